@@ -1,0 +1,59 @@
+/* Sensors: one table of types, from which the scene's keys, the signals and the readings follow. */
+#ifndef YOKE_DEVICES_SENSORS_H
+#define YOKE_DEVICES_SENSORS_H
+
+#include "kernel/model/model.h"
+
+enum { MOST_QUANTITIES = 6 };
+
+/* Which keys say where a sensor sits. */
+enum mount {
+    MOUNT_NONE,        /* on the object as a whole */
+    MOUNT_LINK,        /* `link`, by default the root */
+    MOUNT_LINK_FRAME,  /* the same, with `position` and `rpy` in the link */
+    MOUNT_JOINT_FRAME, /* `joint`, with `position` and `rpy` in the joint's frame */
+    MOUNT_AXIS,        /* `joint`, naming one axis */
+};
+
+/* What a quantity's elements are. */
+enum elements {
+    ELEMENTS_FLAG, /* 0 or 1, and so without noise */
+    ELEMENTS_ONE,
+    ELEMENTS_XYZ,
+    ELEMENTS_RPY,
+    ELEMENTS_PER_FREEDOM, /* a free base's six degrees of freedom, then the axes */
+    ELEMENTS_MASS_MATRIX,
+    ELEMENTS_JACOBIAN,
+};
+
+struct quantity {
+    const char *name;
+    enum elements elements;
+    const char *unit;
+    const char *sliding_unit; /* on a sliding axis, where that differs */
+};
+
+struct sensor;
+struct reading;
+
+struct sensor_type {
+    const char *name;
+    enum mount mount;
+    bool probes; /* it needs its link's forces or accelerations from the engine */
+    void (*read)(const struct sensor *sensor, const struct reading *reading, double *values);
+    struct quantity quantities[MOST_QUANTITIES + 1]; /* ends with a NULL name */
+};
+
+/* Ends with a NULL name. */
+extern const struct sensor_type sensor_types[];
+
+struct sensor {
+    const char *name;
+    const struct sensor_type *type;
+    size_t link;                   /* on a joint, the joint's child; on the object, its root */
+    size_t axis;                   /* for MOUNT_AXIS */
+    struct pose pose;              /* in the link */
+    double noise[MOST_QUANTITIES]; /* standard deviation, for each quantity of its type */
+};
+
+#endif

@@ -1,0 +1,13 @@
+/* Finds the other parts of Yoke from where the running program lies, so the tree can be moved. */
+#ifndef YOKE_UTIL_INSTALL_H
+#define YOKE_UTIL_INSTALL_H
+
+#include "shm/util/arena.h"
+
+/* PREFIX/libexec/yoke, for a program in that folder or in PREFIX/bin. */
+const char *install_libexec(struct arena *arena);
+
+/* The program yoke-NAME, from that folder or else from PATH; NULL if there is none. */
+const char *install_find_program(struct arena *arena, const char *name);
+
+#endif

@@ -1,0 +1,103 @@
+#include "shm/util/options.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+static void print_help(const struct usage *usage)
+{
+    printf("usage: %s\n\n%s\n", usage->synopsis, usage->description);
+    for (const struct flag *flag = usage->flags; flag->name; flag++) {
+        char left[64];
+        snprintf(left, sizeof left, "--%s %s", flag->name,
+                 flag->placeholder ? flag->placeholder : "");
+        printf("  %-20s %s\n", left, flag->help);
+    }
+    printf("  %-20s %s\n", "--help", "show this text");
+}
+
+static const struct flag *find_flag(const struct usage *usage, char *name, struct report *report)
+{
+    for (char *c = name; (c = strchr(c, '_'));)
+        *c = '-';
+    struct hint hint = {.wrong = name};
+    for (const struct flag *flag = usage->flags; flag->name; flag++) {
+        if (!strcmp(flag->name, name))
+            return flag;
+        hint_offer(&hint, flag->name);
+    }
+    report_keep(report, NOWHERE, "unknown flag '%s'; %s", name, hint_text(&hint));
+    return NULL;
+}
+
+/* Returns NULL, or what the flag takes if `text` is not that. */
+static const char *store(const struct flag *flag, const char *text, void *value,
+                         struct arena *arena)
+{
+    struct words *list = value;
+    switch (flag->kind) {
+    case FLAG_SWITCH:
+        *(bool *)value = !strcmp(text, "true");
+        return *(bool *)value || !strcmp(text, "false") ? NULL : "true or false";
+    case FLAG_NUMBER:
+        return number_parse(text, value) && *(double *)value >= 0 ? NULL : "a number, 0 or more";
+    case FLAG_WHOLE:
+        return number_parse_whole(text, value) ? NULL : "a whole number, 0 or more";
+    case FLAG_TEXT:
+        *(const char **)value = text;
+        break;
+    case FLAG_LIST:
+        *ARENA_APPEND(arena, list->items, list->count) = text;
+        break;
+    }
+    return NULL;
+}
+
+/* Returns how many words the flag at words[0] takes up, or -1. */
+static int parse_flag(const struct usage *usage, char **words, void *values, struct arena *arena,
+                      struct report *report)
+{
+    char *name = arena_text(arena, words[0] + strspn(words[0], "-"));
+    char *equals = strchr(name, '=');
+    if (equals)
+        *equals = '\0';
+    const struct flag *flag = find_flag(usage, name, report);
+    if (!flag)
+        return -1;
+    bool takes_next = !equals && flag->kind != FLAG_SWITCH;
+    const char *text = equals ? equals + 1 : "true";
+    if (takes_next && !(text = words[1]))
+        return report_error(report, NOWHERE, "--%s needs a value; write --%s %s", name, name,
+                            flag->placeholder);
+    const char *wanted = store(flag, text, (char *)values + flag->offset, arena);
+    if (wanted)
+        return report_error(report, NOWHERE, "--%s is '%s'; expected %s", name, text, wanted);
+    return takes_next ? 2 : 1;
+}
+
+int options_parse(const struct usage *usage, char **words, void *values, struct arguments *found,
+                  struct arena *arena, struct report *report)
+{
+    *found = (struct arguments){0};
+    while (*words) {
+        const char *word = *words;
+        double number;
+        int taken = 1;
+        if (!strcmp(word, "--")) {
+            found->rest = words + 1;
+            break;
+        }
+        if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
+            print_help(usage);
+            return OPTIONS_HELP;
+        }
+        if (word[0] != '-' || !word[1] || number_scan(word, &number))
+            *ARENA_APPEND(arena, found->operands.items, found->operands.count) = word;
+        else if ((taken = parse_flag(usage, words, values, arena, report)) < 0)
+            return -1;
+        words += taken;
+    }
+    return 0;
+}

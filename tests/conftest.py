@@ -1,0 +1,44 @@
+"""Shared fixtures, and a collector that makes each CUnit test a pytest one."""
+
+import subprocess
+
+import pytest
+
+from harness import BUILD, ROOT, Harness
+
+
+@pytest.fixture
+def yoke(tmp_path):
+    harness = Harness(tmp_path)
+    yield harness
+    harness.close()
+
+
+def run_unit_program(source, argument):
+    program = BUILD / source.relative_to(ROOT).with_suffix("")
+    done = subprocess.run(
+        [program, argument], cwd=ROOT, capture_output=True, errors="replace", timeout=600
+    )
+    if done.returncode != 0:
+        pytest.fail(done.stdout + done.stderr, pytrace=False)
+    return done.stdout
+
+
+class UnitTest(pytest.Item):
+    def runtest(self):
+        run_unit_program(self.path, self.name)
+
+    def reportinfo(self):
+        return self.path, None, self.name
+
+
+class UnitFile(pytest.File):
+    def collect(self):
+        for name in run_unit_program(self.path, "--list").split():
+            yield UnitTest.from_parent(self, name=name)
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.match("test_*.c"):
+        return UnitFile.from_parent(parent, path=file_path)
+    return None

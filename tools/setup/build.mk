@@ -1,0 +1,26 @@
+# What the build needs from outside. System packages are installed on demand; MuJoCo and the
+# Python tools go into .deps/, which `make clean` leaves alone.
+
+MUJOCO_VERSION := 4.2.0
+MUJOCO_DIR ?= .deps/mujoco-$(MUJOCO_VERSION)
+MUJOCO_HEADER := $(MUJOCO_DIR)/include/mujoco/mujoco.h
+VENV := .deps/venv
+export SETUP
+
+# need-X makes sure of the packages that tools/setup/packages.txt lists for X.
+need-%:
+	@tools/setup/packages.sh $*
+
+.deps/mujoco-$(MUJOCO_VERSION)/include/mujoco/mujoco.h: | $(VENV)/bin/pip
+	@tools/setup/mujoco.sh fetch $(VENV) $(MUJOCO_VERSION) .deps/mujoco-$(MUJOCO_VERSION)
+
+$(VENV)/bin/pip:
+	@tools/setup/packages.sh python
+	@echo "Making a Python environment in $(VENV)"
+	@python3 -m venv $(VENV)
+
+# $(VENV)/X.installed stands for the packages in tools/setup/requirements-X.txt.
+$(VENV)/%.installed: tools/setup/requirements-%.txt | $(VENV)/bin/pip
+	@echo "Installing into $(VENV):" $$(grep -v '^#' $<)
+	@flock $(VENV) $(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

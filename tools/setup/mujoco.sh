@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# usage: mujoco.sh fetch VENV VERSION DIR   unpack MuJoCo's C library from its makers' wheel
+#        mujoco.sh copy DIR TO              copy the library in DIR to TO, under its soname
+set -euo pipefail
+
+fetch() {
+    local venv=$1 version=$2 to=$3 machine sum
+    machine=$(uname -m)
+    case $machine in
+    x86_64) sum=2bdf07241de17767398a0314dbebfe72174f95f0651819cfb2869837c3a5c7e9 ;;
+    aarch64) sum=926191bec2e76ba1566b24e391bebb7120947b0aa261d1c96c388a3aad717b9d ;;
+    *)
+        echo "MuJoCo has no wheel for $machine; build it and set MUJOCO_DIR" >&2
+        exit 1
+        ;;
+    esac
+    echo "Downloading MuJoCo $version into $to"
+    scratch=$(mktemp -d -p "$(dirname "$to")")
+    trap 'rm -rf "$scratch"' EXIT
+    # Only the C library is used, so one wheel serves whatever Python is installed.
+    "$venv/bin/pip" download --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+        --python-version 3.11 --platform "manylinux_2_28_$machine" --dest "$scratch" \
+        "mujoco-core==$version"
+    local wheel=("$scratch"/*.whl)
+    echo "$sum  ${wheel[0]}" | sha256sum --check --quiet
+    "$venv/bin/python" -m zipfile -e "${wheel[0]}" "$scratch/wheel"
+    mkdir -p "$scratch/tree/lib"
+    mv "$scratch"/wheel/mujoco/include "$scratch"/wheel/*.dist-info/licenses "$scratch/tree"
+    mv "$scratch"/wheel/mujoco/libmujoco.so.* "$scratch/tree/lib"
+    rm -rf "$to"
+    mv "$scratch/tree" "$to"
+}
+
+copy() {
+    local library soname
+    for library in "$1"/{lib,lib64,.}/libmujoco.so*; do
+        [[ -f $library ]] || continue
+        soname=$(objdump -p "$library" | awk '$1 == "SONAME" { print $2 }')
+        install -m 755 "$library" "$2/$soname"
+        ln -sf "$soname" "$2/libmujoco.so"
+        return
+    done
+    echo "$1 holds no libmujoco.so; MUJOCO_DIR needs include/ and lib/" >&2
+    exit 1
+}
+
+case ${1:-} in
+fetch) fetch "${@:2}" ;;
+copy) copy "${@:2}" ;;
+*) exit 2 ;;
+esac

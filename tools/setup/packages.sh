@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# usage: packages.sh PART
+# Installs those of PART's system packages that are missing, or lists them where it cannot.
+set -euo pipefail
+list=$(dirname "$0")/packages.txt
+
+present() {
+    local name=${1#*:}
+    case $1 in
+    command:*) command -v "$name" ;;
+    header:*) echo "#include <$name>" | "${CC:-cc}" -E - ;;
+    pkg-config:*) pkg-config --exists "$name" ;;
+    python:*) python3 -c "import $name" ;;
+    file:*) test -e "$name" ;;
+    esac >/dev/null 2>&1
+}
+
+# Parallel make runs several of these at once, and apt runs only one at a time.
+exec 9<"$list"
+flock 9
+
+missing=()
+while read -r part package probe; do
+    if [[ $part == "$1" || $part == compiler ]] && ! present "$probe"; then
+        missing+=("$package")
+    fi
+done <"$list"
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+if [[ ${SETUP:-} == no ]] || ! type apt-get "${as_root[@]}" &>/dev/null; then
+    echo "Yoke needs these packages, by their Debian names: ${missing[*]}" >&2
+    echo "Install them, then run make again." >&2
+    exit 1
+fi
+
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+"${apt[@]}" update || echo "apt-get update failed; trying the package lists at hand" >&2
+"${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null

@@ -1,6 +1,7 @@
 #include "shm/util/options.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shm/util/number.h"
@@ -18,17 +19,60 @@ static void print_help(const struct usage *usage)
     printf("  %-20s %s\n", "--help", "show this text");
 }
 
-static const struct flag *find_flag(const struct usage *usage, char *name, struct report *report)
+static bool is_dash(char c)
 {
-    for (char *c = name; (c = strchr(c, '_'));)
-        *c = '-';
+    return c == '-' || c == '_';
+}
+
+/* What follows `name` at the start of `text`, or NULL if that starts otherwise. */
+static const char *after_name(const char *text, const char *name)
+{
+    for (; *name; text++, name++)
+        if (*text != *name && !(is_dash(*text) && is_dash(*name)))
+            return NULL;
+    return text;
+}
+
+static struct place numbered_place(size_t number)
+{
+    char variable[48];
+    snprintf(variable, sizeof variable, OPTIONS_PLACE_VARIABLE, number);
+    return (struct place){.file = getenv(variable)};
+}
+
+/* NOWHERE if the scene has no such setting. */
+static struct place setting_place(const char *name, const char *value)
+{
+    for (size_t number = 1;; number++) {
+        char variable[48];
+        snprintf(variable, sizeof variable, OPTIONS_SETTING_VARIABLE, number);
+        const char *setting = getenv(variable);
+        if (!setting)
+            return NOWHERE;
+        const char *rest = after_name(setting + strspn(setting, "-"), name);
+        if (rest && *rest == '=' && (!value || !strcmp(rest + 1, value)))
+            return numbered_place(number);
+    }
+}
+
+struct place options_place(const char *name, const char *value)
+{
+    struct place place = setting_place(name, value);
+    return place.file ? place : numbered_place(0);
+}
+
+static const struct flag *find_flag(const struct usage *usage, const char *name, struct place place,
+                                    struct report *report)
+{
     struct hint hint = {.wrong = name};
     for (const struct flag *flag = usage->flags; flag->name; flag++) {
-        if (!strcmp(flag->name, name))
+        const char *rest = after_name(name, flag->name);
+        if (rest && !*rest)
             return flag;
         hint_offer(&hint, flag->name);
     }
-    report_keep(report, NOWHERE, "unknown flag '%s'; %s", name, hint_text(&hint));
+    report_keep(report, place, "unknown %s '%s'; %s", place.file ? "key" : "flag", name,
+                hint_text(&hint));
     return NULL;
 }
 
@@ -63,7 +107,8 @@ static int parse_flag(const struct usage *usage, char **words, void *values, str
     char *equals = strchr(name, '=');
     if (equals)
         *equals = '\0';
-    const struct flag *flag = find_flag(usage, name, report);
+    struct place place = equals ? setting_place(name, equals + 1) : NOWHERE;
+    const struct flag *flag = find_flag(usage, name, place, report);
     if (!flag)
         return -1;
     bool takes_next = !equals && flag->kind != FLAG_SWITCH;
@@ -73,7 +118,8 @@ static int parse_flag(const struct usage *usage, char **words, void *values, str
                             flag->placeholder);
     const char *wanted = store(flag, text, (char *)values + flag->offset, arena);
     if (wanted)
-        return report_error(report, NOWHERE, "--%s is '%s'; expected %s", name, text, wanted);
+        return report_error(report, place, "%s%s is '%s'; expected %s", place.file ? "" : "--",
+                            name, text, wanted);
     return takes_next ? 2 : 1;
 }
 

@@ -47,4 +47,14 @@ enum { OPTIONS_HELP = 1 };
 int options_parse(const struct usage *usage, char **words, void *values, struct arguments *found,
                   struct arena *arena, struct report *report);
 
+/* `yoke run` hands an adapter the settings in its scene as flags, and says in the environment where
+ * each was written: counting from 1, YOKE_SETTING_n is "--key=value" and YOKE_PLACE_n "file:line".
+ * YOKE_PLACE_0 is the adapter's own place. options_parse puts these in its errors. */
+#define OPTIONS_SETTING_VARIABLE "YOKE_SETTING_%zu"
+#define OPTIONS_PLACE_VARIABLE "YOKE_PLACE_%zu"
+
+/* For an adapter's own complaints: where the scene gives the flag `name` this value (NULL: any);
+ * failing that the adapter's place; NOWHERE for an adapter that was started by hand. */
+struct place options_place(const char *name, const char *value);
+
 #endif

@@ -28,7 +28,7 @@ typedef enum yoke_result {
     YOKE_ERROR_NOT_FOUND = -2,   /* no such simulation, signal, label, claim or frame */
     YOKE_ERROR_BUSY = -3,        /* another holds it, or there is no room */
     YOKE_ERROR_TIMEOUT = -4,     /* the time-out passed first */
-    YOKE_ERROR_INTERRUPTED = -5, /* a signal handler ran while the call slept */
+    YOKE_ERROR_INTERRUPTED = -5, /* a signal handler ran; only if `interruptible` is set */
     YOKE_ERROR_FAULTED = -6,     /* the physics diverged; the world stands until a reset */
     YOKE_ERROR_STOPPED = -7,     /* the simulation ended in good order */
     YOKE_ERROR_DEAD = -8,        /* the kernel was killed or crashed */
@@ -60,12 +60,13 @@ typedef struct yoke_options {
     double period;         /* simulated seconds between frames, whole steps; 0: every step */
     double timeout;        /* seconds that yoke_step or a command may block; negative: no limit */
     double attach_timeout; /* seconds to wait for the simulation to appear; 10 */
+    bool interruptible;    /* a signal handler ends a sleep with YOKE_ERROR_INTERRUPTED; false */
 } yoke_options;
 
 /* Inline, so that `size` is that of the header you compiled with. */
 static inline yoke_options yoke_default_options(void)
 {
-    yoke_options options = {sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10};
+    yoke_options options = {sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false};
     return options;
 }
 
@@ -128,8 +129,9 @@ const double *yoke_values(const yoke_frame *frame, yoke_signal signal);
  * or resets. So does a lockstep follower's, until it next waits. */
 bool yoke_intact(const yoke_frame *frame);
 
-/* The newest frame. Returns YOKE_OK or YOKE_RESET; it blocks only for the moment that the kernel
- * takes to hand a controller the first frame after someone else's reset. */
+/* The newest frame, also once the kernel is gone. Returns YOKE_OK or YOKE_RESET; it blocks only for
+ * the moment that the kernel takes to hand a controller the first frame after someone else's reset.
+ */
 int yoke_latest(yoke_client *client, yoke_frame *frame);
 
 /* An earlier frame by its number, or YOKE_ERROR_NOT_FOUND once it is overwritten. */

@@ -1,0 +1,16 @@
+/* Where a neutral model's links and axes are, whatever the engine. */
+#ifndef YOKE_MODEL_KINEMATICS_H
+#define YOKE_MODEL_KINEMATICS_H
+
+#include "kernel/model/model.h"
+
+/* The world pose of every link at the model's starting state. */
+void model_link_poses(const struct model *model, struct pose *poses);
+
+/* The frame that results when an axis at this position moves `frame`. */
+struct pose axis_move(const struct axis *axis, double position, struct pose frame);
+
+/* A link's inertia about its centre of mass, times a vector; both in world axes. */
+struct vec3 link_inertia_times(const struct link *link, struct quat rotation, struct vec3 vector);
+
+#endif

@@ -1,0 +1,104 @@
+/* A scene's `channels`: controls with no body. */
+#include <string.h>
+
+#include "kernel/scene/dictionary.h"
+#include "kernel/scene/parts.h"
+
+static int read_labels(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct channel *channel = to;
+    struct dictionary seen = {0};
+    if (expect_list(loader, entry, &channel->control_count) < 0)
+        return -1;
+    if (!channel->control_count)
+        return wrong_value(loader, entry, "at least one name, as in [voltage]");
+    channel->controls = ARENA_NEW(loader->arena, struct control, channel->control_count);
+    channel->units = ARENA_NEW(loader->arena, const char *, channel->control_count);
+    for (size_t i = 0; i < channel->control_count; i++) {
+        struct entry item = list_item(entry, i);
+        struct control *control = &channel->controls[i];
+        *control = (struct control){.mode = YOKE_CHANNEL, .claim = channel->name, .axis = NONE};
+        channel->units[i] = "";
+        if (read_text(loader, &item, &control->label) < 0 ||
+            check_name(loader, "label", control->label, item.place) < 0)
+            return -1;
+        void **slot = dictionary_slot(&seen, control->label, loader->arena);
+        if (*slot)
+            return report_error(loader->report, item.place,
+                                "the label '%s' is given twice; give each value its own",
+                                control->label);
+        *slot = control;
+    }
+    return 0;
+}
+
+static int expect_one_for_each_label(struct loader *loader, const struct entry *entry,
+                                     const struct channel *channel)
+{
+    size_t count;
+    if (expect_list(loader, entry, &count) < 0)
+        return -1;
+    if (count == channel->control_count)
+        return 0;
+    return wrong_value(
+        loader, entry,
+        arena_format(loader->arena, "a list of %zu, one for each label", channel->control_count));
+}
+
+static int read_values(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct channel *channel = to;
+    if (expect_one_for_each_label(loader, entry, channel) < 0)
+        return -1;
+    for (size_t i = 0; i < channel->control_count; i++) {
+        struct entry item = list_item(entry, i);
+        if (read_number(loader, &item, &channel->controls[i].initial) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_units(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct channel *channel = to;
+    if (expect_one_for_each_label(loader, entry, channel) < 0)
+        return -1;
+    for (size_t i = 0; i < channel->control_count; i++) {
+        struct entry item = list_item(entry, i);
+        channel->units[i] = item.value->text;
+        if (item.value->kind != NODE_SCALAR || strlen(item.value->text) > LONGEST_NAME)
+            return wrong_value(loader, &item, "a short unit such as rad/s, or \"\" for none");
+    }
+    return 0;
+}
+
+static const struct key CHANNEL_KEYS[] = {
+    {"labels", read_labels, .required = true},
+    {"initial", read_values, .offset = 0},
+    {"units", read_units, .offset = 0},
+    {0},
+};
+
+int read_channels(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct scene *scene = to;
+    struct dictionary objects = {0};
+    if (expect_map(loader, entry) < 0)
+        return -1;
+    for (size_t i = 0; i < scene->world.model_count; i++)
+        *dictionary_slot(&objects, scene->world.models[i].name, loader->arena) = &scene->objects[i];
+    scene->channel_count = entry->value->count;
+    scene->channels = ARENA_NEW(loader->arena, struct channel, scene->channel_count);
+    for (size_t i = 0; i < scene->channel_count; i++) {
+        const struct entry *channel = &entry->value->entries[i];
+        if (*dictionary_slot(&objects, channel->key, loader->arena))
+            return report_error(loader->report, channel->place,
+                                "the channel '%s' has the name of an object; give it another",
+                                channel->key);
+        scene->channels[i].name = channel->key;
+        if (check_name(loader, "channel", channel->key, channel->place) < 0 ||
+            read_keys(loader, channel, CHANNEL_KEYS, &scene->channels[i]) < 0)
+            return -1;
+    }
+    return 0;
+}

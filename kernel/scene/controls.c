@@ -1,0 +1,255 @@
+/* An object's `controls` and `events`, which between them decide what moves each axis. */
+#include <string.h>
+
+#include "kernel/scene/parts.h"
+
+/* One object's controls while they are being read. */
+struct wiring {
+    struct model *model;
+    struct object *object;
+    const struct entry **events; /* for each axis, the event that moves it, or NULL */
+};
+
+/* What one control or event says. */
+struct drive {
+    yoke_control_mode mode;
+    const char *group;
+    double kp, kd, max_effort;
+};
+
+static const struct drive DEFAULT_DRIVE = {YOKE_EFFORT, NULL, NAN, NAN, INFINITY};
+
+static int read_mode(struct loader *loader, const struct entry *entry, void *to)
+{
+    const char *const words[] = {[YOKE_NOT_A_CONTROL] = "passive",
+                                 [YOKE_EFFORT] = yoke_control_mode_name(YOKE_EFFORT),
+                                 [YOKE_VELOCITY] = yoke_control_mode_name(YOKE_VELOCITY),
+                                 [YOKE_POSITION] = yoke_control_mode_name(YOKE_POSITION)};
+    size_t index;
+    if (read_choice(loader, entry, words, COUNT_OF(words), &index) < 0)
+        return -1;
+    *(yoke_control_mode *)to = (yoke_control_mode)index;
+    return 0;
+}
+
+static const struct key CONTROL_KEYS[] = {
+    {"mode", read_mode, offsetof(struct drive, mode), .required = true},
+    {.name = "value"},
+    {"kp", read_not_negative, .offset = offsetof(struct drive, kp)},
+    {"kd", read_not_negative, .offset = offsetof(struct drive, kd)},
+    {"group", read_name, .offset = offsetof(struct drive, group)},
+    {0},
+};
+
+static const struct key EVENT_KEYS[] = {
+    {"active", .required = true},
+    {"inactive", .required = true},
+    {"max_effort", read_positive_limit, .offset = offsetof(struct drive, max_effort)},
+    {"kp", read_not_negative, .offset = offsetof(struct drive, kp)},
+    {"kd", read_not_negative, .offset = offsetof(struct drive, kd)},
+    {"group", read_name, .offset = offsetof(struct drive, group)},
+    {0},
+};
+
+/* A key that the mode would pass over in silence is most likely a mistake in the mode. */
+static int refuse_idle_keys(struct loader *loader, const struct entry *entry,
+                            yoke_control_mode mode)
+{
+    enum {
+        EFFORT = 1 << YOKE_EFFORT,
+        VELOCITY = 1 << YOKE_VELOCITY,
+        POSITION = 1 << YOKE_POSITION
+    };
+    static const struct {
+        const char *key;
+        int modes;
+        const char *words;
+    } uses[] = {
+        {"value", EFFORT | VELOCITY | POSITION, "effort, velocity or position"},
+        {"group", EFFORT | VELOCITY | POSITION, "effort, velocity or position"},
+        {"kd", VELOCITY | POSITION, "velocity or position"},
+        {"kp", POSITION, "position"},
+    };
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        const struct entry *given = entry_find(entry, uses[i].key);
+        if (given && !(uses[i].modes & 1 << mode))
+            return report_error(loader->report, given->place,
+                                "'%s' does nothing in this mode; take it out, or use the mode %s",
+                                given->key, uses[i].words);
+    }
+    return 0;
+}
+
+static struct control *add_control(struct loader *loader, const struct wiring *wiring,
+                                   const char *label, const struct drive *drive)
+{
+    struct object *object = wiring->object;
+    const char *claim = wiring->model->name;
+    if (drive->group)
+        claim = arena_format(loader->arena, "%s/%s", claim, drive->group);
+    struct control *control = ARENA_APPEND(loader->arena, object->controls, object->control_count);
+    *control = (struct control){.label = label, .mode = drive->mode, .claim = claim, .axis = NONE};
+    return control;
+}
+
+/* Makes the axis follow the control that was added last. */
+static void connect_motor(const struct wiring *wiring, size_t axis, const struct drive *drive)
+{
+    struct motor *motor = &wiring->object->motors[axis];
+    motor->control = wiring->object->control_count - 1;
+    motor->kp = drive->kp;
+    motor->kd = drive->kd;
+    motor->max_effort = fmin(motor->max_effort, drive->max_effort);
+}
+
+static struct control *add_axis_control(struct loader *loader, const struct wiring *wiring,
+                                        size_t axis, const struct drive *drive)
+{
+    struct control *control = add_control(loader, wiring, wiring->model->axes[axis].name, drive);
+    control->axis = axis;
+    control->initial = drive->mode == YOKE_EFFORT ? 0 : NAN;
+    wiring->object->motors[axis].mode = drive->mode;
+    connect_motor(wiring, axis, drive);
+    return control;
+}
+
+static int read_control(struct loader *loader, const struct entry *entry,
+                        const struct wiring *wiring)
+{
+    const struct model *model = wiring->model;
+    struct drive drive = DEFAULT_DRIVE;
+    if (entry->value->kind == NODE_MAP ? read_keys(loader, entry, CONTROL_KEYS, &drive) < 0
+                                       : read_mode(loader, entry, &drive.mode) < 0)
+        return -1;
+    bool passive = drive.mode == YOKE_NOT_A_CONTROL;
+    size_t axis = passive ? model_find_axis(model, entry->key, entry->place, loader->report)
+                          : find_independent_axis(loader, entry, model);
+    if (axis == NONE || refuse_idle_keys(loader, entry, drive.mode) < 0)
+        return -1;
+    if (wiring->events[axis])
+        return report_error(loader->report, entry->place,
+                            "the joint '%s' is moved by the event '%s'; take it out of 'controls'",
+                            entry->key, wiring->events[axis]->key);
+    if (passive) {
+        wiring->object->motors[axis].mode = YOKE_NOT_A_CONTROL;
+        return 0;
+    }
+    struct control *control = add_axis_control(loader, wiring, axis, &drive);
+    const struct entry *value = entry_find(entry, "value");
+    if (value && drive.mode == YOKE_POSITION)
+        return read_axis_position(loader, value, &model->axes[axis], &control->initial);
+    return value ? read_number(loader, value, &control->initial) : 0;
+}
+
+static int check_same_joints(struct loader *loader, const struct entry *one,
+                             const struct entry *other)
+{
+    for (size_t i = 0; i < one->value->count; i++) {
+        const struct entry *target = &one->value->entries[i];
+        if (!entry_find(other, target->key))
+            return report_error(loader->report, target->place,
+                                "'%.80s' has an '%s' target but no '%s' one; give it both",
+                                target->key, one->key, other->key);
+    }
+    return 0;
+}
+
+/* Reads one side of an event, and takes its axes for that event. */
+static int read_targets(struct loader *loader, const struct entry *event, bool active,
+                        const struct wiring *wiring)
+{
+    const struct entry *targets = entry_find(event, active ? "active" : "inactive");
+    if (targets->value->kind != NODE_MAP || !targets->value->count)
+        return wrong_value(loader, targets, "at least one joint's position, as in {finger: 0.04}");
+    for (size_t i = 0; i < targets->value->count; i++) {
+        const struct entry *target = &targets->value->entries[i];
+        size_t axis = find_independent_axis(loader, target, wiring->model);
+        if (axis == NONE)
+            return -1;
+        if (wiring->events[axis] && wiring->events[axis] != event)
+            return report_error(loader->report, target->place,
+                                "the joint '%s' is already moved by the event '%s'; keep it in one",
+                                target->key, wiring->events[axis]->key);
+        wiring->events[axis] = event;
+        struct motor *motor = &wiring->object->motors[axis];
+        if (read_axis_position(loader, target, &wiring->model->axes[axis],
+                               active ? &motor->active : &motor->inactive) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_event_targets(struct loader *loader, const struct entry *event,
+                              const struct wiring *wiring)
+{
+    const struct entry *active = entry_find(event, "active");
+    const struct entry *inactive = entry_find(event, "inactive");
+    if (check_name(loader, "event", event->key, event->place) < 0 ||
+        check_keys(loader, event, EVENT_KEYS) < 0 ||
+        read_targets(loader, event, true, wiring) < 0 ||
+        read_targets(loader, event, false, wiring) < 0 ||
+        check_same_joints(loader, active, inactive) < 0)
+        return -1;
+    return check_same_joints(loader, inactive, active);
+}
+
+static int add_event(struct loader *loader, const struct entry *event, const struct wiring *wiring)
+{
+    const struct object *object = wiring->object;
+    struct drive drive = DEFAULT_DRIVE;
+    drive.mode = YOKE_EVENT;
+    if (read_keys(loader, event, EVENT_KEYS, &drive) < 0)
+        return -1;
+    for (size_t i = 0; i < object->control_count; i++)
+        if (!strcmp(object->controls[i].label, event->key))
+            return report_error(loader->report, event->place,
+                                "the event '%s' has the name of a control; give it another",
+                                event->key);
+    add_control(loader, wiring, event->key, &drive);
+    for (size_t axis = 0; axis < wiring->model->axis_count; axis++) {
+        if (wiring->events[axis] == event) {
+            connect_motor(wiring, axis, &drive);
+            wiring->model->axes[axis].position = object->motors[axis].inactive;
+        }
+    }
+    return 0;
+}
+
+/* `map` may be NULL. */
+static int for_each(struct loader *loader, const struct entry *map, const struct wiring *wiring,
+                    int (*visit)(struct loader *, const struct entry *, const struct wiring *))
+{
+    if (map && expect_map(loader, map) < 0)
+        return -1;
+    for (size_t i = 0; map && i < map->value->count; i++)
+        if (visit(loader, &map->value->entries[i], wiring) < 0)
+            return -1;
+    return 0;
+}
+
+int read_controls(struct loader *loader, const struct entry *owner, struct model *model,
+                  struct object *object)
+{
+    const struct entry *controls = entry_find(owner, "controls");
+    const struct entry *events = entry_find(owner, "events");
+    struct wiring wiring = {model, object,
+                            ARENA_NEW(loader->arena, const struct entry *, model->axis_count)};
+    object->motors = ARENA_NEW(loader->arena, struct motor, model->axis_count);
+    for (size_t i = 0; i < model->axis_count; i++)
+        object->motors[i] = (struct motor){
+            .mode = model->axes[i].leader == NONE ? YOKE_POSITION : YOKE_NOT_A_CONTROL,
+            .control = NONE,
+            .kp = NAN,
+            .kd = NAN,
+            .max_effort = model->axes[i].max_effort,
+        };
+
+    /* Events take their axes before the controls do, but come after them in OBJ/control. */
+    if (for_each(loader, events, &wiring, read_event_targets) < 0 ||
+        for_each(loader, controls, &wiring, read_control) < 0)
+        return -1;
+    for (size_t i = 0; !controls && i < model->axis_count; i++)
+        if (model->axes[i].leader == NONE && !wiring.events[i])
+            add_axis_control(loader, &wiring, i, &DEFAULT_DRIVE);
+    return for_each(loader, events, &wiring, add_event);
+}

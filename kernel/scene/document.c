@@ -1,0 +1,344 @@
+#include "kernel/scene/document.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "kernel/scene/dictionary.h"
+#include "shm/util/number.h"
+
+enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16 };
+#define MOST_WEIGHT ((size_t)MOST_MEGABYTES << 20)
+#define STANDARD_TAG "tag:yaml.org,2002:"
+
+struct parser {
+    yaml_parser_t yaml;
+    yaml_event_t event; /* the one that is being looked at */
+    const char *file, *bytes;
+    size_t size;
+    size_t weight; /* of all that was read so far */
+    struct dictionary anchors;
+    struct arena *arena;
+    struct report *report;
+};
+
+/* libyaml says what it tripped over; this is what the writer most likely has to do. */
+static const struct {
+    const char *problem, *advice;
+} ADVICE[] = {
+    {"tab character", "indent with spaces"},
+    {"cannot start any token", "indent with spaces, and quote a value that starts with a symbol"},
+    {"alphabetic or numeric", "put quotes around a pattern that starts with '*'"},
+    {"mapping values", "line up the keys of one block, and quote a value that holds ': '"},
+    {"expected ':'", "write 'key: value', with a space after the colon"},
+    {"expected ',' or", "put commas between the items and close the bracket"},
+    {"end of stream", "close the quotes"},
+    {"escape",
+     "put a value with backslashes in single quotes, and write other letters as they are"},
+    {"", "check the indentation, brackets and quotes"},
+};
+
+static struct place place_of(const struct parser *parser, yaml_mark_t mark)
+{
+    return (struct place){parser->file, (int)mark.line + 1};
+}
+
+static struct place here(const struct parser *parser)
+{
+    return place_of(parser, parser->event.start_mark);
+}
+
+/* The decoder runs ahead of the scanner, and so knows an offset but no line. */
+static int encoding_error(const struct parser *parser)
+{
+    yaml_encoding_t encoding = parser->yaml.encoding;
+    size_t width = encoding == YAML_UTF8_ENCODING ? 1 : 2;
+    const char *newline = encoding == YAML_UTF16BE_ENCODING ? "\0\n" : "\n";
+    struct place place = {parser->file, 1};
+    for (size_t at = 0; at < parser->yaml.problem_offset && at + width <= parser->size; at += width)
+        place.line += !memcmp(parser->bytes + at, newline, width);
+    return report_error(parser->report, place, "unreadable text (%s); save the scene as UTF-8",
+                        parser->yaml.problem);
+}
+
+static int syntax_error(const struct parser *parser)
+{
+    const yaml_parser_t *yaml = &parser->yaml;
+    const char *problem = yaml->problem ? yaml->problem : "out of memory", *context = "";
+    if (yaml->context && yaml->context_mark.line != yaml->problem_mark.line)
+        context = arena_format(parser->arena, " %s that starts on line %d", yaml->context,
+                               place_of(parser, yaml->context_mark).line);
+    size_t row = 0;
+    while (!strstr(problem, ADVICE[row].problem))
+        row++;
+    return report_error(parser->report, place_of(parser, yaml->problem_mark),
+                        "not valid YAML: %s%s; %s", problem, context, ADVICE[row].advice);
+}
+
+static int advance(struct parser *parser)
+{
+    yaml_event_delete(&parser->event);
+    if (yaml_parser_parse(&parser->yaml, &parser->event))
+        return 0;
+    return parser->yaml.error == YAML_READER_ERROR ? encoding_error(parser) : syntax_error(parser);
+}
+
+static bool is_among(const char *text, const char *const *words)
+{
+    while (*words && strcmp(*words, text) != 0)
+        words++;
+    return *words;
+}
+
+/* Another program's tag, such as !degrees, changes what a value means: it cannot be passed over. */
+static int check_tag(struct parser *parser, const char *tag)
+{
+    static const char *const harmless[] = {STANDARD_TAG "str",
+                                           STANDARD_TAG "int",
+                                           STANDARD_TAG "float",
+                                           STANDARD_TAG "bool",
+                                           STANDARD_TAG "map",
+                                           STANDARD_TAG "seq",
+                                           STANDARD_TAG "merge",
+                                           STANDARD_TAG "null",
+                                           "!",
+                                           NULL};
+    if (!tag || is_among(tag, harmless))
+        return 0;
+    return report_error(parser->report, here(parser),
+                        "the tag '%.80s' means nothing in a scene; write a plain value", tag);
+}
+
+static int add_weight(struct parser *parser, size_t weight)
+{
+    parser->weight += weight;
+    if (parser->weight <= MOST_WEIGHT)
+        return 0;
+    return report_error(parser->report, here(parser),
+                        "the scene is too large with its aliases written out; keep it under %d MB",
+                        MOST_MEGABYTES);
+}
+
+static int parse_scalar(struct parser *parser, struct node *node)
+{
+    static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
+    const char *text = (const char *)parser->event.data.scalar.value;
+    const char *tag = (const char *)parser->event.data.scalar.tag;
+    size_t length = parser->event.data.scalar.length;
+    if (strlen(text) != length)
+        return report_error(parser->report, here(parser), "a value holds a NUL; take it out");
+    bool is_null = tag ? !strcmp(tag, YAML_NULL_TAG)
+                       : parser->event.data.scalar.plain_implicit && is_among(text, nulls);
+    node->kind = is_null ? NODE_NULL : NODE_SCALAR;
+    node->text = arena_text(parser->arena, text);
+    return add_weight(parser, length);
+}
+
+static int parse_node(struct parser *parser, int depth, const struct node **found);
+
+static int parse_list(struct parser *parser, int depth, struct node *list)
+{
+    list->kind = NODE_LIST;
+    while (advance(parser) == 0) {
+        if (parser->event.type == YAML_SEQUENCE_END_EVENT)
+            return 0;
+        struct entry *item = ARENA_APPEND(parser->arena, list->entries, list->count);
+        item->place = here(parser);
+        if (parse_node(parser, depth + 1, &item->value) < 0)
+            return -1;
+    }
+    return -1;
+}
+
+static int parse_entry(struct parser *parser, int depth, struct entry *entry)
+{
+    const struct node *key;
+    entry->place = here(parser);
+    if (parse_node(parser, depth + 1, &key) < 0)
+        return -1;
+    if (key->kind == NODE_LIST || key->kind == NODE_MAP)
+        return report_error(parser->report, entry->place,
+                            "a list or a map stands where a key belongs; write 'name: value', and "
+                            "put quotes around a name that starts with a bracket");
+    entry->key = key->text;
+    return advance(parser) < 0 ? -1 : parse_node(parser, depth + 1, &entry->value);
+}
+
+/* YAML reads {mass: 0,5} as a mass of 0 and a key "5" that has no value. */
+static int check_decimal_comma(struct parser *parser, const struct node *map,
+                               const struct entry *entry)
+{
+    double number;
+    if (!map->count || entry->value->kind != NODE_NULL || !number_parse(entry->key, &number))
+        return 0;
+    const struct entry *before = &map->entries[map->count - 1];
+    const char *whole = before->value->text;
+    if (before->place.line != entry->place.line || !number_parse(whole, &number))
+        return 0;
+    return report_error(parser->report, entry->place,
+                        "'%.80s' is '%.40s,%.40s', with a decimal comma; write %.40s.%.40s",
+                        before->key, whole, entry->key, whole, entry->key);
+}
+
+/* Merged keys come first. One that the map also has keeps that rank and takes the map's value, so
+ * that changing one inherited control does not change the order of the controls. */
+static int merge_into(struct parser *parser, struct node *map, const struct entry *merge)
+{
+    struct arena *arena = parser->arena;
+    bool several = merge->value->kind == NODE_LIST;
+    struct node merged = {.kind = NODE_MAP, .text = ""};
+    struct dictionary own = {0}, taken = {0};
+    for (size_t i = 0; i < map->count; i++)
+        *dictionary_slot(&own, map->entries[i].key, arena) = &map->entries[i];
+
+    size_t source_count = several ? merge->value->count : 1;
+    for (size_t s = 0; s <= source_count; s++) {
+        const struct node *source = map;
+        if (s < source_count)
+            source = several ? merge->value->entries[s].value : merge->value;
+        if (source->kind != NODE_MAP)
+            return report_error(parser->report, merge->place,
+                                "'<<' is given something that is not a map; write '<<: *name', or "
+                                "'<<: [*first, *second]'");
+        for (size_t i = 0; i < source->count; i++) {
+            struct entry *entry = &source->entries[i];
+            void **slot = dictionary_slot(&taken, entry->key, arena);
+            if (*slot || !strcmp(entry->key, "<<"))
+                continue;
+            *slot = entry;
+            const struct entry *winner = *dictionary_slot(&own, entry->key, arena);
+            *ARENA_APPEND(arena, merged.entries, merged.count) = winner ? *winner : *entry;
+        }
+    }
+    *map = merged;
+    return 0;
+}
+
+static int parse_map(struct parser *parser, int depth, struct node *map)
+{
+    struct dictionary keys = {0};
+    map->kind = NODE_MAP;
+    while (advance(parser) == 0) {
+        if (parser->event.type == YAML_MAPPING_END_EVENT) {
+            const struct entry *merge = entry_find(&(struct entry){.value = map}, "<<");
+            return merge ? merge_into(parser, map, merge) : 0;
+        }
+        struct entry entry;
+        if (parse_entry(parser, depth, &entry) < 0 || check_decimal_comma(parser, map, &entry) < 0)
+            return -1;
+        void **first = dictionary_slot(&keys, entry.key, parser->arena);
+        if (*first)
+            return report_error(parser->report, entry.place,
+                                "'%.80s' is given twice, first on line %d; keep one of them",
+                                entry.key, ((struct place *)*first)->line);
+        *first = arena_copy(parser->arena, &entry.place, 1, sizeof entry.place);
+        *ARENA_APPEND(parser->arena, map->entries, map->count) = entry;
+    }
+    return -1;
+}
+
+/* An anchor is known only once its node is complete, so no node can contain itself. */
+static int parse_alias(struct parser *parser, const struct node **found)
+{
+    const char *name = arena_text(parser->arena, (const char *)parser->event.data.alias.anchor);
+    *found = *dictionary_slot(&parser->anchors, name, parser->arena);
+    if (*found)
+        return add_weight(parser, (*found)->weight);
+    return report_error(parser->report, here(parser),
+                        "'*%.80s' refers to nothing that ends before it; mark an earlier value "
+                        "with '&%.80s', or put quotes around a pattern",
+                        name, name);
+}
+
+static int parse_node(struct parser *parser, int depth, const struct node **found)
+{
+    const yaml_event_t *event = &parser->event;
+    if (event->type == YAML_ALIAS_EVENT)
+        return parse_alias(parser, found);
+    if (depth > MOST_DEPTH)
+        return report_error(parser->report, here(parser),
+                            "lists and maps are nested too deeply; use at most %d levels",
+                            MOST_DEPTH);
+    bool is_scalar = event->type == YAML_SCALAR_EVENT;
+    bool is_list = event->type == YAML_SEQUENCE_START_EVENT;
+#define PROPERTY(name)                                                                             \
+    (const char *)(is_scalar ? event->data.scalar.name                                             \
+                   : is_list ? event->data.sequence_start.name                                     \
+                             : event->data.mapping_start.name)
+    const char *anchor = PROPERTY(anchor), *tag = PROPERTY(tag);
+#undef PROPERTY
+    if (anchor)
+        anchor = arena_text(parser->arena, anchor);
+
+    struct node *node = ARENA_NEW(parser->arena, struct node, 1);
+    size_t weight_before = parser->weight;
+    node->text = "";
+    if (check_tag(parser, tag) < 0 || add_weight(parser, NODE_WEIGHT) < 0)
+        return -1;
+    if (is_scalar ? parse_scalar(parser, node) < 0
+                  : (is_list ? parse_list : parse_map)(parser, depth, node) < 0)
+        return -1;
+    node->weight = parser->weight - weight_before;
+    if (anchor)
+        *dictionary_slot(&parser->anchors, anchor, parser->arena) = node;
+    *found = node;
+    return 0;
+}
+
+static int advance_twice(struct parser *parser)
+{
+    return advance(parser) < 0 ? -1 : advance(parser);
+}
+
+static int parse_stream(struct parser *parser, struct entry *root)
+{
+    if (advance_twice(parser) < 0)
+        return -1;
+    bool empty = parser->event.type == YAML_STREAM_END_EVENT;
+    if (!empty) {
+        if (advance(parser) < 0)
+            return -1;
+        *root = (struct entry){.key = "scene", .place = here(parser)};
+        if (parse_node(parser, 1, &root->value) < 0 || advance_twice(parser) < 0)
+            return -1;
+        if (parser->event.type != YAML_STREAM_END_EVENT)
+            return report_error(parser->report, here(parser),
+                                "a second document starts here; a scene is one, so remove '---'");
+    }
+    if (empty || root->value->kind == NODE_NULL)
+        return report_error(parser->report, (struct place){parser->file, 1},
+                            "the file is empty; a scene has keys such as 'objects'");
+    return 0;
+}
+
+int document_parse(const char *file, const char *bytes, size_t size, struct entry *root,
+                   struct arena *arena, struct report *report)
+{
+    struct parser parser = {
+        .file = file, .bytes = bytes, .size = size, .arena = arena, .report = report};
+    if (size > MOST_WEIGHT)
+        return report_error(report, (struct place){file, 0},
+                            "the file is too large for a scene; keep it under %d MB",
+                            MOST_MEGABYTES);
+    if (!yaml_parser_initialize(&parser.yaml))
+        return report_error(report, (struct place){file, 0}, "out of memory");
+    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes, size);
+    /* libyaml knows UTF-16 only by its byte-order mark. Without one, ASCII comes first. */
+    if (size >= 2 && !bytes[0] != !bytes[1])
+        yaml_parser_set_encoding(&parser.yaml,
+                                 bytes[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
+    int result = parse_stream(&parser, root);
+    yaml_event_delete(&parser.event);
+    yaml_parser_delete(&parser.yaml);
+    return result;
+}
+
+const struct entry *entry_find(const struct entry *map, const char *key)
+{
+    if (!map || map->value->kind != NODE_MAP)
+        return NULL;
+    for (size_t i = 0; i < map->value->count; i++)
+        if (!strcmp(map->value->entries[i].key, key))
+            return &map->value->entries[i];
+    return NULL;
+}

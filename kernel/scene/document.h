@@ -1,0 +1,34 @@
+/* One YAML document as a tree that remembers its lines, with aliases and merge keys resolved. */
+#ifndef YOKE_SCENE_DOCUMENT_H
+#define YOKE_SCENE_DOCUMENT_H
+
+#include "shm/util/arena.h"
+#include "shm/util/report.h"
+
+enum node_kind { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP };
+
+/* A key with its value, or an item of a list, whose key is NULL. */
+struct entry {
+    const char *key;
+    struct place place;
+    const struct node *value;
+};
+
+/* Aliases share a node. Even so, no walk of the tree is longer than that of a file of some MB. */
+struct node {
+    enum node_kind kind;
+    const char *text; /* as written; "" for a list or a map */
+    size_t count;
+    struct entry *entries; /* in written order; a map's keys are distinct */
+    size_t weight;         /* roughly its bytes with every alias written out */
+};
+
+/* Takes UTF-8 or UTF-16. The root's key is "scene". */
+int document_parse(const char *file, const char *bytes, size_t size, struct entry *root,
+                   struct arena *arena, struct report *report);
+
+/* The entry that has this key in the value of `map`; NULL if there is none, or `map` is NULL or no
+ * map. */
+const struct entry *entry_find(const struct entry *map, const char *key);
+
+#endif

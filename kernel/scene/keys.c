@@ -1,0 +1,299 @@
+#include "kernel/scene/keys.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+/* Beyond anything physical, and small enough that an inertia made from such numbers is finite. */
+#define LARGEST_NUMBER 1e30
+
+int wrong_value(struct loader *loader, const struct entry *entry, const char *expected)
+{
+    const struct node *value = entry->value;
+    const char *found = "empty";
+    if (value->kind == NODE_SCALAR && *value->text)
+        found = arena_format(loader->arena, "'%.80s'", value->text);
+    else if (value->kind == NODE_LIST)
+        found = arena_format(loader->arena, "a list of %zu", value->count);
+    else if (value->kind == NODE_MAP)
+        found = "a map";
+    return report_error(loader->report, entry->place, "'%.80s' is %s; expected %s", entry->key,
+                        found, expected);
+}
+
+int expect_map(struct loader *loader, const struct entry *entry)
+{
+    if (entry->value->kind == NODE_MAP || entry->value->kind == NODE_NULL)
+        return 0;
+    return wrong_value(loader, entry, "a map of 'name: value' entries");
+}
+
+int expect_list(struct loader *loader, const struct entry *entry, size_t *count)
+{
+    *count = entry->value->kind == NODE_SCALAR ? 1 : entry->value->count;
+    return entry->value->kind == NODE_MAP ? wrong_value(loader, entry, "a list, as in [a, b]") : 0;
+}
+
+struct entry list_item(const struct entry *list, size_t index)
+{
+    struct entry item = list->value->kind == NODE_LIST ? list->value->entries[index] : *list;
+    item.key = list->key;
+    return item;
+}
+
+static int check_known(struct loader *loader, const struct entry *map, const struct key *keys,
+                       const struct entry *entry)
+{
+    for (const struct key *key = keys; key->name; key++)
+        if (!strcmp(key->name, entry->key))
+            return 0;
+    struct hint hint = {.wrong = entry->key};
+    for (const struct key *key = keys; key->name; key++)
+        hint_offer(&hint, key->name);
+    bool run_together = entry->value->kind == NODE_NULL && strchr(entry->key, ':');
+    return report_error(loader->report, entry->place, "unknown key '%.80s' in '%.80s'; %s",
+                        entry->key, map->key,
+                        run_together ? "put a space after the colon" : hint_text(&hint));
+}
+
+int check_keys(struct loader *loader, const struct entry *map, const struct key *keys)
+{
+    if (map->value->kind == NODE_SCALAR || map->value->kind == NODE_LIST) {
+        char expected[400] = "a map with keys among: ";
+        for (const struct key *key = keys; key->name; key++)
+            text_append(expected, sizeof expected, "%s%s", key == keys ? "" : ", ", key->name);
+        return wrong_value(loader, map, expected);
+    }
+    for (size_t i = 0; i < map->value->count; i++)
+        if (check_known(loader, map, keys, &map->value->entries[i]) < 0)
+            return -1;
+    for (const struct key *key = keys; key->name; key++)
+        if (key->required && !entry_find(map, key->name))
+            return report_error(loader->report, map->place, "'%.80s' has no '%s'; add that key",
+                                map->key, key->name);
+    return 0;
+}
+
+int read_keys(struct loader *loader, const struct entry *map, const struct key *keys, void *to)
+{
+    if (check_keys(loader, map, keys) < 0)
+        return -1;
+    for (const struct key *key = keys; key->name; key++) {
+        const struct entry *entry = entry_find(map, key->name);
+        if (entry && key->read && key->read(loader, entry, (char *)to + key->offset) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int read_flag(struct loader *loader, const char *flag, const char *text, value_reader *read,
+              void *to)
+{
+    struct node value = {.kind = NODE_SCALAR, .text = text};
+    return text ? read(loader, &(struct entry){flag, NOWHERE, &value}, to) : 0;
+}
+
+int refuse_both(struct loader *loader, const struct entry *map, const char *one, const char *other)
+{
+    const struct entry *second = entry_find(map, other);
+    if (!second || !entry_find(map, one))
+        return 0;
+    return report_error(loader->report, second->place,
+                        "'%.80s' has both '%s' and '%s'; keep one of them", map->key, one, other);
+}
+
+int check_name(struct loader *loader, const char *kind, const char *name, struct place place)
+{
+    char printable[LONGEST_NAME + 1];
+    if (!*name)
+        return report_error(loader->report, place, "the %s name is empty; give it one", kind);
+    if (name[text_copy(printable, sizeof printable, name)])
+        return report_error(loader->report, place,
+                            "the %s name '%s...' is too long; use at most %d bytes", kind,
+                            printable, LONGEST_NAME);
+    text_make_printable(printable);
+    if (!strpbrk(printable, NOT_IN_NAMES))
+        return 0;
+    return report_error(loader->report, place,
+                        "the %s name '%s' cannot be part of a signal's path; use printable "
+                        "characters other than / [ ] * ? and \\",
+                        kind, name);
+}
+
+int read_text(struct loader *loader, const struct entry *entry, void *to)
+{
+    *(const char **)to = entry->value->text;
+    if (entry->value->kind != NODE_SCALAR || !*entry->value->text)
+        return wrong_value(loader, entry, "a name");
+    return 0;
+}
+
+int read_name(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_text(loader, entry, to) < 0)
+        return -1;
+    return check_name(loader, entry->key, entry->value->text, entry->place);
+}
+
+int read_choice(struct loader *loader, const struct entry *entry, const char *const *words,
+                size_t count, size_t *index)
+{
+    const char *text = entry->value->text;
+    struct hint hint = {.wrong = text};
+    for (*index = 0; *index < count; ++*index) {
+        if (!strcmp(words[*index], text))
+            return 0;
+        hint_offer(&hint, words[*index]);
+    }
+    if (!*text)
+        return wrong_value(loader, entry, arena_format(loader->arena, "one of: %s", hint.choices));
+    return report_error(loader->report, entry->place, "'%.80s' cannot be '%.80s'; %s", entry->key,
+                        text, hint_text(&hint));
+}
+
+int read_switch(struct loader *loader, const struct entry *entry, void *to)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (!strcasecmp(words[i], entry->value->text)) {
+            *(bool *)to = i % 2;
+            return 0;
+        }
+    }
+    return wrong_value(loader, entry, "true or false");
+}
+
+int read_whole(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (number_parse_whole(entry->value->text, to))
+        return 0;
+    return wrong_value(loader, entry, "a whole number, from 0 to 2^64 - 1");
+}
+
+int read_number(struct loader *loader, const struct entry *entry, void *to)
+{
+    const char *text = entry->value->text;
+    double *number = to;
+    if (number_parse(text, number))
+        return fabs(*number) <= LARGEST_NUMBER
+                   ? 0
+                   : wrong_value(loader, entry, "a number between -1e30 and 1e30");
+    char *mended = arena_text(loader->arena, text), *comma = strchr(mended, ',');
+    if (comma)
+        *comma = '.';
+    if (comma && number_parse(mended, number))
+        return report_error(loader->report, entry->place,
+                            "'%.80s' is '%.80s', with a decimal comma; write %.80s", entry->key,
+                            text, mended);
+    return wrong_value(loader, entry, "a plain number such as 0.5, in SI units or radians");
+}
+
+int read_positive(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_number(loader, entry, to) < 0)
+        return -1;
+    return *(double *)to > 0 ? 0 : wrong_value(loader, entry, "a number above 0");
+}
+
+int read_not_negative(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_number(loader, entry, to) < 0)
+        return -1;
+    return *(double *)to >= 0 ? 0 : wrong_value(loader, entry, "a number that is 0 or more");
+}
+
+int read_limit(struct loader *loader, const struct entry *entry, void *to)
+{
+    /* YAML's spelling, C's, and that of JSON writers. */
+    static const char *const words[] = {".inf", "inf", "infinity"};
+    const char *text = entry->value->text;
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (!strcasecmp(text + (*text == '-' || *text == '+'), words[i])) {
+            *(double *)to = *text == '-' ? -INFINITY : INFINITY;
+            return 0;
+        }
+    }
+    return read_number(loader, entry, to);
+}
+
+int read_positive_limit(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_limit(loader, entry, to) < 0)
+        return -1;
+    return *(double *)to > 0 ? 0 : wrong_value(loader, entry, "a number above 0, or .inf for none");
+}
+
+int read_numbers(struct loader *loader, const struct entry *entry, value_reader *read, size_t count,
+                 const char *form, double *to)
+{
+    const struct node *list = entry->value;
+    if (list->kind != NODE_LIST || list->count != count) {
+        /* [0,5, 0, 1] is a list of four. */
+        bool too_many = list->kind == NODE_LIST && list->count > count;
+        return wrong_value(loader, entry,
+                           arena_format(loader->arena, "%s%s", form,
+                                        too_many ? ", with decimal points and not commas" : ""));
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct entry item = list_item(entry, i);
+        if (read(loader, &item, &to[i]) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int read_vector(struct loader *loader, const struct entry *entry, void *to)
+{
+    double numbers[3] = {0};
+    if (read_numbers(loader, entry, read_number, 3, "[x, y, z]", numbers) < 0)
+        return -1;
+    *(struct vec3 *)to = vec3_load(numbers);
+    return 0;
+}
+
+int read_rpy(struct loader *loader, const struct entry *entry, void *to)
+{
+    double numbers[3] = {0};
+    if (read_numbers(loader, entry, read_number, 3, "[roll, pitch, yaw]", numbers) < 0)
+        return -1;
+    if (fmax(fabs(numbers[0]), fmax(fabs(numbers[1]), fabs(numbers[2]))) > 2 * M_PI + 0.1)
+        report_warning(loader->report, entry->place,
+                       "'%s' holds more than a full turn; angles are in radians, not degrees",
+                       entry->key);
+    *(struct quat *)to = quat_from_rpy(vec3_load(numbers));
+    return 0;
+}
+
+int read_orientation(struct loader *loader, const struct entry *entry, void *to)
+{
+    double numbers[4] = {0};
+    if (read_numbers(loader, entry, read_number, 4, "a quaternion [w, x, y, z]", numbers) < 0)
+        return -1;
+    if (quat_norm(quat_load(numbers)) < 1e-6)
+        return report_error(loader->report, entry->place,
+                            "'%s' is a quaternion of length 0; no turn at all is [1, 0, 0, 0]",
+                            entry->key);
+    *(struct quat *)to = quat_normalize(quat_load(numbers));
+    return 0;
+}
+
+static int read_fraction(struct loader *loader, const struct entry *entry, void *to)
+{
+    const double *number = to;
+    if (read_number(loader, entry, to) < 0)
+        return -1;
+    return *number >= 0 && *number <= 1 ? 0 : wrong_value(loader, entry, "numbers from 0 to 1");
+}
+
+int read_color(struct loader *loader, const struct entry *entry, void *to)
+{
+    double numbers[4] = {0, 0, 0, 1};
+    if (read_numbers(loader, entry, read_fraction, entry->value->count == 4 ? 4 : 3,
+                     "[red, green, blue] or [red, green, blue, opacity]", numbers) < 0)
+        return -1;
+    for (size_t i = 0; i < 4; i++)
+        ((float *)to)[i] = (float)numbers[i];
+    return 0;
+}

@@ -1,0 +1,74 @@
+/* Tables of keys, and the readers of plain values that their rows name. To add a key to the scene,
+ * add a row to the table of the map that it belongs in. */
+#ifndef YOKE_SCENE_KEYS_H
+#define YOKE_SCENE_KEYS_H
+
+#include "kernel/model/load.h"
+#include "kernel/scene/document.h"
+
+/* So that "OBJECT/GROUP" fits in the 127 bytes of a claim's name. */
+enum { LONGEST_NAME = 63 };
+
+/* What would be misread in a signal's path, or in a pattern for one. */
+#define NOT_IN_NAMES "/[]*?\\"
+
+/* Checks an entry's value and stores it at `to`. Returns 0, or -1 with an error in the report. */
+typedef int value_reader(struct loader *loader, const struct entry *entry, void *to);
+
+struct key {
+    const char *name;
+    value_reader *read; /* NULL: the table's owner reads it, by entry_find */
+    size_t offset;      /* of `to` in the struct that the table fills; 0 also gives all of it */
+    bool required;
+};
+
+/* Refuses unknown and missing keys. The table ends with a NULL name. */
+int check_keys(struct loader *loader, const struct entry *map, const struct key *keys);
+
+/* Checks the keys, then reads them in the table's order, so a row may rely on those above it. */
+int read_keys(struct loader *loader, const struct entry *map, const struct key *keys, void *to);
+
+/* Reads a flag's text as if it were a key's value, unless it is NULL. */
+int read_flag(struct loader *loader, const char *flag, const char *text, value_reader *read,
+              void *to);
+
+/* Each of these is an error unless the entry is of that form. A key with no value is an empty map
+ * or list, and a lone value is a list of one. */
+int expect_map(struct loader *loader, const struct entry *entry);
+int expect_list(struct loader *loader, const struct entry *entry, size_t *count);
+
+/* An item of what expect_list accepted, under the list's key. */
+struct entry list_item(const struct entry *list, size_t index);
+
+/* An error if the map has both keys. */
+int refuse_both(struct loader *loader, const struct entry *map, const char *one, const char *other);
+
+/* Reports "'KEY' is VALUE; expected ...". Always returns -1. */
+int wrong_value(struct loader *loader, const struct entry *entry, const char *expected);
+
+/* An error unless it can be part of a signal's path. `kind` is "object", "sensor" and so on. */
+int check_name(struct loader *loader, const char *kind, const char *name, struct place place);
+
+/* Finds the value among `count` words. */
+int read_choice(struct loader *loader, const struct entry *entry, const char *const *words,
+                size_t count, size_t *index);
+
+/* A list of exactly `count` values for a reader of doubles. `form` shows one: "[x, y, z]". */
+int read_numbers(struct loader *loader, const struct entry *entry, value_reader *read, size_t count,
+                 const char *form, double *to);
+
+value_reader read_text;           /* const char *, not empty */
+value_reader read_name;           /* const char *, as check_name wants it */
+value_reader read_switch;         /* bool */
+value_reader read_whole;          /* uint64_t */
+value_reader read_number;         /* double, finite */
+value_reader read_positive;       /* the same, above 0 */
+value_reader read_not_negative;   /* the same, 0 or more */
+value_reader read_limit;          /* double; also .inf and -.inf */
+value_reader read_positive_limit; /* double above 0; also .inf */
+value_reader read_vector;         /* struct vec3 */
+value_reader read_rpy;            /* struct quat */
+value_reader read_orientation;    /* struct quat, normalised */
+value_reader read_color;          /* float[4], opaque unless a fourth number is given */
+
+#endif

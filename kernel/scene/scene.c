@@ -1,0 +1,232 @@
+/* The top level of a scene, and what the command line has to say about it. */
+#include "kernel/scene/scene.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "kernel/scene/parts.h"
+#include "shm/util/number.h"
+
+enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
+
+/* Within these, a step's wall-clock time is a sound number of nanoseconds. */
+#define SHORTEST_STEP 1e-9
+#define LONGEST_STEP 3600.0
+#define SLOWEST_FACTOR 1e-6
+
+static int read_version(struct loader *loader, const struct entry *entry)
+{
+    uint64_t version;
+    if (!number_parse_whole(entry->value->text, &version) || version == 0)
+        return wrong_value(loader, entry, "the version of the scene format, such as 1");
+    if (version <= SCENE_VERSION)
+        return 0;
+    return report_error(loader->report, entry->place,
+                        "the scene is of version %" PRIu64 ", and Yoke " YOKE_VERSION
+                        " reads up to version %d; use a newer Yoke",
+                        version, SCENE_VERSION);
+}
+
+static int read_engine(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct scene *scene = to;
+    scene->engine_place = entry->place;
+    return read_text(loader, entry, &scene->engine);
+}
+
+static int read_step(struct loader *loader, const struct entry *entry, void *to)
+{
+    const double *step = to;
+    if (read_number(loader, entry, to) < 0)
+        return -1;
+    if (*step < SHORTEST_STEP || *step > LONGEST_STEP)
+        return wrong_value(loader, entry, "seconds from 1e-9 to 3600, such as 0.001");
+    return 0;
+}
+
+static int read_mode(struct loader *loader, const struct entry *entry, void *to)
+{
+    const char *const words[] = {[YOKE_LOCKSTEP] = yoke_clock_mode_name(YOKE_LOCKSTEP),
+                                 [YOKE_REALTIME] = yoke_clock_mode_name(YOKE_REALTIME)};
+    size_t index;
+    if (read_choice(loader, entry, words, COUNT_OF(words), &index) < 0)
+        return -1;
+    *(yoke_clock_mode *)to = (yoke_clock_mode)index;
+    return 0;
+}
+
+static int read_factor(struct loader *loader, const struct entry *entry, void *to)
+{
+    const double *factor = to;
+    if (read_number(loader, entry, to) < 0)
+        return -1;
+    if (*factor != 0 && *factor < SLOWEST_FACTOR)
+        return wrong_value(loader, entry, "at least 1e-6, or 0 to run unthrottled");
+    return 0;
+}
+
+static int read_clock(struct loader *loader, const struct entry *entry, void *scene)
+{
+    static const struct key keys[] = {
+        {"step", read_step, .offset = offsetof(struct scene, world.step_size)},
+        {"mode", read_mode, .offset = offsetof(struct scene, mode)},
+        {"real_time_factor", read_factor, .offset = offsetof(struct scene, real_time_factor)},
+        {.name = "wait_for"},
+        {0},
+    };
+    return read_keys(loader, entry, keys, scene);
+}
+
+static int read_ground(struct loader *loader, const struct entry *entry, void *to)
+{
+    static const struct key keys[] = {
+        {"friction", read_not_negative, .offset = offsetof(struct shape, friction)},
+        {"color", read_color, .offset = offsetof(struct shape, color)},
+        {0},
+    };
+    struct world *world = to;
+    if (entry->value->kind == NODE_MAP) {
+        world->has_ground = true;
+        return read_keys(loader, entry, keys, &world->ground);
+    }
+    if (read_switch(loader, entry, &world->has_ground) < 0)
+        return wrong_value(loader, entry, "true, false, or a map such as {friction: 0.8}");
+    return 0;
+}
+
+static int read_paths(struct loader *loader, const struct entry *entry, void *to)
+{
+    const char *file = ((const struct scene *)to)->file, *slash = strrchr(file, '/');
+    size_t count;
+    if (expect_list(loader, entry, &count) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        struct entry item = list_item(entry, i);
+        const char *path;
+        struct stat status;
+        if (read_text(loader, &item, &path) < 0)
+            return -1;
+        if (slash && *path != '/')
+            path = arena_format(loader->arena, "%.*s/%s", (int)(slash - file), file, path);
+        /* Not an error: one scene may list where each of several machines keeps its models. */
+        if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+            report_warning(loader->report, item.place,
+                           "'%s' is not a folder; paths are relative to the scene file", path);
+        *ARENA_APPEND(loader->arena, loader->paths.items, loader->paths.count) = path;
+    }
+    return 0;
+}
+
+static int read_participants(struct loader *loader, const struct entry *entry, void *to)
+{
+    uint64_t count;
+    if (!number_parse_whole(entry->value->text, &count) || count < FEWEST_PARTICIPANTS ||
+        count > MOST_PARTICIPANTS)
+        return wrong_value(loader, entry,
+                           arena_format(loader->arena, "a whole number from %d to %d",
+                                        FEWEST_PARTICIPANTS, MOST_PARTICIPANTS));
+    *(size_t *)to = (size_t)count;
+    return 0;
+}
+
+static int read_limits(struct loader *loader, const struct entry *entry, void *scene)
+{
+    static const struct key keys[] = {
+        {"participants", read_participants, .offset = offsetof(struct scene, most_participants)},
+        {0},
+    };
+    return read_keys(loader, entry, keys, scene);
+}
+
+static const struct key SCENE_KEYS[] = {
+    {.name = "version"},
+    {"engine", read_engine, .offset = 0},
+    {"clock", read_clock, .offset = 0},
+    {"gravity", read_vector, .offset = offsetof(struct scene, world.gravity)},
+    {"ground", read_ground, .offset = offsetof(struct scene, world)},
+    {"seed", read_whole, .offset = offsetof(struct scene, seed)},
+    {"paths", read_paths, .offset = 0},
+    {"limits", read_limits, .offset = 0},
+    {"objects", read_objects, .offset = 0},
+    {"channels", read_channels, .offset = 0},
+    {"adapters", read_adapters, .offset = 0},
+    {0},
+};
+
+static int read_scene(struct loader *loader, const struct entry *root, struct scene *scene)
+{
+    /* The version comes first, since it explains the unknown keys of a newer scene. */
+    const struct entry *version = entry_find(root, "version");
+    if ((version && read_version(loader, version) < 0) ||
+        read_keys(loader, root, SCENE_KEYS, scene) < 0)
+        return -1;
+    return read_wait_for(loader, entry_find(entry_find(root, "clock"), "wait_for"),
+                         entry_find(root, "objects"), scene);
+}
+
+/* `clock` is the scene's entry, or NULL. */
+static int apply_flags(struct loader *loader, const struct scene_flags *flags,
+                       const struct entry *clock, struct scene *scene)
+{
+    char text[NUMBER_BYTES];
+    const char *factor =
+        isnan(flags->real_time_factor) ? NULL : number_format(text, flags->real_time_factor);
+    if (read_flag(loader, "--engine", flags->engine, read_engine, scene) < 0 ||
+        read_flag(loader, "--mode", flags->mode, read_mode, &scene->mode) < 0 ||
+        read_flag(loader, "--rtf", factor, read_factor, &scene->real_time_factor) < 0)
+        return -1;
+    if (isnan(scene->real_time_factor))
+        scene->real_time_factor = scene->mode == YOKE_REALTIME ? 1 : 0;
+    if (scene->mode != YOKE_REALTIME || scene->real_time_factor > 0)
+        return 0;
+    const struct entry *written = factor ? NULL : entry_find(clock, "real_time_factor");
+    return report_error(loader->report, written ? written->place : NOWHERE,
+                        "realtime mode follows the clock, so its real-time factor cannot be 0; "
+                        "give one above 0, as with --rtf 1, or use lockstep to run unthrottled");
+}
+
+static struct scene default_scene(const char *file)
+{
+    return (struct scene){
+        .file = file,
+        .engine = "mujoco",
+        .mode = YOKE_LOCKSTEP,
+        .real_time_factor = NAN, /* until the mode is final */
+        .most_participants = DEFAULT_PARTICIPANTS,
+        .world = {.step_size = 0.001,
+                  .gravity = {0, 0, -9.81},
+                  .ground = {.type = YOKE_PLANE,
+                             .pose = POSE_IDENTITY,
+                             .color = {0.5F, 0.5F, 0.5F, 1},
+                             .friction = DEFAULT_FRICTION}},
+    };
+}
+
+int scene_load(struct scene *scene, const char *file, const struct scene_flags *flags,
+               struct arena *arena, struct report *report)
+{
+    struct loader loader = {.arena = arena, .report = report};
+    for (size_t i = 0; i < flags->paths.count; i++)
+        *ARENA_APPEND(arena, loader.paths.items, loader.paths.count) = flags->paths.items[i];
+    *scene = default_scene(arena_text(arena, file));
+
+    char *bytes;
+    size_t size;
+    if (loader_read_file(&loader, scene->file, NOWHERE, &bytes, &size) < 0)
+        return -1;
+    if (loader_is_model(bytes, size)) {
+        if (wrap_bare_model(&loader, flags->base, scene) < 0)
+            return -1;
+        return apply_flags(&loader, flags, NULL, scene);
+    }
+    if (flags->base)
+        return report_error(report, (struct place){scene->file, 0},
+                            "--base is for a bare model, and this is a scene; give the object a "
+                            "'base' key instead");
+    struct entry root;
+    if (document_parse(scene->file, bytes, size, &root, arena, report) < 0 ||
+        read_scene(&loader, &root, scene) < 0)
+        return -1;
+    return apply_flags(&loader, flags, entry_find(&root, "clock"), scene);
+}

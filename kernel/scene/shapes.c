@@ -1,0 +1,130 @@
+/* An object's `shape`: one primitive, or one mesh. */
+#include "kernel/scene/parts.h"
+
+struct outline {
+    struct shape shape;
+    const char *mesh;
+    struct vec3 scale;
+};
+
+static int read_extents(struct loader *loader, const struct entry *entry, struct shape *shape)
+{
+    double sizes[3];
+    if (read_numbers(loader, entry, read_positive, 3, "its full size [x, y, z]", sizes) < 0)
+        return -1;
+    shape->size = vec3_load(sizes);
+    return 0;
+}
+
+static int read_box(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct shape *shape = to;
+    shape->type = YOKE_BOX;
+    return read_extents(loader, entry, shape);
+}
+
+static int read_ellipsoid(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct shape *shape = to;
+    shape->type = YOKE_ELLIPSOID;
+    return read_extents(loader, entry, shape);
+}
+
+static int read_sphere(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct shape *shape = to;
+    double radius;
+    if (entry->value->kind != NODE_SCALAR)
+        return wrong_value(loader, entry, "its radius, as in {sphere: 0.1}");
+    if (read_positive(loader, entry, &radius) < 0)
+        return -1;
+    shape->type = YOKE_SPHERE;
+    shape->size = (struct vec3){2 * radius, 2 * radius, 2 * radius};
+    return 0;
+}
+
+static int read_cylinder(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct rod {
+        double radius, length;
+    } rod = {0};
+    static const struct key keys[] = {
+        {"radius", read_positive, offsetof(struct rod, radius), .required = true},
+        {"length", read_positive, offsetof(struct rod, length), .required = true},
+        {0},
+    };
+    struct shape *shape = to;
+    if (read_keys(loader, entry, keys, &rod) < 0)
+        return -1;
+    shape->type = YOKE_CYLINDER;
+    shape->size = (struct vec3){2 * rod.radius, 2 * rod.radius, rod.length};
+    return 0;
+}
+
+/* Its length leaves out the caps, as in URDF and SDF; a shape's size has them. */
+static int read_capsule(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct shape *shape = to;
+    if (read_cylinder(loader, entry, shape) < 0)
+        return -1;
+    shape->type = YOKE_CAPSULE;
+    shape->size.z += shape->size.x;
+    return 0;
+}
+
+static int read_factor(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_number(loader, entry, to) < 0)
+        return -1;
+    return *(double *)to != 0 ? 0 : wrong_value(loader, entry, "a factor other than 0");
+}
+
+static int read_scale(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct outline *outline = to;
+    double factors[3];
+    if (!outline->mesh)
+        return report_error(loader->report, entry->place,
+                            "'scale' is only for a mesh; give this shape its own size");
+    if (entry->value->kind == NODE_SCALAR) {
+        if (read_factor(loader, entry, factors) < 0)
+            return -1;
+        factors[1] = factors[2] = factors[0];
+    } else if (read_numbers(loader, entry, read_factor, 3, "one factor or [x, y, z]", factors) < 0)
+        return -1;
+    outline->scale = vec3_load(factors);
+    return 0;
+}
+
+static const struct key SHAPE_KEYS[] = {
+    {"box", read_box, .offset = offsetof(struct outline, shape)},
+    {"sphere", read_sphere, .offset = offsetof(struct outline, shape)},
+    {"cylinder", read_cylinder, .offset = offsetof(struct outline, shape)},
+    {"capsule", read_capsule, .offset = offsetof(struct outline, shape)},
+    {"ellipsoid", read_ellipsoid, .offset = offsetof(struct outline, shape)},
+    {"mesh", read_text, .offset = offsetof(struct outline, mesh)},
+    {"scale", read_scale, .offset = 0},
+    {0},
+};
+
+int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model)
+{
+    struct outline outline = {
+        .shape = {.pose = POSE_IDENTITY,
+                  .color = {0.7F, 0.7F, 0.7F, 1},
+                  .friction = DEFAULT_FRICTION},
+        .scale = {1, 1, 1},
+    };
+    if (read_keys(loader, entry, SHAPE_KEYS, &outline) < 0)
+        return -1;
+    size_t shape_count = entry->value->count - (entry_find(entry, "scale") != NULL);
+    if (shape_count != 1)
+        return report_error(loader->report, entry->place,
+                            "'shape' holds %zu shapes; give exactly one, as in {box: [1, 1, 1]}",
+                            shape_count);
+    if (outline.mesh)
+        return model_of_mesh(loader, outline.mesh, outline.scale, mass,
+                             entry_find(entry, "mesh")->place, model);
+    *model = model_of_shape(loader, outline.shape, mass, entry->place);
+    return 0;
+}

@@ -1,0 +1,74 @@
+/* The claims that lockstep waits for. */
+#include "kernel/scene/dictionary.h"
+#include "kernel/scene/parts.h"
+#include "shm/util/text.h"
+
+struct claim {
+    const char *name;
+    bool awaited;
+    struct claim *next;
+};
+
+/* Every claim of the scene, once each and in order. */
+struct claims {
+    struct dictionary by_name;
+    struct claim *first, **end;
+};
+
+static void add_claim(struct claims *claims, const char *name, bool awaited, struct arena *arena)
+{
+    void **slot = dictionary_slot(&claims->by_name, name, arena);
+    if (*slot)
+        return;
+    struct claim *claim = ARENA_NEW(arena, struct claim, 1);
+    *claim = (struct claim){.name = name, .awaited = awaited};
+    *slot = *claims->end = claim;
+    claims->end = &claim->next;
+}
+
+static int await_claim(struct loader *loader, const struct entry *item, struct claims *claims)
+{
+    const char *name;
+    if (read_text(loader, item, &name) < 0)
+        return -1;
+    struct claim *claim = *dictionary_slot(&claims->by_name, name, loader->arena);
+    if (claim) {
+        claim->awaited = true;
+        return 0;
+    }
+    struct hint hint = {.wrong = name};
+    for (claim = claims->first; claim; claim = claim->next)
+        hint_offer(&hint, claim->name);
+    return report_error(loader->report, item->place,
+                        "'%.80s' is not a channel, a group, or an object with controls outside its "
+                        "groups; %s",
+                        name, hint_text(&hint));
+}
+
+int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,
+                  struct scene *scene)
+{
+    struct claims claims = {.end = &claims.first};
+    for (size_t i = 0; i < scene->world.model_count; i++) {
+        const struct object *object = &scene->objects[i];
+        bool awaited = !wait_for && entry_find(&objects->value->entries[i], "controls");
+        for (size_t c = 0; c < object->control_count; c++)
+            add_claim(&claims, object->controls[c].claim, awaited, loader->arena);
+    }
+    for (size_t i = 0; i < scene->channel_count; i++)
+        add_claim(&claims, scene->channels[i].name, !wait_for, loader->arena);
+
+    size_t count = 0;
+    if (wait_for && expect_list(loader, wait_for, &count) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        struct entry item = list_item(wait_for, i);
+        if (await_claim(loader, &item, &claims) < 0)
+            return -1;
+    }
+    struct words *names = &scene->wait_for;
+    for (const struct claim *claim = claims.first; claim; claim = claim->next)
+        if (claim->awaited)
+            *ARENA_APPEND(loader->arena, names->items, names->count) = claim->name;
+    return 0;
+}

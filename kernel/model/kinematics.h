@@ -4,6 +4,18 @@
 
 #include "kernel/model/model.h"
 
+/* Laid out as a link's pose and twist signals are. */
+struct link_state {
+    struct pose pose;
+    struct screw twist;
+};
+
+/* One model at one instant. */
+struct model_state {
+    double *positions, *velocities; /* of each axis */
+    struct link_state *links;
+};
+
 /* The world pose of every link at the model's starting state. */
 void model_link_poses(const struct model *model, struct pose *poses);
 

@@ -27,6 +27,12 @@ struct mesh {
     const uint32_t *triangles; /* three indices each, anticlockwise seen from outside */
 };
 
+static inline struct vec3 mesh_vertex(const struct mesh *mesh, size_t index)
+{
+    const float *vertex = mesh->vertices + 3 * index;
+    return (struct vec3){vertex[0], vertex[1], vertex[2]};
+}
+
 struct shape {
     yoke_shape_type type;
     struct pose pose;        /* in the link */

@@ -1,0 +1,31 @@
+#include "kernel/model/cache.h"
+
+#include <stdarg.h>
+
+#include "shm/util/text.h"
+
+struct loader_cache *loader_cache(struct loader *loader)
+{
+    if (!loader->cache)
+        loader->cache = ARENA_NEW(loader->arena, struct loader_cache, 1);
+    return loader->cache;
+}
+
+void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)
+{
+    enum { MOST_WARNINGS = 1000 };
+    struct table *given = &loader_cache(loader)->warnings;
+    if (given->count > MOST_WARNINGS)
+        return;
+    char text[sizeof loader->report->error], key[2 * sizeof text] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_append(key, sizeof key, "%s\n%s", text, place.file ? place.file : "");
+    if (table_get(given, key))
+        return;
+    table_put(given, key, given, loader->arena);
+    report_warning(loader->report, place, "%s",
+                   given->count > MOST_WARNINGS ? "too many warnings; leaving out the rest" : text);
+}

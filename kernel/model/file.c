@@ -1,0 +1,59 @@
+#include "kernel/model/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Returns NULL, or why not. */
+static const char *read_all(int file, size_t most_mebibytes, char **bytes, size_t *size,
+                            struct arena *arena)
+{
+    struct stat status;
+    if (fstat(file, &status) < 0)
+        return strerror(errno);
+    if (S_ISDIR(status.st_mode))
+        return "it is a folder; name a file";
+    if (!S_ISREG(status.st_mode))
+        return "it is a pipe or device; name a regular file";
+    size_t wanted = (size_t)status.st_size;
+    if (wanted > most_mebibytes << 20)
+        return arena_format(arena, "it is too large; the limit is %zu MiB", most_mebibytes);
+    *bytes = arena_alloc(arena, wanted + 1, 1);
+    for (*size = 0; *size < wanted;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(file, *bytes + *size, wanted - *size));
+        if (got < 0)
+            return strerror(errno);
+        if (got == 0)
+            break;
+        *size += (size_t)got;
+    }
+    return NULL;
+}
+
+int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, char **bytes,
+              size_t *size, struct arena *arena, struct report *report)
+{
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (file < 0)
+        return report_error(report, wanted_at, "cannot read '%s': %s", path, strerror(errno));
+    const char *problem = read_all(file, most_mebibytes, bytes, size, arena);
+    close(file);
+    return problem ? report_error(report, wanted_at, "cannot read '%s': %s", path, problem) : 0;
+}
+
+char *file_folder(const char *path, struct arena *arena)
+{
+    return arena_text(arena, path ? dirname(arena_text(arena, path)) : ".");
+}
+
+char *file_real_path(const char *path, struct arena *arena)
+{
+    char real[PATH_MAX];
+    return arena_text(arena, realpath(path, real) ? real : path);
+}

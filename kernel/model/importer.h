@@ -1,0 +1,41 @@
+/* Reads mesh files in a child process. Assimp crashes, loops or takes all memory on some damaged
+ * files; this way that is an error message, and what it allocates never weighs on the kernel. */
+#ifndef YOKE_MODEL_IMPORTER_H
+#define YOKE_MODEL_IMPORTER_H
+
+#include <sys/types.h>
+
+#include "kernel/model/model.h"
+
+enum { MOST_PIECES = 65536, MOST_FILE_TRIANGLES = 5000000 };
+
+/* The triangles of one object that have one colour, in metres, in the file's frame. */
+struct piece {
+    struct mesh mesh;
+    uint32_t object;
+    float color[4]; /* alpha is 0 if the file gives none */
+};
+
+struct mesh_file {
+    size_t piece_count;
+    struct piece *pieces; /* those of one object follow each other */
+};
+
+/* A zeroed one has no process yet. */
+struct importer {
+    pid_t process;
+    int socket;
+};
+
+/* Yields at least one piece, none of them empty. Errors have no place. */
+int importer_read(struct importer *importer, const char *path, struct mesh_file *file,
+                  struct arena *arena, struct report *report);
+
+/* Ends the process, if there is one. A later read starts another. */
+void importer_stop(struct importer *importer);
+
+/* The work itself, in the calling process. */
+int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
+                struct report *report);
+
+#endif

@@ -1,0 +1,39 @@
+/* Inertia tensors, and those of uniform solids. */
+#ifndef YOKE_MODEL_INERTIA_H
+#define YOKE_MODEL_INERTIA_H
+
+#include "kernel/model/model.h"
+
+#define WATER_DENSITY 1000.0
+
+/* A uniform body of density 1. */
+struct solid {
+    double volume;
+    struct vec3 center;
+    struct tensor inertia; /* about that centre */
+};
+
+/* A tensor in its own axes. */
+struct principal {
+    double moments[3];
+    struct vec3 axes[3];
+};
+
+struct tensor tensor_scale(struct tensor tensor, double factor);
+
+/* A tensor given in a frame with this rotation, in the axes that the rotation is given in. */
+struct tensor tensor_rotate(struct tensor tensor, struct quat rotation);
+
+struct principal tensor_to_principal(struct tensor tensor);
+struct tensor tensor_from_principal(const struct principal *principal);
+
+struct tensor tensor_of_ball(double mass, double radius);
+
+/* The shapes together, in their link's frame. Overlaps count twice, a plane not at all, and a mesh
+ * that is not closed as its bounding box. */
+struct solid solid_of_shapes(const struct shape *shapes, size_t count);
+
+/* A link's collision shapes, or else a ball of radius 1 cm at its centre: never empty. */
+struct solid solid_of_link(const struct link *link);
+
+#endif

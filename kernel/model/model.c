@@ -1,0 +1,143 @@
+#include "kernel/model/model.h"
+
+#include <string.h>
+
+#include "kernel/model/inertia.h"
+#include "shm/util/text.h"
+
+#define COPY(arena, items, count) arena_copy((arena), (items), (count), sizeof *(items))
+
+struct model model_copy(const struct model *model, struct arena *arena)
+{
+    struct model copy = *model;
+    copy.links = COPY(arena, model->links, model->link_count);
+    copy.joints = COPY(arena, model->joints, model->joint_count);
+    copy.axes = COPY(arena, model->axes, model->axis_count);
+    for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
+        link->collisions = COPY(arena, link->collisions, link->collision_count);
+        link->visuals = COPY(arena, link->visuals, link->visual_count);
+    }
+    return copy;
+}
+
+double model_mass(const struct model *model)
+{
+    double mass = 0;
+    for (size_t i = 0; i < model->link_count; i++)
+        mass += model->links[i].mass;
+    return mass;
+}
+
+void link_set_mass(struct link *link, double mass)
+{
+    if (link->mass > 0) {
+        link->inertia = tensor_scale(link->inertia, mass / link->mass);
+    } else {
+        struct solid solid = solid_of_link(link);
+        link->center = solid.center;
+        link->inertia = tensor_scale(solid.inertia, mass / solid.volume);
+    }
+    link->mass = mass;
+}
+
+void model_set_mass(struct model *model, double mass)
+{
+    double before = model_mass(model);
+    if (before <= 0) {
+        link_set_mass(&model->links[model->order[0]], mass);
+        return;
+    }
+    for (struct link *link = model->links; link < model->links + model->link_count; link++)
+        if (link->mass > 0)
+            link_set_mass(link, mass * (link->mass / before));
+}
+
+void link_set_friction(struct link *link, double friction)
+{
+    for (size_t i = 0; i < link->collision_count; i++)
+        link->collisions[i].friction = friction;
+}
+
+void model_follow_leaders(struct model *model)
+{
+    for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
+        if (axis->leader == NONE)
+            continue;
+        axis->position = axis->multiplier * model->axes[axis->leader].position + axis->offset;
+        axis->velocity = axis->multiplier * model->axes[axis->leader].velocity;
+    }
+}
+
+static const char *link_name(const struct model *model, size_t index)
+{
+    return model->links[index].name;
+}
+
+static const char *joint_name(const struct model *model, size_t index)
+{
+    return model->joints[index].name;
+}
+
+static const char *axis_name(const struct model *model, size_t index)
+{
+    return model->axes[index].name;
+}
+
+struct name_list {
+    const char *kind;
+    size_t count;
+    const char *(*name_at)(const struct model *model, size_t index);
+};
+
+static size_t index_in(const struct model *model, struct name_list list, const char *name)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (!strcmp(list.name_at(model, i), name))
+            return i;
+    return NONE;
+}
+
+static size_t find(const struct model *model, struct name_list list, const char *name,
+                   struct place place, struct report *report)
+{
+    size_t index = index_in(model, list, name);
+    if (index != NONE)
+        return index;
+    struct hint hint = {.wrong = name};
+    for (size_t i = 0; i < list.count; i++)
+        hint_offer(&hint, list.name_at(model, i));
+    report_keep(report, place, "'%s' has no %s '%s'; %s", model->name, list.kind, name,
+                hint_text(&hint));
+    return NONE;
+}
+
+size_t model_find_link(const struct model *model, const char *name, struct place place,
+                       struct report *report)
+{
+    struct name_list links = {"link", model->link_count, link_name};
+    return find(model, links, name, place, report);
+}
+
+size_t model_find_joint(const struct model *model, const char *name, struct place place,
+                        struct report *report)
+{
+    struct name_list joints = {"joint", model->joint_count, joint_name};
+    return find(model, joints, name, place, report);
+}
+
+size_t model_find_axis(const struct model *model, const char *name, struct place place,
+                       struct report *report)
+{
+    struct name_list joints = {"joint", model->joint_count, joint_name};
+    struct name_list axes = {"joint", model->axis_count, axis_name};
+    size_t index = index_in(model, joints, name);
+    if (index == NONE || index_in(model, axes, name) != NONE)
+        return find(model, axes, name, place, report);
+    const struct joint *joint = &model->joints[index];
+    if (joint->axis_count == 0)
+        report_keep(report, place, "joint '%s' is fixed; name one that moves", name);
+    else
+        report_keep(report, place, "joint '%s' has %zu axes; name one of them, such as '%s'", name,
+                    joint->axis_count, model->axes[joint->first_axis].name);
+    return NONE;
+}

@@ -1,0 +1,34 @@
+/* The URDF reader. Only urdf_read is for use outside the urdf*.c files. */
+#ifndef YOKE_MODEL_URDF_H
+#define YOKE_MODEL_URDF_H
+
+#include "kernel/model/tree.h"
+#include "kernel/model/xml.h"
+
+/* The model keeps no pointer into the XML. */
+int urdf_read(struct loader *loader, const struct xml *robot, struct model *model);
+
+struct urdf {
+    struct loader *loader;
+    struct report *report;
+    struct tree tree;
+    struct table colors; /* float[4], by the material's name */
+};
+
+/* Each of these reads one child of <robot>. */
+int urdf_read_materials(struct urdf *urdf, const struct xml *element);
+int urdf_read_link(struct urdf *urdf, const struct xml *element);
+int urdf_read_joint(struct urdf *urdf, const struct xml *element);
+int urdf_read_mimic(struct urdf *urdf, const struct xml *element);
+int urdf_read_gazebo(struct urdf *urdf, const struct xml *element);
+
+/* Reads every <collision> and <visual> of a <link>. */
+int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *link);
+
+/* The <origin> inside `parent`, or the identity. */
+int urdf_read_origin(struct urdf *urdf, const struct xml *parent, struct pose *pose);
+
+/* Refuses what is left of xacro, and warns of whatever the reader would pass over. */
+int urdf_check_vocabulary(struct urdf *urdf, const struct xml *robot);
+
+#endif

@@ -1,0 +1,297 @@
+#include "kernel/model/uri.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "kernel/model/cache.h"
+#include "kernel/model/file.h"
+#include "shm/util/text.h"
+
+enum { WORKSPACE_DEPTH = 4, MOST_WORKSPACE_ENTRIES = 20000, MOST_DROPPED_FOLDERS = 16 };
+
+static const struct {
+    const char *name, *suffix;
+} VARIABLES[] = {{"ROS_PACKAGE_PATH", ""},
+                 {"AMENT_PREFIX_PATH", "/share"},
+                 {"GZ_SIM_RESOURCE_PATH", ""},
+                 {"GAZEBO_MODEL_PATH", ""}};
+
+struct search {
+    struct loader *loader;
+    struct place place;
+    bool lenient;
+    struct arena scratch;
+    struct words roots; /* the loader's paths, then the variables' */
+    struct words above; /* the referring file's folder, then each one above it */
+    const char *folder; /* that the file was found under */
+    char found[PATH_MAX];
+};
+
+static void add_word(struct search *search, struct words *words, const char *word)
+{
+    *ARENA_APPEND(&search->scratch, words->items, words->count) = word;
+}
+
+static void list_folders(struct search *search)
+{
+    struct arena *arena = &search->scratch;
+    for (size_t i = 0; i < search->loader->paths.count; i++)
+        add_word(search, &search->roots, search->loader->paths.items[i]);
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        const char *value = getenv(VARIABLES[i].name);
+        for (char *rest = arena_text(arena, value ? value : ""), *one; (one = strsep(&rest, ":"));)
+            if (*one)
+                add_word(search, &search->roots,
+                         arena_format(arena, "%s%s", one, VARIABLES[i].suffix));
+    }
+    const char *folder = file_real_path(file_folder(search->place.file, arena), arena);
+    add_word(search, &search->above, folder);
+    while (folder[0] == '/' && strchr(folder + 1, '/'))
+        add_word(search, &search->above, folder = file_folder(folder, arena));
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Files made where case does not matter often say .STL for .stl. Changes the path if so. */
+static bool match_case(struct search *search, char *path)
+{
+    DIR *folder = opendir(file_folder(path, &search->scratch));
+    if (!folder)
+        return false;
+    char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, best[NAME_MAX + 1] = "";
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (!strcasecmp(entry->d_name, name) && strcmp(entry->d_name, best) > 0)
+            text_copy(best, sizeof best, entry->d_name);
+    closedir(folder);
+    if (!*best)
+        return false;
+    loader_warn_once(search->loader, search->place,
+                     "a file's name differs in case from the one on disk; using that one");
+    text_copy(name, strlen(name) + 1, best);
+    return true;
+}
+
+/* A NULL folder leaves the path as it is. */
+static bool try_in(struct search *search, const char *folder, const char *path)
+{
+    struct stat status;
+    search->folder = folder;
+    int length = snprintf(search->found, sizeof search->found, "%s%s%s", folder ? folder : "",
+                          folder ? "/" : "", path);
+    return length < PATH_MAX && (stat(search->found, &status) == 0 ||
+                                 (search->lenient && match_case(search, search->found)));
+}
+
+static bool try_each(struct search *search, struct words folders, const char *path)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (try_in(search, folders.items[i], path))
+            return true;
+    return false;
+}
+
+/* By the name in its manifest, since a checkout's folder may be called anything; or by its own. */
+static bool is_package(struct search *search, const char *folder, const char *name)
+{
+    struct arena *arena = &search->scratch;
+    const char *last = strrchr(file_real_path(folder, arena), '/');
+    if (last && !strcmp(last + 1, name))
+        return true;
+    char *manifest;
+    size_t size;
+    struct arena bytes = {0};
+    struct report ignored = {0};
+    bool named = file_read(arena_format(arena, "%s/package.xml", folder), 1, NOWHERE, &manifest,
+                           &size, &bytes, &ignored) == 0 &&
+                 strstr(manifest, arena_format(arena, "<name>%s</name>", name));
+    arena_free(&bytes);
+    return named;
+}
+
+static int is_visible_folder(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_type != DT_REG;
+}
+
+/* ROS lets a package lie at any depth under a root. Looks level by level, in order of name. */
+static const char *crawl_roots(struct search *search, const char *name)
+{
+    struct words level = search->roots;
+    size_t seen = 0;
+    for (int depth = 0; depth < WORKSPACE_DEPTH; depth++) {
+        struct words below = {0};
+        for (size_t i = 0; i < level.count && seen < MOST_WORKSPACE_ENTRIES; i++) {
+            struct dirent **entries = NULL;
+            int count = scandir(level.items[i], &entries, is_visible_folder, versionsort);
+            for (int e = 0; e < count; e++, seen++) {
+                const char *entry = entries[e]->d_name;
+                add_word(search, &below,
+                         arena_format(&search->scratch, "%s/%s", level.items[i], entry));
+                free(entries[e]);
+            }
+            free((void *)entries);
+        }
+        for (size_t i = 0; i < below.count; i++)
+            if (is_folder(below.items[i]) && is_package(search, below.items[i], name))
+                return below.items[i];
+        level = below;
+    }
+    return "";
+}
+
+static bool try_packages(struct search *search, struct words folders, const char *name,
+                         const char *inside)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (is_package(search, folders.items[i], name) && try_in(search, folders.items[i], inside))
+            return true;
+    return false;
+}
+
+/* `path` starts with the package's name, if the URI is sound. */
+static bool find_in_package(struct search *search, const char *path)
+{
+    if (try_each(search, search->roots, path))
+        return true;
+    const char *slash = strchr(path, '/');
+    if (!slash)
+        return try_each(search, search->above, path);
+    const char *name = arena_format(&search->scratch, "%.*s", (int)(slash - path), path);
+    if (try_packages(search, search->roots, name, slash + 1) ||
+        try_each(search, search->above, path) ||
+        try_packages(search, search->above, name, slash + 1))
+        return true;
+
+    struct table *packages = &loader_cache(search->loader)->packages;
+    char *folder = table_get(packages, name);
+    if (!folder) {
+        folder = arena_text(search->loader->arena, crawl_roots(search, name));
+        table_put(packages, name, folder, search->loader->arena);
+    }
+    return *folder && try_in(search, folder, slash + 1);
+}
+
+static bool find_plain(struct search *search, const char *path)
+{
+    if (path[0] == '/')
+        return try_in(search, NULL, path);
+    const char *file = search->place.file;
+    const char *beside = file && strchr(file, '/') ? file_folder(file, &search->scratch) : NULL;
+    if (try_in(search, beside, path))
+        return true;
+    return search->lenient &&
+           (try_each(search, search->roots, path) || try_each(search, search->above, path));
+}
+
+/* For a renamed package, or a path on its author's machine: leaves out leading folders. The file's
+ * own folder stays if there is any other, lest a visual mesh be taken for a collision mesh. */
+static bool guess(struct search *search, const char *path)
+{
+    path += strspn(path, "/");
+    const char *tail = strchr(path, '/');
+    if (!tail)
+        path = tail = arena_format(&search->scratch, "/meshes/%s", path);
+    for (int dropped = 0; tail && dropped < MOST_DROPPED_FOLDERS; dropped++) {
+        if (try_each(search, search->above, tail + 1) ||
+            try_each(search, search->roots, tail + 1)) {
+            loader_warn_once(search->loader, search->place,
+                             "cannot find %s%.*s%s; using what matches under '%s'",
+                             tail > path ? "the folder '" : "a file beside this one",
+                             (int)(tail - path), path, tail > path ? "'" : "", search->folder);
+            return true;
+        }
+        tail = strchr(tail + 1, '/');
+        if (tail && !strchr(tail + 1, '/'))
+            break;
+    }
+    return false;
+}
+
+static char *after_prefix(char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+static bool find(struct search *search, char *uri)
+{
+    char *path;
+    if ((path = after_prefix(uri, "$(find ")) && strchr(path, ')')) {
+        char *close = strchr(path, ')');
+        memmove(close, close + 1, strlen(close));
+    } else if (!(path = after_prefix(uri, "package:")) && !(path = after_prefix(uri, "model:"))) {
+        if ((path = after_prefix(uri, "file://")) && after_prefix(path, "$(find "))
+            return find(search, path);
+        if (!path && !(path = after_prefix(uri, "file:")))
+            path = uri;
+        return find_plain(search, path) || (search->lenient && guess(search, path));
+    }
+    size_t slashes = strspn(path, "/");
+    path += slashes;
+    return find_in_package(search, path) || (slashes > 2 && try_in(search, NULL, path - 1)) ||
+           (search->lenient && guess(search, path));
+}
+
+/* Without the spaces around it, Windows' backslashes and %20-style escapes. */
+static char *normalize(const char *uri, struct arena *arena)
+{
+    char *result = arena_text(arena, uri), *to = result;
+    for (const char *at = uri + strspn(uri, " "); *at; at++) {
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            *to++ = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        } else {
+            *to++ = (char)(*at == '\\' ? '/' : *at);
+        }
+    }
+    while (to > result && to[-1] == ' ')
+        to--;
+    *to = '\0';
+    return result;
+}
+
+static void report_missing(struct search *search, const char *uri)
+{
+    struct report *report = search->loader->report;
+    if (!strncasecmp(uri, "http://", 7) || !strncasecmp(uri, "https://", 8)) {
+        report_keep(report, NOWHERE, "'%s' is never downloaded; save it and name the file", uri);
+        return;
+    }
+    if (!search->lenient && !strstr(uri, "://")) {
+        report_keep(report, NOWHERE, "cannot find '%s'; there is no such file%s%s", uri,
+                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->above.items[0]);
+        return;
+    }
+    char tried[1200] = "";
+    for (size_t i = 0; i < search->roots.count; i++)
+        text_append(tried, sizeof tried, "%s, ", search->roots.items[i]);
+    report_keep(report, NOWHERE,
+                "cannot find '%.400s' (tried %s%s and the folders above it); name the folder that "
+                "holds it with --path, `paths` or ROS_PACKAGE_PATH",
+                uri, tried, search->above.items[0]);
+}
+
+const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
+                     enum uri_search manner)
+{
+    struct search search = {.loader = loader, .place = wanted_at, .lenient = manner == URI_LENIENT};
+    list_folders(&search);
+    bool found = false;
+    if (strlen(uri) < PATH_MAX) {
+        char *normal = normalize(uri, &search.scratch);
+        found = find(&search, arena_text(&search.scratch, uri)) ||
+                (strcmp(normal, uri) != 0 && find(&search, normal));
+    }
+    if (!found)
+        report_missing(&search, uri);
+    arena_free(&search.scratch);
+    return found ? arena_text(loader->arena, search.found) : NULL;
+}

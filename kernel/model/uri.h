@@ -1,0 +1,17 @@
+/* Finds the file that a path or URI means. Nothing is ever downloaded. */
+#ifndef YOKE_MODEL_URI_H
+#define YOKE_MODEL_URI_H
+
+#include "kernel/model/load.h"
+
+enum uri_search {
+    URI_STRICT,  /* what the user wrote: a mistake should be heard of */
+    URI_LENIENT, /* what a published model holds, which has often been moved or renamed since */
+};
+
+/* Returns the path, or NULL with an error that lists the folders tried. The error has no place, for
+ * the caller may make a warning of it. A lenient search warns at `wanted_at` when it guesses. */
+const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
+                     enum uri_search manner);
+
+#endif

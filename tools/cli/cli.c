@@ -1,0 +1,75 @@
+#include "tools/cli/cli.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "shm/yoke.h"
+
+void cli_keep(struct cli *cli, const char *format, ...)
+{
+    char message[sizeof cli->report.error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    report_keep(&cli->report, (struct place){.file = cli->command}, "%s", message);
+}
+
+int cli_result(struct cli *cli, int result)
+{
+    if (result >= 0)
+        return 0;
+    bool bad_input = result == YOKE_ERROR_INVALID || result == YOKE_ERROR_NOT_FOUND ||
+                     result == YOKE_ERROR_FORMAT;
+    return cli_fail(cli, bad_input ? EXIT_BAD_INPUT : EXIT_RUN_FAILED, "%s", yoke_error());
+}
+
+bool cli_parse(struct cli *cli, const struct usage *usage, char **words, void *values,
+               struct arguments *found, int *status)
+{
+    struct arguments arguments;
+    int result = options_parse(usage, words, values, &arguments, &cli->arena, &cli->report);
+    *status = result < 0 ? cli_fail(cli, EXIT_BAD_INPUT, "%s", cli->report.error) : 0;
+    if (result != 0)
+        return false;
+    if (found)
+        *found = arguments;
+    else if (arguments.operands.count || arguments.rest)
+        *status = cli_fail(cli, EXIT_BAD_INPUT, "unexpected '%s'; usage: %s",
+                           arguments.operands.count ? arguments.operands.items[0] : "--",
+                           usage->synopsis);
+    return *status == 0;
+}
+
+void cli_rest_as_operands(struct cli *cli, struct arguments *found)
+{
+    for (; found->rest && *found->rest; found->rest++)
+        words_add(&cli->arena, &found->operands, *found->rest);
+}
+
+bool cli_flush(struct cli *cli, int *status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    if (errno != EPIPE && *status == 0)
+        *status = cli_fail(cli, EXIT_RUN_FAILED, "cannot write the output: %s", strerror(errno));
+    clearerr(stdout);
+    return false;
+}
+
+void words_add(struct arena *arena, struct words *words, const char *word)
+{
+    *ARENA_APPEND(arena, words->items, words->count) = word;
+}
+
+const char *words_join(struct arena *arena, const char *const *words, size_t count)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(words[i]) + 2;
+    char *text = arena_alloc(arena, size, 1), *end = text;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), words[i]);
+    return text;
+}

@@ -1,0 +1,197 @@
+/* `yoke dump`: prints frames without the kernel's knowledge. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "shm/util/clock.h"
+#include "tools/cli/print.h"
+#include "tools/cli/terminal.h"
+
+#define END_PROBE_NS (100 * MILLISECOND)
+#define NO_WATCH (-1.0)
+#define NO_COUNT UINT64_MAX
+
+struct settings {
+    const char *name, *file;
+    bool json, csv, layout;
+    struct words only;
+    double watch;
+    uint64_t count, history;
+};
+
+#define AT(member) offsetof(struct settings, member)
+static const struct usage USAGE = {
+    "yoke dump [FLAGS]",
+    "Prints the state of a simulation, also after its kernel has died. It only reads.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, AT(name), "NAME", "the simulation; else $YOKE_NAME, or the only one"},
+        {"file", FLAG_TEXT, AT(file), "FILE", "read a copy of a segment instead"},
+        {"json", FLAG_SWITCH, AT(json), NULL, "one line of JSON for each frame"},
+        {"csv", FLAG_SWITCH, AT(csv), NULL, "a header, then one row for each frame"},
+        {"only", FLAG_LIST, AT(only), "GLOB", "only the signals that match; repeatable"},
+        {"watch", FLAG_NUMBER, AT(watch), "HZ", "print this often, until the simulation ends"},
+        {"count", FLAG_WHOLE, AT(count), "N", "with --watch: end after N frames"},
+        {"history", FLAG_WHOLE, AT(history), "N", "begin with the N newest frames, oldest first"},
+        {"layout", FLAG_SWITCH, AT(layout), NULL, "print where things lie in the segment"},
+        {0},
+    },
+};
+
+struct dump {
+    struct cli *cli;
+    struct settings settings;
+    struct selection selection;
+    bool redraws;
+    uint64_t printed;
+    int status;
+};
+
+static const char *find_conflict(const struct settings *settings)
+{
+    bool watches = settings->watch != NO_WATCH;
+    if (settings->json && settings->csv)
+        return "--json and --csv exclude each other; give one";
+    if (settings->name && settings->file)
+        return "--name and --file exclude each other; give one";
+    if (settings->layout && (settings->csv || watches || settings->history != 1))
+        return "--layout prints no frames; leave out --csv, --watch and --history";
+    if (settings->count != NO_COUNT && !watches)
+        return "--count ends a watch; add --watch HZ, or use --history N for past frames";
+    if (settings->watch == 0)
+        return "--watch is 0; expected a rate above 0";
+    if (settings->count == 0 || settings->history == 0)
+        return "--count and --history cannot be 0; expected 1 or more";
+    return NULL;
+}
+
+static void draw(const struct dump *dump, const struct snapshot *snapshot,
+                 const yoke_status_info *status, struct arena *scratch)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *page = open_memstream(&text, &size);
+    if (!page)
+        return;
+    print_state(page, snapshot, status, scratch);
+    if (fclose(page) == 0)
+        terminal_draw_page(text, dump->printed == 0);
+    free(text);
+}
+
+/* Returns whether to go on. */
+static bool emit(struct dump *dump, const struct snapshot *snapshot, const yoke_status_info *status)
+{
+    struct arena scratch = {0};
+    if (dump->settings.json) {
+        struct json json = {.out = stdout};
+        json_begin_object(&json, NULL);
+        print_state_json(&json, snapshot, status);
+        json_end_object(&json);
+        json_end_line(&json);
+    } else if (dump->settings.csv) {
+        if (dump->printed == 0)
+            print_csv_header(stdout, &dump->selection);
+        print_csv_row(stdout, snapshot);
+    } else if (dump->redraws) {
+        draw(dump, snapshot, status, &scratch);
+    } else {
+        fputs(dump->printed ? "\n" : "", stdout);
+        print_state(stdout, snapshot, status, &scratch);
+    }
+    bool written = cli_flush(dump->cli, &dump->status);
+    arena_free(&scratch);
+    return written && ++dump->printed < dump->settings.count;
+}
+
+/* Prints the newest frames that are still there, with no gap. The status is read first, so that a
+ * simulation that is shown as ended is shown with its last frame. Returns whether to go on. */
+static bool emit_newest(struct dump *dump, struct snapshot *snapshots, size_t wanted)
+{
+    const yoke_status_info *status = yoke_status(dump->selection.client);
+    if ((dump->status = cli_result(dump->cli, snapshot_take(&snapshots[0]))) != 0)
+        return false;
+    size_t count = 1;
+    while (count < wanted && snapshot_recall(&snapshots[count], snapshots[0].frame.number - count))
+        count++;
+    while (count > 0)
+        if (!emit(dump, &snapshots[--count], status))
+            return false;
+    return status->state != YOKE_DEAD;
+}
+
+static void sleep_while_alive(yoke_client *client, int64_t deadline_ns)
+{
+    for (int64_t now; (now = clock_now()) < deadline_ns && yoke_status(client)->state != YOKE_DEAD;)
+        clock_sleep_until(clock_earlier(deadline_ns, now + END_PROBE_NS));
+}
+
+static void print_frames(struct dump *dump)
+{
+    struct arena *arena = &dump->cli->arena;
+    size_t kept = yoke_world(dump->selection.client)->history, wanted = dump->settings.history;
+    if (wanted > kept && wanted > 1) {
+        log_line("%s: warning: the segment keeps only %zu frames", dump->cli->command, kept);
+        wanted = kept ? kept : 1;
+    }
+    struct snapshot *snapshots = ARENA_NEW(arena, struct snapshot, wanted);
+    for (size_t i = 0; i < wanted; i++)
+        snapshots[i] = snapshot_new(arena, &dump->selection);
+    for (;; wanted = 1) {
+        int64_t next_ns = clock_after(1 / dump->settings.watch);
+        if (!emit_newest(dump, snapshots, wanted) || dump->settings.watch == NO_WATCH)
+            return;
+        sleep_while_alive(dump->selection.client, next_ns);
+    }
+}
+
+/* Time waits until whatever `yoke run` launched has asked for a frame. A kernel that is gone by
+ * now waits for nothing, so a failure does not matter. */
+static yoke_client *answer_roster(const char *name)
+{
+    yoke_options options = yoke_default_options();
+    options.name = "dump";
+    options.role = YOKE_OBSERVER;
+    options.attach_timeout = 0;
+    yoke_client *observer;
+    if (yoke_attach(name, &options, &observer) == YOKE_OK)
+        yoke_wait(observer, 0, &(yoke_frame){0});
+    return observer;
+}
+
+static void dump_client(struct dump *dump, yoke_client *client)
+{
+    const struct settings *settings = &dump->settings;
+    if ((dump->status = select_signals(dump->cli, client, settings->only, &dump->selection)) != 0)
+        return;
+    yoke_client *observer = NULL;
+    if (getenv("YOKE_TICKET") && !settings->file)
+        observer = answer_roster(yoke_world(client)->name);
+    dump->redraws = settings->watch != NO_WATCH && terminal_can_draw(STDOUT_FILENO);
+    if (dump->redraws) /* a page at a time, so that it does not flicker */
+        setvbuf(stdout, NULL, _IOFBF, 0);
+    if (!settings->layout)
+        print_frames(dump);
+    else if (settings->json)
+        print_layout_json(stdout, &dump->selection);
+    else
+        print_layout(stdout, &dump->selection, &dump->cli->arena);
+    yoke_detach(observer);
+}
+
+int command_dump(struct cli *cli, char **words)
+{
+    struct dump dump = {cli, .settings = {.watch = NO_WATCH, .count = NO_COUNT, .history = 1}};
+    const struct settings *settings = &dump.settings;
+    if (!cli_parse(cli, &USAGE, words, &dump.settings, NULL, &dump.status))
+        return dump.status;
+    const char *conflict = find_conflict(settings);
+    if (conflict)
+        return cli_fail(cli, EXIT_BAD_INPUT, "%s", conflict);
+    yoke_client *client;
+    int result = settings->file ? yoke_open_file(settings->file, &client)
+                                : yoke_open(settings->name, &client);
+    if (result < 0)
+        return cli_result(cli, result);
+    dump_client(&dump, client);
+    yoke_detach(client);
+    return dump.status;
+}

@@ -1,0 +1,132 @@
+/* A frame as JSON and as CSV, for programs. Numbers read back to the same double. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+#include "tools/cli/print.h"
+
+static void put_object(struct json *json, const yoke_client *client, size_t index)
+{
+    const yoke_object_info *object = yoke_object_at(client, index);
+    json_begin_object(json, object->name);
+    json_number(json, "mass", object->mass);
+    json_begin_array(json, "links");
+    for (size_t i = 0; i < object->link_count; i++)
+        json_text(json, NULL, yoke_link_at(client, object->first_link + i)->name);
+    json_end_array(json);
+    json_begin_array(json, "joints");
+    for (size_t i = 0; i < object->joint_count; i++) {
+        const yoke_joint_info *joint = yoke_joint_at(client, object->first_joint + i);
+        json_begin_object(json, NULL);
+        json_text(json, "name", joint->name);
+        json_text(json, "type", joint->type);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_signal(struct json *json, const struct snapshot *snapshot,
+                       const yoke_signal_info *signal)
+{
+    const yoke_client *client = snapshot->selection->client;
+    json_begin_object(json, signal->path);
+    json_begin_array(json, "labels");
+    for (size_t i = 0; i < signal->size; i++)
+        json_text(json, NULL, yoke_label(client, signal->signal, i));
+    json_end_array(json);
+    json_begin_array(json, "units");
+    for (size_t i = 0; i < signal->size; i++)
+        json_text(json, NULL, yoke_element_at(client, signal->signal, i)->unit);
+    json_end_array(json);
+    json_numbers(json, "values", snapshot_values(snapshot, signal), signal->size);
+    json_end_object(json);
+}
+
+void print_participants_json(struct json *json, const yoke_status_info *status)
+{
+    json_begin_array(json, "participants");
+    for (size_t i = 0; i < status->participant_count; i++) {
+        const yoke_participant_info *participant = status->participants[i];
+        json_begin_object(json, NULL);
+        json_text(json, "name", participant->name);
+        json_number(json, "pid", participant->pid);
+        json_texts(json, "claims", participant->claims, participant->claim_count);
+        json_text(json, "role", yoke_role_name(participant->role));
+        json_number(json, "period", participant->period);
+        json_text(json, "address", participant->address);
+        json_whole(json, "misses", participant->misses);
+        json_whole(json, "refused", participant->refused);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void print_state_json(struct json *json, const struct snapshot *snapshot,
+                      const yoke_status_info *status)
+{
+    const struct selection *selection = snapshot->selection;
+    const yoke_world_info *world = yoke_world(selection->client);
+    json_text(json, "name", world->name);
+    json_text(json, "engine", world->engine);
+    json_text(json, "mode", yoke_clock_mode_name(world->mode));
+    json_number(json, "pid", status->pid);
+    json_text(json, "state", yoke_state_name(status->state));
+    json_text(json, "fault", *status->fault ? status->fault : NULL);
+    json_whole(json, "step", snapshot->frame.step);
+    json_number(json, "time", snapshot->frame.time);
+    json_number(json, "step_size", world->step_size);
+    json_whole(json, "epoch", snapshot->frame.epoch);
+    json_whole(json, "seed", status->seed);
+    json_whole(json, "overruns", status->overruns);
+    json_texts(json, "waiting_for", status->waiting_for, status->waiting_count);
+    json_begin_object(json, "objects");
+    for (size_t i = 0; yoke_object_at(selection->client, i); i++)
+        put_object(json, selection->client, i);
+    json_end_object(json);
+    json_begin_object(json, "signals");
+    for (size_t i = 0; i < selection->count; i++)
+        put_signal(json, snapshot, selection->signals[i]);
+    json_end_object(json);
+    print_participants_json(json, status);
+}
+
+/* Quoted as RFC 4180 has it, and only if it must be. */
+static void put_heading(FILE *out, const char *path, const char *label)
+{
+    char text[1024];
+    snprintf(text, sizeof text, "%s[%s]", path, label);
+    text_make_printable(text);
+    const char *quote = strpbrk(text, ",\"") ? "\"" : "";
+    fprintf(out, ",%s", quote);
+    for (const char *next = text; *next; next++) {
+        if (*next == '"')
+            putc('"', out);
+        putc(*next, out);
+    }
+    fputs(quote, out);
+}
+
+void print_csv_header(FILE *out, const struct selection *selection)
+{
+    fputs("step,time", out);
+    for (size_t s = 0; s < selection->count; s++) {
+        const yoke_signal_info *signal = selection->signals[s];
+        for (size_t i = 0; i < signal->size; i++)
+            put_heading(out, signal->path, yoke_label(selection->client, signal->signal, i));
+    }
+    putc('\n', out);
+}
+
+void print_csv_row(FILE *out, const struct snapshot *snapshot)
+{
+    char text[NUMBER_BYTES];
+    fprintf(out, "%" PRIu64 ",%s", snapshot->frame.step, number_format(text, snapshot->frame.time));
+    for (size_t s = 0; s < snapshot->selection->count; s++) {
+        const yoke_signal_info *signal = snapshot->selection->signals[s];
+        for (size_t i = 0; i < signal->size; i++)
+            fprintf(out, ",%s", number_format(text, snapshot_values(snapshot, signal)[i]));
+    }
+    putc('\n', out);
+}

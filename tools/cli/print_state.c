@@ -1,0 +1,173 @@
+/* A frame as tables. Signals with the same labels share one: poses and vectors a row each, and the
+ * quantities of a set of joints a column each. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "shm/util/number.h"
+#include "tools/cli/print.h"
+#include "tools/cli/table.h"
+
+enum { MOST_ACROSS = 7, LONGEST_LABEL_ACROSS = 2 };
+
+struct block {
+    const struct snapshot *snapshot;
+    const yoke_client *client;
+    const yoke_signal_info **signals;
+    size_t count;
+};
+
+static const yoke_element_info *element(const struct block *block, size_t signal, size_t index)
+{
+    return yoke_element_at(block->client, block->signals[signal]->signal, index);
+}
+
+static bool reads_across(const yoke_client *client, const yoke_signal_info *signal)
+{
+    for (size_t i = 0; i < signal->size; i++)
+        if (strlen(yoke_label(client, signal->signal, i)) > LONGEST_LABEL_ACROSS)
+            return false;
+    return signal->size <= MOST_ACROSS;
+}
+
+/* Of the path up to and including its last slash. */
+static size_t folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+static bool belongs(const struct block *block, const yoke_signal_info *signal, bool across)
+{
+    const yoke_signal_info *first = block->signals[0];
+    size_t folder = folder_length(first->path);
+    if (signal->size != first->size)
+        return false;
+    if (!across &&
+        (folder != folder_length(signal->path) || strncmp(first->path, signal->path, folder) != 0))
+        return false;
+    for (size_t i = 0; i < signal->size; i++) {
+        const yoke_element_info *a = element(block, 0, i);
+        const yoke_element_info *b = yoke_element_at(block->client, signal->signal, i);
+        if (strcmp(a->label, b->label) != 0 || (across && strcmp(a->unit, b->unit) != 0))
+            return false;
+    }
+    return true;
+}
+
+/* A fixed width keeps the columns still while the values change. */
+static void add_value(struct table *table, const struct block *block, size_t signal, size_t index)
+{
+    double value = snapshot_values(block->snapshot, block->signals[signal])[index];
+    if (fabs(value) < 1e6)
+        table_cell(table, "%8.4f", fabs(value) < 0.5e-4 ? 0 : value);
+    else
+        table_cell(table, "%8.3e", value);
+}
+
+static void fill_across(struct table *table, const struct block *block)
+{
+    table->alignment = "lr";
+    table_row(table, "", NULL);
+    for (size_t i = 0; i < block->signals[0]->size; i++) {
+        const yoke_element_info *info = element(block, 0, i);
+        if (*info->unit)
+            table_cell(table, "%s [%s]", info->label, info->unit);
+        else
+            table_cell(table, "%s", info->label);
+    }
+    for (size_t s = 0; s < block->count; s++) {
+        table_row(table, block->signals[s]->path, NULL);
+        for (size_t i = 0; i < block->signals[s]->size; i++)
+            add_value(table, block, s, i);
+    }
+}
+
+static void fill_down(struct table *table, const struct block *block)
+{
+    const char *path = block->signals[0]->path;
+    size_t folder = block->count > 1 ? folder_length(path) : strlen(path);
+    char *alignment = arena_alloc(table->arena, 2 * block->count + 2, 1);
+    for (size_t c = 0; c <= 2 * block->count; c++)
+        alignment[c] = c % 2 ? 'r' : 'l';
+    table->alignment = alignment;
+    table_row(table, arena_format(table->arena, "%.*s", (int)folder, path), NULL);
+    for (size_t s = 0; s < block->count; s++) {
+        table_cell(table, "%s", block->signals[s]->path + folder);
+        table_cell(table, "%s", "");
+    }
+    for (size_t i = 0; i < block->signals[0]->size; i++) {
+        table_row(table, arena_format(table->arena, "  %s", element(block, 0, i)->label), NULL);
+        for (size_t s = 0; s < block->count; s++) {
+            add_value(table, block, s, i);
+            table_cell(table, "%s", element(block, s, i)->unit);
+        }
+    }
+}
+
+static void print_signals(FILE *out, const struct snapshot *snapshot, struct arena *scratch)
+{
+    const struct selection *selection = snapshot->selection;
+    bool *printed = ARENA_NEW(scratch, bool, selection->count);
+    for (size_t first = 0; first < selection->count; first++) {
+        if (printed[first] || selection->signals[first]->size == 0)
+            continue;
+        struct block block = {.snapshot = snapshot, .client = selection->client};
+        bool across = reads_across(block.client, selection->signals[first]);
+        *ARENA_APPEND(scratch, block.signals, block.count) = selection->signals[first];
+        for (size_t i = first + 1; i < selection->count; i++) {
+            if (!printed[i] && belongs(&block, selection->signals[i], across)) {
+                *ARENA_APPEND(scratch, block.signals, block.count) = selection->signals[i];
+                printed[i] = true;
+            }
+        }
+        struct table table = {.arena = scratch};
+        (across ? fill_across : fill_down)(&table, &block);
+        putc('\n', out);
+        table_print(&table, out);
+    }
+}
+
+static void print_participants(FILE *out, const yoke_status_info *status, struct arena *scratch)
+{
+    if (status->participant_count == 0)
+        return;
+    struct table table = {.arena = scratch, .alignment = "llrrrl"};
+    table_row(&table, "participant", "role", "pid", "period [s]", "misses", "claims", "address",
+              NULL);
+    for (size_t i = 0; i < status->participant_count; i++) {
+        const yoke_participant_info *participant = status->participants[i];
+        table_row(&table, participant->name, yoke_role_name(participant->role), NULL);
+        table_cell(&table, "%d", participant->pid);
+        table_cell(&table, "%s", NUMBER(participant->period));
+        table_cell(&table, "%" PRIu64, participant->misses);
+        table_cell(&table, "%s",
+                   words_join(scratch, participant->claims, participant->claim_count));
+        table_cell(&table, "%s", participant->address ? participant->address : "");
+    }
+    putc('\n', out);
+    table_print(&table, out);
+}
+
+const char *describe_state(const yoke_status_info *status, struct arena *scratch)
+{
+    if (status->state != YOKE_WAITING)
+        return yoke_state_name(status->state);
+    if (status->waiting_count == 0)
+        return "waiting for a controller";
+    return arena_format(scratch, "waiting for %s",
+                        words_join(scratch, status->waiting_for, status->waiting_count));
+}
+
+void print_state(FILE *out, const struct snapshot *snapshot, const yoke_status_info *status,
+                 struct arena *scratch)
+{
+    const yoke_world_info *world = yoke_world(snapshot->selection->client);
+    print_line(out, "%s (%s, %s)  time %s s  step %" PRIu64 "  %s", world->name, world->engine,
+               yoke_clock_mode_name(world->mode), NUMBER(snapshot->frame.time),
+               snapshot->frame.step, describe_state(status, scratch));
+    if (*status->fault)
+        print_line(out, "fault: %s", status->fault);
+    print_signals(out, snapshot, scratch);
+    print_participants(out, status, scratch);
+}

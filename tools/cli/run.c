@@ -1,0 +1,36 @@
+/* `yoke run`: its flags. */
+#include "tools/cli/supervisor.h"
+
+#define AT(member) offsetof(struct run_settings, member)
+static const struct usage USAGE = {
+    "yoke run FILE [FLAGS] [-- COMMAND...]",
+    "Starts a scene or a model, and the scene's adapters. With a command, runs that once the\n"
+    "adapters are ready, ends when it does, and exits with its status.\n",
+    (const struct flag[]){
+        KERNEL_FLAGS(struct run_settings),
+        {"mode", FLAG_TEXT, AT(kernel.mode), "MODE", "lockstep or realtime"},
+        {"rtf", FLAG_NUMBER, AT(kernel.real_time_factor), "X",
+         "simulated seconds per second; 0 is unthrottled"},
+        {"steps", FLAG_WHOLE, AT(kernel.steps), "K", "end after K steps"},
+        {"with", FLAG_LIST, AT(with), "'COMMAND'", "also run this shell command; repeatable"},
+        {"grace", FLAG_NUMBER, AT(grace), "SECONDS", "how long a command may take to end; 5"},
+        {"group", FLAG_TEXT, AT(kernel.group), "GROUP", "let this Unix group attach too"},
+        {"quiet", FLAG_SWITCH, AT(quiet), NULL, "print only errors and warnings"},
+        {0},
+    },
+};
+
+int command_run(struct cli *cli, char **words)
+{
+    struct run_settings settings = {.kernel = KERNEL_DEFAULTS, .grace = 5};
+    struct arguments found;
+    int status;
+    if (!cli_parse(cli, &USAGE, words, &settings, &found, &status))
+        return status;
+    if (kernel_choose_file(cli, found.operands, &settings.kernel) != 0)
+        return EXIT_BAD_INPUT;
+    if (found.rest && !found.rest[0])
+        return cli_fail(cli, EXIT_BAD_INPUT, "nothing follows '--'; name a command to run");
+    settings.command = found.rest;
+    return supervise(cli, &settings);
+}

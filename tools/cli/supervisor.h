@@ -1,0 +1,18 @@
+/* The life of a run: load, start the adapters, start the commands, watch, end in good order. */
+#ifndef YOKE_CLI_SUPERVISOR_H
+#define YOKE_CLI_SUPERVISOR_H
+
+#include "tools/cli/kernel.h"
+
+struct run_settings {
+    struct kernel_settings kernel;
+    char **command; /* NULL-terminated, or NULL */
+    struct words with;
+    double grace; /* seconds */
+    bool quiet;
+};
+
+/* Returns the exit status of `yoke run`, once every process that it started has ended. */
+int supervise(struct cli *cli, const struct run_settings *settings);
+
+#endif

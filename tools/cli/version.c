@@ -1,0 +1,103 @@
+/* `yoke version`: Yoke's own, and those that the kernel reports for its engines. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shm/util/json.h"
+#include "shm/yoke.h"
+#include "tools/cli/kernel.h"
+#include "tools/cli/table.h"
+
+static const struct usage USAGE = {
+    "yoke version [--json]",
+    "Prints the version of Yoke, and the version and capabilities of each engine.\n",
+    (const struct flag[]){{"json", FLAG_SWITCH, 0, NULL, "print one line of JSON"}, {0}},
+};
+
+struct engine {
+    const char *name, *version;
+    struct words capabilities;
+};
+
+struct engines {
+    struct engine *items;
+    size_t count;
+};
+
+/* Each line is a name, a tab, a version, a tab, and capabilities with spaces between them. */
+static void read_engines(FILE *lines, struct arena *arena, struct engines *engines)
+{
+    for (char line[4096]; fgets(line, sizeof line, lines);) {
+        char *rest = arena_text(arena, line);
+        struct engine *engine = ARENA_APPEND(arena, engines->items, engines->count);
+        engine->name = strsep(&rest, "\t\n");
+        engine->version = rest ? strsep(&rest, "\t\n") : "";
+        for (const char *word; (word = strsep(&rest, " \n"));)
+            if (*word)
+                words_add(arena, &engine->capabilities, word);
+    }
+}
+
+static int ask_kernel(struct cli *cli, struct engines *engines)
+{
+    int ends[2];
+    FILE *lines = pipe2(ends, O_CLOEXEC) < 0 ? NULL : fdopen(ends[0], "r");
+    if (!lines)
+        return cli_fail(cli, EXIT_RUN_FAILED, "cannot make a pipe: %s", strerror(errno));
+    const char *arguments[] = {kernel_program(&cli->arena), "--engines"};
+    struct launch launch = {.arguments = {arguments, COUNT_OF(arguments)}, .output = ends[1]};
+    pid_t pid = child_start(cli, &launch);
+    close(ends[1]);
+    read_engines(lines, &cli->arena, engines);
+    fclose(lines);
+    if (pid < 0)
+        return EXIT_RUN_FAILED;
+    int wait_status = child_wait(pid);
+    return wait_status
+               ? cli_fail(cli, EXIT_RUN_FAILED, "the kernel %s", child_fate(wait_status).text)
+               : 0;
+}
+
+static void print_json(struct engines engines)
+{
+    struct json json = {.out = stdout};
+    json_begin_object(&json, NULL);
+    json_text(&json, "yoke", yoke_version());
+    json_begin_object(&json, "engines");
+    for (size_t i = 0; i < engines.count; i++) {
+        const struct engine *engine = &engines.items[i];
+        json_begin_object(&json, engine->name);
+        json_text(&json, "version", engine->version);
+        json_texts(&json, "capabilities", engine->capabilities.items, engine->capabilities.count);
+        json_end_object(&json);
+    }
+    json_end_object(&json);
+    json_end_object(&json);
+    json_end_line(&json);
+}
+
+static void print_text(struct engines engines, struct arena *arena)
+{
+    print_line(stdout, "yoke %s", yoke_version());
+    for (size_t i = 0; i < engines.count; i++) {
+        const struct engine *engine = &engines.items[i];
+        print_line(stdout, "engine %s %s: %s", engine->name, engine->version,
+                   words_join(arena, engine->capabilities.items, engine->capabilities.count));
+    }
+}
+
+int command_version(struct cli *cli, char **words)
+{
+    bool json = false;
+    int status;
+    if (!cli_parse(cli, &USAGE, words, &json, NULL, &status))
+        return status;
+    struct engines engines = {0};
+    status = ask_kernel(cli, &engines);
+    if (json)
+        print_json(engines);
+    else
+        print_text(engines, &cli->arena);
+    return status;
+}

@@ -1,13 +1,13 @@
 /* A scene's `channels`: controls with no body. */
 #include <string.h>
 
-#include "kernel/scene/dictionary.h"
+#include "kernel/model/table.h"
 #include "kernel/scene/parts.h"
 
 static int read_labels(struct loader *loader, const struct entry *entry, void *to)
 {
     struct channel *channel = to;
-    struct dictionary seen = {0};
+    struct table seen = {0};
     if (expect_list(loader, entry, &channel->control_count) < 0)
         return -1;
     if (!channel->control_count)
@@ -22,12 +22,11 @@ static int read_labels(struct loader *loader, const struct entry *entry, void *t
         if (read_text(loader, &item, &control->label) < 0 ||
             check_name(loader, "label", control->label, item.place) < 0)
             return -1;
-        void **slot = dictionary_slot(&seen, control->label, loader->arena);
-        if (*slot)
+        if (table_get(&seen, control->label))
             return report_error(loader->report, item.place,
                                 "the label '%s' is given twice; give each value its own",
                                 control->label);
-        *slot = control;
+        table_put(&seen, control->label, control, loader->arena);
     }
     return 0;
 }
@@ -82,16 +81,16 @@ static const struct key CHANNEL_KEYS[] = {
 int read_channels(struct loader *loader, const struct entry *entry, void *to)
 {
     struct scene *scene = to;
-    struct dictionary objects = {0};
+    struct table objects = {0};
     if (expect_map(loader, entry) < 0)
         return -1;
     for (size_t i = 0; i < scene->world.model_count; i++)
-        *dictionary_slot(&objects, scene->world.models[i].name, loader->arena) = &scene->objects[i];
+        table_put(&objects, scene->world.models[i].name, &scene->objects[i], loader->arena);
     scene->channel_count = entry->value->count;
     scene->channels = ARENA_NEW(loader->arena, struct channel, scene->channel_count);
     for (size_t i = 0; i < scene->channel_count; i++) {
         const struct entry *channel = &entry->value->entries[i];
-        if (*dictionary_slot(&objects, channel->key, loader->arena))
+        if (table_get(&objects, channel->key))
             return report_error(loader->report, channel->place,
                                 "the channel '%s' has the name of an object; give it another",
                                 channel->key);

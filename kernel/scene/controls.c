@@ -11,13 +11,13 @@ struct wiring {
 };
 
 /* What one control or event says. */
-struct drive {
+struct terms {
     yoke_control_mode mode;
     const char *group;
     double kp, kd, max_effort;
 };
 
-static const struct drive DEFAULT_DRIVE = {YOKE_EFFORT, NULL, NAN, NAN, INFINITY};
+static const struct terms DEFAULT_TERMS = {YOKE_EFFORT, NULL, NAN, NAN, INFINITY};
 
 static int read_mode(struct loader *loader, const struct entry *entry, void *to)
 {
@@ -33,21 +33,21 @@ static int read_mode(struct loader *loader, const struct entry *entry, void *to)
 }
 
 static const struct key CONTROL_KEYS[] = {
-    {"mode", read_mode, offsetof(struct drive, mode), .required = true},
+    {"mode", read_mode, offsetof(struct terms, mode), .required = true},
     {.name = "value"},
-    {"kp", read_not_negative, .offset = offsetof(struct drive, kp)},
-    {"kd", read_not_negative, .offset = offsetof(struct drive, kd)},
-    {"group", read_name, .offset = offsetof(struct drive, group)},
+    {"kp", read_not_negative, .offset = offsetof(struct terms, kp)},
+    {"kd", read_not_negative, .offset = offsetof(struct terms, kd)},
+    {"group", read_name, .offset = offsetof(struct terms, group)},
     {0},
 };
 
 static const struct key EVENT_KEYS[] = {
     {"active", .required = true},
     {"inactive", .required = true},
-    {"max_effort", read_positive_limit, .offset = offsetof(struct drive, max_effort)},
-    {"kp", read_not_negative, .offset = offsetof(struct drive, kp)},
-    {"kd", read_not_negative, .offset = offsetof(struct drive, kd)},
-    {"group", read_name, .offset = offsetof(struct drive, group)},
+    {"max_effort", read_positive_limit, .offset = offsetof(struct terms, max_effort)},
+    {"kp", read_not_negative, .offset = offsetof(struct terms, kp)},
+    {"kd", read_not_negative, .offset = offsetof(struct terms, kd)},
+    {"group", read_name, .offset = offsetof(struct terms, group)},
     {0},
 };
 
@@ -81,35 +81,35 @@ static int refuse_idle_keys(struct loader *loader, const struct entry *entry,
 }
 
 static struct control *add_control(struct loader *loader, const struct wiring *wiring,
-                                   const char *label, const struct drive *drive)
+                                   const char *label, const struct terms *terms)
 {
     struct object *object = wiring->object;
     const char *claim = wiring->model->name;
-    if (drive->group)
-        claim = arena_format(loader->arena, "%s/%s", claim, drive->group);
+    if (terms->group)
+        claim = arena_format(loader->arena, "%s/%s", claim, terms->group);
     struct control *control = ARENA_APPEND(loader->arena, object->controls, object->control_count);
-    *control = (struct control){.label = label, .mode = drive->mode, .claim = claim, .axis = NONE};
+    *control = (struct control){.label = label, .mode = terms->mode, .claim = claim, .axis = NONE};
     return control;
 }
 
 /* Makes the axis follow the control that was added last. */
-static void connect_motor(const struct wiring *wiring, size_t axis, const struct drive *drive)
+static void connect_motor(const struct wiring *wiring, size_t axis, const struct terms *terms)
 {
     struct motor *motor = &wiring->object->motors[axis];
     motor->control = wiring->object->control_count - 1;
-    motor->kp = drive->kp;
-    motor->kd = drive->kd;
-    motor->max_effort = fmin(motor->max_effort, drive->max_effort);
+    motor->kp = terms->kp;
+    motor->kd = terms->kd;
+    motor->max_effort = fmin(motor->max_effort, terms->max_effort);
 }
 
 static struct control *add_axis_control(struct loader *loader, const struct wiring *wiring,
-                                        size_t axis, const struct drive *drive)
+                                        size_t axis, const struct terms *terms)
 {
-    struct control *control = add_control(loader, wiring, wiring->model->axes[axis].name, drive);
+    struct control *control = add_control(loader, wiring, wiring->model->axes[axis].name, terms);
     control->axis = axis;
-    control->initial = drive->mode == YOKE_EFFORT ? 0 : NAN;
-    wiring->object->motors[axis].mode = drive->mode;
-    connect_motor(wiring, axis, drive);
+    control->initial = terms->mode == YOKE_EFFORT ? 0 : NAN;
+    wiring->object->motors[axis].mode = terms->mode;
+    connect_motor(wiring, axis, terms);
     return control;
 }
 
@@ -117,14 +117,14 @@ static int read_control(struct loader *loader, const struct entry *entry,
                         const struct wiring *wiring)
 {
     const struct model *model = wiring->model;
-    struct drive drive = DEFAULT_DRIVE;
-    if (entry->value->kind == NODE_MAP ? read_keys(loader, entry, CONTROL_KEYS, &drive) < 0
-                                       : read_mode(loader, entry, &drive.mode) < 0)
+    struct terms terms = DEFAULT_TERMS;
+    if (entry->value->kind == NODE_MAP ? read_keys(loader, entry, CONTROL_KEYS, &terms) < 0
+                                       : read_mode(loader, entry, &terms.mode) < 0)
         return -1;
-    bool passive = drive.mode == YOKE_NOT_A_CONTROL;
+    bool passive = terms.mode == YOKE_NOT_A_CONTROL;
     size_t axis = passive ? model_find_axis(model, entry->key, entry->place, loader->report)
                           : find_independent_axis(loader, entry, model);
-    if (axis == NONE || refuse_idle_keys(loader, entry, drive.mode) < 0)
+    if (axis == NONE || refuse_idle_keys(loader, entry, terms.mode) < 0)
         return -1;
     if (wiring->events[axis])
         return report_error(loader->report, entry->place,
@@ -134,9 +134,9 @@ static int read_control(struct loader *loader, const struct entry *entry,
         wiring->object->motors[axis].mode = YOKE_NOT_A_CONTROL;
         return 0;
     }
-    struct control *control = add_axis_control(loader, wiring, axis, &drive);
+    struct control *control = add_axis_control(loader, wiring, axis, &terms);
     const struct entry *value = entry_find(entry, "value");
-    if (value && drive.mode == YOKE_POSITION)
+    if (value && terms.mode == YOKE_POSITION)
         return read_axis_position(loader, value, &model->axes[axis], &control->initial);
     return value ? read_number(loader, value, &control->initial) : 0;
 }
@@ -196,19 +196,19 @@ static int read_event_targets(struct loader *loader, const struct entry *event,
 static int add_event(struct loader *loader, const struct entry *event, const struct wiring *wiring)
 {
     const struct object *object = wiring->object;
-    struct drive drive = DEFAULT_DRIVE;
-    drive.mode = YOKE_EVENT;
-    if (read_keys(loader, event, EVENT_KEYS, &drive) < 0)
+    struct terms terms = DEFAULT_TERMS;
+    terms.mode = YOKE_EVENT;
+    if (read_keys(loader, event, EVENT_KEYS, &terms) < 0)
         return -1;
     for (size_t i = 0; i < object->control_count; i++)
         if (!strcmp(object->controls[i].label, event->key))
             return report_error(loader->report, event->place,
                                 "the event '%s' has the name of a control; give it another",
                                 event->key);
-    add_control(loader, wiring, event->key, &drive);
+    add_control(loader, wiring, event->key, &terms);
     for (size_t axis = 0; axis < wiring->model->axis_count; axis++) {
         if (wiring->events[axis] == event) {
-            connect_motor(wiring, axis, &drive);
+            connect_motor(wiring, axis, &terms);
             wiring->model->axes[axis].position = object->motors[axis].inactive;
         }
     }
@@ -250,6 +250,6 @@ int read_controls(struct loader *loader, const struct entry *owner, struct model
         return -1;
     for (size_t i = 0; !controls && i < model->axis_count; i++)
         if (model->axes[i].leader == NONE && !wiring.events[i])
-            add_axis_control(loader, &wiring, i, &DEFAULT_DRIVE);
+            add_axis_control(loader, &wiring, i, &DEFAULT_TERMS);
     return for_each(loader, events, &wiring, add_event);
 }

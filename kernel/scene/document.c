@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "kernel/scene/dictionary.h"
+#include "kernel/model/table.h"
 #include "shm/util/number.h"
 
 enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16 };
@@ -17,7 +17,7 @@ struct parser {
     const char *file, *bytes;
     size_t size;
     size_t weight; /* of all that was read so far */
-    struct dictionary anchors;
+    struct table anchors;
     struct arena *arena;
     struct report *report;
 };
@@ -187,9 +187,9 @@ static int merge_into(struct parser *parser, struct node *map, const struct entr
     struct arena *arena = parser->arena;
     bool several = merge->value->kind == NODE_LIST;
     struct node merged = {.kind = NODE_MAP, .text = ""};
-    struct dictionary own = {0}, taken = {0};
+    struct table own = {0}, taken = {0};
     for (size_t i = 0; i < map->count; i++)
-        *dictionary_slot(&own, map->entries[i].key, arena) = &map->entries[i];
+        table_put(&own, map->entries[i].key, &map->entries[i], arena);
 
     size_t source_count = several ? merge->value->count : 1;
     for (size_t s = 0; s <= source_count; s++) {
@@ -202,11 +202,10 @@ static int merge_into(struct parser *parser, struct node *map, const struct entr
                                 "'<<: [*first, *second]'");
         for (size_t i = 0; i < source->count; i++) {
             struct entry *entry = &source->entries[i];
-            void **slot = dictionary_slot(&taken, entry->key, arena);
-            if (*slot || !strcmp(entry->key, "<<"))
+            if (table_get(&taken, entry->key) || !strcmp(entry->key, "<<"))
                 continue;
-            *slot = entry;
-            const struct entry *winner = *dictionary_slot(&own, entry->key, arena);
+            table_put(&taken, entry->key, entry, arena);
+            const struct entry *winner = table_get(&own, entry->key);
             *ARENA_APPEND(arena, merged.entries, merged.count) = winner ? *winner : *entry;
         }
     }
@@ -216,7 +215,7 @@ static int merge_into(struct parser *parser, struct node *map, const struct entr
 
 static int parse_map(struct parser *parser, int depth, struct node *map)
 {
-    struct dictionary keys = {0};
+    struct table keys = {0};
     map->kind = NODE_MAP;
     while (advance(parser) == 0) {
         if (parser->event.type == YAML_MAPPING_END_EVENT) {
@@ -226,13 +225,13 @@ static int parse_map(struct parser *parser, int depth, struct node *map)
         struct entry entry;
         if (parse_entry(parser, depth, &entry) < 0 || check_decimal_comma(parser, map, &entry) < 0)
             return -1;
-        void **first = dictionary_slot(&keys, entry.key, parser->arena);
-        if (*first)
+        const struct entry *first = table_get(&keys, entry.key);
+        if (first)
             return report_error(parser->report, entry.place,
                                 "'%.80s' is given twice, first on line %d; keep one of them",
-                                entry.key, ((struct place *)*first)->line);
-        *first = arena_copy(parser->arena, &entry.place, 1, sizeof entry.place);
+                                entry.key, first->place.line);
         *ARENA_APPEND(parser->arena, map->entries, map->count) = entry;
+        table_put(&keys, entry.key, &map->entries[map->count - 1], parser->arena);
     }
     return -1;
 }
@@ -240,8 +239,8 @@ static int parse_map(struct parser *parser, int depth, struct node *map)
 /* An anchor is known only once its node is complete, so no node can contain itself. */
 static int parse_alias(struct parser *parser, const struct node **found)
 {
-    const char *name = arena_text(parser->arena, (const char *)parser->event.data.alias.anchor);
-    *found = *dictionary_slot(&parser->anchors, name, parser->arena);
+    const char *name = (const char *)parser->event.data.alias.anchor;
+    *found = table_get(&parser->anchors, name);
     if (*found)
         return add_weight(parser, (*found)->weight);
     return report_error(parser->report, here(parser),
@@ -280,7 +279,7 @@ static int parse_node(struct parser *parser, int depth, const struct node **foun
         return -1;
     node->weight = parser->weight - weight_before;
     if (anchor)
-        *dictionary_slot(&parser->anchors, anchor, parser->arena) = node;
+        table_put(&parser->anchors, anchor, node, parser->arena);
     *found = node;
     return 0;
 }

@@ -32,7 +32,7 @@ static int override_axis(struct loader *loader, const struct entry *entry, struc
         return -1;
     if (!entry_find(entry, "lower") && !entry_find(entry, "upper"))
         return 0;
-    if (axis->lower >= axis->upper)
+    if (axis->lower > axis->upper || axis->lower == INFINITY || axis->upper == -INFINITY)
         return report_error(loader->report, entry->place,
                             "the joint '%s' would range from %s to %s; put 'lower' below 'upper'",
                             axis->name, NUMBER(axis->lower), NUMBER(axis->upper));

@@ -1,5 +1,5 @@
 /* The claims that lockstep waits for. */
-#include "kernel/scene/dictionary.h"
+#include "kernel/model/table.h"
 #include "kernel/scene/parts.h"
 #include "shm/util/text.h"
 
@@ -11,18 +11,18 @@ struct claim {
 
 /* Every claim of the scene, once each and in order. */
 struct claims {
-    struct dictionary by_name;
+    struct table by_name;
     struct claim *first, **end;
 };
 
 static void add_claim(struct claims *claims, const char *name, bool awaited, struct arena *arena)
 {
-    void **slot = dictionary_slot(&claims->by_name, name, arena);
-    if (*slot)
+    if (table_get(&claims->by_name, name))
         return;
     struct claim *claim = ARENA_NEW(arena, struct claim, 1);
     *claim = (struct claim){.name = name, .awaited = awaited};
-    *slot = *claims->end = claim;
+    table_put(&claims->by_name, name, claim, arena);
+    *claims->end = claim;
     claims->end = &claim->next;
 }
 
@@ -31,7 +31,7 @@ static int await_claim(struct loader *loader, const struct entry *item, struct c
     const char *name;
     if (read_text(loader, item, &name) < 0)
         return -1;
-    struct claim *claim = *dictionary_slot(&claims->by_name, name, loader->arena);
+    struct claim *claim = table_get(&claims->by_name, name);
     if (claim) {
         claim->awaited = true;
         return 0;

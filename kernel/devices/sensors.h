@@ -2,7 +2,7 @@
 #ifndef YOKE_DEVICES_SENSORS_H
 #define YOKE_DEVICES_SENSORS_H
 
-#include "kernel/model/model.h"
+#include "kernel/engine/engine.h"
 
 enum { MOST_QUANTITIES = 6 };
 
@@ -33,8 +33,17 @@ struct quantity {
     const char *sliding_unit; /* on a sliding axis, where that differs */
 };
 
+/* What a sensor reads from. */
+struct reading {
+    const struct model *model;
+    const struct model_state *state;
+    const double *efforts;     /* of each axis */
+    const struct probe *probe; /* of its link, if its type asks for one */
+    struct dynamics *dynamics; /* room to work in */
+    struct vec3 gravity;
+};
+
 struct sensor;
-struct reading;
 
 struct sensor_type {
     const char *name;
@@ -55,5 +64,7 @@ struct sensor {
     struct pose pose;              /* in the link */
     double noise[MOST_QUANTITIES]; /* standard deviation, for each quantity of its type */
 };
+
+size_t quantity_size(const struct quantity *quantity, const struct model *model);
 
 #endif

@@ -1,0 +1,252 @@
+/* Composite rigid bodies and recursive Newton-Euler. Every screw here is in world axes and about
+ * the point where the root link's origin now is. */
+#include "kernel/devices/dynamics.h"
+
+#include <string.h>
+
+enum { BASE_FREEDOMS = 6 };
+
+struct inertia {
+    double mass;
+    struct vec3 moment; /* mass times centre */
+    struct tensor tensor;
+};
+
+struct freedom {
+    struct screw motion; /* at unit speed */
+    size_t link;         /* the first that it moves */
+    size_t previous;     /* the next one towards the root, or NONE */
+};
+
+struct body {
+    size_t last_freedom; /* of those that move it, or NONE */
+    struct inertia inertia;
+    struct screw twist, acceleration, wrench;
+};
+
+struct dynamics {
+    const struct model *model;
+    const struct model_state *state;
+    struct vec3 origin;
+    size_t base, count; /* of freedoms */
+    struct freedom *freedoms;
+    struct body *bodies;
+};
+
+static struct screw screw_add(struct screw a, struct screw b, double factor)
+{
+    return (struct screw){vec3_add(a.linear, vec3_scale(b.linear, factor)),
+                          vec3_add(a.angular, vec3_scale(b.angular, factor))};
+}
+
+static double power(struct screw motion, struct screw wrench)
+{
+    return vec3_dot(motion.linear, wrench.linear) + vec3_dot(motion.angular, wrench.angular);
+}
+
+/* How fast a motion changes when it is carried along by a twist. */
+static struct screw carried(struct screw twist, struct screw motion)
+{
+    return (struct screw){vec3_add(vec3_cross(twist.angular, motion.linear),
+                                   vec3_cross(twist.linear, motion.angular)),
+                          vec3_cross(twist.angular, motion.angular)};
+}
+
+static struct screw momentum(const struct inertia *inertia, struct screw twist)
+{
+    return (struct screw){vec3_add(vec3_scale(twist.linear, inertia->mass),
+                                   vec3_cross(twist.angular, inertia->moment)),
+                          vec3_add(tensor_apply(inertia->tensor, twist.angular),
+                                   vec3_cross(inertia->moment, twist.linear))};
+}
+
+static struct inertia inertia_of(const struct dynamics *dynamics, size_t index)
+{
+    const struct link *link = &dynamics->model->links[index];
+    struct pose pose = dynamics->state->links[index].pose;
+    struct vec3 c = vec3_sub(pose_apply(pose, link->center), dynamics->origin);
+    struct vec3 x = link_inertia_times(link, pose.rotation, (struct vec3){1, 0, 0});
+    struct vec3 y = link_inertia_times(link, pose.rotation, (struct vec3){0, 1, 0});
+    struct vec3 z = link_inertia_times(link, pose.rotation, (struct vec3){0, 0, 1});
+    double m = link->mass;
+    return (struct inertia){m,
+                            vec3_scale(c, m),
+                            {x.x + m * (c.y * c.y + c.z * c.z), y.y + m * (c.x * c.x + c.z * c.z),
+                             z.z + m * (c.x * c.x + c.y * c.y), x.y - m * c.x * c.y,
+                             x.z - m * c.x * c.z, y.z - m * c.y * c.z}};
+}
+
+static const struct joint *joint_at(const struct model *model, size_t rank)
+{
+    return &model->joints[model->links[model->order[rank]].joint];
+}
+
+size_t dynamics_freedoms(const struct model *model)
+{
+    return (model->base == BASE_FREE ? BASE_FREEDOMS : 0) + model->axis_count;
+}
+
+struct dynamics *dynamics_new(const struct model *model, struct arena *arena)
+{
+    struct dynamics *dynamics = ARENA_NEW(arena, struct dynamics, 1);
+    dynamics->count = dynamics_freedoms(model);
+    dynamics->base = dynamics->count - model->axis_count;
+    struct freedom *freedoms = dynamics->freedoms =
+        ARENA_NEW(arena, struct freedom, dynamics->count);
+    struct body *bodies = dynamics->bodies = ARENA_NEW(arena, struct body, model->link_count);
+    size_t last = NONE;
+    for (size_t i = 0; i < dynamics->base; last = i++) {
+        double unit[BASE_FREEDOMS] = {0};
+        unit[i] = 1;
+        freedoms[i] =
+            (struct freedom){{vec3_load(unit), vec3_load(unit + 3)}, model->order[0], last};
+    }
+    bodies[model->order[0]].last_freedom = last;
+    for (size_t rank = 1; rank < model->link_count; rank++) {
+        const struct joint *joint = joint_at(model, rank);
+        last = bodies[joint->parent].last_freedom;
+        for (size_t i = 0; i < joint->axis_count; i++) {
+            size_t index = dynamics->base + joint->first_axis + i;
+            freedoms[index] = (struct freedom){.link = joint->child, .previous = last};
+            last = index;
+        }
+        bodies[joint->child].last_freedom = last;
+    }
+    return dynamics;
+}
+
+void dynamics_set(struct dynamics *dynamics, const struct model *model,
+                  const struct model_state *state)
+{
+    dynamics->model = model;
+    dynamics->state = state;
+    dynamics->origin = state->links[model->order[0]].pose.position;
+    for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
+         joint++) {
+        struct pose frame = pose_compose(state->links[joint->parent].pose, joint->in_parent);
+        for (size_t i = joint->first_axis, end = i + joint->axis_count; i < end; i++) {
+            const struct axis *axis = &model->axes[i];
+            struct vec3 along = quat_rotate(frame.rotation, axis->direction);
+            struct vec3 anchor = vec3_sub(frame.position, dynamics->origin);
+            dynamics->freedoms[dynamics->base + i].motion =
+                axis->slides ? (struct screw){.linear = along}
+                             : (struct screw){vec3_cross(anchor, along), along};
+            if (i + 1 < end)
+                frame = axis_move(axis, state->positions[i], frame);
+        }
+    }
+}
+
+/* Gives each body the inertia of itself and all beyond it. */
+static void gather_inertia(struct dynamics *dynamics)
+{
+    const struct model *model = dynamics->model;
+    for (size_t i = 0; i < model->link_count; i++)
+        dynamics->bodies[i].inertia = inertia_of(dynamics, i);
+    for (size_t rank = model->link_count - 1; rank > 0; rank--) {
+        const struct joint *joint = joint_at(model, rank);
+        struct inertia *sum = &dynamics->bodies[joint->parent].inertia;
+        const struct inertia *part = &dynamics->bodies[joint->child].inertia;
+        struct tensor a = sum->tensor, b = part->tensor;
+        *sum = (struct inertia){
+            sum->mass + part->mass,
+            vec3_add(sum->moment, part->moment),
+            {a.xx + b.xx, a.yy + b.yy, a.zz + b.zz, a.xy + b.xy, a.xz + b.xz, a.yz + b.yz}};
+    }
+}
+
+static struct screw unit_momentum(const struct dynamics *dynamics, size_t index)
+{
+    const struct freedom *freedom = &dynamics->freedoms[index];
+    return momentum(&dynamics->bodies[freedom->link].inertia, freedom->motion);
+}
+
+static double armature(const struct dynamics *dynamics, size_t index)
+{
+    return index < dynamics->base ? 0 : dynamics->model->axes[index - dynamics->base].armature;
+}
+
+void dynamics_mass_matrix(struct dynamics *dynamics, double *matrix)
+{
+    size_t count = dynamics->count;
+    gather_inertia(dynamics);
+    memset(matrix, 0, count * count * sizeof *matrix);
+    for (size_t i = 0; i < count; i++) {
+        struct screw moved = unit_momentum(dynamics, i);
+        for (size_t j = i; j != NONE; j = dynamics->freedoms[j].previous)
+            matrix[i * count + j] = matrix[j * count + i] =
+                power(dynamics->freedoms[j].motion, moved);
+        matrix[i * count + i] += armature(dynamics, i);
+    }
+}
+
+void dynamics_mass_diagonal(struct dynamics *dynamics, double *diagonal)
+{
+    gather_inertia(dynamics);
+    for (size_t i = 0; i < dynamics->count; i++)
+        diagonal[i] =
+            power(dynamics->freedoms[i].motion, unit_momentum(dynamics, i)) + armature(dynamics, i);
+}
+
+/* Gravity enters as an upward acceleration of the root. */
+static void spread_motion(struct dynamics *dynamics, struct vec3 gravity, bool moving)
+{
+    const struct model *model = dynamics->model;
+    struct body *root = &dynamics->bodies[model->order[0]];
+    root->twist = moving ? dynamics->state->links[model->order[0]].twist : (struct screw){0};
+    root->acceleration = (struct screw){
+        .linear = vec3_sub(vec3_cross(root->twist.linear, root->twist.angular), gravity)};
+    for (size_t rank = 1; rank < model->link_count; rank++) {
+        const struct joint *joint = joint_at(model, rank);
+        struct body *body = &dynamics->bodies[joint->child];
+        body->twist = dynamics->bodies[joint->parent].twist;
+        body->acceleration = dynamics->bodies[joint->parent].acceleration;
+        for (size_t i = joint->first_axis; moving && i < joint->first_axis + joint->axis_count;
+             i++) {
+            struct screw motion = dynamics->freedoms[dynamics->base + i].motion;
+            double speed = dynamics->state->velocities[i];
+            body->acceleration = screw_add(body->acceleration, carried(body->twist, motion), speed);
+            body->twist = screw_add(body->twist, motion, speed);
+        }
+    }
+}
+
+void dynamics_bias(struct dynamics *dynamics, struct vec3 gravity, bool moving, double *efforts)
+{
+    const struct model *model = dynamics->model;
+    spread_motion(dynamics, gravity, moving);
+    for (size_t i = 0; i < model->link_count; i++) {
+        struct body *body = &dynamics->bodies[i];
+        struct inertia inertia = inertia_of(dynamics, i);
+        struct screw twist = body->twist, held = momentum(&inertia, twist);
+        struct screw turning = {vec3_cross(twist.angular, held.linear),
+                                vec3_add(vec3_cross(twist.angular, held.angular),
+                                         vec3_cross(twist.linear, held.linear))};
+        body->wrench = screw_add(momentum(&inertia, body->acceleration), turning, 1);
+    }
+    for (size_t rank = model->link_count - 1; rank > 0; rank--) {
+        const struct joint *joint = joint_at(model, rank);
+        struct screw *sum = &dynamics->bodies[joint->parent].wrench;
+        *sum = screw_add(*sum, dynamics->bodies[joint->child].wrench, 1);
+    }
+    for (size_t i = 0; i < dynamics->count; i++) {
+        const struct freedom *freedom = &dynamics->freedoms[i];
+        efforts[i] = power(freedom->motion, dynamics->bodies[freedom->link].wrench);
+    }
+}
+
+void dynamics_jacobian(const struct dynamics *dynamics, size_t link, struct vec3 point_world,
+                       double *matrix)
+{
+    struct vec3 offset = vec3_sub(point_world, dynamics->origin);
+    memset(matrix, 0, 6 * dynamics->count * sizeof *matrix);
+    for (size_t i = dynamics->bodies[link].last_freedom; i != NONE;
+         i = dynamics->freedoms[i].previous) {
+        struct screw motion = dynamics->freedoms[i].motion;
+        double column[6];
+        vec3_store(column, twist_at(motion, offset));
+        vec3_store(column + 3, motion.angular);
+        for (size_t row = 0; row < 6; row++)
+            matrix[row * dynamics->count + i] = column[row];
+    }
+}

@@ -1,0 +1,142 @@
+/* Who may set which controls, and taking their commits. */
+#include <string.h>
+
+#include "kernel/server/server.h"
+
+static void show_holder(struct server *server, const struct claim *claim)
+{
+    _Atomic uint32_t *shown =
+        segment_item(&server->segment, REGION_HOLDERS, (size_t)(claim - server->claims));
+    STORE(shown, claim->holder ? (uint32_t)(claim->holder - server->seats) : LAYOUT_NONE);
+}
+
+/* What the holder's draft starts from. */
+static void show_start(struct server *server, const struct claim *claim)
+{
+    double *start = segment_item(&server->segment, REGION_STARTS, claim->entry->first_member);
+    for (size_t i = 0; i < claim->group->count; i++)
+        start[i] = claim->controls[claim->group->elements[i]];
+}
+
+void claims_init(struct server *server)
+{
+    const struct signals *signals = &server->simulation->signals;
+    server->claims = ARENA_NEW(server->arena, struct claim, signals->group_count);
+    for (size_t i = 0; i < signals->group_count; i++) {
+        const struct control_group *group = &signals->groups[i];
+        server->claims[i] = (struct claim){
+            .group = group,
+            .entry = &server->segment.groups[i],
+            .controls = simulation_values(server->simulation, group->signal),
+            .elements = &signals->elements[signals->signals[group->signal].first_element],
+            .incoming = ARENA_NEW(server->arena, double, group->count),
+        };
+        server->unmanned_claims += group->required;
+        show_holder(server, &server->claims[i]);
+    }
+}
+
+void claims_restart(struct server *server)
+{
+    for (size_t i = 0; i < server->simulation->signals.group_count; i++)
+        show_start(server, &server->claims[i]);
+}
+
+void claim_grant(struct server *server, struct claim *claim, struct participant *holder)
+{
+    size_t at = holder->claim_count++;
+    for (; at > 0 && strcmp(holder->claims[at - 1]->group->name, claim->group->name) > 0; at--)
+        holder->claims[at] = holder->claims[at - 1];
+    holder->claims[at] = claim;
+    claim->holder = holder;
+    claim->generation = ++server->claims_granted;
+    server->unmanned_claims -= claim->group->required;
+    show_start(server, claim);
+    show_holder(server, claim);
+}
+
+/* Where lockstep waits for a successor, the controls are left for it just as they are. */
+void claims_vacate(struct server *server, struct participant *holder)
+{
+    while (holder->claim_count) {
+        struct claim *claim = holder->claims[--holder->claim_count];
+        const struct control_group *group = claim->group;
+        for (size_t i = 0; i < group->count && !(server->lockstep && group->required); i++) {
+            yoke_control_mode mode = claim->elements[group->elements[i]].mode;
+            if (mode == YOKE_EFFORT || mode == YOKE_VELOCITY)
+                claim->controls[group->elements[i]] = 0;
+        }
+        claim->holder = NULL;
+        server->unmanned_claims += group->required;
+        show_holder(server, claim);
+    }
+}
+
+/* A commit from before the claim was granted has nothing to say about it. */
+static void copy_values(const struct server *server, struct claim *claim, uint64_t side)
+{
+    size_t count = claim->group->count;
+    const struct control_copy *copy =
+        segment_item(&server->segment, REGION_CONTROLS,
+                     claim->entry->slot_offset + control_copy_offset(count, side));
+    if (copy->claim == claim->generation)
+        memcpy(claim->incoming, copy->values, count * sizeof(double));
+    else
+        for (size_t i = 0; i < count; i++)
+            claim->incoming[i] = claim->controls[claim->group->elements[i]];
+}
+
+/* False if its author was at it, or has scribbled on it. */
+static bool copy_commit(const struct server *server, const struct participant *participant,
+                        uint64_t number, uint64_t *epoch)
+{
+    const struct record *record = participant->record;
+    uint64_t side = number % 2;
+    if (number == 0 || LOAD(&record->commit_locks[side]) != number)
+        return false;
+    *epoch = record->commit_epochs[side];
+    for (size_t i = 0; i < participant->claim_count; i++)
+        copy_values(server, participant->claims[i], side);
+    return seqlock_held(&record->commit_locks[side], number);
+}
+
+static bool is_finite(const struct participant *participant)
+{
+    bool finite = true;
+    for (size_t c = 0; c < participant->claim_count; c++)
+        for (size_t i = 0; i < participant->claims[c]->group->count; i++)
+            finite &= (bool)isfinite(participant->claims[c]->incoming[i]);
+    return finite;
+}
+
+static void apply(const struct claim *claim)
+{
+    for (size_t i = 0; i < claim->group->count; i++) {
+        uint32_t element = claim->group->elements[i];
+        double value = claim->incoming[i];
+        claim->controls[element] = claim->elements[element].mode == YOKE_EVENT ? value != 0 : value;
+    }
+}
+
+void claims_take_commit(struct server *server, struct participant *participant)
+{
+    uint64_t number = LOAD(&participant->record->commits), epoch;
+    if (number == participant->commit_looked_at || participant->hello.role > YOKE_WRITER)
+        return;
+    participant->commit_looked_at = number;
+    if (!copy_commit(server, participant, number, &epoch))
+        return;
+    participant->commit_taken = number;
+    if (epoch == server->epoch && !is_finite(participant))
+        BUMP(&participant->seat->refused);
+    else if (epoch == server->epoch)
+        for (size_t i = 0; i < participant->claim_count; i++)
+            apply(participant->claims[i]);
+    if (participant->hello.role != YOKE_CONTROLLER)
+        return;
+    participant->turn = TURN_COMMITTED;
+    if (epoch != server->epoch) {
+        ring_hand_to_controller(server, participant);
+        seats_wake_sleepers(server);
+    }
+}

@@ -1,0 +1,194 @@
+/* The step loop. */
+#include <unistd.h>
+
+#include "kernel/server/server.h"
+
+#define PROBE_NS (50 * MILLISECOND)
+
+/* A paced run that falls further behind than this gives the time up, rather than race after it. */
+#define LOCKSTEP_CATCH_UP_NS (20 * MILLISECOND)
+#define REALTIME_CATCH_UP_NS SECOND
+
+static void halt(struct server *server, yoke_result reason)
+{
+    notice_post(server);
+    STORE(&server->board->halt, reason);
+    FOR_EACH_PARTICIPANT (participant, server)
+        seat_tell(participant);
+    seats_wake_sleepers(server);
+}
+
+static void halt_on_fault(struct server *server)
+{
+    log_line("fault: %s", server->simulation->fault.error);
+    halt(server, YOKE_ERROR_FAULTED);
+}
+
+void server_step(struct server *server)
+{
+    if (!simulation_step(server->simulation)) {
+        halt_on_fault(server);
+        return;
+    }
+    ring_publish(server);
+    ring_hand_out(server);
+    simulation_prepare(server->simulation); /* while the controllers think */
+    commands_count_step(server);
+    seats_wake_sleepers(server);
+    server->steps_left -= server->steps_left != UINT64_MAX;
+}
+
+void server_begin_epoch(struct server *server)
+{
+    server->paced_since_ns = 0;
+    STORE(&server->board->halt, 0);
+    claims_restart(server);
+    ring_publish(server);
+    STORE(&server->board->epoch, server->epoch);
+    notice_post(server);
+    ring_hand_out(server);
+    if (server->simulation->faulted)
+        halt_on_fault(server);
+}
+
+bool server_may_step(const struct server *server)
+{
+    if (server->simulation->faulted)
+        return false;
+    FOR_EACH_PARTICIPANT (participant, server)
+        if (roster_holds_up_time(server, participant))
+            return false;
+    if (commands_first_advance(server))
+        return true;
+    return !server->paused && (!server->lockstep || roster_is_complete(server));
+}
+
+static bool has_mail(void *context)
+{
+    const struct server *server = context;
+    return LOAD(&server->bell->mail) != server->mail_seen || *server->signalled;
+}
+
+static bool has_news(void *context)
+{
+    const struct server *server = context;
+    FOR_EACH_PARTICIPANT (participant, server) {
+        uint64_t released = participant->released;
+        if (participant->hello.role == YOKE_CONTROLLER &&
+            LOAD(&participant->record->commits) != participant->commit_looked_at)
+            return true;
+        if (participant->hello.role == YOKE_FOLLOWER &&
+            reference_number(server->newest) - ring_backlog(server, participant) != released)
+            return true;
+    }
+    return has_mail(context);
+}
+
+static void stand(struct server *server)
+{
+    struct condition news = {has_news, server, &server->bell->rings, &server->board->sleepers};
+    if (wait_awake(&server->habits, &news))
+        return;
+    notice_post(server);
+    wait_asleep(&server->habits, &news, server->next_probe_ns);
+}
+
+/* When the next step is due by the clock. Deadlines are absolute, so no error adds up. */
+static int64_t step_deadline(struct server *server, int64_t now)
+{
+    const struct scene *scene = server->simulation->scene;
+    if (scene->real_time_factor == 0 ||
+        ((server->paused || server->lockstep) && commands_first_advance(server)))
+        return now;
+    if (!server->paced_since_ns) {
+        server->paced_since_ns = now;
+        server->paced_steps = 0;
+    }
+    double period_ns = scene->world.step_size / scene->real_time_factor * 1e9;
+    double elapsed_ns = fmin((double)(server->paced_steps + 1) * period_ns, 1e18);
+    int64_t deadline = server->paced_since_ns + (int64_t)elapsed_ns;
+    server->paced_steps += now >= deadline;
+    if (!server->lockstep && (double)(now - deadline) > period_ns)
+        BUMP(&server->board->overruns);
+    if (now - deadline > (server->lockstep ? LOCKSTEP_CATCH_UP_NS : REALTIME_CATCH_UP_NS)) {
+        server->paced_since_ns = now;
+        server->paced_steps = 0;
+    }
+    return deadline;
+}
+
+/* Commits need not wake it: they are taken when the time has come. */
+static void sleep_until(struct server *server, int64_t deadline_ns)
+{
+    struct condition mail = {has_mail, server, &server->bell->rings, NULL};
+    wait_asleep(NULL, &mail, clock_earlier(deadline_ns, server->next_probe_ns));
+}
+
+/* The mail is read unasked too, since a stray write may have silenced the bell. */
+static void probe(struct server *server, int64_t now)
+{
+    server->next_probe_ns = now + PROBE_NS;
+    seats_read_mail(server);
+    seats_evict_the_dead(server);
+    roster_poll_supervisor(server);
+}
+
+static bool is_over(const struct server *server)
+{
+    return server->stopping || *server->signalled || server->steps_left == 0 ||
+           (server->simulation->faulted && server->steps_left != UINT64_MAX);
+}
+
+void server_run(struct server *server)
+{
+    while (!is_over(server)) {
+        int64_t now = clock_now();
+        if (now >= server->next_probe_ns)
+            probe(server, now);
+        if (has_mail(server))
+            seats_read_mail(server);
+        FOR_EACH_PARTICIPANT (participant, server)
+            claims_take_commit(server, participant);
+        if (server->open_commands)
+            commands_apply(server);
+        if (is_over(server))
+            break;
+        if (!server_may_step(server)) {
+            stand(server);
+            continue;
+        }
+        notice_post_running(server);
+        int64_t deadline = step_deadline(server, now);
+        if (now < deadline)
+            sleep_until(server, deadline);
+        else
+            server_step(server);
+    }
+}
+
+int server_open(struct server *server, struct simulation *simulation,
+                const struct segment_request *request, struct arena *arena, struct report *report)
+{
+    struct segment *segment = &server->segment;
+    if (segment_create(segment, request, simulation, arena, report) < 0)
+        return -1;
+    server->simulation = simulation;
+    server->arena = arena;
+    server->board = segment_item(segment, REGION_BOARD, 0);
+    server->bell = segment_item(segment, REGION_BELL, 0);
+    server->lockstep = simulation->scene->mode == YOKE_LOCKSTEP;
+    server->pins = ARENA_NEW(arena, uint32_t, segment->regions[REGION_FRAMES].count);
+    server->notice.pid = getpid();
+    seats_init(server);
+    claims_init(server);
+    server_begin_epoch(server);
+    STORE(&((struct header *)segment->base)->ready, 1);
+    return 0;
+}
+
+void server_close(struct server *server)
+{
+    server->stopping = true;
+    segment_remove(&server->segment);
+    halt(server, YOKE_ERROR_STOPPED);
+}

@@ -1,0 +1,146 @@
+/* Serves a simulation to other processes. The files of this folder share the state below, which is
+ * the truth: the segment only shows it, and whatever is read from there is checked first. */
+#ifndef YOKE_SERVER_H
+#define YOKE_SERVER_H
+
+#include <signal.h>
+
+#include "kernel/server/segment.h"
+#include "shm/sync.h"
+#include "shm/util/clock.h"
+#include "shm/wait.h"
+
+/* A controller that has claimed, committed or reset goes round between the last two. */
+enum turn {
+    TURN_NONE,
+    TURN_HOLDS_FRAME, /* lockstep waits for its commit */
+    TURN_COMMITTED,   /* it waits for its next due frame */
+};
+
+struct participant {
+    bool present;
+    struct seat *seat;
+    struct record *record;
+    struct hello hello;
+    enum turn turn;
+    bool asked;      /* for its first step */
+    bool may_sleep;  /* it had news, and was not yet seen to be awake behind a fence */
+    uint64_t pinned; /* the frame that the ring keeps for it, or 0 */
+    uint64_t commit_looked_at, commit_taken;
+    uint64_t released;       /* a follower's last finished frame */
+    uint64_t command_number; /* the last one read */
+    struct command command;  /* OPERATION_NOTHING once it has its reply */
+    size_t claim_count;
+    struct claim **claims; /* in order of name */
+};
+
+struct claim {
+    const struct control_group *group;
+    const struct group_entry *entry;
+    struct participant *holder; /* or NULL */
+    uint64_t generation;
+    double *controls;                  /* the signal that the group is part of, in the simulation */
+    const yoke_element_info *elements; /* of that signal */
+    double *incoming;                  /* a commit, while it is being checked */
+};
+
+/* A program that `yoke run` launched. */
+struct ticket {
+    const char *label;
+    bool redeemed;
+};
+
+struct server {
+    struct simulation *simulation;
+    struct arena *arena;
+    struct segment segment;
+    struct board *board;
+    struct bell *bell;
+    bool lockstep, paused, stopping;
+    uint64_t epoch;
+    uint64_t steps_left; /* until it stops by itself */
+    const volatile sig_atomic_t *signalled;
+
+    uint64_t newest; /* a frame reference */
+    uint32_t *pins;  /* how many controllers hold each slot */
+
+    struct participant *seats;
+    size_t participant_count;
+    struct participant **participants; /* those present, in order of arrival */
+    size_t open_commands;
+    uint32_t mail_seen;
+
+    struct claim *claims;
+    size_t unmanned_claims; /* that are in wait_for */
+    uint64_t claims_granted;
+
+    int tether; /* or -1 */
+    size_t ticket_count, open_tickets;
+    struct ticket *tickets;
+
+    struct habits habits;
+    int64_t next_probe_ns;
+    int64_t paced_since_ns; /* 0: pacing starts afresh */
+    uint64_t paced_steps;
+    struct notice notice; /* as last posted */
+    uint64_t notices_posted;
+};
+
+#define FOR_EACH_PARTICIPANT(participant, server)                                                  \
+    for (struct participant **each = (server)->participants, *participant;                         \
+         ((participant) = *each); each++)
+
+/* loop.c. server_open makes the segment ready, with frame 0 in it. It starts from a server that is
+ * zeroed but for `steps_left` (UINT64_MAX: no end), `signalled` and `tether`. */
+int server_open(struct server *server, struct simulation *simulation,
+                const struct segment_request *request, struct arena *arena, struct report *report);
+void server_run(struct server *server);
+bool server_may_step(const struct server *server);
+void server_step(struct server *server);
+void server_begin_epoch(struct server *server);
+void server_close(struct server *server);
+
+/* ring.c */
+void ring_publish(struct server *server);
+void ring_hand_out(struct server *server);
+void ring_hand_to_controller(struct server *server, struct participant *controller);
+void ring_unpin(struct server *server, struct participant *participant);
+uint64_t ring_backlog(const struct server *server, struct participant *follower);
+
+/* A lockstep follower this many frames behind stops time; the frames to spare are for resets. */
+enum { BACKLOG_FOR_STEP = RING_SPARE - 8, BACKLOG_FOR_RESET = RING_SPARE - 2 };
+
+/* seats.c */
+void seats_init(struct server *server);
+void seats_read_mail(struct server *server);
+void seats_evict_the_dead(struct server *server);
+void seat_tell(struct participant *participant);
+void seats_wake_sleepers(struct server *server);
+
+/* claims.c */
+void claims_init(struct server *server);
+void claim_grant(struct server *server, struct claim *claim, struct participant *holder);
+void claims_vacate(struct server *server, struct participant *holder);
+void claims_restart(struct server *server);
+void claims_take_commit(struct server *server, struct participant *participant);
+
+/* commands.c */
+void command_read(struct server *server, struct participant *participant);
+void command_forget(struct server *server, struct participant *participant);
+void commands_apply(struct server *server);
+struct participant *commands_first_advance(const struct server *server);
+void commands_count_step(struct server *server);
+
+/* roster.c */
+void roster_hear_supervisor(struct server *server);
+void roster_poll_supervisor(struct server *server);
+void roster_redeem(struct server *server, uint64_t ticket);
+bool roster_round_is_complete(const struct server *server);
+bool roster_holds_up_time(const struct server *server, struct participant *participant);
+bool roster_is_complete(const struct server *server);
+
+/* notice.c */
+void notice_post(struct server *server);
+void notice_post_running(struct server *server);
+
+#endif

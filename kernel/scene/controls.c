@@ -118,13 +118,15 @@ static int read_control(struct loader *loader, const struct entry *entry,
 {
     const struct model *model = wiring->model;
     struct terms terms = DEFAULT_TERMS;
+    size_t axis = model_find_axis(model, entry->key, entry->place, loader->report);
+    if (axis == NONE)
+        return -1;
     if (entry->value->kind == NODE_MAP ? read_keys(loader, entry, CONTROL_KEYS, &terms) < 0
                                        : read_mode(loader, entry, &terms.mode) < 0)
         return -1;
     bool passive = terms.mode == YOKE_NOT_A_CONTROL;
-    size_t axis = passive ? model_find_axis(model, entry->key, entry->place, loader->report)
-                          : find_independent_axis(loader, entry, model);
-    if (axis == NONE || refuse_idle_keys(loader, entry, terms.mode) < 0)
+    if ((!passive && find_independent_axis(loader, entry, model) == NONE) ||
+        refuse_idle_keys(loader, entry, terms.mode) < 0)
         return -1;
     if (wiring->events[axis])
         return report_error(loader->report, entry->place,

@@ -2,9 +2,9 @@
 
 #include <stdbool.h>
 #include <string.h>
-#include <yaml.h>
 
 #include "kernel/model/table.h"
+#include "kernel/scene/syntax.h"
 #include "shm/util/number.h"
 
 enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16 };
@@ -14,65 +14,16 @@ enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16 };
 struct parser {
     yaml_parser_t yaml;
     yaml_event_t event; /* the one that is being looked at */
-    const char *file, *bytes;
-    size_t size;
+    struct source source;
     size_t weight; /* of all that was read so far */
     struct table anchors;
     struct arena *arena;
     struct report *report;
 };
 
-/* libyaml says what it tripped over; this is what the writer most likely has to do. */
-static const struct {
-    const char *problem, *advice;
-} ADVICE[] = {
-    {"tab character", "indent with spaces"},
-    {"cannot start any token", "indent with spaces, and quote a value that starts with a symbol"},
-    {"alphabetic or numeric", "put quotes around a pattern that starts with '*'"},
-    {"mapping values", "line up the keys of one block, and quote a value that holds ': '"},
-    {"expected ':'", "write 'key: value', with a space after the colon"},
-    {"expected ',' or", "put commas between the items and close the bracket"},
-    {"end of stream", "close the quotes"},
-    {"escape",
-     "put a value with backslashes in single quotes, and write other letters as they are"},
-    {"", "check the indentation, brackets and quotes"},
-};
-
-static struct place place_of(const struct parser *parser, yaml_mark_t mark)
-{
-    return (struct place){parser->file, (int)mark.line + 1};
-}
-
 static struct place here(const struct parser *parser)
 {
-    return place_of(parser, parser->event.start_mark);
-}
-
-/* The decoder runs ahead of the scanner, and so knows an offset but no line. */
-static int encoding_error(const struct parser *parser)
-{
-    yaml_encoding_t encoding = parser->yaml.encoding;
-    size_t width = encoding == YAML_UTF8_ENCODING ? 1 : 2;
-    const char *newline = encoding == YAML_UTF16BE_ENCODING ? "\0\n" : "\n";
-    struct place place = {parser->file, 1};
-    for (size_t at = 0; at < parser->yaml.problem_offset && at + width <= parser->size; at += width)
-        place.line += !memcmp(parser->bytes + at, newline, width);
-    return report_error(parser->report, place, "unreadable text (%s); save the scene as UTF-8",
-                        parser->yaml.problem);
-}
-
-static int syntax_error(const struct parser *parser)
-{
-    const yaml_parser_t *yaml = &parser->yaml;
-    const char *problem = yaml->problem ? yaml->problem : "out of memory", *context = "";
-    if (yaml->context && yaml->context_mark.line != yaml->problem_mark.line)
-        context = arena_format(parser->arena, " %s that starts on line %d", yaml->context,
-                               place_of(parser, yaml->context_mark).line);
-    size_t row = 0;
-    while (!strstr(problem, ADVICE[row].problem))
-        row++;
-    return report_error(parser->report, place_of(parser, yaml->problem_mark),
-                        "not valid YAML: %s%s; %s", problem, context, ADVICE[row].advice);
+    return (struct place){parser->source.file, (int)parser->event.start_mark.line + 1};
 }
 
 static int advance(struct parser *parser)
@@ -80,7 +31,7 @@ static int advance(struct parser *parser)
     yaml_event_delete(&parser->event);
     if (yaml_parser_parse(&parser->yaml, &parser->event))
         return 0;
-    return parser->yaml.error == YAML_READER_ERROR ? encoding_error(parser) : syntax_error(parser);
+    return syntax_error(&parser->source, &parser->yaml, parser->report);
 }
 
 static bool is_among(const char *text, const char *const *words)
@@ -305,7 +256,7 @@ static int parse_stream(struct parser *parser, struct entry *root)
                                 "a second document starts here; a scene is one, so remove '---'");
     }
     if (empty || root->value->kind == NODE_NULL)
-        return report_error(parser->report, (struct place){parser->file, 1},
+        return report_error(parser->report, (struct place){parser->source.file, 1},
                             "the file is empty; a scene has keys such as 'objects'");
     return 0;
 }
@@ -313,15 +264,18 @@ static int parse_stream(struct parser *parser, struct entry *root)
 int document_parse(const char *file, const char *bytes, size_t size, struct entry *root,
                    struct arena *arena, struct report *report)
 {
-    struct parser parser = {
-        .file = file, .bytes = bytes, .size = size, .arena = arena, .report = report};
+    struct parser parser = {.source = {file, bytes, size}, .arena = arena, .report = report};
     if (size > MOST_WEIGHT)
         return report_error(report, (struct place){file, 0},
                             "the file is too large for a scene; keep it under %d MB",
                             MOST_MEGABYTES);
+    if (syntax_check_directives(&parser.source, report) < 0)
+        return -1;
     if (!yaml_parser_initialize(&parser.yaml))
         return report_error(report, (struct place){file, 0}, "out of memory");
-    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes, size);
+    syntax_join_surrogates(&parser.source, arena);
+    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)parser.source.bytes,
+                                 parser.source.size);
     /* libyaml knows UTF-16 only by its byte-order mark. Without one, ASCII comes first. */
     if (size >= 2 && !bytes[0] != !bytes[1])
         yaml_parser_set_encoding(&parser.yaml,

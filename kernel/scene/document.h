@@ -5,6 +5,9 @@
 #include "shm/util/arena.h"
 #include "shm/util/report.h"
 
+/* Text pasted from a web page may have these, and to YAML they are letters. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum node_kind { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP };
 
 /* A key with its value, or an item of a list, whose key is NULL. */
@@ -23,7 +26,7 @@ struct node {
     size_t weight;         /* roughly its bytes with every alias written out */
 };
 
-/* Takes UTF-8 or UTF-16. The root's key is "scene". */
+/* Takes UTF-8 or UTF-16, with a NUL after it. The root's key is "scene". */
 int document_parse(const char *file, const char *bytes, size_t size, struct entry *root,
                    struct arena *arena, struct report *report);
 

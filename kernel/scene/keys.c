@@ -52,10 +52,13 @@ static int check_known(struct loader *loader, const struct entry *map, const str
     struct hint hint = {.wrong = entry->key};
     for (const struct key *key = keys; key->name; key++)
         hint_offer(&hint, key->name);
-    bool run_together = entry->value->kind == NODE_NULL && strchr(entry->key, ':');
+    const char *advice = hint_text(&hint);
+    if (strstr(entry->key, NO_BREAK_SPACE))
+        advice = "it has a no-break space, so use plain spaces";
+    else if (entry->value->kind == NODE_NULL && strchr(entry->key, ':'))
+        advice = "put a space after the colon";
     return report_error(loader->report, entry->place, "unknown key '%.80s' in '%.80s'; %s",
-                        entry->key, map->key,
-                        run_together ? "put a space after the colon" : hint_text(&hint));
+                        entry->key, map->key, advice);
 }
 
 int check_keys(struct loader *loader, const struct entry *map, const struct key *keys)

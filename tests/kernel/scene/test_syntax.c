@@ -10,6 +10,13 @@ TEST(json_is_a_scene)
     CHECK_NEAR(scene.world.models[0].links[0].collisions[0].size.x, 0.2, 0);
 }
 
+TEST(json_s_escapes_beyond_16_bits_are_one_character)
+{
+    LOAD("{\"engine\": \"\\ud83e\\udd16\\u00e9\\\\ud83e\\\\udd16\"}");
+    CHECK(same(scene.engine, "\xf0\x9f\xa4\x96\xc3\xa9\\ud83e\\udd16"));
+    CHECK_REFUSED("{\"engine\": \"\\ud83e\\u", 1, "escape");
+}
+
 TEST(windows_line_ends_and_a_byte_order_mark_change_nothing)
 {
     LOAD("\xef\xbb\xbf"
@@ -102,6 +109,14 @@ TEST(nesting_is_bounded)
     CHECK_REFUSED(text, 1, "nested too deeply");
 }
 
+TEST(directives_are_bounded)
+{
+    char text[4096] = "";
+    for (int i = 0; i < 200; i++)
+        text_append(text, sizeof text, "%%TAG !a%d! x\n", i);
+    CHECK_REFUSED(text, 101, "too many %TAG");
+}
+
 TEST(a_repeated_key_is_refused_with_both_lines)
 {
     CHECK_REFUSED("seed: 1\nground: true\n'seed': 2", 3, "given twice, first on line 1");
@@ -124,6 +139,14 @@ TEST(slips_in_the_syntax_get_advice)
     CHECK_REFUSED("clock: {step:0.1}", 1, "space after the colon");
     CHECK_REFUSED("{[a]: 1}", 1, "where a key belongs");
     CHECK_REFUSED("engine: \"a\\0b\"", 1, "NUL");
+}
+
+TEST(what_pasting_brings_along_is_named_at_its_own_line)
+{
+    CHECK_REFUSED("```yaml\nseed: 1\n```", 1, "Markdown fence");
+    CHECK_REFUSED("// mine\nclock\nseed: 1", 1, "start it with '#'");
+    CHECK_REFUSED("clock:\n  mode:\xc2\xa0lockstep\n  step: 1", 2, "no-break space");
+    CHECK_REFUSED("clock:\n\xc2\xa0\xc2\xa0step: 1", 2, "no-break space");
 }
 
 TEST(a_foreign_tag_is_not_passed_over)

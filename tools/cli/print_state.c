@@ -151,10 +151,8 @@ static void print_participants(FILE *out, const yoke_status_info *status, struct
 
 const char *describe_state(const yoke_status_info *status, struct arena *scratch)
 {
-    if (status->state != YOKE_WAITING)
+    if (status->state != YOKE_WAITING || status->waiting_count == 0)
         return yoke_state_name(status->state);
-    if (status->waiting_count == 0)
-        return "waiting for a controller";
     return arena_format(scratch, "waiting for %s",
                         words_join(scratch, status->waiting_for, status->waiting_count));
 }

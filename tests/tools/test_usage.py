@@ -1,0 +1,76 @@
+"""Finding commands, their help, and flags that are refused before anything starts."""
+
+import json
+import re
+
+import pytest
+
+from harness import ROOT
+
+COMMANDS = ["run", "check", "dump", "ls", "ctl", "version"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_and_the_manual_has_its_flags(yoke, command):
+    assert f"\n  {command} " in yoke("--help").stdout
+    text = yoke(command, "--help").stdout
+    assert text.startswith(f"usage: yoke {command}")
+    assert yoke("help", command).stdout == text
+    manual = (ROOT / "docs/tools.md").read_text()
+    assert [flag for flag in re.findall(r"--[a-z]+", text) if flag not in manual] == []
+
+
+def test_no_command_is_bad_input(yoke):
+    assert yoke(status=2).stderr.startswith("usage: yoke")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("dmup", "did you mean 'dump'?"),
+        ("dump --jsno", "did you mean 'json'?"),
+        ("dump arm", "unexpected 'arm'"),
+        ("dump --json --csv", "give one"),
+        ("dump --watch 0", "above 0"),
+        ("dump --count 3", "add --watch"),
+        ("dump --history 0", "1 or more"),
+        ("dump --layout --csv", "leave out --csv"),
+        ("dump --name a/b", "cannot name a simulation"),
+        ("dump --file absent", "absent: no such file"),
+        ("dump", "no simulation is named"),
+        ("run", "no file was given"),
+        ("run a b", "unexpected 'b'"),
+        ("run a --", "name a command"),
+        ("run a --steps -1", "a whole number"),
+        ("check", "no file was given"),
+        ("ctl", "expected one of: pause, resume, step, reset, stop"),
+        ("ctl puase", "did you mean 'pause'?"),
+        ("ctl pause 3", "unexpected '3'"),
+        ("ctl step 1.5", "a whole number"),
+        ("ctl step --seed 1", "only reset"),
+        ("ctl reset --seed x", "a whole number"),
+        ("ctl reset box/mass", "write PATH=V"),
+        ("ctl reset box/mass=1,,2", "expected a number"),
+        ("ctl pause", "no simulation is named"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(yoke, words, message):
+    done = yoke(*words.split(), status=2)
+    assert message in done.stderr
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+
+
+def test_another_command_is_a_program_on_the_path(yoke):
+    yoke.write("bin/yoke-greet", '#!/bin/sh\necho "$1|$2"; exit 7\n').chmod(0o755)
+    yoke.environment["PATH"] = str(yoke.folder / "bin")
+    assert yoke("greet", "--to", "a b", status=7).stdout == "--to|a b\n"
+    assert yoke("help", "greet", status=7).stdout == "--help|\n"
+
+
+def test_version_names_yoke_and_its_engines(yoke):
+    version = re.search(r'YOKE_VERSION "(.*)"', (ROOT / "shm/yoke.h").read_text())[1]
+    found = json.loads(yoke("version", "--json").stdout)
+    assert found["yoke"] == version
+    assert re.fullmatch(r"\d+\.\d+\.\d+", found["engines"]["mujoco"]["version"])
+    assert all(word.isidentifier() for word in found["engines"]["mujoco"]["capabilities"])
+    assert yoke("--version").stdout.startswith(f"yoke {version}\nengine mujoco ")

@@ -38,7 +38,8 @@ $(BUILD)/obj/%.o: %.c | need-compiler
 
 # Each part adds what it builds to `all`.
 include tools/setup/build.mk shm/build.mk kernel/build.mk tools/build.mk
-include $(wildcard adapters/*/build.mk) examples/build.mk tests/build.mk
+include $(wildcard adapters/*/build.mk) examples/build.mk
+include tools/bench/build.mk tests/build.mk tools/lint.mk
 
 .PHONY: all clean
 clean:

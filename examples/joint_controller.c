@@ -10,7 +10,7 @@
 #include <yoke.h>
 
 #define AMPLITUDE 0.2 /* rad */
-#define BANDWIDTH 40  /* rad/s, at which errors die away */
+#define BANDWIDTH 60  /* rad/s, at which errors die away */
 
 enum { MOST_CONTROLS = 64 };
 
@@ -20,7 +20,7 @@ struct arm {
     double *torque; /* in the segment */
     struct joint {
         size_t control, axis;
-        double start, swing, acceleration;
+        double start, swing, error_sum, acceleration;
     } joints[MOST_CONTROLS];
 };
 
@@ -60,12 +60,12 @@ static void take_over(yoke_client *sim, const char *object, struct arm *arm, yok
         double start = yoke_values(frame, arm->position)[axis];
         /* Away from the nearer limit; with two alike, backwards, which lifts most arms. */
         double swing = range->upper - start > start - range->lower ? AMPLITUDE : -AMPLITUDE;
-        arm->joints[arm->count++] = (struct joint){i, axis, start, swing, 0};
+        arm->joints[arm->count++] = (struct joint){i, axis, start, swing, 0, 0};
     }
 }
 
 /* Returns the largest error of position. */
-static double control(struct arm *arm, const yoke_frame *frame, double time)
+static double control(struct arm *arm, const yoke_frame *frame, double time, double step_size)
 {
     const double *position = yoke_values(frame, arm->position);
     const double *velocity = yoke_values(frame, arm->velocity);
@@ -77,8 +77,10 @@ static double control(struct arm *arm, const yoke_frame *frame, double time)
         double rate = 1.5 + 0.25 * (double)i, phase = rate * time;
         double error = joint->start + joint->swing * (1 - cos(phase)) - position[joint->axis];
         double speed_error = joint->swing * rate * sin(phase) - velocity[joint->axis];
-        joint->acceleration = joint->swing * rate * rate * cos(phase) +
-                              BANDWIDTH * (BANDWIDTH * error + 2 * speed_error);
+        joint->error_sum += error * step_size; /* for the friction that the model leaves out */
+        joint->acceleration =
+            joint->swing * rate * rate * cos(phase) +
+            BANDWIDTH * (3 * speed_error + BANDWIDTH * (3 * error + BANDWIDTH * joint->error_sum));
         worst = fmax(worst, fabs(error));
     }
     for (const struct joint *row = arm->joints; row < arm->joints + arm->count; row++) {
@@ -101,7 +103,7 @@ int main(int count, char **words)
     take_over(sim, object, &arm, &frame);
     double began = frame.time, worst = 0;
     while (frame.time - began < seconds) {
-        worst = fmax(worst, control(&arm, &frame, frame.time - began));
+        worst = fmax(worst, control(&arm, &frame, frame.time - began, yoke_world(sim)->step_size));
         int result = yoke_step(sim, &frame);
         if (result == YOKE_ERROR_STOPPED)
             break;

@@ -1,0 +1,21 @@
+BENCH := $(BUILD)/bench
+BENCH_PROGRAMS := $(BENCH)/controller $(BENCH)/mujoco_alone $(BENCH)/count_allocations.so
+
+$(BENCH)/controller: $(BUILD)/obj/tools/bench/controller.o $(BUILD)/lib/libyoke.so
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' -o $@
+
+$(BUILD)/obj/tools/bench/mujoco_alone.o: INCLUDES = -isystem $(MUJOCO_DIR)/include
+$(BUILD)/obj/tools/bench/mujoco_alone.o: | $(MUJOCO_HEADER)
+
+$(BENCH)/mujoco_alone: $(BUILD)/obj/tools/bench/mujoco_alone.o $(LIBEXEC)/libmujoco.so
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../libexec/yoke' -o $@
+
+$(BENCH)/count_allocations.so: $(BUILD)/obj/tools/bench/count_allocations.o
+	$(call say,LD,$@)
+	$(Q)$(LINK) -shared $^ -ldl -o $@
+
+.PHONY: bench
+bench: all $(BENCH_PROGRAMS) | need-python
+	@python3 tools/bench/bench.py $(BUILD)

@@ -1,0 +1,26 @@
+# Formatters, linters and type checkers. For C, the type checker is the build with WERROR=1.
+
+SOURCE_FOLDERS := $(wildcard shm kernel adapters proto tools examples tests)
+C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' | sort)
+TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCE_FOLDERS)) -name '*.py')
+SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name '*.sh')
+TIDIED := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint format $(TIDIED)
+lint: $(TIDIED) $(VENV)/lint.installed | need-lint
+	$(VENV)/bin/ruff format --check --quiet
+	$(VENV)/bin/ruff check --quiet
+	$(VENV)/bin/mypy --strict $(TYPED_PYTHON)
+	shellcheck $(SCRIPTS)
+	@echo clang-format && $(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
+
+# clang-tidy counts the warnings that it hides, so its output is shown only when it fails.
+$(TIDIED): tidy/%: | need-lint need-kernel need-test $(MUJOCO_HEADER)
+	@printf '  TIDY %s\n' $*
+	$(Q)said=$$(clang-tidy --quiet $* -- $(LANGUAGE) -Ishm -DBUILD='"$(BUILD)"' \
+	    -isystem $(MUJOCO_DIR)/include $(call includes,$(KERNEL_PACKAGES)) 2>&1) \
+	    || { printf '%s\n' "$$said"; false; }
+
+format: $(VENV)/lint.installed
+	@$(VENV)/bin/clang-format -i $(C_FILES)
+	@$(VENV)/bin/ruff format --quiet

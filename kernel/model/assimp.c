@@ -14,6 +14,9 @@
 
 enum { MOST_MESH_MEBIBYTES = 256, MOST_NODE_DEPTH = 256 };
 
+/* Binary STL: a title, a count and the triangles. */
+enum { TITLE_BYTES = 80, HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };
+
 struct walk {
     const char *path;
     const struct aiScene *scene;
@@ -145,10 +148,9 @@ static int add_node(struct walk *walk, const struct aiNode *node, struct aiMatri
  * size to use. Text cannot pass for binary: its count would call for gigabytes. */
 static size_t tidy_stl(char *bytes, size_t size)
 {
-    enum { HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };
     uint32_t count = 0;
     if (size >= HEADER_BYTES)
-        memcpy(&count, bytes + HEADER_BYTES - sizeof count, sizeof count);
+        memcpy(&count, bytes + TITLE_BYTES, sizeof count);
     uint64_t binary_size = HEADER_BYTES + (uint64_t)le32toh(count) * TRIANGLE_BYTES;
     if (binary_size <= size)
         return (size_t)binary_size;
@@ -158,6 +160,13 @@ static size_t tidy_stl(char *bytes, size_t size)
         if (bytes[i] >= 'A' && bytes[i] <= 'Z')
             bytes[i] = (char)(bytes[i] - 'A' + 'a');
     return size;
+}
+
+/* What CAD exporters write for a link that has no solid. */
+static bool is_blank_stl(const char *bytes, size_t size)
+{
+    return size == TITLE_BYTES ||
+           (size == HEADER_BYTES && !memcmp(bytes + TITLE_BYTES, "\0\0\0", 4));
 }
 
 static const struct aiScene *import(const char *path, const char *type, char *bytes, size_t size)
@@ -192,7 +201,13 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
     if (!strncmp(bytes, pointer, strlen(pointer)))
         return report_error(report, NOWHERE, "'%s' is a Git LFS pointer; run git lfs pull", path);
     const char *dot = strrchr(path, '.'), *type = dot ? dot + 1 : "";
+    bool is_stl = !strcasecmp(type, "stl");
+    if (is_stl && is_blank_stl(bytes, size))
+        return 0;
     const struct aiScene *scene = import(path, type, bytes, size);
+    if (!scene && is_stl) /* Assimp's message would name its buffer and not the file */
+        return report_error(report, NOWHERE, "'%s' is cut short or is not STL; export it again",
+                            path);
     if (!scene)
         return report_error(report, NOWHERE,
                             "cannot read '%s' (%.300s); expected STL, OBJ or COLLADA", path,
@@ -200,7 +215,7 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
 
     struct walk walk = {.path = path,
                         .scene = scene,
-                        .has_colors = strcasecmp(type, "stl") != 0,
+                        .has_colors = !is_stl,
                         .file = file,
                         .arena = arena,
                         .report = report};

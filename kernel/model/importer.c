@@ -18,8 +18,8 @@ enum { MOST_SECONDS = 30, MOST_GIBIBYTES = 2 };
 
 /* The answer to a path. Each piece follows, and after each its vertices and its triangles. */
 struct reply {
-    size_t piece_count; /* 0 with an error */
-    char error[1024];
+    size_t piece_count;
+    char error[1024]; /* "" if there is none */
 };
 
 static bool send_all(int socket, const void *bytes, size_t size)
@@ -168,7 +168,7 @@ int importer_read(struct importer *importer, const char *path, struct mesh_file 
     bool whole = send_all(importer->socket, request, sizeof request) &&
                  receive_all(importer->socket, &reply, sizeof reply) &&
                  reply.piece_count <= MOST_PIECES;
-    if (whole && reply.piece_count == 0)
+    if (whole && reply.error[0])
         return report_error(report, NOWHERE, "%.*s", (int)sizeof reply.error, reply.error);
 
     file->piece_count = whole ? reply.piece_count : 0;

@@ -27,7 +27,7 @@ struct importer {
     int socket;
 };
 
-/* Yields at least one piece, none of them empty. Errors have no place. */
+/* No piece is empty, and only a blank STL file has none. Errors have no place. */
 int importer_read(struct importer *importer, const char *path, struct mesh_file *file,
                   struct arena *arena, struct report *report);
 

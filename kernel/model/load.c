@@ -129,6 +129,9 @@ int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, do
     importer_stop(&loader_cache(loader)->importer);
     if (!drawn)
         return report_error(loader->report, place, "%s", loader->report->error);
+    if (solid->count == 0)
+        return report_error(loader->report, place, "'%s' holds no triangles; export it again",
+                            path);
     struct link link = {.collision_count = solid->count,
                         .visual_count = drawn->count,
                         .collisions = solid->shapes,

@@ -212,7 +212,7 @@ static int build_parts(struct loader *loader, const char *path, const char *real
     for (size_t i = 0; i < file->piece_count; i++)
         *total += file->pieces[i].mesh.triangle_count;
     (use == MESH_VISUAL ? split_by_color : split_by_object)(file, scale, parts, loader->arena);
-    if (parts->count == 0)
+    if (parts->count == 0 && file->piece_count > 0)
         return report_error(loader->report, NOWHERE,
                             "no triangle of '%s' has any area; check the file and its scale", path);
     return 0;

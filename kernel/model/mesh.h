@@ -9,7 +9,7 @@ enum mesh_use {
     MESH_COLLISION, /* a part for each object, every one with a volume */
 };
 
-/* Shared: copy the shapes to change them. */
+/* Shared: copy the shapes to change them. A blank STL file has none. */
 struct mesh_parts {
     size_t count;
     struct shape *shapes;

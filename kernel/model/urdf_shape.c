@@ -104,6 +104,9 @@ static int read_mesh(struct urdf *urdf, const struct xml *mesh, const struct pla
         urdf->report->error[0] = '\0';
         return MESH_MISSING;
     }
+    if (parts->count == 0)
+        loader_warn_once(urdf->loader, mesh->place, "'%s' holds no triangles; leaving it out",
+                         path);
     for (size_t i = 0; i < parts->count; i++)
         if (place_shape(urdf, placement, parts->shapes[i], mesh->place) < 0)
             return -1;

@@ -98,11 +98,18 @@ static void check_attributes(struct urdf *urdf, const struct xml *element, const
                          element->name, count > 1 ? "are" : "is", suggestion);
 }
 
+static bool is_xacro(const struct xml *element)
+{
+    return !strncmp(element->name, "xacro:", strlen("xacro:"));
+}
+
 static void check_element(struct urdf *urdf, const struct xml *element, const struct entry *entry)
 {
     char seen[512] = "", suggestion[SUGGESTION_BYTES];
     check_attributes(urdf, element, entry->attributes);
     for (const struct xml *child = element->first_child; child; child = child->next) {
+        if (is_xacro(child))
+            continue;
         enum allowance allowance = look_up(entry->children, child->name);
         const struct entry *inner = entry_of(element, child);
         if (allowance == NEVER_ALLOWED) {
@@ -121,21 +128,40 @@ static void check_element(struct urdf *urdf, const struct xml *element, const st
     }
 }
 
+/* xacro's own elements, as against calls of macros. */
+static const char XACRO_DIRECTIVES[] = "include macro property arg if unless insert_block";
+
 /* Recursion here and above is bounded by the parser's limit on depth. */
-static const struct xml *find_xacro(const struct xml *element)
+static const struct xml *find_xacro(const struct xml *element, const char *names)
 {
-    const struct xml *found = strncmp(element->name, "xacro:", strlen("xacro:")) ? NULL : element;
+    if (is_xacro(element) && look_up(names, strchr(element->name, ':') + 1) != NEVER_ALLOWED)
+        return element;
+    const struct xml *found = NULL;
     for (const struct xml *child = element->first_child; child && !found; child = child->next)
-        found = find_xacro(child);
+        found = find_xacro(child, names);
     return found;
+}
+
+/* Old versions of xacro left calls of undefined macros in robots that are otherwise whole. */
+static int check_xacro(struct urdf *urdf, const struct xml *robot)
+{
+    const struct xml *any = find_xacro(robot, NULL);
+    if (!any)
+        return 0;
+    if (find_xacro(robot, XACRO_DIRECTIVES) || !xml_child(robot, "joint") ||
+        strstr(basename(robot->place.file), ".xacro"))
+        return report_error(urdf->report, any->place, "<%.100s> has not been expanded; %s",
+                            any->name, XACRO_ADVICE);
+    report_warning(urdf->report, any->place,
+                   "<%.100s> has not been expanded, and is left out; if it matters, %s", any->name,
+                   XACRO_ADVICE);
+    return 0;
 }
 
 int urdf_check_vocabulary(struct urdf *urdf, const struct xml *robot)
 {
-    const struct xml *macro = find_xacro(robot);
-    if (macro)
-        return report_error(urdf->report, macro->place, "<%.100s> has not been expanded; %s",
-                            macro->name, XACRO_ADVICE);
+    if (check_xacro(urdf, robot) < 0)
+        return -1;
     check_element(urdf, robot, &VOCABULARY[0]);
     return 0;
 }

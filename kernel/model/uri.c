@@ -12,7 +12,7 @@
 #include "kernel/model/file.h"
 #include "shm/util/text.h"
 
-enum { WORKSPACE_DEPTH = 4, MOST_WORKSPACE_ENTRIES = 20000, MOST_DROPPED_FOLDERS = 16 };
+enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
 
 static const struct {
     const char *name, *suffix;
@@ -122,26 +122,30 @@ static int is_visible_folder(const struct dirent *entry)
     return entry->d_name[0] != '.' && entry->d_type != DT_REG;
 }
 
-/* ROS lets a package lie at any depth under a root. Looks level by level, in order of name. */
+/* In order of name, so that what is found does not depend on the file system. */
+static void add_subfolders(struct search *search, struct words *folders, const char *parent)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(parent, &entries, is_visible_folder, versionsort);
+    for (int i = 0; i < count; i++) {
+        const char *path = arena_format(&search->scratch, "%s/%s", parent, entries[i]->d_name);
+        if (folders->count < MOST_FOLDERS && is_folder(path))
+            add_word(search, folders, path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+/* ROS lets a package lie at any depth under a root. The shallowest wins. */
 static const char *crawl_roots(struct search *search, const char *name)
 {
     struct words level = search->roots;
-    size_t seen = 0;
     for (int depth = 0; depth < WORKSPACE_DEPTH; depth++) {
         struct words below = {0};
-        for (size_t i = 0; i < level.count && seen < MOST_WORKSPACE_ENTRIES; i++) {
-            struct dirent **entries = NULL;
-            int count = scandir(level.items[i], &entries, is_visible_folder, versionsort);
-            for (int e = 0; e < count; e++, seen++) {
-                const char *entry = entries[e]->d_name;
-                add_word(search, &below,
-                         arena_format(&search->scratch, "%s/%s", level.items[i], entry));
-                free(entries[e]);
-            }
-            free((void *)entries);
-        }
+        for (size_t i = 0; i < level.count && below.count < MOST_FOLDERS; i++)
+            add_subfolders(search, &below, level.items[i]);
         for (size_t i = 0; i < below.count; i++)
-            if (is_folder(below.items[i]) && is_package(search, below.items[i], name))
+            if (is_package(search, below.items[i], name))
                 return below.items[i];
         level = below;
     }
@@ -192,28 +196,53 @@ static bool find_plain(struct search *search, const char *path)
            (try_each(search, search->roots, path) || try_each(search, search->above, path));
 }
 
-/* For a renamed package, or a path on its author's machine: leaves out leading folders. The file's
- * own folder stays if there is any other, lest a visual mesh be taken for a collision mesh. */
-static bool guess(struct search *search, const char *path)
+/* For a renamed package, or a path on its author's machine. The file's own folder stays if there is
+ * any other, lest a visual mesh be taken for a collision mesh. */
+static bool try_without_leading_folders(struct search *search, const char *path)
 {
-    path += strspn(path, "/");
     const char *tail = strchr(path, '/');
-    if (!tail)
-        path = tail = arena_format(&search->scratch, "/meshes/%s", path);
     for (int dropped = 0; tail && dropped < MOST_DROPPED_FOLDERS; dropped++) {
-        if (try_each(search, search->above, tail + 1) ||
-            try_each(search, search->roots, tail + 1)) {
-            loader_warn_once(search->loader, search->place,
-                             "cannot find %s%.*s%s; using what matches under '%s'",
-                             tail > path ? "the folder '" : "a file beside this one",
-                             (int)(tail - path), path, tail > path ? "'" : "", search->folder);
+        if (try_each(search, search->above, tail + 1) || try_each(search, search->roots, tail + 1))
             return true;
-        }
         tail = strchr(tail + 1, '/');
         if (tail && !strchr(tail + 1, '/'))
             break;
     }
     return false;
+}
+
+/* A package keeps its meshes in meshes/, or in meshes/VARIANT/ if it has several robots. Of those,
+ * only the one named like the file will do, or else the only one that has the mesh. */
+static bool try_mesh_folders(struct search *search, const char *parent, const char *path)
+{
+    const char *meshes = arena_format(&search->scratch, "%s/meshes", parent);
+    if (try_in(search, meshes, path))
+        return true;
+    char *stem = arena_text(&search->scratch, basename(search->place.file));
+    stem[strcspn(stem, ".")] = '\0';
+    if (try_in(search, arena_format(&search->scratch, "%s/%s", meshes, stem), path))
+        return true;
+    struct words variants = {0}, matches = {0};
+    add_subfolders(search, &variants, meshes);
+    for (size_t i = 0; i < variants.count; i++)
+        if (try_in(search, variants.items[i], path))
+            add_word(search, &matches, variants.items[i]);
+    return matches.count == 1 && try_each(search, matches, path);
+}
+
+static bool guess(struct search *search, const char *path)
+{
+    if (!search->lenient || !search->place.file)
+        return false;
+    path += strspn(path, "/");
+    bool found = try_without_leading_folders(search, path);
+    for (size_t i = 0; !found && i < 2 && i < search->above.count; i++)
+        found = try_mesh_folders(search, search->above.items[i], path);
+    if (found)
+        loader_warn_once(search->loader, search->place,
+                         "some files are not where this one says; using those under '%s'",
+                         search->folder);
+    return found;
 }
 
 static char *after_prefix(char *text, const char *prefix)
@@ -232,12 +261,12 @@ static bool find(struct search *search, char *uri)
             return find(search, path);
         if (!path && !(path = after_prefix(uri, "file:")))
             path = uri;
-        return find_plain(search, path) || (search->lenient && guess(search, path));
+        return find_plain(search, path) || guess(search, path);
     }
     size_t slashes = strspn(path, "/");
     path += slashes;
     return find_in_package(search, path) || (slashes > 2 && try_in(search, NULL, path - 1)) ||
-           (search->lenient && guess(search, path));
+           guess(search, path);
 }
 
 /* Without the spaces around it, Windows' backslashes and %20-style escapes. */

@@ -37,7 +37,9 @@ static const char *value_of(const struct xml *element, const char *attribute)
 
 static bool needs_xacro(const char *text)
 {
-    return strstr(text, "${") || strstr(text, "$(arg ") || strstr(text, "$(eval ");
+    /* The search for files understands $(find PACKAGE). */
+    const char *command = strstr(text, "$(");
+    return strstr(text, "${") || (command && command != strstr(text, "$(find "));
 }
 
 static int refuse(const struct xml *element, const char *attribute, const char *advice,

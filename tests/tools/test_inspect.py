@@ -18,6 +18,7 @@ BALL = {"objects": {"ball": {"shape": {"sphere": 0.1}, "mass": 3}}}
 def run(yoke):
     process = yoke.start(BALL)
     yoke("ctl", "step", 100)
+    yoke.until(lambda state: not state["participants"])
     return process
 
 
@@ -34,6 +35,19 @@ def test_the_table_has_labels_units_and_values(yoke, run):
     assert lines[0].startswith(f"{yoke.name} (mujoco, lockstep) time 0.1 s step 100 waiting")
     assert "vx [m/s] vy [m/s] vz [m/s] wx [rad/s] wy [rad/s] wz [rad/s]" in lines
     assert "ball/twist 0.0000 0.0000 -0.9810 0.0000 0.0000 0.0000" in lines
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("a:x a:y b:x b:y", "c/control [V] x y a 1.0000 2.0000 b 3.0000 4.0000"),
+        ("a:x a:y b:x b:z", "c/control a:x 1.0000 V a:y 2.0000 V b:x 3.0000 V b:z 4.0000 V"),
+    ],
+)
+def test_labels_that_fill_a_grid_are_printed_as_a_matrix(yoke, labels, expected):
+    channel = {"labels": labels.split(), "initial": [1, 2, 3, 4], "units": ["V"] * 4}
+    yoke.start({"channels": {"c": channel}})
+    assert " ".join(yoke("dump").stdout.split()).endswith(expected)
 
 
 def test_csv_and_json_hold_the_same_doubles(yoke, run):

@@ -26,7 +26,7 @@ struct kernel_settings {
     {"base", FLAG_TEXT, offsetof(type, kernel.base), "fixed|free",                                 \
      "of a bare model; free also adds ground"},                                                    \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
-     "look here for package:// and model://; repeatable"}
+     "look here for package:// URIs; repeatable"}
 // clang-format on
 
 struct adapter {

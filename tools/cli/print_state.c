@@ -1,5 +1,5 @@
 /* A frame as tables. Signals with the same labels share one: poses and vectors a row each, and the
- * quantities of a set of joints a column each. */
+ * quantities of a set of joints a column each. Labels of the form ROW:COLUMN make a matrix. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -105,6 +105,74 @@ static void fill_down(struct table *table, const struct block *block)
     }
 }
 
+static void fill_matrix(struct table *table, const struct block *block, size_t columns)
+{
+    table->alignment = "lr";
+    table->indent = 2;
+    table_row(table, "", NULL);
+    for (size_t i = 0; i < columns; i++)
+        table_cell(table, "%s", strchr(element(block, 0, i)->label, ':') + 1);
+    for (size_t i = 0; i < block->signals[0]->size; i++) {
+        const char *label = element(block, 0, i)->label;
+        if (i % columns == 0)
+            table_row(table, arena_format(table->arena, "%.*s", (int)strcspn(label, ":"), label),
+                      NULL);
+        add_value(table, block, 0, i);
+    }
+}
+
+/* 0 unless the block is one signal whose labels fill a grid of several rows. */
+static size_t count_columns(const struct block *block)
+{
+    size_t size = block->signals[0]->size, columns = 0;
+    const char *first = element(block, 0, 0)->label;
+    while (columns < size &&
+           !strncmp(element(block, 0, columns)->label, first, strcspn(first, ":") + 1))
+        columns++;
+    if (block->count > 1 || columns < 2 || columns == size || size % columns != 0)
+        return 0;
+    for (size_t i = 0; i < size; i++) {
+        const char *label = element(block, 0, i)->label, *colon = strchr(label, ':');
+        const char *above = strchr(element(block, 0, i % columns)->label, ':');
+        const char *left = element(block, 0, i - i % columns)->label;
+        if (!colon || !above || strcmp(colon, above) != 0 ||
+            strncmp(label, left, (size_t)(colon - label) + 1) != 0)
+            return 0;
+    }
+    return columns;
+}
+
+/* Each unit that occurs in a matrix, once: a cell has no room for its own. */
+static const char *list_units(const struct block *block, struct arena *scratch)
+{
+    struct words units = {0};
+    for (size_t i = 0; i < block->signals[0]->size; i++) {
+        const char *unit = *element(block, 0, i)->unit ? element(block, 0, i)->unit : "1";
+        size_t known = 0;
+        while (known < units.count && strcmp(units.items[known], unit) != 0)
+            known++;
+        if (known == units.count)
+            words_add(scratch, &units, unit);
+    }
+    return words_join(scratch, units.items, units.count);
+}
+
+static void print_block(FILE *out, const struct block *block, bool across, struct arena *scratch)
+{
+    struct table table = {.arena = scratch};
+    size_t columns = count_columns(block);
+    putc('\n', out);
+    if (columns) {
+        print_line(out, "%s [%s]", block->signals[0]->path, list_units(block, scratch));
+        fill_matrix(&table, block, columns);
+    } else if (across) {
+        fill_across(&table, block);
+    } else {
+        fill_down(&table, block);
+    }
+    table_print(&table, out);
+}
+
 static void print_signals(FILE *out, const struct snapshot *snapshot, struct arena *scratch)
 {
     const struct selection *selection = snapshot->selection;
@@ -121,10 +189,7 @@ static void print_signals(FILE *out, const struct snapshot *snapshot, struct are
                 printed[i] = true;
             }
         }
-        struct table table = {.arena = scratch};
-        (across ? fill_across : fill_down)(&table, &block);
-        putc('\n', out);
-        table_print(&table, out);
+        print_block(out, &block, across, scratch);
     }
 }
 

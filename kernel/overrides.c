@@ -156,7 +156,8 @@ static int change_model(struct change *change, char *path)
         change->link = &change->model->links[link];
         path = last_slash + 1;
     } else if (bracket && path[strlen(path) - 1] == ']') {
-        path[strlen(path) - 1] = *bracket = '\0';
+        path[strlen(path) - 1] = '\0';
+        *bracket = '\0';
         change->axis = model_find_axis(change->model, bracket + 1, NOWHERE, change->report);
         if (change->axis == NONE)
             return -1;

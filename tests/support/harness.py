@@ -1,5 +1,6 @@
 """Drives the built programs as a user would. conftest.py hands out a Harness as `yoke`."""
 
+import contextlib
 import json
 import os
 import signal
@@ -93,6 +94,16 @@ class Harness:
     def until(self, condition):
         """Returns the first dumped state for which the condition holds."""
         return wait_until(lambda: condition(state := self.dump()) and state)
+
+    @contextlib.contextmanager
+    def stopped(self, pid):
+        """Holds one of the test's processes still, as a debugger would."""
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def close(self):
         for process in reversed(self.processes):

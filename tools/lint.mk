@@ -1,12 +1,13 @@
 # Formatters, linters and type checkers. For C, the type checker is the build with WERROR=1.
 
 SOURCE_FOLDERS := $(wildcard shm kernel adapters proto tools examples tests)
-C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' | sort)
-TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCE_FOLDERS)) -name '*.py')
-SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name '*.sh')
+C_FILES = $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.[ch]' -print | sort)
+TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
+SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.sh' -print)
 TIDIED := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-.PHONY: lint format $(TIDIED)
+# A part adds to TIDY_INCLUDES what its files need, and to `tidy-inputs` what must exist first.
+.PHONY: tidy-inputs lint format $(TIDIED)
 lint: $(TIDIED) $(VENV)/lint.installed | need-lint
 	$(VENV)/bin/ruff format --check --quiet
 	$(VENV)/bin/ruff check --quiet
@@ -15,10 +16,10 @@ lint: $(TIDIED) $(VENV)/lint.installed | need-lint
 	@echo clang-format && $(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 
 # clang-tidy counts the warnings that it hides, so its output is shown only when it fails.
-$(TIDIED): tidy/%: | need-lint need-kernel need-test $(MUJOCO_HEADER)
+$(TIDIED): tidy/%: | tidy-inputs need-lint need-kernel need-test $(MUJOCO_HEADER)
 	@printf '  TIDY %s\n' $*
 	$(Q)said=$$(clang-tidy --quiet $* -- $(LANGUAGE) -Ishm -DBUILD='"$(BUILD)"' \
-	    -isystem $(MUJOCO_DIR)/include $(call includes,$(KERNEL_PACKAGES)) 2>&1) \
+	    $(TIDY_INCLUDES) -isystem $(MUJOCO_DIR)/include $(call includes,$(KERNEL_PACKAGES)) 2>&1) \
 	    || { printf '%s\n' "$$said"; false; }
 
 format: $(VENV)/lint.installed

@@ -72,13 +72,18 @@ void claims_vacate(struct server *server, struct participant *holder)
     }
 }
 
+static const struct control_copy *copy_of(const struct server *server, const struct claim *claim,
+                                          uint64_t side)
+{
+    return segment_item(&server->segment, REGION_CONTROLS,
+                        claim->entry->slot_offset + control_copy_offset(claim->group->count, side));
+}
+
 /* A commit from before the claim was granted has nothing to say about it. */
 static void copy_values(const struct server *server, struct claim *claim, uint64_t side)
 {
     size_t count = claim->group->count;
-    const struct control_copy *copy =
-        segment_item(&server->segment, REGION_CONTROLS,
-                     claim->entry->slot_offset + control_copy_offset(count, side));
+    const struct control_copy *copy = copy_of(server, claim, side);
     if (copy->claim == claim->generation)
         memcpy(claim->incoming, copy->values, count * sizeof(double));
     else
@@ -120,6 +125,10 @@ static void apply(const struct claim *claim)
 
 void claims_take_commit(struct server *server, struct participant *participant)
 {
+    /* The commit's number and values lie on two lines in another core's cache; fetch both at once.
+     */
+    if (participant->claim_count)
+        __builtin_prefetch(copy_of(server, participant->claims[0], ~participant->commit_taken % 2));
     uint64_t number = LOAD(&participant->record->commits), epoch;
     if (number == participant->commit_looked_at || participant->hello.role > YOKE_WRITER)
         return;

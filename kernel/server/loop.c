@@ -84,22 +84,28 @@ static bool has_news(void *context)
     return has_mail(context);
 }
 
+static void sleep_until(struct server *server, struct habits *habits,
+                        const struct condition *condition, int64_t deadline_ns)
+{
+    deadline_ns = clock_earlier(deadline_ns, server->next_probe_ns);
+    if (wait_asleep(habits, condition, deadline_ns) == WAIT_TIMED_OUT &&
+        deadline_ns == server->next_probe_ns)
+        server->next_probe_ns = 0; /* the rough clock may not have got there yet */
+}
+
 static void stand(struct server *server)
 {
     struct condition news = {has_news, server, &server->bell->rings, &server->board->sleepers};
     if (wait_awake(&server->habits, &news))
         return;
     notice_post(server);
-    wait_asleep(&server->habits, &news, server->next_probe_ns);
+    sleep_until(server, &server->habits, &news, NEVER);
 }
 
-/* When the next step is due by the clock. Deadlines are absolute, so no error adds up. */
+/* Deadlines are absolute, so no error adds up. */
 static int64_t step_deadline(struct server *server, int64_t now)
 {
     const struct scene *scene = server->simulation->scene;
-    if (scene->real_time_factor == 0 ||
-        ((server->paused || server->lockstep) && commands_first_advance(server)))
-        return now;
     if (!server->paced_since_ns) {
         server->paced_since_ns = now;
         server->paced_steps = 0;
@@ -117,17 +123,24 @@ static int64_t step_deadline(struct server *server, int64_t now)
     return deadline;
 }
 
-/* Commits need not wake it: they are taken when the time has come. */
-static void sleep_until(struct server *server, int64_t deadline_ns)
+/* True if the clock allows the next step; if not, it has slept for some of the way. Commits need
+ * not wake it: they are taken when the time has come. */
+static bool keep_pace(struct server *server)
 {
-    struct condition mail = {has_mail, server, &server->bell->rings, NULL};
-    wait_asleep(NULL, &mail, clock_earlier(deadline_ns, server->next_probe_ns));
+    if (server->simulation->scene->real_time_factor == 0 ||
+        ((server->paused || server->lockstep) && commands_first_advance(server)))
+        return true;
+    int64_t now = clock_now(), deadline = step_deadline(server, now);
+    if (now < deadline)
+        sleep_until(server, NULL, &(struct condition){has_mail, server, &server->bell->rings, NULL},
+                    deadline);
+    return now >= deadline;
 }
 
 /* The mail is read unasked too, since a stray write may have silenced the bell. */
-static void probe(struct server *server, int64_t now)
+static void probe(struct server *server)
 {
-    server->next_probe_ns = now + PROBE_NS;
+    server->next_probe_ns = clock_now() + PROBE_NS;
     seats_read_mail(server);
     seats_evict_the_dead(server);
     roster_poll_supervisor(server);
@@ -141,10 +154,9 @@ static bool is_over(const struct server *server)
 
 void server_run(struct server *server)
 {
-    while (!is_over(server)) {
-        int64_t now = clock_now();
-        if (now >= server->next_probe_ns)
-            probe(server, now);
+    for (;;) {
+        if (clock_roughly_now() >= server->next_probe_ns)
+            probe(server);
         if (has_mail(server))
             seats_read_mail(server);
         FOR_EACH_PARTICIPANT (participant, server)
@@ -152,16 +164,13 @@ void server_run(struct server *server)
         if (server->open_commands)
             commands_apply(server);
         if (is_over(server))
-            break;
+            return;
         if (!server_may_step(server)) {
             stand(server);
             continue;
         }
         notice_post_running(server);
-        int64_t deadline = step_deadline(server, now);
-        if (now < deadline)
-            sleep_until(server, deadline);
-        else
+        if (keep_pace(server))
             server_step(server);
     }
 }

@@ -17,6 +17,14 @@ static inline int64_t clock_now(void)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+/* Up to a tick of the OS (10 ms at most) behind, at a fifth of the cost. */
+static inline int64_t clock_roughly_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
 /* Negative, infinite and absurdly long waits never end. */
 static inline int64_t clock_after(double seconds)
 {

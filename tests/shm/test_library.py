@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import BUILD, FIXTURES, KERNEL, PROGRAMS, ROOT
+from harness import BUILD, FIXTURES, KERNEL, PROGRAMS, ROOT, wait_until
 from puppet import Puppet
 from robots import cube
 
@@ -93,6 +93,7 @@ def test_a_steady_step_allocates_nothing_on_either_side(yoke):
     def allocations(steps):
         scene = FIXTURES / "arm.yaml"
         kernel = yoke.spawn(KERNEL, "--name", yoke.name, "--steps", steps, scene, env=counting)
+        wait_until(lambda: yoke("dump", status=None).returncode == 0)
         client = yoke.execute(BUILD / "examples/pick_and_place", env=counting, status=None)
         return re.findall(r"allocations (\d+)", kernel.communicate(timeout=60)[1] + client.stderr)
 

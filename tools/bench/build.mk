@@ -1,7 +1,7 @@
 BENCH := $(BUILD)/bench
-BENCH_PROGRAMS := $(BENCH)/controller $(BENCH)/mujoco_alone $(BENCH)/count_allocations.so
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,controller handover mujoco_alone count_allocations.so)
 
-$(BENCH)/controller: $(BUILD)/obj/tools/bench/controller.o $(BUILD)/lib/libyoke.so
+$(BENCH)/controller $(BENCH)/handover: $(BENCH)/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/lib/libyoke.so
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' -o $@
 

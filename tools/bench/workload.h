@@ -6,7 +6,7 @@
 
 #include "shm/util/clock.h"
 
-enum { JOINTS = 7, WARM_UP_STEPS = 5000, TIMED_STEPS = 100000 };
+enum { JOINTS = 7, WARM_UP_STEPS = 5000, TIMED_STEPS = 40000 };
 
 /* Each joint chases a triangle wave, gently enough that no effort is ever cut. */
 static inline void workload_control(uint64_t step, const double *position, const double *velocity,

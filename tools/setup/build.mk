@@ -7,7 +7,7 @@ MUJOCO_HEADER := $(MUJOCO_DIR)/include/mujoco/mujoco.h
 VENV := .deps/venv
 export SETUP
 
-# need-X makes sure of the packages that tools/setup/packages.txt lists for X.
+# need-X makes sure of the packages that the packages.txt files list for X.
 need-%:
 	@tools/setup/packages.sh $*
 
@@ -19,8 +19,11 @@ $(VENV)/bin/pip:
 	@echo "Making a Python environment in $(VENV)"
 	@python3 -m venv $(VENV)
 
+# The tests of a part list the packages that they need in a requirements.txt beside them.
+$(VENV)/test.installed: $(shell find tests -name requirements.txt -not -path '*/node_modules/*')
+
 # $(VENV)/X.installed stands for the packages in tools/setup/requirements-X.txt.
 $(VENV)/%.installed: tools/setup/requirements-%.txt | $(VENV)/bin/pip
-	@echo "Installing into $(VENV):" $$(grep -v '^#' $<)
-	@flock $(VENV) $(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@echo "Installing into $(VENV):" $$(grep -hv '^#' $^)
+	@flock $(VENV) $(VENV)/bin/pip install --quiet --disable-pip-version-check $(addprefix -r ,$^)
 	@touch $@

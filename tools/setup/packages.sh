@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
 # usage: packages.sh PART
+# Each adapter lists its own in a packages.txt like the one here.
 # Installs those of PART's system packages that are missing, or lists them where it cannot.
 set -euo pipefail
 list=$(dirname "$0")/packages.txt
+shopt -s nullglob
+lists=("$list" "$(dirname "$0")"/../../adapters/*/packages.txt)
 
 present() {
     local name=${1#*:}
@@ -16,7 +19,7 @@ present() {
 }
 
 # Parallel make runs several of these at once, and apt runs only one at a time.
-exec 9<"$list"
+exec 9</
 flock 9
 
 missing=()
@@ -24,7 +27,7 @@ while read -r part package probe; do
     if [[ $part == "$1" || $part == compiler ]] && ! present "$probe"; then
         missing+=("$package")
     fi
-done <"$list"
+done < <(cat "${lists[@]}")
 ((${#missing[@]})) || exit 0
 
 as_root=()

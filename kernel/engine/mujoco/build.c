@@ -6,7 +6,6 @@
 
 /* MuJoCo takes no infinities. */
 #define ENDLESS 1e30
-#define THINNEST_MESH 1e-4
 
 enum { BASE_MEMORY = 32 << 20, MEMORY_PER_LINK = 256 << 10 };
 
@@ -35,50 +34,6 @@ static void stiffen(const struct builder *builder, mjtNum *solref, mjtNum *solim
     solimp[1] = 1 - (1 - impedance) / 10;
 }
 
-/* The direction in which a mesh has no thickness, or a zero vector. */
-static struct vec3 flat_direction(const struct mesh *mesh)
-{
-    struct vec3 normal = {0};
-    const float *v = mesh->vertices;
-    for (const uint32_t *t = mesh->triangles; t < mesh->triangles + 3 * mesh->triangle_count;
-         t += 3) {
-        struct vec3 corners[3];
-        for (size_t i = 0; i < 3; i++)
-            corners[i] = (struct vec3){v[3ul * t[i]], v[3ul * t[i] + 1], v[3ul * t[i] + 2]};
-        struct vec3 area =
-            vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
-        if (vec3_dot(area, area) > vec3_dot(normal, normal))
-            normal = area;
-    }
-    if (vec3_norm(normal) == 0)
-        return normal;
-    normal = vec3_scale(normal, 1 / vec3_norm(normal));
-    for (size_t i = 0; i < 3 * mesh->vertex_count; i += 3) {
-        struct vec3 offset = {v[i] - v[0], v[i + 1] - v[1], v[i + 2] - v[2]};
-        if (fabs(vec3_dot(normal, offset)) > THINNEST_MESH / 10)
-            return (struct vec3){0};
-    }
-    return normal;
-}
-
-/* Only the hull collides, so the vertices are enough. A flat mesh has none, and gets two faces. */
-static void set_vertices(struct builder *builder, mjsMesh *added, const struct mesh *mesh)
-{
-    size_t count = 3 * mesh->vertex_count;
-    double half[3];
-    vec3_store(half, vec3_scale(flat_direction(mesh), THINNEST_MESH / 2));
-    if (half[0] == 0 && half[1] == 0 && half[2] == 0) {
-        mjs_setFloat(added->uservert, mesh->vertices, (int)count);
-        return;
-    }
-    float *both = ARENA_NEW(&builder->scratch, float, 2 * count);
-    for (size_t i = 0; i < count; i++) {
-        both[i] = mesh->vertices[i] + (float)half[i % 3];
-        both[count + i] = mesh->vertices[i] - (float)half[i % 3];
-    }
-    mjs_setFloat(added->uservert, both, (int)(2 * count));
-}
-
 static const char *add_mesh(struct builder *builder, const struct mesh *mesh)
 {
     size_t index = 0;
@@ -90,7 +45,8 @@ static const char *add_mesh(struct builder *builder, const struct mesh *mesh)
         mjsMesh *added = mjs_addMesh(builder->spec, NULL);
         mjs_setName(added->element, name);
         added->inertia = mjMESH_INERTIA_SHELL; /* unused, but the one kind that never fails */
-        set_vertices(builder, added, mesh);
+        /* Only the hull collides, so the vertices are enough. */
+        mjs_setFloat(added->uservert, mesh->vertices, (int)(3 * mesh->vertex_count));
     }
     return name;
 }

@@ -45,7 +45,8 @@ static int guard(struct engine *engine, void (*stage)(struct engine *, const voi
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
-    mj_fwdKinematics(engine->model, engine->data);
+    mj_kinematics(engine->model, engine->data);
+    mj_comPos(engine->model, engine->data);
     mj_comVel(engine->model, engine->data);
     read_states(engine, states);
 }
@@ -86,6 +87,8 @@ static void find_constraints(struct engine *engine, const void *unused)
     (void)unused;
     const mjModel *m = engine->model;
     mjData *d = engine->data;
+    if (m->ntendon)
+        mj_tendon(m, d);
     mj_makeM(m, d);
     mj_factorM(m, d);
     mj_collision(m, d);

@@ -16,6 +16,8 @@ $(BENCH)/count_allocations.so: $(BUILD)/obj/tools/bench/count_allocations.o
 	$(call say,LD,$@)
 	$(Q)$(LINK) -shared $^ -ldl -o $@
 
-.PHONY: bench
-bench: all $(BENCH_PROGRAMS) | need-python
-	@python3 tools/bench/bench.py $(BUILD)
+# CASES="core click" picks modules of this folder. Each part adds its programs to `bench-programs`.
+.PHONY: bench bench-programs
+bench-programs: $(BENCH_PROGRAMS)
+bench: all bench-programs $(VENV)/test.installed
+	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python tools/bench/bench.py $(CASES)

@@ -10,6 +10,7 @@
 value_reader read_objects;  /* after the ground and the paths */
 value_reader read_channels; /* after the objects */
 value_reader read_adapters;
+value_reader read_fmus; /* after the channels and the adapters, to which it adds */
 
 /* Call last. Either entry is NULL if the scene lacks it. */
 int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,

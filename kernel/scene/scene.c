@@ -151,6 +151,7 @@ static const struct key SCENE_KEYS[] = {
     {"objects", read_objects, .offset = 0},
     {"channels", read_channels, .offset = 0},
     {"adapters", read_adapters, .offset = 0},
+    {"fmus", read_fmus, .offset = 0},
     {0},
 };
 

@@ -15,6 +15,7 @@ struct control {
     const char *claim; /* "arm", "arm/wrist", or the channel's name */
     double initial;    /* NAN: a servo that starts by holding the initial state */
     size_t axis;       /* NONE for an event or a channel */
+    const char *fmu;   /* that sets it, or NULL; its claim is then "FMU/OWNER" or "FMU" */
 };
 
 /* What moves one axis. */
@@ -43,7 +44,7 @@ struct channel {
 
 /* `yoke run` starts the program yoke-NAME with one --key=value for each of these. */
 struct adapter {
-    const char *name;
+    const char *name; /* "click"; or "fmi/motor", for one of several that yoke-fmi runs */
     struct place place;
     size_t setting_count;
     struct setting {

@@ -15,12 +15,15 @@ struct claims {
     struct claim *first, **end;
 };
 
-static void add_claim(struct claims *claims, const char *name, bool awaited, struct arena *arena)
+/* An FMU's are always awaited: it could not take up its work again after steps that it missed. */
+static void add_claim(struct claims *claims, const struct control *control, bool awaited,
+                      struct arena *arena)
 {
+    const char *name = control->claim;
     if (table_get(&claims->by_name, name))
         return;
     struct claim *claim = ARENA_NEW(arena, struct claim, 1);
-    *claim = (struct claim){.name = name, .awaited = awaited};
+    *claim = (struct claim){.name = name, .awaited = awaited || control->fmu};
     table_put(&claims->by_name, name, claim, arena);
     *claims->end = claim;
     claims->end = &claim->next;
@@ -53,10 +56,11 @@ int read_wait_for(struct loader *loader, const struct entry *wait_for, const str
         const struct object *object = &scene->objects[i];
         bool awaited = !wait_for && entry_find(&objects->value->entries[i], "controls");
         for (size_t c = 0; c < object->control_count; c++)
-            add_claim(&claims, object->controls[c].claim, awaited, loader->arena);
+            add_claim(&claims, &object->controls[c], awaited, loader->arena);
     }
     for (size_t i = 0; i < scene->channel_count; i++)
-        add_claim(&claims, scene->channels[i].name, !wait_for, loader->arena);
+        for (size_t c = 0; c < scene->channels[i].control_count; c++)
+            add_claim(&claims, &scene->channels[i].controls[c], !wait_for, loader->arena);
 
     size_t count = 0;
     if (wait_for && expect_list(loader, wait_for, &count) < 0)

@@ -8,7 +8,7 @@
 
 #include "shm/util/install.h"
 #include "shm/util/number.h"
-#include "tools/cli/kernel.h"
+#include "tools/cli/crew.h"
 #include "tools/cli/print.h"
 #include "tools/cli/table.h"
 
@@ -35,10 +35,31 @@ static void warn_of_missing_adapters(struct cli *cli, const struct kernel *kerne
 {
     for (size_t i = 0; i < kernel->adapter_count; i++) {
         const struct adapter *adapter = &kernel->adapters[i];
-        if (!install_find_program(&cli->arena, adapter->name))
+        if (!install_find_program(&cli->arena, adapter->program))
             report_warning(&cli->report, (struct place){.file = adapter->place}, NO_SUCH_ADAPTER,
-                           adapter->name, adapter->name, install_libexec(&cli->arena));
+                           adapter->program, adapter->program, install_libexec(&cli->arena));
     }
+}
+
+/* Only yoke-fmi can tell whether the scene fits an FMU. It says itself what is wrong. */
+static int check_fmus(struct cli *cli, const struct kernel *kernel, int segment)
+{
+    struct arena *arena = &cli->arena;
+    const char *program = install_find_program(arena, "fmi");
+    for (size_t i = 0; program && i < kernel->adapter_count; i++) {
+        if (strcmp(kernel->adapters[i].program, "fmi") != 0)
+            continue;
+        struct launch launch = {.inherited = {segment}, .output = STDERR_FILENO};
+        words_add(arena, &launch.arguments, program);
+        words_add(arena, &launch.arguments,
+                  arena_format(arena, "--check=/proc/self/fd/%d", segment));
+        crew_pass_settings(arena, &kernel->adapters[i], &launch);
+        pid_t pid = child_start(cli, &launch);
+        int status = pid < 0 ? EXIT_RUN_FAILED : child_exit_status(child_wait(pid));
+        if (status != 0)
+            return status == EXIT_BAD_INPUT ? status : EXIT_RUN_FAILED;
+    }
+    return 0;
 }
 
 static void print_json(const struct kernel *kernel, const struct snapshot *snapshot)
@@ -112,7 +133,9 @@ static int check(struct cli *cli, const struct settings *settings, int segment)
     int result = yoke_open_file(arena_format(&cli->arena, "/proc/self/fd/%d", segment), &client);
     if (result < 0) /* a kernel that failed has said why */
         return verdict ? verdict : cli_fail(cli, EXIT_RUN_FAILED, "%s", yoke_error());
-    int status = describe(cli, &kernel, client, settings->json);
+    int status = check_fmus(cli, &kernel, segment);
+    if (status == 0)
+        status = describe(cli, &kernel, client, settings->json);
     yoke_detach(client);
     return status ? status : verdict;
 }

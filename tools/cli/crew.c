@@ -34,7 +34,7 @@ static struct member *add_member(struct arena *arena, struct crew *crew, enum du
     return member;
 }
 
-static void pass_settings(struct arena *arena, const struct adapter *adapter, struct launch *launch)
+void crew_pass_settings(struct arena *arena, const struct adapter *adapter, struct launch *launch)
 {
     struct words *environment = &launch->environment;
     words_add(arena, environment,
@@ -57,10 +57,10 @@ int crew_add_adapters(struct cli *cli, struct crew *crew, const struct kernel *k
     struct arena *arena = &cli->arena;
     for (size_t i = 0; i < kernel->adapter_count; i++) {
         const struct adapter *adapter = &kernel->adapters[i];
-        const char *program = install_find_program(arena, adapter->name);
+        const char *program = install_find_program(arena, adapter->program);
         if (!program)
             return report_error(&cli->report, (struct place){.file = adapter->place},
-                                NO_SUCH_ADAPTER, adapter->name, adapter->name,
+                                NO_SUCH_ADAPTER, adapter->program, adapter->program,
                                 install_libexec(arena));
         struct member *member =
             add_member(arena, crew, DUTY_ADAPTER, adapter->name, settings->name);
@@ -68,7 +68,7 @@ int crew_add_adapters(struct cli *cli, struct crew *crew, const struct kernel *k
         words_add(arena, &member->launch.arguments, program);
         words_add(arena, &member->launch.environment,
                   arena_format(arena, "YOKE_SCENE=%s", settings->file));
-        pass_settings(arena, adapter, &member->launch);
+        crew_pass_settings(arena, adapter, &member->launch);
     }
     return 0;
 }

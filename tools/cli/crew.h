@@ -35,6 +35,9 @@ int crew_add_adapters(struct cli *cli, struct crew *crew, const struct kernel *k
 void crew_add_commands(struct cli *cli, struct crew *crew, char **command, struct words with,
                        const char *simulation);
 
+/* Adds the adapter's flags to the arguments, and their places to the environment. */
+void crew_pass_settings(struct arena *arena, const struct adapter *adapter, struct launch *launch);
+
 /* False, with the error kept, if its program cannot be started. */
 bool member_start(struct cli *cli, struct member *member, int64_t now_ns);
 

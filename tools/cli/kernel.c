@@ -110,7 +110,9 @@ void kernel_listen(struct kernel *kernel, struct arena *arena)
         kernel->ready = true;
     } else if (!strcmp(words[0], "adapter")) {
         *ARENA_APPEND(arena, kernel->adapters, kernel->adapter_count) = (struct adapter){
-            .name = arena_text(arena, words[1]), .place = arena_text(arena, words[2])};
+            .name = arena_text(arena, words[1]),
+            .place = arena_text(arena, words[2]),
+            .program = arena_format(arena, "%.*s", (int)strcspn(words[1], "/"), words[1])};
     } else if (!strcmp(words[0], "setting") && kernel->adapter_count > 0) {
         struct adapter *adapter = &kernel->adapters[kernel->adapter_count - 1];
         words_add(arena, &adapter->flags, arena_format(arena, "--%s=%s", words[1], words[2]));

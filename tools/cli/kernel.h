@@ -31,10 +31,11 @@ struct kernel_settings {
 
 struct adapter {
     const char *name, *place;
+    const char *program;        /* the name, or "fmi" of "fmi/motor" */
     struct words flags, places; /* "--key=value", and where the scene says so */
 };
 
-/* Takes the adapter's name twice, and install_libexec(). */
+/* Takes the adapter's program twice, and install_libexec(). */
 #define NO_SUCH_ADAPTER "there is no adapter '%s'; expected a program yoke-%s in %s or on PATH"
 
 struct kernel {

@@ -1,0 +1,302 @@
+/* A scene's `fmus`. The kernel opens no FMU: each becomes an adapter that runs it, a channel that
+ * shows its outputs, and a claim FMU/OWNER on the controls that it sets in each object or channel.
+ * The adapter checks the variables and the inputs. */
+#include <string.h>
+
+#include "kernel/model/uri.h"
+#include "kernel/scene/parts.h"
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+/* Every variable is an argument and two environment variables of the adapter. */
+enum { MOST_FMUS = 256, MOST_SETTINGS = 2000, LONGEST_VARIABLE = 255, LONGEST_VALUE = 2000 };
+
+struct fmu {
+    const struct entry *entry;
+    const char *name, *file;
+    struct adapter adapter;
+};
+
+/* An object or a channel of the user's, whose controls an output can set. */
+struct owner {
+    const char *name;
+    struct control *controls;
+    size_t control_count;
+};
+
+struct circuit {
+    struct loader *loader;
+    struct owner *owners;
+    struct fmu *fmus;
+    size_t owner_count, fmu_count;
+};
+
+static const struct key FMU_KEYS[] = {
+    {"file", .required = true}, {.name = "period"},  {.name = "parameters"},
+    {.name = "inputs"},         {.name = "outputs"}, {0},
+};
+
+static int add_setting(struct loader *loader, struct fmu *fmu, struct setting setting)
+{
+    if (fmu->adapter.setting_count == MOST_SETTINGS)
+        return report_error(loader->report, setting.place,
+                            "the FMU '%s' has too many parameters and wires; keep to %d", fmu->name,
+                            MOST_SETTINGS);
+    *ARENA_APPEND(loader->arena, fmu->adapter.settings, fmu->adapter.setting_count) = setting;
+    return 0;
+}
+
+/* Adds --FLAG=VARIABLE=VALUE. */
+static int add_pair(struct loader *loader, struct fmu *fmu, const char *flag,
+                    const struct entry *variable, const char *value)
+{
+    if (!*variable->key || strchr(variable->key, '=') || strlen(variable->key) > LONGEST_VARIABLE)
+        return report_error(loader->report, variable->place,
+                            "'%.80s' cannot name a variable; use 1 to %d bytes without '='",
+                            variable->key, LONGEST_VARIABLE);
+    if (strlen(value) > LONGEST_VALUE)
+        return report_error(loader->report, variable->place,
+                            "the value of '%.80s' is too long; use at most %d bytes", variable->key,
+                            LONGEST_VALUE);
+    const char *pair = arena_format(loader->arena, "%s=%s", variable->key, value);
+    return add_setting(loader, fmu, (struct setting){flag, pair, variable->place});
+}
+
+/* The items of a list are passed on with spaces between, as FMI writes an array. */
+static int read_parameter(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+{
+    static const char expected[] = "a value, or a list of values for an array";
+    struct loader *loader = circuit->loader;
+    char value[LONGEST_VALUE + 2] = "";
+    size_t count;
+    if (expect_list(loader, entry, &count) < 0 || count == 0)
+        return wrong_value(loader, entry, expected);
+    for (size_t i = 0; i < count; i++) {
+        struct entry item = list_item(entry, i);
+        if (item.value->kind != NODE_SCALAR)
+            return wrong_value(loader, &item, expected);
+        text_append(value, sizeof value, "%s%s", i ? " " : "", item.value->text);
+    }
+    return add_pair(loader, fmu, "parameter", entry, value);
+}
+
+static bool starts_with_owner(const char *path, const char *owner)
+{
+    return !strncmp(path, owner, strlen(owner)) && path[strlen(owner)] == '/';
+}
+
+/* Only its file knows the unit of another FMU's output, so the adapter is told where that is. */
+static int read_input(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+{
+    struct loader *loader = circuit->loader;
+    const char *source = entry->value->text;
+    if (entry->value->kind != NODE_SCALAR || !*source)
+        return wrong_value(loader, entry,
+                           "a signal in quotes, as in \"arm/joints/position[elbow]\"");
+    for (const struct fmu *peer = circuit->fmus; peer < circuit->fmus + circuit->fmu_count; peer++)
+        if (starts_with_owner(source, peer->name) &&
+            add_pair(loader, fmu, "peer", &(struct entry){peer->name, entry->place, NULL},
+                     peer->file) < 0)
+            return -1;
+    return add_pair(loader, fmu, "input", entry, source);
+}
+
+/* True for "/control[LABEL]". */
+static bool is_control(const char *text, const char *label)
+{
+    static const char opening[] = "/control[";
+    size_t start = strlen(opening), end = start + strlen(label);
+    return !strncmp(text, opening, start) && !strncmp(text + start, label, end - start) &&
+           !strcmp(text + end, "]");
+}
+
+static struct control *find_target(const struct circuit *circuit, const struct entry *target,
+                                   const struct owner **owner)
+{
+    struct loader *loader = circuit->loader;
+    struct hint hint = {.wrong = target->value->text};
+    for (*owner = circuit->owners; *owner < circuit->owners + circuit->owner_count; ++*owner) {
+        if (!starts_with_owner(hint.wrong, (*owner)->name))
+            continue;
+        for (size_t i = 0; i < (*owner)->control_count; i++)
+            if (is_control(hint.wrong + strlen((*owner)->name), (*owner)->controls[i].label))
+                return &(*owner)->controls[i];
+    }
+    for (const struct owner *other = circuit->owners; other < *owner; other++)
+        for (size_t i = 0; i < other->control_count; i++)
+            hint_offer(&hint, arena_format(loader->arena, "%s/control[%s]", other->name,
+                                           other->controls[i].label));
+    report_keep(loader->report, target->place,
+                "'%.200s' is not a control of an object, nor a value of a channel; %s", hint.wrong,
+                hint_text(&hint));
+    return NULL;
+}
+
+static int read_target(struct circuit *circuit, struct fmu *fmu, const struct entry *target)
+{
+    struct loader *loader = circuit->loader;
+    const struct owner *owner;
+    if (target->value->kind != NODE_SCALAR)
+        return wrong_value(loader, target, "a control in quotes, as in \"arm/control[elbow]\"");
+    struct control *control = find_target(circuit, target, &owner);
+    if (!control)
+        return -1;
+    if (control->fmu)
+        return report_error(loader->report, target->place,
+                            "'%s' is already set by the FMU '%s'; wire one output to it",
+                            target->value->text, control->fmu);
+    control->fmu = fmu->name;
+    control->claim = arena_format(loader->arena, "%s/%s", fmu->name, owner->name);
+    return add_pair(loader, fmu, "output", target, target->value->text);
+}
+
+static int read_output(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+{
+    struct loader *loader = circuit->loader;
+    size_t count;
+    if (expect_list(loader, entry, &count) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        struct entry target = list_item(entry, i);
+        if (read_target(circuit, fmu, &target) < 0)
+            return -1;
+    }
+    return count ? 0 : add_pair(loader, fmu, "output", entry, "");
+}
+
+/* An element such as y[2] becomes y(2), since a path has brackets around the label. */
+static const char *label_of_variable(struct arena *arena, const char *variable)
+{
+    char *label = arena_text(arena, variable);
+    text_make_printable(label);
+    for (char *at = label; (at = strpbrk(at, NOT_IN_NAMES));)
+        *at = (char)(*at == '[' ? '(' : *at == ']' ? ')' : '_');
+    return label;
+}
+
+/* Labels are in the order of `outputs`, which is how the adapter knows them. */
+static int add_channel(struct loader *loader, const struct fmu *fmu, struct scene *scene)
+{
+    const struct entry *outputs = entry_find(fmu->entry, "outputs");
+    size_t count = outputs ? outputs->value->count : 0;
+    if (count == 0)
+        return report_error(loader->report, (outputs ? outputs : fmu->entry)->place,
+                            "the FMU '%s' has no 'outputs'; list at least one, as in {speed: []}",
+                            fmu->name);
+    struct channel *channel = &scene->channels[scene->channel_count++];
+    *channel = (struct channel){fmu->name, count, ARENA_NEW(loader->arena, struct control, count),
+                                ARENA_NEW(loader->arena, const char *, count)};
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *output = &outputs->value->entries[i];
+        const char *label = label_of_variable(loader->arena, output->key);
+        for (size_t other = 0; other < i; other++)
+            if (!strcmp(channel->controls[other].label, label))
+                return report_error(loader->report, output->place,
+                                    "two outputs would both be labelled '%s'; keep one", label);
+        channel->units[i] = "";
+        channel->controls[i] = (struct control){.label = label,
+                                                .mode = YOKE_CHANNEL,
+                                                .claim = fmu->name,
+                                                .axis = NONE,
+                                                .fmu = fmu->name};
+    }
+    return 0;
+}
+
+static int read_variables(struct circuit *circuit, struct fmu *fmu, const char *key,
+                          int (*read)(struct circuit *, struct fmu *, const struct entry *))
+{
+    const struct entry *map = entry_find(fmu->entry, key);
+    if (map && expect_map(circuit->loader, map) < 0)
+        return -1;
+    for (size_t i = 0; map && i < map->value->count; i++)
+        if (read(circuit, fmu, &map->value->entries[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_period(struct loader *loader, struct fmu *fmu, double step_size)
+{
+    const struct entry *entry = entry_find(fmu->entry, "period");
+    double period;
+    if (!entry)
+        return 0;
+    if (read_positive(loader, entry, &period) < 0)
+        return -1;
+    double steps = round(period / step_size);
+    if (steps < 1 || steps > UINT32_MAX || fabs(period / step_size - steps) > 1e-6)
+        return wrong_value(
+            loader, entry,
+            arena_format(loader->arena, "a whole number of steps of %s s", NUMBER(step_size)));
+    return add_setting(loader, fmu, (struct setting){"period", entry->value->text, entry->place});
+}
+
+static int begin_fmu(const struct circuit *circuit, const struct entry *entry, struct fmu *fmu)
+{
+    struct loader *loader = circuit->loader;
+    const struct entry *file = entry_find(entry, "file");
+    *fmu = (struct fmu){entry, entry->key, .adapter.place = entry->place};
+    fmu->adapter.name = arena_format(loader->arena, "fmi/%s", fmu->name);
+    if (check_name(loader, "FMU", fmu->name, entry->place) < 0 ||
+        check_keys(loader, entry, FMU_KEYS) < 0 || read_text(loader, file, &fmu->file) < 0)
+        return -1;
+    for (size_t i = 0; i < circuit->owner_count; i++)
+        if (!strcmp(circuit->owners[i].name, fmu->name))
+            return report_error(loader->report, entry->place,
+                                "the FMU '%s' has the name of an object or a channel; give it "
+                                "another",
+                                fmu->name);
+    if (!(fmu->file = uri_find(loader, fmu->file, file->place, URI_STRICT)))
+        return report_error(loader->report, file->place, "%s", loader->report->error);
+    add_setting(loader, fmu, (struct setting){"fmu", fmu->name, entry->place});
+    return add_setting(loader, fmu, (struct setting){"file", fmu->file, file->place});
+}
+
+static void gather_owners(struct circuit *circuit, const struct scene *scene)
+{
+    struct arena *arena = circuit->loader->arena;
+    for (size_t i = 0; i < scene->world.model_count; i++)
+        *ARENA_APPEND(arena, circuit->owners, circuit->owner_count) =
+            (struct owner){scene->world.models[i].name, scene->objects[i].controls,
+                           scene->objects[i].control_count};
+    for (size_t i = 0; i < scene->channel_count; i++)
+        *ARENA_APPEND(arena, circuit->owners, circuit->owner_count) = (struct owner){
+            scene->channels[i].name, scene->channels[i].controls, scene->channels[i].control_count};
+}
+
+static void *widen(struct arena *arena, const void *items, size_t count, size_t more, size_t size)
+{
+    void *wider = arena_alloc(arena, count + more, size);
+    return count ? memcpy(wider, items, count * size) : wider;
+}
+
+int read_fmus(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct scene *scene = to;
+    size_t count = entry->value->count;
+    if (expect_map(loader, entry) < 0)
+        return -1;
+    if (count > MOST_FMUS)
+        return report_error(loader->report, entry->place, "there are %zu FMUs; keep to %d", count,
+                            MOST_FMUS);
+    struct circuit circuit = {loader, .fmus = ARENA_NEW(loader->arena, struct fmu, count),
+                              .fmu_count = count};
+    gather_owners(&circuit, scene);
+    for (size_t i = 0; i < count; i++)
+        if (begin_fmu(&circuit, &entry->value->entries[i], &circuit.fmus[i]) < 0)
+            return -1;
+    scene->channels =
+        widen(loader->arena, scene->channels, scene->channel_count, count, sizeof(struct channel));
+    scene->adapters =
+        widen(loader->arena, scene->adapters, scene->adapter_count, count, sizeof(struct adapter));
+    for (struct fmu *fmu = circuit.fmus; fmu < circuit.fmus + count; fmu++) {
+        if (read_period(loader, fmu, scene->world.step_size) < 0 ||
+            read_variables(&circuit, fmu, "parameters", read_parameter) < 0 ||
+            read_variables(&circuit, fmu, "inputs", read_input) < 0 ||
+            read_variables(&circuit, fmu, "outputs", read_output) < 0 ||
+            add_channel(loader, fmu, scene) < 0)
+            return -1;
+        scene->adapters[scene->adapter_count++] = fmu->adapter;
+    }
+    return 0;
+}

@@ -6,7 +6,7 @@ EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 all: examples
 examples: $(EXAMPLES)
 
-$(EXAMPLES): $(BUILD)/%: %.c $(BUILD)/lib/libyoke.so $(BUILD)/include/yoke.h
+$(EXAMPLES): $(BUILD)/%: %.c $(BUILD)/lib/libyoke.so $(HEADERS)
 	$(call say,CC,$<)
 	$(Q)$(COMPILE) $(LDFLAGS) -I$(BUILD)/include $< -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' \
 	    -lyoke -lm -o $@

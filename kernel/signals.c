@@ -106,7 +106,7 @@ static size_t add_channel(struct builder *builder, const struct channel *channel
     size_t signal = add_signal(builder, channel->name, "control", channel->control_count);
     for (size_t i = 0; i < channel->control_count; i++) {
         add_element(builder, channel->controls[i].label, channel->units[i])->mode = YOKE_CHANNEL;
-        join_group(builder, channel->name, signal, i);
+        join_group(builder, channel->controls[i].claim, signal, i);
     }
     return signal;
 }

@@ -108,8 +108,8 @@ static void find_first_frame(struct simulation *simulation, uint64_t seed)
     simulation->step = 0;
     simulation->seed = seed;
     simulation->faulted = false;
-    for (size_t i = 0; i < simulation->setup.probe_count; i++) {
-        struct probe *probe = &simulation->setup.probes[i];
+    for (size_t i = 0; i < simulation->exchange.probe_count; i++) {
+        struct probe *probe = &simulation->exchange.probes[i];
         *probe = (struct probe){.model = probe->model, .link = probe->link};
     }
     start_controls(simulation);
@@ -126,8 +126,7 @@ static struct engine *start_engine(struct simulation *simulation, const struct w
 {
     if (simulation->scene_engine && simulation->interface->reset(simulation->scene_engine, world))
         return simulation->scene_engine;
-    struct engine_setup setup = simulation->setup;
-    setup.world = world;
+    struct engine_setup setup = {world, &simulation->exchange};
     struct report fault_so_far = simulation->fault;
     struct engine *engine = simulation->interface->create(&setup, &simulation->fault);
     if (engine)
@@ -177,7 +176,7 @@ static struct instrument *make_instruments(struct simulation *simulation, size_t
         for (size_t q = 0; sensor->type->quantities[q].name; q++)
             instruments[i].noise_keys[q] = noise_key(signals[q].path);
         if (sensor->type->probes) {
-            struct probe *probe = &simulation->setup.probes[simulation->setup.probe_count++];
+            struct probe *probe = &simulation->exchange.probes[simulation->exchange.probe_count++];
             *probe = (struct probe){.model = object, .link = sensor->link};
             instruments[i].probe = probe;
         }
@@ -193,8 +192,9 @@ static void make_devices(struct simulation *simulation, struct arena *arena)
         axes += scene->world.models[i].axis_count;
         sensors += scene->objects[i].sensor_count;
     }
-    struct drive *drives = simulation->setup.drives = ARENA_NEW(arena, struct drive, axes);
-    simulation->setup.probes = ARENA_NEW(arena, struct probe, sensors);
+    struct drive *drives = simulation->exchange.drives = ARENA_NEW(arena, struct drive, axes);
+    simulation->exchange.probes = ARENA_NEW(arena, struct probe, sensors);
+    simulation->exchange.guides = ARENA_NEW(arena, struct guide, count);
     simulation->states = ARENA_NEW(arena, struct model_state, count);
     simulation->devices = ARENA_NEW(arena, struct devices, count);
     for (size_t i = 0; i < count; drives += scene->world.models[i++].axis_count) {

@@ -14,7 +14,7 @@ struct simulation {
 
     /* The rest is private. */
     const struct engine_interface *interface;
-    struct engine_setup setup;
+    struct exchange exchange;
     struct engine *engine;       /* in use */
     struct engine *scene_engine; /* made for the scene as written */
     const struct world *world;   /* with this epoch's overrides */

@@ -1,11 +1,12 @@
 SONAME := libyoke.so.0
 UTIL := $(BUILD)/obj/libutil.a
 LIBYOKE := $(BUILD)/lib/libyoke.a
+HEADERS := $(patsubst shm/%,$(BUILD)/include/%,$(wildcard shm/yoke*.h))
 LIBYOKE_OBJECTS := $(call objects,shm/*.c shm/util/text.c shm/util/number.c)
 
 .PHONY: libyoke
 all: libyoke
-libyoke: $(BUILD)/lib/libyoke.so $(LIBYOKE) $(BUILD)/include/yoke.h $(BUILD)/lib/pkgconfig/yoke.pc
+libyoke: $(BUILD)/lib/libyoke.so $(LIBYOKE) $(HEADERS) $(BUILD)/lib/pkgconfig/yoke.pc
 
 $(UTIL): $(call objects,shm/util/*.c)
 	$(call say,AR,$@)
@@ -26,7 +27,7 @@ $(LIBYOKE): $(LIBYOKE_OBJECTS)
 	$(Q)objcopy --wildcard --keep-global-symbol='yoke_*' $(BUILD)/obj/libyoke.o
 	$(Q)rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/libyoke.o
 
-$(BUILD)/include/yoke.h: shm/yoke.h
+$(HEADERS): $(BUILD)/include/%: shm/%
 	$(Q)install -D -m 644 $< $@
 
 $(BUILD)/lib/pkgconfig/yoke.pc: shm/yoke.pc.in shm/yoke.h

@@ -29,7 +29,7 @@ const char *yoke_clock_mode_name(yoke_clock_mode mode)
 
 const char *yoke_control_mode_name(yoke_control_mode mode)
 {
-    static const char *const words[] = {"none",     "effort", "velocity",
-                                        "position", "event",  "channel"};
+    static const char *const words[] = {"none",    "effort",     "velocity", "position", "event",
+                                        "channel", "prescribed", "rotor",    "actuator"};
     return WORD(words, mode);
 }

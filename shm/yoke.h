@@ -7,7 +7,9 @@
  * thread at a time, and to the process that attached: in a forked child only yoke_detach works.
  *
  * Structs that the library hands out by pointer may gain members at their end; do not allocate or
- * index them. Unless a function says otherwise they live until yoke_detach. */
+ * index them. Unless a function says otherwise they live until yoke_detach or yoke_refresh.
+ *
+ * This header brings in its three companions: yoke_physics.h, yoke_optics.h and yoke_journal.h. */
 #ifndef YOKE_H
 #define YOKE_H
 
@@ -33,7 +35,8 @@ typedef enum yoke_result {
     YOKE_ERROR_STOPPED = -7,     /* the simulation ended in good order */
     YOKE_ERROR_DEAD = -8,        /* the kernel was killed or crashed */
     YOKE_ERROR_FORMAT = -9,      /* not a segment that this library can read */
-    YOKE_ERROR_SYSTEM = -10      /* the operating system refused */
+    YOKE_ERROR_SYSTEM = -10,     /* the operating system refused */
+    YOKE_ERROR_UNSUPPORTED = -11 /* the engine lacks a capability */
 } yoke_result;
 
 /* What this thread's last failed call said. Lives until its next failure. */
@@ -91,24 +94,29 @@ int yoke_list(void (*visit)(const char *name, void *context), void *context);
  * listens nowhere announces "". */
 int yoke_announce(yoke_client *client, const char *address);
 
+/* Adds to what the tools show as this participant's drops: messages or images that it left out. */
+void yoke_count_drops(yoke_client *client, uint64_t count);
+
 /* ---- Signals and frames ---------------------------------------------------------------------- */
 
-/* A handle to a named array of doubles in every frame. Its members are private. */
+/* A handle to a named array of doubles in every frame. Its members are private. It is good for as
+ * long as a signal of that path and size is in the world, and for the scene's own signals again
+ * whenever it is back; otherwise its values read as NaN. */
 typedef struct yoke_signal {
-    uint32_t index, offset, generation, reserved;
+    uint32_t index, offset, birth, reserved;
 } yoke_signal;
 
 /* The whole world at one instant: a small value that points into the segment. */
 typedef struct yoke_frame {
-    uint64_t step;    /* since the last reset */
-    double time;      /* step times the step size */
-    uint64_t number;  /* counts frames from 1; a reset does not restart it */
-    uint64_t epoch;   /* counts resets from 0 */
-    const void *slot; /* private */
-    const void *reserved;
+    uint64_t step;       /* since the last reset */
+    double time;         /* step times the step size */
+    uint64_t number;     /* counts frames from 1, through resets; a command may add one to a step */
+    uint64_t epoch;      /* counts resets, restores and loads from 0 */
+    uint64_t generation; /* of the directory that describes it */
+    const void *slot, *client; /* private */
 } yoke_frame;
 
-/* Finds a signal such as "arm/joints/position". */
+/* Finds a signal such as "arm/joints/position", in the world as it is now. */
 int yoke_find(yoke_client *client, const char *path, yoke_signal *signal);
 
 /* The number of elements. */
@@ -169,10 +177,7 @@ int yoke_descriptor(yoke_client *client);
  * Each blocks until the kernel has applied it, between two steps. One that times out or is
  * interrupted is withdrawn, unless the kernel had just taken it. */
 
-/* One change to the initial world. Paths, with the number of values:
- *   OBJ/pose (7)   OBJ/twist (6)   OBJ/mass (1)   OBJ/friction (1)   ground/friction (1)
- *   OBJ/links/LINK/mass (1)   OBJ/links/LINK/friction (1)
- *   OBJ/joints/position, OBJ/joints/velocity (one per axis; or 1, with "[JOINT]" appended) */
+/* One change to the world, such as {"box/mass", &kg, 1}. yoke_physics.h lists the paths. */
 typedef struct yoke_override {
     const char *path;
     const double *values;
@@ -196,7 +201,16 @@ int yoke_advance(yoke_client *client, uint64_t steps);
 int yoke_stop(yoke_client *client);
 
 /* ---- The directory ---------------------------------------------------------------------------
- * Each yoke_X_at returns NULL past the last. Members named after a table are indices into it. */
+ * Each yoke_X_at returns NULL past the last. Members named after a table are indices into it.
+ *
+ * The client has a copy of the directory, which falls behind when objects or masses change; a
+ * frame's generation then differs from yoke_world's. Calls that take a name bring the copy up to
+ * date by themselves, which may change indices but leaves earlier pointers good. */
+
+/* Brings the copy up to date, and frees older ones: every pointer from the directory is void if
+ * this returns 1. Returns 0 if nothing has changed since the last call. A lockstep follower that
+ * calls it on a frame of another generation gets just that frame's directory. */
+int yoke_refresh(yoke_client *client);
 
 typedef enum yoke_clock_mode { YOKE_LOCKSTEP, YOKE_REALTIME } yoke_clock_mode;
 
@@ -206,32 +220,60 @@ typedef struct yoke_world_info {
     yoke_clock_mode mode;
     double step_size;
     size_t history; /* at least this many of the newest frames can be recalled */
+    uint64_t generation;
+    const char *capabilities; /* of the engine: words between spaces */
+    bool has_origin;
+    double origin[3]; /* latitude and longitude in degrees, altitude */
+    size_t file_count, argument_count;
+    const char *const *files;     /* all that were read for the world, by absolute path */
+    const char *const *arguments; /* for `yoke run`, that load the scene again; the file is last */
 } yoke_world_info;
 
 typedef struct yoke_object_info {
     const char *name;
-    double mass; /* as the scene gives it, before overrides */
+    double mass;
     size_t first_link, link_count, first_joint, joint_count;
+    size_t root_link;
+    const char *base; /* "fixed", "free", "prescribed" */
 } yoke_object_info;
 
 typedef struct yoke_link_info {
     const char *name;
     size_t object;
     yoke_signal pose, twist;
+    size_t parent; /* a link, or YOKE_NO_LINK for a root */
+    double mass;
+    double center[3];  /* of mass, in the link */
+    double inertia[6]; /* xx yy zz xy xz yz, about that centre, in the link's axes */
 } yoke_link_info;
 
 typedef struct yoke_joint_info {
     const char *name;
-    const char *type; /* "fixed", "revolute", "continuous", "prismatic", "planar", "floating" */
+    const char *type; /* as in URDF and SDF: "fixed", "revolute", "prismatic", "ball" and so on */
     size_t parent_link, child_link;
     size_t first_axis, axis_count; /* elements of its object's joint signals */
+    double pose[7];                /* in the child link */
+    double direction[3];           /* of its first axis, in that frame */
+    bool broken;
 } yoke_joint_info;
+
+/* A camera or a lidar looks along its x axis, with z up. */
+typedef struct yoke_optics_info {
+    double period;        /* between captures */
+    size_t width, height; /* pixels; or columns and rings */
+    double fov;           /* horizontal, centred on x */
+    double min_range, max_range;
+    double noise;             /* standard deviation of a range */
+    const double *elevations; /* of a lidar's rings, rising; NULL for a camera */
+    bool gimbal;              /* its attitude in the world is set by controls */
+} yoke_optics_info;
 
 typedef struct yoke_sensor_info {
     const char *name, *type;
     size_t object, link;
     double pose[7];                    /* in the link */
     size_t first_signal, signal_count; /* its quantities */
+    const yoke_optics_info *optics;    /* NULL unless it is a camera or a lidar */
 } yoke_sensor_info;
 
 typedef struct yoke_signal_info {
@@ -246,8 +288,11 @@ typedef enum yoke_control_mode {
     YOKE_EFFORT,
     YOKE_VELOCITY,
     YOKE_POSITION,
-    YOKE_EVENT,  /* 0 is inactive, anything else active */
-    YOKE_CHANNEL /* passed on as it is */
+    YOKE_EVENT,      /* 0 is inactive, anything else active */
+    YOKE_CHANNEL,    /* passed on as it is */
+    YOKE_PRESCRIBED, /* a position of a joint, a base or a gimbal, taken whatever the forces */
+    YOKE_ROTOR,      /* a propeller's speed */
+    YOKE_ACTUATOR    /* the input of an MJCF actuator */
 } yoke_control_mode;
 
 typedef struct yoke_element_info {
@@ -285,8 +330,13 @@ typedef struct yoke_shape_info {
     double size[3]; /* full extent along each axis */
     float color[4];
     size_t vertex_count, triangle_count;
-    const float *vertices;     /* x y z each, already scaled; in the segment */
-    const uint32_t *triangles; /* three vertex indices each, anticlockwise seen from outside */
+    const float
+        *vertices; /* x y z each, scaled; in the segment, where they stay until yoke_detach */
+    const uint32_t *triangles;   /* three vertex indices each, anticlockwise seen from outside */
+    const float *texture_points; /* u v for each vertex, v upwards; or NULL */
+    const void *texture;         /* a PNG or JPEG file that multiplies the colour; or NULL */
+    size_t texture_bytes;
+    double texture_size; /* metres a repeat, where there are no texture points; 0: once a face */
 } yoke_shape_info;
 
 /* A part of the segment, for those who inspect its layout. */
@@ -329,6 +379,10 @@ typedef struct yoke_participant_info {
     uint64_t refused; /* commits that the kernel did not apply because they were not finite */
     size_t claim_count;
     const char *const *claims;
+    uint64_t drops; /* frames that a follower lost in realtime, and what it has counted itself */
+    /* Seconds from getting a frame to asking for the next, and from then to getting it, over some
+     * hundred recent turns. NaN until there has been one. */
+    double compute_median, compute_p99, wait_median, wait_p99;
 } yoke_participant_info;
 
 typedef struct yoke_status_info {
@@ -356,5 +410,9 @@ const char *yoke_control_mode_name(yoke_control_mode mode);
 #ifdef __cplusplus
 }
 #endif
+
+#include "yoke_journal.h"
+#include "yoke_optics.h"
+#include "yoke_physics.h"
 
 #endif

@@ -33,12 +33,6 @@ struct dynamics {
     struct body *bodies;
 };
 
-static struct screw screw_add(struct screw a, struct screw b, double factor)
-{
-    return (struct screw){vec3_add(a.linear, vec3_scale(b.linear, factor)),
-                          vec3_add(a.angular, vec3_scale(b.angular, factor))};
-}
-
 static double power(struct screw motion, struct screw wrench)
 {
     return vec3_dot(motion.linear, wrench.linear) + vec3_dot(motion.angular, wrench.angular);
@@ -83,7 +77,7 @@ static const struct joint *joint_at(const struct model *model, size_t rank)
 
 size_t dynamics_freedoms(const struct model *model)
 {
-    return (model->base == BASE_FREE ? BASE_FREEDOMS : 0) + model->axis_count;
+    return (model->base == BASE_FIXED ? 0 : BASE_FREEDOMS) + model->axis_count;
 }
 
 struct dynamics *dynamics_new(const struct model *model, struct arena *arena)
@@ -123,17 +117,12 @@ void dynamics_set(struct dynamics *dynamics, const struct model *model,
     dynamics->origin = state->links[model->order[0]].pose.position;
     for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
          joint++) {
-        struct pose frame = pose_compose(state->links[joint->parent].pose, joint->in_parent);
-        for (size_t i = joint->first_axis, end = i + joint->axis_count; i < end; i++) {
-            const struct axis *axis = &model->axes[i];
-            struct vec3 along = quat_rotate(frame.rotation, axis->direction);
-            struct vec3 anchor = vec3_sub(frame.position, dynamics->origin);
-            dynamics->freedoms[dynamics->base + i].motion =
-                axis->slides ? (struct screw){.linear = along}
-                             : (struct screw){vec3_cross(anchor, along), along};
-            if (i + 1 < end)
-                frame = axis_move(axis, state->positions[i], frame);
-        }
+        struct screw motions[MOST_JOINT_AXES];
+        if (joint->axis_count)
+            joint_move(model, joint, state->positions + joint->first_axis,
+                       state->links[joint->parent].pose, dynamics->origin, motions);
+        for (size_t i = 0; i < joint->axis_count; i++)
+            dynamics->freedoms[dynamics->base + joint->first_axis + i].motion = motions[i];
     }
 }
 
@@ -201,11 +190,13 @@ static void spread_motion(struct dynamics *dynamics, struct vec3 gravity, bool m
         struct body *body = &dynamics->bodies[joint->child];
         body->twist = dynamics->bodies[joint->parent].twist;
         body->acceleration = dynamics->bodies[joint->parent].acceleration;
-        for (size_t i = joint->first_axis; moving && i < joint->first_axis + joint->axis_count;
-             i++) {
-            struct screw motion = dynamics->freedoms[dynamics->base + i].motion;
-            double speed = dynamics->state->velocities[i];
-            body->acceleration = screw_add(body->acceleration, carried(body->twist, motion), speed);
+        struct screw carrier = body->twist; /* a ball's axes do not carry each other */
+        for (size_t i = 0; moving && i < joint->axis_count; i++) {
+            struct screw motion = dynamics->freedoms[dynamics->base + joint->first_axis + i].motion;
+            double speed = dynamics->state->velocities[joint->first_axis + i];
+            if (!joint->ball || i + 3 <= joint->axis_count)
+                carrier = body->twist;
+            body->acceleration = screw_add(body->acceleration, carried(carrier, motion), speed);
             body->twist = screw_add(body->twist, motion, speed);
         }
     }
@@ -223,6 +214,9 @@ void dynamics_bias(struct dynamics *dynamics, struct vec3 gravity, bool moving, 
                                 vec3_add(vec3_cross(twist.angular, held.angular),
                                          vec3_cross(twist.linear, held.linear))};
         body->wrench = screw_add(momentum(&inertia, body->acceleration), turning, 1);
+        if (model->links[i].weightless)
+            body->wrench =
+                screw_add(body->wrench, momentum(&inertia, (struct screw){.linear = gravity}), 1);
     }
     for (size_t rank = model->link_count - 1; rank > 0; rank--) {
         const struct joint *joint = joint_at(model, rank);

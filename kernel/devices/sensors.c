@@ -89,6 +89,23 @@ static void read_jacobian(const struct sensor *sensor, const struct reading *rea
     dynamics_jacobian(reading->dynamics, sensor->link, pose_now(sensor, reading).position, values);
 }
 
+static void read_gps(const struct sensor *sensor, const struct reading *reading, double *values)
+{
+    struct geodetic fix = geodetic_of(*reading->origin, pose_now(sensor, reading).position);
+    vec3_store(values, (struct vec3){fix.latitude, fix.longitude, fix.altitude});
+}
+
+/* The pictures are another process's work; the frame says where to look from. */
+static void read_viewpoint(const struct sensor *sensor, const struct reading *reading,
+                           double *values)
+{
+    struct pose pose = pose_now(sensor, reading);
+    if (sensor->optics.gimbal)
+        pose.rotation = quat_from_rpy(vec3_load(reading->controls + sensor->gimbal));
+    vec3_store(values, pose.position);
+    quat_store(values + 3, pose.rotation);
+}
+
 const struct sensor_type sensor_types[] = {
     {"imu",
      MOUNT_LINK_FRAME,
@@ -136,6 +153,9 @@ const struct sensor_type sensor_types[] = {
      false,
      read_jacobian,
      {{"jacobian", ELEMENTS_JACOBIAN, NULL, NULL}}},
+    {"gps", MOUNT_LINK_FRAME, false, read_gps, {{"fix", ELEMENTS_FIX, NULL, NULL}}},
+    {"camera", MOUNT_LINK_FRAME, false, read_viewpoint, {{"pose", ELEMENTS_POSE, NULL, NULL}}},
+    {"lidar", MOUNT_LINK_FRAME, false, read_viewpoint, {{"pose", ELEMENTS_POSE, NULL, NULL}}},
     {0},
 };
 
@@ -147,6 +167,8 @@ size_t quantity_size(const struct quantity *quantity, const struct model *model)
         [ELEMENTS_ONE] = 1,
         [ELEMENTS_XYZ] = 3,
         [ELEMENTS_RPY] = 3,
+        [ELEMENTS_POSE] = 7,
+        [ELEMENTS_FIX] = 3,
         [ELEMENTS_PER_FREEDOM] = freedoms,
         [ELEMENTS_MASS_MATRIX] = freedoms * freedoms,
         [ELEMENTS_JACOBIAN] = 6 * freedoms,

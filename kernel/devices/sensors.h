@@ -3,6 +3,7 @@
 #define YOKE_DEVICES_SENSORS_H
 
 #include "kernel/engine/engine.h"
+#include "shm/util/geodesy.h"
 
 enum { MOST_QUANTITIES = 6 };
 
@@ -21,6 +22,8 @@ enum elements {
     ELEMENTS_ONE,
     ELEMENTS_XYZ,
     ELEMENTS_RPY,
+    ELEMENTS_POSE,        /* without noise */
+    ELEMENTS_FIX,         /* its noise is in metres */
     ELEMENTS_PER_FREEDOM, /* a free base's six degrees of freedom, then the axes */
     ELEMENTS_MASS_MATRIX,
     ELEMENTS_JACOBIAN,
@@ -41,6 +44,8 @@ struct reading {
     const struct probe *probe; /* of its link, if its type asks for one */
     struct dynamics *dynamics; /* room to work in */
     struct vec3 gravity;
+    const double *controls;
+    const struct geodetic *origin;
 };
 
 struct sensor;
@@ -63,6 +68,8 @@ struct sensor {
     size_t axis;                   /* for MOUNT_AXIS */
     struct pose pose;              /* in the link */
     double noise[MOST_QUANTITIES]; /* standard deviation, for each quantity of its type */
+    yoke_optics_info optics;       /* of a camera or a lidar; its period is whole steps */
+    size_t gimbal;                 /* with optics.gimbal, the first of its three controls */
 };
 
 size_t quantity_size(const struct quantity *quantity, const struct model *model);

@@ -4,12 +4,17 @@
  * Calls come in this order:   create, { reset, read, prepare, solve,
  *                                       { step, read, prepare } ... } ..., destroy
  * The kernel publishes between `read` and `prepare`, so whatever `prepare` does runs while the
- * controllers think. Only `create` and `reset` may allocate. */
+ * controllers think. A steady step must not allocate.
+ *
+ * To change a running world, the kernel calls `save` for each model, then `reset` (or `create` and
+ * `reset`) with the changed world in its present state, `restore` for each model whose state is to
+ * stay, and goes on with `read`. `solve` and `contacts` may come at any time after `prepare`, and
+ * never change a bit of what later steps give. */
 #ifndef YOKE_ENGINE_H
 #define YOKE_ENGINE_H
 
 #include "kernel/model/kinematics.h"
-#include "shm/util/options.h"
+#include "kernel/model/load.h"
 
 enum { ENGINE_INTERFACE_VERSION = 1 };
 
@@ -29,24 +34,57 @@ struct probe {
     size_t model, link;
     struct link_state state;   /* in which the rest was found */
     struct screw acceleration; /* of the link's origin; 0 at rest */
-    struct screw wrench;       /* of the link on its parent, about the link's origin */
+    struct screw wrench;   /* of the link on its parent, about its origin; welds count as loads */
+    struct screw contacts; /* their sum on the link, about its origin */
     bool touching;
     double normal_force; /* summed over its contacts */
 };
 
-/* Whatever these point to outlives the engine. */
+/* An outside force on a link for the next step: in world axes, about the link's origin. */
+struct load {
+    size_t model, link;
+    struct screw wrench;
+};
+
+/* What else moves one model in the next step. */
+struct guide {
+    struct screw twist; /* that a prescribed base has at its end; the pose follows from that */
+    bool jumps;         /* instead, that base is put at `pose`, and all its motion stops dead */
+    struct pose pose;
+    const double *actuators; /* of a native model */
+};
+
+/* The kernel may change all of this, pointers and counts too, between any two calls. */
+struct exchange {
+    struct drive *drives; /* one for each axis of each model in turn */
+    struct guide *guides; /* one for each model */
+    size_t load_count, probe_count;
+    struct load *loads; /* several may be on one link */
+    struct probe *probes;
+};
+
+/* Both outlive the engine. */
 struct engine_setup {
     const struct world *world;
-    struct drive *drives; /* one for each axis of each model in turn */
-    struct probe *probes;
-    size_t probe_count;
+    const struct exchange *exchange;
+};
+
+struct contact {
+    size_t models[2], links[2]; /* NONE for the ground */
+    struct vec3 position;
+    struct vec3 normal; /* from the first towards the second */
+    double depth;
+    struct vec3 force; /* on the second, in the last solve */
 };
 
 struct engine;
 
 struct engine_interface {
     uint32_t version;
-    const char *capabilities; /* words between spaces */
+
+    /* Words between spaces; docs/physics.md lists them. `create` refuses a world that needs one
+     * that is missing, naming the engine and the capability. */
+    const char *capabilities;
     const char *(*library_version)(void);
 
     /* Returns NULL with an error. Errors of later calls go to the same report. */
@@ -54,8 +92,9 @@ struct engine_interface {
     void (*destroy)(struct engine *engine);
 
     /* Forgets all that happened, and starts from `world`: the one it was created with, but for
-     * starting states, masses and frictions. May refuse, with nothing changed, any other than that
-     * very world; the kernel then creates a second engine. */
+     * gravity, starting states, and links' masses, centres, inertias and frictions. May refuse,
+     * with nothing changed, any other than that very world; the kernel then creates a second
+     * engine. */
     bool (*reset)(struct engine *engine, const struct world *world);
 
     /* Fills one state for each model. */
@@ -69,6 +108,28 @@ struct engine_interface {
      */
     int (*solve)(struct engine *engine);
     int (*step)(struct engine *engine);
+
+    /* Those of the present poses, after a solve. Returns how many there are, even if more than fit.
+     */
+    size_t (*contacts)(struct engine *engine, struct contact *contacts, size_t room);
+
+    /* All of one model's state, so that a run goes on from it with the same bits. `save` returns
+     * how many numbers that takes, and writes them unless `state` is NULL. `restore` comes after a
+     * reset of this or another engine of the same kind, where that model has the same links and
+     * joints; it returns false, with nothing changed, if the count is wrong. The numbers may come
+     * from a file. */
+    size_t (*save)(struct engine *engine, size_t model, double *state);
+    bool (*restore)(struct engine *engine, size_t model, const double *state, size_t count);
+
+    /* The rest may be NULL. */
+
+    /* Moves a link, with those fixed to it, and no other, whatever its joints say. Like `restore`.
+     */
+    void (*place_link)(struct engine *engine, size_t model, size_t link, struct link_state state);
+
+    /* Reads a file in the engine's own format. */
+    int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,
+                       struct model *model);
 };
 
 /* Loads an engine for the rest of the process's life. Returns NULL with an error at `place`. */

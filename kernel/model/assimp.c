@@ -103,8 +103,9 @@ static int read_triangles(struct walk *walk, const struct aiMesh *source,
         }
         next += 3;
     }
-    *mesh = (struct mesh){walk->path, welder.count, (size_t)(next - triangles) / 3, welder.vertices,
-                          triangles};
+    *mesh = (struct mesh){
+        walk->path, welder.count, (size_t)(next - triangles) / 3, welder.vertices, triangles, NULL,
+        0};
     return 0;
 }
 

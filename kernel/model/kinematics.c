@@ -10,15 +10,59 @@ struct pose axis_move(const struct axis *axis, double position, struct pose fram
     return pose_compose(frame, motion);
 }
 
+struct pose joint_move(const struct model *model, const struct joint *joint,
+                       const double *positions, struct pose parent, struct vec3 about,
+                       struct screw *motions)
+{
+    struct pose frame = pose_compose(parent, joint->in_parent);
+    size_t first_of_ball = joint->ball ? joint->axis_count - 3 : NONE;
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        const struct axis *axis = &model->axes[joint->first_axis + i];
+        if (i == first_of_ball)
+            frame.rotation =
+                quat_multiply(frame.rotation, quat_from_turn(vec3_load(positions + i)));
+        struct vec3 along = quat_rotate(frame.rotation, axis->direction);
+        if (motions && axis->slides)
+            motions[i] = (struct screw){.linear = along};
+        else if (motions)
+            motions[i] = (struct screw){vec3_cross(vec3_sub(frame.position, about), along), along};
+        if (i < first_of_ball)
+            frame = axis_move(axis, positions[i], frame);
+    }
+    return pose_compose(frame, pose_inverse(joint->in_child));
+}
+
+static struct link_state child_state(const struct model *model, const struct joint *joint,
+                                     struct link_state parent)
+{
+    double positions[MOST_JOINT_AXES];
+    struct screw motions[MOST_JOINT_AXES], twist = parent.twist;
+    for (size_t i = 0; i < joint->axis_count; i++)
+        positions[i] = model->axes[joint->first_axis + i].position;
+    struct pose pose =
+        joint_move(model, joint, positions, parent.pose, parent.pose.position, motions);
+    for (size_t i = 0; i < joint->axis_count; i++)
+        twist = screw_add(twist, motions[i], model->axes[joint->first_axis + i].velocity);
+    twist.linear = twist_at(twist, vec3_sub(pose.position, parent.pose.position));
+    return (struct link_state){pose, twist};
+}
+
 void model_link_poses(const struct model *model, struct pose *poses)
 {
     poses[model->order[0]] = model->pose;
     for (size_t i = 1; i < model->link_count; i++) {
         const struct joint *joint = &model->joints[model->links[model->order[i]].joint];
-        struct pose frame = pose_compose(poses[joint->parent], joint->in_parent);
-        for (size_t a = joint->first_axis; a < joint->first_axis + joint->axis_count; a++)
-            frame = axis_move(&model->axes[a], model->axes[a].position, frame);
-        poses[joint->child] = pose_compose(frame, pose_inverse(joint->in_child));
+        poses[joint->child] =
+            child_state(model, joint, (struct link_state){.pose = poses[joint->parent]}).pose;
+    }
+}
+
+void model_link_states(const struct model *model, struct link_state *states)
+{
+    states[model->order[0]] = (struct link_state){model->pose, model->twist};
+    for (size_t i = 1; i < model->link_count; i++) {
+        const struct joint *joint = &model->joints[model->links[model->order[i]].joint];
+        states[joint->child] = child_state(model, joint, states[joint->parent]);
     }
 }
 

@@ -19,8 +19,17 @@ struct model_state {
 /* The world pose of every link at the model's starting state. */
 void model_link_poses(const struct model *model, struct pose *poses);
 
+/* Likewise their poses and twists, from the root's and the axes' positions and velocities. */
+void model_link_states(const struct model *model, struct link_state *states);
+
 /* The frame that results when an axis at this position moves `frame`. */
 struct pose axis_move(const struct axis *axis, double position, struct pose frame);
+
+/* The child's pose, with the joint's axes at `positions`. Unless it is NULL, `motions` gets the
+ * twist that each axis gives at unit speed, in world axes and about the point `about`. */
+struct pose joint_move(const struct model *model, const struct joint *joint,
+                       const double *positions, struct pose parent, struct vec3 about,
+                       struct screw *motions);
 
 /* A link's inertia about its centre of mass, times a vector; both in world axes. */
 struct vec3 link_inertia_times(const struct link *link, struct quat rotation, struct vec3 vector);

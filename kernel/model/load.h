@@ -11,6 +11,13 @@ struct loader {
     struct report *report;
     struct words paths;         /* searched for package:// before the ROS and Gazebo variables */
     struct loader_cache *cache; /* so that a file is read, and warned about, only once */
+    const char *root;   /* NULL, or a folder that stands for "/" in absolute paths within files */
+    struct words files; /* every file read so far, by its absolute path, each once */
+
+    /* Reads MJCF, or is NULL. It adds to `files`. */
+    int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,
+                       struct model *model);
+    const char *engine; /* the one that it would ask */
 };
 
 /* Reads a whole file into the arena, with a NUL after it. A file that is missing, a folder or too
@@ -25,6 +32,31 @@ bool loader_is_model(const char *bytes, size_t size);
  * may be a path, taken from the folder of `wanted_at.file` if there is one, or a URI. */
 int model_load(struct loader *loader, const char *name, struct place wanted_at,
                struct model *model);
+
+/* The same from text. Relative names in it are taken from the folder of `place.file`. */
+int model_parse(struct loader *loader, const char *text, struct place place, struct model *model);
+
+/* What an SDF world, or a bare file of any kind, holds. */
+struct model_file {
+    enum { FILE_URDF, FILE_SDF_MODEL, FILE_SDF_WORLD, FILE_NATIVE } kind;
+    size_t model_count;
+    struct model *models; /* named and placed as the file says */
+    double step_size;     /* NAN where the file does not say */
+    struct vec3 gravity;  /* likewise */
+    double origin[3];     /* latitude, longitude, altitude; likewise */
+};
+
+int model_file_load(struct loader *loader, const char *name, struct place wanted_at,
+                    struct model_file *file);
+
+/* A PNG or JPEG file, found as model_load finds its file. NULL with an error. */
+const struct texture *texture_load(struct loader *loader, const char *name, struct place wanted_at);
+
+/* Adds a file that something else will read to `files`. */
+void loader_note_file(struct loader *loader, const char *path);
+
+/* The folders that are searched for package:// and model://, from `paths` and the environment. */
+struct words loader_search_folders(struct loader *loader);
 
 /* A free model of one link, "base", that is this shape, solid and uniform. With a mass of NAN it is
  * as dense as water. */

@@ -100,7 +100,8 @@ static struct mesh thicken(const struct mesh *front, struct extent extent, struc
         corners[c] = front->triangles[c];
         corners[2 * corner_count - 1 - c] = (uint32_t)count + front->triangles[c];
     }
-    return (struct mesh){front->file, 2 * count, 2 * front->triangle_count, vertices, corners};
+    return (struct mesh){front->file, 2 * count, 2 * front->triangle_count, vertices, corners,
+                         NULL,        0};
 }
 
 static struct shape *add_part(struct mesh_parts *parts, struct mesh mesh, struct arena *arena)

@@ -13,6 +13,8 @@ struct model model_copy(const struct model *model, struct arena *arena)
     copy.links = COPY(arena, model->links, model->link_count);
     copy.joints = COPY(arena, model->joints, model->joint_count);
     copy.axes = COPY(arena, model->axes, model->axis_count);
+    copy.welds = COPY(arena, model->welds, model->weld_count);
+    copy.rotors = COPY(arena, model->rotors, model->rotor_count);
     for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
         link->collisions = COPY(arena, link->collisions, link->collision_count);
         link->visuals = COPY(arena, link->visuals, link->visual_count);

@@ -23,8 +23,17 @@
 struct mesh {
     const char *file;
     size_t vertex_count, triangle_count;
-    const float *vertices;     /* x y z each, in metres, scale applied */
-    const uint32_t *triangles; /* three indices each, anticlockwise seen from outside */
+    const float *vertices;       /* x y z each, in metres, scale applied */
+    const uint32_t *triangles;   /* three indices each, anticlockwise seen from outside */
+    const float *texture_points; /* u v for each vertex, v upwards; or NULL */
+    size_t grid_columns; /* not 0: a heightmap, its vertices row by row from -y, each from -x */
+};
+
+/* An image file as it is on disk: PNG or JPEG. Constant, and shared. */
+struct texture {
+    const char *file;
+    const unsigned char *bytes;
+    size_t size;
 };
 
 static inline struct vec3 mesh_vertex(const struct mesh *mesh, size_t index)
@@ -37,9 +46,13 @@ struct shape {
     yoke_shape_type type;
     struct pose pose;        /* in the link */
     struct vec3 size;        /* full extent along each axis, above 0; unused for a mesh or plane */
-    const struct mesh *mesh; /* a collision mesh collides as its convex hull */
+    const struct mesh *mesh; /* a collision mesh collides as its convex hull, unless: */
+    bool concave;            /* it is part of a fixed base, and collides as drawn */
     float color[4];
+    const struct texture *texture; /* multiplies the colour; or NULL */
+    double texture_size; /* metres a repeat, on a shape without texture points; 0: once a face */
     double friction;
+    double restitution; /* a contact takes the larger */
 };
 
 struct link {
@@ -51,6 +64,8 @@ struct link {
     struct tensor inertia; /* about that centre, in the link's axes */
     size_t collision_count, visual_count;
     struct shape *collisions, *visuals;
+    bool weightless;
+    bool hidden; /* made by Yoke, not by the file, and so without signals */
 };
 
 /* One degree of freedom. A limit that is absent is infinite. */
@@ -64,9 +79,15 @@ struct axis {
     size_t leader; /* position = multiplier * leader's + offset; the leader has none; or NONE */
     double multiplier, offset;
     double position, velocity; /* at the start */
+    bool hidden;               /* as a link may be; such axes come last */
 };
 
-/* child = parent * in_parent * motion of each axis in turn * inverse of in_child. */
+enum { MOST_JOINT_AXES = 6 };
+
+/* child = parent * in_parent * motion of each axis in turn * inverse of in_child.
+ * On a ball, the last three axes act as one. Their directions are x, y and z, their positions a
+ * rotation vector, and their velocities and efforts are in the axes of the frame after the turn.
+ * They have no limits and no leaders. */
 struct joint {
     const char *name;
     const char *type; /* as yoke_joint_info lists them */
@@ -74,9 +95,64 @@ struct joint {
     size_t parent, child;
     struct pose in_parent, in_child;
     size_t first_axis, axis_count;
+    bool ball;
+    bool hidden;
+    double break_force, break_torque; /* 0: it never breaks */
 };
 
-enum base { BASE_FIXED, BASE_FREE };
+/* Holds two links together. Links and joints always form a tree: a joint that closes a loop has as
+ * its child a hidden twin of the real one, welded to it. The two share the real one's mass, and the
+ * twin has no shapes. */
+struct weld {
+    size_t link, other_link;
+    const char *other_model; /* by name; NULL: the same */
+    struct pose pose;        /* of the other link in this one */
+    bool twins;              /* `link` is the twin of `other_link` */
+};
+
+/* A propeller on an axis. Its speed follows its control with a lag; at speed w it pushes along the
+ * axis with thrust * w^2, and twists its mount against the turn with that times torque_ratio. */
+struct rotor {
+    size_t axis;
+    double sense; /* 1: a positive speed turns it anticlockwise about the axis; or -1 */
+    double thrust, torque_ratio;
+    double drag;                 /* against air across the axis: N for each m/s and rad/s */
+    double rise_time, fall_time; /* time constants */
+    double max_speed;
+    double slowdown; /* the joint turns this many times slower, so that a step can follow it */
+};
+
+/* A sensor that a model's file describes. */
+struct file_sensor {
+    const char *name;
+    const char *type; /* as in a scene */
+    struct place place;
+    size_t link; /* for force_torque, the joint's child */
+    struct pose pose;
+    double noise[2];         /* standard deviations of its type's first two quantities */
+    yoke_optics_info optics; /* for a camera or a lidar; `period` may be any time above 0 */
+};
+
+/* An input of a native model, which its engine turns into forces. */
+struct actuator {
+    const char *name;
+    double lower, upper, initial;
+};
+
+/* What a model from a file in an engine's own format has besides. The neutral part describes it to
+ * the kernel; the engine simulates the file. */
+struct native {
+    const char *engine;
+    const void *source; /* the engine's own, in the loader's arena */
+    size_t actuator_count;
+    struct actuator *actuators;
+    double step_size; /* as the file asks, for when it is run bare */
+    struct vec3 gravity;
+};
+
+/* A prescribed base moves as it is told, whatever pushes it. Such an object collides only with
+ * links that can be pushed. */
+enum base { BASE_FIXED, BASE_FREE, BASE_PRESCRIBED };
 
 struct model {
     const char *name;
@@ -86,6 +162,11 @@ struct model {
     struct joint *joints;
     struct axis *axes;
     const size_t *order; /* every link, each after its parent; order[0] is the root */
+    size_t weld_count, rotor_count, sensor_count;
+    struct weld *welds;
+    struct rotor *rotors;
+    struct file_sensor *sensors;
+    const struct native *native; /* or NULL */
     enum base base;
     bool self_collide;
     struct pose pose;   /* of the root link in the world, at the start */
@@ -102,7 +183,8 @@ struct world {
     struct model *models;
 };
 
-/* A copy whose links, shapes, joints and axes can be changed. Names and meshes are shared. */
+/* A copy whose links, shapes, joints, axes, welds and rotors can be changed. Names and meshes are
+ * shared. */
 struct model model_copy(const struct model *model, struct arena *arena);
 
 double model_mass(const struct model *model);

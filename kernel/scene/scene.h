@@ -8,19 +8,20 @@
 
 enum { SCENE_VERSION = 1 };
 
-/* One element of OBJ/control, or of a channel. */
+/* One element of OBJ/control, or of a channel. An object's come in this order: `controls` (a native
+ * model's default: its actuators), events, a prescribed base's eight, then each gimbal's three. */
 struct control {
     const char *label;
     yoke_control_mode mode;
     const char *claim; /* "arm", "arm/wrist", or the channel's name */
     double initial;    /* NAN: a servo that starts by holding the initial state */
-    size_t axis;       /* NONE for an event or a channel */
+    size_t axis;       /* NONE for an event, a channel, a base or a gimbal; else, or an actuator */
     const char *fmu;   /* that sets it, or NULL; its claim is then "FMU/OWNER" or "FMU" */
 };
 
 /* What moves one axis. */
 struct motor {
-    yoke_control_mode mode;  /* YOKE_EFFORT, _VELOCITY, _POSITION; YOKE_NOT_A_CONTROL: passive */
+    yoke_control_mode mode;  /* as its control's (an event's: position); _NOT_A_CONTROL: passive */
     size_t control;          /* that gives its target; NONE: it holds its initial position */
     double inactive, active; /* its targets, if that control is an event */
     double kp, kd;           /* NAN: tuned from the model */
@@ -33,6 +34,9 @@ struct object {
     struct control *controls; /* `controls` in order, then events */
     struct motor *motors;     /* one for each axis */
     struct sensor *sensors;
+    size_t
+        base_control; /* of a prescribed base: x y z qw qx qy qz travel, all with NAN as initial */
+    bool watched;     /* its forces and accelerations are signals */
 };
 
 struct channel {
@@ -60,6 +64,12 @@ struct scene {
     yoke_clock_mode mode;
     double real_time_factor;
     uint64_t seed;
+    bool has_origin;
+    struct geodetic origin; /* all 0 if it has none */
+    struct words files;     /* that were read for it, itself too */
+    struct words
+        arguments; /* for yoke-kernel, that load it again from anywhere; the file is last */
+    size_t spare_values, spare_geometry; /* room for what is added at run time: numbers, bytes */
     size_t most_participants;
     struct words wait_for; /* names of claims */
     struct world world;    /* each model is named after its object */
@@ -75,10 +85,48 @@ struct scene_flags {
     const char *base; /* only for a bare model */
     double real_time_factor;
     struct words paths;
+    const char *root; /* as in struct loader */
+    int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,
+                       struct model *model);
 };
 
 /* Reads a scene, or wraps a bare model file in one. */
 int scene_load(struct scene *scene, const char *file, const struct scene_flags *flags,
                struct arena *arena, struct report *report);
+
+/* ---- Changing a scene that runs. `text` is YAML, and `folder` is where relative names in it
+ * start. Each changes a scene from scene_copy, whose models stand in their present state. What it
+ * needs to keep goes into `arena`. On an error that copy is to be thrown away. */
+
+/* A copy in which everything but names, meshes and textures can be changed. */
+struct scene scene_copy(const struct scene *scene, struct arena *arena);
+
+struct scene_edit {
+    struct scene *scene;
+    const struct scene_flags *flags;
+    const char *text, *folder;
+    struct arena *arena;
+    struct report *report;
+    struct words files; /* gets those that were read */
+};
+
+/* The text is what would stand under the object's name in a scene, or else a URDF or SDF model. */
+int scene_add_object(struct scene_edit *edit, const char *name);
+
+/* Also takes away the joints that others have to it, and its claims from wait_for. */
+int scene_remove_object(struct scene_edit *edit, const char *name);
+
+/* Existing links, joints, axes and controls keep their indices, and new axes are passive. None of
+ * these depends on the present state, except that a joint without `child_position` is made where
+ * the two links now are; `resolved` then gets a text that makes the same joint in any state. */
+int scene_add_link(struct scene_edit *edit, const char *object, const char *name);
+int scene_add_shape(struct scene_edit *edit, const char *object, const char *link);
+int scene_add_joint(struct scene_edit *edit, const char *object, const char *name,
+                    const char **resolved);
+
+/* Lets a joint's child go, keeping every link's pose and twist and every signal's shape: the joint
+ * gets a hidden, all but weightless child, and the real one a hidden floating joint. For a joint
+ * that closes a loop, the weld goes. Either way it cannot break again. */
+void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct arena *arena);
 
 #endif

@@ -122,6 +122,21 @@ static inline struct quat quat_about(struct vec3 unit_axis, double angle)
     return (struct quat){cos(angle / 2), v.x, v.y, v.z};
 }
 
+/* From a rotation vector: the axis times the angle. */
+static inline struct quat quat_from_turn(struct vec3 turn)
+{
+    double angle = vec3_norm(turn);
+    return angle > 0 ? quat_about(vec3_scale(turn, 1 / angle), angle) : QUAT_IDENTITY;
+}
+
+/* The shorter way round. */
+static inline struct vec3 quat_to_turn(struct quat q)
+{
+    struct vec3 axis = {q.x, q.y, q.z};
+    double sine = vec3_norm(axis), angle = 2 * atan2(sine, fabs(q.w));
+    return sine > 0 ? vec3_scale(axis, copysign(angle, q.w) / sine) : axis;
+}
+
 /* Rz(yaw) Ry(pitch) Rx(roll). */
 static inline struct quat quat_from_rpy(struct vec3 rpy)
 {
@@ -158,6 +173,18 @@ static inline struct pose pose_inverse(struct pose pose)
 {
     struct quat back = quat_inverse(pose.rotation);
     return (struct pose){quat_rotate(back, vec3_scale(pose.position, -1)), back};
+}
+
+/* a + factor * b */
+static inline struct screw screw_add(struct screw a, struct screw b, double factor)
+{
+    return (struct screw){vec3_add(a.linear, vec3_scale(b.linear, factor)),
+                          vec3_add(a.angular, vec3_scale(b.angular, factor))};
+}
+
+static inline struct screw screw_rotate(struct quat q, struct screw screw)
+{
+    return (struct screw){quat_rotate(q, screw.linear), quat_rotate(q, screw.angular)};
 }
 
 /* The velocity of the body's point at `offset` from the point whose twist is given. */

@@ -55,7 +55,7 @@ def test_a_program_builds_with_pkg_config_and_steps(yoke, compiler):
 
 @plain_build_only
 def test_the_libraries_export_the_header_and_need_libc_alone(yoke):
-    header = (ROOT / "shm/yoke.h").read_text()
+    header = "".join(path.read_text() for path in ROOT.glob("shm/yoke*.h"))
     declared = set(re.findall(r"^(?!static)\w[\w *]*?\b(yoke_\w+)\(", header, re.MULTILINE))
     for listing in (("-D", BUILD / "lib/libyoke.so"), ("-g", BUILD / "lib/libyoke.a")):
         symbols = yoke.execute("nm", "--defined-only", *listing).stdout

@@ -268,7 +268,7 @@ int build_model(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     struct builder builder = {
-        .engine = engine, .spec = mj_makeSpec(), .drive = engine->setup.drives};
+        .engine = engine, .spec = mj_makeSpec(), .drive = engine->setup.exchange->drives};
     set_options(builder.spec, world);
     if (world->has_ground)
         add_geom(&builder, mjs_findBody(builder.spec, "world"), &world->ground);

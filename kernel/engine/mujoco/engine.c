@@ -105,7 +105,7 @@ static void find_accelerations(struct engine *engine)
 {
     mjData *d = engine->data;
     for (size_t i = 0; i < engine->drive_count; i++) {
-        struct drive *drive = &engine->setup.drives[i];
+        struct drive *drive = &engine->setup.exchange->drives[i];
         const struct driven *driven = &engine->driven[i];
         drive->applied = drive->damping > 0 ? 0 : drive->effort;
         d->qfrc_applied[driven->freedom] =
@@ -150,7 +150,7 @@ static void check(struct engine *engine)
 
 static void advance(struct engine *engine, const void *moves)
 {
-    bool probed = engine->setup.probe_count > 0;
+    bool probed = engine->setup.exchange->probe_count > 0;
     find_accelerations(engine);
     if (moves && probed)
         mju_copy(engine->velocities_before, engine->data->qvel, (int)engine->model->nv);
@@ -178,7 +178,7 @@ static void allocate(struct engine *engine, const void *unused)
     engine->accelerations = ARENA_NEW(&engine->arena, mjtNum, freedoms);
     for (size_t m = 0; m < world->model_count; m++) {
         for (size_t i = 0; i < world->models[m].axis_count; i++) {
-            struct drive *drive = &engine->setup.drives[engine->drive_count];
+            struct drive *drive = &engine->setup.exchange->drives[engine->drive_count];
             struct driven *driven = &engine->driven[engine->drive_count++];
             driven->freedom = (size_t)engine->model->jnt_dofadr[engine->mappings[m].joints[i]];
             if (drive->damping > 0) {

@@ -90,6 +90,6 @@ void fill_probes(struct engine *engine, bool stepped)
     mj_rnePostConstraint(m, d);
     d->qvel = velocities;
     d->qacc = accelerations;
-    for (size_t i = 0; i < engine->setup.probe_count; i++)
-        fill_probe(engine, &engine->setup.probes[i]);
+    for (size_t i = 0; i < engine->setup.exchange->probe_count; i++)
+        fill_probe(engine, &engine->setup.exchange->probes[i]);
 }

@@ -93,7 +93,8 @@ def test_a_box_does_not_creep_on_a_slope_that_friction_holds(yoke):
     assert abs(values(yoke.check(scene, steps=2000), "box/pose")[0]) < 2e-4
 
 
-TETRAHEDRON = "v 0 0 0.3\nv 0.2 0 -0.1\nv -0.1 0.2 -0.1\nv -0.1 -0.2 -0.1\nf 1 2 3\nf 1 3 4\nf 1 4 2\nf 2 4 3\n"
+TETRAHEDRON = "v 0 0 0.3\nv 0.2 0 -0.1\nv -0.1 0.2 -0.1\nv -0.1 -0.2 -0.1\n"
+TETRAHEDRON += "f 1 2 3\nf 1 3 4\nf 1 4 2\nf 2 4 3\n"
 
 
 @pytest.mark.parametrize(

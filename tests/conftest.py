@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, Harness
+from harness import BUILD, ENGINES, ROOT, Harness
 
 
 @pytest.fixture
@@ -12,6 +12,13 @@ def yoke(tmp_path):
     harness = Harness(tmp_path)
     yield harness
     harness.close()
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request, yoke):
+    """Runs the test once on each engine, and yields that engine's name."""
+    yoke.engine = request.param
+    return request.param
 
 
 def run_unit_program(source, argument):

@@ -16,6 +16,7 @@ KERNEL = BUILD / "libexec/yoke/yoke-kernel"
 FIXTURES = ROOT / "fixtures"
 PROGRAMS = BUILD / "tests/programs"
 EXAMPLES = BUILD / "examples"
+ENGINES = ("mujoco", "ode")
 G = 9.81
 
 
@@ -41,6 +42,7 @@ class Harness:
         self.segment = Path(f"/dev/shm/yoke.{self.name}")
         self.environment = {**os.environ, "YOKE_NAME": self.name}
         self.processes = []
+        self.engine = None  # set by the `engine` fixture
 
     def write(self, name, content):
         """Writes text, bytes, or a scene given as a dict (JSON is YAML)."""
@@ -68,8 +70,14 @@ class Harness:
         assert status in (None, process.returncode), f"exit {process.returncode}: {errors}"
         return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
+    def command(self, *arguments):
+        """A `yoke` command line, on the test's engine unless it names one."""
+        if self.engine and arguments[:1] in (("run",), ("check",)) and "--engine" not in arguments:
+            return YOKE, arguments[0], "--engine", self.engine, *arguments[1:]
+        return YOKE, *arguments
+
     def __call__(self, *arguments, **options):
-        return self.execute(YOKE, *arguments, **options)
+        return self.execute(*self.command(*arguments), **options)
 
     def check(self, scene, *flags, steps=0):
         return json.loads(
@@ -81,7 +89,7 @@ class Harness:
 
     def start(self, scene, *flags, **options):
         """Starts `yoke run` and waits until the simulation is up."""
-        process = self.spawn(YOKE, "run", self.scene(scene), *flags, **options)
+        process = self.spawn(*self.command("run", self.scene(scene), *flags), **options)
 
         def is_up():
             assert process.poll() is None, process.communicate()[1]

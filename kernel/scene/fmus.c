@@ -32,8 +32,13 @@ struct circuit {
 };
 
 static const struct key FMU_KEYS[] = {
-    {"file", .required = true}, {.name = "period"},  {.name = "parameters"},
-    {.name = "inputs"},         {.name = "outputs"}, {0},
+    {"file", .required = true},
+    {.name = "period"},
+    {.name = "parameters"},
+    {.name = "inputs"},
+    {.name = "outputs"},
+    {.name = "log"},
+    {0},
 };
 
 static int add_setting(struct loader *loader, struct fmu *fmu, struct setting setting)
@@ -85,20 +90,14 @@ static bool starts_with_owner(const char *path, const char *owner)
     return !strncmp(path, owner, strlen(owner)) && path[strlen(owner)] == '/';
 }
 
-/* Only its file knows the unit of another FMU's output, so the adapter is told where that is. */
-static int read_input(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+/* An element such as y[2] becomes y(2), since a path has brackets around the label. */
+static const char *label_of_variable(struct arena *arena, const char *variable)
 {
-    struct loader *loader = circuit->loader;
-    const char *source = entry->value->text;
-    if (entry->value->kind != NODE_SCALAR || !*source)
-        return wrong_value(loader, entry,
-                           "a signal in quotes, as in \"arm/joints/position[elbow]\"");
-    for (const struct fmu *peer = circuit->fmus; peer < circuit->fmus + circuit->fmu_count; peer++)
-        if (starts_with_owner(source, peer->name) &&
-            add_pair(loader, fmu, "peer", &(struct entry){peer->name, entry->place, NULL},
-                     peer->file) < 0)
-            return -1;
-    return add_pair(loader, fmu, "input", entry, source);
+    char *label = arena_text(arena, variable);
+    text_make_printable(label);
+    for (char *at = label; (at = strpbrk(at, NOT_IN_NAMES));)
+        *at = (char)(*at == '[' ? '(' : *at == ']' ? ')' : '_');
+    return label;
 }
 
 /* True for "/control[LABEL]". */
@@ -108,6 +107,36 @@ static bool is_control(const char *text, const char *label)
     size_t start = strlen(opening), end = start + strlen(label);
     return !strncmp(text, opening, start) && !strncmp(text + start, label, end - start) &&
            !strcmp(text + end, "]");
+}
+
+/* Only its file knows the unit of another FMU's output, so the adapter is told where to look. */
+static int add_peer(struct loader *loader, struct fmu *fmu, const struct entry *input,
+                    const struct fmu *peer)
+{
+    const struct entry *outputs = entry_find(peer->entry, "outputs");
+    const char *rest = input->value->text + strlen(peer->name);
+    for (size_t i = 0; outputs && outputs->value->kind == NODE_MAP && i < outputs->value->count;
+         i++) {
+        const char *output = outputs->value->entries[i].key;
+        if (is_control(rest, label_of_variable(loader->arena, output)) ||
+            (outputs->value->count == 1 && !strcmp(rest, "/control")))
+            return add_pair(loader, fmu, "peer", input,
+                            arena_format(loader->arena, "%s=%s", output, peer->file));
+    }
+    return 0;
+}
+
+static int read_input(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+{
+    struct loader *loader = circuit->loader;
+    const char *source = entry->value->text;
+    if (entry->value->kind != NODE_SCALAR || !*source)
+        return wrong_value(loader, entry,
+                           "a signal in quotes, as in \"arm/joints/position[elbow]\"");
+    for (const struct fmu *peer = circuit->fmus; peer < circuit->fmus + circuit->fmu_count; peer++)
+        if (starts_with_owner(source, peer->name) && add_peer(loader, fmu, entry, peer) < 0)
+            return -1;
+    return add_pair(loader, fmu, "input", entry, source);
 }
 
 static struct control *find_target(const struct circuit *circuit, const struct entry *target,
@@ -162,16 +191,6 @@ static int read_output(struct circuit *circuit, struct fmu *fmu, const struct en
             return -1;
     }
     return count ? 0 : add_pair(loader, fmu, "output", entry, "");
-}
-
-/* An element such as y[2] becomes y(2), since a path has brackets around the label. */
-static const char *label_of_variable(struct arena *arena, const char *variable)
-{
-    char *label = arena_text(arena, variable);
-    text_make_printable(label);
-    for (char *at = label; (at = strpbrk(at, NOT_IN_NAMES));)
-        *at = (char)(*at == '[' ? '(' : *at == ']' ? ')' : '_');
-    return label;
 }
 
 /* Labels are in the order of `outputs`, which is how the adapter knows them. */
@@ -229,6 +248,15 @@ static int read_period(struct loader *loader, struct fmu *fmu, double step_size)
             loader, entry,
             arena_format(loader->arena, "a whole number of steps of %s s", NUMBER(step_size)));
     return add_setting(loader, fmu, (struct setting){"period", entry->value->text, entry->place});
+}
+
+static int read_log(struct loader *loader, struct fmu *fmu)
+{
+    const struct entry *entry = entry_find(fmu->entry, "log");
+    bool on = false;
+    if (entry && read_switch(loader, entry, &on) < 0)
+        return -1;
+    return on ? add_setting(loader, fmu, (struct setting){"log", "true", entry->place}) : 0;
 }
 
 static int begin_fmu(const struct circuit *circuit, const struct entry *entry, struct fmu *fmu)
@@ -290,7 +318,7 @@ int read_fmus(struct loader *loader, const struct entry *entry, void *to)
     scene->adapters =
         widen(loader->arena, scene->adapters, scene->adapter_count, count, sizeof(struct adapter));
     for (struct fmu *fmu = circuit.fmus; fmu < circuit.fmus + count; fmu++) {
-        if (read_period(loader, fmu, scene->world.step_size) < 0 ||
+        if (read_period(loader, fmu, scene->world.step_size) < 0 || read_log(loader, fmu) < 0 ||
             read_variables(&circuit, fmu, "parameters", read_parameter) < 0 ||
             read_variables(&circuit, fmu, "inputs", read_input) < 0 ||
             read_variables(&circuit, fmu, "outputs", read_output) < 0 ||

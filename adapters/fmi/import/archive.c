@@ -1,0 +1,252 @@
+#include "adapters/fmi/import/archive.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include "shm/util/text.h"
+
+enum {
+    MOST_DESCRIPTION_MEBIBYTES = 64,
+    MOST_UNPACKED_MEBIBYTES = 2048,
+    MOST_FILES = 50000, /* folders too */
+    LONGEST_PATH = 1024
+};
+
+struct unpacking {
+    zip_t *zip;
+    const char *file;
+    struct report *report;
+    int folder;
+    size_t file_count;
+};
+
+static zip_t *open_archive(const char *file, struct report *report)
+{
+    struct stat status;
+    if (stat(file, &status) < 0) {
+        report_keep(report, NOWHERE, "cannot open '%s': %s; name an FMU", file, strerror(errno));
+        return NULL;
+    }
+    int code = ZIP_ER_NOZIP;
+    zip_t *zip = S_ISREG(status.st_mode) ? zip_open(file, ZIP_RDONLY, &code) : NULL;
+    if (zip)
+        return zip;
+    zip_error_t error;
+    zip_error_init_with_code(&error, code);
+    report_keep(report, NOWHERE, "cannot open '%s': %s; an FMU is a zip file", file,
+                zip_error_strerror(&error));
+    zip_error_fini(&error);
+    return NULL;
+}
+
+static int damaged(const char *file, const char *name, const char *reason, struct report *report)
+{
+    return report_error(report, NOWHERE, "cannot read '%.200s' in '%s': %s; export the FMU again",
+                        name, file, reason);
+}
+
+/* Reads on to the end of an entry, at which its checksum is compared. */
+static const char *read_exactly(zip_file_t *entry, char *bytes, size_t size, bool is_last)
+{
+    char beyond;
+    zip_int64_t got = size ? zip_fread(entry, bytes, size) : 0;
+    zip_int64_t more = got >= 0 && is_last ? zip_fread(entry, &beyond, 1) : 0;
+    if (got < 0 || more < 0)
+        return zip_file_strerror(entry);
+    return (size_t)got == size && more == 0 ? NULL : "it is not of the size that the archive lists";
+}
+
+static int read_description(zip_t *zip, const char *file, char **bytes, size_t *size,
+                            struct arena *arena, struct report *report)
+{
+    static const char name[] = "modelDescription.xml";
+    zip_stat_t status;
+    if (zip_stat(zip, name, 0, &status) < 0 &&
+        zip_stat(zip, "./modelDescription.xml", 0, &status) < 0)
+        return report_error(report, NOWHERE, "'%s' has no %s at its top; name an FMU", file, name);
+    if (status.size > (uint64_t)MOST_DESCRIPTION_MEBIBYTES << 20)
+        return report_error(report, NOWHERE, "%s in '%s' is too large; the limit is %d MiB", name,
+                            file, MOST_DESCRIPTION_MEBIBYTES);
+    zip_file_t *entry = zip_fopen_index(zip, status.index, 0);
+    if (!entry)
+        return damaged(file, name, zip_strerror(zip), report);
+    *size = status.size;
+    *bytes = arena_alloc(arena, *size + 1, 1);
+    const char *trouble = read_exactly(entry, *bytes, *size, true);
+    int result = trouble ? damaged(file, name, trouble, report) : 0;
+    zip_fclose(entry);
+    return result;
+}
+
+int archive_read_description(const char *file, char **bytes, size_t *size, struct arena *arena,
+                             struct report *report)
+{
+    zip_t *zip = open_archive(file, report);
+    if (!zip)
+        return -1;
+    int result = read_description(zip, file, bytes, size, arena, report);
+    zip_discard(zip);
+    return result;
+}
+
+/* Tools on Windows write backslashes. False if the name could lead out of the folder. */
+static bool make_path(char path[LONGEST_PATH], const char *name)
+{
+    if (name[text_copy(path, LONGEST_PATH, name)])
+        return false;
+    for (char *at = path; (at = strchr(at, '\\'));)
+        *at = '/';
+    for (const char *part = path; *part; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        if (length == 0 || (length == 2 && !strncmp(part, "..", 2)))
+            return false;
+        part += length;
+    }
+    return *path != '\0';
+}
+
+/* All is looked at before anything is written. No entry is later read past its listed size. */
+static int check_listing(const struct unpacking *job, zip_uint64_t count)
+{
+    uint64_t room = (uint64_t)MOST_UNPACKED_MEBIBYTES << 20;
+    for (zip_uint64_t i = 0; i < count; i++) {
+        char path[LONGEST_PATH];
+        zip_stat_t status;
+        if (zip_stat_index(job->zip, i, 0, &status) < 0)
+            return damaged(job->file, "the listing", zip_strerror(job->zip), job->report);
+        if (!make_path(path, status.name))
+            return report_error(job->report, NOWHERE,
+                                "'%s' holds '%.200s'; an FMU's files must lie inside its own "
+                                "folder, by paths of under %d bytes",
+                                job->file, status.name, LONGEST_PATH);
+        if (status.size > room)
+            return report_error(job->report, NOWHERE,
+                                "'%s' unpacks to too much; the limit is %d MiB", job->file,
+                                MOST_UNPACKED_MEBIBYTES);
+        room -= status.size;
+    }
+    return 0;
+}
+
+static int cannot_write(const struct unpacking *job, const char *path)
+{
+    return report_error(job->report, NOWHERE,
+                        "cannot unpack '%.200s' of '%s': %s; TMPDIR says where FMUs are unpacked",
+                        path, job->file, strerror(errno));
+}
+
+static int count_file(struct unpacking *job)
+{
+    if (++job->file_count <= MOST_FILES)
+        return 0;
+    return report_error(job->report, NOWHERE, "'%s' holds too many files; the limit is %d",
+                        job->file, MOST_FILES);
+}
+
+static int make_folders(struct unpacking *job, char *path)
+{
+    for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        bool is_new = mkdirat(job->folder, path, 0700) == 0;
+        if (!is_new && errno != EEXIST)
+            return cannot_write(job, path);
+        if (is_new && count_file(job) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int copy_entry(const struct unpacking *job, zip_file_t *entry, const zip_stat_t *status,
+                      int to)
+{
+    char block[1 << 16];
+    uint64_t left = status->size;
+    do {
+        size_t size = left < sizeof block ? (size_t)left : sizeof block;
+        left -= size;
+        const char *trouble = read_exactly(entry, block, size, left == 0);
+        if (trouble)
+            return damaged(job->file, status->name, trouble, job->report);
+        errno = ENOSPC; /* the cause of a short write */
+        if (write(to, block, size) != (ssize_t)size)
+            return cannot_write(job, status->name);
+    } while (left);
+    return 0;
+}
+
+/* Only folders and plain files are ever made, so no later entry can go through a link. */
+static int unpack_entry(struct unpacking *job, zip_uint64_t index)
+{
+    char path[LONGEST_PATH];
+    zip_stat_t status;
+    if (zip_stat_index(job->zip, index, 0, &status) < 0 || !make_path(path, status.name))
+        return damaged(job->file, "the listing", zip_strerror(job->zip), job->report);
+    if (make_folders(job, path) < 0)
+        return -1;
+    if (path[strlen(path) - 1] == '/')
+        return 0;
+    if (count_file(job) < 0)
+        return -1;
+    zip_file_t *entry = zip_fopen_index(job->zip, index, 0);
+    if (!entry)
+        return damaged(job->file, path, zip_strerror(job->zip), job->report);
+    int to = openat(job->folder, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0700);
+    int result = to < 0 ? cannot_write(job, path) : copy_entry(job, entry, &status, to);
+    if (to >= 0)
+        close(to);
+    zip_fclose(entry);
+    return result;
+}
+
+static const char *unpack(struct unpacking *job, struct arena *arena)
+{
+    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(job->zip, 0);
+    if (check_listing(job, count) < 0)
+        return NULL;
+    const char *base = getenv("TMPDIR");
+    char *pattern = arena_format(arena, "%s/yoke-fmu-XXXXXX", base && *base ? base : "/tmp");
+    char *folder = arena_alloc(arena, PATH_MAX, 1);
+    if (!mkdtemp(pattern)) {
+        cannot_write(job, pattern);
+        return NULL;
+    }
+    job->folder = realpath(pattern, folder) ? open(folder, O_DIRECTORY | O_CLOEXEC) : -1;
+    int result = job->folder < 0 ? cannot_write(job, pattern) : 0;
+    for (zip_uint64_t i = 0; i < count && result == 0; i++)
+        result = unpack_entry(job, i);
+    if (job->folder >= 0)
+        close(job->folder);
+    if (result < 0)
+        archive_remove_folder(pattern);
+    return result < 0 ? NULL : folder;
+}
+
+const char *archive_unpack(const char *file, struct arena *arena, struct report *report)
+{
+    struct unpacking job = {open_archive(file, report), file, report, -1, 0};
+    if (!job.zip)
+        return NULL;
+    const char *folder = unpack(&job, arena);
+    zip_discard(job.zip);
+    return folder;
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void archive_remove_folder(const char *folder)
+{
+    nftw(folder, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}

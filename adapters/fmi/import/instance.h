@@ -1,0 +1,40 @@
+/* Calls into an FMU's library, the same for FMI 2.0 and 3.0. */
+#ifndef YOKE_FMI_INSTANCE_H
+#define YOKE_FMI_INSTANCE_H
+
+#include "adapters/fmi/fmi2.h"
+#include "adapters/fmi/import/description.h"
+
+/* What is set and got, each a list of batches. */
+struct exchange {
+    struct batch *structure, *parameters, *inputs, *outputs;
+};
+
+/* Start from a zeroed one with the members up to `report` set. */
+struct instance {
+    const char *name, *folder;
+    const struct description *description;
+    struct exchange *exchange;
+    bool logging;
+    struct arena *arena;
+    struct report *report; /* errors have no place, and do not name the FMU */
+
+    void *library, *handle;
+    const char *resources;
+    struct fmi2_callbacks callbacks;
+    void (*do_step)(void);
+    bool ended; /* it has asked for the simulation to end */
+};
+
+int instance_load(struct instance *instance);
+
+/* Makes a fresh instance, in place of any there was, and takes it through initialisation with the
+ * parameters and inputs. Afterwards, as after a step, the outputs are those of its new time. */
+int instance_start(struct instance *instance);
+
+int instance_step(struct instance *instance, double time, double span);
+
+/* Not after an error, when FMI allows little and much crashes. */
+void instance_end(struct instance *instance);
+
+#endif

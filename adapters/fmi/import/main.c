@@ -1,0 +1,206 @@
+/* yoke-fmi: runs one FMU of a scene. The FMU's code runs in a child, so that someone is left to say
+ * what happened to it, to hold the world, and to remove what was unpacked. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "adapters/fmi/import/archive.h"
+#include "adapters/fmi/import/worker.h"
+#include "shm/util/clock.h"
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+#define RESET_POLL_NS (20 * MILLISECOND)
+#define AT(member) offsetof(struct settings, member)
+
+static const struct usage USAGE = {
+    "yoke fmi --fmu NAME --file FILE [FLAGS]",
+    "Runs one FMU of a scene's `fmus`. `yoke run` starts it, and `yoke check` lists its flags.\n"
+    "To make an FMU of a scene, see `yoke fmu --help`.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, AT(simulation), "NAME",
+         "the simulation; else $YOKE_NAME, or the only one"},
+        {"fmu", FLAG_TEXT, AT(fmu), "NAME", "the FMU's name in the scene"},
+        {"file", FLAG_TEXT, AT(file), "FILE", "its archive"},
+        {"period", FLAG_NUMBER, AT(period), "SECONDS", "of its steps; default: the scene's step"},
+        {"parameter", FLAG_LIST, AT(parameters), "X=VALUE", "set before initialisation"},
+        {"input", FLAG_LIST, AT(inputs), "X=SIGNAL", "set before each step"},
+        {"output", FLAG_LIST, AT(outputs), "X=CONTROL", "in the scene's order; X= only shows it"},
+        {"peer", FLAG_LIST, AT(peers), "X=Y=FILE", "the input X is in the unit of Y in this FMU"},
+        {"log", FLAG_SWITCH, AT(log), NULL, "print the FMU's debug messages too"},
+        {"check", FLAG_TEXT, AT(check), "SEGMENT", "only initialise it, against this copy"},
+        {0},
+    },
+};
+
+static const int ENDINGS[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
+static volatile sig_atomic_t signalled, worker_pid;
+
+static void on_signal(int number)
+{
+    signalled = number;
+    if (worker_pid > 0)
+        kill(worker_pid, SIGKILL);
+}
+
+static void handle_endings(void (*handler)(int))
+{
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++)
+        sigaction(ENDINGS[i], &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
+/* The FMU may itself exit, even with 0, so the worker's own verdict travels apart from the status.
+ */
+struct outcome {
+    struct progress progress;
+    int status; /* -1 unless the worker came to its end */
+};
+
+static _Noreturn void become_worker(const struct task *task, struct outcome *outcome, pid_t parent)
+{
+    handle_endings(SIG_DFL);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
+        int status = worker_run(task);
+        text_copy(outcome->progress.failure, sizeof outcome->progress.failure,
+                  task->description->report->error);
+        outcome->status = status;
+    }
+    fflush(NULL);
+    _exit(0);
+}
+
+/* Returns an exit status; unless that is 0, the progress says what failed. */
+static int run_worker(const struct task *task, struct outcome *outcome)
+{
+    char *failure = outcome->progress.failure;
+    size_t size = sizeof outcome->progress.failure;
+    int wait_status = 0;
+    outcome->status = -1;
+    pid_t parent = getpid(), pid = fork();
+    if (pid == 0)
+        become_worker(task, outcome, parent);
+    if (pid < 0) {
+        snprintf(failure, size, "cannot start its process: %s", strerror(errno));
+        return EXIT_RUN_FAILED;
+    }
+    worker_pid = pid;
+    if (signalled)
+        kill(pid, SIGKILL);
+    while (waitpid(pid, &wait_status, 0) < 0 && errno == EINTR)
+        continue;
+    worker_pid = 0;
+    failure[size - 1] = '\0';
+    if (signalled || outcome->status >= 0)
+        return signalled ? 0 : outcome->status;
+    if (WIFSIGNALED(wait_status))
+        snprintf(failure, size, "it was killed by signal %d (%s)", WTERMSIG(wait_status),
+                 strsignal(WTERMSIG(wait_status)));
+    else
+        snprintf(failure, size, "it exited with status %d", WEXITSTATUS(wait_status));
+    return EXIT_RUN_FAILED;
+}
+
+/* Lockstep stands by itself for want of the FMU's claims; realtime has to be paused. Returns true
+ * once there has been a reset, and false if the simulation ends first. */
+static bool hold_until_reset(struct task *task)
+{
+    const struct progress *progress = task->progress;
+    const char *name = task->settings->fmu;
+    yoke_options options = yoke_default_options();
+    options.name = arena_format(task->description->arena, "%s (failed)", name);
+    options.role = YOKE_OBSERVER;
+    options.attach_timeout = 0;
+    yoke_client *client;
+    yoke_frame frame;
+    int result = yoke_attach(task->settings->simulation, &options, &client);
+    task->resume = result == YOKE_OK && yoke_world(client)->mode == YOKE_REALTIME &&
+                   yoke_status(client)->state != YOKE_PAUSED && yoke_pause(client) == YOKE_OK;
+    log_line("FMU '%s' failed at %s s: %s; the world is held until `yoke ctl reset`", name,
+             NUMBER(progress->time), progress->failure);
+    bool is_reset = false;
+    if (result == YOKE_OK)
+        yoke_announce(client, "");
+    while (result == YOKE_OK && !is_reset && !signalled &&
+           yoke_status(client)->state != YOKE_DEAD) {
+        clock_sleep_until(clock_now() + RESET_POLL_NS);
+        is_reset = yoke_latest(client, &frame) >= 0 && frame.epoch != progress->epoch;
+    }
+    if (is_reset)
+        task->progress->epoch = frame.epoch;
+    yoke_detach(client);
+    return is_reset;
+}
+
+static int look_after(struct task *task, struct report *report)
+{
+    struct outcome *outcome =
+        mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (outcome == MAP_FAILED) {
+        report_keep(report, NOWHERE, "cannot map memory: %s", strerror(errno));
+        return EXIT_RUN_FAILED;
+    }
+    const struct progress *progress = task->progress = &outcome->progress;
+    int status;
+    do
+        status = run_worker(task, outcome);
+    while (status != 0 && progress->ready && hold_until_reset(task));
+    if (status == EXIT_BAD_INPUT && !progress->ready)
+        report_keep(report, NOWHERE, "%s", progress->failure);
+    else if (status != 0 && !progress->ready)
+        report_keep(report, options_place("fmu", NULL), "FMU '%s' failed to start: %s",
+                    task->settings->fmu, progress->failure);
+    munmap(outcome, sizeof *outcome);
+    return status;
+}
+
+static int run(char **words, struct description *description, struct arena *arena,
+               struct report *report)
+{
+    struct settings settings = {0};
+    struct arguments found;
+    int result = options_parse(&USAGE, words, &settings, &found, arena, report);
+    if (result != 0)
+        return result == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
+    if (!settings.fmu || !settings.file || !settings.outputs.count || found.operands.count ||
+        found.rest) {
+        report_keep(report, options_place("fmu", NULL),
+                    "yoke fmi needs --fmu, --file and --output; list the FMU under the scene's "
+                    "'fmus', and `yoke run` gives them");
+        return EXIT_BAD_INPUT;
+    }
+    struct place place = options_place("file", NULL);
+    if (wiring_describe(settings.file, place, description, arena, report) < 0)
+        return EXIT_BAD_INPUT;
+    handle_endings(on_signal);
+    signal(SIGCHLD, SIG_DFL);
+    struct task task = {&settings, description,
+                        .folder = archive_unpack(settings.file, arena, report)};
+    if (!task.folder) {
+        report_keep(report, place, "%s", report->error);
+        return EXIT_BAD_INPUT;
+    }
+    int status = look_after(&task, report);
+    archive_remove_folder(task.folder);
+    return status;
+}
+
+int main(int count, char **words)
+{
+    struct arena arena = {0};
+    struct report report = {.warnings = stderr};
+    struct description description = {0};
+    int status = run(words + (count > 0), &description, &arena, &report);
+    if (report.error[0])
+        log_line("%s", report.error);
+    description_free(&description);
+    arena_free(&arena);
+    if (signalled) { /* so that `yoke run` does not take it for work well done */
+        handle_endings(SIG_DFL);
+        raise(signalled);
+    }
+    return status;
+}

@@ -1,0 +1,26 @@
+/* The process in which the FMU's own code runs, as a controller of the simulation. */
+#ifndef YOKE_FMI_WORKER_H
+#define YOKE_FMI_WORKER_H
+
+#include "adapters/fmi/import/wiring.h"
+
+/* In memory shared with the parent, which has to go on from here if the worker crashes. */
+struct progress {
+    bool ready; /* it, or one before it, was initialised */
+    uint64_t epoch;
+    double time;
+    char failure[sizeof((struct report *)0)->error];
+};
+
+struct task {
+    const struct settings *settings;
+    const struct description *description; /* with the arena and the report */
+    const char *folder;                    /* where the FMU is unpacked */
+    struct progress *progress;
+    bool resume; /* the world was paused for the last worker's failure */
+};
+
+/* Returns an exit status, with the error in the report. */
+int worker_run(const struct task *task);
+
+#endif

@@ -9,9 +9,15 @@
 
 enum { MOST_ARRAY_VALUES = 65536, MOST_POWER = 100 };
 
-#define FOR_EACH_CHILD(child, parent)                                                              \
-    for (xmlNode * (child) = xmlFirstElementChild(parent); (child);                                \
-         (child) = xmlNextElementSibling(child))
+static xmlNode *first(xmlNode *parent)
+{
+    return xmlFirstElementChild(parent);
+}
+
+static xmlNode *next(xmlNode *node)
+{
+    return xmlNextElementSibling(node);
+}
 
 static const char *name_of(const xmlNode *node)
 {
@@ -41,17 +47,17 @@ static double number_or(const char *text, double otherwise)
 
 static xmlNode *child_named(xmlNode *parent, const char *name)
 {
-    FOR_EACH_CHILD(child, parent)
-    if (!strcmp(name_of(child), name))
-        return child;
+    for (xmlNode *child = first(parent); child; child = next(child))
+        if (!strcmp(name_of(child), name))
+            return child;
     return NULL;
 }
 
 static xmlNode *child_with(xmlNode *parent, const char *key, const char *value)
 {
-    FOR_EACH_CHILD(child, value ? parent : NULL)
-    if (attribute_is(child, key, value))
-        return child;
+    for (xmlNode *child = first(value ? parent : NULL); child; child = next(child))
+        if (attribute_is(child, key, value))
+            return child;
     return NULL;
 }
 
@@ -146,8 +152,7 @@ static struct unit read_unit(const struct description *description, const char *
 static int read_dimensions(const struct description *description, struct variable *variable)
 {
     variable->count = 1;
-    FOR_EACH_CHILD(child, variable->node)
-    {
+    for (xmlNode *child = first(variable->node); child; child = next(child)) {
         if (strcmp(name_of(child), "Dimension") != 0)
             continue;
         const xmlNode *sizer = child_with(section(description, "ModelVariables"), "valueReference",
@@ -178,7 +183,7 @@ static int read_variable(const struct description *description, struct variable 
 {
     xmlNode *node = variable->node;
     bool nested = description->version == 2;
-    xmlNode *typed = nested ? xmlFirstElementChild(node) : node;
+    xmlNode *typed = nested ? first(node) : node;
     const char *reference = attribute(node, "valueReference");
     uint64_t number;
     variable->type = typed ? type_named(description->version, name_of(typed)) : NULL;
@@ -194,7 +199,7 @@ static int read_variable(const struct description *description, struct variable 
                          !attribute_is(node, "initial", "calculated");
     xmlNode *declared = child_with(section(description, "TypeDefinitions"), "name",
                                    attribute(typed, "declaredType"));
-    declared = nested ? xmlFirstElementChild(declared) : declared;
+    declared = nested ? first(declared) : declared;
     variable->lower = number_or(own_or_declared(typed, declared, "min"), -INFINITY);
     variable->upper = number_or(own_or_declared(typed, declared, "max"), INFINITY);
     variable->unit = read_unit(description, own_or_declared(typed, declared, "unit"));
@@ -203,9 +208,9 @@ static int read_variable(const struct description *description, struct variable 
 
 static xmlNode *find_node(const struct description *description, const char *name)
 {
-    FOR_EACH_CHILD(node, section(description, "ModelVariables"))
-    if (attribute_is(node, "name", name) || child_with(node, "name", name)) /* an alias */
-        return node;
+    for (xmlNode *node = first(section(description, "ModelVariables")); node; node = next(node))
+        if (attribute_is(node, "name", name) || child_with(node, "name", name)) /* an alias */
+            return node;
     return NULL;
 }
 
@@ -216,7 +221,8 @@ static xmlNode *find_array(const struct description *description, const char *na
     uint64_t number;
     if (!opening || array[strlen(array) - 1] != ']')
         return NULL;
-    array[strlen(array) - 1] = *opening = '\0';
+    array[strlen(array) - 1] = '\0';
+    *opening = '\0';
     if (!number_parse_whole(opening + 1, &number))
         return NULL;
     *element = number ? (size_t)number : SIZE_MAX;
@@ -232,9 +238,9 @@ int description_find(const struct description *description, const char *name, co
         variable->node = find_array(description, name, &variable->element);
     if (!variable->node) {
         struct hint hint = {.wrong = name};
-        FOR_EACH_CHILD(node, section(description, "ModelVariables"))
-        if (attribute_is(node, "causality", causality) && attribute(node, "name"))
-            hint_offer(&hint, attribute(node, "name"));
+        for (xmlNode *node = first(section(description, "ModelVariables")); node; node = next(node))
+            if (attribute_is(node, "causality", causality) && attribute(node, "name"))
+                hint_offer(&hint, attribute(node, "name"));
         return report_error(description->report, wanted_at, "the FMU has no %s '%s'; %s", causality,
                             name, hint_text(&hint));
     }

@@ -48,11 +48,10 @@ int wiring_describe(const char *file, struct place wanted_at, struct description
 static int find_span(const struct electrician *job, const char *path, struct place place,
                      struct span *span)
 {
-    char *signal = arena_text(job->arena, path), *label = strchr(signal, '[');
-    if (label && signal[strlen(signal) - 1] == ']')
-        signal[strlen(signal) - 1] = *label++ = '\0';
-    else
-        label = NULL;
+    char *signal = arena_text(job->arena, path), *end = strchr(signal, '\0');
+    char *label = end > signal && end[-1] == ']' ? strchr(signal, '[') : NULL;
+    if (label)
+        end[-1] = *label++ = '\0';
     int index = yoke_find(job->client, signal, &span->signal);
     if (index == YOKE_OK && label)
         index = yoke_index(job->client, span->signal, label);

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "kernel/model/file.h"
 #include "shm/util/text.h"
 
 struct loader_cache *loader_cache(struct loader *loader)
@@ -9,6 +10,19 @@ struct loader_cache *loader_cache(struct loader *loader)
     if (!loader->cache)
         loader->cache = ARENA_NEW(loader->arena, struct loader_cache, 1);
     return loader->cache;
+}
+
+void loader_note_file(struct loader *loader, const char *path)
+{
+    struct arena scratch = {0};
+    struct table *files = &loader_cache(loader)->files;
+    const char *absolute = file_absolute_path(path, &scratch);
+    if (!table_get(files, absolute)) {
+        table_put(files, absolute, files, loader->arena);
+        *ARENA_APPEND(loader->arena, loader->files.items, loader->files.count) =
+            arena_text(loader->arena, absolute);
+    }
+    arena_free(&scratch);
 }
 
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)

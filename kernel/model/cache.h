@@ -5,6 +5,7 @@
 #include "kernel/model/importer.h"
 #include "kernel/model/load.h"
 #include "kernel/model/table.h"
+#include "kernel/model/xml.h"
 
 struct loader_cache {
     struct table models;     /* by real path */
@@ -12,12 +13,19 @@ struct loader_cache {
     struct table meshes;     /* by use, scale and real path */
     struct table packages;   /* folders found deep in a workspace, by name; "" for none */
     struct table warnings;   /* those given, by file and text */
-    size_t triangle_count;   /* in all meshes so far */
+    struct table textures;   /* by real path */
+    struct table files;      /* those in the loader's list */
+    size_t texture_bytes;
+    size_t triangle_count; /* in all meshes so far */
     struct importer importer;
 };
 
 /* Made on first use. */
 struct loader_cache *loader_cache(struct loader *loader);
+
+/* Reads, notes and parses a file. The tree's places point to `path`. */
+int loader_read_xml(struct loader *loader, const char *path, struct place wanted_at,
+                    const struct xml **root, struct arena *arena);
 
 /* Warns, unless the same has been said of this file already. */
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -56,4 +57,22 @@ char *file_real_path(const char *path, struct arena *arena)
 {
     char real[PATH_MAX];
     return arena_text(arena, realpath(path, real) ? real : path);
+}
+
+char *file_absolute_path(const char *path, struct arena *arena)
+{
+    char *rest =
+        arena_format(arena, "%s/%s", path[0] == '/' ? "" : file_real_path(".", arena), path);
+    char *plain = arena_alloc(arena, strlen(rest) + 1, 1), *end = plain;
+    for (char *part; (part = strsep(&rest, "/"));) {
+        if (!strcmp(part, "..") && end > plain)
+            *(end = strrchr(plain, '/')) = '\0';
+        else if (*part && strcmp(part, ".") != 0 && strcmp(part, "..") != 0)
+            end = stpcpy(stpcpy(end, "/"), part);
+    }
+    if (end == plain)
+        *end = '/';
+    char real[PATH_MAX];
+    bool elsewhere = realpath(path, real) && strcmp(real, file_real_path(plain, arena)) != 0;
+    return elsewhere ? arena_text(arena, real) : plain;
 }

@@ -15,4 +15,7 @@ char *file_folder(const char *path, struct arena *arena);
 /* The absolute path without links or dots, or `path` itself if it leads nowhere. */
 char *file_real_path(const char *path, struct arena *arena);
 
+/* The same, but through the same links wherever dropping the dots allows. */
+char *file_absolute_path(const char *path, struct arena *arena);
+
 #endif

@@ -12,20 +12,14 @@
 
 enum { MOST_FILE_MEBIBYTES = 32 };
 
-static const struct format {
-    const char *root, *name;
-    /* NULL: the format is recognised only to be named in the error. */
-    int (*read)(struct loader *loader, const struct xml *root, struct model *model);
-} FORMATS[] = {
-    {"robot", "URDF", urdf_read}, {"sdf", "SDF", NULL},         {"gazebo", "SDF", NULL},
-    {"mujoco", "MJCF", NULL},     {"COLLADA", "COLLADA", NULL},
-};
-
 int loader_read_file(struct loader *loader, const char *path, struct place wanted_at, char **bytes,
                      size_t *size)
 {
-    return file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, loader->arena,
-                     loader->report);
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, loader->arena,
+                  loader->report) < 0)
+        return -1;
+    loader_note_file(loader, path);
+    return 0;
 }
 
 bool loader_is_model(const char *bytes, size_t size)
@@ -39,59 +33,135 @@ bool loader_is_model(const char *bytes, size_t size)
     return at < size && bytes[at] == '<' && !merge_key;
 }
 
-static int read_by_format(struct loader *loader, const struct xml *root, struct model *model)
+/* `path` is NULL for text that is in no file. */
+static int read_native(struct loader *loader, const char *path, struct place place,
+                       struct model_file *file)
 {
-    for (const struct format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++) {
-        if (!xml_is(root, format->root))
-            continue;
-        if (format->read)
-            return format->read(loader, root, model);
+    if (!path)
+        return report_error(loader->report, place,
+                            "MJCF cannot be given as text; save it and name the file");
+    if (!loader->read_native)
+        return report_error(loader->report, place,
+                            "this is MJCF, and the engine '%s' lacks the capability mjcf; use "
+                            "--engine mujoco",
+                            loader->engine ? loader->engine : "none");
+    if (loader->read_native(loader, path, place, file->models) < 0)
+        return -1;
+    file->kind = FILE_NATIVE;
+    file->step_size = file->models->native->step_size;
+    file->gravity = file->models->native->gravity;
+    return 0;
+}
+
+static int read_by_format(struct loader *loader, const char *path, const struct xml *root,
+                          struct model_file *file)
+{
+    *file = (struct model_file){.kind = FILE_URDF,
+                                .model_count = 1,
+                                .models = ARENA_NEW(loader->arena, struct model, 1),
+                                .step_size = NAN,
+                                .gravity = {NAN, NAN, NAN},
+                                .origin = {NAN, NAN, NAN}};
+    if (xml_is(root, "robot"))
+        return urdf_read(loader, root, file->models);
+    if (xml_is(root, "mujoco"))
+        return read_native(loader, path, root->place, file);
+    if (xml_is(root, "sdf") || xml_is(root, "gazebo") || xml_is(root, "COLLADA"))
         return report_error(loader->report, root->place,
                             "this is %s, which Yoke does not read as a model; give a URDF file",
-                            format->name);
-    }
+                            xml_is(root, "COLLADA") ? "COLLADA" : "SDF");
     return report_error(loader->report, root->place,
                         "the top element is <%s>; a URDF file has <robot>", root->name);
 }
 
-static int read_model(struct loader *loader, const char *path, struct place wanted_at,
-                      struct model *model)
+static int parse(const char *path, char *bytes, size_t size, const struct xml **root,
+                 struct arena *arena, struct report *report)
 {
-    struct arena scratch = {0};
+    if (!loader_is_model(bytes, size))
+        return report_error(report, (struct place){path, 1},
+                            "this is %s; a URDF file starts with <robot>, an SDF file with <sdf>",
+                            size ? "not XML" : "empty");
+    return xml_parse(path, bytes, size, root, arena, report);
+}
+
+int loader_read_xml(struct loader *loader, const char *path, struct place wanted_at,
+                    const struct xml **root, struct arena *arena)
+{
     char *bytes;
     size_t size;
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, arena, loader->report) < 0)
+        return -1;
+    loader_note_file(loader, path);
+    return parse(path, bytes, size, root, arena, loader->report);
+}
+
+static int read_file(struct loader *loader, const char *path, struct place wanted_at,
+                     struct model_file *file)
+{
+    struct arena scratch = {0};
     const struct xml *root;
-    int status =
-        file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, &scratch, loader->report);
-    if (status == 0 && !loader_is_model(bytes, size))
-        status =
-            report_error(loader->report, (struct place){path, 1},
-                         "this is %s; a URDF file starts with <robot>", size ? "not XML" : "empty");
+    int status = loader_read_xml(loader, path, wanted_at, &root, &scratch);
     if (status == 0)
-        status = xml_parse(path, bytes, size, &root, &scratch, loader->report);
-    if (status == 0)
-        status = read_by_format(loader, root, model);
+        status = read_by_format(loader, path, root, file);
     importer_stop(&loader_cache(loader)->importer);
     arena_free(&scratch);
     return status;
 }
 
-int model_load(struct loader *loader, const char *name, struct place wanted_at, struct model *model)
+int model_file_load(struct loader *loader, const char *name, struct place wanted_at,
+                    struct model_file *file)
 {
     const char *path = uri_find(loader, name, wanted_at, URI_STRICT);
     if (!path)
         return report_error(loader->report, wanted_at, "%s", loader->report->error);
-    struct table *models = &loader_cache(loader)->models;
+    struct table *files = &loader_cache(loader)->models;
     const char *key = file_real_path(path, loader->arena);
-    struct model *pristine = table_get(models, key);
+    struct model_file *pristine = table_get(files, key);
     if (!pristine) {
-        pristine = ARENA_NEW(loader->arena, struct model, 1);
-        if (read_model(loader, path, wanted_at, pristine) < 0)
+        pristine = ARENA_NEW(loader->arena, struct model_file, 1);
+        if (read_file(loader, path, wanted_at, pristine) < 0)
             return -1;
-        table_put(models, key, pristine, loader->arena);
+        table_put(files, key, pristine, loader->arena);
     }
-    *model = model_copy(pristine, loader->arena);
+    loader_note_file(loader, path);
+    *file = *pristine;
+    file->models = ARENA_NEW(loader->arena, struct model, file->model_count);
+    for (size_t i = 0; i < file->model_count; i++)
+        file->models[i] = model_copy(&pristine->models[i], loader->arena);
     return 0;
+}
+
+static int take_only_model(struct loader *loader, const struct model_file *file, struct place place,
+                           struct model *model)
+{
+    if (file->kind == FILE_SDF_WORLD || file->model_count != 1)
+        return report_error(loader->report, place,
+                            "this is a whole SDF world; name a file that holds one <model>");
+    *model = file->models[0];
+    return 0;
+}
+
+int model_load(struct loader *loader, const char *name, struct place wanted_at, struct model *model)
+{
+    struct model_file file;
+    if (model_file_load(loader, name, wanted_at, &file) < 0)
+        return -1;
+    return take_only_model(loader, &file, wanted_at, model);
+}
+
+int model_parse(struct loader *loader, const char *text, struct place place, struct model *model)
+{
+    struct arena scratch = {0};
+    const struct xml *root;
+    struct model_file file;
+    const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
+    int status =
+        parse(name, arena_text(&scratch, text), strlen(text), &root, &scratch, loader->report);
+    if (status == 0)
+        status = read_by_format(loader, NULL, root, &file);
+    importer_stop(&loader_cache(loader)->importer);
+    arena_free(&scratch);
+    return status < 0 ? -1 : take_only_model(loader, &file, place, model);
 }
 
 static struct model model_of_link(struct loader *loader, struct link link, double mass,

@@ -11,7 +11,9 @@ struct loader {
     struct report *report;
     struct words paths;         /* searched for package:// before the ROS and Gazebo variables */
     struct loader_cache *cache; /* so that a file is read, and warned about, only once */
-    const char *root;   /* NULL, or a folder that stands for "/" in absolute paths within files */
+    /* NULL, or an absolute folder without a closing slash that stands for "/" in absolute names and
+     * in `paths`, unless they start with it. The environment is then not consulted. */
+    const char *root;
     struct words files; /* every file read so far, by its absolute path, each once */
 
     /* Reads MJCF, or is NULL. It adds to `files`. */

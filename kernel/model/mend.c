@@ -92,14 +92,17 @@ static void weigh_by_shapes(struct model *model, const size_t *bodies, struct re
                        model->name, NUMBER(model_mass(model)));
 }
 
-static void fill_massless_bodies(struct model *model, const size_t *bodies, struct arena *arena,
-                                 struct report *report)
+/* Twins come second, since most get their mass from a link that has been filled. */
+static void fill_massless_bodies(struct model *model, const size_t *bodies, bool twins,
+                                 struct arena *arena, struct report *report)
 {
     bool *has_mass = ARENA_NEW(arena, bool, model->link_count);
     for (size_t i = 0; i < model->link_count; i++)
         if (bodies[i] != NONE && model->links[i].mass > 0)
             has_mass[bodies[i]] = true;
     size_t count = 0;
+    for (size_t i = 0; i < model->link_count; i++)
+        has_mass[i] |= model->links[i].twin != twins;
     for (size_t i = 0; i < model->link_count; i++)
         count += bodies[i] == i && !has_mass[i];
     if (count == 0)
@@ -113,8 +116,9 @@ static void fill_massless_bodies(struct model *model, const size_t *bodies, stru
             continue;
         link->mass = mass;
         link->inertia = tensor_of_ball(mass, FILLER_RADIUS);
-        report_warning(report, link->place, "link '%s' moves but has no mass; giving it %s kg",
-                       link->name, NUMBER(mass));
+        if (!link->hidden)
+            report_warning(report, link->place, "link '%s' moves but has no mass; giving it %s kg",
+                           link->name, NUMBER(mass));
     }
 }
 
@@ -125,7 +129,10 @@ void model_mend_inertia(struct model *model, struct report *report)
     if (model_mass(model) == 0)
         weigh_by_shapes(model, bodies, report);
     for (size_t i = 0; i < model->link_count; i++)
-        mend_link(&model->links[i], report);
-    fill_massless_bodies(model, bodies, &scratch, report);
+        if (!model->links[i].twin)
+            mend_link(&model->links[i], report);
+    fill_massless_bodies(model, bodies, false, &scratch, report);
+    model_match_twins(model);
+    fill_massless_bodies(model, bodies, true, &scratch, report);
     arena_free(&scratch);
 }

@@ -227,11 +227,12 @@ const struct mesh_parts *mesh_load(struct loader *loader, const char *path, stru
     const char *key =
         arena_format(loader->arena, "%d %a %a %a %s", use, scale.x, scale.y, scale.z, real_path);
     struct mesh_parts *parts = table_get(meshes, key);
-    if (parts)
-        return parts;
-    parts = ARENA_NEW(loader->arena, struct mesh_parts, 1);
-    if (build_parts(loader, path, real_path, scale, use, parts) < 0)
-        return NULL;
-    table_put(meshes, key, parts, loader->arena);
+    if (!parts) {
+        parts = ARENA_NEW(loader->arena, struct mesh_parts, 1);
+        if (build_parts(loader, path, real_path, scale, use, parts) < 0)
+            return NULL;
+        table_put(meshes, key, parts, loader->arena);
+    }
+    loader_note_file(loader, path);
     return parts;
 }

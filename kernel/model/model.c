@@ -15,6 +15,7 @@ struct model model_copy(const struct model *model, struct arena *arena)
     copy.axes = COPY(arena, model->axes, model->axis_count);
     copy.welds = COPY(arena, model->welds, model->weld_count);
     copy.rotors = COPY(arena, model->rotors, model->rotor_count);
+    copy.sensors = COPY(arena, model->sensors, model->sensor_count);
     for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
         link->collisions = COPY(arena, link->collisions, link->collision_count);
         link->visuals = COPY(arena, link->visuals, link->visual_count);
@@ -26,12 +27,13 @@ double model_mass(const struct model *model)
 {
     double mass = 0;
     for (size_t i = 0; i < model->link_count; i++)
-        mass += model->links[i].mass;
+        mass += model->links[i].twin ? 0 : model_link_inertial(model, i).mass;
     return mass;
 }
 
 void link_set_mass(struct link *link, double mass)
 {
+    mass /= (double)(link->twin_count + 1);
     if (link->mass > 0) {
         link->inertia = tensor_scale(link->inertia, mass / link->mass);
     } else {
@@ -45,13 +47,12 @@ void link_set_mass(struct link *link, double mass)
 void model_set_mass(struct model *model, double mass)
 {
     double before = model_mass(model);
-    if (before <= 0) {
+    if (before <= 0)
         link_set_mass(&model->links[model->order[0]], mass);
-        return;
-    }
-    for (struct link *link = model->links; link < model->links + model->link_count; link++)
-        if (link->mass > 0)
-            link_set_mass(link, mass * (link->mass / before));
+    for (size_t i = 0; before > 0 && i < model->link_count; i++)
+        if (model->links[i].mass > 0 && !model->links[i].twin)
+            link_set_mass(&model->links[i], mass * (model_link_inertial(model, i).mass / before));
+    model_match_twins(model);
 }
 
 void link_set_friction(struct link *link, double friction)
@@ -72,29 +73,29 @@ void model_follow_leaders(struct model *model)
 
 static const char *link_name(const struct model *model, size_t index)
 {
-    return model->links[index].name;
+    return model->links[index].hidden ? NULL : model->links[index].name;
 }
 
 static const char *joint_name(const struct model *model, size_t index)
 {
-    return model->joints[index].name;
+    return model->joints[index].hidden ? NULL : model->joints[index].name;
 }
 
 static const char *axis_name(const struct model *model, size_t index)
 {
-    return model->axes[index].name;
+    return model->axes[index].hidden ? NULL : model->axes[index].name;
 }
 
 struct name_list {
     const char *kind;
     size_t count;
-    const char *(*name_at)(const struct model *model, size_t index);
+    const char *(*name_at)(const struct model *model, size_t index); /* NULL: hidden */
 };
 
 static size_t index_in(const struct model *model, struct name_list list, const char *name)
 {
     for (size_t i = 0; i < list.count; i++)
-        if (!strcmp(list.name_at(model, i), name))
+        if (list.name_at(model, i) && !strcmp(list.name_at(model, i), name))
             return i;
     return NONE;
 }
@@ -107,7 +108,8 @@ static size_t find(const struct model *model, struct name_list list, const char 
         return index;
     struct hint hint = {.wrong = name};
     for (size_t i = 0; i < list.count; i++)
-        hint_offer(&hint, list.name_at(model, i));
+        if (list.name_at(model, i))
+            hint_offer(&hint, list.name_at(model, i));
     report_keep(report, place, "'%s' has no %s '%s'; %s", model->name, list.kind, name,
                 hint_text(&hint));
     return NONE;

@@ -65,7 +65,9 @@ struct link {
     size_t collision_count, visual_count;
     struct shape *collisions, *visuals;
     bool weightless;
-    bool hidden; /* made by Yoke, not by the file, and so without signals */
+    bool hidden;       /* made by Yoke, not by the file, and so without signals */
+    bool twin;         /* of another link, as a weld says */
+    size_t twin_count; /* in any model; `mass` and `inertia` are an equal share with each */
 };
 
 /* One degree of freedom. A limit that is absent is infinite. */
@@ -169,6 +171,7 @@ struct model {
     const struct native *native; /* or NULL */
     enum base base;
     bool self_collide;
+    bool held;          /* a static model: its axes stay where they are set, whatever pushes them */
     struct pose pose;   /* of the root link in the world, at the start */
     struct screw twist; /* likewise, in world axes */
 };
@@ -183,14 +186,41 @@ struct world {
     struct model *models;
 };
 
-/* A copy whose links, shapes, joints, axes, welds and rotors can be changed. Names and meshes are
- * shared. */
+/* A copy whose links, shapes, joints, axes, welds, rotors and sensors can be changed. Names and
+ * meshes are shared. */
 struct model model_copy(const struct model *model, struct arena *arena);
 
+/* Adds a link and the joint that it hangs from, whose `child` and `first_axis` are filled in, as is
+ * each axis's `joint`. Hidden axes move up to stay last; no other index changes. Returns the link's
+ * index. The caller has checked the names. */
+size_t model_add_link(struct model *model, struct link link, struct joint joint,
+                      const struct axis *axes, struct arena *arena);
+
+/* Likewise adds a joint between two links that are there already, by a twin and a weld.
+ * `joint.child` is a link of `other`, or of `model` if that is NULL. The caller sets the frames and
+ * positions so that the loop is closed, and then mends the inertia. Returns the joint's index. */
+size_t model_close_loop(struct model *model, struct joint joint, const struct axis *axes,
+                        struct model *other, struct arena *arena);
+
+/* The link itself, or the one whose twin it is; NONE if that is in another model. */
+size_t model_real_link(const struct model *model, size_t link);
+
+/* These treat a link and its twins as one. */
+struct link model_link_inertial(const struct model *model, size_t link);
+void model_set_link_inertial(struct model *model, size_t link, double mass, struct vec3 center,
+                             struct tensor inertia);
+
+/* Gives twins the present mass of their links: those within the model, or all. The second also
+ * counts them anew, so call it once a model that held some is gone. */
+void model_match_twins(struct model *model);
+void world_match_twins(struct world *world);
+
+/* Of its own links, each with its twins. */
 double model_mass(const struct model *model);
 
 /* Changes a link's mass, and its inertia in proportion. A link that had none gets the inertia of
- * its collision shapes, or else of a small ball. */
+ * its collision shapes, or else of a small ball. The mass is that of it and its twins, which
+ * follow at the next model_match_twins or model_mend_inertia. */
 void link_set_mass(struct link *link, double mass);
 
 /* Likewise for all links, in proportion; the root takes it all if none had any. */
@@ -201,7 +231,8 @@ void link_set_friction(struct link *link, double friction);
 /* Sets the starting position and velocity of every axis that has a leader from that leader's. */
 void model_follow_leaders(struct model *model);
 
-/* These return the index, or NONE with an error at `place` that offers the nearest name. */
+/* These return the index, or NONE with an error at `place` that offers the nearest name.
+ * They never find what is hidden. */
 size_t model_find_link(const struct model *model, const char *name, struct place place,
                        struct report *report);
 size_t model_find_joint(const struct model *model, const char *name, struct place place,

@@ -14,13 +14,6 @@
 
 enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
 
-static const struct {
-    const char *name, *suffix;
-} VARIABLES[] = {{"ROS_PACKAGE_PATH", ""},
-                 {"AMENT_PREFIX_PATH", "/share"},
-                 {"GZ_SIM_RESOURCE_PATH", ""},
-                 {"GAZEBO_MODEL_PATH", ""}};
-
 struct search {
     struct loader *loader;
     struct place place;
@@ -37,22 +30,35 @@ static void add_word(struct search *search, struct words *words, const char *wor
     *ARENA_APPEND(&search->scratch, words->items, words->count) = word;
 }
 
+static bool is_listed(struct words words, const char *word)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (!strcmp(words.items[i], word))
+            return true;
+    return false;
+}
+
+static void add_ancestors(struct search *search, const char *folder)
+{
+    const char *root = search->loader->root;
+    size_t top = root && uri_is_under(folder, root) ? strlen(root) : 0;
+    for (; !is_listed(search->above, folder); folder = file_folder(folder, &search->scratch)) {
+        add_word(search, &search->above, folder);
+        if (folder[0] != '/' || strlen(folder) <= top || !strchr(folder + top + 1, '/'))
+            return;
+    }
+}
+
 static void list_folders(struct search *search)
 {
     struct arena *arena = &search->scratch;
-    for (size_t i = 0; i < search->loader->paths.count; i++)
-        add_word(search, &search->roots, search->loader->paths.items[i]);
-    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
-        const char *value = getenv(VARIABLES[i].name);
-        for (char *rest = arena_text(arena, value ? value : ""), *one; (one = strsep(&rest, ":"));)
-            if (*one)
-                add_word(search, &search->roots,
-                         arena_format(arena, "%s%s", one, VARIABLES[i].suffix));
-    }
-    const char *folder = file_real_path(file_folder(search->place.file, arena), arena);
-    add_word(search, &search->above, folder);
-    while (folder[0] == '/' && strchr(folder + 1, '/'))
-        add_word(search, &search->above, folder = file_folder(folder, arena));
+    search->roots = uri_search_folders(search->loader, arena);
+    for (size_t i = 0; i < search->roots.count; i++)
+        search->roots.items[i] = uri_rooted(search->loader, search->roots.items[i], arena);
+    /* As named first, because a copy of the files has no symbolic links. */
+    const char *folder = file_folder(search->place.file, arena);
+    add_ancestors(search, file_absolute_path(folder, arena));
+    add_ancestors(search, file_real_path(folder, arena));
 }
 
 static bool is_folder(const char *path)
@@ -85,6 +91,8 @@ static bool try_in(struct search *search, const char *folder, const char *path)
 {
     struct stat status;
     search->folder = folder;
+    if (!folder)
+        path = uri_rooted(search->loader, path, &search->scratch);
     int length = snprintf(search->found, sizeof search->found, "%s%s%s", folder ? folder : "",
                           folder ? "/" : "", path);
     return length < PATH_MAX && (stat(search->found, &status) == 0 ||
@@ -110,10 +118,12 @@ static bool is_package(struct search *search, const char *folder, const char *na
     size_t size;
     struct arena bytes = {0};
     struct report ignored = {0};
-    bool named = file_read(arena_format(arena, "%s/package.xml", folder), 1, NOWHERE, &manifest,
-                           &size, &bytes, &ignored) == 0 &&
+    const char *path = arena_format(arena, "%s/package.xml", folder);
+    bool named = file_read(path, 1, NOWHERE, &manifest, &size, &bytes, &ignored) == 0 &&
                  strstr(manifest, arena_format(arena, "<name>%s</name>", name));
     arena_free(&bytes);
+    if (named)
+        loader_note_file(search->loader, path);
     return named;
 }
 

@@ -14,4 +14,12 @@ enum uri_search {
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
                      enum uri_search manner);
 
+/* What loader_search_folders returns, in any arena. */
+struct words uri_search_folders(const struct loader *loader, struct arena *arena);
+
+bool uri_is_under(const char *path, const char *folder);
+
+/* With the loader's root in front, if the path is absolute and is not under it yet. */
+const char *uri_rooted(const struct loader *loader, const char *path, struct arena *arena);
+
 #endif

@@ -1,0 +1,170 @@
+/* Growing a finished model, and the hidden twins that close its loops. */
+#include <string.h>
+
+#include "kernel/model/inertia.h"
+#include "kernel/model/model.h"
+
+/* A new array, since copies of the model may share the old one. It has a gap at `at`. */
+static void *widen(struct arena *arena, const void *items, size_t count, size_t size, size_t at,
+                   size_t gap)
+{
+    char *wider = arena_alloc(arena, count + gap, size);
+    if (at > 0)
+        memcpy(wider, items, at * size);
+    if (count > at)
+        memcpy(wider + (at + gap) * size, (const char *)items + at * size, (count - at) * size);
+    return wider;
+}
+
+#define WIDEN(arena, items, count, at, gap)                                                        \
+    widen((arena), (items), (count), sizeof *(items), (at), (gap))
+
+static void insert_axes(struct model *model, size_t at, const struct axis *axes, size_t count,
+                        struct arena *arena)
+{
+    model->axes = WIDEN(arena, model->axes, model->axis_count, at, count);
+    model->axis_count += count;
+    for (size_t i = 0; i < count; i++) {
+        model->axes[at + i] = axes[i];
+        model->axes[at + i].joint = model->joint_count;
+    }
+    for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
+        axis->leader += axis->leader != NONE && axis->leader >= at ? count : 0;
+    for (size_t i = 0; i < model->joint_count; i++)
+        model->joints[i].first_axis += model->joints[i].hidden ? count : 0;
+    for (size_t i = 0; i < model->rotor_count; i++)
+        model->rotors[i].axis += model->rotors[i].axis >= at ? count : 0;
+}
+
+size_t model_add_link(struct model *model, struct link link, struct joint joint,
+                      const struct axis *axes, struct arena *arena)
+{
+    size_t index = model->link_count, at = model->axis_count;
+    while (!joint.hidden && at > 0 && model->axes[at - 1].hidden)
+        at--;
+    if (!joint.hidden) {
+        insert_axes(model, at, axes, joint.axis_count, arena);
+    } else {
+        model->axes = WIDEN(arena, model->axes, at, at, joint.axis_count);
+        for (size_t i = 0; i < joint.axis_count; i++) {
+            struct axis *axis = &model->axes[model->axis_count++];
+            *axis = axes[i];
+            axis->joint = model->joint_count;
+            axis->hidden = true;
+        }
+    }
+    joint.first_axis = at;
+    joint.child = index;
+    link.joint = model->joint_count;
+
+    size_t *order = WIDEN(arena, model->order, index, index, 1);
+    order[index] = index;
+    model->order = order;
+    model->links = WIDEN(arena, model->links, index, index, 1);
+    model->links[model->link_count++] = link;
+    model->joints = WIDEN(arena, model->joints, model->joint_count, model->joint_count, 1);
+    model->joints[model->joint_count++] = joint;
+    return index;
+}
+
+static void set_twin_count(struct link *link, size_t count)
+{
+    double before = (double)(link->twin_count + 1), after = (double)(count + 1);
+    link->mass = link->mass * before / after;
+    link->inertia = tensor_scale(link->inertia, before / after);
+    link->twin_count = count;
+}
+
+/* The twin of a massless link keeps what model_mend_inertia gave it, for it has to move. */
+static void match(struct link *twin, const struct link *real)
+{
+    twin->weightless = real->weightless || real->mass == 0;
+    if (real->mass == 0)
+        return;
+    twin->mass = real->mass;
+    twin->center = real->center;
+    twin->inertia = real->inertia;
+}
+
+void model_match_twins(struct model *model)
+{
+    for (const struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
+        if (weld->twins && !weld->other_model)
+            match(&model->links[weld->link], &model->links[weld->other_link]);
+}
+
+size_t model_close_loop(struct model *model, struct joint joint, const struct axis *axes,
+                        struct model *other, struct arena *arena)
+{
+    struct model *owner = other ? other : model;
+    struct link *real = &owner->links[joint.child];
+    set_twin_count(real, real->twin_count + 1);
+    struct link twin = {.name = arena_format(arena, "%s (twin at %s)", real->name, joint.name),
+                        .place = joint.place,
+                        .hidden = true,
+                        .twin = true};
+    match(&twin, real);
+    size_t index = model_add_link(model, twin, joint, axes, arena);
+    model->welds = WIDEN(arena, model->welds, model->weld_count, model->weld_count, 1);
+    model->welds[model->weld_count++] =
+        (struct weld){index, joint.child, owner == model ? NULL : owner->name, POSE_IDENTITY, true};
+    model_match_twins(owner);
+    return model->joint_count - 1;
+}
+
+static struct link *real_link(struct world *world, struct model *model, const struct weld *weld)
+{
+    if (!weld->twins)
+        return NULL;
+    if (!weld->other_model)
+        return &model->links[weld->other_link];
+    for (size_t i = 0; i < world->model_count; i++)
+        if (!strcmp(world->models[i].name, weld->other_model))
+            return &world->models[i].links[weld->other_link];
+    return NULL;
+}
+
+void world_match_twins(struct world *world)
+{
+    struct model *end = world->models + world->model_count;
+    for (struct model *model = world->models; model < end; model++)
+        for (size_t i = 0; i < model->link_count; i++)
+            set_twin_count(&model->links[i], 0);
+    for (int counted = 0; counted < 2; counted++) {
+        for (struct model *model = world->models; model < end; model++) {
+            for (size_t i = 0; i < model->weld_count; i++) {
+                struct link *real = real_link(world, model, &model->welds[i]);
+                if (real && counted)
+                    match(&model->links[model->welds[i].link], real);
+                else if (real)
+                    set_twin_count(real, real->twin_count + 1);
+            }
+        }
+    }
+}
+
+size_t model_real_link(const struct model *model, size_t link)
+{
+    for (size_t i = 0; model->links[link].twin && i < model->weld_count; i++)
+        if (model->welds[i].twins && model->welds[i].link == link)
+            return model->welds[i].other_model ? NONE : model->welds[i].other_link;
+    return link;
+}
+
+struct link model_link_inertial(const struct model *model, size_t link)
+{
+    struct link whole = model->links[link];
+    set_twin_count(&whole, 0);
+    return whole;
+}
+
+void model_set_link_inertial(struct model *model, size_t link, double mass, struct vec3 center,
+                             struct tensor inertia)
+{
+    struct link *real = &model->links[link];
+    double parts = (double)(real->twin_count + 1);
+    real->mass = mass / parts;
+    real->center = center;
+    real->inertia = tensor_scale(inertia, 1 / parts);
+    model_match_twins(model);
+}

@@ -1,0 +1,137 @@
+/* yoke-click: lets controllers that speak Algoryx's Click drive a simulation. */
+#include <math.h>
+#include <signal.h>
+#include <stddef.h>
+
+#include "adapters/click/session.h"
+
+#define DEFAULT_ADDRESS "tcp://127.0.0.1:5555"
+
+struct settings {
+    const char *name, *address;
+    struct words objects;
+    double period;
+};
+
+static const struct usage USAGE = {
+    "yoke click [FLAGS]",
+    "Serves a simulation to controllers that speak Click, over ZeroMQ.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, offsetof(struct settings, name), "NAME",
+         "the simulation; default $YOKE_NAME, or the only one running"},
+        {"addr", FLAG_TEXT, offsetof(struct settings, address), "ADDR",
+         "tcp://HOST:PORT or ipc://PATH; default " DEFAULT_ADDRESS},
+        {"objects", FLAG_LIST, offsetof(struct settings, objects), "NAME",
+         "an object or group that clients control; repeatable; default all"},
+        {"period", FLAG_NUMBER, offsetof(struct settings, period), "SECONDS",
+         "simulated time for each ControlMessage; default one step"},
+        {0},
+    },
+};
+
+struct adapter {
+    struct settings settings;
+    struct arena arena;
+    struct report report;
+    yoke_client *sim;
+    struct listener listener;
+    struct cast cast;
+};
+
+static volatile sig_atomic_t signalled;
+
+static void on_signal(int number)
+{
+    signalled = number;
+}
+
+static void catch_signals(void)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaction(endings[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+}
+
+/* Turns the yoke_result that ended the adapter into its exit status. */
+static int conclude(struct adapter *adapter, int result, const char *flag)
+{
+    if (result >= 0 || result == YOKE_ERROR_STOPPED || signalled)
+        return 0;
+    report_keep(&adapter->report, flag ? options_place(flag, NULL) : NOWHERE, "%s", yoke_error());
+    bool mistaken =
+        result == YOKE_ERROR_INVALID || result == YOKE_ERROR_NOT_FOUND || result == YOKE_ERROR_BUSY;
+    return flag && mistaken ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
+}
+
+static int join(struct adapter *adapter)
+{
+    int result;
+    do {
+        result = cast_claim(&adapter->cast, adapter->sim);
+        if (result == YOKE_OK)
+            result = yoke_announce(adapter->sim, adapter->listener.address);
+    } while (result == YOKE_ERROR_TIMEOUT && !signalled);
+    return result;
+}
+
+static int serve(struct adapter *adapter)
+{
+    /* A whole number of steps, reckoned as the kernel does, so that it equals simulatedTime. */
+    double step = yoke_world(adapter->sim)->step_size;
+    double time_step = fmax(1, round(adapter->settings.period / step)) * step;
+    struct session session = {
+        .sim = adapter->sim,
+        .listener = &adapter->listener,
+        .reader = request_reader_new(&adapter->cast, &adapter->arena),
+        .readings = readings_new(&adapter->cast, &adapter->arena),
+        .handshake = handshake_pack(&adapter->cast, time_step, &adapter->arena),
+    };
+    int result = YOKE_OK;
+    while (result == YOKE_OK && !signalled)
+        result = session_turn(&session);
+    bool orderly = result == YOKE_OK || result == YOKE_ERROR_STOPPED;
+    session_end(&session, orderly ? "the server has stopped" : yoke_error());
+    return result;
+}
+
+static int run(struct adapter *adapter)
+{
+    const struct settings *settings = &adapter->settings;
+    yoke_options options = yoke_default_options();
+    options.name = "click";
+    options.period = settings->period;
+    options.timeout = SESSION_PATIENCE;
+    int result;
+    do
+        result = yoke_attach(settings->name, &options, &adapter->sim);
+    while (result == YOKE_ERROR_TIMEOUT);
+    if (result < 0)
+        return conclude(adapter, result, result == YOKE_ERROR_INVALID ? "period" : "name");
+    catch_signals();
+    if (cast_read(&adapter->cast, adapter->sim, settings->objects, &adapter->arena,
+                  &adapter->report) < 0 ||
+        listener_open(&adapter->listener, settings->address, &adapter->report) < 0)
+        return EXIT_BAD_INPUT;
+    if ((result = join(adapter)) < 0)
+        return conclude(adapter, result, "objects");
+    return conclude(adapter, serve(adapter), NULL);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    struct adapter adapter = {.settings.address = DEFAULT_ADDRESS};
+    struct arguments arguments = {0};
+    int parsed = options_parse(&USAGE, argv + 1, &adapter.settings, &arguments, &adapter.arena,
+                               &adapter.report);
+    if (parsed == 0 && (arguments.operands.count || arguments.rest))
+        parsed = report_error(&adapter.report, NOWHERE,
+                              "yoke click takes only flags; see yoke click --help");
+    int status = parsed < 0 ? EXIT_BAD_INPUT : parsed == OPTIONS_HELP ? 0 : run(&adapter);
+    if (status)
+        log_line("%s", adapter.report.error);
+    listener_close(&adapter.listener);
+    yoke_detach(adapter.sim);
+    arena_free(&adapter.arena);
+    return status;
+}

@@ -1,0 +1,62 @@
+#include "proto/ros_buffer.h"
+
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shm/util/report.h"
+
+static void *or_abort(void *memory)
+{
+    if (!memory) {
+        log_line("out of memory");
+        abort();
+    }
+    return memory;
+}
+
+unsigned char *ros_buffer_extend(struct ros_buffer *buffer, size_t size)
+{
+    if (!buffer->bytes || size > buffer->room - buffer->size) {
+        buffer->room = (buffer->size + size) / 4 * 5 + 256;
+        buffer->bytes = or_abort(realloc(buffer->bytes, buffer->room));
+    }
+    buffer->size += size;
+    return buffer->bytes + buffer->size - size;
+}
+
+void ros_buffer_append(struct ros_buffer *buffer, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(ros_buffer_extend(buffer, size), bytes, size);
+}
+
+void ros_buffer_free(struct ros_buffer *buffer)
+{
+    if (buffer->json.out)
+        fclose(buffer->json.out);
+    free(buffer->bytes);
+    *buffer = (struct ros_buffer){0};
+}
+
+static ssize_t take_from_stream(void *buffer, const char *bytes, size_t size)
+{
+    ros_buffer_append(buffer, bytes, size);
+    return (ssize_t)size;
+}
+
+struct json *ros_buffer_json(struct ros_buffer *buffer)
+{
+    if (!buffer->json.out) {
+        cookie_io_functions_t functions = {.write = take_from_stream};
+        buffer->json.out = or_abort(fopencookie(buffer, "w", functions));
+        __fsetlocking(buffer->json.out, FSETLOCKING_BYCALLER);
+    }
+    buffer->json.after_value = false;
+    return &buffer->json;
+}
+
+void ros_buffer_flush(struct ros_buffer *buffer)
+{
+    fflush(buffer->json.out);
+}

@@ -51,37 +51,6 @@ static void find_kinematics(struct engine *engine, const void *states)
     read_states(engine, states);
 }
 
-static const struct drive *servo_of_row(const struct engine *engine, int row)
-{
-    const mjData *d = engine->data;
-    return d->efc_type[row] == mjCNSTR_FRICTION_DOF ? engine->servos[d->efc_id[row]] : NULL;
-}
-
-/* A row of dry friction pushes with D * (aref - acceleration), cut to the friction loss. With these
- * values of D and aref, that is the law of struct drive, solved together with the contacts. */
-static void weigh_servos(struct engine *engine)
-{
-    mjData *d = engine->data;
-    for (int row = d->ne; row < d->ne + d->nf; row++) {
-        const struct drive *servo = servo_of_row(engine, row);
-        if (servo) {
-            d->efc_D[row] = engine->model->opt.timestep * servo->damping;
-            d->efc_R[row] = 1 / d->efc_D[row];
-        }
-    }
-}
-
-static void aim_servos(struct engine *engine)
-{
-    mjData *d = engine->data;
-    for (int row = d->ne; row < d->ne + d->nf; row++) {
-        const struct drive *servo = servo_of_row(engine, row);
-        if (servo)
-            d->efc_aref[row] =
-                (servo->effort - servo->damping * d->qvel[d->efc_id[row]]) * d->efc_R[row];
-    }
-}
-
 static void find_constraints(struct engine *engine, const void *unused)
 {
     (void)unused;
@@ -93,46 +62,29 @@ static void find_constraints(struct engine *engine, const void *unused)
     mj_factorM(m, d);
     mj_collision(m, d);
     mj_makeConstraint(m, d);
-    weigh_servos(engine);
+    weigh_rows(engine);
     mj_island(m, d);
     mj_projectConstraint(m, d);
     mj_passive(m, d);
     mj_referenceConstraint(m, d);
+    if (engine->bouncy)
+        aim_impacts(engine);
     mj_rne(m, d, 0, d->qfrc_bias);
 }
 
-static void find_accelerations(struct engine *engine)
-{
-    mjData *d = engine->data;
-    for (size_t i = 0; i < engine->drive_count; i++) {
-        struct drive *drive = &engine->setup.exchange->drives[i];
-        const struct driven *driven = &engine->driven[i];
-        drive->applied = drive->damping > 0 ? 0 : drive->effort;
-        d->qfrc_applied[driven->freedom] =
-            drive->applied - driven->own_damping * d->qvel[driven->freedom];
-    }
-    aim_servos(engine);
-    mj_fwdAcceleration(engine->model, d);
-    mj_fwdConstraint(engine->model, d);
-    for (int row = d->ne; row < d->ne + d->nf; row++)
-        if (servo_of_row(engine, row))
-            engine->servos[d->efc_id[row]]->applied = d->efc_force[row];
-}
-
-static void blame(struct engine *engine, mjtSize freedom)
+static void blame(struct engine *engine, size_t freedom)
 {
     const struct world *world = engine->setup.world;
     const mjModel *m = engine->model;
-    size_t root = (size_t)m->body_rootid[m->dof_bodyid[freedom]], index = 0;
-    while (engine->mappings[index].bodies[world->models[index].order[0]] != root)
-        index++;
-    const struct model *model = &world->models[index];
-    const char *joint = NULL;
-    for (size_t i = 0; i < model->axis_count; i++)
-        if (engine->mappings[index].joints[i] == (size_t)m->dof_jntid[freedom])
-            joint = model->axes[i].name;
-    report_keep(engine->report, NOWHERE, "'%s' diverged at %s%s%s", model->name,
-                joint ? "joint '" : "its base", joint ? joint : "", joint ? "'" : "");
+    for (size_t index = 0; index < world->model_count; index++) {
+        const struct model *model = &world->models[index];
+        if (engine->mappings[index].base == (size_t)m->dof_jntid[freedom])
+            report_keep(engine->report, NOWHERE, "'%s' diverged at its base", model->name);
+        for (size_t i = 0; i < model->axis_count; i++)
+            if (engine->mappings[index].freedoms[i] == freedom)
+                report_keep(engine->report, NOWHERE, "'%s' diverged at joint '%s'", model->name,
+                            model->axes[i].name);
+    }
     engine->failed = true;
 }
 
@@ -141,7 +93,7 @@ static void check(struct engine *engine)
     const mjData *d = engine->data;
     for (mjtSize i = 0; i < engine->model->nv && !engine->failed; i++)
         if (!(fabs(d->qacc[i]) < LARGEST_STATE && fabs(d->qvel[i]) < LARGEST_STATE))
-            blame(engine, i);
+            blame(engine, (size_t)i);
     /* A full arena, for one, drops contacts with no more than a warning. */
     for (int i = 0; i < mjNWARNING && !engine->failed; i++)
         if (d->warning[i].number)
@@ -151,14 +103,21 @@ static void check(struct engine *engine)
 static void advance(struct engine *engine, const void *moves)
 {
     bool probed = engine->setup.exchange->probe_count > 0;
-    find_accelerations(engine);
+    apply_forces(engine);
+    mj_fwdAcceleration(engine->model, engine->data);
+    mj_fwdConstraint(engine->model, engine->data);
+    collect_efforts(engine);
     if (moves && probed)
         mju_copy(engine->velocities_before, engine->data->qvel, (int)engine->model->nv);
     if (moves)
         mj_implicit(engine->model, engine->data);
+    if (engine->guided_count)
+        hold_guided(engine, moves);
     check(engine);
     if (probed && !engine->failed)
         fill_probes(engine, moves);
+    if (moves && engine->guided_count)
+        jump_guided(engine);
 }
 
 static void start(struct engine *engine, const void *world)
@@ -172,28 +131,20 @@ static void allocate(struct engine *engine, const void *unused)
     const struct world *world = engine->setup.world;
     size_t freedoms = (size_t)engine->model->nv;
     engine->data = mj_makeData(engine->model);
-    engine->servos = ARENA_NEW(&engine->arena, struct drive *, freedoms);
-    engine->driven = ARENA_NEW(&engine->arena, struct driven, freedoms);
     engine->velocities_before = ARENA_NEW(&engine->arena, mjtNum, freedoms);
     engine->accelerations = ARENA_NEW(&engine->arena, mjtNum, freedoms);
-    for (size_t m = 0; m < world->model_count; m++) {
-        for (size_t i = 0; i < world->models[m].axis_count; i++) {
-            struct drive *drive = &engine->setup.exchange->drives[engine->drive_count];
-            struct driven *driven = &engine->driven[engine->drive_count++];
-            driven->freedom = (size_t)engine->model->jnt_dofadr[engine->mappings[m].joints[i]];
-            if (drive->damping > 0) {
-                engine->servos[driven->freedom] = drive;
-                driven->own_damping = world->models[m].axes[i].damping;
-            }
-        }
-    }
+    engine->tolerance = engine->model->opt.tolerance;
+    connect_drives(engine);
+    for (size_t i = 0; i < world->model_count; i++)
+        find_slices(engine, i);
+    find_constants(engine);
+    start_from(engine, world);
 }
 
 static void engine_destroy(struct engine *engine)
 {
     mj_deleteData(engine->data);
     mj_deleteModel(engine->model);
-    mj_deleteModel(engine->pristine);
     struct arena arena = engine->arena;
     arena_free(&arena);
 }
@@ -247,7 +198,8 @@ static int engine_step(struct engine *engine)
 
 __attribute__((visibility("default"))) const struct engine_interface yoke_engine = {
     .version = ENGINE_INTERFACE_VERSION,
-    .capabilities = "contacts convex_meshes joint_friction mimic servos",
+    .capabilities = "contacts convex_meshes heightmaps joint_friction mimic servos loops "
+                    "ball_joints prescribed restitution exact_restore",
     .library_version = mj_versionString,
     .create = engine_create,
     .destroy = engine_destroy,
@@ -256,4 +208,7 @@ __attribute__((visibility("default"))) const struct engine_interface yoke_engine
     .prepare = engine_prepare,
     .solve = engine_solve,
     .step = engine_step,
+    .contacts = list_contacts,
+    .save = save_model,
+    .restore = restore_model,
 };

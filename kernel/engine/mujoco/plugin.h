@@ -6,10 +6,28 @@
 
 #include "kernel/engine/engine.h"
 
+/* MuJoCo takes no infinities. */
+#define ENDLESS 1e30
+
+struct slice {
+    mjtNum *numbers;
+    size_t count;
+};
+
 /* Where MuJoCo keeps the parts of one model. */
 struct mapping {
-    size_t *bodies; /* of each link */
-    size_t *joints; /* of each axis */
+    size_t *bodies;                 /* of each link */
+    size_t *freedoms, *coordinates; /* of each axis, in qvel and qpos */
+    size_t base;                    /* the free joint of its root, or NONE */
+    size_t ball_count, slice_count;
+    size_t *balls;        /* the first axis of each */
+    struct slice *slices; /* all of its state */
+};
+
+/* What a geom is part of; NONE for the ground. */
+struct owner {
+    size_t model, link;
+    double restitution;
 };
 
 /* An axis, from the side of its drive. */
@@ -18,32 +36,58 @@ struct driven {
     double own_damping; /* the joint's, where it is applied by hand: see make_servo */
 };
 
+/* A prescribed base. */
+struct guided {
+    size_t model, freedom, coordinate;
+    mjtNum pose[7];                      /* before the step */
+    mjtNum velocity[6], acceleration[6]; /* after it, and over it */
+};
+
 struct engine {
     struct arena arena;
     struct engine_setup setup;
     struct report *report;
     mjModel *model;
-    mjModel *pristine; /* a copy from before the first reset that changed a parameter, or NULL */
-    bool edited;       /* `model` differs from that copy */
     mjData *data;
     struct mapping *mappings;
-    size_t drive_count;
+    struct owner *owners; /* of each geom */
+    size_t drive_count, guided_count;
     struct driven *driven;
+    struct guided *guided;
     struct drive **servos;     /* of each degree of freedom, or NULL */
     mjtNum *velocities_before; /* the last step */
     mjtNum *accelerations;     /* over the last step */
+    mjtNum tolerance;          /* the solver's, but for prescribed bases */
+    bool bouncy;               /* some shape has restitution */
+    bool loaded;               /* xfrc_applied is not all 0 */
     bool failed;               /* with the report written, until the next reset */
 };
 
-/* build.c. Sets `model` and `mappings`. */
+/* build.c. Sets `model`, `mappings` and `owners`. */
 int build_model(struct engine *engine);
 
 /* reset.c */
+struct quat principal_axes(struct tensor inertia);
+struct vec3 principal_moments(struct tensor inertia);
 bool can_edit_into(const struct engine *engine, const struct world *world);
+void find_constants(struct engine *engine);
 void start_from(struct engine *engine, const struct world *world);
+void find_slices(struct engine *engine, size_t model);
+size_t save_model(struct engine *engine, size_t model, double *state);
+bool restore_model(struct engine *engine, size_t model, const double *state, size_t count);
+
+/* forces.c, in the order of a step */
+void connect_drives(struct engine *engine);
+void weigh_rows(struct engine *engine);
+void aim_impacts(struct engine *engine);
+void apply_forces(struct engine *engine);
+void collect_efforts(struct engine *engine);
+void hold_guided(struct engine *engine, bool stepped);
+void jump_guided(struct engine *engine);
 
 /* state.c */
 void read_states(struct engine *engine, const struct model_state *states);
 void fill_probes(struct engine *engine, bool stepped);
+size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room);
 
 #endif

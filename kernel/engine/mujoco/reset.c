@@ -1,77 +1,99 @@
-/* Starts over. Compiling takes milliseconds, so changed parameters are edited into the compiled
- * model; only a changed distribution of mass, to which its collision trees are tied, is refused. */
+/* Starts over, from a world or from saved numbers. Compiling takes milliseconds, so changed
+ * parameters are edited into the compiled model; only a changed distribution of mass, to which its
+ * collision trees are tied, is refused. An edited model has the bits of one compiled afresh. */
 #include <string.h>
 
 #include "kernel/engine/mujoco/plugin.h"
 
-static bool same_place(struct vec3 a, struct vec3 b)
+/* The armature of a prescribed base, in masses of all that can move. */
+#define GUIDED_ARMATURE 1e7
+
+/* Rounded, so that scaling a tensor does not change a bit of its axes. */
+struct quat principal_axes(struct tensor t)
 {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
+    if (t.xy == 0 && t.xz == 0 && t.yz == 0)
+        return QUAT_IDENTITY;
+    mjtNum matrix[9] = {t.xx, t.xy, t.xz, t.xy, t.yy, t.yz, t.xz, t.yz, t.zz};
+    mjtNum moments[3], axes[9], rotation[4];
+    for (size_t i = 0; i < COUNT_OF(matrix); i++)
+        matrix[i] = (float)(matrix[i] / (t.xx + t.yy + t.zz));
+    mju_eig3(moments, axes, rotation, matrix);
+    return quat_load(rotation);
 }
 
-static bool is_scaled_copy(const struct link *link, const struct link *original)
+struct vec3 principal_moments(struct tensor inertia)
 {
-    if (original->mass == 0 || link->mass == 0)
-        return link->mass == original->mass;
-    double factor = link->mass / original->mass;
-    struct tensor a = link->inertia, b = original->inertia;
-    double gap = fabs(a.xx - factor * b.xx) + fabs(a.yy - factor * b.yy) +
-                 fabs(a.zz - factor * b.zz) + fabs(a.xy - factor * b.xy) +
-                 fabs(a.xz - factor * b.xz) + fabs(a.yz - factor * b.yz);
-    return same_place(link->center, original->center) && gap <= 1e-12 * (a.xx + a.yy + a.zz);
+    struct quat axes = principal_axes(inertia);
+    double moments[3];
+    for (size_t i = 0; i < 3; i++) {
+        struct vec3 axis = quat_rotate(axes, (struct vec3){i == 0, i == 1, i == 2});
+        moments[i] = vec3_dot(axis, tensor_apply(inertia, axis));
+    }
+    /* Rounding must not take a flat body past the triangle inequality. */
+    for (size_t i = 0; i < 3; i++)
+        moments[i] = fmin(moments[i], moments[(i + 1) % 3] + moments[(i + 2) % 3]);
+    return vec3_load(moments);
+}
+
+static bool has_same_frame(const struct link *link, const struct link *original)
+{
+    struct quat a = principal_axes(link->inertia), b = principal_axes(original->inertia);
+    return (link->mass == 0) == (original->mass == 0) && a.w == b.w && a.x == b.x && a.y == b.y &&
+           a.z == b.z && vec3_norm(vec3_sub(link->center, original->center)) == 0;
 }
 
 bool can_edit_into(const struct engine *engine, const struct world *world)
 {
     for (size_t m = 0; m < world->model_count; m++)
         for (size_t i = 0; i < world->models[m].link_count; i++)
-            if (!is_scaled_copy(&world->models[m].links[i],
+            if (!has_same_frame(&world->models[m].links[i],
                                 &engine->setup.world->models[m].links[i]))
                 return false;
     return true;
 }
 
-static mjModel *edit(struct engine *engine)
+/* Returns whether that changed anything. */
+static bool edit(mjtNum *numbers, const void *wanted, size_t count)
 {
-    if (!engine->pristine)
-        engine->pristine = mj_copyModel(NULL, engine->model);
-    engine->edited = true;
-    return engine->model;
+    bool differs = memcmp(numbers, wanted, count * sizeof *numbers) != 0;
+    memcpy(numbers, wanted, count * sizeof *numbers);
+    return differs;
 }
 
-static void edit_friction(struct engine *engine, size_t geom, const struct shape *shape,
-                          const struct shape *original)
+/* Returns whether MuJoCo's derived constants are out of date. */
+static bool edit_model(mjModel *m, const struct mapping *mapping, const struct model *model)
 {
-    if (shape->friction != original->friction)
-        edit(engine)->geom_friction[3 * geom] = shape->friction;
-}
-
-static void edit_link(struct engine *engine, size_t body, const struct link *link,
-                      const struct link *original)
-{
-    if (link->mass != original->mass) {
-        mjtNum *inertia = edit(engine)->body_inertia + 3 * body;
-        mju_scl3(inertia, inertia, link->mass / original->mass);
-        engine->model->body_mass[body] = link->mass;
+    bool stale = false;
+    for (size_t index = 0; index < model->link_count; index++) {
+        const struct link *link = &model->links[index];
+        size_t body = mapping->bodies[index];
+        struct vec3 moments = principal_moments(link->inertia);
+        if (link->mass > 0) {
+            stale |= edit(m->body_mass + body, &link->mass, 1);
+            stale |= edit(m->body_inertia + 3 * body, &moments, 3);
+        }
+        for (size_t i = 0; i < link->collision_count; i++)
+            m->geom_friction[3 * ((size_t)m->body_geomadr[body] + i)] =
+                link->collisions[i].friction;
     }
-    for (size_t i = 0; i < link->collision_count; i++)
-        edit_friction(engine, (size_t)engine->model->body_geomadr[body] + i, &link->collisions[i],
-                      &original->collisions[i]);
+    if (model->base == BASE_FIXED) {
+        size_t root = mapping->bodies[model->order[0]];
+        stale |= edit(m->body_pos + 3 * root, &model->pose.position, 3);
+        stale |= edit(m->body_quat + 4 * root, &model->pose.rotation, 4);
+    }
+    return stale;
 }
 
-static void edit_model(struct engine *engine, size_t index, const struct model *model)
+/* The solver measures its progress against the mean inertia, which prescribed bases blow up. */
+void find_constants(struct engine *engine)
 {
-    const struct model *original = &engine->setup.world->models[index];
-    const size_t *bodies = engine->mappings[index].bodies;
-    for (size_t i = 0; i < model->link_count; i++)
-        edit_link(engine, bodies[i], &model->links[i], &original->links[i]);
-    struct quat a = model->pose.rotation, b = original->pose.rotation;
-    bool moved = !same_place(model->pose.position, original->pose.position) || a.w != b.w ||
-                 a.x != b.x || a.y != b.y || a.z != b.z;
-    if (model->base == BASE_FIXED && moved) {
-        vec3_store(edit(engine)->body_pos + 3 * bodies[model->order[0]], model->pose.position);
-        quat_store(engine->model->body_quat + 4 * bodies[model->order[0]], a);
-    }
+    mjModel *m = engine->model;
+    double armature = GUIDED_ARMATURE * (1 + mj_getTotalmass(m));
+    for (size_t i = 0; i < engine->guided_count; i++)
+        mju_fill(m->dof_armature + engine->guided[i].freedom, armature, 6);
+    m->opt.tolerance = engine->tolerance / (engine->guided_count ? armature : 1);
+    mj_resetData(m, engine->data);
+    mj_setConst(m, engine->data); /* uses the data as scratch */
 }
 
 static void place_model(struct engine *engine, const struct mapping *mapping,
@@ -80,32 +102,88 @@ static void place_model(struct engine *engine, const struct mapping *mapping,
     const mjModel *m = engine->model;
     mjData *d = engine->data;
     for (size_t i = 0; i < model->axis_count; i++) {
-        d->qpos[m->jnt_qposadr[mapping->joints[i]]] = model->axes[i].position;
-        d->qvel[m->jnt_dofadr[mapping->joints[i]]] = model->axes[i].velocity;
+        d->qpos[mapping->coordinates[i]] = model->axes[i].position;
+        d->qvel[mapping->freedoms[i]] = model->axes[i].velocity;
     }
-    if (model->base != BASE_FREE)
+    for (size_t i = 0; i < mapping->ball_count; i++) {
+        mjtNum *turn = d->qpos + mapping->coordinates[mapping->balls[i]];
+        quat_store(turn, quat_from_turn(vec3_load(turn)));
+    }
+    if (mapping->base == NONE)
         return;
-    int joint = m->body_jntadr[mapping->bodies[model->order[0]]];
-    mjtNum *velocity = d->qvel + m->jnt_dofadr[joint];
-    memcpy(d->qpos + m->jnt_qposadr[joint], &model->pose, sizeof model->pose);
+    mjtNum *velocity = d->qvel + m->jnt_dofadr[mapping->base];
+    memcpy(d->qpos + m->jnt_qposadr[mapping->base], &model->pose, sizeof model->pose);
     vec3_store(velocity, model->twist.linear);
     vec3_store(velocity + 3, quat_unrotate(model->pose.rotation, model->twist.angular));
 }
 
 void start_from(struct engine *engine, const struct world *world)
 {
-    if (engine->edited)
-        mj_copyModel(engine->model, engine->pristine);
-    engine->edited = false;
+    mjModel *m = engine->model;
+    bool stale = false;
+    vec3_store(m->opt.gravity, world->gravity);
     if (world->has_ground)
-        edit_friction(engine, 0, &world->ground, &engine->setup.world->ground);
+        m->geom_friction[0] = world->ground.friction;
     for (size_t i = 0; i < world->model_count; i++)
-        edit_model(engine, i, &world->models[i]);
-    mj_resetData(engine->model, engine->data);
-    if (engine->edited) {
-        mj_setConst(engine->model, engine->data); /* uses the data as scratch */
-        mj_resetData(engine->model, engine->data);
-    }
+        stale |= edit_model(m, &engine->mappings[i], &world->models[i]);
+    if (stale)
+        find_constants(engine);
+    mj_resetData(m, engine->data);
     for (size_t i = 0; i < world->model_count; i++)
         place_model(engine, &engine->mappings[i], &world->models[i]);
+}
+
+static void add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)
+{
+    struct mapping *mapping = &engine->mappings[model];
+    *ARENA_APPEND(&engine->arena, mapping->slices, mapping->slice_count) =
+        (struct slice){numbers, count};
+}
+
+static void add_joint_slices(struct engine *engine, size_t model, size_t joint)
+{
+    static const size_t freedoms[] = {
+        [mjJNT_FREE] = 6, [mjJNT_BALL] = 3, [mjJNT_SLIDE] = 1, [mjJNT_HINGE] = 1};
+    const mjModel *m = engine->model;
+    const mjData *d = engine->data;
+    size_t count = freedoms[m->jnt_type[joint]];
+    add_slice(engine, model, d->qpos + m->jnt_qposadr[joint], count + (count > 1));
+    add_slice(engine, model, d->qvel + m->jnt_dofadr[joint], count);
+    add_slice(engine, model, d->qacc_warmstart + m->jnt_dofadr[joint], count);
+}
+
+void find_slices(struct engine *engine, size_t model)
+{
+    const struct mapping *mapping = &engine->mappings[model];
+    const mjModel *m = engine->model;
+    if (mapping->base != NONE)
+        add_joint_slices(engine, model, mapping->base);
+    for (size_t i = 0; i < engine->setup.world->models[model].axis_count; i++) {
+        size_t joint = (size_t)m->dof_jntid[mapping->freedoms[i]];
+        if ((size_t)m->jnt_dofadr[joint] == mapping->freedoms[i])
+            add_joint_slices(engine, model, joint);
+    }
+}
+
+size_t save_model(struct engine *engine, size_t model, double *state)
+{
+    const struct mapping *mapping = &engine->mappings[model];
+    size_t count = 0;
+    for (size_t i = 0; i < mapping->slice_count; count += mapping->slices[i++].count)
+        if (state)
+            mju_copy(state + count, mapping->slices[i].numbers, (int)mapping->slices[i].count);
+    return count;
+}
+
+bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
+{
+    const struct mapping *mapping = &engine->mappings[model];
+    if (count != save_model(engine, model, NULL))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(state[i]) < ENDLESS))
+            return false;
+    for (size_t i = 0; i < mapping->slice_count; state += mapping->slices[i++].count)
+        mju_copy(mapping->slices[i].numbers, state, (int)mapping->slices[i].count);
+    return true;
 }

@@ -31,28 +31,87 @@ void read_states(struct engine *engine, const struct model_state *states)
         const struct mapping *mapping = &engine->mappings[index];
         const struct model_state *state = &states[index];
         for (size_t i = 0; i < world->models[index].axis_count; i++) {
-            state->positions[i] = d->qpos[m->jnt_qposadr[mapping->joints[i]]];
-            state->velocities[i] = d->qvel[m->jnt_dofadr[mapping->joints[i]]];
+            state->positions[i] = d->qpos[mapping->coordinates[i]];
+            state->velocities[i] = d->qvel[mapping->freedoms[i]];
+        }
+        for (size_t i = 0; i < mapping->ball_count; i++) {
+            size_t axis = mapping->balls[i];
+            vec3_store(state->positions + axis,
+                       quat_to_turn(quat_load(d->qpos + mapping->coordinates[axis])));
         }
         for (size_t i = 0; i < world->models[index].link_count; i++)
             state->links[i] = state_of(m, d, mapping->bodies[i]);
     }
 }
 
-static void sum_contacts(const mjModel *m, const mjData *d, size_t body, struct probe *probe)
+/* A flex has no geom, and counts as the ground. */
+static struct owner owner_of(const struct engine *engine, int geom)
+{
+    return geom < 0 ? (struct owner){.model = NONE, .link = NONE} : engine->owners[geom];
+}
+
+/* On the second geom, in world axes and about the contact's position. */
+static struct screw contact_wrench(const struct engine *engine, int index)
+{
+    const mjtNum *frame = engine->data->contact[index].frame;
+    mjtNum local[6], force[3], torque[3];
+    mj_contactForce(engine->model, engine->data, index, local);
+    mju_mulMatTVec3(force, frame, local);
+    mju_mulMatTVec3(torque, frame, local + 3);
+    return (struct screw){vec3_load(force), vec3_load(torque)};
+}
+
+size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room)
+{
+    size_t count = 0;
+    for (int i = 0; i < engine->data->ncon && !engine->failed; i++) {
+        const mjContact *contact = &engine->data->contact[i];
+        if (contact->efc_address < 0 || count++ >= room)
+            continue;
+        struct owner first = owner_of(engine, contact->geom[0]);
+        struct owner second = owner_of(engine, contact->geom[1]);
+        contacts[count - 1] = (struct contact){
+            .models = {first.model, second.model},
+            .links = {first.link, second.link},
+            .position = vec3_load(contact->pos),
+            .normal = vec3_load(contact->frame),
+            .depth = -contact->dist,
+            .force = contact_wrench(engine, i).linear,
+        };
+    }
+    return count;
+}
+
+static void sum_contacts(const struct engine *engine, struct probe *probe)
 {
     probe->touching = false;
     probe->normal_force = 0;
-    for (int i = 0; i < d->ncon; i++) {
-        const mjContact *contact = &d->contact[i];
-        if (contact->efc_address < 0 || ((size_t)m->geom_bodyid[contact->geom[0]] != body &&
-                                         (size_t)m->geom_bodyid[contact->geom[1]] != body))
-            continue;
-        mjtNum force[6];
-        mj_contactForce(m, d, i, force);
-        probe->touching = true;
-        probe->normal_force += force[0];
+    probe->contacts = (struct screw){0};
+    for (int i = 0; i < engine->data->ncon; i++) {
+        const mjContact *contact = &engine->data->contact[i];
+        for (int side = 0; side < 2 && contact->efc_address >= 0; side++) {
+            struct owner owner = owner_of(engine, contact->geom[side]);
+            if (owner.model != probe->model || owner.link != probe->link)
+                continue;
+            struct screw wrench = contact_wrench(engine, i);
+            wrench.angular =
+                torque_about(wrench, vec3_sub(probe->state.pose.position, vec3_load(contact->pos)));
+            probe->contacts = screw_add(probe->contacts, wrench, side ? 1 : -1);
+            probe->normal_force += vec3_dot(wrench.linear, vec3_load(contact->frame));
+            probe->touching = true;
+        }
     }
+}
+
+/* MuJoCo's inner forces take no account of what holds a weightless link up. The next apply_forces
+ * takes this away again. */
+static void add_lift(struct engine *engine)
+{
+    const mjModel *m = engine->model;
+    for (mjtSize body = 0; body < m->nbody; body++)
+        mju_addToScl3(engine->data->xfrc_applied + 6 * body, m->opt.gravity,
+                      -m->body_gravcomp[body] * m->body_mass[body]);
+    engine->loaded = true;
 }
 
 static void fill_probe(const struct engine *engine, struct probe *probe)
@@ -70,7 +129,7 @@ static void fill_probe(const struct engine *engine, struct probe *probe)
         spatial.angular};
     probe->wrench = (struct screw){vec3_scale(on_link.linear, -1),
                                    vec3_scale(torque_about(on_link, offset), -1)};
-    sum_contacts(m, d, body, probe);
+    sum_contacts(engine, probe);
 }
 
 /* After a step, all but the joint state still describes the instant before it. The accelerations
@@ -87,6 +146,8 @@ void fill_probes(struct engine *engine, bool stepped)
         d->qvel = engine->velocities_before;
         d->qacc = engine->accelerations;
     }
+    if (m->flg_gravcomp)
+        add_lift(engine);
     mj_rnePostConstraint(m, d);
     d->qvel = velocities;
     d->qacc = accelerations;

@@ -1,0 +1,46 @@
+/* What the files that turn the neutral world into a compiled MuJoCo model share. */
+#ifndef YOKE_ENGINE_MUJOCO_BUILDER_H
+#define YOKE_ENGINE_MUJOCO_BUILDER_H
+
+#include "kernel/engine/mujoco/plugin.h"
+
+/* One model's elements in the spec. */
+struct parts {
+    mjsBody **bodies;  /* of each link */
+    mjsJoint **joints; /* of each axis */
+};
+
+struct owned_geom {
+    mjsGeom *geom;
+    struct owner owner;
+};
+
+struct builder {
+    struct engine *engine;
+    const struct world *world;
+    mjSpec *spec;
+    struct arena scratch;
+    size_t mesh_count, geom_count;
+    const struct mesh **meshes; /* added so far */
+    struct owned_geom *geoms;
+    struct parts *parts; /* of each model */
+};
+
+static inline const char *name_of(mjsElement *element)
+{
+    return mjs_getString(mjs_getName(element));
+}
+
+/* build.c */
+void stiffen(const struct builder *builder, mjtNum *solref, mjtNum *solimp, double impedance);
+void set_inertia(mjsBody *body, const struct link *link);
+
+/* shapes.c */
+void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape, size_t model,
+               size_t link);
+void set_masks(struct builder *builder);
+
+/* ties.c */
+int add_ties(struct builder *builder, size_t model);
+
+#endif

@@ -37,15 +37,35 @@ static int read_adapter(struct loader *loader, const struct entry *entry, struct
     return 0;
 }
 
-int read_adapters(struct loader *loader, const struct entry *entry, void *to)
+static bool sees(const struct scene *scene)
 {
-    struct scene *scene = to;
-    if (expect_map(loader, entry) < 0)
+    for (size_t i = 0; i < scene->world.model_count; i++)
+        for (size_t s = 0; s < scene->objects[i].sensor_count; s++)
+            if (has_optics(&scene->objects[i].sensors[s]))
+                return true;
+    return false;
+}
+
+int read_adapters(struct loader *loader, const struct entry *adapters, struct scene *scene)
+{
+    static const struct node no_settings = {.kind = NODE_NULL, .text = ""};
+    size_t count = adapters ? adapters->value->count : 0;
+    if (adapters && expect_map(loader, adapters) < 0)
         return -1;
-    scene->adapter_count = entry->value->count;
-    scene->adapters = ARENA_NEW(loader->arena, struct adapter, scene->adapter_count);
-    for (size_t i = 0; i < scene->adapter_count; i++)
-        if (read_adapter(loader, &entry->value->entries[i], &scene->adapters[i]) < 0)
+    scene->adapters = ARENA_NEW(loader->arena, struct adapter, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        struct entry entry = adapters->value->entries[i];
+        bool wanted = true;
+        if (entry.value->kind == NODE_SCALAR) {
+            if (read_switch(loader, &entry, &wanted) < 0)
+                return wrong_value(loader, &entry, "a map of settings, or true or false");
+            entry.value = &no_settings;
+        }
+        if (wanted && read_adapter(loader, &entry, &scene->adapters[scene->adapter_count++]) < 0)
             return -1;
+    }
+    if (!entry_find(adapters, "optics") && sees(scene))
+        scene->adapters[scene->adapter_count++] =
+            (struct adapter){.name = "optics", .place = {scene->file, 1}};
     return 0;
 }

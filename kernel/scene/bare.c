@@ -1,25 +1,19 @@
-/* The scene around a model file that is run by itself. */
+/* The scene around a model or world file that is run by itself. */
 #include <string.h>
 
 #include "kernel/model/kinematics.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
 
 /* Between a freed model and the ground, in metres. */
 #define CLEARANCE 0.001
 
-/* The file's stem, changed just enough for check_name to accept it. */
-static const char *name_after(const char *file, bool has_ground, struct arena *arena)
+static const char *stem_of(const char *file, struct arena *arena)
 {
     const char *slash = strrchr(file, '/');
-    char *name = arena_text(arena, slash ? slash + 1 : file), *dot = strrchr(name, '.');
+    char *stem = arena_text(arena, slash ? slash + 1 : file), *dot = strrchr(stem, '.');
     if (dot)
         *dot = '\0';
-    name[strnlen(name, LONGEST_NAME)] = '\0';
-    text_make_printable(name);
-    for (char *at = name; (at = strpbrk(at, NOT_IN_NAMES));)
-        *at = '_';
-    return !*name || (has_ground && !strcmp(name, "ground")) ? "model" : name;
+    return stem;
 }
 
 /* How far a shape reaches from its origin along a unit vector in its own axes. */
@@ -67,21 +61,27 @@ static void stand_on_ground(struct model *model, struct arena *arena)
         model->pose.position.z += CLEARANCE - lowest;
 }
 
-int wrap_bare_model(struct loader *loader, const char *base, struct scene *scene)
+int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene)
 {
     struct world *world = &scene->world;
-    struct model *model = ARENA_NEW(loader->arena, struct model, 1);
-    world->model_count = 1;
-    world->models = model;
-    scene->objects = ARENA_NEW(loader->arena, struct object, 1);
-    if (model_load(loader, scene->file, NOWHERE, model) < 0 ||
-        read_flag(loader, "--base", base, read_base, model) < 0)
+    struct place place = {scene->file, 0};
+    struct model_file file;
+    if (model_file_load(loader, scene->file, NOWHERE, &file) < 0)
         return -1;
-    world->has_ground = model->base == BASE_FREE;
-    model->name = name_after(scene->file, world->has_ground, loader->arena);
-    model_mend_inertia(model, loader->report);
-    model_follow_leaders(model);
-    if (world->has_ground)
-        stand_on_ground(model, loader->arena);
-    return read_controls(loader, NULL, model, scene->objects);
+    if (base && (file.kind == FILE_SDF_WORLD || file.kind == FILE_NATIVE))
+        return report_error(loader->report, place,
+                            "--base is for a bare URDF or SDF model; leave it out for this file");
+    if (file.kind == FILE_URDF)
+        file.models->name = stem_of(scene->file, loader->arena);
+    if (read_flag(loader, "--base", base, read_base, file.models) < 0)
+        return -1;
+    bool lifted = file.kind == FILE_URDF && file.models->base == BASE_FREE;
+    world->has_ground = lifted || file.kind == FILE_SDF_MODEL;
+    if (world->has_ground && !strcmp(file.models->name, "ground"))
+        file.models->name = "model";
+    if (adopt_file(loader, &file, place, scene) < 0 || read_objects(loader, NULL, scene) < 0)
+        return -1;
+    if (lifted)
+        stand_on_ground(world->models, loader->arena);
+    return read_adapters(loader, NULL, scene);
 }

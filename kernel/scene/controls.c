@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/scene/parts.h"
+#include "shm/util/text.h"
 
 /* One object's controls while they are being read. */
 struct wiring {
@@ -21,14 +22,16 @@ static const struct terms DEFAULT_TERMS = {YOKE_EFFORT, NULL, NAN, NAN, INFINITY
 
 static int read_mode(struct loader *loader, const struct entry *entry, void *to)
 {
-    const char *const words[] = {[YOKE_NOT_A_CONTROL] = "passive",
-                                 [YOKE_EFFORT] = yoke_control_mode_name(YOKE_EFFORT),
-                                 [YOKE_VELOCITY] = yoke_control_mode_name(YOKE_VELOCITY),
-                                 [YOKE_POSITION] = yoke_control_mode_name(YOKE_POSITION)};
+    static const yoke_control_mode modes[] = {YOKE_NOT_A_CONTROL, YOKE_EFFORT,     YOKE_VELOCITY,
+                                              YOKE_POSITION,      YOKE_PRESCRIBED, YOKE_ROTOR,
+                                              YOKE_ACTUATOR};
+    const char *words[COUNT_OF(modes)] = {"passive"};
+    for (size_t i = 1; i < COUNT_OF(modes); i++)
+        words[i] = yoke_control_mode_name(modes[i]);
     size_t index;
     if (read_choice(loader, entry, words, COUNT_OF(words), &index) < 0)
         return -1;
-    *(yoke_control_mode *)to = (yoke_control_mode)index;
+    *(yoke_control_mode *)to = modes[index];
     return 0;
 }
 
@@ -56,7 +59,7 @@ static int refuse_idle_keys(struct loader *loader, const struct entry *entry,
                             yoke_control_mode mode)
 {
     enum {
-        EFFORT = 1 << YOKE_EFFORT,
+        CONTROLLED = ~(1 << YOKE_NOT_A_CONTROL),
         VELOCITY = 1 << YOKE_VELOCITY,
         POSITION = 1 << YOKE_POSITION
     };
@@ -65,8 +68,8 @@ static int refuse_idle_keys(struct loader *loader, const struct entry *entry,
         int modes;
         const char *words;
     } uses[] = {
-        {"value", EFFORT | VELOCITY | POSITION, "effort, velocity or position"},
-        {"group", EFFORT | VELOCITY | POSITION, "effort, velocity or position"},
+        {"value", CONTROLLED, "effort, velocity or position"},
+        {"group", CONTROLLED, "effort, velocity or position"},
         {"kd", VELOCITY | POSITION, "velocity or position"},
         {"kp", POSITION, "position"},
     };
@@ -107,10 +110,50 @@ static struct control *add_axis_control(struct loader *loader, const struct wiri
 {
     struct control *control = add_control(loader, wiring, wiring->model->axes[axis].name, terms);
     control->axis = axis;
-    control->initial = terms->mode == YOKE_EFFORT ? 0 : NAN;
+    control->initial = terms->mode == YOKE_EFFORT || terms->mode == YOKE_ROTOR ? 0 : NAN;
     wiring->object->motors[axis].mode = terms->mode;
     connect_motor(wiring, axis, terms);
     return control;
+}
+
+static struct control *add_actuator(struct loader *loader, const struct wiring *wiring,
+                                    size_t index, const struct terms *terms)
+{
+    const struct actuator *actuator = &wiring->model->native->actuators[index];
+    struct control *control = add_control(loader, wiring, actuator->name, terms);
+    control->axis = index;
+    control->initial = actuator->initial;
+    return control;
+}
+
+static int read_actuator(struct loader *loader, const struct entry *entry,
+                         const struct wiring *wiring, const struct terms *terms)
+{
+    const struct native *native = wiring->model->native;
+    const struct entry *value = entry_find(entry, "value");
+    struct hint hint = {.wrong = entry->key};
+    for (size_t i = 0; native && i < native->actuator_count; i++) {
+        if (!strcmp(native->actuators[i].name, entry->key)) {
+            struct control *control = add_actuator(loader, wiring, i, terms);
+            return value ? read_number(loader, value, &control->initial) : 0;
+        }
+        hint_offer(&hint, native->actuators[i].name);
+    }
+    return report_error(loader->report, entry->place, "'%s' has no MJCF actuator '%.80s'; %s",
+                        wiring->model->name, entry->key, hint_text(&hint));
+}
+
+/* The axis that the entry's key names; NONE, with an error, if nothing may move it. */
+static size_t find_movable_axis(struct loader *loader, const struct entry *entry,
+                                const struct wiring *wiring)
+{
+    size_t axis = find_independent_axis(loader, entry, wiring->model);
+    if (axis == NONE || wiring->model->held || wiring->object->motors[axis].mode != YOKE_PRESCRIBED)
+        return axis;
+    report_keep(loader->report, entry->place,
+                "the joint '%s' is on a frozen loop; take it out, or use 'loops: close'",
+                entry->key);
+    return NONE;
 }
 
 static int read_control(struct loader *loader, const struct entry *entry,
@@ -118,16 +161,21 @@ static int read_control(struct loader *loader, const struct entry *entry,
 {
     const struct model *model = wiring->model;
     struct terms terms = DEFAULT_TERMS;
-    size_t axis = model_find_axis(model, entry->key, entry->place, loader->report);
-    if (axis == NONE)
-        return -1;
-    if (entry->value->kind == NODE_MAP ? read_keys(loader, entry, CONTROL_KEYS, &terms) < 0
-                                       : read_mode(loader, entry, &terms.mode) < 0)
-        return -1;
-    bool passive = terms.mode == YOKE_NOT_A_CONTROL;
-    if ((!passive && find_independent_axis(loader, entry, model) == NONE) ||
+    if ((entry->value->kind == NODE_MAP ? read_keys(loader, entry, CONTROL_KEYS, &terms)
+                                        : read_mode(loader, entry, &terms.mode)) < 0 ||
         refuse_idle_keys(loader, entry, terms.mode) < 0)
         return -1;
+    if (terms.mode == YOKE_ACTUATOR)
+        return read_actuator(loader, entry, wiring, &terms);
+    bool passive = terms.mode == YOKE_NOT_A_CONTROL;
+    size_t axis = model_find_axis(model, entry->key, entry->place, loader->report);
+    if (axis == NONE || ((!passive || model->axes[axis].leader == NONE) &&
+                         find_movable_axis(loader, entry, wiring) == NONE))
+        return -1;
+    if (terms.mode == YOKE_ROTOR && !rotor_on(model, axis))
+        return report_error(loader->report, entry->place,
+                            "the joint '%s' is not a rotor; describe it under 'rotors'",
+                            entry->key);
     if (wiring->events[axis])
         return report_error(loader->report, entry->place,
                             "the joint '%s' is moved by the event '%s'; take it out of 'controls'",
@@ -138,7 +186,7 @@ static int read_control(struct loader *loader, const struct entry *entry,
     }
     struct control *control = add_axis_control(loader, wiring, axis, &terms);
     const struct entry *value = entry_find(entry, "value");
-    if (value && terms.mode == YOKE_POSITION)
+    if (value && (terms.mode == YOKE_POSITION || terms.mode == YOKE_PRESCRIBED))
         return read_axis_position(loader, value, &model->axes[axis], &control->initial);
     return value ? read_number(loader, value, &control->initial) : 0;
 }
@@ -165,7 +213,7 @@ static int read_targets(struct loader *loader, const struct entry *event, bool a
         return wrong_value(loader, targets, "at least one joint's position, as in {finger: 0.04}");
     for (size_t i = 0; i < targets->value->count; i++) {
         const struct entry *target = &targets->value->entries[i];
-        size_t axis = find_independent_axis(loader, target, wiring->model);
+        size_t axis = find_movable_axis(loader, target, wiring);
         if (axis == NONE)
             return -1;
         if (wiring->events[axis] && wiring->events[axis] != event)
@@ -211,6 +259,7 @@ static int add_event(struct loader *loader, const struct entry *event, const str
     for (size_t axis = 0; axis < wiring->model->axis_count; axis++) {
         if (wiring->events[axis] == event) {
             connect_motor(wiring, axis, &terms);
+            object->motors[axis].mode = YOKE_POSITION;
             wiring->model->axes[axis].position = object->motors[axis].inactive;
         }
     }
@@ -229,6 +278,20 @@ static int for_each(struct loader *loader, const struct entry *map, const struct
     return 0;
 }
 
+static void add_default_controls(struct loader *loader, const struct wiring *wiring)
+{
+    const struct model *model = wiring->model;
+    struct terms terms = DEFAULT_TERMS;
+    terms.mode = YOKE_ACTUATOR;
+    for (size_t i = 0; model->native && i < model->native->actuator_count; i++)
+        add_actuator(loader, wiring, i, &terms);
+    for (size_t i = 0; i < model->axis_count; i++) {
+        terms.mode = rotor_on(model, i) ? YOKE_ROTOR : YOKE_EFFORT;
+        if (wiring->object->motors[i].mode == YOKE_POSITION && !wiring->events[i])
+            add_axis_control(loader, wiring, i, &terms);
+    }
+}
+
 int read_controls(struct loader *loader, const struct entry *owner, struct model *model,
                   struct object *object)
 {
@@ -236,22 +299,25 @@ int read_controls(struct loader *loader, const struct entry *owner, struct model
     const struct entry *events = entry_find(owner, "events");
     struct wiring wiring = {model, object,
                             ARENA_NEW(loader->arena, const struct entry *, model->axis_count)};
-    object->motors = ARENA_NEW(loader->arena, struct motor, model->axis_count);
-    for (size_t i = 0; i < model->axis_count; i++)
-        object->motors[i] = (struct motor){
-            .mode = model->axes[i].leader == NONE ? YOKE_POSITION : YOKE_NOT_A_CONTROL,
-            .control = NONE,
-            .kp = NAN,
-            .kd = NAN,
-            .max_effort = model->axes[i].max_effort,
-        };
-
     /* Events take their axes before the controls do, but come after them in OBJ/control. */
     if (for_each(loader, events, &wiring, read_event_targets) < 0 ||
         for_each(loader, controls, &wiring, read_control) < 0)
         return -1;
-    for (size_t i = 0; !controls && i < model->axis_count; i++)
-        if (model->axes[i].leader == NONE && !wiring.events[i])
-            add_axis_control(loader, &wiring, i, &DEFAULT_TERMS);
+    if (!controls)
+        add_default_controls(loader, &wiring);
     return for_each(loader, events, &wiring, add_event);
+}
+
+int add_prescribed_control(struct loader *loader, struct object *object, const char *label,
+                           const char *claim, struct place place)
+{
+    for (size_t i = 0; i < object->control_count; i++)
+        if (!strcmp(object->controls[i].label, label))
+            return report_error(loader->report, place,
+                                "'%s' needs the label '%s', which another control has; rename "
+                                "that, or leave it out of 'controls'",
+                                claim, label);
+    *ARENA_APPEND(loader->arena, object->controls, object->control_count) =
+        (struct control){label, YOKE_PRESCRIBED, claim, .initial = NAN, .axis = NONE};
+    return 0;
 }

@@ -1,5 +1,6 @@
 #include "kernel/scene/keys.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -81,8 +82,24 @@ int check_keys(struct loader *loader, const struct entry *map, const struct key 
 
 int read_keys(struct loader *loader, const struct entry *map, const struct key *keys, void *to)
 {
-    if (check_keys(loader, map, keys) < 0)
-        return -1;
+    return check_keys(loader, map, keys) < 0 ? -1 : read_known_keys(loader, map, keys, to);
+}
+
+const struct key *join_keys(const struct key *first, const struct key *second, struct arena *arena)
+{
+    struct key *keys = NULL;
+    size_t count = 0;
+    for (; first->name; first++)
+        *ARENA_APPEND(arena, keys, count) = *first;
+    do
+        *ARENA_APPEND(arena, keys, count) = *second;
+    while (second++->name);
+    return keys;
+}
+
+int read_known_keys(struct loader *loader, const struct entry *map, const struct key *keys,
+                    void *to)
+{
     for (const struct key *key = keys; key->name; key++) {
         const struct entry *entry = entry_find(map, key->name);
         if (entry && key->read && key->read(loader, entry, (char *)to + key->offset) < 0)
@@ -123,6 +140,21 @@ int check_name(struct loader *loader, const char *kind, const char *name, struct
                         "the %s name '%s' cannot be part of a signal's path; use printable "
                         "characters other than / [ ] * ? and \\",
                         kind, name);
+}
+
+const char *make_name(const char *given, const char *fallback, struct arena *arena)
+{
+    char *name = arena_format(arena, "%.*s", LONGEST_NAME, given);
+    text_make_printable(name);
+    for (char *at = name; (at = strpbrk(at, NOT_IN_NAMES));)
+        *at = '_';
+    return *name ? name : fallback;
+}
+
+bool pattern_matches(const char *pattern, const char *name)
+{
+    /* A model's names may hold a pattern's characters, so the very name always matches. */
+    return !strcmp(pattern, name) || fnmatch(pattern, name, 0) == 0;
 }
 
 int read_text(struct loader *loader, const struct entry *entry, void *to)
@@ -191,6 +223,26 @@ int read_number(struct loader *loader, const struct entry *entry, void *to)
                             "'%.80s' is '%.80s', with a decimal comma; write %.80s", entry->key,
                             text, mended);
     return wrong_value(loader, entry, "a plain number such as 0.5, in SI units or radians");
+}
+
+int read_count(struct loader *loader, const struct entry *entry, size_t least, size_t most,
+               size_t *count)
+{
+    uint64_t whole;
+    if (!number_parse_whole(entry->value->text, &whole) || whole < least || whole > most)
+        return wrong_value(
+            loader, entry,
+            arena_format(loader->arena, "a whole number from %zu to %zu", least, most));
+    *count = (size_t)whole;
+    return 0;
+}
+
+int read_between(struct loader *loader, const struct entry *entry, double least, double most,
+                 const char *expected, double *number)
+{
+    if (read_number(loader, entry, number) < 0)
+        return -1;
+    return *number >= least && *number <= most ? 0 : wrong_value(loader, entry, expected);
 }
 
 int read_positive(struct loader *loader, const struct entry *entry, void *to)
@@ -282,12 +334,9 @@ int read_orientation(struct loader *loader, const struct entry *entry, void *to)
     return 0;
 }
 
-static int read_fraction(struct loader *loader, const struct entry *entry, void *to)
+int read_fraction(struct loader *loader, const struct entry *entry, void *to)
 {
-    const double *number = to;
-    if (read_number(loader, entry, to) < 0)
-        return -1;
-    return *number >= 0 && *number <= 1 ? 0 : wrong_value(loader, entry, "numbers from 0 to 1");
+    return read_between(loader, entry, 0, 1, "numbers from 0 to 1", to);
 }
 
 int read_color(struct loader *loader, const struct entry *entry, void *to)

@@ -28,6 +28,13 @@ int check_keys(struct loader *loader, const struct entry *map, const struct key 
 /* Checks the keys, then reads them in the table's order, so a row may rely on those above it. */
 int read_keys(struct loader *loader, const struct entry *map, const struct key *keys, void *to);
 
+/* Reads those of the keys that the map has, and lets it have others. */
+int read_known_keys(struct loader *loader, const struct entry *map, const struct key *keys,
+                    void *to);
+
+/* One table with the rows of two. */
+const struct key *join_keys(const struct key *first, const struct key *second, struct arena *arena);
+
 /* Reads a flag's text as if it were a key's value, unless it is NULL. */
 int read_flag(struct loader *loader, const char *flag, const char *text, value_reader *read,
               void *to);
@@ -49,6 +56,21 @@ int wrong_value(struct loader *loader, const struct entry *entry, const char *ex
 /* An error unless it can be part of a signal's path. `kind` is "object", "sensor" and so on. */
 int check_name(struct loader *loader, const char *kind, const char *name, struct place place);
 
+/* A name from a file, changed just enough for check_name to accept it; `fallback` if it is empty.
+ */
+const char *make_name(const char *given, const char *fallback, struct arena *arena);
+
+/* True if a name is this shell pattern, or matches it. */
+bool pattern_matches(const char *pattern, const char *name);
+
+/* A whole number from `least` to `most`. */
+int read_count(struct loader *loader, const struct entry *entry, size_t least, size_t most,
+               size_t *count);
+
+/* A number from `least` to `most`. `expected` says so, with the unit. */
+int read_between(struct loader *loader, const struct entry *entry, double least, double most,
+                 const char *expected, double *number);
+
 /* Finds the value among `count` words. */
 int read_choice(struct loader *loader, const struct entry *entry, const char *const *words,
                 size_t count, size_t *index);
@@ -64,6 +86,7 @@ value_reader read_whole;          /* uint64_t */
 value_reader read_number;         /* double, finite */
 value_reader read_positive;       /* the same, above 0 */
 value_reader read_not_negative;   /* the same, 0 or more */
+value_reader read_fraction;       /* the same, from 0 to 1 */
 value_reader read_limit;          /* double; also .inf and -.inf */
 value_reader read_positive_limit; /* double above 0; also .inf */
 value_reader read_vector;         /* struct vec3 */

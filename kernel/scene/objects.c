@@ -1,14 +1,10 @@
 /* An object: where its model comes from, where it stands, and the order of all that changes it. */
-#include <string.h>
-
 #include "kernel/scene/parts.h"
-
-/* An alias makes a copy of a whole model from a few bytes, so the file's size bounds nothing. */
-enum { MOST_OBJECTS = 10000, MOST_LINKS = 200000 };
 
 int read_base(struct loader *loader, const struct entry *entry, void *to)
 {
-    static const char *const words[] = {[BASE_FIXED] = "fixed", [BASE_FREE] = "free"};
+    static const char *const words[] = {
+        [BASE_FIXED] = "fixed", [BASE_FREE] = "free", [BASE_PRESCRIBED] = "prescribed"};
     size_t index;
     if (read_choice(loader, entry, words, COUNT_OF(words), &index) < 0)
         return -1;
@@ -24,9 +20,20 @@ static int read_twist(struct loader *loader, const struct entry *entry, void *to
         return -1;
     model->twist = (struct screw){vec3_load(numbers), vec3_load(numbers + 3)};
     bool moves = vec3_norm(model->twist.linear) > 0 || vec3_norm(model->twist.angular) > 0;
-    if (moves && model->base == BASE_FIXED)
+    if (moves && model->base != BASE_FREE)
         return report_error(loader->report, entry->place,
-                            "a fixed base cannot have a twist; add 'base: free', or take it out");
+                            "a %s base cannot have a twist; give it 'base: free', or take it out",
+                            model->base == BASE_FIXED ? "fixed" : "prescribed");
+    return 0;
+}
+
+static int read_total_mass(struct loader *loader, const struct entry *entry, void *model)
+{
+    double mass;
+    if (read_positive(loader, entry, &mass) < 0)
+        return -1;
+    if (mass != model_mass(model))
+        model_set_mass(model, mass);
     return 0;
 }
 
@@ -34,95 +41,145 @@ static int read_twist(struct loader *loader, const struct entry *entry, void *to
 static const struct key OBJECT_KEYS[] = {
     {.name = "model"},
     {.name = "shape"},
-    {.name = "mass"},
+    {"mass", read_total_mass, .offset = 0},
     {"base", read_base, .offset = 0},
     {"position", read_vector, .offset = offsetof(struct model, pose.position)},
     {"rpy", read_rpy, .offset = offsetof(struct model, pose.rotation)},
     {"orientation", read_orientation, .offset = offsetof(struct model, pose.rotation)},
     {"twist", read_twist, .offset = 0},
-    {"friction", read_model_friction, .offset = 0},
-    {"color", read_model_color, .offset = 0},
+    {"friction", read_into_every_link, .offset = 0},
+    {"restitution", read_into_every_link, .offset = 0},
+    {"texture", read_into_every_link, .offset = 0},
+    {"texture_size", read_into_every_link, .offset = 0},
+    {"color", read_into_every_link, .offset = 0},
     {"self_collide", read_switch, .offset = offsetof(struct model, self_collide)},
     {"joints", read_joint_overrides, .offset = 0},
     {"links", read_link_overrides, .offset = 0},
+    {"rotors", read_rotors, .offset = 0},
+    {.name = "concave"},
+    {.name = "collide"},
+    {.name = "loops"},
     {.name = "controls"},
     {.name = "events"},
     {.name = "initial"},
     {.name = "sensors"},
+    {.name = "watch"},
     {0},
 };
 
-static int make_model(struct loader *loader, const struct entry *entry, struct model *model)
+int make_model(struct loader *loader, const struct entry *entry, struct model *model)
 {
     const struct entry *file = entry_find(entry, "model"), *shape = entry_find(entry, "shape");
     const struct entry *given_mass = entry_find(entry, "mass");
     double mass = NAN;
-    if (given_mass && read_positive(loader, given_mass, &mass) < 0)
+    const char *name;
+    if (check_keys(loader, entry, OBJECT_KEYS) < 0 ||
+        refuse_both(loader, entry, "model", "shape") < 0 ||
+        (given_mass && read_positive(loader, given_mass, &mass) < 0))
         return -1;
-    if (shape)
-        return read_shape(loader, shape, mass, model);
-    if (!file)
+    if (!file && !shape)
         return report_error(loader->report, entry->place,
                             "the object '%s' is made of nothing; give it 'model: FILE', or a "
                             "'shape' such as {box: [1, 1, 1]}",
                             entry->key);
-    const char *name;
-    if (read_text(loader, file, &name) < 0 || model_load(loader, name, file->place, model) < 0)
-        return -1;
-    if (given_mass)
-        model_set_mass(model, mass);
-    return 0;
-}
-
-static int read_object(struct loader *loader, const struct entry *entry, struct model *model,
-                       struct object *object)
-{
-    if (check_keys(loader, entry, OBJECT_KEYS) < 0 ||
-        refuse_both(loader, entry, "model", "shape") < 0 ||
-        refuse_both(loader, entry, "rpy", "orientation") < 0 ||
-        make_model(loader, entry, model) < 0)
+    if (shape ? read_shape(loader, shape, mass, model) < 0
+              : read_text(loader, file, &name) < 0 ||
+                    model_load(loader, name, file->place, model) < 0)
         return -1;
     model->name = entry->key;
-    const struct entry *initial = entry_find(entry, "initial");
-    const struct entry *sensors = entry_find(entry, "sensors");
-    if (read_keys(loader, entry, OBJECT_KEYS, model) < 0 ||
-        read_controls(loader, entry, model, object) < 0 ||
-        (initial && read_initial(loader, initial, model) < 0) ||
-        (sensors && read_sensors(loader, sensors, model, object) < 0))
-        return -1;
-    model_mend_inertia(model, loader->report);
-    model_follow_leaders(model);
     return 0;
 }
 
-int read_objects(struct loader *loader, const struct entry *entry, void *to)
+/* The engine simulates such a file itself, so these would change only Yoke's picture of it. */
+static int refuse_native_keys(struct loader *loader, const struct entry *entry)
 {
-    struct scene *scene = to;
-    struct world *world = &scene->world;
-    if (expect_map(loader, entry) < 0)
-        return -1;
-    world->model_count = entry->value->count;
-    if (world->model_count > MOST_OBJECTS)
-        return report_error(loader->report, entry->place,
-                            "there are %zu objects; a scene holds at most %d", world->model_count,
-                            MOST_OBJECTS);
-    world->models = ARENA_NEW(loader->arena, struct model, world->model_count);
-    scene->objects = ARENA_NEW(loader->arena, struct object, world->model_count);
-    size_t link_count = 0;
-    for (size_t i = 0; i < world->model_count; i++) {
-        const struct entry *object = &entry->value->entries[i];
-        if (world->has_ground && !strcmp(object->key, "ground"))
-            return report_error(loader->report, object->place,
-                                "the name 'ground' is taken by the scene's ground; rename the "
-                                "object, or set 'ground: false'");
-        if (check_name(loader, "object", object->key, object->place) < 0 ||
-            read_object(loader, object, &world->models[i], &scene->objects[i]) < 0)
-            return -1;
-        link_count += world->models[i].link_count;
-        if (link_count > MOST_LINKS)
-            return report_error(loader->report, object->place,
-                                "with '%s' there are %zu links; a scene holds at most %d",
-                                object->key, link_count, MOST_LINKS);
+    static const char *const keys[] = {"base",    "restitution", "self_collide", "rotors",
+                                       "concave", "collide",     "loops"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct entry *given = entry_find(entry, keys[i]);
+        if (given)
+            return report_error(loader->report, given->place,
+                                "'%s' cannot change an MJCF model; say it in that file", keys[i]);
     }
+    return 0;
+}
+
+/* A link with nothing else to show is drawn by its collision shapes, and must stay in view. */
+static void remove_collisions(struct model *model)
+{
+    for (struct link *link = model->links; link < model->links + model->link_count; link++) {
+        if (!link->visual_count) {
+            link->visuals = link->collisions;
+            link->visual_count = link->collision_count;
+        }
+        link->collision_count = 0;
+    }
+}
+
+static int add_base_controls(struct loader *loader, struct place place,
+                             const struct subject *subject)
+{
+    static const char *const labels[] = {"x", "y", "z", "qw", "qx", "qy", "qz", "travel"};
+    struct object *object = subject->object;
+    bool prescribed = subject->model->base == BASE_PRESCRIBED;
+    object->base_control = prescribed ? object->control_count : NONE;
+    for (size_t i = 0; prescribed && i < COUNT_OF(labels); i++)
+        if (add_prescribed_control(loader, object, labels[i], subject->model->name, place) < 0)
+            return -1;
+    return 0;
+}
+
+static int make_devices(struct loader *loader, const struct entry *entry,
+                        const struct subject *subject)
+{
+    const struct entry *loops = entry_find(entry, "loops"), *watch = entry_find(entry, "watch");
+    const struct entry *initial = entry_find(entry, "initial");
+    default_motors(subject->model, subject->object, loader->arena);
+    if ((loops && read_loops(loader, loops, subject) < 0) ||
+        read_controls(loader, entry, subject->model, subject->object) < 0 ||
+        add_base_controls(loader, entry ? entry->place : subject->model->place, subject) < 0 ||
+        (initial && read_initial(loader, initial, subject->model) < 0) ||
+        (watch && read_switch(loader, watch, &subject->object->watched) < 0))
+        return -1;
+    return read_sensors(loader, entry_find(entry, "sensors"), subject);
+}
+
+/* A model file's root link may lie anywhere in the file's own frame, which is what gets placed. */
+static int read_model_keys(struct loader *loader, const struct entry *entry, struct model *model)
+{
+    if (!entry_find(entry, "model"))
+        return read_keys(loader, entry, OBJECT_KEYS, model);
+    struct pose in_file = model->pose;
+    model->pose = POSE_IDENTITY;
+    if (read_keys(loader, entry, OBJECT_KEYS, model) < 0)
+        return -1;
+    if (!entry_find(entry, "twist"))
+        model->twist = screw_rotate(model->pose.rotation, model->twist);
+    model->pose = pose_compose(model->pose, in_file);
+    return 0;
+}
+
+int finish_object(struct loader *loader, const struct entry *entry, const struct subject *subject)
+{
+    struct model *model = subject->model;
+    const struct entry *collide = entry_find(entry, "collide");
+    bool collides = true;
+    if ((model->native && refuse_native_keys(loader, entry) < 0) ||
+        refuse_both(loader, entry, "rpy", "orientation") < 0 ||
+        (entry && read_model_keys(loader, entry, model) < 0) ||
+        (collide && read_switch(loader, collide, &collides) < 0) ||
+        settle_concave(loader, entry, model) < 0)
+        return -1;
+    model->held &= model->base != BASE_FREE;
+    if (model->base != BASE_FREE)
+        model->twist = (struct screw){0};
+    if (make_devices(loader, entry, subject) < 0)
+        return -1;
+    if (model->native)
+        return 0;
+    model_mend_inertia(model, loader->report);
+    model_follow_leaders(model);
+    if (!collides)
+        remove_collisions(model);
     return 0;
 }

@@ -1,18 +1,11 @@
-/* What a scene changes in a model: its joints, its links and its initial state. */
-#include <fnmatch.h>
+/* What a scene changes in a model: its joints and its initial state. */
 #include <string.h>
 
 #include "kernel/scene/parts.h"
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
-/* A model's names may hold a pattern's characters, so the very name always matches. */
-static bool matches(const char *pattern, const char *name)
-{
-    return !strcmp(pattern, name) || fnmatch(pattern, name, 0) == 0;
-}
-
-static const struct key AXIS_KEYS[] = {
+const struct key AXIS_KEYS[] = {
     {"damping", read_not_negative, .offset = offsetof(struct axis, damping)},
     {"friction", read_not_negative, .offset = offsetof(struct axis, friction)},
     {"armature", read_not_negative, .offset = offsetof(struct axis, armature)},
@@ -25,17 +18,24 @@ static const struct key AXIS_KEYS[] = {
     {0},
 };
 
-static int override_axis(struct loader *loader, const struct entry *entry, struct joint *joint,
-                         struct axis *axis)
+const struct key BREAK_KEYS[] = {
+    {"break_force", read_not_negative, .offset = offsetof(struct joint, break_force)},
+    {"break_torque", read_not_negative, .offset = offsetof(struct joint, break_torque)},
+    {0},
+};
+
+int settle_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
+                  struct axis *axis)
 {
-    if (read_keys(loader, entry, AXIS_KEYS, axis) < 0)
-        return -1;
     if (!entry_find(entry, "lower") && !entry_find(entry, "upper"))
         return 0;
     if (axis->lower > axis->upper || axis->lower == INFINITY || axis->upper == -INFINITY)
         return report_error(loader->report, entry->place,
                             "the joint '%s' would range from %s to %s; put 'lower' below 'upper'",
                             axis->name, NUMBER(axis->lower), NUMBER(axis->upper));
+    if (joint->ball)
+        return report_error(loader->report, entry->place,
+                            "the ball joint '%s' cannot have limits; take them out", joint->name);
     /* As if the file had given these limits. */
     axis->position = fmin(fmax(0, axis->lower), axis->upper);
     if (!strcmp(joint->type, "continuous") && (isfinite(axis->lower) || isfinite(axis->upper)))
@@ -43,22 +43,90 @@ static int override_axis(struct loader *loader, const struct entry *entry, struc
     return 0;
 }
 
-static int override_axes(struct loader *loader, const struct entry *entry, struct model *model)
+/* Makes the axis, and those that follow it, follow the head of the named joint's chain. */
+static int read_mimic(struct loader *loader, const struct entry *entry, struct model *model,
+                      size_t index)
 {
-    bool matched = false;
-    for (size_t i = 0; i < model->axis_count; i++) {
-        struct axis *axis = &model->axes[i];
-        struct joint *joint = &model->joints[axis->joint];
-        if (!matches(entry->key, axis->name) && !matches(entry->key, joint->name))
+    struct gear {
+        const char *joint;
+        double multiplier, offset;
+    } gear = {.multiplier = 1};
+    static const struct key keys[] = {
+        {"joint", read_text, offsetof(struct gear, joint), .required = true},
+        {"multiplier", read_number, .offset = offsetof(struct gear, multiplier)},
+        {"offset", read_number, .offset = offsetof(struct gear, offset)},
+        {0},
+    };
+    if (read_keys(loader, entry, keys, &gear) < 0)
+        return -1;
+    size_t leader = model_find_axis(model, gear.joint, entry->place, loader->report);
+    if (leader == NONE)
+        return -1;
+    const struct axis named = model->axes[leader];
+    if (named.leader != NONE) {
+        gear.offset += gear.multiplier * named.offset;
+        gear.multiplier *= named.multiplier;
+        leader = named.leader;
+    }
+    if (leader == index || model->joints[named.joint].ball ||
+        model->joints[model->axes[index].joint].ball)
+        return report_error(loader->report, entry->place,
+                            "'%s' cannot mimic '%s'; name a joint that does not follow it, and no "
+                            "ball joint",
+                            model->axes[index].name, gear.joint);
+    for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
+        bool itself = axis == &model->axes[index];
+        if (!itself && axis->leader != index)
+            continue;
+        axis->offset = itself ? gear.offset : axis->offset + axis->multiplier * gear.offset;
+        axis->multiplier = gear.multiplier * (itself ? 1 : axis->multiplier);
+        axis->leader = leader;
+        if (!(fabs(axis->multiplier) < 1e16 && fabs(axis->offset) < 1e16))
+            return wrong_value(loader, entry, "a multiplier and an offset below 1e16");
+    }
+    return 0;
+}
+
+/* Returns whether the entry is about this joint, or -1. */
+static int override_joint(struct loader *loader, const struct entry *entry, struct model *model,
+                          struct joint *joint)
+{
+    const struct entry *mimic = entry_find(entry, "mimic");
+    bool whole = pattern_matches(entry->key, joint->name);
+    bool matched = whole && (entry_find(entry, "break_force") || entry_find(entry, "break_torque"));
+    for (size_t i = joint->first_axis; i < joint->first_axis + joint->axis_count; i++) {
+        if (!whole && !pattern_matches(entry->key, model->axes[i].name))
             continue;
         matched = true;
-        if (override_axis(loader, entry, joint, axis) < 0)
+        if (read_known_keys(loader, entry, AXIS_KEYS, &model->axes[i]) < 0 ||
+            settle_limits(loader, entry, joint, &model->axes[i]) < 0 ||
+            (mimic && read_mimic(loader, mimic, model, i) < 0))
             return -1;
+    }
+    return matched && read_known_keys(loader, entry, BREAK_KEYS, joint) < 0 ? -1 : matched;
+}
+
+static int override_joints(struct loader *loader, const struct entry *entry, struct model *model)
+{
+    static const struct key mimic[] = {{.name = "mimic"}, {0}};
+    const struct key *keys = join_keys(BREAK_KEYS, mimic, loader->arena);
+    if (check_keys(loader, entry, join_keys(AXIS_KEYS, keys, loader->arena)) < 0)
+        return -1;
+    for (const struct key *key = keys; model->native && key->name; key++)
+        if (entry_find(entry, key->name))
+            return report_error(loader->report, entry->place,
+                                "'%s' cannot change an MJCF model; take it out", key->name);
+    bool matched = false;
+    for (struct joint *joint = model->joints; joint < model->joints + model->joint_count; joint++) {
+        int result = joint->hidden ? 0 : override_joint(loader, entry, model, joint);
+        if (result < 0)
+            return -1;
+        matched |= result;
     }
     if (matched)
         return 0;
     struct hint hint = {.wrong = entry->key};
-    for (size_t i = 0; i < model->axis_count; i++)
+    for (size_t i = 0; i < model->axis_count && !model->axes[i].hidden; i++)
         hint_offer(&hint, model->axes[i].name);
     return report_error(loader->report, entry->place, "'%.80s' matches no moving joint of '%s'; %s",
                         entry->key, model->name, hint_text(&hint));
@@ -69,96 +137,9 @@ int read_joint_overrides(struct loader *loader, const struct entry *entry, void 
     if (expect_map(loader, entry) < 0)
         return -1;
     for (size_t i = 0; i < entry->value->count; i++)
-        if (override_axes(loader, &entry->value->entries[i], to) < 0)
+        if (override_joints(loader, &entry->value->entries[i], to) < 0)
             return -1;
     return 0;
-}
-
-static int read_link_mass(struct loader *loader, const struct entry *entry, void *link)
-{
-    double mass;
-    if (read_not_negative(loader, entry, &mass) < 0)
-        return -1;
-    link_set_mass(link, mass);
-    return 0;
-}
-
-static int read_link_friction(struct loader *loader, const struct entry *entry, void *link)
-{
-    double friction;
-    if (read_not_negative(loader, entry, &friction) < 0)
-        return -1;
-    link_set_friction(link, friction);
-    return 0;
-}
-
-/* Collision shapes get it too, since they are drawn where a link has nothing else. */
-static int read_link_color(struct loader *loader, const struct entry *entry, void *to)
-{
-    struct link *link = to;
-    float color[4];
-    if (read_color(loader, entry, color) < 0)
-        return -1;
-    for (size_t i = 0; i < link->visual_count; i++)
-        memcpy(link->visuals[i].color, color, sizeof color);
-    for (size_t i = 0; i < link->collision_count; i++)
-        memcpy(link->collisions[i].color, color, sizeof color);
-    return 0;
-}
-
-static const struct key LINK_KEYS[] = {
-    {"mass", read_link_mass, .offset = 0},
-    {"friction", read_link_friction, .offset = 0},
-    {"color", read_link_color, .offset = 0},
-    {0},
-};
-
-static int override_links(struct loader *loader, const struct entry *entry, struct model *model)
-{
-    bool matched = false;
-    for (size_t i = 0; i < model->link_count; i++) {
-        if (!matches(entry->key, model->links[i].name))
-            continue;
-        matched = true;
-        if (read_keys(loader, entry, LINK_KEYS, &model->links[i]) < 0)
-            return -1;
-    }
-    if (matched)
-        return 0;
-    struct hint hint = {.wrong = entry->key};
-    for (size_t i = 0; i < model->link_count; i++)
-        hint_offer(&hint, model->links[i].name);
-    return report_error(loader->report, entry->place, "'%.80s' matches no link of '%s'; %s",
-                        entry->key, model->name, hint_text(&hint));
-}
-
-int read_link_overrides(struct loader *loader, const struct entry *entry, void *to)
-{
-    if (expect_map(loader, entry) < 0)
-        return -1;
-    for (size_t i = 0; i < entry->value->count; i++)
-        if (override_links(loader, &entry->value->entries[i], to) < 0)
-            return -1;
-    return 0;
-}
-
-static int read_into_every_link(struct loader *loader, const struct entry *entry,
-                                value_reader *read, struct model *model)
-{
-    for (size_t i = 0; i < model->link_count; i++)
-        if (read(loader, entry, &model->links[i]) < 0)
-            return -1;
-    return 0;
-}
-
-int read_model_friction(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_into_every_link(loader, entry, read_link_friction, to);
-}
-
-int read_model_color(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_into_every_link(loader, entry, read_link_color, to);
 }
 
 size_t find_independent_axis(struct loader *loader, const struct entry *entry,

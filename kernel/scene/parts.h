@@ -5,28 +5,107 @@
 #include "kernel/scene/keys.h"
 #include "kernel/scene/scene.h"
 
+/* An alias makes a copy of a whole model from a few bytes, so the file's size bounds nothing. */
+enum { MOST_OBJECTS = 10000, MOST_LINKS = 200000 };
+
+/* Within these, a step's wall-clock time is a sound number of nanoseconds. */
+#define SHORTEST_STEP 1e-9
+#define LONGEST_STEP 3600.0
+
+/* A copy of `count` items with room for `more`. */
+void *copy_wider(struct arena *arena, const void *items, size_t count, size_t more, size_t size);
+#define WIDEN(arena, items, count, more)                                                           \
+    copy_wider((arena), (items), (count), (more), sizeof *(items))
+
+/* ---- Where files come from ---- */
+
+/* A loader that searches these folders. Nothing is read yet. */
+struct loader scene_loader(const struct scene_flags *flags, struct words paths, const char *engine,
+                           struct arena *arena, struct report *report);
+
+/* Where a path from the command line leads. */
+const char *with_root(const struct loader *loader, const char *path);
+
+/* Absolute paths as they would be without the loader's root. */
+struct words without_root(const struct loader *loader, struct words paths);
+
+/* Sets scene->files and scene->arguments. `base` is the flag's value, or NULL. */
+void note_sources(struct loader *loader, const char *base, struct scene *scene);
+
+/* The folders in scene->arguments. */
+struct words scene_search_folders(const struct scene *scene, struct arena *arena);
+
 /* ---- Into a struct scene ---- */
 
-value_reader read_objects;  /* after the ground and the paths */
+/* Takes a file's models, which have no devices yet, and what it says of the whole world. */
+int adopt_file(struct loader *loader, const struct model_file *file, struct place place,
+               struct scene *scene);
+
+/* Adds the entries of `objects`, which may be NULL, to the adopted models, and gives all their
+ * devices. Call after the clock, the origin and the ground. */
+int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene);
+
 value_reader read_channels; /* after the objects */
-value_reader read_adapters;
-value_reader read_fmus; /* after the channels and the adapters, to which it adds */
+value_reader read_fmus;     /* after the channels and the adapters, to which it adds */
+
+/* After the objects. `adapters` may be NULL. */
+int read_adapters(struct loader *loader, const struct entry *adapters, struct scene *scene);
 
 /* Call last. Either entry is NULL if the scene lacks it. */
 int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,
                   struct scene *scene);
 
-/* Makes the model in scene->file the only object. `base` is the flag's value, or NULL. */
-int wrap_bare_model(struct loader *loader, const char *base, struct scene *scene);
+/* Makes a scene of the model or world in scene->file. `base` is the flag's value, or NULL. */
+int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene);
+
+/* ---- One object ---- */
+
+struct subject {
+    struct scene *scene;
+    struct model *model;
+    struct object *object; /* zeroed at first */
+    bool late;             /* it is added to a scene that runs */
+};
+
+int check_object_name(struct loader *loader, const struct scene *scene, const char *name,
+                      struct place place);
+
+/* Loads the entry's `model` or `shape`, and names it after the entry. */
+int make_model(struct loader *loader, const struct entry *entry, struct model *model);
+
+/* Applies the rest of the entry, or with NULL only the defaults, and makes the devices. */
+int finish_object(struct loader *loader, const struct entry *entry, const struct subject *subject);
+
+/* Into a struct shape. */
+extern const struct key SURFACE_KEYS[];
 
 /* ---- Into a struct model ---- */
 
 value_reader read_base;
 value_reader read_joint_overrides;
 value_reader read_link_overrides;
-value_reader read_model_friction;
-value_reader read_model_color;
+value_reader read_rotors;
 value_reader read_initial; /* after the events, whose starting positions it overrides */
+
+/* For an object's own entry: reads one of SURFACE_KEYS into every link. */
+value_reader read_into_every_link;
+
+/* Into a struct link, and a struct axis. */
+extern const struct key LINK_KEYS[], AXIS_KEYS[];
+
+/* Into a struct joint. */
+extern const struct key BREAK_KEYS[];
+
+/* After AXIS_KEYS: checks the limits that the entry gives, and starts the axis within them. */
+int settle_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
+                  struct axis *axis);
+
+/* True for the root, and for links that are welded to it. */
+bool is_part_of_root(const struct model *model, size_t link);
+
+/* Once the base is final: only what is part of a fixed base stays concave. `owner` is the
+ * object's entry, or NULL. */
+int settle_concave(struct loader *loader, const struct entry *owner, struct model *model);
 
 /* `mass` may be NAN. */
 int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model);
@@ -39,14 +118,46 @@ size_t find_independent_axis(struct loader *loader, const struct entry *entry,
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,
                        double *position);
 
+/* NULL if the axis has none. */
+struct rotor *rotor_on(const struct model *model, size_t axis);
+
 /* ---- Into a struct object ---- */
+
+struct motor passive_motor(const struct axis *axis);
+
+/* What each axis does until a control or an event takes it: YOKE_POSITION for those that are
+ * controlled by default. */
+void default_motors(const struct model *model, struct object *object, struct arena *arena);
+
+/* Carries out an object's `loops`, after default_motors. */
+int read_loops(struct loader *loader, const struct entry *entry, const struct subject *subject);
+
+/* Makes a link hidden and all but weightless. */
+void make_stub(struct link *link);
+
+/* Takes a weld away, and makes a stub of its twin. world_match_twins gives the mass back. */
+void drop_weld(struct model *model, size_t weld);
 
 /* The `controls` and `events` of an object's entry; with NULL, the defaults. Moves the events' axes
  * to their inactive targets. */
 int read_controls(struct loader *loader, const struct entry *owner, struct model *model,
                   struct object *object);
 
-int read_sensors(struct loader *loader, const struct entry *entry, const struct model *model,
-                 struct object *object);
+/* Adds a control of a base or a gimbal, unless its label is taken. */
+int add_prescribed_control(struct loader *loader, struct object *object, const char *label,
+                           const char *claim, struct place place);
+
+/* The file's sensors and those in `sensors`, which may be NULL; after the controls. */
+int read_sensors(struct loader *loader, const struct entry *sensors, const struct subject *subject);
+
+bool has_optics(const struct sensor *sensor);
+
+/* Reads a camera's or a lidar's own keys. The entry may also have `others`. */
+int read_optics(struct loader *loader, const struct entry *entry, const struct key *others,
+                struct sensor *sensor);
+
+/* Checks the size, and makes the period whole steps. */
+int settle_optics(struct loader *loader, struct place place, double step_size,
+                  struct sensor *sensor);
 
 #endif

@@ -5,14 +5,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "kernel/model/uri.h"
 #include "kernel/scene/parts.h"
 #include "shm/util/number.h"
 
 enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
+enum { DEFAULT_SPARE_VALUES = 4096, MOST_SPARE_VALUES = 1 << 22 };
+enum { MEGABYTE = 1 << 20, DEFAULT_SPARE_MEGABYTES = 8, MOST_SPARE_MEGABYTES = 1024 };
 
-/* Within these, a step's wall-clock time is a sound number of nanoseconds. */
-#define SHORTEST_STEP 1e-9
-#define LONGEST_STEP 3600.0
+#define DEFAULT_ENGINE "mujoco"
 #define SLOWEST_FACTOR 1e-6
 
 static int read_version(struct loader *loader, const struct entry *entry)
@@ -37,12 +38,8 @@ static int read_engine(struct loader *loader, const struct entry *entry, void *t
 
 static int read_step(struct loader *loader, const struct entry *entry, void *to)
 {
-    const double *step = to;
-    if (read_number(loader, entry, to) < 0)
-        return -1;
-    if (*step < SHORTEST_STEP || *step > LONGEST_STEP)
-        return wrong_value(loader, entry, "seconds from 1e-9 to 3600, such as 0.001");
-    return 0;
+    return read_between(loader, entry, SHORTEST_STEP, LONGEST_STEP,
+                        "seconds from 1e-9 to 3600, such as 0.001", to);
 }
 
 static int read_mode(struct loader *loader, const struct entry *entry, void *to)
@@ -80,15 +77,10 @@ static int read_clock(struct loader *loader, const struct entry *entry, void *sc
 
 static int read_ground(struct loader *loader, const struct entry *entry, void *to)
 {
-    static const struct key keys[] = {
-        {"friction", read_not_negative, .offset = offsetof(struct shape, friction)},
-        {"color", read_color, .offset = offsetof(struct shape, color)},
-        {0},
-    };
     struct world *world = to;
     if (entry->value->kind == NODE_MAP) {
         world->has_ground = true;
-        return read_keys(loader, entry, keys, &world->ground);
+        return read_keys(loader, entry, SURFACE_KEYS, &world->ground);
     }
     if (read_switch(loader, entry, &world->has_ground) < 0)
         return wrong_value(loader, entry, "true, false, or a map such as {friction: 0.8}");
@@ -107,7 +99,9 @@ static int read_paths(struct loader *loader, const struct entry *entry, void *to
         struct stat status;
         if (read_text(loader, &item, &path) < 0)
             return -1;
-        if (slash && *path != '/')
+        if (*path == '/')
+            path = uri_rooted(loader, path, loader->arena);
+        else if (slash)
             path = arena_format(loader->arena, "%.*s/%s", (int)(slash - file), file, path);
         /* Not an error: one scene may list where each of several machines keeps its models. */
         if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
@@ -120,13 +114,19 @@ static int read_paths(struct loader *loader, const struct entry *entry, void *to
 
 static int read_participants(struct loader *loader, const struct entry *entry, void *to)
 {
-    uint64_t count;
-    if (!number_parse_whole(entry->value->text, &count) || count < FEWEST_PARTICIPANTS ||
-        count > MOST_PARTICIPANTS)
-        return wrong_value(loader, entry,
-                           arena_format(loader->arena, "a whole number from %d to %d",
-                                        FEWEST_PARTICIPANTS, MOST_PARTICIPANTS));
-    *(size_t *)to = (size_t)count;
+    return read_count(loader, entry, FEWEST_PARTICIPANTS, MOST_PARTICIPANTS, to);
+}
+
+static int read_spare_values(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_count(loader, entry, 0, MOST_SPARE_VALUES, to);
+}
+
+static int read_spare_geometry(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_count(loader, entry, 0, MOST_SPARE_MEGABYTES, to) < 0)
+        return -1;
+    *(size_t *)to *= MEGABYTE;
     return 0;
 }
 
@@ -134,36 +134,84 @@ static int read_limits(struct loader *loader, const struct entry *entry, void *s
 {
     static const struct key keys[] = {
         {"participants", read_participants, .offset = offsetof(struct scene, most_participants)},
+        {"values", read_spare_values, .offset = offsetof(struct scene, spare_values)},
+        {"geometry", read_spare_geometry, .offset = offsetof(struct scene, spare_geometry)},
         {0},
     };
     return read_keys(loader, entry, keys, scene);
 }
 
+static int read_latitude(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_between(loader, entry, -90, 90, "degrees from -90 to 90", to);
+}
+
+static int read_longitude(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_between(loader, entry, -180, 180, "degrees from -180 to 180", to);
+}
+
+static int read_origin(struct loader *loader, const struct entry *entry, void *to)
+{
+    static const struct key keys[] = {
+        {"latitude", read_latitude, offsetof(struct geodetic, latitude), .required = true},
+        {"longitude", read_longitude, offsetof(struct geodetic, longitude), .required = true},
+        {"altitude", read_number, .offset = offsetof(struct geodetic, altitude)},
+        {0},
+    };
+    struct scene *scene = to;
+    scene->has_origin = true;
+    scene->origin = (struct geodetic){0};
+    return read_keys(loader, entry, keys, &scene->origin);
+}
+
+static int read_world(struct loader *loader, const struct entry *entry, void *scene)
+{
+    const char *name;
+    struct model_file file;
+    if (read_text(loader, entry, &name) < 0 ||
+        model_file_load(loader, name, entry->place, &file) < 0)
+        return -1;
+    if (file.kind != FILE_SDF_WORLD)
+        return report_error(loader->report, entry->place,
+                            "'%.200s' holds one model and no SDF <world>; list it under 'objects'",
+                            name);
+    return adopt_file(loader, &file, entry->place, scene);
+}
+
+/* The world comes before the keys that win over it. Those without a reader come after the rest. */
 static const struct key SCENE_KEYS[] = {
     {.name = "version"},
     {"engine", read_engine, .offset = 0},
+    {"paths", read_paths, .offset = 0},
+    {"world", read_world, .offset = 0},
     {"clock", read_clock, .offset = 0},
     {"gravity", read_vector, .offset = offsetof(struct scene, world.gravity)},
+    {"origin", read_origin, .offset = 0},
     {"ground", read_ground, .offset = offsetof(struct scene, world)},
     {"seed", read_whole, .offset = offsetof(struct scene, seed)},
-    {"paths", read_paths, .offset = 0},
     {"limits", read_limits, .offset = 0},
-    {"objects", read_objects, .offset = 0},
-    {"channels", read_channels, .offset = 0},
-    {"adapters", read_adapters, .offset = 0},
-    {"fmus", read_fmus, .offset = 0},
+    {.name = "objects"},
+    {.name = "channels"},
+    {.name = "adapters"},
+    {.name = "fmus"},
     {0},
 };
 
 static int read_scene(struct loader *loader, const struct entry *root, struct scene *scene)
 {
+    const struct entry *version = entry_find(root, "version"), *fmus = entry_find(root, "fmus");
+    const struct entry *objects = entry_find(root, "objects");
+    const struct entry *channels = entry_find(root, "channels");
     /* The version comes first, since it explains the unknown keys of a newer scene. */
-    const struct entry *version = entry_find(root, "version");
     if ((version && read_version(loader, version) < 0) ||
-        read_keys(loader, root, SCENE_KEYS, scene) < 0)
+        read_keys(loader, root, SCENE_KEYS, scene) < 0 ||
+        read_objects(loader, objects, scene) < 0 ||
+        (channels && read_channels(loader, channels, scene) < 0) ||
+        read_adapters(loader, entry_find(root, "adapters"), scene) < 0 ||
+        (fmus && read_fmus(loader, fmus, scene) < 0))
         return -1;
-    return read_wait_for(loader, entry_find(entry_find(root, "clock"), "wait_for"),
-                         entry_find(root, "objects"), scene);
+    return read_wait_for(loader, entry_find(entry_find(root, "clock"), "wait_for"), objects, scene);
 }
 
 /* `clock` is the scene's entry, or NULL. */
@@ -177,7 +225,8 @@ static int apply_flags(struct loader *loader, const struct scene_flags *flags,
         read_flag(loader, "--mode", flags->mode, read_mode, &scene->mode) < 0 ||
         read_flag(loader, "--rtf", factor, read_factor, &scene->real_time_factor) < 0)
         return -1;
-    if (isnan(scene->real_time_factor))
+    /* A 0 in the file was written for lockstep, so the flag's mode brings its own default. */
+    if (isnan(scene->real_time_factor) || (flags->mode && !factor && scene->real_time_factor == 0))
         scene->real_time_factor = scene->mode == YOKE_REALTIME ? 1 : 0;
     if (scene->mode != YOKE_REALTIME || scene->real_time_factor > 0)
         return 0;
@@ -191,10 +240,12 @@ static struct scene default_scene(const char *file)
 {
     return (struct scene){
         .file = file,
-        .engine = "mujoco",
+        .engine = DEFAULT_ENGINE,
         .mode = YOKE_LOCKSTEP,
         .real_time_factor = NAN, /* until the mode is final */
         .most_participants = DEFAULT_PARTICIPANTS,
+        .spare_values = DEFAULT_SPARE_VALUES,
+        .spare_geometry = (size_t)DEFAULT_SPARE_MEGABYTES * MEGABYTE,
         .world = {.step_size = 0.001,
                   .gravity = {0, 0, -9.81},
                   .ground = {.type = YOKE_PLANE,
@@ -204,30 +255,40 @@ static struct scene default_scene(const char *file)
     };
 }
 
-int scene_load(struct scene *scene, const char *file, const struct scene_flags *flags,
-               struct arena *arena, struct report *report)
+static int read_file(struct loader *loader, const struct scene_flags *flags, struct scene *scene)
 {
-    struct loader loader = {.arena = arena, .report = report};
-    for (size_t i = 0; i < flags->paths.count; i++)
-        *ARENA_APPEND(arena, loader.paths.items, loader.paths.count) = flags->paths.items[i];
-    *scene = default_scene(arena_text(arena, file));
-
     char *bytes;
     size_t size;
-    if (loader_read_file(&loader, scene->file, NOWHERE, &bytes, &size) < 0)
+    if (loader_read_file(loader, scene->file, NOWHERE, &bytes, &size) < 0)
         return -1;
     if (loader_is_model(bytes, size)) {
-        if (wrap_bare_model(&loader, flags->base, scene) < 0)
+        if (wrap_bare_file(loader, flags->base, scene) < 0)
             return -1;
-        return apply_flags(&loader, flags, NULL, scene);
+        return apply_flags(loader, flags, NULL, scene);
     }
     if (flags->base)
-        return report_error(report, (struct place){scene->file, 0},
+        return report_error(loader->report, (struct place){scene->file, 0},
                             "--base is for a bare model, and this is a scene; give the object a "
                             "'base' key instead");
     struct entry root;
-    if (document_parse(scene->file, bytes, size, &root, arena, report) < 0 ||
-        read_scene(&loader, &root, scene) < 0)
+    if (document_parse(scene->file, bytes, size, &root, loader->arena, loader->report) < 0)
         return -1;
-    return apply_flags(&loader, flags, entry_find(&root, "clock"), scene);
+    const struct entry *engine = entry_find(&root, "engine");
+    if (engine && !flags->engine)
+        loader->engine = engine->value->text;
+    if (read_scene(loader, &root, scene) < 0)
+        return -1;
+    return apply_flags(loader, flags, entry_find(&root, "clock"), scene);
+}
+
+int scene_load(struct scene *scene, const char *file, const struct scene_flags *flags,
+               struct arena *arena, struct report *report)
+{
+    const char *engine = flags->engine ? flags->engine : DEFAULT_ENGINE;
+    struct loader loader = scene_loader(flags, flags->paths, engine, arena, report);
+    *scene = default_scene(arena_text(arena, with_root(&loader, file)));
+    if (read_file(&loader, flags, scene) < 0)
+        return -1;
+    note_sources(&loader, flags->base, scene);
+    return 0;
 }

@@ -48,15 +48,29 @@ static int await_claim(struct loader *loader, const struct entry *item, struct c
                         name, hint_text(&hint));
 }
 
+/* Gimbals' controls come last. */
+static size_t count_before_gimbals(const struct object *object)
+{
+    for (size_t i = 0; i < object->sensor_count; i++)
+        if (object->sensors[i].optics.gimbal)
+            return object->sensors[i].gimbal;
+    return object->control_count;
+}
+
 int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,
                   struct scene *scene)
 {
     struct claims claims = {.end = &claims.first};
+    struct table controlled = {0};
+    for (size_t i = 0; !wait_for && objects && i < objects->value->count; i++)
+        if (entry_find(&objects->value->entries[i], "controls"))
+            table_put(&controlled, objects->value->entries[i].key, scene, loader->arena);
     for (size_t i = 0; i < scene->world.model_count; i++) {
         const struct object *object = &scene->objects[i];
-        bool awaited = !wait_for && entry_find(&objects->value->entries[i], "controls");
+        size_t awaited =
+            table_get(&controlled, scene->world.models[i].name) ? count_before_gimbals(object) : 0;
         for (size_t c = 0; c < object->control_count; c++)
-            add_claim(&claims, &object->controls[c], awaited, loader->arena);
+            add_claim(&claims, &object->controls[c], c < awaited, loader->arena);
     }
     for (size_t i = 0; i < scene->channel_count; i++)
         for (size_t c = 0; c < scene->channels[i].control_count; c++)

@@ -1,0 +1,126 @@
+/* Which objects a scene has: the models of a world or a bare file, then those that it lists. */
+#include <string.h>
+
+#include "kernel/model/table.h"
+#include "kernel/scene/parts.h"
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+static int check_count(struct loader *loader, size_t count, struct place place)
+{
+    if (count <= MOST_OBJECTS)
+        return 0;
+    return report_error(loader->report, place, "there are %zu objects; a scene holds at most %d",
+                        count, MOST_OBJECTS);
+}
+
+static int name_models(struct loader *loader, struct world *world)
+{
+    struct table taken = {0};
+    for (struct model *model = world->models; model < world->models + world->model_count; model++) {
+        model->name = make_name(model->name, "model", loader->arena);
+        if (table_get(&taken, model->name))
+            return report_error(loader->report, model->place,
+                                "two models would both be called '%s'; rename one", model->name);
+        table_put(&taken, model->name, model, loader->arena);
+        for (struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
+            if (weld->other_model)
+                weld->other_model = make_name(weld->other_model, "model", loader->arena);
+    }
+    return 0;
+}
+
+int adopt_file(struct loader *loader, const struct model_file *file, struct place place,
+               struct scene *scene)
+{
+    struct world *world = &scene->world;
+    if (check_count(loader, file->model_count, place) < 0)
+        return -1;
+    if (file->step_size < SHORTEST_STEP || file->step_size > LONGEST_STEP)
+        return report_error(loader->report, place,
+                            "the file asks for a step of %s s; expected 1e-9 to 3600",
+                            NUMBER(file->step_size));
+    if (!isnan(file->step_size))
+        world->step_size = file->step_size;
+    if (!isnan(file->gravity.x))
+        world->gravity = file->gravity;
+    scene->has_origin = !isnan(file->origin[0]);
+    if (scene->has_origin)
+        scene->origin = (struct geodetic){file->origin[0], file->origin[1], file->origin[2]};
+    world->model_count = file->model_count;
+    world->models = file->models;
+    return name_models(loader, world);
+}
+
+int check_object_name(struct loader *loader, const struct scene *scene, const char *name,
+                      struct place place)
+{
+    if (scene->world.has_ground && !strcmp(name, "ground"))
+        return report_error(loader->report, place,
+                            "the name 'ground' is taken by the scene's ground; rename the object, "
+                            "or set 'ground: false'");
+    return check_name(loader, "object", name, place);
+}
+
+/* The model that an entry is about: a new one, or one of the first `adopted`. */
+static struct model *model_for(struct loader *loader, const struct entry *entry,
+                               struct world *world, size_t adopted)
+{
+    bool own = entry_find(entry, "model") || entry_find(entry, "shape");
+    for (size_t i = 0; i < adopted; i++) {
+        if (strcmp(world->models[i].name, entry->key) != 0)
+            continue;
+        if (!own)
+            return &world->models[i];
+        report_keep(loader->report, entry->place,
+                    "the world already has a model '%s'; rename this object, or leave out 'model' "
+                    "and 'shape' to add settings to that one",
+                    entry->key);
+        return NULL;
+    }
+    if (own || !adopted)
+        return &world->models[world->model_count++];
+    struct hint hint = {.wrong = entry->key};
+    for (size_t i = 0; i < adopted; i++)
+        hint_offer(&hint, world->models[i].name);
+    report_keep(loader->report, entry->place,
+                "'%.80s' has no 'model' or 'shape', and the world has none of that name; %s",
+                entry->key, hint_text(&hint));
+    return NULL;
+}
+
+int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene)
+{
+    struct world *world = &scene->world;
+    size_t adopted = world->model_count, listed = objects ? objects->value->count : 0;
+    if (objects && (expect_map(loader, objects) < 0 ||
+                    check_count(loader, adopted + listed, objects->place) < 0))
+        return -1;
+    struct model *models = WIDEN(loader->arena, world->models, adopted, listed);
+    world->models = models;
+    scene->objects = ARENA_NEW(loader->arena, struct object, adopted + listed);
+    const struct entry **entries = ARENA_NEW(loader->arena, const struct entry *, adopted + listed);
+    for (size_t i = 0; i < listed; i++) {
+        const struct model *model = model_for(loader, &objects->value->entries[i], world, adopted);
+        if (!model)
+            return -1;
+        entries[model - models] = &objects->value->entries[i];
+    }
+    size_t link_count = 0;
+    for (size_t i = 0; i < world->model_count; i++) {
+        struct subject subject = {scene, &models[i], &scene->objects[i], .late = false};
+        struct place place = entries[i] ? entries[i]->place : models[i].place;
+        const char *name = entries[i] ? entries[i]->key : models[i].name;
+        if (check_object_name(loader, scene, name, place) < 0 ||
+            (i >= adopted && make_model(loader, entries[i], &models[i]) < 0) ||
+            finish_object(loader, entries[i], &subject) < 0)
+            return -1;
+        link_count += models[i].link_count;
+        if (link_count > MOST_LINKS)
+            return report_error(loader->report, place,
+                                "with '%s' there are %zu links; a scene holds at most %d", name,
+                                link_count, MOST_LINKS);
+    }
+    world_match_twins(world);
+    return 0;
+}

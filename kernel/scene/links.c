@@ -1,0 +1,99 @@
+/* What a scene changes in a model's links. */
+#include <string.h>
+
+#include "kernel/model/inertia.h"
+#include "kernel/scene/parts.h"
+#include "shm/util/text.h"
+
+static int read_link_mass(struct loader *loader, const struct entry *entry, void *link)
+{
+    double mass;
+    if (read_not_negative(loader, entry, &mass) < 0)
+        return -1;
+    link_set_mass(link, mass);
+    return 0;
+}
+
+static int read_link_inertia(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct link *link = to;
+    double given[6] = {0};
+    if (read_numbers(loader, entry, read_number, entry->value->count == 3 ? 3 : 6,
+                     "[xx, yy, zz] or [xx, yy, zz, xy, xz, yz]", given) < 0)
+        return -1;
+    if (given[0] <= 0 || given[1] <= 0 || given[2] <= 0)
+        return wrong_value(loader, entry, "moments xx, yy and zz above 0");
+    if (link->mass == 0)
+        return report_error(loader->report, entry->place,
+                            "the link '%s' has no mass; give it a 'mass' too", link->name);
+    struct tensor whole = {given[0], given[1], given[2], given[3], given[4], given[5]};
+    link->inertia = tensor_scale(whole, 1 / (double)(link->twin_count + 1));
+    return 0;
+}
+
+/* Collision shapes get the looks too, since they are drawn where a link has nothing else. */
+static int read_surface(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct link *link = to;
+    struct shape unused = {0};
+    const struct key *key = SURFACE_KEYS;
+    while (strcmp(key->name, entry->key) != 0)
+        key++;
+    int result = key->read(loader, entry, (char *)&unused + key->offset);
+    for (size_t i = 0; result == 0 && i < link->visual_count; i++)
+        result = key->read(loader, entry, (char *)&link->visuals[i] + key->offset);
+    for (size_t i = 0; result == 0 && i < link->collision_count; i++)
+        result = key->read(loader, entry, (char *)&link->collisions[i] + key->offset);
+    return result;
+}
+
+const struct key LINK_KEYS[] = {
+    {"mass", read_link_mass, .offset = 0},
+    {"center", read_vector, .offset = offsetof(struct link, center)},
+    {"inertia", read_link_inertia, .offset = 0},
+    {"friction", read_surface, .offset = 0},
+    {"restitution", read_surface, .offset = 0},
+    {"texture", read_surface, .offset = 0},
+    {"texture_size", read_surface, .offset = 0},
+    {"color", read_surface, .offset = 0},
+    {0},
+};
+
+static int override_links(struct loader *loader, const struct entry *entry, struct model *model)
+{
+    bool matched = false;
+    for (size_t i = 0; i < model->link_count; i++) {
+        if (model->links[i].hidden || !pattern_matches(entry->key, model->links[i].name))
+            continue;
+        matched = true;
+        if (read_keys(loader, entry, LINK_KEYS, &model->links[i]) < 0)
+            return -1;
+    }
+    if (matched)
+        return 0;
+    struct hint hint = {.wrong = entry->key};
+    for (size_t i = 0; i < model->link_count; i++)
+        if (!model->links[i].hidden)
+            hint_offer(&hint, model->links[i].name);
+    return report_error(loader->report, entry->place, "'%.80s' matches no link of '%s'; %s",
+                        entry->key, model->name, hint_text(&hint));
+}
+
+int read_link_overrides(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (expect_map(loader, entry) < 0)
+        return -1;
+    for (size_t i = 0; i < entry->value->count; i++)
+        if (override_links(loader, &entry->value->entries[i], to) < 0)
+            return -1;
+    return 0;
+}
+
+int read_into_every_link(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct model *model = to;
+    for (size_t i = 0; i < model->link_count; i++)
+        if (read_surface(loader, entry, &model->links[i]) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,72 @@
+/* Where a scene's files come from, and what it takes to load it again. */
+#include <string.h>
+
+#include "kernel/model/file.h"
+#include "kernel/model/uri.h"
+#include "kernel/scene/parts.h"
+
+#define PATH_FLAG "--path="
+
+struct loader scene_loader(const struct scene_flags *flags, struct words paths, const char *engine,
+                           struct arena *arena, struct report *report)
+{
+    struct loader loader = {arena, report, .read_native = flags->read_native, .engine = engine};
+    const char *root = flags->root ? file_real_path(flags->root, arena) : "/";
+    loader.root = strcmp(root, "/") != 0 ? root : NULL;
+    for (size_t i = 0; i < paths.count; i++)
+        *ARENA_APPEND(arena, loader.paths.items, loader.paths.count) =
+            with_root(&loader, paths.items[i]);
+    return loader;
+}
+
+const char *with_root(const struct loader *loader, const char *path)
+{
+    if (!loader->root)
+        return path;
+    /* Links of this machine say nothing about a tree that was made on another. */
+    const char *absolute = *path == '/' ? path : file_absolute_path(path, loader->arena);
+    return uri_rooted(loader, absolute, loader->arena);
+}
+
+static const char *unrooted(const struct loader *loader, const char *path)
+{
+    if (!loader->root || !uri_is_under(path, loader->root))
+        return path;
+    path += strlen(loader->root);
+    return *path ? path : "/";
+}
+
+struct words without_root(const struct loader *loader, struct words paths)
+{
+    struct words plain = {0};
+    for (size_t i = 0; i < paths.count; i++)
+        *ARENA_APPEND(loader->arena, plain.items, plain.count) = unrooted(loader, paths.items[i]);
+    return plain;
+}
+
+void note_sources(struct loader *loader, const char *base, struct scene *scene)
+{
+    struct arena *arena = loader->arena;
+    struct words folders = without_root(loader, loader_search_folders(loader)), words = {0};
+    *ARENA_APPEND(arena, words.items, words.count) =
+        arena_format(arena, "--engine=%s", scene->engine);
+    if (base)
+        *ARENA_APPEND(arena, words.items, words.count) = arena_format(arena, "--base=%s", base);
+    for (size_t i = 0; i < folders.count; i++)
+        *ARENA_APPEND(arena, words.items, words.count) =
+            arena_format(arena, PATH_FLAG "%s", folders.items[i]);
+    *ARENA_APPEND(arena, words.items, words.count) =
+        unrooted(loader, file_absolute_path(scene->file, arena));
+    scene->arguments = words;
+    scene->files = without_root(loader, loader->files);
+}
+
+struct words scene_search_folders(const struct scene *scene, struct arena *arena)
+{
+    struct words folders = {0};
+    for (size_t i = 0; i < scene->arguments.count; i++)
+        if (!strncmp(scene->arguments.items[i], PATH_FLAG, strlen(PATH_FLAG)))
+            *ARENA_APPEND(arena, folders.items, folders.count) =
+                scene->arguments.items[i] + strlen(PATH_FLAG);
+    return folders;
+}

@@ -46,17 +46,20 @@ static value_type effort_type(const yoke_element_info *element)
     return strcmp(element->unit, "N") == 0 ? VALUE_TYPE(Force1D) : VALUE_TYPE(Torque1D);
 }
 
-static value_type control_type(const yoke_element_info *element)
+/* Click knows three kinds of control. An MJCF actuator's input passes for an effort. */
+static struct control describe_control(const yoke_element_info *element)
 {
     switch (element->mode) {
     case YOKE_POSITION:
-        return VALUE_TYPE(Angle);
+    case YOKE_PRESCRIBED:
+        return (struct control){.mode = YOKE_POSITION, .type = VALUE_TYPE(Angle)};
     case YOKE_VELOCITY:
-        return VALUE_TYPE(AngularVelocity1D);
+    case YOKE_ROTOR:
+        return (struct control){.mode = YOKE_VELOCITY, .type = VALUE_TYPE(AngularVelocity1D)};
     case YOKE_EVENT:
-        return VALUE_TYPE(Activated);
+        return (struct control){.mode = YOKE_EVENT, .type = VALUE_TYPE(Activated)};
     default:
-        return effort_type(element);
+        return (struct control){.mode = YOKE_EFFORT, .type = effort_type(element)};
     }
 }
 
@@ -91,11 +94,10 @@ static void read_controls(const struct reader *reader, struct actor *actor)
         for (size_t rank = 0; rank < group->count; rank++) {
             size_t at = group->elements[rank];
             const yoke_element_info *element = yoke_element_at(reader->sim, signal, at);
-            all[at] = (struct control){.name = arena_text(reader->arena, element->label),
-                                       .mode = element->mode,
-                                       .type = control_type(element),
-                                       .group = index,
-                                       .rank = rank};
+            all[at] = describe_control(element);
+            all[at].name = arena_text(reader->arena, element->label);
+            all[at].group = arena_text(reader->arena, group->name);
+            all[at].rank = rank;
         }
     }
     for (size_t i = 0; i < size; i++) {
@@ -141,7 +143,6 @@ static void read_actor(const struct reader *reader, struct cast *cast, size_t ob
 {
     struct actor actor = {
         .name = arena_text(reader->arena, yoke_object_at(reader->sim, object)->name),
-        .object = object,
     };
     if (!find(reader, &actor, "pose", &actor.pose))
         return;
@@ -198,7 +199,7 @@ static int claim(yoke_client *sim, struct control *controls, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         double *draft;
-        int result = yoke_claim(sim, yoke_group_at(sim, controls[i].group)->name, &draft, NULL);
+        int result = yoke_claim(sim, controls[i].group, &draft, NULL);
         if (result < 0)
             return result;
         controls[i].draft = draft + controls[i].rank;

@@ -10,7 +10,7 @@ struct control {
     char *name;
     yoke_control_mode mode;
     value_type type;
-    size_t group;  /* in the directory */
+    const char *group;
     size_t rank;   /* in that group's draft */
     double *draft; /* NULL until claimed */
 };
@@ -30,7 +30,6 @@ enum { JOINT_POSITION, JOINT_VELOCITY, JOINT_EFFORT, JOINT_SIGNALS };
 
 struct actor {
     char *name;
-    size_t object; /* in the directory */
     yoke_signal pose, joints[JOINT_SIGNALS];
     char **axes;
     struct control *controls, *events; /* only those that the adapter claims */

@@ -1,6 +1,7 @@
 #include "adapters/click/listener.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -9,15 +10,18 @@
 #include <unistd.h>
 
 #include "adapters/click/request.h"
+#include "shm/util/clock.h"
 #include "shm/util/text.h"
 
 #define TCP "tcp://"
 #define IPC "ipc://"
 #define LOCALHOST TCP "localhost:"
+#define AWAKE_NS (200 * MICROSECOND)
 
 enum {
     RECEIVE_MS = 100,
     LINGER_MS = 200, /* for the last reply */
+    AWAKE_BAN_FACTOR = 30,
     REQUESTS_PER_CLIENT = 16,
     /* A ROUTER drops replies beyond this, and learns that earlier ones have left only every hundred
      * requests or so. A small number would lose replies to a client that is merely quick. */
@@ -124,12 +128,29 @@ static bool receive_part(struct listener *listener, zmq_msg_t *part)
     return zmq_msg_more(part);
 }
 
+/* Waking an idle core can cost more than a step, so a quick client is waited for awake. The time
+ * that this loses, to a slow client or to a busy process on the same core, is kept to a small
+ * share. */
+static bool receive_first_part(struct listener *listener, bool block, zmq_msg_t *part)
+{
+    int64_t began_ns = clock_now(), spent_ns = 0;
+    bool awake = block && began_ns >= listener->asleep_until_ns, received = false;
+    zmq_msg_init(part);
+    while (awake && !received && spent_ns < AWAKE_NS) {
+        sched_yield();
+        received = zmq_msg_recv(part, listener->socket, ZMQ_DONTWAIT) >= 0;
+        spent_ns = clock_now() - began_ns;
+    }
+    if (spent_ns >= AWAKE_NS)
+        listener->asleep_until_ns = began_ns + clock_earlier(AWAKE_BAN_FACTOR * spent_ns, SECOND);
+    return received || zmq_msg_recv(part, listener->socket, block ? 0 : ZMQ_DONTWAIT) >= 0;
+}
+
 /* A request is the client's identity, any parts that proxies added, an empty part, and the body.
  * Anything else has no way back, and is dropped as a REP socket would drop it. */
 bool listener_receive(struct listener *listener, bool block, struct call *call)
 {
-    zmq_msg_init(&call->route[0]);
-    if (zmq_msg_recv(&call->route[0], listener->socket, block ? 0 : ZMQ_DONTWAIT) < 0)
+    if (!receive_first_part(listener, block, &call->route[0]))
         return false;
     call->route_count = 1;
     bool more = true, routed = false;

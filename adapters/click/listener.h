@@ -4,6 +4,7 @@
 #define YOKE_CLICK_LISTENER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <zmq.h>
 
 #include "shm/util/report.h"
@@ -13,6 +14,7 @@ enum { ROUTE_PARTS = 8, ADDRESS_BYTES = 256 };
 struct listener {
     void *context, *socket;
     char address[ADDRESS_BYTES]; /* as bound, with the port that was chosen */
+    int64_t asleep_until_ns;     /* till then, waiting awake is not worth trying */
 };
 
 /* A request that waits for its answer. A zeroed one is closed. */

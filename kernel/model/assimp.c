@@ -1,21 +1,14 @@
-/* Turns a mesh file into pieces. No other file includes Assimp. */
+/* Turns a mesh file into pieces. */
 #include <assimp/cimport.h>
-#include <assimp/config.h>
 #include <assimp/material.h>
-#include <assimp/postprocess.h>
 #include <assimp/scene.h>
-#include <endian.h>
 #include <string.h>
-#include <strings.h>
 
+#include "kernel/model/assimp_files.h"
 #include "kernel/model/file.h"
-#include "kernel/model/importer.h"
 #include "kernel/model/table.h"
 
-enum { MOST_MESH_MEBIBYTES = 256, MOST_NODE_DEPTH = 256 };
-
-/* Binary STL: a title, a count and the triangles. */
-enum { TITLE_BYTES = 80, HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };
+enum { MOST_NODE_DEPTH = 256 };
 
 struct walk {
     const char *path;
@@ -31,22 +24,28 @@ struct walk {
 /* Gives equal points one index. Assimp's own step for this is slow, and keeps points apart whose
  * normals differ. */
 struct welder {
-    float *vertices;
+    float *vertices, *texture_points;
     size_t count, mask;
     uint32_t *slots; /* index + 1 */
 };
 
-static uint32_t weld(struct welder *welder, struct aiVector3D v)
+static uint32_t weld(struct welder *welder, struct aiVector3D v, struct aiVector3D mapped)
 {
     /* Adding zero turns -0 into 0. */
-    const float point[3] = {(float)v.x + 0.0F, (float)v.y + 0.0F, (float)v.z + 0.0F};
-    size_t at = hash_bytes(point, sizeof point) & welder->mask;
+    const float key[5] = {(float)v.x + 0.0F, (float)v.y + 0.0F, (float)v.z + 0.0F,
+                          isfinite(mapped.x) ? (float)mapped.x + 0.0F : 0,
+                          isfinite(mapped.y) ? (float)mapped.y + 0.0F : 0};
+    size_t at = hash_bytes(key, sizeof key) & welder->mask;
     for (; welder->slots[at]; at = (at + 1) & welder->mask) {
-        const float *known = welder->vertices + 3 * (size_t)(welder->slots[at] - 1);
-        if (known[0] == point[0] && known[1] == point[1] && known[2] == point[2])
-            return welder->slots[at] - 1;
+        size_t index = welder->slots[at] - 1;
+        const float *known = welder->vertices + 3 * index;
+        const float *point = welder->texture_points + 2 * index;
+        if (known[0] == key[0] && known[1] == key[1] && known[2] == key[2] && point[0] == key[3] &&
+            point[1] == key[4])
+            return (uint32_t)index;
     }
-    memcpy(welder->vertices + 3 * welder->count, point, sizeof point);
+    memcpy(welder->vertices + 3 * welder->count, key, sizeof(float[3]));
+    memcpy(welder->texture_points + 2 * welder->count, key + 3, sizeof(float[2]));
     welder->slots[at] = (uint32_t)++welder->count;
     return welder->slots[at] - 1;
 }
@@ -72,14 +71,24 @@ static void read_color(const struct aiMaterial *material, float color[4])
         color[i] = fminf(fmaxf(given[i], 0), 1);
 }
 
-/* Leaves out lines and points. */
+/* A name that starts with a star is that of an image inside the file. */
+static const char *read_image_name(const struct aiMaterial *material, struct arena *arena)
+{
+    struct aiString name = {0};
+    aiGetMaterialString(material, AI_MATKEY_TEXTURE_DIFFUSE(0), &name);
+    return name.data[0] == '*' ? "" : arena_text(arena, name.data);
+}
+
+/* Leaves out lines and points. `mapping` is the source's texture points, or NULL. */
 static int read_triangles(struct walk *walk, const struct aiMesh *source,
-                          const struct aiMatrix4x4 *transform, struct mesh *mesh)
+                          const struct aiVector3D *mapping, const struct aiMatrix4x4 *transform,
+                          struct mesh *mesh)
 {
     size_t most_corners = 3 * (size_t)source->mNumFaces, slot_count = 4;
     while (slot_count < 2 * most_corners)
         slot_count *= 2;
     struct welder welder = {.vertices = ARENA_NEW(walk->arena, float, 3 * most_corners),
+                            .texture_points = ARENA_NEW(walk->arena, float, 2 * most_corners),
                             .mask = slot_count - 1,
                             .slots = ARENA_NEW(walk->arena, uint32_t, slot_count)};
     uint32_t *triangles = ARENA_NEW(walk->arena, uint32_t, most_corners), *next = triangles;
@@ -99,17 +108,20 @@ static int read_triangles(struct walk *walk, const struct aiMesh *source,
                                     "'%s' has a vertex that is missing, huge or not a number; "
                                     "export it again",
                                     walk->path);
-            next[corner] = weld(&welder, point);
+            next[corner] = weld(&welder, point, mapping ? mapping[index] : (struct aiVector3D){0});
         }
         next += 3;
     }
-    *mesh = (struct mesh){
-        walk->path, welder.count, (size_t)(next - triangles) / 3, welder.vertices, triangles, NULL,
-        0};
+    *mesh = (struct mesh){.file = walk->path,
+                          .vertex_count = welder.count,
+                          .triangle_count = (size_t)(next - triangles) / 3,
+                          .vertices = welder.vertices,
+                          .triangles = triangles,
+                          .texture_points = mapping ? welder.texture_points : NULL};
     return 0;
 }
 
-static int add_piece(struct walk *walk, const struct aiMesh *source,
+static int add_piece(struct walk *walk, const struct aiNode *node, const struct aiMesh *source,
                      const struct aiMatrix4x4 *transform)
 {
     walk->triangle_count += source->mNumFaces;
@@ -117,11 +129,19 @@ static int add_piece(struct walk *walk, const struct aiMesh *source,
         return report_error(walk->report, NOWHERE,
                             "'%s' is too detailed; the limits are %d triangles and %d parts",
                             walk->path, MOST_FILE_TRIANGLES, MOST_PIECES);
-    struct piece piece = {.object = walk->object};
-    if (read_triangles(walk, source, transform, &piece.mesh) < 0)
+    struct piece piece = {.object = walk->object,
+                          .names = {arena_text(walk->arena, node->mName.data),
+                                    arena_text(walk->arena, source->mName.data)},
+                          .image = ""};
+    const struct aiVector3D *mapping = source->mTextureCoords[0];
+    if (read_triangles(walk, source, NULL, transform, &piece.mesh) < 0 ||
+        (mapping && read_triangles(walk, source, mapping, transform, &piece.mapped) < 0))
         return -1;
-    if (walk->has_colors && source->mMaterialIndex < walk->scene->mNumMaterials)
-        read_color(walk->scene->mMaterials[source->mMaterialIndex], piece.color);
+    if (walk->has_colors && source->mMaterialIndex < walk->scene->mNumMaterials) {
+        const struct aiMaterial *material = walk->scene->mMaterials[source->mMaterialIndex];
+        read_color(material, piece.color);
+        piece.image = mapping ? read_image_name(material, walk->arena) : "";
+    }
     if (piece.mesh.triangle_count)
         *ARENA_APPEND(walk->arena, walk->file->pieces, walk->file->piece_count) = piece;
     return 0;
@@ -137,56 +157,12 @@ static int add_node(struct walk *walk, const struct aiNode *node, struct aiMatri
     aiMultiplyMatrix4(&transform, &node->mTransformation);
     walk->object++;
     for (unsigned i = 0; i < node->mNumMeshes; i++)
-        if (add_piece(walk, walk->scene->mMeshes[node->mMeshes[i]], &transform) < 0)
+        if (add_piece(walk, node, walk->scene->mMeshes[node->mMeshes[i]], &transform) < 0)
             return -1;
     for (unsigned i = 0; i < node->mNumChildren; i++)
         if (add_node(walk, node->mChildren[i], transform, depth + 1) < 0)
             return -1;
     return 0;
-}
-
-/* Assimp knows binary STL only by its exact size, and the text form only in lower case. Returns the
- * size to use. Text cannot pass for binary: its count would call for gigabytes. */
-static size_t tidy_stl(char *bytes, size_t size)
-{
-    uint32_t count = 0;
-    if (size >= HEADER_BYTES)
-        memcpy(&count, bytes + TITLE_BYTES, sizeof count);
-    uint64_t binary_size = HEADER_BYTES + (uint64_t)le32toh(count) * TRIANGLE_BYTES;
-    if (binary_size <= size)
-        return (size_t)binary_size;
-    if (!strncmp(bytes, "\xef\xbb\xbf", 3))
-        memset(bytes, ' ', 3);
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] >= 'A' && bytes[i] <= 'Z')
-            bytes[i] = (char)(bytes[i] - 'A' + 'a');
-    return size;
-}
-
-/* What CAD exporters write for a link that has no solid. */
-static bool is_blank_stl(const char *bytes, size_t size)
-{
-    return size == TITLE_BYTES ||
-           (size == HEADER_BYTES && !memcmp(bytes + TITLE_BYTES, "\0\0\0", 4));
-}
-
-static const struct aiScene *import(const char *path, const char *type, char *bytes, size_t size)
-{
-    struct aiPropertyStore *settings = aiCreatePropertyStore();
-    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
-    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-    const unsigned steps = aiProcess_Triangulate;
-    const struct aiScene *scene;
-    if (!strcasecmp(type, "stl"))
-        scene = aiImportFileFromMemoryWithProperties(bytes, (unsigned)tidy_stl(bytes, size), steps,
-                                                     "stl", settings);
-    else if (!strcasecmp(type, "obj") && !strncmp(bytes, "\xef\xbb\xbf", 3))
-        scene = aiImportFileFromMemoryWithProperties(bytes + 3, (unsigned)size - 3, steps, "obj",
-                                                     settings);
-    else /* by name, so that it finds the materials beside it */
-        scene = aiImportFileExWithProperties(path, steps, NULL, settings);
-    aiReleasePropertyStore(settings);
-    return scene;
 }
 
 int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
@@ -201,12 +177,11 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
         return report_error(report, NOWHERE, "'%s' is empty; export it again", path);
     if (!strncmp(bytes, pointer, strlen(pointer)))
         return report_error(report, NOWHERE, "'%s' is a Git LFS pointer; run git lfs pull", path);
-    const char *dot = strrchr(path, '.'), *type = dot ? dot + 1 : "";
-    bool is_stl = !strcasecmp(type, "stl");
-    if (is_stl && is_blank_stl(bytes, size))
+    bool is_stl = assimp_is_stl(path);
+    if (is_stl && assimp_is_blank_stl(bytes, size))
         return 0;
-    const struct aiScene *scene = import(path, type, bytes, size);
-    if (!scene && is_stl) /* Assimp's message would name its buffer and not the file */
+    const struct aiScene *scene = assimp_import(path, bytes, size, file, arena);
+    if (!scene && is_stl)
         return report_error(report, NOWHERE, "'%s' is cut short or is not STL; export it again",
                             path);
     if (!scene)

@@ -16,9 +16,9 @@
 
 enum { MOST_SECONDS = 30, MOST_GIBIBYTES = 2 };
 
-/* The answer to a path. Each piece follows, and after each its vertices and its triangles. */
+/* The answer to a path. The companions' paths follow, then each piece with its texts and arrays. */
 struct reply {
-    size_t piece_count;
+    size_t piece_count, companion_count;
     char error[1024]; /* "" if there is none */
 };
 
@@ -72,6 +72,20 @@ static void confine(void)
     limit_memory();
 }
 
+static bool send_text(int socket, const char *text)
+{
+    size_t length = strnlen(text, PATH_MAX);
+    return send_all(socket, &length, sizeof length) && send_all(socket, text, length);
+}
+
+static bool send_mesh(int socket, const struct mesh *mesh)
+{
+    size_t mapped_count = mesh->texture_points ? mesh->vertex_count : 0;
+    return send_all(socket, mesh->vertices, mesh->vertex_count * sizeof(float[3])) &&
+           send_all(socket, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3])) &&
+           send_all(socket, mesh->texture_points, mapped_count * sizeof(float[2]));
+}
+
 static bool answer(int socket, const char *path)
 {
     struct arena arena = {0};
@@ -79,14 +93,16 @@ static bool answer(int socket, const char *path)
     struct mesh_file file = {0};
     struct reply reply = {0};
     if (assimp_read(path, &file, &arena, &report) == 0)
-        reply.piece_count = file.piece_count;
+        reply = (struct reply){file.piece_count, file.companions.count, ""};
     text_copy(reply.error, sizeof reply.error, report.error);
     bool sent = send_all(socket, &reply, sizeof reply);
+    for (size_t i = 0; sent && i < reply.companion_count; i++)
+        sent = send_text(socket, file.companions.items[i]);
     for (size_t i = 0; sent && i < reply.piece_count; i++) {
-        const struct mesh *mesh = &file.pieces[i].mesh;
-        sent = send_all(socket, &file.pieces[i], sizeof file.pieces[i]) &&
-               send_all(socket, mesh->vertices, mesh->vertex_count * sizeof(float[3])) &&
-               send_all(socket, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3]));
+        const struct piece *piece = &file.pieces[i];
+        sent = send_all(socket, piece, sizeof *piece) && send_text(socket, piece->names[0]) &&
+               send_text(socket, piece->names[1]) && send_text(socket, piece->image) &&
+               send_mesh(socket, &piece->mesh) && send_mesh(socket, &piece->mapped);
     }
     arena_free(&arena);
     return sent;
@@ -134,26 +150,53 @@ void importer_stop(struct importer *importer)
     *importer = (struct importer){0};
 }
 
-/* Checks every count and index, since the child's memory may have been trampled. */
-static bool receive_piece(int socket, struct piece *piece, size_t *triangles_left,
-                          struct arena *arena)
+static bool receive_text(int socket, const char **text, struct arena *arena)
 {
-    struct mesh *mesh = &piece->mesh;
-    if (!receive_all(socket, piece, sizeof *piece) || mesh->triangle_count == 0 ||
-        mesh->triangle_count > *triangles_left || mesh->vertex_count > 3 * mesh->triangle_count)
+    size_t length;
+    if (!receive_all(socket, &length, sizeof length) || length > PATH_MAX)
         return false;
-    *triangles_left -= mesh->triangle_count;
+    char *bytes = arena_alloc(arena, length + 1, 1);
+    *text = bytes;
+    return receive_all(socket, bytes, length);
+}
+
+/* Checks every count and index, since the child's memory may have been trampled. */
+static bool receive_mesh(int socket, struct mesh *mesh, bool mapped, struct arena *arena)
+{
+    if (mesh->vertex_count > 3 * mesh->triangle_count)
+        return false;
+    size_t mapped_count = mapped ? mesh->vertex_count : 0;
     float *vertices = ARENA_NEW(arena, float, 3 * mesh->vertex_count);
+    float *points = mapped_count ? ARENA_NEW(arena, float, 2 * mapped_count) : NULL;
     uint32_t *triangles = ARENA_NEW(arena, uint32_t, 3 * mesh->triangle_count);
     mesh->vertices = vertices;
     mesh->triangles = triangles;
+    mesh->texture_points = points;
+    mesh->grid_columns = 0;
     if (!receive_all(socket, vertices, mesh->vertex_count * sizeof(float[3])) ||
-        !receive_all(socket, triangles, mesh->triangle_count * sizeof(uint32_t[3])))
+        !receive_all(socket, triangles, mesh->triangle_count * sizeof(uint32_t[3])) ||
+        !receive_all(socket, points, mapped_count * sizeof(float[2])))
         return false;
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
         if (triangles[i] >= mesh->vertex_count)
             return false;
     return true;
+}
+
+static bool receive_piece(int socket, struct piece *piece, size_t *triangles_left,
+                          struct arena *arena)
+{
+    if (!receive_all(socket, piece, sizeof *piece))
+        return false;
+    size_t count = piece->mesh.triangle_count;
+    if (count == 0 || count > *triangles_left || piece->mapped.triangle_count > count)
+        return false;
+    *triangles_left -= count;
+    return receive_text(socket, &piece->names[0], arena) &&
+           receive_text(socket, &piece->names[1], arena) &&
+           receive_text(socket, &piece->image, arena) &&
+           receive_mesh(socket, &piece->mesh, false, arena) &&
+           receive_mesh(socket, &piece->mapped, true, arena);
 }
 
 int importer_read(struct importer *importer, const char *path, struct mesh_file *file,
@@ -167,16 +210,20 @@ int importer_read(struct importer *importer, const char *path, struct mesh_file 
     struct reply reply;
     bool whole = send_all(importer->socket, request, sizeof request) &&
                  receive_all(importer->socket, &reply, sizeof reply) &&
-                 reply.piece_count <= MOST_PIECES;
+                 reply.piece_count <= MOST_PIECES && reply.companion_count <= MOST_COMPANIONS;
     if (whole && reply.error[0])
         return report_error(report, NOWHERE, "%.*s", (int)sizeof reply.error, reply.error);
 
+    struct words *companions = &file->companions;
+    for (size_t i = 0; whole && i < reply.companion_count; i++)
+        whole = receive_text(importer->socket,
+                             ARENA_APPEND(arena, companions->items, companions->count), arena);
     file->piece_count = whole ? reply.piece_count : 0;
     file->pieces = ARENA_NEW(arena, struct piece, file->piece_count);
     size_t triangles_left = MOST_FILE_TRIANGLES;
     for (size_t i = 0; whole && i < file->piece_count; i++) {
         whole = receive_piece(importer->socket, &file->pieces[i], &triangles_left, arena);
-        file->pieces[i].mesh.file = path;
+        file->pieces[i].mesh.file = file->pieces[i].mapped.file = path;
     }
     if (whole)
         return 0;

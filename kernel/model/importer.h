@@ -6,19 +6,24 @@
 #include <sys/types.h>
 
 #include "kernel/model/model.h"
+#include "shm/util/options.h"
 
-enum { MOST_PIECES = 65536, MOST_FILE_TRIANGLES = 5000000 };
+enum { MOST_PIECES = 65536, MOST_FILE_TRIANGLES = 5000000, MOST_COMPANIONS = 256 };
 
-/* The triangles of one object that have one colour, in metres, in the file's frame. */
+/* The triangles of one object that have one material, in metres, in the file's frame. */
 struct piece {
     struct mesh mesh;
+    struct mesh mapped; /* the same with texture points, so parted at the seams; or empty */
     uint32_t object;
-    float color[4]; /* alpha is 0 if the file gives none */
+    const char *names[2]; /* of its node and of its geometry */
+    const char *image;    /* as the file names it, or "" */
+    float color[4];       /* alpha is 0 if the file gives none */
 };
 
 struct mesh_file {
     size_t piece_count;
-    struct piece *pieces; /* those of one object follow each other */
+    struct piece *pieces;    /* those of one object follow each other */
+    struct words companions; /* the other files that were read, such as an OBJ file's materials */
 };
 
 /* A zeroed one has no process yet. */

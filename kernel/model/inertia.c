@@ -128,7 +128,7 @@ static struct solid solid_of_capsule(struct vec3 size)
     return tube;
 }
 
-static struct solid bounding_box(const struct mesh *mesh)
+struct bounds mesh_bounds(const struct mesh *mesh)
 {
     struct vec3 low = mesh_vertex(mesh, 0), high = low;
     for (size_t i = 1; i < mesh->vertex_count; i++) {
@@ -136,15 +136,15 @@ static struct solid bounding_box(const struct mesh *mesh)
         low = (struct vec3){fmin(low.x, v.x), fmin(low.y, v.y), fmin(low.z, v.z)};
         high = (struct vec3){fmax(high.x, v.x), fmax(high.y, v.y), fmax(high.z, v.z)};
     }
-    struct solid box = solid_of_box(vec3_sub(high, low));
-    box.center = vec3_scale(vec3_add(low, high), 0.5);
-    return box;
+    return (struct bounds){vec3_scale(vec3_add(low, high), 0.5), vec3_sub(high, low)};
 }
 
 /* Sums the signed tetrahedra between each triangle and the middle of the mesh. */
 static struct solid solid_of_mesh(const struct mesh *mesh)
 {
-    struct solid box = bounding_box(mesh);
+    struct bounds bounds = mesh_bounds(mesh);
+    struct solid box = solid_of_box(bounds.size);
+    box.center = bounds.center;
     struct vec3 moment = {0}, opening = {0};
     struct tensor spread = {0};
     double volume = 0, area = 0;
@@ -194,20 +194,27 @@ static struct solid solid_of_shape(const struct shape *shape)
     return (struct solid){0};
 }
 
+struct solid solid_add(struct solid whole, struct solid part, double density)
+{
+    double added = part.volume * density;
+    if (!(added > 0))
+        return whole;
+    struct vec3 apart = vec3_sub(part.center, whole.center);
+    double share = added / (whole.volume + added);
+    struct tensor inertia = tensor_add(tensor_scale(part.inertia, density),
+                                       inertia_of_point(whole.volume * share, apart));
+    return (struct solid){whole.volume + added, vec3_add(whole.center, vec3_scale(apart, share)),
+                          tensor_add(whole.inertia, inertia)};
+}
+
 struct solid solid_of_shapes(const struct shape *shapes, size_t count)
 {
     struct solid whole = {0};
     for (size_t i = 0; i < count; i++) {
         struct solid part = solid_of_shape(&shapes[i]);
-        if (!(part.volume > 0))
-            continue;
-        struct vec3 apart = vec3_sub(pose_apply(shapes[i].pose, part.center), whole.center);
-        double share = part.volume / (whole.volume + part.volume);
-        struct tensor added = tensor_add(tensor_rotate(part.inertia, shapes[i].pose.rotation),
-                                         inertia_of_point(whole.volume * share, apart));
-        whole.inertia = tensor_add(whole.inertia, added);
-        whole.center = vec3_add(whole.center, vec3_scale(apart, share));
-        whole.volume += part.volume;
+        part.center = pose_apply(shapes[i].pose, part.center);
+        part.inertia = tensor_rotate(part.inertia, shapes[i].pose.rotation);
+        whole = solid_add(whole, part, 1);
     }
     return whole;
 }

@@ -29,6 +29,16 @@ struct tensor tensor_from_principal(const struct principal *principal);
 
 struct tensor tensor_of_ball(double mass, double radius);
 
+/* The smallest box along a mesh's axes that holds it. */
+struct bounds {
+    struct vec3 center, size;
+};
+
+struct bounds mesh_bounds(const struct mesh *mesh);
+
+/* Both in one frame. The part counts as `density` times its volume. */
+struct solid solid_add(struct solid whole, struct solid part, double density);
+
 /* The shapes together, in their link's frame. Overlaps count twice, a plane not at all, and a mesh
  * that is not closed as its bounding box. */
 struct solid solid_of_shapes(const struct shape *shapes, size_t count);

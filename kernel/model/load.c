@@ -194,8 +194,12 @@ int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, do
                   struct place place, struct model *model)
 {
     const char *path = uri_find(loader, name, place, URI_STRICT);
-    const struct mesh_parts *solid = path ? mesh_load(loader, path, scale, MESH_COLLISION) : NULL;
-    const struct mesh_parts *drawn = solid ? mesh_load(loader, path, scale, MESH_VISUAL) : NULL;
+    const struct mesh_parts *solid =
+        path ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_COLLISION, .scale = scale})
+             : NULL;
+    const struct mesh_parts *drawn =
+        solid ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_VISUAL, .scale = scale})
+              : NULL;
     importer_stop(&loader_cache(loader)->importer);
     if (!drawn)
         return report_error(loader->report, place, "%s", loader->report->error);

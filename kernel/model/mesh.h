@@ -5,8 +5,15 @@
 #include "kernel/model/load.h"
 
 enum mesh_use {
-    MESH_VISUAL,    /* a part for each colour */
+    MESH_VISUAL,    /* a part for each colour and texture */
     MESH_COLLISION, /* a part for each object, every one with a volume */
+};
+
+struct mesh_choice {
+    enum mesh_use use;
+    struct vec3 scale;  /* may be negative but not zero */
+    const char *object; /* only the one of this name; NULL: all */
+    bool centered;      /* that object's bounding box is moved to the origin */
 };
 
 /* Shared: copy the shapes to change them. A blank STL file has none. */
@@ -18,9 +25,13 @@ struct mesh_parts {
 /* Grey, of the default friction, at its link's origin. */
 struct shape shape_default(yoke_shape_type type);
 
-/* A scale may be negative but not zero. Returns NULL with an error that has no place, for the
- * caller may make a warning of it. */
-const struct mesh_parts *mesh_load(struct loader *loader, const char *path, struct vec3 scale,
-                                   enum mesh_use use);
+/* Returns NULL with an error that has no place, for the caller may make a warning of it. */
+const struct mesh_parts *mesh_load(struct loader *loader, const char *path,
+                                   struct mesh_choice choice);
+
+/* Counts triangles that are about to be built. The error has no place. */
+int mesh_reserve(struct loader *loader, const char *path, size_t triangle_count);
+
+void mesh_store_vertex(float *to, struct vec3 vertex);
 
 #endif

@@ -99,6 +99,19 @@ struct joint *tree_add_joint(struct tree *tree, const char *name, const char *ty
     return joint;
 }
 
+struct axis axis_default(const char *name, bool slides, struct vec3 direction)
+{
+    return (struct axis){.name = name,
+                         .slides = slides,
+                         .direction = direction,
+                         .lower = -INFINITY,
+                         .upper = INFINITY,
+                         .max_effort = INFINITY,
+                         .max_velocity = INFINITY,
+                         .leader = NONE,
+                         .multiplier = 1};
+}
+
 struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
                            struct vec3 direction)
 {
@@ -110,16 +123,8 @@ struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
         return NULL;
     joint->axis_count++;
     struct axis *axis = ARENA_APPEND(arena, model->axes, model->axis_count);
-    *axis = (struct axis){.name = name,
-                          .joint = model->joint_count - 1,
-                          .slides = slides,
-                          .direction = direction,
-                          .lower = -INFINITY,
-                          .upper = INFINITY,
-                          .max_effort = INFINITY,
-                          .max_velocity = INFINITY,
-                          .leader = NONE,
-                          .multiplier = 1};
+    *axis = axis_default(name, slides, direction);
+    axis->joint = model->joint_count - 1;
     return axis;
 }
 
@@ -246,24 +251,36 @@ static void free_jammed_follower(struct model *model, struct axis *axis, struct 
     axis->upper = INFINITY;
 }
 
-int tree_finish(struct tree *tree)
+int tree_order(struct tree *tree)
 {
     struct model *model = &tree->model;
-    struct report *report = tree->loader->report;
-    if (check_shape_of_tree(model, report) < 0)
+    if (check_shape_of_tree(model, tree->loader->report) < 0)
         return -1;
     order_links(model, tree->loader->arena);
     *model = model_copy(model, tree->loader->arena); /* so that no array is NULL */
-    for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
-        axis->position = fmin(fmax(axis->position, axis->lower), axis->upper);
+    return 0;
+}
+
+int tree_join_followers(struct model *model, struct report *report)
+{
+    for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
         if (axis->leader != NONE && flatten_chain(model, axis, report) < 0)
             return -1;
-    }
     model_follow_leaders(model);
     for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
         if (axis->leader != NONE)
             free_jammed_follower(model, axis, report);
     return 0;
+}
+
+int tree_finish(struct tree *tree)
+{
+    struct model *model = &tree->model;
+    if (tree_order(tree) < 0)
+        return -1;
+    for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
+        axis->position = fmin(fmax(axis->position, axis->lower), axis->upper);
+    return tree_join_followers(model, tree->loader->report);
 }
 
 /* Where an index points once `count` items from `first` on are gone. */

@@ -19,6 +19,9 @@ struct link *tree_add_link(struct tree *tree, const char *name, struct place pla
 struct joint *tree_add_joint(struct tree *tree, const char *name, const char *type,
                              struct place place, size_t parent, size_t child);
 
+/* Without limits. */
+struct axis axis_default(const char *name, bool slides, struct vec3 direction);
+
 /* An axis of the newest joint, without limits. The suffix is NULL if it is the only one. */
 struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
                            struct vec3 direction);
@@ -33,6 +36,10 @@ size_t tree_joint(const struct tree *tree, const char *name);
 /* Orders the links, points each follower at the head of its chain, and starts every axis at the
  * position in its range that is nearest to the one it has. */
 int tree_finish(struct tree *tree);
+
+/* The first two of those steps, for a reader that has more to add between them. */
+int tree_order(struct tree *tree);
+int tree_join_followers(struct model *model, struct report *report);
 
 /* Takes out a finished model's root and the one joint on it. The child becomes a free base. */
 void tree_free_from_root(struct model *model, struct arena *arena);

@@ -12,7 +12,7 @@ struct urdf {
     struct loader *loader;
     struct report *report;
     struct tree tree;
-    struct table colors; /* float[4], by the material's name */
+    struct table materials; /* struct xml, by name */
 };
 
 /* Each of these reads one child of <robot>. */

@@ -2,49 +2,23 @@
 #include <string.h>
 
 #include "kernel/model/cache.h"
-#include "kernel/model/mesh.h"
+#include "kernel/model/placement.h"
+#include "kernel/model/texture.h"
 #include "kernel/model/urdf.h"
-#include "kernel/model/uri.h"
 
-static const double THINNEST_SHAPE = 1e-4;
-
-/* What the shapes from one <collision> or <visual> have in common. */
-struct placement {
-    struct link *link;
-    bool visual;
-    struct pose pose;
-    const float *color; /* NULL: the shape's own */
-};
-
-enum { MESH_MISSING = 1 };
-
-/* A colour never stops a robot from loading. */
-static float *read_color(struct urdf *urdf, const struct xml *material)
+static bool is_spelt_out(const struct xml *material)
 {
-    const struct xml *element = xml_child(material, "color");
-    double rgba[4] = {0, 0, 0, 1};
-    struct report ignored = {0};
-    if (!xml_attribute(element, "rgba"))
-        return NULL;
-    if (xml_numbers(element, "rgba", rgba, 3, &ignored) < 0 &&
-        xml_numbers(element, "rgba", rgba, 4, &ignored) < 0) {
-        loader_warn_once(urdf->loader, element->place,
-                         "<color> rgba is '%.200s'; ignoring it, since four numbers were expected",
-                         xml_attribute(element, "rgba"));
-        return NULL;
-    }
-    bool in_bytes = fmax(rgba[0], fmax(rgba[1], rgba[2])) >= 2;
-    float *color = ARENA_NEW(urdf->loader->arena, float, 4);
-    for (int i = 0; i < 4; i++)
-        color[i] = (float)fmin(fmax(in_bytes && i < 3 ? rgba[i] / 255 : rgba[i], 0), 1);
-    return color;
+    return xml_attribute(xml_child(material, "color"), "rgba") ||
+           xml_attribute(xml_child(material, "texture"), "filename");
 }
 
 static void define_material(struct urdf *urdf, const struct xml *material)
 {
     const char *name = xml_attribute(material, "name");
-    if (name && *name && !table_get(&urdf->colors, name))
-        table_put(&urdf->colors, name, read_color(urdf, material), urdf->loader->arena);
+    if (name && *name && !table_get(&urdf->materials, name) && is_spelt_out(material))
+        table_put(&urdf->materials, name,
+                  arena_copy(urdf->loader->arena, material, 1, sizeof *material),
+                  urdf->loader->arena);
 }
 
 /* A material that is spelt out in one link may be named in another. */
@@ -58,20 +32,17 @@ int urdf_read_materials(struct urdf *urdf, const struct xml *element)
     return 0;
 }
 
-static const float *color_of(struct urdf *urdf, const struct xml *material)
+static void read_material(struct urdf *urdf, const struct xml *material,
+                          struct placement *placement)
 {
-    const float *own = read_color(urdf, material);
     const char *name = xml_attribute(material, "name");
-    return own || !name ? own : table_get(&urdf->colors, name);
-}
-
-static int place_shape(struct urdf *urdf, const struct placement *placement, struct shape shape,
-                       struct place place)
-{
-    shape.pose = placement->pose;
-    if (placement->color)
-        memcpy(shape.color, placement->color, sizeof shape.color);
-    return tree_add_shape(&urdf->tree, placement->link, placement->visual, shape, place);
+    if (name && !is_spelt_out(material))
+        material = table_get(&urdf->materials, name);
+    placement_read_color(placement, xml_child(material, "color"), "rgba");
+    const struct xml *texture = xml_child(material, "texture");
+    const char *file = xml_attribute(texture, "filename");
+    if (file && *file && placement->visual)
+        placement->texture = texture_if_any(urdf->loader, file, texture->place);
 }
 
 static int read_scale(struct urdf *urdf, const struct xml *mesh, struct vec3 *scale)
@@ -91,26 +62,8 @@ static int read_mesh(struct urdf *urdf, const struct xml *mesh, const struct pla
     struct vec3 scale;
     if (xml_require(mesh, "filename", urdf->report) < 0 || read_scale(urdf, mesh, &scale) < 0)
         return -1;
-    const char *path =
-        uri_find(urdf->loader, xml_attribute(mesh, "filename"), mesh->place, URI_LENIENT);
-    enum mesh_use use = placement->visual ? MESH_VISUAL : MESH_COLLISION;
-    const struct mesh_parts *parts = path ? mesh_load(urdf->loader, path, scale, use) : NULL;
-    if (!parts && !placement->visual)
-        return report_error(urdf->report, mesh->place, "%s", urdf->report->error);
-    if (!parts) {
-        loader_warn_once(urdf->loader, mesh->place,
-                         "drawing collision shapes in place of a visual mesh: %s",
-                         urdf->report->error);
-        urdf->report->error[0] = '\0';
-        return MESH_MISSING;
-    }
-    if (parts->count == 0)
-        loader_warn_once(urdf->loader, mesh->place, "'%s' holds no triangles; leaving it out",
-                         path);
-    for (size_t i = 0; i < parts->count; i++)
-        if (place_shape(urdf, placement, parts->shapes[i], mesh->place) < 0)
-            return -1;
-    return 0;
+    return place_mesh(placement, xml_attribute(mesh, "filename"),
+                      (struct mesh_choice){.scale = scale}, mesh->place);
 }
 
 /* Along each axis a shape measures twice its radius there, plus its length if it has one. */
@@ -161,19 +114,7 @@ static int read_primitive(struct urdf *urdf, const struct xml *element,
     double size[3] = {0};
     if (read_size(urdf, element, kind, size) < 0)
         return -1;
-    int zero_count = (size[0] == 0) + (size[1] == 0) + (size[2] == 0);
-    if (zero_count && !placement->visual)
-        report_warning(urdf->report, element->place, "this <%s> has no volume; %s", element->name,
-                       zero_count > 1 ? "leaving it out" : "making it 0.1 mm thick");
-    if (zero_count > 1)
-        return 0;
-    for (int i = 0; i < 3; i++)
-        size[i] = size[i] > 0 ? size[i] : THINNEST_SHAPE;
-    struct shape shape = shape_default(kind->type);
-    shape.size = vec3_load(size);
-    if (shape.type == YOKE_CAPSULE && size[2] == size[0])
-        shape.type = YOKE_SPHERE;
-    return place_shape(urdf, placement, shape, element->place);
+    return place_primitive(placement, kind->type, vec3_load(size), element);
 }
 
 /* Returns 0, -1 or MESH_MISSING. */
@@ -201,20 +142,15 @@ int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *
 {
     struct placement stand_in = {0};
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        struct placement placement = {.link = link, .visual = xml_is(child, "visual")};
+        struct placement placement = placement_start(&urdf->tree, link, xml_is(child, "visual"));
         if (!placement.visual && !xml_is(child, "collision"))
             continue;
-        placement.color = color_of(urdf, xml_child(child, "material"));
+        read_material(urdf, xml_child(child, "material"), &placement);
         int status = read_geometry(urdf, child, &placement);
         if (status < 0)
             return -1;
         if (status == MESH_MISSING && !stand_in.link)
             stand_in = placement;
     }
-    for (size_t i = 0; stand_in.link && i < link->collision_count; i++) {
-        stand_in.pose = link->collisions[i].pose;
-        if (place_shape(urdf, &stand_in, link->collisions[i], element->place) < 0)
-            return -1;
-    }
-    return 0;
+    return place_stand_ins(stand_in, element->place);
 }

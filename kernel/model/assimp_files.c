@@ -1,0 +1,163 @@
+#include "kernel/model/assimp_files.h"
+
+#include <assimp/cfileio.h>
+#include <assimp/cimport.h>
+#include <assimp/config.h>
+#include <assimp/postprocess.h>
+#include <endian.h>
+#include <string.h>
+#include <strings.h>
+
+#include "kernel/model/file.h"
+
+/* Binary STL: a title, a count and the triangles. */
+enum { TITLE_BYTES = 80, HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };
+
+struct stream {
+    struct aiFile functions; /* first, so that a pointer to it is one to the whole */
+    const char *path;
+    char *bytes;
+    size_t size, at;
+};
+
+struct source {
+    struct aiFileIO functions; /* likewise */
+    struct stream main, latest;
+    struct mesh_file *file;
+    struct arena *arena;
+};
+
+/* Assimp knows binary STL only by its exact size, and the text form only in lower case. Returns the
+ * size to use. Text cannot pass for binary: its count would call for gigabytes. */
+static size_t tidy_stl(char *bytes, size_t size)
+{
+    uint32_t count = 0;
+    if (size >= HEADER_BYTES)
+        memcpy(&count, bytes + TITLE_BYTES, sizeof count);
+    uint64_t binary_size = HEADER_BYTES + (uint64_t)le32toh(count) * TRIANGLE_BYTES;
+    if (binary_size <= size)
+        return (size_t)binary_size;
+    if (!strncmp(bytes, "\xef\xbb\xbf", 3))
+        memset(bytes, ' ', 3);
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i] >= 'A' && bytes[i] <= 'Z')
+            bytes[i] = (char)(bytes[i] - 'A' + 'a');
+    return size;
+}
+
+bool assimp_is_blank_stl(const char *bytes, size_t size)
+{
+    return size == TITLE_BYTES ||
+           (size == HEADER_BYTES && !memcmp(bytes + TITLE_BYTES, "\0\0\0", 4));
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strcasecmp(dot + 1, extension);
+}
+
+bool assimp_is_stl(const char *path)
+{
+    return has_extension(path, "stl");
+}
+
+/* Assimp does not count ".2" as a number, and so drops the vertex. This writes "0.2". */
+static void tidy_obj(struct stream *stream, struct arena *arena)
+{
+    char *tidy = arena_alloc(arena, stream->size + stream->size / 2 + 2, 1), *to = tidy;
+    char keyword = '\0', before = '\n';
+    for (size_t i = strncmp(stream->bytes, "\xef\xbb\xbf", 3) ? 0 : 3; i < stream->size; i++) {
+        char c = stream->bytes[i];
+        if (c == '\n' || c == '\r')
+            keyword = '\0';
+        else if (!keyword && c != ' ' && c != '\t')
+            keyword = c;
+        if (keyword == 'v' && c == '.' && (before == ' ' || before == '\t'))
+            *to++ = '0';
+        *to++ = before = c;
+    }
+    stream->bytes = tidy;
+    stream->size = (size_t)(to - tidy);
+}
+
+static size_t read_stream(struct aiFile *file, char *to, size_t size, size_t count)
+{
+    struct stream *stream = (struct stream *)file;
+    size_t left = size ? (stream->size - stream->at) / size : 0;
+    count = count < left ? count : left;
+    memcpy(to, stream->bytes + stream->at, count * size);
+    stream->at += count * size;
+    return count;
+}
+
+static size_t tell_stream(struct aiFile *file)
+{
+    return ((struct stream *)file)->at;
+}
+
+static size_t measure_stream(struct aiFile *file)
+{
+    return ((struct stream *)file)->size;
+}
+
+static enum aiReturn seek_stream(struct aiFile *file, size_t offset, enum aiOrigin origin)
+{
+    struct stream *stream = (struct stream *)file;
+    size_t at = offset + (origin == aiOrigin_CUR   ? stream->at
+                          : origin == aiOrigin_END ? stream->size
+                                                   : 0);
+    if (at > stream->size)
+        return aiReturn_FAILURE;
+    stream->at = at;
+    return aiReturn_SUCCESS;
+}
+
+/* Assimp opens a file several times running, if only to see whether it is there. */
+static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, const char *mode)
+{
+    struct source *source = (struct source *)functions;
+    struct stream stream = strcmp(path, source->main.path) ? source->latest : source->main;
+    struct report ignored = {0};
+    if (mode[0] != 'r')
+        return NULL;
+    if (strcmp(path, stream.path) != 0) {
+        if (source->file->companions.count == MOST_COMPANIONS ||
+            file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &stream.bytes, &stream.size,
+                      source->arena, &ignored) < 0)
+            return NULL;
+        stream.path = arena_text(source->arena, path);
+        source->latest = stream;
+        struct words *companions = &source->file->companions;
+        *ARENA_APPEND(source->arena, companions->items, companions->count) = stream.path;
+    }
+    return arena_copy(source->arena, &stream, 1, sizeof stream);
+}
+
+static void close_stream(struct aiFileIO *functions, struct aiFile *file)
+{
+    (void)functions, (void)file;
+}
+
+const struct aiScene *assimp_import(const char *path, char *bytes, size_t size,
+                                    struct mesh_file *file, struct arena *arena)
+{
+    struct stream stream = {.functions = {.ReadProc = read_stream,
+                                          .TellProc = tell_stream,
+                                          .FileSizeProc = measure_stream,
+                                          .SeekProc = seek_stream},
+                            .path = path,
+                            .bytes = bytes,
+                            .size = assimp_is_stl(path) ? tidy_stl(bytes, size) : size};
+    if (has_extension(path, "obj"))
+        tidy_obj(&stream, arena);
+    struct source source = {{open_stream, close_stream, NULL}, stream, stream, file, arena};
+    struct aiPropertyStore *settings = aiCreatePropertyStore();
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    const struct aiScene *scene =
+        aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);
+    aiReleasePropertyStore(settings);
+    return scene;
+}

@@ -13,6 +13,7 @@ struct parts {
 struct owned_geom {
     mjsGeom *geom;
     struct owner owner;
+    const struct shape *concave; /* or NULL */
 };
 
 struct builder {

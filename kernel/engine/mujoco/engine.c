@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/engine/mujoco/plugin.h"
+#include "kernel/engine/mujoco/concave.h"
 
 /* MuJoCo's handler of fatal errors has no argument for its context, and must not return. */
 static jmp_buf *escape;
@@ -61,6 +61,8 @@ static void find_constraints(struct engine *engine, const void *unused)
     mj_makeM(m, d);
     mj_factorM(m, d);
     mj_collision(m, d);
+    for (size_t i = 0; i < engine->concave_count; i++)
+        collide_concave(engine, &engine->concaves[i]);
     mj_makeConstraint(m, d);
     weigh_rows(engine);
     mj_island(m, d);
@@ -198,8 +200,9 @@ static int engine_step(struct engine *engine)
 
 __attribute__((visibility("default"))) const struct engine_interface yoke_engine = {
     .version = ENGINE_INTERFACE_VERSION,
-    .capabilities = "contacts convex_meshes heightmaps joint_friction mimic servos loops "
-                    "ball_joints prescribed restitution exact_restore",
+    .capabilities =
+        "contacts convex_meshes concave_meshes heightmaps joint_friction mimic servos loops "
+        "ball_joints prescribed restitution exact_restore",
     .library_version = mj_versionString,
     .create = engine_create,
     .destroy = engine_destroy,

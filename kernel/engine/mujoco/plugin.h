@@ -54,6 +54,8 @@ struct engine {
     size_t drive_count, guided_count;
     struct driven *driven;
     struct guided *guided;
+    size_t concave_count;
+    struct concave *concaves;
     struct drive **servos;     /* of each degree of freedom, or NULL */
     mjtNum *velocities_before; /* the last step */
     mjtNum *accelerations;     /* over the last step */
@@ -62,6 +64,11 @@ struct engine {
     bool loaded;               /* xfrc_applied is not all 0 */
     bool failed;               /* with the report written, until the next reset */
 };
+
+static inline struct vec3 unit_axis(size_t index)
+{
+    return (struct vec3){index == 0, index == 1, index == 2};
+}
 
 /* build.c. Sets `model`, `mappings` and `owners`. */
 int build_model(struct engine *engine);

@@ -26,7 +26,7 @@ struct vec3 principal_moments(struct tensor inertia)
     struct quat axes = principal_axes(inertia);
     double moments[3];
     for (size_t i = 0; i < 3; i++) {
-        struct vec3 axis = quat_rotate(axes, (struct vec3){i == 0, i == 1, i == 2});
+        struct vec3 axis = quat_rotate(axes, unit_axis(i));
         moments[i] = vec3_dot(axis, tensor_apply(inertia, axis));
     }
     /* Rounding must not take a flat body past the triangle inequality. */

@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "kernel/engine/mujoco/builder.h"
+#include "kernel/engine/mujoco/concave.h"
 
 static const char *add_mesh(struct builder *builder, const struct mesh *mesh)
 {
@@ -60,10 +61,14 @@ void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape
     vec3_store(geom->pos, shape->pose.position);
     quat_store(geom->quat, shape->pose.rotation);
     struct vec3 half = vec3_scale(shape->size, 0.5);
-    if (shape->type == YOKE_MESH && shape->mesh->grid_columns)
+    static const struct mesh prism = {
+        .file = "prism", .vertex_count = 6, .vertices = prism_vertices};
+    bool grid = shape->type == YOKE_MESH && shape->mesh->grid_columns;
+    bool concave = shape->type == YOKE_MESH && shape->concave && !grid;
+    if (grid)
         make_height_field(builder, geom, shape);
     else if (shape->type == YOKE_MESH)
-        mjs_setString(geom->meshname, add_mesh(builder, shape->mesh));
+        mjs_setString(geom->meshname, add_mesh(builder, concave ? &prism : shape->mesh));
     else if (shape->type == YOKE_PLANE)
         vec3_store(geom->size, (struct vec3){0, 0, 1});
     else if (shape->type == YOKE_CYLINDER)
@@ -76,7 +81,7 @@ void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape
     stiffen(builder, geom->solref, geom->solimp, 0.95);
     builder->engine->bouncy |= shape->restitution > 0;
     *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =
-        (struct owned_geom){geom, {model, link, shape->restitution}};
+        (struct owned_geom){geom, {model, link, shape->restitution}, concave ? shape : NULL};
 }
 
 /* Two geoms collide if one's type has a bit of the other's affinity. The high bits hold a code of
@@ -109,4 +114,8 @@ void set_masks(struct builder *builder)
         m->body_contype[body] |= m->geom_contype[i] = (int)type;
         m->body_conaffinity[body] |= m->geom_conaffinity[i] = (int)affinity;
     }
+    for (size_t i = 0; i < builder->geom_count; i++)
+        if (builder->geoms[i].concave)
+            add_concave(builder->engine, (size_t)mjs_getId(builder->geoms[i].geom->element),
+                        builder->geoms[i].concave);
 }

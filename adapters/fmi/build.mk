@@ -1,12 +1,13 @@
 FMI_PACKAGES := libzip libxml-2.0
-FMI_IMPORT := $(call objects,adapters/fmi/import/*.c)
+FMI_IMPORT := $(call objects,adapters/fmi/import/*.c adapters/fmi/units.c)
+FMI_EXPORT := $(call objects,adapters/fmi/export/*.c adapters/fmi/units.c adapters/fmi/protocol.c)
 
 .PHONY: fmi
 all: fmi
-fmi: $(LIBEXEC)/yoke-fmi $(BUILD)/examples/motor.fmu
+fmi: $(LIBEXEC)/yoke-fmi $(LIBEXEC)/yoke-fmu $(LIBEXEC)/exported-fmu.so $(BUILD)/examples/motor.fmu
 
-$(FMI_IMPORT): INCLUDES = $(call includes,$(FMI_PACKAGES))
-$(FMI_IMPORT): | need-fmi
+$(FMI_IMPORT) $(FMI_EXPORT): INCLUDES = $(call includes,$(FMI_PACKAGES))
+$(FMI_IMPORT) $(FMI_EXPORT): | need-fmi
 TIDY_INCLUDES += $(call includes,$(FMI_PACKAGES))
 tidy-inputs: | need-fmi
 
@@ -14,11 +15,20 @@ $(LIBEXEC)/yoke-fmi: $(FMI_IMPORT) $(LIBYOKE) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(call libraries,$(FMI_PACKAGES)) -pthread -ldl -lm -o $@
 
+$(LIBEXEC)/yoke-fmu: $(FMI_EXPORT) $(LIBYOKE) $(UTIL)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(call libraries,$(FMI_PACKAGES)) -pthread -lm -o $@
+
 # Other people's programs load an FMU's library, so it is never built with a sanitizer.
 FMI_LIBRARY = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared \
               -fvisibility=hidden -Wl,-Bsymbolic,--no-undefined $(filter %.c,$^) -lm -o $@
 FMI_LIBRARY_PARTS := adapters/fmi/fmi2_unused.c adapters/fmi/fmi2.h
 MOTOR_FOLDER := $(BUILD)/obj/examples/motor_fmu
+
+$(LIBEXEC)/exported-fmu.so: $(wildcard adapters/fmi/library/*.[ch]) adapters/fmi/protocol.c \
+                            adapters/fmi/protocol.h $(FMI_LIBRARY_PARTS) | need-compiler
+	$(call say,CC,adapters/fmi/library)
+	$(Q)$(FMI_LIBRARY)
 
 $(MOTOR_FOLDER)/binaries/linux64/motor.so: examples/motor_fmu/motor.c $(FMI_LIBRARY_PARTS) | need-fmi
 	$(call say,CC,$<)

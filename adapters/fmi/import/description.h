@@ -3,8 +3,8 @@
 #ifndef YOKE_FMI_DESCRIPTION_H
 #define YOKE_FMI_DESCRIPTION_H
 
-#include "adapters/fmi/import/units.h"
 #include "adapters/fmi/import/values.h"
+#include "adapters/fmi/units.h"
 #include "shm/util/report.h"
 
 struct description {

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "adapters/fmi/failed.h"
 #include "adapters/fmi/import/archive.h"
 #include "adapters/fmi/import/worker.h"
 #include "shm/util/clock.h"
@@ -111,7 +112,7 @@ static bool hold_until_reset(struct task *task)
     const struct progress *progress = task->progress;
     const char *name = task->settings->fmu;
     yoke_options options = yoke_default_options();
-    options.name = arena_format(task->description->arena, "%s (failed)", name);
+    options.name = arena_format(task->description->arena, "%s" FAILED_SUFFIX, name);
     options.role = YOKE_OBSERVER;
     options.attach_timeout = 0;
     yoke_client *client;

@@ -1,4 +1,4 @@
-#include "adapters/fmi/import/units.h"
+#include "adapters/fmi/units.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 
 enum { LONGEST_UNIT = 100 };
 
-const char *const BASE_UNITS[BASE_UNIT_COUNT] = {"kg", "m", "s", "A", "K", "mol", "cd"};
+const char *const BASE_UNITS[BASE_UNIT_COUNT] = {"kg", "m", "s", "A", "K", "mol", "cd", "rad"};
 
 static const struct symbol {
     const char *name;
@@ -22,10 +22,10 @@ static const struct symbol {
     {"K", 1, {0, 0, 0, 0, 1}},
     {"mol", 1, {0, 0, 0, 0, 0, 1}},
     {"cd", 1, {0, 0, 0, 0, 0, 0, 1}},
-    {"rad", 1, {0}},
-    {"deg", M_PI / 180, {0}},
-    {"rev", 2 * M_PI, {0}},
-    {"rpm", M_PI / 30, {0, 0, -1}},
+    {"rad", 1, {[RADIAN] = 1}},
+    {"deg", M_PI / 180, {[RADIAN] = 1}},
+    {"rev", 2 * M_PI, {[RADIAN] = 1}},
+    {"rpm", M_PI / 30, {0, 0, -1, [RADIAN] = 1}},
     {"min", 60, {0, 0, 1}},
     {"h", 3600, {0, 0, 1}},
     {"N", 1, {1, 1, -2}},
@@ -107,7 +107,7 @@ enum unit_fit unit_fit(const struct unit *from, const struct unit *to,
         return UNITS_AGREE;
     if (!from->known || !to->known)
         return UNITS_UNKNOWN;
-    if (memcmp(from->powers, to->powers, sizeof to->powers) != 0)
+    if (memcmp(from->powers, to->powers, RADIAN * sizeof *to->powers) != 0)
         return UNITS_CLASH;
     if (from->factor == to->factor && from->offset == to->offset)
         return UNITS_AGREE;

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* As in FMI's own unit check, the radian counts as 1. */
-enum { BASE_UNIT_COUNT = 7 };
+/* The radian comes last. As in FMI's own unit check, it is left out when units are compared. */
+enum { RADIAN = 7, BASE_UNIT_COUNT };
 extern const char *const BASE_UNITS[BASE_UNIT_COUNT];
 
 struct unit {

@@ -1,0 +1,9 @@
+/* Writes the modelDescription.xml of an exported scene. */
+#ifndef YOKE_FMI_DESCRIBE_H
+#define YOKE_FMI_DESCRIBE_H
+
+#include "adapters/fmi/export/survey.h"
+
+void describe_model(FILE *out, const struct survey *survey, const char *guid);
+
+#endif

@@ -1,0 +1,131 @@
+/* yoke-fmu: exports a scene as an FMU, and later runs it for that FMU's library. */
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/fmi/export/pack.h"
+#include "adapters/fmi/export/serve.h"
+#include "shm/util/clock.h"
+#include "shm/util/install.h"
+
+struct settings {
+    struct survey_request scene;
+    const char *output, *serve, *guid;
+    bool attach;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct usage USAGE = {
+    "yoke fmu SCENE -o FILE.fmu [FLAGS]",
+    "Makes an FMI 2.0 co-simulation FMU of a scene or a model, with its files. The controls are\n"
+    "its inputs and the signals its outputs. It runs wherever Yoke is installed.\n",
+    (const struct flag[]){
+        {"output", FLAG_TEXT, AT(output), "FILE", "the FMU to write"},
+        {"o", FLAG_TEXT, AT(output), "FILE", "the same; also -o"},
+        {"only", FLAG_LIST, AT(scene.only), "GLOB",
+         "only these signals become outputs; repeatable"},
+        {"engine", FLAG_TEXT, AT(scene.engine), "ENGINE", "instead of the scene's"},
+        {"base", FLAG_TEXT, AT(scene.base), "fixed|free", "of a bare model"},
+        {"path", FLAG_LIST, AT(scene.paths), "DIR", "look here for package:// URIs; repeatable"},
+        {"serve", FLAG_TEXT, AT(serve), "DIR", "used by the FMU: run the scene in these resources"},
+        {"guid", FLAG_TEXT, AT(guid), "GUID", "used by the FMU: what they must belong to"},
+        {"attach", FLAG_SWITCH, AT(attach), NULL, "used by the FMU: the scene runs already"},
+        {0},
+    },
+};
+
+static void add_words(struct words *words, const char *const *items, size_t count,
+                      struct arena *arena)
+{
+    for (size_t i = 0; i < count; i++)
+        *ARENA_APPEND(arena, words->items, words->count) = items[i];
+}
+
+/* Becomes `yoke run`, with this program as its command: the scene's own FMUs are then looked after,
+ * and the run ends when the master lets go. Returns only on failure. */
+static int become_run(const char *resources, const struct manifest *manifest, struct arena *arena,
+                      struct report *report)
+{
+    const char *name = arena_format(arena, "fmu-%d-%" PRIx64, getpid(), (uint64_t)clock_now());
+    const char *root = arena_format(arena, "%s/" FILES_FOLDER, resources);
+    const char *const before[] = {own_yoke(arena), "run", "--root", root};
+    const char *const after[] = {"--name",   name,
+                                 "--quiet",  "--mode=lockstep",
+                                 "--rtf=0",  "--only-adapters=fmi/*",
+                                 "--",       install_find_program(arena, "fmu"),
+                                 "--attach", "--serve",
+                                 resources,  NULL};
+    struct words words = {0};
+    add_words(&words, before, COUNT_OF(before), arena);
+    add_words(&words, manifest->arguments.items, manifest->arguments.count, arena);
+    add_words(&words, after, COUNT_OF(after), arena);
+    execv(before[0], (char *const *)words.items);
+    report_keep(report, NOWHERE, "cannot start %s: %s", before[0], strerror(errno));
+    return EXIT_RUN_FAILED;
+}
+
+static int serve(const struct settings *settings, struct arena *arena, struct report *report)
+{
+    struct manifest manifest;
+    if (manifest_read(&manifest, settings->serve, arena, report) < 0)
+        return EXIT_BAD_INPUT;
+    if (settings->guid && strcmp(settings->guid, manifest.guid.items[0]) != 0) {
+        report_keep(report, (struct place){settings->serve, 0},
+                    "these resources are of another FMU than '%.80s'; import the FMU again",
+                    settings->guid);
+        return EXIT_BAD_INPUT;
+    }
+    if (!settings->attach)
+        return become_run(settings->serve, &manifest, arena, report);
+    serve_master(&manifest, arena);
+    return 0;
+}
+
+static int export(const struct settings *settings, struct arena *arena, struct report *report)
+{
+    struct survey survey;
+    signal(SIGCHLD,
+           SIG_DFL); /* if it was inherited as ignored, the kernel's status would be lost */
+    int status = survey_scene(&survey, &settings->scene, arena, report);
+    if (status == 0 && pack_fmu(settings->output, &survey, arena, report) < 0)
+        status = EXIT_BAD_INPUT;
+    if (status == 0)
+        log_line("%s: %zu in, %zu out", settings->output, survey.input_count,
+                 survey.count - survey.input_count);
+    yoke_detach(survey.client);
+    return status;
+}
+
+static int run(char **words, struct arena *arena, struct report *report)
+{
+    struct settings settings = {0};
+    struct arguments found;
+    int result = options_parse(&USAGE, words, &settings, &found, arena, report);
+    if (result != 0)
+        return result == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
+    if (settings.serve)
+        return serve(&settings, arena, report);
+    for (char **word = found.rest; word && *word; word++)
+        *ARENA_APPEND(arena, found.operands.items, found.operands.count) = *word;
+    if (found.operands.count != 1 || !settings.output || !*settings.output) {
+        report_keep(report, NOWHERE, "yoke fmu takes one scene and a file to write; usage: %s",
+                    USAGE.synopsis);
+        return EXIT_BAD_INPUT;
+    }
+    settings.scene.file = found.operands.items[0];
+    return export(&settings, arena, report);
+}
+
+int main(int count, char **words)
+{
+    struct arena arena = {0};
+    struct report report = {.warnings = stderr};
+    int status = run(words + (count > 0), &arena, &report);
+    if (report.error[0])
+        log_line("%s", report.error);
+    arena_free(&arena);
+    return status;
+}

@@ -117,21 +117,27 @@ static int transfer(const struct instance *instance, const struct batch *batch, 
     return 0;
 }
 
-/* An FMU written in Python expects its master to be Python too. It gets the one on PATH. */
+/* An FMU written in Python expects its master to be Python too. It gets the one on PATH, with that
+ * one's packages. */
 static bool load_python(void)
 {
-    char path[1024] = "";
-    // NOLINTNEXTLINE(cert-env33-c): the command is a constant
-    FILE *answer = popen("python3 -c 'import sysconfig as s; "
-                         "print(*s.get_config_vars(\"LIBDIR\", \"INSTSONAME\"), sep=\"/\")'",
-                         "r");
+    static const char question[] =
+        "python3 -c 'import sys, sysconfig\n"
+        "print(*sysconfig.get_config_vars(\"LIBDIR\", \"INSTSONAME\"), sep=\"/\")\n"
+        "print(sys.base_prefix)\n"
+        "print(*filter(None, sys.path), sep=\":\")'";
+    char text[1 << 16], *rest = text;
+    FILE *answer = popen(question, "r"); // NOLINT(cert-env33-c): the command is a constant
     if (!answer)
         return false;
-    bool answered = fgets(path, sizeof path, answer) != NULL;
+    text[fread(text, 1, sizeof text - 1, answer)] = '\0';
     pclose(answer);
-    path[strcspn(path, "\n")] = '\0';
-    return answered &&
-           (dlopen(path, RTLD_NOW | RTLD_GLOBAL) || dlopen(basename(path), RTLD_NOW | RTLD_GLOBAL));
+    const char *library = strsep(&rest, "\n"), *home = strsep(&rest, "\n");
+    const char *packages = strsep(&rest, "\n");
+    return packages && setenv("PYTHONHOME", home, false) == 0 &&
+           setenv("PYTHONPATH", packages, true) == 0 &&
+           (dlopen(library, RTLD_NOW | RTLD_GLOBAL) ||
+            dlopen(basename(library), RTLD_NOW | RTLD_GLOBAL));
 }
 
 static int open_library(struct instance *instance)

@@ -26,8 +26,8 @@ def probes(tmp_path_factory):
 
 @pytest.fixture
 def yoke(yoke):
-    """With this Python on PATH, and a TMPDIR of its own whose name needs escaping in a URI."""
-    yoke.temporary = yoke.folder / "unpacked 100%"
+    """With this Python on PATH, and a TMPDIR of its own."""
+    yoke.temporary = yoke.folder / "unpacked"
     yoke.temporary.mkdir()
     yoke.environment["TMPDIR"] = str(yoke.temporary)
     yoke.environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"

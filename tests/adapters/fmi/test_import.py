@@ -9,7 +9,9 @@ import sys
 import pytest
 
 from harness import YOKE, G, values, wait_until
-from puppet import STOPPED, Puppet
+from puppet import FAULTED, STOPPED, Puppet
+
+AWAIT_DRIVE = ("wait_for: []", "wait_for: [drive]")
 
 # In a process of its own, since PythonFMU's library takes over the interpreter that loads it.
 FMPY = """
@@ -44,7 +46,7 @@ def fmpy(yoke, file, **settings):
 
 
 def test_the_motor_holds_the_pendulum_where_the_torques_balance(yoke, motor_scene):
-    _, puppet = drive(yoke, motor_scene(), "drive")
+    _, puppet = drive(yoke, motor_scene(AWAIT_DRIVE), "drive")
     puppet("step", 60000)
     state, torque = yoke.dump(), 0.5 * 6 / 0.4
     assert values(state, "pendulum/joints/position") == pytest.approx([math.asin(torque / G)])
@@ -135,11 +137,11 @@ def test_runs_and_resets_give_the_same_bits(yoke, motor_scene):
     ]
     results = []
     for description in ((), once):
-        run, puppet = drive(yoke, motor_scene(description=description), "drive")
+        run, puppet = drive(yoke, motor_scene(AWAIT_DRIVE, description=description), "drive")
         for _ in range(3):
             puppet("step", 500)
             results.append(puppet["pendulum/joints/position"] + puppet["motor/control"])
-            puppet("reset")
+            puppet("reset", "-")
         puppet("stop")
         assert run.wait(30) == 0
     assert results == [results[0]] * 6
@@ -149,12 +151,12 @@ def test_runs_and_resets_give_the_same_bits(yoke, motor_scene):
 def test_a_reset_makes_a_fresh_instance(yoke, probes):
     _, puppet = drive(yoke, probe_scene(probes[2], outputs={"steps": []}))
     before = trace(puppet, "probe/control", 5)
-    puppet("reset")
+    puppet("reset", "-")
     assert trace(puppet, "probe/control", 5) == before
 
 
 def test_units_of_one_dimension_are_converted(yoke, motor_scene):
-    scene = motor_scene(("[6], units: [V]", "[6000], units: [mV]"))
+    scene = motor_scene(AWAIT_DRIVE, ("[6], units: [V]", "[6000], units: [mV]"))
     assert "multiplied by 0.001" in yoke("check", scene).stderr
     _, puppet = drive(yoke, scene, "drive")
     puppet("step", 2)
@@ -212,12 +214,12 @@ def test_a_killed_fmu_comes_back_only_with_a_reset(yoke, motor_scene, mode, vict
 
 
 def test_an_fmu_outlasts_a_fault_of_the_physics(yoke, motor_scene):
-    yoke.start(motor_scene(), "--rtf", 1)
-    yoke.until(lambda state: state["step"] > 0)
-    yoke("ctl", "reset", "pendulum/joints/velocity=1e9", status=None)
-    yoke.until(lambda state: state["state"] == "faulted")
-    yoke("ctl", "reset")
-    yoke.until(lambda state: state["epoch"] == 2 and state["step"] > 10)
+    _, puppet = drive(yoke, motor_scene(AWAIT_DRIVE), "drive")
+    before = trace(puppet, "motor/control", 5)
+    puppet("draft", 1e20)
+    puppet("step", 100, expect=FAULTED)
+    puppet("reset", "-")
+    assert trace(puppet, "motor/control", 5) == before
 
 
 def test_an_fmu_can_end_the_simulation(yoke, probes):

@@ -5,7 +5,6 @@ from pythonfmu3 import Dimension, Float64, Fmi3Slave, Fmi3Status, Fmi3StepResult
 from pythonfmu3 import Fmi3Causality as Causality
 from pythonfmu3 import Fmi3Variability as Variability
 
-PAIR = {"dimensions": [Dimension(start="2")]}
 PARAMETER = {"causality": Causality.parameter, "variability": Variability.fixed}
 
 
@@ -17,14 +16,22 @@ class Probe3(Fmi3Slave):
         self.countdown = -5
         for variable in (
             Float64("time", causality=Causality.independent, variability=Variability.continuous),
-            Float64("u", causality=Causality.input, **PAIR),
-            Float64("x", causality=Causality.output, **PAIR),
+            self.pair("u", causality=Causality.input),
+            self.pair("x", causality=Causality.output),
             Int64("countdown", causality=Causality.output, variability=Variability.discrete),
-            Float64("gains", **PARAMETER, **PAIR),
+            self.pair("gains", **PARAMETER),
             Float64("fail_at", **PARAMETER),
             Float64("end_at", **PARAMETER),
         ):
             self.register_variable(variable)
+
+    def pair(self, name, **attributes):
+        """PythonFMU3's own setter for arrays needs an old NumPy."""
+
+        def setter(values):
+            setattr(self, name, numpy.array(values))
+
+        return Float64(name, dimensions=[Dimension(start="2")], setter=setter, **attributes)
 
     def do_step(self, time, span):
         self.x = self.x + span * self.gains * self.u

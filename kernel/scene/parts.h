@@ -103,6 +103,8 @@ int settle_limits(struct loader *loader, const struct entry *entry, struct joint
 /* True for the root, and for links that are welded to it. */
 bool is_part_of_root(const struct model *model, size_t link);
 
+void set_concave(struct link *link, bool concave);
+
 /* Once the base is final: only what is part of a fixed base stays concave. `owner` is the
  * object's entry, or NULL. */
 int settle_concave(struct loader *loader, const struct entry *owner, struct model *model);

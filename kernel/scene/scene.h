@@ -95,8 +95,9 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
                struct arena *arena, struct report *report);
 
 /* ---- Changing a scene that runs. `text` is YAML, and `folder` is where relative names in it
- * start. Each changes a scene from scene_copy, whose models stand in their present state. What it
- * needs to keep goes into `arena`. On an error that copy is to be thrown away. */
+ * start; it and `files` are without flags->root. Each changes a scene from scene_copy, whose models
+ * stand in their present state. What it needs to keep goes into `arena`. On an error that copy is
+ * to be thrown away. */
 
 /* A copy in which everything but names, meshes and textures can be changed. */
 struct scene scene_copy(const struct scene *scene, struct arena *arena);
@@ -128,5 +129,12 @@ int scene_add_joint(struct scene_edit *edit, const char *object, const char *nam
  * gets a hidden, all but weightless child, and the real one a hidden floating joint. For a joint
  * that closes a loop, the weld goes. Either way it cannot break again. */
 void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct arena *arena);
+
+/* True once it is broken, or its loop was opened. */
+bool scene_joint_broken(const struct model *model, size_t joint);
+
+/* The link that users know as a joint's child, never a twin or a stub. NONE if that is the world, a
+ * link of another model, or the far side of a loop that is now open. */
+size_t scene_joint_child(const struct model *model, size_t joint);
 
 #endif

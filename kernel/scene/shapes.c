@@ -135,6 +135,12 @@ bool is_part_of_root(const struct model *model, size_t link)
     return link == model->order[0];
 }
 
+void set_concave(struct link *link, bool concave)
+{
+    for (size_t i = 0; i < link->collision_count; i++)
+        link->collisions[i].concave = concave && link->collisions[i].type == YOKE_MESH;
+}
+
 int settle_concave(struct loader *loader, const struct entry *owner, struct model *model)
 {
     const struct entry *written = entry_find(owner, "concave");
@@ -145,13 +151,8 @@ int settle_concave(struct loader *loader, const struct entry *owner, struct mode
     if (written && concave && !fixed)
         return report_error(loader->report, written->place,
                             "only a fixed base can be concave; add 'base: fixed', or take it out");
-    for (size_t i = 0; (decided || !fixed) && i < model->link_count; i++) {
-        bool as_drawn = fixed && concave && is_part_of_root(model, i);
-        for (size_t s = 0; s < model->links[i].collision_count; s++) {
-            struct shape *shape = &model->links[i].collisions[s];
-            shape->concave = as_drawn && shape->type == YOKE_MESH;
-        }
-    }
+    for (size_t i = 0; (decided || !fixed) && i < model->link_count; i++)
+        set_concave(&model->links[i], fixed && concave && is_part_of_root(model, i));
     return 0;
 }
 

@@ -1,0 +1,62 @@
+/* What the changes to a running scene share. */
+#ifndef YOKE_SCENE_EDIT_H
+#define YOKE_SCENE_EDIT_H
+
+#include "kernel/scene/parts.h"
+
+/* One change while it is being made. */
+struct change {
+    struct scene_edit *edit;
+    struct loader loader;
+    struct place place; /* of the text */
+    struct entry root;
+    struct subject subject;
+};
+
+struct change change_begin(struct scene_edit *edit);
+
+/* Hands over the files that were read, or tidies the error. Returns `result`. */
+int change_end(struct change *change, int result);
+
+/* Parses a text as the value of `key`. */
+int change_parse(struct change *change, const char *text, const char *key);
+
+/* The index of an object, or NONE with an error. */
+size_t change_find_object(struct change *change, const char *name);
+
+/* Makes an object the subject, if it is one that can be extended. */
+int change_extend(struct change *change, const char *object);
+
+/* An error unless the name is valid, and new among the subject's joints and axes. */
+int check_joint_name(struct change *change, const char *name);
+
+/* The subject's link that the text's `parent` names, by default its root; NONE with an error. */
+size_t read_parent(struct change *change);
+
+/* `position`, and `rpy` or `orientation`, into a struct pose. */
+extern const struct key POSE_KEYS[];
+
+/* A joint that is not part of a model yet. */
+struct new_joint {
+    struct joint joint;
+    struct axis axes[3];
+};
+
+/* Reads a joint's type, axis and limits from a map that may also have the `others`. The joint's
+ * name is set before. */
+int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,
+                   struct new_joint *made);
+
+/* An axis without limits. The suffix is NULL if it is the joint's only one. */
+struct axis free_axis(const char *joint, const char *suffix, bool slides, struct vec3 direction,
+                      struct arena *arena);
+
+/* Gives passive motors to the axes of the model's newest joint. */
+void add_motors(const struct model *model, struct object *object, struct arena *arena);
+
+/* Sets a joint's axes to what comes nearest to these states of its links. It has at most three that
+ * slide, and then one that turns or a ball. */
+void fit_joint(struct model *model, const struct joint *joint, struct link_state parent,
+               struct link_state child);
+
+#endif

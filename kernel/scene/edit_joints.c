@@ -1,0 +1,304 @@
+/* Adding joints to a scene that runs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernel/scene/edit.h"
+#include "shm/util/json.h"
+
+struct axis free_axis(const char *joint, const char *suffix, bool slides, struct vec3 direction,
+                      struct arena *arena)
+{
+    return (struct axis){.name = suffix ? arena_format(arena, "%s:%s", joint, suffix) : joint,
+                         .slides = slides,
+                         .direction = direction,
+                         .lower = -INFINITY,
+                         .upper = INFINITY,
+                         .max_effort = INFINITY,
+                         .max_velocity = INFINITY,
+                         .leader = NONE,
+                         .multiplier = 1};
+}
+
+void add_motors(const struct model *model, struct object *object, struct arena *arena)
+{
+    const struct joint *joint = &model->joints[model->joint_count - 1];
+    const struct motor *before = object->motors;
+    size_t first = joint->first_axis, end = first + joint->axis_count;
+    object->motors = ARENA_NEW(arena, struct motor, model->axis_count);
+    for (size_t i = 0; i < model->axis_count; i++)
+        object->motors[i] = i < first  ? before[i]
+                            : i >= end ? before[i - joint->axis_count]
+                                       : passive_motor(&model->axes[i]);
+}
+
+void fit_joint(struct model *model, const struct joint *joint, struct link_state parent,
+               struct link_state child)
+{
+    struct pose before = pose_compose(parent.pose, joint->in_parent);
+    struct pose after = pose_compose(child.pose, joint->in_child);
+    struct pose motion = pose_compose(pose_inverse(before), after);
+    struct vec3 turn = quat_to_turn(motion.rotation);
+    struct vec3 speed = quat_unrotate(
+        before.rotation,
+        vec3_sub(twist_at(child.twist, vec3_sub(after.position, child.pose.position)),
+                 twist_at(parent.twist, vec3_sub(after.position, parent.pose.position))));
+    struct vec3 spin =
+        quat_unrotate(after.rotation, vec3_sub(child.twist.angular, parent.twist.angular));
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        struct axis *axis = &model->axes[joint->first_axis + i];
+        axis->position = vec3_dot(axis->direction, axis->slides ? motion.position : turn);
+        axis->velocity = vec3_dot(axis->direction, axis->slides ? speed : spin);
+    }
+}
+
+int check_joint_name(struct change *change, const char *name)
+{
+    const struct model *model = change->subject.model;
+    size_t length = strlen(name);
+    bool taken = false;
+    for (size_t i = 0; i < model->joint_count; i++)
+        taken |= !strcmp(model->joints[i].name, name);
+    for (const struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
+        taken |= !strncmp(axis->name, name, length) && strchr(":", axis->name[length]);
+    if (taken)
+        return report_error(change->loader.report, NOWHERE,
+                            "'%s' already has a joint '%s'; give this one another name",
+                            model->name, name);
+    return check_name(&change->loader, "joint", name, NOWHERE);
+}
+
+size_t read_parent(struct change *change)
+{
+    const struct entry *parent = entry_find(&change->root, "parent");
+    const char *name;
+    if (!parent)
+        return change->subject.model->order[0];
+    if (read_text(&change->loader, parent, &name) < 0)
+        return NONE;
+    return model_find_link(change->subject.model, name, parent->place, change->loader.report);
+}
+
+static int read_direction(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct vec3 *direction = to;
+    if (read_vector(loader, entry, direction) < 0)
+        return -1;
+    if (vec3_norm(*direction) < 1e-12)
+        return wrong_value(loader, entry, "a direction other than zero, such as [0, 0, 1]");
+    *direction = vec3_scale(*direction, 1 / vec3_norm(*direction));
+    return 0;
+}
+
+int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,
+                   struct new_joint *made)
+{
+    enum { FIXED, REVOLUTE, CONTINUOUS, PRISMATIC, BALL };
+    static const char *const types[] = {"fixed", "revolute", "continuous", "prismatic", "ball"};
+    static const struct key type_key[] = {{"type", .required = true}, {0}};
+    static const struct key axis_key[] = {
+        {"axis", read_direction, .offset = offsetof(struct axis, direction)}, {0}};
+    struct arena *arena = loader->arena;
+    struct joint *joint = &made->joint;
+    const struct entry *given = entry_find(entry, "type");
+    size_t type = REVOLUTE;
+    if (given && read_choice(loader, given, types, COUNT_OF(types), &type) < 0)
+        return -1;
+    const struct key *keys = join_keys(type_key, join_keys(others, BREAK_KEYS, arena), arena);
+    const struct key *of_axes = type == BALL ? AXIS_KEYS : join_keys(axis_key, AXIS_KEYS, arena);
+    *joint = (struct joint){joint->name,
+                            types[type],
+                            entry->place,
+                            .in_parent = POSE_IDENTITY,
+                            .in_child = POSE_IDENTITY,
+                            .ball = type == BALL};
+    joint->axis_count = type == BALL ? 3 : type != FIXED;
+    if (check_keys(loader, entry, type == FIXED ? keys : join_keys(keys, of_axes, arena)) < 0)
+        return -1;
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        static const char *const suffixes[] = {"rx", "ry", "rz"};
+        size_t along = joint->ball ? i : 2;
+        made->axes[i] = free_axis(joint->name, joint->ball ? suffixes[i] : NULL, type == PRISMATIC,
+                                  (struct vec3){along == 0, along == 1, along == 2}, arena);
+        if (read_known_keys(loader, entry, of_axes, &made->axes[i]) < 0 ||
+            settle_limits(loader, entry, joint, &made->axes[i]) < 0)
+            return -1;
+    }
+    return read_known_keys(loader, entry, BREAK_KEYS, joint);
+}
+
+/* A link of some model, or the world. */
+struct end {
+    struct model *model; /* NULL: the world */
+    size_t link;
+};
+
+static int read_child(struct change *change, struct end *end)
+{
+    const struct entry *entry = entry_find(&change->root, "child");
+    struct report *report = change->loader.report;
+    struct world *world = &change->edit->scene->world;
+    const char *name;
+    if (read_text(&change->loader, entry, &name) < 0)
+        return -1;
+    *end = (struct end){change->subject.model, NONE};
+    if ((end->link = model_find_link(end->model, name, entry->place, report)) != NONE)
+        return 0;
+    size_t length = strcspn(name, "/");
+    for (end->model = world->models; end->model < world->models + world->model_count;
+         end->model++) {
+        if (strncmp(end->model->name, name, length) != 0 || end->model->name[length])
+            continue;
+        if (end->model->native)
+            return report_error(report, entry->place,
+                                "'%s' is an MJCF model, which cannot be joined; change its file",
+                                end->model->name);
+        end->link = name[length]
+                        ? model_find_link(end->model, name + length + 1, entry->place, report)
+                        : end->model->order[0];
+        return end->link == NONE ? -1 : 0;
+    }
+    end->model = NULL;
+    return strcmp(name, "world") == 0 ? 0 : -1;
+}
+
+static struct link_state state_of(struct end end)
+{
+    struct link_state state = {.pose = POSE_IDENTITY};
+    struct arena scratch = {0};
+    if (end.model) {
+        struct link_state *states = ARENA_NEW(&scratch, struct link_state, end.model->link_count);
+        model_link_states(end.model, states);
+        state = states[end.link];
+    }
+    arena_free(&scratch);
+    return state;
+}
+
+static const struct key IN_CHILD_KEYS[] = {
+    {"child_position", read_vector, .offset = offsetof(struct pose, position)},
+    {"child_orientation", read_orientation, .offset = offsetof(struct pose, rotation)},
+    {0},
+};
+
+/* The joint's text with its frame in the child added. Its values are known to be numbers, words and
+ * lists of them. */
+static const char *with_child_frame(struct change *change, struct pose frame)
+{
+    char *text = NULL;
+    size_t size;
+    struct json json = {.out = open_memstream(&text, &size)};
+    if (!json.out)
+        abort(); /* out of memory, as in the arena */
+    json_begin_object(&json, NULL);
+    const struct node *map = change->root.value;
+    for (const struct entry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        if (entry->value->kind != NODE_LIST) {
+            json_text(&json, entry->key, entry->value->text);
+            continue;
+        }
+        json_begin_array(&json, entry->key);
+        for (size_t i = 0; i < entry->value->count; i++)
+            json_text(&json, NULL, entry->value->entries[i].value->text);
+        json_end_array(&json);
+    }
+    double numbers[7];
+    vec3_store(numbers, frame.position);
+    quat_store(numbers + 3, frame.rotation);
+    json_numbers(&json, "child_position", numbers, 3);
+    json_numbers(&json, "child_orientation", numbers + 3, 4);
+    json_end_object(&json);
+    fclose(json.out);
+    const char *kept = arena_text(change->loader.arena, text);
+    free(text);
+    return kept;
+}
+
+/* A link that is welded to the world stands in for it. */
+static void anchor(struct model *model, struct new_joint *made, struct arena *arena)
+{
+    struct link link = {.name = arena_format(arena, "world (at %s)", made->joint.name),
+                        .place = made->joint.place};
+    struct pose world_in_link = pose_inverse(made->joint.in_child);
+    make_stub(&link);
+    made->joint.in_child = POSE_IDENTITY;
+    size_t index = model_add_link(model, link, made->joint, made->axes, arena);
+    model->welds = WIDEN(arena, model->welds, model->weld_count, 1);
+    model->welds[model->weld_count++] = (struct weld){index, NONE, NULL, world_in_link, false};
+}
+
+static void join(struct change *change, struct new_joint *made, struct end child)
+{
+    struct arena *arena = change->loader.arena;
+    struct model *model = change->subject.model;
+    struct link_state parent_state = state_of((struct end){model, made->joint.parent});
+    struct link_state child_state = state_of(child);
+    made->joint.child = child.link;
+    if (child.model) {
+        model_close_loop(model, made->joint, made->axes, child.model, arena);
+    } else {
+        child_state.pose = made->joint.in_child;
+        anchor(model, made, arena);
+    }
+    /* A weld is only as firm as the lighter of its links, and one that cannot move costs nothing.
+     */
+    struct link *twin = &model->links[model->link_count - 1];
+    const struct link *parent = &model->links[made->joint.parent];
+    if (!child.model || (child.model->base != BASE_FREE && twin->mass == 0)) {
+        twin->mass = parent->mass;
+        twin->inertia = parent->inertia;
+    }
+    fit_joint(model, &model->joints[model->joint_count - 1], parent_state, child_state);
+    add_motors(model, change->subject.object, arena);
+    model_mend_inertia(model, change->loader.report);
+    world_match_twins(&change->edit->scene->world);
+}
+
+static int add_joint(struct change *change, const char *name, const char **resolved)
+{
+    static const struct key ends[] = {{.name = "parent"}, {"child", .required = true}, {0}};
+    struct loader *loader = &change->loader;
+    const struct entry *root = &change->root;
+    const struct key *others =
+        join_keys(ends, join_keys(POSE_KEYS, IN_CHILD_KEYS, loader->arena), loader->arena);
+    struct new_joint made = {.joint.name = arena_text(loader->arena, name)};
+    struct joint *joint = &made.joint;
+    struct end child;
+    if (check_joint_name(change, name) < 0 || change_parse(change, *resolved, name) < 0 ||
+        read_new_joint(loader, root, others, &made) < 0 ||
+        refuse_both(loader, root, "rpy", "orientation") < 0 ||
+        read_known_keys(loader, root, POSE_KEYS, &joint->in_parent) < 0 ||
+        (joint->parent = read_parent(change)) == NONE || read_child(change, &child) < 0)
+        return -1;
+    struct end parent = {change->subject.model, joint->parent};
+    if (child.model == parent.model && child.link == parent.link)
+        return report_error(loader->report, root->place,
+                            "'%s' would join a link to itself; name another 'parent' or 'child'",
+                            name);
+    if (!entry_find(root, "child_position")) {
+        if (entry_find(root, "child_orientation"))
+            return report_error(loader->report, root->place,
+                                "'%s' has no 'child_position'; give it with 'child_orientation'",
+                                name);
+        /* By way of the text, so that making the joint again gives the very same bits. */
+        struct pose in_world = pose_compose(state_of(parent).pose, joint->in_parent);
+        *resolved =
+            with_child_frame(change, pose_compose(pose_inverse(state_of(child).pose), in_world));
+        if (change_parse(change, *resolved, name) < 0)
+            return -1;
+    }
+    if (read_known_keys(loader, root, IN_CHILD_KEYS, &joint->in_child) < 0)
+        return -1;
+    join(change, &made, child);
+    return 0;
+}
+
+int scene_add_joint(struct scene_edit *edit, const char *object, const char *name,
+                    const char **resolved)
+{
+    struct change change = change_begin(edit);
+    const char *text = arena_text(edit->arena, edit->text);
+    int result = change_extend(&change, object) < 0 ? -1 : add_joint(&change, name, &text);
+    if (resolved)
+        *resolved = text;
+    return change_end(&change, result);
+}

@@ -23,6 +23,7 @@ struct fmi2_callbacks {
     void *environment;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
 #define FMI2_VALUES(type) void *instance, const uint32_t *references, size_t count, type *values
 
 #pragma GCC visibility push(default)

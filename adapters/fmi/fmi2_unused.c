@@ -3,7 +3,7 @@
 #include "adapters/fmi/fmi2.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-// NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter)
+// NOLINTBEGIN(misc-unused-parameters, bugprone-macro-parentheses)
 
 #define ANSWER(result, function, ...)                                                              \
     fmi_status function(__VA_ARGS__)                                                               \
@@ -57,4 +57,4 @@ NOT_CAPABLE(fmi2GetRealOutputDerivatives, void *instance, const uint32_t *refere
             const int *orders, double *values)
 NOT_CAPABLE(fmi2CancelStep, void *instance)
 
-// NOLINTEND(misc-unused-parameters, readability-non-const-parameter)
+// NOLINTEND(misc-unused-parameters, bugprone-macro-parentheses)

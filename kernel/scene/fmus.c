@@ -276,6 +276,7 @@ static int begin_fmu(const struct circuit *circuit, const struct entry *entry, s
                                 fmu->name);
     if (!(fmu->file = uri_find(loader, fmu->file, file->place, URI_STRICT)))
         return report_error(loader->report, file->place, "%s", loader->report->error);
+    loader_note_file(loader, fmu->file);
     add_setting(loader, fmu, (struct setting){"fmu", fmu->name, entry->place});
     return add_setting(loader, fmu, (struct setting){"file", fmu->file, file->place});
 }

@@ -36,7 +36,7 @@ static const char *attribute(const xmlNode *node, const char *name)
 static bool attribute_is(const xmlNode *node, const char *name, const char *value)
 {
     const char *found = attribute(node, name);
-    return found && !strcmp(found, value);
+    return found && value && !strcmp(found, value);
 }
 
 static double number_or(const char *text, double otherwise)

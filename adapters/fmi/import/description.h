@@ -3,6 +3,8 @@
 #ifndef YOKE_FMI_DESCRIPTION_H
 #define YOKE_FMI_DESCRIPTION_H
 
+#include <libxml/tree.h>
+
 #include "adapters/fmi/import/values.h"
 #include "adapters/fmi/units.h"
 #include "shm/util/report.h"
@@ -13,7 +15,7 @@ struct description {
     const char *identifier, *token;
     bool once_per_process;
     double tolerance; /* 0 if none is given */
-    struct _xmlDoc *document;
+    xmlDoc *document;
     struct arena *arena;
     struct report *report;
 };
@@ -29,7 +31,7 @@ struct variable {
     size_t element; /* from 1, if it was asked for as NAME[n]; else 0 */
     double lower, upper;
     struct unit unit;
-    struct _xmlNode *node;
+    xmlNode *node;
 };
 
 /* Call description_free afterwards, also on an error. */

@@ -38,3 +38,5 @@ $(BUILD)/examples/motor.fmu: examples/motor_fmu/modelDescription.xml \
                              $(MOTOR_FOLDER)/binaries/linux64/motor.so
 	$(call say,ZIP,$@)
 	$(Q)rm -f $@ && zip -qjX $@ $< && cd $(MOTOR_FOLDER) && zip -qrXD $(abspath $@) binaries
+
+$(BUILD)/tests/adapters/fmi/test_units: $(call objects,adapters/fmi/units.c)

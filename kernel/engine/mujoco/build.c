@@ -53,7 +53,7 @@ void set_inertia(mjsBody *body, const struct link *link)
     vec3_store(body->inertia, principal_moments(link->inertia));
 }
 
-static mjsBody *add_body(mjsBody *parent, struct pose pose)
+mjsBody *add_body(mjsBody *parent, struct pose pose)
 {
     mjsBody *body = mjs_addBody(parent, NULL);
     vec3_store(body->pos, pose.position);
@@ -111,11 +111,12 @@ static void move_friction(struct builder *builder, size_t index, const struct dr
 {
     for (size_t i = 0; i < builder->world->models[index].axis_count; i++) {
         mjsJoint *joint = builder->parts[index].joints[i];
+        double friction = builder->world->models[index].axes[i].friction;
         bool scalar = joint->type == mjJNT_HINGE || joint->type == mjJNT_SLIDE;
-        if (drives[i].damping > 0 && joint->frictionloss > 0 && scalar) {
+        if (drives[i].damping > 0 && friction > 0 && scalar) {
             mjsTendon *tendon = mjs_addTendon(builder->spec, NULL);
             mjs_wrapJoint(tendon, name_of(joint->element), 1);
-            tendon->frictionloss = joint->frictionloss;
+            tendon->frictionloss = friction;
             stiffen(builder, tendon->solref_friction, tendon->solimp_friction, 0.999);
         }
     }
@@ -160,6 +161,8 @@ static void map_model(struct builder *builder, size_t index)
         if (joint->ball)
             *ARENA_APPEND(arena, mapping->balls, mapping->ball_count) =
                 joint->first_axis + joint->axis_count - 3;
+    if (model->native)
+        map_native(builder, index);
 }
 
 static void map_parts(struct builder *builder)
@@ -169,6 +172,8 @@ static void map_parts(struct builder *builder)
     for (size_t i = 0; i < builder->world->model_count; i++)
         map_model(builder, i);
     engine->owners = ARENA_NEW(&engine->arena, struct owner, (size_t)engine->model->ngeom);
+    for (mjtSize i = 0; i < engine->model->ngeom; i++)
+        engine->owners[i] = (struct owner){.model = NONE, .link = NONE, .native = true};
     for (size_t i = 0; i < builder->geom_count; i++)
         engine->owners[mjs_getId(builder->geoms[i].geom->element)] = builder->geoms[i].owner;
 }
@@ -200,31 +205,39 @@ static int build(struct builder *builder)
     const struct drive *drives = builder->engine->setup.exchange->drives;
     for (size_t i = 0; i < world->model_count; i++) {
         const struct model *model = &world->models[i];
-        builder->parts[i] =
-            (struct parts){ARENA_NEW(&builder->scratch, mjsBody *, model->link_count),
-                           ARENA_NEW(&builder->scratch, mjsJoint *, model->axis_count)};
-        add_links(builder, i);
+        builder->parts[i].bodies = ARENA_NEW(&builder->scratch, mjsBody *, model->link_count);
+        builder->parts[i].joints = ARENA_NEW(&builder->scratch, mjsJoint *, model->axis_count);
+        if (!model->native)
+            add_links(builder, i);
+        else if (add_native(builder, i, drives) < 0)
+            return -1;
         move_friction(builder, i, drives);
         drives += model->axis_count;
-        builder->spec->memory += (mjtSize)model->link_count * MEMORY_PER_LINK;
+        if (!builder->alone)
+            builder->spec->memory += (mjtSize)model->link_count * MEMORY_PER_LINK;
     }
     for (size_t i = 0; i < world->model_count; i++)
         if (add_ties(builder, i) < 0)
             return -1;
-    builder->engine->model = mj_compile(builder->spec, NULL);
+    if (builder->leader)
+        take_native_options(builder);
+    builder->engine->model = mj_compile(builder->spec, &builder->shelf.vfs);
     if (!builder->engine->model)
         return explain(builder);
     map_parts(builder);
-    set_masks(builder);
-    return 0;
+    return builder->alone ? 0 : set_masks(builder);
 }
 
 int build_model(struct engine *engine)
 {
     struct builder builder = {
         .engine = engine, .world = engine->setup.world, .spec = mj_makeSpec()};
+    shelf_open(&builder.shelf);
     int result = build(&builder);
     mj_deleteSpec(builder.spec);
+    for (size_t i = 0; i < builder.world->model_count; i++)
+        mj_deleteSpec(builder.parts[i].spec);
+    shelf_close(&builder.shelf);
     arena_free(&builder.scratch);
     return result;
 }

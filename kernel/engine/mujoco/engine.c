@@ -1,5 +1,6 @@
 /* The MuJoCo engine. It runs the stages of mj_step one by one, cut so that a frame can go out as
- * soon as the kinematics are known. */
+ * soon as the kinematics are known. A scene of MJCF files alone gets the stages whole instead,
+ * since a file may ask for anything that MuJoCo has. */
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,11 @@ static void on_log(const mjLogMessage *message)
         log_line("MuJoCo: %s", complaint);
         abort();
     }
+}
+
+void catch_messages(void)
+{
+    mju_setLogHandler(on_log);
 }
 
 static void fail_with_complaint(struct engine *engine)
@@ -45,9 +51,13 @@ static int guard(struct engine *engine, void (*stage)(struct engine *, const voi
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
-    mj_kinematics(engine->model, engine->data);
-    mj_comPos(engine->model, engine->data);
-    mj_comVel(engine->model, engine->data);
+    if (engine->whole) {
+        mj_step1(engine->model, engine->data);
+    } else {
+        mj_kinematics(engine->model, engine->data);
+        mj_comPos(engine->model, engine->data);
+        mj_comVel(engine->model, engine->data);
+    }
     read_states(engine, states);
 }
 
@@ -56,6 +66,8 @@ static void find_constraints(struct engine *engine, const void *unused)
     (void)unused;
     const mjModel *m = engine->model;
     mjData *d = engine->data;
+    if (m->nflex)
+        mj_flex(m, d);
     if (m->ntendon)
         mj_tendon(m, d);
     mj_makeM(m, d);
@@ -63,15 +75,22 @@ static void find_constraints(struct engine *engine, const void *unused)
     mj_collision(m, d);
     for (size_t i = 0; i < engine->concave_count; i++)
         collide_concave(engine, &engine->concaves[i]);
+    if (engine->has_native)
+        mix_frictions(engine);
     mj_makeConstraint(m, d);
     weigh_rows(engine);
     mj_island(m, d);
     mj_projectConstraint(m, d);
-    mj_passive(m, d);
-    mj_referenceConstraint(m, d);
+    if (engine->has_native) {
+        mj_transmission(m, d);
+        mj_fwdVelocity(m, d);
+    } else {
+        mj_passive(m, d);
+        mj_referenceConstraint(m, d);
+        mj_rne(m, d, 0, d->qfrc_bias);
+    }
     if (engine->bouncy)
         aim_impacts(engine);
-    mj_rne(m, d, 0, d->qfrc_bias);
 }
 
 static void blame(struct engine *engine, size_t freedom)
@@ -102,19 +121,34 @@ static void check(struct engine *engine)
             fail_with_complaint(engine);
 }
 
+static void run_stages(struct engine *engine, bool moves)
+{
+    const mjModel *m = engine->model;
+    mjData *d = engine->data;
+    if (engine->whole && moves) {
+        mj_step2(m, d);
+        return;
+    }
+    if (engine->has_native)
+        mj_fwdActuation(m, d);
+    mj_fwdAcceleration(m, d);
+    mj_fwdConstraint(m, d);
+    collect_efforts(engine);
+    if (moves && m->opt.integrator == mjINT_EULER)
+        mj_Euler(m, d);
+    else if (moves)
+        mj_implicit(m, d);
+    if (engine->guided_count)
+        hold_guided(engine, moves);
+}
+
 static void advance(struct engine *engine, const void *moves)
 {
     bool probed = engine->setup.exchange->probe_count > 0;
     apply_forces(engine);
-    mj_fwdAcceleration(engine->model, engine->data);
-    mj_fwdConstraint(engine->model, engine->data);
-    collect_efforts(engine);
     if (moves && probed)
         mju_copy(engine->velocities_before, engine->data->qvel, (int)engine->model->nv);
-    if (moves)
-        mj_implicit(engine->model, engine->data);
-    if (engine->guided_count)
-        hold_guided(engine, moves);
+    run_stages(engine, moves);
     check(engine);
     if (probed && !engine->failed)
         fill_probes(engine, moves);
@@ -122,9 +156,28 @@ static void advance(struct engine *engine, const void *moves)
         jump_guided(engine);
 }
 
+/* mj_step2 would make do with Euler. The later stages overwrite what the probes are taken from, so
+ * they get the first, and must leave no trace in the applied forces. */
+static void advance_by_runge_kutta(struct engine *engine, const void *unused)
+{
+    (void)unused;
+    advance(engine, NULL);
+    if (engine->model->flg_gravcomp)
+        apply_forces(engine);
+    if (!engine->failed)
+        mj_RungeKutta(engine->model, engine->data, 4);
+    check(engine);
+}
+
 static void start(struct engine *engine, const void *world)
 {
     start_from(engine, world);
+}
+
+static void build(struct engine *engine, const void *unused)
+{
+    (void)unused;
+    engine->failed = build_model(engine) < 0;
 }
 
 static void allocate(struct engine *engine, const void *unused)
@@ -139,7 +192,8 @@ static void allocate(struct engine *engine, const void *unused)
     connect_drives(engine);
     for (size_t i = 0; i < world->model_count; i++)
         find_slices(engine, i);
-    find_constants(engine);
+    if (!engine->whole || engine->edited)
+        find_constants(engine);
     start_from(engine, world);
 }
 
@@ -153,11 +207,11 @@ static void engine_destroy(struct engine *engine)
 
 static struct engine *engine_create(const struct engine_setup *setup, struct report *report)
 {
-    mju_setLogHandler(on_log);
+    catch_messages();
     struct arena arena = {0};
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){.arena = arena, .setup = *setup, .report = report};
-    if (build_model(engine) < 0 || guard(engine, allocate, NULL) < 0) {
+    if (guard(engine, build, NULL) < 0 || guard(engine, allocate, NULL) < 0) {
         engine_destroy(engine);
         return NULL;
     }
@@ -185,7 +239,8 @@ static void engine_read(struct engine *engine, const struct model_state *states)
 
 static void engine_prepare(struct engine *engine)
 {
-    guard(engine, find_constraints, NULL);
+    if (!engine->whole)
+        guard(engine, find_constraints, NULL);
 }
 
 static int engine_solve(struct engine *engine)
@@ -195,14 +250,15 @@ static int engine_solve(struct engine *engine)
 
 static int engine_step(struct engine *engine)
 {
-    return guard(engine, advance, engine);
+    bool staged = engine->model->opt.integrator == mjINT_RK4;
+    return guard(engine, staged ? advance_by_runge_kutta : advance, engine);
 }
 
 __attribute__((visibility("default"))) const struct engine_interface yoke_engine = {
     .version = ENGINE_INTERFACE_VERSION,
     .capabilities =
         "contacts convex_meshes concave_meshes heightmaps joint_friction mimic servos loops "
-        "ball_joints prescribed restitution exact_restore",
+        "ball_joints prescribed restitution exact_restore mjcf",
     .library_version = mj_versionString,
     .create = engine_create,
     .destroy = engine_destroy,
@@ -214,4 +270,5 @@ __attribute__((visibility("default"))) const struct engine_interface yoke_engine
     .contacts = list_contacts,
     .save = save_model,
     .restore = restore_model,
+    .read_native = read_mjcf,
 };

@@ -88,6 +88,19 @@ static void harden_impacts(struct engine *engine)
     }
 }
 
+/* Under an MJCF file's options, a contact with any other shape still takes the smaller friction. */
+void mix_frictions(struct engine *engine)
+{
+    const mjtNum *frictions = engine->model->geom_friction;
+    const mjData *d = engine->data;
+    for (mjContact *contact = d->contact; contact < d->contact + d->ncon; contact++) {
+        size_t a = (size_t)contact->geom[0], b = (size_t)contact->geom[1];
+        if (a != NONE && b != NONE && !(engine->owners[a].native && engine->owners[b].native))
+            contact->friction[0] = contact->friction[1] =
+                fmax(mjMINMU, fmin(frictions[3 * a], frictions[3 * b]));
+    }
+}
+
 /* A row of dry friction pushes with D * (aref - acceleration), cut to the friction loss. With this
  * D and the aref of apply_forces, that is the law of struct drive, solved with the contacts. */
 void weigh_rows(struct engine *engine)
@@ -156,6 +169,21 @@ static void push_guided(struct engine *engine, struct guided *guided)
     }
 }
 
+static void feed_native(struct engine *engine, size_t index)
+{
+    const struct model *model = &engine->setup.world->models[index];
+    const struct mapping *mapping = &engine->mappings[index];
+    const struct guide *guides = engine->setup.exchange->guides;
+    mjData *d = engine->data;
+    if (mapping->actuator_count && guides && guides[index].actuators)
+        mju_copy(d->ctrl + engine->model->actuator_ctrladr[mapping->first_actuator],
+                 guides[index].actuators, (int)model->native->actuator_count);
+    for (size_t i = 0; i < mapping->float_count; i++) {
+        mjtNum *force = d->qfrc_applied + mapping->freedoms[mapping->floats[i]];
+        vec3_store(force, quat_rotate(model->pose.rotation, vec3_load(force)));
+    }
+}
+
 void apply_forces(struct engine *engine)
 {
     mjData *d = engine->data;
@@ -172,6 +200,9 @@ void apply_forces(struct engine *engine)
             d->efc_aref[row] =
                 (servo->effort - servo->damping * d->qvel[d->efc_id[row]]) * d->efc_R[row];
     }
+    for (size_t i = 0; engine->has_native && i < engine->setup.world->model_count; i++)
+        if (engine->setup.world->models[i].native)
+            feed_native(engine, i);
     if (engine->loaded || engine->setup.exchange->load_count)
         apply_loads(engine);
     for (size_t i = 0; i < engine->guided_count; i++)

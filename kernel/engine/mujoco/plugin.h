@@ -3,6 +3,7 @@
 #define YOKE_ENGINE_MUJOCO_PLUGIN_H
 
 #include <mujoco/mujoco.h>
+#include <string.h>
 
 #include "kernel/engine/engine.h"
 
@@ -12,6 +13,7 @@
 struct slice {
     mjtNum *numbers;
     size_t count;
+    size_t cursor_limit; /* not 0: MuJoCo uses the number as an index below this */
 };
 
 /* Where MuJoCo keeps the parts of one model. */
@@ -22,12 +24,18 @@ struct mapping {
     size_t ball_count, slice_count;
     size_t *balls;        /* the first axis of each */
     struct slice *slices; /* all of its state */
+
+    /* For an MJCF model. */
+    size_t first_actuator, actuator_count, float_count, stage_count;
+    size_t *floats; /* the first axis of each free joint: MuJoCo has those in the world's frame */
+    size_t *stages; /* each joint whose child is hidden, and has no body of its own */
 };
 
 /* What a geom is part of; NONE for the ground. */
 struct owner {
     size_t model, link;
     double restitution;
+    bool native;
 };
 
 /* An axis, from the side of its drive. */
@@ -60,15 +68,40 @@ struct engine {
     mjtNum *velocities_before; /* the last step */
     mjtNum *accelerations;     /* over the last step */
     mjtNum tolerance;          /* the solver's, but for prescribed bases */
-    bool bouncy;               /* some shape has restitution */
-    bool loaded;               /* xfrc_applied is not all 0 */
-    bool failed;               /* with the report written, until the next reset */
+    bool has_native;           /* some model is MJCF */
+    bool whole;  /* all are, and nothing needs to come between the stages of mj_step */
+    bool edited; /* in a joint of such a model, after it was compiled */
+    bool bouncy; /* some shape has restitution */
+    bool loaded; /* xfrc_applied is not all 0 */
+    bool failed; /* with the report written, until the next reset */
 };
 
 static inline struct vec3 unit_axis(size_t index)
 {
     return (struct vec3){index == 0, index == 1, index == 2};
 }
+
+/* Of arrays or structs of doubles. */
+static inline bool same_numbers(const void *first, const void *second, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        double a, b;
+        memcpy(&a, (const char *)first + i * sizeof a, sizeof a);
+        memcpy(&b, (const char *)second + i * sizeof b, sizeof b);
+        if (a != b)
+            return false;
+    }
+    return true;
+}
+
+/* engine.c. Keeps MuJoCo from printing, writing logs and exiting. */
+void catch_messages(void);
+
+/* describe.c */
+int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, struct model *model);
+
+/* native.c. True if the two differ only in what needs no compiling. */
+bool is_same_native(const struct model *model, const struct model *original);
 
 /* build.c. Sets `model`, `mappings` and `owners`. */
 int build_model(struct engine *engine);
@@ -85,6 +118,7 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
 
 /* forces.c, in the order of a step */
 void connect_drives(struct engine *engine);
+void mix_frictions(struct engine *engine);
 void weigh_rows(struct engine *engine);
 void aim_impacts(struct engine *engine);
 void apply_forces(struct engine *engine);

@@ -3,7 +3,7 @@
  * collision trees are tied, is refused. An edited model has the bits of one compiled afresh. */
 #include <string.h>
 
-#include "kernel/engine/mujoco/plugin.h"
+#include "kernel/engine/mujoco/source.h"
 
 /* The armature of a prescribed base, in masses of all that can move. */
 #define GUIDED_ARMATURE 1e7
@@ -38,17 +38,20 @@ struct vec3 principal_moments(struct tensor inertia)
 static bool has_same_frame(const struct link *link, const struct link *original)
 {
     struct quat a = principal_axes(link->inertia), b = principal_axes(original->inertia);
-    return (link->mass == 0) == (original->mass == 0) && a.w == b.w && a.x == b.x && a.y == b.y &&
-           a.z == b.z && vec3_norm(vec3_sub(link->center, original->center)) == 0;
+    return (link->mass == 0) == (original->mass == 0) && same_numbers(&a, &b, 4) &&
+           same_numbers(&link->center, &original->center, 3);
 }
 
 bool can_edit_into(const struct engine *engine, const struct world *world)
 {
-    for (size_t m = 0; m < world->model_count; m++)
-        for (size_t i = 0; i < world->models[m].link_count; i++)
-            if (!has_same_frame(&world->models[m].links[i],
-                                &engine->setup.world->models[m].links[i]))
+    for (size_t m = 0; m < world->model_count; m++) {
+        const struct model *model = &world->models[m], *original = &engine->setup.world->models[m];
+        if (model->native && !is_same_native(model, original))
+            return false;
+        for (size_t i = 0; i < model->link_count; i++)
+            if (!has_same_frame(&model->links[i], &original->links[i]))
                 return false;
+    }
     return true;
 }
 
@@ -96,6 +99,23 @@ void find_constants(struct engine *engine)
     mj_setConst(m, engine->data); /* uses the data as scratch */
 }
 
+/* A free joint that starts as its file says keeps the bits that the compiler gave it. */
+static void place_float(struct engine *engine, const struct mapping *mapping,
+                        const struct model *model, size_t first)
+{
+    const struct source *source = model->native->source;
+    mjtNum *pose = engine->data->qpos + mapping->coordinates[first];
+    mjtNum *velocity = engine->data->qvel + mapping->freedoms[first];
+    bool moved = false;
+    for (size_t i = first; i < first + 6; i++)
+        moved |= model->axes[i].position != source->axes[i].position;
+    struct pose placed =
+        pose_compose(model->pose, (struct pose){vec3_load(pose), quat_load(pose + 3)});
+    memcpy(pose, moved ? (void *)&placed : engine->model->qpos0 + mapping->coordinates[first],
+           sizeof placed);
+    vec3_store(velocity, quat_rotate(model->pose.rotation, vec3_load(velocity)));
+}
+
 static void place_model(struct engine *engine, const struct mapping *mapping,
                         const struct model *model)
 {
@@ -109,6 +129,8 @@ static void place_model(struct engine *engine, const struct mapping *mapping,
         mjtNum *turn = d->qpos + mapping->coordinates[mapping->balls[i]];
         quat_store(turn, quat_from_turn(vec3_load(turn)));
     }
+    for (size_t i = 0; i < mapping->float_count; i++)
+        place_float(engine, mapping, model, mapping->floats[i]);
     if (mapping->base == NONE)
         return;
     mjtNum *velocity = d->qvel + m->jnt_dofadr[mapping->base];
@@ -125,7 +147,8 @@ void start_from(struct engine *engine, const struct world *world)
     if (world->has_ground)
         m->geom_friction[0] = world->ground.friction;
     for (size_t i = 0; i < world->model_count; i++)
-        stale |= edit_model(m, &engine->mappings[i], &world->models[i]);
+        if (!world->models[i].native)
+            stale |= edit_model(m, &engine->mappings[i], &world->models[i]);
     if (stale)
         find_constants(engine);
     mj_resetData(m, engine->data);
@@ -133,11 +156,12 @@ void start_from(struct engine *engine, const struct world *world)
         place_model(engine, &engine->mappings[i], &world->models[i]);
 }
 
-static void add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)
+static struct slice *add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)
 {
     struct mapping *mapping = &engine->mappings[model];
     *ARENA_APPEND(&engine->arena, mapping->slices, mapping->slice_count) =
-        (struct slice){numbers, count};
+        (struct slice){.numbers = numbers, .count = count};
+    return &mapping->slices[mapping->slice_count - 1];
 }
 
 static void add_joint_slices(struct engine *engine, size_t model, size_t joint)
@@ -152,6 +176,23 @@ static void add_joint_slices(struct engine *engine, size_t model, size_t joint)
     add_slice(engine, model, d->qacc_warmstart + m->jnt_dofadr[joint], count);
 }
 
+/* A history is a number for the user, a cursor, and a time and the inputs for each sample. */
+static void add_actuator_slices(struct engine *engine, size_t model, size_t actuator)
+{
+    const mjModel *m = engine->model;
+    mjData *d = engine->data;
+    if (m->actuator_actnum[actuator] > 0)
+        add_slice(engine, model, d->act + m->actuator_actadr[actuator],
+                  (size_t)m->actuator_actnum[actuator]);
+    size_t samples = (size_t)m->actuator_history[2 * actuator];
+    if (samples == 0)
+        return;
+    mjtNum *history = d->history + m->actuator_historyadr[actuator];
+    add_slice(engine, model, &d->time, 1);
+    add_slice(engine, model, history + 1, 1)->cursor_limit = samples;
+    add_slice(engine, model, history + 2, samples * (1 + (size_t)m->actuator_ctrlnum[actuator]));
+}
+
 void find_slices(struct engine *engine, size_t model)
 {
     const struct mapping *mapping = &engine->mappings[model];
@@ -162,6 +203,13 @@ void find_slices(struct engine *engine, size_t model)
         size_t joint = (size_t)m->dof_jntid[mapping->freedoms[i]];
         if ((size_t)m->jnt_dofadr[joint] == mapping->freedoms[i])
             add_joint_slices(engine, model, joint);
+    }
+    for (size_t i = 0; i < mapping->actuator_count; i++)
+        add_actuator_slices(engine, model, mapping->first_actuator + i);
+    /* These are not told apart by model, so each MJCF model carries all of them. */
+    if (engine->setup.world->models[model].native) {
+        add_slice(engine, model, engine->data->plastic, (size_t)m->nplastic);
+        add_slice(engine, model, engine->data->plugin_state, (size_t)m->npluginstate);
     }
 }
 
@@ -182,6 +230,10 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
         return false;
     for (size_t i = 0; i < count; i++)
         if (!(fabs(state[i]) < ENDLESS))
+            return false;
+    for (size_t i = 0, at = 0; i < mapping->slice_count; at += mapping->slices[i++].count)
+        if (mapping->slices[i].cursor_limit &&
+            (state[at] < 0 || state[at] >= (double)mapping->slices[i].cursor_limit))
             return false;
     for (size_t i = 0; i < mapping->slice_count; state += mapping->slices[i++].count)
         mju_copy(mapping->slices[i].numbers, state, (int)mapping->slices[i].count);

@@ -81,14 +81,14 @@ void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape
     stiffen(builder, geom->solref, geom->solimp, 0.95);
     builder->engine->bouncy |= shape->restitution > 0;
     *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =
-        (struct owned_geom){geom, {model, link, shape->restitution}, concave ? shape : NULL};
+        (struct owned_geom){geom, {model, link, shape->restitution, false}, concave ? shape : NULL};
 }
 
 /* Two geoms collide if one's type has a bit of the other's affinity. The high bits hold a code of
  * the model: its number, then the complement of that, so that no code has all the bits of another.
  * A geom that can be pushed has the code as its type, and every geom has the other bits as its
- * affinity. The low bits say what touches within a model. */
-void set_masks(struct builder *builder)
+ * affinity. The low bits say what touches within a model, and are an MJCF file's own. */
+int set_masks(struct builder *builder)
 {
     const struct world *world = builder->world;
     mjModel *m = builder->engine->model;
@@ -99,14 +99,25 @@ void set_masks(struct builder *builder)
     for (mjtSize i = 0; i < m->nbody; i++)
         m->body_contype[i] = m->body_conaffinity[i] = 0;
     for (mjtSize i = 0; i < m->ngeom; i++) {
+        unsigned own = (unsigned)(m->geom_contype[i] | m->geom_conaffinity[i]);
+        if (!own)
+            continue;
         size_t index = builder->engine->owners[i].model;
         const struct model *model = index == NONE ? NULL : &world->models[index];
         unsigned number = (unsigned)(index + 1);
         unsigned code = (number << low_bits) | (~number << (low_bits + width));
         int body = m->geom_bodyid[i];
-        bool pushed = model && model->base != BASE_PRESCRIBED && m->body_weldid[body] != 0;
+        bool pushed = model && model->base != BASE_PRESCRIBED && m->body_treeid[body] >= 0;
         unsigned type = pushed ? code : 0, affinity = high & ~code;
-        if (model && model->self_collide) {
+        if (model && model->native) {
+            if (own & high)
+                return report_error(builder->engine->report, model->place,
+                                    "in this scene, contype and conaffinity may use only the "
+                                    "lowest %u bits",
+                                    low_bits);
+            type |= (unsigned)m->geom_contype[i];
+            affinity |= (unsigned)m->geom_conaffinity[i];
+        } else if (model && model->self_collide) {
             int base = m->body_weldid[builder->engine->mappings[index].bodies[model->order[0]]];
             type |= m->body_weldid[body] != base;
             affinity |= 1;
@@ -118,4 +129,5 @@ void set_masks(struct builder *builder)
         if (builder->geoms[i].concave)
             add_concave(builder->engine, (size_t)mjs_getId(builder->geoms[i].geom->element),
                         builder->geoms[i].concave);
+    return 0;
 }

@@ -22,6 +22,53 @@ static inline struct link_state state_of(const mjModel *m, const mjData *d, size
     };
 }
 
+/* The link between two joints of one body. */
+static struct link_state stage_state(const mjModel *m, const mjData *d, const struct model *model,
+                                     const struct joint *joint, const struct mapping *mapping,
+                                     const struct model_state *state)
+{
+    const struct axis *axis = &model->axes[joint->first_axis];
+    const double *position = state->positions + joint->first_axis;
+    struct pose motion = POSE_IDENTITY;
+    if (axis->slides)
+        motion.position = vec3_scale(axis->direction, *position);
+    else
+        motion.rotation = joint->ball ? quat_from_turn(vec3_load(position))
+                                      : quat_about(axis->direction, *position);
+    struct pose frame = pose_compose(state->links[joint->parent].pose, joint->in_parent);
+    struct pose pose = pose_compose(pose_compose(frame, motion), pose_inverse(joint->in_child));
+    size_t body = mapping->bodies[joint->child];
+    size_t end = mapping->freedoms[joint->first_axis] + joint->axis_count;
+    struct screw twist = screw_of(d->cvel, (size_t)m->body_parentid[body]);
+    for (size_t freedom = (size_t)m->body_dofadr[body]; freedom < end; freedom++)
+        twist = screw_add(twist, screw_of(d->cdof, freedom), d->qvel[freedom]);
+    struct vec3 center = vec3_load(d->subtree_com + 3 * (size_t)m->body_rootid[body]);
+    return (struct link_state){pose,
+                               {twist_at(twist, vec3_sub(pose.position, center)), twist.angular}};
+}
+
+static void read_native_parts(const struct engine *engine, size_t index,
+                              const struct model_state *state)
+{
+    const struct model *model = &engine->setup.world->models[index];
+    const struct mapping *mapping = &engine->mappings[index];
+    for (size_t i = 0; i < mapping->float_count; i++) {
+        size_t axis = mapping->floats[i];
+        const mjtNum *place = engine->data->qpos + mapping->coordinates[axis];
+        struct pose pose = pose_compose(pose_inverse(model->pose),
+                                        (struct pose){vec3_load(place), quat_load(place + 3)});
+        vec3_store(state->positions + axis, pose.position);
+        vec3_store(state->positions + axis + 3, quat_to_turn(pose.rotation));
+        vec3_store(state->velocities + axis,
+                   quat_unrotate(model->pose.rotation, vec3_load(state->velocities + axis)));
+    }
+    for (size_t i = 0; i < mapping->stage_count; i++) {
+        const struct joint *joint = &model->joints[mapping->stages[i]];
+        state->links[joint->child] =
+            stage_state(engine->model, engine->data, model, joint, mapping, state);
+    }
+}
+
 void read_states(struct engine *engine, const struct model_state *states)
 {
     const mjModel *m = engine->model;
@@ -41,6 +88,8 @@ void read_states(struct engine *engine, const struct model_state *states)
         }
         for (size_t i = 0; i < world->models[index].link_count; i++)
             state->links[i] = state_of(m, d, mapping->bodies[i]);
+        if (world->models[index].native)
+            read_native_parts(engine, index, state);
     }
 }
 

@@ -117,7 +117,7 @@ int add_ties(struct builder *builder, size_t index)
         if (add_weld(builder, index, i) < 0)
             return -1;
     /* MuJoCo itself lets a fixed base collide with its neighbours. */
-    for (size_t i = 0; i < model->joint_count && model->base == BASE_FIXED; i++)
+    for (size_t i = 0; i < model->joint_count && model->base == BASE_FIXED && !model->native; i++)
         if (model->joints[i].axis_count && is_static(model, model->joints[i].parent))
             exclude(builder, index, model->joints[i].parent, index, model->joints[i].child);
     return 0;

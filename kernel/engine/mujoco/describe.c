@@ -1,0 +1,323 @@
+/* Describes an MJCF file to the kernel as a neutral model, from what MuJoCo compiles it to. */
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernel/engine/mujoco/source.h"
+
+struct describer {
+    struct arena *arena;
+    const mjModel *compiled;
+    struct source *source;
+    struct model *model;
+    struct looks looks;
+    size_t *links; /* of each body */
+};
+
+static const char *name_at(const struct describer *describer, int address)
+{
+    return arena_text(describer->arena, describer->compiled->names + address);
+}
+
+/* A name that no body or joint of the file has. */
+static const char *make_name(const struct describer *describer, const char *stem, const char *end)
+{
+    const char *name = arena_format(describer->arena, "%s_%s", stem, end);
+    while (mj_name2id(describer->compiled, mjOBJ_BODY, name) >= 0 ||
+           mj_name2id(describer->compiled, mjOBJ_JOINT, name) >= 0)
+        name = arena_format(describer->arena, "%s_", name);
+    return name;
+}
+
+static struct tensor inertia_of(const mjModel *m, size_t body)
+{
+    struct tensor t = {0};
+    for (size_t i = 0; i < 3; i++) {
+        struct vec3 a = quat_rotate(quat_load(m->body_iquat + 4 * body), unit_axis(i));
+        struct vec3 b = vec3_scale(a, m->body_inertia[3 * body + i]);
+        t = (struct tensor){t.xx + a.x * b.x, t.yy + a.y * b.y, t.zz + a.z * b.z,
+                            t.xy + a.x * b.y, t.xz + a.x * b.z, t.yz + a.y * b.z};
+    }
+    return t;
+}
+
+/* With a name, it is a hidden link between two of that body's joints. */
+static size_t add_link(struct describer *describer, size_t body, size_t joint, const char *hidden)
+{
+    const mjModel *m = describer->compiled;
+    struct source *source = describer->source;
+    struct source_link *added = &source->links[source->link_count];
+    const char *name = name_at(describer, m->name_bodyadr[body]);
+    added->body = body ? name : NULL;
+    added->link = (struct link){.name = hidden ? hidden : name,
+                                .place = describer->model->place,
+                                .joint = joint,
+                                .hidden = hidden};
+    if (!hidden) {
+        added->link.mass = m->body_mass[body];
+        added->link.center = vec3_load(m->body_ipos + 3 * body);
+        added->link.inertia = inertia_of(m, body);
+        added->link.weightless = m->body_gravcomp[body] == 1;
+        describe_geoms(&describer->looks, body, added);
+        describer->links[body] = source->link_count;
+    }
+    return source->link_count++;
+}
+
+static struct axis *add_axis(struct describer *describer, struct joint *joint, size_t index,
+                             const char *suffix)
+{
+    const mjModel *m = describer->compiled;
+    struct source *source = describer->source;
+    size_t freedom = (size_t)m->jnt_dofadr[index] + joint->axis_count++;
+    source->joints[source->axis_count] = joint->name;
+    source->axes[source->axis_count] = (struct axis){
+        .name = suffix ? arena_format(describer->arena, "%s:%s", joint->name, suffix) : joint->name,
+        .joint = (size_t)(joint - describer->model->joints),
+        .lower = -INFINITY,
+        .upper = INFINITY,
+        .max_effort = INFINITY,
+        .max_velocity = INFINITY,
+        .damping = m->dof_damping[freedom],
+        .friction = m->dof_frictionloss[freedom],
+        .armature = m->dof_armature[freedom],
+        .stiffness = m->jnt_stiffness[index],
+        .leader = NONE,
+        .multiplier = 1,
+    };
+    return &source->axes[source->axis_count++];
+}
+
+static void add_three_axes(struct describer *describer, struct joint *joint, size_t index,
+                           bool slides, struct vec3 position)
+{
+    static const char *const suffixes[][3] = {{"rx", "ry", "rz"}, {"x", "y", "z"}};
+    for (size_t i = 0; i < 3; i++) {
+        struct axis *axis = add_axis(describer, joint, index, suffixes[slides][i]);
+        axis->slides = slides;
+        axis->direction = unit_axis(i);
+        axis->position = vec3_dot(position, axis->direction);
+    }
+}
+
+/* The file places a body with its joint at `ref`, which need not be 0. */
+static void add_one_axis(struct describer *describer, struct joint *joint, size_t index)
+{
+    const mjModel *m = describer->compiled;
+    struct axis *axis = add_axis(describer, joint, index, NULL);
+    axis->slides = m->jnt_type[index] == mjJNT_SLIDE;
+    axis->direction = vec3_load(m->jnt_axis + 3 * index);
+    axis->position = m->qpos0[m->jnt_qposadr[index]];
+    axis->spring_reference = m->qpos_spring[m->jnt_qposadr[index]];
+    if (m->jnt_limited[index]) {
+        axis->lower = m->jnt_range[2 * index];
+        axis->upper = m->jnt_range[2 * index + 1];
+    }
+    joint->type = axis->slides ? "prismatic" : m->jnt_limited[index] ? "revolute" : "continuous";
+    struct pose back = POSE_IDENTITY;
+    if (axis->slides)
+        back.position = vec3_scale(axis->direction, -axis->position);
+    else
+        back.rotation = quat_about(axis->direction, -axis->position);
+    joint->in_parent = pose_compose(joint->in_parent, back);
+}
+
+static void describe_joint(struct describer *describer, struct joint *joint, size_t index)
+{
+    const mjModel *m = describer->compiled;
+    joint->name = name_at(describer, m->name_jntadr[index]);
+    joint->ball = m->jnt_type[index] == mjJNT_FREE || m->jnt_type[index] == mjJNT_BALL;
+    if (m->jnt_type[index] == mjJNT_FREE) {
+        const mjtNum *start = m->qpos0 + m->jnt_qposadr[index];
+        joint->type = "floating";
+        joint->in_parent = POSE_IDENTITY;
+        add_three_axes(describer, joint, index, true, vec3_load(start));
+        add_three_axes(describer, joint, index, false, quat_to_turn(quat_load(start + 3)));
+        return;
+    }
+    joint->in_child.position = vec3_load(m->jnt_pos + 3 * index);
+    joint->in_parent = pose_compose(joint->in_parent, joint->in_child);
+    joint->type = "ball";
+    if (joint->ball)
+        add_three_axes(describer, joint, index, false, (struct vec3){0});
+    else
+        add_one_axis(describer, joint, index);
+}
+
+static void add_body(struct describer *describer, size_t body)
+{
+    const mjModel *m = describer->compiled;
+    struct model *model = describer->model;
+    size_t parent = describer->links[m->body_parentid[body]];
+    struct pose pose = {vec3_load(m->body_pos + 3 * body), quat_load(m->body_quat + 4 * body)};
+    for (int i = 0; i == 0 || i < m->body_jntnum[body]; i++) {
+        struct joint *joint = &model->joints[model->joint_count];
+        *joint = (struct joint){.type = "fixed",
+                                .place = model->place,
+                                .parent = parent,
+                                .in_parent = i ? POSE_IDENTITY : pose,
+                                .in_child = POSE_IDENTITY,
+                                .first_axis = describer->source->axis_count};
+        if (m->body_jntnum[body])
+            describe_joint(describer, joint, (size_t)m->body_jntadr[body] + (size_t)i);
+        else
+            joint->name = make_name(describer, m->names + m->name_bodyadr[body], "fixed");
+        bool last = i + 1 >= m->body_jntnum[body];
+        parent = joint->child = add_link(describer, body, model->joint_count++,
+                                         last ? NULL : make_name(describer, joint->name, "link"));
+    }
+}
+
+static bool is_one_free_tree(const mjModel *m)
+{
+    return m->nbody > 1 && m->body_rootid[m->nbody - 1] == 1 && m->body_jntnum[1] == 1 &&
+           m->jnt_type[0] == mjJNT_FREE && m->body_geomnum[0] == 0;
+}
+
+/* The model gets copies of all that a scene may change, so that the engine can tell what it did. */
+static void describe_tree(struct describer *describer)
+{
+    const mjModel *m = describer->compiled;
+    struct arena *arena = describer->arena;
+    struct source *source = describer->source;
+    struct model *model = describer->model;
+    size_t root = is_one_free_tree(m), most = (size_t)(m->nbody + m->njnt);
+    source->links = ARENA_NEW(arena, struct source_link, most);
+    source->axes = ARENA_NEW(arena, struct axis, (size_t)m->nv);
+    source->joints = ARENA_NEW(arena, const char *, (size_t)m->nv);
+    model->joints = ARENA_NEW(arena, struct joint, most);
+    model->base = source->base = root ? BASE_FREE : BASE_FIXED;
+    model->pose =
+        root ? (struct pose){vec3_load(m->qpos0), quat_load(m->qpos0 + 3)} : POSE_IDENTITY;
+    add_link(describer, root, NONE, NULL);
+    for (size_t body = root + 1; body < (size_t)m->nbody; body++)
+        add_body(describer, body);
+    model->axis_count = source->axis_count;
+    model->axes = arena_copy(arena, source->axes, source->axis_count, sizeof *source->axes);
+    model->link_count = source->link_count;
+    model->links = ARENA_NEW(arena, struct link, model->link_count);
+    size_t *order = ARENA_NEW(arena, size_t, model->link_count);
+    for (size_t i = 0; i < model->link_count; i++) {
+        struct link *link = &model->links[i];
+        *link = source->links[i].link;
+        link->collisions =
+            arena_copy(arena, link->collisions, link->collision_count, sizeof *link->collisions);
+        order[i] = i;
+    }
+    model->order = order;
+}
+
+static void describe_actuators(const struct describer *describer, struct native *native)
+{
+    const mjModel *m = describer->compiled;
+    struct arena scratch = {0};
+    mjData *start = ARENA_NEW(&scratch, mjData, 1);
+    start->ctrl = ARENA_NEW(&scratch, mjtNum, (size_t)m->nu);
+    mj_resetCtrl(m, start);
+    native->actuators = ARENA_NEW(describer->arena, struct actuator, (size_t)m->nu);
+    for (int index = 0; index < m->nactuator; index++) {
+        for (int i = 0; i < m->actuator_ctrlnum[index]; i++) {
+            size_t input = native->actuator_count++;
+            const char *name = name_at(describer, m->name_actuatoradr[index]);
+            const char *part = mj_actuatorInputName(m, index, i);
+            if (m->actuator_ctrlnum[index] > 1)
+                name = part ? arena_format(describer->arena, "%s:%s", name, part)
+                            : arena_format(describer->arena, "%s:%d", name, i);
+            bool limited =
+                m->actuator_ctrllimited[input] && !(m->opt.disableflags & mjDSBL_CLAMPCTRL);
+            double lower = limited ? m->actuator_ctrlrange[2 * input] : -INFINITY;
+            double upper = limited ? m->actuator_ctrlrange[2 * input + 1] : INFINITY;
+            native->actuators[input] =
+                (struct actuator){name, lower, upper, mju_clip(start->ctrl[input], lower, upper)};
+        }
+    }
+    arena_free(&scratch);
+}
+
+static const char *sensor_type(const mjModel *m, size_t sensor)
+{
+    static const char *const types[] = {
+        [mjSENS_TOUCH] = "contact",      [mjSENS_ACCELEROMETER] = "imu",   [mjSENS_GYRO] = "imu",
+        [mjSENS_FORCE] = "force_torque", [mjSENS_TORQUE] = "force_torque",
+    };
+    return (size_t)m->sensor_type[sensor] < COUNT_OF(types) ? types[m->sensor_type[sensor]] : NULL;
+}
+
+/* Those at one site that Yoke has as one sensor go by the name of the first. */
+static void describe_sensor(const struct describer *describer, size_t sensor)
+{
+    const mjModel *m = describer->compiled;
+    struct model *model = describer->model;
+    const char *type = sensor_type(m, sensor);
+    size_t site = (size_t)m->sensor_objid[sensor];
+    if (!type || m->site_bodyid[site] == 0)
+        return;
+    for (size_t i = 0; i < sensor; i++)
+        if (sensor_type(m, i) && !strcmp(sensor_type(m, i), type) &&
+            (size_t)m->sensor_objid[i] == site)
+            return;
+    size_t link = describer->links[m->site_bodyid[site]];
+    if (link == 0 && !strcmp(type, "force_torque"))
+        return;
+    *ARENA_APPEND(describer->arena, model->sensors, model->sensor_count) = (struct file_sensor){
+        .name = name_at(describer, m->name_sensoradr[sensor]),
+        .type = type,
+        .place = model->place,
+        .link = link,
+        .pose = {vec3_load(m->site_pos + 3 * site), quat_load(m->site_quat + 4 * site)},
+    };
+}
+
+static void describe(struct loader *loader, const mjModel *m, struct source *source,
+                     struct model *model)
+{
+    struct arena *arena = loader->arena;
+    struct describer describer = {
+        .arena = arena,
+        .compiled = m,
+        .source = source,
+        .model = model,
+        .looks = {loader, m, source->path,
+                  ARENA_NEW(arena, const struct mesh *, (size_t)(m->nmesh + m->nhfield))},
+        .links = ARENA_NEW(arena, size_t, (size_t)m->nbody),
+    };
+    struct native *native = ARENA_NEW(arena, struct native, 1);
+    *native = (struct native){.engine = "mujoco", .source = source, .step_size = m->opt.timestep};
+    if (!(m->opt.disableflags & mjDSBL_GRAVITY))
+        native->gravity = vec3_load(m->opt.gravity);
+    model->name = name_at(&describer, 0);
+    model->native = native;
+    model->self_collide = true;
+    describe_tree(&describer);
+    describe_actuators(&describer, native);
+    for (size_t i = 0; i < (size_t)m->nsensor; i++)
+        describe_sensor(&describer, i);
+}
+
+int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, struct model *model)
+{
+    catch_messages();
+    char folder[PATH_MAX] = "";
+    if (path[0] != '/' && !getcwd(folder, sizeof folder))
+        return report_error(loader->report, wanted_at, "cannot find '%s': the folder is gone",
+                            path);
+    struct source *source = ARENA_NEW(loader->arena, struct source, 1);
+    source->path = arena_format(loader->arena, "%s%s%s", folder, *folder ? "/" : "", path);
+    *model = (struct model){.place = {arena_text(loader->arena, path), 0}};
+    struct shelf shelf = {.loader = loader, .growing = source};
+    shelf_open(&shelf);
+    mjSpec *spec = shelf_parse(&shelf, source, loader->report);
+    mjModel *compiled = spec ? mj_compile(spec, &shelf.vfs) : NULL;
+    for (int i = 0; compiled && i < mjs_numWarnings(spec); i++)
+        report_warning(loader->report, model->place, "MuJoCo warns: %s", mjs_getWarning(spec, i));
+    if (compiled)
+        describe(loader, compiled, source, model);
+    else if (shelf.problem)
+        report_keep(loader->report, model->place, "%s", shelf.problem);
+    else if (spec)
+        report_message(loader->report, path, mjs_getError(spec));
+    mj_deleteModel(compiled);
+    mj_deleteSpec(spec);
+    shelf_close(&shelf);
+    return model->native ? 0 : -1;
+}

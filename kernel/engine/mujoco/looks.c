@@ -1,0 +1,152 @@
+/* Describes the geoms of a compiled MJCF file as shapes. */
+#include <string.h>
+
+#include "kernel/engine/mujoco/source.h"
+
+/* MuJoCo's own viewer hides the groups from this one on, where collision geoms usually are. */
+enum { FIRST_HIDDEN_GROUP = 3 };
+
+static const struct mesh *copy_mesh(const struct looks *looks, size_t index)
+{
+    const mjModel *m = looks->model;
+    struct arena *arena = looks->loader->arena;
+    struct mesh mesh = {
+        .file = arena_format(arena, "%s (%s)", looks->path, m->names + m->name_meshadr[index]),
+        .vertex_count = (size_t)m->mesh_vertnum[index],
+        .triangle_count = (size_t)m->mesh_facenum[index],
+    };
+    mesh.vertices = arena_copy(arena, m->mesh_vert + 3 * (size_t)m->mesh_vertadr[index],
+                               3 * mesh.vertex_count, sizeof(float));
+    mesh.triangles = arena_copy(arena, m->mesh_face + 3 * (size_t)m->mesh_faceadr[index],
+                                3 * mesh.triangle_count, sizeof(uint32_t));
+    return arena_copy(arena, &mesh, 1, sizeof mesh);
+}
+
+static const struct mesh *copy_field(const struct looks *looks, size_t index)
+{
+    const mjModel *m = looks->model;
+    struct arena *arena = looks->loader->arena;
+    uint32_t rows = (uint32_t)m->hfield_nrow[index], columns = (uint32_t)m->hfield_ncol[index];
+    const mjtNum *size = m->hfield_size + 4 * index;
+    struct mesh mesh = {
+        .file = arena_format(arena, "%s (%s)", looks->path, m->names + m->name_hfieldadr[index]),
+        .vertex_count = (size_t)rows * columns,
+        .grid_columns = columns,
+    };
+    float *vertex = ARENA_NEW(arena, float, 3 * mesh.vertex_count);
+    uint32_t *triangles = ARENA_NEW(arena, uint32_t, 6 * mesh.vertex_count);
+    mesh.vertices = vertex;
+    mesh.triangles = triangles;
+    for (uint32_t i = 0; i < mesh.vertex_count; i++) {
+        uint32_t row = i / columns, column = i % columns;
+        *vertex++ = (float)(size[0] * (2.0 * column / fmax(1, columns - 1) - 1));
+        *vertex++ = (float)(size[1] * (2.0 * row / fmax(1, rows - 1) - 1));
+        *vertex++ = (float)size[2] * m->hfield_data[(size_t)m->hfield_adr[index] + i];
+        if (row && column) {
+            uint32_t cell[] = {i, i - 1, i - columns - 1, i, i - columns - 1, i - columns};
+            memcpy(triangles + 3 * mesh.triangle_count, cell, sizeof cell);
+            mesh.triangle_count += 2;
+        }
+    }
+    return arena_copy(arena, &mesh, 1, sizeof mesh);
+}
+
+static const struct mesh *mesh_of(struct looks *looks, size_t geom)
+{
+    size_t index = (size_t)looks->model->geom_dataid[geom];
+    bool field = looks->model->geom_type[geom] == mjGEOM_HFIELD;
+    const struct mesh **mesh = &looks->meshes[index + (field ? (size_t)looks->model->nmesh : 0)];
+    if (!*mesh)
+        *mesh = field ? copy_field(looks, index) : copy_mesh(looks, index);
+    return *mesh;
+}
+
+/* A texture counts with its mean colour. */
+static void tint(const mjModel *m, int texture, float *color)
+{
+    enum { SAMPLES = 997 };
+    if (texture < 0 || m->tex_nchannel[texture] < 3 || m->tex_adr[texture] < 0)
+        return;
+    size_t pixels = (size_t)m->tex_height[texture] * (size_t)m->tex_width[texture];
+    for (size_t channel = 0; channel < 3 && pixels; channel++) {
+        const mjtByte *values = m->tex_data + m->tex_adr[texture] + channel;
+        unsigned sum = 0;
+        for (size_t i = 0; i < SAMPLES; i++)
+            sum += values[i * pixels / SAMPLES * (size_t)m->tex_nchannel[texture]];
+        color[channel] *= (float)sum / (255 * SAMPLES);
+    }
+}
+
+/* A geom's own colour wins over its material's, unless it is the default. */
+static void find_color(const mjModel *m, size_t geom, float *color)
+{
+    const float *own = m->geom_rgba + 4 * geom;
+    bool plain = own[0] == 0.5F && own[1] == 0.5F && own[2] == 0.5F && own[3] == 1;
+    bool painted = m->geom_matid[geom] >= 0;
+    size_t material = (size_t)m->geom_matid[geom];
+    memcpy(color, painted && plain ? m->mat_rgba + 4 * material : own, 4 * sizeof *color);
+    if (painted)
+        tint(m, m->mat_texid[material * mjNTEXROLE + mjTEXROLE_RGB], color);
+}
+
+static struct shape shape_of(struct looks *looks, size_t geom)
+{
+    static const yoke_shape_type types[mjNGEOMTYPES] = {
+        [mjGEOM_PLANE] = YOKE_PLANE,
+        [mjGEOM_HFIELD] = YOKE_MESH,
+        [mjGEOM_SPHERE] = YOKE_SPHERE,
+        [mjGEOM_CAPSULE] = YOKE_CAPSULE,
+        [mjGEOM_ELLIPSOID] = YOKE_ELLIPSOID,
+        [mjGEOM_CYLINDER] = YOKE_CYLINDER,
+        [mjGEOM_BOX] = YOKE_BOX,
+        [mjGEOM_MESH] = YOKE_MESH,
+        [mjGEOM_SDF] = YOKE_MESH,
+    };
+    const mjModel *m = looks->model;
+    struct vec3 size = vec3_scale(vec3_load(m->geom_size + 3 * geom), 2);
+    struct shape shape = {
+        .type = types[m->geom_type[geom]],
+        .pose = {vec3_load(m->geom_pos + 3 * geom), quat_load(m->geom_quat + 4 * geom)},
+        .size = size,
+        .friction = m->geom_friction[3 * geom],
+    };
+    if (shape.type == YOKE_SPHERE)
+        shape.size = (struct vec3){size.x, size.x, size.x};
+    else if (shape.type == YOKE_CYLINDER)
+        shape.size = (struct vec3){size.x, size.x, size.y};
+    else if (shape.type == YOKE_CAPSULE)
+        shape.size = (struct vec3){size.x, size.x, size.x + size.y};
+    else if (shape.type == YOKE_MESH)
+        shape.mesh = mesh_of(looks, geom);
+    find_color(m, geom, shape.color);
+    return shape;
+}
+
+static bool collides(const mjModel *m, size_t geom)
+{
+    bool found = m->geom_contype[geom] || m->geom_conaffinity[geom];
+    for (mjtSize i = 0; i < m->npair && !found; i++)
+        found = (size_t)m->pair_geom1[i] == geom || (size_t)m->pair_geom2[i] == geom;
+    return found;
+}
+
+void describe_geoms(struct looks *looks, size_t body, struct source_link *described)
+{
+    const mjModel *m = looks->model;
+    struct arena *arena = looks->loader->arena;
+    struct link *link = &described->link;
+    size_t count = (size_t)m->body_geomnum[body];
+    link->collisions = ARENA_NEW(arena, struct shape, count);
+    link->visuals = ARENA_NEW(arena, struct shape, count);
+    described->geoms = ARENA_NEW(arena, const char *, count);
+    for (size_t i = 0, geom = (size_t)m->body_geomadr[body]; i < count; i++, geom++) {
+        struct shape shape = shape_of(looks, geom);
+        if (m->geom_group[geom] < FIRST_HIDDEN_GROUP && shape.color[3] > 0)
+            link->visuals[link->visual_count++] = shape;
+        if (collides(m, geom)) {
+            described->geoms[link->collision_count] =
+                arena_text(arena, m->names + m->name_geomadr[geom]);
+            link->collisions[link->collision_count++] = shape;
+        }
+    }
+}

@@ -1,0 +1,245 @@
+/* Puts MJCF models into the scene's spec, with whatever the scene changed in their descriptions. */
+
+#include "kernel/engine/mujoco/builder.h"
+
+/* What other objects cannot do without. */
+enum {
+    NEEDED_FEATURES = mjDSBL_CONSTRAINT | mjDSBL_EQUALITY | mjDSBL_FRICTIONLOSS | mjDSBL_LIMIT |
+    mjDSBL_CONTACT | mjDSBL_SPRING | mjDSBL_DAMPER | mjDSBL_FILTERPARENT
+};
+
+static bool same_inertia(const struct link *a, const struct link *b)
+{
+    return a->mass == b->mass && same_numbers(&a->center, &b->center, 3) &&
+           same_numbers(&a->inertia, &b->inertia, 6);
+}
+
+static bool same_dynamics(const struct axis *a, const struct axis *b)
+{
+    return a->lower == b->lower && a->upper == b->upper && a->damping == b->damping &&
+           a->friction == b->friction && a->armature == b->armature &&
+           a->stiffness == b->stiffness && a->spring_reference == b->spring_reference;
+}
+
+bool is_same_native(const struct model *model, const struct model *original)
+{
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct link *link = &model->links[i];
+        if (!same_inertia(link, &original->links[i]))
+            return false;
+        for (size_t k = 0; k < link->collision_count; k++)
+            if (link->collisions[k].friction != original->links[i].collisions[k].friction)
+                return false;
+    }
+    return model->base == BASE_FREE || same_numbers(&model->pose, &original->pose, 7);
+}
+
+static int check_changes(const struct builder *builder, const struct model *model,
+                         const struct drive *drives)
+{
+    const struct source *source = model->native->source;
+    const char *change = model->base != source->base ? "another kind of base" : NULL;
+    if (model->link_count != source->link_count || model->axis_count != source->axis_count)
+        change = "other links or joints";
+    for (size_t i = 0; i < model->link_count && !change; i++)
+        if (model->links[i].collision_count != source->links[i].link.collision_count)
+            change = "other collision shapes";
+    for (size_t i = 0; i < model->axis_count && !change; i++) {
+        const struct joint *joint = &model->joints[model->axes[i].joint];
+        if (joint->ball && model->axes[i].slides && drives[i].damping > 0 &&
+            fabs(model->pose.rotation.w) != 1)
+            change = "a servo on a free joint while it is rotated";
+    }
+    if (!change)
+        return 0;
+    return report_error(builder->engine->report, model->place,
+                        "'%s' is an MJCF model, and cannot be given %s; change its file",
+                        model->name, change);
+}
+
+static int set_inertias(const struct builder *builder, const struct model *model, mjSpec *spec)
+{
+    const struct source *source = model->native->source;
+    bool changed = spec != builder->spec && spec->compiler.settotalmass > 0;
+    for (size_t i = 0; i < model->link_count; i++)
+        changed |=
+            !model->links[i].hidden && !same_inertia(&model->links[i], &source->links[i].link);
+    if (!changed)
+        return 0;
+    if (spec->compiler.alignfree || spec->compiler.fusestatic)
+        return report_error(builder->engine->report, model->place,
+                            "the masses of '%s' cannot be changed, since its file asks for "
+                            "alignfree or fusestatic; change them there",
+                            model->name);
+    spec->compiler.inertiafromgeom = mjINERTIAFROMGEOM_FALSE;
+    spec->compiler.settotalmass = -1;
+    for (size_t i = 0; i < model->link_count; i++) {
+        if (model->links[i].hidden || !source->links[i].body)
+            continue;
+        mjsBody *body = mjs_findBody(spec, source->links[i].body);
+        body->fullinertia[0] = NAN;
+        body->ialt.type = mjORIENTATION_QUAT;
+        set_inertia(body, &model->links[i]);
+    }
+    return 0;
+}
+
+static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
+{
+    const struct model *model = &builder->world->models[index];
+    const struct source *source = model->native->source;
+    struct parts *parts = &builder->parts[index];
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct source_link *link = &source->links[i];
+        parts->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
+        for (size_t k = 0; k < link->link.collision_count; k++) {
+            const struct shape *shape = &model->links[i].collisions[k];
+            mjsGeom *geom = mjs_asGeom(mjs_findElement(spec, mjOBJ_GEOM, link->geoms[k]));
+            geom->friction[0] = shape->friction;
+            if (spec->option.disableflags & mjDSBL_CONTACT && spec != builder->spec)
+                geom->contype = geom->conaffinity = 0;
+            builder->engine->bouncy |= shape->restitution > 0;
+            *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =
+                (struct owned_geom){geom, {index, i, shape->restitution, true}, NULL};
+        }
+    }
+    for (size_t i = 0; i < model->axis_count; i++)
+        parts->joints[i] = mjs_asJoint(mjs_findElement(spec, mjOBJ_JOINT, source->joints[i]));
+    parts->first_actuator = mjs_firstElement(spec, mjOBJ_ACTUATOR);
+    for (mjsElement *next = parts->first_actuator; next; next = mjs_nextElement(spec, next))
+        parts->actuator_count++;
+}
+
+/* Free joints must hang from the world, so the file's world is a frame in the scene's. An empty
+ * body at that frame stands for it as a link. */
+static int attach(struct builder *builder, size_t index, mjSpec *spec)
+{
+    const struct model *model = &builder->world->models[index];
+    mjsBody *world = mjs_findBody(builder->spec, "world");
+    mjsFrame *frame = mjs_addFrame(world, NULL);
+    if (model->base == BASE_FIXED) {
+        vec3_store(frame->pos, model->pose.position);
+        quat_store(frame->quat, model->pose.rotation);
+        builder->parts[index].bodies[0] = add_body(world, model->pose);
+        mjs_setName(builder->parts[index].bodies[0]->element,
+                    arena_format(&builder->scratch, "link %zu.0", index));
+    }
+    for (mjsElement *key; (key = mjs_firstElement(spec, mjOBJ_KEY)) && mjs_delete(spec, key) == 0;)
+        continue;
+    builder->spec->memory += mjMAX(spec->memory, 0);
+    if (mjs_attach(frame->element, spec->element, arena_format(&builder->scratch, "%zu/", index),
+                   ""))
+        return 0;
+    return report_message(builder->engine->report, model->place.file, mjs_getError(builder->spec));
+}
+
+static bool is_alone(const struct world *world)
+{
+    return world->model_count == 1 && !world->has_ground && !world->models->weld_count &&
+           (world->models->base == BASE_FREE ||
+            same_numbers(&world->models->pose, &POSE_IDENTITY, 7));
+}
+
+int add_native(struct builder *builder, size_t index, const struct drive *drives)
+{
+    const struct model *model = &builder->world->models[index];
+    if (check_changes(builder, model, drives) < 0)
+        return -1;
+    mjSpec *spec = shelf_parse(&builder->shelf, model->native->source, builder->engine->report);
+    if (!spec)
+        return -1;
+    builder->alone = is_alone(builder->world);
+    if (builder->alone) {
+        mj_deleteSpec(builder->spec);
+        builder->spec = spec;
+    } else {
+        builder->parts[index].spec = spec;
+    }
+    if (!builder->leader) {
+        builder->leader = model;
+        builder->options = spec->option;
+    }
+    if (set_inertias(builder, model, spec) < 0)
+        return -1;
+    find_parts(builder, index, spec);
+    return builder->alone ? 0 : attach(builder, index, spec);
+}
+
+static bool needs_own_stages(const struct builder *builder)
+{
+    const struct world *world = builder->world;
+    const struct drive *drive = builder->engine->setup.exchange->drives;
+    bool needed = world->has_ground || builder->engine->bouncy;
+    for (size_t m = 0; m < world->model_count; m++) {
+        needed |= !world->models[m].native;
+        for (size_t i = 0; i < world->models[m].axis_count; i++)
+            needed |= drive++->damping > 0;
+    }
+    return needed;
+}
+
+void take_native_options(struct builder *builder)
+{
+    mjOption *option = &builder->spec->option;
+    *option = builder->options;
+    option->timestep = builder->world->step_size;
+    option->disableflags |= mjDSBL_AUTORESET | mjDSBL_SENSOR;
+    option->disableflags &= ~mjDSBL_GRAVITY;
+    builder->engine->has_native = true;
+    builder->engine->whole = !needs_own_stages(builder);
+    if (builder->engine->whole)
+        return;
+    if (option->integrator == mjINT_RK4 || option->integrator == mjINT_DISCRETE) {
+        report_warning(builder->engine->report, builder->leader->place,
+                       "this integrator cannot be used with servos, restitution, ground or objects "
+                       "that are not MJCF; using implicitfast");
+        option->integrator = mjINT_IMPLICITFAST;
+    }
+    if (option->disableflags & NEEDED_FEATURES || option->enableflags & mjENBL_SLEEP)
+        report_warning(builder->engine->report, builder->leader->place,
+                       "the rest of the scene needs forces that a <flag> here turns off; keeping "
+                       "them on");
+    option->disableflags &= ~NEEDED_FEATURES;
+    option->enableflags &= ~mjENBL_SLEEP;
+}
+
+static void edit_axis(mjModel *m, const struct axis *axis, size_t freedom)
+{
+    size_t joint = (size_t)m->dof_jntid[freedom];
+    m->dof_damping[freedom] = axis->damping;
+    m->dof_frictionloss[freedom] = axis->friction;
+    m->dof_armature[freedom] = axis->armature;
+    m->jnt_stiffness[joint] = axis->stiffness;
+    if (m->jnt_type[joint] == mjJNT_FREE || m->jnt_type[joint] == mjJNT_BALL)
+        return;
+    m->qpos_spring[m->jnt_qposadr[joint]] = axis->spring_reference;
+    m->jnt_limited[joint] = !isinf(axis->lower) || !isinf(axis->upper);
+    m->jnt_range[2 * joint] = fmax(axis->lower, -ENDLESS);
+    m->jnt_range[2 * joint + 1] = fmin(axis->upper, ENDLESS);
+}
+
+void map_native(struct builder *builder, size_t index)
+{
+    struct engine *engine = builder->engine;
+    const struct model *model = &builder->world->models[index];
+    const struct source *source = model->native->source;
+    const struct parts *parts = &builder->parts[index];
+    struct mapping *mapping = &engine->mappings[index];
+    mapping->actuator_count = parts->actuator_count;
+    mapping->first_actuator = parts->first_actuator ? (size_t)mjs_getId(parts->first_actuator) : 0;
+    for (size_t i = 0; i < model->axis_count; i++) {
+        if (!same_dynamics(&model->axes[i], &source->axes[i])) {
+            edit_axis(engine->model, &model->axes[i], mapping->freedoms[i]);
+            engine->edited = true;
+        }
+    }
+    for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
+         joint++) {
+        if (joint->ball && joint->axis_count == 6)
+            *ARENA_APPEND(&engine->arena, mapping->floats, mapping->float_count) =
+                joint->first_axis;
+        if (model->links[joint->child].hidden)
+            *ARENA_APPEND(&engine->arena, mapping->stages, mapping->stage_count) =
+                (size_t)(joint - model->joints);
+    }
+}

@@ -47,7 +47,8 @@ def test_it_lists_all_that_the_scene_holds(yoke):
 def test_json_describes_a_bare_model(yoke):
     state = yoke.check(yoke.write("hinge.urdf", HINGE))
     joints = [{"name": "swing", "type": "revolute"}]
-    assert state["objects"] == {"hinge": {"mass": 2, "links": ["post", "door"], "joints": joints}}
+    (hinge,) = state["objects"].values()
+    assert (hinge["mass"], hinge["links"], hinge["joints"]) == (2, ["post", "door"], joints)
     position = {"labels": ["swing"], "units": ["rad"], "values": [0]}
     assert state["signals"]["hinge/joints/position"] == position
     assert (state["name"], state["engine"], state["step"]) == (yoke.name, "mujoco", 0)

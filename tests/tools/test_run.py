@@ -130,6 +130,10 @@ def test_an_adapter_gets_its_settings_and_sees_an_orderly_end(yoke):
     ]
 
 
+def test_no_adapters_starts_none_of_the_scenes(yoke):
+    assert yoke("run", yoke.scene(with_mock()), "--no-adapters", "--", "true").stdout == ""
+
+
 def test_the_command_starts_only_once_the_adapters_have_announced(yoke):
     run = yoke.start(with_mock(gate="open"), "--", "test", "-e", "open")
     yoke.until(lambda state: state["participants"])

@@ -17,7 +17,7 @@ def test_every_command_has_help_and_the_manual_has_its_flags(yoke, command):
     assert text.startswith(f"usage: yoke {command}")
     assert yoke("help", command).stdout == text
     manual = (ROOT / "docs/tools.md").read_text()
-    assert [flag for flag in re.findall(r"--[a-z]+", text) if flag not in manual] == []
+    assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
 
 def test_no_command_is_bad_input(yoke):

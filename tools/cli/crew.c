@@ -55,6 +55,7 @@ int crew_add_adapters(struct cli *cli, struct crew *crew, const struct kernel *k
                       const struct kernel_settings *settings)
 {
     struct arena *arena = &cli->arena;
+    const char *root = settings->root && settings->file[0] == '/' ? settings->root : "";
     for (size_t i = 0; i < kernel->adapter_count; i++) {
         const struct adapter *adapter = &kernel->adapters[i];
         const char *program = install_find_program(arena, adapter->program);
@@ -67,7 +68,7 @@ int crew_add_adapters(struct cli *cli, struct crew *crew, const struct kernel *k
         member->place = adapter->place;
         words_add(arena, &member->launch.arguments, program);
         words_add(arena, &member->launch.environment,
-                  arena_format(arena, "YOKE_SCENE=%s", settings->file));
+                  arena_format(arena, "YOKE_SCENE=%s%s", root, settings->file));
         crew_pass_settings(arena, adapter, &member->launch);
     }
     return 0;

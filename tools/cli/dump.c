@@ -1,8 +1,12 @@
 /* `yoke dump`: prints frames without the kernel's knowledge. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "shm/util/clock.h"
+#include "shm/util/install.h"
 #include "tools/cli/print.h"
 #include "tools/cli/terminal.h"
 
@@ -177,6 +181,36 @@ static void dump_client(struct dump *dump, yoke_client *client)
     yoke_detach(observer);
 }
 
+static bool is_recording(const char *path)
+{
+    static const char magic[] = "\x89MCAP";
+    char start[sizeof magic] = "";
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool whole = pread(file, start, strlen(magic), 0) > 0;
+    close(file);
+    return whole && !strcmp(start, magic);
+}
+
+/* Only the recorder can read its files. Returns only if it cannot be started. */
+static int hand_to_recorder(struct cli *cli, char **words)
+{
+    struct words line = {0};
+    const char *program = install_find_program(&cli->arena, "record");
+    if (!program)
+        return cli_fail(cli, EXIT_RUN_FAILED,
+                        "this is a recording, and there is no yoke-record in %s or on PATH",
+                        install_libexec(&cli->arena));
+    words_add(&cli->arena, &line, program);
+    words_add(&cli->arena, &line, "--dump");
+    do
+        words_add(&cli->arena, &line, *words);
+    while (*words++);
+    execv(program, (char **)line.items);
+    return cli_fail(cli, EXIT_RUN_FAILED, "cannot start %s: %s", program, strerror(errno));
+}
+
 int command_dump(struct cli *cli, char **words)
 {
     struct dump dump = {cli, .settings = {.watch = NO_WATCH, .count = NO_COUNT, .history = 1}};
@@ -186,6 +220,8 @@ int command_dump(struct cli *cli, char **words)
     const char *conflict = find_conflict(settings);
     if (conflict)
         return cli_fail(cli, EXIT_BAD_INPUT, "%s", conflict);
+    if (settings->file && is_recording(settings->file))
+        return hand_to_recorder(cli, words);
     yoke_client *client;
     int result = settings->file ? yoke_open_file(settings->file, &client)
                                 : yoke_open(settings->name, &client);

@@ -62,6 +62,7 @@ static struct words make_arguments(struct arena *arena, const struct kernel_sett
     add_flag(arena, &words, "--engine", settings->engine);
     add_flag(arena, &words, "--mode", settings->mode);
     add_flag(arena, &words, "--base", settings->base);
+    add_flag(arena, &words, "--root", settings->root);
     add_flag(arena, &words, "--group", settings->group);
     if (settings->real_time_factor >= 0)
         add_flag(arena, &words, "--rtf",
@@ -118,6 +119,23 @@ void kernel_listen(struct kernel *kernel, struct arena *arena)
         words_add(arena, &adapter->flags, arena_format(arena, "--%s=%s", words[1], words[2]));
         words_add(arena, &adapter->places, arena_text(arena, words[3]));
     }
+}
+
+void kernel_want_adapter(struct kernel *kernel, const char *name, const char *key,
+                         const char *value, struct arena *arena)
+{
+    static const char place[] = "yoke run";
+    size_t index = 0;
+    while (index < kernel->adapter_count && strcmp(kernel->adapters[index].name, name) != 0)
+        index++;
+    if (index == kernel->adapter_count)
+        *ARENA_APPEND(arena, kernel->adapters, kernel->adapter_count) =
+            (struct adapter){.name = name, .place = place, .program = name};
+    if (!key)
+        return;
+    /* Of a flag that is given twice, the last counts. */
+    words_add(arena, &kernel->adapters[index].flags, arena_format(arena, "--%s=%s", key, value));
+    words_add(arena, &kernel->adapters[index].places, place);
 }
 
 void kernel_close_tether(struct kernel *kernel)

@@ -8,7 +8,7 @@
 
 /* What is NULL, negative or UINT64_MAX is left to the scene. */
 struct kernel_settings {
-    const char *file, *name, *engine, *mode, *base, *group;
+    const char *file, *name, *engine, *mode, *base, *group, *root;
     double real_time_factor;
     uint64_t steps;
     struct words paths;
@@ -23,10 +23,12 @@ struct kernel_settings {
      "the simulation's name; else $YOKE_NAME, or the file's stem"},                                \
     {"engine", FLAG_TEXT, offsetof(type, kernel.engine), "ENGINE",                                 \
      "instead of the scene's; `yoke version` lists them"},                                         \
-    {"base", FLAG_TEXT, offsetof(type, kernel.base), "fixed|free",                                 \
-     "of a bare model; free also adds ground"},                                                    \
+    {"base", FLAG_TEXT, offsetof(type, kernel.base), "BASE",                                       \
+     "of a bare model: fixed, free (which adds ground) or prescribed"},                            \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
-     "look here for package:// URIs; repeatable"}
+     "look here for package:// and model:// URIs; repeatable"},                                    \
+    {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \
+     "read every file from below this folder, as if it were /"}
 // clang-format on
 
 struct adapter {
@@ -57,6 +59,11 @@ int kernel_start(struct cli *cli, const struct kernel_settings *settings, int ch
 
 /* Blocks for one message on the tether, and takes it in. */
 void kernel_listen(struct kernel *kernel, struct arena *arena);
+
+/* Adds an adapter that a flag asks for, or replaces the scene's setting of that `key`, which may be
+ * NULL. */
+void kernel_want_adapter(struct kernel *kernel, const char *name, const char *key,
+                         const char *value, struct arena *arena);
 
 void kernel_close_tether(struct kernel *kernel);
 

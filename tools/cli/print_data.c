@@ -11,6 +11,7 @@ static void put_object(struct json *json, const yoke_client *client, size_t inde
     const yoke_object_info *object = yoke_object_at(client, index);
     json_begin_object(json, object->name);
     json_number(json, "mass", object->mass);
+    json_text(json, "base", object->base);
     json_begin_array(json, "links");
     for (size_t i = 0; i < object->link_count; i++)
         json_text(json, NULL, yoke_link_at(client, object->first_link + i)->name);
@@ -21,6 +22,8 @@ static void put_object(struct json *json, const yoke_client *client, size_t inde
         json_begin_object(json, NULL);
         json_text(json, "name", joint->name);
         json_text(json, "type", joint->type);
+        if (joint->broken)
+            json_bool(json, "broken", true);
         json_end_object(json);
     }
     json_end_array(json);
@@ -58,6 +61,11 @@ void print_participants_json(struct json *json, const yoke_status_info *status)
         json_text(json, "address", participant->address);
         json_whole(json, "misses", participant->misses);
         json_whole(json, "refused", participant->refused);
+        json_whole(json, "drops", participant->drops);
+        json_number(json, "compute_median", participant->compute_median);
+        json_number(json, "compute_p99", participant->compute_p99);
+        json_number(json, "wait_median", participant->wait_median);
+        json_number(json, "wait_p99", participant->wait_p99);
         json_end_object(json);
     }
     json_end_array(json);
@@ -78,6 +86,7 @@ void print_state_json(struct json *json, const struct snapshot *snapshot,
     json_number(json, "time", snapshot->frame.time);
     json_number(json, "step_size", world->step_size);
     json_whole(json, "epoch", snapshot->frame.epoch);
+    json_whole(json, "generation", snapshot->frame.generation);
     json_whole(json, "seed", status->seed);
     json_whole(json, "overruns", status->overruns);
     json_texts(json, "waiting_for", status->waiting_for, status->waiting_count);
@@ -92,13 +101,15 @@ void print_state_json(struct json *json, const struct snapshot *snapshot,
     print_participants_json(json, status);
 }
 
-/* Quoted as RFC 4180 has it, and only if it must be. */
+/* Quoted as RFC 4180 has it, and only if it must be. A spreadsheet would run what starts like a
+ * formula, and an apostrophe makes that text. */
 static void put_heading(FILE *out, const char *path, const char *label)
 {
     char text[1024];
-    snprintf(text, sizeof text, "%s[%s]", path, label);
+    snprintf(text, sizeof text, "%s%s[%s]", strchr("=+-@", path[strspn(path, " ")]) ? "'" : "",
+             path, label);
     text_make_printable(text);
-    const char *quote = strpbrk(text, ",\"") ? "\"" : "";
+    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
     fprintf(out, ",%s", quote);
     for (const char *next = text; *next; next++) {
         if (*next == '"')

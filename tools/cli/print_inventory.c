@@ -40,6 +40,12 @@ static void print_links(FILE *out, const yoke_client *client, const yoke_object_
     print_line(out, "%s", line);
 }
 
+/* A joint's child may be the world, or the far side of a loop that was opened. */
+static const char *link_name(const yoke_client *client, size_t index)
+{
+    return yoke_link_at(client, index) ? yoke_link_at(client, index)->name : "-";
+}
+
 static void print_joints(FILE *out, yoke_client *client, const yoke_object_info *object,
                          struct arena *scratch)
 {
@@ -50,8 +56,8 @@ static void print_joints(FILE *out, yoke_client *client, const yoke_object_info 
     table_row(&table, "joint", "type", "parent", "child", "range", NULL);
     for (size_t i = 0; i < object->joint_count; i++) {
         const yoke_joint_info *joint = yoke_joint_at(client, object->first_joint + i);
-        table_row(&table, joint->name, joint->type, yoke_link_at(client, joint->parent_link)->name,
-                  yoke_link_at(client, joint->child_link)->name, NULL);
+        table_row(&table, joint->name, joint->type, link_name(client, joint->parent_link),
+                  link_name(client, joint->child_link), NULL);
         if (has_axes && joint->axis_count == 1)
             add_range(&table, yoke_element_at(client, position, joint->first_axis));
     }
@@ -71,6 +77,11 @@ static void print_sensors(FILE *out, const yoke_client *client, size_t object,
         for (size_t s = 0; s < sensor->signal_count; s++)
             words_add(scratch, &quantities,
                       basename(yoke_signal_at(client, sensor->first_signal + s)->path));
+        const yoke_optics_info *optics = sensor->optics;
+        if (optics)
+            words_add(scratch, &quantities,
+                      arena_format(scratch, "%zu x %zu every %s s", optics->width, optics->height,
+                                   NUMBER(optics->period)));
         table_row(&table, sensor->name, sensor->type, yoke_link_at(client, sensor->link)->name,
                   words_join(scratch, quantities.items, quantities.count), NULL);
     }
@@ -111,9 +122,9 @@ void print_inventory(FILE *out, yoke_client *client, struct arena *scratch)
     const yoke_object_info *object;
     for (size_t i = 0; (object = yoke_object_at(client, i)); i++) {
         putc('\n', out);
-        print_line(out, "object %s: %.6g kg, %zu link%s, %zu joint%s", object->name, object->mass,
-                   object->link_count, plural(object->link_count), object->joint_count,
-                   plural(object->joint_count));
+        print_line(out, "object %s: %.6g kg, %zu link%s, %zu joint%s, %s base", object->name,
+                   object->mass, object->link_count, plural(object->link_count),
+                   object->joint_count, plural(object->joint_count), object->base);
         print_links(out, client, object);
         print_joints(out, client, object, scratch);
         print_sensors(out, client, i, scratch);

@@ -193,19 +193,30 @@ static void print_signals(FILE *out, const struct snapshot *snapshot, struct are
     }
 }
 
+static void add_microseconds(struct table *table, double seconds)
+{
+    if (isnan(seconds))
+        table_cell(table, "-");
+    else
+        table_cell(table, "%.1f", seconds * 1e6);
+}
+
 static void print_participants(FILE *out, const yoke_status_info *status, struct arena *scratch)
 {
     if (status->participant_count == 0)
         return;
-    struct table table = {.arena = scratch, .alignment = "llrrrl"};
-    table_row(&table, "participant", "role", "pid", "period [s]", "misses", "claims", "address",
-              NULL);
+    struct table table = {.arena = scratch, .alignment = "llrrrrrrl"};
+    table_row(&table, "participant", "role", "pid", "period [s]", "misses", "drops", "compute [us]",
+              "wait [us]", "claims", "address", NULL);
     for (size_t i = 0; i < status->participant_count; i++) {
         const yoke_participant_info *participant = status->participants[i];
         table_row(&table, participant->name, yoke_role_name(participant->role), NULL);
         table_cell(&table, "%d", participant->pid);
         table_cell(&table, "%s", NUMBER(participant->period));
         table_cell(&table, "%" PRIu64, participant->misses);
+        table_cell(&table, "%" PRIu64, participant->drops);
+        add_microseconds(&table, participant->compute_median);
+        add_microseconds(&table, participant->wait_median);
         table_cell(&table, "%s",
                    words_join(scratch, participant->claims, participant->claim_count));
         table_cell(&table, "%s", participant->address ? participant->address : "");

@@ -77,9 +77,23 @@ static void give_up(struct run *run, int status)
     begin_ending(run);
 }
 
+static void choose_adapters(struct run *run)
+{
+    const struct run_settings *settings = run->settings;
+    if (settings->no_adapters) {
+        run->kernel.adapters = NULL;
+        run->kernel.adapter_count = 0;
+    }
+    if (settings->record)
+        kernel_want_adapter(&run->kernel, "record", "file", settings->record, &run->cli->arena);
+    if (settings->view)
+        kernel_want_adapter(&run->kernel, "view", NULL, NULL, &run->cli->arena);
+}
+
 static void start_adapters(struct run *run)
 {
     const struct run_settings *settings = run->settings;
+    choose_adapters(run);
     if (crew_add_adapters(run->cli, &run->crew, &run->kernel, &settings->kernel) < 0) {
         give_up(run, EXIT_BAD_INPUT);
         return;

@@ -9,7 +9,8 @@ struct run_settings {
     char **command; /* NULL-terminated, or NULL */
     struct words with;
     double grace; /* seconds */
-    bool quiet;
+    const char *record;
+    bool view, no_adapters, quiet;
 };
 
 /* Returns the exit status of `yoke run`, once every process that it started has ended. */

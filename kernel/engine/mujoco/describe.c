@@ -215,7 +215,10 @@ static void describe_actuators(const struct describer *describer, struct native 
     start->ctrl = ARENA_NEW(&scratch, mjtNum, (size_t)m->nu);
     mj_resetCtrl(m, start);
     native->actuators = ARENA_NEW(describer->arena, struct actuator, (size_t)m->nu);
-    for (int index = 0; index < m->nactuator; index++) {
+    double *range = ARENA_NEW(describer->arena, double, 2 * (size_t)m->nactuator);
+    describer->source->length_ranges = range;
+    for (int index = 0; index < m->nactuator; index++, range += 2) {
+        mju_copy(range, m->actuator_lengthrange + 2 * (size_t)m->actuator_outadr[index], 2);
         for (int i = 0; i < m->actuator_ctrlnum[index]; i++) {
             size_t input = native->actuator_count++;
             const char *name = name_at(describer, m->name_actuatoradr[index]);
@@ -294,6 +297,25 @@ static void describe(struct loader *loader, const mjModel *m, struct source *sou
         describe_sensor(&describer, i);
 }
 
+/* MuJoCo finds a muscle's range by pulling on it, and gives up if it does not come to rest, as when
+ * a tendon slips off its pulley at a joint's limit. Files that older releases took do that. */
+static mjModel *compile(mjSpec *spec, struct shelf *shelf, struct place place)
+{
+    struct report *report = shelf->loader->report;
+    mjModel *compiled = mj_compile(spec, &shelf->vfs);
+    if (!compiled && strstr(mjs_getError(spec), "Lengthrange computation did not converge")) {
+        spec->compiler.LRopt.tolrange = ENDLESS;
+        compiled = mj_compile(spec, &shelf->vfs);
+        if (compiled)
+            report_warning(report, place,
+                           "MuJoCo's search for the muscles' length ranges does not settle; using "
+                           "the extremes that it found, unless you give each a lengthrange");
+    }
+    for (int i = 0; compiled && i < mjs_numWarnings(spec); i++)
+        report_warning(report, place, "MuJoCo warns: %s", mjs_getWarning(spec, i));
+    return compiled;
+}
+
 int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, struct model *model)
 {
     catch_messages();
@@ -307,9 +329,7 @@ int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, s
     struct shelf shelf = {.loader = loader, .growing = source};
     shelf_open(&shelf);
     mjSpec *spec = shelf_parse(&shelf, source, loader->report);
-    mjModel *compiled = spec ? mj_compile(spec, &shelf.vfs) : NULL;
-    for (int i = 0; compiled && i < mjs_numWarnings(spec); i++)
-        report_warning(loader->report, model->place, "MuJoCo warns: %s", mjs_getWarning(spec, i));
+    mjModel *compiled = spec ? compile(spec, &shelf, model->place) : NULL;
     if (compiled)
         describe(loader, compiled, source, model);
     else if (shelf.problem)

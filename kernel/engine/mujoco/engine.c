@@ -205,6 +205,18 @@ static void engine_destroy(struct engine *engine)
     arena_free(&arena);
 }
 
+/* For measuring against MuJoCo alone, and for its own viewer. */
+static void save_copy(const struct engine *engine, const char *path)
+{
+    mjModel *copy = mj_copyModel(NULL, engine->model);
+    for (mjtSize i = 0; i < copy->njnt; i++)
+        if (copy->jnt_type[i] == mjJNT_FREE)
+            mju_copy(copy->qpos0 + copy->jnt_qposadr[i], engine->data->qpos + copy->jnt_qposadr[i],
+                     7);
+    mj_saveModel(copy, path, NULL, 0);
+    mj_deleteModel(copy);
+}
+
 static struct engine *engine_create(const struct engine_setup *setup, struct report *report)
 {
     catch_messages();
@@ -215,10 +227,9 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
         engine_destroy(engine);
         return NULL;
     }
-    /* For measuring against MuJoCo alone, and for its own viewer. */
-    const char *copy = getenv("YOKE_MUJOCO_SAVE");
-    if (copy)
-        mj_saveModel(engine->model, copy, NULL, 0);
+    const char *path = getenv("YOKE_MUJOCO_SAVE");
+    if (path)
+        save_copy(engine, path);
     return engine;
 }
 

@@ -107,7 +107,8 @@ static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
         parts->joints[i] = mjs_asJoint(mjs_findElement(spec, mjOBJ_JOINT, source->joints[i]));
     parts->first_actuator = mjs_firstElement(spec, mjOBJ_ACTUATOR);
     for (mjsElement *next = parts->first_actuator; next; next = mjs_nextElement(spec, next))
-        parts->actuator_count++;
+        memcpy(mjs_asActuator(next)->lengthrange,
+               source->length_ranges + 2 * parts->actuator_count++, 2 * sizeof(double));
 }
 
 /* Free joints must hang from the world, so the file's world is a frame in the scene's. An empty
@@ -181,6 +182,7 @@ static bool needs_own_stages(const struct builder *builder)
 void take_native_options(struct builder *builder)
 {
     mjOption *option = &builder->spec->option;
+    builder->spec->compiler.LRopt.mode = mjLRMODE_NONE;
     *option = builder->options;
     option->timestep = builder->world->step_size;
     option->disableflags |= mjDSBL_AUTORESET | mjDSBL_SENSOR;

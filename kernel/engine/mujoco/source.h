@@ -25,6 +25,7 @@ struct source {
     const char **joints; /* of each axis */
     struct axis *axes;   /* as the file has them */
     enum base base;
+    double *length_ranges; /* two for each actuator: finding them takes a simulation */
 };
 
 /* Hands MuJoCo its files. It must not move between shelf_open and shelf_close. */

@@ -55,6 +55,6 @@ void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape
 int set_masks(struct builder *builder);
 
 /* ties.c */
-int add_ties(struct builder *builder, size_t model);
+int add_ties(struct builder *builder, size_t index);
 
 #endif

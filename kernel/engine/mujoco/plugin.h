@@ -107,7 +107,7 @@ bool is_same_native(const struct model *model, const struct model *original);
 int build_model(struct engine *engine);
 
 /* reset.c */
-struct quat principal_axes(struct tensor inertia);
+struct quat principal_axes(struct tensor t);
 struct vec3 principal_moments(struct tensor inertia);
 bool can_edit_into(const struct engine *engine, const struct world *world);
 void find_constants(struct engine *engine);

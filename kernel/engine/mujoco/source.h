@@ -58,6 +58,6 @@ struct looks {
     const struct mesh **meshes; /* made so far: each mesh, then each height field */
 };
 
-void describe_geoms(struct looks *looks, size_t body, struct source_link *link);
+void describe_geoms(struct looks *looks, size_t body, struct source_link *described);
 
 #endif

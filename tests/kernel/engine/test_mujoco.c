@@ -1,66 +1,12 @@
-/* The MuJoCo engine, driven through the engine interface as the kernel drives it. */
-#include <dlfcn.h>
+/* What the MuJoCo engine does with neutral models. */
+#include "tests/kernel/engine/mujoco_rig.h"
 
-#include "kernel/engine/engine.h"
-#include "tests/kernel/model/loading.h"
-
-#define G 9.81
-#define STEP 0.001
 #define MASS(x)                                                                                    \
     "<inertial><origin xyz='" x " 0 0'/><mass value='1'/><inertia ixx='.01' iyy='.02' izz='.025' " \
     "ixy='.001' ixz='.002' iyz='0'/></inertial>"
 #define BAR(name, x) "<link name='" name "'>" MASS(x) "</link>"
 #define HINGE(name, parent, child, at)                                                             \
     JOINT(name, "continuous", parent, child, "<origin xyz='" at "'/><axis xyz='0 1 0'/>")
-
-enum { ROOM = 8 };
-
-static const struct engine_interface *api;
-static struct engine *engine;
-static struct model models[ROOM];
-static struct world world;
-static struct drive drives[ROOM];
-static struct guide guides[ROOM];
-static struct probe probe;
-static struct exchange exchange;
-static double positions[ROOM][ROOM], velocities[ROOM][ROOM];
-static struct link_state links[ROOM][ROOM];
-
-__attribute__((destructor)) static void stop(void)
-{
-    if (engine)
-        api->destroy(engine);
-    engine = NULL;
-}
-
-static void begin(bool ground)
-{
-    stop();
-    start_afresh();
-    api = dlsym(dlopen(BUILD "/libexec/yoke/engine-mujoco.so", RTLD_NOW), "yoke_engine");
-    REQUIRE(api);
-    world = (struct world){STEP, {0, 0, -G}, ground, .models = models};
-    world.ground = (struct shape){YOKE_PLANE, POSE_IDENTITY, .friction = 1};
-    memset(drives, 0, sizeof drives);
-    memset(guides, 0, sizeof guides);
-    probe = (struct probe){0};
-    exchange = (struct exchange){drives, guides, .probe_count = 1, .probes = &probe};
-}
-
-static struct model *add_solid(yoke_shape_type type, struct vec3 size, double height)
-{
-    struct model *model = &models[world.model_count++];
-    struct shape shape = {type, POSE_IDENTITY, size, .friction = 1};
-    *model = model_of_shape(&loader, shape, 1, NOWHERE);
-    model->name = arena_format(&arena, "solid%zu", world.model_count);
-    model->pose.position.z = height;
-    return model;
-}
-
-static struct model *add_cube(double height)
-{
-    return add_solid(YOKE_BOX, (struct vec3){0.2, 0.2, 0.2}, height);
-}
 
 static struct model *add_robot(const char *text)
 {
@@ -75,32 +21,6 @@ static void add_mesh(const struct mesh *mesh)
     model->base = BASE_FIXED;
     *model->links->collisions =
         (struct shape){YOKE_MESH, POSE_IDENTITY, .mesh = mesh, .concave = true, .friction = 1};
-}
-
-static void look(void)
-{
-    struct model_state states[ROOM];
-    for (size_t i = 0; i < ROOM; i++)
-        states[i] = (struct model_state){positions[i], velocities[i], links[i]};
-    api->read(engine, states);
-    api->prepare(engine);
-}
-
-static void start(void)
-{
-    stop();
-    engine = api->create(&(struct engine_setup){&world, &exchange}, &report);
-    CHECK_CONTAINS("", report.error);
-    REQUIRE(engine && api->reset(engine, &world));
-    look();
-}
-
-static void run(int steps)
-{
-    for (int i = 0; i < steps; i++) {
-        REQUIRE(api->step(engine) == 0);
-        look();
-    }
 }
 
 TEST(a_resting_box_is_carried_by_its_contacts)

@@ -20,6 +20,27 @@ $(LIBEXEC)/yoke-kernel: $(BUILD)/obj/kernel/main.o $(KERNEL_PARTS) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(KERNEL_LIBRARIES) -o $@
 
+# What an engine is built against, inside this tree or outside it.
+ENGINE_HEADERS := $(addprefix $(BUILD)/include/yoke/,kernel/engine/engine.h $(wildcard shm/yoke*.h) \
+    $(addprefix kernel/model/,model.h kinematics.h inertia.h load.h) \
+    $(addprefix shm/util/,arena.h options.h report.h spatial.h))
+ENGINE_HELPERS := $(BUILD)/lib/libyoke-engine.a
+kernel: $(ENGINE_HEADERS) $(ENGINE_HELPERS) $(BUILD)/lib/pkgconfig/yoke-engine.pc
+
+$(ENGINE_HEADERS): $(BUILD)/include/yoke/%: %
+	$(Q)install -D -m 644 $< $@
+
+$(ENGINE_HELPERS): $(call objects,$(addprefix kernel/model/,model.c twins.c kinematics.c inertia.c) \
+                                  shm/util/*.c)
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/lib/pkgconfig/yoke-engine.pc: kernel/engine/yoke-engine.pc.in shm/yoke.h
+	$(call say,GEN,$@)
+	$(Q)sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+include $(wildcard kernel/engine/*/build.mk)
+
 $(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include -fvisibility=hidden
 $(MUJOCO_OBJECTS): | $(MUJOCO_HEADER)
 

@@ -17,11 +17,24 @@ static int is_engine(const struct dirent *entry)
     return fnmatch(PREFIX "*" SUFFIX, entry->d_name, 0) == 0;
 }
 
-struct words engine_names(struct arena *arena)
+/* Those of YOKE_ENGINE_PATH in turn, then Yoke's own. */
+static struct words engine_folders(struct arena *arena)
+{
+    struct words folders = {0};
+    const char *variable = getenv("YOKE_ENGINE_PATH");
+    char *rest = arena_text(arena, variable ? variable : "");
+    for (char *folder; (folder = strsep(&rest, ":"));)
+        if (*folder)
+            *ARENA_APPEND(arena, folders.items, folders.count) = folder;
+    *ARENA_APPEND(arena, folders.items, folders.count) = install_libexec(arena);
+    return folders;
+}
+
+static struct words names_in(const char *folder, struct arena *arena)
 {
     struct words names = {0};
     struct dirent **entries;
-    int count = scandir(install_libexec(arena), &entries, is_engine, alphasort);
+    int count = scandir(folder, &entries, is_engine, alphasort);
     for (int i = 0; i < count; i++) {
         char *name = arena_text(arena, entries[i]->d_name + strlen(PREFIX));
         name[strlen(name) - strlen(SUFFIX)] = '\0';
@@ -33,26 +46,61 @@ struct words engine_names(struct arena *arena)
     return names;
 }
 
-/* A scene's word never becomes a path unless it is in the list. */
-static int check_installed(const char *name, struct place place, struct arena *arena,
-                           struct report *report)
+static bool is_among(struct words names, const char *name)
 {
+    for (size_t i = 0; i < names.count; i++)
+        if (!strcmp(names.items[i], name))
+            return true;
+    return false;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct words engine_names(struct arena *arena)
+{
+    struct words names = {0}, folders = engine_folders(arena);
+    for (size_t f = 0; f < folders.count; f++) {
+        struct words found = names_in(folders.items[f], arena);
+        for (size_t i = 0; i < found.count; i++)
+            if (!is_among(names, found.items[i]))
+                *ARENA_APPEND(arena, names.items, names.count) = found.items[i];
+    }
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    return names;
+}
+
+/* A scene's word never becomes a path unless it is in a folder's list. NULL with an error. */
+static const char *find_engine(const char *name, struct place place, struct arena *arena,
+                               struct report *report)
+{
+    struct words folders = engine_folders(arena);
+    for (size_t i = 0; i < folders.count; i++)
+        if (is_among(names_in(folders.items[i], arena), name))
+            return arena_format(arena, "%s/" PREFIX "%s" SUFFIX, folders.items[i], name);
     struct words names = engine_names(arena);
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < names.count; i++) {
-        if (!strcmp(names.items[i], name))
-            return 0;
+    for (size_t i = 0; i < names.count; i++)
         hint_offer(&hint, names.items[i]);
-    }
-    return report_error(report, place, "no engine is named '%s'; %s", name, hint_text(&hint));
+    report_keep(report, place, "no engine is named '%s'; %s", name, hint_text(&hint));
+    return NULL;
+}
+
+static bool is_complete(const struct engine_interface *e)
+{
+    return e->capabilities && e->library_version && e->create && e->destroy && e->reset &&
+           e->read && e->prepare && e->solve && e->step && e->contacts && e->save && e->restore;
 }
 
 const struct engine_interface *engine_load(const char *name, struct place place,
                                            struct arena *arena, struct report *report)
 {
-    if (check_installed(name, place, arena, report) < 0)
+    const char *path = find_engine(name, place, arena, report);
+    if (!path)
         return NULL;
-    const char *path = arena_format(arena, "%s/" PREFIX "%s" SUFFIX, install_libexec(arena), name);
     void *library = dlopen(path, RTLD_NOW);
     const struct engine_interface *interface = library ? dlsym(library, "yoke_engine") : NULL;
     if (!interface)
@@ -60,6 +108,10 @@ const struct engine_interface *engine_load(const char *name, struct place place,
     else if (interface->version != ENGINE_INTERFACE_VERSION)
         report_keep(report, place, "%s has engine interface %u; this kernel needs %d", path,
                     interface->version, ENGINE_INTERFACE_VERSION);
+    else if (!is_complete(interface))
+        report_keep(report, place,
+                    "%s leaves part of yoke_engine NULL; only place_link and read_native may be",
+                    path);
     else
         return interface;
     return NULL;

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # usage: packages.sh PART
-# Each adapter lists its own in a packages.txt like the one here.
+# Each adapter and engine lists its own in a packages.txt like the one here.
 # Installs those of PART's system packages that are missing, or lists them where it cannot.
 set -euo pipefail
 list=$(dirname "$0")/packages.txt
 shopt -s nullglob
-lists=("$list" "$(dirname "$0")"/../../adapters/*/packages.txt)
+lists=("$list" "$(dirname "$0")"/../../{adapters,kernel/engine}/*/packages.txt)
 
 present() {
     local name=${1#*:}

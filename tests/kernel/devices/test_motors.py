@@ -7,6 +7,8 @@ from harness import FIXTURES, G, values
 from puppet import Puppet
 from robots import joint, link, scene_of, wheel
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 
 def run(yoke, scene, steps):
     state = yoke.check(scene, steps=steps)

@@ -3,11 +3,14 @@
 import math
 import statistics
 
+import pytest
 from pytest import approx
 
 from harness import FIXTURES, G, values
 from puppet import Puppet
 from robots import cube, joint, link, scene_of
+
+pytestmark = pytest.mark.usefixtures("engine")
 
 INERTIAL = {"imu": {"type": "imu"}, "motion": {"type": "motion"}, "touch": {"type": "contact"}}
 

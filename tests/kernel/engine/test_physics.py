@@ -1,12 +1,17 @@
 """The world moves as mechanics says."""
 
+import cmath
+import itertools
 import math
 
 import pytest
 from pytest import approx
 
 from harness import FIXTURES, G, values
+from puppet import Puppet
 from robots import ball, cube, joint, link, scene_of, wheel
+
+pytestmark = pytest.mark.usefixtures("engine")
 
 
 def test_time_and_velocity_of_a_frame_belong_to_the_same_step(yoke):
@@ -143,7 +148,95 @@ def test_an_object_collides_with_itself_only_if_asked(yoke, self_collide, upper)
     assert values(state, "robot/joints/position") == approx([-0.3, upper], abs=1e-3)
 
 
-def test_an_unknown_engine_is_bad_input_with_its_line(yoke):
-    done = yoke("run", yoke.write("scene.yaml", "seed: 1\nengine: mujoko\n"), status=2)
-    assert "scene.yaml:2: no engine is named 'mujoko'; did you mean 'mujoco'?" in done.stderr
-    assert not yoke.segment.exists()
+def box_on_slope(angle, heading=0):
+    """Gravity is tilted instead of the ground, by `angle` towards `heading`."""
+    downhill = [G * math.sin(angle) * f(heading) for f in (math.cos, math.sin)]
+    box = cube(mass=2.5, friction=0.5, position=[0, 0, 0.1], sensors={"touch": {"type": "contact"}})
+    return {"gravity": [*downhill, -G * math.cos(angle)], "ground": True, "objects": {"box": box}}
+
+
+def test_a_box_rests_on_a_plane_with_its_weight(yoke):
+    state = yoke.check(box_on_slope(0), steps=500)
+    assert values(state, "box/sensors/touch/force") == approx([2.5 * G], rel=0.01)
+
+
+@pytest.mark.parametrize("heading", [0, math.pi / 4, 2])
+def test_a_box_holds_below_the_friction_angle(yoke, heading):
+    state = yoke.check(box_on_slope(math.atan(0.5) - math.radians(1), heading), steps=1000)
+    assert math.hypot(*values(state, "box/pose")[:2]) < 1e-3
+
+
+@pytest.mark.parametrize("heading", [0, math.pi / 4, 2])
+@pytest.mark.parametrize("degrees", [30, 45])
+def test_a_box_slides_above_the_friction_angle(yoke, degrees, heading):
+    angle = math.radians(degrees)
+    state = yoke.check(box_on_slope(angle, heading), steps=2000)
+    way, direction = cmath.polar(complex(*values(state, "box/pose")[:2]))
+    acceleration = 2 * way / state["time"] ** 2
+    assert acceleration == approx(G * (math.sin(angle) - 0.5 * math.cos(angle)), rel=0.05)
+    assert direction == approx(heading, abs=0.02)
+
+
+def test_a_sliding_box_curves_under_a_push_from_the_side(yoke):
+    """The push is too weak to start a slide, but friction acts only against the motion."""
+    scene = box_on_slope(0.2, math.pi / 2)
+    scene["objects"]["box"]["twist"] = [3, 0, 0, 0, 0, 0]
+    position, velocity = 0j, 3 + 0j
+    for _ in range(4000):
+        velocity += 1e-4 * G * (1j * math.sin(0.2) - 0.5 * math.cos(0.2) * velocity / abs(velocity))
+        position += 1e-4 * velocity
+    pose = values(yoke.check(scene, steps=400), "box/pose")
+    assert pose[:2] == approx([position.real, position.imag], rel=0.05)
+
+
+def exact_period(amplitude):
+    """Of fixtures/pendulum.urdf, by the arithmetic-geometric mean."""
+    a, b = 1, math.cos(amplitude / 2)
+    for _ in range(8):
+        a, b = (a + b) / 2, math.sqrt(a * b)
+    return 2 * math.pi * math.sqrt(1.001 / G) / a
+
+
+@pytest.mark.parametrize("degrees", [5, 90])
+def test_a_pendulums_period_is_the_exact_one(yoke, degrees):
+    """Times the passes through the bottom that are three periods apart."""
+    amplitude = math.radians(degrees)
+    pendulum = {"model": str(FIXTURES / "pendulum.urdf"), "initial": {"hinge": amplitude}}
+    period = exact_period(amplitude)
+
+    def pass_near(time):
+        state = yoke.check({"objects": {"p": pendulum}}, steps=round(1000 * time))
+        (angle,), (speed,) = (values(state, f"p/joints/{x}") for x in ("position", "velocity"))
+        return state["time"] - angle / speed
+
+    assert (pass_near(3.25 * period) - pass_near(0.25 * period)) / 3 == approx(period, rel=0.002)
+
+
+def drive_pioneer(yoke, left, right):
+    """Returns the way gone and the angle turned in the second after a second to get going."""
+    yoke.start(FIXTURES / "pioneer.yaml")
+    puppet, poses = Puppet(yoke, "pioneer", period=0.1), []
+    puppet("draft", left, right)
+    for _ in range(20):
+        puppet("step")
+        x, y, _, w, _, _, z = puppet["pioneer/pose"]
+        poses.append((complex(x, y), complex(w, z) ** 2))
+    moves = list(itertools.pairwise(poses[9:]))
+    way = sum(((b[0] - a[0]) / (a[1] * (b[1] / a[1]) ** 0.5)).real for a, b in moves)
+    return way, sum(cmath.phase(b[1] / a[1]) for a, b in moves)
+
+
+WHEEL_RADIUS, TRACK = 0.1, 0.34
+
+
+def test_a_pioneer_drives_straight_as_its_wheels_turn(yoke):
+    way, turn = drive_pioneer(yoke, 5, 5)
+    assert way == approx(5 * WHEEL_RADIUS, rel=0.05)
+    assert turn == approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize(("left", "right"), [(2, 5), (2, -2)])
+def test_a_pioneer_turns_as_its_wheel_speeds_predict(yoke, left, right):
+    way, turn = drive_pioneer(yoke, left, right)
+    assert turn == approx(WHEEL_RADIUS * (right - left) / TRACK, rel=0.1)
+    assert way == approx(WHEEL_RADIUS * (right + left) / 2, rel=0.1, abs=0.01)

@@ -1,0 +1,182 @@
+/* Merges links into rigid bodies, puts forces on them, and moves them. */
+#include "kernel/engine/ode/plugin.h"
+#include "kernel/model/inertia.h"
+
+static struct body *add_body(struct engine *engine, size_t model, size_t link, size_t parent)
+{
+    struct body *body = &engine->bodies[engine->body_count++];
+    *body = (struct body){.model = model, .link = link, .parent = parent, .pushed = true};
+    body->state.pose = POSE_IDENTITY;
+    return body;
+}
+
+static void lay_out_figure(struct engine *engine, size_t index)
+{
+    const struct model *model = &engine->world->models[index];
+    struct figure *figure = &engine->figures[index];
+    size_t first = engine->body_count, root = model->order[0];
+    figure->parts = ARENA_NEW(&engine->arena, struct part, model->link_count);
+    figure->freedoms = ARENA_NEW(&engine->arena, struct freedom, model->axis_count);
+    figure->parts[root] = (struct part){.body = first, .pose = POSE_IDENTITY};
+    figure->bodies = add_body(engine, index, root, NONE);
+    figure->bodies->pushed = model->base == BASE_FREE;
+    for (size_t i = 1; i < model->link_count; i++) {
+        const struct joint *joint = &model->joints[model->links[model->order[i]].joint];
+        struct part *part = &figure->parts[joint->child], *parent = &figure->parts[joint->parent];
+        if (joint->axis_count) {
+            *part = (struct part){.body = engine->body_count, .pose = POSE_IDENTITY};
+            add_body(engine, index, joint->child, parent->body)->pushed = !is_frozen(model);
+        } else {
+            part->body = parent->body;
+            part->pose = pose_compose(pose_compose(parent->pose, joint->in_parent),
+                                      pose_inverse(joint->in_child));
+        }
+    }
+    figure->body_count = engine->body_count - first;
+}
+
+void lay_out_bodies(struct engine *engine)
+{
+    const struct world *world = engine->world;
+    size_t room = 1, drives = 0;
+    for (size_t m = 0; m < world->model_count; m++)
+        room += 1 + 3 * world->models[m].axis_count;
+    engine->bodies = ARENA_NEW(&engine->arena, struct body, room);
+    engine->figure_count = world->model_count + 1;
+    engine->figures = ARENA_NEW(&engine->arena, struct figure, engine->figure_count);
+    for (size_t m = 0; m < world->model_count; drives += world->models[m++].axis_count) {
+        engine->figures[m].first_drive = drives;
+        lay_out_figure(engine, m);
+    }
+    add_body(engine, NONE, NONE, NONE)->pushed = false;
+    engine->first_pinion = engine->body_count;
+}
+
+/* Adds a link's inertia about the body's centre of mass. */
+static void add_inertia(struct body *body, const struct link *link, struct pose pose)
+{
+    struct tensor own = tensor_rotate(link->inertia, pose.rotation), *sum = &body->inertia;
+    struct vec3 r = vec3_sub(pose_apply(pose, link->center), body->center);
+    sum->xx += own.xx + link->mass * (r.y * r.y + r.z * r.z);
+    sum->yy += own.yy + link->mass * (r.x * r.x + r.z * r.z);
+    sum->zz += own.zz + link->mass * (r.x * r.x + r.y * r.y);
+    sum->xy += own.xy - link->mass * r.x * r.y;
+    sum->xz += own.xz - link->mass * r.x * r.z;
+    sum->yz += own.yz - link->mass * r.y * r.z;
+}
+
+static void add_mass(double *total, struct vec3 *center, double mass, struct vec3 point)
+{
+    if (mass <= 0)
+        return;
+    *total += mass;
+    *center = vec3_add(*center, vec3_scale(vec3_sub(point, *center), mass / *total));
+}
+
+static void weigh(struct engine *engine, const struct model *model, const struct part *parts)
+{
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct link *link = &model->links[i];
+        struct body *body = &engine->bodies[parts[i].body];
+        struct vec3 center = pose_apply(parts[i].pose, link->center);
+        if (body->pushed)
+            add_mass(&body->mass, &body->center, link->mass, center);
+        if (body->pushed && !link->weightless)
+            add_mass(&body->weighed_mass, &body->weighed_center, link->mass, center);
+    }
+    for (size_t i = 0; i < model->link_count; i++)
+        add_inertia(&engine->bodies[parts[i].body], &model->links[i], parts[i].pose);
+}
+
+void start_bodies(struct engine *engine)
+{
+    struct arena scratch = {0};
+    for (size_t m = 0; m < engine->world->model_count; m++) {
+        struct model model = engine->world->models[m];
+        struct figure *figure = &engine->figures[m];
+        struct link_state *states = ARENA_NEW(&scratch, struct link_state, model.link_count);
+        if (model.base == BASE_FIXED)
+            model.twist = (struct screw){0};
+        model.axes = arena_copy(&scratch, model.axes, model.axis_count, sizeof *model.axes);
+        for (size_t i = 0; i < model.axis_count && model.held; i++)
+            model.axes[i].velocity = 0;
+        model_link_states(&model, states);
+        for (struct body *b = figure->bodies; b < figure->bodies + figure->body_count; b++)
+            *b = (struct body){m, b->link, b->parent, b->pushed, .state = states[b->link]};
+        for (size_t i = 0; i < model.axis_count; i++) {
+            figure->freedoms[i].position = model.axes[i].position;
+            figure->freedoms[i].velocity = model.axes[i].velocity;
+        }
+        weigh(engine, &model, figure->parts);
+        figure->fresh = true;
+    }
+    arena_free(&scratch);
+}
+
+static struct link_state glide(struct pose pose, struct screw twist, double time)
+{
+    struct quat turn = quat_from_turn(vec3_scale(twist.angular, time));
+    return (struct link_state){{vec3_add(pose.position, vec3_scale(twist.linear, time)),
+                                quat_normalize(quat_multiply(turn, pose.rotation))},
+                               twist};
+}
+
+/* Readies the bodies for a solve: weight and loads on those that can be pushed, and the next state
+ * of the others. */
+void load_bodies(struct engine *engine)
+{
+    const struct world *world = engine->world;
+    const struct exchange *exchange = engine->exchange;
+    engine->body_count = engine->first_pinion;
+    for (struct body *body = engine->bodies; body < engine->bodies + engine->body_count; body++) {
+        struct vec3 weight = vec3_scale(world->gravity, body->weighed_mass);
+        struct vec3 lever = vec3_sub(body->weighed_center, body->center);
+        body->force.linear = weight;
+        body->force.angular = vec3_cross(quat_rotate(body->state.pose.rotation, lever), weight);
+        body->next = body->now;
+    }
+    for (size_t m = 0; m < world->model_count; m++) {
+        struct body *root = engine->figures[m].bodies;
+        const struct guide *guide = &exchange->guides[m];
+        if (world->models[m].base == BASE_PRESCRIBED && !guide->jumps)
+            root->next = glide(root->now.pose, guide->twist, world->step_size);
+    }
+    for (size_t i = 0; i < exchange->load_count; i++) {
+        const struct load *load = &exchange->loads[i];
+        const struct part *part = &engine->figures[load->model].parts[load->link];
+        struct body *body = &engine->bodies[part->body];
+        add_wrench(&body->force, body->now.pose.position, load->wrench,
+                   pose_apply(body->state.pose, part->pose.position), 1);
+    }
+}
+
+void move_bodies(struct engine *engine)
+{
+    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++) {
+        struct pose back = {vec3_scale(body->center, -1), QUAT_IDENTITY};
+        body->state = body->pushed ? state_within(body->next, back) : body->next;
+    }
+    for (size_t m = 0; m < engine->world->model_count; m++)
+        engine->figures[m].fresh = false;
+}
+
+/* The other bodies go along, and keep only their motion against the base. */
+static void jump(struct figure *figure, struct pose pose)
+{
+    struct link_state base = figure->bodies->state;
+    struct pose shift = pose_compose(pose, pose_inverse(base.pose));
+    for (size_t i = 1; i < figure->body_count; i++) {
+        struct link_state *state = &figure->bodies[i].state;
+        struct screw carried = {velocity_at(&base, state->pose.position), base.twist.angular};
+        state->twist = screw_rotate(shift.rotation, screw_add(state->twist, carried, -1));
+        state->pose = pose_compose(shift, state->pose);
+    }
+    figure->bodies->state = (struct link_state){.pose = pose};
+}
+
+void make_jumps(struct engine *engine)
+{
+    for (size_t m = 0; m < engine->world->model_count; m++)
+        if (engine->world->models[m].base == BASE_PRESCRIBED && engine->exchange->guides[m].jumps)
+            jump(&engine->figures[m], engine->exchange->guides[m].pose);
+}

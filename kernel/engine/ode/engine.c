@@ -1,0 +1,226 @@
+/* The ODE engine: its table of functions, the course of a step, and what happens when it fails. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "kernel/engine/ode/plugin.h"
+
+/* ODE's handlers have no argument for their context, and it aborts if those of errors return. */
+static struct engine *running;
+static jmp_buf *escape;
+
+static void blame(struct engine *engine, size_t index)
+{
+    const struct body *body = &engine->bodies[index];
+    const struct model *model = &engine->world->models[body->model];
+    size_t joint = model->links[body->link].joint;
+    if (joint == NONE)
+        report_keep(engine->report, NOWHERE, "'%s' diverged at its base", model->name);
+    else
+        report_keep(engine->report, NOWHERE, "'%s' diverged at joint '%s'", model->name,
+                    model->joints[joint].name);
+    engine->failed = true;
+}
+
+__attribute__((format(printf, 2, 0))) static void on_error(int number, const char *format,
+                                                           va_list arguments)
+{
+    (void)number;
+    char complaint[256];
+    vsnprintf(complaint, sizeof complaint, format, arguments);
+    if (!escape) {
+        log_line("ODE: %s", complaint);
+        return;
+    }
+    const struct engine *engine = running;
+    if (engine->suspect == NONE)
+        report_keep(engine->report, NOWHERE, "ODE cannot go on: %s", complaint);
+    else
+        report_keep(engine->report, NOWHERE, "'%s' diverged (ODE: %s)",
+                    engine->world->models[engine->bodies[engine->suspect].model].name, complaint);
+    longjmp(*escape, 1);
+}
+
+static void on_message(int number, const char *format, va_list arguments)
+{
+    (void)format, (void)arguments;
+    if (running && number == d_ERR_LCP)
+        running->stepper.stumbled = true;
+}
+
+/* Runs a stage, unless one has failed since the last reset. */
+static int guard(struct engine *engine, void (*stage)(struct engine *))
+{
+    jmp_buf here;
+    running = engine;
+    escape = &here;
+    engine->suspect = NONE;
+    if (setjmp(here)) {
+        engine->failed = true;
+        /* A world that was left in mid-step cannot even be destroyed. */
+        if (engine->suspect != NONE)
+            engine->stepper.world = NULL;
+    } else if (!engine->failed) {
+        stage(engine);
+    }
+    running = NULL;
+    escape = NULL;
+    return engine->failed ? -1 : 0;
+}
+
+static bool is_tame(struct vec3 v, double scale)
+{
+    return fabs(v.x) + fabs(v.y) + fabs(v.z) < LARGEST_STATE * scale;
+}
+
+/* Children first, since the reaction to a wild effort shakes the parent too. ODE cannot be left to
+ * find out: it would overflow, and abort. */
+static void check_forces(struct engine *engine)
+{
+    for (size_t i = engine->first_pinion; i-- > 0 && !engine->failed;) {
+        const struct body *body = &engine->bodies[i];
+        if (body->pushed && !(is_tame(body->force.linear, 1e6 * body->mass) &&
+                              is_tame(body->force.angular, 1e6 * mean_moment(body))))
+            blame(engine, i);
+    }
+}
+
+static void check_motion(struct engine *engine)
+{
+    double step = engine->world->step_size;
+    for (size_t i = engine->first_pinion - 1; i-- > 0 && !engine->failed;) {
+        const struct body *body = &engine->bodies[i];
+        struct screw twist = body->next.twist, change = screw_add(twist, body->now.twist, -1);
+        if (!(is_tame(body->next.pose.position, 1) && is_tame(twist.linear, 1) &&
+              is_tame(twist.angular, 1) && is_tame(change.linear, step) &&
+              is_tame(change.angular, step)))
+            blame(engine, i);
+    }
+}
+
+static void prepare(struct engine *engine)
+{
+    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
+        body->now = state_within(body->state, (struct pose){body->center, QUAT_IDENTITY});
+    survey_couplings(engine);
+    find_touches(engine);
+}
+
+static void solve(struct engine *engine)
+{
+    engine->row_count = 0;
+    load_bodies(engine);
+    add_coupling_rows(engine);
+    add_axis_rows(engine);
+    add_contact_rows(engine);
+    check_forces(engine);
+    if (engine->failed)
+        return;
+    solve_islands(engine);
+    check_motion(engine);
+    read_servos(engine);
+    if (engine->exchange->probe_count && !engine->failed)
+        fill_probes(engine);
+}
+
+static int engine_solve(struct engine *engine)
+{
+    return guard(engine, solve);
+}
+
+static int engine_step(struct engine *engine)
+{
+    if (engine_solve(engine) < 0)
+        return -1;
+    move_bodies(engine);
+    advance_axes(engine);
+    make_jumps(engine);
+    return 0;
+}
+
+/* A failure comes out in the next solve or step. */
+static void engine_prepare(struct engine *engine)
+{
+    guard(engine, prepare);
+}
+
+static bool engine_reset(struct engine *engine, const struct world *world)
+{
+    engine->world = world;
+    engine->failed = false;
+    engine->touch_count = 0;
+    if (!engine->stepper.world)
+        open_stepper(&engine->stepper);
+    start_bodies(engine);
+    start_shapes(engine);
+    return true;
+}
+
+static void engine_destroy(struct engine *engine)
+{
+    close_stepper(&engine->stepper);
+    destroy_shapes(engine);
+    dCloseODE();
+    struct arena arena = engine->arena;
+    arena_free(&arena);
+}
+
+static int check_world(const struct world *world, struct report *report)
+{
+    for (const struct model *m = world->models; m < world->models + world->model_count; m++) {
+        if (m->native)
+            return report_error(report, m->place,
+                                "the engine 'ode' cannot simulate '%s', which is in the format of "
+                                "the engine '%s'; use that engine",
+                                m->name, m->native->engine);
+        if (check_gears(m, report) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static struct engine *engine_create(const struct engine_setup *setup, struct report *report)
+{
+    if (check_world(setup->world, report) < 0)
+        return NULL;
+    if (!dCheckConfiguration("ODE_double_precision") || !dInitODE2(0) ||
+        !dAllocateODEDataForThread((unsigned)dAllocateMaskAll)) {
+        report_keep(report, NOWHERE, "ODE does not start; it must be built in double precision");
+        return NULL;
+    }
+    dSetErrorHandler(on_error);
+    dSetDebugHandler(on_error);
+    dSetMessageHandler(on_message);
+    struct arena arena = {0};
+    struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
+    *engine = (struct engine){arena, setup->world, setup->exchange, .report = report};
+    lay_out_bodies(engine);
+    if (lay_out_couplings(engine) < 0 || guard(engine, make_shapes) < 0) {
+        engine_destroy(engine);
+        return NULL;
+    }
+    return engine;
+}
+
+static const char *library_version(void)
+{
+    return dODE_VERSION;
+}
+
+__attribute__((visibility("default"))) const struct engine_interface yoke_engine = {
+    .version = ENGINE_INTERFACE_VERSION,
+    .capabilities = "contacts convex_meshes concave_meshes heightmaps joint_friction mimic servos "
+                    "loops ball_joints prescribed restitution exact_restore loose_links",
+    .library_version = library_version,
+    .create = engine_create,
+    .destroy = engine_destroy,
+    .reset = engine_reset,
+    .read = read_states,
+    .prepare = engine_prepare,
+    .solve = engine_solve,
+    .step = engine_step,
+    .contacts = list_contacts,
+    .save = save_model,
+    .restore = restore_model,
+    .place_link = place_link,
+};

@@ -1,0 +1,146 @@
+/* What a solve found out about links and contacts. ODE knows nothing of a fixed joint within a
+ * body, so every joint's wrench is found alike: it is what the links beyond it leave unbalanced. */
+#include "kernel/engine/ode/plugin.h"
+
+static struct vec3 force_of(const struct engine *engine, const struct touch *touch)
+{
+    return touch->row == NONE ? (struct vec3){0} : engine->rows[touch->row].force;
+}
+
+/* Points that tipping found may still be apart. */
+static bool touches(const struct engine *engine, const struct touch *touch)
+{
+    return touch->contact.depth >= 0 || vec3_norm(force_of(engine, touch)) > 0;
+}
+
+size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < engine->touch_count && !engine->failed; i++) {
+        const struct touch *touch = &engine->touches[i];
+        if (!touches(engine, touch))
+            continue;
+        if (count < room) {
+            contacts[count] = touch->contact;
+            contacts[count].force = force_of(engine, touch);
+        }
+        count++;
+    }
+    return count;
+}
+
+/* Starts a link's balance with its weight and its inertia. */
+static void start_balance(const struct engine *engine, const struct link *link, struct part *part)
+{
+    const struct body *body = &engine->bodies[part->body];
+    struct screw change = screw_add(body->next.twist, body->now.twist, -1);
+    struct screw rate = screw_add((struct screw){0}, change, 1 / engine->world->step_size);
+    struct link_state state = state_within(body->state, part->pose);
+    struct vec3 spin = state.twist.angular, center = pose_apply(state.pose, link->center);
+    struct vec3 origin = state.pose.position, from = body->now.pose.position;
+    part->found = (struct probe){
+        .state = state,
+        .acceleration = {acceleration_at(rate, spin, vec3_sub(origin, from)), rate.angular}};
+    struct vec3 felt = acceleration_at(rate, spin, vec3_sub(center, from));
+    if (!link->weightless)
+        felt = vec3_sub(felt, engine->world->gravity);
+    struct vec3 momentum = link_inertia_times(link, state.pose.rotation, spin);
+    struct screw needed = {vec3_scale(felt, link->mass),
+                           vec3_add(link_inertia_times(link, state.pose.rotation, rate.angular),
+                                    vec3_cross(spin, momentum))};
+    add_wrench(&part->found.wrench, origin, needed, center, -1);
+}
+
+/* NULL for the ground, and for a model that nobody asked about. */
+static struct probe *found_for(struct engine *engine, size_t model, size_t link)
+{
+    bool probed = model != NONE && engine->figures[model].probed;
+    return probed ? &engine->figures[model].parts[link].found : NULL;
+}
+
+static void add_contacts(struct engine *engine)
+{
+    for (size_t i = 0; i < engine->touch_count; i++) {
+        const struct touch *touch = &engine->touches[i];
+        const struct contact *contact = &touch->contact;
+        struct screw wrench = {.linear = force_of(engine, touch)};
+        for (int side = 0; side < 2 && touches(engine, touch); side++) {
+            struct probe *found = found_for(engine, contact->models[side], contact->links[side]);
+            if (!found)
+                continue;
+            add_wrench(&found->contacts, found->state.pose.position, wrench, contact->position,
+                       side ? 1 : -1);
+            found->touching = true;
+            found->normal_force += vec3_dot(wrench.linear, contact->normal);
+        }
+    }
+}
+
+static void add_weld(struct engine *engine, const struct coupling *weld)
+{
+    struct screw wrench = {0};
+    for (size_t i = 0; i < weld->row_count; i++) {
+        const struct row *row = &engine->rows[weld->first_row + i];
+        struct vec3 *sum = row->kind == ROW_TURN ? &wrench.angular : &wrench.linear;
+        *sum = vec3_add(*sum, row->force);
+    }
+    for (int side = 0; side < 2; side++) {
+        struct probe *found = found_for(engine, weld->models[side], weld->links[side]);
+        if (found)
+            add_wrench(&found->wrench, found->state.pose.position, wrench, weld->point,
+                       side ? 1 : -1);
+    }
+}
+
+static void add_loads(struct engine *engine)
+{
+    for (size_t i = 0; i < engine->exchange->load_count; i++) {
+        const struct load *load = &engine->exchange->loads[i];
+        struct probe *found = found_for(engine, load->model, load->link);
+        if (found)
+            found->wrench = screw_add(found->wrench, load->wrench, 1);
+    }
+    for (size_t i = 0; i < engine->coupling_count; i++)
+        if (engine->couplings[i].joint == NONE)
+            add_weld(engine, &engine->couplings[i]);
+}
+
+static void pass_towards_root(const struct model *model, struct part *parts)
+{
+    for (size_t i = model->link_count; i-- > 0;) {
+        struct probe *found = &parts[model->order[i]].found;
+        found->wrench = screw_add(found->wrench, found->contacts, 1);
+        if (i == 0)
+            break;
+        const struct joint *joint = &model->joints[model->links[model->order[i]].joint];
+        struct probe *parent = &parts[joint->parent].found;
+        add_wrench(&parent->wrench, parent->state.pose.position, found->wrench,
+                   found->state.pose.position, 1);
+    }
+}
+
+/* After a solve, and before the bodies move. */
+void fill_probes(struct engine *engine)
+{
+    const struct world *world = engine->world;
+    const struct exchange *exchange = engine->exchange;
+    for (size_t m = 0; m < world->model_count; m++)
+        engine->figures[m].probed = false;
+    for (size_t i = 0; i < exchange->probe_count; i++)
+        engine->figures[exchange->probes[i].model].probed = true;
+    for (size_t m = 0; m < world->model_count; m++)
+        for (size_t i = 0; engine->figures[m].probed && i < world->models[m].link_count; i++)
+            start_balance(engine, &world->models[m].links[i], &engine->figures[m].parts[i]);
+    add_contacts(engine);
+    add_loads(engine);
+    for (size_t m = 0; m < world->model_count; m++)
+        if (engine->figures[m].probed)
+            pass_towards_root(&world->models[m], engine->figures[m].parts);
+    for (size_t i = 0; i < exchange->probe_count; i++) {
+        struct probe *probe = &exchange->probes[i];
+        struct probe found = engine->figures[probe->model].parts[probe->link].found;
+        found.model = probe->model;
+        found.link = probe->link;
+        *probe = found;
+    }
+}

@@ -1,0 +1,93 @@
+/* Reads, saves and sets the state. */
+#include <string.h>
+
+#include "kernel/engine/ode/plugin.h"
+
+enum { BODY_NUMBERS = sizeof(struct link_state) / sizeof(double) };
+
+void read_states(struct engine *engine, const struct model_state *states)
+{
+    for (size_t m = 0; m < engine->world->model_count; m++) {
+        const struct model *model = &engine->world->models[m];
+        const struct figure *figure = &engine->figures[m];
+        for (size_t i = 0; i < model->axis_count; i++) {
+            states[m].positions[i] = figure->freedoms[i].position;
+            states[m].velocities[i] = figure->freedoms[i].velocity;
+        }
+        for (size_t i = 0; i < model->link_count; i++) {
+            const struct body *body = &engine->bodies[figure->parts[i].body];
+            states[m].links[i] =
+                body->link == i ? body->state : state_within(body->state, figure->parts[i].pose);
+        }
+    }
+}
+
+/* Each body's pose and twist, each axis's position and velocity, and whether they are fresh. */
+size_t save_model(struct engine *engine, size_t model, double *state)
+{
+    const struct figure *figure = &engine->figures[model];
+    size_t axis_count = engine->world->models[model].axis_count;
+    if (state) {
+        for (size_t i = 0; i < figure->body_count; i++, state += BODY_NUMBERS)
+            memcpy(state, &figure->bodies[i].state, sizeof(struct link_state));
+        for (size_t i = 0; i < axis_count; i++) {
+            *state++ = figure->freedoms[i].position;
+            *state++ = figure->freedoms[i].velocity;
+        }
+        *state = figure->fresh;
+    }
+    return BODY_NUMBERS * figure->body_count + 2 * axis_count + 1;
+}
+
+static bool is_sound(const double *state, size_t count, size_t body_count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(state[i]) < LARGEST_STATE))
+            return false;
+    for (size_t i = 0; i < body_count; i++)
+        if (fabs(quat_norm(quat_load(state + BODY_NUMBERS * i + 3)) - 1) > 1e-6)
+            return false;
+    return true;
+}
+
+bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
+{
+    struct figure *figure = &engine->figures[model];
+    if (count != save_model(engine, model, NULL) || !is_sound(state, count, figure->body_count))
+        return false;
+    for (size_t i = 0; i < figure->body_count; i++, state += BODY_NUMBERS)
+        memcpy(&figure->bodies[i].state, state, sizeof(struct link_state));
+    for (size_t i = 0; i < engine->world->models[model].axis_count; i++) {
+        figure->freedoms[i].position = *state++;
+        figure->freedoms[i].velocity = *state++;
+    }
+    figure->fresh = *state != 0;
+    if (engine->world->models[model].base == BASE_FIXED)
+        figure->bodies->state.twist = (struct screw){0};
+    engine->scenery_moved = true;
+    return true;
+}
+
+static void place_body(struct engine *engine, size_t index, struct link_state state)
+{
+    struct body *body = &engine->bodies[index];
+    if (!body->pushed && engine->world->models[body->model].base == BASE_FIXED)
+        state.twist = (struct screw){0};
+    body->state = state;
+    measure_axes(engine, index);
+}
+
+void place_link(struct engine *engine, size_t model, size_t link, struct link_state state)
+{
+    const struct part *part = &engine->figures[model].parts[link];
+    state = state_within(state, pose_inverse(part->pose));
+    place_body(engine, part->body, state);
+    for (size_t i = 0; i < engine->coupling_count; i++) {
+        const struct coupling *c = &engine->couplings[i];
+        if (c->twins && c->child == part->body && engine->bodies[c->parent].pushed)
+            place_body(engine, c->parent,
+                       state_within(state, pose_compose(c->in_child, pose_inverse(c->in_parent))));
+    }
+    engine->figures[model].fresh = true;
+    engine->scenery_moved = true;
+}

@@ -3,6 +3,7 @@
 #define YOKE_CLIENT_H
 
 #include "shm/layout.h"
+#include "shm/order.h"
 #include "shm/util/clock.h"
 #include "shm/wait.h"
 #include "shm/yoke.h"
@@ -10,27 +11,49 @@
 /* How often a waiting client makes sure that the kernel lives. */
 #define KERNEL_PROBE_NS (100 * MILLISECOND)
 
-/* The segment's directory, checked and turned into the public structs. Names stay in place. */
+/* What the public structs leave out. */
+struct link_extra {
+    const yoke_signal_info *acceleration, *wrench; /* NULL unless its object is watched */
+};
+
+/* A copy of the segment's directory, checked and turned into the public structs. */
 struct directory {
+    struct catalog *catalog;
+    struct directory *older; /* kept for the pointers that it has lent */
+    bool lent;
     yoke_world_info world;
+    const char **words;
     yoke_object_info *objects;
     yoke_link_info *links;
+    struct link_extra *link_extras;
     yoke_joint_info *joints;
+    const yoke_signal_info **joint_wrenches;
     yoke_sensor_info *sensors;
+    yoke_optics_info *optics; /* one for each sensor */
     yoke_signal_info *signals;
-    size_t *first_elements; /* of each signal */
+    const yoke_signal_info **by_handle;
     yoke_element_info *elements;
     yoke_group_info *groups;
     yoke_shape_info *shapes;
-    yoke_region_info regions[REGION_COUNT];
 };
 
 struct claim {
-    const yoke_group_info *group;
-    size_t count;
+    size_t slot, count;
     uint64_t generation;
     double *draft;
     const double *start;
+};
+
+/* Grows as needed. A zeroed one is empty. */
+struct buffer {
+    unsigned char *bytes;
+    size_t size, room;
+};
+
+/* Only one fast turn in several is timed. */
+struct stopwatch {
+    unsigned turns_to_skip;
+    int64_t got_ns, asked_ns; /* 0 until it has happened */
 };
 
 struct yoke_client {
@@ -40,7 +63,9 @@ struct yoke_client {
     size_t size;
     struct region regions[REGION_COUNT]; /* checked against `size` */
     const struct board *board;
-    struct directory directory;
+    yoke_region_info region_infos[REGION_COUNT];
+    struct directory *directory;
+    uint64_t refreshed; /* the generation at the last yoke_refresh */
     struct status *status; /* what yoke_status last returned */
     uint64_t epoch;        /* the newest that the caller has been told of */
 
@@ -63,6 +88,10 @@ struct yoke_client {
     int64_t next_probe_ns;
     struct habits habits;
     struct notifier *notifier;
+    struct stopwatch stopwatch;
+    struct buffer request, answer; /* of the last command */
+    struct journal *journal;
+    uint64_t journal_position;
 };
 
 static inline size_t region_count(const yoke_client *client, enum region_id id)
@@ -85,9 +114,32 @@ int segment_open(const char *name, bool to_attach, int64_t deadline_ns, yoke_cli
 int segment_make_writable(void *start, size_t size);
 bool kernel_lives(const yoke_client *client);
 
-/* directory.c */
-int directory_read(yoke_client *client);
+/* directory.c. directory_update replaces the client's copy if it is out of date. */
+int directory_update(yoke_client *client);
 void directory_free(struct directory *directory);
+
+static inline size_t table_count(const yoke_client *client, enum table_id id)
+{
+    return client->directory->catalog->tables[id].count;
+}
+
+static inline const void *table_entry(const yoke_client *client, enum table_id id, size_t index)
+{
+    return catalog_entry(client->directory->catalog, id, index);
+}
+
+/* lookup.c. The sensor must be a camera or a lidar of the client's present directory. */
+void *optics_room(const yoke_client *client, const yoke_sensor_info *sensor);
+size_t optics_index(const yoke_client *client, const yoke_sensor_info *sensor);
+
+/* command.c. All return a yoke_result. The answer to an order is left in client->answer. */
+int buffer_resize(struct buffer *buffer, size_t size);
+int give_order(yoke_client *client, const yoke_override *first, const yoke_override *rest,
+               size_t count);
+int give_packed_order(yoke_client *client, const void *bytes, size_t size);
+
+/* journal.c */
+void journal_free(struct journal *journal);
 
 /* participant.c */
 int participant_check(const yoke_client *client);

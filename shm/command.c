@@ -1,46 +1,36 @@
 /* Asking the kernel for something, through the participant's record. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "shm/client.h"
 #include "shm/sync.h"
 #include "shm/util/text.h"
 
-static size_t name_size(const yoke_override *argument)
+int buffer_resize(struct buffer *buffer, size_t size)
 {
-    return round_up(strlen(argument->path) + 1, sizeof(double));
-}
-
-static int measure(const yoke_client *client, const yoke_override *arguments, size_t count,
-                   uint64_t *size)
-{
-    size_t room = client->regions[REGION_RECORDS].stride - sizeof(struct record);
-    for (size_t i = 0; i < count; i++) {
-        if (!arguments || !arguments[i].path || (arguments[i].count && !arguments[i].values))
-            return fail(YOKE_ERROR_INVALID, "argument %zu has a NULL path or values", i);
-        *size += sizeof(struct argument) + arguments[i].count * sizeof(double) +
-                 name_size(&arguments[i]);
-        if (arguments[i].count > room || *size > room)
-            return fail(YOKE_ERROR_INVALID, "the command needs more than its %zu bytes of room",
-                        room);
+    if (size > buffer->room || !buffer->bytes) {
+        unsigned char *bytes = realloc(buffer->bytes, size + 1);
+        if (!bytes)
+            return fail(YOKE_ERROR_SYSTEM, "out of memory");
+        *buffer = (struct buffer){bytes, size, size};
     }
+    buffer->size = size;
     return YOKE_OK;
 }
 
-static void post(yoke_client *client, struct command command, const yoke_override *arguments,
-                 size_t count)
+static size_t part_size(const yoke_client *client, size_t left)
+{
+    size_t room = client->regions[REGION_RECORDS].stride - sizeof(struct record);
+    return left < room ? left : room;
+}
+
+static void post(yoke_client *client, struct command command, const void *arguments)
 {
     struct record *record = client->record;
     seqlock_begin(&record->command_count);
     record->command = command;
-    unsigned char *next = record->arguments;
-    for (const yoke_override *argument = arguments; count--; argument++) {
-        struct argument head = {(uint32_t)argument->count, (uint32_t)name_size(argument)};
-        next = mempcpy(next, &head, sizeof head);
-        if (argument->count)
-            next = mempcpy(next, argument->values, argument->count * sizeof(double));
-        strncpy((char *)next, argument->path, head.name_size);
-        next += head.name_size;
-    }
+    if (command.size)
+        memcpy(record->arguments, arguments, command.size);
     seqlock_end(&record->command_count, ++client->commands);
     send_mail(client);
 }
@@ -51,49 +41,111 @@ static bool is_replied(void *context)
     return LOAD(&client->seat->replied) == client->commands;
 }
 
-static int call(yoke_client *client, struct command command, const yoke_override *arguments,
-                size_t count)
+static int call(yoke_client *client, enum operation operation, uint64_t number,
+                const void *arguments, size_t size)
 {
     int result = participant_check(client);
-    if (result < 0 || (result = measure(client, arguments, count, &command.size)) < 0)
+    if (result < 0)
         return result;
-    command.epoch = client->epoch;
-    post(client, command, arguments, count);
-    double timeout = client->options.timeout;
-    if ((result = await(client, is_replied, timeout)) < 0) {
-        post(client, (struct command){.operation = OPERATION_NOTHING}, NULL, 0);
+    post(client, (struct command){operation, 0, number, client->epoch, size}, arguments);
+    if ((result = await(client, is_replied, client->options.timeout)) < 0) {
+        post(client, (struct command){.operation = OPERATION_NOTHING}, NULL);
         return result;
     }
-    result = client->seat->result;
+    result = client->seat->reply.result;
     return result < 0 ? fail(result, "%.*s", MESSAGE_BYTES, client->seat->message) : result;
 }
 
-static int find_group(const yoke_client *client, const char *name)
+static int call_with_text(yoke_client *client, enum operation operation, const char *text)
 {
-    const yoke_group_info *group;
-    for (size_t i = 0; (group = yoke_group_at(client, i)); i++)
-        if (!strcmp(group->name, name))
-            return (int)i;
+    if (!text)
+        return fail(YOKE_ERROR_INVALID, "a name is NULL");
+    return call(client, operation, 0, text, strnlen(text, MESSAGE_BYTES));
+}
+
+static int fetch_answer(yoke_client *client, size_t size)
+{
+    int result = buffer_resize(&client->answer, size);
+    for (size_t done = 0, part; result >= 0 && done < size; done += part) {
+        part = part_size(client, size - done);
+        if (done == 0 || (result = call(client, OPERATION_FETCH_PART, done, NULL, 0)) >= 0)
+            memcpy(client->answer.bytes + done, client->record->arguments, part);
+    }
+    return result;
+}
+
+int give_packed_order(yoke_client *client, const void *bytes, size_t size)
+{
+    if (size > LARGEST_ORDER)
+        return fail(YOKE_ERROR_INVALID, "a command can have at most %d MB", LARGEST_ORDER >> 20);
+    int result = participant_check(client);
+    for (size_t done = 0, part; result == YOKE_OK; done += part) {
+        part = part_size(client, size - done);
+        bool last = done + part == size;
+        result = call(client, last ? OPERATION_PHYSICS : OPERATION_SEND_PART, done,
+                      (const char *)bytes + done, part);
+        if (last)
+            break;
+    }
+    if (result < 0)
+        return result;
+    const struct reply *reply = &client->seat->reply;
+    if (reply->began_epoch && client->options.role != YOKE_FOLLOWER) {
+        enter_epoch(client, reply->epoch);
+        client->engaged = client->options.role == YOKE_CONTROLLER;
+        client->pending = false;
+    }
+    int fetched = fetch_answer(client, reply->value);
+    return fetched < 0 ? fetched : result;
+}
+
+int give_order(yoke_client *client, const yoke_override *first, const yoke_override *rest,
+               size_t count)
+{
+    size_t size = item_size(first);
+    for (size_t i = 0; i < count && size <= LARGEST_ORDER; i++) {
+        if (!rest || !rest[i].path || (rest[i].count && !rest[i].values))
+            return fail(YOKE_ERROR_INVALID, "%s: a name, a text or its values are NULL", first->path);
+        size += rest[i].count > LARGEST_ORDER ? LARGEST_ORDER : item_size(&rest[i]);
+    }
+    if (size > LARGEST_ORDER)
+        return give_packed_order(client, NULL, size);
+    int result = buffer_resize(&client->request, size);
+    if (result < 0)
+        return result;
+    unsigned char *next = item_write(client->request.bytes, first);
+    for (size_t i = 0; i < count; i++)
+        next = item_write(next, &rest[i]);
+    return give_packed_order(client, client->request.bytes, size);
+}
+
+static int find_group(yoke_client *client, const char *name)
+{
+    int result = directory_update(client);
+    if (result < 0)
+        return result;
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; (group = yoke_group_at(client, i)); i++)
-        hint_offer(&hint, group->name);
+    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++)
+        if (!strcmp(client->directory->groups[i].name, name))
+            return (int)i;
+    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++)
+        hint_offer(&hint, client->directory->groups[i].name);
     return fail(YOKE_ERROR_NOT_FOUND, "there are no controls named '%s' to claim; %s", name,
                 hint_text(&hint));
 }
 
-static int add_claim(yoke_client *client, size_t index)
+static int add_claim(yoke_client *client, const char *name, const struct group_entry *entry)
 {
-    int result =
-        call(client, (struct command){.operation = OPERATION_CLAIM, .number = index}, NULL, 0);
+    uint64_t slot_and_count = (uint64_t)entry->slot << 32 | entry->count;
+    int result = call(client, OPERATION_CLAIM, slot_and_count, name, strlen(name));
     if (result < 0)
         return result;
-    const struct group_entry *entry = region_item(client, REGION_GROUPS, index);
     struct claim claim = {
-        .group = yoke_group_at(client, index),
+        .slot = entry->slot,
         .count = entry->count,
-        .generation = client->seat->reply_value,
+        .generation = client->seat->reply.value,
         .draft = region_item(client, REGION_CONTROLS, entry->slot_offset),
-        .start = region_item(client, REGION_STARTS, entry->first_member),
+        .start = region_item(client, REGION_STARTS, entry->first_start),
     };
     client->engaged = client->options.role == YOKE_CONTROLLER;
     if ((result = segment_make_writable(claim.draft, control_copy_offset(claim.count, 2))) < 0)
@@ -108,11 +160,11 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
     int index = find_group(client, name);
     if (index < 0)
         return index;
+    const struct group_entry *entry = table_entry(client, TABLE_GROUPS, (size_t)index);
     size_t i = 0;
-    while (i < client->claim_count &&
-           client->claims[i].group != yoke_group_at(client, (size_t)index))
+    while (i < client->claim_count && client->claims[i].slot != entry->slot)
         i++;
-    int result = i < client->claim_count ? YOKE_OK : add_claim(client, (size_t)index);
+    int result = i < client->claim_count ? YOKE_OK : add_claim(client, name, entry);
     if (result < 0)
         return result;
     *controls = client->claims[i].draft;
@@ -124,40 +176,32 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
 int yoke_reset(yoke_client *client, const uint64_t *seed, const yoke_override *overrides,
                size_t count)
 {
-    struct command reset = {
-        .operation = OPERATION_RESET, .flag = seed != NULL, .number = seed ? *seed : 0};
-    int result = call(client, reset, overrides, count);
-    if (result < 0)
-        return result;
-    if (client->options.role != YOKE_FOLLOWER)
-        enter_epoch(client, client->seat->reply_value);
-    client->engaged = client->options.role == YOKE_CONTROLLER;
-    client->pending = false;
-    return result;
+    double halves[2];
+    halves_store(halves, seed ? *seed : 0);
+    return give_order(client, &(yoke_override){"reset", halves, seed ? 2 : 0}, overrides, count);
 }
 
 int yoke_announce(yoke_client *client, const char *address)
 {
-    return call(client, (struct command){.operation = OPERATION_ANNOUNCE},
-                &(yoke_override){.path = address}, 1);
+    return call_with_text(client, OPERATION_ANNOUNCE, address);
 }
 
 int yoke_pause(yoke_client *client)
 {
-    return call(client, (struct command){.operation = OPERATION_PAUSE}, NULL, 0);
+    return call(client, OPERATION_PAUSE, 0, NULL, 0);
 }
 
 int yoke_resume(yoke_client *client)
 {
-    return call(client, (struct command){.operation = OPERATION_RESUME}, NULL, 0);
+    return call(client, OPERATION_RESUME, 0, NULL, 0);
 }
 
 int yoke_advance(yoke_client *client, uint64_t steps)
 {
-    return call(client, (struct command){.operation = OPERATION_ADVANCE, .number = steps}, NULL, 0);
+    return call(client, OPERATION_ADVANCE, steps, NULL, 0);
 }
 
 int yoke_stop(yoke_client *client)
 {
-    return call(client, (struct command){.operation = OPERATION_STOP}, NULL, 0);
+    return call(client, OPERATION_STOP, 0, NULL, 0);
 }

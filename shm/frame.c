@@ -10,7 +10,7 @@ bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame
     const struct frame_slot *slot = region_item(client, REGION_FRAMES, reference_slot(reference));
     if (LOAD(&slot->number) != number)
         return false;
-    yoke_frame found = {slot->step, slot->time, number, slot->epoch, 1, slot, client};
+    yoke_frame found = {slot->step, slot->time, number, slot->epoch, slot->generation, slot, client};
     if (!seqlock_held(&slot->number, number))
         return false;
     *frame = found;
@@ -39,8 +39,19 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame)
     return YOKE_OK;
 }
 
+/* The scene's own signals keep their room for ever, and hold NaN while they are away. The room of
+ * one that was added later may have gone to another. */
+static bool is_in_frame(const yoke_frame *frame, yoke_signal signal)
+{
+    const _Atomic uint32_t *births = region_item(frame->client, REGION_BIRTHS, 0);
+    return signal.index < region_count(frame->client, REGION_BIRTHS) &&
+           LOAD(&births[signal.index]) == signal.birth && frame->generation >= signal.birth;
+}
+
 const double *yoke_values(const yoke_frame *frame, yoke_signal signal)
 {
+    if (signal.birth && !is_in_frame(frame, signal))
+        return region_item(frame->client, REGION_VOID, 0);
     return ((const struct frame_slot *)frame->slot)->values + signal.offset;
 }
 

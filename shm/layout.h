@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "shm/catalog.h"
+
 #define LAYOUT_MAGIC "YOKESEG"
 #define SEGMENT_PREFIX "yoke."
 
@@ -17,36 +19,30 @@ enum {
     NAME_BYTES = 128,
     LONGEST_SEGMENT_NAME = 100,
     MESSAGE_BYTES = 512,
+    MOST_OPTICS = 256, /* cameras and lidars */
 };
 
-#define LAYOUT_NONE UINT32_MAX
 
 /* Bytes of the segment that are locked to show who is alive. Whoever clears away a dead kernel's
  * segment takes only the first, so that its clients never see it come back to life. */
-enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_SEAT };
+enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_SEAT, LOCK_FIRST_OPTICS = 1 << 16 };
 
 /* id, name, writer, size of an item (the least, where the header gives a larger stride) */
-#define REGIONS(X)                                                                                 \
-    X(BOARD, "board", "kernel", sizeof(struct board))                                              \
-    X(SEATS, "seats", "kernel", sizeof(struct seat))                                               \
-    X(STRINGS, "strings", "kernel", 1)                                                             \
-    X(OBJECTS, "objects", "kernel", sizeof(struct object_entry))                                   \
-    X(LINKS, "links", "kernel", sizeof(struct link_entry))                                         \
-    X(JOINTS, "joints", "kernel", sizeof(struct joint_entry))                                      \
-    X(SENSORS, "sensors", "kernel", sizeof(struct sensor_entry))                                   \
-    X(SIGNALS, "signals", "kernel", sizeof(struct signal_entry))                                   \
-    X(ELEMENTS, "elements", "kernel", sizeof(struct element_entry))                                \
-    X(GROUPS, "groups", "kernel", sizeof(struct group_entry))                                      \
-    X(MEMBERS, "group members", "kernel", sizeof(uint32_t))                                        \
-    X(SHAPES, "shapes", "kernel", sizeof(struct shape_entry))                                      \
-    X(VERTICES, "vertices", "kernel", 3 * sizeof(float))                                           \
-    X(TRIANGLES, "triangles", "kernel", 3 * sizeof(uint32_t))                                      \
-    X(HOLDERS, "group holders", "kernel", sizeof(uint32_t))                                        \
-    X(STARTS, "starting controls", "kernel", sizeof(double))                                       \
-    X(RING_INDEX, "ring index", "kernel", sizeof(uint32_t))                                        \
-    X(FRAMES, "sensor slots", "kernel", sizeof(struct frame_slot))                                 \
-    X(BELL, "bell", "any participant", sizeof(struct bell))                                        \
-    X(CONTROLS, "control slots", "the claimant", 1)                                                \
+#define REGIONS(X) \
+    X(BOARD, "board", "kernel", sizeof(struct board)) \
+    X(SEATS, "seats", "kernel", sizeof(struct seat)) \
+    X(DIRECTORY, "directory", "kernel", sizeof(struct catalog)) \
+    X(GEOMETRY, "geometry", "kernel", 1) \
+    X(BIRTHS, "signal births", "kernel", sizeof(uint32_t)) \
+    X(VOID, "values of no signal", "kernel", sizeof(double)) \
+    X(HOLDERS, "group holders", "kernel", sizeof(struct holder)) \
+    X(STARTS, "starting controls", "kernel", sizeof(double)) \
+    X(JOURNAL, "journal", "kernel", 1) \
+    X(RING_INDEX, "ring index", "kernel", sizeof(uint32_t)) \
+    X(FRAMES, "sensor slots", "kernel", sizeof(struct frame_slot)) \
+    X(BELL, "bell", "any participant", sizeof(struct bell)) \
+    X(CONTROLS, "control slots", "the claimant", 1) \
+    X(OPTICS, "image and cloud slots", "the renderer", 1) \
     X(RECORDS, "participant records", "the participant", sizeof(struct record))
 
 enum region_id {
@@ -60,62 +56,14 @@ struct region {
     uint64_t offset, count, stride;
 };
 
-/* Members that hold text elsewhere are offsets into REGION_STRINGS. */
 struct header {
     char magic[8];
     uint32_t version;
     _Atomic uint32_t ready; /* set last */
     uint64_t size;
-    double step_size;
-    uint32_t name, engine, file;
     uint32_t mode;
     uint32_t history;
-    uint32_t generation; /* of the directory */
     struct region regions[REGION_COUNT];
-};
-
-/* ---- The directory: constant once the header is ready. */
-
-struct object_entry {
-    double mass;
-    uint32_t name, first_link, link_count, first_joint, joint_count, reserved;
-};
-
-struct link_entry {
-    uint32_t name, object, pose_signal, twist_signal;
-};
-
-struct joint_entry {
-    uint32_t name, type, parent_link, child_link, first_axis, axis_count;
-};
-
-struct sensor_entry {
-    double pose[7];
-    uint32_t name, type, object, link, first_signal, signal_count;
-};
-
-/* Signals may share elements, and values. */
-struct signal_entry {
-    uint32_t path, first_value, size, first_element;
-};
-
-struct element_entry {
-    double lower, upper;
-    uint32_t label, unit, mode, reserved;
-};
-
-struct group_entry {
-    uint64_t slot_offset; /* in REGION_CONTROLS, on a page boundary */
-    uint32_t name, control_signal;
-    uint32_t first_member, count; /* in REGION_MEMBERS and REGION_STARTS alike */
-    uint32_t required, reserved;
-};
-
-struct shape_entry {
-    double pose[7], size[3];
-    float color[4];
-    uint32_t link, type, visual, first_vertex, vertex_count, first_triangle, triangle_count;
-    uint32_t reserved;
 };
 
 /* ---- What the kernel writes as it runs. */
@@ -140,7 +88,7 @@ struct frame_slot {
     _Atomic uint64_t number; /* the seqlock */
     uint64_t step;
     double time;
-    uint64_t epoch;
+    uint32_t epoch, generation;
     double values[];
 };
 
@@ -156,10 +104,13 @@ struct notice {
 
 struct board {
     alignas(CACHE_LINE) _Atomic uint64_t newest; /* a frame reference */
-    _Atomic uint64_t overruns;
+    _Atomic uint64_t steps, overruns;
+    /* Bytes ever written to the journal: with the entry that is being written, and without. */
+    _Atomic uint64_t journal_reserved, journal_end;
 
     /* Read at every step but seldom written, so this line stays in every cache. */
     alignas(CACHE_LINE) _Atomic uint64_t epoch;
+    _Atomic uint64_t generation; /* of the directory, which is in copy generation % 2 */
     _Atomic uint32_t sleepers; /* not 0: a commit or a release must ring the bell */
     _Atomic int32_t halt;      /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
 
@@ -174,7 +125,27 @@ struct hello {
     uint64_t period_steps;
     uint32_t role;
     int32_t pid;
-    uint32_t ticket, reserved;
+    uint32_t ticket;
+    uint32_t has_period; /* so the step size must stay as it is */
+};
+
+/* Of one control slot. */
+struct holder {
+    _Atomic uint32_t seat; /* or LAYOUT_NONE */
+    char name[NAME_BYTES];
+};
+
+/* Followed by the command, then by the names of the files read for it, each ending in NUL. */
+struct journal_head {
+    uint64_t after, command_size, files_size;
+    char author[NAME_BYTES];
+};
+
+struct reply {
+    int32_t result;
+    uint32_t began_epoch; /* or the command was dropped: either way its author now knows of it */
+    uint64_t value;       /* a claim's generation, or the size of an answer */
+    uint64_t epoch, frame, journal_end; /* as they stood afterwards */
 };
 
 /* What the kernel tells one participant. */
@@ -187,10 +158,10 @@ struct seat {
 
     alignas(CACHE_LINE) _Atomic uint64_t nonce; /* of its hello; 0 while the seat is free */
     uint64_t first_frame;                       /* the newest frame's number when it came */
+    uint64_t first_journal;
     _Atomic uint64_t misses;
     _Atomic uint32_t awaited, announced;
-    uint64_t reply_value;
-    int32_t result, reserved;
+    struct reply reply;
     struct hello hello;
     char address[2 * NAME_BYTES];
     char message[MESSAGE_BYTES];
@@ -223,27 +194,31 @@ static inline size_t control_copy_offset(size_t count, uint64_t copy)
     return (copy + 1) * round_up(sizeof(struct control_copy) + count * sizeof(double), CACHE_LINE);
 }
 
+/* Arguments and answers that outgrow a record travel in parts, with `number` as the offset. */
 enum operation {
     OPERATION_NOTHING, /* withdraws the command before */
-    OPERATION_CLAIM,   /* number: the group. Replies with the claim's generation */
+    OPERATION_CLAIM,   /* the arguments name the group */
     OPERATION_ANNOUNCE,
     OPERATION_PAUSE,
     OPERATION_RESUME,
     OPERATION_ADVANCE, /* number: steps */
-    OPERATION_RESET,   /* number: the seed, if flagged. The arguments are the overrides */
     OPERATION_STOP,
+    OPERATION_PHYSICS, /* the arguments are an order: see shm/order.h */
+    OPERATION_SEND_PART,
+    OPERATION_FETCH_PART,
 };
 
 struct command {
-    uint32_t operation, flag;
+    uint32_t operation, reserved;
     uint64_t number;
     uint64_t epoch; /* that its author believed in */
     uint64_t size;  /* of the arguments */
 };
 
-/* Arguments follow each other: this, `count` doubles, and a NUL-padded name. */
-struct argument {
-    uint32_t count, name_size; /* a multiple of 8 */
+enum { TURNS_KEPT = 128 };
+
+struct turn_times {
+    float compute, wait; /* seconds */
 };
 
 struct record {
@@ -252,6 +227,11 @@ struct record {
     uint64_t commit_epochs[2];
     _Atomic uint64_t released; /* a follower's last finished frame */
 
+    /* The kernel does not read these; other participants do. */
+    alignas(CACHE_LINE) _Atomic uint64_t optics[16];
+    _Atomic uint64_t drops, turn_count;
+    struct turn_times turns[TURNS_KEPT];
+
     alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     _Atomic uint32_t asked;   /* for its first step */
     _Atomic uint32_t leaving; /* it has detached */
@@ -259,24 +239,17 @@ struct record {
     struct hello hello;
     _Atomic uint64_t command_count; /* the seqlock of all below */
     struct command command;
-    unsigned char arguments[]; /* to the end of the record */
+    unsigned char arguments[]; /* to the end of the record; then the kernel's answer */
 };
 
-#define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
-PIN_SIZE(header, 56 + 24 * 21);
-PIN_SIZE(object_entry, 32);
-PIN_SIZE(link_entry, 16);
-PIN_SIZE(joint_entry, 24);
-PIN_SIZE(sensor_entry, 80);
-PIN_SIZE(signal_entry, 16);
-PIN_SIZE(element_entry, 32);
-PIN_SIZE(group_entry, 32);
-PIN_SIZE(shape_entry, 128);
+PIN_SIZE(header, 32 + 24 * 15);
 PIN_SIZE(frame_slot, 32);
+PIN_SIZE(holder, 132);
+PIN_SIZE(journal_head, 152);
 PIN_SIZE(board, 8448);
 PIN_SIZE(seat, 1088);
 PIN_SIZE(bell, 64);
-PIN_SIZE(record, 320);
+PIN_SIZE(record, 1536);
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "processes cannot share an atomic that needs a lock");
 
 #endif

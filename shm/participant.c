@@ -38,7 +38,7 @@ int check_kernel(yoke_client *client, int64_t now_ns)
         client->kernel_dead = !kernel_lives(client);
         client->next_probe_ns = now_ns + KERNEL_PROBE_NS;
     }
-    const char *name = client->directory.world.name;
+    const char *name = client->directory->world.name;
     if (LOAD(&client->board->halt) == YOKE_ERROR_STOPPED)
         return fail(YOKE_ERROR_STOPPED, "simulation '%s' has stopped", name);
     if (client->kernel_dead)
@@ -75,7 +75,7 @@ int await(yoke_client *client, bool (*holds)(void *client), double timeout)
             return gone;
         if (now >= deadline_ns)
             return fail(YOKE_ERROR_TIMEOUT, "no answer from simulation '%s' within %s s",
-                        client->directory.world.name, NUMBER(timeout));
+                        client->directory->world.name, NUMBER(timeout));
         int64_t until = clock_earlier(deadline_ns, client->next_probe_ns);
         enum wait_result result = wait_asleep(&client->habits, &condition, until);
         if (result == WAIT_INTERRUPTED && client->options.interruptible)
@@ -108,7 +108,7 @@ static uint32_t find_ticket(const char *simulation)
 static int make_hello(yoke_client *client, struct hello *hello)
 {
     const yoke_options *options = &client->options;
-    double step_size = client->directory.world.step_size, steps = options->period / step_size;
+    double step_size = client->directory->world.step_size, steps = options->period / step_size;
     uint64_t whole = steps > 0 && steps < 1e12 ? (uint64_t)(steps + 0.5) : 0;
     double excess = steps - (double)whole;
     if (options->period != 0 && !(whole && excess * excess < 1e-12))
@@ -119,7 +119,8 @@ static int make_hello(yoke_client *client, struct hello *hello)
         .period_steps = client->period_steps,
         .role = options->role,
         .pid = getpid(),
-        .ticket = find_ticket(client->directory.world.name),
+        .has_period = whole > 0,
+        .ticket = find_ticket(client->directory->world.name),
     };
     text_copy(hello->name, sizeof hello->name,
               options->name ? options->name : program_invocation_short_name);
@@ -175,7 +176,7 @@ static int take_seat(yoke_client *client, int lock, const struct hello *hello)
     return fail(YOKE_ERROR_BUSY,
                 "simulation '%s' already has its %zu participants; raise limits.participants in "
                 "the scene",
-                client->directory.world.name, count);
+                client->directory->world.name, count);
 }
 
 /* A lock lasts as long as any descriptor or mapping of its description, in any process. So it is
@@ -183,7 +184,7 @@ static int take_seat(yoke_client *client, int lock, const struct hello *hello)
 static int join(yoke_client *client, const struct hello *hello)
 {
     char path[NAME_BYTES];
-    segment_path(path, client->directory.world.name);
+    segment_path(path, client->directory->world.name);
     int lock = shm_open(path, O_RDWR, 0);
     if (lock < 0 && errno != ENOENT)
         return fail_system(path);
@@ -192,7 +193,7 @@ static int join(yoke_client *client, const struct hello *hello)
     client->lock_page = page == MAP_FAILED ? NULL : page;
     if (!same_file(lock, client->descriptor))
         result =
-            fail(YOKE_ERROR_STOPPED, "simulation '%s' has stopped", client->directory.world.name);
+            fail(YOKE_ERROR_STOPPED, "simulation '%s' has stopped", client->directory->world.name);
     else if (!client->lock_page || madvise(page, 1, MADV_DONTFORK) < 0)
         result = fail_system("cannot map the participant's lock");
     else
@@ -209,7 +210,7 @@ static int prepare(yoke_client *client)
         return fail_system("cannot map a page");
     client->is_parent = page;
     *client->is_parent = true;
-    client->claims = calloc(region_count(client, REGION_GROUPS) + 1, sizeof *client->claims);
+    client->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *client->claims);
     if (!client->claims || madvise(page, 1, MADV_WIPEONFORK) < 0)
         return fail_system("cannot set up the client");
     client->bell = region_item(client, REGION_BELL, 0);
@@ -234,8 +235,15 @@ int yoke_attach(const char *name, const yoke_options *options, yoke_client **att
         return result;
     }
     client->seen = client->seat->first_frame - 1;
+    client->journal_position = client->seat->first_journal;
     *attached = client;
     return YOKE_OK;
+}
+
+void yoke_count_drops(yoke_client *client, uint64_t count)
+{
+    if (client->seat && *client->is_parent)
+        STORE(&client->record->drops, LOAD(&client->record->drops) + count);
 }
 
 void participant_leave(yoke_client *client)

@@ -41,9 +41,41 @@ void yoke_detach(yoke_client *client)
     if (client->base && !forked)
         munmap(client->base, client->size);
     close(client->descriptor);
-    directory_free(&client->directory);
+    directory_free(client->directory);
+    journal_free(client->journal);
+    free(client->request.bytes);
+    free(client->answer.bytes);
     status_free(client->status);
     free(client);
+}
+
+static bool regions_read(yoke_client *client)
+{
+    static const yoke_region_info known[] = {
+#define X(id, name, writer, size) {name, writer, 0, 0, size},
+        REGIONS(X)
+#undef X
+    };
+    const struct header *header = (const void *)client->base;
+    for (size_t i = 0; i < REGION_COUNT; i++) {
+        struct region region = client->regions[i] = header->regions[i];
+        bool padded = i == REGION_FRAMES || i == REGION_RECORDS || i == REGION_DIRECTORY;
+        bool stride_fits = padded ? region.stride >= known[i].stride && region.stride % CACHE_LINE == 0
+                               : region.stride == known[i].stride;
+        if (!stride_fits || region.offset % CACHE_LINE || region.offset > client->size ||
+            region.count > (client->size - region.offset) / region.stride)
+            return false;
+        client->region_infos[i] = (yoke_region_info){
+            known[i].name, known[i].writer, region.offset, region.count, region.stride};
+    }
+    client->board = region_item(client, REGION_BOARD, 0);
+    size_t frame_bytes = client->regions[REGION_FRAMES].stride - sizeof(struct frame_slot);
+    return region_count(client, REGION_BOARD) == 1 && region_count(client, REGION_BELL) == 1 &&
+           region_count(client, REGION_DIRECTORY) == 2 && region_count(client, REGION_JOURNAL) > 0 &&
+           region_count(client, REGION_SEATS) == region_count(client, REGION_RECORDS) &&
+           region_count(client, REGION_FRAMES) == region_count(client, REGION_RING_INDEX) &&
+           region_count(client, REGION_FRAMES) > header->history &&
+           region_count(client, REGION_VOID) <= frame_bytes / sizeof(double);
 }
 
 static int map(yoke_client *client, const char *label)
@@ -73,8 +105,9 @@ static int map(yoke_client *client, const char *label)
         return fail_system(label);
     client->base = base;
     client->size = header.size;
-    if (directory_read(client) < 0)
+    if (!regions_read(client) || directory_update(client) < 0)
         return fail(YOKE_ERROR_FORMAT, "%s: the segment's directory is damaged", label);
+    client->refreshed = client->directory->world.generation;
     client->epoch = LOAD(&client->board->epoch);
     client->status = status_new(client);
     return client->status ? YOKE_OK : fail(YOKE_ERROR_SYSTEM, "out of memory");

@@ -1,4 +1,5 @@
 /* A consistent copy of what the kernel says about the run and its participants. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ struct status {
     struct participant *participants;
     const yoke_participant_info **pointers;
     const char **claims;
+    char (*claim_names)[NAME_BYTES];
 };
 
 void read_notice(const yoke_client *client, struct notice *notice)
@@ -42,8 +44,9 @@ struct status *status_new(const yoke_client *client)
     size_t seats = region_count(client, REGION_SEATS);
     status->participants = calloc(seats + 1, sizeof *status->participants);
     status->pointers = calloc(seats + 1, sizeof *status->pointers);
-    status->claims = calloc(region_count(client, REGION_GROUPS) + 1, sizeof *status->claims);
-    if (status->participants && status->pointers && status->claims)
+    status->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *status->claims);
+    status->claim_names = calloc(region_count(client, REGION_HOLDERS) + 1, NAME_BYTES);
+    if (status->participants && status->pointers && status->claims && status->claim_names)
         return status;
     status_free(status);
     return NULL;
@@ -56,6 +59,7 @@ void status_free(struct status *status)
     free(status->participants);
     free(status->pointers);
     free(status->claims);
+    free(status->claim_names);
     free(status);
 }
 
@@ -71,7 +75,7 @@ static bool read_seat(const yoke_client *client, const struct seat *seat, struct
         .pid = seat->hello.pid,
         .ticket = (int)seat->hello.ticket,
         .role = (yoke_role)seat->hello.role,
-        .period = (double)seat->hello.period_steps * client->directory.world.step_size,
+        .period = (double)seat->hello.period_steps * client->directory->world.step_size,
         .awaited = LOAD(&seat->awaited),
         .misses = LOAD(&seat->misses),
         .refused = LOAD(&seat->refused),
@@ -79,19 +83,50 @@ static bool read_seat(const yoke_client *client, const struct seat *seat, struct
     return nonce && seqlock_held(&seat->nonce, nonce);
 }
 
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static void find_quantiles(float *times, size_t count, double *median, double *p99)
+{
+    qsort(times, count, sizeof *times, compare_floats);
+    *median = count ? times[count / 2] : NAN;
+    *p99 = count ? times[count * 99 / 100] : NAN;
+}
+
+/* These are the participant's own words, and only for display. */
+static void read_record(const struct record *record, yoke_participant_info *info)
+{
+    float computes[TURNS_KEPT], waits[TURNS_KEPT];
+    uint64_t count = LOAD(&record->turn_count);
+    count = count < TURNS_KEPT ? count : TURNS_KEPT;
+    for (size_t i = 0; i < count; i++) {
+        struct turn_times turn = record->turns[i];
+        computes[i] = turn.compute >= 0 ? turn.compute : 0;
+        waits[i] = turn.wait >= 0 ? turn.wait : 0;
+    }
+    find_quantiles(computes, count, &info->compute_median, &info->compute_p99);
+    find_quantiles(waits, count, &info->wait_median, &info->wait_p99);
+    info->drops = LOAD(&record->drops);
+}
+
 static void read_participants(const yoke_client *client, struct status *status)
 {
-    size_t groups = region_count(client, REGION_GROUPS), claims = 0;
-    const _Atomic uint32_t *holders = region_item(client, REGION_HOLDERS, 0);
+    size_t groups = region_count(client, REGION_HOLDERS), claims = 0;
+    const struct holder *holders = region_item(client, REGION_HOLDERS, 0);
     for (size_t seat = 0; seat < region_count(client, REGION_SEATS); seat++) {
         struct participant *participant = &status->participants[seat];
         if (!read_seat(client, region_item(client, REGION_SEATS, seat), participant))
             continue;
+        read_record(region_item(client, REGION_RECORDS, seat), &participant->info);
         participant->info.claims = status->claims + claims;
         /* A claim that changes hands meanwhile could be counted twice, hence the second bound. */
         for (size_t group = 0; group < groups && claims < groups; group++) {
-            if (LOAD(&holders[group]) == seat) {
-                status->claims[claims++] = yoke_group_at(client, group)->name;
+            if (LOAD(&holders[group].seat) == seat) {
+                memcpy(status->claim_names[claims], holders[group].name, NAME_BYTES - 1);
+                status->claims[claims] = status->claim_names[claims];
+                claims++;
                 participant->info.claim_count++;
             }
         }
@@ -110,6 +145,7 @@ const yoke_status_info *yoke_status(yoke_client *client)
         .pid = notice->pid,
         .seed = notice->seed,
         .real_time_factor = notice->real_time_factor,
+        .steps = LOAD(&client->board->steps),
         .overruns = LOAD(&client->board->overruns),
         .waiting_for = status->waiting_for,
         .participants = status->pointers,

@@ -23,6 +23,30 @@ void enter_epoch(yoke_client *client, uint64_t epoch)
     }
 }
 
+static void time_asking(yoke_client *client)
+{
+    if (client->stopwatch.got_ns && !client->stopwatch.asked_ns)
+        client->stopwatch.asked_ns = clock_now();
+}
+
+static void time_getting(yoke_client *client)
+{
+    enum { FAST_TURNS_SKIPPED = 30, FAST_TURN_NS = 100 * MICROSECOND };
+    struct stopwatch *watch = &client->stopwatch;
+    if (watch->turns_to_skip) {
+        watch->turns_to_skip--;
+        return;
+    }
+    int64_t now = clock_now();
+    bool fast = watch->asked_ns && now - watch->got_ns < FAST_TURN_NS;
+    if (watch->asked_ns) {
+        client->record->turns[LOAD(&client->record->turn_count) % TURNS_KEPT] = (struct turn_times){
+            (float)(watch->asked_ns - watch->got_ns) / 1e9F, (float)(now - watch->asked_ns) / 1e9F};
+        BUMP(&client->record->turn_count);
+    }
+    *watch = fast ? (struct stopwatch){.turns_to_skip = FAST_TURNS_SKIPPED} : (struct stopwatch){.got_ns = now};
+}
+
 static int deliver(yoke_client *client, const yoke_frame *frame)
 {
     client->seen = frame->number;
@@ -41,6 +65,17 @@ static void wake_kernel(yoke_client *client)
     }
 }
 
+static const char *control_label(const yoke_client *client, const struct claim *claim, size_t index)
+{
+    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++) {
+        const yoke_group_info *group = &client->directory->groups[i];
+        const struct group_entry *entry = table_entry(client, TABLE_GROUPS, i);
+        if (entry->slot == claim->slot && index < group->count)
+            return yoke_label(client, group->control, group->elements[index]);
+    }
+    return "?";
+}
+
 static int check_drafts(const yoke_client *client)
 {
     for (size_t c = 0; c < client->claim_count; c++) {
@@ -48,11 +83,11 @@ static int check_drafts(const yoke_client *client)
         for (size_t i = 0; i < claim->count; i++) {
             if (isfinite(claim->draft[i]))
                 continue;
-            const yoke_group_info *group = claim->group;
+            const struct holder *holder = region_item(client, REGION_HOLDERS, claim->slot);
             return fail(YOKE_ERROR_INVALID,
                         "control '%s' of '%s' is %s; controls must be finite, so nothing was "
                         "committed",
-                        yoke_label(client, group->control, group->elements[i]), group->name,
+                        control_label(client, claim, i), holder->name,
                         isnan(claim->draft[i]) ? "NaN" : "infinite");
         }
     }
@@ -76,6 +111,7 @@ static void commit(yoke_client *client)
     STORE(&record->commits, number);
     client->engaged = client->pending = client->options.role == YOKE_CONTROLLER;
     wake_kernel(client);
+    time_asking(client);
     ask_for_first_step(client);
 }
 
@@ -158,6 +194,7 @@ static int take_from_seat(yoke_client *client, yoke_frame *frame)
             return result;
     }
     client->pending = false;
+    time_getting(client);
     return deliver(client, frame);
 }
 
@@ -172,12 +209,14 @@ static bool take_next_due(yoke_client *client, yoke_frame *frame)
 {
     uint64_t newest = reference_number(LOAD(&client->board->newest));
     uint64_t slots = region_count(client, REGION_FRAMES);
-    if (newest - client->seen > slots)
-        client->seen = newest - slots;
+    uint64_t lost = newest - client->seen > slots ? newest - slots - client->seen : 0;
+    client->seen += lost;
+    yoke_count_drops(client, lost / client->period_steps);
     yoke_frame next;
     while (client->seen < newest) {
-        if (yoke_recall(client, ++client->seen, &next) == YOKE_OK &&
-            next.step % client->period_steps == 0) {
+        if (yoke_recall(client, ++client->seen, &next) < 0) {
+            yoke_count_drops(client, client->seen % client->period_steps == 0);
+        } else if (next.step % client->period_steps == 0) {
             *frame = next;
             return true;
         }
@@ -193,8 +232,10 @@ static int follow(yoke_client *client, double timeout, yoke_frame *frame)
         int result = await_frame(client, ready_or_faulted, frame_is_ready, timeout);
         if (result < 0)
             return result;
-        if (take_next_due(client, frame))
+        if (take_next_due(client, frame)) {
+            time_getting(client);
             return deliver(client, frame);
+        }
         if (deadline_ns != NEVER) {
             int64_t left_ns = deadline_ns - clock_now();
             timeout = left_ns > 0 ? (double)left_ns / 1e9 : 0;
@@ -218,8 +259,10 @@ int yoke_wait(yoke_client *client, double timeout, yoke_frame *frame)
     /* A poll after the descriptor woke an event loop must not be an error, so 0 is let through. */
     if (client->options.role == YOKE_CONTROLLER && !client->pending && timeout != 0)
         return fail(YOKE_ERROR_INVALID, "no frame is on its way; call yoke_commit first");
-    if (client->options.role != YOKE_CONTROLLER)
+    if (client->options.role != YOKE_CONTROLLER) {
         ask_for_first_step(client);
+        time_asking(client);
+    }
     result = wait_for_frame(client, timeout, frame);
     notifier_rearm(client);
     return result;
@@ -253,7 +296,7 @@ static int latest_for_controller(yoke_client *client, yoke_frame *frame)
         commit(client); /* stale, so it is dropped and answered at once */
         return yoke_step(client, frame);
     }
-    if (client->directory.world.mode == YOKE_LOCKSTEP)
+    if (client->directory->world.mode == YOKE_LOCKSTEP)
         *frame = handed;
     return deliver(client, frame);
 }

@@ -16,11 +16,22 @@
 /* Adds one to a word that has a single writer, without the cost of a locked instruction. */
 #define BUMP(word) STORE((word), atomic_load_explicit((word), memory_order_relaxed) + 1)
 
+/* Between announcing a write and making it: no write to the data may be seen before the word is. */
+static inline void writing_fence(void)
+{
+    atomic_thread_fence(memory_order_release);
+}
+
+/* Between reading data and checking it: no read of it may be put off until after the check. */
+static inline void reading_fence(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
 static inline void seqlock_begin(_Atomic uint64_t *lock)
 {
     atomic_store_explicit(lock, 0, memory_order_relaxed);
-    /* No write to the data may be seen before the lock is. */
-    atomic_thread_fence(memory_order_release);
+    writing_fence();
 }
 
 static inline void seqlock_end(_Atomic uint64_t *lock, uint64_t version)
@@ -31,8 +42,7 @@ static inline void seqlock_end(_Atomic uint64_t *lock, uint64_t version)
 /* A reader LOADs the version, reads the data, and keeps it only if this is true. */
 static inline bool seqlock_held(const _Atomic uint64_t *lock, uint64_t version)
 {
-    /* No read of the data may be put off until after the lock is read again. */
-    atomic_thread_fence(memory_order_acquire);
+    reading_fence();
     return atomic_load_explicit(lock, memory_order_relaxed) == version;
 }
 

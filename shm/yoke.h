@@ -134,7 +134,7 @@ const double *yoke_values(const yoke_frame *frame, yoke_signal signal);
 /* True if all that was read from the frame so far was whole. Ask after reading, and on false throw
  * away what was read. A frame that yoke_step or yoke_wait gave a controller, or that yoke_latest
  * gave a lockstep controller that holds a claim, stays intact until that client next steps, commits
- * or resets. So does a lockstep follower's, until it next waits. */
+ * or gives a command. So does a lockstep follower's, until it next waits. */
 bool yoke_intact(const yoke_frame *frame);
 
 /* The newest frame, also once the kernel is gone. Returns YOKE_OK or YOKE_RESET; it blocks only for
@@ -391,6 +391,7 @@ typedef struct yoke_status_info {
     int pid;                 /* of the kernel; only for display */
     uint64_t seed;           /* of this epoch */
     double real_time_factor; /* the one asked for; 0 is unthrottled */
+    uint64_t steps;          /* taken since the kernel started */
     uint64_t overruns;       /* realtime steps that began more than a step late */
     size_t waiting_count;
     const char *const *waiting_for; /* claims, participants and launched programs */

@@ -1,6 +1,6 @@
 KERNEL_PACKAGES := yaml-0.1 libxml-2.0 assimp
 KERNEL_OBJECTS := $(call objects,kernel/*.c kernel/scene/*.c kernel/model/*.c kernel/devices/*.c \
-                                 kernel/engine/*.c kernel/server/*.c shm/wait.c shm/lock.c shm/names.c)
+                                 kernel/engine/*.c kernel/physics/*.c kernel/server/*.c shm/wait.c shm/lock.c shm/names.c)
 KERNEL_PARTS := $(BUILD)/obj/libkernel.a
 KERNEL_LIBRARIES = $(call libraries,$(KERNEL_PACKAGES)) -ldl -lm
 MUJOCO_OBJECTS := $(call objects,kernel/engine/mujoco/*.c)

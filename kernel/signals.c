@@ -5,7 +5,15 @@
 #include "kernel/devices/dynamics.h"
 #include "kernel/devices/motors.h"
 
-enum { POSE_SIZE = 7, TWIST_SIZE = 6, FIRST_POSE_ELEMENT = 0, FIRST_TWIST_ELEMENT = POSE_SIZE };
+enum { POSE_SIZE = 7, SCREW_SIZE = 6 };
+
+/* The elements that many signals share. */
+enum {
+    FIRST_POSE_ELEMENT = 0,
+    FIRST_TWIST_ELEMENT = POSE_SIZE,
+    FIRST_ACCELERATION_ELEMENT = FIRST_TWIST_ELEMENT + SCREW_SIZE,
+    FIRST_WRENCH_ELEMENT = FIRST_ACCELERATION_ELEMENT + SCREW_SIZE,
+};
 
 static const char *const twist_labels[] = {"vx", "vy", "vz", "wx", "wy", "wz"};
 
@@ -13,6 +21,7 @@ struct builder {
     struct signals all;
     struct arena *arena;
     const struct scene *scene;
+    size_t shown_links;
 };
 
 static yoke_element_info *add_element(struct builder *builder, const char *label, const char *unit)
@@ -34,7 +43,7 @@ static size_t add_with_elements(struct builder *builder, const char *path, size_
 {
     builder->all.value_count += size;
     return add_alias(builder,
-                     (struct signal){path, builder->all.value_count - size, size, first_element});
+                     (struct signal){path, builder->all.value_count - size, size, first_element, NONE});
 }
 
 /* The caller adds its elements next. */
@@ -52,20 +61,43 @@ static const char *unit_of(const struct axis *axis, yoke_control_mode kind)
     return units[kind][axis->slides];
 }
 
+size_t shown_axis_count(const struct model *model)
+{
+    size_t count = model->axis_count;
+    while (count && model->axes[count - 1].hidden)
+        count--;
+    return count;
+}
+
+/* Returns its first value. */
 static size_t add_joint_signal(struct builder *builder, const struct model *model,
                                yoke_control_mode kind)
 {
-    if (model->axis_count == 0)
-        return NONE;
-    const char *name = arena_format(builder->arena, "joints/%s", yoke_control_mode_name(kind));
-    size_t signal = add_signal(builder, model->name, name, model->axis_count);
-    for (const struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
+    size_t first = builder->all.value_count, shown = shown_axis_count(model);
+    if (shown)
+        add_signal(builder, model->name,
+                   arena_format(builder->arena, "joints/%s", yoke_control_mode_name(kind)), shown);
+    builder->all.value_count = first + model->axis_count;
+    for (const struct axis *axis = model->axes; axis < model->axes + shown; axis++) {
         yoke_element_info *element = add_element(builder, axis->name, unit_of(axis, kind));
         double most = kind == YOKE_VELOCITY ? axis->max_velocity : axis->max_effort;
         element->lower = kind == YOKE_POSITION ? axis->lower : -most;
         element->upper = kind == YOKE_POSITION ? axis->upper : most;
     }
-    return signal;
+    return first;
+}
+
+static const char *control_unit(const struct model *model, const struct object *object, size_t index)
+{
+    static const char *const base_units[BASE_CONTROLS] = {"m", "m", "m", "", "", "", "", "s"};
+    const struct control *control = &object->controls[index];
+    if (control->mode == YOKE_EVENT || control->mode == YOKE_ACTUATOR)
+        return "";
+    if (control->axis == NONE)
+        return model->base == BASE_PRESCRIBED && index - object->base_control < BASE_CONTROLS
+                   ? base_units[index - object->base_control] : "rad";
+    return unit_of(&model->axes[control->axis], control->mode == YOKE_PRESCRIBED ? YOKE_POSITION
+                   : control->mode == YOKE_ROTOR ? YOKE_VELOCITY : control->mode);
 }
 
 static void join_group(struct builder *builder, const char *name, size_t signal, size_t element)
@@ -91,9 +123,7 @@ static size_t add_controls(struct builder *builder, const struct model *model,
     size_t signal = add_signal(builder, model->name, "control", object->control_count);
     for (size_t i = 0; i < object->control_count; i++) {
         const struct control *control = &object->controls[i];
-        const char *unit =
-            control->mode == YOKE_EVENT ? "" : unit_of(&model->axes[control->axis], control->mode);
-        yoke_element_info *element = add_element(builder, control->label, unit);
+        yoke_element_info *element = add_element(builder, control->label, control_unit(model, object, i));
         element->mode = control->mode;
         control_limits(model, object, i, &element->lower, &element->upper);
         join_group(builder, control->claim, signal, i);
@@ -148,7 +178,14 @@ static void add_quantity_element(struct builder *builder, const struct model *mo
                                  size_t index)
 {
     static const char *const xyz[] = {"x", "y", "z"}, *const rpy[] = {"roll", "pitch", "yaw"};
+    static const char *const fix[] = {"latitude", "longitude", "altitude"};
     struct coordinate element = {quantity->name, false};
+    if (quantity->elements == ELEMENTS_POSE || quantity->elements == ELEMENTS_FIX) {
+        yoke_element_info of_pose = builder->all.elements[FIRST_POSE_ELEMENT + index];
+        bool is_fix = quantity->elements == ELEMENTS_FIX;
+        add_element(builder, is_fix ? fix[index % 3] : of_pose.label, is_fix && index < 2 ? "deg" : of_pose.unit);
+        return;
+    }
     if (quantity->elements == ELEMENTS_MASS_MATRIX || quantity->elements == ELEMENTS_JACOBIAN) {
         add_matrix_element(builder, model, quantity->elements == ELEMENTS_MASS_MATRIX, index);
         return;
@@ -177,49 +214,112 @@ static size_t add_sensor(struct builder *builder, const struct model *model,
     return first;
 }
 
-static size_t add_links(struct builder *builder, const struct model *model)
+static size_t *new_indices(struct builder *builder, size_t count)
+{
+    return memset(ARENA_NEW(builder->arena, size_t, count), 0xff, count * sizeof(size_t));
+}
+
+static size_t add_of_part(struct builder *builder, const struct model *model, const char *kind,
+                          const char *part, const char *name, size_t first_element)
+{
+    const char *path = arena_format(builder->arena, "%s/%s/%s/%s", model->name, kind, part, name);
+    return add_with_elements(builder, path, first_element == FIRST_POSE_ELEMENT ? POSE_SIZE : SCREW_SIZE, first_element);
+}
+
+static void add_links(struct builder *builder, const struct model *model, struct object_signals *added)
 {
     struct arena *arena = builder->arena;
-    size_t root = builder->all.value_count + model->order[0] * (POSE_SIZE + TWIST_SIZE);
-    add_alias(builder, (struct signal){arena_format(arena, "%s/pose", model->name), root, POSE_SIZE,
-                                       FIRST_POSE_ELEMENT});
-    add_alias(builder, (struct signal){arena_format(arena, "%s/twist", model->name),
-                                       root + POSE_SIZE, TWIST_SIZE, FIRST_TWIST_ELEMENT});
-    size_t first = builder->all.signal_count;
-    for (const struct link *link = model->links; link < model->links + model->link_count; link++) {
-        add_with_elements(builder, arena_format(arena, "%s/links/%s/pose", model->name, link->name),
-                          POSE_SIZE, FIRST_POSE_ELEMENT);
-        add_with_elements(builder,
-                          arena_format(arena, "%s/links/%s/twist", model->name, link->name),
-                          TWIST_SIZE, FIRST_TWIST_ELEMENT);
+    added->links = builder->all.value_count;
+    size_t root = added->links + model->order[0] * (POSE_SIZE + SCREW_SIZE);
+    size_t own = add_alias(builder, (struct signal){arena_format(arena, "%s/pose", model->name), root, POSE_SIZE, FIRST_POSE_ELEMENT, NONE});
+    add_alias(builder, (struct signal){arena_format(arena, "%s/twist", model->name), root + POSE_SIZE, SCREW_SIZE, FIRST_TWIST_ELEMENT, NONE});
+    size_t first_shown = builder->shown_links;
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct link *link = &model->links[i];
+        if (link->hidden) {
+            builder->all.value_count += POSE_SIZE + SCREW_SIZE;
+            continue;
+        }
+        added->shown_links[i] = builder->shown_links++;
+        added->poses[i] = add_of_part(builder, model, "links", link->name, "pose", FIRST_POSE_ELEMENT);
+        add_of_part(builder, model, "links", link->name, "twist", FIRST_TWIST_ELEMENT);
     }
-    return first;
+    for (size_t rank = 0; rank < model->link_count; rank++) {
+        size_t i = model->order[rank];
+        if (model->links[i].hidden)
+            added->shown_links[i] = rank ? added->shown_links[model->joints[model->links[i].joint].parent] : first_shown;
+    }
+    for (size_t i = 0; i < 2 && added->poses[model->order[0]] != NONE; i++)
+        builder->all.signals[own + i].alias = added->poses[model->order[0]] + i;
+}
+
+static void add_watched(struct builder *builder, const struct model *model, struct object_signals *added)
+{
+    static const char *const kinds[] = {"applied", "gravity", "coriolis", "contact", "friction"};
+    for (size_t i = 0; i < model->link_count; i++) {
+        const char *name = model->links[i].name;
+        if (model->links[i].hidden)
+            continue;
+        added->accelerations[i] = add_of_part(builder, model, "links", name, "acceleration", FIRST_ACCELERATION_ELEMENT);
+        add_of_part(builder, model, "links", name, "wrench", FIRST_WRENCH_ELEMENT);
+    }
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (!model->joints[i].hidden)
+            added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name, "wrench", FIRST_WRENCH_ELEMENT);
+    size_t shown = dynamics_freedoms(model) - model->axis_count + shown_axis_count(model);
+    size_t first_element = builder->all.element_count;
+    for (size_t i = 0; i < shown; i++)
+        add_element(builder, of_freedom(model, i).label, of_freedom(model, i).slides ? "N" : "Nm");
+    added->forces = shown ? builder->all.signal_count : NONE;
+    for (size_t i = 0; shown && i < COUNT_OF(kinds); i++)
+        add_with_elements(builder, arena_format(builder->arena, "%s/forces/%s", model->name, kinds[i]), shown, first_element);
 }
 
 /* What controllers read most comes first, on the cache line of the frame's header. */
 static struct object_signals add_object(struct builder *builder, const struct model *model,
                                         const struct object *object)
 {
-    struct object_signals added = {.sensors =
-                                       ARENA_NEW(builder->arena, size_t, object->sensor_count)};
+    struct object_signals added = {
+        .first_value = builder->all.value_count,
+        .sensors = new_indices(builder, object->sensor_count),
+        .poses = new_indices(builder, model->link_count),
+        .accelerations = new_indices(builder, model->link_count),
+        .wrenches = new_indices(builder, model->joint_count),
+        .forces = NONE,
+        .shown_links = new_indices(builder, model->link_count),
+    };
     added.positions = add_joint_signal(builder, model, YOKE_POSITION);
     added.velocities = add_joint_signal(builder, model, YOKE_VELOCITY);
     added.efforts = add_joint_signal(builder, model, YOKE_EFFORT);
     added.controls = add_controls(builder, model, object);
     for (size_t i = 0; i < object->sensor_count; i++)
         added.sensors[i] = add_sensor(builder, model, &object->sensors[i]);
-    added.first_link = add_links(builder, model);
+    add_links(builder, model, &added);
+    if (object->watched)
+        add_watched(builder, model, &added);
+    added.value_count = builder->all.value_count - added.first_value;
     return added;
+}
+
+static void add_shared_elements(struct builder *builder)
+{
+    static const char *const pose_labels[] = {"x", "y", "z", "qw", "qx", "qy", "qz"};
+    static const char *const acceleration_labels[] = {"ax", "ay", "az", "alphax", "alphay", "alphaz"};
+    static const char *const wrench_labels[] = {"fx", "fy", "fz", "tx", "ty", "tz"};
+    for (size_t i = 0; i < POSE_SIZE; i++)
+        add_element(builder, pose_labels[i], i < 3 ? "m" : "");
+    for (size_t i = 0; i < SCREW_SIZE; i++)
+        add_element(builder, twist_labels[i], i < 3 ? "m/s" : "rad/s");
+    for (size_t i = 0; i < SCREW_SIZE; i++)
+        add_element(builder, acceleration_labels[i], i < 3 ? "m/s^2" : "rad/s^2");
+    for (size_t i = 0; i < SCREW_SIZE; i++)
+        add_element(builder, wrench_labels[i], i < 3 ? "N" : "Nm");
 }
 
 struct signals signals_of_scene(const struct scene *scene, struct arena *arena)
 {
-    static const char *const pose_labels[] = {"x", "y", "z", "qw", "qx", "qy", "qz"};
     struct builder builder = {.arena = arena, .scene = scene};
-    for (size_t i = 0; i < POSE_SIZE; i++)
-        add_element(&builder, pose_labels[i], i < 3 ? "m" : "");
-    for (size_t i = 0; i < TWIST_SIZE; i++)
-        add_element(&builder, twist_labels[i], i < 3 ? "m/s" : "rad/s");
+    add_shared_elements(&builder);
     struct object_signals *objects =
         ARENA_NEW(arena, struct object_signals, scene->world.model_count);
     for (size_t i = 0; i < scene->world.model_count; i++)

@@ -8,13 +8,24 @@
 struct signal {
     const char *path;
     size_t first_value, size, first_element;
+    size_t alias; /* the signal whose values it shares, or NONE */
 };
 
-/* Indices of signals. Those of joints and controls are NONE for an object that has none. */
+/* Hidden axes and links have values, beside those of the others, but no signals. */
 struct object_signals {
-    size_t positions, velocities, efforts, controls;
-    size_t first_link; /* a pose and a twist for each link in turn, their values side by side */
-    size_t *sensors;   /* the first quantity of each; the others follow, as do their values */
+    /* Indices of values. */
+    size_t first_value, value_count, positions, velocities, efforts, links;
+
+    /* Indices of signals, NONE where there is none. The values of those that follow each other do
+     * too. */
+    size_t controls;
+    size_t *sensors;       /* the first quantity of each */
+    size_t *poses;         /* of each link; then its twist */
+    size_t *accelerations; /* of each link; then its wrench */
+    size_t *wrenches;      /* of each joint */
+    size_t forces;         /* applied, gravity, coriolis, contact, friction */
+
+    size_t *shown_links; /* for each link, its place in the directory or that of a neighbour */
 };
 
 struct control_group {
@@ -33,6 +44,8 @@ struct signals {
     size_t *channels; /* the signal of each */
     struct control_group *groups;
 };
+
+size_t shown_axis_count(const struct model *model);
 
 struct signals signals_of_scene(const struct scene *scene, struct arena *arena);
 

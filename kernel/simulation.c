@@ -1,242 +1,232 @@
+/* One step: controls into the engine, and its state out into the values. */
 #include "kernel/simulation.h"
 
 #include <string.h>
 
-#include "kernel/devices/dynamics.h"
-#include "kernel/devices/motors.h"
 #include "kernel/devices/noise.h"
-#include "kernel/overrides.h"
+#include "kernel/devices/watch.h"
+#include "kernel/physics/request.h"
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
-struct instrument {
-    const struct probe *probe;
-    uint64_t noise_keys[MOST_QUANTITIES];
-};
-
-struct devices {
-    struct motors *motors;
-    struct drive *drives;
-    double *controls, *efforts;
-    struct dynamics *dynamics;
-    struct instrument *instruments; /* one for each sensor */
-};
+static void add_noise(const struct simulation *simulation, const struct quantity *quantity,
+                      size_t signal, uint64_t key, double deviation)
+{
+    const struct situation *now = simulation->now;
+    double *values = simulation_values(simulation, signal);
+    if (quantity->elements != ELEMENTS_FIX) {
+        noise_add(now->scene.seed, key, now->step, deviation, values, simulation->wiring->signals.signals[signal].size);
+        return;
+    }
+    double metres[3] = {0};
+    noise_add(now->scene.seed, key, now->step, deviation, metres, 3);
+    struct geodetic fix = geodetic_of((struct geodetic){values[0], values[1], values[2]}, vec3_load(metres));
+    vec3_store(values, (struct vec3){fix.latitude, fix.longitude, fix.altitude});
+}
 
 static void read_sensor(struct simulation *simulation, size_t object, size_t index)
 {
-    const struct sensor *sensor = &simulation->scene->objects[object].sensors[index];
-    const struct devices *devices = &simulation->devices[object];
-    const struct instrument *instrument = &devices->instruments[index];
-    size_t first = simulation->signals.objects[object].sensors[index];
+    const struct scene *scene = &simulation->now->scene;
+    const struct wiring *wiring = simulation->wiring;
+    const struct sensor *sensor = &scene->objects[object].sensors[index];
+    const struct instrument *instrument = &wiring->devices[object].instruments[index];
+    size_t first = wiring->signals.objects[object].sensors[index];
     struct reading reading = {
-        .model = &simulation->world->models[object],
-        .state = &simulation->states[object],
-        .efforts = devices->efforts,
+        .model = &scene->world.models[object],
+        .state = &wiring->states[object],
+        .efforts = wiring->values + wiring->signals.objects[object].efforts,
         .probe = instrument->probe,
-        .dynamics = devices->dynamics,
-        .gravity = simulation->world->gravity,
+        .dynamics = wiring->devices[object].dynamics,
+        .gravity = scene->world.gravity,
+        .controls = simulation->now->owners[object].applied,
+        .origin = &scene->origin,
     };
     sensor->type->read(sensor, &reading, simulation_values(simulation, first));
     for (size_t i = 0; sensor->type->quantities[i].name; i++)
         if (sensor->noise[i] > 0)
-            noise_add(simulation->seed, instrument->noise_keys[i], simulation->step,
-                      sensor->noise[i], simulation_values(simulation, first + i),
-                      simulation->signals.signals[first + i].size);
+            add_noise(simulation, &sensor->type->quantities[i], first + i, instrument->noise_keys[i], sensor->noise[i]);
+}
+
+static void read_watched(struct simulation *simulation, size_t object)
+{
+    const struct wiring *wiring = simulation->wiring;
+    const struct object_signals *signals = &wiring->signals.objects[object];
+    const struct devices *devices = &wiring->devices[object];
+    const struct model *model = &simulation->now->scene.world.models[object];
+    struct watched watched = {
+        .index = object,
+        .model = model,
+        .state = &wiring->states[object],
+        .probes = devices->probes,
+        .drives = simulation->rig->exchange.drives + devices->first_drive,
+        .exchange = &simulation->rig->exchange,
+        .world = &simulation->now->scene.world,
+        .shown_freedoms = signals->forces == NONE ? 0 : wiring->signals.signals[signals->forces].size,
+    };
+    watch_read(devices->watch, &watched, (double *)(wiring->states[object].links + model->link_count));
 }
 
 static void read_devices(struct simulation *simulation)
 {
-    for (size_t object = 0; object < simulation->world->model_count; object++) {
-        const struct devices *devices = &simulation->devices[object];
-        for (size_t i = 0; i < simulation->world->models[object].axis_count; i++)
-            devices->efforts[i] = simulation->faulted ? 0 : devices->drives[i].applied;
-        for (size_t i = 0; i < simulation->scene->objects[object].sensor_count; i++)
+    const struct scene *scene = &simulation->now->scene;
+    const struct wiring *wiring = simulation->wiring;
+    for (size_t object = 0; object < scene->world.model_count; object++) {
+        const struct drive *drives = simulation->rig->exchange.drives + wiring->devices[object].first_drive;
+        double *efforts = wiring->values + wiring->signals.objects[object].efforts;
+        for (size_t i = 0; i < scene->world.models[object].axis_count; i++)
+            efforts[i] = drives[i].applied;
+        for (size_t i = 0; i < scene->objects[object].sensor_count; i++)
             read_sensor(simulation, object, i);
+        if (wiring->devices[object].watch)
+            read_watched(simulation, object);
     }
 }
 
-static void drive_motors(struct simulation *simulation)
+static void feed_actuators(const struct stepping *stepping, double *actuators)
 {
-    for (size_t i = 0; i < simulation->world->model_count; i++)
-        motors_drive(simulation->devices[i].motors, simulation->devices[i].controls,
-                     simulation->states[i].positions);
+    const struct native *native = stepping->model->native;
+    for (size_t i = 0; i < native->actuator_count; i++)
+        actuators[i] = native->actuators[i].initial;
+    for (size_t i = 0; i < stepping->object->control_count; i++)
+        if (stepping->object->controls[i].mode == YOKE_ACTUATOR)
+            actuators[stepping->object->controls[i].axis] = stepping->controls[i];
+    stepping->exchange->guides[stepping->index].actuators = actuators;
+}
+
+static void drive_object(struct simulation *simulation, size_t index, bool advance)
+{
+    struct situation *now = simulation->now;
+    struct owner *owner = &now->owners[index];
+    const struct devices *devices = &simulation->wiring->devices[index];
+    const struct model *model = &now->scene.world.models[index];
+    struct stepping stepping = {
+        .index = index,
+        .model = model,
+        .object = &now->scene.objects[index],
+        .state = &simulation->wiring->states[index],
+        .controls = advance ? owner->controls : owner->applied,
+        .drives = simulation->rig->exchange.drives + devices->first_drive,
+        .exchange = &simulation->rig->exchange,
+        .step_size = now->scene.world.step_size,
+        .advance = advance,
+    };
+    motors_drive(model, stepping.object, owner->motors, stepping.controls, stepping.state->positions, stepping.drives);
+    if (owner->push_count)
+        owner->push_count = pushes_apply(&stepping, owner->pushes, owner->push_count);
+    if (model->rotor_count)
+        rotors_apply(&stepping, owner->motors);
+    if (model->base == BASE_PRESCRIBED)
+        course_steer(&stepping, &owner->course);
+    if (model->native)
+        feed_actuators(&stepping, devices->actuators);
+    if (devices->watch)
+        watch_remember(devices->watch, model, stepping.state);
+    motors_limit(model->axis_count, stepping.drives);
+}
+
+static void drive(struct simulation *simulation, bool advance)
+{
+    simulation->rig->exchange.load_count = 0;
+    for (size_t i = 0; i < simulation->now->scene.world.model_count; i++)
+        drive_object(simulation, i, advance);
 }
 
 static void fault(struct simulation *simulation)
 {
+    const struct situation *now = simulation->now;
     simulation->faulted = true;
     text_append(simulation->fault.error, sizeof simulation->fault.error,
                 " after step %llu (%s s); check its controls, gains and inertia, or use a smaller "
                 "clock.step",
-                (unsigned long long)simulation->step,
-                NUMBER((double)simulation->step * simulation->world->step_size));
+                (unsigned long long)now->step, NUMBER((double)now->step * now->scene.world.step_size));
+}
+
+static bool is_overloaded(const struct joint *joint, const struct probe *child)
+{
+    struct vec3 anchor = quat_rotate(child->state.pose.rotation, joint->in_child.position);
+    return (joint->break_force > 0 && vec3_norm(child->wrench.linear) > joint->break_force) ||
+           (joint->break_torque > 0 && vec3_norm(torque_about(child->wrench, anchor)) > joint->break_torque);
+}
+
+/* One a step: the others may hold once it has gone. */
+static void break_if_overloaded(struct simulation *simulation)
+{
+    const struct world *world = &simulation->now->scene.world;
+    for (size_t object = 0; object < world->model_count; object++) {
+        const struct devices *devices = &simulation->wiring->devices[object];
+        const struct model *model = &world->models[object];
+        for (size_t i = 0; devices->breakable && i < model->joint_count; i++) {
+            if (is_overloaded(&model->joints[i], &devices->probes[model->joints[i].child])) {
+                simulation->faulted |= physics_break_joint(simulation, object, i, &simulation->fault) < 0;
+                return;
+            }
+        }
+    }
 }
 
 bool simulation_step(struct simulation *simulation)
 {
-    drive_motors(simulation);
-    if (simulation->interface->step(simulation->engine) < 0) {
+    struct situation *now = simulation->now;
+    drive(simulation, true);
+    if (simulation->interface->step(simulation->rig->engine) < 0) {
         fault(simulation);
         return false;
     }
-    simulation->step++;
-    simulation->interface->read(simulation->engine, simulation->states);
+    now->step++;
+    for (struct owner *owner = now->owners; owner < now->owners + owner_count(now); owner++)
+        for (size_t i = 0; i < owner->control_count; i++)
+            owner->applied[i] = owner->controls[i];
+    simulation->interface->read(simulation->rig->engine, simulation->wiring->states);
     read_devices(simulation);
-    return true;
+    simulation->prepared = false;
+    if (simulation->wiring->probe_count)
+        break_if_overloaded(simulation);
+    return !simulation->faulted;
 }
 
 void simulation_prepare(struct simulation *simulation)
 {
-    simulation->interface->prepare(simulation->engine);
+    if (!simulation->prepared)
+        simulation->interface->prepare(simulation->rig->engine);
+    simulation->prepared = true;
 }
 
-static void start_controls(struct simulation *simulation)
+/* What a failed solve leaves must not reach a frame. */
+static void clear_answers(struct simulation *simulation)
 {
-    const struct scene *scene = simulation->scene;
-    for (size_t i = 0; i < scene->world.model_count; i++)
-        motors_start(simulation->devices[i].motors, &simulation->world->models[i],
-                     simulation->devices[i].controls);
-    for (size_t c = 0; c < scene->channel_count; c++)
-        for (size_t i = 0; i < scene->channels[c].control_count; i++)
-            simulation_values(simulation, simulation->signals.channels[c])[i] =
-                scene->channels[c].controls[i].initial;
+    const struct exchange *exchange = &simulation->rig->exchange;
+    const struct world *world = &simulation->now->scene.world;
+    for (struct probe *probe = exchange->probes; probe < exchange->probes + exchange->probe_count; probe++)
+        *probe = (struct probe){probe->model, probe->link, .state = simulation->wiring->states[probe->model].links[probe->link]};
+    struct drive *drive = exchange->drives;
+    for (size_t object = 0; object < world->model_count; object++)
+        for (size_t i = 0; i < world->models[object].axis_count; i++)
+            (drive++)->applied = 0;
 }
 
-/* With the engine just reset. */
-static void find_first_frame(struct simulation *simulation, uint64_t seed)
+void simulation_evaluate(struct simulation *simulation)
 {
-    simulation->step = 0;
-    simulation->seed = seed;
-    simulation->faulted = false;
-    for (size_t i = 0; i < simulation->exchange.probe_count; i++) {
-        struct probe *probe = &simulation->exchange.probes[i];
-        *probe = (struct probe){.model = probe->model, .link = probe->link};
-    }
-    start_controls(simulation);
-    simulation->interface->read(simulation->engine, simulation->states);
+    simulation->faulted = simulation->prepared = false;
+    simulation->interface->read(simulation->rig->engine, simulation->wiring->states);
     simulation_prepare(simulation);
-    drive_motors(simulation);
-    if (simulation->interface->solve(simulation->engine) < 0)
+    drive(simulation, false);
+    if (simulation->interface->solve(simulation->rig->engine) < 0) {
         fault(simulation);
+        clear_answers(simulation);
+    }
     read_devices(simulation);
 }
 
-static struct engine *start_engine(struct simulation *simulation, const struct world *world,
-                                   struct report *report)
+bool simulation_try(struct simulation *simulation, const struct load *load, struct probe *probe)
 {
-    if (simulation->scene_engine && simulation->interface->reset(simulation->scene_engine, world))
-        return simulation->scene_engine;
-    struct engine_setup setup = {world, &simulation->exchange};
-    struct report fault_so_far = simulation->fault;
-    struct engine *engine = simulation->interface->create(&setup, &simulation->fault);
-    if (engine)
-        simulation->interface->reset(engine, world);
-    else
-        text_copy(report->error, sizeof report->error, simulation->fault.error);
-    if (!engine)
-        simulation->fault = fault_so_far;
-    return engine;
-}
-
-static void end_epoch(struct simulation *simulation)
-{
-    if (simulation->engine != simulation->scene_engine)
-        simulation->interface->destroy(simulation->engine);
-    arena_free(&simulation->epoch);
-}
-
-int simulation_reset(struct simulation *simulation, uint64_t seed, const yoke_override *overrides,
-                     size_t count, struct report *report)
-{
-    struct arena epoch = {0};
-    const struct world *world =
-        overrides_apply(&simulation->scene->world, overrides, count, &epoch, report);
-    struct engine *engine = world ? start_engine(simulation, world, report) : NULL;
-    if (!engine) {
-        arena_free(&epoch);
-        return -1;
+    struct exchange *exchange = &simulation->rig->exchange;
+    drive(simulation, false);
+    if (load) {
+        load_add(exchange, load->model, load->link, load->wrench);
+        exchange->probes[exchange->probe_count++] = (struct probe){.model = load->model, .link = load->link};
     }
-    end_epoch(simulation);
-    simulation->epoch = epoch;
-    simulation->world = world;
-    simulation->engine = engine;
-    find_first_frame(simulation, seed);
-    return 0;
-}
-
-static struct instrument *make_instruments(struct simulation *simulation, size_t object,
-                                           struct arena *arena)
-{
-    const struct object *devices = &simulation->scene->objects[object];
-    struct instrument *instruments = ARENA_NEW(arena, struct instrument, devices->sensor_count);
-    for (size_t i = 0; i < devices->sensor_count; i++) {
-        const struct sensor *sensor = &devices->sensors[i];
-        const struct signal *signals =
-            &simulation->signals.signals[simulation->signals.objects[object].sensors[i]];
-        for (size_t q = 0; sensor->type->quantities[q].name; q++)
-            instruments[i].noise_keys[q] = noise_key(signals[q].path);
-        if (sensor->type->probes) {
-            struct probe *probe = &simulation->exchange.probes[simulation->exchange.probe_count++];
-            *probe = (struct probe){.model = object, .link = sensor->link};
-            instruments[i].probe = probe;
-        }
-    }
-    return instruments;
-}
-
-static void make_devices(struct simulation *simulation, struct arena *arena)
-{
-    const struct scene *scene = simulation->scene;
-    size_t count = scene->world.model_count, axes = 0, sensors = 0;
-    for (size_t i = 0; i < count; i++) {
-        axes += scene->world.models[i].axis_count;
-        sensors += scene->objects[i].sensor_count;
-    }
-    struct drive *drives = simulation->exchange.drives = ARENA_NEW(arena, struct drive, axes);
-    simulation->exchange.probes = ARENA_NEW(arena, struct probe, sensors);
-    simulation->exchange.guides = ARENA_NEW(arena, struct guide, count);
-    simulation->states = ARENA_NEW(arena, struct model_state, count);
-    simulation->devices = ARENA_NEW(arena, struct devices, count);
-    for (size_t i = 0; i < count; drives += scene->world.models[i++].axis_count) {
-        const struct model *model = &scene->world.models[i];
-        const struct object_signals *signals = &simulation->signals.objects[i];
-        simulation->states[i] = (struct model_state){
-            .positions = simulation_values(simulation, signals->positions),
-            .velocities = simulation_values(simulation, signals->velocities),
-            .links = (struct link_state *)simulation_values(simulation, signals->first_link),
-        };
-        simulation->devices[i] = (struct devices){
-            .motors = motors_new(model, &scene->objects[i], scene->world.step_size, drives, arena),
-            .drives = drives,
-            .controls = simulation_values(simulation, signals->controls),
-            .efforts = simulation_values(simulation, signals->efforts),
-            .dynamics = dynamics_new(model, arena),
-            .instruments = make_instruments(simulation, i, arena),
-        };
-    }
-}
-
-int simulation_create(struct simulation *simulation, const struct scene *scene, struct arena *arena,
-                      struct report *report)
-{
-    *simulation = (struct simulation){
-        .scene = scene,
-        .interface = engine_load(scene->engine, scene->engine_place, arena, report),
-    };
-    if (!simulation->interface)
-        return -1;
-    simulation->signals = signals_of_scene(scene, arena);
-    simulation->values = ARENA_NEW(arena, double, simulation->signals.value_count);
-    make_devices(simulation, arena);
-    if (simulation_reset(simulation, scene->seed, NULL, 0, report) < 0)
-        return -1;
-    simulation->scene_engine = simulation->engine;
-    return 0;
-}
-
-void simulation_destroy(struct simulation *simulation)
-{
-    end_epoch(simulation);
-    if (simulation->scene_engine)
-        simulation->interface->destroy(simulation->scene_engine);
+    bool held = simulation->interface->solve(simulation->rig->engine) == 0;
+    if (load)
+        *probe = exchange->probes[--exchange->probe_count];
+    return held;
 }

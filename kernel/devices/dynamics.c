@@ -202,6 +202,20 @@ static void spread_motion(struct dynamics *dynamics, struct vec3 gravity, bool m
     }
 }
 
+static void gather_wrenches(struct dynamics *dynamics, double *efforts)
+{
+    const struct model *model = dynamics->model;
+    for (size_t rank = model->link_count - 1; rank > 0; rank--) {
+        const struct joint *joint = joint_at(model, rank);
+        struct screw *sum = &dynamics->bodies[joint->parent].wrench;
+        *sum = screw_add(*sum, dynamics->bodies[joint->child].wrench, 1);
+    }
+    for (size_t i = 0; i < dynamics->count; i++) {
+        const struct freedom *freedom = &dynamics->freedoms[i];
+        efforts[i] = power(freedom->motion, dynamics->bodies[freedom->link].wrench);
+    }
+}
+
 void dynamics_bias(struct dynamics *dynamics, struct vec3 gravity, bool moving, double *efforts)
 {
     const struct model *model = dynamics->model;
@@ -218,15 +232,16 @@ void dynamics_bias(struct dynamics *dynamics, struct vec3 gravity, bool moving, 
             body->wrench =
                 screw_add(body->wrench, momentum(&inertia, (struct screw){.linear = gravity}), 1);
     }
-    for (size_t rank = model->link_count - 1; rank > 0; rank--) {
-        const struct joint *joint = joint_at(model, rank);
-        struct screw *sum = &dynamics->bodies[joint->parent].wrench;
-        *sum = screw_add(*sum, dynamics->bodies[joint->child].wrench, 1);
+    gather_wrenches(dynamics, efforts);
+}
+
+void dynamics_project(struct dynamics *dynamics, const struct screw *wrenches, double *efforts)
+{
+    for (size_t i = 0; i < dynamics->model->link_count; i++) {
+        struct vec3 to_origin = vec3_sub(dynamics->origin, dynamics->state->links[i].pose.position);
+        dynamics->bodies[i].wrench = (struct screw){wrenches[i].linear, torque_about(wrenches[i], to_origin)};
     }
-    for (size_t i = 0; i < dynamics->count; i++) {
-        const struct freedom *freedom = &dynamics->freedoms[i];
-        efforts[i] = power(freedom->motion, dynamics->bodies[freedom->link].wrench);
-    }
+    gather_wrenches(dynamics, efforts);
 }
 
 void dynamics_jacobian(const struct dynamics *dynamics, size_t link, struct vec3 point_world,

@@ -30,6 +30,11 @@ struct tensor {
 #define QUAT_IDENTITY ((struct quat){1, 0, 0, 0})
 #define POSE_IDENTITY ((struct pose){{0, 0, 0}, {1, 0, 0, 0}})
 
+static inline double clamp(double value, double lower, double upper)
+{
+    return value < lower ? lower : value > upper ? upper : value;
+}
+
 static inline struct vec3 vec3_load(const double *from)
 {
     return (struct vec3){from[0], from[1], from[2]};

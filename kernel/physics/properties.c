@@ -1,0 +1,410 @@
+/* Getting and setting properties by path, as shm/yoke_physics.h lists them; and reset. */
+#include "kernel/model/inertia.h"
+#include "kernel/physics/request.h"
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+enum scope { OF_WORLD = 1, OF_OBJECT = 2, OF_LINK = 4, OF_AXES = 8, OF_CONTROLS = 16 };
+
+/* What a path names. */
+struct target {
+    struct request *request;
+    struct situation *situation;
+    const char *path;
+    size_t object; /* or a channel, as an index of owners */
+    struct model *model;
+    size_t link;         /* NONE: all of the model */
+    size_t first, count; /* of the axes or the controls */
+    bool at_reset;
+    const struct property *property;
+};
+
+struct property {
+    const char *name;
+    enum scope scopes;
+    size_t size;   /* 0: one for each axis or control */
+    double least;  /* of any value */
+    size_t offset; /* in the struct of its scope, for get_plain and set_plain */
+    int (*get)(const struct target *target, double *values);
+    int (*set)(const struct target *target, const double *values);
+};
+
+static double *plain(const struct target *target, size_t index)
+{
+    enum scope scopes = target->property->scopes;
+    void *holder = scopes == OF_WORLD  ? (void *)&target->situation->scene
+                   : scopes == OF_AXES ? (void *)&target->model->axes[target->first + index]
+                                       : (void *)target->model;
+    return (double *)((char *)holder + target->property->offset) + (scopes == OF_AXES ? 0 : index);
+}
+
+static int get_plain(const struct target *target, double *values)
+{
+    for (size_t i = 0; i < target->count; i++)
+        values[i] = *plain(target, i);
+    return 0;
+}
+
+static int set_plain(const struct target *target, const double *values)
+{
+    for (size_t i = 0; i < target->count; i++)
+        *plain(target, i) = values[i];
+    return 0;
+}
+
+static int get_seed(const struct target *target, double *values)
+{
+    values[0] = (double)target->situation->scene.seed;
+    return 0;
+}
+
+static int set_seed(const struct target *target, const double *values)
+{
+    size_t seed = 0;
+    int status = read_whole_number(target->request, "the seed", values[0], LARGEST_VALUE + 1, &seed);
+    target->situation->scene.seed = seed;
+    return status;
+}
+
+static int set_factor(const struct target *target, const double *values)
+{
+    if (values[0] == 0 && target->situation->scene.mode == YOKE_REALTIME)
+        return refuse(target->request, "a real_time_factor of 0 is unthrottled, which only lockstep can be");
+    return set_plain(target, values);
+}
+
+static int set_pose(const struct target *target, const double *values)
+{
+    if (pose_load(target->request, target->path, values, &target->model->pose) < 0)
+        return -1;
+    object_moved(target->situation, target->object);
+    return 0;
+}
+
+static int set_twist(const struct target *target, const double *values)
+{
+    if (target->model->base != BASE_FREE)
+        return refuse(target->request, "'%s' needs a free base, which '%s' has not", target->path, target->model->name);
+    object_moved(target->situation, target->object);
+    return set_plain(target, values);
+}
+
+static struct model *pristine_model(const struct target *target)
+{
+    struct world *world = &target->request->simulation->pristine->scene.world;
+    for (size_t i = 0; i < world->model_count; i++)
+        if (!strcmp(world->models[i].name, target->model->name))
+            return &world->models[i];
+    report_keep(&target->request->report, NOWHERE, "'%s' is not in the scene, so a reset removes it", target->model->name);
+    return NULL;
+}
+
+static int get_initial_pose(const struct target *target, double *values)
+{
+    const struct model *model = pristine_model(target);
+    if (model)
+        memcpy(values, &model->pose, sizeof model->pose);
+    return model ? 0 : -1;
+}
+
+/* This only checks; keep_initial_poses follows once all else has been applied. */
+static int set_initial_pose(const struct target *target, const double *values)
+{
+    if (target->at_reset)
+        return refuse(target->request, "'%s' is for yoke_set; a reset takes '%s/pose'", target->path, target->model->name);
+    return pristine_model(target) ? pose_load(target->request, target->path, values, &(struct pose){0}) : -1;
+}
+
+static int get_mass(const struct target *target, double *values)
+{
+    values[0] = target->link == NONE ? model_mass(target->model) : model_link_inertial(target->model, target->link).mass;
+    return 0;
+}
+
+static int set_mass(const struct target *target, const double *values)
+{
+    if (target->link == NONE)
+        model_set_mass(target->model, values[0]);
+    else
+        link_set_mass(&target->model->links[target->link], values[0]);
+    model_match_twins(target->model);
+    target->situation->owners[target->object].engine_state.count = 0;
+    return 0;
+}
+
+static int get_inertial(const struct target *target, double *values)
+{
+    struct link link = model_link_inertial(target->model, target->link);
+    memcpy(values, (char *)&link + target->property->offset, target->count * sizeof(double));
+    return 0;
+}
+
+static int set_inertial(const struct target *target, const double *values)
+{
+    struct link link = model_link_inertial(target->model, target->link);
+    memcpy((char *)&link + target->property->offset, values, target->count * sizeof(double));
+    if (link.mass == 0)
+        return refuse(target->request, "link '%s' has no mass; set that first", link.name);
+    if (!inertia_is_possible(link.inertia))
+        return refuse(target->request, "'%s' is not a possible inertia: its principal moments must be above 0, and no two add up to less than the third", target->path);
+    model_set_link_inertial(target->model, target->link, link.mass, link.center, link.inertia);
+    target->situation->owners[target->object].engine_state.count = 0;
+    return 0;
+}
+
+static int get_friction(const struct target *target, double *values)
+{
+    for (size_t i = 0; i < target->model->link_count; i++) {
+        if ((target->link == NONE || target->link == i) && target->model->links[i].collision_count) {
+            values[0] = target->model->links[i].collisions[0].friction;
+            return 0;
+        }
+    }
+    return refuse(target->request, "there is no collision shape for '%s'", target->path);
+}
+
+static int set_friction(const struct target *target, const double *values)
+{
+    for (size_t i = 0; i < target->model->link_count; i++)
+        if (target->link == NONE || target->link == i)
+            link_set_friction(&target->model->links[i], values[0]);
+    return 0;
+}
+
+static int set_axes(const struct target *target, const double *values)
+{
+    return axes_set(target->request, target->situation, (struct part){target->object, target->first},
+                    target->property->offset == offsetof(struct axis, position), values, target->count);
+}
+
+static int set_max_effort(const struct target *target, const double *values)
+{
+    for (size_t i = 0; i < target->count; i++)
+        target->situation->scene.objects[target->object].motors[target->first + i].max_effort = values[i];
+    return set_plain(target, values);
+}
+
+static int get_controls(const struct target *target, double *values)
+{
+    memcpy(values, target->situation->owners[target->object].controls + target->first, target->count * sizeof(double));
+    return 0;
+}
+
+static const struct control *controls_of(const struct target *target)
+{
+    const struct scene *scene = &target->situation->scene;
+    return target->model ? scene->objects[target->object].controls
+                         : scene->channels[target->object - scene->world.model_count].controls;
+}
+
+static int set_controls(const struct target *target, const double *values)
+{
+    const struct asker *asker = &target->request->asker;
+    struct owner *owner = &target->situation->owners[target->object];
+    if (target->at_reset)
+        return refuse(target->request, "'%s' is for yoke_set; a reset gives the initial controls", target->path);
+    for (size_t i = 0; i < target->count; i++) {
+        const struct control *control = &controls_of(target)[target->first + i];
+        const char *holder = asker->control_holder(asker->context, owner->name, target->first + i);
+        target->request->error = holder ? YOKE_ERROR_BUSY : YOKE_ERROR_INVALID;
+        if (holder)
+            return refuse(target->request, "control '%s' of '%s' is claimed by %s", control->label, owner->name, holder);
+        owner->controls[target->first + i] = control->mode == YOKE_EVENT ? values[i] != 0 : values[i];
+    }
+    return 0;
+}
+
+#define ANY (-INFINITY)
+#define SCENE(member) offsetof(struct scene, member)
+#define MODEL(member) offsetof(struct model, member)
+#define LINK(member) offsetof(struct link, member)
+#define AXIS(member) offsetof(struct axis, member)
+
+static const struct property properties[] = {
+    {"gravity", OF_WORLD, 3, ANY, SCENE(world.gravity), get_plain, set_plain},
+    {"ground/friction", OF_WORLD, 1, 0, SCENE(world.ground.friction), get_plain, set_plain},
+    {"seed", OF_WORLD, 1, 0, 0, get_seed, set_seed},
+    {"real_time_factor", OF_WORLD, 1, 0, SCENE(real_time_factor), get_plain, set_factor},
+    {"pose", OF_OBJECT, 7, ANY, MODEL(pose), get_plain, set_pose},
+    {"twist", OF_OBJECT, 6, ANY, MODEL(twist), get_plain, set_twist},
+    {"initial_pose", OF_OBJECT, 7, ANY, 0, get_initial_pose, set_initial_pose},
+    {"mass", OF_OBJECT | OF_LINK, 1, LIGHTEST_MASS, 0, get_mass, set_mass},
+    {"friction", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, set_friction},
+    {"center", OF_LINK, 3, ANY, LINK(center), get_inertial, set_inertial},
+    {"inertia", OF_LINK, 6, ANY, LINK(inertia), get_inertial, set_inertial},
+    {"joints/position", OF_AXES, 0, ANY, AXIS(position), get_plain, set_axes},
+    {"joints/velocity", OF_AXES, 0, ANY, AXIS(velocity), get_plain, set_axes},
+    {"joints/damping", OF_AXES, 0, 0, AXIS(damping), get_plain, set_plain},
+    {"joints/friction", OF_AXES, 0, 0, AXIS(friction), get_plain, set_plain},
+    {"joints/max_effort", OF_AXES, 0, 1e-9, AXIS(max_effort), get_plain, set_max_effort},
+    {"control", OF_CONTROLS, 0, ANY, 0, get_controls, set_controls},
+};
+
+static const struct property *find_property(const char *name, unsigned scopes, struct hint *hint)
+{
+    for (const struct property *p = properties; p < properties + COUNT_OF(properties); p++) {
+        if (p->scopes & scopes && !strcmp(p->name, name))
+            return p;
+        if (p->scopes & scopes && hint)
+            hint_offer(hint, p->name);
+    }
+    return NULL;
+}
+
+/* Narrows the target to one axis or control, unless the label is NULL. */
+static int pick_elements(struct target *target, const char *label)
+{
+    const struct owner *owner = &target->situation->owners[target->object];
+    bool of_axes = target->property->scopes == OF_AXES;
+    target->count = label ? 1 : of_axes ? owner->shown_axis_count : owner->control_count;
+    if (!label)
+        return 0;
+    target->request->error = YOKE_ERROR_NOT_FOUND;
+    if (of_axes) {
+        target->first = model_find_axis(target->model, label, NOWHERE, &target->request->report);
+        return target->first == NONE ? -1 : 0;
+    }
+    struct hint hint = {.wrong = label};
+    for (; target->first < owner->control_count; target->first++) {
+        if (!strcmp(controls_of(target)[target->first].label, label))
+            return 0;
+        hint_offer(&hint, controls_of(target)[target->first].label);
+    }
+    return refuse(target->request, "'%s' has no control '%s'; %s", owner->name, label, hint_text(&hint));
+}
+
+/* `name` is what follows the owner's name, and is cut up. */
+static int resolve_within(struct target *target, char *name)
+{
+    unsigned scopes = target->model ? OF_OBJECT | OF_AXES | OF_CONTROLS : OF_CONTROLS;
+    char *last_slash = strrchr(name, '/'), *label = NULL;
+    target->request->error = YOKE_ERROR_NOT_FOUND;
+    if (target->model && !strncmp(name, "links/", 6) && last_slash >= name + 6) {
+        *last_slash = '\0';
+        target->link = model_find_link(target->model, name + 6, NOWHERE, &target->request->report);
+        if (target->link == NONE)
+            return -1;
+        scopes = OF_LINK;
+        name = last_slash + 1;
+    } else if (strchr(name, '[') && name[strlen(name) - 1] == ']') {
+        name[strlen(name) - 1] = '\0';
+        label = name;
+        strsep(&label, "[");
+        scopes &= ~(unsigned)OF_OBJECT;
+    }
+    struct hint hint = {.wrong = name};
+    if (!(target->property = find_property(name, scopes, &hint)))
+        return refuse(target->request, "'%s' names no property; %s", target->path, hint_text(&hint));
+    target->count = target->property->size;
+    return target->count ? 0 : pick_elements(target, label);
+}
+
+static int resolve(struct target *target)
+{
+    struct situation *situation = target->situation;
+    struct world *world = &situation->scene.world;
+    target->link = NONE;
+    target->property = find_property(target->path, OF_WORLD, NULL);
+    if (target->property && (world->has_ground || !strchr(target->path, '/'))) {
+        target->count = target->property->size;
+        return 0;
+    }
+    char *rest = arena_text(&target->request->arena, target->path), *name = strsep(&rest, "/");
+    struct hint hint = {.wrong = name};
+    for (target->object = 0; target->object < owner_count(situation); target->object++) {
+        if (strcmp(situation->owners[target->object].name, name) != 0)
+            continue;
+        target->model = target->object < world->model_count ? &world->models[target->object] : NULL;
+        int status = resolve_within(target, rest ? rest : name + strlen(name));
+        target->request->error = status < 0 ? YOKE_ERROR_NOT_FOUND : YOKE_ERROR_INVALID;
+        return status;
+    }
+    for (size_t i = 0; i < owner_count(situation); i++)
+        hint_offer(&hint, situation->owners[i].name);
+    if (!rest)
+        find_property("", OF_WORLD, &hint);
+    target->request->error = YOKE_ERROR_NOT_FOUND;
+    return refuse(target->request, "'%s' names no object; %s", target->path, hint_text(&hint));
+}
+
+static int check_values(const struct target *target, const yoke_override *change)
+{
+    if (change->count != target->count)
+        return refuse(target->request, "'%s' has %zu values; expected %zu", change->path, change->count, target->count);
+    for (size_t i = 0; i < change->count; i++) {
+        bool unlimited = target->property->set == set_max_effort && change->values[i] == INFINITY;
+        bool large = target->property->set == set_controls && isfinite(change->values[i]);
+        if (!unlimited && !large && check_finite(target->request, change->path, change->values + i, 1) < 0)
+            return -1;
+        if (change->values[i] < target->property->least)
+            return refuse(target->request, "'%s' is %s; expected at least %s", change->path,
+                          NUMBER(change->values[i]), NUMBER(target->property->least));
+    }
+    return 0;
+}
+
+int properties_set(struct request *request, struct situation *next, const yoke_override *changes,
+                   size_t count, bool at_reset)
+{
+    request->unrecorded = !at_reset;
+    for (const yoke_override *change = changes; change < changes + count; change++) {
+        struct target target = {request, next, change->path, .at_reset = at_reset};
+        if (resolve(&target) < 0 || check_values(&target, change) < 0 || target.property->set(&target, change->values) < 0)
+            return -1;
+        request->unrecorded &= target.property->set == set_controls || target.property->set == set_factor;
+    }
+    return 0;
+}
+
+static void keep_initial_poses(struct request *request)
+{
+    struct situation *pristine = request->simulation->pristine;
+    for (const yoke_override *change = request->items + 1; change < request->items + request->count; change++) {
+        struct target target = {request, pristine, .path = change->path};
+        if (resolve(&target) == 0 && target.property->set == set_initial_pose) {
+            pose_load(request, change->path, change->values, &target.model->pose);
+            situation_start_object(pristine, target.object);
+        }
+    }
+}
+
+/* Controls and the pace leave the world as it is, so they need neither the engine nor a frame. */
+int verb_set(struct request *request)
+{
+    struct situation *now = request->simulation->now, *next = simulation_present(request->simulation);
+    int status = properties_set(request, next, request->items + 1, request->count - 1, false);
+    if (status == 0 && request->unrecorded) {
+        now->scene.real_time_factor = next->scene.real_time_factor;
+        for (size_t i = 0; i < owner_count(now); i++)
+            memcpy(now->owners[i].controls, next->owners[i].controls, now->owners[i].control_count * sizeof(double));
+        situation_free(next, now);
+        return 0;
+    }
+    if (conclude(request, next, status) < 0)
+        return -1;
+    keep_initial_poses(request);
+    return 0;
+}
+
+int verb_get(struct request *request)
+{
+    struct target target = {request, simulation_present(request->simulation), .path = request->items[1].path};
+    int status = resolve(&target);
+    double *values = ARENA_NEW(&request->arena, double, target.count);
+    if (status == 0 && (status = target.property->get(&target, values)) == 0)
+        answer_with(request, target.path, values, target.count);
+    situation_free(target.situation, request->simulation->now);
+    return status;
+}
+
+int verb_reset(struct request *request)
+{
+    struct situation *next = situation_copy(request->simulation->pristine);
+    next->scene.real_time_factor = request->simulation->now->scene.real_time_factor;
+    int status = request->items[0].count == 2 ? read_halves(request, request->items[0].values, &next->scene.seed) : 0;
+    if (status == 0)
+        status = properties_set(request, next, request->items + 1, request->count - 1, true);
+    for (size_t i = 0; request->count > 1 && i < next->scene.world.model_count; i++)
+        situation_start_object(next, i);
+    return conclude(request, next, status);
+}

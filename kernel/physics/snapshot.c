@@ -1,0 +1,283 @@
+/* A snapshot is the order "restore": how the world differs from its scene, and all its state.
+ * One description of the items serves both to write them and to read them back. Users keep these, so
+ * a later version may only add items at the end. */
+#include <float.h>
+
+#include "kernel/model/inertia.h"
+#include "kernel/physics/request.h"
+
+/* Writes the situation into the answer, or reads it from the request. */
+struct codec {
+    struct request *request;
+    struct situation *situation;
+    bool reading, failed;
+    size_t next_item;
+    yoke_override item; /* being read or written */
+    double *written;
+    size_t at;
+};
+
+static void fail(struct codec *codec, const char *why)
+{
+    if (!codec->failed)
+        report_keep(&codec->request->report, NOWHERE, "the snapshot does not fit this scene: %s '%s'", why, codec->item.path);
+    codec->failed = true;
+}
+
+static bool comes_next(const struct codec *codec, const char *text)
+{
+    const struct request *request = codec->request;
+    return !codec->failed && codec->next_item < request->count && !strcmp(request->items[codec->next_item].path, text);
+}
+
+static void begin(struct codec *codec, const char *kind, const char *name)
+{
+    const char *text = name ? arena_format(&codec->request->arena, "%s of %s", kind, name) : kind;
+    codec->item = (yoke_override){.path = text};
+    codec->written = NULL;
+    codec->at = 0;
+    if (codec->reading && comes_next(codec, text))
+        codec->item = codec->request->items[codec->next_item++];
+    else if (codec->reading)
+        fail(codec, "it lacks");
+}
+
+static void end(struct codec *codec)
+{
+    if (!codec->reading)
+        answer_with(codec->request, codec->item.path, codec->written, codec->at);
+    else if (codec->at != codec->item.count)
+        fail(codec, "it has more");
+}
+
+/* What is read must lie in the range, or be NaN where `lower` is. */
+static void number(struct codec *codec, double *value, double lower, double upper)
+{
+    if (!codec->reading) {
+        *ARENA_APPEND(&codec->request->arena, codec->written, codec->at) = *value;
+    } else if (codec->at == codec->item.count) {
+        fail(codec, "it has less");
+    } else {
+        double read = codec->item.values[codec->at++];
+        if (isnan(lower) ? isinf(read) : !(read >= lower && read <= upper))
+            fail(codec, "a value is out of range in");
+        else
+            *value = read;
+    }
+}
+
+static void numbers(struct codec *codec, void *values, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(double); i++)
+        number(codec, (double *)values + i, -DBL_MAX, DBL_MAX);
+}
+
+#define NUMBERS(codec, value) numbers((codec), &(value), sizeof(value))
+
+static size_t whole(struct codec *codec, size_t value, size_t most)
+{
+    double as_number = (double)value;
+    number(codec, &as_number, 0, (double)most);
+    return (size_t)as_number;
+}
+
+static void large(struct codec *codec, uint64_t *value)
+{
+    uint64_t high = whole(codec, (size_t)(*value >> 32), UINT32_MAX);
+    *value = high << 32 | whole(codec, (size_t)(*value & UINT32_MAX), UINT32_MAX);
+}
+
+static void pose(struct codec *codec, struct pose *value)
+{
+    NUMBERS(codec, *value);
+    if (fabs(quat_norm(value->rotation) - 1) > 1e-6)
+        fail(codec, "a quaternion is not of length 1 in");
+}
+
+/* An item that is taken as it is. */
+static void opaque(struct codec *codec, const char *kind, const char *name, struct numbers *kept)
+{
+    begin(codec, kind, name);
+    if (!codec->reading)
+        answer_with(codec->request, codec->item.path, kept->values, kept->count);
+    else
+        *kept = (struct numbers){codec->item.values, codec->item.count};
+}
+
+static void links(struct codec *codec, struct model *model)
+{
+    begin(codec, "links", model->name);
+    for (struct link *link = model->links; link < model->links + model->link_count; link++) {
+        bool had_mass = link->mass > 0;
+        struct tensor before = link->inertia;
+        number(codec, &link->mass, had_mass ? DBL_MIN : 0, DBL_MAX);
+        NUMBERS(codec, link->center);
+        NUMBERS(codec, link->inertia);
+        if (link->inertia.xx != before.xx && !inertia_is_possible(link->inertia))
+            fail(codec, "an inertia is impossible in");
+        for (size_t i = 0; i < link->collision_count; i++)
+            number(codec, &link->collisions[i].friction, 0, DBL_MAX);
+    }
+    end(codec);
+}
+
+static void axes(struct codec *codec, struct model *model, struct object *object, struct owner *owner)
+{
+    begin(codec, "joints", model->name);
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (model->joints[i].hidden)
+            pose(codec, &model->joints[i].in_parent);
+    for (size_t i = 0; i < model->axis_count; i++) {
+        struct axis *axis = &model->axes[i];
+        struct motor_state *motor = &owner->motors[i];
+        number(codec, &axis->position, -DBL_MAX, DBL_MAX);
+        number(codec, &axis->velocity, -LARGEST_STATE, LARGEST_STATE);
+        double *not_negative[] = {&axis->damping, &axis->friction, &motor->stiffness, &motor->damping, &motor->velocity_gain, &motor->rotor_speed};
+        for (size_t k = 0; k < COUNT_OF(not_negative); k++)
+            number(codec, not_negative[k], 0, DBL_MAX);
+        number(codec, &axis->max_effort, 0, INFINITY);
+        number(codec, &object->motors[i].max_effort, 0, INFINITY);
+        number(codec, &motor->braking, 0, INFINITY);
+        NUMBERS(codec, motor->held);
+        number(codec, &motor->commanded, NAN, NAN);
+    }
+    end(codec);
+}
+
+static void pushes(struct codec *codec, size_t object)
+{
+    struct owner *owner = &codec->situation->owners[object];
+    const struct model *model = &codec->situation->scene.world.models[object];
+    begin(codec, "forces", owner->name);
+    size_t count = whole(codec, owner->push_count, codec->reading ? codec->item.count : SIZE_MAX);
+    for (size_t i = 0; i < count && !codec->failed; i++) {
+        struct push *push = codec->reading ? situation_add_push(codec->situation, object) : &owner->pushes[i];
+        push->link = whole(codec, push->link + 1, model->link_count) - 1;
+        push->axis = whole(codec, push->axis + 1, model->axis_count) - 1;
+        push->reference = (yoke_reference)whole(codec, push->reference, YOKE_IN_CENTER);
+        NUMBERS(codec, push->point);
+        NUMBERS(codec, push->wrench);
+        number(codec, &push->steps_left, 1, INFINITY);
+        if ((push->link == NONE) == (push->axis == NONE))
+            fail(codec, "a force has no place in");
+    }
+    end(codec);
+}
+
+/* An object that was watched stays so; the snapshot may only add to that. */
+static void object(struct codec *codec, size_t index, bool same_engine)
+{
+    struct scene *scene = &codec->situation->scene;
+    struct model *model = &scene->world.models[index];
+    struct owner *owner = &codec->situation->owners[index];
+    begin(codec, "base", model->name);
+    pose(codec, &model->pose);
+    NUMBERS(codec, model->twist);
+    NUMBERS(codec, owner->course);
+    scene->objects[index].watched |= (bool)whole(codec, scene->objects[index].watched, 1);
+    end(codec);
+    links(codec, model);
+    axes(codec, model, &scene->objects[index], owner);
+    pushes(codec, index);
+    opaque(codec, "engine's state", model->name, &owner->engine_state);
+    opaque(codec, "signals", model->name, &owner->values);
+    for (size_t i = 0; codec->reading && i < owner->engine_state.count + owner->values.count; i++)
+        if (!isfinite(i < owner->values.count ? owner->values.values[i] : owner->engine_state.values[i - owner->values.count]))
+            fail(codec, "a value is not finite in");
+    if (!same_engine)
+        owner->engine_state.count = owner->values.count = 0;
+}
+
+static void deeds(struct codec *codec)
+{
+    struct situation *situation = codec->situation;
+    for (size_t i = 0; !codec->reading && i < situation->deed_count; i++)
+        answer_with(codec->request, "deed", situation->deeds[i]->order, situation->deeds[i]->size / sizeof(double));
+    while (codec->reading && comes_next(codec, "deed")) {
+        const yoke_override *item = &codec->request->items[codec->next_item++];
+        codec->failed = deed_repeat(codec->request, situation, item->values, item->count * sizeof(double)) < 0;
+    }
+}
+
+/* Where resets put each object of the scene. */
+static void initial_poses(struct codec *codec, struct situation *pristine)
+{
+    begin(codec, "initial poses", NULL);
+    for (size_t i = 0; i < pristine->scene.world.model_count; i++)
+        pose(codec, &pristine->scene.world.models[i].pose);
+    end(codec);
+}
+
+static void everything(struct codec *codec, struct situation *pristine)
+{
+    struct situation *situation = codec->situation;
+    struct scene *scene = &situation->scene;
+    const char *engine = arena_format(&codec->request->arena, "%s %s", scene->engine, codec->request->simulation->interface->library_version());
+    bool same_engine = !codec->reading || comes_next(codec, engine);
+    if (codec->reading)
+        codec->next_item += codec->next_item < codec->request->count;
+    else
+        answer_with(codec->request, engine, NULL, 0);
+    double step_size = scene->world.step_size;
+    begin(codec, "clock.step", NULL);
+    number(codec, &step_size, step_size, step_size);
+    end(codec);
+    begin(codec, "world", NULL);
+    large(codec, &situation->step);
+    large(codec, &scene->seed);
+    NUMBERS(codec, scene->world.gravity);
+    number(codec, &scene->world.ground.friction, 0, DBL_MAX);
+    end(codec);
+    deeds(codec);
+    for (size_t i = 0; i < owner_count(situation) && !codec->failed; i++) {
+        struct owner *owner = &situation->owners[i];
+        begin(codec, "controls", owner->name);
+        numbers(codec, owner->controls, owner->control_count * sizeof(double));
+        numbers(codec, owner->applied, owner->control_count * sizeof(double));
+        end(codec);
+        if (i < scene->world.model_count)
+            object(codec, i, same_engine);
+    }
+    initial_poses(codec, pristine);
+}
+
+void keep_values(const struct simulation *simulation, struct situation *copy)
+{
+    for (size_t i = 0; i < copy->scene.world.model_count; i++) {
+        const struct object_signals *signals = &simulation->wiring->signals.objects[i];
+        copy->owners[i].values = (struct numbers){
+            arena_copy(&copy->arena, simulation->wiring->values + signals->first_value, signals->value_count, sizeof(double)),
+            signals->value_count};
+    }
+}
+
+int verb_snapshot(struct request *request)
+{
+    struct codec codec = {.request = request, .situation = simulation_present(request->simulation)};
+    keep_values(request->simulation, codec.situation);
+    answer_with(request, "restore", NULL, 0);
+    everything(&codec, request->simulation->pristine);
+    situation_free(codec.situation, request->simulation->now);
+    return 0;
+}
+
+int verb_restore(struct request *request)
+{
+    struct simulation *simulation = request->simulation;
+    struct situation *pristine = situation_copy(simulation->pristine);
+    struct codec codec = {request, situation_copy(pristine), .reading = true, .next_item = 1};
+    codec.situation->scene.real_time_factor = simulation->now->scene.real_time_factor;
+    everything(&codec, pristine);
+    if (conclude(request, codec.situation, codec.failed ? -1 : 0) < 0) {
+        situation_free(pristine, NULL);
+        return -1;
+    }
+    for (size_t i = 0, object; i < pristine->scene.world.model_count; i++) {
+        situation_start_object(pristine, i);
+        if (find_object(request, &simulation->now->scene.world, pristine->owners[i].name, NULL, &object) == 0)
+            pristine->scene.objects[i].watched |= simulation->now->scene.objects[object].watched;
+    }
+    situation_free(simulation->pristine, NULL);
+    simulation->pristine = pristine;
+    return 0;
+}

@@ -26,6 +26,7 @@ static const struct usage usage = {
         {"steps", FLAG_WHOLE, AT(steps), "K", "stop after this many steps"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "fixed or free, for a bare model"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
+        {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},
         {"tether", FLAG_WHOLE, AT(tether), "FD", "the socket to the supervisor"},
         {"check", FLAG_WHOLE, AT(check), "FD", "build the segment in this file, step, and exit"},
@@ -98,19 +99,19 @@ static int serve(struct simulation *simulation, const struct settings *settings,
     if (server_open(&server, simulation, &request, arena, report) < 0)
         return -1;
     if (server.tether >= 0)
-        brief_supervisor(server.tether, simulation->scene, arena);
+        brief_supervisor(server.tether, &simulation->now->scene, arena);
     if (request.descriptor >= 0) {
-        while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted &&
-               !signalled)
+        while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted && !signalled)
             server_step(&server);
         notice_post(&server);
-        return simulation->faulted || signalled ? EXIT_RUN_FAILED : 0;
+    } else {
+        prctl(PR_SET_TIMERSLACK, 1ul); /* the default makes each paced step 50 microseconds late */
+        roster_hear_supervisor(&server);
+        server_run(&server);
+        server_stop(&server);
     }
-    prctl(PR_SET_TIMERSLACK, 1ul); /* the default makes every paced step 50 microseconds late */
-    roster_hear_supervisor(&server);
-    server_run(&server);
     server_close(&server);
-    return simulation->faulted ? EXIT_RUN_FAILED : 0;
+    return simulation->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
 }
 
 static int run(char **words, struct arena *arena, struct report *report)
@@ -128,10 +129,8 @@ static int run(char **words, struct arena *arena, struct report *report)
                                                 : NULL;
     if (!file || !settings.name)
         return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
-    struct scene scene;
     struct simulation simulation;
-    if (scene_load(&scene, file, &settings.scene, arena, report) < 0 ||
-        simulation_create(&simulation, &scene, arena, report) < 0)
+    if (simulation_create(&simulation, file, &settings.scene, report) < 0)
         return -1;
     result = serve(&simulation, &settings, arena, report);
     simulation_destroy(&simulation);

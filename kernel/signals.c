@@ -21,7 +21,7 @@ struct builder {
     struct signals all;
     struct arena *arena;
     const struct scene *scene;
-    size_t shown_links;
+    size_t shown_links, owner;
 };
 
 static yoke_element_info *add_element(struct builder *builder, const char *label, const char *unit)
@@ -108,7 +108,7 @@ static void join_group(struct builder *builder, const char *name, size_t signal,
         index++;
     if (index == all->group_count)
         *ARENA_APPEND(builder->arena, all->groups, all->group_count) =
-            (struct control_group){.name = name, .signal = signal};
+            (struct control_group){.name = name, .owner = builder->owner, .signal = signal};
     struct control_group *group = &all->groups[index];
     *ARENA_APPEND(builder->arena, group->elements, group->count) = (uint32_t)element;
     for (size_t i = 0; i < builder->scene->wait_for.count; i++)
@@ -322,10 +322,10 @@ struct signals signals_of_scene(const struct scene *scene, struct arena *arena)
     add_shared_elements(&builder);
     struct object_signals *objects =
         ARENA_NEW(arena, struct object_signals, scene->world.model_count);
-    for (size_t i = 0; i < scene->world.model_count; i++)
+    for (size_t i = 0; i < scene->world.model_count; builder.owner++, i++)
         objects[i] = add_object(&builder, &scene->world.models[i], &scene->objects[i]);
     size_t *channels = ARENA_NEW(arena, size_t, scene->channel_count);
-    for (size_t i = 0; i < scene->channel_count; i++)
+    for (size_t i = 0; i < scene->channel_count; builder.owner++, i++)
         channels[i] = add_channel(&builder, &scene->channels[i]);
     builder.all.objects = objects;
     builder.all.channels = channels;

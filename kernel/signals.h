@@ -30,6 +30,7 @@ struct object_signals {
 
 struct control_group {
     const char *name;
+    size_t owner; /* an object, or after those a channel */
     size_t signal;
     size_t count;
     uint32_t *elements;

@@ -88,7 +88,7 @@ struct frame_slot {
     _Atomic uint64_t number; /* the seqlock */
     uint64_t step;
     double time;
-    uint32_t epoch, generation;
+    uint64_t epoch, generation;
     double values[];
 };
 
@@ -243,7 +243,7 @@ struct record {
 };
 
 PIN_SIZE(header, 32 + 24 * 15);
-PIN_SIZE(frame_slot, 32);
+PIN_SIZE(frame_slot, 40);
 PIN_SIZE(holder, 132);
 PIN_SIZE(journal_head, 152);
 PIN_SIZE(board, 8448);

@@ -1,5 +1,4 @@
 /* Getting and setting properties by path, as shm/yoke_physics.h lists them; and reset. */
-#include "kernel/model/inertia.h"
 #include "kernel/physics/request.h"
 #include "shm/util/number.h"
 #include "shm/util/text.h"

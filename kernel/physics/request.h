@@ -68,6 +68,7 @@ void answer_with(struct request *request, const char *text, const void *values, 
 void *pack_items(const yoke_override *items, size_t count, struct arena *arena, size_t *size);
 int check_finite(struct request *request, const char *what, const double *values, size_t count);
 int read_whole_number(struct request *request, const char *what, double value, double limit, size_t *to);
+bool inertia_is_possible(struct tensor inertia);
 int read_halves(struct request *request, const double *halves, uint64_t *number);
 int read_reference(struct request *request, double value, yoke_reference *reference);
 

@@ -3,7 +3,6 @@
  * a later version may only add items at the end. */
 #include <float.h>
 
-#include "kernel/model/inertia.h"
 #include "kernel/physics/request.h"
 
 /* Writes the situation into the answer, or reads it from the request. */

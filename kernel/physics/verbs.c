@@ -1,4 +1,5 @@
 /* Takes an order apart, and holds what the verbs share. */
+#include "kernel/model/inertia.h"
 #include "kernel/physics/request.h"
 #include "shm/util/number.h"
 #include "shm/util/text.h"
@@ -101,6 +102,14 @@ int read_whole_number(struct request *request, const char *what, double value, d
         return refuse(request, "%s is %s; expected a whole number from 0 to %s", what, NUMBER(value), NUMBER(limit - 1));
     *to = (size_t)value;
     return 0;
+}
+
+bool inertia_is_possible(struct tensor inertia)
+{
+    struct principal principal = tensor_to_principal(inertia);
+    const double *m = principal.moments;
+    double least = fmin(m[0], fmin(m[1], m[2])), most = fmax(m[0], fmax(m[1], m[2]));
+    return least > 0 && m[0] + m[1] + m[2] - most >= most * (1 - 1e-12);
 }
 
 int read_halves(struct request *request, const double *halves, uint64_t *number)

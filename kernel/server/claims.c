@@ -2,55 +2,78 @@
 #include <string.h>
 
 #include "kernel/server/server.h"
+#include "shm/util/text.h"
+
+static struct holder *shown_holder(struct server *server, const struct claim *claim)
+{
+    return segment_item(&server->segment, REGION_HOLDERS, (size_t)(claim - server->claims));
+}
 
 static void show_holder(struct server *server, const struct claim *claim)
 {
-    _Atomic uint32_t *shown =
-        segment_item(&server->segment, REGION_HOLDERS, (size_t)(claim - server->claims));
-    STORE(shown, claim->holder ? (uint32_t)(claim->holder - server->seats) : LAYOUT_NONE);
+    struct holder *shown = shown_holder(server, claim);
+    memcpy(shown->name, claim->name, sizeof shown->name);
+    STORE(&shown->seat, claim->holder ? (uint32_t)(claim->holder - server->seats) : LAYOUT_NONE);
 }
 
 /* What the holder's draft starts from. */
 static void show_start(struct server *server, const struct claim *claim)
 {
-    double *start = segment_item(&server->segment, REGION_STARTS, claim->entry->first_member);
-    for (size_t i = 0; i < claim->group->count; i++)
+    double *start = segment_item(&server->segment, REGION_STARTS, claim->first_start);
+    for (size_t i = 0; claim->group && i < claim->count; i++)
         start[i] = claim->controls[claim->group->elements[i]];
+}
+
+static bool is_required(const struct claim *claim)
+{
+    return claim->group && claim->group->required;
 }
 
 void claims_init(struct server *server)
 {
-    const struct signals *signals = &server->simulation->signals;
-    server->claims = ARENA_NEW(server->arena, struct claim, signals->group_count);
+    server->claims = ARENA_NEW(server->arena, struct claim, server->room.slots);
+    double *incoming = ARENA_NEW(server->arena, double, server->room.starts);
+    for (size_t i = 0; i < server->room.slots; i++) {
+        const struct slot *slot = &server->first_plan->slots[i];
+        server->claims[i] = (struct claim){.offset = slot->offset, .first_start = slot->first_start, .incoming = incoming + slot->first_start};
+        show_holder(server, &server->claims[i]);
+    }
+}
+
+/* A claim outlives its group, and works again if that comes back. */
+void claims_bind(struct server *server)
+{
+    const struct signals *signals = &server->simulation->wiring->signals;
+    for (size_t i = 0; i < server->room.slots; i++)
+        server->claims[i].group = NULL;
+    server->unmanned_claims = 0;
     for (size_t i = 0; i < signals->group_count; i++) {
         const struct control_group *group = &signals->groups[i];
-        server->claims[i] = (struct claim){
-            .group = group,
-            .entry = &server->segment.groups[i],
-            .controls = simulation_values(server->simulation, group->signal),
-            .elements = &signals->elements[signals->signals[group->signal].first_element],
-            .incoming = ARENA_NEW(server->arena, double, group->count),
-        };
-        server->unmanned_claims += group->required;
-        show_holder(server, &server->claims[i]);
+        struct claim *claim = &server->claims[server->plan->group_slots[i]];
+        text_copy(claim->name, sizeof claim->name, group->name);
+        claim->count = group->count;
+        claim->group = group;
+        claim->controls = server->simulation->now->owners[group->owner].controls;
+        claim->elements = &signals->elements[signals->signals[group->signal].first_element];
+        server->unmanned_claims += group->required && !claim->holder;
     }
 }
 
 void claims_restart(struct server *server)
 {
-    for (size_t i = 0; i < server->simulation->signals.group_count; i++)
+    for (size_t i = 0; i < server->room.slots; i++)
         show_start(server, &server->claims[i]);
 }
 
 void claim_grant(struct server *server, struct claim *claim, struct participant *holder)
 {
     size_t at = holder->claim_count++;
-    for (; at > 0 && strcmp(holder->claims[at - 1]->group->name, claim->group->name) > 0; at--)
+    for (; at > 0 && strcmp(holder->claims[at - 1]->name, claim->name) > 0; at--)
         holder->claims[at] = holder->claims[at - 1];
     holder->claims[at] = claim;
     claim->holder = holder;
     claim->generation = ++server->claims_granted;
-    server->unmanned_claims -= claim->group->required;
+    server->unmanned_claims -= is_required(claim);
     show_start(server, claim);
     show_holder(server, claim);
 }
@@ -61,13 +84,13 @@ void claims_vacate(struct server *server, struct participant *holder)
     while (holder->claim_count) {
         struct claim *claim = holder->claims[--holder->claim_count];
         const struct control_group *group = claim->group;
-        for (size_t i = 0; i < group->count && !(server->lockstep && group->required); i++) {
+        for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++) {
             yoke_control_mode mode = claim->elements[group->elements[i]].mode;
-            if (mode == YOKE_EFFORT || mode == YOKE_VELOCITY)
+            if (mode == YOKE_EFFORT || mode == YOKE_VELOCITY || mode == YOKE_ROTOR)
                 claim->controls[group->elements[i]] = 0;
         }
         claim->holder = NULL;
-        server->unmanned_claims += group->required;
+        server->unmanned_claims += is_required(claim);
         show_holder(server, claim);
     }
 }
@@ -76,19 +99,19 @@ static const struct control_copy *copy_of(const struct server *server, const str
                                           uint64_t side)
 {
     return segment_item(&server->segment, REGION_CONTROLS,
-                        claim->entry->slot_offset + control_copy_offset(claim->group->count, side));
+                        claim->offset + control_copy_offset(claim->count, side));
 }
 
 /* A commit from before the claim was granted has nothing to say about it. */
 static void copy_values(const struct server *server, struct claim *claim, uint64_t side)
 {
-    size_t count = claim->group->count;
+    size_t count = claim->count;
     const struct control_copy *copy = copy_of(server, claim, side);
     if (copy->claim == claim->generation)
         memcpy(claim->incoming, copy->values, count * sizeof(double));
     else
         for (size_t i = 0; i < count; i++)
-            claim->incoming[i] = claim->controls[claim->group->elements[i]];
+            claim->incoming[i] = claim->group ? claim->controls[claim->group->elements[i]] : 0;
 }
 
 /* False if its author was at it, or has scribbled on it. */
@@ -109,14 +132,14 @@ static bool is_finite(const struct participant *participant)
 {
     bool finite = true;
     for (size_t c = 0; c < participant->claim_count; c++)
-        for (size_t i = 0; i < participant->claims[c]->group->count; i++)
+        for (size_t i = 0; i < participant->claims[c]->count; i++)
             finite &= (bool)isfinite(participant->claims[c]->incoming[i]);
     return finite;
 }
 
 static void apply(const struct claim *claim)
 {
-    for (size_t i = 0; i < claim->group->count; i++) {
+    for (size_t i = 0; claim->group && i < claim->count; i++) {
         uint32_t element = claim->group->elements[i];
         double value = claim->incoming[i];
         claim->controls[element] = claim->elements[element].mode == YOKE_EVENT ? value != 0 : value;

@@ -18,7 +18,7 @@ static void halt(struct server *server, yoke_result reason)
     seats_wake_sleepers(server);
 }
 
-static void halt_on_fault(struct server *server)
+void server_halt_on_fault(struct server *server)
 {
     log_line("fault: %s", server->simulation->fault.error);
     halt(server, YOKE_ERROR_FAULTED);
@@ -27,11 +27,12 @@ static void halt_on_fault(struct server *server)
 void server_step(struct server *server)
 {
     if (!simulation_step(server->simulation)) {
-        halt_on_fault(server);
+        server_halt_on_fault(server);
         return;
     }
     ring_publish(server);
-    ring_hand_out(server);
+    STORE(&server->board->steps, ++server->steps);
+    ring_hand_out(server, false);
     simulation_prepare(server->simulation); /* while the controllers think */
     commands_count_step(server);
     seats_wake_sleepers(server);
@@ -42,18 +43,19 @@ void server_begin_epoch(struct server *server)
 {
     server->paced_since_ns = 0;
     STORE(&server->board->halt, 0);
+    directory_catch_up(server);
     claims_restart(server);
     ring_publish(server);
     STORE(&server->board->epoch, server->epoch);
     notice_post(server);
-    ring_hand_out(server);
+    ring_hand_out(server, true);
     if (server->simulation->faulted)
-        halt_on_fault(server);
+        server_halt_on_fault(server);
 }
 
 bool server_may_step(const struct server *server)
 {
-    if (server->simulation->faulted)
+    if (server->simulation->faulted || server->catching_up)
         return false;
     FOR_EACH_PARTICIPANT (participant, server)
         if (roster_holds_up_time(server, participant))
@@ -105,7 +107,7 @@ static void stand(struct server *server)
 /* Deadlines are absolute, so no error adds up. */
 static int64_t step_deadline(struct server *server, int64_t now)
 {
-    const struct scene *scene = server->simulation->scene;
+    const struct scene *scene = &server->simulation->now->scene;
     if (!server->paced_since_ns) {
         server->paced_since_ns = now;
         server->paced_steps = 0;
@@ -127,7 +129,7 @@ static int64_t step_deadline(struct server *server, int64_t now)
  * not wake it: they are taken when the time has come. */
 static bool keep_pace(struct server *server)
 {
-    if (server->simulation->scene->real_time_factor == 0 ||
+    if (server->simulation->now->scene.real_time_factor == 0 ||
         ((server->paused || server->lockstep) && commands_first_advance(server)))
         return true;
     int64_t now = clock_now(), deadline = step_deadline(server, now);
@@ -179,13 +181,16 @@ int server_open(struct server *server, struct simulation *simulation,
                 const struct segment_request *request, struct arena *arena, struct report *report)
 {
     struct segment *segment = &server->segment;
-    if (segment_create(segment, request, simulation, arena, report) < 0)
-        return -1;
     server->simulation = simulation;
     server->arena = arena;
+    server->name = request->name;
+    if (directory_plan_first(server, report) < 0 || segment_create(segment, request, &simulation->now->scene, &server->room, report) < 0) {
+        directory_close(server);
+        return -1;
+    }
     server->board = segment_item(segment, REGION_BOARD, 0);
     server->bell = segment_item(segment, REGION_BELL, 0);
-    server->lockstep = simulation->scene->mode == YOKE_LOCKSTEP;
+    server->lockstep = simulation->now->scene.mode == YOKE_LOCKSTEP;
     server->pins = ARENA_NEW(arena, uint32_t, segment->regions[REGION_FRAMES].count);
     server->notice.pid = getpid();
     seats_init(server);
@@ -195,9 +200,15 @@ int server_open(struct server *server, struct simulation *simulation,
     return 0;
 }
 
-void server_close(struct server *server)
+void server_stop(struct server *server)
 {
     server->stopping = true;
     segment_remove(&server->segment);
     halt(server, YOKE_ERROR_STOPPED);
+}
+
+void server_close(struct server *server)
+{
+    seats_close(server);
+    directory_close(server);
 }

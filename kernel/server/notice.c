@@ -29,9 +29,9 @@ static bool ticket_has_come(const struct server *server, size_t ticket)
 
 static void name_the_absent(const struct server *server, struct draft *draft)
 {
-    for (size_t i = 0; i < server->simulation->signals.group_count; i++)
-        if (server->claims[i].group->required && !server->claims[i].holder)
-            name(draft, server->claims[i].group->name);
+    for (size_t i = 0; i < server->room.slots; i++)
+        if (server->claims[i].group && server->claims[i].group->required && !server->claims[i].holder)
+            name(draft, server->claims[i].name);
     for (size_t i = 0; i < server->ticket_count; i++)
         if (!server->tickets[i].redeemed && !ticket_has_come(server, i + 1))
             name(draft, server->tickets[i].label);
@@ -43,7 +43,7 @@ static void name_the_awaited(const struct server *server, struct draft *draft)
         if (!roster_holds_up_time(server, participant))
             continue;
         for (size_t i = 0; i < participant->claim_count; i++)
-            name(draft, participant->claims[i]->group->name);
+            name(draft, participant->claims[i]->name);
         if (participant->claim_count == 0)
             name(draft, participant->hello.name);
     }
@@ -69,8 +69,8 @@ static void post(struct server *server, yoke_state state)
     const struct simulation *simulation = server->simulation;
     struct draft draft = {.notice = {.state = state,
                                      .pid = server->notice.pid,
-                                     .seed = simulation->seed,
-                                     .real_time_factor = simulation->scene->real_time_factor}};
+                                     .seed = simulation->now->scene.seed,
+                                     .real_time_factor = simulation->now->scene.real_time_factor}};
     if (simulation->faulted)
         text_copy(draft.notice.fault, sizeof draft.notice.fault, simulation->fault.error);
     if (state == YOKE_WAITING)

@@ -16,15 +16,19 @@ static uint32_t next_slot(const struct server *server)
 void ring_publish(struct server *server)
 {
     const struct simulation *simulation = server->simulation;
+    if (simulation->changes != server->changes_seen)
+        directory_catch_up(server);
     const struct segment *segment = &server->segment;
     uint64_t number = reference_number(server->newest) + 1;
     uint32_t index = next_slot(server);
     struct frame_slot *slot = segment_item(segment, REGION_FRAMES, index);
     seqlock_begin(&slot->number);
-    slot->step = simulation->step;
-    slot->time = (double)simulation->step * simulation->scene->world.step_size;
+    slot->step = simulation->now->step;
+    slot->time = (double)simulation->now->step * simulation->now->scene.world.step_size;
     slot->epoch = server->epoch;
-    memcpy(slot->values, simulation->values, simulation->signals.value_count * sizeof(double));
+    slot->generation = server->plan->generation;
+    for (const struct run *run = server->plan->runs, *end = run + server->plan->run_count; run < end; run++)
+        memcpy(slot->values + run->to, run->from == NONE ? segment_item(segment, REGION_VOID, 0) : simulation->wiring->values + run->from, run->count * sizeof(double));
     seqlock_end(&slot->number, number);
     _Atomic uint32_t *ring_index = segment_item(segment, REGION_RING_INDEX, 0);
     STORE(&ring_index[number % segment->regions[REGION_RING_INDEX].count], index);
@@ -32,7 +36,7 @@ void ring_publish(struct server *server)
     STORE(&server->board->newest, server->newest);
 }
 
-static void hand(struct server *server, struct participant *participant)
+void ring_hand(struct server *server, struct participant *participant)
 {
     STORE(&participant->seat->frame, server->newest);
     STORE(&participant->seat->answered, participant->commit_taken);
@@ -52,7 +56,7 @@ void ring_hand_to_controller(struct server *server, struct participant *controll
     controller->pinned = server->newest;
     server->pins[reference_slot(server->newest)]++;
     controller->turn = TURN_HOLDS_FRAME;
-    hand(server, controller);
+    ring_hand(server, controller);
 }
 
 uint64_t ring_backlog(const struct server *server, struct participant *follower)
@@ -63,22 +67,37 @@ uint64_t ring_backlog(const struct server *server, struct participant *follower)
     return newest - follower->released;
 }
 
-void ring_hand_out(struct server *server)
+static bool is_due(const struct server *server, const struct participant *participant)
 {
-    uint64_t step = server->simulation->step;
+    uint64_t period = participant->hello.period_steps;
+    return period == 1 || server->simulation->now->step % period == 0;
+}
+
+/* A follower has to release the frames between its own too. */
+static void hand_to_watcher(struct server *server, struct participant *participant)
+{
+    if (is_due(server, participant) || (participant->hello.role == YOKE_FOLLOWER && ring_backlog(server, participant) >= BACKLOG_FOR_STEP / 2))
+        ring_hand(server, participant);
+}
+
+/* For a frame that no step led to. It answers no commit, so a writer's wait goes on. */
+void ring_hand_to_watchers(struct server *server)
+{
+    FOR_EACH_PARTICIPANT (participant, server)
+        if (participant->hello.role > YOKE_WRITER)
+            hand_to_watcher(server, participant);
+}
+
+void ring_hand_out(struct server *server, bool begins_epoch)
+{
     FOR_EACH_PARTICIPANT (participant, server) {
-        uint64_t period = participant->hello.period_steps;
-        if (period > 1 && step % period != 0) {
-            /* A follower has to release the frames between its own too. */
-            if (participant->hello.role == YOKE_FOLLOWER &&
-                ring_backlog(server, participant) >= BACKLOG_FOR_STEP / 2)
-                hand(server, participant);
-        } else if (participant->hello.role != YOKE_CONTROLLER) {
-            hand(server, participant);
-        } else if (participant->turn == TURN_COMMITTED) {
+        if (participant->hello.role != YOKE_CONTROLLER && begins_epoch)
+            ring_hand(server, participant);
+        else if (participant->hello.role != YOKE_CONTROLLER)
+            hand_to_watcher(server, participant);
+        else if (participant->turn == TURN_COMMITTED && (begins_epoch || is_due(server, participant)))
             ring_hand_to_controller(server, participant);
-        } else if (participant->turn == TURN_HOLDS_FRAME && step > 0) {
+        else if (participant->turn == TURN_HOLDS_FRAME && !begins_epoch && is_due(server, participant))
             BUMP(&participant->seat->misses);
-        }
     }
 }

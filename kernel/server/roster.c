@@ -48,7 +48,7 @@ void roster_poll_supervisor(struct server *server)
 
 static bool is_blocked_in_round(const struct participant *participant)
 {
-    return participant->command.operation == OPERATION_RESET;
+    return participant->command.operation == OPERATION_PHYSICS;
 }
 
 static bool ticket_is_in_round(const struct server *server, size_t ticket)
@@ -74,7 +74,7 @@ bool roster_round_is_complete(const struct server *server)
 static bool holds_required_claim(const struct participant *participant)
 {
     for (size_t i = 0; i < participant->claim_count; i++)
-        if (participant->claims[i]->group->required)
+        if (participant->claims[i]->group && participant->claims[i]->group->required)
             return true;
     return false;
 }
@@ -84,7 +84,7 @@ bool roster_holds_up_time(const struct server *server, struct participant *parti
     if (!server->lockstep)
         return false;
     if (participant->hello.role == YOKE_FOLLOWER)
-        return ring_backlog(server, participant) >= BACKLOG_FOR_STEP;
+        return ring_backlog(server, participant) >= BACKLOG_FOR_STEP || (server->catching_up && participant->must_catch_up);
     if (participant->hello.role == YOKE_WRITER)
         return !participant->asked && holds_required_claim(participant) &&
                !commands_first_advance(server);

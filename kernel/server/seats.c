@@ -1,4 +1,5 @@
 /* Participants coming, being told of news, and going. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernel/server/server.h"
@@ -15,7 +16,7 @@ void seats_init(struct server *server)
             .seat = segment_item(&server->segment, REGION_SEATS, i),
             .record = segment_item(&server->segment, REGION_RECORDS, i),
             .claims =
-                ARENA_NEW(server->arena, struct claim *, server->simulation->signals.group_count),
+                ARENA_NEW(server->arena, struct claim *, server->room.slots),
         };
 }
 
@@ -54,6 +55,7 @@ static void admit_if_greeted(struct server *server, struct participant *particip
     participant->present = true;
     participant->hello = participant->seat->hello = hello;
     participant->seat->first_frame = reference_number(server->newest);
+    participant->seat->first_journal = server->journal_end;
     participant->released = reference_number(server->newest) - 1;
     server->participants[server->participant_count++] = participant;
     STORE(&participant->seat->frame, server->newest);
@@ -71,6 +73,8 @@ static void evict(struct server *server, size_t position)
     memmove(&server->participants[position], &server->participants[position + 1],
             (server->participant_count-- - position) * sizeof *server->participants);
     struct seat *seat = participant->seat;
+    free(participant->inbox);
+    arena_free(&participant->answers);
     memset(participant->record, 0, sizeof *participant->record);
     *participant = (struct participant){
         .seat = seat, .record = participant->record, .claims = participant->claims};
@@ -87,6 +91,14 @@ static void evict_if_gone(struct server *server, bool suspect_all)
         if ((suspect_all || LOAD(&participant->record->leaving)) &&
             !lock_is_held(server->segment.descriptor, lock))
             evict(server, i);
+    }
+}
+
+void seats_close(struct server *server)
+{
+    FOR_EACH_PARTICIPANT (participant, server) {
+        free(participant->inbox);
+        arena_free(&participant->answers);
     }
 }
 

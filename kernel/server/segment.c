@@ -14,7 +14,7 @@
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
-enum { RECORD_BYTES = 128 << 10, NAME_ATTEMPTS = 200 };
+enum { RECORD_BYTES = 32 << 10, LEAST_JOURNAL_BYTES = 512 << 10, NAME_ATTEMPTS = 200 };
 
 static bool is_named(const char *path, int descriptor)
 {
@@ -111,96 +111,80 @@ static int reserve(const struct segment *segment, struct report *report)
         return fail_system(report, "reserve", segment->path);
     return report_error(report, NOWHERE,
                         "the scene needs %s MB of /dev/shm, which has %s MB free; enlarge it (in "
-                        "Docker, with --shm-size) or lower limits.participants",
+                        "Docker, with --shm-size) or lower the scene's limits",
                         NUMBER(ceil((double)segment->size / 1e6)), NUMBER(floor(available / 1e6)));
 }
 
 /* What one participant may write starts on a page of its own. */
-static void lay_out(struct directory *directory, const struct simulation *simulation)
+static void lay_out(struct segment *segment, const struct scene *scene, const struct extents *room)
 {
-    static const size_t sizes[] = {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), seats = scene->most_participants;
+    size_t frame = round_up(sizeof(struct frame_slot) + room->values * sizeof(double), CACHE_LINE);
+    const size_t counts[REGION_COUNT] = {
+        [REGION_BOARD] = 1,
+        [REGION_SEATS] = seats,
+        [REGION_DIRECTORY] = 2,
+        [REGION_GEOMETRY] = room->geometry,
+        [REGION_BIRTHS] = room->handles,
+        [REGION_VOID] = room->values,
+        [REGION_HOLDERS] = room->slots,
+        [REGION_STARTS] = room->starts,
+        [REGION_JOURNAL] = LEAST_JOURNAL_BYTES + 16 * frame, /* a snapshot takes a few frames */
+        [REGION_RING_INDEX] = seats + RING_SPARE,
+        [REGION_FRAMES] = seats + RING_SPARE,
+        [REGION_BELL] = 1,
+        [REGION_CONTROLS] = room->controls,
+        [REGION_OPTICS] = room->optics,
+        [REGION_RECORDS] = seats,
+    };
+    size_t strides[] = {
 #define X(id, name, writer, size) size,
         REGIONS(X)
 #undef X
     };
-    struct table *tables = directory->tables;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), seats = simulation->scene->most_participants;
-    struct group_entry *groups = tables[REGION_GROUPS].items;
-    for (size_t i = 0; i < tables[REGION_GROUPS].count; i++) {
-        groups[i].slot_offset = tables[REGION_CONTROLS].count;
-        tables[REGION_CONTROLS].count += round_up(control_copy_offset(groups[i].count, 2), page);
-    }
-    tables[REGION_BOARD].count = tables[REGION_BELL].count = 1;
-    tables[REGION_SEATS].count = tables[REGION_RECORDS].count = seats;
-    tables[REGION_FRAMES].count = tables[REGION_RING_INDEX].count = seats + RING_SPARE;
-    tables[REGION_HOLDERS].count = tables[REGION_GROUPS].count;
-    tables[REGION_STARTS].count = tables[REGION_MEMBERS].count;
-    size_t end = sizeof(struct header);
+    strides[REGION_DIRECTORY] = room->directory;
+    strides[REGION_FRAMES] = frame;
+    strides[REGION_RECORDS] = round_up(RECORD_BYTES, page);
+    segment->size = sizeof(struct header);
     for (size_t id = 0; id < REGION_COUNT; id++) {
-        size_t stride = id == REGION_RECORDS ? round_up(RECORD_BYTES, page) : sizes[id];
-        if (id == REGION_FRAMES)
-            stride =
-                round_up(stride + simulation->signals.value_count * sizeof(double), CACHE_LINE);
-        size_t offset = round_up(end, id >= REGION_BELL ? page : CACHE_LINE);
-        directory->header.regions[id] = (struct region){offset, tables[id].count, stride};
-        end = offset + tables[id].count * stride;
+        size_t offset = round_up(segment->size, id >= REGION_BELL ? page : CACHE_LINE);
+        segment->regions[id] = (struct region){offset, counts[id], strides[id]};
+        segment->size = offset + counts[id] * strides[id];
     }
-    directory->header.size = end;
-    directory->header.history = RING_SPARE - 2;
 }
 
-/* Written rather than copied into the mapping, which keeps the meshes out of the kernel's memory.
- */
-static bool write_at(int descriptor, const void *bytes, size_t size, size_t offset)
+void segment_write(const struct segment *segment, enum region_id id, size_t offset, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(
-            pwrite(descriptor, (const char *)bytes + done, size - done, (off_t)(offset + done)));
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
+    offset += segment->regions[id].offset;
+    if (pwrite(segment->descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
+        memcpy(segment->base + offset, bytes, size);
 }
 
-static int fill(struct segment *segment, const struct directory *directory, struct report *report)
+static int map(struct segment *segment, const struct scene *scene, struct report *report)
 {
-    bool good = ftruncate(segment->descriptor, (off_t)segment->size) == 0 &&
-                write_at(segment->descriptor, &directory->header, sizeof directory->header, 0);
-    for (size_t id = 0; id < REGION_COUNT && good; id++) {
-        const struct region *region = &segment->regions[id];
-        if (directory->tables[id].items)
-            good = write_at(segment->descriptor, directory->tables[id].items,
-                            region->count * region->stride, region->offset);
-    }
-    void *base =
-        good ? mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0)
-             : MAP_FAILED;
+    void *base = ftruncate(segment->descriptor, (off_t)segment->size) < 0 ? MAP_FAILED
+        : mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0);
     if (base == MAP_FAILED)
-        return fail_system(report, "fill", segment->path);
+        return fail_system(report, "map", segment->path);
     segment->base = base;
+    struct header *header = base;
+    *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size, .mode = scene->mode, .history = RING_SPARE - 2};
+    memcpy(header->regions, segment->regions, sizeof header->regions);
+    double *nothing = segment_item(segment, REGION_VOID, 0);
+    for (size_t i = 0; i < segment->regions[REGION_VOID].count; i++)
+        nothing[i] = NAN;
     return 0;
 }
 
 int segment_create(struct segment *segment, const struct segment_request *request,
-                   const struct simulation *simulation, struct arena *arena, struct report *report)
+                   const struct scene *scene, const struct extents *room, struct report *report)
 {
-    struct arena scratch = {0};
-    struct directory directory = {.header = {.magic = LAYOUT_MAGIC, .version = LAYOUT_VERSION}};
-    directory_describe(&directory, simulation, request->name, &scratch);
-    lay_out(&directory, simulation);
-    const struct table *groups = &directory.tables[REGION_GROUPS];
-    *segment = (struct segment){
-        .descriptor = request->descriptor,
-        .size = directory.header.size,
-        .groups = arena_copy(arena, groups->items, groups->count, sizeof(struct group_entry)),
-    };
-    memcpy(segment->regions, directory.header.regions, sizeof segment->regions);
+    *segment = (struct segment){.descriptor = request->descriptor};
+    lay_out(segment, scene, room);
     bool failed = request->descriptor < 0 &&
                   (take_name(segment, request->name, report) < 0 ||
                    set_access(segment, request->group, report) < 0 || reserve(segment, report) < 0);
-    failed = failed || fill(segment, &directory, report) < 0;
-    arena_free(&scratch);
+    failed = failed || map(segment, scene, report) < 0;
     if (failed)
         segment_remove(segment);
     return failed ? -1 : 0;

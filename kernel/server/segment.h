@@ -2,8 +2,7 @@
 #ifndef YOKE_SERVER_SEGMENT_H
 #define YOKE_SERVER_SEGMENT_H
 
-#include "kernel/simulation.h"
-#include "shm/layout.h"
+#include "kernel/server/plan.h"
 
 /* Frames that the ring holds beside those that it keeps for controllers. */
 enum { RING_SPARE = 64 };
@@ -20,25 +19,14 @@ struct segment {
     unsigned char *base;
     size_t size;
     struct region regions[REGION_COUNT]; /* the kernel's own copy */
-    struct group_entry *groups;          /* likewise */
 };
 
-/* Everything that is constant once the header is ready. */
-struct directory {
-    struct header header;
-    struct table {
-        void *items; /* NULL: zeroes */
-        size_t count;
-    } tables[REGION_COUNT];
-};
-
-/* directory.c. Fills the tables that describe the scene, and the header's text. */
-void directory_describe(struct directory *directory, const struct simulation *simulation,
-                        const char *name, struct arena *arena);
-
-/* All is in place afterwards but the header's `ready`. On an error no segment is left. */
+/* It holds nothing yet but its header, which is not ready. On an error no segment is left. */
 int segment_create(struct segment *segment, const struct segment_request *request,
-                   const struct simulation *simulation, struct arena *arena, struct report *report);
+                   const struct scene *scene, const struct extents *room, struct report *report);
+
+/* For bulk that the kernel never reads, and so need not have in its own memory. */
+void segment_write(const struct segment *segment, enum region_id id, size_t offset, const void *bytes, size_t size);
 
 /* Clients keep what they have mapped. */
 void segment_remove(struct segment *segment);

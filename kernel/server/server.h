@@ -30,17 +30,26 @@ struct participant {
     uint64_t released;       /* a follower's last finished frame */
     uint64_t command_number; /* the last one read */
     struct command command;  /* OPERATION_NOTHING once it has its reply */
+    bool in_round;           /* its command is one of those being applied */
+    bool must_catch_up;      /* a follower, while the server is catching_up */
+    unsigned char *inbox;    /* the command's arguments */
+    size_t inbox_size, inbox_room;
+    struct arena answers;
+    const unsigned char *answer; /* to its last command */
+    size_t answer_size;
     size_t claim_count;
     struct claim **claims; /* in order of name */
 };
 
+/* One for each control slot. */
 struct claim {
-    const struct control_group *group;
-    const struct group_entry *entry;
+    char name[NAME_BYTES];
+    size_t count, offset, first_start; /* as its slot has them */
+    const struct control_group *group; /* NULL while that is not in the world */
     struct participant *holder; /* or NULL */
     uint64_t generation;
-    double *controls;                  /* the signal that the group is part of, in the simulation */
-    const yoke_element_info *elements; /* of that signal */
+    double *controls;                  /* all of its owner's, for the next step */
+    const yoke_element_info *elements; /* of those */
     double *incoming;                  /* a commit, while it is being checked */
 };
 
@@ -53,13 +62,24 @@ struct ticket {
 struct server {
     struct simulation *simulation;
     struct arena *arena;
+    const char *name;
     struct segment segment;
     struct board *board;
     struct bell *bell;
     bool lockstep, paused, stopping;
     uint64_t epoch;
+    uint64_t steps;
     uint64_t steps_left; /* until it stops by itself */
     const volatile sig_atomic_t *signalled;
+
+    struct extents room;
+    struct plan *first_plan, *plan, *next_plan;
+    struct table parcels; /* their offsets, by content */
+    uint64_t changes_seen, admissions_seen;
+
+    uint64_t journal_end;
+    uint64_t journal_read; /* by every follower, at the least */
+    bool catching_up;      /* a command waits for followers, and time with it */
 
     uint64_t newest; /* a frame reference */
     uint32_t *pins;  /* how many controllers hold each slot */
@@ -98,11 +118,26 @@ void server_run(struct server *server);
 bool server_may_step(const struct server *server);
 void server_step(struct server *server);
 void server_begin_epoch(struct server *server);
+void server_halt_on_fault(struct server *server);
+void server_stop(struct server *server);
 void server_close(struct server *server);
+
+/* directory.c. directory_catch_up follows any change of the simulation's situation. */
+int directory_plan_first(struct server *server, struct report *report);
+void directory_catch_up(struct server *server);
+void directory_close(struct server *server);
+
+/* journal.c. Enters the command that the author has open. */
+void journal_write(struct server *server, const struct participant *author, struct words files);
+
+/* orders.c */
+void orders_apply(struct server *server);
 
 /* ring.c */
 void ring_publish(struct server *server);
-void ring_hand_out(struct server *server);
+void ring_hand_out(struct server *server, bool begins_epoch);
+void ring_hand(struct server *server, struct participant *participant);
+void ring_hand_to_watchers(struct server *server);
 void ring_hand_to_controller(struct server *server, struct participant *controller);
 void ring_unpin(struct server *server, struct participant *participant);
 uint64_t ring_backlog(const struct server *server, struct participant *follower);
@@ -114,11 +149,13 @@ enum { BACKLOG_FOR_STEP = RING_SPARE - 8, BACKLOG_FOR_RESET = RING_SPARE - 2 };
 void seats_init(struct server *server);
 void seats_read_mail(struct server *server);
 void seats_evict_the_dead(struct server *server);
+void seats_close(struct server *server);
 void seat_tell(struct participant *participant);
 void seats_wake_sleepers(struct server *server);
 
 /* claims.c */
 void claims_init(struct server *server);
+void claims_bind(struct server *server);
 void claim_grant(struct server *server, struct claim *claim, struct participant *holder);
 void claims_vacate(struct server *server, struct participant *holder);
 void claims_restart(struct server *server);
@@ -127,6 +164,10 @@ void claims_take_commit(struct server *server, struct participant *participant);
 /* commands.c */
 void command_read(struct server *server, struct participant *participant);
 void command_forget(struct server *server, struct participant *participant);
+void command_reply(struct server *server, struct participant *participant, struct reply reply);
+void command_refuse(struct server *server, struct participant *participant, yoke_result result,
+                    const char *format, ...) __attribute__((format(printf, 4, 5)));
+void command_send_part(struct server *server, struct participant *participant, size_t offset);
 void commands_apply(struct server *server);
 struct participant *commands_first_advance(const struct server *server);
 void commands_count_step(struct server *server);

@@ -1,0 +1,295 @@
+/* Describes a situation in the terms of shm/catalog.h. */
+#include <string.h>
+
+#include "kernel/server/plan.h"
+
+struct writer {
+    struct planner *planner;
+    const struct world *world;
+    const struct signals *signals;
+    struct arena scratch;
+    struct {
+        void *items;
+        size_t count;
+    } tables[TABLE_COUNT];
+};
+
+static void *append(struct writer *writer, enum table_id id)
+{
+    size_t size = entry_size(id);
+    writer->tables[id].items = arena_grow(&writer->scratch, writer->tables[id].items, writer->tables[id].count, size);
+    return (char *)writer->tables[id].items + size * writer->tables[id].count++;
+}
+
+#define APPEND(writer, id, type) (*(type *)append((writer), TABLE_##id))
+
+static uint32_t next(const struct writer *writer, enum table_id id)
+{
+    return (uint32_t)writer->tables[id].count;
+}
+
+static uint32_t text(struct writer *writer, const char *string)
+{
+    uint32_t offset = next(writer, TABLE_STRINGS);
+    do
+        APPEND(writer, STRINGS, char) = *string;
+    while (*string++);
+    return offset;
+}
+
+static uint32_t add_words(struct writer *writer, struct words words)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        uint32_t offset = text(writer, words.items[i]);
+        APPEND(writer, WORDS, uint32_t) = offset;
+    }
+    return (uint32_t)words.count;
+}
+
+static void add_shapes(struct writer *writer, uint32_t link, bool visual, const struct shape *shapes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct shape *shape = &shapes[i];
+        const struct mesh *mesh = shape->type == YOKE_MESH ? shape->mesh : NULL;
+        struct shape_entry entry = {.texture_size = shape->texture_size, .link = link, .type = shape->type, .visual = visual};
+        memcpy(entry.pose, &shape->pose, sizeof entry.pose);
+        memcpy(entry.color, shape->color, sizeof entry.color);
+        vec3_store(entry.size, shape->size);
+        if (mesh) {
+            entry.vertex_count = (uint32_t)mesh->vertex_count;
+            entry.triangle_count = (uint32_t)mesh->triangle_count;
+            entry.vertices = plan_parcel(writer->planner, mesh->vertices, mesh->vertex_count * sizeof(float[3]));
+            entry.triangles = plan_parcel(writer->planner, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3]));
+            entry.texture_points = plan_parcel(writer->planner, mesh->texture_points, mesh->vertex_count * sizeof(float[2]));
+        }
+        if (shape->texture && visual) {
+            entry.texture = plan_parcel(writer->planner, shape->texture->bytes, shape->texture->size);
+            entry.texture_bytes = (uint32_t)shape->texture->size;
+        }
+        APPEND(writer, SHAPES, struct shape_entry) = entry;
+    }
+}
+
+static uint32_t shown_link(const struct writer *writer, size_t object, size_t link)
+{
+    return link == NONE ? LAYOUT_NONE : (uint32_t)writer->signals->objects[object].shown_links[link];
+}
+
+static void add_link(struct writer *writer, size_t object, size_t index)
+{
+    const struct model *model = &writer->world->models[object];
+    const struct object_signals *signals = &writer->signals->objects[object];
+    struct link link = model_link_inertial(model, index);
+    struct link_entry entry = {
+        .mass = link.mass,
+        .name = text(writer, link.name),
+        .object = (uint32_t)object,
+        .parent = shown_link(writer, object, model_shown_parent(model, index)),
+        .pose_signal = (uint32_t)signals->poses[index],
+        .acceleration_signal = (uint32_t)signals->accelerations[index],
+    };
+    vec3_store(entry.center, link.center);
+    memcpy(entry.inertia, &link.inertia, sizeof entry.inertia);
+    add_shapes(writer, next(writer, TABLE_LINKS), true, link.visuals, link.visual_count);
+    add_shapes(writer, next(writer, TABLE_LINKS), false, link.collisions, link.collision_count);
+    APPEND(writer, LINKS, struct link_entry) = entry;
+}
+
+/* The link that a hidden one stands for: its twin, or the next one out. LAYOUT_NONE if it is the
+ * stump of a broken joint. */
+static uint32_t shown_child(const struct writer *writer, size_t object, size_t link)
+{
+    const struct model *model = &writer->world->models[object];
+    if (!model->links[link].hidden)
+        return shown_link(writer, object, link);
+    for (const struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
+        for (size_t other = 0; weld->link == link && other < writer->world->model_count; other++)
+            if (weld->other_model ? !strcmp(writer->world->models[other].name, weld->other_model) : other == object)
+                return shown_link(writer, other, weld->other_link);
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (model->joints[i].parent == link)
+            return shown_child(writer, object, model->joints[i].child);
+    return LAYOUT_NONE;
+}
+
+static void add_joint(struct writer *writer, size_t object, size_t index)
+{
+    const struct model *model = &writer->world->models[object];
+    const struct joint *joint = &model->joints[index];
+    uint32_t parent = shown_link(writer, object, joint->parent), child = shown_child(writer, object, joint->child);
+    struct joint_entry entry = {
+        .parent_link = parent,
+        .child_link = child == LAYOUT_NONE ? parent : child,
+        .first_axis = (uint32_t)(joint->axis_count ? joint->first_axis : 0),
+        .axis_count = (uint32_t)joint->axis_count,
+        .wrench_signal = (uint32_t)writer->signals->objects[object].wrenches[index],
+        .broken = child == LAYOUT_NONE,
+    };
+    entry.name = text(writer, joint->name);
+    entry.type = text(writer, joint->type);
+    memcpy(entry.pose, &joint->in_child, sizeof entry.pose);
+    if (joint->axis_count)
+        vec3_store(entry.direction, model->axes[joint->first_axis].direction);
+    APPEND(writer, JOINTS, struct joint_entry) = entry;
+}
+
+static int describe_optics(struct writer *writer, const char *object, const struct sensor *sensor, struct sensor_entry *entry)
+{
+    const yoke_optics_info *optics = &sensor->optics;
+    const struct optics_place *place = plan_optics(writer->planner, object, sensor);
+    if (!place)
+        return report_error(writer->planner->report, NOWHERE,
+                            "there is no room for the images of '%s/%s': a run has up to %d cameras and lidars, all in the scene that it starts with",
+                            object, sensor->name, MOST_OPTICS);
+    entry->period = optics->period;
+    entry->fov = optics->fov;
+    entry->min_range = optics->min_range;
+    entry->max_range = optics->max_range;
+    entry->noise = optics->noise;
+    entry->room = place->offset;
+    entry->room_index = (uint32_t)place->index;
+    entry->width = (uint32_t)optics->width;
+    entry->height = (uint32_t)optics->height;
+    entry->gimbal = optics->gimbal;
+    entry->first_elevation = optics->elevations ? next(writer, TABLE_NUMBERS) : LAYOUT_NONE;
+    for (size_t i = 0; optics->elevations && i < optics->height; i++)
+        APPEND(writer, NUMBERS, double) = optics->elevations[i];
+    return 0;
+}
+
+static int add_sensor(struct writer *writer, size_t object, size_t index)
+{
+    const struct sensor *sensor = &writer->planner->situation->scene.objects[object].sensors[index];
+    struct sensor_entry entry = {
+        .object = (uint32_t)object,
+        .link = shown_link(writer, object, sensor->link),
+        .first_signal = (uint32_t)writer->signals->objects[object].sensors[index],
+    };
+    entry.name = text(writer, sensor->name);
+    entry.type = text(writer, sensor->type->name);
+    memcpy(entry.pose, &sensor->pose, sizeof entry.pose);
+    while (sensor->type->quantities[entry.signal_count].name)
+        entry.signal_count++;
+    if (sensor->optics.width && describe_optics(writer, writer->world->models[object].name, sensor, &entry) < 0)
+        return -1;
+    APPEND(writer, SENSORS, struct sensor_entry) = entry;
+    return 0;
+}
+
+static int add_object(struct writer *writer, size_t index)
+{
+    static const char *const bases[] = {[BASE_FIXED] = "fixed", [BASE_FREE] = "free", [BASE_PRESCRIBED] = "prescribed"};
+    const struct model *model = &writer->world->models[index];
+    struct object_entry entry = {
+        .mass = model_mass(model),
+        .first_link = next(writer, TABLE_LINKS),
+        .root_link = shown_link(writer, index, model->order[0]),
+        .first_joint = next(writer, TABLE_JOINTS),
+    };
+    entry.name = text(writer, model->name);
+    entry.base = text(writer, bases[model->base]);
+    for (size_t i = 0; i < model->link_count; i++)
+        if (!model->links[i].hidden)
+            add_link(writer, index, i);
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (!model->joints[i].hidden)
+            add_joint(writer, index, i);
+    entry.link_count = next(writer, TABLE_LINKS) - entry.first_link;
+    entry.joint_count = next(writer, TABLE_JOINTS) - entry.first_joint;
+    APPEND(writer, OBJECTS, struct object_entry) = entry;
+    for (size_t i = 0; i < writer->planner->situation->scene.objects[index].sensor_count; i++)
+        if (add_sensor(writer, index, i) < 0)
+            return -1;
+    return 0;
+}
+
+static void add_signals(struct writer *writer)
+{
+    const struct signals *all = writer->signals;
+    for (size_t i = 0; i < all->signal_count; i++) {
+        const struct signal *signal = &all->signals[i];
+        const struct spot *spot = &writer->planner->plan->spots[i];
+        APPEND(writer, SIGNALS, struct signal_entry) =
+            (struct signal_entry){text(writer, signal->path), (uint32_t)spot->offset, (uint32_t)signal->size,
+                                  (uint32_t)signal->first_element, spot->handle, spot->birth};
+    }
+    for (size_t i = 0; i < all->element_count; i++) {
+        const yoke_element_info *element = &all->elements[i];
+        struct element_entry entry = {element->lower, element->upper, .mode = element->mode};
+        entry.label = text(writer, element->label);
+        entry.unit = text(writer, element->unit);
+        APPEND(writer, ELEMENTS, struct element_entry) = entry;
+    }
+}
+
+static void add_group(struct writer *writer, size_t index)
+{
+    const struct control_group *group = &writer->signals->groups[index];
+    size_t slot = writer->planner->plan->group_slots[index];
+    APPEND(writer, GROUPS, struct group_entry) = (struct group_entry){
+        .slot_offset = writer->planner->plan->slots[slot].offset,
+        .slot = (uint32_t)slot,
+        .first_start = (uint32_t)writer->planner->plan->slots[slot].first_start,
+        .name = text(writer, group->name),
+        .control_signal = (uint32_t)group->signal,
+        .first_member = next(writer, TABLE_MEMBERS),
+        .count = (uint32_t)group->count,
+        .required = group->required,
+    };
+    for (size_t i = 0; i < group->count; i++)
+        APPEND(writer, MEMBERS, uint32_t) = group->elements[i];
+}
+
+static struct catalog describe_world(struct writer *writer)
+{
+    const struct situation *situation = writer->planner->situation;
+    const struct scene *scene = &situation->scene;
+    struct catalog catalog = {
+        .step_size = scene->world.step_size,
+        .origin = {scene->origin.latitude, scene->origin.longitude, scene->origin.altitude},
+        .has_origin = scene->has_origin,
+    };
+    catalog.name = text(writer, writer->planner->name);
+    catalog.engine = text(writer, scene->engine);
+    catalog.file = text(writer, scene->file);
+    catalog.capabilities = text(writer, writer->planner->capabilities);
+    catalog.file_count = add_words(writer, scene->files);
+    for (size_t i = 0; i < situation->deed_count; i++)
+        catalog.file_count += add_words(writer, situation->deeds[i]->files);
+    catalog.argument_count = add_words(writer, scene->arguments);
+    return catalog;
+}
+
+static struct catalog *join_tables(const struct writer *writer, struct catalog *head, struct arena *arena)
+{
+    head->size = sizeof *head;
+    for (enum table_id id = 0; id < TABLE_COUNT; id++) {
+        head->tables[id].offset = (uint32_t)head->size;
+        head->tables[id].count = next(writer, id);
+        head->size += round_up(writer->tables[id].count * entry_size(id), sizeof(double));
+    }
+    char *bytes = memcpy(arena_alloc(arena, head->size, 1), head, sizeof *head);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        if (writer->tables[id].count)
+            memcpy(bytes + head->tables[id].offset, writer->tables[id].items, writer->tables[id].count * entry_size(id));
+    return (struct catalog *)bytes;
+}
+
+int catalog_write(struct planner *planner)
+{
+    const struct world *world = &planner->situation->scene.world;
+    struct writer writer = {.planner = planner, .world = world, .signals = planner->signals};
+    struct catalog head = describe_world(&writer);
+    int status = 0;
+    add_signals(&writer);
+    for (size_t i = 0; i < planner->signals->group_count; i++)
+        add_group(&writer, i);
+    for (size_t i = 0; i < world->model_count && status == 0; i++)
+        status = add_object(&writer, i);
+    add_shapes(&writer, LAYOUT_NONE, true, &world->ground, world->has_ground);
+    add_shapes(&writer, LAYOUT_NONE, false, &world->ground, world->has_ground);
+    if (status == 0)
+        planner->plan->catalog = join_tables(&writer, &head, &planner->plan->arena);
+    arena_free(&writer.scratch);
+    return status;
+}

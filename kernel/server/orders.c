@@ -1,0 +1,184 @@
+/* Commands of the physics API: when each may be applied, and what follows from it. */
+#include <string.h>
+
+#include "kernel/physics/request.h"
+#include "kernel/server/server.h"
+
+static bool is_order(const struct participant *participant)
+{
+    return participant->command.operation == OPERATION_PHYSICS;
+}
+
+static enum verb_kind kind_of(const struct participant *participant)
+{
+    return physics_verb_kind(participant->inbox, participant->inbox_size);
+}
+
+/* Only those who act on what they saw are held to their epoch. */
+static bool is_outdated(const struct server *server, const struct participant *participant)
+{
+    return participant->command.epoch != server->epoch && (participant->claim_count || participant->turn != TURN_NONE) &&
+           kind_of(participant) != VERB_ASKS;
+}
+
+/* A new epoch settles a commit that was on its way. */
+static void finish(struct server *server, struct participant *participant, yoke_result result, bool began_epoch)
+{
+    if (began_epoch && participant->hello.role == YOKE_CONTROLLER) {
+        claims_take_commit(server, participant);
+        ring_hand_to_controller(server, participant);
+    } else if (participant->turn == TURN_HOLDS_FRAME && participant->command.epoch == server->epoch) {
+        ring_hand_to_controller(server, participant);
+    }
+    command_reply(server, participant, (struct reply){.result = result, .began_epoch = began_epoch, .value = participant->answer_size});
+}
+
+struct asking {
+    const struct server *server;
+    const struct participant *participant;
+};
+
+static const char *control_holder(void *context, const char *owner, size_t element)
+{
+    const struct asking *asking = context;
+    const struct server *server = asking->server;
+    for (const struct claim *claim = server->claims; claim < server->claims + server->room.slots; claim++) {
+        if (!claim->holder || claim->holder == asking->participant || !claim->group ||
+            strcmp(server->simulation->now->owners[claim->group->owner].name, owner) != 0)
+            continue;
+        for (size_t i = 0; i < claim->count; i++)
+            if (claim->group->elements[i] == element)
+                return claim->holder->hello.name;
+    }
+    return NULL;
+}
+
+static const char *period_holder(void *context)
+{
+    FOR_EACH_PARTICIPANT (participant, ((const struct asking *)context)->server)
+        if (participant->hello.has_period)
+            return participant->hello.name;
+    return NULL;
+}
+
+static void publish_change(struct server *server, bool begins_epoch)
+{
+    if (begins_epoch) {
+        server->epoch++;
+        server_begin_epoch(server);
+        return;
+    }
+    ring_publish(server);
+    ring_hand_to_watchers(server);
+    if (server->simulation->faulted)
+        server_halt_on_fault(server);
+}
+
+static void carry_out(struct server *server, struct participant *participant)
+{
+    struct simulation *simulation = server->simulation;
+    enum verb_kind kind = kind_of(participant);
+    double factor = simulation->now->scene.real_time_factor;
+    uint64_t changes = simulation->changes;
+    struct request request = {
+        .simulation = simulation,
+        .asker = {control_holder, period_holder, &(struct asking){server, participant}},
+        .bytes = participant->inbox,
+        .size = participant->inbox_size,
+        .report.warnings = stderr,
+    };
+    if (physics_carry_out(&request) < 0) {
+        if (simulation->changes != changes)
+            directory_catch_up(server);
+        command_refuse(server, participant, request.error, "%s", request.report.error);
+        arena_free(&request.arena);
+        return;
+    }
+    if (kind != VERB_ASKS && !request.unrecorded)
+        journal_write(server, participant, request.files);
+    if (simulation->changes != changes)
+        publish_change(server, kind >= VERB_RESETS);
+    if (simulation->now->scene.real_time_factor != factor)
+        server->paced_since_ns = 0;
+    if (request.answer_count)
+        participant->answer = pack_items(request.answer, request.answer_count, &participant->answers, &participant->answer_size);
+    arena_free(&request.arena);
+    command_send_part(server, participant, 0);
+    finish(server, participant, YOKE_OK, kind >= VERB_RESETS);
+}
+
+/* Followers must get each frame with its own directory, and each journal entry before it is
+ * overwritten; so where either is at stake, they catch up first. One that waits for a reply of its
+ * own cannot. */
+static bool followers_are_ready(struct server *server, const struct participant *participant)
+{
+    const struct simulation *simulation = server->simulation;
+    enum verb_kind kind = kind_of(participant);
+    size_t journal_room = server->segment.regions[REGION_JOURNAL].count;
+    bool pristine = simulation->now->shape == simulation->pristine->shape;
+    bool all = kind == VERB_CHANGES || kind == VERB_BEGINS || (kind == VERB_RESETS && !pristine) ||
+               (kind != VERB_ASKS && server->journal_end + participant->inbox_size - server->journal_read > journal_room / 2);
+    bool ready = true;
+    FOR_EACH_PARTICIPANT (follower, server) {
+        if (!server->lockstep || follower->hello.role != YOKE_FOLLOWER || (all && is_order(follower) && ring_backlog(server, follower) < BACKLOG_FOR_RESET))
+            continue;
+        follower->must_catch_up = kind != VERB_ASKS && ring_backlog(server, follower) >= (all ? 1 : BACKLOG_FOR_RESET);
+        if (follower->must_catch_up && LOAD(&follower->seat->frame) != server->newest)
+            ring_hand(server, follower);
+        ready &= !follower->must_catch_up || is_order(follower);
+    }
+    if (ready && all)
+        server->journal_read = server->journal_end;
+    return ready;
+}
+
+static bool try_order(struct server *server, struct participant *participant)
+{
+    if (is_outdated(server, participant))
+        finish(server, participant, YOKE_RESET, true);
+    else if (followers_are_ready(server, participant))
+        carry_out(server, participant);
+    return !is_order(participant);
+}
+
+static bool needs_round(const struct server *server, const struct participant *participant)
+{
+    return is_order(participant) && server->lockstep && participant->hello.role == YOKE_CONTROLLER &&
+           !server->simulation->faulted && !is_outdated(server, participant);
+}
+
+static const char *rank_of(const struct participant *participant)
+{
+    return participant->claim_count ? participant->claims[0]->name : participant->hello.name;
+}
+
+static struct participant *next_in_round(const struct server *server)
+{
+    struct participant *first = NULL;
+    FOR_EACH_PARTICIPANT (participant, server)
+        if (participant->in_round && (!first || strcmp(rank_of(participant), rank_of(first)) < 0))
+            first = participant;
+    return first;
+}
+
+/* Its members are fixed when it begins, so whoever is answered first cannot get in again. */
+static bool run_round(struct server *server)
+{
+    if (!next_in_round(server) && roster_round_is_complete(server))
+        FOR_EACH_PARTICIPANT (participant, server)
+            participant->in_round = needs_round(server, participant);
+    for (struct participant *member; (member = next_in_round(server));)
+        if (!try_order(server, member))
+            return false;
+    return true;
+}
+
+void orders_apply(struct server *server)
+{
+    bool done = true;
+    FOR_EACH_PARTICIPANT (participant, server)
+        if (is_order(participant) && !participant->in_round && !needs_round(server, participant))
+            done &= try_order(server, participant);
+    done &= run_round(server);
+    server->catching_up = !done;
+}

@@ -1,4 +1,5 @@
-/* Replaces the live situation by another, keeping the engine and the wiring wherever they still fit. */
+/* Replaces the live situation by another, keeping the engine and the wiring wherever they still
+ * fit. */
 #include <string.h>
 
 #include "kernel/physics/solver.h"
@@ -23,7 +24,8 @@ static void rig_free(const struct simulation *simulation, struct rig *rig)
 
 static struct drive drive_of(const struct situation *situation, size_t object, size_t axis)
 {
-    return motor_drive_constants(&situation->scene.objects[object].motors[axis], &situation->owners[object].motors[axis]);
+    return motor_drive_constants(&situation->scene.objects[object].motors[axis],
+                                 &situation->owners[object].motors[axis]);
 }
 
 /* An engine's reset takes other masses and states, but no other joints. */
@@ -46,7 +48,8 @@ static bool rig_fits(const struct rig *rig, const struct situation *situation)
 }
 
 /* Created and reset; NULL with an error. */
-static struct rig *rig_new(struct simulation *simulation, const struct situation *situation, struct report *report)
+static struct rig *rig_new(struct simulation *simulation, const struct situation *situation,
+                           struct report *report)
 {
     struct arena first = {0};
     struct rig *rig = ARENA_NEW(&first, struct rig, 1);
@@ -56,11 +59,14 @@ static struct rig *rig_new(struct simulation *simulation, const struct situation
     for (size_t m = 0; m < rig->world.model_count; m++) {
         rig->world.models[m] = model_copy(&situation->scene.world.models[m], &rig->arena);
         for (size_t i = 0; i < rig->world.models[m].axis_count; i++)
-            *ARENA_APPEND(&rig->arena, rig->exchange.drives, drive_count) = drive_of(situation, m, i);
+            *ARENA_APPEND(&rig->arena, rig->exchange.drives, drive_count) =
+                drive_of(situation, m, i);
     }
     rig->exchange.guides = ARENA_NEW(&rig->arena, struct guide, rig->world.model_count);
     struct report fault_so_far = simulation->fault;
-    rig->engine = simulation->interface->create(&(struct engine_setup){&rig->world, &rig->exchange}, &simulation->fault);
+    simulation->fault.warnings = simulation->pristine ? NULL : report->warnings;
+    rig->engine = simulation->interface->create(&(struct engine_setup){&rig->world, &rig->exchange},
+                                                &simulation->fault);
     if (rig->engine) {
         simulation->interface->reset(rig->engine, &rig->world);
         return rig;
@@ -72,11 +78,13 @@ static struct rig *rig_new(struct simulation *simulation, const struct situation
     return NULL;
 }
 
-static struct rig *start_rig(struct simulation *simulation, const struct situation *next, struct report *report)
+static struct rig *start_rig(struct simulation *simulation, const struct situation *next,
+                             struct report *report)
 {
     struct rig *candidates[] = {simulation->pristine_rig, simulation->rig};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
-        if (rig_fits(candidates[i], next) && simulation->interface->reset(candidates[i]->engine, &next->scene.world))
+        if (rig_fits(candidates[i], next) &&
+            simulation->interface->reset(candidates[i]->engine, &next->scene.world))
             return candidates[i];
     return rig_new(simulation, next, report);
 }
@@ -91,7 +99,8 @@ static bool same_signals(const struct situation *a, const struct situation *b)
         if (a->scene.objects[m].watched != b->scene.objects[m].watched)
             return false;
         for (size_t i = 0; i < a->scene.world.models[m].axis_count; i++)
-            if (a->scene.world.models[m].axes[i].max_effort != b->scene.world.models[m].axes[i].max_effort)
+            if (a->scene.world.models[m].axes[i].max_effort !=
+                b->scene.world.models[m].axes[i].max_effort)
                 return false;
     }
     return true;
@@ -102,7 +111,8 @@ static bool same_masses(const struct world *a, const struct world *b)
     for (size_t m = 0; m < a->model_count; m++) {
         for (size_t i = 0; i < a->models[m].link_count; i++) {
             const struct link *one = &a->models[m].links[i], *other = &b->models[m].links[i];
-            if (one->mass != other->mass || !same_bits(&one->center, &other->center, sizeof one->center) ||
+            if (one->mass != other->mass ||
+                !same_bits(&one->center, &other->center, sizeof one->center) ||
                 !same_bits(&one->inertia, &other->inertia, sizeof one->inertia))
                 return false;
         }
@@ -124,9 +134,11 @@ static void connect(struct simulation *simulation)
     exchange->probe_count = wiring->probe_count;
     for (size_t i = 0; i < owner_count(now); i++) {
         struct owner *owner = &now->owners[i];
-        size_t signal = i < objects ? wiring->signals.objects[i].controls : wiring->signals.channels[i - objects];
+        size_t signal = i < objects ? wiring->signals.objects[i].controls
+                                    : wiring->signals.channels[i - objects];
         if (signal != NONE)
-            owner->applied = memcpy(simulation_values(simulation, signal), owner->applied, owner->control_count * sizeof(double));
+            owner->applied = memcpy(simulation_values(simulation, signal), owner->applied,
+                                    owner->control_count * sizeof(double));
     }
 }
 
@@ -136,7 +148,8 @@ static void resume(struct simulation *simulation, const struct loose_link *loose
     struct engine *engine = simulation->rig->engine;
     for (size_t i = 0; i < now->scene.world.model_count; i++)
         if (now->owners[i].engine_state.count)
-            simulation->interface->restore(engine, i, now->owners[i].engine_state.values, now->owners[i].engine_state.count);
+            simulation->interface->restore(engine, i, now->owners[i].engine_state.values,
+                                           now->owners[i].engine_state.count);
     if (loose)
         simulation->interface->place_link(engine, loose->model, loose->link, loose->state);
     simulation_evaluate(simulation);
@@ -145,7 +158,8 @@ static void resume(struct simulation *simulation, const struct loose_link *loose
         struct numbers kept = now->owners[i].values;
         if (kept.count && !simulation->faulted)
             memcpy(simulation->wiring->values + signals->first_value, kept.values,
-                   (kept.count < signals->value_count ? kept.count : signals->value_count) * sizeof(double));
+                   (kept.count < signals->value_count ? kept.count : signals->value_count) *
+                       sizeof(double));
     }
 }
 
@@ -157,7 +171,8 @@ int simulation_adopt(struct simulation *simulation, struct situation *next,
     bool shown = rewired || !same_masses(&simulation->now->scene.world, &next->scene.world);
     struct wiring *wiring = rewired ? wiring_new(&next->scene) : simulation->wiring;
     const struct host *host = &simulation->host;
-    bool admitted = !shown || !host->admit || host->admit(host->context, next, &wiring->signals, report) == 0;
+    bool admitted =
+        !shown || !host->admit || host->admit(host->context, next, &wiring->signals, report) == 0;
     struct rig *rig = admitted ? start_rig(simulation, next, report) : NULL;
     if (!rig) {
         wiring_free(rewired ? wiring : NULL);
@@ -204,11 +219,15 @@ struct situation *simulation_present(const struct simulation *simulation)
 /* ---- Scenes */
 
 /* An engine's own format is read by that engine, which the scene has only just named. */
-static int read_native(struct loader *loader, const char *path, struct place wanted_at, struct model *model)
+static int read_native(struct loader *loader, const char *path, struct place wanted_at,
+                       struct model *model)
 {
-    const struct engine_interface *engine = engine_load(loader->engine, wanted_at, loader->arena, loader->report);
+    const struct engine_interface *engine =
+        engine_load(loader->engine, wanted_at, loader->arena, loader->report);
     if (engine && !engine->read_native)
-        return report_error(loader->report, wanted_at, "the engine %s lacks the capability mjcf, which '%s' needs", loader->engine, path);
+        return report_error(loader->report, wanted_at,
+                            "the engine %s lacks the capability mjcf, which '%s' needs",
+                            loader->engine, path);
     return engine ? engine->read_native(loader, path, wanted_at, model) : -1;
 }
 
@@ -222,7 +241,8 @@ struct situation *simulation_read_scene(struct simulation *simulation, const cha
     for (size_t i = 0; i < scene.world.model_count; i++)
         if (!solver_close_loops_at_start(&scene.world, i))
             report_warning(report, scene.world.models[i].place,
-                           "the loops of '%s' cannot be closed from its initial state", scene.world.models[i].name);
+                           "the loops of '%s' cannot be closed from its initial state",
+                           scene.world.models[i].name);
     struct situation *situation = situation_new(&scene);
     situation->shape = ++simulation->shapes;
     return situation;
@@ -245,15 +265,17 @@ int simulation_adopt_scene(struct simulation *simulation, struct situation *pris
     return 0;
 }
 
-int simulation_create(struct simulation *simulation, const char *file, const struct scene_flags *flags,
-                      struct report *report)
+int simulation_create(struct simulation *simulation, const char *file,
+                      const struct scene_flags *flags, struct report *report)
 {
     *simulation = (struct simulation){.flags = *flags};
     simulation->flags.read_native = read_native;
     struct arena files = {0};
-    struct situation *pristine = simulation_read_scene(simulation, file, &simulation->flags, &files, report);
+    struct situation *pristine =
+        simulation_read_scene(simulation, file, &simulation->flags, &files, report);
     if (pristine)
-        simulation->interface = engine_load(pristine->scene.engine, pristine->scene.engine_place, &files, report);
+        simulation->interface =
+            engine_load(pristine->scene.engine, pristine->scene.engine_place, &files, report);
     if (simulation->interface)
         return simulation_adopt_scene(simulation, pristine, &files, report);
     situation_free(pristine, NULL);

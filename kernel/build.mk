@@ -1,4 +1,4 @@
-KERNEL_PACKAGES := yaml-0.1 libxml-2.0 assimp
+KERNEL_PACKAGES := yaml-0.1 libxml-2.0 assimp libpng
 KERNEL_OBJECTS := $(call objects,kernel/*.c kernel/scene/*.c kernel/model/*.c kernel/devices/*.c \
                                  kernel/engine/*.c kernel/physics/*.c kernel/server/*.c shm/wait.c shm/lock.c shm/names.c)
 KERNEL_PARTS := $(BUILD)/obj/libkernel.a

@@ -101,7 +101,8 @@ static int serve(struct simulation *simulation, const struct settings *settings,
     if (server.tether >= 0)
         brief_supervisor(server.tether, &simulation->now->scene, arena);
     if (request.descriptor >= 0) {
-        while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted && !signalled)
+        while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted &&
+               !signalled)
             server_step(&server);
         notice_post(&server);
     } else {

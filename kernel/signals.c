@@ -42,8 +42,8 @@ static size_t add_with_elements(struct builder *builder, const char *path, size_
                                 size_t first_element)
 {
     builder->all.value_count += size;
-    return add_alias(builder,
-                     (struct signal){path, builder->all.value_count - size, size, first_element, NONE});
+    return add_alias(
+        builder, (struct signal){path, builder->all.value_count - size, size, first_element, NONE});
 }
 
 /* The caller adds its elements next. */
@@ -87,7 +87,8 @@ static size_t add_joint_signal(struct builder *builder, const struct model *mode
     return first;
 }
 
-static const char *control_unit(const struct model *model, const struct object *object, size_t index)
+static const char *control_unit(const struct model *model, const struct object *object,
+                                size_t index)
 {
     static const char *const base_units[BASE_CONTROLS] = {"m", "m", "m", "", "", "", "", "s"};
     const struct control *control = &object->controls[index];
@@ -95,9 +96,11 @@ static const char *control_unit(const struct model *model, const struct object *
         return "";
     if (control->axis == NONE)
         return model->base == BASE_PRESCRIBED && index - object->base_control < BASE_CONTROLS
-                   ? base_units[index - object->base_control] : "rad";
+                   ? base_units[index - object->base_control]
+                   : "rad";
     return unit_of(&model->axes[control->axis], control->mode == YOKE_PRESCRIBED ? YOKE_POSITION
-                   : control->mode == YOKE_ROTOR ? YOKE_VELOCITY : control->mode);
+                                                : control->mode == YOKE_ROTOR    ? YOKE_VELOCITY
+                                                                                 : control->mode);
 }
 
 static void join_group(struct builder *builder, const char *name, size_t signal, size_t element)
@@ -123,7 +126,8 @@ static size_t add_controls(struct builder *builder, const struct model *model,
     size_t signal = add_signal(builder, model->name, "control", object->control_count);
     for (size_t i = 0; i < object->control_count; i++) {
         const struct control *control = &object->controls[i];
-        yoke_element_info *element = add_element(builder, control->label, control_unit(model, object, i));
+        yoke_element_info *element =
+            add_element(builder, control->label, control_unit(model, object, i));
         element->mode = control->mode;
         control_limits(model, object, i, &element->lower, &element->upper);
         join_group(builder, control->claim, signal, i);
@@ -183,7 +187,8 @@ static void add_quantity_element(struct builder *builder, const struct model *mo
     if (quantity->elements == ELEMENTS_POSE || quantity->elements == ELEMENTS_FIX) {
         yoke_element_info of_pose = builder->all.elements[FIRST_POSE_ELEMENT + index];
         bool is_fix = quantity->elements == ELEMENTS_FIX;
-        add_element(builder, is_fix ? fix[index % 3] : of_pose.label, is_fix && index < 2 ? "deg" : of_pose.unit);
+        add_element(builder, is_fix ? fix[index % 3] : of_pose.label,
+                    is_fix && index < 2 ? "deg" : of_pose.unit);
         return;
     }
     if (quantity->elements == ELEMENTS_MASS_MATRIX || quantity->elements == ELEMENTS_JACOBIAN) {
@@ -223,16 +228,20 @@ static size_t add_of_part(struct builder *builder, const struct model *model, co
                           const char *part, const char *name, size_t first_element)
 {
     const char *path = arena_format(builder->arena, "%s/%s/%s/%s", model->name, kind, part, name);
-    return add_with_elements(builder, path, first_element == FIRST_POSE_ELEMENT ? POSE_SIZE : SCREW_SIZE, first_element);
+    return add_with_elements(
+        builder, path, first_element == FIRST_POSE_ELEMENT ? POSE_SIZE : SCREW_SIZE, first_element);
 }
 
-static void add_links(struct builder *builder, const struct model *model, struct object_signals *added)
+static void add_links(struct builder *builder, const struct model *model,
+                      struct object_signals *added)
 {
     struct arena *arena = builder->arena;
     added->links = builder->all.value_count;
     size_t root = added->links + model->order[0] * (POSE_SIZE + SCREW_SIZE);
-    size_t own = add_alias(builder, (struct signal){arena_format(arena, "%s/pose", model->name), root, POSE_SIZE, FIRST_POSE_ELEMENT, NONE});
-    add_alias(builder, (struct signal){arena_format(arena, "%s/twist", model->name), root + POSE_SIZE, SCREW_SIZE, FIRST_TWIST_ELEMENT, NONE});
+    size_t own = add_alias(builder, (struct signal){arena_format(arena, "%s/pose", model->name),
+                                                    root, POSE_SIZE, FIRST_POSE_ELEMENT, NONE});
+    add_alias(builder, (struct signal){arena_format(arena, "%s/twist", model->name),
+                                       root + POSE_SIZE, SCREW_SIZE, FIRST_TWIST_ELEMENT, NONE});
     size_t first_shown = builder->shown_links;
     for (size_t i = 0; i < model->link_count; i++) {
         const struct link *link = &model->links[i];
@@ -241,38 +250,46 @@ static void add_links(struct builder *builder, const struct model *model, struct
             continue;
         }
         added->shown_links[i] = builder->shown_links++;
-        added->poses[i] = add_of_part(builder, model, "links", link->name, "pose", FIRST_POSE_ELEMENT);
+        added->poses[i] =
+            add_of_part(builder, model, "links", link->name, "pose", FIRST_POSE_ELEMENT);
         add_of_part(builder, model, "links", link->name, "twist", FIRST_TWIST_ELEMENT);
     }
     for (size_t rank = 0; rank < model->link_count; rank++) {
         size_t i = model->order[rank];
         if (model->links[i].hidden)
-            added->shown_links[i] = rank ? added->shown_links[model->joints[model->links[i].joint].parent] : first_shown;
+            added->shown_links[i] =
+                rank ? added->shown_links[model->joints[model->links[i].joint].parent]
+                     : first_shown;
     }
     for (size_t i = 0; i < 2 && added->poses[model->order[0]] != NONE; i++)
         builder->all.signals[own + i].alias = added->poses[model->order[0]] + i;
 }
 
-static void add_watched(struct builder *builder, const struct model *model, struct object_signals *added)
+static void add_watched(struct builder *builder, const struct model *model,
+                        struct object_signals *added)
 {
     static const char *const kinds[] = {"applied", "gravity", "coriolis", "contact", "friction"};
     for (size_t i = 0; i < model->link_count; i++) {
         const char *name = model->links[i].name;
         if (model->links[i].hidden)
             continue;
-        added->accelerations[i] = add_of_part(builder, model, "links", name, "acceleration", FIRST_ACCELERATION_ELEMENT);
+        added->accelerations[i] =
+            add_of_part(builder, model, "links", name, "acceleration", FIRST_ACCELERATION_ELEMENT);
         add_of_part(builder, model, "links", name, "wrench", FIRST_WRENCH_ELEMENT);
     }
     for (size_t i = 0; i < model->joint_count; i++)
         if (!model->joints[i].hidden)
-            added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name, "wrench", FIRST_WRENCH_ELEMENT);
+            added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name,
+                                             "wrench", FIRST_WRENCH_ELEMENT);
     size_t shown = dynamics_freedoms(model) - model->axis_count + shown_axis_count(model);
     size_t first_element = builder->all.element_count;
     for (size_t i = 0; i < shown; i++)
         add_element(builder, of_freedom(model, i).label, of_freedom(model, i).slides ? "N" : "Nm");
     added->forces = shown ? builder->all.signal_count : NONE;
     for (size_t i = 0; shown && i < COUNT_OF(kinds); i++)
-        add_with_elements(builder, arena_format(builder->arena, "%s/forces/%s", model->name, kinds[i]), shown, first_element);
+        add_with_elements(builder,
+                          arena_format(builder->arena, "%s/forces/%s", model->name, kinds[i]),
+                          shown, first_element);
 }
 
 /* What controllers read most comes first, on the cache line of the frame's header. */
@@ -304,7 +321,8 @@ static struct object_signals add_object(struct builder *builder, const struct mo
 static void add_shared_elements(struct builder *builder)
 {
     static const char *const pose_labels[] = {"x", "y", "z", "qw", "qx", "qy", "qz"};
-    static const char *const acceleration_labels[] = {"ax", "ay", "az", "alphax", "alphay", "alphaz"};
+    static const char *const acceleration_labels[] = {"ax",     "ay",     "az",
+                                                      "alphax", "alphay", "alphaz"};
     static const char *const wrench_labels[] = {"fx", "fy", "fz", "tx", "ty", "tz"};
     for (size_t i = 0; i < POSE_SIZE; i++)
         add_element(builder, pose_labels[i], i < 3 ? "m" : "");

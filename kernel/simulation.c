@@ -15,12 +15,14 @@ static void add_noise(const struct simulation *simulation, const struct quantity
     const struct situation *now = simulation->now;
     double *values = simulation_values(simulation, signal);
     if (quantity->elements != ELEMENTS_FIX) {
-        noise_add(now->scene.seed, key, now->step, deviation, values, simulation->wiring->signals.signals[signal].size);
+        noise_add(now->scene.seed, key, now->step, deviation, values,
+                  simulation->wiring->signals.signals[signal].size);
         return;
     }
     double metres[3] = {0};
     noise_add(now->scene.seed, key, now->step, deviation, metres, 3);
-    struct geodetic fix = geodetic_of((struct geodetic){values[0], values[1], values[2]}, vec3_load(metres));
+    struct geodetic fix =
+        geodetic_of((struct geodetic){values[0], values[1], values[2]}, vec3_load(metres));
     vec3_store(values, (struct vec3){fix.latitude, fix.longitude, fix.altitude});
 }
 
@@ -44,7 +46,8 @@ static void read_sensor(struct simulation *simulation, size_t object, size_t ind
     sensor->type->read(sensor, &reading, simulation_values(simulation, first));
     for (size_t i = 0; sensor->type->quantities[i].name; i++)
         if (sensor->noise[i] > 0)
-            add_noise(simulation, &sensor->type->quantities[i], first + i, instrument->noise_keys[i], sensor->noise[i]);
+            add_noise(simulation, &sensor->type->quantities[i], first + i,
+                      instrument->noise_keys[i], sensor->noise[i]);
 }
 
 static void read_watched(struct simulation *simulation, size_t object)
@@ -61,9 +64,11 @@ static void read_watched(struct simulation *simulation, size_t object)
         .drives = simulation->rig->exchange.drives + devices->first_drive,
         .exchange = &simulation->rig->exchange,
         .world = &simulation->now->scene.world,
-        .shown_freedoms = signals->forces == NONE ? 0 : wiring->signals.signals[signals->forces].size,
+        .shown_freedoms =
+            signals->forces == NONE ? 0 : wiring->signals.signals[signals->forces].size,
     };
-    watch_read(devices->watch, &watched, (double *)(wiring->states[object].links + model->link_count));
+    watch_read(devices->watch, &watched,
+               (double *)(wiring->states[object].links + model->link_count));
 }
 
 static void read_devices(struct simulation *simulation)
@@ -71,7 +76,8 @@ static void read_devices(struct simulation *simulation)
     const struct scene *scene = &simulation->now->scene;
     const struct wiring *wiring = simulation->wiring;
     for (size_t object = 0; object < scene->world.model_count; object++) {
-        const struct drive *drives = simulation->rig->exchange.drives + wiring->devices[object].first_drive;
+        const struct drive *drives =
+            simulation->rig->exchange.drives + wiring->devices[object].first_drive;
         double *efforts = wiring->values + wiring->signals.objects[object].efforts;
         for (size_t i = 0; i < scene->world.models[object].axis_count; i++)
             efforts[i] = drives[i].applied;
@@ -110,7 +116,8 @@ static void drive_object(struct simulation *simulation, size_t index, bool advan
         .step_size = now->scene.world.step_size,
         .advance = advance,
     };
-    motors_drive(model, stepping.object, owner->motors, stepping.controls, stepping.state->positions, stepping.drives);
+    motors_drive(model, stepping.object, owner->motors, stepping.controls,
+                 stepping.state->positions, stepping.drives);
     if (owner->push_count)
         owner->push_count = pushes_apply(&stepping, owner->pushes, owner->push_count);
     if (model->rotor_count)
@@ -138,14 +145,16 @@ static void fault(struct simulation *simulation)
     text_append(simulation->fault.error, sizeof simulation->fault.error,
                 " after step %llu (%s s); check its controls, gains and inertia, or use a smaller "
                 "clock.step",
-                (unsigned long long)now->step, NUMBER((double)now->step * now->scene.world.step_size));
+                (unsigned long long)now->step,
+                NUMBER((double)now->step * now->scene.world.step_size));
 }
 
 static bool is_overloaded(const struct joint *joint, const struct probe *child)
 {
     struct vec3 anchor = quat_rotate(child->state.pose.rotation, joint->in_child.position);
     return (joint->break_force > 0 && vec3_norm(child->wrench.linear) > joint->break_force) ||
-           (joint->break_torque > 0 && vec3_norm(torque_about(child->wrench, anchor)) > joint->break_torque);
+           (joint->break_torque > 0 &&
+            vec3_norm(torque_about(child->wrench, anchor)) > joint->break_torque);
 }
 
 /* One a step: the others may hold once it has gone. */
@@ -157,7 +166,8 @@ static void break_if_overloaded(struct simulation *simulation)
         const struct model *model = &world->models[object];
         for (size_t i = 0; devices->breakable && i < model->joint_count; i++) {
             if (is_overloaded(&model->joints[i], &devices->probes[model->joints[i].child])) {
-                simulation->faulted |= physics_break_joint(simulation, object, i, &simulation->fault) < 0;
+                simulation->faulted |=
+                    physics_break_joint(simulation, object, i, &simulation->fault) < 0;
                 return;
             }
         }
@@ -196,8 +206,11 @@ static void clear_answers(struct simulation *simulation)
 {
     const struct exchange *exchange = &simulation->rig->exchange;
     const struct world *world = &simulation->now->scene.world;
-    for (struct probe *probe = exchange->probes; probe < exchange->probes + exchange->probe_count; probe++)
-        *probe = (struct probe){probe->model, probe->link, .state = simulation->wiring->states[probe->model].links[probe->link]};
+    for (struct probe *probe = exchange->probes; probe < exchange->probes + exchange->probe_count;
+         probe++)
+        *probe =
+            (struct probe){probe->model, probe->link,
+                           .state = simulation->wiring->states[probe->model].links[probe->link]};
     struct drive *drive = exchange->drives;
     for (size_t object = 0; object < world->model_count; object++)
         for (size_t i = 0; i < world->models[object].axis_count; i++)
@@ -223,7 +236,8 @@ bool simulation_try(struct simulation *simulation, const struct load *load, stru
     drive(simulation, false);
     if (load) {
         load_add(exchange, load->model, load->link, load->wrench);
-        exchange->probes[exchange->probe_count++] = (struct probe){.model = load->model, .link = load->link};
+        exchange->probes[exchange->probe_count++] =
+            (struct probe){.model = load->model, .link = load->link};
     }
     bool held = simulation->interface->solve(simulation->rig->engine) == 0;
     if (load)

@@ -68,9 +68,10 @@ struct simulation {
 
 /* ---- adoption.c */
 
-/* Leaves the simulation at frame 0, where it may be faulted already. It must not move afterwards. */
-int simulation_create(struct simulation *simulation, const char *file, const struct scene_flags *flags,
-                      struct report *report);
+/* Leaves the simulation at frame 0, where it may be faulted already. It must not move afterwards.
+ */
+int simulation_create(struct simulation *simulation, const char *file,
+                      const struct scene_flags *flags, struct report *report);
 void simulation_destroy(struct simulation *simulation);
 
 /* Reads a scene, with what it loads going into `files`. NULL with an error. */
@@ -107,8 +108,8 @@ void simulation_prepare(struct simulation *simulation);
 /* Finds every value for the engine's present state, under the controls last applied. */
 void simulation_evaluate(struct simulation *simulation);
 
-/* What a step would do under the controls last applied and one more load, which may be NULL; `probe`
- * is then that load's link's. No value changes. False if the step would diverge. */
+/* What a step would do under the controls last applied and one more load, which may be NULL;
+ * `probe` is then that load's link's. No value changes. False if the step would diverge. */
 bool simulation_try(struct simulation *simulation, const struct load *load, struct probe *probe);
 
 static inline double *simulation_values(const struct simulation *simulation, size_t signal)

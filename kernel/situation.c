@@ -16,7 +16,8 @@ void situation_start_object(struct situation *situation, size_t object)
     for (size_t i = 0; i < model->axis_count; i++)
         owner->motors[i].held = model->axes[i].position;
     if (model->base == BASE_PRESCRIBED)
-        memcpy(owner->course.controls, owner->controls + devices->base_control, sizeof owner->course.controls);
+        memcpy(owner->course.controls, owner->controls + devices->base_control,
+               sizeof owner->course.controls);
 }
 
 static struct owner new_owner(struct arena *arena, const char *name, size_t control_count)
@@ -30,7 +31,8 @@ static struct owner new_owner(struct arena *arena, const char *name, size_t cont
 }
 
 /* They keep their order, so the search starts where the last one ended. */
-static const struct owner *find_owner(const struct owner *owners, size_t count, size_t *at, const char *name)
+static const struct owner *find_owner(const struct owner *owners, size_t count, size_t *at,
+                                      const char *name)
 {
     for (size_t tried = 0; tried < count; tried++, *at = (*at + 1) % count)
         if (!strcmp(owners[*at].name, name))
@@ -44,11 +46,14 @@ static void match_object(struct situation *situation, size_t index, const struct
     const struct scene *scene = &situation->scene;
     const struct model *model = &scene->world.models[index];
     struct owner *owner = &situation->owners[index];
-    *owner = before ? *before : new_owner(&situation->arena, model->name, scene->objects[index].control_count);
+    *owner = before
+                 ? *before
+                 : new_owner(&situation->arena, model->name, scene->objects[index].control_count);
     if (before && before->axis_count == model->axis_count)
         return;
     size_t kept = owner->shown_axis_count;
-    struct motor_state *motors = ARENA_NEW(&situation->arena, struct motor_state, model->axis_count);
+    struct motor_state *motors =
+        ARENA_NEW(&situation->arena, struct motor_state, model->axis_count);
     if (kept)
         memcpy(motors, owner->motors, kept * sizeof *motors);
     motors_tune(model, &scene->objects[index], scene->world.step_size, kept, motors);

@@ -1,6 +1,6 @@
-/* All that a run depends on, apart from what the engine keeps: the scene as it has been changed, and
- * the state of its devices. A command works on a copy, which replaces the live one only if nothing
- * fails; a reset works on a copy of the pristine one. */
+/* All that a run depends on, apart from what the engine keeps: the scene as it has been changed,
+ * and the state of its devices. A command works on a copy, which replaces the live one only if
+ * nothing fails; a reset works on a copy of the pristine one. */
 #ifndef YOKE_SITUATION_H
 #define YOKE_SITUATION_H
 
@@ -24,7 +24,7 @@ struct owner {
 
     /* Only in a copy. */
     struct numbers engine_state; /* none: the engine takes the state from the model */
-    struct numbers values;       /* of its signals, if they are to be these rather than found anew */
+    struct numbers values; /* of its signals, if they are to be these rather than found anew */
 };
 
 /* A change of the world's shape, with what it loaded. Snapshots hold these, to do them again. */
@@ -38,8 +38,8 @@ struct deed {
 };
 
 struct situation {
-    struct arena arena; /* holds all but what deeds and the scene's files brought */
-    struct scene scene; /* in a copy, the models stand in their present state */
+    struct arena arena;   /* holds all but what deeds and the scene's files brought */
+    struct scene scene;   /* in a copy, the models stand in their present state */
     struct owner *owners; /* the objects, then the channels */
     uint64_t step;
     uint64_t shape; /* the same for any two with the same links, joints and shapes */

@@ -10,12 +10,15 @@ static const struct probe *add_probe(struct wiring *wiring, size_t model, size_t
     return &wiring->probes[wiring->probe_count++];
 }
 
-static struct instrument *make_instruments(struct wiring *wiring, size_t index, const struct object *object)
+static struct instrument *make_instruments(struct wiring *wiring, size_t index,
+                                           const struct object *object)
 {
-    struct instrument *instruments = ARENA_NEW(&wiring->arena, struct instrument, object->sensor_count);
+    struct instrument *instruments =
+        ARENA_NEW(&wiring->arena, struct instrument, object->sensor_count);
     for (size_t i = 0; i < object->sensor_count; i++) {
         const struct sensor *sensor = &object->sensors[i];
-        const struct signal *signals = &wiring->signals.signals[wiring->signals.objects[index].sensors[i]];
+        const struct signal *signals =
+            &wiring->signals.signals[wiring->signals.objects[index].sensors[i]];
         for (size_t q = 0; sensor->type->quantities[q].name; q++)
             instruments[i].noise_keys[q] = noise_key(signals[q].path);
         if (sensor->type->probes)

@@ -1,6 +1,6 @@
-/* The directory as it lies in the segment: a catalog, then its tables. The kernel writes a whole new
- * one whenever the world changes shape, and clients work from a copy. Members that hold text are
- * offsets into TABLE_STRINGS. Part of the layout: see shm/layout.h. */
+/* The directory as it lies in the segment: a catalog, then its tables. The kernel writes a whole
+ * new one whenever the world changes shape, and clients work from a copy. Members that hold text
+ * are offsets into TABLE_STRINGS. Part of the layout: see shm/layout.h. */
 #ifndef YOKE_CATALOG_H
 #define YOKE_CATALOG_H
 
@@ -10,25 +10,25 @@
 
 #define LAYOUT_NONE UINT32_MAX
 
-#define TABLES(X) \
-    X(STRINGS, char) \
-    X(WORDS, uint32_t) \
-    X(NUMBERS, double) \
-    X(SIGNALS, struct signal_entry) \
-    X(ELEMENTS, struct element_entry) \
-    X(OBJECTS, struct object_entry) \
-    X(LINKS, struct link_entry) \
-    X(JOINTS, struct joint_entry) \
-    X(SENSORS, struct sensor_entry) \
-    X(GROUPS, struct group_entry) \
-    X(MEMBERS, uint32_t) \
+#define TABLES(X)                                                                                  \
+    X(STRINGS, char)                                                                               \
+    X(WORDS, uint32_t)                                                                             \
+    X(NUMBERS, double)                                                                             \
+    X(SIGNALS, struct signal_entry)                                                                \
+    X(ELEMENTS, struct element_entry)                                                              \
+    X(OBJECTS, struct object_entry)                                                                \
+    X(LINKS, struct link_entry)                                                                    \
+    X(JOINTS, struct joint_entry)                                                                  \
+    X(SENSORS, struct sensor_entry)                                                                \
+    X(GROUPS, struct group_entry)                                                                  \
+    X(MEMBERS, uint32_t)                                                                           \
     X(SHAPES, struct shape_entry)
 
 enum table_id {
 #define X(id, type) TABLE_##id,
     TABLES(X)
 #undef X
-    TABLE_COUNT
+        TABLE_COUNT
 };
 
 struct catalog {
@@ -103,7 +103,8 @@ static inline size_t entry_size(enum table_id id)
 #undef X
 }
 
-static inline const void *catalog_entry(const struct catalog *catalog, enum table_id id, size_t index)
+static inline const void *catalog_entry(const struct catalog *catalog, enum table_id id,
+                                        size_t index)
 {
     return (const char *)catalog + catalog->tables[id].offset + index * entry_size(id);
 }

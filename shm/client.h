@@ -65,7 +65,7 @@ struct yoke_client {
     const struct board *board;
     yoke_region_info region_infos[REGION_COUNT];
     struct directory *directory;
-    uint64_t refreshed; /* the generation at the last yoke_refresh */
+    uint64_t refreshed;    /* the generation at the last yoke_refresh */
     struct status *status; /* what yoke_status last returned */
     uint64_t epoch;        /* the newest that the caller has been told of */
 

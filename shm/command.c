@@ -105,7 +105,8 @@ int give_order(yoke_client *client, const yoke_override *first, const yoke_overr
     size_t size = item_size(first);
     for (size_t i = 0; i < count && size <= LARGEST_ORDER; i++) {
         if (!rest || !rest[i].path || (rest[i].count && !rest[i].values))
-            return fail(YOKE_ERROR_INVALID, "%s: a name, a text or its values are NULL", first->path);
+            return fail(YOKE_ERROR_INVALID, "%s: a name, a text or its values are NULL",
+                        first->path);
         size += rest[i].count > LARGEST_ORDER ? LARGEST_ORDER : item_size(&rest[i]);
     }
     if (size > LARGEST_ORDER)

@@ -50,7 +50,8 @@ static size_t link_or_none(struct reader *reader, uint32_t index)
 /* Of this size, unless that is 0. */
 static const yoke_signal_info *signal(struct reader *reader, size_t index, size_t size)
 {
-    const yoke_signal_info *info = &reader->directory->signals[range(reader, TABLE_SIGNALS, index, 1)];
+    const yoke_signal_info *info =
+        &reader->directory->signals[range(reader, TABLE_SIGNALS, index, 1)];
     reader->damaged |= size && info->size != size;
     return info;
 }
@@ -216,8 +217,10 @@ static void read_shape(struct reader *reader, const void *item, size_t index)
         .vertex_count = entry->vertex_count,
         .triangle_count = entry->triangle_count,
         .vertices = geometry(reader, entry->vertices, entry->vertex_count * sizeof(float[3]), true),
-        .triangles = geometry(reader, entry->triangles, entry->triangle_count * sizeof(uint32_t[3]), true),
-        .texture_points = geometry(reader, entry->texture_points, entry->vertex_count * sizeof(float[2]), false),
+        .triangles =
+            geometry(reader, entry->triangles, entry->triangle_count * sizeof(uint32_t[3]), true),
+        .texture_points =
+            geometry(reader, entry->texture_points, entry->vertex_count * sizeof(float[2]), false),
         .texture = geometry(reader, entry->texture, entry->texture_bytes, true),
         .texture_bytes = entry->texture_bytes,
         .texture_size = entry->texture_size,
@@ -226,7 +229,8 @@ static void read_shape(struct reader *reader, const void *item, size_t index)
     memcpy(shape->size, entry->size, sizeof shape->size);
     memcpy(shape->color, entry->color, sizeof shape->color);
     /* A live kernel is spared this: it would bring every mesh into every controller's memory. */
-    for (size_t i = 0; reader->client->is_copy && !reader->damaged && i < 3 * shape->triangle_count; i++)
+    for (size_t i = 0; reader->client->is_copy && !reader->damaged && i < 3 * shape->triangle_count;
+         i++)
         check_range(reader, shape->triangles[i], 1, shape->vertex_count);
 }
 
@@ -266,19 +270,19 @@ static bool tables_fit(const struct catalog *catalog)
 }
 
 /* name, and what there is one for */
-#define ARRAYS(X) \
-    X(words, COUNT(WORDS)) \
-    X(objects, COUNT(OBJECTS)) \
-    X(links, COUNT(LINKS)) \
-    X(link_extras, COUNT(LINKS)) \
-    X(joints, COUNT(JOINTS)) \
-    X(joint_wrenches, COUNT(JOINTS)) \
-    X(sensors, COUNT(SENSORS)) \
-    X(optics, COUNT(SENSORS)) \
-    X(signals, COUNT(SIGNALS)) \
-    X(by_handle, region_count(client, REGION_BIRTHS)) \
-    X(elements, COUNT(ELEMENTS)) \
-    X(groups, COUNT(GROUPS)) \
+#define ARRAYS(X)                                                                                  \
+    X(words, COUNT(WORDS))                                                                         \
+    X(objects, COUNT(OBJECTS))                                                                     \
+    X(links, COUNT(LINKS))                                                                         \
+    X(link_extras, COUNT(LINKS))                                                                   \
+    X(joints, COUNT(JOINTS))                                                                       \
+    X(joint_wrenches, COUNT(JOINTS))                                                               \
+    X(sensors, COUNT(SENSORS))                                                                     \
+    X(optics, COUNT(SENSORS))                                                                      \
+    X(signals, COUNT(SIGNALS))                                                                     \
+    X(by_handle, region_count(client, REGION_BIRTHS))                                              \
+    X(elements, COUNT(ELEMENTS))                                                                   \
+    X(groups, COUNT(GROUPS))                                                                       \
     X(shapes, COUNT(SHAPES))
 
 /* One more than needed, so that a failed check's index 0 is always there. */
@@ -307,9 +311,11 @@ static bool read_tables(const yoke_client *client, struct directory *directory)
 {
     /* Signals come before whatever names one. */
     static void (*const readers[TABLE_COUNT])(struct reader *, const void *, size_t) = {
-        [TABLE_WORDS] = read_word, [TABLE_SIGNALS] = read_signal, [TABLE_ELEMENTS] = read_element,
-        [TABLE_OBJECTS] = read_object, [TABLE_LINKS] = read_link, [TABLE_JOINTS] = read_joint,
-        [TABLE_SENSORS] = read_sensor, [TABLE_GROUPS] = read_group, [TABLE_SHAPES] = read_shape,
+        [TABLE_WORDS] = read_word,       [TABLE_SIGNALS] = read_signal,
+        [TABLE_ELEMENTS] = read_element, [TABLE_OBJECTS] = read_object,
+        [TABLE_LINKS] = read_link,       [TABLE_JOINTS] = read_joint,
+        [TABLE_SENSORS] = read_sensor,   [TABLE_GROUPS] = read_group,
+        [TABLE_SHAPES] = read_shape,
     };
     struct reader reader = {client, directory, directory->catalog, false};
     read_world(&reader);
@@ -323,7 +329,8 @@ static bool read_tables(const yoke_client *client, struct directory *directory)
  * damaged, or memory is short. */
 static struct catalog *copy_catalog(const yoke_client *client)
 {
-    for (uint64_t tried = 0, generation; (generation = LOAD(&client->board->generation)) != tried;) {
+    for (uint64_t tried = 0, generation;
+         (generation = LOAD(&client->board->generation)) != tried;) {
         const struct catalog *shared = region_item(client, REGION_DIRECTORY, generation % 2);
         size_t size = shared->size;
         bool fits = size >= sizeof *shared && size <= client->regions[REGION_DIRECTORY].stride;
@@ -344,8 +351,9 @@ int directory_update(yoke_client *client)
     if (old && old->world.generation == LOAD(&client->board->generation))
         return YOKE_OK;
     struct directory *directory = calloc(1, sizeof *directory);
-    if (!directory || !(directory->catalog = copy_catalog(client)) || !tables_fit(directory->catalog) ||
-        !allocate(client, directory) || !read_tables(client, directory)) {
+    if (!directory || !(directory->catalog = copy_catalog(client)) ||
+        !tables_fit(directory->catalog) || !allocate(client, directory) ||
+        !read_tables(client, directory)) {
         directory_free(directory);
         return fail(YOKE_ERROR_FORMAT, "the segment's directory is damaged, or memory is short");
     }

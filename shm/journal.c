@@ -22,7 +22,8 @@ void journal_free(struct journal *journal)
 static int prepare(yoke_client *client)
 {
     int result = participant_check(client);
-    if (result == YOKE_OK && !client->journal && !(client->journal = calloc(1, sizeof *client->journal)))
+    if (result == YOKE_OK && !client->journal &&
+        !(client->journal = calloc(1, sizeof *client->journal)))
         return fail(YOKE_ERROR_SYSTEM, "out of memory");
     return result;
 }
@@ -30,7 +31,8 @@ static int prepare(yoke_client *client)
 /* False if the kernel has come round and written over the entry. */
 static bool copy_out(const yoke_client *client, size_t skipped, void *to, size_t size)
 {
-    size_t room = region_count(client, REGION_JOURNAL), start = (client->journal_position + skipped) % room;
+    size_t room = region_count(client, REGION_JOURNAL),
+           start = (client->journal_position + skipped) % room;
     size_t first = size < room - start ? size : room - start;
     memcpy(to, region_item(client, REGION_JOURNAL, start), first);
     memcpy((char *)to + first, region_item(client, REGION_JOURNAL, 0), size - first);
@@ -53,8 +55,9 @@ static int describe(struct journal *journal, const yoke_journal_entry **entry)
         files[i++] = names;
     yoke_override first = {.path = ""};
     item_read(journal->bytes.bytes, head->command_size, &(size_t){0}, &first);
-    journal->entry = (yoke_journal_entry){
-        head->after, head->author, first.path, journal->bytes.bytes, head->command_size, count, files};
+    journal->entry =
+        (yoke_journal_entry){head->after,        head->author, first.path, journal->bytes.bytes,
+                             head->command_size, count,        files};
     *entry = &journal->entry;
     return YOKE_OK;
 }
@@ -62,10 +65,12 @@ static int describe(struct journal *journal, const yoke_journal_entry **entry)
 static int lost(yoke_client *client)
 {
     client->journal_position = LOAD(&client->board->journal_end);
-    return fail(YOKE_ERROR_NOT_FOUND, "commands were overwritten in the journal before they were read");
+    return fail(YOKE_ERROR_NOT_FOUND,
+                "commands were overwritten in the journal before they were read");
 }
 
-int yoke_journal_next(yoke_client *client, const yoke_frame *frame, const yoke_journal_entry **entry)
+int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
+                      const yoke_journal_entry **entry)
 {
     int result = prepare(client);
     if (result < 0 || client->journal_position == LOAD(&client->board->journal_end))
@@ -92,11 +97,13 @@ int yoke_journal_apply(yoke_client *client, const void *bytes, size_t size)
 int yoke_journal_snapshot(yoke_client *client, const yoke_journal_entry **entry)
 {
     int result = prepare(client);
-    if (result < 0 || (result = give_order(client, &(yoke_override){.path = "snapshot"}, NULL, 0)) < 0 ||
+    if (result < 0 ||
+        (result = give_order(client, &(yoke_override){.path = "snapshot"}, NULL, 0)) < 0 ||
         (result = buffer_resize(&client->journal->bytes, client->answer.size)) < 0)
         return result;
     memcpy(client->journal->bytes.bytes, client->answer.bytes, client->answer.size);
-    client->journal->head = (struct journal_head){.after = client->seat->reply.frame, .command_size = client->answer.size};
+    client->journal->head = (struct journal_head){.after = client->seat->reply.frame,
+                                                  .command_size = client->answer.size};
     client->journal_position = client->seat->reply.journal_end;
     return describe(client->journal, entry);
 }

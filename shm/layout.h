@@ -22,27 +22,26 @@ enum {
     MOST_OPTICS = 256, /* cameras and lidars */
 };
 
-
 /* Bytes of the segment that are locked to show who is alive. Whoever clears away a dead kernel's
  * segment takes only the first, so that its clients never see it come back to life. */
 enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_SEAT, LOCK_FIRST_OPTICS = 1 << 16 };
 
 /* id, name, writer, size of an item (the least, where the header gives a larger stride) */
-#define REGIONS(X) \
-    X(BOARD, "board", "kernel", sizeof(struct board)) \
-    X(SEATS, "seats", "kernel", sizeof(struct seat)) \
-    X(DIRECTORY, "directory", "kernel", sizeof(struct catalog)) \
-    X(GEOMETRY, "geometry", "kernel", 1) \
-    X(BIRTHS, "signal births", "kernel", sizeof(uint32_t)) \
-    X(VOID, "values of no signal", "kernel", sizeof(double)) \
-    X(HOLDERS, "group holders", "kernel", sizeof(struct holder)) \
-    X(STARTS, "starting controls", "kernel", sizeof(double)) \
-    X(JOURNAL, "journal", "kernel", 1) \
-    X(RING_INDEX, "ring index", "kernel", sizeof(uint32_t)) \
-    X(FRAMES, "sensor slots", "kernel", sizeof(struct frame_slot)) \
-    X(BELL, "bell", "any participant", sizeof(struct bell)) \
-    X(CONTROLS, "control slots", "the claimant", 1) \
-    X(OPTICS, "image and cloud slots", "the renderer", 1) \
+#define REGIONS(X)                                                                                 \
+    X(BOARD, "board", "kernel", sizeof(struct board))                                              \
+    X(SEATS, "seats", "kernel", sizeof(struct seat))                                               \
+    X(DIRECTORY, "directory", "kernel", sizeof(struct catalog))                                    \
+    X(GEOMETRY, "geometry", "kernel", 1)                                                           \
+    X(BIRTHS, "signal births", "kernel", sizeof(uint32_t))                                         \
+    X(VOID, "values of no signal", "kernel", sizeof(double))                                       \
+    X(HOLDERS, "group holders", "kernel", sizeof(struct holder))                                   \
+    X(STARTS, "starting controls", "kernel", sizeof(double))                                       \
+    X(JOURNAL, "journal", "kernel", 1)                                                             \
+    X(RING_INDEX, "ring index", "kernel", sizeof(uint32_t))                                        \
+    X(FRAMES, "sensor slots", "kernel", sizeof(struct frame_slot))                                 \
+    X(BELL, "bell", "any participant", sizeof(struct bell))                                        \
+    X(CONTROLS, "control slots", "the claimant", 1)                                                \
+    X(OPTICS, "image and cloud slots", "the renderer", 1)                                          \
     X(RECORDS, "participant records", "the participant", sizeof(struct record))
 
 enum region_id {
@@ -111,8 +110,8 @@ struct board {
     /* Read at every step but seldom written, so this line stays in every cache. */
     alignas(CACHE_LINE) _Atomic uint64_t epoch;
     _Atomic uint64_t generation; /* of the directory, which is in copy generation % 2 */
-    _Atomic uint32_t sleepers; /* not 0: a commit or a release must ring the bell */
-    _Atomic int32_t halt;      /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
+    _Atomic uint32_t sleepers;   /* not 0: a commit or a release must ring the bell */
+    _Atomic int32_t halt;        /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
 
     /* Two in turn, so that one is whole if the kernel is killed while it writes the other. */
     alignas(CACHE_LINE) _Atomic uint64_t notice_count;

@@ -56,7 +56,8 @@ const yoke_region_info *yoke_region_at(const yoke_client *client, size_t index)
     return index < REGION_COUNT ? &client->region_infos[index] : NULL;
 }
 
-static const struct sensor_entry *entry_of(const yoke_client *client, const yoke_sensor_info *sensor)
+static const struct sensor_entry *entry_of(const yoke_client *client,
+                                           const yoke_sensor_info *sensor)
 {
     return table_entry(client, TABLE_SENSORS, (size_t)(sensor - client->directory->sensors));
 }
@@ -75,7 +76,8 @@ size_t optics_index(const yoke_client *client, const yoke_sensor_info *sensor)
 static const yoke_signal_info *describe(const yoke_client *client, yoke_signal signal)
 {
     const yoke_signal_info *info = signal.index < region_count(client, REGION_BIRTHS)
-                                       ? client->directory->by_handle[signal.index] : NULL;
+                                       ? client->directory->by_handle[signal.index]
+                                       : NULL;
     return info && !memcmp(&info->signal, &signal, sizeof signal) ? info : NULL;
 }
 
@@ -124,7 +126,8 @@ int yoke_index(const yoke_client *client, yoke_signal signal, const char *label)
 {
     const yoke_signal_info *info = describe(client, signal);
     if (!info)
-        return fail(YOKE_ERROR_INVALID, "the signal is not in the world, or no longer; get one from yoke_find");
+        return fail(YOKE_ERROR_INVALID,
+                    "the signal is not in the world, or no longer; get one from yoke_find");
     for (size_t i = 0; i < info->size; i++)
         if (!strcmp(yoke_label(client, signal, i), label))
             return (int)i;

@@ -2,8 +2,8 @@
  * Commands, their answers, the journal and snapshots are all made of such lists, and the last two
  * are stored by users: a verb, once released, keeps its items and its meaning.
  *
- * An item is two 32-bit counts (of doubles; of bytes of text), the doubles, and the text padded with
- * NULs to a multiple of 8. All is little-endian. */
+ * An item is two 32-bit counts (of doubles; of bytes of text), the doubles, and the text padded
+ * with NULs to a multiple of 8. All is little-endian. */
 #ifndef YOKE_ORDER_H
 #define YOKE_ORDER_H
 
@@ -21,7 +21,8 @@ struct item_head {
 
 static inline size_t item_size(const yoke_override *item)
 {
-    return sizeof(struct item_head) + item->count * sizeof(double) + (strlen(item->path) + 8) / 8 * 8;
+    return sizeof(struct item_head) + item->count * sizeof(double) +
+           (strlen(item->path) + 8) / 8 * 8;
 }
 
 /* Returns where the next item goes. */
@@ -39,7 +40,8 @@ static inline unsigned char *item_write(unsigned char *to, const yoke_override *
 
 /* Reads the item at *at, in place, and moves on. False at the end, or at one that is damaged. The
  * bytes must be aligned for doubles. */
-static inline bool item_read(const unsigned char *bytes, size_t size, size_t *at, yoke_override *item)
+static inline bool item_read(const unsigned char *bytes, size_t size, size_t *at,
+                             yoke_override *item)
 {
     struct item_head head;
     if (size - *at < sizeof head)
@@ -49,7 +51,8 @@ static inline bool item_read(const unsigned char *bytes, size_t size, size_t *at
     uint64_t end = text + head.text_size;
     if (end > size || end == text || end % 8 || bytes[end - 1] != '\0')
         return false;
-    *item = (yoke_override){(const char *)bytes + text, (const void *)(bytes + *at + sizeof head), head.count};
+    *item = (yoke_override){(const char *)bytes + text, (const void *)(bytes + *at + sizeof head),
+                            head.count};
     *at = (size_t)end;
     return true;
 }

@@ -1,5 +1,5 @@
-/* Snapshots and saved worlds. The caller's process opens the files, with its own rights, so that the
- * kernel never waits for a disk. */
+/* Snapshots and saved worlds. The caller's process opens the files, with its own rights, so that
+ * the kernel never waits for a disk. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -42,7 +42,8 @@ static bool transfer(int file, void *bytes, size_t size, bool writing)
 }
 
 /* `head` may be NULL. */
-static int replace_file(const char *path, const struct snapshot_head *head, const void *bytes, size_t size)
+static int replace_file(const char *path, const struct snapshot_head *head, const void *bytes,
+                        size_t size)
 {
     struct stat old;
     if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
@@ -56,7 +57,8 @@ static int replace_file(const char *path, const struct snapshot_head *head, cons
     if (file < 0)
         return fail_system(path);
     bool whole = transfer(file, (void *)head, head ? sizeof *head : 0, true) &&
-                 transfer(file, (void *)bytes, size, true) && fsync(file) == 0 && rename(draft, path) == 0;
+                 transfer(file, (void *)bytes, size, true) && fsync(file) == 0 &&
+                 rename(draft, path) == 0;
     int result = whole ? YOKE_OK : fail_system(path);
     close(file);
     if (!whole)
@@ -69,7 +71,8 @@ int yoke_snapshot(yoke_client *client, const char *file)
     int result = give_order(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
     if (result < 0)
         return result;
-    struct snapshot_head head = {{0}, SNAPSHOT_VERSION, client->answer.size, checksum(&client->answer)};
+    struct snapshot_head head = {
+        {0}, SNAPSHOT_VERSION, client->answer.size, checksum(&client->answer)};
     memcpy(head.magic, snapshot_magic, sizeof head.magic);
     return replace_file(file, &head, client->answer.bytes, client->answer.size);
 }
@@ -78,7 +81,8 @@ static int read_snapshot(int file, const char *path, struct buffer *order)
 {
     struct snapshot_head head;
     struct stat status;
-    if (fstat(file, &status) < 0 || !S_ISREG(status.st_mode) || !transfer(file, &head, sizeof head, false) ||
+    if (fstat(file, &status) < 0 || !S_ISREG(status.st_mode) ||
+        !transfer(file, &head, sizeof head, false) ||
         memcmp(head.magic, snapshot_magic, sizeof head.magic) != 0)
         return fail(YOKE_ERROR_FORMAT, "%s: not a Yoke snapshot", path);
     if (head.version != SNAPSHOT_VERSION)
@@ -89,8 +93,10 @@ static int read_snapshot(int file, const char *path, struct buffer *order)
     if (result < 0)
         return result;
     yoke_override first;
-    if (!fits || !transfer(file, order->bytes, order->size, false) || checksum(order) != head.checksum ||
-        !item_read(order->bytes, order->size, &(size_t){0}, &first) || strcmp(first.path, "restore") != 0)
+    if (!fits || !transfer(file, order->bytes, order->size, false) ||
+        checksum(order) != head.checksum ||
+        !item_read(order->bytes, order->size, &(size_t){0}, &first) ||
+        strcmp(first.path, "restore") != 0)
         return fail(YOKE_ERROR_FORMAT, "%s: the snapshot is damaged or cut short", path);
     return YOKE_OK;
 }
@@ -99,22 +105,28 @@ int yoke_restore(yoke_client *client, const char *file)
 {
     int descriptor = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return errno == ENOENT ? fail(YOKE_ERROR_NOT_FOUND, "%s: no such file", file) : fail_system(file);
+        return errno == ENOENT ? fail(YOKE_ERROR_NOT_FOUND, "%s: no such file", file)
+                               : fail_system(file);
     int result = read_snapshot(descriptor, file, &client->request);
     close(descriptor);
-    return result < 0 ? result : give_packed_order(client, client->request.bytes, client->request.size);
+    return result < 0 ? result
+                      : give_packed_order(client, client->request.bytes, client->request.size);
 }
 
 /* Each item of the answer is a file: its name, and as numbers its size and then its bytes. */
 int yoke_save(yoke_client *client, const char *file)
 {
-    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file, *dot = strrchr(name, '.');
+    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file,
+               *dot = strrchr(name, '.');
     char assets[PATH_MAX], path[2 * PATH_MAX];
     int folder_length = (int)(name - file);
-    snprintf(assets, sizeof assets, "%.*s_files", (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
-    int result = give_order(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
+    snprintf(assets, sizeof assets, "%.*s_files", (int)(dot ? (size_t)(dot - name) : strlen(name)),
+             name);
+    int result =
+        give_order(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
     yoke_override item;
-    for (size_t at = 0; result >= 0 && item_read(client->answer.bytes, client->answer.size, &at, &item);) {
+    for (size_t at = 0;
+         result >= 0 && item_read(client->answer.bytes, client->answer.size, &at, &item);) {
         snprintf(path, sizeof path, "%.*s%s", folder_length, file, assets);
         if (item.path[0] && mkdir(path, 0777) < 0 && errno != EEXIST)
             return fail_system(path);

@@ -27,8 +27,10 @@ static struct body body_at(const yoke_client *client, const yoke_frame *frame, s
         return world_body;
     const yoke_link_info *info = &client->directory->links[index];
     const double *pose = yoke_values(frame, info->pose);
-    return (struct body){info, &client->directory->link_extras[index],
-                         {vec3_load(pose), quat_load(pose + 3)}, screw_in(frame, info->twist)};
+    return (struct body){info,
+                         &client->directory->link_extras[index],
+                         {vec3_load(pose), quat_load(pose + 3)},
+                         screw_in(frame, info->twist)};
 }
 
 /* Sets `rest` to what follows the object's name and a slash, or to NULL. */
@@ -65,7 +67,8 @@ static int find_part(yoke_client *client, const char *path, bool joint)
     struct hint hint = {.wrong = name ? name : ""};
     for (int offering = 0; offering < 2; offering++) {
         for (size_t i = first; i < end; i++) {
-            const char *known = joint ? client->directory->joints[i].name : client->directory->links[i].name;
+            const char *known =
+                joint ? client->directory->joints[i].name : client->directory->links[i].name;
             if (offering)
                 hint_offer(&hint, known);
             else if (!strcmp(known, hint.wrong))
@@ -89,14 +92,17 @@ static int ask_about(const yoke_client *client, const yoke_frame *frame, int lin
     if (link < 0)
         return link;
     if ((unsigned)reference > YOKE_IN_CENTER)
-        return fail(YOKE_ERROR_INVALID, "the reference is %d; expected a yoke_reference", reference);
+        return fail(YOKE_ERROR_INVALID, "the reference is %d; expected a yoke_reference",
+                    reference);
     struct body body = question->body = body_at(client, frame, (size_t)link);
-    question->parent = body_at(client, frame, reference == YOKE_IN_PARENT ? body.info->parent : YOKE_NO_LINK);
+    question->parent =
+        body_at(client, frame, reference == YOKE_IN_PARENT ? body.info->parent : YOKE_NO_LINK);
     struct vec3 offset = point ? vec3_load(point) : (struct vec3){0};
     if (reference == YOKE_IN_CENTER)
         offset = vec3_add(offset, vec3_load(body.info->center));
     question->offset = quat_rotate(body.pose.rotation, offset);
-    question->to_axes = quat_inverse((reference == YOKE_IN_LINK ? body : question->parent).pose.rotation);
+    question->to_axes =
+        quat_inverse((reference == YOKE_IN_LINK ? body : question->parent).pose.rotation);
     return YOKE_OK;
 }
 
@@ -107,7 +113,8 @@ static int ask(yoke_client *client, const yoke_frame *frame, const char *link,
 }
 
 /* A signal that was not yet, or no longer, in the world reads as NaN. */
-static int finish(const yoke_frame *frame, const char *name, const void *answer, size_t size, double *to)
+static int finish(const yoke_frame *frame, const char *name, const void *answer, size_t size,
+                  double *to)
 {
     if (!yoke_intact(frame))
         return fail(YOKE_ERROR_NOT_FOUND, "frame %llu has been overwritten; get a newer one",
@@ -128,14 +135,16 @@ static int finish_screw(const yoke_frame *frame, const char *name, const struct 
 
 static struct vec3 from_parent(const struct question *question)
 {
-    return vec3_sub(vec3_add(question->body.pose.position, question->offset), question->parent.pose.position);
+    return vec3_sub(vec3_add(question->body.pose.position, question->offset),
+                    question->parent.pose.position);
 }
 
 static struct screw relative_twist(const struct question *question)
 {
     struct screw own = question->body.twist, parent = question->parent.twist;
-    return (struct screw){vec3_sub(twist_at(own, question->offset), twist_at(parent, from_parent(question))),
-                          vec3_sub(own.angular, parent.angular)};
+    return (struct screw){
+        vec3_sub(twist_at(own, question->offset), twist_at(parent, from_parent(question))),
+        vec3_sub(own.angular, parent.angular)};
 }
 
 int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link,
@@ -145,9 +154,10 @@ int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link
     int result = ask(client, frame, link, reference, point, &question);
     if (result < 0)
         return result;
-    struct pose answer = {
-        quat_rotate(question.to_axes, reference == YOKE_IN_LINK ? question.offset : from_parent(&question)),
-        quat_multiply(question.to_axes, question.body.pose.rotation)};
+    struct pose answer = {quat_rotate(question.to_axes, reference == YOKE_IN_LINK
+                                                            ? question.offset
+                                                            : from_parent(&question)),
+                          quat_multiply(question.to_axes, question.body.pose.rotation)};
     return finish(frame, link, &answer, sizeof answer, pose);
 }
 
@@ -156,7 +166,8 @@ int yoke_get_twist(yoke_client *client, const yoke_frame *frame, const char *lin
 {
     struct question question;
     int result = ask(client, frame, link, reference, point, &question);
-    return result < 0 ? result : finish_screw(frame, link, &question, relative_twist(&question), twist);
+    return result < 0 ? result
+                      : finish_screw(frame, link, &question, relative_twist(&question), twist);
 }
 
 int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *link,
@@ -173,7 +184,9 @@ int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *lin
 static int unwatched(const char *name)
 {
     return fail(YOKE_ERROR_INVALID,
-                "forces and accelerations of '%s' are not being computed; call yoke_watch on its object first", name);
+                "forces and accelerations of '%s' are not being computed; call yoke_watch on its "
+                "object first",
+                name);
 }
 
 int yoke_get_acceleration(yoke_client *client, const yoke_frame *frame, const char *link,
@@ -189,9 +202,9 @@ int yoke_get_acceleration(yoke_client *client, const yoke_frame *frame, const ch
     /* As seen from a turning parent: less its own motion there, and less Coriolis. */
     struct vec3 spin = q.parent.twist.angular;
     struct screw seen = relative_twist(&q);
-    struct screw carried = {
-        vec3_add(acceleration_at(parent, spin, from_parent(&q)), vec3_scale(vec3_cross(spin, seen.linear), 2)),
-        vec3_add(parent.angular, vec3_cross(spin, seen.angular))};
+    struct screw carried = {vec3_add(acceleration_at(parent, spin, from_parent(&q)),
+                                     vec3_scale(vec3_cross(spin, seen.linear), 2)),
+                            vec3_add(parent.angular, vec3_cross(spin, seen.angular))};
     own.linear = acceleration_at(own, q.body.twist.angular, q.offset);
     return finish_screw(frame, link, &q, screw_add(own, carried, -1), acceleration);
 }
@@ -223,9 +236,11 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
     int result = ask_about(client, frame, (int)link, reference, NULL, &question);
     if (result < 0 || !signal)
         return result < 0 ? result : unwatched(joint);
-    struct screw on_link = screw_add((struct screw){0}, screw_in(frame, signal->signal), side == YOKE_ON_CHILD ? -1 : 1);
+    struct screw on_link = screw_add((struct screw){0}, screw_in(frame, signal->signal),
+                                     side == YOKE_ON_CHILD ? -1 : 1);
     struct vec3 about = vec3_add(question.body.pose.position, question.offset);
-    on_link.angular = torque_about(on_link, vec3_sub(about, body_at(client, frame, info->child_link).pose.position));
+    on_link.angular = torque_about(
+        on_link, vec3_sub(about, body_at(client, frame, info->child_link).pose.position));
     return finish_screw(frame, joint, &question, on_link, wrench);
 }
 
@@ -235,11 +250,14 @@ static int get_generalised(yoke_client *client, const yoke_frame *frame, const c
     const char *rest;
     const yoke_object_info *object = find_object(client, name, &rest);
     if (!object || rest)
-        return object ? fail(YOKE_ERROR_INVALID, "'%s' is not an object", name) : YOKE_ERROR_NOT_FOUND;
+        return object ? fail(YOKE_ERROR_INVALID, "'%s' is not an object", name)
+                      : YOKE_ERROR_NOT_FOUND;
     size_t base_count = strcmp(object->base, "fixed") != 0 ? 7 - (size_t)velocities : 0;
     double base[7];
     int result = velocities ? yoke_get_twist(client, frame, name, reference, NULL, base)
-                            : yoke_get_pose(client, frame, name, reference == YOKE_IN_LINK ? YOKE_IN_WORLD : reference, NULL, base);
+                            : yoke_get_pose(client, frame, name,
+                                            reference == YOKE_IN_LINK ? YOKE_IN_WORLD : reference,
+                                            NULL, base);
     if (result < 0)
         return result;
     char path[2 * NAME_BYTES];

@@ -60,18 +60,20 @@ static bool regions_read(yoke_client *client)
     for (size_t i = 0; i < REGION_COUNT; i++) {
         struct region region = client->regions[i] = header->regions[i];
         bool padded = i == REGION_FRAMES || i == REGION_RECORDS || i == REGION_DIRECTORY;
-        bool stride_fits = padded ? region.stride >= known[i].stride && region.stride % CACHE_LINE == 0
+        bool stride_fits = padded
+                               ? region.stride >= known[i].stride && region.stride % CACHE_LINE == 0
                                : region.stride == known[i].stride;
         if (!stride_fits || region.offset % CACHE_LINE || region.offset > client->size ||
             region.count > (client->size - region.offset) / region.stride)
             return false;
-        client->region_infos[i] = (yoke_region_info){
-            known[i].name, known[i].writer, region.offset, region.count, region.stride};
+        client->region_infos[i] = (yoke_region_info){known[i].name, known[i].writer, region.offset,
+                                                     region.count, region.stride};
     }
     client->board = region_item(client, REGION_BOARD, 0);
     size_t frame_bytes = client->regions[REGION_FRAMES].stride - sizeof(struct frame_slot);
     return region_count(client, REGION_BOARD) == 1 && region_count(client, REGION_BELL) == 1 &&
-           region_count(client, REGION_DIRECTORY) == 2 && region_count(client, REGION_JOURNAL) > 0 &&
+           region_count(client, REGION_DIRECTORY) == 2 &&
+           region_count(client, REGION_JOURNAL) > 0 &&
            region_count(client, REGION_SEATS) == region_count(client, REGION_RECORDS) &&
            region_count(client, REGION_FRAMES) == region_count(client, REGION_RING_INDEX) &&
            region_count(client, REGION_FRAMES) > header->history &&

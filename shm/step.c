@@ -44,7 +44,8 @@ static void time_getting(yoke_client *client)
             (float)(watch->asked_ns - watch->got_ns) / 1e9F, (float)(now - watch->asked_ns) / 1e9F};
         BUMP(&client->record->turn_count);
     }
-    *watch = fast ? (struct stopwatch){.turns_to_skip = FAST_TURNS_SKIPPED} : (struct stopwatch){.got_ns = now};
+    *watch = fast ? (struct stopwatch){.turns_to_skip = FAST_TURNS_SKIPPED}
+                  : (struct stopwatch){.got_ns = now};
 }
 
 static int deliver(yoke_client *client, const yoke_frame *frame)

@@ -239,7 +239,8 @@ void dynamics_project(struct dynamics *dynamics, const struct screw *wrenches, d
 {
     for (size_t i = 0; i < dynamics->model->link_count; i++) {
         struct vec3 to_origin = vec3_sub(dynamics->origin, dynamics->state->links[i].pose.position);
-        dynamics->bodies[i].wrench = (struct screw){wrenches[i].linear, torque_about(wrenches[i], to_origin)};
+        dynamics->bodies[i].wrench =
+            (struct screw){wrenches[i].linear, torque_about(wrenches[i], to_origin)};
     }
     gather_wrenches(dynamics, efforts);
 }

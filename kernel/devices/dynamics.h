@@ -22,7 +22,8 @@ void dynamics_mass_diagonal(struct dynamics *dynamics, double *diagonal);
 /* The efforts under which nothing accelerates: with the state's velocities, or else at rest. */
 void dynamics_bias(struct dynamics *dynamics, struct vec3 gravity, bool moving, double *efforts);
 
-/* The efforts that do the same as these wrenches, one on each link, in world axes about its origin. */
+/* The efforts that do the same as these wrenches, one on each link, in world axes about its origin.
+ */
 void dynamics_project(struct dynamics *dynamics, const struct screw *wrenches, double *efforts);
 
 /* Six rows, which give the twist of a point of a link in world axes. */

@@ -20,7 +20,8 @@
 /* The share of its effort that a tuned servo counts on for stopping; the rest is for the load. */
 #define BRAKING_SHARE 0.25
 
-/* A prescribed joint's drive, for each unit of load and step: it falls short by one part in this. */
+/* A prescribed joint's drive, for each unit of load and step: it falls short by one part in this.
+ */
 #define PRESCRIBED_GAIN 1e7
 
 /* What each axis moves in the starting pose, followers included. */
@@ -88,12 +89,14 @@ void motors_tune(const struct model *model, const struct object *object, double 
 static void start_gimbals(const struct model *model, const struct object *object, double *controls)
 {
     struct arena scratch = {0};
-    for (const struct sensor *sensor = object->sensors; sensor < object->sensors + object->sensor_count; sensor++) {
+    for (const struct sensor *sensor = object->sensors;
+         sensor < object->sensors + object->sensor_count; sensor++) {
         if (!sensor->optics.gimbal)
             continue;
         struct pose *poses = ARENA_NEW(&scratch, struct pose, model->link_count);
         model_link_poses(model, poses);
-        vec3_store(controls + sensor->gimbal, quat_to_rpy(pose_compose(poses[sensor->link], sensor->pose).rotation));
+        vec3_store(controls + sensor->gimbal,
+                   quat_to_rpy(pose_compose(poses[sensor->link], sensor->pose).rotation));
     }
     arena_free(&scratch);
 }
@@ -122,11 +125,13 @@ struct drive motor_drive_constants(const struct motor *motor, const struct motor
     if (!isnan(state->commanded))
         return (struct drive){.damping = state->velocity_gain, .limit = motor->max_effort};
     bool unbounded = motor->mode == YOKE_PRESCRIBED || motor->mode == YOKE_ROTOR;
-    return (struct drive){.damping = state->damping, .limit = unbounded ? INFINITY : motor->max_effort};
+    return (struct drive){.damping = state->damping,
+                          .limit = unbounded ? INFINITY : motor->max_effort};
 }
 
 /* A tuned servo comes no faster than the axis may go, nor than it could still stop from. */
-static double position_effort(const struct motor_state *state, const struct axis *axis, double error)
+static double position_effort(const struct motor_state *state, const struct axis *axis,
+                              double error)
 {
     double effort = state->stiffness * error;
     if (state->braking == 0 || error == 0)
@@ -158,7 +163,8 @@ void motors_drive(const struct model *model, const struct object *object,
                   struct drive *drives)
 {
     for (size_t i = 0; i < model->axis_count; i++)
-        drives[i].effort = effort_of(object, &object->motors[i], &states[i], &model->axes[i], controls, positions[i]);
+        drives[i].effort = effort_of(object, &object->motors[i], &states[i], &model->axes[i],
+                                     controls, positions[i]);
 }
 
 void motors_limit(size_t count, struct drive *drives)
@@ -184,7 +190,8 @@ void control_limits(const struct model *model, const struct object *object, size
             if (model->rotors[i].axis == index)
                 *lower = 0, *upper = model->rotors[i].max_speed;
     } else if (mode == YOKE_EFFORT || mode == YOKE_VELOCITY) {
-        *upper = mode == YOKE_EFFORT ? object->motors[index].max_effort : model->axes[index].max_velocity;
+        *upper = mode == YOKE_EFFORT ? object->motors[index].max_effort
+                                     : model->axes[index].max_velocity;
         *lower = -*upper;
     } else if (index != NONE) {
         *lower = model->axes[index].lower, *upper = model->axes[index].upper;

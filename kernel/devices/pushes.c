@@ -22,7 +22,8 @@ struct quat reference_axes(const struct model *model, const struct link_state *l
     size_t parent = model_shown_parent(model, link);
     if (reference == YOKE_IN_LINK)
         return links[link].pose.rotation;
-    return reference == YOKE_IN_PARENT && parent != NONE ? links[parent].pose.rotation : QUAT_IDENTITY;
+    return reference == YOKE_IN_PARENT && parent != NONE ? links[parent].pose.rotation
+                                                         : QUAT_IDENTITY;
 }
 
 size_t pushes_apply(const struct stepping *stepping, struct push *pushes, size_t count)
@@ -34,7 +35,8 @@ size_t pushes_apply(const struct stepping *stepping, struct push *pushes, size_t
         if (push.link == NONE) {
             stepping->drives[push.axis].effort += push.wrench.linear.x;
         } else {
-            struct screw wrench = screw_rotate(reference_axes(stepping->model, links, push.link, push.reference), push.wrench);
+            struct screw wrench = screw_rotate(
+                reference_axes(stepping->model, links, push.link, push.reference), push.wrench);
             struct vec3 lever = quat_rotate(links[push.link].pose.rotation, push.point);
             wrench.angular = vec3_add(wrench.angular, vec3_cross(lever, wrench.linear));
             load_add(stepping->exchange, stepping->index, push.link, wrench);
@@ -46,7 +48,8 @@ size_t pushes_apply(const struct stepping *stepping, struct push *pushes, size_t
     return kept;
 }
 
-static void rotor_apply(const struct stepping *stepping, const struct rotor *rotor, struct motor_state *motor, double target)
+static void rotor_apply(const struct stepping *stepping, const struct rotor *rotor,
+                        struct motor_state *motor, double target)
 {
     const struct axis *axis = &stepping->model->axes[rotor->axis];
     const struct joint *joint = &stepping->model->joints[axis->joint];
@@ -54,17 +57,23 @@ static void rotor_apply(const struct stepping *stepping, const struct rotor *rot
     double lag = target > motor->rotor_speed ? rotor->rise_time : rotor->fall_time;
     double speed = motor->rotor_speed;
     if (stepping->advance)
-        speed = motor->rotor_speed = target + (speed - target) * (lag > 0 ? exp(-stepping->step_size / lag) : 0);
+        speed = motor->rotor_speed =
+            target + (speed - target) * (lag > 0 ? exp(-stepping->step_size / lag) : 0);
     if (isnan(motor->commanded))
-        stepping->drives[rotor->axis].effort += motor->damping * rotor->sense * speed / fmax(rotor->slowdown, 1);
-    struct vec3 up = quat_rotate(quat_multiply(link->pose.rotation, joint->in_child.rotation), axis->direction);
-    struct vec3 across = vec3_sub(link->twist.linear, vec3_scale(up, vec3_dot(link->twist.linear, up)));
+        stepping->drives[rotor->axis].effort +=
+            motor->damping * rotor->sense * speed / fmax(rotor->slowdown, 1);
+    struct vec3 up =
+        quat_rotate(quat_multiply(link->pose.rotation, joint->in_child.rotation), axis->direction);
+    struct vec3 across =
+        vec3_sub(link->twist.linear, vec3_scale(up, vec3_dot(link->twist.linear, up)));
     double thrust = rotor->thrust * speed * speed;
     struct vec3 force = vec3_sub(vec3_scale(up, thrust), vec3_scale(across, rotor->drag * speed));
     struct vec3 hub = quat_rotate(link->pose.rotation, joint->in_child.position);
-    load_add(stepping->exchange, stepping->index, joint->child, (struct screw){force, vec3_cross(hub, force)});
-    load_add(stepping->exchange, stepping->index, joint->parent,
-             (struct screw){.angular = vec3_scale(up, -rotor->sense * rotor->torque_ratio * thrust)});
+    load_add(stepping->exchange, stepping->index, joint->child,
+             (struct screw){force, vec3_cross(hub, force)});
+    load_add(
+        stepping->exchange, stepping->index, joint->parent,
+        (struct screw){.angular = vec3_scale(up, -rotor->sense * rotor->torque_ratio * thrust)});
 }
 
 void rotors_apply(const struct stepping *stepping, struct motor_state *motors)
@@ -73,7 +82,8 @@ void rotors_apply(const struct stepping *stepping, struct motor_state *motors)
         const struct rotor *rotor = &stepping->model->rotors[i];
         const struct motor *motor = &stepping->object->motors[rotor->axis];
         if (motor->mode == YOKE_ROTOR && motor->control != NONE)
-            rotor_apply(stepping, rotor, &motors[rotor->axis], clamp(stepping->controls[motor->control], 0, rotor->max_speed));
+            rotor_apply(stepping, rotor, &motors[rotor->axis],
+                        clamp(stepping->controls[motor->control], 0, rotor->max_speed));
     }
 }
 
@@ -91,13 +101,15 @@ void course_steer(const struct stepping *stepping, struct course *kept)
     }
     struct quat rotation = quat_load(controls + 3);
     double norm = quat_norm(rotation);
-    struct pose goal = {{clamp(controls[0], -1e9, 1e9), clamp(controls[1], -1e9, 1e9), clamp(controls[2], -1e9, 1e9)},
+    struct pose goal = {{clamp(controls[0], -1e9, 1e9), clamp(controls[1], -1e9, 1e9),
+                         clamp(controls[2], -1e9, 1e9)},
                         norm > 1e-6 && isfinite(norm) ? quat_normalize(rotation) : now.rotation};
     double rate = 1 / (fmax(course.steps_left, 1) * stepping->step_size);
     struct screw twist = {
         vec3_scale(vec3_sub(goal.position, now.position), rate),
         vec3_scale(quat_to_turn(quat_multiply(goal.rotation, quat_inverse(now.rotation))), rate)};
-    bool jumps = (changed && controls[BASE_CONTROLS - 1] < 0) || vec3_norm(twist.linear) > FASTEST_TRAVEL;
+    bool jumps =
+        (changed && controls[BASE_CONTROLS - 1] < 0) || vec3_norm(twist.linear) > FASTEST_TRAVEL;
     struct guide *guide = &stepping->exchange->guides[stepping->index];
     guide->twist = jumps ? (struct screw){0} : twist;
     guide->jumps = jumps && stepping->advance;

@@ -26,7 +26,7 @@ struct stepping {
     const struct object *object;
     const struct model_state *state;
     const double *controls;
-    struct drive *drives; /* its own */
+    struct drive *drives;      /* its own */
     struct exchange *exchange; /* with room for a load on every link */
     double step_size;
     bool advance;

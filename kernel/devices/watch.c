@@ -46,7 +46,8 @@ static void find_forces(struct watch *watch, const struct watched *watched)
     double **forces = watch->forces;
     dynamics_set(watch->dynamics, model, &watch->before);
     for (size_t i = 0; i < model->link_count; i++)
-        watch->wrenches[i] = link_net_wrench(&model->links[i], watched->probes[i].state, watched->probes[i].acceleration);
+        watch->wrenches[i] = link_net_wrench(&model->links[i], watched->probes[i].state,
+                                             watched->probes[i].acceleration);
     dynamics_project(watch->dynamics, watch->wrenches, forces[FRICTION]);
     for (size_t i = 0; i < model->link_count; i++)
         watch->wrenches[i] = watched->probes[i].contacts;

@@ -7,7 +7,8 @@
 struct watch *watch_new(const struct model *model, struct arena *arena);
 
 /* Call before each step or solve. */
-void watch_remember(struct watch *watch, const struct model *model, const struct model_state *state);
+void watch_remember(struct watch *watch, const struct model *model,
+                    const struct model_state *state);
 
 struct watched {
     size_t index;

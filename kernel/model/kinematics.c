@@ -71,7 +71,8 @@ struct vec3 link_inertia_times(const struct link *link, struct quat rotation, st
     return quat_rotate(rotation, tensor_apply(link->inertia, quat_unrotate(rotation, vector)));
 }
 
-struct screw link_net_wrench(const struct link *link, struct link_state state, struct screw acceleration)
+struct screw link_net_wrench(const struct link *link, struct link_state state,
+                             struct screw acceleration)
 {
     struct quat rotation = state.pose.rotation;
     struct vec3 center = quat_rotate(rotation, link->center), spin = state.twist.angular;
@@ -84,7 +85,8 @@ struct screw link_net_wrench(const struct link *link, struct link_state state, s
 size_t model_shown_parent(const struct model *model, size_t link)
 {
     do
-        link = model->links[link].joint == NONE ? NONE : model->joints[model->links[link].joint].parent;
+        link = model->links[link].joint == NONE ? NONE
+                                                : model->joints[model->links[link].joint].parent;
     while (link != NONE && model->links[link].hidden);
     return link;
 }

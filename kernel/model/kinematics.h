@@ -35,7 +35,8 @@ struct pose joint_move(const struct model *model, const struct joint *joint,
 struct vec3 link_inertia_times(const struct link *link, struct quat rotation, struct vec3 vector);
 
 /* The force and torque, about its origin, that give a link this acceleration; all in world axes. */
-struct screw link_net_wrench(const struct link *link, struct link_state state, struct screw acceleration);
+struct screw link_net_wrench(const struct link *link, struct link_state state,
+                             struct screw acceleration);
 
 /* The nearest link towards the root that is not hidden, or NONE. */
 size_t model_shown_parent(const struct model *model, size_t link);

@@ -14,7 +14,8 @@ static const char *under_root(struct request *request, const char *folder)
     return root ? arena_format(&request->arena, "%s%s", root, folder) : folder;
 }
 
-/* What was done to an object that came and went need not be kept, unless others had joints to it. */
+/* What was done to an object that came and went need not be kept, unless others had joints to it.
+ */
 static bool forget_object(struct situation *next, const char *name)
 {
     size_t first = next->deed_count, kept;
@@ -35,24 +36,34 @@ static bool forget_object(struct situation *next, const char *name)
 }
 
 /* `items` may get another text. */
-static int edit_scene(struct request *request, struct situation *next, struct deed *deed, yoke_override *items)
+static int edit_scene(struct request *request, struct situation *next, struct deed *deed,
+                      yoke_override *items)
 {
     struct scene *scene = &next->scene;
     const char *verb = items[VERB].path, *name = arena_text(&deed->arena, items[NAME].path), *rest;
-    struct scene_edit edit = {scene, &request->simulation->flags, items[TEXT].path, under_root(request, items[FOLDER].path),
-                              &deed->arena, &request->report, .files = {0}};
+    struct scene_edit edit = {scene,
+                              &request->simulation->flags,
+                              items[TEXT].path,
+                              under_root(request, items[FOLDER].path),
+                              &deed->arena,
+                              &request->report,
+                              .files = {0}};
     struct part part;
     int status;
     deed->creates = !strcmp(verb, "create");
     deed->joins = !strcmp(verb, "add_joint");
-    if (!deed->creates && find_object(request, &scene->world, items[OWNER].path, &rest, &part.object) < 0)
+    if (!deed->creates &&
+        find_object(request, &scene->world, items[OWNER].path, &rest, &part.object) < 0)
         return -1;
-    deed->object = arena_text(&deed->arena, deed->creates ? items[OWNER].path : scene->world.models[part.object].name);
+    deed->object = arena_text(&deed->arena, deed->creates ? items[OWNER].path
+                                                          : scene->world.models[part.object].name);
     if (deed->creates) {
         status = scene_add_object(&edit, deed->object);
     } else if (!strcmp(verb, "add_shape")) {
-        status = find_link(request, &scene->world, items[OWNER].path, &part) < 0 ? -1
-            : scene_add_shape(&edit, deed->object, scene->world.models[part.object].links[part.index].name);
+        status = find_link(request, &scene->world, items[OWNER].path, &part) < 0
+                     ? -1
+                     : scene_add_shape(&edit, deed->object,
+                                       scene->world.models[part.object].links[part.index].name);
     } else if (!strcmp(verb, "break_joint")) {
         if ((status = find_joint(request, &scene->world, items[OWNER].path, &part)) == 0)
             scene_break_joint(scene, part.object, part.index, &deed->arena);
@@ -63,7 +74,8 @@ static int edit_scene(struct request *request, struct situation *next, struct de
     } else if (!strcmp(verb, "add_link")) {
         status = scene_add_link(&edit, deed->object, name);
     } else {
-        status = strcmp(verb, "remove") ? refuse(request, "'%s' builds nothing", verb) : scene_remove_object(&edit, deed->object);
+        status = strcmp(verb, "remove") ? refuse(request, "'%s' builds nothing", verb)
+                                        : scene_remove_object(&edit, deed->object);
     }
     deed->files = edit.files;
     if (status == 0 && !deed->creates)
@@ -74,7 +86,9 @@ static int edit_scene(struct request *request, struct situation *next, struct de
 static int build(struct request *request, struct situation *next, const yoke_override *given)
 {
     if (next->deed_count == MOST_DEEDS)
-        return refuse(request, "the world has been rebuilt %d times since the last reset, which is the limit", MOST_DEEDS);
+        return refuse(
+            request, "the world has been rebuilt %d times since the last reset, which is the limit",
+            MOST_DEEDS);
     struct arena first = {0};
     struct deed *deed = ARENA_NEW(&first, struct deed, 1);
     deed->arena = first;
@@ -87,7 +101,8 @@ static int build(struct request *request, struct situation *next, const yoke_ove
     }
     deed->order = pack_items(items, BUILD_ITEMS, &deed->arena, &deed->size);
     for (size_t i = 0; i < deed->files.count; i++)
-        *ARENA_APPEND(&request->arena, request->files.items, request->files.count) = arena_text(&request->arena, deed->files.items[i]);
+        *ARENA_APPEND(&request->arena, request->files.items, request->files.count) =
+            arena_text(&request->arena, deed->files.items[i]);
     /* What the edit has made of the scene's arrays lies in the deed, which may not be kept. */
     next->scene = scene_copy(&next->scene, &next->arena);
     next->shape = ++request->simulation->shapes;
@@ -105,7 +120,8 @@ int deed_repeat(struct request *request, struct situation *next, const void *ord
     size_t count;
     if (read_items(request, order, size, &items, &count) < 0)
         return -1;
-    return count == BUILD_ITEMS ? build(request, next, items) : refuse(request, "the command is damaged");
+    return count == BUILD_ITEMS ? build(request, next, items)
+                                : refuse(request, "the command is damaged");
 }
 
 static int build_now(struct request *request)
@@ -114,10 +130,10 @@ static int build_now(struct request *request)
     return conclude(request, next, build(request, next, request->items));
 }
 
-#define BUILDS(name) \
-    int verb_##name(struct request *request) \
-    { \
-        return build_now(request); \
+#define BUILDS(name)                                                                               \
+    int verb_##name(struct request *request)                                                       \
+    {                                                                                              \
+        return build_now(request);                                                                 \
     }
 
 BUILDS(create)
@@ -127,15 +143,19 @@ BUILDS(add_shape)
 BUILDS(add_joint)
 BUILDS(break_joint)
 
-int physics_break_joint(struct simulation *simulation, size_t object, size_t joint, struct report *report)
+int physics_break_joint(struct simulation *simulation, size_t object, size_t joint,
+                        struct report *report)
 {
     const struct model *model = &simulation->now->scene.world.models[object];
     struct request request = {.simulation = simulation};
-    const char *path = arena_format(&request.arena, "%s/%s", model->name, model->joints[joint].name);
-    request.items = (yoke_override[BUILD_ITEMS]){{.path = "break_joint"}, {.path = path}, {.path = ""}, {.path = ""}, {.path = "/"}};
+    const char *path =
+        arena_format(&request.arena, "%s/%s", model->name, model->joints[joint].name);
+    request.items = (yoke_override[BUILD_ITEMS]){
+        {.path = "break_joint"}, {.path = path}, {.path = ""}, {.path = ""}, {.path = "/"}};
     int status = build_now(&request);
     if (status < 0)
-        report_keep(report, NOWHERE, "joint '%s' is overloaded, and cannot break: %s", path, request.report.error);
+        report_keep(report, NOWHERE, "joint '%s' is overloaded, and cannot break: %s", path,
+                    request.report.error);
     arena_free(&request.arena);
     return status;
 }
@@ -166,7 +186,8 @@ static int check_step(struct request *request, const struct situation *loaded)
     if (!holder || loaded->scene.world.step_size == request->simulation->now->scene.world.step_size)
         return 0;
     request->error = YOKE_ERROR_BUSY;
-    return refuse(request, "%s has another clock.step, and the period of %s depends on this one", loaded->scene.file, holder);
+    return refuse(request, "%s has another clock.step, and the period of %s depends on this one",
+                  loaded->scene.file, holder);
 }
 
 int verb_load(struct request *request)
@@ -180,9 +201,11 @@ int verb_load(struct request *request)
     flags.mode = yoke_clock_mode_name(scene->mode);
     flags.real_time_factor = scene->real_time_factor;
     flags.base = file[0] ? NULL : flags.base;
-    file = !file[0] ? arena_text(&files, scene->arguments.items[scene->arguments.count - 1])
-           : file[0] == '/' ? arena_text(&files, file) : arena_format(&files, "%s/%s", request->items[FOLDER].path, file);
-    struct situation *loaded = simulation_read_scene(simulation, file, &flags, &files, &request->report);
+    file = !file[0]         ? arena_text(&files, scene->arguments.items[scene->arguments.count - 1])
+           : file[0] == '/' ? arena_text(&files, file)
+                            : arena_format(&files, "%s/%s", request->items[FOLDER].path, file);
+    struct situation *loaded =
+        simulation_read_scene(simulation, file, &flags, &files, &request->report);
     if (!loaded || check_step(request, loaded) < 0) {
         situation_free(loaded, NULL);
         arena_free(&files);
@@ -192,22 +215,5 @@ int verb_load(struct request *request)
         return -1;
     simulation->flags.base = flags.base;
     request->files = simulation->pristine->scene.files;
-    return 0;
-}
-
-int verb_save(struct request *request)
-{
-    struct situation *present = simulation_present(request->simulation);
-    const struct scene *scene = &present->scene;
-    struct saved_world saved = world_save(&scene->world, scene->has_origin ? &scene->origin : NULL,
-                                          request->items[1].path, &request->arena, &request->report);
-    for (const struct saved_file *file = saved.files; file < saved.files + saved.file_count; file++) {
-        size_t count = 1 + (file->size + sizeof(double) - 1) / sizeof(double);
-        double *numbers = ARENA_NEW(&request->arena, double, count);
-        numbers[0] = (double)file->size;
-        memcpy(numbers + 1, file->bytes, file->size);
-        *ARENA_APPEND(&request->arena, request->answer, request->answer_count) = (yoke_override){file->name ? file->name : "", numbers, count};
-    }
-    situation_free(present, request->simulation->now);
     return 0;
 }

@@ -39,24 +39,27 @@ int pose_load(struct request *request, const char *what, const double *values, s
 {
     struct quat rotation = quat_load(values + 3);
     if (quat_norm(rotation) < 1e-6)
-        return refuse(request, "'%s' has a quaternion of length %s; expected x y z qw qx qy qz", what, NUMBER(quat_norm(rotation)));
+        return refuse(request, "'%s' has a quaternion of length %s; expected x y z qw qx qy qz",
+                      what, NUMBER(quat_norm(rotation)));
     *pose = (struct pose){vec3_load(values), quat_normalize(rotation)};
     return 0;
 }
 
 /* Positions that moved need velocities that fit them too. */
-static int close_loops(struct request *request, struct situation *next, size_t object, bool positions, const bool *locked)
+static int close_loops(struct request *request, struct situation *next, size_t object,
+                       bool positions, const bool *locked)
 {
     const struct world *world = &next->scene.world;
     const struct model *model = &world->models[object];
-    struct problem problem = {.velocities = !positions, .link = NONE, .still_link = model->order[0], .locked = locked};
+    struct problem problem = {
+        .velocities = !positions, .link = NONE, .still_link = model->order[0], .locked = locked};
     if (model->weld_count && !solver_solve(world, object, &problem))
         return refuse(request, "the loops of '%s' cannot be closed that way", model->name);
     return positions ? close_loops(request, next, object, false, NULL) : 0;
 }
 
-/* Among the values for all axes, those of followers are passed over. The joints of a loop follow one
- * that is set alone. */
+/* Among the values for all axes, those of followers are passed over. The joints of a loop follow
+ * one that is set alone. */
 int axes_set(struct request *request, struct situation *next, struct part first, bool positions,
              const double *values, size_t count)
 {
@@ -66,8 +69,10 @@ int axes_set(struct request *request, struct situation *next, struct part first,
     for (size_t i = 0; i < count; i++) {
         struct axis *axis = &model->axes[first.index + i];
         if (axis->leader != NONE && alone)
-            return refuse(request, "'%s' is a mimic joint; set '%s' instead", axis->name, model->axes[axis->leader].name);
-        if (positions && axis->leader == NONE && (values[i] < axis->lower - LIMIT_SLACK || values[i] > axis->upper + LIMIT_SLACK))
+            return refuse(request, "'%s' is a mimic joint; set '%s' instead", axis->name,
+                          model->axes[axis->leader].name);
+        if (positions && axis->leader == NONE &&
+            (values[i] < axis->lower - LIMIT_SLACK || values[i] > axis->upper + LIMIT_SLACK))
             return refuse(request, "'%s' cannot be at %s; its range is %s to %s", axis->name,
                           NUMBER(values[i]), NUMBER(axis->lower), NUMBER(axis->upper));
         *(positions ? &axis->position : &axis->velocity) = values[i];
@@ -88,7 +93,8 @@ static int set_joint(struct request *request, struct situation *next, bool posit
     if (find_axis(request, &next->scene.world, item->path, setting(request, 0), &axis) < 0)
         return -1;
     bool releases = !position && isnan(item->values[0]);
-    if (!releases && (check_finite(request, item->path, item->values, 1) < 0 || axes_set(request, next, axis, position, item->values, 1) < 0))
+    if (!releases && (check_finite(request, item->path, item->values, 1) < 0 ||
+                      axes_set(request, next, axis, position, item->values, 1) < 0))
         return -1;
     struct motor_state *motor = &next->owners[axis.object].motors[axis.index];
     if (!position)
@@ -113,7 +119,8 @@ int verb_set_joint_velocity(struct request *request)
 int verb_assemble(struct request *request)
 {
     size_t object;
-    if (find_object(request, &request->simulation->now->scene.world, request->items[1].path, NULL, &object) < 0)
+    if (find_object(request, &request->simulation->now->scene.world, request->items[1].path, NULL,
+                    &object) < 0)
         return -1;
     struct situation *next = simulation_present(request->simulation);
     const struct axis *before = axes_now(request, &next->scene.world.models[object]);
@@ -158,9 +165,11 @@ static int aim_pose(struct placement *placement, const char *what, const double 
 static void aim_twist(struct placement *placement, const double *values)
 {
     struct problem *problem = &placement->problem;
-    struct link_state own = placement->links[placement->link.index], parent = parent_state(placement);
+    struct link_state own = placement->links[placement->link.index],
+                      parent = parent_state(placement);
     struct vec3 offset = quat_rotate(own.pose.rotation, problem->point);
-    struct screw given = screw_rotate(reference_axes(placement->model, placement->links, placement->link.index, placement->reference),
+    struct screw given = screw_rotate(reference_axes(placement->model, placement->links,
+                                                     placement->link.index, placement->reference),
                                       (struct screw){vec3_load(values), vec3_load(values + 3)});
     struct vec3 carried = twist_at(parent.twist, vec3_sub(own.pose.position, parent.pose.position));
     problem->goal.twist = (struct screw){
@@ -175,9 +184,12 @@ static struct link_state goal_state(const struct placement *placement)
     struct link_state state = placement->links[placement->link.index];
     struct vec3 back = vec3_scale(problem->point, -1);
     if (problem->velocities)
-        state.twist = (struct screw){twist_at(problem->goal.twist, quat_rotate(state.pose.rotation, back)), problem->goal.twist.angular};
+        state.twist =
+            (struct screw){twist_at(problem->goal.twist, quat_rotate(state.pose.rotation, back)),
+                           problem->goal.twist.angular};
     else
-        state.pose = (struct pose){pose_apply(problem->goal.pose, back), problem->goal.pose.rotation};
+        state.pose =
+            (struct pose){pose_apply(problem->goal.pose, back), problem->goal.pose.rotation};
     return state;
 }
 
@@ -193,7 +205,10 @@ static int move_welded(struct placement *placement)
         more.linear = twist_at(more, vec3_sub(model->pose.position, own.pose.position));
         model->twist = screw_add(model->twist, more, 1);
     } else {
-        return refuse(placement->request, "the base of '%s' is not free, so it cannot move as one body; let its joints be solved for", model->name);
+        return refuse(placement->request,
+                      "the base of '%s' is not free, so it cannot move as one body; let its joints "
+                      "be solved for",
+                      model->name);
     }
     object_moved(placement->next, placement->link.object);
     return 0;
@@ -208,8 +223,10 @@ static int move_solved(struct placement *placement)
         placement->problem.still_link = model_shown_parent(model, placement->link.index);
     if (!solver_solve(&placement->next->scene.world, placement->link.object, &placement->problem))
         return refuse(request, "the joints of '%s' cannot give '%s' that %s", model->name,
-                      model->links[placement->link.index].name, placement->problem.velocities ? "twist" : "pose");
-    if (!placement->problem.velocities && close_loops(request, placement->next, placement->link.object, false, NULL) < 0)
+                      model->links[placement->link.index].name,
+                      placement->problem.velocities ? "twist" : "pose");
+    if (!placement->problem.velocities &&
+        close_loops(request, placement->next, placement->link.object, false, NULL) < 0)
         return -1;
     joints_moved(placement->next, placement->link.object, before);
     object_moved(placement->next, placement->link.object);
@@ -223,21 +240,27 @@ static int move_alone(struct placement *placement)
         return move_welded(placement);
     if (!request->simulation->interface->place_link) {
         request->error = YOKE_ERROR_UNSUPPORTED;
-        return refuse(request, "the engine %s lacks the capability loose_links, which moving one link of '%s' by itself needs",
+        return refuse(request,
+                      "the engine %s lacks the capability loose_links, which moving one link of "
+                      "'%s' by itself needs",
                       placement->next->scene.engine, placement->model->name);
     }
-    placement->loose = (struct loose_link){placement->link.object, placement->link.index, goal_state(placement)};
+    placement->loose =
+        (struct loose_link){placement->link.object, placement->link.index, goal_state(placement)};
     return 0;
 }
 
 /* With the link and the reference set. */
-static int place(struct placement *placement, const char *what, const double *values, bool velocities, size_t method)
+static int place(struct placement *placement, const char *what, const double *values,
+                 bool velocities, size_t method)
 {
     static int (*const methods[])(struct placement *) = {move_welded, move_solved, move_alone};
     struct request *request = placement->request;
-    struct model *model = placement->model = &placement->next->scene.world.models[placement->link.object];
+    struct model *model = placement->model =
+        &placement->next->scene.world.models[placement->link.object];
     struct problem *problem = &placement->problem;
-    *problem = (struct problem){velocities, placement->link.index, .linear = !isnan(values[0]), .angular = !isnan(values[3]), .still_link = NONE};
+    *problem = (struct problem){velocities, placement->link.index, .linear = !isnan(values[0]),
+                                .angular = !isnan(values[3]), .still_link = NONE};
     if ((problem->linear && check_finite(request, what, values, 3) < 0) ||
         (problem->angular && check_finite(request, what, values + 3, velocities ? 3 : 4) < 0))
         return -1;
@@ -258,13 +281,15 @@ static int set_link(struct request *request, bool velocities)
     struct placement placement = {request, .loose.model = NONE};
     size_t method;
     if (read_reference(request, setting(request, 0), &placement.reference) < 0 ||
-        read_whole_number(request, "the method", setting(request, 1), YOKE_ALONE + 1, &method) < 0 ||
+        read_whole_number(request, "the method", setting(request, 1), YOKE_ALONE + 1, &method) <
+            0 ||
         find_link(request, &request->simulation->now->scene.world, item->path, &placement.link) < 0)
         return -1;
     placement.next = simulation_present(request->simulation);
     int status = place(&placement, item->path, item->values, velocities, method);
     if (status == 0 && placement.loose.model != NONE)
-        return simulation_adopt(request->simulation, placement.next, &placement.loose, &request->report);
+        return simulation_adopt(request->simulation, placement.next, &placement.loose,
+                                &request->report);
     return conclude(request, placement.next, status);
 }
 
@@ -290,14 +315,17 @@ static int set_generalised(struct request *request, struct situation *next, bool
     size_t base = model->base == BASE_FIXED ? 0 : 7 - (size_t)velocities;
     size_t axes = next->owners[placement.link.object].shown_axis_count;
     if (item->count != base + axes)
-        return refuse(request, "'%s' has %zu %s, not %zu", item->path, base + axes, velocities ? "velocities" : "coordinates", item->count);
+        return refuse(request, "'%s' has %zu %s, not %zu", item->path, base + axes,
+                      velocities ? "velocities" : "coordinates", item->count);
     placement.link.index = model->order[0];
     if (!velocities && placement.reference == YOKE_IN_LINK)
         placement.reference = YOKE_IN_WORLD;
     bool follows_course = velocities && model->base == BASE_PRESCRIBED;
-    if (base && !follows_course && place(&placement, item->path, item->values, velocities, YOKE_WELDED) < 0)
+    if (base && !follows_course &&
+        place(&placement, item->path, item->values, velocities, YOKE_WELDED) < 0)
         return -1;
-    return axes_set(request, next, (struct part){placement.link.object, 0}, !velocities, item->values + base, axes);
+    return axes_set(request, next, (struct part){placement.link.object, 0}, !velocities,
+                    item->values + base, axes);
 }
 
 int verb_set_coordinates(struct request *request)

@@ -60,7 +60,8 @@ static int get_seed(const struct target *target, double *values)
 static int set_seed(const struct target *target, const double *values)
 {
     size_t seed = 0;
-    int status = read_whole_number(target->request, "the seed", values[0], LARGEST_VALUE + 1, &seed);
+    int status =
+        read_whole_number(target->request, "the seed", values[0], LARGEST_VALUE + 1, &seed);
     target->situation->scene.seed = seed;
     return status;
 }
@@ -68,7 +69,8 @@ static int set_seed(const struct target *target, const double *values)
 static int set_factor(const struct target *target, const double *values)
 {
     if (values[0] == 0 && target->situation->scene.mode == YOKE_REALTIME)
-        return refuse(target->request, "a real_time_factor of 0 is unthrottled, which only lockstep can be");
+        return refuse(target->request,
+                      "a real_time_factor of 0 is unthrottled, which only lockstep can be");
     return set_plain(target, values);
 }
 
@@ -83,7 +85,8 @@ static int set_pose(const struct target *target, const double *values)
 static int set_twist(const struct target *target, const double *values)
 {
     if (target->model->base != BASE_FREE)
-        return refuse(target->request, "'%s' needs a free base, which '%s' has not", target->path, target->model->name);
+        return refuse(target->request, "'%s' needs a free base, which '%s' has not", target->path,
+                      target->model->name);
     object_moved(target->situation, target->object);
     return set_plain(target, values);
 }
@@ -94,7 +97,8 @@ static struct model *pristine_model(const struct target *target)
     for (size_t i = 0; i < world->model_count; i++)
         if (!strcmp(world->models[i].name, target->model->name))
             return &world->models[i];
-    report_keep(&target->request->report, NOWHERE, "'%s' is not in the scene, so a reset removes it", target->model->name);
+    report_keep(&target->request->report, NOWHERE,
+                "'%s' is not in the scene, so a reset removes it", target->model->name);
     return NULL;
 }
 
@@ -110,13 +114,17 @@ static int get_initial_pose(const struct target *target, double *values)
 static int set_initial_pose(const struct target *target, const double *values)
 {
     if (target->at_reset)
-        return refuse(target->request, "'%s' is for yoke_set; a reset takes '%s/pose'", target->path, target->model->name);
-    return pristine_model(target) ? pose_load(target->request, target->path, values, &(struct pose){0}) : -1;
+        return refuse(target->request, "'%s' is for yoke_set; a reset takes '%s/pose'",
+                      target->path, target->model->name);
+    return pristine_model(target)
+               ? pose_load(target->request, target->path, values, &(struct pose){0})
+               : -1;
 }
 
 static int get_mass(const struct target *target, double *values)
 {
-    values[0] = target->link == NONE ? model_mass(target->model) : model_link_inertial(target->model, target->link).mass;
+    values[0] = target->link == NONE ? model_mass(target->model)
+                                     : model_link_inertial(target->model, target->link).mass;
     return 0;
 }
 
@@ -145,7 +153,10 @@ static int set_inertial(const struct target *target, const double *values)
     if (link.mass == 0)
         return refuse(target->request, "link '%s' has no mass; set that first", link.name);
     if (!inertia_is_possible(link.inertia))
-        return refuse(target->request, "'%s' is not a possible inertia: its principal moments must be above 0, and no two add up to less than the third", target->path);
+        return refuse(target->request,
+                      "'%s' is not a possible inertia: its principal moments must be above 0, and "
+                      "no two add up to less than the third",
+                      target->path);
     model_set_link_inertial(target->model, target->link, link.mass, link.center, link.inertia);
     target->situation->owners[target->object].engine_state.count = 0;
     return 0;
@@ -154,7 +165,8 @@ static int set_inertial(const struct target *target, const double *values)
 static int get_friction(const struct target *target, double *values)
 {
     for (size_t i = 0; i < target->model->link_count; i++) {
-        if ((target->link == NONE || target->link == i) && target->model->links[i].collision_count) {
+        if ((target->link == NONE || target->link == i) &&
+            target->model->links[i].collision_count) {
             values[0] = target->model->links[i].collisions[0].friction;
             return 0;
         }
@@ -172,20 +184,23 @@ static int set_friction(const struct target *target, const double *values)
 
 static int set_axes(const struct target *target, const double *values)
 {
-    return axes_set(target->request, target->situation, (struct part){target->object, target->first},
-                    target->property->offset == offsetof(struct axis, position), values, target->count);
+    return axes_set(
+        target->request, target->situation, (struct part){target->object, target->first},
+        target->property->offset == offsetof(struct axis, position), values, target->count);
 }
 
 static int set_max_effort(const struct target *target, const double *values)
 {
     for (size_t i = 0; i < target->count; i++)
-        target->situation->scene.objects[target->object].motors[target->first + i].max_effort = values[i];
+        target->situation->scene.objects[target->object].motors[target->first + i].max_effort =
+            values[i];
     return set_plain(target, values);
 }
 
 static int get_controls(const struct target *target, double *values)
 {
-    memcpy(values, target->situation->owners[target->object].controls + target->first, target->count * sizeof(double));
+    memcpy(values, target->situation->owners[target->object].controls + target->first,
+           target->count * sizeof(double));
     return 0;
 }
 
@@ -201,14 +216,17 @@ static int set_controls(const struct target *target, const double *values)
     const struct asker *asker = &target->request->asker;
     struct owner *owner = &target->situation->owners[target->object];
     if (target->at_reset)
-        return refuse(target->request, "'%s' is for yoke_set; a reset gives the initial controls", target->path);
+        return refuse(target->request, "'%s' is for yoke_set; a reset gives the initial controls",
+                      target->path);
     for (size_t i = 0; i < target->count; i++) {
         const struct control *control = &controls_of(target)[target->first + i];
         const char *holder = asker->control_holder(asker->context, owner->name, target->first + i);
         target->request->error = holder ? YOKE_ERROR_BUSY : YOKE_ERROR_INVALID;
         if (holder)
-            return refuse(target->request, "control '%s' of '%s' is claimed by %s", control->label, owner->name, holder);
-        owner->controls[target->first + i] = control->mode == YOKE_EVENT ? values[i] != 0 : values[i];
+            return refuse(target->request, "control '%s' of '%s' is claimed by %s", control->label,
+                          owner->name, holder);
+        owner->controls[target->first + i] =
+            control->mode == YOKE_EVENT ? values[i] != 0 : values[i];
     }
     return 0;
 }
@@ -269,7 +287,8 @@ static int pick_elements(struct target *target, const char *label)
             return 0;
         hint_offer(&hint, controls_of(target)[target->first].label);
     }
-    return refuse(target->request, "'%s' has no control '%s'; %s", owner->name, label, hint_text(&hint));
+    return refuse(target->request, "'%s' has no control '%s'; %s", owner->name, label,
+                  hint_text(&hint));
 }
 
 /* `name` is what follows the owner's name, and is cut up. */
@@ -293,7 +312,8 @@ static int resolve_within(struct target *target, char *name)
     }
     struct hint hint = {.wrong = name};
     if (!(target->property = find_property(name, scopes, &hint)))
-        return refuse(target->request, "'%s' names no property; %s", target->path, hint_text(&hint));
+        return refuse(target->request, "'%s' names no property; %s", target->path,
+                      hint_text(&hint));
     target->count = target->property->size;
     return target->count ? 0 : pick_elements(target, label);
 }
@@ -329,11 +349,13 @@ static int resolve(struct target *target)
 static int check_values(const struct target *target, const yoke_override *change)
 {
     if (change->count != target->count)
-        return refuse(target->request, "'%s' has %zu values; expected %zu", change->path, change->count, target->count);
+        return refuse(target->request, "'%s' has %zu values; expected %zu", change->path,
+                      change->count, target->count);
     for (size_t i = 0; i < change->count; i++) {
         bool unlimited = target->property->set == set_max_effort && change->values[i] == INFINITY;
         bool large = target->property->set == set_controls && isfinite(change->values[i]);
-        if (!unlimited && !large && check_finite(target->request, change->path, change->values + i, 1) < 0)
+        if (!unlimited && !large &&
+            check_finite(target->request, change->path, change->values + i, 1) < 0)
             return -1;
         if (change->values[i] < target->property->least)
             return refuse(target->request, "'%s' is %s; expected at least %s", change->path,
@@ -348,9 +370,11 @@ int properties_set(struct request *request, struct situation *next, const yoke_o
     request->unrecorded = !at_reset;
     for (const yoke_override *change = changes; change < changes + count; change++) {
         struct target target = {request, next, change->path, .at_reset = at_reset};
-        if (resolve(&target) < 0 || check_values(&target, change) < 0 || target.property->set(&target, change->values) < 0)
+        if (resolve(&target) < 0 || check_values(&target, change) < 0 ||
+            target.property->set(&target, change->values) < 0)
             return -1;
-        request->unrecorded &= target.property->set == set_controls || target.property->set == set_factor;
+        request->unrecorded &=
+            target.property->set == set_controls || target.property->set == set_factor;
     }
     return 0;
 }
@@ -358,7 +382,8 @@ int properties_set(struct request *request, struct situation *next, const yoke_o
 static void keep_initial_poses(struct request *request)
 {
     struct situation *pristine = request->simulation->pristine;
-    for (const yoke_override *change = request->items + 1; change < request->items + request->count; change++) {
+    for (const yoke_override *change = request->items + 1; change < request->items + request->count;
+         change++) {
         struct target target = {request, pristine, .path = change->path};
         if (resolve(&target) == 0 && target.property->set == set_initial_pose) {
             pose_load(request, change->path, change->values, &target.model->pose);
@@ -370,12 +395,14 @@ static void keep_initial_poses(struct request *request)
 /* Controls and the pace leave the world as it is, so they need neither the engine nor a frame. */
 int verb_set(struct request *request)
 {
-    struct situation *now = request->simulation->now, *next = simulation_present(request->simulation);
+    struct situation *now = request->simulation->now,
+                     *next = simulation_present(request->simulation);
     int status = properties_set(request, next, request->items + 1, request->count - 1, false);
     if (status == 0 && request->unrecorded) {
         now->scene.real_time_factor = next->scene.real_time_factor;
         for (size_t i = 0; i < owner_count(now); i++)
-            memcpy(now->owners[i].controls, next->owners[i].controls, now->owners[i].control_count * sizeof(double));
+            memcpy(now->owners[i].controls, next->owners[i].controls,
+                   now->owners[i].control_count * sizeof(double));
         situation_free(next, now);
         return 0;
     }
@@ -387,7 +414,8 @@ int verb_set(struct request *request)
 
 int verb_get(struct request *request)
 {
-    struct target target = {request, simulation_present(request->simulation), .path = request->items[1].path};
+    struct target target = {request, simulation_present(request->simulation),
+                            .path = request->items[1].path};
     int status = resolve(&target);
     double *values = ARENA_NEW(&request->arena, double, target.count);
     if (status == 0 && (status = target.property->get(&target, values)) == 0)
@@ -400,7 +428,9 @@ int verb_reset(struct request *request)
 {
     struct situation *next = situation_copy(request->simulation->pristine);
     next->scene.real_time_factor = request->simulation->now->scene.real_time_factor;
-    int status = request->items[0].count == 2 ? read_halves(request, request->items[0].values, &next->scene.seed) : 0;
+    int status = request->items[0].count == 2
+                     ? read_halves(request, request->items[0].values, &next->scene.seed)
+                     : 0;
     if (status == 0)
         status = properties_set(request, next, request->items + 1, request->count - 1, true);
     for (size_t i = 0; request->count > 1 && i < next->scene.world.model_count; i++)

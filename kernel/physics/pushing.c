@@ -5,16 +5,21 @@
 
 enum { MOST_PUSHES = 1024, MOST_AIMS = 10 };
 
-static int start_push(struct request *request, size_t object, double duration, bool replaces, struct push *push)
+static int start_push(struct request *request, size_t object, double duration, bool replaces,
+                      struct push *push)
 {
     const struct situation *now = request->simulation->now;
     if (!(duration >= 0))
-        return refuse(request, "the duration is %s; expected seconds, 0 for one step, or infinity", NUMBER(duration));
+        return refuse(request, "the duration is %s; expected seconds, 0 for one step, or infinity",
+                      NUMBER(duration));
     if (now->owners[object].push_count >= (replaces ? 2 * MOST_PUSHES : MOST_PUSHES)) {
         request->error = YOKE_ERROR_BUSY;
-        return refuse(request, "'%s' has %d forces on it already; replace them with yoke_set_wrench", now->owners[object].name, MOST_PUSHES);
+        return refuse(request,
+                      "'%s' has %d forces on it already; replace them with yoke_set_wrench",
+                      now->owners[object].name, MOST_PUSHES);
     }
-    *push = (struct push){NONE, NONE, .steps_left = fmax(round(duration / now->scene.world.step_size), 1)};
+    *push = (struct push){NONE, NONE,
+                          .steps_left = fmax(round(duration / now->scene.world.step_size), 1)};
     return 0;
 }
 
@@ -38,7 +43,8 @@ static int push_link(struct request *request, bool replaces)
 {
     struct situation *now = request->simulation->now;
     const yoke_override *item = &request->items[1];
-    bool force = !isnan(item->values[0]) || !replaces, torque = !isnan(item->values[3]) || !replaces;
+    bool force = !isnan(item->values[0]) || !replaces,
+         torque = !isnan(item->values[3]) || !replaces;
     struct part link;
     struct push push;
     if (find_link(request, &now->scene.world, item->path, &link) < 0 ||
@@ -53,7 +59,8 @@ static int push_link(struct request *request, bool replaces)
     push.wrench.linear = force ? vec3_load(item->values) : (struct vec3){0};
     push.wrench.angular = torque ? vec3_load(item->values + 3) : (struct vec3){0};
     if (push.reference == YOKE_IN_CENTER)
-        push.point = vec3_add(push.point, now->scene.world.models[link.object].links[link.index].center);
+        push.point =
+            vec3_add(push.point, now->scene.world.models[link.object].links[link.index].center);
     if (replaces)
         clear_pushes(&now->owners[link.object], link.index, force, torque);
     *situation_add_push(now, link.object) = push;
@@ -86,7 +93,8 @@ int verb_add_effort(struct request *request)
     return 0;
 }
 
-/* ---- An acceleration, by trying wrenches on the engine: so joints, loops and contacts all count. */
+/* ---- An acceleration, by trying wrenches on the engine: so joints, loops and contacts all count.
+ */
 
 struct aim {
     struct simulation *simulation;
@@ -104,9 +112,11 @@ static double miss(struct aim *aim, struct screw wrench, double gap[6])
     struct load load = {aim->load.model, aim->load.link, wrench};
     if (!simulation_try(aim->simulation, &load, &probe))
         return INFINITY;
-    struct vec3 linear = acceleration_at(probe.acceleration, probe.state.twist.angular, aim->offset);
+    struct vec3 linear =
+        acceleration_at(probe.acceleration, probe.state.twist.angular, aim->offset);
     linear = aim->linear ? vec3_sub(aim->wanted.linear, linear) : (struct vec3){0};
-    struct vec3 angular = aim->angular ? vec3_sub(aim->wanted.angular, probe.acceleration.angular) : (struct vec3){0};
+    struct vec3 angular =
+        aim->angular ? vec3_sub(aim->wanted.angular, probe.acceleration.angular) : (struct vec3){0};
     vec3_store(gap, linear);
     vec3_store(gap + 3, angular);
     return vec3_dot(linear, linear) + vec3_dot(angular, angular);
@@ -116,7 +126,8 @@ static double miss(struct aim *aim, struct screw wrench, double gap[6])
 static struct screw nudged(const struct aim *aim, const double amounts[6])
 {
     struct vec3 force = vec3_scale(vec3_load(amounts), aim->scales[0]);
-    struct vec3 torque = vec3_add(vec3_scale(vec3_load(amounts + 3), aim->scales[1]), vec3_cross(aim->offset, force));
+    struct vec3 torque = vec3_add(vec3_scale(vec3_load(amounts + 3), aim->scales[1]),
+                                  vec3_cross(aim->offset, force));
     return screw_add(aim->load.wrench, (struct screw){force, torque}, 1);
 }
 
@@ -150,11 +161,13 @@ int verb_set_acceleration(struct request *request)
     struct simulation *simulation = request->simulation;
     const struct world *world = &simulation->now->scene.world;
     const yoke_override *item = &request->items[1];
-    struct aim aim = {simulation, .linear = !isnan(item->values[0]), .angular = !isnan(item->values[3])};
+    struct aim aim = {simulation, .linear = !isnan(item->values[0]),
+                      .angular = !isnan(item->values[3])};
     struct part part;
     struct push push;
     yoke_reference reference;
-    if (find_link(request, world, item->path, &part) < 0 || read_reference(request, setting(request, 0), &reference) < 0 ||
+    if (find_link(request, world, item->path, &part) < 0 ||
+        read_reference(request, setting(request, 0), &reference) < 0 ||
         (aim.linear && check_finite(request, item->path, item->values, 3) < 0) ||
         (aim.angular && check_finite(request, item->path, item->values + 3, 3) < 0) ||
         start_push(request, part.object, 0, false, &push) < 0)
@@ -162,10 +175,14 @@ int verb_set_acceleration(struct request *request)
     const struct model *model = &world->models[part.object];
     const struct link_state *links = simulation->wiring->states[part.object].links;
     struct link link = model_link_inertial(model, part.index);
-    aim.wanted = screw_rotate(reference_axes(model, links, part.index, reference), (struct screw){vec3_load(item->values), vec3_load(item->values + 3)});
-    aim.offset = reference == YOKE_IN_CENTER ? quat_rotate(links[part.index].pose.rotation, link.center) : (struct vec3){0};
+    aim.wanted = screw_rotate(reference_axes(model, links, part.index, reference),
+                              (struct screw){vec3_load(item->values), vec3_load(item->values + 3)});
+    aim.offset = reference == YOKE_IN_CENTER
+                     ? quat_rotate(links[part.index].pose.rotation, link.center)
+                     : (struct vec3){0};
     aim.scales[0] = link.mass > 0 ? link.mass : 1e-2 * model_mass(model);
-    aim.scales[1] = link.mass > 0 ? (link.inertia.xx + link.inertia.yy + link.inertia.zz) / 3 : 1e-2 * aim.scales[0];
+    aim.scales[1] = link.mass > 0 ? (link.inertia.xx + link.inertia.yy + link.inertia.zz) / 3
+                                  : 1e-2 * aim.scales[0];
     aim.load = (struct load){.model = part.object, .link = part.index};
     if (aim.linear && model->axis_count == 0) { /* a start that gets it off the ground */
         double lift[6] = {0};
@@ -175,7 +192,8 @@ int verb_set_acceleration(struct request *request)
     struct situation *spare = simulation_present(simulation);
     if (!improve(&aim)) { /* the engine needs a reset now */
         simulation_adopt(simulation, spare, NULL, &request->report);
-        return refuse(request, "no wrench that the engine can bear gives '%s' that acceleration", item->path);
+        return refuse(request, "no wrench that the engine can bear gives '%s' that acceleration",
+                      item->path);
     }
     situation_free(spare, simulation->now);
     push.link = part.index;
@@ -194,14 +212,16 @@ int verb_contacts(struct request *request)
     }
     size_t count = simulation->interface->contacts(engine, NULL, 0);
     struct contact *contacts = ARENA_NEW(&request->arena, struct contact, count);
-    double *numbers = ARENA_NEW(&request->arena, double, count * CONTACT_NUMBERS);
+    double *numbers = ARENA_NEW(&request->arena, double, count *CONTACT_NUMBERS);
     simulation->interface->contacts(engine, contacts, count);
     for (size_t i = 0; i < count; i++) {
         const struct contact *contact = &contacts[i];
         double *to = numbers + i * CONTACT_NUMBERS;
         for (size_t side = 0; side < 2; side++)
-            to[side] = contact->models[side] == NONE ? -1.0
-                : (double)simulation->wiring->signals.objects[contact->models[side]].shown_links[contact->links[side]];
+            to[side] = contact->models[side] == NONE
+                           ? -1.0
+                           : (double)simulation->wiring->signals.objects[contact->models[side]]
+                                 .shown_links[contact->links[side]];
         vec3_store(to + 2, contact->position);
         vec3_store(to + 5, contact->normal);
         to[8] = contact->depth;

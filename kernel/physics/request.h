@@ -35,6 +35,7 @@ struct request {
 
 enum verb_kind {
     VERB_ASKS,    /* changes nothing */
+    VERB_SHOWS,   /* adds signals, and a frame with them */
     VERB_PUSHES,  /* changes the next steps, and adds no frame */
     VERB_CHANGES, /* may add a frame */
     VERB_RESETS,  /* begins an epoch with the pristine directory, unless the order says more */
@@ -48,7 +49,8 @@ enum verb_kind physics_verb_kind(const void *bytes, size_t size);
 int physics_carry_out(struct request *request);
 
 /* building.c */
-int physics_break_joint(struct simulation *simulation, size_t object, size_t joint, struct report *report);
+int physics_break_joint(struct simulation *simulation, size_t object, size_t joint,
+                        struct report *report);
 
 /* ---- For the files of this folder. Whatever returns an int returns 0, or -1 with an error. */
 
@@ -63,20 +65,27 @@ struct part {
 };
 
 /* verbs.c */
-int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items, size_t *count);
+int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items,
+               size_t *count);
 void answer_with(struct request *request, const char *text, const void *values, size_t count);
 void *pack_items(const yoke_override *items, size_t count, struct arena *arena, size_t *size);
 int check_finite(struct request *request, const char *what, const double *values, size_t count);
-int read_whole_number(struct request *request, const char *what, double value, double limit, size_t *to);
+int read_whole_number(struct request *request, const char *what, double value, double limit,
+                      size_t *to);
 bool inertia_is_possible(struct tensor inertia);
 int read_halves(struct request *request, const double *halves, uint64_t *number);
 int read_reference(struct request *request, double value, yoke_reference *reference);
 
-/* `rest` gets what follows the object's name and a slash, or NULL; with `rest` NULL, nothing may. */
-int find_object(struct request *request, const struct world *world, const char *path, const char **rest, size_t *object);
-int find_link(struct request *request, const struct world *world, const char *path, struct part *link);
-int find_joint(struct request *request, const struct world *world, const char *path, struct part *joint);
-int find_axis(struct request *request, const struct world *world, const char *path, double number, struct part *axis);
+/* `rest` gets what follows the object's name and a slash, or NULL; with `rest` NULL, nothing may.
+ */
+int find_object(struct request *request, const struct world *world, const char *path,
+                const char **rest, size_t *object);
+int find_link(struct request *request, const struct world *world, const char *path,
+              struct part *link);
+int find_joint(struct request *request, const struct world *world, const char *path,
+               struct part *joint);
+int find_axis(struct request *request, const struct world *world, const char *path, double number,
+              struct part *axis);
 
 /* Adopts `next` if `status` is 0, and frees it if not. */
 int conclude(struct request *request, struct situation *next, int status);
@@ -98,32 +107,31 @@ void keep_values(const struct simulation *simulation, struct situation *copy);
 int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size);
 
 /* name, kind, items after the first (-1: any number), values in the second (likewise) */
-#define VERBS(X) \
-    X(get, ASKS, 1, 0) \
-    X(contacts, ASKS, 0, 0) \
-    X(save, ASKS, 1, 0) \
-    X(snapshot, ASKS, 0, 0) \
-    X(add_wrench, PUSHES, 1, 9) \
-    X(set_wrench, PUSHES, 1, 9) \
-    X(add_effort, PUSHES, 1, 1) \
-    X(set_acceleration, PUSHES, 1, 6) \
-    X(set, CHANGES, -1, -1) \
-    X(set_coordinates, CHANGES, 1, -1) \
-    X(set_velocities, CHANGES, 1, -1) \
-    X(set_pose, CHANGES, 1, 7) \
-    X(set_twist, CHANGES, 1, 6) \
-    X(set_joint_position, CHANGES, 1, 1) \
-    X(set_joint_velocity, CHANGES, 1, 1) \
-    X(assemble, CHANGES, 1, 0) \
-    X(watch, CHANGES, 1, 0) \
-    X(create, CHANGES, 4, 0) \
-    X(remove, CHANGES, 4, 0) \
-    X(add_link, CHANGES, 4, 0) \
-    X(add_shape, CHANGES, 4, 0) \
-    X(add_joint, CHANGES, 4, 0) \
-    X(break_joint, CHANGES, 4, 0) \
-    X(reset, RESETS, -1, -1) \
-    X(load, BEGINS, 4, 0) \
+#define VERBS(X)                                                                                   \
+    X(get, ASKS, 1, 0)                                                                             \
+    X(contacts, ASKS, 0, 0)                                                                        \
+    X(snapshot, ASKS, 0, 0)                                                                        \
+    X(add_wrench, PUSHES, 1, 9)                                                                    \
+    X(set_wrench, PUSHES, 1, 9)                                                                    \
+    X(add_effort, PUSHES, 1, 1)                                                                    \
+    X(set_acceleration, PUSHES, 1, 6)                                                              \
+    X(set, CHANGES, -1, -1)                                                                        \
+    X(set_coordinates, CHANGES, 1, -1)                                                             \
+    X(set_velocities, CHANGES, 1, -1)                                                              \
+    X(set_pose, CHANGES, 1, 7)                                                                     \
+    X(set_twist, CHANGES, 1, 6)                                                                    \
+    X(set_joint_position, CHANGES, 1, 1)                                                           \
+    X(set_joint_velocity, CHANGES, 1, 1)                                                           \
+    X(assemble, CHANGES, 1, 0)                                                                     \
+    X(watch, SHOWS, 1, 0)                                                                          \
+    X(create, CHANGES, 4, 0)                                                                       \
+    X(remove, CHANGES, 4, 0)                                                                       \
+    X(add_link, CHANGES, 4, 0)                                                                     \
+    X(add_shape, CHANGES, 4, 0)                                                                    \
+    X(add_joint, CHANGES, 4, 0)                                                                    \
+    X(break_joint, CHANGES, 4, 0)                                                                  \
+    X(reset, RESETS, -1, -1)                                                                       \
+    X(load, BEGINS, 4, 0)                                                                          \
     X(restore, BEGINS, -1, -1)
 
 #define X(name, kind, items, values) int verb_##name(struct request *request);

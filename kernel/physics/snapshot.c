@@ -1,6 +1,6 @@
 /* A snapshot is the order "restore": how the world differs from its scene, and all its state.
- * One description of the items serves both to write them and to read them back. Users keep these, so
- * a later version may only add items at the end. */
+ * One description of the items serves both to write them and to read them back. Users keep these,
+ * so a later version may only add items at the end. */
 #include <float.h>
 
 #include "kernel/physics/request.h"
@@ -19,14 +19,16 @@ struct codec {
 static void fail(struct codec *codec, const char *why)
 {
     if (!codec->failed)
-        report_keep(&codec->request->report, NOWHERE, "the snapshot does not fit this scene: %s '%s'", why, codec->item.path);
+        report_keep(&codec->request->report, NOWHERE,
+                    "the snapshot does not fit this scene: %s '%s'", why, codec->item.path);
     codec->failed = true;
 }
 
 static bool comes_next(const struct codec *codec, const char *text)
 {
     const struct request *request = codec->request;
-    return !codec->failed && codec->next_item < request->count && !strcmp(request->items[codec->next_item].path, text);
+    return !codec->failed && codec->next_item < request->count &&
+           !strcmp(request->items[codec->next_item].path, text);
 }
 
 static void begin(struct codec *codec, const char *kind, const char *name)
@@ -120,7 +122,8 @@ static void links(struct codec *codec, struct model *model)
     end(codec);
 }
 
-static void axes(struct codec *codec, struct model *model, struct object *object, struct owner *owner)
+static void axes(struct codec *codec, struct model *model, struct object *object,
+                 struct owner *owner)
 {
     begin(codec, "joints", model->name);
     for (size_t i = 0; i < model->joint_count; i++)
@@ -131,7 +134,8 @@ static void axes(struct codec *codec, struct model *model, struct object *object
         struct motor_state *motor = &owner->motors[i];
         number(codec, &axis->position, -DBL_MAX, DBL_MAX);
         number(codec, &axis->velocity, -LARGEST_STATE, LARGEST_STATE);
-        double *not_negative[] = {&axis->damping, &axis->friction, &motor->stiffness, &motor->damping, &motor->velocity_gain, &motor->rotor_speed};
+        double *not_negative[] = {&axis->damping,  &axis->friction,       &motor->stiffness,
+                                  &motor->damping, &motor->velocity_gain, &motor->rotor_speed};
         for (size_t k = 0; k < COUNT_OF(not_negative); k++)
             number(codec, not_negative[k], 0, DBL_MAX);
         number(codec, &axis->max_effort, 0, INFINITY);
@@ -150,7 +154,8 @@ static void pushes(struct codec *codec, size_t object)
     begin(codec, "forces", owner->name);
     size_t count = whole(codec, owner->push_count, codec->reading ? codec->item.count : SIZE_MAX);
     for (size_t i = 0; i < count && !codec->failed; i++) {
-        struct push *push = codec->reading ? situation_add_push(codec->situation, object) : &owner->pushes[i];
+        struct push *push =
+            codec->reading ? situation_add_push(codec->situation, object) : &owner->pushes[i];
         push->link = whole(codec, push->link + 1, model->link_count) - 1;
         push->axis = whole(codec, push->axis + 1, model->axis_count) - 1;
         push->reference = (yoke_reference)whole(codec, push->reference, YOKE_IN_CENTER);
@@ -181,7 +186,9 @@ static void object(struct codec *codec, size_t index, bool same_engine)
     opaque(codec, "engine's state", model->name, &owner->engine_state);
     opaque(codec, "signals", model->name, &owner->values);
     for (size_t i = 0; codec->reading && i < owner->engine_state.count + owner->values.count; i++)
-        if (!isfinite(i < owner->values.count ? owner->values.values[i] : owner->engine_state.values[i - owner->values.count]))
+        if (!isfinite(i < owner->values.count
+                          ? owner->values.values[i]
+                          : owner->engine_state.values[i - owner->values.count]))
             fail(codec, "a value is not finite in");
     if (!same_engine)
         owner->engine_state.count = owner->values.count = 0;
@@ -191,10 +198,12 @@ static void deeds(struct codec *codec)
 {
     struct situation *situation = codec->situation;
     for (size_t i = 0; !codec->reading && i < situation->deed_count; i++)
-        answer_with(codec->request, "deed", situation->deeds[i]->order, situation->deeds[i]->size / sizeof(double));
+        answer_with(codec->request, "deed", situation->deeds[i]->order,
+                    situation->deeds[i]->size / sizeof(double));
     while (codec->reading && comes_next(codec, "deed")) {
         const yoke_override *item = &codec->request->items[codec->next_item++];
-        codec->failed = deed_repeat(codec->request, situation, item->values, item->count * sizeof(double)) < 0;
+        codec->failed =
+            deed_repeat(codec->request, situation, item->values, item->count * sizeof(double)) < 0;
     }
 }
 
@@ -211,7 +220,8 @@ static void everything(struct codec *codec, struct situation *pristine)
 {
     struct situation *situation = codec->situation;
     struct scene *scene = &situation->scene;
-    const char *engine = arena_format(&codec->request->arena, "%s %s", scene->engine, codec->request->simulation->interface->library_version());
+    const char *engine = arena_format(&codec->request->arena, "%s %s", scene->engine,
+                                      codec->request->simulation->interface->library_version());
     bool same_engine = !codec->reading || comes_next(codec, engine);
     if (codec->reading)
         codec->next_item += codec->next_item < codec->request->count;
@@ -245,7 +255,8 @@ void keep_values(const struct simulation *simulation, struct situation *copy)
     for (size_t i = 0; i < copy->scene.world.model_count; i++) {
         const struct object_signals *signals = &simulation->wiring->signals.objects[i];
         copy->owners[i].values = (struct numbers){
-            arena_copy(&copy->arena, simulation->wiring->values + signals->first_value, signals->value_count, sizeof(double)),
+            arena_copy(&copy->arena, simulation->wiring->values + signals->first_value,
+                       signals->value_count, sizeof(double)),
             signals->value_count};
     }
 }
@@ -273,7 +284,8 @@ int verb_restore(struct request *request)
     }
     for (size_t i = 0, object; i < pristine->scene.world.model_count; i++) {
         situation_start_object(pristine, i);
-        if (find_object(request, &simulation->now->scene.world, pristine->owners[i].name, NULL, &object) == 0)
+        if (find_object(request, &simulation->now->scene.world, pristine->owners[i].name, NULL,
+                        &object) == 0)
             pristine->scene.objects[i].watched |= simulation->now->scene.objects[object].watched;
     }
     situation_free(simulation->pristine, NULL);

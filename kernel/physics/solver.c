@@ -34,7 +34,7 @@ void least_squares(size_t rows, size_t columns, const double *matrix, const doub
                    double damping, double *x)
 {
     struct arena scratch = {0};
-    double *square = ARENA_NEW(&scratch, double, columns * columns), largest = 0;
+    double *square = ARENA_NEW(&scratch, double, columns *columns), largest = 0;
     memset(x, 0, columns * sizeof *x);
     for (const double *row = matrix; row < matrix + rows * columns; row += columns, wanted++) {
         for (size_t i = 0; i < columns; i++) {
@@ -64,34 +64,41 @@ void least_squares(size_t rows, size_t columns, const double *matrix, const doub
 static struct link_state state_at(struct link_state link, struct pose within)
 {
     struct pose pose = pose_compose(link.pose, within);
-    return (struct link_state){pose, {twist_at(link.twist, vec3_sub(pose.position, link.pose.position)), link.twist.angular}};
+    return (struct link_state){
+        pose,
+        {twist_at(link.twist, vec3_sub(pose.position, link.pose.position)), link.twist.angular}};
 }
 
 /* Adds what the freedoms do to a point of a link, to the last six rows. Followers count for their
  * leaders. */
-static void add_jacobian(struct solver *solver, size_t link, struct vec3 point, double linear, double angular)
+static void add_jacobian(struct solver *solver, size_t link, struct vec3 point, double linear,
+                         double angular)
 {
     dynamics_jacobian(solver->dynamics, link, point, solver->jacobian);
     for (size_t row = 0; row < 6; row++) {
         double *to = solver->matrix + (solver->rows - 6 + row) * solver->count;
         for (size_t i = 0; i < solver->count; i++) {
-            const struct axis *axis = i < solver->base ? NULL : &solver->model->axes[i - solver->base];
+            const struct axis *axis =
+                i < solver->base ? NULL : &solver->model->axes[i - solver->base];
             bool follows = axis && axis->leader != NONE;
             size_t column = follows ? solver->base + axis->leader : i;
             if (!solver->fixed[column])
-                to[column] += (row < 3 ? linear : angular) * (follows ? axis->multiplier : 1) * solver->jacobian[row * solver->count + i];
+                to[column] += (row < 3 ? linear : angular) * (follows ? axis->multiplier : 1) *
+                              solver->jacobian[row * solver->count + i];
         }
     }
 }
 
 /* Six rows that ask a frame on a link to be as `goal`. Returns how far it is from that. */
-static double add_wish(struct solver *solver, size_t link, struct pose within, struct link_state goal, double linear, double angular)
+static double add_wish(struct solver *solver, size_t link, struct pose within,
+                       struct link_state goal, double linear, double angular)
 {
     struct link_state now = state_at(solver->state.links[link], within);
     struct screw gap = screw_add(goal.twist, now.twist, -1);
     if (!solver->problem->velocities)
-        gap = (struct screw){vec3_sub(goal.pose.position, now.pose.position),
-                             quat_to_turn(quat_multiply(goal.pose.rotation, quat_inverse(now.pose.rotation)))};
+        gap = (struct screw){
+            vec3_sub(goal.pose.position, now.pose.position),
+            quat_to_turn(quat_multiply(goal.pose.rotation, quat_inverse(now.pose.rotation)))};
     gap = (struct screw){vec3_scale(gap.linear, linear), vec3_scale(gap.angular, angular)};
     memcpy(solver->wanted + solver->rows, &gap, sizeof gap);
     memset(solver->matrix + solver->rows * solver->count, 0, 6 * solver->count * sizeof(double));
@@ -132,12 +139,14 @@ static double pose_equations(struct solver *solver, bool mind_bystanders)
     solver->rows = 0;
     double gap = 0;
     if (problem->link != NONE)
-        gap = add_wish(solver, problem->link, (struct pose){problem->point, QUAT_IDENTITY}, problem->goal, problem->linear, problem->angular);
+        gap = add_wish(solver, problem->link, (struct pose){problem->point, QUAT_IDENTITY},
+                       problem->goal, problem->linear, problem->angular);
     for (size_t i = 0; i < model->weld_count; i++)
         gap += add_weld(solver, &model->welds[i]);
     for (size_t i = 0; mind_bystanders && i < model->link_count; i++)
         if (solver->beyond[i])
-            add_wish(solver, i, POSE_IDENTITY, solver->start[i], BYSTANDER_WEIGHT, BYSTANDER_WEIGHT);
+            add_wish(solver, i, POSE_IDENTITY, solver->start[i], BYSTANDER_WEIGHT,
+                     BYSTANDER_WEIGHT);
     return gap;
 }
 
@@ -154,8 +163,9 @@ static void move_joint(struct solver *solver, const struct joint *joint, const d
     if (plain == joint->axis_count)
         return;
     struct axis *ball = axes + plain;
-    struct quat turned = quat_multiply(quat_from_turn((struct vec3){ball[0].position, ball[1].position, ball[2].position}),
-                                       quat_from_turn(vec3_load(stride + plain)));
+    struct quat turned = quat_multiply(
+        quat_from_turn((struct vec3){ball[0].position, ball[1].position, ball[2].position}),
+        quat_from_turn(vec3_load(stride + plain)));
     struct vec3 turn = quat_to_turn(turned);
     ball[0].position = turn.x, ball[1].position = turn.y, ball[2].position = turn.z;
 }
@@ -165,10 +175,12 @@ static void move(struct solver *solver)
     struct model *model = solver->model;
     const double *stride = solver->stride;
     if (solver->base && solver->problem->velocities) {
-        model->twist = screw_add(model->twist, (struct screw){vec3_load(stride), vec3_load(stride + 3)}, 1);
+        model->twist =
+            screw_add(model->twist, (struct screw){vec3_load(stride), vec3_load(stride + 3)}, 1);
     } else if (solver->base) {
         model->pose.position = vec3_add(model->pose.position, vec3_load(stride));
-        model->pose.rotation = quat_normalize(quat_multiply(quat_from_turn(vec3_load(stride + 3)), model->pose.rotation));
+        model->pose.rotation = quat_normalize(
+            quat_multiply(quat_from_turn(vec3_load(stride + 3)), model->pose.rotation));
     }
     for (size_t i = 0; i < model->joint_count; i++)
         move_joint(solver, &model->joints[i], stride + solver->base + model->joints[i].first_axis);
@@ -179,11 +191,13 @@ static void move(struct solver *solver)
 static void find_stride(struct solver *solver, double damping)
 {
     for (bool again = true; again;) {
-        least_squares(solver->rows, solver->count, solver->matrix, solver->wanted, damping, solver->stride);
+        least_squares(solver->rows, solver->count, solver->matrix, solver->wanted, damping,
+                      solver->stride);
         again = false;
         for (size_t i = solver->base; i < solver->count && !solver->problem->velocities; i++) {
             const struct axis *axis = &solver->model->axes[i - solver->base];
-            if ((solver->stride[i] > 0 && axis->position >= axis->upper) || (solver->stride[i] < 0 && axis->position <= axis->lower)) {
+            if ((solver->stride[i] > 0 && axis->position >= axis->upper) ||
+                (solver->stride[i] < 0 && axis->position <= axis->lower)) {
                 for (size_t row = 0; row < solver->rows; row++)
                     solver->matrix[row * solver->count + i] = 0;
                 again = true;
@@ -194,7 +208,8 @@ static void find_stride(struct solver *solver, double damping)
     for (size_t i = 0; i < solver->count; i++)
         if (i < solver->base ? i >= 3 : !solver->model->axes[i - solver->base].slides)
             longest = fmax(longest, fabs(solver->stride[i]));
-    for (size_t i = 0; i < solver->count && longest > LONGEST_STRIDE && !solver->problem->velocities; i++)
+    for (size_t i = 0;
+         i < solver->count && longest > LONGEST_STRIDE && !solver->problem->velocities; i++)
         solver->stride[i] *= LONGEST_STRIDE / longest;
 }
 
@@ -206,7 +221,8 @@ static bool descend(struct solver *solver)
         double gap = pose_equations(solver, minding), moved = 0;
         if (!minding && gap < TOLERANCE)
             return true;
-        find_stride(solver, solver->problem->velocities ? 1e-10 : clamp(1e-2 * gap * gap, 1e-10, 1e-3));
+        find_stride(solver,
+                    solver->problem->velocities ? 1e-10 : clamp(1e-2 * gap * gap, 1e-10, 1e-3));
         move(solver);
         for (size_t i = 0; i < solver->count; i++)
             moved += fabs(solver->stride[i]);
@@ -233,7 +249,8 @@ static void fix_freedoms(struct solver *solver)
     const struct model *model = solver->model;
     const struct problem *problem = solver->problem;
     for (size_t i = 0; i < solver->base; i++)
-        solver->fixed[i] = problem->still_link != NONE || (problem->velocities && model->base != BASE_FREE);
+        solver->fixed[i] =
+            problem->still_link != NONE || (problem->velocities && model->base != BASE_FREE);
     for (size_t i = 0; i < model->axis_count; i++)
         solver->fixed[solver->base + i] = problem->locked && problem->locked[i];
     for (size_t link = problem->still_link; link != NONE && model->links[link].joint != NONE;) {
@@ -244,7 +261,8 @@ static void fix_freedoms(struct solver *solver)
     }
     for (size_t rank = 1; rank < model->link_count; rank++) {
         const struct joint *joint = &model->joints[model->links[model->order[rank]].joint];
-        solver->beyond[joint->child] = joint->parent == problem->link || solver->beyond[joint->parent];
+        solver->beyond[joint->child] =
+            joint->parent == problem->link || solver->beyond[joint->parent];
     }
 }
 

@@ -8,10 +8,10 @@ struct problem {
     bool velocities; /* else positions */
     size_t link;     /* that has a goal, or NONE */
     struct link_state goal;
-    struct vec3 point; /* of the link, in its axes, that the goal is for */
+    struct vec3 point;    /* of the link, in its axes, that the goal is for */
     bool linear, angular; /* which parts of the goal count */
-    size_t still_link;  /* nothing that would move this one may move; or NONE */
-    const bool *locked; /* for each axis; or NULL */
+    size_t still_link;    /* nothing that would move this one may move; or NONE */
+    const bool *locked;   /* for each axis; or NULL */
 };
 
 /* Changes the state in the model, by little. False, with the state anywhere, if it finds none. */

@@ -35,7 +35,8 @@ enum verb_kind physics_verb_kind(const void *bytes, size_t size)
     return verb ? verb->kind : VERB_ASKS;
 }
 
-int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items, size_t *count)
+int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items,
+               size_t *count)
 {
     size_t at = 0;
     *items = NULL, *count = 0;
@@ -52,8 +53,9 @@ int physics_carry_out(struct request *request)
     const struct verb *verb = find_verb(request->bytes, request->size, &(size_t){0});
     if (!verb)
         return refuse(request, "this kernel knows no command '%s'", request->items[0].path);
-    if (verb->items >= 0 && (request->count != (size_t)verb->items + 1 ||
-                             (verb->items && verb->values >= 0 && request->items[1].count != (size_t)verb->values)))
+    if (verb->items >= 0 &&
+        (request->count != (size_t)verb->items + 1 ||
+         (verb->items && verb->values >= 0 && request->items[1].count != (size_t)verb->values)))
         return refuse(request, "the command '%s' is damaged", verb->name);
     if (request->simulation->faulted && verb->kind < VERB_RESETS) {
         request->error = YOKE_ERROR_FAULTED;
@@ -64,8 +66,9 @@ int physics_carry_out(struct request *request)
 
 void answer_with(struct request *request, const char *text, const void *values, size_t count)
 {
-    *ARENA_APPEND(&request->arena, request->answer, request->answer_count) = (yoke_override){
-        arena_text(&request->arena, text), arena_copy(&request->arena, values, count, sizeof(double)), count};
+    *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
+        (yoke_override){arena_text(&request->arena, text),
+                        arena_copy(&request->arena, values, count, sizeof(double)), count};
 }
 
 void *pack_items(const yoke_override *items, size_t count, struct arena *arena, size_t *size)
@@ -96,10 +99,12 @@ int check_finite(struct request *request, const char *what, const double *values
     return 0;
 }
 
-int read_whole_number(struct request *request, const char *what, double value, double limit, size_t *to)
+int read_whole_number(struct request *request, const char *what, double value, double limit,
+                      size_t *to)
 {
     if (!(value >= 0 && value < limit && value == floor(value)))
-        return refuse(request, "%s is %s; expected a whole number from 0 to %s", what, NUMBER(value), NUMBER(limit - 1));
+        return refuse(request, "%s is %s; expected a whole number from 0 to %s", what,
+                      NUMBER(value), NUMBER(limit - 1));
     *to = (size_t)value;
     return 0;
 }
@@ -136,22 +141,26 @@ static int not_found(struct request *request)
     return -1;
 }
 
-int find_object(struct request *request, const struct world *world, const char *path, const char **rest, size_t *object)
+int find_object(struct request *request, const struct world *world, const char *path,
+                const char **rest, size_t *object)
 {
     size_t length = rest ? strcspn(path, "/") : strlen(path);
     if (rest)
         *rest = path[length] ? path + length + 1 : NULL;
     for (*object = 0; *object < world->model_count; ++*object)
-        if (!strncmp(world->models[*object].name, path, length) && !world->models[*object].name[length])
+        if (!strncmp(world->models[*object].name, path, length) &&
+            !world->models[*object].name[length])
             return 0;
     struct hint hint = {.wrong = arena_format(&request->arena, "%.*s", (int)length, path)};
     for (size_t i = 0; i < world->model_count; i++)
         hint_offer(&hint, world->models[i].name);
-    report_keep(&request->report, NOWHERE, "there is no object '%s'; %s", hint.wrong, hint_text(&hint));
+    report_keep(&request->report, NOWHERE, "there is no object '%s'; %s", hint.wrong,
+                hint_text(&hint));
     return not_found(request);
 }
 
-int find_link(struct request *request, const struct world *world, const char *path, struct part *link)
+int find_link(struct request *request, const struct world *world, const char *path,
+              struct part *link)
 {
     const char *name;
     if (find_object(request, world, path, &name, &link->object) < 0)
@@ -161,16 +170,19 @@ int find_link(struct request *request, const struct world *world, const char *pa
     return link->index == NONE ? not_found(request) : 0;
 }
 
-int find_joint(struct request *request, const struct world *world, const char *path, struct part *joint)
+int find_joint(struct request *request, const struct world *world, const char *path,
+               struct part *joint)
 {
     const char *name;
     if (find_object(request, world, path, &name, &joint->object) < 0)
         return -1;
-    joint->index = model_find_joint(&world->models[joint->object], name ? name : "", NOWHERE, &request->report);
+    joint->index = model_find_joint(&world->models[joint->object], name ? name : "", NOWHERE,
+                                    &request->report);
     return joint->index == NONE ? not_found(request) : 0;
 }
 
-int find_axis(struct request *request, const struct world *world, const char *path, double number, struct part *axis)
+int find_axis(struct request *request, const struct world *world, const char *path, double number,
+              struct part *axis)
 {
     if (find_joint(request, world, path, axis) < 0)
         return -1;

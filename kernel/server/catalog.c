@@ -17,7 +17,8 @@ struct writer {
 static void *append(struct writer *writer, enum table_id id)
 {
     size_t size = entry_size(id);
-    writer->tables[id].items = arena_grow(&writer->scratch, writer->tables[id].items, writer->tables[id].count, size);
+    writer->tables[id].items =
+        arena_grow(&writer->scratch, writer->tables[id].items, writer->tables[id].count, size);
     return (char *)writer->tables[id].items + size * writer->tables[id].count++;
 }
 
@@ -46,24 +47,32 @@ static uint32_t add_words(struct writer *writer, struct words words)
     return (uint32_t)words.count;
 }
 
-static void add_shapes(struct writer *writer, uint32_t link, bool visual, const struct shape *shapes, size_t count)
+static void add_shapes(struct writer *writer, uint32_t link, bool visual,
+                       const struct shape *shapes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct shape *shape = &shapes[i];
         const struct mesh *mesh = shape->type == YOKE_MESH ? shape->mesh : NULL;
-        struct shape_entry entry = {.texture_size = shape->texture_size, .link = link, .type = shape->type, .visual = visual};
+        struct shape_entry entry = {.texture_size = shape->texture_size,
+                                    .link = link,
+                                    .type = shape->type,
+                                    .visual = visual};
         memcpy(entry.pose, &shape->pose, sizeof entry.pose);
         memcpy(entry.color, shape->color, sizeof entry.color);
         vec3_store(entry.size, shape->size);
         if (mesh) {
             entry.vertex_count = (uint32_t)mesh->vertex_count;
             entry.triangle_count = (uint32_t)mesh->triangle_count;
-            entry.vertices = plan_parcel(writer->planner, mesh->vertices, mesh->vertex_count * sizeof(float[3]));
-            entry.triangles = plan_parcel(writer->planner, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3]));
-            entry.texture_points = plan_parcel(writer->planner, mesh->texture_points, mesh->vertex_count * sizeof(float[2]));
+            entry.vertices =
+                plan_parcel(writer->planner, mesh->vertices, mesh->vertex_count * sizeof(float[3]));
+            entry.triangles = plan_parcel(writer->planner, mesh->triangles,
+                                          mesh->triangle_count * sizeof(uint32_t[3]));
+            entry.texture_points = plan_parcel(writer->planner, mesh->texture_points,
+                                               mesh->vertex_count * sizeof(float[2]));
         }
         if (shape->texture && visual) {
-            entry.texture = plan_parcel(writer->planner, shape->texture->bytes, shape->texture->size);
+            entry.texture =
+                plan_parcel(writer->planner, shape->texture->bytes, shape->texture->size);
             entry.texture_bytes = (uint32_t)shape->texture->size;
         }
         APPEND(writer, SHAPES, struct shape_entry) = entry;
@@ -72,7 +81,8 @@ static void add_shapes(struct writer *writer, uint32_t link, bool visual, const 
 
 static uint32_t shown_link(const struct writer *writer, size_t object, size_t link)
 {
-    return link == NONE ? LAYOUT_NONE : (uint32_t)writer->signals->objects[object].shown_links[link];
+    return link == NONE ? LAYOUT_NONE
+                        : (uint32_t)writer->signals->objects[object].shown_links[link];
 }
 
 static void add_link(struct writer *writer, size_t object, size_t index)
@@ -104,7 +114,8 @@ static uint32_t shown_child(const struct writer *writer, size_t object, size_t l
         return shown_link(writer, object, link);
     for (const struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
         for (size_t other = 0; weld->link == link && other < writer->world->model_count; other++)
-            if (weld->other_model ? !strcmp(writer->world->models[other].name, weld->other_model) : other == object)
+            if (weld->other_model ? !strcmp(writer->world->models[other].name, weld->other_model)
+                                  : other == object)
                 return shown_link(writer, other, weld->other_link);
     for (size_t i = 0; i < model->joint_count; i++)
         if (model->joints[i].parent == link)
@@ -116,7 +127,8 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
 {
     const struct model *model = &writer->world->models[object];
     const struct joint *joint = &model->joints[index];
-    uint32_t parent = shown_link(writer, object, joint->parent), child = shown_child(writer, object, joint->child);
+    uint32_t parent = shown_link(writer, object, joint->parent),
+             child = shown_child(writer, object, joint->child);
     struct joint_entry entry = {
         .parent_link = parent,
         .child_link = child == LAYOUT_NONE ? parent : child,
@@ -133,13 +145,15 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
     APPEND(writer, JOINTS, struct joint_entry) = entry;
 }
 
-static int describe_optics(struct writer *writer, const char *object, const struct sensor *sensor, struct sensor_entry *entry)
+static int describe_optics(struct writer *writer, const char *object, const struct sensor *sensor,
+                           struct sensor_entry *entry)
 {
     const yoke_optics_info *optics = &sensor->optics;
     const struct optics_place *place = plan_optics(writer->planner, object, sensor);
     if (!place)
         return report_error(writer->planner->report, NOWHERE,
-                            "there is no room for the images of '%s/%s': a run has up to %d cameras and lidars, all in the scene that it starts with",
+                            "there is no room for the images of '%s/%s': a run has up to %d "
+                            "cameras and lidars, all in the scene that it starts with",
                             object, sensor->name, MOST_OPTICS);
     entry->period = optics->period;
     entry->fov = optics->fov;
@@ -170,7 +184,8 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
     memcpy(entry.pose, &sensor->pose, sizeof entry.pose);
     while (sensor->type->quantities[entry.signal_count].name)
         entry.signal_count++;
-    if (sensor->optics.width && describe_optics(writer, writer->world->models[object].name, sensor, &entry) < 0)
+    if (sensor->optics.width &&
+        describe_optics(writer, writer->world->models[object].name, sensor, &entry) < 0)
         return -1;
     APPEND(writer, SENSORS, struct sensor_entry) = entry;
     return 0;
@@ -178,7 +193,8 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
 
 static int add_object(struct writer *writer, size_t index)
 {
-    static const char *const bases[] = {[BASE_FIXED] = "fixed", [BASE_FREE] = "free", [BASE_PRESCRIBED] = "prescribed"};
+    static const char *const bases[] = {
+        [BASE_FIXED] = "fixed", [BASE_FREE] = "free", [BASE_PRESCRIBED] = "prescribed"};
     const struct model *model = &writer->world->models[index];
     struct object_entry entry = {
         .mass = model_mass(model),
@@ -209,9 +225,9 @@ static void add_signals(struct writer *writer)
     for (size_t i = 0; i < all->signal_count; i++) {
         const struct signal *signal = &all->signals[i];
         const struct spot *spot = &writer->planner->plan->spots[i];
-        APPEND(writer, SIGNALS, struct signal_entry) =
-            (struct signal_entry){text(writer, signal->path), (uint32_t)spot->offset, (uint32_t)signal->size,
-                                  (uint32_t)signal->first_element, spot->handle, spot->birth};
+        APPEND(writer, SIGNALS, struct signal_entry) = (struct signal_entry){
+            text(writer, signal->path),      (uint32_t)spot->offset, (uint32_t)signal->size,
+            (uint32_t)signal->first_element, spot->handle,           spot->birth};
     }
     for (size_t i = 0; i < all->element_count; i++) {
         const yoke_element_info *element = &all->elements[i];
@@ -260,7 +276,8 @@ static struct catalog describe_world(struct writer *writer)
     return catalog;
 }
 
-static struct catalog *join_tables(const struct writer *writer, struct catalog *head, struct arena *arena)
+static struct catalog *join_tables(const struct writer *writer, struct catalog *head,
+                                   struct arena *arena)
 {
     head->size = sizeof *head;
     for (enum table_id id = 0; id < TABLE_COUNT; id++) {
@@ -271,7 +288,8 @@ static struct catalog *join_tables(const struct writer *writer, struct catalog *
     char *bytes = memcpy(arena_alloc(arena, head->size, 1), head, sizeof *head);
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         if (writer->tables[id].count)
-            memcpy(bytes + head->tables[id].offset, writer->tables[id].items, writer->tables[id].count * entry_size(id));
+            memcpy(bytes + head->tables[id].offset, writer->tables[id].items,
+                   writer->tables[id].count * entry_size(id));
     return (struct catalog *)bytes;
 }
 

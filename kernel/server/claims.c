@@ -35,7 +35,9 @@ void claims_init(struct server *server)
     double *incoming = ARENA_NEW(server->arena, double, server->room.starts);
     for (size_t i = 0; i < server->room.slots; i++) {
         const struct slot *slot = &server->first_plan->slots[i];
-        server->claims[i] = (struct claim){.offset = slot->offset, .first_start = slot->first_start, .incoming = incoming + slot->first_start};
+        server->claims[i] = (struct claim){.offset = slot->offset,
+                                           .first_start = slot->first_start,
+                                           .incoming = incoming + slot->first_start};
         show_holder(server, &server->claims[i]);
     }
 }
@@ -84,7 +86,8 @@ void claims_vacate(struct server *server, struct participant *holder)
     while (holder->claim_count) {
         struct claim *claim = holder->claims[--holder->claim_count];
         const struct control_group *group = claim->group;
-        for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++) {
+        for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required);
+             i++) {
             yoke_control_mode mode = claim->elements[group->elements[i]].mode;
             if (mode == YOKE_EFFORT || mode == YOKE_VELOCITY || mode == YOKE_ROTOR)
                 claim->controls[group->elements[i]] = 0;

@@ -38,7 +38,8 @@ static void agree(struct server *server, struct participant *participant)
     command_reply(server, participant, (struct reply){.result = YOKE_OK});
 }
 
-void command_refuse(struct server *server, struct participant *participant, yoke_result result, const char *format, ...)
+void command_refuse(struct server *server, struct participant *participant, yoke_result result,
+                    const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -57,15 +58,19 @@ void command_send_part(struct server *server, struct participant *participant, s
 {
     size_t left = offset < participant->answer_size ? participant->answer_size - offset : 0;
     if (left)
-        memcpy(participant->record->arguments, participant->answer + offset, left < record_room(server) ? left : record_room(server));
+        memcpy(participant->record->arguments, participant->answer + offset,
+               left < record_room(server) ? left : record_room(server));
 }
 
 /* Copies them out of their author's reach, after the parts before. A NUL follows. */
-static bool take_arguments(const struct server *server, struct participant *participant, const struct command *command)
+static bool take_arguments(const struct server *server, struct participant *participant,
+                           const struct command *command)
 {
-    bool continues = command->operation == OPERATION_PHYSICS || command->operation == OPERATION_SEND_PART;
+    bool continues =
+        command->operation == OPERATION_PHYSICS || command->operation == OPERATION_SEND_PART;
     uint64_t offset = continues ? command->number : 0, size = offset + command->size;
-    if ((offset && offset != participant->inbox_size) || command->size > record_room(server) || size > LARGEST_ORDER)
+    if ((offset && offset != participant->inbox_size) || command->size > record_room(server) ||
+        size > LARGEST_ORDER)
         return false;
     if (size >= participant->inbox_room) {
         unsigned char *larger = realloc(participant->inbox, size + 1);
@@ -99,26 +104,33 @@ void command_read(struct server *server, struct participant *participant)
         participant->answer_size = 0;
     }
     if (!whole && is_open(participant))
-        command_refuse(server, participant, YOKE_ERROR_INVALID, "the command's arguments are damaged");
+        command_refuse(server, participant, YOKE_ERROR_INVALID,
+                       "the command's arguments are damaged");
 }
 
 static void claim(struct server *server, struct participant *participant)
 {
-    uint64_t slot = participant->command.number >> 32, count = participant->command.number & UINT32_MAX;
+    uint64_t slot = participant->command.number >> 32,
+             count = participant->command.number & UINT32_MAX;
     struct claim *wanted = slot < server->room.slots ? &server->claims[slot] : NULL;
     const char *name = (const char *)participant->inbox;
     if (participant->hello.role > YOKE_WRITER) {
-        command_refuse(server, participant, YOKE_ERROR_INVALID, "only a controller or a writer can claim");
-    } else if (!wanted || !wanted->group || wanted->count != count || strcmp(wanted->name, name) != 0) {
-        command_refuse(server, participant, YOKE_ERROR_NOT_FOUND, "'%s' is no longer in the world", name);
+        command_refuse(server, participant, YOKE_ERROR_INVALID,
+                       "only a controller or a writer can claim");
+    } else if (!wanted || !wanted->group || wanted->count != count ||
+               strcmp(wanted->name, name) != 0) {
+        command_refuse(server, participant, YOKE_ERROR_NOT_FOUND, "'%s' is no longer in the world",
+                       name);
     } else if (wanted->holder && wanted->holder != participant) {
-        command_refuse(server, participant, YOKE_ERROR_BUSY, "'%s' is claimed by %s (pid %d)", name, wanted->holder->hello.name, wanted->holder->hello.pid);
+        command_refuse(server, participant, YOKE_ERROR_BUSY, "'%s' is claimed by %s (pid %d)", name,
+                       wanted->holder->hello.name, wanted->holder->hello.pid);
     } else {
         if (!wanted->holder)
             claim_grant(server, wanted, participant);
         if (participant->hello.role == YOKE_CONTROLLER && participant->turn == TURN_NONE)
             ring_hand_to_controller(server, participant);
-        command_reply(server, participant, (struct reply){.result = YOKE_OK, .value = wanted->generation});
+        command_reply(server, participant,
+                      (struct reply){.result = YOKE_OK, .value = wanted->generation});
     }
 }
 
@@ -135,11 +147,14 @@ static void announce(struct server *server, struct participant *participant)
 static void advance(struct server *server, struct participant *participant)
 {
     if (server->lockstep && participant->turn != TURN_NONE)
-        command_refuse(server, participant, YOKE_ERROR_INVALID, "lockstep waits for this controller, so it cannot wait for steps; use yoke_step");
+        command_refuse(
+            server, participant, YOKE_ERROR_INVALID,
+            "lockstep waits for this controller, so it cannot wait for steps; use yoke_step");
     else if (participant->command.number == 0)
         agree(server, participant);
     else if (server->simulation->faulted)
-        command_refuse(server, participant, YOKE_ERROR_FAULTED, "%s", server->simulation->fault.error);
+        command_refuse(server, participant, YOKE_ERROR_FAULTED, "%s",
+                       server->simulation->fault.error);
 }
 
 struct participant *commands_first_advance(const struct server *server)
@@ -191,7 +206,8 @@ static void apply(struct server *server, struct participant *participant)
         agree(server, participant);
         break;
     default:
-        command_refuse(server, participant, YOKE_ERROR_INVALID, "the kernel knows no command %u", participant->command.operation);
+        command_refuse(server, participant, YOKE_ERROR_INVALID, "the kernel knows no command %u",
+                       participant->command.operation);
     }
 }
 

@@ -15,7 +15,8 @@ static struct planner planner_for(const struct server *server, const struct situ
     };
 }
 
-static int admit(void *context, const struct situation *situation, const struct signals *signals, struct report *report)
+static int admit(void *context, const struct situation *situation, const struct signals *signals,
+                 struct report *report)
 {
     struct server *server = context;
     struct arena scratch = {0};
@@ -37,7 +38,8 @@ static int admit(void *context, const struct situation *situation, const struct 
 int directory_plan_first(struct server *server, struct report *report)
 {
     struct simulation *simulation = server->simulation;
-    struct planner planner = planner_for(server, simulation->now, &simulation->wiring->signals, report);
+    struct planner planner =
+        planner_for(server, simulation->now, &simulation->wiring->signals, report);
     server->first_plan = server->next_plan = plan_make(&planner);
     if (!server->first_plan)
         return -1;
@@ -61,15 +63,19 @@ static void show_births(struct server *server, const struct plan *plan)
 
 static void show(struct server *server, const struct plan *plan)
 {
-    for (const struct parcel *parcel = plan->parcels; parcel < plan->parcels + plan->parcel_count; parcel++) {
-        segment_write(&server->segment, REGION_GEOMETRY, parcel->offset, parcel->bytes, parcel->size);
+    for (const struct parcel *parcel = plan->parcels; parcel < plan->parcels + plan->parcel_count;
+         parcel++) {
+        segment_write(&server->segment, REGION_GEOMETRY, parcel->offset, parcel->bytes,
+                      parcel->size);
         table_put(&server->parcels, parcel_key(parcel, server->arena),
-                  arena_copy(server->arena, &parcel->offset, 1, sizeof parcel->offset), server->arena);
+                  arena_copy(server->arena, &parcel->offset, 1, sizeof parcel->offset),
+                  server->arena);
     }
     show_births(server, plan);
     struct catalog *shown = segment_item(&server->segment, REGION_DIRECTORY, plan->generation % 2);
     seqlock_begin(&shown->generation);
-    memcpy(&shown->size, &plan->catalog->size, plan->catalog->size - offsetof(struct catalog, size));
+    memcpy(&shown->size, &plan->catalog->size,
+           plan->catalog->size - offsetof(struct catalog, size));
     seqlock_end(&shown->generation, plan->generation);
     STORE(&server->board->generation, plan->generation);
 }

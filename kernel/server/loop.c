@@ -184,7 +184,8 @@ int server_open(struct server *server, struct simulation *simulation,
     server->simulation = simulation;
     server->arena = arena;
     server->name = request->name;
-    if (directory_plan_first(server, report) < 0 || segment_create(segment, request, &simulation->now->scene, &server->room, report) < 0) {
+    if (directory_plan_first(server, report) < 0 ||
+        segment_create(segment, request, &simulation->now->scene, &server->room, report) < 0) {
         directory_close(server);
         return -1;
     }

@@ -30,7 +30,8 @@ static bool ticket_has_come(const struct server *server, size_t ticket)
 static void name_the_absent(const struct server *server, struct draft *draft)
 {
     for (size_t i = 0; i < server->room.slots; i++)
-        if (server->claims[i].group && server->claims[i].group->required && !server->claims[i].holder)
+        if (server->claims[i].group && server->claims[i].group->required &&
+            !server->claims[i].holder)
             name(draft, server->claims[i].name);
     for (size_t i = 0; i < server->ticket_count; i++)
         if (!server->tickets[i].redeemed && !ticket_has_come(server, i + 1))

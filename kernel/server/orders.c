@@ -17,20 +17,26 @@ static enum verb_kind kind_of(const struct participant *participant)
 /* Only those who act on what they saw are held to their epoch. */
 static bool is_outdated(const struct server *server, const struct participant *participant)
 {
-    return participant->command.epoch != server->epoch && (participant->claim_count || participant->turn != TURN_NONE) &&
+    return participant->command.epoch != server->epoch &&
+           (participant->claim_count || participant->turn != TURN_NONE) &&
            kind_of(participant) != VERB_ASKS;
 }
 
 /* A new epoch settles a commit that was on its way. */
-static void finish(struct server *server, struct participant *participant, yoke_result result, bool began_epoch)
+static void finish(struct server *server, struct participant *participant, yoke_result result,
+                   bool began_epoch)
 {
     if (began_epoch && participant->hello.role == YOKE_CONTROLLER) {
         claims_take_commit(server, participant);
         ring_hand_to_controller(server, participant);
-    } else if (participant->turn == TURN_HOLDS_FRAME && participant->command.epoch == server->epoch) {
+    } else if (participant->turn == TURN_HOLDS_FRAME &&
+               participant->command.epoch == server->epoch) {
         ring_hand_to_controller(server, participant);
     }
-    command_reply(server, participant, (struct reply){.result = result, .began_epoch = began_epoch, .value = participant->answer_size});
+    command_reply(server, participant,
+                  (struct reply){.result = result,
+                                 .began_epoch = began_epoch,
+                                 .value = participant->answer_size});
 }
 
 struct asking {
@@ -42,7 +48,8 @@ static const char *control_holder(void *context, const char *owner, size_t eleme
 {
     const struct asking *asking = context;
     const struct server *server = asking->server;
-    for (const struct claim *claim = server->claims; claim < server->claims + server->room.slots; claim++) {
+    for (const struct claim *claim = server->claims; claim < server->claims + server->room.slots;
+         claim++) {
         if (!claim->holder || claim->holder == asking->participant || !claim->group ||
             strcmp(server->simulation->now->owners[claim->group->owner].name, owner) != 0)
             continue;
@@ -101,7 +108,8 @@ static void carry_out(struct server *server, struct participant *participant)
     if (simulation->now->scene.real_time_factor != factor)
         server->paced_since_ns = 0;
     if (request.answer_count)
-        participant->answer = pack_items(request.answer, request.answer_count, &participant->answers, &participant->answer_size);
+        participant->answer = pack_items(request.answer, request.answer_count,
+                                         &participant->answers, &participant->answer_size);
     arena_free(&request.arena);
     command_send_part(server, participant, 0);
     finish(server, participant, YOKE_OK, kind >= VERB_RESETS);
@@ -116,13 +124,18 @@ static bool followers_are_ready(struct server *server, const struct participant 
     enum verb_kind kind = kind_of(participant);
     size_t journal_room = server->segment.regions[REGION_JOURNAL].count;
     bool pristine = simulation->now->shape == simulation->pristine->shape;
-    bool all = kind == VERB_CHANGES || kind == VERB_BEGINS || (kind == VERB_RESETS && !pristine) ||
-               (kind != VERB_ASKS && server->journal_end + participant->inbox_size - server->journal_read > journal_room / 2);
+    bool all =
+        kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
+        (kind == VERB_RESETS && !pristine) ||
+        (kind != VERB_ASKS &&
+         server->journal_end + participant->inbox_size - server->journal_read > journal_room / 2);
     bool ready = true;
     FOR_EACH_PARTICIPANT (follower, server) {
-        if (!server->lockstep || follower->hello.role != YOKE_FOLLOWER || (all && is_order(follower) && ring_backlog(server, follower) < BACKLOG_FOR_RESET))
+        if (!server->lockstep || follower->hello.role != YOKE_FOLLOWER ||
+            (all && is_order(follower) && ring_backlog(server, follower) < BACKLOG_FOR_RESET))
             continue;
-        follower->must_catch_up = kind != VERB_ASKS && ring_backlog(server, follower) >= (all ? 1 : BACKLOG_FOR_RESET);
+        follower->must_catch_up =
+            kind != VERB_ASKS && ring_backlog(server, follower) >= (all ? 1 : BACKLOG_FOR_RESET);
         if (follower->must_catch_up && LOAD(&follower->seat->frame) != server->newest)
             ring_hand(server, follower);
         ready &= !follower->must_catch_up || is_order(follower);
@@ -141,10 +154,19 @@ static bool try_order(struct server *server, struct participant *participant)
     return !is_order(participant);
 }
 
+/* An adapter may look around before it announces itself, and so before the rest of the roster has
+ * been launched. */
+static bool is_looking_around(const struct participant *participant)
+{
+    return participant->turn == TURN_NONE &&
+           (kind_of(participant) == VERB_ASKS || kind_of(participant) == VERB_SHOWS);
+}
+
 static bool needs_round(const struct server *server, const struct participant *participant)
 {
-    return is_order(participant) && server->lockstep && participant->hello.role == YOKE_CONTROLLER &&
-           !server->simulation->faulted && !is_outdated(server, participant);
+    return is_order(participant) && server->lockstep &&
+           participant->hello.role == YOKE_CONTROLLER && !server->simulation->faulted &&
+           !is_outdated(server, participant) && !is_looking_around(participant);
 }
 
 static const char *rank_of(const struct participant *participant)

@@ -15,7 +15,9 @@ static size_t page_size(void)
 
 static int no_room(const struct planner *planner, const char *what, const char *key)
 {
-    return report_error(planner->report, NOWHERE, "the segment has no room left for %s; raise limits.%s in the scene", what, key);
+    return report_error(planner->report, NOWHERE,
+                        "the segment has no room left for %s; raise limits.%s in the scene", what,
+                        key);
 }
 
 /* ---- Signals */
@@ -39,7 +41,8 @@ static bool keep_spot(struct spotting *spotting, size_t index)
     const struct plan *earlier[] = {planner->first, planner->previous};
     for (size_t i = 0; planner->first && i < COUNT_OF(earlier); i++) {
         const struct spot *spot = table_get(&earlier[i]->spots_by_path, signal->path);
-        if (!spot || spot->size != signal->size || (signal->alias != NONE && spot->offset != aliased_offset(planner, signal)))
+        if (!spot || spot->size != signal->size ||
+            (signal->alias != NONE && spot->offset != aliased_offset(planner, signal)))
             continue;
         planner->plan->spots[index] = *spot;
         spotting->handles_taken[spot->handle] = true;
@@ -69,13 +72,16 @@ static int add_spot(struct spotting *spotting, size_t index)
     const struct signal *signal = &planner->signals->signals[index];
     struct spot *spot = &plan->spots[index];
     *spot = (struct spot){.offset = signal->alias != NONE ? aliased_offset(planner, signal)
-                                    : planner->first      ? find_free_values(spotting, signal->size) : plan->used.values,
-                          .size = signal->size, .handle = (uint32_t)index};
+                                    : planner->first      ? find_free_values(spotting, signal->size)
+                                                          : plan->used.values,
+                          .size = signal->size,
+                          .handle = (uint32_t)index};
     if (!planner->first) {
         plan->used.values += signal->alias == NONE ? signal->size : 0;
         return 0;
     }
-    while (spotting->next_handle < planner->room.handles && spotting->handles_taken[spotting->next_handle])
+    while (spotting->next_handle < planner->room.handles &&
+           spotting->handles_taken[spotting->next_handle])
         spotting->next_handle++;
     if (spot->offset == NONE || spotting->next_handle == planner->room.handles)
         return no_room(planner, signal->path, "values");
@@ -89,7 +95,8 @@ static void add_run(struct plan *plan, struct run run)
 {
     struct run *last = plan->run_count ? &plan->runs[plan->run_count - 1] : NULL;
     if (last && last->to + last->count == run.to &&
-        (run.from == NONE ? last->from == NONE : last->from != NONE && last->from + last->count == run.from))
+        (run.from == NONE ? last->from == NONE
+                          : last->from != NONE && last->from + last->count == run.from))
         last->count += run.count;
     else
         *ARENA_APPEND(&plan->arena, plan->runs, plan->run_count) = run;
@@ -100,13 +107,16 @@ static int place_signals(struct planner *planner, struct arena *scratch)
 {
     const struct signals *signals = planner->signals;
     struct plan *plan = planner->plan;
-    struct spotting spotting = {planner, ARENA_NEW(scratch, bool, planner->room.values), ARENA_NEW(scratch, bool, planner->room.handles),
+    struct spotting spotting = {planner, ARENA_NEW(scratch, bool, planner->room.values),
+                                ARENA_NEW(scratch, bool, planner->room.handles),
                                 planner->first ? planner->first->used.handles : 0};
     bool *placed = ARENA_NEW(scratch, bool, signals->signal_count);
     plan->spots = ARENA_NEW(&plan->arena, struct spot, signals->signal_count);
     plan->used.handles = signals->signal_count;
-    for (size_t i = 0; planner->first && i < signals->signal_count; i++) { /* an alias's handle too */
-        const struct spot *old = table_get(&planner->previous->spots_by_path, signals->signals[i].path);
+    for (size_t i = 0; planner->first && i < signals->signal_count;
+         i++) { /* an alias's handle too */
+        const struct spot *old =
+            table_get(&planner->previous->spots_by_path, signals->signals[i].path);
         if (old)
             spotting.handles_taken[old->handle] = true;
     }
@@ -115,7 +125,8 @@ static int place_signals(struct planner *planner, struct arena *scratch)
             if ((signals->signals[i].alias != NONE) == aliases)
                 placed[i] = keep_spot(&spotting, i);
         for (size_t i = 0; i < signals->signal_count; i++)
-            if ((signals->signals[i].alias != NONE) == aliases && !placed[i] && add_spot(&spotting, i) < 0)
+            if ((signals->signals[i].alias != NONE) == aliases && !placed[i] &&
+                add_spot(&spotting, i) < 0)
                 return -1;
     }
     for (size_t i = 0; i < signals->signal_count; i++) {
@@ -134,7 +145,8 @@ static int place_signals(struct planner *planner, struct arena *scratch)
 
 static void add_slot(struct plan *plan, const char *name, size_t count, size_t room)
 {
-    plan->slots[plan->used.slots++] = (struct slot){name, count, plan->used.controls, plan->used.starts};
+    plan->slots[plan->used.slots++] =
+        (struct slot){name, count, plan->used.controls, plan->used.starts};
     plan->used.controls += round_up(control_copy_offset(room, 2), page_size());
     plan->used.starts += room;
 }
@@ -142,7 +154,8 @@ static void add_slot(struct plan *plan, const char *name, size_t count, size_t r
 static void lay_out_slots(struct planner *planner)
 {
     struct plan *plan = planner->plan;
-    plan->slots = ARENA_NEW(&plan->arena, struct slot, planner->signals->group_count + SPARE_GROUPS);
+    plan->slots =
+        ARENA_NEW(&plan->arena, struct slot, planner->signals->group_count + SPARE_GROUPS);
     for (size_t i = 0; i < planner->signals->group_count; i++) {
         const struct control_group *group = &planner->signals->groups[i];
         plan->group_slots[i] = i;
@@ -161,14 +174,17 @@ static int place_groups(struct planner *planner, struct arena *scratch)
     plan->slots = arena_copy(&plan->arena, planner->previous->slots, count, sizeof *plan->slots);
     for (size_t i = 0; i < signals->group_count; i++) {
         size_t *at = &plan->group_slots[i];
-        while (*at < count && !(plan->slots[*at].name && plan->slots[*at].count == signals->groups[i].count &&
-                                !strcmp(plan->slots[*at].name, signals->groups[i].name)))
+        while (*at < count &&
+               !(plan->slots[*at].name && plan->slots[*at].count == signals->groups[i].count &&
+                 !strcmp(plan->slots[*at].name, signals->groups[i].name)))
             ++*at;
         if (*at < count)
             needed[*at] = true;
     }
     for (size_t i = 0; i < count; i++)
-        plan->slots[i].name = i < first_spare || needed[i] || planner->slots_held[i] ? arena_text(&plan->arena, plan->slots[i].name) : NULL;
+        plan->slots[i].name = i < first_spare || needed[i] || planner->slots_held[i]
+                                  ? arena_text(&plan->arena, plan->slots[i].name)
+                                  : NULL;
     for (size_t i = 0, spare = first_spare; i < signals->group_count; i++) {
         const struct control_group *group = &signals->groups[i];
         if (plan->group_slots[i] < count)
@@ -177,7 +193,8 @@ static int place_groups(struct planner *planner, struct arena *scratch)
             spare++;
         if (spare == count || group->count > SPARE_GROUP_SIZE)
             return report_error(planner->report, NOWHERE,
-                                "there is no room for the controls of '%s': at run time, %d groups of up to %d can be added",
+                                "there is no room for the controls of '%s': at run time, %d groups "
+                                "of up to %d can be added",
                                 group->name, SPARE_GROUPS, SPARE_GROUP_SIZE);
         plan->slots[spare].name = arena_text(&plan->arena, group->name);
         plan->slots[spare].count = group->count;
@@ -205,21 +222,25 @@ uint64_t plan_parcel(struct planner *planner, const void *bytes, size_t size)
     if (known)
         return *known;
     struct parcel parcel = {bytes, size, plan->used.geometry};
-    if (!planner->previous || !(known = table_get(&planner->previous->parcels_by_address, address))) {
+    if (!planner->previous ||
+        !(known = table_get(&planner->previous->parcels_by_address, address))) {
         const char *key = parcel_key(&parcel, &plan->arena);
         known = table_get(&plan->parcels_by_content, key);
         if (!known && (!planner->parcels || !(known = table_get(planner->parcels, key)))) {
             *ARENA_APPEND(&plan->arena, plan->parcels, plan->parcel_count) = parcel;
             plan->used.geometry += round_up(size, sizeof(double));
-            table_put(&plan->parcels_by_content, key, arena_copy(&plan->arena, &parcel.offset, 1, sizeof(size_t)), &plan->arena);
+            table_put(&plan->parcels_by_content, key,
+                      arena_copy(&plan->arena, &parcel.offset, 1, sizeof(size_t)), &plan->arena);
         }
     }
     size_t offset = known ? *known : parcel.offset;
-    table_put(&plan->parcels_by_address, address, arena_copy(&plan->arena, &offset, 1, sizeof offset), &plan->arena);
+    table_put(&plan->parcels_by_address, address,
+              arena_copy(&plan->arena, &offset, 1, sizeof offset), &plan->arena);
     return offset;
 }
 
-const struct optics_place *plan_optics(struct planner *planner, const char *object, const struct sensor *sensor)
+const struct optics_place *plan_optics(struct planner *planner, const char *object,
+                                       const struct sensor *sensor)
 {
     struct plan *plan = planner->plan;
     const char *path = arena_format(&plan->arena, "%s/%s", object, sensor->name);
@@ -244,15 +265,20 @@ static int fill(struct planner *planner, struct arena *scratch)
     plan->used.geometry = planner->previous ? planner->previous->used.geometry : CACHE_LINE;
     plan->group_slots = ARENA_NEW(&plan->arena, size_t, planner->signals->group_count);
     if (plan->generation == LAYOUT_NONE)
-        return report_error(planner->report, NOWHERE, "the world has changed as often as a segment can count; restart the kernel");
+        return report_error(
+            planner->report, NOWHERE,
+            "the world has changed as often as a segment can count; restart the kernel");
     if (!planner->first)
         lay_out_slots(planner);
-    if (place_signals(planner, scratch) < 0 || (planner->first && place_groups(planner, scratch) < 0) || catalog_write(planner) < 0)
+    if (place_signals(planner, scratch) < 0 ||
+        (planner->first && place_groups(planner, scratch) < 0) || catalog_write(planner) < 0)
         return -1;
     plan->used.directory = plan->catalog->size;
     if (planner->first && plan->used.geometry > planner->room.geometry)
         return no_room(planner, "more meshes and textures", "geometry");
-    return planner->first && plan->used.directory > planner->room.directory ? no_room(planner, "a larger directory", "values") : 0;
+    return planner->first && plan->used.directory > planner->room.directory
+               ? no_room(planner, "a larger directory", "values")
+               : 0;
 }
 
 struct plan *plan_make(struct planner *planner)
@@ -279,6 +305,8 @@ struct extents plan_room(const struct plan *first, const struct scene *scene)
     room.values += scene->spare_values;
     room.handles += scene->spare_values / 2 + 1;
     room.geometry += scene->spare_geometry;
-    room.directory = round_up(room.directory + LEAST_SPARE_DIRECTORY + scene->spare_values * SPARE_DIRECTORY_BYTES, CACHE_LINE);
+    room.directory = round_up(room.directory + LEAST_SPARE_DIRECTORY +
+                                  scene->spare_values * SPARE_DIRECTORY_BYTES,
+                              CACHE_LINE);
     return room;
 }

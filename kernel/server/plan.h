@@ -86,7 +86,8 @@ uint64_t plan_parcel(struct planner *planner, const void *bytes, size_t size);
 const char *parcel_key(const struct parcel *parcel, struct arena *arena);
 
 /* NULL if the segment has no room for that sensor's images. */
-const struct optics_place *plan_optics(struct planner *planner, const char *object, const struct sensor *sensor);
+const struct optics_place *plan_optics(struct planner *planner, const char *object,
+                                       const struct sensor *sensor);
 
 /* catalog.c. Sets plan->catalog, with its generation left 0. */
 int catalog_write(struct planner *planner);

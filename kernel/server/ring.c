@@ -27,8 +27,12 @@ void ring_publish(struct server *server)
     slot->time = (double)simulation->now->step * simulation->now->scene.world.step_size;
     slot->epoch = server->epoch;
     slot->generation = server->plan->generation;
-    for (const struct run *run = server->plan->runs, *end = run + server->plan->run_count; run < end; run++)
-        memcpy(slot->values + run->to, run->from == NONE ? segment_item(segment, REGION_VOID, 0) : simulation->wiring->values + run->from, run->count * sizeof(double));
+    for (const struct run *run = server->plan->runs, *end = run + server->plan->run_count;
+         run < end; run++)
+        memcpy(slot->values + run->to,
+               run->from == NONE ? segment_item(segment, REGION_VOID, 0)
+                                 : simulation->wiring->values + run->from,
+               run->count * sizeof(double));
     seqlock_end(&slot->number, number);
     _Atomic uint32_t *ring_index = segment_item(segment, REGION_RING_INDEX, 0);
     STORE(&ring_index[number % segment->regions[REGION_RING_INDEX].count], index);
@@ -76,7 +80,8 @@ static bool is_due(const struct server *server, const struct participant *partic
 /* A follower has to release the frames between its own too. */
 static void hand_to_watcher(struct server *server, struct participant *participant)
 {
-    if (is_due(server, participant) || (participant->hello.role == YOKE_FOLLOWER && ring_backlog(server, participant) >= BACKLOG_FOR_STEP / 2))
+    if (is_due(server, participant) || (participant->hello.role == YOKE_FOLLOWER &&
+                                        ring_backlog(server, participant) >= BACKLOG_FOR_STEP / 2))
         ring_hand(server, participant);
 }
 
@@ -95,9 +100,11 @@ void ring_hand_out(struct server *server, bool begins_epoch)
             ring_hand(server, participant);
         else if (participant->hello.role != YOKE_CONTROLLER)
             hand_to_watcher(server, participant);
-        else if (participant->turn == TURN_COMMITTED && (begins_epoch || is_due(server, participant)))
+        else if (participant->turn == TURN_COMMITTED &&
+                 (begins_epoch || is_due(server, participant)))
             ring_hand_to_controller(server, participant);
-        else if (participant->turn == TURN_HOLDS_FRAME && !begins_epoch && is_due(server, participant))
+        else if (participant->turn == TURN_HOLDS_FRAME && !begins_epoch &&
+                 is_due(server, participant))
             BUMP(&participant->seat->misses);
     }
 }

@@ -84,7 +84,8 @@ bool roster_holds_up_time(const struct server *server, struct participant *parti
     if (!server->lockstep)
         return false;
     if (participant->hello.role == YOKE_FOLLOWER)
-        return ring_backlog(server, participant) >= BACKLOG_FOR_STEP || (server->catching_up && participant->must_catch_up);
+        return ring_backlog(server, participant) >= BACKLOG_FOR_STEP ||
+               (server->catching_up && participant->must_catch_up);
     if (participant->hello.role == YOKE_WRITER)
         return !participant->asked && holds_required_claim(participant) &&
                !commands_first_advance(server);

@@ -15,8 +15,7 @@ void seats_init(struct server *server)
         server->seats[i] = (struct participant){
             .seat = segment_item(&server->segment, REGION_SEATS, i),
             .record = segment_item(&server->segment, REGION_RECORDS, i),
-            .claims =
-                ARENA_NEW(server->arena, struct claim *, server->room.slots),
+            .claims = ARENA_NEW(server->arena, struct claim *, server->room.slots),
         };
 }
 

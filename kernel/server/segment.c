@@ -153,7 +153,8 @@ static void lay_out(struct segment *segment, const struct scene *scene, const st
     }
 }
 
-void segment_write(const struct segment *segment, enum region_id id, size_t offset, const void *bytes, size_t size)
+void segment_write(const struct segment *segment, enum region_id id, size_t offset,
+                   const void *bytes, size_t size)
 {
     offset += segment->regions[id].offset;
     if (pwrite(segment->descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
@@ -162,13 +163,16 @@ void segment_write(const struct segment *segment, enum region_id id, size_t offs
 
 static int map(struct segment *segment, const struct scene *scene, struct report *report)
 {
-    void *base = ftruncate(segment->descriptor, (off_t)segment->size) < 0 ? MAP_FAILED
-        : mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0);
+    void *base =
+        ftruncate(segment->descriptor, (off_t)segment->size) < 0
+            ? MAP_FAILED
+            : mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0);
     if (base == MAP_FAILED)
         return fail_system(report, "map", segment->path);
     segment->base = base;
     struct header *header = base;
-    *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size, .mode = scene->mode, .history = RING_SPARE - 2};
+    *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size,
+                              .mode = scene->mode, .history = RING_SPARE - 2};
     memcpy(header->regions, segment->regions, sizeof header->regions);
     double *nothing = segment_item(segment, REGION_VOID, 0);
     for (size_t i = 0; i < segment->regions[REGION_VOID].count; i++)

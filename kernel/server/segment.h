@@ -26,7 +26,8 @@ int segment_create(struct segment *segment, const struct segment_request *reques
                    const struct scene *scene, const struct extents *room, struct report *report);
 
 /* For bulk that the kernel never reads, and so need not have in its own memory. */
-void segment_write(const struct segment *segment, enum region_id id, size_t offset, const void *bytes, size_t size);
+void segment_write(const struct segment *segment, enum region_id id, size_t offset,
+                   const void *bytes, size_t size);
 
 /* Clients keep what they have mapped. */
 void segment_remove(struct segment *segment);

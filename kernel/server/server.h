@@ -46,7 +46,7 @@ struct claim {
     char name[NAME_BYTES];
     size_t count, offset, first_start; /* as its slot has them */
     const struct control_group *group; /* NULL while that is not in the world */
-    struct participant *holder; /* or NULL */
+    struct participant *holder;        /* or NULL */
     uint64_t generation;
     double *controls;                  /* all of its owner's, for the next step */
     const yoke_element_info *elements; /* of those */
@@ -106,9 +106,8 @@ struct server {
     uint64_t notices_posted;
 };
 
-#define FOR_EACH_PARTICIPANT(participant, server)                                                  \
-    for (struct participant **each = (server)->participants, *participant;                         \
-         ((participant) = *each); each++)
+#define FOR_EACH_PARTICIPANT(one, server)                                                          \
+    for (struct participant **each = (server)->participants, *one; ((one) = *each); each++)
 
 /* loop.c. server_open makes the segment ready, with frame 0 in it. It starts from a server that is
  * zeroed but for `steps_left` (UINT64_MAX: no end), `signalled` and `tether`. */

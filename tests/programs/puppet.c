@@ -170,9 +170,12 @@ static int do_scribble(char **words)
         fill_with_noise(sim->record->arguments, 4096, &state, range);
         fill_with_noise(draft, control_copy_offset(draft_size, 2), &state, range);
         fill_with_noise(sim->bell, sizeof *sim->bell, &state, range);
-        static const uint32_t operations[] = {OPERATION_CLAIM, OPERATION_ANNOUNCE, OPERATION_PHYSICS, OPERATION_SEND_PART, OPERATION_FETCH_PART, 99};
-        sim->record->command = (struct command){
-            operations[round / 2 % 6], 0, (uint64_t)rand_r(&state) % 3, 0, 1ul << rand_r(&state) % 40};
+        static const uint32_t operations[] = {OPERATION_CLAIM,      OPERATION_ANNOUNCE,
+                                              OPERATION_PHYSICS,    OPERATION_SEND_PART,
+                                              OPERATION_FETCH_PART, 99};
+        sim->record->command =
+            (struct command){operations[round / 2 % 6], 0, (uint64_t)rand_r(&state) % 3, 0,
+                             1ul << rand_r(&state) % 40};
         syscall(SYS_futex, &sim->bell->rings, FUTEX_WAKE, 1, NULL, NULL, 0);
         usleep(100);
     }

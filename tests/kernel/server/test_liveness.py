@@ -1,5 +1,6 @@
 """Clients and kernels that die, hang or scribble."""
 
+import math
 import os
 import signal
 import stat
@@ -150,7 +151,9 @@ def test_a_small_dev_shm_is_an_error_that_gives_the_size_needed(yoke):
     done = yoke.execute(
         *namespace("--mount"), "sh", "-c", script, "-", YOKE, "run", scene, status=2
     )
-    assert "needs 136 MB of /dev/shm, which has 67 MB free" in done.stderr
+    yoke.start(scene)
+    needed = math.ceil(yoke.segment.stat().st_size / 1e6)
+    assert f"needs {needed} MB of /dev/shm, which has 67 MB free" in done.stderr
     assert done.stdout == ""
 
 

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -46,6 +45,12 @@ int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, c
     const char *problem = read_all(file, most_mebibytes, bytes, size, arena);
     close(file);
     return problem ? report_error(report, wanted_at, "cannot read '%s': %s", path, problem) : 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 char *file_folder(const char *path, struct arena *arena)

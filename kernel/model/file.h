@@ -2,12 +2,16 @@
 #ifndef YOKE_MODEL_FILE_H
 #define YOKE_MODEL_FILE_H
 
+#include <stdbool.h>
+
 #include "shm/util/arena.h"
 #include "shm/util/report.h"
 
 /* Reads a regular file into the arena, with a NUL after it. Errors are at `wanted_at`. */
 int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, char **bytes,
               size_t *size, struct arena *arena, struct report *report);
+
+bool file_is_folder(const char *path);
 
 /* The folder that a file is in, "." for a bare name or NULL. */
 char *file_folder(const char *path, struct arena *arena);

@@ -6,6 +6,7 @@
 #include "kernel/model/file.h"
 #include "kernel/model/inertia.h"
 #include "kernel/model/mesh.h"
+#include "kernel/model/sdf.h"
 #include "kernel/model/urdf.h"
 #include "kernel/model/uri.h"
 #include "kernel/model/xml.h"
@@ -66,12 +67,16 @@ static int read_by_format(struct loader *loader, const char *path, const struct 
         return urdf_read(loader, root, file->models);
     if (xml_is(root, "mujoco"))
         return read_native(loader, path, root->place, file);
-    if (xml_is(root, "sdf") || xml_is(root, "gazebo") || xml_is(root, "COLLADA"))
+    if (xml_is(root, "sdf") || xml_is(root, "gazebo"))
+        return sdf_read(loader, root, file);
+    if (xml_is(root, "COLLADA"))
         return report_error(loader->report, root->place,
-                            "this is %s, which Yoke does not read as a model; give a URDF file",
-                            xml_is(root, "COLLADA") ? "COLLADA" : "SDF");
-    return report_error(loader->report, root->place,
-                        "the top element is <%s>; a URDF file has <robot>", root->name);
+                            "this is COLLADA, which is a mesh and not a model; give a URDF, SDF or "
+                            "MJCF file");
+    return report_error(
+        loader->report, root->place,
+        "the top element is <%s>; a URDF file has <robot>, SDF <sdf> and MJCF <mujoco>",
+        root->name);
 }
 
 static int parse(const char *path, char *bytes, size_t size, const struct xml **root,
@@ -114,6 +119,8 @@ int model_file_load(struct loader *loader, const char *name, struct place wanted
     const char *path = uri_find(loader, name, wanted_at, URI_STRICT);
     if (!path)
         return report_error(loader->report, wanted_at, "%s", loader->report->error);
+    if (!(path = sdf_file_in(loader, path, wanted_at)))
+        return -1;
     struct table *files = &loader_cache(loader)->models;
     const char *key = file_real_path(path, loader->arena);
     struct model_file *pristine = table_get(files, key);

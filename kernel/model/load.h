@@ -31,7 +31,8 @@ int loader_read_file(struct loader *loader, const char *path, struct place wante
 bool loader_is_model(const char *bytes, size_t size);
 
 /* Reads a model file, recognised by its content, into a model of the caller's own to change. `name`
- * may be a path, taken from the folder of `wanted_at.file` if there is one, or a URI. */
+ * may be a path, taken from the folder of `wanted_at.file` if there is one, or a URI; it may
+ * lead to an SDF model's folder. An SDF world is an error. */
 int model_load(struct loader *loader, const char *name, struct place wanted_at,
                struct model *model);
 

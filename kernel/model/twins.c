@@ -93,22 +93,27 @@ void model_match_twins(struct model *model)
             match(&model->links[weld->link], &model->links[weld->other_link]);
 }
 
+void model_tie_twin(struct model *model, size_t twin, struct model *owner, size_t link,
+                    struct arena *arena)
+{
+    struct link *real = &owner->links[link];
+    set_twin_count(real, real->twin_count + 1);
+    match(&model->links[twin], real);
+    model->welds = WIDEN(arena, model->welds, model->weld_count, model->weld_count, 1);
+    model->welds[model->weld_count++] =
+        (struct weld){twin, link, owner == model ? NULL : owner->name, POSE_IDENTITY, true};
+    model_match_twins(owner);
+}
+
 size_t model_close_loop(struct model *model, struct joint joint, const struct axis *axes,
                         struct model *other, struct arena *arena)
 {
-    struct model *owner = other ? other : model;
-    struct link *real = &owner->links[joint.child];
-    set_twin_count(real, real->twin_count + 1);
-    struct link twin = {.name = arena_format(arena, "%s (twin at %s)", real->name, joint.name),
+    struct link twin = {.name = arena_format(arena, "__twin_%zu__", model->link_count),
                         .place = joint.place,
                         .hidden = true,
                         .twin = true};
-    match(&twin, real);
     size_t index = model_add_link(model, twin, joint, axes, arena);
-    model->welds = WIDEN(arena, model->welds, model->weld_count, model->weld_count, 1);
-    model->welds[model->weld_count++] =
-        (struct weld){index, joint.child, owner == model ? NULL : owner->name, POSE_IDENTITY, true};
-    model_match_twins(owner);
+    model_tie_twin(model, index, other ? other : model, joint.child, arena);
     return model->joint_count - 1;
 }
 

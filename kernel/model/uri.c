@@ -17,7 +17,7 @@ enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
 struct search {
     struct loader *loader;
     struct place place;
-    bool lenient;
+    bool lenient, guessing;
     struct arena scratch;
     struct words roots; /* the loader's paths, then the variables' */
     struct words above; /* the referring file's folder, then each one above it */
@@ -59,12 +59,6 @@ static void list_folders(struct search *search)
     const char *folder = file_folder(search->place.file, arena);
     add_ancestors(search, file_absolute_path(folder, arena));
     add_ancestors(search, file_real_path(folder, arena));
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 /* Files made where case does not matter often say .STL for .stl. Changes the path if so. */
@@ -139,7 +133,7 @@ static void add_subfolders(struct search *search, struct words *folders, const c
     int count = scandir(parent, &entries, is_visible_folder, versionsort);
     for (int i = 0; i < count; i++) {
         const char *path = arena_format(&search->scratch, "%s/%s", parent, entries[i]->d_name);
-        if (folders->count < MOST_FOLDERS && is_folder(path))
+        if (folders->count < MOST_FOLDERS && file_is_folder(path))
             add_word(search, folders, path);
         free(entries[i]);
     }
@@ -171,6 +165,24 @@ static bool try_packages(struct search *search, struct words folders, const char
     return false;
 }
 
+static bool try_deep(struct search *search, const char *name, const char *inside)
+{
+    struct table *packages = &loader_cache(search->loader)->packages;
+    char *folder = table_get(packages, name);
+    if (!folder) {
+        folder = arena_text(search->loader->arena, crawl_roots(search, name));
+        table_put(packages, name, folder, search->loader->arena);
+    }
+    return *folder && try_in(search, folder, inside);
+}
+
+/* Gazebo projects keep worlds/ and models/ side by side. */
+static bool try_in_models(struct search *search, const char *path)
+{
+    struct words near = {search->above.items, search->above.count < 2 ? search->above.count : 2};
+    return try_each(search, near, arena_format(&search->scratch, "models/%s", path));
+}
+
 /* `path` starts with the package's name, if the URI is sound. */
 static bool find_in_package(struct search *search, const char *path)
 {
@@ -178,20 +190,14 @@ static bool find_in_package(struct search *search, const char *path)
         return true;
     const char *slash = strchr(path, '/');
     if (!slash)
-        return try_each(search, search->above, path);
+        return try_each(search, search->above, path) || try_in_models(search, path) ||
+               try_deep(search, path, "");
     const char *name = arena_format(&search->scratch, "%.*s", (int)(slash - path), path);
     if (try_packages(search, search->roots, name, slash + 1) ||
         try_each(search, search->above, path) ||
-        try_packages(search, search->above, name, slash + 1))
+        try_packages(search, search->above, name, slash + 1) || try_in_models(search, path))
         return true;
-
-    struct table *packages = &loader_cache(search->loader)->packages;
-    char *folder = table_get(packages, name);
-    if (!folder) {
-        folder = arena_text(search->loader->arena, crawl_roots(search, name));
-        table_put(packages, name, folder, search->loader->arena);
-    }
-    return *folder && try_in(search, folder, slash + 1);
+    return try_deep(search, name, slash + 1);
 }
 
 static bool find_plain(struct search *search, const char *path)
@@ -242,7 +248,7 @@ static bool try_mesh_folders(struct search *search, const char *parent, const ch
 
 static bool guess(struct search *search, const char *path)
 {
-    if (!search->lenient || !search->place.file)
+    if (!search->guessing || !search->place.file)
         return false;
     path += strspn(path, "/");
     bool found = try_without_leading_folders(search, path);
@@ -260,9 +266,32 @@ static char *after_prefix(char *text, const char *prefix)
     return strncasecmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
+static bool is_url(const char *uri)
+{
+    return !strncasecmp(uri, "http://", 7) || !strncasecmp(uri, "https://", 8);
+}
+
+/* Fuel's models name their own files by URL, so a copy from elsewhere has them beside it. */
+static bool find_url(struct search *search, const char *url)
+{
+    for (size_t i = 0; i < search->roots.count; i++) {
+        const char *path = uri_in_fuel_cache(url, search->roots.items[i], &search->scratch);
+        if (path)
+            return try_in(search, NULL, path);
+    }
+    const char *inside = strstr(url, "/files/"), *model = strstr(url, "/models/");
+    if (inside || !model)
+        return inside && guess(search, inside);
+    const char *name = model + strlen("/models/");
+    name = arena_format(&search->scratch, "%.*s", (int)strcspn(name, "/"), name);
+    return *name && try_each(search, search->roots, name);
+}
+
 static bool find(struct search *search, char *uri)
 {
     char *path;
+    if (is_url(uri))
+        return find_url(search, uri);
     if ((path = after_prefix(uri, "$(find ")) && strchr(path, ')')) {
         char *close = strchr(path, ')');
         memmove(close, close + 1, strlen(close));
@@ -279,8 +308,7 @@ static bool find(struct search *search, char *uri)
            guess(search, path);
 }
 
-/* Without the spaces around it, Windows' backslashes and %20-style escapes. */
-static char *normalize(const char *uri, struct arena *arena)
+char *uri_normalize(const char *uri, struct arena *arena)
 {
     char *result = arena_text(arena, uri), *to = result;
     for (const char *at = uri + strspn(uri, " "); *at; at++) {
@@ -300,8 +328,11 @@ static char *normalize(const char *uri, struct arena *arena)
 static void report_missing(struct search *search, const char *uri)
 {
     struct report *report = search->loader->report;
-    if (!strncasecmp(uri, "http://", 7) || !strncasecmp(uri, "https://", 8)) {
-        report_keep(report, NOWHERE, "'%s' is never downloaded; save it and name the file", uri);
+    if (is_url(uri)) {
+        report_keep(report, NOWHERE,
+                    "'%.400s' is never downloaded; save it and name the file, or put it in Fuel's "
+                    "cache with `gz fuel download`",
+                    uri);
         return;
     }
     if (!search->lenient && !strstr(uri, "://")) {
@@ -321,11 +352,14 @@ static void report_missing(struct search *search, const char *uri)
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
                      enum uri_search manner)
 {
-    struct search search = {.loader = loader, .place = wanted_at, .lenient = manner == URI_LENIENT};
+    struct search search = {.loader = loader,
+                            .place = wanted_at,
+                            .lenient = manner != URI_STRICT,
+                            .guessing = manner == URI_LENIENT};
     list_folders(&search);
     bool found = false;
     if (strlen(uri) < PATH_MAX) {
-        char *normal = normalize(uri, &search.scratch);
+        char *normal = uri_normalize(uri, &search.scratch);
         found = find(&search, arena_text(&search.scratch, uri)) ||
                 (strcmp(normal, uri) != 0 && find(&search, normal));
     }

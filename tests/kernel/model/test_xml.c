@@ -56,7 +56,7 @@ TEST(what_is_not_urdf_is_refused_with_its_line_and_cause)
         {"<robot>\r<!--\r-->\r<link></robot>", "robot.urdf:4: this is not well-formed XML"},
         {"<robot>\n<!-- ", ":2: this <!-- is never closed"},
         {"\n" ROBOT(LINK("\xff")), ":2: this is not valid UTF-8"},
-        {"<sdf version='1.9'/>", "this is SDF"},
+        {"<sdf version='1.9'/>", "needs a <model> or a <world>"},
         {"<mujoco/>", "this is MJCF"},
         {"<html/>", "the top element is <html>"},
     };

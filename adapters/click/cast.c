@@ -30,7 +30,7 @@ static const struct {
 
 struct reader {
     yoke_client *sim;
-    struct words wanted;
+    struct casting casting;
     struct arena *arena;
 };
 
@@ -69,14 +69,12 @@ static bool belongs_to(const yoke_group_info *group, const char *object)
     return strlen(object) == length && strncmp(group->name, object, length) == 0;
 }
 
-static bool is_wanted(const struct reader *reader, const yoke_group_info *group)
+static bool is_chosen(struct words groups, const yoke_group_info *group)
 {
-    for (size_t i = 0; i < reader->wanted.count; i++) {
-        const char *name = reader->wanted.items[i];
-        if (!strcmp(group->name, name) || belongs_to(group, name))
+    for (size_t i = 0; i < groups.count; i++)
+        if (!strcmp(group->name, groups.items[i]))
             return true;
-    }
-    return reader->wanted.count == 0;
+    return false;
 }
 
 /* Clients get the controls in the order of OBJ/control, however they are split into groups. */
@@ -89,7 +87,7 @@ static void read_controls(const struct reader *reader, struct actor *actor)
     struct control *all = ARENA_NEW(reader->arena, struct control, size);
     const yoke_group_info *group;
     for (size_t index = 0; (group = yoke_group_at(reader->sim, index)); index++) {
-        if (!belongs_to(group, actor->name) || !is_wanted(reader, group))
+        if (!belongs_to(group, actor->name) || !is_chosen(reader->casting.groups, group))
             continue;
         for (size_t rank = 0; rank < group->count; rank++) {
             size_t at = group->elements[rank];
@@ -120,6 +118,21 @@ static void read_joints(const struct reader *reader, struct actor *actor)
             arena_text(reader->arena, label);
 }
 
+/* A joint with several axes repeats its force for each. */
+static void read_wrenches(const struct reader *reader, struct actor *actor,
+                          const yoke_object_info *object)
+{
+    yoke_signal *wrenches = ARENA_NEW(reader->arena, yoke_signal, actor->axis_count);
+    size_t found = 0;
+    for (size_t i = 0; i < object->joint_count; i++) {
+        const yoke_joint_info *joint = yoke_joint_at(reader->sim, object->first_joint + i);
+        const char *name = arena_format(reader->arena, "joints/%s/wrench", joint->name);
+        for (size_t axis = joint->first_axis; axis < joint->first_axis + joint->axis_count; axis++)
+            found += axis < actor->axis_count && find(reader, actor, name, &wrenches[axis]);
+    }
+    actor->wrenches = found == actor->axis_count ? wrenches : NULL;
+}
+
 static void read_sensor(const struct reader *reader, struct actor *actor,
                         const yoke_sensor_info *info)
 {
@@ -141,12 +154,13 @@ static void read_sensor(const struct reader *reader, struct actor *actor,
 
 static void read_actor(const struct reader *reader, struct cast *cast, size_t object)
 {
-    struct actor actor = {
-        .name = arena_text(reader->arena, yoke_object_at(reader->sim, object)->name),
-    };
+    const yoke_object_info *info = yoke_object_at(reader->sim, object);
+    struct actor actor = {.name = arena_text(reader->arena, info->name)};
     if (!find(reader, &actor, "pose", &actor.pose))
         return;
     read_joints(reader, &actor);
+    if (reader->casting.joint_forces)
+        read_wrenches(reader, &actor, info);
     read_controls(reader, &actor);
     const yoke_sensor_info *sensor;
     for (size_t i = 0; (sensor = yoke_sensor_at(reader->sim, i)); i++)
@@ -155,14 +169,15 @@ static void read_actor(const struct reader *reader, struct cast *cast, size_t ob
     *ARENA_APPEND(reader->arena, cast->actors, cast->count) = actor;
 }
 
-static int check_wanted(const struct cast *cast, yoke_client *sim, const char *name,
-                        struct report *report)
+static int check_wanted(yoke_client *sim, const char *name, struct report *report)
 {
-    if (cast_find(cast, name))
-        return 0;
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < cast->count; i++)
-        hint_offer(&hint, cast->actors[i].name);
+    const yoke_object_info *object;
+    for (size_t i = 0; (object = yoke_object_at(sim, i)); i++) {
+        if (!strcmp(object->name, name))
+            return 0;
+        hint_offer(&hint, object->name);
+    }
     const yoke_group_info *group;
     for (size_t i = 0; (group = yoke_group_at(sim, i)); i++) {
         if (!strchr(group->name, '/'))
@@ -176,23 +191,49 @@ static int check_wanted(const struct cast *cast, yoke_client *sim, const char *n
                         hint_text(&hint));
 }
 
+int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, struct arena *arena,
+                struct report *report)
+{
+    for (size_t i = 0; i < wanted.count; i++)
+        if (check_wanted(sim, wanted.items[i], report) < 0)
+            return -1;
+    const yoke_group_info *group;
+    for (size_t index = 0; (group = yoke_group_at(sim, index)); index++) {
+        bool chosen = wanted.count == 0 || is_chosen(wanted, group);
+        for (size_t i = 0; i < wanted.count; i++)
+            chosen |= belongs_to(group, wanted.items[i]);
+        if (chosen)
+            *ARENA_APPEND(arena, groups->items, groups->count) = arena_text(arena, group->name);
+    }
+    return 0;
+}
+
+int cast_watch(yoke_client *sim, struct arena *arena)
+{
+    const yoke_object_info *object;
+    int result = YOKE_OK;
+    for (size_t i = 0; result >= 0 && (object = yoke_object_at(sim, i)); i++) {
+        const char *mark = arena_format(arena, "%s/forces/applied", object->name);
+        if (object->joint_count && yoke_find(sim, mark, &(yoke_signal){0}) < 0)
+            result = yoke_watch(sim, object->name);
+    }
+    return result;
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp(((const struct actor *)a)->name, ((const struct actor *)b)->name);
 }
 
-int cast_read(struct cast *cast, yoke_client *sim, struct words wanted, struct arena *arena,
-              struct report *report)
+struct cast cast_read(yoke_client *sim, struct casting casting, struct arena *arena)
 {
-    struct reader reader = {sim, wanted, arena};
+    struct reader reader = {sim, casting, arena};
+    struct cast cast = {0};
     for (size_t i = 0; yoke_object_at(sim, i); i++)
-        read_actor(&reader, cast, i);
-    if (cast->count)
-        qsort(cast->actors, cast->count, sizeof *cast->actors, by_name);
-    for (size_t i = 0; i < wanted.count; i++)
-        if (check_wanted(cast, sim, wanted.items[i], report) < 0)
-            return -1;
-    return 0;
+        read_actor(&reader, &cast, i);
+    if (cast.count)
+        qsort(cast.actors, cast.count, sizeof *cast.actors, by_name);
+    return cast;
 }
 
 static int claim(yoke_client *sim, struct control *controls, size_t count)

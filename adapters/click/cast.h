@@ -32,6 +32,7 @@ struct actor {
     char *name;
     yoke_signal pose, joints[JOINT_SIGNALS];
     char **axes;
+    yoke_signal *wrenches; /* of each axis's joint; NULL unless joint forces are reported */
     struct control *controls, *events; /* only those that the adapter claims */
     struct sensor *sensors;
     size_t axis_count, control_count, event_count, sensor_count;
@@ -42,11 +43,22 @@ struct cast {
     size_t count;
 };
 
-/* `wanted` names the objects and control groups that clients control; if it is empty, all. */
-int cast_read(struct cast *cast, yoke_client *sim, struct words wanted, struct arena *arena,
-              struct report *report);
+/* What the settings ask for. */
+struct casting {
+    struct words groups; /* that clients control, whenever they are in the world */
+    bool joint_forces;
+};
 
-/* Returns a yoke_result. After a time-out it can be called again. */
+/* Finds the groups that `wanted` means. It names objects and groups; if it is empty, all. */
+int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, struct arena *arena,
+                struct report *report);
+
+/* Asks the kernel for the wrenches of all joints. Returns a yoke_result. */
+int cast_watch(yoke_client *sim, struct arena *arena);
+
+struct cast cast_read(yoke_client *sim, struct casting casting, struct arena *arena);
+
+/* Returns a yoke_result. */
 int cast_claim(struct cast *cast, yoke_client *sim);
 
 /* NULL if there is none of that name. */

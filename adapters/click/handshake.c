@@ -26,6 +26,8 @@ static void describe_joints(description *object, const struct actor *actor, stru
     WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(Angle));
     WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(AngularVelocity1D));
     WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(Torque1D));
+    if (actor->wrenches)
+        WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(Force3D));
 }
 
 static void describe_sensor(description *object, const struct sensor *sensor, struct arena *arena)

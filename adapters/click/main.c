@@ -1,5 +1,4 @@
 /* yoke-click: lets controllers that speak Algoryx's Click drive a simulation. */
-#include <math.h>
 #include <signal.h>
 #include <stddef.h>
 
@@ -11,6 +10,7 @@ struct settings {
     const char *name, *address;
     struct words objects;
     double period;
+    bool joint_forces;
 };
 
 static const struct usage USAGE = {
@@ -25,6 +25,8 @@ static const struct usage USAGE = {
          "an object or group that clients control; repeatable; default all"},
         {"period", FLAG_NUMBER, offsetof(struct settings, period), "SECONDS",
          "simulated time for each ControlMessage; default one step"},
+        {"joint-forces", FLAG_SWITCH, offsetof(struct settings, joint_forces), NULL,
+         "report the force in every joint, as forceSensors"},
         {0},
     },
 };
@@ -35,7 +37,7 @@ struct adapter {
     struct report report;
     yoke_client *sim;
     struct listener listener;
-    struct cast cast;
+    struct stage stage;
 };
 
 static volatile sig_atomic_t signalled;
@@ -63,29 +65,19 @@ static int conclude(struct adapter *adapter, int result, const char *flag)
     return flag && mistaken ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }
 
-static int join(struct adapter *adapter)
+static int announce(struct adapter *adapter)
 {
     int result;
-    do {
-        result = cast_claim(&adapter->cast, adapter->sim);
-        if (result == YOKE_OK)
-            result = yoke_announce(adapter->sim, adapter->listener.address);
-    } while (result == YOKE_ERROR_TIMEOUT && !signalled);
+    do
+        result = yoke_announce(adapter->sim, adapter->listener.address);
+    while (result == YOKE_ERROR_TIMEOUT && !signalled);
     return result;
 }
 
 static int serve(struct adapter *adapter)
 {
-    /* A whole number of steps, reckoned as the kernel does, so that it equals simulatedTime. */
-    double step = yoke_world(adapter->sim)->step_size;
-    double time_step = fmax(1, round(adapter->settings.period / step)) * step;
     struct session session = {
-        .sim = adapter->sim,
-        .listener = &adapter->listener,
-        .reader = request_reader_new(&adapter->cast, &adapter->arena),
-        .readings = readings_new(&adapter->cast, &adapter->arena),
-        .handshake = handshake_pack(&adapter->cast, time_step, &adapter->arena),
-    };
+        .sim = adapter->sim, .listener = &adapter->listener, .stage = &adapter->stage};
     int result = YOKE_OK;
     while (result == YOKE_OK && !signalled)
         result = session_turn(&session);
@@ -108,11 +100,16 @@ static int run(struct adapter *adapter)
     if (result < 0)
         return conclude(adapter, result, result == YOKE_ERROR_INVALID ? "period" : "name");
     catch_signals();
-    if (cast_read(&adapter->cast, adapter->sim, settings->objects, &adapter->arena,
-                  &adapter->report) < 0 ||
+    struct stage *stage = &adapter->stage;
+    *stage = (struct stage){.sim = adapter->sim,
+                            .casting.joint_forces = settings->joint_forces,
+                            .period = settings->period,
+                            .signalled = &signalled};
+    if (cast_choose(adapter->sim, settings->objects, &stage->casting.groups, &adapter->arena,
+                    &adapter->report) < 0 ||
         listener_open(&adapter->listener, settings->address, &adapter->report) < 0)
         return EXIT_BAD_INPUT;
-    if ((result = join(adapter)) < 0)
+    if ((result = stage_build(stage)) < 0 || (result = announce(adapter)) < 0)
         return conclude(adapter, result, "objects");
     return conclude(adapter, serve(adapter), NULL);
 }
@@ -131,6 +128,7 @@ int main(int argc, char **argv)
     if (status)
         log_line("%s", adapter.report.error);
     listener_close(&adapter.listener);
+    stage_free(&adapter.stage);
     yoke_detach(adapter.sim);
     arena_free(&adapter.arena);
     return status;

@@ -102,6 +102,11 @@ static void add_joints(struct readings *readings, object_readings *object,
     add_feed(readings, FEED_ARRAY, actor->joints[JOINT_POSITION], &object->anglesensors);
     add_feed(readings, FEED_ARRAY, actor->joints[JOINT_VELOCITY], &object->angularvelocitysensors);
     add_feed(readings, FEED_ARRAY, actor->joints[JOINT_EFFORT], &object->torquesensors);
+    for (size_t i = 0; actor->wrenches && i < actor->axis_count; i++) {
+        vector *force = new_vector(readings->arena);
+        WIRE_ADD(readings->arena, object, forcesensors, force);
+        add_feed(readings, FEED_ARRAY, actor->wrenches[i], &force->arr);
+    }
 }
 
 static void add_sensor(struct readings *readings, object_readings *object,

@@ -6,7 +6,7 @@
 #include "shm/util/text.h"
 
 /* Two bytes on the wire can unpack to a hundred, so unpacking has a bound of its own. */
-enum { POOL_WORDS = 4 * REQUEST_BYTES / sizeof(uint64_t) };
+enum { POOL_WORDS = REQUEST_BYTES / sizeof(uint64_t) * 4 };
 
 typedef WIRE(ControlMessage__Object) object_controls;
 

@@ -39,17 +39,17 @@ static void tell_of_reset(struct session *session)
     reply_reset(session, &session->queued);
 }
 
-/* False if the kernel overwrote the frame meanwhile, which only one that is not waiting can. */
-static bool reply_readings(struct session *session, struct call *call, const yoke_frame *frame)
+/* Leaves the call open if the kernel overwrote the frame meanwhile, as only one that is not waiting
+ * for the adapter can. */
+static void reply_readings(struct session *session, struct call *call, const yoke_frame *frame)
 {
-    struct bytes bytes = readings_pack(session->readings, frame);
-    if (!yoke_intact(frame))
-        return false;
-    listener_reply(session->listener, call, bytes.data, bytes.size);
-    return true;
+    struct bytes bytes = readings_pack(session->stage->readings, frame);
+    if (yoke_intact(frame))
+        listener_reply(session->listener, call, bytes.data, bytes.size);
 }
 
-/* After someone else's reset, yoke_latest commits so as to be handed the new frame. If that times
+/* Brings the adapter up to date with the world, so that a request is judged by what is there now.
+ * After someone else's reset, yoke_latest commits so as to be handed the new frame. If that times
  * out, the frame is owed just as after a Control. */
 static int look(struct session *session, yoke_frame *frame)
 {
@@ -57,22 +57,23 @@ static int look(struct session *session, yoke_frame *frame)
     if (result == YOKE_RESET)
         tell_of_reset(session);
     session->committed |= result == YOKE_ERROR_TIMEOUT;
-    return result;
+    return result < 0 ? result : stage_follow(session->stage, frame);
 }
 
 static int take_sensor_request(struct session *session, struct call *call)
 {
-    while (!session->reset_untold) {
+    while (call_is_open(call)) {
         yoke_frame frame;
         int result = look(session, &frame);
-        if (result == YOKE_ERROR_TIMEOUT) {
+        if (result == YOKE_ERROR_TIMEOUT)
             call_move(&session->stepping, call);
-            return YOKE_OK;
-        }
-        if (result < 0 || (result == YOKE_OK && reply_readings(session, call, &frame)))
+        else if (result < 0)
             return result;
+        else if (session->reset_untold)
+            reply_reset(session, call);
+        else
+            reply_readings(session, call, &frame);
     }
-    reply_reset(session, call);
     return YOKE_OK;
 }
 
@@ -96,18 +97,10 @@ static int take_control(struct session *session, struct call *call)
         hold(session, &session->queued, call);
         return YOKE_OK;
     }
-    request_apply(session->reader);
+    request_apply(session->stage->reader);
     call_move(&session->stepping, call);
     session->committed = true;
     return yoke_commit(session->sim);
-}
-
-static int take_reset(struct session *session, struct call *call)
-{
-    /* Unless an earlier reset by someone else is noticed first, it would stand in for this one. */
-    int result = call_is_open(&session->resetting) ? YOKE_OK : look(session, &(yoke_frame){0});
-    hold(session, &session->resetting, call);
-    return result == YOKE_ERROR_TIMEOUT ? YOKE_OK : result;
 }
 
 static int read_call(struct session *session, struct call *call)
@@ -116,21 +109,26 @@ static int read_call(struct session *session, struct call *call)
         return report_error(&session->refusal, NOWHERE,
                             "the request has %zu parts; expected one Click message",
                             call->body_count);
-    return request_read(session->reader, zmq_msg_data(&call->body), zmq_msg_size(&call->body),
-                        &session->refusal);
+    return request_read(session->stage->reader, zmq_msg_data(&call->body),
+                        zmq_msg_size(&call->body), &session->refusal);
 }
 
 static int take(struct session *session, struct call *call)
 {
+    int result = look(session, &(yoke_frame){0});
+    if (result < 0 && result != YOKE_ERROR_TIMEOUT)
+        return result;
     switch (read_call(session, call)) {
     case MESSAGE_TYPE(Control):
         return take_control(session, call);
     case MESSAGE_TYPE(SensorRequest):
         return take_sensor_request(session, call);
     case MESSAGE_TYPE(Reset):
-        return take_reset(session, call);
+        hold(session, &session->resetting, call);
+        return YOKE_OK;
     case MESSAGE_TYPE(HandshakeInit):
-        listener_reply(session->listener, call, session->handshake.data, session->handshake.size);
+        listener_reply(session->listener, call, session->stage->handshake.data,
+                       session->stage->handshake.size);
         return YOKE_OK;
     case MESSAGE_TYPE(Error):
         call_close(call);
@@ -168,8 +166,10 @@ static int try_frame(struct session *session)
         tell_of_reset(session);
     } else if (result == YOKE_OK) {
         session->committed = false;
-        if (!reply_readings(session, &session->stepping, &frame))
-            reply_error(session, &session->stepping, "the frame was overwritten; ask again");
+        if ((result = stage_follow(session->stage, &frame)) < 0)
+            return result;
+        reply_readings(session, &session->stepping, &frame);
+        reply_error(session, &session->stepping, "the frame was overwritten; ask again");
     } else if (result == YOKE_ERROR_FAULTED) {
         report_keep(&session->refusal, NOWHERE, "%s; send a ResetMessage to go on", yoke_error());
         reply_error(session, &session->stepping, session->refusal.error);

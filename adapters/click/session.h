@@ -3,8 +3,7 @@
 #define YOKE_CLICK_SESSION_H
 
 #include "adapters/click/listener.h"
-#include "adapters/click/replies.h"
-#include "adapters/click/request.h"
+#include "adapters/click/stage.h"
 
 /* Seconds for which the simulation may block the adapter, before it looks at its socket again.
  * `sim` must have been attached with this time-out. */
@@ -13,9 +12,7 @@
 struct session {
     yoke_client *sim;
     struct listener *listener;
-    struct request_reader *reader;
-    struct readings *readings;
-    struct bytes handshake;
+    struct stage *stage;
     struct report refusal;
 
     struct call stepping; /* a Control whose frame has not come yet */

@@ -26,24 +26,32 @@ static int check(struct worker *worker, int result)
     return result < 0 ? report_error(worker->report, NOWHERE, "%s", yoke_error()) : 0;
 }
 
+/* The signals of an object that has been removed read as NaN. */
+static bool read_input(const struct wire *wire, const yoke_frame *frame)
+{
+    double value = convert(wire->conversion, yoke_values(frame, wire->signal)[wire->element]);
+    return !isnan(value) && cell_store(wire->cell, value);
+}
+
 /* In realtime the frame may be overwritten while it is read, and the newest then stands in. */
 static int read_inputs(struct worker *worker)
 {
     const struct wiring *wiring = &worker->wiring;
     for (yoke_frame frame = worker->frame;;) {
-        const struct wire *misfit = NULL;
-        for (const struct wire *wire = wiring->inputs; wire < wiring->inputs + wiring->input_count;
-             wire++)
-            if (!cell_store(wire->cell, convert(wire->conversion,
-                                                yoke_values(&frame, wire->signal)[wire->element])))
-                misfit = wire;
-        if (yoke_intact(&frame))
-            return misfit ? report_error(worker->report, NOWHERE,
-                                         "the value for its input '%s' does not fit the type %s",
-                                         misfit->variable, misfit->cell.batch->type->name)
-                          : 0;
-        if (check(worker, yoke_latest(worker->client, &frame)) < 0)
-            return -1;
+        size_t i = 0;
+        while (i < wiring->input_count && read_input(&wiring->inputs[i], &frame))
+            i++;
+        if (!yoke_intact(&frame)) {
+            if (check(worker, yoke_latest(worker->client, &frame)) < 0)
+                return -1;
+            continue;
+        }
+        if (i == wiring->input_count)
+            return 0;
+        const struct wire *wire = &wiring->inputs[i];
+        return report_error(worker->report, NOWHERE,
+                            "the signal for its input '%s' is gone, or does not fit the type %s",
+                            wire->variable, wire->cell.batch->type->name);
     }
 }
 

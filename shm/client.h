@@ -88,6 +88,7 @@ struct yoke_client {
     int64_t next_probe_ns;
     struct habits habits;
     struct notifier *notifier;
+    struct optics_end *optics; /* its subscriptions and renderers */
     struct stopwatch stopwatch;
     struct buffer request, answer; /* of the last command */
     struct journal *journal;
@@ -164,6 +165,9 @@ bool frame_is_ready(const yoke_client *client);
 /* notifier.c. Both do nothing for a client that has no descriptor. */
 void notifier_rearm(yoke_client *client);
 void notifier_free(yoke_client *client);
+
+/* optics.c */
+void optics_leave(yoke_client *client);
 
 /* status.c */
 void read_notice(const yoke_client *client, struct notice *notice);

@@ -251,6 +251,7 @@ void participant_leave(yoke_client *client)
     if (!client->is_parent)
         return;
     notifier_free(client);
+    optics_leave(client);
     if (*client->is_parent) {
         if (client->seat)
             STORE(&client->record->leaving, 1);

@@ -1,0 +1,56 @@
+/* Shapes that move as one, made ready for tracing. Boxes and meshes become triangles; spheres,
+ * ellipsoids, cylinders and capsules stay exact. */
+#ifndef YOKE_OPTICS_BODY_H
+#define YOKE_OPTICS_BODY_H
+
+#include "adapters/optics/packet.h"
+#include "shm/util/arena.h"
+#include "shm/util/spatial.h"
+#include "shm/yoke.h"
+
+/* Embree's geomID within a body. */
+enum { BODY_FACETS, BODY_ROUNDS };
+
+struct facet {
+    float normals[3][3], points[3][2]; /* at its corners; points of the texture */
+    float density;                     /* repeats of the texture in a metre */
+    uint32_t shape;
+};
+
+struct round {
+    yoke_shape_type type;
+    uint32_t shape;
+    struct vec3 center, axes[3], half;
+    double texture_size;
+    float density;
+    bool textured;
+};
+
+struct body {
+    RTCScene scene;
+    struct facet *facets;
+    struct round *rounds;
+    size_t facet_count, round_count;
+};
+
+/* A shape, its number, and where it lies in the body. */
+struct member {
+    const yoke_shape_info *info;
+    uint32_t shape;
+    struct pose pose;
+};
+
+static inline void vec3_narrow(float to[3], struct vec3 v)
+{
+    to[0] = (float)v.x, to[1] = (float)v.y, to[2] = (float)v.z;
+}
+
+size_t facet_count_of(const yoke_shape_info *info);
+void body_build(struct body *body, RTCDevice device, const struct member *members, size_t count,
+                struct arena *arena);
+
+/* rounds.c. For a hit, Ng is the unit normal and u and v are a point of the texture. */
+struct round round_of(const struct member *member);
+void rounds_attach(struct body *body, RTCDevice device);
+
+#endif

@@ -1,0 +1,35 @@
+OPTICS_OBJECTS := $(call objects,adapters/optics/*.c)
+OPTICS_PARTS := $(filter-out %/main.o %/snap.o,$(OPTICS_OBJECTS))
+EMBREE = embree$(if $(shell $(CC) -E -include embree4/rtcore.h - </dev/null >/dev/null 2>&1 || echo no),3,4)
+OPTICS_LIBRARIES = -l$(EMBREE) $(call libraries,libpng) -lturbojpeg -pthread -lm
+
+.PHONY: optics
+all: optics
+optics: $(LIBEXEC)/yoke-optics $(LIBEXEC)/yoke-snap
+
+# These let loops over a packet's rays become vector code, and change no result.
+$(OPTICS_OBJECTS) $(BUILD)/obj/tools/bench/optics_trace.o: \
+    override CFLAGS += -O3 -fno-math-errno -fno-trapping-math
+$(OPTICS_OBJECTS): INCLUDES = $(call includes,libpng)
+$(OPTICS_OBJECTS): | need-optics
+tidy-inputs: | need-optics
+
+$(LIBEXEC)/yoke-optics: $(BUILD)/obj/adapters/optics/main.o
+$(LIBEXEC)/yoke-snap: $(BUILD)/obj/adapters/optics/snap.o
+$(LIBEXEC)/yoke-optics $(LIBEXEC)/yoke-snap: $(OPTICS_PARTS) $(LIBYOKE) $(UTIL)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(OPTICS_LIBRARIES) -o $@
+
+bench-programs: $(BUILD)/bench/optics_trace $(BUILD)/bench/optics_flight
+
+$(BUILD)/obj/tools/bench/optics_trace.o: INCLUDES = -isystem $(MUJOCO_DIR)/include
+$(BUILD)/obj/tools/bench/optics_trace.o: | need-optics $(MUJOCO_HEADER)
+
+$(BUILD)/bench/optics_trace: $(BUILD)/obj/tools/bench/optics_trace.o $(OPTICS_PARTS) $(LIBYOKE) $(UTIL) \
+                             $(LIBEXEC)/libmujoco.so
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(OPTICS_LIBRARIES) -Wl,-rpath,'$$ORIGIN/../libexec/yoke' -o $@
+
+$(BUILD)/bench/optics_flight: $(BUILD)/obj/tools/bench/optics_flight.o $(LIBYOKE)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ -pthread -o $@

@@ -1,0 +1,184 @@
+#include "adapters/optics/camera.h"
+
+#include <string.h>
+
+enum { TILE = 4 }; /* pixels along a side of a packet */
+
+/* Colours are kept as a display takes them, where light counts by about its square root. */
+static const float TO_SUN[3] = {-0.424f, -0.566f, 0.707f}; /* south-west, 45 degrees up */
+static const float SUN_LIGHT[3] = {1.10f, 1.00f, 0.82f};
+static const float SKY_LIGHT[3] = {0.24f, 0.29f, 0.40f};    /* on what faces up */
+static const float GROUND_LIGHT[3] = {0.29f, 0.27f, 0.23f}; /* on what faces down */
+static const float ZENITH[3] = {0.26f, 0.48f, 0.85f}, HORIZON[3] = {0.80f, 0.87f, 0.94f};
+
+#define HAZE_DISTANCE 500.0f /* at which half of what is seen is the air between */
+#define CLOUD_REPEATS 0.11f  /* of their texture, in a distance equal to their height */
+
+struct job {
+    const struct shot *shot;
+    float eye[3], forward[3], right[3], down[3]; /* the last two are one pixel long */
+    float pixel;                                 /* its size, one metre ahead */
+    float near, far;
+};
+
+struct tile {
+    struct RTCRayHit16 rays;
+    struct hits hits;
+    float slant[LANES]; /* depth over distance */
+    float sun[LANES];   /* the cosine at which sunlight arrives; 0 in shadow */
+    float texture[3][LANES];
+    int32_t bytes[3][LANES];
+};
+
+INLINE void aim(const struct job *job, size_t column, size_t row, struct tile *restrict tile)
+{
+    struct RTCRay16 *ray = &tile->rays.ray;
+    float left = (float)column - (float)(job->shot->optics->width - 1) / 2;
+    float top = (float)row - (float)(job->shot->optics->height - 1) / 2;
+    FOR_LANES (i) {
+        float across = left + (float)(i % TILE), down = top + (float)(i >> 2), way[3];
+        for (int k = 0; k < 3; k++)
+            way[k] = job->forward[k] + across * job->right[k] + down * job->down[k];
+        float length = sqrtf(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
+        float slant = tile->slant[i] = 1 / length;
+        ray->org_x[i] = job->eye[0], ray->org_y[i] = job->eye[1], ray->org_z[i] = job->eye[2];
+        ray->dir_x[i] = way[0] * slant, ray->dir_y[i] = way[1] * slant;
+        ray->dir_z[i] = way[2] * slant;
+        ray->tnear[i] = job->near * length, ray->tfar[i] = job->far * length;
+        ray->time[i] = 0;
+    }
+}
+
+INLINE void cast_shadows(const struct job *job, struct tile *restrict tile)
+{
+    const struct RTCRay16 *ray = &tile->rays.ray;
+    const struct hits *hits = &tile->hits;
+    float offset = fabsf(job->eye[0]) + fabsf(job->eye[1]) + fabsf(job->eye[2]);
+    struct RTCRay16 shadow;
+    _Alignas(64) int valid[LANES];
+    int any = 0;
+    FOR_LANES (i) {
+        float x = hits->normal[0][i], y = hits->normal[1][i], z = hits->normal[2][i];
+        tile->sun[i] = x * TO_SUN[0] + y * TO_SUN[1] + z * TO_SUN[2];
+        any |= valid[i] = tile->sun[i] > 0 ? -1 : 0;
+        /* Starts clear of the surface by more than its position was rounded. */
+        float distance = valid[i] ? hits->distance[i] : 0;
+        float lift = 1e-4f + 1e-4f * distance + 1e-6f * offset;
+        shadow.org_x[i] = ray->org_x[i] + distance * ray->dir_x[i] + lift * x;
+        shadow.org_y[i] = ray->org_y[i] + distance * ray->dir_y[i] + lift * y;
+        shadow.org_z[i] = ray->org_z[i] + distance * ray->dir_z[i] + lift * z;
+        shadow.dir_x[i] = TO_SUN[0], shadow.dir_y[i] = TO_SUN[1], shadow.dir_z[i] = TO_SUN[2];
+        shadow.tnear[i] = shadow.time[i] = 0;
+        shadow.tfar[i] = valid[i] ? INFINITY : -INFINITY;
+        shadow.mask[i] = UINT32_MAX;
+        shadow.flags[i] = 0;
+    }
+    if (any)
+        view_occlude(job->shot->view, valid, &shadow);
+    FOR_LANES (i)
+        tile->sun[i] = shadow.tfar[i] > 0 ? tile->sun[i] : 0;
+}
+
+/* Rays that met nothing look up the clouds, which go by direction alone, as if infinitely far. */
+INLINE void look_at_clouds(const struct job *job, struct tile *restrict tile)
+{
+    const struct RTCRay16 *ray = &tile->rays.ray;
+    struct lookups *lookups = &tile->hits.lookups;
+    struct texture clouds = job->shot->view->stage->atlas.clouds;
+    FOR_LANES (i) {
+        bool sky = tile->hits.distance[i] == INFINITY;
+        float reach = 1 / (fabsf(ray->dir_z[i]) + 0.12f), scale = CLOUD_REPEATS * reach;
+        lookups->u[i] = sky ? ray->dir_x[i] * scale : lookups->u[i];
+        lookups->v[i] = sky ? ray->dir_y[i] * scale : lookups->v[i];
+        lookups->footprint[i] = sky ? job->pixel * scale * reach : lookups->footprint[i];
+        lookups->first[i] = sky ? clouds.first : lookups->first[i];
+        lookups->order[i] = sky ? clouds.order : lookups->order[i];
+    }
+}
+
+INLINE float mix(float a, float b, float part)
+{
+    return a + (b - a) * part;
+}
+
+INLINE void shade(struct tile *restrict tile)
+{
+    const struct RTCRay16 *ray = &tile->rays.ray;
+    const struct hits *hits = &tile->hits;
+    FOR_LANES (i) {
+        float up = larger(ray->dir_z[i], 0), low = (1 - up) * (1 - up) * (1 - up);
+        float sunward =
+            ray->dir_x[i] * TO_SUN[0] + ray->dir_y[i] * TO_SUN[1] + ray->dir_z[i] * TO_SUN[2];
+        float glare = smaller(0.0006f / (1.0004f - sunward), 1);
+        float white = larger(tile->texture[0][i] * smaller(8 * up, 0.95f), glare);
+        float haze = hits->distance[i] * (1 / HAZE_DISTANCE), clear = 1 / (1 + haze * haze);
+        /* A broad, faint highlight shows a shape's curvature. */
+        float mirrored = larger(2 * tile->sun[i] * hits->facing[i] + sunward, 0.1f);
+        mirrored *= mirrored, mirrored *= mirrored, mirrored *= mirrored;
+        float shine = 0.09f * mirrored * mirrored * smaller(4 * tile->sun[i], 1);
+        /* The sky is brighter on one side, which tells faces in shadow apart. */
+        float ambient = 1 + 0.2f * hits->normal[0][i] - 0.08f * hits->normal[1][i];
+        for (int c = 0; c < 3; c++) {
+            float light = tile->sun[i] * SUN_LIGHT[c] + ambient * mix(GROUND_LIGHT[c], SKY_LIGHT[c],
+                                                                      (hits->normal[2][i] + 1) / 2);
+            float surface = hits->color[c][i] * tile->texture[c][i] * sqrtf(light) + shine;
+            float sky = mix(mix(ZENITH[c], HORIZON[c], low), 1, white);
+            float seen = hits->distance[i] == INFINITY ? sky : mix(HORIZON[c], surface, clear);
+            tile->bytes[c][i] = (int32_t)(255 * smaller(larger(seen, 0), 1) + 0.5f);
+        }
+    }
+}
+
+INLINE void store(const struct shot *shot, size_t column, size_t row, const struct tile *tile)
+{
+    size_t width = shot->optics->width, height = shot->optics->height;
+    uint8_t rgb[LANES][3];
+    float depth[LANES];
+    FOR_LANES (i) {
+        depth[i] = tile->hits.distance[i] * tile->slant[i];
+        for (int c = 0; c < 3; c++)
+            rgb[i][c] = (uint8_t)tile->bytes[c][i];
+    }
+    for (size_t y = 0; y < TILE && row + y < height; y++) {
+        size_t at = (row + y) * width + column;
+        if (column + TILE <= width) { /* the usual case, in copies of a known size */
+            memcpy(shot->rgb + 3 * at, rgb[TILE * y], TILE * sizeof *rgb);
+            memcpy(shot->depth + at, depth + TILE * y, TILE * sizeof *depth);
+        } else {
+            memcpy(shot->rgb + 3 * at, rgb[TILE * y], (width - column) * sizeof *rgb);
+            memcpy(shot->depth + at, depth + TILE * y, (width - column) * sizeof *depth);
+        }
+    }
+}
+
+WIDE static void render_strip(const void *context, size_t strip)
+{
+    const struct job job = *(const struct job *)context;
+    const struct view *view = job.shot->view;
+    struct tile tile;
+    for (size_t column = 0; column < job.shot->optics->width; column += TILE) {
+        aim(&job, column, strip * TILE, &tile);
+        view_trace(view, &tile.rays, job.pixel, &tile.hits);
+        cast_shadows(&job, &tile);
+        look_at_clouds(&job, &tile);
+        atlas_sample(&view->stage->atlas, &tile.hits.lookups, tile.texture);
+        shade(&tile);
+        store(job.shot, column, strip * TILE, &tile);
+    }
+}
+
+void camera_render(const struct shot *shot, struct pool *pool)
+{
+    const yoke_optics_info *optics = shot->optics;
+    double pixel = 2 * tan(optics->fov / 2) / (double)optics->width;
+    struct job job = {.shot = shot,
+                      .pixel = (float)pixel,
+                      .near = (float)optics->min_range,
+                      .far = (float)fmin(optics->max_range, FURTHEST)};
+    struct quat turn = shot->pose.rotation;
+    vec3_narrow(job.eye, within_reach(shot->pose.position));
+    vec3_narrow(job.forward, quat_rotate(turn, (struct vec3){1, 0, 0}));
+    vec3_narrow(job.right, quat_rotate(turn, (struct vec3){0, -pixel, 0}));
+    vec3_narrow(job.down, quat_rotate(turn, (struct vec3){0, 0, -pixel}));
+    pool_run(pool, render_strip, &job, (optics->height + TILE - 1) / TILE);
+}

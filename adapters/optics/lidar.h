@@ -1,0 +1,39 @@
+/* A spinning lidar: each column of rays leaves from where the sensor is at that column's time. */
+#ifndef YOKE_OPTICS_LIDAR_H
+#define YOKE_OPTICS_LIDAR_H
+
+#include "adapters/optics/pool.h"
+#include "adapters/optics/track.h"
+#include "adapters/optics/view.h"
+
+struct bearing {
+    float cosine, sine;
+};
+
+struct returns {
+    float range[LANES], intensity[LANES];
+};
+
+/* One sensor's pattern of rays, and room to work in. A sector is a packet's width of columns. */
+struct lidar {
+    yoke_optics_info optics;
+    struct bearing *azimuths, *elevations; /* the first goes on to a whole number of sectors */
+    struct returns *returns;               /* for each sector and ring */
+    size_t *counts;                        /* of points in each sector */
+};
+
+struct sweep {
+    const struct lidar *lidar;
+    const struct view *view;
+    const struct track *path; /* of the sensor */
+    double duration;
+    uint64_t noise_key; /* tells this sweep's noise from every other's */
+    yoke_point *points;
+};
+
+struct lidar lidar_new(const yoke_optics_info *optics, struct arena *arena);
+
+/* Returns the number of points. */
+size_t lidar_sweep(const struct sweep *sweep, struct pool *pool);
+
+#endif

@@ -1,0 +1,198 @@
+/* yoke-optics: renders the scene's cameras and lidars for whoever subscribes to them. */
+#include <string.h>
+
+#include "adapters/optics/sensor.h"
+#include "shm/util/clock.h"
+#include "shm/util/options.h"
+#include "shm/util/text.h"
+
+/* Seconds between looks for a new subscriber while time stands. */
+#define LOOK_PERIOD 0.02
+
+struct settings {
+    const char *name;
+    uint64_t threads;
+    struct words skipped;
+};
+
+static const struct usage USAGE = {
+    "yoke optics [FLAGS]",
+    "Renders a simulation's cameras and lidars for whoever subscribes to them.\n"
+    "`yoke run` starts it for a scene that has any.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, offsetof(struct settings, name), "NAME", "of the simulation"},
+        {"threads", FLAG_WHOLE, offsetof(struct settings, threads), "N",
+         "render on this many; default: one for each core"},
+        {"skip", FLAG_LIST, offsetof(struct settings, skipped), "OBJ/SENSOR",
+         "leave this one to another renderer; repeatable"},
+        {0},
+    },
+};
+
+struct server {
+    struct studio studio;
+    struct sensor *sensors;
+    size_t sensor_count;
+};
+
+static bool lists(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
+static int check_skipped(const yoke_client *client, const struct words *skipped,
+                         struct arena *arena, struct report *report)
+{
+    for (size_t k = 0; k < skipped->count; k++) {
+        struct hint hint = {.wrong = skipped->items[k]};
+        const yoke_sensor_info *info;
+        bool known = false;
+        for (size_t i = 0; (info = yoke_sensor_at(client, i)); i++) {
+            if (!info->optics)
+                continue;
+            const char *name = sensor_name(client, info, arena);
+            known |= strcmp(name, hint.wrong) == 0;
+            hint_offer(&hint, name);
+        }
+        if (!known)
+            return report_error(report, options_place("skip", hint.wrong),
+                                "there is no camera or lidar '%s'; %s", hint.wrong,
+                                hint_text(&hint));
+    }
+    return 0;
+}
+
+static int open_sensors(struct server *server, const struct words *skipped, struct arena *arena)
+{
+    yoke_client *home = server->studio.home;
+    const yoke_sensor_info *info;
+    int result = YOKE_OK;
+    for (size_t i = 0; result >= 0 && (info = yoke_sensor_at(home, i)); i++)
+        if (info->optics && !lists(skipped, sensor_name(home, info, arena)))
+            result = sensor_open(ARENA_APPEND(arena, server->sensors, server->sensor_count), home,
+                                 info, arena);
+    return result;
+}
+
+/* Returns how many sensors are wanted. One whose subscriber is slow does not keep the others from
+ * theirs, who may be the same process. */
+static size_t show(struct server *server, const yoke_frame *frame)
+{
+    size_t wanted;
+    bool held;
+    do {
+        wanted = held = 0;
+        for (size_t i = 0; i < server->sensor_count; i++) {
+            struct sensor *sensor = &server->sensors[i];
+            if (!yoke_render_wanted(sensor->renderer)) {
+                sensor_rest(sensor);
+                continue;
+            }
+            wanted++;
+            held |= sensor_see(sensor, &server->studio, frame) == YOKE_ERROR_TIMEOUT;
+        }
+    } while (held);
+    return wanted;
+}
+
+/* A follower costs the kernel a wake-up at every step, so there is one only while it is needed. */
+static int follow(struct server *server)
+{
+    struct studio *studio = &server->studio;
+    yoke_options options = yoke_default_options();
+    options.name = "optics/frames";
+    options.role = YOKE_FOLLOWER;
+    options.attach_timeout = 0;
+    yoke_frame frame;
+    int result = yoke_attach(yoke_world(studio->home)->name, &options, &studio->follower);
+    if (result >= 0)
+        result = yoke_wait(studio->follower, -1, &frame);
+    studio->is_built = false;
+    while (result >= 0 && show(server, &frame)) {
+        result = yoke_wait(studio->follower, LOOK_PERIOD, &frame);
+        if (result == YOKE_ERROR_FAULTED)
+            clock_sleep_until(clock_after(LOOK_PERIOD));
+        if (result == YOKE_ERROR_FAULTED || result == YOKE_ERROR_TIMEOUT)
+            result = YOKE_OK;
+    }
+    yoke_detach(studio->follower);
+    studio->follower = NULL;
+    /* The kernel may end just as the follower attaches; the home client can tell how. */
+    int ended = result < 0 ? yoke_wait(studio->home, 0, &frame) : YOKE_OK;
+    return ended == YOKE_ERROR_STOPPED || ended == YOKE_ERROR_DEAD ? ended : result;
+}
+
+static int serve(struct server *server)
+{
+    yoke_client *home = server->studio.home;
+    int result = yoke_announce(home, "");
+    /* Asking for a frame lets time start, which must not leave an early subscriber behind. */
+    if (result >= 0 && yoke_render_await(home, 0) == YOKE_OK)
+        result = follow(server);
+    if (result >= 0)
+        yoke_wait(home, 0, &(yoke_frame){0});
+    while (result >= 0 && (result = yoke_render_await(home, -1)) >= 0)
+        result = follow(server);
+    return result;
+}
+
+static int run(struct server *server, const struct settings *settings, struct arena *arena,
+               struct report *report)
+{
+    struct studio *studio = &server->studio;
+    yoke_options options = yoke_default_options();
+    options.name = "optics";
+    options.role = YOKE_OBSERVER;
+    int result = yoke_attach(settings->name, &options, &studio->home);
+    if (result >= 0 && check_skipped(studio->home, &settings->skipped, arena, report) < 0)
+        return EXIT_BAD_INPUT;
+    if (result >= 0 && (result = open_sensors(server, &settings->skipped, arena)) >= 0) {
+        if (stage_start(&studio->stage, report) < 0)
+            return EXIT_RUN_FAILED;
+        studio->pool = pool_start(settings->threads, arena);
+        result = serve(server);
+        pool_stop(studio->pool);
+    }
+    if (result == YOKE_ERROR_STOPPED)
+        return 0;
+    report_keep(report, NOWHERE, "%s", yoke_error());
+    return EXIT_RUN_FAILED;
+}
+
+static int read_settings(char **words, struct settings *settings, struct arena *arena,
+                         struct report *report)
+{
+    struct arguments found = {0};
+    int result = options_parse(&USAGE, words, settings, &found, arena, report);
+    if (result == 0 && (found.operands.count || found.rest))
+        return report_error(report, NOWHERE, "yoke optics takes only flags; see its --help");
+    if (result == 0 && settings->threads > MOST_THREADS)
+        return report_error(report, options_place("threads", NULL),
+                            "threads is %llu; expected at most %d",
+                            (unsigned long long)settings->threads, MOST_THREADS);
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    struct settings settings = {0};
+    struct server server = {0};
+    struct arena arena = {0};
+    struct report report = {0};
+    int parsed = read_settings(argv + 1, &settings, &arena, &report);
+    int status = parsed < 0 ? EXIT_BAD_INPUT
+                 : parsed   ? 0
+                            : run(&server, &settings, &arena, &report);
+    if (status)
+        log_line("%s", report.error);
+    for (size_t i = 0; i < server.sensor_count; i++)
+        sensor_close(&server.sensors[i]);
+    stage_free(&server.studio.stage);
+    yoke_detach(server.studio.home);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,79 @@
+#include "adapters/optics/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+
+struct pool {
+    pthread_mutex_t mutex; /* guards all below */
+    pthread_cond_t has_work, finished;
+    void (*work)(const void *job, size_t piece);
+    const void *job;
+    size_t count, taken, done;
+    bool ending;
+    size_t helper_count;
+    pthread_t helpers[MOST_THREADS];
+};
+
+/* With the mutex held. */
+static void take_pieces(struct pool *pool)
+{
+    while (pool->taken < pool->count) {
+        size_t piece = pool->taken++;
+        pthread_mutex_unlock(&pool->mutex);
+        pool->work(pool->job, piece);
+        pthread_mutex_lock(&pool->mutex);
+        if (++pool->done == pool->count)
+            pthread_cond_signal(&pool->finished);
+    }
+}
+
+static void *help(void *context)
+{
+    struct pool *pool = context;
+    pthread_mutex_lock(&pool->mutex);
+    while (take_pieces(pool), !pool->ending)
+        pthread_cond_wait(&pool->has_work, &pool->mutex);
+    pthread_mutex_unlock(&pool->mutex);
+    return NULL;
+}
+
+struct pool *pool_start(size_t threads, struct arena *arena)
+{
+    cpu_set_t cores;
+    if (threads == 0 && sched_getaffinity(0, sizeof cores, &cores) == 0)
+        threads = (size_t)CPU_COUNT(&cores);
+    struct pool *pool = ARENA_NEW(arena, struct pool, 1);
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->finished, NULL);
+    while (pool->helper_count + 1 < threads && pool->helper_count + 1 < MOST_THREADS &&
+           pthread_create(&pool->helpers[pool->helper_count], NULL, help, pool) == 0)
+        pool->helper_count++;
+    return pool;
+}
+
+void pool_stop(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->mutex);
+    pool->ending = true;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->mutex);
+    for (size_t i = 0; i < pool->helper_count; i++)
+        pthread_join(pool->helpers[i], NULL);
+}
+
+void pool_run(struct pool *pool, void (*work)(const void *job, size_t piece), const void *job,
+              size_t count)
+{
+    pthread_mutex_lock(&pool->mutex);
+    pool->work = work;
+    pool->job = job;
+    pool->count = count;
+    pool->taken = pool->done = 0;
+    pthread_cond_broadcast(&pool->has_work);
+    take_pieces(pool);
+    while (pool->done < pool->count)
+        pthread_cond_wait(&pool->finished, &pool->mutex);
+    pthread_mutex_unlock(&pool->mutex);
+}

@@ -1,0 +1,253 @@
+/* yoke-snap: draws the newest frame into a file, by itself and unseen by the kernel. */
+#include <string.h>
+
+#include "adapters/optics/camera.h"
+#include "adapters/optics/sensor.h"
+#include "shm/util/number.h"
+#include "shm/util/options.h"
+#include "shm/util/text.h"
+
+enum { MOST_SAMPLES = 4, TRIES = 1000 };
+
+struct settings {
+    const char *name, *camera, *from, *at, *depth, *output;
+    uint64_t width, height, samples;
+    double fov;
+    struct vec3 eye, target;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct usage USAGE = {
+    "yoke snap [FILE] [FLAGS]",
+    "Saves a picture of a simulation as it is now, or as its kernel left it.\n"
+    "FILE is snap.png by default; one that ends in .jpg is a JPEG. The view is that of the\n"
+    "scene's first camera, or without one of the whole scene.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, AT(name), "NAME", "of the simulation"},
+        {"camera", FLAG_TEXT, AT(camera), "OBJ/SENSOR", "look through this one"},
+        {"from", FLAG_TEXT, AT(from), "X,Y,Z", "look from here instead"},
+        {"at", FLAG_TEXT, AT(at), "X,Y,Z", "look at this; default: the middle of the scene"},
+        {"width", FLAG_WHOLE, AT(width), "PIXELS", "instead of the camera's, or 1280"},
+        {"height", FLAG_WHOLE, AT(height), "PIXELS",
+         "default: in the camera's proportion, or 16:9"},
+        {"fov", FLAG_NUMBER, AT(fov), "RADIANS", "horizontal; instead of the camera's, or 1"},
+        {"samples", FLAG_WHOLE, AT(samples), "N",
+         "smooth edges with N by N rays a pixel; default 1"},
+        {"depth", FLAG_TEXT, AT(depth), "FILE", "also save depth, as a 16-bit PNG of millimetres"},
+        {0},
+    },
+};
+
+struct snap {
+    const struct settings *settings;
+    yoke_client *client;
+    struct arena arena;
+    struct report report;
+    struct stage stage;
+    struct view view;
+    const yoke_sensor_info *camera; /* NULL for a free view */
+    struct pose pose;
+};
+
+static int read_point(const char *flag, const char *text, struct vec3 *point, struct report *report)
+{
+    double xyz[3] = {0};
+    const char *next = text;
+    for (int i = 0; text && i < 3; i++)
+        if (!(next = number_scan(next, &xyz[i])) || *next++ != (i < 2 ? ',' : '\0') ||
+            fabs(xyz[i]) > 1e9)
+            return report_error(report, NOWHERE, "--%s is '%s'; expected X,Y,Z within 1e9 m", flag,
+                                text);
+    *point = vec3_load(xyz);
+    return 0;
+}
+
+static int read_settings(char **words, struct settings *settings, struct snap *snap)
+{
+    struct report *report = &snap->report;
+    struct arguments found = {0};
+    int result = options_parse(&USAGE, words, settings, &found, &snap->arena, report);
+    if (result != 0)
+        return result;
+    if (found.operands.count > 1 || found.rest)
+        return report_error(report, NOWHERE, "yoke snap takes one file; see its --help");
+    settings->output = found.operands.count ? found.operands.items[0] : "snap.png";
+    if (settings->camera && (settings->from || settings->at))
+        return report_error(report, NOWHERE,
+                            "--camera has its own pose; leave out --from and --at");
+    if (settings->samples < 1 || settings->samples > MOST_SAMPLES)
+        return report_error(report, NOWHERE, "--samples is %llu; expected 1 to %d",
+                            (unsigned long long)settings->samples, MOST_SAMPLES);
+    if (settings->fov >= M_PI)
+        return report_error(report, NOWHERE, "--fov is %s; expected less than pi radians",
+                            NUMBER(settings->fov));
+    if (read_point("from", settings->from, &settings->eye, report) < 0)
+        return -1;
+    return read_point("at", settings->at, &settings->target, report);
+}
+
+static int find_camera(struct snap *snap)
+{
+    const struct settings *settings = snap->settings;
+    struct hint hint = {.wrong = settings->camera ? settings->camera : ""};
+    const yoke_sensor_info *info;
+    snap->camera = NULL;
+    for (size_t i = 0; !settings->from && !settings->at && (info = yoke_sensor_at(snap->client, i));
+         i++) {
+        if (!info->optics || info->optics->elevations)
+            continue;
+        const char *name = sensor_name(snap->client, info, &snap->arena);
+        if (!settings->camera || strcmp(name, settings->camera) == 0) {
+            snap->camera = info;
+            return 0;
+        }
+        hint_offer(&hint, name);
+    }
+    if (!settings->camera)
+        return 0;
+    return report_error(&snap->report, NOWHERE, "there is no camera '%s'; %s", settings->camera,
+                        hint_text(&hint));
+}
+
+/* Returns an exit status. The kernel does not wait for this reader, so a frame may need retaking.
+ */
+static int take_frame(struct snap *snap)
+{
+    struct pose *links = NULL;
+    for (int i = 0; i < TRIES; i++) {
+        int changed = yoke_refresh(snap->client);
+        if (changed == 1 || !links) {
+            if (find_camera(snap) < 0)
+                return EXIT_BAD_INPUT;
+            stage_build(&snap->stage, snap->client, &snap->report);
+            links = ARENA_NEW(&snap->arena, struct pose, snap->stage.link_count);
+        }
+        yoke_frame frame;
+        if (changed < 0 || yoke_latest(snap->client, &frame) < 0) {
+            report_keep(&snap->report, NOWHERE, "%s", yoke_error());
+            return EXIT_RUN_FAILED;
+        }
+        stage_read_poses(&snap->stage, &frame, links);
+        if (snap->camera)
+            snap->pose =
+                pose_load(yoke_values(&frame, sensor_pose_signal(snap->client, snap->camera)));
+        if (frame.generation == yoke_world(snap->client)->generation && yoke_intact(&frame)) {
+            view_place(&snap->view, &snap->stage, links, 1,
+                       snap->camera ? snap->camera->object : YOKE_NO_LINK, snap->pose.position);
+            return 0;
+        }
+    }
+    report_keep(&snap->report, NOWHERE, "the world changes too fast to be read; pause it first");
+    return EXIT_RUN_FAILED;
+}
+
+/* By default from the south-south-east and above, far enough away to see all. */
+static struct pose free_pose(const struct snap *snap, const yoke_optics_info *optics)
+{
+    const struct settings *settings = snap->settings;
+    struct RTCBounds a, b = snap->view.bounds;
+    rtcGetSceneBounds(snap->stage.scenery.scene, &a);
+    struct vec3 low = {smaller(a.lower_x, b.lower_x), smaller(a.lower_y, b.lower_y),
+                       smaller(a.lower_z, b.lower_z)};
+    struct vec3 high = {larger(a.upper_x, b.upper_x), larger(a.upper_y, b.upper_y),
+                        larger(a.upper_z, b.upper_z)};
+    if (!(low.x <= high.x))
+        low = (struct vec3){-1, -1, 0}, high = (struct vec3){1, 1, 1};
+    struct vec3 target = settings->at ? settings->target : vec3_scale(vec3_add(low, high), 0.5);
+    double slope = tan(optics->fov / 2) * fmin((double)optics->height / (double)optics->width, 1);
+    double distance = vec3_norm(vec3_sub(high, low)) / 2 / sin(atan(slope));
+    struct vec3 eye = settings->from
+                          ? settings->eye
+                          : vec3_add(target, vec3_scale((struct vec3){0.4, -0.8, 0.447}, distance));
+    struct vec3 way = vec3_sub(target, eye);
+    double level = hypot(way.x, way.y), yaw = level > 0 ? atan2(way.y, way.x) : M_PI / 2;
+    return (struct pose){eye, quat_from_rpy((struct vec3){0, atan2(-way.z, level), yaw})};
+}
+
+static int choose_optics(struct snap *snap, yoke_optics_info *optics)
+{
+    const struct settings *settings = snap->settings;
+    *optics = (yoke_optics_info){.width = 1280, .height = 720, .fov = 1, .max_range = INFINITY};
+    if (snap->camera)
+        *optics = *snap->camera->optics;
+    uint64_t width = settings->width ? settings->width : optics->width;
+    uint64_t height =
+        settings->height ? settings->height : (width * optics->height - 1) / optics->width + 1;
+    if (width > LARGEST_PICTURE / settings->samples || height > LARGEST_PICTURE / settings->samples)
+        return report_error(&snap->report, NOWHERE,
+                            "the picture is too large; expected at most %d samples a side",
+                            LARGEST_PICTURE);
+    optics->width = width * settings->samples;
+    optics->height = height * settings->samples;
+    if (settings->fov > 0)
+        optics->fov = settings->fov;
+    return 0;
+}
+
+/* In place, from n by n samples to each pixel: their mean colour, and their nearest depth. */
+static void shrink(struct picture *picture, float *depth, size_t n)
+{
+    size_t stride = picture->width, count = n * n;
+    if (count < 2)
+        return;
+    picture->width /= n;
+    picture->height /= n;
+    for (size_t i = 0; i < picture->width * picture->height; i++) {
+        size_t first = i / picture->width * n * stride + i % picture->width * n, sums[3] = {0};
+        float nearest = INFINITY;
+        for (size_t k = 0; k < count; k++) {
+            size_t at = first + k / n * stride + k % n;
+            nearest = smaller(depth[at], nearest);
+            for (size_t c = 0; c < 3; c++)
+                sums[c] += picture->rgb[3 * at + c];
+        }
+        depth[i] = nearest;
+        for (size_t c = 0; c < 3; c++)
+            picture->rgb[3 * i + c] = (uint8_t)((sums[c] + count / 2) / count);
+    }
+}
+
+static int run(struct snap *snap)
+{
+    const struct settings *settings = snap->settings;
+    if (yoke_open(settings->name, &snap->client) < 0) {
+        report_keep(&snap->report, NOWHERE, "%s", yoke_error());
+        return EXIT_RUN_FAILED;
+    }
+    if (stage_start(&snap->stage, &snap->report) < 0)
+        return EXIT_RUN_FAILED;
+    yoke_optics_info optics;
+    int status = take_frame(snap);
+    if (status || choose_optics(snap, &optics) < 0)
+        return status ? status : EXIT_BAD_INPUT;
+    size_t samples = optics.width * optics.height;
+    struct picture picture = {optics.width, optics.height, arena_alloc(&snap->arena, samples, 3)};
+    float *depth = ARENA_NEW(&snap->arena, float, samples);
+    struct pose pose = snap->camera ? snap->pose : free_pose(snap, &optics);
+    struct pool *pool = pool_start(0, &snap->arena);
+    camera_render(&(struct shot){&snap->view, &optics, pose, picture.rgb, depth}, pool);
+    pool_stop(pool);
+    shrink(&picture, depth, settings->samples);
+    if (picture_save(settings->output, &picture, &snap->report) < 0 ||
+        (settings->depth && picture_save_depth(settings->depth, picture.width, picture.height,
+                                               depth, &snap->report) < 0))
+        return EXIT_RUN_FAILED;
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    struct settings settings = {.samples = 1};
+    struct snap snap = {.settings = &settings, .report.warnings = stderr};
+    int parsed = read_settings(argv + 1, &settings, &snap);
+    int status = parsed < 0 ? EXIT_BAD_INPUT : parsed ? 0 : run(&snap);
+    if (status)
+        log_line("%s", snap.report.error);
+    view_free(&snap.view);
+    stage_free(&snap.stage);
+    yoke_detach(snap.client);
+    arena_free(&snap.arena);
+    return status;
+}

@@ -1,0 +1,163 @@
+/* From rays to the surfaces that they meet. */
+#include <string.h>
+
+#include "adapters/optics/view.h"
+
+/* The lookup's footprint holds the texture's repeats in a metre until the distance is known. */
+INLINE void meet_plane(const struct view *view, size_t index, struct RTCRay16 *restrict ray,
+                       struct hits *restrict hits)
+{
+    const struct prop *plane = &view->stage->planes[index];
+    struct material material = view->stage->materials[plane->shape];
+    float m[3][4], repeats = plane->repeats;
+    memcpy(m, view->planes[index].matrices[0], sizeof m);
+    FOR_LANES (i) {
+        float x = ray->org_x[i] - m[0][3], y = ray->org_y[i] - m[1][3], z = ray->org_z[i] - m[2][3];
+        float rise = ray->dir_x[i] * m[0][2] + ray->dir_y[i] * m[1][2] + ray->dir_z[i] * m[2][2];
+        float distance = -(x * m[0][2] + y * m[1][2] + z * m[2][2]) / rise;
+        bool hit = (distance >= ray->tnear[i]) & (distance < ray->tfar[i]);
+        float side = rise > 0 ? -1 : 1;
+        x += distance * ray->dir_x[i], y += distance * ray->dir_y[i], z += distance * ray->dir_z[i];
+        float u = (x * m[0][0] + y * m[1][0] + z * m[2][0]) * repeats;
+        float v = (x * m[0][1] + y * m[1][1] + z * m[2][1]) * repeats;
+#define IF_HIT(to, value) to = hit ? (value) : (to)
+        IF_HIT(ray->tfar[i], distance);
+        IF_HIT(hits->distance[i], distance);
+        IF_HIT(hits->lookups.u[i], u);
+        IF_HIT(hits->lookups.v[i], v);
+        IF_HIT(hits->lookups.footprint[i], repeats);
+        IF_HIT(hits->lookups.first[i], material.texture.first);
+        IF_HIT(hits->lookups.order[i], material.texture.order);
+        for (int c = 0; c < 3; c++) {
+            IF_HIT(hits->normal[c][i], side * m[c][2]);
+            IF_HIT(hits->color[c][i], material.color[c]);
+        }
+    }
+}
+
+/* Most packets pass far from every prop, and this is much cheaper than asking Embree. */
+INLINE bool may_meet_props(const struct view *view, const struct RTCRay16 *ray)
+{
+    const struct RTCBounds *box = &view->bounds;
+    const float low[3] = {box->lower_x, box->lower_y, box->lower_z};
+    const float high[3] = {box->upper_x, box->upper_y, box->upper_z};
+    const float *origin[3] = {ray->org_x, ray->org_y, ray->org_z};
+    const float *direction[3] = {ray->dir_x, ray->dir_y, ray->dir_z};
+    int any = 0;
+    FOR_LANES (i) {
+        float near = ray->tnear[i], far = ray->tfar[i];
+        for (int k = 0; k < 3; k++) {
+            float inverse = 1 / direction[k][i];
+            float a = (low[k] - origin[k][i]) * inverse, b = (high[k] - origin[k][i]) * inverse;
+            near = larger(smaller(a, b), near);
+            far = smaller(larger(a, b), far);
+        }
+        any |= near <= far * 1.0001f;
+    }
+    return any && view->shows_props;
+}
+
+INLINE void turn(const float matrix[3][4], float v[3])
+{
+    float x = v[0], y = v[1], z = v[2];
+    for (int k = 0; k < 3; k++)
+        v[k] = matrix[k][0] * x + matrix[k][1] * y + matrix[k][2] * z;
+}
+
+INLINE void describe(const struct view *view, const struct RTCRayHit16 *rays, int i,
+                     struct hits *restrict hits)
+{
+    const struct stage *stage = view->stage;
+    const struct RTCHit16 *hit = &rays->hit;
+    unsigned prop = hit->instID[0][i];
+    bool is_prop = prop != RTC_INVALID_GEOMETRY_ID;
+    const struct body *body = is_prop ? stage->props[prop].body : &stage->scenery;
+    float face[3] = {hit->Ng_x[i], hit->Ng_y[i], hit->Ng_z[i]}, normal[3];
+    float u = hit->u[i], v = hit->v[i], w = 1 - u - v;
+    uint32_t shape;
+    if (hit->geomID[i] == BODY_FACETS) {
+        const struct facet *facet = &body->facets[hit->primID[i]];
+        for (int k = 0; k < 3; k++)
+            normal[k] =
+                w * facet->normals[0][k] + u * facet->normals[1][k] + v * facet->normals[2][k];
+        hits->lookups.u[i] =
+            w * facet->points[0][0] + u * facet->points[1][0] + v * facet->points[2][0];
+        hits->lookups.v[i] =
+            w * facet->points[0][1] + u * facet->points[1][1] + v * facet->points[2][1];
+        hits->lookups.footprint[i] = facet->density;
+        shape = facet->shape;
+    } else {
+        const struct round *round = &body->rounds[hit->primID[i]];
+        memcpy(normal, face, sizeof normal);
+        hits->lookups.u[i] = u, hits->lookups.v[i] = v;
+        hits->lookups.footprint[i] = round->density;
+        shape = round->shape;
+    }
+    if (is_prop) {
+        const struct placed *placed = &view->props[prop];
+        int instant = placed->moves ? (int)(rays->ray.time[i] * (SWEEP_INSTANTS - 1) + 0.5f) : 0;
+        turn(placed->matrices[instant], face);
+        turn(placed->matrices[instant], normal);
+        shape = stage->props[prop].shape;
+    }
+    const struct RTCRay16 *ray = &rays->ray;
+    float side =
+        face[0] * ray->dir_x[i] + face[1] * ray->dir_y[i] + face[2] * ray->dir_z[i] > 0 ? -1 : 1;
+    const struct material *material = &stage->materials[shape];
+    for (int k = 0; k < 3; k++) {
+        hits->normal[k][i] = side * normal[k];
+        hits->color[k][i] = material->color[k];
+    }
+    hits->lookups.first[i] = material->texture.first;
+    hits->lookups.order[i] = material->texture.order;
+    hits->distance[i] = ray->tfar[i];
+}
+
+/* A slanted surface stretches the footprint one way only, so the filter is a compromise. */
+INLINE void finish(const struct RTCRay16 *ray, float spread, struct hits *restrict hits)
+{
+    FOR_LANES (i) {
+        float x = hits->normal[0][i], y = hits->normal[1][i], z = hits->normal[2][i];
+        float scale = 1 / sqrtf(x * x + y * y + z * z + 1e-20f);
+        hits->normal[0][i] = x * scale, hits->normal[1][i] = y * scale;
+        hits->normal[2][i] = z * scale;
+        hits->facing[i] =
+            larger(-(x * ray->dir_x[i] + y * ray->dir_y[i] + z * ray->dir_z[i]) * scale, 1e-4f);
+        float root = sqrtf(hits->facing[i]);
+        hits->lookups.footprint[i] *= ray->tfar[i] * spread / (root * sqrtf(root));
+    }
+}
+
+WIDE void view_trace(const struct view *view, struct RTCRayHit16 *rays, float spread,
+                     struct hits *hits)
+{
+    const struct stage *stage = view->stage;
+    _Alignas(64) int valid[LANES];
+    FOR_LANES (i) {
+        valid[i] = -1;
+        rays->ray.mask[i] = UINT32_MAX;
+        rays->ray.flags[i] = 0;
+        rays->hit.geomID[i] = rays->hit.instID[0][i] = RTC_INVALID_GEOMETRY_ID;
+        hits->distance[i] = INFINITY;
+        hits->lookups.first[i] = hits->lookups.order[i] = 0;
+        hits->lookups.u[i] = hits->lookups.v[i] = hits->lookups.footprint[i] = 0;
+        for (int c = 0; c < 3; c++)
+            hits->normal[c][i] = hits->color[c][i] = 0;
+    }
+    for (size_t i = 0; i < stage->plane_count; i++)
+        meet_plane(view, i, &rays->ray, hits);
+    packet_intersect(stage->scenery.scene, stage->packet_width, valid, rays);
+    if (may_meet_props(view, &rays->ray))
+        packet_intersect(view->scene, stage->packet_width, valid, rays);
+    FOR_LANES (i)
+        if (rays->hit.geomID[i] != RTC_INVALID_GEOMETRY_ID)
+            describe(view, rays, i, hits);
+    finish(&rays->ray, spread, hits);
+}
+
+WIDE void view_occlude(const struct view *view, const int *valid, struct RTCRay16 *rays)
+{
+    packet_occlude(view->stage->scenery.scene, view->stage->packet_width, valid, rays);
+    if (may_meet_props(view, rays))
+        packet_occlude(view->scene, view->stage->packet_width, valid, rays);
+}

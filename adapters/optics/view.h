@@ -1,0 +1,59 @@
+/* The stage as one sensor finds it during one capture, and tracing rays through it. */
+#ifndef YOKE_OPTICS_VIEW_H
+#define YOKE_OPTICS_VIEW_H
+
+#include "adapters/optics/stage.h"
+
+/* Props move in straight lines between this many evenly spaced instants of a sweep. */
+enum { SWEEP_INSTANTS = 17 };
+
+/* Embree takes no coordinate much larger than this. */
+#define FURTHEST 1e15
+
+static inline struct vec3 within_reach(struct vec3 position)
+{
+    return vec3_dot(position, position) < FURTHEST * FURTHEST ? position
+                                                              : (struct vec3){0, 0, FURTHEST};
+}
+
+struct placed {
+    RTCGeometry instance;
+    bool moves;
+    float matrices[SWEEP_INSTANTS][3][4];
+};
+
+/* Starts zeroed. */
+struct view {
+    const struct stage *stage;
+    uint64_t build; /* of the stage */
+    struct arena arena;
+    RTCScene scene; /* of the props */
+    struct placed *props, *planes;
+    bool shows_props;
+    struct RTCBounds bounds; /* of them */
+};
+
+/* What the rays of a packet met. Where they met nothing the distance is infinite, the colour is
+ * black, and the lookup is in plain white. */
+struct hits {
+    struct lookups lookups;
+    float distance[LANES];
+    float normal[3][LANES]; /* of unit length, on the side that the ray came from */
+    float facing[LANES];    /* the cosine between that and the way back */
+    float color[3][LANES];  /* to multiply the texture by */
+};
+
+/* `links` holds the pose of every link for each of 1 or SWEEP_INSTANTS instants. Those shapes of
+ * the object `carrier` that enclose `eye` at the first are left out. */
+void view_place(struct view *view, struct stage *stage, const struct pose *links, size_t instants,
+                size_t carrier, struct vec3 eye);
+void view_free(struct view *view);
+
+/* Takes the origins, unit directions, limits and times (0 to 1) of `rays`. A ray stands for a cone
+ * of `spread` radians. */
+void view_trace(const struct view *view, struct RTCRayHit16 *rays, float spread, struct hits *hits);
+
+/* As packet_occlude. Planes cast no shadows. */
+void view_occlude(const struct view *view, const int *valid, struct RTCRay16 *rays);
+
+#endif

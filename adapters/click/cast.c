@@ -212,7 +212,7 @@ int cast_watch(yoke_client *sim, struct arena *arena)
 {
     const yoke_object_info *object;
     int result = YOKE_OK;
-    for (size_t i = 0; result >= 0 && (object = yoke_object_at(sim, i)); i++) {
+    for (size_t i = 0; result == YOKE_OK && (object = yoke_object_at(sim, i)); i++) {
         const char *mark = arena_format(arena, "%s/forces/applied", object->name);
         if (object->joint_count && yoke_find(sim, mark, &(yoke_signal){0}) < 0)
             result = yoke_watch(sim, object->name);

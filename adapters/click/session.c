@@ -48,6 +48,14 @@ static void reply_readings(struct session *session, struct call *call, const yok
         listener_reply(session->listener, call, bytes.data, bytes.size);
 }
 
+static int follow(struct session *session, const yoke_frame *frame)
+{
+    int result = stage_follow(session->stage, frame);
+    if (result == YOKE_RESET)
+        tell_of_reset(session);
+    return result;
+}
+
 /* Brings the adapter up to date with the world, so that a request is judged by what is there now.
  * After someone else's reset, yoke_latest commits so as to be handed the new frame. If that times
  * out, the frame is owed just as after a Control. */
@@ -57,15 +65,15 @@ static int look(struct session *session, yoke_frame *frame)
     if (result == YOKE_RESET)
         tell_of_reset(session);
     session->committed |= result == YOKE_ERROR_TIMEOUT;
-    return result < 0 ? result : stage_follow(session->stage, frame);
+    return result < 0 ? result : follow(session, frame);
 }
 
-static int take_sensor_request(struct session *session, struct call *call)
+static int reply_latest(struct session *session, struct call *call)
 {
     while (call_is_open(call)) {
         yoke_frame frame;
         int result = look(session, &frame);
-        if (result == YOKE_ERROR_TIMEOUT)
+        if (result == YOKE_ERROR_TIMEOUT && call != &session->stepping)
             call_move(&session->stepping, call);
         else if (result < 0)
             return result;
@@ -122,7 +130,7 @@ static int take(struct session *session, struct call *call)
     case MESSAGE_TYPE(Control):
         return take_control(session, call);
     case MESSAGE_TYPE(SensorRequest):
-        return take_sensor_request(session, call);
+        return reply_latest(session, call);
     case MESSAGE_TYPE(Reset):
         hold(session, &session->resetting, call);
         return YOKE_OK;
@@ -156,6 +164,17 @@ static int try_reset(struct session *session)
     return YOKE_OK;
 }
 
+/* Following a change of shape can add a frame to the step, and only that one has all the signals.
+ */
+static int finish_step(struct session *session, const yoke_frame *frame)
+{
+    session->committed = false;
+    if (frame->generation == session->stage->generation)
+        reply_readings(session, &session->stepping, frame);
+    int result = follow(session, frame);
+    return result < 0 ? result : reply_latest(session, &session->stepping);
+}
+
 /* With no frame owed, this only finds out whether the simulation is still there. */
 static int try_frame(struct session *session)
 {
@@ -165,11 +184,7 @@ static int try_frame(struct session *session)
     if (result == YOKE_RESET) {
         tell_of_reset(session);
     } else if (result == YOKE_OK) {
-        session->committed = false;
-        if ((result = stage_follow(session->stage, &frame)) < 0)
-            return result;
-        reply_readings(session, &session->stepping, &frame);
-        reply_error(session, &session->stepping, "the frame was overwritten; ask again");
+        return finish_step(session, &frame);
     } else if (result == YOKE_ERROR_FAULTED) {
         report_keep(&session->refusal, NOWHERE, "%s; send a ResetMessage to go on", yoke_error());
         reply_error(session, &session->stepping, session->refusal.error);

@@ -13,9 +13,9 @@ static int try_build(struct stage *stage)
 {
     stage_free(stage);
     int result = yoke_refresh(stage->sim);
-    if (result >= 0 && stage->casting.joint_forces)
-        result = cast_watch(stage->sim, &stage->arena);
-    if (result < 0)
+    if (result >= 0)
+        result = stage->casting.joint_forces ? cast_watch(stage->sim, &stage->arena) : YOKE_OK;
+    if (result != YOKE_OK)
         return result;
     stage->generation = yoke_world(stage->sim)->generation;
     stage->cast = cast_read(stage->sim, stage->casting, &stage->arena);
@@ -27,11 +27,15 @@ static int try_build(struct stage *stage)
 
 int stage_build(struct stage *stage)
 {
-    int result;
-    do
-        result = try_build(stage);
-    while (result == YOKE_ERROR_TIMEOUT && !*stage->signalled);
-    return result == YOKE_ERROR_TIMEOUT ? YOKE_ERROR_INTERRUPTED : result;
+    bool reset = false;
+    while (!*stage->signalled) {
+        int result = try_build(stage);
+        if (result == YOKE_RESET)
+            reset = true;
+        else if (result != YOKE_ERROR_TIMEOUT)
+            return result == YOKE_OK && reset ? YOKE_RESET : result;
+    }
+    return YOKE_ERROR_INTERRUPTED;
 }
 
 int stage_follow(struct stage *stage, const yoke_frame *frame)

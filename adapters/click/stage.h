@@ -23,7 +23,8 @@ struct stage {
     struct bytes handshake;
 };
 
-/* Both make the claims, and return a yoke_result. After an error only stage_free may follow. */
+/* Both make the claims, and return a yoke_result; that may be the one word of someone else's reset.
+ * After an error only stage_free may follow. */
 int stage_build(struct stage *stage);
 int stage_follow(struct stage *stage, const yoke_frame *frame);
 

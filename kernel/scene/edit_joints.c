@@ -2,21 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernel/model/tree.h"
 #include "kernel/scene/edit.h"
 #include "shm/util/json.h"
+
+#define ANCHOR "world_anchor"
 
 struct axis free_axis(const char *joint, const char *suffix, bool slides, struct vec3 direction,
                       struct arena *arena)
 {
-    return (struct axis){.name = suffix ? arena_format(arena, "%s:%s", joint, suffix) : joint,
-                         .slides = slides,
-                         .direction = direction,
-                         .lower = -INFINITY,
-                         .upper = INFINITY,
-                         .max_effort = INFINITY,
-                         .max_velocity = INFINITY,
-                         .leader = NONE,
-                         .multiplier = 1};
+    return axis_default(suffix ? arena_format(arena, "%s:%s", joint, suffix) : joint, slides,
+                        direction);
 }
 
 void add_motors(const struct model *model, struct object *object, struct arena *arena)
@@ -114,8 +110,8 @@ int read_new_joint(struct loader *loader, const struct entry *entry, const struc
     joint->axis_count = type == BALL ? 3 : type != FIXED;
     if (check_keys(loader, entry, type == FIXED ? keys : join_keys(keys, of_axes, arena)) < 0)
         return -1;
-    for (size_t i = 0; i < joint->axis_count; i++) {
-        static const char *const suffixes[] = {"rx", "ry", "rz"};
+    for (size_t i = 0; i < COUNT_OF(made->axes) && i < joint->axis_count; i++) {
+        static const char *const suffixes[] = {"x", "y", "z"};
         size_t along = joint->ball ? i : 2;
         made->axes[i] = free_axis(joint->name, joint->ball ? suffixes[i] : NULL, type == PRISMATIC,
                                   (struct vec3){along == 0, along == 1, along == 2}, arena);
@@ -126,50 +122,66 @@ int read_new_joint(struct loader *loader, const struct entry *entry, const struc
     return read_known_keys(loader, entry, BREAK_KEYS, joint);
 }
 
-/* A link of some model, or the world. */
 struct end {
-    struct model *model; /* NULL: the world */
+    struct model *model;
     size_t link;
 };
+
+/* NULL unless the name is "OBJECT" or starts with "OBJECT/". */
+static struct model *model_in(const struct world *world, const char *name)
+{
+    size_t length = strcspn(name, "/");
+    for (struct model *model = world->models; model < world->models + world->model_count; model++)
+        if (!strncmp(model->name, name, length) && !model->name[length])
+            return model;
+    return NULL;
+}
+
+/* Welds join only links, so an empty fixed object stands in for the world. */
+static int need_anchor(struct change *change)
+{
+    struct scene_edit edit = *change->edit;
+    const char *subject = change->subject.model->name;
+    edit.text = "<robot name='world'><link name='world'/></robot>";
+    if (!model_in(&edit.scene->world, ANCHOR) && scene_add_object(&edit, ANCHOR) < 0)
+        return -1;
+    return change_extend(change, subject); /* the models may have moved */
+}
 
 static int read_child(struct change *change, struct end *end)
 {
     const struct entry *entry = entry_find(&change->root, "child");
     struct report *report = change->loader.report;
-    struct world *world = &change->edit->scene->world;
+    const struct world *world = &change->edit->scene->world;
     const char *name;
     if (read_text(&change->loader, entry, &name) < 0)
         return -1;
-    *end = (struct end){change->subject.model, NONE};
+    end->model = change->subject.model;
     if ((end->link = model_find_link(end->model, name, entry->place, report)) != NONE)
         return 0;
-    size_t length = strcspn(name, "/");
-    for (end->model = world->models; end->model < world->models + world->model_count;
-         end->model++) {
-        if (strncmp(end->model->name, name, length) != 0 || end->model->name[length])
-            continue;
-        if (end->model->native)
-            return report_error(report, entry->place,
-                                "'%s' is an MJCF model, which cannot be joined; change its file",
-                                end->model->name);
-        end->link = name[length]
-                        ? model_find_link(end->model, name + length + 1, entry->place, report)
-                        : end->model->order[0];
-        return end->link == NONE ? -1 : 0;
+    if (!strcmp(name, "world") && !model_in(world, name)) {
+        if (need_anchor(change) < 0)
+            return -1;
+        name = ANCHOR;
     }
-    end->model = NULL;
-    return strcmp(name, "world") == 0 ? 0 : -1;
+    if (!(end->model = model_in(world, name)))
+        return -1; /* with the error about the subject's own links */
+    if (end->model->native)
+        return report_error(report, entry->place,
+                            "'%s' is an MJCF model, which cannot be joined; change its file",
+                            end->model->name);
+    const char *slash = strchr(name, '/');
+    end->link =
+        slash ? model_find_link(end->model, slash + 1, entry->place, report) : end->model->order[0];
+    return end->link == NONE ? -1 : 0;
 }
 
 static struct link_state state_of(struct end end)
 {
-    struct link_state state = {.pose = POSE_IDENTITY};
     struct arena scratch = {0};
-    if (end.model) {
-        struct link_state *states = ARENA_NEW(&scratch, struct link_state, end.model->link_count);
-        model_link_states(end.model, states);
-        state = states[end.link];
-    }
+    struct link_state *states = ARENA_NEW(&scratch, struct link_state, end.model->link_count);
+    model_link_states(end.model, states);
+    struct link_state state = states[end.link];
     arena_free(&scratch);
     return state;
 }
@@ -213,19 +225,6 @@ static const char *with_child_frame(struct change *change, struct pose frame)
     return kept;
 }
 
-/* A link that is welded to the world stands in for it. */
-static void anchor(struct model *model, struct new_joint *made, struct arena *arena)
-{
-    struct link link = {.name = arena_format(arena, "world (at %s)", made->joint.name),
-                        .place = made->joint.place};
-    struct pose world_in_link = pose_inverse(made->joint.in_child);
-    make_stub(&link);
-    made->joint.in_child = POSE_IDENTITY;
-    size_t index = model_add_link(model, link, made->joint, made->axes, arena);
-    model->welds = WIDEN(arena, model->welds, model->weld_count, 1);
-    model->welds[model->weld_count++] = (struct weld){index, NONE, NULL, world_in_link, false};
-}
-
 static void join(struct change *change, struct new_joint *made, struct end child)
 {
     struct arena *arena = change->loader.arena;
@@ -233,17 +232,12 @@ static void join(struct change *change, struct new_joint *made, struct end child
     struct link_state parent_state = state_of((struct end){model, made->joint.parent});
     struct link_state child_state = state_of(child);
     made->joint.child = child.link;
-    if (child.model) {
-        model_close_loop(model, made->joint, made->axes, child.model, arena);
-    } else {
-        child_state.pose = made->joint.in_child;
-        anchor(model, made, arena);
-    }
+    model_close_loop(model, made->joint, made->axes, child.model, arena);
     /* A weld is only as firm as the lighter of its links, and one that cannot move costs nothing.
      */
     struct link *twin = &model->links[model->link_count - 1];
     const struct link *parent = &model->links[made->joint.parent];
-    if (!child.model || (child.model->base != BASE_FREE && twin->mass == 0)) {
+    if (child.model->base != BASE_FREE && twin->mass == 0) {
         twin->mass = parent->mass;
         twin->inertia = parent->inertia;
     }

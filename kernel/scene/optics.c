@@ -147,7 +147,6 @@ int settle_optics(struct loader *loader, struct place place, double step_size,
     if ((double)optics->width * (double)optics->height > most)
         return report_error(loader->report, place, "the %s '%s' has %zu by %zu rays; keep to %d",
                             sensor->type->name, sensor->name, optics->width, optics->height, most);
-    optics->period =
-        step_size * fmin(fmax(round(optics->period / step_size), 1), MOST_PERIOD_STEPS);
+    optics->period = fmin(fmax(optics->period, step_size), MOST_PERIOD_STEPS * step_size);
     return 0;
 }

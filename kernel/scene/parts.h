@@ -158,7 +158,7 @@ bool has_optics(const struct sensor *sensor);
 int read_optics(struct loader *loader, const struct entry *entry, const struct key *others,
                 struct sensor *sensor);
 
-/* Checks the size, and makes the period whole steps. */
+/* Checks the size, and makes the period at least a step. */
 int settle_optics(struct loader *loader, struct place place, double step_size,
                   struct sensor *sensor);
 

@@ -133,8 +133,8 @@ void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct 
 /* True once it is broken, or its loop was opened. */
 bool scene_joint_broken(const struct model *model, size_t joint);
 
-/* The link that users know as a joint's child, never a twin or a stub. NONE if that is the world, a
- * link of another model, or the far side of a loop that is now open. */
+/* The link that users know as a joint's child, never a twin or a stub. NONE if that is a link of
+ * another model, or the far side of a loop that is now open. */
 size_t scene_joint_child(const struct model *model, size_t joint);
 
 #endif

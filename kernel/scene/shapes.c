@@ -1,9 +1,10 @@
-/* An object's `shape`: one primitive, or one mesh. */
+/* An object's `shape`: one primitive, mesh or heightmap; and what its surface is like. */
+#include "kernel/model/heightmap.h"
 #include "kernel/scene/parts.h"
 
 struct outline {
     struct shape shape;
-    const char *mesh;
+    const char *mesh, *heightmap;
     struct vec3 scale;
 };
 
@@ -96,6 +97,27 @@ static int read_scale(struct loader *loader, const struct entry *entry, void *to
     return 0;
 }
 
+static int read_size(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct outline *outline = to;
+    if (!outline->heightmap)
+        return report_error(loader->report, entry->place,
+                            "'size' is only for a heightmap; write {box: [x, y, z]} and the like");
+    return read_extents(loader, entry, &outline->shape);
+}
+
+static int load_heightmap(struct loader *loader, const struct entry *entry, struct outline *outline)
+{
+    struct place place = entry_find(entry, "heightmap")->place;
+    struct shape *shape = &outline->shape;
+    if (!entry_find(entry, "size"))
+        return report_error(loader->report, place,
+                            "the heightmap has no 'size'; add size: [x, y, z] in metres");
+    shape->type = YOKE_MESH;
+    shape->mesh = heightmap_load(loader, outline->heightmap, shape->size, place);
+    return shape->mesh ? 0 : report_error(loader->report, place, "%s", loader->report->error);
+}
+
 static const struct key SHAPE_KEYS[] = {
     {"box", read_box, .offset = offsetof(struct outline, shape)},
     {"sphere", read_sphere, .offset = offsetof(struct outline, shape)},
@@ -103,7 +125,9 @@ static const struct key SHAPE_KEYS[] = {
     {"capsule", read_capsule, .offset = offsetof(struct outline, shape)},
     {"ellipsoid", read_ellipsoid, .offset = offsetof(struct outline, shape)},
     {"mesh", read_text, .offset = offsetof(struct outline, mesh)},
+    {"heightmap", read_text, .offset = offsetof(struct outline, heightmap)},
     {"scale", read_scale, .offset = 0},
+    {"size", read_size, .offset = 0},
     {0},
 };
 
@@ -166,7 +190,8 @@ int read_shape(struct loader *loader, const struct entry *entry, double mass, st
     };
     if (read_keys(loader, entry, SHAPE_KEYS, &outline) < 0)
         return -1;
-    size_t shape_count = entry->value->count - (entry_find(entry, "scale") != NULL);
+    size_t shape_count = entry->value->count - (entry_find(entry, "scale") != NULL) -
+                         (entry_find(entry, "size") != NULL);
     if (shape_count != 1)
         return report_error(loader->report, entry->place,
                             "'shape' holds %zu shapes; give exactly one, as in {box: [1, 1, 1]}",
@@ -174,6 +199,9 @@ int read_shape(struct loader *loader, const struct entry *entry, double mass, st
     if (outline.mesh)
         return model_of_mesh(loader, outline.mesh, outline.scale, mass,
                              entry_find(entry, "mesh")->place, model);
+    if (outline.heightmap && load_heightmap(loader, entry, &outline) < 0)
+        return -1;
     *model = model_of_shape(loader, outline.shape, mass, entry->place);
+    model->base = outline.heightmap ? BASE_FIXED : BASE_FREE;
     return 0;
 }

@@ -146,7 +146,7 @@ TEST(a_joint_to_the_world_takes_up_the_motion_that_it_allows)
     DO(scene_add_joint(with("{type: revolute, child: world, position: [-1, 0, 0]}"), "box", "pin",
                        NULL));
     const struct model *box = scene.world.models;
-    CHECK(box->welds[0].other_link == NONE && scene_joint_child(box, 0) == NONE);
+    CHECK(same(box->welds[0].other_model, "world_anchor") && scene_joint_child(box, 0) == NONE);
     CHECK_NEAR(state_gap(states_of(0)[1], (struct link_state){.pose = POSE_IDENTITY}), 0, 1e-12);
     REFUSED(scene_add_joint(with("{type: fixed, child: base}"), "box", "x", NULL), "itself");
     REFUSED(scene_add_joint(with("{type: fixed, child: bsae}"), "box", "x", NULL), "'base'");

@@ -42,14 +42,14 @@ TEST(a_rotor_is_controlled_by_its_speed)
     CHECK_REFUSED(ARM "controls: {wrist: actuator}", 4, "no MJCF actuator");
 }
 
-TEST(optics_have_periods_of_whole_steps)
+TEST(optics_have_periods_of_at_least_a_step)
 {
     LOAD(BOX "sensors:\n      eye: {type: camera, rate: 30, width: 32, range: [1, 2]}\n"
              "      top: {type: lidar, preset: vlp16, noise: 0.02, position: [0, 0, 1]}\n"
              "      flat: {type: lidar, elevations: 0, columns: 9, fov: 1, rate: 1e5}");
     const struct sensor *sensors = scene.objects[0].sensors;
     const yoke_optics_info *eye = &sensors[0].optics, *top = &sensors[1].optics;
-    CHECK_NEAR(eye->period, 0.033, 1e-15);
+    CHECK_NEAR(eye->period, 1.0 / 30, 1e-15);
     CHECK(eye->width == 32 && eye->height == 480 && eye->max_range == 2 && !eye->elevations);
     CHECK(top->width == 1800 && top->height == 16 && top->noise == 0.02 && top->min_range == 0.4);
     for (int ring = 0; ring < 16; ring++)

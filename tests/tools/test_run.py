@@ -134,6 +134,13 @@ def test_no_adapters_starts_none_of_the_scenes(yoke):
     assert yoke("run", yoke.scene(with_mock()), "--no-adapters", "--", "true").stdout == ""
 
 
+def test_a_root_stands_for_the_top_folder(yoke):
+    yoke.write("tree/models/one.urdf", '<robot name="r"><link name="only"/></robot>')
+    yoke.write("tree/scene.yaml", {"objects": {"it": {"model": "/models/one.urdf"}}})
+    yoke.start(Path("/scene.yaml"), "--root", "tree")
+    assert yoke.dump()["objects"]["it"]["links"] == ["only"]
+
+
 def test_the_command_starts_only_once_the_adapters_have_announced(yoke):
     run = yoke.start(with_mock(gate="open"), "--", "test", "-e", "open")
     yoke.until(lambda state: state["participants"])

@@ -106,14 +106,15 @@ static int describe(struct cli *cli, const struct kernel *kernel, yoke_client *c
     select_signals(cli, client, (struct words){0}, &all);
     struct snapshot snapshot = snapshot_new(&cli->arena, &all);
     int result = snapshot_take(&snapshot);
-    if (result < 0)
-        return cli_result(cli, result);
-    warn_of_missing_adapters(cli, kernel);
-    if (json)
-        print_json(kernel, &snapshot);
-    else
-        print_text(kernel, &snapshot, &cli->arena);
-    return 0;
+    if (result >= 0) {
+        warn_of_missing_adapters(cli, kernel);
+        if (json)
+            print_json(kernel, &snapshot);
+        else
+            print_text(kernel, &snapshot, &cli->arena);
+    }
+    arena_free(&all.arena);
+    return cli_result(cli, result);
 }
 
 static int check(struct cli *cli, const struct settings *settings, int segment)

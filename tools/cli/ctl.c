@@ -1,122 +1,114 @@
-/* `yoke ctl`: the kernel's commands, from the shell. */
+/* `yoke ctl`: the kernel's commands and the physics API, from the shell. */
+#include "tools/cli/ctl.h"
+
+#include <math.h>
 #include <string.h>
 
-#include "shm/util/clock.h"
 #include "shm/util/number.h"
 #include "shm/util/text.h"
-#include "shm/yoke.h"
-#include "tools/cli/cli.h"
 
-#define STOP_PATIENCE_NS (5 * SECOND)
+#define OF(count) (1u << (count))
 
-struct request {
-    const char *name, *seed_text;
-    uint64_t seed, steps;
-    yoke_override *overrides;
-    size_t override_count;
+enum { LINK_READING = TAKES_IN | TAKES_AT | TAKES_JSON, FORCING = TAKES_IN | TAKES_AT | TAKES_FOR };
+
+/* clang-format off */
+static const struct action ACTIONS[] = {
+    {"pause", "", "hold time", .plain = {ctl_pause, 0}},
+    {"resume", "", "let it go on", .plain = {ctl_resume, 0}},
+    {"step", "[K]", "take K steps (default 1), without absent controllers",
+     0, TAIL_STEPS, .plain = {ctl_step, 0}},
+    {"reset", "[PATH=V,V,...]...", "start over, with changes such as box/mass=2",
+     0, TAIL_CHANGES, {ctl_reset, TAKES_SEED}, .with_values = {ctl_reset, TAKES_SEED}},
+    {"stop", "", "end the simulation", .plain = {ctl_stop, 0}},
+    {"capabilities", "", "list what the engine can do", .plain = {ctl_capabilities, TAKES_JSON}},
+    {"get", "PATH", "print a property, such as gravity, or a signal",
+     1, .plain = {ctl_get, TAKES_JSON}},
+    {"set", "PATH=V,V,...", "change properties, all or none",
+     0, TAIL_CHANGES, .with_values = {ctl_set, 0}},
+    {"pose", "LINK [X Y Z [QW QX QY QZ]]", "get or set; also takes ROLL PITCH YAW",
+     1, TAIL_VALUES, {ctl_get_pose, LINK_READING}, {ctl_set_pose, TAKES_IN | TAKES_METHOD},
+     OF(3) | OF(6) | OF(7)},
+    {"twist", "LINK [VX VY VZ [WX WY WZ]]", "get or set",
+     1, TAIL_VALUES, {ctl_get_twist, LINK_READING}, {ctl_set_twist, TAKES_IN | TAKES_METHOD},
+     OF(3) | OF(6)},
+    {"acceleration", "LINK [X Y Z [X Y Z]]", "get, or set for one step",
+     1, TAIL_VALUES, {ctl_get_acceleration, LINK_READING}, {ctl_set_acceleration, TAKES_IN},
+     OF(3) | OF(6)},
+    {"wrench", "LINK [FX FY FZ [TX TY TZ]]", "get the net one, or replace all pushes",
+     1, TAIL_VALUES, {ctl_get_wrench, LINK_READING}, {ctl_set_wrench, FORCING}, OF(3) | OF(6)},
+    {"push", "LINK FX FY FZ [TX TY TZ]", "add a force and a torque",
+     1, TAIL_VALUES, .with_values = {ctl_push, FORCING}, OF(3) | OF(6)},
+    {"point", "LINK X Y Z", "print a place in the world as --at takes it",
+     1, TAIL_VALUES, .with_values = {ctl_get_point, TAKES_JSON}, OF(3)},
+    {"coordinates", "OBJECT [V...]", "get or set the generalised coordinates",
+     1, TAIL_VALUES, {ctl_get_coordinates, TAKES_IN | TAKES_JSON}, {ctl_set_coordinates, TAKES_IN},
+     0},
+    {"velocities", "OBJECT [V...]", "get or set the generalised velocities",
+     1, TAIL_VALUES, {ctl_get_velocities, TAKES_IN | TAKES_JSON}, {ctl_set_velocities, TAKES_IN},
+     0},
+    {"position", "JOINT [V]", "get or set; the children follow",
+     1, TAIL_VALUES, {ctl_get_position, TAKES_AXIS | TAKES_JSON}, {ctl_set_position, TAKES_AXIS},
+     OF(1)},
+    {"velocity", "JOINT [V]", "get, or keep it at V until nan",
+     1, TAIL_VALUES, {ctl_get_velocity, TAKES_AXIS | TAKES_JSON}, {ctl_set_velocity, TAKES_AXIS},
+     OF(1)},
+    {"effort", "JOINT [V]", "get, or add a force or a torque",
+     1, TAIL_VALUES, {ctl_get_effort, TAKES_AXIS | TAKES_JSON},
+     {ctl_add_effort, TAKES_AXIS | TAKES_FOR}, OF(1)},
+    {"joint-wrench", "JOINT", "print what the joint exerts on one of its links",
+     1, .plain = {ctl_get_joint_wrench, TAKES_ON | TAKES_IN | TAKES_JSON}},
+    {"contacts", "", "list the contacts, without stepping", .plain = {ctl_contacts, TAKES_JSON}},
+    {"watch", "OBJECT", "make signals of its forces and accelerations", 1, .plain = {ctl_watch, 0}},
+    {"create", "OBJECT TEXT|FILE", "add an object, such as '{shape: {sphere: 0.1}}'",
+     1, TAIL_TEXT, .plain = {ctl_create, 0}},
+    {"remove", "OBJECT", "take it away", 1, .plain = {ctl_remove, 0}},
+    {"add-link", "OBJECT NAME TEXT", "add a link and its joint",
+     2, TAIL_TEXT, .plain = {ctl_add_link, 0}},
+    {"add-shape", "LINK TEXT", "add a shape", 1, TAIL_TEXT, .plain = {ctl_add_shape, 0}},
+    {"add-joint", "OBJECT NAME TEXT", "join two links that are there",
+     2, TAIL_TEXT, .plain = {ctl_add_joint, 0}},
+    {"break", "JOINT", "let its child go", 1, .plain = {ctl_break, 0}},
+    {"assemble", "OBJECT", "close its loops", 1, .plain = {ctl_assemble, 0}},
+    {"load", "[FILE]", "start over from this file, or the same one read again",
+     0, TAIL_NAME, .plain = {ctl_load, 0}},
+    {"save", "FILE", "write the world as SDF", 1, .plain = {ctl_save, 0}},
+    {"snapshot", "FILE", "write the whole state", 1, .plain = {ctl_snapshot, 0}},
+    {"restore", "FILE", "go back to a snapshot", 1, .plain = {ctl_restore, 0}},
+};
+/* clang-format on */
+
+struct settings {
+    const char *name, *seed, *in, *at, *duration, *method, *axis, *on;
+    bool json;
 };
 
-static const struct usage USAGE = {
-    "yoke ctl [FLAGS] ACTION",
-    "Acts on a running simulation, and returns when that is done. The actions:\n\n"
-    "  pause                    hold time\n"
-    "  resume                   let it go on\n"
-    "  step [K]                 take K steps (default 1), without absent controllers\n"
-    "  reset [PATH=V,V,...]...  start over, with changes such as box/mass=2\n"
-    "  stop                     end the simulation\n",
-    (const struct flag[]){
-        {"name", FLAG_TEXT, offsetof(struct request, name), "NAME",
-         "the simulation; else $YOKE_NAME, or the only one"},
-        {"seed", FLAG_TEXT, offsetof(struct request, seed_text), "N",
-         "with reset: another seed for the noise"},
-        {0},
-    },
+#define AT(member) offsetof(struct settings, member)
+
+/* After the first, in the order of the TAKES_ bits. */
+static const struct flag FLAGS[] = {
+    {"name", FLAG_TEXT, AT(name), "NAME", "the simulation; else $YOKE_NAME, or the only one"},
+    {"seed", FLAG_TEXT, AT(seed), "N", "with reset: another seed for the noise"},
+    {"in", FLAG_TEXT, AT(in), "FRAME", "world (default), parent, link or center"},
+    {"at", FLAG_TEXT, AT(at), "X,Y,Z", "an offset from that frame's point, in the link's axes"},
+    {"for", FLAG_TEXT, AT(duration), "SECONDS", "how long a force lasts, or inf; else one step"},
+    {"method", FLAG_TEXT, AT(method), "METHOD",
+     "other links are welded (default), solved or alone"},
+    {"axis", FLAG_TEXT, AT(axis), "N", "of a joint that has several, from 0"},
+    {"on", FLAG_TEXT, AT(on), "SIDE", "with joint-wrench: parent (default) or child"},
+    {"json", FLAG_SWITCH, AT(json), NULL, "print JSON"},
+    {0},
 };
 
-static int read_steps(struct cli *cli, const char *word, struct request *request)
+static const char *describe_actions(struct arena *arena)
 {
-    if (number_parse_whole(word, &request->steps))
-        return 0;
-    return cli_fail(cli, EXIT_BAD_INPUT, "cannot take '%s' steps; expected a whole number", word);
+    const char *text = "Acts on a running simulation, and returns when that is done. A LINK is\n"
+                       "OBJECT/LINK, or OBJECT for its root; a JOINT is OBJECT/JOINT. A TEXT is "
+                       "YAML,\nor - for the standard input. The actions:\n\n";
+    for (const struct action *one = ACTIONS; one < ACTIONS + COUNT_OF(ACTIONS); one++)
+        text = arena_format(arena, "%s  %-33s  %s\n", text,
+                            arena_format(arena, "%s %s", one->name, one->operands), one->summary);
+    return text;
 }
-
-static int read_override(struct cli *cli, const char *word, struct request *request)
-{
-    char *path = arena_text(&cli->arena, word), *list = strrchr(path, '=');
-    if (!list)
-        return cli_fail(cli, EXIT_BAD_INPUT, "'%s' has no value; write PATH=V or PATH=V,V,...",
-                        word);
-    *list++ = '\0';
-    double *values = NULL;
-    size_t count = 0;
-    for (const char *item; (item = strsep(&list, ","));)
-        if (!number_parse(item, ARENA_APPEND(&cli->arena, values, count)))
-            return cli_fail(cli, EXIT_BAD_INPUT, "%s has the value '%s'; expected a number", path,
-                            item);
-    *ARENA_APPEND(&cli->arena, request->overrides, request->override_count) =
-        (yoke_override){path, values, count};
-    return 0;
-}
-
-static int apply_pause(yoke_client *client, const struct request *request)
-{
-    (void)request;
-    return yoke_pause(client);
-}
-
-static int apply_resume(yoke_client *client, const struct request *request)
-{
-    (void)request;
-    return yoke_resume(client);
-}
-
-static int apply_step(yoke_client *client, const struct request *request)
-{
-    return yoke_advance(client, request->steps);
-}
-
-static int apply_reset(yoke_client *client, const struct request *request)
-{
-    int result;
-    do /* someone else's reset came first, and this one was dropped */
-        result = yoke_reset(client, request->seed_text ? &request->seed : NULL, request->overrides,
-                            request->override_count);
-    while (result == YOKE_RESET);
-    return result;
-}
-
-static bool holds_name(const char *name, int pid)
-{
-    yoke_client *client;
-    bool holds = yoke_open(name, &client) == YOKE_OK && yoke_status(client)->pid == pid;
-    yoke_detach(client);
-    return holds;
-}
-
-/* Waits until the name is free, so that a script can use it again at once. */
-static int apply_stop(yoke_client *client, const struct request *request)
-{
-    (void)request;
-    int result = yoke_stop(client);
-    if (result < 0 && result != YOKE_ERROR_STOPPED)
-        return result;
-    int64_t deadline_ns = clock_now() + STOP_PATIENCE_NS;
-    while (holds_name(yoke_world(client)->name, yoke_status(client)->pid) &&
-           clock_now() < deadline_ns)
-        clock_sleep_until(clock_now() + MILLISECOND);
-    return YOKE_OK;
-}
-
-static const struct action {
-    const char *name;
-    int (*apply)(yoke_client *client, const struct request *request);
-    size_t most_operands;
-    int (*read_operand)(struct cli *cli, const char *word, struct request *request);
-} ACTIONS[] = {
-    {"pause", apply_pause, 0, NULL},     {"resume", apply_resume, 0, NULL},
-    {"step", apply_step, 1, read_steps}, {"reset", apply_reset, SIZE_MAX, read_override},
-    {"stop", apply_stop, 0, NULL},
-};
 
 static const struct action *find_action(struct cli *cli, struct words operands)
 {
@@ -126,49 +118,132 @@ static const struct action *find_action(struct cli *cli, struct words operands)
             return &ACTIONS[i];
         hint_offer(&hint, ACTIONS[i].name);
     }
+    const char *advice = hint_text(&hint);
+    if (!operands.count || strstr(advice, "expected") == advice) /* they are too many to list */
+        advice = "expected one of: pause, resume, step, reset, stop, or another that "
+                 "`yoke ctl --help` lists";
     if (operands.count)
-        cli_keep(cli, "unknown action '%s'; %s", hint.wrong, hint_text(&hint));
+        cli_keep(cli, "unknown action '%s'; %s", hint.wrong, advice);
     else
-        cli_keep(cli, "no action was given; %s", hint_text(&hint));
+        cli_keep(cli, "no action was given; %s", advice);
     return NULL;
 }
 
-static int read_request(struct cli *cli, const struct action *action, struct words operands,
-                        struct request *request)
+static int refuse_flag(struct cli *cli, const struct action *action, const char *flag, int bit)
 {
-    if (request->seed_text && action->apply != apply_reset)
-        return cli_fail(cli, EXIT_BAD_INPUT, "%s takes no --seed; only reset does", action->name);
-    if (request->seed_text && !number_parse_whole(request->seed_text, &request->seed))
-        return cli_fail(cli, EXIT_BAD_INPUT, "--seed is '%s'; expected a whole number, 0 or more",
-                        request->seed_text);
-    for (size_t i = 1; i < operands.count; i++) {
-        if (i > action->most_operands)
-            return cli_fail(cli, EXIT_BAD_INPUT, "unexpected '%s' after %s; see `yoke ctl --help`",
-                            operands.items[i], action->name);
-        if (action->read_operand(cli, operands.items[i], request) != 0)
-            return EXIT_BAD_INPUT;
+    if ((action->plain.flags | action->with_values.flags) & bit)
+        return cli_fail(cli, EXIT_BAD_INPUT, "%s takes --%s only %s values; leave it out",
+                        action->name, flag, action->plain.flags & bit ? "without" : "with");
+    struct words takers = {0};
+    for (const struct action *one = ACTIONS; one < ACTIONS + COUNT_OF(ACTIONS); one++)
+        if ((one->plain.flags | one->with_values.flags) & bit)
+            words_add(&cli->arena, &takers, one->name);
+    return cli_fail(cli, EXIT_BAD_INPUT, "%s takes no --%s; only %s %s", action->name, flag,
+                    words_join(&cli->arena, takers.items, takers.count),
+                    takers.count > 1 ? "do" : "does");
+}
+
+static int check_flags(struct cli *cli, const struct action *action, const struct form *form,
+                       const struct settings *settings)
+{
+    int bit = 1;
+    for (const struct flag *flag = FLAGS + 1; flag->name; flag++, bit <<= 1) {
+        const void *value = (const char *)settings + flag->offset;
+        bool given =
+            flag->kind == FLAG_SWITCH ? *(const bool *)value : *(const char *const *)value != NULL;
+        if (given && !(form->flags & bit))
+            return refuse_flag(cli, action, flag->name, bit);
     }
     return 0;
 }
 
-int command_ctl(struct cli *cli, char **words)
+/* The word's index among the choices, which end with NULL; 0 without a word; -1 with an error. */
+static int choose(struct cli *cli, const char *flag, const char *word, const char *const *choices)
 {
-    struct request request = {.steps = 1};
-    struct arguments found;
-    int status;
-    if (!cli_parse(cli, &USAGE, words, &request, &found, &status))
-        return status;
-    cli_rest_as_operands(cli, &found);
-    const struct action *action = find_action(cli, found.operands);
-    if (!action || read_request(cli, action, found.operands, &request) != 0)
+    struct hint hint = {.wrong = word};
+    for (int i = 0; choices[i]; i++) {
+        if (!word || !strcmp(word, choices[i]))
+            return i;
+        hint_offer(&hint, choices[i]);
+    }
+    return cli_fail(cli, -1, "--%s cannot be '%s'; %s", flag, word, hint_text(&hint));
+}
+
+static int read_choices(struct cli *cli, const struct settings *settings, struct request *request)
+{
+    static const char *const references[] = {"world", "parent", "link", "center", NULL};
+    static const char *const methods[] = {"welded", "solved", "alone", NULL};
+    static const char *const sides[] = {"parent", "child", NULL};
+    int reference = choose(cli, "in", settings->in, references);
+    int method = choose(cli, "method", settings->method, methods);
+    int side = choose(cli, "on", settings->on, sides);
+    if (reference < 0 || method < 0 || side < 0)
         return EXIT_BAD_INPUT;
+    request->reference = (yoke_reference)reference;
+    request->method = (yoke_method)method;
+    request->side = (yoke_side)side;
+    return 0;
+}
+
+static int read_flags(struct cli *cli, const struct settings *settings, struct request *request)
+{
+    uint64_t *seed = ARENA_NEW(&cli->arena, uint64_t, 1);
+    double *point = NULL;
+    size_t count = 0;
+    if (settings->seed && !number_parse_whole(settings->seed, seed))
+        return cli_fail(cli, EXIT_BAD_INPUT, "--seed is '%s'; expected a whole number, 0 or more",
+                        settings->seed);
+    if (settings->axis && !number_parse_whole(settings->axis, &request->axis))
+        return cli_fail(cli, EXIT_BAD_INPUT, "--axis is '%s'; expected a whole number, 0 or more",
+                        settings->axis);
+    if (settings->at &&
+        (ctl_read_numbers(cli, "--at", settings->at, true, &point, &count) != 0 || count != 3))
+        return cli_fail(cli, EXIT_BAD_INPUT, "--at is '%s'; expected X,Y,Z", settings->at);
+    if (settings->duration && !strcmp(settings->duration, "inf"))
+        request->duration = INFINITY;
+    else if (settings->duration &&
+             (!number_parse(settings->duration, &request->duration) || request->duration < 0))
+        return cli_fail(cli, EXIT_BAD_INPUT, "--for is '%s'; expected seconds, 0 or more, or inf",
+                        settings->duration);
+    request->seed = settings->seed ? seed : NULL;
+    request->point = point;
+    request->json = settings->json;
+    return read_choices(cli, settings, request);
+}
+
+static int carry_out(const char *simulation, action_function *apply, struct request *request)
+{
     yoke_options options = yoke_default_options();
     options.name = "ctl";
     options.role = YOKE_OBSERVER;
     options.attach_timeout = 0;
-    yoke_client *client;
-    int result = yoke_attach(request.name, &options, &client);
-    status = cli_result(cli, result < 0 ? result : action->apply(client, &request));
-    yoke_detach(client);
+    int result = yoke_attach(simulation, &options, &request->client);
+    if (result >= 0) {
+        do /* someone else's reset came first, and this command was dropped */
+            result = apply(request);
+        while (result == YOKE_RESET);
+    }
+    int status = *request->cli->report.error ? EXIT_BAD_INPUT : cli_result(request->cli, result);
+    yoke_detach(request->client);
     return status;
+}
+
+int command_ctl(struct cli *cli, char **words)
+{
+    struct usage usage = {"yoke ctl [FLAGS] ACTION", describe_actions(&cli->arena), FLAGS};
+    struct request request = {.cli = cli, .steps = 1};
+    struct settings settings = {0};
+    struct arguments found;
+    int status;
+    if (!cli_parse(cli, &usage, words, &settings, &found, &status))
+        return status;
+    cli_rest_as_operands(cli, &found);
+    const struct action *action = find_action(cli, found.operands);
+    if (!action || ctl_read_operands(action, found.operands, &request) != 0)
+        return EXIT_BAD_INPUT;
+    const struct form *form =
+        request.value_count || request.change_count ? &action->with_values : &action->plain;
+    if (check_flags(cli, action, form, &settings) != 0 || read_flags(cli, &settings, &request) != 0)
+        return EXIT_BAD_INPUT;
+    return carry_out(settings.name, form->apply, &request);
 }

@@ -46,6 +46,8 @@ struct dump {
     struct selection selection;
     bool redraws;
     uint64_t printed;
+    char *header; /* of the CSV so far */
+    uint64_t header_generation;
     int status;
 };
 
@@ -81,6 +83,22 @@ static void draw(const struct dump *dump, const struct snapshot *snapshot,
     free(text);
 }
 
+/* Prints the header at first, and again whenever the columns have changed. */
+static void head_csv(struct dump *dump)
+{
+    if (dump->header && dump->header_generation == dump->selection.generation)
+        return;
+    char *header = NULL;
+    size_t size;
+    FILE *line = open_memstream(&header, &size);
+    print_csv_header(line ? line : stdout, &dump->selection);
+    if (line && fclose(line) == 0 && (!dump->header || strcmp(header, dump->header) != 0))
+        fputs(header, stdout);
+    free(dump->header);
+    dump->header = header;
+    dump->header_generation = dump->selection.generation;
+}
+
 /* Returns whether to go on. */
 static bool emit(struct dump *dump, const struct snapshot *snapshot, const yoke_status_info *status)
 {
@@ -92,8 +110,7 @@ static bool emit(struct dump *dump, const struct snapshot *snapshot, const yoke_
         json_end_object(&json);
         json_end_line(&json);
     } else if (dump->settings.csv) {
-        if (dump->printed == 0)
-            print_csv_header(stdout, &dump->selection);
+        head_csv(dump);
         print_csv_row(stdout, snapshot);
     } else if (dump->redraws) {
         draw(dump, snapshot, status, &scratch);
@@ -228,6 +245,8 @@ int command_dump(struct cli *cli, char **words)
     if (result < 0)
         return cli_result(cli, result);
     dump_client(&dump, client);
+    free(dump.header);
+    arena_free(&dump.selection.arena);
     yoke_detach(client);
     return dump.status;
 }

@@ -20,7 +20,7 @@ static const struct command {
     {"check", command_check, "load a scene or a model and list what it holds"},
     {"dump", command_dump, "print the state of a simulation"},
     {"ls", command_ls, "list the simulations on this machine"},
-    {"ctl", command_ctl, "pause, resume, step, reset or stop a simulation"},
+    {"ctl", command_ctl, "pause, step or reset a simulation, and read or change its physics"},
     {"version", command_version, "print the versions of Yoke and its engines"},
     {"help", command_help, "show this text, or the flags of one command"},
 };

@@ -40,7 +40,7 @@ static void print_links(FILE *out, const yoke_client *client, const yoke_object_
     print_line(out, "%s", line);
 }
 
-/* A joint's child may be the world, or the far side of a loop that was opened. */
+/* A joint's child may be gone, as that of a loop that was opened is. */
 static const char *link_name(const yoke_client *client, size_t index)
 {
     return yoke_link_at(client, index) ? yoke_link_at(client, index)->name : "-";

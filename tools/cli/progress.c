@@ -21,15 +21,9 @@ static double rate_between(struct mark from, struct mark to)
 
 static void count_steps(struct progress *progress, int64_t now_ns)
 {
-    const yoke_frame before = progress->frame, *frame = &progress->frame;
     if (yoke_latest(progress->client, &progress->frame) < 0)
         return;
-    /* Across a reset only frames can be counted, less each epoch's first, which no step led to. */
-    uint64_t taken =
-        frame->epoch == before.epoch
-            ? frame->step - before.step
-            : frame->number - (before.number ? before.number : 1) - (frame->epoch - before.epoch);
-    struct mark now = {now_ns, progress->latest.steps + taken};
+    struct mark now = {now_ns, yoke_status(progress->client)->steps};
     if (now.steps == 0)
         progress->set_off = now;
     if (now.steps != progress->latest.steps)

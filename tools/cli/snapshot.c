@@ -23,63 +23,84 @@ static int check_glob(struct cli *cli, const yoke_client *client, const char *gl
     return cli_fail(cli, EXIT_BAD_INPUT, "no signal matches '%s'; %s", glob, hint_text(&hint));
 }
 
-int select_signals(struct cli *cli, yoke_client *client, struct words globs,
-                   struct selection *selection)
+static void select_anew(struct selection *selection)
 {
-    *selection = (struct selection){.client = client};
-    for (size_t g = 0; g < globs.count; g++)
-        if (check_glob(cli, client, globs.items[g]) != 0)
-            return EXIT_BAD_INPUT;
-    size_t end = 0;
+    struct words globs = selection->globs;
+    arena_free(&selection->arena);
+    *selection = (struct selection){selection->client, globs,
+                                    .generation = yoke_world(selection->client)->generation};
     const yoke_signal_info *signal;
-    for (size_t i = 0; (signal = yoke_signal_at(client, i)); i++) {
+    for (size_t i = 0; (signal = yoke_signal_at(selection->client, i)); i++) {
         bool wanted = globs.count == 0;
         for (size_t g = 0; g < globs.count && !wanted; g++)
             wanted = matches(globs.items[g], signal->path);
         if (!wanted)
             continue;
-        *ARENA_APPEND(&cli->arena, selection->signals, selection->count) = signal;
-        if (!selection->lowest || signal->offset < selection->lowest->offset)
-            selection->lowest = signal;
-        size_t signal_end = signal->offset + signal->size * sizeof(double);
-        end = signal_end > end ? signal_end : end;
-        selection->bytes = end - selection->lowest->offset;
+        *ARENA_APPEND(&selection->arena, selection->signals, selection->count) = signal;
+        size_t end = signal->offset + signal->size * sizeof(double);
+        selection->bytes = end > selection->bytes ? end : selection->bytes;
     }
+}
+
+int select_signals(struct cli *cli, yoke_client *client, struct words globs,
+                   struct selection *selection)
+{
+    *selection = (struct selection){.client = client, .globs = globs};
+    for (size_t g = 0; g < globs.count; g++)
+        if (check_glob(cli, client, globs.items[g]) != 0)
+            return EXIT_BAD_INPUT;
+    select_anew(selection);
     return 0;
 }
 
-struct snapshot snapshot_new(struct arena *arena, const struct selection *selection)
+struct snapshot snapshot_new(struct arena *arena, struct selection *selection)
 {
-    return (struct snapshot){.selection = selection,
-                             .values = arena_alloc(arena, selection->bytes, 1)};
+    return (struct snapshot){.selection = selection, .arena = arena};
 }
 
 static bool copy_whole(struct snapshot *snapshot)
 {
     const struct selection *selection = snapshot->selection;
-    if (selection->lowest)
-        memcpy(snapshot->values, yoke_values(&snapshot->frame, selection->lowest->signal),
-               selection->bytes);
+    if (!snapshot->values || snapshot->room < selection->bytes) {
+        snapshot->room += selection->bytes;
+        snapshot->values = arena_alloc(snapshot->arena, snapshot->room, 1);
+    }
+    for (size_t i = 0; i < selection->count; i++) {
+        const yoke_signal_info *signal = selection->signals[i];
+        memcpy(snapshot->values + signal->offset / sizeof(double),
+               yoke_values(&snapshot->frame, signal->signal), signal->size * sizeof(double));
+    }
     return yoke_intact(&snapshot->frame);
 }
 
 int snapshot_take(struct snapshot *snapshot)
 {
-    int result;
-    do
-        result = yoke_latest(snapshot->selection->client, &snapshot->frame);
-    while (result >= 0 && !copy_whole(snapshot));
-    return result;
+    struct selection *selection = snapshot->selection;
+    for (;;) {
+        int result = yoke_latest(selection->client, &snapshot->frame);
+        if (result < 0)
+            return result;
+        if (snapshot->frame.generation != selection->generation) {
+            uint64_t before = selection->generation;
+            if ((result = yoke_refresh(selection->client)) < 0)
+                return result;
+            select_anew(selection);
+            /* Otherwise the kernel ended between a directory and its first frame. */
+            if (selection->generation != before)
+                continue;
+        }
+        if (copy_whole(snapshot))
+            return YOKE_OK;
+    }
 }
 
 bool snapshot_recall(struct snapshot *snapshot, uint64_t number)
 {
     return yoke_recall(snapshot->selection->client, number, &snapshot->frame) == YOKE_OK &&
-           copy_whole(snapshot);
+           snapshot->frame.generation == snapshot->selection->generation && copy_whole(snapshot);
 }
 
 const double *snapshot_values(const struct snapshot *snapshot, const yoke_signal_info *signal)
 {
-    size_t bytes_in = signal->offset - snapshot->selection->lowest->offset;
-    return snapshot->values + bytes_in / sizeof(double);
+    return snapshot->values + signal->offset / sizeof(double);
 }

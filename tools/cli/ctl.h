@@ -1,0 +1,96 @@
+/* The actions of `yoke ctl`, and what each is given. */
+#ifndef YOKE_CLI_CTL_H
+#define YOKE_CLI_CTL_H
+
+#include "shm/yoke.h"
+#include "tools/cli/cli.h"
+
+/* A command line, checked and read. */
+struct request {
+    struct cli *cli;
+    yoke_client *client;
+    const char *subject; /* the first name: of a link, a joint, an object, a file; or NULL */
+    const char *part;    /* the second */
+    const char *text;
+    double *values;
+    size_t value_count;
+    yoke_override *changes;
+    size_t change_count;
+    uint64_t steps, axis;
+    const uint64_t *seed;
+    yoke_reference reference;
+    const double *point;
+    double duration;
+    yoke_method method;
+    yoke_side side;
+    bool json;
+};
+
+/* Returns a yoke_result. An error that libyoke does not know of is kept with cli_keep. */
+typedef int action_function(const struct request *request);
+
+enum {
+    TAKES_SEED = 1 << 0,
+    TAKES_IN = 1 << 1,
+    TAKES_AT = 1 << 2,
+    TAKES_FOR = 1 << 3,
+    TAKES_METHOD = 1 << 4,
+    TAKES_AXIS = 1 << 5,
+    TAKES_ON = 1 << 6,
+    TAKES_JSON = 1 << 7,
+};
+
+/* What follows an action's names. */
+enum tail {
+    TAIL_NONE,
+    TAIL_STEPS,   /* at most one whole number */
+    TAIL_NAME,    /* at most one name */
+    TAIL_VALUES,  /* numbers, between spaces or commas */
+    TAIL_CHANGES, /* PATH=V,V */
+    TAIL_TEXT,    /* one word, or "-" for the standard input */
+};
+
+/* One way to use an action. */
+struct form {
+    action_function *apply; /* NULL: there is no such form */
+    int flags;
+};
+
+struct action {
+    const char *name, *operands, *summary;
+    size_t name_count;
+    enum tail tail;
+    struct form plain, with_values;
+    unsigned counts; /* bit n is set if it takes n values; 0: any number */
+};
+
+/* Checks the operands after the action's name. Returns an exit status. */
+int ctl_read_operands(const struct action *action, struct words operands, struct request *request);
+
+/* Appends numbers between commas; "nan" and "inf" too, unless they must be `finite`. */
+int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool finite,
+                     double **values, size_t *count);
+
+/* One line of numbers that read back the same, or JSON. `labels` may be NULL. */
+void ctl_print_values(const struct request *request, const char *const *labels,
+                      const double *values, size_t count);
+
+action_function ctl_pause, ctl_resume, ctl_step, ctl_reset, ctl_stop;
+action_function ctl_capabilities, ctl_get, ctl_set, ctl_watch, ctl_contacts;
+action_function ctl_create, ctl_remove, ctl_add_link, ctl_add_shape, ctl_add_joint, ctl_break;
+action_function ctl_assemble, ctl_load, ctl_save, ctl_snapshot, ctl_restore;
+
+action_function ctl_get_pose, ctl_set_pose, ctl_get_twist, ctl_set_twist, ctl_get_point;
+action_function ctl_get_acceleration, ctl_set_acceleration, ctl_get_wrench, ctl_set_wrench;
+action_function ctl_push, ctl_get_joint_wrench;
+action_function ctl_get_coordinates, ctl_set_coordinates, ctl_get_velocities, ctl_set_velocities;
+action_function ctl_get_position, ctl_set_position, ctl_get_velocity, ctl_set_velocity;
+action_function ctl_get_effort, ctl_add_effort;
+
+/* Prints the newest values of the signal at request->subject. */
+action_function ctl_get_signal;
+
+/* "arm" of "arm/hand". */
+const char *ctl_object_of(const struct request *request);
+
+#endif

@@ -1,0 +1,116 @@
+/* Reads what follows an action of `yoke ctl`. */
+#include <math.h>
+#include <string.h>
+
+#include "shm/util/number.h"
+#include "tools/cli/ctl.h"
+
+enum { MOST_TEXT_BYTES = 32 << 20 };
+
+int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool finite,
+                     double **values, size_t *count)
+{
+    char *rest = arena_text(&cli->arena, list);
+    for (const char *item; (item = strsep(&rest, ","));) {
+        double *value = ARENA_APPEND(&cli->arena, *values, *count);
+        if (!finite && (!strcmp(item, "nan") || !strcmp(item, "inf")))
+            *value = *item == 'n' ? NAN : INFINITY;
+        else if (!number_parse(item, value))
+            return cli_fail(cli, EXIT_BAD_INPUT, "%s has the value '%s'; expected a number", what,
+                            item);
+    }
+    return 0;
+}
+
+/* "PATH=V,V", or "PATH V V" with the values in words of their own. */
+static int read_changes(struct words words, struct request *request)
+{
+    struct cli *cli = request->cli;
+    for (size_t i = 0; i < words.count;) {
+        char *path = arena_text(&cli->arena, words.items[i++]), *list = strrchr(path, '=');
+        double *values = NULL, number;
+        size_t count = 0;
+        if (list) {
+            *list++ = '\0';
+            if (ctl_read_numbers(cli, path, list, false, &values, &count) != 0)
+                return EXIT_BAD_INPUT;
+        }
+        for (; !list && i < words.count && !strchr(words.items[i], '=') &&
+               (number_scan(words.items[i], &number) || !strcmp(words.items[i], "inf"));
+             i++)
+            if (ctl_read_numbers(cli, path, words.items[i], false, &values, &count) != 0)
+                return EXIT_BAD_INPUT;
+        if (count == 0)
+            return cli_fail(cli, EXIT_BAD_INPUT, "'%s' has no value; write PATH=V or PATH=V,V,...",
+                            path);
+        *ARENA_APPEND(&cli->arena, request->changes, request->change_count) =
+            (yoke_override){path, values, count};
+    }
+    return 0;
+}
+
+static int read_values(const struct action *action, struct words words, struct request *request)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (ctl_read_numbers(request->cli, action->name, words.items[i], false, &request->values,
+                             &request->value_count) != 0)
+            return EXIT_BAD_INPUT;
+    size_t count = request->value_count;
+    if (count == 0 || action->counts == 0 || (count < 32 && action->counts & 1u << count))
+        return 0;
+    return cli_fail(request->cli, EXIT_BAD_INPUT, "%s cannot take %zu value%s; expected: %s %s",
+                    action->name, count, count == 1 ? "" : "s", action->name, action->operands);
+}
+
+static int read_input(struct request *request)
+{
+    char *text = arena_alloc(&request->cli->arena, MOST_TEXT_BYTES + 1, 1);
+    size_t size = fread(text, 1, MOST_TEXT_BYTES, stdin);
+    request->text = text;
+    if (!ferror(stdin) && size < MOST_TEXT_BYTES && strlen(text) == size)
+        return 0;
+    return cli_fail(request->cli, EXIT_BAD_INPUT,
+                    "cannot take the standard input; expected less than %d MB of UTF-8 text",
+                    MOST_TEXT_BYTES >> 20);
+}
+
+static int read_tail(const struct action *action, struct words words, struct request *request)
+{
+    switch (action->tail) {
+    case TAIL_VALUES:
+        return read_values(action, words, request);
+    case TAIL_CHANGES:
+        return read_changes(words, request);
+    case TAIL_TEXT:
+        request->text = words.items[0];
+        return strcmp(request->text, "-") == 0 ? read_input(request) : 0;
+    case TAIL_NAME:
+        request->subject = words.count ? words.items[0] : NULL;
+        break;
+    case TAIL_STEPS:
+        if (words.count && !number_parse_whole(words.items[0], &request->steps))
+            return cli_fail(request->cli, EXIT_BAD_INPUT,
+                            "cannot take '%s' steps; expected a whole number", words.items[0]);
+        break;
+    case TAIL_NONE:
+        break;
+    }
+    return 0;
+}
+
+int ctl_read_operands(const struct action *action, struct words operands, struct request *request)
+{
+    size_t names = action->name_count, given = operands.count - 1;
+    size_t least = names + (action->tail == TAIL_TEXT || !action->plain.apply);
+    size_t most = action->with_values.apply ? SIZE_MAX : names + (action->tail != TAIL_NONE);
+    if (given < least)
+        return cli_fail(request->cli, EXIT_BAD_INPUT, "%s needs more; expected: %s %s",
+                        action->name, action->name, action->operands);
+    if (given > most)
+        return cli_fail(request->cli, EXIT_BAD_INPUT,
+                        "unexpected '%s' after %s; see `yoke ctl --help`", operands.items[most + 1],
+                        action->name);
+    request->subject = names > 0 ? operands.items[1] : NULL;
+    request->part = names > 1 ? operands.items[2] : NULL;
+    return read_tail(action, (struct words){operands.items + 1 + names, given - names}, request);
+}

@@ -63,7 +63,14 @@ static bool may_touch(const struct engine *engine, const struct solid_shape *a,
 static void collide_shapes(struct engine *engine, const struct solid_shape *a,
                            const struct solid_shape *b)
 {
-    size_t count = find_manifold(a, b, engine->candidates);
+    if (dGeomGetClass(b->geom) == dTriMeshClass) {
+        const struct solid_shape *mesh = b;
+        b = a;
+        a = mesh;
+    }
+    size_t count = dGeomGetClass(a->geom) == dTriMeshClass
+                       ? collide_triangles(&engine->sifter, a, b, engine->candidates)
+                       : find_manifold(a, b, true, engine->candidates);
     for (size_t i = 0; i < count; i++) {
         const dContactGeom *point = &engine->candidates[i];
         if (engine->touch_count == engine->touch_room)

@@ -7,7 +7,7 @@
 /* Points count as one within this share of the smaller shape's radius. */
 #define SAME_POINT 0.02
 
-enum { MOST_POINTS = 4, MOST_POINTS_ON_TRIANGLES = 8 };
+enum { MOST_POINTS = 4 };
 
 /* ODE gives no normal for shapes that only just touch. */
 static size_t collide(const struct solid_shape *first, const struct solid_shape *second,
@@ -38,7 +38,7 @@ static bool either_is(const struct solid_shape *a, const struct solid_shape *b, 
 
 static bool needs_tipping(const struct solid_shape *a, const struct solid_shape *b)
 {
-    if (either_is(a, b, dSphereClass) || either_is(a, b, dTriMeshClass))
+    if (either_is(a, b, dSphereClass))
         return false;
     return either_is(a, b, dCylinderClass) ||
            (either_is(a, b, dConvexClass) && !either_is(a, b, dPlaneClass));
@@ -87,16 +87,31 @@ static size_t add_tipped(const struct solid_shape *first, const struct solid_sha
     return count;
 }
 
+/* ODE finds a point on a round side only roughly, and a push that misses the axis starts a roll. */
+static void put_under_axis(const struct solid_shape *shape, dContactGeom *point)
+{
+    struct vec3 normal = vec3_load(point->normal), position = vec3_load(point->pos), pivot;
+    struct vec3 miss = vec3_sub(position, shape->pose.position);
+    if (shape->shape->type == YOKE_SPHERE)
+        miss = vec3_sub(miss, vec3_scale(normal, vec3_dot(miss, normal)));
+    else if (lies_on_its_side(shape, normal, &pivot))
+        miss = vec3_scale(pivot, vec3_dot(miss, pivot));
+    else
+        return;
+    vec3_store(point->pos, vec3_sub(position, miss));
+}
+
 static double difference(const dContactGeom *a, const dContactGeom *b, double radius)
 {
     return vec3_norm(vec3_sub(vec3_load(a->pos), vec3_load(b->pos))) / radius +
            vec3_norm(vec3_sub(vec3_load(a->normal), vec3_load(b->normal)));
 }
 
-/* Keeps the first point, then always the one most unlike those kept. */
-static size_t thin_out(dContactGeom *points, size_t count, size_t most, double radius)
+/* Keeps the deepest point, then always the one most unlike those kept. */
+size_t thin_out(dContactGeom *points, size_t count, size_t most, double radius)
 {
     size_t kept = 1;
+    put_deepest_first(points, count);
     for (; kept < most; kept++) {
         size_t best = NONE;
         double greatest = SAME_POINT;
@@ -116,18 +131,19 @@ static size_t thin_out(dContactGeom *points, size_t count, size_t most, double r
     return kept;
 }
 
-size_t find_manifold(const struct solid_shape *first, const struct solid_shape *second,
+/* Unless the `whole` of it is wanted, one point may stand for a face. */
+size_t find_manifold(const struct solid_shape *first, const struct solid_shape *second, bool whole,
                      dContactGeom *points)
 {
     size_t count = collide(first, second, points, MOST_CANDIDATES), most = MOST_POINTS;
     if (count == 0)
         return 0;
     put_deepest_first(points, count);
-    if (count < 3 && needs_tipping(first, second)) {
+    if (whole && count < 3 && needs_tipping(first, second)) {
         count = add_tipped(first, second, points, count);
         most++; /* the first may be anywhere within the others */
     }
-    if (either_is(first, second, dTriMeshClass))
-        most = MOST_POINTS_ON_TRIANGLES;
+    for (size_t i = 0; i < count; i++)
+        put_under_axis(first->radius < second->radius ? first : second, &points[i]);
     return thin_out(points, count, most, fmin(first->radius, second->radius));
 }

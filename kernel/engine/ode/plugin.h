@@ -81,6 +81,13 @@ struct solid_shape {
     double radius, bounds[6];
 };
 
+/* The geoms that stand in for one triangle of a concave mesh at a time. */
+struct sifter {
+    dGeomID box, plane, hull;
+    double corners[9]; /* of the hull */
+    dContactGeom *found;
+};
+
 struct touch {
     struct contact contact;
     size_t bodies[2];
@@ -140,6 +147,7 @@ struct engine {
     struct surface *surfaces;
     size_t surface_count;
     dContactGeom *candidates;
+    struct sifter sifter;
     bool scenery_moved;
 
     /* These grow to the most that a step has needed. */
@@ -233,8 +241,13 @@ void add_contact_rows(struct engine *engine);
 
 /* manifold.c. Returns how many of `points` it filled; their normals point into `second`. */
 enum { MOST_CANDIDATES = 1024 };
-size_t find_manifold(const struct solid_shape *first, const struct solid_shape *second,
+size_t find_manifold(const struct solid_shape *first, const struct solid_shape *second, bool whole,
                      dContactGeom *points);
+size_t thin_out(dContactGeom *points, size_t count, size_t most, double radius);
+
+/* triangles.c. Likewise. */
+size_t collide_triangles(struct sifter *sifter, const struct solid_shape *mesh,
+                         const struct solid_shape *shape, dContactGeom *points);
 
 /* rows.c */
 double backing_speed(const struct engine *engine, double depth);

@@ -148,6 +148,11 @@ void make_shapes(struct engine *engine)
 {
     const struct world *world = engine->world;
     engine->candidates = ARENA_NEW(&engine->arena, dContactGeom, MOST_CANDIDATES);
+    struct sifter *sifter = &engine->sifter;
+    sifter->found = ARENA_NEW(&engine->arena, dContactGeom, MOST_CANDIDATES);
+    sifter->box = dCreateBox(NULL, 1, 1, 1);
+    sifter->plane = dCreatePlane(NULL, 0, 0, 1, 0);
+    sifter->hull = convex_of(sifter->corners, 3);
     for (size_t m = 0; m < world->model_count; m++) {
         struct figure *figure = &engine->figures[m];
         for (size_t link = 0; link < world->models[m].link_count; link++)
@@ -185,6 +190,9 @@ void place_geom(dGeomID geom, struct pose pose)
 
 void destroy_shapes(struct engine *engine)
 {
+    const dGeomID spares[] = {engine->sifter.box, engine->sifter.plane, engine->sifter.hull};
+    for (size_t i = 0; i < COUNT_OF(spares) && spares[i]; i++)
+        dGeomDestroy(spares[i]);
     for (size_t f = 0; f < engine->figure_count; f++)
         for (size_t i = 0; i < engine->figures[f].shape_count; i++)
             dGeomDestroy(engine->figures[f].shapes[i].geom);

@@ -1,5 +1,6 @@
-/* The few points at which two shapes touch. For hulls and cylinders ODE finds only one, on which
- * nothing can rest; the others are found by tipping the smaller shape a little each way. */
+/* The few points at which two shapes touch. For hulls, cylinders and capsules ODE finds only one,
+ * on which nothing can rest; the others are found by tipping the smaller shape a little each way.
+ */
 #include "kernel/engine/ode/plugin.h"
 
 #define TIP_ANGLE 0.002
@@ -41,7 +42,8 @@ static bool needs_tipping(const struct solid_shape *a, const struct solid_shape 
     if (either_is(a, b, dSphereClass))
         return false;
     return either_is(a, b, dCylinderClass) ||
-           (either_is(a, b, dConvexClass) && !either_is(a, b, dPlaneClass));
+           ((either_is(a, b, dConvexClass) || either_is(a, b, dCapsuleClass)) &&
+            !either_is(a, b, dPlaneClass));
 }
 
 /* A shape that lies on its round side is tipped only lengthwise, or it could not roll. */
@@ -81,6 +83,8 @@ static size_t add_tipped(const struct solid_shape *first, const struct solid_sha
         double lift = TIP_ANGLE * vec3_dot(vec3_cross(axis, arm), normal);
         point->depth = fmin(point->depth + (tipped == second ? lift : -lift), points->depth);
         vec3_store(point->normal, normal);
+        /* It lay midway between the two surfaces, of which one was lifted. */
+        vec3_store(point->pos, vec3_sub(vec3_load(point->pos), vec3_scale(normal, lift / 2)));
         count++;
     }
     place_geom(tipped->geom, tipped->pose);

@@ -120,7 +120,8 @@ def test_a_gear_may_ride_on_its_leader(yoke):
     scene = scene_of(
         yoke,
         link("first", 1, 0.5) + joint("a", "continuous", "base", "first"),
-        link("second", 2, 0.2) + joint("b", "continuous", "first", "second", at=(1, 0, 0), extra=mimic),
+        link("second", 2, 0.2)
+        + joint("b", "continuous", "first", "second", at=(1, 0, 0), extra=mimic),
         controls={"a": {"mode": "effort", "value": 2}},
     )
     speed = 2 / (0.5 + 2 * 1**2 + 0.2 * 3**2)
@@ -172,7 +173,7 @@ def test_a_steady_step_allocates_nothing(yoke, scene):
 
     def allocations(steps):
         command = BUILD / "libexec/yoke/yoke-kernel", "--name", yoke.name, "--engine", "ode"
-        more = "--mode", "realtime", "--rtf", 0, "--steps", steps, FIXTURES / scene
+        more = "--mode", "realtime", "--rtf", 1000, "--steps", steps, FIXTURES / scene
         done = yoke.execute(*command, *more, env=yoke.environment | counter)
         return int(re.search(r"allocations (\d+)", done.stderr)[1])
 

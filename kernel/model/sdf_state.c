@@ -9,7 +9,10 @@ static void assign(struct sdf *sdf, const struct part *scope, const struct xml *
     static const struct {
         const char *name;
         enum part_kind kind;
-    } kinds[] = {{"model", PART_MODEL}, {"link", PART_LINK}, {"joint", PART_JOINT}};
+    } kinds[] = {{"model", PART_MODEL},
+                 {"link", PART_LINK},
+                 {"joint", PART_JOINT},
+                 {"yoke:joint", PART_JOINT}};
     for (const struct xml *child = holder->first_child; child; child = child->next) {
         const char *name = xml_attribute(child, "name");
         for (size_t i = 0; name && i < COUNT_OF(kinds); i++) {

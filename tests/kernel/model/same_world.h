@@ -1,0 +1,107 @@
+/* Saves a world, loads it again, and checks that nothing has changed. */
+#ifndef YOKE_TESTS_MODEL_SAME_WORLD_H
+#define YOKE_TESTS_MODEL_SAME_WORLD_H
+
+#include "kernel/model/save.h"
+#include "tests/kernel/model/loading.h"
+
+#define CHECK_SAME(a, b) CHECK_NEAR((a) == (b) ? 0 : (a) - (b), 0, 1e-9 * (1 + fmin(fabs(b), 1e15)))
+
+static inline void check_same_vector(struct vec3 a, struct vec3 b)
+{
+    CHECK_NEAR(vec3_norm(vec3_sub(a, b)), 0, 1e-9 * (1 + vec3_norm(b)));
+}
+
+static inline void check_same_pose(struct pose a, struct pose b)
+{
+    check_same_vector(a.position, b.position);
+    CHECK_NEAR(vec3_norm(quat_to_turn(quat_multiply(a.rotation, quat_inverse(b.rotation)))), 0,
+               1e-9);
+}
+
+static inline void check_same_link(struct link a, struct link b)
+{
+    CHECK_SAME(a.mass, b.mass);
+    check_same_vector(a.center, b.center);
+    check_same_vector(tensor_apply(a.inertia, (struct vec3){1, 10, 100}),
+                      tensor_apply(b.inertia, (struct vec3){1, 10, 100}));
+    CHECK(a.weightless == b.weightless && a.visual_count == b.visual_count);
+    REQUIRE(a.collision_count == b.collision_count);
+    for (size_t i = 0; i < a.collision_count; i++) {
+        const struct shape *x = &a.collisions[i], *y = &b.collisions[i];
+        CHECK(x->type == y->type && x->concave == y->concave);
+        CHECK(x->friction == y->friction && x->restitution == y->restitution);
+        if (x->type != YOKE_PLANE)
+            check_same_vector(x->size, y->size);
+        if (!x->mesh || !x->mesh->grid_columns)
+            check_same_pose(x->pose, y->pose);
+    }
+}
+
+static inline void check_same_axis(const struct axis *a, const struct axis *b)
+{
+    CHECK(a->position == b->position && a->velocity == b->velocity);
+    CHECK(a->lower == b->lower && a->upper == b->upper && a->max_effort == b->max_effort);
+    CHECK(a->damping == b->damping && a->armature == b->armature && a->stiffness == b->stiffness);
+    CHECK((a->leader == NONE) == (b->leader == NONE));
+    CHECK_SAME(a->multiplier, b->multiplier);
+    CHECK_SAME(a->offset, b->offset);
+}
+
+static inline void check_same_model(const struct model *a, const struct model *b)
+{
+    REQUIRE(!strcmp(a->name, b->name) && a->link_count == b->link_count);
+    CHECK(a->base == b->base && a->axis_count == b->axis_count && a->weld_count == b->weld_count);
+    CHECK(a->sensor_count == b->sensor_count && a->rotor_count == b->rotor_count);
+    struct link_state *before = ARENA_NEW(&arena, struct link_state, a->link_count);
+    struct link_state *after = ARENA_NEW(&arena, struct link_state, a->link_count);
+    model_link_states(a, before);
+    model_link_states(b, after);
+    for (size_t i = 0; i < a->link_count; i++) {
+        size_t k = a->links[i].hidden ? i : model_find_link(b, a->links[i].name, NOWHERE, &report);
+        REQUIRE(k != NONE);
+        check_same_pose(before[i].pose, after[k].pose);
+        check_same_vector(before[i].twist.linear, after[k].twist.linear);
+        check_same_vector(before[i].twist.angular, after[k].twist.angular);
+        check_same_link(model_link_inertial(a, i), model_link_inertial(b, k));
+    }
+    for (const struct axis *axis = a->axes; axis < a->axes + a->axis_count; axis++) {
+        size_t k = axis->hidden ? NONE : model_find_axis(b, axis->name, NOWHERE, &report);
+        REQUIRE(axis->hidden || k != NONE);
+        if (!axis->hidden)
+            check_same_axis(axis, &b->axes[k]);
+    }
+}
+
+/* Gives everything that can move some position and velocity of its own. */
+static inline void stir(struct model *model)
+{
+    model->pose = pose_compose((struct pose){{1, 2, 3}, quat_from_rpy((struct vec3){0.3, 1.2, -2})},
+                               model->pose);
+    if (model->base != BASE_FIXED)
+        model->twist = (struct screw){{1, -2, 3}, {7, 0.5, -9}};
+    for (size_t i = 0; i < model->axis_count; i++) {
+        model->axes[i].position = 7 * sin((double)i + 1);
+        model->axes[i].velocity = model->held ? 0 : 3 * cos((double)i + 1);
+    }
+    model_follow_leaders(model);
+}
+
+static inline struct model_file save_and_load(const struct world *world,
+                                              const struct geodetic *origin)
+{
+    static int count;
+    struct saved_world saved = world_save(world, origin, "assets", &arena, &report);
+    const char *own = arena_format(&arena, "saved-%d.sdf", count++), *path = NULL;
+    for (const struct saved_file *file = saved.files; file < saved.files + saved.file_count; file++)
+        path = unit_write_bytes(file->name ? file->name : own, file->bytes, file->size);
+    struct model_file file;
+    if (model_file_load(&loader, path, NOWHERE, &file) < 0)
+        unit_abort(report.error, __FILE__, __LINE__);
+    REQUIRE(file.model_count == world->model_count + world->has_ground);
+    for (size_t i = 0; i < world->model_count; i++)
+        check_same_model(&world->models[i], &file.models[i]);
+    return file;
+}
+
+#endif

@@ -32,8 +32,10 @@ static void tell_error(void *context, enum RTCError code, const char *text)
 
 int stage_start(struct stage *stage, struct report *report)
 {
-    /* Built on one thread a tree is always the same, and so is which of two equal hits wins. */
-    *stage = (struct stage){.device = rtcNewDevice("threads=1")};
+    /* Built on one thread a tree is always the same, and so is which of two equal hits wins.
+     * Debian 12's AVX-512 kernels are miscompiled: they store a 16-bit mask and read it back as 64
+     * bits, so that a packet can loop for ever, depending on what lay on the stack. */
+    *stage = (struct stage){.device = rtcNewDevice("threads=1,max_isa=avx2")};
     if (!stage->device)
         return report_error(report, NOWHERE, "Embree cannot start: error %d",
                             rtcGetDeviceError(NULL));

@@ -89,6 +89,13 @@ static void multi_ray(struct bench *b)
                 NULL, (int)(optics->width * optics->height), optics->max_range);
 }
 
+static int64_t busy_ns(void)
+{
+    struct timespec busy;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
+    return busy.tv_sec * SECOND + busy.tv_nsec;
+}
+
 static int compare(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -
@@ -100,9 +107,9 @@ static void race(struct bench *b, void (*ours)(struct bench *), void (*theirs)(s
 {
     int64_t times[2][ROUNDS];
     for (int i = 0; i < 2 * ROUNDS; i++) {
-        int64_t began = clock_now();
+        int64_t began = busy_ns();
         (i % 2 ? theirs : ours)(b);
-        times[i % 2][i / 2] = clock_now() - began;
+        times[i % 2][i / 2] = busy_ns() - began;
     }
     for (int side = 0; side < 2; side++) {
         qsort(times[side], ROUNDS, sizeof(int64_t), compare);

@@ -11,7 +11,7 @@
 #include "shm/client.h"
 #include "shm/sync.h"
 #include "shm/util/arena.h"
-#include "shm/util/json.h"
+#include "tests/programs/puppet_physics.h"
 
 enum { MOST_WORDS = 64 };
 
@@ -106,6 +106,22 @@ static int do_reset(char **words)
     return yoke_reset(sim, strcmp(words[0], "-") != 0 ? &seed : NULL, overrides, count);
 }
 
+static int do_physics(char **words)
+{
+    return call_physics(sim, &frame, &json, words);
+}
+
+/* With a path, keeps a handle; without, reads the first value through it. */
+static int do_handle(char **words)
+{
+    static yoke_signal kept;
+    if (words[0])
+        return yoke_find(sim, words[0], &kept);
+    json_number(&json, "value", yoke_values(&frame, kept)[0]);
+    json_whole(&json, "size", yoke_size(sim, kept));
+    return YOKE_OK;
+}
+
 static int do_advance(char **words)
 {
     return yoke_advance(sim, (uint64_t)number(words[0], 0));
@@ -187,6 +203,8 @@ static const struct {
     int (*with_words)(char **words);
     int (*plain)(yoke_client *client);
 } actions[] = {
+    {"physics", do_physics, NULL},
+    {"handle", do_handle, NULL},
     {"attach", do_attach, NULL},
     {"detach", do_detach, NULL},
     {"claim", do_claim, NULL},
@@ -212,7 +230,7 @@ static void obey(char *line)
 {
     char *words[MOST_WORDS] = {0};
     for (size_t i = 0; i < MOST_WORDS - 1 && line; i++)
-        words[i] = strsep(&line, " ");
+        words[i] = strsep(&line, "\t");
     size_t i = 0;
     while (strcmp(actions[i].name, words[0]) != 0)
         if (++i == COUNT_OF(actions))
@@ -239,7 +257,8 @@ int main(void)
 {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     json.out = stdout;
-    for (char line[4096]; fgets(line, sizeof line, stdin);) {
+    static char line[1 << 20];
+    while (fgets(line, sizeof line, stdin)) {
         line[strcspn(line, "\n")] = '\0';
         obey(line);
     }

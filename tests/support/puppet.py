@@ -8,6 +8,10 @@ from harness import PROGRAMS
 
 OK, RESET = 0, 1
 INVALID, NOT_FOUND, BUSY, TIMEOUT, INTERRUPTED, FAULTED, STOPPED, DEAD = range(-1, -9, -1)
+FORMAT, SYSTEM, UNSUPPORTED = -9, -10, -11
+WORLD, PARENT, LINK, CENTER = range(4)
+WELDED, SOLVED, ALONE = range(3)
+ON_PARENT, ON_CHILD = range(2)
 
 
 class Puppet:
@@ -23,7 +27,7 @@ class Puppet:
             self("latest")
 
     def send(self, *words):
-        print(*words, file=self.process.stdin, flush=True)
+        print(*words, sep="\t", file=self.process.stdin, flush=True)
 
     def is_blocked(self, seconds=0.1):
         return not select.select([self.process.stdout], [], [], seconds)[0]
@@ -48,3 +52,29 @@ class Puppet:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+class Physics(Puppet):
+    """sim.set_pose("box", WORLD, [...], WELDED) makes that call of the physics API, and then gets the
+    newest frame. It returns the call's values, or its error if one is expected."""
+
+    def __getattr__(self, call):
+        def word(argument):
+            if isinstance(argument, list | tuple):
+                return ",".join(map(str, argument))
+            if isinstance(argument, dict):
+                return json.dumps(argument)
+            return "-" if argument is None else argument
+
+        def make(*arguments, expect=OK):
+            answer = self("physics", call, *map(word, arguments), expect=expect)
+            if call != "journal":
+                self("latest")
+            return answer.error or getattr(answer, "values", None)
+
+        return make
+
+
+def physics(yoke, scene, *claims, **options):
+    yoke.start(scene)
+    return Physics(yoke, *claims, **options)

@@ -38,3 +38,15 @@ def wheel(yoke, inertia=1, mode="effort", hinge=None, **settings):
 
 def cube(size=0.2, **settings):
     return {"shape": {"box": [size] * 3}, "mass": 1, **settings}
+
+
+def two_links(yoke, **settings):
+    """A planar arm in x-y of two links of 1 m and 1 kg, with a massless "tip" at its end."""
+    return scene_of(
+        yoke,
+        link("upper", 1, 0.1, (0.5, 0, 0)) + joint("a", "revolute", "base", "upper", effort=50),
+        link("lower", 1, 0.1, (0.5, 0, 0)),
+        joint("b", "revolute", "upper", "lower", at=(1, 0, 0), lower=-2.5, upper=2.5),
+        link("tip") + joint("end", "fixed", "lower", "tip", at=(1, 0, 0)),
+        **settings,
+    )

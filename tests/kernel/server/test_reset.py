@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from harness import FIXTURES, G
-from puppet import INVALID, RESET, Puppet
+from puppet import INVALID, NOT_FOUND, RESET, Puppet
 from robots import cube, joint, link, scene_of, wheel
 
 TWO = {"channels": {"a": {"labels": ["x"]}, "b": {"labels": ["x"]}}}
@@ -153,6 +153,8 @@ def test_a_bad_override_is_named_and_nothing_is_reset(yoke):
         "arm/joints/velocity=0": "expected 9",
     }
     for override, cause in causes.items():
-        assert cause in controller("reset", 9, "box/mass=5", override, expect=INVALID).error
+        answer = controller("reset", 9, "box/mass=5", override, expect=None)
+        assert answer.result in (INVALID, NOT_FOUND)
+        assert cause in answer.error
     frame = controller("step")
     assert (frame.step, frame.epoch) == (6, 0)

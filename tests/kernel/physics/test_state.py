@@ -225,7 +225,7 @@ def test_an_initial_pose_holds_for_every_later_reset(yoke):
         sim("reset", "-")
         sim("latest")
         assert (
-            sim["box/pose"] == near(sim.get("box/initial_pose")) == near([1, 2, 3, *QUARTER_TURN])
+            sim["box/pose"] == near(sim.get("box/initial_pose")) == near([1, 2, 3, *QUARTER_TURN] * 2)
         )
 
 

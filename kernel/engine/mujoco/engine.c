@@ -89,6 +89,7 @@ static void find_constraints(struct engine *engine, const void *unused)
         mj_referenceConstraint(m, d);
         mj_rne(m, d, 0, d->qfrc_bias);
     }
+    level_slides(engine);
     if (engine->bouncy)
         aim_impacts(engine);
 }

@@ -9,6 +9,12 @@
 /* An impact is this many times harder than a lasting contact. */
 #define IMPACT_HARDNESS 100
 
+/* Slower than this, in m/s, a contact only creeps. */
+#define SLOWEST_SLIP 1e-4
+
+/* Beyond this friction, the last step says too little about how a contact slips in this one. */
+#define ROUGHEST_SLIDE 1.5
+
 /* A servo is MuJoCo's dry friction about a moving target: see apply_forces. The solver does not see
  * implicit damping, so a light joint with much of it would obey sluggishly: the same damping is had
  * from armature and a force. */
@@ -88,6 +94,13 @@ static void harden_impacts(struct engine *engine)
     }
 }
 
+/* The others follow the rules of MJCF. */
+static bool is_ours(const struct engine *engine, const mjContact *contact)
+{
+    return contact->geom[0] >= 0 && contact->geom[1] >= 0 &&
+           !(engine->owners[contact->geom[0]].native && engine->owners[contact->geom[1]].native);
+}
+
 /* Under an MJCF file's options, a contact with any other shape still takes the smaller friction. */
 void mix_frictions(struct engine *engine)
 {
@@ -95,7 +108,7 @@ void mix_frictions(struct engine *engine)
     const mjData *d = engine->data;
     for (mjContact *contact = d->contact; contact < d->contact + d->ncon; contact++) {
         size_t a = (size_t)contact->geom[0], b = (size_t)contact->geom[1];
-        if (a != NONE && b != NONE && !(engine->owners[a].native && engine->owners[b].native))
+        if (is_ours(engine, contact))
             contact->friction[0] = contact->friction[1] =
                 fmax(mjMINMU, fmin(frictions[3 * a], frictions[3 * b]));
     }
@@ -115,6 +128,27 @@ void weigh_rows(struct engine *engine)
     }
     if (engine->bouncy && d->ncon)
         harden_impacts(engine);
+}
+
+/* MuJoCo's convex cone pushes a sliding contact apart, by its friction times the acceleration that
+ * it lacks to stick, so that things hop and yaw as they slide. That much is taken off what the
+ * normal aims at (de Saxce's correction), with the last step's accelerations as the estimate. */
+void level_slides(struct engine *engine)
+{
+    const mjModel *m = engine->model;
+    mjData *d = engine->data;
+    mjtNum *last = NULL;
+    for (const mjContact *contact = d->contact; contact < d->contact + d->ncon; contact++) {
+        int row = contact->efc_address;
+        if (row < 0 || d->efc_type[row] != mjCNSTR_CONTACT_ELLIPTIC ||
+            mju_norm(d->efc_vel + row + 1, 2) < SLOWEST_SLIP || !is_ours(engine, contact))
+            continue;
+        if (!last) /* efc_b is free until the solver runs */
+            mj_mulJacVec(m, d, last = d->efc_b, d->qacc_warmstart);
+        mjtNum lacking[2];
+        mju_sub(lacking, d->efc_aref + row + 1, last + row + 1, 2);
+        d->efc_aref[row] -= fmin(contact->friction[0], ROUGHEST_SLIDE) * mju_norm(lacking, 2);
+    }
 }
 
 void aim_impacts(struct engine *engine)
@@ -165,6 +199,7 @@ static void push_guided(struct engine *engine, struct guided *guided)
         guided->acceleration[i] = (guided->velocity[i] - d->qvel[freedom]) / m->opt.timestep;
         d->qfrc_applied[freedom] =
             m->dof_armature[freedom] * guided->acceleration[i] + d->qfrc_bias[freedom];
+        guided->warm_start[i] = d->qacc_warmstart[freedom];
         d->qacc_warmstart[freedom] = guided->acceleration[i];
     }
 }
@@ -224,8 +259,10 @@ void hold_guided(struct engine *engine, bool stepped)
     for (const struct guided *guided = engine->guided;
          guided < engine->guided + engine->guided_count; guided++) {
         memcpy(d->qacc + guided->freedom, guided->acceleration, sizeof guided->acceleration);
-        if (!stepped)
+        if (!stepped) {
+            mju_copy(d->qacc_warmstart + guided->freedom, guided->warm_start, 6);
             continue;
+        }
         mjtNum *pose = d->qpos + guided->coordinate;
         memcpy(d->qvel + guided->freedom, guided->velocity, sizeof guided->velocity);
         memcpy(pose, guided->pose, sizeof guided->pose);

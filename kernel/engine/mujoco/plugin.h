@@ -47,7 +47,7 @@ struct driven {
 /* A prescribed base. */
 struct guided {
     size_t model, freedom, coordinate;
-    mjtNum pose[7];                      /* before the step */
+    mjtNum pose[7], warm_start[6];       /* before the step */
     mjtNum velocity[6], acceleration[6]; /* after it, and over it */
 };
 
@@ -120,6 +120,7 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
 void connect_drives(struct engine *engine);
 void mix_frictions(struct engine *engine);
 void weigh_rows(struct engine *engine);
+void level_slides(struct engine *engine);
 void aim_impacts(struct engine *engine);
 void apply_forces(struct engine *engine);
 void collect_efforts(struct engine *engine);

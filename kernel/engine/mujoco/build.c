@@ -61,6 +61,29 @@ mjsBody *add_body(mjsBody *parent, struct pose pose)
     return body;
 }
 
+/* A joint that is there only to keep a loose link in the tree. */
+static bool holds_nothing(const struct model *model, const struct joint *joint,
+                          const struct drive *drives)
+{
+    bool loose = joint->hidden && joint->ball && joint->axis_count == 6;
+    for (size_t i = 0; i < 6 && loose; i++) {
+        const struct axis *axis = &model->axes[joint->first_axis + i];
+        loose = axis->slides == (i < 3) && vec3_dot(axis->direction, unit_axis(i % 3)) == 1 &&
+                drives[joint->first_axis + i].damping == 0;
+    }
+    return loose;
+}
+
+/* In the coordinates of a parent that spins, a link that flies free would drift, or diverge. */
+static mjsBody *add_loose_child(struct builder *builder, size_t index, const struct joint *joint)
+{
+    mjsBody *body = add_body(mjs_findBody(builder->spec, "world"), POSE_IDENTITY);
+    mjsJoint *free_joint = mjs_addFreeJoint(body);
+    for (size_t i = 0; i < joint->axis_count; i++)
+        builder->parts[index].joints[joint->first_axis + i] = free_joint;
+    return add_body(body, pose_inverse(joint->in_child));
+}
+
 /* Returns the child. MuJoCo's ball turns about its body's axes, so it gets a body of its own. */
 static mjsBody *add_child(struct builder *builder, size_t index, const struct joint *joint)
 {
@@ -83,15 +106,19 @@ static mjsBody *add_child(struct builder *builder, size_t index, const struct jo
     return add_body(body, pose_inverse(joint->in_child));
 }
 
-static void add_links(struct builder *builder, size_t index)
+static void add_links(struct builder *builder, size_t index, const struct drive *drives)
 {
     const struct model *model = &builder->world->models[index];
     mjsBody **bodies = builder->parts[index].bodies;
     for (const size_t *next = model->order; next < model->order + model->link_count; next++) {
         const struct link *link = &model->links[*next];
-        mjsBody *body = bodies[*next] =
-            link->joint == NONE ? add_body(mjs_findBody(builder->spec, "world"), POSE_IDENTITY)
-                                : add_child(builder, index, &model->joints[link->joint]);
+        if (link->joint == NONE)
+            bodies[*next] = add_body(mjs_findBody(builder->spec, "world"), POSE_IDENTITY);
+        else if (holds_nothing(model, &model->joints[link->joint], drives))
+            bodies[*next] = add_loose_child(builder, index, &model->joints[link->joint]);
+        else
+            bodies[*next] = add_child(builder, index, &model->joints[link->joint]);
+        mjsBody *body = bodies[*next];
         name_part(builder, body->element, "link", index, *next);
         set_inertia(body, link);
         body->gravcomp = link->weightless;
@@ -156,11 +183,16 @@ static void map_model(struct builder *builder, size_t index)
         mapping->freedoms[i] = (size_t)m->jnt_dofadr[joint] + within;
         mapping->coordinates[i] = (size_t)m->jnt_qposadr[joint] + within;
     }
-    for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
-         joint++)
-        if (joint->ball)
-            *ARENA_APPEND(arena, mapping->balls, mapping->ball_count) =
-                joint->first_axis + joint->axis_count - 3;
+    for (size_t i = 1; i < model->link_count; i++) {
+        size_t number = model->links[model->order[i]].joint;
+        const struct joint *joint = &model->joints[number];
+        if (!joint->ball)
+            continue;
+        *ARENA_APPEND(arena, mapping->balls, mapping->ball_count) =
+            joint->first_axis + joint->axis_count - 3;
+        if (parts->joints[joint->first_axis]->type == mjJNT_FREE)
+            *ARENA_APPEND(arena, mapping->floats, mapping->float_count) = number;
+    }
     if (model->native)
         map_native(builder, index);
 }
@@ -208,7 +240,7 @@ static int build(struct builder *builder)
         builder->parts[i].bodies = ARENA_NEW(&builder->scratch, mjsBody *, model->link_count);
         builder->parts[i].joints = ARENA_NEW(&builder->scratch, mjsJoint *, model->axis_count);
         if (!model->native)
-            add_links(builder, i);
+            add_links(builder, i, drives);
         else if (add_native(builder, i, drives) < 0)
             return -1;
         move_friction(builder, i, drives);

@@ -51,13 +51,10 @@ static int guard(struct engine *engine, void (*stage)(struct engine *, const voi
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
-    if (engine->whole) {
+    if (engine->whole)
         mj_step1(engine->model, engine->data);
-    } else {
-        mj_kinematics(engine->model, engine->data);
-        mj_comPos(engine->model, engine->data);
-        mj_comVel(engine->model, engine->data);
-    }
+    else
+        move_bodies(engine);
     read_states(engine, states);
 }
 

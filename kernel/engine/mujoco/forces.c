@@ -214,7 +214,8 @@ static void feed_native(struct engine *engine, size_t index)
         mju_copy(d->ctrl + engine->model->actuator_ctrladr[mapping->first_actuator],
                  guides[index].actuators, (int)model->native->actuator_count);
     for (size_t i = 0; i < mapping->float_count; i++) {
-        mjtNum *force = d->qfrc_applied + mapping->freedoms[mapping->floats[i]];
+        mjtNum *force =
+            d->qfrc_applied + mapping->freedoms[model->joints[mapping->floats[i]].first_axis];
         vec3_store(force, quat_rotate(model->pose.rotation, vec3_load(force)));
     }
 }

@@ -236,12 +236,8 @@ void map_native(struct builder *builder, size_t index)
         }
     }
     for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
-         joint++) {
-        if (joint->ball && joint->axis_count == 6)
-            *ARENA_APPEND(&engine->arena, mapping->floats, mapping->float_count) =
-                joint->first_axis;
+         joint++)
         if (model->links[joint->child].hidden)
             *ARENA_APPEND(&engine->arena, mapping->stages, mapping->stage_count) =
                 (size_t)(joint - model->joints);
-    }
 }

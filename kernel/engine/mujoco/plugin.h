@@ -21,13 +21,13 @@ struct mapping {
     size_t *bodies;                 /* of each link */
     size_t *freedoms, *coordinates; /* of each axis, in qvel and qpos */
     size_t base;                    /* the free joint of its root, or NONE */
-    size_t ball_count, slice_count;
+    size_t ball_count, float_count, slice_count;
+    size_t *floats;       /* each joint that is a free joint to MuJoCo, parents first */
     size_t *balls;        /* the first axis of each */
     struct slice *slices; /* all of its state */
 
     /* For an MJCF model. */
-    size_t first_actuator, actuator_count, float_count, stage_count;
-    size_t *floats; /* the first axis of each free joint: MuJoCo has those in the world's frame */
+    size_t first_actuator, actuator_count, stage_count;
     size_t *stages; /* each joint whose child is hidden, and has no body of its own */
 };
 
@@ -127,7 +127,13 @@ void collect_efforts(struct engine *engine);
 void hold_guided(struct engine *engine, bool stepped);
 void jump_guided(struct engine *engine);
 
+/* floats.c. Both convert what was put in place as for any other joint. */
+void place_floats(struct engine *engine, const struct mapping *mapping, const struct model *model);
+void read_floats(const struct engine *engine, size_t index, const struct model_state *state);
+
 /* state.c */
+void move_bodies(struct engine *engine);
+struct link_state read_body(const struct engine *engine, size_t body);
 void read_states(struct engine *engine, const struct model_state *states);
 void fill_probes(struct engine *engine, bool stepped);
 size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room);

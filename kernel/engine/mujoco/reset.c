@@ -3,7 +3,7 @@
  * collision trees are tied, is refused. An edited model has the bits of one compiled afresh. */
 #include <string.h>
 
-#include "kernel/engine/mujoco/source.h"
+#include "kernel/engine/mujoco/plugin.h"
 
 /* The armature of a prescribed base, in masses of all that can move. */
 #define GUIDED_ARMATURE 1e7
@@ -99,23 +99,6 @@ void find_constants(struct engine *engine)
     mj_setConst(m, engine->data); /* uses the data as scratch */
 }
 
-/* A free joint that starts as its file says keeps the bits that the compiler gave it. */
-static void place_float(struct engine *engine, const struct mapping *mapping,
-                        const struct model *model, size_t first)
-{
-    const struct source *source = model->native->source;
-    mjtNum *pose = engine->data->qpos + mapping->coordinates[first];
-    mjtNum *velocity = engine->data->qvel + mapping->freedoms[first];
-    bool moved = false;
-    for (size_t i = first; i < first + 6; i++)
-        moved |= model->axes[i].position != source->axes[i].position;
-    struct pose placed =
-        pose_compose(model->pose, (struct pose){vec3_load(pose), quat_load(pose + 3)});
-    memcpy(pose, moved ? (void *)&placed : engine->model->qpos0 + mapping->coordinates[first],
-           sizeof placed);
-    vec3_store(velocity, quat_rotate(model->pose.rotation, vec3_load(velocity)));
-}
-
 static void place_model(struct engine *engine, const struct mapping *mapping,
                         const struct model *model)
 {
@@ -129,8 +112,6 @@ static void place_model(struct engine *engine, const struct mapping *mapping,
         mjtNum *turn = d->qpos + mapping->coordinates[mapping->balls[i]];
         quat_store(turn, quat_from_turn(vec3_load(turn)));
     }
-    for (size_t i = 0; i < mapping->float_count; i++)
-        place_float(engine, mapping, model, mapping->floats[i]);
     if (mapping->base == NONE)
         return;
     mjtNum *velocity = d->qvel + m->jnt_dofadr[mapping->base];
@@ -152,8 +133,10 @@ void start_from(struct engine *engine, const struct world *world)
     if (stale)
         find_constants(engine);
     mj_resetData(m, engine->data);
-    for (size_t i = 0; i < world->model_count; i++)
+    for (size_t i = 0; i < world->model_count; i++) {
         place_model(engine, &engine->mappings[i], &world->models[i]);
+        place_floats(engine, &engine->mappings[i], &world->models[i]);
+    }
 }
 
 static struct slice *add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)

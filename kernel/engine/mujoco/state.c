@@ -22,6 +22,18 @@ static inline struct link_state state_of(const mjModel *m, const mjData *d, size
     };
 }
 
+void move_bodies(struct engine *engine)
+{
+    mj_kinematics(engine->model, engine->data);
+    mj_comPos(engine->model, engine->data);
+    mj_comVel(engine->model, engine->data);
+}
+
+struct link_state read_body(const struct engine *engine, size_t body)
+{
+    return state_of(engine->model, engine->data, body);
+}
+
 /* The link between two joints of one body. */
 static struct link_state stage_state(const mjModel *m, const mjData *d, const struct model *model,
                                      const struct joint *joint, const struct mapping *mapping,
@@ -47,21 +59,10 @@ static struct link_state stage_state(const mjModel *m, const mjData *d, const st
                                {twist_at(twist, vec3_sub(pose.position, center)), twist.angular}};
 }
 
-static void read_native_parts(const struct engine *engine, size_t index,
-                              const struct model_state *state)
+static void read_stages(const struct engine *engine, size_t index, const struct model_state *state)
 {
     const struct model *model = &engine->setup.world->models[index];
     const struct mapping *mapping = &engine->mappings[index];
-    for (size_t i = 0; i < mapping->float_count; i++) {
-        size_t axis = mapping->floats[i];
-        const mjtNum *place = engine->data->qpos + mapping->coordinates[axis];
-        struct pose pose = pose_compose(pose_inverse(model->pose),
-                                        (struct pose){vec3_load(place), quat_load(place + 3)});
-        vec3_store(state->positions + axis, pose.position);
-        vec3_store(state->positions + axis + 3, quat_to_turn(pose.rotation));
-        vec3_store(state->velocities + axis,
-                   quat_unrotate(model->pose.rotation, vec3_load(state->velocities + axis)));
-    }
     for (size_t i = 0; i < mapping->stage_count; i++) {
         const struct joint *joint = &model->joints[mapping->stages[i]];
         state->links[joint->child] =
@@ -88,8 +89,10 @@ void read_states(struct engine *engine, const struct model_state *states)
         }
         for (size_t i = 0; i < world->models[index].link_count; i++)
             state->links[i] = state_of(m, d, mapping->bodies[i]);
-        if (world->models[index].native)
-            read_native_parts(engine, index, state);
+        if (mapping->float_count)
+            read_floats(engine, index, state);
+        if (mapping->stage_count)
+            read_stages(engine, index, state);
     }
 }
 

@@ -116,9 +116,13 @@ int add_ties(struct builder *builder, size_t index)
     for (size_t i = 0; i < model->weld_count; i++)
         if (add_weld(builder, index, i) < 0)
             return -1;
-    /* MuJoCo itself lets a fixed base collide with its neighbours. */
-    for (size_t i = 0; i < model->joint_count && model->base == BASE_FIXED && !model->native; i++)
-        if (model->joints[i].axis_count && is_static(model, model->joints[i].parent))
-            exclude(builder, index, model->joints[i].parent, index, model->joints[i].child);
+    /* MuJoCo itself lets a fixed base collide with its neighbours, and a loose link with any. */
+    for (size_t i = 0; i < model->joint_count && !model->native; i++) {
+        const struct joint *joint = &model->joints[i];
+        if (joint->axis_count &&
+            ((model->base == BASE_FIXED && is_static(model, joint->parent)) ||
+             builder->parts[index].joints[joint->first_axis]->type == mjJNT_FREE))
+            exclude(builder, index, joint->parent, index, joint->child);
+    }
     return 0;
 }

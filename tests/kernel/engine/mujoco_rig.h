@@ -7,6 +7,11 @@
 #include "kernel/engine/engine.h"
 #include "tests/kernel/model/loading.h"
 
+/* The tests of neutral models suit any engine. */
+#ifndef ENGINE
+#define ENGINE "mujoco"
+#endif
+
 #define G 9.81
 #define STEP 0.001
 
@@ -34,7 +39,7 @@ static inline void begin(bool ground)
 {
     stop();
     start_afresh();
-    api = dlsym(dlopen(BUILD "/libexec/yoke/engine-mujoco.so", RTLD_NOW), "yoke_engine");
+    api = dlsym(dlopen(BUILD "/libexec/yoke/engine-" ENGINE ".so", RTLD_NOW), "yoke_engine");
     REQUIRE(api);
     world = (struct world){STEP, {0, 0, -G}, ground, .models = models};
     world.ground = (struct shape){YOKE_PLANE, POSE_IDENTITY, .friction = 1};

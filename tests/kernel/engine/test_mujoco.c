@@ -267,3 +267,33 @@ TEST(shapes_slide_across_the_seams_of_a_concave_mesh_and_stop_at_its_wall)
         CHECK(links[1]->twist.linear.x < 0.1);
     }
 }
+
+TEST(a_loose_link_flies_straight_however_its_parent_spins)
+{
+    begin(false);
+    world.gravity.z = 0;
+    struct model *robot = add_robot(ROBOT(BAR("a", "0") BAR("b", "0") JOINT(
+        "j", "floating", "a", "b", "<origin xyz='1 0 0' rpy='1 2 3'/>")));
+    robot->base = BASE_FREE;
+    robot->twist.angular.z = 100;
+    robot->joints->ball = robot->joints->hidden = true;
+    for (size_t i = 0; i < 6; i++) {
+        robot->axes[i].direction = (struct vec3){i % 3 == 0, i % 3 == 1, i % 3 == 2};
+        robot->axes[i].position = robot->axes[i].velocity = 0.1 * (double)i;
+    }
+    struct link_state first[2], last[2];
+    model_link_states(robot, first);
+    start();
+    run(1000);
+    struct vec3 way = vec3_sub(links[0][1].pose.position, first[1].pose.position);
+    CHECK_VECTOR(vec3_sub(way, first[1].twist.linear), 0, 0, 0);
+    robot->pose = links[0]->pose;
+    robot->twist = links[0]->twist;
+    for (size_t i = 0; i < 6; i++) {
+        robot->axes[i].position = positions[0][i];
+        robot->axes[i].velocity = velocities[0][i];
+    }
+    model_link_states(robot, last);
+    CHECK_VECTOR(vec3_sub(last[1].twist.linear, links[0][1].twist.linear), 0, 0, 0);
+    CHECK_VECTOR(vec3_sub(last[1].twist.angular, links[0][1].twist.angular), 0, 0, 0);
+}

@@ -148,11 +148,6 @@ def test_an_object_collides_with_itself_only_if_asked(yoke, self_collide, upper)
     assert values(state, "robot/joints/position") == approx([-0.3, upper], abs=1e-3)
 
 
-def known_miss(request, applies):
-    """On MuJoCo a sliding box hops and yaws, unless it slides along a line of symmetry."""
-    request.applymarker(pytest.mark.xfail(applies, reason=known_miss.__doc__, strict=True))
-
-
 def box_on_slope(angle, heading=0):
     """Gravity is tilted instead of the ground, by `angle` towards `heading`."""
     downhill = [G * math.sin(angle) * f(heading) for f in (math.cos, math.sin)]
@@ -173,8 +168,7 @@ def test_a_box_holds_below_the_friction_angle(yoke, heading):
 
 @pytest.mark.parametrize("heading", [0, math.pi / 4, 2])
 @pytest.mark.parametrize("degrees", [30, 45])
-def test_a_box_slides_above_the_friction_angle(yoke, engine, request, degrees, heading):
-    known_miss(request, (engine, degrees, heading) == ("mujoco", 30, 2))
+def test_a_box_slides_above_the_friction_angle(yoke, degrees, heading):
     angle = math.radians(degrees)
     state = yoke.check(box_on_slope(angle, heading), steps=2000)
     way, direction = cmath.polar(complex(*values(state, "box/pose")[:2]))
@@ -183,9 +177,8 @@ def test_a_box_slides_above_the_friction_angle(yoke, engine, request, degrees, h
     assert direction == approx(heading, abs=0.02)
 
 
-def test_a_sliding_box_curves_under_a_push_from_the_side(yoke, engine, request):
+def test_a_sliding_box_curves_under_a_push_from_the_side(yoke):
     """The push is too weak to start a slide, but friction acts only against the motion."""
-    known_miss(request, engine == "mujoco")
     scene = box_on_slope(0.2, math.pi / 2)
     scene["objects"]["box"]["twist"] = [3, 0, 0, 0, 0, 0]
     position, velocity = 0j, 3 + 0j

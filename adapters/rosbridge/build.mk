@@ -1,7 +1,33 @@
-# libros.a is the ROS wire formats without the reader, so that it needs no library.
+ROSBRIDGE_PACKAGES := libwebsockets libcjson libturbojpeg libpng
+ROSBRIDGE_OBJECTS := $(call objects,adapters/rosbridge/*.c proto/ros_read.c)
+
+# All but main, for other programs that serve a simulation; link with $(ROSBRIDGE_LIBRARIES).
+ROSBRIDGE_PARTS := $(filter-out %/main.o,$(ROSBRIDGE_OBJECTS)) $(BUILD)/obj/libros.a $(LIBYOKE) $(UTIL)
+ROSBRIDGE_LIBRARIES = $(call libraries,$(ROSBRIDGE_PACKAGES)) -pthread -lm
+
+.PHONY: rosbridge
+all: rosbridge
+rosbridge: $(LIBEXEC)/yoke-rosbridge
+
+# The ROS wire formats without the reader, so that they need no library.
 $(BUILD)/obj/libros.a: $(filter-out %/ros_read.o,$(call objects,proto/ros*.c))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/obj/proto/ros_read.o: | need-rosbridge
-tidy-inputs: | need-rosbridge
+$(ROSBRIDGE_OBJECTS) tidy-inputs: | need-rosbridge
+
+$(LIBEXEC)/yoke-rosbridge: $(BUILD)/obj/adapters/rosbridge/main.o $(ROSBRIDGE_PARTS)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(ROSBRIDGE_LIBRARIES) -o $@
+
+ROSLIB := tests/adapters/rosbridge/node_modules/.package-lock.json
+test: $(ROSLIB)
+$(ROSLIB): tests/adapters/rosbridge/package-lock.json | need-ros-test
+	@echo "Installing roslib into $(@D)"
+	@cd $(<D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+
+bench-programs: $(BUILD)/bench/rosbridge_clouds
+$(BUILD)/obj/tools/bench/rosbridge_clouds.o: | need-rosbridge
+$(BUILD)/bench/rosbridge_clouds: $(BUILD)/obj/tools/bench/rosbridge_clouds.o $(ROSBRIDGE_PARTS)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(ROSBRIDGE_LIBRARIES) -o $@

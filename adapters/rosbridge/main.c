@@ -1,0 +1,83 @@
+/* yoke-rosbridge: a simulation as ROS topics and services, over the rosbridge protocol. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/rosbridge/bridge.h"
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct flag FLAGS[] = {
+    {"listen", FLAG_TEXT, AT(listen), "HOST:PORT", "be a server; default 127.0.0.1:9090"},
+    {"connect", FLAG_TEXT, AT(connect), "URL", "be a client of this rosbridge_server"},
+    {"ros", FLAG_WHOLE, AT(ros), "1|2", "the version to write; default 2"},
+    {"time", FLAG_TEXT, AT(time), "OWNER", "sim (default), source or follow"},
+    {"vehicle", FLAG_TEXT, AT(vehicle), "OBJECT", "what the /sim topics are about"},
+    {"actuators", FLAG_LIST, AT(actuators), "JOINT",
+     "for the next axis of /sim/actuators, or null"},
+    {"rate", FLAG_NUMBER, AT(rate), "HZ", "of states, in simulated time; default 50"},
+    {"quality", FLAG_WHOLE, AT(quality), "1..100", "of JPEG images; default 85"},
+    {"topics", FLAG_LIST, AT(topics), "GLOB", "offer only these topics; repeatable"},
+    {"rename", FLAG_LIST, AT(rename), "OLD=NEW", "a topic or a service; repeatable"},
+    {"token", FLAG_TEXT, AT(token), "TEXT", "that clients must give; default $YOKE_ROS_TOKEN"},
+    {"allow-origin", FLAG_LIST, AT(allow_origin), "URL", "let in pages from there; repeatable"},
+    {"pages", FLAG_TEXT, AT(pages), "DIR", "serve these files over HTTP, at the same port"},
+    {"ca", FLAG_TEXT, AT(ca), "FILE", "the certificates to trust for wss, in PEM"},
+    {"name", FLAG_TEXT, AT(name), "NAME", "of the simulation; default $YOKE_NAME"},
+    {0},
+};
+
+static const struct usage USAGE = {
+    "yoke rosbridge [--listen HOST:PORT | --connect URL] [FLAGS]",
+    "Offers a simulation as ROS topics and services, over the rosbridge protocol.\n", FLAGS};
+
+static const struct part *const PARTS[] = {&state_part,    &tf_part,     &vehicle_part,
+                                           &captures_part, &joints_part, &commands_part,
+                                           &rosapi_part,   NULL};
+
+static int wrong(struct report *report, const char *flag, const char *complaint)
+{
+    return report_error(report, options_place(flag, NULL), "%s %s", flag, complaint);
+}
+
+static int check(const struct settings *settings, struct report *report)
+{
+    if (settings->listen && settings->connect)
+        return wrong(report, "connect", "and listen are both given; choose one");
+    if (settings->ros != 1 && settings->ros != 2)
+        return wrong(report, "ros", "is not a version; expected 1 or 2");
+    if (settings->rate == 0)
+        return wrong(report, "rate", "is 0; expected messages a second, above 0");
+    if (settings->quality < 1 || settings->quality > 100)
+        return wrong(report, "quality", "is out of range; expected 1 to 100");
+    if (settings->token && (!*settings->token || strlen(settings->token) > 1000 ||
+                            strpbrk(settings->token, " \t\r\n")))
+        return wrong(report, "token", "cannot be used; expected 1 to 1000 bytes without spaces");
+    for (size_t i = 0; i < settings->rename.count; i++) {
+        const char *rename = settings->rename.items[i], *equals = strchr(rename, '=');
+        if (!equals || !name_is_valid(equals + 1))
+            return report_error(report, options_place("rename", rename),
+                                "rename is '%s'; write OLD=NEW, and for NEW " NAME_RULE, rename);
+    }
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    (void)count;
+    struct settings settings = DEFAULT_SETTINGS;
+    const char *token = getenv("YOKE_ROS_TOKEN");
+    settings.token = token && *token ? token : NULL;
+    struct arena arena = {0};
+    struct arguments arguments;
+    struct report report = {.warnings = stderr};
+    int result = options_parse(&USAGE, words + 1, &settings, &arguments, &arena, &report);
+    if (result == 0 && (arguments.operands.count || arguments.rest))
+        result = report_error(&report, NOWHERE, "yoke rosbridge takes only flags; see --help");
+    if (result == 0)
+        result = check(&settings, &report);
+    if (result < 0)
+        log_line("%s", report.error);
+    int status = result < 0 ? EXIT_BAD_INPUT : result ? 0 : bridge_run(&settings, PARTS);
+    arena_free(&arena);
+    return status;
+}

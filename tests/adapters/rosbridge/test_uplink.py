@@ -1,0 +1,80 @@
+"""The adapter as a client, against a stand-in for rosbridge_server."""
+
+import contextlib
+import queue
+import ssl
+import threading
+
+import pytest
+from pytest import approx
+from websockets.sync.server import serve
+
+from robots import wheel
+from ros import Peer, seconds, start
+
+
+@contextlib.contextmanager
+def server(**options):
+    """Yields its port, and a function that waits for the next connection."""
+    peers = queue.Queue()
+    done = threading.Event()
+
+    def keep(socket):
+        peers.put(Peer(socket))
+        done.wait(120)
+
+    with serve(keep, "127.0.0.1", 0, close_timeout=0.2, **options) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        try:
+            yield listener.socket.getsockname()[1], lambda: peers.get(timeout=30)
+        finally:
+            done.set()
+
+
+@pytest.mark.parametrize(("version", "infix"), [(1, ""), (2, "msg/")])
+def test_it_advertises_again_after_each_reconnection(yoke, version, infix):
+    type = f"sensor_msgs/{infix}JointState"
+    with server() as (port, accept):
+        start(yoke, wheel(yoke), connect=f"ws://127.0.0.1:{port}", ros=version)
+        for turn in 1, 2, 3:
+            peer = accept()
+            peer.expect("advertise", topic="/robot/joint_states", type=type)
+            peer.expect("advertise", topic="/tf_static", latch=True)
+            peer.expect("subscribe", topic="/robot/joint_commands", type=type)
+            peer.expect("advertise_service", service="/sim/step")
+            peer.next("/tf_static")
+            peer.socket.send("not JSON")
+            peer.publish("/robot/joint_commands", {"name": ["hinge"], "effort": [1]})
+            assert peer.call("/sim/step", steps=100)["success"]
+            states = [x["msg"] for x in peer.unread if x.get("topic") == "/robot/joint_states"]
+            assert seconds(states[-1]["header"]["stamp"]) == approx(turn / 10)
+            assert states[-1]["velocity"] == approx([turn / 10])
+            peer.socket.close()
+
+
+def tls_for(yoke, host):
+    key, certificate = yoke.folder / "key.pem", yoke.folder / "certificate.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    yoke.execute(*request, "-addext", f"subjectAltName={host}", "-keyout", key, "-out", certificate)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
+
+
+def test_wss_works_with_a_trusted_certificate(yoke):
+    with server(ssl=tls_for(yoke, "IP:127.0.0.1")) as (port, accept):
+        url = f"wss://127.0.0.1:{port}/bridge?a=b"
+        start(yoke, wheel(yoke), connect=url, ca="certificate.pem", token="sesame")
+        peer = accept()
+        assert peer.socket.request.path == "/bridge?a=b"
+        assert peer.socket.request.headers["Authorization"] == "Bearer sesame"
+        assert peer.next("/robot/joint_states")["name"] == ["hinge"]
+
+
+@pytest.mark.parametrize(
+    ("host", "trust"), [("IP:127.0.0.1", {}), ("DNS:other.example", {"ca": "certificate.pem"})]
+)
+def test_wss_refuses_an_unknown_or_misnamed_certificate(yoke, host, trust):
+    with server(ssl=tls_for(yoke, host)) as (port, _):
+        start(yoke, wheel(yoke), connect=f"wss://127.0.0.1:{port}", **trust)
+        assert "no connection" in next(x for x in yoke.run.stderr if x.startswith("rosbridge:"))

@@ -52,12 +52,17 @@ static int become_run(const char *resources, const struct manifest *manifest, st
     const char *name = arena_format(arena, "fmu-%d-%" PRIx64, getpid(), (uint64_t)clock_now());
     const char *root = arena_format(arena, "%s/" FILES_FOLDER, resources);
     const char *const before[] = {own_yoke(arena), "run", "--root", root};
-    const char *const after[] = {"--name",   name,
-                                 "--quiet",  "--mode=lockstep",
-                                 "--rtf=0",  "--only-adapters=fmi/*",
-                                 "--",       install_find_program(arena, "fmu"),
-                                 "--attach", "--serve",
-                                 resources,  NULL};
+    const char *const after[] = {"--name",
+                                 name,
+                                 "--quiet",
+                                 "--mode=lockstep",
+                                 "--rtf=0",
+                                 "--",
+                                 install_find_program(arena, "fmu"),
+                                 "--attach",
+                                 "--serve",
+                                 resources,
+                                 NULL};
     struct words words = {0};
     add_words(&words, before, COUNT_OF(before), arena);
     add_words(&words, manifest->arguments.items, manifest->arguments.count, arena);

@@ -91,10 +91,14 @@ static void add_descriptions(struct packing *job, const struct survey *survey)
         names[i] = survey->variables[i].name;
     struct manifest manifest = {
         .guid = {&guid, 1},
-        .arguments = {(const char **)world->arguments, world->argument_count},
         .inputs = {names, survey->input_count},
         .outputs = {names + survey->input_count, survey->count - survey->input_count},
     };
+    struct words *arguments = &manifest.arguments;
+    if (!survey->has_fmus)
+        *ARENA_APPEND(arena, arguments->items, arguments->count) = "--no-adapters";
+    for (size_t i = 0; i < world->argument_count; i++)
+        *ARENA_APPEND(arena, arguments->items, arguments->count) = world->arguments[i];
     struct page page;
     describe_model(page_begin(&page), survey, guid);
     add_text(job, "modelDescription.xml", page_end(&page, arena));

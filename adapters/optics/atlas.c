@@ -142,11 +142,16 @@ INLINE uint32_t blend(uint32_t a, uint32_t b, uint32_t part)
     return (even >> 8 & EVEN_BYTES) | (green >> 8 & 0xff00);
 }
 
-/* The fraction of a texture coordinate in 24 bits; 0 for one that is huge or not a number. */
-INLINE int32_t fraction(float x)
+/* The fraction of each coordinate, in 22 bits. The first sum rounds it to a whole number, and the
+ * second puts what is left into the low bits of a float; so any input gives a valid place. */
+INLINE void take_fractions(const float *coordinates, int32_t *fractions)
 {
-    x = larger(smaller(x, 1e9f), -1e9f);
-    return (int32_t)((x - (float)(int32_t)x) * 0x1p24f) & 0xffffff;
+    float shifted[LANES];
+    FOR_LANES (i)
+        shifted[i] = coordinates[i] - (coordinates[i] + 0x1.8p23f - 0x1.8p23f) + 3;
+    memcpy(fractions, shifted, sizeof shifted);
+    FOR_LANES (i)
+        fractions[i] &= 0x3fffff;
 }
 
 /* Bilinear, in the square of each lane's order. Finding, fetching and blending texels are separate
@@ -156,11 +161,14 @@ INLINE void sample_squares(const uint32_t *texels, const struct lookups *lookups
 {
     int32_t places[4][LANES];
     uint32_t corners[4][LANES], across[LANES], up[LANES];
+    int32_t u[LANES], v[LANES];
+    take_fractions(lookups->u, u);
+    take_fractions(lookups->v, v);
     FOR_LANES (i) {
         int32_t order = orders[i], wrap = (1 << order) - 1;
         int32_t square = lookups->first[i] + texels_below(order);
-        int32_t x = (fraction(lookups->u[i]) >> (16 - order)) - 128;
-        int32_t y = (fraction(lookups->v[i]) >> (16 - order)) - 128;
+        int32_t x = (u[i] >> (14 - order)) - 128;
+        int32_t y = (v[i] >> (14 - order)) - 128;
         for (int k = 0; k < 4; k++)
             places[k][i] =
                 square + ((((y >> 8) + k / 2) & wrap) << order) + (((x >> 8) + k % 2) & wrap);

@@ -31,55 +31,57 @@ union narrow {
 
 int packet_width(RTCDevice device)
 {
-    if (rtcGetDeviceProperty(device, RTC_DEVICE_PROPERTY_NATIVE_RAY16_SUPPORTED))
-        return 16;
     return rtcGetDeviceProperty(device, RTC_DEVICE_PROPERTY_NATIVE_RAY8_SUPPORTED) ? 8 : 4;
 }
 
-/* A packet of any width is the same list of members, each an array of 4-byte lanes. */
-static void copy_lanes(float *to, size_t to_width, const float *from, size_t from_width,
-                       size_t members)
+INLINE void copy_members(float *to, size_t to_width, const float *from, size_t from_width,
+                         size_t first, size_t end)
 {
-    for (size_t i = 0; i < members; i++) {
-        if (to_width == 4 || from_width == 4)
-            memcpy(to + i * to_width, from + i * from_width, 4 * sizeof(float));
+    for (size_t i = first; i < end; i++)
+        memcpy(to + i * to_width, from + i * from_width,
+               (to_width < from_width ? to_width : from_width) * sizeof(float));
+}
+
+INLINE void intersect(RTCScene scene, size_t width, const int *valid, float *rays)
+{
+    union narrow part;
+    copy_members((float *)&part, width, rays, LANES, 0, MEMBER(hit.instID) + 1);
+    if (width == 8)
+        INTERSECT(8, valid, scene, &part.eight);
+    else
+        INTERSECT(4, valid, scene, &part.four);
+    copy_members(rays, LANES, (float *)&part, width, MEMBER(ray.tfar), MEMBER(ray.tfar) + 1);
+    copy_members(rays, LANES, (float *)&part, width, MEMBER(hit), MEMBER(hit.instID) + 1);
+}
+
+INLINE void occlude(RTCScene scene, size_t width, const int *valid, float *rays)
+{
+    union narrow part;
+    copy_members((float *)&part, width, rays, LANES, 0, MEMBER(hit));
+    if (width == 8)
+        OCCLUDE(8, valid, scene, &part.eight.ray);
+    else
+        OCCLUDE(4, valid, scene, &part.four.ray);
+    copy_members(rays, LANES, (float *)&part, width, MEMBER(ray.tfar), MEMBER(ray.tfar) + 1);
+}
+
+/* Each width is spelt out, so that the copies are of a known size. */
+WIDE void packet_intersect(RTCScene scene, int width, const int *valid, struct RTCRayHit16 *rays)
+{
+    for (int first = 0; first < LANES; first += width) {
+        if (width == 8)
+            intersect(scene, 8, valid + first, (float *)rays + first);
         else
-            memcpy(to + i * to_width, from + i * from_width, 8 * sizeof(float));
+            intersect(scene, 4, valid + first, (float *)rays + first);
     }
 }
 
-void packet_intersect(RTCScene scene, int width, const int *valid, struct RTCRayHit16 *rays)
+WIDE void packet_occlude(RTCScene scene, int width, const int *valid, struct RTCRay16 *rays)
 {
-    if (width == LANES) {
-        INTERSECT(16, valid, scene, rays);
-        return;
-    }
-    size_t members = sizeof *rays / sizeof rays->ray.tfar;
     for (int first = 0; first < LANES; first += width) {
-        union narrow part;
-        copy_lanes((float *)&part, (size_t)width, (float *)rays + first, LANES, members);
         if (width == 8)
-            INTERSECT(8, valid + first, scene, &part.eight);
+            occlude(scene, 8, valid + first, (float *)rays + first);
         else
-            INTERSECT(4, valid + first, scene, &part.four);
-        copy_lanes((float *)rays + first, LANES, (float *)&part, (size_t)width, members);
-    }
-}
-
-void packet_occlude(RTCScene scene, int width, const int *valid, struct RTCRay16 *rays)
-{
-    if (width == LANES) {
-        OCCLUDE(16, valid, scene, rays);
-        return;
-    }
-    size_t members = sizeof *rays / sizeof rays->tfar;
-    for (int first = 0; first < LANES; first += width) {
-        union narrow part;
-        copy_lanes((float *)&part, (size_t)width, (float *)rays + first, LANES, members);
-        if (width == 8)
-            OCCLUDE(8, valid + first, scene, &part.eight.ray);
-        else
-            OCCLUDE(4, valid + first, scene, &part.four.ray);
-        copy_lanes((float *)rays + first, LANES, (float *)&part, (size_t)width, members);
+            occlude(scene, 4, valid + first, (float *)rays + first);
     }
 }

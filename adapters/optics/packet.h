@@ -9,6 +9,7 @@
 #endif
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { LANES = 16 };
@@ -37,7 +38,10 @@ static inline float larger(float a, float b)
     return a > b ? a : b;
 }
 
-/* The widest packet that this processor traces natively: 16, 8 or 4. */
+/* A packet of any width is the same list of members, each an array of 4-byte lanes. */
+#define MEMBER(name) (offsetof(struct RTCRayHit16, name) / sizeof(float[LANES]))
+
+/* How many of the rays Embree traces at once on this processor: 8 or 4. */
 int packet_width(RTCDevice device);
 
 /* Lanes whose `valid` is -1 take part. It must be aligned to 64 bytes. */

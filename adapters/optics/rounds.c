@@ -2,8 +2,7 @@
 #include "adapters/optics/body.h"
 
 /* One lane of a member of a packet that is `n` wide. */
-#define LANE(type, packet, n, member, i)                                                           \
-    ((type *)(packet))[offsetof(struct RTCRayHit16, member) / sizeof(float[16]) * (n) + (i)]
+#define LANE(type, packet, n, member, i) ((type *)(packet))[MEMBER(member) * (n) + (i)]
 
 struct ray {
     struct vec3 origin, direction; /* in the shape's frame */

@@ -47,7 +47,7 @@ void sensor_close(struct sensor *sensor)
 void sensor_rest(struct sensor *sensor)
 {
     sensor->path.count = sensor->links.count = 0;
-    sensor->has_shown = false;
+    sensor->has_shown = sensor->has_seed = false;
 }
 
 /* Keeps the sweep under way through a change of the links. A new one counts as having been where
@@ -207,6 +207,11 @@ static int see_as_lidar(struct sensor *sensor, struct studio *studio, const yoke
     bool under_way = sensor->path.count > 0;
     if (under_way && frame->step == sensor->path.steps[0])
         return YOKE_OK;
+    /* The status may lag behind an epoch's first frame, and run ahead to the next epoch later. */
+    if (under_way && !sensor->has_seed) {
+        sensor->seed = yoke_status(studio->home)->seed;
+        sensor->has_seed = true;
+    }
     if (!yoke_render_due(sensor->renderer, frame->step)) {
         if (under_way)
             sample(sensor, studio, frame, false);
@@ -215,8 +220,6 @@ static int see_as_lidar(struct sensor *sensor, struct studio *studio, const yoke
     if (under_way && !is_overtaken(sensor, studio, frame) &&
         finish_sweep(sensor, studio, frame) == YOKE_ERROR_TIMEOUT)
         return YOKE_ERROR_TIMEOUT;
-    if (sensor->optics.noise > 0 && !under_way)
-        sensor->seed = yoke_status(studio->home)->seed;
     sensor->epoch = frame->epoch;
     sensor->path.count = sensor->links.count = 0;
     sample(sensor, studio, frame, true);

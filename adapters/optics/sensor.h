@@ -25,6 +25,7 @@ struct sensor {
     struct lidar lidar;
     struct track path; /* its own poses in the sweep under way */
     uint64_t epoch, seed;
+    bool has_seed;
 
     /* These go with one build of the stage. */
     uint64_t build;

@@ -95,6 +95,21 @@ static void send_cloud(struct bridge *bridge, struct topic *topic, const yoke_ca
     publish(bridge, topic, &cloud.header, capture);
 }
 
+static int subscribe(struct bridge *bridge, struct feed *feed)
+{
+    yoke_delivery delivery = bridge->time == TIME_FOLLOW ? YOKE_EVERY : YOKE_NEWEST;
+    if (yoke_subscribe(bridge->client, feed->sensor, delivery, &feed->subscription) < 0 ||
+        (feed->descriptor = yoke_capture_descriptor(feed->subscription)) < 0)
+        return -1;
+    network_watch(&bridge->network, feed->descriptor, true);
+    /* Only this kind waits for the renderer to take note, or a step could come before that. */
+    yoke_subscription *brief;
+    if (delivery == YOKE_NEWEST && bridge->lockstep &&
+        yoke_subscribe(bridge->client, feed->sensor, YOKE_EVERY, &brief) >= 0)
+        yoke_unsubscribe(brief);
+    return 0;
+}
+
 static void update_subscription(struct bridge *bridge, struct feed *feed)
 {
     bool wanted = false;
@@ -108,18 +123,13 @@ static void update_subscription(struct bridge *bridge, struct feed *feed)
     }
     if (feed->subscription || !wanted || feed->refused)
         return;
-    yoke_delivery delivery = bridge->time == TIME_FOLLOW ? YOKE_EVERY : YOKE_NEWEST;
     feed->last = 0;
-    feed->refused =
-        yoke_subscribe(bridge->client, feed->sensor, delivery, &feed->subscription) < 0 ||
-        (feed->descriptor = yoke_capture_descriptor(feed->subscription)) < 0;
+    feed->refused = subscribe(bridge, feed) < 0;
     if (feed->refused)
         bridge_warn(bridge, yoke_error());
-    else
-        network_watch(&bridge->network, feed->descriptor, true);
 }
 
-/* At once, so that in `follow` no message that comes after the request is stepped past. */
+/* At once, so that whatever the peer does next is seen. */
 static void attend(struct bridge *bridge, struct topic *topic)
 {
     update_subscription(bridge, topic->context);

@@ -54,16 +54,17 @@ def signal(yoke, path):
 def start(yoke, scene, *flags, **settings):
     """Runs the scene with the adapter, and returns the address that it announces."""
     own = {} if "connect" in settings else {"listen": "127.0.0.1:0"}
-    optics = {"optics": {}} if any(x in json.dumps(scene) for x in ("camera", "lidar")) else {}
-    yoke.run = yoke.start(scene | {"adapters": optics | {"rosbridge": own | settings}}, *flags)
+    yoke.run = yoke.start(scene | {"adapters": {"rosbridge": own | settings}}, *flags)
+    if any(sensor in json.dumps(scene["objects"]) for sensor in ('"camera"', '"lidar"')):
+        announced(yoke, "optics")
     return announced(yoke)["address"]
 
 
-def announced(yoke):
+def announced(yoke, name="rosbridge"):
     def participant():
         assert yoke.run.poll() is None, yoke.run.communicate()[1]
-        found = [x for x in yoke.dump()["participants"] if (x["address"] or "").startswith("ws")]
-        return found and found[0]
+        everyone = yoke.dump()["participants"]
+        return next((x for x in everyone if x["name"] == name and x["address"] is not None), None)
 
     return wait_until(participant)
 

@@ -1,0 +1,100 @@
+"""Images and clouds."""
+
+import base64
+import io
+import math
+import re
+import struct
+from pathlib import Path
+
+from PIL import Image
+from pytest import approx
+
+from ros import (
+    CAMERA,
+    CLOUD,
+    FIX,
+    IMAGE,
+    LIDAR,
+    announced,
+    fix,
+    seconds,
+    start,
+    vehicle_scene,
+)
+
+
+def stamp_of(message):
+    return seconds(message["header"]["stamp"])
+
+
+def test_a_marker_lands_where_camera_info_puts_it(yoke, join):
+    marker = {"shape": {"sphere": 0.3}, "base": "fixed", "color": [1, 0, 0], "position": [10, 2, 6]}
+    camera = CAMERA | {"width": 320, "height": 240}
+    peer = join(start(yoke, vehicle_scene({"camera": camera}, objects={"marker": marker})))
+    for topic in IMAGE, "/sim/camera/camera_info", "/sim/camera/depth":
+        peer.subscribe(topic)
+    peer.step(100)
+    message, info = peer.next(IMAGE), peer.next("/sim/camera/camera_info")
+    assert (
+        message["header"]["frame_id"] == info["header"]["frame_id"] == "uav/sensors/camera/optical"
+    )
+    image = Image.open(io.BytesIO(base64.b64decode(message["data"])), formats=[message["format"]])
+    points = [(x, y) for x in range(info["width"]) for y in range(info["height"])]
+    red = [xy for xy in points if image.getpixel(xy)[0] > 1.5 * image.getpixel(xy)[1] + 20]
+    x, y = (sum(each) / len(red) for each in zip(*red, strict=True))
+    fx, _, cx, _, fy, cy = info["k"][:6]
+    assert (x, y) == approx((cx - fx * 2 / 10, cy - fy * 1 / 10), abs=1)
+    depth = peer.next("/sim/camera/depth")
+    at = round(y) * depth["step"] + round(x) * 4
+    assert struct.unpack_from("<f", base64.b64decode(depth["data"]), at) == approx([9.7], abs=0.03)
+
+
+def test_a_cloud_has_the_velodyne_layout_and_only_hits(yoke, join):
+    peer = join(start(yoke, vehicle_scene({"velodyne": LIDAR})))
+    peer.subscribe(CLOUD)
+    peer.step(300)
+    cloud = peer.next(CLOUD)
+    layout = [(x["name"], x["offset"], x["datatype"]) for x in cloud["fields"]]
+    assert layout[3:] == [("intensity", 12, 7), ("ring", 16, 4), ("time", 18, 7)]
+    data = base64.b64decode(cloud["data"])
+    assert len(data) == cloud["width"] * cloud["point_step"] == cloud["row_step"] > 0
+    for x, y, z, _, ring, _ in struct.iter_unpack("<4fHf", data):
+        assert z == approx(-5, abs=1e-3)
+        assert math.degrees(math.atan2(z, math.hypot(x, y))) == approx(-15 + 2 * ring, abs=1e-3)
+
+
+def test_follow_drops_no_image_and_no_scan(yoke, join):
+    scene = vehicle_scene({"camera": CAMERA, "velodyne": LIDAR})
+    peer = join(start(yoke, scene, time="follow"), max_queue=1)
+    peer.subscribe(IMAGE)
+    peer.subscribe(CLOUD)
+    for tick in range(5):
+        peer.publish(FIX, fix(100 + tick, altitude=1 + tick / 10))
+    clouds = [peer.next(CLOUD) for _ in range(40)]
+    assert [stamp_of(x) for x in clouds] == approx([100 + i / 10 for i in range(40)], abs=1e-9)
+    stamps = [stamp_of(peer.next(IMAGE)) for _ in range(120)]
+    assert stamps == approx([100 + i / 30 for i in range(1, 121)], abs=1e-3)
+
+
+def test_a_subscriber_that_never_reads_holds_up_nobody(yoke, join):
+    def peak_megabytes():
+        status = Path(f"/proc/{announced(yoke)['pid']}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+    def watch(scans):
+        for _ in range(scans):
+            reader.step(100)
+            reader.next(CLOUD)
+
+    room = {"shape": {"sphere": 20}, "base": "fixed"}
+    address = start(yoke, vehicle_scene({"velodyne": LIDAR}, objects={"room": room}))
+    sleeper, reader = join(address, max_queue=1), join(address)
+    sleeper.subscribe(CLOUD)
+    reader.subscribe(CLOUD)
+    watch(60)
+    before = peak_megabytes()
+    watch(100)
+    assert peak_megabytes() - before < 20
+    assert announced(yoke)["drops"] > 50
+    assert len(sleeper.until(CLOUD, lambda cloud: stamp_of(cloud) > 15.85)) < 100

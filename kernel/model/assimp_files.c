@@ -81,6 +81,24 @@ static void tidy_obj(struct stream *stream, struct arena *arena)
     stream->size = (size_t)(to - tidy);
 }
 
+/* Assimp refuses a whole COLLADA file over an <image> that names no file. This gives each a name
+ * that stands for no picture, and that any name of its own replaces. */
+static void tidy_collada(struct stream *stream, struct arena *arena)
+{
+    static const char tag[] = "<image ", filler[] = "<init_from>*</init_from>";
+    char *tidy = arena_alloc(arena, stream->size + MOST_PIECES * sizeof filler, 1), *to = tidy;
+    const char *from = stream->bytes, *end;
+    for (size_t i = 0; i < MOST_PIECES && (end = strstr(from, tag)) && (end = strchr(end, '>'));
+         i++) {
+        to = mempcpy(to, from, (size_t)(end + 1 - from));
+        to = stpcpy(to, end[-1] == '/' ? "" : filler);
+        from = end + 1;
+    }
+    to = mempcpy(to, from, (size_t)(stream->bytes + stream->size - from));
+    stream->bytes = tidy;
+    stream->size = (size_t)(to - tidy);
+}
+
 static size_t read_stream(struct aiFile *file, char *to, size_t size, size_t count)
 {
     struct stream *stream = (struct stream *)file;
@@ -158,6 +176,11 @@ const struct aiScene *assimp_import(const char *path, char *bytes, size_t size,
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     const struct aiScene *scene =
         aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);
+    if (!scene && has_extension(path, "dae")) {
+        tidy_collada(&source.main, arena);
+        scene =
+            aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);
+    }
     aiReleasePropertyStore(settings);
     return scene;
 }

@@ -134,6 +134,9 @@ static int read_all(struct sdf *sdf, const struct xml *root, struct model_file *
         if (sdf_read_sensors(sdf, part) < 0 || sdf_read_plugins(sdf, part) < 0)
             return -1;
     }
+    if (file->model_count > 0)
+        world_match_twins(
+            &(struct world){.model_count = file->model_count, .models = file->models});
     return sdf_read_state(sdf, xml_child(world, "state"));
 }
 

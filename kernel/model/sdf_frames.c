@@ -23,8 +23,13 @@ static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const cha
     if (length > ending && length < sizeof model &&
         !strcmp(name + length - ending, "::__model__")) {
         text_copy(model, length - ending + 1, name);
-        return sdf_look_up(sdf, scope, PART_MODEL, model);
+        /* A file that libsdformat has flattened has a frame of this name instead. */
+        struct part *part = sdf_look_up(sdf, scope, PART_MODEL, model);
+        if (part)
+            return part;
     }
+    if (!strcmp(name, "world") && !sdf_look_up(sdf, scope, PART_LINK, name))
+        return sdf->world;
     /* Since 1.7 a name reaches only inwards. Older files count on the models around them too. */
     for (bool old = scope->version < 7; scope; scope = old ? scope->owner : NULL) {
         for (enum part_kind kind = 0; kind < PART_WORLD; kind++) {
@@ -33,7 +38,7 @@ static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const cha
                 return part;
         }
     }
-    return strcmp(name, "world") ? NULL : sdf->world;
+    return NULL;
 }
 
 struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,

@@ -277,10 +277,13 @@ int sdf_list_parts(struct sdf *sdf, const struct xml *root)
     sdf_check_vocabulary(sdf, root);
     if (world->element)
         return add_children(sdf, world, 1);
-    const struct xml *model = xml_child(root, "model");
-    if (!model)
+    const struct xml *model = xml_child(root, xml_child(root, "model") ? "model" : "include");
+    if (model && add_child(sdf, world, model, 1) < 0)
+        return -1;
+    world->end = sdf->part_count;
+    if (sdf->part_count == 0)
         return report_error(sdf->report, root->place,
                             "there is nothing to simulate; <%s> needs a <model> or a <world>",
                             root->name);
-    return add_child(sdf, world, model, 1);
+    return 0;
 }

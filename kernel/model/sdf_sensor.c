@@ -7,6 +7,8 @@
 
 enum { MOST_SENSORS = 1024, MOST_SAMPLES = 16384, MOST_RINGS = 1024, LONGEST_NAME = 255 };
 
+enum { SENSOR_LEFT_OUT = 1 };
+
 struct reading {
     struct sdf *sdf;
     struct part *holder;
@@ -104,15 +106,14 @@ static int check_optics(struct reading *reading, double usual_rate, double wides
     if (read_number(reading, reading->element, "update_rate", &rate) < 0)
         return -1;
     optics->period = 1 / (rate > 1e-9 ? rate : usual_rate);
-    if (optics->min_range < 0 || optics->max_range <= optics->min_range)
-        return report_error(reading->sdf->report, reading->element->place,
-                            "sensor '%s' has an empty range; give a far end beyond the near one",
-                            reading->sensor.name);
-    if (optics->fov < 0 || optics->fov > widest || (optics->fov == 0 && !optics->elevations))
-        return report_error(reading->sdf->report, reading->element->place,
-                            "sensor '%s' has an impossible field of view; give it in radians",
-                            reading->sensor.name);
-    return 0;
+    bool has_range = optics->min_range >= 0 && optics->max_range > optics->min_range;
+    bool has_view = optics->fov <= widest && (optics->fov > 0 || optics->elevations);
+    if (has_range && has_view)
+        return 0;
+    loader_warn_once(reading->sdf->loader, reading->element->place,
+                     "sensor '%s' has %s; leaving it out", reading->sensor.name,
+                     has_range ? "an impossible field of view" : "an empty range");
+    return SENSOR_LEFT_OUT;
 }
 
 static int read_camera(struct reading *reading)
@@ -264,8 +265,9 @@ static int read_sensor(struct reading *reading)
         sensor->link = joint->child;
         sensor->pose = pose_compose(joint->in_child, sensor->pose);
     }
-    if (kind->read && kind->read(reading) < 0)
-        return -1;
+    int status = kind->read ? kind->read(reading) : 0;
+    if (status != 0)
+        return status;
     if (model->sensor_count == 0)
         model->sensors = NULL;
     *ARENA_APPEND(sdf->loader->arena, model->sensors, model->sensor_count) = *sensor;

@@ -12,7 +12,7 @@
     "dynamic_bias_correlation_time precision=0"
 
 static const struct term TERMS[] = {
-    {NULL, "sdf", NULL, "world model light*"},
+    {NULL, "sdf", NULL, "world model include light*"},
     {NULL, "gazebo", NULL, "world model light*"},
     {NULL, "world", NULL,
      "model* include* joint* frame* plugin* physics* gravity spherical_coordinates state wind "

@@ -251,6 +251,11 @@ static bool guess(struct search *search, const char *path)
     if (!search->guessing || !search->place.file)
         return false;
     path += strspn(path, "/");
+    /* Gazebo looks here for a mesh's pictures, so published meshes count on it. */
+    struct words near = {search->above.items, search->above.count < 3 ? search->above.count : 3};
+    if (try_each(search, near,
+                 arena_format(&search->scratch, "materials/textures/%s", basename(path))))
+        return true;
     bool found = try_without_leading_folders(search, path);
     for (size_t i = 0; !found && i < 2 && i < search->above.count; i++)
         found = try_mesh_folders(search, search->above.items[i], path);

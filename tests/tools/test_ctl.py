@@ -10,6 +10,8 @@ from pytest import approx
 from harness import YOKE, G
 from robots import cube, joint, link, scene_of
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 STEP = 0.001
 NO_GRAVITY = {"gravity": [0, 0, 0]}
 
@@ -57,7 +59,7 @@ def test_properties_are_set_in_either_spelling_and_signals_are_read(yoke, ctl, b
 
 
 def test_capabilities_are_the_engines(yoke, ball):
-    engine = json.loads(yoke("version", "--json").stdout)["engines"]["mujoco"]
+    engine = json.loads(yoke("version", "--json").stdout)["engines"][yoke.engine]
     assert yoke("ctl", "capabilities").stdout.split() == engine["capabilities"]
     assert json.loads(yoke("ctl", "capabilities", "--json").stdout) == engine["capabilities"]
 

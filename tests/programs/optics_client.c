@@ -167,9 +167,9 @@ int main(void)
     json.out = stdout;
     char line[1024];
     while (fgets(line, sizeof line, stdin)) {
-        char *words[MOST_WORDS] = {strtok(line, " \n")};
+        char *words[MOST_WORDS] = {strtok(line, "\t\n")};
         for (size_t i = 1; i + 1 < MOST_WORDS; i++)
-            words[i] = strtok(NULL, " \n");
+            words[i] = strtok(NULL, "\t\n");
         int result = YOKE_ERROR_UNSUPPORTED;
         json_begin_object(&json, NULL);
         for (const struct action *action = ACTIONS; action < ACTIONS + COUNT_OF(ACTIONS); action++)

@@ -203,9 +203,8 @@ size_t model_close_loop(struct model *model, struct joint joint, const struct ax
                         struct model *other, struct arena *arena);
 
 /* The second half of that: welds a twin that is in the tree to its link, which may be in `model`.
- */
-void model_tie_twin(struct model *model, size_t twin, struct model *owner, size_t link,
-                    struct arena *arena);
+ * `welds` must have room for one more. */
+void model_tie_twin(struct model *model, size_t twin, struct model *owner, size_t link);
 
 /* The link itself, or the one whose twin it is; NONE if that is in another model. */
 size_t model_real_link(const struct model *model, size_t link);

@@ -106,12 +106,12 @@ static int build_models(struct sdf *sdf, struct model_file *file)
 static void tie_twins(struct sdf *sdf, const struct part *top)
 {
     struct model *model = &sdf->models[top->index];
+    model->welds = ARENA_NEW(sdf->loader->arena, struct weld, top->joint_count);
     for (size_t i = 0; i < top->joint_count; i++) {
         const struct sdf_joint *joint = top->joints[i];
         if (joint->role == JOINT_CLOSES_LOOP)
             model_tie_twin(model, model->joints[joint->part->index].child,
-                           &sdf->models[joint->child->top->index], joint->child->index,
-                           sdf->loader->arena);
+                           &sdf->models[joint->child->top->index], joint->child->index);
     }
 }
 

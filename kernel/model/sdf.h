@@ -15,6 +15,8 @@ int sdf_read(struct loader *loader, const struct xml *root, struct model_file *f
  * is. NULL with an error. */
 const char *sdf_file_in(struct loader *loader, const char *path, struct place wanted_at);
 
+enum { SDF_MOST_ELEMENTS = 5000000 };
+
 /* Names are sought in this order, since before 1.7 a link and a joint may share one. */
 enum part_kind { PART_LINK, PART_MODEL, PART_FRAME, PART_JOINT, PART_WORLD };
 
@@ -62,13 +64,17 @@ struct sdf {
     size_t part_count;
     struct table names; /* parts, by kind and path */
     struct table files; /* those included, by real path */
-    size_t element_count, shape_count;
+    size_t element_count, shape_count, script_bytes;
     int depth; /* of the frames being resolved */
     struct model *models;
 };
 
 /* sdf_package.c: the file that an <include> means. NULL with an error. */
 const char *sdf_find_include(struct loader *loader, const struct xml *uri);
+
+/* sdf_override.c: the model as its <include> changes it. This adds to `element_count`, and stops
+ * short once that is too high. */
+const struct xml *sdf_override(struct sdf *sdf, const struct xml *model, const struct xml *include);
 
 /* sdf_parts.c */
 int sdf_list_parts(struct sdf *sdf, const struct xml *root);

@@ -28,21 +28,6 @@ static const struct joint_type {
 
 static const struct vec3 UNITS[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-static const struct joint_type *read_type(struct sdf *sdf, const struct xml *element)
-{
-    if (xml_require(element, "type", sdf->report) < 0)
-        return NULL;
-    struct hint hint = {.wrong = xml_attribute(element, "type")};
-    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
-        if (!strcmp(TYPES[i].name, hint.wrong))
-            return &TYPES[i];
-        hint_offer(&hint, TYPES[i].name);
-    }
-    report_keep(sdf->report, element->place, "there is no joint type '%.200s'; %s", hint.wrong,
-                hint_text(&hint));
-    return NULL;
-}
-
 static int read_direction(struct sdf *sdf, struct part *joint, const struct xml *element,
                           struct vec3 *direction)
 {
@@ -222,7 +207,8 @@ int sdf_read_joint(struct sdf *sdf, struct part *part)
 {
     const struct xml *element = part->element, *list = xml_child(element, "yoke:axes");
     struct sdf_joint *joint = part->joint = ARENA_NEW(&sdf->scratch, struct sdf_joint, 1);
-    const struct joint_type *type = read_type(sdf, element);
+    const struct joint_type *type =
+        xml_type(element, TYPES, COUNT_OF(TYPES), sizeof *TYPES, sdf->report);
     joint->part = part;
     if (!type || !(joint->parent = read_end(sdf, part, "parent")) ||
         !(joint->child = read_end(sdf, part, "child")))

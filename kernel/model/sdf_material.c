@@ -1,5 +1,6 @@
 /* <material>: colours, pictures, and the Ogre scripts of Gazebo Classic. */
 #include <dirent.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +11,12 @@
 #include "kernel/model/texture.h"
 #include "shm/util/number.h"
 
-enum { MOST_SCRIPT_MEBIBYTES = 1, MOST_SCRIPTS = 64, MOST_URIS = 8 };
+enum {
+    MOST_SCRIPT_MEBIBYTES = 1,
+    MOST_SCRIPT_MEBIBYTES_IN_ALL = 256,
+    MOST_SCRIPTS = 64,
+    MOST_URIS = 8
+};
 
 /* After "Gazebo/". A name that starts with one of these has its colour. Those that are pictures in
  * Gazebo have about their mean colour here. */
@@ -87,8 +93,9 @@ static void try_script(struct sdf *sdf, const char *path, const char *name, stru
     struct report ignored = {0};
     char *text;
     size_t size;
-    if (!look->found &&
+    if (!look->found && sdf->script_bytes >> 20 < MOST_SCRIPT_MEBIBYTES_IN_ALL &&
         file_read(path, MOST_SCRIPT_MEBIBYTES, NOWHERE, &text, &size, &scratch, &ignored) == 0) {
+        sdf->script_bytes += size + PATH_MAX; /* so that empty files count too */
         scan_script(text, name, look, &sdf->scratch);
         look->script = arena_text(sdf->loader->arena, path);
     }

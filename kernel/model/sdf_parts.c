@@ -8,7 +8,7 @@
 #include "kernel/model/sdf.h"
 #include "shm/util/text.h"
 
-enum { MOST_NESTING = 32, MOST_PARTS = 100000, MOST_ELEMENTS = 5000000, LONGEST_NAME = 255 };
+enum { MOST_NESTING = 32, MOST_PARTS = 100000, LONGEST_NAME = 255 };
 
 static const char *const KINDS[] = {"link", "model", "frame", "joint"};
 
@@ -228,13 +228,16 @@ static int add_include(struct sdf *sdf, struct part *owner, const struct xml *in
     if (file->open)
         return report_error(sdf->report, uri->place,
                             "'%.400s' includes itself; take this <include> out", uri->text);
-    sdf->element_count += file->element_count;
-    if (sdf->element_count > MOST_ELEMENTS)
-        return report_error(sdf->report, uri->place,
-                            "includes expand to too much; the limit is %d elements", MOST_ELEMENTS);
     struct part part = {.kind = PART_MODEL, .include = include, .owner = owner};
     if (pick_model(sdf, file->root, merged, &part) < 0)
         return -1;
+    if (part.element)
+        part.element = sdf_override(sdf, part.element, include);
+    sdf->element_count += file->element_count;
+    if (sdf->element_count > SDF_MOST_ELEMENTS)
+        return report_error(sdf->report, uri->place,
+                            "includes expand to too much; the limit is %d elements",
+                            SDF_MOST_ELEMENTS);
     file->open = true;
     int status = part.element ? add_part(sdf, part, merged, depth) : 0;
     file->open = false;

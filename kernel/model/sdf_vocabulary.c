@@ -84,20 +84,15 @@ static const struct term TERMS[] = {
     {"z", "noise", NULL, NOISE},
 };
 
-/* This is the one extension that changes what the rest of a file means. */
-static void check_overrides(struct sdf *sdf, const struct xml *element)
+static void check_xacro(struct sdf *sdf, const struct xml *element)
 {
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        if (xml_is(child, "experimental:params"))
-            loader_warn_once(
-                sdf->loader, child->place,
-                "<experimental:params> is not applied; the model is as its file has it");
-        else if (!strncmp(child->name, "xacro:", strlen("xacro:")))
+        if (!strncmp(child->name, "xacro:", strlen("xacro:")))
             loader_warn_once(sdf->loader, child->place,
                              "<%.100s> has not been expanded, and is left out; run xacro first",
                              child->name);
         else
-            check_overrides(sdf, child);
+            check_xacro(sdf, child);
     }
 }
 
@@ -107,5 +102,5 @@ void sdf_check_vocabulary(struct sdf *sdf, const struct xml *root)
     if (xml_is(root, "robot"))
         return;
     vocabulary_check(sdf->loader, &vocabulary, root);
-    check_overrides(sdf, root);
+    check_xacro(sdf, root);
 }

@@ -93,13 +93,11 @@ void model_match_twins(struct model *model)
             match(&model->links[weld->link], &model->links[weld->other_link]);
 }
 
-void model_tie_twin(struct model *model, size_t twin, struct model *owner, size_t link,
-                    struct arena *arena)
+void model_tie_twin(struct model *model, size_t twin, struct model *owner, size_t link)
 {
     struct link *real = &owner->links[link];
     set_twin_count(real, real->twin_count + 1);
     match(&model->links[twin], real);
-    model->welds = WIDEN(arena, model->welds, model->weld_count, model->weld_count, 1);
     model->welds[model->weld_count++] =
         (struct weld){twin, link, owner == model ? NULL : owner->name, POSE_IDENTITY, true};
     model_match_twins(owner);
@@ -113,7 +111,8 @@ size_t model_close_loop(struct model *model, struct joint joint, const struct ax
                         .hidden = true,
                         .twin = true};
     size_t index = model_add_link(model, twin, joint, axes, arena);
-    model_tie_twin(model, index, other ? other : model, joint.child, arena);
+    model->welds = WIDEN(arena, model->welds, model->weld_count, model->weld_count, 1);
+    model_tie_twin(model, index, other ? other : model, joint.child);
     return model->joint_count - 1;
 }
 

@@ -3,7 +3,6 @@
 
 #include "kernel/model/urdf.h"
 #include "shm/util/number.h"
-#include "shm/util/text.h"
 
 /* Directions are counted in a frame whose z is the joint's <axis>. */
 enum direction { ALONG_X, ALONG_Y, ALONG_Z };
@@ -38,21 +37,6 @@ static const struct joint_type {
       {"pitch", false, ALONG_Y},
       {"roll", false, ALONG_X}}},
 };
-
-static const struct joint_type *read_type(struct urdf *urdf, const struct xml *element)
-{
-    if (xml_require(element, "type", urdf->report) < 0)
-        return NULL;
-    struct hint hint = {.wrong = xml_attribute(element, "type")};
-    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
-        if (!strcmp(TYPES[i].name, hint.wrong))
-            return &TYPES[i];
-        hint_offer(&hint, TYPES[i].name);
-    }
-    report_keep(urdf->report, element->place, "there is no joint type '%.200s'; %s", hint.wrong,
-                hint_text(&hint));
-    return NULL;
-}
 
 /* `role` is "parent" or "child". */
 static size_t read_end(struct urdf *urdf, const struct xml *element, const char *role)
@@ -159,7 +143,8 @@ int urdf_read_joint(struct urdf *urdf, const struct xml *element)
 {
     if (xml_require(element, "name", urdf->report) < 0)
         return -1;
-    const struct joint_type *type = read_type(urdf, element);
+    const struct joint_type *type =
+        xml_type(element, TYPES, COUNT_OF(TYPES), sizeof *TYPES, urdf->report);
     size_t parent = type ? read_end(urdf, element, "parent") : NONE;
     size_t child = parent != NONE ? read_end(urdf, element, "child") : NONE;
     if (child == NONE)

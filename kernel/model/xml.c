@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "shm/util/number.h"
+#include "shm/util/text.h"
 
 /* From here on a limit is no limit, and any other number a mistake. */
 static const double BOUNDLESS = 1e16;
@@ -120,4 +121,22 @@ int xml_require(const struct xml *element, const char *attribute, struct report 
         return report_error(report, element->place, "<%s> has no %s; add %s=\"...\"", element->name,
                             attribute, attribute);
     return needs_xacro(text) ? refuse(element, attribute, XACRO_ADVICE, report) : 0;
+}
+
+const void *xml_type(const struct xml *element, const void *rows, size_t count, size_t row_size,
+                     struct report *report)
+{
+    if (xml_require(element, "type", report) < 0)
+        return NULL;
+    struct hint hint = {.wrong = xml_attribute(element, "type")};
+    for (size_t i = 0; i < count; i++) {
+        const void *row = (const char *)rows + i * row_size;
+        const char *name = *(const char *const *)row;
+        if (!strcmp(name, hint.wrong))
+            return row;
+        hint_offer(&hint, name);
+    }
+    report_keep(report, element->place, "there is no %s type '%.200s'; %s", element->name,
+                hint.wrong, hint_text(&hint));
+    return NULL;
 }

@@ -48,6 +48,11 @@ int xml_bool(const struct xml *element, const char *attribute, bool *value, stru
 /* An error if the attribute is absent or empty, or holds an expression left for xacro. */
 int xml_require(const struct xml *element, const char *attribute, struct report *report);
 
+/* The row of a table that the element's `type` names; each row starts with its name. NULL with an
+ * error. */
+const void *xml_type(const struct xml *element, const void *rows, size_t count, size_t row_size,
+                     struct report *report);
+
 /* The advice that ends every complaint about xacro. */
 #define XACRO_ADVICE "run xacro on the file first: xacro robot.urdf.xacro > robot.urdf"
 

@@ -67,6 +67,21 @@ TEST(an_included_model_is_nested_merged_or_placed_by_a_frame)
     CHECK(axis_of(&model, "inner::j") != axis_of(&model, "j"));
 }
 
+TEST(an_include_changes_only_its_own_copy)
+{
+    write_arm();
+    struct model model = load(
+        SDF_MODEL("<include><uri>arm</uri><name>changed</name><experimental:params>"
+                  "<link element_id='tip'><pose action='modify'>3 0 0 0 0 0</pose></link>"
+                  "<inertial element_id='base' action='add'><mass>7</mass></inertial>"
+                  "<joint element_id='j' action='remove'/><link element_id='nose' action='remove'/>"
+                  "</experimental:params></include><include><uri>arm</uri></include>"));
+    CHECK_VECTOR(pose_of(&model, "changed::tip").position, 3, 0, 5);
+    CHECK_VECTOR(pose_of(&model, "arm::tip").position, 1, 0, 5);
+    CHECK(model_mass(&model) == 10 && !strcmp(model.joints->name, "arm::j"));
+    CHECK_CONTAINS(warnings, "change to a <link> is not applied");
+}
+
 TEST(a_world_gives_its_settings_and_models)
 {
     write_arm();

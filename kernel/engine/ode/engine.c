@@ -5,6 +5,9 @@
 
 #include "kernel/engine/ode/plugin.h"
 
+/* A drive with a limit may aim at any speed, short of one whose square overflows. */
+#define WILDEST_TARGET 1e60
+
 /* ODE's handlers have no argument for their context, and it aborts if those of errors return. */
 static struct engine *running;
 static jmp_buf *escape;
@@ -82,6 +85,11 @@ static void check_forces(struct engine *engine)
         if (body->pushed && !(is_tame(body->force.linear, 1e6 * body->mass) &&
                               is_tame(body->force.angular, 1e6 * mean_moment(body))))
             blame(engine, i);
+    }
+    for (size_t i = 0; i < engine->row_count && !engine->failed; i++) {
+        const struct row *row = &engine->rows[i];
+        if (row->body < engine->first_pinion - 1 && !(fabs(row->target) < WILDEST_TARGET))
+            blame(engine, row->body);
     }
 }
 

@@ -31,3 +31,7 @@ $(BUILD)/obj/tools/bench/rosbridge_clouds.o: | need-rosbridge
 $(BUILD)/bench/rosbridge_clouds: $(BUILD)/obj/tools/bench/rosbridge_clouds.o $(ROSBRIDGE_PARTS)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(ROSBRIDGE_LIBRARIES) -o $@
+
+$(BUILD)/obj/tests/proto/test_ros.o: | need-rosbridge
+$(BUILD)/tests/proto/test_ros: $(call objects,proto/ros*.c)
+$(BUILD)/tests/proto/test_ros: private KERNEL_LIBRARIES += $(UTIL) $(call libraries,libcjson)

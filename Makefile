@@ -37,7 +37,7 @@ $(BUILD)/obj/%.o: %.c | need-compiler
 	$(Q)$(COMPILE) -MMD -MP -c $< -o $@
 
 # Each part adds what it builds to `all`.
-include tools/setup/build.mk shm/build.mk kernel/build.mk tools/build.mk
+include tools/setup/build.mk shm/build.mk shm/python/build.mk kernel/build.mk tools/build.mk
 include $(wildcard adapters/*/build.mk) examples/build.mk
 include tools/bench/build.mk tests/build.mk tools/lint.mk
 

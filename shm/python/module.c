@@ -1,0 +1,158 @@
+/* The module yoke._native: attaching, and turning libyoke's results into exceptions. */
+#include "shm/python/binding.h"
+
+struct binding binding;
+
+PyObject *raise_as(int result, const char *message)
+{
+    /* libyoke may have cut a long message in the middle of a character. */
+    PyObject *text = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
+    PyObject *code = text ? PyLong_FromLong(result) : NULL;
+    PyObject *class = code ? PyObject_GetItem(binding.errors, code) : NULL;
+    if (class)
+        PyErr_SetObject(class, text);
+    Py_XDECREF(class);
+    Py_XDECREF(code);
+    Py_XDECREF(text);
+    return NULL;
+}
+
+PyObject *raise_result(int result)
+{
+    return raise_as(result, yoke_error());
+}
+
+void instance_free(PyObject *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+/* Takes the client, whatever the outcome. */
+static PyObject *wrap(int result, yoke_client *client, yoke_options options)
+{
+    if (result < 0)
+        return raise_result(result);
+    PyObject *self = PyType_GenericAlloc(binding.connection_type, 0);
+    struct connection *connection = (void *)self;
+    if (!self || !(connection->signals = PyDict_New()) ||
+        !(connection->mapping = mapping_new(client))) {
+        yoke_detach(client);
+        Py_XDECREF(self);
+        return NULL;
+    }
+    connection->client = client;
+    connection->options = options;
+    return self;
+}
+
+/* libyoke takes a ticket only from the environment, which is swapped while the GIL is held. */
+static int attach_with_ticket(const char *name, unsigned ticket, const yoke_options *options,
+                              yoke_client **client)
+{
+    static char name_entry[256], ticket_entry[32];
+    static char *entries[] = {name_entry, ticket_entry, NULL};
+    snprintf(name_entry, sizeof name_entry, "YOKE_NAME=%s", name);
+    snprintf(ticket_entry, sizeof ticket_entry, "YOKE_TICKET=%u", ticket);
+    char **own = environ;
+    environ = entries;
+    int result = yoke_attach(name, options, client);
+    environ = own;
+    return result;
+}
+
+/* It does not wait for the simulation to appear: Python does, where Ctrl-C is heard. */
+static PyObject *attach(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    yoke_options options = yoke_default_options();
+    const char *name;
+    int role;
+    unsigned ticket;
+    if (!PyArg_ParseTuple(arguments, "zsiddI", &name, &options.name, &role, &options.period,
+                          &options.timeout, &ticket))
+        return NULL;
+    options.role = (yoke_role)role;
+    options.attach_timeout = 0;
+    options.interruptible = true;
+    yoke_client *client;
+    if (ticket) {
+        int result = attach_with_ticket(name, ticket, &options, &client);
+        return wrap(result, client, options);
+    }
+    PyThreadState *thread = PyEval_SaveThread();
+    int result = yoke_attach(name, &options, &client);
+    PyEval_RestoreThread(thread);
+    if (result == YOKE_ERROR_INTERRUPTED && PyErr_CheckSignals() < 0)
+        return NULL;
+    return wrap(result, client, options);
+}
+
+static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *name, *file;
+    if (!PyArg_ParseTuple(arguments, "zz", &name, &file))
+        return NULL;
+    yoke_client *client;
+    PyThreadState *thread = PyEval_SaveThread();
+    int result = file ? yoke_open_file(file, &client) : yoke_open(name, &client);
+    PyEval_RestoreThread(thread);
+    return wrap(result, client, yoke_default_options());
+}
+
+static void add_name(const char *name, void *names)
+{
+    PyObject *text = PyErr_Occurred() ? NULL : PyUnicode_DecodeFSDefault(name);
+    if (text)
+        PyList_Append(names, text);
+    Py_XDECREF(text);
+}
+
+static PyObject *simulations(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    PyObject *names = PyList_New(0);
+    int result = names ? yoke_list(add_name, names) : YOKE_OK;
+    if (result < 0)
+        raise_result(result);
+    if (PyErr_Occurred())
+        Py_CLEAR(names);
+    return names;
+}
+
+static PyObject *import_from(const char *module_name, const char *name)
+{
+    PyObject *module = PyImport_ImportModule(module_name);
+    PyObject *found = module ? PyObject_GetAttrString(module, name) : NULL;
+    Py_XDECREF(module);
+    return found;
+}
+
+static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type)
+{
+    *type = (PyTypeObject *)PyType_FromSpec(spec);
+    return *type && PyModule_AddType(module, *type) == 0;
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyMethodDef functions[] = {
+        {"attach", attach, METH_VARARGS, NULL},
+        {"inspect", inspect, METH_VARARGS, NULL},
+        {"simulations", simulations, METH_NOARGS,
+         "The names of the simulations on this machine, live or dead."},
+        {0},
+    };
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "yoke._native", .m_size = -1,
+                                     .m_methods = functions};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && (binding.errors = import_from("yoke.errors", "BY_RESULT")) &&
+        (binding.frombuffer = import_from("numpy", "frombuffer")) &&
+        add_type(module, &connection_spec, &binding.connection_type) &&
+        add_type(module, &frame_spec, &binding.frame_type) &&
+        add_type(module, &window_spec, &binding.window_type) &&
+        PyModule_AddStringConstant(module, "VERSION", yoke_version()) == 0)
+        return module;
+    Py_XDECREF(module);
+    return NULL;
+}

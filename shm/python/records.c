@@ -1,0 +1,227 @@
+/* Copies libyoke's structs into dictionaries, by one table of members for each. */
+#include "shm/python/binding.h"
+
+#include "shm/util/arena.h"
+
+/* The code is one of Py_BuildValue's, or: z a size or YOKE_NO_LINK, h a signal by its path,
+ * r a struct by pointer, w bytes in the segment. */
+struct member {
+    const char *name;
+    size_t offset;
+    char code;
+    size_t size;                 /* of one item */
+    size_t count;                /* of items that lie in the struct; 0 for a single one */
+    size_t count_offset;         /* or where the number is of those that it points to */
+    const struct member *record; /* for r */
+};
+
+/* clang-format off */
+#define CODE(x) _Generic((x), const char *: 's', double: 'd', float: 'f', bool: 'b', int: 'i',     \
+                              unsigned: 'I', size_t: 'z', yoke_signal: 'h')
+/* clang-format on */
+#define OF(m) (((T *)0)->m)
+#define AT(m) .name = #m, .offset = offsetof(T, m)
+#define ONE(m) {AT(m), CODE(OF(m))}
+#define ARRAY(m) {AT(m), CODE(*OF(m)), sizeof *OF(m), COUNT_OF(OF(m))}
+#define LIST(m, n) {AT(m), CODE(*OF(m)), sizeof *OF(m), 0, offsetof(T, n)}
+#define VIEW(m, n, bytes) {AT(m), 'w', bytes, 0, offsetof(T, n)}
+#define RECORD(name, ...) static const struct member name[] = {__VA_ARGS__, {0}}
+
+#define T yoke_world_info
+RECORD(WORLD, ONE(name), ONE(engine), ONE(file), ONE(mode), ONE(step_size), ONE(history),
+       ONE(generation), ONE(capabilities), ONE(has_origin), ARRAY(origin), LIST(files, file_count),
+       LIST(arguments, argument_count));
+#undef T
+#define T yoke_object_info
+RECORD(OBJECT, ONE(name), ONE(mass), ONE(first_link), ONE(link_count), ONE(first_joint),
+       ONE(joint_count), ONE(root_link), ONE(base));
+#undef T
+#define T yoke_link_info
+RECORD(LINK, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass), ARRAY(center),
+       ARRAY(inertia));
+#undef T
+#define T yoke_joint_info
+RECORD(JOINT, ONE(name), ONE(type), ONE(parent_link), ONE(child_link), ONE(first_axis),
+       ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
+#undef T
+#define T yoke_optics_info
+RECORD(OPTICS, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range), ONE(max_range),
+       ONE(noise), LIST(elevations, height), ONE(gimbal));
+#undef T
+#define T yoke_sensor_info
+RECORD(SENSOR, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose), ONE(first_signal),
+       ONE(signal_count), {AT(optics), 'r', .record = OPTICS});
+#undef T
+#define T yoke_signal_info
+RECORD(SIGNAL, ONE(path), ONE(size), ONE(offset));
+#undef T
+#define T yoke_element_info
+RECORD(ELEMENT, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'});
+#undef T
+#define T yoke_group_info
+RECORD(GROUP, ONE(name), ONE(control), LIST(elements, count), ONE(required));
+#undef T
+#define T yoke_shape_info
+RECORD(SHAPE, ONE(link), ONE(type), ONE(visual), ARRAY(pose), ARRAY(size), ARRAY(color),
+       VIEW(vertices, vertex_count, 3 * sizeof(float)),
+       VIEW(triangles, triangle_count, 3 * sizeof(uint32_t)),
+       VIEW(texture_points, vertex_count, 2 * sizeof(float)), VIEW(texture, texture_bytes, 1),
+       ONE(texture_size));
+#undef T
+#define T yoke_region_info
+RECORD(REGION, ONE(name), ONE(writer), ONE(offset), ONE(count), ONE(stride));
+#undef T
+#define T yoke_participant_info
+RECORD(PARTICIPANT, ONE(name), ONE(address), ONE(pid), ONE(ticket), ONE(role), ONE(period),
+       ONE(awaited), ONE(misses), ONE(refused), LIST(claims, claim_count), ONE(drops),
+       ONE(compute_median), ONE(compute_p99), ONE(wait_median), ONE(wait_p99));
+#undef T
+#define T yoke_status_info
+RECORD(STATUS, ONE(state), ONE(fault), ONE(pid), {AT(seed), 'K'}, ONE(real_time_factor), ONE(steps),
+       ONE(overruns), LIST(waiting_for, waiting_count),
+       {AT(participants), 'r', sizeof(void *), 0, offsetof(T, participant_count), PARTICIPANT});
+#undef T
+
+struct sized_capture {
+    yoke_capture capture;
+    size_t pixels;
+};
+#define T yoke_capture
+#define PIXELS(m, bytes) {AT(m), 'w', bytes, 0, offsetof(struct sized_capture, pixels)}
+RECORD(CAPTURE, ONE(number), ONE(epoch), ONE(step), ONE(time), ARRAY(pose), ONE(width), ONE(height),
+       PIXELS(rgb, 3), PIXELS(depth, sizeof(float)), VIEW(points, point_count, sizeof(yoke_point)));
+#undef T
+
+static PyObject *record_copy(const struct connection *connection, const struct member *members,
+                             const void *record);
+
+static PyObject *text_or_none(const char *text)
+{
+    return text ? PyUnicode_DecodeFSDefault(text) : Py_NewRef(Py_None);
+}
+
+static const char *path_of(const yoke_client *client, const yoke_signal *signal)
+{
+    const yoke_signal_info *info;
+    for (size_t i = 0; (info = yoke_signal_at(client, i)); i++)
+        if (!memcmp(&info->signal, signal, sizeof *signal))
+            return info->path;
+    return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): records nest only as deep as the tables above. */
+static PyObject *item_copy(const struct connection *connection, const struct member *member,
+                           const void *at)
+{
+    switch (member->code) {
+    case 's':
+        return text_or_none(*(const char *const *)at);
+    case 'h':
+        return text_or_none(path_of(connection->client, at));
+    case 'm':
+        return text_or_none(yoke_control_mode_name(*(const yoke_control_mode *)at));
+    case 'd':
+        return PyFloat_FromDouble(*(const double *)at);
+    case 'f':
+        return PyFloat_FromDouble(*(const float *)at);
+    case 'b':
+        return PyBool_FromLong(*(const bool *)at);
+    case 'i':
+        return PyLong_FromLong(*(const int *)at);
+    case 'I':
+        return PyLong_FromUnsignedLong(*(const unsigned *)at);
+    case 'r':
+        return record_copy(connection, member->record, *(const void *const *)at);
+    default:
+        if (member->code == 'z' && *(const size_t *)at == YOKE_NO_LINK)
+            return Py_NewRef(Py_None);
+        return PyLong_FromSize_t(*(const size_t *)at);
+    }
+}
+
+static PyObject *member_copy(const struct connection *connection, const struct member *member,
+                             const char *record)
+{
+    const void *at = record + member->offset;
+    if (!member->size)
+        return item_copy(connection, member, at);
+    const char *items = member->count ? at : *(const char *const *)at;
+    size_t count = member->count;
+    if (!count && items)
+        count = *(const size_t *)(const void *)(record + member->count_offset);
+    if (member->code == 'w')
+        return window_new(connection, items, count * member->size, false);
+    PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; tuple && i < count; i++) {
+        PyObject *item = item_copy(connection, member, items + i * member->size);
+        if (!item || PyTuple_SetItem(tuple, (Py_ssize_t)i, item) < 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *record_copy(const struct connection *connection, const struct member *members,
+                             const void *record)
+{
+    PyObject *copy = record ? PyDict_New() : Py_NewRef(Py_None);
+    for (const struct member *member = members; record && copy && member->name; member++) {
+        PyObject *value = member_copy(connection, member, record);
+        if (!value || PyDict_SetItemString(copy, member->name, value) < 0)
+            Py_CLEAR(copy);
+        Py_XDECREF(value);
+    }
+    return copy;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* Making an object may run a finaliser, or let another thread in, which could close the client. */
+static PyObject *guarded_copy(const struct connection *connection, const struct member *members,
+                              const void *record)
+{
+    int was_collecting = PyGC_Disable();
+    PyObject *copy = record_copy(connection, members, record);
+    if (was_collecting)
+        PyGC_Enable();
+    return copy;
+}
+
+PyObject *capture_describe(const struct connection *connection, const yoke_capture *capture)
+{
+    struct sized_capture sized = {*capture, capture->width * capture->height};
+    return guarded_copy(connection, CAPTURE, &sized);
+}
+
+#define TABLES(X)                                                                                  \
+    X(WORLD, index ? NULL : yoke_world(client))                                                    \
+    X(STATUS, index ? NULL : yoke_status(client))                                                  \
+    X(OBJECT, yoke_object_at(client, index))                                                       \
+    X(LINK, yoke_link_at(client, index))                                                           \
+    X(JOINT, yoke_joint_at(client, index))                                                         \
+    X(SENSOR, yoke_sensor_at(client, index))                                                       \
+    X(SIGNAL, yoke_signal_at(client, index))                                                       \
+    X(ELEMENT, yoke_element_at(client, signal, index))                                             \
+    X(GROUP, yoke_group_at(client, index))                                                         \
+    X(SHAPE, yoke_shape_at(client, index))                                                         \
+    X(REGION, yoke_region_at(client, index))
+
+/* One row of a table, or None past the last. The first brings the directory up to date. */
+PyObject *connection_describe(PyObject *self, PyObject *arguments)
+{
+    struct connection *connection = (void *)self;
+    const char *table, *path;
+    unsigned index;
+    if (!PyArg_ParseTuple(arguments, "sIz", &table, &index, &path) ||
+        !connection_is_usable(connection))
+        return NULL;
+    yoke_client *client = connection->client;
+    yoke_signal signal = {0};
+    int result = index ? YOKE_OK : yoke_refresh(client);
+    if (result < 0 || (path && (result = yoke_find(client, path, &signal)) < 0))
+        return raise_result(result);
+#define X(members, row)                                                                            \
+    if (!strcmp(table, #members))                                                                  \
+        return guarded_copy(connection, members, row);
+    TABLES(X)
+#undef X
+    return PyErr_Format(PyExc_ValueError, "libyoke has no table '%s'", table);
+}

@@ -1,0 +1,206 @@
+"""What a simulation says of itself. These are copies of the structs in yoke.h, which says more."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import Mode, Role, ShapeType, State
+
+Numbers = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class World:
+    name: str
+    engine: str
+    file: str
+    mode: Mode
+    step_size: float
+    history: int
+    generation: int
+    capabilities: tuple[str, ...]
+    origin: Numbers | None
+    files: tuple[str, ...]
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Object:
+    name: str
+    mass: float
+    first_link: int
+    link_count: int
+    first_joint: int
+    joint_count: int
+    root_link: int
+    base: str
+
+
+@dataclass(frozen=True)
+class Link:
+    """`pose` and `twist` are the paths of its signals."""
+
+    name: str
+    object: int
+    pose: str
+    twist: str
+    parent: int | None
+    mass: float
+    center: Numbers
+    inertia: Numbers
+
+
+@dataclass(frozen=True)
+class Joint:
+    name: str
+    type: str
+    parent_link: int | None
+    child_link: int
+    first_axis: int
+    axis_count: int
+    pose: Numbers
+    direction: Numbers
+    broken: bool
+
+
+@dataclass(frozen=True)
+class Optics:
+    period: float
+    width: int
+    height: int
+    fov: float
+    min_range: float
+    max_range: float
+    noise: float
+    elevations: Numbers
+    gimbal: bool
+
+
+@dataclass(frozen=True)
+class Sensor:
+    name: str
+    type: str
+    object: int
+    link: int
+    pose: Numbers
+    first_signal: int
+    signal_count: int
+    optics: Optics | None
+
+
+@dataclass(frozen=True)
+class Signal:
+    path: str
+    size: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Element:
+    """One number of a signal. The mode is "none" unless it is a control."""
+
+    label: str
+    unit: str
+    lower: float
+    upper: float
+    mode: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """What can be claimed: its draft sets these elements of the signal `control`."""
+
+    name: str
+    control: str
+    elements: tuple[int, ...]
+    required: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """Its arrays are views of the segment. The link is None for the ground."""
+
+    link: int | None
+    type: ShapeType
+    visual: bool
+    pose: Numbers
+    size: Numbers
+    color: Numbers
+    vertices: NDArray[np.float32] | None
+    triangles: NDArray[np.uint32] | None
+    texture_points: NDArray[np.float32] | None
+    texture: NDArray[np.uint8] | None
+    texture_size: float
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    writer: str
+    offset: int
+    count: int
+    stride: int
+
+
+@dataclass(frozen=True)
+class Participant:
+    name: str
+    address: str | None
+    pid: int
+    ticket: int
+    role: Role
+    period: float
+    awaited: bool
+    misses: int
+    refused: int
+    claims: tuple[str, ...]
+    drops: int
+    compute_median: float
+    compute_p99: float
+    wait_median: float
+    wait_p99: float
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    fault: str
+    pid: int
+    seed: int
+    real_time_factor: float
+    steps: int
+    overruns: int
+    waiting_for: tuple[str, ...]
+    participants: tuple[Participant, ...]
+
+
+def view(window: Any, dtype: Any, *shape: int) -> Any:
+    return None if window is None else np.frombuffer(window, dtype).reshape(shape)
+
+
+# The members that the extension gives in a rawer form than the classes above have.
+_REFINEMENTS: dict[type, dict[str, Any]] = {
+    World: {"mode": get_args(Mode).__getitem__, "capabilities": lambda text: tuple(text.split())},
+    Sensor: {"optics": lambda members: members and Optics(**members)},
+    Shape: {
+        "type": get_args(ShapeType).__getitem__,
+        "vertices": lambda window: view(window, np.float32, -1, 3),
+        "triangles": lambda window: view(window, np.uint32, -1, 3),
+        "texture_points": lambda window: view(window, np.float32, -1, 2),
+        "texture": lambda window: view(window, np.uint8, -1),
+    },
+    Participant: {"role": get_args(Role).__getitem__},
+    Status: {
+        "state": get_args(State).__getitem__,
+        "participants": lambda rows: tuple(make_record(Participant, row) for row in rows),
+    },
+}
+
+
+def make_record(kind: type, members: dict[str, Any]) -> Any:
+    if not members.pop("has_origin", True):
+        members["origin"] = None
+    refined = {name: refine(members[name]) for name, refine in _REFINEMENTS.get(kind, {}).items()}
+    return kind(**members | refined)

@@ -1,0 +1,174 @@
+"""Starting a simulation that lasts as long as its client."""
+
+import contextlib
+import json
+import logging
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import threading
+import urllib.parse
+import uuid
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from ._arguments import File, Mode, Role
+from .errors import InvalidError, LaunchError
+from .simulation import Simulation, connect
+
+# `yoke run` starts this once the adapters are ready, keeps time standing for whoever shows its
+# ticket, and ends when it does. Its input is a socket, which closes however Python ends.
+_STAND_IN = ("/bin/sh", "-c", 'echo "$YOKE_TICKET" >&0; read -r _; exit 0')
+_BAD_INPUT = 2
+
+_log = logging.getLogger("yoke")
+
+
+def _built_commands() -> Iterator[Path]:
+    here = Path(__file__).resolve().parent
+    if here.parent.name == "python":  # as make leaves it
+        yield here.parent.parent / "bin/yoke"
+    # Installers note where a package came from.
+    for note in here.parent.glob("yoke_sim-*.dist-info/direct_url.json"):
+        url = urllib.parse.urlparse(json.loads(note.read_text())["url"])
+        if url.scheme == "file":
+            yield Path(urllib.parse.unquote(url.path), "build/bin/yoke")
+
+
+def find_command() -> str:
+    """The `yoke` command: $YOKE_BIN, the one in this package's checkout, or the one in PATH."""
+    if chosen := os.environ.get("YOKE_BIN"):
+        if found := shutil.which(chosen):
+            return found
+        raise LaunchError(f"YOKE_BIN is '{chosen}', which is no program; name the `yoke` command")
+    for candidate in *map(str, _built_commands()), "yoke":
+        if found := shutil.which(candidate):
+            return found
+    raise LaunchError(
+        "cannot find the `yoke` command, which this package does not include; run `make` in Yoke's "
+        "checkout, then put its build/bin in PATH or set YOKE_BIN to its build/bin/yoke"
+    )
+
+
+class _Run:
+    """One `yoke run`."""
+
+    def __init__(self, arguments: list[str], own_segment: Path | None) -> None:
+        command = [find_command(), "run", "--quiet", *arguments, "--", *_STAND_IN]
+        self.own_segment = own_segment
+        self.early_lines: list[str] | None = []
+        self.lock = threading.Lock()
+        self.tether, theirs = socket.socketpair()
+        self.tether.setblocking(True)
+        _tethers.add(self.tether)
+        with theirs:
+            theirs.setblocking(True)
+            # In a session of its own, Ctrl-C at a prompt interrupts a call and spares the world.
+            self.process = subprocess.Popen(
+                command,
+                stdin=theirs.fileno(),
+                stderr=subprocess.PIPE,
+                errors="replace",
+                start_new_session=True,
+            )
+        self.listener = threading.Thread(target=self._listen, name="yoke messages", daemon=True)
+        self.listener.start()
+
+    def _listen(self) -> None:
+        assert self.process.stderr
+        with self.process.stderr as lines:
+            for line in lines:
+                with self.lock:
+                    if self.early_lines is None:
+                        _log.warning("%s", line.rstrip())
+                    else:
+                        self.early_lines.append(line.rstrip())
+
+    def await_ticket(self) -> int:
+        """What was said while starting becomes warnings, or the exception's text."""
+        if ticket := self.tether.recv(32):
+            with self.lock:
+                for line in self.early_lines or ():
+                    _log.warning("%s", line)
+                self.early_lines = None
+            return int(ticket)
+        status = self.process.wait()
+        self.listener.join()
+        said = "\n".join(self.early_lines or ()) or f"`yoke run` ended with status {status}"
+        raise (InvalidError if status == _BAD_INPUT else LaunchError)(said)
+
+    def end(self) -> None:
+        if self.tether.fileno() < 0:
+            return  # a forked child's copy
+        if self.early_lines is not None:
+            self.process.terminate()  # it may still be loading
+        with self.tether, contextlib.suppress(OSError):
+            self.tether.shutdown(socket.SHUT_RDWR)
+        self.process.wait()
+        if self.listener is not threading.current_thread():
+            self.listener.join(1)  # a command's own children may keep the pipe open
+        if self.own_segment:  # a crashed kernel's, which no later run would replace
+            self.own_segment.unlink(missing_ok=True)
+
+
+_tethers: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+
+
+def _drop_tethers() -> None:
+    for tether in _tethers:
+        tether.close()
+
+
+os.register_at_fork(after_in_child=_drop_tethers)
+
+
+def launch(
+    scene: File,
+    *,
+    period: float = 0,
+    role: Role = "controller",
+    participant: str | None = None,
+    timeout: float | None = None,
+    name: str | None = None,
+    engine: str | None = None,
+    mode: Mode | None = None,
+    real_time_factor: float | None = None,
+    steps: int | None = None,
+    base: Literal["fixed", "free", "prescribed"] | None = None,
+    paths: Iterable[File] = (),
+    record: File | None = None,
+    view: bool = False,
+    adapters: bool = True,
+    commands: Iterable[str | Sequence[File]] = (),
+) -> Simulation:
+    """Starts a scene or a model with its adapters, and attaches to it.
+
+    Lockstep time stands until the first step. The simulation ends when the client is closed or
+    collected, or when Python ends in any way. The first four options are those of attach, and the
+    rest are flags of `yoke run`. Each of `commands` is a shell line or a list of words.
+    """
+    if isinstance(paths, str) or isinstance(commands, str):
+        raise InvalidError("`paths` and `commands` are lists; put a single one in brackets")
+    chosen = name or f"python-{os.getpid()}-{uuid.uuid4().hex[:12]}"
+    flags = [
+        *(("name", chosen), ("engine", engine), ("mode", mode), ("rtf", real_time_factor)),
+        *(("steps", steps), ("base", base), ("record", record and os.fspath(record))),
+        *(("path", os.fspath(path)) for path in paths),
+        *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
+    ]
+    arguments = [f"--{flag}={value}" for flag, value in flags if value is not None]
+    arguments += ["--view"] * view + ["--no-adapters"] * (not adapters)
+    file = os.fspath(scene)
+    arguments.append(f"./{file}" if file.startswith("-") else file)
+    run = _Run(arguments, None if name else Path(f"/dev/shm/yoke.{chosen}"))
+    try:
+        simulation = connect(chosen, participant, role, period, timeout, run.await_ticket())
+    except BaseException:
+        run.end()
+        raise
+    simulation._end = weakref.finalize(simulation, run.end)
+    return simulation

@@ -1,0 +1,232 @@
+"""The physics API. Each method is the function of that name in yoke_physics.h, which says more.
+
+A link is "OBJECT/LINK", or "OBJECT" for its root; a joint is "OBJECT/JOINT". Poses are
+x y z qw qx qy qz. Twists, accelerations and wrenches have the linear part first. A `point` is an
+offset in the link's own axes. A `duration` of 0 is one step, and math.inf lasts until a reset.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arguments import Array, File, Method, Overrides, Reference, Side, choice, doubles, pairs
+from ._native import Connection, Frame
+from .errors import ResetError
+
+# A link is an index into Simulation.links(), or -1 for the ground.
+CONTACT = np.dtype(
+    [("links", "p", 2), ("position", "d", 3), ("normal", "d", 3), ("depth", "d"), ("force", "d", 3)]
+)
+
+Entry = str | Mapping[str, Any]
+
+
+def _reference(word: Reference) -> int:
+    return choice("reference", word, Reference)
+
+
+def _point(point: ArrayLike | None) -> bytes | None:
+    return None if point is None else doubles("the point", point, 3)
+
+
+def _text(entry: Entry) -> str:
+    if isinstance(entry, str):
+        return entry
+    return json.dumps(
+        dict(entry),
+        ensure_ascii=False,
+        default=lambda x: x.tolist() if hasattr(x, "tolist") else os.fspath(x),
+    )
+
+
+class Physics:
+    """The part of Simulation that reads and changes the world. Results are copies."""
+
+    _connection: Connection
+
+    def _command(self, name: str, *arguments: object) -> None:
+        if self._connection.call(name, arguments):
+            raise ResetError(f"someone else reset the world first, so '{name}' was dropped")
+
+    def _fetch(self, name: str, count: int, *arguments: object) -> Array:
+        values = np.empty(count)
+        self._connection.call(name, (*arguments, values))
+        return values
+
+    def _fetch_all(self, name: str, dtype: Any, *arguments: object) -> NDArray[Any]:
+        room = 64
+        while True:
+            values = np.empty(room, dtype)
+            count = self._connection.call(name, (*arguments, values))
+            if count <= room:
+                return values[:count]
+            room = 2 * count
+
+    def get_pose(
+        self,
+        frame: Frame,
+        link: str,
+        reference: Reference = "world",
+        point: ArrayLike | None = None,
+    ) -> Array:
+        return self._fetch("get_pose", 7, frame, link, _reference(reference), _point(point))
+
+    def get_twist(
+        self,
+        frame: Frame,
+        link: str,
+        reference: Reference = "world",
+        point: ArrayLike | None = None,
+    ) -> Array:
+        return self._fetch("get_twist", 6, frame, link, _reference(reference), _point(point))
+
+    def get_point(self, frame: Frame, link: str, world: ArrayLike) -> Array:
+        """The point of the link that is now at this place in the world."""
+        return self._fetch("get_point", 3, frame, link, doubles("the place", world, 3))
+
+    def get_coordinates(self, frame: Frame, name: str, reference: Reference = "world") -> Array:
+        """The object's root pose, unless its base is fixed, then each axis's position."""
+        return self._fetch_all("get_coordinates", float, frame, name, _reference(reference))
+
+    def get_velocities(self, frame: Frame, name: str, reference: Reference = "world") -> Array:
+        return self._fetch_all("get_velocities", float, frame, name, _reference(reference))
+
+    def watch(self, name: str) -> None:
+        """Has the object's forces and accelerations computed, which the next three need."""
+        self._command("watch", name)
+
+    def get_acceleration(
+        self,
+        frame: Frame,
+        link: str,
+        reference: Reference = "world",
+        point: ArrayLike | None = None,
+    ) -> Array:
+        return self._fetch("get_acceleration", 6, frame, link, _reference(reference), _point(point))
+
+    def get_wrench(
+        self,
+        frame: Frame,
+        link: str,
+        reference: Reference = "world",
+        point: ArrayLike | None = None,
+    ) -> Array:
+        return self._fetch("get_wrench", 6, frame, link, _reference(reference), _point(point))
+
+    def get_joint_wrench(
+        self, frame: Frame, joint: str, side: Side = "parent", reference: Reference = "world"
+    ) -> Array:
+        """What the joint, its motor included, exerts on the link on that side."""
+        on = choice("side", side, Side)
+        return self._fetch("get_joint_wrench", 6, frame, joint, on, _reference(reference))
+
+    def set(self, changes: Overrides) -> None:
+        """Changes properties, such as {"box/mass": 2, "gravity": [0, 0, -1.6]}, all or none."""
+        self._command("set", pairs(changes))
+
+    def get(self, path: str) -> Array:
+        return self._fetch_all("get", float, path)
+
+    def set_coordinates(self, name: str, values: ArrayLike, reference: Reference = "world") -> None:
+        self._command("set_coordinates", name, _reference(reference), doubles("values", values))
+
+    def set_velocities(self, name: str, values: ArrayLike, reference: Reference = "world") -> None:
+        self._command("set_velocities", name, _reference(reference), doubles("values", values))
+
+    def set_pose(
+        self, link: str, pose: ArrayLike, reference: Reference = "world", method: Method = "welded"
+    ) -> None:
+        """The method "solved" is inverse kinematics. A part that starts with NaN is left out."""
+        values, how = doubles("the pose", pose, 7), choice("method", method, Method)
+        self._command("set_pose", link, _reference(reference), values, how)
+
+    def set_twist(
+        self, link: str, twist: ArrayLike, reference: Reference = "world", method: Method = "welded"
+    ) -> None:
+        values, how = doubles("the twist", twist, 6), choice("method", method, Method)
+        self._command("set_twist", link, _reference(reference), values, how)
+
+    def set_acceleration(
+        self, link: str, acceleration: ArrayLike, reference: Reference = "world"
+    ) -> None:
+        """Adds, for one step, the wrench that comes nearest to giving this acceleration."""
+        values = doubles("the acceleration", acceleration, 6)
+        self._command("set_acceleration", link, _reference(reference), values)
+
+    def assemble(self, name: str) -> None:
+        """Closes the object's loops, by the least motion of its joints."""
+        self._command("assemble", name)
+
+    def set_joint_position(self, joint: str, position: float, axis: int = 0) -> None:
+        self._command("set_joint_position", joint, axis, position)
+
+    def set_joint_velocity(self, joint: str, velocity: float, axis: int = 0) -> None:
+        """Sets the velocity and keeps it by a motor, until a reset or until it is set to NaN."""
+        self._command("set_joint_velocity", joint, axis, velocity)
+
+    def add_wrench(
+        self,
+        link: str,
+        wrench: ArrayLike,
+        reference: Reference = "world",
+        point: ArrayLike | None = None,
+        duration: float = 0,
+    ) -> None:
+        values = doubles("the wrench", wrench, 6)
+        self._command("add_wrench", link, _reference(reference), _point(point), values, duration)
+
+    def set_wrench(
+        self,
+        link: str,
+        wrench: ArrayLike,
+        reference: Reference = "world",
+        point: ArrayLike | None = None,
+        duration: float = 0,
+    ) -> None:
+        """Like add_wrench, but in place of all that were added to the link."""
+        values = doubles("the wrench", wrench, 6)
+        self._command("set_wrench", link, _reference(reference), _point(point), values, duration)
+
+    def add_effort(self, joint: str, effort: float, axis: int = 0, duration: float = 0) -> None:
+        self._command("add_effort", joint, axis, effort, duration)
+
+    def contacts(self) -> NDArray[np.void]:
+        """The contacts of the present poses, as an array of CONTACT."""
+        return self._fetch_all("contacts", CONTACT)
+
+    def create(self, name: str, entry: Entry) -> None:
+        """Adds an object: its entry in a scene, as a dict or as YAML, or a URDF or SDF text."""
+        self._command("create", name, _text(entry))
+
+    def remove(self, name: str) -> None:
+        self._command("remove", name)
+
+    def add_link(self, name: str, link: str, entry: Entry) -> None:
+        self._command("add_link", name, link, _text(entry))
+
+    def add_shape(self, link: str, entry: Entry) -> None:
+        self._command("add_shape", link, _text(entry))
+
+    def add_joint(self, name: str, joint: str, entry: Entry) -> None:
+        self._command("add_joint", name, joint, _text(entry))
+
+    def break_joint(self, joint: str) -> None:
+        self._command("break_joint", joint)
+
+    def load(self, file: File | None = None) -> None:
+        """Starts a new epoch from another scene or model, or from the same one read again."""
+        self._command("load", None if file is None else os.fspath(file))
+
+    def save(self, file: File) -> None:
+        """Writes the world as it is now as SDF."""
+        self._command("save", os.fspath(file))
+
+    def snapshot(self, file: File) -> None:
+        self._command("snapshot", os.fspath(file))
+
+    def restore(self, file: File) -> None:
+        self._command("restore", os.fspath(file))

@@ -1,0 +1,221 @@
+"""Attaching to a simulation, and all that a client can do with it."""
+
+import itertools
+import operator
+import os
+import sys
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from . import _native, directory
+from ._arguments import Array, File, Overrides, Role, choice, pairs, seconds
+from ._native import Connection, Frame
+from .errors import BusyError, DeadError, InvalidError, NotFoundError
+from .optics import Subscription
+from .physics import Physics
+
+Record = TypeVar("Record")
+
+
+class Simulation(Physics):
+    """A client of one simulation, from attach, launch or inspect. One thread may use it at a time.
+
+    Its arrays are views of shared memory. Their values change when the ring comes round, so copy
+    what you keep. They are safe to touch for as long as they exist, also after close.
+    """
+
+    step: Callable[[], Frame]
+    """Commits all drafts as one, and waits for the first due frame computed with them."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._end: Callable[[], object] | None = None  # what launch started
+        self.step = connection.step  # no Python code runs in a step
+        _open_simulations.add(self)
+
+    def close(self) -> None:
+        """Gives up all claims at once. A simulation that this client launched ends first."""
+        try:
+            if self._end:
+                self._end()
+        finally:
+            self._connection.detach(False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def claim(self, name: str) -> Array:
+        """Claims an object, a control group or a channel. Write the draft in place."""
+        return np.frombuffer(self._connection.call("claim", (name,)))
+
+    def latest(self) -> Frame:
+        """The newest frame, also once the kernel is gone."""
+        return self._connection.latest()
+
+    def recall(self, number: int) -> Frame:
+        """An earlier frame by its number, for as long as the ring holds it."""
+        return self._connection.recall(number)
+
+    def commit(self) -> None:
+        """The first half of step. It never waits."""
+        self._command("commit")
+
+    def wait(self, timeout: float | None = None) -> Frame:
+        """The second half of step; or a follower's next frame, or an observer's newest."""
+        return self._connection.wait(seconds(timeout))
+
+    def fileno(self) -> int:
+        """For an event loop: readable when `wait(0)` may have a frame or an error."""
+        return int(self._connection.call("descriptor", ()))
+
+    def reset(self, seed: int | None = None, overrides: Overrides | None = None) -> Frame:
+        """Starts again from the scene as written, with these changes. Returns frame 0."""
+        if seed is not None and not 0 <= operator.index(seed) < 2**64:
+            raise InvalidError(f"the seed is {seed}; expected a whole number from 0 to 2**64 - 1")
+        packed = None if seed is None else np.uint64(seed).tobytes()
+        self._command("reset", packed, pairs(overrides or {}))
+        return self.latest()
+
+    def pause(self) -> None:
+        self._command("pause")
+
+    def resume(self) -> None:
+        self._command("resume")
+
+    def advance(self, steps: int) -> None:
+        """Takes steps, even when paused. Not for a client that lockstep waits for."""
+        self._command("advance", operator.index(steps))
+
+    def stop(self) -> None:
+        """Ends the simulation. Every client's next wait raises StoppedError."""
+        self._command("stop")
+
+    def announce(self, address: str = "") -> None:
+        """Tells the tools where this adapter listens, and `yoke run` that it is ready."""
+        self._command("announce", address)
+
+    def count_drops(self, count: int) -> None:
+        """Adds to what the tools show as this participant's drops."""
+        self._command("count_drops", operator.index(count))
+
+    def subscribe(self, sensor: str, every: bool = False) -> Subscription:
+        """Subscribes to a camera or a lidar, such as "uav/camera".
+
+        With `every`, lockstep waits rather than overwrite a capture that you have not taken.
+        """
+        return Subscription(self._connection, sensor, every)
+
+    def _table(self, kind: type[Record], path: str | None = None) -> list[Record]:
+        table = kind.__name__.upper()
+        rows = (self._connection.describe(table, index, path) for index in itertools.count())
+        found: list[Any] = list(itertools.takewhile(bool, rows))
+        return [directory.make_record(kind, row) for row in found]
+
+    def world(self) -> directory.World:
+        return self._table(directory.World)[0]
+
+    def status(self) -> directory.Status:
+        return self._table(directory.Status)[0]
+
+    def objects(self) -> list[directory.Object]:
+        return self._table(directory.Object)
+
+    def links(self) -> list[directory.Link]:
+        return self._table(directory.Link)
+
+    def joints(self) -> list[directory.Joint]:
+        return self._table(directory.Joint)
+
+    def sensors(self) -> list[directory.Sensor]:
+        return self._table(directory.Sensor)
+
+    def signals(self) -> list[directory.Signal]:
+        return self._table(directory.Signal)
+
+    def groups(self) -> list[directory.Group]:
+        return self._table(directory.Group)
+
+    def shapes(self) -> list[directory.Shape]:
+        return self._table(directory.Shape)
+
+    def regions(self) -> list[directory.Region]:
+        return self._table(directory.Region)
+
+    def elements(self, path: str) -> list[directory.Element]:
+        """The label, unit and limits of each number of a signal."""
+        return self._table(directory.Element, path)
+
+    def labels(self, path: str) -> list[str]:
+        return [element.label for element in self.elements(path)]
+
+    def controls(self, name: str) -> list[directory.Element]:
+        """The same for each number of the draft that `claim(name)` gives."""
+        groups = {group.name: group for group in self.groups()}
+        if name not in groups:
+            known = ", ".join(groups) or "none"
+            raise NotFoundError(f"there are no controls named '{name}'; there are: {known}")
+        elements = self.elements(groups[name].control)
+        return [elements[index] for index in groups[name].elements]
+
+
+_open_simulations: weakref.WeakSet[Simulation] = weakref.WeakSet()
+
+
+def _disown() -> None:
+    for simulation in _open_simulations:
+        simulation._connection.detach(True)
+
+
+os.register_at_fork(after_in_child=_disown)
+
+
+def connect(
+    name: str | None,
+    participant: str | None,
+    role: Role,
+    period: float,
+    timeout: float | None,
+    ticket: int = 0,
+) -> Simulation:
+    script = os.path.basename(sys.argv[0]).removesuffix(".py") if sys.argv else ""
+    participant = participant or (script if script.isidentifier() else "python")
+    code = choice("role", role, Role)
+    return Simulation(_native.attach(name, participant, code, period, seconds(timeout), ticket))
+
+
+def attach(
+    name: str | None = None,
+    *,
+    period: float = 0,
+    role: Role = "controller",
+    participant: str | None = None,
+    timeout: float | None = None,
+    attach_timeout: float = 10,
+) -> Simulation:
+    """Joins the simulation `name`, or the one in $YOKE_NAME, or the only one that is running.
+
+    `period` is the simulated time between frames, 0 for every step. `participant` is the name that
+    the tools show. `timeout` limits each step and command, and `attach_timeout` the wait for the
+    simulation to appear.
+    """
+    deadline = time.monotonic() + seconds(attach_timeout)
+    while True:
+        try:
+            return connect(name, participant, role, period, timeout)
+        except (NotFoundError, DeadError, BusyError) as error:
+            is_full = isinstance(error, BusyError) and "still starting" not in str(error)
+            if is_full or time.monotonic() >= deadline:
+                raise
+        time.sleep(0.005)
+
+
+def inspect(name: str | None = None, *, file: File | None = None) -> Simulation:
+    """Opens a simulation, live or dead, or a copy of a segment, read-only and unseen."""
+    return Simulation(_native.inspect(name, None if file is None else os.fspath(file)))

@@ -1,0 +1,252 @@
+"""Stepping, views, errors and signals."""
+
+import gc
+import os
+import select
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yoke
+
+from harness import FIXTURES, G, values, wait_until
+
+PENDULUM = FIXTURES / "pendulum.yaml"
+ANGLE, SPEED = "pendulum/joints/position", "pendulum/joints/velocity"
+INERTIA = 1.001
+
+
+def test_a_step_applies_the_draft(engine):
+    with yoke.launch(PENDULUM, engine=engine) as sim:
+        sim.claim("pendulum")[:] = 2
+        assert (sim.latest().step, sim.latest()[ANGLE][0]) == (0, pytest.approx(0.5))
+        frame = sim.step()
+        assert (frame.step, frame.time, frame.intact()) == (1, 0.001, True)
+        assert frame[SPEED][0] == pytest.approx(0.001 * (2 - G * np.sin(0.5)) / INERTIA, rel=1e-3)
+
+
+def test_frames_are_right_after_the_ring_has_come_round(harness):
+    harness.start(PENDULUM)
+    with yoke.attach(harness.name, period=0.002) as sim:
+        torque = sim.claim("pendulum")
+        for turn in range(1, 3 * sim.world().history):
+            torque[0] = turn % 7
+            frame = sim.step()
+            assert (frame.step, frame["pendulum/control"][0]) == (2 * turn, turn % 7)
+        assert list(frame[ANGLE]) == values(harness.dump(), ANGLE)
+        assert sim.recall(frame.number - 1).step == frame.step - 1
+
+
+def test_frames_cannot_be_written():
+    with yoke.launch(PENDULUM) as sim:
+        angle = sim.latest()[ANGLE]
+        with pytest.raises(ValueError, match="read-only"):
+            angle[0] = 1
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            angle.flags.writeable = True
+
+
+def test_the_segment_stays_mapped_until_the_last_view_goes():
+    def is_mapped():
+        gc.collect()
+        return name in Path("/proc/self/maps").read_text()
+
+    with yoke.launch(PENDULUM) as sim:
+        name, frame = sim.world().name, sim.latest()
+        angle = frame[ANGLE][:1]
+    with pytest.raises(yoke.InvalidError, match="closed"):
+        frame[ANGLE]
+    with pytest.raises(yoke.InvalidError, match="closed"):
+        sim.step()
+    assert is_mapped() and angle[0] == 0.5 and frame.intact()
+    del angle
+    assert not is_mapped()
+
+
+def test_a_draft_written_after_closing_harms_nobody(harness):
+    harness.start(PENDULUM)
+    with yoke.attach(harness.name) as first:
+        stale = first.claim("pendulum")
+        stale[0] = 1
+    with yoke.attach(harness.name) as second:
+        draft = second.claim("pendulum")
+        draft[0] = 2
+        assert stale[0] == 1
+        stale[0] = 99
+        assert second.step()["pendulum/control"][0] == 2
+
+
+def test_errors_carry_the_librarys_words():
+    with yoke.launch(PENDULUM) as sim:
+        torque = sim.claim("pendulum")
+        with pytest.raises(
+            yoke.NotFoundError, match=r"no signal 'pendulum/joints/positon'.*position"
+        ):
+            sim.latest()["pendulum/joints/positon"]
+        with pytest.raises(TypeError):
+            sim.latest()[3]
+        torque[0] = np.nan
+        with pytest.raises(yoke.InvalidError, match="'hinge' of 'pendulum' is NaN"):
+            sim.step()
+        torque[0] = 0
+        assert sim.step().step == 1
+        with yoke.attach(sim.world().name) as other, pytest.raises(yoke.BusyError):
+            other.claim("pendulum")
+        sim.stop()
+        with pytest.raises(yoke.StoppedError):
+            sim.step()
+    with pytest.raises(yoke.NotFoundError, match="no simulation is named"):
+        yoke.attach(f"absent-{os.getpid()}", attach_timeout=0.01)
+
+
+def test_a_step_that_timed_out_is_taken_up_again(harness):
+    harness.start(PENDULUM)
+    with yoke.attach(harness.name) as sim:
+        sim.claim("pendulum")[0] = 1
+        harness("ctl", "pause")
+        sim.commit()
+        with pytest.raises(TimeoutError, match=r"0\.15 s"):
+            sim.wait(0.15)
+        harness("ctl", "resume")
+        assert sim.step().step == 1
+
+
+def test_someone_elses_reset_is_told_once(harness):
+    harness.start(PENDULUM)
+    with yoke.attach(harness.name) as sim:
+        torque = sim.claim("pendulum")
+        torque[0] = 1
+        sim.step()
+        harness("ctl", "reset")
+        frame = sim.step()
+        assert (frame.reset, frame.step, frame.epoch, torque[0]) == (True, 0, 1, 0)
+        assert not sim.step().reset
+        harness("ctl", "reset")
+        with pytest.raises(yoke.ResetError):
+            sim.set({"gravity": [0, 0, 0]})
+
+
+def test_other_threads_run_during_a_wait_but_cannot_pull_the_client_away(harness):
+    harness.start(PENDULUM)
+    with yoke.attach(harness.name) as sim, yoke.attach(harness.name, role="follower") as follower:
+        sim.claim("pendulum")
+        follower.wait()
+        seen = []
+        thread = threading.Thread(target=lambda: seen.append(follower.wait(60).step))
+        thread.start()
+
+        def is_refused():
+            try:
+                follower.status()
+            except yoke.BusyError:
+                return True
+
+        wait_until(is_refused)
+        sim.step()
+        thread.join()
+        assert seen == [1]
+
+
+def test_the_descriptor_joins_an_event_loop():
+    with yoke.launch(PENDULUM) as sim:
+        sim.claim("pendulum")
+        sim.commit()
+        assert select.select([sim], [], [], 60)[0]
+        assert sim.wait(0).step == 1
+
+
+@pytest.mark.parametrize("call", ["sim.step()", "sim.advance(10**12)"])
+def test_ctrl_c_interrupts_a_wait(harness, call):
+    harness.start(PENDULUM, "--rtf", "0.01")
+    script = f"""
+import signal, yoke
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sim = yoke.attach(role="observer")
+sim.latest()
+try:
+    print(flush=True)
+    {call}
+except KeyboardInterrupt:
+    print(sim.world().name)
+"""
+    child = harness.spawn(sys.executable, "-c", script)
+    child.stdout.readline()
+    wait_until(lambda: Path(f"/proc/{child.pid}/stat").read_text().split()[2] == "S")
+    child.send_signal(signal.SIGINT)
+    assert child.communicate(timeout=60)[0].strip() == harness.name
+
+
+def test_a_forked_child_neither_crashes_nor_disturbs_its_parent(harness):
+    script = f"""
+import os, sys, yoke
+with yoke.launch({str(PENDULUM)!r}) as sim:
+    torque = sim.claim("pendulum")
+    torque[0] = 1
+    if os.fork() == 0:
+        torque[0] = 5
+        try:
+            sim.step()
+        except yoke.InvalidError:
+            sys.exit(7)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), sim.step()["pendulum/control"][0])
+"""
+    assert harness.execute(sys.executable, "-c", script).stdout == "7 1.0\n"
+
+
+def test_the_directory_agrees_with_the_scene():
+    with yoke.launch(FIXTURES / "arm.yaml", participant="reader") as sim:
+        sim.claim("arm")
+        world, links = sim.world(), sim.links()
+        assert (world.mode, world.step_size, world.origin) == ("lockstep", 0.001, None)
+        assert world.files[0].endswith("arm.yaml")
+        box = next(item for item in sim.objects() if item.name == "box")
+        assert (box.mass, box.base, links[box.root_link].parent) == (0.2, "free", None)
+        assert list(sim.latest()[links[box.root_link].pose][:3]) == [0.5, 0.15, 0.02]
+        shape = next(shape for shape in sim.shapes() if shape.link == box.root_link)
+        assert (shape.type, shape.size) == ("box", (0.04, 0.04, 0.04))
+        assert sim.controls("arm")[6] == yoke.directory.Element("joint7", "Nm", -15, 15, "effort")
+        assert sim.labels("box/pose") == ["x", "y", "z", "qw", "qx", "qy", "qz"]
+        assert {sensor.name for sensor in sim.sensors()} == {"model", "tool", "wrist"}
+        assert sim.joints()[0].name == "joint1" and sim.regions()[0].writer == "kernel"
+        (me,) = sim.status().participants
+        assert (me.name, me.role, me.claims, me.pid) == (
+            "reader",
+            "controller",
+            ("arm",),
+            os.getpid(),
+        )
+        assert world.name in yoke.simulations()
+        with yoke.inspect(world.name) as unseen:
+            assert unseen.latest().step == 0
+
+
+def test_images_and_clouds_are_views_that_outlive_the_client(harness):
+    sensors = {
+        "eye": {"type": "camera", "width": 32, "height": 24, "rate": 100},
+        "lidar": {"type": "lidar", "preset": "vlp16", "rate": 10},
+    }
+    wall = {
+        "shape": {"box": [2, 50, 50]},
+        "base": "fixed",
+        "position": [4, 0, 0],
+        "color": [1, 0, 0],
+    }
+    post = {"shape": {"sphere": 0.01}, "base": "fixed", "sensors": sensors}
+    with yoke.launch(harness.scene({"objects": {"wall": wall, "post": post}}), period=0.1) as sim:
+        camera, lidar = sim.subscribe("post/eye"), sim.subscribe("post/lidar")
+        frame = sim.step()
+        image, cloud = camera.at(frame, 60), lidar.at(frame, 60)
+        assert camera.latest().number == image.number
+        lidar.close()
+        with pytest.raises(yoke.InvalidError, match="closed"):
+            lidar.next()
+    camera.close()
+    assert (image.step, image.rgb.shape, image.points) == (100, (24, 32, 3), None)
+    assert image.intact() and not image.rgb.flags.writeable
+    assert np.allclose(image.depth, 3, atol=1e-4) and (image.rgb[..., 0] > image.rgb[..., 1]).all()
+    assert np.allclose(cloud.points["x"], 3, atol=1e-3) and set(cloud.points["ring"]) == set(
+        range(16)
+    )

@@ -1,0 +1,108 @@
+"""yoke.launch, and installing the package."""
+
+import gc
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+import yoke
+
+from harness import EXAMPLES, FIXTURES, ROOT, YOKE, wait_until
+
+PENDULUM = FIXTURES / "pendulum.yaml"
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_a_bad_scene_is_reported_in_the_kernels_words(harness):
+    scene = harness.write("bad.yaml", "ground: true\ngravty: [0, 0, 0]\n")
+    with pytest.raises(yoke.InvalidError, match=r"bad\.yaml:2: .*gravty.*gravity"):
+        yoke.launch(scene)
+
+
+def test_a_client_that_cannot_attach_takes_its_simulation_along(harness):
+    with pytest.raises(yoke.InvalidError, match="period"):
+        yoke.launch(PENDULUM, name=harness.name, period=0.0015)
+    assert not harness.segment.exists()
+
+
+def test_time_stands_for_the_client_even_if_the_scene_waits_for_nobody(harness):
+    text = (FIXTURES / "motor.yaml").read_text().replace("../build/examples", str(EXAMPLES))
+    shutil.copy(FIXTURES / "pendulum.urdf", harness.folder)
+    with yoke.launch(harness.scene(text), name=harness.name) as sim:
+        sim.reset(3)
+        harness.until(lambda state: state["state"] == "waiting" and len(state["waiting_for"]) == 1)
+        assert sim.latest().step == 0
+        assert sim.step().step == 1
+
+
+def test_two_simulations_of_one_scene_are_apart_and_end_when_collected():
+    first, second = yoke.launch(PENDULUM), yoke.launch(PENDULUM)
+    names = {first.world().name, second.world().name}
+    assert len(names) == 2
+    del first, second
+    gc.collect()
+    assert not names & set(yoke.simulations())
+
+
+def test_nothing_is_left_when_python_is_killed_even_if_its_fork_lives(harness):
+    script = f"""
+import os, sys, yoke
+sim = yoke.launch({str(PENDULUM)!r}, name={harness.name!r})
+pid = sim.status().pid
+if os.fork() == 0:
+    print(pid, flush=True)
+sys.stdin.read()
+"""
+    child = harness.spawn(sys.executable, "-c", script)
+    kernel = int(child.stdout.readline())
+    supervisor = int(Path(f"/proc/{kernel}/stat").read_text().split()[3])
+    child.kill()
+    wait_until(lambda: has_ended(kernel) and has_ended(supervisor))
+    assert not harness.segment.exists()
+    child.stdin.close()
+
+
+def test_a_killed_kernel_is_an_error_and_leaves_no_segment():
+    with yoke.launch(PENDULUM) as sim:
+        name = sim.world().name
+        os.kill(sim.status().pid, signal.SIGKILL)
+        with pytest.raises(yoke.DeadError):
+            sim.step()
+    assert name not in yoke.simulations()
+
+
+def test_a_wrong_yoke_bin_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("YOKE_BIN", str(tmp_path / "absent"))
+    with pytest.raises(yoke.LaunchError, match=r"YOKE_BIN is .*absent"):
+        yoke.launch(PENDULUM)
+
+
+def test_pip_installs_it_from_a_git_url_and_it_finds_that_checkouts_command(harness):
+    checkout, site = harness.folder / "checkout", harness.folder / "site"
+    for folder in "shm", "docs":
+        shutil.copytree(ROOT / folder, checkout / folder)
+    for file in "setup.py", "pyproject.toml", "LICENSE":
+        shutil.copy(ROOT / file, checkout)
+    git = "git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.invalid"
+    for words in ("init",), ("add", "."), ("commit", "--no-gpg-sign", "-m", "all"):
+        harness.execute(*git, *words)
+    pip = sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index"
+    fast = harness.environment | {"CFLAGS": "-O0"}
+    harness.execute(*pip, "--target", site, f"git+file://{checkout}", env=fast, timeout=600)
+    assert (site / "yoke/py.typed").exists() and (site / "yoke/_native.pyi").exists()
+
+    script = f"import yoke; print(yoke.launch({str(PENDULUM)!r}).latest().step)"
+    bare = {"PYTHONPATH": str(site), "PATH": str(harness.folder)}
+    missing = harness.execute(sys.executable, "-c", script, env=bare, status=1)
+    assert "cannot find the `yoke` command" in missing.stderr
+    (checkout / "build").symlink_to(YOKE.parent.parent)
+    assert harness.execute(sys.executable, "-c", script, env=bare).stdout == "0\n"

@@ -224,9 +224,7 @@ def test_an_initial_pose_holds_for_every_later_reset(yoke):
     for _ in range(2):
         sim("reset", "-")
         sim("latest")
-        assert (
-            sim["box/pose"] == near(sim.get("box/initial_pose")) == near([1, 2, 3, *QUARTER_TURN] * 2)
-        )
+        assert sim["box/pose"] + sim.get("box/initial_pose") == near([1, 2, 3, *QUARTER_TURN] * 2)
 
 
 def test_the_seed_the_pace_and_unclaimed_controls_can_be_set(yoke):

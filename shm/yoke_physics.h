@@ -52,7 +52,9 @@ int yoke_get_velocities(yoke_client *client, const yoke_frame *frame, const char
  *   OBJ/joints/JOINT/wrench        of the child on the parent, about the child's origin
  *   OBJ/forces/applied, /gravity, /coriolis, /contact, /friction    one for each generalised
  *       velocity; `friction` has all that joints do by themselves: also damping, springs, limits,
- *       mimics and loops. Their sum is the mass matrix times the acceleration. */
+ *       mimics and loops. Their sum is the mass matrix times the acceleration.
+ * In a frame that a command added, as in frame 0, they are those under the controls last applied.
+ */
 int yoke_watch(yoke_client *client, const char *object);
 
 /* These need a watched object. */

@@ -68,7 +68,7 @@ struct sensor {
     size_t axis;                   /* for MOUNT_AXIS */
     struct pose pose;              /* in the link */
     double noise[MOST_QUANTITIES]; /* standard deviation, for each quantity of its type */
-    yoke_optics_info optics;       /* of a camera or a lidar; its period is whole steps */
+    yoke_optics_info optics;       /* of a camera or a lidar */
     size_t gimbal;                 /* with optics.gimbal, the first of its three controls */
 };
 

@@ -7,13 +7,6 @@ enum { MOST_DEEDS = 100000 };
 /* The items of an order to build. */
 enum { VERB, OWNER, NAME, TEXT, FOLDER, BUILD_ITEMS };
 
-/* A recording's files lie under a root, and so do the folders that its commands were given in. */
-static const char *under_root(struct request *request, const char *folder)
-{
-    const char *root = request->simulation->flags.root;
-    return root ? arena_format(&request->arena, "%s%s", root, folder) : folder;
-}
-
 /* What was done to an object that came and went need not be kept, unless others had joints to it.
  */
 static bool forget_object(struct situation *next, const char *name)
@@ -44,7 +37,7 @@ static int edit_scene(struct request *request, struct situation *next, struct de
     struct scene_edit edit = {scene,
                               &request->simulation->flags,
                               items[TEXT].path,
-                              under_root(request, items[FOLDER].path),
+                              items[FOLDER].path,
                               &deed->arena,
                               &request->report,
                               .files = {0}};
@@ -215,5 +208,25 @@ int verb_load(struct request *request)
         return -1;
     simulation->flags.base = flags.base;
     request->files = simulation->pristine->scene.files;
+    return 0;
+}
+
+int verb_save(struct request *request)
+{
+    struct situation *present = simulation_present(request->simulation);
+    const struct scene *scene = &present->scene;
+    struct saved_world saved =
+        world_save(&scene->world, scene->has_origin ? &scene->origin : NULL, request->items[1].path,
+                   &request->arena, &request->report);
+    for (const struct saved_file *file = saved.files; file < saved.files + saved.file_count;
+         file++) {
+        size_t count = 1 + (file->size + sizeof(double) - 1) / sizeof(double);
+        double *numbers = ARENA_NEW(&request->arena, double, count);
+        numbers[0] = (double)file->size;
+        memcpy(numbers + 1, file->bytes, file->size);
+        *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
+            (yoke_override){file->name ? file->name : "", numbers, count};
+    }
+    situation_free(present, request->simulation->now);
     return 0;
 }

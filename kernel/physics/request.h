@@ -110,6 +110,7 @@ int deed_repeat(struct request *request, struct situation *next, const void *ord
 #define VERBS(X)                                                                                   \
     X(get, ASKS, 1, 0)                                                                             \
     X(contacts, ASKS, 0, 0)                                                                        \
+    X(save, ASKS, 1, 0)                                                                            \
     X(snapshot, ASKS, 0, 0)                                                                        \
     X(add_wrench, PUSHES, 1, 9)                                                                    \
     X(set_wrench, PUSHES, 1, 9)                                                                    \

@@ -12,14 +12,7 @@ from robots import cube
 SANITIZED = b"__asan_init" in KERNEL.read_bytes()
 plain_build_only = pytest.mark.skipif(SANITIZED, reason="the sanitizers bring their own libraries")
 
-PROGRAM = """#include <yoke.h>
-int main(void) {
-    yoke_client *sim;
-    yoke_frame frame;
-    yoke_options options = yoke_default_options();
-    return yoke_attach(NULL, &options, &sim) || yoke_step(sim, &frame) || frame.step != 1;
-}
-"""
+PROGRAM = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
 
 
 def race(yoke, mode):
@@ -43,14 +36,15 @@ def test_the_same_reader_without_the_seqlock_check_accepts_a_torn_frame(yoke):
 
 @plain_build_only
 @pytest.mark.parametrize("compiler", ["cc -std=c11", "c++ -std=c++11 -xc++", "cc -static"])
-def test_a_program_builds_with_pkg_config_and_steps(yoke, compiler):
+def test_the_readmes_controller_builds_with_pkg_config_and_stills_the_pendulum(yoke, compiler):
     yoke.environment["PKG_CONFIG_PATH"] = str(BUILD / "lib/pkgconfig")
     flags = yoke.execute("pkg-config", "--cflags", "--libs", "--static", "yoke").stdout.split()
     source, strict = yoke.write("user.c", PROGRAM), ["-Wall", "-Wextra", "-pedantic", "-Werror"]
     yoke.execute(
         *compiler.split(), *strict, source, *flags, f"-Wl,-rpath,{BUILD}/lib", "-o", "user"
     )
-    yoke("run", yoke.scene({}), "--", "./user")
+    output = yoke("run", FIXTURES / "pendulum.yaml", "--", "./user").stdout
+    assert abs(float(output.split()[0])) < 1e-6
 
 
 @plain_build_only

@@ -239,3 +239,13 @@ def test_a_watch_follows_objects_that_come_and_go(yoke, ctl, ball):
     assert next(rows)[header.index("'=new/twist[vx]")] == "7"
     ctl("remove ball")
     assert next_header()[2] == "'=new/twist[vx]"
+
+
+def test_a_saved_world_loads_as_it_was(ctl, ball):
+    ctl("twist ball 1 0 0 0 1 0")
+    ctl("step 10")
+    ctl("save world.sdf")
+    saved = ctl("coordinates ball") + ctl("velocities ball")
+    ctl("step 90")
+    ctl("load world.sdf")
+    assert ctl("coordinates ball") + ctl("velocities ball") == approx(saved)

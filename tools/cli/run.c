@@ -16,6 +16,8 @@ static const struct usage USAGE = {
         {"record", FLAG_TEXT, AT(record), "FILE", "record the run in this MCAP file"},
         {"view", FLAG_SWITCH, AT(view), NULL, "serve the browser view"},
         {"no-adapters", FLAG_SWITCH, AT(no_adapters), NULL, "start none of the scene's adapters"},
+        {"only-adapters", FLAG_LIST, AT(only_adapters), "GLOB",
+         "start only those that match, such as 'fmi/*'"},
         {"grace", FLAG_NUMBER, AT(grace), "SECONDS", "how long a command may take to end; 5"},
         {"group", FLAG_TEXT, AT(kernel.group), "GROUP", "let this Unix group attach too"},
         {"quiet", FLAG_SWITCH, AT(quiet), NULL, "print only errors and warnings"},

@@ -1,6 +1,7 @@
 #include "tools/cli/supervisor.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -84,6 +85,15 @@ static void choose_adapters(struct run *run)
         run->kernel.adapters = NULL;
         run->kernel.adapter_count = 0;
     }
+    size_t kept = 0;
+    for (size_t a = 0; a < run->kernel.adapter_count; a++) {
+        bool wanted = settings->only_adapters.count == 0;
+        for (size_t i = 0; i < settings->only_adapters.count; i++)
+            wanted |= !fnmatch(settings->only_adapters.items[i], run->kernel.adapters[a].name, 0);
+        if (wanted)
+            run->kernel.adapters[kept++] = run->kernel.adapters[a];
+    }
+    run->kernel.adapter_count = kept;
     if (settings->record)
         kernel_want_adapter(&run->kernel, "record", "file", settings->record, &run->cli->arena);
     if (settings->view)

@@ -7,7 +7,7 @@
 struct run_settings {
     struct kernel_settings kernel;
     char **command; /* NULL-terminated, or NULL */
-    struct words with;
+    struct words with, only_adapters;
     double grace; /* seconds */
     const char *record;
     bool view, no_adapters, quiet;

@@ -95,8 +95,7 @@ static void add_descriptions(struct packing *job, const struct survey *survey)
         .outputs = {names + survey->input_count, survey->count - survey->input_count},
     };
     struct words *arguments = &manifest.arguments;
-    if (!survey->has_fmus)
-        *ARENA_APPEND(arena, arguments->items, arguments->count) = "--no-adapters";
+    *ARENA_APPEND(arena, arguments->items, arguments->count) = "--only-adapters=fmi/*";
     for (size_t i = 0; i < world->argument_count; i++)
         *ARENA_APPEND(arena, arguments->items, arguments->count) = world->arguments[i];
     struct page page;

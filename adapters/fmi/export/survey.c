@@ -41,35 +41,22 @@ static int start_kernel(pid_t *pid, const struct survey_request *request, int te
     return posix_spawn(pid, words.items[0], NULL, NULL, (char *const *)words.items, environ);
 }
 
-/* `yoke run` starts all adapters or none, and the others would take claims and ports from the
- * master. So they are left out, which cannot be done beside FMUs. */
-static int hear_of_adapters(int tether, struct words *fmus, struct arena *arena,
-                            struct report *report)
+/* Adapters but FMUs would take claims and ports from the master, so they are left out. */
+static void hear_of_adapters(int tether, struct words *fmus, struct arena *arena,
+                             struct report *report)
 {
     static const char prefix[] = "fmi/";
     struct tether_message message;
-    struct words others = {0}, places = {0};
     for (int result; (result = tether_receive(tether, true, &message)) >= 0;) {
         if (result == 0 || strcmp(message.words[0], "adapter") != 0)
             continue;
         const char *name = arena_text(arena, message.words[1]);
-        if (!strncmp(name, prefix, strlen(prefix))) {
+        if (!strncmp(name, prefix, strlen(prefix)))
             *ARENA_APPEND(arena, fmus->items, fmus->count) = name + strlen(prefix);
-        } else {
-            *ARENA_APPEND(arena, others.items, others.count) = name;
-            *ARENA_APPEND(arena, places.items, places.count) = arena_text(arena, message.words[2]);
-        }
+        else
+            report_warning(report, (struct place){message.words[2], 0},
+                           "the FMU will not start the adapter '%s'", name);
     }
-    for (size_t i = 0; i < others.count; i++) {
-        struct place place = {.file = places.items[i]};
-        if (fmus->count)
-            return report_error(
-                report, place,
-                "a scene with FMUs cannot be exported with the adapter '%s'; take that out",
-                others.items[i]);
-        report_warning(report, place, "the FMU will not start the adapter '%s'", others.items[i]);
-    }
-    return 0;
 }
 
 static int load(yoke_client **client, struct words *fmus, const struct survey_request *request,
@@ -85,12 +72,10 @@ static int load(yoke_client **client, struct words *fmus, const struct survey_re
         return EXIT_RUN_FAILED;
     }
     close(ends[1]);
-    int heard = hear_of_adapters(ends[0], fmus, arena, report);
+    hear_of_adapters(ends[0], fmus, arena, report);
     close(ends[0]);
     waitpid(pid, &wait_status, 0);
     int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : EXIT_RUN_FAILED;
-    if (heard < 0)
-        status = EXIT_BAD_INPUT;
     if (WIFSIGNALED(wait_status))
         report_keep(report, NOWHERE, "the kernel was killed by signal %d", WTERMSIG(wait_status));
     if (status == 0 &&
@@ -191,7 +176,6 @@ int survey_scene(struct survey *survey, const struct survey_request *request, st
     int status = load(&survey->client, &fmus, request, arena, report);
     if (status != 0)
         return status;
-    survey->has_fmus = fmus.count > 0;
     if (check_globs(survey->client, request->only, report) < 0)
         return EXIT_BAD_INPUT;
     if (yoke_latest(survey->client, &frame) < 0) {

@@ -19,7 +19,6 @@ struct exported {
 struct survey {
     yoke_client *client; /* the caller detaches it */
     const char *model_name;
-    bool has_fmus;
     struct exported *variables; /* the inputs, then the outputs */
     size_t input_count, count;
 };

@@ -68,11 +68,12 @@ def test_the_trajectory_is_that_of_a_direct_run(yoke):
         puppet("step", 10)
 
 
-def test_adapters_are_left_out_and_refused_beside_fmus(yoke, motor_scene):
+def test_adapters_are_left_out_also_beside_fmus(yoke, motor_scene):
     scene = {"objects": {"box": {"shape": {"box": [1, 1, 1]}}}, "adapters": {"absent": {}}}
     fmpy.simulate_fmu(export(yoke, yoke.scene(scene)), stop_time=0.01)
     both = motor_scene(("channels:", "adapters: {absent: }\nchannels:"))
-    assert "the adapter 'absent'" in yoke("fmu", both, "-o", "x.fmu", status=2).stderr
+    assert "the adapter 'absent'" in yoke("fmu", both, "-o", "x.fmu").stderr
+    fmpy.simulate_fmu(str(yoke.folder / "x.fmu"), stop_time=0.01)
 
 
 def test_it_carries_the_scene_with_its_models_and_fmus(yoke, motor_scene):

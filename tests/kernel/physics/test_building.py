@@ -267,6 +267,46 @@ def test_a_snapshot_that_is_damaged_or_of_another_scene_changes_nothing(yoke):
     assert (sim("latest").epoch, sim["pendulum/joints/position"]) == (1, near([0.5]))
 
 
+def test_a_world_saved_mid_run_loads_with_the_same_poses_velocities_and_inertias(yoke):
+    sim = physics(yoke, FIXTURES / "arm.yaml", "arm")
+    sim.set(
+        "box/twist", [1, 0, 3, 4, 5, 6], "arm/links/link2/inertia", [0.1, 0.12, 0.15, 0.01, 0, 0]
+    )
+    sim("step", 200)
+    sim.save("saved.sdf")
+
+    def described():
+        signals = yoke.dump()["signals"]
+        links = [
+            path[: -len("/pose")]
+            for path in signals
+            if "/links/" in path and path.endswith("/pose")
+        ]
+        parts = {
+            f"{x}/{part}": sim.get(f"{x}/{part}")
+            for x in links
+            for part in ("mass", "center", "inertia")
+        }
+        return parts | {
+            f"{x}/{part}": signals[f"{x}/{part}"]["values"]
+            for x in links
+            for part in ("pose", "twist")
+        }
+
+    # Loading closes the little gaps that an engine leaves in joints and mimics.
+    before = described()
+    sim.load("saved.sdf")
+    after = described()
+    for path, value in before.items():
+        flipped = (
+            path.endswith("/pose")
+            and sum(a * b for a, b in zip(value[3:], after[path][3:], strict=True)) < 0
+        )
+        assert after[path] == near(
+            value[:3] + [-x for x in value[3:]] if flipped else value, 1e-5
+        ), path
+
+
 def test_load_reads_the_file_again_and_controllers_go_on(yoke):
     sim = physics(yoke, wheel(yoke), "robot")
     sim("step", 10)

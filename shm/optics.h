@@ -21,7 +21,7 @@ struct optics_end {
 
 /* Allocates `size` zeroed bytes that start with an end, which optics_end_free or yoke_detach frees
  * after calling its `close`. */
-int optics_end_new(yoke_client *client, const char *sensor, size_t size, struct optics_end **end);
+int optics_end_new(yoke_client *client, const char *name, size_t size, struct optics_end **made);
 void optics_end_free(struct optics_end *end);
 
 /* Waits until the condition holds, the time-out passes or the kernel ends. */

@@ -129,24 +129,24 @@ static int start(yoke_subscription *subscription)
 }
 
 int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delivery,
-                   yoke_subscription **made)
+                   yoke_subscription **subscription)
 {
-    *made = NULL;
+    *subscription = NULL;
     if ((unsigned)delivery > YOKE_EVERY)
         return fail(YOKE_ERROR_INVALID, "the delivery is %d; expected a yoke_delivery", delivery);
     struct optics_end *end;
-    int result = optics_end_new(client, sensor, sizeof **made, &end);
+    int result = optics_end_new(client, sensor, sizeof **subscription, &end);
     if (result < 0)
         return result;
-    yoke_subscription *subscription = (void *)end;
-    subscription->delivery = delivery;
-    subscription->descriptor = -1;
-    for (size_t i = 0; i < SUBSCRIPTION_WORDS && !subscription->word; i++)
+    yoke_subscription *made = (void *)end;
+    made->delivery = delivery;
+    made->descriptor = -1;
+    for (size_t i = 0; i < SUBSCRIPTION_WORDS && !made->word; i++)
         if (LOAD(&client->record->optics[i]) == 0)
-            subscription->word = &client->record->optics[i];
-    if (subscription->word) {
+            made->word = &client->record->optics[i];
+    if (made->word) {
         end->close = close_subscription;
-        result = start(subscription);
+        result = start(made);
     } else {
         result = fail(YOKE_ERROR_BUSY, "a client can have %zu subscriptions; attach another",
                       SUBSCRIPTION_WORDS);
@@ -154,7 +154,7 @@ int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delive
     if (result < 0)
         optics_end_free(end);
     else
-        *made = subscription;
+        *subscription = made;
     return result;
 }
 

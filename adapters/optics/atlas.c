@@ -51,15 +51,15 @@ static void halve(struct atlas *atlas, struct texture texture)
 }
 
 /* The average of the pixels under one texel, by the area that each covers. */
-static uint32_t average(const struct picture *picture, size_t column, size_t row, size_t side)
+static uint32_t average(const struct picture *picture, size_t column, size_t row, int32_t order)
 {
     size_t left = column * picture->width, right = left + picture->width;
     size_t top = row * picture->height, bottom = top + picture->height;
     size_t area = picture->width * picture->height, sums[3] = {area / 2, area / 2, area / 2};
-    for (size_t y = top / side, above = top; above < bottom; above = ++y * side) {
-        size_t tall = ((y + 1) * side < bottom ? (y + 1) * side : bottom) - above;
-        for (size_t x = left / side, before = left; before < right; before = ++x * side) {
-            size_t wide = ((x + 1) * side < right ? (x + 1) * side : right) - before;
+    for (size_t y = top >> order, above = top; above < bottom; above = ++y << order) {
+        size_t tall = (((y + 1) << order) < bottom ? ((y + 1) << order) : bottom) - above;
+        for (size_t x = left >> order, before = left; before < right; before = ++x << order) {
+            size_t wide = (((x + 1) << order) < right ? ((x + 1) << order) : right) - before;
             for (size_t c = 0; c < 3; c++)
                 sums[c] += wide * tall * picture->rgb[3 * (y * picture->width + x) + c];
         }
@@ -78,7 +78,7 @@ struct texture atlas_add(struct atlas *atlas, const struct picture *picture)
     size_t side = (size_t)1 << texture.order;
     for (size_t row = 0; row < side; row++)
         for (size_t column = 0; column < side; column++)
-            texels[(side - 1 - row) * side + column] = average(picture, column, row, side);
+            texels[(side - 1 - row) * side + column] = average(picture, column, row, texture.order);
     halve(atlas, texture);
     return texture;
 }

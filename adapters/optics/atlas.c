@@ -55,7 +55,7 @@ static uint32_t average(const struct picture *picture, size_t column, size_t row
 {
     size_t left = column * picture->width, right = left + picture->width;
     size_t top = row * picture->height, bottom = top + picture->height;
-    size_t area = picture->width * picture->height, sums[3] = {area / 2, area / 2, area / 2};
+    size_t sums[3] = {0};
     for (size_t y = top >> order, above = top; above < bottom; above = ++y << order) {
         size_t tall = (((y + 1) << order) < bottom ? ((y + 1) << order) : bottom) - above;
         for (size_t x = left >> order, before = left; before < right; before = ++x << order) {
@@ -64,7 +64,11 @@ static uint32_t average(const struct picture *picture, size_t column, size_t row
                 sums[c] += wide * tall * picture->rgb[3 * (y * picture->width + x) + c];
         }
     }
-    return area ? (uint32_t)(sums[0] / area | sums[1] / area << 8 | sums[2] / area << 16) : 0;
+    uint32_t texel = 0;
+    for (int c = 0; c < 3; c++)
+        texel |= (uint32_t)lround((double)sums[c] / (double)(picture->width * picture->height))
+                 << 8 * c;
+    return texel;
 }
 
 struct texture atlas_add(struct atlas *atlas, const struct picture *picture)

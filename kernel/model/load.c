@@ -150,7 +150,7 @@ static int take_only_model(struct loader *loader, const struct model_file *file,
 
 int model_load(struct loader *loader, const char *name, struct place wanted_at, struct model *model)
 {
-    struct model_file file;
+    struct model_file file = {0};
     if (model_file_load(loader, name, wanted_at, &file) < 0)
         return -1;
     return take_only_model(loader, &file, wanted_at, model);
@@ -160,7 +160,7 @@ int model_parse(struct loader *loader, const char *text, struct place place, str
 {
     struct arena scratch = {0};
     const struct xml *root;
-    struct model_file file;
+    struct model_file file = {0};
     const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
     int status =
         parse(name, arena_text(&scratch, text), strlen(text), &root, &scratch, loader->report);

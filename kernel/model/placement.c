@@ -22,7 +22,7 @@ void placement_read_color(struct placement *placement, const struct xml *element
     const char *text = element && !attribute ? element->text : xml_attribute(element, attribute);
     double rgba[4] = {0, 0, 0, 1};
     struct report ignored = {0};
-    if (!text)
+    if (!element || !text)
         return;
     if (xml_numbers(element, attribute, rgba, 3, &ignored) < 0 &&
         xml_numbers(element, attribute, rgba, 4, &ignored) < 0) {

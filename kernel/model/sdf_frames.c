@@ -102,7 +102,7 @@ static struct part *support_of(struct sdf *sdf, struct part *part)
 struct part *sdf_attachment(struct sdf *sdf, struct part *frame)
 {
     struct part *at = frame;
-    for (int hops = 0; at && at->kind != PART_LINK && !at->attached; hops++) {
+    for (int hops = 0; at->kind != PART_LINK && !at->attached; hops++) {
         if (hops == MOST_CHAINED_FRAMES) {
             report_keep(
                 sdf->report, at->element->place,
@@ -111,14 +111,18 @@ struct part *sdf_attachment(struct sdf *sdf, struct part *frame)
             return NULL;
         }
         at = at->kind == PART_MODEL ? canonical_frame(sdf, at) : support_of(sdf, at);
+        if (!at)
+            return NULL;
     }
-    if (at)
-        frame->attached = at->kind == PART_LINK ? at : at->attached;
+    frame->attached = at->kind == PART_LINK ? at : at->attached;
     return frame->attached;
 }
 
 int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
 {
+    *pose = POSE_IDENTITY;
+    if (!element)
+        return 0;
     const char *format = xml_attribute(element, "rotation_format");
     bool quaternion = format && !strcmp(format, "quat_xyzw"), degrees = false;
     double v[7] = {0, 0, 0, 0, 0, 0, 1};
@@ -127,8 +131,7 @@ int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
                             "<%s> rotation_format is '%.100s'; expected euler_rpy or quat_xyzw",
                             element->name, format);
     if (xml_bool(element, "degrees", &degrees, sdf->report) < 0 ||
-        (element && *element->text &&
-         xml_numbers(element, NULL, v, quaternion ? 7 : 6, sdf->report) < 0))
+        (*element->text && xml_numbers(element, NULL, v, quaternion ? 7 : 6, sdf->report) < 0))
         return -1;
     struct quat rotation = {v[6], v[3], v[4], v[5]};
     if (quaternion && (degrees || quat_norm(rotation) < 1e-9))

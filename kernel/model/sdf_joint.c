@@ -44,7 +44,7 @@ static int read_direction(struct sdf *sdf, struct part *joint, const struct xml 
                             "<xyz> is zero; a joint that moves needs a direction");
     /* libsdformat knows the older switch only in the versions that had it. */
     struct part *frame = in_model && joint->version < 7 ? joint->owner : joint;
-    if (in_model && joint->version >= 7)
+    if (element && in_model && joint->version >= 7)
         loader_warn_once(sdf->loader, element->place,
                          "<use_parent_model_frame> means nothing since SDF 1.7; write "
                          "<xyz expressed_in=\"__model__\">");

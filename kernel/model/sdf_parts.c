@@ -208,11 +208,15 @@ static int pick_model(struct sdf *sdf, const struct xml *root, bool merged, stru
         return report_error(sdf->report, part->include->place,
                             "a URDF file can be included in a world only; convert it with "
                             "`gz sdf -p` to make it part of a model");
-    part->element = xml_is(root, "robot") ? root : xml_child(root, "model");
+    if (xml_is(root, "robot")) {
+        part->element = root;
+        return 0;
+    }
+    part->element = xml_child(root, "model");
     if (!part->element && !xml_child(root, "light") && !xml_child(root, "actor"))
         return report_error(sdf->report, part->include->place,
                             "'%s' holds no <model>; include a file that does", root->place.file);
-    return part->element == root ? 0 : version_of(sdf, root, &part->version);
+    return version_of(sdf, root, &part->version);
 }
 
 static int add_include(struct sdf *sdf, struct part *owner, const struct xml *include, int depth)

@@ -132,7 +132,7 @@ const void *xml_type(const struct xml *element, const void *rows, size_t count, 
     for (size_t i = 0; i < count; i++) {
         const void *row = (const char *)rows + i * row_size;
         const char *name = *(const char *const *)row;
-        if (!strcmp(name, hint.wrong))
+        if (hint.wrong && !strcmp(name, hint.wrong))
             return row;
         hint_offer(&hint, name);
     }

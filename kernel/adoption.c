@@ -120,6 +120,11 @@ static bool same_masses(const struct world *a, const struct world *b)
     return true;
 }
 
+bool situations_look_alike(const struct situation *a, const struct situation *b)
+{
+    return same_signals(a, b) && same_masses(&a->scene.world, &b->scene.world);
+}
+
 /* ---- Going on */
 
 /* From here on an owner's `applied` is its control signal. */
@@ -168,7 +173,7 @@ int simulation_adopt(struct simulation *simulation, struct situation *next,
 {
     world_match_twins(&next->scene.world);
     bool rewired = !same_signals(simulation->now, next);
-    bool shown = rewired || !same_masses(&simulation->now->scene.world, &next->scene.world);
+    bool shown = !situations_look_alike(simulation->now, next);
     struct wiring *wiring = rewired ? wiring_new(&next->scene) : simulation->wiring;
     const struct host *host = &simulation->host;
     bool admitted =

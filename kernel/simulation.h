@@ -82,6 +82,9 @@ struct situation *simulation_read_scene(struct simulation *simulation, const cha
 /* A copy of the live situation to change. Whoever moves an object must clear its engine_state. */
 struct situation *simulation_present(const struct simulation *simulation);
 
+/* True if one directory describes both. */
+bool situations_look_alike(const struct situation *a, const struct situation *b);
+
 /* A link that is to be somewhere, whatever its joints say. */
 struct loose_link {
     size_t model, link;

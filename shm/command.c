@@ -20,7 +20,7 @@ int buffer_resize(struct buffer *buffer, size_t size)
 
 static size_t part_size(const yoke_client *client, size_t left)
 {
-    size_t room = client->regions[REGION_RECORDS].stride - sizeof(struct record);
+    size_t room = record_half(client->regions[REGION_RECORDS].stride);
     return left < room ? left : room;
 }
 
@@ -69,7 +69,8 @@ static int fetch_answer(yoke_client *client, size_t size)
     for (size_t done = 0, part; result >= 0 && done < size; done += part) {
         part = part_size(client, size - done);
         if (done == 0 || (result = call(client, OPERATION_FETCH_PART, done, NULL, 0)) >= 0)
-            memcpy(client->answer.bytes + done, client->record->arguments, part);
+            memcpy(client->answer.bytes + done,
+                   client->record->arguments + part_size(client, SIZE_MAX), part);
     }
     return result;
 }

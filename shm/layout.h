@@ -238,8 +238,13 @@ struct record {
     struct hello hello;
     _Atomic uint64_t command_count; /* the seqlock of all below */
     struct command command;
-    unsigned char arguments[]; /* to the end of the record; then the kernel's answer */
+    unsigned char arguments[]; /* half of what is left; the other half is for the kernel's answer */
 };
+
+static inline size_t record_half(size_t stride)
+{
+    return (stride - sizeof(struct record)) / 2;
+}
 
 PIN_SIZE(header, 32 + 24 * 15);
 PIN_SIZE(frame_slot, 40);

@@ -60,7 +60,10 @@ void notifier_rearm(yoke_client *client)
         return;
     pthread_mutex_lock(&notifier->mutex);
     STORE(&notifier->news_seen, LOAD(&client->seat->news));
-    notifier->armed = !frame_is_ready(client) && !client->kernel_dead &&
+    /* A follower lets go of a frame only in its next wait, and the kernel may need that. */
+    bool holds_frame =
+        client->options.role == YOKE_FOLLOWER && LOAD(&client->record->released) != client->seen;
+    notifier->armed = !holds_frame && !frame_is_ready(client) && !client->kernel_dead &&
                       LOAD(&client->board->halt) != YOKE_ERROR_STOPPED;
     if (notifier->armed)
         eventfd_read(notifier->descriptor, &(eventfd_t){0});

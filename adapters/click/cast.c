@@ -199,7 +199,11 @@ int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, str
             return -1;
     const yoke_group_info *group;
     for (size_t index = 0; (group = yoke_group_at(sim, index)); index++) {
-        bool chosen = wanted.count == 0 || is_chosen(wanted, group);
+        bool chosen = is_chosen(wanted, group);
+        /* By default not a channel's, nor what an FMU sets, whose groups are named after it. */
+        const yoke_object_info *object;
+        for (size_t i = 0; wanted.count == 0 && (object = yoke_object_at(sim, i)); i++)
+            chosen |= belongs_to(group, object->name);
         for (size_t i = 0; i < wanted.count; i++)
             chosen |= belongs_to(group, wanted.items[i]);
         if (chosen)

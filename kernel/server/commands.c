@@ -51,14 +51,14 @@ void command_refuse(struct server *server, struct participant *participant, yoke
 
 static size_t record_room(const struct server *server)
 {
-    return server->segment.regions[REGION_RECORDS].stride - sizeof(struct record);
+    return record_half(server->segment.regions[REGION_RECORDS].stride);
 }
 
 void command_send_part(struct server *server, struct participant *participant, size_t offset)
 {
     size_t left = offset < participant->answer_size ? participant->answer_size - offset : 0;
     if (left)
-        memcpy(participant->record->arguments, participant->answer + offset,
+        memcpy(participant->record->arguments + record_room(server), participant->answer + offset,
                left < record_room(server) ? left : record_room(server));
 }
 
@@ -180,7 +180,8 @@ static void apply(struct server *server, struct participant *participant)
     case OPERATION_PHYSICS:
         break;
     case OPERATION_CLAIM:
-        claim(server, participant);
+        if (!orders_round_is_on(server)) /* or its frame would depend on how far the round is */
+            claim(server, participant);
         break;
     case OPERATION_ANNOUNCE:
         announce(server, participant);
@@ -225,6 +226,10 @@ void commands_apply(struct server *server)
         seats_evict_the_dead(server); /* a successor need not wait for the next probe */
     FOR_EACH_PARTICIPANT (participant, server)
         apply(server, participant);
+    bool round_was_on = orders_round_is_on(server);
     orders_apply(server);
+    if (round_was_on)
+        FOR_EACH_PARTICIPANT (participant, server)
+            apply(server, participant);
     seats_wake_sleepers(server);
 }

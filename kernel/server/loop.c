@@ -27,6 +27,7 @@ void server_halt_on_fault(struct server *server)
 void server_step(struct server *server)
 {
     if (!simulation_step(server->simulation)) {
+        directory_catch_up(server); /* a joint may have broken first */
         server_halt_on_fault(server);
         return;
     }
@@ -75,12 +76,11 @@ static bool has_news(void *context)
 {
     const struct server *server = context;
     FOR_EACH_PARTICIPANT (participant, server) {
-        uint64_t released = participant->released;
         if (participant->hello.role == YOKE_CONTROLLER &&
             LOAD(&participant->record->commits) != participant->commit_looked_at)
             return true;
         if (participant->hello.role == YOKE_FOLLOWER &&
-            reference_number(server->newest) - ring_backlog(server, participant) != released)
+            LOAD(&participant->record->released) != participant->release_looked_at)
             return true;
     }
     return has_mail(context);
@@ -161,8 +161,12 @@ void server_run(struct server *server)
             probe(server);
         if (has_mail(server))
             seats_read_mail(server);
-        FOR_EACH_PARTICIPANT (participant, server)
-            claims_take_commit(server, participant);
+        FOR_EACH_PARTICIPANT (participant, server) {
+            if (participant->hello.role == YOKE_FOLLOWER)
+                ring_take_release(server, participant);
+            else
+                claims_take_commit(server, participant);
+        }
         if (server->open_commands)
             commands_apply(server);
         if (is_over(server))

@@ -123,10 +123,9 @@ static bool followers_are_ready(struct server *server, const struct participant 
     const struct simulation *simulation = server->simulation;
     enum verb_kind kind = kind_of(participant);
     size_t journal_room = server->segment.regions[REGION_JOURNAL].count;
-    bool pristine = simulation->now->shape == simulation->pristine->shape;
     bool all =
         kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
-        (kind == VERB_RESETS && !pristine) ||
+        (kind == VERB_RESETS && !situations_look_alike(simulation->now, simulation->pristine)) ||
         (kind != VERB_ASKS &&
          server->journal_end + participant->inbox_size - server->journal_read > journal_room / 2);
     bool ready = true;
@@ -174,13 +173,25 @@ static const char *rank_of(const struct participant *participant)
     return participant->claim_count ? participant->claims[0]->name : participant->hello.name;
 }
 
+/* Those without a claim may be one program, launched twice. */
+static bool comes_before(const struct participant *one, const struct participant *other)
+{
+    int order = strcmp(rank_of(one), rank_of(other));
+    return order ? order < 0 : one->hello.ticket < other->hello.ticket;
+}
+
 static struct participant *next_in_round(const struct server *server)
 {
     struct participant *first = NULL;
     FOR_EACH_PARTICIPANT (participant, server)
-        if (participant->in_round && (!first || strcmp(rank_of(participant), rank_of(first)) < 0))
+        if (participant->in_round && (!first || comes_before(participant, first)))
             first = participant;
     return first;
+}
+
+bool orders_round_is_on(const struct server *server)
+{
+    return next_in_round(server) != NULL;
 }
 
 /* Its members are fixed when it begins, so whoever is answered first cannot get in again. */

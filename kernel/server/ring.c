@@ -63,12 +63,16 @@ void ring_hand_to_controller(struct server *server, struct participant *controll
     ring_hand(server, controller);
 }
 
-uint64_t ring_backlog(const struct server *server, struct participant *follower)
+void ring_take_release(const struct server *server, struct participant *follower)
 {
-    uint64_t newest = reference_number(server->newest), claimed = LOAD(&follower->record->released);
-    if (claimed > follower->released && claimed <= newest)
+    uint64_t claimed = follower->release_looked_at = LOAD(&follower->record->released);
+    if (claimed > follower->released && claimed <= reference_number(server->newest))
         follower->released = claimed;
-    return newest - follower->released;
+}
+
+uint64_t ring_backlog(const struct server *server, const struct participant *follower)
+{
+    return reference_number(server->newest) - follower->released;
 }
 
 static bool is_due(const struct server *server, const struct participant *participant)

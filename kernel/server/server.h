@@ -26,7 +26,7 @@ struct participant {
     bool asked;      /* for its first step */
     bool may_sleep;  /* it had news, and was not yet seen to be awake behind a fence */
     uint64_t pinned; /* the frame that the ring keeps for it, or 0 */
-    uint64_t commit_looked_at, commit_taken;
+    uint64_t commit_looked_at, commit_taken, release_looked_at;
     uint64_t released;       /* a follower's last finished frame */
     uint64_t command_number; /* the last one read */
     struct command command;  /* OPERATION_NOTHING once it has its reply */
@@ -131,6 +131,7 @@ void journal_write(struct server *server, const struct participant *author, stru
 
 /* orders.c */
 void orders_apply(struct server *server);
+bool orders_round_is_on(const struct server *server);
 
 /* ring.c */
 void ring_publish(struct server *server);
@@ -139,7 +140,8 @@ void ring_hand(struct server *server, struct participant *participant);
 void ring_hand_to_watchers(struct server *server);
 void ring_hand_to_controller(struct server *server, struct participant *controller);
 void ring_unpin(struct server *server, struct participant *participant);
-uint64_t ring_backlog(const struct server *server, struct participant *follower);
+void ring_take_release(const struct server *server, struct participant *follower);
+uint64_t ring_backlog(const struct server *server, const struct participant *follower);
 
 /* A lockstep follower this many frames behind stops time; the frames to spare are for resets. */
 enum { BACKLOG_FOR_STEP = RING_SPARE - 8, BACKLOG_FOR_RESET = RING_SPARE - 2 };

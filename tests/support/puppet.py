@@ -55,8 +55,8 @@ class Puppet:
 
 
 class Physics(Puppet):
-    """sim.set_pose("box", WORLD, [...], WELDED) makes that call of the physics API, and then gets the
-    newest frame. It returns the call's values, or its error if one is expected."""
+    """sim.set_pose("box", WORLD, [...], WELDED) makes that call of the physics API, and then gets
+    the newest frame. It returns the call's values, or its error if one is expected."""
 
     def __getattr__(self, call):
         def word(argument):

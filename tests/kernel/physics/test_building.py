@@ -267,7 +267,7 @@ def test_a_snapshot_that_is_damaged_or_of_another_scene_changes_nothing(yoke):
     assert (sim("latest").epoch, sim["pendulum/joints/position"]) == (1, near([0.5]))
 
 
-def test_a_world_saved_mid_run_loads_with_the_same_poses_velocities_and_inertias(yoke):
+def test_a_world_saved_mid_run_loads_with_the_same_poses_velocities_and_inertias(yoke, engine):
     sim = physics(yoke, FIXTURES / "arm.yaml", "arm")
     sim.set(
         "box/twist", [1, 0, 3, 4, 5, 6], "arm/links/link2/inertia", [0.1, 0.12, 0.15, 0.01, 0, 0]
@@ -293,7 +293,8 @@ def test_a_world_saved_mid_run_loads_with_the_same_poses_velocities_and_inertias
             for part in ("pose", "twist")
         }
 
-    # Loading closes the little gaps that an engine leaves in joints and mimics.
+    # Loading closes the little gaps that an engine leaves in joints and mimics. In body coordinates
+    # a twist also fits the joints as they stood a step before, which is off by step * w^2 * length.
     before = described()
     sim.load("saved.sdf")
     after = described()
@@ -302,9 +303,9 @@ def test_a_world_saved_mid_run_loads_with_the_same_poses_velocities_and_inertias
             path.endswith("/pose")
             and sum(a * b for a, b in zip(value[3:], after[path][3:], strict=True)) < 0
         )
-        assert after[path] == near(
-            value[:3] + [-x for x in value[3:]] if flipped else value, 1e-5
-        ), path
+        expected = value[:3] + [-x for x in value[3:]] if flipped else value
+        lags = engine == "ode" and path.endswith("/twist")
+        assert after[path] == near(expected, 1e-3 * 5**2 * 0.5 if lags else 1e-5), path
 
 
 def test_load_reads_the_file_again_and_controllers_go_on(yoke):
@@ -340,3 +341,14 @@ def test_the_journal_repeats_a_run_in_another_kernel(yoke):
         assert verbs == ["create", "add_wrench", "set", "reset"]
     finally:
         twin.close()
+
+
+def test_a_follower_on_its_descriptor_is_woken_to_let_a_change_through(yoke):
+    sim = physics(yoke, {})
+    follower = Puppet(yoke, role="follower")
+    sim.send("physics", "create", "box", "{shape: {sphere: 1}}")
+    for _ in range(10):
+        assert follower("poll", 20).readable
+        if follower("wait", 0, expect=None).number == 2:
+            break
+    sim.receive()

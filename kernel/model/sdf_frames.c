@@ -31,14 +31,15 @@ static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const cha
     if (!strcmp(name, "world") && !sdf_look_up(sdf, scope, PART_LINK, name))
         return sdf->world;
     /* Since 1.7 a name reaches only inwards. Older files count on the models around them too. */
-    for (bool old = scope->version < 7; scope; scope = old ? scope->owner : NULL) {
+    for (bool old = scope->version < 7;; scope = scope->owner) {
         for (enum part_kind kind = 0; kind < PART_WORLD; kind++) {
             struct part *part = sdf_look_up(sdf, scope, kind, name);
             if (part)
                 return part;
         }
+        if (!old || !scope->owner)
+            return NULL;
     }
-    return NULL;
 }
 
 struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,

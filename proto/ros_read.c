@@ -95,6 +95,14 @@ static int read_integer(struct reader *reader, const cJSON *json, enum ros_kind 
     return 0;
 }
 
+static bool is_text(const cJSON *json)
+{
+    const char *text = cJSON_GetStringValue(json);
+    for (size_t size = 1; text && *text && size; text += size)
+        size = text_character_size(text);
+    return text && !*text;
+}
+
 static int read_message(struct reader *reader, const cJSON *json, const struct ros_type *type,
                         char *message);
 
@@ -107,7 +115,7 @@ static int read_item(struct reader *reader, const cJSON *json, const struct ros_
         return read_message(reader, json, field->type, to);
     case ROS_STRING:
         *(const char **)to = json->valuestring;
-        return cJSON_IsString(json) ? 0 : wrong(reader, json, "a string");
+        return is_text(json) ? 0 : wrong(reader, json, "text in UTF-8");
     case ROS_BOOL:
         *(bool *)to = cJSON_IsTrue(json);
         return cJSON_IsBool(json) ? 0 : wrong(reader, json, "true or false");

@@ -57,8 +57,8 @@ struct bridge {
     struct hand *hands;
     struct follower follower;
 
-    uint64_t generation, shown; /* of the offers; the number of the last frame published */
-    uint64_t epoch;
+    uint64_t generation, epoch; /* of the offers; of the last frame seen */
+    uint64_t shown, ticked;     /* the numbers of the last frames published, and seen at a tick */
     int64_t look_ns, tick_ns;
     bool watching, faulted;
 };

@@ -44,6 +44,23 @@ static int64_t tolerance_ns(const struct bridge *bridge)
     return nanoseconds_of(bridge->step_size / 100);
 }
 
+/* A message that is late, or no later than the last, amends that one; so a sender that does not
+ * move time cannot fill the queue. */
+static void add_sample(const struct bridge *bridge, struct stream *stream, int64_t time_ns,
+                       int64_t now_ns, bool jump, const double *values)
+{
+    struct sample *last =
+        stream_count(stream) ? stream_sample(stream, stream_count(stream) - 1) : NULL;
+    if (last && stream->silent && last->time_ns < now_ns)
+        last->time_ns = now_ns; /* the way starts from here and now */
+    if (!last || time_ns >= last->time_ns + tolerance_ns(bridge) || (jump && !last->jump)) {
+        stream_push(stream, time_ns, jump, values);
+        return;
+    }
+    for (size_t i = 0; i < stream->width; i++)
+        last->values[i] = isnan(values[i]) ? last->values[i] : values[i];
+}
+
 void follow_enqueue(struct bridge *bridge, struct stream *stream, int64_t stamp_ns,
                     const double *values)
 {
@@ -66,14 +83,7 @@ void follow_enqueue(struct bridge *bridge, struct stream *stream, int64_t stamp_
     }
     bool jump = !stream->heard || (time_ns == follower->leap_ns && time_ns > follower->anchor_ns);
     stream->time_ns = time_ns;
-    if (stream_count(stream)) {
-        /* After a silence the way starts from now; and what is late counts as no earlier. */
-        struct sample *last = stream_sample(stream, stream_count(stream) - 1);
-        if (stream->silent && last->time_ns < now_ns)
-            last->time_ns = now_ns;
-        time_ns = time_ns > last->time_ns ? time_ns : last->time_ns;
-    }
-    stream_push(stream, time_ns, jump, values);
+    add_sample(bridge, stream, time_ns, now_ns, jump, values);
     stream->heard = true;
     stream->silent = false;
     if (time_ns > follower->target_ns)

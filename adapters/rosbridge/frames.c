@@ -66,6 +66,17 @@ void bridge_show_latest(struct bridge *bridge)
         bridge_show(bridge, &frame);
 }
 
+/* A world that has come to a stand between two due frames is shown where it stands. */
+static void tick(struct bridge *bridge)
+{
+    yoke_frame frame;
+    if (latest(bridge, &frame) < 0 || !take_in(bridge, &frame))
+        return;
+    if (frame.number == bridge->ticked || frame.step % bridge->period_steps == 0)
+        bridge_show(bridge, &frame);
+    bridge->ticked = frame.number;
+}
+
 /* A new subscriber gets the present state at once, as the world may be standing still. */
 static void greet_newcomers(struct bridge *bridge)
 {
@@ -135,7 +146,7 @@ int frames_tend(struct bridge *bridge)
         return result;
     if (now >= bridge->tick_ns) {
         bridge->tick_ns = now + TICK_NS;
-        bridge_show_latest(bridge);
+        tick(bridge);
     }
     if (bridge->hub.has_newcomers)
         greet_newcomers(bridge);

@@ -83,6 +83,8 @@ int hand_claim(struct bridge *bridge, struct hand *hand, int element, struct rep
         hand->client = bridge->client;
     if (!hand->client && yoke_attach(bridge->simulation, &options, &hand->client) < 0)
         return report_error(report, NOWHERE, "%s", yoke_error());
+    if (hand->client != bridge->client)
+        yoke_refresh(hand->client);
     const yoke_group_info *group = group_of(hand, element);
     double *draft;
     if (!group)

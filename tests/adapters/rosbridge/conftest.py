@@ -1,7 +1,6 @@
 import contextlib
 
 import pytest
-
 from ros import Peer
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from PIL import Image
 from pytest import approx
-
 from ros import (
     CAMERA,
     CLOUD,

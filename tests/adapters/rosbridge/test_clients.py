@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PIL import Image
 from pytest import approx
+from ros import announced, start
 
 from harness import FIXTURES, ROOT
 from robots import wheel
-from ros import announced, start
 
 ROSLIBPY = """
 import json, queue, sys, roslibpy

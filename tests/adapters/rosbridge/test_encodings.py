@@ -7,10 +7,10 @@ import struct
 import cbor2
 import numpy
 import pytest
+from ros import CAMERA, LIDAR, ORIGIN, start
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from robots import joint, link, scene_of
-from ros import CAMERA, LIDAR, ORIGIN, start
 
 STORES = {1: Stores.ROS1_NOETIC, 2: Stores.ROS2_HUMBLE}
 TYPED_ARRAYS = {78: "i", 85: "f", 86: "d"}

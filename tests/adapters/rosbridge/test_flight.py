@@ -4,9 +4,9 @@ import math
 import re
 
 from pytest import approx
+from ros import ACTUATORS, announced, signal
 
 from harness import EXAMPLES, FIXTURES, G
-from ros import ACTUATORS, announced, signal
 
 HOVER_SPEED = math.sqrt(1.04 * G / 4 / 6e-6)  # from the fixture's mass and thrust constant
 

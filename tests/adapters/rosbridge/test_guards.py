@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from ros import start
 from websockets.exceptions import InvalidStatus
 
 from harness import ROOT, YOKE
 from robots import cube
-from ros import start
 
 SCENE = {"objects": {"box": cube()}}
 

@@ -8,9 +8,9 @@ import time
 
 import pytest
 from PIL import Image
+from ros import start
 
 from robots import cube
-from ros import start
 
 STRING, JPEG = "std_msgs/String", "sensor_msgs/CompressedImage"
 

@@ -2,11 +2,11 @@
 
 import pytest
 from pytest import approx
+from ros import header, seconds, signal, start
 
 from harness import G, wait_until
 from puppet import Puppet
 from robots import cube, joint, link, scene_of, wheel
-from ros import header, seconds, signal, start
 
 COMMANDS = "/robot/joint_commands"
 
@@ -119,3 +119,17 @@ def test_odometry_gives_the_twist_in_the_body_axes(yoke, join):
     odometry = peer.next("/_2_boxes/odom")
     assert (odometry["header"]["frame_id"], odometry["child_frame_id"]) == ("world", "2 boxes/base")
     assert xyz(odometry["twist"]["twist"]["linear"]) == approx([0, -2, 0])
+
+
+def test_topics_come_and_go_with_their_objects(yoke, join):
+    peer = join(start(yoke, wheel(yoke)))
+    peer.subscribe("/ball/odom", type="nav_msgs/Odometry")
+    peer.publish(COMMANDS, {"name": ["hinge"], "effort": [1]})
+    yoke("ctl", "create", "ball", "{shape: {sphere: 0.1}, position: [4, 5, 6]}")
+    assert xyz(peer.next("/ball/odom")["pose"]["pose"]["position"]) == [4, 5, 6]
+    peer.send("unsubscribe", topic="/ball/odom")
+    yoke("ctl", "remove", "ball")
+    wait_until(lambda: "/ball/odom" not in peer.call("/rosapi/topics")["topics"])
+    peer.publish(COMMANDS, {"name": ["hinge"], "effort": [2]})
+    peer.step()
+    assert signal(yoke, "robot/control") == [2]

@@ -7,10 +7,10 @@ import threading
 
 import pytest
 from pytest import approx
+from ros import Peer, seconds, start
 from websockets.sync.server import serve
 
 from robots import wheel
-from ros import Peer, seconds, start
 
 
 @contextlib.contextmanager

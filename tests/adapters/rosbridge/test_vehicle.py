@@ -4,8 +4,6 @@ import math
 
 import pytest
 from pytest import approx
-
-from robots import joint, link, scene_of
 from ros import (
     ACTUATORS,
     ATTITUDE,
@@ -20,6 +18,8 @@ from ros import (
     start,
     vehicle_scene,
 )
+
+from robots import joint, link, scene_of
 
 RPM = math.tau / 60
 

@@ -29,3 +29,12 @@ TIDY_INCLUDES += $(PYTHON_INCLUDES)
 tidy-inputs: | need-binding
 # mypy reads the types of NumPy and Gymnasium.
 lint: $(VENV)/test.installed
+
+# Only the benchmark needs PyBullet, which some Pythons must compile.
+bench: $(VENV)/python-bench.installed
+$(VENV)/python-bench.installed: tools/bench/python-requirements.txt | $(VENV)/bin/pip
+	@echo "Installing into $(VENV):" $$(cat $<)
+	@flock $(VENV) $(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+include examples/cosim/build.mk

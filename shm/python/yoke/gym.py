@@ -12,6 +12,7 @@ from ._arguments import Array, File, Overrides
 from ._native import Frame
 from .errors import FaultedError, InvalidError, NotFoundError
 from .launcher import launch
+from .optics import Subscription
 
 
 class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
@@ -45,15 +46,16 @@ class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
         options.setdefault("real_time_factor", 0)
         with contextlib.ExitStack() as on_error:
             self.simulation = on_error.enter_context(launch(scene, period=period, **options))
-            fps = 1 / (period or self.simulation.world().step_size)
-            self.metadata = self.metadata | {"render_fps": fps}
+            cameras = self._cameras()
+            self.metadata = {
+                "render_modes": ["rgb_array"] if cameras else [],
+                "render_fps": 1 / (period or self.simulation.world().step_size),
+            }
+            self._camera = self._subscribe(cameras, camera) if render_mode else None
             self._take_controls(self._unclaimed() if claims is None else claims)
             self.observed = list(self._state_signals() if observe is None else observe)
             if not self.observed:
                 raise InvalidError(f"{scene}: nothing moves; name signals in `observe`")
-            self._camera = (
-                self.simulation.subscribe(self._find_camera(camera)) if render_mode else None
-            )
             self.frame = self.simulation.latest()
             # Joint limits are soft and sensors noisy, so no bound would always hold.
             shape = self._observation().shape
@@ -84,16 +86,17 @@ class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
         filled = {signal.path for signal in signals if signal.size}
         return [path for path in paths if path in filled]
 
-    def _find_camera(self, camera: str | None) -> str:
-        if self.render_mode not in self.metadata["render_modes"]:
+    def _cameras(self) -> list[str]:
+        owners, sensors = self.simulation.objects(), self.simulation.sensors()
+        return [f"{owners[x.object].name}/{x.name}" for x in sensors if x.type == "camera"]
+
+    def _subscribe(self, cameras: list[str], camera: str | None) -> Subscription:
+        if self.render_mode != "rgb_array":
             raise InvalidError(f"render_mode is {self.render_mode!r}; expected 'rgb_array' or None")
-        owners = self.simulation.objects()
-        sensors = self.simulation.sensors()
-        cameras = [f"{owners[x.object].name}/{x.name}" for x in sensors if x.type == "camera"]
         if not cameras or camera not in (None, *cameras):
             known = ", ".join(cameras) or "none; add a sensor of type camera"
             raise NotFoundError(f"rendering needs one of the scene's cameras: {known}")
-        return camera or cameras[0]
+        return self.simulation.subscribe(camera or cameras[0])
 
     def _observation(self) -> Array:
         return np.concatenate([self.frame[path] for path in self.observed])

@@ -16,8 +16,6 @@ static bool is_given(const char *name)
 
 static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const char *name)
 {
-    if (!strcmp(name, MODEL_FRAME))
-        return scope;
     size_t length = strlen(name), ending = strlen("::") + strlen(MODEL_FRAME);
     char model[512];
     if (length > ending && length < sizeof model &&
@@ -45,6 +43,8 @@ static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const cha
 struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,
                             struct place place)
 {
+    if (!strcmp(name, MODEL_FRAME))
+        return scope;
     struct part *part = look_up_frame(sdf, scope, name);
     if (part)
         return part;
@@ -149,7 +149,8 @@ static int read_reference(struct sdf *sdf, struct part *scope, const struct xml 
 {
     const char *name = xml_attribute(pose, "relative_to"), *old = xml_attribute(pose, "frame");
     /* Gazebo never looked at the older attribute, so much of what it holds is wrong. */
-    if (!is_given(name) && is_given(old) && !look_up_frame(sdf, scope, old))
+    if (!is_given(name) && is_given(old) && strcmp(old, MODEL_FRAME) != 0 &&
+        !look_up_frame(sdf, scope, old))
         loader_warn_once(sdf->loader, pose->place, "there is no frame '%.255s'; ignoring it", old);
     else if (is_given(name) || is_given(old))
         *frame = sdf_find_frame(sdf, scope, is_given(name) ? name : old, pose->place);

@@ -61,14 +61,6 @@ static const char *unit_of(const struct axis *axis, yoke_control_mode kind)
     return units[kind][axis->slides];
 }
 
-size_t shown_axis_count(const struct model *model)
-{
-    size_t count = model->axis_count;
-    while (count && model->axes[count - 1].hidden)
-        count--;
-    return count;
-}
-
 /* Returns its first value. */
 static size_t add_joint_signal(struct builder *builder, const struct model *model,
                                yoke_control_mode kind)
@@ -169,7 +161,7 @@ static void add_matrix_element(struct builder *builder, const struct model *mode
 {
     static const char *const mass_units[2][2] = {{"kg m^2", "kg m"}, {"kg m", "kg"}};
     static const char *const jacobian_units[2][2] = {{"", "rad/m"}, {"m/rad", ""}};
-    size_t columns = dynamics_freedoms(model);
+    size_t columns = dynamics_shown_freedoms(model);
     struct coordinate row =
         of_mass ? of_freedom(model, index / columns) : of_twist(index / columns);
     struct coordinate column = of_freedom(model, index % columns);
@@ -281,7 +273,7 @@ static void add_watched(struct builder *builder, const struct model *model,
         if (!model->joints[i].hidden)
             added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name,
                                              "wrench", FIRST_WRENCH_ELEMENT);
-    size_t shown = dynamics_freedoms(model) - model->axis_count + shown_axis_count(model);
+    size_t shown = dynamics_shown_freedoms(model);
     size_t first_element = builder->all.element_count;
     for (size_t i = 0; i < shown; i++)
         add_element(builder, of_freedom(model, i).label, of_freedom(model, i).slides ? "N" : "Nm");

@@ -46,8 +46,6 @@ struct signals {
     struct control_group *groups;
 };
 
-size_t shown_axis_count(const struct model *model);
-
 struct signals signals_of_scene(const struct scene *scene, struct arena *arena);
 
 #endif

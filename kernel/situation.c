@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "kernel/signals.h"
-
 #define COPY(arena, items, count) arena_copy((arena), (items), (count), sizeof *(items))
 
 void situation_start_object(struct situation *situation, size_t object)

@@ -38,6 +38,8 @@ static void wire_object(struct wiring *wiring, size_t index, const struct model 
         .links = (struct link_state *)(wiring->values + signals->links),
     };
     devices->dynamics = object->sensor_count ? dynamics_new(model, &wiring->arena) : NULL;
+    if (devices->dynamics)
+        dynamics_hide_axes(devices->dynamics, model);
     devices->instruments = make_instruments(wiring, index, object);
     devices->watch = object->watched ? watch_new(model, &wiring->arena) : NULL;
     if (model->native)

@@ -120,7 +120,7 @@ static int make_hello(yoke_client *client, struct hello *hello)
         .role = options->role,
         .pid = getpid(),
         .has_period = whole > 0,
-        .ticket = find_ticket(client->directory->world.name),
+        .ticket = options->ticket ? options->ticket : find_ticket(client->directory->world.name),
     };
     text_copy(hello->name, sizeof hello->name,
               options->name ? options->name : program_invocation_short_name);

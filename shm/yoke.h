@@ -50,7 +50,7 @@ const char *yoke_version(void);
 typedef struct yoke_client yoke_client;
 
 typedef enum yoke_role {
-    YOKE_CONTROLLER, /* from its first claim or step on, lockstep waits for it every period */
+    YOKE_CONTROLLER, /* from its first claim, step or reset on, lockstep waits for it */
     YOKE_WRITER,     /* claims and commits, but is never waited for: its latest commit applies */
     YOKE_FOLLOWER,   /* gets every frame in order: lockstep waits rather than overwrite one */
     YOKE_OBSERVER    /* gets the newest frame, and is never waited for */
@@ -64,12 +64,13 @@ typedef struct yoke_options {
     double timeout;        /* seconds that yoke_step or a command may block; negative: no limit */
     double attach_timeout; /* seconds to wait for the simulation to appear; 10 */
     bool interruptible;    /* a signal handler ends a sleep with YOKE_ERROR_INTERRUPTED; false */
+    uint32_t ticket; /* from `yoke run`, to attach in a launched program's place; 0: $YOKE_TICKET */
 } yoke_options;
 
 /* Inline, so that `size` is that of the header you compiled with. */
 static inline yoke_options yoke_default_options(void)
 {
-    yoke_options options = {sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false};
+    yoke_options options = {sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false, 0};
     return options;
 }
 

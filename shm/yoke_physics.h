@@ -178,7 +178,8 @@ int yoke_load(yoke_client *client, const char *file);
 int yoke_save(yoke_client *client, const char *file);
 
 /* Restoring starts a new epoch at the snapshot's step, in the scene that it was taken in. With the
- * same engine and its capability exact_restore, the run goes on with the same bits. */
+ * same engine and its capability exact_restore, the run goes on with the same bits, if that step is
+ * a multiple of every controller's period. */
 int yoke_snapshot(yoke_client *client, const char *file);
 int yoke_restore(yoke_client *client, const char *file);
 

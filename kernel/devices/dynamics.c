@@ -80,6 +80,16 @@ size_t dynamics_freedoms(const struct model *model)
     return (model->base == BASE_FIXED ? 0 : BASE_FREEDOMS) + model->axis_count;
 }
 
+size_t dynamics_shown_freedoms(const struct model *model)
+{
+    return dynamics_freedoms(model) - model->axis_count + shown_axis_count(model);
+}
+
+void dynamics_hide_axes(struct dynamics *dynamics, const struct model *model)
+{
+    dynamics->count = dynamics_shown_freedoms(model);
+}
+
 struct dynamics *dynamics_new(const struct model *model, struct arena *arena)
 {
     struct dynamics *dynamics = ARENA_NEW(arena, struct dynamics, 1);
@@ -163,8 +173,9 @@ void dynamics_mass_matrix(struct dynamics *dynamics, double *matrix)
     for (size_t i = 0; i < count; i++) {
         struct screw moved = unit_momentum(dynamics, i);
         for (size_t j = i; j != NONE; j = dynamics->freedoms[j].previous)
-            matrix[i * count + j] = matrix[j * count + i] =
-                power(dynamics->freedoms[j].motion, moved);
+            if (j < count)
+                matrix[i * count + j] = matrix[j * count + i] =
+                    power(dynamics->freedoms[j].motion, moved);
         matrix[i * count + i] += armature(dynamics, i);
     }
 }
@@ -256,7 +267,7 @@ void dynamics_jacobian(const struct dynamics *dynamics, size_t link, struct vec3
         double column[6];
         vec3_store(column, twist_at(motion, offset));
         vec3_store(column + 3, motion.angular);
-        for (size_t row = 0; row < 6; row++)
+        for (size_t row = 0; row < 6 && i < dynamics->count; row++)
             matrix[row * dynamics->count + i] = column[row];
     }
 }

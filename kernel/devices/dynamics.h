@@ -10,6 +10,10 @@
 struct dynamics *dynamics_new(const struct model *model, struct arena *arena);
 
 size_t dynamics_freedoms(const struct model *model);
+size_t dynamics_shown_freedoms(const struct model *model);
+
+/* From now on its answers leave out the hidden axes. */
+void dynamics_hide_axes(struct dynamics *dynamics, const struct model *model);
 
 /* The other functions answer for this model in this state, which must both stay as they are. */
 void dynamics_set(struct dynamics *dynamics, const struct model *model,

@@ -75,7 +75,7 @@ static void read_dynamics(const struct sensor *sensor, const struct reading *rea
                           double *values)
 {
     (void)sensor;
-    size_t count = dynamics_freedoms(reading->model);
+    size_t count = dynamics_shown_freedoms(reading->model);
     dynamics_set(reading->dynamics, reading->model, reading->state);
     dynamics_mass_matrix(reading->dynamics, values);
     dynamics_bias(reading->dynamics, reading->gravity, true, values + count * count);
@@ -161,7 +161,7 @@ const struct sensor_type sensor_types[] = {
 
 size_t quantity_size(const struct quantity *quantity, const struct model *model)
 {
-    size_t freedoms = dynamics_freedoms(model);
+    size_t freedoms = dynamics_shown_freedoms(model);
     const size_t sizes[] = {
         [ELEMENTS_FLAG] = 1,
         [ELEMENTS_ONE] = 1,

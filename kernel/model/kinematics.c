@@ -90,3 +90,11 @@ size_t model_shown_parent(const struct model *model, size_t link)
     while (link != NONE && model->links[link].hidden);
     return link;
 }
+
+size_t shown_axis_count(const struct model *model)
+{
+    size_t count = model->axis_count;
+    while (count && model->axes[count - 1].hidden)
+        count--;
+    return count;
+}

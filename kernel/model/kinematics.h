@@ -38,6 +38,8 @@ struct vec3 link_inertia_times(const struct link *link, struct quat rotation, st
 struct screw link_net_wrench(const struct link *link, struct link_state state,
                              struct screw acceleration);
 
+size_t shown_axis_count(const struct model *model);
+
 /* The nearest link towards the root that is not hidden, or NONE. */
 size_t model_shown_parent(const struct model *model, size_t link);
 

@@ -139,6 +139,7 @@ struct file_sensor {
 struct actuator {
     const char *name;
     double lower, upper, initial;
+    bool positions; /* its input is a position, and so is held when its controller goes */
 };
 
 /* What a model from a file in an engine's own format has besides. The neutral part describes it to

@@ -60,8 +60,7 @@ static int get_seed(const struct target *target, double *values)
 static int set_seed(const struct target *target, const double *values)
 {
     size_t seed = 0;
-    int status =
-        read_whole_number(target->request, "the seed", values[0], LARGEST_VALUE + 1, &seed);
+    int status = read_whole_number(target->request, "the seed", values[0], 0x1p53, &seed);
     target->situation->scene.seed = seed;
     return status;
 }
@@ -353,7 +352,8 @@ static int check_values(const struct target *target, const yoke_override *change
                       change->count, target->count);
     for (size_t i = 0; i < change->count; i++) {
         bool unlimited = target->property->set == set_max_effort && change->values[i] == INFINITY;
-        bool large = target->property->set == set_controls && isfinite(change->values[i]);
+        bool large = (target->property->set == set_controls || target->property->set == set_seed) &&
+                     isfinite(change->values[i]);
         if (!unlimited && !large &&
             check_finite(target->request, change->path, change->values + i, 1) < 0)
             return -1;

@@ -80,18 +80,29 @@ void claim_grant(struct server *server, struct claim *claim, struct participant 
     show_holder(server, claim);
 }
 
+/* Zero, or as near as an actuator's range allows, for what would otherwise go on driving. */
+static void make_safe(const struct server *server, const struct claim *claim, size_t element)
+{
+    const struct scene *scene = &server->simulation->now->scene;
+    const yoke_element_info *info = &claim->elements[element];
+    bool drives =
+        info->mode == YOKE_EFFORT || info->mode == YOKE_VELOCITY || info->mode == YOKE_ROTOR;
+    if (info->mode == YOKE_ACTUATOR) {
+        size_t owner = claim->group->owner, index = scene->objects[owner].controls[element].axis;
+        drives = !scene->world.models[owner].native->actuators[index].positions;
+    }
+    if (drives)
+        claim->controls[element] = clamp(0, info->lower, info->upper);
+}
+
 /* Where lockstep waits for a successor, the controls are left for it just as they are. */
 void claims_vacate(struct server *server, struct participant *holder)
 {
     while (holder->claim_count) {
         struct claim *claim = holder->claims[--holder->claim_count];
         const struct control_group *group = claim->group;
-        for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required);
-             i++) {
-            yoke_control_mode mode = claim->elements[group->elements[i]].mode;
-            if (mode == YOKE_EFFORT || mode == YOKE_VELOCITY || mode == YOKE_ROTOR)
-                claim->controls[group->elements[i]] = 0;
-        }
+        for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++)
+            make_safe(server, claim, group->elements[i]);
         claim->holder = NULL;
         server->unmanned_claims += is_required(claim);
         show_holder(server, claim);

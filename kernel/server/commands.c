@@ -150,6 +150,12 @@ static void advance(struct server *server, struct participant *participant)
         command_refuse(
             server, participant, YOKE_ERROR_INVALID,
             "lockstep waits for this controller, so it cannot wait for steps; use yoke_step");
+    else if (server->lockstep && participant->hello.role == YOKE_FOLLOWER &&
+             (participant->command.number > BACKLOG_FOR_STEP ||
+              participant->command.number + ring_backlog(server, participant) > BACKLOG_FOR_STEP))
+        command_refuse(server, participant, YOKE_ERROR_INVALID,
+                       "lockstep would wait for this follower after %d frames; ask for fewer steps",
+                       BACKLOG_FOR_STEP);
     else if (participant->command.number == 0)
         agree(server, participant);
     else if (server->simulation->faulted)

@@ -148,6 +148,11 @@ static bool try_order(struct server *server, struct participant *participant)
 {
     if (is_outdated(server, participant))
         finish(server, participant, YOKE_RESET, true);
+    else if (server->lockstep && participant->hello.role == YOKE_FOLLOWER &&
+             kind_of(participant) != VERB_ASKS &&
+             ring_backlog(server, participant) >= BACKLOG_FOR_RESET)
+        command_refuse(server, participant, YOKE_ERROR_BUSY,
+                       "the ring is full of this follower's frames; take some first");
     else if (followers_are_ready(server, participant))
         carry_out(server, participant);
     return !is_order(participant);

@@ -59,16 +59,21 @@ static bool ticket_is_in_round(const struct server *server, size_t ticket)
     return false;
 }
 
-/* Claims that nobody holds are not waited for: whoever resets may be about to take them. */
+/* Claims that nobody holds are waited for, unless an asker that has none may be about to take them.
+ */
 bool roster_round_is_complete(const struct server *server)
 {
     for (size_t i = 0; i < server->ticket_count; i++)
         if (!server->tickets[i].redeemed && !ticket_is_in_round(server, i + 1))
             return false;
-    FOR_EACH_PARTICIPANT (participant, server)
+    bool manned = server->unmanned_claims == 0;
+    FOR_EACH_PARTICIPANT (participant, server) {
         if (participant->turn == TURN_HOLDS_FRAME && !is_blocked_in_round(participant))
             return false;
-    return true;
+        manned |= participant->hello.role == YOKE_CONTROLLER && is_blocked_in_round(participant) &&
+                  participant->claim_count == 0;
+    }
+    return manned;
 }
 
 static bool holds_required_claim(const struct participant *participant)

@@ -231,7 +231,9 @@ static void describe_actuators(const struct describer *describer, struct native 
             double lower = limited ? m->actuator_ctrlrange[2 * input] : -INFINITY;
             double upper = limited ? m->actuator_ctrlrange[2 * input + 1] : INFINITY;
             native->actuators[input] =
-                (struct actuator){name, lower, upper, mju_clip(start->ctrl[input], lower, upper)};
+                (struct actuator){name, lower, upper, mju_clip(start->ctrl[input], lower, upper),
+                                  .positions = m->actuator_biastype[index] == mjBIAS_AFFINE &&
+                                               m->actuator_biasprm[mjNBIAS * index + 1] != 0};
         }
     }
     arena_free(&scratch);

@@ -352,3 +352,11 @@ def test_a_follower_on_its_descriptor_is_woken_to_let_a_change_through(yoke):
         if follower("wait", 0, expect=None).number == 2:
             break
     sim.receive()
+
+
+def test_a_model_based_controller_keeps_its_signals_when_a_joint_breaks(yoke):
+    scene = two_links(yoke, sensors={"model": {"type": "dynamics"}})
+    sim = physics(yoke, scene)
+    sim("handle", "robot/sensors/model/mass_matrix")
+    sim.break_joint("robot/b")
+    assert (sim("handle").value, sim("handle").size) == (approx(0.1 + 0.5**2, rel=0.01), 4)

@@ -158,3 +158,12 @@ def test_a_bad_override_is_named_and_nothing_is_reset(yoke):
         assert cause in answer.error
     frame = controller("step")
     assert (frame.step, frame.epoch) == (6, 0)
+
+
+def test_a_round_waits_for_claims_that_are_yet_to_be_taken(yoke):
+    yoke.start(TWO)
+    second = Puppet(yoke, "b")
+    second.send("reset", "-")
+    assert second.is_blocked()
+    Puppet(yoke, "a")("reset", "-")
+    second.receive(RESET)

@@ -235,3 +235,10 @@ def test_a_control_that_is_not_finite_is_refused_by_the_kernel_too(yoke):
     controller("step")
     assert controller["b/control"] == [7]
     assert next(p for p in yoke.dump()["participants"] if p["name"] == "stray")["refused"] == 1
+
+
+def test_a_follower_cannot_ask_for_steps_that_would_wait_for_itself(yoke):
+    yoke.start({})
+    follower = Puppet(yoke, role="follower")
+    follower("advance", 20)
+    assert "fewer steps" in follower("advance", 100, expect=INVALID).error

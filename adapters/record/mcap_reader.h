@@ -1,0 +1,30 @@
+/* Reads the records of an MCAP file in order, looking inside chunks. It uses no index, so a file
+ * that was cut short reads like any other. A buffer can be read through fmemopen. */
+#ifndef YOKE_RECORD_MCAP_READER_H
+#define YOKE_RECORD_MCAP_READER_H
+
+#include "adapters/record/bytes.h"
+#include "adapters/record/mcap.h"
+#include "shm/util/report.h"
+
+/* Start from {.in, .place}. */
+struct mcap_reader {
+    FILE *in;
+    struct place place;
+    uint64_t offset, record_offset; /* in the file: where it stands, and of the last record */
+    bool cut_short;
+    struct ros_buffer record, chunk;
+    struct span unread; /* of the chunk */
+};
+
+/* Returns 1 with a record that lives until the next call, 0 at the end of the data, or -1. */
+int mcap_next(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span *content,
+              struct report *report);
+
+/* Reports that the last record makes no sense, and returns -1. */
+int mcap_damaged(const struct mcap_reader *reader, const char *what, struct report *report);
+
+/* Leaves `in` open. */
+void mcap_reader_free(struct mcap_reader *reader);
+
+#endif

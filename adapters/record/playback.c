@@ -1,0 +1,171 @@
+#include "adapters/record/playback.h"
+
+#include <errno.h>
+
+enum { LARGEST_METADATA = 1 << 20 };
+
+#define AT(member) offsetof(struct provenance, member)
+static const struct {
+    const char *key;
+    size_t offset;
+} KEYS[] = {
+    {"format", AT(format)},
+    {"yoke", AT(yoke)},
+    {"name", AT(name)},
+    {"engine", AT(engine)},
+    {"engine_version", AT(engine_version)},
+    {"mode", AT(mode)},
+};
+
+int playback_open(struct playback *playback, const char *path, struct report *report)
+{
+    *playback = (struct playback){.reader = {.in = fopen(path, "rbe"), .place.file = path}};
+    if (!playback->reader.in)
+        return report_error(report, playback->reader.place, "cannot open it: %s", strerror(errno));
+    return 0;
+}
+
+void playback_close(struct playback *playback)
+{
+    if (playback->reader.in)
+        fclose(playback->reader.in);
+    mcap_reader_free(&playback->reader);
+    arena_free(&playback->arena);
+    arena_free(&playback->signals_arena);
+}
+
+static const char *take_text(struct span *from, struct arena *arena)
+{
+    struct span text = take_sized(from);
+    return memcpy(arena_alloc(arena, text.size + 1, 1), text.bytes, text.size);
+}
+
+static int read_metadata(struct playback *playback, struct span content, struct report *report)
+{
+    struct provenance *provenance = &playback->provenance;
+    struct arena *arena = &playback->arena;
+    if (!span_is(take_sized(&content), RECORDING_METADATA) || provenance->format)
+        return 0;
+    *provenance = (struct provenance){"", "", "", "", "", "", {0}};
+    struct span map = take_sized(&content);
+    map.overrun |= map.size > LARGEST_METADATA;
+    while (map.size && !map.overrun) {
+        const char *key = take_text(&map, arena), *value = take_text(&map, arena);
+        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+            if (!strcmp(key, KEYS[i].key))
+                *(const char **)((char *)provenance + KEYS[i].offset) = value;
+        if (!strncmp(key, "argument.", strlen("argument.")))
+            *ARENA_APPEND(arena, provenance->arguments.items, provenance->arguments.count) = value;
+    }
+    if (map.overrun)
+        return mcap_damaged(&playback->reader, "its metadata is malformed", report);
+    if (strcmp(provenance->format, RECORDING_FORMAT) != 0)
+        return report_error(report, playback->reader.place,
+                            "it has format '%s', from Yoke %s; this Yoke reads format %s",
+                            provenance->format, provenance->yoke, RECORDING_FORMAT);
+    return 0;
+}
+
+static void read_channel(struct playback *playback, struct span content)
+{
+    uint32_t id = (uint32_t)take_whole(&content, 2);
+    take_span(&content, 2); /* its schema */
+    struct span name = take_sized(&content);
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        if (span_is(name, TOPICS[topic].name))
+            playback->channels[topic] = id + 1;
+}
+
+static bool decode(struct playback *playback, enum topic topic, struct span message,
+                   struct event *event)
+{
+    switch (topic) {
+    case TOPIC_SIGNALS:
+        event->kind = EVENT_SIGNALS;
+        arena_free(&playback->signals_arena);
+        return decode_signals(message, &playback->signals_arena, &playback->signals);
+    case TOPIC_FRAMES:
+        event->kind = EVENT_FRAME;
+        playback->frames++;
+        return decode_frame(message, &event->frame) && playback->signals.items &&
+               event->frame.values.size == playback->signals.value_count * sizeof(double);
+    case TOPIC_GAPS:
+        event->kind = EVENT_GAP;
+        if (!decode_gap(message, &event->gap))
+            return false;
+        playback->gaps++;
+        playback->lost_frames += event->gap.count;
+        return true;
+    default:
+        event->kind = topic == TOPIC_COMMANDS ? EVENT_COMMAND : EVENT_SNAPSHOT;
+        playback->commands += topic == TOPIC_COMMANDS;
+        return decode_command(message, &event->command);
+    }
+}
+
+/* Returns 0 for a topic that is not Yoke's own. */
+static int read_message(struct playback *playback, struct span content, struct event *event,
+                        struct report *report)
+{
+    uint64_t id = take_whole(&content, 2);
+    take_span(&content, 20); /* its sequence number and times */
+    enum topic topic = 0;
+    while (topic < TOPIC_COUNT && playback->channels[topic] != id + 1)
+        topic++;
+    if (topic == TOPIC_COUNT)
+        return 0;
+    if (!playback->provenance.format)
+        return report_error(report, playback->reader.place,
+                            "it lacks the metadata '%s'; expected a file from `yoke record`",
+                            RECORDING_METADATA);
+    if (!decode(playback, topic, content, event))
+        return mcap_damaged(&playback->reader, "one of Yoke's messages is malformed", report);
+    return 1;
+}
+
+static int read_attachment(struct playback *playback, struct span content, struct event *event,
+                           struct report *report)
+{
+    take_span(&content, 16); /* its times */
+    event->kind = EVENT_FILE;
+    event->file.path = take_sized(&content);
+    take_sized(&content); /* its media type */
+    event->file.content = take_span(&content, take_whole(&content, 8));
+    if (content.overrun)
+        return mcap_damaged(&playback->reader, "an attachment is malformed", report);
+    return 1;
+}
+
+static int reach_end(const struct playback *playback, struct report *report)
+{
+    const struct mcap_reader *reader = &playback->reader;
+    if (playback->frames == 0)
+        return report_error(report, reader->place, "%s",
+                            reader->cut_short
+                                ? "it was cut short before its first frame"
+                                : "it holds no frames; expected a file from `yoke record`");
+    if (reader->cut_short)
+        report_warning(report, reader->place, "it was cut short; read up to its last whole chunk");
+    return 0;
+}
+
+int playback_next(struct playback *playback, struct event *event, struct report *report)
+{
+    for (int result = 0;;) {
+        enum mcap_opcode opcode;
+        struct span content;
+        int found = mcap_next(&playback->reader, &opcode, &content, report);
+        if (found <= 0)
+            return found < 0 ? -1 : reach_end(playback, report);
+        if (opcode == MCAP_MESSAGE)
+            result = read_message(playback, content, event, report);
+        else if (opcode == MCAP_ATTACHMENT)
+            result = read_attachment(playback, content, event, report);
+        else if (opcode == MCAP_METADATA)
+            result = read_metadata(playback, content, report);
+        else if (opcode == MCAP_CHANNEL)
+            read_channel(playback, content);
+        if (result != 0)
+            return result;
+    }
+}

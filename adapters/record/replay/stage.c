@@ -1,0 +1,196 @@
+#include "adapters/record/replay/stage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "adapters/record/process.h"
+#include "shm/util/install.h"
+#include "shm/util/number.h"
+
+#define FOLDER_TEMPLATE "yoke-replay-XXXXXX"
+#define PATH_FLAG "--path="
+#define fail_with(status, ...) (report_keep(__VA_ARGS__), (status))
+
+/* Attachments are not compressed, so their bytes are bounded by the recording's own. */
+enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128, OPEN_FOLDERS = 16 };
+
+int stage_open(struct stage *stage, struct report *report)
+{
+    const char *parent = getenv("TMPDIR");
+    char *root = arena_format(&stage->arena, "%s/" FOLDER_TEMPLATE,
+                              parent && parent[0] == '/' ? parent : "/tmp");
+    if (!mkdtemp(root))
+        return fail_with(EXIT_RUN_FAILED, report, (struct place){root, 0}, "cannot create it: %s",
+                         strerror(errno));
+    stage->root = root;
+    return 0;
+}
+
+/* No link is ever made under the root, so counting is enough to tell where ".." leads. */
+static bool stays_inside(const char *path)
+{
+    int depth = 0;
+    if (path[0] != '/')
+        return false;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        bool only_dots = strspn(path, ".") == length;
+        depth += only_dots && length == 2 ? -1 : only_dots && length == 1 ? 0 : 1;
+        if (depth < 0 || depth > DEEPEST)
+            return false;
+    }
+    return true;
+}
+
+/* Gives the place of a recorded path under the root, and makes the folders before its last '/'. */
+static int make_way(struct stage *stage, struct span path, char rooted[PATH_MAX],
+                    struct report *report)
+{
+    size_t top = strlen(stage->root);
+    int shown = path.size < PATH_MAX ? (int)path.size : PATH_MAX;
+    snprintf(rooted, PATH_MAX, "%s%.*s", stage->root, shown, (const char *)path.bytes);
+    if (strlen(rooted) != top + path.size || !stays_inside(rooted + top))
+        return fail_with(EXIT_BAD_INPUT, report, stage->place,
+                         "it names the file '%.*s'; expected an absolute path that stays below /",
+                         shown, (const char *)path.bytes);
+    for (char *slash = rooted + top; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        stage->entries += mkdir(rooted, 0700) == 0;
+    }
+    if (stage->entries > MOST_ENTRIES)
+        return fail_with(EXIT_BAD_INPUT, report, stage->place,
+                         "it holds more than %d files and folders", MOST_ENTRIES);
+    return 0;
+}
+
+int stage_unpack(struct stage *stage, struct span path, struct span content, struct report *report)
+{
+    char rooted[PATH_MAX];
+    if (path.size == 0 || path.bytes[0] != '/') /* another tool's attachment */
+        return 0;
+    int status = make_way(stage, path, rooted, report);
+    if (status != 0)
+        return status;
+    stage->entries += unlink(rooted) < 0;
+    FILE *file = fopen(rooted, "wbxe");
+    bool written = file && fwrite(content.bytes, 1, content.size, file) == content.size;
+    if ((file && fclose(file) != 0) || !written)
+        return fail_with(EXIT_RUN_FAILED, report, stage->place, "cannot unpack %s: %s", rooted,
+                         strerror(errno));
+    return 0;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A recording may come from anyone, and `yoke run` has flags that run commands. */
+static int check_arguments(struct stage *stage, struct words arguments, struct report *report)
+{
+    int status = 0;
+    if (arguments.count == 0)
+        return fail_with(EXIT_BAD_INPUT, report, stage->place, "its metadata names no scene");
+    for (size_t i = 0; i < arguments.count && status == 0; i++) {
+        const char *word = arguments.items[i], *path = NULL;
+        if (i + 1 == arguments.count)
+            path = word;
+        else if (starts_with(word, PATH_FLAG))
+            path = arena_format(&stage->arena, "%s/", word + strlen(PATH_FLAG));
+        else if (strchr(word, '/') ||
+                 !(starts_with(word, "--engine=") || starts_with(word, "--base=")))
+            return fail_with(EXIT_BAD_INPUT, report, stage->place,
+                             "it has the argument '%s'; expected --engine, --base or --path", word);
+        if (path)
+            status = make_way(stage, (struct span){(const void *)path, strlen(path), false},
+                              (char[PATH_MAX]){0}, report);
+    }
+    return status;
+}
+
+static bool is_running(const char *name)
+{
+    yoke_client *other;
+    bool running = yoke_open(name, &other) == YOKE_OK && yoke_status(other)->state != YOKE_DEAD;
+    yoke_detach(other);
+    return running;
+}
+
+static int attach(struct stage *stage, const char *name, struct report *report)
+{
+    yoke_options options = yoke_default_options();
+    options.name = "replay";
+    options.attach_timeout = 0.05;
+    options.interruptible = true;
+    while (!process_is_told_to_end()) {
+        int result = yoke_attach(name, &options, &stage->client);
+        if (result == YOKE_OK)
+            return 0;
+        if (waitpid(stage->supervisor, NULL, WNOHANG) != 0) {
+            stage->supervisor = 0;
+            return fail_with(EXIT_BAD_INPUT, report, stage->place, "its scene does not start here");
+        }
+        if (result != YOKE_ERROR_NOT_FOUND && result != YOKE_ERROR_TIMEOUT &&
+            result != YOKE_ERROR_DEAD && result != YOKE_ERROR_INTERRUPTED)
+            return fail_with(EXIT_RUN_FAILED, report, stage->place, "%s", yoke_error());
+    }
+    return fail_with(EXIT_RUN_FAILED, report, stage->place, "interrupted");
+}
+
+int stage_start(struct stage *stage, const struct provenance *provenance, struct report *report)
+{
+    struct arena *arena = &stage->arena;
+    const struct stage_settings *settings = &stage->settings;
+    struct words arguments = provenance->arguments;
+    const char *name =
+        settings->name ? settings->name : strrchr(stage->root, '/') + strlen("/yoke-");
+    int status = check_arguments(stage, arguments, report);
+    if (status != 0)
+        return status;
+    if (is_running(name))
+        return fail_with(EXIT_BAD_INPUT, report, NOWHERE,
+                         "yoke replay: '%s' is running already; give another --name", name);
+    const char *fixed[] = {
+        arena_format(arena, "%s/../../bin/yoke", install_libexec(arena)),
+        "run",
+        "--no-adapters",
+        "--mode=lockstep",
+        arena_format(arena, "--root=%s", stage->root),
+        arena_format(arena, "--name=%s", name),
+        arena_format(arena, "--rtf=%s", NUMBER(settings->real_time_factor)),
+        settings->view ? "--view" : "--quiet",
+    };
+    const char **words = ARENA_NEW(arena, const char *, COUNT_OF(fixed) + arguments.count + 1);
+    memcpy(words, fixed, sizeof fixed);
+    memcpy(words + COUNT_OF(fixed), arguments.items, arguments.count * sizeof *words);
+    if ((stage->supervisor = process_start(words, STDOUT_FILENO)) < 0)
+        return fail_with(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words[0],
+                         strerror(errno));
+    return attach(stage, name, report);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void stage_close(struct stage *stage)
+{
+    if (stage->supervisor > 0) {
+        kill(stage->supervisor, SIGTERM);
+        waitpid(stage->supervisor, NULL, 0);
+    }
+    yoke_detach(stage->client);
+    if (stage->root)
+        nftw(stage->root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    arena_free(&stage->arena);
+}

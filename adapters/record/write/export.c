@@ -1,0 +1,216 @@
+#include "adapters/record/write/export.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "adapters/record/playback.h"
+#include "shm/util/number.h"
+#include "shm/util/text.h"
+
+struct settings {
+    const char *file;
+    bool json, csv;
+    struct words only;
+};
+
+#define AT(member) offsetof(struct settings, member)
+static const struct usage USAGE = {
+    "yoke dump --file FILE.mcap [FLAGS]",
+    "Prints every frame of a recording, or without --csv and --json a summary.\n",
+    (const struct flag[]){
+        {"file", FLAG_TEXT, AT(file), "FILE", "the recording"},
+        {"csv", FLAG_SWITCH, AT(csv), NULL, "a header, then one row for each frame"},
+        {"json", FLAG_SWITCH, AT(json), NULL, "one line of JSON for each frame"},
+        {"only", FLAG_LIST, AT(only), "GLOB", "only the signals that match; repeatable"},
+        {0},
+    },
+};
+
+struct exporter {
+    struct settings settings;
+    struct playback playback;
+    bool *matched; /* for each glob: it has met a signal */
+    struct arena chosen_arena;
+    const struct stored_signal **chosen;
+    size_t chosen_count;
+    struct ros_buffer header, next_header; /* of the CSV */
+};
+
+static void choose_signals(struct exporter *exporter)
+{
+    const struct stored_signals *signals = &exporter->playback.signals;
+    struct words globs = exporter->settings.only;
+    arena_free(&exporter->chosen_arena);
+    exporter->chosen =
+        ARENA_NEW(&exporter->chosen_arena, const struct stored_signal *, signals->count);
+    exporter->chosen_count = 0;
+    for (size_t i = 0; i < signals->count; i++) {
+        const char *path = signals->items[i].path;
+        bool wanted = globs.count == 0;
+        for (size_t g = 0; g < globs.count; g++)
+            if (!strcmp(globs.items[g], path) || !fnmatch(globs.items[g], path, FNM_LEADING_DIR))
+                wanted = exporter->matched[g] = true;
+        if (wanted)
+            exporter->chosen[exporter->chosen_count++] = &signals->items[i];
+    }
+}
+
+/* As `yoke dump` heads a column: quoted only if it must be, and never a spreadsheet's formula. */
+static void add_column(struct ros_buffer *header, const char *path, const char *label)
+{
+    char name[1024] = "";
+    if (strchr("=+-@", path[strspn(path, " ")]))
+        name[0] = '\'';
+    text_append(name, sizeof name, "%s[%s]", path, label);
+    text_make_printable(name);
+    size_t quotes = name[strcspn(name, ",;\"")] != '\0';
+    ros_buffer_append(header, ",\"", 1 + quotes);
+    for (size_t i = 0; name[i]; i++)
+        memset(ros_buffer_extend(header, name[i] == '"' ? 2 : 1), name[i], name[i] == '"' ? 2 : 1);
+    ros_buffer_append(header, "\"", quotes);
+}
+
+/* Prints the header at first, and again whenever the columns have changed. */
+static void print_header(struct exporter *exporter)
+{
+    struct ros_buffer *next = &exporter->next_header, last = exporter->header;
+    next->size = 0;
+    ros_buffer_append(next, "step,time", strlen("step,time"));
+    for (size_t s = 0; s < exporter->chosen_count; s++)
+        for (size_t i = 0; i < exporter->chosen[s]->size; i++)
+            add_column(next, exporter->chosen[s]->path, exporter->chosen[s]->labels[i]);
+    ros_buffer_append(next, "\n", 1);
+    if (next->size != last.size || memcmp(next->bytes, last.bytes, last.size) != 0)
+        fwrite(next->bytes, 1, next->size, stdout);
+    exporter->header = *next;
+    *next = last;
+}
+
+static void print_row(const struct exporter *exporter, const struct stored_frame *frame)
+{
+    char text[NUMBER_BYTES];
+    printf("%" PRIu64 ",%s", frame->step, number_format(text, frame->time));
+    for (size_t s = 0; s < exporter->chosen_count; s++) {
+        const struct stored_signal *signal = exporter->chosen[s];
+        for (size_t i = signal->first; i < signal->first + signal->size; i++) {
+            putchar(',');
+            fputs(number_format(text, stored_value(frame, i)), stdout);
+        }
+    }
+    putchar('\n');
+}
+
+static void print_json(const struct exporter *exporter, const struct stored_frame *frame)
+{
+    struct json json = {.out = stdout};
+    json_begin_object(&json, NULL);
+    json_text(&json, "name", exporter->playback.provenance.name);
+    json_text(&json, "engine", exporter->playback.provenance.engine);
+    json_text(&json, "mode", exporter->playback.provenance.mode);
+    json_whole(&json, "step", frame->step);
+    json_number(&json, "time", frame->time);
+    json_whole(&json, "epoch", frame->epoch);
+    json_begin_object(&json, "signals");
+    for (size_t s = 0; s < exporter->chosen_count; s++) {
+        const struct stored_signal *signal = exporter->chosen[s];
+        json_begin_object(&json, signal->path);
+        json_texts(&json, "labels", signal->labels, signal->size);
+        json_texts(&json, "units", signal->units, signal->size);
+        json_begin_array(&json, "values");
+        for (size_t i = 0; i < signal->size; i++)
+            json_number(&json, NULL, stored_value(frame, signal->first + i));
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_object(&json);
+    json_end_object(&json);
+    json_end_line(&json);
+}
+
+static void print_printable(const char *text)
+{
+    char line[1024];
+    text_copy(line, sizeof line, text);
+    text_make_printable(line);
+    puts(line);
+}
+
+static void print_summary(const struct exporter *exporter, struct arena *arena)
+{
+    const struct playback *playback = &exporter->playback;
+    const struct provenance *from = &playback->provenance;
+    print_printable(arena_format(arena, "%s: %s on %s %s, recorded by Yoke %s", from->name,
+                                 from->mode, from->engine, from->engine_version, from->yoke));
+    printf("%" PRIu64 " frames, %" PRIu64 " commands, %" PRIu64 " frames lost in %" PRIu64
+           " gaps\n",
+           playback->frames, playback->commands, playback->lost_frames, playback->gaps);
+    for (size_t s = 0; s < exporter->chosen_count; s++)
+        print_printable(arena_format(arena, "  %s (%zu)", exporter->chosen[s]->path,
+                                     exporter->chosen[s]->size));
+}
+
+/* A signal may come into the world late, so a glob can only be refused at the end. */
+static int check_globs(const struct exporter *exporter, struct report *report)
+{
+    const struct stored_signals *signals = &exporter->playback.signals;
+    for (size_t g = 0; g < exporter->settings.only.count; g++) {
+        if (exporter->matched[g])
+            continue;
+        struct hint hint = {.wrong = exporter->settings.only.items[g]};
+        for (size_t i = 0; i < signals->count; i++)
+            hint_offer(&hint, signals->items[i].path);
+        return report_error(report, exporter->playback.reader.place, "no signal matches '%s'; %s",
+                            hint.wrong, hint_text(&hint));
+    }
+    return 0;
+}
+
+static int print_frames(struct exporter *exporter, struct report *report)
+{
+    const struct settings *settings = &exporter->settings;
+    struct event event;
+    int result = 0;
+    while (!ferror(stdout) && (result = playback_next(&exporter->playback, &event, report)) > 0) {
+        if (event.kind == EVENT_SIGNALS)
+            choose_signals(exporter);
+        if (exporter->chosen_count == 0 && settings->only.count)
+            continue;
+        if (event.kind == EVENT_SIGNALS && settings->csv)
+            print_header(exporter);
+        else if (event.kind == EVENT_FRAME && settings->csv)
+            print_row(exporter, &event.frame);
+        else if (event.kind == EVENT_FRAME && settings->json)
+            print_json(exporter, &event.frame);
+    }
+    return result == 0 ? check_globs(exporter, report) : result;
+}
+
+int export_recording(char **words, struct arena *arena, struct report *report)
+{
+    struct exporter exporter = {0};
+    const struct settings *settings = &exporter.settings;
+    struct arguments found;
+    int result = options_parse(&USAGE, words, &exporter.settings, &found, arena, report);
+    if (result != 0)
+        return result == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
+    if (!settings->file || found.operands.count || (settings->csv && settings->json)) {
+        report_keep(report, NOWHERE, "usage: yoke dump --file FILE.mcap [--csv | --json]");
+        return EXIT_BAD_INPUT;
+    }
+    exporter.matched = ARENA_NEW(arena, bool, settings->only.count);
+    if ((result = playback_open(&exporter.playback, settings->file, report)) == 0)
+        result = print_frames(&exporter, report);
+    if (result == 0 && !settings->csv && !settings->json)
+        print_summary(&exporter, arena);
+    int status = result < 0 ? EXIT_BAD_INPUT : 0;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        report_keep(report, NOWHERE, "yoke dump: cannot write: %s", strerror(errno));
+        status = EXIT_RUN_FAILED;
+    }
+    playback_close(&exporter.playback);
+    arena_free(&exporter.chosen_arena);
+    ros_buffer_free(&exporter.header);
+    ros_buffer_free(&exporter.next_header);
+    return status;
+}

@@ -1,0 +1,139 @@
+// The world's links and shapes, as a three.js scene graph.
+import * as THREE from "three";
+import type { Assets } from "./assets";
+import { Ground } from "./ground";
+import type { Shape, World } from "./protocol";
+
+/** What a toggle shows or hides is on a layer of its own. */
+export const LAYERS = { visuals: 1, collisions: 2, frames: 3, contacts: 4, lidar: 5 };
+
+const FLOOR = new THREE.Color("#c3c9d1");
+const COLLISION = new THREE.MeshLambertMaterial({
+  color: "#ff8a3d",
+  transparent: true,
+  opacity: 0.45,
+  depthWrite: false,
+  polygonOffset: true,
+  polygonOffsetFactor: -1,
+  polygonOffsetUnits: -2,
+});
+
+export function place(object: THREE.Object3D, pose: ArrayLike<number>, at = 0): void {
+  object.position.fromArray(pose, at);
+  object.quaternion.set(pose[at + 4], pose[at + 5], pose[at + 6], pose[at + 3]);
+}
+
+function colorOf({ color: [red, green, blue] }: Shape): THREE.Color {
+  return new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace);
+}
+
+export class Bodies extends THREE.Group {
+  readonly links: THREE.Group[];
+  readonly grounds: Ground[] = [];
+  private readonly materials = new Map<string, THREE.Material>();
+  private readonly axes = new THREE.AxesHelper();
+  private readonly triads: THREE.Object3D[];
+
+  constructor(
+    readonly world: World,
+    private readonly assets: Assets,
+  ) {
+    super();
+    this.links = world.links.map(() => new THREE.Group());
+    Object.assign(this.axes.material, { depthTest: false, transparent: true });
+    this.axes.setColors("#e5484d", "#1f9d55", "#2f6fed");
+    this.triads = this.links.map((link, index) => {
+      const triad = new THREE.LineSegments(this.axes.geometry, this.axes.material);
+      triad.layers.set(LAYERS.frames);
+      triad.renderOrder = 1;
+      link.userData.object = world.links[index].object;
+      this.add(link.add(triad));
+      return triad;
+    });
+    const dressed = new Set(world.shapes.filter((s) => s.visual).map((s) => s.link));
+    for (const shape of world.shapes) {
+      if ((shape.visual || !dressed.has(shape.link)) && shape.color[3] > 0) this.addVisual(shape);
+      if (!shape.visual && shape.type !== "plane")
+        this.addMesh(shape, COLLISION).layers.set(LAYERS.collisions);
+    }
+  }
+
+  pose(poses: Float64Array): void {
+    this.links.forEach((link, index) => place(link, poses, 7 * index));
+  }
+
+  sizeFrames(length: number): void {
+    for (const triad of this.triads) triad.scale.setScalar(length);
+  }
+
+  /** Of the objects that `chosen` picks by index, as they stand now. */
+  bounds(chosen: (object: number) => boolean): THREE.Box3 {
+    const box = new THREE.Box3();
+    this.updateMatrixWorld();
+    this.links.forEach((link, index) => {
+      if (!chosen(this.world.links[index].object)) return;
+      box.expandByPoint(link.position);
+      for (const child of link.children) if (child.castShadow) box.expandByObject(child);
+    });
+    return box;
+  }
+
+  /** Something for the eye to stand on, where the world has no ground. */
+  addFloor(): void {
+    const lowest = this.bounds(() => true).min.z;
+    const holder = new THREE.Group();
+    holder.position.z = Math.min(lowest, 0);
+    this.addGround(holder, new Ground(FLOOR, null, 0), this);
+    this.grounds[0].material.depthWrite = false; // so what falls below it stays in sight
+    this.grounds[0].renderOrder = -1;
+  }
+
+  release(): void {
+    for (const material of this.materials.values()) material.dispose();
+    for (const ground of this.grounds) {
+      ground.geometry.dispose();
+      ground.material.dispose();
+    }
+    this.axes.dispose();
+    this.removeFromParent();
+  }
+
+  private addGround(holder: THREE.Group, ground: Ground, parent: THREE.Object3D): void {
+    parent.add(holder.add(ground));
+    this.grounds.push(ground);
+  }
+
+  private addVisual(shape: Shape): void {
+    const map = this.assets.texture(shape);
+    if (shape.type === "plane") {
+      const holder = new THREE.Group();
+      place(holder, shape.pose);
+      const ground = new Ground(colorOf(shape), map, shape.texture_size);
+      this.addGround(holder, ground, this.links[shape.link] ?? this);
+      return;
+    }
+    const key = String([shape.color, shape.texture]);
+    const material =
+      this.materials.get(key) ??
+      new THREE.MeshStandardMaterial({
+        color: colorOf(shape),
+        map,
+        roughness: map ? 0.9 : 0.5,
+        opacity: shape.color[3],
+        transparent: shape.color[3] < 1,
+        side: THREE.DoubleSide, // published meshes are often open, or inside out
+        shadowSide: THREE.BackSide,
+      });
+    this.materials.set(key, material);
+    const mesh = this.addMesh(shape, material);
+    mesh.castShadow = mesh.receiveShadow = true;
+    mesh.layers.set(LAYERS.visuals);
+  }
+
+  private addMesh(shape: Shape, material: THREE.Material): THREE.Mesh {
+    const mesh = new THREE.Mesh(this.assets.geometry(shape), material);
+    place(mesh, shape.pose);
+    (this.links[shape.link] ?? this).add(mesh);
+    return mesh;
+  }
+}

@@ -1,0 +1,133 @@
+// The camera, the light and the canvas. It draws only when something has changed.
+import * as THREE from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { type Bodies, LAYERS } from "./bodies";
+
+const HORIZON = "#dfe5ec";
+const SUN = new THREE.Vector3(0.55, -0.25, 1).normalize();
+const FIRST_LOOK = new THREE.Vector3(0.75, -1, 0.5).normalize();
+
+export class Stage {
+  readonly scene = new THREE.Scene();
+  bodies?: Bodies;
+  private readonly camera = new THREE.PerspectiveCamera(38);
+  private readonly renderer: THREE.WebGLRenderer;
+  private readonly orbit: OrbitControls;
+  private readonly sun = new THREE.DirectionalLight("#fff6ea", 1.9);
+  private readonly lamp = new THREE.DirectionalLight("#eef3ff", 0.55);
+  private readonly fog = new THREE.Fog(HORIZON);
+  private extent = 1;
+  private scheduled = false;
+
+  constructor(private readonly canvas: HTMLCanvasElement) {
+    this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
+    this.renderer.shadowMap.enabled = true;
+    this.scene.background = new THREE.Color(HORIZON);
+    this.scene.fog = this.fog;
+    this.camera.up.set(0, 0, 1);
+    this.camera.position.copy(FIRST_LOOK);
+    this.orbit = new OrbitControls(this.camera, canvas);
+    this.orbit.addEventListener("change", () => this.redraw());
+    const sky = new THREE.HemisphereLight("#eef3ff", "#6f7480", 1.25);
+    sky.position.set(0, 0, 1);
+    this.sun.castShadow = true;
+    this.sun.shadow.mapSize.set(2048, 2048);
+    this.sun.shadow.radius = 2.5;
+    this.sun.shadow.intensity = 0.8;
+    this.scene.add(sky, this.sun, this.sun.target, this.lamp, this.lamp.target);
+    new ResizeObserver(() => this.resize()).observe(canvas);
+  }
+
+  /** The bodies must have been posed. */
+  show(bodies: Bodies): void {
+    this.bodies?.release();
+    this.bodies = bodies;
+    if (!bodies.grounds.length) bodies.addFloor();
+    this.extent = bodies
+      .bounds(() => true)
+      .getSize(new THREE.Vector3())
+      .length();
+    this.scene.add(bodies);
+    this.redraw();
+  }
+
+  setLayer(name: keyof typeof LAYERS, shown: boolean): void {
+    if (shown) this.camera.layers.enable(LAYERS[name]);
+    else this.camera.layers.disable(LAYERS[name]);
+    this.redraw();
+  }
+
+  /** Fills the view with the box, from the present direction. */
+  focus(box: THREE.Box3): void {
+    const { center, radius } = box.isEmpty()
+      ? new THREE.Sphere(new THREE.Vector3(), 1)
+      : box.getBoundingSphere(new THREE.Sphere());
+    const back = this.camera.position.clone().sub(this.orbit.target);
+    this.orbit.target.copy(center);
+    this.camera.position.copy(center).add(back.setLength(Math.max(radius, 0.05) * 3.3));
+    this.orbit.update();
+  }
+
+  shift(by: THREE.Vector3): void {
+    this.orbit.target.add(by);
+    this.camera.position.add(by);
+  }
+
+  /** The index of the object under the pointer. */
+  pick(event: MouseEvent): number | undefined {
+    const ray = new THREE.Raycaster();
+    const x = (2 * event.offsetX) / this.canvas.clientWidth - 1;
+    const y = 1 - (2 * event.offsetY) / this.canvas.clientHeight;
+    ray.setFromCamera(new THREE.Vector2(x, y), this.camera);
+    ray.layers.set(LAYERS.visuals);
+    const hit = ray.intersectObjects(this.bodies?.links ?? []).at(0);
+    return hit?.object.parent?.userData.object as number | undefined;
+  }
+
+  /** From the camera to what it orbits: the scale of whatever is drawn to a size on screen. */
+  get distance(): number {
+    return this.camera.position.distanceTo(this.orbit.target);
+  }
+
+  redraw(): void {
+    if (this.scheduled) return;
+    this.scheduled = true;
+    requestAnimationFrame(() => {
+      this.scheduled = false;
+      this.draw();
+    });
+  }
+
+  private resize(): void {
+    const { clientWidth, clientHeight } = this.canvas;
+    this.renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+    this.renderer.setSize(clientWidth, clientHeight, false);
+    this.camera.aspect = clientWidth / Math.max(clientHeight, 1);
+    this.draw();
+  }
+
+  /** Clipping, fog and shadows scale with the distance, so a gripper and a town both look right. */
+  private draw(): void {
+    const { camera, distance } = this;
+    const target = this.orbit.target;
+    const reach = Math.max(9 * distance, 1.5 * this.extent, 6 * Math.abs(camera.position.z));
+    camera.near = Math.max(distance / 20, reach / 20000);
+    camera.far = 1.2 * reach;
+    camera.updateProjectionMatrix();
+    this.fog.near = Math.max(1.3 * distance, reach / 8);
+    this.fog.far = reach;
+    const half = 1.1 * distance;
+    const shadow = this.sun.shadow;
+    Object.assign(shadow.camera, { left: -half, right: half, top: half, bottom: -half });
+    Object.assign(shadow.camera, { near: -3 * half, far: 3 * half + 2 * Math.abs(target.z) });
+    shadow.camera.updateProjectionMatrix();
+    shadow.normalBias = half / 500;
+    this.sun.position.copy(target).add(SUN.clone().multiplyScalar(half));
+    this.sun.target.position.copy(target);
+    this.lamp.position.copy(camera.position);
+    this.lamp.target.position.copy(target);
+    for (const ground of this.bodies?.grounds ?? []) ground.spread(camera.position, 2 * reach);
+    this.bodies?.sizeFrames(distance / 28);
+    this.renderer.render(this.scene, camera);
+  }
+}

@@ -5,3 +5,16 @@ tools: $(BUILD)/bin/yoke
 $(BUILD)/bin/yoke: $(call objects,tools/cli/*.c) $(LIBYOKE) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ -pthread -lm -o $@
+
+TOP_OBJECTS := $(call objects,tools/top/*.c)
+
+.PHONY: top
+all: top
+top: $(LIBEXEC)/yoke-top
+
+$(TOP_OBJECTS): | need-top
+tidy-inputs: need-top
+
+$(LIBEXEC)/yoke-top: $(TOP_OBJECTS) $(LIBYOKE) $(UTIL)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(call libraries,ncursesw) -pthread -lm -o $@

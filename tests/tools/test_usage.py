@@ -20,6 +20,12 @@ def test_every_command_has_help_and_the_manual_has_its_flags(yoke, command):
     assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
 
+def test_help_lists_the_commands_that_are_programs(yoke):
+    listed = re.findall(r"^  (\w+) +\w", yoke("help").stdout, re.MULTILINE)
+    assert {"top", "view", "record", "replay", "snap", "fmu", "click", "rosbridge"} <= set(listed)
+    assert "did you mean 'rosbridge'?" in yoke("rosbrige", status=2).stderr
+
+
 def test_no_command_is_bad_input(yoke):
     assert yoke(status=2).stderr.startswith("usage: yoke")
 

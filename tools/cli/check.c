@@ -20,7 +20,8 @@ struct settings {
 static const struct usage USAGE = {
     "yoke check FILE [FLAGS]",
     "Loads a scene or a model, lists what it holds and every warning, and exits.\n"
-    "It starts no adapter, and disturbs no running simulation.\n",
+    "It initialises each of the scene's FMUs once, which runs their code with your rights.\n"
+    "It starts no other adapter, and disturbs no running simulation.\n",
     (const struct flag[]){
         KERNEL_FLAGS(struct settings),
         {"steps", FLAG_WHOLE, offsetof(struct settings, kernel.steps), "K",

@@ -13,7 +13,7 @@ static int command_help(struct cli *cli, char **words);
 
 static const struct command {
     const char *name;
-    int (*run)(struct cli *cli, char **words);
+    int (*run)(struct cli *cli, char **words); /* NULL: it is the program yoke-NAME */
     const char *summary;
 } COMMANDS[] = {
     {"run", command_run, "start a simulation, its adapters and your controllers"},
@@ -21,6 +21,14 @@ static const struct command {
     {"dump", command_dump, "print the state of a simulation"},
     {"ls", command_ls, "list the simulations on this machine"},
     {"ctl", command_ctl, "pause, step or reset a simulation, and read or change its physics"},
+    {"top", NULL, "watch a simulation in the terminal, and see who holds time up"},
+    {"view", NULL, "watch a simulation in the browser, in 3D"},
+    {"snap", NULL, "save a picture of a simulation"},
+    {"record", NULL, "write a simulation to an MCAP file"},
+    {"replay", NULL, "run a recording again and compare every frame"},
+    {"fmu", NULL, "make an FMU of a scene or a model"},
+    {"click", NULL, "serve a simulation to controllers that speak Click"},
+    {"rosbridge", NULL, "offer a simulation as ROS topics and services"},
     {"version", command_version, "print the versions of Yoke and its engines"},
     {"help", command_help, "show this text, or the flags of one command"},
 };
@@ -31,7 +39,7 @@ static void print_overview(FILE *out)
           "Yoke simulates robots in one process and shares their state with any other.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(out, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
+        fprintf(out, "  %-10s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
     fputs("\nAny other COMMAND runs the program yoke-COMMAND, such as an adapter.\n"
           "`yoke COMMAND --help` lists a command's flags.\n",
           out);
@@ -46,8 +54,10 @@ static int dispatch(struct cli *cli, char **words)
     else if (!strcmp(name, "--version"))
         name = "version";
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        if (!strcmp(name, COMMANDS[i].name)) {
+    bool listed = false;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS) && !listed; i++) {
+        listed = !strcmp(name, COMMANDS[i].name);
+        if (listed && COMMANDS[i].run) {
             cli->command = arena_format(&cli->arena, "yoke %s", name);
             signal(SIGPIPE, SIG_IGN);
             return COMMANDS[i].run(cli, words + 1);
@@ -55,6 +65,10 @@ static int dispatch(struct cli *cli, char **words)
         hint_offer(&hint, COMMANDS[i].name);
     }
     const char *program = install_find_program(&cli->arena, name);
+    if (!program && listed)
+        return cli_fail(cli, EXIT_BAD_INPUT,
+                        "the program yoke-%s is neither in %s nor on PATH; `make` builds it", name,
+                        install_libexec(&cli->arena));
     if (!program)
         return cli_fail(cli, EXIT_BAD_INPUT, "unknown command '%s'; %s", name, hint_text(&hint));
     words[0] = arena_text(&cli->arena, program);

@@ -1,0 +1,136 @@
+/* yoke-top: a live view of a simulation in the terminal. */
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "shm/util/clock.h"
+#include "shm/util/options.h"
+#include "shm/util/text.h"
+#include "tools/top/page.h"
+
+#define SAMPLE_PERIOD_NS (100 * MILLISECOND)
+
+struct settings {
+    const char *name, *filter;
+};
+
+static const struct usage USAGE = {
+    "yoke top [FLAGS]",
+    "Shows a simulation live: its speed, its participants, who holds time up, and its signals.\n"
+    "Keys: space pauses and resumes, s steps, r resets, / filters, the arrows scroll, q quits.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, offsetof(struct settings, name), "NAME",
+         "the simulation; by default $YOKE_NAME, or the only one"},
+        {"filter", FLAG_TEXT, offsetof(struct settings, filter), "WORDS",
+         "show the signals whose PATH[LABEL] holds all of these words"},
+        {0},
+    },
+};
+
+static volatile sig_atomic_t ending;
+
+static void end_soon(int number)
+{
+    ending = number;
+}
+
+/* False once the terminal has gone. A signal, such as that of a new size, ends the wait early. */
+static bool await_keys(int64_t deadline_ns)
+{
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    int64_t left_ns = deadline_ns - clock_now();
+    poll(&input, 1, left_ns > 0 ? (int)(left_ns / MILLISECOND) + 1 : 0);
+    return !(input.revents & (POLLHUP | POLLERR | POLLNVAL));
+}
+
+static int follow(struct page *page, struct screen *screen, struct watch *watch)
+{
+    int64_t due_ns = 0;
+    while (!ending && await_keys(due_ns)) {
+        bool typed = page_read_keys(page), due = clock_now() >= due_ns;
+        if (page->closed)
+            break;
+        if (due) {
+            int result = watch_update(watch);
+            if (result < 0)
+                return result;
+            remote_update(&page->remote, watch);
+            due_ns = clock_now() + SAMPLE_PERIOD_NS;
+        }
+        if (typed || due)
+            page_draw(page, screen, watch);
+    }
+    return YOKE_OK;
+}
+
+/* In lockstep, time stands until each program that `yoke run` launched has asked for a frame.
+ * The seat is kept, since the kernel may overlook the asking of one that leaves at once. */
+static yoke_client *answer_roster(const struct watch *watch)
+{
+    yoke_options options = yoke_default_options();
+    options.role = YOKE_OBSERVER;
+    options.attach_timeout = 0;
+    options.timeout = 10;
+    yoke_client *observer;
+    if (yoke_attach(yoke_world(watch->client)->name, &options, &observer) == YOKE_OK)
+        yoke_wait(observer, 0, &(yoke_frame){0});
+    return observer;
+}
+
+static int show(struct page *page, struct watch *watch, struct report *report)
+{
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+        report_keep(report, NOWHERE, "it needs a terminal; for a pipe, use `yoke dump --watch HZ`");
+        return EXIT_BAD_INPUT;
+    }
+    const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaction(endings[i], &(struct sigaction){.sa_handler = end_soon}, NULL);
+    struct screen screen;
+    if (!screen_open(&screen)) {
+        const char *kind = getenv("TERM");
+        report_keep(report, NOWHERE, "cannot draw on a terminal of type '%s'; try TERM=xterm",
+                    kind ? kind : "");
+        return EXIT_BAD_INPUT;
+    }
+    yoke_client *observer = getenv("YOKE_TICKET") ? answer_roster(watch) : NULL;
+    int result = follow(page, &screen, watch);
+    yoke_detach(observer);
+    screen_close(&screen);
+    if (result < 0)
+        report_keep(report, NOWHERE, "%s", yoke_error());
+    return result < 0 ? EXIT_RUN_FAILED : 0;
+}
+
+static int run(const struct settings *settings, struct report *report)
+{
+    /* Static, since a thread whose order is held up may use it until the process has ended. */
+    static struct page page;
+    text_copy(page.filter, sizeof page.filter, settings->filter);
+    struct watch watch;
+    int result = watch_open(&watch, settings->name);
+    int status = result == YOKE_ERROR_SYSTEM ? EXIT_RUN_FAILED : EXIT_BAD_INPUT;
+    if (result < 0)
+        report_keep(report, NOWHERE, "%s", yoke_error());
+    else
+        status = show(&page, &watch, report);
+    watch_close(&watch);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {.filter = ""};
+    struct arena arena = {0};
+    struct report report = {0};
+    struct arguments found;
+    int parsed = options_parse(&USAGE, argv + (argc > 0), &settings, &found, &arena, &report);
+    if (parsed == 0 && (found.operands.count || found.rest))
+        parsed = report_error(&report, NOWHERE, "it takes only flags; see yoke top --help");
+    int status = parsed < 0 ? EXIT_BAD_INPUT : parsed == OPTIONS_HELP ? 0 : run(&settings, &report);
+    if (status)
+        log_line("yoke top: %s", report.error);
+    arena_free(&arena);
+    return status;
+}

@@ -217,26 +217,26 @@ static int prepare(yoke_client *client)
     return segment_make_writable(client->bell, sizeof *client->bell);
 }
 
-int yoke_attach(const char *name, const yoke_options *options, yoke_client **attached)
+int yoke_attach(const char *name, const yoke_options *options, yoke_client **client)
 {
-    *attached = NULL;
+    *client = NULL;
     yoke_options checked;
-    yoke_client *client;
+    yoke_client *joining;
     int result = read_options(options, &checked);
     if (result < 0 ||
-        (result = segment_open(name, true, clock_after(checked.attach_timeout), &client)) < 0)
+        (result = segment_open(name, true, clock_after(checked.attach_timeout), &joining)) < 0)
         return result;
-    client->options = checked;
+    joining->options = checked;
     struct hello hello;
-    if ((result = make_hello(client, &hello)) < 0 || (result = prepare(client)) < 0 ||
-        (result = join(client, &hello)) < 0) {
-        client->seat = NULL;
-        yoke_detach(client);
+    if ((result = make_hello(joining, &hello)) < 0 || (result = prepare(joining)) < 0 ||
+        (result = join(joining, &hello)) < 0) {
+        joining->seat = NULL;
+        yoke_detach(joining);
         return result;
     }
-    client->seen = client->seat->first_frame - 1;
-    client->journal_position = client->seat->first_journal;
-    *attached = client;
+    joining->seen = joining->seat->first_frame - 1;
+    joining->journal_position = joining->seat->first_journal;
+    *client = joining;
     return YOKE_OK;
 }
 

@@ -7,7 +7,6 @@
 
 /* A link in a frame. */
 struct body {
-    const yoke_link_info *info;
     const struct link_extra *extra;
     struct pose pose;
     struct screw twist;
@@ -27,8 +26,7 @@ static struct body body_at(const yoke_client *client, const yoke_frame *frame, s
         return world_body;
     const yoke_link_info *info = &client->directory->links[index];
     const double *pose = yoke_values(frame, info->pose);
-    return (struct body){info,
-                         &client->directory->link_extras[index],
+    return (struct body){&client->directory->link_extras[index],
                          {vec3_load(pose), quat_load(pose + 3)},
                          screw_in(frame, info->twist)};
 }
@@ -94,12 +92,13 @@ static int ask_about(const yoke_client *client, const yoke_frame *frame, int lin
     if ((unsigned)reference > YOKE_IN_CENTER)
         return fail(YOKE_ERROR_INVALID, "the reference is %d; expected a yoke_reference",
                     reference);
+    const yoke_link_info *info = &client->directory->links[link];
     struct body body = question->body = body_at(client, frame, (size_t)link);
     question->parent =
-        body_at(client, frame, reference == YOKE_IN_PARENT ? body.info->parent : YOKE_NO_LINK);
+        body_at(client, frame, reference == YOKE_IN_PARENT ? info->parent : YOKE_NO_LINK);
     struct vec3 offset = point ? vec3_load(point) : (struct vec3){0};
     if (reference == YOKE_IN_CENTER)
-        offset = vec3_add(offset, vec3_load(body.info->center));
+        offset = vec3_add(offset, vec3_load(info->center));
     question->offset = quat_rotate(body.pose.rotation, offset);
     question->to_axes =
         quat_inverse((reference == YOKE_IN_LINK ? body : question->parent).pose.rotation);

@@ -42,6 +42,6 @@ struct quat reference_axes(const struct model *model, const struct link_state *l
 size_t pushes_apply(const struct stepping *stepping, struct push *pushes, size_t count);
 
 void rotors_apply(const struct stepping *stepping, struct motor_state *motors);
-void course_steer(const struct stepping *stepping, struct course *course);
+void course_steer(const struct stepping *stepping, struct course *kept);
 
 #endif

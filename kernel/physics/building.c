@@ -33,7 +33,8 @@ static int edit_scene(struct request *request, struct situation *next, struct de
                       yoke_override *items)
 {
     struct scene *scene = &next->scene;
-    const char *verb = items[VERB].path, *name = arena_text(&deed->arena, items[NAME].path), *rest;
+    const char *verb = items[VERB].path, *name = arena_text(&deed->arena, items[NAME].path),
+               *rest = NULL;
     struct scene_edit edit = {scene,
                               &request->simulation->flags,
                               items[TEXT].path,
@@ -41,7 +42,7 @@ static int edit_scene(struct request *request, struct situation *next, struct de
                               &deed->arena,
                               &request->report,
                               .files = {0}};
-    struct part part;
+    struct part part = {0};
     int status;
     deed->creates = !strcmp(verb, "create");
     deed->joins = !strcmp(verb, "add_joint");
@@ -211,10 +212,26 @@ int verb_load(struct request *request)
     return 0;
 }
 
+/* The scene's sensors take the place of the file's, which are among them. */
+static void mount_sensors(struct model *model, const struct object *object, struct arena *arena)
+{
+    model->sensor_count = object->sensor_count;
+    model->sensors = ARENA_NEW(arena, struct file_sensor, object->sensor_count);
+    for (size_t i = 0; i < object->sensor_count; i++) {
+        const struct sensor *sensor = &object->sensors[i];
+        model->sensors[i] = (struct file_sensor){
+            sensor->name,  sensor->type->name, model->place,
+            sensor->link,  sensor->pose,       {sensor->noise[0], sensor->noise[1]},
+            sensor->optics};
+    }
+}
+
 int verb_save(struct request *request)
 {
     struct situation *present = simulation_present(request->simulation);
     const struct scene *scene = &present->scene;
+    for (size_t i = 0; i < scene->world.model_count; i++)
+        mount_sensors(&scene->world.models[i], &scene->objects[i], &present->arena);
     struct saved_world saved =
         world_save(&scene->world, scene->has_origin ? &scene->origin : NULL, request->items[1].path,
                    &request->arena, &request->report);

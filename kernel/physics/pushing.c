@@ -133,7 +133,7 @@ static struct screw nudged(const struct aim *aim, const double amounts[6])
 
 static bool improve(struct aim *aim)
 {
-    double gap[6], response[6][6] = {{0}}, amounts[6], after[6];
+    double gap[6] = {0}, response[6][6] = {{0}}, amounts[6], after[6] = {0};
     double best = miss(aim, aim->load.wrench, gap);
     for (int round = 0; round < MOST_AIMS && best > 1e-18 && isfinite(best); round++) {
         for (size_t i = aim->linear ? 0 : 3; i < (aim->angular ? 6 : 3); i++) {

@@ -271,7 +271,7 @@ static int fill(struct planner *planner, struct arena *scratch)
     if (!planner->first)
         lay_out_slots(planner);
     if (place_signals(planner, scratch) < 0 ||
-        (planner->first && place_groups(planner, scratch) < 0) || catalog_write(planner) < 0)
+        (planner->previous && place_groups(planner, scratch) < 0) || catalog_write(planner) < 0)
         return -1;
     plan->used.directory = plan->catalog->size;
     if (planner->first && plan->used.geometry > planner->room.geometry)

@@ -106,8 +106,10 @@ struct server {
     uint64_t notices_posted;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `one` is being declared */
 #define FOR_EACH_PARTICIPANT(one, server)                                                          \
     for (struct participant **each = (server)->participants, *one; ((one) = *each); each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* loop.c. server_open makes the segment ready, with frame 0 in it. It starts from a server that is
  * zeroed but for `steps_left` (UINT64_MAX: no end), `signalled` and `tether`. */

@@ -298,6 +298,7 @@ def test_a_world_saved_mid_run_loads_with_the_same_poses_velocities_and_inertias
     before = described()
     sim.load("saved.sdf")
     after = described()
+    assert "arm/sensors/wrist/force" in yoke.dump()["signals"]
     for path, value in before.items():
         flipped = (
             path.endswith("/pose")

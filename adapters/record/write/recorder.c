@@ -204,7 +204,8 @@ static int follow(struct recorder *recorder)
     return YOKE_OK;
 }
 
-/* A world that `yoke run` has only just made is all in its scene. */
+/* A world that `yoke run` has only just made is all in its scene. Any other needs a snapshot, and
+ * before the first wait, which may let time start. */
 static int begin(struct recorder *recorder)
 {
     struct tape *tape = &recorder->tape;
@@ -213,6 +214,8 @@ static int begin(struct recorder *recorder)
     if (result < 0)
         return result;
     recorder->adrift = newest.number != 1 || !getenv("YOKE_TICKET");
+    if (recorder->adrift && (result = take_snapshot(recorder)) < 0)
+        return result;
     describe(recorder);
     return yoke_announce(tape->client, "");
 }

@@ -1,0 +1,206 @@
+"""A recording runs again to the same bits, or says where it does not."""
+
+import os
+import shutil
+import struct
+
+import pytest
+from mcap import records
+
+from harness import FIXTURES, YOKE, wait_until
+from puppet import LINK, WELDED, WORLD, Physics, Puppet
+from robots import cube, wheel
+
+
+def test_a_run_replays_with_no_controller_and_no_other_file(yoke, engine, tape):
+    models = yoke.folder / "models"
+    yoke.write("models/kit/meshes/tree.obj", (FIXTURES / "uav/tree.obj").read_text())
+    mesh = '<geometry><mesh filename="package://kit/meshes/tree.obj"/></geometry>'
+    yoke.write(
+        "tree.urdf", f'<robot name="t"><link name="l"><collision>{mesh}</collision></link></robot>'
+    )
+    scene = wheel(yoke, sensors={"imu": {"type": "imu", "noise": {"acceleration": 0.1}}})
+    scene["objects"]["tree"] = {"model": "tree.urdf", "position": [20, 0, 0]}
+    scene["channels"] = {"drive": {"labels": ["voltage"]}}
+    run = yoke.start(scene, "--path", models, "--record", tape.path)
+    robot, drive = Puppet(yoke, "robot", period=0.002), Puppet(yoke, "drive", period=0.002)
+    for turn in range(20):
+        robot("draft", turn % 3)
+        drive("draft", -turn)
+        robot.send("step")
+        drive("step")
+        robot.receive()
+    robot("stop")
+    assert run.wait(60) == 0
+    shutil.rmtree(models)
+    for name in ("scene.yaml", "robot.urdf", "tree.urdf"):
+        (yoke.folder / name).unlink()
+    scratch = yoke.write("scratch/kept", "").parent
+    yoke.environment["TMPDIR"] = str(scratch)
+    assert "every frame is identical: 41 frames" in tape.replay()
+    assert os.listdir(scratch) == ["kept"]
+
+
+def test_commands_replay_at_their_steps(yoke, engine, tape):
+    scene = wheel(yoke) | {"ground": True}
+    scene["objects"]["box"] = cube(position=[2, 0, 0.5])
+    run = yoke.start(scene, "--record", tape.path)
+    sim = Physics(yoke, "robot")
+    commands = [
+        lambda: sim.add_wrench("box", LINK, None, [4, 0, 0, 0, 0, 0], 0.25),
+        lambda: sim.set_pose("box", LINK, [2, 0, 1, 1, 0, 0, 0], WELDED),
+        lambda: sim.snapshot("world.snapshot"),
+        lambda: sim.create("crate", cube(position=[3, 0, 0.1])),
+        lambda: sim.create("swing", {"model": str(FIXTURES / "pendulum.urdf")}),
+        lambda: sim.watch("robot"),
+        lambda: sim.remove("box"),
+        lambda: sim.restore("world.snapshot"),
+        lambda: sim("reset", 7, "box/mass=3"),
+        lambda: sim.add_wrench("box", WORLD, None, [0, 9, 0, 0, 0, 0], 0),
+    ]
+    for index, command in enumerate(commands):
+        command()
+        sim("draft", index)
+        sim("step", 5)
+    sim("stop")
+    assert run.wait(60) == 0
+    frames = tape.read("/yoke/frames")
+    assert [frame.number for frame in frames] == list(range(1, len(frames) + 1))
+    assert (frames[-1].epoch, frames[-1].step) == (2, 10)
+    assert f"every frame is identical: {len(frames)} frames, 9 commands" in tape.replay()
+
+
+def test_another_scene_that_was_loaded_replays(yoke, tape):
+    run = yoke.start({"objects": {"box": cube()}}, "--record", tape.path)
+    yoke.until(lambda state: any(one["address"] == "" for one in state["participants"]))
+    yoke("ctl", "step", 5)
+    yoke("ctl", "load", FIXTURES / "arm.yaml")
+    yoke("ctl", "step", 5)
+    yoke("ctl", "stop")
+    assert run.wait(60) == 0
+    assert "every frame is identical: 12 frames" in tape.replay()
+
+
+def test_a_tools_command_between_a_commit_and_its_step_replays(yoke, engine, tape):
+    scene = wheel(yoke)
+    scene["objects"]["box"] = cube(position=[2, 0, 0.5])
+    run = yoke.start(scene, "--record", tape.path)
+    robot, tool = Puppet(yoke, "robot"), Physics(yoke, role="observer")
+    robot("step", 3)
+    tool("pause")
+    robot("draft", 5)
+    robot("commit")
+    tool.set_pose("box", LINK, [2, 0, 1, 1, 0, 0, 0], WELDED)
+    tool("resume")
+    robot("wait", 30)
+    robot("stop")
+    assert run.wait(60) == 0
+    assert "every frame is identical: 6 frames" in tape.replay()
+
+
+def test_a_recording_that_starts_in_mid_run_replays(yoke, engine, tape):
+    scene = wheel(yoke) | {"ground": True}
+    scene["objects"]["box"] = cube(position=[2, 0, 0.11], rpy=[0.1, 0, 0])
+    yoke.start(scene)
+    sim = Physics(yoke, "robot")
+    sim.create("swing", {"model": str(FIXTURES / "pendulum.urdf"), "position": [5, 0, 3]})
+    sim("draft", 1)
+    sim("step", 100)
+    recorder = tape.start()
+    sim("step", 200)
+    recorder.terminate()
+    assert recorder.wait(60) == 0
+    assert [frame.step for frame in tape.read("/yoke/frames")] == list(range(100, 301))
+    assert "every frame is identical: 201 frames" in tape.replay()
+
+
+def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, tape):
+    yoke.start(FIXTURES / "pendulum.yaml", "--mode", "realtime")
+    recorder = tape.start()
+    with yoke.stopped(recorder.pid):
+        step = yoke.dump()["step"]
+        yoke.until(lambda state: state["step"] > step + 1000)
+    yoke("ctl", "pause")
+
+    def last_step():
+        return yoke("dump", "--file", tape.path, "--csv").stdout.splitlines()[-1].split(",")[0]
+
+    wait_until(lambda: int(last_step()) == yoke.dump()["step"])
+    for _ in range(5):
+        yoke("ctl", "step", 1)
+    wait_until(lambda: int(last_step()) == yoke.dump()["step"])
+    yoke("ctl", "step", 1)
+    recorder.terminate()
+    assert "fell behind" in recorder.communicate(timeout=60)[1]
+    numbers = [frame.number for frame in tape.read("/yoke/frames")]
+    gaps = tape.read("/yoke/gaps")
+    lost = {gap.first + i for gap in gaps for i in range(gap.count)}
+    assert len(lost) > 500
+    assert lost == set(range(numbers[0], numbers[-1] + 1)) - set(numbers)
+    assert tape.read("/yoke/snapshots")[-1].after > max(lost)
+    assert f"frames are identical; {len(lost)} were lost in {len(gaps)} gaps" in tape.replay()
+
+
+def test_a_tampered_control_fails_at_its_step(yoke, tape):
+    tape.record_arm()
+    at = 44 + 8 * tape.offset("arm/control")
+    head = struct.pack("<4B3Q", 0, 1, 0, 0, 124, 0, 123)
+
+    def tamper(record):
+        if isinstance(record, records.Message) and record.data.startswith(head):
+            record.data = record.data[:at] + struct.pack("<d", 1.25) + record.data[at + 8 :]
+        return record
+
+    tape.rewrite(lambda record: record)
+    assert "every frame is identical: 301 frames" in tape.replay()
+    tape.rewrite(tamper)
+    assert "step 123 (0.123 s): arm/joints/position[joint1] differs" in tape.replay(status=1)
+
+
+def with_metadata(changes):
+    def change(record):
+        if isinstance(record, records.Metadata):
+            record.metadata |= changes
+        return record
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "said"),
+    [
+        ({"engine_version": "0.0.1"}, 0, "recorded with mujoco 0.0.1"),
+        ({"engine": "other"}, 2, "the engine 'other', which is not installed"),
+        ({"format": "2"}, 2, "it has format '2'"),
+        ({"argument.0000": "--with=touch ran"}, 2, "expected --engine, --base or --path"),
+    ],
+)
+def test_a_recording_from_elsewhere_gets_a_clear_message(yoke, tape, changes, status, said):
+    tape.record_arm(5)
+    tape.rewrite(with_metadata(changes))
+    assert said in tape.replay(status=status)
+    assert not (yoke.folder / "ran").exists()
+
+
+def test_an_attachment_cannot_leave_the_temporary_root(yoke, tape):
+    def rename(record):
+        if isinstance(record, records.Attachment):
+            record.name = "/a/../../escaped"
+        return record
+
+    tape.record_arm(5)
+    tape.rewrite(rename)
+    yoke.environment["TMPDIR"] = str(yoke.folder)
+    assert "stays below /" in tape.replay(status=2)
+    assert os.listdir(yoke.folder) == ["run.mcap"]
+
+
+def test_a_replay_can_be_watched_by_name_and_interrupted(yoke, tape):
+    tape.record_arm()
+    replay = yoke.spawn(YOKE, "replay", tape.path, "--name", yoke.name, "--rtf", 0.002)
+    wait_until(lambda: yoke("dump", status=None).returncode == 0)
+    yoke.until(lambda state: state["step"] > 0)
+    assert "running already" in tape.replay("--name", yoke.name, status=2)
+    replay.terminate()
+    assert replay.wait(60) == 1
+    assert not yoke.segment.exists()

@@ -53,8 +53,14 @@ static void add_sample(const struct bridge *bridge, struct stream *stream, int64
         stream_count(stream) ? stream_sample(stream, stream_count(stream) - 1) : NULL;
     if (last && stream->silent && last->time_ns < now_ns)
         last->time_ns = now_ns; /* the way starts from here and now */
-    if (!last || time_ns >= last->time_ns + tolerance_ns(bridge) || (jump && !last->jump)) {
-        stream_push(stream, time_ns, jump, values);
+    bool is_later = !last || time_ns >= last->time_ns + tolerance_ns(bridge);
+    if (last) {
+        int64_t from_ns = last->time_ns > now_ns ? last->time_ns : now_ns;
+        int64_t step_ns = nanoseconds_of(bridge->step_size), interval_ns = time_ns - from_ns;
+        jump |= stream_is_too_far(stream, values, interval_ns > step_ns ? interval_ns : step_ns);
+    }
+    if (is_later || (jump && !last->jump)) {
+        stream_push(stream, is_later ? time_ns : last->time_ns, jump, values);
         return;
     }
     for (size_t i = 0; i < stream->width; i++)
@@ -126,6 +132,14 @@ static void write_held(struct stream *stream, int64_t start_ns)
         stream_write(stream, stream_sample(stream, 0)->values);
 }
 
+/* Where a new clock starts, two samples share an instant: the first ends a step, and the second
+ * starts the next. */
+static bool next_is_reached(const struct stream *stream, int64_t end_ns, int64_t slack_ns)
+{
+    return stream_count(stream) > 1 && stream_sample(stream, 1)->time_ns <= end_ns + slack_ns &&
+           stream_sample(stream, 0)->time_ns < end_ns - slack_ns;
+}
+
 /* A pose is that of the step's end. Returns whether it is jumped to. */
 static bool write_blended(struct stream *stream, int64_t end_ns, int64_t slack_ns)
 {
@@ -133,9 +147,7 @@ static bool write_blended(struct stream *stream, int64_t end_ns, int64_t slack_n
     if (first->time_ns > end_ns + slack_ns)
         return false;
     bool jump = first->jump;
-    while (stream_count(stream) > 1 && stream_sample(stream, 1)->time_ns <= end_ns + slack_ns &&
-           !(stream_sample(stream, 1)->jump &&
-             stream_sample(stream, 1)->time_ns > end_ns - slack_ns)) {
+    while (next_is_reached(stream, end_ns, slack_ns)) {
         stream_pop(stream);
         jump |= stream_sample(stream, 0)->jump;
     }

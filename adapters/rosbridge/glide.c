@@ -19,11 +19,13 @@ int64_t glide_plan(const struct bridge *bridge, struct stream *stream, int64_t s
     bool jump = !stream->heard || interval_ns > GAP_NS;
     if (!bridge->lockstep && stamped_ns > 0 && stamped_ns <= GAP_NS)
         interval_ns = stamped_ns; /* free of the network's jitter */
-    if (jump)                     /* in realtime, the step that is under way may miss this commit */
+    interval_ns = interval_ns > step_ns ? interval_ns : step_ns;
+    jump |= stream_is_too_far(stream, values, interval_ns);
+    if (jump) /* in realtime, the step that is under way may miss this commit */
         stream->hand->jump_end_ns = now_ns + (bridge->lockstep ? 1 : 2) * step_ns - step_ns / 2;
     jump |= now_ns < stream->hand->jump_end_ns;
     double present[MAX_BLENDED];
-    int64_t end_ns = jump ? now_ns : now_ns + (interval_ns > step_ns ? interval_ns : step_ns);
+    int64_t end_ns = jump ? now_ns : now_ns + interval_ns;
     if (!jump)
         stream_blend(stream, now_ns, present);
     stream->samples.size = stream->first = 0;

@@ -81,6 +81,10 @@ void hand_forget(struct hand *hand);
 enum { MAX_BLENDED = 4 };
 void stream_blend(const struct stream *stream, int64_t time_ns, double values[MAX_BLENDED]);
 
+/* True if no vehicle could get from the last sample to these values in that time. Dragging it there
+ * could make the physics diverge, so it is put there. */
+bool stream_is_too_far(const struct stream *stream, const double *values, int64_t interval_ns);
+
 /* ---- glide.c: `sim` and `source` ---- */
 
 /* Plans the way to a new position or attitude, and returns when it will be reached. */

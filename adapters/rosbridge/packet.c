@@ -120,17 +120,23 @@ struct packet *packet_publish(struct pool *pool, const struct publication *publi
     return packet;
 }
 
+/* The room is a power of two. */
+static struct packet **queue_slot(const struct queue *queue, size_t index)
+{
+    return &queue->items[(queue->first + index) & (queue->room - 1)];
+}
+
 void queue_push(struct queue *queue, struct packet *packet)
 {
     if (queue->count == queue->room) {
-        size_t room = queue->room * 2 + 4;
+        size_t room = queue->room ? queue->room * 2 : 4;
         struct packet **items = allocate(room * sizeof *items);
         for (size_t i = 0; i < queue->count; i++)
-            items[i] = queue->items[(queue->first + i) % queue->room];
+            items[i] = *queue_slot(queue, i);
         free(queue->items);
         *queue = (struct queue){items, 0, queue->count, room, queue->bytes};
     }
-    queue->items[(queue->first + queue->count++) % queue->room] = packet;
+    *queue_slot(queue, queue->count++) = packet;
     queue->bytes += packet_size(packet);
     packet->users++;
 }
@@ -138,7 +144,7 @@ void queue_push(struct queue *queue, struct packet *packet)
 struct packet *queue_pop(struct queue *queue)
 {
     struct packet *packet = queue->items[queue->first];
-    queue->first = (queue->first + 1) % queue->room;
+    queue->first = (queue->first + 1) & (queue->room - 1);
     queue->count--;
     queue->bytes -= packet_size(packet);
     return packet;

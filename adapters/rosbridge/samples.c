@@ -69,3 +69,16 @@ void stream_blend(const struct stream *stream, int64_t time_ns, double values[MA
                     part * (stream->kind == GIMBAL ? remainder(change, 2 * M_PI) : change);
     }
 }
+
+bool stream_is_too_far(const struct stream *stream, const double *values, int64_t interval_ns)
+{
+    enum { TOP_SPEED = 1000, TOP_SPIN = 200 }; /* m/s, rad/s */
+    if (stream->kind > ATTITUDE || !stream_count(stream))
+        return false;
+    const double *last = stream_sample(stream, stream_count(stream) - 1)->values;
+    double seconds = (double)interval_ns / 1e9;
+    if (stream->kind == POSITION)
+        return vec3_norm(vec3_sub(vec3_load(values), vec3_load(last))) > TOP_SPEED * seconds;
+    struct quat turn = quat_multiply(quat_inverse(quat_load(last)), quat_load(values));
+    return vec3_norm(quat_to_turn(turn)) > TOP_SPIN * seconds;
+}

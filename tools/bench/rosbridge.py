@@ -91,6 +91,6 @@ def fly_the_fixture() -> list[bool]:
 
 
 def measure() -> list[bool]:
-    turns = [(microseconds_a_cloud("yoke"), microseconds_a_cloud("bare")) for _ in range(5)]
+    turns = [(microseconds_a_cloud("yoke"), microseconds_a_cloud("bare")) for _ in range(9)]
     ours, bare = map(statistics.median, zip(*turns, strict=True))
     return [show("JSON cloud; bare libwebsockets", ours, "µs", 2, bare), *fly_the_fixture()]

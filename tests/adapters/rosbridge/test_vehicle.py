@@ -83,6 +83,16 @@ def test_the_vehicle_glides_to_a_pose_over_the_interval_between_messages(yoke, j
     assert signal(yoke, "uav/twist") == approx([0, 0, 20, 0, 0, 2], abs=1e-6)
 
 
+@pytest.mark.parametrize("time", ["sim", "follow"])
+def test_a_fix_out_of_reach_is_jumped_to(yoke, join, time):
+    peer = join(start(yoke, vehicle_scene(), time=time))
+    for stamp, altitude in (1, 0), (1.01, 90_000):
+        peer.publish(FIX, fix(stamp, altitude=altitude))
+        peer.call("/sim/step", steps=5)
+    yoke.until(lambda state: state["step"] == 10)
+    assert signal(yoke, "uav/pose")[2] == 90_000 and signal(yoke, "uav/twist") == [0] * 6
+
+
 def test_quick_attitudes_do_not_hurry_a_slow_position(yoke, join):
     peer = join(start(yoke, vehicle_scene()))
     for tick in range(15):

@@ -25,7 +25,7 @@ struct frame {
     PyObject ob_base;
     struct connection *connection;
     yoke_frame frame;
-    char reset;
+    bool reset;
 };
 
 /* Set once, on import. */

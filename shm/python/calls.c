@@ -16,6 +16,7 @@ struct argument {
     void *pointer;
     size_t bytes;
     Py_buffer buffer;
+    yoke_override *overrides;
 };
 
 #define S(n) a[n].text
@@ -102,9 +103,10 @@ static bool read_overrides(PyObject *pairs, struct argument *argument)
     Py_ssize_t count = PyTuple_Size(pairs);
     if (count < 0)
         return false;
-    yoke_override *overrides = argument->pointer = calloc((size_t)count + 1, sizeof *overrides);
+    yoke_override *overrides = PyMem_Calloc((size_t)count + 1, sizeof *overrides);
     if (!overrides)
         return PyErr_NoMemory();
+    argument->pointer = argument->overrides = overrides;
     argument->bytes = (size_t)count * sizeof *overrides;
     for (Py_ssize_t i = 0; i < count; i++) {
         PyObject *values;
@@ -182,10 +184,9 @@ PyObject *connection_call(PyObject *self, PyObject *arguments)
     for (Py_ssize_t i = 0; read && i < PyTuple_Size(given); i++)
         read = read_argument(self, call->signature[i], PyTuple_GetItem(given, i), &a[i]);
     PyObject *answer = read ? perform((void *)self, call, a) : NULL;
-    for (size_t i = 0; call->signature[i]; i++) {
+    for (size_t i = 0; i < COUNT_OF(a); i++) {
         PyBuffer_Release(&a[i].buffer);
-        if (call->signature[i] == 'o')
-            free(P(i));
+        PyMem_Free(a[i].overrides);
     }
     return answer;
 }

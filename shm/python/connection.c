@@ -22,16 +22,16 @@ int connection_wait(struct connection *connection, double timeout,
                     int (*attempt)(void *context, double timeout), void *context)
 {
     int64_t deadline_ns = timeout < 0 ? NEVER : clock_after(timeout);
-    for (double left = timeout; connection_is_usable(connection);) {
-        bool last = left >= 0 && left <= SIGNAL_CHECK_SECONDS;
+    for (double left = timeout < 0 ? INFINITY : timeout; connection_is_usable(connection);) {
         connection->busy = true;
         PyThreadState *thread = PyEval_SaveThread();
-        int result = attempt(context, last ? left : SIGNAL_CHECK_SECONDS);
+        int result = attempt(context, fmin(left, SIGNAL_CHECK_SECONDS));
         PyEval_RestoreThread(thread);
         connection->busy = false;
         if (result >= 0)
             return result;
-        if (result == YOKE_ERROR_TIMEOUT && last) {
+        left = fmax(0, (double)(deadline_ns - clock_now()) / 1e9);
+        if (result == YOKE_ERROR_TIMEOUT && left == 0) {
             char message[128];
             snprintf(message, sizeof message, "no answer within %s s", NUMBER(timeout));
             raise_as(result, message);
@@ -40,8 +40,6 @@ int connection_wait(struct connection *connection, double timeout,
         }
         if (PyErr_Occurred() || PyErr_CheckSignals() < 0)
             return result;
-        if (deadline_ns != NEVER)
-            left = fmax(0, (double)(deadline_ns - clock_now()) / 1e9);
     }
     return YOKE_ERROR_INVALID;
 }

@@ -47,39 +47,19 @@ static PyObject *wrap(int result, yoke_client *client, yoke_options options)
     return self;
 }
 
-/* libyoke takes a ticket only from the environment, which is swapped while the GIL is held. */
-static int attach_with_ticket(const char *name, unsigned ticket, const yoke_options *options,
-                              yoke_client **client)
-{
-    static char name_entry[256], ticket_entry[32];
-    static char *entries[] = {name_entry, ticket_entry, NULL};
-    snprintf(name_entry, sizeof name_entry, "YOKE_NAME=%s", name);
-    snprintf(ticket_entry, sizeof ticket_entry, "YOKE_TICKET=%u", ticket);
-    char **own = environ;
-    environ = entries;
-    int result = yoke_attach(name, options, client);
-    environ = own;
-    return result;
-}
-
 /* It does not wait for the simulation to appear: Python does, where Ctrl-C is heard. */
 static PyObject *attach(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     yoke_options options = yoke_default_options();
     const char *name;
     int role;
-    unsigned ticket;
     if (!PyArg_ParseTuple(arguments, "zsiddI", &name, &options.name, &role, &options.period,
-                          &options.timeout, &ticket))
+                          &options.timeout, &options.ticket))
         return NULL;
     options.role = (yoke_role)role;
     options.attach_timeout = 0;
     options.interruptible = true;
     yoke_client *client;
-    if (ticket) {
-        int result = attach_with_ticket(name, ticket, &options, &client);
-        return wrap(result, client, options);
-    }
     PyThreadState *thread = PyEval_SaveThread();
     int result = yoke_attach(name, &options, &client);
     PyEval_RestoreThread(thread);

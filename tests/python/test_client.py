@@ -250,3 +250,38 @@ def test_images_and_clouds_are_views_that_outlive_the_client(harness):
     assert np.allclose(cloud.points["x"], 3, atol=1e-3) and set(cloud.points["ring"]) == set(
         range(16)
     )
+
+
+def test_a_writer_steers_a_world_that_does_not_wait_for_it():
+    with yoke.launch(PENDULUM, mode="realtime", role="writer") as sim:
+        sim.claim("pendulum")[0] = 3
+        assert sim.step()["pendulum/control"][0] == 3
+
+
+def test_an_observer_moves_a_paused_world_and_reports_as_an_adapter(harness):
+    harness.start(PENDULUM)
+    with yoke.attach(harness.name, role="observer") as sim:
+        sim.pause()
+        sim.advance(5)
+        assert (sim.latest().step, sim.status().state) == (5, "paused")
+        sim.resume()
+        sim.announce("here")
+        sim.count_drops(2)
+        wait_until(
+            lambda: [(x.address, x.drops) for x in sim.status().participants] == [("here", 2)]
+        )
+
+
+def test_stepping_keeps_no_memory():
+    def blocks_after_stepping():
+        for _ in range(2000):
+            sim.step()[ANGLE]
+            sim.get_pose(sim.latest(), "pendulum")
+            sim.world()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    with yoke.launch(PENDULUM, timeout=60) as sim:
+        sim.claim("pendulum")
+        first = blocks_after_stepping()
+        assert blocks_after_stepping() - first < 200

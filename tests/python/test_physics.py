@@ -113,3 +113,15 @@ def test_a_bad_argument_is_refused_and_changes_nothing(sim, call, words):
     with pytest.raises((yoke.InvalidError, TypeError), match=words or None):
         call(sim)
     assert sim.latest().number == before
+
+
+def test_an_object_is_built_up_broken_and_saved(sim, tmp_path):
+    sim.add_shape("ball", {"shape": {"box": [0.1, 0.1, 0.1]}})
+    sim.add_link("ball", "tail", {"shape": {"sphere": 0.05}, "mass": 1, "position": [0, 0, 0.3]})
+    assert "tail" in [link.name for link in sim.links()]
+    sim.add_joint("ball", "leash", {"type": "ball", "child": "world"})
+    sim.assemble("ball")
+    sim.break_joint("ball/leash")
+    assert [joint.name for joint in sim.joints() if joint.broken] == ["leash"]
+    sim.save(tmp_path / "world.sdf")
+    assert "tail" in (tmp_path / "world.sdf").read_text()

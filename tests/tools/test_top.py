@@ -2,8 +2,10 @@
 
 import os
 import re
+import select
 import shlex
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +19,6 @@ BALL = {"clock": {"step": 0.01}, "objects": {"ball": {"shape": {"sphere": 0.1}}}
 class Terminal:
     def __init__(self, yoke):
         self.yoke = yoke
-        self.server = None
 
     def tmux(self, *words):
         # The socket is named from the test's folder, since its whole path may be too long.
@@ -25,7 +26,7 @@ class Terminal:
 
     def open(self, *words, size=(120, 30), variables="LC_ALL=C.UTF-8"):
         """Runs `yoke WORDS`, then says how it ended and whether the terminal is as before."""
-        self.server = self.yoke.spawn("tmux", "-D", "-u", "-S", "tmux", "-f", os.devnull)
+        self.yoke.spawn("tmux", "-D", "-u", "-S", "tmux", "-f", os.devnull)
         wait_until(
             lambda: (
                 self.yoke.execute("tmux", "-N", "-S", "tmux", "start", status=None).returncode == 0
@@ -91,6 +92,25 @@ def test_a_stopped_controller_is_named_and_a_step_that_it_holds_up_fails(yoke, t
         terminal.expect("step failed: no answer")
     terminal.press("Space")
     terminal.expect("running", absent="time stands")
+
+
+def test_in_realtime_a_stopped_controller_is_named_for_its_misses(yoke, terminal):
+    yoke.start(ARM, "--mode", "realtime")
+    controller = Puppet(yoke, "arm")
+    controller("step")
+    terminal.open("top")
+    terminal.expect(rf"puppet \(pid {controller.process.pid}\) missed \d+ period")
+
+
+def test_it_ends_with_its_terminal(yoke, terminal):
+    yoke.start(BALL)
+    terminal.open("top")
+    terminal.expect("ball/pose")
+    shell = terminal.tmux("display-message", "-p", "#{pane_pid}").strip()
+    top = os.pidfd_open(int(Path(f"/proc/{shell}/task/{shell}/children").read_text()))
+    terminal.tmux("kill-server")
+    assert select.select([top], [], [], 20)[0]
+    os.close(top)
 
 
 def test_pause_pauses_and_a_second_one_resumes(yoke, terminal):

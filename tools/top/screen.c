@@ -6,9 +6,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <term.h>
+#include <unistd.h>
 #include <wchar.h>
 
 #include "shm/util/text.h"
+
+#undef columns /* term.h makes a macro of every capability */
 
 /* No full block, which would run into the sparkline above. */
 static const struct glyphs UNICODE = {
@@ -27,18 +31,23 @@ static const struct {
     [BAD] = {COLOR_RED, A_BOLD},
 };
 
+static bool can_move_cursor(void)
+{
+    int found;
+    if (setupterm(NULL, STDOUT_FILENO, &found) != OK)
+        return false;
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 bool screen_open(struct screen *screen)
 {
     setlocale(LC_CTYPE, "");
     *screen = (struct screen){.unicode = !strcmp(nl_langinfo(CODESET), "UTF-8")};
     screen->glyphs = screen->unicode ? &UNICODE : &ASCII;
-    screen->terminal = newterm(NULL, stdout, stdin);
-    if (!screen->terminal)
+    if (!can_move_cursor() || !(screen->terminal = newterm(NULL, stdout, stdin)))
         return false;
-    if (!tigetstr("cup")) {
-        screen_close(screen);
-        return false;
-    }
     cbreak();
     noecho();
     keypad(stdscr, true);

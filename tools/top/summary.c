@@ -1,4 +1,5 @@
 /* The head of the page. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -119,8 +120,16 @@ static void draw_busiest(struct pen pen, const yoke_status_info *status)
     pen_write(&pen, FAINT, ", computing for %.0f%% of its turn", most * 100);
 }
 
-static void draw_verdict(struct pen pen, const yoke_status_info *status)
+static void draw_latecomer(struct pen pen, const struct tally *tally)
 {
+    pen_write(&pen, WARNING, "%s", tally->name);
+    pen_write(&pen, PLAIN, " (pid %d) missed %" PRIu64 " period%s in the last second", tally->pid,
+              tally->new_misses, tally->new_misses == 1 ? "" : "s");
+}
+
+static void draw_verdict(struct pen pen, const struct watch *watch)
+{
+    const yoke_status_info *status = watch->status;
     if (*status->fault)
         pen_write(&pen, BAD, "%s", status->fault);
     else if (status->state == YOKE_DEAD)
@@ -129,6 +138,8 @@ static void draw_verdict(struct pen pen, const yoke_status_info *status)
         return;
     else if (status->state == YOKE_WAITING)
         pen_write(&pen, WARNING, "time stands until a controller attaches");
+    else if (status->state == YOKE_RUNNING && watch->latecomer)
+        draw_latecomer(pen, watch->latecomer);
     else if (status->state == YOKE_RUNNING)
         draw_busiest(pen, status);
 }
@@ -137,5 +148,5 @@ void draw_summary(const struct screen *screen, const struct watch *watch)
 {
     draw_title(pen_at(screen, 0), watch);
     draw_figures(pen_at(screen, 1), watch);
-    draw_verdict(pen_at(screen, 2), watch->status);
+    draw_verdict(pen_at(screen, 2), watch);
 }

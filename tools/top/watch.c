@@ -82,6 +82,29 @@ static void measure_rate(struct watch *watch)
     watch->mark_count++;
 }
 
+static void tally_misses(struct watch *watch)
+{
+    const yoke_status_info *status = watch->status;
+    struct arena arena = {0};
+    struct tally *tallies = ARENA_NEW(&arena, struct tally, status->participant_count);
+    watch->latecomer = NULL;
+    for (size_t p = 0; p < status->participant_count; p++) {
+        const yoke_participant_info *one = status->participants[p];
+        tallies[p] = (struct tally){arena_text(&arena, one->name), one->pid, one->misses, 0};
+        for (size_t i = 0; i < watch->tally_count; i++) {
+            const struct tally *old = &watch->tallies[i];
+            if (old->pid == one->pid && !strcmp(old->name, one->name) && old->misses <= one->misses)
+                tallies[p].new_misses = one->misses - old->misses;
+        }
+        if (tallies[p].new_misses > (watch->latecomer ? watch->latecomer->new_misses : 0))
+            watch->latecomer = &tallies[p];
+    }
+    arena_free(&watch->tally_arena);
+    watch->tally_arena = arena;
+    watch->tallies = tallies;
+    watch->tally_count = status->participant_count;
+}
+
 static void look_for_successor(struct watch *watch)
 {
     yoke_client *successor;
@@ -112,6 +135,8 @@ int watch_update(struct watch *watch)
         look_for_successor(watch);
     int result = sample(watch);
     watch->status = yoke_status(watch->client);
+    if (watch->mark_count % RATE_MARKS == 0)
+        tally_misses(watch);
     measure_rate(watch);
     return result;
 }
@@ -120,6 +145,7 @@ void watch_close(struct watch *watch)
 {
     yoke_detach(watch->client);
     arena_free(&watch->arena);
+    arena_free(&watch->tally_arena);
     *watch = (struct watch){0};
 }
 

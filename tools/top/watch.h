@@ -25,6 +25,16 @@ struct watch {
     } marks[RATE_MARKS];
     size_t mark_count;
 
+    /* Each participant's misses at the end of the last round of marks, and who added most in it. */
+    struct arena tally_arena;
+    struct tally {
+        const char *name;
+        int pid;
+        uint64_t misses, new_misses;
+    } *tallies;
+    size_t tally_count;
+    const struct tally *latecomer; /* NULL if nobody missed a period */
+
     struct arena arena; /* holds what follows, until the directory changes */
     struct trace *traces;
     size_t trace_count;

@@ -53,8 +53,11 @@ def test_ten_runs_give_the_same_bits_in_any_order_of_starting(harness, example):
     assert len({digest_of_a_run(harness, scene, order) for order in orders}) == 1
 
 
-def test_the_follower_mirrors_the_leader(harness, example):
+def test_the_follower_mirrors_the_leader_and_the_recording_replays(harness, example):
     scene, commands = example
-    said = harness("run", scene, *(f"--with={shlex.join(command)}" for command in commands)).stdout
+    companions = [f"--with={shlex.join(command)}" for command in commands]
+    said = harness("run", scene, "--record", "run.mcap", *companions).stdout
     # At rest the servo's 200 V/rad give 250 Nm/rad, against 9.81 sin(0.4) Nm of gravity.
     assert float(re.search(r"within (\S+) rad", said)[1]) < 2 * 9.81 * np.sin(0.4) / 250
+    scene.unlink()
+    assert f"every frame is identical: {STEPS + 1} frames" in harness("replay", "run.mcap").stdout

@@ -165,6 +165,18 @@ def test_an_adapter_that_dies_is_restarted_ever_later(yoke):
     mock_pid(yoke, other_than=pid)
 
 
+def test_a_recorder_that_dies_fails_the_run_and_is_not_restarted(yoke):
+    run = yoke.start(
+        BALL, "--record", "run.mcap", "--grace", 0, "--", "sh", "-c", SAY_PID_AND_SLEEP
+    )
+    read_pid(run)
+    os.kill(mock_pid(yoke), signal.SIGKILL)
+    errors = run.communicate(timeout=20)[1]
+    assert run.returncode == 1
+    assert "the recording is cut short" in errors
+    assert "restarting" not in errors
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_ends_every_process_and_the_segment(yoke, number):
     flags = ["--with", SAY_PID_AND_SLEEP, "--", "sh", "-c", SAY_PID_AND_SLEEP]

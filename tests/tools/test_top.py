@@ -24,18 +24,18 @@ class Terminal:
         # The socket is named from the test's folder, since its whole path may be too long.
         return self.yoke.execute("tmux", "-u", "-S", "tmux", *words, encoding="utf-8").stdout
 
+    def is_served(self):
+        return self.yoke.execute("tmux", "-N", "-S", "tmux", "start", status=None).returncode == 0
+
     def open(self, *words, size=(120, 30), variables="LC_ALL=C.UTF-8"):
         """Runs `yoke WORDS`, then says how it ended and whether the terminal is as before."""
         self.yoke.spawn("tmux", "-D", "-u", "-S", "tmux", "-f", os.devnull)
-        wait_until(
-            lambda: (
-                self.yoke.execute("tmux", "-N", "-S", "tmux", "start", status=None).returncode == 0
-            )
-        )
+        wait_until(self.is_served)
         script = (
             f"before=$(stty -g); trap : INT; env -u NO_COLOR {variables} "
             f"{shlex.join(map(str, (YOKE, *words)))}; status=$?; "
-            'test "$before" = "$(stty -g)" && echo "tidy exit $status"; read word'
+            'test "$before" = "$(stty -g)" && echo "tidy exit $status"; '
+            "trap '' INT; read word"
         )
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "sh", "-c", script)
 
@@ -61,7 +61,12 @@ class Terminal:
 
 @pytest.fixture
 def terminal(yoke):
-    return Terminal(yoke)
+    opened = Terminal(yoke)
+    yield opened
+    # Before tmux ends: the SIGCONT of a hang-up can leave LeakSanitizer spinning for ever.
+    if opened.is_served():
+        opened.press("C-c")
+        opened.expect("tidy exit")
 
 
 def start_arm(yoke):
@@ -104,13 +109,14 @@ def test_in_realtime_a_stopped_controller_is_named_for_its_misses(yoke, terminal
 
 def test_it_ends_with_its_terminal(yoke, terminal):
     yoke.start(BALL)
-    terminal.open("top")
+    terminal.open("top", variables="ASAN_OPTIONS=detect_leaks=0")
     terminal.expect("ball/pose")
     shell = terminal.tmux("display-message", "-p", "#{pane_pid}").strip()
     top = os.pidfd_open(int(Path(f"/proc/{shell}/task/{shell}/children").read_text()))
     terminal.tmux("kill-server")
     assert select.select([top], [], [], 20)[0]
     os.close(top)
+    wait_until(lambda: not terminal.is_served())
 
 
 def test_pause_pauses_and_a_second_one_resumes(yoke, terminal):

@@ -158,6 +158,14 @@ static void start_commands(struct run *run)
 
 static void adapter_ended(struct run *run, struct member *member, int wait_status)
 {
+    /* Started again, a recorder could only refuse its own file or replace it. */
+    if (wait_status != 0 && member->announced && !run->failure &&
+        !strcmp(member->label, "record")) {
+        report_keep(&run->cli->report, (struct place){.file = member->place},
+                    "the recorder %s, so the recording is cut short", child_fate(wait_status).text);
+        give_up(run, EXIT_RUN_FAILED);
+        return;
+    }
     if (run->phase == ENDING || yoke_status(run->client)->state == YOKE_DEAD)
         return;
     if (wait_status == 0) { /* it has done its work */

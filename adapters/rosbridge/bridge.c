@@ -42,6 +42,8 @@ static int attach(struct bridge *bridge)
     bridge->period_steps = (uint64_t)steps;
     yoke_detach(scout);
     options.role = bridge->time == TIME_FOLLOW ? YOKE_CONTROLLER : YOKE_WRITER;
+    if (bridge->settings->observer)
+        options.role = YOKE_OBSERVER;
     options.period = bridge->time == TIME_FOLLOW ? 0 : steps * bridge->step_size;
     options.timeout = COMMAND_TIMEOUT;
     return yoke_attach(bridge->simulation, &options, &bridge->client);
@@ -89,7 +91,8 @@ static int start(struct bridge *bridge, struct report *report)
     if (bridge_make_offers(bridge, report) < 0 || check_renames(bridge, report) < 0)
         return EXIT_BAD_INPUT;
     if ((bridge->frames = yoke_descriptor(bridge->client)) < 0 ||
-        yoke_announce(bridge->client, bridge->network.address) < 0)
+        yoke_announce(bridge->client, bridge->settings->unlisted ? "" : bridge->network.address) <
+            0)
         return fail_to_run(report);
     return 0;
 }

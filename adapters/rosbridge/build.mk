@@ -1,8 +1,9 @@
 ROSBRIDGE_PACKAGES := libwebsockets libcjson libturbojpeg libpng
 ROSBRIDGE_OBJECTS := $(call objects,adapters/rosbridge/*.c proto/ros_read.c)
+VIEW_OBJECTS := $(call objects,adapters/rosbridge/view_*.c)
 
-# All but main, for other programs that serve a simulation; link with $(ROSBRIDGE_LIBRARIES).
-ROSBRIDGE_PARTS := $(filter-out %/main.o,$(ROSBRIDGE_OBJECTS)) $(BUILD)/obj/libros.a $(LIBYOKE) $(UTIL)
+# All but the programs' own, for other programs that serve a simulation; link with $(ROSBRIDGE_LIBRARIES).
+ROSBRIDGE_PARTS := $(filter-out %/main.o $(VIEW_OBJECTS),$(ROSBRIDGE_OBJECTS)) $(BUILD)/obj/libros.a $(LIBYOKE) $(UTIL)
 ROSBRIDGE_LIBRARIES = $(call libraries,$(ROSBRIDGE_PACKAGES)) -pthread -lm
 
 .PHONY: rosbridge
@@ -17,6 +18,10 @@ $(BUILD)/obj/libros.a: $(filter-out %/ros_read.o,$(call objects,proto/ros*.c))
 $(ROSBRIDGE_OBJECTS) tidy-inputs: | need-rosbridge
 
 $(LIBEXEC)/yoke-rosbridge: $(BUILD)/obj/adapters/rosbridge/main.o $(ROSBRIDGE_PARTS)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(ROSBRIDGE_LIBRARIES) -o $@
+
+$(LIBEXEC)/yoke-view: $(VIEW_OBJECTS) $(ROSBRIDGE_PARTS)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(ROSBRIDGE_LIBRARIES) -o $@
 

@@ -56,6 +56,16 @@ static int bind_to(struct network *network, const struct addrinfo *address)
     return 0;
 }
 
+static int bind_to_any_port(struct network *network, struct addrinfo *address)
+{
+    close(network->listener);
+    if (address->ai_family == AF_INET6)
+        ((struct sockaddr_in6 *)address->ai_addr)->sin6_port = 0;
+    else
+        ((struct sockaddr_in *)address->ai_addr)->sin_port = 0;
+    return bind_to(network, address);
+}
+
 int listener_open(struct network *network, struct report *report)
 {
     const struct settings *settings = network->settings;
@@ -81,7 +91,8 @@ int listener_open(struct network *network, struct report *report)
                               "%s can be reached from other machines; set YOKE_ROS_TOKEN or give a "
                               "token, or listen at 127.0.0.1",
                               wanted);
-    else if (bind_to(network, found) < 0)
+    else if (bind_to(network, found) < 0 &&
+             (!settings->any_port || bind_to_any_port(network, found) < 0))
         result = report_error(report, place, "cannot listen at %s: %s; port 0 takes a free one",
                               wanted, strerror(errno));
     freeaddrinfo(found);

@@ -11,6 +11,9 @@ struct settings {
     const char *participant; /* what the tools call this process */
     const char *listen, *connect, *token, *ca;
     const char *pages; /* a folder to serve over HTTP, or NULL */
+    bool any_port;     /* if the port of `listen` is taken, a free one will do */
+    bool observer;     /* attach as one, since no part writes controls */
+    bool unlisted;     /* announce no address */
     const char *time, *vehicle;
     uint64_t ros, quality;
     double rate;

@@ -7,7 +7,7 @@ import type { Shape, World } from "./protocol";
 /** What a toggle shows or hides is on a layer of its own. */
 export const LAYERS = { visuals: 1, collisions: 2, frames: 3, contacts: 4, lidar: 5 };
 
-const FLOOR = new THREE.Color("#c3c9d1");
+const FLOOR = new THREE.Color("#c9cfd8");
 const COLLISION = new THREE.MeshLambertMaterial({
   color: "#ff8a3d",
   transparent: true,
@@ -108,7 +108,9 @@ export class Bodies extends THREE.Group {
     if (shape.type === "plane") {
       const holder = new THREE.Group();
       place(holder, shape.pose);
-      const ground = new Ground(colorOf(shape), map, shape.texture_size);
+      // A plain grey is what a file gets by saying nothing, and would hide a grey robot.
+      const plain = !map && shape.color.slice(0, 3).every((c) => Math.abs(c - 0.55) < 0.11);
+      const ground = new Ground(plain ? FLOOR : colorOf(shape), map, shape.texture_size);
       this.addGround(holder, ground, this.links[shape.link] ?? this);
       return;
     }

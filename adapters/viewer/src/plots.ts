@@ -7,7 +7,17 @@ const MAX_PLOTS = 4;
 const MAX_LINES = 12;
 const MAX_SAMPLES = 12000;
 const WINDOW_SECONDS = 10;
-const COLORS = ["#6cb6ff", "#ffab70", "#6fd69b", "#f58bb6", "#c4a3ff", "#ecd06f", "#5ed4d9"];
+const COLORS = [
+  "#6cb6ff",
+  "#ffab70",
+  "#6fd69b",
+  "#f58bb6",
+  "#c4a3ff",
+  "#ecd06f",
+  "#5ed4d9",
+  "#ff8585",
+  "#b4bfcf",
+];
 const AXIS = {
   stroke: "#8a94a3",
   font: "11px system-ui, sans-serif",
@@ -62,12 +72,17 @@ class Plot {
       height: 100,
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false } },
-      scales: { x: { time: false } },
+      scales: {
+        x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 0.1)] },
+      },
       axes: [
         { ...AXIS, size: 22 },
         { ...AXIS, size: 46, space: 24 },
       ],
-      series: [{}, ...lines.map((_, i) => ({ stroke: color(i), points: { show: false } }))],
+      series: [
+        {},
+        ...lines.map((_, i) => ({ stroke: color(i), width: 1.5, points: { show: false } })),
+      ],
       hooks: { setCursor: [() => this.read()] },
     };
     this.chart = new uPlot(options, [[], ...this.columns], area);

@@ -40,7 +40,7 @@ class Slider {
     this.input.oninput = () => void this.send(this.input.valueAsNumber);
     this.input.onpointerdown = () => (this.held = true);
     this.input.onpointerup = this.input.onpointercancel = () => (this.held = false);
-    const name = make("span", "name", joint);
+    const name = make("span", "name", make("bdi", "", joint));
     name.title = joint;
     this.row = make("li", "", name, this.input, this.reading, make("span", "unit", unit));
   }

@@ -4,8 +4,24 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { type Bodies, LAYERS } from "./bodies";
 
 const HORIZON = "#dfe5ec";
-const SUN = new THREE.Vector3(0.55, -0.25, 1).normalize();
+const ZENITH = "#8fb4e3";
+const SUN = new THREE.Vector3(-0.3, -0.7, 1).normalize();
 const FIRST_LOOK = new THREE.Vector3(0.75, -1, 0.5).normalize();
+
+function makeSky(): THREE.Mesh {
+  const dome = new THREE.SphereGeometry(1, 16, 32).rotateX(Math.PI / 2);
+  const positions = dome.getAttribute("position");
+  const colors = new Float32Array(3 * positions.count);
+  for (let i = 0; i < positions.count; i++) {
+    const height = Math.sqrt(Math.max(positions.getZ(i), 0));
+    new THREE.Color(HORIZON).lerp(new THREE.Color(ZENITH), height).toArray(colors, 3 * i);
+  }
+  dome.setAttribute("color", new THREE.BufferAttribute(colors, 3));
+  const looks = { vertexColors: true, side: THREE.BackSide, fog: false, depthWrite: false };
+  const sky = new THREE.Mesh(dome, new THREE.MeshBasicMaterial(looks));
+  sky.renderOrder = -2;
+  return sky;
+}
 
 export class Stage {
   readonly scene = new THREE.Scene();
@@ -14,27 +30,27 @@ export class Stage {
   private readonly renderer: THREE.WebGLRenderer;
   private readonly orbit: OrbitControls;
   private readonly sun = new THREE.DirectionalLight("#fff6ea", 1.9);
-  private readonly lamp = new THREE.DirectionalLight("#eef3ff", 0.55);
+  private readonly lamp = new THREE.DirectionalLight("#eef3ff", 0.6);
   private readonly fog = new THREE.Fog(HORIZON);
+  private readonly sky = makeSky();
   private extent = 1;
   private scheduled = false;
 
   constructor(private readonly canvas: HTMLCanvasElement) {
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
     this.renderer.shadowMap.enabled = true;
-    this.scene.background = new THREE.Color(HORIZON);
     this.scene.fog = this.fog;
     this.camera.up.set(0, 0, 1);
     this.camera.position.copy(FIRST_LOOK);
     this.orbit = new OrbitControls(this.camera, canvas);
     this.orbit.addEventListener("change", () => this.redraw());
-    const sky = new THREE.HemisphereLight("#eef3ff", "#6f7480", 1.25);
-    sky.position.set(0, 0, 1);
+    const daylight = new THREE.HemisphereLight("#eef3ff", "#6f7480", 1.45);
+    daylight.position.set(0, 0, 1);
     this.sun.castShadow = true;
     this.sun.shadow.mapSize.set(2048, 2048);
     this.sun.shadow.radius = 2.5;
     this.sun.shadow.intensity = 0.8;
-    this.scene.add(sky, this.sun, this.sun.target, this.lamp, this.lamp.target);
+    this.scene.add(this.sky, daylight, this.sun, this.sun.target, this.lamp, this.lamp.target);
     new ResizeObserver(() => this.resize()).observe(canvas);
   }
 
@@ -57,14 +73,18 @@ export class Stage {
     this.redraw();
   }
 
-  /** Fills the view with the box, from the present direction. */
+  /** Fills the view with the box, from the present side. */
   focus(box: THREE.Box3): void {
     const { center, radius } = box.isEmpty()
       ? new THREE.Sphere(new THREE.Vector3(), 1)
       : box.getBoundingSphere(new THREE.Sphere());
     const back = this.camera.position.clone().sub(this.orbit.target);
+    const size = box.getSize(new THREE.Vector3());
+    const isFlat = size.z < 0.45 * Math.min(size.x, size.y) && box.min.z < size.z;
+    if (isFlat) back.z = Math.max(back.z, 0.9 * Math.hypot(back.x, back.y)); // see into a room
+    const span = Math.max(radius, 0.05) * (isFlat ? 2.4 : 3.2);
     this.orbit.target.copy(center);
-    this.camera.position.copy(center).add(back.setLength(Math.max(radius, 0.05) * 3.3));
+    this.camera.position.copy(center).add(back.setLength(span / Math.min(this.camera.aspect, 1)));
     this.orbit.update();
   }
 
@@ -116,10 +136,12 @@ export class Stage {
     camera.updateProjectionMatrix();
     this.fog.near = Math.max(1.3 * distance, reach / 8);
     this.fog.far = reach;
-    const half = 1.1 * distance;
+    this.sky.position.copy(camera.position);
+    this.sky.scale.setScalar(reach);
+    const half = Math.max(1.1 * distance, 3 * target.z); // in flight, take in the ground below
     const shadow = this.sun.shadow;
     Object.assign(shadow.camera, { left: -half, right: half, top: half, bottom: -half });
-    Object.assign(shadow.camera, { near: -3 * half, far: 3 * half + 2 * Math.abs(target.z) });
+    Object.assign(shadow.camera, { near: -3 * half, far: 3 * half });
     shadow.camera.updateProjectionMatrix();
     shadow.normalBias = half / 500;
     this.sun.position.copy(target).add(SUN.clone().multiplyScalar(half));

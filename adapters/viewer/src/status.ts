@@ -66,7 +66,7 @@ export class StatusBar {
     const { state, waiting_for, fault } = status;
     this.paused = state === "paused";
     setText(byId("pause"), this.paused ? "Resume" : "Pause");
-    this.recent = [...this.recent.slice(-4), status];
+    this.recent = this.paused ? [status] : [...this.recent.slice(-4), status];
     const [oldest] = this.recent;
     const rate = (status.steps - oldest.steps) / (status.clock - oldest.clock) || 0;
     const factor = rate * world.step_size;

@@ -122,7 +122,9 @@ static int serve(struct bridge *bridge, int signals, struct report *report)
             return 0;
         }
         network_serve(&bridge->network);
-        if (bridge->network.stirred && read(signals, &signal_info, sizeof signal_info) > 0)
+        bridge->interrupted =
+            bridge->network.stirred && read(signals, &signal_info, sizeof signal_info) > 0;
+        if (bridge->interrupted)
             return 0;
     }
 }

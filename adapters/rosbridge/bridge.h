@@ -61,6 +61,7 @@ struct bridge {
     uint64_t shown, ticked;     /* the numbers of the last frames published, and seen at a tick */
     int64_t look_ns, tick_ns;
     bool watching, faulted;
+    bool interrupted; /* a signal ended the run */
 };
 
 /* ---- offers.c: for parts ---- */

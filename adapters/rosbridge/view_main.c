@@ -101,8 +101,8 @@ static void tend_browser(struct bridge *bridge, void *state)
 
 static void note_ending(struct bridge *bridge, void *state)
 {
-    visit_of(bridge)->outlived =
-        *(const int64_t *)state && yoke_status(bridge->client)->state == YOKE_DEAD;
+    visit_of(bridge)->outlived = *(const int64_t *)state && !bridge->interrupted &&
+                                 yoke_status(bridge->client)->state == YOKE_DEAD;
 }
 
 static const struct part visit_part = {sizeof(int64_t), greet, tend_browser, note_ending};

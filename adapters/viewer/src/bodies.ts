@@ -18,6 +18,16 @@ const COLLISION = new THREE.MeshLambertMaterial({
   polygonOffsetUnits: -2,
 });
 
+const AXES = ["#e5484d", "#1f9d55", "#2f6fed"].map((color, axis) => {
+  const size = new THREE.Vector3().setScalar(0.07).setComponent(axis, 1);
+  const looks = { color, depthTest: false, transparent: true, fog: false };
+  const rod = new THREE.Mesh(new THREE.BoxGeometry(...size), new THREE.MeshBasicMaterial(looks));
+  rod.position.setComponent(axis, 0.5);
+  rod.layers.set(LAYERS.frames);
+  rod.renderOrder = 1;
+  return rod;
+});
+
 export function place(object: THREE.Object3D, pose: ArrayLike<number>, at = 0): void {
   object.position.fromArray(pose, at);
   object.quaternion.set(pose[at + 4], pose[at + 5], pose[at + 6], pose[at + 3]);
@@ -31,7 +41,6 @@ export class Bodies extends THREE.Group {
   readonly links: THREE.Group[];
   readonly grounds: Ground[] = [];
   private readonly materials = new Map<string, THREE.Material>();
-  private readonly axes = new THREE.AxesHelper();
   private readonly triads: THREE.Object3D[];
 
   constructor(
@@ -40,12 +49,8 @@ export class Bodies extends THREE.Group {
   ) {
     super();
     this.links = world.links.map(() => new THREE.Group());
-    Object.assign(this.axes.material, { depthTest: false, transparent: true });
-    this.axes.setColors("#e5484d", "#1f9d55", "#2f6fed");
     this.triads = this.links.map((link, index) => {
-      const triad = new THREE.LineSegments(this.axes.geometry, this.axes.material);
-      triad.layers.set(LAYERS.frames);
-      triad.renderOrder = 1;
+      const triad = new THREE.Group().add(...AXES.map((axis) => axis.clone()));
       link.userData.object = world.links[index].object;
       this.add(link.add(triad));
       return triad;
@@ -94,7 +99,6 @@ export class Bodies extends THREE.Group {
       ground.geometry.dispose();
       ground.material.dispose();
     }
-    this.axes.dispose();
     this.removeFromParent();
   }
 

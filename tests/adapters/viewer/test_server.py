@@ -16,7 +16,8 @@ from robots import wheel
 
 def call(socket, service, **args):
     socket.send(json.dumps({"op": "call_service", "service": f"/view/{service}", "args": args}))
-    return json.loads(socket.recv(30))["values"]
+    replies = (json.loads(socket.recv(30)) for _ in range(2))  # a refusal also brings a status
+    return next(reply["values"] for reply in replies if reply["op"] == "service_response")
 
 
 def dial(url):
@@ -67,7 +68,7 @@ def test_with_the_view_time_still_waits_for_every_command(yoke):
         early = Puppet(yoke, "robot")
         early.send("step", 1)
         assert early.is_blocked(0.5)
-    assert early.receive().step == 1
+        assert any("cat" in name for name in yoke.dump()["waiting_for"])
 
 
 def test_a_frame_brings_every_step_since_the_last_that_the_ring_still_has(yoke, serve):

@@ -142,9 +142,7 @@ static void write_stream(struct captures *captures, struct tape *tape, struct st
         }
         if ((stream->unwritten = stream->capture.epoch > tape->epoch))
             return;
-        if (write_capture(tape, stream))
-            captures->written++;
-        else
+        if (!write_capture(tape, stream))
             count_lost(captures, tape, 1);
     }
 }
@@ -156,25 +154,29 @@ void captures_write(struct captures *captures, struct tape *tape)
             write_stream(captures, tape, &captures->streams[i]);
 }
 
-static bool is_behind(const struct stream *stream, const struct tape *tape, double time)
+/* How many more captures are complete by this time. */
+static uint64_t count_owed(const struct stream *stream, const struct tape *tape, double time)
 {
     const yoke_capture *last = &stream->capture;
     if (!stream->subscription)
-        return false;
+        return 0;
     bool has_begun = last->number && last->epoch == tape->epoch;
-    double next = has_begun ? floor(last->time / stream->period + 1e-9) + 1 : 0;
-    return next * stream->period + stream->sweep <= time + 1e-9;
+    double had = has_begun ? floor(last->time / stream->period + 1e-9) : -1;
+    return (uint64_t)fmax(0, floor((time - stream->sweep) / stream->period + 1e-9) - had);
 }
 
 void captures_finish(struct captures *captures, struct tape *tape, double last_time)
 {
     int64_t deadline_ns = clock_now() + FINISH_NS;
-    for (bool behind = true; behind && clock_now() < deadline_ns;) {
+    for (bool owed = true; owed && clock_now() < deadline_ns;) {
         captures_write(captures, tape);
-        behind = false;
+        owed = false;
         for (size_t i = 0; i < captures->count; i++)
-            behind |= is_behind(&captures->streams[i], tape, last_time);
-        if (behind)
+            owed |= count_owed(&captures->streams[i], tape, last_time) > 0;
+        if (owed)
             clock_sleep_until(clock_now() + MILLISECOND);
     }
+    for (size_t i = 0; i < captures->count; i++)
+        if (captures->streams[i].capture.number) /* else it has no renderer */
+            captures->lost += count_owed(&captures->streams[i], tape, last_time);
 }

@@ -20,7 +20,7 @@ struct captures {
     bool depth;
     struct stream streams[MOST_STREAMS];
     size_t count;
-    uint64_t written, lost;
+    uint64_t lost;
 };
 
 /* Subscribes to the cameras and lidars that the directory has now, and to no others. */

@@ -250,7 +250,7 @@ static int finish(struct recorder *recorder, int result, struct report *report)
     if (recorder->gaps || recorder->captures.lost)
         report_warning(report, place,
                        "the recorder fell behind, and lost %" PRIu64 " frames in %" PRIu64
-                       " gaps and %" PRIu64 " images or clouds; lockstep loses none",
+                       " gaps and %" PRIu64 " images or clouds",
                        recorder->lost_frames, recorder->gaps, recorder->captures.lost);
     struct ros_buffer *buffers[] = {&tape->message, &recorder->signals, &recorder->frame,
                                     &recorder->snapshot};

@@ -40,20 +40,19 @@ void sources_write_metadata(struct tape *tape)
     arena_free(&arena);
 }
 
-/* FNV-1a */
-static uint64_t hash(const void *bytes, size_t size)
+/* One round of FNV-1a, on a whole word. */
+static uint64_t mix(uint64_t sum, int64_t word)
 {
-    uint64_t sum = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < size; i++)
-        sum = (sum ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return sum;
+    return (sum ^ (uint64_t)word) * UINT64_C(0x100000001b3);
 }
 
 static bool is_news(struct sources *sources, const char *path, const struct stat *status)
 {
-    int64_t marks[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
-                       status->st_mtim.tv_nsec};
-    uint64_t key = hash(path, strlen(path)), version = hash(marks, sizeof marks);
+    uint64_t key = UINT64_C(0xcbf29ce484222325);
+    for (const char *letter = path; *letter; letter++)
+        key = mix(key, (unsigned char)*letter);
+    uint64_t version = mix(mix(key, (int64_t)status->st_ino), status->st_size);
+    version = mix(mix(version, status->st_mtim.tv_sec), status->st_mtim.tv_nsec);
     size_t at = key % SOURCES_REMEMBERED;
     for (int i = 0; i < PROBES && sources->stored[at].path && sources->stored[at].path != key; i++)
         at = (at + 1) % SOURCES_REMEMBERED;

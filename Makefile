@@ -1,5 +1,6 @@
 # make          build into build/            make run     build and show the arm at work
 # make test     build and run every test     make bench   measure speed against baselines
+# make stress   the long fault tests         make clean   remove what was built
 # make lint     formatter, linters, types    make format  rewrite the source in the house style
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.

@@ -19,3 +19,8 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBYOKE) $(UTIL)
 .PHONY: test
 test: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS) $(VENV)/test.installed
 	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest $(PYTEST)
+
+# The long form of what `make test` runs briefly.
+.PHONY: stress
+stress:
+	@YOKE_STORM=10000 $(MAKE) test PYTEST=tests/stress

@@ -4,6 +4,8 @@
 #include "kernel/server/server.h"
 #include "shm/util/text.h"
 
+#define LONGEST_COVER_NS SECOND
+
 static struct holder *shown_holder(struct server *server, const struct claim *claim)
 {
     return segment_item(&server->segment, REGION_HOLDERS, (size_t)(claim - server->claims));
@@ -63,8 +65,17 @@ void claims_bind(struct server *server)
 
 void claims_restart(struct server *server)
 {
-    for (size_t i = 0; i < server->room.slots; i++)
+    for (size_t i = 0; i < server->room.slots; i++) {
+        server->claims[i].covered_until = 0;
         show_start(server, &server->claims[i]);
+    }
+}
+
+/* A commit counts for its whole period, even if its author is gone. So a successor starts on the
+ * very frame that the other would have had next, however soon the death was noticed. */
+bool claim_is_covered(const struct server *server, const struct claim *claim)
+{
+    return !claim->holder && server->simulation->now->step < claim->covered_until;
 }
 
 void claim_grant(struct server *server, struct claim *claim, struct participant *holder)
@@ -103,6 +114,10 @@ void claims_vacate(struct server *server, struct participant *holder)
         const struct control_group *group = claim->group;
         for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++)
             make_safe(server, claim, group->elements[i]);
+        uint64_t period = holder->hello.period_steps, step = server->simulation->now->step;
+        bool covers = server->lockstep && is_required(claim) && holder->turn == TURN_COMMITTED;
+        claim->covered_until = covers ? step - step % period + period : 0;
+        claim->cover_ends_ns = clock_now() + LONGEST_COVER_NS;
         claim->holder = NULL;
         server->unmanned_claims += is_required(claim);
         show_holder(server, claim);

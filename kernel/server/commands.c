@@ -124,7 +124,8 @@ static void claim(struct server *server, struct participant *participant)
     } else if (wanted->holder && wanted->holder != participant) {
         command_refuse(server, participant, YOKE_ERROR_BUSY, "'%s' is claimed by %s (pid %d)", name,
                        wanted->holder->hello.name, wanted->holder->hello.pid);
-    } else {
+    } else if (!claim_is_covered(server, wanted) || server->paused ||
+               clock_now() > wanted->cover_ends_ns) {
         if (!wanted->holder)
             claim_grant(server, wanted, participant);
         if (participant->hello.role == YOKE_CONTROLLER && participant->turn == TURN_NONE)

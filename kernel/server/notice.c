@@ -31,7 +31,7 @@ static void name_the_absent(const struct server *server, struct draft *draft)
 {
     for (size_t i = 0; i < server->room.slots; i++)
         if (server->claims[i].group && server->claims[i].group->required &&
-            !server->claims[i].holder)
+            !server->claims[i].holder && !claim_is_covered(server, &server->claims[i]))
             name(draft, server->claims[i].name);
     for (size_t i = 0; i < server->ticket_count; i++)
         if (!server->tickets[i].redeemed && !ticket_has_come(server, i + 1))

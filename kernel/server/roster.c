@@ -59,6 +59,14 @@ static bool ticket_is_in_round(const struct server *server, size_t ticket)
     return false;
 }
 
+static bool claims_are_manned(const struct server *server)
+{
+    size_t covered = 0;
+    for (size_t i = 0; server->unmanned_claims && i < server->room.slots; i++)
+        covered += server->claims[i].group && claim_is_covered(server, &server->claims[i]);
+    return covered >= server->unmanned_claims;
+}
+
 /* Claims that nobody holds are waited for, unless an asker that has none may be about to take them.
  */
 bool roster_round_is_complete(const struct server *server)
@@ -66,7 +74,7 @@ bool roster_round_is_complete(const struct server *server)
     for (size_t i = 0; i < server->ticket_count; i++)
         if (!server->tickets[i].redeemed && !ticket_is_in_round(server, i + 1))
             return false;
-    bool manned = server->unmanned_claims == 0;
+    bool manned = claims_are_manned(server);
     FOR_EACH_PARTICIPANT (participant, server) {
         if (participant->turn == TURN_HOLDS_FRAME && !is_blocked_in_round(participant))
             return false;
@@ -100,7 +108,7 @@ bool roster_holds_up_time(const struct server *server, struct participant *parti
 bool roster_is_complete(const struct server *server)
 {
     if (server->open_tickets || server->unmanned_claims)
-        return false;
+        return !server->open_tickets && claims_are_manned(server);
     FOR_EACH_PARTICIPANT (participant, server)
         if (participant->turn != TURN_NONE)
             return true;

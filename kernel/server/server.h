@@ -48,7 +48,9 @@ struct claim {
     const struct control_group *group; /* NULL while that is not in the world */
     struct participant *holder;        /* or NULL */
     uint64_t generation;
-    double *controls;                  /* all of its owner's, for the next step */
+    uint64_t covered_until; /* the step up to which its last holder had committed */
+    int64_t cover_ends_ns;  /* when a successor is no longer kept waiting for that step */
+    double *controls;       /* all of its owner's, for the next step */
     const yoke_element_info *elements; /* of those */
     double *incoming;                  /* a commit, while it is being checked */
 };
@@ -159,6 +161,7 @@ void seats_wake_sleepers(struct server *server);
 /* claims.c */
 void claims_init(struct server *server);
 void claims_bind(struct server *server);
+bool claim_is_covered(const struct server *server, const struct claim *claim);
 void claim_grant(struct server *server, struct claim *claim, struct participant *holder);
 void claims_vacate(struct server *server, struct participant *holder);
 void claims_restart(struct server *server);

@@ -3,15 +3,17 @@
 import csv
 import io
 import json
+import os
 import random
 import resource
+import signal
 
 import numpy as np
 import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from harness import FIXTURES, YOKE, G
+from harness import FIXTURES, YOKE, G, wait_until
 from puppet import Puppet
 from robots import cube, wheel
 
@@ -167,3 +169,15 @@ def test_a_damaged_file_is_refused_or_read_right_and_never_crashes_the_reader(yo
         done = yoke.execute(*command, status=None)
         assert done.returncode in (0, 2), done.stderr
         assert expected.startswith(done.stdout)
+
+
+def test_a_run_whose_recorder_dies_fails_and_keeps_the_file(yoke, tape):
+    scene = wheel(yoke) | {"adapters": {"record": {"overwrite": True}}}
+    run = yoke.start(scene, "--record", tape.path)
+    wait_until(lambda: yoke("dump", "--file", tape.path, status=None).returncode == 0)
+    (recorder,) = yoke.dump()["participants"]
+    kept = tape.path.read_bytes()
+    os.kill(recorder["pid"], signal.SIGKILL)
+    assert "cut short" in run.communicate(timeout=60)[1]
+    assert run.returncode == 1
+    assert tape.path.read_bytes().startswith(kept)

@@ -75,24 +75,24 @@ static void open_browser(const char *address)
     posix_spawnattr_destroy(&attributes);
 }
 
-static int greet(struct bridge *bridge, void *state, struct report *report)
+static int offer_nothing(struct bridge *bridge, void *state, struct report *report)
 {
-    (void)report;
-    int64_t *open_ns = state;
-    struct visit *visit = visit_of(bridge);
-    if (*open_ns)
-        return 0;
-    *open_ns = clock_now() + RETURN_NS;
-    text_copy(visit->simulation, sizeof visit->simulation, bridge->simulation);
-    text_copy(visit->address, sizeof visit->address, bridge->network.address + strlen("ws://"));
-    log_line("view: %s is at http://%s/", visit->simulation, visit->address);
+    (void)bridge, (void)state, (void)report;
     return 0;
 }
 
-static void tend_browser(struct bridge *bridge, void *state)
+/* The state is when to open a browser; 0 until the address has been told. */
+static void tend_visit(struct bridge *bridge, void *state)
 {
+    int64_t *open_ns = state;
     struct visit *visit = visit_of(bridge);
-    if (!visit->open || clock_now() < *(const int64_t *)state)
+    if (!*open_ns) {
+        *open_ns = clock_now() + RETURN_NS;
+        text_copy(visit->simulation, sizeof visit->simulation, bridge->simulation);
+        text_copy(visit->address, sizeof visit->address, bridge->network.address + strlen("ws://"));
+        log_line("view: %s is at http://%s/", visit->simulation, visit->address);
+    }
+    if (!visit->open || clock_now() < *open_ns)
         return;
     visit->open = false;
     if (!bridge->hub.peers_ever)
@@ -105,7 +105,7 @@ static void note_ending(struct bridge *bridge, void *state)
                                  yoke_status(bridge->client)->state == YOKE_DEAD;
 }
 
-static const struct part visit_part = {sizeof(int64_t), greet, tend_browser, note_ending};
+static const struct part visit_part = {sizeof(int64_t), offer_nothing, tend_visit, note_ending};
 
 static const struct part *const PARTS[] = {&visit_part,
                                            &view_world_part,

@@ -9,7 +9,7 @@ export const LAYERS = { visuals: 1, collisions: 2, frames: 3, contacts: 4, lidar
 
 const FLOOR = new THREE.Color("#c9cfd8");
 const COLLISION = new THREE.MeshLambertMaterial({
-  color: "#ff8a3d",
+  color: "#12c4b4",
   transparent: true,
   opacity: 0.45,
   depthWrite: false,

@@ -19,6 +19,7 @@ export class Contacts extends THREE.Group {
     super();
     for (const part of [this.dots, this.lines]) {
       part.layers.set(LAYERS.contacts);
+      part.renderOrder = 2;
       this.add(part);
     }
   }

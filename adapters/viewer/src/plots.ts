@@ -70,10 +70,11 @@ class Plot {
     const options: uPlot.Options = {
       width: 100,
       height: 100,
+      pxAlign: false,
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false } },
       scales: {
-        x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 0.1)] },
+        x: { time: false, range: () => this.span() },
       },
       axes: [
         { ...AXIS, size: 22 },
@@ -118,6 +119,11 @@ class Plot {
     this.watcher.disconnect();
     this.chart.destroy();
     this.card.remove();
+  }
+
+  private span(): [number, number] {
+    const first = this.times.at(0) ?? 0;
+    return [first, Math.max(this.times.at(-1) ?? 0, first + 0.1)];
   }
 
   /** The legend has the values under the pointer, or else the newest. */

@@ -23,8 +23,8 @@ def green(r, g, b):
     return g > 90 and max(r, b) < g / 3
 
 
-def orange(r, g, b):
-    return r > g + 20 > b + 40
+def teal(r, g, b):
+    return min(g, b) > r + 40
 
 
 def pink(r, g, b):
@@ -149,9 +149,9 @@ def test_toggles_show_collision_shapes_frames_and_contacts(yoke, view):
     view.open()
 
     def blue(r, g, b):
-        return b > r + 70
+        return b > g + 70
 
-    for toggle, color in (("#collisions", orange), ("#frames", blue), ("#contacts", pink)):
+    for toggle, color in (("#collisions", teal), ("#frames", blue), ("#contacts", pink)):
         assert not view.pixels("#scene", color)
         view(toggle).click()
         view.until(color)
@@ -178,6 +178,18 @@ def test_in_lockstep_the_camera_and_the_cloud_come_when_asked_for(yoke, view):
     expect(view("figure")).to_have_count(0)
     yoke("ctl", "step", 200)
     view.until(pink, lambda places: len(places) > 100)
+
+
+def test_the_view_follows_the_selected_object_until_told_not_to(yoke, view):
+    yoke.start({"objects": {"crate": cube(color=[1, 0, 0])}})
+    view.open()
+    view.until(red)
+    for x, in_sight in ((50, True), (100, False)):
+        yoke("ctl", "set", "crate/pose", x, 0, 0, 1, 0, 0, 0)
+        expect(view(".legend output").first).to_have_text(f"{x}.000")
+        view.page.evaluate("new Promise(drawn => requestAnimationFrame(drawn))")
+        assert bool(view.pixels("#scene", red)) == in_sight
+        view("#follow").click()
 
 
 def test_it_reconnects_after_a_restart(yoke, view):

@@ -11,6 +11,7 @@ from ros import (
     FIX,
     GIMBAL,
     ORIGIN,
+    announced,
     fix,
     heading,
     seconds,
@@ -19,6 +20,7 @@ from ros import (
     vehicle_scene,
 )
 
+from harness import FIXTURES, values
 from robots import joint, link, scene_of
 
 RPM = math.tau / 60
@@ -133,6 +135,31 @@ def test_actuators_turn_in_their_stated_senses(yoke, join):
     assert signal(yoke, "robot/control")[:4] == approx(
         [-600 * RPM, 120 * RPM, 180 * RPM, math.pi / 4]
     )
+
+
+def test_the_uav_fixture_obeys_all_nine_axes(yoke, engine, join):
+    yoke.run = yoke.start(FIXTURES / "uav.yaml", "--mode", "lockstep", "--no-adapters")
+    yoke.spawn(*yoke.command("rosbridge", "--listen", "127.0.0.1:0"))
+    peer = join(announced(yoke)["address"])
+    peer.publish(ACTUATORS, {"axes": [3000, 4000, 5000, 6000, 10, -15, 20, 25, 7000]})
+    peer.step(1000)
+    state = yoke.dump()
+    rotors = {"front_right": -3000, "rear_left": -4000, "front_left": 5000, "rear_right": 6000}
+    for corner, rpm in rotors.items():
+        x, y = values(state, f"uav/links/rotor_{corner}/pose")[:2]
+        assert (x > 0, y > 0) == ("front" in corner, "left" in corner)
+        spin = values(state, f"uav/links/rotor_{corner}/twist")[3:]
+        assert spin == approx([0, 0, rpm * RPM], abs=1)
+    assert values(state, "uav/links/pusher/twist")[3:] == approx([7000 * RPM, 0, 0], abs=1)
+    clockwise = {  # seen from the right, and the rudder from above
+        "aileron_left": [0, 10, 0],
+        "aileron_right": [0, -15, 0],
+        "elevator": [0, 20, 0],
+        "rudder": [0, 0, -25],
+    }
+    for surface, degrees in clockwise.items():
+        w, *axis = values(state, f"uav/links/{surface}/pose")[3:]
+        assert [math.degrees(2 * math.atan(x / w)) for x in axis] == approx(degrees, abs=0.2)
 
 
 def test_source_stamps_by_the_senders_clock(yoke, join):

@@ -35,7 +35,7 @@ def test_a_client_that_cannot_attach_takes_its_simulation_along(harness):
 
 
 def test_time_stands_for_the_client_even_if_the_scene_waits_for_nobody(harness):
-    text = (FIXTURES / "motor.yaml").read_text().replace("../build/examples", str(EXAMPLES))
+    text = (FIXTURES / "motor.yaml").read_text().replace("../build", str(EXAMPLES.parent))
     shutil.copy(FIXTURES / "pendulum.urdf", harness.folder)
     with yoke.launch(harness.scene(text), name=harness.name) as sim:
         sim.reset(3)

@@ -51,8 +51,8 @@ def motor_scene(yoke):
                 if content is not None:
                     archive.writestr(name, content)
         yoke.write("pendulum.urdf", (FIXTURES / "pendulum.urdf").read_text())
-        text = (FIXTURES / "motor.yaml").read_text().replace("../build/examples/", "")
-        for old, new in changes:
+        text = (FIXTURES / "motor.yaml").read_text()
+        for old, new in ("paths: [../build]", ""), ("package://examples/", ""), *changes:
             assert old in text
             text = text.replace(old, new)
         return yoke.write("motor.yaml", text)

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import YOKE, G, values, wait_until
+from harness import BUILD, FIXTURES, YOKE, G, values, wait_until
 from puppet import FAULTED, STOPPED, Puppet
 
 AWAIT_DRIVE = ("wait_for: []", "wait_for: [drive]")
@@ -43,6 +43,14 @@ def trace(puppet, path, steps):
 
 def fmpy(yoke, file, **settings):
     return json.loads(yoke.execute(sys.executable, "-c", FMPY, file, json.dumps(settings)).stdout)
+
+
+def test_the_fixture_finds_the_fmu_of_a_build_in_another_folder(yoke):
+    for name in "motor.yaml", "pendulum.urdf":
+        yoke.write(f"fixtures/{name}", (FIXTURES / name).read_text())
+    scene = yoke.folder / "fixtures/motor.yaml"
+    assert "--path" in yoke("run", scene, "--steps", 10, status=2).stderr
+    yoke("run", scene, "--steps", 10, "--path", BUILD)
 
 
 def test_the_motor_holds_the_pendulum_where_the_torques_balance(yoke, motor_scene):

@@ -3,7 +3,7 @@
 import pclick
 from pytest import approx
 
-from harness import BUILD, G
+from harness import BUILD, EXAMPLES, G
 from robots import cube, joint, link, scene_of, wheel
 
 RESHAPE = BUILD / "tests/adapters/click/reshape"
@@ -59,3 +59,16 @@ def test_a_removed_object_drops_out_until_a_reset(yoke, click):
 def test_joint_forces_do_not_hold_up_a_launched_client(yoke):
     adapters = {"click": {"addr": "tcp://127.0.0.1:*", "joint_forces": True}}
     yoke("run", yoke.scene(wheel(yoke) | {"adapters": adapters}), "--", "true")
+
+
+def test_what_an_fmu_sets_is_not_among_the_default_controls(yoke, click):
+    parts = [link(x, 1) + joint(x, "continuous", "base", x) for x in ("driven", "free")]
+    scene = scene_of(yoke, *parts)
+    motor = {"file": str(EXAMPLES / "motor.fmu"), "parameters": {"u": 6}}
+    scene["fmus"] = {"motor": motor | {"outputs": {"tau": "robot/control[driven]"}}}
+    client = click.start(scene)
+    assert client.handshake().objects["robot"].controlsInOrder == ["free"]
+    for _ in range(5):
+        reply = client.control(robot=[2])
+    by_motor, by_client = reply.objects["robot"].torqueSensors
+    assert by_motor > 0 and by_client == 2

@@ -7,12 +7,16 @@ import re
 import struct
 from pathlib import Path
 
+import numpy as np
+import pytest
 from PIL import Image
 from pytest import approx
 from ros import (
+    ATTITUDE,
     CAMERA,
     CLOUD,
     FIX,
+    GIMBAL,
     IMAGE,
     LIDAR,
     announced,
@@ -47,6 +51,34 @@ def test_a_marker_lands_where_camera_info_puts_it(yoke, join):
     depth = peer.next("/sim/camera/depth")
     at = round(y) * depth["step"] + round(x) * 4
     assert struct.unpack_from("<f", base64.b64decode(depth["data"]), at) == approx([9.7], abs=0.03)
+
+
+@pytest.mark.parametrize("gimbal", [False, True])
+def test_a_marker_lands_there_under_a_rolled_and_pitched_body_and_gimbal(
+    yoke, join, rotation, gimbal
+):
+    body, (roll, pitch, yaw) = rotation(0.5, -0.3, 2), (25, 35, 200)
+    turn = rotation(*np.radians([-roll, pitch, 90 - yaw])) if gimbal else body
+    mount, seen = [0.3, 0.1, -0.2], np.array([8, 2.5, -1.7])
+    place = [0, 0, 30] + body @ mount + turn @ seen
+    marker = {"shape": {"sphere": 0.2}, "base": "fixed", "color": [1, 0, 0], "position": [*place]}
+    camera = CAMERA | {"width": 320, "height": 240, "position": mount, "gimbal": gimbal}
+    peer = join(start(yoke, vehicle_scene({"camera": camera}, objects={"marker": marker})))
+    w = math.sqrt(1 + np.trace(body)) / 2
+    axis = (body - body.T)[[2, 0, 1], [1, 2, 0]] / (4 * w)
+    peer.publish(FIX, fix(altitude=30))
+    peer.publish(ATTITUDE, {"quaternion": dict(zip("xyzw", [*axis, w], strict=True))})
+    if gimbal:
+        peer.publish(GIMBAL, {"vector": {"x": roll, "y": pitch, "z": yaw}})
+    peer.subscribe(IMAGE)
+    peer.subscribe("/sim/camera/camera_info")
+    peer.step(100)
+    message = peer.until(IMAGE, lambda image: stamp_of(image) > 0.099)[-1]
+    rgb = np.asarray(Image.open(io.BytesIO(base64.b64decode(message["data"]))), float)
+    row, column = np.argwhere(rgb[..., 0] > 1.5 * rgb[..., 1] + 20).mean(axis=0)
+    projection = np.reshape(peer.next("/sim/camera/camera_info")["p"], (3, 4))
+    u, v, depth = projection @ [-seen[1], -seen[2], seen[0], 1]
+    assert math.dist((column, row), (u / depth, v / depth)) < 1
 
 
 def test_a_cloud_has_the_velodyne_layout_and_only_hits(yoke, join):

@@ -39,7 +39,8 @@ def serve(yoke):
     def start(*flags):
         yoke.view = yoke.spawn(YOKE, "view", *(flags or ("--listen", "127.0.0.1:0")))
         line = yoke.view.stderr.readline()
-        assert (found := re.search(r"http://\S+", line)), line
+        found = re.search(r"http://\S+", line)
+        assert found, line
         return found[0]
 
     return start

@@ -184,20 +184,31 @@ static int connect_named_axis(struct bridge *bridge, struct vehicle *vehicle, si
                         hint_text(&hint));
 }
 
-static int offer_actuators(struct bridge *bridge, struct vehicle *vehicle, yoke_signal control,
-                           struct report *report)
+/* Motors and surfaces are counted apart, since PX4's models list the thrust motor fifth. */
+static void connect_in_order(struct bridge *bridge, struct vehicle *vehicle,
+                             const yoke_signal_info *control)
+{
+    size_t next_motor = 0, next_surface = 0;
+    for (size_t i = 0; i < AXIS_COUNT; i++) {
+        size_t *next = AXES[i].spins ? &next_motor : &next_surface;
+        for (bool connected = false; !connected && *next < control->size; ++*next)
+            connected = connect_axis(bridge, vehicle, i, control->signal, (int)*next);
+    }
+}
+
+static int offer_actuators(struct bridge *bridge, struct vehicle *vehicle,
+                           const yoke_signal_info *control, struct report *report)
 {
     size_t named = bridge->settings->actuators.count;
     if (named > AXIS_COUNT)
         return report_error(report, options_place("actuators", NULL),
                             "there are %zu actuators; expected at most %d", named, AXIS_COUNT);
     offer_input(bridge, vehicle, ACTUATORS, NO_ELEMENT);
-    for (size_t i = 0; i < AXIS_COUNT; i++) {
-        if (!named)
-            connect_axis(bridge, vehicle, i, control, (int)i);
-        else if (i < named && connect_named_axis(bridge, vehicle, i, control, report) < 0)
+    if (!named)
+        connect_in_order(bridge, vehicle, control);
+    for (size_t i = 0; i < named; i++)
+        if (connect_named_axis(bridge, vehicle, i, control->signal, report) < 0)
             return -1;
-    }
     return 0;
 }
 
@@ -239,7 +250,7 @@ static int offer_vehicle(struct bridge *bridge, void *state, struct report *repo
     int roll = camera ? bridge_gimbal(bridge, camera) : -1;
     if (roll >= 0)
         offer_input(bridge, vehicle, GIMBAL, roll);
-    return offer_actuators(bridge, vehicle, control->signal, report);
+    return offer_actuators(bridge, vehicle, control, report);
 }
 
 const struct part vehicle_part = {.size = sizeof(struct vehicle), .offer = offer_vehicle};

@@ -137,6 +137,17 @@ def test_actuators_turn_in_their_stated_senses(yoke, join):
     )
 
 
+def test_motors_and_surfaces_are_each_taken_in_their_own_order(yoke, join):
+    controls = dict.fromkeys(["fr", "rl", "fl", "rr", "puller"], "velocity")
+    controls |= {"winch": "effort", "left": "position", "right": "position"}
+    parts = [link(x, 0.1) + joint(x, "continuous", "base", x) for x in controls]
+    peer = join(start(yoke, scene_of(yoke, *parts, base="prescribed", controls=controls)))
+    peer.publish(ACTUATORS, {"axes": [1, 2, 3, 4, 5, 6, 7, 8, 9]})
+    peer.step()
+    motors = [x * RPM for x in (-1, -2, 3, 4, 9)]
+    assert signal(yoke, "robot/control")[:8] == approx([*motors, 0, *map(math.radians, (5, 6))])
+
+
 def test_the_uav_fixture_obeys_all_nine_axes(yoke, engine, join):
     yoke.run = yoke.start(FIXTURES / "uav.yaml", "--mode", "lockstep", "--no-adapters")
     yoke.spawn(*yoke.command("rosbridge", "--listen", "127.0.0.1:0"))

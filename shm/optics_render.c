@@ -140,6 +140,16 @@ static bool holder_has_moved_on(void *context)
     return !holds_the_slot(renderer, (union subscription_word){LOAD(renderer->holder)});
 }
 
+/* The last frames outlive the kernel, and a recorder still takes their captures. Nobody evicts a
+ * dead subscriber by then, so this wait has a limit of its own. */
+static bool holder_drains(yoke_renderer *renderer)
+{
+    int64_t deadline_ns = clock_now() + SECOND;
+    while (!holder_has_moved_on(renderer) && clock_now() < deadline_ns)
+        clock_sleep_until(clock_now() + MILLISECOND);
+    return holder_has_moved_on(renderer);
+}
+
 int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double timeout,
                       yoke_canvas *canvas)
 {
@@ -153,7 +163,7 @@ int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double t
     while ((renderer->holder = find_subscription(renderer, holds_the_slot))) {
         struct condition moved = {holder_has_moved_on, renderer, (void *)renderer->holder, NULL};
         int result = optics_await(end->client, &moved, timeout, "free slot of", end->name);
-        if (result < 0)
+        if (result < 0 && !(result == YOKE_ERROR_STOPPED && holder_drains(renderer)))
             return result;
     }
     struct capture_slot *slot = optics_slot(end, renderer->number);

@@ -285,6 +285,15 @@ static void measure_velocities(struct engine *engine, const struct coupling *c,
             vec3_dot(freedoms[i].gauge, axes[i].slides ? twist.linear : twist.angular);
 }
 
+static void measure_afresh(struct engine *engine, struct coupling *c)
+{
+    for (int i = 0; i < MEASURING_ROUNDS; i++)
+        measure_positions(engine, c);
+    c->drift = (struct screw){0};
+    measure_velocities(engine, c, &engine->bodies[c->parent].state,
+                       &engine->bodies[c->child].state);
+}
+
 /* After move_bodies. Velocities are taken as the rows saw them, so that the drives' law is exact.
  */
 void advance_axes(struct engine *engine)
@@ -302,7 +311,12 @@ void advance_axes(struct engine *engine)
         for (size_t i = 0; i < joint->axis_count; i++)
             shifts[i] = freedoms[i].velocity * engine->world->step_size;
         shift_axes(engine, c, shifts);
-        measure_positions(engine, c);
+        /* A loose link has no drives, and its axes must give its very twist, however far it flies.
+         */
+        if (joint->hidden && joint->axis_count == MOST_JOINT_AXES)
+            measure_afresh(engine, c);
+        else
+            measure_positions(engine, c);
     }
 }
 
@@ -311,12 +325,7 @@ void measure_axes(struct engine *engine, size_t body)
 {
     for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
          c++) {
-        if (c->parent != body && c->child != body)
-            continue;
-        for (int i = 0; i < MEASURING_ROUNDS; i++)
-            measure_positions(engine, c);
-        c->drift = (struct screw){0};
-        measure_velocities(engine, c, &engine->bodies[c->parent].state,
-                           &engine->bodies[c->child].state);
+        if (c->parent == body || c->child == body)
+            measure_afresh(engine, c);
     }
 }

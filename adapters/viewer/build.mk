@@ -28,7 +28,8 @@ $(VIEWER_PAGES)/index.html: $(VIEWER)/index.html $(wildcard $(VIEWER)/src/*) $(V
 
 test: | need-viewer-test
 
-lint: lint-viewer
+# mypy reads the types of Playwright, which the benchmark uses.
+lint: lint-viewer $(VENV)/test.installed
 lint-viewer: $(VIEWER_MODULES)
 	cd $(VIEWER) && $(VIEWER_TOOLS)/tsc && $(VIEWER_TOOLS)/eslint src
 	cd $(VIEWER) && $(VIEWER_TOOLS)/prettier --log-level warn --check .

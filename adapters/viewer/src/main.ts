@@ -33,7 +33,8 @@ class Page {
     this.contactsOf = undefined;
   });
   private world?: World;
-  private session = 0; // of the connection that described the world; 0 once it is out of date
+  private session = 0; // of the connection that described the world
+  private outdated = false;
   private frame?: Frame;
   private selected?: WorldObject;
   private wantsValues = false; // even of a frame that has been shown
@@ -62,7 +63,7 @@ class Page {
 
   private async nextFrame(): Promise<void> {
     const { world, connection } = this;
-    if (!world || this.session !== connection.session) return this.nextWorld();
+    if (!world || this.outdated || this.session !== connection.session) return this.nextWorld();
     const signals = [...new Set([...this.plots.signals, this.sliders.signal])].filter(
       (i) => i >= 0,
     );
@@ -71,7 +72,7 @@ class Page {
     this.wantsValues = false;
     const after = signals.length ? this.frame?.number : undefined;
     const frame = await connection.call("/view/frame", { generation, signals, after });
-    if (frame.generation !== generation) this.session = 0;
+    if (frame.generation !== generation) this.outdated = true;
     if (frame.poses === undefined) this.wantsValues ||= forced;
     else if (forced || frame.number !== this.frame?.number) this.showFrame(world, frame, signals);
   }
@@ -85,13 +86,18 @@ class Page {
     if (frame.poses === undefined) return;
     const bodies = new Bodies(world, this.assets);
     bodies.pose(new Float64Array(decode(frame.poses)));
-    this.stage.show(bodies);
+    const kept = world.objects.find(({ name }) => name === this.selected?.name);
+    this.following(() => {
+      this.stage.show(bodies);
+      this.selected = kept;
+    });
+    if (session !== this.session) this.plots.clear();
     this.world = world;
     this.session = session;
+    this.outdated = false;
     this.bar.showWorld(world);
     this.toggles.setWorld(world);
     this.plots.setWorld(world);
-    const kept = world.objects.find(({ name }) => name === this.selected?.name);
     if (kept) this.select(kept);
     else this.introduce(world);
     document.body.classList.remove("loading");
@@ -117,7 +123,8 @@ class Page {
     if (last && (frame.epoch !== last.epoch || frame.time < last.time)) this.plots.clear();
     this.frame = frame;
     this.bar.showFrame(frame);
-    if (frame.poses !== last?.poses) this.move(new Float64Array(decode(frame.poses)));
+    if (frame.poses !== last?.poses)
+      this.following(() => this.stage.bodies?.pose(new Float64Array(decode(frame.poses))));
     const samples = new Float64Array(decode(frame.samples));
     const values = new Map<number, Float64Array>();
     for (let at = 0; at < samples.length;) {
@@ -130,12 +137,13 @@ class Page {
     this.sliders.show(values);
   }
 
-  private move(poses: Float64Array): void {
-    const { bodies } = this.stage;
-    const followed = this.toggles.has("follow") && bodies?.links[this.selected?.root ?? -1];
-    const before = followed && followed.position.clone();
-    bodies?.pose(poses);
-    if (followed && before) this.stage.shift(before.subVectors(followed.position, before));
+  /** Makes a change to the bodies, and keeps the selected object where it was on screen. */
+  private following(change: () => void): void {
+    const place = () => this.stage.bodies?.links[this.selected?.root ?? -1]?.position.clone();
+    const before = place();
+    change();
+    const after = place();
+    if (before && after && this.toggles.has("follow")) this.stage.shift(after.sub(before));
     this.stage.redraw();
   }
 

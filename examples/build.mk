@@ -12,7 +12,7 @@ $(EXAMPLES): $(BUILD)/%: %.c $(BUILD)/lib/libyoke.so $(HEADERS)
 	    -lyoke -lm -o $@
 
 # The dump runs while the kernel still stands on the controller's last frame.
-run: all
+run: kernel tools examples
 	@$(BUILD)/bin/yoke run --name demo-$$$$ fixtures/arm.yaml -- sh -c \
 	    '$(BUILD)/examples/joint_controller arm 60 && \
 	     $(BUILD)/bin/yoke dump --only "arm/joints/*" --only "arm/links/tool/*"'

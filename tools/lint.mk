@@ -2,17 +2,20 @@
 
 SOURCE_FOLDERS := $(wildcard shm kernel adapters proto tools examples tests)
 C_FILES = $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.[ch]' -print | sort)
-TYPED_PYTHON = $(shell find $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
+TYPED_PYTHON = $(shell find setup.py fixtures $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
 SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.sh' -print)
 TIDIED := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 # A part adds to TIDY_INCLUDES what its files need, and to `tidy-inputs` what must exist first.
 .PHONY: tidy-inputs lint format $(TIDIED)
-lint: $(TIDIED) $(VENV)/lint.installed | need-lint
+lint: $(TIDIED) $(VENV)/lint.installed $(VIEWER_MODULES) | need-lint
 	$(VENV)/bin/ruff format --check --quiet
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/mypy --strict $(TYPED_PYTHON)
 	shellcheck $(SCRIPTS)
+	$(VIEWER)/$(VIEWER_TOOLS)/eslint --no-config-lookup --global console,process \
+	    --rule '{no-undef: 2, no-unused-vars: 2, no-unreachable: 2, prefer-const: 2, eqeqeq: 2}' \
+	    $(wildcard tests/adapters/*/*.js)
 	@echo clang-format && $(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 
 # clang-tidy counts the warnings that it hides, so its output is shown only when it fails.

@@ -1,4 +1,4 @@
-"""Clients and kernels that are killed and stopped at random. YOKE_STORM sets the number of blows."""
+"""Clients and kernels that are killed and stopped at random, YOKE_STORM times."""
 
 import os
 import random

@@ -175,8 +175,8 @@ def test_a_full_house_is_an_error_and_a_dead_clients_seat_is_used_again(yoke):
 
 
 def test_an_mjcf_motor_stops_and_a_position_actuator_holds_when_their_holder_dies(yoke):
-    model = """<mujoco model="m"><worldbody><body><joint name="j"/><geom size="1"/></body></worldbody>
-        <actuator><motor joint="j"/><position joint="j"/></actuator></mujoco>"""
+    model = """<mujoco model="m"><worldbody><body><joint name="j"/><geom size="1"/></body>
+        </worldbody><actuator><motor joint="j"/><position joint="j"/></actuator></mujoco>"""
     yoke.start(yoke.write("m.xml", model), "--mode", "realtime")
     holder = Puppet(yoke, "m")
     holder("draft", 2, 3)

@@ -24,6 +24,7 @@ struct connection {
 struct frame {
     PyObject ob_base;
     struct connection *connection;
+    PyObject *mapping; /* its slot can be asked whether it is intact, also after detaching */
     yoke_frame frame;
     bool reset;
 };

@@ -16,13 +16,15 @@ PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int 
     if (!self)
         return NULL;
     Py_INCREF((PyObject *)connection);
-    *self = (struct frame){self->ob_base, connection, *frame, result == YOKE_RESET};
+    *self = (struct frame){self->ob_base, connection, Py_NewRef(connection->mapping), *frame,
+                           result == YOKE_RESET};
     return (PyObject *)self;
 }
 
 static void frame_free(PyObject *self)
 {
     Py_DECREF(((struct frame *)self)->connection);
+    Py_DECREF(((struct frame *)self)->mapping);
     instance_free(self);
 }
 

@@ -63,6 +63,9 @@ def test_the_segment_stays_mapped_until_the_last_view_goes():
         sim.step()
     assert is_mapped() and angle[0] == 0.5 and frame.intact()
     del angle
+    gc.collect()
+    assert frame.intact()
+    del frame
     assert not is_mapped()
 
 

@@ -1,10 +1,10 @@
 """Python clients of Yoke, a shared-memory co-simulation kernel for robots.
 
-with yoke.launch("arm.yaml") as sim:
-    torque = sim.claim("arm")
+with yoke.launch("fixtures/pendulum.yaml") as sim:
+    torque = sim.claim("pendulum")
     frame = sim.latest()
     while frame.time < 10:
-        torque[:] = -40 * frame["arm/joints/position"] - 4 * frame["arm/joints/velocity"]
+        torque[:] = -40 * frame["pendulum/joints/position"] - 4 * frame["pendulum/joints/velocity"]
         frame = sim.step()
 """
 

@@ -203,6 +203,10 @@ int export_recording(char **words, struct arena *arena, struct report *report)
         result = print_frames(&exporter, report);
     if (result == 0 && !settings->csv && !settings->json)
         print_summary(&exporter, arena);
+    else if (result == 0 && exporter.playback.lost_frames)
+        report_warning(report, exporter.playback.reader.place,
+                       "%" PRIu64 " frames are missing, where the recorder fell behind",
+                       exporter.playback.lost_frames);
     int status = result < 0 ? EXIT_BAD_INPUT : 0;
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
         report_keep(report, NOWHERE, "yoke dump: cannot write: %s", strerror(errno));

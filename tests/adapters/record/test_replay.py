@@ -139,6 +139,7 @@ def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, tape)
     assert lost == set(range(numbers[0], numbers[-1] + 1)) - set(numbers)
     assert tape.read("/yoke/snapshots")[-1].after > max(lost)
     assert f"frames are identical; {len(lost)} were lost in {len(gaps)} gaps" in tape.replay()
+    assert f"{len(lost)} frames are missing" in yoke("dump", "--file", tape.path, "--csv").stderr
 
 
 def test_a_tampered_control_fails_at_its_step(yoke, tape):

@@ -5,6 +5,9 @@
 #
 #   yoke run examples/cosim/scene.yaml --with build/examples/cosim/servo \
 #       --with 'python examples/cosim/planner.py' --with 'python examples/cosim/leader.py'
+#
+# `make` builds the FMU; after `make BUILD=DIR`, add `--path DIR`.
+paths: [../../build]
 clock: {step: 0.001}
 objects:
   leader:
@@ -20,7 +23,7 @@ channels:
   drive: {labels: [voltage], units: [V]}
 fmus:
   motor:
-    file: ../../build/examples/motor.fmu
+    file: package://examples/motor.fmu
     parameters: {resistance: 0.4}
     inputs: {u: "drive/control[voltage]", w: "follower/joints/velocity[hinge]"}
     outputs: {tau: "follower/control[hinge]", i: []}

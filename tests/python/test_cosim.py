@@ -1,5 +1,6 @@
 """The example that couples a C controller, a Python process, an FMU and a Click client."""
 
+import csv
 import hashlib
 import itertools
 import re
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import yoke
 
-from harness import EXAMPLES, FIXTURES, ROOT
+from harness import BUILD, EXAMPLES, FIXTURES, ROOT
 
 SOURCE = ROOT / "examples/cosim"
 STEPS = 2000
@@ -21,9 +22,7 @@ def example(harness):
     """The scene, with an address of its own and this build's FMU, and the three commands."""
     address = f"ipc://@{harness.name}"
     text = (SOURCE / "scene.yaml").read_text().replace("tcp://127.0.0.1:5555", address)
-    text = text.replace("../../fixtures", str(FIXTURES)).replace(
-        "../../build/examples", str(EXAMPLES)
-    )
+    text = text.replace("../../fixtures", str(FIXTURES)).replace("../../build", str(BUILD))
     return harness.scene(text), [
         [str(EXAMPLES / "cosim/servo")],
         [sys.executable, str(SOURCE / "planner.py")],
@@ -61,3 +60,9 @@ def test_the_follower_mirrors_the_leader_and_the_recording_replays(harness, exam
     assert float(re.search(r"within (\S+) rad", said)[1]) < 2 * 9.81 * np.sin(0.4) / 250
     scene.unlink()
     assert f"every frame is identical: {STEPS + 1} frames" in harness("replay", "run.mcap").stdout
+    rows = list(csv.DictReader(harness("dump", "--file", "run.mcap", "--csv").stdout.splitlines()))
+    assert len(rows) == STEPS + 1
+    # Both are outputs of the FMU, whose motor gives 0.5 Nm/A.
+    current = np.array([float(row["motor/control[i]"]) for row in rows])
+    torque = np.array([float(row["motor/control[tau]"]) for row in rows])
+    assert np.ptp(current) > 1 and torque == pytest.approx(0.5 * current)

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from harness import EXAMPLES, FIXTURES, ROOT, YOKE, G, wait_until
-from puppet import Puppet
+from puppet import FAULTED, Puppet
+from robots import wheel
 
 ARM = FIXTURES / "arm.yaml"
 BALL = {"clock": {"step": 0.01}, "objects": {"ball": {"shape": {"sphere": 0.1}}}}
@@ -105,6 +106,20 @@ def test_in_realtime_a_stopped_controller_is_named_for_its_misses(yoke, terminal
     controller("step")
     terminal.open("top")
     terminal.expect(rf"puppet \(pid {controller.process.pid}\) missed \d+ period")
+
+
+def test_a_fault_is_named_and_a_reset_clears_it(yoke, terminal):
+    yoke.start(wheel(yoke, 0.001))
+    controller = Puppet(yoke, "robot")
+    controller("step", 10)
+    controller("draft", 1e15)
+    controller("step", expect=FAULTED)
+    terminal.open("top")
+    terminal.expect(r"(?s)faulted.*step 10 .*'robot' diverged at joint 'hinge'")
+    terminal.press("s")
+    terminal.expect("step failed: .*diverged")
+    terminal.press("r", "y")
+    terminal.expect("step 0 ", absent="diverged")
 
 
 def test_it_ends_with_its_terminal(yoke, terminal):

@@ -135,6 +135,8 @@ static int play_frame(struct rerun *run, const struct stored_frame *frame)
         for (size_t i = 0; i < run->wire_count; i++)
             *run->wires[i].draft = stored_value(frame, run->wires[i].value);
         result = yoke_step(run->stage->client, &run->live);
+        if (result == YOKE_RESET)
+            return fail_at(run, frame, "someone reset the replay, so the rest is not checked");
         if (result >= 0)
             result = bind_signals(run);
     }

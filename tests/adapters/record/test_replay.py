@@ -205,3 +205,13 @@ def test_a_replay_can_be_watched_by_name_and_interrupted(yoke, tape):
     replay.terminate()
     assert replay.wait(60) == 1
     assert not yoke.segment.exists()
+
+
+def test_a_reset_of_the_replay_is_not_blamed_on_the_recording(yoke, tape):
+    tape.record_arm()
+    replay = yoke.spawn(YOKE, "replay", tape.path, "--name", yoke.name, "--rtf", 0.002)
+    wait_until(lambda: yoke("dump", status=None).returncode == 0)
+    yoke.until(lambda state: state["step"] > 0)
+    yoke("ctl", "reset")
+    assert "someone reset the replay" in replay.communicate(timeout=60)[1]
+    assert replay.returncode == 1

@@ -29,6 +29,12 @@ def wait_until(condition, seconds=20):
     return value
 
 
+def is_stopped(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+    return False
+
+
 def values(state, path):
     return state["signals"][path]["values"]
 
@@ -108,7 +114,7 @@ class Harness:
         """Holds one of the test's processes still, as a debugger would."""
         os.kill(pid, signal.SIGSTOP)
         try:
-            wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+            wait_until(lambda: is_stopped(pid))
             yield
         finally:
             os.kill(pid, signal.SIGCONT)
@@ -117,7 +123,8 @@ class Harness:
         for process in reversed(self.processes):
             if process.poll() is None:
                 process.terminate()
-                process.send_signal(signal.SIGCONT)
+                if is_stopped(process.pid):
+                    process.send_signal(signal.SIGCONT)
             try:
                 process.wait(timeout=10)
             except subprocess.TimeoutExpired:

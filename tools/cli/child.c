@@ -104,3 +104,10 @@ struct fate child_fate(int wait_status)
         snprintf(fate.text, sizeof fate.text, "exited with status %d", WEXITSTATUS(wait_status));
     return fate;
 }
+
+bool child_is_stopped(pid_t pid)
+{
+    siginfo_t change = {0};
+    return waitid(P_PID, (id_t)pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           change.si_pid != 0;
+}

@@ -31,4 +31,8 @@ struct fate {
 };
 struct fate child_fate(int wait_status);
 
+/* A stopped process acts on no signal until it gets SIGCONT. One that runs must not get that: it
+ * would cancel the stop that a debugger or a leak checker is waiting for. */
+bool child_is_stopped(pid_t pid);
+
 #endif

@@ -129,7 +129,8 @@ void member_signal(const struct member *member, int number)
     if (target == 0)
         return;
     kill(target, number);
-    kill(target, SIGCONT); /* a stopped process would not act on it */
+    if (!member->pid || child_is_stopped(member->pid))
+        kill(target, SIGCONT);
 }
 
 bool member_lingers(struct member *member)

@@ -60,7 +60,8 @@ static void begin_ending(struct run *run)
     enter(run, ENDING);
     if (run->kernel.pid) {
         kill(run->kernel.pid, SIGTERM);
-        kill(run->kernel.pid, SIGCONT);
+        if (child_is_stopped(run->kernel.pid))
+            kill(run->kernel.pid, SIGCONT);
         run->kill_kernel_ns = run->now_ns + KERNEL_PATIENCE_NS;
     }
     kernel_close_tether(&run->kernel);

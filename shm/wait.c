@@ -12,9 +12,13 @@
 
 #define SPIN_NS (20 * MICROSECOND)
 #define AWAKE_NS (200 * MICROSECOND)
+
+/* Well above AWAKE_NS: a wait includes both sides' time to wake up, which on a virtual machine can
+ * be enough to keep two quick processes asleep for good. */
+#define SLOW_WAIT_NS (600 * MICROSECOND)
 #define SLOW_YIELD_NS (500 * MICROSECOND)
 
-enum { LARGEST_SPIN_PENALTY = 1024, YIELD_BAN_FACTOR = 30, LOOKS_PER_CLOCK = 16 };
+enum { LARGEST_SPIN_PENALTY = 255, YIELD_BAN_FACTOR = 30, LOOKS_PER_CLOCK = 16 };
 
 static void relax(void)
 {
@@ -32,6 +36,8 @@ static bool spin(struct habits *habits, const struct condition *condition)
         habits->spins_to_skip--;
         return false;
     }
+    /* With no yielding to follow, it must outlast a sleeping peer's waking. */
+    int64_t longest_ns = habits->started_ns < habits->yield_again_ns ? AWAKE_NS : SPIN_NS;
     do {
         for (int i = 0; i < LOOKS_PER_CLOCK; i++) {
             if (condition->holds(condition->context)) {
@@ -40,7 +46,7 @@ static bool spin(struct habits *habits, const struct condition *condition)
             }
             relax();
         }
-    } while (clock_now() - habits->started_ns < SPIN_NS);
+    } while (clock_now() - habits->started_ns < longest_ns);
     habits->spins_to_skip = habits->spin_penalty;
     if (habits->spin_penalty < LARGEST_SPIN_PENALTY)
         habits->spin_penalty = 2 * habits->spin_penalty + 1;
@@ -99,7 +105,7 @@ enum wait_result wait_asleep(struct habits *habits, const struct condition *cond
     if (condition->sleepers)
         atomic_fetch_sub(condition->sleepers, 1);
     if (habits)
-        habits->slow = clock_now() - habits->started_ns > AWAKE_NS;
+        habits->slow = clock_now() - habits->started_ns > SLOW_WAIT_NS;
     return result;
 }
 

@@ -26,6 +26,7 @@ TARGETS = [np.full(7, 2e-4 * min(i % 4000, -i % 4000)) for i in range(WARM_UP_ST
 
 
 def report(loop: Callable[[list[Any]], Any]) -> None:
+    time.sleep(0.3)  # NumPy's BLAS threads spin for a while after its import
     loop(TARGETS[:WARM_UP_STEPS])
     timed = TARGETS[WARM_UP_STEPS:]
     began = time.perf_counter()

@@ -13,8 +13,10 @@
 #define JOIN(name, type, parent, child, body)                                                      \
     "<joint name='" name "' type='" type "'>" TAG("parent", parent) TAG("child", child) body       \
         "</joint>"
+/* NOLINTBEGIN(bugprone-macro-parentheses): these join string literals */
 #define AXIS(xyz, body) TAG("axis", TAG("xyz", xyz) body)
 #define INCLUDE(uri, body) TAG("include", TAG("uri", uri) body)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define TETRAHEDRON "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 /* Three by two grey pixels, 0 50 100 above 200 0 0; made with Python's zlib. */

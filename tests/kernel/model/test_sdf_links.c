@@ -3,7 +3,9 @@
 #include "tests/kernel/model/sdf_text.h"
 
 #define ONE_LINK(body) SDF_MODEL(BODY("a", "", body))
+/* NOLINTBEGIN(bugprone-macro-parentheses): these join string literals */
 #define CUBE(body) TAG("collision", TAG("geometry", "<box/>") body)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 TEST(a_link_without_inertial_has_unit_mass_and_inertia)
 {

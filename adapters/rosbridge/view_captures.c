@@ -74,6 +74,7 @@ static int answer_capture(struct bridge *bridge, const struct service *service,
     yoke_capture capture;
     leases->encoded.size = 0;
     bool is_news = yoke_capture_latest(lease->subscription, &capture) >= 0 &&
+                   capture.epoch >= bridge->epoch &&
                    capture.number != view_whole(view_argument(arguments, "after")) &&
                    (capture.rgb ? encode_image(leases, &capture, (int)bridge->settings->quality)
                                 : encode_cloud(leases, &capture)) &&

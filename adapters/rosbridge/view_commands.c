@@ -80,10 +80,26 @@ static int answer_contacts(struct bridge *bridge, const struct service *service,
     return worker_give(bridge, service->context, &search.job, report);
 }
 
+static int take_step(yoke_client *client, void *whole)
+{
+    (void)whole;
+    return yoke_advance(client, 1);
+}
+
+/* A step may wait for a controller. On this worker, Resume and Reset do not wait behind it. */
+static int answer_step(struct bridge *bridge, const struct service *service,
+                       const struct call *call, const cJSON *arguments, struct report *report)
+{
+    (void)arguments;
+    struct job job = {sizeof job, take_step, .call = *call};
+    return worker_give(bridge, service->context, &job, report);
+}
+
 static int offer_commands(struct bridge *bridge, void *state, struct report *report)
 {
     (void)report;
     view_offer(bridge, "/view/move", answer_move, state);
+    view_offer(bridge, "/view/step", answer_step, state);
     view_offer(bridge, "/view/contacts", answer_contacts, state);
     return 0;
 }

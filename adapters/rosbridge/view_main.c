@@ -90,7 +90,8 @@ static void tend_visit(struct bridge *bridge, void *state)
         *open_ns = clock_now() + RETURN_NS;
         text_copy(visit->simulation, sizeof visit->simulation, bridge->simulation);
         text_copy(visit->address, sizeof visit->address, bridge->network.address + strlen("ws://"));
-        log_line("view: %s is at http://%s/", visit->simulation, visit->address);
+        log_line("view: %s is at http://%s/%s", visit->simulation, visit->address,
+                 bridge->settings->token ? " (add ?token= and your token)" : "");
     }
     if (!visit->open || clock_now() < *open_ns)
         return;

@@ -197,7 +197,9 @@ class Page {
 }
 
 try {
-  new Page();
+  // Framed by another site, its buttons could be clicked unawares.
+  if (window.top === window) new Page();
+  else setText(byId("notice"), "Open this page in a tab of its own.");
 } catch (error) {
   setText(
     byId("notice"),

@@ -94,6 +94,7 @@ class Cloud implements Feed {
 
 export class Optics {
   private readonly feeds = new Map<string, { feed: Feed; after?: number }>();
+  private session = 0;
 
   constructor(private readonly stage: Stage) {}
 
@@ -105,10 +106,11 @@ export class Optics {
         .map(({ name, type, object }) => [`${world.objects[object].name}/${name}`, type]),
     );
     for (const [sensor, { feed }] of this.feeds) {
-      if (types.has(sensor)) continue;
+      if (types.has(sensor) && this.session === connection.session) continue;
       feed.remove();
       this.feeds.delete(sensor);
     }
+    this.session = connection.session;
     const updates = [...types].map(async ([sensor, type]) => {
       const entry = this.feeds.get(sensor) ?? {
         feed: type === "camera" ? new Picture(sensor) : new Cloud(this.stage),

@@ -95,7 +95,7 @@ export interface Replies {
   "/view/move": object;
   "/sim/pause": object;
   "/sim/resume": object;
-  "/sim/step": object;
+  "/view/step": object;
   "/sim/reset": object;
 }
 

@@ -82,6 +82,7 @@ export class Sliders {
   /** The one with the joints' positions, or -1. */
   signal = -1;
   private sliders: Slider[] = [];
+  private status?: Status;
 
   setObject(connection: Connection, world: World, object?: WorldObject): void {
     this.signal = object ? findSignal(world, `${object.name}/joints/position`) : -1;
@@ -90,6 +91,7 @@ export class Sliders {
       this.sliders = object.joints
         .filter((joint) => joint.axis_count === 1)
         .map((joint) => new Slider(connection, world, object.name, joint.name, joint.first_axis));
+    if (this.status) this.setClaims(this.status);
     byId("joints").replaceChildren(...this.sliders.map((slider) => slider.row));
     byId("joints-section").hidden = !this.sliders.length;
   }
@@ -100,6 +102,7 @@ export class Sliders {
   }
 
   setClaims(status: Status): void {
+    this.status = status;
     for (const slider of this.sliders) slider.setClaims(status);
   }
 }

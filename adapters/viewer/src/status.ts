@@ -25,11 +25,10 @@ export class StatusBar {
   private paused = false;
 
   constructor(connection: Connection) {
-    const send = (service: `/sim/${"pause" | "resume" | "step" | "reset"}`) =>
-      connection.call(service);
+    const send = (service: `/sim/${"pause" | "resume" | "reset"}`) => connection.call(service);
     const actions = {
       pause: () => send(this.paused ? "/sim/resume" : "/sim/pause"),
-      step: () => send("/sim/pause").then(() => send("/sim/step")),
+      step: () => send("/sim/pause").then(() => connection.call("/view/step")),
       reset: () => send("/sim/reset"),
     };
     for (const [id, act] of Object.entries(actions))

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from harness import values, wait_until
+from harness import YOKE, values, wait_until
 from puppet import Puppet
 from robots import cube, joint, link, scene_of, wheel
 
@@ -99,6 +99,27 @@ def test_pause_pauses_and_step_and_reset_do_as_they_say(yoke, view):
     expect(view("#time")).to_have_text("0.000")
     view.page.get_by_role("button", name="Resume").click()
     yoke.until(lambda state: state["step"] > 0)
+
+
+def test_a_step_that_a_controller_holds_up_does_not_block_the_other_buttons(yoke, view):
+    yoke.start(wheel(yoke))
+    Puppet(yoke, "robot")
+    view.open()
+    view("#pause").click()
+    expect(view("#state")).to_have_text("paused")
+    view("#step").click()
+    expect(view("#state")).to_have_text("waiting for robot")
+    view("#reset").click()
+    yoke.until(lambda state: state["epoch"] == 1)
+
+
+def test_it_shows_a_replay(yoke, view):
+    scene = yoke.scene(wheel(yoke))
+    yoke("run", scene, "--record", "run.mcap", "--", YOKE, "ctl", "step", 2000)
+    yoke.spawn(YOKE, "replay", "run.mcap", "--name", yoke.name, "--rtf", 0.01)
+    view.open()
+    expect(view.slider("hinge")).to_be_disabled()
+    expect(view("#steps")).not_to_have_text("0")
 
 
 def test_a_plot_draws_any_signal_and_an_unknown_one_is_explained(yoke, view):

@@ -44,7 +44,9 @@ void ring_hand(struct server *server, struct participant *participant)
 {
     STORE(&participant->seat->frame, server->newest);
     STORE(&participant->seat->answered, participant->commit_taken);
-    seat_tell(participant);
+    /* One who waits for many steps is told by the reply. Woken at each, it would miss signals. */
+    if (participant->command.operation != OPERATION_ADVANCE)
+        seat_tell(participant);
 }
 
 void ring_unpin(struct server *server, struct participant *participant)

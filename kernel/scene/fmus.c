@@ -293,12 +293,6 @@ static void gather_owners(struct circuit *circuit, const struct scene *scene)
             scene->channels[i].name, scene->channels[i].controls, scene->channels[i].control_count};
 }
 
-static void *widen(struct arena *arena, const void *items, size_t count, size_t more, size_t size)
-{
-    void *wider = arena_alloc(arena, count + more, size);
-    return count ? memcpy(wider, items, count * size) : wider;
-}
-
 int read_fmus(struct loader *loader, const struct entry *entry, void *to)
 {
     struct scene *scene = to;
@@ -314,10 +308,8 @@ int read_fmus(struct loader *loader, const struct entry *entry, void *to)
     for (size_t i = 0; i < count; i++)
         if (begin_fmu(&circuit, &entry->value->entries[i], &circuit.fmus[i]) < 0)
             return -1;
-    scene->channels =
-        widen(loader->arena, scene->channels, scene->channel_count, count, sizeof(struct channel));
-    scene->adapters =
-        widen(loader->arena, scene->adapters, scene->adapter_count, count, sizeof(struct adapter));
+    scene->channels = WIDEN(loader->arena, scene->channels, scene->channel_count, count);
+    scene->adapters = WIDEN(loader->arena, scene->adapters, scene->adapter_count, count);
     for (struct fmu *fmu = circuit.fmus; fmu < circuit.fmus + count; fmu++) {
         if (read_period(loader, fmu, scene->world.step_size) < 0 || read_log(loader, fmu) < 0 ||
             read_variables(&circuit, fmu, "parameters", read_parameter) < 0 ||

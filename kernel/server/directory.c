@@ -83,6 +83,8 @@ static void show(struct server *server, const struct plan *plan)
 void directory_catch_up(struct server *server)
 {
     const struct simulation *simulation = server->simulation;
+    if (simulation->changes == server->changes_seen)
+        return;
     if (simulation->admissions != server->admissions_seen) {
         show(server, server->next_plan);
         if (server->plan != server->first_plan)

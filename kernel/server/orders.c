@@ -95,8 +95,7 @@ static void carry_out(struct server *server, struct participant *participant)
         .report.warnings = stderr,
     };
     if (physics_carry_out(&request) < 0) {
-        if (simulation->changes != changes)
-            directory_catch_up(server);
+        directory_catch_up(server);
         command_refuse(server, participant, request.error, "%s", request.report.error);
         arena_free(&request.arena);
         return;

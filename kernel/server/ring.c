@@ -16,8 +16,7 @@ static uint32_t next_slot(const struct server *server)
 void ring_publish(struct server *server)
 {
     const struct simulation *simulation = server->simulation;
-    if (simulation->changes != server->changes_seen)
-        directory_catch_up(server);
+    directory_catch_up(server);
     const struct segment *segment = &server->segment;
     uint64_t number = reference_number(server->newest) + 1;
     uint32_t index = next_slot(server);

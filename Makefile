@@ -1,7 +1,8 @@
 # make          build into build/            make run     build and show the arm at work
 # make test     build and run every test     make bench   measure speed against baselines
-# make stress   the long fault tests         make clean   remove what was built
+# make stress   the long fault tests         make fuzz    fuzz every reader for ten minutes
 # make lint     formatter, linters, types    make format  rewrite the source in the house style
+# make clean    remove what was built
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.
 # MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
@@ -40,7 +41,7 @@ $(BUILD)/obj/%.o: %.c | need-compiler
 # Each part adds what it builds to `all`.
 include tools/setup/build.mk shm/build.mk shm/python/build.mk kernel/build.mk tools/build.mk
 include $(wildcard adapters/*/build.mk) examples/build.mk
-include tools/bench/build.mk tests/build.mk tools/lint.mk
+include tools/bench/build.mk tests/build.mk tests/fuzz/build.mk tools/lint.mk
 
 .PHONY: all clean
 clean:

@@ -14,6 +14,7 @@ present() {
     header:*) echo "#include <$name>" | "${CC:-cc}" -E - ;;
     pkg-config:*) pkg-config --exists "$name" ;;
     python:*) python3 -c "import $name" ;;
+    clang:*) echo 'int LLVMFuzzerTestOneInput;' | clang "$name" -x c - -o /dev/null ;;
     file:*) test -e "$name" ;;
     esac >/dev/null 2>&1
 }

@@ -17,8 +17,7 @@ static const struct usage USAGE = {
     "yoke click [FLAGS]",
     "Serves a simulation to controllers that speak Click, over ZeroMQ.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, offsetof(struct settings, name), "NAME",
-         "the simulation; default $YOKE_NAME, or the only one running"},
+        NAME_FLAG(offsetof(struct settings, name)),
         {"addr", FLAG_TEXT, offsetof(struct settings, address), "ADDR",
          "tcp://HOST:PORT or ipc://PATH; default " DEFAULT_ADDRESS},
         {"objects", FLAG_LIST, offsetof(struct settings, objects), "NAME",
@@ -118,12 +117,8 @@ int main(int argc, char **argv)
 {
     (void)argc;
     struct adapter adapter = {.settings.address = DEFAULT_ADDRESS};
-    struct arguments arguments = {0};
-    int parsed = options_parse(&USAGE, argv + 1, &adapter.settings, &arguments, &adapter.arena,
-                               &adapter.report);
-    if (parsed == 0 && (arguments.operands.count || arguments.rest))
-        parsed = report_error(&adapter.report, NOWHERE,
-                              "yoke click takes only flags; see yoke click --help");
+    int parsed =
+        options_parse(&USAGE, argv + 1, &adapter.settings, NULL, &adapter.arena, &adapter.report);
     int status = parsed < 0 ? EXIT_BAD_INPUT : parsed == OPTIONS_HELP ? 0 : run(&adapter);
     if (status)
         log_line("%s", adapter.report.error);

@@ -3,6 +3,7 @@
 
 #include "adapters/optics/sensor.h"
 #include "shm/util/clock.h"
+#include "shm/util/exit_status.h"
 #include "shm/util/options.h"
 #include "shm/util/text.h"
 
@@ -20,7 +21,7 @@ static const struct usage USAGE = {
     "Renders a simulation's cameras and lidars for whoever subscribes to them.\n"
     "`yoke run` starts it for a scene that has any.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, offsetof(struct settings, name), "NAME", "of the simulation"},
+        NAME_FLAG(offsetof(struct settings, name)),
         {"threads", FLAG_WHOLE, offsetof(struct settings, threads), "N",
          "render on this many; default: one for each core"},
         {"skip", FLAG_LIST, offsetof(struct settings, skipped), "OBJ/SENSOR",
@@ -159,16 +160,13 @@ static int run(struct server *server, const struct settings *settings, struct ar
     if (result == YOKE_ERROR_STOPPED)
         return 0;
     report_keep(report, NOWHERE, "%s", yoke_error());
-    return EXIT_RUN_FAILED;
+    return studio->home ? EXIT_RUN_FAILED : exit_status_of(result);
 }
 
 static int read_settings(char **words, struct settings *settings, struct arena *arena,
                          struct report *report)
 {
-    struct arguments found = {0};
-    int result = options_parse(&USAGE, words, settings, &found, arena, report);
-    if (result == 0 && (found.operands.count || found.rest))
-        return report_error(report, NOWHERE, "yoke optics takes only flags; see its --help");
+    int result = options_parse(&USAGE, words, settings, NULL, arena, report);
     if (result == 0 && settings->threads > MOST_THREADS)
         return report_error(report, options_place("threads", NULL),
                             "threads is %llu; expected at most %d",

@@ -3,6 +3,7 @@
 
 #include "adapters/optics/camera.h"
 #include "adapters/optics/sensor.h"
+#include "shm/util/exit_status.h"
 #include "shm/util/number.h"
 #include "shm/util/options.h"
 #include "shm/util/text.h"
@@ -24,7 +25,7 @@ static const struct usage USAGE = {
     "FILE is snap.png by default; one that ends in .jpg is a JPEG. The view is that of the\n"
     "scene's first camera, or without one of the whole scene.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, AT(name), "NAME", "of the simulation"},
+        NAME_FLAG(AT(name)),
         {"camera", FLAG_TEXT, AT(camera), "OBJ/SENSOR", "look through this one"},
         {"from", FLAG_TEXT, AT(from), "X,Y,Z", "look from here instead"},
         {"at", FLAG_TEXT, AT(at), "X,Y,Z", "look at this; default: the middle of the scene"},
@@ -211,9 +212,10 @@ static void shrink(struct picture *picture, float *depth, size_t n)
 static int run(struct snap *snap)
 {
     const struct settings *settings = snap->settings;
-    if (yoke_open(settings->name, &snap->client) < 0) {
+    int result = yoke_open(settings->name, &snap->client);
+    if (result < 0) {
         report_keep(&snap->report, NOWHERE, "%s", yoke_error());
-        return EXIT_RUN_FAILED;
+        return exit_status_of(result);
     }
     if (stage_start(&snap->stage, &snap->report) < 0)
         return EXIT_RUN_FAILED;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "adapters/rosbridge/inputs.h"
+#include "shm/util/exit_status.h"
 #include "shm/util/text.h"
 
 /* `yoke run` gives an adapter half a second to end. */
@@ -32,8 +33,9 @@ static int attach(struct bridge *bridge)
     options.name = bridge->settings->participant;
     options.role = YOKE_OBSERVER;
     yoke_client *scout;
-    if (yoke_attach(bridge->settings->name, &options, &scout) < 0)
-        return -1;
+    int result = yoke_attach(bridge->settings->name, &options, &scout);
+    if (result < 0)
+        return result;
     const yoke_world_info *world = yoke_world(scout);
     text_copy(bridge->simulation, sizeof bridge->simulation, world->name);
     bridge->lockstep = world->mode == YOKE_LOCKSTEP;
@@ -79,8 +81,11 @@ static int start(struct bridge *bridge, struct report *report)
     if (network_open(&bridge->network, &bridge->hub, bridge->settings, report) < 0 ||
         read_time_owner(bridge, report) < 0)
         return EXIT_BAD_INPUT;
-    if (attach(bridge) < 0)
-        return fail_to_run(report);
+    int result = attach(bridge);
+    if (result < 0) {
+        report_keep(report, NOWHERE, "%s", yoke_error());
+        return exit_status_of(result);
+    }
     bridge->hub.patient = bridge->time == TIME_FOLLOW;
     if (bridge->time == TIME_FOLLOW && !bridge->lockstep) {
         report_keep(

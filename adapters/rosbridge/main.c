@@ -22,7 +22,7 @@ static const struct flag FLAGS[] = {
     {"allow-origin", FLAG_LIST, AT(allow_origin), "URL", "let in pages from there; repeatable"},
     {"pages", FLAG_TEXT, AT(pages), "DIR", "serve these files over HTTP, at the same port"},
     {"ca", FLAG_TEXT, AT(ca), "FILE", "the certificates to trust for wss, in PEM"},
-    {"name", FLAG_TEXT, AT(name), "NAME", "of the simulation; default $YOKE_NAME"},
+    NAME_FLAG(AT(name)),
     {0},
 };
 
@@ -68,11 +68,8 @@ int main(int count, char **words)
     const char *token = getenv("YOKE_ROS_TOKEN");
     settings.token = token && *token ? token : NULL;
     struct arena arena = {0};
-    struct arguments arguments;
     struct report report = {.warnings = stderr};
-    int result = options_parse(&USAGE, words + 1, &settings, &arguments, &arena, &report);
-    if (result == 0 && (arguments.operands.count || arguments.rest))
-        result = report_error(&report, NOWHERE, "yoke rosbridge takes only flags; see --help");
+    int result = options_parse(&USAGE, words + 1, &settings, NULL, &arena, &report);
     if (result == 0)
         result = check(&settings, &report);
     if (result < 0)

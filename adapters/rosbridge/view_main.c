@@ -32,9 +32,10 @@ struct view_settings {
 static const struct flag FLAGS[] = {
     {"listen", FLAG_TEXT, AT(bridge.listen), "HOST:PORT",
      "default " USUAL_ADDRESS ", or a free port if that is taken"},
-    {"open", FLAG_SWITCH, AT(open), NULL, "open a browser; the default where there is a display"},
+    {"open", FLAG_SWITCH, AT(open), NULL,
+     "open a browser, as where there is a display; or --no-open"},
     {"token", FLAG_TEXT, AT(bridge.token), "TEXT", "that pages must give; default $YOKE_ROS_TOKEN"},
-    {"name", FLAG_TEXT, AT(bridge.name), "NAME", "of the simulation; default $YOKE_NAME"},
+    NAME_FLAG(AT(bridge.name)),
     {0},
 };
 
@@ -160,11 +161,8 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-static int check(const struct settings *settings, const struct arguments *arguments,
-                 struct arena *arena, struct report *report)
+static int check(const struct settings *settings, struct arena *arena, struct report *report)
 {
-    if (arguments->operands.count || arguments->rest)
-        return report_error(report, NOWHERE, "yoke view takes only flags; see --help");
     if (settings->token && (!*settings->token || strlen(settings->token) > 1000))
         return report_error(report, options_place("token", NULL),
                             "token cannot be used; expected 1 to 1000 bytes");
@@ -187,10 +185,9 @@ int main(int count, char **words)
     settings.bridge.pages =
         arena_format(&arena, "%s/../../share/yoke/viewer", install_libexec(&arena));
     struct report report = {.warnings = stderr};
-    struct arguments arguments;
-    int result = options_parse(&USAGE, words + 1, &settings, &arguments, &arena, &report);
+    int result = options_parse(&USAGE, words + 1, &settings, NULL, &arena, &report);
     if (!result)
-        result = check(&settings.bridge, &arguments, &arena, &report);
+        result = check(&settings.bridge, &arena, &report);
     if (result < 0)
         log_line("%s", report.error);
     int status = result < 0 ? EXIT_BAD_INPUT : result ? 0 : serve(settings);

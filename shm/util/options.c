@@ -11,6 +11,8 @@ static void print_help(const struct usage *usage)
 {
     printf("usage: %s\n\n%s\n", usage->synopsis, usage->description);
     for (const struct flag *flag = usage->flags; flag->name; flag++) {
+        if (!flag->help)
+            continue;
         char left[64];
         snprintf(left, sizeof left, "--%s %s", flag->name,
                  flag->placeholder ? flag->placeholder : "");
@@ -61,15 +63,29 @@ struct place options_place(const char *name, const char *value)
     return place.file ? place : numbered_place(0);
 }
 
+static bool is_named(const char *text, const char *name)
+{
+    const char *rest = after_name(text, name);
+    return rest && !*rest;
+}
+
+/* "no-X" of "X", or the other way round. */
+static bool is_opposite(const char *text, const char *name)
+{
+    const char *text_rest = after_name(text, "no-"), *name_rest = after_name(name, "no-");
+    return name_rest ? is_named(text, name_rest) : text_rest && is_named(text_rest, name);
+}
+
 static const struct flag *find_flag(const struct usage *usage, const char *name, struct place place,
                                     struct report *report)
 {
     struct hint hint = {.wrong = name};
     for (const struct flag *flag = usage->flags; flag->name; flag++) {
-        const char *rest = after_name(name, flag->name);
-        if (rest && !*rest)
+        if (is_named(name, flag->name) ||
+            (flag->kind == FLAG_SWITCH && is_opposite(name, flag->name)))
             return flag;
-        hint_offer(&hint, flag->name);
+        if (flag->help)
+            hint_offer(&hint, flag->name);
     }
     report_keep(report, place, "unknown %s '%s'; %s", place.file ? "key" : "flag", name,
                 hint_text(&hint));
@@ -103,7 +119,8 @@ static const char *store(const struct flag *flag, const char *text, void *value,
 static int parse_flag(const struct usage *usage, char **words, void *values, struct arena *arena,
                       struct report *report)
 {
-    char *name = arena_text(arena, words[0] + strspn(words[0], "-"));
+    bool is_long = words[0][1] == '-';
+    char *name = arena_text(arena, words[0] + 1 + is_long);
     char *equals = strchr(name, '=');
     if (equals)
         *equals = '\0';
@@ -111,26 +128,36 @@ static int parse_flag(const struct usage *usage, char **words, void *values, str
     const struct flag *flag = find_flag(usage, name, place, report);
     if (!flag)
         return -1;
+    if (!is_long && name[1])
+        return report_error(report, NOWHERE, "-%s has one dash; write --%s", name, name);
     bool takes_next = !equals && flag->kind != FLAG_SWITCH;
     const char *text = equals ? equals + 1 : "true";
     if (takes_next && !(text = words[1]))
         return report_error(report, NOWHERE, "--%s needs a value; write --%s %s", name, name,
                             flag->placeholder);
-    const char *wanted = store(flag, text, (char *)values + flag->offset, arena);
+    void *value = (char *)values + flag->offset;
+    const char *wanted = store(flag, text, value, arena);
     if (wanted)
         return report_error(report, place, "%s%s is '%s'; expected %s", place.file ? "" : "--",
                             name, text, wanted);
+    if (!is_named(name, flag->name))
+        *(bool *)value = !*(bool *)value;
     return takes_next ? 2 : 1;
 }
 
 int options_parse(const struct usage *usage, char **words, void *values, struct arguments *found,
                   struct arena *arena, struct report *report)
 {
-    *found = (struct arguments){0};
+    if (found)
+        *found = (struct arguments){0};
     while (*words) {
         const char *word = *words;
         double number;
+        bool is_operand = word[0] != '-' || !word[1] || number_scan(word, &number);
         int taken = 1;
+        if (!found && (is_operand || !strcmp(word, "--")))
+            return report_error(report, NOWHERE, "unexpected '%s'; there are only flags: %s", word,
+                                usage->synopsis);
         if (!strcmp(word, "--")) {
             found->rest = words + 1;
             break;
@@ -139,7 +166,7 @@ int options_parse(const struct usage *usage, char **words, void *values, struct 
             print_help(usage);
             return OPTIONS_HELP;
         }
-        if (word[0] != '-' || !word[1] || number_scan(word, &number))
+        if (is_operand)
             *ARENA_APPEND(arena, found->operands.items, found->operands.count) = word;
         else if ((taken = parse_flag(usage, words, values, arena, report)) < 0)
             return -1;

@@ -14,7 +14,7 @@ struct words {
 };
 
 enum flag_kind {
-    FLAG_SWITCH, /* bool; also as --flag=true and --flag=false */
+    FLAG_SWITCH, /* bool; --no-flag and --flag=false turn it off, whichever way it is named */
     FLAG_TEXT,   /* const char * */
     FLAG_NUMBER, /* double, finite and not negative */
     FLAG_WHOLE,  /* uint64_t */
@@ -26,8 +26,12 @@ struct flag {
     enum flag_kind kind;
     size_t offset;           /* of its value in the caller's struct; untouched if not given */
     const char *placeholder; /* "DIR" */
-    const char *help;
+    const char *help;        /* NULL: it is for Yoke's own programs, and is not listed */
 };
+
+/* The flag of every program that joins a simulation. */
+#define NAME_FLAG(offset)                                                                          \
+    {"name", FLAG_TEXT, (offset), "NAME", "the simulation; default $YOKE_NAME, or the only one"}
 
 struct usage {
     const char *synopsis;     /* "yoke dump [FLAGS]" */
@@ -43,7 +47,8 @@ struct arguments {
 enum { OPTIONS_HELP = 1 };
 
 /* Parses a NULL-terminated list that leaves out the program's name. Takes "--flag value" and
- * "--flag=value". Returns 0, -1, or OPTIONS_HELP once it has printed the help for -h or --help. */
+ * "--flag=value", and one dash before a name of one letter. With `found` NULL there can be only
+ * flags. Returns 0, -1, or OPTIONS_HELP once it has printed the help for -h or --help. */
 int options_parse(const struct usage *usage, char **words, void *values, struct arguments *found,
                   struct arena *arena, struct report *report);
 

@@ -75,6 +75,20 @@ def test_bad_input_gets_one_line_and_status_2(yoke, words, message):
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
 
 
+@pytest.mark.parametrize("words", ["dump", "top", "snap", "ctl pause"])
+def test_a_missing_simulation_is_bad_input_to_every_tool(yoke, words):
+    assert "no simulation is named" in yoke(*words.split(), status=2).stderr
+
+
+def test_a_missing_simulation_is_bad_input_to_every_adapter(yoke):
+    commands = ["optics", "record a.mcap", "click --addr tcp://127.0.0.1:0"]
+    commands += ["rosbridge --listen 127.0.0.1:0", "view --listen 127.0.0.1:0 --no-open"]
+    waiting = {words: yoke.spawn(*yoke.command(*words.split())) for words in commands}
+    for words, process in waiting.items():
+        assert "no simulation is named" in process.communicate(timeout=60)[1], words
+        assert process.returncode == 2, words
+
+
 def test_another_command_is_a_program_on_the_path(yoke):
     yoke.write("bin/yoke-greet", '#!/bin/sh\necho "$1|$2"; exit 7\n').chmod(0o755)
     yoke.environment["PATH"] = str(yoke.folder / "bin")

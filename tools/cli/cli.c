@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "shm/yoke.h"
+#include "shm/util/exit_status.h"
 
 void cli_keep(struct cli *cli, const char *format, ...)
 {
@@ -18,28 +18,15 @@ void cli_keep(struct cli *cli, const char *format, ...)
 
 int cli_result(struct cli *cli, int result)
 {
-    if (result >= 0)
-        return 0;
-    bool bad_input = result == YOKE_ERROR_INVALID || result == YOKE_ERROR_NOT_FOUND ||
-                     result == YOKE_ERROR_FORMAT;
-    return cli_fail(cli, bad_input ? EXIT_BAD_INPUT : EXIT_RUN_FAILED, "%s", yoke_error());
+    return result >= 0 ? 0 : cli_fail(cli, exit_status_of(result), "%s", yoke_error());
 }
 
 bool cli_parse(struct cli *cli, const struct usage *usage, char **words, void *values,
                struct arguments *found, int *status)
 {
-    struct arguments arguments;
-    int result = options_parse(usage, words, values, &arguments, &cli->arena, &cli->report);
+    int result = options_parse(usage, words, values, found, &cli->arena, &cli->report);
     *status = result < 0 ? cli_fail(cli, EXIT_BAD_INPUT, "%s", cli->report.error) : 0;
-    if (result != 0)
-        return false;
-    if (found)
-        *found = arguments;
-    else if (arguments.operands.count || arguments.rest)
-        *status = cli_fail(cli, EXIT_BAD_INPUT, "unexpected '%s'; usage: %s",
-                           arguments.operands.count ? arguments.operands.items[0] : "--",
-                           usage->synopsis);
-    return *status == 0;
+    return result == 0;
 }
 
 void cli_rest_as_operands(struct cli *cli, struct arguments *found)

@@ -86,11 +86,11 @@ struct settings {
 
 /* After the first, in the order of the TAKES_ bits. */
 static const struct flag FLAGS[] = {
-    {"name", FLAG_TEXT, AT(name), "NAME", "the simulation; else $YOKE_NAME, or the only one"},
+    NAME_FLAG(AT(name)),
     {"seed", FLAG_TEXT, AT(seed), "N", "with reset: another seed for the noise"},
-    {"in", FLAG_TEXT, AT(in), "FRAME", "world (default), parent, link or center"},
-    {"at", FLAG_TEXT, AT(at), "X,Y,Z", "an offset from that frame's point, in the link's axes"},
-    {"for", FLAG_TEXT, AT(duration), "SECONDS", "how long a force lasts, or inf; else one step"},
+    {"in", FLAG_TEXT, AT(in), "REFERENCE", "world (default), parent, link or center"},
+    {"at", FLAG_TEXT, AT(at), "X,Y,Z", "an offset from that reference's point, in the link's axes"},
+    {"for", FLAG_TEXT, AT(duration), "SECONDS", "how long a force lasts, or inf; default one step"},
     {"method", FLAG_TEXT, AT(method), "METHOD",
      "other links are welded (default), solved or alone"},
     {"axis", FLAG_TEXT, AT(axis), "N", "of a joint that has several, from 0"},

@@ -27,8 +27,8 @@ static const struct usage USAGE = {
     "yoke dump [FLAGS]",
     "Prints the state of a simulation, also after its kernel has died. It only reads.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, AT(name), "NAME", "the simulation; else $YOKE_NAME, or the only one"},
-        {"file", FLAG_TEXT, AT(file), "FILE", "read a copy of a segment instead"},
+        NAME_FLAG(AT(name)),
+        {"file", FLAG_TEXT, AT(file), "FILE", "read a copy of a segment, or a recording, instead"},
         {"json", FLAG_SWITCH, AT(json), NULL, "one line of JSON for each frame"},
         {"csv", FLAG_SWITCH, AT(csv), NULL, "a header, then one row for each frame"},
         {"only", FLAG_LIST, AT(only), "GLOB", "only the signals that match; repeatable"},

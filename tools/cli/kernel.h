@@ -20,7 +20,7 @@ struct kernel_settings {
 // clang-format off
 #define KERNEL_FLAGS(type)                                                                         \
     {"name", FLAG_TEXT, offsetof(type, kernel.name), "NAME",                                       \
-     "the simulation's name; else $YOKE_NAME, or the file's stem"},                                \
+     "the simulation's name; default $YOKE_NAME, or the file's stem"},                                \
     {"engine", FLAG_TEXT, offsetof(type, kernel.engine), "ENGINE",                                 \
      "instead of the scene's; `yoke version` lists them"},                                         \
     {"base", FLAG_TEXT, offsetof(type, kernel.base), "BASE",                                       \

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "shm/util/clock.h"
+#include "shm/util/exit_status.h"
 #include "shm/util/options.h"
 #include "shm/util/text.h"
 #include "tools/top/page.h"
@@ -20,8 +21,7 @@ static const struct usage USAGE = {
     "Shows a simulation live: its speed, its participants, who holds time up, and its signals.\n"
     "Keys: space pauses and resumes, s steps, r resets, / filters, the arrows scroll, q quits.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, offsetof(struct settings, name), "NAME",
-         "the simulation; by default $YOKE_NAME, or the only one"},
+        NAME_FLAG(offsetof(struct settings, name)),
         {"filter", FLAG_TEXT, offsetof(struct settings, filter), "WORDS",
          "show the signals whose PATH[LABEL] holds all of these words"},
         {0},
@@ -110,7 +110,7 @@ static int run(const struct settings *settings, struct report *report)
     text_copy(page.filter, sizeof page.filter, settings->filter);
     struct watch watch;
     int result = watch_open(&watch, settings->name);
-    int status = result == YOKE_ERROR_SYSTEM ? EXIT_RUN_FAILED : EXIT_BAD_INPUT;
+    int status = exit_status_of(result);
     if (result < 0)
         report_keep(report, NOWHERE, "%s", yoke_error());
     else
@@ -124,10 +124,7 @@ int main(int argc, char **argv)
     struct settings settings = {.filter = ""};
     struct arena arena = {0};
     struct report report = {0};
-    struct arguments found;
-    int parsed = options_parse(&USAGE, argv + (argc > 0), &settings, &found, &arena, &report);
-    if (parsed == 0 && (found.operands.count || found.rest))
-        parsed = report_error(&report, NOWHERE, "it takes only flags; see yoke top --help");
+    int parsed = options_parse(&USAGE, argv + (argc > 0), &settings, NULL, &arena, &report);
     int status = parsed < 0 ? EXIT_BAD_INPUT : parsed == OPTIONS_HELP ? 0 : run(&settings, &report);
     if (status)
         log_line("yoke top: %s", report.error);

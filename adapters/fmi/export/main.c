@@ -23,16 +23,19 @@ static const struct usage USAGE = {
     "Makes an FMI 2.0 co-simulation FMU of a scene or a model, with its files. The controls are\n"
     "its inputs and the signals its outputs. It runs wherever Yoke is installed.\n",
     (const struct flag[]){
-        {"output", FLAG_TEXT, AT(output), "FILE", "the FMU to write"},
-        {"o", FLAG_TEXT, AT(output), "FILE", "the same; also -o"},
+        {"output", FLAG_TEXT, AT(output), "FILE", "the FMU to write; also -o"},
+        {"o", FLAG_TEXT, AT(output), "FILE", NULL},
         {"only", FLAG_LIST, AT(scene.only), "GLOB",
          "only these signals become outputs; repeatable"},
         {"engine", FLAG_TEXT, AT(scene.engine), "ENGINE", "instead of the scene's"},
-        {"base", FLAG_TEXT, AT(scene.base), "fixed|free", "of a bare model"},
-        {"path", FLAG_LIST, AT(scene.paths), "DIR", "look here for package:// URIs; repeatable"},
-        {"serve", FLAG_TEXT, AT(serve), "DIR", "used by the FMU: run the scene in these resources"},
-        {"guid", FLAG_TEXT, AT(guid), "GUID", "used by the FMU: what they must belong to"},
-        {"attach", FLAG_SWITCH, AT(attach), NULL, "used by the FMU: the scene runs already"},
+        {"base", FLAG_TEXT, AT(scene.base), "BASE", "of a bare model: fixed, free or prescribed"},
+        {"path", FLAG_LIST, AT(scene.paths), "DIR",
+         "look here for package:// and model:// URIs; repeatable"},
+        /* Every FMU that was ever exported gives the first two; the third is how this calls itself.
+         */
+        {"serve", FLAG_TEXT, AT(serve), "DIR", NULL},
+        {"guid", FLAG_TEXT, AT(guid), "GUID", NULL},
+        {"attach", FLAG_SWITCH, AT(attach), NULL, NULL},
         {0},
     },
 };

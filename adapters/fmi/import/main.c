@@ -23,8 +23,7 @@ static const struct usage USAGE = {
     "Runs one FMU of a scene's `fmus`. `yoke run` starts it, and `yoke check` lists its flags.\n"
     "To make an FMU of a scene, see `yoke fmu --help`.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, AT(simulation), "NAME",
-         "the simulation; else $YOKE_NAME, or the only one"},
+        NAME_FLAG(AT(simulation)),
         {"fmu", FLAG_TEXT, AT(fmu), "NAME", "the FMU's name in the scene"},
         {"file", FLAG_TEXT, AT(file), "FILE", "its archive"},
         {"period", FLAG_NUMBER, AT(period), "SECONDS", "of its steps; default: the scene's step"},

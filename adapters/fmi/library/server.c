@@ -37,7 +37,7 @@ static bool path_of_uri(char path[PATH_MAX], const char *uri)
 
 static const char *find_program(char recorded[PATH_MAX], const char *resources)
 {
-    const char *chosen = getenv("YOKE_PROGRAM");
+    const char *chosen = getenv("YOKE_BIN");
     if (chosen && *chosen)
         return chosen;
     char path[PATH_MAX + sizeof "/" PROGRAM_FILE];
@@ -87,7 +87,7 @@ const char *server_start(struct server *server, const char *resources_uri, const
     int error = spawn(&pid, arguments, ends[1]);
     close(ends[1]);
     *server = (struct server){error ? 0 : pid, ends[0]};
-    return error ? "this FMU needs Yoke; put `yoke` on PATH, or its path in YOKE_PROGRAM" : NULL;
+    return error ? "this FMU needs Yoke; put `yoke` on PATH, or its path in YOKE_BIN" : NULL;
 }
 
 void server_end(struct server *server)

@@ -10,9 +10,10 @@ static const struct usage USAGE = {
     "Runs a recording again, with no controller and no other file, and compares every frame bit\n"
     "for bit. Exits with 1 at the first step and signal that differ.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, AT(name), "NAME", "of the simulation, for other tools; else a new one"},
+        {"name", FLAG_TEXT, AT(name), "NAME",
+         "of the simulation, for other tools; default a new one"},
         {"rtf", FLAG_NUMBER, AT(real_time_factor), "X",
-         "simulated seconds per second; 0, unthrottled, or with --view 1"},
+         "simulated seconds per second; default 0, unthrottled, or with --view 1"},
         {"view", FLAG_SWITCH, AT(view), NULL, "serve the browser view"},
         {0},
     },

@@ -10,11 +10,11 @@ static const struct usage USAGE = {
     "Records a running simulation until it ends, or until Ctrl-C. `yoke replay` runs the file\n"
     "again, `yoke dump --file` prints it, and ROS 2 tools open it.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, AT(name), "NAME", "the simulation; else $YOKE_NAME, or the only one"},
+        NAME_FLAG(AT(name)),
         {"file", FLAG_TEXT, AT(file), "FILE", "the same as the operand"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace the file if it exists"},
         {"ros-rate", FLAG_NUMBER, AT(ros_rate), "HZ",
-         "of /tf and joint states, in simulated time; 50, and 0 leaves them out"},
+         "of /tf and joint states, in simulated time; default 50, and 0 leaves them out"},
         {"no-captures", FLAG_SWITCH, AT(no_captures), NULL, "leave out images and clouds"},
         {"depth", FLAG_SWITCH, AT(depth), NULL, "record depth images too"},
         {0},

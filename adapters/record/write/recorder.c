@@ -11,6 +11,7 @@
 #include "adapters/record/write/posture.h"
 #include "adapters/record/write/sources.h"
 #include "shm/util/clock.h"
+#include "shm/util/exit_status.h"
 
 #define FLUSH_NS SECOND
 #define SNAPSHOT_PAUSE_NS (100 * MILLISECOND)
@@ -270,7 +271,7 @@ int record(const struct recorder_settings *settings, struct report *report)
     int result = yoke_attach(settings->name, &options, &tape->client);
     if (result < 0) {
         report_keep(report, NOWHERE, "yoke record: %s", yoke_error());
-        return result == YOKE_ERROR_NOT_FOUND ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
+        return exit_status_of(result);
     }
     process_catch_signals();
     int file = create_file(settings, report);

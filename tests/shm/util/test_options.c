@@ -6,7 +6,7 @@
 #include "tests/support/unit.h"
 
 static struct values {
-    bool json;
+    bool json, no_color;
     const char *name;
     double rate;
     uint64_t most_steps;
@@ -22,6 +22,8 @@ static const struct usage USAGE = {
         {"rate", FLAG_NUMBER, offsetof(struct values, rate), "HZ", ""},
         {"most-steps", FLAG_WHOLE, offsetof(struct values, most_steps), "K", ""},
         {"path", FLAG_LIST, offsetof(struct values, paths), "DIR", ""},
+        {"no-color", FLAG_SWITCH, offsetof(struct values, no_color), NULL, ""},
+        {"n", FLAG_TEXT, offsetof(struct values, name), "NAME", NULL},
         {0},
     },
 };
@@ -47,6 +49,19 @@ TEST(a_value_follows_its_flag_or_an_equals_sign)
     CHECK(PARSE("--json", "--json=false") == 0 && !values.json);
 }
 
+TEST(a_switch_is_turned_off_in_the_same_two_ways_however_it_is_named)
+{
+    CHECK(PARSE("--json", "--no-json") == 0 && !values.json);
+    CHECK(PARSE("--no-color") == 0 && values.no_color);
+    CHECK(PARSE("--color=false") == 0 && values.no_color);
+    CHECK(PARSE("--no-color", "--color") == 0 && !values.no_color);
+}
+
+TEST(one_dash_does_for_a_name_of_one_letter)
+{
+    CHECK(PARSE("-n", "x") == 0 && !strcmp(values.name, "x"));
+}
+
 TEST(operands_mix_with_flags_and_two_dashes_end_both)
 {
     char *words[] = {"file", "--json", "-0.5", "-", "--", "--name", NULL};
@@ -62,6 +77,9 @@ TEST(a_bad_flag_is_named_with_what_would_be_right)
         const char *error;
     } cases[] = {
         {"--jsno", "unknown flag 'jsno'; did you mean 'json'?"},
+        {"-json", "-json has one dash; write --json"},
+        {"---json", "unknown flag '-json'"},
+        {"--no-rate", "unknown flag 'no-rate'"},
         {"--names=x", "did you mean 'name'?"},
         {"--name", "--name needs a value; write --name NAME"},
         {"--json=yes", "--json is 'yes'; expected true or false"},

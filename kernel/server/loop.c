@@ -5,10 +5,6 @@
 
 #define PROBE_NS (50 * MILLISECOND)
 
-/* A paced run that falls further behind than this gives the time up, rather than race after it. */
-#define LOCKSTEP_CATCH_UP_NS (20 * MILLISECOND)
-#define REALTIME_CATCH_UP_NS SECOND
-
 static void halt(struct server *server, yoke_result reason)
 {
     notice_post(server);
@@ -95,6 +91,13 @@ static void sleep_until(struct server *server, struct habits *habits,
         server->next_probe_ns = 0; /* the rough clock may not have got there yet */
 }
 
+/* Commits need not wake it: they are taken when the time has come. */
+void server_doze(struct server *server, int64_t deadline_ns)
+{
+    struct condition mail = {has_mail, server, &server->bell->rings, NULL};
+    sleep_until(server, NULL, &mail, deadline_ns);
+}
+
 static void stand(struct server *server)
 {
     struct condition news = {has_news, server, &server->bell->rings, &server->board->sleepers};
@@ -102,41 +105,6 @@ static void stand(struct server *server)
         return;
     notice_post(server);
     sleep_until(server, &server->habits, &news, NEVER);
-}
-
-/* Deadlines are absolute, so no error adds up. */
-static int64_t step_deadline(struct server *server, int64_t now)
-{
-    const struct scene *scene = &server->simulation->now->scene;
-    if (!server->paced_since_ns) {
-        server->paced_since_ns = now;
-        server->paced_steps = 0;
-    }
-    double period_ns = scene->world.step_size / scene->real_time_factor * 1e9;
-    double elapsed_ns = fmin((double)(server->paced_steps + 1) * period_ns, 1e18);
-    int64_t deadline = server->paced_since_ns + (int64_t)elapsed_ns;
-    server->paced_steps += now >= deadline;
-    if (!server->lockstep && (double)(now - deadline) > period_ns)
-        BUMP(&server->board->overruns);
-    if (now - deadline > (server->lockstep ? LOCKSTEP_CATCH_UP_NS : REALTIME_CATCH_UP_NS)) {
-        server->paced_since_ns = now;
-        server->paced_steps = 0;
-    }
-    return deadline;
-}
-
-/* True if the clock allows the next step; if not, it has slept for some of the way. Commits need
- * not wake it: they are taken when the time has come. */
-static bool keep_pace(struct server *server)
-{
-    if (server->simulation->now->scene.real_time_factor == 0 ||
-        ((server->paused || server->lockstep) && commands_first_advance(server)))
-        return true;
-    int64_t now = clock_now(), deadline = step_deadline(server, now);
-    if (now < deadline)
-        sleep_until(server, NULL, &(struct condition){has_mail, server, &server->bell->rings, NULL},
-                    deadline);
-    return now >= deadline;
 }
 
 /* The mail is read unasked too, since a stray write may have silenced the bell. */
@@ -176,7 +144,7 @@ void server_run(struct server *server)
             continue;
         }
         notice_post_running(server);
-        if (keep_pace(server))
+        if (pace_keep(server))
             server_step(server);
     }
 }

@@ -120,10 +120,14 @@ int server_open(struct server *server, struct simulation *simulation,
 void server_run(struct server *server);
 bool server_may_step(const struct server *server);
 void server_step(struct server *server);
+void server_doze(struct server *server, int64_t deadline_ns);
 void server_begin_epoch(struct server *server);
 void server_halt_on_fault(struct server *server);
 void server_stop(struct server *server);
 void server_close(struct server *server);
+
+/* pace.c. True if the clock allows the next step; if not, it has slept for some of the way. */
+bool pace_keep(struct server *server);
 
 /* directory.c. directory_catch_up follows any change of the simulation's situation. */
 int directory_plan_first(struct server *server, struct report *report);

@@ -1,6 +1,6 @@
 ROSBRIDGE_PACKAGES := libwebsockets libcjson libturbojpeg libpng
-ROSBRIDGE_OBJECTS := $(call objects,adapters/rosbridge/*.c proto/ros_read.c)
-VIEW_OBJECTS := $(call objects,adapters/rosbridge/view_*.c)
+ROSBRIDGE_OBJECTS := $(call objects,adapters/rosbridge/*.c adapters/rosbridge/*/*.c proto/ros_read.c)
+VIEW_OBJECTS := $(call objects,adapters/rosbridge/view/*.c)
 
 # All but the programs' own, for other programs that serve a simulation; link with $(ROSBRIDGE_LIBRARIES).
 ROSBRIDGE_PARTS := $(filter-out %/main.o $(VIEW_OBJECTS),$(ROSBRIDGE_OBJECTS)) $(BUILD)/obj/libros.a $(LIBYOKE) $(UTIL)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/rosbridge/bridge.h"
+#include "adapters/rosbridge/bridge/bridge.h"
 
 #define AT(member) offsetof(struct settings, member)
 

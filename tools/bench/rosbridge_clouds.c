@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "adapters/rosbridge/network.h"
+#include "adapters/rosbridge/network/network.h"
 
 enum { POINTS = 16 * 1800 };
 

@@ -1,0 +1,283 @@
+#include "adapters/rosbridge/network/network.h"
+
+#include <errno.h>
+#include <libwebsockets.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "shm/util/text.h"
+
+_Static_assert(PACKET_HEADROOM >= LWS_PRE, "libwebsockets writes before the payload");
+
+static void set_listening(struct peer *peer)
+{
+    if (peer->muted != !peer_may_speak(peer)) {
+        peer->muted = !peer->muted;
+        lws_rx_flow_control(peer->socket, !peer->muted);
+    }
+}
+
+static void receive(struct peer *peer, const void *bytes, size_t size)
+{
+    enum { KEPT_BYTES = 1 << 20 };
+    peer->overflowed |= size > MAX_MESSAGE_BYTES - peer->inbox.size;
+    if (!peer->overflowed)
+        ros_buffer_append(&peer->inbox, bytes, size);
+    if (!lws_is_final_fragment(peer->socket))
+        return;
+    if (peer->overflowed)
+        protocol_status(peer, LEVEL_ERROR, "", "the message is too large; the limit is 16 MiB");
+    else
+        protocol_receive(peer, (const char *)peer->inbox.bytes, peer->inbox.size);
+    peer->overflowed = false;
+    peer->inbox.size = 0;
+    if (peer->inbox.room > KEPT_BYTES)
+        ros_buffer_free(&peer->inbox);
+    set_listening(peer);
+}
+
+/* What the socket does not take of one message libwebsockets keeps, and then nothing is added. */
+static int transmit(struct peer *peer)
+{
+    enum { MESSAGES_A_TURN = 32 };
+    for (int i = 0; i < MESSAGES_A_TURN && !lws_partial_buffered(peer->socket); i++) {
+        struct packet *packet = peer_next(peer, clock_now());
+        if (!packet)
+            break;
+        int written = lws_write(peer->socket, packet_bytes(packet), packet_size(packet),
+                                packet->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
+        packet_release(packet);
+        if (written < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The library's own refusal would be HTTP/1.0 at this point, which WebSocket clients cannot read.
+ */
+static int refuse_or_allow(const struct network *network, struct lws *socket, const char *upgrade)
+{
+    const char *status =
+        strcasecmp(upgrade, "websocket") ? "400 Bad Request" : listener_judge(network, socket);
+    if (!status)
+        return 0;
+    char response[LWS_PRE + 128], *text = response + LWS_PRE;
+    int size = snprintf(text, sizeof response - LWS_PRE,
+                        "HTTP/1.1 %s\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status);
+    lws_write(socket, (unsigned char *)text, (size_t)size, LWS_WRITE_HTTP_HEADERS);
+    return -1;
+}
+
+static int add_token(const char *token, struct lws *socket, unsigned char **at, size_t room)
+{
+    char value[1100];
+    if (!token)
+        return 0;
+    int length = snprintf(value, sizeof value, "Bearer %s", token);
+    return lws_add_http_header_by_token(socket, WSI_TOKEN_HTTP_AUTHORIZATION,
+                                        (unsigned char *)value, length, at, *at + room);
+}
+
+static int open_peer(struct network *network, struct lws *socket, struct peer **peer)
+{
+    if (!(*peer = peer_open(network->hub)))
+        return -1;
+    (*peer)->socket = socket;
+    if (network->settings->connect)
+        dialer_connected(network, *peer);
+    return 0;
+}
+
+static int on_socket(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
+                     size_t size)
+{
+    struct network *network = socket ? lws_context_user(lws_get_context(socket)) : NULL;
+    struct peer **peer = user;
+    if (!network)
+        return 0;
+    switch (reason) {
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        return refuse_or_allow(network, socket, in);
+    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
+        return add_token(network->settings->token, socket, in, size);
+    case LWS_CALLBACK_ESTABLISHED:
+    case LWS_CALLBACK_CLIENT_ESTABLISHED:
+        return open_peer(network, socket, peer);
+    case LWS_CALLBACK_CLIENT_RECEIVE:
+        lws_validity_confirmed(socket); /* a pong may be far back in the queue */
+        /* fall through */
+    case LWS_CALLBACK_RECEIVE:
+        if (*peer)
+            receive(*peer, in, size);
+        return 0;
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_CLIENT_WRITEABLE:
+        return *peer ? transmit(*peer) : 0;
+    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
+        dialer_lost(network, in ? in : "no reason is known");
+        return 0;
+    case LWS_CALLBACK_CLIENT_CLOSED:
+        dialer_lost(network, "the connection was closed");
+        /* fall through */
+    case LWS_CALLBACK_CLOSED:
+        if (peer && *peer) {
+            peer_close(*peer);
+            *peer = NULL;
+        }
+        return 0;
+    case LWS_CALLBACK_RAW_RX_FILE:
+        network->stirred = true;
+        return 0;
+    default:
+        return lws_callback_http_dummy(socket, reason, user, in, size);
+    }
+}
+
+static const struct lws_protocols PROTOCOLS[] = {
+    {.name = "rosbridge",
+     .callback = on_socket,
+     .per_session_data_size = sizeof(struct peer *),
+     .rx_buffer_size = 1 << 16,
+     .tx_packet_size = 1 << 26},
+    {0},
+};
+
+static void mount_pages(struct network *network)
+{
+    static const struct lws_protocol_vhost_options others = {.name = "*",
+                                                             .value = "application/octet-stream"};
+    network->mount = allocate(sizeof *network->mount);
+    *network->mount = (struct lws_http_mount){.mountpoint = "/",
+                                              .mountpoint_len = 1,
+                                              .origin = network->settings->pages,
+                                              .origin_protocol = LWSMPRO_FILE,
+                                              .def = "index.html",
+                                              .extra_mimetypes = &others};
+}
+
+static int start_library(struct network *network, struct report *report)
+{
+    /* No pings, since a client that has stopped reading is no trouble; TCP finds the dead. */
+    static const lws_retry_bo_t no_pings;
+    if (network->settings->pages)
+        mount_pages(network);
+    struct lws_context_creation_info info = {
+        .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   (network->url.secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = PROTOCOLS,
+        .mounts = network->mount,
+        .client_ssl_ca_filepath = network->settings->ca,
+        .retry_and_idle_policy = &no_pings,
+        .pt_serv_buf_size = 1 << 16,
+        .max_http_header_data = 16384,
+        .ka_time = 30,
+        .ka_probes = 3,
+        .ka_interval = 10,
+        .uid = -1,
+        .gid = -1,
+        .user = network,
+    };
+    lws_set_log_level(0, NULL);
+    unsetenv("http_proxy"); /* the library would send even a loopback connection there */
+    if (!(network->context = lws_create_context(&info)) ||
+        !(network->host = lws_create_vhost(network->context, &info)))
+        return report_error(report, NOWHERE, "libwebsockets cannot start");
+    lws_sock_file_fd_type events = {.filefd = dup(network->events)}; /* which it will close */
+    if (!lws_adopt_descriptor_vhost(network->host, LWS_ADOPT_RAW_FILE_DESC, events, "rosbridge",
+                                    NULL))
+        return report_error(report, NOWHERE, "libwebsockets cannot watch a descriptor");
+    return 0;
+}
+
+int network_open(struct network *network, struct hub *hub, const struct settings *settings,
+                 struct report *report)
+{
+    *network = (struct network){
+        .hub = hub,
+        .settings = settings,
+        .events = epoll_create1(EPOLL_CLOEXEC),
+        .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+        .listener = -1,
+    };
+    if (network->events < 0 || network->timer < 0)
+        return report_error(report, NOWHERE, "cannot make descriptors: %s", strerror(errno));
+    network_watch(network, network->timer, true);
+    if ((settings->connect ? dialer_open(network, report) : listener_open(network, report)) < 0)
+        return -1;
+    return start_library(network, report);
+}
+
+void network_close(struct network *network)
+{
+    network->complained = true;
+    if (network->context)
+        lws_context_destroy(network->context);
+    free(network->mount);
+    close(network->listener);
+    close(network->timer);
+    close(network->events);
+}
+
+void network_watch(struct network *network, int descriptor, bool watched)
+{
+    epoll_ctl(network->events, watched ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, descriptor,
+              &(struct epoll_event){.events = EPOLLIN});
+}
+
+void network_wake_at(struct network *network, int64_t time_ns)
+{
+    network->wake_ns = clock_earlier(network->wake_ns, time_ns);
+}
+
+/* lws_service ignores its time-out. Setting the timer also clears an expiry that has been seen. */
+static void set_timer(struct network *network)
+{
+    if (network->wake_ns == network->timer_ns)
+        return;
+    struct itimerspec timer = {.it_value =
+                                   clock_timespec(network->wake_ns > 0 ? network->wake_ns : 1)};
+    timerfd_settime(network->timer, TFD_TIMER_ABSTIME, &timer, NULL);
+    network->timer_ns = network->wake_ns;
+}
+
+void network_serve(struct network *network)
+{
+    if (network->settings->connect)
+        dialer_tend(network);
+    int64_t now = clock_now();
+    FOR_EACH_PEER(peer, network->hub)
+    {
+        int64_t due = peer_due(peer);
+        if (due <= now)
+            lws_callback_on_writable(peer->socket);
+        else
+            network_wake_at(network, due);
+        set_listening(peer);
+    }
+    set_timer(network);
+    network->wake_ns = NEVER;
+    network->stirred = false;
+    lws_service(network->context, 0);
+    if (network->stirred && network->listener >= 0)
+        listener_accept(network);
+}
+
+static bool has_unsent(const struct network *network)
+{
+    FOR_EACH_PEER(peer, network->hub)
+    if (peer_due(peer) == 0 || lws_partial_buffered(peer->socket))
+        return true;
+    return false;
+}
+
+void network_flush(struct network *network, int64_t deadline_ns)
+{
+    while (has_unsent(network) && clock_now() < deadline_ns) {
+        network_wake_at(network, deadline_ns);
+        network_serve(network);
+    }
+}

@@ -1,7 +1,9 @@
 BENCH := $(BUILD)/bench
-BENCH_PROGRAMS := $(addprefix $(BENCH)/,controller handover mujoco_alone count_allocations.so)
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,controller barrier handover mujoco_alone count_allocations.so)
 
-$(BENCH)/controller $(BENCH)/handover: $(BENCH)/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/lib/libyoke.so
+$(BENCH)/controller $(BENCH)/mujoco_alone: $(BUILD)/obj/tools/bench/workload.o $(UTIL)
+
+$(addprefix $(BENCH)/,controller barrier handover): $(BENCH)/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/lib/libyoke.so
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' -o $@
 

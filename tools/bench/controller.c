@@ -1,33 +1,71 @@
-/* Yoke's side of the step benchmark. With an argument it takes one step, and prints the clock. */
+/* Yoke's side of the step benchmarks: it drives the objects named, or else all. It prints the
+ * microseconds that a step took, and on a second line their final poses and joint positions. */
 #include <err.h>
+#include <string.h>
 
 #include "shm/yoke.h"
 #include "tools/bench/workload.h"
 
+struct robot {
+    yoke_signal pose, position, velocity;
+    double *torque;
+};
+
+static void must(int result)
+{
+    if (result < 0)
+        errx(1, "%s", yoke_error());
+}
+
+static struct robot take(yoke_client *sim, const char *name, struct workload *workload)
+{
+    struct robot robot = {0};
+    struct arena *arena = &workload->arena;
+    must(yoke_find(sim, arena_format(arena, "%s/pose", name), &robot.pose));
+    if (workload->control) {
+        must(yoke_find(sim, arena_format(arena, "%s/joints/position", name), &robot.position));
+        must(yoke_find(sim, arena_format(arena, "%s/joints/velocity", name), &robot.velocity));
+        must(yoke_claim(sim, name, &robot.torque, NULL));
+    }
+    return robot;
+}
+
+static void print_values(const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        printf("%.17g ", values[i]);
+}
+
 int main(int count, char **words)
 {
-    (void)words;
+    (void)count;
+    struct workload workload;
+    workload_open(&workload, "controller [FLAGS] [OBJECT...]", words);
+    struct arena arena = {0};
     yoke_client *sim;
-    yoke_signal position, velocity;
+    must(yoke_attach(NULL, NULL, &sim));
+    struct words names = workload.operands;
+    for (size_t i = 0; !workload.operands.count && yoke_object_at(sim, i); i++)
+        *ARENA_APPEND(&arena, names.items, names.count) = yoke_object_at(sim, i)->name;
+    struct robot *robots = ARENA_NEW(&arena, struct robot, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        robots[i] = take(sim, names.items[i], &workload);
+
     yoke_frame frame;
-    double *torque;
-    if (yoke_attach(NULL, NULL, &sim) < 0 || yoke_find(sim, "arm/joints/position", &position) < 0 ||
-        yoke_find(sim, "arm/joints/velocity", &velocity) < 0 ||
-        yoke_claim(sim, "arm", &torque, NULL) < 0 || yoke_latest(sim, &frame) < 0)
-        errx(1, "%s", yoke_error());
-    int64_t began_ns = 0;
-    while (frame.step < (count > 1 ? 1 : WARM_UP_STEPS + TIMED_STEPS)) {
-        if (frame.step == WARM_UP_STEPS)
-            began_ns = clock_now();
-        workload_control(frame.step, yoke_values(&frame, position), yoke_values(&frame, velocity),
-                         torque);
-        if (yoke_step(sim, &frame) < 0)
-            errx(1, "%s", yoke_error());
+    for (must(yoke_latest(sim, &frame)); workload_goes_on(&workload, frame.step);
+         must(yoke_step(sim, &frame)))
+        for (size_t i = 0; workload.control && i < names.count; i++)
+            workload.control(frame.step, yoke_values(&frame, robots[i].position),
+                             yoke_values(&frame, robots[i].velocity), robots[i].torque);
+
+    workload_close(&workload);
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcmp(yoke_object_at(sim, i)->base, "free") == 0)
+            print_values(yoke_values(&frame, robots[i].pose), 7);
+        print_values(yoke_values(&frame, robots[i].position), workload.joint_count);
     }
-    if (count > 1)
-        printf("%.6f\n", (double)clock_now() / 1e9);
-    else
-        workload_report(began_ns, yoke_values(&frame, position));
+    putchar('\n');
     yoke_detach(sim);
+    arena_free(&arena);
     return 0;
 }

@@ -3,10 +3,13 @@
 #include <err.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tools/bench/workload.h"
+#include "shm/util/clock.h"
+
+enum { TIMED_STEPS = 40000 };
 
 int main(void)
 {

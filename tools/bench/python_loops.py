@@ -21,7 +21,7 @@ import yoke
 WARM_UP_STEPS, TIMED_STEPS = 3000, 10000
 STIFFNESS = np.array([200, 300, 100, 150, 20, 20, 3.0])
 DAMPING = np.array([3, 20, 2, 8, 0.5, 0.5, 0.02])
-# Each joint chases a triangle wave, as in workload.h.
+# Each joint chases a triangle wave, as in workload.c.
 TARGETS = [np.full(7, 2e-4 * min(i % 4000, -i % 4000)) for i in range(WARM_UP_STEPS + TIMED_STEPS)]
 
 

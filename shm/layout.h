@@ -112,6 +112,7 @@ struct board {
     _Atomic uint64_t generation; /* of the directory, which is in copy generation % 2 */
     _Atomic uint32_t sleepers;   /* not 0: a commit or a release must ring the bell */
     _Atomic int32_t halt;        /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
+    _Atomic uint32_t hurried;    /* not 0: lockstep with no real-time factor */
 
     /* Two in turn, so that one is whole if the kernel is killed while it writes the other. */
     alignas(CACHE_LINE) _Atomic uint64_t notice_count;

@@ -112,6 +112,7 @@ static void commit(yoke_client *client)
     STORE(&record->commits, number);
     client->engaged = client->pending = client->options.role == YOKE_CONTROLLER;
     wake_kernel(client);
+    client->habits.hurried = client->pending && LOAD(&client->board->hurried);
     time_asking(client);
     ask_for_first_step(client);
 }

@@ -12,11 +12,12 @@
 
 #define SPIN_NS (20 * MICROSECOND)
 #define AWAKE_NS (200 * MICROSECOND)
-
-/* Well above AWAKE_NS: a wait includes both sides' time to wake up, which on a virtual machine can
- * be enough to keep two quick processes asleep for good. */
-#define SLOW_WAIT_NS (600 * MICROSECOND)
+#define HURRIED_AWAKE_NS (2 * MILLISECOND)
 #define SLOW_YIELD_NS (500 * MICROSECOND)
+
+/* A wait includes both sides' time to wake up, which on a virtual machine can be enough to keep two
+ * quick processes asleep for good. */
+#define WAKING_NS (400 * MICROSECOND)
 
 enum { LARGEST_SPIN_PENALTY = 255, YIELD_BAN_FACTOR = 30, LOOKS_PER_CLOCK = 16 };
 
@@ -27,6 +28,11 @@ static void relax(void)
 #elif defined(__aarch64__)
     __asm__ volatile("isb");
 #endif
+}
+
+static int64_t awake_ns(const struct habits *habits)
+{
+    return habits->hurried ? HURRIED_AWAKE_NS : AWAKE_NS;
 }
 
 /* Fails when the peer is slow, or needs this very core. Then it is tried ever more rarely. */
@@ -58,7 +64,7 @@ static bool spin(struct habits *habits, const struct condition *condition)
 static bool yield(struct habits *habits, const struct condition *condition)
 {
     int64_t now = habits->started_ns;
-    while (now >= habits->yield_again_ns && now - habits->started_ns < AWAKE_NS) {
+    while (now >= habits->yield_again_ns && now - habits->started_ns < awake_ns(habits)) {
         int64_t before = now;
         sched_yield();
         now = clock_now();
@@ -105,7 +111,7 @@ enum wait_result wait_asleep(struct habits *habits, const struct condition *cond
     if (condition->sleepers)
         atomic_fetch_sub(condition->sleepers, 1);
     if (habits)
-        habits->slow = clock_now() - habits->started_ns > SLOW_WAIT_NS;
+        habits->slow = clock_now() - habits->started_ns > awake_ns(habits) + WAKING_NS;
     return result;
 }
 

@@ -12,6 +12,7 @@ struct habits {
     uint32_t spins_to_skip, spin_penalty;
     int64_t yield_again_ns;
     int64_t started_ns; /* the current wait */
+    bool hurried;       /* set by the owner: in unthrottled lockstep, every sleep is time lost */
     bool slow;          /* the last wait was longer than is worth staying awake for */
 };
 
@@ -24,8 +25,8 @@ struct condition {
 
 enum wait_result { WAIT_DONE, WAIT_TIMED_OUT, WAIT_INTERRUPTED };
 
-/* The part of a wait that stays awake: 200 microseconds at most. True if the condition came to
- * hold; if not, go on with wait_asleep. */
+/* The part of a wait that stays awake: 200 microseconds at most, or 2 milliseconds if hurried. True
+ * if the condition came to hold; if not, go on with wait_asleep. */
 bool wait_awake(struct habits *habits, const struct condition *condition);
 
 /* `habits` may be NULL for a sleep that did not follow wait_awake. */

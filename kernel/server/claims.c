@@ -152,6 +152,8 @@ static bool copy_commit(const struct server *server, const struct participant *p
     if (number == 0 || LOAD(&record->commit_locks[side]) != number)
         return false;
     *epoch = record->commit_epochs[side];
+    for (size_t i = 1; i < participant->claim_count; i++)
+        __builtin_prefetch(copy_of(server, participant->claims[i], side));
     for (size_t i = 0; i < participant->claim_count; i++)
         copy_values(server, participant->claims[i], side);
     return seqlock_held(&record->commit_locks[side], number);
@@ -177,8 +179,7 @@ static void apply(const struct claim *claim)
 
 void claims_take_commit(struct server *server, struct participant *participant)
 {
-    /* The commit's number and values lie on two lines in another core's cache; fetch both at once.
-     */
+    /* The commit's number and its values lie in another core's cache; fetch both at once. */
     if (participant->claim_count)
         __builtin_prefetch(copy_of(server, participant->claims[0], ~participant->commit_taken % 2));
     uint64_t number = LOAD(&participant->record->commits), epoch;

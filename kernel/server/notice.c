@@ -79,6 +79,8 @@ static void post(struct server *server, yoke_state state)
     FOR_EACH_PARTICIPANT (participant, server)
         STORE(&participant->seat->awaited,
               state == YOKE_WAITING && roster_holds_up_time(server, participant));
+    server->habits.hurried = draft.notice.real_time_factor == 0;
+    STORE(&server->board->hurried, server->habits.hurried);
     server->notice = draft.notice;
     uint64_t count = ++server->notices_posted;
     seqlock_begin(&server->board->notice_locks[count % 2]);

@@ -149,14 +149,6 @@ static void touch_triangle(struct engine *engine, const struct concave *concave,
             add_contact(engine, visitor->geom, (int)concave->geom, &found[i]);
 }
 
-static bool overlap(const struct box *a, const struct box *b)
-{
-    for (size_t i = 0; i < 3; i++)
-        if (!(a->low[i] <= b->high[i] && b->low[i] <= a->high[i]))
-            return false;
-    return true;
-}
-
 void collide_concave(struct engine *engine, const struct concave *concave)
 {
     const mjModel *m = engine->model;

@@ -4,10 +4,6 @@
 
 #include "kernel/engine/mujoco/plugin.h"
 
-struct box {
-    double low[3], high[3];
-};
-
 struct triangle {
     size_t index; /* in the mesh */
     /* Seen from the front and from behind: the angle by which the surface falls away beyond the

@@ -58,6 +58,20 @@ static void find_kinematics(struct engine *engine, const void *states)
     read_states(engine, states);
 }
 
+/* With contacts switched off, mj_collision only clears away those of the last step. */
+static void find_contacts(struct engine *engine)
+{
+    mjModel *m = engine->model;
+    mjData *d = engine->data;
+    int flags = m->opt.disableflags;
+    if (engine->clearance && d->ncon == 0 && all_is_clear(engine->clearance, m, d))
+        m->opt.disableflags |= mjDSBL_CONTACT;
+    mj_collision(m, d);
+    m->opt.disableflags = flags;
+    for (size_t i = 0; i < engine->concave_count; i++)
+        collide_concave(engine, &engine->concaves[i]);
+}
+
 static void find_constraints(struct engine *engine, const void *unused)
 {
     (void)unused;
@@ -69,9 +83,7 @@ static void find_constraints(struct engine *engine, const void *unused)
         mj_tendon(m, d);
     mj_makeM(m, d);
     mj_factorM(m, d);
-    mj_collision(m, d);
-    for (size_t i = 0; i < engine->concave_count; i++)
-        collide_concave(engine, &engine->concaves[i]);
+    find_contacts(engine);
     if (engine->has_native)
         mix_frictions(engine);
     mj_makeConstraint(m, d);
@@ -187,6 +199,7 @@ static void allocate(struct engine *engine, const void *unused)
     engine->velocities_before = ARENA_NEW(&engine->arena, mjtNum, freedoms);
     engine->accelerations = ARENA_NEW(&engine->arena, mjtNum, freedoms);
     engine->tolerance = engine->model->opt.tolerance;
+    engine->clearance = clearance_new(engine);
     connect_drives(engine);
     for (size_t i = 0; i < world->model_count; i++)
         find_slices(engine, i);

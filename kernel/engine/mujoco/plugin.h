@@ -10,6 +10,10 @@
 /* MuJoCo takes no infinities. */
 #define ENDLESS 1e30
 
+struct box {
+    double low[3], high[3];
+};
+
 struct slice {
     mjtNum *numbers;
     size_t count;
@@ -64,17 +68,26 @@ struct engine {
     struct guided *guided;
     size_t concave_count;
     struct concave *concaves;
-    struct drive **servos;     /* of each degree of freedom, or NULL */
-    mjtNum *velocities_before; /* the last step */
-    mjtNum *accelerations;     /* over the last step */
-    mjtNum tolerance;          /* the solver's, but for prescribed bases */
-    bool has_native;           /* some model is MJCF */
+    struct clearance *clearance; /* or NULL */
+    struct drive **servos;       /* of each degree of freedom, or NULL */
+    mjtNum *velocities_before;   /* the last step */
+    mjtNum *accelerations;       /* over the last step */
+    mjtNum tolerance;            /* the solver's, but for prescribed bases */
+    bool has_native;             /* some model is MJCF */
     bool whole;  /* all are, and nothing needs to come between the stages of mj_step */
     bool edited; /* in a joint of such a model, after it was compiled */
     bool bouncy; /* some shape has restitution */
     bool loaded; /* xfrc_applied is not all 0 */
     bool failed; /* with the report written, until the next reset */
 };
+
+static inline bool overlap(const struct box *a, const struct box *b)
+{
+    for (size_t i = 0; i < 3; i++)
+        if (!(a->low[i] <= b->high[i] && b->low[i] <= a->high[i]))
+            return false;
+    return true;
+}
 
 static inline struct vec3 unit_axis(size_t index)
 {
@@ -126,6 +139,10 @@ void apply_forces(struct engine *engine);
 void collect_efforts(struct engine *engine);
 void hold_guided(struct engine *engine, bool stepped);
 void jump_guided(struct engine *engine);
+
+/* clearance.c. NULL for a world in which only MuJoCo can tell what may touch. */
+struct clearance *clearance_new(struct engine *engine);
+bool all_is_clear(struct clearance *clearance, const mjModel *m, const mjData *d);
 
 /* floats.c. Both convert what was put in place as for any other joint. */
 void place_floats(struct engine *engine, const struct mapping *mapping, const struct model *model);

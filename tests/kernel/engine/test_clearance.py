@@ -1,0 +1,38 @@
+"""MuJoCo's search for contacts is left out while nothing is near. That must change no bit."""
+
+import random
+
+import pytest
+
+from harness import values
+
+SHAPES = [
+    {"box": [0.3, 0.1, 0.05]},
+    {"sphere": 0.08},
+    {"cylinder": {"radius": 0.05, "length": 0.3}},
+]
+
+
+def thrown(chance, x):
+    """Towards the middle, from a height."""
+    return {
+        "shape": chance.choice(SHAPES),
+        "mass": 1,
+        "position": [x, chance.uniform(-0.05, 0.05), chance.uniform(1, 1.1)],
+        "rpy": [chance.uniform(-3, 3) for _ in range(3)],
+        "twist": [-4 * x, 0, 0, *(chance.uniform(-5, 5) for _ in range(3))],
+    }
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_bodies_meet_each_other_a_post_and_the_ground_as_if_every_step_were_searched(yoke, seed):
+    chance = random.Random(seed)
+    objects = {"left": thrown(chance, -0.7), "right": thrown(chance, 0.7)}
+    if seed % 2:
+        objects["post"] = {"shape": {"box": [0.1, 1, 4]}, "base": "fixed"}
+    quick = yoke.check({"ground": True, "objects": objects}, steps=800)
+    objects["left"]["self_collide"] = True  # it has one link, but now MuJoCo must be asked
+    searched = yoke.check({"ground": True, "objects": objects}, steps=800)
+    assert quick["signals"] == searched["signals"]
+    assert values(quick, "left/pose")[2] > 0
+    assert values(quick, "left/twist")[0] != 2.8

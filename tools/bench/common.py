@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,6 +31,11 @@ def run(command: Command, cores: set[int] | None = None, **variables: str) -> st
     ).stdout
 
 
+def peak_memory(pid: int) -> int:
+    """Resident, in bytes."""
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+
+
 def show(case: str, figure: float, unit: str, target: float, baseline: float | None = None) -> bool:
     """The target bounds the ratio to the baseline, or without one the figure itself."""
     judged = figure / baseline if baseline else figure
@@ -49,3 +55,15 @@ def arm_scene(folder: Path, gripper: bool) -> Path:
     scene = {"clock": {"wait_for": ["arm"]}, "objects": {"arm": {"model": "arm.urdf"}}}
     (folder / "arm.yaml").write_text(json.dumps(scene))
     return folder / "arm.yaml"
+
+
+def arms_scene(folder: Path, count: int) -> Path:
+    """On a grid, out of each other's reach."""
+    arm_scene(folder, gripper=False)
+    objects = {
+        f"arm{i}": {"model": "arm.urdf", "position": [3 * (i % 10), 3 * (i // 10), 0]}
+        for i in range(count)
+    }
+    scene = {"clock": {"wait_for": list(objects)}, "objects": objects}
+    (folder / "arms.yaml").write_text(json.dumps(scene))
+    return folder / "arms.yaml"

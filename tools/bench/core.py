@@ -1,10 +1,8 @@
-"""The lockstep step against a plain mj_step loop, and the kernel's footprint."""
+"""The kernel's footprint: its start, its memory, and its CPU while it waits."""
 
-import os
 import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,7 +16,8 @@ from common import (
     PROGRAMS,
     YOKE,
     Command,
-    arm_scene,
+    arms_scene,
+    peak_memory,
     run,
     show,
 )
@@ -27,30 +26,17 @@ ROUNDS = 41
 IDLE_SECONDS = 3
 
 
-def time_steps(case: str, gripper: bool, cores: set[int] | None, target: float) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        scene, model = arm_scene(Path(folder), gripper), f"{folder}/arm.mjb"
-        run([YOKE, "check", scene], YOKE_MUJOCO_SAVE=model)
-        ours, theirs = [], []
-        for _ in range(ROUNDS):
-            alone = run([PROGRAMS / "mujoco_alone", model], cores).split()
-            yoke = run(
-                [YOKE, "run", "--quiet", scene, "--", PROGRAMS / "controller"], cores
-            ).split()
-            if yoke[1:] != alone[1:]:
-                sys.exit(f"{case}: the two sides ended in different states")
-            ours.append(float(yoke[0]))
-            theirs.append(float(alone[0]))
-    return show(case, statistics.median(ours), "us", target, statistics.median(theirs))
-
-
 def time_start() -> bool:
     def once() -> float:
-        began = time.clock_gettime(time.CLOCK_MONOTONIC)
-        stepped = run([YOKE, "run", "--quiet", ARM, "--", PROGRAMS / "controller", "once"])
-        return 1e3 * (float(stepped) - began)
+        began = time.monotonic()
+        run([YOKE, "run", "--quiet", ARM, "--", PROGRAMS / "controller", *one_step])
+        return 1e3 * (time.monotonic() - began)
 
-    return show("start to first step", statistics.median(once() for _ in range(ROUNDS)), "ms", 150)
+    one_step = ["--warm-up=0", "--steps=1", "arm"]
+
+    return show(
+        "start, one step and exit", statistics.median(once() for _ in range(ROUNDS)), "ms", 150
+    )
 
 
 def measure_waiting_kernel() -> list[bool]:
@@ -61,11 +47,11 @@ def measure_waiting_kernel() -> list[bool]:
             before_ns = int((process / "schedstat").read_text().split()[0])
             time.sleep(IDLE_SECONDS)
             busy_ns = int((process / "schedstat").read_text().split()[0]) - before_ns
-            peak_kb = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]
+            peak = peak_memory(kernel.pid)
         finally:
             kernel.terminate()
     return [
-        show("kernel, peak resident memory", int(peak_kb) * 1024 / 1e6, "MB", 50),
+        show("kernel, peak resident memory", peak / 1e6, "MB", 50),
         show("kernel, CPU while waiting", busy_ns / 1e7 / IDLE_SECONDS, "%", 1),
     ]
 
@@ -89,16 +75,29 @@ def count_allocations(steps: int) -> int:
     return sum(map(int, re.findall(r"allocations (\d+)", said)))
 
 
+def memory_with(folder: Path, arms: int) -> float:
+    """The kernel's peak, once it has been round its ring of frames, in kB."""
+    with subprocess.Popen([KERNEL, "--name", NAME, arms_scene(folder, arms)]) as kernel:
+        try:
+            run([PROGRAMS / "controller", "--warm-up=0", "--steps=200"])
+            return peak_memory(kernel.pid) / 1e3
+        finally:
+            kernel.terminate()
+
+
+def measure_memory_per_arm() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        one, ten, hundred = (memory_with(Path(folder), arms) for arms in (1, 10, 100))
+    return show(
+        "memory for each of 100 arms; of 10", (hundred - ten) / 90, "kB", 1.15, (ten - one) / 9
+    )
+
+
 def measure() -> list[bool]:
-    one_core = {min(os.sched_getaffinity(0))}
-    handover = statistics.median(float(run([PROGRAMS / "handover"], one_core)) for _ in range(9))
-    print(f"(on one core, passing the turn there and back costs {handover:.2f} us by itself)")
     extra = count_allocations(9000) - count_allocations(1000)
     return [
-        time_steps("lockstep step, 7-axis arm", False, None, 1.2),
-        time_steps("  both processes on one core", False, one_core, 2),
-        time_steps("  with its gripper", True, None, 1.2),
         time_start(),
         *measure_waiting_kernel(),
+        measure_memory_per_arm(),
         show("allocations in 8000 steady steps", extra, "", 0),
     ]

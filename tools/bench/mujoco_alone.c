@@ -9,11 +9,13 @@ int main(int count, char **words)
 {
     (void)count;
     struct workload workload;
-    workload_open(&workload, "mujoco_alone [FLAGS] MODEL.mjb", words);
+    workload_open(&workload, "mujoco_alone [FLAGS] MODEL.mjb [no-contacts]", words);
     const struct words *files = &workload.operands;
-    mjModel *model = files->count == 1 ? mj_loadModel(files->items[0], NULL) : NULL;
+    mjModel *model = files->count ? mj_loadModel(files->items[0], NULL) : NULL;
     if (!model)
-        errx(2, "expected one model file");
+        errx(2, "expected a model file");
+    if (files->count > 1)
+        model->opt.disableflags |= mjDSBL_CONTACT;
     mjData *data = mj_makeData(model);
     size_t robots = (size_t)model->ntree, is_free = model->jnt_type[0] == mjJNT_FREE;
     size_t coordinates = (size_t)model->nq / robots, freedoms = (size_t)model->nv / robots;

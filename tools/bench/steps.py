@@ -9,22 +9,10 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from common import PROGRAMS, ROOT, YOKE, arm_scene, run, show
+from common import PROGRAMS, ROOT, YOKE, arm_scene, arms_scene, run, show
 
 Side = Callable[[], str]
 CONTROLLERS = 8
-
-
-def arms_scene(folder: Path, count: int) -> Path:
-    """On a grid, out of each other's reach."""
-    arm_scene(folder, gripper=False)
-    objects = {
-        f"arm{i}": {"model": "arm.urdf", "position": [3 * (i % 10), 3 * (i // 10), 0]}
-        for i in range(count)
-    }
-    scene = {"clock": {"wait_for": list(objects)}, "objects": objects}
-    (folder / "arms.yaml").write_text(json.dumps(scene))
-    return folder / "arms.yaml"
 
 
 def boxes_scene(folder: Path, count: int) -> Path:
@@ -52,6 +40,11 @@ def sides(
         lambda: run([YOKE, "run", "--quiet", scene, "--", PROGRAMS / "controller", *flags], cores),
         lambda: run([PROGRAMS / "mujoco_alone", model, *flags], cores),
     )
+
+
+def without_contacts(folder: Path, scene: Path, flags: Sequence[str]) -> tuple[Side, Side]:
+    """Yoke finds out by itself that nothing is near. Here MuJoCo alone is told so."""
+    return sides(folder, scene, flags)[0], sides(folder, scene, [*flags, "no-contacts"])[1]
 
 
 def same_bits(ours: list[float], theirs: list[float]) -> bool:
@@ -97,6 +90,8 @@ def one_arm(folder: Path) -> list[bool]:
         case("  with 2 us of control", 1, "--think-ns=2000"),
         case("  with its gripper", 1.2, gripper=True),
     ]
+    pair = without_contacts(folder, arm_scene(folder, gripper=False), [])
+    met.append(judge("  baseline with contacts switched off", race(pair, 31), 1.1))
     core = {min(os.sched_getaffinity(0))}
     pair = sides(folder, arm_scene(folder, gripper=False), [], core)
     met.append(judge("  both processes on one core", race(pair, 15), 2))
@@ -106,9 +101,10 @@ def one_arm(folder: Path) -> list[bool]:
 
 
 def larger_worlds(folder: Path) -> list[bool]:
-    def arms(count: int) -> tuple[float, float]:
-        flags = [f"--warm-up={2000 // count}", f"--steps={40000 // count}"]
-        return race(sides(folder, arms_scene(folder, count), flags), 15)
+    def arms(count: int, contacts: bool = True) -> tuple[float, float]:
+        scene = arms_scene(folder, count)
+        flags = [f"--warm-up={20000 // count}", f"--steps={40000 // count}"]
+        return race((sides if contacts else without_contacts)(folder, scene, flags), 15)
 
     ten, hundred = arms(10), arms(100)
     flags = ["--robot=quadruped", "--warm-up=1000", "--steps=8000"]
@@ -117,7 +113,9 @@ def larger_worlds(folder: Path) -> list[bool]:
     boxes = race(sides(folder, boxes_scene(folder, 200), flags), 7, same_heap)
     return [
         judge("10 arms", ten, 1.15),
+        judge("  baseline with contacts switched off", arms(10, contacts=False), 1.15),
         judge("100 arms", hundred, 1.15),
+        judge("  baseline with contacts switched off", arms(100, contacts=False), 1.15),
         judge("  for each arm, against 10", (hundred[0] / 100, ten[0] / 10), 1.15),
         judge("quadruped in contact", legs, 1.15),
         judge("200 falling boxes", boxes, 1.15),

@@ -95,6 +95,19 @@ static int check_drafts(const yoke_client *client)
     return YOKE_OK;
 }
 
+static struct control_copy *copy_of(const struct claim *claim, uint64_t side)
+{
+    return (void *)((char *)claim->draft + control_copy_offset(claim->count, side));
+}
+
+/* The kernel's core has these lines. They come over while the frame does. */
+static void expect_commit(const yoke_client *client)
+{
+    prefetch_for_writing(client->record);
+    for (size_t i = 0; i < client->claim_count; i++)
+        prefetch_for_writing(copy_of(&client->claims[i], (client->commits + 1) % 2));
+}
+
 static void commit(yoke_client *client)
 {
     struct record *record = client->record;
@@ -103,8 +116,7 @@ static void commit(yoke_client *client)
     record->commit_epochs[side] = client->epoch;
     for (size_t i = 0; i < client->claim_count; i++) {
         const struct claim *claim = &client->claims[i];
-        struct control_copy *copy =
-            (void *)((char *)claim->draft + control_copy_offset(claim->count, side));
+        struct control_copy *copy = copy_of(claim, side);
         copy->claim = claim->generation;
         memcpy(copy->values, claim->draft, claim->count * sizeof(double));
     }
@@ -189,6 +201,7 @@ static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
 
 static int take_from_seat(yoke_client *client, yoke_frame *frame)
 {
+    expect_commit(client);
     /* Only a controller's frame is kept for it; the others may have come too late for theirs. */
     if (!frame_open(client, LOAD(&client->seat->frame), frame)) {
         int result = frame_open_newest(client, frame);

@@ -46,6 +46,16 @@ static inline bool seqlock_held(const _Atomic uint64_t *lock, uint64_t version)
     return atomic_load_explicit(lock, memory_order_relaxed) == version;
 }
 
+/* Starts taking a cache line from another core, so that a write to it later need not wait. */
+static inline void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address)); /* which compilers leave to -march */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* A sleeper counts itself, then looks for news; a waker stores news, then looks for sleepers. With
  * this between the two halves on both sides, at least one of them sees the other. Release and
  * acquire are not enough: they let a load overtake an earlier store. */

@@ -22,6 +22,7 @@ void server_halt_on_fault(struct server *server)
 
 void server_step(struct server *server)
 {
+    ring_expect_frame(server);
     if (!simulation_step(server->simulation)) {
         directory_catch_up(server); /* a joint may have broken first */
         server_halt_on_fault(server);

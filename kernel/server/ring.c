@@ -13,6 +13,15 @@ static uint32_t next_slot(const struct server *server)
     return slot;
 }
 
+/* Readers' cores still have the start of the next slot. It comes back while the engine steps. */
+void ring_expect_frame(const struct server *server)
+{
+    enum { BYTES = 4 * CACHE_LINE };
+    const char *slot = segment_item(&server->segment, REGION_FRAMES, next_slot(server));
+    for (size_t at = 0; at < BYTES; at += CACHE_LINE)
+        prefetch_for_writing(slot + at);
+}
+
 void ring_publish(struct server *server)
 {
     const struct simulation *simulation = server->simulation;

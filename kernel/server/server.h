@@ -142,6 +142,7 @@ void orders_apply(struct server *server);
 bool orders_round_is_on(const struct server *server);
 
 /* ring.c */
+void ring_expect_frame(const struct server *server);
 void ring_publish(struct server *server);
 void ring_hand_out(struct server *server, bool begins_epoch);
 void ring_hand(struct server *server, struct participant *participant);

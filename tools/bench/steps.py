@@ -95,8 +95,11 @@ def one_arm(folder: Path) -> list[bool]:
     core = {min(os.sched_getaffinity(0))}
     pair = sides(folder, arm_scene(folder, gripper=False), [], core)
     met.append(judge("  both processes on one core", race(pair, 15), 2))
-    handover = statistics.median(float(run([PROGRAMS / "handover"], core)) for _ in range(9))
-    print(f"  (passing the turn there and back on one core costs {handover:.2f} us by itself)")
+    for where, cores in ("one core", core), ("two cores", None):
+        times = sorted(float(run([PROGRAMS / "handover"], cores)) for _ in range(15))
+        print(
+            f"  (a bare turn on {where}: {times[7]:.2f} us, from {times[0]:.2f} to {times[-1]:.2f})"
+        )
     return met
 
 

@@ -129,11 +129,11 @@ int yoke_contacts(yoke_client *client, yoke_contact *contacts, size_t room)
     size_t count = item.count / CONTACT_NUMBERS;
     for (size_t i = 0; i < count && i < room; i++) {
         const double *from = item.values + i * CONTACT_NUMBERS;
+        contacts[i] = (yoke_contact){.depth = from[8]};
         for (size_t side = 0; side < 2; side++)
             contacts[i].links[side] = from[side] < 0 ? YOKE_NO_LINK : (size_t)from[side];
         memcpy(contacts[i].position, from + 2, sizeof contacts[i].position);
         memcpy(contacts[i].normal, from + 5, sizeof contacts[i].normal);
-        contacts[i].depth = from[8];
         memcpy(contacts[i].force, from + 9, sizeof contacts[i].force);
     }
     return (int)count;

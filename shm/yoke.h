@@ -6,8 +6,14 @@
  * then holds. The library never prints, exits or installs a signal handler. A client belongs to one
  * thread at a time, and to the process that attached: in a forked child only yoke_detach works.
  *
- * Structs that the library hands out by pointer may gain members at their end; do not allocate or
- * index them. Unless a function says otherwise they live until yoke_detach or yoke_refresh.
+ * A pointer argument may be NULL only where that is said, and the library keeps none of them. Times
+ * are seconds: time-outs on the wall clock, and all others simulated.
+ *
+ * A program built against this header runs with every later library, which may add to it so:
+ * - Structs that are handed out by pointer may gain members at their end; do not allocate or index
+ *   them. Unless a function says otherwise they live until yoke_detach or yoke_refresh.
+ * - Structs that you allocate keep their size, but for yoke_options, which says its own.
+ * - Enumerations, errors, and words such as a joint's type may gain values; expect unknown ones.
  *
  * This header brings in its three companions: yoke_physics.h, yoke_optics.h and yoke_journal.h. */
 #ifndef YOKE_H
@@ -42,7 +48,7 @@ typedef enum yoke_result {
 /* What this thread's last failed call said. Lives until its next failure. */
 const char *yoke_error(void);
 
-/* The version of the library in use. */
+/* The version of the library in use, which may be later than YOKE_VERSION. */
 const char *yoke_version(void);
 
 /* ---- Attaching ------------------------------------------------------------------------------- */
@@ -59,10 +65,10 @@ typedef enum yoke_role {
 typedef struct yoke_options {
     size_t size;           /* of this struct; yoke_default_options sets it */
     const char *name;      /* shown by the tools; NULL: the program's name */
-    yoke_role role;        /* YOKE_CONTROLLER */
+    yoke_role role;        /* default: YOKE_CONTROLLER */
     double period;         /* simulated seconds between frames, whole steps; 0: every step */
-    double timeout;        /* seconds that yoke_step or a command may block; negative: no limit */
-    double attach_timeout; /* seconds to wait for the simulation to appear; 10 */
+    double timeout;        /* that yoke_step or a command may block; negative, the default: none */
+    double attach_timeout; /* to wait for the simulation to appear, likewise; 10 */
     bool interruptible;    /* a signal handler ends a sleep with YOKE_ERROR_INTERRUPTED; false */
     uint32_t ticket; /* from `yoke run`, to attach in a launched program's place; 0: $YOKE_TICKET */
 } yoke_options;
@@ -75,7 +81,8 @@ static inline yoke_options yoke_default_options(void)
 }
 
 /* Joins the simulation `name`; with NULL, the one in $YOKE_NAME or else the only one running.
- * Waits for a kernel that is still starting. `options` may be NULL. On failure *client is NULL. */
+ * Waits for a kernel that is still starting. `options` may be NULL. On failure *client is NULL:
+ * YOKE_ERROR_NOT_FOUND if none has appeared, _DEAD if it is dead, _BUSY if it has no seat left. */
 int yoke_attach(const char *name, const yoke_options *options, yoke_client **client);
 
 /* Opens a simulation read-only and unseen by its kernel, which may be dead: with no name, and none
@@ -88,11 +95,12 @@ int yoke_open_file(const char *path, yoke_client **client);
 /* Gives up all claims and frees the client, with every pointer it handed out. NULL is allowed. */
 void yoke_detach(yoke_client *client);
 
-/* Calls `visit` with the name of each simulation on this machine, live or dead, in order. */
+/* Calls `visit` with the name of each simulation on this machine, live or dead, in order. The name
+ * lives for that call. Returns YOKE_OK or an error. */
 int yoke_list(void (*visit)(const char *name, void *context), void *context);
 
 /* Tells the tools where this adapter listens, and `yoke run` that it is ready. An adapter that
- * listens nowhere announces "". */
+ * listens nowhere announces "". This is a command, as described below. */
 int yoke_announce(yoke_client *client, const char *address);
 
 /* Adds to what the tools show as this participant's drops: messages or images that it left out. */
@@ -117,13 +125,14 @@ typedef struct yoke_frame {
     const void *slot, *client; /* private */
 } yoke_frame;
 
-/* Finds a signal such as "arm/joints/position", in the world as it is now. */
+/* Finds a signal such as "arm/joints/position", in the world as it is now. It searches by name, so
+ * keep the handle. YOKE_ERROR_NOT_FOUND names the nearest path. */
 int yoke_find(yoke_client *client, const char *path, yoke_signal *signal);
 
-/* The number of elements. */
+/* The number of elements; 0 for a signal that is not in the directory. */
 size_t yoke_size(const yoke_client *client, yoke_signal signal);
 
-/* The label of one element, or NULL past the last. */
+/* The label of one element, or NULL past the last. It lives as long as the directory. */
 const char *yoke_label(const yoke_client *client, yoke_signal signal, size_t element);
 
 /* The element that has this label, or a negative error. */
@@ -150,7 +159,8 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame);
 
 /* Claims an object ("arm"), a control group ("arm/wrist") or a channel. *controls is a draft in the
  * segment that starts as the values now applied, takes effect when committed, goes back to the
- * initial values on a reset, and stays valid until yoke_detach. `count` may be NULL. */
+ * initial values on a reset, and stays valid until yoke_detach. `count` may be NULL. This is a
+ * command; YOKE_ERROR_BUSY names who holds the claim. Claiming it again gives the same draft. */
 int yoke_claim(yoke_client *client, const char *name, double **controls, size_t *count);
 
 /* Commits all drafts as one, then blocks for the first due frame that was computed with them.
@@ -191,6 +201,7 @@ typedef struct yoke_override {
 int yoke_reset(yoke_client *client, const uint64_t *seed, const yoke_override *overrides,
                size_t count);
 
+/* Holds time, for everyone, until anyone resumes. Neither minds being called twice. */
 int yoke_pause(yoke_client *client);
 int yoke_resume(yoke_client *client);
 
@@ -241,8 +252,8 @@ typedef struct yoke_object_info {
 typedef struct yoke_link_info {
     const char *name;
     size_t object;
-    yoke_signal pose, twist;
-    size_t parent; /* a link, or YOKE_NO_LINK for a root */
+    yoke_signal pose, twist; /* in the world */
+    size_t parent;           /* a link, or YOKE_NO_LINK for a root */
     double mass;
     double center[3];  /* of mass, in the link */
     double inertia[6]; /* xx yy zz xy xz yz, about that centre, in the link's axes */
@@ -331,8 +342,7 @@ typedef struct yoke_shape_info {
     double size[3]; /* full extent along each axis */
     float color[4];
     size_t vertex_count, triangle_count;
-    const float
-        *vertices; /* x y z each, scaled; in the segment, where they stay until yoke_detach */
+    const float *vertices;       /* x y z each, scaled; in the segment, so good until yoke_detach */
     const uint32_t *triangles;   /* three vertex indices each, anticlockwise seen from outside */
     const float *texture_points; /* u v for each vertex, v upwards; or NULL */
     const void *texture;         /* a PNG or JPEG file that multiplies the colour; or NULL */
@@ -346,6 +356,7 @@ typedef struct yoke_region_info {
     size_t offset, count, stride; /* `count` items, `stride` bytes apart */
 } yoke_region_info;
 
+/* None of these blocks or fails; yoke_world is never NULL. */
 const yoke_world_info *yoke_world(const yoke_client *client);
 const yoke_object_info *yoke_object_at(const yoke_client *client, size_t index);
 const yoke_link_info *yoke_link_at(const yoke_client *client, size_t index);
@@ -400,10 +411,11 @@ typedef struct yoke_status_info {
     const yoke_participant_info *const *participants;
 } yoke_status_info;
 
-/* How things stand now. The result lives until the client's next yoke_status. */
+/* How things stand now. Never NULL, also once the kernel is gone; the result lives until the
+ * client's next yoke_status. */
 const yoke_status_info *yoke_status(yoke_client *client);
 
-/* "running", "controller", "lockstep", "effort" and so on. */
+/* "running", "controller", "lockstep", "effort" and so on, or "unknown". These live for ever. */
 const char *yoke_state_name(yoke_state state);
 const char *yoke_role_name(yoke_role role);
 const char *yoke_clock_mode_name(yoke_clock_mode mode);

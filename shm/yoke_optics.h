@@ -119,7 +119,8 @@ int yoke_render_open(yoke_client *client, const char *sensor, yoke_renderer **re
 /* True if anyone subscribes. */
 bool yoke_render_wanted(yoke_renderer *renderer);
 
-/* Blocks for up to `timeout` seconds until one of this client's renderers is wanted. */
+/* Blocks for up to `timeout` seconds until one of this client's renderers is wanted; else returns
+ * YOKE_ERROR_TIMEOUT, or how the simulation ended. */
 int yoke_render_await(yoke_client *client, double timeout);
 
 /* True if this step stamps a capture, and so also ends a lidar's sweep. */

@@ -29,6 +29,7 @@ typedef enum yoke_reference {
 
 /* ---- From a frame ---------------------------------------------------------------------------- */
 
+/* Each takes a link that is in the frame. Ask yoke_intact afterwards, as for any other reading. */
 int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link,
                   yoke_reference reference, const double *point, double pose[7]);
 int yoke_get_twist(yoke_client *client, const yoke_frame *frame, const char *link,
@@ -57,7 +58,7 @@ int yoke_get_velocities(yoke_client *client, const yoke_frame *frame, const char
  */
 int yoke_watch(yoke_client *client, const char *object);
 
-/* These need a watched object. */
+/* Of a link of a watched object, from the signals above; the wrench is the net one. */
 int yoke_get_acceleration(yoke_client *client, const yoke_frame *frame, const char *link,
                           yoke_reference reference, const double *point, double acceleration[6]);
 int yoke_get_wrench(yoke_client *client, const yoke_frame *frame, const char *link,
@@ -81,13 +82,15 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
  * Setting a mass scales the inertia. Setting a position moves the children, and the target of a
  * servo that holds the joint by itself. */
 
+/* Applies all the changes as one, or on an error none. */
 int yoke_set(yoke_client *client, const yoke_override *changes, size_t count);
 
-/* Returns the count, even if it is above `room`. */
+/* Reads a property. Returns the count, even if it is above `room`. */
 int yoke_get(yoke_client *client, const char *path, double *values, size_t room);
 
 /* ---- Setting state --------------------------------------------------------------------------- */
 
+/* They take what yoke_get_coordinates and yoke_get_velocities give, all of it. */
 int yoke_set_coordinates(yoke_client *client, const char *object, yoke_reference reference,
                          const double *values, size_t count);
 int yoke_set_velocities(yoke_client *client, const char *object, yoke_reference reference,
@@ -96,9 +99,8 @@ int yoke_set_velocities(yoke_client *client, const char *object, yoke_reference 
 /* What becomes of an object's other links when one is moved. */
 typedef enum yoke_method {
     YOKE_WELDED, /* they go along as one body; a fixed base can be put elsewhere, but not spun */
-    YOKE_SOLVED, /* joints and a free base give way, within their limits and loops; links beyond it
-                    stay as near to where they are as the joints allow. This is inverse kinematics
-                  */
+    YOKE_SOLVED, /* inverse kinematics: joints and a free base give way, within limits and loops;
+                    links beyond it stay as near to where they are as the joints allow */
     YOKE_ALONE   /* they stay, and the joints are torn until the engine pulls them together again;
                     on a link with joints that move, this needs the capability loose_links */
 } yoke_method;
@@ -118,6 +120,7 @@ int yoke_set_acceleration(yoke_client *client, const char *link, yoke_reference 
 /* Closes an object's loops, by the least motion of its joints. */
 int yoke_assemble(yoke_client *client, const char *object);
 
+/* Puts the joint there at once; the children follow. `axis` counts the joint's own, from 0. */
 int yoke_set_joint_position(yoke_client *client, const char *joint, size_t axis, double position);
 
 /* Sets the velocity, and keeps it by a motor with the joint's effort, in place of any control,
@@ -144,7 +147,8 @@ typedef struct yoke_contact {
     double position[3];
     double normal[3]; /* from the first towards the second */
     double depth;
-    double force[3]; /* on the second, under the controls last applied */
+    double force[3];      /* on the second, under the controls last applied */
+    uint64_t reserved[4]; /* 0; room for a later version */
 } yoke_contact;
 
 /* Finds the contacts of the present poses without stepping. Returns how many there are, even if
@@ -152,12 +156,16 @@ typedef struct yoke_contact {
 int yoke_contacts(yoke_client *client, yoke_contact *contacts, size_t room);
 
 /* ---- Building --------------------------------------------------------------------------------
- * `text` is YAML as in a scene (docs/physics.md); file names in it start from the caller's working
+ * `text` is YAML as in a scene (docs/scenes.md); file names in it start from the caller's working
  * folder. Everything else keeps its state, handles and claims. A reset undoes them all. */
 
 /* The text is an object's entry, such as "{shape: {sphere: 0.1}}", or a URDF or SDF model. */
 int yoke_create(yoke_client *client, const char *object, const char *text);
+
+/* Its signals then read as NaN. */
 int yoke_remove(yoke_client *client, const char *object);
+
+/* A link hangs from a new, passive joint. A shape leaves its link's mass as it was. */
 int yoke_add_link(yoke_client *client, const char *object, const char *name, const char *text);
 int yoke_add_shape(yoke_client *client, const char *link, const char *text);
 
@@ -177,9 +185,9 @@ int yoke_load(yoke_client *client, const char *file);
 /* Writes the world as it is now as SDF, with its meshes and textures in a folder beside it. */
 int yoke_save(yoke_client *client, const char *file);
 
-/* Restoring starts a new epoch at the snapshot's step, in the scene that it was taken in. With the
- * same engine and its capability exact_restore, the run goes on with the same bits, if that step is
- * a multiple of every controller's period. */
+/* A snapshot is the whole state. Restoring starts a new epoch at the snapshot's step, in the scene
+ * that it was taken in. With the same engine and its capability exact_restore, the run goes on with
+ * the same bits, if that step is a multiple of every controller's period. */
 int yoke_snapshot(yoke_client *client, const char *file);
 int yoke_restore(yoke_client *client, const char *file);
 

@@ -27,6 +27,8 @@ struct argument {
 #define ALL(n, type) P(n), a[n].bytes / sizeof(type)
 #define FROM_FRAME "fsibw", P(0), S(1), IN(2), P(3), P(4)
 
+_Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size");
+
 /* Each has its name, its signature, and what follows the client in the call. */
 #define CALLS(X)                                                                                   \
     X(announce, "s", S(0))                                                                         \

@@ -105,6 +105,14 @@ def test_errors_carry_the_librarys_words():
         yoke.attach(f"absent-{os.getpid()}", attach_timeout=0.01)
 
 
+def test_attach_without_a_limit_waits_for_the_kernel(harness):
+    starter = threading.Timer(0.05, harness.start, [PENDULUM])
+    starter.start()
+    with yoke.attach(harness.name, attach_timeout=None) as sim:
+        assert sim.world().name == harness.name
+    starter.join()
+
+
 def test_a_step_that_timed_out_is_taken_up_again(harness):
     harness.start(PENDULUM)
     with yoke.attach(harness.name) as sim:

@@ -7,7 +7,7 @@
 
 #include "adapters/rosbridge/bridge/bridge.h"
 
-enum { MAX_JOB_BYTES = 32 << 10 };
+enum { MAX_JOB_BYTES = 40 << 10 };
 
 /* The first member of a struct that holds a command's arguments and results. The whole of it goes
  * to the thread and comes back through a socket pair, so the two share no memory. */

@@ -19,7 +19,11 @@ from .errors import ResetError
 
 # A link is an index into Simulation.links(), or -1 for the ground.
 CONTACT = np.dtype(
-    [("links", "p", 2), ("position", "d", 3), ("normal", "d", 3), ("depth", "d"), ("force", "d", 3)]
+    {
+        "names": ["links", "position", "normal", "depth", "force"],
+        "formats": ["2p", "3d", "3d", "d", "3d"],
+        "itemsize": 128,  # with the reserve of yoke_contact
+    }
 )
 
 Entry = str | Mapping[str, Any]
@@ -88,16 +92,16 @@ class Physics:
         """The point of the link that is now at this place in the world."""
         return self._fetch("get_point", 3, frame, link, doubles("the place", world, 3))
 
-    def get_coordinates(self, frame: Frame, name: str, reference: Reference = "world") -> Array:
+    def get_coordinates(self, frame: Frame, object: str, reference: Reference = "world") -> Array:
         """The object's root pose, unless its base is fixed, then each axis's position."""
-        return self._fetch_all("get_coordinates", float, frame, name, _reference(reference))
+        return self._fetch_all("get_coordinates", float, frame, object, _reference(reference))
 
-    def get_velocities(self, frame: Frame, name: str, reference: Reference = "world") -> Array:
-        return self._fetch_all("get_velocities", float, frame, name, _reference(reference))
+    def get_velocities(self, frame: Frame, object: str, reference: Reference = "world") -> Array:
+        return self._fetch_all("get_velocities", float, frame, object, _reference(reference))
 
-    def watch(self, name: str) -> None:
+    def watch(self, object: str) -> None:
         """Has the object's forces and accelerations computed, which the next three need."""
-        self._command("watch", name)
+        self._command("watch", object)
 
     def get_acceleration(
         self,
@@ -129,13 +133,18 @@ class Physics:
         self._command("set", pairs(changes))
 
     def get(self, path: str) -> Array:
+        """A property, such as "box/mass"."""
         return self._fetch_all("get", float, path)
 
-    def set_coordinates(self, name: str, values: ArrayLike, reference: Reference = "world") -> None:
-        self._command("set_coordinates", name, _reference(reference), doubles("values", values))
+    def set_coordinates(
+        self, object: str, values: ArrayLike, reference: Reference = "world"
+    ) -> None:
+        self._command("set_coordinates", object, _reference(reference), doubles("values", values))
 
-    def set_velocities(self, name: str, values: ArrayLike, reference: Reference = "world") -> None:
-        self._command("set_velocities", name, _reference(reference), doubles("values", values))
+    def set_velocities(
+        self, object: str, values: ArrayLike, reference: Reference = "world"
+    ) -> None:
+        self._command("set_velocities", object, _reference(reference), doubles("values", values))
 
     def set_pose(
         self, link: str, pose: ArrayLike, reference: Reference = "world", method: Method = "welded"
@@ -157,9 +166,9 @@ class Physics:
         values = doubles("the acceleration", acceleration, 6)
         self._command("set_acceleration", link, _reference(reference), values)
 
-    def assemble(self, name: str) -> None:
+    def assemble(self, object: str) -> None:
         """Closes the object's loops, by the least motion of its joints."""
-        self._command("assemble", name)
+        self._command("assemble", object)
 
     def set_joint_position(self, joint: str, position: float, axis: int = 0) -> None:
         self._command("set_joint_position", joint, axis, position)
@@ -198,23 +207,28 @@ class Physics:
         """The contacts of the present poses, as an array of CONTACT."""
         return self._fetch_all("contacts", CONTACT)
 
-    def create(self, name: str, entry: Entry) -> None:
+    def create(self, object: str, entry: Entry) -> None:
         """Adds an object: its entry in a scene, as a dict or as YAML, or a URDF or SDF text."""
-        self._command("create", name, _text(entry))
+        self._command("create", object, _text(entry))
 
-    def remove(self, name: str) -> None:
-        self._command("remove", name)
+    def remove(self, object: str) -> None:
+        """Takes an object away. A reset brings it back."""
+        self._command("remove", object)
 
-    def add_link(self, name: str, link: str, entry: Entry) -> None:
-        self._command("add_link", name, link, _text(entry))
+    def add_link(self, object: str, name: str, entry: Entry) -> None:
+        """Hangs a link from the object, by a new joint."""
+        self._command("add_link", object, name, _text(entry))
 
     def add_shape(self, link: str, entry: Entry) -> None:
+        """Adds a shape, which leaves the link's mass as it was."""
         self._command("add_shape", link, _text(entry))
 
-    def add_joint(self, name: str, joint: str, entry: Entry) -> None:
-        self._command("add_joint", name, joint, _text(entry))
+    def add_joint(self, object: str, name: str, entry: Entry) -> None:
+        """Joins two links, the second of which may be another object's."""
+        self._command("add_joint", object, name, _text(entry))
 
     def break_joint(self, joint: str) -> None:
+        """Lets the joint's child go."""
         self._command("break_joint", joint)
 
     def load(self, file: File | None = None) -> None:
@@ -226,7 +240,9 @@ class Physics:
         self._command("save", os.fspath(file))
 
     def snapshot(self, file: File) -> None:
+        """Writes the whole state."""
         self._command("snapshot", os.fspath(file))
 
     def restore(self, file: File) -> None:
+        """Starts a new epoch at a snapshot's step."""
         self._command("restore", os.fspath(file))

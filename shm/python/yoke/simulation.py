@@ -1,6 +1,7 @@
 """Attaching to a simulation, and all that a client can do with it."""
 
 import itertools
+import math
 import operator
 import os
 import sys
@@ -84,6 +85,7 @@ class Simulation(Physics):
         return self.latest()
 
     def pause(self) -> None:
+        """Holds time, for everyone, until anyone resumes."""
         self._command("pause")
 
     def resume(self) -> None:
@@ -105,7 +107,7 @@ class Simulation(Physics):
         """Adds to what the tools show as this participant's drops."""
         self._command("count_drops", operator.index(count))
 
-    def subscribe(self, sensor: str, every: bool = False) -> Subscription:
+    def subscribe(self, sensor: str, *, every: bool = False) -> Subscription:
         """Subscribes to a camera or a lidar, such as "uav/camera".
 
         With `every`, lockstep waits rather than overwrite a capture that you have not taken.
@@ -197,15 +199,15 @@ def attach(
     role: Role = "controller",
     participant: str | None = None,
     timeout: float | None = None,
-    attach_timeout: float = 10,
+    attach_timeout: float | None = 10,
 ) -> Simulation:
     """Joins the simulation `name`, or the one in $YOKE_NAME, or the only one that is running.
 
     `period` is the simulated time between frames, 0 for every step. `participant` is the name that
     the tools show. `timeout` limits each step and command, and `attach_timeout` the wait for the
-    simulation to appear.
+    simulation to appear; None is no limit.
     """
-    deadline = time.monotonic() + seconds(attach_timeout)
+    deadline = math.inf if attach_timeout is None else time.monotonic() + seconds(attach_timeout)
     while True:
         try:
             return connect(name, participant, role, period, timeout)

@@ -1,13 +1,12 @@
 """What recording every frame costs the unthrottled lockstep loop, in time and in memory."""
 
-import re
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from common import ENVIRONMENT, KERNEL, NAME, PROGRAMS, YOKE, arm_scene, run, show
+from common import ENVIRONMENT, KERNEL, NAME, PROGRAMS, YOKE, arm_scene, peak_memory, run, show
 
 ROUNDS = 9
 SHORT_RUN, LONG_RUN = 20_000, 400_000
@@ -28,8 +27,7 @@ def time_steps(scene: Path, file: Path) -> bool:
 def measure_memory(scene: Path, file: Path) -> bool:
     def peak_after(steps: int) -> float:
         run([YOKE, "ctl", "step", str(steps)])
-        status = Path(f"/proc/{recorder.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+        return peak_memory(recorder.pid) / 1e6
 
     with (
         subprocess.Popen([KERNEL, "--name", NAME, scene]) as kernel,

@@ -1,6 +1,4 @@
 /* yoke-kernel: owns the physics and the segment. `yoke run` and `yoke check` start it. */
-#include <sys/prctl.h>
-
 #include "kernel/server/server.h"
 #include "shm/util/tether.h"
 
@@ -8,6 +6,7 @@
 
 struct settings {
     struct scene_flags scene;
+    struct scheduling scheduling;
     const char *name, *group;
     uint64_t steps, tether, check;
     bool engines;
@@ -28,6 +27,9 @@ static const struct usage usage = {
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},
+        {"cpu", FLAG_WHOLE, AT(scheduling.cpu), "N", "run only on this CPU"},
+        {"priority", FLAG_WHOLE, AT(scheduling.priority), "N", "run under SCHED_FIFO, at 1 to 99"},
+        {"lock-memory", FLAG_SWITCH, AT(scheduling.lock_memory), NULL, "keep all pages in RAM"},
         {"tether", FLAG_WHOLE, AT(tether), "FD", "the socket to the supervisor"},
         {"check", FLAG_WHOLE, AT(check), "FD", "build the segment in this file, step, and exit"},
         {"engines", FLAG_SWITCH, AT(engines), NULL, "list the engines"},
@@ -94,9 +96,14 @@ static int serve(struct simulation *simulation, const struct settings *settings,
         .steps_left = settings->steps,
         .signalled = &signalled,
         .tether = descriptor(settings->tether),
+        .scheduling = settings->scheduling,
     };
+    /* Under SCHED_FIFO, a yield would pass the core to no ordinary process. */
+    if (server.scheduling.priority != SCHEDULING_UNSET)
+        server.habits.yield_again_ns = NEVER;
     catch_signals();
-    if (server_open(&server, simulation, &request, arena, report) < 0)
+    if (scheduling_apply(&server.scheduling, report) < 0 ||
+        server_open(&server, simulation, &request, arena, report) < 0)
         return -1;
     if (server.tether >= 0)
         brief_supervisor(server.tether, &simulation->now->scene, arena);
@@ -106,7 +113,6 @@ static int serve(struct simulation *simulation, const struct settings *settings,
             server_step(&server);
         notice_post(&server);
     } else {
-        prctl(PR_SET_TIMERSLACK, 1ul); /* the default makes each paced step 50 microseconds late */
         roster_hear_supervisor(&server);
         server_run(&server);
         server_stop(&server);
@@ -118,7 +124,12 @@ static int serve(struct simulation *simulation, const struct settings *settings,
 static int run(char **words, struct arena *arena, struct report *report)
 {
     struct settings settings = {
-        .scene.real_time_factor = NAN, .steps = NOT_GIVEN, .tether = NOT_GIVEN, .check = NOT_GIVEN};
+        .scene.real_time_factor = NAN,
+        .steps = NOT_GIVEN,
+        .tether = NOT_GIVEN,
+        .check = NOT_GIVEN,
+        .scheduling = {.cpu = SCHEDULING_UNSET, .priority = SCHEDULING_UNSET},
+    };
     struct arguments arguments;
     int result = options_parse(&usage, words, &settings, &arguments, arena, report);
     if (result != 0)

@@ -115,6 +115,7 @@ static void probe(struct server *server)
     seats_read_mail(server);
     seats_evict_the_dead(server);
     roster_poll_supervisor(server);
+    scheduling_review(&server->scheduling);
 }
 
 static bool is_over(const struct server *server)

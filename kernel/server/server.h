@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "kernel/server/scheduling.h"
 #include "kernel/server/segment.h"
 #include "shm/sync.h"
 #include "shm/util/clock.h"
@@ -100,6 +101,7 @@ struct server {
     size_t ticket_count, open_tickets;
     struct ticket *tickets;
 
+    struct scheduling scheduling;
     struct habits habits;
     int64_t next_probe_ns;
     int64_t paced_since_ns; /* 0: pacing starts afresh */
@@ -114,7 +116,8 @@ struct server {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* loop.c. server_open makes the segment ready, with frame 0 in it. It starts from a server that is
- * zeroed but for `steps_left` (UINT64_MAX: no end), `signalled` and `tether`. */
+ * zeroed but for `steps_left` (UINT64_MAX: no end), `signalled`, `tether`, `scheduling` and
+ * `habits`. */
 int server_open(struct server *server, struct simulation *simulation,
                 const struct segment_request *request, struct arena *arena, struct report *report);
 void server_run(struct server *server);

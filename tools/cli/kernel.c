@@ -53,6 +53,12 @@ static void add_flag(struct arena *arena, struct words *words, const char *flag,
     words_add(arena, words, value);
 }
 
+static void add_whole(struct arena *arena, struct words *words, const char *flag, uint64_t value)
+{
+    if (value != UINT64_MAX)
+        add_flag(arena, words, flag, arena_format(arena, "%" PRIu64, value));
+}
+
 static struct words make_arguments(struct arena *arena, const struct kernel_settings *settings,
                                    int tether, int check)
 {
@@ -67,8 +73,11 @@ static struct words make_arguments(struct arena *arena, const struct kernel_sett
     if (settings->real_time_factor >= 0)
         add_flag(arena, &words, "--rtf",
                  number_format(arena_alloc(arena, NUMBER_BYTES, 1), settings->real_time_factor));
-    if (settings->steps != UINT64_MAX)
-        add_flag(arena, &words, "--steps", arena_format(arena, "%" PRIu64, settings->steps));
+    add_whole(arena, &words, "--steps", settings->steps);
+    add_whole(arena, &words, "--cpu", settings->cpu);
+    add_whole(arena, &words, "--priority", settings->priority);
+    if (settings->lock_memory)
+        words_add(arena, &words, "--lock-memory");
     for (size_t i = 0; i < settings->paths.count; i++)
         add_flag(arena, &words, "--path", settings->paths.items[i]);
     add_flag(arena, &words, "--tether", arena_format(arena, "%d", tether));

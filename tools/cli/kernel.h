@@ -10,11 +10,14 @@
 struct kernel_settings {
     const char *file, *name, *engine, *mode, *base, *group, *root;
     double real_time_factor;
-    uint64_t steps;
+    uint64_t steps, cpu, priority;
+    bool lock_memory;
     struct words paths;
 };
 
-#define KERNEL_DEFAULTS ((struct kernel_settings){.real_time_factor = -1, .steps = UINT64_MAX})
+#define KERNEL_DEFAULTS                                                                            \
+    ((struct kernel_settings){                                                                     \
+        .real_time_factor = -1, .steps = UINT64_MAX, .cpu = UINT64_MAX, .priority = UINT64_MAX})
 
 /* The flags of every command that loads a scene, for a `type` whose member `kernel` they set. */
 // clang-format off

@@ -2,7 +2,9 @@
 # make test     build and run every test     make bench   measure speed against baselines
 # make stress   the long fault tests         make fuzz    fuzz every reader for ten minutes
 # make lint     formatter, linters, types    make format  rewrite the source in the house style
-# make clean    remove what was built
+# make clean    remove what was built        make deb     pack a Debian package
+# make install, make uninstall               under PREFIX (/usr/local), below DESTDIR
+# make test-install                          install a fresh clone, and use it as a user would
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.
 # MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
@@ -38,10 +40,10 @@ $(BUILD)/obj/%.o: %.c | need-compiler
 	$(call say,CC,$<)
 	$(Q)$(COMPILE) -MMD -MP -c $< -o $@
 
-# Each part adds what it builds to `all`.
+# Each part adds what it builds to `all`, and what `yoke help` lists to COMMAND_PROGRAMS.
 include tools/setup/build.mk shm/build.mk shm/python/build.mk kernel/build.mk tools/build.mk
 include $(wildcard adapters/*/build.mk) examples/build.mk
-include tools/bench/build.mk tests/build.mk tests/fuzz/build.mk tools/lint.mk
+include tools/install/build.mk tools/bench/build.mk tests/build.mk tests/fuzz/build.mk tools/lint.mk
 
 .PHONY: all clean
 clean:

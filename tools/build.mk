@@ -11,6 +11,7 @@ TOP_OBJECTS := $(call objects,tools/top/*.c)
 .PHONY: top
 all: top
 top: $(LIBEXEC)/yoke-top
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-top
 
 $(TOP_OBJECTS): | need-top
 tidy-inputs: need-top

@@ -6,6 +6,7 @@ CLICK_INCLUDES = -isystem $(BUILD)/generated $(call includes,$(CLICK_PACKAGES))
 .PHONY: click
 all: click
 click: $(LIBEXEC)/yoke-click
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-click
 
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | need-click
 	$(call say,GEN,$<)
@@ -13,7 +14,7 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto | need-click
 
 $(CLICK_SCHEMA).o: $(CLICK_SCHEMA).c
 	$(call say,CC,$<)
-	$(Q)$(COMPILE) $(CLICK_INCLUDES) -w -c $< -o $@
+	$(Q)$(COMPILE) $(CLICK_INCLUDES) -w -fmacro-prefix-map=$(BUILD)/= -c $< -o $@
 
 $(CLICK_OBJECTS): INCLUDES = $(CLICK_INCLUDES)
 $(CLICK_OBJECTS): $(CLICK_SCHEMA).h

@@ -5,6 +5,7 @@ FMI_EXPORT := $(call objects,adapters/fmi/export/*.c adapters/fmi/units.c adapte
 .PHONY: fmi
 all: fmi
 fmi: $(LIBEXEC)/yoke-fmi $(LIBEXEC)/yoke-fmu $(LIBEXEC)/exported-fmu.so $(BUILD)/examples/motor.fmu
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-fmu
 
 $(FMI_IMPORT) $(FMI_EXPORT): INCLUDES = $(call includes,$(FMI_PACKAGES))
 $(FMI_IMPORT) $(FMI_EXPORT): | need-fmi
@@ -20,7 +21,9 @@ $(LIBEXEC)/yoke-fmu: $(FMI_EXPORT) $(LIBYOKE) $(UTIL)
 	$(Q)$(LINK) $^ $(call libraries,$(FMI_PACKAGES)) -pthread -lm -o $@
 
 # Other people's programs load an FMU's library, so it is never built with a sanitizer.
+# It is handed on, so it does not say where it was built.
 FMI_LIBRARY = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared \
+              -ffile-prefix-map="$$PWD"=. \
               -fvisibility=hidden -Wl,-Bsymbolic,--no-undefined $(filter %.c,$^) -lm -o $@
 FMI_LIBRARY_PARTS := adapters/fmi/fmi2_unused.c adapters/fmi/fmi2.h
 MOTOR_FOLDER := $(BUILD)/obj/examples/motor_fmu

@@ -6,6 +6,7 @@ OPTICS_LIBRARIES = -l$(EMBREE) $(call libraries,libpng) -lturbojpeg -pthread -lm
 .PHONY: optics
 all: optics
 optics: $(LIBEXEC)/yoke-optics $(LIBEXEC)/yoke-snap
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-snap
 
 # These let loops over a packet's rays become vector code, and change no result.
 $(OPTICS_OBJECTS) $(BUILD)/obj/tools/bench/optics_trace.o: \

@@ -5,6 +5,7 @@ REPLAY_OBJECTS := $(call objects,adapters/record/replay/*.c)
 .PHONY: record
 all: record
 record: $(LIBEXEC)/yoke-record $(LIBEXEC)/yoke-replay
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-record $(LIBEXEC)/yoke-replay
 
 $(RECORD_SHARED) $(RECORD_OBJECTS) tidy-inputs: | need-record
 

@@ -9,6 +9,7 @@ ROSBRIDGE_LIBRARIES = $(call libraries,$(ROSBRIDGE_PACKAGES)) -pthread -lm
 .PHONY: rosbridge
 all: rosbridge
 rosbridge: $(LIBEXEC)/yoke-rosbridge
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-rosbridge
 
 # The ROS wire formats without the reader, so that they need no library.
 $(BUILD)/obj/libros.a: $(filter-out %/ros_read.o,$(call objects,proto/ros*.c))

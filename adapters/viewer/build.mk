@@ -6,6 +6,7 @@ VIEWER_TOOLS := node_modules/.bin
 
 .PHONY: viewer viewer-if-possible lint-viewer format-viewer
 viewer: $(LIBEXEC)/yoke-view $(VIEWER_PAGES)/index.html
+COMMAND_PROGRAMS += $(LIBEXEC)/yoke-view
 
 # Nothing else needs Node.js, so nothing else fails for want of it.
 all: $(LIBEXEC)/yoke-view viewer-if-possible

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # usage: mujoco.sh fetch VENV VERSION DIR   unpack MuJoCo's C library from its makers' wheel
 #        mujoco.sh copy DIR TO              copy the library in DIR to TO, under its soname
+#        mujoco.sh licences DIR TO          copy its licences into the folder TO
 set -euo pipefail
 
 fetch() {
@@ -44,8 +45,19 @@ copy() {
     exit 1
 }
 
+# Where the wheel has them, and where its makers' archives do.
+licences() {
+    local file
+    mkdir -p "$2"
+    for file in "$1"/{licenses/*,LICENSE*,THIRD_PARTY*}; do
+        [[ ! -f $file ]] || install -m 644 "$file" "$2"
+    done
+    [[ -f $2/LICENSE ]] || echo "$1 holds no LICENSE; put MuJoCo's in $2 before you pass this on" >&2
+}
+
 case ${1:-} in
 fetch) fetch "${@:2}" ;;
 copy) copy "${@:2}" ;;
+licences) licences "${@:2}" ;;
 *) exit 2 ;;
 esac

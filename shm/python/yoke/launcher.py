@@ -32,6 +32,8 @@ def _built_commands() -> Iterator[Path]:
     here = Path(__file__).resolve().parent
     if here.parent.name == "python":  # as make leaves it
         yield here.parent.parent / "bin/yoke"
+    if here.match("lib/python3/dist-packages/yoke"):  # as make installs it
+        yield here.parents[3] / "bin/yoke"
     # Installers note where a package came from.
     for note in here.parent.glob("yoke_sim-*.dist-info/direct_url.json"):
         url = urllib.parse.urlparse(json.loads(note.read_text())["url"])
@@ -40,7 +42,7 @@ def _built_commands() -> Iterator[Path]:
 
 
 def find_command() -> str:
-    """The `yoke` command: $YOKE_BIN, the one in this package's checkout, or the one in PATH."""
+    """The `yoke` command: $YOKE_BIN, the one that came with this package, or the one in PATH."""
     if chosen := os.environ.get("YOKE_BIN"):
         if found := shutil.which(chosen):
             return found

@@ -1,0 +1,8 @@
+import pytest
+
+from caps import SANITIZED
+
+
+def pytest_runtest_setup():
+    if SANITIZED:
+        pytest.skip("only a plain build is installed")

@@ -1,0 +1,56 @@
+# The rest of what a prefix holds, and the ways to install it. layout.py says what goes where.
+
+PREFIX ?= /usr/local
+INSTALLER := python3 -B tools/install
+INSTALL_FOLDER = '$(subst ','\'',$(DESTDIR)$(PREFIX))'
+
+CMAKE_FILES := $(addprefix $(BUILD)/lib/cmake/Yoke/,YokeConfig.cmake YokeConfigVersion.cmake)
+MAN_PAGE := $(BUILD)/share/man/man1/yoke.1
+COMPLETIONS := $(addprefix $(BUILD)/share/,bash-completion/completions/yoke \
+                 zsh/site-functions/_yoke fish/vendor_completions.d/yoke.fish)
+MUJOCO_LICENCES := $(BUILD)/share/doc/yoke/mujoco
+INSTALLED_EXAMPLES := $(patsubst %.c,$(BUILD)/install/%,$(wildcard examples/*.c examples/cosim/*.c))
+
+# All of it is part of `all`, so that `sudo make install` leaves nothing of root's in the build.
+all: $(CMAKE_FILES) $(MAN_PAGE) $(COMPLETIONS) $(MUJOCO_LICENCES) $(INSTALLED_EXAMPLES) \
+     $(BUILD)/install/examples/motor.fmu
+
+$(CMAKE_FILES): $(BUILD)/lib/cmake/Yoke/%: tools/install/%.in shm/yoke.h
+	$(call say,GEN,$@)
+	$(Q)sed 's/@VERSION@/$(VERSION)/; s/@SONAME@/$(SONAME)/' $< >$@
+
+$(MAN_PAGE) $(COMPLETIONS): $(BUILD)/bin/yoke $(COMMAND_PROGRAMS) tools/install/usage.py | need-binding
+
+$(MAN_PAGE): tools/install/man.py tools/install/yoke.1.in
+	$(call say,GEN,$@)
+	$(Q)$(INSTALLER)/man.py $(BUILD)/bin/yoke $(VERSION) >$@
+
+$(COMPLETIONS): $(BUILD)/share/%: tools/install/completion.py tools/install/completion.bash.in
+	$(call say,GEN,$@)
+	$(Q)$(INSTALLER)/completion.py $(BUILD)/bin/yoke $(firstword $(subst /, ,$(subst -, ,$*))) >$@
+
+$(MUJOCO_LICENCES): | $(MUJOCO_HEADER)
+	$(call say,CP,$@)
+	$(Q)tools/setup/mujoco.sh licences $(MUJOCO_DIR) $@
+
+# With the static library, since they lie deeper in a prefix than in the build.
+$(INSTALLED_EXAMPLES): $(BUILD)/install/%: %.c $(LIBYOKE) $(HEADERS)
+	$(call say,CC,$<)
+	$(Q)$(COMPILE) $(LDFLAGS) -I$(BUILD)/include $< $(LIBYOKE) -pthread -lm -o $@
+
+$(BUILD)/install/examples/motor.fmu: $(BUILD)/examples/motor.fmu
+	$(Q)install -D -m 644 $< $@
+
+.PHONY: install uninstall deb test-install
+install: all
+	@$(INSTALLER)/install.py install $(INSTALL_FOLDER) $(BUILD)
+
+uninstall:
+	@$(INSTALLER)/install.py uninstall $(INSTALL_FOLDER)
+
+deb: all | need-deb
+	@$(INSTALLER)/deb.py $(BUILD) $(VERSION)
+
+# It builds a clone from nothing, which is too slow for `make test`.
+test-install: $(VENV)/test.installed | need-test need-deb-test
+	@$(VENV)/bin/python -m pytest tests/install/from_a_clone.py

@@ -1,0 +1,106 @@
+"""usage: deb.py BUILD VERSION    packs an installation in /usr as BUILD/yoke_VERSION_MACHINE.deb"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from layout import DOCS, PYTHON, SOURCE, stage
+
+CONTROL = """\
+Package: yoke
+Version: {version}
+Architecture: {architecture}
+Maintainer: {maintainer}
+Installed-Size: {kibibytes}
+Depends: {libraries}, python3:any
+Recommends: python3-numpy, python3-tqdm
+Suggests: gcc | c-compiler, pkgconf | cmake
+Section: science
+Priority: optional
+Description: shared-memory co-simulation kernel for robotics
+ One process owns the physics (MuJoCo or ODE) and publishes it in shared memory.
+ Controllers, adapters (Click, ROS, FMI) and tools are separate processes that
+ read it in place.
+ .
+ This package has the yoke command, the C library with its headers, the Python
+ package, example scenes and the manual.
+"""
+
+NOTICES = """
+MuJoCo's library, in /usr/libexec/yoke, is under the Apache License 2.0
+(/usr/share/common-licenses/Apache-2.0). Its licence, and those of what it
+contains, are in /usr/share/doc/yoke/mujoco.
+
+The licences of the libraries in the viewer's page are in
+/usr/share/yoke/viewer/licenses.txt.
+"""
+
+# What the build leaves out with only a warning, and a package that is handed on must have.
+REQUIRED = ("share/yoke/viewer/index.html", f"{DOCS}/mujoco/LICENSE")
+
+
+def output(*command: str | Path, folder: Path | None = None) -> str:
+    return subprocess.check_output(command, cwd=folder, text=True).strip()
+
+
+def needed_libraries(root: Path, files: list[Path]) -> str:
+    """dpkg-shlibdeps wants to run in a source package, above the folder debian/yoke."""
+    (root.parent / "control").write_text("Source: yoke\n\nPackage: yoke\nArchitecture: any\n")
+    binaries = [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
+    found = output("dpkg-shlibdeps", "-O", "--warnings=0", *binaries, folder=root.parents[1])
+    return found.removeprefix("shlibs:Depends=")
+
+
+def maintainer() -> str:
+    """Whoever builds the package, if they have told Debian's tools who they are."""
+    name, address = os.environ.get("DEBFULLNAME", "The Yoke authors"), os.environ.get("DEBEMAIL")
+    return f"{name} <{address}>" if address else name
+
+
+def describe(root: Path, version: str, architecture: str) -> None:
+    files = sorted(path for path in root.rglob("*") if path.is_file() and not path.is_symlink())
+    folder = root / "DEBIAN"
+    folder.mkdir()
+    (folder / "control").write_text(
+        CONTROL.format(
+            version=version,
+            architecture=architecture,
+            maintainer=maintainer(),
+            kibibytes=output("du", "-sk", "--apparent-size", root).split()[0],
+            libraries=needed_libraries(root, files),
+        )
+    )
+    sums = {file.relative_to(root): hashlib.md5(file.read_bytes()).hexdigest() for file in files}
+    (folder / "md5sums").write_text("".join(f"{sums[name]}  {name}\n" for name in sums))
+    major = (root / "usr/lib/libyoke.so").readlink().suffix[1:]
+    (folder / "shlibs").write_text(f"libyoke {major} yoke (>= {version})\n")
+    (folder / "triggers").write_text("activate-noawait ldconfig\n")
+    caches = f"/usr/{PYTHON}/yoke/__pycache__"
+    (folder / "prerm").write_text(f"#!/bin/sh\nset -e\nrm -rf {caches}\n")
+    (folder / "prerm").chmod(0o755)
+
+
+def main(build: str, version: str) -> None:
+    os.umask(0o022)
+    for name in REQUIRED:
+        if not Path(build, name).exists():
+            sys.exit(f"make deb: {build}/{name} is missing; `make` says why")
+    architecture = output("dpkg", "--print-architecture")
+    package = f"{build}/yoke_{version}_{architecture}.deb"
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, "debian/yoke")
+        stage(Path(build), root / "usr")
+        (root / "usr" / DOCS / "copyright").write_text((SOURCE / "LICENSE").read_text() + NOTICES)
+        output("gzip", "-9n", *root.glob("usr/share/man/*/*"))
+        zsh = root / "usr/share/zsh"  # Debian's zsh reads site-functions only in /usr/local
+        (zsh / "site-functions").rename(zsh / "vendor-completions")
+        describe(root, version, architecture)
+        output("dpkg-deb", "--root-owner-group", "--build", root, package)
+    print(f"Made {package}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -164,8 +164,10 @@ static void read_signal(struct reader *reader, const void *item, size_t index)
         .size = entry->size,
         .offset = entry->first_value * sizeof(double),
     };
-    reader->directory->by_handle[region_range(reader, REGION_BIRTHS, entry->handle, 1)] =
-        &reader->directory->signals[index];
+    const yoke_signal_info **owner =
+        &reader->directory->by_handle[region_range(reader, REGION_BIRTHS, entry->handle, 1)];
+    reader->damaged |= *owner != NULL;
+    *owner = &reader->directory->signals[index];
 }
 
 static void read_element(struct reader *reader, const void *item, size_t index)

@@ -58,7 +58,7 @@ static void print_joints(FILE *out, yoke_client *client, const yoke_object_info 
         const yoke_joint_info *joint = yoke_joint_at(client, object->first_joint + i);
         table_row(&table, joint->name, joint->type, link_name(client, joint->parent_link),
                   link_name(client, joint->child_link), NULL);
-        if (has_axes && joint->axis_count == 1)
+        if (has_axes && joint->axis_count == 1 && joint->first_axis < yoke_size(client, position))
             add_range(&table, yoke_element_at(client, position, joint->first_axis));
     }
     print_filled(out, &table);

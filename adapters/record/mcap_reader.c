@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+enum { PIECE_BYTES = 64 << 10 };
+
 int mcap_damaged(const struct mcap_reader *reader, const char *what, struct report *report)
 {
     return report_error(report, reader->place, "the record at byte %" PRIu64 " is damaged: %s",
@@ -14,11 +16,14 @@ int mcap_damaged(const struct mcap_reader *reader, const char *what, struct repo
 static int read_bytes(struct mcap_reader *reader, size_t size, struct span *bytes,
                       struct report *report)
 {
-    reader->record.size = 0;
-    unsigned char *to = ros_buffer_extend(&reader->record, size + 1);
-    size_t got = fread(to, 1, size, reader->in);
+    size_t got = 0;
+    do { /* piece by piece, so that only what the file holds takes memory */
+        size_t wanted = size - got < PIECE_BYTES ? size - got : PIECE_BYTES;
+        reader->record.size = got;
+        got += fread(ros_buffer_extend(&reader->record, wanted), 1, wanted, reader->in);
+    } while (got < size && got == reader->record.size);
     reader->offset += got;
-    *bytes = (struct span){.bytes = to, .size = got};
+    *bytes = (struct span){.bytes = reader->record.bytes, .size = got};
     if (ferror(reader->in))
         return report_error(report, reader->place, "cannot read it: %s", strerror(errno));
     reader->cut_short = got < size;
@@ -87,7 +92,7 @@ int mcap_next(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span 
     }
     *opcode = (enum mcap_opcode)take_whole(&reader->unread, 1);
     *content = take_span(&reader->unread, take_whole(&reader->unread, 8));
-    if (content->overrun || *opcode == MCAP_ATTACHMENT)
+    if (content->overrun || *opcode == 0 || *opcode == MCAP_ATTACHMENT)
         return mcap_damaged(reader, "a chunk holds what cannot be in one", report);
     return 1;
 }

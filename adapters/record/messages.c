@@ -20,8 +20,6 @@ const struct topic_info TOPICS[TOPIC_COUNT] = {
 /* CDR aligns each field to its size, counted from the end of this header. */
 static const unsigned char LITTLE_ENDIAN_CDR[] = {0, 1, 0, 0};
 
-enum { MOST_ITEMS = 1 << 20 }; /* signals and their elements together */
-
 static void begin(struct ros_buffer *out)
 {
     out->size = 0;
@@ -130,7 +128,7 @@ static const char *take_string(struct fields *fields)
 static size_t take_count(struct fields *fields, size_t *room)
 {
     size_t count = take_whole(aligned(fields, 4), 4);
-    fields->rest.overrun |= count > *room;
+    fields->rest.overrun |= count > *room || count > fields->rest.size;
     count = fields->rest.overrun ? 0 : count;
     *room -= count;
     return count;
@@ -146,9 +144,11 @@ static const char **take_strings(struct fields *fields, size_t count, struct are
 
 bool decode_signals(struct span message, struct arena *arena, struct stored_signals *signals)
 {
+    if (message.size > LARGEST_STORED_SIGNALS)
+        return false;
     message.bytes = arena_copy(arena, message.bytes, message.size, 1);
     struct fields fields = open_fields(message);
-    size_t room = MOST_ITEMS, count = take_count(&fields, &room);
+    size_t room = MOST_STORED_ITEMS, count = take_count(&fields, &room);
     *signals = (struct stored_signals){ARENA_NEW(arena, struct stored_signal, count), count, 0};
     for (size_t i = 0; i < count && !fields.rest.overrun; i++) {
         struct stored_signal *signal = &signals->items[i];

@@ -10,6 +10,9 @@
 #define RECORDING_METADATA "yoke"
 #define RECORDING_FORMAT "1" /* changes only if an older reader would misread the file */
 
+/* Of one message on /yoke/signals. Items are the signals and their elements together. */
+enum { MOST_STORED_ITEMS = 1 << 22, LARGEST_STORED_SIGNALS = 128 << 20 };
+
 enum topic {
     TOPIC_SIGNALS,
     TOPIC_FRAMES,

@@ -58,11 +58,12 @@ static int read_metadata(struct playback *playback, struct span content, struct 
             *ARENA_APPEND(arena, provenance->arguments.items, provenance->arguments.count) = value;
     }
     if (map.overrun)
-        return mcap_damaged(&playback->reader, "its metadata is malformed", report);
+        return mcap_damaged(&playback->reader, "its metadata is malformed, or above 1 MiB", report);
     if (strcmp(provenance->format, RECORDING_FORMAT) != 0)
-        return report_error(report, playback->reader.place,
-                            "it has format '%s', from Yoke %s; this Yoke reads format %s",
-                            provenance->format, provenance->yoke, RECORDING_FORMAT);
+        return report_error(
+            report, playback->reader.place,
+            "it has format '%s', from Yoke %s; this Yoke reads format %s, so use a newer one",
+            provenance->format, provenance->yoke, RECORDING_FORMAT);
     return 0;
 }
 
@@ -119,7 +120,12 @@ static int read_message(struct playback *playback, struct span content, struct e
                             "it lacks the metadata '%s'; expected a file from `yoke record`",
                             RECORDING_METADATA);
     if (!decode(playback, topic, content, event))
-        return mcap_damaged(&playback->reader, "one of Yoke's messages is malformed", report);
+        return mcap_damaged(
+            &playback->reader,
+            topic == TOPIC_SIGNALS
+                ? "its list of signals is malformed, or above 128 MiB or 4,194,304 items"
+                : "one of Yoke's messages is malformed",
+            report);
     return 1;
 }
 

@@ -1,9 +1,5 @@
 /* A frame as JSON and as CSV, for programs. Numbers read back to the same double. */
-#include <inttypes.h>
-#include <string.h>
-
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/util/csv.h"
 #include "tools/cli/print.h"
 
 static void put_object(struct json *json, const yoke_client *client, size_t index)
@@ -101,43 +97,24 @@ void print_state_json(struct json *json, const struct snapshot *snapshot,
     print_participants_json(json, status);
 }
 
-/* Quoted as RFC 4180 has it, and only if it must be. A spreadsheet would run what starts like a
- * formula, and an apostrophe makes that text. */
-static void put_heading(FILE *out, const char *path, const char *label)
-{
-    char text[1024];
-    snprintf(text, sizeof text, "%s%s[%s]", strchr("=+-@", path[strspn(path, " ")]) ? "'" : "",
-             path, label);
-    text_make_printable(text);
-    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
-    fprintf(out, ",%s", quote);
-    for (const char *next = text; *next; next++) {
-        if (*next == '"')
-            putc('"', out);
-        putc(*next, out);
-    }
-    fputs(quote, out);
-}
-
 void print_csv_header(FILE *out, const struct selection *selection)
 {
-    fputs("step,time", out);
+    csv_begin_header(out);
     for (size_t s = 0; s < selection->count; s++) {
         const yoke_signal_info *signal = selection->signals[s];
         for (size_t i = 0; i < signal->size; i++)
-            put_heading(out, signal->path, yoke_label(selection->client, signal->signal, i));
+            csv_heading(out, signal->path, yoke_label(selection->client, signal->signal, i));
     }
     putc('\n', out);
 }
 
 void print_csv_row(FILE *out, const struct snapshot *snapshot)
 {
-    char text[NUMBER_BYTES];
-    fprintf(out, "%" PRIu64 ",%s", snapshot->frame.step, number_format(text, snapshot->frame.time));
+    csv_begin_row(out, snapshot->frame.step, snapshot->frame.time);
     for (size_t s = 0; s < snapshot->selection->count; s++) {
         const yoke_signal_info *signal = snapshot->selection->signals[s];
         for (size_t i = 0; i < signal->size; i++)
-            fprintf(out, ",%s", number_format(text, snapshot_values(snapshot, signal)[i]));
+            csv_value(out, snapshot_values(snapshot, signal)[i]);
     }
     putc('\n', out);
 }

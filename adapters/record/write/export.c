@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 #include "adapters/record/playback.h"
-#include "shm/util/number.h"
+#include "shm/util/csv.h"
+#include "shm/util/hash.h"
 #include "shm/util/text.h"
 
 struct settings {
@@ -34,7 +35,7 @@ struct exporter {
     struct arena chosen_arena;
     const struct stored_signal **chosen;
     size_t chosen_count;
-    struct ros_buffer header, next_header; /* of the CSV */
+    uint64_t columns; /* the hash of the last CSV header */
 };
 
 static void choose_signals(struct exporter *exporter)
@@ -56,48 +57,38 @@ static void choose_signals(struct exporter *exporter)
     }
 }
 
-/* As `yoke dump` heads a column: quoted only if it must be, and never a spreadsheet's formula. */
-static void add_column(struct ros_buffer *header, const char *path, const char *label)
+static uint64_t hash_columns(const struct exporter *exporter)
 {
-    char name[1024] = "";
-    if (strchr("=+-@", path[strspn(path, " ")]))
-        name[0] = '\'';
-    text_append(name, sizeof name, "%s[%s]", path, label);
-    text_make_printable(name);
-    size_t quotes = name[strcspn(name, ",;\"")] != '\0';
-    ros_buffer_append(header, ",\"", 1 + quotes);
-    for (size_t i = 0; name[i]; i++)
-        memset(ros_buffer_extend(header, name[i] == '"' ? 2 : 1), name[i], name[i] == '"' ? 2 : 1);
-    ros_buffer_append(header, "\"", quotes);
+    uint64_t sum = HASH_START;
+    for (size_t s = 0; s < exporter->chosen_count; s++) {
+        const struct stored_signal *signal = exporter->chosen[s];
+        sum = signal->size ? hash_text(sum, signal->path) : sum;
+        for (size_t i = 0; i < signal->size; i++)
+            sum = hash_text(sum, signal->labels[i]);
+    }
+    return sum;
 }
 
 /* Prints the header at first, and again whenever the columns have changed. */
 static void print_header(struct exporter *exporter)
 {
-    struct ros_buffer *next = &exporter->next_header, last = exporter->header;
-    next->size = 0;
-    ros_buffer_append(next, "step,time", strlen("step,time"));
+    uint64_t columns = hash_columns(exporter);
+    if (columns == exporter->columns)
+        return;
+    exporter->columns = columns;
+    csv_begin_header(stdout);
     for (size_t s = 0; s < exporter->chosen_count; s++)
         for (size_t i = 0; i < exporter->chosen[s]->size; i++)
-            add_column(next, exporter->chosen[s]->path, exporter->chosen[s]->labels[i]);
-    ros_buffer_append(next, "\n", 1);
-    if (next->size != last.size || memcmp(next->bytes, last.bytes, last.size) != 0)
-        fwrite(next->bytes, 1, next->size, stdout);
-    exporter->header = *next;
-    *next = last;
+            csv_heading(stdout, exporter->chosen[s]->path, exporter->chosen[s]->labels[i]);
+    putchar('\n');
 }
 
 static void print_row(const struct exporter *exporter, const struct stored_frame *frame)
 {
-    char text[NUMBER_BYTES];
-    printf("%" PRIu64 ",%s", frame->step, number_format(text, frame->time));
-    for (size_t s = 0; s < exporter->chosen_count; s++) {
-        const struct stored_signal *signal = exporter->chosen[s];
-        for (size_t i = signal->first; i < signal->first + signal->size; i++) {
-            putchar(',');
-            fputs(number_format(text, stored_value(frame, i)), stdout);
-        }
-    }
+    csv_begin_row(stdout, frame->step, frame->time);
+    for (size_t s = 0; s < exporter->chosen_count; s++)
+        for (size_t i = 0; i < exporter->chosen[s]->size; i++)
+            csv_value(stdout, stored_value(frame, exporter->chosen[s]->first + i));
     putchar('\n');
 }
 
@@ -214,7 +205,5 @@ int export_recording(char **words, struct arena *arena, struct report *report)
     }
     playback_close(&exporter.playback);
     arena_free(&exporter.chosen_arena);
-    ros_buffer_free(&exporter.header);
-    ros_buffer_free(&exporter.next_header);
     return status;
 }

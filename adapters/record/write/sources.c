@@ -9,6 +9,7 @@
 #include "adapters/record/mcap.h"
 #include "adapters/record/messages.h"
 #include "adapters/record/process.h"
+#include "shm/util/hash.h"
 #include "shm/util/number.h"
 
 enum { PROBES = 16, LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
@@ -40,19 +41,11 @@ void sources_write_metadata(struct tape *tape)
     arena_free(&arena);
 }
 
-/* One round of FNV-1a, on a whole word. */
-static uint64_t mix(uint64_t sum, int64_t word)
-{
-    return (sum ^ (uint64_t)word) * UINT64_C(0x100000001b3);
-}
-
 static bool is_news(struct sources *sources, const char *path, const struct stat *status)
 {
-    uint64_t key = UINT64_C(0xcbf29ce484222325);
-    for (const char *letter = path; *letter; letter++)
-        key = mix(key, (unsigned char)*letter);
-    uint64_t version = mix(mix(key, (int64_t)status->st_ino), status->st_size);
-    version = mix(mix(version, status->st_mtim.tv_sec), status->st_mtim.tv_nsec);
+    int64_t marks[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                       status->st_mtim.tv_nsec};
+    uint64_t key = hash_text(HASH_START, path), version = hash_bytes(key, marks, sizeof marks);
     size_t at = key % SOURCES_REMEMBERED;
     for (int i = 0; i < PROBES && sources->stored[at].path && sources->stored[at].path != key; i++)
         at = (at + 1) % SOURCES_REMEMBERED;

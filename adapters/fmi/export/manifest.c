@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define FORMAT "1" /* of the manifest, and of the talk with the FMU's library */
+
 enum { MOST_BYTES = 64 << 20 };
 
 static const struct {
@@ -18,6 +20,7 @@ static const struct {
 
 void manifest_write(const struct manifest *manifest, FILE *out)
 {
+    fputs("format " FORMAT "\n", out);
     for (size_t l = 0; l < COUNT_OF(LISTS); l++) {
         const struct words *list = (const void *)((const char *)manifest + LISTS[l].offset);
         for (size_t i = 0; i < list->count; i++) {
@@ -42,7 +45,13 @@ int manifest_parse(struct manifest *manifest, const char *file, char *text, stru
                    struct report *report)
 {
     *manifest = (struct manifest){0};
-    for (struct place place = {file, 1}; text && *text; place.line++) {
+    const char *format = strsep(&text, "\n");
+    if (strcmp(format, "format " FORMAT) != 0)
+        return report_error(report, (struct place){file, 1},
+                            "it begins with '%.80s', and this Yoke reads format " FORMAT
+                            "; use a newer one, or export the FMU again",
+                            format);
+    for (struct place place = {file, 2}; text && *text; place.line++) {
         char *value = strsep(&text, "\n");
         const char *key = strsep(&value, " ");
         size_t l = 0;

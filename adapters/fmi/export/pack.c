@@ -10,6 +10,7 @@
 #include "adapters/fmi/export/manifest.h"
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/protocol.h"
+#include "shm/util/hash.h"
 #include "shm/util/install.h"
 
 /* 2000-01-01, for every entry, so that the same scene gives the same archive. */
@@ -70,15 +71,12 @@ static const char *page_end(struct page *page, struct arena *arena)
     return text;
 }
 
-/* FNV-1a of the description: a GUID has to change when the variables do. */
+/* The hash of the description: a GUID has to change when the variables do. */
 static const char *make_guid(const struct survey *survey, struct arena *arena)
 {
     struct page page;
     describe_model(page_begin(&page), survey, "");
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (const char *at = page_end(&page, arena); *at; at++)
-        hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
-    return arena_format(arena, "yoke-%016" PRIx64, hash);
+    return arena_format(arena, "yoke-%016" PRIx64, hash_text(HASH_START, page_end(&page, arena)));
 }
 
 static void add_descriptions(struct packing *job, const struct survey *survey)

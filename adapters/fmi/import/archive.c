@@ -35,6 +35,11 @@ static zip_t *open_archive(const char *file, struct report *report)
         report_keep(report, NOWHERE, "cannot open '%s': %s; name an FMU", file, strerror(errno));
         return NULL;
     }
+    if (status.st_size > (off_t)MOST_UNPACKED_MEBIBYTES << 20) {
+        report_keep(report, NOWHERE, "'%s' is too large; the limit is %d MiB", file,
+                    MOST_UNPACKED_MEBIBYTES);
+        return NULL;
+    }
     int code = ZIP_ER_NOZIP;
     zip_t *zip = S_ISREG(status.st_mode) ? zip_open(file, ZIP_RDONLY, &code) : NULL;
     if (zip)
@@ -113,10 +118,20 @@ static bool make_path(char path[LONGEST_PATH], const char *name)
     return *path != '\0';
 }
 
+static int check_file_count(const struct unpacking *job, uint64_t count)
+{
+    if (count <= MOST_FILES)
+        return 0;
+    return report_error(job->report, NOWHERE, "'%s' holds too many files; the limit is %d",
+                        job->file, MOST_FILES);
+}
+
 /* All is looked at before anything is written. No entry is later read past its listed size. */
 static int check_listing(const struct unpacking *job, zip_uint64_t count)
 {
     uint64_t room = (uint64_t)MOST_UNPACKED_MEBIBYTES << 20;
+    if (check_file_count(job, count) < 0)
+        return -1;
     for (zip_uint64_t i = 0; i < count; i++) {
         char path[LONGEST_PATH];
         zip_stat_t status;
@@ -143,22 +158,20 @@ static int cannot_write(const struct unpacking *job, const char *path)
                         path, job->file, strerror(errno));
 }
 
-static int count_file(struct unpacking *job)
-{
-    if (++job->file_count <= MOST_FILES)
-        return 0;
-    return report_error(job->report, NOWHERE, "'%s' holds too many files; the limit is %d",
-                        job->file, MOST_FILES);
-}
-
 static int make_folders(struct unpacking *job, char *path)
 {
-    for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
+    char *last = strrchr(path, '/');
+    if (!last)
+        return 0;
+    *last = '\0';
+    bool is_there = faccessat(job->folder, path, F_OK, 0) == 0;
+    *last = '/';
+    for (char *slash = path; !is_there && (slash = strchr(slash, '/')); *slash++ = '/') {
         *slash = '\0';
         bool is_new = mkdirat(job->folder, path, 0700) == 0;
         if (!is_new && errno != EEXIST)
             return cannot_write(job, path);
-        if (is_new && count_file(job) < 0)
+        if (is_new && check_file_count(job, ++job->file_count) < 0)
             return -1;
     }
     return 0;
@@ -193,7 +206,7 @@ static int unpack_entry(struct unpacking *job, zip_uint64_t index)
         return -1;
     if (path[strlen(path) - 1] == '/')
         return 0;
-    if (count_file(job) < 0)
+    if (check_file_count(job, ++job->file_count) < 0)
         return -1;
     zip_file_t *entry = zip_fopen_index(job->zip, index, 0);
     if (!entry)

@@ -1,7 +1,7 @@
 #include "adapters/fmi/import/description.h"
 
-#include <libxml/parser.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shm/util/number.h"
@@ -9,67 +9,34 @@
 
 enum { MOST_ARRAY_VALUES = 65536, MOST_POWER = 100 };
 
-static xmlNode *first(xmlNode *parent)
-{
-    return xmlFirstElementChild(parent);
-}
-
-static xmlNode *next(xmlNode *node)
-{
-    return xmlNextElementSibling(node);
-}
-
-static const char *name_of(const xmlNode *node)
-{
-    return (const char *)node->name;
-}
-
-/* Lives as long as the document. With no DTD, an attribute's value is a single text node. */
-static const char *attribute(const xmlNode *node, const char *name)
-{
-    for (const xmlAttr *it = node ? node->properties : NULL; it; it = it->next)
-        if (!strcmp((const char *)it->name, name))
-            return it->children && it->children->content ? (const char *)it->children->content : "";
-    return NULL;
-}
-
-static bool attribute_is(const xmlNode *node, const char *name, const char *value)
-{
-    const char *found = attribute(node, name);
-    return found && value && !strcmp(found, value);
-}
-
-static double number_or(const char *text, double otherwise)
-{
-    double value;
-    return text && number_parse(text, &value) ? value : otherwise;
-}
-
-static xmlNode *child_named(xmlNode *parent, const char *name)
-{
-    for (xmlNode *child = first(parent); child; child = next(child))
-        if (!strcmp(name_of(child), name))
-            return child;
-    return NULL;
-}
-
-static xmlNode *child_with(xmlNode *parent, const char *key, const char *value)
-{
-    for (xmlNode *child = first(value ? parent : NULL); child; child = next(child))
-        if (attribute_is(child, key, value))
-            return child;
-    return NULL;
-}
-
 static xmlNode *section(const struct description *description, const char *name)
 {
     return child_named(xmlDocGetRootElement(description->document), name);
 }
 
+struct place description_place(const struct description *description, const xmlNode *node)
+{
+    return (struct place){description->file, line_of(node)};
+}
+
 static int flawed(const struct description *description, const xmlNode *node, const char *what)
 {
-    return report_error(description->report,
-                        (struct place){description->file, (int)xmlGetLineNo(node)}, "%s", what);
+    return report_error(description->report, description_place(description, node), "%s", what);
+}
+
+/* Leaves the value as it is without the attribute. Unlike a scene, XML may hold INF and NaN. */
+static int read_number(const struct description *description, const xmlNode *node, const char *name,
+                       double *value)
+{
+    const char *text = attribute(node, name);
+    if (!text || !*text || number_parse(text, value))
+        return 0;
+    char *end;
+    *value = strtod(text, &end);
+    if (!isfinite(*value) && !end[strspn(end, " ")])
+        return 0;
+    return report_error(description->report, description_place(description, node),
+                        "%s is '%.80s'; expected a number, with a decimal point", name, text);
 }
 
 static int read_header(struct description *description, xmlNode *root)
@@ -77,11 +44,10 @@ static int read_header(struct description *description, xmlNode *root)
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
     const char *version = attribute(root, "fmiVersion");
-    if (description->document->intSubset || !version ||
-        strcmp(name_of(root), "fmiModelDescription") != 0)
-        return flawed(description, root,
-                      "this is no model description; expected <fmiModelDescription fmiVersion=...> "
-                      "with no DOCTYPE");
+    if (!version || strcmp(name_of(root), "fmiModelDescription") != 0)
+        return flawed(
+            description, root,
+            "this is no model description; expected <fmiModelDescription fmiVersion=...>");
     if (strncmp(version, "2.", 2) != 0 && strncmp(version, "3.", 2) != 0)
         return flawed(description, root,
                       arena_format(description->arena,
@@ -103,26 +69,25 @@ static int read_header(struct description *description, xmlNode *root)
     description->once_per_process =
         attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "true") ||
         attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "1");
-    description->tolerance =
-        number_or(attribute(section(description, "DefaultExperiment"), "tolerance"), 0);
-    return 0;
+    int result = read_number(description, section(description, "DefaultExperiment"), "tolerance",
+                             &description->tolerance);
+    if (!isfinite(description->tolerance))
+        description->tolerance = 0;
+    return result;
 }
 
 int description_parse(struct description *description, const char *file, const char *bytes,
                       size_t size, struct arena *arena, struct report *report)
 {
     *description = (struct description){.file = file, .arena = arena, .report = report};
-    description->document =
-        xmlReadMemory(bytes, (int)size, NULL, NULL,
-                      XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING |
-                          XML_PARSE_NOBLANKS | XML_PARSE_BIG_LINES);
-    if (description->document)
-        return read_header(description, xmlDocGetRootElement(description->document));
-    const xmlError *error = xmlGetLastError();
-    const char *reason = error && error->message ? error->message : "it is empty";
-    return report_error(report, (struct place){file, error ? error->line : 1},
-                        "this is not well-formed XML: %.*s; export the FMU again",
-                        (int)strcspn(reason, "\n"), reason);
+    if (!(description->document = document_parse(file, bytes, size, report)))
+        return -1;
+    xmlNode *variables = section(description, "ModelVariables");
+    description->by_name = index_children(variables, "name", arena);
+    description->by_reference = index_children(variables, "valueReference", arena);
+    description->types = index_children(section(description, "TypeDefinitions"), "name", arena);
+    description->units = index_children(section(description, "UnitDefinitions"), "name", arena);
+    return read_header(description, xmlDocGetRootElement(description->document));
 }
 
 void description_free(struct description *description)
@@ -131,32 +96,35 @@ void description_free(struct description *description)
     description->document = NULL;
 }
 
-static struct unit read_unit(const struct description *description, const char *name)
+static int read_unit(const struct description *description, const char *name, struct unit *unit)
 {
-    struct unit unit = unit_of_name(name ? name : "");
-    xmlNode *base =
-        child_named(child_with(section(description, "UnitDefinitions"), "name", name), "BaseUnit");
+    *unit = unit_of_name(name ? name : "");
+    xmlNode *base = child_named(index_find(description->units, name), "BaseUnit");
     if (!base || !base->properties) /* some tools write an empty one for every unit */
-        return unit;
-    unit.factor = number_or(attribute(base, "factor"), 1);
-    unit.offset = number_or(attribute(base, "offset"), 0);
-    unit.known = isnormal(unit.factor);
+        return 0;
+    unit->factor = 1;
+    if (read_number(description, base, "factor", &unit->factor) < 0 ||
+        read_number(description, base, "offset", &unit->offset) < 0)
+        return -1;
+    unit->known = isnormal(unit->factor) && isfinite(unit->offset);
     for (size_t i = 0; i < BASE_UNIT_COUNT; i++) {
-        double power = number_or(attribute(base, BASE_UNITS[i]), 0);
-        unit.known &= fabs(power) <= MOST_POWER;
-        unit.powers[i] = unit.known ? (int)power : 0;
+        double power = 0;
+        if (read_number(description, base, BASE_UNITS[i], &power) < 0)
+            return -1;
+        unit->known &= fabs(power) <= MOST_POWER && power == trunc(power);
+        unit->powers[i] = unit->known ? (int)power : 0;
     }
-    return unit;
+    return 0;
 }
 
 static int read_dimensions(const struct description *description, struct variable *variable)
 {
     variable->count = 1;
-    for (xmlNode *child = first(variable->node); child; child = next(child)) {
+    for (xmlNode *child = first_child(variable->node); child; child = next_sibling(child)) {
         if (strcmp(name_of(child), "Dimension") != 0)
             continue;
-        const xmlNode *sizer = child_with(section(description, "ModelVariables"), "valueReference",
-                                          attribute(child, "valueReference"));
+        const xmlNode *sizer =
+            index_find(description->by_reference, attribute(child, "valueReference"));
         const char *text = attribute(sizer ? sizer : child, "start");
         uint64_t size;
         if (!text || !number_parse_whole(text, &size) || size > MOST_ARRAY_VALUES ||
@@ -172,10 +140,9 @@ static int read_dimensions(const struct description *description, struct variabl
     return 0;
 }
 
-static const char *own_or_declared(const xmlNode *own, const xmlNode *declared, const char *name)
+static const xmlNode *holder_of(const char *name, const xmlNode *own, const xmlNode *declared)
 {
-    const char *value = attribute(own, name);
-    return value ? value : attribute(declared, name);
+    return attribute(own, name) ? own : declared;
 }
 
 /* FMI 2.0 puts the type in a child element, and FMI 3.0 in the element itself. */
@@ -183,7 +150,7 @@ static int read_variable(const struct description *description, struct variable 
 {
     xmlNode *node = variable->node;
     bool nested = description->version == 2;
-    xmlNode *typed = nested ? first(node) : node;
+    xmlNode *typed = nested ? first_child(node) : node;
     const char *reference = attribute(node, "valueReference");
     uint64_t number;
     variable->type = typed ? type_named(description->version, name_of(typed)) : NULL;
@@ -197,21 +164,16 @@ static int read_variable(const struct description *description, struct variable 
     variable->settable = (variable->start || child_named(node, "Start")) &&
                          !attribute_is(node, "variability", "constant") &&
                          !attribute_is(node, "initial", "calculated");
-    xmlNode *declared = child_with(section(description, "TypeDefinitions"), "name",
-                                   attribute(typed, "declaredType"));
-    declared = nested ? first(declared) : declared;
-    variable->lower = number_or(own_or_declared(typed, declared, "min"), -INFINITY);
-    variable->upper = number_or(own_or_declared(typed, declared, "max"), INFINITY);
-    variable->unit = read_unit(description, own_or_declared(typed, declared, "unit"));
+    xmlNode *declared = index_find(description->types, attribute(typed, "declaredType"));
+    declared = nested ? first_child(declared) : declared;
+    variable->lower = -INFINITY;
+    variable->upper = INFINITY;
+    if (read_number(description, holder_of("min", typed, declared), "min", &variable->lower) < 0 ||
+        read_number(description, holder_of("max", typed, declared), "max", &variable->upper) < 0 ||
+        read_unit(description, attribute(holder_of("unit", typed, declared), "unit"),
+                  &variable->unit) < 0)
+        return -1;
     return read_dimensions(description, variable);
-}
-
-static xmlNode *find_node(const struct description *description, const char *name)
-{
-    for (xmlNode *node = first(section(description, "ModelVariables")); node; node = next(node))
-        if (attribute_is(node, "name", name) || child_with(node, "name", name)) /* an alias */
-            return node;
-    return NULL;
 }
 
 /* FMI 3.0 has no names for the elements of an array, so NAME[n] is made to mean one. */
@@ -226,19 +188,20 @@ static xmlNode *find_array(const struct description *description, const char *na
     if (!number_parse_whole(opening + 1, &number))
         return NULL;
     *element = number ? (size_t)number : SIZE_MAX;
-    xmlNode *node = find_node(description, array);
+    xmlNode *node = index_find(description->by_name, array);
     return child_named(node, "Dimension") ? node : NULL;
 }
 
 int description_find(const struct description *description, const char *name, const char *causality,
                      struct place wanted_at, struct variable *variable)
 {
-    *variable = (struct variable){.name = name, .node = find_node(description, name)};
+    *variable = (struct variable){.name = name, .node = index_find(description->by_name, name)};
     if (!variable->node)
         variable->node = find_array(description, name, &variable->element);
     if (!variable->node) {
         struct hint hint = {.wrong = name};
-        for (xmlNode *node = first(section(description, "ModelVariables")); node; node = next(node))
+        for (xmlNode *node = first_child(section(description, "ModelVariables")); node;
+             node = next_sibling(node))
             if (attribute_is(node, "causality", causality) && attribute(node, "name"))
                 hint_offer(&hint, attribute(node, "name"));
         return report_error(description->report, wanted_at, "the FMU has no %s '%s'; %s", causality,

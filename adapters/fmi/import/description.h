@@ -3,8 +3,7 @@
 #ifndef YOKE_FMI_DESCRIPTION_H
 #define YOKE_FMI_DESCRIPTION_H
 
-#include <libxml/tree.h>
-
+#include "adapters/fmi/import/document.h"
 #include "adapters/fmi/import/values.h"
 #include "adapters/fmi/units.h"
 #include "shm/util/report.h"
@@ -16,6 +15,7 @@ struct description {
     bool once_per_process;
     double tolerance; /* 0 if none is given */
     xmlDoc *document;
+    struct index by_name, by_reference, types, units;
     struct arena *arena;
     struct report *report;
 };
@@ -42,6 +42,9 @@ void description_free(struct description *description);
 /* `causality` is that of the names to suggest if this one is unknown. */
 int description_find(const struct description *description, const char *name, const char *causality,
                      struct place wanted_at, struct variable *variable);
+
+/* The place of an element in the description, for messages. */
+struct place description_place(const struct description *description, const xmlNode *node);
 
 /* Gives a structural parameter another value, so that the arrays it sizes follow. */
 void description_set_start(const struct variable *variable, const char *value);

@@ -12,6 +12,13 @@ struct port {
     struct cell first;
 };
 
+/* An input that comes from another FMU's output. */
+struct peer {
+    const char *input, *output, *file;
+    struct unit unit; /* it has no name unless that FMU gave one */
+    bool is_read;
+};
+
 struct electrician {
     struct wiring *wiring;
     const struct settings *settings;
@@ -21,6 +28,7 @@ struct electrician {
     struct report *report;
     struct port *ports;
     size_t port_count;
+    struct peer *peers; /* one for each in the settings */
 };
 
 /* The elements that a path means: one, or without a label all of the signal's. */
@@ -84,8 +92,12 @@ static int open_port(struct electrician *job, struct assignment given, const cha
     if (known == job->port_count) {
         port->first =
             batches_add(batches, variable->type, variable->reference, variable->count, job->arena);
-        if (is_input && variable->is_array && variable->start) /* for the elements with no wire */
-            variable_parse(variable, variable->start, port->first, job->arena);
+        if (is_input && variable->is_array && variable->start && /* for the elements with no wire */
+            !variable_parse(variable, variable->start, port->first, job->arena))
+            return report_error(job->report, description_place(job->description, variable->node),
+                                "start is '%.80s'; expected %zu values of the type %s, within its "
+                                "limits and with decimal points",
+                                variable->start, variable->count, variable->type->name);
         *ARENA_APPEND(job->arena, job->ports, job->port_count) = *port;
     }
     port->first = job->ports[known].first;
@@ -115,25 +127,49 @@ static int fit_units(const struct electrician *job, struct assignment given, con
     return 0;
 }
 
-/* The unit of another FMU's output, where this input comes from one. */
-static void find_peer_unit(const struct electrician *job, struct assignment input,
-                           struct unit *unit)
+/* Reads one description for all the peers that have its file. */
+static void read_peer_units(struct peer *peers, size_t count, struct arena *arena)
 {
-    for (size_t i = 0; i < job->settings->peers.count; i++) {
-        struct assignment peer = assignment_of("peer", job->settings->peers.items[i], job->arena);
-        if (strcmp(peer.variable, input.variable) != 0)
+    struct arena scratch = {0};
+    struct description description;
+    struct variable variable;
+    struct report unheard = {0}; /* what is wrong with that FMU is for its own process to say */
+    bool is_sound = wiring_describe(peers->file, NOWHERE, &description, &scratch, &unheard) == 0;
+    for (struct peer *peer = peers; peer < peers + count; peer++) {
+        if (strcmp(peer->file, peers->file) != 0)
             continue;
-        struct assignment output = assignment_of("peer", peer.text, job->arena);
-        struct description description;
-        struct variable variable;
-        struct report unheard = {0}; /* what is wrong with that FMU is for its own process to say */
-        if (wiring_describe(output.text, NOWHERE, &description, job->arena, &unheard) == 0 &&
-            description_find(&description, output.variable, "output", NOWHERE, &variable) == 0) {
-            *unit = variable.unit;
-            unit->name = arena_text(job->arena, unit->name);
+        peer->is_read = true;
+        if (is_sound &&
+            description_find(&description, peer->output, "output", NOWHERE, &variable) == 0) {
+            peer->unit = variable.unit;
+            peer->unit.name = arena_text(arena, variable.unit.name);
         }
-        description_free(&description);
     }
+    description_free(&description);
+    arena_free(&scratch);
+}
+
+static struct peer *read_peers(struct words given, struct arena *arena)
+{
+    struct peer *peers = ARENA_NEW(arena, struct peer, given.count);
+    for (size_t i = 0; i < given.count; i++) {
+        struct assignment input = assignment_of("peer", given.items[i], arena);
+        struct assignment output = assignment_of("peer", input.text, arena);
+        peers[i] = (struct peer){input.variable, output.variable, .file = output.text};
+    }
+    for (size_t i = 0; i < given.count; i++)
+        if (!peers[i].is_read)
+            read_peer_units(peers + i, given.count - i, arena);
+    return peers;
+}
+
+static struct unit unit_of_source(const struct electrician *job, struct assignment input,
+                                  const yoke_element_info *element)
+{
+    for (size_t i = 0; i < job->settings->peers.count; i++)
+        if (job->peers[i].unit.name && !strcmp(job->peers[i].input, input.variable))
+            return job->peers[i].unit;
+    return unit_of_name(element->unit);
 }
 
 static bool is_discrete(const yoke_element_info *element)
@@ -163,12 +199,11 @@ static int connect_input(struct electrician *job, struct assignment given)
                                 "real input",
                                 given.variable, port.variable.type->name, given.text,
                                 element->unit);
-        struct unit unit = unit_of_name(element->unit);
+        struct unit unit = unit_of_source(job, given, element);
         struct wire wire = {given.variable,
                             {port.first.batch, port.first.index + i},
                             .signal = span.signal,
                             .element = span.first + i};
-        find_peer_unit(job, given, &unit);
         if (fit_units(job, given, &port.variable.unit, &unit, true, &wire.conversion) < 0)
             return -1;
         *ARENA_APPEND(job->arena, wiring->inputs, wiring->input_count) = wire;
@@ -244,6 +279,7 @@ int wiring_connect(struct wiring *wiring, const struct settings *settings,
                             "the scene has no FMU '%s'; list it under 'fmus'", settings->fmu);
     if (parameters_read(&wiring->exchange, settings->parameters, description) < 0)
         return -1;
+    job.peers = read_peers(settings->peers, arena);
     for (size_t i = 0; i < settings->inputs.count; i++)
         if (connect_input(&job, assignment_of("input", settings->inputs.items[i], arena)) < 0)
             return -1;

@@ -1,0 +1,95 @@
+/* A recording, through `yoke dump --file` and `yoke replay`. To spare each input a kernel, the
+ * replay is given a copy of the segment of a world at rest, which seeds.py leaves. */
+#include <stdlib.h>
+
+#include "adapters/record/process.h"
+#include "adapters/record/replay/rerun.h"
+#include "adapters/record/write/export.h"
+#include "tests/fuzz/fence.h"
+#include "tests/fuzz/target.h"
+
+bool process_is_told_to_end(void)
+{
+    return false;
+}
+
+const char *process_engine_version(const char *engine, struct arena *arena)
+{
+    return arena_text(arena, strcmp(engine, "mujoco") ? "" : "1");
+}
+
+/* No word from a recording may make `yoke run` run a command. */
+pid_t process_start(const char *const *words, int output)
+{
+    (void)output;
+    for (; *words; words++)
+        if (!strcmp(*words, "--") || !strncmp(*words, "--with", strlen("--with")))
+            abort();
+    return 0;
+}
+
+WRAP(int, yoke_attach, const char *name, const yoke_options *options, yoke_client **client)
+{
+    (void)name, (void)options;
+    if (yoke_open_file("segment", client) < 0)
+        abort();
+    return YOKE_OK;
+}
+
+WRAP(int, yoke_claim, yoke_client *client, const char *name, double **controls, size_t *count)
+{
+    static double draft[1];
+    (void)client, (void)name, (void)count;
+    *controls = draft;
+    return YOKE_OK;
+}
+
+WRAP(int, yoke_step, yoke_client *client, yoke_frame *frame)
+{
+    (void)client;
+    frame->number++;
+    frame->step++;
+    return YOKE_OK;
+}
+
+WRAP(int, yoke_journal_apply, yoke_client *client, const void *bytes, size_t size)
+{
+    (void)client;
+    return fwrite(bytes, 1, size, stdout) % 8 ? YOKE_ERROR_INVALID : YOKE_OK;
+}
+
+static void replay(const char *file)
+{
+    struct report report = {.warnings = stdout};
+    struct stage stage = {.place.file = file};
+    struct playback playback;
+    if (playback_open(&playback, file, &report) < 0 || stage_open(&stage, &report) != 0 ||
+        (rerun(&playback, &stage, &report) != 0 && !*report.error))
+        abort();
+    playback_close(&playback);
+    stage_close(&stage);
+}
+
+static void export(const char *file, const char *form, const char *only)
+{
+    struct report report = {.warnings = stdout};
+    struct arena arena = {0};
+    const char *words[] = {"--file", file, form, only, NULL};
+    if (export_recording((char **)words, &arena, &report) != 0 && !*report.error)
+        abort();
+    arena_free(&arena);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static FILE *sink;
+    if (!sink)
+        sink = freopen("/dev/null", "w", stdout);
+    const char *file = fence_raise(data, size);
+    replay(file);
+    export(file, "--csv", NULL);
+    export(file, "--json", "--only=*/control");
+    export(file, NULL, NULL);
+    fence_lower();
+    return 0;
+}

@@ -11,7 +11,7 @@ bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame
     if (LOAD(&slot->number) != number)
         return false;
     yoke_frame found = {slot->step,       slot->time, number, slot->epoch,
-                        slot->generation, slot,       client};
+                        slot->generation, slot->seed, slot,   client};
     if (!seqlock_held(&slot->number, number))
         return false;
     *frame = found;

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "shm/catalog.h"
+#include "shm/lateness.h"
 
 #define LAYOUT_MAGIC "YOKESEG"
 #define SEGMENT_PREFIX "yoke."
@@ -87,7 +88,7 @@ struct frame_slot {
     _Atomic uint64_t number; /* the seqlock */
     uint64_t step;
     double time;
-    uint64_t epoch, generation;
+    uint64_t epoch, generation, seed;
     double values[];
 };
 
@@ -118,6 +119,8 @@ struct board {
     alignas(CACHE_LINE) _Atomic uint64_t notice_count;
     _Atomic uint64_t notice_locks[2];
     struct notice notices[2];
+
+    alignas(CACHE_LINE) struct lateness lateness;
 };
 
 struct hello {
@@ -248,10 +251,10 @@ static inline size_t record_half(size_t stride)
 }
 
 PIN_SIZE(header, 32 + 24 * 15);
-PIN_SIZE(frame_slot, 40);
+PIN_SIZE(frame_slot, 48);
 PIN_SIZE(holder, 132);
 PIN_SIZE(journal_head, 152);
-PIN_SIZE(board, 8448);
+PIN_SIZE(board, 12608);
 PIN_SIZE(seat, 1088);
 PIN_SIZE(bell, 64);
 PIN_SIZE(record, 1536);

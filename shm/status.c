@@ -147,6 +147,9 @@ const yoke_status_info *yoke_status(yoke_client *client)
         .real_time_factor = notice->real_time_factor,
         .steps = LOAD(&client->board->steps),
         .overruns = LOAD(&client->board->overruns),
+        .lateness_median = lateness_quantile(&client->board->lateness, 0.5),
+        .lateness_p99 = lateness_quantile(&client->board->lateness, 0.99),
+        .lateness_max = lateness_quantile(&client->board->lateness, 1),
         .waiting_for = status->waiting_for,
         .participants = status->pointers,
     };

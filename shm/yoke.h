@@ -122,6 +122,7 @@ typedef struct yoke_frame {
     uint64_t number;     /* counts frames from 1, through resets; a command may add one to a step */
     uint64_t epoch;      /* counts resets, restores and loads from 0 */
     uint64_t generation; /* of the directory that describes it */
+    uint64_t seed;       /* of the noise in it */
     const void *slot, *client; /* private */
 } yoke_frame;
 
@@ -405,6 +406,9 @@ typedef struct yoke_status_info {
     double real_time_factor; /* the one asked for; 0 is unthrottled */
     uint64_t steps;          /* taken since the kernel started */
     uint64_t overruns;       /* realtime steps that began more than a step late */
+    /* Seconds by which realtime steps began after their deadlines, since the kernel started. The
+     * first two are good to 6%. NaN until there has been such a step. */
+    double lateness_median, lateness_p99, lateness_max;
     size_t waiting_count;
     const char *const *waiting_for; /* claims, participants and launched programs */
     size_t participant_count;

@@ -47,7 +47,7 @@ void sensor_close(struct sensor *sensor)
 void sensor_rest(struct sensor *sensor)
 {
     sensor->path.count = sensor->links.count = 0;
-    sensor->has_shown = sensor->has_seed = false;
+    sensor->has_shown = false;
 }
 
 /* Keeps the sweep under way through a change of the links. A new one counts as having been where
@@ -191,7 +191,7 @@ static int finish_sweep(struct sensor *sensor, struct studio *studio, const yoke
         .view = &sensor->view,
         .path = &sensor->path,
         .duration = (double)(frame->step - canvas.step) * yoke_world(studio->home)->step_size,
-        .noise_key = scramble(scramble(scramble(sensor->seed) + sensor->identity) + canvas.step),
+        .noise_key = scramble(scramble(scramble(frame->seed) + sensor->identity) + canvas.step),
         .points = canvas.points,
     };
     canvas.point_count = lidar_sweep(&sweep, studio->pool);
@@ -207,11 +207,6 @@ static int see_as_lidar(struct sensor *sensor, struct studio *studio, const yoke
     bool under_way = sensor->path.count > 0;
     if (under_way && frame->step == sensor->path.steps[0])
         return YOKE_OK;
-    /* The status may lag behind an epoch's first frame, and run ahead to the next epoch later. */
-    if (under_way && !sensor->has_seed) {
-        sensor->seed = yoke_status(studio->home)->seed;
-        sensor->has_seed = true;
-    }
     if (!yoke_render_due(sensor->renderer, frame->step)) {
         if (under_way)
             sample(sensor, studio, frame, false);

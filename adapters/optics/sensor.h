@@ -24,8 +24,7 @@ struct sensor {
     uint64_t shown_epoch, shown; /* the stamp of its last capture */
     struct lidar lidar;
     struct track path; /* its own poses in the sweep under way */
-    uint64_t epoch, seed;
-    bool has_seed;
+    uint64_t epoch;
 
     /* These go with one build of the stage. */
     uint64_t build;

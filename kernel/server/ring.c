@@ -35,6 +35,7 @@ void ring_publish(struct server *server)
     slot->time = (double)simulation->now->step * simulation->now->scene.world.step_size;
     slot->epoch = server->epoch;
     slot->generation = server->plan->generation;
+    slot->seed = simulation->now->scene.seed;
     for (const struct run *run = server->plan->runs, *end = run + server->plan->run_count;
          run < end; run++)
         memcpy(slot->values + run->to,

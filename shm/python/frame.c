@@ -113,6 +113,7 @@ static PyMemberDef members[] = {
     {"number", T_ULONGLONG, AT(frame.number), "Counts frames from 1, through resets."},
     {"epoch", T_ULONGLONG, AT(frame.epoch), "Counts resets, restores and loads from 0."},
     {"generation", T_ULONGLONG, AT(frame.generation), "Changes when the directory does."},
+    {"seed", T_ULONGLONG, AT(frame.seed), "Of the noise in it."},
     {"reset", T_BOOL, AT(reset), "True for the first frame after someone else's reset."},
     {0},
 };

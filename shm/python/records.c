@@ -78,7 +78,8 @@ RECORD(PARTICIPANT, ONE(name), ONE(address), ONE(pid), ONE(ticket), ONE(role), O
 #undef T
 #define T yoke_status_info
 RECORD(STATUS, ONE(state), ONE(fault), ONE(pid), {AT(seed), 'K'}, ONE(real_time_factor), ONE(steps),
-       ONE(overruns), LIST(waiting_for, waiting_count),
+       ONE(overruns), ONE(lateness_median), ONE(lateness_p99), ONE(lateness_max),
+       LIST(waiting_for, waiting_count),
        {AT(participants), 'r', sizeof(void *), 0, offsetof(T, participant_count), PARTICIPANT});
 #undef T
 

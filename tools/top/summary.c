@@ -64,6 +64,8 @@ static void draw_figures(struct pen pen, const struct watch *watch)
     draw_figure(&pen, PLAIN, "", rate * yoke_world(watch->client)->step_size, 2, factor);
     if (watch->status->overruns)
         draw_figure(&pen, PLAIN, "overruns ", (double)watch->status->overruns, 0, "");
+    if (!isnan(watch->status->lateness_p99))
+        draw_figure(&pen, PLAIN, "p99 late ", 1e3 * watch->status->lateness_p99, 3, " ms");
 }
 
 /* True if the name is that of an awaited participant, or of one of its claims. */

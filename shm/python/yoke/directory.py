@@ -172,6 +172,9 @@ class Status:
     real_time_factor: float
     steps: int
     overruns: int
+    lateness_median: float
+    lateness_p99: float
+    lateness_max: float
     waiting_for: tuple[str, ...]
     participants: tuple[Participant, ...]
 

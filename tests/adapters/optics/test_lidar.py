@@ -140,6 +140,21 @@ def test_noise_has_its_deviation_and_follows_the_seed(rig, subscriber):
         assert (sweep(client).tobytes() == first.tobytes()) == (seed == 1)
 
 
+def test_a_renderer_that_lags_a_reset_behind_uses_the_sweeps_own_seed(yoke, rig, subscriber):
+    noisy = {"lidar": VLP16["lidar"] | {"noise": 0.03, "rate": 100}}
+    rig(noisy, mount={"position": [0, 0, 2]}, ground=True, seed=1)
+    client = subscriber("rig/lidar")
+    client("step", 10)
+    prompt = client.take().bytes
+    watcher = subscriber("rig/lidar", role="observer", every=True)
+    (renderer,) = (p["pid"] for p in yoke.dump()["participants"] if p["name"] == "optics")
+    with yoke.stopped(renderer):
+        client("reset", 1)
+        client("step", 10)
+        client("reset", 2)
+    assert watcher.take(how="next").bytes == prompt
+
+
 def test_a_sweep_is_complete_a_period_after_its_stamp(rig, subscriber):
     rig(VLP16)
     client = subscriber("rig/lidar")

@@ -177,9 +177,11 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
         return report_error(report, NOWHERE, "'%s' is empty; export it again", path);
     if (!strncmp(bytes, pointer, strlen(pointer)))
         return report_error(report, NOWHERE, "'%s' is a Git LFS pointer; run git lfs pull", path);
-    bool is_stl = assimp_is_stl(path);
-    if (is_stl && assimp_is_blank_stl(bytes, size))
+    bool is_stl = file_has_extension(path, "stl");
+    if (is_stl && mesh_text_is_blank_stl(bytes, size))
         return 0;
+    if (mesh_text_prepare(path, &bytes, &size, arena, report) < 0)
+        return -1;
     const struct aiScene *scene = assimp_import(path, bytes, size, file, arena);
     if (!scene && is_stl)
         return report_error(report, NOWHERE, "'%s' is cut short or is not STL; export it again",

@@ -4,14 +4,9 @@
 #include <assimp/cimport.h>
 #include <assimp/config.h>
 #include <assimp/postprocess.h>
-#include <endian.h>
 #include <string.h>
-#include <strings.h>
 
 #include "kernel/model/file.h"
-
-/* Binary STL: a title, a count and the triangles. */
-enum { TITLE_BYTES = 80, HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };
 
 struct stream {
     struct aiFile functions; /* first, so that a pointer to it is one to the whole */
@@ -26,60 +21,6 @@ struct source {
     struct mesh_file *file;
     struct arena *arena;
 };
-
-/* Assimp knows binary STL only by its exact size, and the text form only in lower case. Returns the
- * size to use. Text cannot pass for binary: its count would call for gigabytes. */
-static size_t tidy_stl(char *bytes, size_t size)
-{
-    uint32_t count = 0;
-    if (size >= HEADER_BYTES)
-        memcpy(&count, bytes + TITLE_BYTES, sizeof count);
-    uint64_t binary_size = HEADER_BYTES + (uint64_t)le32toh(count) * TRIANGLE_BYTES;
-    if (binary_size <= size)
-        return (size_t)binary_size;
-    if (!strncmp(bytes, "\xef\xbb\xbf", 3))
-        memset(bytes, ' ', 3);
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] >= 'A' && bytes[i] <= 'Z')
-            bytes[i] = (char)(bytes[i] - 'A' + 'a');
-    return size;
-}
-
-bool assimp_is_blank_stl(const char *bytes, size_t size)
-{
-    return size == TITLE_BYTES ||
-           (size == HEADER_BYTES && !memcmp(bytes + TITLE_BYTES, "\0\0\0", 4));
-}
-
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !strcasecmp(dot + 1, extension);
-}
-
-bool assimp_is_stl(const char *path)
-{
-    return has_extension(path, "stl");
-}
-
-/* Assimp does not count ".2" as a number, and so drops the vertex. This writes "0.2". */
-static void tidy_obj(struct stream *stream, struct arena *arena)
-{
-    char *tidy = arena_alloc(arena, stream->size + stream->size / 2 + 2, 1), *to = tidy;
-    char keyword = '\0', before = '\n';
-    for (size_t i = strncmp(stream->bytes, "\xef\xbb\xbf", 3) ? 0 : 3; i < stream->size; i++) {
-        char c = stream->bytes[i];
-        if (c == '\n' || c == '\r')
-            keyword = '\0';
-        else if (!keyword && c != ' ' && c != '\t')
-            keyword = c;
-        if (keyword == 'v' && c == '.' && (before == ' ' || before == '\t'))
-            *to++ = '0';
-        *to++ = before = c;
-    }
-    stream->bytes = tidy;
-    stream->size = (size_t)(to - tidy);
-}
 
 /* Assimp refuses a whole COLLADA file over an <image> that names no file. This gives each a name
  * that stands for no picture, and that any name of its own replaces. */
@@ -142,7 +83,8 @@ static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, 
     if (strcmp(path, stream.path) != 0) {
         if (source->file->companions.count == MOST_COMPANIONS ||
             file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &stream.bytes, &stream.size,
-                      source->arena, &ignored) < 0)
+                      source->arena, &ignored) < 0 ||
+            mesh_text_prepare(path, &stream.bytes, &stream.size, source->arena, &ignored) < 0)
             return NULL;
         stream.path = arena_text(source->arena, path);
         source->latest = stream;
@@ -166,9 +108,7 @@ const struct aiScene *assimp_import(const char *path, char *bytes, size_t size,
                                           .SeekProc = seek_stream},
                             .path = path,
                             .bytes = bytes,
-                            .size = assimp_is_stl(path) ? tidy_stl(bytes, size) : size};
-    if (has_extension(path, "obj"))
-        tidy_obj(&stream, arena);
+                            .size = size};
     struct source source = {{open_stream, close_stream, NULL}, stream, stream, file, arena};
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
@@ -176,7 +116,7 @@ const struct aiScene *assimp_import(const char *path, char *bytes, size_t size,
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     const struct aiScene *scene =
         aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);
-    if (!scene && has_extension(path, "dae")) {
+    if (!scene && file_has_extension(path, "dae")) {
         tidy_collada(&source.main, arena);
         scene =
             aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);

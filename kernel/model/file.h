@@ -13,6 +13,9 @@ int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, c
 
 bool file_is_folder(const char *path);
 
+/* In any case; `extension` has no dot. */
+bool file_has_extension(const char *path, const char *extension);
+
 /* The folder that a file is in, "." for a bare name or NULL. */
 char *file_folder(const char *path, struct arena *arena);
 

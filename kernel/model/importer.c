@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -108,8 +109,11 @@ static bool answer(int socket, const char *path)
     return sent;
 }
 
-static _Noreturn void serve(int socket)
+static _Noreturn void serve(int socket, pid_t parent)
 {
+    /* Its copy of the segment's mapping would make a dead kernel seem alive. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        _exit(1);
     confine();
     /* The C++ library's last words would come between the kernel's own messages. */
     if (socket != STDERR_FILENO)
@@ -129,10 +133,10 @@ static int start(struct importer *importer)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    pid_t process = fork();
+    pid_t parent = getpid(), process = fork();
     close(ends[process == 0 ? 0 : 1]);
     if (process == 0)
-        serve(ends[1]);
+        serve(ends[1], parent);
     if (process < 0) {
         close(ends[0]);
         return -1;

@@ -5,10 +5,11 @@
 
 #include <sys/types.h>
 
+#include "kernel/model/mesh_text.h"
 #include "kernel/model/model.h"
 #include "shm/util/options.h"
 
-enum { MOST_PIECES = 65536, MOST_FILE_TRIANGLES = 5000000, MOST_COMPANIONS = 256 };
+enum { MOST_PIECES = 65536, MOST_COMPANIONS = 256 };
 
 /* The triangles of one object that have one material, in metres, in the file's frame. */
 struct piece {

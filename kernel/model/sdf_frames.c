@@ -175,10 +175,10 @@ static int place_model(struct sdf *sdf, struct part *model, struct pose *pose)
 
 static int resolve(struct sdf *sdf, struct part *part)
 {
-    const struct xml *element = xml_child(part->include, "pose");
-    element = element ? element : xml_child(part->element, "pose");
     if (part->progress == RESOLVED)
         return 0;
+    const struct xml *element = xml_child(part->include, "pose");
+    element = element ? element : xml_child(part->element, "pose");
     if (part->progress == RESOLVING || sdf->depth == MOST_CHAINED_FRAMES)
         return report_error(sdf->report, (element ? element : part->element)->place,
                             "the pose of '%s' depends on itself, or on over %d others in a row; "

@@ -65,18 +65,15 @@ static int read_solidity(struct sdf *sdf, const struct xml *surface, bool *solid
 
 /* Adds the collision's matter to `*matter`, whose volume is a mass. */
 static int read_collision(struct sdf *sdf, struct part *part, const struct xml *element,
-                          struct placement placement, struct solid *matter)
+                          struct placement placement, double density, struct solid *matter)
 {
     const struct xml *surface = xml_child(element, "surface");
-    const struct xml *inertial = xml_child(part->element, "inertial");
     struct link *link = placement.link;
     size_t before = link->collision_count;
-    double density = WATER_DENSITY;
     bool solid;
     placement.concave = part->is_static;
     if (sdf_read_mount(sdf, part, element, &placement.pose) < 0 ||
         read_surface(sdf, surface, &placement) < 0 || read_solidity(sdf, surface, &solid) < 0 ||
-        xml_amount(xml_child(inertial, "density"), NULL, &density, sdf->report) < 0 ||
         xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
         sdf_read_geometry(sdf, element, &placement) < 0)
         return -1;
@@ -152,15 +149,17 @@ int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part)
     const struct xml *element = part->element, *inertial = xml_child(element, "inertial");
     struct link *link = tree_add_link(tree, part->label, element->place);
     struct solid matter = {0};
+    double density = WATER_DENSITY;
     bool automatic = false, falls = true;
     if (!link || read_inertial(sdf, part, link) < 0 ||
+        xml_amount(xml_child(inertial, "density"), NULL, &density, sdf->report) < 0 ||
         xml_bool(inertial, "auto", &automatic, sdf->report) < 0 ||
         xml_bool(xml_child(element, "gravity"), NULL, &falls, sdf->report) < 0)
         return -1;
     link->weightless = !falls;
     for (const struct xml *child = element->first_child; child; child = child->next)
         if (xml_is(child, "collision") &&
-            read_collision(sdf, part, child, placement_start(tree, link, false),
+            read_collision(sdf, part, child, placement_start(tree, link, false), density,
                            automatic ? &matter : NULL) < 0)
             return -1;
     if (automatic)

@@ -7,7 +7,7 @@
 #include "kernel/model/file.h"
 #include "kernel/model/uri.h"
 
-enum { MOST_TEXTURE_MEBIBYTES = 64, MOST_LOADED_MEBIBYTES = 1024 };
+enum { MOST_TEXTURE_MEBIBYTES = 64, MOST_LOADED_MEBIBYTES = 512 };
 
 const char *texture_extension(const void *bytes, size_t size)
 {

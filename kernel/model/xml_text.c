@@ -1,10 +1,9 @@
 #include "kernel/model/xml_text.h"
 
-#include <iconv.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
+#include "kernel/model/encoding.h"
 #include "shm/util/text.h"
 
 enum { ENCODING_BYTES = 41, MOST_ATTRIBUTES = 1000 };
@@ -18,10 +17,7 @@ struct source {
 
 static struct place place_of(const struct source *source, const char *at)
 {
-    struct place place = {source->file, 1};
-    for (const char *c = source->bytes; c < at; c++)
-        place.line += *c == '\n';
-    return place;
+    return place_in_text(source->file, source->bytes, at);
 }
 
 static bool starts_with(const char *text, const char *start)
@@ -47,20 +43,7 @@ static const char *wide_encoding(const struct source *source)
 static int convert(struct source *source, const char *encoding, struct arena *arena,
                    struct report *report)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return report_error(report, place_of(source, source->bytes),
-                            "the encoding '%s' is unknown; save the file as UTF-8", encoding);
-    char *in = source->bytes;
-    size_t in_left = source->size, out_left = 3 * source->size;
-    char *out = source->bytes = arena_alloc(arena, out_left + 1, 1);
-    iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-    source->size = (size_t)(out - source->bytes);
-    if (in_left)
-        return report_error(report, place_of(source, out),
-                            "this is not valid %s; save the file as UTF-8", encoding);
-    return 0;
+    return encoding_convert(source->file, encoding, &source->bytes, &source->size, arena, report);
 }
 
 static void blank(char *from, const char *to)

@@ -10,7 +10,7 @@ enum { BASE_MEMORY = 32 << 20, MEMORY_PER_LINK = 256 << 10 };
 static void name_part(struct builder *builder, mjsElement *element, const char *kind, size_t model,
                       size_t part)
 {
-    mjs_setName(element, arena_format(&builder->scratch, "%s %zu.%zu", kind, model, part));
+    set_name(element, arena_format(&builder->scratch, "%s %zu.%zu", kind, model, part));
 }
 
 /* As stiff as the step allows. An impedance of 0.99 leaves 1% of the load to bend the spring. */
@@ -227,9 +227,23 @@ static int explain(struct builder *builder)
                         world->models[model].name, (int)strcspn(message, "\n"), message);
 }
 
+static int check_freedoms(const struct world *world, struct report *report)
+{
+    size_t count = 0;
+    for (const struct model *m = world->models; m < world->models + world->model_count; m++)
+        if ((count += m->axis_count + (m->base == BASE_FIXED ? 0 : 6)) > MOST_FREEDOMS)
+            return report_error(report, m->place,
+                                "with '%s' there are too many degrees of freedom; the limit is %d "
+                                "on MuJoCo, and none on ODE",
+                                m->name, MOST_FREEDOMS);
+    return 0;
+}
+
 static int build(struct builder *builder)
 {
     const struct world *world = builder->world;
+    if (check_freedoms(world, builder->engine->report) < 0)
+        return -1;
     builder->parts = ARENA_NEW(&builder->scratch, struct parts, world->model_count);
     set_options(builder->spec, world);
     if (world->has_ground)

@@ -334,8 +334,8 @@ int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, s
     mjModel *compiled = spec ? compile(spec, &shelf, model->place) : NULL;
     if (compiled)
         describe(loader, compiled, source, model);
-    else if (shelf.problem)
-        report_keep(loader->report, model->place, "%s", shelf.problem);
+    else if (*shelf.problem.error)
+        report_keep(loader->report, model->place, "%s", shelf.problem.error);
     else if (spec)
         report_message(loader->report, path, mjs_getError(spec));
     mj_deleteModel(compiled);

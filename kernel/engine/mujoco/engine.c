@@ -203,8 +203,9 @@ static void allocate(struct engine *engine, const void *unused)
     connect_drives(engine);
     for (size_t i = 0; i < world->model_count; i++)
         find_slices(engine, i);
-    if (!engine->whole || engine->edited)
-        find_constants(engine);
+    engine->stale |= engine->guided_count > 0;
+    for (size_t i = 0; i < freedoms; i++)
+        engine->stale |= engine->servos[i] != NULL;
     start_from(engine, world);
 }
 

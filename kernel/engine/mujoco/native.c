@@ -122,8 +122,8 @@ static int attach(struct builder *builder, size_t index, mjSpec *spec)
         vec3_store(frame->pos, model->pose.position);
         quat_store(frame->quat, model->pose.rotation);
         builder->parts[index].bodies[0] = add_body(world, model->pose);
-        mjs_setName(builder->parts[index].bodies[0]->element,
-                    arena_format(&builder->scratch, "link %zu.0", index));
+        set_name(builder->parts[index].bodies[0]->element,
+                 arena_format(&builder->scratch, "link %zu.0", index));
     }
     for (mjsElement *key; (key = mjs_firstElement(spec, mjOBJ_KEY)) && mjs_delete(spec, key) == 0;)
         continue;
@@ -232,7 +232,7 @@ void map_native(struct builder *builder, size_t index)
     for (size_t i = 0; i < model->axis_count; i++) {
         if (!same_dynamics(&model->axes[i], &source->axes[i])) {
             edit_axis(engine->model, &model->axes[i], mapping->freedoms[i]);
-            engine->edited = true;
+            engine->stale = true;
         }
     }
     for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;

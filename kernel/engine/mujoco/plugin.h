@@ -14,6 +14,9 @@ struct box {
     double low[3], high[3];
 };
 
+/* The time that MuJoCo takes to compile grows with the square of this. */
+enum { MOST_FREEDOMS = 30000 };
+
 struct slice {
     mjtNum *numbers;
     size_t count;
@@ -75,7 +78,7 @@ struct engine {
     mjtNum tolerance;            /* the solver's, but for prescribed bases */
     bool has_native;             /* some model is MJCF */
     bool whole;  /* all are, and nothing needs to come between the stages of mj_step */
-    bool edited; /* in a joint of such a model, after it was compiled */
+    bool stale;  /* edited since MuJoCo derived its constants, which takes long */
     bool bouncy; /* some shape has restitution */
     bool loaded; /* xfrc_applied is not all 0 */
     bool failed; /* with the report written, until the next reset */
@@ -123,7 +126,6 @@ int build_model(struct engine *engine);
 struct quat principal_axes(struct tensor t);
 struct vec3 principal_moments(struct tensor inertia);
 bool can_edit_into(const struct engine *engine, const struct world *world);
-void find_constants(struct engine *engine);
 void start_from(struct engine *engine, const struct world *world);
 void find_slices(struct engine *engine, size_t model);
 size_t save_model(struct engine *engine, size_t model, double *state);

@@ -88,7 +88,7 @@ static bool edit_model(mjModel *m, const struct mapping *mapping, const struct m
 }
 
 /* The solver measures its progress against the mean inertia, which prescribed bases blow up. */
-void find_constants(struct engine *engine)
+static void find_constants(struct engine *engine)
 {
     mjModel *m = engine->model;
     double armature = GUIDED_ARMATURE * (1 + mj_getTotalmass(m));
@@ -97,6 +97,7 @@ void find_constants(struct engine *engine)
     m->opt.tolerance = engine->tolerance / (engine->guided_count ? armature : 1);
     mj_resetData(m, engine->data);
     mj_setConst(m, engine->data); /* uses the data as scratch */
+    engine->stale = false;
 }
 
 static void place_model(struct engine *engine, const struct mapping *mapping,
@@ -123,14 +124,13 @@ static void place_model(struct engine *engine, const struct mapping *mapping,
 void start_from(struct engine *engine, const struct world *world)
 {
     mjModel *m = engine->model;
-    bool stale = false;
     vec3_store(m->opt.gravity, world->gravity);
     if (world->has_ground)
         m->geom_friction[0] = world->ground.friction;
     for (size_t i = 0; i < world->model_count; i++)
         if (!world->models[i].native)
-            stale |= edit_model(m, &engine->mappings[i], &world->models[i]);
-    if (stale)
+            engine->stale |= edit_model(m, &engine->mappings[i], &world->models[i]);
+    if (engine->stale)
         find_constants(engine);
     mj_resetData(m, engine->data);
     for (size_t i = 0; i < world->model_count; i++) {

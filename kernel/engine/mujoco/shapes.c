@@ -13,7 +13,7 @@ static const char *add_mesh(struct builder *builder, const struct mesh *mesh)
     if (index == builder->mesh_count) {
         *ARENA_APPEND(&builder->scratch, builder->meshes, builder->mesh_count) = mesh;
         mjsMesh *added = mjs_addMesh(builder->spec, NULL);
-        mjs_setName(added->element, name);
+        set_name(added->element, name);
         added->inertia = mjMESH_INERTIA_SHELL; /* unused, but the one kind that never fails */
         /* Only the hull collides, so the vertices are enough. */
         mjs_setFloat(added->uservert, mesh->vertices, (int)(3 * mesh->vertex_count));
@@ -35,7 +35,7 @@ static void make_height_field(struct builder *builder, mjsGeom *geom, const stru
     struct vec3 first = mesh_vertex(mesh, 0), last = mesh_vertex(mesh, mesh->vertex_count - 1);
     struct vec3 half = {(last.x - first.x) / 2, (last.y - first.y) / 2, highest - lowest};
     mjsHField *field = mjs_addHField(builder->spec);
-    mjs_setName(field->element, arena_format(&builder->scratch, "field %zu", builder->geom_count));
+    set_name(field->element, arena_format(&builder->scratch, "field %zu", builder->geom_count));
     field->ncol = (int)mesh->grid_columns;
     field->nrow = (int)(mesh->vertex_count / mesh->grid_columns);
     vec3_store(field->size, (struct vec3){half.x, half.y, fmax(half.z, 1e-9)});

@@ -1,68 +1,63 @@
 /* Reads the files of an MJCF model for MuJoCo, and keeps them. */
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "kernel/engine/mujoco/source.h"
+#include "kernel/model/file.h"
+#include "kernel/model/mesh_text.h"
+#include "kernel/model/table.h"
+#include "kernel/model/uri.h"
+#include "kernel/model/xml_text.h"
 #include "shm/util/text.h"
 
-enum { MOST_MEBIBYTES = 256, MOST_FILES = 10000 };
+enum { MOST_FILES = 10000 };
 
 /* MuJoCo's compiler opens assets from several threads. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static const char *on_disk(const struct loader *loader, const char *name)
+/* MuJoCo reads only UTF-8, and would misread some OBJ files. */
+static int prepare(struct source_file *file, const char *path, char *bytes, struct arena *arena,
+                   struct report *report)
 {
-    size_t length = loader->root ? strlen(loader->root) : 0;
-    if (!loader->root || (!strncmp(name, loader->root, length) && name[length] == '/'))
-        return name;
-    return arena_format(loader->arena, "%s%s", loader->root, name);
-}
-
-/* Returns NULL, or why not. */
-static const char *read_bytes(int descriptor, struct source_file *file, struct arena *arena)
-{
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) < 0)
-        return strerror(errno);
-    if (!S_ISREG(status.st_mode) || status.st_size > (off_t)MOST_MEBIBYTES << 20)
-        return arena_format(arena, "expected a regular file of up to %d MiB", MOST_MEBIBYTES);
-    char *bytes = arena_alloc(arena, (size_t)status.st_size + 1, 1);
-    ssize_t size = TEMP_FAILURE_RETRY(read(descriptor, bytes, (size_t)status.st_size));
-    *file = (struct source_file){file->name, bytes, (size_t)size};
-    return size == status.st_size ? NULL : "it ends early";
+    int status = 0;
+    if (file->is_xml)
+        status = xml_text_prepare(path, &bytes, &file->size, arena, report);
+    else if (file_has_extension(path, "obj"))
+        status = mesh_text_prepare(path, &bytes, &file->size, arena, report);
+    file->bytes = bytes;
+    return status;
 }
 
 static const struct source_file *read_file(struct shelf *shelf, const char *name)
 {
     struct loader *loader = shelf->loader;
     struct source *source = shelf->growing;
-    struct source_file file = {.name = arena_text(loader->arena, name)};
-    const char *path = on_disk(loader, file.name);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    const char *problem = source->file_count < MOST_FILES
-                              ? read_bytes(descriptor, &file, loader->arena)
-                              : "the model has too many files";
-    if (descriptor >= 0)
-        close(descriptor);
-    if (problem) {
-        shelf->problem = arena_format(loader->arena, "cannot read '%s': %s", path, problem);
+    struct arena *arena = loader->arena, scratch = {0};
+    struct source_file file = {.name = arena_text(arena, name),
+                               .is_xml = !strcmp(basename(name), basename(source->path)) ||
+                                         file_has_extension(name, "xml") ||
+                                         file_has_extension(name, "mjcf")};
+    const char *path = uri_rooted(loader, file.name, arena);
+    char *bytes;
+    if (source->file_count == MOST_FILES) {
+        report_keep(&shelf->problem, NOWHERE, "the model has too many files; the limit is %d",
+                    MOST_FILES);
         return NULL;
     }
-    size_t index = 0;
-    while (index < loader->files.count && strcmp(loader->files.items[index], path) != 0)
-        index++;
-    if (index == loader->files.count)
-        *ARENA_APPEND(loader->arena, loader->files.items, loader->files.count) = path;
-    *ARENA_APPEND(loader->arena, source->files, source->file_count) = file;
-    return &source->files[source->file_count - 1];
+    bool whole = file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &bytes, &file.size, &scratch,
+                           &shelf->problem) == 0 &&
+                 prepare(&file, path, bytes, &scratch, &shelf->problem) == 0;
+    if (whole) {
+        file.bytes = arena_copy(arena, file.bytes, file.size + 1, 1);
+        loader_note_file(loader, path);
+        *ARENA_APPEND(arena, source->files, source->file_count) = file;
+    }
+    arena_free(&scratch);
+    return whole ? &source->files[source->file_count - 1] : NULL;
 }
 
-static const struct source_file *find_file(struct shelf *shelf, const char *name)
+const struct source_file *shelf_find(struct shelf *shelf, const char *name)
 {
     for (size_t i = shelf->source_count; i-- > 0;)
         for (size_t k = 0; k < shelf->sources[i]->file_count; k++)
@@ -74,17 +69,14 @@ static const struct source_file *find_file(struct shelf *shelf, const char *name
 /* MuJoCo keeps compiled meshes for as long as their files have the same stamp. */
 static void stamp(const struct source_file *file, char *text, size_t size)
 {
-    uint64_t hash = 14695981039346656037U;
-    for (size_t i = 0; i < file->size; i++)
-        hash = (hash ^ (unsigned char)file->bytes[i]) * 1099511628211U;
-    snprintf(text, size, "%llx", (unsigned long long)hash);
+    snprintf(text, size, "%zx", hash_bytes(file->bytes, file->size));
 }
 
 static int on_open(mjResource *resource)
 {
     struct shelf *shelf = resource->provider->data;
     pthread_mutex_lock(&lock);
-    const struct source_file *file = find_file(shelf, resource->name);
+    const struct source_file *file = shelf_find(shelf, resource->name);
     resource->data = file ? arena_copy(&shelf->scratch, file, 1, sizeof *file) : NULL;
     pthread_mutex_unlock(&lock);
     if (resource->data)
@@ -156,6 +148,11 @@ void shelf_close(struct shelf *shelf)
     arena_free(&shelf->scratch);
 }
 
+void set_name(mjsElement *element, const char *name)
+{
+    mjs_setString(mjs_getName(element), name);
+}
+
 /* Made-up names count the elements of a kind in the order of the file. */
 static void name_all(mjSpec *spec, mjtObj type, const char *kind)
 {
@@ -168,7 +165,7 @@ static void name_all(mjSpec *spec, mjtObj type, const char *kind)
         snprintf(name, sizeof name, "%s%zu", kind, number);
         while (mjs_findElement(spec, type, name) && strlen(name) + 1 < sizeof name)
             text_append(name, sizeof name, "_");
-        mjs_setName(element, name);
+        set_name(element, name);
     }
 }
 
@@ -182,12 +179,16 @@ int report_message(struct report *report, const char *path, const char *message)
         place.line = (int)strtol(line + strlen("line "), NULL, 10);
     for (char *end; (end = strrchr(text, '\n'));)
         *end = end[1] ? ' ' : '\0';
-    return report_error(report, place, "MuJoCo refuses this: %s", text);
+    const char *advice = "; write numbers between spaces, with a decimal point and no commas";
+    return report_error(report, place, "MuJoCo refuses this: %s%s", text,
+                        strstr(text, "bad format in attribute") ? advice : "");
 }
 
 mjSpec *shelf_parse(struct shelf *shelf, const struct source *source, struct report *report)
 {
     *ARENA_APPEND(&shelf->scratch, shelf->sources, shelf->source_count) = source;
+    if (shelf->loader && check_expansion(shelf) < 0)
+        return NULL;
     mount_top(shelf, source->path);
     for (size_t i = 0; i < source->file_count; i++)
         mount_top(shelf, source->files[i].name);

@@ -8,6 +8,7 @@ struct source_file {
     const char *name; /* as MuJoCo asks for it */
     const char *bytes;
     size_t size;
+    bool is_xml;
 };
 
 /* How one link is known in the spec. */
@@ -36,7 +37,7 @@ struct shelf {
     const struct source **sources;
     struct loader *loader;  /* NULL, or files that are not there yet are read through it, */
     struct source *growing; /* into this */
-    const char *problem;    /* with the last that could not be */
+    struct report problem;  /* with the last that could not be */
     struct arena scratch;
 };
 
@@ -44,11 +45,20 @@ struct shelf {
 void shelf_open(struct shelf *shelf);
 void shelf_close(struct shelf *shelf);
 
+/* NULL with the shelf's `problem`. The result may move at the next call. */
+const struct source_file *shelf_find(struct shelf *shelf, const char *name);
+
+/* For a name that is known to be free: mjs_setName sorts all others to see that it is. */
+void set_name(mjsElement *element, const char *name);
+
 /* Every body, joint, geom, actuator and sensor of the result has a name. NULL with an error. */
 mjSpec *shelf_parse(struct shelf *shelf, const struct source *source, struct report *report);
 
 /* Reports a message of MuJoCo's about a file, on one line. */
 int report_message(struct report *report, const char *path, const char *message);
+
+/* expansion.c: refuses the growing source if it asks for too much. */
+int check_expansion(struct shelf *shelf);
 
 /* looks.c: fills a link's shapes from the geoms of a body. */
 struct looks {

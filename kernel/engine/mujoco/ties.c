@@ -65,7 +65,7 @@ static void exclude(struct builder *builder, size_t model, size_t link, size_t o
 static mjsElement *add_site(mjsBody *body, struct pose pose, const char *name)
 {
     mjsSite *site = mjs_addSite(body, NULL);
-    mjs_setName(site->element, name);
+    set_name(site->element, name);
     vec3_store(site->pos, pose.position);
     quat_store(site->quat, pose.rotation);
     return site->element;

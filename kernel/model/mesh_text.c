@@ -1,0 +1,106 @@
+#include "kernel/model/mesh_text.h"
+
+#include <ctype.h>
+#include <endian.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "kernel/model/encoding.h"
+#include "kernel/model/file.h"
+
+/* Binary STL: a title, a count and the triangles. */
+enum { TITLE_BYTES = 80, HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };
+
+static int check_count(const char *path, size_t triangle_count, struct report *report)
+{
+    if (triangle_count <= MOST_FILE_TRIANGLES)
+        return 0;
+    return report_error(report, NOWHERE, "'%s' is too detailed; the limit is %d triangles", path,
+                        MOST_FILE_TRIANGLES);
+}
+
+/* 0 for text, which cannot pass for binary: its count would call for gigabytes. */
+static size_t binary_stl_size(const char *bytes, size_t size)
+{
+    uint32_t count = 0;
+    if (size >= HEADER_BYTES)
+        memcpy(&count, bytes + TITLE_BYTES, sizeof count);
+    uint64_t needed = HEADER_BYTES + (uint64_t)le32toh(count) * TRIANGLE_BYTES;
+    return needed <= size ? (size_t)needed : 0;
+}
+
+bool mesh_text_is_blank_stl(const char *bytes, size_t size)
+{
+    return size == TITLE_BYTES ||
+           (size == HEADER_BYTES && !memcmp(bytes + TITLE_BYTES, "\0\0\0", 4));
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* Whether the word around this comma is a number with it as its decimal point, and no other. */
+static bool is_decimal_comma(const char *comma)
+{
+    const char *before = comma - 1, *after = comma + 1 + strspn(comma + 1, "0123456789");
+    while (isdigit((unsigned char)*before))
+        before--;
+    return after > comma + 1 && *after != ',' && *after != '.' && *before != '.';
+}
+
+/* In the lines of vertices, writes ".2" and "0,2" as "0.2": Assimp drops a vertex over the first,
+ * and MuJoCo takes the second for 0. */
+static int tidy_vertices(const char *path, char **bytes, size_t *size, struct arena *arena,
+                         struct report *report)
+{
+    char *tidy = arena_alloc(arena, *size + *size / 2 + 2, 1), *to = tidy, keyword = '\0';
+    size_t face_count = 0;
+    for (const char *at = *bytes; at < *bytes + *size; at++) {
+        if (*at == '\n' || *at == '\r') {
+            keyword = '\0';
+        } else if (!keyword && !is_blank(*at)) {
+            keyword = *at;
+            face_count += keyword == 'f';
+        } else if (*at == '#') {
+            keyword = '#';
+        }
+        bool comma = keyword == 'v' && *at == ',';
+        if (comma && !is_decimal_comma(at))
+            return report_error(report, place_in_text(path, *bytes, at),
+                                "this vertex has a stray comma; write numbers between spaces, "
+                                "with a decimal point");
+        if (keyword == 'v' && (comma || *at == '.') && is_blank(at[-1]))
+            *to++ = '0';
+        *to++ = (char)(comma ? '.' : *at);
+    }
+    *bytes = tidy;
+    *size = (size_t)(to - tidy);
+    return check_count(path, face_count, report);
+}
+
+int mesh_text_prepare(const char *path, char **bytes, size_t *size, struct arena *arena,
+                      struct report *report)
+{
+    bool is_stl = file_has_extension(path, "stl"), is_obj = file_has_extension(path, "obj");
+    if (!is_stl && !is_obj && !file_has_extension(path, "mtl") && !file_has_extension(path, "dae"))
+        return 0;
+    /* Assimp knows binary STL only by its exact size, and the text form only in lower case. */
+    if (is_stl && binary_stl_size(*bytes, *size)) {
+        *size = binary_stl_size(*bytes, *size);
+        return check_count(path, (*size - HEADER_BYTES) / TRIANGLE_BYTES, report);
+    }
+    bool is_wide = !strncmp(*bytes, "\xff\xfe", 2) || !strncmp(*bytes, "\xfe\xff", 2);
+    if (is_wide && encoding_convert(path, "UTF-16", bytes, size, arena, report) < 0)
+        return -1;
+    if (!strncmp(*bytes, "\xef\xbb\xbf", 3)) {
+        *bytes += 3;
+        *size -= 3;
+    }
+    /* Binary STL that is cut short has zeros, and is Assimp's to refuse. */
+    bool is_text_stl = is_stl && !memchr(*bytes, '\0', *size < HEADER_BYTES ? *size : HEADER_BYTES);
+    for (char *at = *bytes; is_text_stl && at < *bytes + *size; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at = (char)(*at - 'A' + 'a');
+    return is_obj || is_text_stl ? tidy_vertices(path, bytes, size, arena, report) : 0;
+}

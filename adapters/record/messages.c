@@ -62,22 +62,29 @@ void encode_signals(struct ros_buffer *out, const yoke_client *client)
     }
 }
 
-void encode_frame(struct ros_buffer *out, const yoke_client *client, const yoke_frame *frame)
+struct frame_plan plan_frames(const yoke_client *client, struct arena *arena)
+{
+    struct frame_plan plan = {0};
+    const yoke_signal_info *info;
+    for (size_t i = 0, end = 0; (info = yoke_signal_at(client, i)); i++) {
+        if (i == 0 || info->offset != end)
+            ARENA_APPEND(arena, plan.runs, plan.run_count)->first = info->signal;
+        plan.runs[plan.run_count - 1].count += info->size;
+        plan.value_count += info->size;
+        end = info->offset + info->size * sizeof(double);
+    }
+    return plan;
+}
+
+void encode_frame(struct ros_buffer *out, const struct frame_plan *plan, const yoke_frame *frame)
 {
     begin(out);
     put_wholes(out, (uint64_t[]){frame->number, frame->epoch, frame->step}, 3);
     ros_buffer_append(out, &frame->time, sizeof frame->time);
-    size_t count_at = out->size;
-    put_whole(out, 0, 8); /* the count and its padding */
-    uint32_t count = 0;
-    const yoke_signal_info *info;
-    for (size_t i = 0; (info = yoke_signal_at(client, i)); i++) {
-        ros_buffer_append(out, yoke_values(frame, info->signal), info->size * sizeof(double));
-        count += (uint32_t)info->size;
-    }
-    memcpy(out->bytes + count_at, &count, sizeof count);
-    if (count == 0) /* an empty sequence is not padded */
-        out->size = count_at + sizeof count;
+    put_whole(out, plan->value_count, plan->value_count ? 8 : 4); /* padded, unless it is empty */
+    for (size_t i = 0; i < plan->run_count; i++)
+        ros_buffer_append(out, yoke_values(frame, plan->runs[i].first),
+                          plan->runs[i].count * sizeof(double));
 }
 
 void encode_command(struct ros_buffer *out, const yoke_journal_entry *entry)

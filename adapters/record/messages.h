@@ -56,9 +56,20 @@ struct stored_gap {
     uint64_t first, count;
 };
 
+/* Where a frame's values lie. Signals that follow one another are copied as one. */
+struct frame_plan {
+    struct value_run {
+        yoke_signal first;
+        size_t count;
+    } *runs;
+    size_t run_count, value_count;
+};
+
+struct frame_plan plan_frames(const yoke_client *client, struct arena *arena);
+
 /* Each replaces what `out` holds. */
 void encode_signals(struct ros_buffer *out, const yoke_client *client);
-void encode_frame(struct ros_buffer *out, const yoke_client *client, const yoke_frame *frame);
+void encode_frame(struct ros_buffer *out, const struct frame_plan *plan, const yoke_frame *frame);
 void encode_command(struct ros_buffer *out, const yoke_journal_entry *entry);
 void encode_gap(struct ros_buffer *out, struct stored_gap gap);
 

@@ -10,11 +10,12 @@
 
 #include "shm/util/install.h"
 
-static volatile sig_atomic_t told_to_end;
+static volatile sig_atomic_t signal_count;
 
 static void note_signal(int number)
 {
-    told_to_end = number;
+    (void)number;
+    signal_count++;
 }
 
 void process_catch_signals(void)
@@ -26,9 +27,9 @@ void process_catch_signals(void)
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
 }
 
-bool process_is_told_to_end(void)
+int process_signal_count(void)
 {
-    return told_to_end != 0;
+    return signal_count;
 }
 
 pid_t process_start(const char *const *words, int output)

@@ -2,14 +2,13 @@
 #ifndef YOKE_RECORD_PROCESS_H
 #define YOKE_RECORD_PROCESS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "shm/util/arena.h"
 
-/* From now on SIGINT, SIGTERM and SIGHUP only make process_is_told_to_end true. */
+/* From now on SIGINT, SIGTERM and SIGHUP are only counted. */
 void process_catch_signals(void);
-bool process_is_told_to_end(void);
+int process_signal_count(void);
 
 /* Starts a program that gets SIGTERM if this one dies. `output` becomes its standard output. */
 pid_t process_start(const char *const *words, int output);

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "shm/util/number.h"
 #include "shm/util/text.h"
@@ -42,19 +43,21 @@ static struct place numbered_place(size_t number)
     return (struct place){.file = getenv(variable)};
 }
 
-/* NOWHERE if the scene has no such setting. */
+/* NOWHERE if the scene has no such setting. There may be thousands, so it looks at each once. */
 static struct place setting_place(const char *name, const char *value)
 {
-    for (size_t number = 1;; number++) {
-        char variable[48];
-        snprintf(variable, sizeof variable, OPTIONS_SETTING_VARIABLE, number);
-        const char *setting = getenv(variable);
-        if (!setting)
-            return NOWHERE;
-        const char *rest = after_name(setting + strspn(setting, "-"), name);
-        if (rest && *rest == '=' && (!value || !strcmp(rest + 1, value)))
-            return numbered_place(number);
+    size_t prefix = strcspn(OPTIONS_SETTING_VARIABLE, "%"), first = SIZE_MAX;
+    for (char **variable = environ; *variable; variable++) {
+        const char *setting = strchr(*variable, '=');
+        if (!setting || strncmp(*variable, OPTIONS_SETTING_VARIABLE, prefix) != 0)
+            continue;
+        const char *rest = after_name(setting + 1 + strspn(setting + 1, "-"), name);
+        if (!rest || *rest != '=' || (value && strcmp(rest + 1, value) != 0))
+            continue;
+        size_t number = strtoul(*variable + prefix, NULL, 10);
+        first = number < first ? number : first;
     }
+    return first == SIZE_MAX ? NOWHERE : numbered_place(first);
 }
 
 struct place options_place(const char *name, const char *value)

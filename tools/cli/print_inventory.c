@@ -50,7 +50,11 @@ static void print_joints(FILE *out, yoke_client *client, const yoke_object_info 
                          struct arena *scratch)
 {
     yoke_signal position;
-    bool has_axes = yoke_find(client, arena_format(scratch, "%s/joints/position", object->name),
+    bool has_axes = false; /* asked first, since a search that fails is slow */
+    for (size_t i = 0; i < object->joint_count; i++)
+        has_axes |= yoke_joint_at(client, object->first_joint + i)->axis_count > 0;
+    has_axes =
+        has_axes && yoke_find(client, arena_format(scratch, "%s/joints/position", object->name),
                               &position) == YOKE_OK;
     struct table table = {.arena = scratch, .alignment = "l", .indent = INDENT};
     table_row(&table, "joint", "type", "parent", "child", "range", NULL);

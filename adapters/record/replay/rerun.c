@@ -221,7 +221,7 @@ int rerun(struct playback *playback, struct stage *stage, struct report *report)
     int status = 0, result = 0;
     while (status == 0 && (result = playback_next(playback, &event, report)) > 0)
         status =
-            process_is_told_to_end() ? fail_at(&run, &run.last, "interrupted") : play(&run, &event);
+            process_signal_count() ? fail_at(&run, &run.last, "interrupted") : play(&run, &event);
     if (result < 0)
         status = EXIT_BAD_INPUT;
     if (status == 0)

@@ -129,7 +129,7 @@ static int attach(struct stage *stage, const char *name, struct report *report)
     options.name = "replay";
     options.attach_timeout = 0.05;
     options.interruptible = true;
-    while (!process_is_told_to_end()) {
+    while (!process_signal_count()) {
         int result = yoke_attach(name, &options, &stage->client);
         if (result == YOKE_OK)
             return 0;

@@ -1,9 +1,12 @@
 #include "adapters/record/write/captures.h"
 
+#include "adapters/record/process.h"
 #include "shm/util/clock.h"
 #include "shm/util/text.h"
 
-#define FINISH_NS (2 * SECOND)
+/* For each of the last captures. In realtime the renderer may have left them out. */
+#define LOCKSTEP_PATIENCE_NS (60 * SECOND)
+#define REALTIME_PATIENCE_NS (2 * SECOND)
 
 static struct stream *find_stream(struct captures *captures, const char *path)
 {
@@ -22,8 +25,13 @@ static void describe_stream(struct captures *captures, struct tape *tape,
     const char *path = arena_format(&tape->described, "%s/%s", object, sensor->name);
     struct stream *stream = find_stream(captures, path);
     if (stream && !stream->subscription) {
+        yoke_frame newest = {0};
         *stream = (struct stream){0};
         yoke_subscribe(tape->client, path, YOKE_EVERY, &stream->subscription);
+        if (stream->subscription && yoke_latest(tape->client, &newest) >= 0) {
+            stream->since = newest.time;
+            stream->since_epoch = newest.epoch;
+        }
     }
     if (!stream || !stream->subscription) {
         report_warning(tape->report, NOWHERE, "'%s' is not recorded: %s", path,
@@ -161,21 +169,47 @@ static uint64_t count_owed(const struct stream *stream, const struct tape *tape,
     if (!stream->subscription)
         return 0;
     bool has_begun = last->number && last->epoch == tape->epoch;
-    double had = has_begun ? floor(last->time / stream->period + 1e-9) : -1;
+    double since = stream->since_epoch == tape->epoch ? stream->since : tape->epoch_began;
+    double had = has_begun ? floor(last->time / stream->period + 1e-9)
+                           : ceil(since / stream->period - 1e-9) - 1;
     return (uint64_t)fmax(0, floor((time - stream->sweep) / stream->period + 1e-9) - had);
+}
+
+/* The place of a sensor's renderer can only be had when it has none. */
+static bool has_renderer(struct stream *stream, struct tape *tape)
+{
+    yoke_renderer *renderer;
+    stream->orphaned = stream->orphaned ||
+                       yoke_render_open(tape->client, stream->path, &renderer) != YOKE_ERROR_BUSY;
+    return !stream->orphaned;
+}
+
+static uint64_t count_coming(struct captures *captures, struct tape *tape, double time)
+{
+    uint64_t coming = 0;
+    for (struct stream *stream = captures->streams; stream < captures->streams + captures->count;
+         stream++) {
+        uint64_t owed = count_owed(stream, tape, time);
+        coming += owed && has_renderer(stream, tape) ? owed : 0;
+    }
+    return coming;
 }
 
 void captures_finish(struct captures *captures, struct tape *tape, double last_time)
 {
-    int64_t deadline_ns = clock_now() + FINISH_NS;
-    for (bool owed = true; owed && clock_now() < deadline_ns;) {
+    bool is_lockstep = yoke_world(tape->client)->mode == YOKE_LOCKSTEP;
+    int signals = process_signal_count();
+    int64_t deadline_ns = NEVER;
+    uint64_t before = 0;
+    for (uint64_t coming; (coming = count_coming(captures, tape, last_time)); before = coming) {
+        if (coming != before)
+            deadline_ns = clock_now() + (is_lockstep ? LOCKSTEP_PATIENCE_NS : REALTIME_PATIENCE_NS);
+        if (clock_now() >= deadline_ns || process_signal_count() != signals || tape->file.error)
+            break;
+        clock_sleep_until(clock_now() + MILLISECOND);
         captures_write(captures, tape);
-        owed = false;
-        for (size_t i = 0; i < captures->count; i++)
-            owed |= count_owed(&captures->streams[i], tape, last_time) > 0;
-        if (owed)
-            clock_sleep_until(clock_now() + MILLISECOND);
     }
+    captures_write(captures, tape); /* what a renderer left as it went */
     for (size_t i = 0; i < captures->count; i++)
         if (captures->streams[i].capture.number) /* else it has no renderer */
             captures->lost += count_owed(&captures->streams[i], tape, last_time);

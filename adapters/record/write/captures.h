@@ -13,7 +13,9 @@ struct stream {
     double fov, period;
     double sweep;         /* from a capture's stamp until it is complete */
     yoke_capture capture; /* the last that was taken */
-    bool unwritten, in_world;
+    double since;         /* the time of the newest frame when it was subscribed to */
+    uint64_t since_epoch;
+    bool unwritten, in_world, orphaned;
 };
 
 struct captures {
@@ -29,7 +31,7 @@ void captures_describe(struct captures *captures, struct tape *tape);
 /* Writes those that are ready. Never blocks. */
 void captures_write(struct captures *captures, struct tape *tape);
 
-/* Gives the renderer a moment to finish what is complete with the last frame. */
+/* Waits for the renderer to finish what is complete with the last frame, or for a signal. */
 void captures_finish(struct captures *captures, struct tape *tape, double last_time);
 
 #endif

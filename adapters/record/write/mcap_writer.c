@@ -4,13 +4,17 @@
 #include <unistd.h>
 
 #include "adapters/record/mcap.h"
+#include "shm/util/clock.h"
 
 enum {
     CHUNK_BYTES = 512 << 10,
     COPY_BYTES = 64 << 10,
     MOST_CHANNELS = 4096,
     /* The low bits of doubles are noise, so entropy coding costs much and gains little. */
-    COMPRESSION_LEVEL = -1
+    USUAL_LEVEL = -1,
+    /* When bytes come faster than this, that level would hold the simulation up. */
+    HASTY_NS_A_BYTE = 20,
+    HASTY_LEVEL = -100
 };
 
 #define PUT_WHOLES(out, ...)                                                                       \
@@ -89,13 +93,10 @@ void mcap_open(struct mcap_writer *writer, int file, const char *library)
     for (size_t i = 0; i < LIST_COUNT; i++)
         if (!(writer->lists[i].spill = tmpfile()))
             note_error(writer, errno);
-    if (writer->compressor) {
-        ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-        /* In place of MCAP's optional CRC, at a tenth of its cost. */
+    if (writer->compressor) /* in place of MCAP's optional CRC, at a tenth of its cost */
         ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
-    } else {
+    else
         note_error(writer, ENOMEM);
-    }
     ros_buffer_append(&writer->out, MCAP_MAGIC, MCAP_MAGIC_BYTES);
     size_t record = begin_record(&writer->out, MCAP_HEADER);
     put_text(&writer->out, "ros2");
@@ -233,6 +234,19 @@ void mcap_message(struct mcap_writer *writer, uint16_t channel, uint64_t time_ns
         mcap_flush(writer);
 }
 
+static size_t compress(struct mcap_writer *writer, void *to, size_t room)
+{
+    const struct ros_buffer *chunk = &writer->chunk;
+    bool hasty = clock_now() - writer->flushed_ns < (int64_t)chunk->size * HASTY_NS_A_BYTE;
+    /* Large messages are mostly images, which shrink far more than frames. */
+    hasty &= writer->in_chunk.messages > 16;
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+                           hasty ? HASTY_LEVEL : USUAL_LEVEL);
+    size_t size = ZSTD_compress2(writer->compressor, to, room, chunk->bytes, chunk->size);
+    writer->flushed_ns = clock_now();
+    return size;
+}
+
 /* Returns the size of the compressed records. */
 static size_t put_chunk(struct mcap_writer *writer)
 {
@@ -244,7 +258,7 @@ static size_t put_chunk(struct mcap_writer *writer)
     size_t start = begin_length(out, 8), room = ZSTD_compressBound(chunk->size), size = 0;
     unsigned char *packed = ros_buffer_extend(out, room);
     if (!writer->error)
-        size = ZSTD_compress2(writer->compressor, packed, room, chunk->bytes, chunk->size);
+        size = compress(writer, packed, room);
     if (ZSTD_isError(size)) {
         note_error(writer, ENOMEM);
         size = 0;

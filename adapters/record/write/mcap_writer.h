@@ -33,6 +33,7 @@ struct mcap_times {
 struct mcap_writer {
     int file, error; /* an errno, or 0 */
     uint64_t offset;
+    int64_t flushed_ns;
     ZSTD_CCtx *compressor;
     struct arena arena;
     struct mcap_channel *channels; /* a channel's id is its index plus 1 */

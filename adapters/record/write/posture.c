@@ -7,7 +7,8 @@ struct jointed {
 
 struct posture {
     double *values; /* of the whole frame */
-    size_t value_count;
+    size_t signal_count, value_count;
+    size_t cursor, cursor_value;              /* the signal that was last found, and its values */
     const double **poses;                     /* of each link, among the values */
     struct ros_transform_stamped *transforms; /* the links, then the sensors */
     size_t link_count, transform_count;
@@ -16,35 +17,34 @@ struct posture {
     size_t object_count;
 };
 
-static struct ros_array values_of(const struct posture *posture, const yoke_client *client,
+/* Signals are asked for in nearly their order, so the search goes on from the last one. */
+static struct ros_array values_of(struct posture *posture, const yoke_client *client,
                                   const char *path)
 {
-    const double *values = posture->values;
-    const yoke_signal_info *info;
-    for (size_t i = 0; (info = yoke_signal_at(client, i)); values += info->size, i++)
+    for (size_t tried = 0; tried < posture->signal_count; tried++) {
+        const yoke_signal_info *info = yoke_signal_at(client, posture->cursor);
         if (!strcmp(info->path, path))
-            return (struct ros_array){values, info->size};
+            return (struct ros_array){posture->values + posture->cursor_value, info->size};
+        posture->cursor = (posture->cursor + 1) % posture->signal_count;
+        posture->cursor_value = posture->cursor ? posture->cursor_value + info->size : 0;
+    }
     return (struct ros_array){0};
 }
 
 static void describe_joints(struct posture *posture, struct tape *tape, const char *object)
 {
     struct arena *arena = &tape->described;
-    const char *path = arena_format(arena, "%s/joints/position", object);
+    const yoke_client *client = tape->client;
     struct ros_joint_state state = {
-        .position = values_of(posture, tape->client, path),
-        .velocity =
-            values_of(posture, tape->client, arena_format(arena, "%s/joints/velocity", object)),
-        .effort = values_of(posture, tape->client, arena_format(arena, "%s/joints/effort", object)),
-    };
+        .position = values_of(posture, client, arena_format(arena, "%s/joints/position", object))};
     if (state.position.count == 0)
         return;
-    const yoke_signal_info *info;
-    for (size_t i = 0; strcmp((info = yoke_signal_at(tape->client, i))->path, path) != 0;)
-        i++;
+    const yoke_signal_info *info = yoke_signal_at(client, posture->cursor);
+    state.velocity = values_of(posture, client, arena_format(arena, "%s/joints/velocity", object));
+    state.effort = values_of(posture, client, arena_format(arena, "%s/joints/effort", object));
     const char **names = ARENA_NEW(arena, const char *, info->size);
     for (size_t i = 0; i < info->size; i++)
-        names[i] = yoke_label(tape->client, info->signal, i);
+        names[i] = yoke_label(client, info->signal, i);
     state.name = (struct ros_array){names, info->size};
     *ARENA_APPEND(arena, posture->objects, posture->object_count) =
         (struct jointed){tape_channel(tape, object, "joint_states", &ros_joint_state_type), state};
@@ -95,13 +95,14 @@ static void describe_transforms(struct posture *posture, struct tape *tape)
 struct posture *posture_describe(struct tape *tape)
 {
     struct posture *posture = ARENA_NEW(&tape->described, struct posture, 1);
-    for (size_t i = 0; yoke_signal_at(tape->client, i); i++)
-        posture->value_count += yoke_signal_at(tape->client, i)->size;
+    while (yoke_signal_at(tape->client, posture->signal_count))
+        posture->value_count += yoke_signal_at(tape->client, posture->signal_count++)->size;
     posture->values = ARENA_NEW(&tape->described, double, posture->value_count);
     posture->tf_channel = mcap_ros_channel(&tape->file, "/tf", &ros_tf_type);
     describe_transforms(posture, tape);
     for (size_t i = 0; yoke_object_at(tape->client, i); i++)
-        describe_joints(posture, tape, yoke_object_at(tape->client, i)->name);
+        if (yoke_object_at(tape->client, i)->joint_count)
+            describe_joints(posture, tape, yoke_object_at(tape->client, i)->name);
     return posture;
 }
 

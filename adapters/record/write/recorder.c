@@ -1,13 +1,11 @@
 #include "adapters/record/write/recorder.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "adapters/record/process.h"
 #include "adapters/record/write/captures.h"
+#include "adapters/record/write/draft.h"
 #include "adapters/record/write/posture.h"
 #include "adapters/record/write/sources.h"
 #include "shm/util/clock.h"
@@ -22,16 +20,19 @@
 
 struct recorder {
     const struct recorder_settings *settings;
+    struct draft draft;
     struct tape tape;
     struct sources sources;
     struct captures captures;
     struct posture *posture;
+    struct frame_plan plan;
     uint16_t channels[TOPIC_COUNT];
     uint64_t generation;
     struct ros_buffer signals, frame, snapshot; /* the last of each, encoded */
     bool described;
     /* A replay cannot get to the next frame from what the file holds; it needs a snapshot. */
     bool adrift;
+    bool began_faulted;      /* so its first frame can have none */
     uint64_t snapshot_frame; /* that `snapshot` waits for, or 0 */
     int64_t next_snapshot_ns, next_flush_ns;
     uint64_t next_posture_ns;
@@ -79,7 +80,8 @@ static int take_snapshot(struct recorder *recorder)
 {
     const yoke_journal_entry *entry;
     int result = yoke_journal_snapshot(recorder->tape.client, &entry);
-    recorder->next_snapshot_ns = clock_now() + SNAPSHOT_PAUSE_NS;
+    if (result != YOKE_ERROR_FAULTED)
+        recorder->next_snapshot_ns = clock_now() + SNAPSHOT_PAUSE_NS;
     if (result == YOKE_OK) {
         encode_command(&recorder->snapshot, entry);
         recorder->snapshot_frame = entry->after;
@@ -98,6 +100,7 @@ static void describe(struct recorder *recorder)
     recorder->generation = world->generation;
     sources_attach(&recorder->sources, tape, world->files, world->file_count);
     recorder->posture = recorder->settings->ros_rate > 0 ? posture_describe(tape) : NULL;
+    recorder->plan = plan_frames(tape->client, &tape->described);
     encode_signals(&tape->message, tape->client);
     struct ros_buffer *kept = &recorder->signals;
     if (kept->size == tape->message.size && !memcmp(kept->bytes, tape->message.bytes, kept->size))
@@ -114,7 +117,7 @@ static bool copy_frame(struct recorder *recorder, const yoke_frame *frame)
         describe(recorder);
     if (frame->generation != recorder->generation)
         return false;
-    encode_frame(&recorder->frame, recorder->tape.client, frame);
+    encode_frame(&recorder->frame, &recorder->plan, frame);
     return yoke_intact(frame);
 }
 
@@ -133,7 +136,8 @@ static void write_posture(struct recorder *recorder)
 static void write_frame(struct recorder *recorder, const yoke_frame *frame)
 {
     bool is_first = recorder->frames == 0;
-    if (is_first && frame->number < recorder->snapshot_frame)
+    if (is_first ? frame->number < recorder->snapshot_frame
+                 : frame->number <= recorder->last_number)
         return;
     if (!copy_frame(recorder, frame)) {
         yoke_count_drops(recorder->tape.client, 1);
@@ -150,7 +154,8 @@ static void write_frame(struct recorder *recorder, const yoke_frame *frame)
         write_commands(recorder, &(yoke_frame){.number = UINT64_MAX});
         take_snapshot(recorder);
     }
-    if (is_first && recorder->adrift && frame->number != recorder->snapshot_frame)
+    if (is_first && recorder->adrift && frame->number != recorder->snapshot_frame &&
+        !recorder->began_faulted)
         return;
     if (!recorder->described)
         put(recorder, TOPIC_SIGNALS, &recorder->signals);
@@ -179,6 +184,15 @@ static int next_frame(struct recorder *recorder, yoke_frame *frame)
                      frame);
 }
 
+static void flush(struct recorder *recorder)
+{
+    struct mcap_writer *file = &recorder->tape.file;
+    mcap_flush(file);
+    if (!file->error)
+        file->error = draft_keep(&recorder->draft);
+    recorder->next_flush_ns = clock_roughly_now() + FLUSH_NS;
+}
+
 /* Once told to end, it still writes the frames that there were by then. */
 static int follow(struct recorder *recorder)
 {
@@ -194,11 +208,9 @@ static int follow(struct recorder *recorder)
             return result == YOKE_ERROR_STOPPED || result == YOKE_ERROR_DEAD ? YOKE_OK : result;
         if (recorder->frames)
             captures_write(&recorder->captures, tape);
-        if (clock_roughly_now() >= recorder->next_flush_ns) {
-            mcap_flush(&tape->file);
-            recorder->next_flush_ns = clock_roughly_now() + FLUSH_NS;
-        }
-        if (process_is_told_to_end() && last.number == UINT64_MAX &&
+        if (recorder->frames && clock_roughly_now() >= recorder->next_flush_ns)
+            flush(recorder);
+        if (process_signal_count() && last.number == UINT64_MAX &&
             (result = yoke_latest(tape->client, &last)) < 0)
             return result;
     }
@@ -215,24 +227,20 @@ static int begin(struct recorder *recorder)
     if (result < 0)
         return result;
     recorder->adrift = newest.number != 1 || !getenv("YOKE_TICKET");
-    if (recorder->adrift && (result = take_snapshot(recorder)) < 0)
+    if (recorder->adrift)
+        result = take_snapshot(recorder);
+    recorder->began_faulted = result == YOKE_ERROR_FAULTED;
+    if ((result < 0 && !recorder->began_faulted) ||
+        (result = yoke_latest(tape->client, &newest)) < 0)
         return result;
     describe(recorder);
+    if (recorder->began_faulted) { /* a gap of no frames makes a replay wait for a snapshot */
+        tape_wind(tape, &newest, true);
+        encode_gap(&tape->message, (struct stored_gap){newest.number, 0});
+        put(recorder, TOPIC_GAPS, &tape->message);
+        write_frame(recorder, &newest);
+    }
     return yoke_announce(tape->client, "");
-}
-
-static int create_file(const struct recorder_settings *settings, struct report *report)
-{
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (settings->overwrite ? O_TRUNC : O_EXCL);
-    int file = open(settings->file, flags, 0666);
-    if (file >= 0)
-        return file;
-    struct place place = {settings->file, 0};
-    if (errno == EEXIST)
-        return report_error(report, place,
-                            "it exists already; name another file, remove this one, or set the "
-                            "recorder's `overwrite`");
-    return report_error(report, place, "cannot create it: %s", strerror(errno));
 }
 
 static int finish(struct recorder *recorder, int result, struct report *report)
@@ -244,10 +252,16 @@ static int finish(struct recorder *recorder, int result, struct report *report)
     if (recorder->frames && !tape->file.error)
         captures_finish(&recorder->captures, tape, recorder->last_time);
     yoke_detach(tape->client);
+    if (recorder->frames)
+        flush(recorder);
     int error = mcap_close(&tape->file);
+    bool is_discarded = draft_discard(&recorder->draft);
     if (error)
-        report_keep(report, place, "cannot write it: %s; it reads up to its last whole chunk",
-                    strerror(error));
+        report_keep(report, place, "cannot write it: %s; %s", strerror(error),
+                    is_discarded ? "nothing was recorded or replaced"
+                                 : "it reads up to its last whole chunk");
+    else if (is_discarded)
+        report_warning(report, place, "it is not written, since the recorder got no frame");
     if (recorder->gaps || recorder->captures.lost)
         report_warning(report, place,
                        "the recorder fell behind, and lost %" PRIu64 " frames in %" PRIu64
@@ -274,7 +288,7 @@ int record(const struct recorder_settings *settings, struct report *report)
         return exit_status_of(result);
     }
     process_catch_signals();
-    int file = create_file(settings, report);
+    int file = draft_open(&recorder.draft, settings->file, settings->overwrite, report);
     if (file < 0) {
         yoke_detach(tape->client);
         return EXIT_BAD_INPUT;

@@ -9,6 +9,8 @@ void tape_wind(struct tape *tape, const yoke_frame *frame, bool is_first)
         tape->last_epoch_shift_ns = tape->shift_ns;
         tape->shift_ns = (int64_t)tape->now_ns + llround((step_size - frame->time) * 1e9);
     }
+    if (is_first || frame->epoch != tape->epoch)
+        tape->epoch_began = frame->time;
     tape->epoch = frame->epoch;
     tape->now_ns = tape_time(tape, frame->epoch, frame->time);
 }

@@ -16,6 +16,7 @@ struct tape {
     struct report *report;
     /* The file's clock is simulated time, except that it runs on through a reset. */
     uint64_t epoch, now_ns;
+    double epoch_began; /* the time of its first frame: not 0 after a restore */
     int64_t shift_ns, last_epoch_shift_ns;
 };
 

@@ -12,6 +12,7 @@ import pytest
 from fmpy.fmi1 import FMICallException
 from fmpy.validation import validate_fmu
 
+from disk import on_small_disk
 from harness import FIXTURES, YOKE, G, wait_until
 from puppet import Puppet
 
@@ -182,3 +183,12 @@ def test_bad_input_writes_nothing(yoke):
         assert words in yoke("fmu", *arguments, status=2).stderr
     assert not list(yoke.folder.glob("*.fmu*"))
     assert scene.read_text() == (FIXTURES / "box.yaml").read_text()
+
+
+def test_a_full_disk_leaves_an_earlier_fmu_whole(yoke):
+    earlier = yoke.write("disk/arm.fmu", b"earlier")
+    command = YOKE, "fmu", FIXTURES / "arm.yaml", "-o", "arm.fmu"
+    done = yoke.execute(*on_small_disk(earlier.parent, 8), *command, status=2)
+    assert "cannot write 'arm.fmu'" in done.stderr
+    assert "No space left on device" in done.stderr
+    assert (list(earlier.parent.iterdir()), earlier.read_bytes()) == ([earlier], b"earlier")

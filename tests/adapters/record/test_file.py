@@ -7,6 +7,7 @@ import os
 import random
 import resource
 import signal
+import subprocess
 
 import numpy as np
 import pytest
@@ -103,6 +104,39 @@ def test_lockstep_loses_no_image_or_cloud(yoke, tape):
     assert "every frame is identical" in tape.replay()
 
 
+def start_recording_a_camera(yoke, tape):
+    """Returns the renderer, the recorder, and a controller."""
+    eye = {"type": "camera", "width": 4, "height": 3, "rate": 200}
+    yoke.start({"objects": {"rig": cube(base="fixed", sensors={"eye": eye})}}, "--no-adapters")
+    renderer = yoke.spawn(YOKE, "optics")
+    yoke.until(lambda state: any(one["address"] == "" for one in state["participants"]))
+    recorder = tape.start()
+    yoke.until(lambda state: "optics/frames" in [one["name"] for one in state["participants"]])
+    return renderer, recorder, Puppet(yoke)
+
+
+def test_the_last_images_of_a_slow_renderer_are_waited_for(yoke, tape):
+    renderer, recorder, sim = start_recording_a_camera(yoke, tape)
+    with yoke.stopped(renderer.pid):
+        sim("step", 10)
+        sim("stop")
+        with pytest.raises(subprocess.TimeoutExpired):
+            recorder.wait(2.5)
+    assert recorder.communicate(timeout=30)[1] == ""
+    images = tape.read("/rig/eye/image_raw")
+    assert [seconds(image.header) for image in images] == pytest.approx([0, 0.005, 0.01])
+
+
+def test_those_of_a_dead_renderer_are_not(yoke, tape):
+    renderer, recorder, sim = start_recording_a_camera(yoke, tape)
+    with yoke.stopped(renderer.pid):
+        sim("step", 10)
+        sim("stop")
+        renderer.kill()
+    assert recorder.wait(30) == 0
+    assert len(tape.read("/yoke/frames")) == 11
+
+
 def test_csv_and_json_have_the_form_and_the_bits_of_a_live_dump(yoke, tape):
     scene = wheel(yoke)
     scene["channels"] = {"odd": {"labels": ['a,"b"']}}
@@ -130,7 +164,9 @@ def test_an_existing_file_is_only_replaced_when_asked(yoke, tape):
     assert "exists already" in refused.stderr
     assert tape.path.read_text() == "precious"
     yoke.start(FIXTURES / "arm.yaml")
+    tape.path.chmod(0o640)
     tape.start("--overwrite")
+    assert (os.listdir(yoke.folder), tape.path.stat().st_mode & 0o777) == (["run.mcap"], 0o640)
 
 
 def test_a_killed_recorder_leaves_a_file_that_replays(yoke, tape):

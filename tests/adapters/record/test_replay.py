@@ -8,7 +8,7 @@ import pytest
 from mcap import records
 
 from harness import FIXTURES, YOKE, wait_until
-from puppet import LINK, WELDED, WORLD, Physics, Puppet
+from puppet import FAULTED, LINK, WELDED, WORLD, Physics, Puppet
 from robots import cube, wheel
 
 
@@ -112,6 +112,43 @@ def test_a_recording_that_starts_in_mid_run_replays(yoke, engine, tape):
     assert recorder.wait(60) == 0
     assert [frame.step for frame in tape.read("/yoke/frames")] == list(range(100, 301))
     assert "every frame is identical: 201 frames" in tape.replay()
+
+
+def test_a_faulted_world_can_be_joined_and_replays_from_its_reset(yoke, tape):
+    yoke.start(wheel(yoke, 0.001))
+    sim = Puppet(yoke, "robot")
+    sim("step", 10)
+    sim("draft", 1e15)
+    sim("step", expect=FAULTED)
+    recorder = tape.start()
+    sim("reset", "-")
+    wait_until(lambda: "2 frames" in yoke("dump", "--file", tape.path).stdout)
+    sim("draft", 1)
+    sim("step", 5)
+    sim("stop")
+    assert recorder.communicate(timeout=60)[1] == ""
+    frames = [(frame.epoch, frame.step) for frame in tape.read("/yoke/frames")]
+    assert frames == [(0, 10)] + [(1, step) for step in range(6)]
+    assert "6 frames are identical; 0 were lost" in tape.replay()
+
+
+def test_paths_and_names_may_have_accents_and_spaces(yoke, tape):
+    folder = "Mes scènes (2)/材"
+    yoke.write(f"{folder}/bras à 100%.urdf", (FIXTURES / "pendulum.urdf").read_text())
+    arm = {"model": "bras à 100%.urdf", "initial": {"hinge": 1}}
+    scene = yoke.write(f"{folder}/scène 1.yaml", {"objects": {"bras é": arm}})
+    tape.path = yoke.folder / "prise n° 1.mcap"
+    run = yoke.start(scene, "--record", tape.path)
+    sim = Puppet(yoke, "bras é")
+    sim("step", 20)
+    sim("stop")
+    assert run.wait(60) == 0
+    shutil.rmtree(scene.parent)
+    yoke.environment["TMPDIR"] = str(yoke.write("dépôt 1/kept", "").parent)
+    assert "every frame is identical: 21 frames" in tape.replay()
+    table = yoke("dump", "--file", tape.path, "--csv", "--only", "bras é/joints/position").stdout
+    assert table.startswith("step,time,bras é/joints/position[hinge]\n0,0,1\n")
+    assert tape.read("/bras___/joint_states")[0].position == [1]
 
 
 def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, tape):

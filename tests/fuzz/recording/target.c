@@ -8,9 +8,9 @@
 #include "tests/fuzz/fence.h"
 #include "tests/fuzz/target.h"
 
-bool process_is_told_to_end(void)
+int process_signal_count(void)
 {
-    return false;
+    return 0;
 }
 
 const char *process_engine_version(const char *engine, struct arena *arena)

@@ -22,7 +22,7 @@ FUZZ_RUNS := $(addprefix fuzz/,$(or $(FUZZ_ONLY),$(FUZZ_NAMES)))
 fuzz: $(FUZZ_RUNS)
 
 fuzzers: all $(TEST_PROGRAMS) $(VENV)/test.installed | need-fuzz
-	@$(MAKE) BUILD=$(BUILD)-fuzz CC=clang SANITIZE=address,undefined,fuzzer-no-link \
+	@$(MAKE) BUILD=$(BUILD)-fuzz CC=clang WERROR= SANITIZE=address,undefined,fuzzer-no-link \
 	    $(FUZZ_RUNS:fuzz/%=$(BUILD)-fuzz/tests/fuzz/%/target)
 
 $(FUZZ_RUNS): fuzz/%: fuzzers

@@ -150,6 +150,13 @@ void send_mail(yoke_client *client);
 /* Returns 0, or why waiting is pointless: the kernel has stopped or died. */
 int check_kernel(yoke_client *client, int64_t now_ns);
 
+/* Returns 0, or YOKE_ERROR_INTERRUPTED if the options make this the end of a wait. */
+int check_interruption(const yoke_client *client, enum wait_result sleep);
+
+/* Returns a descriptor to take locks through and then close, or an error. They last until `keeper`
+ * is unmapped, which is the caller's to do unless it is NULL, whatever the outcome. */
+int open_for_locking(const yoke_client *client, void **keeper);
+
 /* Waits on the seat until `holds(client)`, the time-out or the kernel's end. */
 int await(yoke_client *client, bool (*holds)(void *client), double timeout);
 

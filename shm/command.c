@@ -27,6 +27,7 @@ static size_t part_size(const yoke_client *client, size_t left)
 static void post(yoke_client *client, struct command command, const void *arguments)
 {
     struct record *record = client->record;
+    command.seal = command_seal(command.operation, client->commands + 1);
     seqlock_begin(&record->command_count);
     record->command = command;
     if (command.size)

@@ -20,6 +20,7 @@ enum {
     NAME_BYTES = 128,
     LONGEST_SEGMENT_NAME = 100,
     MESSAGE_BYTES = 512,
+    SPARE_SEATS = 1,   /* the last, beyond the scene's limit: a full house can still be stopped */
     MOST_OPTICS = 256, /* cameras and lidars */
 };
 
@@ -212,11 +213,18 @@ enum operation {
 };
 
 struct command {
-    uint32_t operation, reserved;
+    uint32_t operation;
+    uint32_t seal; /* see command_seal */
     uint64_t number;
     uint64_t epoch; /* that its author believed in */
     uint64_t size;  /* of the arguments */
 };
+
+/* Stray writes of small numbers would soon spell a pause or a stop, but not with this beside it. */
+static inline uint32_t command_seal(uint32_t operation, uint64_t command_count)
+{
+    return (uint32_t)((command_count << 8 ^ operation) * 0x9e3779b97f4a7c15 >> 32) | 1u << 31;
+}
 
 enum { TURNS_KEPT = 128 };
 

@@ -105,8 +105,8 @@ int optics_await(yoke_client *client, const struct condition *condition, double 
             return fail(YOKE_ERROR_TIMEOUT, "no %s '%s' within %s s", awaited, sensor,
                         NUMBER(timeout));
         int64_t until = clock_earlier(deadline_ns, client->next_probe_ns);
-        if (wait_asleep(NULL, condition, until) == WAIT_INTERRUPTED &&
-            client->options.interruptible)
-            return fail(YOKE_ERROR_INTERRUPTED, "interrupted by a signal");
+        int result = check_interruption(client, wait_asleep(NULL, condition, until));
+        if (result < 0)
+            return result;
     }
 }

@@ -28,6 +28,9 @@ void optics_end_free(struct optics_end *end);
 int optics_await(yoke_client *client, const struct condition *condition, double timeout,
                  const char *awaited, const char *sensor);
 
+/* True if the client of this end is its sensor's renderer. */
+bool optics_renders_itself(const struct optics_end *end);
+
 /* The step that stamps capture n, and how many are stamped up to and including a step. */
 uint64_t optics_stamp(const struct optics_end *end, uint64_t n);
 uint64_t optics_stamped_by(const struct optics_end *end, uint64_t step);

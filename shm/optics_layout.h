@@ -30,9 +30,12 @@ union subscription_word {
     struct {
         uint32_t cursor;
         uint16_t sensor; /* its optics_index, plus one */
-        uint16_t holds;  /* the renderer must heed the cursor */
+        uint16_t holds;  /* HOLDS_SLOTS: the renderer must heed the cursor */
     };
 };
+
+/* No value that a stray write is likely to leave, since it can hold up time. */
+enum { HOLDS_SLOTS = 0xa65c };
 
 _Static_assert(sizeof(struct optics_room) == 576, "layout of optics_room");
 _Static_assert(sizeof(yoke_point) == 22, "layout of yoke_point");

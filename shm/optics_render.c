@@ -1,5 +1,7 @@
 /* Writing images and clouds. */
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "shm/lock.h"
 #include "shm/optics.h"
@@ -7,6 +9,7 @@
 
 struct yoke_renderer {
     struct optics_end end;
+    void *lock_page;                /* as a client's */
     uint64_t number;                /* of the capture being written */
     const _Atomic uint64_t *holder; /* the subscription that is waited for */
 };
@@ -22,7 +25,7 @@ static void close_renderer(struct optics_end *end)
     if (!*end->client->is_parent)
         return;
     STORE(&end->room->serving, 0);
-    lock_drop(end->client->descriptor, LOCK_FIRST_OPTICS + end->index);
+    munmap(((yoke_renderer *)end)->lock_page, 1);
     tell(end->room);
 }
 
@@ -31,21 +34,52 @@ static bool is_renderer(const struct optics_end *end)
     return end->close == close_renderer;
 }
 
-static int take_room(struct optics_end *end)
+bool optics_renders_itself(const struct optics_end *end)
 {
-    bool taken = false;
-    for (const struct optics_end *other = end->next; other; other = other->next)
-        taken |= is_renderer(other) && other->index == end->index;
-    size_t lock = LOCK_FIRST_OPTICS + end->index;
-    if (taken || !lock_take(end->client->descriptor, lock))
-        return fail(YOKE_ERROR_BUSY, "'%s' already has a renderer", end->name);
-    int result = segment_make_writable(end->room,
-                                       sizeof *end->room + YOKE_CAPTURE_SLOTS * end->contents_size);
-    if (result < 0) {
-        lock_drop(end->client->descriptor, lock);
+    for (const struct optics_end *other = end->client->optics; other; other = other->next)
+        if (is_renderer(other) && other->index == end->index)
+            return true;
+    return false;
+}
+
+static int lock_room(yoke_renderer *renderer)
+{
+    const struct optics_end *end = &renderer->end;
+    int lock = open_for_locking(end->client, &renderer->lock_page);
+    if (lock < 0)
+        return lock;
+    bool taken = lock_take(lock, LOCK_FIRST_OPTICS + end->index);
+    close(lock);
+    return taken ? YOKE_OK : fail(YOKE_ERROR_BUSY, "'%s' already has a renderer", end->name);
+}
+
+/* A renderer that went astray may have left stamps from the future, and nothing would be due. */
+static void clear_if_spoilt(const struct optics_end *end)
+{
+    struct optics_room *room = end->room;
+    yoke_frame frame;
+    if (frame_open_newest(end->client, &frame) < 0)
+        return;
+    uint64_t next = moment_of(frame.epoch, frame.step) + 1;
+    if (is_before(next, LOAD(&room->horizon)))
+        STORE(&room->horizon, 0);
+    for (struct capture_slot *slot = room->slots; slot < room->slots + YOKE_CAPTURE_SLOTS; slot++)
+        if (!is_before(moment_of(slot->epoch, slot->step), next))
+            seqlock_begin(&slot->number);
+}
+
+static int take_room(yoke_renderer *renderer)
+{
+    struct optics_end *end = &renderer->end;
+    size_t size = sizeof *end->room + YOKE_CAPTURE_SLOTS * end->contents_size;
+    int result = lock_room(renderer);
+    if (result < 0 || (result = segment_make_writable(end->room, size)) < 0) {
+        if (renderer->lock_page)
+            munmap(renderer->lock_page, 1);
         return result;
     }
     end->close = close_renderer;
+    clear_if_spoilt(end);
     STORE(&end->room->serving, 0);
     handshake_fence();
     return YOKE_OK;
@@ -58,7 +92,7 @@ int yoke_render_open(yoke_client *client, const char *sensor, yoke_renderer **re
     int result = optics_end_new(client, sensor, sizeof **renderer, &end);
     if (result < 0)
         return result;
-    if ((result = take_room(end)) < 0)
+    if ((result = take_room((void *)end)) < 0)
         optics_end_free(end);
     else
         *renderer = (void *)end;
@@ -72,7 +106,7 @@ static bool subscribes(const yoke_renderer *renderer, union subscription_word wo
 
 static bool holds_the_slot(const yoke_renderer *renderer, union subscription_word word)
 {
-    return subscribes(renderer, word) && word.holds &&
+    return subscribes(renderer, word) && word.holds == HOLDS_SLOTS &&
            (int32_t)((uint32_t)renderer->number - word.cursor) >= YOKE_CAPTURE_SLOTS;
 }
 

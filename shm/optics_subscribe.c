@@ -26,11 +26,12 @@ struct yoke_subscription {
 /* Lets the renderer overwrite every capture before this one. */
 static void need_from(yoke_subscription *subscription, uint64_t number)
 {
+    bool holds = subscription->delivery == YOKE_EVERY &&
+                 yoke_world(subscription->end.client)->mode == YOKE_LOCKSTEP;
     union subscription_word word = {
         .cursor = (uint32_t)number,
         .sensor = (uint16_t)(subscription->end.index + 1),
-        .holds = subscription->delivery == YOKE_EVERY &&
-                 yoke_world(subscription->end.client)->mode == YOKE_LOCKSTEP,
+        .holds = holds ? HOLDS_SLOTS : 0,
     };
     if (LOAD(subscription->word) == word.whole)
         return;
@@ -61,7 +62,7 @@ static bool is_served(void *context)
 {
     const struct optics_end *end = context;
     return !lock_is_held(end->client->descriptor, LOCK_FIRST_OPTICS + end->index) ||
-           LOAD(&end->room->serving);
+           optics_renders_itself(end) || LOAD(&end->room->serving);
 }
 
 static bool open_slot(const struct optics_end *end, uint64_t number, yoke_capture *capture)
@@ -169,9 +170,20 @@ bool yoke_capture_intact(const yoke_capture *capture)
     return seqlock_held(&((const struct capture_slot *)capture->slot)->number, capture->number);
 }
 
+/* Numbers only go back where a renderer has written noise. Then all in the ring is new again. */
+static void follow_numbering(yoke_subscription *subscription)
+{
+    uint64_t newest = LOAD(&subscription->end.room->newest);
+    if (newest >= subscription->had)
+        return;
+    subscription->had = oldest_in_ring(newest) - 1;
+    need_from(subscription, subscription->had + 1);
+}
+
 static bool has_next(void *context)
 {
-    const yoke_subscription *subscription = context;
+    yoke_subscription *subscription = context;
+    follow_numbering(subscription);
     return LOAD(&subscription->end.room->newest) > subscription->had;
 }
 
@@ -235,6 +247,7 @@ static bool find_target(const yoke_subscription *subscription, yoke_capture *cap
 
 static void pass_over_those_before(yoke_subscription *subscription, uint64_t moment)
 {
+    follow_numbering(subscription);
     uint64_t last = last_before(&subscription->end, moment);
     if (last >= subscription->had) {
         subscription->had = last;

@@ -46,6 +46,16 @@ int check_kernel(yoke_client *client, int64_t now_ns)
     return YOKE_OK;
 }
 
+int check_interruption(const yoke_client *client, enum wait_result sleep)
+{
+    const yoke_options *options = &client->options;
+    if (sleep == WAIT_INTERRUPTED && options->interruptible)
+        return fail(YOKE_ERROR_INTERRUPTED, "interrupted by a signal");
+    if (sleep != WAIT_DONE && options->cancelled && options->cancelled(options->cancel_context))
+        return fail(YOKE_ERROR_INTERRUPTED, "the wait was cancelled");
+    return YOKE_OK;
+}
+
 struct awaited {
     yoke_client *client;
     bool (*holds)(void *client);
@@ -77,9 +87,9 @@ int await(yoke_client *client, bool (*holds)(void *client), double timeout)
             return fail(YOKE_ERROR_TIMEOUT, "no answer from simulation '%s' within %s s",
                         client->directory->world.name, NUMBER(timeout));
         int64_t until = clock_earlier(deadline_ns, client->next_probe_ns);
-        enum wait_result result = wait_asleep(&client->habits, &condition, until);
-        if (result == WAIT_INTERRUPTED && client->options.interruptible)
-            return fail(YOKE_ERROR_INTERRUPTED, "interrupted by a signal");
+        int result = check_interruption(client, wait_asleep(&client->habits, &condition, until));
+        if (result < 0)
+            return result;
     }
 }
 
@@ -159,7 +169,8 @@ static int say_hello(yoke_client *client, size_t index, const struct hello *hell
 
 static int take_seat(yoke_client *client, int lock, const struct hello *hello)
 {
-    size_t count = region_count(client, REGION_SEATS);
+    size_t seats = region_count(client, REGION_SEATS), limit = seats ? seats - SPARE_SEATS : 0;
+    size_t count = client->options.spare_seat ? seats : limit;
     for (int64_t until = clock_now() + SEAT_PATIENCE_NS; clock_now() < until;) {
         for (size_t i = 0; i < count; i++) {
             /* Locking a taken seat, even for a moment, could hide its holder's death. */
@@ -176,30 +187,38 @@ static int take_seat(yoke_client *client, int lock, const struct hello *hello)
     return fail(YOKE_ERROR_BUSY,
                 "simulation '%s' already has its %zu participants; raise limits.participants in "
                 "the scene",
-                client->directory->world.name, count);
+                client->directory->world.name, limit);
 }
 
 /* A lock lasts as long as any descriptor or mapping of its description, in any process. So it is
  * taken through a description of its own, which only one page that forks do not inherit keeps. */
-static int join(yoke_client *client, const struct hello *hello)
+int open_for_locking(const yoke_client *client, void **keeper)
 {
     char path[NAME_BYTES];
     segment_path(path, client->directory->world.name);
-    int lock = shm_open(path, O_RDWR, 0);
+    int lock = shm_open(path, O_RDWR | O_NONBLOCK, 0);
     if (lock < 0 && errno != ENOENT)
         return fail_system(path);
-    int result = YOKE_OK;
+    int result = lock;
     void *page = mmap(NULL, 1, PROT_NONE, MAP_SHARED, lock, 0);
-    client->lock_page = page == MAP_FAILED ? NULL : page;
+    *keeper = page == MAP_FAILED ? NULL : page;
     if (!same_file(lock, client->descriptor))
         result =
             fail(YOKE_ERROR_STOPPED, "simulation '%s' has stopped", client->directory->world.name);
-    else if (!client->lock_page || madvise(page, 1, MADV_DONTFORK) < 0)
+    else if (!*keeper || madvise(page, 1, MADV_DONTFORK) < 0)
         result = fail_system("cannot map the participant's lock");
-    else
-        result = take_seat(client, lock, hello);
-    if (lock >= 0)
+    if (result < 0 && lock >= 0)
         close(lock);
+    return result;
+}
+
+static int join(yoke_client *client, const struct hello *hello)
+{
+    int lock = open_for_locking(client, &client->lock_page);
+    if (lock < 0)
+        return lock;
+    int result = take_seat(client, lock, hello);
+    close(lock);
     return result;
 }
 

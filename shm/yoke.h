@@ -36,7 +36,7 @@ typedef enum yoke_result {
     YOKE_ERROR_NOT_FOUND = -2,   /* no such simulation, signal, label, claim or frame */
     YOKE_ERROR_BUSY = -3,        /* another holds it, or there is no room */
     YOKE_ERROR_TIMEOUT = -4,     /* the time-out passed first */
-    YOKE_ERROR_INTERRUPTED = -5, /* a signal handler ran; only if `interruptible` is set */
+    YOKE_ERROR_INTERRUPTED = -5, /* by a signal or a callback, as the options ask */
     YOKE_ERROR_FAULTED = -6,     /* the physics diverged; the world stands until a reset */
     YOKE_ERROR_STOPPED = -7,     /* the simulation ended in good order */
     YOKE_ERROR_DEAD = -8,        /* the kernel was killed or crashed */
@@ -71,12 +71,19 @@ typedef struct yoke_options {
     double attach_timeout; /* to wait for the simulation to appear, likewise; 10 */
     bool interruptible;    /* a signal handler ends a sleep with YOKE_ERROR_INTERRUPTED; false */
     uint32_t ticket; /* from `yoke run`, to attach in a launched program's place; 0: $YOKE_TICKET */
+    /* Asked whenever a wait wakes from sleep, so at least every 0.1 s; true ends the wait with
+     * YOKE_ERROR_INTERRUPTED. This also catches a signal that came while the caller was awake, or
+     * to another thread, which `interruptible` cannot. It must not use the client. NULL */
+    bool (*cancelled)(void *context);
+    void *cancel_context;
+    bool spare_seat; /* in a full house, take the seat that is kept for brief commands; false */
 } yoke_options;
 
 /* Inline, so that `size` is that of the header you compiled with. */
 static inline yoke_options yoke_default_options(void)
 {
-    yoke_options options = {sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false, 0};
+    yoke_options options = {
+        sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false, 0, NULL, NULL, false};
     return options;
 }
 

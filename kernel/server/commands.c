@@ -93,7 +93,8 @@ void command_read(struct server *server, struct participant *participant)
         return;
     struct command command = record->command;
     command_forget(server, participant);
-    bool whole = take_arguments(server, participant, &command);
+    bool whole = command.seal == command_seal(command.operation, number) &&
+                 take_arguments(server, participant, &command);
     if (!seqlock_held(&record->command_count, number))
         return;
     participant->command_number = number;
@@ -104,8 +105,7 @@ void command_read(struct server *server, struct participant *participant)
         participant->answer_size = 0;
     }
     if (!whole && is_open(participant))
-        command_refuse(server, participant, YOKE_ERROR_INVALID,
-                       "the command's arguments are damaged");
+        command_refuse(server, participant, YOKE_ERROR_INVALID, "the command is damaged");
 }
 
 static void claim(struct server *server, struct participant *participant)

@@ -62,9 +62,18 @@ static void admit_if_greeted(struct server *server, struct participant *particip
     seat_tell(participant);
 }
 
+static void take_asking(struct server *server, struct participant *participant)
+{
+    if (!participant->asked && LOAD(&participant->record->asked)) {
+        participant->asked = true;
+        roster_redeem(server, participant->hello.ticket);
+    }
+}
+
 static void evict(struct server *server, size_t position)
 {
     struct participant *participant = server->participants[position];
+    take_asking(server, participant);
     claims_take_commit(server, participant);
     claims_vacate(server, participant);
     command_forget(server, participant);
@@ -113,10 +122,7 @@ void seats_read_mail(struct server *server)
         if (!server->seats[i].present)
             admit_if_greeted(server, &server->seats[i]);
     FOR_EACH_PARTICIPANT (participant, server) {
-        if (!participant->asked && LOAD(&participant->record->asked)) {
-            participant->asked = true;
-            roster_redeem(server, participant->hello.ticket);
-        }
+        take_asking(server, participant);
         command_read(server, participant);
     }
     evict_if_gone(server, false);

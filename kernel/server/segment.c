@@ -118,7 +118,7 @@ static int reserve(const struct segment *segment, struct report *report)
 /* What one participant may write starts on a page of its own. */
 static void lay_out(struct segment *segment, const struct scene *scene, const struct extents *room)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), seats = scene->most_participants;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), seats = scene->most_participants + SPARE_SEATS;
     size_t frame = round_up(sizeof(struct frame_slot) + room->values * sizeof(double), CACHE_LINE);
     const size_t counts[REGION_COUNT] = {
         [REGION_BOARD] = 1,

@@ -49,6 +49,10 @@ void instance_free(PyObject *self);
 /* connection.c. Raises unless this thread may call libyoke now. */
 bool connection_is_usable(const struct connection *connection);
 
+/* For yoke_options.cancelled: runs the handlers of signals that have ended no sleep, and leaves set
+ * what one raises. */
+bool connection_hears_signal(void *context);
+
 /* Repeats `attempt` without the GIL until it ends otherwise than by a signal or its own short
  * time-out. Returns its yoke_result, with an exception set if that is negative. */
 int connection_wait(struct connection *connection, double timeout,

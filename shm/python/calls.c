@@ -160,7 +160,7 @@ static PyObject *perform(struct connection *connection, const struct call *call,
     int result = call->function(connection->client, a);
     PyEval_RestoreThread(thread);
     connection->busy = false;
-    if (result == YOKE_ERROR_INTERRUPTED && PyErr_CheckSignals() < 0)
+    if (result == YOKE_ERROR_INTERRUPTED && (PyErr_Occurred() || PyErr_CheckSignals() < 0))
         return NULL;
     if (result < 0)
         return raise_result(result);

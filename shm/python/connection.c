@@ -18,16 +18,29 @@ bool connection_is_usable(const struct connection *connection)
     return connection->client && !connection->busy;
 }
 
+/* Between the slices of connection_wait, handlers run with the client free for them to use. */
+static _Thread_local bool waits_in_slices;
+
+bool connection_hears_signal(void *Py_UNUSED(context))
+{
+    if (waits_in_slices)
+        return false;
+    PyGILState_STATE state = PyGILState_Ensure();
+    bool raised = PyErr_Occurred() || PyErr_CheckSignals() < 0;
+    PyGILState_Release(state);
+    return raised;
+}
+
 int connection_wait(struct connection *connection, double timeout,
                     int (*attempt)(void *context, double timeout), void *context)
 {
     int64_t deadline_ns = timeout < 0 ? NEVER : clock_after(timeout);
     for (double left = timeout < 0 ? INFINITY : timeout; connection_is_usable(connection);) {
-        connection->busy = true;
+        connection->busy = waits_in_slices = true;
         PyThreadState *thread = PyEval_SaveThread();
         int result = attempt(context, fmin(left, SIGNAL_CHECK_SECONDS));
         PyEval_RestoreThread(thread);
-        connection->busy = false;
+        connection->busy = waits_in_slices = false;
         if (result >= 0)
             return result;
         left = fmax(0, (double)(deadline_ns - clock_now()) / 1e9);

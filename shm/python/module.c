@@ -59,11 +59,12 @@ static PyObject *attach(PyObject *Py_UNUSED(module), PyObject *arguments)
     options.role = (yoke_role)role;
     options.attach_timeout = 0;
     options.interruptible = true;
+    options.cancelled = connection_hears_signal;
     yoke_client *client;
     PyThreadState *thread = PyEval_SaveThread();
     int result = yoke_attach(name, &options, &client);
     PyEval_RestoreThread(thread);
-    if (result == YOKE_ERROR_INTERRUPTED && PyErr_CheckSignals() < 0)
+    if (result == YOKE_ERROR_INTERRUPTED && (PyErr_Occurred() || PyErr_CheckSignals() < 0))
         return NULL;
     return wrap(result, client, options);
 }

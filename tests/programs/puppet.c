@@ -189,9 +189,10 @@ static int do_scribble(char **words)
         static const uint32_t operations[] = {OPERATION_CLAIM,      OPERATION_ANNOUNCE,
                                               OPERATION_PHYSICS,    OPERATION_SEND_PART,
                                               OPERATION_FETCH_PART, 99};
+        uint32_t operation = operations[round / 2 % 6];
         sim->record->command =
-            (struct command){operations[round / 2 % 6], 0, (uint64_t)rand_r(&state) % 3, 0,
-                             1ul << rand_r(&state) % 40};
+            (struct command){operation, command_seal(operation, LOAD(&sim->record->command_count)),
+                             (uint64_t)rand_r(&state) % 3, 0, 1ul << rand_r(&state) % 40};
         syscall(SYS_futex, &sim->bell->rings, FUTEX_WAKE, 1, NULL, NULL, 0);
         usleep(100);
     }

@@ -190,6 +190,24 @@ except KeyboardInterrupt:
     assert child.communicate(timeout=60)[0].strip() == harness.name
 
 
+def test_a_signal_that_ends_no_sleep_still_interrupts_a_command(harness):
+    """One that comes to another thread leaves just what one does that finds the client awake."""
+    harness.start(PENDULUM)
+    script = """
+import signal, sys, threading, yoke
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sim = yoke.attach(role="observer")
+threading.Thread(target=lambda: (input(), signal.raise_signal(signal.SIGINT))).start()
+try:
+    sim.advance(10**12)
+except KeyboardInterrupt:
+    print(sim.world().name)
+"""
+    child = harness.spawn(sys.executable, "-c", script)
+    harness.until(lambda state: state["step"] > 0)
+    assert child.communicate("\n", timeout=60)[0].strip() == harness.name
+
+
 def test_a_forked_child_neither_crashes_nor_disturbs_its_parent(harness):
     script = f"""
 import os, sys, yoke

@@ -215,6 +215,7 @@ static int carry_out(const char *simulation, action_function *apply, struct requ
 {
     yoke_options options = yoke_default_options();
     options.name = "ctl";
+    options.spare_seat = true;
     options.role = YOKE_OBSERVER;
     options.attach_timeout = 0;
     int result = yoke_attach(simulation, &options, &request->client);

@@ -39,6 +39,7 @@ static void *run_errand(void *context)
     options.role = YOKE_OBSERVER;
     options.timeout = PATIENCE_SECONDS;
     options.attach_timeout = 0;
+    options.spare_seat = true;
     yoke_client *client;
     int result = yoke_attach(errand->simulation, &options, &client);
     if (result >= 0)

@@ -169,7 +169,8 @@ def test_the_segment_is_private_unless_a_group_is_asked_for(yoke):
 def test_a_full_house_is_an_error_and_a_dead_clients_seat_is_used_again(yoke):
     yoke.start({"limits": {"participants": 2}})
     first, _ = Puppet(yoke), Puppet(yoke)
-    assert "limits.participants" in Puppet(yoke, expect=BUSY).attached.error
+    assert "its 2 participants; raise limits." in Puppet(yoke, expect=BUSY).attached.error
+    yoke("ctl", "resume")
     first.kill()
     assert Puppet(yoke)("step").step == 1
 

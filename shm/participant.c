@@ -93,13 +93,25 @@ int await(yoke_client *client, bool (*holds)(void *client), double timeout)
     }
 }
 
+/* The caller's struct may be from an earlier yoke.h, or a later one. */
 static int read_options(const yoke_options *given, yoke_options *options)
 {
+    enum {
+        FIRST_SIZE = offsetof(yoke_options, cancel_context) + sizeof(void *),
+        LARGEST_SIZE = 4096
+    };
     *options = yoke_default_options();
-    if (given && (given->size < sizeof *options || given->size > 4096))
+    if (!given)
+        return YOKE_OK;
+    if (given->size < FIRST_SIZE || given->size > LARGEST_SIZE)
         return fail(YOKE_ERROR_INVALID, "options.size is wrong; start from yoke_default_options()");
-    if (given)
-        *options = *given;
+    for (size_t i = sizeof *options; i < given->size; i++)
+        if (((const char *)given)[i])
+            return fail(YOKE_ERROR_UNSUPPORTED,
+                        "an option is set that libyoke %s does not know; use the library that came "
+                        "with the program's yoke.h",
+                        YOKE_VERSION);
+    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
     if ((unsigned)options->role > YOKE_OBSERVER)
         return fail(YOKE_ERROR_INVALID, "options.role is %d; expected a yoke_role", options->role);
     return YOKE_OK;

@@ -70,20 +70,20 @@ typedef struct yoke_options {
     double timeout;        /* that yoke_step or a command may block; negative, the default: none */
     double attach_timeout; /* to wait for the simulation to appear, likewise; 10 */
     bool interruptible;    /* a signal handler ends a sleep with YOKE_ERROR_INTERRUPTED; false */
+    bool spare_seat; /* in a full house, take the seat that is kept for brief commands; false */
     uint32_t ticket; /* from `yoke run`, to attach in a launched program's place; 0: $YOKE_TICKET */
     /* Asked whenever a wait wakes from sleep, so at least every 0.1 s; true ends the wait with
      * YOKE_ERROR_INTERRUPTED. This also catches a signal that came while the caller was awake, or
      * to another thread, which `interruptible` cannot. It must not use the client. NULL */
     bool (*cancelled)(void *context);
     void *cancel_context;
-    bool spare_seat; /* in a full house, take the seat that is kept for brief commands; false */
 } yoke_options;
 
 /* Inline, so that `size` is that of the header you compiled with. */
 static inline yoke_options yoke_default_options(void)
 {
     yoke_options options = {
-        sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false, 0, NULL, NULL, false};
+        sizeof(yoke_options), NULL, YOKE_CONTROLLER, 0, -1, 10, false, false, 0, NULL, NULL};
     return options;
 }
 

@@ -34,6 +34,8 @@ static void become(const struct launch *launch, pid_t parent, struct arena *aren
         setpgid(0, 0);
         signal(SIGTTOU, SIG_IGN); /* its messages must not stop it under `stty tostop` */
     }
+    if (launch->target)
+        *launch->target = launch->shares_job ? getpid() : -getpid();
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     signal(SIGINT, SIG_DFL);

@@ -14,6 +14,7 @@ struct launch {
     int output;       /* to become its standard output */
     bool keeps_input; /* else it reads /dev/null */
     bool shares_job;  /* it stays in our process group; else it leads one that Ctrl-C misses */
+    pid_t *target;    /* shared memory, or NULL: before it runs, it puts there how to signal it */
 };
 
 /* Returns the child's pid, or -1 with the error kept. It gets SIGTERM if we are killed. */

@@ -137,5 +137,8 @@ bool member_lingers(struct member *member)
 {
     if (member->group && kill(-member->group, 0) < 0)
         member->group = 0;
-    return member->pid || member->group;
+    bool lingers = member->pid || member->group;
+    if (!lingers && member->launch.target)
+        *member->launch.target = 0;
+    return lingers;
 }

@@ -16,9 +16,9 @@
 #include "tools/cli/crew.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/signals.h"
+#include "tools/cli/warden.h"
 
 #define LONGEST_TICK_NS (200 * MILLISECOND)
-#define NOTICE_NS (500 * MILLISECOND) /* for a client to see by itself that the kernel has gone */
 #define KERNEL_PATIENCE_NS (5 * SECOND)
 
 enum phase { LOADING, AWAITING_ADAPTERS, SERVING, ENDING };
@@ -31,7 +31,8 @@ struct run {
     struct kernel kernel;
     int64_t kill_kernel_ns;
     struct crew crew;
-    yoke_client *client; /* read-only; it outlives the segment's name */
+    struct warden warden; /* its targets are the kernel, and then the members by ticket */
+    yoke_client *client;  /* read-only; it outlives the segment's name */
     struct progress progress;
     bool has_listener, commands_started;
     int interruption; /* the signal, or 0 */
@@ -101,6 +102,17 @@ static void choose_adapters(struct run *run)
         kernel_want_adapter(&run->kernel, "view", NULL, NULL, &run->cli->arena);
 }
 
+static int start_warden(struct run *run)
+{
+    size_t members = run->crew.last ? (size_t)run->crew.last->ticket : 0;
+    if (warden_start(&run->warden, 1 + members, run->settings->grace) < 0)
+        return cli_fail(run->cli, EXIT_RUN_FAILED, "cannot start a process: %s", strerror(errno));
+    run->warden.targets[0] = run->kernel.pid;
+    for (struct member *member = run->crew.first; member; member = member->next)
+        member->launch.target = &run->warden.targets[member->ticket];
+    return 0;
+}
+
 static void start_adapters(struct run *run)
 {
     const struct run_settings *settings = run->settings;
@@ -115,6 +127,10 @@ static void start_adapters(struct run *run)
     }
     crew_add_commands(run->cli, &run->crew, settings->command, settings->with,
                       settings->kernel.name);
+    if (start_warden(run) != 0) {
+        give_up(run, EXIT_RUN_FAILED);
+        return;
+    }
     for (struct member *member = run->crew.first; member; member = member->next)
         tether_send(run->kernel.tether, "expect", member->label, NULL);
     run->progress = progress_begin(run->client, settings->quiet, clock_now());
@@ -207,6 +223,8 @@ static void kernel_ended(struct run *run, int wait_status)
     bool as_asked = run->phase == ENDING && wait_status == W_EXITCODE(0, SIGTERM);
     run->kernel_wait_status = as_asked ? 0 : wait_status;
     run->kernel.pid = 0;
+    if (run->warden.targets)
+        run->warden.targets[0] = 0;
     if (run->client)
         progress_end(&run->progress, run->now_ns);
     begin_ending(run);
@@ -357,6 +375,7 @@ int supervise(struct cli *cli, const struct run_settings *settings)
         watch_over(&run, signals);
         status = conclude(&run);
     }
+    warden_finish(&run.warden);
     yoke_detach(run.client);
     close(signals);
     return status;

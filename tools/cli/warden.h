@@ -1,0 +1,24 @@
+/* Ends what `yoke run` has launched, should that be killed itself. The system signals only its own
+ * children then, and only once. */
+#ifndef YOKE_CLI_WARDEN_H
+#define YOKE_CLI_WARDEN_H
+
+#include "shm/util/clock.h"
+#include "shm/util/janitor.h"
+
+#define NOTICE_NS (500 * MILLISECOND) /* for a client to see by itself that the kernel has gone */
+
+struct warden {
+    struct janitor janitor;
+    pid_t *targets; /* shared with every fork; each as kill() takes it, or 0 */
+    size_t count;
+    double grace;
+};
+
+/* The targets start at 0. Returns 0, or -1 with errno. */
+int warden_start(struct warden *warden, size_t count, double grace);
+
+/* A zeroed one is allowed. */
+void warden_finish(struct warden *warden);
+
+#endif

@@ -176,7 +176,10 @@ struct participant *commands_first_advance(const struct server *server)
 void commands_count_step(struct server *server)
 {
     struct participant *participant = commands_first_advance(server);
-    if (participant && --participant->command.number == 0)
+    if (!participant)
+        return;
+    server->rest.steps = server->steps;
+    if (--participant->command.number == 0)
         agree(server, participant);
 }
 

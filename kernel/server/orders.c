@@ -4,6 +4,9 @@
 #include "kernel/physics/request.h"
 #include "kernel/server/server.h"
 
+#define BURST_NS (20 * MILLISECOND) /* of commands, before any has to wait for steps */
+#define LONGEST_REST_NS (250 * MILLISECOND)
+
 static bool is_order(const struct participant *participant)
 {
     return participant->command.operation == OPERATION_PHYSICS;
@@ -115,29 +118,37 @@ static void carry_out(struct server *server, struct participant *participant)
 }
 
 /* Followers must get each frame with its own directory, and each journal entry before it is
- * overwritten; so where either is at stake, they catch up first. One that waits for a reply of its
- * own cannot. */
-static bool followers_are_ready(struct server *server, const struct participant *participant)
+ * overwritten. */
+static bool needs_all_frames_read(const struct server *server, const struct participant *author)
 {
     const struct simulation *simulation = server->simulation;
-    enum verb_kind kind = kind_of(participant);
-    size_t journal_room = server->segment.regions[REGION_JOURNAL].count;
-    bool all =
-        kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
-        (kind == VERB_RESETS && !situations_look_alike(simulation->now, simulation->pristine)) ||
-        (kind != VERB_ASKS &&
-         server->journal_end + participant->inbox_size - server->journal_read > journal_room / 2);
-    bool ready = true;
-    FOR_EACH_PARTICIPANT (follower, server) {
-        if (!server->lockstep || follower->hello.role != YOKE_FOLLOWER ||
-            (all && is_order(follower) && ring_backlog(server, follower) < BACKLOG_FOR_RESET))
-            continue;
-        follower->must_catch_up =
-            kind != VERB_ASKS && ring_backlog(server, follower) >= (all ? 1 : BACKLOG_FOR_RESET);
-        if (follower->must_catch_up && LOAD(&follower->seat->frame) != server->newest)
-            ring_hand(server, follower);
-        ready &= !follower->must_catch_up || is_order(follower);
-    }
+    enum verb_kind kind = kind_of(author);
+    uint64_t unread = server->journal_end + author->inbox_size - server->journal_read;
+    return kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
+           (kind == VERB_RESETS && !situations_look_alike(simulation->now, simulation->pristine)) ||
+           (kind != VERB_ASKS && unread > server->segment.regions[REGION_JOURNAL].count / 2);
+}
+
+/* Urges on a follower whose backlog is too long. One that waits for a reply of its own cannot catch
+ * up, so it is never waited for. */
+static bool follower_is_ready(struct server *server, struct participant *follower,
+                              uint64_t too_long)
+{
+    uint64_t backlog = ring_backlog(server, follower);
+    follower->must_catch_up =
+        backlog >= too_long && (!is_order(follower) || backlog >= BACKLOG_FOR_RESET);
+    if (follower->must_catch_up && LOAD(&follower->seat->frame) != server->newest)
+        ring_hand(server, follower);
+    return !follower->must_catch_up || is_order(follower);
+}
+
+static bool followers_are_ready(struct server *server, const struct participant *author)
+{
+    bool all = needs_all_frames_read(server, author), ready = true;
+    uint64_t too_long = all ? 1 : kind_of(author) == VERB_ASKS ? UINT64_MAX : BACKLOG_FOR_RESET;
+    FOR_EACH_PARTICIPANT (follower, server)
+        if (server->lockstep && follower->hello.role == YOKE_FOLLOWER)
+            ready &= follower_is_ready(server, follower, too_long);
     if (ready && all)
         server->journal_read = server->journal_end;
     return ready;
@@ -210,12 +221,54 @@ static bool run_round(struct server *server)
     return true;
 }
 
+/* Lockstep's order of events does not depend on when these are answered. */
+static bool can_be_put_off(const struct server *server, const struct participant *participant)
+{
+    return !server->lockstep || participant->turn == TURN_NONE;
+}
+
+/* So that a flood of costly commands leaves half of the kernel's time to the steps. Where time
+ * stands, or moves only as asked, nobody gains by a rest. */
+static bool is_resting(struct server *server, int64_t now_ns)
+{
+    if (now_ns >= server->rest.until_ns || server->steps == server->rest.steps || server->paused ||
+        server->catching_up)
+        return false;
+    server->next_probe_ns = clock_earlier(server->next_probe_ns, server->rest.until_ns);
+    return true;
+}
+
+static void earn_rest(struct server *server, int64_t began_ns)
+{
+    int64_t now_ns = clock_now(), rested_ns = server->rest.until_ns;
+    if (rested_ns < began_ns - BURST_NS)
+        rested_ns = began_ns - BURST_NS;
+    server->rest.until_ns =
+        clock_earlier(rested_ns + 2 * (now_ns - began_ns), now_ns + LONGEST_REST_NS);
+    server->rest.steps = server->steps;
+}
+
+/* Those outside the rounds. All that wait are served together, so that none can starve another. */
+static bool serve_at_once(struct server *server)
+{
+    bool done = true, resting = false;
+    int64_t began_ns = 0;
+    FOR_EACH_PARTICIPANT (participant, server) {
+        if (!is_order(participant) || participant->in_round || needs_round(server, participant))
+            continue;
+        if (!began_ns && can_be_put_off(server, participant))
+            resting = is_resting(server, began_ns = clock_now());
+        if (!resting || !can_be_put_off(server, participant))
+            done &= try_order(server, participant);
+    }
+    if (began_ns && !resting)
+        earn_rest(server, began_ns);
+    return done;
+}
+
 void orders_apply(struct server *server)
 {
-    bool done = true;
-    FOR_EACH_PARTICIPANT (participant, server)
-        if (is_order(participant) && !participant->in_round && !needs_round(server, participant))
-            done &= try_order(server, participant);
+    bool done = serve_at_once(server);
     done &= run_round(server);
     server->catching_up = !done;
 }

@@ -37,6 +37,11 @@ static int clear_if_stale(const char *path, const char *name, struct report *rep
     if (descriptor < 0 && errno == ENOENT)
         return 0;
     struct stat file;
+    if (descriptor < 0 && (errno == ELOOP || errno == EINVAL || errno == ENXIO))
+        return report_error(report, NOWHERE,
+                            "/dev/shm%s is a link, a folder or a socket, and no segment; remove "
+                            "it, or pick another name with --name",
+                            path);
     if (descriptor < 0 && errno != EACCES)
         return fail_system(report, "open", path);
     if (descriptor < 0 || fstat(descriptor, &file) < 0 || file.st_uid != geteuid())

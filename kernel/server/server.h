@@ -83,6 +83,10 @@ struct server {
     uint64_t journal_end;
     uint64_t journal_read; /* by every follower, at the least */
     bool catching_up;      /* a command waits for followers, and time with it */
+    struct {
+        int64_t until_ns;
+        uint64_t steps; /* when it was earned, or the last that was asked for */
+    } rest;             /* from commands */
 
     uint64_t newest; /* a frame reference */
     uint32_t *pins;  /* how many controllers hold each slot */

@@ -28,6 +28,20 @@ static bool forget_object(struct situation *next, const char *name)
     return true;
 }
 
+/* A new joint may have the axes of a broken one, but not the efforts that were added to that. */
+static void drop_efforts(struct situation *next, size_t object, const char *joint)
+{
+    const struct model *model = &next->scene.world.models[object];
+    struct owner *owner = &next->owners[object];
+    size_t kept = 0;
+    for (size_t i = 0; i < owner->push_count; i++) {
+        size_t axis = owner->pushes[i].axis;
+        if (axis == NONE || strcmp(model->joints[model->axes[axis].joint].name, joint) != 0)
+            owner->pushes[kept++] = owner->pushes[i];
+    }
+    owner->push_count = kept;
+}
+
 /* `items` may get another text. */
 static int edit_scene(struct request *request, struct situation *next, struct deed *deed,
                       yoke_override *items)
@@ -64,7 +78,8 @@ static int edit_scene(struct request *request, struct situation *next, struct de
     } else if (rest) {
         return refuse(request, "'%s' is not an object", items[OWNER].path);
     } else if (deed->joins) {
-        status = scene_add_joint(&edit, deed->object, name, &items[TEXT].path);
+        if ((status = scene_add_joint(&edit, deed->object, name, &items[TEXT].path)) == 0)
+            drop_efforts(next, part.object, name);
     } else if (!strcmp(verb, "add_link")) {
         status = scene_add_link(&edit, deed->object, name);
     } else {

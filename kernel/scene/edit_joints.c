@@ -7,6 +7,10 @@
 #include "shm/util/json.h"
 
 #define ANCHOR "world_anchor"
+#define ADDED_TWIN "__added_twin_"
+
+/* Each costs a body in every step; but whoever made one may still want to see that it broke. */
+enum { BROKEN_JOINTS_KEPT = 4 };
 
 struct axis free_axis(const char *joint, const char *suffix, bool slides, struct vec3 direction,
                       struct arena *arena)
@@ -225,24 +229,87 @@ static const char *with_child_frame(struct change *change, struct pose frame)
     return kept;
 }
 
-static void join(struct change *change, struct new_joint *made, struct end child)
+/* The broken joint whose place a new one takes, or NONE: that of its name, or else the oldest once
+ * there are enough. Only added ones will do, which have no controls or sensors, and only with as
+ * many axes, so that no other value moves. */
+static size_t find_vacancy(const struct model *model, const struct joint *wanted)
+{
+    size_t oldest = NONE, count = 0;
+    for (const size_t *next = model->order; next < model->order + model->link_count; next++) {
+        const struct link *link = &model->links[*next];
+        if (!link->twin || strncmp(link->name, ADDED_TWIN, strlen(ADDED_TWIN)) != 0 ||
+            model->joints[link->joint].axis_count != wanted->axis_count ||
+            !scene_joint_broken(model, link->joint))
+            continue;
+        if (!strcmp(model->joints[link->joint].name, wanted->name))
+            return link->joint;
+        if (count++ == 0)
+            oldest = link->joint;
+    }
+    return count >= BROKEN_JOINTS_KEPT ? oldest : NONE;
+}
+
+/* As model_close_loop, with the stub as the twin. That goes last in the order, after its parent. */
+static void refill(struct change *change, size_t vacancy, const struct new_joint *made,
+                   struct end child)
 {
     struct arena *arena = change->loader.arena;
     struct model *model = change->subject.model;
+    struct joint *joint = &model->joints[vacancy];
+    size_t twin = joint->child, first_axis = joint->first_axis;
+    *joint = made->joint;
+    joint->child = twin;
+    joint->first_axis = first_axis;
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        model->axes[first_axis + i] = made->axes[i];
+        model->axes[first_axis + i].joint = vacancy;
+        change->subject.object->motors[first_axis + i] = passive_motor(&made->axes[i]);
+    }
+    model->links[twin] =
+        (struct link){model->links[twin].name, joint->place, vacancy, .hidden = true, .twin = true};
+    size_t *order = ARENA_NEW(arena, size_t, model->link_count), *end = order;
+    for (size_t i = 0; i < model->link_count; i++)
+        if (model->order[i] != twin)
+            *end++ = model->order[i];
+    *end = twin;
+    model->order = order;
+    struct weld *welds = ARENA_NEW(arena, struct weld, model->weld_count + 1);
+    for (size_t i = 0; i < model->weld_count; i++)
+        welds[i] = model->welds[i];
+    model->welds = welds;
+    model_tie_twin(model, twin, child.model, child.link);
+}
+
+static size_t append(struct change *change, struct new_joint *made, struct end child)
+{
+    struct arena *arena = change->loader.arena;
+    struct model *model = change->subject.model;
+    made->joint.child = child.link;
+    size_t joint = model_close_loop(model, made->joint, made->axes, child.model, arena);
+    size_t twin = model->joints[joint].child;
+    model->links[twin].name = arena_format(arena, ADDED_TWIN "%zu__", twin);
+    add_motors(model, change->subject.object, arena);
+    return joint;
+}
+
+static void join(struct change *change, size_t vacancy, struct new_joint *made, struct end child)
+{
+    struct model *model = change->subject.model;
     struct link_state parent_state = state_of((struct end){model, made->joint.parent});
     struct link_state child_state = state_of(child);
-    made->joint.child = child.link;
-    model_close_loop(model, made->joint, made->axes, child.model, arena);
+    if (vacancy != NONE)
+        refill(change, vacancy, made, child);
+    size_t index = vacancy != NONE ? vacancy : append(change, made, child);
+    const struct joint *joint = &model->joints[index];
     /* A weld is only as firm as the lighter of its links, and one that cannot move costs nothing.
      */
-    struct link *twin = &model->links[model->link_count - 1];
+    struct link *twin = &model->links[joint->child];
     const struct link *parent = &model->links[made->joint.parent];
     if (child.model->base != BASE_FREE && twin->mass == 0) {
         twin->mass = parent->mass;
         twin->inertia = parent->inertia;
     }
-    fit_joint(model, &model->joints[model->joint_count - 1], parent_state, child_state);
-    add_motors(model, change->subject.object, arena);
+    fit_joint(model, joint, parent_state, child_state);
     model_mend_inertia(model, change->loader.report);
     world_match_twins(&change->edit->scene->world);
 }
@@ -257,8 +324,12 @@ static int add_joint(struct change *change, const char *name, const char **resol
     struct new_joint made = {.joint.name = arena_text(loader->arena, name)};
     struct joint *joint = &made.joint;
     struct end child;
-    if (check_joint_name(change, name) < 0 || change_parse(change, *resolved, name) < 0 ||
-        read_new_joint(loader, root, others, &made) < 0 ||
+    if (change_parse(change, *resolved, name) < 0 ||
+        read_new_joint(loader, root, others, &made) < 0)
+        return -1;
+    size_t vacancy = find_vacancy(change->subject.model, joint);
+    bool is_its_own = vacancy != NONE && !strcmp(change->subject.model->joints[vacancy].name, name);
+    if ((!is_its_own && check_joint_name(change, name) < 0) ||
         refuse_both(loader, root, "rpy", "orientation") < 0 ||
         read_known_keys(loader, root, POSE_KEYS, &joint->in_parent) < 0 ||
         (joint->parent = read_parent(change)) == NONE || read_child(change, &child) < 0)
@@ -282,7 +353,7 @@ static int add_joint(struct change *change, const char *name, const char **resol
     }
     if (read_known_keys(loader, root, IN_CHILD_KEYS, &joint->in_child) < 0)
         return -1;
-    join(change, &made, child);
+    join(change, vacancy, &made, child);
     return 0;
 }
 

@@ -139,6 +139,46 @@ def test_a_joint_to_another_object_holds_it_until_it_is_overloaded(yoke):
     assert sim["crate/twist"][2] - speed == approx(-G / 10)
 
 
+def test_grasps_take_the_places_of_those_that_broke(yoke):
+    scene = wheel(yoke)
+    scene["objects"]["crate"] = cube(position=[0, 0, -1])
+    sim, grip = physics(yoke, scene, "robot"), {"type": "fixed", "child": "crate"}
+    for name in [f"grip{i}" for i in range(12)] + ["grip9"]:
+        sim.add_joint("robot", name, grip)
+        sim.break_joint(f"robot/{name}")
+    sim.add_link("robot", "palm", {"mass": 1, "shape": {"sphere": 0.01}})
+    sim.add_joint("robot", "last", grip | {"parent": "palm"})
+    assert "already has" in sim.add_joint("robot", "last", grip, expect=INVALID)
+    for name in ("grip9", "grip10", "grip11"):
+        sim.break_joint(f"robot/{name}")
+    sim.break_joint("robot/grip8", expect=NOT_FOUND)
+    sim("step", 200)
+    assert sim["crate/pose"][2] == approx(-1, abs=1e-3)
+    sim.snapshot("held.snapshot")
+    sim.break_joint("robot/last")
+    sim.restore("held.snapshot")
+    sim("step", 200)
+    assert sim["crate/pose"][2] == approx(-1, abs=1e-3)
+    assert sim.get("crate/mass") == [1]
+    sim.break_joint("robot/last")
+    sim("step", 100)
+    assert sim["crate/twist"][2] == approx(-G / 10, abs=1e-3)
+
+
+def test_a_joint_made_again_has_the_old_ones_axis_but_not_its_effort(yoke):
+    scene = wheel(yoke, scene={"gravity": [0, 0, 0]})
+    scene["objects"]["crate"] = cube(position=[0, 0, -1])
+    sim, rail = physics(yoke, scene, "robot"), {"type": "prismatic", "child": "crate"}
+    sim.add_joint("robot", "rail", rail)
+    sim.add_effort("robot/rail", 0, 5, 10)
+    sim.break_joint("robot/rail")
+    sim.add_joint("robot", "rail", rail | {"axis": [1, 0, 0]})
+    sim.add_effort("robot/rail", 0, 2, 10)
+    sim("step", 500)
+    assert sim["robot/joints/velocity"] == approx([0, 1], abs=0.01)
+    assert sim["crate/twist"][:3] == approx([1, 0, 0], abs=0.01)
+
+
 def test_a_broken_joint_lets_its_child_fly_on_and_keeps_its_signals(yoke):
     scene = two_links(
         yoke,

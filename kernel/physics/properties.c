@@ -1,32 +1,7 @@
-/* Getting and setting properties by path, as shm/yoke_physics.h lists them; and reset. */
-#include "kernel/physics/request.h"
+/* Getting and setting properties; and reset, which sets some. */
+#include "kernel/physics/properties.h"
+
 #include "shm/util/number.h"
-#include "shm/util/text.h"
-
-enum scope { OF_WORLD = 1, OF_OBJECT = 2, OF_LINK = 4, OF_AXES = 8, OF_CONTROLS = 16 };
-
-/* What a path names. */
-struct target {
-    struct request *request;
-    struct situation *situation;
-    const char *path;
-    size_t object; /* or a channel, as an index of owners */
-    struct model *model;
-    size_t link;         /* NONE: all of the model */
-    size_t first, count; /* of the axes or the controls */
-    bool at_reset;
-    const struct property *property;
-};
-
-struct property {
-    const char *name;
-    enum scope scopes;
-    size_t size;   /* 0: one for each axis or control */
-    double least;  /* of any value */
-    size_t offset; /* in the struct of its scope, for get_plain and set_plain */
-    int (*get)(const struct target *target, double *values);
-    int (*set)(const struct target *target, const double *values);
-};
 
 static double *plain(const struct target *target, size_t index)
 {
@@ -203,13 +178,6 @@ static int get_controls(const struct target *target, double *values)
     return 0;
 }
 
-static const struct control *controls_of(const struct target *target)
-{
-    const struct scene *scene = &target->situation->scene;
-    return target->model ? scene->objects[target->object].controls
-                         : scene->channels[target->object - scene->world.model_count].controls;
-}
-
 static int set_controls(const struct target *target, const double *values)
 {
     const struct asker *asker = &target->request->asker;
@@ -256,7 +224,7 @@ static const struct property properties[] = {
     {"control", OF_CONTROLS, 0, ANY, 0, get_controls, set_controls},
 };
 
-static const struct property *find_property(const char *name, unsigned scopes, struct hint *hint)
+const struct property *find_property(const char *name, unsigned scopes, struct hint *hint)
 {
     for (const struct property *p = properties; p < properties + COUNT_OF(properties); p++) {
         if (p->scopes & scopes && !strcmp(p->name, name))
@@ -265,84 +233,6 @@ static const struct property *find_property(const char *name, unsigned scopes, s
             hint_offer(hint, p->name);
     }
     return NULL;
-}
-
-/* Narrows the target to one axis or control, unless the label is NULL. */
-static int pick_elements(struct target *target, const char *label)
-{
-    const struct owner *owner = &target->situation->owners[target->object];
-    bool of_axes = target->property->scopes == OF_AXES;
-    target->count = label ? 1 : of_axes ? owner->shown_axis_count : owner->control_count;
-    if (!label)
-        return 0;
-    target->request->error = YOKE_ERROR_NOT_FOUND;
-    if (of_axes) {
-        target->first = model_find_axis(target->model, label, NOWHERE, &target->request->report);
-        return target->first == NONE ? -1 : 0;
-    }
-    struct hint hint = {.wrong = label};
-    for (; target->first < owner->control_count; target->first++) {
-        if (!strcmp(controls_of(target)[target->first].label, label))
-            return 0;
-        hint_offer(&hint, controls_of(target)[target->first].label);
-    }
-    return refuse(target->request, "'%s' has no control '%s'; %s", owner->name, label,
-                  hint_text(&hint));
-}
-
-/* `name` is what follows the owner's name, and is cut up. */
-static int resolve_within(struct target *target, char *name)
-{
-    unsigned scopes = target->model ? OF_OBJECT | OF_AXES | OF_CONTROLS : OF_CONTROLS;
-    char *last_slash = strrchr(name, '/'), *label = NULL;
-    target->request->error = YOKE_ERROR_NOT_FOUND;
-    if (target->model && !strncmp(name, "links/", 6) && last_slash >= name + 6) {
-        *last_slash = '\0';
-        target->link = model_find_link(target->model, name + 6, NOWHERE, &target->request->report);
-        if (target->link == NONE)
-            return -1;
-        scopes = OF_LINK;
-        name = last_slash + 1;
-    } else if (strchr(name, '[') && name[strlen(name) - 1] == ']') {
-        name[strlen(name) - 1] = '\0';
-        label = name;
-        strsep(&label, "[");
-        scopes &= ~(unsigned)OF_OBJECT;
-    }
-    struct hint hint = {.wrong = name};
-    if (!(target->property = find_property(name, scopes, &hint)))
-        return refuse(target->request, "'%s' names no property; %s", target->path,
-                      hint_text(&hint));
-    target->count = target->property->size;
-    return target->count ? 0 : pick_elements(target, label);
-}
-
-static int resolve(struct target *target)
-{
-    struct situation *situation = target->situation;
-    struct world *world = &situation->scene.world;
-    target->link = NONE;
-    target->property = find_property(target->path, OF_WORLD, NULL);
-    if (target->property && (world->has_ground || !strchr(target->path, '/'))) {
-        target->count = target->property->size;
-        return 0;
-    }
-    char *rest = arena_text(&target->request->arena, target->path), *name = strsep(&rest, "/");
-    struct hint hint = {.wrong = name};
-    for (target->object = 0; target->object < owner_count(situation); target->object++) {
-        if (strcmp(situation->owners[target->object].name, name) != 0)
-            continue;
-        target->model = target->object < world->model_count ? &world->models[target->object] : NULL;
-        int status = resolve_within(target, rest ? rest : name + strlen(name));
-        target->request->error = status < 0 ? YOKE_ERROR_NOT_FOUND : YOKE_ERROR_INVALID;
-        return status;
-    }
-    for (size_t i = 0; i < owner_count(situation); i++)
-        hint_offer(&hint, situation->owners[i].name);
-    if (!rest)
-        find_property("", OF_WORLD, &hint);
-    target->request->error = YOKE_ERROR_NOT_FOUND;
-    return refuse(target->request, "'%s' names no object; %s", target->path, hint_text(&hint));
 }
 
 static int check_values(const struct target *target, const yoke_override *change)
@@ -364,13 +254,13 @@ static int check_values(const struct target *target, const yoke_override *change
     return 0;
 }
 
-int properties_set(struct request *request, struct situation *next, const yoke_override *changes,
-                   size_t count, bool at_reset)
+static int properties_set(struct request *request, struct situation *next,
+                          const yoke_override *changes, size_t count, bool at_reset)
 {
     request->unrecorded = !at_reset;
     for (const yoke_override *change = changes; change < changes + count; change++) {
         struct target target = {request, next, change->path, .at_reset = at_reset};
-        if (resolve(&target) < 0 || check_values(&target, change) < 0 ||
+        if (target_resolve(&target) < 0 || check_values(&target, change) < 0 ||
             target.property->set(&target, change->values) < 0)
             return -1;
         request->unrecorded &=
@@ -385,7 +275,7 @@ static void keep_initial_poses(struct request *request)
     for (const yoke_override *change = request->items + 1; change < request->items + request->count;
          change++) {
         struct target target = {request, pristine, .path = change->path};
-        if (resolve(&target) == 0 && target.property->set == set_initial_pose) {
+        if (target_resolve(&target) == 0 && target.property->set == set_initial_pose) {
             pose_load(request, change->path, change->values, &target.model->pose);
             situation_start_object(pristine, target.object);
         }
@@ -416,7 +306,7 @@ int verb_get(struct request *request)
 {
     struct target target = {request, simulation_present(request->simulation),
                             .path = request->items[1].path};
-    int status = resolve(&target);
+    int status = target_resolve(&target);
     double *values = ARENA_NEW(&request->arena, double, target.count);
     if (status == 0 && (status = target.property->get(&target, values)) == 0)
         answer_with(request, target.path, values, target.count);

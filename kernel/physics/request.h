@@ -96,10 +96,6 @@ int pose_load(struct request *request, const char *what, const double *values, s
 int axes_set(struct request *request, struct situation *next, struct part first, bool positions,
              const double *values, size_t count);
 
-/* properties.c */
-int properties_set(struct request *request, struct situation *next, const yoke_override *changes,
-                   size_t count, bool at_reset);
-
 /* snapshot.c. Makes the copy keep the present values of every object's signals. */
 void keep_values(const struct simulation *simulation, struct situation *copy);
 

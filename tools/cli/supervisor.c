@@ -53,6 +53,21 @@ static void excuse(const struct run *run, const struct member *member)
         tether_send(run->kernel.tether, "ended", number_format(ticket, member->ticket), NULL);
 }
 
+static bool is_adapter(const struct member *member, const char *label)
+{
+    return member->duty == DUTY_ADAPTER && !strcmp(member->label, label);
+}
+
+/* A recording needs the images of its last frames, which may take long to render. */
+static bool has_grace(const struct run *run, const struct member *member)
+{
+    bool is_recorded = false;
+    for (const struct member *other = run->crew.first; other; other = other->next)
+        is_recorded |= other->pid && is_adapter(other, "record");
+    bool records = is_adapter(member, "record") || is_adapter(member, "optics");
+    return member->pid && (member->duty == DUTY_LEAD || (is_recorded && records));
+}
+
 /* The kernel goes first: that tells every client to finish, and lets a follower drain the ring. */
 static void begin_ending(struct run *run)
 {
@@ -61,16 +76,16 @@ static void begin_ending(struct run *run)
     enter(run, ENDING);
     if (run->kernel.pid) {
         kill(run->kernel.pid, SIGTERM);
-        if (child_is_stopped(run->kernel.pid))
-            kill(run->kernel.pid, SIGCONT);
         run->kill_kernel_ns = run->now_ns + KERNEL_PATIENCE_NS;
     }
     kernel_close_tether(&run->kernel);
     for (struct member *member = run->crew.first; member; member = member->next) {
-        bool has_grace = member->duty == DUTY_LEAD && member->pid;
         member->restart_ns = NEVER;
-        member->terminate_ns =
-            has_grace ? clock_after(run->settings->grace) : run->now_ns + NOTICE_NS;
+        member->terminate_ns = run->now_ns + NOTICE_NS;
+        int64_t grace_ns = clock_after(run->settings->grace);
+        if (has_grace(run, member) &&
+            (member->duty == DUTY_LEAD || grace_ns > member->terminate_ns))
+            member->terminate_ns = grace_ns;
     }
 }
 
@@ -176,8 +191,7 @@ static void start_commands(struct run *run)
 static void adapter_ended(struct run *run, struct member *member, int wait_status)
 {
     /* Started again, a recorder could only refuse its own file or replace it. */
-    if (wait_status != 0 && member->announced && !run->failure &&
-        !strcmp(member->label, "record")) {
+    if (wait_status != 0 && member->announced && !run->failure && is_adapter(member, "record")) {
         report_keep(&run->cli->report, (struct place){.file = member->place},
                     "the recorder %s, so the recording is cut short", child_fate(wait_status).text);
         give_up(run, EXIT_RUN_FAILED);
@@ -302,6 +316,15 @@ static void keep_deadlines(struct run *run, struct member *member)
     }
 }
 
+/* It may be stopped at any time, also just after it was told to end. */
+static void urge_kernel(const struct run *run)
+{
+    if (run->now_ns >= run->kill_kernel_ns)
+        kill(run->kernel.pid, SIGKILL);
+    else if (child_is_stopped(run->kernel.pid))
+        kill(run->kernel.pid, SIGCONT);
+}
+
 /* Announcements and steps make no sound, so they are looked for: often while a phase is young,
  * which keeps the start quick and a short run's rate right, and ever more seldom after. */
 static bool wait_for_news(struct run *run, int signals)
@@ -327,8 +350,8 @@ static void watch_over(struct run *run, int signals)
             start_commands(run);
         if (run->client && run->kernel.pid)
             progress_update(&run->progress, run->now_ns);
-        if (run->kernel.pid && run->now_ns >= run->kill_kernel_ns)
-            kill(run->kernel.pid, SIGKILL);
+        if (run->kernel.pid && run->phase == ENDING)
+            urge_kernel(run);
         anyone_left = run->kernel.pid != 0;
         for (struct member *member = run->crew.first; member; member = member->next) {
             keep_deadlines(run, member);

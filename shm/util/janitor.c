@@ -1,20 +1,11 @@
 #include "shm/util/janitor.h"
 
 #include <errno.h>
-#include <ftw.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { OPEN_FOLDERS = 16 };
 
 static void await_end(int socket)
 {
@@ -58,31 +49,4 @@ void janitor_finish(struct janitor *janitor)
     close(janitor->socket);
     TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
     *janitor = (struct janitor){0};
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
-static void remove_folder(void *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
-
-/* Not mkdtemp: the janitor must know the name before there is anything to leave behind. */
-int janitor_make_folder(struct janitor *janitor, const char *prefix, const char **path,
-                        struct arena *arena)
-{
-    const char *given = getenv("TMPDIR");
-    char parent[PATH_MAX];
-    uint64_t mark;
-    *path = given && *given ? given : "/tmp";
-    if (!realpath(*path, parent) || getentropy(&mark, sizeof mark) < 0)
-        return -1;
-    char *folder = arena_format(arena, "%s/%s-%016" PRIx64, parent, prefix, mark);
-    *path = folder;
-    return janitor_start(janitor, remove_folder, folder) < 0 ? -1 : mkdir(folder, S_IRWXU);
 }

@@ -4,8 +4,6 @@
 
 #include <sys/types.h>
 
-#include "shm/util/arena.h"
-
 /* A zeroed one has not been started. */
 struct janitor {
     pid_t pid;
@@ -18,10 +16,5 @@ int janitor_start(struct janitor *janitor, void (*clear_up)(void *context), void
 
 /* Has it clear up now, and waits for that. */
 void janitor_finish(struct janitor *janitor);
-
-/* Makes the private folder PREFIX-RANDOM under $TMPDIR, with a janitor that removes it. Sets `path`
- * in any case. Returns 0, or -1 with errno. */
-int janitor_make_folder(struct janitor *janitor, const char *prefix, const char **path,
-                        struct arena *arena);
 
 #endif

@@ -6,7 +6,7 @@ FUZZ_NAMES := $(patsubst tests/fuzz/%/target.c,%,$(wildcard tests/fuzz/*/target.
 FUZZ_TARGETS := $(FUZZ_NAMES:%=$(FUZZ)/%/target)
 FUZZING := $(findstring fuzzer,$(SANITIZE))
 FUZZ_SECONDS ?= 600
-FUZZ_FENCE := $(patsubst %,-Xlinker --wrap=%,mkdir mkdirat openat fopen)
+FUZZ_FENCE := $(patsubst %,-Xlinker --wrap=%,mkdir mkdirat openat fopen janitor_start)
 
 test: $(FUZZ_TARGETS)
 include $(wildcard tests/fuzz/*/build.mk)

@@ -12,11 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shm/util/janitor.h"
+
 #define YARD "yard"
 
 static char yard[PATH_MAX], input_path[64];
 static int input;
-static bool raised;
+static bool raised, scratch_is_next;
 
 const char *fence_raise(const uint8_t *data, size_t size)
 {
@@ -55,7 +57,9 @@ static void check(int folder, const char *path, bool only_if_new)
 
 WRAP(int, mkdir, const char *path, mode_t mode)
 {
-    check(AT_FDCWD, path, true);
+    if (!scratch_is_next)
+        check(AT_FDCWD, path, true);
+    scratch_is_next = false;
     return __real_mkdir(path, mode);
 }
 
@@ -76,4 +80,12 @@ WRAP(FILE *, fopen, const char *path, const char *mode)
     if (strchr(mode, 'e') && mode[0] != 'r') /* libFuzzer saves a finding without the 'e' */
         check(AT_FDCWD, path, false);
     return __real_fopen(path, mode);
+}
+
+/* A fork for each input would be slow, and fence_lower sees to what is left. */
+WRAP(int, janitor_start, struct janitor *janitor, void (*clear_up)(void *), void *context)
+{
+    (void)janitor, (void)clear_up, (void)context;
+    scratch_is_next = true;
+    return 0;
 }

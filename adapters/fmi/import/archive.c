@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -219,47 +218,31 @@ static int unpack_entry(struct unpacking *job, zip_uint64_t index)
     return result;
 }
 
-static const char *unpack(struct unpacking *job, struct arena *arena)
+static int unpack(struct unpacking *job, struct scratch *folder, struct arena *arena)
 {
     zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(job->zip, 0);
     if (check_listing(job, count) < 0)
-        return NULL;
-    const char *base = getenv("TMPDIR");
-    char *pattern = arena_format(arena, "%s/yoke-fmu-XXXXXX", base && *base ? base : "/tmp");
-    char *folder = arena_alloc(arena, PATH_MAX, 1);
-    if (!mkdtemp(pattern)) {
-        cannot_write(job, pattern);
-        return NULL;
-    }
-    job->folder = realpath(pattern, folder) ? open(folder, O_DIRECTORY | O_CLOEXEC) : -1;
-    int result = job->folder < 0 ? cannot_write(job, pattern) : 0;
+        return -1;
+    if (scratch_make(folder, "yoke-fmu", arena) < 0)
+        return cannot_write(job, scratch_parent());
+    job->folder = open(folder->path, O_DIRECTORY | O_CLOEXEC);
+    int result = job->folder < 0 ? cannot_write(job, folder->path) : 0;
     for (zip_uint64_t i = 0; i < count && result == 0; i++)
         result = unpack_entry(job, i);
     if (job->folder >= 0)
         close(job->folder);
     if (result < 0)
-        archive_remove_folder(pattern);
-    return result < 0 ? NULL : folder;
+        scratch_remove(folder);
+    return result;
 }
 
-const char *archive_unpack(const char *file, struct arena *arena, struct report *report)
+int archive_unpack(const char *file, struct scratch *folder, struct arena *arena,
+                   struct report *report)
 {
     struct unpacking job = {open_archive(file, report), file, report, -1, 0};
     if (!job.zip)
-        return NULL;
-    const char *folder = unpack(&job, arena);
+        return -1;
+    int result = unpack(&job, folder, arena);
     zip_discard(job.zip);
-    return folder;
-}
-
-static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
-void archive_remove_folder(const char *folder)
-{
-    nftw(folder, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+    return result;
 }

@@ -4,6 +4,7 @@
 
 #include "shm/util/arena.h"
 #include "shm/util/report.h"
+#include "shm/util/scratch.h"
 
 /* Errors in these have no place: the caller knows who asked for the file. */
 
@@ -11,10 +12,8 @@
 int archive_read_description(const char *file, char **bytes, size_t *size, struct arena *arena,
                              struct report *report);
 
-/* Unpacks into a new private folder under $TMPDIR, and returns its absolute path. On an error it
- * returns NULL and leaves nothing behind. */
-const char *archive_unpack(const char *file, struct arena *arena, struct report *report);
-
-void archive_remove_folder(const char *folder);
+/* Unpacks into a new folder, which is the caller's to remove. An error leaves nothing behind. */
+int archive_unpack(const char *file, struct scratch *folder, struct arena *arena,
+                   struct report *report);
 
 #endif

@@ -1,5 +1,5 @@
 /* yoke-fmi: runs one FMU of a scene. The FMU's code runs in a child, so that someone is left to say
- * what happened to it, to hold the world, and to remove what was unpacked. */
+ * what happened to it, and to hold the world. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -177,14 +177,14 @@ static int run(char **words, struct description *description, struct arena *aren
         return EXIT_BAD_INPUT;
     handle_endings(on_signal);
     signal(SIGCHLD, SIG_DFL);
-    struct task task = {&settings, description,
-                        .folder = archive_unpack(settings.file, arena, report)};
-    if (!task.folder) {
+    struct scratch folder;
+    if (archive_unpack(settings.file, &folder, arena, report) < 0) {
         report_keep(report, place, "%s", report->error);
         return EXIT_BAD_INPUT;
     }
+    struct task task = {&settings, description, .folder = folder.path};
     int status = look_after(&task, report);
-    archive_remove_folder(task.folder);
+    scratch_remove(&folder);
     return status;
 }
 

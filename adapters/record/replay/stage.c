@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -14,22 +13,17 @@
 #include "shm/util/install.h"
 #include "shm/util/number.h"
 
-#define FOLDER_TEMPLATE "yoke-replay-XXXXXX"
 #define PATH_FLAG "--path="
 #define fail_with(status, ...) (report_keep(__VA_ARGS__), (status))
 
 /* Attachments are not compressed, so their bytes are bounded by the recording's own. */
-enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128, OPEN_FOLDERS = 16 };
+enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128 };
 
 int stage_open(struct stage *stage, struct report *report)
 {
-    const char *parent = getenv("TMPDIR");
-    char *root = arena_format(&stage->arena, "%s/" FOLDER_TEMPLATE,
-                              parent && parent[0] == '/' ? parent : "/tmp");
-    if (!mkdtemp(root))
-        return fail_with(EXIT_RUN_FAILED, report, (struct place){root, 0}, "cannot create it: %s",
-                         strerror(errno));
-    stage->root = root;
+    if (scratch_make(&stage->folder, "yoke-replay", &stage->arena) < 0)
+        return fail_with(EXIT_RUN_FAILED, report, (struct place){scratch_parent(), 0},
+                         "cannot create a folder in it: %s", strerror(errno));
     return 0;
 }
 
@@ -53,9 +47,9 @@ static bool stays_inside(const char *path)
 static int make_way(struct stage *stage, struct span path, char rooted[PATH_MAX],
                     struct report *report)
 {
-    size_t top = strlen(stage->root);
+    size_t top = strlen(stage->folder.path);
     int shown = path.size < PATH_MAX ? (int)path.size : PATH_MAX;
-    snprintf(rooted, PATH_MAX, "%s%.*s", stage->root, shown, (const char *)path.bytes);
+    snprintf(rooted, PATH_MAX, "%s%.*s", stage->folder.path, shown, (const char *)path.bytes);
     if (strlen(rooted) != top + path.size || !stays_inside(rooted + top))
         return fail_with(EXIT_BAD_INPUT, report, stage->place,
                          "it names the file '%.*s'; expected an absolute path that stays below /",
@@ -150,7 +144,7 @@ int stage_start(struct stage *stage, const struct provenance *provenance, struct
     const struct stage_settings *settings = &stage->settings;
     struct words arguments = provenance->arguments;
     const char *name =
-        settings->name ? settings->name : strrchr(stage->root, '/') + strlen("/yoke-");
+        settings->name ? settings->name : strrchr(stage->folder.path, '/') + strlen("/yoke-");
     int status = check_arguments(stage, arguments, report);
     if (status != 0)
         return status;
@@ -162,7 +156,7 @@ int stage_start(struct stage *stage, const struct provenance *provenance, struct
         "run",
         "--no-adapters",
         "--mode=lockstep",
-        arena_format(arena, "--root=%s", stage->root),
+        arena_format(arena, "--root=%s", stage->folder.path),
         arena_format(arena, "--name=%s", name),
         arena_format(arena, "--rtf=%s", NUMBER(settings->real_time_factor)),
         settings->view ? "--view" : "--quiet",
@@ -176,13 +170,6 @@ int stage_start(struct stage *stage, const struct provenance *provenance, struct
     return attach(stage, name, report);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
 void stage_close(struct stage *stage)
 {
     if (stage->supervisor > 0) {
@@ -190,7 +177,6 @@ void stage_close(struct stage *stage)
         waitpid(stage->supervisor, NULL, 0);
     }
     yoke_detach(stage->client);
-    if (stage->root)
-        nftw(stage->root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(&stage->folder);
     arena_free(&stage->arena);
 }

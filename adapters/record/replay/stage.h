@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "adapters/record/playback.h"
+#include "shm/util/scratch.h"
 
 struct stage_settings {
     const char *name;
@@ -16,7 +17,7 @@ struct stage {
     struct stage_settings settings;
     struct place place; /* the recording */
     struct arena arena;
-    const char *root;
+    struct scratch folder;
     size_t entries; /* files and folders made */
     pid_t supervisor;
     yoke_client *client; /* a controller; NULL until it has started */

@@ -59,10 +59,10 @@ static void wire(const struct description *description)
 static int read_archive(const uint8_t *data, size_t size, struct description *description,
                         struct arena *arena, struct report *report)
 {
-    const char *file = fence_raise(data, size), *folder = archive_unpack(file, arena, report);
-    must_explain(folder ? 0 : -1, report);
-    if (folder)
-        archive_remove_folder(folder);
+    const char *file = fence_raise(data, size);
+    struct scratch folder = {0};
+    must_explain(archive_unpack(file, &folder, arena, report), report);
+    scratch_remove(&folder);
     int result = wiring_describe(file, NOWHERE, description, arena, report);
     fence_lower();
     return result;

@@ -1,16 +1,22 @@
 /* Snapshots and saved worlds. The caller's process opens the files, with its own rights, so that
  * the kernel never waits for a disk. */
+#include "shm/physics_files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shm/client.h"
+#include "shm/util/text.h"
 
 enum { SNAPSHOT_VERSION = 1 };
+
+#define TOO_LARGE "%s: the snapshot is too large; one has at most %d MB"
 
 /* A snapshot file is this, then the order "restore". */
 struct snapshot_head {
@@ -41,28 +47,57 @@ static bool transfer(int file, void *bytes, size_t size, bool writing)
     return true;
 }
 
-/* `head` may be NULL. */
-static int replace_file(const char *path, const struct snapshot_head *head, const void *bytes,
-                        size_t size)
+/* A file that is written beside the one that it is to replace. */
+struct draft {
+    char path[PATH_MAX], target[PATH_MAX];
+};
+
+/* Past RLIMIT_FSIZE a write would end the caller's process, with the draft left behind. */
+static bool is_allowed(size_t size)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || size <= limit.rlim_cur;
+}
+
+/* Leaves nothing behind if it fails. `head` may be NULL. */
+static int write_draft(struct draft *draft, const char *path, const struct snapshot_head *head,
+                       const void *bytes, size_t size)
 {
     struct stat old;
-    if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+    size_t head_size = head ? sizeof *head : 0;
+    bool replaces = stat(path, &old) == 0;
+    if (replaces && !S_ISREG(old.st_mode))
         return fail(YOKE_ERROR_INVALID, "%s: not a regular file; name a file to write", path);
-    char draft[PATH_MAX + 32];
     unsigned tag = (unsigned)getpid();
     if (getrandom(&tag, sizeof tag, 0) < 0 && errno != EINTR)
         return fail_system("getrandom");
-    snprintf(draft, sizeof draft, "%s.%08x.part", path, tag);
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (!realpath(path, draft->target)) /* a link stays, and leads to the new file */
+        text_copy(draft->target, sizeof draft->target, path);
+    if (snprintf(draft->path, PATH_MAX, "%s.%08x.part", draft->target, tag) >= PATH_MAX)
+        return fail(YOKE_ERROR_INVALID, "%.80s...: the name is too long", path);
+    int file = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    replaces ? old.st_mode & 0666 : 0666);
     if (file < 0)
         return fail_system(path);
-    bool whole = transfer(file, (void *)head, head ? sizeof *head : 0, true) &&
-                 transfer(file, (void *)bytes, size, true) && fsync(file) == 0 &&
-                 rename(draft, path) == 0;
+    bool whole = is_allowed(head_size + size) && transfer(file, (void *)head, head_size, true) &&
+                 transfer(file, (void *)bytes, size, true) && fsync(file) == 0;
     int result = whole ? YOKE_OK : fail_system(path);
     close(file);
     if (!whole)
-        unlink(draft);
+        unlink(draft->path);
+    return result;
+}
+
+/* Puts the drafts in place if `result` is no error, and otherwise removes them. */
+static int settle_drafts(const struct draft *drafts, size_t count, int result)
+{
+    for (const struct draft *draft = drafts; draft < drafts + count; draft++) {
+        if (result >= 0 && rename(draft->path, draft->target) < 0)
+            result = fail_system(draft->target);
+        if (result < 0)
+            unlink(draft->path);
+    }
     return result;
 }
 
@@ -71,13 +106,17 @@ int yoke_snapshot(yoke_client *client, const char *file)
     int result = give_order(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
     if (result < 0)
         return result;
+    if (client->answer.size > LARGEST_ORDER)
+        return fail(YOKE_ERROR_INVALID, TOO_LARGE, file, LARGEST_ORDER >> 20);
     struct snapshot_head head = {
         {0}, SNAPSHOT_VERSION, client->answer.size, checksum(&client->answer)};
     memcpy(head.magic, snapshot_magic, sizeof head.magic);
-    return replace_file(file, &head, client->answer.bytes, client->answer.size);
+    struct draft draft;
+    result = write_draft(&draft, file, &head, client->answer.bytes, client->answer.size);
+    return settle_drafts(&draft, result >= 0, result);
 }
 
-static int read_snapshot(int file, const char *path, struct buffer *order)
+static int read_order(int file, const char *path, struct buffer *order)
 {
     struct snapshot_head head;
     struct stat status;
@@ -88,7 +127,9 @@ static int read_snapshot(int file, const char *path, struct buffer *order)
     if (head.version != SNAPSHOT_VERSION)
         return fail(YOKE_ERROR_FORMAT, "%s: a snapshot of version %llu; this Yoke reads version %d",
                     path, (unsigned long long)head.version, SNAPSHOT_VERSION);
-    bool fits = head.size == (uint64_t)status.st_size - sizeof head && head.size <= LARGEST_ORDER;
+    if ((uint64_t)status.st_size - sizeof head > LARGEST_ORDER)
+        return fail(YOKE_ERROR_FORMAT, TOO_LARGE, path, LARGEST_ORDER >> 20);
+    bool fits = head.size == (uint64_t)status.st_size - sizeof head;
     int result = fits ? buffer_resize(order, head.size) : YOKE_OK;
     if (result < 0)
         return result;
@@ -101,37 +142,61 @@ static int read_snapshot(int file, const char *path, struct buffer *order)
     return YOKE_OK;
 }
 
+int snapshot_read(const char *path, struct buffer *order)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (file < 0)
+        return errno == ENOENT ? fail(YOKE_ERROR_NOT_FOUND, "%s: no such file", path)
+                               : fail_system(path);
+    int result = read_order(file, path, order);
+    close(file);
+    return result;
+}
+
 int yoke_restore(yoke_client *client, const char *file)
 {
-    int descriptor = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return errno == ENOENT ? fail(YOKE_ERROR_NOT_FOUND, "%s: no such file", file)
-                               : fail_system(file);
-    int result = read_snapshot(descriptor, file, &client->request);
-    close(descriptor);
+    int result = snapshot_read(file, &client->request);
     return result < 0 ? result
                       : give_packed_order(client, client->request.bytes, client->request.size);
 }
 
-/* Each item of the answer is a file: its name, and as numbers its size and then its bytes. */
+/* Each item of the answer is a file: its name, and as numbers its size and then its bytes. None
+ * replaces an earlier one until all are on the disk. */
+static int write_world(const struct buffer *answer, const char *file, int folder_length,
+                       const char *assets)
+{
+    char folder[2 * PATH_MAX], path[2 * PATH_MAX];
+    yoke_override item;
+    size_t count = 0, written = 0;
+    for (size_t at = 0; item_read(answer->bytes, answer->size, &at, &item);)
+        count++;
+    struct draft *drafts = calloc(count + 1, sizeof *drafts);
+    if (!drafts)
+        return fail_system(file);
+    snprintf(folder, sizeof folder, "%.*s%s", folder_length, file, assets);
+    bool made_folder = count > 1 && mkdir(folder, 0777) == 0;
+    int result = count > 1 && !made_folder && errno != EEXIST ? fail_system(folder) : YOKE_OK;
+    for (size_t at = 0; result >= 0 && item_read(answer->bytes, answer->size, &at, &item);) {
+        snprintf(path, sizeof path, "%.*s%s", folder_length, file, item.path);
+        result = write_draft(&drafts[written], item.path[0] ? path : file, NULL, item.values + 1,
+                             (size_t)item.values[0]);
+        written += result >= 0;
+    }
+    result = settle_drafts(drafts, written, result);
+    if (result < 0 && made_folder)
+        rmdir(folder);
+    free(drafts);
+    return result;
+}
+
 int yoke_save(yoke_client *client, const char *file)
 {
     const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file,
                *dot = strrchr(name, '.');
-    char assets[PATH_MAX], path[2 * PATH_MAX];
-    int folder_length = (int)(name - file);
+    char assets[PATH_MAX];
     snprintf(assets, sizeof assets, "%.*s_files", (int)(dot ? (size_t)(dot - name) : strlen(name)),
              name);
     int result =
         give_order(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
-    yoke_override item;
-    for (size_t at = 0;
-         result >= 0 && item_read(client->answer.bytes, client->answer.size, &at, &item);) {
-        snprintf(path, sizeof path, "%.*s%s", folder_length, file, assets);
-        if (item.path[0] && mkdir(path, 0777) < 0 && errno != EEXIST)
-            return fail_system(path);
-        snprintf(path, sizeof path, "%.*s%s", folder_length, file, item.path[0] ? item.path : name);
-        result = replace_file(path, NULL, item.values + 1, (size_t)item.values[0]);
-    }
-    return result;
+    return result < 0 ? result : write_world(&client->answer, file, (int)(name - file), assets);
 }

@@ -97,13 +97,29 @@ void hint_offer(struct hint *hint, const char *valid)
     text_append(hint->choices, sizeof hint->choices, "%s%s", hint->offered++ ? ", " : "", valid);
 }
 
+/* U+0300 to U+036F. With one, a name looks like another that has the accented letter. */
+static size_t count_loose_accents(const char *text)
+{
+    size_t count = 0;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        count += at[0] == 0xcc || (at[0] == 0xcd && at[1] < 0xb0);
+    return count;
+}
+
 const char *hint_text(struct hint *hint)
 {
     if (!hint->nearest)
         return "there are none";
-    bool close = hint->distance <= 1 + strlen(hint->wrong) / 4;
+    size_t accents = count_loose_accents(hint->wrong);
+    size_t others = count_loose_accents(hint->nearest);
+    bool close = hint->distance <= 1 + strlen(hint->wrong) / 4 + 3 * (accents + others);
     bool too_many = strlen(hint->choices) == sizeof hint->choices - 1;
-    if (close || too_many)
+    if ((close || too_many) && !accents != !others)
+        snprintf(hint->text, sizeof hint->text,
+                 "did you mean '%s'? Only one of the two has its accents as characters of their "
+                 "own, so copy that name",
+                 hint->nearest);
+    else if (close || too_many)
         snprintf(hint->text, sizeof hint->text, "did you mean '%s'?", hint->nearest);
     else
         snprintf(hint->text, sizeof hint->text, "expected one of: %s", hint->choices);

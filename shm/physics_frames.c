@@ -260,9 +260,10 @@ static int get_generalised(yoke_client *client, const yoke_frame *frame, const c
     if (result < 0)
         return result;
     char path[2 * NAME_BYTES];
-    yoke_signal axes;
+    yoke_signal axes = {0};
     snprintf(path, sizeof path, "%s/joints/%s", name, velocities ? "velocity" : "position");
-    size_t count = base_count + (yoke_find(client, path, &axes) < 0 ? 0 : yoke_size(client, axes));
+    bool has_axes = object->joint_count && yoke_find(client, path, &axes) == YOKE_OK;
+    size_t count = base_count + (has_axes ? yoke_size(client, axes) : 0);
     for (size_t i = 0; i < count && i < room; i++)
         values[i] = i < base_count ? base[i] : yoke_values(frame, axes)[i - base_count];
     return (result = finish(frame, name, base, 0, base)) < 0 ? result : (int)count;

@@ -55,6 +55,7 @@ static struct rig *rig_new(struct simulation *simulation, const struct situation
     struct rig *rig = ARENA_NEW(&first, struct rig, 1);
     *rig = (struct rig){.arena = first, .shape = situation->shape, .world = situation->scene.world};
     size_t drive_count = 0;
+    rig->exchange.drives = ARENA_NEW(&rig->arena, struct drive, 0); /* never NULL, to add to */
     rig->world.models = ARENA_NEW(&rig->arena, struct model, rig->world.model_count);
     for (size_t m = 0; m < rig->world.model_count; m++) {
         rig->world.models[m] = model_copy(&situation->scene.world.models[m], &rig->arena);

@@ -4,6 +4,7 @@
 
 #include "kernel/devices/dynamics.h"
 #include "kernel/devices/motors.h"
+#include "kernel/model/table.h"
 
 enum { POSE_SIZE = 7, SCREW_SIZE = 6 };
 
@@ -20,8 +21,8 @@ static const char *const twist_labels[] = {"vx", "vy", "vz", "wx", "wy", "wz"};
 struct builder {
     struct signals all;
     struct arena *arena;
-    const struct scene *scene;
     size_t shown_links, owner;
+    struct table groups; /* the index of each, by name */
 };
 
 static yoke_element_info *add_element(struct builder *builder, const char *label, const char *unit)
@@ -98,16 +99,15 @@ static const char *control_unit(const struct model *model, const struct object *
 static void join_group(struct builder *builder, const char *name, size_t signal, size_t element)
 {
     struct signals *all = &builder->all;
-    size_t index = 0;
-    while (index < all->group_count && strcmp(all->groups[index].name, name) != 0)
-        index++;
-    if (index == all->group_count)
+    size_t *index = table_get(&builder->groups, name);
+    if (!index) {
+        index = ARENA_COPY(builder->arena, &all->group_count, 1);
+        table_put(&builder->groups, name, index, builder->arena);
         *ARENA_APPEND(builder->arena, all->groups, all->group_count) =
             (struct control_group){.name = name, .owner = builder->owner, .signal = signal};
-    struct control_group *group = &all->groups[index];
+    }
+    struct control_group *group = &all->groups[*index];
     *ARENA_APPEND(builder->arena, group->elements, group->count) = (uint32_t)element;
-    for (size_t i = 0; i < builder->scene->wait_for.count; i++)
-        group->required |= !strcmp(builder->scene->wait_for.items[i], name);
 }
 
 static size_t add_controls(struct builder *builder, const struct model *model,
@@ -328,7 +328,7 @@ static void add_shared_elements(struct builder *builder)
 
 struct signals signals_of_scene(const struct scene *scene, struct arena *arena)
 {
-    struct builder builder = {.arena = arena, .scene = scene};
+    struct builder builder = {.arena = arena};
     add_shared_elements(&builder);
     struct object_signals *objects =
         ARENA_NEW(arena, struct object_signals, scene->world.model_count);
@@ -337,6 +337,11 @@ struct signals signals_of_scene(const struct scene *scene, struct arena *arena)
     size_t *channels = ARENA_NEW(arena, size_t, scene->channel_count);
     for (size_t i = 0; i < scene->channel_count; builder.owner++, i++)
         channels[i] = add_channel(&builder, &scene->channels[i]);
+    for (size_t i = 0; i < scene->wait_for.count; i++) {
+        const size_t *index = table_get(&builder.groups, scene->wait_for.items[i]);
+        if (index)
+            builder.all.groups[*index].required = true;
+    }
     builder.all.objects = objects;
     builder.all.channels = channels;
     return builder.all;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define COPY(arena, items, count) arena_copy((arena), (items), (count), sizeof *(items))
-
 void situation_start_object(struct situation *situation, size_t object)
 {
     const struct model *model = &situation->scene.world.models[object];
@@ -104,12 +102,12 @@ struct situation *situation_copy(const struct situation *situation)
     copy->shape = situation->shape;
     for (size_t i = 0; i < situation->deed_count; i++)
         *ARENA_APPEND(arena, copy->deeds, copy->deed_count) = situation->deeds[i];
-    copy->owners = COPY(arena, situation->owners, owner_count(situation));
+    copy->owners = ARENA_COPY(arena, situation->owners, owner_count(situation));
     for (struct owner *owner = copy->owners; owner < copy->owners + owner_count(copy); owner++) {
-        owner->controls = COPY(arena, owner->controls, owner->control_count);
-        owner->applied = COPY(arena, owner->applied, owner->control_count);
-        owner->motors = COPY(arena, owner->motors, owner->axis_count);
-        owner->pushes = COPY(arena, owner->pushes, owner->push_count);
+        owner->controls = ARENA_COPY(arena, owner->controls, owner->control_count);
+        owner->applied = ARENA_COPY(arena, owner->applied, owner->control_count);
+        owner->motors = ARENA_COPY(arena, owner->motors, owner->axis_count);
+        owner->pushes = ARENA_COPY(arena, owner->pushes, owner->push_count);
         owner->push_room = owner->push_count;
         owner->engine_state = owner->values = (struct numbers){0};
     }

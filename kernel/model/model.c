@@ -5,20 +5,18 @@
 #include "kernel/model/inertia.h"
 #include "shm/util/text.h"
 
-#define COPY(arena, items, count) arena_copy((arena), (items), (count), sizeof *(items))
-
 struct model model_copy(const struct model *model, struct arena *arena)
 {
     struct model copy = *model;
-    copy.links = COPY(arena, model->links, model->link_count);
-    copy.joints = COPY(arena, model->joints, model->joint_count);
-    copy.axes = COPY(arena, model->axes, model->axis_count);
-    copy.welds = COPY(arena, model->welds, model->weld_count);
-    copy.rotors = COPY(arena, model->rotors, model->rotor_count);
-    copy.sensors = COPY(arena, model->sensors, model->sensor_count);
+    copy.links = ARENA_COPY(arena, model->links, model->link_count);
+    copy.joints = ARENA_COPY(arena, model->joints, model->joint_count);
+    copy.axes = ARENA_COPY(arena, model->axes, model->axis_count);
+    copy.welds = ARENA_COPY(arena, model->welds, model->weld_count);
+    copy.rotors = ARENA_COPY(arena, model->rotors, model->rotor_count);
+    copy.sensors = ARENA_COPY(arena, model->sensors, model->sensor_count);
     for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
-        link->collisions = COPY(arena, link->collisions, link->collision_count);
-        link->visuals = COPY(arena, link->visuals, link->visual_count);
+        link->collisions = ARENA_COPY(arena, link->collisions, link->collision_count);
+        link->visuals = ARENA_COPY(arena, link->visuals, link->visual_count);
     }
     return copy;
 }

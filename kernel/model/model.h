@@ -167,6 +167,8 @@ struct model {
     const size_t *order; /* every link, each after its parent; order[0] is the root */
     size_t weld_count, rotor_count, sensor_count;
     struct weld *welds;
+    size_t frozen_count; /* loops that need their welds no more, as all their joints are held */
+    const struct weld *frozen;
     struct rotor *rotors;
     struct file_sensor *sensors;
     const struct native *native; /* or NULL */

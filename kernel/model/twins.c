@@ -1,28 +1,14 @@
-/* Growing a finished model, and the hidden twins that close its loops. */
+/* Growing a finished model, and the hidden twins that close its loops. An array that grows is made
+ * anew, since copies of the model may share the old one. */
 #include <string.h>
 
 #include "kernel/model/inertia.h"
 #include "kernel/model/model.h"
 
-/* A new array, since copies of the model may share the old one. It has a gap at `at`. */
-static void *widen(struct arena *arena, const void *items, size_t count, size_t size, size_t at,
-                   size_t gap)
-{
-    char *wider = arena_alloc(arena, count + gap, size);
-    if (at > 0)
-        memcpy(wider, items, at * size);
-    if (count > at)
-        memcpy(wider + (at + gap) * size, (const char *)items + at * size, (count - at) * size);
-    return wider;
-}
-
-#define WIDEN(arena, items, count, at, gap)                                                        \
-    widen((arena), (items), (count), sizeof *(items), (at), (gap))
-
 static void insert_axes(struct model *model, size_t at, const struct axis *axes, size_t count,
                         struct arena *arena)
 {
-    model->axes = WIDEN(arena, model->axes, model->axis_count, at, count);
+    model->axes = arena_widen(arena, model->axes, model->axis_count, sizeof *axes, at, count);
     model->axis_count += count;
     for (size_t i = 0; i < count; i++) {
         model->axes[at + i] = axes[i];
@@ -45,7 +31,7 @@ size_t model_add_link(struct model *model, struct link link, struct joint joint,
     if (!joint.hidden) {
         insert_axes(model, at, axes, joint.axis_count, arena);
     } else {
-        model->axes = WIDEN(arena, model->axes, at, at, joint.axis_count);
+        model->axes = ARENA_WIDEN(arena, model->axes, at, joint.axis_count);
         for (size_t i = 0; i < joint.axis_count; i++) {
             struct axis *axis = &model->axes[model->axis_count++];
             *axis = axes[i];
@@ -57,12 +43,12 @@ size_t model_add_link(struct model *model, struct link link, struct joint joint,
     joint.child = index;
     link.joint = model->joint_count;
 
-    size_t *order = WIDEN(arena, model->order, index, index, 1);
+    size_t *order = ARENA_WIDEN(arena, model->order, index, 1);
     order[index] = index;
     model->order = order;
-    model->links = WIDEN(arena, model->links, index, index, 1);
+    model->links = ARENA_WIDEN(arena, model->links, index, 1);
     model->links[model->link_count++] = link;
-    model->joints = WIDEN(arena, model->joints, model->joint_count, model->joint_count, 1);
+    model->joints = ARENA_WIDEN(arena, model->joints, model->joint_count, 1);
     model->joints[model->joint_count++] = joint;
     return index;
 }
@@ -111,7 +97,7 @@ size_t model_close_loop(struct model *model, struct joint joint, const struct ax
                         .hidden = true,
                         .twin = true};
     size_t index = model_add_link(model, twin, joint, axes, arena);
-    model->welds = WIDEN(arena, model->welds, model->weld_count, model->weld_count, 1);
+    model->welds = ARENA_WIDEN(arena, model->welds, model->weld_count, 1);
     model_tie_twin(model, index, other ? other : model, joint.child);
     return model->joint_count - 1;
 }

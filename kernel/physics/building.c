@@ -9,7 +9,7 @@ enum { VERB, OWNER, NAME, TEXT, FOLDER, BUILD_ITEMS };
 
 /* What was done to an object that came and went need not be kept, unless others had joints to it.
  */
-static bool forget_object(struct situation *next, const char *name)
+static bool forget_object(struct situation *next, const struct situation *live, const char *name)
 {
     size_t first = next->deed_count, kept;
     for (size_t i = 0; i < next->deed_count; i++)
@@ -20,10 +20,15 @@ static bool forget_object(struct situation *next, const char *name)
     for (size_t i = first; i < next->deed_count; i++)
         if (next->deeds[i]->joins)
             return false;
+    /* What an edit has made of the scene's arrays lies in its deed. */
+    next->scene = scene_copy(&next->scene, &next->arena);
     kept = first;
-    for (size_t i = first; i < next->deed_count; i++)
+    for (size_t i = first; i < next->deed_count; i++) {
         if (strcmp(next->deeds[i]->object, name) != 0)
             next->deeds[kept++] = next->deeds[i];
+        else if (i >= live->deed_count || live->deeds[i] != next->deeds[i])
+            arena_free(&(struct arena){next->deeds[i]->arena.newest}); /* a snapshot brought it */
+    }
     next->deed_count = kept;
     return true;
 }
@@ -55,7 +60,7 @@ static int edit_scene(struct request *request, struct situation *next, struct de
                               items[FOLDER].path,
                               &deed->arena,
                               &request->report,
-                              .files = {0}};
+                              .copy_arena = &next->arena};
     struct part part = {0};
     int status;
     deed->creates = !strcmp(verb, "create");
@@ -112,11 +117,10 @@ static int build(struct request *request, struct situation *next, const yoke_ove
     for (size_t i = 0; i < deed->files.count; i++)
         *ARENA_APPEND(&request->arena, request->files.items, request->files.count) =
             arena_text(&request->arena, deed->files.items[i]);
-    /* What the edit has made of the scene's arrays lies in the deed, which may not be kept. */
-    next->scene = scene_copy(&next->scene, &next->arena);
     next->shape = ++request->simulation->shapes;
     situation_match_owners(next, owners);
-    if (!strcmp(items[VERB].path, "remove") && forget_object(next, deed->object))
+    if (!strcmp(items[VERB].path, "remove") &&
+        forget_object(next, request->simulation->now, deed->object))
         arena_free(&(struct arena){deed->arena.newest});
     else
         *ARENA_APPEND(&next->arena, next->deeds, next->deed_count) = deed;

@@ -3,6 +3,7 @@
  * so a later version may only add items at the end. */
 #include <float.h>
 
+#include "kernel/model/table.h"
 #include "kernel/physics/request.h"
 
 /* Writes the situation into the answer, or reads it from the request. */
@@ -105,6 +106,12 @@ static void opaque(struct codec *codec, const char *kind, const char *name, stru
         *kept = (struct numbers){codec->item.values, codec->item.count};
 }
 
+static bool same_tensor(struct tensor a, struct tensor b)
+{
+    return a.xx == b.xx && a.yy == b.yy && a.zz == b.zz && a.xy == b.xy && a.xz == b.xz &&
+           a.yz == b.yz;
+}
+
 static void links(struct codec *codec, struct model *model)
 {
     begin(codec, "links", model->name);
@@ -114,7 +121,8 @@ static void links(struct codec *codec, struct model *model)
         number(codec, &link->mass, had_mass ? DBL_MIN : 0, DBL_MAX);
         NUMBERS(codec, link->center);
         NUMBERS(codec, link->inertia);
-        if (link->inertia.xx != before.xx && !inertia_is_possible(link->inertia))
+        bool changed = had_mass != (link->mass > 0) || !same_tensor(link->inertia, before);
+        if (changed && !inertia_is_possible(link->inertia))
             fail(codec, "an inertia is impossible in");
         for (size_t i = 0; i < link->collision_count; i++)
             number(codec, &link->collisions[i].friction, 0, DBL_MAX);
@@ -194,16 +202,26 @@ static void object(struct codec *codec, size_t index, bool same_engine)
         owner->engine_state.count = owner->values.count = 0;
 }
 
+/* Each deed leaves the arrays that it replaced in the situation, so that is copied now and then. */
 static void deeds(struct codec *codec)
 {
-    struct situation *situation = codec->situation;
-    for (size_t i = 0; !codec->reading && i < situation->deed_count; i++)
-        answer_with(codec->request, "deed", situation->deeds[i]->order,
-                    situation->deeds[i]->size / sizeof(double));
+    enum { DEEDS_BETWEEN_COPIES = 32 };
+    struct request *request = codec->request;
+    for (size_t i = 0; !codec->reading && i < codec->situation->deed_count; i++)
+        answer_with(request, "deed", codec->situation->deeds[i]->order,
+                    codec->situation->deeds[i]->size / sizeof(double));
     while (codec->reading && comes_next(codec, "deed")) {
-        const yoke_override *item = &codec->request->items[codec->next_item++];
-        codec->failed =
-            deed_repeat(codec->request, situation, item->values, item->count * sizeof(double)) < 0;
+        struct situation *situation = codec->situation;
+        const yoke_override *item = &request->items[codec->next_item++];
+        if (deed_repeat(request, situation, item->values, item->count * sizeof(double)) < 0) {
+            report_keep(&request->report, NOWHERE,
+                        "the snapshot holds a change that cannot be made again: %s",
+                        request->report.error);
+            codec->failed = true;
+        } else if (codec->next_item % DEEDS_BETWEEN_COPIES == 0) {
+            codec->situation = situation_copy(situation);
+            situation_free(situation, codec->situation);
+        }
     }
 }
 
@@ -238,13 +256,14 @@ static void everything(struct codec *codec, struct situation *pristine)
     number(codec, &scene->world.ground.friction, 0, DBL_MAX);
     end(codec);
     deeds(codec);
+    situation = codec->situation;
     for (size_t i = 0; i < owner_count(situation) && !codec->failed; i++) {
         struct owner *owner = &situation->owners[i];
         begin(codec, "controls", owner->name);
         numbers(codec, owner->controls, owner->control_count * sizeof(double));
         numbers(codec, owner->applied, owner->control_count * sizeof(double));
         end(codec);
-        if (i < scene->world.model_count)
+        if (i < situation->scene.world.model_count)
             object(codec, i, same_engine);
     }
     initial_poses(codec, pristine);
@@ -282,11 +301,14 @@ int verb_restore(struct request *request)
         situation_free(pristine, NULL);
         return -1;
     }
-    for (size_t i = 0, object; i < pristine->scene.world.model_count; i++) {
+    const struct scene *now = &simulation->now->scene;
+    struct table watched = {0};
+    for (size_t i = 0; i < now->world.model_count; i++)
+        if (now->objects[i].watched)
+            table_put(&watched, now->world.models[i].name, &now->objects[i], &request->arena);
+    for (size_t i = 0; i < pristine->scene.world.model_count; i++) {
         situation_start_object(pristine, i);
-        if (find_object(request, &simulation->now->scene.world, pristine->owners[i].name, NULL,
-                        &object) == 0)
-            pristine->scene.objects[i].watched |= simulation->now->scene.objects[object].watched;
+        pristine->scene.objects[i].watched |= table_get(&watched, pristine->owners[i].name) != NULL;
     }
     situation_free(simulation->pristine, NULL);
     simulation->pristine = pristine;

@@ -3,6 +3,16 @@
 
 #include "kernel/scene/parts.h"
 
+int add_setting(struct loader *loader, struct adapter *adapter, struct setting setting)
+{
+    if (adapter->setting_count == MOST_SETTINGS)
+        return report_error(loader->report, setting.place,
+                            "'%s' has too many settings, parameters and wires; keep to %d",
+                            adapter->name, MOST_SETTINGS);
+    *ARENA_APPEND(loader->arena, adapter->settings, adapter->setting_count) = setting;
+    return 0;
+}
+
 static int read_setting(struct loader *loader, const struct entry *entry, struct adapter *adapter)
 {
     static const char expected[] = "a value, or a list of values";
@@ -19,8 +29,8 @@ static int read_setting(struct loader *loader, const struct entry *entry, struct
             return wrong_value(loader, &item, expected);
         /* A gap in a list has to keep its rank, however it was spelt. */
         const char *value = item.value->kind == NODE_NULL ? "null" : item.value->text;
-        *ARENA_APPEND(loader->arena, adapter->settings, adapter->setting_count) =
-            (struct setting){entry->key, value, item.place};
+        if (add_setting(loader, adapter, (struct setting){entry->key, value, item.place}) < 0)
+            return -1;
     }
     return 0;
 }
@@ -50,7 +60,9 @@ int read_adapters(struct loader *loader, const struct entry *adapters, struct sc
 {
     static const struct node no_settings = {.kind = NODE_NULL, .text = ""};
     size_t count = adapters ? adapters->value->count : 0;
-    if (adapters && expect_map(loader, adapters) < 0)
+    if (adapters &&
+        (expect_map(loader, adapters) < 0 ||
+         check_limit(loader, COUNT_ADAPTERS, count, adapters->key, adapters->place) < 0))
         return -1;
     scene->adapters = ARENA_NEW(loader->arena, struct adapter, count + 1);
     for (size_t i = 0; i < count; i++) {

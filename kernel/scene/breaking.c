@@ -6,33 +6,58 @@
 /* The limit on efforts on a stub, which any real one would send spinning. */
 #define STUB_EFFORT 1e-12
 
-#define FREED_SUFFIX " (broken)"
-
-static size_t weld_on(const struct model *model, size_t link)
+static size_t find_weld(const struct weld *welds, size_t count, size_t link)
 {
-    for (size_t i = 0; i < model->weld_count; i++)
-        if (model->welds[i].link == link)
+    for (size_t i = 0; i < count; i++)
+        if (welds[i].link == link)
             return i;
     return NONE;
+}
+
+/* What ties a hidden link to the one that it stands for, or NULL. */
+static const struct weld *tie_of(const struct model *model, size_t link)
+{
+    size_t index = find_weld(model->welds, model->weld_count, link);
+    if (index != NONE)
+        return &model->welds[index];
+    index = find_weld(model->frozen, model->frozen_count, link);
+    return index == NONE ? NULL : &model->frozen[index];
 }
 
 bool scene_joint_broken(const struct model *model, size_t joint)
 {
     size_t child = model->joints[joint].child;
-    return model->links[child].twin && weld_on(model, child) == NONE;
+    return model->links[child].twin && !tie_of(model, child);
 }
 
-size_t scene_joint_child(const struct model *model, size_t joint)
+struct world_link scene_joint_child(const struct world *world, size_t object, size_t joint)
 {
-    const char *name = model->joints[joint].name;
-    size_t length = strlen(name), child = model_real_link(model, model->joints[joint].child);
-    if (child == NONE || !model->links[child].twin)
-        return child;
-    for (const struct joint *one = model->joints; one < model->joints + model->joint_count; one++)
-        if (one->hidden && !strncmp(one->name, name, length) &&
-            !strcmp(one->name + length, FREED_SUFFIX))
-            return one->child;
-    return NONE;
+    const struct model *model = &world->models[object];
+    size_t link = model->joints[joint].child;
+    if (!model->links[link].hidden)
+        return (struct world_link){object, link};
+    const struct weld *tie = tie_of(model, link);
+    if (tie && !tie->other_model)
+        return (struct world_link){object, tie->other_link};
+    for (size_t other = 0; tie && other < world->model_count; other++)
+        if (!strcmp(world->models[other].name, tie->other_model))
+            return (struct world_link){other, tie->other_link};
+    for (size_t next = 0; next < model->joint_count; next++)
+        if (model->joints[next].parent == link)
+            return scene_joint_child(world, object, next);
+    return (struct world_link){object, NONE};
+}
+
+static void open_loop(struct model *model, size_t twin, struct arena *arena)
+{
+    size_t index = find_weld(model->frozen, model->frozen_count, twin);
+    if (index == NONE) {
+        drop_weld(model, find_weld(model->welds, model->weld_count, twin));
+        return;
+    }
+    struct weld *frozen = ARENA_COPY(arena, model->frozen, model->frozen_count);
+    frozen[index] = frozen[--model->frozen_count];
+    model->frozen = frozen;
 }
 
 /* Takes away all that would drive an axis, or be driven by it. */
@@ -59,7 +84,7 @@ static void set_free(struct model *model, struct object *object, size_t broken, 
     model_link_states(model, states);
     size_t child = model->joints[broken].child, root = model->order[0];
     struct joint floating = {
-        .name = arena_format(arena, "%s" FREED_SUFFIX, model->joints[broken].name),
+        .name = arena_format(arena, "%s (broken)", model->joints[broken].name),
         .type = "floating",
         .place = model->joints[broken].place,
         .parent = root,
@@ -94,7 +119,7 @@ void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct 
         return;
     size_t child = model->joints[joint].child;
     if (model->links[child].twin)
-        drop_weld(model, weld_on(model, child));
+        open_loop(model, child, arena);
     else
         set_free(model, &scene->objects[object], joint, arena);
     struct joint *broken = &model->joints[joint];

@@ -6,14 +6,6 @@
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
-static int check_count(struct loader *loader, size_t count, struct place place)
-{
-    if (count <= MOST_OBJECTS)
-        return 0;
-    return report_error(loader->report, place, "there are %zu objects; a scene holds at most %d",
-                        count, MOST_OBJECTS);
-}
-
 static int name_models(struct loader *loader, struct world *world)
 {
     struct table taken = {0};
@@ -34,7 +26,7 @@ int adopt_file(struct loader *loader, const struct model_file *file, struct plac
                struct scene *scene)
 {
     struct world *world = &scene->world;
-    if (check_count(loader, file->model_count, place) < 0)
+    if (check_limit(loader, COUNT_OBJECTS, file->model_count, "world", place) < 0)
         return -1;
     if (file->step_size < SHORTEST_STEP || file->step_size > LONGEST_STEP)
         return report_error(loader->report, place,
@@ -62,26 +54,25 @@ int check_object_name(struct loader *loader, const struct scene *scene, const ch
     return check_name(loader, "object", name, place);
 }
 
-/* The model that an entry is about: a new one, or one of the first `adopted`. */
+/* The model that an entry is about: a new one, or one of the adopted, which come first. */
 static struct model *model_for(struct loader *loader, const struct entry *entry,
-                               struct world *world, size_t adopted)
+                               struct world *world, const struct table *adopted)
 {
     bool own = entry_find(entry, "model") || entry_find(entry, "shape");
-    for (size_t i = 0; i < adopted; i++) {
-        if (strcmp(world->models[i].name, entry->key) != 0)
-            continue;
-        if (!own)
-            return &world->models[i];
+    struct model *known = table_get(adopted, entry->key);
+    if (known && !own)
+        return known;
+    if (known) {
         report_keep(loader->report, entry->place,
                     "the world already has a model '%s'; rename this object, or leave out 'model' "
                     "and 'shape' to add settings to that one",
                     entry->key);
         return NULL;
     }
-    if (own || !adopted)
+    if (own || !adopted->count)
         return &world->models[world->model_count++];
     struct hint hint = {.wrong = entry->key};
-    for (size_t i = 0; i < adopted; i++)
+    for (size_t i = 0; i < adopted->count; i++)
         hint_offer(&hint, world->models[i].name);
     report_keep(loader->report, entry->place,
                 "'%.80s' has no 'model' or 'shape', and the world has none of that name; %s",
@@ -89,38 +80,54 @@ static struct model *model_for(struct loader *loader, const struct entry *entry,
     return NULL;
 }
 
-int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene)
+/* `entries` has one for each model, or NULL. Nothing costly is done to any before all are counted.
+ */
+static int make_objects(struct loader *loader, const struct entry **entries, size_t adopted,
+                        struct scene *scene)
 {
-    struct world *world = &scene->world;
-    size_t adopted = world->model_count, listed = objects ? objects->value->count : 0;
-    if (objects && (expect_map(loader, objects) < 0 ||
-                    check_count(loader, adopted + listed, objects->place) < 0))
-        return -1;
-    struct model *models = WIDEN(loader->arena, world->models, adopted, listed);
-    world->models = models;
-    scene->objects = ARENA_NEW(loader->arena, struct object, adopted + listed);
-    const struct entry **entries = ARENA_NEW(loader->arena, const struct entry *, adopted + listed);
-    for (size_t i = 0; i < listed; i++) {
-        const struct model *model = model_for(loader, &objects->value->entries[i], world, adopted);
-        if (!model)
-            return -1;
-        entries[model - models] = &objects->value->entries[i];
-    }
-    size_t link_count = 0;
-    for (size_t i = 0; i < world->model_count; i++) {
-        struct subject subject = {scene, &models[i], &scene->objects[i], .late = false};
+    struct tally tally = {0};
+    struct model *models = scene->world.models;
+    for (size_t i = 0; i < scene->world.model_count; i++) {
         struct place place = entries[i] ? entries[i]->place : models[i].place;
         const char *name = entries[i] ? entries[i]->key : models[i].name;
         if (check_object_name(loader, scene, name, place) < 0 ||
-            (i >= adopted && make_model(loader, entries[i], &models[i]) < 0) ||
-            finish_object(loader, entries[i], &subject) < 0)
+            (i >= adopted && make_model(loader, entries[i], &models[i]) < 0))
             return -1;
-        link_count += models[i].link_count;
-        if (link_count > MOST_LINKS)
-            return report_error(loader->report, place,
-                                "with '%s' there are %zu links; a scene holds at most %d", name,
-                                link_count, MOST_LINKS);
+        tally_model(&tally, &models[i], entries[i]);
+        if (check_tally(loader, &tally, name, place) < 0)
+            return -1;
     }
-    world_match_twins(world);
+    for (size_t i = 0; i < scene->world.model_count; i++) {
+        struct subject subject = {scene, &models[i], &scene->objects[i], .late = false};
+        if (finish_object(loader, entries[i], &subject) < 0)
+            return -1;
+        tally_devices(&tally, &models[i], &scene->objects[i]);
+        if (check_tally(loader, &tally, models[i].name,
+                        entries[i] ? entries[i]->place : models[i].place) < 0)
+            return -1;
+    }
+    world_match_twins(&scene->world);
     return 0;
+}
+
+int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene)
+{
+    struct world *world = &scene->world;
+    size_t listed = objects ? objects->value->count : 0, most = world->model_count + listed;
+    if (objects && (expect_map(loader, objects) < 0 ||
+                    check_limit(loader, COUNT_OBJECTS, listed, objects->key, objects->place) < 0))
+        return -1;
+    world->models = ARENA_WIDEN(loader->arena, world->models, world->model_count, listed);
+    scene->objects = ARENA_NEW(loader->arena, struct object, most);
+    const struct entry **entries = ARENA_NEW(loader->arena, const struct entry *, most);
+    struct table adopted = {0};
+    for (size_t i = 0; listed && i < world->model_count; i++)
+        table_put(&adopted, world->models[i].name, &world->models[i], loader->arena);
+    for (size_t i = 0; i < listed; i++) {
+        const struct model *model = model_for(loader, &objects->value->entries[i], world, &adopted);
+        if (!model)
+            return -1;
+        entries[model - world->models] = &objects->value->entries[i];
+    }
+    return make_objects(loader, entries, most - listed, scene);
 }

@@ -82,7 +82,9 @@ int read_channels(struct loader *loader, const struct entry *entry, void *to)
 {
     struct scene *scene = to;
     struct table objects = {0};
-    if (expect_map(loader, entry) < 0)
+    struct tally tally = tally_scene(scene);
+    if (expect_map(loader, entry) < 0 ||
+        check_limit(loader, COUNT_CHANNELS, entry->value->count, entry->key, entry->place) < 0)
         return -1;
     for (size_t i = 0; i < scene->world.model_count; i++)
         table_put(&objects, scene->world.models[i].name, &scene->objects[i], loader->arena);
@@ -97,6 +99,9 @@ int read_channels(struct loader *loader, const struct entry *entry, void *to)
         scene->channels[i].name = channel->key;
         if (check_name(loader, "channel", channel->key, channel->place) < 0 ||
             read_keys(loader, channel, CHANNEL_KEYS, &scene->channels[i]) < 0)
+            return -1;
+        tally.of[COUNT_CONTROLS] += scene->channels[i].control_count;
+        if (check_tally(loader, &tally, channel->key, channel->place) < 0)
             return -1;
     }
     return 0;

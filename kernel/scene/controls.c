@@ -9,6 +9,7 @@ struct wiring {
     struct model *model;
     struct object *object;
     const struct entry **events; /* for each axis, the event that moves it, or NULL */
+    struct names names;
 };
 
 /* What one control or event says. */
@@ -137,8 +138,9 @@ static int read_actuator(struct loader *loader, const struct entry *entry,
             struct control *control = add_actuator(loader, wiring, i, terms);
             return value ? read_number(loader, value, &control->initial) : 0;
         }
-        hint_offer(&hint, native->actuators[i].name);
     }
+    for (size_t i = 0; native && i < native->actuator_count; i++)
+        hint_offer(&hint, native->actuators[i].name);
     return report_error(loader->report, entry->place, "'%s' has no MJCF actuator '%.80s'; %s",
                         wiring->model->name, entry->key, hint_text(&hint));
 }
@@ -147,7 +149,7 @@ static int read_actuator(struct loader *loader, const struct entry *entry,
 static size_t find_movable_axis(struct loader *loader, const struct entry *entry,
                                 const struct wiring *wiring)
 {
-    size_t axis = find_independent_axis(loader, entry, wiring->model);
+    size_t axis = find_independent_axis(loader, entry, &wiring->names);
     if (axis == NONE || wiring->model->held || wiring->object->motors[axis].mode != YOKE_PRESCRIBED)
         return axis;
     report_keep(loader->report, entry->place,
@@ -168,7 +170,7 @@ static int read_control(struct loader *loader, const struct entry *entry,
     if (terms.mode == YOKE_ACTUATOR)
         return read_actuator(loader, entry, wiring, &terms);
     bool passive = terms.mode == YOKE_NOT_A_CONTROL;
-    size_t axis = model_find_axis(model, entry->key, entry->place, loader->report);
+    size_t axis = find_named_axis(loader, entry, &wiring->names);
     if (axis == NONE || ((!passive || model->axes[axis].leader == NONE) &&
                          find_movable_axis(loader, entry, wiring) == NONE))
         return -1;
@@ -292,20 +294,27 @@ static void add_default_controls(struct loader *loader, const struct wiring *wir
     }
 }
 
-int read_controls(struct loader *loader, const struct entry *owner, struct model *model,
-                  struct object *object)
+/* Events take their axes before the controls do, but come after them in OBJ/control. */
+static int wire(struct loader *loader, const struct entry *owner, const struct wiring *wiring)
 {
     const struct entry *controls = entry_find(owner, "controls");
     const struct entry *events = entry_find(owner, "events");
-    struct wiring wiring = {model, object,
-                            ARENA_NEW(loader->arena, const struct entry *, model->axis_count)};
-    /* Events take their axes before the controls do, but come after them in OBJ/control. */
-    if (for_each(loader, events, &wiring, read_event_targets) < 0 ||
-        for_each(loader, controls, &wiring, read_control) < 0)
+    if (for_each(loader, events, wiring, read_event_targets) < 0 ||
+        for_each(loader, controls, wiring, read_control) < 0)
         return -1;
     if (!controls)
-        add_default_controls(loader, &wiring);
-    return for_each(loader, events, &wiring, add_event);
+        add_default_controls(loader, wiring);
+    return for_each(loader, events, wiring, add_event);
+}
+
+int read_controls(struct loader *loader, const struct entry *owner, struct model *model,
+                  struct object *object)
+{
+    struct wiring wiring = {model, object, .names = names_of(model)};
+    wiring.events = ARENA_NEW(&wiring.names.arena, const struct entry *, model->axis_count);
+    int result = wire(loader, owner, &wiring);
+    arena_free(&wiring.names.arena);
+    return result;
 }
 
 int add_prescribed_control(struct loader *loader, struct object *object, const char *label,

@@ -7,7 +7,7 @@
 #include "kernel/scene/syntax.h"
 #include "shm/util/number.h"
 
-enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16 };
+enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16, LONGEST_SCALAR = 4096 };
 #define MOST_WEIGHT ((size_t)MOST_MEGABYTES << 20)
 #define STANDARD_TAG "tag:yaml.org,2002:"
 
@@ -78,6 +78,10 @@ static int parse_scalar(struct parser *parser, struct node *node)
     size_t length = parser->event.data.scalar.length;
     if (strlen(text) != length)
         return report_error(parser->report, here(parser), "a value holds a NUL; take it out");
+    if (length > LONGEST_SCALAR)
+        return report_error(parser->report, here(parser),
+                            "'%.20s...' is too long; a key or a value has at most %d bytes", text,
+                            LONGEST_SCALAR);
     bool is_null = tag ? !strcmp(tag, YAML_NULL_TAG)
                        : parser->event.data.scalar.plain_implicit && is_among(text, nulls);
     node->kind = is_null ? NODE_NULL : NODE_SCALAR;
@@ -87,12 +91,51 @@ static int parse_scalar(struct parser *parser, struct node *node)
 
 static int parse_node(struct parser *parser, int depth, const struct node **found);
 
+/* YAML reads [0,5, 1] as three numbers. Its writer may have meant two, since the commas are of two
+ * kinds; but not if the list also has a decimal point, or a run such as 0,0,1. */
+struct commas {
+    yaml_mark_t end; /* of the last item */
+    size_t run;      /* of items with nothing but a comma between */
+    size_t suspect;  /* the second item of the first such pair, or 0 */
+    bool spaced, innocent;
+};
+
+static void note_comma(struct commas *commas, const yaml_event_t *event, const struct node *list)
+{
+    const char *text = event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit
+                           ? (const char *)event->data.scalar.value
+                           : "";
+    bool same_line = list->count && event->start_mark.line == commas->end.line;
+    bool tight = same_line && event->start_mark.index == commas->end.index + 1;
+    double number;
+    commas->run = tight ? commas->run + 1 : 1;
+    commas->spaced |= same_line && !tight;
+    commas->innocent |= commas->run > 2 || !number_parse(text, &number) || strchr(text, '.');
+    if (tight && !commas->suspect && !strchr("+-", *text))
+        commas->suspect = list->count;
+    commas->end = event->end_mark;
+}
+
+static int check_commas(struct parser *parser, const struct commas *commas, const struct node *list)
+{
+    if (!commas->suspect || !commas->spaced || commas->innocent)
+        return 0;
+    const struct entry *second = &list->entries[commas->suspect];
+    const char *whole = second[-1].value->text, *part = second->value->text;
+    return report_error(parser->report, second->place,
+                        "'%.40s,%.40s' looks like a decimal comma; write %.40s.%.40s, or for two "
+                        "numbers put a space after the comma",
+                        whole, part, whole, part);
+}
+
 static int parse_list(struct parser *parser, int depth, struct node *list)
 {
+    struct commas commas = {0};
     list->kind = NODE_LIST;
     while (advance(parser) == 0) {
         if (parser->event.type == YAML_SEQUENCE_END_EVENT)
-            return 0;
+            return check_commas(parser, &commas, list);
+        note_comma(&commas, &parser->event, list);
         struct entry *item = ARENA_APPEND(parser->arena, list->entries, list->count);
         item->place = here(parser);
         if (parse_node(parser, depth + 1, &item->value) < 0)

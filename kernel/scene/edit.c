@@ -27,6 +27,10 @@ struct change change_begin(struct scene_edit *edit)
 int change_end(struct change *change, int result)
 {
     struct scene_edit *edit = change->edit;
+    if (result == 0) {
+        struct tally tally = tally_scene(edit->scene);
+        result = check_tally(&change->loader, &tally, change->subject.model->name, NOWHERE);
+    }
     char *error = edit->report->error;
     size_t folder = strlen(change->place.file) - strlen(TEXT_NAME);
     if (result < 0 && !strncmp(error, change->place.file, strlen(change->place.file)))
@@ -61,18 +65,6 @@ size_t change_find_object(struct change *change, const char *name)
     return NONE;
 }
 
-static int check_link_count(struct change *change, size_t more)
-{
-    const struct world *world = &change->edit->scene->world;
-    for (size_t i = 0; i < world->model_count; i++)
-        more += world->models[i].link_count;
-    if (more <= MOST_LINKS && world->model_count <= MOST_OBJECTS)
-        return 0;
-    return report_error(change->loader.report, NOWHERE,
-                        "the world is full; it holds at most %d objects and %d links", MOST_OBJECTS,
-                        MOST_LINKS);
-}
-
 int change_extend(struct change *change, const char *object)
 {
     size_t index = change_find_object(change, object);
@@ -84,7 +76,7 @@ int change_extend(struct change *change, const char *object)
         return report_error(change->loader.report, NOWHERE,
                             "'%s' is an MJCF model, which cannot be extended; change its file",
                             object);
-    return check_link_count(change, 1);
+    return 0;
 }
 
 static int check_new_object_name(struct change *change, const char *name)
@@ -117,15 +109,18 @@ static int add_object(struct change *change, const char *name)
         return -1;
     model.name = arena_text(loader->arena, name);
     size_t index = scene->world.model_count++;
-    scene->world.models = WIDEN(loader->arena, scene->world.models, index, 1);
-    scene->objects = WIDEN(loader->arena, scene->objects, index, 1);
+    scene->world.models = ARENA_WIDEN(change->edit->copy_arena, scene->world.models, index, 1);
+    scene->objects = ARENA_WIDEN(change->edit->copy_arena, scene->objects, index, 1);
     scene->world.models[index] = model;
     change->subject.model = &scene->world.models[index];
     change->subject.object = &scene->objects[index];
-    if (check_link_count(change, 0) < 0 ||
-        finish_object(loader, is_model ? NULL : &change->root, &change->subject) < 0)
+    const struct entry *entry = is_model ? NULL : &change->root;
+    struct tally own = {0};
+    tally_model(&own, &model, entry);
+    if (check_tally(loader, &own, name, NOWHERE) < 0 ||
+        finish_object(loader, entry, &change->subject) < 0)
         return -1;
-    if (!is_model && entry_find(&change->root, "loops"))
+    if (entry_find(entry, "loops"))
         world_match_twins(&scene->world);
     return 0;
 }
@@ -274,7 +269,7 @@ int scene_add_link(struct scene_edit *edit, const char *object, const char *name
 static void append_shapes(struct shape **shapes, size_t *count, const struct shape *more,
                           size_t more_count, struct pose pose, struct arena *arena)
 {
-    *shapes = WIDEN(arena, *shapes, *count, more_count);
+    *shapes = ARENA_WIDEN(arena, *shapes, *count, more_count);
     for (size_t i = 0; i < more_count; i++) {
         struct shape *shape = &(*shapes)[(*count)++];
         *shape = more[i];

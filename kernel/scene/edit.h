@@ -15,7 +15,7 @@ struct change {
 
 struct change change_begin(struct scene_edit *edit);
 
-/* Hands over the files that were read, or tidies the error. Returns `result`. */
+/* Checks the scene's limits and hands over the files that were read, or tidies the error. */
 int change_end(struct change *change, int result);
 
 /* Parses a text as the value of `key`. */

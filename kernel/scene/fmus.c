@@ -8,8 +8,7 @@
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
-/* Every variable is an argument and two environment variables of the adapter. */
-enum { MOST_FMUS = 256, MOST_SETTINGS = 2000, LONGEST_VARIABLE = 255, LONGEST_VALUE = 2000 };
+enum { LONGEST_VARIABLE = 255, LONGEST_VALUE = 2000 };
 
 struct fmu {
     const struct entry *entry;
@@ -17,18 +16,19 @@ struct fmu {
     struct adapter adapter;
 };
 
-/* An object or a channel of the user's, whose controls an output can set. */
-struct owner {
-    const char *name;
-    struct control *controls;
-    size_t control_count;
+/* A control of an object or of a channel of the user's, which an output can set. */
+struct target {
+    const char *path, *owner;
+    struct control *control;
 };
 
 struct circuit {
     struct loader *loader;
-    struct owner *owners;
     struct fmu *fmus;
-    size_t owner_count, fmu_count;
+    struct target *targets;
+    size_t fmu_count, target_count;
+    struct table owners, targets_by_path;
+    struct table outputs; /* of all FMUs: "VARIABLE=FILE" by path */
 };
 
 static const struct key FMU_KEYS[] = {
@@ -40,16 +40,6 @@ static const struct key FMU_KEYS[] = {
     {.name = "log"},
     {0},
 };
-
-static int add_setting(struct loader *loader, struct fmu *fmu, struct setting setting)
-{
-    if (fmu->adapter.setting_count == MOST_SETTINGS)
-        return report_error(loader->report, setting.place,
-                            "the FMU '%s' has too many parameters and wires; keep to %d", fmu->name,
-                            MOST_SETTINGS);
-    *ARENA_APPEND(loader->arena, fmu->adapter.settings, fmu->adapter.setting_count) = setting;
-    return 0;
-}
 
 /* Adds --FLAG=VARIABLE=VALUE. */
 static int add_pair(struct loader *loader, struct fmu *fmu, const char *flag,
@@ -64,7 +54,7 @@ static int add_pair(struct loader *loader, struct fmu *fmu, const char *flag,
                             "the value of '%.80s' is too long; use at most %d bytes", variable->key,
                             LONGEST_VALUE);
     const char *pair = arena_format(loader->arena, "%s=%s", variable->key, value);
-    return add_setting(loader, fmu, (struct setting){flag, pair, variable->place});
+    return add_setting(loader, &fmu->adapter, (struct setting){flag, pair, variable->place});
 }
 
 /* The items of a list are passed on with spaces between, as FMI writes an array. */
@@ -85,11 +75,6 @@ static int read_parameter(struct circuit *circuit, struct fmu *fmu, const struct
     return add_pair(loader, fmu, "parameter", entry, value);
 }
 
-static bool starts_with_owner(const char *path, const char *owner)
-{
-    return !strncmp(path, owner, strlen(owner)) && path[strlen(owner)] == '/';
-}
-
 /* An element such as y[2] becomes y(2), since a path has brackets around the label. */
 static const char *label_of_variable(struct arena *arena, const char *variable)
 {
@@ -100,30 +85,25 @@ static const char *label_of_variable(struct arena *arena, const char *variable)
     return label;
 }
 
-/* True for "/control[LABEL]". */
-static bool is_control(const char *text, const char *label)
+static const char *control_path(struct arena *arena, const char *owner, const char *label)
 {
-    static const char opening[] = "/control[";
-    size_t start = strlen(opening), end = start + strlen(label);
-    return !strncmp(text, opening, start) && !strncmp(text + start, label, end - start) &&
-           !strcmp(text + end, "]");
+    return arena_format(arena, "%s/control[%s]", owner, label);
 }
 
 /* Only its file knows the unit of another FMU's output, so the adapter is told where to look. */
-static int add_peer(struct loader *loader, struct fmu *fmu, const struct entry *input,
-                    const struct fmu *peer)
+static void note_outputs(struct circuit *circuit, const struct fmu *fmu)
 {
-    const struct entry *outputs = entry_find(peer->entry, "outputs");
-    const char *rest = input->value->text + strlen(peer->name);
-    for (size_t i = 0; outputs && outputs->value->kind == NODE_MAP && i < outputs->value->count;
-         i++) {
-        const char *output = outputs->value->entries[i].key;
-        if (is_control(rest, label_of_variable(loader->arena, output)) ||
-            (outputs->value->count == 1 && !strcmp(rest, "/control")))
-            return add_pair(loader, fmu, "peer", input,
-                            arena_format(loader->arena, "%s=%s", output, peer->file));
+    struct arena *arena = circuit->loader->arena;
+    const struct entry *outputs = entry_find(fmu->entry, "outputs");
+    size_t count = outputs && outputs->value->kind == NODE_MAP ? outputs->value->count : 0;
+    for (size_t i = 0; i < count && i < MOST_SETTINGS; i++) {
+        const char *variable = outputs->value->entries[i].key;
+        char *peer = arena_format(arena, "%s=%s", variable, fmu->file);
+        table_put(&circuit->outputs,
+                  control_path(arena, fmu->name, label_of_variable(arena, variable)), peer, arena);
+        if (count == 1)
+            table_put(&circuit->outputs, arena_format(arena, "%s/control", fmu->name), peer, arena);
     }
-    return 0;
 }
 
 static int read_input(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
@@ -133,29 +113,22 @@ static int read_input(struct circuit *circuit, struct fmu *fmu, const struct ent
     if (entry->value->kind != NODE_SCALAR || !*source)
         return wrong_value(loader, entry,
                            "a signal in quotes, as in \"arm/joints/position[elbow]\"");
-    for (const struct fmu *peer = circuit->fmus; peer < circuit->fmus + circuit->fmu_count; peer++)
-        if (starts_with_owner(source, peer->name) && add_peer(loader, fmu, entry, peer) < 0)
-            return -1;
+    const char *peer = table_get(&circuit->outputs, source);
+    if (peer && add_pair(loader, fmu, "peer", entry, peer) < 0)
+        return -1;
     return add_pair(loader, fmu, "input", entry, source);
 }
 
-static struct control *find_target(const struct circuit *circuit, const struct entry *target,
-                                   const struct owner **owner)
+/* NULL with an error. */
+static const struct target *find_target(const struct circuit *circuit, const struct entry *entry)
 {
-    struct loader *loader = circuit->loader;
-    struct hint hint = {.wrong = target->value->text};
-    for (*owner = circuit->owners; *owner < circuit->owners + circuit->owner_count; ++*owner) {
-        if (!starts_with_owner(hint.wrong, (*owner)->name))
-            continue;
-        for (size_t i = 0; i < (*owner)->control_count; i++)
-            if (is_control(hint.wrong + strlen((*owner)->name), (*owner)->controls[i].label))
-                return &(*owner)->controls[i];
-    }
-    for (const struct owner *other = circuit->owners; other < *owner; other++)
-        for (size_t i = 0; i < other->control_count; i++)
-            hint_offer(&hint, arena_format(loader->arena, "%s/control[%s]", other->name,
-                                           other->controls[i].label));
-    report_keep(loader->report, target->place,
+    struct hint hint = {.wrong = entry->value->text};
+    const struct target *target = table_get(&circuit->targets_by_path, hint.wrong);
+    if (target)
+        return target;
+    for (size_t i = 0; i < circuit->target_count; i++)
+        hint_offer(&hint, circuit->targets[i].path);
+    report_keep(circuit->loader->report, entry->place,
                 "'%.200s' is not a control of an object, nor a value of a channel; %s", hint.wrong,
                 hint_text(&hint));
     return NULL;
@@ -164,18 +137,18 @@ static struct control *find_target(const struct circuit *circuit, const struct e
 static int read_target(struct circuit *circuit, struct fmu *fmu, const struct entry *target)
 {
     struct loader *loader = circuit->loader;
-    const struct owner *owner;
     if (target->value->kind != NODE_SCALAR)
         return wrong_value(loader, target, "a control in quotes, as in \"arm/control[elbow]\"");
-    struct control *control = find_target(circuit, target, &owner);
-    if (!control)
+    const struct target *found = find_target(circuit, target);
+    if (!found)
         return -1;
+    struct control *control = found->control;
     if (control->fmu)
         return report_error(loader->report, target->place,
                             "'%s' is already set by the FMU '%s'; wire one output to it",
                             target->value->text, control->fmu);
     control->fmu = fmu->name;
-    control->claim = arena_format(loader->arena, "%s/%s", fmu->name, owner->name);
+    control->claim = arena_format(loader->arena, "%s/%s", fmu->name, found->owner);
     return add_pair(loader, fmu, "output", target, target->value->text);
 }
 
@@ -202,16 +175,17 @@ static int add_channel(struct loader *loader, const struct fmu *fmu, struct scen
         return report_error(loader->report, (outputs ? outputs : fmu->entry)->place,
                             "the FMU '%s' has no 'outputs'; list at least one, as in {speed: []}",
                             fmu->name);
+    struct table labels = {0};
     struct channel *channel = &scene->channels[scene->channel_count++];
     *channel = (struct channel){fmu->name, count, ARENA_NEW(loader->arena, struct control, count),
                                 ARENA_NEW(loader->arena, const char *, count)};
     for (size_t i = 0; i < count; i++) {
         const struct entry *output = &outputs->value->entries[i];
         const char *label = label_of_variable(loader->arena, output->key);
-        for (size_t other = 0; other < i; other++)
-            if (!strcmp(channel->controls[other].label, label))
-                return report_error(loader->report, output->place,
-                                    "two outputs would both be labelled '%s'; keep one", label);
+        if (table_get(&labels, label))
+            return report_error(loader->report, output->place,
+                                "two outputs would both be labelled '%s'; keep one", label);
+        table_put(&labels, label, channel, loader->arena);
         channel->units[i] = "";
         channel->controls[i] = (struct control){.label = label,
                                                 .mode = YOKE_CHANNEL,
@@ -247,7 +221,8 @@ static int read_period(struct loader *loader, struct fmu *fmu, double step_size)
         return wrong_value(
             loader, entry,
             arena_format(loader->arena, "a whole number of steps of %s s", NUMBER(step_size)));
-    return add_setting(loader, fmu, (struct setting){"period", entry->value->text, entry->place});
+    return add_setting(loader, &fmu->adapter,
+                       (struct setting){"period", entry->value->text, entry->place});
 }
 
 static int read_log(struct loader *loader, struct fmu *fmu)
@@ -256,10 +231,11 @@ static int read_log(struct loader *loader, struct fmu *fmu)
     bool on = false;
     if (entry && read_switch(loader, entry, &on) < 0)
         return -1;
-    return on ? add_setting(loader, fmu, (struct setting){"log", "true", entry->place}) : 0;
+    return on ? add_setting(loader, &fmu->adapter, (struct setting){"log", "true", entry->place})
+              : 0;
 }
 
-static int begin_fmu(const struct circuit *circuit, const struct entry *entry, struct fmu *fmu)
+static int begin_fmu(struct circuit *circuit, const struct entry *entry, struct fmu *fmu)
 {
     struct loader *loader = circuit->loader;
     const struct entry *file = entry_find(entry, "file");
@@ -268,48 +244,58 @@ static int begin_fmu(const struct circuit *circuit, const struct entry *entry, s
     if (check_name(loader, "FMU", fmu->name, entry->place) < 0 ||
         check_keys(loader, entry, FMU_KEYS) < 0 || read_text(loader, file, &fmu->file) < 0)
         return -1;
-    for (size_t i = 0; i < circuit->owner_count; i++)
-        if (!strcmp(circuit->owners[i].name, fmu->name))
-            return report_error(loader->report, entry->place,
-                                "the FMU '%s' has the name of an object or a channel; give it "
-                                "another",
-                                fmu->name);
+    if (table_get(&circuit->owners, fmu->name))
+        return report_error(loader->report, entry->place,
+                            "the FMU '%s' has the name of an object or a channel; give it "
+                            "another",
+                            fmu->name);
     if (!(fmu->file = uri_find(loader, fmu->file, file->place, URI_STRICT)))
         return report_error(loader->report, file->place, "%s", loader->report->error);
     loader_note_file(loader, fmu->file);
-    add_setting(loader, fmu, (struct setting){"fmu", fmu->name, entry->place});
-    return add_setting(loader, fmu, (struct setting){"file", fmu->file, file->place});
+    note_outputs(circuit, fmu);
+    add_setting(loader, &fmu->adapter, (struct setting){"fmu", fmu->name, entry->place});
+    return add_setting(loader, &fmu->adapter, (struct setting){"file", fmu->file, file->place});
+}
+
+static void add_owner(struct circuit *circuit, const char *name, struct control *controls,
+                      size_t count)
+{
+    struct arena *arena = circuit->loader->arena;
+    table_put(&circuit->owners, name, circuit, arena);
+    for (size_t i = 0; i < count; i++) {
+        struct target *target = &circuit->targets[circuit->target_count++];
+        *target = (struct target){control_path(arena, name, controls[i].label), name, &controls[i]};
+        table_put(&circuit->targets_by_path, target->path, target, arena);
+    }
 }
 
 static void gather_owners(struct circuit *circuit, const struct scene *scene)
 {
-    struct arena *arena = circuit->loader->arena;
+    circuit->targets =
+        ARENA_NEW(circuit->loader->arena, struct target, tally_scene(scene).of[COUNT_CONTROLS]);
     for (size_t i = 0; i < scene->world.model_count; i++)
-        *ARENA_APPEND(arena, circuit->owners, circuit->owner_count) =
-            (struct owner){scene->world.models[i].name, scene->objects[i].controls,
-                           scene->objects[i].control_count};
+        add_owner(circuit, scene->world.models[i].name, scene->objects[i].controls,
+                  scene->objects[i].control_count);
     for (size_t i = 0; i < scene->channel_count; i++)
-        *ARENA_APPEND(arena, circuit->owners, circuit->owner_count) = (struct owner){
-            scene->channels[i].name, scene->channels[i].controls, scene->channels[i].control_count};
+        add_owner(circuit, scene->channels[i].name, scene->channels[i].controls,
+                  scene->channels[i].control_count);
 }
 
 int read_fmus(struct loader *loader, const struct entry *entry, void *to)
 {
     struct scene *scene = to;
     size_t count = entry->value->count;
-    if (expect_map(loader, entry) < 0)
+    if (expect_map(loader, entry) < 0 ||
+        check_limit(loader, COUNT_FMUS, count, entry->key, entry->place) < 0)
         return -1;
-    if (count > MOST_FMUS)
-        return report_error(loader->report, entry->place, "there are %zu FMUs; keep to %d", count,
-                            MOST_FMUS);
     struct circuit circuit = {loader, .fmus = ARENA_NEW(loader->arena, struct fmu, count),
                               .fmu_count = count};
     gather_owners(&circuit, scene);
     for (size_t i = 0; i < count; i++)
         if (begin_fmu(&circuit, &entry->value->entries[i], &circuit.fmus[i]) < 0)
             return -1;
-    scene->channels = WIDEN(loader->arena, scene->channels, scene->channel_count, count);
-    scene->adapters = WIDEN(loader->arena, scene->adapters, scene->adapter_count, count);
+    scene->channels = ARENA_WIDEN(loader->arena, scene->channels, scene->channel_count, count);
+    scene->adapters = ARENA_WIDEN(loader->arena, scene->adapters, scene->adapter_count, count);
     for (struct fmu *fmu = circuit.fmus; fmu < circuit.fmus + count; fmu++) {
         if (read_period(loader, fmu, scene->world.step_size) < 0 || read_log(loader, fmu) < 0 ||
             read_variables(&circuit, fmu, "parameters", read_parameter) < 0 ||
@@ -319,5 +305,6 @@ int read_fmus(struct loader *loader, const struct entry *entry, void *to)
             return -1;
         scene->adapters[scene->adapter_count++] = fmu->adapter;
     }
-    return 0;
+    return check_limit(loader, COUNT_CONTROLS, tally_scene(scene).of[COUNT_CONTROLS], entry->key,
+                       entry->place);
 }

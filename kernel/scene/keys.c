@@ -151,6 +151,11 @@ const char *make_name(const char *given, const char *fallback, struct arena *are
     return *name ? name : fallback;
 }
 
+bool is_pattern(const char *text)
+{
+    return strpbrk(text, "*?[\\");
+}
+
 bool pattern_matches(const char *pattern, const char *name)
 {
     /* A model's names may hold a pattern's characters, so the very name always matches. */
@@ -188,16 +193,21 @@ int read_choice(struct loader *loader, const struct entry *entry, const char *co
                         text, hint_text(&hint));
 }
 
-int read_switch(struct loader *loader, const struct entry *entry, void *to)
+bool parse_switch(const char *text, bool *on)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (!strcasecmp(words[i], entry->value->text)) {
-            *(bool *)to = i % 2;
-            return 0;
+        if (!strcasecmp(words[i], text)) {
+            *on = i % 2;
+            return true;
         }
     }
-    return wrong_value(loader, entry, "true or false");
+    return false;
+}
+
+int read_switch(struct loader *loader, const struct entry *entry, void *to)
+{
+    return parse_switch(entry->value->text, to) ? 0 : wrong_value(loader, entry, "true or false");
 }
 
 int read_whole(struct loader *loader, const struct entry *entry, void *to)

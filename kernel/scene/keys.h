@@ -60,8 +60,14 @@ int check_name(struct loader *loader, const char *kind, const char *name, struct
  */
 const char *make_name(const char *given, const char *fallback, struct arena *arena);
 
+/* True if it may match other names than itself. */
+bool is_pattern(const char *text);
+
 /* True if a name is this shell pattern, or matches it. */
 bool pattern_matches(const char *pattern, const char *name);
+
+/* False unless the text is one of YAML's words for true or false. */
+bool parse_switch(const char *text, bool *on);
 
 /* A whole number from `least` to `most`. */
 int read_count(struct loader *loader, const struct entry *entry, size_t least, size_t most,

@@ -59,10 +59,12 @@ const struct key LINK_KEYS[] = {
     {0},
 };
 
-static int override_links(struct loader *loader, const struct entry *entry, struct model *model)
+static int override_links(struct loader *loader, const struct entry *entry, struct model *model,
+                          const struct names *names)
 {
     bool matched = false;
-    for (size_t i = 0; i < model->link_count; i++) {
+    struct span span = links_to_try(names, entry->key);
+    for (size_t i = span.first; i < span.end; i++) {
         if (model->links[i].hidden || !pattern_matches(entry->key, model->links[i].name))
             continue;
         matched = true;
@@ -81,12 +83,7 @@ static int override_links(struct loader *loader, const struct entry *entry, stru
 
 int read_link_overrides(struct loader *loader, const struct entry *entry, void *to)
 {
-    if (expect_map(loader, entry) < 0)
-        return -1;
-    for (size_t i = 0; i < entry->value->count; i++)
-        if (override_links(loader, &entry->value->entries[i], to) < 0)
-            return -1;
-    return 0;
+    return read_parts(loader, entry, to, override_links);
 }
 
 int read_into_every_link(struct loader *loader, const struct entry *entry, void *to)

@@ -74,6 +74,10 @@ int read_loops(struct loader *loader, const struct entry *entry, const struct su
     size_t choice;
     if (read_choice(loader, entry, words, COUNT_OF(words), &choice) < 0)
         return -1;
+    if (choice == FREEZE) {
+        model->frozen = ARENA_COPY(loader->arena, model->welds, model->weld_count);
+        model->frozen_count = model->weld_count;
+    }
     /* A frozen loop needs no weld either, so both work on an engine that has none. */
     while (choice != CLOSE && model->weld_count) {
         struct arena scratch = {0};

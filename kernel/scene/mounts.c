@@ -188,16 +188,19 @@ static int add_written_sensor(struct loader *loader, const struct entry *entry,
     return add_sensor(loader, sensor, entry->place, subject);
 }
 
-static bool has_sensor(const struct object *object, const char *name)
+/* A file's names need differ only within one link. `taken` gives the last rank of each name. */
+static const char *take_name(struct table *taken, const char *name, struct arena *arena)
 {
-    for (size_t i = 0; i < object->sensor_count; i++)
-        if (!strcmp(object->sensors[i].name, name))
-            return true;
-    return false;
+    const char *unique = name;
+    for (int *rank = table_get(taken, name); table_get(taken, unique);)
+        unique = arena_format(arena, "%s_%d", name, ++*rank);
+    table_put(taken, unique, arena_copy(arena, &(int){1}, 1, sizeof(int)), arena);
+    return unique;
 }
 
 static int add_file_sensor(struct loader *loader, const struct file_sensor *found,
-                           const struct entry *written, const struct subject *subject)
+                           const struct entry *written, struct table *taken,
+                           const struct subject *subject)
 {
     const char *name = make_name(found->name, found->type, loader->arena);
     struct sensor sensor = {name,
@@ -215,9 +218,7 @@ static int add_file_sensor(struct loader *loader, const struct file_sensor *foun
                        found->type, name);
         return 0;
     }
-    /* A file's names need differ only within one link. */
-    for (int rank = 2; has_sensor(subject->object, sensor.name); rank++)
-        sensor.name = arena_format(loader->arena, "%s_%d", name, rank);
+    sensor.name = take_name(taken, name, loader->arena);
     subject->scene->has_origin |= sensor.type == type_named("gps");
     return add_sensor(loader, sensor, found->place, subject);
 }
@@ -228,12 +229,16 @@ int read_sensors(struct loader *loader, const struct entry *sensors, const struc
         return -1;
     for (size_t i = 0; sensors && i < sensors->value->count; i++) {
         const struct entry *entry = &sensors->value->entries[i];
-        bool unwanted = !strcmp(entry->value->text, "false");
-        if (!unwanted && add_written_sensor(loader, entry, subject) < 0)
+        bool wanted;
+        if ((!parse_switch(entry->value->text, &wanted) || wanted) &&
+            add_written_sensor(loader, entry, subject) < 0)
             return -1;
     }
+    struct table taken = {0};
+    for (size_t i = 0; subject->model->sensor_count && i < subject->object->sensor_count; i++)
+        take_name(&taken, subject->object->sensors[i].name, loader->arena);
     for (size_t i = 0; i < subject->model->sensor_count; i++)
-        if (add_file_sensor(loader, &subject->model->sensors[i], sensors, subject) < 0)
+        if (add_file_sensor(loader, &subject->model->sensors[i], sensors, &taken, subject) < 0)
             return -1;
     return 0;
 }

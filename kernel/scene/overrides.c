@@ -106,18 +106,32 @@ static int override_joint(struct loader *loader, const struct entry *entry, stru
     return matched && read_known_keys(loader, entry, BREAK_KEYS, joint) < 0 ? -1 : matched;
 }
 
-static int override_joints(struct loader *loader, const struct entry *entry, struct model *model)
+static int check_joint_keys(struct loader *loader, const struct entry *entry,
+                            const struct model *model, struct arena *scratch)
 {
     static const struct key mimic[] = {{.name = "mimic"}, {0}};
-    const struct key *keys = join_keys(BREAK_KEYS, mimic, loader->arena);
-    if (check_keys(loader, entry, join_keys(AXIS_KEYS, keys, loader->arena)) < 0)
+    const struct key *keys = join_keys(BREAK_KEYS, mimic, scratch);
+    if (check_keys(loader, entry, join_keys(AXIS_KEYS, keys, scratch)) < 0)
         return -1;
     for (const struct key *key = keys; model->native && key->name; key++)
         if (entry_find(entry, key->name))
             return report_error(loader->report, entry->place,
                                 "'%s' cannot change an MJCF model; take it out", key->name);
+    return 0;
+}
+
+static int override_joints(struct loader *loader, const struct entry *entry, struct model *model,
+                           const struct names *names)
+{
+    struct arena scratch = {0};
+    int checked = check_joint_keys(loader, entry, model, &scratch);
+    arena_free(&scratch);
+    if (checked < 0)
+        return -1;
     bool matched = false;
-    for (struct joint *joint = model->joints; joint < model->joints + model->joint_count; joint++) {
+    struct span span = joints_to_try(names, entry->key);
+    for (struct joint *joint = model->joints + span.first; joint < model->joints + span.end;
+         joint++) {
         int result = joint->hidden ? 0 : override_joint(loader, entry, model, joint);
         if (result < 0)
             return -1;
@@ -134,25 +148,7 @@ static int override_joints(struct loader *loader, const struct entry *entry, str
 
 int read_joint_overrides(struct loader *loader, const struct entry *entry, void *to)
 {
-    if (expect_map(loader, entry) < 0)
-        return -1;
-    for (size_t i = 0; i < entry->value->count; i++)
-        if (override_joints(loader, &entry->value->entries[i], to) < 0)
-            return -1;
-    return 0;
-}
-
-size_t find_independent_axis(struct loader *loader, const struct entry *entry,
-                             const struct model *model)
-{
-    size_t index = model_find_axis(model, entry->key, entry->place, loader->report);
-    if (index == NONE || model->axes[index].leader == NONE)
-        return index;
-    const char *leader = model->axes[model->axes[index].leader].name;
-    report_keep(loader->report, entry->place,
-                "the joint '%s' mimics '%s' and cannot be moved by itself; name '%s' instead",
-                entry->key, leader, leader);
-    return NONE;
+    return read_parts(loader, entry, to, override_joints);
 }
 
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,
@@ -176,25 +172,23 @@ static int read_initial_position(struct loader *loader, const struct entry *entr
     return read_axis_position(loader, entry, axis, &axis->position);
 }
 
-int read_initial(struct loader *loader, const struct entry *entry, void *to)
+static int read_state(struct loader *loader, const struct entry *entry, struct model *model,
+                      const struct names *names)
 {
     static const struct key keys[] = {
         {"position", read_initial_position, .offset = 0},
         {"velocity", read_number, .offset = offsetof(struct axis, velocity)},
         {0},
     };
-    struct model *model = to;
-    if (expect_map(loader, entry) < 0)
+    size_t index = find_independent_axis(loader, entry, names);
+    if (index == NONE)
         return -1;
-    for (size_t i = 0; i < entry->value->count; i++) {
-        const struct entry *state = &entry->value->entries[i];
-        size_t index = find_independent_axis(loader, state, model);
-        if (index == NONE)
-            return -1;
-        struct axis *axis = &model->axes[index];
-        if (state->value->kind == NODE_MAP ? read_keys(loader, state, keys, axis) < 0
-                                           : read_initial_position(loader, state, axis) < 0)
-            return -1;
-    }
-    return 0;
+    struct axis *axis = &model->axes[index];
+    return entry->value->kind == NODE_MAP ? read_keys(loader, entry, keys, axis)
+                                          : read_initial_position(loader, entry, axis);
+}
+
+int read_initial(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_parts(loader, entry, to, read_state);
 }

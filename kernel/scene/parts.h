@@ -2,20 +2,12 @@
 #ifndef YOKE_SCENE_PARTS_H
 #define YOKE_SCENE_PARTS_H
 
-#include "kernel/scene/keys.h"
-#include "kernel/scene/scene.h"
-
-/* An alias makes a copy of a whole model from a few bytes, so the file's size bounds nothing. */
-enum { MOST_OBJECTS = 10000, MOST_LINKS = 200000 };
+#include "kernel/scene/limits.h"
+#include "kernel/scene/names.h"
 
 /* Within these, a step's wall-clock time is a sound number of nanoseconds. */
 #define SHORTEST_STEP 1e-9
 #define LONGEST_STEP 3600.0
-
-/* A copy of `count` items with room for `more`. */
-void *copy_wider(struct arena *arena, const void *items, size_t count, size_t more, size_t size);
-#define WIDEN(arena, items, count, more)                                                           \
-    copy_wider((arena), (items), (count), (more), sizeof *(items))
 
 /* ---- Where files come from ---- */
 
@@ -50,6 +42,9 @@ value_reader read_fmus;     /* after the channels and the adapters, to which it 
 
 /* After the objects. `adapters` may be NULL. */
 int read_adapters(struct loader *loader, const struct entry *adapters, struct scene *scene);
+
+/* An error if it has too many. */
+int add_setting(struct loader *loader, struct adapter *adapter, struct setting setting);
 
 /* Call last. Either entry is NULL if the scene lacks it. */
 int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,
@@ -111,10 +106,6 @@ int settle_concave(struct loader *loader, const struct entry *owner, struct mode
 
 /* `mass` may be NAN. */
 int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model);
-
-/* The axis that the entry's key names. NONE, with an error, also if it only follows another. */
-size_t find_independent_axis(struct loader *loader, const struct entry *entry,
-                             const struct model *model);
 
 /* A number within the axis's limits. */
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,

@@ -43,15 +43,13 @@ static bool can_spin(const struct model *model, const struct axis *axis)
            model->joints[axis->joint].axis_count == 1 && isinf(axis->lower) && isinf(axis->upper);
 }
 
-static int read_rotor(struct loader *loader, const struct entry *entry, struct model *model)
+static int read_rotor(struct loader *loader, const struct entry *entry, struct model *model,
+                      const struct names *names)
 {
-    struct hint hint = {.wrong = entry->key};
+    struct span span = axes_to_try(names, entry->key);
     bool matched = false;
-    for (size_t i = 0; i < model->axis_count; i++) {
-        if (!can_spin(model, &model->axes[i]))
-            continue;
-        hint_offer(&hint, model->axes[i].name);
-        if (!pattern_matches(entry->key, model->axes[i].name))
+    for (size_t i = span.first; i < span.end; i++) {
+        if (!can_spin(model, &model->axes[i]) || !pattern_matches(entry->key, model->axes[i].name))
             continue;
         matched = true;
         struct rotor *rotor = rotor_on(model, i);
@@ -65,6 +63,10 @@ static int read_rotor(struct loader *loader, const struct entry *entry, struct m
     }
     if (matched)
         return 0;
+    struct hint hint = {.wrong = entry->key};
+    for (size_t i = 0; i < model->axis_count; i++)
+        if (can_spin(model, &model->axes[i]))
+            hint_offer(&hint, model->axes[i].name);
     return report_error(loader->report, entry->place,
                         "'%.80s' matches no joint of '%s' that turns without limits; %s",
                         entry->key, model->name, hint_text(&hint));
@@ -73,11 +75,7 @@ static int read_rotor(struct loader *loader, const struct entry *entry, struct m
 int read_rotors(struct loader *loader, const struct entry *entry, void *to)
 {
     struct model *model = to;
-    if (expect_map(loader, entry) < 0)
-        return -1;
-    model->rotors = WIDEN(loader->arena, model->rotors, model->rotor_count, model->axis_count);
-    for (size_t i = 0; i < entry->value->count; i++)
-        if (read_rotor(loader, &entry->value->entries[i], model) < 0)
-            return -1;
-    return 0;
+    model->rotors =
+        ARENA_WIDEN(loader->arena, model->rotors, model->rotor_count, model->axis_count);
+    return read_parts(loader, entry, model, read_rotor);
 }

@@ -91,7 +91,8 @@ static int read_paths(struct loader *loader, const struct entry *entry, void *to
 {
     const char *file = ((const struct scene *)to)->file, *slash = strrchr(file, '/');
     size_t count;
-    if (expect_list(loader, entry, &count) < 0)
+    if (expect_list(loader, entry, &count) < 0 ||
+        check_limit(loader, COUNT_PATHS, count, entry->key, entry->place) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         struct entry item = list_item(entry, i);

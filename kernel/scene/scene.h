@@ -108,7 +108,8 @@ struct scene_edit {
     const char *text, *folder;
     struct arena *arena;
     struct report *report;
-    struct words files; /* gets those that were read */
+    struct words files;       /* gets those that were read */
+    struct arena *copy_arena; /* the scene's own, for what only this copy of it needs */
 };
 
 /* The text is what would stand under the object's name in a scene, or else a URDF or SDF model. */
@@ -130,11 +131,15 @@ int scene_add_joint(struct scene_edit *edit, const char *object, const char *nam
  * that closes a loop, the weld goes. Either way it cannot break again. */
 void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct arena *arena);
 
-/* True once it is broken, or its loop was opened. */
+/* True once it is broken, or its loop was opened. A frozen loop is whole. */
 bool scene_joint_broken(const struct model *model, size_t joint);
 
-/* The link that users know as a joint's child, never a twin or a stub. NONE if that is a link of
- * another model, or the far side of a loop that is now open. */
-size_t scene_joint_child(const struct model *model, size_t joint);
+struct world_link {
+    size_t object, link;
+};
+
+/* The link that users know as a joint's child, never a hidden one. Its `link` is NONE if the joint
+ * is broken. */
+struct world_link scene_joint_child(const struct world *world, size_t object, size_t joint);
 
 #endif

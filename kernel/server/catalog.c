@@ -105,30 +105,13 @@ static void add_link(struct writer *writer, size_t object, size_t index)
     APPEND(writer, LINKS, struct link_entry) = entry;
 }
 
-/* The link that a hidden one stands for: its twin, or the next one out. LAYOUT_NONE if it is the
- * stump of a broken joint. */
-static uint32_t shown_child(const struct writer *writer, size_t object, size_t link)
-{
-    const struct model *model = &writer->world->models[object];
-    if (!model->links[link].hidden)
-        return shown_link(writer, object, link);
-    for (const struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
-        for (size_t other = 0; weld->link == link && other < writer->world->model_count; other++)
-            if (weld->other_model ? !strcmp(writer->world->models[other].name, weld->other_model)
-                                  : other == object)
-                return shown_link(writer, other, weld->other_link);
-    for (size_t i = 0; i < model->joint_count; i++)
-        if (model->joints[i].parent == link)
-            return shown_child(writer, object, model->joints[i].child);
-    return LAYOUT_NONE;
-}
-
 static void add_joint(struct writer *writer, size_t object, size_t index)
 {
     const struct model *model = &writer->world->models[object];
     const struct joint *joint = &model->joints[index];
+    struct world_link end = scene_joint_child(writer->world, object, index);
     uint32_t parent = shown_link(writer, object, joint->parent),
-             child = shown_child(writer, object, joint->child);
+             child = shown_link(writer, end.object, end.link);
     struct joint_entry entry = {
         .parent_link = parent,
         .child_link = child == LAYOUT_NONE ? parent : child,

@@ -165,6 +165,11 @@ static void lay_out_slots(struct planner *planner)
         add_slot(plan, NULL, 0, SPARE_GROUP_SIZE);
 }
 
+static const char *slot_key(const char *name, size_t count, struct arena *arena)
+{
+    return arena_format(arena, "%zu %s", count, name);
+}
+
 static int place_groups(struct planner *planner, struct arena *scratch)
 {
     struct plan *plan = planner->plan;
@@ -172,14 +177,17 @@ static int place_groups(struct planner *planner, struct arena *scratch)
     size_t count = planner->room.slots, first_spare = count - SPARE_GROUPS;
     bool *needed = ARENA_NEW(scratch, bool, count);
     plan->slots = arena_copy(&plan->arena, planner->previous->slots, count, sizeof *plan->slots);
+    struct table slots = {0};
+    for (size_t i = count; i--;)
+        if (plan->slots[i].name)
+            table_put(&slots, slot_key(plan->slots[i].name, plan->slots[i].count, scratch),
+                      &plan->slots[i], scratch);
     for (size_t i = 0; i < signals->group_count; i++) {
-        size_t *at = &plan->group_slots[i];
-        while (*at < count &&
-               !(plan->slots[*at].name && plan->slots[*at].count == signals->groups[i].count &&
-                 !strcmp(plan->slots[*at].name, signals->groups[i].name)))
-            ++*at;
-        if (*at < count)
-            needed[*at] = true;
+        const struct control_group *group = &signals->groups[i];
+        const struct slot *slot = table_get(&slots, slot_key(group->name, group->count, scratch));
+        plan->group_slots[i] = slot ? (size_t)(slot - plan->slots) : count;
+        if (slot)
+            needed[plan->group_slots[i]] = true;
     }
     for (size_t i = 0; i < count; i++)
         plan->slots[i].name = i < first_spare || needed[i] || planner->slots_held[i]

@@ -12,9 +12,9 @@
 #define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier): only clang has it */
 #endif
 #if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
-enum { BLOCK_BYTES = 0 };
+enum { FIRST_BLOCK_BYTES = 0, BLOCK_BYTES = 0 };
 #else
-enum { BLOCK_BYTES = 64 * 1024 };
+enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024 };
 #endif
 
 struct arena_block {
@@ -36,7 +36,10 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
         out_of_memory();
     struct arena_block *block = arena->newest;
     if (!block || block->used + bytes > block->capacity) {
-        size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        /* Blocks start small, since there may be thousands of arenas that hold next to nothing. */
+        size_t usual = block ? 2 * block->capacity : FIRST_BLOCK_BYTES;
+        usual = usual < BLOCK_BYTES ? usual : BLOCK_BYTES;
+        size_t capacity = bytes > usual ? bytes : usual;
         block = calloc(1, sizeof *block + capacity);
         if (!block)
             out_of_memory();
@@ -53,6 +56,17 @@ void *arena_copy(struct arena *arena, const void *items, size_t count, size_t si
 {
     void *copy = arena_alloc(arena, count, size);
     return count ? memcpy(copy, items, count * size) : copy;
+}
+
+void *arena_widen(struct arena *arena, const void *items, size_t count, size_t size, size_t at,
+                  size_t gap)
+{
+    char *wider = arena_alloc(arena, count + gap, size);
+    if (at > 0)
+        memcpy(wider, items, at * size);
+    if (count > at)
+        memcpy(wider + (at + gap) * size, (const char *)items + at * size, (count - at) * size);
+    return wider;
 }
 
 char *arena_text(struct arena *arena, const char *text)

@@ -20,7 +20,16 @@ void arena_free(struct arena *arena);
 /* Returns `items` or a larger copy, with room for one more after `count`. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
 
+/* A copy of `count` items, with `gap` zeroed ones before the one at `at`. */
+void *arena_widen(struct arena *arena, const void *items, size_t count, size_t size, size_t at,
+                  size_t gap);
+
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc((arena), (count), sizeof(type)))
+#define ARENA_COPY(arena, items, count) arena_copy((arena), (items), (count), sizeof *(items))
+
+/* A copy with room for `more` at its end. */
+#define ARENA_WIDEN(arena, items, count, more)                                                     \
+    arena_widen((arena), (items), (count), sizeof *(items), (count), (more))
 
 /* Adds a zeroed element and yields its address. The array must have been built by this macro alone,
  * and earlier elements may move. */

@@ -18,7 +18,7 @@ static struct scene_edit *with(const char *text)
 {
     static const struct scene_flags flags = {.real_time_factor = NAN};
     const char *folder = dirname(arena_text(&arena, scene.file));
-    edit = (struct scene_edit){&scene, &flags, text, folder, &arena, &report, {0}};
+    edit = (struct scene_edit){&scene, &flags, text, folder, &arena, &report, {0}, &arena};
     return &edit;
 }
 
@@ -146,7 +146,8 @@ TEST(a_joint_to_the_world_takes_up_the_motion_that_it_allows)
     DO(scene_add_joint(with("{type: revolute, child: world, position: [-1, 0, 0]}"), "box", "pin",
                        NULL));
     const struct model *box = scene.world.models;
-    CHECK(same(box->welds[0].other_model, "world_anchor") && scene_joint_child(box, 0) == NONE);
+    CHECK(same(box->welds[0].other_model, "world_anchor"));
+    CHECK(scene_joint_child(&scene.world, 0, 0).object == 1);
     CHECK_NEAR(state_gap(states_of(0)[1], (struct link_state){.pose = POSE_IDENTITY}), 0, 1e-12);
     REFUSED(scene_add_joint(with("{type: fixed, child: base}"), "box", "x", NULL), "itself");
     REFUSED(scene_add_joint(with("{type: fixed, child: bsae}"), "box", "x", NULL), "'base'");
@@ -167,7 +168,7 @@ TEST(breaking_a_joint_keeps_every_pose_and_twist)
         CHECK_NEAR(state_gap(states_of(0)[i], before[i]), 0, 1e-12);
     CHECK(arm->axis_count == 5 + 1 + 12 && !arm->axes[5].hidden && arm->axes[6].hidden);
     CHECK(scene_joint_broken(arm, ELBOW) && !scene_joint_broken(arm, SHOULDER));
-    CHECK(scene_joint_child(arm, ELBOW) == FORE && model_mass(arm) == 15);
+    CHECK(scene_joint_child(&scene.world, 0, ELBOW).link == NONE && model_mass(arm) == 15);
     CHECK(scene.objects[0].motors[ELBOW].mode == YOKE_NOT_A_CONTROL);
     CHECK(scene.objects[0].motors[SHOULDER].mode == YOKE_EFFORT);
 }
@@ -177,7 +178,8 @@ TEST(breaking_a_loop_gives_the_twins_mass_back)
     LOAD(MOVING_ARM);
     const struct model *arm = scene.world.models;
     DO(scene_add_joint(with("{type: ball, child: hand}"), "arm", "tie", NULL));
-    CHECK(arm->links[HAND].mass == 1 && scene_joint_child(arm, arm->joint_count - 1) == HAND);
+    CHECK(arm->links[HAND].mass == 1);
+    CHECK(scene_joint_child(&scene.world, 0, arm->joint_count - 1).link == HAND);
     scene_break_joint(&scene, 0, arm->joint_count - 1, &arena);
     CHECK(arm->links[HAND].mass == 2 && arm->weld_count == 0);
 }

@@ -89,3 +89,21 @@ TEST(a_loop_is_closed_broken_or_frozen)
     CHECK_REFUSED("objects: {it: {model: loop.sdf, loops: freeze, controls: {ab: effort}}}", 1,
                   "frozen loop");
 }
+
+TEST(a_frozen_loop_is_whole_until_it_is_broken)
+{
+    unit_write("loop.sdf", LOOP);
+    LOAD("objects: {closed: {model: loop.sdf}, frozen: {model: loop.sdf, loops: freeze},\n"
+         "          open: {model: loop.sdf, loops: break}}");
+    const struct model *closed = scene.world.models;
+    size_t joint = closed->links[closed->welds->link].joint;
+    for (size_t i = 0; i < 3; i++) {
+        CHECK(scene_joint_broken(&scene.world.models[i], joint) == (i == 2));
+        CHECK(scene_joint_child(&scene.world, i, joint).link ==
+              (i == 2 ? NONE : closed->welds->other_link));
+    }
+    struct scene copy = scene_copy(&scene, &arena);
+    scene_break_joint(&copy, 1, joint, &arena);
+    CHECK(scene_joint_broken(&copy.world.models[1], joint));
+    CHECK(!scene_joint_broken(&scene.world.models[1], joint));
+}

@@ -159,7 +159,23 @@ TEST(a_decimal_comma_is_named_wherever_it_falls)
 {
     CHECK_REFUSED("clock:\n  step: 0,002", 2, "decimal comma; write 0.002");
     CHECK_REFUSED("clock: {step: 0,002}", 1, "decimal comma; write 0.002");
-    CHECK_REFUSED("gravity: [0, 0, -9,81]", 1, "decimal points");
+    CHECK_REFUSED("gravity: [0, 0, -9,81]", 1, "decimal comma; write -9.81");
+    CHECK_REFUSED("gravity: [0,0,-9,81]", 1, "decimal points");
+    CHECK_REFUSED("gravity: [0,5, 1]", 1, "decimal comma; write 0.5");
+    CHECK_REFUSED("ground: {color: [0,1, 0, 0]}", 1, "decimal comma; write 0.1");
+    CHECK_REFUSED(ARM "links: {hand: {inertia: [1,5, 1,5, 1,5]}}", 4, "decimal comma; write 1.5");
+}
+
+TEST(commas_that_cannot_be_decimal_ones_need_no_space)
+{
+    static const char *const lists[] = {"0,0,-9", "0,0, -9.0", "0, 0,-9", "0,0,\n  -9", "0 ,0 ,-9"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        char text[64] = "";
+        text_append(text, sizeof text, "gravity: [%s]", lists[i]);
+        LOAD(text);
+        CHECK_VECTOR(scene.world.gravity, 0, 0, -9);
+    }
+    LOAD("objects: {ball: {shape: {sphere: 1}, twist: [0,0,1, 0,0,2]}}");
 }
 
 TEST(only_finite_decimal_numbers_are_numbers)

@@ -1,0 +1,88 @@
+#include "kernel/scene/limits.h"
+
+#include "kernel/scene/parts.h"
+#include "shm/layout.h"
+
+static const struct {
+    const char *words;
+    size_t most;
+} LIMITS[COUNTED_KINDS] = {
+    [COUNT_OBJECTS] = {"objects", 10000},
+    [COUNT_LINKS] = {"links", 200000},
+    [COUNT_SHAPES] = {"shapes", 500000},
+    [COUNT_TRIALS] = {"trials of a pattern on a link, joint or shape", 10000000},
+    [COUNT_SENSORS] = {"sensors", 100000},
+    [COUNT_OPTICS] = {"cameras and lidars", MOST_OPTICS},
+    [COUNT_READINGS] = {"numbers from sensors in a frame", 1000000},
+    [COUNT_CHANNELS] = {"channels", 10000},
+    [COUNT_CONTROLS] = {"controls and values of channels", 200000},
+    [COUNT_ADAPTERS] = {"adapters", 256},
+    [COUNT_FMUS] = {"FMUs", 256},
+    [COUNT_PATHS] = {"paths", 1000},
+};
+
+int check_limit(struct loader *loader, enum counted kind, size_t count, const char *name,
+                struct place place)
+{
+    if (count <= LIMITS[kind].most)
+        return 0;
+    return report_error(loader->report, place,
+                        "with '%.80s' there are %zu %s; a scene holds at most %zu", name, count,
+                        LIMITS[kind].words, LIMITS[kind].most);
+}
+
+int check_tally(struct loader *loader, const struct tally *tally, const char *name,
+                struct place place)
+{
+    for (enum counted kind = 0; kind < COUNTED_KINDS; kind++)
+        if (check_limit(loader, kind, tally->of[kind], name, place) < 0)
+            return -1;
+    return 0;
+}
+
+static size_t count_patterns(const struct entry *entry, const char *key)
+{
+    const struct entry *map = entry_find(entry, key);
+    size_t count = 0;
+    for (size_t i = 0; map && map->value->kind == NODE_MAP && i < map->value->count; i++)
+        count += is_pattern(map->value->entries[i].key);
+    return count;
+}
+
+void tally_model(struct tally *tally, const struct model *model, const struct entry *entry)
+{
+    size_t shapes = 0;
+    for (size_t i = 0; i < model->link_count; i++)
+        shapes += model->links[i].collision_count + model->links[i].visual_count;
+    tally->of[COUNT_OBJECTS]++;
+    tally->of[COUNT_LINKS] += model->link_count;
+    tally->of[COUNT_SHAPES] += shapes;
+    tally->of[COUNT_TRIALS] +=
+        count_patterns(entry, "links") * (model->link_count + shapes) +
+        count_patterns(entry, "joints") * (model->joint_count + model->axis_count) +
+        count_patterns(entry, "rotors") * model->axis_count;
+}
+
+void tally_devices(struct tally *tally, const struct model *model, const struct object *object)
+{
+    tally->of[COUNT_CONTROLS] += object->control_count;
+    tally->of[COUNT_SENSORS] += object->sensor_count;
+    for (size_t i = 0; i < object->sensor_count; i++) {
+        const struct sensor *sensor = &object->sensors[i];
+        tally->of[COUNT_OPTICS] += has_optics(sensor);
+        for (const struct quantity *one = sensor->type->quantities; one->name; one++)
+            tally->of[COUNT_READINGS] += quantity_size(one, model);
+    }
+}
+
+struct tally tally_scene(const struct scene *scene)
+{
+    struct tally tally = {0};
+    for (size_t i = 0; i < scene->world.model_count; i++) {
+        tally_model(&tally, &scene->world.models[i], NULL);
+        tally_devices(&tally, &scene->world.models[i], &scene->objects[i]);
+    }
+    for (size_t i = 0; i < scene->channel_count; i++)
+        tally.of[COUNT_CONTROLS] += scene->channels[i].control_count;
+    return tally;
+}

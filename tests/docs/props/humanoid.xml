@@ -1,0 +1,14 @@
+<!-- As much of a humanoid as the manual's examples name. -->
+<mujoco model="humanoid">
+  <worldbody>
+    <body name="torso" pos="0 0 1">
+      <freejoint/>
+      <geom size="0.1"/>
+      <body name="shin_left" pos="0 0 -0.4">
+        <joint name="knee_left" axis="0 1 0"/>
+        <geom size="0.05"/>
+      </body>
+    </body>
+  </worldbody>
+  <actuator><motor joint="knee_left"/></actuator>
+</mujoco>

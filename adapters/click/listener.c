@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "adapters/click/guard.h"
 #include "adapters/click/request.h"
 #include "shm/util/clock.h"
 #include "shm/util/text.h"
@@ -21,6 +22,8 @@
 enum {
     RECEIVE_MS = 100,
     LINGER_MS = 200, /* for the last reply */
+    HANDSHAKE_MS = 10000,
+    SOCKET_BYTES = 64 << 10, /* libzmq still reads these from a client that is cut off */
     AWAKE_BAN_FACTOR = 30,
     REQUESTS_PER_CLIENT = 16,
     /* A ROUTER drops replies beyond this, and learns that earlier ones have left only every hundred
@@ -78,8 +81,13 @@ static int check_address(const char *address, struct report *report)
 static int configure(void *socket, bool ipv6)
 {
     const int options[][2] = {
-        {ZMQ_RCVTIMEO, RECEIVE_MS},        {ZMQ_LINGER, LINGER_MS},          {ZMQ_IPV6, ipv6},
-        {ZMQ_RCVHWM, REQUESTS_PER_CLIENT}, {ZMQ_SNDHWM, REPLIES_PER_CLIENT},
+        {ZMQ_RCVTIMEO, RECEIVE_MS},
+        {ZMQ_LINGER, LINGER_MS},
+        {ZMQ_IPV6, ipv6},
+        {ZMQ_RCVHWM, REQUESTS_PER_CLIENT},
+        {ZMQ_SNDHWM, REPLIES_PER_CLIENT},
+        {ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS},
+        {ZMQ_RCVBUF, SOCKET_BYTES},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (zmq_setsockopt(socket, options[i][0], &options[i][1], sizeof(int)) < 0)
@@ -100,6 +108,7 @@ int listener_open(struct listener *listener, const char *address, struct report 
     if (!(listener->context = zmq_ctx_new()) ||
         !(listener->socket = zmq_socket(listener->context, ZMQ_ROUTER)) ||
         configure(listener->socket, after(TCP "[", address)) < 0 ||
+        !(listener->guard = guard_start(listener->context, listener->socket)) ||
         zmq_bind(listener->socket, endpoint) < 0 ||
         zmq_getsockopt(listener->socket, ZMQ_LAST_ENDPOINT, listener->address, &size) < 0)
         return report_error(report, options_place("addr", address),
@@ -111,6 +120,7 @@ int listener_open(struct listener *listener, const char *address, struct report 
 void listener_close(struct listener *listener)
 {
     const char *path = after(IPC, listener->address);
+    guard_stop(listener->guard, listener->socket);
     if (listener->socket)
         zmq_close(listener->socket);
     while (listener->context && zmq_ctx_term(listener->context) < 0 && errno == EINTR)
@@ -125,6 +135,7 @@ static bool receive_part(struct listener *listener, zmq_msg_t *part)
     zmq_msg_init(part);
     while (zmq_msg_recv(part, listener->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR)
         continue;
+    guard_credit(listener->guard, part);
     return zmq_msg_more(part);
 }
 

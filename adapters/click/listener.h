@@ -13,6 +13,7 @@ enum { ROUTE_PARTS = 8, ADDRESS_BYTES = 256 };
 
 struct listener {
     void *context, *socket;
+    struct guard *guard;
     char address[ADDRESS_BYTES]; /* as bound, with the port that was chosen */
     int64_t asleep_until_ns;     /* till then, waiting awake is not worth trying */
 };

@@ -1,6 +1,10 @@
 #include "adapters/click/session.h"
 
+#include "shm/util/clock.h"
 #include "shm/util/text.h"
+
+/* `yoke run` gives an adapter half a second to end. */
+#define FAREWELL_NS (300 * MILLISECOND)
 
 enum { ERROR_TEXT_BYTES = 1024, SMALL_REPLY_BYTES = ERROR_TEXT_BYTES + 16 };
 
@@ -227,4 +231,9 @@ void session_end(struct session *session, const char *reason)
     reply_error(session, &session->stepping, reason);
     reply_error(session, &session->queued, reason);
     reply_error(session, &session->resetting, reason);
+    /* ZeroMQ hides a closed connection, so a client that was thinking would wait for ever. */
+    struct call call = {0};
+    for (int64_t until_ns = clock_now() + FAREWELL_NS;
+         clock_now() < until_ns && listener_receive(session->listener, true, &call);)
+        reply_error(session, &call, reason);
 }

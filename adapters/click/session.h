@@ -27,7 +27,7 @@ struct session {
  * ends the adapter: YOKE_ERROR_STOPPED if that is in good order. */
 int session_turn(struct session *session);
 
-/* Tells the clients that still wait why they will get nothing else. */
+/* Tells the clients that still wait, or ask within a moment, why they will get nothing else. */
 void session_end(struct session *session, const char *reason);
 
 #endif

@@ -198,3 +198,20 @@ def test_an_error_from_a_client_ends_a_simulation_that_waits(yoke, click):
     click.connect().send(pclick.MessageFactory.create_errormessage())
     assert click.run.wait(30) == 0
     assert "stopped" in client.receive("Error").errormessage
+
+
+def test_a_client_between_two_requests_hears_that_the_simulation_has_died(yoke, click):
+    """Requests that are under way at once stand for one that comes just after the end."""
+    click.run = yoke.start(wheel(yoke))
+    adapter = yoke.spawn(YOKE, "click", "--addr", "tcp://127.0.0.1:*")
+    dealer, request = click.dealer(), click.control(robot=[1]).SerializeToString()
+    dealer.send_multipart([b"", request])
+    dealer.recv_multipart()
+    kernel = yoke.dump()["pid"]
+    with yoke.stopped(adapter.pid):
+        os.kill(kernel, signal.SIGKILL)
+        for _ in range(8):
+            dealer.send_multipart([b"", request])
+        click.run.wait(30)
+    replies = [pclick.MessageSerializer.from_bytes(dealer.recv_multipart()[1]) for _ in range(8)]
+    assert all(reply.errormessage for reply in replies)

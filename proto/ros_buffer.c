@@ -6,6 +6,8 @@
 
 #include "shm/util/report.h"
 
+enum { SPARE_BYTES = 256 };
+
 static void *or_abort(void *memory)
 {
     if (!memory) {
@@ -18,7 +20,7 @@ static void *or_abort(void *memory)
 unsigned char *ros_buffer_extend(struct ros_buffer *buffer, size_t size)
 {
     if (!buffer->bytes || size > buffer->room - buffer->size) {
-        buffer->room = (buffer->size + size) / 4 * 5 + 256;
+        buffer->room = (buffer->size + size) / 4 * 5 + SPARE_BYTES;
         buffer->bytes = or_abort(realloc(buffer->bytes, buffer->room));
     }
     buffer->size += size;
@@ -31,10 +33,25 @@ void ros_buffer_append(struct ros_buffer *buffer, const void *bytes, size_t size
         memcpy(ros_buffer_extend(buffer, size), bytes, size);
 }
 
-void ros_buffer_free(struct ros_buffer *buffer)
+static void close_stream(struct ros_buffer *buffer)
 {
     if (buffer->json.out)
         fclose(buffer->json.out);
+    buffer->json.out = NULL;
+}
+
+void ros_buffer_trim(struct ros_buffer *buffer)
+{
+    close_stream(buffer);
+    if (buffer->size && buffer->room > 2 * buffer->size + SPARE_BYTES) {
+        buffer->room = buffer->size;
+        buffer->bytes = or_abort(realloc(buffer->bytes, buffer->room));
+    }
+}
+
+void ros_buffer_free(struct ros_buffer *buffer)
+{
+    close_stream(buffer);
     free(buffer->bytes);
     *buffer = (struct ros_buffer){0};
 }

@@ -19,6 +19,9 @@ unsigned char *ros_buffer_extend(struct ros_buffer *buffer, size_t size);
 void ros_buffer_append(struct ros_buffer *buffer, const void *bytes, size_t size);
 void ros_buffer_free(struct ros_buffer *buffer);
 
+/* Gives up most of what the contents do not need, and the JSON writer. */
+void ros_buffer_trim(struct ros_buffer *buffer);
+
 /* Starts a JSON document at the end; from the first call on the struct must not move. What was
  * written is among the bytes once ros_buffer_flush has been called. */
 struct json *ros_buffer_json(struct ros_buffer *buffer);

@@ -6,18 +6,21 @@
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
-/* How far the string that starts at text[0] goes, its quotes included. */
-static size_t string_size(const char *text, size_t size)
-{
-    size_t end = 1;
-    while (end < size && text[end] != '"')
-        end += text[end] == '\\' ? 2 : 1;
-    return end < size ? end + 1 : size;
-}
-
 static bool starts_with(const char *text, size_t size, const char *word)
 {
     return size >= strlen(word) && !memcmp(text, word, strlen(word));
+}
+
+/* How far the string that starts at text[0] goes, its quotes included. Returns 0 if it holds what
+ * cJSON would let through: a NUL, at which it would end the string, or a bare control character. */
+static size_t string_size(const char *text, size_t size)
+{
+    size_t end = 1;
+    for (; end < size && text[end] != '"'; end += text[end] == '\\' ? 2 : 1)
+        if ((unsigned char)text[end] < ' ' ||
+            (text[end] == '\\' && starts_with(text + end, size - end, "\\u0000")))
+            return 0;
+    return end < size ? end + 1 : size;
 }
 
 /* Copies the text in the words that cJSON knows, and bounds what parsing it will take. */
@@ -28,7 +31,12 @@ static int prepare(struct ros_buffer *out, const char *text, size_t size, struct
     } words[] = {{"NaN", "null"}, {"Infinity", "1e999"}};
     size_t values = 0, copied = 0;
     int depth = 0;
-    for (size_t at = 0; at < size; at += text[at] == '"' ? string_size(text + at, size - at) : 1) {
+    for (size_t at = 0, length; at < size; at += length) {
+        if (!(length = text[at] == '"' ? string_size(text + at, size - at) : 1))
+            return report_error(report, NOWHERE,
+                                "the string at byte %zu has a NUL or a bare control character; "
+                                "leave out the first, and escape the others",
+                                at);
         bool opens = text[at] == '[' || text[at] == '{';
         values += opens || text[at] == ',';
         depth += opens - (text[at] == ']' || text[at] == '}');
@@ -49,6 +57,23 @@ static int prepare(struct ros_buffer *out, const char *text, size_t size, struct
     return 0;
 }
 
+/* cJSON would find the first of two equal keys, where other parsers keep the last. */
+static int check_keys(const cJSON *json, struct report *report)
+{
+    size_t count = 0;
+    for (const cJSON *item = json->child; item; item = item->next) {
+        if (item->string && ++count > ROS_MAX_KEYS)
+            return report_error(report, NOWHERE, "an object is too large; it can have %d keys",
+                                ROS_MAX_KEYS);
+        if (item->string && cJSON_GetObjectItemCaseSensitive(json, item->string) != item)
+            return report_error(report, NOWHERE, "the key '%.80s' is given twice; give it once",
+                                item->string);
+        if (check_keys(item, report) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 cJSON *ros_parse(const char *text, size_t size, struct report *report)
 {
     struct ros_buffer plain = {0};
@@ -59,10 +84,15 @@ cJSON *ros_parse(const char *text, size_t size, struct report *report)
         const char *start = (const char *)plain.bytes, *end = start;
         json = cJSON_ParseWithLengthOpts(start, plain.size, &end, true);
         if (!json)
-            report_keep(report, NOWHERE, "bad JSON near byte %td; expected one JSON object",
-                        end - start);
+            report_keep(report, NOWHERE,
+                        "bad JSON near byte %td, at '%.20s'; expected one JSON object", end - start,
+                        end);
     }
     ros_buffer_free(&plain);
+    if (json && check_keys(json, report) < 0) {
+        cJSON_Delete(json);
+        return NULL;
+    }
     return json;
 }
 
@@ -151,6 +181,9 @@ static int read_field(struct reader *reader, const cJSON *json, const struct ros
         return wrong(reader, json, "a list");
     size_t count = (size_t)cJSON_GetArraySize(json), stride = ros_field_stride(field);
     char *to = member;
+    if (field->type && count > ROS_MAX_MESSAGES)
+        return report_error(reader->report, NOWHERE, "%s has %zu items; the limit is %d",
+                            reader->path, count, ROS_MAX_MESSAGES);
     if (field->length == ROS_SEQUENCE) {
         to = arena_alloc(reader->arena, count, stride);
         *(struct ros_array *)member = (struct ros_array){to, count};

@@ -9,7 +9,10 @@
 #include "shm/util/report.h"
 
 /* A parsed value takes some 80 bytes, however few it was written in. */
-enum { ROS_MAX_VALUES = 1 << 20, ROS_MAX_DEPTH = 64 };
+enum { ROS_MAX_VALUES = 1 << 20, ROS_MAX_DEPTH = 64, ROS_MAX_KEYS = 64 };
+
+/* In one list. Each may come as "{}", and go out a hundred times as long. */
+enum { ROS_MAX_MESSAGES = 1 << 16 };
 
 /* Parses one document, in which a bare NaN or Infinity, as Python writes them, is a number.
  * Returns NULL on an error; else cJSON_Delete the result. */

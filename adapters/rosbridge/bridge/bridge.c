@@ -76,8 +76,16 @@ static int fail_to_run(struct report *report)
     return EXIT_RUN_FAILED;
 }
 
-static int start(struct bridge *bridge, struct report *report)
+int bridge_open(struct bridge *bridge, const struct settings *settings,
+                const struct part *const *parts, struct report *report)
 {
+    *bridge = (struct bridge){.settings = settings, .parts = parts};
+    bridge->hub = (struct hub){.bridge = bridge, .version = (enum ros_version)settings->ros};
+    bridge->renamed = ARENA_NEW(&bridge->lasting, bool, settings->rename.count);
+    for (size_t count = 0; parts[count];) {
+        void *state = arena_alloc(&bridge->lasting, 1, parts[count]->size);
+        *ARENA_APPEND(&bridge->lasting, bridge->states, count) = state;
+    }
     if (network_open(&bridge->network, &bridge->hub, bridge->settings, report) < 0 ||
         read_time_owner(bridge, report) < 0)
         return EXIT_BAD_INPUT;
@@ -112,29 +120,34 @@ static void tend_parts(struct bridge *bridge)
     bridge->hub.drops = 0;
 }
 
+int bridge_tend(struct bridge *bridge)
+{
+    int result = frames_tend(bridge);
+    if (result >= 0 || result == YOKE_ERROR_STOPPED)
+        tend_parts(bridge);
+    return result;
+}
+
 static int serve(struct bridge *bridge, int signals, struct report *report)
 {
     struct signalfd_siginfo signal_info;
     network_watch(&bridge->network, signals, true);
-    for (;;) {
-        int result = frames_tend(bridge);
-        if (result < 0 && result != YOKE_ERROR_STOPPED)
-            return fail_to_run(report);
-        tend_parts(bridge);
-        if (result < 0) {
-            bridge->hub.saturated = true;
-            network_flush(&bridge->network, clock_now() + FAREWELL_NS);
-            return 0;
-        }
+    int result;
+    while ((result = bridge_tend(bridge)) >= 0) {
         network_serve(&bridge->network);
         bridge->interrupted =
             bridge->network.stirred && read(signals, &signal_info, sizeof signal_info) > 0;
         if (bridge->interrupted)
             return 0;
     }
+    if (result != YOKE_ERROR_STOPPED)
+        return fail_to_run(report);
+    bridge->hub.saturated = true;
+    network_flush(&bridge->network, clock_now() + FAREWELL_NS);
+    return 0;
 }
 
-static void finish(struct bridge *bridge)
+void bridge_close(struct bridge *bridge)
 {
     hub_withdraw(&bridge->hub);
     for (size_t i = 0; bridge->parts[i]; i++)
@@ -150,16 +163,10 @@ static void finish(struct bridge *bridge)
 
 int bridge_run(const struct settings *settings, const struct part *const *parts)
 {
-    struct bridge bridge = {.settings = settings, .parts = parts};
-    bridge.hub = (struct hub){.bridge = &bridge, .version = (enum ros_version)settings->ros};
-    bridge.renamed = ARENA_NEW(&bridge.lasting, bool, settings->rename.count);
-    for (size_t count = 0; parts[count];) {
-        void *state = arena_alloc(&bridge.lasting, 1, parts[count]->size);
-        *ARENA_APPEND(&bridge.lasting, bridge.states, count) = state;
-    }
+    struct bridge bridge;
     signal(SIGPIPE, SIG_IGN);
     struct report report = {.warnings = stderr};
-    int status = start(&bridge, &report);
+    int status = bridge_open(&bridge, settings, parts, &report);
     if (!status) {
         sigset_t endings;
         sigemptyset(&endings);
@@ -172,6 +179,6 @@ int bridge_run(const struct settings *settings, const struct part *const *parts)
     }
     if (status)
         log_line("%s", report.error);
-    finish(&bridge);
+    bridge_close(&bridge);
     return status;
 }

@@ -21,6 +21,14 @@ extern const struct part tf_part, state_part, captures_part, joints_part, vehicl
  * status, and has printed any error. */
 int bridge_run(const struct settings *settings, const struct part *const *parts);
 
+/* What bridge_run is made of, beside network_serve. bridge_open returns an exit status, and needs
+ * bridge_close even after a failure; bridge_tend returns 0, or the yoke_result that ends the run.
+ */
+int bridge_open(struct bridge *bridge, const struct settings *settings,
+                const struct part *const *parts, struct report *report);
+int bridge_tend(struct bridge *bridge);
+void bridge_close(struct bridge *bridge);
+
 enum time_owner { TIME_SIM, TIME_SOURCE, TIME_FOLLOW };
 
 /* How `follow` ties the sender's stamps to the world's time. */

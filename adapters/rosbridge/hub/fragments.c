@@ -62,6 +62,12 @@ void assembly_clear(struct assembly *assembly)
     *assembly = (struct assembly){0};
 }
 
+size_t assembly_weight(const struct assembly *assembly)
+{
+    enum { PIECE_OVERHEAD = 32 }; /* malloc's */
+    return assembly->bytes + assembly->total * sizeof(char *) + assembly->count * PIECE_OVERHEAD;
+}
+
 int assembly_add(struct assembly *assembly, const char *id, size_t number, size_t total,
                  const char *data, struct ros_buffer *out, struct report *report)
 {

@@ -120,6 +120,7 @@ void topic_publish(struct hub *hub, struct topic *topic, const void *message, st
     }
     for (size_t i = 0; i < ENCODING_COUNT; i++)
         packet_release(packets[i]);
+    budget_enforce(hub);
 }
 
 static struct packet *begin_response(struct hub *hub, const struct call *call, bool result)

@@ -113,10 +113,14 @@ struct peer {
     int64_t quiet_until_ns;
     struct cutting cutting;
     struct assembly assembly;
+    struct ros_buffer inbox; /* what has come of its next message */
+    bool overflowed;         /* that message has been refused */
+    bool evicted;            /* for the network to cut off */
     /* The network's. */
     struct lws *socket;
-    struct ros_buffer inbox;
-    bool overflowed, muted;
+    struct packet *sending;
+    size_t sent;
+    bool muted;
 };
 
 struct hub {
@@ -203,6 +207,11 @@ void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size);
 bool subscription_takes(const struct subscription *subscription, int64_t now_ns);
 void subscription_push(struct subscription *subscription, struct packet *packet, int64_t now_ns);
 
+/* These two free memory. The first spares what a patient hub waits for, and with `drop` false only
+ * says how much that would be. */
+size_t peer_shed(struct peer *peer, bool drop);
+void peer_drop_output(struct peer *peer);
+
 /* When the peer next has something to be sent, or NEVER. */
 int64_t peer_due(const struct peer *peer);
 
@@ -213,6 +222,14 @@ bool peer_may_speak(const struct peer *peer);
 
 /* True while a patient hub's world should wait for someone to read. */
 bool hub_is_congested(const struct hub *hub, int64_t now_ns);
+
+/* ---- budget.c: what all peers together may make the hub hold ---- */
+
+/* Whether a message that has grown to this size can be kept until its end comes. */
+int budget_admit(const struct hub *hub, size_t size, struct report *report);
+
+/* After output has been queued: frees some if there is too much. Peers and subscriptions stay. */
+void budget_enforce(struct hub *hub);
 
 /* ---- fragments.c ---- */
 
@@ -226,12 +243,13 @@ struct packet *cutting_next(struct cutting *cutting);
 int assembly_add(struct assembly *assembly, const char *id, size_t number, size_t total,
                  const char *data, struct ros_buffer *out, struct report *report);
 void assembly_clear(struct assembly *assembly);
+size_t assembly_weight(const struct assembly *assembly);
 
 /* ---- protocol.c ---- */
 
-/* Does what one message of the rosbridge protocol says, or tells the peer what is wrong with it. */
-void protocol_receive(struct peer *peer, const char *text, size_t size);
-void protocol_status(struct peer *peer, enum level level, const char *id, const char *text);
+/* Takes the next bytes of a message of the rosbridge protocol. After the last, does what it says,
+ * or tells the peer what is wrong with it. */
+void protocol_receive(struct peer *peer, const void *bytes, size_t size, bool last);
 
 /* ---- uplink.c ---- */
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_SPARES = 32, MAX_SPARE_BYTES = 8 << 20 };
+enum { MAX_SPARES = 32, MAX_SPARE_BYTES = 32 << 20 };
 
 void *allocate(size_t size)
 {
@@ -20,6 +20,7 @@ static struct packet *packet_new(struct pool *pool, bool binary)
     if (packet) {
         pool->spare = packet->next_spare;
         pool->spare_count--;
+        pool->spare_bytes -= packet->buffer.room;
     } else {
         packet = allocate(sizeof *packet);
     }
@@ -30,6 +31,20 @@ static struct packet *packet_new(struct pool *pool, bool binary)
     packet->buffer.size = 0;
     ros_buffer_extend(&packet->buffer, PACKET_HEADROOM);
     return packet;
+}
+
+static struct packet *charge(struct packet *packet)
+{
+    packet->pool->used_bytes -= packet->charge;
+    packet->charge = packet->buffer.room + PACKET_OVERHEAD;
+    packet->pool->used_bytes += packet->charge;
+    return packet;
+}
+
+void packet_trim(struct packet *packet)
+{
+    ros_buffer_trim(&packet->buffer);
+    charge(packet);
 }
 
 static void packet_free(struct packet *packet)
@@ -43,13 +58,17 @@ void packet_release(struct packet *packet)
     if (!packet || --packet->users)
         return;
     struct pool *pool = packet->pool;
-    if (pool->spare_count == MAX_SPARES || packet->buffer.room > MAX_SPARE_BYTES) {
+    pool->used_bytes -= packet->charge;
+    packet->charge = 0;
+    if (pool->spare_count == MAX_SPARES ||
+        pool->spare_bytes + packet->buffer.room > MAX_SPARE_BYTES) {
         packet_free(packet);
         return;
     }
     packet->next_spare = pool->spare;
     pool->spare = packet;
     pool->spare_count++;
+    pool->spare_bytes += packet->buffer.room;
 }
 
 void pool_free(struct pool *pool)
@@ -76,7 +95,7 @@ struct packet *packet_end(struct packet *packet)
 {
     json_end_object(&packet->buffer.json);
     ros_buffer_flush(&packet->buffer);
-    return packet;
+    return charge(packet);
 }
 
 static void write_raw(struct ros_buffer *out, const struct publication *publication)
@@ -117,7 +136,7 @@ struct packet *packet_publish(struct pool *pool, const struct publication *publi
         ros_write_cbor(out, publication->type, publication->message, publication->version);
     else
         write_raw(out, publication);
-    return packet;
+    return charge(packet);
 }
 
 /* The room is a power of two. */

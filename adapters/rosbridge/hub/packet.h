@@ -11,6 +11,9 @@ enum { PACKET_HEADROOM = 32 };
 /* The most that is read as one message, however it was cut up or compressed. */
 enum { MAX_MESSAGE_BYTES = 16 << 20 };
 
+/* What a trimmed packet takes beside its bytes. */
+enum { PACKET_OVERHEAD = 256 };
+
 enum encoding { AS_JSON, AS_PNG, AS_CBOR, AS_CBOR_RAW, ENCODING_COUNT };
 
 struct packet {
@@ -19,6 +22,7 @@ struct packet {
     unsigned users;
     size_t fragment_size; /* of a reply; a publication has its subscriptions' */
     uint64_t order;       /* of making, which is the order of sending */
+    size_t charge;        /* its share of the pool's used_bytes */
     struct pool *pool;
     struct packet *next_spare;
 };
@@ -26,7 +30,7 @@ struct packet {
 /* Keeps spare packets, so that a steady stream allocates nothing. */
 struct pool {
     struct packet *spare;
-    size_t spare_count;
+    size_t spare_count, spare_bytes, used_bytes;
     uint64_t made;
     struct ros_buffer scratch;
 };
@@ -36,6 +40,10 @@ void *allocate(size_t size);
 
 void pool_free(struct pool *pool);
 void packet_release(struct packet *packet);
+
+/* For a packet that may have to wait: gives up the room that a larger message left in it, and its
+ * stream, which is large and makes closing any other one slower. */
+void packet_trim(struct packet *packet);
 
 static inline unsigned char *packet_bytes(const struct packet *packet)
 {

@@ -28,6 +28,14 @@ struct peer *peer_open(struct hub *hub)
     return NULL;
 }
 
+void peer_drop_output(struct peer *peer)
+{
+    queue_free(&peer->replies);
+    packet_release(peer->cutting.packet);
+    packet_release(peer->sending);
+    peer->cutting.packet = peer->sending = NULL;
+}
+
 void peer_close(struct peer *peer)
 {
     struct hub *hub = peer->hub;
@@ -35,8 +43,7 @@ void peer_close(struct peer *peer)
         peer_unsubscribe(peer, topic, NULL);
         peer_set_publishing(peer, topic, false);
     }
-    queue_free(&peer->replies);
-    packet_release(peer->cutting.packet);
+    peer_drop_output(peer);
     assembly_clear(&peer->assembly);
     ros_buffer_free(&peer->inbox);
     hub->peers[peer->slot] = NULL;
@@ -141,8 +148,11 @@ bool peer_unsubscribe(struct peer *peer, struct topic *topic, const uint64_t *id
 void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size)
 {
     packet->fragment_size = fragment_size;
+    if (peer->replies.count)
+        packet_trim(packet);
     queue_push(&peer->replies, packet);
     packet_release(packet);
+    budget_enforce(peer->hub);
 }
 
 bool subscription_takes(const struct subscription *subscription, int64_t now_ns)
@@ -186,6 +196,8 @@ void subscription_push(struct subscription *subscription, struct packet *packet,
     if (!peer->queued_bytes)
         peer->progress_ns = now_ns;
     subscription->is_new = false;
+    if (subscription->queue.count || subscription->terms.throttle_ns)
+        packet_trim(packet);
     queue_push(&subscription->queue, packet);
     peer->queued_bytes += packet_size(packet);
     while (subscription->queue.count > 1 && is_overfull(subscription, now_ns)) {
@@ -194,9 +206,23 @@ void subscription_push(struct subscription *subscription, struct packet *packet,
     }
 }
 
+size_t peer_shed(struct peer *peer, bool drop)
+{
+    size_t bytes = 0;
+    int64_t now_ns = clock_now();
+    for (struct subscription *each = peer->subscriptions; each; each = each->next_of_peer) {
+        if (is_waited_for(each, now_ns))
+            continue;
+        bytes += each->queue.bytes + each->queue.count * PACKET_OVERHEAD;
+        for (; drop && each->queue.count; peer->hub->drops++)
+            packet_release(subscription_pop(each));
+    }
+    return bytes;
+}
+
 int64_t peer_due(const struct peer *peer)
 {
-    int64_t due = peer->replies.count || peer->cutting.packet ? 0 : NEVER;
+    int64_t due = peer->replies.count || peer->cutting.packet || peer->sending ? 0 : NEVER;
     for (const struct subscription *each = peer->subscriptions; each; each = each->next_of_peer)
         if (each->queue.count)
             due = clock_earlier(due, each->throttled_until_ns);
@@ -244,7 +270,7 @@ struct packet *peer_next(struct peer *peer, int64_t now_ns)
 
 bool peer_may_speak(const struct peer *peer)
 {
-    return !peer->hub->saturated && peer->replies.count < MAX_REPLIES &&
+    return !peer->hub->saturated && !peer->evicted && peer->replies.count < MAX_REPLIES &&
            peer->replies.bytes < MAX_MESSAGE_BYTES;
 }
 

@@ -25,6 +25,8 @@ struct packet *packet_compress(const struct packet *plain)
         file_size = 0;
     struct packet *packet = packet_begin(plain->pool, "png", "");
     ros_buffer_base64(&packet->buffer, "data", file, file_size);
+    if (scratch->room > MAX_MESSAGE_BYTES)
+        ros_buffer_free(scratch);
     return packet_end(packet);
 }
 

@@ -23,7 +23,7 @@ struct exchange {
 
 static void receive(struct peer *peer, const char *text, size_t size, int depth);
 
-void protocol_status(struct peer *peer, enum level level, const char *id, const char *text)
+static void protocol_status(struct peer *peer, enum level level, const char *id, const char *text)
 {
     enum { MAX_UNREAD = 256 };
     if (level > peer->level || peer->replies.count >= MAX_UNREAD)
@@ -283,6 +283,7 @@ static int status(struct exchange *exchange)
 static int unwrap(struct exchange *exchange, bool compressed)
 {
     enum { MAX_DEPTH = 2 };
+    struct peer *peer = exchange->peer;
     size_t number, total;
     const char *data = text_member(exchange, "data", NULL);
     if (!data || size_member(exchange, "num", &number) < 0 ||
@@ -295,8 +296,12 @@ static int unwrap(struct exchange *exchange, bool compressed)
     if (compressed && !total)
         ros_buffer_append(&joined, data, strlen(data));
     else
-        result = assembly_add(&exchange->peer->assembly, exchange->id, number, total, data, &joined,
+        result = assembly_add(&peer->assembly, exchange->id, number, total, data, &joined,
                               &exchange->report);
+    if (result == 0 && budget_admit(peer->hub, peer->assembly.bytes, &exchange->report) < 0) {
+        assembly_clear(&peer->assembly);
+        result = -1;
+    }
     if (result == 1 && compressed) {
         *ros_buffer_extend(&joined, 1) = '\0';
         inner = &expanded;
@@ -304,7 +309,7 @@ static int unwrap(struct exchange *exchange, bool compressed)
             result = -1;
     }
     if (result == 1)
-        receive(exchange->peer, (const char *)inner->bytes, inner->size, exchange->depth + 1);
+        receive(peer, (const char *)inner->bytes, inner->size, exchange->depth + 1);
     ros_buffer_free(&joined);
     ros_buffer_free(&expanded);
     return result < 0 ? -1 : 0;
@@ -380,7 +385,23 @@ static void receive(struct peer *peer, const char *text, size_t size, int depth)
     cJSON_Delete(json);
 }
 
-void protocol_receive(struct peer *peer, const char *text, size_t size)
+void protocol_receive(struct peer *peer, const void *bytes, size_t size, bool last)
 {
-    receive(peer, text, size, 0);
+    enum { KEPT_BYTES = 256 << 10 };
+    struct report report;
+    if (!peer->overflowed && budget_admit(peer->hub, peer->inbox.size + size, &report) < 0) {
+        protocol_status(peer, LEVEL_ERROR, "", report.error);
+        peer->overflowed = true;
+        ros_buffer_free(&peer->inbox);
+    }
+    if (!peer->overflowed)
+        ros_buffer_append(&peer->inbox, bytes, size);
+    if (!last)
+        return;
+    if (!peer->overflowed)
+        receive(peer, (const char *)peer->inbox.bytes, peer->inbox.size, 0);
+    peer->overflowed = false;
+    peer->inbox.size = 0;
+    if (peer->inbox.room > KEPT_BYTES)
+        ros_buffer_free(&peer->inbox);
 }

@@ -45,7 +45,8 @@ static int bind_to(struct network *network, const struct addrinfo *address)
     int listener = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     network->listener = listener;
     if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
-        bind(listener, address->ai_addr, address->ai_addrlen) || listen(listener, MAX_PEERS) ||
+        bind(listener, address->ai_addr, address->ai_addrlen) ||
+        listen(listener, MAX_CONNECTIONS) ||
         getsockname(listener, (struct sockaddr *)&bound, &size) ||
         getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV))
@@ -99,15 +100,56 @@ int listener_open(struct network *network, struct report *report)
     return result;
 }
 
+void listener_tend(struct network *network)
+{
+    if (network->deaf_until_ns && clock_now() >= network->deaf_until_ns) {
+        network->deaf_until_ns = 0;
+        network_watch(network, network->listener, true);
+    }
+    if (network->deaf_until_ns)
+        network_wake_at(network, network->deaf_until_ns);
+}
+
+/* The listener stays readable, so watching it would be spinning. */
+static void stop_listening(struct network *network)
+{
+    if (!network->complained)
+        log_line("rosbridge: new clients must wait: %s", strerror(errno));
+    network->complained = true;
+    network->deaf_until_ns = clock_now() + 100 * MILLISECOND;
+    network_watch(network, network->listener, false);
+}
+
 void listener_accept(struct network *network)
 {
-    int connection = accept4(network->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (connection < 0)
+    static const char full[] = HTTP_REFUSAL("503 Service Unavailable");
+    if (network->deaf_until_ns)
         return;
+    int connection = accept4(network->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (connection < 0) {
+        if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
+            stop_listening(network);
+        return;
+    }
+    network->complained = false;
+    if (network->connections == MAX_CONNECTIONS) {
+        send(connection, full, sizeof full - 1, MSG_NOSIGNAL);
+        close(connection);
+        return;
+    }
     setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(connection, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
     setsockopt(connection, IPPROTO_TCP, TCP_KEEPIDLE, &(int){30}, sizeof(int));
-    lws_adopt_socket_vhost(network->host, connection); /* which closes it on failure */
+    struct lws *socket = lws_adopt_socket_vhost(network->host, connection); /* or closes it */
+    if (socket) {
+        lws_set_opaque_user_data(socket, &network->connections);
+        network->connections++;
+    }
+}
+
+void listener_forget(struct network *network, struct lws *socket)
+{
+    network->connections -= lws_get_opaque_user_data(socket) == &network->connections;
 }
 
 /* Takes as long whichever byte differs. */

@@ -22,35 +22,43 @@ static void set_listening(struct peer *peer)
 
 static void receive(struct peer *peer, const void *bytes, size_t size)
 {
-    enum { KEPT_BYTES = 1 << 20 };
-    peer->overflowed |= size > MAX_MESSAGE_BYTES - peer->inbox.size;
-    if (!peer->overflowed)
-        ros_buffer_append(&peer->inbox, bytes, size);
-    if (!lws_is_final_fragment(peer->socket))
-        return;
-    if (peer->overflowed)
-        protocol_status(peer, LEVEL_ERROR, "", "the message is too large; the limit is 16 MiB");
-    else
-        protocol_receive(peer, (const char *)peer->inbox.bytes, peer->inbox.size);
-    peer->overflowed = false;
-    peer->inbox.size = 0;
-    if (peer->inbox.room > KEPT_BYTES)
-        ros_buffer_free(&peer->inbox);
-    set_listening(peer);
+    bool last = lws_is_final_fragment(peer->socket);
+    protocol_receive(peer, bytes, size, last);
+    if (last)
+        set_listening(peer);
 }
 
-/* What the socket does not take of one message libwebsockets keeps, and then nothing is added. */
+/* libwebsockets copies what the socket does not take, for each peer, so a large message goes in
+ * several frames. It writes a frame's header over the bytes before it, which others still need. */
+static int write_frame(struct peer *peer)
+{
+    enum { FRAME_BYTES = 1 << 20 };
+    struct packet *packet = peer->sending;
+    size_t left = packet_size(packet) - peer->sent, size = left < FRAME_BYTES ? left : FRAME_BYTES;
+    unsigned char *start = packet_bytes(packet) + peer->sent, before[LWS_PRE];
+    int kind = lws_write_ws_flags(packet->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT, !peer->sent,
+                                  size == left);
+    memcpy(before, start - LWS_PRE, LWS_PRE);
+    int written = lws_write(peer->socket, start, size, (enum lws_write_protocol)kind);
+    memcpy(start - LWS_PRE, before, LWS_PRE);
+    peer->sent += size;
+    peer->progress_ns = clock_now();
+    if (size == left) {
+        packet_release(packet);
+        peer->sending = NULL;
+        peer->sent = 0;
+    }
+    return written;
+}
+
 static int transmit(struct peer *peer)
 {
-    enum { MESSAGES_A_TURN = 32 };
-    for (int i = 0; i < MESSAGES_A_TURN && !lws_partial_buffered(peer->socket); i++) {
-        struct packet *packet = peer_next(peer, clock_now());
-        if (!packet)
+    enum { FRAMES_A_TURN = 32 };
+    for (int i = 0; i < FRAMES_A_TURN && !peer->evicted && !lws_partial_buffered(peer->socket);
+         i++) {
+        if (!peer->sending && !(peer->sending = peer_next(peer, clock_now())))
             break;
-        int written = lws_write(peer->socket, packet_bytes(packet), packet_size(packet),
-                                packet->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
-        packet_release(packet);
-        if (written < 0)
+        if (write_frame(peer) < 0)
             return -1;
     }
     return 0;
@@ -65,8 +73,7 @@ static int refuse_or_allow(const struct network *network, struct lws *socket, co
     if (!status)
         return 0;
     char response[LWS_PRE + 128], *text = response + LWS_PRE;
-    int size = snprintf(text, sizeof response - LWS_PRE,
-                        "HTTP/1.1 %s\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", status);
+    int size = snprintf(text, sizeof response - LWS_PRE, HTTP_REFUSAL("%s"), status);
     lws_write(socket, (unsigned char *)text, (size_t)size, LWS_WRITE_HTTP_HEADERS);
     return -1;
 }
@@ -128,6 +135,9 @@ static int on_socket(struct lws *socket, enum lws_callback_reasons reason, void 
             *peer = NULL;
         }
         return 0;
+    case LWS_CALLBACK_WSI_DESTROY:
+        listener_forget(network, socket);
+        return 0;
     case LWS_CALLBACK_RAW_RX_FILE:
         network->stirred = true;
         return 0;
@@ -162,6 +172,7 @@ static int start_library(struct network *network, struct report *report)
 {
     /* No pings, since a client that has stopped reading is no trouble; TCP finds the dead. */
     static const lws_retry_bo_t no_pings;
+    enum { OWN_DESCRIPTORS = 8, HANDSHAKE_SECONDS = 10 };
     if (network->settings->pages)
         mount_pages(network);
     struct lws_context_creation_info info = {
@@ -174,6 +185,9 @@ static int start_library(struct network *network, struct report *report)
         .retry_and_idle_policy = &no_pings,
         .pt_serv_buf_size = 1 << 16,
         .max_http_header_data = 16384,
+        .fd_limit_per_thread = MAX_CONNECTIONS + OWN_DESCRIPTORS,
+        .max_http_header_pool = MAX_CONNECTIONS,
+        .timeout_secs = HANDSHAKE_SECONDS,
         .ka_time = 30,
         .ka_probes = 3,
         .ka_interval = 10,
@@ -248,11 +262,15 @@ void network_serve(struct network *network)
 {
     if (network->settings->connect)
         dialer_tend(network);
+    else
+        listener_tend(network);
     int64_t now = clock_now();
     FOR_EACH_PEER(peer, network->hub)
     {
         int64_t due = peer_due(peer);
-        if (due <= now)
+        if (peer->evicted)
+            lws_set_timeout(peer->socket, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
+        else if (due <= now)
             lws_callback_on_writable(peer->socket);
         else
             network_wake_at(network, due);

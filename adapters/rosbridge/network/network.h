@@ -5,6 +5,11 @@
 #include "adapters/rosbridge/hub/hub.h"
 #include "adapters/rosbridge/settings.h"
 
+/* Of any kind: a browser takes up to six for a page's files. */
+enum { MAX_CONNECTIONS = 512 };
+
+#define HTTP_REFUSAL(status) "HTTP/1.1 " status "\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+
 struct url {
     bool secure;
     char host[256], authority[272], path[1024];
@@ -22,11 +27,14 @@ struct network {
     int events, timer, listener;
     int64_t timer_ns, wake_ns;
     bool stirred; /* something in `events` was ready */
+    /* As a server. */
+    size_t connections;
+    int64_t deaf_until_ns; /* for want of descriptors; or 0 */
     /* As a client. */
     struct url url;
     struct lws *uplink;
     int64_t redial_ns, backoff_ns;
-    bool complained;
+    bool complained; /* in the log, of a trouble that still lasts */
 };
 
 /* Listens, or gets ready to connect. Even after a failure, call network_close. */
@@ -52,7 +60,11 @@ void network_flush(struct network *network, int64_t deadline_ns);
 bool split_authority(const char *text, char *host, size_t size, int *port);
 
 int listener_open(struct network *network, struct report *report);
+void listener_tend(struct network *network);
 void listener_accept(struct network *network);
+
+/* For whatever libwebsockets has closed. */
+void listener_forget(struct network *network, struct lws *socket);
 
 /* NULL, or the HTTP status with which to refuse this request for a WebSocket. */
 const char *listener_judge(const struct network *network, struct lws *socket);

@@ -5,6 +5,7 @@ import json
 import math
 
 import cbor2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from websockets.sync.client import connect
 
 from harness import values, wait_until
@@ -45,6 +46,14 @@ def fix(stamp=0, north_degrees=0, east_degrees=0, altitude=0):
 def heading(stamp, yaw):
     quaternion = {"x": 0, "y": 0, "z": math.sin(yaw / 2), "w": math.cos(yaw / 2)}
     return {"header": header(stamp), "quaternion": quaternion}
+
+
+def store_for(version):
+    store = get_typestore(Stores.ROS1_NOETIC if version == 1 else Stores.ROS2_HUMBLE)
+    if "tf2_msgs/msg/TFMessage" not in store.types:
+        text = "geometry_msgs/TransformStamped[] transforms"
+        store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
+    return store
 
 
 def signal(yoke, path):

@@ -1,6 +1,7 @@
 """What pclick is told about a scene, and what its controls do."""
 
 import math
+import random
 import re
 import sys
 
@@ -231,3 +232,48 @@ def test_the_demo_client_runs_unchanged(yoke, click, monkeypatch, transport):
     demo("--errormessage")
     assert click.run.wait(30) == 0
     assert not yoke.segment.exists() and not (yoke.folder / "click.ipc").exists()
+
+
+def any_double(chance):
+    """The physics counts 1e10 as having diverged."""
+    rare = [0.0, 5e-324, 2.2250738585072014e-308, 1 / 3, 2.0**29]
+    return chance.choice((-1, 1)) * chance.choice(
+        [chance.choice(rare), 10 ** chance.uniform(-300, 8)]
+    )
+
+
+def random_robot(yoke, chance, file):
+    """Up to 20 heavy sliders with odd names: 16 doubles are the first to need a longer length."""
+    letters = ["a", "é", "𝄞", "-", "_" * 40]
+    count = chance.choice([0, 1, 15, 16, 20])
+    axes = [f"{n}{''.join(chance.choices(letters, k=2))}" for n in range(count)]
+    parts = [link(f"l{n}", 1e6, 1e6) for n in range(count)]
+    parts += [
+        joint(axis, "prismatic", "base", f"l{n}", lower=-1e9, upper=1e9)
+        for n, axis in enumerate(axes)
+    ]
+    yoke.write(file, f'<robot name="r">{link("base", 1)}{"".join(parts)}</robot>')
+    return axes, {"model": file, "position": [any_double(chance) for _ in range(3)]}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_replies_about_a_random_world_carry_the_bits_of_its_signals(yoke, click, seed):
+    chance = random.Random(seed)
+    robots = {f"r{n}": random_robot(yoke, chance, f"{n}.urdf") for n in range(5)}
+    client = click.start({"objects": {name: entry for name, (_, entry) in robots.items()}})
+    described = client.handshake().objects
+    for _ in range(4):
+        forces = {name: [any_double(chance) for _ in axes] for name, (axes, _) in robots.items()}
+        reply, state = client.control(**forces), yoke.dump()
+        assert reply.simVars.simulatedTime == state["time"]
+        for name, (axes, entry) in robots.items():
+            robot = reply.objects[name]
+            assert described[name].controlsInOrder == axes
+            assert robot.objectSensors[0].position.arr == entry["position"]
+            assert robot.torqueSensors == forces[name]
+            for field, signal in (
+                ("angleSensors", "position"),
+                ("angularVelocitySensors", "velocity"),
+            ):
+                expected = values(state, f"{name}/joints/{signal}") if axes else []
+                assert getattr(robot, field) == expected

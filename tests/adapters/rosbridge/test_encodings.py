@@ -7,12 +7,11 @@ import struct
 import cbor2
 import numpy
 import pytest
-from ros import CAMERA, LIDAR, ORIGIN, start
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from ros import CAMERA, LIDAR, ORIGIN, start, store_for
+from rosbags.typesys import get_types_from_msg
 
 from robots import joint, link, scene_of
 
-STORES = {1: Stores.ROS1_NOETIC, 2: Stores.ROS2_HUMBLE}
 TYPED_ARRAYS = {78: "i", 85: "f", 86: "d"}
 CLIENTS_TYPES = [
     *(f"std_msgs/{x}" for x in ("String", "Bool", "Int32", "Float32", "Float64")),
@@ -27,14 +26,6 @@ def serve_everything(yoke, version):
     place = {"base": "prescribed", "position": [1, 2, 3], "rpy": [0.1, 0.2, 0.3]}
     world = {"ground": True, "origin": ORIGIN}
     return start(yoke, scene_of(yoke, *parts, scene=world, sensors=sensors, **place), ros=version)
-
-
-def store_for(version):
-    store = get_typestore(STORES[version])
-    if "tf2_msgs/msg/TFMessage" not in store.types:
-        text = "geometry_msgs/TransformStamped[] transforms"
-        store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
-    return store
 
 
 def full_name(type):

@@ -45,6 +45,10 @@ def row(places):
     return mean(y for _, y in places) if places else math.nan
 
 
+def column(places):
+    return mean(x for x, _ in places) if places else math.nan
+
+
 def position(yoke):
     return values(yoke.dump(), "robot/joints/position")[0]
 
@@ -211,6 +215,34 @@ def test_the_view_follows_the_selected_object_until_told_not_to(yoke, view):
         view.page.evaluate("new Promise(drawn => requestAnimationFrame(drawn))")
         assert bool(view.pixels("#scene", red)) == in_sight
         view("#follow").click()
+
+
+def test_dragging_orbits_and_pans_and_the_wheel_zooms(yoke, view):
+    """A drag as long as the view is high is a full turn; a pan keeps up with the pointer."""
+    sides = {"west": (-1, [1, 0, 0]), "east": (1, [0, 1, 0])}
+    objects = {
+        name: cube(0.5, base="fixed", position=[x, 0, 1], color=color)
+        for name, (x, color) in sides.items()
+    }
+    yoke.start({"objects": objects})
+    view.open()
+    box, mouse = view("#scene").bounding_box(), view.page.mouse
+
+    def drag(right, button="left"):
+        x, y = box["x"] + (box["width"] - right) / 2, box["y"] + box["height"] / 2
+        mouse.move(x, y)
+        mouse.down(button=button)
+        mouse.move(x + right, y)
+        mouse.up(button=button)
+
+    west, east = view.until(red), view.until(green)
+    assert column(west) + 50 < column(east)
+    drag(box["height"] / 2)
+    west = view.until(red, lambda places: abs(column(places) - column(east)) < 5)
+    drag(-40, "right")
+    west = view.until(red, lambda places: 30 < column(west) - column(places) < 60)
+    mouse.wheel(0, 1000)
+    view.until(red, lambda places: 0 < len(places) < len(west) / 2)
 
 
 def test_it_reconnects_after_a_restart(yoke, view):

@@ -77,6 +77,8 @@ static int next_in_file(struct mcap_reader *reader, enum mcap_opcode *opcode, st
         return 0;
     if (size > MCAP_LARGEST_RECORD)
         return mcap_damaged(reader, "its size is above 256 MiB", report);
+    if (*opcode == MCAP_CHUNK && reader->skips_chunks)
+        return fseek(reader->in, (long)size, SEEK_CUR) == 0;
     return read_bytes(reader, size, content, report);
 }
 
@@ -87,7 +89,7 @@ int mcap_next(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span 
         int result = next_in_file(reader, opcode, content, report);
         if (result <= 0 || *opcode != MCAP_CHUNK)
             return result;
-        if (open_chunk(reader, *content, report) < 0)
+        if (!reader->skips_chunks && open_chunk(reader, *content, report) < 0)
             return -1;
     }
     *opcode = (enum mcap_opcode)take_whole(&reader->unread, 1);

@@ -13,6 +13,7 @@ struct mcap_reader {
     struct place place;
     uint64_t offset, record_offset; /* in the file: where it stands, and of the last record */
     bool cut_short;
+    bool skips_chunks; /* for a quick look at the attachments of a plain file */
     struct ros_buffer record, chunk;
     struct span unread; /* of the chunk */
 };

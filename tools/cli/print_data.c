@@ -83,8 +83,11 @@ void print_state_json(struct json *json, const struct snapshot *snapshot,
     json_number(json, "step_size", world->step_size);
     json_whole(json, "epoch", snapshot->frame.epoch);
     json_whole(json, "generation", snapshot->frame.generation);
-    json_whole(json, "seed", status->seed);
+    json_whole(json, "seed", snapshot->frame.seed);
     json_whole(json, "overruns", status->overruns);
+    json_number(json, "lateness_median", status->lateness_median);
+    json_number(json, "lateness_p99", status->lateness_p99);
+    json_number(json, "lateness_max", status->lateness_max);
     json_texts(json, "waiting_for", status->waiting_for, status->waiting_count);
     json_begin_object(json, "objects");
     for (size_t i = 0; yoke_object_at(selection->client, i); i++)

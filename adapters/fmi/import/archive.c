@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zip.h>
 
+#include "shm/util/tally.h"
 #include "shm/util/text.h"
 
 enum {
@@ -24,7 +25,7 @@ struct unpacking {
     const char *file;
     struct report *report;
     int folder;
-    size_t file_count;
+    struct tally files;
 };
 
 static zip_t *open_archive(const char *file, struct report *report)
@@ -117,20 +118,10 @@ static bool make_path(char path[LONGEST_PATH], const char *name)
     return *path != '\0';
 }
 
-static int check_file_count(const struct unpacking *job, uint64_t count)
-{
-    if (count <= MOST_FILES)
-        return 0;
-    return report_error(job->report, NOWHERE, "'%s' holds too many files; the limit is %d",
-                        job->file, MOST_FILES);
-}
-
 /* All is looked at before anything is written. No entry is later read past its listed size. */
-static int check_listing(const struct unpacking *job, zip_uint64_t count)
+static int check_listing(struct unpacking *job, zip_uint64_t count)
 {
     uint64_t room = (uint64_t)MOST_UNPACKED_MEBIBYTES << 20;
-    if (check_file_count(job, count) < 0)
-        return -1;
     for (zip_uint64_t i = 0; i < count; i++) {
         char path[LONGEST_PATH];
         zip_stat_t status;
@@ -141,6 +132,9 @@ static int check_listing(const struct unpacking *job, zip_uint64_t count)
                                 "'%s' holds '%.200s'; an FMU's files must lie inside its own "
                                 "folder, by paths of under %d bytes",
                                 job->file, status.name, LONGEST_PATH);
+        if (count > MOST_FILES || tally_add(&job->files, path, strlen(path)) > MOST_FILES)
+            return report_error(job->report, NOWHERE, "'%s' holds too many files; the limit is %d",
+                                job->file, MOST_FILES);
         if (status.size > room)
             return report_error(job->report, NOWHERE,
                                 "'%s' unpacks to too much; the limit is %d MiB", job->file,
@@ -157,7 +151,7 @@ static int cannot_write(const struct unpacking *job, const char *path)
                         path, job->file, strerror(errno));
 }
 
-static int make_folders(struct unpacking *job, char *path)
+static int make_folders(const struct unpacking *job, char *path)
 {
     char *last = strrchr(path, '/');
     if (!last)
@@ -167,11 +161,8 @@ static int make_folders(struct unpacking *job, char *path)
     *last = '/';
     for (char *slash = path; !is_there && (slash = strchr(slash, '/')); *slash++ = '/') {
         *slash = '\0';
-        bool is_new = mkdirat(job->folder, path, 0700) == 0;
-        if (!is_new && errno != EEXIST)
+        if (mkdirat(job->folder, path, 0700) < 0 && errno != EEXIST)
             return cannot_write(job, path);
-        if (is_new && check_file_count(job, ++job->file_count) < 0)
-            return -1;
     }
     return 0;
 }
@@ -195,7 +186,7 @@ static int copy_entry(const struct unpacking *job, zip_file_t *entry, const zip_
 }
 
 /* Only folders and plain files are ever made, so no later entry can go through a link. */
-static int unpack_entry(struct unpacking *job, zip_uint64_t index)
+static int unpack_entry(const struct unpacking *job, zip_uint64_t index)
 {
     char path[LONGEST_PATH];
     zip_stat_t status;
@@ -205,8 +196,6 @@ static int unpack_entry(struct unpacking *job, zip_uint64_t index)
         return -1;
     if (path[strlen(path) - 1] == '/')
         return 0;
-    if (check_file_count(job, ++job->file_count) < 0)
-        return -1;
     zip_file_t *entry = zip_fopen_index(job->zip, index, 0);
     if (!entry)
         return damaged(job->file, path, zip_strerror(job->zip), job->report);
@@ -239,10 +228,11 @@ static int unpack(struct unpacking *job, struct scratch *folder, struct arena *a
 int archive_unpack(const char *file, struct scratch *folder, struct arena *arena,
                    struct report *report)
 {
-    struct unpacking job = {open_archive(file, report), file, report, -1, 0};
+    struct unpacking job = {open_archive(file, report), file, report, .folder = -1};
     if (!job.zip)
         return -1;
     int result = unpack(&job, folder, arena);
+    tally_free(&job.files);
     zip_discard(job.zip);
     return result;
 }

@@ -19,8 +19,39 @@
 /* Attachments are not compressed, so their bytes are bounded by the recording's own. */
 enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128 };
 
+static int count_path(struct stage *stage, struct span path, struct report *report)
+{
+    size_t length = path.size < PATH_MAX ? path.size : PATH_MAX;
+    if (tally_add(&stage->files, (const char *)path.bytes, length) <= MOST_ENTRIES)
+        return 0;
+    return fail_with(EXIT_BAD_INPUT, report, stage->place,
+                     "it holds more than %d files and folders", MOST_ENTRIES);
+}
+
+/* A disk takes minutes over too many, so they are counted first, unless they come down a pipe. What
+ * else is wrong with the recording is left to the replay. */
+static int count_files(struct stage *stage, struct report *report)
+{
+    struct stat file;
+    struct playback playback;
+    struct event event;
+    struct report unheard = {0};
+    if (stat(stage->place.file, &file) < 0 || !S_ISREG(file.st_mode) ||
+        playback_open(&playback, stage->place.file, &unheard) < 0)
+        return 0;
+    playback.reader.skips_chunks = true;
+    int status = 0;
+    while (status == 0 && playback_next(&playback, &event, &unheard) > 0)
+        if (event.kind == EVENT_FILE)
+            status = count_path(stage, event.file.path, report);
+    playback_close(&playback);
+    return status;
+}
+
 int stage_open(struct stage *stage, struct report *report)
 {
+    if (count_files(stage, report) != 0)
+        return EXIT_BAD_INPUT;
     if (scratch_make(&stage->folder, "yoke-replay", &stage->arena) < 0)
         return fail_with(EXIT_RUN_FAILED, report, (struct place){scratch_parent(), 0},
                          "cannot create a folder in it: %s", strerror(errno));
@@ -54,13 +85,12 @@ static int make_way(struct stage *stage, struct span path, char rooted[PATH_MAX]
         return fail_with(EXIT_BAD_INPUT, report, stage->place,
                          "it names the file '%.*s'; expected an absolute path that stays below /",
                          shown, (const char *)path.bytes);
+    if (count_path(stage, path, report) != 0)
+        return EXIT_BAD_INPUT;
     for (char *slash = rooted + top; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        stage->entries += mkdir(rooted, 0700) == 0;
+        mkdir(rooted, 0700);
     }
-    if (stage->entries > MOST_ENTRIES)
-        return fail_with(EXIT_BAD_INPUT, report, stage->place,
-                         "it holds more than %d files and folders", MOST_ENTRIES);
     return 0;
 }
 
@@ -72,7 +102,7 @@ int stage_unpack(struct stage *stage, struct span path, struct span content, str
     int status = make_way(stage, path, rooted, report);
     if (status != 0)
         return status;
-    stage->entries += unlink(rooted) < 0;
+    unlink(rooted);
     FILE *file = fopen(rooted, "wbxe");
     bool written = file && fwrite(content.bytes, 1, content.size, file) == content.size;
     if ((file && fclose(file) != 0) || !written)
@@ -178,5 +208,6 @@ void stage_close(struct stage *stage)
     }
     yoke_detach(stage->client);
     scratch_remove(&stage->folder);
+    tally_free(&stage->files);
     arena_free(&stage->arena);
 }

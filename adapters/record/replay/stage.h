@@ -6,6 +6,7 @@
 
 #include "adapters/record/playback.h"
 #include "shm/util/scratch.h"
+#include "shm/util/tally.h"
 
 struct stage_settings {
     const char *name;
@@ -18,7 +19,7 @@ struct stage {
     struct place place; /* the recording */
     struct arena arena;
     struct scratch folder;
-    size_t entries; /* files and folders made */
+    struct tally files; /* and folders */
     pid_t supervisor;
     yoke_client *client; /* a controller; NULL until it has started */
 };

@@ -122,8 +122,8 @@ def test_a_description_at_the_limits_of_shape_is_read(yoke, motor_scene):
 def test_an_archive_past_a_limit_is_refused_within_the_caps(yoke, motor_scene):
     scene = motor_scene()
     with zipfile.ZipFile(yoke.folder / "motor.fmu", "a") as archive:
-        for index in range(50_000):
-            archive.writestr(str(index), b"")
+        for index in range(500):
+            archive.writestr(f"{index}{'/a' * 99}", b"")
     assert "too many files; the limit is 50000" in capped(yoke, YOKE, "check", scene).stderr
     os.truncate(yoke.folder / "motor.fmu", (2 << 30) + 1)
     assert "too large; the limit is 2048 MiB" in capped(yoke, YOKE, "check", scene).stderr
@@ -148,6 +148,5 @@ def test_memory_grows_in_step_with_the_variables(yoke, motor_scene):
 
     count = 2_000 if SANITIZED else 10_000
     usual, tenfold = check(count), check(10 * count)
-    print(usual[3:], tenfold[3:])
     assert f"part{10 * count - 1}.x" in tenfold.stdout
     assert tenfold.megabytes < 10 * usual.megabytes

@@ -63,8 +63,10 @@ static void replay(const char *file)
     struct report report = {.warnings = stdout};
     struct stage stage = {.place.file = file};
     struct playback playback;
-    if (playback_open(&playback, file, &report) < 0 || stage_open(&stage, &report) != 0 ||
-        (rerun(&playback, &stage, &report) != 0 && !*report.error))
+    if (playback_open(&playback, file, &report) < 0)
+        abort();
+    if ((stage_open(&stage, &report) != 0 || rerun(&playback, &stage, &report) != 0) &&
+        !*report.error)
         abort();
     playback_close(&playback);
     stage_close(&stage);

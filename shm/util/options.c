@@ -157,11 +157,12 @@ int options_parse(const struct usage *usage, char **words, void *values, struct 
         const char *word = *words;
         double number;
         bool is_operand = word[0] != '-' || !word[1] || number_scan(word, &number);
+        bool ends_flags = !strcmp(word, "--");
         int taken = 1;
-        if (!found && (is_operand || !strcmp(word, "--")))
+        if (!found && (is_operand || ends_flags))
             return report_error(report, NOWHERE, "unexpected '%s'; there are only flags: %s", word,
                                 usage->synopsis);
-        if (!strcmp(word, "--")) {
+        if (ends_flags) {
             found->rest = words + 1;
             break;
         }

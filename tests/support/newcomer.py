@@ -34,9 +34,12 @@ int main(void)
     yoke_frame frame;
     if (yoke_attach(NULL, NULL, &sim) < 0 || yoke_latest(sim, &frame) < 0)
         errx(1, "%%s", yoke_error());
+    yoke_client *first = sim;
     {
 %s
     }
+    if (sim != first)
+        yoke_detach(first);
     if (*yoke_error() && yoke_status(sim)->state != YOKE_DEAD)
         errx(1, "%%s", yoke_error());
     yoke_detach(sim);

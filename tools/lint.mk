@@ -1,7 +1,9 @@
 # Formatters, linters and type checkers. For C, the type checker is the build with WERROR=1.
 
 SOURCE_FOLDERS := $(wildcard shm kernel adapters proto tools examples tests)
-C_FILES = $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.[ch]' -print | sort)
+# What a release has left for later ones to be tested against stays as it was.
+UNTOUCHED := \( -name node_modules -o -path 'tests/compatibility/[0-9]*' \) -prune -o
+C_FILES = $(shell find $(SOURCE_FOLDERS) $(UNTOUCHED) -name '*.[ch]' -print | sort)
 TYPED_PYTHON = $(shell find setup.py fixtures $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
 SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.sh' -print)
 TIDIED := $(addprefix tidy/,$(filter %.c,$(C_FILES)))

@@ -1,0 +1,198 @@
+/* The physics API: the same calls on every engine. Include yoke.h.
+ *
+ * A link is named "OBJECT/LINK", or "OBJECT" for its root; a joint "OBJECT/JOINT". Poses are
+ * x y z qw qx qy qz. Twists, accelerations and wrenches have the linear part first.
+ *
+ * Functions that take a frame compute in the client. The others are commands: they block until the
+ * kernel has applied them between two steps, whole or not at all. One that changes the state or the
+ * shape of the world adds a frame, of the same step, which yoke_latest then gives. Lockstep
+ * controllers' commands are applied in rounds, in order of claim name, so that they repeat exactly.
+ * A command from before someone else's reset is dropped, and returns YOKE_RESET. */
+#ifndef YOKE_PHYSICS_H
+#define YOKE_PHYSICS_H
+
+#include "yoke.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* In which axes, and about which point, something about a link is given. */
+typedef enum yoke_reference {
+    YOKE_IN_WORLD,  /* the world's axes; about the link's origin */
+    YOKE_IN_PARENT, /* the parent link's axes, and motion as seen from it; a root's is the world */
+    YOKE_IN_LINK,   /* the link's own axes; about its origin */
+    YOKE_IN_CENTER  /* the world's axes; about the link's centre of mass */
+} yoke_reference;
+
+/* Wherever there is a `point`, it is NULL or an offset from that point in the link's own axes. */
+
+/* ---- From a frame ---------------------------------------------------------------------------- */
+
+/* Each takes a link that is in the frame. Ask yoke_intact afterwards, as for any other reading. */
+int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link,
+                  yoke_reference reference, const double *point, double pose[7]);
+int yoke_get_twist(yoke_client *client, const yoke_frame *frame, const char *link,
+                   yoke_reference reference, const double *point, double twist[6]);
+
+/* The `point` of the link's origin that is now at this place in the world. */
+int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *link,
+                   const double world[3], double point[3]);
+
+/* Generalised coordinates: the root's pose, unless the base is fixed, then each axis's position.
+ * Velocities likewise. Both return the count, even if it is above `room`. */
+int yoke_get_coordinates(yoke_client *client, const yoke_frame *frame, const char *object,
+                         yoke_reference reference, double *values, size_t room);
+int yoke_get_velocities(yoke_client *client, const yoke_frame *frame, const char *object,
+                        yoke_reference reference, double *values, size_t room);
+
+/* Forces and accelerations cost time, so they are computed only for objects that someone has asked
+ * for, here or with `watch: true` in the scene. It lasts through resets. It adds these signals, all
+ * in world axes and about the link's origin, for the step that led to the frame:
+ *   OBJ/links/LINK/acceleration    OBJ/links/LINK/wrench    the net force and torque
+ *   OBJ/joints/JOINT/wrench        of the child on the parent, about the child's origin
+ *   OBJ/forces/applied, /gravity, /coriolis, /contact, /friction    one for each generalised
+ *       velocity; `friction` has all that joints do by themselves: also damping, springs, limits,
+ *       mimics and loops. Their sum is the mass matrix times the acceleration.
+ * In a frame that a command added, as in frame 0, they are those under the controls last applied.
+ */
+int yoke_watch(yoke_client *client, const char *object);
+
+/* Of a link of a watched object, from the signals above; the wrench is the net one. */
+int yoke_get_acceleration(yoke_client *client, const yoke_frame *frame, const char *link,
+                          yoke_reference reference, const double *point, double acceleration[6]);
+int yoke_get_wrench(yoke_client *client, const yoke_frame *frame, const char *link,
+                    yoke_reference reference, const double *point, double wrench[6]);
+
+typedef enum yoke_side { YOKE_ON_PARENT, YOKE_ON_CHILD } yoke_side;
+
+/* What the joint, its motor included, exerts on one of its links; the reference is that link's. */
+int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const char *joint,
+                          yoke_side side, yoke_reference reference, double wrench[6]);
+
+/* ---- Properties ------------------------------------------------------------------------------
+ * For yoke_set, yoke_get and yoke_reset, with the number of values:
+ *   gravity (3)   ground/friction (1)   seed (1)   real_time_factor (1)
+ *   OBJ/pose (7)   OBJ/twist (6)   OBJ/mass (1)   OBJ/friction (1)
+ *   OBJ/initial_pose (7)           where resets put it from now on
+ *   OBJ/links/LINK/mass (1), /center (3), /inertia (6: xx yy zz xy xz yz), /friction (1)
+ *   OBJ/joints/position, /velocity, /damping, /friction, /max_effort     one for each axis
+ *   OBJ/control                    what the next step applies; only the unclaimed can be set
+ * Those with one for each axis or control also take "[LABEL]" at the end, and then one value.
+ * Setting a mass scales the inertia. Setting a position moves the children, and the target of a
+ * servo that holds the joint by itself. */
+
+/* Applies all the changes as one, or on an error none. */
+int yoke_set(yoke_client *client, const yoke_override *changes, size_t count);
+
+/* Reads a property. Returns the count, even if it is above `room`. */
+int yoke_get(yoke_client *client, const char *path, double *values, size_t room);
+
+/* ---- Setting state --------------------------------------------------------------------------- */
+
+/* They take what yoke_get_coordinates and yoke_get_velocities give, all of it. */
+int yoke_set_coordinates(yoke_client *client, const char *object, yoke_reference reference,
+                         const double *values, size_t count);
+int yoke_set_velocities(yoke_client *client, const char *object, yoke_reference reference,
+                        const double *values, size_t count);
+
+/* What becomes of an object's other links when one is moved. */
+typedef enum yoke_method {
+    YOKE_WELDED, /* they go along as one body; a fixed base can be put elsewhere, but not spun */
+    YOKE_SOLVED, /* inverse kinematics: joints and a free base give way, within limits and loops;
+                    links beyond it stay as near to where they are as the joints allow */
+    YOKE_ALONE   /* they stay, and the joints are torn until the engine pulls them together again;
+                    on a link with joints that move, this needs the capability loose_links */
+} yoke_method;
+
+/* A part (position, quaternion, linear, angular) that starts with NaN is left out: YOKE_SOLVED lets
+ * it go where it will, and the others keep it. A pose YOKE_IN_LINK is a move from where the link
+ * is. A goal out of reach is YOKE_ERROR_INVALID. */
+int yoke_set_pose(yoke_client *client, const char *link, yoke_reference reference,
+                  const double pose[7], yoke_method method);
+int yoke_set_twist(yoke_client *client, const char *link, yoke_reference reference,
+                   const double twist[6], yoke_method method);
+
+/* Adds, for one step, the wrench that comes nearest to giving the link this acceleration. */
+int yoke_set_acceleration(yoke_client *client, const char *link, yoke_reference reference,
+                          const double acceleration[6]);
+
+/* Closes an object's loops, by the least motion of its joints. */
+int yoke_assemble(yoke_client *client, const char *object);
+
+/* Puts the joint there at once; the children follow. `axis` counts the joint's own, from 0. */
+int yoke_set_joint_position(yoke_client *client, const char *joint, size_t axis, double position);
+
+/* Sets the velocity, and keeps it by a motor with the joint's effort, in place of any control,
+ * until a reset or until it is set to NaN. */
+int yoke_set_joint_velocity(yoke_client *client, const char *joint, size_t axis, double velocity);
+
+/* ---- Forces ----------------------------------------------------------------------------------
+ * Each lasts for `duration` seconds: 0 is one step, INFINITY until a reset. */
+
+/* Its point moves with the link, and so do its axes unless they are the world's. */
+int yoke_add_wrench(yoke_client *client, const char *link, yoke_reference reference,
+                    const double *point, const double wrench[6], double duration);
+
+/* The same, in place of all that were added to the link. A part that starts with NaN is kept. */
+int yoke_set_wrench(yoke_client *client, const char *link, yoke_reference reference,
+                    const double *point, const double wrench[6], double duration);
+
+/* Adds to the axis's motor and to other such efforts; the sum is cut to the joint's limit. */
+int yoke_add_effort(yoke_client *client, const char *joint, size_t axis, double effort,
+                    double duration);
+
+typedef struct yoke_contact {
+    size_t links[2]; /* for yoke_link_at; YOKE_NO_LINK for the ground */
+    double position[3];
+    double normal[3]; /* from the first towards the second */
+    double depth;
+    double force[3];      /* on the second, under the controls last applied */
+    uint64_t reserved[4]; /* 0; room for a later version */
+} yoke_contact;
+
+/* Finds the contacts of the present poses without stepping. Returns how many there are, even if
+ * more than `room`. */
+int yoke_contacts(yoke_client *client, yoke_contact *contacts, size_t room);
+
+/* ---- Building --------------------------------------------------------------------------------
+ * `text` is YAML as in a scene (docs/scenes.md); file names in it start from the caller's working
+ * folder. Everything else keeps its state, handles and claims. A reset undoes them all. */
+
+/* The text is an object's entry, such as "{shape: {sphere: 0.1}}", or a URDF or SDF model. */
+int yoke_create(yoke_client *client, const char *object, const char *text);
+
+/* Its signals then read as NaN. */
+int yoke_remove(yoke_client *client, const char *object);
+
+/* A link hangs from a new, passive joint. A shape leaves its link's mass as it was. */
+int yoke_add_link(yoke_client *client, const char *object, const char *name, const char *text);
+int yoke_add_shape(yoke_client *client, const char *link, const char *text);
+
+/* Closes a loop between two links, the second of which may be another object's. */
+int yoke_add_joint(yoke_client *client, const char *object, const char *name, const char *text);
+
+/* As if it had been overloaded. */
+int yoke_break_joint(yoke_client *client, const char *joint);
+
+/* ---- Files -----------------------------------------------------------------------------------
+ * A file is replaced only once the new one is whole. */
+
+/* Starts a new epoch from another scene or model file; with NULL, from the same one read again. The
+ * engine, the clock's mode, the limits and the adapters stay. */
+int yoke_load(yoke_client *client, const char *file);
+
+/* Writes the world as it is now as SDF, with its meshes and textures in a folder beside it. */
+int yoke_save(yoke_client *client, const char *file);
+
+/* A snapshot is the whole state. Restoring starts a new epoch at the snapshot's step, in the scene
+ * that it was taken in. With the same engine and its capability exact_restore, the run goes on with
+ * the same bits, if that step is a multiple of every controller's period. */
+int yoke_snapshot(yoke_client *client, const char *file);
+int yoke_restore(yoke_client *client, const char *file);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,57 @@
+"""What a build offers by name: commands, flags, functions, and the Python package's calls."""
+
+import inspect
+import re
+import subprocess
+import sys
+
+from harness import BUILD, YOKE
+
+
+def output(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout
+
+
+def command_line():
+    for command in re.findall(r"^  (\w+) ", output(YOKE, "--help"), re.M):
+        yield f"yoke {command}"
+        text = output(YOKE, command, "--help") if command != "help" else ""
+        for flag in re.findall(r"^  (--[\w-]+)", text, re.M):
+            yield f"yoke {command} {flag}"
+        for action in re.findall(r"^  ([a-z][\w-]*) ", text, re.M) if command == "ctl" else ():
+            yield f"yoke ctl {action}"
+
+
+def library():
+    symbols = output("nm", "--dynamic", "--defined-only", BUILD / "lib/libyoke.so")
+    for name, node in re.findall(r" (yoke_\w+)@+(\S+)", symbols):
+        yield f"libyoke {name}@{node}"
+
+
+def calls(path, thing):
+    yield f"python {path}"
+    if inspect.isfunction(thing):
+        for index, parameter in enumerate(inspect.signature(thing).parameters.values()):
+            place = index if parameter.kind == parameter.POSITIONAL_OR_KEYWORD else "keyword"
+            yield f"python {path} {place} {parameter.name}"
+    elif inspect.isclass(thing):
+        for owner in thing.__mro__:
+            names = {*vars(owner), *vars(owner).get("__annotations__", ())}
+            for name in names if owner.__module__.startswith("yoke") else ():
+                if not name.startswith("_"):
+                    yield from calls(f"{path}.{name}", getattr(thing, name, None))
+
+
+def python():
+    sys.path.insert(0, str(BUILD / "python"))
+    import yoke
+
+    for name in yoke.__all__:
+        yield from calls(f"yoke.{name}", getattr(yoke, name))
+    for name, thing in vars(yoke.directory).items():
+        if inspect.isclass(thing) and thing.__module__ == "yoke.directory" and name[0] != "_":
+            yield from calls(f"yoke.directory.{name}", thing)
+
+
+if __name__ == "__main__":
+    print(*sorted({*command_line(), *library(), *python()}), sep="\n")

@@ -1,0 +1,103 @@
+"""Writes the folder of the release that is built, for later releases to be tested against.
+
+    make && .deps/venv/bin/python tests/compatibility/write_release.py
+
+A new folder starts with the scenes and controllers of the one before. Run this last before a
+release, and never for one that is out.
+"""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from mcap.stream_reader import StreamReader
+
+HERE = Path(__file__).resolve().parent
+SUPPORT = HERE.parent / "support"
+sys.path.insert(0, str(SUPPORT))
+
+from harness import BUILD, ROOT, YOKE, Harness  # noqa: E402
+
+NEUTRAL = Path("/tmp/yoke")  # stored files name their sources by absolute path
+SOURCES = "scene.yaml", "fmus.yaml", "robot.urdf", "parts", "controller.c", "controller.py"
+
+
+def copy_sources(release):
+    earlier = max(HERE.glob("[0-9]*"), key=lambda folder: [*map(int, folder.name.split("."))])
+    for name in SOURCES:
+        source = (release if release.exists() else earlier) / name
+        (shutil.copytree if source.is_dir() else shutil.copy)(source, NEUTRAL / name)
+    (NEUTRAL / "include").mkdir()
+    for header in ROOT.glob("shm/yoke*.h"):
+        shutil.copy(header, NEUTRAL / "include")
+
+
+def record(yoke):
+    library = BUILD / "lib/libyoke.a"
+    yoke.execute("cc", "controller.c", "-Iinclude", library, "-pthread", "-o", "controller")
+    flags = "--name", "release", "--record", "run.mcap"
+    yoke("run", "scene.yaml", *flags, "--", "./controller", ".")
+    (NEUTRAL / "controller").unlink()
+    yoke("replay", "run.mcap")
+    frames = yoke("dump", "--file", "run.mcap", "--json").stdout
+    yoke.write("last_frame.json", frames.splitlines()[-1] + "\n")
+
+
+def export(yoke):
+    """Without what tells of this machine: the library's debugging data, and where `yoke` lies."""
+    yoke("fmu", "scene.yaml", "-o", "scene.fmu", "--only", "robot/joints")
+    exported = io.BytesIO((NEUTRAL / "scene.fmu").read_bytes())
+    with zipfile.ZipFile(exported) as old, zipfile.ZipFile(NEUTRAL / "scene.fmu", "w") as new:
+        for entry in old.infolist():
+            content = (
+                b"/usr/bin/yoke" if entry.filename.endswith("program.txt") else old.read(entry)
+            )
+            if entry.filename.endswith(".so"):
+                yoke.execute("strip", library := yoke.write("library.so", content))
+                content = library.read_bytes()
+                library.unlink()
+            new.writestr(entry, content)
+
+
+def contents(file):
+    yield file.read_bytes()
+    if file.suffix == ".fmu":
+        with zipfile.ZipFile(file) as archive:
+            yield from map(archive.read, archive.namelist())
+    if file.suffix == ".mcap":
+        with file.open("rb") as stream:
+            yield from (getattr(record, "data", b"") for record in StreamReader(stream).records)
+
+
+def check_for_own_paths():
+    for file in filter(Path.is_file, NEUTRAL.rglob("*")):
+        for path in {ROOT, BUILD, (ROOT / ".deps").resolve(), Path.home()} - {Path("/")}:
+            if any(os.fsencode(path) in content for content in contents(file)):
+                sys.exit(f"{file} holds the path {path}")
+
+
+def main():
+    release = HERE / subprocess.check_output([YOKE, "version"], text=True).split()[1]
+    NEUTRAL.mkdir()
+    yoke = Harness(NEUTRAL)
+    try:
+        copy_sources(release)
+        record(yoke)
+        export(yoke)
+        yoke.environment["PYTHONPATH"] = str(SUPPORT)
+        yoke.write("offers.txt", yoke.execute(sys.executable, HERE / "offers.py").stdout)
+        check_for_own_paths()
+        shutil.rmtree(release, ignore_errors=True)
+        shutil.copytree(NEUTRAL, release)
+    finally:
+        yoke.close()
+        shutil.rmtree(NEUTRAL)
+    print(f"wrote {release}")
+
+
+if __name__ == "__main__":
+    main()

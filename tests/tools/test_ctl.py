@@ -58,6 +58,12 @@ def test_properties_are_set_in_either_spelling_and_signals_are_read(yoke, ctl, b
     assert ctl("get gravity") == [0, 0, -3]
 
 
+def test_controls_are_labelled_like_any_other_signal(yoke):
+    yoke.start({"channels": {"drive": {"labels": ["left", "right"], "initial": [1, 2]}}})
+    found = json.loads(yoke("ctl", "get", "drive/control", "--json").stdout)
+    assert found == {"labels": ["left", "right"], "values": [1, 2]}
+
+
 def test_capabilities_are_the_engines(yoke, ball):
     engine = json.loads(yoke("version", "--json").stdout)["engines"][yoke.engine]
     assert yoke("ctl", "capabilities").stdout.split() == engine["capabilities"]

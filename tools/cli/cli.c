@@ -50,6 +50,16 @@ void words_add(struct arena *arena, struct words *words, const char *word)
     *ARENA_APPEND(arena, words->items, words->count) = word;
 }
 
+struct words words_split(struct arena *arena, const char *text)
+{
+    struct words words = {0};
+    char *rest = arena_text(arena, text);
+    for (const char *word; (word = strsep(&rest, " \n"));)
+        if (*word)
+            words_add(arena, &words, word);
+    return words;
+}
+
 const char *words_join(struct arena *arena, const char *const *words, size_t count)
 {
     size_t size = 1;

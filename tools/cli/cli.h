@@ -43,6 +43,9 @@ bool cli_flush(struct cli *cli, int *status);
 
 void words_add(struct arena *arena, struct words *words, const char *word);
 
+/* The words between spaces and line ends. */
+struct words words_split(struct arena *arena, const char *text);
+
 /* "a, b, c". */
 const char *words_join(struct arena *arena, const char *const *words, size_t count);
 

@@ -75,6 +75,9 @@ int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool f
 void ctl_print_values(const struct request *request, const char *const *labels,
                       const double *values, size_t count);
 
+/* One for each element of the signal. */
+const char *const *ctl_labels(const struct request *request, yoke_signal signal);
+
 action_function ctl_pause, ctl_resume, ctl_step, ctl_reset, ctl_stop;
 action_function ctl_capabilities, ctl_get, ctl_set, ctl_watch, ctl_contacts;
 action_function ctl_create, ctl_remove, ctl_add_link, ctl_add_shape, ctl_add_joint, ctl_break;

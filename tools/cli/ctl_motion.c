@@ -31,6 +31,15 @@ void ctl_print_values(const struct request *request, const char *const *labels,
     json_end_line(&json);
 }
 
+const char *const *ctl_labels(const struct request *request, yoke_signal signal)
+{
+    size_t count = yoke_size(request->client, signal);
+    const char **labels = ARENA_NEW(&request->cli->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        labels[i] = yoke_label(request->client, signal, i);
+    return labels;
+}
+
 const char *ctl_object_of(const struct request *request)
 {
     return arena_format(&request->cli->arena, "%.*s", (int)strcspn(request->subject, "/"),
@@ -230,10 +239,7 @@ static int read_signal(const struct request *request, const yoke_frame *frame,
         return result;
     answer->count = yoke_size(request->client, signal);
     answer->values = arena_copy(arena, yoke_values(frame, signal), answer->count, sizeof(double));
-    const char **labels = ARENA_NEW(arena, const char *, answer->count);
-    for (size_t i = 0; i < answer->count; i++)
-        labels[i] = yoke_label(request->client, signal, i);
-    answer->labels = labels;
+    answer->labels = ctl_labels(request, signal);
     return YOKE_OK;
 }
 

@@ -53,12 +53,8 @@ int ctl_stop(const struct request *request)
 
 int ctl_capabilities(const struct request *request)
 {
-    struct arena *arena = &request->cli->arena;
-    struct words words = {0};
-    char *rest = arena_text(arena, yoke_world(request->client)->capabilities);
-    for (const char *word; (word = strsep(&rest, " "));)
-        if (*word)
-            words_add(arena, &words, word);
+    const char *capabilities = yoke_world(request->client)->capabilities;
+    struct words words = words_split(&request->cli->arena, capabilities);
     for (size_t i = 0; !request->json && i < words.count; i++)
         print_line(stdout, "%s", words.items[i]);
     if (request->json) {
@@ -98,7 +94,9 @@ int ctl_get(const struct request *request)
     } while (count > room);
     if (count < 0)
         return is_signal ? ctl_get_signal(request) : count;
-    ctl_print_values(request, NULL, values, (size_t)count);
+    bool is_labelled = is_signal && yoke_size(client, signal) == (size_t)count;
+    ctl_print_values(request, is_labelled ? ctl_labels(request, signal) : NULL, values,
+                     (size_t)count);
     return YOKE_OK;
 }
 

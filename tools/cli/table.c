@@ -9,6 +9,14 @@
 
 enum { GAP = 2, LONGEST_TEXT = 4096 };
 
+__attribute__((format(printf, 2, 0))) static const char *
+format_harmless(char text[LONGEST_TEXT], const char *format, va_list arguments)
+{
+    vsnprintf(text, LONGEST_TEXT, format, arguments);
+    text_make_printable(text);
+    return text;
+}
+
 void table_row(struct table *table, ...)
 {
     *ARENA_APPEND(table->arena, table->rows, table->row_count) = (struct words){0};
@@ -24,10 +32,9 @@ void table_cell(struct table *table, const char *format, ...)
     char text[LONGEST_TEXT];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    const char *cell = arena_text(table->arena, format_harmless(text, format, arguments));
     va_end(arguments);
-    text_make_printable(text);
-    words_add(table->arena, &table->rows[table->row_count - 1], arena_text(table->arena, text));
+    words_add(table->arena, &table->rows[table->row_count - 1], cell);
 }
 
 static int *measure_columns(const struct table *table)
@@ -68,8 +75,6 @@ void print_line(FILE *out, const char *format, ...)
     char text[LONGEST_TEXT];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    fprintf(out, "%s\n", format_harmless(text, format, arguments));
     va_end(arguments);
-    text_make_printable(text);
-    fprintf(out, "%s\n", text);
 }

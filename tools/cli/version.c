@@ -33,9 +33,7 @@ static void read_engines(FILE *lines, struct arena *arena, struct engines *engin
         struct engine *engine = ARENA_APPEND(arena, engines->items, engines->count);
         engine->name = strsep(&rest, "\t\n");
         engine->version = rest ? strsep(&rest, "\t\n") : "";
-        for (const char *word; (word = strsep(&rest, " \n"));)
-            if (*word)
-                words_add(arena, &engine->capabilities, word);
+        engine->capabilities = words_split(arena, rest ? rest : "");
     }
 }
 

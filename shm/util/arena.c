@@ -38,7 +38,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     if (!block || block->used + bytes > block->capacity) {
         /* Blocks start small, since there may be thousands of arenas that hold next to nothing. */
         size_t usual = block ? 2 * block->capacity : FIRST_BLOCK_BYTES;
-        usual = usual < BLOCK_BYTES ? usual : BLOCK_BYTES;
+        usual = usual > BLOCK_BYTES ? BLOCK_BYTES : usual;
         size_t capacity = bytes > usual ? bytes : usual;
         block = calloc(1, sizeof *block + capacity);
         if (!block)

@@ -168,12 +168,15 @@ void segment_write(const struct segment *segment, enum region_id id, size_t offs
 
 static int map(struct segment *segment, const struct scene *scene, struct report *report)
 {
+    if (ftruncate(segment->descriptor, (off_t)segment->size) < 0)
+        return fail_system(report, "size", segment->path);
     void *base =
-        ftruncate(segment->descriptor, (off_t)segment->size) < 0
-            ? MAP_FAILED
-            : mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0);
+        mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0);
     if (base == MAP_FAILED)
-        return fail_system(report, "map", segment->path);
+        return report_error(report, NOWHERE,
+                            "the scene needs %s MB of address space (%s); lower its limits or the "
+                            "sizes of its images",
+                            NUMBER(ceil((double)segment->size / 1e6)), strerror(errno));
     segment->base = base;
     struct header *header = base;
     *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size,

@@ -1,7 +1,8 @@
 /* storm_client ROLE PERIOD [CLAIM]
  *
  * Plays its role on the storm's scene until it is killed or the simulation ends. A controller is a
- * function of its frame alone. Whoever sees a frame that is not one instant exits with status 3. */
+ * function of its frame alone. Whoever sees a frame or an image that is not one instant exits with
+ * status 3. */
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
@@ -30,6 +31,19 @@ static void check(const yoke_frame *frame)
         errx(3, "frame %llu is torn", (unsigned long long)frame->number);
 }
 
+/* The wall starts a metre away, and recedes at a metre a second. */
+static void check_image(yoke_subscription *camera)
+{
+    yoke_capture image;
+    if (yoke_capture_next(camera, 0, &image) < 0)
+        return;
+    bool whole = true;
+    for (size_t i = 0; i < image.width * image.height; i++)
+        whole &= fabs(image.depth[i] - 1 - image.time) < 0.005;
+    if (!whole && yoke_capture_intact(&image))
+        errx(3, "image %llu is torn", (unsigned long long)image.number);
+}
+
 int main(int count, char **words)
 {
     yoke_options options = yoke_default_options();
@@ -45,8 +59,13 @@ int main(int count, char **words)
         yoke_find(sim, "wide/control", &wide) < 0 || yoke_find(sim, "drifter/pose", &drift) < 0 ||
         (count > 3 && yoke_claim(sim, words[3], &draft, &size) < 0) || yoke_latest(sim, &frame) < 0)
         errx(1, "%s", yoke_error());
+    yoke_subscription *camera = NULL; /* where the scene has one */
+    if (options.role == YOKE_OBSERVER)
+        yoke_subscribe(sim, "rig/camera", YOKE_NEWEST, &camera);
     int result;
     do {
+        if (camera)
+            check_image(camera);
         check(&frame);
         if (options.role == YOKE_CONTROLLER)
             control(&frame, draft, size, count > 3 && strchr(words[3], '/') ? 1 : 0);

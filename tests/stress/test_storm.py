@@ -4,50 +4,20 @@ import os
 import random
 import signal
 import time
-from pathlib import Path
 
-from harness import KERNEL, PROGRAMS, wait_until
+from storm import CONTROLLERS, OTHERS, descriptors, end, join, scene
+
+from harness import KERNEL, wait_until
 from puppet import Puppet
-from robots import cube, two_links
 
 BLOWS = int(os.environ.get("YOKE_STORM", "300"))
-CONTROLLERS = [("controller", 0, "robot"), ("controller", 10 * 2**-10, "robot/elbow")]
-OTHERS = [("writer", 0, "wide"), ("follower", 0), ("observer", 0)]
 
 
-def scene(yoke):
-    """With a step that is a power of two, the drifter's x equals the time exactly."""
-    controls = {"a": "effort", "b": {"mode": "effort", "group": "elbow"}}
-    whole = two_links(yoke, controls=controls) | {
-        "gravity": [0, 0, 0],
-        "clock": {"step": 2**-10, "wait_for": ["robot", "robot/elbow"]},
-        "channels": {"wide": {"labels": [f"x{i}" for i in range(200)]}},
-    }
-    whole["objects"]["drifter"] = cube(position=[0, 9, 0], twist=[1, 0, 0, 0, 0, 0])
-    return yoke.scene(whole)
-
-
-def join(yoke, part):
-    return yoke.spawn(PROGRAMS / "storm_client", *part, stdin=None, stdout=None)
-
-
-def end(yoke, process):
-    """Kills it, checks that nothing else had ended it, and forgets it."""
-    process.kill()
-    assert process.wait() == -signal.SIGKILL, process.stderr.read()
-    process.stderr.close()
-    yoke.processes.remove(process)
-
-
-def descriptors(process):
-    return len(list(Path(f"/proc/{process.pid}/fd").iterdir()))
-
-
-def test_a_storm_of_kills_and_stops_leaks_nothing_and_changes_no_bit(yoke):
+def test_a_storm_of_kills_and_stops_leaks_nothing_and_changes_no_bit(yoke, figure):
     chance, parts = random.Random(1), CONTROLLERS + OTHERS
-    kernel = yoke.spawn(KERNEL, "--name", yoke.name, scene(yoke))
+    kernel = yoke.spawn(KERNEL, "--name", yoke.name, yoke.scene(scene(yoke)))
     tool = Puppet(yoke, role="observer")
-    opened = descriptors(kernel)
+    opened = descriptors(kernel.pid)
     clients = [join(yoke, part) for part in parts]
     for _ in range(BLOWS):
         index = chance.randrange(len(parts))
@@ -66,7 +36,7 @@ def test_a_storm_of_kills_and_stops_leaks_nothing_and_changes_no_bit(yoke):
     for client in clients:
         end(yoke, client)
     yoke.until(lambda state: len(state["participants"]) == 1)
-    assert descriptors(kernel) == opened
+    assert descriptors(kernel.pid) == opened
     assert stormy > BLOWS
 
     tool("reset", "-")
@@ -78,11 +48,14 @@ def test_a_storm_of_kills_and_stops_leaks_nothing_and_changes_no_bit(yoke):
     tool.receive()
     tool("latest")
     assert tool["robot/joints/position"] == reached
+    figure(f"storm: {BLOWS} kills and stops of clients; the same bits after {steps} steps")
 
 
-def test_whenever_the_kernel_is_killed_clients_learn_of_it_and_its_last_frame_is_whole(yoke):
-    chance, file = random.Random(2), scene(yoke)
-    for _ in range(max(BLOWS // 100, 3)):
+def test_whenever_the_kernel_is_killed_clients_learn_of_it_and_its_last_frame_is_whole(
+    yoke, figure
+):
+    chance, file = random.Random(2), yoke.scene(scene(yoke))
+    for _ in range(kills := max(BLOWS // 100, 3)):
         kernel = yoke.spawn(KERNEL, "--name", yoke.name, file, stdin=None, stdout=None)
         clients = [join(yoke, part) for part in CONTROLLERS + OTHERS]
         tool = Puppet(yoke, role="observer")
@@ -96,3 +69,4 @@ def test_whenever_the_kernel_is_killed_clients_learn_of_it_and_its_last_frame_is
         assert state["state"] == "dead"
         assert state["signals"]["drifter/pose"]["values"][0] == state["time"]
         assert len(set(state["signals"]["wide/control"]["values"])) == 1
+    figure(f"{kills} bare kernels killed under five clients; each last frame was whole")

@@ -1,0 +1,213 @@
+"""Clients with bugs, beside sound ones; and other users."""
+
+import os
+import signal
+import time
+
+import pytest
+import storm
+
+from harness import KERNEL, PROGRAMS, YOKE, values, wait_until
+from puppet import BUSY, Puppet
+
+ROLES = ("controller", "writer", "follower", "observer")
+STEPS = 20_000 if storm.LONG else 300
+SEEDS = range(1, 41, 2) if storm.LONG else [1]
+STRANGER = {"user": 54321, "group": 54321, "extra_groups": [], "cwd": "/"}
+root_only = pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+
+
+def start(yoke, *flags, **changes):
+    """Returns a view of a run whose robot has its controllers."""
+    scene = yoke.scene(storm.scene(yoke, changes.pop("camera", False)) | changes)
+    yoke.kernel = yoke.spawn(KERNEL, "--name", yoke.name, "--rtf", 20, *flags, scene)
+    sim = storm.look(yoke)
+    yoke.controllers = [storm.join(yoke, part) for part in storm.CONTROLLERS]
+    wait_until(lambda: len(storm.claims(sim)) == 2)
+    return sim
+
+
+def misbehave(yoke, *words):
+    """Returns once the fault has set in."""
+    process = yoke.spawn(PROGRAMS / "faulty_client", *words)
+    line = process.stdout.readline()
+    assert line, process.stderr.read()
+    process.said = int(line)
+    return process
+
+
+def pause_and_stop(yoke):
+    """Returns the state in the pause."""
+    assert yoke.dump()["state"] != "paused"
+    yoke("ctl", "pause")
+    state = yoke.dump()
+    assert state["state"] == "paused"
+    assert [controller.poll() for controller in yoke.controllers] == [None, None]
+    yoke("ctl", "stop")
+    assert [process.wait(30) for process in (yoke.kernel, *yoke.controllers)] == [0, 0, 0]
+    return state
+
+
+def assert_calm_bits(yoke, state):
+    yoke.spawn(KERNEL, "--name", yoke.name, yoke.scene(storm.scene(yoke)))
+    tool = Puppet(yoke, role="observer")
+    tool("pause")
+    for part in storm.CONTROLLERS:
+        storm.join(yoke, part)
+    sim = storm.look(yoke)
+    wait_until(lambda: len(storm.claims(sim)) == 2)
+    tool.send("advance", state["step"])
+    wait_until(lambda: not tool.is_blocked(1), 600)
+    tool.receive()
+    tool("latest")
+    assert tool["robot/joints/position"] == values(state, "robot/joints/position") != [0, 0]
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_noise_on_all_of_a_clients_pages_changes_no_bit(yoke, figure, role):
+    """Lockstep waits for a controller or a follower that has lost its way as for one that hangs:
+    by name, and until it goes."""
+    sim, faulty = start(yoke), None
+    for seed in SEEDS:
+        if faulty:
+            storm.end(yoke, faulty)
+        faulty = misbehave(yoke, "noise", role, seed)
+        assert faulty.said >= 36 << 10
+        if role in ("writer", "observer"):
+            storm.let_run(sim, STEPS // len(SEEDS))
+            continue
+        goal = sim.status().steps + 100
+        culprit = [{"spare"}, {"faulty"}]
+        wait_until(
+            lambda goal=goal, culprit=culprit: (
+                (status := sim.status()).steps >= goal or set(status.waiting_for) in culprit
+            )
+        )
+        storm.end(yoke, faulty)
+        storm.let_run(sim, STEPS // len(SEEDS))
+        faulty = misbehave(yoke, "noise", role, seed + 1)
+    state = pause_and_stop(yoke)
+    assert_calm_bits(yoke, state)
+    figure(f"noise as a {role}, {len(SEEDS)} seeds: the same bits after {state['step']} steps")
+
+
+def test_in_realtime_noise_in_every_role_at_once_holds_nobody_up(yoke):
+    sim = start(yoke, "--mode", "realtime")
+    faulty = [misbehave(yoke, "noise", role, seed) for seed, role in enumerate(ROLES)]
+    storm.let_run(sim, STEPS)
+    assert [process.poll() for process in faulty] == [None] * 4
+    pause_and_stop(yoke)
+
+
+@pytest.mark.parametrize("role", ROLES if storm.LONG else ["observer"])
+@pytest.mark.parametrize("fault", [("forks",), ("flood", "cheap"), ("flood", "costly")], ids=str)
+def test_forks_and_floods_change_no_bit(yoke, figure, fault, role):
+    sim = start(yoke)
+    faulty = misbehave(yoke, fault[0], role, *fault[1:])
+    began, steps = time.monotonic(), STEPS // 10 if role in ("controller", "follower") else STEPS
+    storm.let_run(sim, steps)
+    rate = steps / (time.monotonic() - began)
+    assert faulty.poll() is None, faulty.stderr.read()
+    assert_calm_bits(yoke, pause_and_stop(yoke))
+    figure(f"{' '.join(fault)} as a {role}: the same bits, at {rate:.0f} of 20480 steps/s")
+
+
+@pytest.mark.parametrize("limit", [None, 1024] if storm.LONG else [None])
+def test_a_client_that_takes_every_seat_leaves_the_others_and_a_tool_theirs(yoke, limit):
+    sim = start(yoke, **{"limits": {"participants": limit}} if limit else {})
+    seats = limit or 64
+    hog = ("prlimit", "--nofile=2048", PROGRAMS / "faulty_client", "seats", "observer")
+    assert int(yoke.spawn(*hog).stdout.readline()) == seats - 2
+    refusal = Puppet(yoke, role="observer", expect=BUSY).attached.error
+    assert f"already has its {seats} participants; raise limits.participants" in refusal
+    storm.let_run(sim, 300)
+    assert_calm_bits(yoke, pause_and_stop(yoke))
+
+
+def test_more_seats_than_the_limit_are_refused(yoke):
+    done = yoke("check", yoke.scene({"limits": {"participants": 1025}}), status=2)
+    assert "1024" in done.stderr
+
+
+def await_images(sim, camera, count):
+    """Each must show the wall where it is at the image's time."""
+    begun = sim.latest().step
+    for _ in range(100_000):
+        image = camera.next(30)
+        if begun <= image.step <= sim.latest().step and image.epoch == 0:
+            nearest, farthest = image.depth.min(), image.depth.max()
+            if image.intact():
+                distance = storm.WALL_DISTANCE + image.time
+                assert [nearest, farthest] == pytest.approx([distance] * 2, abs=0.005)
+                count -= 1
+        if count == 0:
+            return
+    raise AssertionError("no sound image came")
+
+
+def test_a_renderers_noise_harms_no_subscriber_and_ends_with_it(yoke):
+    sim = start(yoke, "--rtf", 1, camera=True)
+    with storm.binding.attach(yoke.name, role="observer") as watcher:
+        camera = watcher.subscribe("rig/camera")
+        for seed in SEEDS:
+            faulty = misbehave(yoke, "render_noise", "observer", seed)
+            assert faulty.said > 32 * 24 * 7 * 4 + (36 << 10)
+            goal = sim.status().steps + 50
+            while sim.status().steps < goal:
+                try:
+                    camera.next(0.001).depth.tobytes()
+                except (storm.binding.NotFoundError, TimeoutError):
+                    continue
+            storm.end(yoke, faulty)
+            successor = yoke.spawn(YOKE, "optics", "--threads", 1)
+            wait_until(lambda: "optics/frames" in [x.name for x in sim.status().participants], 60)
+            await_images(sim, camera, 3)
+            storm.end(yoke, successor)
+    assert_calm_bits(yoke, pause_and_stop(yoke))
+
+
+def test_a_forked_child_does_not_keep_its_dead_parents_camera(yoke):
+    start(yoke, "--rtf", 0.1, camera=True)
+    parent = misbehave(yoke, "render_and_fork", "observer")
+    parent.wait(30)
+    child = misbehave(yoke, "render_and_fork", "observer").said
+    for pid in parent.said, child:
+        os.kill(pid, signal.SIGKILL)
+
+
+@root_only
+@pytest.mark.parametrize("words", [("ctl", "pause"), ("dump",)])
+def test_another_user_can_neither_attach_nor_read(yoke, words):
+    yoke.start({})
+    with YOKE.open("rb") as program:  # its folder may be closed to that user
+        path, kept = f"/proc/self/fd/{program.fileno()}", [program.fileno()]
+        done = yoke.execute(path, *words, pass_fds=kept, status=None, **STRANGER)
+    assert done.returncode != 0
+    assert "Permission denied" in done.stderr
+    assert yoke.dump()["state"] != "paused"
+
+
+@root_only
+@pytest.mark.parametrize(
+    "script",
+    ['cat >"$0"; chmod 666 "$0"', 'ln -s "$1" "$0"', 'mkfifo -m 666 "$0"', 'mkdir -m 777 "$0"'],
+    ids=["segment", "symlink", "fifo", "folder"],
+)
+def test_what_another_user_plants_under_the_name_is_neither_trusted_nor_touched(yoke, script):
+    run = yoke.start({})
+    real = yoke.write("real", content := yoke.segment.read_bytes())
+    yoke("ctl", "stop")
+    run.wait(30)
+    with real.open("rb") as copy:
+        yoke.execute("sh", "-c", script, yoke.segment, real, stdin=copy, **STRANGER)
+    planted = yoke.segment.lstat()
+    try:
+        assert "pick another" in yoke("run", yoke.scene({}), status=2).stderr
+        for words in ("dump",), ("ctl", "pause"):
+            done = yoke(*words, status=None)
+            assert done.returncode != 0 and yoke.name in done.stderr and not done.stdout
+        assert yoke.segment.lstat()[:7] == planted[:7]
+        assert real.read_bytes() == content
+    finally:
+        if yoke.segment.is_dir():
+            yoke.segment.rmdir()

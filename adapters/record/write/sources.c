@@ -43,9 +43,10 @@ void sources_write_metadata(struct tape *tape)
 
 static bool is_news(struct sources *sources, const char *path, const struct stat *status)
 {
-    int64_t marks[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
-                       status->st_mtim.tv_nsec};
-    uint64_t key = hash_text(HASH_START, path), version = hash_bytes(key, marks, sizeof marks);
+    uint64_t key = hash_text(HASH_START, path);
+    uint64_t version = hash_bytes(key, &status->st_ino, sizeof status->st_ino);
+    version = hash_bytes(version, &status->st_size, sizeof status->st_size);
+    version = hash_bytes(version, &status->st_mtim, sizeof status->st_mtim);
     size_t at = key % SOURCES_REMEMBERED;
     for (int i = 0; i < PROBES && sources->stored[at].path && sources->stored[at].path != key; i++)
         at = (at + 1) % SOURCES_REMEMBERED;

@@ -49,9 +49,6 @@ static int check(const struct settings *settings, struct report *report)
         return wrong(report, "rate", "is 0; expected messages a second, above 0");
     if (settings->quality < 1 || settings->quality > 100)
         return wrong(report, "quality", "is out of range; expected 1 to 100");
-    if (settings->token && (!*settings->token || strlen(settings->token) > 1000 ||
-                            strpbrk(settings->token, " \t\r\n")))
-        return wrong(report, "token", "cannot be used; expected 1 to 1000 bytes without spaces");
     for (size_t i = 0; i < settings->rename.count; i++) {
         const char *rename = settings->rename.items[i], *equals = strchr(rename, '=');
         if (!equals || !name_is_valid(equals + 1))

@@ -114,8 +114,7 @@ static bool may_reach(struct bridge *bridge, int64_t time_ns)
     bool gives_up =
         follower->blocked_since_ns && now - follower->blocked_since_ns > LAG_PATIENCE_NS;
     bool blocked = false;
-    FOR_EACH_STREAM(stream, bridge)
-    {
+    FOR_EACH_STREAM (stream, bridge) {
         stream->silent |= gives_up && lags(stream, time_ns);
         blocked |= lags(stream, time_ns);
     }
@@ -202,8 +201,8 @@ static int begin_step(struct bridge *bridge)
 int follow_tend(struct bridge *bridge)
 {
     bridge->hub.saturated = false;
-    FOR_EACH_STREAM(stream, bridge)
-    bridge->hub.saturated |= stream_count(stream) >= MAX_SAMPLES;
+    FOR_EACH_STREAM (stream, bridge)
+        bridge->hub.saturated |= stream_count(stream) >= MAX_SAMPLES;
     for (int64_t until = clock_now() + BURST_NS; clock_now() < until;) {
         /* A step that was under way before has been slow, so the descriptor will tell of it. */
         double timeout = bridge->follower.pending ? 0 : (double)BURST_NS / 1e9;

@@ -100,9 +100,9 @@ static void greet_newcomers(struct bridge *bridge)
 
 static bool needs_frames(const struct bridge *bridge)
 {
-    FOR_EACH_PEER(peer, &bridge->hub)
-    if (peer->subscriptions)
-        return true;
+    FOR_EACH_PEER (peer, &bridge->hub)
+        if (peer->subscriptions)
+            return true;
     return hands_are_gliding(bridge);
 }
 

@@ -146,9 +146,9 @@ int bridge_make_offers(struct bridge *bridge, struct report *report)
     for (size_t i = 0; bridge->parts[i]; i++)
         if (bridge->parts[i]->offer(bridge, bridge->states[i], report) < 0)
             result = -1;
-    FOR_EACH_PEER(peer, &bridge->hub)
-    if (peer->is_server)
-        uplink_update(peer);
+    FOR_EACH_PEER (peer, &bridge->hub)
+        if (peer->is_server)
+            uplink_update(peer);
     hub_sweep(&bridge->hub);
     return result;
 }

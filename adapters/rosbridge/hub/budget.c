@@ -15,8 +15,8 @@ int budget_admit(const struct hub *hub, size_t size, struct report *report)
         return report_error(report, NOWHERE, "the message is too large; the limit is %d MiB",
                             MAX_MESSAGE_BYTES >> 20);
     size_t held = 0;
-    FOR_EACH_PEER(peer, hub)
-    held += peer->inbox.size + assembly_weight(&peer->assembly);
+    FOR_EACH_PEER (peer, hub)
+        held += peer->inbox.size + assembly_weight(&peer->assembly);
     if (held > MAX_UNFINISHED_BYTES)
         return report_error(report, NOWHERE,
                             "clients have left %d MiB of messages unfinished; until they go on, a "
@@ -47,8 +47,7 @@ static struct peer *heaviest(const struct hub *hub, size_t (*weigh)(struct peer 
 {
     struct peer *found = NULL;
     size_t most = 0, sum = 0;
-    FOR_EACH_PEER(peer, hub)
-    {
+    FOR_EACH_PEER (peer, hub) {
         size_t weight = weigh(peer);
         sum += weight;
         if (weight > most) {

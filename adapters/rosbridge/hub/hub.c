@@ -77,8 +77,8 @@ void hub_sweep(struct hub *hub)
 void hub_free(struct hub *hub)
 {
     hub_withdraw(hub);
-    FOR_EACH_PEER(peer, hub)
-    peer_close(peer);
+    FOR_EACH_PEER (peer, hub)
+        peer_close(peer);
     hub_sweep(hub);
     pool_free(&hub->pool);
 }
@@ -138,8 +138,7 @@ static void send_response(struct hub *hub, const struct call *call, struct packe
         packet = packet_compress(plain);
         packet_release(plain);
     }
-    FOR_EACH_PEER(peer, hub)
-    {
+    FOR_EACH_PEER (peer, hub) {
         if (peer->serial == call->peer) {
             peer_send(peer, packet, call->fragment_size);
             return;

@@ -276,9 +276,9 @@ bool peer_may_speak(const struct peer *peer)
 
 bool hub_is_congested(const struct hub *hub, int64_t now_ns)
 {
-    FOR_EACH_PEER(peer, hub)
-    for (const struct subscription *each = peer->subscriptions; each; each = each->next_of_peer)
-        if (each->queue.count >= CONGESTED_MESSAGES && is_waited_for(each, now_ns))
-            return true;
+    FOR_EACH_PEER (peer, hub)
+        for (const struct subscription *each = peer->subscriptions; each; each = each->next_of_peer)
+            if (each->queue.count >= CONGESTED_MESSAGES && is_waited_for(each, now_ns))
+                return true;
     return false;
 }

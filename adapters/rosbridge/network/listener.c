@@ -164,7 +164,7 @@ static bool is_token(const char *token, const char *given)
 
 static bool bears_token(struct lws *socket, const char *token)
 {
-    char text[1100];
+    char text[BEARER_BYTES];
     if (lws_hdr_copy(socket, text, sizeof text, WSI_TOKEN_HTTP_AUTHORIZATION) > 0 &&
         !strncasecmp(text, "Bearer ", 7) && is_token(token, text + 7))
         return true;

@@ -80,7 +80,7 @@ static int refuse_or_allow(const struct network *network, struct lws *socket, co
 
 static int add_token(const char *token, struct lws *socket, unsigned char **at, size_t room)
 {
-    char value[1100];
+    char value[BEARER_BYTES];
     if (!token)
         return 0;
     int length = snprintf(value, sizeof value, "Bearer %s", token);
@@ -219,6 +219,11 @@ int network_open(struct network *network, struct hub *hub, const struct settings
     };
     if (network->events < 0 || network->timer < 0)
         return report_error(report, NOWHERE, "cannot make descriptors: %s", strerror(errno));
+    const char *token = settings->token;
+    if (token && (!*token || strlen(token) > TOKEN_BYTES || strpbrk(token, " \t\r\n")))
+        return report_error(report, options_place("token", NULL),
+                            "token cannot be used; expected 1 to %d bytes without spaces",
+                            TOKEN_BYTES);
     network_watch(network, network->timer, true);
     if ((settings->connect ? dialer_open(network, report) : listener_open(network, report)) < 0)
         return -1;
@@ -265,8 +270,7 @@ void network_serve(struct network *network)
     else
         listener_tend(network);
     int64_t now = clock_now();
-    FOR_EACH_PEER(peer, network->hub)
-    {
+    FOR_EACH_PEER (peer, network->hub) {
         int64_t due = peer_due(peer);
         if (peer->evicted)
             lws_set_timeout(peer->socket, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
@@ -286,9 +290,9 @@ void network_serve(struct network *network)
 
 static bool has_unsent(const struct network *network)
 {
-    FOR_EACH_PEER(peer, network->hub)
-    if (peer_due(peer) == 0 || lws_partial_buffered(peer->socket))
-        return true;
+    FOR_EACH_PEER (peer, network->hub)
+        if (peer_due(peer) == 0 || lws_partial_buffered(peer->socket))
+            return true;
     return false;
 }
 

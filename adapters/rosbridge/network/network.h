@@ -8,6 +8,8 @@
 /* Of any kind: a browser takes up to six for a page's files. */
 enum { MAX_CONNECTIONS = 512 };
 
+enum { TOKEN_BYTES = 1000, BEARER_BYTES = TOKEN_BYTES + 100 };
+
 #define HTTP_REFUSAL(status) "HTTP/1.1 " status "\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 struct url {

@@ -1,9 +1,9 @@
 /* Images and clouds, encoded where they lie. A sensor is rendered only while someone subscribes. */
 #include <stdlib.h>
 #include <string.h>
-#include <turbojpeg.h>
 
 #include "adapters/rosbridge/bridge/bridge.h"
+#include "adapters/rosbridge/bridge/jpeg.h"
 #include "shm/util/text.h"
 
 enum { INFO, COMPRESSED, RAW, DEPTH, POINTS, OUTPUT_COUNT };
@@ -23,8 +23,7 @@ struct feed {
 
 struct captures {
     struct feed *feeds;
-    tjhandle compressor;
-    struct ros_buffer jpeg;
+    struct jpeg_encoder jpeg;
 };
 
 static void send_info(struct bridge *bridge, struct topic *topic, double time)
@@ -59,19 +58,13 @@ static void publish(struct bridge *bridge, struct topic *topic, struct ros_heade
 
 static void send_jpeg(struct bridge *bridge, struct topic *topic, const yoke_capture *capture)
 {
-    struct captures *captures = ((struct feed *)topic->context)->captures;
-    int width = (int)capture->width, height = (int)capture->height;
-    unsigned long size = tjBufSize(width, height, TJSAMP_420);
-    captures->jpeg.size = 0;
-    unsigned char *jpeg = ros_buffer_extend(&captures->jpeg, size);
-    if (!captures->compressor)
-        captures->compressor = tjInitCompress();
-    if (tjCompress2(captures->compressor, capture->rgb, width, 0, height, TJPF_RGB, &jpeg, &size,
-                    TJSAMP_420, (int)bridge->settings->quality, TJFLAG_NOREALLOC) < 0) {
+    struct jpeg_encoder *jpeg = &((struct feed *)topic->context)->captures->jpeg;
+    if (!jpeg_encode(jpeg, capture, (int)bridge->settings->quality)) {
         bridge->hub.drops++;
         return;
     }
-    struct ros_compressed_image image = {.format = "jpeg", .data = {jpeg, size}};
+    struct ros_compressed_image image = {.format = "jpeg",
+                                         .data = {jpeg->out.bytes, jpeg->out.size}};
     publish(bridge, topic, &image.header, capture);
 }
 
@@ -260,9 +253,7 @@ static void close_captures(struct bridge *bridge, void *state)
     struct captures *captures = state;
     forget_topics(captures);
     tend_captures(bridge, captures);
-    if (captures->compressor)
-        tjDestroy(captures->compressor);
-    ros_buffer_free(&captures->jpeg);
+    jpeg_encoder_free(&captures->jpeg);
 }
 
 const struct part captures_part = {sizeof(struct captures), offer_captures, tend_captures,

@@ -22,12 +22,12 @@ struct query {
 static void topics(const struct query *query)
 {
     json_begin_array(query->json, "topics");
-    FOR_EACH_TOPIC(topic, query)
-    json_text(query->json, NULL, topic->name);
+    FOR_EACH_TOPIC (topic, query)
+        json_text(query->json, NULL, topic->name);
     json_end_array(query->json);
     json_begin_array(query->json, "types");
-    FOR_EACH_TOPIC(topic, query)
-    json_text(query->json, NULL, ROS_TYPE_NAME(topic->type, query->hub->version));
+    FOR_EACH_TOPIC (topic, query)
+        json_text(query->json, NULL, ROS_TYPE_NAME(topic->type, query->hub->version));
     json_end_array(query->json);
 }
 
@@ -36,8 +36,7 @@ static void topics_and_raw_types(const struct query *query)
     struct ros_buffer *text = &query->hub->pool.scratch;
     topics(query);
     json_begin_array(query->json, query->key);
-    FOR_EACH_TOPIC(topic, query)
-    {
+    FOR_EACH_TOPIC (topic, query) {
         text->size = 0;
         ros_write_definition(text, topic->type, query->hub->version);
         *ros_buffer_extend(text, 1) = '\0';
@@ -57,9 +56,9 @@ static void topics_for_type(const struct query *query)
 {
     const struct ros_type *type = ros_type_find(query->text);
     json_begin_array(query->json, query->key);
-    FOR_EACH_TOPIC(topic, query)
-    if (topic->type == type)
-        json_text(query->json, NULL, topic->name);
+    FOR_EACH_TOPIC (topic, query)
+        if (topic->type == type)
+            json_text(query->json, NULL, topic->name);
     json_end_array(query->json);
 }
 
@@ -129,9 +128,9 @@ static void node_details(const struct query *query)
 {
     for (int publishing = 0; publishing <= 1; publishing++) {
         json_begin_array(query->json, publishing ? "publishing" : "subscribing");
-        FOR_EACH_TOPIC(topic, query)
-        if (node_uses(query->text, topic, publishing))
-            json_text(query->json, NULL, topic->name);
+        FOR_EACH_TOPIC (topic, query)
+            if (node_uses(query->text, topic, publishing))
+                json_text(query->json, NULL, topic->name);
         json_end_array(query->json);
     }
     list_services(query, names_match(NODE, query->text) ? NULL : "");

@@ -1,7 +1,7 @@
 /* The newest image or cloud. A sensor stays subscribed to only while a page keeps asking for it. */
 #include <string.h>
-#include <turbojpeg.h>
 
+#include "adapters/rosbridge/bridge/jpeg.h"
 #include "adapters/rosbridge/view/view.h"
 #include "shm/util/text.h"
 
@@ -16,8 +16,8 @@ struct lease {
 
 struct leases {
     struct lease each[MAX_LEASES];
-    tjhandle compressor;
-    struct ros_buffer encoded;
+    struct jpeg_encoder jpeg;
+    struct ros_buffer cloud;
 };
 
 static struct lease *renew(struct bridge *bridge, struct leases *leases, const char *sensor,
@@ -37,26 +37,14 @@ static struct lease *renew(struct bridge *bridge, struct leases *leases, const c
     return found;
 }
 
-static bool encode_image(struct leases *leases, const yoke_capture *capture, int quality)
-{
-    int width = (int)capture->width, height = (int)capture->height;
-    unsigned long size = tjBufSize(width, height, TJSAMP_420);
-    unsigned char *to = ros_buffer_extend(&leases->encoded, size);
-    if (!leases->compressor)
-        leases->compressor = tjInitCompress();
-    int result = tjCompress2(leases->compressor, capture->rgb, width, 0, height, TJPF_RGB, &to,
-                             &size, TJSAMP_420, quality, TJFLAG_NOREALLOC);
-    leases->encoded.size = size;
-    return result == 0;
-}
-
 /* x y z time for each point, from which the page puts it where it was measured. */
-static bool encode_cloud(struct leases *leases, const yoke_capture *capture)
+static bool encode_cloud(struct ros_buffer *cloud, const yoke_capture *capture)
 {
+    cloud->size = 0;
     for (size_t i = 0; i < capture->point_count; i++) {
         const yoke_point *point = &capture->points[i];
         float values[] = {point->x, point->y, point->z, point->time};
-        ros_buffer_append(&leases->encoded, values, sizeof values);
+        ros_buffer_append(cloud, values, sizeof values);
     }
     return true;
 }
@@ -72,20 +60,20 @@ static int answer_capture(struct bridge *bridge, const struct service *service,
     if (!lease)
         return -1;
     yoke_capture capture;
-    leases->encoded.size = 0;
-    bool is_news = yoke_capture_latest(lease->subscription, &capture) >= 0 &&
-                   capture.epoch >= bridge->epoch &&
-                   capture.number != view_whole(view_argument(arguments, "after")) &&
-                   (capture.rgb ? encode_image(leases, &capture, (int)bridge->settings->quality)
-                                : encode_cloud(leases, &capture)) &&
-                   yoke_capture_intact(&capture);
+    bool is_news =
+        yoke_capture_latest(lease->subscription, &capture) >= 0 && capture.epoch >= bridge->epoch &&
+        capture.number != view_whole(view_argument(arguments, "after")) &&
+        (capture.rgb ? jpeg_encode(&leases->jpeg, &capture, (int)bridge->settings->quality)
+                     : encode_cloud(&leases->cloud, &capture)) &&
+        yoke_capture_intact(&capture);
     struct packet *packet = reply_begin(&bridge->hub, call);
     if (is_news) {
         json_whole(&packet->buffer.json, "number", capture.number);
         json_whole(&packet->buffer.json, "epoch", capture.epoch);
         json_number(&packet->buffer.json, "time", capture.time);
         json_numbers(&packet->buffer.json, "pose", capture.pose, 7);
-        ros_buffer_base64(&packet->buffer, "data", leases->encoded.bytes, leases->encoded.size);
+        const struct ros_buffer *data = capture.rgb ? &leases->jpeg.out : &leases->cloud;
+        ros_buffer_base64(&packet->buffer, "data", data->bytes, data->size);
     }
     reply_send(&bridge->hub, call, packet);
     return 0;
@@ -115,9 +103,8 @@ static void close_leases(struct bridge *bridge, void *state)
 {
     (void)bridge;
     struct leases *leases = state;
-    ros_buffer_free(&leases->encoded);
-    if (leases->compressor)
-        tjDestroy(leases->compressor);
+    ros_buffer_free(&leases->cloud);
+    jpeg_encoder_free(&leases->jpeg);
 }
 
 const struct part view_captures_part = {sizeof(struct leases), offer_leases, end_old_leases,

@@ -163,9 +163,6 @@ static const char *variable(const char *name)
 
 static int check(const struct settings *settings, struct arena *arena, struct report *report)
 {
-    if (settings->token && (!*settings->token || strlen(settings->token) > 1000))
-        return report_error(report, options_place("token", NULL),
-                            "token cannot be used; expected 1 to 1000 bytes");
     if (access(arena_format(arena, "%s/index.html", settings->pages), R_OK) < 0)
         return report_error(report, NOWHERE,
                             "the page is not in %s; install Node.js and npm, then run make again",

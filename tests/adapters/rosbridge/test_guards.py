@@ -105,6 +105,7 @@ def test_pages_are_served_from_their_folder_only(yoke):
     [
         ({"listen": "127.0.0.1"}, "HOST:PORT"),
         ({"time": "real"}, "sim, source or follow"),
+        ({"token": "two words"}, "without spaces"),
         ({"ros": 3}, "1 or 2"),
         ({"vehicle": "bx"}, "did you mean 'box'"),
         ({"actuators": ["a"]}, "no vehicle"),

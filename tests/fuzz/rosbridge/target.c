@@ -148,8 +148,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (length)
             speak(bridge, data[at], data + at + 1, length - 1, peers);
     }
-    FOR_EACH_PEER(peer, &bridge->hub)
-    {
+    FOR_EACH_PEER (peer, &bridge->hub) {
         hear(peer);
         peer_close(peer);
     }

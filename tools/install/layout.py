@@ -17,8 +17,7 @@ BUILT = [
 ]
 WRITTEN = [
     *((page.name, f"{DOCS}/{page.name}") for page in SOURCE.glob("*.md")),
-    ("LICENSE", f"{DOCS}/LICENSE"),
-    ("docs", f"{DOCS}/docs"),
+    *((name, f"{DOCS}/{name}") for name in ("LICENSE", "docs", "proto/Messaging.proto")),
     ("fixtures", "share/yoke/fixtures"),
     ("examples", "share/yoke/examples"),
 ]
@@ -27,6 +26,7 @@ LINKS = {
     "share/yoke/build/examples": "../../../libexec/yoke/examples",
     f"{DOCS}/examples": "../../yoke/examples",
     f"{DOCS}/fixtures": "../../yoke/fixtures",
+    f"{DOCS}/shm": "../../../include/yoke/shm",
 }
 LEFT_OUT = shutil.ignore_patterns(".*", "__pycache__", "build.mk", "libmujoco.so")
 

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
+from caps import SANITIZED
 from harness import BUILD, FIXTURES, KERNEL, PROGRAMS, ROOT, wait_until
 from puppet import Puppet
 from robots import cube
 
-SANITIZED = b"__asan_init" in KERNEL.read_bytes()
 plain_build_only = pytest.mark.skipif(SANITIZED, reason="the sanitizers bring their own libraries")
 
 PROGRAM = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
@@ -47,13 +47,24 @@ def test_the_readmes_controller_builds_with_pkg_config_and_stills_the_pendulum(y
     assert abs(float(output.split()[0])) < 1e-6
 
 
+def declared_functions():
+    header = "".join(path.read_text() for path in ROOT.glob("shm/yoke*.h"))
+    return set(re.findall(r"^(?!static)\w[\w *]*?\b(yoke_\w+)\(", header, re.MULTILINE))
+
+
+@plain_build_only
+def test_the_symbol_map_gives_each_function_of_the_headers_one_version_by_name(yoke):
+    listed = re.findall(r"^ +(yoke\S*);$", (ROOT / "shm/yoke.map").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(declared_functions())
+    symbols = yoke.execute("nm", "-D", "--defined-only", BUILD / "lib/libyoke.so").stdout
+    assert sorted(re.findall(r" T (\w+)@@YOKE_\d+\.\d+$", symbols, re.MULTILINE)) == sorted(listed)
+
+
 @plain_build_only
 def test_the_libraries_export_the_header_and_need_libc_alone(yoke):
-    header = "".join(path.read_text() for path in ROOT.glob("shm/yoke*.h"))
-    declared = set(re.findall(r"^(?!static)\w[\w *]*?\b(yoke_\w+)\(", header, re.MULTILINE))
     for listing in (("-D", BUILD / "lib/libyoke.so"), ("-g", BUILD / "lib/libyoke.a")):
         symbols = yoke.execute("nm", "--defined-only", *listing).stdout
-        assert set(re.findall(r" [TDBR] (\w+)", symbols)) == declared
+        assert set(re.findall(r" [TDBR] (\w+)", symbols)) == declared_functions()
     dynamic = yoke.execute("readelf", "-d", BUILD / "lib/libyoke.so").stdout
     libraries = set(re.findall(r"\[(lib\w+)\.so\.\d+\]", dynamic))
     assert libraries - {"libpthread", "librt"} == {"libc", "libyoke"}

@@ -126,6 +126,8 @@ def test_a_kernel_that_cannot_keep_up_shares_its_core_until_it_can(yoke):
 
 @needs_priority
 def test_a_recording_replays_without_the_rights_that_its_run_had(yoke):
-    flags = "--mode", "realtime", "--steps", 50, "--cpu", CPU, "--priority", 1
-    yoke("run", yoke.scene(wheel(yoke)), *flags, "--record", "run.mcap")
+    flags = "--steps", 50, "--cpu", CPU, "--priority", 1, "--record", "run.mcap"
+    run = yoke.start(wheel(yoke), *flags)
+    Puppet(yoke, "robot")("step", 50, expect=None)
+    assert run.wait(timeout=60) == 0
     yoke.execute(*NO_RIGHTS, *yoke.command("replay", "run.mcap"))

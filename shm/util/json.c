@@ -20,6 +20,8 @@ static void put_string(FILE *out, const char *text)
             fprintf(out, "\\u%04x", first);
         else if (first == 0xc2 && (unsigned char)text[1] < 0xa0) /* these steer terminals too */
             fprintf(out, "\\u%04x", (unsigned char)text[1]);
+        else if (size == 1)
+            putc(first, out);
         else
             fwrite(text, 1, size, out);
         text += size ? size : 1;

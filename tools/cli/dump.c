@@ -141,8 +141,16 @@ static bool emit_newest(struct dump *dump, struct snapshot *snapshots, size_t wa
 
 static void sleep_while_alive(yoke_client *client, int64_t deadline_ns)
 {
-    for (int64_t now; (now = clock_now()) < deadline_ns && yoke_status(client)->state != YOKE_DEAD;)
-        clock_sleep_until(clock_earlier(deadline_ns, now + END_PROBE_NS));
+    do
+        clock_sleep_until(clock_earlier(deadline_ns, clock_now() + END_PROBE_NS));
+    while (clock_now() < deadline_ns && yoke_status(client)->state != YOKE_DEAD);
+}
+
+/* Waking late does not lower the rate; but prints that were missed are not made up for. */
+static int64_t next_print_ns(int64_t last_ns, double rate)
+{
+    int64_t now = clock_now(), period_ns = (int64_t)(rate > 1e-9 ? 1e9 / rate : 1e18);
+    return last_ns + period_ns > now ? last_ns + period_ns : now;
 }
 
 static void print_frames(struct dump *dump)
@@ -156,10 +164,10 @@ static void print_frames(struct dump *dump)
     struct snapshot *snapshots = ARENA_NEW(arena, struct snapshot, wanted);
     for (size_t i = 0; i < wanted; i++)
         snapshots[i] = snapshot_new(arena, &dump->selection);
-    for (;; wanted = 1) {
-        int64_t next_ns = clock_after(1 / dump->settings.watch);
+    for (int64_t next_ns = clock_now();; wanted = 1) {
         if (!emit_newest(dump, snapshots, wanted) || dump->settings.watch == NO_WATCH)
             return;
+        next_ns = next_print_ns(next_ns, dump->settings.watch);
         sleep_while_alive(dump->selection.client, next_ns);
     }
 }

@@ -62,8 +62,9 @@ void table_print(const struct table *table, FILE *out)
             const char *text = table->rows[r].items[c];
             int slack = widths[c] - terminal_width_of(text);
             int before = table->alignment[c < last ? c : last] == 'r' ? slack : 0;
-            if (*text)
-                fprintf(out, "%*s%s", owed + before, "", text);
+            for (int i = 0; *text && i < owed + before; i++)
+                putc_unlocked(' ', out);
+            fputs_unlocked(text, out);
             owed = GAP + (*text ? slack - before : owed + slack);
         }
         putc('\n', out);

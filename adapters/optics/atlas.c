@@ -191,6 +191,7 @@ WIDE void atlas_sample(const struct atlas *atlas, const struct lookups *lookups,
 {
     int32_t bits[LANES], orders[2][LANES];
     uint32_t colors[2][LANES], finer[LANES];
+    int32_t textured = 0, between = 0;
     memcpy(bits, lookups->footprint, sizeof bits);
     FOR_LANES (i) {
         /* The bits of a float are close enough to its logarithm: here, in 256ths of an order. */
@@ -200,9 +201,19 @@ WIDE void atlas_sample(const struct atlas *atlas, const struct lookups *lookups,
         orders[0][i] = detail >> 8;
         orders[1][i] = (detail + 255) >> 8;
         finer[i] = (uint32_t)detail & 255;
+        textured |= most;
+        between |= detail & 255;
     }
-    for (int k = 0; k < 2; k++)
-        sample_squares(atlas->texels, lookups, orders[k], colors[k]);
+    /* Many packets meet only the sky, plain colours, or textures from very near or far. */
+    if (textured)
+        sample_squares(atlas->texels, lookups, orders[0], colors[0]);
+    else
+        FOR_LANES (i)
+            colors[0][i] = atlas->texels[lookups->first[i]];
+    if (between)
+        sample_squares(atlas->texels, lookups, orders[1], colors[1]);
+    else
+        memcpy(colors[1], colors[0], sizeof colors[1]);
     FOR_LANES (i) {
         uint32_t color = blend(colors[0][i], colors[1][i], finer[i]);
         for (int c = 0; c < 3; c++)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from common import PROGRAMS, ROOT, YOKE, run, show
 
+TWO_CORES = 0.65  # of the time on one: a half, and the waking of the second thread
+
 
 def boxes(folder: Path) -> Path:
     """200 boxes on the ground, round a camera and a VLP-16 on a mast."""
@@ -52,15 +54,17 @@ def measure() -> list[bool]:
     with tempfile.TemporaryDirectory() as name:
         yard, uav, model = boxes(Path(name)), town(Path(name)), Path(name) / "boxes.mjb"
         run([YOKE, "check", yard], YOKE_MUJOCO_SAVE=str(model))
-        scan, multi_ray, hits, their_hits = figures(
+        scan, multi_ray, two, one, hits, their_hits = figures(
             yard, "lockstep", PROGRAMS / "optics_trace", model
         )
         if abs(hits - their_hits) > 0.001 * hits:
             sys.exit(f"the scan has {hits:g} points, and mj_multiRay's has {their_hits:g}")
         met = [show("VLP-16 scan of 200 boxes", scan, "ms", 1 / 8, multi_ray)]
+        met.append(show("  on two cores against one", two, "ms", TWO_CORES, one))
         for what, scene in ("200 boxes", yard), ("the town", uav):
-            image, bare = figures(scene, "lockstep", PROGRAMS / "optics_trace")
+            image, bare, two, one = figures(scene, "lockstep", PROGRAMS / "optics_trace")
             met.append(show(f"640x480 image of {what}, JPEG", image, "ms", 5, bare))
+            met.append(show("  rendered on two cores against one", two, "ms", TWO_CORES, one))
         images, clouds, second = figures(uav, "realtime", PROGRAMS / "optics_flight")
     return [
         *met,

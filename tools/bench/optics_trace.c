@@ -1,5 +1,6 @@
 /* Times one capture of the running simulation's first camera and first lidar, on one thread,
- * against the same primary rays in bare Embree packets and in mj_multiRay. */
+ * against the same primary rays in bare Embree packets and in mj_multiRay; then on every core that
+ * it may use against one. */
 #include <err.h>
 #include <mujoco/mujoco.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ struct bench {
     struct arena arena;
     struct stage stage;
     struct view view;
-    struct pool *pool;
+    struct pool *pool, *all_cores;
     struct pose *links; /* at each instant */
     const yoke_sensor_info *sensor;
     struct pose pose;
@@ -30,10 +31,15 @@ struct bench {
     size_t hits;
 };
 
-static void image(struct bench *b)
+static void render(struct bench *b)
 {
     view_place(&b->view, &b->stage, b->links, 1, b->sensor->object, b->pose.position);
     camera_render(&b->shot, b->pool);
+}
+
+static void image(struct bench *b)
+{
+    render(b);
     unsigned long size;
     if (tjCompress2(b->encoder, b->shot.rgb, (int)b->shot.optics->width, 0,
                     (int)b->shot.optics->height, TJPF_RGB, &b->jpeg, &size, TJSAMP_420,
@@ -102,7 +108,17 @@ static int compare(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* In turns, so that both meet the same drift. Prints their medians in milliseconds. */
+/* In milliseconds. */
+static void print_medians(int64_t times[2][ROUNDS])
+{
+    for (int side = 0; side < 2; side++) {
+        qsort(times[side], ROUNDS, sizeof(int64_t), compare);
+        int64_t median = times[side][ROUNDS / 2];
+        printf("%f ", (double)median / 1e6);
+    }
+}
+
+/* In turns, so that both meet the same drift. */
 static void race(struct bench *b, void (*ours)(struct bench *), void (*theirs)(struct bench *))
 {
     int64_t times[2][ROUNDS];
@@ -111,11 +127,20 @@ static void race(struct bench *b, void (*ours)(struct bench *), void (*theirs)(s
         (i % 2 ? theirs : ours)(b);
         times[i % 2][i / 2] = busy_ns() - began;
     }
-    for (int side = 0; side < 2; side++) {
-        qsort(times[side], ROUNDS, sizeof(int64_t), compare);
-        int64_t median = times[side][ROUNDS / 2];
-        printf("%f ", (double)median / 1e6);
+    print_medians(times);
+}
+
+static void race_cores(struct bench *b, void (*capture)(struct bench *))
+{
+    struct pool *pools[2] = {b->all_cores, b->pool};
+    int64_t times[2][ROUNDS];
+    for (int i = 0; i < 2 * ROUNDS; i++) {
+        b->pool = pools[i % 2];
+        int64_t began = clock_now();
+        capture(b);
+        times[i % 2][i / 2] = clock_now() - began;
     }
+    print_medians(times);
 }
 
 static void time_camera(struct bench *b)
@@ -128,6 +153,7 @@ static void time_camera(struct bench *b)
     b->jpeg =
         arena_alloc(&b->arena, tjBufSize((int)optics->width, (int)optics->height, TJSAMP_420), 1);
     race(b, image, bare_packets);
+    race_cores(b, render);
     tjDestroy(b->encoder);
 }
 
@@ -157,6 +183,7 @@ static void time_lidar(struct bench *b, const char *model)
                                (struct vec3){a.cosine * e.cosine, a.sine * e.cosine, e.sine}));
     }
     race(b, scan, multi_ray);
+    race_cores(b, scan);
     for (size_t i = 0; i < rays; i++)
         their_hits += b->distances[i] >= 0 && b->distances[i] < optics->max_range;
     printf("%zu %zu", b->hits, their_hits);
@@ -184,10 +211,12 @@ int main(int count, char **words)
     for (size_t k = 0; k < SWEEP_INSTANTS; k++)
         stage_read_poses(&b.stage, &frame, b.links + k * b.stage.link_count);
     b.pool = pool_start(1, &b.arena);
+    b.all_cores = pool_start(0, &b.arena);
     if (wants_lidar)
         time_lidar(&b, words[1]);
     else
         time_camera(&b);
+    pool_stop(b.all_cores);
     view_free(&b.view);
     stage_free(&b.stage);
     yoke_detach(client);

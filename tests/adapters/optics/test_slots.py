@@ -17,6 +17,15 @@ def participants(yoke):
     return {participant["name"]: participant for participant in yoke.dump()["participants"]}
 
 
+@pytest.mark.parametrize("cores", [1, 2])
+def test_there_is_a_thread_for_each_core_that_it_is_given(yoke, cores):
+    given = sorted(os.sched_getaffinity(0))[:cores]
+    scene = {"objects": {"rig": {"shape": {"sphere": 1}, "sensors": SENSORS}}}
+    yoke.start(scene, preexec_fn=lambda: os.sched_setaffinity(0, given))
+    wait_until(lambda: participants(yoke).get("optics", {}).get("address") == "")
+    assert len(os.listdir(f"/proc/{participants(yoke)['optics']['pid']}/task")) == len(given)
+
+
 def test_a_rate_need_not_divide_into_steps(rig, subscriber):
     rig({"camera": CAMERA | {"rate": 30}})
     client = subscriber("rig/camera")

@@ -23,3 +23,5 @@ $(BENCH)/count_allocations.so: $(BUILD)/obj/tools/bench/count_allocations.o
 bench-programs: $(BENCH_PROGRAMS)
 bench: all bench-programs $(VENV)/test.installed
 	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python tools/bench/bench.py $(CASES)
+
+include tools/bench/peers.mk tools/bench/realtime.mk

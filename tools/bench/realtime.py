@@ -1,0 +1,55 @@
+"""How late realtime steps begin at 1 kHz, against a loop that only calls clock_nanosleep."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from common import NAME, PROGRAMS, YOKE, Command, arm_scene, run, show
+
+ROUNDS, ROUND_STEPS, MINUTE_STEPS = 5, 5000, 60000
+PRIORITY = "50"
+TICKS = PROGRAMS / "realtime_ticks"
+
+
+def tick(prefix: Command, steps: int, *words: str) -> list[float]:
+    return [float(word) for word in run([*prefix, TICKS, "--steps", str(steps), *words]).split()]
+
+
+def take_turns(yoke: Command, bare: Command) -> tuple[list[float], list[float]]:
+    """For each side, the median over its runs of each figure."""
+    turns = [(tick(yoke, ROUND_STEPS), tick(bare, ROUND_STEPS, "bare")) for _ in range(ROUNDS)]
+    ours, theirs = (
+        [statistics.median(figure) for figure in zip(*side, strict=True)]
+        for side in zip(*turns, strict=True)
+    )
+    print(f"(the median lateness is {ours[0]:.1f} us against {theirs[0]:.1f} us)")
+    return ours, theirs
+
+
+def measure_with_options(yoke: Command) -> list[bool]:
+    cpu = str(max(os.sched_getaffinity(0)))
+    options = ["--cpu", cpu, "--priority", PRIORITY, "--lock-memory"]
+    trial = subprocess.run([*yoke, *options, "--steps", "1"], capture_output=True, text=True)
+    if trial.returncode != 0:
+        print(f"(the row with SCHED_FIFO is skipped: {trial.stderr.strip()})")
+        return []
+    ours, theirs = take_turns(
+        [*yoke, *options, "--"], ["taskset", "--cpu-list", cpu, "chrt", "--fifo", PRIORITY]
+    )
+    return [show("  pinned, SCHED_FIFO, locked", ours[1], "us", 1.2, theirs[1])]
+
+
+def measure() -> list[bool]:
+    with tempfile.TemporaryDirectory() as folder:
+        scene = arm_scene(Path(folder), gripper=False)
+        yoke: Command = [YOKE, "run", "--quiet", "--name", NAME, "--mode", "realtime", scene]
+        ours, theirs = take_turns([*yoke, "--"], [])
+        _, p99, drift = tick([*yoke, "--"], MINUTE_STEPS)
+        return [
+            show("p99 lateness at 1 kHz", ours[1], "us", 1.2, theirs[1]),
+            show("  over an unbroken minute", p99, "us", 1.2, theirs[1]),
+            show("  drift in that minute", abs(drift), "us", 100),
+            *measure_with_options(yoke),
+        ]

@@ -8,14 +8,13 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zip.h>
 
+#include "adapters/fmi/import/zip_file.h"
 #include "shm/util/tally.h"
 #include "shm/util/text.h"
 
 enum {
     MOST_DESCRIPTION_MEBIBYTES = 64,
-    MOST_UNPACKED_MEBIBYTES = 2048,
     MOST_FILES = 50000, /* folders too */
     LONGEST_PATH = 1024
 };
@@ -27,30 +26,6 @@ struct unpacking {
     int folder;
     struct tally files;
 };
-
-static zip_t *open_archive(const char *file, struct report *report)
-{
-    struct stat status;
-    if (stat(file, &status) < 0) {
-        report_keep(report, NOWHERE, "cannot open '%s': %s; name an FMU", file, strerror(errno));
-        return NULL;
-    }
-    if (status.st_size > (off_t)MOST_UNPACKED_MEBIBYTES << 20) {
-        report_keep(report, NOWHERE, "'%s' is too large; the limit is %d MiB", file,
-                    MOST_UNPACKED_MEBIBYTES);
-        return NULL;
-    }
-    int code = ZIP_ER_NOZIP;
-    zip_t *zip = S_ISREG(status.st_mode) ? zip_open(file, ZIP_RDONLY, &code) : NULL;
-    if (zip)
-        return zip;
-    zip_error_t error;
-    zip_error_init_with_code(&error, code);
-    report_keep(report, NOWHERE, "cannot open '%s': %s; an FMU is a zip file", file,
-                zip_error_strerror(&error));
-    zip_error_fini(&error);
-    return NULL;
-}
 
 static int damaged(const char *file, const char *name, const char *reason, struct report *report)
 {
@@ -94,7 +69,7 @@ static int read_description(zip_t *zip, const char *file, char **bytes, size_t *
 int archive_read_description(const char *file, char **bytes, size_t *size, struct arena *arena,
                              struct report *report)
 {
-    zip_t *zip = open_archive(file, report);
+    zip_t *zip = open_zip_file(file, report);
     if (!zip)
         return -1;
     int result = read_description(zip, file, bytes, size, arena, report);
@@ -121,7 +96,7 @@ static bool make_path(char path[LONGEST_PATH], const char *name)
 /* All is looked at before anything is written. No entry is later read past its listed size. */
 static int check_listing(struct unpacking *job, zip_uint64_t count)
 {
-    uint64_t room = (uint64_t)MOST_UNPACKED_MEBIBYTES << 20;
+    uint64_t room = (uint64_t)MOST_ARCHIVE_MEBIBYTES << 20;
     for (zip_uint64_t i = 0; i < count; i++) {
         char path[LONGEST_PATH];
         zip_stat_t status;
@@ -138,7 +113,7 @@ static int check_listing(struct unpacking *job, zip_uint64_t count)
         if (status.size > room)
             return report_error(job->report, NOWHERE,
                                 "'%s' unpacks to too much; the limit is %d MiB", job->file,
-                                MOST_UNPACKED_MEBIBYTES);
+                                MOST_ARCHIVE_MEBIBYTES);
         room -= status.size;
     }
     return 0;
@@ -228,7 +203,7 @@ static int unpack(struct unpacking *job, struct scratch *folder, struct arena *a
 int archive_unpack(const char *file, struct scratch *folder, struct arena *arena,
                    struct report *report)
 {
-    struct unpacking job = {open_archive(file, report), file, report, .folder = -1};
+    struct unpacking job = {open_zip_file(file, report), file, report, .folder = -1};
     if (!job.zip)
         return -1;
     int result = unpack(&job, folder, arena);

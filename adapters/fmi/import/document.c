@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* An element or an attribute takes up to 280 bytes, and a variable has about nine of them. */
-enum { MOST_ITEMS = 2500000, MOST_ATTRIBUTES = 256, DEEPEST = 128 };
+enum { MOST_ITEMS = 2500000, MOST_ATTRIBUTES = 256, MOST_NAMES = 100000, DEEPEST = 128 };
 
 struct reading {
     xmlParserCtxt *parser;
@@ -38,12 +38,14 @@ static bool exceeds(struct reading *reading, size_t count, int limit, const char
 
 /* libxml2 compares all the attributes of an element with one another before it hands over any, so
  * too many have to be noticed while it still gathers them. It keeps room for up to twice as many,
- * at five words each. */
+ * at five words each. Its table of names stops growing, and then gets slow. */
 static int feed(void *context, char *to, int room)
 {
     struct reading *reading = context;
     int gathered = reading->parser->maxatts / 16 + reading->parser->nsNr / 2;
-    if (exceeds(reading, (size_t)gathered, MOST_ATTRIBUTES, "attributes in one element"))
+    if (exceeds(reading, (size_t)gathered, MOST_ATTRIBUTES, "attributes in one element") ||
+        exceeds(reading, (size_t)xmlDictSize(reading->parser->dict), MOST_NAMES,
+                "different XML names"))
         return 0;
     size_t size = reading->size < (size_t)room ? reading->size : (size_t)room;
     memcpy(to, reading->bytes, size);

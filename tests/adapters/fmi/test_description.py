@@ -1,6 +1,7 @@
 """Model descriptions as tools really write them, and their limits."""
 
 import os
+import struct
 import zipfile
 
 import pytest
@@ -96,6 +97,10 @@ def attributes(name, count):
     return inside("<a " + " ".join(f'{name}{i}="b"' for i in range(count)) + "/>")
 
 
+def numbered(element):
+    return inside("".join(map(element.format, range(200_000))))
+
+
 EXCESSES = {
     "size": (lambda: inside(" " * (64 << 20)), "too large; the limit is 64 MiB"),
     "items": (lambda: inside("<a/>" * 3_000_000), "elements and attributes; the limit is 2500000"),
@@ -103,6 +108,8 @@ EXCESSES = {
     "attributes": (lambda: attributes("a", 257), "in one element; the limit is 256"),
     "many attributes": (lambda: attributes("a", 500_000), "in one element; the limit is 256"),
     "namespaces": (lambda: attributes("xmlns:a", 500_000), "in one element; the limit is 256"),
+    "names": (lambda: numbered("<a{}/>"), "different XML names; the limit is 100000"),
+    "identifiers": (lambda: numbered('<a xml:id="a{}"/>'), "XML names; the limit is 100000"),
     "entities": (laughs, "no DOCTYPE and no entities"),
 }
 
@@ -125,6 +132,12 @@ def test_an_archive_past_a_limit_is_refused_within_the_caps(yoke, motor_scene):
         for index in range(500):
             archive.writestr(f"{index}{'/a' * 99}", b"")
     assert "too many files; the limit is 50000" in capped(yoke, YOKE, "check", scene).stderr
+    listing = struct.pack("<4s24xH16x", b"PK\1\2", 1) + b"a"
+    count, size = 800_000, 800_000 * len(listing)
+    ending = struct.pack("<4sQ12x4Q", b"PK\6\6", 44, count, count, size, 0)
+    ending += struct.pack("<4s4xQI", b"PK\6\7", size, 1) + b"PK\5\6\0\0\0\0" + b"\xff" * 12
+    yoke.write("motor.fmu", listing * count + ending + bytes(2))
+    assert "the limit is 32 MiB of listing" in capped(yoke, YOKE, "check", scene).stderr
     os.truncate(yoke.folder / "motor.fmu", (2 << 30) + 1)
     assert "too large; the limit is 2048 MiB" in capped(yoke, YOKE, "check", scene).stderr
     assert not any(yoke.temporary.iterdir())

@@ -184,7 +184,8 @@ static void object(struct codec *codec, size_t index, bool same_engine)
     struct owner *owner = &codec->situation->owners[index];
     begin(codec, "base", model->name);
     pose(codec, &model->pose);
-    NUMBERS(codec, model->twist);
+    for (size_t i = 0; i < sizeof model->twist / sizeof(double); i++)
+        number(codec, (double *)&model->twist + i, -LARGEST_STATE, LARGEST_STATE);
     NUMBERS(codec, owner->course);
     scene->objects[index].watched |= (bool)whole(codec, scene->objects[index].watched, 1);
     end(codec);

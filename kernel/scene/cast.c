@@ -85,7 +85,7 @@ static struct model *model_for(struct loader *loader, const struct entry *entry,
 static int make_objects(struct loader *loader, const struct entry **entries, size_t adopted,
                         struct scene *scene)
 {
-    struct tally tally = {0};
+    struct census census = {0};
     struct model *models = scene->world.models;
     for (size_t i = 0; i < scene->world.model_count; i++) {
         struct place place = entries[i] ? entries[i]->place : models[i].place;
@@ -93,17 +93,17 @@ static int make_objects(struct loader *loader, const struct entry **entries, siz
         if (check_object_name(loader, scene, name, place) < 0 ||
             (i >= adopted && make_model(loader, entries[i], &models[i]) < 0))
             return -1;
-        tally_model(&tally, &models[i], entries[i]);
-        if (check_tally(loader, &tally, name, place) < 0)
+        census_model(&census, &models[i], entries[i]);
+        if (check_census(loader, &census, name, place) < 0)
             return -1;
     }
     for (size_t i = 0; i < scene->world.model_count; i++) {
         struct subject subject = {scene, &models[i], &scene->objects[i], .late = false};
         if (finish_object(loader, entries[i], &subject) < 0)
             return -1;
-        tally_devices(&tally, &models[i], &scene->objects[i]);
-        if (check_tally(loader, &tally, models[i].name,
-                        entries[i] ? entries[i]->place : models[i].place) < 0)
+        census_devices(&census, &models[i], &scene->objects[i]);
+        if (check_census(loader, &census, models[i].name,
+                         entries[i] ? entries[i]->place : models[i].place) < 0)
             return -1;
     }
     world_match_twins(&scene->world);

@@ -82,7 +82,7 @@ int read_channels(struct loader *loader, const struct entry *entry, void *to)
 {
     struct scene *scene = to;
     struct table objects = {0};
-    struct tally tally = tally_scene(scene);
+    struct census census = census_scene(scene);
     if (expect_map(loader, entry) < 0 ||
         check_limit(loader, COUNT_CHANNELS, entry->value->count, entry->key, entry->place) < 0)
         return -1;
@@ -100,8 +100,8 @@ int read_channels(struct loader *loader, const struct entry *entry, void *to)
         if (check_name(loader, "channel", channel->key, channel->place) < 0 ||
             read_keys(loader, channel, CHANNEL_KEYS, &scene->channels[i]) < 0)
             return -1;
-        tally.of[COUNT_CONTROLS] += scene->channels[i].control_count;
-        if (check_tally(loader, &tally, channel->key, channel->place) < 0)
+        census.of[COUNT_CONTROLS] += scene->channels[i].control_count;
+        if (check_census(loader, &census, channel->key, channel->place) < 0)
             return -1;
     }
     return 0;

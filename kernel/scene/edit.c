@@ -28,8 +28,8 @@ int change_end(struct change *change, int result)
 {
     struct scene_edit *edit = change->edit;
     if (result == 0) {
-        struct tally tally = tally_scene(edit->scene);
-        result = check_tally(&change->loader, &tally, change->subject.model->name, NOWHERE);
+        struct census census = census_scene(edit->scene);
+        result = check_census(&change->loader, &census, change->subject.model->name, NOWHERE);
     }
     char *error = edit->report->error;
     size_t folder = strlen(change->place.file) - strlen(TEXT_NAME);
@@ -115,9 +115,9 @@ static int add_object(struct change *change, const char *name)
     change->subject.model = &scene->world.models[index];
     change->subject.object = &scene->objects[index];
     const struct entry *entry = is_model ? NULL : &change->root;
-    struct tally own = {0};
-    tally_model(&own, &model, entry);
-    if (check_tally(loader, &own, name, NOWHERE) < 0 ||
+    struct census own = {0};
+    census_model(&own, &model, entry);
+    if (check_census(loader, &own, name, NOWHERE) < 0 ||
         finish_object(loader, entry, &change->subject) < 0)
         return -1;
     if (entry_find(entry, "loops"))

@@ -2,6 +2,7 @@
  * shows its outputs, and a claim FMU/OWNER on the controls that it sets in each object or channel.
  * The adapter checks the variables and the inputs. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "kernel/model/uri.h"
 #include "kernel/scene/parts.h"
@@ -251,6 +252,11 @@ static int begin_fmu(struct circuit *circuit, const struct entry *entry, struct 
                             fmu->name);
     if (!(fmu->file = uri_find(loader, fmu->file, file->place, URI_STRICT)))
         return report_error(loader->report, file->place, "%s", loader->report->error);
+    struct stat status;
+    if (stat(fmu->file, &status) == 0 && !S_ISREG(status.st_mode))
+        return report_error(loader->report, file->place,
+                            "'%s' is a folder, a pipe or a device; name the FMU's zip file",
+                            fmu->file);
     loader_note_file(loader, fmu->file);
     note_outputs(circuit, fmu);
     add_setting(loader, &fmu->adapter, (struct setting){"fmu", fmu->name, entry->place});
@@ -272,7 +278,7 @@ static void add_owner(struct circuit *circuit, const char *name, struct control 
 static void gather_owners(struct circuit *circuit, const struct scene *scene)
 {
     circuit->targets =
-        ARENA_NEW(circuit->loader->arena, struct target, tally_scene(scene).of[COUNT_CONTROLS]);
+        ARENA_NEW(circuit->loader->arena, struct target, census_scene(scene).of[COUNT_CONTROLS]);
     for (size_t i = 0; i < scene->world.model_count; i++)
         add_owner(circuit, scene->world.models[i].name, scene->objects[i].controls,
                   scene->objects[i].control_count);
@@ -305,6 +311,6 @@ int read_fmus(struct loader *loader, const struct entry *entry, void *to)
             return -1;
         scene->adapters[scene->adapter_count++] = fmu->adapter;
     }
-    return check_limit(loader, COUNT_CONTROLS, tally_scene(scene).of[COUNT_CONTROLS], entry->key,
+    return check_limit(loader, COUNT_CONTROLS, census_scene(scene).of[COUNT_CONTROLS], entry->key,
                        entry->place);
 }

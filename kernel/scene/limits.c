@@ -31,11 +31,11 @@ int check_limit(struct loader *loader, enum counted kind, size_t count, const ch
                         LIMITS[kind].words, LIMITS[kind].most);
 }
 
-int check_tally(struct loader *loader, const struct tally *tally, const char *name,
-                struct place place)
+int check_census(struct loader *loader, const struct census *census, const char *name,
+                 struct place place)
 {
     for (enum counted kind = 0; kind < COUNTED_KINDS; kind++)
-        if (check_limit(loader, kind, tally->of[kind], name, place) < 0)
+        if (check_limit(loader, kind, census->of[kind], name, place) < 0)
             return -1;
     return 0;
 }
@@ -49,40 +49,40 @@ static size_t count_patterns(const struct entry *entry, const char *key)
     return count;
 }
 
-void tally_model(struct tally *tally, const struct model *model, const struct entry *entry)
+void census_model(struct census *census, const struct model *model, const struct entry *entry)
 {
     size_t shapes = 0;
     for (size_t i = 0; i < model->link_count; i++)
         shapes += model->links[i].collision_count + model->links[i].visual_count;
-    tally->of[COUNT_OBJECTS]++;
-    tally->of[COUNT_LINKS] += model->link_count;
-    tally->of[COUNT_SHAPES] += shapes;
-    tally->of[COUNT_TRIALS] +=
+    census->of[COUNT_OBJECTS]++;
+    census->of[COUNT_LINKS] += model->link_count;
+    census->of[COUNT_SHAPES] += shapes;
+    census->of[COUNT_TRIALS] +=
         count_patterns(entry, "links") * (model->link_count + shapes) +
         count_patterns(entry, "joints") * (model->joint_count + model->axis_count) +
         count_patterns(entry, "rotors") * model->axis_count;
 }
 
-void tally_devices(struct tally *tally, const struct model *model, const struct object *object)
+void census_devices(struct census *census, const struct model *model, const struct object *object)
 {
-    tally->of[COUNT_CONTROLS] += object->control_count;
-    tally->of[COUNT_SENSORS] += object->sensor_count;
+    census->of[COUNT_CONTROLS] += object->control_count;
+    census->of[COUNT_SENSORS] += object->sensor_count;
     for (size_t i = 0; i < object->sensor_count; i++) {
         const struct sensor *sensor = &object->sensors[i];
-        tally->of[COUNT_OPTICS] += has_optics(sensor);
+        census->of[COUNT_OPTICS] += has_optics(sensor);
         for (const struct quantity *one = sensor->type->quantities; one->name; one++)
-            tally->of[COUNT_READINGS] += quantity_size(one, model);
+            census->of[COUNT_READINGS] += quantity_size(one, model);
     }
 }
 
-struct tally tally_scene(const struct scene *scene)
+struct census census_scene(const struct scene *scene)
 {
-    struct tally tally = {0};
+    struct census census = {0};
     for (size_t i = 0; i < scene->world.model_count; i++) {
-        tally_model(&tally, &scene->world.models[i], NULL);
-        tally_devices(&tally, &scene->world.models[i], &scene->objects[i]);
+        census_model(&census, &scene->world.models[i], NULL);
+        census_devices(&census, &scene->world.models[i], &scene->objects[i]);
     }
     for (size_t i = 0; i < scene->channel_count; i++)
-        tally.of[COUNT_CONTROLS] += scene->channels[i].control_count;
-    return tally;
+        census.of[COUNT_CONTROLS] += scene->channels[i].control_count;
+    return census;
 }

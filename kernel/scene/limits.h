@@ -25,19 +25,19 @@ enum counted {
     COUNTED_KINDS
 };
 
-struct tally {
+struct census {
     size_t of[COUNTED_KINDS];
 };
 
 /* An error if a scene cannot hold so many. `name` is of what takes it there. */
 int check_limit(struct loader *loader, enum counted kind, size_t count, const char *name,
                 struct place place);
-int check_tally(struct loader *loader, const struct tally *tally, const char *name,
-                struct place place);
+int check_census(struct loader *loader, const struct census *census, const char *name,
+                 struct place place);
 
 /* Before the object's entry, which may be NULL, is applied to it. */
-void tally_model(struct tally *tally, const struct model *model, const struct entry *entry);
-void tally_devices(struct tally *tally, const struct model *model, const struct object *object);
-struct tally tally_scene(const struct scene *scene);
+void census_model(struct census *census, const struct model *model, const struct entry *entry);
+void census_devices(struct census *census, const struct model *model, const struct object *object);
+struct census census_scene(const struct scene *scene);
 
 #endif

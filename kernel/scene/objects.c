@@ -134,6 +134,8 @@ static int make_devices(struct loader *loader, const struct entry *entry,
 {
     const struct entry *loops = entry_find(entry, "loops"), *watch = entry_find(entry, "watch");
     const struct entry *initial = entry_find(entry, "initial");
+    subject->object->controls = ARENA_NEW(loader->arena, struct control, 0);
+    subject->object->sensors = ARENA_NEW(loader->arena, struct sensor, 0);
     default_motors(subject->model, subject->object, loader->arena);
     if ((loops && read_loops(loader, loops, subject) < 0) ||
         read_controls(loader, entry, subject->model, subject->object) < 0 ||

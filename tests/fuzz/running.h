@@ -1,0 +1,91 @@
+/* Gives orders to a simulation in the same process, with no segment between. */
+#ifndef YOKE_FUZZ_RUNNING_H
+#define YOKE_FUZZ_RUNNING_H
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernel/physics/request.h"
+#include "shm/util/install.h"
+
+/* The ODE engine gives up a world in which ODE aborted mid-step, since that cannot be destroyed. */
+const char *__lsan_default_suppressions(void); /* NOLINT: the sanitizer's name */
+const char *__lsan_default_suppressions(void)  /* NOLINT */
+{
+    return "leak:libode.so";
+}
+
+/* For a program that is three folders below the build's. */
+static inline void use_engines_of_this_build(void)
+{
+    struct arena arena = {0};
+    setenv("YOKE_ENGINE_PATH",
+           arena_format(&arena, "%s/../../../libexec/yoke", install_libexec(&arena)), true);
+    arena_free(&arena);
+}
+
+static inline const char *no_control_holder(void *context, const char *owner, size_t element)
+{
+    (void)context, (void)owner, (void)element;
+    return NULL;
+}
+
+static inline const char *no_period_holder(void *context)
+{
+    (void)context;
+    return NULL;
+}
+
+/* The outcome stays in `request` until its next use. Free its arena at the end. */
+static inline bool give_packed(struct simulation *simulation, const void *bytes, size_t size,
+                               struct request *request)
+{
+    struct arena before = request->arena;
+    *request =
+        (struct request){simulation, {no_control_holder, no_period_holder, NULL}, .size = size};
+    request->bytes = arena_copy(&request->arena, bytes, size, 1);
+    arena_free(&before);
+    return physics_carry_out(request) == 0;
+}
+
+static inline bool give(struct simulation *simulation, const yoke_override *items, size_t count,
+                        struct request *request)
+{
+    size_t size;
+    const void *bytes = pack_items(items, count, &request->arena, &size);
+    return give_packed(simulation, bytes, size, request);
+}
+
+static inline void take_steps(struct simulation *simulation, size_t count)
+{
+    for (size_t i = 0; i < count && !simulation->faulted; i++) {
+        simulation_prepare(simulation);
+        simulation_step(simulation);
+    }
+}
+
+/* Ends the program unless a simulation that runs shows finite values and can go back to a snapshot
+ * of itself. */
+static inline void insist_on_soundness(struct simulation *simulation)
+{
+    const struct wiring *wiring = simulation->wiring;
+    struct request request = {0};
+    if (simulation->faulted)
+        return;
+    for (size_t s = 0; s < wiring->signals.signal_count; s++) {
+        for (size_t i = 0; i < wiring->signals.signals[s].size; i++) {
+            if (!isfinite(simulation_values(simulation, s)[i])) {
+                fprintf(stderr, "%s is not finite\n", wiring->signals.signals[s].path);
+                abort();
+            }
+        }
+    }
+    if (!give(simulation, &(yoke_override){.path = "snapshot"}, 1, &request) ||
+        !give(simulation, request.answer, request.answer_count, &request)) {
+        fprintf(stderr, "its own snapshot is refused: %s\n", request.report.error);
+        abort();
+    }
+    arena_free(&request.arena);
+}
+
+#endif

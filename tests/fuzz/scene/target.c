@@ -1,0 +1,68 @@
+/* An input is a scene. If a form feed follows it, it is also run, which takes far longer. After
+ * each form feed may come a text that adds to the running scene: "VERB OWNER NAME", newline, text.
+ */
+#include "tests/fuzz/target.h"
+
+#include <err.h>
+
+#include "tests/fuzz/running.h"
+
+#define FILE_NAME "fuzzed.yaml"
+
+enum { MOST_LINKS_TO_RUN = 40, MOST_EDITS = 8 };
+
+static const struct scene_flags FLAGS = {.real_time_factor = NAN};
+
+static bool is_worth_running(void)
+{
+    struct arena arena = {0};
+    struct report report = {0};
+    struct scene scene;
+    size_t links = 0;
+    bool loads = scene_load(&scene, FILE_NAME, &FLAGS, &arena, &report) == 0;
+    if (!loads && !report.error[0])
+        abort();
+    for (size_t i = 0; loads && i < scene.world.model_count; i++)
+        links += scene.world.models[i].link_count;
+    arena_free(&arena);
+    /* Only a simulation has an engine to read MJCF. */
+    return loads ? links <= MOST_LINKS_TO_RUN : strstr(report.error, "capability mjcf") != NULL;
+}
+
+static void edit(struct simulation *simulation, char *text)
+{
+    static const char *const verbs[] = {"create",    "remove",    "add_link",
+                                        "add_shape", "add_joint", "break_joint"};
+    char *name = strsep(&text, "\n");
+    const char *verb = strsep(&name, " "), *owner = strsep(&name, " ");
+    yoke_override items[] = {
+        {.path = verb}, {.path = owner}, {.path = name}, {.path = text}, {.path = "."}};
+    struct request request = {0};
+    for (size_t i = 0; name && text && i < COUNT_OF(verbs); i++)
+        if (!strcmp(verbs[i], verb))
+            give(simulation, items, COUNT_OF(items), &request);
+    arena_free(&request.arena);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const uint8_t *feed = memchr(data, '\f', size);
+    size_t scene_size = feed ? (size_t)(feed - data) : size;
+    remove(FILE_NAME); /* ext4 flushes a file that is truncated and written again */
+    FILE *file = fopen(FILE_NAME, "wb");
+    if (!file || fwrite(data, 1, scene_size, file) != scene_size || fclose(file) != 0)
+        err(1, FILE_NAME);
+    struct simulation simulation;
+    use_engines_of_this_build();
+    if (!is_worth_running() || !feed ||
+        simulation_create(&simulation, FILE_NAME, &FLAGS, &(struct report){0}) < 0)
+        return 0;
+    char *edits = strndup((const char *)feed + 1, size - scene_size - 1), *rest = edits;
+    for (size_t i = 0; rest && i < MOST_EDITS; i++)
+        edit(&simulation, strsep(&rest, "\f"));
+    free(edits);
+    take_steps(&simulation, 2);
+    insist_on_soundness(&simulation);
+    simulation_destroy(&simulation);
+    return 0;
+}

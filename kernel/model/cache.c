@@ -12,16 +12,27 @@ struct loader_cache *loader_cache(struct loader *loader)
     return loader->cache;
 }
 
+const char *loader_real_path(struct loader *loader, const char *path)
+{
+    struct table *known = &loader_cache(loader)->real_paths;
+    if (!table_get(known, path))
+        table_put(known, path, file_real_path(path, loader->arena), loader->arena);
+    return table_get(known, path);
+}
+
 void loader_note_file(struct loader *loader, const char *path)
 {
     struct arena scratch = {0};
     struct table *files = &loader_cache(loader)->files;
+    if (table_get(files, path))
+        return;
     const char *absolute = file_absolute_path(path, &scratch);
     if (!table_get(files, absolute)) {
         table_put(files, absolute, files, loader->arena);
         *ARENA_APPEND(loader->arena, loader->files.items, loader->files.count) =
             arena_text(loader->arena, absolute);
     }
+    table_put(files, path, files, loader->arena);
     arena_free(&scratch);
 }
 

@@ -14,7 +14,9 @@ struct loader_cache {
     struct table packages;   /* folders found deep in a workspace, by name; "" for none */
     struct table warnings;   /* those given, by file and text */
     struct table textures;   /* by real path */
-    struct table files;      /* those in the loader's list */
+    struct table uris;       /* the paths found, by manner, referring file and URI */
+    struct table real_paths; /* by path */
+    struct table files;      /* those in the loader's list, by each of their names */
     size_t texture_bytes;
     size_t triangle_count; /* in all meshes so far */
     struct importer importer;
@@ -22,6 +24,9 @@ struct loader_cache {
 
 /* Made on first use. */
 struct loader_cache *loader_cache(struct loader *loader);
+
+/* As file_real_path, but it asks the system once: includes may name a file very often. */
+const char *loader_real_path(struct loader *loader, const char *path);
 
 /* Reads, notes and parses a file. The tree's places point to `path`. */
 int loader_read_xml(struct loader *loader, const char *path, struct place wanted_at,

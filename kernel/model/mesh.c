@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "kernel/model/cache.h"
-#include "kernel/model/file.h"
 #include "kernel/model/inertia.h"
 #include "kernel/model/texture.h"
 
@@ -290,7 +289,7 @@ const struct mesh_parts *mesh_load(struct loader *loader, const char *path,
                                    struct mesh_choice choice)
 {
     struct table *meshes = &loader_cache(loader)->meshes;
-    const char *real_path = file_real_path(path, loader->arena);
+    const char *real_path = loader_real_path(loader, path);
     const char *key = arena_format(loader->arena, "%d %d %a %a %a %s\n%s", choice.use,
                                    choice.centered, choice.scale.x, choice.scale.y, choice.scale.z,
                                    real_path, choice.object ? choice.object : "");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/model/cache.h"
+#include "kernel/model/mesh_shapes.h"
 #include "kernel/model/sdf.h"
 
 enum { MOST_JOINTS = 8192 };
@@ -267,28 +268,41 @@ static int add_joints(struct builder *builder)
 }
 
 /* Only what cannot move may be endless or concave. */
-static void limit_moving_shapes(struct sdf *sdf, struct model *model)
+static void limit_shapes(struct sdf *sdf, struct link *link)
 {
     static const double SLAB_THICKNESS = 0.01;
+    for (size_t i = 0; i < link->collision_count; i++) {
+        struct shape *shape = &link->collisions[i];
+        shape->concave = false;
+        if (shape->type != YOKE_PLANE)
+            continue;
+        loader_warn_once(sdf->loader, link->place,
+                         "link '%s' moves, so its <plane> is a slab of its <size>, 1 cm thick",
+                         link->name);
+        shape->type = YOKE_BOX;
+        shape->size.z = SLAB_THICKNESS;
+        shape->pose.position = pose_apply(shape->pose, (struct vec3){0, 0, -SLAB_THICKNESS / 2});
+    }
+    for (size_t i = 0; i < link->visual_count; i++) {
+        struct shape *shape = &link->visuals[i];
+        if (shape->type != YOKE_PLANE)
+            continue;
+        shape->type = YOKE_MESH;
+        shape->mesh = mesh_of_rectangle(shape->size.x, shape->size.y, sdf->loader->arena);
+        shape->size = (struct vec3){0};
+    }
+}
+
+static void limit_moving_shapes(struct sdf *sdf, struct model *model)
+{
     bool *moves = ARENA_NEW(&sdf->scratch, bool, model->link_count);
     for (size_t i = 0; i < model->link_count; i++) {
         struct link *link = &model->links[model->order[i]];
         const struct joint *joint = i ? &model->joints[link->joint] : NULL;
         moves[model->order[i]] =
             joint ? joint->axis_count || moves[joint->parent] : model->base != BASE_FIXED;
-        for (size_t c = 0; moves[model->order[i]] && c < link->collision_count; c++) {
-            struct shape *shape = &link->collisions[c];
-            shape->concave = false;
-            if (shape->type != YOKE_PLANE)
-                continue;
-            loader_warn_once(sdf->loader, link->place,
-                             "link '%s' moves, so its <plane> is a slab of its <size>, 1 cm thick",
-                             link->name);
-            shape->type = YOKE_BOX;
-            shape->size.z = SLAB_THICKNESS;
-            shape->pose.position =
-                pose_apply(shape->pose, (struct vec3){0, 0, -SLAB_THICKNESS / 2});
-        }
+        if (moves[model->order[i]])
+            limit_shapes(sdf, link);
     }
 }
 

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "kernel/model/cache.h"
-#include "kernel/model/file.h"
 #include "kernel/model/sdf.h"
 #include "shm/util/text.h"
 
@@ -184,7 +183,7 @@ static struct included *open_include(struct sdf *sdf, const struct xml *uri)
     if (!path && !stock)
         return NULL;
     sdf->report->error[0] = '\0';
-    const char *key = path ? file_real_path(path, &sdf->scratch) : stock;
+    const char *key = path ? loader_real_path(sdf->loader, path) : stock;
     struct included *file = table_get(&sdf->files, key);
     if (path)
         loader_note_file(sdf->loader, path);

@@ -44,7 +44,7 @@ const struct texture *texture_find(struct loader *loader, const char *name, stru
     if (!path)
         return NULL;
     struct table *textures = &loader_cache(loader)->textures;
-    const char *key = file_real_path(path, loader->arena);
+    const char *key = loader_real_path(loader, path);
     struct texture *texture = table_get(textures, key);
     if (!texture) {
         struct arena scratch = {0};

@@ -354,6 +354,20 @@ static void report_missing(struct search *search, const char *uri)
                 uri, tried, search->above.items[0]);
 }
 
+static bool search_for(struct search *search, const char *uri)
+{
+    list_folders(search);
+    bool found = false;
+    if (strlen(uri) < PATH_MAX) {
+        char *normal = uri_normalize(uri, &search->scratch);
+        found = find(search, arena_text(&search->scratch, uri)) ||
+                (strcmp(normal, uri) != 0 && find(search, normal));
+    }
+    if (!found)
+        report_missing(search, uri);
+    return found;
+}
+
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
                      enum uri_search manner)
 {
@@ -361,15 +375,12 @@ const char *uri_find(struct loader *loader, const char *uri, struct place wanted
                             .place = wanted_at,
                             .lenient = manner != URI_STRICT,
                             .guessing = manner == URI_LENIENT};
-    list_folders(&search);
-    bool found = false;
-    if (strlen(uri) < PATH_MAX) {
-        char *normal = uri_normalize(uri, &search.scratch);
-        found = find(&search, arena_text(&search.scratch, uri)) ||
-                (strcmp(normal, uri) != 0 && find(&search, normal));
-    }
-    if (!found)
-        report_missing(&search, uri);
+    struct table *known = &loader_cache(loader)->uris;
+    const char *key = arena_format(&search.scratch, "%d %s\n%s", manner,
+                                   wanted_at.file ? wanted_at.file : "", uri);
+    if (!table_get(known, key) && search_for(&search, uri))
+        table_put(known, key, arena_text(loader->arena, search.found), loader->arena);
+    const char *path = table_get(known, key);
     arena_free(&search.scratch);
-    return found ? arena_text(loader->arena, search.found) : NULL;
+    return path;
 }

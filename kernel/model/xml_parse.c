@@ -150,7 +150,8 @@ static xmlEntity *get_entity(void *context, const xmlChar *name)
                     "entities expand to too much text; the limit is %d bytes",
                     MOST_EXPANSION_BYTES);
     builder->failed = true;
-    return NULL;
+    return xmlGetPredefinedEntity(
+        (const xmlChar *)"amp"); /* given none, it would find the real one */
 }
 
 /* Defaults would be multiplied by the number of elements. */

@@ -12,6 +12,7 @@
 #include "kernel/model/load.h"
 #include "kernel/model/save.h"
 #include "tests/fuzz/target.h"
+#include "tests/fuzz/xml_mutator.h"
 
 #define PROMISE(condition) ((condition) ? (void)0 : (warnx("broken: %s", #condition), abort()))
 

@@ -242,8 +242,6 @@ static int check_freedoms(const struct world *world, struct report *report)
 static int build(struct builder *builder)
 {
     const struct world *world = builder->world;
-    if (check_freedoms(world, builder->engine->report) < 0)
-        return -1;
     builder->parts = ARENA_NEW(&builder->scratch, struct parts, world->model_count);
     set_options(builder->spec, world);
     if (world->has_ground)
@@ -276,6 +274,8 @@ static int build(struct builder *builder)
 
 int build_model(struct engine *engine)
 {
+    if (check_freedoms(engine->setup.world, engine->report) < 0)
+        return -1;
     struct builder builder = {
         .engine = engine, .world = engine->setup.world, .spec = mj_makeSpec()};
     shelf_open(&builder.shelf);

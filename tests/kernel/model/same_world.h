@@ -2,6 +2,7 @@
 #ifndef YOKE_TESTS_MODEL_SAME_WORLD_H
 #define YOKE_TESTS_MODEL_SAME_WORLD_H
 
+#include "kernel/model/inertia.h"
 #include "kernel/model/save.h"
 #include "tests/kernel/model/loading.h"
 
@@ -19,22 +20,39 @@ static inline void check_same_pose(struct pose a, struct pose b)
                1e-9);
 }
 
+static inline void check_same_shape(const struct shape *a, const struct shape *b)
+{
+    REQUIRE(a->type == b->type && a->concave == b->concave);
+    if (a->type != YOKE_PLANE)
+        check_same_vector(a->size, b->size);
+    if (a->mesh && a->mesh->grid_columns)
+        return;
+    check_same_pose(a->pose, b->pose);
+    if (!a->mesh)
+        return;
+    CHECK(a->mesh->triangle_count == b->mesh->triangle_count);
+    struct bounds before = mesh_bounds(a->mesh), after = mesh_bounds(b->mesh);
+    CHECK_VECTOR(vec3_sub(before.center, after.center), 0, 0, 0);
+    CHECK_VECTOR(vec3_sub(before.size, after.size), 0, 0, 0);
+}
+
 static inline void check_same_link(struct link a, struct link b)
 {
     CHECK_SAME(a.mass, b.mass);
     check_same_vector(a.center, b.center);
     check_same_vector(tensor_apply(a.inertia, (struct vec3){1, 10, 100}),
                       tensor_apply(b.inertia, (struct vec3){1, 10, 100}));
-    CHECK(a.weightless == b.weightless && a.visual_count == b.visual_count);
-    REQUIRE(a.collision_count == b.collision_count);
+    CHECK(a.weightless == b.weightless);
+    REQUIRE(a.collision_count == b.collision_count && a.visual_count == b.visual_count);
     for (size_t i = 0; i < a.collision_count; i++) {
         const struct shape *x = &a.collisions[i], *y = &b.collisions[i];
-        CHECK(x->type == y->type && x->concave == y->concave);
         CHECK(x->friction == y->friction && x->restitution == y->restitution);
-        if (x->type != YOKE_PLANE)
-            check_same_vector(x->size, y->size);
-        if (!x->mesh || !x->mesh->grid_columns)
-            check_same_pose(x->pose, y->pose);
+        check_same_shape(x, y);
+    }
+    for (size_t i = 0; i < a.visual_count; i++) {
+        check_same_shape(&a.visuals[i], &b.visuals[i]);
+        for (size_t k = 0; k < 4; k++)
+            CHECK(a.visuals[i].color[k] == b.visuals[i].color[k]);
     }
 }
 
@@ -43,6 +61,8 @@ static inline void check_same_axis(const struct axis *a, const struct axis *b)
     CHECK(a->position == b->position && a->velocity == b->velocity);
     CHECK(a->lower == b->lower && a->upper == b->upper && a->max_effort == b->max_effort);
     CHECK(a->damping == b->damping && a->armature == b->armature && a->stiffness == b->stiffness);
+    CHECK(a->friction == b->friction && a->max_velocity == b->max_velocity);
+    CHECK(a->spring_reference == b->spring_reference && a->slides == b->slides);
     CHECK((a->leader == NONE) == (b->leader == NONE));
     CHECK_SAME(a->multiplier, b->multiplier);
     CHECK_SAME(a->offset, b->offset);
@@ -52,6 +72,7 @@ static inline void check_same_model(const struct model *a, const struct model *b
 {
     REQUIRE(!strcmp(a->name, b->name) && a->link_count == b->link_count);
     CHECK(a->base == b->base && a->axis_count == b->axis_count && a->weld_count == b->weld_count);
+    CHECK(a->self_collide == b->self_collide && (a->held == b->held || a->axis_count == 0));
     CHECK(a->sensor_count == b->sensor_count && a->rotor_count == b->rotor_count);
     struct link_state *before = ARENA_NEW(&arena, struct link_state, a->link_count);
     struct link_state *after = ARENA_NEW(&arena, struct link_state, a->link_count);
@@ -68,8 +89,10 @@ static inline void check_same_model(const struct model *a, const struct model *b
     for (const struct axis *axis = a->axes; axis < a->axes + a->axis_count; axis++) {
         size_t k = axis->hidden ? NONE : model_find_axis(b, axis->name, NOWHERE, &report);
         REQUIRE(axis->hidden || k != NONE);
-        if (!axis->hidden)
-            check_same_axis(axis, &b->axes[k]);
+        if (axis->hidden)
+            continue;
+        check_same_axis(axis, &b->axes[k]);
+        CHECK(!strcmp(a->joints[axis->joint].type, b->joints[b->axes[k].joint].type));
     }
 }
 

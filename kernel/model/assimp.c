@@ -183,6 +183,9 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
     if (mesh_text_prepare(path, &bytes, &size, arena, report) < 0)
         return -1;
     const struct aiScene *scene = assimp_import(path, bytes, size, file, arena);
+    if (!scene && strstr(aiGetErrorString(), "bad_alloc"))
+        return report_error(report, NOWHERE, "'%s' needs too much memory to read; simplify it",
+                            path);
     if (!scene && is_stl)
         return report_error(report, NOWHERE, "'%s' is cut short or is not STL; export it again",
                             path);

@@ -1,5 +1,7 @@
 #include "kernel/model/file.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -9,6 +11,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "shm/util/text.h"
 
 /* Returns NULL, or why not. */
 static const char *read_all(int file, size_t most_mebibytes, char **bytes, size_t *size,
@@ -58,6 +62,36 @@ bool file_has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
     return dot && !strcasecmp(dot + 1, extension);
+}
+
+static const char *offer_entries(const char *folder, const char *name, struct arena *arena)
+{
+    struct hint hint = {.wrong = name};
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return "";
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            hint_offer(&hint, arena_text(arena, entry->d_name));
+    closedir(listing);
+    return arena_format(arena, "; %s", hint_text(&hint));
+}
+
+const char *file_accent_hint(const char *folder, const char *path, struct arena *arena)
+{
+    folder = *path == '/' ? "/" : folder;
+    for (char *rest = arena_text(arena, path), *name; (name = strsep(&rest, "/"));) {
+        const char *next = arena_format(arena, "%s/%s", folder, name);
+        if (access(next, F_OK) == 0) {
+            folder = next;
+            continue;
+        }
+        for (const char *c = name; *c; c++)
+            if (!isascii(*c))
+                return offer_entries(folder, name, arena);
+        break;
+    }
+    return "";
 }
 
 char *file_folder(const char *path, struct arena *arena)

@@ -16,6 +16,10 @@ bool file_is_folder(const char *path);
 /* In any case; `extension` has no dot. */
 bool file_has_extension(const char *path, const char *extension);
 
+/* For a missing path from `folder` on: "; " and the nearest name on disk if the missing one has
+ * accents, since two that look alike may differ in their bytes. Else "". */
+const char *file_accent_hint(const char *folder, const char *path, struct arena *arena);
+
 /* The folder that a file is in, "." for a bare name or NULL. */
 char *file_folder(const char *path, struct arena *arena);
 

@@ -40,13 +40,27 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-/* Whether the word around this comma is a number with it as its decimal point, and no other. */
-static bool is_decimal_comma(const char *comma)
+/* A comma must be the one decimal point of a number, which is never first in the text. */
+static int check_comma(const char *path, const char *text, const char *comma, struct report *report)
 {
     const char *before = comma - 1, *after = comma + 1 + strspn(comma + 1, "0123456789");
     while (isdigit((unsigned char)*before))
         before--;
-    return after > comma + 1 && *after != ',' && *after != '.' && *before != '.';
+    if (after > comma + 1 && *after != ',' && *after != '.' && *before != '.')
+        return 0;
+    return report_error(report, place_in_text(path, text, comma),
+                        "this vertex has a stray comma; write numbers between spaces, with a "
+                        "decimal point");
+}
+
+/* Assimp would take "1,000.5" for two numbers. */
+static int check_collada(const char *path, const char *text, struct report *report)
+{
+    for (const char *at = text; (at = strstr(at, "<float_array")) && (at = strchr(at, '>'));)
+        while (*(at += 1 + strcspn(at + 1, ",<")) == ',')
+            if (check_comma(path, text, at, report) < 0)
+                return -1;
+    return 0;
 }
 
 /* In the lines of vertices, writes ".2" and "0,2" as "0.2": Assimp drops a vertex over the first,
@@ -66,10 +80,8 @@ static int tidy_vertices(const char *path, char **bytes, size_t *size, struct ar
             keyword = '#';
         }
         bool comma = keyword == 'v' && *at == ',';
-        if (comma && !is_decimal_comma(at))
-            return report_error(report, place_in_text(path, *bytes, at),
-                                "this vertex has a stray comma; write numbers between spaces, "
-                                "with a decimal point");
+        if (comma && check_comma(path, *bytes, at, report) < 0)
+            return -1;
         if (keyword == 'v' && (comma || *at == '.') && is_blank(at[-1]))
             *to++ = '0';
         *to++ = (char)(comma ? '.' : *at);
@@ -83,7 +95,8 @@ int mesh_text_prepare(const char *path, char **bytes, size_t *size, struct arena
                       struct report *report)
 {
     bool is_stl = file_has_extension(path, "stl"), is_obj = file_has_extension(path, "obj");
-    if (!is_stl && !is_obj && !file_has_extension(path, "mtl") && !file_has_extension(path, "dae"))
+    bool is_collada = file_has_extension(path, "dae");
+    if (!is_stl && !is_obj && !is_collada && !file_has_extension(path, "mtl"))
         return 0;
     /* Assimp knows binary STL only by its exact size, and the text form only in lower case. */
     if (is_stl && binary_stl_size(*bytes, *size)) {
@@ -97,6 +110,8 @@ int mesh_text_prepare(const char *path, char **bytes, size_t *size, struct arena
         *bytes += 3;
         *size -= 3;
     }
+    if (is_collada)
+        return check_collada(path, *bytes, report);
     /* Binary STL that is cut short has zeros, and is Assimp's to refuse. */
     bool is_text_stl = is_stl && !memchr(*bytes, '\0', *size < HEADER_BYTES ? *size : HEADER_BYTES);
     for (char *at = *bytes; is_text_stl && at < *bytes + *size; at++)

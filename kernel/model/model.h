@@ -26,7 +26,9 @@ struct mesh {
     const float *vertices;       /* x y z each, in metres, scale applied */
     const uint32_t *triangles;   /* three indices each, anticlockwise seen from outside */
     const float *texture_points; /* u v for each vertex, v upwards; or NULL */
-    size_t grid_columns; /* not 0: a heightmap, its vertices row by row from -y, each from -x */
+    /* Not 0: a heightmap. Its vertices go row by row from -y, each from -x, and so do its cells of
+     * two triangles. */
+    size_t grid_columns;
 };
 
 /* An image file as it is on disk: PNG or JPEG. Constant, and shared. */

@@ -340,9 +340,11 @@ static void report_missing(struct search *search, const char *uri)
                     uri);
         return;
     }
-    if (!search->lenient && !strstr(uri, "://")) {
-        report_keep(report, NOWHERE, "cannot find '%s'; there is no such file%s%s", uri,
-                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->above.items[0]);
+    const char *hint = file_accent_hint(search->above.items[0], uri, &search->scratch);
+    if (*hint || (!search->lenient && !strstr(uri, "://"))) {
+        report_keep(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
+                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->above.items[0],
+                    hint);
         return;
     }
     char tried[1200] = "";

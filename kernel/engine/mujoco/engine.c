@@ -31,7 +31,10 @@ void catch_messages(void)
 
 static void fail_with_complaint(struct engine *engine)
 {
-    report_keep(engine->report, NOWHERE, "MuJoCo cannot go on: %s", complaint);
+    bool full = strstr(complaint, "arena");
+    report_keep(engine->report, NOWHERE, "MuJoCo cannot go on: %s",
+                full ? "its memory for contacts is full, as when too many shapes overlap"
+                     : complaint);
     engine->failed = true;
 }
 

@@ -8,6 +8,9 @@
 /* Slower than this, in m/s, nothing bounces. */
 #define LEAST_BOUNCE 0.05
 
+/* Things that are all put in one place touch in the square of their number. */
+enum { MOST_TOUCHES = 20000, MORE_TOUCHES_PER_BODY = 32 };
+
 static bool overlap(const double *a, const double *b)
 {
     return a[0] <= b[1] && b[0] <= a[1] && a[2] <= b[3] && b[2] <= a[3] && a[4] <= b[5] &&
@@ -63,14 +66,18 @@ static bool may_touch(const struct engine *engine, const struct solid_shape *a,
 static void collide_shapes(struct engine *engine, const struct solid_shape *a,
                            const struct solid_shape *b)
 {
-    if (dGeomGetClass(b->geom) == dTriMeshClass) {
+    if (b->concave) {
         const struct solid_shape *mesh = b;
         b = a;
         a = mesh;
     }
-    size_t count = dGeomGetClass(a->geom) == dTriMeshClass
-                       ? collide_triangles(&engine->sifter, a, b, engine->candidates)
-                       : find_manifold(a, b, true, engine->candidates);
+    size_t count = a->concave ? collide_triangles(&engine->sifter, a, b, engine->candidates)
+                              : find_manifold(a, b, true, engine->candidates);
+    size_t most = MOST_TOUCHES + MORE_TOUCHES_PER_BODY * engine->body_count;
+    if (engine->touch_count + count > most)
+        dError(d_ERR_UNKNOWN,
+               "too many shapes overlap, '%.100s' among them; the limit is %zu contacts",
+               engine->world->models[b->model == NONE ? a->model : b->model].name, most);
     for (size_t i = 0; i < count; i++) {
         const dContactGeom *point = &engine->candidates[i];
         if (engine->touch_count == engine->touch_room)
@@ -112,21 +119,55 @@ static bool is_scenery(const struct engine *engine, size_t figure)
             engine->figures[figure].body_count == 1);
 }
 
+void make_lineup(struct engine *engine)
+{
+    size_t *next = engine->lineup = ARENA_NEW(&engine->arena, size_t, engine->figure_count);
+    for (size_t i = 0; i < engine->figure_count; i++)
+        if (is_scenery(engine, i))
+            *next++ = i;
+    engine->scenery_count = (size_t)(next - engine->lineup);
+    for (size_t i = 0; i < engine->figure_count; i++)
+        if (!is_scenery(engine, i))
+            *next++ = i;
+}
+
+/* No two are level, so that the order does not depend on what it was before. */
+static bool comes_before(const struct figure *figures, size_t a, size_t b)
+{
+    double one = figures[a].bounds[0], other = figures[b].bounds[0];
+    return one < other || (one == other && a < b);
+}
+
+/* By insertion, since a step leaves them nearly in order. */
+static void sort_along_x(const struct figure *figures, size_t *order, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        size_t taken = order[i], at = i;
+        for (; at > 0 && comes_before(figures, taken, order[at - 1]); at--)
+            order[at] = order[at - 1];
+        order[at] = taken;
+    }
+}
+
 void find_touches(struct engine *engine)
 {
-    const struct world *world = engine->world;
     struct figure *figures = engine->figures;
+    size_t *lineup = engine->lineup, first = engine->scenery_count, end = engine->figure_count;
     engine->touch_count = 0;
-    for (size_t i = 0; i < engine->figure_count; i++)
-        if (engine->scenery_moved || !is_scenery(engine, i))
-            place_shapes(engine, &figures[i]);
+    for (size_t i = engine->scenery_moved ? 0 : first; i < end; i++)
+        place_shapes(engine, &figures[lineup[i]]);
     engine->scenery_moved = false;
-    for (size_t m = 0; m < world->model_count; m++) {
-        if (is_scenery(engine, m))
-            continue;
-        for (size_t i = 0; i < engine->figure_count; i++)
-            if (i < m || is_scenery(engine, i) || (i == m && world->models[m].self_collide))
-                collide_figures(engine, &figures[i], &figures[m]);
+    sort_along_x(figures, lineup + first, end - first);
+    for (size_t i = first; i < end; i++) {
+        const struct figure *own = &figures[lineup[i]];
+        for (size_t k = 0; k < first; k++)
+            collide_figures(engine, &figures[lineup[k]], own);
+        if (engine->world->models[lineup[i]].self_collide)
+            collide_figures(engine, own, own);
+        for (size_t k = i + 1; k < end && figures[lineup[k]].bounds[0] <= own->bounds[1]; k++) {
+            const struct figure *other = &figures[lineup[k]];
+            collide_figures(engine, own < other ? own : other, own < other ? other : own);
+        }
     }
 }
 

@@ -203,6 +203,7 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){arena, setup->world, setup->exchange, .report = report};
     lay_out_bodies(engine);
+    make_lineup(engine);
     if (lay_out_couplings(engine) < 0 || guard(engine, make_shapes) < 0) {
         engine_destroy(engine);
         return NULL;

@@ -8,7 +8,17 @@
 /* Points count as one within this share of the smaller shape's radius. */
 #define SAME_POINT 0.02
 
+/* In metres. Much beyond these, rounding can keep libccd's search from ever ending. */
+#define LARGEST_RADIUS 1e6
+#define FURTHEST 1e7
+
 enum { MOST_POINTS = 4 };
+
+static bool is_too_far(const struct solid_shape *shape)
+{
+    return shape->shape->type != YOKE_PLANE &&
+           !(shape->radius < LARGEST_RADIUS && vec3_norm(shape->pose.position) < FURTHEST);
+}
 
 /* ODE gives no normal for shapes that only just touch. */
 static size_t collide(const struct solid_shape *first, const struct solid_shape *second,
@@ -139,6 +149,9 @@ size_t thin_out(dContactGeom *points, size_t count, size_t most, double radius)
 size_t find_manifold(const struct solid_shape *first, const struct solid_shape *second, bool whole,
                      dContactGeom *points)
 {
+    if (is_too_far(first) || is_too_far(second))
+        dError(d_ERR_UNKNOWN, "a shape is too large or too far out; the limits are a radius of 1e6 "
+                              "m and a distance of 1e7 m");
     size_t count = collide(first, second, points, MOST_CANDIDATES), most = MOST_POINTS;
     if (count == 0)
         return 0;

@@ -10,6 +10,7 @@
 #include <ode/ode.h>
 
 #include "kernel/engine/engine.h"
+#include "kernel/model/inertia.h"
 
 /* Links that are fixed to each other; or the ground, or a gear's pinion, which have no model. */
 struct body {
@@ -79,6 +80,7 @@ struct solid_shape {
     struct vec3 middle; /* the geom's origin in the shape's frame */
     struct pose in_body, pose;
     double radius, bounds[6];
+    bool concave; /* a heightmap's geom is then only a box around it */
 };
 
 /* The geoms that stand in for one triangle of a concave mesh at a time. */
@@ -148,6 +150,8 @@ struct engine {
     size_t surface_count;
     dContactGeom *candidates;
     struct sifter sifter;
+    size_t *lineup; /* of all figures: the scenery, then those that move, from -x to x */
+    size_t scenery_count;
     bool scenery_moved;
 
     /* These grow to the most that a step has needed. */
@@ -236,6 +240,7 @@ void place_geom(dGeomID geom, struct pose pose);
 void destroy_shapes(struct engine *engine);
 
 /* collide.c */
+void make_lineup(struct engine *engine);
 void find_touches(struct engine *engine);
 void add_contact_rows(struct engine *engine);
 

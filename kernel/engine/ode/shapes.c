@@ -7,6 +7,9 @@
  */
 enum { ELLIPSOID_RINGS = 32 };
 
+/* In metres. Over a shape that is much thinner, libccd's search may never end. */
+#define THINNEST 1e-5
+
 /* What shapes with the same mesh share. Either a hull's corners, about their mean, or triangles. */
 struct surface {
     const struct mesh *mesh;
@@ -99,7 +102,9 @@ static dGeomID ellipsoid_of(struct vec3 half, struct arena *arena)
 
 static dGeomID geom_of(struct engine *engine, const struct shape *shape, struct solid_shape *solid)
 {
-    struct vec3 size = shape->size, half = vec3_scale(size, 0.5);
+    struct vec3 size = {fmax(shape->size.x, THINNEST), fmax(shape->size.y, THINNEST),
+                        fmax(shape->size.z, THINNEST)};
+    struct vec3 half = vec3_scale(size, 0.5);
     switch (shape->type) {
     case YOKE_BOX:
         return dCreateBox(NULL, size.x, size.y, size.z);
@@ -108,7 +113,7 @@ static dGeomID geom_of(struct engine *engine, const struct shape *shape, struct 
     case YOKE_CYLINDER:
         return dCreateCylinder(NULL, half.x, size.z);
     case YOKE_CAPSULE:
-        return dCreateCapsule(NULL, half.x, fmax(size.z - size.x, 1e-9));
+        return dCreateCapsule(NULL, half.x, fmax(size.z - size.x, THINNEST));
     case YOKE_ELLIPSOID:
         return ellipsoid_of(half, &engine->arena);
     case YOKE_PLANE:
@@ -116,9 +121,14 @@ static dGeomID geom_of(struct engine *engine, const struct shape *shape, struct 
     case YOKE_MESH:
         break;
     }
-    bool concave = shape->concave || shape->mesh->grid_columns;
-    struct surface surface =
-        surface_of(engine, shape->mesh, concave && !engine->bodies[solid->body].pushed);
+    solid->concave =
+        (shape->concave || shape->mesh->grid_columns) && !engine->bodies[solid->body].pushed;
+    if (solid->concave && shape->mesh->grid_columns) {
+        struct bounds b = mesh_bounds(shape->mesh);
+        return dCreateBox(NULL, b.size.x + 2 * fabs(b.center.x), b.size.y + 2 * fabs(b.center.y),
+                          b.size.z + 2 * fabs(b.center.z));
+    }
+    struct surface surface = surface_of(engine, shape->mesh, solid->concave);
     solid->middle = surface.middle;
     return surface.triangles ? dCreateTriMesh(NULL, surface.triangles, NULL, NULL, NULL)
                              : convex_of(surface.points, surface.point_count);

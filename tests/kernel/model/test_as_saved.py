@@ -1,6 +1,7 @@
 """Files as people save them mean what clean ones do, or are refused with the cause."""
 
 import re
+import unicodedata
 
 import pytest
 
@@ -144,6 +145,12 @@ def test_an_element_that_is_given_twice_is_named(yoke, kind):
     )
 
 
+@pytest.mark.parametrize("kind", ("urdf", "sdf"))
+def test_accents_that_are_composed_otherwise_on_disk_are_named(yoke, kind):
+    file = saved(yoke, kind, unicodedata.normalize("NFD", MODELS[kind]))
+    assert "did you mean 'pièces 1'? Only one" in yoke("check", file, status=2).stderr
+
+
 def mesh_user(yoke, kind, content):
     """The mesh as a solid as dense as water, in a scene or, for "mjcf", read by MuJoCo."""
     if kind != "mjcf":
@@ -173,8 +180,10 @@ def test_a_decimal_comma_in_a_mesh_is_read_as_a_point(yoke, kind):
 
 
 @pytest.mark.parametrize("vertex", ("0.5, 0, 0", "1,0,0", "1,000.5 0 0"))
-@pytest.mark.parametrize("kind", ("obj", "stl", "mjcf"))
+@pytest.mark.parametrize("kind", (*MESHES, "mjcf"))
 def test_any_other_comma_in_a_vertex_is_refused(yoke, kind, vertex):
-    file = mesh_user(yoke, kind, MESHES.get(kind, OBJ).replace("0.5 0 0", vertex))
+    file = mesh_user(
+        yoke, kind, MESHES.get(kind, OBJ).replace("0.5 0 0", vertex, 1).replace("1.0 0 0", vertex)
+    )
     errors = yoke("check", file, status=2).stderr
-    assert re.search(r"\.(obj|stl):\d: this vertex has a stray comma", errors), errors
+    assert re.search(r"\.(obj|stl|dae):\d: this vertex has a stray comma", errors), errors

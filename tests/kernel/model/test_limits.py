@@ -33,6 +33,13 @@ def shaped(geometry, count=1):
     return model(f'<static>1</static><link name="a">{shapes}</link>')
 
 
+def body(name, position, geometry):
+    shape = f'<collision name="c"><geometry>{geometry}</geometry></collision>'
+    return (
+        f'<model name="{name}"><pose>{position} 0 0 0</pose><link name="a">{shape}</link></model>'
+    )
+
+
 def include(index):
     return f"<include><uri>{index}</uri><name>m#</name></include>"
 
@@ -199,3 +206,32 @@ def test_a_file_past_a_limit_is_refused_quickly(yoke, case):
     message, make = CASES[case]
     done = capped(yoke, YOKE, "check", yoke.write("model", make(yoke)))
     assert message in done.stderr.splitlines()[-1]
+
+
+LARGE = {
+    "boxes": lambda _: world(many(body("m#", "# 0 9", "<box><size>.5 .5 .5</size></box>"), 2000)),
+    "shapes": lambda _: shaped("<box/>", 30_000),
+    "heightmap": lambda y: shaped(heightmap(y, 2049)),
+}
+
+
+@pytest.mark.parametrize("case", LARGE)
+def test_a_large_world_below_the_limits_runs_within_the_same_caps(yoke, engine, case):
+    file = yoke.write("model", LARGE[case](yoke))
+    assert (
+        "stable at step 1"
+        in capped(yoke, *yoke.command("check", file, "--steps", 1), status=0).stdout
+    )
+
+
+def test_a_thousand_boxes_in_one_place_are_a_quick_fault(yoke, engine):
+    file = yoke.write("model", world(many(body("m#", "0 0 0", "<box/>"), 1000)))
+    errors = capped(yoke, *yoke.command("check", file, "--steps", 1), status=1).stderr
+    assert "too many shapes overlap" in errors
+
+
+def test_a_huge_shape_is_a_fault_on_ode_whose_collider_would_never_return(yoke):
+    rod = "<capsule><radius>1</radius><length>9e15</length></capsule>"
+    file = yoke.write("model", world(body("a", "0 0 0", rod) + body("b", "0 0 0", "<cylinder/>")))
+    done = capped(yoke, YOKE, "check", file, "--engine", "ode", "--steps", 1, status=1)
+    assert "a radius of 1e6 m" in done.stderr

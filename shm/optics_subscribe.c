@@ -170,13 +170,17 @@ bool yoke_capture_intact(const yoke_capture *capture)
     return seqlock_held(&((const struct capture_slot *)capture->slot)->number, capture->number);
 }
 
-/* Numbers only go back where a renderer has written noise. Then all in the ring is new again. */
+/* Only where a renderer has written noise can the newest number go back, which makes all in the
+ * ring new again, or name no capture, which leaves nothing to be had. */
 static void follow_numbering(yoke_subscription *subscription)
 {
-    uint64_t newest = LOAD(&subscription->end.room->newest);
-    if (newest >= subscription->had)
+    const struct optics_end *end = &subscription->end;
+    uint64_t newest = LOAD(&end->room->newest);
+    bool is_void = newest != subscription->had && !open_slot(end, newest, &(yoke_capture){0}) &&
+                   LOAD(&end->room->newest) == newest;
+    if (!is_void && newest >= subscription->had)
         return;
-    subscription->had = oldest_in_ring(newest) - 1;
+    subscription->had = is_void ? newest : oldest_in_ring(newest) - 1;
     need_from(subscription, subscription->had + 1);
 }
 

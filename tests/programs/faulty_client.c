@@ -80,7 +80,7 @@ static void *scribble(void *unused)
     size_t count = find_writable_pages(areas);
     unsigned short state[3] = {(unsigned short)strtoul(argument, NULL, 10)};
     long bytes = 0;
-    for (unsigned round = state[0], said = round + ROUNDS_BEFORE_SAYING; count; round++) {
+    for (unsigned round = state[0], said = round + ROUNDS_BEFORE_SAYING;; round++) {
         for (const struct area *area = areas; area < areas + count; area++) {
             for (volatile uint64_t *word = area->start; word < area->end; word++)
                 *word = noise_word(round, state);

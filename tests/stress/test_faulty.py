@@ -88,7 +88,7 @@ def test_noise_on_all_of_a_clients_pages_changes_no_bit(yoke, figure, role):
         faulty = misbehave(yoke, "noise", role, seed + 1)
     state = pause_and_stop(yoke)
     assert_calm_bits(yoke, state)
-    figure(f"noise as a {role}, {len(SEEDS)} seeds: the same bits after {state['step']} steps")
+    figure(f"noise as {role}, {len(SEEDS)} seeds: the same bits after {state['step']} steps")
 
 
 def test_in_realtime_noise_in_every_role_at_once_holds_nobody_up(yoke):
@@ -109,7 +109,7 @@ def test_forks_and_floods_change_no_bit(yoke, figure, fault, role):
     rate = steps / (time.monotonic() - began)
     assert faulty.poll() is None, faulty.stderr.read()
     assert_calm_bits(yoke, pause_and_stop(yoke))
-    figure(f"{' '.join(fault)} as a {role}: the same bits, at {rate:.0f} of 20480 steps/s")
+    figure(f"{' '.join(fault)} as {role}: the same bits, at {rate:.0f} of 20480 steps/s")
 
 
 @pytest.mark.parametrize("limit", [None, 1024] if storm.LONG else [None])

@@ -41,7 +41,7 @@ def test_memory_and_descriptors_stay_flat(yoke, figure):
     scene = storm.scene(yoke)
     scene["clock"]["wait_for"] = ["robot"]
     run, chance = yoke.start(scene, "--quiet"), random.Random(4)
-    sim, part = storm.look(yoke), ("controller", 32 * storm.STEP, "robot")
+    sim, part = storm.look(yoke), ("controller", 256 * storm.STEP, "robot")
     core = {"kernel": sim.status().pid, "supervisor": run.pid}
     began, samples = time.monotonic(), []
     for number in range(1, VISITS + 1):

@@ -23,12 +23,12 @@ RULES = {
     "kernel/engine/": ENGINE,
     "kernel/devices/motors": [*SCENE, "kernel/devices/"],
     "kernel/devices/": [*ENGINE, "OWN"],
-    "kernel/scene/": SCENE,
+    "kernel/scene/": [*SCENE, "shm/layout.h"],  # what a segment can hold
     "kernel/server/|kernel/main.c": [*SIMULATION, "kernel/server/", r"shm/\w+\.h"],
     "kernel/": SIMULATION,
     r"adapters/\w+/": [*COMMON, "proto/", "OWN"],
     "proto/": ["shm/util/", "OWN"],
-    "tools/bench/": [*COMMON, "adapters/", "proto/", "OWN"],  # it times adapters' insides
+    "tools/bench/": ["shm/", "adapters/", "proto/", "OWN"],  # it times their insides
     r"tools/\w+/": [*COMMON, "OWN"],
     "examples/engine/": ["kernel/engine/engine.h"],
     "examples/motor_fmu/": ["adapters/fmi/fmi2.h"],

@@ -16,6 +16,7 @@ from robots import cube
 MIB = 1 << 20
 HOUR = 3_600_000
 IMAGE = "sensor_msgs/CompressedImage"
+PING, PONG = b"\x89\x80\0\0\0\0", b"\x8a\0"
 UPGRADE = (
     b"GET / HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
     b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
@@ -135,8 +136,9 @@ def test_unfinished_messages_share_a_budget_that_spares_small_ones(server):
 
     with server.deaf(16) as hoarders:
         for hoarder in hoarders:
-            hoarder.sendall(frame(" " * (8 * MIB - 1000), final=False))
-        assert "128 MiB of messages unfinished" in wait_until(complaints)[0]
+            hoarder.sendall(frame(" " * (8 * MIB - 1000), final=False) + PING)
+            assert hoarder.recv(2) == PONG
+        assert "128 MiB of messages unfinished" in complaints()[0]
         peer.publish("/chat", {"data": "x" * (MIB // 5)})
         assert not peer.settle()
     wait_until(lambda: not complaints())

@@ -85,7 +85,9 @@ def test_unknown_names_get_the_nearest_valid_one(yoke):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 def test_a_segment_of_another_user_is_refused_unless_trusted(yoke):
-    yoke.start({})
+    # Without `yoke run`, which may be yet to open the segment, and would refuse it too.
+    yoke.spawn(KERNEL, "--name", yoke.name, FIXTURES / "pendulum.yaml")
+    wait_until(lambda: yoke("dump", status=None).returncode == 0)
     os.chown(yoke.segment, 54321, -1)
     assert "YOKE_OWNER=54321" in yoke("dump", status=2).stderr
     yoke("dump", env=yoke.environment | {"YOKE_OWNER": "54321"})

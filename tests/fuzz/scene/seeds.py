@@ -94,5 +94,6 @@ def seeds(yoke):
     os.mkfifo(yoke.folder / "pipe")
     (yoke.folder / "zero").symlink_to("/dev/zero")
     on_ode = [x if x.startswith("{") else f"engine: ode\n{x}" for x in SCENES]
-    run = [f"{x}\f" for x in SCENES + on_ode + OTHERS]
-    return [x.encode() for x in SCENES + run] + [SCENES[0].encode("utf-16")]
+    # The last byte gives each its turn to be run.
+    texts = [f"{x}\f".encode() for x in SCENES + on_ode + OTHERS]
+    return [x + bytes([-sum(x) % 16]) for x in texts] + [SCENES[0].encode("utf-16")]

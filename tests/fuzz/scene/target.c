@@ -1,6 +1,5 @@
-/* An input is a scene. If a form feed follows it, it is also run, which takes far longer. After
- * each form feed may come a text that adds to the running scene: "VERB OWNER NAME", newline, text.
- */
+/* An input is a scene, and then any texts that add to it while it runs, each as: form feed,
+ * "VERB OWNER NAME", newline, text. */
 #include "tests/fuzz/target.h"
 
 #include <err.h>
@@ -9,7 +8,7 @@
 
 #define FILE_NAME "fuzzed.yaml"
 
-enum { MOST_LINKS_TO_RUN = 40, MOST_EDITS = 8 };
+enum { MOST_LINKS_TO_RUN = 40, MOST_EDITS = 8, ONE_RUN_IN = 16 };
 
 static const struct scene_flags FLAGS = {.real_time_factor = NAN};
 
@@ -27,6 +26,15 @@ static bool is_worth_running(void)
     arena_free(&arena);
     /* Only a simulation has an engine to read MJCF. */
     return loads ? links <= MOST_LINKS_TO_RUN : strstr(report.error, "capability mjcf") != NULL;
+}
+
+/* Starting an engine takes fifty times as long as reading, so only some inputs get that far. */
+static bool has_its_turn(const uint8_t *data, size_t size)
+{
+    size_t sum = 0;
+    for (size_t i = 0; i < size; i++)
+        sum += data[i];
+    return sum % ONE_RUN_IN == 0;
 }
 
 static void edit(struct simulation *simulation, char *text)
@@ -54,10 +62,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         err(1, FILE_NAME);
     struct simulation simulation;
     use_engines_of_this_build();
-    if (!is_worth_running() || !feed ||
+    if (!is_worth_running() || !has_its_turn(data, size) ||
         simulation_create(&simulation, FILE_NAME, &FLAGS, &(struct report){0}) < 0)
         return 0;
-    char *edits = strndup((const char *)feed + 1, size - scene_size - 1), *rest = edits;
+    char *edits = feed ? strndup((const char *)feed + 1, size - scene_size - 1) : NULL,
+         *rest = edits;
     for (size_t i = 0; rest && i < MOST_EDITS; i++)
         edit(&simulation, strsep(&rest, "\f"));
     free(edits);

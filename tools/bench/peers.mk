@@ -1,14 +1,18 @@
 # peers.py asks for these once it has found Gazebo, whose prefix it gives as GAZEBO.
-GAZEBO_FLAGS = $(shell PKG_CONFIG_PATH=$(GAZEBO)/lib/pkgconfig:$(GAZEBO)/share/pkgconfig \
-                       pkg-config --cflags --libs $(1)) -Wl,-rpath,$(GAZEBO)/lib
-GAZEBO_PARTS = tools/bench/peers_gazebo.hh $(call objects,tools/bench/workload.c) $(UTIL)
+# pkg-config takes a minute over Abseil's files, and refuses gz-sim's for its version of Qt.
+GAZEBO_INCLUDES = $(addprefix -I,$(GAZEBO)/include $(wildcard $(GAZEBO)/include/gz/*))
+GAZEBO_LIBRARIES = -L$(GAZEBO)/lib -Wl,--as-needed,--copy-dt-needed-entries,-rpath,$(GAZEBO)/lib \
+                   -lgz-transport -lgz-sim
+GAZEBO_PARTS = $(call objects,tools/bench/workload.c) $(UTIL)
 
-# gz-sim's own pkg-config file asks for a Qt that conda-forge does not pair it with.
-$(BENCH)/gazebo_system.so: tools/bench/peers_gazebo_system.cc $(GAZEBO_PARTS)
-	$(call say,CXX,$@)
-	$(Q)$(CXX) -O2 -I. -fPIC -shared $(filter-out %.hh,$^) -I$(wildcard $(GAZEBO)/include/gz/sim*) \
-	    $(call GAZEBO_FLAGS,gz-transport gz-plugin-register gz-common-events sdformat) -lgz-sim -o $@
+$(BENCH)/gazebo_%.o: tools/bench/peers_gazebo_%.cc tools/bench/peers_gazebo.hh tools/bench/workload.h
+	$(call say,CXX,$<)
+	$(Q)$(CXX) -std=c++17 -O2 -fPIC -I. $(GAZEBO_INCLUDES) -c $< -o $@
 
-$(BENCH)/gazebo_controller: tools/bench/peers_gazebo_controller.cc $(GAZEBO_PARTS)
-	$(call say,CXX,$@)
-	$(Q)$(CXX) -O2 -I. $(filter-out %.hh,$^) $(call GAZEBO_FLAGS,gz-transport) -o $@
+$(BENCH)/gazebo_system.so: $(BENCH)/gazebo_system.o $(GAZEBO_PARTS)
+	$(call say,LD,$@)
+	$(Q)$(CXX) -shared $^ $(GAZEBO_LIBRARIES) -o $@
+
+$(BENCH)/gazebo_controller: $(BENCH)/gazebo_controller.o $(GAZEBO_PARTS)
+	$(call say,LD,$@)
+	$(Q)$(CXX) $^ $(GAZEBO_LIBRARIES) -o $@

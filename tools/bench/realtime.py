@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import NAME, PROGRAMS, YOKE, Command, arm_scene, run, show
 
-ROUNDS, ROUND_STEPS, MINUTE_STEPS = 5, 5000, 60000
+ROUNDS, ROUND_STEPS, MINUTE_STEPS = 7, 3000, 60000
 PRIORITY = "50"
 TICKS = PROGRAMS / "realtime_ticks"
 
@@ -47,9 +47,10 @@ def measure() -> list[bool]:
         yoke: Command = [YOKE, "run", "--quiet", "--name", NAME, "--mode", "realtime", scene]
         ours, theirs = take_turns([*yoke, "--"], [])
         _, p99, drift = tick([*yoke, "--"], MINUTE_STEPS)
+        _, bare_p99 = tick([], MINUTE_STEPS, "bare")
         return [
             show("p99 lateness at 1 kHz", ours[1], "us", 1.2, theirs[1]),
-            show("  over an unbroken minute", p99, "us", 1.2, theirs[1]),
+            show("  over an unbroken minute", p99, "us", 1.2, bare_p99),
             show("  drift in that minute", abs(drift), "us", 100),
             *measure_with_options(yoke),
         ]

@@ -45,11 +45,15 @@ bool optics_renders_itself(const struct optics_end *end)
 static int lock_room(yoke_renderer *renderer)
 {
     const struct optics_end *end = &renderer->end;
-    int lock = open_for_locking(end->client, &renderer->lock_page);
-    if (lock < 0)
-        return lock;
-    bool taken = lock_take(lock, LOCK_FIRST_OPTICS + end->index);
-    close(lock);
+    bool taken = false;
+    /* Asked first, so that a renderer that outlives its kernel is still told of. */
+    if (!lock_is_held(end->client->descriptor, LOCK_FIRST_OPTICS + end->index)) {
+        int lock = open_for_locking(end->client, &renderer->lock_page);
+        if (lock < 0)
+            return lock;
+        taken = lock_take(lock, LOCK_FIRST_OPTICS + end->index);
+        close(lock);
+    }
     return taken ? YOKE_OK : fail(YOKE_ERROR_BUSY, "'%s' already has a renderer", end->name);
 }
 

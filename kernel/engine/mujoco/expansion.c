@@ -4,23 +4,22 @@
 
 #include "kernel/engine/mujoco/source.h"
 #include "kernel/model/file.h"
-#include "kernel/model/table.h"
 #include "kernel/model/xml.h"
 #include "shm/util/number.h"
 
-enum { MOST_ELEMENTS = 100000, MOST_PIXELS = 1 << 27, MOST_FILE_DEPTH = 32 };
+enum { MOST_ELEMENTS = 50000, MOST_PIXELS = 1 << 27, MOST_FILE_DEPTH = 32 };
 
-/* Attributes whose first number sizes an array. */
+/* Attributes whose first number sizes an array, or a search. */
 static const struct {
     const char *element, *attribute; /* NULL: any element */
     double most;
 } SIZES[] = {
-    {"size", "memory", 0x1p34},    {"size", "nstack", 0x1p31},      {"size", "nuserdata", 1e7},
-    {"size", "nkey", 1e4},         {"size", "nuser_body", 1e3},     {"size", "nuser_jnt", 1e3},
-    {"size", "nuser_geom", 1e3},   {"size", "nuser_site", 1e3},     {"size", "nuser_cam", 1e3},
-    {"size", "nuser_tendon", 1e3}, {"size", "nuser_actuator", 1e3}, {"size", "nuser_sensor", 1e3},
-    {"hfield", "nrow", 4097},      {"hfield", "ncol", 4097},        {"mesh", "params", 1e3},
-    {"numeric", "size", 1e6},      {NULL, "nsample", 1e5},
+    {"size", "memory", 0x1p34},    {"size", "nstack", 0x1p31},       {"size", "nuserdata", 1e7},
+    {"size", "nkey", 1e4},         {"size", "nuser_body", 1e3},      {"size", "nuser_jnt", 1e3},
+    {"size", "nuser_geom", 1e3},   {"size", "nuser_site", 1e3},      {"size", "nuser_cam", 1e3},
+    {"size", "nuser_tendon", 1e3}, {"size", "nuser_actuator", 1e3},  {"size", "nuser_sensor", 1e3},
+    {"hfield", "nrow", 4097},      {"hfield", "ncol", 4097},         {"mesh", "params", 1e3},
+    {"numeric", "size", 1e6},      {"lengthrange", "inttotal", 1e3}, {NULL, "nsample", 1e5},
 };
 
 struct bulk {

@@ -89,12 +89,13 @@ static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
     const struct model *model = &builder->world->models[index];
     const struct source *source = model->native->source;
     struct parts *parts = &builder->parts[index];
+    struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch);
     for (size_t i = 0; i < model->link_count; i++) {
         const struct source_link *link = &source->links[i];
         parts->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
         for (size_t k = 0; k < link->link.collision_count; k++) {
             const struct shape *shape = &model->links[i].collisions[k];
-            mjsGeom *geom = mjs_asGeom(mjs_findElement(spec, mjOBJ_GEOM, link->geoms[k]));
+            mjsGeom *geom = mjs_asGeom(table_get(&geoms, link->geoms[k]));
             geom->friction[0] = shape->friction;
             if (spec->option.disableflags & mjDSBL_CONTACT && spec != builder->spec)
                 geom->contype = geom->conaffinity = 0;

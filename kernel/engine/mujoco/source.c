@@ -6,7 +6,6 @@
 #include "kernel/engine/mujoco/source.h"
 #include "kernel/model/file.h"
 #include "kernel/model/mesh_text.h"
-#include "kernel/model/table.h"
 #include "kernel/model/uri.h"
 #include "kernel/model/xml_text.h"
 #include "shm/util/text.h"
@@ -153,9 +152,20 @@ void set_name(mjsElement *element, const char *name)
     mjs_setString(mjs_getName(element), name);
 }
 
+struct table elements_by_name(mjSpec *spec, mjtObj type, struct arena *arena)
+{
+    struct table table = {0};
+    for (mjsElement *element = mjs_firstElement(spec, type); element;
+         element = mjs_nextElement(spec, element))
+        table_put(&table, mjs_getString(mjs_getName(element)), element, arena);
+    return table;
+}
+
 /* Made-up names count the elements of a kind in the order of the file. */
 static void name_all(mjSpec *spec, mjtObj type, const char *kind)
 {
+    struct arena scratch = {0};
+    struct table taken = elements_by_name(spec, type, &scratch);
     size_t number = 0;
     for (mjsElement *element = mjs_firstElement(spec, type); element;
          element = mjs_nextElement(spec, element), number++) {
@@ -163,10 +173,11 @@ static void name_all(mjSpec *spec, mjtObj type, const char *kind)
             continue;
         char name[64];
         snprintf(name, sizeof name, "%s%zu", kind, number);
-        while (mjs_findElement(spec, type, name) && strlen(name) + 1 < sizeof name)
+        while (table_get(&taken, name) && strlen(name) + 1 < sizeof name)
             text_append(name, sizeof name, "_");
         set_name(element, name);
     }
+    arena_free(&scratch);
 }
 
 int report_message(struct report *report, const char *path, const char *message)

@@ -3,6 +3,7 @@
 #define YOKE_ENGINE_MUJOCO_SOURCE_H
 
 #include "kernel/engine/mujoco/plugin.h"
+#include "kernel/model/table.h"
 
 struct source_file {
     const char *name; /* as MuJoCo asks for it */
@@ -50,6 +51,9 @@ const struct source_file *shelf_find(struct shelf *shelf, const char *name);
 
 /* For a name that is known to be free: mjs_setName sorts all others to see that it is. */
 void set_name(mjsElement *element, const char *name);
+
+/* mjs_findElement compares a name with all the others. */
+struct table elements_by_name(mjSpec *spec, mjtObj type, struct arena *arena);
 
 /* Every body, joint, geom, actuator and sensor of the result has a name. NULL with an error. */
 mjSpec *shelf_parse(struct shelf *shelf, const struct source *source, struct report *report);

@@ -160,11 +160,11 @@ CASES = {
         lambda _: world(many('<model name="m#"><link name="a"/></model>', 5001)),
     ),
     "replicate": (
-        "the limit is 100000 elements",
+        "the limit is 50000 elements",
         lambda _: mjcf('<replicate count="10">' * 9 + BALL + "</replicate>" * 9),
     ),
     "replicated include": (
-        "the limit is 100000 elements",
+        "the limit is 50000 elements",
         lambda y: files(
             y,
             [
@@ -184,7 +184,7 @@ CASES = {
         lambda _: mjcf('<composite type="cable" count="9000000 1 1"/>'),
     ),
     "attach fan-out": (
-        "the limit is 100000 elements",
+        "the limit is 50000 elements",
         lambda y: files(y, [*(attaching(i + 1, 10) for i in range(12)), mjcf(BALL)], ".xml"),
     ),
     "attach cycle": ("includes itself", lambda y: files(y, [attaching(1, 1)] * 2, ".xml")),

@@ -253,9 +253,10 @@ static int add_link(struct change *change, const char *object, const char *name)
         return -1;
     made.joint.parent = parent;
     made.joint.in_parent = pose;
-    size_t index = model_add_link(model, link, made.joint, made.axes, loader->arena);
+    size_t index = model_add_link(model, link, made.joint, made.axes, change->edit->copy_arena);
+    model->order = ARENA_COPY(loader->arena, model->order, model->link_count); /* copies share it */
     set_concave(&model->links[index], model->base == BASE_FIXED && is_part_of_root(model, index));
-    add_motors(model, change->subject.object, loader->arena);
+    add_motors(model, change->subject.object, change->edit->copy_arena);
     model_mend_inertia(model, loader->report);
     return 0;
 }
@@ -305,14 +306,15 @@ static int add_shape(struct change *change, const char *object, const char *link
         return report_error(loader->report, change->root.place,
                             "the shape is neither 'visual' nor 'collision'; leave one of them on");
     struct link *link = &model->links[index];
+    struct arena *arena = change->edit->copy_arena;
     set_concave(&body, model->base == BASE_FIXED && is_part_of_root(model, index));
     if (!link->visual_count) /* it was drawn by its collision shapes, which must stay in view */
         append_shapes(&link->visuals, &link->visual_count, link->collisions, link->collision_count,
-                      POSE_IDENTITY, loader->arena);
+                      POSE_IDENTITY, arena);
     append_shapes(&link->visuals, &link->visual_count, body.visuals,
-                  uses.visual ? body.visual_count : 0, pose, loader->arena);
+                  uses.visual ? body.visual_count : 0, pose, arena);
     append_shapes(&link->collisions, &link->collision_count, body.collisions,
-                  uses.collision ? body.collision_count : 0, pose, loader->arena);
+                  uses.collision ? body.collision_count : 0, pose, arena);
     return 0;
 }
 

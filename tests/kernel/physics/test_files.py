@@ -98,13 +98,14 @@ def item(text, numbers=b""):
     return struct.pack("<II", len(numbers) // 8, len(padded)) + numbers + padded
 
 
-def test_thousands_of_changes_are_made_again_in_little_memory(yoke):
-    kernel = yoke.spawn(*caps(), YOKE, "run", yoke.scene(SCENE))
+@pytest.mark.parametrize("deed", ["create o{} ", "add_link box l{}", "add_shape box "])
+def test_thousands_of_changes_are_made_again_in_little_memory(yoke, deed):
+    kernel = yoke.spawn(*caps(megabytes=600), YOKE, "run", yoke.scene(SCENE))
     wait_until(lambda: yoke("dump", status=None).returncode == 0)
     yoke("ctl", "snapshot", "plain")
     plain = (yoke.folder / "plain").read_bytes()[32:]
-    texts = (("create", f"o{i}", "", "{shape: {sphere: 1}}", "/") for i in range(2000))
-    deeds = b"".join(item("deed", b"".join(map(item, deed))) for deed in texts)
+    texts = ((*deed.format(i).split(" "), "{shape: {sphere: 1}}", "/") for i in range(2000))
+    deeds = b"".join(item("deed", b"".join(map(item, text))) for text in texts)
     order = plain[: plain.index(b"world\0") + 8] + deeds
     checksum = functools.reduce(
         lambda total, byte: (total ^ byte) * 0x100000001B3 % 2**64, order, 0xCBF29CE484222325

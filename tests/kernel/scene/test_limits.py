@@ -109,7 +109,9 @@ def test_a_huge_file_is_not_even_read(yoke):
     "scene",
     [
         "limits: {participants: 1024, values: 4194304}",
-        objects(256, f"{BALL}, sensors: {{e: {{type: camera, width: 4096, height: 4096}}}}"),
+        objects(
+            256, f"{BALL}, base: fixed, sensors: {{e: {{type: camera, width: 4096, height: 4096}}}}"
+        ),
     ],
     ids=["frames", "images"],
 )

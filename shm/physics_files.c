@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shm/util/hash.h"
 #include "shm/util/text.h"
 
 enum { SNAPSHOT_VERSION = 1 };
@@ -26,13 +27,9 @@ struct snapshot_head {
 
 static const char snapshot_magic[8] = {'Y', 'O', 'K', 'E', 'S', 'N', 'A', 'P'};
 
-/* FNV-1a. */
 static uint64_t checksum(const struct buffer *buffer)
 {
-    uint64_t sum = 0xcbf29ce484222325;
-    for (size_t i = 0; i < buffer->size; i++)
-        sum = (sum ^ buffer->bytes[i]) * 0x100000001b3;
-    return sum;
+    return hash_bytes(HASH_START, buffer->bytes, buffer->size);
 }
 
 static bool transfer(int file, void *bytes, size_t size, bool writing)

@@ -165,7 +165,8 @@ def test_of_two_rivals_for_a_name_one_wins_and_the_other_does_nothing(yoke, figu
             ran = yoke.folder / f"ran{race}"
             wait_until(lambda ran=ran: ran.exists() and ran.read_text())
             assert f"echo {ran.read_text().strip()} " in winner.args[-1]
-        winner.terminate() if race % 2 else os.kill(state["pid"], signal.SIGKILL)
+        if race % 2 == 0:
+            os.kill(state["pid"], signal.SIGKILL)
         winner.terminate()
         winner.communicate(timeout=60)
     figure(f"{RACES} races of two for a name, every other over a dead kernel's segment")

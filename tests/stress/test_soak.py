@@ -4,6 +4,7 @@ import random
 import re
 import time
 from pathlib import Path
+from statistics import median
 
 import storm
 
@@ -14,7 +15,7 @@ from robots import cube
 
 STEPS, VISITS = (50_000_000, 400) if storm.LONG else (50_000, 24)
 VISITS_AN_EPOCH = 4
-SLACK_KB = 256  # the allocator's own ebb and flow
+SWING_KB = 1500  # between two samples, as the allocator trims its heap or not; medians swing less
 
 
 def own_memory_kb(pid):
@@ -58,10 +59,11 @@ def test_memory_and_descriptors_stay_flat(yoke, figure):
     )
     for name in core:
         memory, opened = zip(*(sample[name] for sample in samples), strict=True)
-        warm = memory[max(len(memory) // 10, 2)]
+        quarter = len(memory) // 4
+        early, late = median(memory[:quarter]), median(memory[-quarter:])
         figure(
-            f"soak: the {name} had {warm} kB once warm, {max(memory)} kB at most and "
-            f"{memory[-1]} kB at the end; {min(opened)} to {max(opened)} descriptors"
+            f"soak: the {name} had {early} kB in the first quarter and {late} kB in the last "
+            f"(medians; {min(memory)} to {max(memory)} in all), and {max(opened)} descriptors"
         )
         assert len(set(opened)) == 1
-        assert SANITIZED or max(memory) <= warm + SLACK_KB  # a sanitizer holds back what is freed
+        assert SANITIZED or late <= early + SWING_KB / quarter**0.5  # ASan keeps what is freed

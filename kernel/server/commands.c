@@ -141,6 +141,7 @@ static void announce(struct server *server, struct participant *participant)
     text_copy(seat->address, sizeof seat->address, (const char *)participant->inbox);
     text_make_printable(seat->address);
     STORE(&seat->announced, 1);
+    roster_note_started(server, participant->hello.ticket);
     agree(server, participant);
 }
 

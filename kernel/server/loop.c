@@ -60,7 +60,8 @@ bool server_may_step(const struct server *server)
             return false;
     if (commands_first_advance(server))
         return true;
-    return !server->paused && (!server->lockstep || roster_is_complete(server));
+    return !server->paused &&
+           (server->lockstep ? roster_is_complete(server) : !server->starting_adapters);
 }
 
 static bool has_mail(void *context)

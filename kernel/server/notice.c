@@ -48,7 +48,10 @@ static void name_the_awaited(const struct server *server, struct draft *draft)
         if (participant->claim_count == 0)
             name(draft, participant->hello.name);
     }
-    if (!commands_first_advance(server))
+    for (size_t i = 0; !server->lockstep && i < server->ticket_count; i++)
+        if (server->tickets[i].starting)
+            name(draft, server->tickets[i].label);
+    if (server->lockstep && !commands_first_advance(server))
         name_the_absent(server, draft);
     if (draft->used == 0)
         name(draft, "any controller");

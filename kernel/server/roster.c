@@ -6,8 +6,17 @@
 #include "shm/util/number.h"
 #include "shm/util/tether.h"
 
+void roster_note_started(struct server *server, uint64_t ticket)
+{
+    if (ticket == 0 || ticket > server->ticket_count)
+        return;
+    server->starting_adapters -= server->tickets[ticket - 1].starting;
+    server->tickets[ticket - 1].starting = false;
+}
+
 void roster_redeem(struct server *server, uint64_t ticket)
 {
+    roster_note_started(server, ticket);
     if (ticket == 0 || ticket > server->ticket_count || server->tickets[ticket - 1].redeemed)
         return;
     server->tickets[ticket - 1].redeemed = true;
@@ -24,8 +33,10 @@ static bool hear(struct server *server, bool block)
         return block && result == 0 && !*server->signalled;
     uint64_t ticket;
     if (!strcmp(message.words[0], "expect")) {
-        ARENA_APPEND(server->arena, server->tickets, server->ticket_count)->label =
-            arena_text(server->arena, message.words[1]);
+        bool is_adapter = !strcmp(message.words[2], "adapter");
+        *ARENA_APPEND(server->arena, server->tickets, server->ticket_count) = (struct ticket){
+            .label = arena_text(server->arena, message.words[1]), .starting = is_adapter};
+        server->starting_adapters += is_adapter;
         server->open_tickets++;
     } else if (!strcmp(message.words[0], "ended") &&
                number_parse_whole(message.words[1], &ticket)) {

@@ -60,6 +60,7 @@ struct claim {
 struct ticket {
     const char *label;
     bool redeemed;
+    bool starting; /* an adapter that has not announced itself: realtime waits for that much */
 };
 
 struct server {
@@ -102,7 +103,7 @@ struct server {
     uint64_t claims_granted;
 
     int tether; /* or -1 */
-    size_t ticket_count, open_tickets;
+    size_t ticket_count, open_tickets, starting_adapters;
     struct ticket *tickets;
 
     struct scheduling scheduling;
@@ -193,6 +194,7 @@ void commands_count_step(struct server *server);
 /* roster.c */
 void roster_hear_supervisor(struct server *server);
 void roster_poll_supervisor(struct server *server);
+void roster_note_started(struct server *server, uint64_t ticket);
 void roster_redeem(struct server *server, uint64_t ticket);
 bool roster_round_is_complete(const struct server *server);
 bool roster_holds_up_time(const struct server *server, struct participant *participant);

@@ -4,7 +4,8 @@
  *   kernel      adapter NAME PLACE        for each adapter; PLACE is "file:line"
  *               setting KEY VALUE PLACE   for each setting of that adapter
  *               ready                     the segment can be attached to
- *   supervisor  expect LABEL              time waits for the next ticket, counted from 1
+ *   supervisor  expect LABEL KIND         time waits for the next ticket, counted from 1;
+ *                                         KIND is "adapter" or "command"
  *               go                        that was the whole roster; the kernel starts serving
  *               ended TICKET              at any later time: wait for that one no longer
  *

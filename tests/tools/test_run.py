@@ -148,6 +148,19 @@ def test_the_command_starts_only_once_the_adapters_have_announced(yoke):
     assert run.wait(timeout=20) == 0
 
 
+def test_the_realtime_clock_starts_once_the_adapters_have_announced(yoke):
+    yoke.start(with_mock(gate="open"), "--mode", "realtime", "--", "sleep", 600)
+    assert yoke.until(lambda state: state["waiting_for"] == ["mock"])["step"] == 0
+    yoke.write("open", "")
+    yoke.until(lambda state: state["step"] > 0)
+
+
+def test_even_the_shortest_realtime_run_is_recorded(yoke):
+    yoke("run", yoke.scene(BALL), "--mode", "realtime", "--steps", 1, "--record", "run.mcap")
+    rows = yoke("dump", "--file", "run.mcap", "--csv").stdout.splitlines()
+    assert len(rows) == 3  # the heading, and frames 0 and 1
+
+
 @pytest.mark.parametrize(("address", "awaited"), [("", ["sh"]), ("somewhere", ["any controller"])])
 def test_a_command_is_waited_for_unless_an_adapter_listens(yoke, address, awaited):
     read_pid(yoke.start(with_mock(address=address), "--", "sh", "-c", SAY_PID_AND_SLEEP))

@@ -147,7 +147,8 @@ static void start_adapters(struct run *run)
         return;
     }
     for (struct member *member = run->crew.first; member; member = member->next)
-        tether_send(run->kernel.tether, "expect", member->label, NULL);
+        tether_send(run->kernel.tether, "expect", member->label,
+                    member->duty == DUTY_ADAPTER ? "adapter" : "command", NULL);
     run->progress = progress_begin(run->client, settings->quiet, clock_now());
     tether_send(run->kernel.tether, "go", NULL);
     enter(run, AWAITING_ADAPTERS);

@@ -18,6 +18,18 @@ const char *install_libexec(struct arena *arena)
     return arena_format(arena, "%s/libexec/yoke", folder);
 }
 
+const char *install_command(struct arena *arena)
+{
+    const char *libexec = install_libexec(arena);
+    size_t length = strlen(libexec), tail = strlen("/libexec/yoke");
+    return arena_format(arena, "%.*s/bin/yoke", (int)(length > tail ? length - tail : 0), libexec);
+}
+
+const char *install_kernel(struct arena *arena)
+{
+    return arena_format(arena, "%s/yoke-kernel", install_libexec(arena));
+}
+
 const char *install_find_program(struct arena *arena, const char *name)
 {
     const char *path = getenv("PATH");

@@ -7,7 +7,11 @@
 /* PREFIX/libexec/yoke, for a program in that folder or in PREFIX/bin. */
 const char *install_libexec(struct arena *arena);
 
-/* The program yoke-NAME, from that folder or else from PATH; NULL if there is none. */
+/* PREFIX/bin/yoke and the kernel of the same installation. */
+const char *install_command(struct arena *arena);
+const char *install_kernel(struct arena *arena);
+
+/* The program yoke-NAME, from libexec or else from PATH; NULL if there is none. */
 const char *install_find_program(struct arena *arena, const char *name);
 
 #endif

@@ -14,11 +14,6 @@
 
 enum { LONGEST_STEM = 100 };
 
-const char *kernel_program(struct arena *arena)
-{
-    return arena_format(arena, "%s/yoke-kernel", install_libexec(arena));
-}
-
 /* Any file may be run, so what a name cannot hold is cut or replaced. */
 static const char *name_after_file(struct arena *arena, const char *file)
 {
@@ -63,7 +58,7 @@ static struct words make_arguments(struct arena *arena, const struct kernel_sett
                                    int tether, int check)
 {
     struct words words = {0};
-    words_add(arena, &words, kernel_program(arena));
+    words_add(arena, &words, install_kernel(arena));
     add_flag(arena, &words, "--name", settings->name);
     add_flag(arena, &words, "--engine", settings->engine);
     add_flag(arena, &words, "--mode", settings->mode);

@@ -51,8 +51,6 @@ struct kernel {
     size_t adapter_count;
 };
 
-const char *kernel_program(struct arena *arena);
-
 /* Takes the one operand as the file, and settles the name. Returns an exit status. */
 int kernel_choose_file(struct cli *cli, struct words operands, struct kernel_settings *settings);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shm/util/install.h"
 #include "shm/util/json.h"
 #include "shm/yoke.h"
 #include "tools/cli/kernel.h"
@@ -43,7 +44,7 @@ static int ask_kernel(struct cli *cli, struct engines *engines)
     FILE *lines = pipe2(ends, O_CLOEXEC) < 0 ? NULL : fdopen(ends[0], "r");
     if (!lines)
         return cli_fail(cli, EXIT_RUN_FAILED, "cannot make a pipe: %s", strerror(errno));
-    const char *arguments[] = {kernel_program(&cli->arena), "--engines"};
+    const char *arguments[] = {install_kernel(&cli->arena), "--engines"};
     struct launch launch = {.arguments = {arguments, COUNT_OF(arguments)}, .output = ends[1]};
     pid_t pid = child_start(cli, &launch);
     close(ends[1]);

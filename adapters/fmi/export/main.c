@@ -54,7 +54,7 @@ static int become_run(const char *resources, const struct manifest *manifest, st
 {
     const char *name = arena_format(arena, "fmu-%d-%" PRIx64, getpid(), (uint64_t)clock_now());
     const char *root = arena_format(arena, "%s/" FILES_FOLDER, resources);
-    const char *const before[] = {own_yoke(arena), "run", "--root", root};
+    const char *const before[] = {install_command(arena), "run", "--root", root};
     const char *const after[] = {"--name",
                                  name,
                                  "--quiet",

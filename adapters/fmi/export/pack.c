@@ -22,13 +22,6 @@ struct packing {
     bool failed;
 };
 
-const char *own_yoke(struct arena *arena)
-{
-    const char *libexec = install_libexec(arena);
-    size_t length = strlen(libexec), tail = strlen("/libexec/yoke");
-    return arena_format(arena, "%.*s/bin/yoke", (int)(length > tail ? length - tail : 0), libexec);
-}
-
 static void add(struct packing *job, const char *name, zip_source_t *source)
 {
     zip_int64_t index =
@@ -101,7 +94,7 @@ static void add_descriptions(struct packing *job, const struct survey *survey)
     add_text(job, "modelDescription.xml", page_end(&page, arena));
     manifest_write(&manifest, page_begin(&page));
     add_text(job, "resources/" MANIFEST_FILE, page_end(&page, arena));
-    add_text(job, "resources/" PROGRAM_FILE, own_yoke(arena));
+    add_text(job, "resources/" PROGRAM_FILE, install_command(arena));
 }
 
 static int check_sources(const char *file, const yoke_world_info *world, struct report *report)

@@ -4,9 +4,6 @@
 
 #include "adapters/fmi/export/survey.h"
 
-/* The `yoke` that this program belongs to. */
-const char *own_yoke(struct arena *arena);
-
 /* Replaces the file at once, or on an error leaves it as it was. */
 int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
              struct report *report);

@@ -26,8 +26,7 @@ static int start_kernel(pid_t *pid, const struct survey_request *request, int te
                         struct arena *arena)
 {
     struct words words = {0};
-    *ARENA_APPEND(arena, words.items, words.count) =
-        arena_format(arena, "%s/yoke-kernel", install_libexec(arena));
+    *ARENA_APPEND(arena, words.items, words.count) = install_kernel(arena);
     add_flag(&words, "name", "export", arena);
     add_flag(&words, "tether", arena_format(arena, "%d", tether), arena);
     add_flag(&words, "check", arena_format(arena, "%d", segment), arena);

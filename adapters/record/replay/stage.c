@@ -182,7 +182,7 @@ int stage_start(struct stage *stage, const struct provenance *provenance, struct
         return fail_with(EXIT_BAD_INPUT, report, NOWHERE,
                          "yoke replay: '%s' is running already; give another --name", name);
     const char *fixed[] = {
-        arena_format(arena, "%s/../../bin/yoke", install_libexec(arena)),
+        install_command(arena),
         "run",
         "--no-adapters",
         "--mode=lockstep",

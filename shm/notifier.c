@@ -1,15 +1,13 @@
 /* A futex cannot join poll, so a thread sleeps on the seat and turns its news into an eventfd.
  * The thread sleeps on the seat only while the descriptor is quiet: once it has signalled, the
  * kernel makes no system call for this client until yoke_wait has run. */
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "shm/client.h"
 #include "shm/sync.h"
+#include "shm/util/thread.h"
 
 struct notifier {
     const yoke_client *client;
@@ -73,17 +71,6 @@ void notifier_rearm(yoke_client *client)
     pthread_cond_signal(&notifier->changed);
 }
 
-static int start_without_signals(struct notifier *notifier)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&notifier->thread, NULL, watch, notifier);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = error;
-    return error ? -1 : 0;
-}
-
 int yoke_descriptor(yoke_client *client)
 {
     int result = participant_check(client);
@@ -100,7 +87,7 @@ int yoke_descriptor(yoke_client *client)
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    if (notifier->descriptor < 0 || start_without_signals(notifier) < 0) {
+    if (notifier->descriptor < 0 || thread_start(&notifier->thread, watch, notifier) < 0) {
         result = fail_system("cannot make the descriptor");
         if (notifier->descriptor >= 0)
             close(notifier->descriptor);

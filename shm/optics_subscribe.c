@@ -1,7 +1,4 @@
 /* Reading images and clouds. */
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -9,6 +6,7 @@
 #include "shm/lock.h"
 #include "shm/optics.h"
 #include "shm/sync.h"
+#include "shm/util/thread.h"
 
 struct yoke_subscription {
     struct optics_end end;
@@ -326,15 +324,10 @@ int yoke_capture_descriptor(yoke_subscription *subscription)
     subscription->descriptor = eventfd(has_next(subscription), EFD_CLOEXEC | EFD_NONBLOCK);
     if (subscription->descriptor < 0)
         return fail_system("cannot make the descriptor");
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&subscription->watcher, NULL, watch, subscription);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!error)
+    if (thread_start(&subscription->watcher, watch, subscription) == 0)
         return subscription->descriptor;
+    result = fail_system("cannot make the descriptor");
     close(subscription->descriptor);
     subscription->descriptor = -1;
-    errno = error;
-    return fail_system("cannot make the descriptor");
+    return result;
 }

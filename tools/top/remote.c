@@ -1,11 +1,11 @@
 #include "tools/top/remote.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "shm/util/clock.h"
 #include "shm/util/text.h"
+#include "shm/util/thread.h"
 
 #define PATIENCE_SECONDS 3
 #define WORTH_SAYING_NS (300 * MILLISECOND)
@@ -75,14 +75,9 @@ static void start_next(struct remote *remote, const struct watch *watch)
     remote->started_ns = clock_now();
 
     /* The handlers of curses must run in the thread that draws. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&remote->thread, NULL, run_errand, errand);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    remote->busy = error == 0;
-    if (error) {
-        text_copy(errand->error, sizeof errand->error, strerror(error));
+    remote->busy = thread_start(&remote->thread, run_errand, errand) == 0;
+    if (!remote->busy) {
+        text_copy(errand->error, sizeof errand->error, strerror(errno));
         conclude(remote);
     }
 }

@@ -7,6 +7,7 @@
 
 #include "shm/util/clock.h"
 #include "shm/util/install.h"
+#include "shm/util/ticket.h"
 #include "tools/cli/print.h"
 #include "tools/cli/terminal.h"
 
@@ -172,28 +173,13 @@ static void print_frames(struct dump *dump)
     }
 }
 
-/* Time waits until whatever `yoke run` launched has asked for a frame. A kernel that is gone by
- * now waits for nothing, so a failure does not matter. */
-static yoke_client *answer_roster(const char *name)
-{
-    yoke_options options = yoke_default_options();
-    options.name = "dump";
-    options.role = YOKE_OBSERVER;
-    options.attach_timeout = 0;
-    yoke_client *observer;
-    if (yoke_attach(name, &options, &observer) == YOKE_OK)
-        yoke_wait(observer, 0, &(yoke_frame){0});
-    return observer;
-}
-
 static void dump_client(struct dump *dump, yoke_client *client)
 {
     const struct settings *settings = &dump->settings;
     if ((dump->status = select_signals(dump->cli, client, settings->only, &dump->selection)) != 0)
         return;
-    yoke_client *observer = NULL;
-    if (getenv("YOKE_TICKET") && !settings->file)
-        observer = answer_roster(yoke_world(client)->name);
+    yoke_client *observer =
+        settings->file ? NULL : ticket_redeem(yoke_world(client)->name, "dump", -1);
     dump->redraws = settings->watch != NO_WATCH && terminal_can_draw(STDOUT_FILENO);
     if (dump->redraws) /* a page at a time, so that it does not flicker */
         setvbuf(stdout, NULL, _IOFBF, 0);

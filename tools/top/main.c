@@ -8,9 +8,11 @@
 #include "shm/util/exit_status.h"
 #include "shm/util/options.h"
 #include "shm/util/text.h"
+#include "shm/util/ticket.h"
 #include "tools/top/page.h"
 
 #define SAMPLE_PERIOD_NS (100 * MILLISECOND)
+#define PATIENCE_SECONDS 10
 
 struct settings {
     const char *name, *filter;
@@ -64,20 +66,6 @@ static int follow(struct page *page, struct screen *screen, struct watch *watch)
     return YOKE_OK;
 }
 
-/* In lockstep, time stands until each program that `yoke run` launched has asked for a frame.
- * The seat is kept, since the kernel may overlook the asking of one that leaves at once. */
-static yoke_client *answer_roster(const struct watch *watch)
-{
-    yoke_options options = yoke_default_options();
-    options.role = YOKE_OBSERVER;
-    options.attach_timeout = 0;
-    options.timeout = 10;
-    yoke_client *observer;
-    if (yoke_attach(yoke_world(watch->client)->name, &options, &observer) == YOKE_OK)
-        yoke_wait(observer, 0, &(yoke_frame){0});
-    return observer;
-}
-
 static int show(struct page *page, struct watch *watch, struct report *report)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
@@ -94,7 +82,7 @@ static int show(struct page *page, struct watch *watch, struct report *report)
                     kind ? kind : "");
         return EXIT_BAD_INPUT;
     }
-    yoke_client *observer = getenv("YOKE_TICKET") ? answer_roster(watch) : NULL;
+    yoke_client *observer = ticket_redeem(yoke_world(watch->client)->name, NULL, PATIENCE_SECONDS);
     int result = follow(page, &screen, watch);
     yoke_detach(observer);
     screen_close(&screen);

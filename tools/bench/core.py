@@ -3,6 +3,7 @@
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -72,7 +73,10 @@ def count_allocations(steps: int) -> int:
             [BUILD / "examples/joint_controller"], env=environment, capture_output=True, text=True
         )
         said = kernel.communicate(timeout=60)[1] + client.stderr
-    return sum(map(int, re.findall(r"allocations (\d+)", said)))
+    counts = re.findall(r"allocations (\d+)", said)
+    if len(counts) < 2:
+        sys.exit(f"the kernel and its controller did not both count their allocations: {said}")
+    return sum(map(int, counts))
 
 
 def memory_with(folder: Path, arms: int) -> float:

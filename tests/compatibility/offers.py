@@ -13,7 +13,8 @@ def output(*command):
 
 
 def command_line():
-    for command in re.findall(r"^  (\w+) ", output(YOKE, "--help"), re.M):
+    listed = re.findall(r"^  (\w+) ", output(YOKE, "--help"), re.M)
+    for command in *listed, "optics":  # whose flags are keys of a scene
         yield f"yoke {command}"
         text = output(YOKE, command, "--help") if command != "help" else ""
         for flag in re.findall(r"^  (--[\w-]+)", text, re.M):

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import struct
 from pathlib import Path
 
 import pytest
@@ -137,6 +138,19 @@ def test_a_copy_reads_as_the_original_did_and_a_cut_one_is_refused(yoke, run):
     assert (state["state"], state["signals"]) == ("dead", yoke.dump()["signals"])
     os.truncate(copy, 5000)
     assert "5000 bytes" in yoke("dump", "--file", copy, status=2).stderr
+
+
+def test_a_copy_in_which_two_signals_share_a_handle_is_refused(yoke, run):
+    """The offsets are those of shm/layout.h and shm/catalog.h."""
+    copy = bytearray(yoke.segment.read_bytes())
+    start, count, stride = struct.unpack_from("<3Q", copy, 32 + 2 * 24)  # REGION_DIRECTORY
+    for catalog in range(start, start + count * stride, stride):
+        table, signals = struct.unpack_from("<2I", copy, catalog + 80 + 3 * 8)  # TABLE_SIGNALS
+        if signals:
+            first = catalog + table + 16
+            copy[first + 24 : first + 28] = copy[first : first + 4]
+    done = yoke("dump", "--file", yoke.write("copy", bytes(copy)), status=2)
+    assert "directory is damaged" in done.stderr
 
 
 def test_a_killed_kernel_leaves_its_last_frame_until_the_next_run(yoke, run):

@@ -1,8 +1,11 @@
 """Clients with bugs, beside sound ones; and other users."""
 
+import json
 import os
 import signal
 import time
+from itertools import islice, pairwise
+from statistics import median
 
 import pytest
 import storm
@@ -110,6 +113,24 @@ def test_forks_and_floods_change_no_bit(yoke, figure, fault, role):
     assert faulty.poll() is None, faulty.stderr.read()
     assert_calm_bits(yoke, pause_and_stop(yoke))
     figure(f"{' '.join(fault)} as {role}: the same bits, at {rate:.0f} of 20480 steps/s")
+
+
+def test_a_flood_of_costly_commands_leaves_the_steps_their_share(yoke):
+    """A command costs as much as thousands of steps. With four flooders one is always waiting, so
+    a kernel that served them on sight would take about one step between two of each."""
+    yoke.start({}, "--mode", "realtime", "--rtf", 10_000)
+    large = yoke.write("large.urdf", "<robot>" + "<a/>" * 40_000)
+    flooders, rounds = [Puppet(yoke, role="observer") for _ in range(4)], 12
+    for _ in range(rounds):
+        for flooder in flooders:
+            flooder.send("physics", "create", "large", f"{{model: {large}}}")
+            flooder.send("latest")
+    for flooder in flooders:
+        answers = [json.loads(line) for line in islice(flooder.process.stdout, 2 * rounds)]
+        assert all("not well-formed" in refusal["error"] for refusal in answers[::2])
+        steps = [frame["step"] for frame in answers[1::2]]
+        assert len(steps) == rounds
+        assert median(after - before for before, after in pairwise(steps)) >= 200
 
 
 @pytest.mark.parametrize("limit", [None, 1024] if storm.LONG else [None])

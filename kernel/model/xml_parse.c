@@ -8,7 +8,7 @@
 #include "kernel/model/xml_text.h"
 
 enum {
-    MOST_DEPTH = 100,
+    MOST_DEPTH = 250, /* MJCF nests a body in its parent; libxml2 itself stops at 256 */
     MOST_ELEMENTS = 500000,
     MOST_ENTITY_BYTES = 256,
     MOST_EXPANSION_BYTES = 1 << 20,

@@ -79,7 +79,7 @@ STL_HEADER = bytes(80) + struct.pack("<I", 5_000_001)
 # What the message must hold, and what makes the file.
 CASES = {
     "file size": ("the limit is 32 MiB", lambda y: world(include(sparse(y, "1", 1 << 33)))),
-    "nesting": ("too deeply; the limit is 100", lambda _: robot("<a>" * 1_000_000)),
+    "nesting": ("too deeply; the limit is 250", lambda _: robot("<a>" * 1_000_000)),
     "elements": ("the limit is 500000", lambda _: robot("<a/>" * 8_000_000)),
     "attributes": ("the limit is 1000", lambda _: "<robot " + many('a#="" ', 99_000) + "/>"),
     "entities": (
@@ -222,6 +222,11 @@ def test_a_large_world_below_the_limits_runs_within_the_same_caps(yoke, engine, 
         "stable at step 1"
         in capped(yoke, *yoke.command("check", file, "--steps", 1), status=0).stdout
     )
+
+
+def test_a_rope_of_nested_mjcf_bodies_loads(yoke):
+    rope = f'<body pos="3 0 0"><joint/>{BALL}' * 240 + "</body>" * 240
+    yoke("check", yoke.write("rope.xml", mjcf(rope)))
 
 
 def test_a_thousand_boxes_in_one_place_are_a_quick_fault(yoke, engine):

@@ -1,10 +1,14 @@
 """Shared fixtures, and a collector that makes each CUnit test a pytest one."""
 
+import signal
 import subprocess
 
 import pytest
 
 from harness import BUILD, ENGINES, ROOT, Harness
+
+# A script's background job ignores Ctrl-C, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -16,6 +16,9 @@
 /* The kernel frees the seats of the dead only when it next probes. */
 #define SEAT_PATIENCE_NS (300 * MILLISECOND)
 
+/* In seconds. A hurried wait stays awake for 2 ms, whatever its time-out. */
+#define SHORTEST_HURRIED_TIMEOUT 0.02
+
 int participant_check(const yoke_client *client)
 {
     if (!client->seat)
@@ -71,6 +74,8 @@ static bool holds_or_stopped(void *context)
 int await(yoke_client *client, bool (*holds)(void *client), double timeout)
 {
     struct condition condition = {holds, client, &client->seat->news, &client->record->sleepers};
+    if (timeout > 0 && timeout < SHORTEST_HURRIED_TIMEOUT)
+        client->habits.hurried = false;
     if (timeout == 0 ? holds(client) : wait_awake(&client->habits, &condition))
         return YOKE_OK;
     condition.holds = holds_or_stopped;

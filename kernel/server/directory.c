@@ -91,7 +91,12 @@ void directory_catch_up(struct server *server)
             plan_free(server->plan);
         server->plan = server->next_plan;
         server->next_plan = NULL;
+        if (server->newest) /* all get the first one when they attach */
+            server->directory_frame = reference_number(server->newest) + 1;
     }
+    server->may_break = false;
+    for (size_t i = 0; i < simulation->now->scene.world.model_count; i++)
+        server->may_break |= simulation->wiring->devices[i].breakable;
     server->admissions_seen = simulation->admissions;
     server->changes_seen = simulation->changes;
     claims_bind(server);

@@ -103,13 +103,23 @@ static bool holds_required_claim(const struct participant *participant)
     return false;
 }
 
+/* A command waits for followers before it replaces the directory, but a joint that breaks cannot.
+ * One that is asking for steps itself could never catch up. */
+static bool may_miss_directory(const struct server *server, const struct participant *follower)
+{
+    return server->may_break && follower->released < server->directory_frame &&
+           ring_backlog(server, follower) > 0 && follower->hello.period_steps == 1 &&
+           follower->command.operation != OPERATION_ADVANCE;
+}
+
 bool roster_holds_up_time(const struct server *server, struct participant *participant)
 {
     if (!server->lockstep)
         return false;
     if (participant->hello.role == YOKE_FOLLOWER)
         return ring_backlog(server, participant) >= BACKLOG_FOR_STEP ||
-               (server->catching_up && participant->must_catch_up);
+               (server->catching_up && participant->must_catch_up) ||
+               may_miss_directory(server, participant);
     if (participant->hello.role == YOKE_WRITER)
         return !participant->asked && holds_required_claim(participant) &&
                !commands_first_advance(server);

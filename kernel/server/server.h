@@ -82,8 +82,10 @@ struct server {
     uint64_t changes_seen, admissions_seen;
 
     uint64_t journal_end;
-    uint64_t journal_read; /* by every follower, at the least */
-    bool catching_up;      /* a command waits for followers, and time with it */
+    uint64_t journal_read;    /* by every follower, at the least */
+    bool catching_up;         /* a command waits for followers, and time with it */
+    uint64_t directory_frame; /* the first frame since the directory was replaced, or 0 */
+    bool may_break;           /* so any step may replace the directory */
     struct {
         int64_t until_ns;
         uint64_t steps; /* when it was earned, or the last that was asked for */

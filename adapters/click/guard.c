@@ -7,7 +7,6 @@
 #include <malloc.h>
 #include <netinet/in.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -18,6 +17,7 @@
 
 #include "shm/util/clock.h"
 #include "shm/util/report.h"
+#include "shm/util/thread.h"
 
 #define MONITOR "inproc://guard"
 #define LOOK_NS (20 * MILLISECOND)
@@ -169,17 +169,6 @@ static size_t client_limit(int newest_descriptor)
     return half < MAX_CLIENTS ? half : MAX_CLIENTS;
 }
 
-/* Signals are for the main thread, whose waits they end. */
-static int start_thread(struct guard *guard)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&guard->thread, NULL, keep_watch, guard);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return errno ? -1 : 0;
-}
-
 static void release(struct guard *guard)
 {
     int error = errno;
@@ -202,7 +191,7 @@ struct guard *guard_start(void *context, void *socket)
         !zmq_setsockopt(guard->monitor, ZMQ_RCVTIMEO, &(int){LOOK_NS / MILLISECOND}, sizeof(int)) &&
         !zmq_setsockopt(guard->monitor, ZMQ_RCVHWM, &(int){1}, sizeof(int)) &&
         !zmq_socket_monitor(socket, MONITOR, EVENTS) && !zmq_connect(guard->monitor, MONITOR) &&
-        !start_thread(guard))
+        thread_start(&guard->thread, keep_watch, guard) == 0)
         return guard;
     zmq_socket_monitor(socket, NULL, 0);
     release(guard);

@@ -35,7 +35,7 @@ static uint32_t weld(struct welder *welder, struct aiVector3D v, struct aiVector
     const float key[5] = {(float)v.x + 0.0F, (float)v.y + 0.0F, (float)v.z + 0.0F,
                           isfinite(mapped.x) ? (float)mapped.x + 0.0F : 0,
                           isfinite(mapped.y) ? (float)mapped.y + 0.0F : 0};
-    size_t at = hash_bytes(key, sizeof key) & welder->mask;
+    size_t at = table_hash(key, sizeof key) & welder->mask;
     for (; welder->slots[at]; at = (at + 1) & welder->mask) {
         size_t index = welder->slots[at] - 1;
         const float *known = welder->vertices + 3 * index;

@@ -19,7 +19,7 @@ static const char *add_asset(struct writer *writer, const void *source, const ch
                              const void *bytes, size_t size)
 {
     char *name = arena_format(writer->arena, "%s/%016zx-%zx.%s", writer->assets,
-                              hash_bytes(bytes, size), size, extension);
+                              table_hash(bytes, size), size, extension);
     if (!table_get(&writer->asset_names, name))
         *ARENA_APPEND(writer->arena, writer->saved.files, writer->saved.file_count) =
             (struct saved_file){name, bytes, size};

@@ -3,24 +3,24 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "shm/util/hash.h"
+
 struct table_entry {
     const char *key;
     void *value;
 };
 
-/* FNV-1a, with the well-mixed high half folded into the low. */
-size_t hash_bytes(const void *bytes, size_t size)
+/* The well-mixed high half is folded into the low. */
+size_t table_hash(const void *bytes, size_t size)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    uint64_t hash = hash_bytes(HASH_START, bytes, size);
     return (size_t)(hash ^ hash >> 32);
 }
 
 /* The key's entry, or the free one where it would go. */
 static struct table_entry *probe(const struct table *table, const char *key)
 {
-    size_t mask = table->capacity - 1, at = hash_bytes(key, strlen(key)) & mask;
+    size_t mask = table->capacity - 1, at = table_hash(key, strlen(key)) & mask;
     while (table->entries[at].key && strcmp(table->entries[at].key, key) != 0)
         at = (at + 1) & mask;
     return &table->entries[at];

@@ -15,6 +15,6 @@ void *table_get(const struct table *table, const char *key);
 /* Adds or replaces. The key is copied. */
 void table_put(struct table *table, const char *key, void *value, struct arena *arena);
 
-size_t hash_bytes(const void *bytes, size_t size);
+size_t table_hash(const void *bytes, size_t size);
 
 #endif

@@ -215,7 +215,7 @@ static int place_groups(struct planner *planner, struct arena *scratch)
 
 const char *parcel_key(const struct parcel *parcel, struct arena *arena)
 {
-    return arena_format(arena, "%zx %zx", parcel->size, hash_bytes(parcel->bytes, parcel->size));
+    return arena_format(arena, "%zx %zx", parcel->size, table_hash(parcel->bytes, parcel->size));
 }
 
 /* An address is good as a key for as long as the plan's situation is the live one. */

@@ -68,7 +68,7 @@ const struct source_file *shelf_find(struct shelf *shelf, const char *name)
 /* MuJoCo keeps compiled meshes for as long as their files have the same stamp. */
 static void stamp(const struct source_file *file, char *text, size_t size)
 {
-    snprintf(text, size, "%zx", hash_bytes(file->bytes, file->size));
+    snprintf(text, size, "%zx", table_hash(file->bytes, file->size));
 }
 
 static int on_open(mjResource *resource)

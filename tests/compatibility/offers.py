@@ -1,11 +1,13 @@
-"""What a build offers by name: commands, flags, functions, and the Python package's calls."""
+"""What a build offers by name: commands, flags, JSON members, functions, and the Python package's calls."""
 
 import inspect
+import json
+import os
 import re
 import subprocess
 import sys
 
-from harness import BUILD, YOKE
+from harness import BUILD, FIXTURES, YOKE
 
 
 def output(*command):
@@ -21,6 +23,25 @@ def command_line():
             yield f"yoke {command} {flag}"
         for action in re.findall(r"^  ([a-z][\w-]*) ", text, re.M) if command == "ctl" else ():
             yield f"yoke ctl {action}"
+
+
+def members(path, value):
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield f"{path}.{key}"
+        yield from members(f"{path}.{key}", inner)
+    for inner in value if isinstance(value, list) else ():
+        yield from members(f"{path}[]", inner)
+
+
+def json_members():
+    name, scene = f"offers-{os.getpid()}", FIXTURES / "motor.yaml"
+    beside = YOKE, "run", scene, "--path", BUILD, "--name", name, "--quiet", "--", YOKE
+    for command in "dump", "ctl get gravity", "ctl pose pendulum", "version":
+        yield from members(
+            f"json {command} ", json.loads(output(*beside, *command.split(), "--json"))
+        )
+    ours = [x for x in json.loads(output(*beside, "ls", "--json")) if x["name"] == name]
+    yield from members("json ls ", ours)
 
 
 def library():
@@ -55,4 +76,4 @@ def python():
 
 
 if __name__ == "__main__":
-    print(*sorted({*command_line(), *library(), *python()}), sep="\n")
+    print(*sorted({*command_line(), *json_members(), *library(), *python()}), sep="\n")

@@ -228,8 +228,8 @@ int yoke_stop(yoke_client *client);
  * date by themselves, which may change indices but leaves earlier pointers good. */
 
 /* Brings the copy up to date, and frees older ones: every pointer from the directory is void if
- * this returns 1. Returns 0 if nothing has changed since the last call. A lockstep follower that
- * calls it on a frame of another generation gets just that frame's directory. */
+ * this returns 1. Returns 0 if nothing has changed since the last call. A lockstep follower with
+ * no period that calls it on a frame of another generation gets just that frame's directory. */
 int yoke_refresh(yoke_client *client);
 
 typedef enum yoke_clock_mode { YOKE_LOCKSTEP, YOKE_REALTIME } yoke_clock_mode;

@@ -1,5 +1,6 @@
 /* Yoke's side of the step benchmarks: it drives the objects named, or else all. It prints the
- * microseconds that a step took, and on a second line their final poses and joint positions. */
+ * microseconds that a step took, and on a second line where they ended: the poses of those
+ * that move freely, and the joint positions. */
 #include <err.h>
 #include <string.h>
 
@@ -60,7 +61,7 @@ int main(int count, char **words)
 
     workload_close(&workload);
     for (size_t i = 0; i < names.count; i++) {
-        if (strcmp(yoke_object_at(sim, i)->base, "free") == 0)
+        if (strcmp(workload.robot, "arm") != 0)
             print_values(yoke_values(&frame, robots[i].pose), 7);
         print_values(yoke_values(&frame, robots[i].position), workload.joint_count);
     }

@@ -13,6 +13,7 @@ from common import PROGRAMS, ROOT, YOKE, arm_scene, arms_scene, run, show
 
 Side = Callable[[], str]
 CONTROLLERS = 8
+NO_CONTACTS = "  baseline with contacts switched off"
 
 
 def boxes_scene(folder: Path, count: int) -> Path:
@@ -81,20 +82,22 @@ def judge(case: str, times: tuple[float, float], target: float) -> bool:
 
 
 def one_arm(folder: Path) -> list[bool]:
-    def case(name: str, target: float, *flags: str, gripper: bool = False) -> bool:
-        return judge(name, race(sides(folder, arm_scene(folder, gripper), flags), 31), target)
+    def case(name: str, target: float, *flags: str) -> list[bool]:
+        scene = arm_scene(folder, gripper=False)
+        return [
+            judge(name, race(sides(folder, scene, flags), 31), target),
+            judge(NO_CONTACTS, race(without_contacts(folder, scene, flags), 31), target),
+        ]
 
     met = [
-        case("lockstep step, 7-axis arm", 1.1),
-        case("  its 99th percentile", 1.5, "--each"),
-        case("  with 2 us of control", 1, "--think-ns=2000"),
-        case("  with its gripper", 1.2, gripper=True),
+        *case("lockstep step, 7-axis arm", 1.1),
+        *case("its 99th percentile", 1.5, "--each"),
+        *case("with 2 us of control", 1, "--think-ns=2000"),
+        judge("with its gripper", race(sides(folder, arm_scene(folder, True), []), 15), 1.2),
     ]
-    pair = without_contacts(folder, arm_scene(folder, gripper=False), [])
-    met.append(judge("  baseline with contacts switched off", race(pair, 31), 1.1))
     core = {min(os.sched_getaffinity(0))}
     pair = sides(folder, arm_scene(folder, gripper=False), [], core)
-    met.append(judge("  both processes on one core", race(pair, 15), 2))
+    met.append(judge("both processes on one core", race(pair, 15), 2))
     for where, cores in ("one core", core), ("two cores", None):
         times = sorted(float(run([PROGRAMS / "handover"], cores)) for _ in range(15))
         print(
@@ -116,10 +119,10 @@ def larger_worlds(folder: Path) -> list[bool]:
     boxes = race(sides(folder, boxes_scene(folder, 200), flags), 7, same_heap)
     return [
         judge("10 arms", ten, 1.15),
-        judge("  baseline with contacts switched off", arms(10, contacts=False), 1.15),
+        judge(NO_CONTACTS, arms(10, contacts=False), 1.15),
         judge("100 arms", hundred, 1.15),
-        judge("  baseline with contacts switched off", arms(100, contacts=False), 1.15),
-        judge("  for each arm, against 10", (hundred[0] / 100, ten[0] / 10), 1.15),
+        judge(NO_CONTACTS, arms(100, contacts=False), 1.15),
+        judge("for each of 100 arms; of 10", (hundred[0] / 100, ten[0] / 10), 1.15),
         judge("quadruped in contact", legs, 1.15),
         judge("200 falling boxes", boxes, 1.15),
     ]

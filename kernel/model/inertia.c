@@ -197,7 +197,7 @@ static struct solid solid_of_shape(const struct shape *shape)
 struct solid solid_add(struct solid whole, struct solid part, double density)
 {
     double added = part.volume * density;
-    if (!(added > 0))
+    if (!(added > LEAST_MATTER))
         return whole;
     struct vec3 apart = vec3_sub(part.center, whole.center);
     double share = added / (whole.volume + added);

@@ -36,6 +36,9 @@ struct bounds {
 
 struct bounds mesh_bounds(const struct mesh *mesh);
 
+/* A smaller mass or volume counts as none: scaling it up to a real one could overflow. */
+#define LEAST_MATTER 1e-100
+
 /* Both in one frame. The part counts as `density` times its volume. */
 struct solid solid_add(struct solid whole, struct solid part, double density);
 

@@ -32,7 +32,7 @@ double model_mass(const struct model *model)
 void link_set_mass(struct link *link, double mass)
 {
     mass /= (double)(link->twin_count + 1);
-    if (link->mass > 0) {
+    if (link->mass > LEAST_MATTER) {
         link->inertia = tensor_scale(link->inertia, mass / link->mass);
     } else {
         struct solid solid = solid_of_link(link);
@@ -45,9 +45,9 @@ void link_set_mass(struct link *link, double mass)
 void model_set_mass(struct model *model, double mass)
 {
     double before = model_mass(model);
-    if (before <= 0)
+    if (before <= LEAST_MATTER)
         link_set_mass(&model->links[model->order[0]], mass);
-    for (size_t i = 0; before > 0 && i < model->link_count; i++)
+    for (size_t i = 0; before > LEAST_MATTER && i < model->link_count; i++)
         if (model->links[i].mass > 0 && !model->links[i].twin)
             link_set_mass(&model->links[i], mass * (model_link_inertial(model, i).mass / before));
     model_match_twins(model);

@@ -134,7 +134,8 @@ static void weigh(struct sdf *sdf, const struct xml *inertial, struct solid matt
 {
     if (!(matter.volume > 0)) {
         loader_warn_once(sdf->loader, inertial->place,
-                         "link '%s' has no collision shape to work out its inertia from; using "
+                         "link '%s' has no collision shape with mass to work out its inertia from; "
+                         "using "
                          "what is written, or else 1 kg and 1 kg m^2",
                          link->name);
         return;

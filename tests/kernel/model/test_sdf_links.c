@@ -25,6 +25,15 @@ TEST(automatic_inertia_follows_each_density_and_a_given_mass)
     CHECK_NEAR(link.inertia.xx, 1, 1e-12);
 }
 
+TEST(a_density_of_next_to_nothing_gives_no_endless_inertia)
+{
+    struct link link = *load(ONE_LINK("<inertial auto='true'><mass>9e15</mass></inertial>" CUBE(
+                                 TAG("density", "1e-300"))))
+                            .links;
+    CHECK(link.mass == 9e15 && link.inertia.xx == 1);
+    CHECK_CONTAINS(warnings, "to work out its inertia from");
+}
+
 TEST(cones_and_polylines_have_their_volume)
 {
     struct link link = *load(ONE_LINK(COLLISION(TAG("cone", TAG("radius", "1") TAG("length", "3")))

@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import NAME, PROGRAMS, YOKE, Command, arm_scene, run, show
@@ -28,6 +29,14 @@ def take_turns(yoke: Command, bare: Command) -> tuple[list[float], list[float]]:
     return ours, theirs
 
 
+def share_a_minute(yoke: Command) -> tuple[float, float, float]:
+    """Both at once: from one minute to the next, a virtual machine's stalls differ tenfold."""
+    with ThreadPoolExecutor() as threads:
+        bare = threads.submit(tick, [], MINUTE_STEPS, "bare")
+        _, p99, drift = tick(yoke, MINUTE_STEPS)
+        return p99, bare.result()[1], drift
+
+
 def measure_with_options(yoke: Command) -> list[bool]:
     cpu = str(max(os.sched_getaffinity(0)))
     options = ["--cpu", cpu, "--priority", PRIORITY, "--lock-memory"]
@@ -46,11 +55,10 @@ def measure() -> list[bool]:
         scene = arm_scene(Path(folder), gripper=False)
         yoke: Command = [YOKE, "run", "--quiet", "--name", NAME, "--mode", "realtime", scene]
         ours, theirs = take_turns([*yoke, "--"], [])
-        _, p99, drift = tick([*yoke, "--"], MINUTE_STEPS)
-        _, bare_p99 = tick([], MINUTE_STEPS, "bare")
+        p99, bare_p99, drift = share_a_minute([*yoke, "--"])
         return [
             show("p99 lateness at 1 kHz", ours[1], "us", 1.2, theirs[1]),
-            show("  over an unbroken minute", p99, "us", 1.2, bare_p99),
+            show("  over one minute, side by side", p99, "us", 1.2, bare_p99),
             show("  drift in that minute", abs(drift), "us", 100),
             *measure_with_options(yoke),
         ]

@@ -1,4 +1,4 @@
-"""What a build offers by name: commands, flags, JSON members, functions, and the Python package's calls."""
+"""What a build offers by name: commands, flags, JSON members, functions, and calls in Python."""
 
 import inspect
 import json

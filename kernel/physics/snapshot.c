@@ -170,6 +170,8 @@ static void pushes(struct codec *codec, size_t object)
         NUMBERS(codec, push->point);
         NUMBERS(codec, push->wrench);
         number(codec, &push->steps_left, 1, INFINITY);
+        if (push->steps_left != floor(push->steps_left))
+            fail(codec, "a force lasts for part of a step in");
         if ((push->link == NONE) == (push->axis == NONE))
             fail(codec, "a force has no place in");
     }

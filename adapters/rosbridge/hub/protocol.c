@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "adapters/rosbridge/hub/hub.h"
+#include "shm/util/hash.h"
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
@@ -191,10 +192,7 @@ static int publish(struct exchange *exchange)
 
 static uint64_t hash_of(const char *text)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return hash;
+    return hash_bytes(HASH_START, text, strlen(text));
 }
 
 static int subscribe(struct exchange *exchange)

@@ -10,16 +10,9 @@ from pathlib import Path
 import pytest
 import yoke
 
-from harness import EXAMPLES, FIXTURES, ROOT, YOKE, wait_until
+from harness import EXAMPLES, FIXTURES, ROOT, YOKE, has_ended, wait_until
 
 PENDULUM = FIXTURES / "pendulum.yaml"
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 def test_a_bad_scene_is_reported_in_the_kernels_words(harness):

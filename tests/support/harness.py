@@ -29,10 +29,19 @@ def wait_until(condition, seconds=20):
     return value
 
 
+def process_state(pid):
+    """Its letter in ps(1), or None once it has gone."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    return None
+
+
 def is_stopped(pid):
-    with contextlib.suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
-    return False
+    return process_state(pid) == "T"
+
+
+def has_ended(pid):
+    return process_state(pid) in {"Z", None}
 
 
 def values(state, path):

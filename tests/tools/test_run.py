@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, YOKE, wait_until
+from harness import PROGRAMS, YOKE, has_ended, wait_until
 
 BALL = {"objects": {"ball": {"shape": {"sphere": 0.1}}}}
 SAY_PID_AND_SLEEP = "echo pid $$; exec sleep 600"
@@ -32,13 +32,6 @@ def read_until(stream, pattern):
 
 def read_pid(run):
     return int(read_until(run.stdout, r"^pid (\d+)")[1])
-
-
-def has_ended(pid):
-    try:
-        return "\nState:\tZ" in Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 def mock_pid(yoke, other_than=None):

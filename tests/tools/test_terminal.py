@@ -4,12 +4,13 @@ import fcntl
 import os
 import re
 import select
+import signal
 import struct
 import termios
 
 import pytest
 
-from harness import FIXTURES, YOKE, wait_until
+from harness import FIXTURES, YOKE, has_ended, wait_until
 
 BALL = {"objects": {"ball": {"shape": {"sphere": 0.1}}}}
 ROWS, COLUMNS = 12, 100
@@ -24,8 +25,9 @@ class Terminal:
         self.outside, self.inside = os.openpty()
         fcntl.ioctl(self.inside, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
 
-    def start(self, *arguments):
+    def start(self, *arguments, through=()):
         return self.yoke.spawn(
+            *through,
             YOKE,
             *arguments,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.inside),
@@ -80,6 +82,29 @@ def test_another_ctrl_c_kills_a_command_that_ignores_the_first(yoke, terminal):
     terminal.expect("deaf")
     wait_until(lambda: terminal.type(CTRL_C) or run.poll() is not None)
     assert run.returncode == 137
+
+
+@pytest.mark.parametrize("ending", ["command", "stop", "SIGTERM", "SIGKILL"])
+def test_the_commands_children_end_but_not_the_rest_of_the_job(yoke, terminal, ending):
+    neighbour = 'trap "" HUP; sleep 60 & echo "neighbour $!."; exec "$@"'
+    script = 'trap "" HUP TERM; sleep 60 & echo "child $!."; read word'
+    arguments = "run", yoke.scene(BALL), "--grace", 0.1, "--", "sh", "-c", script
+    run = terminal.start(*arguments, through=("sh", "-c", neighbour, "sh"))
+    neighbour, child = map(int, terminal.expect(r"neighbour (\d+)\..*child (\d+)\.").groups())
+    try:
+        if ending == "command":
+            terminal.type(b"\n")
+        elif ending == "stop":
+            yoke("ctl", "stop")
+        else:
+            run.send_signal(signal.Signals[ending])
+        run.wait(timeout=20)
+        if ending == "SIGKILL":
+            wait_until(lambda: has_ended(child))
+        assert has_ended(child)
+        assert not has_ended(neighbour)
+    finally:
+        os.kill(neighbour, signal.SIGKILL)
 
 
 def test_a_watch_redraws_within_the_screen(yoke, terminal):

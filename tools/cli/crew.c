@@ -91,6 +91,10 @@ void crew_add_commands(struct cli *cli, struct crew *crew, char **command, struc
             add_member(arena, crew, DUTY_LEAD, basename(command[0]), simulation);
         member->launch.keeps_input = true;
         member->launch.shares_job = has_terminal(); /* so that it can read it, and be suspended */
+        if (member->launch.shares_job) {
+            member->job = job_begin(arena);
+            words_add(arena, &member->launch.environment, member->job.mark);
+        }
         for (char **word = command; *word; word++)
             words_add(arena, &member->launch.arguments, *word);
     }
@@ -123,22 +127,28 @@ int64_t member_plan_restart(struct member *member, int64_t now_ns)
     return member->back_off_ns;
 }
 
-void member_signal(const struct member *member, int number)
+static void signal_with_offspring(const struct member *member, int number)
 {
     pid_t target = member->group ? -member->group : member->pid;
-    if (target == 0)
-        return;
-    kill(target, number);
+    if (target)
+        kill(target, number);
+    job_signal(&member->job, member->pid, number);
+}
+
+void member_signal(const struct member *member, int number)
+{
+    signal_with_offspring(member, number);
     if (!member->pid || child_is_stopped(member->pid))
-        kill(target, SIGCONT);
+        signal_with_offspring(member, SIGCONT);
 }
 
 bool member_lingers(struct member *member)
 {
     if (member->group && kill(-member->group, 0) < 0)
         member->group = 0;
-    bool lingers = member->pid || member->group;
-    if (!lingers && member->launch.target)
+    if (member->pid || member->group)
+        return true;
+    if (member->launch.target)
         *member->launch.target = 0;
-    return lingers;
+    return member->started_ns && job_signal(&member->job, 0, 0);
 }

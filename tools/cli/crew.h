@@ -3,6 +3,7 @@
 #ifndef YOKE_CLI_CREW_H
 #define YOKE_CLI_CREW_H
 
+#include "tools/cli/job.h"
 #include "tools/cli/kernel.h"
 
 enum duty {
@@ -18,8 +19,9 @@ struct member {
     const char *label; /* for the roster and for messages */
     const char *place; /* of an adapter in the scene */
     struct launch launch;
-    pid_t pid;   /* 0 unless it runs */
-    pid_t group; /* 0 once all that it started has ended too, or if it leads no group */
+    pid_t pid;      /* 0 unless it runs */
+    pid_t group;    /* 0 once all that it started has ended too, or if it leads no group */
+    struct job job; /* in place of a group, if it shares ours */
     bool announced;
     int64_t started_ns, back_off_ns;
     int64_t restart_ns, terminate_ns, kill_ns; /* NEVER unless planned */
@@ -44,10 +46,10 @@ bool member_start(struct cli *cli, struct member *member, int64_t now_ns);
 /* Returns the delay, which doubles for as long as the member keeps dying young. */
 int64_t member_plan_restart(struct member *member, int64_t now_ns);
 
-/* Reaches all that it has started too, unless it shares our process group. */
+/* Reaches all that it has started too, unless that has left its process group. */
 void member_signal(const struct member *member, int number);
 
-/* True while it, or anything in its process group, is there. */
+/* True while `member_signal` would reach anyone. */
 bool member_lingers(struct member *member);
 
 #endif

@@ -120,7 +120,11 @@ static void choose_adapters(struct run *run)
 static int start_warden(struct run *run)
 {
     size_t members = run->crew.last ? (size_t)run->crew.last->ticket : 0;
-    if (warden_start(&run->warden, 1 + members, run->settings->grace) < 0)
+    struct job job = {0};
+    for (const struct member *member = run->crew.first; member; member = member->next)
+        if (member->launch.shares_job)
+            job = member->job;
+    if (warden_start(&run->warden, 1 + members, job, run->settings->grace) < 0)
         return cli_fail(run->cli, EXIT_RUN_FAILED, "cannot start a process: %s", strerror(errno));
     run->warden.targets[0] = run->kernel.pid;
     for (struct member *member = run->crew.first; member; member = member->next)

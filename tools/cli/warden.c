@@ -9,7 +9,7 @@
 /* Forgets those that are gone, since their numbers will be used again. True if any is left. */
 static bool signal_all(const struct warden *warden, int number)
 {
-    bool any = false;
+    bool any = job_signal(&warden->job, 0, number);
     for (pid_t *target = warden->targets; target < warden->targets + warden->count; target++) {
         if (*target && kill(*target, number) < 0)
             *target = 0;
@@ -34,13 +34,13 @@ static void end_all(void *context)
     signal_all(warden, SIGKILL);
 }
 
-int warden_start(struct warden *warden, size_t count, double grace)
+int warden_start(struct warden *warden, size_t count, struct job job, double grace)
 {
     pid_t *targets = mmap(NULL, count * sizeof *targets, PROT_READ | PROT_WRITE,
                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (targets == MAP_FAILED)
         return -1;
-    *warden = (struct warden){.targets = targets, .count = count, .grace = grace};
+    *warden = (struct warden){.targets = targets, .count = count, .job = job, .grace = grace};
     return janitor_start(&warden->janitor, end_all, warden);
 }
 

@@ -5,6 +5,7 @@
 
 #include "shm/util/clock.h"
 #include "shm/util/janitor.h"
+#include "tools/cli/job.h"
 
 #define NOTICE_NS (500 * MILLISECOND) /* for a client to see by itself that the kernel has gone */
 
@@ -12,11 +13,12 @@ struct warden {
     struct janitor janitor;
     pid_t *targets; /* shared with every fork; each as kill() takes it, or 0 */
     size_t count;
+    struct job job;
     double grace;
 };
 
 /* The targets start at 0. Returns 0, or -1 with errno. */
-int warden_start(struct warden *warden, size_t count, double grace);
+int warden_start(struct warden *warden, size_t count, struct job job, double grace);
 
 /* A zeroed one is allowed. */
 void warden_finish(struct warden *warden);

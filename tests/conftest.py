@@ -9,6 +9,9 @@ from harness import BUILD, ENGINES, ROOT, Harness
 
 # A script's background job ignores Ctrl-C, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Likewise a hang-up under nohup. A handler, unlike SIG_IGN, is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture

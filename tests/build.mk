@@ -17,7 +17,7 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBYOKE) $(UTIL)
 
 # pytest runs the CUnit programs too, so that one closing line counts everything.
 .PHONY: test
-test: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS) $(VENV)/test.installed
+test: need-test all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS) $(VENV)/test.installed
 	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest $(PYTEST)
 
 # The long form of what `make test` runs briefly.

@@ -7,12 +7,14 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "shm/util/hash.h"
+#include "shm/util/sources.h"
 #include "shm/util/text.h"
 
 enum { SNAPSHOT_VERSION = 1 };
@@ -98,10 +100,18 @@ static int settle_drafts(const struct draft *drafts, size_t count, int result)
     return result;
 }
 
+static int check_target(yoke_client *client, const char *file)
+{
+    int result = directory_update(client);
+    if (result >= 0 && is_source(&client->directory->world, file))
+        return fail(YOKE_ERROR_INVALID, IS_A_SOURCE, file);
+    return result;
+}
+
 int yoke_snapshot(yoke_client *client, const char *file)
 {
     int result = give_order(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
-    if (result < 0)
+    if (result < 0 || (result = check_target(client, file)) < 0)
         return result;
     if (client->answer.size > LARGEST_ORDER)
         return fail(YOKE_ERROR_INVALID, TOO_LARGE, file, LARGEST_ORDER >> 20);
@@ -195,5 +205,8 @@ int yoke_save(yoke_client *client, const char *file)
              name);
     int result =
         give_order(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
+    bool is_sdf = dot && (!strcasecmp(dot, ".sdf") || !strcasecmp(dot, ".world"));
+    if (result >= 0 && !is_sdf)
+        result = check_target(client, file);
     return result < 0 ? result : write_world(&client->answer, file, (int)(name - file), assets);
 }

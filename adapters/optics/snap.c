@@ -6,6 +6,7 @@
 #include "shm/util/exit_status.h"
 #include "shm/util/number.h"
 #include "shm/util/options.h"
+#include "shm/util/sources.h"
 #include "shm/util/text.h"
 
 enum { MOST_SAMPLES = 4, TRIES = 1000 };
@@ -209,6 +210,13 @@ static void shrink(struct picture *picture, float *depth, size_t n)
     }
 }
 
+static int check_target(struct snap *snap, const char *file)
+{
+    if (file && is_source(yoke_world(snap->client), file))
+        return report_error(&snap->report, NOWHERE, IS_A_SOURCE, file);
+    return 0;
+}
+
 static int run(struct snap *snap)
 {
     const struct settings *settings = snap->settings;
@@ -217,6 +225,8 @@ static int run(struct snap *snap)
         report_keep(&snap->report, NOWHERE, "%s", yoke_error());
         return exit_status_of(result);
     }
+    if (check_target(snap, settings->output) < 0 || check_target(snap, settings->depth) < 0)
+        return EXIT_BAD_INPUT;
     if (stage_start(&snap->stage, &snap->report) < 0)
         return EXIT_RUN_FAILED;
     yoke_optics_info optics;

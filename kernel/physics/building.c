@@ -127,14 +127,17 @@ static int build(struct request *request, struct situation *next, const yoke_ove
     return 0;
 }
 
-int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size)
+int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size,
+                const char *scene_was_in)
 {
     yoke_override *items;
     size_t count;
     if (read_items(request, order, size, &items, &count) < 0)
         return -1;
-    return count == BUILD_ITEMS ? build(request, next, items)
-                                : refuse(request, "the command is damaged");
+    if (count != BUILD_ITEMS)
+        return refuse(request, "the command is damaged");
+    items[FOLDER].path = origin_follow(request, items[FOLDER].path, scene_was_in);
+    return build(request, next, items);
 }
 
 static int build_now(struct request *request)

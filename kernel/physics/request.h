@@ -99,8 +99,18 @@ int axes_set(struct request *request, struct situation *next, struct part first,
 /* snapshot.c. Makes the copy keep the present values of every object's signals. */
 void keep_values(const struct simulation *simulation, struct situation *copy);
 
-/* building.c. Does again what a deed's order says. */
-int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size);
+/* building.c. Does again what a deed's order says; `scene_was_in` is for origin_follow. */
+int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size,
+                const char *scene_was_in);
+
+/* origins.c. The absolute folder of the scene's file, without any root. */
+const char *origin_folder(const struct scene *scene, struct arena *arena);
+
+/* `folder` while it is there; else the one that lies as it did, as seen from the scene. */
+const char *origin_follow(struct request *request, const char *folder, const char *scene_was_in);
+
+/* A digest of what the scene says of the properties that a snapshot holds. */
+uint64_t origin_properties(const struct scene *scene);
 
 /* name, kind, items after the first (-1: any number), values in the second (likewise) */
 #define VERBS(X)                                                                                   \

@@ -1,4 +1,4 @@
-/* A snapshot is the order "restore": how the world differs from its scene, and all its state.
+/* A snapshot is the order "restore": the changes of shape, and all properties and state.
  * One description of the items serves both to write them and to read them back. Users keep these,
  * so a later version may only add items at the end. */
 #include <float.h>
@@ -10,7 +10,8 @@
 struct codec {
     struct request *request;
     struct situation *situation;
-    bool reading, failed;
+    bool reading, failed, scene_is_edited;
+    const char *scene_was_in;
     size_t next_item;
     yoke_override item; /* being read or written */
     double *written;
@@ -216,7 +217,8 @@ static void deeds(struct codec *codec)
     while (codec->reading && comes_next(codec, "deed")) {
         struct situation *situation = codec->situation;
         const yoke_override *item = &request->items[codec->next_item++];
-        if (deed_repeat(request, situation, item->values, item->count * sizeof(double)) < 0) {
+        if (deed_repeat(request, situation, item->values, item->count * sizeof(double),
+                        codec->scene_was_in) < 0) {
             report_keep(&request->report, NOWHERE,
                         "the snapshot holds a change that cannot be made again: %s",
                         request->report.error);
@@ -237,6 +239,20 @@ static void initial_poses(struct codec *codec, struct situation *pristine)
     end(codec);
 }
 
+static void origins(struct codec *codec, const struct scene *scene)
+{
+    struct request *request = codec->request;
+    uint64_t now = origin_properties(scene), then = now;
+    begin(codec, "scene", NULL);
+    large(codec, &then);
+    end(codec);
+    codec->scene_is_edited = then != now;
+    if (!codec->reading)
+        answer_with(request, origin_folder(scene, &request->arena), NULL, 0);
+    else if (codec->next_item < request->count)
+        codec->scene_was_in = request->items[codec->next_item++].path;
+}
+
 static void everything(struct codec *codec, struct situation *pristine)
 {
     struct situation *situation = codec->situation;
@@ -252,6 +268,7 @@ static void everything(struct codec *codec, struct situation *pristine)
     begin(codec, "clock.step", NULL);
     number(codec, &step_size, step_size, step_size);
     end(codec);
+    origins(codec, &pristine->scene);
     begin(codec, "world", NULL);
     large(codec, &situation->step);
     large(codec, &scene->seed);
@@ -305,6 +322,10 @@ int verb_restore(struct request *request)
         return -1;
     }
     const struct scene *now = &simulation->now->scene;
+    if (codec.scene_is_edited)
+        report_warning(&request->report, (struct place){now->file, 0},
+                       "the snapshot was taken when the scene had other masses, frictions, gains "
+                       "or gravity; the snapshot's hold until a reset");
     struct table watched = {0};
     for (size_t i = 0; i < now->world.model_count; i++)
         if (now->objects[i].watched)

@@ -12,6 +12,7 @@
 #include "adapters/fmi/protocol.h"
 #include "shm/util/hash.h"
 #include "shm/util/install.h"
+#include "shm/util/sources.h"
 
 /* 2000-01-01, for every entry, so that the same scene gives the same archive. */
 #define ENTRY_TIME 946728000
@@ -100,8 +101,7 @@ static void add_descriptions(struct packing *job, const struct survey *survey)
 static int check_sources(const char *file, const yoke_world_info *world, struct report *report)
 {
     struct stat target, source;
-    bool exists = stat(file, &target) == 0;
-    if (exists && !S_ISREG(target.st_mode))
+    if (stat(file, &target) == 0 && !S_ISREG(target.st_mode))
         return report_error(report, NOWHERE,
                             "'%s' is not a plain file; give -o a name such as robot.fmu", file);
     for (size_t i = 0; i < world->file_count; i++) {
@@ -109,11 +109,8 @@ static int check_sources(const char *file, const yoke_world_info *world, struct 
             return report_error(report, NOWHERE,
                                 "'%s' cannot be read a second time; save it as a plain file",
                                 world->files[i]);
-        if (exists && source.st_dev == target.st_dev && source.st_ino == target.st_ino)
-            return report_error(report, NOWHERE,
-                                "'%s' is a part of the scene; give -o another name", file);
     }
-    return 0;
+    return is_source(world, file) ? report_error(report, NOWHERE, IS_A_SOURCE, file) : 0;
 }
 
 int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,

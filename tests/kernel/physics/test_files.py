@@ -1,6 +1,7 @@
 """Snapshots and saved worlds when the disk, or the file, is not as it should be."""
 
 import functools
+import json
 import os
 import struct
 from pathlib import Path
@@ -72,6 +73,56 @@ def test_a_file_that_is_replaced_stays_private_and_a_link_to_it_stays(yoke):
     yoke("ctl", "snapshot", link)
     assert link.is_symlink()
     assert (file.read_bytes()[:8], file.stat().st_mode & 0o777) == (b"YOKESNAP", 0o600)
+
+
+@pytest.mark.parametrize("command", ["ctl snapshot", "ctl save", "snap", "snap a.png --depth"])
+def test_a_file_of_the_scene_is_not_written_over(yoke, command):
+    yoke.start(scene := yoke.scene(SCENE))
+    before = scene.read_bytes()
+    (yoke.folder / "link").symlink_to(scene)
+    for name in scene.name, "link":
+        assert "is a part of the scene" in yoke(*command.split(), name, status=2).stderr
+    assert scene.read_bytes() == before
+
+
+def test_a_world_can_be_saved_over_the_sdf_that_it_came_from(yoke):
+    yoke("run", yoke.scene(SCENE), "--", YOKE, "ctl", "save", "world.sdf")
+    yoke.start(yoke.folder / "world.sdf")
+    yoke("ctl", "set", "box/mass=3")
+    yoke("ctl", "save", "world.sdf")
+    assert yoke.check(yoke.folder / "world.sdf")["objects"]["box"]["mass"] == 3
+
+
+@pytest.mark.parametrize(("scene", "working"), [(".", "."), ("scenes", "."), ("a/b", "a/bc/d")])
+def test_a_snapshot_finds_its_models_in_a_project_that_has_moved(yoke, scene, working):
+    def run(project, script, *flags):
+        file = yoke.folder / project / scene / "scene.yaml"
+        shell = "sh", "-ec", f"cd {project}/{working}; {script}", YOKE
+        return yoke("run", file, *flags, "--", *shell).stdout
+
+    yoke.write(f"old/{scene}/scene.yaml", json.dumps(SCENE))
+    yoke.write(f"old/{working}/arm.urdf", (FIXTURES / "arm.urdf").read_bytes())
+    run("old", "$0 ctl create arm '{model: arm.urdf}'; $0 ctl snapshot state")
+    (yoke.folder / "old").rename(yoke.folder / "new")
+    state = run("new", "$0 ctl restore state; $0 dump --json", "--record", "run.mcap")
+    assert list(json.loads(state)["objects"]) == ["box", "arm"]
+    (yoke.folder / "new").rename(yoke.folder / "newer")
+    assert "every frame is identical" in yoke("replay", "run.mcap").stdout
+
+
+@pytest.mark.parametrize(
+    ("edit", "warns"),
+    [({}, False), ({"position": [1, 0, 0]}, False), ({"mass": 9}, True), ({"friction": 0.1}, True)],
+)
+def test_a_restore_that_undoes_an_edit_of_the_scene_says_so(yoke, edit, warns):
+    def run(script, **box):
+        scene = yoke.scene(SCENE | {"objects": {"box": cube(**box)}})
+        return yoke("run", scene, "--", "sh", "-ec", script, YOKE)
+
+    run("$0 ctl set box/mass=2; $0 ctl snapshot state")
+    done = run("$0 ctl restore state; $0 ctl get box/mass", **edit)
+    assert float(done.stdout) == 2
+    assert ("the snapshot's hold until a reset" in done.stderr) == warns
 
 
 def test_what_is_no_whole_snapshot_is_refused_at_once(yoke):

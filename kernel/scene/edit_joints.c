@@ -163,7 +163,7 @@ static int read_child(struct change *change, struct end *end)
     end->model = change->subject.model;
     if ((end->link = model_find_link(end->model, name, entry->place, report)) != NONE)
         return 0;
-    if (!strcmp(name, "world") && !model_in(world, name)) {
+    if (!strcmp(name, "world")) {
         if (need_anchor(change) < 0)
             return -1;
         name = ANCHOR;

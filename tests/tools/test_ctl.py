@@ -204,6 +204,21 @@ def test_a_new_joint_makes_a_pendulum(yoke, ctl, child):
     assert (vx * vx + vz * vz + wy * wy * 0.04 / 6) / 2 == approx(-G * z, rel=0.02)
 
 
+def test_the_world_is_not_an_object_of_that_name(yoke, ctl):
+    yoke.start({"objects": {"bob": cube(), "world": cube(position=[0, 5, 0])}})
+    ctl("add-joint bob pin", "{type: fixed, child: world}")
+    ctl("step 100")
+    assert ctl("get bob/pose[z]") == approx([0], abs=1e-3)
+    assert ctl("get world/twist[vz]") == approx([-G * 0.1])
+
+
+def test_a_label_picks_one_element_of_any_signal(yoke, ctl):
+    yoke.start({"objects": {"box": cube(position=[1, 2, 3])}})
+    assert ctl("get box/pose[y]") == [2]
+    assert ctl("get box/links/base/acceleration[az]") == approx([-G])
+    assert "'zz'" in yoke("ctl", "get", "box/pose[zz]", status=2).stderr
+
+
 def test_assembling_closes_a_loop(yoke, ctl):
     start_arm(yoke)
     there = f"child_position: [{2 * cos(0.5)}, {2 * sin(0.5)}, 0]"

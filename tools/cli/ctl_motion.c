@@ -46,6 +46,18 @@ const char *ctl_object_of(const struct request *request)
                         request->subject);
 }
 
+const char *ctl_split_label(const struct request *request, const char **label)
+{
+    char *path = arena_text(&request->cli->arena, request->subject), *open = strchr(path, '[');
+    char *close = open ? open + strlen(open) - 1 : NULL;
+    bool has_label = close && *close == ']';
+    if (has_label)
+        *open = *close = '\0';
+    if (label)
+        *label = has_label ? open + 1 : NULL;
+    return path;
+}
+
 /* What was read from one frame. */
 struct answer {
     double *values;
@@ -234,12 +246,15 @@ static int read_signal(const struct request *request, const yoke_frame *frame,
 {
     struct arena *arena = &request->cli->arena;
     yoke_signal signal;
-    int result = yoke_find(request->client, request->subject, &signal);
-    if (result < 0)
+    const char *label;
+    int result = yoke_find(request->client, ctl_split_label(request, &label), &signal);
+    if (result < 0 || (label && (result = yoke_index(request->client, signal, label)) < 0))
         return result;
     answer->count = yoke_size(request->client, signal);
     answer->values = arena_copy(arena, yoke_values(frame, signal), answer->count, sizeof(double));
     answer->labels = ctl_labels(request, signal);
+    if (label)
+        *answer = (struct answer){answer->values + result, 1, answer->labels + result};
     return YOKE_OK;
 }
 

@@ -78,13 +78,14 @@ int ctl_get(const struct request *request)
 {
     yoke_client *client = request->client;
     yoke_signal signal;
-    bool is_signal = yoke_find(client, request->subject, &signal) == YOKE_OK;
-    if (!is_signal && needs_watch(request->subject)) {
+    const char *path = ctl_split_label(request, NULL);
+    bool is_signal = yoke_find(client, path, &signal) == YOKE_OK;
+    if (!is_signal && needs_watch(path)) {
         int result = yoke_watch(client, ctl_object_of(request));
         return result == YOKE_OK ? ctl_get_signal(request) : result;
     }
     /* As a property, the controls are those that the next step applies. */
-    if (is_signal && strcmp(basename(request->subject), "control") != 0)
+    if (is_signal && strcmp(basename(path), "control") != 0)
         return ctl_get_signal(request);
     double *values = NULL;
     int count = 0, room;

@@ -231,8 +231,13 @@ int command_dump(struct cli *cli, char **words)
     const char *conflict = find_conflict(settings);
     if (conflict)
         return cli_fail(cli, EXIT_BAD_INPUT, "%s", conflict);
-    if (settings->file && is_recording(settings->file))
+    if (settings->file && is_recording(settings->file)) {
+        if (settings->layout || settings->watch != NO_WATCH || settings->history != 1)
+            return cli_fail(
+                cli, EXIT_BAD_INPUT,
+                "a recording is printed whole; leave out --history, --watch and --layout");
         return hand_to_recorder(cli, words);
+    }
     yoke_client *client;
     int result = settings->file ? yoke_open_file(settings->file, &client)
                                 : yoke_open(settings->name, &client);

@@ -14,6 +14,8 @@ static const struct usage USAGE = {
         {"steps", FLAG_WHOLE, AT(kernel.steps), "K", "end after K steps"},
         {"with", FLAG_LIST, AT(with), "'COMMAND'", "also run this shell command; repeatable"},
         {"record", FLAG_TEXT, AT(record), "FILE", "record the run in this MCAP file"},
+        {"overwrite", FLAG_SWITCH, AT(overwrite), NULL,
+         "with --record: replace the file if it exists"},
         {"view", FLAG_SWITCH, AT(view), NULL, "serve the browser view"},
         {"no-adapters", FLAG_SWITCH, AT(no_adapters), NULL, "start none of the scene's adapters"},
         {"only-adapters", FLAG_LIST, AT(only_adapters), "GLOB",
@@ -42,6 +44,8 @@ int command_run(struct cli *cli, char **words)
         return EXIT_BAD_INPUT;
     if (found.rest && !found.rest[0])
         return cli_fail(cli, EXIT_BAD_INPUT, "nothing follows '--'; name a command to run");
+    if (settings.overwrite && !settings.record)
+        return cli_fail(cli, EXIT_BAD_INPUT, "--overwrite replaces a recording; add --record FILE");
     settings.command = found.rest;
     return supervise(cli, &settings);
 }

@@ -113,6 +113,8 @@ static void choose_adapters(struct run *run)
     run->kernel.adapter_count = kept;
     if (settings->record)
         kernel_want_adapter(&run->kernel, "record", "file", settings->record, &run->cli->arena);
+    if (settings->overwrite)
+        kernel_want_adapter(&run->kernel, "record", "overwrite", "true", &run->cli->arena);
     if (settings->view)
         kernel_want_adapter(&run->kernel, "view", NULL, NULL, &run->cli->arena);
 }

@@ -10,7 +10,7 @@ struct run_settings {
     struct words with, only_adapters;
     double grace; /* seconds */
     const char *record;
-    bool view, no_adapters, quiet;
+    bool overwrite, view, no_adapters, quiet;
 };
 
 /* Returns the exit status of `yoke run`, once every process that it started has ended. */

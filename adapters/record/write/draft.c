@@ -36,8 +36,8 @@ int draft_open(struct draft *draft, const char *name, bool overwrite, struct rep
     struct place place = {name, 0};
     if (errno == EEXIST)
         return report_error(report, place,
-                            "it exists already; name another file, remove this one, or set the "
-                            "recorder's `overwrite`");
+                            "it exists already; name another file, remove this one, or give "
+                            "--overwrite");
     return report_error(report, place, "cannot create it: %s", strerror(errno));
 }
 

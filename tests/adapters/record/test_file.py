@@ -169,6 +169,15 @@ def test_an_existing_file_is_only_replaced_when_asked(yoke, tape):
     assert (os.listdir(yoke.folder), tape.path.stat().st_mode & 0o777) == (["run.mcap"], 0o640)
 
 
+def test_yoke_run_can_ask_that_too(yoke, tape):
+    tape.path.write_text("stale")
+    run = "run", FIXTURES / "box.yaml", "--mode", "realtime", "--steps", 5, "--overwrite"
+    assert "add --record" in yoke(*run, status=2).stderr
+    yoke(*run, "--record", tape.path)
+    assert "6 frames" in yoke("dump", "--file", tape.path).stdout
+    assert "printed whole" in yoke("dump", "--file", tape.path, "--history", 2, status=2).stderr
+
+
 def test_a_killed_recorder_leaves_a_file_that_replays(yoke, tape):
     yoke.start(FIXTURES / "arm.yaml")
     recorder = tape.start()

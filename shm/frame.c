@@ -10,8 +10,8 @@ bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame
     const struct frame_slot *slot = region_item(client, REGION_FRAMES, reference_slot(reference));
     if (LOAD(&slot->number) != number)
         return false;
-    yoke_frame found = {slot->step,       slot->time, number, slot->epoch,
-                        slot->generation, slot->seed, slot,   client};
+    yoke_frame found = {slot->step, slot->time, number, slot->epoch, slot->generation,
+                        slot->seed, slot,       client, {0}};
     if (!seqlock_held(&slot->number, number))
         return false;
     *frame = found;

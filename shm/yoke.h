@@ -2,12 +2,14 @@
  *
  * Units are SI and radians. The world is east-north-up; quaternions are w x y z.
  *
- * A function that returns int gives a yoke_result: negative for an error, whose text yoke_error()
- * then holds. The library never prints, exits or installs a signal handler. A client belongs to one
- * thread at a time, and to the process that attached: in a forked child only yoke_detach works.
+ * A function that returns int gives a yoke_result, or a count, index or descriptor where it says
+ * so. Negative is an error, whose text yoke_error() then holds. The library never prints, exits or
+ * installs a signal handler. A client belongs to one thread at a time, and to the process that
+ * attached: in a forked child only yoke_detach works.
  *
- * A pointer argument may be NULL only where that is said, and the library keeps none of them. Times
- * are seconds: time-outs on the wall clock, and all others simulated.
+ * A pointer argument may be NULL only where that is said, or for an array of no elements. The
+ * library keeps none of them. Times are seconds: time-outs on the wall clock, and all others
+ * simulated.
  *
  * A program built against this header runs with every later library, which may add to it so:
  * - Structs that are handed out by pointer may gain members at their end; do not allocate or index
@@ -131,6 +133,7 @@ typedef struct yoke_frame {
     uint64_t generation; /* of the directory that describes it */
     uint64_t seed;       /* of the noise in it */
     const void *slot, *client; /* private */
+    uint64_t reserved[2];      /* 0; room for a later version */
 } yoke_frame;
 
 /* Finds a signal such as "arm/joints/position", in the world as it is now. It searches by name, so

@@ -7,7 +7,9 @@
  * kernel has applied them between two steps, whole or not at all. One that changes the state or the
  * shape of the world adds a frame, of the same step, which yoke_latest then gives. Lockstep
  * controllers' commands are applied in rounds, in order of claim name, so that they repeat exactly.
- * A command from before someone else's reset is dropped, and returns YOKE_RESET. */
+ * If a client that claims or steps has not yet seen someone else's reset, its command is dropped
+ * and returns YOKE_RESET, unless that only reads: yoke_get, yoke_contacts, yoke_save,
+ * yoke_snapshot. */
 #ifndef YOKE_PHYSICS_H
 #define YOKE_PHYSICS_H
 
@@ -35,7 +37,7 @@ int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link
 int yoke_get_twist(yoke_client *client, const yoke_frame *frame, const char *link,
                    yoke_reference reference, const double *point, double twist[6]);
 
-/* The `point` of the link's origin that is now at this place in the world. */
+/* Turns a place in the world into a `point`: an offset from the link's origin, in its axes. */
 int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *link,
                    const double world[3], double point[3]);
 
@@ -176,7 +178,8 @@ int yoke_add_joint(yoke_client *client, const char *object, const char *name, co
 int yoke_break_joint(yoke_client *client, const char *joint);
 
 /* ---- Files -----------------------------------------------------------------------------------
- * A file is replaced only once the new one is whole. */
+ * A file is replaced only once the new one is whole. One that the world was read from is refused,
+ * but yoke_save may replace a .sdf or .world file. */
 
 /* Starts a new epoch from another scene or model file; with NULL, from the same one read again. The
  * engine, the clock's mode, the limits and the adapters stay. */
@@ -185,9 +188,10 @@ int yoke_load(yoke_client *client, const char *file);
 /* Writes the world as it is now as SDF, with its meshes and textures in a folder beside it. */
 int yoke_save(yoke_client *client, const char *file);
 
-/* A snapshot is the whole state. Restoring starts a new epoch at the snapshot's step, in the scene
- * that it was taken in. With the same engine and its capability exact_restore, the run goes on with
- * the same bits, if that step is a multiple of every controller's period. */
+/* A snapshot is the whole state, with every property. Restoring starts a new epoch at the
+ * snapshot's step, in the scene that it was taken in. With the same engine and its capability
+ * exact_restore, the run goes on with the same bits, if that step is a multiple of every
+ * controller's period. */
 int yoke_snapshot(yoke_client *client, const char *file);
 int yoke_restore(yoke_client *client, const char *file);
 

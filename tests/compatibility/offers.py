@@ -1,4 +1,4 @@
-"""What a build offers by name: commands, flags, JSON members, functions, and calls in Python."""
+"""What a build offers by name: commands, flags, JSON members, topics, functions, Python calls."""
 
 import inspect
 import json
@@ -6,8 +6,15 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
-from harness import BUILD, FIXTURES, YOKE
+import ros
+
+from harness import BUILD, FIXTURES, YOKE, Harness
+from robots import cube
+
+FIRST_SCENE = Path(__file__).parent / "0.1.0/scene.yaml"
 
 
 def output(*command):
@@ -44,6 +51,23 @@ def json_members():
     yield from members("json ls ", ours)
 
 
+def contact_and_adapter_members(yoke):
+    scene = {"ground": True, "objects": {"box": cube()}, "adapters": {"click": {"period": 0.01}}}
+    yield from members("json check ", {"adapters": yoke.check(scene)["adapters"]})
+    command = "--no-adapters", "--", YOKE, "ctl", "contacts", "--json"
+    yield from members("json ctl contacts ", json.loads(yoke("run", "scene.yaml", *command).stdout))
+
+
+def topics(yoke):
+    yoke.run = yoke.start(FIRST_SCENE)
+    yoke.spawn(YOKE, "rosbridge", "--name", yoke.name, "--listen", "127.0.0.1:0")
+    peer = ros.Peer.to(ros.announced(yoke)["address"])
+    with peer.socket:
+        listed = peer.call("/rosapi/topics")
+        yield from map("topic {} {}".format, listed["topics"], listed["types"])
+        yield from map("service {}".format, peer.call("/rosapi/services")["services"])
+
+
 def library():
     symbols = output("nm", "--dynamic", "--defined-only", BUILD / "lib/libyoke.so")
     for name, node in re.findall(r" (yoke_\w+)@+(\S+)", symbols):
@@ -66,8 +90,12 @@ def calls(path, thing):
 
 def python():
     sys.path.insert(0, str(BUILD / "python"))
-    import yoke
+    import gymnasium
+    import yoke.gym
 
+    yield from calls("yoke.gym.SceneEnv", yoke.gym.SceneEnv)
+    yield from calls("yoke.gym.SceneEnv()", yoke.gym.SceneEnv.__init__)
+    yield from (f"gymnasium {name}" for name in gymnasium.registry if name.startswith("yoke/"))
     for name in yoke.__all__:
         yield from calls(f"yoke.{name}", getattr(yoke, name))
     for name, thing in vars(yoke.directory).items():
@@ -75,5 +103,16 @@ def python():
             yield from calls(f"yoke.directory.{name}", thing)
 
 
+def main():
+    offered = {*command_line(), *json_members(), *library(), *python()}
+    with tempfile.TemporaryDirectory() as folder:
+        yoke = Harness(Path(folder))
+        try:
+            offered |= {*contact_and_adapter_members(yoke), *topics(yoke)}
+        finally:
+            yoke.close()
+    print(*sorted(offered), sep="\n")
+
+
 if __name__ == "__main__":
-    print(*sorted({*command_line(), *json_members(), *library(), *python()}), sep="\n")
+    main()

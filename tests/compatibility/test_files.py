@@ -86,6 +86,13 @@ def test_the_snapshot_restores_the_state(yoke, engine, release, change):
     assert values(yoke.dump(), "ball/twist")[:3] == pytest.approx([1.08, 0, 2 - 10 * 0.06])
 
 
+def test_a_snapshot_finds_the_file_that_an_object_was_made_from(yoke, engine, release):
+    yoke.start(release / "scene.yaml", "--no-adapters")
+    yoke("ctl", "restore", release / "twin.snapshot")
+    robot, twin = (yoke.dump()["objects"][name] for name in ("robot", "twin"))
+    assert twin["links"] == robot["links"][: len(twin["links"])] != []
+
+
 def test_the_recording_exports_every_bit(yoke, release):
     done = yoke("dump", "--file", release / "run.mcap", "--json")
     frames = [json.loads(line) for line in done.stdout.splitlines()]

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from outside import install_engine
 
 from caps import SANITIZED
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, G, values
+from robots import cube
 
 HEADERS = BUILD / "include"
 # The controllers put 4 Nm on the wheel for 0.04 s, and 4 N on the ball for half of that. They look
@@ -38,6 +40,12 @@ def test_a_controller_in_python_runs(yoke, release):
     yoke.environment |= {"PYTHONPATH": str(BUILD / "python"), "YOKE_BIN": str(BUILD / "bin/yoke")}
     done = yoke.execute(sys.executable, release / "controller.py", release / "scene.yaml")
     assert json.loads(done.stdout) == pytest.approx(SEEN, rel=1e-3)
+
+
+def test_an_engine_builds_unchanged_and_steps(yoke, release):
+    install_engine(yoke, (release / "engine.c").read_text())
+    state = yoke.check({"engine": "falling", "objects": {"box": cube()}}, steps=500)
+    assert values(state, "box/pose")[2] == pytest.approx(-G * 0.5**2 / 2)
 
 
 def test_every_command_flag_and_call_is_still_offered(yoke, release):

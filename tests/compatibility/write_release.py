@@ -22,8 +22,9 @@ sys.path.insert(0, str(SUPPORT))
 
 from harness import BUILD, ROOT, YOKE, Harness  # noqa: E402
 
-NEUTRAL = Path("/tmp/yoke")  # stored files name their sources by absolute path
+NEUTRAL = Path("/tmp/yoke-release")  # stored files name their sources by absolute path
 SOURCES = "scene.yaml", "fmus.yaml", "robot.urdf", "parts", "controller.c", "controller.py"
+ENGINE = ROOT / "examples/engine/falling.c"
 
 
 def copy_sources(release):
@@ -31,6 +32,7 @@ def copy_sources(release):
     for name in SOURCES:
         source = (release if release.exists() else earlier) / name
         (shutil.copytree if source.is_dir() else shutil.copy)(source, NEUTRAL / name)
+    shutil.copy(ENGINE, NEUTRAL / "engine.c")
     (NEUTRAL / "include").mkdir()
     for header in ROOT.glob("shm/yoke*.h"):
         shutil.copy(header, NEUTRAL / "include")
@@ -45,6 +47,11 @@ def record(yoke):
     yoke("replay", "run.mcap")
     frames = yoke("dump", "--file", "run.mcap", "--json").stdout
     yoke.write("last_frame.json", frames.splitlines()[-1] + "\n")
+
+
+def snapshot_with_a_file(yoke):
+    script = "$0 ctl create twin '{model: robot.urdf}'; $0 ctl snapshot twin.snapshot"
+    yoke("run", "scene.yaml", "--no-adapters", "--", "sh", "-ec", script, YOKE)
 
 
 def export(yoke):
@@ -87,6 +94,7 @@ def main():
     try:
         copy_sources(release)
         record(yoke)
+        snapshot_with_a_file(yoke)
         export(yoke)
         yoke.environment["PYTHONPATH"] = str(SUPPORT)
         yoke.write("offers.txt", yoke.execute(sys.executable, HERE / "offers.py").stdout)

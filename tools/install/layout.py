@@ -20,6 +20,7 @@ WRITTEN = [
     *((name, f"{DOCS}/{name}") for name in ("LICENSE", "docs", "proto/Messaging.proto")),
     ("fixtures", "share/yoke/fixtures"),
     ("examples", "share/yoke/examples"),
+    ("adapters/fmi/fmi2.h", "share/yoke/adapters/fmi/fmi2.h"),  # which the example FMU includes
 ]
 # With these, the manual's commands run in share/yoke as they do in a checkout, and its links hold.
 LINKS = {

@@ -1,45 +1,33 @@
 """Finding engines, and one that is built outside the tree against the installed headers."""
 
 import json
-import os
-import shlex
 
 import pytest
+from outside import install_engine
 from pytest import approx
 
-from harness import BUILD, ENGINES, ROOT, G, values
+from harness import ENGINES, ROOT, G, values
 from robots import cube
 
 FALLING = (ROOT / "examples/engine/falling.c").read_text()
 
 
-def install(yoke, source, name="falling"):
-    """Compiles with what pkg-config says and nothing else, and names the folder to Yoke."""
-    environment = {**os.environ, "PKG_CONFIG_PATH": str(BUILD / "lib/pkgconfig")}
-    flags = yoke.execute("pkg-config", "--cflags", "--libs", "yoke-engine", env=environment).stdout
-    file = yoke.write(f"engines/{name}.c", source)
-    library = file.with_name(f"engine-{name}.so")
-    options = "-std=c11", "-Wall", "-Werror", "-shared", "-fPIC"
-    yoke.execute("cc", *options, file, *shlex.split(flags), "-o", library)
-    yoke.environment["YOKE_ENGINE_PATH"] = f"{yoke.folder / 'missing'}::{file.parent}"
-
-
 def test_an_engine_built_outside_the_tree_steps_a_scene(yoke):
-    install(yoke, FALLING)
+    install_engine(yoke, FALLING)
     state = yoke.check({"engine": "falling", "objects": {"box": cube()}}, steps=500)
     assert state["engine"] == "falling"
     assert values(state, "box/pose")[2] == approx(-G * 0.5**2 / 2, abs=1e-12)
 
 
 def test_it_is_listed_beside_the_others(yoke):
-    install(yoke, FALLING)
+    install_engine(yoke, FALLING)
     engines = json.loads(yoke("version", "--json").stdout)["engines"]
     assert list(engines) == ["falling", *ENGINES]
     assert engines["falling"] == {"version": "0.7", "capabilities": ["exact_restore"]}
 
 
 def test_the_path_comes_before_the_engines_of_yoke(yoke):
-    install(yoke, FALLING, "ode")
+    install_engine(yoke, FALLING, "ode")
     engines = json.loads(yoke("version", "--json").stdout)["engines"]
     assert engines["ode"]["version"] == "0.7"
 
@@ -53,7 +41,7 @@ def test_the_path_comes_before_the_engines_of_yoke(yoke):
     ],
 )
 def test_an_unfit_engine_is_refused(yoke, old, new, complaint):
-    install(yoke, FALLING.replace(old, new))
+    install_engine(yoke, FALLING.replace(old, new))
     assert complaint in yoke("check", yoke.scene({"engine": "falling"}), status=2).stderr
 
 

@@ -40,7 +40,8 @@ typedef struct yoke_capture {
     /* A lidar's, else NULL: by time, then by ring. Rays that hit nothing are left out. */
     const yoke_point *points;
     size_t point_count;
-    const void *slot; /* private */
+    const void *slot;     /* private */
+    uint64_t reserved[4]; /* 0; room for a later version */
 } yoke_capture;
 
 /* ---- Subscribing ----------------------------------------------------------------------------- */
@@ -108,9 +109,10 @@ typedef struct yoke_canvas {
     uint64_t step; /* the stamp; for a lidar, a period before the frame */
     uint8_t *rgb;
     float *depth;
-    yoke_point *points; /* room for width times height */
-    size_t point_count; /* yours to set */
-    double pose[7];     /* yours to set */
+    yoke_point *points;   /* room for width times height */
+    size_t point_count;   /* yours to set */
+    double pose[7];       /* yours to set */
+    uint64_t reserved[4]; /* 0; room for a later version */
 } yoke_canvas;
 
 /* Becomes the sensor's one renderer until yoke_detach, or returns YOKE_ERROR_BUSY. */

@@ -47,6 +47,7 @@ void janitor_finish(struct janitor *janitor)
         return;
     shutdown(janitor->socket, SHUT_WR); /* a forked child may have a copy */
     close(janitor->socket);
+    kill(janitor->pid, SIGCONT);
     TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
     *janitor = (struct janitor){0};
 }

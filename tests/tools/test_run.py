@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, YOKE, has_ended, wait_until
+from harness import PROGRAMS, YOKE, has_ended, is_stopped, wait_until
 
 BALL = {"objects": {"ball": {"shape": {"sphere": 0.1}}}}
 SAY_PID_AND_SLEEP = "echo pid $$; exec sleep 600"
@@ -79,6 +79,21 @@ def test_a_launched_dump_is_not_waited_for(yoke):
 def test_with_alone_lasts_until_all_have_ended(yoke):
     flags = ["--with", "exit 3", "--with", "yoke ctl step 5 && echo done"]
     assert yoke("run", yoke.scene(BALL), *flags, status=3).stdout == "done\n"
+
+
+def test_a_stopped_janitor_does_not_hold_up_the_end(yoke):
+    run = yoke.start(BALL, "--", "sh", "-c", SAY_PID_AND_SLEEP)
+    read_pid(run)
+    children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+
+    def janitors():
+        return [x for x in children if Path(f"/proc/{x}/comm").read_text() == "yoke-janitor\n"]
+
+    janitor = int(wait_until(janitors)[0])
+    os.kill(janitor, signal.SIGSTOP)
+    wait_until(lambda: is_stopped(janitor))
+    run.terminate()
+    assert run.wait(timeout=20) == 128 + signal.SIGTERM
 
 
 def test_companions_and_their_children_end_with_the_command(yoke):

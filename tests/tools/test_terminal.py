@@ -6,6 +6,7 @@ import re
 import select
 import signal
 import struct
+import sys
 import termios
 
 import pytest
@@ -105,6 +106,24 @@ def test_the_commands_children_end_but_not_the_rest_of_the_job(yoke, terminal, e
         assert not has_ended(neighbour)
     finally:
         os.kill(neighbour, signal.SIGKILL)
+
+
+def test_a_child_without_our_environment_ends_too(yoke, terminal):
+    script = 'trap "" HUP; env -i sleep 60 & echo "child $!."; read word'
+    run = terminal.start("run", yoke.scene(BALL), "--", "sh", "-c", script)
+    child = int(terminal.expect(r"child (\d+)\.")[1])
+    terminal.type(b"\n")
+    run.wait(timeout=20)
+    assert has_ended(child)
+
+
+def test_ctrl_c_reaches_a_command_that_has_left_the_job(yoke, terminal):
+    script = "import os, time; os.setpgid(0, 0); print('apart'); time.sleep(60)"
+    command = "--grace", 60, "--", sys.executable, "-c", script
+    run = terminal.start("run", yoke.scene(BALL), *command)
+    terminal.expect("apart")
+    terminal.type(CTRL_C)
+    assert run.wait(timeout=20) == 128 + signal.SIGINT
 
 
 def test_a_watch_redraws_within_the_screen(yoke, terminal):

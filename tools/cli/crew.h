@@ -22,7 +22,7 @@ struct member {
     pid_t pid;      /* 0 unless it runs */
     pid_t group;    /* 0 once all that it started has ended too, or if it leads no group */
     struct job job; /* in place of a group, if it shares ours */
-    bool announced;
+    bool announced, killed;
     int64_t started_ns, back_off_ns;
     int64_t restart_ns, terminate_ns, kill_ns; /* NEVER unless planned */
 };

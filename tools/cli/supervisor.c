@@ -283,8 +283,9 @@ static void interrupt(struct run *run, const struct signalfd_siginfo *signal)
     run->interrupted_ns = run->now_ns;
     run->interruption = (int)signal->ssi_signo;
     for (struct member *member = run->crew.first; member; member = member->next) {
-        bool got_it_from_terminal = signal->ssi_code == SI_KERNEL && member->launch.shares_job &&
-                                    signal->ssi_signo != SIGHUP;
+        bool got_it_from_terminal = signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGHUP &&
+                                    member->launch.shares_job &&
+                                    (!member->pid || getpgid(member->pid) == getpgrp());
         if (member->duty != DUTY_ADAPTER && !got_it_from_terminal)
             member_signal(member, run->interruption);
     }
@@ -310,9 +311,10 @@ static void keep_deadlines(struct run *run, struct member *member)
     if (!member_lingers(member))
         return;
     if (run->now_ns >= member->kill_ns) {
-        log_line("%s: '%s' does not end; killing it", run->cli->command, member->label);
-        member_signal(member, SIGKILL);
-        member->terminate_ns = member->kill_ns = NEVER;
+        if (!member->killed)
+            log_line("%s: '%s' does not end; killing it", run->cli->command, member->label);
+        member_signal(member, SIGKILL); /* each time, since one that it forks may be missed */
+        member->killed = true;
     } else if (run->now_ns >= member->terminate_ns) {
         if (member->duty == DUTY_LEAD && member->pid)
             log_line("%s: '%s' has outlived the simulation by %s s (--grace); terminating it",

@@ -18,20 +18,21 @@ static bool signal_all(const struct warden *warden, int number)
     return any;
 }
 
-static void wait_for_all(const struct warden *warden, int64_t deadline_ns)
+/* Sends the signal, which may be 0, again and again. */
+static void wait_for_all(const struct warden *warden, int number, int64_t deadline_ns)
 {
-    while (signal_all(warden, 0) && clock_now() < deadline_ns)
+    while (signal_all(warden, number) && clock_now() < deadline_ns)
         clock_sleep_until(clock_now() + LOOK_NS);
 }
 
 static void end_all(void *context)
 {
     const struct warden *warden = context;
-    wait_for_all(warden, clock_now() + NOTICE_NS);
+    wait_for_all(warden, 0, clock_now() + NOTICE_NS);
     signal_all(warden, SIGTERM);
     signal_all(warden, SIGCONT);
-    wait_for_all(warden, clock_after(warden->grace + (double)NOTICE_NS / 1e9));
-    signal_all(warden, SIGKILL);
+    wait_for_all(warden, 0, clock_after(warden->grace + (double)NOTICE_NS / 1e9));
+    wait_for_all(warden, SIGKILL, clock_now() + NOTICE_NS);
 }
 
 int warden_start(struct warden *warden, size_t count, struct job job, double grace)
@@ -40,6 +41,7 @@ int warden_start(struct warden *warden, size_t count, struct job job, double gra
                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (targets == MAP_FAILED)
         return -1;
+    job.supervisor = 0;
     *warden = (struct warden){.targets = targets, .count = count, .job = job, .grace = grace};
     return janitor_start(&warden->janitor, end_all, warden);
 }

@@ -63,31 +63,65 @@ static int check_collada(const char *path, const char *text, struct report *repo
     return 0;
 }
 
-/* In the lines of vertices, writes ".2" and "0,2" as "0.2": Assimp drops a vertex over the first,
- * and MuJoCo takes the second for 0. */
-static int tidy_vertices(const char *path, char **bytes, size_t *size, struct arena *arena,
-                         struct report *report)
+struct tidying {
+    const char *path, *text;
+    char *to;
+    struct report *report;
+};
+
+/* Writes ".2" and "0,2" as "0.2": Assimp drops a vertex over the first, and MuJoCo takes the second
+ * for 0. Both read "1.#IND" as 1, which matters only in a position. */
+static int tidy_vertex(struct tidying *tidying, const char *line, const char *end)
 {
-    char *tidy = arena_alloc(arena, *size + *size / 2 + 2, 1), *to = tidy, keyword = '\0';
-    size_t face_count = 0;
-    for (const char *at = *bytes; at < *bytes + *size; at++) {
-        if (*at == '\n' || *at == '\r') {
-            keyword = '\0';
-        } else if (!keyword && !is_blank(*at)) {
-            keyword = *at;
-            face_count += keyword == 'f';
-        } else if (*at == '#') {
-            keyword = '#';
-        }
-        bool comma = keyword == 'v' && *at == ',';
-        if (comma && check_comma(path, *bytes, at, report) < 0)
+    bool is_position = is_blank(line[1]) || line[1] == 'e';
+    for (const char *at = line; at < end; at++) {
+        if (*at == ',' && check_comma(tidying->path, tidying->text, at, tidying->report) < 0)
             return -1;
-        if (keyword == 'v' && (comma || *at == '.') && is_blank(at[-1]))
-            *to++ = '0';
-        *to++ = (char)(comma ? '.' : *at);
+        if (is_position && *at > ' ' && !strchr("0123456789.,eE\\", *at) && at > line &&
+            (isdigit((unsigned char)at[-1]) || at[-1] == '.'))
+            return report_error(tidying->report, place_in_text(tidying->path, tidying->text, at),
+                                "this vertex has '%c' in a number; export the mesh again", *at);
+        if ((*at == ',' || *at == '.') && is_blank(at[-1]))
+            *tidying->to++ = '0';
+        *tidying->to++ = (char)(*at == ',' ? '.' : *at);
+    }
+    return 0;
+}
+
+/* Where a line ends, or its comment begins. A name may hold '#'. */
+static const char *end_of_content(const char *line, const char *end)
+{
+    for (const char *at = line; at < end; at++)
+        if (*at == '#' && (at == line || ((*line == 'v' || *line == 'f') && is_blank(at[-1]))))
+            return at;
+    return end;
+}
+
+/* Leaves out indents and comments: Assimp skips an indented line, and the one after a comment that
+ * ends in a backslash. */
+static int tidy_lines(const char *path, char **bytes, size_t *size, struct arena *arena,
+                      struct report *report)
+{
+    char *tidy = arena_alloc(arena, *size + *size / 2 + 2, 1);
+    struct tidying tidying = {path, *bytes, tidy, report};
+    size_t face_count = 0;
+    bool continued = false;
+    for (const char *line = *bytes, *last = line + *size, *end; line < last; line = end) {
+        line += continued ? 0 : strspn(line, " \t");
+        for (end = line; end < last && *end != '\n' && *end != '\r';)
+            end++;
+        const char *content_end = end_of_content(line, end);
+        face_count += *line == 'f';
+        if (*line != 'v')
+            tidying.to = mempcpy(tidying.to, line, (size_t)(content_end - line));
+        else if (tidy_vertex(&tidying, line, content_end) < 0)
+            return -1;
+        continued = content_end > line && content_end[-1] == '\\';
+        while (*end == '\n' || *end == '\r')
+            *tidying.to++ = *end++;
     }
     *bytes = tidy;
-    *size = (size_t)(to - tidy);
+    *size = (size_t)(tidying.to - tidy);
     return check_count(path, face_count, report);
 }
 
@@ -117,5 +151,5 @@ int mesh_text_prepare(const char *path, char **bytes, size_t *size, struct arena
     for (char *at = *bytes; is_text_stl && at < *bytes + *size; at++)
         if (*at >= 'A' && *at <= 'Z')
             *at = (char)(*at - 'A' + 'a');
-    return is_obj || is_text_stl ? tidy_vertices(path, bytes, size, arena, report) : 0;
+    return is_obj || is_text_stl ? tidy_lines(path, bytes, size, arena, report) : 0;
 }

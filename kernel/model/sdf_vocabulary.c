@@ -23,6 +23,7 @@ static const struct term TERMS[] = {
      "world_frame_orientation=ENU"},
     {"world", "state", NULL, "model* light* sim_time real_time wall_time iterations"},
     {"state", "model", NULL, "pose link* joint* model* frame* scale=1"},
+    {NULL, "pose", "relative_to frame degrees rotation_format", ""},
     {NULL, "include", NULL, "uri name pose static placement_frame plugin* namespace"},
     {NULL, "model", NULL,
      "link* joint* frame* model* include* plugin* pose static self_collide allow_auto_disable "
@@ -63,6 +64,7 @@ static const struct term TERMS[] = {
      "thread_pitch screw_thread_pitch angle*"},
     {"joint", "axis", NULL, AXIS},
     {"joint", "axis2", NULL, AXIS},
+    {NULL, "xyz", "expressed_in", ""},
     {NULL, "dynamics", NULL, "damping friction spring_reference spring_stiffness"},
     {"ode", "limit", NULL, "cfm=0 erp=0.2"},
     {NULL, "limit", NULL, "lower upper effort velocity stiffness=1e8 dissipation=1"},
@@ -98,7 +100,7 @@ static void check_xacro(struct sdf *sdf, const struct xml *element)
 
 void sdf_check_vocabulary(struct sdf *sdf, const struct xml *root)
 {
-    static const struct vocabulary vocabulary = {TERMS, COUNT_OF(TERMS), ":"};
+    static const struct vocabulary vocabulary = {TERMS, COUNT_OF(TERMS), ":", true};
     if (xml_is(root, "robot"))
         return;
     vocabulary_check(sdf->loader, &vocabulary, root);

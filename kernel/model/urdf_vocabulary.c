@@ -76,6 +76,7 @@ int urdf_check_vocabulary(struct urdf *urdf, const struct xml *robot)
 {
     if (check_xacro(urdf, robot) < 0)
         return -1;
-    vocabulary_check(urdf->loader, &(struct vocabulary){TERMS, COUNT_OF(TERMS), "xacro:"}, robot);
+    vocabulary_check(urdf->loader, &(struct vocabulary){TERMS, COUNT_OF(TERMS), "xacro:", false},
+                     robot);
     return 0;
 }

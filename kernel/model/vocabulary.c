@@ -93,6 +93,10 @@ static void check_element(struct loader *loader, const struct vocabulary *vocabu
 {
     char seen[512] = "", suggestion[SUGGESTION_BYTES];
     check_attributes(loader, element, term->attributes);
+    if (!vocabulary->reads_text && *element->text && term->children && !*term->children)
+        loader_warn_once(loader, element->place,
+                         "the text in <%s> is ignored; give it in the attributes: %s",
+                         element->name, term->attributes);
     for (const struct xml *child = element->first_child; child; child = child->next) {
         if (strstr(child->name, vocabulary->skipped) || is_harmless(term->children, child))
             continue;

@@ -17,6 +17,7 @@ struct vocabulary {
     const struct term *terms;
     size_t count;
     const char *skipped; /* children whose names hold this text are left alone */
+    bool reads_text;     /* else an element without children has its values only in attributes */
 };
 
 void vocabulary_check(struct loader *loader, const struct vocabulary *vocabulary,

@@ -151,6 +151,19 @@ def test_accents_that_are_composed_otherwise_on_disk_are_named(yoke, kind):
     assert "did you mean 'pièces 1'? Only one" in yoke("check", file, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("pose", "said"),
+    [
+        ('<pose degree="true">0 0 1 0 0 90</pose>', "did you mean 'degrees'?"),
+        ('<pose relative-to="f"/>', "did you mean 'relative_to'?"),
+        ('<pose xyz="1 2 3"/>', "xyz in <pose> is not simulated"),
+    ],
+)
+def test_a_slip_in_the_attributes_of_a_pose_gets_a_warning(yoke, pose, said):
+    text = f'<sdf version="1.9"><model name="m"><link name="l">{pose}</link></model></sdf>'
+    assert said in yoke("check", yoke.write("m.sdf", text)).stderr
+
+
 def mesh_user(yoke, kind, content):
     """The mesh as a solid as dense as water, in a scene or, for "mjcf", read by MuJoCo."""
     if kind != "mjcf":
@@ -177,6 +190,22 @@ def test_a_mesh_means_the_same_however_it_is_saved(yoke, kind, saving):
 @pytest.mark.parametrize("kind", (*MESHES, "mjcf"))
 def test_a_decimal_comma_in_a_mesh_is_read_as_a_point(yoke, kind):
     check_mesh(yoke, kind, with_commas(MESHES.get(kind, OBJ)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("\nf ", "\n  f "), ("\n", "\n\t"), ("\n", " # a remark\n"), ("\nf ", "\n# C:\\parts\\\nf ")],
+)
+@pytest.mark.parametrize("kind", ("obj", "mjcf"))
+def test_indents_and_comments_in_an_obj_file_change_nothing(yoke, kind, old, new):
+    check_mesh(yoke, kind, OBJ.removeprefix("o part\n").replace(old, new))
+
+
+@pytest.mark.parametrize("vertex", ("-1.#IND00 0 0", "3x7 0 0", "0.5-1 0 0"))
+@pytest.mark.parametrize("kind", ("obj", "stl", "mjcf"))
+def test_junk_in_a_position_is_refused(yoke, kind, vertex):
+    file = mesh_user(yoke, kind, MESHES.get(kind, OBJ).replace("0.5 0 0", vertex, 1))
+    assert re.search(r":\d: this vertex has '.' in a number", yoke("check", file, status=2).stderr)
 
 
 @pytest.mark.parametrize("vertex", ("0.5, 0, 0", "1,0,0", "1,000.5 0 0"))

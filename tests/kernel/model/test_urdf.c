@@ -176,6 +176,7 @@ TEST(what_is_not_simulated_is_named_in_a_warning)
         {ROBOT(LINK("a") "<gazebo reference='a'><mu1>1</mu1><mu2>0</mu2></gazebo>"), "<mu2>"},
         {ROBOT(LINK("a") "<gazebo reference='z'/>"), "'z', which is no link or joint"},
         {PAIR("continuous", "<axis xzy='0 0 1'/>"), "did you mean 'xyz'?"},
+        {PAIR("continuous", "<axis>0 1 0</axis>"), "the text in <axis> is ignored"},
         {PAIR("fixed", "<origin/><origin/>"), "another <origin>"},
         {PAIR("fixed", "<xacro:stray/>"), "run xacro"},
     };

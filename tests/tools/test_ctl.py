@@ -212,6 +212,12 @@ def test_the_world_is_not_an_object_of_that_name(yoke, ctl):
     assert ctl("get world/twist[vz]") == approx([-G * 0.1])
 
 
+@pytest.mark.parametrize("words", ["pose box 0,5 0,5 1,5", "set gravity 0 -9,81"])
+def test_decimal_commas_are_refused(yoke, words):
+    yoke.start({"objects": {"box": cube()}})
+    assert "write a decimal point" in yoke("ctl", *words.split(), status=2).stderr
+
+
 def test_a_label_picks_one_element_of_any_signal(yoke, ctl):
     yoke.start({"objects": {"box": cube(position=[1, 2, 3])}})
     assert ctl("get box/pose[y]") == [2]

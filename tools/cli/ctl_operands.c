@@ -22,6 +22,22 @@ int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool f
     return 0;
 }
 
+/* Commas within several words are more likely decimal ones. */
+static int read_words(struct cli *cli, const char *what, struct words words, double **values,
+                      size_t *count)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        if (words.count > 1 && strchr(words.items[i], ','))
+            return cli_fail(cli, EXIT_BAD_INPUT,
+                            "%s has the value '%s'; write a decimal point, and put either spaces "
+                            "or commas between numbers",
+                            what, words.items[i]);
+        if (ctl_read_numbers(cli, what, words.items[i], false, values, count) != 0)
+            return EXIT_BAD_INPUT;
+    }
+    return 0;
+}
+
 /* "PATH=V,V", or "PATH V V" with the values in words of their own. */
 static int read_changes(struct words words, struct request *request)
 {
@@ -35,11 +51,13 @@ static int read_changes(struct words words, struct request *request)
             if (ctl_read_numbers(cli, path, list, false, &values, &count) != 0)
                 return EXIT_BAD_INPUT;
         }
+        struct words own = {words.items + i, 0};
         for (; !list && i < words.count && !strchr(words.items[i], '=') &&
                (number_scan(words.items[i], &number) || !strcmp(words.items[i], "inf"));
              i++)
-            if (ctl_read_numbers(cli, path, words.items[i], false, &values, &count) != 0)
-                return EXIT_BAD_INPUT;
+            own.count++;
+        if (read_words(cli, path, own, &values, &count) != 0)
+            return EXIT_BAD_INPUT;
         if (count == 0)
             return cli_fail(cli, EXIT_BAD_INPUT, "'%s' has no value; write PATH=V or PATH=V,V,...",
                             path);
@@ -51,10 +69,8 @@ static int read_changes(struct words words, struct request *request)
 
 static int read_values(const struct action *action, struct words words, struct request *request)
 {
-    for (size_t i = 0; i < words.count; i++)
-        if (ctl_read_numbers(request->cli, action->name, words.items[i], false, &request->values,
-                             &request->value_count) != 0)
-            return EXIT_BAD_INPUT;
+    if (read_words(request->cli, action->name, words, &request->values, &request->value_count) != 0)
+        return EXIT_BAD_INPUT;
     size_t count = request->value_count;
     if (count == 0 || action->counts == 0 || (count < 32 && action->counts & 1u << count))
         return 0;

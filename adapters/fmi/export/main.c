@@ -98,8 +98,8 @@ static int export(const struct settings *settings, struct arena *arena, struct r
     signal(SIGCHLD,
            SIG_DFL); /* if it was inherited as ignored, the kernel's status would be lost */
     int status = survey_scene(&survey, &settings->scene, arena, report);
-    if (status == 0 && pack_fmu(settings->output, &survey, arena, report) < 0)
-        status = EXIT_BAD_INPUT;
+    if (status == 0)
+        status = pack_fmu(settings->output, &survey, arena, report);
     if (status == 0)
         log_line("%s: %zu in, %zu out", settings->output, survey.input_count,
                  survey.count - survey.input_count);

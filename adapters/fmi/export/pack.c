@@ -118,10 +118,12 @@ int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
 {
     const yoke_world_info *world = yoke_world(survey->client);
     if (check_sources(file, world, report) < 0)
-        return -1;
+        return EXIT_BAD_INPUT;
     struct packing job = {zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL), arena, false};
-    if (!job.zip)
-        return report_error(report, NOWHERE, "cannot write '%s'; give -o another name", file);
+    if (!job.zip) {
+        report_keep(report, NOWHERE, "cannot write '%s'; give -o another name", file);
+        return EXIT_BAD_INPUT;
+    }
     add_descriptions(&job, survey);
     add_file(&job, arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, survey->model_name),
              arena_format(arena, "%s/exported-fmu.so", install_libexec(arena)));
@@ -132,6 +134,7 @@ int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
         return 0;
     report_keep(report, NOWHERE, "cannot write '%s': %s; give -o a file in a folder with room",
                 file, zip_strerror(job.zip));
+    bool has_no_place = zip_error_code_zip(zip_get_error(job.zip)) == ZIP_ER_TMPOPEN;
     zip_discard(job.zip);
-    return -1;
+    return has_no_place ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }

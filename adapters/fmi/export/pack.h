@@ -4,7 +4,7 @@
 
 #include "adapters/fmi/export/survey.h"
 
-/* Replaces the file at once, or on an error leaves it as it was. */
+/* Replaces the file at once, or on an error leaves it as it was. Returns an exit status. */
 int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
              struct report *report);
 

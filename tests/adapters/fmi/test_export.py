@@ -188,7 +188,7 @@ def test_bad_input_writes_nothing(yoke):
 def test_a_full_disk_leaves_an_earlier_fmu_whole(yoke):
     earlier = yoke.write("disk/arm.fmu", b"earlier")
     command = YOKE, "fmu", FIXTURES / "arm.yaml", "-o", "arm.fmu"
-    done = yoke.execute(*on_small_disk(earlier.parent, 8), *command, status=2)
+    done = yoke.execute(*on_small_disk(earlier.parent, 8), *command, status=1)
     assert "cannot write 'arm.fmu'" in done.stderr
     assert "No space left on device" in done.stderr
     assert (list(earlier.parent.iterdir()), earlier.read_bytes()) == ([earlier], b"earlier")

@@ -1,5 +1,6 @@
 /* What a snapshot notes about its scene, to cope with one that has since been moved or edited. */
 #include "kernel/model/file.h"
+#include "kernel/model/uri.h"
 #include "kernel/physics/request.h"
 #include "shm/util/hash.h"
 
@@ -10,8 +11,8 @@ const char *origin_folder(const struct scene *scene, struct arena *arena)
 
 static bool is_there(struct request *request, const char *folder)
 {
-    const char *root = request->simulation->flags.root;
-    return file_is_folder(arena_format(&request->arena, "%s%s", root ? root : "", folder));
+    struct loader loader = {.root = request->simulation->flags.root};
+    return file_is_folder(uri_rooted(&loader, folder, &request->arena));
 }
 
 /* The way from one absolute folder to another. */

@@ -1,5 +1,6 @@
 /* Finds the property, and the part of the world, that a path names. */
 #include "kernel/physics/properties.h"
+#include "shm/util/text.h"
 
 /* Narrows the target to one axis or control, unless the label is NULL. */
 static int pick_elements(struct target *target, const char *label)
@@ -37,10 +38,7 @@ static int resolve_within(struct target *target, char *name)
             return -1;
         scopes = OF_LINK;
         name = last_slash + 1;
-    } else if (strchr(name, '[') && name[strlen(name) - 1] == ']') {
-        name[strlen(name) - 1] = '\0';
-        label = name;
-        strsep(&label, "[");
+    } else if ((label = text_cut_label(name))) {
         scopes &= ~(unsigned)OF_OBJECT;
     }
     struct hint hint = {.wrong = name};

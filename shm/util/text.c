@@ -24,6 +24,15 @@ size_t text_append(char *to, size_t size, const char *format, ...)
     return used + strlen(to + used);
 }
 
+char *text_cut_label(char *path)
+{
+    char *opening = strchr(path, '['), *end = strchr(path, '\0');
+    if (!opening || end[-1] != ']')
+        return NULL;
+    *opening = end[-1] = '\0';
+    return opening + 1;
+}
+
 size_t text_character_size(const char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -9,6 +9,9 @@ size_t text_copy(char *to, size_t size, const char *from);
 size_t text_append(char *to, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Cuts "box/pose[z]" down to "box/pose", and returns "z". NULL, with no cut, if it has no label. */
+char *text_cut_label(char *path);
+
 /* Bytes in the well-formed UTF-8 character at `text`, or 0 if there is none. */
 size_t text_character_size(const char *text);
 

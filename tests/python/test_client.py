@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import yoke
 
-from harness import FIXTURES, G, values, wait_until
+from harness import FIXTURES, G, process_state, values, wait_until
 
 PENDULUM = FIXTURES / "pendulum.yaml"
 ANGLE, SPEED = "pendulum/joints/position", "pendulum/joints/velocity"
@@ -185,7 +185,7 @@ except KeyboardInterrupt:
 """
     child = harness.spawn(sys.executable, "-c", script)
     child.stdout.readline()
-    wait_until(lambda: Path(f"/proc/{child.pid}/stat").read_text().split()[2] == "S")
+    wait_until(lambda: process_state(child.pid) == "S")
     child.send_signal(signal.SIGINT)
     assert child.communicate(timeout=60)[0].strip() == harness.name
 

@@ -96,7 +96,4 @@ action_function ctl_get_signal;
 /* "arm" of "arm/hand". */
 const char *ctl_object_of(const struct request *request);
 
-/* "box/pose" of "box/pose[z]". `label`, unless NULL, gets "z", or NULL if there is none. */
-const char *ctl_split_label(const struct request *request, const char **label);
-
 #endif

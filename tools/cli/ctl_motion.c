@@ -46,18 +46,6 @@ const char *ctl_object_of(const struct request *request)
                         request->subject);
 }
 
-const char *ctl_split_label(const struct request *request, const char **label)
-{
-    char *path = arena_text(&request->cli->arena, request->subject), *open = strchr(path, '[');
-    char *close = open ? open + strlen(open) - 1 : NULL;
-    bool has_label = close && *close == ']';
-    if (has_label)
-        *open = *close = '\0';
-    if (label)
-        *label = has_label ? open + 1 : NULL;
-    return path;
-}
-
 /* What was read from one frame. */
 struct answer {
     double *values;
@@ -246,8 +234,9 @@ static int read_signal(const struct request *request, const yoke_frame *frame,
 {
     struct arena *arena = &request->cli->arena;
     yoke_signal signal;
-    const char *label;
-    int result = yoke_find(request->client, ctl_split_label(request, &label), &signal);
+    char *path = arena_text(arena, request->subject);
+    const char *label = text_cut_label(path);
+    int result = yoke_find(request->client, path, &signal);
     if (result < 0 || (label && (result = yoke_index(request->client, signal, label)) < 0))
         return result;
     answer->count = yoke_size(request->client, signal);

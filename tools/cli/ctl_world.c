@@ -4,6 +4,7 @@
 
 #include "shm/util/clock.h"
 #include "shm/util/json.h"
+#include "shm/util/text.h"
 #include "tools/cli/ctl.h"
 #include "tools/cli/table.h"
 
@@ -78,7 +79,8 @@ int ctl_get(const struct request *request)
 {
     yoke_client *client = request->client;
     yoke_signal signal;
-    const char *path = ctl_split_label(request, NULL);
+    char *path = arena_text(&request->cli->arena, request->subject);
+    text_cut_label(path);
     bool is_signal = yoke_find(client, path, &signal) == YOKE_OK;
     if (!is_signal && needs_watch(path)) {
         int result = yoke_watch(client, ctl_object_of(request));

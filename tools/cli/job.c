@@ -70,13 +70,15 @@ static pid_t parent_of(pid_t pid)
 
 static bool is_descendant(const struct job *job, pid_t pid)
 {
+    if (!job->supervisor)
+        return false;
     for (int depth = 0; pid > 0 && pid != job->supervisor && depth < MOST_ANCESTORS; depth++) {
         for (size_t i = 0; i < job->stranger_count; i++)
             if (job->strangers[i] == pid)
                 return false;
         pid = parent_of(pid);
     }
-    return job->supervisor && pid == job->supervisor;
+    return pid == job->supervisor;
 }
 
 bool job_signal(const struct job *job, pid_t spared, int number)

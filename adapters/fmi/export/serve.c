@@ -9,6 +9,7 @@
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/protocol.h"
 #include "shm/util/number.h"
+#include "shm/util/text.h"
 #include "shm/yoke.h"
 
 #define PATIENCE 0.1 /* seconds between looks at why a step takes so long */
@@ -56,12 +57,11 @@ static int claim(struct service *service, struct tap *tap, const char *name)
 
 static int find_tap(struct service *service, struct tap *tap, const char *name, struct arena *arena)
 {
-    const char *opening = strchr(name, '[');
-    if (!opening || !opening[1])
+    char *path = arena_text(arena, name);
+    const char *label = text_cut_label(path);
+    if (!label)
         return report_error(&service->report, NOWHERE, "'%s' has no label; export the FMU again",
                             name);
-    const char *path = arena_format(arena, "%.*s", (int)(opening - name), name);
-    const char *label = arena_format(arena, "%.*s", (int)strlen(opening) - 2, opening + 1);
     if (check(service, yoke_find(service->client, path, &tap->signal)) < 0)
         return -1;
     int element = yoke_index(service->client, tap->signal, label);

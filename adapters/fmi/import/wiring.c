@@ -5,6 +5,7 @@
 #include "adapters/fmi/import/archive.h"
 #include "adapters/fmi/import/parameters.h"
 #include "shm/util/number.h"
+#include "shm/util/text.h"
 
 /* A variable that has room in a batch. Wires to the elements of one array share it. */
 struct port {
@@ -56,10 +57,8 @@ int wiring_describe(const char *file, struct place wanted_at, struct description
 static int find_span(const struct electrician *job, const char *path, struct place place,
                      struct span *span)
 {
-    char *signal = arena_text(job->arena, path), *end = strchr(signal, '\0');
-    char *label = end > signal && end[-1] == ']' ? strchr(signal, '[') : NULL;
-    if (label)
-        end[-1] = *label++ = '\0';
+    char *signal = arena_text(job->arena, path);
+    const char *label = text_cut_label(signal);
     int index = yoke_find(job->client, signal, &span->signal);
     if (index == YOKE_OK && label)
         index = yoke_index(job->client, span->signal, label);

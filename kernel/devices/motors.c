@@ -162,9 +162,13 @@ void motors_drive(const struct model *model, const struct object *object,
                   const struct motor_state *states, const double *controls, const double *positions,
                   struct drive *drives)
 {
-    for (size_t i = 0; i < model->axis_count; i++)
-        drives[i].effort = effort_of(object, &object->motors[i], &states[i], &model->axes[i],
-                                     controls, positions[i]);
+    for (size_t i = 0; i < model->axis_count; i++) {
+        const struct motor *motor = &object->motors[i];
+        const struct axis *axis = &model->axes[i];
+        drives[i].effort = effort_of(object, motor, &states[i], axis, controls, positions[i]);
+        bool unlimited = motor->mode == YOKE_PRESCRIBED || isinf(axis->max_velocity);
+        drives[i].max_velocity = unlimited ? 0 : axis->max_velocity;
+    }
 }
 
 void motors_limit(size_t count, struct drive *drives)

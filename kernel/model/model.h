@@ -44,17 +44,38 @@ static inline struct vec3 mesh_vertex(const struct mesh *mesh, size_t index)
     return (struct vec3){vertex[0], vertex[1], vertex[2]};
 }
 
+/* What a surface has besides one coefficient of friction. All zero: none of it. */
+struct traction {
+    bool anisotropic; /* then the shape's `friction` holds along `direction`, and this across: */
+    double friction2;
+    struct vec3 direction; /* unit, in the shape's frame; zero: the world's x */
+    bool in_link;          /* `direction` is instead in the frame of this link of the same model: */
+    size_t link;
+    double slip[2]; /* m/s for each N of friction, along `direction` and across it */
+    /* In metres: the most torque against turning about the normal, and against rolling, for each N
+     * of normal force. A contact takes the larger. */
+    double torsional, rolling;
+};
+
+/* Two shapes collide if the category of either shares a bit with what the other collides with. */
+struct collision_masks {
+    bool given; /* else both have every bit */
+    uint32_t category, collide;
+};
+
 struct shape {
     yoke_shape_type type;
     struct pose pose;        /* in the link */
     struct vec3 size;        /* full extent along each axis, above 0; unused for a mesh or plane */
-    const struct mesh *mesh; /* a collision mesh collides as its convex hull, unless: */
-    bool concave;            /* it is part of a fixed base, and collides as drawn */
+    const struct mesh *mesh;
+    bool concave; /* the mesh collides as drawn; else as its convex hull */
     float color[4];
     const struct texture *texture; /* multiplies the colour; or NULL */
     double texture_size; /* metres a repeat, on a shape without texture points; 0: once a face */
     double friction;
     double restitution; /* a contact takes the larger */
+    struct traction traction;
+    struct collision_masks masks;
 };
 
 struct link {
@@ -70,6 +91,7 @@ struct link {
     bool hidden;       /* made by Yoke, not by the file, and so without signals */
     bool twin;         /* of another link, as a weld says */
     size_t twin_count; /* in any model; `mass` and `inertia` are an equal share with each */
+    bool self_collide; /* with the other links of its model, as all do if the model says so */
 };
 
 /* One degree of freedom. A limit that is absent is infinite. */

@@ -1,0 +1,56 @@
+/* What every engine asks of a contact or a joint limit, so that they agree.
+ *
+ * A step has two solves. The first finds the velocities, under which no gap closes further than to
+ * 0. The second is needed only where something overlaps: with no friction and no other forces, it
+ * finds the least motion that undoes part of the overlap, and that motion changes the poses alone.
+ * So an overlap gives no speed (the split impulse of Catto, "Modeling and Solving Constraints",
+ * 2009). */
+#ifndef YOKE_ENGINE_CONTACT_LAW_H
+#define YOKE_ENGINE_CONTACT_LAW_H
+
+#include "kernel/engine/collision/collision.h"
+
+/* An overlap up to this, in m or rad, needs no second solve. A gap up to this counts as touching. */
+#define CONTACT_SLOP 1e-5
+
+/* The share of an overlap that one step undoes, and the greatest speed of that in m/s or rad/s. */
+#define RECOVERY_SHARE 0.2
+#define FASTEST_RECOVERY 2.0
+
+/* In m/s. The first solve may push out of an overlap this fast, which makes up for the solver's
+ * softness under a lasting load. */
+#define FASTEST_SETTLING 1e-5
+
+/* Slower than this, in m/s, or than three steps of free fall, nothing bounces. */
+#define SLOWEST_BOUNCE 0.05
+
+/* The least speed at which a gap must open, in the first solve. */
+static inline double least_opening_speed(double gap, double step)
+{
+    return gap >= 0 ? -gap / step : fmin(-gap * RECOVERY_SHARE / step, FASTEST_SETTLING);
+}
+
+/* Likewise for a contact whose gap opens at `speed` as the step starts. It bounces, by Newton's law,
+ * in the step in which it would close. */
+static inline double least_contact_speed(const struct contact_point *point, double speed,
+                                         const struct world *world)
+{
+    double step = world->step_size;
+    bool bounces = point->restitution > 0 && point->gap + step * speed < 0 &&
+                   -speed > fmax(SLOWEST_BOUNCE, 3 * step * vec3_norm(world->gravity));
+    return bounces ? -point->restitution * speed : least_opening_speed(point->gap, step);
+}
+
+/* The least speed at which a gap must open in the second solve, if the first opens it at `speed`. */
+static inline double least_recovery_speed(double gap, double speed, double step)
+{
+    double left = gap + step * speed;
+    return left >= 0 ? -left / step : fmin(-left * RECOVERY_SHARE / step, FASTEST_RECOVERY);
+}
+
+static inline bool is_round_friction(const struct contact_point *point)
+{
+    return point->friction[0] == point->friction[1] && point->slip[0] == point->slip[1];
+}
+
+#endif

@@ -17,9 +17,10 @@
 #define RECOVERY_SHARE 0.2
 #define FASTEST_RECOVERY 2.0
 
-/* In m/s. The first solve may push out of an overlap this fast, which makes up for the solver's
- * softness under a lasting load. */
+/* The first solve may push out of an overlap this fast, in m/s, which makes up for the solver's
+ * softness under a lasting load. It leaves this depth alone, so that rounding jams no exact fit. */
 #define FASTEST_SETTLING 1e-5
+#define RESTING_DEPTH 1e-6
 
 /* Slower than this, in m/s, or than three steps of free fall, nothing bounces. */
 #define SLOWEST_BOUNCE 0.05
@@ -27,7 +28,9 @@
 /* The least speed at which a gap must open, in the first solve. */
 static inline double least_opening_speed(double gap, double step)
 {
-    return gap >= 0 ? -gap / step : fmin(-gap * RECOVERY_SHARE / step, FASTEST_SETTLING);
+    if (gap >= 0)
+        return -gap / step;
+    return clamp((-gap - RESTING_DEPTH) * RECOVERY_SHARE / step, 0, FASTEST_SETTLING);
 }
 
 /* Likewise for a contact whose gap opens at `speed` as the step starts. It bounces, by Newton's law,

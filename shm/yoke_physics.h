@@ -81,6 +81,8 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
  *   OBJ/joints/position, /velocity, /damping, /friction, /max_effort     one for each axis
  *   OBJ/control                    what the next step applies; only the unclaimed can be set
  * Those with one for each axis or control also take "[LABEL]" at the end, and then one value.
+ * Each `friction` holds in every direction. Beside it is a `friction2`, for across the direction of
+ * friction, which wins if both are set at once.
  * Setting a mass scales the inertia. Setting a position moves the children, and the target of a
  * servo that holds the joint by itself. */
 

@@ -186,7 +186,10 @@ static struct model model_of_link(struct loader *loader, struct link link, doubl
                           .order = order,
                           .base = BASE_FREE,
                           .pose = POSE_IDENTITY};
-    return model_copy(&model, loader->arena);
+    model = model_copy(&model, loader->arena);
+    for (size_t i = 0; i < link.collision_count; i++)
+        model.links->collisions[i].concave = link.collisions[i].type == YOKE_MESH;
+    return model;
 }
 
 struct model model_of_shape(struct loader *loader, struct shape shape, double mass,

@@ -53,10 +53,29 @@ void model_set_mass(struct model *model, double mass)
     model_match_twins(model);
 }
 
-void link_set_friction(struct link *link, double friction)
+void shape_set_friction(struct shape *shape, double friction)
 {
-    for (size_t i = 0; i < link->collision_count; i++)
-        link->collisions[i].friction = friction;
+    shape->friction = friction;
+    shape_set_friction2(shape, friction);
+}
+
+void shape_set_friction2(struct shape *shape, double friction2)
+{
+    shape->traction.anisotropic = friction2 != shape->friction;
+    shape->traction.friction2 = shape->traction.anisotropic ? friction2 : 0;
+}
+
+double shape_friction2(const struct shape *shape)
+{
+    return shape->traction.anisotropic ? shape->traction.friction2 : shape->friction;
+}
+
+void model_set_self_collide(struct model *model, size_t link, bool collides)
+{
+    for (size_t i = 0; model->self_collide && !collides && i < model->link_count; i++)
+        model->links[i].self_collide = !model->links[i].hidden;
+    model->self_collide &= collides;
+    model->links[link].self_collide = collides && !model->self_collide;
 }
 
 void model_follow_leaders(struct model *model)

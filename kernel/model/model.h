@@ -63,10 +63,19 @@ struct collision_masks {
     uint32_t category, collide;
 };
 
+/* Files and scenes have masks of 16 bits. */
+enum { EVERY_MASK_BIT = 0xffff };
+
+static inline struct collision_masks masks_of(uint32_t category, uint32_t collide)
+{
+    bool plain = category == EVERY_MASK_BIT && collide == EVERY_MASK_BIT;
+    return plain ? (struct collision_masks){0} : (struct collision_masks){true, category, collide};
+}
+
 struct shape {
     yoke_shape_type type;
-    struct pose pose;        /* in the link */
-    struct vec3 size;        /* full extent along each axis, above 0; unused for a mesh or plane */
+    struct pose pose; /* in the link */
+    struct vec3 size; /* full extent along each axis, above 0; unused for a mesh or plane */
     const struct mesh *mesh;
     bool concave; /* the mesh collides as drawn; else as its convex hull */
     float color[4];
@@ -257,7 +266,14 @@ void link_set_mass(struct link *link, double mass);
 /* Likewise for all links, in proportion; the root takes it all if none had any. */
 void model_set_mass(struct model *model, double mass);
 
-void link_set_friction(struct link *link, double friction);
+/* The first sets the friction in every direction. The second then changes it across the shape's
+ * direction of friction, and the third reads it there. */
+void shape_set_friction(struct shape *shape, double friction);
+void shape_set_friction2(struct shape *shape, double friction2);
+double shape_friction2(const struct shape *shape);
+
+/* For one link. If the model said it for all, the others go on colliding. */
+void model_set_self_collide(struct model *model, size_t link, bool collides);
 
 /* Sets the starting position and velocity of every axis that has a leader from that leader's. */
 void model_follow_leaders(struct model *model);

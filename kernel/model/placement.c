@@ -9,11 +9,7 @@ static const double THINNEST_SHAPE = 1e-4;
 
 struct placement placement_start(struct tree *tree, struct link *link, bool visual)
 {
-    return (struct placement){.tree = tree,
-                              .link = link,
-                              .visual = visual,
-                              .pose = POSE_IDENTITY,
-                              .friction = DEFAULT_FRICTION};
+    return (struct placement){.tree = tree, .link = link, .visual = visual, .pose = POSE_IDENTITY};
 }
 
 void placement_read_color(struct placement *placement, const struct xml *element,
@@ -47,9 +43,7 @@ int place_shape(const struct placement *placement, struct shape shape, struct pl
         shape.texture_size = placement->texture_size;
     }
     shape.color[3] *= (float)(1 - placement->transparency);
-    shape.friction = placement->friction;
-    shape.restitution = placement->restitution;
-    shape.concave = placement->concave && !placement->visual && shape.type == YOKE_MESH;
+    shape.concave = !placement->as_hull && !placement->visual && shape.type == YOKE_MESH;
     return tree_add_shape(placement->tree, placement->link, placement->visual, shape, place);
 }
 

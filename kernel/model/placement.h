@@ -10,13 +10,13 @@
 struct placement {
     struct tree *tree;
     struct link *link;
-    bool visual, concave;
+    bool visual;
+    bool as_hull; /* a mesh collides as its convex hull */
     struct pose pose;
     bool has_color; /* else a shape keeps its own */
     float color[4];
     const struct texture *texture; /* NULL: likewise, and then its own outranks the colour */
     double texture_size, transparency;
-    double friction, restitution;
 };
 
 enum { MESH_MISSING = 1 };

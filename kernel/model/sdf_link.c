@@ -1,65 +1,81 @@
 /* <link>: its mass and the surfaces of its shapes. */
-#include <stdlib.h>
-
 #include "kernel/model/cache.h"
 #include "kernel/model/inertia.h"
 #include "kernel/model/sdf.h"
-#include "shm/util/number.h"
+#include "kernel/model/surface.h"
 
 enum { MOST_SHAPES_IN_ALL = 500000 };
 
-/* Files say "never slips" with anything from -1 to infinity. */
-static const double MOST_FRICTION = 1e6;
-
-static int read_coefficient(struct sdf *sdf, const struct xml *element, double *value)
+static int read_bounce(struct sdf *sdf, const struct xml *surface, double *restitution)
 {
-    if (xml_limit(element, NULL, value, sdf->report) < 0)
-        return -1;
-    *value = *value < 0 ? MOST_FRICTION : fmin(*value, MOST_FRICTION);
-    return 0;
-}
-
-static int read_surface(struct sdf *sdf, const struct xml *surface, struct placement *placement)
-{
-    const struct xml *friction = xml_child(surface, "friction");
-    const struct xml *ode = xml_child(friction, "ode"), *bullet = xml_child(friction, "bullet");
-    bool by_ode = xml_child(ode, "mu") || !xml_child(bullet, "friction");
-    const struct xml *first = by_ode ? xml_child(ode, "mu") : xml_child(bullet, "friction");
-    const struct xml *second = by_ode ? xml_child(ode, "mu2") : xml_child(bullet, "friction2");
     const struct xml *bounce = xml_child(xml_child(surface, "bounce"), "restitution_coefficient");
-    if (read_coefficient(sdf, first, &placement->friction) < 0)
+    if (xml_amount(bounce, NULL, restitution, sdf->report) < 0)
         return -1;
-    double across = placement->friction;
-    if (read_coefficient(sdf, second, &across) < 0 ||
-        xml_amount(bounce, NULL, &placement->restitution, sdf->report) < 0)
-        return -1;
-    if (second && across != placement->friction)
-        loader_warn_once(sdf->loader, second->place,
-                         "<%s> is not simulated; friction is %s in every direction", second->name,
-                         NUMBER(placement->friction));
-    if (bounce && placement->restitution > 1)
+    if (bounce && *restitution > 1)
         loader_warn_once(sdf->loader, bounce->place, "<%s> is above 1; using 1", bounce->name);
-    placement->restitution = fmin(placement->restitution, 1);
+    *restitution = fmin(*restitution, 1);
     return 0;
 }
 
-/* Whether a surface pushes on anything at all. */
-static int read_solidity(struct sdf *sdf, const struct xml *surface, bool *solid)
+/* Takes a direction of friction out of the frame that the file names, into the link that carries
+ * that frame. One that no link of the model carries goes into the collision's frame, at `mount`. */
+static int express_direction(struct sdf *sdf, struct part *link, const struct surface_tags *tags,
+                             struct pose mount, struct traction *traction)
+{
+    const char *name = surface_direction_frame(tags);
+    if (!name || vec3_norm(traction->direction) == 0)
+        return 0;
+    struct part *frame = sdf_find_frame(sdf, link->owner, name, tags->fdir1->place);
+    if (!frame) {
+        sdf->report->error[0] = '\0';
+        loader_warn_once(sdf->loader, tags->fdir1->place,
+                         "<fdir1> is expressed in '%.255s', which is no frame of its model; using "
+                         "that of its <collision>",
+                         name);
+        return 0;
+    }
+    struct part *carrier = sdf_attachment(sdf, frame);
+    struct pose pose;
+    if (!carrier)
+        return -1;
+    traction->in_link = carrier->top == link->top;
+    if (sdf_frame_in(sdf, frame, traction->in_link ? carrier : link, &pose) < 0)
+        return -1;
+    traction->direction = quat_rotate(pose.rotation, traction->direction);
+    if (traction->in_link)
+        traction->link = carrier->index;
+    else
+        traction->direction = quat_unrotate(mount.rotation, traction->direction);
+    return 0;
+}
+
+/* Gives its <surface> to the shapes that a collision at `mount` has added to the link, from `first`
+ * on. Takes them out again if they would never push on anything. */
+static int read_surface(struct sdf *sdf, struct part *part, const struct xml *surface,
+                        struct pose mount, struct link *link, size_t first)
 {
     const struct xml *contact = xml_child(surface, "contact");
-    const struct xml *mask = xml_child(contact, "collide_bitmask");
+    struct surface_tags tags = {0};
+    struct shape given = {.friction = DEFAULT_FRICTION};
     bool ghost = false;
-    if (xml_bool(xml_child(contact, "collide_without_contact"), NULL, &ghost, sdf->report) < 0)
+    surface_find_tags(sdf->loader, surface, &tags);
+    if (surface_read(&tags, &given, sdf->report) < 0 ||
+        express_direction(sdf, part, &tags, mount, &given.traction) < 0 ||
+        read_bounce(sdf, surface, &given.restitution) < 0 ||
+        xml_bool(xml_child(contact, "collide_without_contact"), NULL, &ghost, sdf->report) < 0)
         return -1;
-    *solid = !ghost;
-    if (!mask)
-        return 0;
-    char *end;
-    unsigned long bits = strtoul(mask->text, &end, 0);
-    *solid &= bits != 0 || *end || end == mask->text;
-    if (*solid && (bits & 0xff) != 0xff)
-        loader_warn_once(sdf->loader, mask->place,
-                         "<collide_bitmask> is not simulated; this shape collides with everything");
+    if (ghost || (given.masks.given && !given.masks.category && !given.masks.collide))
+        link->collision_count = first;
+    for (size_t i = first; i < link->collision_count; i++) {
+        struct shape *shape = &link->collisions[i];
+        shape->friction = given.friction;
+        shape->restitution = given.restitution;
+        shape->traction = given.traction;
+        shape->masks = given.masks;
+        if (shape->type == YOKE_PLANE && !given.traction.in_link) /* its <normal> has turned it */
+            shape->traction.direction = quat_unrotate(
+                shape->pose.rotation, quat_rotate(mount.rotation, given.traction.direction));
+    }
     return 0;
 }
 
@@ -67,22 +83,18 @@ static int read_solidity(struct sdf *sdf, const struct xml *surface, bool *solid
 static int read_collision(struct sdf *sdf, struct part *part, const struct xml *element,
                           struct placement placement, double density, struct solid *matter)
 {
-    const struct xml *surface = xml_child(element, "surface");
     struct link *link = placement.link;
     size_t before = link->collision_count;
-    bool solid;
-    placement.concave = part->is_static;
-    if (sdf_read_mount(sdf, part, element, &placement.pose) < 0 ||
-        read_surface(sdf, surface, &placement) < 0 || read_solidity(sdf, surface, &solid) < 0 ||
-        xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
+    if (sdf_read_mount(sdf, part, element, &placement.pose) < 0)
+        return -1;
+    struct pose mount = placement.pose;
+    if (xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
         sdf_read_geometry(sdf, element, &placement) < 0)
         return -1;
     size_t count = link->collision_count - before;
     if (matter && count)
         *matter = solid_add(*matter, solid_of_shapes(link->collisions + before, count), density);
-    if (!solid)
-        link->collision_count = before;
-    return 0;
+    return read_surface(sdf, part, xml_child(element, "surface"), mount, link, before);
 }
 
 static int read_visuals(struct sdf *sdf, struct tree *tree, struct part *part, struct link *link)

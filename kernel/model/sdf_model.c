@@ -53,14 +53,13 @@ static int add_links(struct builder *builder)
     }
     if (named)
         named->is_static = true;
-    for (size_t i = top->first; i < top->end; i++) {
-        struct part *part = sdf->parts[i];
-        if (part->kind != PART_LINK)
-            continue;
-        if (sdf_read_link(sdf, &builder->tree, part) < 0)
+    /* All are numbered first, since a surface may name a link that comes later. */
+    for (size_t i = top->first; i < top->end; i++)
+        if (sdf->parts[i]->kind == PART_LINK)
+            builder->nodes[sdf->parts[i]->index = builder->node_count++].part = sdf->parts[i];
+    for (size_t i = hangs; i < builder->node_count; i++)
+        if (sdf_read_link(sdf, &builder->tree, builder->nodes[i].part) < 0)
             return -1;
-        builder->nodes[part->index = builder->node_count++].part = part;
-    }
     return 0;
 }
 
@@ -267,13 +266,12 @@ static int add_joints(struct builder *builder)
     return 0;
 }
 
-/* Only what cannot move may be endless or concave. */
+/* Only what cannot move may be endless. */
 static void limit_shapes(struct sdf *sdf, struct link *link)
 {
     static const double SLAB_THICKNESS = 0.01;
     for (size_t i = 0; i < link->collision_count; i++) {
         struct shape *shape = &link->collisions[i];
-        shape->concave = false;
         if (shape->type != YOKE_PLANE)
             continue;
         loader_warn_once(sdf->loader, link->place,
@@ -306,14 +304,22 @@ static void limit_moving_shapes(struct sdf *sdf, struct model *model)
     }
 }
 
+/* A link that does not say has the setting of the nearest model around it that does. */
 static int read_self_collide(struct sdf *sdf, const struct part *top, struct model *model)
 {
-    for (size_t i = top->first - 1; i < top->end; i++) {
-        bool value = false;
-        if (xml_bool(xml_child(sdf->parts[i]->element, "self_collide"), NULL, &value, sdf->report) <
-            0)
+    static const char tag[] = "self_collide";
+    if (xml_bool(xml_child(top->element, tag), NULL, &model->self_collide, sdf->report) < 0)
+        return -1;
+    for (size_t i = top->first; i < top->end; i++) {
+        const struct part *link = sdf->parts[i], *holder = link;
+        bool collides = false;
+        if (link->kind != PART_LINK)
+            continue;
+        while (holder != top && !xml_child(holder->element, tag))
+            holder = holder->owner;
+        if (xml_bool(xml_child(holder->element, tag), NULL, &collides, sdf->report) < 0)
             return -1;
-        model->self_collide |= value;
+        model_set_self_collide(model, link->index, collides);
     }
     return 0;
 }

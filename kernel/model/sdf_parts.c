@@ -18,7 +18,8 @@ static const struct {
     {"sun", "<sdf version='1.11'><light name='sun'/></sdf>"},
     {"ground_plane",
      "<sdf version='1.11'><model name='ground_plane'><static>true</static><link name='link'>"
-     "<collision name='collision'><geometry><plane/></geometry></collision>"
+     "<collision name='collision'><geometry><plane/></geometry>"
+     "<surface><friction><ode><mu>100</mu><mu2>50</mu2></ode></friction></surface></collision>"
      "<visual name='visual'><geometry><plane/></geometry></visual></link></model></sdf>"},
 };
 

@@ -58,7 +58,7 @@ static int read_round(struct sdf *sdf, const struct xml *element, struct placeme
         return place_primitive(placement, YOKE_CYLINDER, size, element);
     if (xml_is(element, "cone")) {
         bool solid = radius > 0 && length > 0;
-        placement->concave = false;
+        placement->as_hull = true;
         return place_built(sdf, element,
                            solid ? mesh_of_cone(radius, length, sdf->loader->arena) : NULL,
                            placement);
@@ -117,16 +117,10 @@ static int read_mesh(struct sdf *sdf, const struct xml *element, struct placemen
     struct mesh_choice choice = {0};
     double scale[3] = {1, 1, 1};
     if (optimization && !strcmp(optimization, "convex_hull"))
-        placement->concave = false;
+        placement->as_hull = true;
     if (xml_numbers(xml_child(element, "scale"), NULL, scale, 3, sdf->report) < 0 ||
-        xml_bool(xml_child(submesh, "center"), NULL, &choice.centered, sdf->report) < 0 ||
-        xml_bool(element, "yoke:concave", &placement->concave, sdf->report) < 0)
+        xml_bool(xml_child(submesh, "center"), NULL, &choice.centered, sdf->report) < 0)
         return -1;
-    if (optimization && !strcmp(optimization, "convex_decomposition") && !placement->concave &&
-        !placement->visual)
-        loader_warn_once(sdf->loader, element->place,
-                         "convex_decomposition is not simulated; each object in the mesh collides "
-                         "as its convex hull");
     choice.scale = vec3_load(scale);
     choice.object =
         name && *name->text && strcmp(name->text, "__default__") != 0 ? name->text : NULL;
@@ -152,7 +146,6 @@ static int read_heightmap(struct sdf *sdf, const struct xml *element, struct pla
         placement->texture = texture_if_any(sdf->loader, image->text, image->place);
         placement->texture_size = repeat;
     }
-    placement->concave = true;
     placement->pose.position = pose_apply(placement->pose, vec3_load(offset));
     return place_shape(placement, shape, element->place);
 }

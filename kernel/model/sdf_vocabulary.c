@@ -3,6 +3,7 @@
 
 #include "kernel/model/cache.h"
 #include "kernel/model/sdf.h"
+#include "kernel/model/surface.h"
 #include "kernel/model/vocabulary.h"
 
 #define AXIS "xyz dynamics limit mimic use_parent_model_frame initial_position=0"
@@ -49,14 +50,10 @@ static const struct term TERMS[] = {
     {"geometry", "mesh", NULL, "uri scale submesh convex_decomposition"},
     {"collision", "surface", NULL, "friction bounce contact"},
     {"surface", "bounce", NULL, "restitution_coefficient threshold"},
-    {"surface", "friction", NULL, "ode bullet torsional"},
-    {"friction", "ode", NULL, "mu mu2 fdir1 slip1=0 slip2=0"},
-    {"friction", "bullet", NULL, "friction friction2 fdir1 rolling_friction=1"},
-    {"friction", "torsional", NULL,
-     "coefficient use_patch_radius patch_radius=0 surface_radius=0 ode"},
+    FRICTION_TERMS,
     {"surface", "contact", NULL,
      "ode bullet collide_without_contact collide_without_contact_bitmask collide_bitmask "
-     "category_bitmask=65535 poissons_ratio elastic_modulus=-1"},
+     "category_bitmask poissons_ratio elastic_modulus=-1"},
     {"contact", "ode", NULL, SOFTNESS " max_vel min_depth"},
     {"contact", "bullet", NULL, SOFTNESS " split_impulse split_impulse_penetration_threshold"},
     {NULL, "joint", NULL,

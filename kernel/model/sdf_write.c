@@ -42,6 +42,8 @@ static void write_link(struct writer *writer, const struct written_model *own, s
     write_pose(writer, "pose", pose);
     if (link.weightless)
         write_leaf(writer, "gravity", "false", NULL);
+    if (own->model->links[index].self_collide)
+        write_leaf(writer, "self_collide", "true", NULL);
     write_open(writer, "inertial", NULL);
     write_pose(writer, "pose", (struct pose){link.center, QUAT_IDENTITY});
     write_number(writer, "mass", link.mass);
@@ -54,7 +56,7 @@ static void write_link(struct writer *writer, const struct written_model *own, s
     write_number(writer, "iyz", link.inertia.yz);
     write_close(writer);
     write_close(writer);
-    write_shapes(writer, &link);
+    write_shapes(writer, &link, own->links);
     write_sensors(writer, own->model, index, false);
     write_close(writer);
 }
@@ -180,10 +182,11 @@ static void write_ground(struct writer *writer, struct table *in_world)
     write_open(writer, "model", "name", write_claim_name(writer, in_world, "ground_plane"), NULL);
     write_leaf(writer, "static", "true", NULL);
     write_open(writer, "link", "name", "link", NULL);
-    write_shapes(writer, &(struct link){.collision_count = 1,
-                                        .visual_count = 1,
-                                        .collisions = &shape,
-                                        .visuals = &shape});
+    write_shapes(
+        writer,
+        &(struct link){
+            .collision_count = 1, .visual_count = 1, .collisions = &shape, .visuals = &shape},
+        NULL);
     write_close(writer);
     write_close(writer);
 }
@@ -226,7 +229,8 @@ struct saved_world world_save(const struct world *world, const struct geodetic *
                             .report = report};
     writer.models = ARENA_NEW(&writer.scratch, struct written_model, world->model_count);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", writer.out);
-    write_open(&writer, "sdf", "version", "1.11", "xmlns:yoke", "urn:yoke:sdf", NULL);
+    write_open(&writer, "sdf", "version", "1.11", "xmlns:yoke", "urn:yoke:sdf", "xmlns:gz",
+               "http://gazebosim.org/schema", NULL);
     write_open(&writer, "world", "name", "default", NULL);
     write_world(&writer, origin);
     write_close(&writer);

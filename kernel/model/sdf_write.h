@@ -55,8 +55,8 @@ const char *write_claim_name(struct writer *writer, struct table *taken, const c
 /* The value for yoke:name: NULL if the two are the same. */
 const char *write_original(const char *original, const char *written);
 
-/* sdf_write_shape.c */
-void write_shapes(struct writer *writer, const struct link *link);
+/* sdf_write_shape.c. `links` has the names in the file of all links of the model. */
+void write_shapes(struct writer *writer, const struct link *link, const char **links);
 
 /* sdf_write_joint.c. A joint between two models is written in the world. */
 const struct weld *write_weld_of(const struct model *model, const struct joint *joint);

@@ -4,6 +4,7 @@
 #include "kernel/model/heightmap.h"
 #include "kernel/model/inertia.h"
 #include "kernel/model/sdf_write.h"
+#include "kernel/model/surface.h"
 #include "kernel/model/texture.h"
 
 /* An endless plane is drawn this wide by other programs. */
@@ -69,7 +70,7 @@ static void write_mesh(struct writer *writer, const struct shape *shape, bool vi
 {
     if (!shape->mesh->grid_columns) {
         write_open(writer, "mesh", "optimization", visual || shape->concave ? NULL : "convex_hull",
-                   "yoke:concave", !visual && shape->concave ? "true" : NULL, NULL);
+                   NULL);
     } else {
         struct bounds bounds = mesh_bounds(shape->mesh);
         bounds.center.z -= bounds.size.z / 2;
@@ -116,15 +117,55 @@ static void write_geometry(struct writer *writer, const struct shape *shape, boo
     write_close(writer);
 }
 
-static void write_surface(struct writer *writer, const struct shape *shape)
+static void write_sliding(struct writer *writer, const struct shape *shape, const char **links)
+{
+    const struct traction *traction = &shape->traction;
+    struct vec3 along = traction->direction;
+    write_open(writer, "ode", NULL);
+    write_number(writer, "mu", shape->friction);
+    write_number(writer, "mu2", shape_friction2(shape));
+    if (vec3_norm(along) > 0)
+        write_leaf(writer, "fdir1",
+                   arena_format(&writer->scratch, "%s %s %s", EXACT(along.x), EXACT(along.y),
+                                EXACT(along.z)),
+                   "gz:expressed_in", traction->in_link ? links[traction->link] : NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(traction->slip); i++)
+        if (traction->slip[i] > 0)
+            write_number(writer, i ? "slip2" : "slip1", traction->slip[i]);
+    write_close(writer);
+}
+
+static void write_turning(struct writer *writer, const struct traction *traction)
+{
+    if (traction->torsional > 0) {
+        write_open(writer, "torsional", NULL);
+        write_number(writer, "patch_radius", traction->torsional / TORSION_PER_RADIUS);
+        write_close(writer);
+    }
+    if (traction->rolling > 0) {
+        double rolling = traction->rolling;
+        write_open(writer, "bullet", NULL);
+        write_number(writer, "rolling_friction",
+                     rolling == UNSET_ROLLING_FRICTION ? nextafter(rolling, 0) : rolling);
+        write_close(writer);
+    }
+}
+
+static void write_surface(struct writer *writer, const struct shape *shape, const char **links)
 {
     write_open(writer, "surface", NULL);
     write_open(writer, "friction", NULL);
-    write_open(writer, "ode", NULL);
-    write_number(writer, "mu", shape->friction);
-    write_number(writer, "mu2", shape->friction);
+    write_sliding(writer, shape, links);
+    write_turning(writer, &shape->traction);
     write_close(writer);
-    write_close(writer);
+    if (shape->masks.given) {
+        write_open(writer, "contact", NULL);
+        write_leaf(writer, "collide_bitmask",
+                   arena_format(&writer->scratch, "%u", shape->masks.collide), NULL);
+        write_leaf(writer, "category_bitmask",
+                   arena_format(&writer->scratch, "%u", shape->masks.category), NULL);
+        write_close(writer);
+    }
     if (shape->restitution > 0) {
         write_open(writer, "bounce", NULL);
         write_number(writer, "restitution_coefficient", shape->restitution);
@@ -160,7 +201,7 @@ static void write_material(struct writer *writer, const struct shape *shape)
     write_close(writer);
 }
 
-void write_shapes(struct writer *writer, const struct link *link)
+void write_shapes(struct writer *writer, const struct link *link, const char **links)
 {
     for (size_t i = 0; i < link->collision_count + link->visual_count; i++) {
         bool visual = i >= link->collision_count;
@@ -171,7 +212,10 @@ void write_shapes(struct writer *writer, const struct link *link)
                    arena_format(&writer->scratch, "%s_%zu", element, index), NULL);
         write_pose(writer, "pose", shape->pose);
         write_geometry(writer, shape, visual);
-        (visual ? write_material : write_surface)(writer, shape);
+        if (visual)
+            write_material(writer, shape);
+        else
+            write_surface(writer, shape, links);
         write_close(writer);
     }
 }

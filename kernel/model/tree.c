@@ -291,6 +291,16 @@ static size_t renumber(size_t index, size_t first, size_t count)
     return index < first + count ? NONE : index - count;
 }
 
+/* A direction of friction in the link that is gone falls back to the default. */
+static void renumber_frame(struct traction *traction, size_t gone)
+{
+    if (traction->in_link && traction->link == gone) {
+        traction->in_link = false;
+        traction->direction = (struct vec3){0};
+    }
+    traction->link = traction->in_link ? renumber(traction->link, gone, 1) : 0;
+}
+
 #define REMOVE(items, total, first, count)                                                         \
     memmove((items) + (first), (items) + (first) + (count),                                        \
             (((total) -= (count)) - (first)) * sizeof *(items))
@@ -305,8 +315,11 @@ void tree_free_from_root(struct model *model, struct arena *arena)
     REMOVE(model->links, model->link_count, root, 1);
     REMOVE(model->joints, model->joint_count, index, 1);
     REMOVE(model->axes, model->axis_count, gone.first_axis, gone.axis_count);
-    for (struct link *link = model->links; link < model->links + model->link_count; link++)
+    for (struct link *link = model->links; link < model->links + model->link_count; link++) {
         link->joint = renumber(link->joint, index, 1);
+        for (size_t i = 0; i < link->collision_count; i++)
+            renumber_frame(&link->collisions[i].traction, root);
+    }
     for (size_t i = 0; i < model->joint_count; i++) {
         struct joint *joint = &model->joints[i];
         joint->parent = renumber(joint->parent, root, 1);

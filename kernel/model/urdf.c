@@ -49,15 +49,22 @@ static int read_inertial(struct urdf *urdf, const struct xml *inertial, struct l
     return 0;
 }
 
-/* Bullet's extension. */
+/* Bullet's extension. Its rolling and spinning friction are lengths, as here. */
 static int read_contact(struct urdf *urdf, const struct xml *contact, struct link *link)
 {
-    const struct xml *lateral = xml_child(contact, "lateral_friction");
-    double friction = DEFAULT_FRICTION;
-    if (xml_amount(lateral, "value", &friction, urdf->report) < 0)
+    double lateral = DEFAULT_FRICTION;
+    struct traction traction = {0};
+    struct report *report = urdf->report;
+    if (xml_amount(xml_child(contact, "lateral_friction"), "value", &lateral, report) < 0 ||
+        xml_amount(xml_child(contact, "rolling_friction"), "value", &traction.rolling, report) <
+            0 ||
+        xml_amount(xml_child(contact, "spinning_friction"), "value", &traction.torsional, report) <
+            0)
         return -1;
-    if (lateral)
-        link_set_friction(link, friction);
+    for (size_t i = 0; i < link->collision_count; i++) {
+        link->collisions[i].friction = lateral;
+        link->collisions[i].traction = traction;
+    }
     return 0;
 }
 
@@ -95,9 +102,11 @@ int urdf_read(struct loader *loader, const struct xml *robot, struct model *mode
     static const struct {
         const char *name;
         int (*read)(struct urdf *urdf, const struct xml *element);
-    } passes[] = {{"material", urdf_read_materials}, {"link", urdf_read_materials},
-                  {"link", urdf_read_link},          {"joint", urdf_read_joint},
-                  {"joint", urdf_read_mimic},        {"gazebo", urdf_read_gazebo}};
+    } passes[] = {{"material", urdf_read_materials},
+                  {"link", urdf_read_materials},
+                  {"link", urdf_read_link},
+                  {"joint", urdf_read_joint},
+                  {"joint", urdf_read_mimic}};
     const char *given = xml_attribute(robot, "name");
     char *name = arena_format(loader->arena, "%.255s", given && *given ? given : "robot");
     text_make_printable(name);
@@ -110,7 +119,7 @@ int urdf_read(struct loader *loader, const struct xml *robot, struct model *mode
         for (const struct xml *child = robot->first_child; child; child = child->next)
             if (xml_is(child, passes[i].name) && passes[i].read(&urdf, child) < 0)
                 return -1;
-    if (tree_finish(&urdf.tree) < 0)
+    if (urdf_read_gazebo(&urdf, robot) < 0 || tree_finish(&urdf.tree) < 0)
         return -1;
     *model = urdf.tree.model;
     if (floats_in_world(model))

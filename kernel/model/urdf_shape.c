@@ -57,9 +57,10 @@ static int read_scale(struct urdf *urdf, const struct xml *mesh, struct vec3 *sc
     return 0;
 }
 
-static int read_mesh(struct urdf *urdf, const struct xml *mesh, const struct placement *placement)
+static int read_mesh(struct urdf *urdf, const struct xml *mesh, struct placement *placement)
 {
     struct vec3 scale;
+    placement->as_hull = xml_child(mesh, "drake:declare_convex");
     if (xml_require(mesh, "filename", urdf->report) < 0 || read_scale(urdf, mesh, &scale) < 0)
         return -1;
     return place_mesh(placement, xml_attribute(mesh, "filename"),

@@ -2,6 +2,7 @@
  * the physics. So a misspelling or a foreign extension is never dropped in silence. */
 #include <string.h>
 
+#include "kernel/model/surface.h"
 #include "kernel/model/urdf.h"
 #include "kernel/model/vocabulary.h"
 
@@ -12,8 +13,8 @@ static const struct term TERMS[] = {
     {"inertial", "mass", "value", ""},
     {"inertial", "inertia", "ixx ixy ixz iyy iyz izz iyx izx izy", ""},
     {"link", "visual", NULL, NULL},
-    {"link", "collision", "name", "origin geometry material*"},
-    {"link", "contact", "", "lateral_friction"},
+    {"link", "collision", "name concave", "origin geometry material*"},
+    {"link", "contact", "", "lateral_friction rolling_friction spinning_friction"},
     {NULL, "origin", "xyz rpy quat_xyzw", ""},
     {"collision", "geometry", NULL,
      "box sphere cylinder capsule mesh drake:capsule drake:ellipsoid"},
@@ -27,14 +28,15 @@ static const struct term TERMS[] = {
     {"robot", "transmission", NULL, NULL},
     {"transmission", "actuator", NULL, "hardwareInterface* mechanicalReduction* role*"},
     {"robot", "gazebo", NULL,
-     "mu1 mu2 collision selfCollide* self_collide* springStiffness springReference gravity* "
+     "mu1 mu2 fdir1 slip1 slip2 collide_bitmask category_bitmask collision "
+     "selfCollide* self_collide* springStiffness springReference gravity* "
      "turnGravityOff* static* material* visual* sensor* light* projector* laserRetro* "
      "provideFeedback* implicitSpringDamper* cfmDamping* preserveFixedJoint* "
      "disableFixedJointLumping*"},
     {"gazebo", "collision", NULL, "surface"},
-    {"collision", "surface", NULL, "friction"},
-    {"surface", "friction", NULL, "ode"},
-    {"friction", "ode", NULL, "mu mu2"},
+    {"collision", "surface", NULL, "friction contact"},
+    {"surface", "contact", NULL, "collide_bitmask category_bitmask"},
+    FRICTION_TERMS,
 };
 
 static bool is_xacro(const struct xml *element)

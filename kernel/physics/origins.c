@@ -56,11 +56,18 @@ static void mix(uint64_t *sum, const void *numbers, size_t size)
 
 #define MIX(sum, value) mix((sum), &(value), sizeof(value))
 
-uint64_t origin_properties(const struct scene *scene)
+static void mix_friction(uint64_t *sum, const struct shape *shape, bool with_friction2)
+{
+    MIX(sum, shape->friction);
+    if (with_friction2 && shape->traction.anisotropic)
+        MIX(sum, shape->traction.friction2);
+}
+
+uint64_t origin_properties(const struct scene *scene, bool with_friction2)
 {
     uint64_t sum = HASH_START;
     MIX(&sum, scene->world.gravity);
-    MIX(&sum, scene->world.ground.friction);
+    mix_friction(&sum, &scene->world.ground, with_friction2);
     for (size_t object = 0; object < scene->world.model_count; object++) {
         const struct model *model = &scene->world.models[object];
         for (const struct link *link = model->links; link < model->links + model->link_count;
@@ -69,7 +76,7 @@ uint64_t origin_properties(const struct scene *scene)
             MIX(&sum, link->center);
             MIX(&sum, link->inertia);
             for (size_t i = 0; i < link->collision_count; i++)
-                MIX(&sum, link->collisions[i].friction);
+                mix_friction(&sum, &link->collisions[i], with_friction2);
         }
         for (size_t i = 0; i < model->axis_count; i++) {
             const struct axis *axis = &model->axes[i];

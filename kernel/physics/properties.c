@@ -136,23 +136,41 @@ static int set_inertial(const struct target *target, const double *values)
     return 0;
 }
 
+static bool is_friction2(const struct property *property)
+{
+    return strstr(property->name, "friction2");
+}
+
 static int get_friction(const struct target *target, double *values)
 {
-    for (size_t i = 0; i < target->model->link_count; i++) {
-        if ((target->link == NONE || target->link == i) &&
-            target->model->links[i].collision_count) {
-            values[0] = target->model->links[i].collisions[0].friction;
-            return 0;
-        }
-    }
-    return refuse(target->request, "there is no collision shape for '%s'", target->path);
+    const struct model *model = target->property->scopes == OF_WORLD ? NULL : target->model;
+    const struct shape *shape = model ? NULL : &target->situation->scene.world.ground;
+    for (size_t i = 0; !shape && i < model->link_count; i++)
+        if ((target->link == NONE || target->link == i) && model->links[i].collision_count)
+            shape = model->links[i].collisions;
+    if (!shape)
+        return refuse(target->request, "there is no collision shape for '%s'", target->path);
+    values[0] = is_friction2(target->property) ? shape_friction2(shape) : shape->friction;
+    return 0;
 }
 
 static int set_friction(const struct target *target, const double *values)
 {
-    for (size_t i = 0; i < target->model->link_count; i++)
-        if (target->link == NONE || target->link == i)
-            link_set_friction(&target->model->links[i], values[0]);
+    bool across = is_friction2(target->property);
+    void (*set)(struct shape *, double) = across ? shape_set_friction2 : shape_set_friction;
+    if (target->property->scopes == OF_WORLD) {
+        set(&target->situation->scene.world.ground, values[0]);
+        return 0;
+    }
+    if (across && target->model->native)
+        return refuse(target->request, "'%s' cannot change an MJCF model; say it in that file",
+                      target->path);
+    for (size_t i = 0; i < target->model->link_count; i++) {
+        struct link *link = &target->model->links[i];
+        for (size_t k = 0; (target->link == NONE || target->link == i) && k < link->collision_count;
+             k++)
+            set(&link->collisions[k], values[0]);
+    }
     return 0;
 }
 
@@ -206,7 +224,8 @@ static int set_controls(const struct target *target, const double *values)
 
 static const struct property properties[] = {
     {"gravity", OF_WORLD, 3, ANY, SCENE(world.gravity), get_plain, set_plain},
-    {"ground/friction", OF_WORLD, 1, 0, SCENE(world.ground.friction), get_plain, set_plain},
+    {"ground/friction", OF_WORLD, 1, 0, 0, get_friction, set_friction},
+    {"ground/friction2", OF_WORLD, 1, 0, 0, get_friction, set_friction},
     {"seed", OF_WORLD, 1, 0, 0, get_seed, set_seed},
     {"real_time_factor", OF_WORLD, 1, 0, SCENE(real_time_factor), get_plain, set_factor},
     {"pose", OF_OBJECT, 7, ANY, MODEL(pose), get_plain, set_pose},
@@ -214,6 +233,7 @@ static const struct property properties[] = {
     {"initial_pose", OF_OBJECT, 7, ANY, 0, get_initial_pose, set_initial_pose},
     {"mass", OF_OBJECT | OF_LINK, 1, LIGHTEST_MASS, 0, get_mass, set_mass},
     {"friction", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, set_friction},
+    {"friction2", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, set_friction},
     {"center", OF_LINK, 3, ANY, LINK(center), get_inertial, set_inertial},
     {"inertia", OF_LINK, 6, ANY, LINK(inertia), get_inertial, set_inertial},
     {"joints/position", OF_AXES, 0, ANY, AXIS(position), get_plain, set_axes},
@@ -265,6 +285,13 @@ static int properties_set(struct request *request, struct situation *next,
             return -1;
         request->unrecorded &=
             target.property->set == set_controls || target.property->set == set_factor;
+    }
+    /* A `friction` holds in every direction, so it has undone any `friction2` before it. */
+    for (const yoke_override *change = changes; change < changes + count; change++) {
+        struct target target = {request, next, change->path, .at_reset = at_reset};
+        if (strstr(change->path, "friction2") && target_resolve(&target) == 0 &&
+            is_friction2(target.property))
+            set_friction(&target, change->values);
     }
     return 0;
 }

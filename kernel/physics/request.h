@@ -110,7 +110,7 @@ const char *origin_folder(const struct scene *scene, struct arena *arena);
 const char *origin_follow(struct request *request, const char *folder, const char *scene_was_in);
 
 /* A digest of what the scene says of the properties that a snapshot holds. */
-uint64_t origin_properties(const struct scene *scene);
+uint64_t origin_properties(const struct scene *scene, bool with_friction2);
 
 /* name, kind, items after the first (-1: any number), values in the second (likewise) */
 #define VERBS(X)                                                                                   \

@@ -6,11 +6,14 @@
 #include "kernel/model/table.h"
 #include "kernel/physics/request.h"
 
+#define FRICTION2_ITEM "frictions across"
+
 /* Writes the situation into the answer, or reads it from the request. */
 struct codec {
     struct request *request;
     struct situation *situation;
     bool reading, failed, scene_is_edited;
+    bool has_friction2; /* a snapshot of 0.1.0 has not */
     const char *scene_was_in;
     size_t next_item;
     yoke_override item; /* being read or written */
@@ -113,9 +116,29 @@ static bool same_tensor(struct tensor a, struct tensor b)
            a.yz == b.yz;
 }
 
+/* One that is not the scene's was set, and so holds in every direction until frictions_across. */
+static void friction(struct codec *codec, struct shape *shape)
+{
+    double value = shape->friction;
+    number(codec, &value, 0, DBL_MAX);
+    if (value != shape->friction)
+        shape_set_friction(shape, value);
+}
+
+/* 0.1.0 left out the shapes of an SDF model whose collide_bitmask is 0, whatever their category. */
+static bool lacks_masked_shapes(const struct codec *codec, const struct model *model)
+{
+    enum { NUMBERS_PER_LINK = 10 };
+    size_t count = 0;
+    for (size_t i = 0; i < model->link_count; i++)
+        count += NUMBERS_PER_LINK + model->links[i].collision_count;
+    return !codec->has_friction2 && codec->item.count < count;
+}
+
 static void links(struct codec *codec, struct model *model)
 {
     begin(codec, "links", model->name);
+    bool skips = lacks_masked_shapes(codec, model);
     for (struct link *link = model->links; link < model->links + model->link_count; link++) {
         bool had_mass = link->mass > 0;
         struct tensor before = link->inertia;
@@ -126,7 +149,8 @@ static void links(struct codec *codec, struct model *model)
         if (changed && !inertia_is_possible(link->inertia))
             fail(codec, "an inertia is impossible in");
         for (size_t i = 0; i < link->collision_count; i++)
-            number(codec, &link->collisions[i].friction, 0, DBL_MAX);
+            if (!skips || !link->collisions[i].masks.given || link->collisions[i].masks.collide)
+                friction(codec, &link->collisions[i]);
     }
     end(codec);
 }
@@ -239,10 +263,28 @@ static void initial_poses(struct codec *codec, struct situation *pristine)
     end(codec);
 }
 
+static void friction2(struct codec *codec, struct shape *shape)
+{
+    double value = shape_friction2(shape);
+    number(codec, &value, 0, DBL_MAX);
+    shape_set_friction2(shape, value);
+}
+
+static void frictions_across(struct codec *codec, struct world *world)
+{
+    begin(codec, FRICTION2_ITEM, NULL);
+    friction2(codec, &world->ground);
+    for (struct model *model = world->models; model < world->models + world->model_count; model++)
+        for (struct link *link = model->links; link < model->links + model->link_count; link++)
+            for (size_t i = 0; i < link->collision_count; i++)
+                friction2(codec, &link->collisions[i]);
+    end(codec);
+}
+
 static void origins(struct codec *codec, const struct scene *scene)
 {
     struct request *request = codec->request;
-    uint64_t now = origin_properties(scene), then = now;
+    uint64_t now = origin_properties(scene, codec->has_friction2), then = now;
     begin(codec, "scene", NULL);
     large(codec, &then);
     end(codec);
@@ -273,7 +315,7 @@ static void everything(struct codec *codec, struct situation *pristine)
     large(codec, &situation->step);
     large(codec, &scene->seed);
     NUMBERS(codec, scene->world.gravity);
-    number(codec, &scene->world.ground.friction, 0, DBL_MAX);
+    friction(codec, &scene->world.ground);
     end(codec);
     deeds(codec);
     situation = codec->situation;
@@ -287,6 +329,8 @@ static void everything(struct codec *codec, struct situation *pristine)
             object(codec, i, same_engine);
     }
     initial_poses(codec, pristine);
+    if (codec->has_friction2)
+        frictions_across(codec, &situation->scene.world);
 }
 
 void keep_values(const struct simulation *simulation, struct situation *copy)
@@ -304,6 +348,7 @@ int verb_snapshot(struct request *request)
 {
     struct codec codec = {.request = request, .situation = simulation_present(request->simulation)};
     keep_values(request->simulation, codec.situation);
+    codec.has_friction2 = true;
     answer_with(request, "restore", NULL, 0);
     everything(&codec, request->simulation->pristine);
     situation_free(codec.situation, request->simulation->now);
@@ -316,6 +361,8 @@ int verb_restore(struct request *request)
     struct situation *pristine = situation_copy(simulation->pristine);
     struct codec codec = {request, situation_copy(pristine), .reading = true, .next_item = 1};
     codec.situation->scene.real_time_factor = simulation->now->scene.real_time_factor;
+    for (size_t i = 0; i < request->count; i++)
+        codec.has_friction2 |= !strcmp(request->items[i].path, FRICTION2_ITEM);
     everything(&codec, pristine);
     if (conclude(request, codec.situation, codec.failed ? -1 : 0) < 0) {
         situation_free(pristine, NULL);

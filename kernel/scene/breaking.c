@@ -126,13 +126,6 @@ void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct 
     broken->break_force = broken->break_torque = 0;
     for (size_t i = 0; i < broken->axis_count; i++)
         idle_axis(model, &scene->objects[object], broken->first_axis + i);
-    for (size_t i = 0; i < model->link_count; i++) {
-        size_t above = i;
-        while (above != child && above != model->order[0])
-            above = model->joints[model->links[above].joint].parent;
-        if (above == child)
-            set_concave(&model->links[i], false);
-    }
     world_match_twins(&scene->world);
     model_mend_inertia(model, &(struct report){0});
 }

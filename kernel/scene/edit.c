@@ -179,7 +179,7 @@ const struct key POSE_KEYS[] = {
     {0},
 };
 
-/* Reads the link that `shape` and the keys of a link's surface describe, and the pose. */
+/* Reads the link that `shape` and LINK_KEYS describe, and the pose. Its surface is left. */
 static int read_body(struct change *change, const struct key *keys, struct link *link,
                      struct pose *pose)
 {
@@ -187,7 +187,7 @@ static int read_body(struct change *change, const struct key *keys, struct link 
     const struct entry *root = &change->root, *shape = entry_find(root, "shape");
     struct model solid;
     *pose = POSE_IDENTITY;
-    if (check_keys(loader, root, join_keys(keys, POSE_KEYS, loader->arena)) < 0 ||
+    if (check_surface_keys(loader, root, join_keys(keys, POSE_KEYS, loader->arena)) < 0 ||
         refuse_both(loader, root, "rpy", "orientation") < 0 ||
         read_known_keys(loader, root, POSE_KEYS, pose) < 0 ||
         (shape && read_shape(loader, shape, NAN, &solid) < 0))
@@ -255,7 +255,8 @@ static int add_link(struct change *change, const char *object, const char *name)
     made.joint.in_parent = pose;
     size_t index = model_add_link(model, link, made.joint, made.axes, change->edit->copy_arena);
     model->order = ARENA_COPY(loader->arena, model->order, model->link_count); /* copies share it */
-    set_concave(&model->links[index], model->base == BASE_FIXED && is_part_of_root(model, index));
+    if (read_link_contacts(loader, &change->root, model, index) < 0)
+        return -1;
     add_motors(model, change->subject.object, change->edit->copy_arena);
     model_mend_inertia(model, loader->report);
     return 0;
@@ -299,7 +300,8 @@ static int add_shape(struct change *change, const char *object, const char *link
                        ? model_find_link(model, link_name, NOWHERE, loader->report)
                        : model->order[0];
     if (index == NONE || change_parse(change, change->edit->text, "the new shape") < 0 ||
-        read_body(change, join_keys(own, SURFACE_KEYS, loader->arena), &body, &pose) < 0 ||
+        read_body(change, own, &body, &pose) < 0 ||
+        read_link_surface(loader, &change->root, model, &body) < 0 ||
         read_known_keys(loader, &change->root, own, &uses) < 0)
         return -1;
     if (!uses.visual && !uses.collision)
@@ -307,7 +309,6 @@ static int add_shape(struct change *change, const char *object, const char *link
                             "the shape is neither 'visual' nor 'collision'; leave one of them on");
     struct link *link = &model->links[index];
     struct arena *arena = change->edit->copy_arena;
-    set_concave(&body, model->base == BASE_FIXED && is_part_of_root(model, index));
     if (!link->visual_count) /* it was drawn by its collision shapes, which must stay in view */
         append_shapes(&link->visuals, &link->visual_count, link->collisions, link->collision_count,
                       POSE_IDENTITY, arena);

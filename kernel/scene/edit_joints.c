@@ -78,17 +78,6 @@ size_t read_parent(struct change *change)
     return model_find_link(change->subject.model, name, parent->place, change->loader.report);
 }
 
-static int read_direction(struct loader *loader, const struct entry *entry, void *to)
-{
-    struct vec3 *direction = to;
-    if (read_vector(loader, entry, direction) < 0)
-        return -1;
-    if (vec3_norm(*direction) < 1e-12)
-        return wrong_value(loader, entry, "a direction other than zero, such as [0, 0, 1]");
-    *direction = vec3_scale(*direction, 1 / vec3_norm(*direction));
-    return 0;
-}
-
 int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,
                    struct new_joint *made)
 {

@@ -96,6 +96,7 @@ value_reader read_fraction;       /* the same, from 0 to 1 */
 value_reader read_limit;          /* double; also .inf and -.inf */
 value_reader read_positive_limit; /* double above 0; also .inf */
 value_reader read_vector;         /* struct vec3 */
+value_reader read_direction;      /* the same, not zero, normalised */
 value_reader read_rpy;            /* struct quat */
 value_reader read_orientation;    /* struct quat, normalised */
 value_reader read_color;          /* float[4], opaque unless a fourth number is given */

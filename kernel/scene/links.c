@@ -1,6 +1,4 @@
 /* What a scene changes in a model's links. */
-#include <string.h>
-
 #include "kernel/model/inertia.h"
 #include "kernel/scene/parts.h"
 #include "shm/util/text.h"
@@ -31,44 +29,40 @@ static int read_link_inertia(struct loader *loader, const struct entry *entry, v
     return 0;
 }
 
-/* Collision shapes get the looks too, since they are drawn where a link has nothing else. */
-static int read_surface(struct loader *loader, const struct entry *entry, void *to)
-{
-    struct link *link = to;
-    struct shape unused = {0};
-    const struct key *key = SURFACE_KEYS;
-    while (strcmp(key->name, entry->key) != 0)
-        key++;
-    int result = key->read(loader, entry, (char *)&unused + key->offset);
-    for (size_t i = 0; result == 0 && i < link->visual_count; i++)
-        result = key->read(loader, entry, (char *)&link->visuals[i] + key->offset);
-    for (size_t i = 0; result == 0 && i < link->collision_count; i++)
-        result = key->read(loader, entry, (char *)&link->collisions[i] + key->offset);
-    return result;
-}
-
 const struct key LINK_KEYS[] = {
     {"mass", read_link_mass, .offset = 0},
     {"center", read_vector, .offset = offsetof(struct link, center)},
     {"inertia", read_link_inertia, .offset = 0},
-    {"friction", read_surface, .offset = 0},
-    {"restitution", read_surface, .offset = 0},
-    {"texture", read_surface, .offset = 0},
-    {"texture_size", read_surface, .offset = 0},
-    {"color", read_surface, .offset = 0},
+    {.name = "self_collide"},
     {0},
 };
+
+int read_link_contacts(struct loader *loader, const struct entry *map, struct model *model,
+                       size_t link)
+{
+    const struct entry *self_collide = entry_find(map, "self_collide");
+    bool collides;
+    if (self_collide && read_switch(loader, self_collide, &collides) < 0)
+        return -1;
+    if (self_collide)
+        model_set_self_collide(model, link, collides);
+    return read_link_surface(loader, map, model, &model->links[link]);
+}
 
 static int override_links(struct loader *loader, const struct entry *entry, struct model *model,
                           const struct names *names)
 {
     bool matched = false;
     struct span span = links_to_try(names, entry->key);
+    if (check_surface_keys(loader, entry, LINK_KEYS) < 0 ||
+        (model->native && refuse_native_contact_keys(loader, entry) < 0))
+        return -1;
     for (size_t i = span.first; i < span.end; i++) {
         if (model->links[i].hidden || !pattern_matches(entry->key, model->links[i].name))
             continue;
         matched = true;
-        if (read_keys(loader, entry, LINK_KEYS, &model->links[i]) < 0)
+        if (read_known_keys(loader, entry, LINK_KEYS, &model->links[i]) < 0 ||
+            read_link_contacts(loader, entry, model, i) < 0)
             return -1;
     }
     if (matched)
@@ -84,13 +78,4 @@ static int override_links(struct loader *loader, const struct entry *entry, stru
 int read_link_overrides(struct loader *loader, const struct entry *entry, void *to)
 {
     return read_parts(loader, entry, to, override_links);
-}
-
-int read_into_every_link(struct loader *loader, const struct entry *entry, void *to)
-{
-    struct model *model = to;
-    for (size_t i = 0; i < model->link_count; i++)
-        if (read_surface(loader, entry, &model->links[i]) < 0)
-            return -1;
-    return 0;
 }

@@ -37,7 +37,16 @@ static int read_total_mass(struct loader *loader, const struct entry *entry, voi
     return 0;
 }
 
-/* Those without a reader make the model, before the others, or its devices, after them. */
+static int read_self_collide(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct model *model = to;
+    for (size_t i = 0; i < model->link_count; i++)
+        model->links[i].self_collide = false;
+    return read_switch(loader, entry, &model->self_collide);
+}
+
+/* Besides those of a surface. Those without a reader make the model, before the others, or its
+ * devices, after them. */
 static const struct key OBJECT_KEYS[] = {
     {.name = "model"},
     {.name = "shape"},
@@ -47,16 +56,10 @@ static const struct key OBJECT_KEYS[] = {
     {"rpy", read_rpy, .offset = offsetof(struct model, pose.rotation)},
     {"orientation", read_orientation, .offset = offsetof(struct model, pose.rotation)},
     {"twist", read_twist, .offset = 0},
-    {"friction", read_into_every_link, .offset = 0},
-    {"restitution", read_into_every_link, .offset = 0},
-    {"texture", read_into_every_link, .offset = 0},
-    {"texture_size", read_into_every_link, .offset = 0},
-    {"color", read_into_every_link, .offset = 0},
-    {"self_collide", read_switch, .offset = offsetof(struct model, self_collide)},
+    {"self_collide", read_self_collide, .offset = 0},
     {"joints", read_joint_overrides, .offset = 0},
     {"links", read_link_overrides, .offset = 0},
     {"rotors", read_rotors, .offset = 0},
-    {.name = "concave"},
     {.name = "collide"},
     {.name = "loops"},
     {.name = "controls"},
@@ -73,7 +76,7 @@ int make_model(struct loader *loader, const struct entry *entry, struct model *m
     const struct entry *given_mass = entry_find(entry, "mass");
     double mass = NAN;
     const char *name;
-    if (check_keys(loader, entry, OBJECT_KEYS) < 0 ||
+    if (check_surface_keys(loader, entry, OBJECT_KEYS) < 0 ||
         refuse_both(loader, entry, "model", "shape") < 0 ||
         (given_mass && read_positive(loader, given_mass, &mass) < 0))
         return -1;
@@ -90,12 +93,10 @@ int make_model(struct loader *loader, const struct entry *entry, struct model *m
     return 0;
 }
 
-/* The engine simulates such a file itself, so these would change only Yoke's picture of it. */
-static int refuse_native_keys(struct loader *loader, const struct entry *entry)
+int refuse_native_keys(struct loader *loader, const struct entry *entry, const char *const *keys,
+                       size_t count)
 {
-    static const char *const keys[] = {"base",    "restitution", "self_collide", "rotors",
-                                       "concave", "collide",     "loops"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct entry *given = entry_find(entry, keys[i]);
         if (given)
             return report_error(loader->report, given->place,
@@ -146,14 +147,29 @@ static int make_devices(struct loader *loader, const struct entry *entry,
     return read_sensors(loader, entry_find(entry, "sensors"), subject);
 }
 
+/* The surface comes first, so that `links` can override it. */
+static int read_object_keys(struct loader *loader, const struct entry *entry, struct model *model)
+{
+    static const char *const not_native[] = {"base", "restitution", "rotors", "collide", "loops"};
+    if (check_surface_keys(loader, entry, OBJECT_KEYS) < 0 ||
+        (model->native &&
+         (refuse_native_keys(loader, entry, not_native, COUNT_OF(not_native)) < 0 ||
+          refuse_native_contact_keys(loader, entry) < 0)))
+        return -1;
+    for (size_t i = 0; i < model->link_count; i++)
+        if (read_link_surface(loader, entry, model, &model->links[i]) < 0)
+            return -1;
+    return read_known_keys(loader, entry, OBJECT_KEYS, model);
+}
+
 /* A model file's root link may lie anywhere in the file's own frame, which is what gets placed. */
 static int read_model_keys(struct loader *loader, const struct entry *entry, struct model *model)
 {
     if (!entry_find(entry, "model"))
-        return read_keys(loader, entry, OBJECT_KEYS, model);
+        return read_object_keys(loader, entry, model);
     struct pose in_file = model->pose;
     model->pose = POSE_IDENTITY;
-    if (read_keys(loader, entry, OBJECT_KEYS, model) < 0)
+    if (read_object_keys(loader, entry, model) < 0)
         return -1;
     if (!entry_find(entry, "twist"))
         model->twist = screw_rotate(model->pose.rotation, model->twist);
@@ -166,11 +182,9 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     struct model *model = subject->model;
     const struct entry *collide = entry_find(entry, "collide");
     bool collides = true;
-    if ((model->native && refuse_native_keys(loader, entry) < 0) ||
-        refuse_both(loader, entry, "rpy", "orientation") < 0 ||
+    if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
         (entry && read_model_keys(loader, entry, model) < 0) ||
-        (collide && read_switch(loader, collide, &collides) < 0) ||
-        settle_concave(loader, entry, model) < 0)
+        (collide && read_switch(loader, collide, &collides) < 0))
         return -1;
     model->held &= model->base != BASE_FREE;
     if (model->base != BASE_FREE)

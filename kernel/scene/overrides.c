@@ -5,6 +5,17 @@
 #include "shm/util/number.h"
 #include "shm/util/text.h"
 
+/* As in a model file, 0 is no limit. */
+static int read_max_velocity(struct loader *loader, const struct entry *entry, void *to)
+{
+    double *limit = to;
+    if (read_limit(loader, entry, limit) < 0)
+        return -1;
+    if (*limit == 0)
+        *limit = INFINITY;
+    return *limit > 0 ? 0 : wrong_value(loader, entry, "a speed above 0, or .inf for no limit");
+}
+
 const struct key AXIS_KEYS[] = {
     {"damping", read_not_negative, .offset = offsetof(struct axis, damping)},
     {"friction", read_not_negative, .offset = offsetof(struct axis, friction)},
@@ -14,7 +25,7 @@ const struct key AXIS_KEYS[] = {
     {"lower", read_limit, .offset = offsetof(struct axis, lower)},
     {"upper", read_limit, .offset = offsetof(struct axis, upper)},
     {"max_effort", read_positive_limit, .offset = offsetof(struct axis, max_effort)},
-    {"max_velocity", read_positive_limit, .offset = offsetof(struct axis, max_velocity)},
+    {"max_velocity", read_max_velocity, .offset = offsetof(struct axis, max_velocity)},
     {0},
 };
 

@@ -74,6 +74,24 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
 /* Into a struct shape. */
 extern const struct key SURFACE_KEYS[];
 
+/* As check_keys, for a map that may have `others` and all that read_link_surface reads. */
+int check_surface_keys(struct loader *loader, const struct entry *map, const struct key *others);
+
+/* Reads SURFACE_KEYS, `friction_frame` and `concave` into the shapes of a link that is, or will be,
+ * part of the model. The map may have other keys. */
+int read_link_surface(struct loader *loader, const struct entry *map, const struct model *model,
+                      struct link *link);
+
+/* The same and `self_collide`. */
+int read_link_contacts(struct loader *loader, const struct entry *map, struct model *model,
+                       size_t link);
+
+/* The engine simulates an MJCF file itself, so some keys would change only Yoke's picture of it.
+ * The first refuses those listed, and the second those about contacts. */
+int refuse_native_keys(struct loader *loader, const struct entry *entry, const char *const *keys,
+                       size_t count);
+int refuse_native_contact_keys(struct loader *loader, const struct entry *map);
+
 /* ---- Into a struct model ---- */
 
 value_reader read_base;
@@ -81,9 +99,6 @@ value_reader read_joint_overrides;
 value_reader read_link_overrides;
 value_reader read_rotors;
 value_reader read_initial; /* after the events, whose starting positions it overrides */
-
-/* For an object's own entry: reads one of SURFACE_KEYS into every link. */
-value_reader read_into_every_link;
 
 /* Into a struct link, and a struct axis. */
 extern const struct key LINK_KEYS[], AXIS_KEYS[];
@@ -94,15 +109,6 @@ extern const struct key BREAK_KEYS[];
 /* After AXIS_KEYS: checks the limits that the entry gives, and starts the axis within them. */
 int settle_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
                   struct axis *axis);
-
-/* True for the root, and for links that are welded to it. */
-bool is_part_of_root(const struct model *model, size_t link);
-
-void set_concave(struct link *link, bool concave);
-
-/* Once the base is final: only what is part of a fixed base stays concave. `owner` is the
- * object's entry, or NULL. */
-int settle_concave(struct loader *loader, const struct entry *owner, struct model *model);
 
 /* `mass` may be NAN. */
 int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model);

@@ -1,4 +1,4 @@
-/* An object's `shape`: one primitive, mesh or heightmap; and what its surface is like. */
+/* An object's `shape`: one primitive, mesh or heightmap. */
 #include "kernel/model/heightmap.h"
 #include "kernel/scene/parts.h"
 
@@ -130,55 +130,6 @@ static const struct key SHAPE_KEYS[] = {
     {"size", read_size, .offset = 0},
     {0},
 };
-
-/* The shape turns white, so that the picture shows as it is unless a colour follows. */
-static int read_texture(struct loader *loader, const struct entry *entry, void *to)
-{
-    struct shape *shape = to;
-    const char *name;
-    if (read_text(loader, entry, &name) < 0)
-        return -1;
-    shape->color[0] = shape->color[1] = shape->color[2] = 1;
-    shape->texture = texture_load(loader, name, entry->place);
-    return shape->texture ? 0 : -1;
-}
-
-const struct key SURFACE_KEYS[] = {
-    {"friction", read_not_negative, .offset = offsetof(struct shape, friction)},
-    {"restitution", read_fraction, .offset = offsetof(struct shape, restitution)},
-    {"texture", read_texture, .offset = 0},
-    {"texture_size", read_positive, .offset = offsetof(struct shape, texture_size)},
-    {"color", read_color, .offset = offsetof(struct shape, color)},
-    {0},
-};
-
-bool is_part_of_root(const struct model *model, size_t link)
-{
-    while (link != model->order[0] && !model->joints[model->links[link].joint].axis_count)
-        link = model->joints[model->links[link].joint].parent;
-    return link == model->order[0];
-}
-
-void set_concave(struct link *link, bool concave)
-{
-    for (size_t i = 0; i < link->collision_count; i++)
-        link->collisions[i].concave = concave && link->collisions[i].type == YOKE_MESH;
-}
-
-int settle_concave(struct loader *loader, const struct entry *owner, struct model *model)
-{
-    const struct entry *written = entry_find(owner, "concave");
-    bool decided = written || entry_find(owner, "shape"), concave = true;
-    bool fixed = model->base == BASE_FIXED;
-    if (written && read_switch(loader, written, &concave) < 0)
-        return -1;
-    if (written && concave && !fixed)
-        return report_error(loader->report, written->place,
-                            "only a fixed base can be concave; add 'base: fixed', or take it out");
-    for (size_t i = 0; (decided || !fixed) && i < model->link_count; i++)
-        set_concave(&model->links[i], fixed && concave && is_part_of_root(model, i));
-    return 0;
-}
 
 int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model)
 {

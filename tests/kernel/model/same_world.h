@@ -36,6 +36,19 @@ static inline void check_same_shape(const struct shape *a, const struct shape *b
     CHECK_VECTOR(vec3_sub(before.size, after.size), 0, 0, 0);
 }
 
+static inline void check_same_surface(const struct shape *a, const struct shape *b)
+{
+    const struct traction *x = &a->traction, *y = &b->traction;
+    CHECK(a->friction == b->friction && shape_friction2(a) == shape_friction2(b));
+    CHECK(a->restitution == b->restitution && x->in_link == y->in_link);
+    CHECK(x->slip[0] == y->slip[0] && x->slip[1] == y->slip[1]);
+    check_same_vector(x->direction, y->direction);
+    CHECK_SAME(x->torsional, y->torsional);
+    CHECK_SAME(x->rolling, y->rolling);
+    CHECK(a->masks.given == b->masks.given && a->masks.category == b->masks.category &&
+          a->masks.collide == b->masks.collide);
+}
+
 static inline void check_same_link(struct link a, struct link b)
 {
     CHECK_SAME(a.mass, b.mass);
@@ -46,7 +59,7 @@ static inline void check_same_link(struct link a, struct link b)
     REQUIRE(a.collision_count == b.collision_count && a.visual_count == b.visual_count);
     for (size_t i = 0; i < a.collision_count; i++) {
         const struct shape *x = &a.collisions[i], *y = &b.collisions[i];
-        CHECK(x->friction == y->friction && x->restitution == y->restitution);
+        check_same_surface(x, y);
         check_same_shape(x, y);
     }
     for (size_t i = 0; i < a.visual_count; i++) {
@@ -85,6 +98,12 @@ static inline void check_same_model(const struct model *a, const struct model *b
         check_same_vector(before[i].twist.linear, after[k].twist.linear);
         check_same_vector(before[i].twist.angular, after[k].twist.angular);
         check_same_link(model_link_inertial(a, i), model_link_inertial(b, k));
+        CHECK(a->links[i].self_collide == b->links[k].self_collide);
+        for (size_t s = 0; s < a->links[i].collision_count; s++) {
+            struct traction x = a->links[i].collisions[s].traction;
+            struct traction y = b->links[k].collisions[s].traction;
+            CHECK(!x.in_link || !strcmp(a->links[x.link].name, b->links[y.link].name));
+        }
     }
     for (const struct axis *axis = a->axes; axis < a->axes + a->axis_count; axis++) {
         size_t k = axis->hidden ? NONE : model_find_axis(b, axis->name, NOWHERE, &report);

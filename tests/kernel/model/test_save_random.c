@@ -62,6 +62,7 @@ static const char *shape(const char *tag, int index, const char *rest)
         TAG("ellipsoid", TAG("radii", "~~~")),
         TAG("plane", TAG("normal", "^^^") TAG("size", "~~")),
         TAG("mesh", TAG("uri", "t.obj") TAG("scale", "~ -1~")),
+        "<mesh optimization='convex_hull'><uri>t.obj</uri></mesh>",
         TAG("polyline", TAG("point", "0 0") TAG("point", "~ 0") TAG("point", "0~")),
     };
     const char *geometry = filled(PICK(geometries)), *place = pose();
@@ -69,18 +70,33 @@ static const char *shape(const char *tag, int index, const char *rest)
                 filled(rest), tag);
 }
 
+/* A direction of friction may be in the frame of any link up to `link`. */
+static const char *surface(int link)
+{
+    const char *frame = sometimes(TEXT(" gz:expressed_in='l%d'", below(link + 1)));
+    const char *ode = sometimes(TEXT("<fdir1%s>^^^</fdir1>", frame));
+    ode = TEXT("%s%s", ode, sometimes(TAG("mu2", "~") TAG("slip1", "~") TAG("slip2", "~")));
+    const char *turning =
+        sometimes(TAG("torsional", TAG("coefficient", "~") TAG("patch_radius", "~")));
+    turning = TEXT("%s%s", turning, sometimes(TAG("bullet", TAG("rolling_friction", "~"))));
+    const char *masks = sometimes(TEXT(TAG("collide_bitmask", "%d"), below(4)));
+    masks = TEXT("%s%s", masks, sometimes(TAG("category_bitmask", "0x30")));
+    return TEXT("<surface><friction><ode><mu>~</mu>%s</ode>%s</friction><contact>%s</contact>"
+                "<bounce><restitution_coefficient>~</restitution_coefficient></bounce></surface>",
+                ode, turning, masks);
+}
+
 static const char *sdf_link(int index)
 {
     const char *body = pose();
     body = TEXT("%s%s", body, sometimes(TAG("gravity", "false")));
     body = TEXT("%s%s", body,
+                sometimes(below(2) ? TAG("self_collide", "0") : TAG("self_collide", "1")));
+    body = TEXT("%s%s", body,
                 filled(TAG("inertial", TAG("pose", "^^^^^^") TAG("mass", "~")
                                            TAG("inertia", TAG("ixx", "~")))));
     for (int i = below(3); i > 0; i--)
-        body = TEXT("%s%s", body,
-                    shape("collision", i,
-                          TAG("surface", TAG("friction", TAG("ode", TAG("mu", "~")))
-                                             TAG("bounce", TAG("restitution_coefficient", "~")))));
+        body = TEXT("%s%s", body, shape("collision", i, surface(index)));
     for (int i = below(3); i > 0; i--)
         body = TEXT("%s%s", body, shape("visual", i, TAG("material", TAG("diffuse", "~~~~"))));
     return TEXT("<link name='l%d'>%s</link>", index, body);

@@ -61,13 +61,13 @@ TEST(surfaces_give_friction_and_bounce_and_the_rest_is_named)
              .links;
     CHECK(link.collision_count == 1 && link.collisions->friction == 0.3 &&
           link.collisions->restitution == 0.5);
-    CHECK_CONTAINS(warnings, "<slip2> in <ode> is not simulated");
+    CHECK(link.collisions->traction.slip[1] == 0.1);
     CHECK_CONTAINS(warnings, "<fluid_added_mass>");
     CHECK_CONTAINS(warnings, "did you mean 'mass'?");
-    CHECK(!strstr(warnings, "slip1"));
+    CHECK(!strstr(warnings, "slip"));
 }
 
-TEST(only_a_static_mesh_is_concave_and_only_a_static_plane_endless)
+TEST(any_mesh_is_concave_but_only_a_static_plane_endless)
 {
 #define SHAPES                                                                                     \
     BODY("a", "",                                                                                  \
@@ -78,7 +78,7 @@ TEST(only_a_static_mesh_is_concave_and_only_a_static_plane_endless)
     CHECK(shapes[0].concave && shapes[1].type == YOKE_PLANE);
     CHECK_VECTOR(quat_rotate(shapes[1].pose.rotation, (struct vec3){0, 0, 1}), 1, 0, 0);
     shapes = load(SDF_MODEL(SHAPES)).links->collisions;
-    CHECK(!shapes[0].concave && shapes[1].type == YOKE_BOX);
+    CHECK(shapes[0].concave && shapes[1].type == YOKE_BOX);
 }
 
 TEST(a_submesh_is_picked_and_centred_and_a_bare_point_is_a_number)

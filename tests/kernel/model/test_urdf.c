@@ -162,18 +162,19 @@ TEST(extensions_give_friction_springs_and_self_collision)
         JOINT("j", "continuous", "a", "b", "")));
     CHECK(model.links[0].collisions[0].friction == 0.3);
     CHECK(model.links[1].collisions[0].friction == 0.4);
-    CHECK(model.self_collide && model.axes[0].stiffness == 5 && !*warnings);
+    CHECK(!model.self_collide && model.links[0].self_collide && !model.links[1].self_collide);
+    CHECK(model.axes[0].stiffness == 5 && !*warnings);
 }
 
 TEST(what_is_not_simulated_is_named_in_a_warning)
 {
     static const char *const cases[][2] = {
         {ROBOT(BODY("\n<intertial/>")), ":2: warning: <intertial> in <link> is not simulated; did you mean 'inertial'?"},
-        {ROBOT(BODY("<contact><rolling_friction value='1'/></contact>")), "<rolling_friction>"},
+        {ROBOT(BODY("<contact><stiffness value='1'/></contact>")), "<stiffness>"},
         {ROBOT(BODY(COLLISION("<cone/>"))), "<cone>"},
         {ROBOT(LINK("a") "<gazebo><plugin/></gazebo>"), "<plugin>"},
         {ROBOT(LINK("a") "<gazebo reference='a'><gravity>0</gravity></gazebo>"), "<gravity>"},
-        {ROBOT(LINK("a") "<gazebo reference='a'><mu1>1</mu1><mu2>0</mu2></gazebo>"), "<mu2>"},
+        {ROBOT(LINK("a") "<gazebo reference='a'><mu1>1</mu1><kp>9</kp></gazebo>"), "<kp>"},
         {ROBOT(LINK("a") "<gazebo reference='z'/>"), "'z', which is no link or joint"},
         {PAIR("continuous", "<axis xzy='0 0 1'/>"), "did you mean 'xyz'?"},
         {PAIR("continuous", "<axis>0 1 0</axis>"), "the text in <axis> is ignored"},

@@ -87,7 +87,7 @@ TEST(a_gps_needs_an_origin)
     CHECK_REFUSED("origin: {latitude: 91, longitude: 0}", 1, "-90 to 90");
 }
 
-TEST(only_a_fixed_mesh_is_concave)
+TEST(a_mesh_is_concave_unless_its_hull_is_asked_for)
 {
     unit_write("wedge.obj", WEDGE);
     LOAD("objects:\n  a: {shape: {mesh: wedge.obj}, base: fixed, restitution: 0.5}\n"
@@ -95,11 +95,12 @@ TEST(only_a_fixed_mesh_is_concave)
          "  c: {shape: {mesh: wedge.obj}}\n  d: {shape: {sphere: 1}, mass: 3, collide: false}");
     const struct model *models = scene.world.models;
     for (size_t i = 0; i < 3; i++)
-        CHECK(models[i].links[0].collisions[0].concave == (i == 0));
+        CHECK(models[i].links[0].collisions[0].concave == (i != 1));
     CHECK(models[0].links[0].collisions[0].restitution == 0.5);
     CHECK(!models[3].links[0].collision_count && models[3].links[0].visual_count == 1);
     CHECK_NEAR(models[3].links[0].inertia.xx, 0.4 * 3, 1e-12);
-    CHECK_REFUSED(BOX "concave: true", 4, "base: fixed");
+    LOAD("objects: {a: {shape: {mesh: wedge.obj}, links: {base: {concave: false}}}}");
+    CHECK(!scene.world.models->links->collisions->concave);
     CHECK_REFUSED(BOX "restitution: 2", 4, "from 0 to 1");
     CHECK_REFUSED(BOX "texture: wedge.obj", 4, "PNG");
 }

@@ -1,0 +1,178 @@
+/* What a surface is like: how it grips, what it collides with, and how it looks. */
+#include "kernel/model/surface.h"
+#include "kernel/scene/parts.h"
+
+static int read_friction(struct loader *loader, const struct entry *entry, void *shape)
+{
+    double friction;
+    if (read_not_negative(loader, entry, &friction) < 0)
+        return -1;
+    shape_set_friction(shape, friction);
+    return 0;
+}
+
+static int read_friction2(struct loader *loader, const struct entry *entry, void *shape)
+{
+    double friction2;
+    if (read_not_negative(loader, entry, &friction2) < 0)
+        return -1;
+    shape_set_friction2(shape, friction2);
+    return 0;
+}
+
+/* A scene gives it in the link's axes, since the shapes of a link may each be turned their way. */
+static int read_friction_direction(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct shape *shape = to;
+    struct vec3 direction;
+    if (read_direction(loader, entry, &direction) < 0)
+        return -1;
+    shape->traction.direction = quat_unrotate(shape->pose.rotation, direction);
+    shape->traction.in_link = false;
+    shape->traction.link = 0;
+    return 0;
+}
+
+static int read_slip(struct loader *loader, const struct entry *entry, void *to)
+{
+    double *slip = to;
+    if (entry->value->kind != NODE_SCALAR)
+        return read_numbers(loader, entry, read_not_negative, 2, "one number or [along, across]",
+                            slip);
+    if (read_not_negative(loader, entry, slip) < 0)
+        return -1;
+    slip[1] = slip[0];
+    return 0;
+}
+
+static int read_mask(struct loader *loader, const struct entry *entry, uint32_t *mask)
+{
+    if (entry->value->kind == NODE_SCALAR && mask_parse(entry->value->text, mask) &&
+        *mask <= EVERY_MASK_BIT)
+        return 0;
+    return wrong_value(loader, entry, "a whole number from 0 to 0xffff, such as 5 or 0x05");
+}
+
+static int read_collide_mask(struct loader *loader, const struct entry *entry, void *masks)
+{
+    uint32_t collide = 0;
+    if (read_mask(loader, entry, &collide) < 0)
+        return -1;
+    *(struct collision_masks *)masks = masks_of(collide, collide);
+    return 0;
+}
+
+static int read_category_mask(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct collision_masks *masks = to;
+    uint32_t category = 0;
+    if (read_mask(loader, entry, &category) < 0)
+        return -1;
+    *masks = masks_of(category, masks->given ? masks->collide : EVERY_MASK_BIT);
+    return 0;
+}
+
+/* The shape turns white, so that the picture shows as it is unless a colour follows. */
+static int read_texture(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct shape *shape = to;
+    const char *name;
+    if (read_text(loader, entry, &name) < 0)
+        return -1;
+    shape->color[0] = shape->color[1] = shape->color[2] = 1;
+    shape->texture = texture_load(loader, name, entry->place);
+    return shape->texture ? 0 : -1;
+}
+
+const struct key SURFACE_KEYS[] = {
+    {"friction", read_friction, .offset = 0},
+    {"friction2", read_friction2, .offset = 0},
+    {"friction_direction", read_friction_direction, .offset = 0},
+    {"slip", read_slip, .offset = offsetof(struct shape, traction.slip)},
+    {"torsional_friction", read_not_negative, .offset = offsetof(struct shape, traction.torsional)},
+    {"rolling_friction", read_not_negative, .offset = offsetof(struct shape, traction.rolling)},
+    {"restitution", read_fraction, .offset = offsetof(struct shape, restitution)},
+    {"collide_bitmask", read_collide_mask, .offset = offsetof(struct shape, masks)},
+    {"category_bitmask", read_category_mask, .offset = offsetof(struct shape, masks)},
+    {"texture", read_texture, .offset = 0},
+    {"texture_size", read_positive, .offset = offsetof(struct shape, texture_size)},
+    {"color", read_color, .offset = offsetof(struct shape, color)},
+    {0},
+};
+
+/* A heightmap has no hull to stand in for it. */
+static int read_concave(struct loader *loader, const struct entry *entry, struct link *link)
+{
+    bool concave;
+    if (read_switch(loader, entry, &concave) < 0)
+        return -1;
+    for (size_t i = 0; i < link->collision_count; i++) {
+        struct shape *shape = &link->collisions[i];
+        shape->concave = shape->type == YOKE_MESH && (concave || shape->mesh->grid_columns);
+    }
+    return 0;
+}
+
+/* After `friction_direction`, whose numbers it takes to be in the axes of the named link. */
+static int read_friction_frame(struct loader *loader, const struct entry *map,
+                               const struct model *model, struct link *link)
+{
+    const struct entry *entry = entry_find(map, "friction_frame");
+    const struct entry *direction = entry_find(map, "friction_direction");
+    const char *name;
+    if (!direction)
+        return report_error(loader->report, entry->place,
+                            "'friction_frame' has no 'friction_direction'; give one with it");
+    if (read_text(loader, entry, &name) < 0)
+        return -1;
+    size_t frame = model_find_link(model, name, entry->place, loader->report);
+    if (frame == NONE)
+        return -1;
+    for (size_t i = 0; i < link->collision_count; i++) {
+        struct traction *traction = &link->collisions[i].traction;
+        read_direction(loader, direction, &traction->direction);
+        traction->in_link = true;
+        traction->link = frame;
+    }
+    return 0;
+}
+
+/* Collision shapes get the looks too, since they are drawn where a link has nothing else. */
+int read_link_surface(struct loader *loader, const struct entry *map, const struct model *model,
+                      struct link *link)
+{
+    const struct entry *concave = entry_find(map, "concave");
+    int result = read_known_keys(loader, map, SURFACE_KEYS, &(struct shape){0});
+    for (size_t i = 0; result == 0 && i < link->visual_count; i++)
+        result = read_known_keys(loader, map, SURFACE_KEYS, &link->visuals[i]);
+    for (size_t i = 0; result == 0 && i < link->collision_count; i++)
+        result = read_known_keys(loader, map, SURFACE_KEYS, &link->collisions[i]);
+    if (result < 0 || (concave && read_concave(loader, concave, link) < 0))
+        return -1;
+    return entry_find(map, "friction_frame") ? read_friction_frame(loader, map, model, link) : 0;
+}
+
+int check_surface_keys(struct loader *loader, const struct entry *map, const struct key *others)
+{
+    static const struct key of_links[] = {{.name = "friction_frame"}, {.name = "concave"}, {0}};
+    struct arena scratch = {0};
+    const struct key *keys = join_keys(SURFACE_KEYS, of_links, &scratch);
+    int result = check_keys(loader, map, join_keys(others, keys, &scratch));
+    arena_free(&scratch);
+    return result;
+}
+
+int refuse_native_contact_keys(struct loader *loader, const struct entry *map)
+{
+    static const char *const keys[] = {"friction2",
+                                       "friction_direction",
+                                       "friction_frame",
+                                       "slip",
+                                       "torsional_friction",
+                                       "rolling_friction",
+                                       "collide_bitmask",
+                                       "category_bitmask",
+                                       "concave",
+                                       "self_collide"};
+    return refuse_native_keys(loader, map, keys, COUNT_OF(keys));
+}

@@ -5,6 +5,7 @@
 # make clean    remove what was built        make deb     pack a Debian package
 # make install, make uninstall               under PREFIX (/usr/local), below DESTDIR
 # make test-install                          install a fresh clone, and use it as a user would
+# make accuracy                              compare the physics with closed-form answers
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.
 # MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
@@ -43,7 +44,8 @@ $(BUILD)/obj/%.o: %.c | need-compiler
 # Each part adds what it builds to `all`, and what `yoke help` lists to COMMAND_PROGRAMS.
 include tools/setup/build.mk shm/build.mk shm/python/build.mk kernel/build.mk tools/build.mk
 include $(wildcard adapters/*/build.mk) examples/build.mk
-include tools/install/build.mk tools/bench/build.mk tests/build.mk tests/fuzz/build.mk tools/lint.mk
+include tools/install/build.mk tools/bench/build.mk tools/accuracy/build.mk
+include tests/build.mk tests/fuzz/build.mk tools/lint.mk
 
 .PHONY: all clean
 clean:

@@ -30,7 +30,7 @@ tidy-inputs: | need-binding
 # mypy reads the types of NumPy and Gymnasium.
 lint: $(VENV)/test.installed
 
-# Only the benchmark needs PyBullet, which some Pythons must compile.
+# Only `make bench` and `make accuracy` need PyBullet, which some Pythons must compile.
 bench: $(VENV)/python-bench.installed
 $(VENV)/python-bench.installed: tools/bench/python-requirements.txt | $(VENV)/bin/pip
 	@echo "Installing into $(VENV):" $$(cat $<)

@@ -1,0 +1,89 @@
+"""Runs every experiment on every simulator, and rewrites the results in docs/accuracy.md."""
+
+import math
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import yoke
+from tqdm import tqdm
+
+from .experiments import KINDS
+from .on_mujoco import run_mujoco
+from .on_pybullet import run_pybullet
+from .on_yoke import run_yoke
+from .trial import InexpressibleError, Reading, Tracks, Trial
+
+PAGE = Path(__file__).resolve().parents[2] / "docs/accuracy.md"
+MARK = "<!-- `make accuracy` writes the rest of this page. -->\n"
+STEP = 0.001
+SCALES = {"mm": 1e3, "mm/min": 6e4, "%": 100, "°": 180 / math.pi}
+SIMULATORS: dict[str, Callable[[Trial, Path, float], Tracks]] = {
+    "Yoke `mujoco`": lambda trial, folder, step: run_yoke([trial], "mujoco", folder, step)[0],
+    "Yoke `ode`": lambda trial, folder, step: run_yoke([trial], "ode", folder, step)[0],
+    "MuJoCo": run_mujoco,
+    "PyBullet": run_pybullet,
+}
+NOT_RUN, DIVERGED = "n/a", "**diverges**"
+Cell = Reading | str
+
+
+def measure(trial: Trial, simulator: str) -> list[Reading] | str:
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            return trial.judge(SIMULATORS[simulator](trial, Path(folder), STEP))
+    except InexpressibleError:
+        return NOT_RUN
+    except (FloatingPointError, yoke.FaultedError):
+        return DIVERGED
+
+
+def figure(number: float, reading: Reading) -> str:
+    """In the reading's unit, to about a hundredth of its tolerance, or four digits if fewer."""
+    scale = SCALES.get(reading.unit, 1)
+    decimals = 2 - math.floor(math.log10(reading.tolerance * scale) + 0.5)
+    return f"{float(f'{round(number * scale, decimals) + 0.0:.4g}'):g}"
+
+
+def show(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
+    return figure(cell.value, cell) if cell.holds else f"**{figure(cell.value, cell)}**"
+
+
+def holds(cell: Cell) -> bool:
+    return isinstance(cell, Reading) and cell.holds
+
+
+def line(title: str, cells: list[Cell]) -> str:
+    any_one = next(cell for cell in cells if isinstance(cell, Reading))
+    errors = [cell.error if isinstance(cell, Reading) else math.inf for cell in cells]
+    to_beat = max(errors[:2]) - any_one.tolerance / 100
+    nearer = [name for name, x in list(zip(SIMULATORS, errors, strict=True))[2:] if x < to_beat]
+    exact = f"{figure(any_one.exact, any_one)} ± {figure(any_one.tolerance, any_one)}"
+    quantity = f"{any_one.quantity}, {any_one.unit}"
+    return f"| {' | '.join([title, quantity, exact, *map(show, cells), ', '.join(nearer)])} |\n"
+
+
+def main() -> None:
+    tables, rows = "", []
+    heading = ["experiment", "quantity", "exact", *SIMULATORS, "nearer than Yoke"]
+    for kind, experiments in KINDS.items():
+        tables += f"\n### {kind}\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|\n"
+        for experiment in tqdm(experiments, kind, disable=None):
+            results = [measure(experiment(), simulator) for simulator in SIMULATORS]
+            for i in range(max(len(x) for x in results if isinstance(x, list))):
+                rows.append([x if isinstance(x, str) else x[i] for x in results])
+                tables += line("" if i else str(experiment.__doc__), rows[-1])
+    summary = f"\n| | {' | '.join(SIMULATORS)} |\n{'|---' * (len(SIMULATORS) + 1)}|\n"
+    columns = list(zip(*rows, strict=True))
+    counts = [f"{sum(map(holds, x))} of {len(x) - x.count(NOT_RUN)}" for x in columns]
+    summary += f"| rows within tolerance | {' | '.join(counts)} |\n"
+    peers = f"\nThe peers are MuJoCo {version('mujoco')} and PyBullet {version('pybullet')}.\n"
+    PAGE.write_text(PAGE.read_text().partition(MARK)[0] + MARK + summary + peers + tables)
+    sys.stdout.write(summary + tables)
+
+
+main()

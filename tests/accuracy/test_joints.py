@@ -1,0 +1,127 @@
+"""Joints keep to their velocity limits, and loops keep their energy."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from yoke import launch
+
+from accuracy.trial import Body, G, Joint, Trial, Z
+
+DRIVES = {
+    "effort": {"mode": "effort", "value": 20},
+    "velocity": {"mode": "velocity", "value": 50},
+    "velocity with a gain": {"mode": "velocity", "value": 50, "kd": 1000},
+    "position": {"mode": "position", "value": 30},
+    "position with gains": {"mode": "position", "value": 30, "kp": 1000, "kd": 10},
+    "position with kp alone": {"mode": "position", "value": 30, "kp": 100},
+}
+
+
+def driven(control, inertia=1, slides=False, limit=2, sign=1, **joint):
+    """A body of that mass or moment on a vertical joint. Efforts and gains go with the inertia."""
+    control = {
+        key: value * inertia if key in ("kp", "kd") else value for key, value in control.items()
+    }
+    control["value"] *= sign * (inertia if control["mode"] == "effort" else 1)
+    anchor = Body(base="fixed")
+    axis = Joint(anchor, Z, slides, max_velocity=limit, control=control, **joint)
+    axis.keys["max_effort"] = 40 * inertia
+    return Trial([anchor, Body(None, inertia, joint=axis)], 0.6, None, period=0.001)
+
+
+def moving(tracks):
+    return list(tracks.values())[-1]
+
+
+@pytest.mark.parametrize("step", [0.001, 0.004])
+@pytest.mark.parametrize("drive", DRIVES)
+def test_no_drive_takes_a_joint_past_its_velocity_limit(run, drive, step):
+    cases = [(x, False, sign) for x in (1e-6, 1, 1000) for sign in (1, -1)] + [(0.001, True, 1)]
+    trials = [driven(DRIVES[drive], inertia, slides, sign=sign) for inertia, slides, sign in cases]
+    for (inertia, slides, sign), tracks in zip(cases, run(*trials, step=step), strict=True):
+        track = moving(tracks)
+        assert 1.98 < (sign * track.rate).max() < 2.002  # a weight slows a servo a little
+        # What the motor reports is what changed the speed, and carried the weight.
+        needed = np.diff(track.rate) / step + G * slides
+        assert track.effort[1:] / inertia == approx(needed, abs=0.01)
+
+
+def test_a_prescribed_joint_has_no_velocity_limit(run):
+    (tracks,) = run(driven({"mode": "prescribed", "value": 0.1}))
+    assert moving(tracks).angle[1] == approx(0.1, abs=1e-6)
+
+
+def test_a_velocity_limit_of_0_in_a_file_is_none(run):
+    (tracks,) = run(driven(DRIVES["effort"], limit=0))
+    assert moving(tracks).rate[-1] == approx(20 * 0.6)
+
+
+def test_a_load_may_take_a_joint_past_its_limit_but_the_motor_does_not_help(run):
+    (tracks,) = run(driven(DRIVES["effort"], slides=True, sign=-1))
+    track = moving(tracks)
+    assert track.rate[-1] == approx(-2 - G * (0.6 - 2 / (20 + G)), rel=0.005)
+    assert track.effort[-1] == approx(0, abs=1e-6)
+
+
+def test_a_motor_brakes_a_joint_that_is_past_its_limit(run):
+    (tracks,) = run(driven(DRIVES["effort"], sign=-1, rate=5))
+    assert moving(tracks).rate[[100, -1]] == approx([3, -2], rel=0.001)
+
+
+# A crank and rocker in x-z, which start upright: each bar's two ends, and its mass.
+BARS = {
+    "crank": ((0, 0), (0, 0.1), 0.2),
+    "coupler": ((0, 0.1), (0.4, 0.3), 0.5),
+    "rocker": ((0.4, 0), (0.4, 0.3), 0.4),
+}
+HINGES = {
+    "drive": ("world", "crank", (0, 0)),
+    "pin": ("crank", "coupler", (0, 0.1)),
+    "pivot": ("world", "rocker", (0.4, 0)),
+    "closing": ("coupler", "rocker", (0.4, 0.3)),
+}
+
+
+def moment(bar):
+    start, end, mass = BARS[bar]
+    return mass * math.dist(start, end) ** 2 / 12
+
+
+def four_bar():
+    text = ""
+    for name, (start, end, mass) in BARS.items():
+        x, z = np.add(start, end) / 2
+        inertia = "".join(f"<{axis}>{moment(name)}</{axis}>" for axis in ("ixx", "iyy", "izz"))
+        text += f"""<link name="{name}"><pose>{x} 0 {z} 0 0 0</pose>
+            <inertial><mass>{mass}</mass><inertia>{inertia}</inertia></inertial></link>"""
+    for name, (parent, child, (x, z)) in HINGES.items():
+        text += f"""<joint name="{name}" type="revolute"><parent>{parent}</parent>
+            <child>{child}</child><pose relative_to="__model__">{x} 0 {z} 0 0 0</pose>
+            <axis><xyz>0 1 0</xyz></axis></joint>"""
+    return f'<sdf version="1.11"><model name="linkage">{text}</model></sdf>'
+
+
+@pytest.mark.parametrize("rate", [6, 36])
+def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
+    yoke.write("linkage.sdf", four_bar())
+    # With crank and rocker parallel, the coupler does not turn.
+    rates = {"drive": rate, "pin": -rate, "pivot": rate / 3}
+    initial = {name: {"position": 0, "velocity": x} for name, x in rates.items()}
+    scene = yoke.scene({"objects": {"linkage": {"model": "linkage.sdf", "initial": initial}}})
+    energies = []
+    with launch(scene, engine=engine, period=0.1) as sim:
+        for n in range(201):
+            frame = sim.step() if n else sim.latest()
+            energies.append(0)
+            for name, (_, _, mass) in BARS.items():
+                twist, pose = (frame[f"linkage/links/{name}/{x}"] for x in ("twist", "pose"))
+                kinetic = mass * twist[:3] @ twist[:3] + moment(name) * twist[4] ** 2
+                energies[-1] += kinetic / 2 + mass * G * pose[2]
+            ends = [
+                sim.get_pose(frame, "linkage/coupler", point=[0.2, 0, 0.1])[:3],
+                sim.get_pose(frame, "linkage/rocker", point=[0, 0, 0.15])[:3],
+            ]
+            assert math.dist(*ends) < 0.001
+    assert 0.95 < min(energies) / energies[0] <= max(energies) / energies[0] < 1.02

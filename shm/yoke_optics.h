@@ -36,7 +36,7 @@ typedef struct yoke_capture {
     /* A camera's, else NULL. Rows run from the top, with no padding. Pixels are square, and the
      * x axis meets the image at ((width - 1) / 2, (height - 1) / 2), counted in pixel centres. */
     const uint8_t *rgb; /* sRGB, 3 bytes a pixel */
-    const float *depth; /* along the x axis; infinite where nothing is in range */
+    const float *depth; /* along the x axis; +inf where nothing is in range, -inf if too near */
     /* A lidar's, else NULL: by time, then by ring. Rays that hit nothing are left out. */
     const yoke_point *points;
     size_t point_count;

@@ -135,7 +135,8 @@ INLINE void store(const struct shot *shot, size_t column, size_t row, const stru
     uint8_t rgb[LANES][3];
     float depth[LANES];
     FOR_LANES (i) {
-        depth[i] = tile->hits.distance[i] * tile->slant[i];
+        bool too_near = tile->hits.distance[i] < tile->rays.ray.tnear[i];
+        depth[i] = too_near ? -INFINITY : tile->hits.distance[i] * tile->slant[i]; /* REP 117 */
         for (int c = 0; c < 3; c++)
             rgb[i][c] = (uint8_t)tile->bytes[c][i];
     }

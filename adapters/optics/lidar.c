@@ -93,7 +93,7 @@ WIDE static void cast_ring(const struct sweep *sweep, const struct mounts *mount
         float grey = 0.3f * hits.color[0][i] * texture[0][i] +
                      0.59f * hits.color[1][i] * texture[1][i] +
                      0.11f * hits.color[2][i] * texture[2][i];
-        returns->range[i] = hits.distance[i];
+        returns->range[i] = hits.distance[i] < near ? INFINITY : hits.distance[i];
         returns->intensity[i] = WHITE_INTENSITY * smaller(grey, 1) * hits.facing[i];
     }
 }

@@ -110,7 +110,8 @@ int picture_save_depth(const char *path, size_t width, size_t height, const floa
     struct arena arena = {0};
     uint16_t *millimetres = ARENA_NEW(&arena, uint16_t, width *height);
     for (size_t i = 0; i < width * height; i++)
-        millimetres[i] = depth[i] < 65.535f ? (uint16_t)lroundf(depth[i] * 1000) : 0;
+        millimetres[i] =
+            depth[i] > 0 && depth[i] < 65.535f ? (uint16_t)lroundf(depth[i] * 1000) : 0;
     FILE *file = fopen(path, "wb");
     bool written = file && write_png(file, width, height, PNG_FORMAT_LINEAR_Y, millimetres);
     int result = finish(path, file, written, report);

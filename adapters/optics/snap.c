@@ -148,7 +148,7 @@ static int take_frame(struct snap *snap)
 static struct pose free_pose(const struct snap *snap, const yoke_optics_info *optics)
 {
     const struct settings *settings = snap->settings;
-    struct RTCBounds a, b = snap->view.bounds;
+    struct RTCBounds a, b = snap->view.others.bounds;
     rtcGetSceneBounds(snap->stage.scenery.scene, &a);
     struct vec3 low = {smaller(a.lower_x, b.lower_x), smaller(a.lower_y, b.lower_y),
                        smaller(a.lower_z, b.lower_z)};

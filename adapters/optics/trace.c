@@ -3,9 +3,12 @@
 
 #include "adapters/optics/view.h"
 
+/* In metres. A surface nearer than this is one that the sensor is mounted on. */
+#define NEAREST_OBSTACLE 1e-4f
+
 /* The lookup's footprint holds the texture's repeats in a metre until the distance is known. */
-INLINE void meet_plane(const struct view *view, size_t index, struct RTCRay16 *restrict ray,
-                       struct hits *restrict hits)
+INLINE void meet_plane(const struct view *view, size_t index, const float *restrict from,
+                       struct RTCRay16 *restrict ray, struct hits *restrict hits)
 {
     const struct prop *plane = &view->stage->planes[index];
     struct material material = view->stage->materials[plane->shape];
@@ -15,7 +18,7 @@ INLINE void meet_plane(const struct view *view, size_t index, struct RTCRay16 *r
         float x = ray->org_x[i] - m[0][3], y = ray->org_y[i] - m[1][3], z = ray->org_z[i] - m[2][3];
         float rise = ray->dir_x[i] * m[0][2] + ray->dir_y[i] * m[1][2] + ray->dir_z[i] * m[2][2];
         float distance = -(x * m[0][2] + y * m[1][2] + z * m[2][2]) / rise;
-        bool hit = (distance >= ray->tnear[i]) & (distance < ray->tfar[i]);
+        bool hit = (distance >= from[i]) & (distance < ray->tfar[i]);
         float side = rise > 0 ? -1 : 1;
         x += distance * ray->dir_x[i], y += distance * ray->dir_y[i], z += distance * ray->dir_z[i];
         float u = (x * m[0][0] + y * m[1][0] + z * m[2][0]) * repeats;
@@ -36,9 +39,11 @@ INLINE void meet_plane(const struct view *view, size_t index, struct RTCRay16 *r
 }
 
 /* Most packets pass far from every prop, and this is much cheaper than asking Embree. */
-INLINE bool may_meet_props(const struct view *view, const struct RTCRay16 *ray)
+INLINE bool may_meet_props(const struct prop_group *group, const struct RTCRay16 *ray)
 {
-    const struct RTCBounds *box = &view->bounds;
+    if (!group->shows_any)
+        return false;
+    const struct RTCBounds *box = &group->bounds;
     const float low[3] = {box->lower_x, box->lower_y, box->lower_z};
     const float high[3] = {box->upper_x, box->upper_y, box->upper_z};
     const float *origin[3] = {ray->org_x, ray->org_y, ray->org_z};
@@ -54,7 +59,7 @@ INLINE bool may_meet_props(const struct view *view, const struct RTCRay16 *ray)
         }
         any |= near <= far * 1.0001f;
     }
-    return any && view->shows_props;
+    return any;
 }
 
 INLINE void turn(const float matrix[3][4], float v[3])
@@ -144,11 +149,21 @@ WIDE void view_trace(const struct view *view, struct RTCRayHit16 *rays, float sp
         for (int c = 0; c < 3; c++)
             hits->normal[c][i] = hits->color[c][i] = 0;
     }
+    float own_from[LANES], others_from[LANES];
+    FOR_LANES (i) {
+        own_from[i] = rays->ray.tnear[i];
+        others_from[i] = smaller(own_from[i], NEAREST_OBSTACLE);
+    }
     for (size_t i = 0; i < stage->plane_count; i++)
-        meet_plane(view, i, &rays->ray, hits);
+        meet_plane(view, i, view_is_own(view, &stage->planes[i]) ? own_from : others_from,
+                   &rays->ray, hits);
+    memcpy(rays->ray.tnear, others_from, sizeof others_from);
     packet_intersect(stage->scenery.scene, stage->packet_width, valid, rays);
-    if (may_meet_props(view, &rays->ray))
-        packet_intersect(view->scene, stage->packet_width, valid, rays);
+    if (may_meet_props(&view->others, &rays->ray))
+        packet_intersect(view->others.scene, stage->packet_width, valid, rays);
+    memcpy(rays->ray.tnear, own_from, sizeof own_from);
+    if (may_meet_props(&view->own, &rays->ray))
+        packet_intersect(view->own.scene, stage->packet_width, valid, rays);
     FOR_LANES (i)
         if (rays->hit.geomID[i] != RTC_INVALID_GEOMETRY_ID)
             describe(view, rays, i, hits);
@@ -158,6 +173,8 @@ WIDE void view_trace(const struct view *view, struct RTCRayHit16 *rays, float sp
 WIDE void view_occlude(const struct view *view, const int *valid, struct RTCRay16 *rays)
 {
     packet_occlude(view->stage->scenery.scene, view->stage->packet_width, valid, rays);
-    if (may_meet_props(view, rays))
-        packet_occlude(view->scene, view->stage->packet_width, valid, rays);
+    if (may_meet_props(&view->others, rays))
+        packet_occlude(view->others.scene, view->stage->packet_width, valid, rays);
+    if (may_meet_props(&view->own, rays))
+        packet_occlude(view->own.scene, view->stage->packet_width, valid, rays);
 }

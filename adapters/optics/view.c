@@ -5,24 +5,46 @@
 
 void view_free(struct view *view)
 {
-    if (view->scene)
-        rtcReleaseScene(view->scene);
+    if (view->stage) {
+        rtcReleaseScene(view->own.scene);
+        rtcReleaseScene(view->others.scene);
+    }
     arena_free(&view->arena);
     *view = (struct view){0};
 }
 
-static void rebuild(struct view *view, const struct stage *stage)
+static struct prop_group group_new(RTCDevice device)
+{
+    RTCScene scene = rtcNewScene(device);
+    rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);
+    return (struct prop_group){.scene = scene};
+}
+
+static struct prop_group *group_of(struct view *view, const struct prop *prop)
+{
+    return view_is_own(view, prop) ? &view->own : &view->others;
+}
+
+static void group_commit(struct prop_group *group)
+{
+    rtcCommitScene(group->scene);
+    rtcGetSceneBounds(group->scene, &group->bounds);
+}
+
+static void rebuild(struct view *view, const struct stage *stage, size_t carrier)
 {
     view_free(view);
-    *view = (struct view){.stage = stage, .build = stage->builds};
-    view->scene = rtcNewScene(stage->device);
-    rtcSetSceneFlags(view->scene, RTC_SCENE_FLAG_ROBUST);
+    *view = (struct view){.stage = stage,
+                          .build = stage->builds,
+                          .carrier = carrier,
+                          .own = group_new(stage->device),
+                          .others = group_new(stage->device)};
     view->props = ARENA_NEW(&view->arena, struct placed, stage->prop_count);
     view->planes = ARENA_NEW(&view->arena, struct placed, stage->plane_count);
     for (size_t i = 0; i < stage->prop_count; i++) {
         RTCGeometry instance = rtcNewGeometry(stage->device, RTC_GEOMETRY_TYPE_INSTANCE);
         rtcSetGeometryInstancedScene(instance, stage->props[i].body->scene);
-        rtcAttachGeometryByID(view->scene, instance, (unsigned)i);
+        rtcAttachGeometryByID(group_of(view, &stage->props[i])->scene, instance, (unsigned)i);
         rtcReleaseGeometry(instance);
         view->props[i].instance = instance;
     }
@@ -99,23 +121,23 @@ static bool place(const struct stage *stage, const struct prop *prop, struct pla
 void view_place(struct view *view, struct stage *stage, const struct pose *links, size_t instants,
                 size_t carrier, struct vec3 eye)
 {
-    if (view->build != stage->builds)
-        rebuild(view, stage);
+    if (view->build != stage->builds || view->carrier != carrier)
+        rebuild(view, stage, carrier);
     stage_settle(stage, links);
-    view->shows_props = false;
+    view->own.shows_any = view->others.shows_any = false;
     for (size_t i = 0; i < stage->prop_count; i++) {
         const struct prop *prop = &stage->props[i];
         struct placed *placed = &view->props[i];
         bool shown = place(stage, prop, placed, links, instants) &&
-                     !(prop->object == carrier &&
+                     !(view_is_own(view, prop) &&
                        encloses(prop->body, stage->packet_width,
                                 pose_apply(pose_inverse(pose_of(prop, links)), eye)));
         (shown ? rtcEnableGeometry : rtcDisableGeometry)(placed->instance);
         rtcCommitGeometry(placed->instance);
-        view->shows_props |= shown;
+        group_of(view, prop)->shows_any |= shown;
     }
     for (size_t i = 0; i < stage->plane_count; i++)
         store_matrix(view->planes[i].matrices[0], pose_of(&stage->planes[i], links));
-    rtcCommitScene(view->scene);
-    rtcGetSceneBounds(view->scene, &view->bounds);
+    group_commit(&view->own);
+    group_commit(&view->others);
 }

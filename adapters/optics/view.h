@@ -22,16 +22,27 @@ struct placed {
     float matrices[SWEEP_INSTANTS][3][4];
 };
 
+/* Some of the props, ready for tracing. */
+struct prop_group {
+    RTCScene scene;
+    bool shows_any;
+    struct RTCBounds bounds;
+};
+
 /* Starts zeroed. */
 struct view {
     const struct stage *stage;
     uint64_t build; /* of the stage */
     struct arena arena;
-    RTCScene scene; /* of the props */
+    size_t carrier;                /* the object that the sensor is on, or YOKE_NO_LINK */
+    struct prop_group own, others; /* the carrier's props, and the rest */
     struct placed *props, *planes;
-    bool shows_props;
-    struct RTCBounds bounds; /* of them */
 };
+
+static inline bool view_is_own(const struct view *view, const struct prop *prop)
+{
+    return prop->object == view->carrier && view->carrier != YOKE_NO_LINK;
+}
 
 /* What the rays of a packet met. Where they met nothing the distance is infinite, the colour is
  * black, and the lookup is in plain white. */
@@ -50,7 +61,8 @@ void view_place(struct view *view, struct stage *stage, const struct pose *links
 void view_free(struct view *view);
 
 /* Takes the origins, unit directions, limits and times (0 to 1) of `rays`. A ray stands for a cone
- * of `spread` radians. */
+ * of `spread` radians. Only the carrier is passed over before `tnear`: any other object is met
+ * there too, since no light gets through it. */
 void view_trace(const struct view *view, struct RTCRayHit16 *rays, float spread, struct hits *hits);
 
 /* As packet_occlude. Planes cast no shadows. */

@@ -105,8 +105,7 @@ def test_any_elevations_part_of_a_circle_and_range_limits(rig, subscriber):
         "fov": 2,
         "range": [2, 8],
     }
-    near = fixed({"sphere": 0.3}, [1.2, 0, 0])
-    rig({"lidar": lidar}, {"wall": fixed({"box": [1, 40, 60]}, [5.5, 0, 0]), "near": near})
+    rig({"lidar": lidar}, {"wall": fixed({"box": [1, 40, 60]}, [5.5, 0, 0])})
     points = sweep(subscriber("rig/lidar"))
     rays = [(a, e) for a in np.linspace(1, -1, 21) for e in lidar["elevations"]]
     hits = [(5, 5 * np.tan(a), 5 * np.tan(e) / np.cos(a)) for a, e in rays]

@@ -182,8 +182,9 @@ struct native {
     const void *source; /* the engine's own, in the loader's arena */
     size_t actuator_count;
     struct actuator *actuators;
-    double step_size; /* as the file asks, for when it is run bare */
+    double step_size; /* as the file asks, or else as its format has it, when it is run bare */
     struct vec3 gravity;
+    bool sets_step_size, sets_gravity; /* the file does ask, and so has a say in a scene */
 };
 
 /* A prescribed base moves as it is told, whatever pushes it. Such an object collides only with

@@ -295,6 +295,23 @@ static void origins(struct codec *codec, const struct scene *scene)
         codec->scene_was_in = request->items[codec->next_item++].path;
 }
 
+/* 0.1.0 ran a scene at the default step even if an MJCF file in it set another. Such a snapshot
+ * brings its step back, as loading a scene would. */
+static void step_size(struct codec *codec, struct situation *pristine)
+{
+    struct request *request = codec->request;
+    struct scene *scene = &codec->situation->scene;
+    begin(codec, "clock.step", NULL);
+    if (codec->reading && scene->step_is_native && scene->world.step_size != DEFAULT_STEP_SIZE &&
+        codec->item.count == 1 && codec->item.values[0] == DEFAULT_STEP_SIZE &&
+        !request->asker.period_holder(request->asker.context)) {
+        scene->world.step_size = pristine->scene.world.step_size = DEFAULT_STEP_SIZE;
+        codec->situation->shape = pristine->shape = ++request->simulation->shapes;
+    }
+    number(codec, &scene->world.step_size, scene->world.step_size, scene->world.step_size);
+    end(codec);
+}
+
 static void everything(struct codec *codec, struct situation *pristine)
 {
     struct situation *situation = codec->situation;
@@ -306,10 +323,7 @@ static void everything(struct codec *codec, struct situation *pristine)
         codec->next_item += codec->next_item < codec->request->count;
     else
         answer_with(codec->request, engine, NULL, 0);
-    double step_size = scene->world.step_size;
-    begin(codec, "clock.step", NULL);
-    number(codec, &step_size, step_size, step_size);
-    end(codec);
+    step_size(codec, pristine);
     origins(codec, &pristine->scene);
     begin(codec, "world", NULL);
     large(codec, &situation->step);

@@ -3,7 +3,6 @@
 
 #include "kernel/model/table.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/number.h"
 #include "shm/util/text.h"
 
 static int name_models(struct loader *loader, struct world *world)
@@ -26,12 +25,9 @@ int adopt_file(struct loader *loader, const struct model_file *file, struct plac
                struct scene *scene)
 {
     struct world *world = &scene->world;
-    if (check_limit(loader, COUNT_OBJECTS, file->model_count, "world", place) < 0)
+    if (check_limit(loader, COUNT_OBJECTS, file->model_count, "world", place) < 0 ||
+        check_file_step(loader, file->step_size, place) < 0)
         return -1;
-    if (file->step_size < SHORTEST_STEP || file->step_size > LONGEST_STEP)
-        return report_error(loader->report, place,
-                            "the file asks for a step of %s s; expected 1e-9 to 3600",
-                            NUMBER(file->step_size));
     if (!isnan(file->step_size))
         world->step_size = file->step_size;
     if (!isnan(file->gravity.x))
@@ -90,8 +86,10 @@ static int make_objects(struct loader *loader, const struct entry **entries, siz
     for (size_t i = 0; i < scene->world.model_count; i++) {
         struct place place = entries[i] ? entries[i]->place : models[i].place;
         const char *name = entries[i] ? entries[i]->key : models[i].name;
+        struct subject subject = {scene, &models[i], NULL, .late = false};
         if (check_object_name(loader, scene, name, place) < 0 ||
-            (i >= adopted && make_model(loader, entries[i], &models[i]) < 0))
+            (i >= adopted && (make_model(loader, entries[i], &models[i]) < 0 ||
+                              take_native_settings(loader, &subject, place) < 0)))
             return -1;
         census_model(&census, &models[i], entries[i]);
         if (check_census(loader, &census, name, place) < 0)

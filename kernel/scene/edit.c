@@ -118,7 +118,8 @@ static int add_object(struct change *change, const char *name)
     struct census own = {0};
     census_model(&own, &model, entry);
     if (check_census(loader, &own, name, NOWHERE) < 0 ||
-        finish_object(loader, entry, &change->subject) < 0)
+        finish_object(loader, entry, &change->subject) < 0 ||
+        take_native_settings(loader, &change->subject, change->place) < 0)
         return -1;
     if (entry_find(entry, "loops"))
         world_match_twins(&scene->world);

@@ -68,6 +68,13 @@ int check_object_name(struct loader *loader, const struct scene *scene, const ch
 /* Loads the entry's `model` or `shape`, and names it after the entry. */
 int make_model(struct loader *loader, const struct entry *entry, struct model *model);
 
+/* Gives the scene the step and the gravity that an MJCF model sets, unless the scene gives its own.
+ * Two files that differ are an error at `place`; a late one changes nothing, and gets a warning. */
+int take_native_settings(struct loader *loader, const struct subject *subject, struct place place);
+
+/* An error if the step that a file asks for is out of range. NAN is not. */
+int check_file_step(struct loader *loader, double step_size, struct place place);
+
 /* Applies the rest of the entry, or with NULL only the defaults, and makes the devices. */
 int finish_object(struct loader *loader, const struct entry *entry, const struct subject *subject);
 

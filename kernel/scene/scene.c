@@ -166,8 +166,9 @@ static int read_origin(struct loader *loader, const struct entry *entry, void *t
     return read_keys(loader, entry, keys, &scene->origin);
 }
 
-static int read_world(struct loader *loader, const struct entry *entry, void *scene)
+static int read_world(struct loader *loader, const struct entry *entry, void *to)
 {
+    struct scene *scene = to;
     const char *name;
     struct model_file file;
     if (read_text(loader, entry, &name) < 0 ||
@@ -177,6 +178,8 @@ static int read_world(struct loader *loader, const struct entry *entry, void *sc
         return report_error(loader->report, entry->place,
                             "'%.200s' holds one model and no SDF <world>; list it under 'objects'",
                             name);
+    scene->step_source = isnan(file.step_size) ? NULL : name;
+    scene->gravity_source = isnan(file.gravity.x) ? NULL : name;
     return adopt_file(loader, &file, entry->place, scene);
 }
 
@@ -206,8 +209,13 @@ static int read_scene(struct loader *loader, const struct entry *root, struct sc
     const struct entry *channels = entry_find(root, "channels");
     /* The version comes first, since it explains the unknown keys of a newer scene. */
     if ((version && read_version(loader, version) < 0) ||
-        read_keys(loader, root, SCENE_KEYS, scene) < 0 ||
-        read_objects(loader, objects, scene) < 0 ||
+        read_keys(loader, root, SCENE_KEYS, scene) < 0)
+        return -1;
+    if (entry_find(entry_find(root, "clock"), "step"))
+        scene->step_source = scene->file;
+    if (entry_find(root, "gravity"))
+        scene->gravity_source = scene->file;
+    if (read_objects(loader, objects, scene) < 0 ||
         (channels && read_channels(loader, channels, scene) < 0) ||
         read_adapters(loader, entry_find(root, "adapters"), scene) < 0 ||
         (fmus && read_fmus(loader, fmus, scene) < 0))
@@ -247,7 +255,7 @@ static struct scene default_scene(const char *file)
         .most_participants = DEFAULT_PARTICIPANTS,
         .spare_values = DEFAULT_SPARE_VALUES,
         .spare_geometry = (size_t)DEFAULT_SPARE_MEGABYTES * MEGABYTE,
-        .world = {.step_size = 0.001,
+        .world = {.step_size = DEFAULT_STEP_SIZE,
                   .gravity = {0, 0, -9.81},
                   .ground = {.type = YOKE_PLANE,
                              .pose = POSE_IDENTITY,

@@ -8,6 +8,8 @@
 
 enum { SCENE_VERSION = 1 };
 
+#define DEFAULT_STEP_SIZE 0.001
+
 /* One element of OBJ/control, or of a channel. An object's come in this order: `controls` (a native
  * model's default: its actuators), events, a prescribed base's eight, then each gimbal's three. */
 struct control {
@@ -73,6 +75,9 @@ struct scene {
     size_t most_participants;
     struct words wait_for; /* names of claims */
     struct world world;    /* each model is named after its object */
+    /* The files that gave the step and the gravity: `file` itself, another, or NULL for none. */
+    const char *step_source, *gravity_source;
+    bool step_is_native; /* its source is an object's MJCF file */
     struct object *objects;
     size_t channel_count, adapter_count;
     struct channel *channels;

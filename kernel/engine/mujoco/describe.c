@@ -1,5 +1,6 @@
 /* Describes an MJCF file to the kernel as a neutral model, from what MuJoCo compiles it to. */
 #include <limits.h>
+#include <mujoco/mjxmacro.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -273,8 +274,15 @@ static void describe_sensor(const struct describer *describer, size_t sensor)
     };
 }
 
-static void describe(struct loader *loader, const mjModel *m, struct source *source,
-                     struct model *model)
+/* mjsAuthored has a bit for each option that a file sets, in the order of MJOPTION_FIELDS. */
+#define X(type, name, count) OPTION_##name,
+#define XVEC X
+enum { MJOPTION_FIELDS };
+#undef XVEC
+#undef X
+
+static void describe(struct loader *loader, const mjModel *m, const mjsAuthored *authored,
+                     struct source *source, struct model *model)
 {
     struct arena *arena = loader->arena;
     struct describer describer = {
@@ -290,6 +298,9 @@ static void describe(struct loader *loader, const mjModel *m, struct source *sou
     *native = (struct native){.engine = "mujoco", .source = source, .step_size = m->opt.timestep};
     if (!(m->opt.disableflags & mjDSBL_GRAVITY))
         native->gravity = vec3_load(m->opt.gravity);
+    native->sets_step_size = authored->option >> OPTION_timestep & 1;
+    native->sets_gravity =
+        authored->option >> OPTION_gravity & 1 || m->opt.disableflags & mjDSBL_GRAVITY;
     model->name = name_at(&describer, 0);
     model->native = native;
     model->self_collide = true;
@@ -333,7 +344,7 @@ int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, s
     mjSpec *spec = shelf_parse(&shelf, source, loader->report);
     mjModel *compiled = spec ? compile(spec, &shelf, model->place) : NULL;
     if (compiled)
-        describe(loader, compiled, source, model);
+        describe(loader, compiled, &spec->authored, source, model);
     else if (*shelf.problem.error)
         report_keep(loader->report, model->place, "%s", shelf.problem.error);
     else if (spec)

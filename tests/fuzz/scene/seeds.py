@@ -47,6 +47,9 @@ SCENES = [
     '{"objects": {"\\ud83e\\udd16": {"shape": {"cylinder": {"radius": 1, "length": 1}},\n'
     '"base": "prescribed", "orientation": [1, 0, 1, 0]}, "e": {"shape": {"ellipsoid": [1,2,3]}}}}',
     "objects: {m: {shape: {mesh: t.obj, scale: [1, 2, 1]}, base: fixed, concave: true}}",
+    "objects: {s: {shape: {sphere: 1}, friction2: 0, friction_direction: [1, 1, 0], slip: [1, 2],\n"
+    " friction_frame: base, torsional_friction: 1, rolling_friction: 1, collide_bitmask: 0x03,\n"
+    " links: {base: {category_bitmask: 4, self_collide: on, concave: no}}}}",
     "objects: {h: {shape: {heightmap: p.png, size: [4, 4, 1]}, texture: p.png, texture_size: 2}}",
     ARM + "initial: {a: 0.5, c: {position: 1, velocity: 2}}\n  self_collide: on\n"
     "  controls: {a: {mode: position, kp: 9, kd: 1, value: 0.1, group: g}, c: velocity}\n"

@@ -46,9 +46,13 @@ MATERIALS = (
     tags(script=tags(name="Gazebo/Red")),
 )
 SURFACE = tags(
-    friction=tags(ode=tags(mu=1, mu2=2)),
+    friction=tags(
+        ode=tags(mu=1, mu2=2, slip1=0.1) + '<fdir1 gz:expressed_in="__model__">1 1 0</fdir1>',
+        bullet=tags(rolling_friction=0.01),
+        torsional=tags(coefficient=1, use_patch_radius=0, surface_radius=1),
+    ),
     bounce=tags(restitution_coefficient=0.5),
-    contact=tags(collide_bitmask=1),
+    contact=tags(collide_bitmask=1, category_bitmask="0x02"),
 )
 SENSORS = {
     "imu": tags(imu=tags(angular_velocity=NOISE)),

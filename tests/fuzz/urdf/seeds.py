@@ -46,6 +46,9 @@ def bodies():
         + joint("k", "prismatic", "b", "c", LIMIT + '<mimic joint="j" multiplier="-2" offset="1"/>')
         + joint("l", "continuous", "b", "d", '<mimic joint="k"/>')
         + '<gazebo reference="d"><mu1>1</mu1><mu2 value="2"/><selfCollide>1</selfCollide></gazebo>'
+        + '<gazebo reference="a"><slip1>1</slip1><collision><surface><friction><ode>'
+        + '<fdir1 gz:expressed_in="d">1 1 0</fdir1></ode></friction><contact>'
+        + "<collide_bitmask>0x03</collide_bitmask></contact></surface></collision></gazebo>"
         + '<gazebo reference="j"><springStiffness>1</springStiffness></gazebo>'
         + "<gazebo><static>true</static><plugin/></gazebo><xacro:call/><![CDATA[<]]><!-- - -->"
     )

@@ -3,7 +3,7 @@
 import math
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -53,10 +53,6 @@ def show(cell: Cell) -> str:
     return figure(cell.value, cell) if cell.holds else f"**{figure(cell.value, cell)}**"
 
 
-def holds(cell: Cell) -> bool:
-    return isinstance(cell, Reading) and cell.holds
-
-
 def line(title: str, cells: list[Cell]) -> str:
     any_one = next(cell for cell in cells if isinstance(cell, Reading))
     errors = [cell.error if isinstance(cell, Reading) else math.inf for cell in cells]
@@ -67,20 +63,28 @@ def line(title: str, cells: list[Cell]) -> str:
     return f"| {' | '.join([title, quantity, exact, *map(show, cells), ', '.join(nearer)])} |\n"
 
 
+def score(results: Sequence[list[Reading] | str]) -> str:
+    held = [isinstance(result, list) and all(x.holds for x in result) for result in results]
+    return f"{sum(held)} of {len(results) - results.count(NOT_RUN)}"
+
+
+def heading(*titles: str) -> str:
+    return f"\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|\n"
+
+
 def main() -> None:
-    tables, rows = "", []
-    heading = ["experiment", "quantity", "exact", *SIMULATORS, "nearer than Yoke"]
+    tables, every = "", []
     for kind, experiments in KINDS.items():
-        tables += f"\n### {kind}\n\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|\n"
+        tables += f"\n### {kind}\n"
+        tables += heading("experiment", "quantity", "exact", *SIMULATORS, "nearer than Yoke")
         for experiment in tqdm(experiments, kind, disable=None):
             results = [measure(experiment(), simulator) for simulator in SIMULATORS]
+            every.append(results)
             for i in range(max(len(x) for x in results if isinstance(x, list))):
-                rows.append([x if isinstance(x, str) else x[i] for x in results])
-                tables += line("" if i else str(experiment.__doc__), rows[-1])
-    summary = f"\n| | {' | '.join(SIMULATORS)} |\n{'|---' * (len(SIMULATORS) + 1)}|\n"
-    columns = list(zip(*rows, strict=True))
-    counts = [f"{sum(map(holds, x))} of {len(x) - x.count(NOT_RUN)}" for x in columns]
-    summary += f"| rows within tolerance | {' | '.join(counts)} |\n"
+                cells = [x if isinstance(x, str) else x[i] for x in results]
+                tables += line("" if i else str(experiment.__doc__), cells)
+    scores = " | ".join(map(score, zip(*every, strict=True)))
+    summary = heading("", *SIMULATORS) + f"| experiments within tolerance | {scores} |\n"
     peers = f"\nThe peers are MuJoCo {version('mujoco')} and PyBullet {version('pybullet')}.\n"
     PAGE.write_text(PAGE.read_text().partition(MARK)[0] + MARK + summary + peers + tables)
     sys.stdout.write(summary + tables)

@@ -105,7 +105,7 @@ def test_axes_and_controls_have_the_names_of_the_file(yoke):
 def test_a_second_copy_elsewhere_moves_like_the_first(yoke):
     first = {"model": crane(yoke).name, "controls": CONTROLS, "initial": {"loose:z": 0.5}}
     second = first | {"position": [10, 0, 0], "rpy": [0, 0, math.pi / 2]}
-    state = yoke.check({"objects": {"a": first, "b": second}}, steps=200)
+    state = yoke.check({"gravity": [0, 0, -G], "objects": {"a": first, "b": second}}, steps=200)
     for quantity in "position", "velocity":
         expected = values(state, f"a/joints/{quantity}")
         assert values(state, f"b/joints/{quantity}") == approx(expected, abs=1e-6)
@@ -115,7 +115,8 @@ def test_a_second_copy_elsewhere_moves_like_the_first(yoke):
 
 def test_other_objects_slide_on_the_floor_of_a_file_with_the_smaller_friction(yoke):
     box = cube(friction=0.2, position=[0, 5, 0.1], twist=[2, 0, 0, 0, 0, 0])
-    scene = {"objects": {"crane": {"model": crane(yoke, "RK4").name}, "box": box}}
+    objects = {"crane": {"model": crane(yoke, "RK4").name}, "box": box}
+    scene = {"gravity": [0, 0, -G], "objects": objects}
     assert values(yoke.check(scene, steps=1500), "box/pose")[0] == approx(4 / (0.4 * G), rel=0.03)
 
 

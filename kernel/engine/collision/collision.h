@@ -1,9 +1,9 @@
 /* Finds the contacts of a step, for any engine. It may use the neutral model and Qhull.
  *
  * Contacts are speculative: they include the points that are still apart but could meet within the
- * step, each with its gap. An engine that lets no gap close further than to 0 therefore lets nothing
- * pass through anything. The result depends only on the world and on the states given for this
- * step, never on earlier steps, so that a restored run has the same bits.
+ * step, each with its gap. An engine that lets no gap close further than to 0 therefore lets
+ * nothing pass through anything. The result depends only on the world and on the states given for
+ * this step, never on earlier steps, so that a restored run has the same bits.
  *
  * A step goes:   fill `links`;  collider_find;  solve;
  *                { fill each link's `solved`;  collider_widen;  solve again if it says so } ...  */
@@ -40,7 +40,8 @@ struct collider {
     size_t link_count, moving_count;
     struct collider_link *links;
 
-    /* The answer. The points between two shapes follow one another. */
+    /* The answer. The points between two shapes follow one another, but for those that
+     * collider_widen adds at the end. The array may move with each search. */
     size_t point_count;
     const struct contact_point *points;
 };
@@ -59,8 +60,8 @@ void collider_reset(struct collider *collider, const struct world *world);
 int collider_find(struct collider *collider);
 
 /* A blow or a great force can move a link much further than its twist let expect. This looks again
- * if so, and returns 1 if there are new points to solve with, else 0; or -1 with an error. An engine
- * stops asking after MOST_WIDENINGS. The next collider_find forgets all of it. */
+ * if so, and returns 1 if there are new points to solve with, else 0; or -1 with an error. An
+ * engine stops asking after MOST_WIDENINGS. The next collider_find forgets all of it. */
 int collider_widen(struct collider *collider);
 enum { MOST_WIDENINGS = 4 };
 

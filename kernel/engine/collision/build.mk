@@ -1,0 +1,13 @@
+COLLISION := $(BUILD)/obj/libcollision.a
+COLLISION_LIBRARIES := -lqhull_r
+COLLISION_OBJECTS := $(call objects,kernel/engine/collision/*.c)
+
+kernel: $(COLLISION)
+tidy-inputs: | need-collision
+
+$(COLLISION_OBJECTS): INCLUDES = -fvisibility=hidden -fno-math-errno
+$(COLLISION_OBJECTS): | need-collision
+
+$(COLLISION): $(COLLISION_OBJECTS)
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^

@@ -1,0 +1,203 @@
+/* The searches of a step: the first with the links' present twists, and later ones for the links
+ * that a solve has sent elsewhere. */
+#include <stdlib.h>
+
+#include "kernel/engine/collision/detector.h"
+
+/* A link's speed may change in a step by this much in m/s, by three steps of free fall and by this
+ * share of itself, before another search is needed. */
+#define USUAL_CHANGE 0.05
+#define USUAL_SHARE 0.05
+
+/* Things that are all put in one place touch in the square of their number. */
+enum { MOST_POINTS = 20000, MORE_POINTS_PER_GEOM = 32, PAIRS_PER_POINT = 8 };
+
+static void make_lists(struct detector *detector)
+{
+    struct arena *arena = &detector->arena;
+    size_t fixed = detector->geom_count - detector->moving_count;
+    detector->expectations = ARENA_NEW(arena, struct expectation, detector->collider.moving_count);
+    detector->bounds = ARENA_NEW(arena, struct aabb, detector->geom_count);
+    detector->sweep = ARENA_NEW(arena, struct sweep_entry, detector->moving_count);
+    detector->scenery.items = ARENA_NEW(arena, uint32_t, fixed);
+    detector->scenery.nodes = ARENA_NEW(arena, struct bvh_node, 2 * fixed);
+    for (uint32_t i = 0; i < detector->geom_count; i++) {
+        const struct geom *geom = &detector->geoms[i];
+        bool plane = geom->convex.core == HALF_SPACE;
+        if (plane)
+            *ARENA_APPEND(arena, detector->planes, detector->plane_count) = i;
+        if (i >= detector->moving_count)
+            continue;
+        if (!plane && geom->meets_solids)
+            detector->sweep[detector->sweep_count++].index = i;
+        double *reach = &detector->expectations[geom->entry].reach;
+        *reach =
+            greater(*reach, vec3_norm(geom->in_link.position) + (plane ? 1 : geom->convex.size));
+    }
+}
+
+struct collider *collider_new(const struct world *world, struct report *report)
+{
+    struct detector *detector = calloc(1, sizeof *detector);
+    if (!detector) {
+        report_keep(report, NOWHERE, "there is no memory for finding contacts");
+        return NULL;
+    }
+    detector->world = world;
+    detector->report = report;
+    detector->touches.arena = detector->mesh_scratch.arena = &detector->arena;
+    make_geoms(detector);
+    make_lists(detector);
+    collider_reset(&detector->collider, world);
+    return &detector->collider;
+}
+
+void collider_free(struct collider *collider)
+{
+    if (!collider)
+        return;
+    arena_free(&((struct detector *)collider)->arena);
+    free(collider);
+}
+
+void collider_reset(struct collider *collider, const struct world *world)
+{
+    struct detector *detector = (struct detector *)collider;
+    double step = world->step_size;
+    detector->world = world;
+    detector->least_slack =
+        greater(step * (USUAL_CHANGE + 3 * step * vec3_norm(world->gravity)), FLUSH);
+    detector->scenery_placed = false;
+    collider->point_count = 0;
+    for (size_t i = 0; i < detector->geom_count; i++) {
+        struct geom *geom = &detector->geoms[i];
+        geom->shape = geom->model == NONE
+                          ? &world->ground
+                          : &world->models[geom->model].links[geom->link].collisions[geom->index];
+    }
+}
+
+static int refuse_crowd(const struct detector *detector, struct geom_pair pair, size_t most)
+{
+    return report_error(detector->report, NOWHERE,
+                        "too many shapes overlap, '%.100s' among them; the limit is %zu contacts",
+                        detector->world->models[detector->geoms[pair.first].model].name, most);
+}
+
+static int search(struct detector *detector)
+{
+    size_t most = MOST_POINTS + MORE_POINTS_PER_GEOM * detector->moving_count;
+    detector->touches.count = detector->manifold_count = 0;
+    if (!find_pairs(detector, PAIRS_PER_POINT * most))
+        return refuse_crowd(detector, detector->pairs[detector->pair_count - 1], most);
+    for (size_t i = 0; i < detector->pair_count; i++) {
+        struct geom_pair pair = detector->pairs[i];
+        add_manifolds(detector, &detector->geoms[pair.first], &detector->geoms[pair.second]);
+        if (detector->touches.count > most)
+            return refuse_crowd(detector, pair, most);
+    }
+    if (detector->manifold_count > 1)
+        smooth_seams(detector);
+    return 0;
+}
+
+/* Puts a manifold's points after the others, without counting them yet. */
+static struct contact_point *stage_points(struct detector *detector,
+                                          const struct manifold *manifold)
+{
+    size_t count = detector->collider.point_count;
+    if (count + manifold->count > detector->point_room) {
+        detector->point_room = 2 * (count + manifold->count) + 32;
+        detector->collider.points = detector->points =
+            ARENA_WIDEN(&detector->arena, detector->points, count, detector->point_room - count);
+    }
+    mix_surfaces(detector, manifold, detector->points + count);
+    return detector->points + count;
+}
+
+static void expect(const struct detector *detector, struct expectation *expected,
+                   struct screw twist)
+{
+    expected->twist = twist;
+    expected->slack =
+        detector->least_slack + USUAL_SHARE * detector->world->step_size * vec3_norm(twist.linear);
+    expected->changed = true;
+}
+
+int collider_find(struct collider *collider)
+{
+    struct detector *detector = (struct detector *)collider;
+    collider->point_count = 0;
+    for (size_t i = 0; i < collider->moving_count; i++)
+        expect(detector, &detector->expectations[i], collider->links[i].state.twist);
+    if (search(detector) < 0)
+        return -1;
+    for (size_t i = 0; i < detector->manifold_count; i++) {
+        stage_points(detector, &detector->manifolds[i]);
+        collider->point_count += detector->manifolds[i].count;
+    }
+    return 0;
+}
+
+static struct vec3 solved_velocity(const struct collider *collider, const struct geom *geom,
+                                   struct vec3 point)
+{
+    if (geom->entry >= collider->moving_count)
+        return (struct vec3){0};
+    const struct collider_link *link = &collider->links[geom->entry];
+    return twist_at(link->solved, vec3_sub(point, link->state.pose.position));
+}
+
+static bool is_known(const struct collider *collider, const struct contact_point *point)
+{
+    for (size_t i = 0; i < collider->point_count; i++) {
+        const struct contact_point *known = &collider->points[i];
+        if (known->models[0] == point->models[0] && known->models[1] == point->models[1] &&
+            known->links[0] == point->links[0] && known->links[1] == point->links[1] &&
+            vec3_dot(known->normal, point->normal) > 1 - 1e-9 &&
+            vec3_norm(vec3_sub(known->position, point->position)) < 2 * FLUSH)
+            return true;
+    }
+    return false;
+}
+
+/* Adds a manifold's new points if the solved twists would take one of them into an overlap. */
+static void add_if_broken(struct detector *detector, const struct manifold *manifold)
+{
+    struct collider *collider = &detector->collider;
+    struct contact_point *points = stage_points(detector, manifold);
+    bool broken = false;
+    for (size_t i = 0; i < manifold->count && !broken; i++) {
+        struct vec3 velocity =
+            vec3_sub(solved_velocity(collider, manifold->geoms[1], points[i].position),
+                     solved_velocity(collider, manifold->geoms[0], points[i].position));
+        double opening = vec3_dot(points[i].normal, velocity) * detector->world->step_size;
+        broken = greater(points[i].gap, 0) + opening < -FLUSH && !is_known(collider, &points[i]);
+    }
+    for (size_t i = 0; i < manifold->count && broken; i++)
+        if (!is_known(collider, &points[i]))
+            detector->points[collider->point_count++] = points[i];
+}
+
+int collider_widen(struct collider *collider)
+{
+    struct detector *detector = (struct detector *)collider;
+    bool any = false;
+    for (size_t i = 0; i < collider->moving_count; i++) {
+        struct expectation *expected = &detector->expectations[i];
+        struct screw change = screw_add(collider->links[i].solved, expected->twist, -1);
+        double speed = vec3_norm(change.linear) + vec3_norm(change.angular) * expected->reach;
+        expected->changed = false;
+        if (speed * detector->world->step_size > expected->slack)
+            expect(detector, expected, collider->links[i].solved);
+        any |= expected->changed;
+    }
+    if (!any)
+        return 0;
+    if (search(detector) < 0)
+        return -1;
+    size_t known = collider->point_count;
+    for (size_t i = 0; i < detector->manifold_count; i++)
+        add_if_broken(detector, &detector->manifolds[i]);
+    return collider->point_count > known;
+}

@@ -1,0 +1,108 @@
+/* What is behind a struct collider. */
+#ifndef YOKE_COLLISION_DETECTOR_H
+#define YOKE_COLLISION_DETECTOR_H
+
+#include "kernel/engine/collision/mesh.h"
+
+/* One collision shape of the world. */
+struct geom {
+    struct convex convex; /* of a concave mesh, its hull or else its bounding box */
+    struct motion motion;
+    const struct surface *surface; /* the triangles that collide instead; or NULL */
+    const struct shape *shape;
+    size_t model, link, index; /* NONE for the ground */
+    size_t body, parent;       /* links that are fixed together have one number in the world */
+    size_t entry;              /* in collider.links; or NONE */
+    size_t friction_entry;     /* likewise, of the link that gives the direction of friction */
+    struct pose in_link;       /* of the convex */
+    struct vec3 inner_center;  /* of a ball inside it, in the convex's frame */
+    double inner_radius;
+    bool pushed, prescribed, self_collide;
+    bool meets_solids;    /* and not only planes */
+    bool placed;          /* else it is far from all that it can meet */
+    size_t last_manifold; /* in this search; or NONE */
+};
+
+/* What the last search assumed of a link that can move. */
+struct expectation {
+    struct screw twist;
+    double reach; /* of its shapes from its origin */
+    double slack; /* it may end this far from where that twist takes it */
+    bool changed; /* for the search in progress */
+};
+
+/* Two bodies that a weld holds together. */
+struct welded_bodies {
+    size_t body, parent, other;
+    bool twins;
+};
+
+struct geom_pair {
+    uint32_t first, second;
+};
+
+/* The points between two geoms, as a range of `detector.touches`. */
+struct manifold {
+    struct geom *geoms[2];
+    size_t earlier[2]; /* the manifold before it of each geom; or NONE */
+    size_t first, count;
+    bool guard; /* it only keeps a centre from crossing a surface */
+};
+
+struct sweep_entry {
+    double key;
+    uint32_t index;
+};
+
+struct detector {
+    struct collider collider; /* first, so that one pointer serves for both */
+    const struct world *world;
+    struct report *report;
+    struct arena arena;
+
+    size_t geom_count, moving_count; /* those that can move come first */
+    struct geom *geoms;
+    size_t weld_count;
+    struct welded_bodies *welds;
+    struct expectation *expectations;
+    double least_slack;
+
+    size_t plane_count, sweep_count;
+    uint32_t *planes;
+    struct sweep_entry *sweep; /* the geoms that move and meet solids */
+    struct aabb *bounds;       /* of each geom over the step */
+    struct bvh scenery;
+    bool scenery_placed;
+    size_t pair_count, pair_room;
+    struct geom_pair *pairs;
+
+    struct touches touches;
+    struct mesh_scratch mesh_scratch;
+    size_t manifold_count, manifold_room, point_room;
+    struct manifold *manifolds;
+    struct contact_point *points;
+};
+
+/* geoms.c */
+void make_geoms(struct detector *detector);
+bool may_meet(const struct detector *detector, const struct geom *a, const struct geom *b);
+
+/* broadphase.c */
+
+/* Places the geoms of the links whose expectations have changed, and lists the pairs with such a
+ * geom that may meet, in the order of their indices. Past `most` pairs it stops, with false. */
+bool find_pairs(struct detector *detector, size_t most);
+
+/* narrowphase.c */
+void add_manifolds(struct detector *detector, struct geom *a, struct geom *b);
+
+/* Keeps the edges of flush neighbours from catching on a body that slides across them. */
+void smooth_seams(struct detector *detector);
+
+/* mixing.c */
+
+/* Fills one contact point for each of the manifold's. */
+void mix_surfaces(const struct detector *detector, const struct manifold *manifold,
+                  struct contact_point *points);
+
+#endif

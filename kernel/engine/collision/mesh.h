@@ -1,0 +1,116 @@
+/* Meshes that collide as their triangles. Their coordinates are about the middle of their bounds.
+ */
+#ifndef YOKE_COLLISION_MESH_H
+#define YOKE_COLLISION_MESH_H
+
+#include "kernel/engine/collision/bvh.h"
+
+struct surface {
+    const struct mesh *mesh;
+    struct vec3 middle;
+    struct bvh tree;
+    bool solid; /* closed and wound as it should be, so that its normals point out */
+};
+
+static inline void surface_corners(const struct surface *surface, uint32_t triangle,
+                                   struct vec3 *corners)
+{
+    const uint32_t *indices = surface->mesh->triangles + 3 * (size_t)triangle;
+    for (size_t i = 0; i < 3; i++)
+        corners[i] = vec3_sub(mesh_vertex(surface->mesh, indices[i]), surface->middle);
+}
+
+static inline struct aabb triangle_box(const struct surface *surface, uint32_t triangle)
+{
+    struct vec3 p[3];
+    surface_corners(surface, triangle, p);
+    return aabb_with(aabb_with((struct aabb){p[0], p[0]}, p[1]), p[2]);
+}
+
+/* Twice the area, along the normal. */
+static inline struct vec3 area_vector(const struct vec3 *corners)
+{
+    return vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
+}
+
+/* surface.c */
+
+/* What has been made of one mesh so far, for all the shapes that use it. */
+struct mesh_forms {
+    const struct mesh *mesh;
+    struct vec3 middle, half;
+    double size;
+    const struct hull *hull;
+    const struct surface *surface;
+    bool compared, convex; /* with its hull; and found to be as good as the same */
+};
+
+struct mesh_forms mesh_forms_start(const struct mesh *mesh);
+const struct hull *mesh_hull(struct mesh_forms *forms, struct arena *arena);
+const struct surface *mesh_surface(struct mesh_forms *forms, struct arena *arena);
+bool mesh_is_convex(struct mesh_forms *forms, struct arena *arena);
+
+/* queries.c: all in the mesh's frame. */
+
+/* Whether any of the surface is nearer to a point than `distance`. */
+bool surface_is_near(const struct surface *surface, struct vec3 point, double distance);
+
+/* If a point is inside the solid, or under the heightmap, finds a short way out: a point of the
+ * surface, and the direction out through it. A mesh that is not closed holds only the points within
+ * `reach` of its surface. */
+bool surface_encloses(const struct surface *surface, struct vec3 point, double reach,
+                      struct vec3 *exit, struct vec3 *outwards);
+
+/* triangles.c */
+
+/* A placed shape. If it has a surface, the convex encloses that and gives its frame. */
+struct solid_ref {
+    const struct convex *convex;
+    const struct surface *surface;
+};
+
+/* A triangle against a convex shape or against another triangle. */
+struct piece {
+    uint32_t triangles[2];
+    struct vec3 normal, shift;
+    double gap;
+    size_t first, count; /* its touches */
+};
+
+/* Where two triangles cut through each other. */
+struct crossing {
+    uint32_t triangles[2];
+    struct vec3 point;
+};
+
+struct mesh_scratch {
+    struct arena *arena;
+    size_t piece_count, piece_room, crossing_count, crossing_room;
+    struct piece *pieces;
+    struct crossing *crossings;
+};
+
+/* Like ARENA_APPEND, for an array that is emptied and filled again. The element is not zeroed. */
+#define REFILL(arena, items, count, room)                                                          \
+    ((count) == (room) ? (void)ARENA_APPEND(arena, items, room) : (void)0, &(items)[(count)++])
+
+/* The search between two shapes, of which one or both are meshes. */
+struct mesh_search {
+    struct solid_ref solids[2];
+    double skin; /* on each side */
+    struct mesh_scratch *scratch;
+    struct touches *touches;
+    struct vec3 apart; /* the sum of the crossings' normals, each times its length */
+};
+
+/* Tests one piece. The index for a side that is convex is not looked at. */
+void add_piece(struct mesh_search *search, uint32_t first, uint32_t second);
+
+/* Mends the pieces' touches, which start at `first`, in view of each other. */
+void finish_pieces(struct mesh_search *search, size_t first);
+
+/* meshes.c */
+void collide_meshes(struct solid_ref a, struct solid_ref b, struct mesh_scratch *scratch,
+                    struct touches *touches);
+
+#endif

@@ -1,0 +1,175 @@
+/* Makes the manifolds of the pairs that the broad phase found. */
+#include "kernel/engine/collision/detector.h"
+
+/* A guard ball has this share of a shape's inner radius. Being well inside, it takes no load from
+ * the points that have friction. */
+#define GUARD_SHARE 0.5
+
+static double smaller_size(const struct manifold *manifold)
+{
+    return lesser(manifold->geoms[0]->convex.size, manifold->geoms[1]->convex.size);
+}
+
+static void collide_solids(struct detector *detector, struct solid_ref a, struct solid_ref b)
+{
+    if (a.convex->core == HALF_SPACE || (!a.surface && !b.surface))
+        collide_convex(a.convex, b.convex, &detector->touches);
+    else
+        collide_meshes(a, b, &detector->mesh_scratch, &detector->touches);
+}
+
+/* Makes a manifold of the touches from `first` on, if there are any. */
+static bool close_manifold(struct detector *detector, struct geom *a, struct geom *b, size_t first,
+                           bool guard)
+{
+    if (detector->touches.count == first)
+        return false;
+    struct manifold *manifold = REFILL(&detector->arena, detector->manifolds,
+                                       detector->manifold_count, detector->manifold_room);
+    *manifold = (struct manifold){{a, b}, {NONE, NONE}, first, .guard = guard};
+    reduce_touches(&detector->touches, first, smaller_size(manifold));
+    manifold->count = detector->touches.count - first;
+    return true;
+}
+
+/* A small body that is hit on a corner can turn by radians in one step, and then the contact points
+ * no longer describe it. A ball about its centre is the same however it turns. */
+static void add_guard(struct detector *detector, struct geom *a, struct geom *b, int side)
+{
+    const struct geom *geom = side ? b : a;
+    const struct convex *convex = &geom->convex;
+    double radius = GUARD_SHARE * geom->inner_radius;
+    if (!geom->pushed || geom->surface || convex->core == POINT || convex->core == HALF_SPACE)
+        return;
+    struct vec3 center = vec3_add(convex->center, to_world(convex->axes, geom->inner_center));
+    struct motion motion = {center, travel_at(&geom->motion, center), .spread = geom->motion.slack};
+    struct vec3 travel = vec3_sub(motion.travel, travel_at(&(side ? a : b)->motion, center));
+    if (vec3_square(travel) < radius * radius / 4)
+        return;
+    struct convex ball = {POINT, center, .radius = radius, .size = convex->size, .motion = &motion};
+    struct solid_ref solids[2] = {{&a->convex, a->surface}, {&b->convex, b->surface}};
+    solids[side] = (struct solid_ref){&ball, NULL};
+    size_t first = detector->touches.count;
+    collide_solids(detector, solids[0], solids[1]);
+    for (size_t i = first; i < detector->touches.count; i++) {
+        struct touch *touch = &detector->touches.items[i];
+        touch->points[!side] = touch->points[side];
+    }
+    close_manifold(detector, a, b, first, true);
+}
+
+void add_manifolds(struct detector *detector, struct geom *a, struct geom *b)
+{
+    /* A plane comes first, and else what cannot move; that is the later of the two. */
+    bool fixed = b >= detector->geoms + detector->moving_count;
+    if (b->convex.core == HALF_SPACE || (fixed && a->convex.core != HALF_SPACE)) {
+        struct geom *held = a;
+        a = b;
+        b = held;
+    }
+    struct solid_ref solids[2] = {{&a->convex, a->surface}, {&b->convex, b->surface}};
+
+    /* A large shape that turns is taken as it moves near the small one. */
+    int larger = b->convex.size > a->convex.size;
+    const struct convex *small = solids[!larger].convex;
+    const struct motion *whole = solids[larger].convex->motion;
+    struct convex near;
+    struct motion motion;
+    if (solids[larger].convex->size > 2 * small->size && vec3_square(whole->turn) > 0) {
+        double reach = small->size + vec3_norm(vec3_sub(small->motion->travel, whole->travel));
+        motion = (struct motion){small->center, travel_at(whole, small->center), whole->turn,
+                                 whole->slack, whole->slack + vec3_norm(whole->turn) * reach};
+        near = *solids[larger].convex;
+        near.motion = &motion;
+        solids[larger].convex = &near;
+    }
+    size_t first = detector->touches.count;
+    collide_solids(detector, solids[0], solids[1]);
+    if (!close_manifold(detector, a, b, first, false))
+        return;
+    add_guard(detector, a, b, 0);
+    add_guard(detector, a, b, 1);
+}
+
+/* Whether all of a manifold's points lie in the plane of a touch that has another normal. */
+static bool lies_in_plane(const struct touch *items, size_t count, int side, struct vec3 point,
+                          struct vec3 up, double depth)
+{
+    for (size_t i = 0; i < count; i++)
+        if (vec3_dot(vec3_sub(items[i].points[!side], point), up) > FLUSH ||
+            vec3_dot(vec3_sub(items[i].points[!side], point), up) < -FLUSH - depth)
+            return false;
+    return fabs(vec3_dot(items->normal, up)) < 1 - 1e-12;
+}
+
+/* The geom on `side` of a manifold rests on a plane with the normal `up`, and the manifold's points
+ * are all in that plane. If the other geom is flush with the plane, it gets the plane's normal. If
+ * it rises from there as a ramp, it gets the normal that a body just above the plane would meet. */
+static void bend(struct detector *detector, struct manifold *manifold, int side, struct vec3 up,
+                 double depth)
+{
+    struct touches *touches = &detector->touches;
+    const struct convex *a = &manifold->geoms[0]->convex, *b = &manifold->geoms[1]->convex;
+    struct touch old = touches->items[manifold->first];
+    struct vec3 normal = side ? up : vec3_negate(up), none = {0};
+    if (gap_along(a, b, normal) < -FLUSH - depth) {
+        struct convex lifted = *b;
+        lifted.center = vec3_along(lifted.center, normal, depth + 2 * FLUSH);
+        lifted.center = vec3_along(lifted.center, old.normal, -greater(old.gap, 0) - FLUSH);
+        normal = separate(a, &lifted, none, INFINITY).normal;
+        if (vec3_dot(normal, old.normal) > 0.999 || gap_along(a, b, normal) < -FLUSH - depth)
+            return;
+    }
+    manifold->first = touches->count;
+    add_facing_points(a, b, normal, none, touches);
+    reduce_touches(touches, manifold->first, smaller_size(manifold));
+    manifold->count = touches->count - manifold->first;
+}
+
+/* Looks among the other manifolds of the geom on one side for a support that this one is level
+ * with. */
+static bool smooth_against_supports(struct detector *detector, struct manifold *manifold, int side)
+{
+    const struct geom *geom = manifold->geoms[side];
+    const struct touch *items = detector->touches.items;
+    for (size_t next = geom->last_manifold; next != NONE;) {
+        const struct manifold *support = &detector->manifolds[next];
+        int own = support->geoms[1] == geom;
+        next = support->earlier[own];
+        for (size_t i = 0; i < support->count && support != manifold; i++) {
+            const struct touch *touch = &items[support->first + i];
+            if (touch->gap > FLUSH)
+                continue;
+            struct vec3 up = own ? touch->normal : vec3_negate(touch->normal);
+            double depth = greater(-touch->gap, 0);
+            if (!lies_in_plane(items + manifold->first, manifold->count, side, touch->points[!own],
+                               up, depth))
+                break;
+            bend(detector, manifold, side, up, depth);
+            return true;
+        }
+    }
+    return false;
+}
+
+void smooth_seams(struct detector *detector)
+{
+    struct manifold *manifolds = detector->manifolds, *end = manifolds + detector->manifold_count;
+    for (struct manifold *manifold = manifolds; manifold < end; manifold++)
+        manifold->geoms[0]->last_manifold = manifold->geoms[1]->last_manifold = NONE;
+    for (struct manifold *manifold = manifolds; manifold < end; manifold++)
+        for (int side = 0; side < 2 && !manifold->guard; side++) {
+            struct geom *geom = manifold->geoms[side];
+            manifold->earlier[side] = geom->last_manifold;
+            geom->last_manifold = (size_t)(manifold - manifolds);
+        }
+    for (struct manifold *manifold = manifolds; manifold < end; manifold++) {
+        struct geom *const *geoms = manifold->geoms;
+        if (manifold->guard || geoms[0]->surface || geoms[1]->surface ||
+            geoms[0]->convex.core == HALF_SPACE)
+            continue;
+        for (int side = 1; side >= 0; side--)
+            if (geoms[side]->pushed && smooth_against_supports(detector, manifold, side))
+                break;
+    }
+}

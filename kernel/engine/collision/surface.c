@@ -1,0 +1,177 @@
+/* Prepares a mesh: its bounds, its tree of triangles, and whether its hull will do instead. */
+#include "kernel/engine/collision/mesh.h"
+
+/* The hull will do within this many metres and this share of the mesh's length. */
+#define HULL_TOLERANCE 5e-4
+#define HULL_TOLERANCE_SHARE 0.01
+
+/* Comparisons of a triangle with a face, after which a mesh is taken as concave. */
+enum { MOST_COMPARISONS = 2000000 };
+
+struct mesh_forms mesh_forms_start(const struct mesh *mesh)
+{
+    struct aabb box = AABB_EMPTY;
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        box = aabb_with(box, mesh_vertex(mesh, i));
+    if (!isfinite(vec3_square(aabb_half(&box))))
+        box = (struct aabb){0};
+    struct mesh_forms forms = {mesh, aabb_center(&box), aabb_half(&box), .size = 0};
+    for (size_t i = 0; i < mesh->vertex_count; i++)
+        forms.size = greater(vec3_square(vec3_sub(mesh_vertex(mesh, i), forms.middle)), forms.size);
+    forms.size = sqrt(forms.size);
+    return forms;
+}
+
+const struct hull *mesh_hull(struct mesh_forms *forms, struct arena *arena)
+{
+    if (!forms->hull)
+        forms->hull = hull_new(forms->mesh, forms->middle, arena);
+    return forms->hull;
+}
+
+/* The volume inside, or 0 if the mesh is open. The areas of a closed one add up to nothing. */
+static double enclosed_volume(const struct surface *surface)
+{
+    struct vec3 sum = {0};
+    double total = 0, volume = 0;
+    for (uint32_t i = 0; i < surface->mesh->triangle_count; i++) {
+        struct vec3 corners[3];
+        surface_corners(surface, i, corners);
+        struct vec3 area = area_vector(corners);
+        sum = vec3_add(sum, area);
+        total += fabs(area.x) + fabs(area.y) + fabs(area.z);
+        volume += vec3_dot(area, corners[0]) / 6;
+    }
+    return vec3_norm(sum) < 1e-5 * total ? volume : 0;
+}
+
+/* Whether the middle of each triangle is near the hull's surface. The hull's extent along the
+ * triangle's own normal mostly shows that, without a look at each face. */
+static bool lies_on_hull(const struct surface *surface, const struct hull *hull, double tolerance)
+{
+    size_t comparisons = 0;
+    for (uint32_t i = 0; i < surface->mesh->triangle_count; i++) {
+        struct vec3 p[3];
+        surface_corners(surface, i, p);
+        struct vec3 middle = vec3_scale(vec3_add(p[0], vec3_add(p[1], p[2])), 1.0 / 3);
+        struct vec3 normal = direction_or(area_vector(p), (struct vec3){0});
+        struct vec3 top = hull->vertices[hull_furthest(hull, normal)].position;
+        double depth = vec3_dot(vec3_sub(top, middle), normal);
+        for (size_t k = 0; depth > tolerance; k++) {
+            if (k == hull->face_count || ++comparisons > MOST_COMPARISONS)
+                return false;
+            top = hull->vertices[hull->indices[hull->faces[k].corners.first]].position;
+            depth = vec3_dot(vec3_sub(top, middle), hull->faces[k].normal);
+        }
+    }
+    return true;
+}
+
+/* The volume tells a solid from a room, or from a bowl with thin walls, whose triangles are all
+ * near the hull too. */
+bool mesh_is_convex(struct mesh_forms *forms, struct arena *arena)
+{
+    if (forms->compared)
+        return forms->convex;
+    const struct hull *hull = mesh_hull(forms, arena);
+    struct surface surface = {forms->mesh, forms->middle, .solid = false};
+    double length = 2 * greater(forms->half.x, greater(forms->half.y, forms->half.z));
+    forms->compared = true;
+    forms->convex =
+        forms->mesh->triangle_count == 0 ||
+        (enclosed_volume(&surface) > 0.9 * hull->volume && hull->volume > 0 &&
+         lies_on_hull(&surface, hull, lesser(HULL_TOLERANCE, HULL_TOLERANCE_SHARE * length)));
+    return forms->convex;
+}
+
+/* Triangles without area are left out. */
+static void build_tree(struct surface *surface, struct arena *arena)
+{
+    struct arena scratch = {0};
+    size_t all = surface->mesh->triangle_count, count = 0;
+    struct aabb *boxes = ARENA_NEW(&scratch, struct aabb, all);
+    struct bvh *tree = &surface->tree;
+    tree->items = ARENA_NEW(arena, uint32_t, all);
+    tree->nodes = ARENA_NEW(&scratch, struct bvh_node, 2 * all);
+    for (uint32_t i = 0; i < all; i++) {
+        struct vec3 corners[3];
+        surface_corners(surface, i, corners);
+        boxes[i] = triangle_box(surface, i);
+        double area = vec3_square(area_vector(corners));
+        if (area > 1e-200 && isfinite(area))
+            tree->items[count++] = i;
+    }
+    bvh_build(tree, boxes, count);
+    tree->nodes = ARENA_COPY(arena, tree->nodes, tree->node_count);
+    arena_free(&scratch);
+}
+
+/* A heightmap's tree needs no sorting: a node is a block of cells, halved until it is small. */
+struct grid_builder {
+    struct surface *surface;
+    size_t leaf_side, item_count;
+};
+
+struct block {
+    size_t start[2], count[2];
+};
+
+static void split_block(struct grid_builder *builder, struct bvh_node *node, struct block block)
+{
+    struct surface *surface = builder->surface;
+    struct bvh *tree = &surface->tree;
+    int axis = block.count[1] > block.count[0];
+    if (block.count[axis] > builder->leaf_side) {
+        struct bvh_node *children = tree->nodes + tree->node_count;
+        node->first = (uint32_t)tree->node_count;
+        tree->node_count += 2;
+        struct block front = block;
+        size_t leaves = (block.count[axis] + builder->leaf_side - 1) / builder->leaf_side;
+        front.count[axis] = leaves / 2 * builder->leaf_side;
+        block.start[axis] += front.count[axis];
+        block.count[axis] -= front.count[axis];
+        split_block(builder, &children[0], front);
+        split_block(builder, &children[1], block);
+        node->box = aabb_join(children[0].box, children[1].box);
+        return;
+    }
+    size_t columns = surface->mesh->grid_columns;
+    *node = (struct bvh_node){AABB_EMPTY, (uint32_t)builder->item_count,
+                              (uint32_t)(2 * block.count[0] * block.count[1])};
+    for (size_t row = block.start[1]; row <= block.start[1] + block.count[1]; row++)
+        for (size_t column = block.start[0]; column <= block.start[0] + block.count[0]; column++) {
+            struct vec3 vertex = mesh_vertex(surface->mesh, row * columns + column);
+            node->box = aabb_with(node->box, vec3_sub(vertex, surface->middle));
+        }
+    for (size_t row = block.start[1]; row < block.start[1] + block.count[1]; row++)
+        for (size_t i = 0; i < 2 * block.count[0]; i++)
+            tree->items[builder->item_count++] =
+                (uint32_t)(2 * (row * (columns - 1) + block.start[0]) + i);
+}
+
+static void build_grid_tree(struct surface *surface, struct arena *arena)
+{
+    const struct mesh *mesh = surface->mesh;
+    struct block all = {
+        .count = {mesh->grid_columns - 1, mesh->vertex_count / mesh->grid_columns - 1}};
+    struct grid_builder builder = {surface, mesh->vertex_count > 100000 ? 4 : 2, 0};
+    size_t leaves = (all.count[0] / builder.leaf_side + 1) * (all.count[1] / builder.leaf_side + 1);
+    surface->tree = (struct bvh){1, ARENA_NEW(arena, struct bvh_node, 2 * leaves),
+                                 ARENA_NEW(arena, uint32_t, mesh->triangle_count)};
+    split_block(&builder, surface->tree.nodes, all);
+}
+
+const struct surface *mesh_surface(struct mesh_forms *forms, struct arena *arena)
+{
+    if (forms->surface)
+        return forms->surface;
+    struct surface *surface = ARENA_NEW(arena, struct surface, 1);
+    *surface = (struct surface){forms->mesh, forms->middle, .solid = true};
+    if (forms->mesh->grid_columns) {
+        build_grid_tree(surface, arena);
+    } else {
+        build_tree(surface, arena);
+        surface->solid = enclosed_volume(surface) > 1e-9 * pow(forms->size, 3);
+    }
+    return forms->surface = surface;
+}

@@ -1,0 +1,297 @@
+/* The contact of single triangles. Taken alone, a triangle has edges that a body could catch on,
+ * where the mesh is smooth. Two rules remove those, and neither needs to know which triangles are
+ * neighbours, so they hold for any soup of them:
+ *  - a normal at an edge or a corner counts only if the mesh does not rise in front of it;
+ *  - a piece that the normal of another separates just as well takes that normal. */
+#include "kernel/engine/collision/mesh.h"
+
+/* The first rule looks this far along the normal, in metres, and lets the mesh be nearer by this
+ * share, which is a rise of 0.01 rad. */
+#define PROBE_LENGTH 1e-4
+#define PROBE_SHARE 5e-5
+
+/* Normals with a greater cosine are the same. */
+#define SAME_NORMAL (1 - 1e-10)
+
+/* Meshes that cut through each other count as at most this deep, as a share of the smaller's size.
+ */
+#define DEEPEST_CROSSING 0.05
+
+enum { MOST_PLANES = 12 };
+
+static bool is_between_meshes(const struct mesh_search *search)
+{
+    return search->solids[0].surface && search->solids[1].surface;
+}
+
+/* The convex shape of one side of a piece. `room` holds it if it is a triangle. */
+static const struct convex *convex_of(const struct mesh_search *search, int side, uint32_t triangle,
+                                      struct convex *room)
+{
+    const struct solid_ref *solid = &search->solids[side];
+    if (!solid->surface)
+        return solid->convex;
+    struct vec3 p[3];
+    surface_corners(solid->surface, triangle, p);
+    struct vec3 middle = vec3_scale(vec3_add(p[0], vec3_add(p[1], p[2])), 1.0 / 3);
+    *room = (struct convex){TRIANGLE,
+                            vec3_add(solid->convex->center, to_world(solid->convex->axes, middle)),
+                            .radius = search->skin, .motion = solid->convex->motion};
+    for (size_t i = 0; i < 3; i++) {
+        room->axes[i] = to_world(solid->convex->axes, vec3_sub(p[i], middle));
+        room->size = greater(room->size, vec3_square(room->axes[i]));
+    }
+    room->size = sqrt(room->size);
+    room->half = direction_or(area_vector(room->axes), solid->convex->axes[2]);
+    return room;
+}
+
+/* The normal of a triangle's side that is turned to the other shape. A heightmap has one side. */
+static struct vec3 facing_normal(const struct surface *surface, const struct convex *triangle,
+                                 struct vec3 other)
+{
+    bool front = surface->mesh->grid_columns ||
+                 vec3_dot(vec3_sub(other, triangle->center), triangle->half) >= 0;
+    return front ? triangle->half : vec3_negate(triangle->half);
+}
+
+/* Whether the mesh on one side has no part in front of a point on it. */
+static bool is_exposed(const struct mesh_search *search, int side, const struct convex *triangle,
+                       struct vec3 point, struct vec3 normal)
+{
+    const struct solid_ref *solid = &search->solids[side];
+    if (!solid->surface || fabs(vec3_dot(normal, triangle->half)) > SAME_NORMAL)
+        return true;
+    struct vec3 out = side ? vec3_negate(normal) : normal;
+    /* The point may be a little off the triangle, so the length is taken from the triangle itself.
+     */
+    struct vec3 probe = vec3_along(point, out, PROBE_LENGTH), corners[3];
+    for (size_t i = 0; i < 3; i++)
+        corners[i] = vec3_sub(vec3_add(triangle->center, triangle->axes[i]), probe);
+    double weights[3];
+    struct vec3 way = nearest_on_triangle(corners, weights);
+    probe = vec3_along(vec3_add(probe, way), out, PROBE_LENGTH);
+    probe = to_local(solid->convex->axes, vec3_sub(probe, solid->convex->center));
+    return !surface_is_near(solid->surface, probe, PROBE_LENGTH * (1 - PROBE_SHARE));
+}
+
+/* The stretch of a line that lies in a triangle, given the corners' heights over a plane through
+ * that line. `ends` are in order along it. */
+static bool find_section(const struct convex *triangle, const struct convex *other,
+                         struct vec3 line, struct vec3 *ends)
+{
+    double heights[3];
+    size_t count = 0;
+    struct vec3 offset = vec3_sub(triangle->center, other->center);
+    for (size_t i = 0; i < 3; i++)
+        heights[i] = vec3_dot(vec3_add(offset, triangle->axes[i]), other->half);
+    for (size_t i = 0, k = 2; i < 3; k = i++)
+        if ((heights[i] > 0) != (heights[k] > 0))
+            ends[count++] = vec3_along(vec3_add(triangle->center, triangle->axes[i]),
+                                       vec3_sub(triangle->axes[k], triangle->axes[i]),
+                                       heights[i] / (heights[i] - heights[k]));
+    if (count == 2 && vec3_dot(vec3_sub(ends[1], ends[0]), line) < 0) {
+        struct vec3 held = ends[0];
+        ends[0] = ends[1], ends[1] = held;
+    }
+    return count == 2;
+}
+
+/* The way out that one side's triangle asks of the other mesh. A solid's own normals are right even
+ * in its hollows. Where the larger is pierced right through, the face nearer to the smaller wins.
+ */
+static struct vec3 push_of(const struct mesh_search *search, int side,
+                           const struct convex *triangle)
+{
+    const struct solid_ref *own = &search->solids[side], *other = &search->solids[!side];
+    bool larger = own->convex->size > other->convex->size ||
+                  (own->convex->size == other->convex->size && side == 0);
+    struct vec3 facing = facing_normal(own->surface, triangle, other->convex->center);
+    if (!own->surface->solid)
+        return vec3_scale(facing, larger);
+    return vec3_scale(triangle->half, larger && vec3_dot(facing, triangle->half) < 0 ? 0.5 : 1);
+}
+
+static bool add_crossing(struct mesh_search *search, const struct piece *piece,
+                         const struct convex *a, const struct convex *b)
+{
+    struct vec3 line = vec3_cross(a->half, b->half), on_a[2], on_b[2];
+    if (!find_section(a, b, line, on_a) || !find_section(b, a, line, on_b))
+        return false;
+    struct vec3 from = vec3_dot(vec3_sub(on_a[0], on_b[0]), line) > 0 ? on_a[0] : on_b[0];
+    struct vec3 to = vec3_dot(vec3_sub(on_a[1], on_b[1]), line) < 0 ? on_a[1] : on_b[1];
+    if (!(vec3_dot(vec3_sub(to, from), line) > 0))
+        return false;
+    struct mesh_scratch *scratch = search->scratch;
+    *REFILL(scratch->arena, scratch->crossings, scratch->crossing_count, scratch->crossing_room) =
+        (struct crossing){{piece->triangles[0], piece->triangles[1]},
+                          vec3_scale(vec3_add(from, to), 0.5)};
+    search->apart =
+        vec3_along(search->apart, vec3_sub(push_of(search, 0, a), push_of(search, 1, b)),
+                   vec3_norm(vec3_sub(to, from)));
+    return true;
+}
+
+/* Gives a piece the normal of one of its triangles instead, if that separates it or nothing does.
+ */
+static void fall_back_on_face(struct mesh_search *search, struct piece *piece,
+                              const struct convex *const *shapes)
+{
+    double least = piece->gap < -FLUSH && !is_between_meshes(search)
+                       ? -INFINITY
+                       : lesser(piece->gap, 0) - FLUSH;
+    bool found = false;
+    for (int side = 0; side < 2; side++) {
+        const struct surface *surface = search->solids[side].surface;
+        if (!surface)
+            continue;
+        struct vec3 normal = facing_normal(surface, shapes[side], shapes[!side]->center);
+        normal = side ? vec3_negate(normal) : normal;
+        double gap = gap_along(shapes[0], shapes[1], normal);
+        if (gap > least)
+            piece->gap = least = gap, piece->normal = normal, found = true;
+    }
+    search->touches->count = piece->first;
+    if (found)
+        add_facing_points(shapes[0], shapes[1], piece->normal, piece->shift, search->touches);
+}
+
+/* Whether an overlap would push a convex shape through to the side that its centre is not on. */
+static bool pushes_through(const struct mesh_search *search, const struct piece *piece,
+                           const struct convex *const *shapes)
+{
+    int side = !search->solids[0].surface;
+    struct vec3 facing =
+        facing_normal(search->solids[side].surface, shapes[side], shapes[!side]->center);
+    return !is_between_meshes(search) && piece->gap < -FLUSH &&
+           vec3_dot(piece->normal, facing) * (side ? -1 : 1) < -0.5;
+}
+
+void add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
+{
+    struct touches *touches = search->touches;
+    struct convex room[2];
+    const struct convex *a = convex_of(search, 0, first, &room[0]);
+    const struct convex *b = convex_of(search, 1, second, &room[1]), *shapes[2] = {a, b};
+    struct piece piece = {{first, second}, .first = touches->count};
+    struct separation found;
+    if (is_between_meshes(search) && add_crossing(search, &piece, a, b))
+        return;
+    bool by_face = collide_by_face(a, b, touches);
+    if (by_face ? touches->count == piece.first : !find_approach(a, b, &found))
+        return;
+    if (by_face) {
+        const struct touch *nearest = &touches->items[piece.first];
+        for (size_t i = piece.first; i < touches->count; i++)
+            nearest = touches->items[i].gap < nearest->gap ? &touches->items[i] : nearest;
+        found = (struct separation){nearest->normal, nearest->gap,
+                                    .points = {nearest->points[0], nearest->points[1]}};
+    }
+    piece.normal = found.normal, piece.gap = found.gap, piece.shift = found.shift;
+    if (pushes_through(search, &piece, shapes) ||
+        !is_exposed(search, 0, a, found.points[0], found.normal) ||
+        !is_exposed(search, 1, b, vec3_sub(found.points[1], found.shift), found.normal))
+        fall_back_on_face(search, &piece, shapes);
+    else if (!by_face)
+        add_manifold(a, b, &found, touches);
+    piece.count = touches->count - piece.first;
+    struct mesh_scratch *scratch = search->scratch;
+    if (piece.count)
+        *REFILL(scratch->arena, scratch->pieces, scratch->piece_count, scratch->piece_room) = piece;
+}
+
+/* Whether another piece's normal serves for a piece as well. It must not make an overlap deeper. */
+static bool is_behind(const struct mesh_search *search, const struct piece *piece,
+                      const struct piece *plane)
+{
+    if (vec3_dot(piece->normal, plane->normal) > SAME_NORMAL ||
+        (piece->gap < -FLUSH && plane->gap < piece->gap - FLUSH))
+        return false;
+    struct convex room[2];
+    return gap_along(convex_of(search, 0, piece->triangles[0], &room[0]),
+                     convex_of(search, 1, piece->triangles[1], &room[1]),
+                     plane->normal) > plane->gap - FLUSH;
+}
+
+/* The pieces that are nearest to just touching, one for each normal, and none behind another. */
+static size_t choose_planes(const struct mesh_search *search, struct piece *planes)
+{
+    const struct mesh_scratch *scratch = search->scratch;
+    size_t count = 0;
+    for (size_t i = 0; i < scratch->piece_count; i++) {
+        const struct piece *piece = &scratch->pieces[i];
+        size_t at = 0;
+        while (at < count && vec3_dot(planes[at].normal, piece->normal) <= SAME_NORMAL)
+            at++;
+        if (at == count && count < MOST_PLANES)
+            count++;
+        else if (fabs(planes[at -= at == count].gap) <= fabs(piece->gap))
+            continue;
+        for (; at > 0 && fabs(planes[at - 1].gap) > fabs(piece->gap); at--)
+            planes[at] = planes[at - 1];
+        planes[at] = *piece;
+    }
+    for (size_t i = count; i-- > 0;) {
+        size_t other = 0;
+        while (other < count && !is_behind(search, &planes[i], &planes[other]))
+            other++;
+        if (other == count)
+            continue;
+        count--;
+        for (size_t k = i; k < count; k++)
+            planes[k] = planes[k + 1];
+    }
+    return count;
+}
+
+/* Meshes that cut through each other have no nearest points. They get one direction, and a modest
+ * overlap along it at each crossing, so that they come apart over some steps. */
+static void add_crossing_touches(struct mesh_search *search, struct vec3 normal)
+{
+    double size = lesser(search->solids[0].convex->size, search->solids[1].convex->size);
+    for (size_t i = 0; i < search->scratch->crossing_count; i++) {
+        const struct crossing *crossing = &search->scratch->crossings[i];
+        struct convex room[2];
+        double gap = gap_along(convex_of(search, 0, crossing->triangles[0], &room[0]),
+                               convex_of(search, 1, crossing->triangles[1], &room[1]), normal);
+        gap = greater(gap, -DEEPEST_CROSSING * size);
+        *touches_add(search->touches) =
+            (struct touch){{crossing->point, crossing->point}, normal, gap, gap};
+    }
+}
+
+void finish_pieces(struct mesh_search *search, size_t first)
+{
+    const struct mesh_scratch *scratch = search->scratch;
+    struct touches *touches = search->touches;
+    struct piece planes[MOST_PLANES];
+    size_t plane_count = choose_planes(search, planes), found = touches->count;
+    struct vec3 apart = {0};
+    if (scratch->crossing_count) {
+        struct vec3 between =
+            vec3_sub(search->solids[1].convex->center, search->solids[0].convex->center);
+        between = direction_or(between, (struct vec3){0, 0, 1});
+        apart = vec3_square(search->apart) > 1e-24 ? direction_or(search->apart, between) : between;
+        add_crossing_touches(search, apart);
+    }
+    for (size_t i = 0; i < scratch->piece_count; i++) {
+        const struct piece *piece = &scratch->pieces[i], *plane = planes;
+        while (plane < planes + plane_count && !is_behind(search, piece, plane))
+            plane++;
+        bool bent = plane < planes + plane_count;
+        bool opposed = scratch->crossing_count &&
+                       vec3_dot(bent ? plane->normal : piece->normal, apart) < EDGE_ON;
+        for (size_t k = 0; k < piece->count && (bent || opposed); k++)
+            touches->items[piece->first + k].gap = INFINITY;
+        struct convex room[2];
+        if (bent && !opposed)
+            add_facing_points(convex_of(search, 0, piece->triangles[0], &room[0]),
+                              convex_of(search, 1, piece->triangles[1], &room[1]), plane->normal,
+                              plane->shift, touches);
+    }
+    size_t kept = first;
+    for (size_t i = first; i < touches->count; i++)
+        if (i >= found || touches->items[i].gap < INFINITY)
+            touches->items[kept++] = touches->items[i];
+    touches->count = kept;
+}

@@ -139,39 +139,63 @@ struct bounds mesh_bounds(const struct mesh *mesh)
     return (struct bounds){vec3_scale(vec3_add(low, high), 0.5), vec3_sub(high, low)};
 }
 
-/* Sums the signed tetrahedra between each triangle and the middle of the mesh. */
-static struct solid solid_of_mesh(const struct mesh *mesh)
+/* Integrals over the signed tetrahedra between each triangle and one point, and about that point.
+ */
+struct mesh_sums {
+    double volume, area;
+    struct vec3 moment,
+        opening; /* the second sums the normals, and is 0 if the surface is closed */
+    struct tensor spread;
+};
+
+static void add_triangles(struct mesh_sums *sums, const struct mesh *mesh, struct vec3 origin)
 {
-    struct bounds bounds = mesh_bounds(mesh);
-    struct solid box = solid_of_box(bounds.size);
-    box.center = bounds.center;
-    struct vec3 moment = {0}, opening = {0};
-    struct tensor spread = {0};
-    double volume = 0, area = 0;
     for (const uint32_t *t = mesh->triangles; t < mesh->triangles + 3 * mesh->triangle_count;
          t += 3) {
-        struct vec3 a = vec3_sub(mesh_vertex(mesh, t[0]), box.center);
-        struct vec3 b = vec3_sub(mesh_vertex(mesh, t[1]), box.center);
-        struct vec3 c = vec3_sub(mesh_vertex(mesh, t[2]), box.center);
+        struct vec3 a = vec3_sub(mesh_vertex(mesh, t[0]), origin);
+        struct vec3 b = vec3_sub(mesh_vertex(mesh, t[1]), origin);
+        struct vec3 c = vec3_sub(mesh_vertex(mesh, t[2]), origin);
         struct vec3 sum = vec3_add(a, vec3_add(b, c));
         struct vec3 normal = vec3_cross(vec3_sub(b, a), vec3_sub(c, a));
         double part = vec3_dot(a, normal) / 6;
         struct tensor squares = tensor_add(tensor_add(outer_product(a), outer_product(b)),
                                            tensor_add(outer_product(c), outer_product(sum)));
-        volume += part;
-        moment = vec3_add(moment, vec3_scale(sum, part / 4));
-        spread = tensor_add(spread, tensor_scale(squares, part / 20));
-        opening = vec3_add(opening, normal);
-        area += vec3_norm(normal);
+        sums->volume += part;
+        sums->moment = vec3_add(sums->moment, vec3_scale(sum, part / 4));
+        sums->spread = tensor_add(sums->spread, tensor_scale(squares, part / 20));
+        sums->opening = vec3_add(sums->opening, normal);
+        sums->area += vec3_norm(normal);
     }
-    if (vec3_norm(opening) > 1e-3 * area || fabs(volume) <= 1e-6 * box.volume)
-        return box;
-    struct vec3 center = vec3_scale(moment, 1 / volume);
+}
+
+bool solid_of_surface(const struct shape *meshes, size_t count, struct solid *solid)
+{
+    struct bounds bounds = mesh_bounds(meshes->mesh);
+    struct mesh_sums sums = {0};
+    for (size_t i = 0; i < count; i++)
+        add_triangles(&sums, meshes[i].mesh, bounds.center);
+    double volume = sums.volume;
+    if (vec3_norm(sums.opening) > 1e-3 * sums.area ||
+        fabs(volume) <= 1e-6 * solid_of_box(bounds.size).volume)
+        return false;
+    struct vec3 center = vec3_scale(sums.moment, 1 / volume);
     struct tensor inertia =
-        tensor_add(inertia_of_spread(spread), inertia_of_point(-volume, center));
+        tensor_add(inertia_of_spread(sums.spread), inertia_of_point(-volume, center));
     /* A mesh that is inside out has every sign reversed. */
-    return (struct solid){fabs(volume), vec3_add(box.center, center),
-                          tensor_scale(inertia, copysign(1, volume))};
+    *solid = (struct solid){fabs(volume), vec3_add(bounds.center, center),
+                            tensor_scale(inertia, copysign(1, volume))};
+    return true;
+}
+
+static struct solid solid_of_mesh(const struct shape *shape)
+{
+    struct solid solid;
+    if (solid_of_surface(shape, 1, &solid))
+        return solid;
+    struct bounds bounds = mesh_bounds(shape->mesh);
+    solid = solid_of_box(bounds.size);
+    solid.center = bounds.center;
+    return solid;
 }
 
 static struct solid solid_of_shape(const struct shape *shape)
@@ -187,7 +211,7 @@ static struct solid solid_of_shape(const struct shape *shape)
     case YOKE_CAPSULE:
         return solid_of_capsule(shape->size);
     case YOKE_MESH:
-        return solid_of_mesh(shape->mesh);
+        return solid_of_mesh(shape);
     case YOKE_PLANE:
         break;
     }

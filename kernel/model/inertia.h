@@ -46,6 +46,10 @@ struct solid solid_add(struct solid whole, struct solid part, double density);
  * that is not closed as its bounding box. */
 struct solid solid_of_shapes(const struct shape *shapes, size_t count);
 
+/* What one or more meshes enclose between them, in the frame of their vertices. False, and nothing
+ * is stored, if they leave it open. */
+bool solid_of_surface(const struct shape *meshes, size_t count, struct solid *solid);
+
 /* A link's collision shapes, or else a ball of radius 1 cm at its centre: never empty. */
 struct solid solid_of_link(const struct link *link);
 

@@ -171,14 +171,16 @@ int model_parse(struct loader *loader, const char *text, struct place place, str
     return status < 0 ? -1 : take_only_model(loader, &file, place, model);
 }
 
-static struct model model_of_link(struct loader *loader, struct link link, double mass,
-                                  struct place place)
+static struct model model_of_link(struct loader *loader, struct link link, struct solid solid,
+                                  double mass, struct place place)
 {
     static const size_t order[] = {0};
     link.name = "base";
     link.place = place;
     link.joint = NONE;
-    link_set_mass(&link, isnan(mass) ? WATER_DENSITY * solid_of_link(&link).volume : mass);
+    link.mass = isnan(mass) ? WATER_DENSITY * solid.volume : mass;
+    link.center = solid.center;
+    link.inertia = tensor_scale(solid.inertia, link.mass / solid.volume);
     struct model model = {.name = link.name,
                           .place = place,
                           .link_count = 1,
@@ -197,7 +199,20 @@ struct model model_of_shape(struct loader *loader, struct shape shape, double ma
 {
     struct link link = {
         .collision_count = 1, .visual_count = 1, .collisions = &shape, .visuals = &shape};
-    return model_of_link(loader, link, mass, place);
+    return model_of_link(loader, link, solid_of_link(&link), mass, place);
+}
+
+/* The objects of a mesh file may each be open and yet close one another, as the inside and the
+ * outside of a bowl do. The visual shapes hold the same triangles, with no flat part thickened. */
+static struct solid solid_of_file(const struct link *link)
+{
+    struct solid solid;
+    for (size_t i = 0; link->collision_count > 1 && i < link->collision_count; i++)
+        if (!solid_of_surface(&link->collisions[i], 1, &solid))
+            return solid_of_surface(link->visuals, link->visual_count, &solid)
+                       ? solid
+                       : solid_of_link(link);
+    return solid_of_link(link);
 }
 
 int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, double mass,
@@ -220,6 +235,6 @@ int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, do
                         .visual_count = drawn->count,
                         .collisions = solid->shapes,
                         .visuals = drawn->shapes};
-    *model = model_of_link(loader, link, mass, place);
+    *model = model_of_link(loader, link, solid_of_file(&link), mass, place);
     return 0;
 }

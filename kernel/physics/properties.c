@@ -143,9 +143,10 @@ static bool is_friction2(const struct property *property)
 
 static int get_friction(const struct target *target, double *values)
 {
-    const struct model *model = target->property->scopes == OF_WORLD ? NULL : target->model;
-    const struct shape *shape = model ? NULL : &target->situation->scene.world.ground;
-    for (size_t i = 0; !shape && i < model->link_count; i++)
+    const struct model *model = target->model;
+    bool of_ground = target->property->scopes == OF_WORLD;
+    const struct shape *shape = of_ground ? &target->situation->scene.world.ground : NULL;
+    for (size_t i = 0; !of_ground && !shape && i < model->link_count; i++)
         if ((target->link == NONE || target->link == i) && model->links[i].collision_count)
             shape = model->links[i].collisions;
     if (!shape)

@@ -208,6 +208,28 @@ TEST(a_mesh_as_a_model_is_a_uniform_solid)
     CHECK_NEAR(model.links[0].inertia.xy, mass / 80, 1e-9);
 }
 
+TEST(a_hollow_mesh_weighs_what_its_walls_do_however_its_objects_divide_them)
+{
+    /* A pyramid 3 high on a square of 2 by 2, less one 1 high on the same square. */
+#define CORNERS "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nv 0 0 3\nv 0 0 1\n"
+#define OUTSIDE "f 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\n"
+#define INSIDE "f 2 1 6\nf 3 2 6\nf 4 3 6\nf 1 4 6\n"
+    const char *const files[] = {CORNERS OUTSIDE INSIDE, CORNERS "o out\n" OUTSIDE "o in\n" INSIDE};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        start_afresh();
+        struct model model;
+        REQUIRE(model_of_mesh(&loader, unit_write("cap.obj", files[i]), (struct vec3){1, 1, 1}, NAN,
+                              NOWHERE, &model) == 0);
+        /* A pyramid of height h has a volume of 4 h / 3, its centre at h / 4, and Izz = m 2^2 / 10.
+         */
+        double mass = 1000 * (4 - 4.0 / 3);
+        CHECK(model.links->collision_count == i + 1);
+        CHECK_NEAR(model.links->mass, mass, 1e-9);
+        CHECK_VECTOR(model.links->center, 0, 0, 1000 * (4 * 0.75 - 4.0 / 3 * 0.25) / mass);
+        CHECK_NEAR(model.links->inertia.zz, 0.4 * mass, 1e-9);
+    }
+}
+
 TEST(sound_uris_find_their_file_in_silence_and_broken_ones_with_a_warning)
 {
     const char *mesh = unit_write("checkout/meshes/arm/solid/a b.obj", OBJ_CORNER);

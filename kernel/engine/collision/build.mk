@@ -11,3 +11,7 @@ $(COLLISION_OBJECTS): | need-collision
 $(COLLISION): $(COLLISION_OBJECTS)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+COLLISION_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/kernel/engine/test_collision*.c))
+$(COLLISION_TESTS): $(COLLISION)
+$(COLLISION_TESTS): private KERNEL_LIBRARIES += $(KERNEL_PARTS) $(UTIL) $(COLLISION_LIBRARIES)

@@ -8,6 +8,9 @@
  * slides on to the next. */
 #define FLUSH (2 * CONTACT_SLOP)
 
+/* An overlap up to this is that of a body at rest, whose normal can be trusted. */
+#define SHALLOW (20 * CONTACT_SLOP)
+
 /* A face whose normal has a smaller cosine with a direction is seen edge on from there. */
 #define EDGE_ON 0.2
 

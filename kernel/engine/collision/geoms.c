@@ -206,6 +206,10 @@ static void shape_mesh(struct geom *geom, struct mesh_forms *forms, struct arena
     convex->hull = hulled ? mesh_hull(forms, arena) : NULL;
     if (concave && !(hulled && mesh_is_convex(forms, arena)))
         geom->surface = mesh_surface(forms, arena);
+    if (geom->surface && !geom->surface->tree.node_count) { /* only points and lines */
+        geom->surface = NULL;
+        convex->hull = mesh_hull(forms, arena);
+    }
     convex->core = convex->hull ? HULL : BOX;
     convex->half = forms->half;
     convex->size = forms->size;

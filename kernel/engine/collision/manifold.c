@@ -3,8 +3,10 @@
  * little tilted has all its corners before they land. */
 #include "kernel/engine/collision/convex.h"
 
-/* A point this far outside a face, in metres, still counts as over it. */
-#define OVERHANG CONTACT_SLOP
+/* A point this far outside a face, in metres, still counts as over it. On a face that is tilted
+ * against the axis, that would falsify its gap, so there only rounding is allowed for. */
+#define OVERHANG 1e-6
+#define TILTED_OVERHANG 1e-9
 
 /* Segments lie along each other up to this sine of their angle. */
 #define PARALLEL 0.1
@@ -24,6 +26,7 @@ struct region {
     const struct feature *feature;
     int owner;
     struct vec3 slope; /* dot(point on it - p, slope) is the way from p to it along the normal */
+    double overhang;
     size_t count;
     struct vec3 inwards[MOST_FEATURE_POINTS];
     double levels[MOST_FEATURE_POINTS];
@@ -60,12 +63,14 @@ static void make_region(const struct feature *feature, int owner, struct vec3 no
     region->feature = feature;
     region->owner = owner;
     region->slope = vec3_scale(feature->normal, 1 / vec3_dot(feature->normal, normal));
+    region->overhang = vec3_square(region->slope) < 1 + 1e-6 ? OVERHANG : TILTED_OVERHANG;
     region->count = feature->disc > 0 ? 0 : feature->count;
     struct vec3 outwards = owner ? vec3_negate(normal) : normal;
     for (size_t i = 0, before = region->count - 1; i < region->count; before = i++) {
         struct vec3 edge = vec3_sub(feature->points[i], feature->points[before]);
         struct vec3 inwards = region->inwards[i] = vec3_cross(outwards, edge);
-        region->levels[i] = vec3_dot(inwards, feature->points[i]) - OVERHANG * vec3_norm(inwards);
+        region->levels[i] =
+            vec3_dot(inwards, feature->points[i]) - region->overhang * vec3_norm(inwards);
     }
 }
 
@@ -96,7 +101,8 @@ static bool is_over(const struct region *region, struct vec3 normal, struct vec3
         if (vec3_dot(region->inwards[i], point) < region->levels[i])
             return false;
     double disc = region->feature->disc;
-    return disc == 0 || vec3_norm(from_disc_center(region, normal, point)) <= disc + OVERHANG;
+    return disc == 0 ||
+           vec3_norm(from_disc_center(region, normal, point)) <= disc + region->overhang;
 }
 
 /* Narrows `range`, in shares of the way from p to q, to what is over the region. */
@@ -114,11 +120,11 @@ static bool clip_edge(const struct region *region, struct vec3 normal, struct ve
             range[1] = lesser(range[1], from / (from - to));
     }
     if (region->feature->disc > 0) {
-        double radius = region->feature->disc + OVERHANG, middle;
+        double radius = region->feature->disc + region->overhang;
         struct vec3 from = from_disc_center(region, normal, p);
         struct vec3 edge = vec3_sub(from_disc_center(region, normal, q), from);
         double square = greater(vec3_square(edge), 1e-100);
-        middle = -vec3_dot(from, edge) / square;
+        double middle = -vec3_dot(from, edge) / square;
         double room = radius * radius - vec3_square(vec3_along(from, edge, middle));
         if (room < 0)
             return false;

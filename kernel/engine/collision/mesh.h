@@ -74,6 +74,7 @@ struct piece {
     uint32_t triangles[2];
     struct vec3 normal, shift;
     double gap;
+    double doubt;        /* how far it is from being a touch on a face */
     size_t first, count; /* its touches */
 };
 

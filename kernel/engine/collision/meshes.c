@@ -172,8 +172,6 @@ static void descend(struct descent *descent, const struct bvh_node *a, const str
 static void collide_surfaces(struct mesh_search *search, int smaller)
 {
     const struct solid_ref *solids = search->solids, *inner = &solids[smaller];
-    if (!solids[0].surface->tree.node_count || !solids[1].surface->tree.node_count)
-        return;
     struct descent descent = {search, view_of(solids[1].convex, solids[0].convex, search->skin), 0,
                               0};
     size_t first = search->touches->count;
@@ -233,7 +231,7 @@ static bool settle_by_hulls(const struct mesh_search *search, bool first_side, b
                    lesser(search->solids[0].convex->size, search->solids[1].convex->size));
     bool settled = true;
     for (size_t i = first; i < touches->count; i++)
-        settled = settled && touches->items[i].gap > -10 * FLUSH;
+        settled = settled && touches->items[i].gap > -SHALLOW;
     for (int side = 0; side < 2; side++)
         settled = settled && (!replaced[side] || are_on_mesh(search, side, first));
     if (!settled)

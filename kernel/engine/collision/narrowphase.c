@@ -39,7 +39,7 @@ static void add_guard(struct detector *detector, struct geom *a, struct geom *b,
     const struct geom *geom = side ? b : a;
     const struct convex *convex = &geom->convex;
     double radius = GUARD_SHARE * geom->inner_radius;
-    if (!geom->pushed || geom->surface || convex->core == POINT || convex->core == HALF_SPACE)
+    if (!geom->pushed || radius < FLUSH || convex->core == POINT)
         return;
     struct vec3 center = vec3_add(convex->center, to_world(convex->axes, geom->inner_center));
     struct motion motion = {center, travel_at(&geom->motion, center), .spread = geom->motion.slack};
@@ -112,7 +112,10 @@ static void bend(struct detector *detector, struct manifold *manifold, int side,
     const struct convex *a = &manifold->geoms[0]->convex, *b = &manifold->geoms[1]->convex;
     struct touch old = touches->items[manifold->first];
     struct vec3 normal = side ? up : vec3_negate(up), none = {0};
-    if (gap_along(a, b, normal) < -FLUSH - depth) {
+    double height = -gap_along(a, b, normal) - depth;
+    if (depth > SHALLOW && fabs(height) > FLUSH)
+        return;
+    if (height > FLUSH) {
         struct convex lifted = *b;
         lifted.center = vec3_along(lifted.center, normal, depth + 2 * FLUSH);
         lifted.center = vec3_along(lifted.center, old.normal, -greater(old.gap, 0) - FLUSH);
@@ -142,8 +145,10 @@ static bool smooth_against_supports(struct detector *detector, struct manifold *
                 continue;
             struct vec3 up = own ? touch->normal : vec3_negate(touch->normal);
             double depth = greater(-touch->gap, 0);
-            if (!lies_in_plane(items + manifold->first, manifold->count, side, touch->points[!own],
-                               up, depth))
+            const struct touch *first = items + manifold->first;
+            /* Of two that are nearly alike, the deeper stays. */
+            if (!lies_in_plane(first, manifold->count, side, touch->points[!own], up, depth) ||
+                (fabs(vec3_dot(first->normal, up)) > 0.99 && first->gap < touch->gap))
                 break;
             bend(detector, manifold, side, up, depth);
             return true;

@@ -104,7 +104,7 @@ static int count_exits(const struct surface *surface, struct vec3 from, struct v
 
 static bool is_inside(const struct surface *surface, struct vec3 point)
 {
-    if (!surface->tree.node_count || !(square_to_box(&surface->tree.nodes->box, point) == 0))
+    if (square_to_box(&surface->tree.nodes->box, point) > 0)
         return false;
     double last;
     for (size_t i = 0; i < COUNT_OF(ray_directions); i++)

@@ -18,7 +18,7 @@ struct mesh_forms mesh_forms_start(const struct mesh *mesh)
     struct mesh_forms forms = {mesh, aabb_center(&box), aabb_half(&box), .size = 0};
     for (size_t i = 0; i < mesh->vertex_count; i++)
         forms.size = greater(vec3_square(vec3_sub(mesh_vertex(mesh, i), forms.middle)), forms.size);
-    forms.size = sqrt(forms.size);
+    forms.size = greater(sqrt(forms.size), CONTACT_SLOP);
     return forms;
 }
 

@@ -55,12 +55,17 @@ static struct vec3 facing_normal(const struct surface *surface, const struct con
     return front ? triangle->half : vec3_negate(triangle->half);
 }
 
+static bool is_face_normal(const struct convex *shape, struct vec3 normal)
+{
+    return shape->core == TRIANGLE && fabs(vec3_dot(normal, shape->half)) > SAME_NORMAL;
+}
+
 /* Whether the mesh on one side has no part in front of a point on it. */
 static bool is_exposed(const struct mesh_search *search, int side, const struct convex *triangle,
                        struct vec3 point, struct vec3 normal)
 {
     const struct solid_ref *solid = &search->solids[side];
-    if (!solid->surface || fabs(vec3_dot(normal, triangle->half)) > SAME_NORMAL)
+    if (!solid->surface || is_face_normal(triangle, normal))
         return true;
     struct vec3 out = side ? vec3_negate(normal) : normal;
     /* The point may be a little off the triangle, so the length is taken from the triangle itself.
@@ -195,6 +200,8 @@ void add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
     else if (!by_face)
         add_manifold(a, b, &found, touches);
     piece.count = touches->count - piece.first;
+    bool on_face = is_face_normal(a, piece.normal) || is_face_normal(b, piece.normal);
+    piece.doubt = fabs(piece.gap) + (on_face ? 0 : FLUSH);
     struct mesh_scratch *scratch = search->scratch;
     if (piece.count)
         *REFILL(scratch->arena, scratch->pieces, scratch->piece_count, scratch->piece_room) = piece;
@@ -225,9 +232,9 @@ static size_t choose_planes(const struct mesh_search *search, struct piece *plan
             at++;
         if (at == count && count < MOST_PLANES)
             count++;
-        else if (fabs(planes[at -= at == count].gap) <= fabs(piece->gap))
+        else if (planes[at -= at == count].doubt <= piece->doubt)
             continue;
-        for (; at > 0 && fabs(planes[at - 1].gap) > fabs(piece->gap); at--)
+        for (; at > 0 && planes[at - 1].doubt > piece->doubt; at--)
             planes[at] = planes[at - 1];
         planes[at] = *piece;
     }

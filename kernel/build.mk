@@ -49,7 +49,8 @@ $(LIBEXEC)/libmujoco.so: | $(MUJOCO_HEADER)
 	$(call say,CP,$@)
 	$(Q)tools/setup/mujoco.sh copy $(MUJOCO_DIR) $(@D)
 
-$(LIBEXEC)/engine-mujoco.so: $(MUJOCO_OBJECTS) $(KERNEL_PARTS) $(UTIL) $(LIBEXEC)/libmujoco.so
+$(LIBEXEC)/engine-mujoco.so: $(MUJOCO_OBJECTS) $(COLLISION) $(KERNEL_PARTS) $(UTIL) \
+                             $(LIBEXEC)/libmujoco.so
 	$(call say,LD,$@)
 	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,-rpath,'$$ORIGIN' $^ \
-	    $(call libraries,libxml-2.0) -lm -o $@
+	    $(call libraries,libxml-2.0) $(COLLISION_LIBRARIES) -lm -o $@

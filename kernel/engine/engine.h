@@ -24,9 +24,9 @@ enum { ENGINE_INTERFACE_VERSION = 2 };
 /* The motor of one axis. Over a step it applies effort - damping * velocity, cut to the limit, with
  * the velocity that the axis has at the end of the step. That keeps any servo stable.
  *
- * It never drives the axis past `max_velocity`, either way. At that speed it applies only what holds
- * the speed: with no damping, anything from its effort down to 0, so that a load may still take the
- * axis further; as a servo, anything within its limit, so that it also brakes. */
+ * It never drives the axis past `max_velocity`, either way. At that speed it applies only what
+ * holds the speed: with no damping, anything from its effort down to 0, so that a load may still
+ * take the axis further; as a servo, anything within its limit, so that it also brakes. */
 struct drive {
     double damping, limit; /* constant from `create` on */
     double effort;

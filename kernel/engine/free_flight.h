@@ -22,10 +22,10 @@ static inline struct tensor inverse_inertia(struct tensor t)
 }
 
 /* The turn of a body in the time h, given its angular momentum L in its own axes. This is the
- * midpoint rule for Euler's equations: the body turns about w = I^-1 (L + L') / 2, where L' is L seen
- * from the turned body. Then L' - L is at right angles to w, so the energy L.I^-1 L / 2 is kept, and
- * L stays the same in the world (Hairer, Lubich and Wanner, "Geometric Numerical Integration",
- * VII.5). */
+ * midpoint rule for Euler's equations: the body turns about w = I^-1 (L + L') / 2, where L' is L
+ * seen from the turned body. Then L' - L is at right angles to w, so the energy L.I^-1 L / 2 is
+ * kept, and L stays the same in the world (Hairer, Lubich and Wanner, "Geometric Numerical
+ * Integration", VII.5). */
 static inline struct quat free_turn(struct tensor inverse, struct vec3 momentum, double time)
 {
     struct vec3 spin = tensor_apply(inverse, momentum);

@@ -9,6 +9,10 @@ FOLDERS = ("shm", "kernel", "adapters", "proto", "tools", "examples")
 COMMON = ["shm/yoke", "shm/util/"]
 MODEL = [*COMMON, "kernel/model/"]
 ENGINE = [*MODEL, "kernel/engine/engine.h"]
+SHARED_BY_ENGINES = [
+    "kernel/engine/free_flight.h",
+    "kernel/engine/collision/(collision|contact_law).h",
+]
 SCENE = [*ENGINE, "kernel/devices/sensors.h", "kernel/scene/"]
 SIMULATION = [*SCENE, "kernel/devices/", "kernel/physics/", r"kernel/\w+\.h", "shm/order.h"]
 
@@ -19,7 +23,7 @@ RULES = {
     "shm/python/": ["shm/"],
     "shm/": [*COMMON, r"shm/\w+\.h"],
     "kernel/model/": MODEL,
-    r"kernel/engine/\w+/": [*ENGINE, "OWN"],
+    r"kernel/engine/\w+/": [*ENGINE, "OWN", *SHARED_BY_ENGINES],
     "kernel/engine/": ENGINE,
     "kernel/devices/motors": [*SCENE, "kernel/devices/"],
     "kernel/devices/": [*ENGINE, "OWN"],

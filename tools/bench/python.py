@@ -27,7 +27,7 @@ def measure() -> list[bool]:
         files = {"yoke": scene, "mujoco": model, "pybullet": scene.with_suffix(".urdf")}
         rounds = [[time_loop(*case) for case in files.items()] for _ in range(ROUNDS)]
     for (_, ours), (_, mujoco), (_, bullet) in rounds:
-        if ours != mujoco or math.dist(ours, bullet) > 0.02:
+        if math.dist(ours, mujoco) > 1e-12 or math.dist(ours, bullet) > 0.02:
             sys.exit(f"the loops ended in different states: {ours}, {mujoco}, {bullet}")
     times = [statistics.median(turn[i][0] for turn in rounds) for i in range(len(files))]
     return [

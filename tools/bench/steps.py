@@ -1,4 +1,4 @@
-"""A lockstep step from another process against a plain mj_step loop, on the very same model."""
+"""A lockstep step from another process against a plain mj_step loop, on the same model."""
 
 import json
 import os
@@ -48,12 +48,13 @@ def without_contacts(folder: Path, scene: Path, flags: Sequence[str]) -> tuple[S
     return sides(folder, scene, flags)[0], sides(folder, scene, [*flags, "no-contacts"])[1]
 
 
-def same_bits(ours: list[float], theirs: list[float]) -> bool:
-    return ours == theirs
+def same_state(ours: list[float], theirs: list[float]) -> bool:
+    """With no contacts, both sides solve the same equations, and differ in rounding."""
+    return all(abs(a - b) < 1e-12 for a, b in zip(ours, theirs, strict=True))
 
 
 def same_posture(ours: list[float], theirs: list[float]) -> bool:
-    """Yoke corrects contacts that slip, so with contacts the bits differ."""
+    """Yoke's contacts and mimic joints are rigid, and MuJoCo's are stiff springs."""
     return all(abs(a - b) < 1e-3 for a, b in zip(ours, theirs, strict=True))
 
 
@@ -65,7 +66,7 @@ def same_heap(ours: list[float], theirs: list[float]) -> bool:
 def race(
     pair: tuple[Side, Side],
     rounds: int,
-    agree: Callable[[list[float], list[float]], bool] = same_bits,
+    agree: Callable[[list[float], list[float]], bool] = same_state,
 ) -> tuple[float, float]:
     """The median microseconds of each side, which must both have done the same physics."""
     times = []
@@ -89,11 +90,13 @@ def one_arm(folder: Path) -> list[bool]:
             judge(NO_CONTACTS, race(without_contacts(folder, scene, flags), 31), target),
         ]
 
+    (folder / "gripper").mkdir()
+    gripper = sides(folder / "gripper", arm_scene(folder / "gripper", gripper=True), [])
     met = [
         *case("lockstep step, 7-axis arm", 1.1),
         *case("its 99th percentile", 1.5, "--each"),
         *case("with 2 us of control", 1, "--think-ns=2000"),
-        judge("with its gripper", race(sides(folder, arm_scene(folder, True), []), 15), 1.2),
+        judge("with its gripper", race(gripper, 15, same_posture), 1.2),
     ]
     core = {min(os.sched_getaffinity(0))}
     pair = sides(folder, arm_scene(folder, gripper=False), [], core)

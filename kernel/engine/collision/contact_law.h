@@ -10,7 +10,8 @@
 
 #include "kernel/engine/collision/collision.h"
 
-/* An overlap up to this, in m or rad, needs no second solve. A gap up to this counts as touching. */
+/* An overlap up to this, in m or rad, needs no second solve. A gap up to this counts as touching.
+ */
 #define CONTACT_SLOP 1e-5
 
 /* The share of an overlap that one step undoes, and the greatest speed of that in m/s or rad/s. */
@@ -33,8 +34,8 @@ static inline double least_opening_speed(double gap, double step)
     return clamp((-gap - RESTING_DEPTH) * RECOVERY_SHARE / step, 0, FASTEST_SETTLING);
 }
 
-/* Likewise for a contact whose gap opens at `speed` as the step starts. It bounces, by Newton's law,
- * in the step in which it would close. */
+/* Likewise for a contact whose gap opens at `speed` as the step starts. It bounces, by Newton's
+ * law, in the step in which it would close. */
 static inline double least_contact_speed(const struct contact_point *point, double speed,
                                          const struct world *world)
 {
@@ -44,7 +45,8 @@ static inline double least_contact_speed(const struct contact_point *point, doub
     return bounces ? -point->restitution * speed : least_opening_speed(point->gap, step);
 }
 
-/* The least speed at which a gap must open in the second solve, if the first opens it at `speed`. */
+/* The least speed at which a gap must open in the second solve, if the first opens it at `speed`.
+ */
 static inline double least_recovery_speed(double gap, double speed, double step)
 {
     double left = gap + step * speed;

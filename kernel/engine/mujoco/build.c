@@ -1,24 +1,18 @@
-/* Turns the neutral world into a compiled MuJoCo model. Nothing in the result depends on the
+/* Turns the neutral world into compiled MuJoCo models. Nothing in the result depends on the
  * starting state, so that two engines made at different moments of a run give the same bits. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernel/engine/mujoco/builder.h"
 
-enum { BASE_MEMORY = 32 << 20, MEMORY_PER_LINK = 256 << 10 };
+/* MuJoCo's working memory: for the neutral system, and where it has contacts to keep. */
+enum { BASE_MEMORY = 1 << 20, MEMORY_PER_LINK = 4 << 10 };
+enum { CONTACT_MEMORY = 32 << 20, CONTACT_MEMORY_PER_LINK = 256 << 10 };
 
 static void name_part(struct builder *builder, mjsElement *element, const char *kind, size_t model,
                       size_t part)
 {
     set_name(element, arena_format(&builder->scratch, "%s %zu.%zu", kind, model, part));
-}
-
-/* As stiff as the step allows. An impedance of 0.99 leaves 1% of the load to bend the spring. */
-void stiffen(const struct builder *builder, mjtNum *solref, mjtNum *solimp, double impedance)
-{
-    solref[0] = fmax(0.005, 2.5 * builder->world->step_size);
-    solimp[0] = impedance;
-    solimp[1] = 1 - (1 - impedance) / 10;
 }
 
 static mjsJoint *add_joint(struct builder *builder, mjsBody *body, struct pose frame,
@@ -29,18 +23,10 @@ static mjsJoint *add_joint(struct builder *builder, mjsBody *body, struct pose f
     vec3_store(joint->pos, frame.position);
     vec3_store(joint->axis, quat_rotate(frame.rotation, axis->direction));
     joint->limited = mjLIMITED_FALSE;
-    if (!isinf(axis->lower) || !isinf(axis->upper)) {
-        joint->limited = mjLIMITED_TRUE;
-        joint->range[0] = fmax(axis->lower, -ENDLESS);
-        joint->range[1] = fmin(fmax(axis->upper, axis->lower + 1e-9), ENDLESS);
-    }
-    joint->damping[0] = axis->damping;
-    joint->frictionloss = axis->friction;
-    joint->armature = axis->armature;
+    joint->armature = axis->armature; /* see take_damping */
+    joint->armature += builder->plain ? 0 : builder->world->step_size * axis->damping;
     joint->stiffness[0] = axis->stiffness;
     joint->springref = axis->spring_reference;
-    stiffen(builder, joint->solref_limit, joint->solimp_limit, 0.99);
-    stiffen(builder, joint->solref_friction, joint->solimp_friction, 0.999);
     return joint;
 }
 
@@ -122,8 +108,6 @@ static void add_links(struct builder *builder, size_t index, const struct drive 
         name_part(builder, body->element, "link", index, *next);
         set_inertia(body, link);
         body->gravcomp = link->weightless;
-        for (size_t i = 0; i < link->collision_count; i++)
-            add_shape(builder, body, &link->collisions[i], index, *next);
     }
     mjsBody *root = bodies[model->order[0]];
     if (model->base != BASE_FIXED)
@@ -132,44 +116,14 @@ static void add_links(struct builder *builder, size_t index, const struct drive 
         set_inertia(root, &(struct link){.mass = 1e-9, .inertia = {1e-12, 1e-12, 1e-12}});
 }
 
-/* A servo takes the place of a joint's own dry friction (see make_servo): that moves to a tendon.
- */
-static void move_friction(struct builder *builder, size_t index, const struct drive *drives)
-{
-    for (size_t i = 0; i < builder->world->models[index].axis_count; i++) {
-        mjsJoint *joint = builder->parts[index].joints[i];
-        double friction = builder->world->models[index].axes[i].friction;
-        bool scalar = joint->type == mjJNT_HINGE || joint->type == mjJNT_SLIDE;
-        if (drives[i].damping > 0 && friction > 0 && scalar) {
-            mjsTendon *tendon = mjs_addTendon(builder->spec, NULL);
-            mjs_wrapJoint(tendon, name_of(joint->element), 1);
-            tendon->frictionloss = friction;
-            stiffen(builder, tendon->solref_friction, tendon->solimp_friction, 0.999);
-        }
-    }
-}
-
-static void set_options(mjSpec *spec, const struct world *world)
-{
-    spec->memory = BASE_MEMORY;
-    spec->compiler.degree = false;
-    spec->compiler.inertiafromgeom = mjINERTIAFROMGEOM_FALSE;
-    spec->option.timestep = world->step_size;
-    spec->option.integrator = mjINT_IMPLICITFAST;
-    spec->option.fricmix = mjFRICMIX_MIN;
-    /* Friction is the same in every direction, and what is gripped does not creep. */
-    spec->option.cone = mjCONE_ELLIPTIC;
-    spec->option.impratio = 10;
-    spec->option.disableflags |= mjDSBL_AUTORESET;
-}
-
 static void map_model(struct builder *builder, size_t index)
 {
     struct arena *arena = &builder->engine->arena;
-    const mjModel *m = builder->engine->model;
+    const mjModel *m = builder->system->model;
     const struct model *model = &builder->world->models[index];
     const struct parts *parts = &builder->parts[index];
     struct mapping *mapping = &builder->engine->mappings[index];
+    mapping->system = builder->system;
     mapping->bodies = ARENA_NEW(arena, size_t, model->link_count);
     mapping->freedoms = ARENA_NEW(arena, size_t, model->axis_count);
     mapping->coordinates = ARENA_NEW(arena, size_t, model->axis_count);
@@ -199,15 +153,16 @@ static void map_model(struct builder *builder, size_t index)
 
 static void map_parts(struct builder *builder)
 {
-    struct engine *engine = builder->engine;
-    engine->mappings = ARENA_NEW(&engine->arena, struct mapping, builder->world->model_count);
-    for (size_t i = 0; i < builder->world->model_count; i++)
-        map_model(builder, i);
-    engine->owners = ARENA_NEW(&engine->arena, struct owner, (size_t)engine->model->ngeom);
-    for (mjtSize i = 0; i < engine->model->ngeom; i++)
-        engine->owners[i] = (struct owner){.model = NONE, .link = NONE, .native = true};
+    struct system *system = builder->system;
+    for (size_t i = 0; i < system->model_count; i++)
+        map_model(builder, system->models[i]);
+    system->owners = ARENA_NEW(&builder->engine->arena, struct owner, (size_t)system->model->ngeom);
+    for (mjtSize i = 0; i < system->model->ngeom; i++)
+        system->owners[i] = (struct owner){NONE, NONE};
     for (size_t i = 0; i < builder->geom_count; i++)
-        engine->owners[mjs_getId(builder->geoms[i].geom->element)] = builder->geoms[i].owner;
+        system->owners[mjs_getId(builder->geoms[i].geom->element)] = builder->geoms[i].owner;
+    if (system->native)
+        part_objects(system);
 }
 
 /* MuJoCo's message names a link as name_part did. */
@@ -239,51 +194,111 @@ static int check_freedoms(const struct world *world, struct report *report)
     return 0;
 }
 
-static int build(struct builder *builder)
+static int add_models(struct builder *builder)
 {
     const struct world *world = builder->world;
-    builder->parts = ARENA_NEW(&builder->scratch, struct parts, world->model_count);
-    set_options(builder->spec, world);
-    if (world->has_ground)
-        add_shape(builder, mjs_findBody(builder->spec, "world"), &world->ground, NONE, NONE);
+    const struct system *system = builder->system;
     const struct drive *drives = builder->engine->setup.exchange->drives;
-    for (size_t i = 0; i < world->model_count; i++) {
+    bool has_contacts = system->native || builder->plain;
+    builder->spec->memory = has_contacts ? CONTACT_MEMORY : BASE_MEMORY;
+    for (size_t i = 0, next = 0; next < system->model_count;
+         drives += world->models[i++].axis_count) {
         const struct model *model = &world->models[i];
+        if (i != system->models[next])
+            continue;
+        next++;
         builder->parts[i].bodies = ARENA_NEW(&builder->scratch, mjsBody *, model->link_count);
         builder->parts[i].joints = ARENA_NEW(&builder->scratch, mjsJoint *, model->axis_count);
         if (!model->native)
             add_links(builder, i, drives);
         else if (add_native(builder, i, drives) < 0)
             return -1;
-        move_friction(builder, i, drives);
-        drives += model->axis_count;
         if (!builder->alone)
-            builder->spec->memory += (mjtSize)model->link_count * MEMORY_PER_LINK;
+            builder->spec->memory += (mjtSize)model->link_count *
+                                     (has_contacts ? CONTACT_MEMORY_PER_LINK : MEMORY_PER_LINK);
     }
-    for (size_t i = 0; i < world->model_count; i++)
-        if (add_ties(builder, i) < 0)
-            return -1;
-    if (builder->leader)
-        take_native_options(builder);
-    builder->engine->model = mj_compile(builder->spec, &builder->shelf.vfs);
-    if (!builder->engine->model)
-        return explain(builder);
-    map_parts(builder);
-    return builder->alone ? 0 : set_masks(builder);
+    return 0;
 }
 
-int build_model(struct engine *engine)
+static mjModel *compile(struct builder *builder)
+{
+    builder->spec->compiler.degree = false;
+    builder->spec->compiler.inertiafromgeom = mjINERTIAFROMGEOM_FALSE;
+    builder->spec->option.timestep = builder->world->step_size;
+    if (add_models(builder) < 0)
+        return NULL;
+    if (builder->plain)
+        add_plain_parts(builder);
+    else if (builder->leader)
+        take_native_options(builder);
+    mjModel *model = mj_compile(builder->spec, &builder->shelf.vfs);
+    if (!model)
+        explain(builder);
+    return model;
+}
+
+/* With a path, it only writes the plain model. */
+static int build_system(struct engine *engine, struct system *system, const char *path)
+{
+    struct builder builder = {engine, engine->setup.world, system, path, .spec = mj_makeSpec()};
+    builder.parts = ARENA_NEW(&builder.scratch, struct parts, builder.world->model_count);
+    shelf_open(&builder.shelf);
+    mjModel *model = compile(&builder);
+    if (model && path) {
+        finish_plain_model(&builder, model);
+        mj_saveModel(model, path, NULL, 0);
+        mj_deleteModel(model);
+    } else if (model) {
+        system->model = model;
+        map_parts(&builder);
+    }
+    mj_deleteSpec(builder.spec);
+    for (size_t i = 0; i < system->model_count; i++)
+        mj_deleteSpec(builder.parts[system->models[i]].spec);
+    shelf_close(&builder.shelf);
+    arena_free(&builder.scratch);
+    return model ? 0 : -1;
+}
+
+int save_plain_model(struct engine *engine, const char *path)
+{
+    if (engine->neutral)
+        return build_system(engine, engine->neutral, path);
+    if (engine->system_count)
+        mj_saveModel(engine->systems->model, path, NULL, 0);
+    return 0;
+}
+
+/* Only MuJoCo can make a flex collide, so with one in the world all MJCF objects share a system. */
+static void share_out_models(struct engine *engine)
+{
+    const struct world *world = engine->setup.world;
+    engine->systems = ARENA_NEW(&engine->arena, struct system, world->model_count);
+    bool shared = false;
+    for (const struct model *m = world->models; m < world->models + world->model_count; m++) {
+        if (m->native)
+            shared |= ((const struct source *)m->native->source)->has_flex;
+        else
+            engine->neutral = engine->systems;
+    }
+    engine->system_count = engine->neutral != NULL;
+    struct system *native = NULL;
+    for (size_t i = 0; i < world->model_count; i++) {
+        if (world->models[i].native && !(shared && native))
+            (native = &engine->systems[engine->system_count++])->native = true;
+        struct system *system = world->models[i].native ? native : engine->systems;
+        *ARENA_APPEND(&engine->arena, system->models, system->model_count) = i;
+    }
+}
+
+int build_systems(struct engine *engine)
 {
     if (check_freedoms(engine->setup.world, engine->report) < 0)
         return -1;
-    struct builder builder = {
-        .engine = engine, .world = engine->setup.world, .spec = mj_makeSpec()};
-    shelf_open(&builder.shelf);
-    int result = build(&builder);
-    mj_deleteSpec(builder.spec);
-    for (size_t i = 0; i < builder.world->model_count; i++)
-        mj_deleteSpec(builder.parts[i].spec);
-    shelf_close(&builder.shelf);
-    arena_free(&builder.scratch);
-    return result;
+    share_out_models(engine);
+    engine->mappings = ARENA_NEW(&engine->arena, struct mapping, engine->setup.world->model_count);
+    for (size_t i = 0; i < engine->system_count; i++)
+        if (build_system(engine, &engine->systems[i], NULL) < 0)
+            return -1;
+    return 0;
 }

@@ -16,22 +16,24 @@ struct parts {
 struct owned_geom {
     mjsGeom *geom;
     struct owner owner;
-    const struct shape *concave; /* or NULL */
 };
 
+/* Makes one system. */
 struct builder {
     struct engine *engine;
     const struct world *world;
+    struct system *system;
+    bool plain; /* for save_plain_model */
     mjSpec *spec;
     struct arena scratch;
     size_t mesh_count, geom_count;
     const struct mesh **meshes; /* added so far */
     struct owned_geom *geoms;
-    struct parts *parts; /* of each model */
+    struct parts *parts; /* of each model of the world */
     struct shelf shelf;
-    const struct model *leader; /* the first MJCF model, */
+    const struct model *leader; /* the system's first MJCF model, */
     mjOption options;           /* and what it asks for */
-    bool alone;                 /* its spec is the scene's */
+    bool alone;                 /* its spec is the system's */
 };
 
 static inline const char *name_of(mjsElement *element)
@@ -40,21 +42,17 @@ static inline const char *name_of(mjsElement *element)
 }
 
 /* build.c */
-void stiffen(const struct builder *builder, mjtNum *solref, mjtNum *solimp, double impedance);
 void set_inertia(mjsBody *body, const struct link *link);
 mjsBody *add_body(mjsBody *parent, struct pose pose);
 
-/* native.c, in this order; the last comes after compiling */
+/* native.c, in this order; the last two come after compiling */
 int add_native(struct builder *builder, size_t index, const struct drive *drives);
 void take_native_options(struct builder *builder);
 void map_native(struct builder *builder, size_t index);
+void part_objects(struct system *system);
 
-/* shapes.c */
-void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape, size_t model,
-               size_t link);
-int set_masks(struct builder *builder);
-
-/* ties.c */
-int add_ties(struct builder *builder, size_t index);
+/* plain.c. The first comes before compiling, the second after. */
+void add_plain_parts(struct builder *builder);
+void finish_plain_model(struct builder *builder, mjModel *m);
 
 #endif

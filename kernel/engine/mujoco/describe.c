@@ -304,6 +304,7 @@ static void describe(struct loader *loader, const mjModel *m, const mjsAuthored 
     model->name = name_at(&describer, 0);
     model->native = native;
     model->self_collide = true;
+    source->has_flex = m->nflex > 0;
     describe_tree(&describer);
     describe_actuators(&describer, native);
     for (size_t i = 0; i < (size_t)m->nsensor; i++)

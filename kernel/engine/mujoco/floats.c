@@ -2,12 +2,12 @@
  * frame of the joint on its parent. */
 #include "kernel/engine/mujoco/source.h"
 
-static struct link_state frame_of(const struct engine *engine, const struct mapping *mapping,
-                                  const struct model *model, const struct joint *joint)
+static struct link_state frame_of(const struct mapping *mapping, const struct model *model,
+                                  const struct joint *joint)
 {
     if (model->native)
         return (struct link_state){.pose = model->pose};
-    struct link_state parent = read_body(engine, mapping->bodies[joint->parent]);
+    struct link_state parent = read_body(mapping->system, mapping->bodies[joint->parent]);
     struct pose pose = pose_compose(parent.pose, joint->in_parent);
     parent.twist.linear = twist_at(parent.twist, vec3_sub(pose.position, parent.pose.position));
     return (struct link_state){pose, parent.twist};
@@ -23,21 +23,22 @@ static bool is_as_compiled(const struct model *model, const struct joint *joint)
     return source;
 }
 
-void place_floats(struct engine *engine, const struct mapping *mapping, const struct model *model)
+void place_floats(const struct mapping *mapping, const struct model *model)
 {
     for (size_t i = 0; i < mapping->float_count; i++) {
         const struct joint *joint = &model->joints[mapping->floats[i]];
         size_t coordinate = mapping->coordinates[joint->first_axis];
-        mjtNum *place = engine->data->qpos + coordinate;
-        mjtNum *velocity = engine->data->qvel + mapping->freedoms[joint->first_axis];
+        mjtNum *place = mapping->system->data->qpos + coordinate;
+        mjtNum *velocity = mapping->system->data->qvel + mapping->freedoms[joint->first_axis];
         if (!model->native)
-            move_bodies(engine);
-        struct link_state frame = frame_of(engine, mapping, model, joint);
+            move_bodies(mapping->system->model, mapping->system->data);
+        struct link_state frame = frame_of(mapping, model, joint);
         struct pose pose =
             pose_compose(frame.pose, (struct pose){vec3_load(place), quat_load(place + 3)});
         struct vec3 carried = twist_at(frame.twist, vec3_sub(pose.position, frame.pose.position));
         memcpy(place,
-               is_as_compiled(model, joint) ? engine->model->qpos0 + coordinate : (void *)&pose,
+               is_as_compiled(model, joint) ? mapping->system->model->qpos0 + coordinate
+                                            : (void *)&pose,
                sizeof pose);
         vec3_store(velocity,
                    vec3_add(carried, quat_rotate(frame.pose.rotation, vec3_load(velocity))));
@@ -46,16 +47,15 @@ void place_floats(struct engine *engine, const struct mapping *mapping, const st
     }
 }
 
-void read_floats(const struct engine *engine, size_t index, const struct model_state *state)
+void read_floats(const struct mapping *mapping, const struct model *model,
+                 const struct model_state *state)
 {
-    const struct model *model = &engine->setup.world->models[index];
-    const struct mapping *mapping = &engine->mappings[index];
     for (size_t i = 0; i < mapping->float_count; i++) {
         const struct joint *joint = &model->joints[mapping->floats[i]];
-        const mjtNum *place = engine->data->qpos + mapping->coordinates[joint->first_axis];
+        const mjtNum *place = mapping->system->data->qpos + mapping->coordinates[joint->first_axis];
         double *position = state->positions + joint->first_axis;
         double *velocity = state->velocities + joint->first_axis;
-        struct link_state frame = frame_of(engine, mapping, model, joint);
+        struct link_state frame = frame_of(mapping, model, joint);
         struct pose pose = {vec3_load(place), quat_load(place + 3)};
         struct pose relative = pose_compose(pose_inverse(frame.pose), pose);
         struct vec3 carried = twist_at(frame.twist, vec3_sub(pose.position, frame.pose.position));

@@ -1,206 +1,80 @@
-/* What Yoke adds to MuJoCo's own dynamics: drives, loads, prescribed bases and restitution. */
-#include <string.h>
+/* Applies all that is not a constraint: weight, springs, dampers, efforts, actuators and loads. */
+#include "kernel/engine/mujoco/flight.h"
 
-#include "kernel/engine/mujoco/plugin.h"
-
-/* Slower than this, in m/s, nothing bounces. */
-#define SLOWEST_BOUNCE 0.05
-
-/* An impact is this many times harder than a lasting contact. */
-#define IMPACT_HARDNESS 100
-
-/* Slower than this, in m/s, a contact only creeps. */
-#define SLOWEST_SLIP 1e-4
-
-/* Beyond this friction, the last step says too little about how a contact slips in this one. */
-#define ROUGHEST_SLIDE 1.5
-
-/* A servo is MuJoCo's dry friction about a moving target: see apply_forces. The solver does not see
- * implicit damping, so a light joint with much of it would obey sluggishly: the same damping is had
- * from armature and a force. */
-static void make_servo(struct engine *engine, struct driven *driven, struct drive *drive)
+/* Adds what a wrench about `point` does to each degree of freedom of the neutral system. */
+static void add_wrench(const struct system *system, size_t body, struct screw wrench,
+                       struct vec3 point, double *force)
 {
-    mjModel *m = engine->model;
-    engine->servos[driven->freedom] = drive;
-    driven->own_damping = m->dof_damping[driven->freedom];
-    m->dof_frictionloss[driven->freedom] = fmin(drive->limit, ENDLESS);
-    m->dof_armature[driven->freedom] += m->opt.timestep * driven->own_damping;
-    m->dof_damping[driven->freedom] = 0;
-}
-
-void connect_drives(struct engine *engine)
-{
-    const struct world *world = engine->setup.world;
-    const mjModel *m = engine->model;
-    engine->servos = ARENA_NEW(&engine->arena, struct drive *, (size_t)m->nv);
-    engine->driven = ARENA_NEW(&engine->arena, struct driven, (size_t)m->nv);
-    for (size_t index = 0; index < world->model_count; index++) {
-        const struct mapping *mapping = &engine->mappings[index];
-        for (size_t i = 0; i < world->models[index].axis_count; i++) {
-            struct drive *drive = &engine->setup.exchange->drives[engine->drive_count];
-            struct driven *driven = &engine->driven[engine->drive_count++];
-            *driven = (struct driven){.freedom = mapping->freedoms[i]};
-            if (drive->damping > 0)
-                make_servo(engine, driven, drive);
-        }
-        if (world->models[index].base == BASE_PRESCRIBED)
-            *ARENA_APPEND(&engine->arena, engine->guided, engine->guided_count) =
-                (struct guided){.model = index,
-                                .freedom = (size_t)m->jnt_dofadr[mapping->base],
-                                .coordinate = (size_t)m->jnt_qposadr[mapping->base]};
+    const mjModel *m = system->model;
+    struct vec3 torque = torque_about(wrench, vec3_sub(center_of(m, system->data, body), point));
+    for (int i = last_freedom(m, body); i >= 0; i = m->dof_parentid[i]) {
+        struct screw motion = screw_of(system->data->cdof, (size_t)i);
+        force[i] += vec3_dot(motion.linear, wrench.linear) + vec3_dot(motion.angular, torque);
     }
 }
 
-static const struct drive *servo_of_row(const struct engine *engine, int row)
+static void find_spin_accelerations(struct engine *engine)
 {
-    const mjData *d = engine->data;
-    return d->efc_type[row] == mjCNSTR_FRICTION_DOF ? engine->servos[d->efc_id[row]] : NULL;
+    const mjModel *m = engine->neutral->model;
+    mjData *d = engine->neutral->data;
+    mj_solveM(m, d, engine->spin_accelerations, d->qfrc_bias, 1);
+    for (size_t i = 0; i < (size_t)m->nv; i++)
+        engine->spin_accelerations[i] *= flight_of(engine, i)->rigid ? -1 : 0;
 }
 
-/* A pyramid's rows lie in pairs about the normal; a cone's first row is the normal. */
-static int normal_rows(const mjModel *m, const mjContact *contact)
+/* A lone rigid body gets no forces of its own motion here: it flies by the exact rule instead. */
+void find_steady_forces(struct engine *engine)
 {
-    return mj_isPyramidal(m) && contact->dim > 1 ? 2 * (contact->dim - 1) : 1;
-}
-
-static double normal_part(const mjModel *m, const mjContact *contact, const mjtNum *rows)
-{
-    int count = normal_rows(m, contact);
-    return mju_sum(rows + contact->efc_address, count) / count;
-}
-
-/* The change of normal speed that makes a contact bounce, or 0. */
-static double rebound(const struct engine *engine, const mjContact *contact)
-{
-    const mjModel *m = engine->model;
-    if (contact->efc_address < 0 || contact->geom[0] < 0 || contact->geom[1] < 0)
-        return 0;
-    double restitution = fmax(engine->owners[contact->geom[0]].restitution,
-                              engine->owners[contact->geom[1]].restitution);
-    double speed = -normal_part(m, contact, engine->data->efc_vel);
-    double slowest = fmax(SLOWEST_BOUNCE, 3 * m->opt.timestep * mju_norm3(m->opt.gravity));
-    return restitution > 0 && speed > slowest ? (1 + restitution) * speed : 0;
-}
-
-static void harden_impacts(struct engine *engine)
-{
-    mjData *d = engine->data;
-    mj_mulJacVec(engine->model, d, d->efc_vel, d->qvel);
-    for (int row = d->ne + d->nf + d->nl; row < d->nefc; row++) {
-        if (rebound(engine, &d->contact[d->efc_id[row]]) > 0) {
-            d->efc_D[row] *= IMPACT_HARDNESS;
-            d->efc_R[row] = 1 / d->efc_D[row];
-        }
+    const mjModel *m = engine->neutral->model;
+    mjData *d = engine->neutral->data;
+    mj_makeM(m, d);
+    mj_factorM(m, d);
+    mj_rne(m, d, 0, d->qfrc_bias);
+    if (engine->springy)
+        mj_passive(m, d);
+    for (size_t i = 0; i < (size_t)m->nv; i++) {
+        const mjtNum *carried = d->crb + 10 * (size_t)m->dof_bodyid[i];
+        struct screw motion = screw_of(d->cdof, i);
+        struct vec3 shift = vec3_add(vec3_scale(motion.linear, carried[9]),
+                                     vec3_cross(motion.angular, vec3_load(carried + 6)));
+        engine->steady_force[i] = vec3_dot(shift, engine->world->gravity) + d->qfrc_passive[i] -
+                                  (flight_of(engine, i)->rigid ? 0 : d->qfrc_bias[i]);
+    }
+    if (engine->has_rigid)
+        find_spin_accelerations(engine);
+    for (size_t body = 0; m->flg_gravcomp && body < (size_t)m->nbody; body++) {
+        struct screw lift = {.linear = vec3_scale(engine->world->gravity, -m->body_mass[body])};
+        if (m->body_gravcomp[body] != 0)
+            add_wrench(engine->neutral, body, lift, vec3_load(d->xipos + 3 * body),
+                       engine->steady_force);
     }
 }
 
-/* The others follow the rules of MJCF. */
-static bool is_ours(const struct engine *engine, const mjContact *contact)
+void load_body(struct body body, struct screw wrench, struct vec3 point)
 {
-    return contact->geom[0] >= 0 && contact->geom[1] >= 0 &&
-           !(engine->owners[contact->geom[0]].native && engine->owners[contact->geom[1]].native);
-}
-
-/* Under an MJCF file's options, a contact with any other shape still takes the smaller friction. */
-void mix_frictions(struct engine *engine)
-{
-    const mjtNum *frictions = engine->model->geom_friction;
-    const mjData *d = engine->data;
-    for (mjContact *contact = d->contact; contact < d->contact + d->ncon; contact++) {
-        size_t a = (size_t)contact->geom[0], b = (size_t)contact->geom[1];
-        if (is_ours(engine, contact))
-            contact->friction[0] = contact->friction[1] =
-                fmax(mjMINMU, fmin(frictions[3 * a], frictions[3 * b]));
-    }
-}
-
-/* A row of dry friction pushes with D * (aref - acceleration), cut to the friction loss. With this
- * D and the aref of apply_forces, that is the law of struct drive, solved with the contacts. */
-void weigh_rows(struct engine *engine)
-{
-    mjData *d = engine->data;
-    for (int row = d->ne; row < d->ne + d->nf; row++) {
-        const struct drive *servo = servo_of_row(engine, row);
-        if (servo) {
-            d->efc_D[row] = engine->model->opt.timestep * servo->damping;
-            d->efc_R[row] = 1 / d->efc_D[row];
-        }
-    }
-    if (engine->bouncy && d->ncon)
-        harden_impacts(engine);
-}
-
-/* MuJoCo's convex cone pushes a sliding contact apart, by its friction times the acceleration that
- * it lacks to stick, so that things hop and yaw as they slide. That much is taken off what the
- * normal aims at (de Saxce's correction), with the last step's accelerations as the estimate. */
-void level_slides(struct engine *engine)
-{
-    const mjModel *m = engine->model;
-    mjData *d = engine->data;
-    mjtNum *last = NULL;
-    for (const mjContact *contact = d->contact; contact < d->contact + d->ncon; contact++) {
-        int row = contact->efc_address;
-        if (row < 0 || d->efc_type[row] != mjCNSTR_CONTACT_ELLIPTIC ||
-            mju_norm(d->efc_vel + row + 1, 2) < SLOWEST_SLIP || !is_ours(engine, contact))
-            continue;
-        if (!last) /* efc_b is free until the solver runs */
-            mj_mulJacVec(m, d, last = d->efc_b, d->qacc_warmstart);
-        mjtNum lacking[2];
-        mju_sub(lacking, d->efc_aref + row + 1, last + row + 1, 2);
-        d->efc_aref[row] -= fmin(contact->friction[0], ROUGHEST_SLIDE) * mju_norm(lacking, 2);
-    }
-}
-
-void aim_impacts(struct engine *engine)
-{
-    const mjModel *m = engine->model;
-    mjData *d = engine->data;
-    for (const mjContact *contact = d->contact; contact < d->contact + d->ncon; contact++) {
-        double change = rebound(engine, contact);
-        if (change == 0)
-            continue;
-        double missing = change / m->opt.timestep - normal_part(m, contact, d->efc_aref);
-        for (int i = 0; i < normal_rows(m, contact); i++)
-            d->efc_aref[contact->efc_address + i] += missing;
-    }
+    mjData *d = body.system->data;
+    mjtNum *sum = d->xfrc_applied + 6 * body.index;
+    struct vec3 center = vec3_sub(vec3_load(d->xipos + 3 * body.index), point);
+    vec3_store(sum, vec3_add(vec3_load(sum), wrench.linear));
+    vec3_store(sum + 3, vec3_add(vec3_load(sum + 3), torque_about(wrench, center)));
+    body.system->loaded = true;
 }
 
 static void apply_loads(struct engine *engine)
 {
     const struct exchange *exchange = engine->setup.exchange;
-    mjData *d = engine->data;
-    mju_zero(d->xfrc_applied, (int)(6 * engine->model->nbody));
-    for (const struct load *load = exchange->loads; load < exchange->loads + exchange->load_count;
-         load++) {
-        size_t body = engine->mappings[load->model].bodies[load->link];
-        struct vec3 center =
-            vec3_sub(vec3_load(d->xipos + 3 * body), vec3_load(d->xpos + 3 * body));
-        mjtNum *sum = d->xfrc_applied + 6 * body;
-        vec3_store(sum, vec3_add(vec3_load(sum), load->wrench.linear));
-        vec3_store(sum + 3, vec3_add(vec3_load(sum + 3), torque_about(load->wrench, center)));
+    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+        if (s->loaded)
+            mju_zero(s->data->xfrc_applied, (int)(6 * s->model->nbody));
+        s->loaded = false;
     }
-    engine->loaded = exchange->load_count > 0;
-}
-
-/* A prescribed base has an armature that dwarfs everything else, so this force gives it nearly the
- * acceleration that it needs, for its children and contacts to feel. hold_guided does the rest. */
-static void push_guided(struct engine *engine, struct guided *guided)
-{
-    const struct guide *guide = &engine->setup.exchange->guides[guided->model];
-    const mjModel *m = engine->model;
-    mjData *d = engine->data;
-    memcpy(guided->pose, d->qpos + guided->coordinate, sizeof guided->pose);
-    vec3_store(guided->velocity, guide->twist.linear);
-    vec3_store(guided->velocity + 3,
-               quat_unrotate(quat_load(guided->pose + 3), guide->twist.angular));
-    for (size_t i = 0, freedom = guided->freedom; i < 6; i++, freedom++) {
-        if (guide->jumps)
-            guided->velocity[i] = d->qvel[freedom];
-        guided->acceleration[i] = (guided->velocity[i] - d->qvel[freedom]) / m->opt.timestep;
-        d->qfrc_applied[freedom] =
-            m->dof_armature[freedom] * guided->acceleration[i] + d->qfrc_bias[freedom];
-        guided->warm_start[i] = d->qacc_warmstart[freedom];
-        d->qacc_warmstart[freedom] = guided->acceleration[i];
+    for (size_t i = 0; i < exchange->load_count; i++) {
+        const struct load *load = &exchange->loads[i];
+        struct body body = body_of(engine, load->model, load->link);
+        struct vec3 origin = vec3_load(body.system->data->xpos + 3 * body.index);
+        load_body(body, load->wrench, origin);
+        if (!body.system->native)
+            add_wrench(body.system, body.index, load->wrench, origin, engine->force);
     }
 }
 
@@ -209,9 +83,9 @@ static void feed_native(struct engine *engine, size_t index)
     const struct model *model = &engine->setup.world->models[index];
     const struct mapping *mapping = &engine->mappings[index];
     const struct guide *guides = engine->setup.exchange->guides;
-    mjData *d = engine->data;
+    mjData *d = mapping->system->data;
     if (mapping->actuator_count && guides && guides[index].actuators)
-        mju_copy(d->ctrl + engine->model->actuator_ctrladr[mapping->first_actuator],
+        mju_copy(d->ctrl + mapping->system->model->actuator_ctrladr[mapping->first_actuator],
                  guides[index].actuators, (int)model->native->actuator_count);
     for (size_t i = 0; i < mapping->float_count; i++) {
         mjtNum *force =
@@ -220,66 +94,71 @@ static void feed_native(struct engine *engine, size_t index)
     }
 }
 
+/* That a prescribed base has at the end of the step. */
+static void guided_velocity(const struct engine *engine, const struct guided *guided,
+                            double *velocity)
+{
+    const struct guide *guide = &engine->setup.exchange->guides[guided->model];
+    const mjData *d = engine->neutral->data;
+    struct quat rotation = quat_load(d->qpos + guided->coordinate + 3);
+    vec3_store(velocity, guide->twist.linear);
+    vec3_store(velocity + 3, quat_unrotate(rotation, guide->twist.angular));
+    if (guide->jumps)
+        mju_copy(velocity, d->qvel + guided->freedom, 6);
+}
+
+/* A prescribed base has an armature that dwarfs everything else, so this force gives it very nearly
+ * the acceleration that it needs, for its children to feel. */
+static void guide_base(struct engine *engine, const struct guided *guided)
+{
+    double velocity[6];
+    guided_velocity(engine, guided, velocity);
+    for (size_t i = 0, freedom = guided->freedom; i < 6; i++, freedom++)
+        engine->force[freedom] = engine->neutral->model->dof_armature[freedom] *
+                                 (velocity[i] - engine->neutral->data->qvel[freedom]) /
+                                 step_of(engine);
+}
+
+/* The solver's first guess is that the accelerations stay as in the last step. */
+static void find_free_velocities(struct engine *engine)
+{
+    const mjModel *m = engine->neutral->model;
+    mjData *d = engine->neutral->data;
+    struct solver *solver = &engine->solver;
+    double step = step_of(engine);
+    for (size_t i = 0; i < engine->guided_count; i++)
+        guide_base(engine, &engine->guided[i]);
+    mj_solveM(m, d, d->qacc_smooth, engine->force, 1);
+    for (mjtSize i = 0; i < m->nv; i++) {
+        solver->free_velocity[i] = d->qvel[i] + step * d->qacc_smooth[i];
+        solver->change[i] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
+    }
+    for (size_t i = 0; i < engine->guided_count; i++) {
+        size_t freedom = engine->guided[i].freedom;
+        guided_velocity(engine, &engine->guided[i], solver->free_velocity + freedom);
+        mju_zero(solver->change + freedom, 6);
+    }
+}
+
 void apply_forces(struct engine *engine)
 {
-    mjData *d = engine->data;
+    if (engine->neutral)
+        mju_copy(engine->force, engine->steady_force, (int)engine->neutral->model->nv);
     for (size_t i = 0; i < engine->drive_count; i++) {
         struct drive *drive = &engine->setup.exchange->drives[i];
         const struct driven *driven = &engine->driven[i];
+        mjData *d = driven->system->data;
         drive->applied = drive->damping > 0 ? 0 : drive->effort;
-        d->qfrc_applied[driven->freedom] =
-            drive->applied - driven->own_damping * d->qvel[driven->freedom];
+        double force = drive->applied - driven->damping * d->qvel[driven->freedom];
+        if (driven->system->native)
+            d->qfrc_applied[driven->freedom] = force;
+        else
+            engine->force[driven->freedom] += force;
     }
-    for (int row = d->ne; row < d->ne + d->nf; row++) {
-        const struct drive *servo = servo_of_row(engine, row);
-        if (servo)
-            d->efc_aref[row] =
-                (servo->effort - servo->damping * d->qvel[d->efc_id[row]]) * d->efc_R[row];
-    }
-    for (size_t i = 0; engine->has_native && i < engine->setup.world->model_count; i++)
-        if (engine->setup.world->models[i].native)
-            feed_native(engine, i);
-    if (engine->loaded || engine->setup.exchange->load_count)
-        apply_loads(engine);
-    for (size_t i = 0; i < engine->guided_count; i++)
-        push_guided(engine, &engine->guided[i]);
-}
-
-void collect_efforts(struct engine *engine)
-{
-    const mjData *d = engine->data;
-    for (int row = d->ne; row < d->ne + d->nf; row++)
-        if (servo_of_row(engine, row))
-            engine->servos[d->efc_id[row]]->applied = d->efc_force[row];
-}
-
-void hold_guided(struct engine *engine, bool stepped)
-{
-    mjData *d = engine->data;
-    mjtNum step = engine->model->opt.timestep;
-    for (const struct guided *guided = engine->guided;
-         guided < engine->guided + engine->guided_count; guided++) {
-        memcpy(d->qacc + guided->freedom, guided->acceleration, sizeof guided->acceleration);
-        if (!stepped) {
-            mju_copy(d->qacc_warmstart + guided->freedom, guided->warm_start, 6);
-            continue;
-        }
-        mjtNum *pose = d->qpos + guided->coordinate;
-        memcpy(d->qvel + guided->freedom, guided->velocity, sizeof guided->velocity);
-        memcpy(pose, guided->pose, sizeof guided->pose);
-        mju_addToScl3(pose, guided->velocity, step);
-        mju_quatIntegrate(pose + 3, guided->velocity + 3, step);
-    }
-}
-
-void jump_guided(struct engine *engine)
-{
-    for (const struct guided *guided = engine->guided;
-         guided < engine->guided + engine->guided_count; guided++) {
-        const struct guide *guide = &engine->setup.exchange->guides[guided->model];
-        if (guide->jumps) {
-            memcpy(engine->data->qpos + guided->coordinate, &guide->pose, sizeof guide->pose);
-            mju_zero(engine->data->qvel + guided->freedom, 6);
-        }
-    }
+    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++)
+        for (size_t i = 0; s->native && i < s->model_count; i++)
+            feed_native(engine, s->models[i]);
+    apply_loads(engine);
+    if (engine->neutral)
+        find_free_velocities(engine);
 }

@@ -109,6 +109,11 @@ static struct shape shape_of(struct looks *looks, size_t geom)
         .pose = {vec3_load(m->geom_pos + 3 * geom), quat_load(m->geom_quat + 4 * geom)},
         .size = size,
         .friction = m->geom_friction[3 * geom],
+        .traction = {.torsional = m->geom_condim[geom] >= 4 ? m->geom_friction[3 * geom + 1] : 0,
+                     .rolling = m->geom_condim[geom] >= 6 ? m->geom_friction[3 * geom + 2] : 0},
+        /* Such a geom meets no other object. */
+        .masks.given = !(m->geom_contype[geom] || m->geom_conaffinity[geom]) ||
+                       m->opt.disableflags & (mjDSBL_CONTACT | mjDSBL_CONSTRAINT),
     };
     if (shape.type == YOKE_SPHERE)
         shape.size = (struct vec3){size.x, size.x, size.x};

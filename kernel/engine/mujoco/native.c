@@ -1,12 +1,9 @@
-/* Puts MJCF models into the scene's spec, with whatever the scene changed in their descriptions. */
+/* Puts MJCF models into their systems' specs, with whatever the scene changed in their
+ * descriptions. */
+
+#include <mujoco/mjxmacro.h>
 
 #include "kernel/engine/mujoco/builder.h"
-
-/* What other objects cannot do without. */
-enum {
-    NEEDED_FEATURES = mjDSBL_CONSTRAINT | mjDSBL_EQUALITY | mjDSBL_FRICTIONLOSS | mjDSBL_LIMIT |
-    mjDSBL_CONTACT | mjDSBL_SPRING | mjDSBL_DAMPER | mjDSBL_FILTERPARENT
-};
 
 static bool same_inertia(const struct link *a, const struct link *b)
 {
@@ -97,11 +94,8 @@ static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
             const struct shape *shape = &model->links[i].collisions[k];
             mjsGeom *geom = mjs_asGeom(table_get(&geoms, link->geoms[k]));
             geom->friction[0] = shape->friction;
-            if (spec->option.disableflags & mjDSBL_CONTACT && spec != builder->spec)
-                geom->contype = geom->conaffinity = 0;
-            builder->engine->bouncy |= shape->restitution > 0;
             *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =
-                (struct owned_geom){geom, {index, i, shape->restitution, true}, NULL};
+                (struct owned_geom){geom, {index, i}};
         }
     }
     for (size_t i = 0; i < model->axis_count; i++)
@@ -112,7 +106,7 @@ static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
                source->length_ranges + 2 * parts->actuator_count++, 2 * sizeof(double));
 }
 
-/* Free joints must hang from the world, so the file's world is a frame in the scene's. An empty
+/* Free joints must hang from the world, so the file's world is a frame in the system's. An empty
  * body at that frame stands for it as a link. */
 static int attach(struct builder *builder, size_t index, mjSpec *spec)
 {
@@ -135,11 +129,22 @@ static int attach(struct builder *builder, size_t index, mjSpec *spec)
     return report_message(builder->engine->report, model->place.file, mjs_getError(builder->spec));
 }
 
-static bool is_alone(const struct world *world)
+/* Names one in which they differ, or returns NULL. The scene gives the step and gravity. */
+static const char *differing_option(const mjOption *a, const mjOption *b)
 {
-    return world->model_count == 1 && !world->has_ground && !world->models->weld_count &&
-           (world->models->base == BASE_FREE ||
-            same_numbers(&world->models->pose, &POSE_IDENTITY, 7));
+    mjOption other = *b;
+    other.timestep = a->timestep;
+    mju_copy3(other.gravity, a->gravity);
+#define X(type, name, count)                                                                       \
+    if (a->name != other.name)                                                                     \
+        return #name;
+#define XVEC(type, name, count)                                                                    \
+    if (!same_numbers(a->name, other.name, count))                                                 \
+        return #name;
+    MJOPTION_FIELDS
+#undef X
+#undef XVEC
+    return NULL;
 }
 
 int add_native(struct builder *builder, size_t index, const struct drive *drives)
@@ -150,7 +155,8 @@ int add_native(struct builder *builder, size_t index, const struct drive *drives
     mjSpec *spec = shelf_parse(&builder->shelf, model->native->source, builder->engine->report);
     if (!spec)
         return -1;
-    builder->alone = is_alone(builder->world);
+    builder->alone = builder->system->model_count == 1 &&
+                     (model->base == BASE_FREE || same_numbers(&model->pose, &POSE_IDENTITY, 7));
     if (builder->alone) {
         mj_deleteSpec(builder->spec);
         builder->spec = spec;
@@ -161,23 +167,26 @@ int add_native(struct builder *builder, size_t index, const struct drive *drives
         builder->leader = model;
         builder->options = spec->option;
     }
+    const char *option = differing_option(&builder->options, &spec->option);
+    if (option)
+        return report_error(builder->engine->report, model->place,
+                            "this file and %s differ in the option '%s'; while a scene has a flex, "
+                            "all of its MJCF files must have the same options",
+                            builder->leader->place.file, option);
     if (set_inertias(builder, model, spec) < 0)
         return -1;
     find_parts(builder, index, spec);
     return builder->alone ? 0 : attach(builder, index, spec);
 }
 
-static bool needs_own_stages(const struct builder *builder)
+/* Whether nothing but MuJoCo ever acts on the system. */
+static bool is_left_alone(const struct builder *builder)
 {
     const struct world *world = builder->world;
-    const struct drive *drive = builder->engine->setup.exchange->drives;
-    bool needed = world->has_ground || builder->engine->bouncy;
-    for (size_t m = 0; m < world->model_count; m++) {
-        needed |= !world->models[m].native;
-        for (size_t i = 0; i < world->models[m].axis_count; i++)
-            needed |= drive++->damping > 0;
-    }
-    return needed;
+    bool alone = world->model_count == 1 && !world->has_ground;
+    for (size_t i = 0; alone && i < world->models->axis_count; i++)
+        alone = builder->engine->setup.exchange->drives[i].damping == 0;
+    return alone;
 }
 
 void take_native_options(struct builder *builder)
@@ -188,22 +197,26 @@ void take_native_options(struct builder *builder)
     option->timestep = builder->world->step_size;
     option->disableflags |= mjDSBL_AUTORESET | mjDSBL_SENSOR;
     option->disableflags &= ~mjDSBL_GRAVITY;
-    builder->engine->has_native = true;
-    builder->engine->whole = !needs_own_stages(builder);
-    if (builder->engine->whole)
-        return;
-    if (option->integrator == mjINT_RK4 || option->integrator == mjINT_DISCRETE) {
-        report_warning(builder->engine->report, builder->leader->place,
-                       "this integrator cannot be used with servos, restitution, ground or objects "
-                       "that are not MJCF; using implicitfast");
-        option->integrator = mjINT_IMPLICITFAST;
-    }
-    if (option->disableflags & NEEDED_FEATURES || option->enableflags & mjENBL_SLEEP)
-        report_warning(builder->engine->report, builder->leader->place,
-                       "the rest of the scene needs forces that a <flag> here turns off; keeping "
-                       "them on");
-    option->disableflags &= ~NEEDED_FEATURES;
-    option->enableflags &= ~mjENBL_SLEEP;
+    if (!is_left_alone(builder)) /* nothing else could wake a body */
+        option->enableflags &= ~mjENBL_SLEEP;
+}
+
+static int is_left_to_collider(const mjModel *m, mjData *d, int first, int second)
+{
+    (void)d;
+    return m->geom_group[first] != m->geom_group[second] ||
+           !(m->geom_contype[first] & m->geom_conaffinity[second] ||
+             m->geom_contype[second] & m->geom_conaffinity[first]);
+}
+
+/* The geoms of different objects meet in the collider, also where they share a system. MuJoCo needs
+ * a geom's group only to draw it, so that tells the objects apart. */
+void part_objects(struct system *system)
+{
+    for (mjtSize i = 0; i < system->model->ngeom; i++)
+        system->model->geom_group[i] = (int)system->owners[i].model;
+    if (system->model_count > 1)
+        mjcb_contactfilter = is_left_to_collider;
 }
 
 static void edit_axis(mjModel *m, const struct axis *axis, size_t freedom)
@@ -232,8 +245,8 @@ void map_native(struct builder *builder, size_t index)
     mapping->first_actuator = parts->first_actuator ? (size_t)mjs_getId(parts->first_actuator) : 0;
     for (size_t i = 0; i < model->axis_count; i++) {
         if (!same_dynamics(&model->axes[i], &source->axes[i])) {
-            edit_axis(engine->model, &model->axes[i], mapping->freedoms[i]);
-            engine->stale = true;
+            edit_axis(builder->system->model, &model->axes[i], mapping->freedoms[i]);
+            builder->system->stale = true;
         }
     }
     for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;

@@ -1,18 +1,20 @@
-/* What the files of the MuJoCo engine share. */
+/* What the files of the MuJoCo engine share.
+ *
+ * MuJoCo holds the world as several systems, each a model with its data. Every MJCF object is one,
+ * with its own options, and MuJoCo steps it. All other objects are one more, the neutral system, of
+ * which MuJoCo gives the kinematics and the inertia. Their contacts, limits and servos, and all
+ * that acts between objects, are rows of solver.h. */
 #ifndef YOKE_ENGINE_MUJOCO_PLUGIN_H
 #define YOKE_ENGINE_MUJOCO_PLUGIN_H
 
 #include <mujoco/mujoco.h>
 #include <string.h>
 
-#include "kernel/engine/engine.h"
+#include "kernel/engine/collision/contact_law.h"
+#include "kernel/engine/mujoco/solver.h"
 
 /* MuJoCo takes no infinities. */
 #define ENDLESS 1e30
-
-struct box {
-    double low[3], high[3];
-};
 
 /* The time that MuJoCo takes to compile grows with the square of this. */
 enum { MOST_FREEDOMS = 30000 };
@@ -23,8 +25,32 @@ struct slice {
     size_t cursor_limit; /* not 0: MuJoCo uses the number as an index below this */
 };
 
+/* What a geom is part of. */
+struct owner {
+    size_t model, link;
+};
+
+struct system {
+    mjModel *model;
+    mjData *data;
+    size_t model_count, *models;
+    size_t first_freedom; /* in the solver's numbering; 0 for the neutral system */
+    bool native;          /* it is MJCF */
+    bool stale;           /* edited since MuJoCo derived its constants, which takes long */
+    bool loaded;          /* xfrc_applied is not all 0 */
+    bool probed;
+    mjtNum *velocities_before, *accelerations; /* of the last step, for the probes */
+
+    /* If it is MJCF. */
+    struct owner *owners; /* of each geom */
+    bool joined;          /* the solver has its rows in this step, */
+    size_t first_row;     /* from this one on, */
+    bool coupled;         /* and something else acts on it */
+};
+
 /* Where MuJoCo keeps the parts of one model. */
 struct mapping {
+    struct system *system;
     size_t *bodies;                 /* of each link */
     size_t *freedoms, *coordinates; /* of each axis, in qvel and qpos */
     size_t base;                    /* the free joint of its root, or NONE */
@@ -38,63 +64,176 @@ struct mapping {
     size_t *stages; /* each joint whose child is hidden, and has no body of its own */
 };
 
-/* What a geom is part of; NONE for the ground. */
-struct owner {
-    size_t model, link;
-    double restitution;
-    bool native;
-};
-
-/* An axis, from the side of its drive. */
+/* An axis with its drive. */
 struct driven {
-    size_t freedom;
-    double own_damping; /* the joint's, where it is applied by hand: see make_servo */
+    struct system *system;
+    size_t freedom; /* in its system */
+    const mjtNum *position;
+    double damping;      /* the joint's, where it is applied by hand: see take_damping */
+    double lower, upper; /* what MuJoCo sees to itself is left out from here on */
+    double friction, stiffness;
+    const struct driven *leader; /* or NULL */
+    double multiplier, offset;
+
+    /* Within one step. */
+    bool near_lower, near_upper, near_top_speed;
+    size_t drive_row; /* or NONE */
 };
 
 /* A prescribed base. */
 struct guided {
     size_t model, freedom, coordinate;
-    mjtNum pose[7], warm_start[6];       /* before the step */
-    mjtNum velocity[6], acceleration[6]; /* after it, and over it */
+};
+
+struct body {
+    struct system *system; /* NULL: the ground */
+    size_t index;
+};
+
+struct welded {
+    struct body bodies[2];
+    struct pose pose;    /* of the second in the first */
+    size_t first_row;    /* of six */
+    struct screw wrench; /* on the second, about its origin */
+};
+
+/* How one degree of freedom moves a second body against a first, at some point. */
+struct lever {
+    size_t freedom; /* the solver's */
+    struct screw motion;
+    double mobility; /* 1 / its own inertia, or 0 if it is prescribed */
+};
+
+/* All of them between two bodies. */
+struct levers {
+    size_t count;
+    struct lever *items;
+    double shift_ease, turn_ease; /* roughly the speed, and the spin, for a unit impulse */
+};
+
+/* What a solve made of one of the collider's points. */
+struct reaction {
+    size_t first_row, row_count;
+    struct screw wrench; /* on the second link, about the point */
 };
 
 struct engine {
     struct arena arena;
     struct engine_setup setup;
     struct report *report;
-    mjModel *model;
-    mjData *data;
+    size_t system_count;
+    struct system *systems;
+    struct system *neutral; /* the first, or NULL */
     struct mapping *mappings;
-    struct owner *owners; /* of each geom */
-    size_t drive_count, guided_count;
+    size_t drive_count, guided_count, weld_count;
     struct driven *driven;
     struct guided *guided;
-    size_t concave_count;
-    struct concave *concaves;
-    struct clearance *clearance; /* or NULL */
-    struct drive **servos;       /* of each degree of freedom, or NULL */
-    mjtNum *velocities_before;   /* the last step */
-    mjtNum *accelerations;       /* over the last step */
-    mjtNum tolerance;            /* the solver's, but for prescribed bases */
-    bool has_native;             /* some model is MJCF */
-    bool whole;  /* all are, and nothing needs to come between the stages of mj_step */
-    bool stale;  /* edited since MuJoCo derived its constants, which takes long */
-    bool bouncy; /* some shape has restitution */
-    bool loaded; /* xfrc_applied is not all 0 */
+    struct welded *welds;
+    const struct world *world; /* of the last reset */
+
+    struct collider *collider;
+    bool scenery_moved, searched;
+    bool bouncy;                /* some point has restitution */
+    struct reaction *reactions; /* of each of its points, */
+    size_t reaction_count;      /* since the last search */
+    struct pool reaction_pool;
+
+    /* For each degree of freedom of the solver. */
+    struct solver solver;
+    double *velocity;                  /* that the solve gives */
+    bool *slides;                      /* else it turns */
+    struct screw *twists, *curvatures; /* of what it carries: see widen and find_curvatures */
+    struct lever *levers;
+
+    /* Of the neutral system. */
+    bool springy, has_rigid;
+    double *steady_force, *force; /* without the drives and loads, and with them */
+    double *spin_accelerations;   /* that a lone rigid body has in flight; else 0 */
+    size_t flight_count;
+    struct flight *flights, **flight_of_tree;
+    mjData *next;   /* the state at the end of the step */
+    double *kicked; /* the velocities as the flight began */
+    double *flight_vectors;
+
     bool failed; /* with the report written, until the next reset */
 };
-
-static inline bool overlap(const struct box *a, const struct box *b)
-{
-    for (size_t i = 0; i < 3; i++)
-        if (!(a->low[i] <= b->high[i] && b->low[i] <= a->high[i]))
-            return false;
-    return true;
-}
 
 static inline struct vec3 unit_axis(size_t index)
 {
     return (struct vec3){index == 0, index == 1, index == 2};
+}
+
+/* MuJoCo's six-vectors have the angular part first, and are taken about the centre of mass of all
+ * that hangs from the same child of the world. */
+static inline struct screw screw_of(const mjtNum *vectors, size_t index)
+{
+    return (struct screw){vec3_load(vectors + 6 * index + 3), vec3_load(vectors + 6 * index)};
+}
+
+static inline struct vec3 center_of(const mjModel *m, const mjData *d, size_t body)
+{
+    return vec3_load(d->subtree_com + 3 * (size_t)m->body_rootid[body]);
+}
+
+/* One of cinert or crb, times a twist. */
+static inline struct screw momentum_of(const mjtNum *inertia, struct screw twist)
+{
+    struct tensor t = {inertia[0], inertia[1], inertia[2], inertia[3], inertia[4], inertia[5]};
+    struct vec3 moment = vec3_load(inertia + 6);
+    return (struct screw){
+        vec3_add(vec3_scale(twist.linear, inertia[9]), vec3_cross(twist.angular, moment)),
+        vec3_add(tensor_apply(t, twist.angular), vec3_cross(moment, twist.linear))};
+}
+
+/* The last of those that move a body, or -1. dof_parentid leads to the others. */
+static inline int last_freedom(const mjModel *m, size_t body)
+{
+    int top = m->body_weldid[body];
+    return m->body_dofnum[top] ? m->body_dofadr[top] + m->body_dofnum[top] - 1 : -1;
+}
+
+/* The entry of the mass matrix's diagonal. */
+static inline double own_inertia(const struct system *system, size_t freedom)
+{
+    const mjModel *m = system->model;
+    return system->data->M[m->M_rowadr[freedom] + m->M_rownnz[freedom] - 1];
+}
+
+static inline struct body body_of(const struct engine *engine, size_t model, size_t link)
+{
+    if (model == NONE)
+        return (struct body){0};
+    return (struct body){engine->mappings[model].system, engine->mappings[model].bodies[link]};
+}
+
+/* Something that is not its own acts on the body. */
+static inline void note_push(struct body body)
+{
+    if (body.system && body.system->joined && last_freedom(body.system->model, body.index) >= 0)
+        body.system->coupled = true;
+}
+
+static inline double step_of(const struct engine *engine)
+{
+    return engine->setup.world->step_size;
+}
+
+/* At which a gap of either sign closes in the first solve of contact_law.h. */
+static inline double closing_speed(double gap, double step)
+{
+    return copysign(least_opening_speed(-fabs(gap), step), -gap);
+}
+
+/* One that holds a gap closed. `ease` is roughly the speed that a unit impulse gives it. */
+static inline struct row two_way_row(double gap, double ease, double step)
+{
+    return (struct row){.target = closing_speed(gap, step),
+                        .weight = ease > 0 ? HARDNESS / ease : 0,
+                        .lower = -INFINITY,
+                        .upper = INFINITY,
+                        .rigid = true,
+                        .recovers = true,
+                        .gap = gap};
 }
 
 /* Of arrays or structs of doubles. */
@@ -119,8 +258,14 @@ int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, s
 /* native.c. True if the two differ only in what needs no compiling. */
 bool is_same_native(const struct model *model, const struct model *original);
 
-/* build.c. Sets `model`, `mappings` and `owners`. */
-int build_model(struct engine *engine);
+/* build.c. Sets `systems`, without their data, and `mappings`. */
+int build_systems(struct engine *engine);
+
+/* Writes the neutral system as a model that MuJoCo can run alone. */
+int save_plain_model(struct engine *engine, const char *path);
+
+/* layout.c. Fills all the rest of a new engine. */
+int lay_out_engine(struct engine *engine);
 
 /* reset.c */
 struct quat principal_axes(struct tensor t);
@@ -131,30 +276,72 @@ void find_slices(struct engine *engine, size_t model);
 size_t save_model(struct engine *engine, size_t model, double *state);
 bool restore_model(struct engine *engine, size_t model, const double *state, size_t count);
 
-/* forces.c, in the order of a step */
-void connect_drives(struct engine *engine);
-void mix_frictions(struct engine *engine);
-void weigh_rows(struct engine *engine);
-void level_slides(struct engine *engine);
-void aim_impacts(struct engine *engine);
-void apply_forces(struct engine *engine);
-void collect_efforts(struct engine *engine);
-void hold_guided(struct engine *engine, bool stepped);
-void jump_guided(struct engine *engine);
+/* step.c. The second only solves, unless it `moves`. */
+void prepare_step(struct engine *engine);
+void take_step(struct engine *engine, bool moves);
 
-/* clearance.c. NULL for a world in which only MuJoCo can tell what may touch. */
-struct clearance *clearance_new(struct engine *engine);
-bool all_is_clear(struct clearance *clearance, const mjModel *m, const mjData *d);
+/* forces.c. The second also finds the neutral system's free velocities. */
+void find_steady_forces(struct engine *engine);
+void apply_forces(struct engine *engine);
+
+/* Adds a wrench about `point` to xfrc_applied. */
+void load_body(struct body body, struct screw wrench, struct vec3 point);
+
+/* joint_rows.c. The first says whether these velocities bring a new limit within reach. */
+bool watch_limits(struct engine *engine, const double *velocity);
+void add_joint_rows(struct engine *engine);
+void collect_efforts(struct engine *engine);
+
+/* levers.c. A row of these is the speed along `direction`, or the spin about it. */
+struct levers find_levers(struct engine *engine, const struct body *bodies, struct vec3 point);
+struct row *add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
+                          struct vec3 direction, struct row row);
+
+/* contact_rows.c */
+void find_curvatures(struct engine *engine);
+void add_contact_rows(struct engine *engine);
+void solve_with_bounces(struct engine *engine);
+void collect_reactions(struct engine *engine);
+
+/* weld_rows.c */
+void add_weld_rows(struct engine *engine);
+void collect_weld_wrenches(struct engine *engine);
+
+/* Adds to `force` what keeps the welds closed under `acceleration`, at the poses and velocities of
+ * `d`, once solver_divide has divided it. */
+void add_weld_pulls(struct engine *engine, const mjData *d, const double *acceleration,
+                    double *force);
+
+/* native_step.c. An MJCF system joins the solver as soon as a row needs it. */
+void join_solver(struct engine *engine, struct system *system);
+void add_native_rows(struct engine *engine);
+void step_native(struct engine *engine, struct system *system, bool moves);
+void step_by_runge_kutta(struct system *system);
+
+/* flight_plan.c */
+void lay_out_flights(struct engine *engine);
+
+/* flight.c. Sets `next` from `velocity`. */
+void find_next_state(struct engine *engine);
+
+/* As mj_integratePos, but what does not move keeps its bits. */
+void shift_positions(const mjModel *m, mjtNum *qpos, const double *velocity, double time);
+
+/* invariants.c. Corrects `next`, whose poses were also moved at the velocities `shift`, or NULL. */
+void keep_invariants(struct engine *engine, const double *shift);
 
 /* floats.c. Both convert what was put in place as for any other joint. */
-void place_floats(struct engine *engine, const struct mapping *mapping, const struct model *model);
-void read_floats(const struct engine *engine, size_t index, const struct model_state *state);
+void place_floats(const struct mapping *mapping, const struct model *model);
+void read_floats(const struct mapping *mapping, const struct model *model,
+                 const struct model_state *state);
 
 /* state.c */
-void move_bodies(struct engine *engine);
-struct link_state read_body(const struct engine *engine, size_t body);
+void move_bodies(const mjModel *m, mjData *d);
+struct link_state read_body(const struct system *system, size_t body);
 void read_states(struct engine *engine, const struct model_state *states);
-void fill_probes(struct engine *engine, bool stepped);
+
+/* probes.c */
+void fill_probes(struct engine *engine);
 size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room);
 
 #endif

@@ -1,11 +1,12 @@
 /* Starts over, from a world or from saved numbers. Compiling takes milliseconds, so changed
- * parameters are edited into the compiled model; only a changed distribution of mass, to which its
- * collision trees are tied, is refused. An edited model has the bits of one compiled afresh. */
+ * parameters are edited into the compiled model; only a changed distribution of mass, to which the
+ * form of its mass matrix is tied, is refused. An edited model has the bits of one compiled afresh.
+ */
 #include <string.h>
 
 #include "kernel/engine/mujoco/plugin.h"
 
-/* The armature of a prescribed base, in masses of all that can move. */
+/* The armature of a prescribed base, in masses of all that can move: see guide_base. */
 #define GUIDED_ARMATURE 1e7
 
 /* Rounded, so that scaling a tensor does not change a bit of its axes. */
@@ -64,8 +65,9 @@ static bool edit(mjtNum *numbers, const void *wanted, size_t count)
 }
 
 /* Returns whether MuJoCo's derived constants are out of date. */
-static bool edit_model(mjModel *m, const struct mapping *mapping, const struct model *model)
+static bool edit_model(const struct mapping *mapping, const struct model *model)
 {
+    mjModel *m = mapping->system->model;
     bool stale = false;
     for (size_t index = 0; index < model->link_count; index++) {
         const struct link *link = &model->links[index];
@@ -75,9 +77,6 @@ static bool edit_model(mjModel *m, const struct mapping *mapping, const struct m
             stale |= edit(m->body_mass + body, &link->mass, 1);
             stale |= edit(m->body_inertia + 3 * body, &moments, 3);
         }
-        for (size_t i = 0; i < link->collision_count; i++)
-            m->geom_friction[3 * ((size_t)m->body_geomadr[body] + i)] =
-                link->collisions[i].friction;
     }
     if (model->base == BASE_FIXED) {
         size_t root = mapping->bodies[model->order[0]];
@@ -87,24 +86,21 @@ static bool edit_model(mjModel *m, const struct mapping *mapping, const struct m
     return stale;
 }
 
-/* The solver measures its progress against the mean inertia, which prescribed bases blow up. */
-static void find_constants(struct engine *engine)
+static void find_constants(struct engine *engine, struct system *system)
 {
-    mjModel *m = engine->model;
+    mjModel *m = system->model;
     double armature = GUIDED_ARMATURE * (1 + mj_getTotalmass(m));
-    for (size_t i = 0; i < engine->guided_count; i++)
+    for (size_t i = 0; i < engine->guided_count && !system->native; i++)
         mju_fill(m->dof_armature + engine->guided[i].freedom, armature, 6);
-    m->opt.tolerance = engine->tolerance / (engine->guided_count ? armature : 1);
-    mj_resetData(m, engine->data);
-    mj_setConst(m, engine->data); /* uses the data as scratch */
-    engine->stale = false;
+    mj_resetData(m, system->data);
+    mj_setConst(m, system->data); /* uses the data as scratch */
+    system->stale = false;
 }
 
-static void place_model(struct engine *engine, const struct mapping *mapping,
-                        const struct model *model)
+static void place_model(const struct mapping *mapping, const struct model *model)
 {
-    const mjModel *m = engine->model;
-    mjData *d = engine->data;
+    const mjModel *m = mapping->system->model;
+    mjData *d = mapping->system->data;
     for (size_t i = 0; i < model->axis_count; i++) {
         d->qpos[mapping->coordinates[i]] = model->axes[i].position;
         d->qvel[mapping->freedoms[i]] = model->axes[i].velocity;
@@ -123,20 +119,25 @@ static void place_model(struct engine *engine, const struct mapping *mapping,
 
 void start_from(struct engine *engine, const struct world *world)
 {
-    mjModel *m = engine->model;
-    vec3_store(m->opt.gravity, world->gravity);
-    if (world->has_ground)
-        m->geom_friction[0] = world->ground.friction;
+    engine->world = world;
+
     for (size_t i = 0; i < world->model_count; i++)
         if (!world->models[i].native)
-            engine->stale |= edit_model(m, &engine->mappings[i], &world->models[i]);
-    if (engine->stale)
-        find_constants(engine);
-    mj_resetData(m, engine->data);
-    for (size_t i = 0; i < world->model_count; i++) {
-        place_model(engine, &engine->mappings[i], &world->models[i]);
-        place_floats(engine, &engine->mappings[i], &world->models[i]);
+            engine->neutral->stale |= edit_model(&engine->mappings[i], &world->models[i]);
+    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+        /* The neutral system's weight is added by hand, apart from the forces of its motion. */
+        vec3_store(s->model->opt.gravity, s->native ? world->gravity : (struct vec3){0});
+        if (s->stale)
+            find_constants(engine, s);
+        mj_resetData(s->model, s->data);
     }
+    for (size_t i = 0; i < world->model_count; i++) {
+        place_model(&engine->mappings[i], &world->models[i]);
+        place_floats(&engine->mappings[i], &world->models[i]);
+    }
+    collider_reset(engine->collider, world);
+    engine->scenery_moved = true;
+    engine->reaction_count = 0;
 }
 
 static struct slice *add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)
@@ -151,8 +152,8 @@ static void add_joint_slices(struct engine *engine, size_t model, size_t joint)
 {
     static const size_t freedoms[] = {
         [mjJNT_FREE] = 6, [mjJNT_BALL] = 3, [mjJNT_SLIDE] = 1, [mjJNT_HINGE] = 1};
-    const mjModel *m = engine->model;
-    const mjData *d = engine->data;
+    const mjModel *m = engine->mappings[model].system->model;
+    const mjData *d = engine->mappings[model].system->data;
     size_t count = freedoms[m->jnt_type[joint]];
     add_slice(engine, model, d->qpos + m->jnt_qposadr[joint], count + (count > 1));
     add_slice(engine, model, d->qvel + m->jnt_dofadr[joint], count);
@@ -162,8 +163,8 @@ static void add_joint_slices(struct engine *engine, size_t model, size_t joint)
 /* A history is a number for the user, a cursor, and a time and the inputs for each sample. */
 static void add_actuator_slices(struct engine *engine, size_t model, size_t actuator)
 {
-    const mjModel *m = engine->model;
-    mjData *d = engine->data;
+    const mjModel *m = engine->mappings[model].system->model;
+    mjData *d = engine->mappings[model].system->data;
     if (m->actuator_actnum[actuator] > 0)
         add_slice(engine, model, d->act + m->actuator_actadr[actuator],
                   (size_t)m->actuator_actnum[actuator]);
@@ -179,7 +180,7 @@ static void add_actuator_slices(struct engine *engine, size_t model, size_t actu
 void find_slices(struct engine *engine, size_t model)
 {
     const struct mapping *mapping = &engine->mappings[model];
-    const mjModel *m = engine->model;
+    const mjModel *m = mapping->system->model;
     if (mapping->base != NONE)
         add_joint_slices(engine, model, mapping->base);
     for (size_t i = 0; i < engine->setup.world->models[model].axis_count; i++) {
@@ -189,10 +190,10 @@ void find_slices(struct engine *engine, size_t model)
     }
     for (size_t i = 0; i < mapping->actuator_count; i++)
         add_actuator_slices(engine, model, mapping->first_actuator + i);
-    /* These are not told apart by model, so each MJCF model carries all of them. */
+    /* These are not told apart by model, so each MJCF model carries all of its system's. */
     if (engine->setup.world->models[model].native) {
-        add_slice(engine, model, engine->data->plastic, (size_t)m->nplastic);
-        add_slice(engine, model, engine->data->plugin_state, (size_t)m->npluginstate);
+        add_slice(engine, model, mapping->system->data->plastic, (size_t)m->nplastic);
+        add_slice(engine, model, mapping->system->data->plugin_state, (size_t)m->npluginstate);
     }
 }
 

@@ -27,6 +27,7 @@ struct source {
     const char **joints; /* of each axis */
     struct axis *axes;   /* as the file has them */
     enum base base;
+    bool has_flex;
     double *length_ranges; /* two for each actuator: finding them takes a simulation */
 };
 

@@ -104,7 +104,7 @@ TEST(a_ball_joint_moves_as_the_neutral_model_says)
         robot->axes[i].position = 0.2 * (double)i;
         robot->axes[i].velocity = 1 - 0.3 * (double)i;
     }
-    drives[4] = (struct drive){1e12, INFINITY, 2e12, 0};
+    drives[4] = (struct drive){1e12, INFINITY, .effort = 2e12};
     start();
     struct link_state expected[3];
     model_link_states(robot, expected);
@@ -140,7 +140,7 @@ TEST(a_weld_to_another_model_counts_as_a_load)
 {
     begin(false);
     add_robot(ROBOT(LINK("base") BAR("hand", "0") HINGE("j", "base", "hand", "0 0 0")));
-    drives[0] = (struct drive){1e12, INFINITY, 0, 0};
+    drives[0] = (struct drive){1e12, INFINITY, .effort = 0};
     struct model *cube = add_cube(0);
     cube->pose.position.x = 0.5;
     cube->welds = &(struct weld){0, 1, "r", pose_inverse(cube->pose), false};
@@ -181,7 +181,7 @@ TEST(the_children_of_a_prescribed_base_feel_its_acceleration)
     begin(false);
     add_robot(ROBOT(LINK("base") BAR("arm", "0.5") HINGE("j", "base", "arm", "0 0 0")))->base =
         BASE_PRESCRIBED;
-    drives[0] = (struct drive){1e9, INFINITY, 0, 0};
+    drives[0] = (struct drive){1e9, INFINITY, .effort = 0};
     start();
     for (int i = 1; i <= 100; i++) {
         guides->twist.linear.z = 3 * STEP * i;

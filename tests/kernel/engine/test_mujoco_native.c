@@ -78,13 +78,19 @@ TEST(files_are_found_under_the_root_listed_and_not_needed_again)
     start();
 }
 
-TEST(a_mixed_scene_warns_that_it_does_without_runge_kutta)
+TEST(a_file_keeps_runge_kutta_beside_other_objects)
 {
-    begin(true);
-    add_file(unit_write("arm.xml", ARM("<option integrator='RK4'/>")));
-    start();
-    fflush(report.warnings);
-    CHECK_CONTAINS(warnings, "using implicitfast");
+    double alone = 0;
+    for (int others = 0; others < 2; others++) {
+        begin(false);
+        add_file(unit_write("arm.xml", ARM("<option integrator='RK4'/>")));
+        if (others)
+            add_cube(5);
+        start();
+        run(200);
+        CHECK(positions[0][0] != 0 && (!others || positions[0][0] == alone));
+        alone = positions[0][0];
+    }
 }
 
 TEST(a_shape_cannot_be_taken_from_a_file)

@@ -1,0 +1,221 @@
+/* Turns the collider's points into rows, and their impulses into wrenches. */
+#include "kernel/engine/mujoco/plugin.h"
+
+/* Slower than this, in m/s or rad/s, friction is first guessed to stick; else to be 0. */
+#define LIKELY_STUCK 5e-3
+
+/* Bodies whose spins differ by less than this, in rad/s and as a share, turn together. */
+#define SAME_SPIN 0.1
+#define SAME_SPIN_SHARE 0.05
+
+enum { MOST_ROWS = 6, MOST_BOUNCES = 32 };
+
+/* What a row of a contact is for. */
+struct role {
+    bool turns, round;
+    struct vec3 direction;
+    double friction, slip;
+};
+
+/* The normal's comes first. Returns how many there are. */
+static size_t find_roles(const struct contact_point *point, struct role *roles)
+{
+    struct vec3 across[2] = {point->tangent, vec3_cross(point->normal, point->tangent)};
+    size_t count = 0;
+    roles[count++] = (struct role){.direction = point->normal};
+    for (size_t i = 0; i < 2; i++)
+        if (point->friction[i] > 0)
+            roles[count++] = (struct role){false, i == 0 && is_round_friction(point), across[i],
+                                           point->friction[i], point->slip[i]};
+    if (point->torsional > 0)
+        roles[count++] = (struct role){true, false, point->normal, point->torsional, 0};
+    for (size_t i = 0; i < 2 && point->rolling > 0; i++)
+        roles[count++] = (struct role){true, i == 0, across[i], point->rolling, 0};
+    return count;
+}
+
+/* A link that turns about an upright axis, sunk in the floor, cannot be pushed out of it. A normal
+ * row would only make up a load, and friction with it. */
+static bool can_part(const struct levers *levers, struct vec3 normal)
+{
+    double ease = 0;
+    for (const struct lever *lever = levers->items; lever < levers->items + levers->count;
+         lever++) {
+        double along = vec3_dot(lever->motion.linear, normal);
+        ease += along * along * lever->mobility;
+    }
+    return ease > 1e-8 * levers->shift_ease;
+}
+
+/* The spatial acceleration with which each body's path bends within a step, whatever the solve
+ * gives: joints move at even speed, and a lone rigid body flies free. */
+void find_curvatures(struct engine *engine)
+{
+    for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
+         s++) {
+        struct screw *sums = engine->curvatures + s->first_freedom;
+        for (size_t i = 0; i < (size_t)s->model->nv; i++) {
+            int parent = s->model->dof_parentid[i];
+            sums[i] = screw_add(parent < 0 ? (struct screw){0} : sums[parent],
+                                screw_of(s->data->cdof_dot, i), s->data->qvel[i]);
+            if (!s->native)
+                sums[i] =
+                    screw_add(sums[i], screw_of(s->data->cdof, i), engine->spin_accelerations[i]);
+        }
+    }
+}
+
+/* How the second body's point moves against the first's as the step starts. */
+struct slippage {
+    struct screw twist, curvature;
+    bool together; /* they move as one */
+};
+
+static struct slippage find_slippage(const struct engine *engine, const struct body *bodies,
+                                     struct vec3 point)
+{
+    struct slippage sum = {0};
+    double spin = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const struct system *s = bodies[side].system;
+        int last = s ? last_freedom(s->model, bodies[side].index) : -1;
+        if (last < 0)
+            continue;
+        struct vec3 arm = vec3_sub(point, center_of(s->model, s->data, bodies[side].index));
+        struct screw twist = screw_of(s->data->cvel, bodies[side].index);
+        struct screw curvature = engine->curvatures[s->first_freedom + (size_t)last];
+        twist.linear = twist_at(twist, arm);
+        curvature.linear =
+            vec3_add(twist_at(curvature, arm), vec3_cross(twist.angular, twist.linear));
+        sum.twist = screw_add(sum.twist, twist, side ? 1 : -1);
+        sum.curvature = screw_add(sum.curvature, curvature, side ? 1 : -1);
+        spin = vec3_norm(twist.angular);
+    }
+    sum.together = vec3_norm(sum.twist.angular) < SAME_SPIN + SAME_SPIN_SHARE * spin &&
+                   vec3_norm(sum.twist.linear) <
+                       LIKELY_STUCK + step_of(engine) * vec3_norm(sum.curvature.linear);
+    return sum;
+}
+
+/* What is carried along a curve, on a turntable or in a gripper, would creep outwards if it took
+ * its carrier's velocity. It takes the chord, which leans half a step into the curve. */
+static void add_contact(struct engine *engine, const struct contact_point *point)
+{
+    struct solver *solver = &engine->solver;
+    struct body bodies[2] = {body_of(engine, point->models[0], point->links[0]),
+                             body_of(engine, point->models[1], point->links[1])};
+    struct levers levers = find_levers(engine, bodies, point->position);
+    if (!can_part(&levers, point->normal))
+        return;
+    struct slippage slippage = find_slippage(engine, bodies, point->position);
+    double step = step_of(engine), speed = vec3_dot(slippage.twist.linear, point->normal);
+    struct screw bend =
+        screw_add((struct screw){0}, slippage.curvature, slippage.together ? step / 2 : 0);
+    size_t normal = solver->row_count;
+    add_lever_row(solver, &levers, false, point->normal,
+                  (struct row){.target = least_contact_speed(point, speed, engine->world),
+                               .weight = HARDNESS / levers.shift_ease,
+                               .upper = INFINITY,
+                               .free_speed = vec3_dot(bend.linear, point->normal),
+                               .rigid = true,
+                               .recovers = true,
+                               .gap = point->gap,
+                               .point = point});
+    engine->bouncy |= point->restitution > 0;
+    struct role roles[MOST_ROWS];
+    size_t count = find_roles(point, roles);
+    bool rests = point->gap <= CONTACT_SLOP &&
+                 (slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK);
+    for (const struct role *role = roles + 1; role < roles + count; role++) {
+        bool stuck = rests && (!role->turns || slippage.together);
+        double ease = role->turns ? levers.turn_ease : levers.shift_ease;
+        add_lever_row(
+            solver, &levers, role->turns, role->direction,
+            (struct row){.weight = ease > 0 ? 1 / (ease / HARDNESS + role->slip / step) : 0,
+                         .lower = stuck ? -INFINITY : 0,
+                         .upper = stuck ? INFINITY : 0,
+                         .free_speed =
+                             vec3_dot(role->turns ? bend.angular : bend.linear, role->direction),
+                         .rigid = role->slip == 0,
+                         .friction = role->friction,
+                         .normal = normal,
+                         .round = role->round});
+    }
+}
+
+void add_contact_rows(struct engine *engine)
+{
+    const struct collider *collider = engine->collider;
+    engine->bouncy = false;
+    engine->reaction_count = collider->point_count;
+    engine->reactions = pool_reserve(&engine->reaction_pool, &engine->arena, collider->point_count,
+                                     sizeof *engine->reactions);
+    for (size_t i = 0; i < collider->point_count; i++) {
+        size_t first = engine->solver.row_count;
+        add_contact(engine, &collider->points[i]);
+        engine->reactions[i] =
+            (struct reaction){first, .row_count = engine->solver.row_count - first};
+    }
+}
+
+/* Lets the contacts that are closing bounce, and keeps the others' impulses as they are. Returns
+ * whether any does. */
+static bool aim_bounces(struct engine *engine, bool first)
+{
+    struct solver *solver = &engine->solver;
+    bool any = false;
+    for (struct row *row = solver->rows; row < solver->rows + solver->row_count; row++) {
+        if (!row->point || row->point->restitution == 0)
+            continue;
+        if (!first)
+            row->target = least_contact_speed(row->point, row->target - row->lack, engine->world);
+        bool bounces = row->target > FASTEST_SETTLING;
+        row->lower = row->impulse;
+        row->upper = bounces ? INFINITY : row->impulse;
+        any |= bounces;
+    }
+    return any;
+}
+
+/* A blow runs through elastic bodies one after another, as in Newton's cradle. So each round
+ * resolves only the impacts that the last one led to (Smith et al., "Reflections on Simultaneous
+ * Impact", 2012), and a last solve has all contacts. */
+void solve_with_bounces(struct engine *engine)
+{
+    struct solver *solver = &engine->solver;
+    for (int round = 0; engine->bouncy && round < MOST_BOUNCES && aim_bounces(engine, round == 0);
+         round++)
+        solver_solve(solver);
+    for (size_t i = 0; engine->bouncy && i < solver->row_count; i++) {
+        struct row *row = &solver->rows[i];
+        if (row->point && row->point->restitution > 0) {
+            row->lower = row->impulse;
+            row->upper = INFINITY;
+            if (row->target > FASTEST_SETTLING)
+                row->target = least_opening_speed(row->gap, step_of(engine));
+        }
+    }
+    solver_solve(solver);
+}
+
+void collect_reactions(struct engine *engine)
+{
+    const struct row *rows = engine->solver.rows;
+    double rate = 1 / step_of(engine);
+    for (size_t i = 0; i < engine->reaction_count; i++) {
+        const struct contact_point *point = &engine->collider->points[i];
+        struct reaction *reaction = &engine->reactions[i];
+        reaction->wrench = (struct screw){0};
+        if (!reaction->row_count || !(rows[reaction->first_row].impulse > 0))
+            continue;
+        struct role roles[MOST_ROWS];
+        for (size_t k = find_roles(point, roles); k-- > 0;) {
+            struct vec3 *sum =
+                roles[k].turns ? &reaction->wrench.angular : &reaction->wrench.linear;
+            double force = rate * rows[reaction->first_row + k].impulse;
+            *sum = vec3_add(*sum, vec3_scale(roles[k].direction, force));
+        }
+        for (size_t side = 0; side < 2; side++)
+            note_push(body_of(engine, point->models[side], point->links[side]));
+    }
+}

@@ -1,0 +1,140 @@
+/* A flight changes neither kinetic energy nor, with a free base, momentum and angular momentum. The
+ * midpoint rule keeps them only nearly: a small error in speed carries the centre of mass far in
+ * time, and with too long a step the energy runs away. So its result is projected onto them
+ * (Hairer, Lubich and Wanner, "Geometric Numerical Integration", IV.4). */
+#include "kernel/engine/mujoco/flight.h"
+#include "kernel/model/inertia.h"
+
+/* Motion within a free tree that has less than this share of its energy is hardly rescaled. */
+#define LEAST_INNER_SHARE 0.01
+
+/* A free flight as one rigid body, whose volume stands for its mass. */
+static struct solid whole_of(const mjModel *m, const mjData *d, const struct flight *flight)
+{
+    struct solid sum = {0};
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        size_t root = root_of(m, flight->trees[k]);
+        sum = solid_add(
+            sum, (struct solid){d->crb[10 * root + 9], center_of(m, d, root), inertia_of(d, root)},
+            1);
+    }
+    return sum;
+}
+
+static struct screw momentum_about(const mjModel *m, const mjData *d, const struct flight *flight,
+                                   const double *velocity, struct vec3 point)
+{
+    struct screw total = {0};
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        struct range range = freedoms_of(m, flight->trees[k]);
+        struct screw sum = {0};
+        for (size_t i = range.first; i < range.end; i++)
+            sum = screw_add(
+                sum, momentum_of(d->crb + 10 * (size_t)m->dof_bodyid[i], screw_of(d->cdof, i)),
+                velocity[i]);
+        sum.angular =
+            torque_about(sum, vec3_sub(point, center_of(m, d, root_of(m, flight->trees[k]))));
+        total = screw_add(total, sum, 1);
+    }
+    return total;
+}
+
+static double kinetic_energy(const mjModel *m, const mjData *d, const struct flight *flight,
+                             const double *velocity)
+{
+    double energy = 0;
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        struct range range = freedoms_of(m, flight->trees[k]);
+        for (size_t i = range.first; i < range.end; i++) {
+            int diagonal = m->M_rowadr[i] + m->M_rownnz[i] - 1;
+            double sum = d->M[diagonal] * velocity[i] / 2;
+            for (int entry = m->M_rowadr[i]; entry < diagonal; entry++)
+                sum += d->M[entry] * velocity[m->M_colind[entry]];
+            energy += sum * velocity[i];
+        }
+    }
+    return energy;
+}
+
+static struct screw twist_of(const struct solid *whole, struct screw momentum)
+{
+    return (struct screw){vec3_scale(momentum.linear, 1 / whole->volume),
+                          tensor_apply(inverse_inertia(whole->inertia), momentum.angular)};
+}
+
+static void set_momentum(const mjModel *m, mjData *d, const struct flight *flight,
+                         const struct solid *whole, struct screw momentum)
+{
+    struct screw has = momentum_about(m, d, flight, d->qvel, whole->center);
+    struct screw change = twist_of(whole, screw_add(momentum, has, -1));
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        size_t root = root_of(m, flight->trees[k]);
+        mjtNum *velocity = d->qvel + freedoms_of(m, flight->trees[k]).first;
+        struct vec3 arm = vec3_sub(vec3_load(d->xpos + 3 * root), whole->center);
+        struct vec3 spin = quat_unrotate(quat_load(d->xquat + 4 * root), change.angular);
+        vec3_store(velocity, vec3_add(vec3_load(velocity), twist_at(change, arm)));
+        vec3_store(velocity + 3, vec3_add(vec3_load(velocity + 3), spin));
+    }
+}
+
+static void scale_energy(const mjModel *m, mjData *d, const struct flight *flight, double factor)
+{
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        struct range range = freedoms_of(m, flight->trees[k]);
+        for (size_t i = range.first; i < range.end; i++)
+            d->qvel[i] *= sqrt(clamp(factor, 0, 2));
+    }
+}
+
+/* The momenta fix the energy of the motion as a whole, so only the motion within is rescaled. */
+static void keep_while_free(struct engine *engine, const struct flight *flight, const double *shift)
+{
+    const mjModel *m = engine->neutral->model;
+    const mjData *d = engine->neutral->data;
+    mjData *next = engine->next;
+    struct vec3 start = whole_of(m, d, flight).center;
+    struct solid whole = whole_of(m, next, flight);
+    struct screw momentum = momentum_about(m, d, flight, engine->kicked, start);
+    struct vec3 moving = momentum.linear;
+    if (shift)
+        moving = vec3_add(moving, momentum_about(m, d, flight, shift, start).linear);
+    struct vec3 due = vec3_add(start, vec3_scale(moving, m->opt.timestep / whole.volume));
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        mjtNum *pose = base_pose(m, next, freedoms_of(m, flight->trees[k]).first);
+        vec3_store(pose, vec3_add(vec3_load(pose), vec3_sub(due, whole.center)));
+    }
+    set_momentum(m, next, flight, &whole, momentum);
+    struct screw twist = twist_of(&whole, momentum);
+    double spin_energy = vec3_dot(twist.angular, momentum.angular) / 2;
+    double energy = kinetic_energy(m, next, flight, next->qvel);
+    double inner = energy - spin_energy - vec3_dot(twist.linear, momentum.linear) / 2;
+    if (flight->driven || !(inner > 1e-9 * energy))
+        return;
+    double lost = kinetic_energy(m, d, flight, engine->kicked) - energy;
+    double least = LEAST_INNER_SHARE * spin_energy;
+    scale_energy(m, next, flight, 1 + lost * inner / (inner * inner + least * least));
+    set_momentum(m, next, flight, &whole, momentum);
+}
+
+void keep_invariants(struct engine *engine, const double *shift)
+{
+    const mjModel *m = engine->neutral->model;
+    mjData *next = engine->next;
+    bool placed = false;
+    for (struct flight *f = engine->flights; f < engine->flights + engine->flight_count; f++) {
+        if (!f->curved || (f->driven && !f->free))
+            continue;
+        if (!placed) {
+            mj_kinematics(m, next);
+            mj_comPos(m, next);
+            mj_makeM(m, next);
+            placed = true;
+        }
+        double energy = kinetic_energy(m, next, f, next->qvel);
+        if (f->free)
+            keep_while_free(engine, f, shift);
+        else if (energy > 0)
+            scale_energy(m, next, f,
+                         kinetic_energy(m, engine->neutral->data, f, engine->kicked) / energy);
+    }
+}

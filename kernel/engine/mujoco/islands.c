@@ -1,0 +1,231 @@
+/* Keeps the solver's rows, and sorts them and the trees into islands. */
+#include <string.h>
+
+#include "kernel/engine/mujoco/solver.h"
+
+/* A tree in the graph whose edges are rows. */
+struct tree_node {
+    size_t island, first_edge;
+};
+
+struct edge {
+    size_t tree, next;
+};
+
+enum { ISLAND_VECTORS = 6 };
+
+void *pool_reserve(struct pool *pool, struct arena *arena, size_t count, size_t size)
+{
+    if (count > pool->room) {
+        size_t room = 2 * count + 64;
+        pool->items = pool->room ? arena_widen(arena, pool->items, pool->room, size, pool->room,
+                                               room - pool->room)
+                                 : arena_alloc(arena, room, size);
+        pool->room = room;
+    }
+    return pool->items;
+}
+
+void solver_open(struct solver *solver)
+{
+    struct arena *arena = solver->arena;
+    size_t freedoms = solver->freedom_count, masses = 0;
+    solver->tree_of = ARENA_NEW(arena, size_t, freedoms);
+    for (size_t i = 0; i < freedoms; i++)
+        solver->tree_of[i] = NONE;
+    for (size_t index = 0; index < solver->tree_count; index++) {
+        const struct tree *tree = &solver->trees[index];
+        for (size_t i = tree->first; i < tree->first + tree->count; i++) {
+            solver->tree_of[i] = index;
+            masses += (size_t)tree->row_sizes[i - tree->offset];
+        }
+    }
+    solver->free_velocity = ARENA_NEW(arena, double, freedoms);
+    solver->change = ARENA_NEW(arena, double, freedoms);
+    solver->islands = ARENA_NEW(arena, struct island, solver->tree_count);
+    solver->nodes = ARENA_NEW(arena, struct tree_node, solver->tree_count);
+    solver->tree_order = ARENA_NEW(arena, size_t, solver->tree_count);
+    solver->freedoms = ARENA_NEW(arena, size_t, freedoms);
+    solver->places = ARENA_NEW(arena, size_t, freedoms);
+    solver->firsts = ARENA_NEW(arena, size_t, freedoms);
+    solver->origins = ARENA_NEW(arena, size_t, freedoms);
+    solver->vectors = ARENA_NEW(arena, double, freedoms *ISLAND_VECTORS);
+    solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
+}
+
+void solver_add_entry(struct solver *solver, size_t freedom, double value)
+{
+    solver->entries = pool_reserve(&solver->entry_pool, solver->arena, solver->entry_count + 1,
+                                   sizeof *solver->entries);
+    solver->entries[solver->entry_count++] = (struct entry){(uint32_t)freedom, .value = value};
+}
+
+struct row *solver_add_row(struct solver *solver, size_t first_entry, struct row row)
+{
+    size_t end = first_entry;
+    for (size_t i = first_entry; i < solver->entry_count; i++) {
+        struct entry entry = solver->entries[i];
+        row.free_speed += entry.value * solver->free_velocity[entry.freedom];
+        if (solver->tree_of[entry.freedom] != NONE)
+            solver->entries[end++] = entry;
+    }
+    solver->entry_count = end;
+    row.start = first_entry;
+    row.count = end - first_entry;
+    row.off = row.count == 0;
+    solver->rows =
+        pool_reserve(&solver->row_pool, solver->arena, solver->row_count + 1, sizeof row);
+    solver->rows[solver->row_count] = row;
+    return &solver->rows[solver->row_count++];
+}
+
+static size_t tree_of_entry(const struct solver *solver, size_t entry)
+{
+    return solver->tree_of[solver->entries[entry].freedom];
+}
+
+static void add_edge(struct solver *solver, size_t *count, size_t from, size_t to)
+{
+    struct edge *edges = pool_reserve(&solver->edge_pool, solver->arena, *count + 1, sizeof *edges);
+    size_t *first = &solver->nodes[from].first_edge;
+    if (*first != NONE && edges[*first].tree == to)
+        return;
+    edges[*count] = (struct edge){to, *first};
+    *first = (*count)++;
+}
+
+/* A tree with any row has an edge, if only to itself. Friction adds nothing to its normal. */
+static void find_edges(struct solver *solver)
+{
+    for (size_t i = 0; i < solver->tree_count; i++)
+        solver->nodes[i] = (struct tree_node){NONE, NONE};
+    size_t count = 0;
+    for (const struct row *row = solver->rows; row < solver->rows + solver->row_count; row++) {
+        if (row->off || row->friction > 0)
+            continue;
+        size_t first = tree_of_entry(solver, row->start), last = first;
+        if (solver->nodes[first].first_edge == NONE)
+            add_edge(solver, &count, first, first);
+        for (size_t i = row->start + 1; i < row->start + row->count; i++) {
+            size_t tree = tree_of_entry(solver, i);
+            if (tree != last) {
+                add_edge(solver, &count, last, tree);
+                add_edge(solver, &count, tree, last);
+            }
+            last = tree;
+        }
+    }
+}
+
+/* Breadth first and then backwards (reverse Cuthill-McKee), with each tree's leaves first: that
+ * keeps the entries of the island's matrix near its diagonal, and its factor small. */
+static void grow_island(struct solver *solver, size_t seed, size_t *freedoms)
+{
+    const struct edge *edges = solver->edge_pool.items;
+    size_t *order = solver->tree_order, count = 1, size = 0;
+    order[0] = seed;
+    solver->nodes[seed].island = solver->island_count;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t edge = solver->nodes[order[i]].first_edge; edge != NONE;
+             edge = edges[edge].next) {
+            struct tree_node *node = &solver->nodes[edges[edge].tree];
+            if (node->island == NONE) {
+                node->island = solver->island_count;
+                order[count++] = edges[edge].tree;
+            }
+        }
+    }
+    while (count-- > 0)
+        for (size_t i = solver->trees[order[count]].count; i-- > 0;)
+            freedoms[size++] = solver->trees[order[count]].first + i;
+    solver->islands[solver->island_count++] = (struct island){size, .freedoms = freedoms};
+}
+
+static struct island *island_of(const struct solver *solver, const struct row *row)
+{
+    return &solver->islands[solver->nodes[tree_of_entry(solver, row->start)].island];
+}
+
+void find_islands(struct solver *solver)
+{
+    find_edges(solver);
+    solver->island_count = 0;
+    size_t *freedoms = solver->freedoms;
+    for (size_t i = 0; i < solver->tree_count; i++) {
+        if (solver->nodes[i].island == NONE && solver->nodes[i].first_edge != NONE) {
+            grow_island(solver, i, freedoms);
+            freedoms += solver->islands[solver->island_count - 1].size;
+        }
+    }
+    struct row *end = solver->rows + solver->row_count;
+    for (const struct row *row = solver->rows; row < end; row++)
+        if (!row->off)
+            island_of(solver, row)->row_count++;
+    struct row **members =
+        pool_reserve(&solver->member_pool, solver->arena, solver->row_count, sizeof(struct row *));
+    for (size_t i = 0; i < solver->island_count; i++) {
+        solver->islands[i].rows = members;
+        members += solver->islands[i].row_count;
+        solver->islands[i].row_count = 0;
+    }
+    for (struct row *row = solver->rows; row < end; row++) {
+        if (!row->off) {
+            struct island *island = island_of(solver, row);
+            island->rows[island->row_count++] = row;
+        }
+    }
+}
+
+bool solver_has_rows(const struct solver *solver, size_t tree)
+{
+    return solver->nodes[tree].island != NONE;
+}
+
+static void gather_masses(struct solver *solver, struct island *island, size_t *firsts)
+{
+    island->masses = solver->masses;
+    island->mass_count = 0;
+    for (size_t place = 0; place < island->size; place++) {
+        size_t freedom = island->freedoms[place];
+        const struct tree *tree = &solver->trees[solver->tree_of[freedom]];
+        int start = tree->row_starts[freedom - tree->offset];
+        for (int i = start; i < start + tree->row_sizes[freedom - tree->offset]; i++) {
+            size_t parent = (size_t)tree->columns[i] + tree->offset;
+            if (parent < tree->first)
+                continue;
+            size_t row = solver->places[parent];
+            solver->masses[island->mass_count++] =
+                (struct mass_entry){(uint32_t)row, (uint32_t)place, tree->mass[i]};
+            if (place < firsts[row])
+                firsts[row] = place;
+        }
+    }
+}
+
+size_t lay_out_island(struct solver *solver, struct island *island, size_t at)
+{
+    size_t *firsts = solver->firsts + (island->freedoms - solver->freedoms);
+    size_t *origins = solver->origins + (island->freedoms - solver->freedoms);
+    for (size_t place = 0; place < island->size; place++)
+        firsts[place] = solver->places[island->freedoms[place]] = place;
+    gather_masses(solver, island, firsts);
+    for (size_t i = 0; i < island->row_count; i++) {
+        struct entry *entries = solver->entries + island->rows[i]->start;
+        size_t count = island->rows[i]->count, least = NONE;
+        for (size_t k = 0; k < count; k++) {
+            entries[k].place = (uint32_t)solver->places[entries[k].freedom];
+            least = entries[k].place < least ? entries[k].place : least;
+        }
+        for (size_t k = 0; k < count && island->rows[i]->friction == 0; k++)
+            if (least < firsts[entries[k].place])
+                firsts[entries[k].place] = least;
+    }
+    for (size_t place = 0; place < island->size; place++) {
+        origins[place] = at - firsts[place];
+        at += place + 1 - firsts[place];
+    }
+    island->firsts = firsts;
+    island->origins = origins;
+    island->factor = pool_reserve(&solver->factor_pool, solver->arena, at, sizeof(double));
+    return at;
+}

@@ -1,0 +1,148 @@
+/* Steps an MJCF system. While nothing else acts on it, that is MuJoCo's own step. Otherwise the
+ * solver takes MuJoCo's rows too, as soft as the file makes them, and MuJoCo integrates the answer.
+ */
+#include "kernel/engine/mujoco/plugin.h"
+
+/* Under noslip_iterations, friction is this many times harder than MuJoCo's rows say. */
+#define NOSLIP_HARDENING 1e4
+
+void join_solver(struct engine *engine, struct system *system)
+{
+    if (system->joined)
+        return;
+    system->joined = true;
+    mjData *d = system->data;
+    mj_fwdActuation(system->model, d);
+    mj_fwdAcceleration(system->model, d);
+    double step = step_of(engine);
+    for (size_t i = 0, freedom = system->first_freedom; i < (size_t)system->model->nv;
+         i++, freedom++) {
+        engine->velocity[freedom] = d->qvel[i] + step * d->qacc_smooth[i];
+        engine->solver.free_velocity[freedom] = engine->velocity[freedom];
+        engine->solver.change[freedom] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
+    }
+}
+
+/* With an entry wherever any of `count` rows from `first` has one, as friction needs. */
+static void add_entries(struct solver *solver, const struct system *system, int row, int first,
+                        int count)
+{
+    const mjData *d = system->data;
+    if (mj_isSparse(system->model)) {
+        for (int i = d->efc_J_rowadr[row]; i < d->efc_J_rowadr[row] + d->efc_J_rownnz[row]; i++)
+            solver_add_entry(solver, system->first_freedom + (size_t)d->efc_J_colind[i],
+                             d->efc_J[i]);
+        return;
+    }
+    mjtSize width = system->model->nv;
+    for (mjtSize i = 0; i < width; i++) {
+        bool used = false;
+        for (int k = first; k < first + count; k++)
+            used |= d->efc_J[k * width + i] != 0;
+        if (used)
+            solver_add_entry(solver, system->first_freedom + (size_t)i, d->efc_J[row * width + i]);
+    }
+}
+
+/* MuJoCo's force D (aref - J a) is the impulse D (J v + h aref - J v') for the velocity v' after
+ * the step. */
+static void add_row(struct engine *engine, const struct system *system, int index)
+{
+    const mjData *d = system->data;
+    double step = step_of(engine);
+    int type = d->efc_type[index], first = index, count = 1;
+    struct row row = {.target = d->efc_vel[index] + step * d->efc_aref[index],
+                      .weight = d->efc_D[index],
+                      .lower = type == mjCNSTR_EQUALITY ? -INFINITY : 0,
+                      .upper = INFINITY};
+    bool rubs = type == mjCNSTR_FRICTION_DOF || type == mjCNSTR_FRICTION_TENDON;
+    if (rubs)
+        row.lower = -(row.upper = step * d->efc_frictionloss[index]);
+    if (type == mjCNSTR_CONTACT_ELLIPTIC) {
+        const mjContact *contact = &d->contact[d->efc_id[index]];
+        first = contact->efc_address;
+        count = contact->dim;
+        int part = index - first - 1; /* two that slide, one that twists, two that roll */
+        if ((rubs = part >= 0)) {
+            row.lower = -INFINITY;
+            row.friction = contact->friction[part];
+            row.normal = system->first_row + (size_t)first;
+            row.round = part % 3 == 0 && contact->friction[part + 1] == row.friction;
+        }
+    }
+    if (rubs && system->model->opt.noslip_iterations > 0) {
+        row.target = 0;
+        row.weight *= NOSLIP_HARDENING;
+    }
+    row.recovers = !rubs;
+    size_t start = engine->solver.entry_count;
+    add_entries(&engine->solver, system, index, first, count);
+    solver_add_row(&engine->solver, start, row);
+}
+
+void add_native_rows(struct engine *engine)
+{
+    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+        s->first_row = engine->solver.row_count;
+        for (int i = 0; s->joined && i < s->data->nefc; i++)
+            add_row(engine, s, i);
+    }
+}
+
+/* Leaves in the data what mj_fwdConstraint would. */
+static void take_solution(const struct engine *engine, struct system *system)
+{
+    const mjModel *m = system->model;
+    mjData *d = system->data;
+    double step = step_of(engine);
+    for (int i = 0; i < d->nefc; i++)
+        d->efc_force[i] = engine->solver.rows[system->first_row + (size_t)i].impulse / step;
+    for (size_t i = 0; i < (size_t)m->nv; i++)
+        d->qacc[i] = (engine->velocity[system->first_freedom + i] - d->qvel[i]) / step;
+    mj_mulM(m, d, d->qfrc_constraint, d->qacc);
+    mju_subFrom(d->qfrc_constraint, d->qfrc_smooth, (int)m->nv);
+}
+
+/* An integrator of several stages would need the solver in each, and gives way to implicitfast. */
+static void integrate(mjModel *m, mjData *d)
+{
+    int integrator = m->opt.integrator;
+    if (integrator == mjINT_RK4 || integrator == mjINT_DISCRETE)
+        m->opt.integrator = mjINT_IMPLICITFAST;
+    (integrator == mjINT_EULER ? mj_Euler : mj_implicit)(m, d);
+    m->opt.integrator = integrator;
+}
+
+/* The accelerations of a step are taken from the velocities, since MuJoCo's own leave out what it
+ * integrates implicitly. mj_step2 would make do with Euler in the place of RK4. */
+void step_native(struct engine *engine, struct system *system, bool moves)
+{
+    mjModel *m = system->model;
+    mjData *d = system->data;
+    bool staged = moves && !system->coupled && m->opt.integrator == mjINT_RK4;
+    mju_copy(system->velocities_before, d->qvel, (int)m->nv);
+    if (system->coupled) {
+        take_solution(engine, system);
+    } else if (staged || !moves) {
+        mj_fwdActuation(m, d);
+        mj_fwdAcceleration(m, d);
+        mj_fwdConstraint(m, d);
+    }
+    if (staged || !moves) {
+        mju_copy(system->accelerations, d->qacc, (int)m->nv);
+        return;
+    }
+    if (system->coupled)
+        integrate(m, d);
+    else
+        mj_step2(m, d);
+    for (mjtSize i = 0; i < m->nv; i++)
+        system->accelerations[i] = (d->qvel[i] - system->velocities_before[i]) / m->opt.timestep;
+}
+
+/* Its later stages overwrite what the probes are taken from, so it comes after them. */
+void step_by_runge_kutta(struct system *system)
+{
+    if (!system->coupled && system->model->opt.integrator == mjINT_RK4)
+        mj_RungeKutta(system->model, system->data, 4);
+}

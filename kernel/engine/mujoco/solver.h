@@ -1,0 +1,134 @@
+/* Solves a step's constraints: contacts, friction, limits, servos and welds.
+ *
+ * MuJoCo's own solver would not do. Its contacts are springs as soft as the lighter body, its
+ * friction creeps and lifts what slides, and its options hold for a whole world. This one is rigid,
+ * keeps to Coulomb's law, and takes each island of connected trees by itself.
+ *
+ * With no constraints, a step would end at the velocities v*. The solver finds the change y with
+ *
+ *     M y = sum of J' impulse(J (v* + y))
+ *
+ * where J is a row's Jacobian and impulse() its law, which falls as its speed rises. */
+#ifndef YOKE_ENGINE_MUJOCO_SOLVER_H
+#define YOKE_ENGINE_MUJOCO_SOLVER_H
+
+#include "kernel/model/model.h"
+
+/* A rigid row's weight, in masses of what it acts on. */
+#define HARDNESS 1e6
+
+/* Degrees of freedom that inertia couples, each after its parent. They are numbered through the
+ * whole world. The lower triangle of their mass matrix is in MuJoCo's sparse form, whose numbers
+ * are less by `offset`. */
+struct tree {
+    size_t first, count, offset;
+    const int *row_sizes, *row_starts, *columns;
+    const double *mass;
+};
+
+/* impulse = weight * (target - speed), cut to its bounds. */
+struct row {
+    size_t start, count; /* of its Jacobian among the solver's entries */
+    double target, weight, lower, upper;
+    double free_speed; /* J v*, plus any that it is given with */
+    bool rigid;        /* the weight only stands for an infinite one */
+    bool off;          /* left out */
+    bool of_joints;    /* it is part of a mechanism, and no contact */
+
+    /* Not 0: beyond this speed, either way, it also brakes with this weight. */
+    double top_speed, top_weight;
+
+    /* Friction, if `friction` is above 0: its bounds follow the impulse of the row `normal`, and
+     * those given are a first guess. A round one has one bound together with the next row. */
+    double friction;
+    size_t normal;
+    bool round;
+
+    /* If it `recovers`, it takes part in the second solve of contact_law.h, with this gap. */
+    bool recovers;
+    double gap;
+    const struct contact_point *point; /* if it is that one's normal */
+
+    double impulse; /* the answer */
+
+    /* The solver's own. */
+    double lack, slope, stiffness, coupling; /* target - speed; see newton.c for the rest */
+    double miss, relaxation;
+};
+
+struct entry {
+    uint32_t freedom, place; /* in the world, and in the island */
+    double value;
+};
+
+/* One of the lower triangle of an island's mass matrix. */
+struct mass_entry {
+    uint32_t row, column;
+    double value;
+};
+
+/* Trees that rows connect. Its matrices keep each row from its first entry to the diagonal. */
+struct island {
+    size_t size, row_count, mass_count;
+    const size_t *freedoms; /* at each place */
+    struct row **rows;
+    const struct mass_entry *masses;
+    const size_t *firsts, *origins; /* of each row: its first column, and where column 0 would be */
+    double *factor;
+};
+
+/* An array that grows to the most that a step has needed. */
+struct pool {
+    void *items;
+    size_t room;
+};
+
+struct solver {
+    struct arena *arena;
+    size_t freedom_count, tree_count;
+    struct tree *trees;
+    size_t *tree_of;       /* each degree of freedom, or NONE if nothing may change its speed */
+    double *free_velocity; /* v* */
+    double *change;        /* y: a guess, and then the answer */
+
+    size_t row_count, entry_count;
+    struct row *rows;
+    struct entry *entries;
+
+    /* The solver's own. */
+    size_t island_count;
+    struct island *islands;
+    struct tree_node *nodes;
+    size_t *tree_order, *freedoms, *places, *firsts, *origins;
+    double *vectors;
+    struct mass_entry *masses;
+    struct pool row_pool, entry_pool, member_pool, edge_pool, factor_pool;
+};
+
+/* Keeps what is there. */
+void *pool_reserve(struct pool *pool, struct arena *arena, size_t count, size_t size);
+
+/* islands.c. Set `arena`, `freedom_count` and the trees first. */
+void solver_open(struct solver *solver);
+
+/* A row begins with its entries. These leave out what nothing may change. The result is valid until
+ * the next row is added. */
+void solver_add_entry(struct solver *solver, size_t freedom, double value);
+struct row *solver_add_row(struct solver *solver, size_t first_entry, struct row row);
+
+/* Fills `islands` with the trees and rows that belong together. */
+void find_islands(struct solver *solver);
+bool solver_has_rows(const struct solver *solver, size_t tree);
+
+/* Completes an island, whose factor then lies at `at` in the pool. Returns the factor's end. */
+size_t lay_out_island(struct solver *solver, struct island *island, size_t at);
+
+/* newton.c. Finds `change` and every row's impulse. */
+void solver_solve(struct solver *solver);
+
+/* After that, factors H = M + J' W J with the weights W of the rows `of_joints` that were not at a
+ * bound. Then solver_divide sets `answer` to H^-1 `vector` in the trees that have such rows. */
+void solver_hold_joints(struct solver *solver);
+void solver_divide(const struct solver *solver, const double *vector, double *answer);
+
+#endif

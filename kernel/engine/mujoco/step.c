@@ -1,0 +1,229 @@
+/* The course of a step: search for contacts, apply the forces, solve the constraints, and move. */
+#include "kernel/engine/mujoco/plugin.h"
+
+/* How often a solve may bring further limits within reach. */
+enum { MOST_SOLVES = 12 };
+
+/* In m/s and rad/s. Overlaps that contradict each other must not throw anything far. */
+#define FASTEST_RECOVERY_SHIFT (2 * FASTEST_RECOVERY)
+#define FASTEST_RECOVERY_TURN 100.0
+
+static void search(struct engine *engine)
+{
+    struct collider *collider = engine->collider;
+    size_t count = engine->scenery_moved ? collider->link_count : collider->moving_count;
+    for (struct collider_link *link = collider->links; link < collider->links + count; link++) {
+        struct body body = body_of(engine, link->model, link->link);
+        if (body.system)
+            link->state = read_body(body.system, body.index);
+    }
+    engine->scenery_moved = false;
+    engine->searched = true;
+    engine->reaction_count = 0;
+    engine->failed |= collider_find(collider) < 0;
+    if (collider->point_count)
+        find_curvatures(engine);
+}
+
+void prepare_step(struct engine *engine)
+{
+    if (engine->neutral)
+        find_steady_forces(engine);
+    search(engine);
+}
+
+/* Tells the collider how the solve moves each link. Returns whether it has new points. */
+static bool widen(struct engine *engine)
+{
+    struct collider *collider = engine->collider;
+    if (collider->moving_count == 0)
+        return false;
+    for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
+         s++) {
+        struct screw *twists = engine->twists + s->first_freedom;
+        for (size_t i = 0; (s->joined || !s->native) && i < (size_t)s->model->nv; i++) {
+            int parent = s->model->dof_parentid[i];
+            twists[i] =
+                screw_add(parent < 0 ? (struct screw){0} : twists[parent],
+                          screw_of(s->data->cdof, i), engine->velocity[s->first_freedom + i]);
+        }
+    }
+    for (size_t i = 0; i < collider->moving_count; i++) {
+        struct collider_link *link = &collider->links[i];
+        struct body body = body_of(engine, link->model, link->link);
+        const struct system *s = body.system;
+        int last = last_freedom(s->model, body.index);
+        link->solved = link->state.twist;
+        if (last < 0 || (s->native && !s->joined))
+            continue;
+        link->solved = engine->twists[s->first_freedom + (size_t)last];
+        link->solved.linear =
+            twist_at(link->solved,
+                     vec3_sub(link->state.pose.position, center_of(s->model, s->data, body.index)));
+    }
+    int result = collider_widen(collider);
+    engine->failed |= result < 0;
+    if (result > 0)
+        find_curvatures(engine);
+    return result > 0;
+}
+
+static void solve_rows(struct engine *engine)
+{
+    struct solver *solver = &engine->solver;
+    if (solver->row_count == 0)
+        return;
+    solve_with_bounces(engine);
+    for (size_t i = 0; i < solver->freedom_count; i++)
+        engine->velocity[i] = solver->free_velocity[i] + solver->change[i];
+}
+
+static void solve_constraints(struct engine *engine)
+{
+    struct solver *solver = &engine->solver;
+    if (engine->neutral)
+        mju_copy(engine->velocity, solver->free_velocity, (int)engine->neutral->model->nv);
+    watch_limits(engine, engine->velocity);
+    for (int round = 0, widenings = 0; round < MOST_SOLVES && !engine->failed; round++) {
+        solver->row_count = solver->entry_count = 0;
+        add_joint_rows(engine);
+        add_weld_rows(engine);
+        add_contact_rows(engine);
+        add_native_rows(engine);
+        solve_rows(engine);
+        bool again = solver->row_count && watch_limits(engine, engine->velocity);
+        if (widenings < MOST_WIDENINGS && round + 1 < MOST_SOLVES && widen(engine)) {
+            widenings++;
+            again = true;
+        }
+        if (!again)
+            break;
+    }
+    engine->searched = false; /* the next solve starts from the points that this one did */
+}
+
+/* Whether the row is part of an overlap, or of a weld or mimic joint that is open. */
+static bool is_open(const struct row *row)
+{
+    return (row->lower < 0 ? fabs(row->gap) : -row->gap) > CONTACT_SLOP;
+}
+
+static void aim_at_recovery(struct row *row, double step)
+{
+    bool two_way = row->lower < 0;
+    row->off |= !row->recovers;
+    if (two_way)
+        row->target = copysign(least_recovery_speed(-fabs(row->gap), 0, step), -row->gap);
+    else
+        row->target = least_recovery_speed(row->gap, row->target - row->lack, step);
+    if (!is_open(row))
+        row->target = two_way ? 0 : fmin(row->target, 0);
+    row->free_speed = row->top_speed = 0;
+    row->lower = fmin(row->lower, 0);
+}
+
+static void slow_down(struct engine *engine, const struct island *island)
+{
+    double *change = engine->solver.change, excess = 1;
+    for (size_t i = 0; i < island->size; i++) {
+        size_t freedom = island->freedoms[i];
+        excess =
+            fmax(excess, fabs(change[freedom]) / (engine->slides[freedom] ? FASTEST_RECOVERY_SHIFT
+                                                                          : FASTEST_RECOVERY_TURN));
+    }
+    for (size_t i = 0; i < island->size; i++)
+        change[island->freedoms[i]] /= excess;
+}
+
+/* The second solve of contact_law.h. It uses the rows up. Returns the velocities at which
+ * the poses are to move for a step, or NULL. */
+static const double *recover(struct engine *engine)
+{
+    struct solver *solver = &engine->solver;
+    bool needed = false;
+    for (size_t i = 0; i < solver->row_count && !needed; i++)
+        needed = is_open(&solver->rows[i]) && !solver->rows[i].off;
+    if (!needed)
+        return NULL;
+    for (size_t i = 0; i < solver->row_count; i++)
+        aim_at_recovery(&solver->rows[i], step_of(engine));
+    memset(solver->change, 0, solver->freedom_count * sizeof *solver->change);
+    solver_solve(solver);
+    for (size_t i = 0; i < solver->island_count; i++)
+        slow_down(engine, &solver->islands[i]);
+    return solver->change;
+}
+
+/* As the step starts. */
+static void find_accelerations(struct engine *engine)
+{
+    struct system *neutral = engine->neutral;
+    double rate = 1 / step_of(engine);
+    for (mjtSize i = 0; i < neutral->model->nv; i++) {
+        neutral->velocities_before[i] = neutral->data->qvel[i];
+        neutral->accelerations[i] =
+            rate * (engine->velocity[i] - neutral->data->qvel[i]) + engine->spin_accelerations[i];
+    }
+}
+
+static void take_next_state(struct engine *engine)
+{
+    const mjModel *m = engine->neutral->model;
+    mjData *d = engine->neutral->data;
+    mju_sub(d->qacc_warmstart, engine->neutral->accelerations, engine->spin_accelerations,
+            (int)m->nv);
+    mju_copy(d->qpos, engine->next->qpos, (int)m->nq);
+    mju_copy(d->qvel, engine->next->qvel, (int)m->nv);
+    for (const struct guided *guided = engine->guided;
+         guided < engine->guided + engine->guided_count; guided++) {
+        const struct guide *guide = &engine->setup.exchange->guides[guided->model];
+        if (guide->jumps) {
+            memcpy(d->qpos + guided->coordinate, &guide->pose, sizeof guide->pose);
+            mju_zero(d->qvel + guided->freedom, 6);
+        }
+    }
+}
+
+static void move(struct engine *engine)
+{
+    if (engine->neutral)
+        find_next_state(engine);
+    const double *shift = recover(engine);
+    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+        if (s->native)
+            step_by_runge_kutta(s);
+        if (shift)
+            shift_positions(s->model, (s->native ? s->data : engine->next)->qpos,
+                            shift + s->first_freedom, step_of(engine));
+    }
+    if (engine->neutral) {
+        keep_invariants(engine, shift);
+        take_next_state(engine);
+    }
+}
+
+void take_step(struct engine *engine, bool moves)
+{
+    struct system *end = engine->systems + engine->system_count;
+    for (struct system *s = engine->systems; s < end; s++)
+        s->joined = s->coupled = false;
+    if (!engine->searched)
+        search(engine);
+    apply_forces(engine);
+    solve_constraints(engine);
+    if (engine->failed)
+        return;
+    collect_efforts(engine);
+    collect_reactions(engine);
+    collect_weld_wrenches(engine);
+    for (struct system *s = engine->systems; s < end; s++) {
+        if (s->native)
+            step_native(engine, s, moves);
+        else
+            find_accelerations(engine);
+    }
+    if (engine->setup.exchange->probe_count)
+        fill_probes(engine);
+    if (moves)
+        move(engine);
+}

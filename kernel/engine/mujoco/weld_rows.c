@@ -1,0 +1,103 @@
+/* The rows of welds, which close loops and hold objects together. A weld has six along the axes of
+ * its first body: three that push, and three that turn. */
+#include "kernel/engine/mujoco/plugin.h"
+
+enum { WELD_ROWS = 6 };
+
+static struct pose pose_of(const mjData *d, size_t body)
+{
+    return (struct pose){vec3_load(d->xpos + 3 * body), quat_load(d->xquat + 4 * body)};
+}
+
+static double part_of(struct screw screw, size_t row)
+{
+    return vec3_dot(row < 3 ? screw.linear : screw.angular, unit_axis(row % 3));
+}
+
+/* The acceleration of the second body against the first, in the first's axes, if the joints have
+ * `acceleration`, or none. `neutral` stands for the neutral system's data. */
+static struct screw parting(const struct welded *weld, const mjData *neutral,
+                            const double *acceleration)
+{
+    const mjData *data[2];
+    for (size_t side = 0; side < 2; side++)
+        data[side] = weld->bodies[side].system->native ? weld->bodies[side].system->data : neutral;
+    struct vec3 point = pose_of(data[1], weld->bodies[1].index).position;
+    struct screw total = {0};
+    for (size_t side = 0; side < 2; side++) {
+        const mjModel *m = weld->bodies[side].system->model;
+        const mjData *d = data[side];
+        size_t body = weld->bodies[side].index;
+        struct screw sum = {0};
+        for (int i = last_freedom(m, body); i >= 0; i = m->dof_parentid[i]) {
+            sum = screw_add(sum, screw_of(d->cdof_dot, (size_t)i), d->qvel[i]);
+            sum = screw_add(sum, screw_of(d->cdof, (size_t)i), acceleration ? acceleration[i] : 0);
+        }
+        sum.linear = twist_at(sum, vec3_sub(point, center_of(m, d, body)));
+        total = screw_add(total, sum, side ? 1 : -1);
+    }
+    return screw_rotate(quat_inverse(pose_of(data[0], weld->bodies[0].index).rotation), total);
+}
+
+static bool is_neutral(const struct welded *weld)
+{
+    return !weld->bodies[0].system->native && !weld->bodies[1].system->native;
+}
+
+/* The rows ask that the bodies move as one at the end of the step, when the Jacobian has turned. */
+void add_weld_rows(struct engine *engine)
+{
+    double step = step_of(engine);
+    for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
+        struct pose first = pose_of(weld->bodies[0].system->data, weld->bodies[0].index);
+        struct pose second = pose_of(weld->bodies[1].system->data, weld->bodies[1].index);
+        struct pose is = pose_compose(pose_inverse(first), second);
+        struct screw gap = {
+            vec3_sub(is.position, weld->pose.position),
+            quat_to_turn(quat_multiply(is.rotation, quat_inverse(weld->pose.rotation)))};
+        struct screw curve = parting(weld, engine->neutral ? engine->neutral->data : NULL, NULL);
+        struct levers levers = find_levers(engine, weld->bodies, second.position);
+        weld->first_row = engine->solver.row_count;
+        for (size_t i = 0; i < WELD_ROWS; i++) {
+            struct row row =
+                two_way_row(part_of(gap, i), i < 3 ? levers.shift_ease : levers.turn_ease, step);
+            row.free_speed = step * part_of(curve, i);
+            row.of_joints = is_neutral(weld);
+            add_lever_row(&engine->solver, &levers, i >= 3,
+                          quat_rotate(first.rotation, unit_axis(i % 3)), row);
+        }
+    }
+}
+
+/* solver_divide resists J a with each row's weight w. Adding J' w (J a - parting) makes it resist
+ * the true parting instead. */
+void add_weld_pulls(struct engine *engine, const mjData *d, const double *acceleration,
+                    double *force)
+{
+    for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
+        struct screw apart = is_neutral(weld) ? parting(weld, d, acceleration) : (struct screw){0};
+        for (size_t i = 0; i < WELD_ROWS && is_neutral(weld); i++) {
+            const struct row *row = &engine->solver.rows[weld->first_row + i];
+            const struct entry *entries = engine->solver.entries + row->start;
+            double pull = -part_of(apart, i);
+            for (size_t k = 0; k < row->count; k++)
+                pull += entries[k].value * acceleration[entries[k].freedom];
+            for (size_t k = 0; k < row->count; k++)
+                force[entries[k].freedom] += entries[k].value * row->stiffness * pull;
+        }
+    }
+}
+
+void collect_weld_wrenches(struct engine *engine)
+{
+    for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
+        double forces[WELD_ROWS];
+        for (size_t i = 0; i < WELD_ROWS; i++)
+            forces[i] = engine->solver.rows[weld->first_row + i].impulse / step_of(engine);
+        weld->wrench =
+            screw_rotate(pose_of(weld->bodies[0].system->data, weld->bodies[0].index).rotation,
+                         (struct screw){vec3_load(forces), vec3_load(forces + 3)});
+        note_push(weld->bodies[0]);
+        note_push(weld->bodies[1]);
+    }
+}

@@ -2,7 +2,8 @@
  * prune, and the scenery through a tree. */
 #include "kernel/engine/collision/detector.h"
 
-/* Shell's sort with Ciura's gaps. It takes no memory, and little time if all is nearly in order. */
+/* Shell's sort with Sedgewick's gaps. It takes no memory, and little time if all is nearly in
+ * order. */
 #define SORT(type, items, count, is_before)                                                        \
     for (size_t pass = 0; pass < COUNT_OF(sort_gaps); pass++)                                      \
         for (size_t gap = sort_gaps[pass], next = gap; next < (count); next++) {                   \
@@ -13,7 +14,7 @@
             (items)[at] = taken;                                                                   \
         }
 
-static const size_t sort_gaps[] = {44842, 8858, 1750, 701, 301, 132, 57, 23, 10, 4, 1};
+static const size_t sort_gaps[] = {16577, 4193, 1073, 281, 77, 23, 8, 1};
 
 static bool starts_before(struct sweep_entry a, struct sweep_entry b)
 {

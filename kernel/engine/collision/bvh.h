@@ -40,8 +40,8 @@ static inline struct vec3 aabb_half(const struct aabb *box)
 
 static inline bool aabb_overlap(const struct aabb *a, const struct aabb *b)
 {
-    return (a->low.x <= b->high.x) & (b->low.x <= a->high.x) & (a->low.y <= b->high.y) &
-           (b->low.y <= a->high.y) & (a->low.z <= b->high.z) & (b->low.z <= a->high.z);
+    return a->low.y <= b->high.y && b->low.y <= a->high.y && a->low.x <= b->high.x &&
+           b->low.x <= a->high.x && a->low.z <= b->high.z && b->low.z <= a->high.z;
 }
 
 /* A leaf has `count` items from `first` on. Any other node has a count of 0, and its children are

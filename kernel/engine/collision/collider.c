@@ -4,11 +4,6 @@
 
 #include "kernel/engine/collision/detector.h"
 
-/* A link's speed may change in a step by this much in m/s, by three steps of free fall and by this
- * share of itself, before another search is needed. */
-#define USUAL_CHANGE 0.05
-#define USUAL_SHARE 0.05
-
 /* Things that are all put in one place touch in the square of their number. */
 enum { MOST_POINTS = 20000, MORE_POINTS_PER_GEOM = 32, PAIRS_PER_POINT = 8 };
 

@@ -184,6 +184,9 @@ struct separation {
 struct separation separate(const struct convex *a, const struct convex *b, struct vec3 sweep,
                            double enough);
 
+/* A quick test: true shows that the two overlap by more than SHALLOW. */
+bool overlap_deeply(const struct convex *a, const struct convex *b);
+
 /* The point of a triangle that is nearest to the origin, and its share of each corner. */
 struct vec3 nearest_on_triangle(const struct vec3 *corners, double *weights);
 

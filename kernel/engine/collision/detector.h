@@ -4,6 +4,11 @@
 
 #include "kernel/engine/collision/mesh.h"
 
+/* A link's speed may change in a step by this much in m/s, by three steps of free fall and by this
+ * share of itself, before another search is needed. */
+#define USUAL_CHANGE 0.05
+#define USUAL_SHARE 0.01
+
 /* One collision shape of the world. */
 struct geom {
     struct convex convex; /* of a concave mesh, its hull or else its bounding box */

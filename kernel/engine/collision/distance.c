@@ -162,6 +162,21 @@ static void find_overlap(const struct difference *difference, struct separation 
         found->gap = gap, found->normal = normal;
 }
 
+/* They do if they still overlap when moved a little in each of four directions that surround 0. */
+bool overlap_deeply(const struct convex *a, const struct convex *b)
+{
+    static const struct vec3 directions[] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
+    struct vec3 guess = direction_or(vec3_sub(b->center, a->center), (struct vec3){0, 0, 1});
+    struct convex moved = *b;
+    struct separation found;
+    for (size_t i = 0; i < COUNT_OF(directions); i++) {
+        moved.center = vec3_along(b->center, directions[i], 2 * SHALLOW);
+        if (find_distance(&(struct difference){a, &moved, {0, 0, 0}}, guess, 0, &found))
+            return false;
+    }
+    return true;
+}
+
 /* From a box or a cylinder to a point, in closed form. */
 static struct separation separate_from_point(const struct convex *solid, struct vec3 point)
 {

@@ -231,7 +231,8 @@ static void clip_features(struct clipping *clipping)
 
     /* One feature's outline is cut to the other, and then the other's corners are added. The
      * outline of a disc is only near its rim, so that is rather the one to cut to. */
-    int base = !is_flat(&features[0]) || (features[0].count && features[1].disc > features[0].disc);
+    int base = !is_flat(&features[0]) || !features[1].count ||
+               (features[0].count && features[1].disc > features[0].disc);
     struct region region;
     make_region(&features[base], base, normal, &region);
     bool whole = add_outline(clipping, &region, &features[!base]);

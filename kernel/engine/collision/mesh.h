@@ -5,11 +5,21 @@
 
 #include "kernel/engine/collision/bvh.h"
 
+/* The points with low <= dot(point, normal) <= high. It fits a smooth patch far better than a box.
+ */
+struct slab {
+    struct vec3 normal;
+    double low, high;
+};
+
+enum { MOST_LEAF_TRIANGLES = 32 };
+
 struct surface {
     const struct mesh *mesh;
     struct vec3 middle;
     struct bvh tree;
-    bool solid; /* closed and wound as it should be, so that its normals point out */
+    struct slab *slabs; /* for each node, empty for large ones; or NULL */
+    bool solid;         /* closed and wound as it should be, so that its normals point out */
 };
 
 static inline void surface_corners(const struct surface *surface, uint32_t triangle,
@@ -18,13 +28,6 @@ static inline void surface_corners(const struct surface *surface, uint32_t trian
     const uint32_t *indices = surface->mesh->triangles + 3 * (size_t)triangle;
     for (size_t i = 0; i < 3; i++)
         corners[i] = vec3_sub(mesh_vertex(surface->mesh, indices[i]), surface->middle);
-}
-
-static inline struct aabb triangle_box(const struct surface *surface, uint32_t triangle)
-{
-    struct vec3 p[3];
-    surface_corners(surface, triangle, p);
-    return aabb_with(aabb_with((struct aabb){p[0], p[0]}, p[1]), p[2]);
 }
 
 /* Twice the area, along the normal. */
@@ -101,14 +104,34 @@ struct mesh_search {
     double skin; /* on each side */
     struct mesh_scratch *scratch;
     struct touches *touches;
-    struct vec3 apart; /* the sum of the crossings' normals, each times its length */
+    struct vec3 apart;           /* the sum of the crossings' normals, each times its length */
+    bool shallow_only, too_deep; /* the search is of no use after a deep piece; and has met one */
 };
 
-/* Tests one piece. The index for a side that is convex is not looked at. */
-void add_piece(struct mesh_search *search, uint32_t first, uint32_t second);
+/* Normals with a greater cosine are the same. */
+#define SAME_NORMAL (1 - 1e-10)
+
+/* Tests one piece. The index for a side that is convex is not looked at. Returns NULL if it has no
+ * touches. */
+struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t second);
+
+/* Adds the touches that the other shape would have if the mesh on one side were a half space. */
+void add_plane_points(struct mesh_search *search, int side, struct vec3 point, struct vec3 outwards,
+                      struct vec3 shift);
+
+/* Whether the touches from `first` on really lie on the mesh on one side, if that is one. */
+bool are_on_mesh(const struct mesh_search *search, int side, size_t first);
+
+/* Gives the last piece, which has its triangle's normal, the touches of that triangle's whole
+ * plane, if the mesh is under all of them. */
+bool extend_to_plane(struct mesh_search *search, int side, struct piece *piece);
 
 /* Mends the pieces' touches, which start at `first`, in view of each other. */
 void finish_pieces(struct mesh_search *search, size_t first);
+
+/* descent.c: these add all the pieces of a search. */
+void find_pieces_of_convex(struct mesh_search *search, int side);
+void find_pieces_of_meshes(struct mesh_search *search);
 
 /* meshes.c */
 void collide_meshes(struct solid_ref a, struct solid_ref b, struct mesh_scratch *scratch,

@@ -39,7 +39,8 @@ static void add_guard(struct detector *detector, struct geom *a, struct geom *b,
     const struct geom *geom = side ? b : a;
     const struct convex *convex = &geom->convex;
     double radius = GUARD_SHARE * geom->inner_radius;
-    if (!geom->pushed || radius < FLUSH || convex->core == POINT)
+    if (!geom->pushed || radius < FLUSH || convex->core == POINT ||
+        a->motion.spread + b->motion.spread < USUAL_SHARE * radius / 2)
         return;
     struct vec3 center = vec3_add(convex->center, to_world(convex->axes, geom->inner_center));
     struct motion motion = {center, travel_at(&geom->motion, center), .spread = geom->motion.slack};

@@ -1,6 +1,6 @@
 /* Picks the few contact points that hold a pair of shapes as all would. Points are grouped by their
- * normals. Each group keeps its deepest point, and then in turn the one that is furthest outside
- * the polygon of those kept: first among the points that touch, then among those that soon may. */
+ * normals. Of those that touch, a group keeps a large quadrilateral with the deepest as a corner.
+ * It adds the points that a small tilt would bring down, and those whose normals are new. */
 #include "kernel/engine/collision/convex.h"
 
 enum { USUAL_POINTS = 4, MOST_POINTS = 6, MOST_GROUPS = 16 };
@@ -11,17 +11,20 @@ enum { USUAL_POINTS = 4, MOST_POINTS = 6, MOST_GROUPS = 16 };
 /* A point that is apart is worth keeping if a tilt by this angle would bring it down. */
 #define LIKELY_TILT 0.02
 
-/* Gaps that differ by less, in metres, are a tie, so that rounding does not change the choice. */
+/* Lengths that differ by less, in metres, are a tie, so that rounding does not change the choice.
+ */
 #define TIE 1e-9
 
-/* The points kept so far are the first of `items`, and go anticlockwise about the normal. */
+/* Points that are nearer to each other, in metres, are one. */
+#define SAME_PLACE (5 * CONTACT_SLOP)
+
 struct group {
-    struct touch *items;
-    size_t count, kept;
+    const struct touch *items; /* the first is the deepest */
+    size_t count;
     struct vec3 normal;
-    double size;
-    struct vec3 edges[MOST_POINTS]; /* from each kept point to the next, across the normal */
-    double inverses[MOST_POINTS];   /* of their squares */
+    double size, touching; /* the least gap under which a point counts as touching */
+    size_t kept_count;
+    struct touch kept[MOST_POINTS]; /* anticlockwise about the normal */
 };
 
 static void swap(struct touch *a, struct touch *b)
@@ -31,78 +34,96 @@ static void swap(struct touch *a, struct touch *b)
     *b = held;
 }
 
-/* How much a point would add: its distance from the polygon, and more if its normal is new.
- * `side` gets the nearest edge. */
-static double novelty(const struct group *group, const struct touch *touch, size_t *side)
+static const struct touch *furthest_from(const struct group *group, const struct touch *from,
+                                         double highest)
 {
-    double nearest = INFINITY, turn = INFINITY, most_outside = 0;
-    *side = 0;
-    for (size_t i = 0; i < group->kept; i++) {
-        const struct touch *corner = &group->items[i];
-        struct vec3 edge = group->edges[i];
-        struct vec3 p = vec3_flatten(vec3_sub(touch->points[1], corner->points[1]), group->normal);
-        double share = clamp(vec3_dot(p, edge) * group->inverses[i], 0, 1);
+    const struct touch *best = from;
+    double most = SAME_PLACE * SAME_PLACE;
+    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++) {
+        if (touch->least_gap > highest)
+            continue;
+        double square = vec3_square(vec3_sub(touch->points[1], from->points[1]));
+        if (square > most)
+            most = square * (1 + 1e-6), best = touch;
+    }
+    return best;
+}
+
+/* A diagonal, and the furthest point on each side of it. */
+static void keep_quadrilateral(struct group *group)
+{
+    const struct touch *first = furthest_from(group, group->items, group->items->least_gap + TIE);
+    const struct touch *corners[4] = {first, NULL, furthest_from(group, first, group->touching)};
+    struct vec3 left = vec3_cross(group->normal, vec3_sub(corners[2]->points[1], first->points[1]));
+    left = direction_or(left, (struct vec3){0});
+    double least = -SAME_PLACE, most = SAME_PLACE;
+    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++) {
+        double side = vec3_dot(vec3_sub(touch->points[1], first->points[1]), left);
+        if (touch->least_gap > group->touching)
+            continue;
+        if (side < least)
+            least = side - TIE, corners[1] = touch;
+        if (side > most)
+            most = side + TIE, corners[3] = touch;
+    }
+    group->kept_count = 0;
+    for (size_t i = 0; i < 4; i++)
+        if (corners[i] && (i == 0 || corners[i] != first))
+            group->kept[group->kept_count++] = *corners[i];
+}
+
+/* A point's distance from the polygon of those kept. `side` gets the edge that it is beyond. */
+static double distance_outside(const struct group *group, const struct touch *touch, size_t *side)
+{
+    double nearest = INFINITY, most_outside = 0;
+    for (size_t i = 0; i < group->kept_count; i++) {
+        struct vec3 corner = group->kept[i].points[1];
+        struct vec3 next = group->kept[i + 1 < group->kept_count ? i + 1 : 0].points[1];
+        struct vec3 edge = vec3_flatten(vec3_sub(next, corner), group->normal);
+        struct vec3 p = vec3_flatten(vec3_sub(touch->points[1], corner), group->normal);
+        double inverse = 1 / (vec3_square(edge) + 1e-100);
+        double share = clamp(vec3_dot(p, edge) * inverse, 0, 1);
         double outside = vec3_dot(vec3_cross(p, edge), group->normal);
         nearest = lesser(nearest, vec3_square(vec3_along(p, edge, -share)));
-        turn = lesser(turn, vec3_square(vec3_sub(touch->normal, corner->normal)));
-        outside *= fabs(outside) * group->inverses[i];
+        outside *= fabs(outside) * inverse;
         if (outside > most_outside)
             most_outside = outside, *side = i;
     }
-    bool inside = group->kept > 2 && most_outside == 0;
-    return (inside ? 0 : sqrt(nearest)) + (turn > 1e-8 ? sqrt(turn) * group->size / 2 : 0);
+    return group->kept_count > 2 && most_outside == 0 ? 0 : sqrt(nearest);
 }
 
-static void keep(struct group *group, size_t index, size_t place)
+/* The angle from a point's normal to the nearest of those kept. */
+static double new_angle(const struct group *group, const struct touch *touch)
 {
-    struct touch *items = group->items;
-    swap(&items[group->kept], &items[index]);
-    for (size_t i = group->kept++; i > place; i--)
-        swap(&items[i], &items[i - 1]);
-    for (size_t i = 0; i < group->kept; i++) {
-        struct vec3 next = items[i + 1 < group->kept ? i + 1 : 0].points[1];
-        group->edges[i] = vec3_flatten(vec3_sub(next, items[i].points[1]), group->normal);
-        group->inverses[i] = 1 / (vec3_square(group->edges[i]) + 1e-100);
-    }
+    double least = INFINITY;
+    for (size_t i = 0; i < group->kept_count && least > 1e-6; i++)
+        least = lesser(least, vec3_square(vec3_sub(touch->normal, group->kept[i].normal)));
+    return least > 1e-6 ? sqrt(least) : 0;
 }
 
-/* Keeps the best point among those that touch, or among the others. False: there is none. */
-static bool keep_next(struct group *group, double deepest, bool touching)
+/* False if no point is worth keeping. */
+static bool keep_one_more(struct group *group)
 {
-    size_t best = NONE, best_side = 0;
-    double most = group->kept < USUAL_POINTS ? -INFINITY : 0;
-    for (size_t i = group->kept; i < group->count; i++) {
-        const struct touch *touch = &group->items[i];
-        double height = touch->least_gap - deepest;
-        if ((height < CONTACT_SLOP) != touching)
-            continue;
-        size_t side;
-        double gain = novelty(group, touch, &side);
-        double score = LIKELY_TILT * gain - (touching ? 0 : height);
-        if (gain > lesser(5 * CONTACT_SLOP, group->size / 100) && score > most + TIE)
-            most = score, best = i, best_side = side;
+    const struct touch *best = NULL;
+    size_t best_side = 0;
+    bool full = group->kept_count >= USUAL_POINTS;
+    double most = full ? 0 : -INFINITY;
+    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++) {
+        size_t side = 0;
+        double height = touch->least_gap - group->touching;
+        double gain = new_angle(group, touch) * group->size / 2;
+        if (!full || height > 0 || gain > 0)
+            gain += distance_outside(group, touch, &side);
+        double score = LIKELY_TILT * gain - greater(height, 0);
+        if (gain > SAME_PLACE && score > most)
+            most = score + TIE, best = touch, best_side = side;
     }
-    if (best != NONE)
-        keep(group, best, best_side + 1);
-    return best != NONE;
-}
-
-/* The first point is the deepest. Of those that tie with it, a corner is wanted. */
-static void reduce_group(struct group *group)
-{
-    const struct touch *items = group->items;
-    double deepest = items[0].least_gap, furthest = 0;
-    size_t first = 0;
-    for (size_t i = 1; i < group->count; i++) {
-        double distance = vec3_square(vec3_sub(items[i].points[1], items[0].points[1]));
-        if (items[i].least_gap < deepest + TIE && distance > furthest * (1 + 1e-6))
-            furthest = distance, first = i;
-    }
-    keep(group, first, 0);
-    while (group->kept < USUAL_POINTS && keep_next(group, deepest, true))
-        continue;
-    while (group->kept < MOST_POINTS && keep_next(group, deepest, false))
-        continue;
+    if (!best)
+        return false;
+    for (size_t i = group->kept_count++; i > best_side + 1; i--)
+        group->kept[i] = group->kept[i - 1];
+    group->kept[best_side + 1] = *best;
+    return true;
 }
 
 static bool are_few_and_distinct(const struct touch *items, size_t count)
@@ -112,7 +133,7 @@ static bool are_few_and_distinct(const struct touch *items, size_t count)
     for (size_t i = 1; i < count; i++)
         for (size_t k = 0; k < i; k++)
             if (vec3_square(vec3_sub(items[i].points[1], items[k].points[1])) <
-                25 * CONTACT_SLOP * CONTACT_SLOP)
+                SAME_PLACE * SAME_PLACE)
                 return false;
     return true;
 }
@@ -130,13 +151,18 @@ void reduce_touches(struct touches *touches, size_t first, double size)
             if (rest[i].least_gap < rest[deepest].least_gap - TIE)
                 deepest = i;
         swap(&rest[0], &rest[deepest]);
-        struct group group = {rest, .count = 1, .normal = rest[0].normal, .size = size};
+        struct group group;
+        group.items = rest, group.count = 1, group.normal = rest->normal, group.size = size;
+        group.touching = rest->least_gap + CONTACT_SLOP;
         for (size_t i = 1; i < left; i++)
             if (vec3_dot(rest[i].normal, group.normal) > SAME_GROUP && group.count++ < i)
                 swap(&rest[group.count - 1], &rest[i]);
-        reduce_group(&group);
-        for (size_t i = 0; i < group.kept; i++)
-            touches->items[touches->count++] = rest[i];
+        keep_quadrilateral(&group);
+        while (group.kept_count < MOST_POINTS && group.kept_count < group.count &&
+               keep_one_more(&group))
+            continue;
+        for (size_t i = 0; i < group.kept_count; i++)
+            touches->items[touches->count++] = group.kept[i];
         rest += group.count;
         left -= group.count;
     }

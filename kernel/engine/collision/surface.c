@@ -8,6 +8,9 @@
 /* Comparisons of a triangle with a face, after which a mesh is taken as concave. */
 enum { MOST_COMPARISONS = 2000000 };
 
+/* A larger patch is seldom flat. */
+enum { MOST_SLAB_TRIANGLES = 256 };
+
 struct mesh_forms mesh_forms_start(const struct mesh *mesh)
 {
     struct aabb box = AABB_EMPTY;
@@ -96,7 +99,8 @@ static void build_tree(struct surface *surface, struct arena *arena)
     for (uint32_t i = 0; i < all; i++) {
         struct vec3 corners[3];
         surface_corners(surface, i, corners);
-        boxes[i] = triangle_box(surface, i);
+        boxes[i] =
+            aabb_with(aabb_with((struct aabb){corners[0], corners[0]}, corners[1]), corners[2]);
         double area = vec3_square(area_vector(corners));
         if (area > 1e-200 && isfinite(area))
             tree->items[count++] = i;
@@ -104,6 +108,44 @@ static void build_tree(struct surface *surface, struct arena *arena)
     bvh_build(tree, boxes, count);
     tree->nodes = ARENA_COPY(arena, tree->nodes, tree->node_count);
     arena_free(&scratch);
+}
+
+/* The triangles under a node, and the sum of their areas, each turned to the same side. */
+struct patch {
+    uint32_t first, count;
+    struct vec3 area;
+};
+
+static struct vec3 add_alike(struct vec3 sum, struct vec3 area)
+{
+    return vec3_along(sum, area, copysign(1, vec3_dot(sum, area)));
+}
+
+static struct patch fit_slabs(struct surface *surface, uint32_t index)
+{
+    const struct bvh_node *node = &surface->tree.nodes[index];
+    struct patch patch = {node->first, node->count, {0, 0, 0}};
+    struct vec3 corners[3];
+    for (uint32_t i = 0; i < node->count; i++) {
+        surface_corners(surface, surface->tree.items[node->first + i], corners);
+        patch.area = add_alike(patch.area, area_vector(corners));
+    }
+    if (!node->count) {
+        patch = fit_slabs(surface, node->first);
+        struct patch second = fit_slabs(surface, node->first + 1);
+        patch.count += second.count;
+        patch.area = add_alike(patch.area, second.area);
+    }
+    struct slab slab = {direction_or(patch.area, (struct vec3){0, 0, 1}), INFINITY, -INFINITY};
+    for (uint32_t i = 0; i < patch.count && patch.count <= MOST_SLAB_TRIANGLES; i++) {
+        surface_corners(surface, surface->tree.items[patch.first + i], corners);
+        for (size_t k = 0; k < 3; k++) {
+            slab.low = lesser(slab.low, vec3_dot(corners[k], slab.normal));
+            slab.high = greater(slab.high, vec3_dot(corners[k], slab.normal));
+        }
+    }
+    surface->slabs[index] = slab;
+    return patch;
 }
 
 /* A heightmap's tree needs no sorting: a node is a block of cells, halved until it is small. */
@@ -171,6 +213,9 @@ const struct surface *mesh_surface(struct mesh_forms *forms, struct arena *arena
         build_grid_tree(surface, arena);
     } else {
         build_tree(surface, arena);
+        surface->slabs = ARENA_NEW(arena, struct slab, surface->tree.node_count);
+        if (surface->tree.node_count)
+            fit_slabs(surface, 0);
         surface->solid = enclosed_volume(surface) > 1e-9 * pow(forms->size, 3);
     }
     return forms->surface = surface;

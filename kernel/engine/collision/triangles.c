@@ -10,9 +10,6 @@
 #define PROBE_LENGTH 1e-4
 #define PROBE_SHARE 5e-5
 
-/* Normals with a greater cosine are the same. */
-#define SAME_NORMAL (1 - 1e-10)
-
 /* Meshes that cut through each other count as at most this deep, as a share of the smaller's size.
  */
 #define DEEPEST_CROSSING 0.05
@@ -172,7 +169,7 @@ static bool pushes_through(const struct mesh_search *search, const struct piece 
            vec3_dot(piece->normal, facing) * (side ? -1 : 1) < -0.5;
 }
 
-void add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
+struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
 {
     struct touches *touches = search->touches;
     struct convex room[2];
@@ -181,10 +178,10 @@ void add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
     struct piece piece = {{first, second}, .first = touches->count};
     struct separation found;
     if (is_between_meshes(search) && add_crossing(search, &piece, a, b))
-        return;
+        return NULL;
     bool by_face = collide_by_face(a, b, touches);
     if (by_face ? touches->count == piece.first : !find_approach(a, b, &found))
-        return;
+        return NULL;
     if (by_face) {
         const struct touch *nearest = &touches->items[piece.first];
         for (size_t i = piece.first; i < touches->count; i++)
@@ -203,8 +200,49 @@ void add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
     bool on_face = is_face_normal(a, piece.normal) || is_face_normal(b, piece.normal);
     piece.doubt = fabs(piece.gap) + (on_face ? 0 : FLUSH);
     struct mesh_scratch *scratch = search->scratch;
-    if (piece.count)
-        *REFILL(scratch->arena, scratch->pieces, scratch->piece_count, scratch->piece_room) = piece;
+    search->too_deep |= search->shallow_only && found.gap < -SHALLOW;
+    if (!piece.count)
+        return NULL;
+    *REFILL(scratch->arena, scratch->pieces, scratch->piece_count, scratch->piece_room) = piece;
+    return &scratch->pieces[scratch->piece_count - 1];
+}
+
+void add_plane_points(struct mesh_search *search, int side, struct vec3 point, struct vec3 outwards,
+                      struct vec3 shift)
+{
+    struct convex plane = {HALF_SPACE, vec3_along(point, outwards, search->skin),
+                           .motion = search->solids[side].convex->motion};
+    const struct convex *other = search->solids[!side].convex;
+    add_facing_points(side ? other : &plane, side ? &plane : other,
+                      side ? vec3_negate(outwards) : outwards, shift, search->touches);
+}
+
+bool are_on_mesh(const struct mesh_search *search, int side, size_t first)
+{
+    const struct solid_ref *solid = &search->solids[side];
+    for (size_t i = first; i < search->touches->count && solid->surface; i++) {
+        struct vec3 point = vec3_sub(search->touches->items[i].points[side], solid->convex->center);
+        if (!surface_is_near(solid->surface, to_local(solid->convex->axes, point),
+                             search->skin + FLUSH))
+            return false;
+    }
+    return true;
+}
+
+bool extend_to_plane(struct mesh_search *search, int side, struct piece *piece)
+{
+    struct touches *touches = search->touches;
+    struct convex room;
+    size_t first = touches->count;
+    add_plane_points(search, side, convex_of(search, side, piece->triangles[side], &room)->center,
+                     side ? vec3_negate(piece->normal) : piece->normal, piece->shift);
+    reduce_touches(touches, first, search->solids[!side].convex->size);
+    if (!are_on_mesh(search, side, first)) {
+        touches->count = first;
+        return false;
+    }
+    piece->count = touches->count - piece->first;
+    return true;
 }
 
 /* Whether another piece's normal serves for a piece as well. It must not make an overlap deeper. */

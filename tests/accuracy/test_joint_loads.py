@@ -105,7 +105,7 @@ def test_heavy_damping_on_a_light_link_gives_the_terminal_speed(run, friction):
 
 
 def test_a_heavily_damped_light_link_stops_at_its_limit_and_pushes_with_its_whole_effort(run):
-    frame = Body(base="fixed")
+    frame = Body(base="fixed", keys={"friction": 0})  # or the pusher could bear some of the weight
     feed = Joint(frame, X, slides=True, effort=20, keys={"damping": 100, "upper": 0.1})
     pusher = Body(cube(0.05), 0.001, 0.05 * Z, joint=feed)
     crate = Body(cube(0.2), 1, (0.125, 0, 0.1))

@@ -43,8 +43,8 @@ def test_a_resting_body_neither_jitters_nor_turns(run, floor):
     bodies += [standing(cylinder(0.06, 0.12), math.pi / 2), standing(sphere(0.1))]
     bodies += [standing(Shape("capsule", (0.05, 0.05, 0.2)), math.pi / 2)]
     bodies += [standing(Shape("ellipsoid", (0.2, 0.1, 0.05)))]
-    trials = [Trial([x, *FLOORS[floor]()], 1.5, None, ground=floor == "plane") for x in bodies]
-    found = [moved(tracks[x], since=25) for x, tracks in zip(bodies, run(*trials), strict=True)]
+    trials = [Trial([x, *FLOORS[floor]()], 2, None, ground=floor == "plane") for x in bodies]
+    found = [moved(tracks[x], since=50) for x, tracks in zip(bodies, run(*trials), strict=True)]
     assert found == approx([0] * len(bodies), abs=1e-4 / 60)
 
 

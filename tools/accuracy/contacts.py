@@ -43,7 +43,8 @@ def thin_wall(
 def mesh_table(size: float = 0.024, mass: float = 0.007, shape: Shape | None = None) -> Trial:
     """a coin falls 1 m onto a mesh table 4 cm thick"""
     top = Body(table(4 * size + 4, 0.04), base="fixed")
-    coin = Body(shape or cylinder(size, size / 12), mass, (0.2, 0.1, 1 + size / 2))
+    shape = shape or cylinder(size, size / 12)
+    coin = Body(shape, mass, (0.2, 0.1, 1 + shape.reach(-Z)))
 
     def judge(tracks: Tracks) -> list[Reading]:
         return [Reading("rests above the table by", bottom(tracks[coin]), 0, 0.0005, "mm")]

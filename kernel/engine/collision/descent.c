@@ -203,7 +203,7 @@ static void try_cover(struct descent *descent, struct piece *piece, const struct
 
 static bool has_budget(struct descent *descent)
 {
-    return !descent->search->too_deep && descent->pieces < MOST_PIECES &&
+    return !descent->search->abandoned && descent->pieces < MOST_PIECES &&
            ++descent->nodes < MOST_NODES;
 }
 

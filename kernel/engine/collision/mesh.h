@@ -104,12 +104,18 @@ struct mesh_search {
     double skin; /* on each side */
     struct mesh_scratch *scratch;
     struct touches *touches;
-    struct vec3 apart;           /* the sum of the crossings' normals, each times its length */
-    bool shallow_only, too_deep; /* the search is of no use after a deep piece; and has met one */
+    struct vec3 apart; /* the sum of the crossings' normals, each times its length */
+    bool shallow_only; /* the search is of no use once a piece is deep */
+    bool abandoned;
+
+    struct separation as_hull; /* its normal is 0 until separate_as_hull is called */
 };
 
 /* Normals with a greater cosine are the same. */
 #define SAME_NORMAL (1 - 1e-10)
+
+/* How the two would come apart if each mesh were its hull. */
+const struct separation *separate_as_hull(struct mesh_search *search);
 
 /* Tests one piece. The index for a side that is convex is not looked at. Returns NULL if it has no
  * touches. */

@@ -28,13 +28,35 @@ static bool push_out(struct mesh_search *search, int side, struct vec3 point)
     return true;
 }
 
+/* Whether a shape that is not small against the mesh is deep in two walls that push it opposite
+ * ways, as a rod through a tube. It would stay there. */
+static bool is_interlocked(const struct mesh_search *search, int side, size_t first)
+{
+    double size = search->solids[!side].convex->size, mesh_size = search->solids[side].convex->size;
+    const struct touch *items = search->touches->items;
+    size_t deepest = first;
+    for (size_t i = first; i < search->touches->count; i++)
+        deepest = items[i].gap < items[deepest].gap ? i : deepest;
+    for (size_t i = first; i < search->touches->count && mesh_size < 8 * size; i++)
+        if (items[i].gap < -SHALLOW - lesser(size, mesh_size) / 100 &&
+            vec3_dot(items[i].normal, items[deepest].normal) < -0.3)
+            return true;
+    return false;
+}
+
 static void collide_with_convex(struct mesh_search *search, int side)
 {
     size_t first = search->touches->count;
     if (push_out(search, side, inner_point(search->solids[!side].convex)))
         return;
     find_pieces_of_convex(search, side);
-    finish_pieces(search, first);
+    if (!search->abandoned)
+        finish_pieces(search, first);
+    if (!search->shallow_only && (search->abandoned || is_interlocked(search, side, first))) {
+        search->touches->count = first;
+        add_manifold(search->solids[0].convex, search->solids[1].convex, separate_as_hull(search),
+                     search->touches);
+    }
 }
 
 static void collide_surfaces(struct mesh_search *search, int smaller)
@@ -83,7 +105,7 @@ static bool settle_by_hulls(const struct mesh_search *search, bool first_side, b
     else
         return false;
     reduce_touches(touches, first, lesser(a->size, b->size));
-    bool settled = !simpler.too_deep;
+    bool settled = !simpler.abandoned;
     for (size_t i = first; i < touches->count; i++)
         settled = settled && touches->items[i].gap > -SHALLOW;
     for (int side = 0; side < 2; side++)

@@ -19,17 +19,16 @@ static void collide_solids(struct detector *detector, struct solid_ref a, struct
 }
 
 /* Makes a manifold of the touches from `first` on, if there are any. */
-static bool close_manifold(struct detector *detector, struct geom *a, struct geom *b, size_t first,
+static void close_manifold(struct detector *detector, struct geom *a, struct geom *b, size_t first,
                            bool guard)
 {
     if (detector->touches.count == first)
-        return false;
+        return;
     struct manifold *manifold = REFILL(&detector->arena, detector->manifolds,
                                        detector->manifold_count, detector->manifold_room);
     *manifold = (struct manifold){{a, b}, {NONE, NONE}, first, .guard = guard};
     reduce_touches(&detector->touches, first, smaller_size(manifold));
     manifold->count = detector->touches.count - first;
-    return true;
 }
 
 /* A small body that is hit on a corner can turn by radians in one step, and then the contact points
@@ -45,7 +44,7 @@ static void add_guard(struct detector *detector, struct geom *a, struct geom *b,
     struct vec3 center = vec3_add(convex->center, to_world(convex->axes, geom->inner_center));
     struct motion motion = {center, travel_at(&geom->motion, center), .spread = geom->motion.slack};
     struct vec3 travel = vec3_sub(motion.travel, travel_at(&(side ? a : b)->motion, center));
-    if (vec3_square(travel) < radius * radius / 4)
+    if (vec3_norm(travel) + geom->motion.spread - geom->motion.slack < radius / 2)
         return;
     struct convex ball = {POINT, center, .radius = radius, .size = convex->size, .motion = &motion};
     struct solid_ref solids[2] = {{&a->convex, a->surface}, {&b->convex, b->surface}};
@@ -86,8 +85,7 @@ void add_manifolds(struct detector *detector, struct geom *a, struct geom *b)
     }
     size_t first = detector->touches.count;
     collide_solids(detector, solids[0], solids[1]);
-    if (!close_manifold(detector, a, b, first, false))
-        return;
+    close_manifold(detector, a, b, first, false);
     add_guard(detector, a, b, 0);
     add_guard(detector, a, b, 1);
 }

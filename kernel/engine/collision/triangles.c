@@ -137,7 +137,7 @@ static bool add_crossing(struct mesh_search *search, const struct piece *piece,
 /* Gives a piece the normal of one of its triangles instead, if that separates it or nothing does.
  */
 static void fall_back_on_face(struct mesh_search *search, struct piece *piece,
-                              const struct convex *const *shapes)
+                              const struct convex *const *shapes, const struct separation *nearest)
 {
     double least = piece->gap < -FLUSH && !is_between_meshes(search)
                        ? -INFINITY
@@ -154,8 +154,14 @@ static void fall_back_on_face(struct mesh_search *search, struct piece *piece,
             piece->gap = least = gap, piece->normal = normal, found = true;
     }
     search->touches->count = piece->first;
-    if (found)
-        add_facing_points(shapes[0], shapes[1], piece->normal, piece->shift, search->touches);
+    if (!found)
+        return;
+    add_facing_points(shapes[0], shapes[1], piece->normal, piece->shift, search->touches);
+    /* A shape that cuts through the triangle aslant may have no part of its face over it. */
+    if (search->touches->count == piece->first &&
+        nearest->gap + shapes[0]->radius + shapes[1]->radius < -SHALLOW)
+        *touches_add(search->touches) = (struct touch){
+            {nearest->points[0], nearest->points[1]}, piece->normal, nearest->gap, nearest->gap};
 }
 
 /* Whether an overlap would push a convex shape through to the side that its centre is not on. */
@@ -167,6 +173,29 @@ static bool pushes_through(const struct mesh_search *search, const struct piece 
         facing_normal(search->solids[side].surface, shapes[side], shapes[!side]->center);
     return !is_between_meshes(search) && piece->gap < -FLUSH &&
            vec3_dot(piece->normal, facing) * (side ? -1 : 1) < -0.5;
+}
+
+static bool is_convex_larger(const struct mesh_search *search)
+{
+    const struct solid_ref *convex = &search->solids[search->solids[0].surface != NULL];
+    const struct solid_ref *mesh = &search->solids[search->solids[0].surface == NULL];
+    return !convex->surface && convex->convex->size > mesh->convex->size;
+}
+
+const struct separation *separate_as_hull(struct mesh_search *search)
+{
+    if (vec3_square(search->as_hull.normal) == 0)
+        search->as_hull = separate(search->solids[0].convex, search->solids[1].convex,
+                                   (struct vec3){0}, INFINITY);
+    return &search->as_hull;
+}
+
+/* A mesh that is sunk in a larger shape may have triangles that would leave it on the far side. If
+ * one would leave as the hull would, all go that way. A ring that is a little deep in the rod that
+ * it hangs on has no such triangle. */
+static bool agrees_with_hull(struct mesh_search *search, struct vec3 normal)
+{
+    return vec3_dot(separate_as_hull(search)->normal, normal) > 0.95;
 }
 
 struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t second)
@@ -190,17 +219,19 @@ struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t sec
                                     .points = {nearest->points[0], nearest->points[1]}};
     }
     piece.normal = found.normal, piece.gap = found.gap, piece.shift = found.shift;
-    if (pushes_through(search, &piece, shapes) ||
-        !is_exposed(search, 0, a, found.points[0], found.normal) ||
-        !is_exposed(search, 1, b, vec3_sub(found.points[1], found.shift), found.normal))
-        fall_back_on_face(search, &piece, shapes);
+    bool sunk = found.gap < -SHALLOW && is_convex_larger(search);
+    search->abandoned |= (found.gap < -SHALLOW && search->shallow_only) ||
+                         (sunk && agrees_with_hull(search, found.normal));
+    if (!sunk && (pushes_through(search, &piece, shapes) ||
+                  !is_exposed(search, 0, a, found.points[0], found.normal) ||
+                  !is_exposed(search, 1, b, vec3_sub(found.points[1], found.shift), found.normal)))
+        fall_back_on_face(search, &piece, shapes, &found);
     else if (!by_face)
         add_manifold(a, b, &found, touches);
     piece.count = touches->count - piece.first;
     bool on_face = is_face_normal(a, piece.normal) || is_face_normal(b, piece.normal);
     piece.doubt = fabs(piece.gap) + (on_face ? 0 : FLUSH);
     struct mesh_scratch *scratch = search->scratch;
-    search->too_deep |= search->shallow_only && found.gap < -SHALLOW;
     if (!piece.count)
         return NULL;
     *REFILL(scratch->arena, scratch->pieces, scratch->piece_count, scratch->piece_room) = piece;

@@ -136,3 +136,9 @@ def test_what_rocks_or_rolls_unevenly_keeps_its_energy(run):
     ):
         spare = energy(tracks, G) - G * tracks[body].position[0, 2]
         assert 0.95 < spare.min() / spare[0] <= spare.max() / spare[0] < 1.02, body.shape.kind
+
+
+def test_friction_takes_its_share_of_the_impulse_of_a_bounce(run):
+    ball = Body(sphere(0.1), 1, 0.1234 * Z, velocity=(3, 0, -3))
+    (tracks,) = run(Trial([ball], 0.1, None, ZERO, True, Surface(0.1, restitution=0.8)))
+    assert tracks[ball].velocity[-1] == approx([3 - 0.1 * 1.8 * 3, 0, 0.8 * 3], abs=0.01)

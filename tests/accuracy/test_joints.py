@@ -1,4 +1,4 @@
-"""Joints keep to their velocity limits, and loops keep their energy."""
+"""Joints keep to their velocity limits, and loops, gears and slender bodies keep their energy."""
 
 import math
 
@@ -7,7 +7,10 @@ import pytest
 from pytest import approx
 from yoke import launch
 
-from accuracy.trial import Body, G, Joint, Trial, Z
+from accuracy.classics import rod
+from accuracy.mechanisms import adrift, energy, keeps_energy, keeps_momentum
+from accuracy.shapes import box, cylinder
+from accuracy.trial import ZERO, Body, G, Joint, Trial, X, Y, Z
 
 DRIVES = {
     "effort": {"mode": "effort", "value": 20},
@@ -103,7 +106,7 @@ def four_bar():
     return f'<sdf version="1.11"><model name="linkage">{text}</model></sdf>'
 
 
-@pytest.mark.parametrize("rate", [6, 36])
+@pytest.mark.parametrize("rate", [6, 30])
 def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
     yoke.write("linkage.sdf", four_bar())
     # With crank and rocker parallel, the coupler does not turn.
@@ -125,3 +128,30 @@ def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate
             ]
             assert math.dist(*ends) < 0.001
     assert 0.95 < min(energies) / energies[0] <= max(energies) / energies[0] < 1.02
+
+
+def test_a_slender_body_keeps_its_energy_as_it_tumbles(check):
+    shapes = cylinder(0.002, 1), cylinder(0.02, 1), box(1, 0.02, 0.002), box(1, 0.5, 0.001)
+    spins = (20, 0, 55), (55, 0, 20)
+    check({(x.size, w): adrift([Body(x, velocity=X, spin=w)]) for x in shapes for w in spins})
+
+
+def test_a_geared_double_pendulum_keeps_its_energy(check):
+    anchor, gear = Body(base="fixed"), {"mimic": {"joint": "joint1", "multiplier": -2}}
+    upper = rod(0.3, 1, Joint(anchor, Y, rate=15))
+    links = [anchor, upper, rod(0.3, 1, Joint(upper, Y, keys=gear), 0.3)]
+    check({"geared": Trial(links, 20, lambda x: keeps_energy(energy(x)), ZERO, period=0.1)})
+
+
+def test_motors_and_limits_leave_the_momentum_of_a_floating_robot_alone(check):
+    joints = {
+        "motor": {"control": {"mode": "velocity", "value": 30}},
+        "limit": {"rate": 20, "keys": {"lower": -1, "upper": 1}},
+    }
+    trials = {}
+    for name, joint in joints.items():
+        body = Body(None, 1, velocity=X, spin=(1, 2, 3), gyration=(0.01, 0.02, 0.02))
+        trials[name] = Trial(
+            [body, rod(0.3, 1, Joint(body, Y, **joint), 0.1)], 5, keeps_momentum, ZERO
+        )
+    check(trials)

@@ -178,3 +178,19 @@ def test_contact_sensors_in_a_stack_read_the_weights(yoke, engine, mass):
     forces = [values(state, f"{x}/sensors/skin/force")[0] / (mass * G) for x in objects]
     assert forces == approx([3 + 2, 2 + 1, 1, 0], abs=0.005)
     assert values(state, "level2/sensors/imu/acceleration") == approx([0, 0, G], abs=0.005)
+
+
+def test_a_box_that_just_fits_between_two_walls_falls_freely(run):
+    walls = [Body(box(0.2, 0.2, 2), position=side * 0.15 * X, base="fixed") for side in (-1, 1)]
+    fitting = Body(cube(0.1))
+    (tracks,) = run(Trial([*walls, fitting], 0.4, None))
+    assert tracks[fitting].velocity[-1] == approx(-0.4 * G * Z, abs=0.01)
+
+
+def test_a_chain_of_mesh_rings_carries_a_weight(run):
+    ring = lathe([(0.02, -0.002), (0.024, -0.002), (0.024, 0.002), (0.02, 0.002)], 12)
+    turns = [(math.pi / 2, 0, i % 2 * math.pi / 2) for i in range(4)]
+    rings = [Body(ring, 0.02, -0.039 * i * Z, turn) for i, turn in enumerate(turns)]
+    rings[0].base, rings[-1].mass = "fixed", 2
+    (tracks,) = run(Trial(rings, 0.5, None))
+    assert tracks[rings[-1]].position[-1] == approx(-3 * 0.04 * Z, abs=0.002)

@@ -1,11 +1,14 @@
 /* Merges links into rigid bodies, puts forces on them, and moves them. */
+#include "kernel/engine/free_flight.h"
 #include "kernel/engine/ode/plugin.h"
-#include "kernel/model/inertia.h"
 
-static struct body *add_body(struct engine *engine, size_t model, size_t link, size_t parent)
+/* In radians a step; see prepare_bodies. */
+#define LONGEST_JOINTED_FLIGHT 0.8
+
+static struct body *add_body(struct engine *engine, size_t model, size_t link)
 {
     struct body *body = &engine->bodies[engine->body_count++];
-    *body = (struct body){.model = model, .link = link, .parent = parent, .pushed = true};
+    *body = (struct body){.model = model, .link = link, .pushed = true, .coupling = NONE};
     body->state.pose = POSE_IDENTITY;
     return body;
 }
@@ -18,14 +21,14 @@ static void lay_out_figure(struct engine *engine, size_t index)
     figure->parts = ARENA_NEW(&engine->arena, struct part, model->link_count);
     figure->freedoms = ARENA_NEW(&engine->arena, struct freedom, model->axis_count);
     figure->parts[root] = (struct part){.body = first, .pose = POSE_IDENTITY};
-    figure->bodies = add_body(engine, index, root, NONE);
+    figure->bodies = add_body(engine, index, root);
     figure->bodies->pushed = model->base == BASE_FREE;
     for (size_t i = 1; i < model->link_count; i++) {
         const struct joint *joint = &model->joints[model->links[model->order[i]].joint];
         struct part *part = &figure->parts[joint->child], *parent = &figure->parts[joint->parent];
         if (joint->axis_count) {
             *part = (struct part){.body = engine->body_count, .pose = POSE_IDENTITY};
-            add_body(engine, index, joint->child, parent->body)->pushed = !is_frozen(model);
+            add_body(engine, index, joint->child)->pushed = !is_frozen(model);
         } else {
             part->body = parent->body;
             part->pose = pose_compose(pose_compose(parent->pose, joint->in_parent),
@@ -42,13 +45,12 @@ void lay_out_bodies(struct engine *engine)
     for (size_t m = 0; m < world->model_count; m++)
         room += 1 + 3 * world->models[m].axis_count;
     engine->bodies = ARENA_NEW(&engine->arena, struct body, room);
-    engine->figure_count = world->model_count + 1;
-    engine->figures = ARENA_NEW(&engine->arena, struct figure, engine->figure_count);
+    engine->figures = ARENA_NEW(&engine->arena, struct figure, world->model_count);
     for (size_t m = 0; m < world->model_count; drives += world->models[m++].axis_count) {
         engine->figures[m].first_drive = drives;
         lay_out_figure(engine, m);
     }
-    add_body(engine, NONE, NONE, NONE)->pushed = false;
+    add_body(engine, NONE, NONE)->pushed = false;
     engine->first_pinion = engine->body_count;
 }
 
@@ -102,18 +104,43 @@ void start_bodies(struct engine *engine)
             model.axes[i].velocity = 0;
         model_link_states(&model, states);
         for (struct body *b = figure->bodies; b < figure->bodies + figure->body_count; b++)
-            *b = (struct body){m, b->link, b->parent, b->pushed, .state = states[b->link]};
+            *b = (struct body){m,          b->link,     b->pushed,
+                               b->jointed, b->coupling, .state = states[b->link]};
         for (size_t i = 0; i < model.axis_count; i++) {
             figure->freedoms[i].position = model.axes[i].position;
             figure->freedoms[i].velocity = model.axes[i].velocity;
         }
         weigh(engine, &model, figure->parts);
-        figure->fresh = true;
+        figure->twists = AS_SET;
     }
     arena_free(&scratch);
 }
 
-static struct link_state glide(struct pose pose, struct screw twist, double time)
+/* The rows see a flight only to first order, which is too little for a rotor that nutates far
+ * within a step. Such a body glides instead: it keeps its twist in the step, and ODE adds its
+ * gyroscopic torque implicitly, which is stable and damps the nutation. */
+void prepare_bodies(struct engine *engine)
+{
+    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++) {
+        body->now = state_within(body->state, (struct pose){body->center, QUAT_IDENTITY});
+        body->glides =
+            body->jointed &&
+            vec3_norm(body->now.twist.angular) * engine->world->step_size > LONGEST_JOINTED_FLIGHT;
+    }
+}
+
+/* The angular acceleration of its flight, by Euler's equations. */
+struct vec3 free_spin_rate(const struct body *body)
+{
+    if (!body->pushed || body->glides)
+        return (struct vec3){0};
+    struct quat rotation = body->now.pose.rotation;
+    struct vec3 spin = quat_unrotate(rotation, body->now.twist.angular);
+    struct vec3 torque = vec3_cross(tensor_apply(body->inertia, spin), spin);
+    return quat_rotate(rotation, tensor_apply(inverse_inertia(body->inertia), torque));
+}
+
+struct link_state glide(struct pose pose, struct screw twist, double time)
 {
     struct quat turn = quat_from_turn(vec3_scale(twist.angular, time));
     return (struct link_state){{vec3_add(pose.position, vec3_scale(twist.linear, time)),
@@ -134,12 +161,14 @@ void load_bodies(struct engine *engine)
         body->force.linear = weight;
         body->force.angular = vec3_cross(quat_rotate(body->state.pose.rotation, lever), weight);
         body->next = body->now;
+        body->solved = body->now.twist;
     }
     for (size_t m = 0; m < world->model_count; m++) {
         struct body *root = engine->figures[m].bodies;
         const struct guide *guide = &exchange->guides[m];
         if (world->models[m].base == BASE_PRESCRIBED && !guide->jumps)
             root->next = glide(root->now.pose, guide->twist, world->step_size);
+        root->solved = root->next.twist;
     }
     for (size_t i = 0; i < exchange->load_count; i++) {
         const struct load *load = &exchange->loads[i];
@@ -150,14 +179,21 @@ void load_bodies(struct engine *engine)
     }
 }
 
-void move_bodies(struct engine *engine)
+void fly_island(struct engine *engine, size_t island)
 {
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++) {
-        struct pose back = {vec3_scale(body->center, -1), QUAT_IDENTITY};
-        body->state = body->pushed ? state_within(body->next, back) : body->next;
+    double step = engine->world->step_size;
+    for (size_t i = island; i < engine->first_pinion; i = engine->bodies[i].next_body) {
+        struct body *body = &engine->bodies[i];
+        struct link_state start = {body->now.pose, body->solved};
+        body->next = body->glides ? glide(start.pose, start.twist, step)
+                                  : fly_freely(start, body->inertia, step);
     }
-    for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->figures[m].fresh = false;
+}
+
+void move_body(struct body *body, struct link_state at_center)
+{
+    struct pose back = {vec3_scale(body->center, -1), QUAT_IDENTITY};
+    body->state = body->pushed ? state_within(at_center, back) : at_center;
 }
 
 /* The other bodies go along, and keep only their motion against the base. */

@@ -18,10 +18,19 @@ enum { MEASURING_ROUNDS = 8 };
 
 static const struct joint weld_joint = {0};
 
-static const struct joint *joint_of(const struct engine *engine, const struct coupling *coupling)
+const struct joint *joint_of(const struct engine *engine, const struct coupling *c)
 {
-    const struct model *model = &engine->world->models[coupling->model];
-    return coupling->joint == NONE ? &weld_joint : &model->joints[coupling->joint];
+    return c->joint == NONE ? &weld_joint : &engine->world->models[c->model].joints[c->joint];
+}
+
+const struct axis *axes_of(const struct engine *engine, const struct coupling *c)
+{
+    return engine->world->models[c->model].axes + joint_of(engine, c)->first_axis;
+}
+
+struct freedom *freedoms_of(const struct engine *engine, const struct coupling *c)
+{
+    return engine->figures[c->model].freedoms + joint_of(engine, c)->first_axis;
 }
 
 static void add_coupling(struct engine *engine, struct coupling coupling)
@@ -32,9 +41,14 @@ static void add_coupling(struct engine *engine, struct coupling coupling)
     coupling.child = child->body;
     coupling.in_parent = pose_compose(parent->pose, coupling.in_parent);
     coupling.in_child = pose_compose(child->pose, coupling.in_child);
-    if (parent->body != child->body &&
-        (engine->bodies[parent->body].pushed || engine->bodies[child->body].pushed))
-        *ARENA_APPEND(&engine->arena, engine->couplings, engine->coupling_count) = coupling;
+    struct body *one = &engine->bodies[parent->body], *other = &engine->bodies[child->body];
+    if (one == other || !(one->pushed || other->pushed))
+        return;
+    const struct joint *joint = joint_of(engine, &coupling);
+    coupling.loose = joint->hidden && joint->axis_count == MOST_JOINT_AXES;
+    if (!coupling.loose)
+        one->jointed = other->jointed = true;
+    *ARENA_APPEND(&engine->arena, engine->couplings, engine->coupling_count) = coupling;
 }
 
 /* A slide may follow a turn only along it, as on a screw. */
@@ -60,6 +74,7 @@ static int add_joint(struct engine *engine, size_t m, size_t index)
                             "the engine 'ode' cannot simulate joint '%s', which slides after it "
                             "turns; make it two joints",
                             joint->name);
+    engine->bodies[engine->figures[m].parts[joint->child].body].coupling = engine->coupling_count;
     for (size_t i = 0; i < joint->axis_count; i++)
         engine->figures[m].freedoms[joint->first_axis + i].coupling = engine->coupling_count;
     add_coupling(engine, (struct coupling){m,
@@ -95,6 +110,7 @@ int lay_out_couplings(struct engine *engine)
         for (size_t i = 0; i < model->weld_count; i++)
             add_weld(engine, m, &model->welds[i]);
     }
+    make_loop_room(engine);
     return 0;
 }
 
@@ -117,80 +133,49 @@ static void complete(struct vec3 *basis, size_t count, struct vec3 *gauges)
                        : vec3_scale(vec3_cross(basis[(i + 1) % 3], basis[(i + 2) % 3]), 1 / volume);
 }
 
-static struct quat ball_rotation(const struct freedom *ball)
-{
-    return quat_from_turn((struct vec3){ball[0].position, ball[1].position, ball[2].position});
-}
-
-/* Finds the point, the gap, the directions and the axes' gauges. */
-static void survey(struct engine *engine, struct coupling *c)
+/* For the poses of the two bodies' frames, and the positions of the axes. */
+static void survey(const struct engine *engine, const struct coupling *c, struct pose parent,
+                   struct pose child, const double *positions, struct joint_frame *found)
 {
     const struct joint *joint = joint_of(engine, c);
-    const struct axis *axes = engine->world->models[c->model].axes + joint->first_axis;
-    struct freedom *freedoms = engine->figures[c->model].freedoms + joint->first_axis;
-    struct pose frame = pose_compose(engine->bodies[c->parent].state.pose, c->in_parent);
-    struct pose actual = pose_compose(engine->bodies[c->child].state.pose, c->in_child);
+    const struct axis *axes = axes_of(engine, c);
+    struct pose frame = pose_compose(parent, c->in_parent),
+                actual = pose_compose(child, c->in_child);
     size_t first_of_ball = joint->ball ? joint->axis_count - 3 : NONE;
-    c->slide_count = c->turn_count = 0;
+    found->slide_count = found->turn_count = 0;
     for (size_t i = 0; i < joint->axis_count; i++) {
         if (i == first_of_ball)
-            frame.rotation = quat_multiply(frame.rotation, ball_rotation(freedoms + i));
-        *(axes[i].slides ? &c->slides[c->slide_count++] : &c->turns[c->turn_count++]) =
-            quat_rotate(frame.rotation, axes[i].direction);
-        if (i < first_of_ball)
-            frame = axis_move(&axes[i], freedoms[i].position, frame);
-    }
-    c->point = actual.position;
-    c->gap.linear = vec3_sub(actual.position, frame.position);
-    c->gap.angular = quat_to_turn(quat_multiply(actual.rotation, quat_inverse(frame.rotation)));
-    struct vec3 slide_gauges[3] = {0}, turn_gauges[3] = {0};
-    if (c->slide_count)
-        complete(c->slides, c->slide_count, slide_gauges);
-    complete(c->turns, c->turn_count, turn_gauges);
-    for (size_t i = 0, slides = 0, turns = 0; i < joint->axis_count; i++)
-        freedoms[i].gauge = axes[i].slides ? slide_gauges[slides++] : turn_gauges[turns++];
-}
-
-static struct vec3 centripetal(const struct link_state *state, struct vec3 point)
-{
-    return acceleration_at((struct screw){0}, state->twist.angular,
-                           vec3_sub(point, state->pose.position));
-}
-
-/* Bodies move straight within a step, while a joint's path curves. To end on that path they must
- * take its chord, which leans half a step into the curve. Freshly set twists are still on the
- * tangent; leaning a whole step then gives the right forces at once. */
-static void find_drift(struct engine *engine, struct coupling *c)
-{
-    const struct joint *joint = joint_of(engine, c);
-    const struct figure *figure = &engine->figures[c->model];
-    const struct axis *axes = engine->world->models[c->model].axes + joint->first_axis;
-    const struct link_state *parent = &engine->bodies[c->parent].now;
-    const struct link_state *child = &engine->bodies[c->child].now;
-    struct vec3 spin = parent->twist.angular;
-    struct screw curve = {
-        .linear = vec3_sub(centripetal(parent, c->point), centripetal(child, c->point))};
-    for (size_t i = 0, slides = 0, turns = 0; i < joint->axis_count; i++) {
-        struct vec3 motion = vec3_scale(axes[i].slides ? c->slides[slides++] : c->turns[turns++],
-                                        figure->freedoms[joint->first_axis + i].velocity);
-        struct vec3 swing = vec3_cross(spin, motion);
+            frame.rotation =
+                quat_multiply(frame.rotation, quat_from_turn(vec3_load(positions + i)));
+        struct vec3 direction = quat_rotate(frame.rotation, axes[i].direction);
         if (axes[i].slides)
-            curve.linear = vec3_add(curve.linear, vec3_scale(swing, 2));
+            found->motions[i] =
+                (struct screw){.linear = found->slides[found->slide_count++] = direction};
         else
-            curve.angular = vec3_add(curve.angular, swing);
-        if (!axes[i].slides && !joint->ball)
-            spin = vec3_add(spin, motion);
+            found->motions[i] =
+                (struct screw){.angular = found->turns[found->turn_count++] = direction};
+        if (i < first_of_ball)
+            frame = axis_move(&axes[i], positions[i], frame);
     }
-    double lean = engine->world->step_size * (figure->fresh ? 1 : 0.5);
-    c->drift = screw_add((struct screw){0}, curve, lean);
+    found->point = actual.position;
+    found->gap.linear = vec3_sub(actual.position, frame.position);
+    found->gap.angular = quat_to_turn(quat_multiply(actual.rotation, quat_inverse(frame.rotation)));
+    for (int i = 0; i < 3 && c->joint == NONE; i++)
+        found->slides[i] = found->turns[i] =
+            quat_rotate(actual.rotation, (struct vec3){i == 0, i == 1, i == 2});
+    struct vec3 slide_gauges[3] = {0}, turn_gauges[3] = {0};
+    if (found->slide_count)
+        complete(found->slides, found->slide_count, slide_gauges);
+    if (c->joint != NONE)
+        complete(found->turns, found->turn_count, turn_gauges);
+    for (size_t i = 0, slides = 0, turns = 0; i < joint->axis_count; i++)
+        found->gauges[i] = axes[i].slides ? slide_gauges[slides++] : turn_gauges[turns++];
 }
 
-void survey_couplings(struct engine *engine)
+static void get_positions(const struct engine *engine, const struct coupling *c, double *positions)
 {
-    for (size_t i = 0; i < engine->coupling_count; i++) {
-        survey(engine, &engine->couplings[i]);
-        find_drift(engine, &engine->couplings[i]);
-    }
+    for (size_t i = 0; i < joint_of(engine, c)->axis_count; i++)
+        positions[i] = freedoms_of(engine, c)[i].position;
 }
 
 double mending_rate(const struct engine *engine)
@@ -204,128 +189,135 @@ static struct vec3 mending(struct vec3 gap, double rate, double fastest)
     return vec3_scale(gap, size * rate > fastest ? -fastest / size : -rate);
 }
 
-static void lock(struct engine *engine, const struct coupling *c)
+/* Readies it for a step from the present state. */
+void survey_coupling(struct engine *engine, struct coupling *c)
 {
-    double rate = mending_rate(engine);
-    struct vec3 velocity = vec3_add(c->drift.linear, mending(c->gap.linear, rate, MENDING_SPEED));
-    struct vec3 spin = vec3_add(c->drift.angular, mending(c->gap.angular, rate, MENDING_SPIN));
-    struct row row = {ROW_PIN,
+    double positions[MOST_JOINT_AXES] = {0}, rate = mending_rate(engine);
+    get_positions(engine, c, positions);
+    survey(engine, c, engine->bodies[c->parent].state.pose, engine->bodies[c->child].state.pose,
+           positions, &c->frame);
+    c->mending = (struct screw){mending(c->frame.gap.linear, rate, MENDING_SPEED),
+                                mending(c->frame.gap.angular, rate, MENDING_SPIN)};
+    struct freedom *freedoms = freedoms_of(engine, c);
+    for (size_t i = 0; i < joint_of(engine, c)->axis_count; i++) {
+        freedoms[i].gauge = c->frame.gauges[i];
+        freedoms[i].last_velocity = freedoms[i].velocity;
+    }
+}
+
+static void lock(struct engine *engine, const struct coupling *c, enum row_kind kind,
+                 struct vec3 direction, bool repeats)
+{
+    struct vec3 mending = kind == ROW_TURN ? c->mending.angular : c->mending.linear;
+    struct row row = {kind,
                       c->child,
                       c->parent,
-                      c->point,
-                      velocity,
+                      c->frame.point,
+                      direction,
+                      vec3_dot(direction, mending),
                       .limit = INFINITY,
-                      .may_repeat = c->joint == NONE};
-    if (c->slide_count == 0)
-        add_row(engine, row);
-    row.kind = ROW_PUSH;
-    for (size_t i = c->slide_count; i > 0 && i < 3; i++) {
-        row.direction = c->slides[i];
-        row.target = vec3_dot(row.direction, velocity);
-        add_row(engine, row);
-    }
-    row.kind = ROW_TURN;
-    for (size_t i = c->turn_count; i < 3; i++) {
-        row.direction = c->turns[i];
-        row.target = vec3_dot(row.direction, spin);
-        add_row(engine, row);
-    }
+                      .coupling = c,
+                      .may_repeat = c->joint == NONE,
+                      .locks = true};
+    if (repeats)
+        row.give = engine->world->step_size * row_mobility(engine, &row);
+    add_row(engine, row);
 }
 
-void add_coupling_rows(struct engine *engine)
+void add_coupling_rows(struct engine *engine, struct coupling *c)
 {
-    for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
-         c++) {
-        c->first_row = engine->row_count;
-        lock(engine, c);
-        c->row_count = engine->row_count - c->first_row;
-    }
+    const struct joint_frame *frame = &c->frame;
+    bool pinned = frame->slide_count == 0 && c->joint != NONE;
+    c->first_row = engine->row_count;
+    if (pinned)
+        lock(engine, c, ROW_PIN, c->mending.linear, false);
+    for (size_t i = frame->slide_count; i < 3 && !pinned; i++)
+        lock(engine, c, ROW_PUSH, frame->slides[i], c->repeats[i]);
+    for (size_t i = frame->turn_count; i < 3; i++)
+        lock(engine, c, ROW_TURN, frame->turns[i], c->repeats[3 + i]);
+    c->row_count = engine->row_count - c->first_row;
 }
 
-/* Moves a joint's axes by as much as a small motion of its child says. */
-static void shift_axes(struct engine *engine, const struct coupling *c, const double *shifts)
+static double along_axis(const struct axis *axis, struct vec3 gauge, struct screw motion)
 {
-    const struct joint *joint = joint_of(engine, c);
-    struct freedom *freedoms = engine->figures[c->model].freedoms + joint->first_axis;
+    return vec3_dot(gauge, axis->slides ? motion.linear : motion.angular);
+}
+
+/* The velocity of one of the joint's axes as the rows saw it, so that the drives' law is exact. */
+double solved_velocity(const struct engine *engine, const struct coupling *c, size_t axis)
+{
+    struct screw twist =
+        relative_twist(&engine->bodies[c->child], &engine->bodies[c->parent], c->frame.point, true);
+    return along_axis(axes_of(engine, c) + axis, c->frame.gauges[axis],
+                      screw_add(twist, c->drift, -1));
+}
+
+static void shift_positions(const struct joint *joint, double *positions, const double *shifts)
+{
     size_t plain = joint->axis_count - (joint->ball ? 3 : 0);
     for (size_t i = 0; i < plain; i++)
-        freedoms[i].position += shifts[i];
-    if (!joint->ball)
-        return;
-    struct freedom *ball = freedoms + plain;
-    struct vec3 turn =
-        quat_to_turn(quat_multiply(ball_rotation(ball), quat_from_turn(vec3_load(shifts + plain))));
-    ball[0].position = turn.x, ball[1].position = turn.y, ball[2].position = turn.z;
+        positions[i] += shifts[i];
+    if (joint->ball)
+        vec3_store(positions + plain,
+                   quat_to_turn(quat_multiply(quat_from_turn(vec3_load(positions + plain)),
+                                              quat_from_turn(vec3_load(shifts + plain)))));
 }
 
 /* One round of Newton's method from the positions at hand, which is why angles never wrap. */
-static void measure_positions(struct engine *engine, struct coupling *c)
+static void fit_positions(const struct engine *engine, const struct coupling *c, struct pose parent,
+                          struct pose child, double *positions, struct joint_frame *frame)
 {
     const struct joint *joint = joint_of(engine, c);
-    const struct axis *axes = engine->world->models[c->model].axes + joint->first_axis;
-    const struct freedom *freedoms = engine->figures[c->model].freedoms + joint->first_axis;
     double shifts[MOST_JOINT_AXES] = {0};
-    survey(engine, c);
+    survey(engine, c, parent, child, positions, frame);
     for (size_t i = 0; i < joint->axis_count; i++)
-        shifts[i] = vec3_dot(freedoms[i].gauge, axes[i].slides ? c->gap.linear : c->gap.angular);
-    shift_axes(engine, c, shifts);
+        shifts[i] = along_axis(axes_of(engine, c) + i, frame->gauges[i], frame->gap);
+    shift_positions(joint, positions, shifts);
 }
 
-static void measure_velocities(struct engine *engine, const struct coupling *c,
-                               const struct link_state *parent, const struct link_state *child)
+static struct pose next_pose(const struct body *body)
+{
+    struct pose at_center = body->next.pose;
+    return (struct pose){pose_apply(at_center, vec3_scale(body->center, -1)), at_center.rotation};
+}
+
+/* From its bodies' `solved` and `next`, finds its axes' next states and its miss. */
+void advance_coupling(struct engine *engine, struct coupling *c)
 {
     const struct joint *joint = joint_of(engine, c);
-    const struct axis *axes = engine->world->models[c->model].axes + joint->first_axis;
-    struct freedom *freedoms = engine->figures[c->model].freedoms + joint->first_axis;
-    struct screw twist = {vec3_sub(velocity_at(child, c->point), velocity_at(parent, c->point)),
-                          vec3_sub(child->twist.angular, parent->twist.angular)};
-    twist = screw_add(twist, c->drift, -1);
-    for (size_t i = 0; i < joint->axis_count; i++)
-        freedoms[i].velocity =
-            vec3_dot(freedoms[i].gauge, axes[i].slides ? twist.linear : twist.angular);
-}
-
-static void measure_afresh(struct engine *engine, struct coupling *c)
-{
-    for (int i = 0; i < MEASURING_ROUNDS; i++)
-        measure_positions(engine, c);
-    c->drift = (struct screw){0};
-    measure_velocities(engine, c, &engine->bodies[c->parent].state,
-                       &engine->bodies[c->child].state);
-}
-
-/* After move_bodies. Velocities are taken as the rows saw them, so that the drives' law is exact.
- */
-void advance_axes(struct engine *engine)
-{
-    for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
-         c++) {
-        if (c->joint == NONE)
-            continue;
-        const struct joint *joint = joint_of(engine, c);
-        const struct freedom *freedoms = engine->figures[c->model].freedoms + joint->first_axis;
-        const struct body *parent = &engine->bodies[c->parent], *child = &engine->bodies[c->child];
-        measure_velocities(engine, c, &(struct link_state){parent->now.pose, parent->next.twist},
-                           &(struct link_state){child->now.pose, child->next.twist});
-        double shifts[MOST_JOINT_AXES] = {0};
-        for (size_t i = 0; i < joint->axis_count; i++)
-            shifts[i] = freedoms[i].velocity * engine->world->step_size;
-        shift_axes(engine, c, shifts);
-        /* A loose link has no drives, and its axes must give its very twist, however far it flies.
-         */
-        if (joint->hidden && joint->axis_count == MOST_JOINT_AXES)
-            measure_afresh(engine, c);
-        else
-            measure_positions(engine, c);
+    struct freedom *freedoms = freedoms_of(engine, c);
+    double step = engine->world->step_size;
+    double positions[MOST_JOINT_AXES] = {0}, shifts[MOST_JOINT_AXES] = {0};
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        freedoms[i].next_velocity = solved_velocity(engine, c, i);
+        shifts[i] = step * freedoms[i].next_velocity;
     }
+    get_positions(engine, c, positions);
+    shift_positions(joint, positions, shifts);
+    struct joint_frame end;
+    fit_positions(engine, c, next_pose(&engine->bodies[c->parent]),
+                  next_pose(&engine->bodies[c->child]), positions, &end);
+    for (size_t i = 0; i < joint->axis_count; i++)
+        freedoms[i].next_position = positions[i];
+    c->miss = screw_add(end.gap, screw_add(c->frame.gap, c->mending, step), -1);
 }
 
-/* Of the joints at a body that was put somewhere else. */
-void measure_axes(struct engine *engine, size_t body)
+/* Sets its axes from the bodies' states alone, however far those have moved. */
+void measure_afresh(struct engine *engine, struct coupling *c)
 {
-    for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
-         c++) {
-        if (c->parent == body || c->child == body)
-            measure_afresh(engine, c);
+    const struct link_state *parent = &engine->bodies[c->parent].state;
+    const struct link_state *child = &engine->bodies[c->child].state;
+    double positions[MOST_JOINT_AXES] = {0};
+    struct joint_frame frame;
+    get_positions(engine, c, positions);
+    for (int i = 0; i < MEASURING_ROUNDS; i++)
+        fit_positions(engine, c, parent->pose, child->pose, positions, &frame);
+    struct screw twist = {
+        vec3_sub(velocity_at(child, frame.point), velocity_at(parent, frame.point)),
+        vec3_sub(child->twist.angular, parent->twist.angular)};
+    struct freedom *freedoms = freedoms_of(engine, c);
+    for (size_t i = 0; i < joint_of(engine, c)->axis_count; i++) {
+        freedoms[i].position = positions[i];
+        freedoms[i].velocity = along_axis(axes_of(engine, c) + i, frame.gauges[i], twist);
     }
 }

@@ -108,17 +108,23 @@ static void check_motion(struct engine *engine)
 
 static void prepare(struct engine *engine)
 {
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
-        body->now = state_within(body->state, (struct pose){body->center, QUAT_IDENTITY});
-    survey_couplings(engine);
-    find_touches(engine);
+    prepare_bodies(engine);
+    for (size_t i = 0; i < engine->coupling_count; i++)
+        survey_coupling(engine, &engine->couplings[i]);
+    find_repeated_rows(engine);
+    shift_to_chords(engine);
+    engine->failed = find_contacts(engine) < 0;
 }
 
-static void solve(struct engine *engine)
+static void solve_with_points(struct engine *engine)
 {
     engine->row_count = 0;
     load_bodies(engine);
-    add_coupling_rows(engine);
+    for (size_t i = 0; i < engine->coupling_count; i++) {
+        struct coupling *c = &engine->couplings[i];
+        c->drift = guess_drift(engine, c);
+        add_coupling_rows(engine, c);
+    }
     add_axis_rows(engine);
     add_contact_rows(engine);
     check_forces(engine);
@@ -126,9 +132,48 @@ static void solve(struct engine *engine)
         return;
     solve_islands(engine);
     check_motion(engine);
-    read_servos(engine);
-    if (engine->exchange->probe_count && !engine->failed)
+}
+
+static void solve(struct engine *engine)
+{
+    if (engine->widened)
+        engine->failed = find_contacts(engine) < 0;
+    for (int round = 0, found = 1; found > 0 && !engine->failed; round++) {
+        solve_with_points(engine);
+        found = round < MOST_WIDENINGS && !engine->failed ? widen_contacts(engine) : 0;
+        engine->failed |= found < 0;
+    }
+    if (engine->failed)
+        return;
+    read_motors(engine);
+    share_tread_forces(engine);
+    if (engine->exchange->probe_count)
         fill_probes(engine);
+}
+
+static void move(struct engine *engine)
+{
+    struct coupling *end = engine->couplings + engine->coupling_count;
+    for (struct coupling *c = engine->couplings; c < end; c++) {
+        if (c->loose)
+            advance_coupling(engine, c);
+        struct freedom *freedoms = freedoms_of(engine, c);
+        for (size_t i = 0; i < joint_of(engine, c)->axis_count; i++) {
+            freedoms[i].position = freedoms[i].next_position;
+            freedoms[i].velocity = freedoms[i].next_velocity;
+        }
+    }
+    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
+        move_body(body, body->next);
+    choose_tangents(engine);
+    undo_overlaps(engine);
+    shift_to_tangents(engine);
+    /* The axes of a loose link must give its very twist, however far it flies. */
+    for (struct coupling *c = engine->couplings; c < end; c++)
+        if (c->loose)
+            measure_afresh(engine, c);
+    make_jumps(engine);
+    engine->first_contact = NONE;
 }
 
 static int engine_solve(struct engine *engine)
@@ -138,12 +183,7 @@ static int engine_solve(struct engine *engine)
 
 static int engine_step(struct engine *engine)
 {
-    if (engine_solve(engine) < 0)
-        return -1;
-    move_bodies(engine);
-    advance_axes(engine);
-    make_jumps(engine);
-    return 0;
+    return engine_solve(engine) < 0 ? -1 : guard(engine, move);
 }
 
 /* A failure comes out in the next solve or step. */
@@ -156,18 +196,19 @@ static bool engine_reset(struct engine *engine, const struct world *world)
 {
     engine->world = world;
     engine->failed = false;
-    engine->touch_count = 0;
+    engine->first_contact = NONE;
+    engine->scenery_moved = true;
     if (!engine->stepper.world)
         open_stepper(&engine->stepper);
     start_bodies(engine);
-    start_shapes(engine);
     return true;
 }
 
 static void engine_destroy(struct engine *engine)
 {
     close_stepper(&engine->stepper);
-    destroy_shapes(engine);
+    if (engine->collider)
+        collider_free(engine->collider);
     dCloseODE();
     struct arena arena = engine->arena;
     arena_free(&arena);
@@ -203,8 +244,9 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){arena, setup->world, setup->exchange, .report = report};
     lay_out_bodies(engine);
-    make_lineup(engine);
-    if (lay_out_couplings(engine) < 0 || guard(engine, make_shapes) < 0) {
+    if (lay_out_couplings(engine) == 0)
+        engine->collider = collider_new(setup->world, report);
+    if (!engine->collider) {
         engine_destroy(engine);
         return NULL;
     }

@@ -7,7 +7,7 @@
 #define GEARING 1e-5
 
 /* Its share of the child's mass, and so the error in the axis's inertia. */
-#define PINION_SHARE 1e-5
+#define PINION_SHARE 1e-8
 
 /* Below this multiplier the follower just stands still. */
 #define LEAST_MULTIPLIER 1e-9
@@ -24,13 +24,13 @@ static struct rack rack_of(const struct engine *engine, size_t model, size_t axi
     const struct freedom *freedom = &engine->figures[model].freedoms[axis];
     const struct coupling *c = &engine->couplings[freedom->coupling];
     if (engine->world->models[model].axes[axis].slides)
-        return (struct rack){freedom, c->point, vec3_unit(freedom->gauge),
+        return (struct rack){freedom, c->frame.point, vec3_unit(freedom->gauge),
                              1 / vec3_norm(freedom->gauge)};
     const struct body *child = &engine->bodies[c->child];
     double lever = sqrt(mean_moment(child) / child->mass);
     struct vec3 direction = vec3_across(freedom->gauge);
     struct vec3 arm = vec3_scale(vec3_cross(direction, freedom->gauge), lever);
-    return (struct rack){freedom, vec3_add(c->point, arm), direction, lever};
+    return (struct rack){freedom, vec3_add(c->frame.point, arm), direction, lever};
 }
 
 /* Against its mount, it spins about `shaft` at -multiplier * velocity / GEARING. */
@@ -43,21 +43,20 @@ static size_t add_pinion(struct engine *engine, struct rack rack, struct vec3 sh
     double mass = PINION_SHARE * child->mass, moment = mass * radius * radius;
     double speed = vec3_dot(rack.direction, velocity_at(&child->now, rack.point));
     struct screw twist = {vec3_scale(rack.direction, speed),
-                          vec3_scale(shaft, -multiplier * rack.freedom->velocity / GEARING)};
+                          vec3_scale(shaft, -multiplier * rack.freedom->last_velocity / GEARING)};
     size_t pinion = engine->body_count++;
     engine->bodies[pinion] = (struct body){NONE,
                                            NONE,
-                                           NONE,
                                            true,
-                                           mass,
+                                           .mass = mass,
                                            .inertia = {moment, moment, moment, 0, 0, 0},
                                            .now = {{rack.point, QUAT_IDENTITY}, twist}};
-    struct row row = {ROW_PUSH, c->child, pinion, rack.point, rack.direction, .limit = INFINITY};
-    row.target = vec3_dot(rack.direction, twist_at(c->drift, vec3_sub(rack.point, c->point)));
+    struct row row = {ROW_PUSH,       c->child,          pinion,        rack.point,
+                      rack.direction, .limit = INFINITY, .coupling = c, .locks = true};
     add_row(engine, row);
     row.body = c->parent;
     row.point = vec3_add(rack.point, vec3_scale(vec3_cross(rack.direction, shaft), radius));
-    row.target = 0;
+    row.coupling = NULL;
     add_row(engine, row);
     return pinion;
 }
@@ -69,7 +68,7 @@ void add_gear(struct engine *engine, size_t model, size_t index)
     struct rack leader = rack_of(engine, model, axis->leader);
     double lag =
         axis->multiplier * leader.freedom->position + axis->offset - follower.freedom->position;
-    struct row row = {.target = mending_rate(engine) * lag, .limit = INFINITY};
+    struct row row = {.target = mending_rate(engine) * lag, .limit = INFINITY, .locks = true};
     if (fabs(axis->multiplier) < LEAST_MULTIPLIER) {
         add_axis_row(engine, follower.freedom, axis->slides, 1, row);
         return;

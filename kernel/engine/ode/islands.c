@@ -1,41 +1,24 @@
-/* Has ODE step each group of connected bodies by itself, so that what one group needs, be it a
- * second solve or a rougher solver, changes no bit of another. */
+/* Solves each group of connected bodies by itself, so that what one group needs, be it another
+ * solve or a rougher solver, changes no bit of another. */
 #include "kernel/engine/ode/plugin.h"
 
-/* See hand_over_row. Each time the direct solver gives up, it is tried again this much softer. */
-#define SOFTNESS 1e-6
-#define SOFTENING 30.0
+/* In m/s or rad/s: how far a dormant row may be broken, and how fast the least give of a row may
+ * let it creep. */
+#define WAKING_SPEED 1e-7
+#define MOST_CREEP 2e-7
+
+/* A blow does not last, and may yield by this share of the change of velocity. */
+#define CREEP_IN_A_BLOW 1e-5
+
+#define STIFFENING 30.0
+#define LEAST_SOFTNESS 1e-12
 
 enum {
-    MOST_ATTEMPTS = 4,
-    MOST_FRICTION_PASSES = 4,
-    /* The direct solver's time grows with the cube of these; beyond them QuickStep takes over. */
-    MOST_DIRECT_CONTACTS = 120,
-    MOST_DIRECT_ROWS = 1500,
-    QUICK_ITERATIONS = 100,
+    MOST_PASSES = 12,
+    MOST_FRICTION_PASSES = 5,
+    /* A blow can pass along a whole line of bodies. After so many passes, all rows wake at once. */
+    MOST_WAKING_PASSES = 4,
 };
-
-void open_stepper(struct stepper *stepper)
-{
-    *stepper = (struct stepper){.world = dWorldCreate(),
-                                .threading = dThreadingAllocateSelfThreadedImplementation(),
-                                .joints = dJointGroupCreate(0)};
-    /* Its own job queue: a fatal error would leave the one that all worlds share in disorder. */
-    dWorldSetStepThreadingImplementation(stepper->world,
-                                         dThreadingImplementationGetFunctions(stepper->threading),
-                                         stepper->threading);
-    dWorldSetQuickStepNumIterations(stepper->world, QUICK_ITERATIONS);
-    dWorldSetQuickStepW(stepper->world, 1);
-}
-
-void close_stepper(struct stepper *stepper)
-{
-    if (!stepper->world)
-        return;
-    dJointGroupDestroy(stepper->joints);
-    dWorldDestroy(stepper->world);
-    dThreadingFreeImplementation(stepper->threading);
-}
 
 static size_t island_of(struct body *bodies, size_t body)
 {
@@ -44,20 +27,31 @@ static size_t island_of(struct body *bodies, size_t body)
     return body;
 }
 
-/* An island is known by its first body. Its lists keep the order of the bodies and the rows. */
-static void find_islands(struct engine *engine)
+static void join(struct body *bodies, size_t one, size_t other)
+{
+    size_t a = island_of(bodies, one), b = island_of(bodies, other);
+    if (bodies[a].pushed && bodies[b].pushed)
+        bodies[a > b ? a : b].island = a > b ? b : a;
+}
+
+static struct body *first_of_island(struct body *bodies, size_t one, size_t other)
+{
+    return &bodies[island_of(bodies, bodies[one].pushed ? one : other)];
+}
+
+/* An island is known by its first body. Its lists keep the order of their members. */
+void find_islands(struct engine *engine)
 {
     struct body *bodies = engine->bodies;
     for (size_t i = 0; i < engine->body_count; i++) {
         bodies[i].island = i;
-        bodies[i].next_body = bodies[i].first_row = NONE;
+        bodies[i].next_body = bodies[i].first_row = bodies[i].first_coupling = NONE;
     }
-    for (size_t i = 0; i < engine->row_count; i++) {
-        const struct row *row = &engine->rows[i];
-        size_t a = island_of(bodies, row->body), b = island_of(bodies, row->other);
-        if (bodies[a].pushed && bodies[b].pushed)
-            bodies[a > b ? a : b].island = a > b ? b : a;
-    }
+    for (size_t i = 0; i < engine->row_count; i++)
+        join(bodies, engine->rows[i].body, engine->rows[i].other);
+    for (size_t i = 0; i < engine->coupling_count; i++)
+        if (!engine->couplings[i].loose)
+            join(bodies, engine->couplings[i].child, engine->couplings[i].parent);
     for (size_t i = engine->body_count; i-- > 0;) {
         struct body *first = &bodies[island_of(bodies, i)];
         if (first != &bodies[i]) {
@@ -67,104 +61,109 @@ static void find_islands(struct engine *engine)
     }
     for (size_t i = engine->row_count; i-- > 0;) {
         struct row *row = &engine->rows[i];
-        struct body *first =
-            &bodies[island_of(bodies, bodies[row->body].pushed ? row->body : row->other)];
+        struct body *first = first_of_island(bodies, row->body, row->other);
         row->next = first->first_row;
         first->first_row = i;
     }
-}
-
-static void hand_over_body(struct engine *engine, struct body *body, size_t seat)
-{
-    struct stepper *stepper = &engine->stepper;
-    if (seat == stepper->body_count) {
-        dBodyID made = dBodyCreate(stepper->world);
-        dBodySetFiniteRotationMode(made, 1);
-        *ARENA_APPEND(&engine->arena, stepper->bodies, stepper->body_count) = made;
+    for (size_t i = engine->coupling_count; i-- > 0;) {
+        struct coupling *c = &engine->couplings[i];
+        struct body *first = first_of_island(bodies, c->child, c->parent);
+        if (!c->loose) {
+            c->next = first->first_coupling;
+            first->first_coupling = i;
+        }
     }
-    dBodyID id = body->stand_in = stepper->bodies[seat];
-    struct tensor t = body->inertia;
-    struct pose pose = body->now.pose;
-    struct screw twist = body->now.twist, force = body->force;
-    dBodyEnable(id);
-    dBodySetMass(id,
-                 &(dMass){.mass = body->mass,
-                          .I = {t.xx, t.xy, t.xz, 0, t.xy, t.yy, t.yz, 0, t.xz, t.yz, t.zz, 0}});
-    dBodySetGyroscopicMode(id, body->model != NONE);
-    dBodySetPosition(id, pose.position.x, pose.position.y, pose.position.z);
-    dBodySetQuaternion(
-        id, (dQuaternion){pose.rotation.w, pose.rotation.x, pose.rotation.y, pose.rotation.z});
-    dBodySetLinearVel(id, twist.linear.x, twist.linear.y, twist.linear.z);
-    dBodySetAngularVel(id, twist.angular.x, twist.angular.y, twist.angular.z);
-    dBodySetForce(id, force.linear.x, force.linear.y, force.linear.z);
-    dBodySetTorque(id, force.angular.x, force.angular.y, force.angular.z);
 }
 
-static void take_back_body(struct body *body)
+static bool is_needed(const struct engine *engine, const struct row *row)
 {
-    dBodyID id = body->stand_in;
-    body->next =
-        (struct link_state){{vec3_load(dBodyGetPosition(id)), quat_load(dBodyGetQuaternion(id))},
-                            {vec3_load(dBodyGetLinearVel(id)), vec3_load(dBodyGetAngularVel(id))}};
-    dBodyDisable(id);
+    if (row->kind == ROW_ROLL)
+        return row->friction.bounds[0] > 0;
+    return row->limit == ONE_WAY &&
+           vec3_dot(row->direction, row_motion(engine, row, true)) < row->target - WAKING_SPEED;
 }
 
-/* Returns false if the solver gave up. */
-static bool step_once(struct engine *engine, size_t island, double softness, bool direct)
+/* Returns true if the last solve needed a row that was left out. */
+bool wake_rows(struct engine *engine, size_t island, int pass)
 {
-    struct stepper *stepper = &engine->stepper;
-    struct body *bodies = engine->bodies;
-    for (size_t i = island, seat = 0; i != NONE; i = bodies[i].next_body)
-        hand_over_body(engine, &bodies[i], seat++);
-    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
-        hand_over_row(engine, &engine->rows[i], softness);
-    stepper->stumbled = false;
-    dRandSetSeed(0); /* QuickStep shuffles its rows */
-    if (!(direct ? dWorldStep : dWorldQuickStep)(stepper->world, engine->world->step_size))
-        dError(d_ERR_UNKNOWN, "out of memory");
-    dJointGroupEmpty(stepper->joints);
-    for (size_t i = island; i != NONE; i = bodies[i].next_body)
-        take_back_body(&bodies[i]);
-    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
-        read_row(engine, &engine->rows[i]);
-    return !stepper->stumbled;
-}
-
-static bool step_directly(struct engine *engine, size_t island)
-{
-    double softness = SOFTNESS;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (step_once(engine, island, softness, true))
-            return true;
-        softness *= SOFTENING;
+    size_t first = engine->bodies[island].first_row;
+    bool woke = false;
+    for (size_t i = first; i != NONE; i = engine->rows[i].next) {
+        struct row *row = &engine->rows[i];
+        if (row->dormant && is_needed(engine, row)) {
+            row->dormant = false;
+            woke = true;
+        }
     }
-    return false;
+    for (size_t i = first; woke && pass >= MOST_WAKING_PASSES && i != NONE;
+         i = engine->rows[i].next)
+        engine->rows[i].dormant &= engine->rows[i].limit != ONE_WAY;
+    return woke;
 }
 
+/* A row that may repeat others yields by its least give times its force, which a great load on a
+ * light body makes felt. The next solve takes that give about the force just found (the method of
+ * multipliers; Hestenes, "Multiplier and Gradient Methods", 1969). Returns true if it is needed. */
+static bool cancel_creep(struct engine *engine, struct solver *solver, int *rounds)
+{
+    size_t first = engine->bodies[solver->island].first_row;
+    double creep = 0;
+    for (size_t i = first; i != NONE; i = engine->rows[i].next) {
+        struct row *row = &engine->rows[i];
+        if (!row->locks)
+            creep = fmax(creep, row->least_give * vec3_norm(vec3_sub(row->force, row->expected)));
+    }
+    double jolt = 0;
+    for (size_t i = solver->island; i < engine->first_pinion && creep > MOST_CREEP;
+         i = engine->bodies[i].next_body) {
+        const struct body *body = &engine->bodies[i];
+        jolt = fmax(jolt, vec3_norm(vec3_sub(body->solved.linear, body->now.twist.linear)));
+    }
+    if (!(creep > MOST_CREEP + CREEP_IN_A_BLOW * jolt))
+        return false;
+    for (size_t i = first; i != NONE; i = engine->rows[i].next)
+        if (!engine->rows[i].locks)
+            engine->rows[i].expected = engine->rows[i].force;
+    /* That converges slowly where a light body carries a far heavier one. */
+    if (++*rounds > 1 && !solver->softened)
+        solver->softness = fmax(solver->softness / STIFFENING, LEAST_SOFTNESS);
+    return true;
+}
+
+/* Each pass corrects the rows by what the one before found, until nothing is amiss. */
 static void solve_island(struct engine *engine, size_t island)
 {
-    size_t first_row = engine->bodies[island].first_row, rows = 0, contacts = 0;
-    for (size_t i = first_row; i != NONE; i = engine->rows[i].next) {
-        rows += engine->rows[i].kind == ROW_PIN ? 3 : 1;
-        contacts += engine->rows[i].kind == ROW_CONTACT;
-    }
-    bool direct = contacts <= MOST_DIRECT_CONTACTS && rows <= MOST_DIRECT_ROWS;
-    for (int pass = 1; direct; pass++) {
-        direct = step_directly(engine, island);
-        if (direct && (pass == MOST_FRICTION_PASSES || !refine_friction(engine, first_row)))
+    struct solver solver = solver_for(island, false);
+    int friction_passes = 0, creep_rounds = 0;
+    double last_miss = INFINITY;
+    for (int pass = 1;; pass++) {
+        solve_rows(engine, &solver);
+        fly_island(engine, island);
+        for (size_t i = engine->bodies[island].first_coupling; i != NONE;
+             i = engine->couplings[i].next)
+            advance_coupling(engine, &engine->couplings[i]);
+        if (pass == MOST_PASSES)
+            return;
+        bool again = refine_friction(engine, island) && !solver.rough &&
+                     ++friction_passes < MOST_FRICTION_PASSES;
+        bool changed = wake_rows(engine, island, pass);
+        changed |= cap_velocities(engine, island);
+        if (changed)
+            friction_passes = 0, last_miss = INFINITY;
+        if (!solver.rough && !changed) {
+            again |= cancel_creep(engine, &solver, &creep_rounds);
+            again |= correct_drifts(engine, island, &last_miss);
+        }
+        if (!again && !changed)
             return;
     }
-    step_once(engine, island, SOFTNESS, false);
 }
 
+/* Sets each pushed body's `solved` and `next`, each axis's next state, and each row's force. */
 void solve_islands(struct engine *engine)
 {
     find_islands(engine);
-    for (size_t i = 0; i < engine->body_count; i++) {
-        if (engine->bodies[i].pushed && engine->bodies[i].island == i) {
-            engine->suspect = i;
+    for (size_t i = 0; i < engine->body_count; i++)
+        if (is_island(engine, i))
             solve_island(engine, i);
-        }
-    }
-    engine->suspect = NONE;
 }

@@ -1,32 +1,39 @@
 /* What the files of the ODE engine share.
  *
  * The state is each rigid body's pose and twist, and it is kept here: ODE is handed a copy for each
- * step and remembers nothing. So a solve changes nothing and a restore is exact. Joints, motors and
- * contacts all become rows: conditions on how fast one body moves against another after the step.
- */
+ * solve and remembers nothing. So a solve changes nothing and a restore is exact. Joints, motors
+ * and contacts all become rows: conditions on how fast one body moves against another.
+ *
+ * In a step, ODE first finds the twists that the forces and the rows give, at the present poses.
+ * Then each body flies freely for the length of the step. curvature.c keeps the joints closed over
+ * that flight, and recovery.c undoes overlaps after it. */
 #ifndef YOKE_ENGINE_ODE_PLUGIN_H
 #define YOKE_ENGINE_ODE_PLUGIN_H
 
 #include <ode/ode.h>
 
-#include "kernel/engine/engine.h"
+#include "kernel/engine/collision/contact_law.h"
 #include "kernel/model/inertia.h"
 
 /* Links that are fixed to each other; or the ground, or a gear's pinion, which have no model. */
 struct body {
     size_t model, link; /* the topmost of its links, which gives it its frame */
-    size_t parent;      /* a body, or NONE */
     bool pushed;        /* else it is fixed or prescribed, and ODE never sees it */
+    bool jointed;
+    size_t coupling; /* of the joint that it hangs from, or NONE */
     double mass, weighed_mass;
     struct vec3 center, weighed_center;
     struct tensor inertia;
     struct link_state state;
 
-    /* Within one solve, about the centre of mass. */
+    /* Within one step, about the centre of mass. */
     struct link_state now, next;
     struct screw force;
-    size_t island;               /* towards the body that stands for its island */
-    size_t next_body, first_row; /* lists of that island's members */
+    struct screw solved; /* the twist that the last solve gave it, at the pose of `now` */
+    bool glides;         /* see prepare_bodies */
+    size_t island;       /* towards the body that stands for its island */
+    size_t next_body, first_row, first_coupling; /* lists of that island's members */
+    bool overlaps;                               /* that island needs the second solve */
     dBodyID stand_in;
 };
 
@@ -40,20 +47,38 @@ struct part {
 struct freedom {
     double position, velocity;
     size_t coupling;
+
+    /* Within one step. */
     struct vec3 gauge; /* times the relative velocity or spin, it gives the axis's */
-    size_t servo;      /* a row, or NONE */
+    double last_velocity, next_velocity; /* the means over the last step and over this one */
+    double next_position;
+    size_t motor;  /* the drive's row, or NONE */
+    double cap;    /* the greatest velocity, with its sign, while that row holds it; else 0 */
+    bool released; /* from the cap, in this step */
 };
+
+/* Where a model's twists lie; see curvature.c. These numbers are saved. */
+enum twists { ON_CHORD, AS_SET, ON_TANGENT };
 
 /* The engine's side of one model. */
 struct figure {
     struct body *bodies; /* the root's first, each after its parent */
     struct part *parts;
     struct freedom *freedoms;
-    struct solid_shape *shapes;
-    size_t body_count, shape_count, first_drive;
-    bool fresh; /* no step since its twists were set; see find_drift */
+    size_t body_count, first_drive;
+    enum twists twists;
+    bool shifting; /* between chord and tangent */
     bool probed;
-    double bounds[6];
+};
+
+/* How a joint lies, for some poses of its bodies and some positions of its axes. */
+struct joint_frame {
+    struct vec3 point;
+    struct screw gap; /* of the child from where the axes allow it */
+    size_t slide_count, turn_count;
+    struct vec3 slides[3], turns[3];       /* the axes' directions, then the locked ones */
+    struct screw motions[MOST_JOINT_AXES]; /* the relative twist of each axis at unit speed */
+    struct vec3 gauges[MOST_JOINT_AXES];
 };
 
 /* A joint that moves, or a weld. */
@@ -63,45 +88,35 @@ struct coupling {
     size_t parent, child; /* bodies */
     struct pose in_parent, in_child;
     bool twins; /* the parent is the twin of the child */
+    bool loose; /* a hidden joint that locks nothing and has no drives */
 
-    /* Found from the present poses. */
-    struct vec3 point;
-    struct screw gap;   /* of the child from where its axes allow it */
-    struct screw drift; /* the relative twist that only follows the joint's curve */
-    size_t slide_count, turn_count;
-    struct vec3 slides[3], turns[3]; /* the axes' directions, then the locked ones */
-    size_t first_row, row_count;
-};
-
-struct solid_shape {
-    size_t model, link, index, body;
-    dGeomID geom;
-    const struct shape *shape;
-    struct vec3 middle; /* the geom's origin in the shape's frame */
-    struct pose in_body, pose;
-    double radius, bounds[6];
-    bool concave; /* a heightmap's geom is then only a box around it */
-};
-
-/* The geoms that stand in for one triangle of a concave mesh at a time. */
-struct sifter {
-    dGeomID box, plane, hull;
-    double corners[9]; /* of the hull */
-    dContactGeom *found;
-};
-
-struct touch {
-    struct contact contact;
-    size_t bodies[2];
-    size_t row; /* NONE before a solve */
-    double friction, restitution;
+    /* Within one step. */
+    struct joint_frame frame; /* at its start */
+    struct screw mending;     /* the relative twist that closes part of the gap */
+    struct screw drift;       /* the relative twist that only follows the joint's curve */
+    struct screw miss;        /* by how much the step would end beside that curve */
+    bool repeats[6];          /* of a weld: its three pushes, then its three turns; see loops.c */
+    size_t first_row, row_count, next;
 };
 
 enum row_kind {
     ROW_PUSH,    /* along `direction` at `point` */
     ROW_TURN,    /* about `direction` */
     ROW_PIN,     /* all ways at `point`; the velocity wanted is `direction` */
-    ROW_CONTACT, /* a one-way push, with friction */
+    ROW_CONTACT, /* a one-way push, with friction across it */
+    ROW_ROLL,    /* only friction, against turning about the axes across `direction` */
+};
+
+/* Along `tangent`, and along the row's direction times that. */
+struct friction {
+    struct vec3 tangent;
+    double coefficients[2], slips[2];
+    bool round;     /* then the tangent is turned to where the friction acts */
+    size_t contact; /* the row whose normal force it grows with */
+
+    /* For the next solve. */
+    double bounds[2]; /* NAN: ODE estimates them */
+    double side_give;
 };
 
 /* Pushes `body`, and `other` in return, until the first moves against the second at
@@ -111,28 +126,46 @@ struct row {
     size_t body, other;
     struct vec3 point, direction;
     double target, give;
-    double limit;      /* on the force, either way; or ONE_WAY */
-    bool may_repeat;   /* what other rows say, and so needs a little more give */
-    double friction;   /* the coefficient */
-    struct vec3 force; /* the answer; a torque for ROW_TURN */
+    double limit;                    /* on the force, either way; or ONE_WAY */
+    double gap;                      /* of a one-way row */
+    const struct coupling *coupling; /* whose drift adds to the target; or NULL for this: */
+    struct vec3 drift;
+    bool may_repeat; /* what other rows say, and so needs a little more give */
+    bool locks;      /* what a joint, a weld or a gear does not allow */
+    bool holds;      /* its axis in place: a servo, or dry friction */
+    bool dormant;    /* left out of the solves until it turns out to be needed */
+    struct friction friction;
+    size_t source;     /* the collider's point, if it comes from one */
+    struct vec3 force; /* the answer; a torque if the row turns */
 
     /* The solver's own. */
     size_t next;
-    struct vec3 tangent;
-    double grip, side_give;
+    double least_give;    /* what `may_repeat` adds */
+    struct vec3 expected; /* the force at which that give lets nothing move */
     dJointFeedback feedback;
 };
 
 #define ONE_WAY (-1.0)
 
-/* ODE's objects for stepping one island at a time. */
+/* ODE's objects for solving one island at a time. */
 struct stepper {
     dWorldID world;
     dThreadingImplementationID threading;
     dJointGroupID joints;
     dBodyID *bodies;
     size_t body_count;
+    int row_count; /* handed over in this solve */
     bool stumbled; /* ODE's direct solver gave up */
+};
+
+/* The solves of one island. */
+struct solver {
+    size_t island;
+    bool from_rest;  /* as if no body moved and no force acted */
+    double softness; /* a row's least give, as a share of its mobility */
+    bool softened;   /* since the direct solver gave up */
+    double scale;    /* of all masses and forces, as ODE sees them */
+    bool rough;      /* the last solve was QuickStep's */
 };
 
 struct engine {
@@ -140,27 +173,23 @@ struct engine {
     const struct world *world;
     const struct exchange *exchange;
     struct report *report;
-    size_t figure_count;
-    struct figure *figures; /* one for each model, then the ground */
-    struct body *bodies;    /* the figures' in turn, then the pinions */
+    struct figure *figures; /* one for each model */
+    struct body *bodies;    /* the figures' in turn, then the ground, then the pinions */
     size_t body_count, first_pinion;
     struct coupling *couplings;
     size_t coupling_count;
-    struct surface *surfaces;
-    size_t surface_count;
-    dContactGeom *candidates;
-    struct sifter sifter;
-    size_t *lineup; /* of all figures: the scenery, then those that move, from -x to x */
-    size_t scenery_count;
+    double *loop_rows; /* room for loops.c */
+    struct collider *collider;
     bool scenery_moved;
+    bool widened; /* the collider's points are no longer those that `prepare` found */
 
     /* These grow to the most that a step has needed. */
-    struct touch *touches;
     struct row *rows;
-    size_t touch_count, touch_room, row_count, row_room;
+    size_t row_count, row_room;
+    size_t first_contact; /* the row of the collider's first point; NONE before a solve */
 
     struct stepper stepper;
-    size_t suspect; /* the island that ODE is stepping, or NONE */
+    size_t suspect; /* the island that ODE is solving, or NONE */
     bool failed;    /* with the report written, until the next reset */
 };
 
@@ -197,9 +226,29 @@ static inline void add_wrench(struct screw *sum, struct vec3 origin, struct scre
     *sum = screw_add(*sum, wrench, factor);
 }
 
+/* The twist of one body against another at a point: after the last solve, or before the step. */
+static inline struct screw relative_twist(const struct body *body, const struct body *other,
+                                          struct vec3 point, bool solved)
+{
+    struct link_state a = {body->now.pose, solved ? body->solved : body->now.twist};
+    struct link_state b = {other->now.pose, solved ? other->solved : other->now.twist};
+    return (struct screw){vec3_sub(velocity_at(&a, point), velocity_at(&b, point)),
+                          vec3_sub(a.twist.angular, b.twist.angular)};
+}
+
 static inline double mean_moment(const struct body *body)
 {
     return (body->inertia.xx + body->inertia.yy + body->inertia.zz) / 3;
+}
+
+static inline bool is_island(const struct engine *engine, size_t body)
+{
+    return engine->bodies[body].pushed && engine->bodies[body].island == body;
+}
+
+static inline bool row_turns(const struct row *row)
+{
+    return row->kind == ROW_TURN || row->kind == ROW_ROLL;
 }
 
 /* Nothing moves any of its bodies, so its joints have no couplings. */
@@ -211,64 +260,82 @@ static inline bool is_frozen(const struct model *model)
 /* bodies.c */
 void lay_out_bodies(struct engine *engine);
 void start_bodies(struct engine *engine);
+void prepare_bodies(struct engine *engine);
 void load_bodies(struct engine *engine);
-void move_bodies(struct engine *engine);
+struct vec3 free_spin_rate(const struct body *body);
+struct link_state glide(struct pose pose, struct screw twist, double time);
+void fly_island(struct engine *engine, size_t island);
+void move_body(struct body *body, struct link_state at_center);
 void make_jumps(struct engine *engine);
 
 /* couplings.c */
 int lay_out_couplings(struct engine *engine);
-void survey_couplings(struct engine *engine);
-void add_coupling_rows(struct engine *engine);
-void advance_axes(struct engine *engine);
-void measure_axes(struct engine *engine, size_t body);
+const struct joint *joint_of(const struct engine *engine, const struct coupling *c);
+struct freedom *freedoms_of(const struct engine *engine, const struct coupling *c);
+const struct axis *axes_of(const struct engine *engine, const struct coupling *c);
+void survey_coupling(struct engine *engine, struct coupling *c);
+void add_coupling_rows(struct engine *engine, struct coupling *c);
+double solved_velocity(const struct engine *engine, const struct coupling *c, size_t axis);
+void advance_coupling(struct engine *engine, struct coupling *c);
+void measure_afresh(struct engine *engine, struct coupling *c);
 double mending_rate(const struct engine *engine);
 
+/* loops.c */
+void make_loop_room(struct engine *engine);
+void find_repeated_rows(struct engine *engine);
+
+/* curvature.c */
+struct screw guess_drift(const struct engine *engine, const struct coupling *c);
+struct vec3 contact_drift(const struct engine *engine, const struct row *row);
+bool correct_drifts(struct engine *engine, size_t island, double *last_miss);
+void shift_to_chords(struct engine *engine);
+void choose_tangents(struct engine *engine);
+void shift_to_tangents(struct engine *engine);
+
 /* axes.c */
-void add_axis_rows(struct engine *engine);
-void read_servos(struct engine *engine);
 size_t add_axis_row(struct engine *engine, const struct freedom *freedom, bool slides, double sense,
                     struct row row);
+void add_axis_rows(struct engine *engine);
+void add_resisting_rows(struct engine *engine, size_t model);
+bool cap_velocities(struct engine *engine, size_t island);
+void read_motors(struct engine *engine);
 
 /* gears.c */
 int check_gears(const struct model *model, struct report *report);
 void add_gear(struct engine *engine, size_t model, size_t index);
 
-/* shapes.c */
-void make_shapes(struct engine *engine);
-void start_shapes(struct engine *engine);
-void place_geom(dGeomID geom, struct pose pose);
-void destroy_shapes(struct engine *engine);
-
-/* collide.c */
-void make_lineup(struct engine *engine);
-void find_touches(struct engine *engine);
+/* contacts.c. The first two return as the collider's functions do. */
+int find_contacts(struct engine *engine);
+int widen_contacts(struct engine *engine);
 void add_contact_rows(struct engine *engine);
-
-/* manifold.c. Returns how many of `points` it filled; their normals point into `second`. */
-enum { MOST_CANDIDATES = 1024 };
-size_t find_manifold(const struct solid_shape *first, const struct solid_shape *second, bool whole,
-                     dContactGeom *points);
-size_t thin_out(dContactGeom *points, size_t count, size_t most, double radius);
-
-/* triangles.c. Likewise. */
-size_t collide_triangles(struct sifter *sifter, const struct solid_shape *mesh,
-                         const struct solid_shape *shape, dContactGeom *points);
+void share_tread_forces(struct engine *engine);
 
 /* rows.c */
-double backing_speed(const struct engine *engine, double depth);
 size_t add_row(struct engine *engine, struct row row);
 double row_mobility(const struct engine *engine, const struct row *row);
-void hand_over_row(struct engine *engine, struct row *row, double softness);
-void read_row(const struct engine *engine, struct row *row);
+struct vec3 row_motion(const struct engine *engine, const struct row *row, bool solved);
+bool may_close(const struct engine *engine, double gap, double speed);
+void clear_target(struct row *row);
+void hand_over_row(struct engine *engine, struct row *row, const struct solver *solver);
+void read_row(const struct engine *engine, struct row *row, const struct solver *solver);
 
 /* friction.c */
 void guess_friction(const struct engine *engine, struct row *row);
-bool refine_friction(struct engine *engine, size_t first_row);
+bool refine_friction(struct engine *engine, size_t island);
 
-/* islands.c. Sets each pushed body's `next` and each row's force. */
+/* stepper.c. A solve sets each body's `solved` and each row's force. */
 void open_stepper(struct stepper *stepper);
 void close_stepper(struct stepper *stepper);
+struct solver solver_for(size_t island, bool from_rest);
+void solve_rows(struct engine *engine, struct solver *solver);
+
+/* islands.c */
+void find_islands(struct engine *engine);
+bool wake_rows(struct engine *engine, size_t island, int pass);
 void solve_islands(struct engine *engine);
+
+/* recovery.c */
+void undo_overlaps(struct engine *engine);
 
 /* state.c */
 void read_states(struct engine *engine, const struct model_state *states);

@@ -2,28 +2,32 @@
  * body, so every joint's wrench is found alike: it is what the links beyond it leave unbalanced. */
 #include "kernel/engine/ode/plugin.h"
 
-static struct vec3 force_of(const struct engine *engine, const struct touch *touch)
+static struct vec3 force_at(const struct engine *engine, size_t point)
 {
-    return touch->row == NONE ? (struct vec3){0} : engine->rows[touch->row].force;
+    return engine->first_contact == NONE ? (struct vec3){0}
+                                         : engine->rows[engine->first_contact + point].force;
 }
 
-/* Points that tipping found may still be apart. */
-static bool touches(const struct engine *engine, const struct touch *touch)
+static bool touches(const struct engine *engine, size_t point)
 {
-    return touch->contact.depth >= 0 || vec3_norm(force_of(engine, touch)) > 0;
+    return engine->collider->points[point].gap <= CONTACT_SLOP ||
+           vec3_norm(force_at(engine, point)) > 0;
 }
 
 size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room)
 {
     size_t count = 0;
-    for (size_t i = 0; i < engine->touch_count && !engine->failed; i++) {
-        const struct touch *touch = &engine->touches[i];
-        if (!touches(engine, touch))
+    for (size_t i = 0; i < engine->collider->point_count && !engine->failed; i++) {
+        const struct contact_point *point = &engine->collider->points[i];
+        if (!touches(engine, i))
             continue;
-        if (count < room) {
-            contacts[count] = touch->contact;
-            contacts[count].force = force_of(engine, touch);
-        }
+        if (count < room)
+            contacts[count] = (struct contact){{point->models[0], point->models[1]},
+                                               {point->links[0], point->links[1]},
+                                               point->position,
+                                               point->normal,
+                                               -point->gap,
+                                               force_at(engine, i)};
         count++;
     }
     return count;
@@ -33,8 +37,9 @@ size_t list_contacts(struct engine *engine, struct contact *contacts, size_t roo
 static void start_balance(const struct engine *engine, const struct link *link, struct part *part)
 {
     const struct body *body = &engine->bodies[part->body];
-    struct screw change = screw_add(body->next.twist, body->now.twist, -1);
+    struct screw change = screw_add(body->solved, body->now.twist, -1);
     struct screw rate = screw_add((struct screw){0}, change, 1 / engine->world->step_size);
+    rate.angular = vec3_add(rate.angular, free_spin_rate(body));
     struct link_state state = state_within(body->state, part->pose);
     struct vec3 spin = state.twist.angular, center = pose_apply(state.pose, link->center);
     struct vec3 origin = state.pose.position, from = body->now.pose.position;
@@ -58,21 +63,20 @@ static struct probe *found_for(struct engine *engine, size_t model, size_t link)
     return probed ? &engine->figures[model].parts[link].found : NULL;
 }
 
-static void add_contacts(struct engine *engine)
+/* A contact's row, or one of its friction against turning. */
+static void add_contact(struct engine *engine, const struct row *row)
 {
-    for (size_t i = 0; i < engine->touch_count; i++) {
-        const struct touch *touch = &engine->touches[i];
-        const struct contact *contact = &touch->contact;
-        struct screw wrench = {.linear = force_of(engine, touch)};
-        for (int side = 0; side < 2 && touches(engine, touch); side++) {
-            struct probe *found = found_for(engine, contact->models[side], contact->links[side]);
-            if (!found)
-                continue;
-            add_wrench(&found->contacts, found->state.pose.position, wrench, contact->position,
-                       side ? 1 : -1);
-            found->touching = true;
-            found->normal_force += vec3_dot(wrench.linear, contact->normal);
-        }
+    const struct contact_point *point = &engine->collider->points[row->source];
+    struct screw wrench = {0};
+    *(row_turns(row) ? &wrench.angular : &wrench.linear) = row->force;
+    for (int side = 0; side < 2; side++) {
+        struct probe *found = found_for(engine, point->models[side], point->links[side]);
+        if (!found || !touches(engine, row->source))
+            continue;
+        add_wrench(&found->contacts, found->state.pose.position, wrench, point->position,
+                   side ? 1 : -1);
+        found->touching = true;
+        found->normal_force += vec3_dot(wrench.linear, point->normal);
     }
 }
 
@@ -87,7 +91,7 @@ static void add_weld(struct engine *engine, const struct coupling *weld)
     for (int side = 0; side < 2; side++) {
         struct probe *found = found_for(engine, weld->models[side], weld->links[side]);
         if (found)
-            add_wrench(&found->wrench, found->state.pose.position, wrench, weld->point,
+            add_wrench(&found->wrench, found->state.pose.position, wrench, weld->frame.point,
                        side ? 1 : -1);
     }
 }
@@ -131,7 +135,8 @@ void fill_probes(struct engine *engine)
     for (size_t m = 0; m < world->model_count; m++)
         for (size_t i = 0; engine->figures[m].probed && i < world->models[m].link_count; i++)
             start_balance(engine, &world->models[m].links[i], &engine->figures[m].parts[i]);
-    add_contacts(engine);
+    for (size_t i = engine->first_contact; i < engine->row_count; i++)
+        add_contact(engine, &engine->rows[i]);
     add_loads(engine);
     for (size_t m = 0; m < world->model_count; m++)
         if (engine->figures[m].probed)

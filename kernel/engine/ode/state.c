@@ -22,7 +22,7 @@ void read_states(struct engine *engine, const struct model_state *states)
     }
 }
 
-/* Each body's pose and twist, each axis's position and velocity, and whether they are fresh. */
+/* Each body's pose and twist, each axis's position and velocity, and where the twists lie. */
 size_t save_model(struct engine *engine, size_t model, double *state)
 {
     const struct figure *figure = &engine->figures[model];
@@ -34,7 +34,7 @@ size_t save_model(struct engine *engine, size_t model, double *state)
             *state++ = figure->freedoms[i].position;
             *state++ = figure->freedoms[i].velocity;
         }
-        *state = figure->fresh;
+        *state = figure->twists;
     }
     return BODY_NUMBERS * figure->body_count + 2 * axis_count + 1;
 }
@@ -61,7 +61,7 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
         figure->freedoms[i].position = *state++;
         figure->freedoms[i].velocity = *state++;
     }
-    figure->fresh = *state != 0;
+    figure->twists = *state == 0 ? ON_CHORD : *state == ON_TANGENT ? ON_TANGENT : AS_SET;
     if (engine->world->models[model].base == BASE_FIXED)
         figure->bodies->state.twist = (struct screw){0};
     engine->scenery_moved = true;
@@ -74,7 +74,10 @@ static void place_body(struct engine *engine, size_t index, struct link_state st
     if (!body->pushed && engine->world->models[body->model].base == BASE_FIXED)
         state.twist = (struct screw){0};
     body->state = state;
-    measure_axes(engine, index);
+    for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
+         c++)
+        if (c->parent == index || c->child == index)
+            measure_afresh(engine, c);
 }
 
 void place_link(struct engine *engine, size_t model, size_t link, struct link_state state)
@@ -88,6 +91,6 @@ void place_link(struct engine *engine, size_t model, size_t link, struct link_st
             place_body(engine, c->parent,
                        state_within(state, pose_compose(c->in_child, pose_inverse(c->in_parent))));
     }
-    engine->figures[model].fresh = true;
+    engine->figures[model].twists = AS_SET;
     engine->scenery_moved = true;
 }

@@ -44,8 +44,9 @@ TEST(a_state_that_no_body_could_have_is_not_restored)
 TEST(whatever_a_drive_asks_it_ends_in_an_error_that_a_reset_clears)
 {
     static const struct drive wild[] = {
-        {0, INFINITY, 1e300, 0}, {1, INFINITY, 1e300, 0}, {1, INFINITY, 1e15, 0},
-        {0, INFINITY, NAN, 0},   {1, INFINITY, NAN, 0},   {1e-300, INFINITY, 1e30, 0},
+        {0, INFINITY, .effort = 1e300}, {1, INFINITY, .effort = 1e300},
+        {1, INFINITY, .effort = 1e15},  {0, INFINITY, .effort = NAN},
+        {1, INFINITY, .effort = NAN},   {1e-300, INFINITY, .effort = 1e30},
     };
     for (size_t i = 0; i < COUNT_OF(wild); i++) {
         begin(false);

@@ -235,8 +235,8 @@ def test_a_thousand_boxes_in_one_place_are_a_quick_fault(yoke, engine):
     assert "too many shapes overlap" in errors
 
 
-def test_a_huge_shape_is_a_fault_on_ode_whose_collider_would_never_return(yoke):
+def test_a_huge_shape_does_not_stall_the_search_for_contacts(yoke):
     rod = "<capsule><radius>1</radius><length>9e15</length></capsule>"
     file = yoke.write("model", world(body("a", "0 0 0", rod) + body("b", "0 0 0", "<cylinder/>")))
-    done = capped(yoke, YOKE, "check", file, "--engine", "ode", "--steps", 1, status=1)
-    assert "a radius of 1e6 m" in done.stderr
+    done = capped(yoke, YOKE, "check", file, "--engine", "ode", "--steps", 1)
+    assert done.returncode == 0

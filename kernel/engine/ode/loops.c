@@ -1,0 +1,128 @@
+/* Finds the rows of a model's welds that only repeat what its joints and its other welds say, as
+ * three of the six do in a flat loop. Such rows never agree exactly, and if they were stiff they
+ * would answer that with great forces, which brake the loop.
+ *
+ * Each row is a linear function of the model's axes' velocities. Gram and Schmidt's method, taking
+ * the longest first, shows which of them the others span. */
+#include <string.h>
+
+#include "kernel/engine/ode/plugin.h"
+
+/* A row repeats others if less than this is left of it, with lengths in units of its loop's size.
+ */
+#define LEAST_INDEPENDENCE 1e-3
+
+enum { WELD_ROWS = 6 };
+
+static bool closes_loop(const struct coupling *c)
+{
+    return c->joint == NONE && c->models[0] == c->models[1];
+}
+
+void make_loop_room(struct engine *engine)
+{
+    size_t most = 0;
+    for (size_t m = 0; m < engine->world->model_count; m++) {
+        const struct model *model = &engine->world->models[m];
+        size_t count = WELD_ROWS * model->weld_count * model->axis_count;
+        most = count > most ? count : most;
+    }
+    engine->loop_rows = ARENA_NEW(&engine->arena, double, most + 1);
+}
+
+/* The next joint of the loop, from whichever of its two ends is further from the root. */
+static const struct coupling *climb(const struct engine *engine, size_t ends[2], double *sense)
+{
+    size_t side = ends[1] > ends[0];
+    const struct coupling *c = &engine->couplings[engine->bodies[ends[side]].coupling];
+    ends[side] = c->parent;
+    *sense = side ? 1 : -1;
+    return c;
+}
+
+static void fill_rows(const struct engine *engine, const struct coupling *weld, size_t width,
+                      double *rows)
+{
+    const struct body *child = &engine->bodies[weld->child];
+    double sense, size = child->pushed ? sqrt(mean_moment(child) / child->mass) : LEAST_MATTER;
+    for (size_t ends[2] = {weld->parent, weld->child}; ends[0] != ends[1];)
+        size = fmax(
+            size, vec3_norm(vec3_sub(climb(engine, ends, &sense)->frame.point, weld->frame.point)));
+    memset(rows, 0, WELD_ROWS * width * sizeof *rows);
+    for (size_t ends[2] = {weld->parent, weld->child}; ends[0] != ends[1];) {
+        const struct coupling *c = climb(engine, ends, &sense);
+        const struct joint *joint = joint_of(engine, c);
+        struct vec3 arm = vec3_scale(vec3_sub(weld->frame.point, c->frame.point), 1 / size);
+        for (size_t i = 0; i < joint->axis_count; i++) {
+            struct screw motion = c->frame.motions[i];
+            double *column = rows + joint->first_axis + i;
+            for (size_t k = 0; k < 3; k++) {
+                column[k * width] = sense * vec3_dot(weld->frame.slides[k], twist_at(motion, arm));
+                column[(3 + k) * width] = sense * vec3_dot(weld->frame.turns[k], motion.angular);
+            }
+        }
+    }
+}
+
+static double dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Takes from each of a weld's rows that still repeats its part along another row. */
+static void take_out(const struct coupling *weld, double *rows, const double *other, size_t width)
+{
+    double square = dot(other, other, width);
+    for (size_t k = 0; k < WELD_ROWS && square > 0; k++) {
+        double *row = rows + k * width,
+               share = weld->repeats[k] ? dot(row, other, width) / square : 0;
+        for (size_t i = 0; i < width; i++)
+            row[i] -= share * other[i];
+    }
+}
+
+/* Leaves the rows that do not repeat at right angles to all before them, and the rest 0. */
+static void sift(struct coupling *weld, double *rows, const double *earlier, size_t width)
+{
+    for (size_t k = 0; k < WELD_ROWS; k++)
+        weld->repeats[k] = true;
+    for (; earlier < rows; earlier += width)
+        take_out(weld, rows, earlier, width);
+    for (;;) {
+        size_t longest = NONE;
+        double most = LEAST_INDEPENDENCE * LEAST_INDEPENDENCE;
+        for (size_t k = 0; k < WELD_ROWS; k++) {
+            double square = dot(rows + k * width, rows + k * width, width);
+            if (weld->repeats[k] && square > most)
+                most = square, longest = k;
+        }
+        if (longest == NONE)
+            break;
+        weld->repeats[longest] = false;
+        take_out(weld, rows, rows + longest * width, width);
+    }
+    for (size_t k = 0; k < WELD_ROWS; k++)
+        if (weld->repeats[k])
+            memset(rows + k * width, 0, width * sizeof *rows);
+}
+
+/* With the couplings surveyed. Those of one model follow one another. */
+void find_repeated_rows(struct engine *engine)
+{
+    double *rows = NULL;
+    size_t model = NONE;
+    for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
+         c++) {
+        if (!closes_loop(c))
+            continue;
+        if (c->model != model)
+            model = c->model, rows = engine->loop_rows;
+        size_t width = engine->world->models[model].axis_count;
+        fill_rows(engine, c, width, rows);
+        sift(c, rows, engine->loop_rows, width);
+        rows += WELD_ROWS * width;
+    }
+}

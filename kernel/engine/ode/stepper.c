@@ -1,0 +1,156 @@
+/* One solve of one island by ODE. Only the twists are taken from it, and not the poses. */
+#include "kernel/engine/free_flight.h"
+#include "kernel/engine/ode/plugin.h"
+
+/* Each time the direct solver gives up, it is tried again this much softer. */
+#define SOFTNESS 1e-7
+#define SOFTENING 30.0
+#define MOST_SOFTNESS 0.05
+
+enum {
+    /* The direct solver's time grows with the cube of these; beyond them QuickStep takes over. */
+    MOST_DIRECT_CONTACTS = 120,
+    MOST_DIRECT_ROWS = 1500,
+    QUICK_ITERATIONS = 100,
+};
+
+void open_stepper(struct stepper *stepper)
+{
+    *stepper = (struct stepper){.world = dWorldCreate(),
+                                .threading = dThreadingAllocateSelfThreadedImplementation(),
+                                .joints = dJointGroupCreate(0)};
+    /* Its own job queue: a fatal error would leave the one that all worlds share in disorder. */
+    dWorldSetStepThreadingImplementation(stepper->world,
+                                         dThreadingImplementationGetFunctions(stepper->threading),
+                                         stepper->threading);
+    dWorldSetQuickStepNumIterations(stepper->world, QUICK_ITERATIONS);
+    dWorldSetQuickStepW(stepper->world, 1);
+}
+
+void close_stepper(struct stepper *stepper)
+{
+    if (!stepper->world)
+        return;
+    dJointGroupDestroy(stepper->joints);
+    dWorldDestroy(stepper->world);
+    dThreadingFreeImplementation(stepper->threading);
+}
+
+struct solver solver_for(size_t island, bool from_rest)
+{
+    return (struct solver){island, from_rest, .softness = SOFTNESS};
+}
+
+static void hand_over_body(struct engine *engine, const struct solver *solver, struct body *body,
+                           size_t seat)
+{
+    struct stepper *stepper = &engine->stepper;
+    if (seat == stepper->body_count)
+        *ARENA_APPEND(&engine->arena, stepper->bodies, stepper->body_count) =
+            dBodyCreate(stepper->world);
+    dBodyID id = body->stand_in = stepper->bodies[seat];
+    struct tensor t = tensor_scale(body->inertia, solver->scale);
+    struct quat rotation = body->now.pose.rotation;
+    /* ODE's origin is the island's first body, so that rounding is the same everywhere. */
+    struct vec3 position =
+        vec3_sub(body->now.pose.position, engine->bodies[solver->island].now.pose.position);
+    struct screw twist = solver->from_rest ? (struct screw){0} : body->now.twist;
+    struct screw force =
+        screw_add((struct screw){0}, body->force, solver->from_rest ? 0 : solver->scale);
+    dBodyEnable(id);
+    dBodySetMass(id,
+                 &(dMass){.mass = body->mass * solver->scale,
+                          .I = {t.xx, t.xy, t.xz, 0, t.xy, t.yy, t.yz, 0, t.xz, t.yz, t.zz, 0}});
+    dBodySetGyroscopicMode(id, body->glides);
+    dBodySetPosition(id, position.x, position.y, position.z);
+    dBodySetQuaternion(id, (dQuaternion){rotation.w, rotation.x, rotation.y, rotation.z});
+    dBodySetLinearVel(id, twist.linear.x, twist.linear.y, twist.linear.z);
+    dBodySetAngularVel(id, twist.angular.x, twist.angular.y, twist.angular.z);
+    dBodySetForce(id, force.linear.x, force.linear.y, force.linear.z);
+    dBodySetTorque(id, force.angular.x, force.angular.y, force.angular.z);
+}
+
+static void take_back_body(struct body *body)
+{
+    dBodyID id = body->stand_in;
+    body->solved =
+        (struct screw){vec3_load(dBodyGetLinearVel(id)), vec3_load(dBodyGetAngularVel(id))};
+    dBodyDisable(id);
+}
+
+/* Returns false if the solver gave up. */
+static bool call_ode(struct engine *engine, const struct solver *solver)
+{
+    struct stepper *stepper = &engine->stepper;
+    struct body *bodies = engine->bodies;
+    size_t island = engine->suspect = solver->island;
+    stepper->row_count = 0;
+    for (size_t i = island, seat = 0; i != NONE; i = bodies[i].next_body)
+        hand_over_body(engine, solver, &bodies[i], seat++);
+    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
+        if (!engine->rows[i].dormant)
+            hand_over_row(engine, &engine->rows[i], solver);
+    stepper->stumbled = false;
+    dRandSetSeed(0); /* QuickStep shuffles its rows */
+    if (!(solver->rough ? dWorldQuickStep : dWorldStep)(stepper->world, engine->world->step_size))
+        dError(d_ERR_UNKNOWN, "out of memory");
+    dJointGroupEmpty(stepper->joints);
+    for (size_t i = island; i != NONE; i = bodies[i].next_body)
+        take_back_body(&bodies[i]);
+    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
+        if (!engine->rows[i].dormant)
+            read_row(engine, &engine->rows[i], solver);
+    engine->suspect = NONE;
+    return !stepper->stumbled;
+}
+
+/* With no row there is nothing to solve. */
+static void accelerate(struct body *body, double time)
+{
+    struct quat rotation = body->now.pose.rotation;
+    struct vec3 torque = quat_unrotate(rotation, body->force.angular);
+    struct screw acceleration = {
+        vec3_scale(body->force.linear, 1 / body->mass),
+        quat_rotate(rotation, tensor_apply(inverse_inertia(body->inertia), torque))};
+    body->solved = screw_add(body->now.twist, acceleration, time);
+}
+
+/* When a row reaches a bound, ODE updates its factors by a formula that adds 1 to the row's
+ * mobility. So it is handed masses in a unit that makes the mobilities about 1: a power of 2, which
+ * is exact. */
+static double choose_scale(const struct engine *engine, size_t island)
+{
+    int sum = 0, count = 0, exponent;
+    for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
+        const struct row *row = &engine->rows[i];
+        if (!row->dormant && row->limit != INFINITY) {
+            frexp(row_mobility(engine, row), &exponent);
+            sum += exponent, count++;
+        }
+    }
+    return count ? ldexp(1, sum / count) : 1;
+}
+
+void solve_rows(struct engine *engine, struct solver *solver)
+{
+    struct body *first = &engine->bodies[solver->island];
+    size_t rows = 0, contacts = 0;
+    for (size_t i = first->first_row; i != NONE; i = engine->rows[i].next) {
+        const struct row *row = &engine->rows[i];
+        rows += row->dormant ? 0 : row->kind == ROW_PIN ? 3 : 1;
+        contacts += !row->dormant && row->kind == ROW_CONTACT;
+    }
+    if (rows == 0 && !first->jointed && first->next_body == NONE && !solver->from_rest) {
+        accelerate(first, engine->world->step_size);
+        return;
+    }
+    solver->scale = choose_scale(engine, solver->island);
+    solver->rough |= contacts > MOST_DIRECT_CONTACTS || rows > MOST_DIRECT_ROWS;
+    while (!call_ode(engine, solver) && !solver->rough) {
+        solver->softened = true;
+        solver->softness *= SOFTENING;
+        solver->rough = solver->softness > MOST_SOFTNESS;
+        if (solver->rough)
+            solver->softness = SOFTNESS;
+    }
+}

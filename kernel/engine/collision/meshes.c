@@ -47,9 +47,13 @@ static bool is_interlocked(const struct mesh_search *search, int side, size_t fi
 static void collide_with_convex(struct mesh_search *search, int side)
 {
     size_t first = search->touches->count;
-    if (push_out(search, side, inner_point(search->solids[!side].convex)))
+    const struct convex *shape = search->solids[!side].convex;
+    if (!push_out(search, side, inner_point(shape)))
+        find_pieces_of_convex(search, side);
+    else if (search->solids[side].convex->size > 2 * shape->size)
         return;
-    find_pieces_of_convex(search, side);
+    else
+        search->abandoned = true; /* it would only be pushed into the next wall */
     if (!search->abandoned)
         finish_pieces(search, first);
     if (!search->shallow_only && (search->abandoned || is_interlocked(search, side, first))) {

@@ -42,3 +42,28 @@ def test_so_does_a_saved_world(yoke):
     yoke("ctl", "save", "saved.sdf")
     yoke("ctl", "load", "saved.sdf")
     assert frictions(yoke) + frictions(yoke, "ground_plane") == [0.8, 0.1, 1, 0.5]
+
+
+@pytest.mark.usefixtures("engine")
+def test_the_engine_feels_each_change_and_each_way_back(yoke):
+    """Gravity pulls across the box's direction of friction, with 2 m/s^2."""
+
+    def gain_of_speed():
+        before = yoke.dump()["signals"]["box/twist"]["values"][1]
+        yoke("ctl", "step", 200)
+        return yoke.dump()["signals"]["box/twist"]["values"][1] - before
+
+    box = SKATE | {"shape": {"box": [0.2, 0.2, 0.1]}, "position": [0, 0, 0.05]}
+    yoke.start(SCENE | {"gravity": [0, 2, -10], "objects": {"box": box}})
+    yoke("ctl", "snapshot", "start")
+    yoke("ctl", "save", "saved.sdf")
+    for command, across in [
+        (("set", "box/friction=0.8"), 0.2),  # as much as it takes to hold
+        (("set", "box/friction2=0"), 0),
+        (("restore", "start"), 0.1),
+        (("reset", "box/friction=0.05"), 0.05),
+        (("reset",), 0.1),
+        (("load", "saved.sdf"), 0.1),
+    ]:
+        yoke("ctl", *command)
+        assert gain_of_speed() == pytest.approx(0.2 * (2 - 10 * across), abs=0.005), command

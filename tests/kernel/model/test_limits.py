@@ -238,5 +238,4 @@ def test_a_thousand_boxes_in_one_place_are_a_quick_fault(yoke, engine):
 def test_a_huge_shape_does_not_stall_the_search_for_contacts(yoke):
     rod = "<capsule><radius>1</radius><length>9e15</length></capsule>"
     file = yoke.write("model", world(body("a", "0 0 0", rod) + body("b", "0 0 0", "<cylinder/>")))
-    done = capped(yoke, YOKE, "check", file, "--engine", "ode", "--steps", 1)
-    assert done.returncode == 0
+    capped(yoke, YOKE, "check", file, "--engine", "ode", "--steps", 1, status=0)

@@ -128,6 +128,26 @@ static void bend(struct detector *detector, struct manifold *manifold, int side,
     manifold->count = touches->count - manifold->first;
 }
 
+/* As `bend`, where either is a concave mesh: points that hold the geom back sideways are dropped if
+ * the other does not rise above the plane there. */
+static void drop_if_flush(struct detector *detector, struct manifold *manifold, int side,
+                          struct vec3 up, double depth)
+{
+    const struct geom *other = manifold->geoms[!side];
+    const struct convex *frame = &other->convex;
+    const struct touch *items = detector->touches.items + manifold->first;
+    for (size_t i = 0; i < manifold->count; i++) {
+        struct vec3 point = items[i].points[!side];
+        struct vec3 above = vec3_sub(vec3_along(point, up, depth + 4 * FLUSH), frame->center);
+        bool rises = other->surface
+                         ? surface_is_near(other->surface, to_local(frame->axes, above), 2 * FLUSH)
+                         : convex_extent(frame, up) > vec3_dot(point, up) + depth + FLUSH;
+        if (rises || fabs(vec3_dot(items[i].normal, up)) > 0.99 || depth > SHALLOW)
+            return;
+    }
+    manifold->count = 0;
+}
+
 /* Looks among the other manifolds of the geom on one side for a support that this one is level
  * with. */
 static bool smooth_against_supports(struct detector *detector, struct manifold *manifold, int side)
@@ -149,7 +169,10 @@ static bool smooth_against_supports(struct detector *detector, struct manifold *
             if (!lies_in_plane(first, manifold->count, side, touch->points[!own], up, depth) ||
                 (fabs(vec3_dot(first->normal, up)) > 0.99 && first->gap < touch->gap))
                 break;
-            bend(detector, manifold, side, up, depth);
+            if (manifold->geoms[0]->surface || manifold->geoms[1]->surface)
+                drop_if_flush(detector, manifold, side, up, depth);
+            else
+                bend(detector, manifold, side, up, depth);
             return true;
         }
     }
@@ -169,8 +192,7 @@ void smooth_seams(struct detector *detector)
         }
     for (struct manifold *manifold = manifolds; manifold < end; manifold++) {
         struct geom *const *geoms = manifold->geoms;
-        if (manifold->guard || geoms[0]->surface || geoms[1]->surface ||
-            geoms[0]->convex.core == HALF_SPACE)
+        if (manifold->guard || geoms[0]->convex.core == HALF_SPACE)
             continue;
         for (int side = 1; side >= 0; side--)
             if (geoms[side]->pushed && smooth_against_supports(detector, manifold, side))

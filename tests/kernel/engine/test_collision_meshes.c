@@ -71,6 +71,32 @@ TEST(the_edges_of_a_flat_mesh_do_not_catch_what_slides_on_it)
     }
 }
 
+/* A concave block whose top is the square from the origin to (0.5, 0.5, 0). */
+static struct shape tile(void)
+{
+    add_block(V(0, 0, -0.1), V(0.5, 0.5, 0), 1);
+    add_block(V(0.2, 0.2, -0.3), V(0.3, 0.3, -0.1), 1);
+    return finish_mesh(true);
+}
+
+TEST(a_body_at_rest_on_the_seam_of_two_objects_can_slide_on)
+{
+    random_state = 6;
+    for (int i = 0; i < 100; i++) {
+        begin();
+        struct shape floor = i % 2 ? tile() : cube(0.5);
+        floor.pose.position = i % 2 ? V(0, 0, 0) : V(0.25, 0.25, -0.25);
+        add(floor, BASE_FIXED, V(-0.5, 0, 0));
+        add(floor, BASE_FIXED, V(0, 0, 0));
+        struct shape shape = i % 2 ? cube(0.1) : tube(0.03, 0.05, 0.1);
+        shape.pose.position.z = i % 2 ? 0.05 : 0;
+        struct model *slider = add(shape, BASE_FREE, V(-0.05 - uniform(0, 1e-6), 0.2, 0));
+        slider->pose.position.z = -uniform(0, CONTACT_SLOP);
+        REQUIRE(count_points() > 0);
+        check_all_normals(slider, UP, 1e-9);
+    }
+}
+
 TEST(a_sheet_stops_a_fast_shape_from_either_side)
 {
     random_state = 3;
@@ -179,6 +205,22 @@ TEST(a_mesh_that_is_sunk_in_a_mesh_table_is_pushed_up)
         REQUIRE(count_points() > 0);
         CHECK(deepest()->gap < -0.001);
         check_all_normals(mug, UP, 0.7);
+    }
+}
+
+TEST(a_mesh_that_cuts_through_a_thin_box_leaves_it_on_the_side_of_its_centre)
+{
+    random_state = 7;
+    for (int i = 0; i < 60; i++) {
+        begin();
+        add(primitive(YOKE_BOX, 2, 2, 0.002), BASE_FIXED, V(0, 0, 0));
+        struct shape shape = tube(0.02, 0.03, 0.08);
+        shape.pose.position.z = -0.04;
+        struct vec3 up = V(0, 0, i % 2 ? 1 : -1);
+        struct model *mug = add(shape, BASE_FREE, vec3_scale(up, uniform(0.001, 0.025)));
+        mug->pose.rotation = random_rotation();
+        REQUIRE(count_points() > 0);
+        check_all_normals(mug, up, 1e-9);
     }
 }
 

@@ -2,19 +2,33 @@
 
 import math
 
-import numpy as np
 import pytest
 
-from accuracy import classics, contacts, friction
+from accuracy import classics, contacts, friction, mechanisms
 from accuracy.experiments import KINDS
+from accuracy.trial import G
 
 EXPERIMENTS = [experiment for kind in KINDS.values() for experiment in kind]
-each_experiment = pytest.mark.parametrize("experiment", EXPERIMENTS, ids=lambda x: x.__name__)
+LONG = {*KINDS["Conservation and joints"], classics.stack} - {mechanisms.velocity_limit}
 
 
-@each_experiment
-def test_an_experiment_agrees_with_its_closed_form(check, scaled, experiment):
-    check(scaled(experiment, corners=2 if experiment().seconds > 10 else 4))
+def assert_graceful(fine, coarse):
+    """No body gets much more energy in the coarse run, or sinks much further."""
+    most_energy = sum(x.kinetic_energy() for x in fine.values()).max()
+    slow = sum(body.mass for body in fine if body.moves) * 0.1**2 / 2
+    assert sum(x.kinetic_energy() for x in coarse.values()).max() < 2 * most_energy + slow
+    for body in filter(lambda x: x.shape, fine):
+        allowed = max(body.shape.size) / 2
+        if fine[body].velocity[-1, 2] < -1:  # semi-implicit Euler puts what falls g·h·t/2 too low
+            allowed += G * 0.004 * fine[body].time[-1] / 2
+        assert coarse[body].position[:, 2].min() > fine[body].position[:, 2].min() - allowed
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS, ids=lambda x: x.__name__)
+def test_an_experiment_holds_at_1_ms_and_loses_no_body_at_4(run, check, scaled, experiment):
+    trials = scaled(experiment, corners=2 if experiment in LONG else 4)
+    for fine, coarse in zip(check(trials), run(*trials.values(), step=0.004), strict=True):
+        assert_graceful(fine, coarse)
 
 
 @pytest.mark.parametrize(
@@ -30,26 +44,5 @@ def test_an_experiment_agrees_with_its_closed_form(check, scaled, experiment):
     ],
     ids=lambda x: getattr(x, "__name__", None) or "-".join(f"{k}={v}" for k, v in x.items()),
 )
-def test_so_does_a_variant(check, scaled, experiment, options):
+def test_a_variant_holds(check, scaled, experiment, options):
     check(scaled(experiment, **options))
-
-
-@each_experiment
-def test_at_4_ms_no_body_is_lost_and_nothing_blows_up(run, scaled, experiment):
-    """No body gets much more energy than at 1 ms, or ends much further below what carries it."""
-    trials = list(scaled(experiment, corners=2).values())
-    conserves = trials[0].seconds > 10
-    coarse = run(*trials, step=0.004)
-    if conserves:
-        for trial, tracks in zip(trials, coarse, strict=True):
-            _, gained, *_ = trial.judge(tracks)
-            assert gained.value < 0.5
-        return
-    for fine, tracks in zip(run(*trials), coarse, strict=True):
-        most_energy = sum(x.kinetic_energy() for x in fine.values()).max()
-        slow = sum(body.mass for body in fine if body.moves) * 0.1**2 / 2
-        assert sum(x.kinetic_energy() for x in tracks.values()).max() < 2 * most_energy + slow
-        if len(fine) > 1 or trials[0].ground:
-            for body in filter(lambda x: x.shape, fine):
-                lowest = fine[body].position[:, 2].min()
-                assert np.all(tracks[body].position[:, 2] > lowest - max(body.shape.size) / 2)

@@ -110,7 +110,7 @@ def four_bar():
 def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
     yoke.write("linkage.sdf", four_bar())
     # With crank and rocker parallel, the coupler does not turn.
-    rates = {"drive": rate, "pin": -rate, "pivot": rate / 3}
+    rates = {"drive": rate, "pin": -rate, "pivot": rate / 3, "closing": rate / 3}
     initial = {name: {"position": 0, "velocity": x} for name, x in rates.items()}
     scene = yoke.scene({"objects": {"linkage": {"model": "linkage.sdf", "initial": initial}}})
     energies = []
@@ -141,6 +141,18 @@ def test_a_geared_double_pendulum_keeps_its_energy(check):
     upper = rod(0.3, 1, Joint(anchor, Y, rate=15))
     links = [anchor, upper, rod(0.3, 1, Joint(upper, Y, keys=gear), 0.3)]
     check({"geared": Trial(links, 20, lambda x: keeps_energy(energy(x)), ZERO, period=0.1)})
+
+
+def test_a_whirling_pendulum_on_a_spring_keeps_its_energy(check):
+    anchor = Body(base="fixed")
+    hub = Body(None, 0.1, joint=Joint(anchor, Y, rate=20), gyration=[0.01] * 3)
+    spring = Joint(hub, -Z, slides=True, keys={"stiffness": 1500})
+    bob = Body(None, 1, -0.3 * Z, joint=spring, gyration=[0.001] * 3)
+
+    def judge(tracks):
+        return keeps_energy(energy(tracks, G) + 0.3 * G + 1500 * tracks[bob].angle ** 2 / 2)
+
+    check({"sprung": Trial([anchor, hub, bob], 20, judge, period=0.1)})
 
 
 def test_motors_and_limits_leave_the_momentum_of_a_floating_robot_alone(check):

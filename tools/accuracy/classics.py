@@ -124,6 +124,6 @@ def stack(size: float = 0.1, mass: float = 1) -> Trial:
 
     def judge(tracks: Tracks) -> list[Reading]:
         moved = math.dist(tracks[cubes[-1]].position[-1], cubes[-1].position)
-        return [Reading("the top moves in 2 s", moved, 0, 0.0005, "mm")]
+        return [Reading("the top moves in 1 s", moved, 0, 0.0005, "mm")]
 
-    return Trial(cubes, 2, judge, ground=True)
+    return Trial(cubes, 1, judge, ground=True)

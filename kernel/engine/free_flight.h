@@ -25,20 +25,22 @@ static inline struct tensor inverse_inertia(struct tensor t)
  * midpoint rule for Euler's equations: the body turns about w = I^-1 (L + L') / 2, where L' is L
  * seen from the turned body. Then L' - L is at right angles to w, so the energy L.I^-1 L / 2 is
  * kept, and L stays the same in the world (Hairer, Lubich and Wanner, "Geometric Numerical
- * Integration", VII.5). */
-static inline struct quat free_turn(struct tensor inverse, struct vec3 momentum, double time)
+ * Integration", VII.5). For a turn by the angle a = |w| h, L' - L = (2 tan(a / 2) / |w|) (I w) x w.
+ * Iterating on that form converges however slender the body is. */
+static inline struct quat free_turn(struct tensor inertia, struct tensor inverse,
+                                    struct vec3 momentum, double time)
 {
-    struct vec3 spin = tensor_apply(inverse, momentum);
-    struct quat turn = QUAT_IDENTITY;
+    struct vec3 start = tensor_apply(inverse, momentum), spin = start;
     for (int round = 0; round < MOST_MIDPOINT_ROUNDS; round++) {
-        turn = quat_from_turn(vec3_scale(spin, time));
-        struct vec3 mean = vec3_scale(vec3_add(momentum, quat_unrotate(turn, momentum)), 0.5);
-        struct vec3 better = tensor_apply(inverse, mean), change = vec3_sub(better, spin);
-        if (!(vec3_dot(change, change) > 1e-20 * vec3_dot(spin, spin)))
-            break;
+        double speed = vec3_norm(spin), half = fmin(speed * time / 2, 1);
+        struct vec3 rate = tensor_apply(inverse, vec3_cross(tensor_apply(inertia, spin), spin));
+        struct vec3 better = vec3_add(start, vec3_scale(rate, speed > 0 ? tan(half) / speed : 0));
+        struct vec3 change = vec3_sub(better, spin);
         spin = better;
+        if (!(vec3_dot(change, change) > 1e-20 * speed * speed))
+            break;
     }
-    return turn;
+    return quat_from_turn(vec3_scale(spin, time));
 }
 
 /* `state` is that of the centre of mass, and `inertia` is about it in the body's axes. */
@@ -52,7 +54,7 @@ static inline struct link_state fly_freely(struct link_state state, struct tenso
     double parts = ceil(vec3_norm(spin) * time / LONGEST_FREE_TURN);
     int count = parts < MOST_FREE_TURNS ? (int)parts : MOST_FREE_TURNS;
     for (int i = 0; i < count; i++) {
-        struct quat turn = free_turn(inverse, momentum, time / count);
+        struct quat turn = free_turn(inertia, inverse, momentum, time / count);
         rotation = quat_normalize(quat_multiply(rotation, turn));
         momentum = quat_unrotate(turn, momentum);
     }

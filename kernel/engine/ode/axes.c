@@ -4,6 +4,9 @@
 /* In m/s or rad/s: two velocities that differ by less are the same. */
 #define SAME_VELOCITY 1e-6
 
+/* Likewise: a limit gets a row if it is within reach after so great a change of velocity. */
+#define GREATEST_JOLT 500.0
+
 /* Takes `row` in the axis's own units, and with a `sense` of -1 backwards. */
 static struct row axis_row(const struct engine *engine, const struct freedom *freedom, bool slides,
                            double sense, struct row row)
@@ -82,7 +85,7 @@ static void add_passive(struct engine *engine, const struct axis *axis,
 static void add_limit(struct engine *engine, const struct freedom *freedom, bool slides,
                       double sense, double room)
 {
-    if (isfinite(room))
+    if (room < engine->world->step_size * (fabs(freedom->last_velocity) + GREATEST_JOLT))
         add_axis_row(
             engine, freedom, slides, sense,
             (struct row){.target = least_opening_speed(fmax(room, 0), engine->world->step_size),

@@ -101,13 +101,17 @@ static struct screw corrected_drift(const struct engine *engine, const struct co
 bool correct_drifts(struct engine *engine, size_t island, double *last_miss)
 {
     size_t first = engine->bodies[island].first_coupling;
-    double miss = 0, bend = 0;
+    double miss = 0, bend = 0, turn = 0;
     for (size_t i = first; i != NONE; i = engine->couplings[i].next) {
         const struct coupling *c = &engine->couplings[i];
         miss = fmax(miss, angle_of(engine, c, c->miss));
         bend = fmax(bend, bend_of(engine, c, corrected_drift(engine, c)));
+        turn = fmax(turn,
+                    vec3_norm(engine->bodies[c->child].solved.angular) * engine->world->step_size);
     }
-    if (!(miss * bend > MOST_ENERGY_ERROR && bend < SHARPEST_BEND && miss < *last_miss))
+    /* A slight nutation of a fast rotor hardly bends, but a miss would still damp it. */
+    double error = miss * fmax(bend, fmin(turn * turn, 1));
+    if (!(error > MOST_ENERGY_ERROR && bend < SHARPEST_BEND && miss < *last_miss))
         return false;
     *last_miss = miss;
     for (size_t i = first; i != NONE; i = engine->couplings[i].next)

@@ -104,7 +104,7 @@ bool wake_rows(struct engine *engine, size_t island, int pass)
 /* A row that may repeat others yields by its least give times its force, which a great load on a
  * light body makes felt. The next solve takes that give about the force just found (the method of
  * multipliers; Hestenes, "Multiplier and Gradient Methods", 1969). Returns true if it is needed. */
-static bool cancel_creep(struct engine *engine, struct solver *solver, int *rounds)
+static bool cancel_creep(struct engine *engine, struct solver *solver, bool stiffens)
 {
     size_t first = engine->bodies[solver->island].first_row;
     double creep = 0;
@@ -125,7 +125,7 @@ static bool cancel_creep(struct engine *engine, struct solver *solver, int *roun
         if (!engine->rows[i].locks)
             engine->rows[i].expected = engine->rows[i].force;
     /* That converges slowly where a light body carries a far heavier one. */
-    if (++*rounds > 1 && !solver->softened)
+    if (stiffens && !solver->softened)
         solver->softness = fmax(solver->softness / STIFFENING, LEAST_SOFTNESS);
     return true;
 }
@@ -134,7 +134,8 @@ static bool cancel_creep(struct engine *engine, struct solver *solver, int *roun
 static void solve_island(struct engine *engine, size_t island)
 {
     struct solver solver = solver_for(island, false);
-    int friction_passes = 0, creep_rounds = 0;
+    int friction_passes = 0;
+    bool creeps = false;
     double last_miss = INFINITY;
     for (int pass = 1;; pass++) {
         solve_rows(engine, &solver);
@@ -151,7 +152,8 @@ static void solve_island(struct engine *engine, size_t island)
         if (changed)
             friction_passes = 0, last_miss = INFINITY;
         if (!solver.rough && !changed) {
-            again |= cancel_creep(engine, &solver, &creep_rounds);
+            creeps = cancel_creep(engine, &solver, creeps && !again);
+            again |= creeps;
             again |= correct_drifts(engine, island, &last_miss);
         }
         if (!again && !changed)

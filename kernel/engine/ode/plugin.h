@@ -142,7 +142,7 @@ struct row {
     size_t next;
     double least_give;    /* what `may_repeat` adds */
     struct vec3 expected; /* the force at which that give lets nothing move */
-    dJointFeedback feedback;
+    dJointFeedback *feedback;
 };
 
 #define ONE_WAY (-1.0)
@@ -154,8 +154,8 @@ struct stepper {
     dJointGroupID joints;
     dBodyID *bodies;
     size_t body_count;
-    int row_count; /* handed over in this solve */
-    bool stumbled; /* ODE's direct solver gave up */
+    size_t row_count; /* handed over in this solve */
+    bool stumbled;    /* ODE's direct solver gave up */
 };
 
 /* The solves of one island. */
@@ -185,6 +185,7 @@ struct engine {
 
     /* These grow to the most that a step has needed. */
     struct row *rows;
+    dJointFeedback *feedbacks; /* one for each row that is handed over in a solve */
     size_t row_count, row_room;
     size_t first_contact; /* the row of the collider's first point; NONE before a solve */
 

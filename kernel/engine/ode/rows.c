@@ -15,8 +15,11 @@
 
 size_t add_row(struct engine *engine, struct row row)
 {
-    if (engine->row_count == engine->row_room)
+    if (engine->row_count == engine->row_room) {
+        size_t room = engine->row_room;
+        (void)ARENA_APPEND(&engine->arena, engine->feedbacks, room);
         (void)ARENA_APPEND(&engine->arena, engine->rows, engine->row_room);
+    }
     engine->rows[engine->row_count] = row;
     return engine->row_count++;
 }
@@ -99,8 +102,9 @@ static struct view view_of(const struct engine *engine, const struct row *row,
     view.target = row->target + vec3_dot(view.direction, view.carried);
     /* ODE's direct solver gives up at an exact tie, as that of a contact which just touches. */
     if (row->limit == ONE_WAY)
-        view.target -= TIE_BREAKER * solver->softness *
-                       (1 + solver->softened * fmod(GOLDEN_RATIO * engine->stepper.row_count, 1));
+        view.target -=
+            TIE_BREAKER * solver->softness *
+            (1 + solver->softened * fmod(GOLDEN_RATIO * (double)engine->stepper.row_count, 1));
     view.give = (row->give + row->least_give) / solver->scale;
     view.limit = fmax(row->limit, 0) * solver->scale;
     /* QuickStep sizes a contact's friction anew in each iteration, which beats any estimate. */
@@ -116,7 +120,7 @@ static struct view view_of(const struct engine *engine, const struct row *row,
 static dJointID attach(dJointID joint, struct row *row, const struct view *view)
 {
     dJointAttach(joint, view->first->stand_in, view->second->stand_in);
-    dJointSetFeedback(joint, &row->feedback);
+    dJointSetFeedback(joint, row->feedback);
     return joint;
 }
 
@@ -228,8 +232,9 @@ void hand_over_row(struct engine *engine, struct row *row, const struct solver *
 {
     if (row->may_repeat)
         row->least_give = solver->softness * engine->world->step_size * row_mobility(engine, row);
-    row->feedback = (dJointFeedback){0}; /* ODE leaves out a motor that may apply nothing */
-    engine->stepper.row_count++;
+    row->feedback = &engine->feedbacks[engine->stepper.row_count++];
+    if (row->limit == 0) /* ODE leaves out a motor that may apply nothing */
+        *row->feedback = (dJointFeedback){0};
     struct view view = view_of(engine, row, solver);
     if (row->kind == ROW_PUSH || row->kind == ROW_CONTACT)
         push(engine, row, &view);
@@ -239,7 +244,7 @@ void hand_over_row(struct engine *engine, struct row *row, const struct solver *
 
 void read_row(const struct engine *engine, struct row *row, const struct solver *solver)
 {
-    const dReal *force = row_turns(row) ? row->feedback.t1 : row->feedback.f1;
+    const dReal *force = row_turns(row) ? row->feedback->t1 : row->feedback->f1;
     row->force =
         vec3_scale(vec3_load(force), (engine->bodies[row->body].pushed ? 1 : -1) / solver->scale);
 }

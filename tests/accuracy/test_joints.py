@@ -167,3 +167,26 @@ def test_motors_and_limits_leave_the_momentum_of_a_floating_robot_alone(check):
             [body, rod(0.3, 1, Joint(body, Y, **joint), 0.1)], 5, keeps_momentum, ZERO
         )
     check(trials)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rates"),
+    [("ball", {"x": 20, "y": 10, "z": 30}), ("universal", {"axis": 20, "axis2": 10})],
+    ids=["ball", "universal"],
+)
+def test_a_body_that_whirls_on_a_joint_of_several_axes_keeps_its_energy(yoke, engine, kind, rates):
+    axes = "<axis><xyz>1 0 0</xyz></axis><axis2><xyz>0 1 0</xyz></axis2>" * (kind != "ball")
+    text = f"""<sdf version="1.11"><model name="top"><link name="bob"><pose>0.03 0 -0.2 0 0 0</pose>
+        <inertial><mass>1</mass><inertia><ixx>0.01</ixx><iyy>0.02</iyy><izz>0.025</izz></inertia>
+        </inertial></link><joint name="pivot" type="{kind}"><pose>-0.03 0 0.2 0 0 0</pose>
+        <parent>world</parent><child>bob</child>{axes}</joint></model></sdf>"""
+    initial = {f"pivot:{axis}": {"position": 0, "velocity": x} for axis, x in rates.items()}
+    top = {"model": yoke.write("top.sdf", text).name, "initial": initial}
+    energies = []
+    with launch(yoke.scene({"objects": {"top": top}}), engine=engine, period=0.1) as sim:
+        for n in range(201):
+            frame = sim.step() if n else sim.latest()
+            squares = sim.get_twist(frame, "top/bob", "link") ** 2
+            height = frame["top/links/bob/pose"][2] + math.hypot(0.03, 0.2)
+            energies.append(squares @ (1, 1, 1, 0.01, 0.02, 0.025) / 2 + G * height)
+    assert [x for x in keeps_energy(np.array(energies)) if not x.holds] == []

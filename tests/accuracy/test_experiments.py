@@ -8,7 +8,9 @@ from accuracy import classics, contacts, friction, mechanisms
 from accuracy.experiments import KINDS
 from accuracy.trial import G
 
-EXPERIMENTS = [experiment for kind in KINDS.values() for experiment in kind]
+EXPERIMENTS = [
+    x for kind, experiments in KINDS.items() for x in experiments if kind != "Harder cases"
+]
 LONG = {*KINDS["Conservation and joints"], classics.stack} - {mechanisms.velocity_limit}
 
 

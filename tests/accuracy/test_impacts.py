@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from accuracy.harder import ELASTIC, glancing_blow, newtons_cradle
 from accuracy.mechanisms import energy
 from accuracy.shapes import Shape, box, cube, cylinder, lathe, sphere, table
 from accuracy.trial import ZERO, Body, G, Joint, Surface, Trial, X, Y, Z
 
-ELASTIC = Surface(0, restitution=1)
 ON_ITS_SIDE = (math.pi / 2, 0, 0)
 
 
@@ -45,25 +45,12 @@ def test_a_flat_face_bounces_as_a_point_does(run):
 
 
 @pytest.mark.parametrize("speed", [1, 20])
-def test_a_glancing_blow_sends_a_ball_along_the_line_of_centres(run, speed):
-    """The centres pass one radius apart, so that line is 30° off the path."""
-    trials = []
-    for mass in 1, 1000, 0.001:
-        cue = Body(sphere(0.06), 1, (-0.1234, 0.03, 0), velocity=speed * X)
-        trials.append(Trial([cue, Body(sphere(0.06), mass)], 0.2, None, ZERO, surface=ELASTIC))
-    line = np.array([math.sqrt(3) / 2, -0.5, 0])
-    for tracks in run(*trials):
-        _, struck = tracks.values()
-        exact = 2 / (1 + struck.body.mass) * speed * line[0] * line
-        assert struck.velocity[-1] == approx(exact, abs=0.02 * np.linalg.norm(exact))
+def test_a_glancing_blow_sends_a_ball_along_the_line_of_centres(check, speed):
+    check({f"{mass} kg": glancing_blow(speed, mass) for mass in (1, 1000, 0.001)})
 
 
-@pytest.mark.parametrize("gap", [0, 0.0001, 0.01])
-def test_newtons_cradle_passes_the_speed_to_its_last_ball(run, gap):
-    row = [Body(sphere(0.03), 0.1, i * (0.03 + gap) * X) for i in range(4)]
-    first = Body(sphere(0.03), 0.1, -0.0505 * X, velocity=X)
-    (tracks,) = run(Trial([first, *row], 0.1, None, ZERO, surface=ELASTIC))
-    assert [x.velocity[-1, 0] for x in tracks.values()] == approx([0, 0, 0, 0, 1], abs=0.02)
+def test_newtons_cradle_passes_the_speed_to_its_last_ball(check):
+    check({f"gaps of {gap} m": newtons_cradle(gap) for gap in (0, 0.0001, 0.01)})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from pytest import approx
 from yoke import launch
 
 from accuracy.classics import rod
-from accuracy.mechanisms import adrift, energy, keeps_energy, keeps_momentum
+from accuracy.harder import slender_tumble
+from accuracy.mechanisms import energy, keeps_energy, keeps_momentum
 from accuracy.shapes import box, cylinder
 from accuracy.trial import ZERO, Body, G, Joint, Trial, X, Y, Z
 
@@ -133,7 +134,7 @@ def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate
 def test_a_slender_body_keeps_its_energy_as_it_tumbles(check):
     shapes = cylinder(0.002, 1), cylinder(0.02, 1), box(1, 0.02, 0.002), box(1, 0.5, 0.001)
     spins = (20, 0, 55), (55, 0, 20)
-    check({(x.size, w): adrift([Body(x, velocity=X, spin=w)]) for x in shapes for w in spins})
+    check({(x.size, w): slender_tumble(x, w) for x in shapes for w in spins})
 
 
 def test_a_geared_double_pendulum_keeps_its_energy(check):

@@ -41,10 +41,10 @@ def measure(trial: Trial, simulator: str) -> list[Reading] | str:
 
 
 def figure(number: float, reading: Reading) -> str:
-    """In the reading's unit, to about a hundredth of its tolerance, or four digits if fewer."""
+    """In the reading's unit, to about a hundredth of its tolerance, or five digits if fewer."""
     scale = SCALES.get(reading.unit, 1)
     decimals = 2 - math.floor(math.log10(reading.tolerance * scale) + 0.5)
-    return f"{float(f'{round(number * scale, decimals) + 0.0:.4g}'):g}"
+    return f"{float(f'{round(number * scale, decimals) + 0.0:.5g}'):g}"
 
 
 def show(cell: Cell) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from . import classics, contacts, friction, mechanisms
+from . import classics, contacts, friction, harder, mechanisms
 from .trial import Trial
 
-KINDS: dict[str, list[Callable[..., Trial]]] = {
-    "The classics": [
+KINDS: dict[str, tuple[Callable[..., Trial], ...]] = {
+    "The classics": (
         classics.projectile,
         classics.rolling,
         classics.sliding,
@@ -14,8 +14,8 @@ KINDS: dict[str, list[Callable[..., Trial]]] = {
         classics.pendulum,
         classics.precession,
         classics.stack,
-    ],
-    "Contacts": [
+    ),
+    "Contacts": (
         contacts.thin_wall,
         contacts.mesh_table,
         contacts.overlap,
@@ -25,8 +25,8 @@ KINDS: dict[str, list[Callable[..., Trial]]] = {
         contacts.mesh_seams,
         contacts.ball_in_bowl,
         contacts.masks,
-    ],
-    "Friction": [
+    ),
+    "Friction": (
         friction.grip,
         friction.held_on_slope,
         friction.joint_friction,
@@ -34,13 +34,20 @@ KINDS: dict[str, list[Callable[..., Trial]]] = {
         friction.slip,
         friction.torsional,
         friction.rolling_resistance,
-    ],
-    "Conservation and joints": [
+    ),
+    "Conservation and joints": (
         mechanisms.tumble,
         mechanisms.floating_chain,
         mechanisms.whirl,
         mechanisms.double_pendulum,
         mechanisms.free_gimbal,
         mechanisms.velocity_limit,
-    ],
+    ),
+    "Harder cases": (
+        harder.glancing_blow,
+        harder.newtons_cradle,
+        harder.slender_tumble,
+        harder.spinning_disc,
+        harder.pushed_crate,
+    ),
 }

@@ -149,7 +149,7 @@ static bool is_known(const struct collider *collider, const struct contact_point
         const struct contact_point *known = &collider->points[i];
         if (known->models[0] == point->models[0] && known->models[1] == point->models[1] &&
             known->links[0] == point->links[0] && known->links[1] == point->links[1] &&
-            vec3_dot(known->normal, point->normal) > 1 - 1e-9 &&
+            vec3_dot(known->normal, point->normal) > 1 - 1e-9 && known->gap < point->gap + FLUSH &&
             vec3_norm(vec3_sub(known->position, point->position)) < 2 * FLUSH)
             return true;
     }

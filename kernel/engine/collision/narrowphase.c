@@ -51,8 +51,19 @@ static void add_guard(struct detector *detector, struct geom *a, struct geom *b,
     solids[side] = (struct solid_ref){&ball, NULL};
     size_t first = detector->touches.count;
     collide_solids(detector, solids[0], solids[1]);
+
+    /* A ball that is sunk in a mesh would meet the next triangle at its edge, and miss its face. */
+    double depth = 0;
+    for (size_t i = first; i < detector->touches.count; i++)
+        depth = clamp(-detector->touches.items[i].gap, depth, radius);
+    if (depth > 0) {
+        detector->touches.count = first;
+        ball.radius -= depth;
+        collide_solids(detector, solids[0], solids[1]);
+    }
     for (size_t i = first; i < detector->touches.count; i++) {
         struct touch *touch = &detector->touches.items[i];
+        touch->gap -= depth;
         touch->points[!side] = touch->points[side];
     }
     close_manifold(detector, a, b, first, true);

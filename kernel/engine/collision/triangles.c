@@ -165,14 +165,15 @@ static void fall_back_on_face(struct mesh_search *search, struct piece *piece,
 }
 
 /* Whether an overlap would push a convex shape through to the side that its centre is not on. */
-static bool pushes_through(const struct mesh_search *search, const struct piece *piece,
-                           const struct convex *const *shapes)
+static bool pushes_through(const struct mesh_search *search, const struct separation *found)
 {
+    if (is_between_meshes(search) || found->gap > -FLUSH)
+        return false;
     int side = !search->solids[0].surface;
-    struct vec3 facing =
-        facing_normal(search->solids[side].surface, shapes[side], shapes[!side]->center);
-    return !is_between_meshes(search) && piece->gap < -FLUSH &&
-           vec3_dot(piece->normal, facing) * (side ? -1 : 1) < -0.5;
+    struct vec3 out = side ? vec3_negate(found->normal) : found->normal;
+    if (search->solids[side].surface->mesh->grid_columns)
+        return vec3_dot(out, search->solids[side].convex->axes[2]) < 0;
+    return vec3_dot(vec3_sub(search->solids[!side].convex->center, found->points[side]), out) < 0;
 }
 
 static bool is_convex_larger(const struct mesh_search *search)
@@ -222,7 +223,7 @@ struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t sec
     bool sunk = found.gap < -SHALLOW && is_convex_larger(search);
     search->abandoned |= (found.gap < -SHALLOW && search->shallow_only) ||
                          (sunk && agrees_with_hull(search, found.normal));
-    if (!sunk && (pushes_through(search, &piece, shapes) ||
+    if (!sunk && (pushes_through(search, &found) ||
                   !is_exposed(search, 0, a, found.points[0], found.normal) ||
                   !is_exposed(search, 1, b, vec3_sub(found.points[1], found.shift), found.normal)))
         fall_back_on_face(search, &piece, shapes, &found);

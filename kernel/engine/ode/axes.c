@@ -55,25 +55,55 @@ static bool is_within_limits(const struct axis *axis, const struct freedom *free
            freedom->position < axis->upper + CONTACT_SLOP;
 }
 
-/* Armature is a damper towards the present velocity. A spring keeps its energy if it is explicit,
- * so it is made implicit only where the step could not follow it. */
+static bool hangs_from(const struct engine *engine, size_t body, size_t ancestor)
+{
+    while (body > ancestor)
+        body = engine->couplings[engine->bodies[body].coupling].parent;
+    return body == ancestor;
+}
+
+/* What the axis would move if all beyond it were rigid, and so the most that it can. */
+static double most_inertia(const struct engine *engine, const struct coupling *c,
+                           const struct axis *axis, struct vec3 direction)
+{
+    double sum = axis->armature;
+    for (size_t i = c->child; engine->bodies[i].model == c->model; i++) {
+        const struct body *body = &engine->bodies[i];
+        struct vec3 lever =
+            vec3_cross(direction, vec3_sub(body->now.pose.position, c->frame.point));
+        struct vec3 own = quat_unrotate(body->now.pose.rotation, direction);
+        double moment = vec3_dot(own, tensor_apply(body->inertia, own));
+        if (hangs_from(engine, i, c->child))
+            sum += axis->slides ? body->mass : moment + body->mass * vec3_dot(lever, lever);
+    }
+    return sum;
+}
+
+/* Armature is a damper towards the present velocity. A spring of stiffness k is explicit, which
+ * keeps its energy. If the step h may be too long for that, it gets an armature of k h^2 / 4, with
+ * which it is stable and still keeps it (Newmark's average acceleration). If the step surely cannot
+ * follow it, it is implicit, and settles. */
 static void add_passive(struct engine *engine, const struct axis *axis,
                         const struct freedom *freedom)
 {
-    double step = engine->world->step_size;
-    double damping = axis->damping + axis->armature / step;
+    double step = engine->world->step_size, armature = axis->armature, damping = axis->damping;
     if (axis->stiffness != 0) {
         const struct coupling *c = &engine->couplings[freedom->coupling];
-        struct row row = {axis->slides ? ROW_PUSH : ROW_TURN, c->child, c->parent,
-                          .point = c->frame.point};
+        struct row row = axis_row(engine, freedom, axis->slides, 1, (struct row){0});
+        double stiffness = axis->stiffness * step * step;
         push(engine, freedom, axis->slides,
              axis->stiffness * (axis->spring_reference - freedom->position));
-        if (axis->stiffness * step * step > 0.1 / row_mobility(engine, &row) + axis->armature)
-            damping += axis->stiffness * step;
+        if (stiffness > 0.1 / row_mobility(engine, &row) + armature) {
+            if (stiffness > 0.1 * most_inertia(engine, c, axis, row.direction) + armature)
+                damping += stiffness / step;
+            else
+                armature += stiffness / 4;
+        }
     }
+    damping += armature / step;
     if (damping > 0)
         add_axis_row(engine, freedom, axis->slides, 1,
-                     damper(axis->armature / step * freedom->last_velocity, damping, INFINITY));
+                     damper(armature / step * freedom->last_velocity, damping, INFINITY));
     if (axis->friction > 0)
         add_axis_row(engine, freedom, axis->slides, 1,
                      (struct row){.limit = axis->friction,

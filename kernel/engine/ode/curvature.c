@@ -144,7 +144,7 @@ static void shift(struct engine *engine)
         engine->bodies[i].solved = (struct screw){0};
     find_islands(engine);
     for (size_t i = 0; i < engine->body_count; i++) {
-        struct solver solver = solver_for(i, true);
+        struct solver solver = solver_for(i, FROM_REST);
         if (is_island(engine, i) && engine->bodies[i].first_row != NONE)
             solve_rows(engine, &solver);
     }

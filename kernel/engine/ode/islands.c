@@ -79,8 +79,7 @@ static bool is_needed(const struct engine *engine, const struct row *row)
 {
     if (row->kind == ROW_ROLL)
         return row->friction.bounds[0] > 0;
-    return row->limit == ONE_WAY &&
-           vec3_dot(row->direction, row_motion(engine, row, true)) < row->target - WAKING_SPEED;
+    return shortfall(engine, row) > WAKING_SPEED;
 }
 
 /* Returns true if the last solve needed a row that was left out. */
@@ -133,12 +132,14 @@ static bool cancel_creep(struct engine *engine, struct solver *solver, bool stif
 /* Each pass corrects the rows by what the one before found, until nothing is amiss. */
 static void solve_island(struct engine *engine, size_t island)
 {
-    struct solver solver = solver_for(island, false);
+    struct solver solver = solver_for(island, FROM_STATE);
     int friction_passes = 0;
     bool creeps = false;
     double last_miss = INFINITY;
     for (int pass = 1;; pass++) {
         solve_rows(engine, &solver);
+        if (solver.rough)
+            stop_sinking(engine, island);
         fly_island(engine, island);
         for (size_t i = engine->bodies[island].first_coupling; i != NONE;
              i = engine->couplings[i].next)

@@ -158,10 +158,16 @@ struct stepper {
     bool stumbled;    /* ODE's direct solver gave up */
 };
 
+enum start {
+    FROM_STATE,  /* with the bodies' twists and forces */
+    FROM_REST,   /* as if no body moved and no force acted */
+    FROM_SOLVED, /* from the last solve, with only the rows that keep bodies together or apart */
+};
+
 /* The solves of one island. */
 struct solver {
     size_t island;
-    bool from_rest;  /* as if no body moved and no force acted */
+    enum start start;
     double softness; /* a row's least give, as a share of its mobility */
     bool softened;   /* since the direct solver gave up */
     double scale;    /* of all masses and forces, as ODE sees them */
@@ -315,6 +321,7 @@ void share_tread_forces(struct engine *engine);
 size_t add_row(struct engine *engine, struct row row);
 double row_mobility(const struct engine *engine, const struct row *row);
 struct vec3 row_motion(const struct engine *engine, const struct row *row, bool solved);
+double shortfall(const struct engine *engine, const struct row *row);
 bool may_close(const struct engine *engine, double gap, double speed);
 void clear_target(struct row *row);
 void hand_over_row(struct engine *engine, struct row *row, const struct solver *solver);
@@ -327,8 +334,9 @@ bool refine_friction(struct engine *engine, size_t island);
 /* stepper.c. A solve sets each body's `solved` and each row's force. */
 void open_stepper(struct stepper *stepper);
 void close_stepper(struct stepper *stepper);
-struct solver solver_for(size_t island, bool from_rest);
+struct solver solver_for(size_t island, enum start start);
 void solve_rows(struct engine *engine, struct solver *solver);
+void stop_sinking(struct engine *engine, size_t island);
 
 /* islands.c */
 void find_islands(struct engine *engine);

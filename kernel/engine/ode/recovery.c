@@ -46,7 +46,6 @@ static double inertia_against(const struct engine *engine, size_t island, const 
 static void rewrite_row(const struct engine *engine, size_t island, struct row *row)
 {
     if (row->limit == ONE_WAY) {
-        row->kind = row->kind == ROW_CONTACT ? ROW_PUSH : row->kind;
         row->dormant = row->gap > CONTACT_SLOP;
         row->expected = row->drift = (struct vec3){0};
         return;
@@ -104,7 +103,7 @@ static void recover(struct engine *engine, size_t island)
         rewrite_row(engine, island, &engine->rows[i]);
     for (size_t i = first->first_coupling; i != NONE; i = engine->couplings[i].next)
         engine->couplings[i].drift = (struct screw){0};
-    struct solver solver = solver_for(island, true);
+    struct solver solver = solver_for(island, FROM_REST);
     double last_miss = INFINITY;
     for (int pass = 1;; pass++) {
         solve_rows(engine, &solver);

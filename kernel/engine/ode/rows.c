@@ -60,6 +60,14 @@ struct vec3 row_motion(const struct engine *engine, const struct row *row, bool 
                     vec3_scale(drift_of(row), solved ? -1 : 1));
 }
 
+/* By how much the last solve falls short of a one-way row's target; 0 for other rows. */
+double shortfall(const struct engine *engine, const struct row *row)
+{
+    return row->limit == ONE_WAY
+               ? row->target - vec3_dot(row->direction, row_motion(engine, row, true))
+               : 0;
+}
+
 /* Whether a gap that opens at this speed is likely to be shut by the end of the step. */
 bool may_close(const struct engine *engine, double gap, double speed)
 {
@@ -205,7 +213,7 @@ static void set_friction(dContact *contact, const struct row *row, const struct 
 
 /* ODE's linear motor cannot be told where to push. A contact joint can, and its first row of
  * friction pushes both ways. */
-static void push(const struct engine *engine, struct row *row, const struct view *view)
+static void push(const struct engine *engine, struct row *row, const struct view *view, bool rubs)
 {
     dContact contact = {.surface.mode = dContactMotionN | dContactSoftCFM | dContactFDir1 |
                                         dContactMotion1 | dContactSlip1 | dContactMu2};
@@ -223,7 +231,7 @@ static void push(const struct engine *engine, struct row *row, const struct view
         surface->motion1 = view->target;
         surface->slip1 = view->give;
     }
-    if (row->kind == ROW_CONTACT)
+    if (rubs)
         set_friction(&contact, row, view);
     attach(dJointCreateContact(engine->stepper.world, engine->stepper.joints, &contact), row, view);
 }
@@ -237,7 +245,7 @@ void hand_over_row(struct engine *engine, struct row *row, const struct solver *
         *row->feedback = (dJointFeedback){0};
     struct view view = view_of(engine, row, solver);
     if (row->kind == ROW_PUSH || row->kind == ROW_CONTACT)
-        push(engine, row, &view);
+        push(engine, row, &view, row->kind == ROW_CONTACT && solver->start == FROM_STATE);
     else
         (row->kind == ROW_PIN ? pin : row->kind == ROW_TURN ? turn : roll)(engine, row, &view);
 }
@@ -245,6 +253,7 @@ void hand_over_row(struct engine *engine, struct row *row, const struct solver *
 void read_row(const struct engine *engine, struct row *row, const struct solver *solver)
 {
     const dReal *force = row_turns(row) ? row->feedback->t1 : row->feedback->f1;
-    row->force =
-        vec3_scale(vec3_load(force), (engine->bodies[row->body].pushed ? 1 : -1) / solver->scale);
+    struct vec3 before = solver->start == FROM_SOLVED ? row->force : (struct vec3){0};
+    double factor = (engine->bodies[row->body].pushed ? 1 : -1) / solver->scale;
+    row->force = vec3_add(before, vec3_scale(vec3_load(force), factor));
 }

@@ -7,9 +7,12 @@
 #define SOFTENING 30.0
 #define MOST_SOFTNESS 0.05
 
+/* In m/s. See stop_sinking. */
+#define FASTEST_SINKING 1e-4
+
 enum {
     /* The direct solver's time grows with the cube of these; beyond them QuickStep takes over. */
-    MOST_DIRECT_CONTACTS = 120,
+    MOST_CONTACT_ROWS = 360,
     MOST_DIRECT_ROWS = 1500,
     QUICK_ITERATIONS = 100,
 };
@@ -36,9 +39,9 @@ void close_stepper(struct stepper *stepper)
     dThreadingFreeImplementation(stepper->threading);
 }
 
-struct solver solver_for(size_t island, bool from_rest)
+struct solver solver_for(size_t island, enum start start)
 {
-    return (struct solver){island, from_rest, .softness = SOFTNESS};
+    return (struct solver){island, start, .softness = SOFTNESS};
 }
 
 static void hand_over_body(struct engine *engine, const struct solver *solver, struct body *body,
@@ -54,14 +57,17 @@ static void hand_over_body(struct engine *engine, const struct solver *solver, s
     /* ODE's origin is the island's first body, so that rounding is the same everywhere. */
     struct vec3 position =
         vec3_sub(body->now.pose.position, engine->bodies[solver->island].now.pose.position);
-    struct screw twist = solver->from_rest ? (struct screw){0} : body->now.twist;
-    struct screw force =
-        screw_add((struct screw){0}, body->force, solver->from_rest ? 0 : solver->scale);
+    struct screw twist = solver->start == FROM_SOLVED ? body->solved : (struct screw){0},
+                 force = {0};
+    if (solver->start == FROM_STATE) {
+        twist = body->now.twist;
+        force = screw_add(force, body->force, solver->scale);
+    }
     dBodyEnable(id);
     dBodySetMass(id,
                  &(dMass){.mass = body->mass * solver->scale,
                           .I = {t.xx, t.xy, t.xz, 0, t.xy, t.yy, t.yz, 0, t.xz, t.yz, t.zz, 0}});
-    dBodySetGyroscopicMode(id, body->glides);
+    dBodySetGyroscopicMode(id, body->glides && solver->start == FROM_STATE);
     dBodySetPosition(id, position.x, position.y, position.z);
     dBodySetQuaternion(id, (dQuaternion){rotation.w, rotation.x, rotation.y, rotation.z});
     dBodySetLinearVel(id, twist.linear.x, twist.linear.y, twist.linear.z);
@@ -70,12 +76,9 @@ static void hand_over_body(struct engine *engine, const struct solver *solver, s
     dBodySetTorque(id, force.angular.x, force.angular.y, force.angular.z);
 }
 
-static void take_back_body(struct body *body)
+static bool takes_part(const struct row *row, const struct solver *solver)
 {
-    dBodyID id = body->stand_in;
-    body->solved =
-        (struct screw){vec3_load(dBodyGetLinearVel(id)), vec3_load(dBodyGetAngularVel(id))};
-    dBodyDisable(id);
+    return !row->dormant && (solver->start != FROM_SOLVED || row->locks || row->limit == ONE_WAY);
 }
 
 /* Returns false if the solver gave up. */
@@ -88,20 +91,25 @@ static bool call_ode(struct engine *engine, const struct solver *solver)
     for (size_t i = island, seat = 0; i != NONE; i = bodies[i].next_body)
         hand_over_body(engine, solver, &bodies[i], seat++);
     for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
-        if (!engine->rows[i].dormant)
+        if (takes_part(&engine->rows[i], solver))
             hand_over_row(engine, &engine->rows[i], solver);
     stepper->stumbled = false;
     dRandSetSeed(0); /* QuickStep shuffles its rows */
     if (!(solver->rough ? dWorldQuickStep : dWorldStep)(stepper->world, engine->world->step_size))
         dError(d_ERR_UNKNOWN, "out of memory");
     dJointGroupEmpty(stepper->joints);
-    for (size_t i = island; i != NONE; i = bodies[i].next_body)
-        take_back_body(&bodies[i]);
-    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
-        if (!engine->rows[i].dormant)
-            read_row(engine, &engine->rows[i], solver);
     engine->suspect = NONE;
-    return !stepper->stumbled;
+    for (size_t i = island; i != NONE; i = bodies[i].next_body)
+        dBodyDisable(bodies[i].stand_in);
+    if (stepper->stumbled)
+        return false;
+    for (size_t i = island; i != NONE; i = bodies[i].next_body)
+        bodies[i].solved = (struct screw){vec3_load(dBodyGetLinearVel(bodies[i].stand_in)),
+                                          vec3_load(dBodyGetAngularVel(bodies[i].stand_in))};
+    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
+        if (takes_part(&engine->rows[i], solver))
+            read_row(engine, &engine->rows[i], solver);
+    return true;
 }
 
 /* With no row there is nothing to solve. */
@@ -134,18 +142,21 @@ static double choose_scale(const struct engine *engine, size_t island)
 void solve_rows(struct engine *engine, struct solver *solver)
 {
     struct body *first = &engine->bodies[solver->island];
-    size_t rows = 0, contacts = 0;
+    size_t rows = 0, bounded = 0;
     for (size_t i = first->first_row; i != NONE; i = engine->rows[i].next) {
         const struct row *row = &engine->rows[i];
-        rows += row->dormant ? 0 : row->kind == ROW_PIN ? 3 : 1;
-        contacts += !row->dormant && row->kind == ROW_CONTACT;
+        if (!takes_part(row, solver))
+            continue;
+        rows += row->kind == ROW_PIN ? 3 : 1;
+        bounded +=
+            row->kind == ROW_CONTACT && solver->start == FROM_STATE ? 3 : row->limit == ONE_WAY;
     }
-    if (rows == 0 && !first->jointed && first->next_body == NONE && !solver->from_rest) {
+    if (rows == 0 && !first->jointed && first->next_body == NONE && solver->start == FROM_STATE) {
         accelerate(first, engine->world->step_size);
         return;
     }
     solver->scale = choose_scale(engine, solver->island);
-    solver->rough |= contacts > MOST_DIRECT_CONTACTS || rows > MOST_DIRECT_ROWS;
+    solver->rough |= bounded > MOST_CONTACT_ROWS || rows > MOST_DIRECT_ROWS;
     while (!call_ode(engine, solver) && !solver->rough) {
         solver->softened = true;
         solver->softness *= SOFTENING;
@@ -153,4 +164,16 @@ void solve_rows(struct engine *engine, struct solver *solver)
         if (solver->rough)
             solver->softness = SOFTNESS;
     }
+}
+
+/* QuickStep's iterations carry a load only so far, so a tall stack or a heavy body on a light one
+ * would sink. A second solve stops that. It needs no friction, so it may well be direct. */
+void stop_sinking(struct engine *engine, size_t island)
+{
+    bool sinks = false;
+    for (size_t i = engine->bodies[island].first_row; i != NONE && !sinks; i = engine->rows[i].next)
+        sinks = !engine->rows[i].dormant && shortfall(engine, &engine->rows[i]) > FASTEST_SINKING;
+    struct solver solver = solver_for(island, FROM_SOLVED);
+    if (sinks)
+        solve_rows(engine, &solver);
 }

@@ -77,3 +77,91 @@ TEST(a_ball_rolls_over_the_edge_of_a_heightmaps_terrace)
     CHECK(links[1]->pose.position.x < -0.5);
     CHECK_NEAR(links[1]->pose.position.z, -0.9, 1e-3);
 }
+
+static void start_whirling(double rate)
+{
+    begin(false);
+    world.gravity.z = 0;
+    struct model *robot = add_robot(CHAIN);
+    robot->axes[0].velocity = rate;
+    robot->axes[1].position = 1;
+    robot->axes[1].armature = 0.02;
+    start();
+}
+
+TEST(a_whirling_chain_goes_on_from_a_saved_state_with_the_same_bits)
+{
+    double state[64], first[64], second[64];
+    start_whirling(40);
+    run(100);
+    size_t count = api->save(engine, 0, state);
+    for (int i = 0; i < 100; i++) {
+        REQUIRE(api->solve(engine) == 0);
+        run(1);
+    }
+    api->save(engine, 0, first);
+    start();
+    REQUIRE(api->restore(engine, 0, state, count));
+    look();
+    run(100);
+    api->save(engine, 0, second);
+    CHECK(memcmp(first, second, count * sizeof *first) == 0);
+}
+
+TEST(the_twists_of_a_whirling_chain_are_those_that_its_axes_give)
+{
+    start_whirling(40);
+    run(333);
+    for (size_t i = 0; i < 2; i++) {
+        models->axes[i].position = positions[0][i];
+        models->axes[i].velocity = velocities[0][i];
+    }
+    struct link_state exact[3];
+    model_link_states(models, exact);
+    struct screw error = screw_add(links[0][2].twist, exact[2].twist, -1);
+    CHECK_NEAR(vec3_norm(error.linear) + vec3_norm(error.angular), 0, 1e-4);
+}
+
+TEST(every_step_shows_the_whole_centripetal_force)
+{
+    static const double rates[] = {1, 50};
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        begin(false);
+        world.gravity.z = 0;
+        add_robot(ROBOT(LINK("base") BAR("arm", "0.5") HINGE("j", "base", "arm", "0 0 0")))
+            ->axes->velocity = rates[i];
+        probe.link = 1;
+        start();
+        for (int step = 0; step < 4; step++) {
+            run(1);
+            CHECK_NEAR(vec3_norm(probe.wrench.linear) / (0.5 * rates[i] * rates[i]), 1, 0.002);
+        }
+    }
+}
+
+TEST(a_lone_body_keeps_its_energy_at_5000_rad_s)
+{
+    begin(false);
+    struct model *brick = add_solid(YOKE_BOX, (struct vec3){0.1, 0.2, 0.3}, 0);
+    struct vec3 spin = brick->twist.angular = (struct vec3){3000, 500, 4000};
+    double energy = vec3_dot(spin, link_inertia_times(brick->links, QUAT_IDENTITY, spin));
+    start();
+    run(200);
+    spin = links[0]->twist.angular;
+    struct vec3 momentum = link_inertia_times(brick->links, links[0]->pose.rotation, spin);
+    CHECK_NEAR(vec3_dot(spin, momentum) / energy, 1, 1e-6);
+}
+
+TEST(an_axis_that_starts_beyond_a_limit_comes_back_with_no_speed_and_its_joints_closed)
+{
+    start_whirling(0);
+    models->axes[1].upper = 0.5;
+    start();
+    for (int i = 0; i < 400; i++) {
+        run(1);
+        struct vec3 elbow = pose_apply(links[0][1].pose, (struct vec3){0.4, 0, 0});
+        CHECK_NEAR(vec3_norm(vec3_sub(elbow, links[0][2].pose.position)), 0, 1e-5);
+    }
+    CHECK_NEAR(positions[0][1], 0.5, 2e-5);
+    CHECK_NEAR(fabs(velocities[0][0]) + fabs(velocities[0][1]), 0, 1e-3);
+}

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from harness import BUILD, FIXTURES, G, values
-from robots import cube, joint, link, scene_of, wheel
+from robots import ball, cube, joint, link, scene_of, wheel
 
 
 @pytest.fixture(autouse=True)
@@ -178,3 +178,84 @@ def test_a_steady_step_allocates_nothing(yoke, scene):
         return int(re.search(r"allocations (\d+)", done.stderr)[1])
 
     assert allocations(1500) == allocations(1000)
+
+
+@pytest.mark.parametrize("kind", ["prismatic", "revolute"])
+def test_friction_holds_a_gram_against_100_newtons_in_a_joint(yoke, kind):
+    hinge = joint("a", kind, "base", "part", (1, 0, 0), extra='<dynamics friction="110"/>')
+    controls = {"a": {"mode": "effort", "value": 100}}
+    scene = scene_of(yoke, link("part", 0.001, 1e-8), hinge, controls=controls)
+    assert values(yoke.check(scene, steps=600), "robot/joints/position") == approx([0], abs=1e-6)
+
+
+@pytest.mark.parametrize("load", [1, 1000])
+def test_a_gram_under_a_heavy_box_neither_sinks_nor_creeps_down_a_slope(yoke, load):
+    tile = {"shape": {"box": [0.1, 0.1, 0.002]}, "mass": 0.001, "position": [0, 0, 0.001]}
+    objects = {"tile": tile, "box": cube(0.05, mass=load, position=[0, 0, 0.027])}
+    state = yoke.check({"gravity": [4, 3, -8], "ground": True, "objects": objects}, steps=600)
+    assert values(state, "box/pose")[:3] == approx([0, 0, 0.027], abs=1e-6)
+
+
+def test_a_robot_that_its_servos_hold_rises_out_of_the_ground_as_a_whole(yoke):
+    parts = link("body", 20, 1), joint("weld", "fixed", "base", "body")
+    for name, x in ("front", 1), ("rear", -1):
+        parts += link(f"{name}_leg", 0.1), link(f"{name}_foot", 0.1, extra=ball(0.05))
+        parts += (
+            joint(name, "revolute", "body", f"{name}_leg", (0, 1, 0), (0.3 * x, 0, 0)),
+            joint(f"{name}_ankle", "fixed", f"{name}_leg", f"{name}_foot", at=(0.2 * x, 0, -0.2)),
+        )
+    servo = {"mode": "position", "kp": 100, "kd": 1}
+    settings = {
+        "base": "free",
+        "position": [0, 0, 0.15],
+        "controls": {"front": servo, "rear": servo},
+    }
+    scene = scene_of(yoke, *parts, scene={"ground": True, "gravity": [0, 0, 0]}, **settings)
+    state = yoke.check(scene, steps=500)
+    assert values(state, "robot/pose")[2] == approx(0.25, abs=0.002)
+    assert values(state, "robot/twist") == approx([0] * 6, abs=0.005)
+
+
+def test_a_box_that_is_wider_than_its_slot_gains_no_speed(yoke):
+    walls = {
+        f"wall{x}": cube(1, base="fixed", position=[0.59 * x, 0, 0], rpy=[0, 0, 0.001 * x])
+        for x in (-1, 1)
+    }
+    state = yoke.check({"gravity": [0, 0, 0], "objects": walls | {"box": cube()}}, steps=500)
+    assert values(state, "box/twist") == approx([0] * 6, abs=1e-6)
+
+
+def test_a_cart_turns_by_the_middles_of_its_wide_wheels(yoke):
+    tyre = """<collision><origin rpy="1.5707963267948966 0 0"/>
+        <geometry><cylinder radius="0.1" length="0.1"/></geometry></collision>"""
+    parts = link("body", 5, 0.05, (-0.05, 0, 0)), joint("weld", "fixed", "base", "body")
+    parts += link("skid", extra=ball(0.1)), joint("tail", "fixed", "body", "skid", at=(-0.3, 0, 0))
+    for name, y in ("left", 0.2), ("right", -0.2):
+        parts += (
+            link(f"{name}_wheel", 0.5, extra=tyre),
+            joint(name, "continuous", "body", f"{name}_wheel", (0, 1, 0), (0, y, 0)),
+        )
+    scene = scene_of(
+        yoke,
+        *parts,
+        scene={"ground": True},
+        base="free",
+        position=[0, 0, 0.1],
+        links={"skid": {"friction": 0.1}},
+        controls={x: {"mode": "velocity", "value": v} for x, v in (("left", 1), ("right", 5))},
+    )
+    turn = values(yoke.check(scene, steps=500), "robot/twist")[5]
+    assert turn == approx(0.1 * (5 - 1) / 0.4, rel=0.01)
+
+
+def test_heavy_bricks_do_not_crush_a_wall_too_large_for_the_direct_solver(yoke):
+    bricks = {
+        f"brick{row}_{i}": cube(
+            position=[0.21 * (i + row / 2), 0, 0.1 + 0.2 * row], mass=1000 if row == 3 else 1
+        )
+        for row in range(4)
+        for i in range(8 - row)
+    }
+    state = yoke.check({"ground": True, "objects": bricks}, steps=100)
+    assert values(state, "brick3_0/pose")[:3] == approx([0.315, 0, 0.7], abs=5e-4)
+    assert values(state, "brick3_0/twist")[2] == approx(0, abs=1e-3)

@@ -4,6 +4,9 @@
 /* In metres: how much further the middle of a wheel's tread reaches than its two edges. */
 #define CROWN (CONTACT_SLOP / 2)
 
+/* In radians. A tread lies flat up to this tilt, which covers a right angle written as 1.57. */
+#define FLAT_TILT 0.005
+
 /* The state of a link whose body has the pose of `now` and this twist. */
 static struct link_state link_state_with(const struct engine *engine,
                                          const struct collider_link *link, bool solved)
@@ -103,7 +106,8 @@ static bool starts_tread(const struct engine *engine, size_t index)
         return false;
     const struct row *edges = &engine->rows[engine->first_contact + index];
     struct vec3 line = vec3_sub(edges[1].point, edges[0].point);
-    return fmax(edges[0].gap, edges[1].gap) <= CONTACT_SLOP &&
+    return fmin(edges[0].gap, edges[1].gap) <= CONTACT_SLOP &&
+           fabs(edges[0].gap - edges[1].gap) < FLAT_TILT * vec3_norm(line) &&
            fmax(edges[0].target, edges[1].target) <= 0 &&
            (is_wheel(engine, edges->body, line) || is_wheel(engine, edges->other, line));
 }
@@ -116,12 +120,13 @@ static void crown_tread(struct engine *engine, size_t index)
     const struct contact_point *edges = &engine->collider->points[index];
     struct contact_point middle = edges[0];
     middle.position = vec3_scale(vec3_add(edges[0].position, edges[1].position), 0.5);
-    middle.gap = (edges[0].gap + edges[1].gap) / 2;
+    middle.gap = fmin(edges[0].gap, edges[1].gap);
     for (size_t i = 0; i < 2; i++) {
         struct row *edge = &engine->rows[engine->first_contact + index + i];
-        edge->target = -fmax(edge->gap - fmin(middle.gap, 0) + CROWN, 0) / engine->world->step_size;
-        edge->dormant = edge->target < 0;
-        middle.slip[i] /= 2;
+        edge->target = -(edge->gap - fmin(middle.gap, 0) + CROWN) / engine->world->step_size;
+        edge->dormant = true;
+        /* Each edge that touches has a share of the slip. */
+        middle.slip[i] /= fmax(edges[0].gap, edges[1].gap) <= CONTACT_SLOP ? 2 : 1;
     }
     add_contact(engine, middle, index);
 }

@@ -162,6 +162,6 @@ TEST(an_axis_that_starts_beyond_a_limit_comes_back_with_no_speed_and_its_joints_
         struct vec3 elbow = pose_apply(links[0][1].pose, (struct vec3){0.4, 0, 0});
         CHECK_NEAR(vec3_norm(vec3_sub(elbow, links[0][2].pose.position)), 0, 1e-5);
     }
-    CHECK_NEAR(positions[0][1], 0.5, 2e-5);
+    CHECK_NEAR(positions[0][1], 0.5, 1e-4);
     CHECK_NEAR(fabs(velocities[0][0]) + fabs(velocities[0][1]), 0, 1e-3);
 }

@@ -49,6 +49,15 @@ static size_t body_of(const struct engine *engine, const struct contact_point *p
                          : engine->figures[model].parts[point->links[side]].body;
 }
 
+/* These rows do not yield to a load, so they need not push out of an overlap to make up for it.
+ * Points that all but touch are alike to them, so that they share a load evenly. */
+double contact_target(const struct engine *engine, const struct row *row, double speed)
+{
+    struct contact_point point = {.gap = row->gap < RESTING_DEPTH ? 0 : row->gap,
+                                  .restitution = engine->collider->points[row->source].restitution};
+    return least_contact_speed(&point, speed, engine->world);
+}
+
 /* `source` is the index of the collider's point. */
 static void add_contact(struct engine *engine, struct contact_point point, size_t source)
 {
@@ -65,12 +74,8 @@ static void add_contact(struct engine *engine, struct contact_point point, size_
         .contact = index};
     row->drift = contact_drift(engine, row);
     double speed = vec3_dot(row->direction, row_motion(engine, row, false));
-    /* These rows do not yield to a load, so they need not push out of an overlap to make up for it.
-     * Points that all but touch are alike to them, so that they share a load evenly. */
-    if (point.gap < RESTING_DEPTH)
-        point.gap = 0;
-    row->target = least_contact_speed(&point, speed, engine->world);
-    row->dormant = !may_close(engine, point.gap, speed);
+    row->target = contact_target(engine, row, speed);
+    row->dormant = !may_close(engine, fmax(row->gap, 0), speed);
     guess_friction(engine, row);
 }
 

@@ -136,6 +136,7 @@ static void solve_island(struct engine *engine, size_t island)
     int friction_passes = 0;
     bool creeps = false;
     double last_miss = INFINITY;
+    pass_on_bounces(engine, island);
     for (int pass = 1;; pass++) {
         solve_rows(engine, &solver);
         if (solver.rough)
@@ -157,7 +158,7 @@ static void solve_island(struct engine *engine, size_t island)
             again |= creeps;
             again |= correct_drifts(engine, island, &last_miss);
         }
-        if (!again && !changed)
+        if (!again && !changed && !weaken_bounces(engine, island))
             return;
     }
 }

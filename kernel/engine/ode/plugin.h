@@ -314,8 +314,13 @@ void add_gear(struct engine *engine, size_t model, size_t index);
 /* contacts.c. The first two return as the collider's functions do. */
 int find_contacts(struct engine *engine);
 int widen_contacts(struct engine *engine);
+double contact_target(const struct engine *engine, const struct row *row, double speed);
 void add_contact_rows(struct engine *engine);
 void share_tread_forces(struct engine *engine);
+
+/* bounces.c */
+void pass_on_bounces(struct engine *engine, size_t island);
+bool weaken_bounces(struct engine *engine, size_t island);
 
 /* rows.c */
 size_t add_row(struct engine *engine, struct row row);

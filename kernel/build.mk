@@ -41,7 +41,7 @@ $(BUILD)/lib/pkgconfig/yoke-engine.pc: kernel/engine/yoke-engine.pc.in shm/yoke.
 
 include $(wildcard kernel/engine/*/build.mk)
 
-$(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include -fvisibility=hidden
+$(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include -fvisibility=hidden -fno-math-errno
 $(MUJOCO_OBJECTS): | $(MUJOCO_HEADER)
 
 # MuJoCo's library goes beside the plugin, under its soname.

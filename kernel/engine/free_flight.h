@@ -21,26 +21,25 @@ static inline struct tensor inverse_inertia(struct tensor t)
                            (t.xy * t.xz - t.xx * t.yz) * scale};
 }
 
-/* The turn of a body in the time h, given its angular momentum L in its own axes. This is the
- * midpoint rule for Euler's equations: the body turns about w = I^-1 (L + L') / 2, where L' is L
- * seen from the turned body. Then L' - L is at right angles to w, so the energy L.I^-1 L / 2 is
- * kept, and L stays the same in the world (Hairer, Lubich and Wanner, "Geometric Numerical
- * Integration", VII.5). For a turn by the angle a = |w| h, L' - L = (2 tan(a / 2) / |w|) (I w) x w.
- * Iterating on that form converges however slender the body is. */
-static inline struct quat free_turn(struct tensor inertia, struct tensor inverse,
-                                    struct vec3 momentum, double time)
+/* Turns a body for the time h, and changes its spin, which is in its own axes. This is the midpoint
+ * rule for Euler's equations, I (w - spin) = -(h / 2) w x I w, which keeps the energy and the size
+ * of the angular momentum; with the Cayley transform of h w as the turn, it keeps the direction too
+ * (Hairer, Lubich and Wanner, "Geometric Numerical Integration", IV.2 and VII.5). */
+static inline struct quat turn_freely(struct tensor inertia, struct tensor inverse,
+                                      struct vec3 *spin, double time)
 {
-    struct vec3 start = tensor_apply(inverse, momentum), spin = start;
+    struct vec3 mean = *spin;
     for (int round = 0; round < MOST_MIDPOINT_ROUNDS; round++) {
-        double speed = vec3_norm(spin), half = fmin(speed * time / 2, 1);
-        struct vec3 rate = tensor_apply(inverse, vec3_cross(tensor_apply(inertia, spin), spin));
-        struct vec3 better = vec3_add(start, vec3_scale(rate, speed > 0 ? tan(half) / speed : 0));
-        struct vec3 change = vec3_sub(better, spin);
-        spin = better;
-        if (!(vec3_dot(change, change) > 1e-20 * speed * speed))
+        struct vec3 rate = tensor_apply(inverse, vec3_cross(tensor_apply(inertia, mean), mean));
+        struct vec3 better = vec3_add(*spin, vec3_scale(rate, time / 2));
+        struct vec3 change = vec3_sub(better, mean);
+        mean = better;
+        if (!(vec3_dot(change, change) > 1e-20 * vec3_dot(mean, mean)))
             break;
     }
-    return quat_from_turn(vec3_scale(spin, time));
+    *spin = vec3_sub(vec3_scale(mean, 2), *spin);
+    struct vec3 half = vec3_scale(mean, time / 2);
+    return (struct quat){1, half.x, half.y, half.z};
 }
 
 /* `state` is that of the centre of mass, and `inertia` is about it in the body's axes. */
@@ -50,17 +49,17 @@ static inline struct link_state fly_freely(struct link_state state, struct tenso
     struct tensor inverse = inverse_inertia(inertia);
     struct quat rotation = state.pose.rotation;
     struct vec3 spin = quat_unrotate(rotation, state.twist.angular);
-    struct vec3 momentum = tensor_apply(inertia, spin);
-    double parts = ceil(vec3_norm(spin) * time / LONGEST_FREE_TURN);
+    double angle = vec3_norm(spin) * time, parts = ceil(angle / LONGEST_FREE_TURN);
     int count = parts < MOST_FREE_TURNS ? (int)parts : MOST_FREE_TURNS;
-    for (int i = 0; i < count; i++) {
-        struct quat turn = free_turn(inertia, inverse, momentum, time / count);
-        rotation = quat_normalize(quat_multiply(rotation, turn));
-        momentum = quat_unrotate(turn, momentum);
-    }
+    /* The transform turns by 2 atan(a / 2) for an angle a. This much more time makes up for it. */
+    double part = count ? fmin(angle / count, LONGEST_FREE_TURN) : 0;
+    double part_time = part > 0 ? 2 * tan(part / 2) / vec3_norm(spin) : 0;
+    for (int i = 0; i < count; i++)
+        rotation = quat_normalize(
+            quat_multiply(rotation, turn_freely(inertia, inverse, &spin, part_time)));
     return (struct link_state){
         {vec3_add(state.pose.position, vec3_scale(state.twist.linear, time)), rotation},
-        {state.twist.linear, quat_rotate(rotation, tensor_apply(inverse, momentum))}};
+        {state.twist.linear, quat_rotate(rotation, spin)}};
 }
 
 #endif

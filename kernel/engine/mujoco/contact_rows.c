@@ -1,8 +1,13 @@
 /* Turns the collider's points into rows, and their impulses into wrenches. */
+#include <float.h>
+
 #include "kernel/engine/mujoco/plugin.h"
 
 /* Slower than this, in m/s or rad/s, friction is first guessed to stick; else to be 0. */
 #define LIKELY_STUCK 5e-3
+
+/* In metres. A contact that would end the step nearer than this is first guessed to push. */
+#define LIKELY_TOUCHING 1e-5
 
 /* Bodies whose spins differ by less than this, in rad/s and as a share, turn together. */
 #define SAME_SPIN 0.1
@@ -68,6 +73,7 @@ void find_curvatures(struct engine *engine)
 /* How the second body's point moves against the first's as the step starts. */
 struct slippage {
     struct screw twist, curvature;
+    double speed;  /* of both bodies' middles, in sum */
     bool together; /* they move as one */
 };
 
@@ -84,6 +90,7 @@ static struct slippage find_slippage(const struct engine *engine, const struct b
         struct vec3 arm = vec3_sub(point, center_of(s->model, s->data, bodies[side].index));
         struct screw twist = screw_of(s->data->cvel, bodies[side].index);
         struct screw curvature = engine->curvatures[s->first_freedom + (size_t)last];
+        sum.speed += vec3_norm(twist.linear);
         twist.linear = twist_at(twist, arm);
         curvature.linear =
             vec3_add(twist_at(curvature, arm), vec3_cross(twist.angular, twist.linear));
@@ -97,11 +104,38 @@ static struct slippage find_slippage(const struct engine *engine, const struct b
     return sum;
 }
 
+static double part_of(struct screw screw, const struct role *role)
+{
+    return vec3_dot(role->turns ? screw.angular : screw.linear, role->direction);
+}
+
+static void add_friction(struct engine *engine, const struct levers *levers,
+                         const struct role *role, struct row row, const struct memory *memory)
+{
+    double ease = role->turns ? levers->turn_ease : levers->shift_ease;
+    row.weight = ease > 0 ? 1 / (ease / HARDNESS + role->slip / step_of(engine)) : 0;
+    row.mass = ease > 0 ? 1 / ease : 0;
+    row.rigid = role->slip == 0;
+    row.friction = role->friction;
+    row.round = role->round;
+    double push = engine->solver.rows[row.normal].multiplier;
+    if (push > 0 && row.weight > 0) {
+        row.guessed = true;
+        row.guess = part_of(memory->trial, role) / row.weight;
+        row.multiplier = part_of(memory->impulse, role);
+        row.upper = row.friction * push;
+    } else if (row.sticks && engine->solver.rows[row.normal].guess > 0) {
+        row.guessed = true;
+        row.upper = INFINITY;
+    }
+    row.lower = -row.upper;
+    add_lever_row(&engine->solver, levers, role->turns, role->direction, row);
+}
+
 /* What is carried along a curve, on a turntable or in a gripper, would creep outwards if it took
  * its carrier's velocity. It takes the chord, which leans half a step into the curve. */
 static void add_contact(struct engine *engine, const struct contact_point *point)
 {
-    struct solver *solver = &engine->solver;
     struct body bodies[2] = {body_of(engine, point->models[0], point->links[0]),
                              body_of(engine, point->models[1], point->links[1])};
     struct levers levers = find_levers(engine, bodies, point->position);
@@ -111,35 +145,39 @@ static void add_contact(struct engine *engine, const struct contact_point *point
     double step = step_of(engine), speed = vec3_dot(slippage.twist.linear, point->normal);
     struct screw bend =
         screw_add((struct screw){0}, slippage.curvature, slippage.together ? step / 2 : 0);
-    size_t normal = solver->row_count;
-    add_lever_row(solver, &levers, false, point->normal,
-                  (struct row){.target = least_contact_speed(point, speed, engine->world),
-                               .weight = HARDNESS / levers.shift_ease,
-                               .upper = INFINITY,
-                               .free_speed = vec3_dot(bend.linear, point->normal),
-                               .rigid = true,
-                               .recovers = true,
-                               .gap = point->gap,
-                               .point = point});
+    const struct memory *memory = recall_contact(engine, point, step * slippage.speed);
+    struct row row = {.target = least_contact_speed(point, speed, engine->world),
+                      .weight = STOP_HARDNESS / levers.shift_ease,
+                      .upper = INFINITY,
+                      .free_speed = vec3_dot(bend.linear, point->normal),
+                      .rigid = true,
+                      .recovers = true,
+                      .gap = point->gap,
+                      .point = point,
+                      .mass = 1 / levers.shift_ease,
+                      .multiplier =
+                          memory ? fmax(vec3_dot(memory->impulse.linear, point->normal), 0) : 0};
+    double ending = point->gap + step * speed;
+    if (memory && (row.multiplier > 0 || ending > -LIKELY_TOUCHING)) {
+        row.guessed = true;
+        row.guess = row.multiplier / row.weight;
+    } else if (ending < LIKELY_TOUCHING) {
+        row.guessed = true;
+        row.guess = DBL_EPSILON;
+    }
+    size_t normal = engine->solver.row_count;
+    add_lever_row(&engine->solver, &levers, false, point->normal, row);
     engine->bouncy |= point->restitution > 0;
     struct role roles[MOST_ROWS];
     size_t count = find_roles(point, roles);
-    bool rests = point->gap <= CONTACT_SLOP &&
-                 (slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK);
+    bool rests = slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK;
     for (const struct role *role = roles + 1; role < roles + count; role++) {
-        bool stuck = rests && (!role->turns || slippage.together);
-        double ease = role->turns ? levers.turn_ease : levers.shift_ease;
-        add_lever_row(
-            solver, &levers, role->turns, role->direction,
-            (struct row){.weight = ease > 0 ? 1 / (ease / HARDNESS + role->slip / step) : 0,
-                         .lower = stuck ? -INFINITY : 0,
-                         .upper = stuck ? INFINITY : 0,
-                         .free_speed =
-                             vec3_dot(role->turns ? bend.angular : bend.linear, role->direction),
-                         .rigid = role->slip == 0,
-                         .friction = role->friction,
-                         .normal = normal,
-                         .round = role->round});
+        double bent = part_of(bend, role);
+        add_friction(engine, &levers, role,
+                     (struct row){.free_speed = bent,
+                                  .normal = normal,
+                                  .sticks = rests && (!role->turns || slippage.together)},
+                     memory);
     }
 }
 
@@ -198,6 +236,19 @@ void solve_with_bounces(struct engine *engine)
     solver_solve(solver);
 }
 
+/* Of friction that slides. The solver's sure way leaves it softer than it was given. */
+static double trial_of(const struct row *row)
+{
+    bool softened = row->rigid && row->weight < HARDNESS * row->mass / 2;
+    return softened ? row->impulse + HARDNESS * row->mass * row->lack : row->weight * row->lack;
+}
+
+static void add_part(struct screw *screw, const struct role *role, double size)
+{
+    struct vec3 *sum = role->turns ? &screw->angular : &screw->linear;
+    *sum = vec3_add(*sum, vec3_scale(role->direction, size));
+}
+
 void collect_reactions(struct engine *engine)
 {
     const struct row *rows = engine->solver.rows;
@@ -205,15 +256,15 @@ void collect_reactions(struct engine *engine)
     for (size_t i = 0; i < engine->reaction_count; i++) {
         const struct contact_point *point = &engine->collider->points[i];
         struct reaction *reaction = &engine->reactions[i];
-        reaction->wrench = (struct screw){0};
+        reaction->wrench = reaction->trial = (struct screw){0};
         if (!reaction->row_count || !(rows[reaction->first_row].impulse > 0))
             continue;
         struct role roles[MOST_ROWS];
         for (size_t k = find_roles(point, roles); k-- > 0;) {
-            struct vec3 *sum =
-                roles[k].turns ? &reaction->wrench.angular : &reaction->wrench.linear;
-            double force = rate * rows[reaction->first_row + k].impulse;
-            *sum = vec3_add(*sum, vec3_scale(roles[k].direction, force));
+            const struct row *row = &rows[reaction->first_row + k];
+            add_part(&reaction->wrench, &roles[k], rate * row->impulse);
+            if (k > 0)
+                add_part(&reaction->trial, &roles[k], row->holding ? row->impulse : trial_of(row));
         }
         for (size_t side = 0; side < 2; side++)
             note_push(body_of(engine, point->models[side], point->links[side]));

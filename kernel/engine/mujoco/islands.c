@@ -42,6 +42,7 @@ void solver_open(struct solver *solver)
     }
     solver->free_velocity = ARENA_NEW(arena, double, freedoms);
     solver->change = ARENA_NEW(arena, double, freedoms);
+    freedoms += BLOCK * solver->tree_count; /* with what fills each island's last block */
     solver->islands = ARENA_NEW(arena, struct island, solver->tree_count);
     solver->nodes = ARENA_NEW(arena, struct tree_node, solver->tree_count);
     solver->tree_order = ARENA_NEW(arena, size_t, solver->tree_count);
@@ -50,6 +51,8 @@ void solver_open(struct solver *solver)
     solver->firsts = ARENA_NEW(arena, size_t, freedoms);
     solver->origins = ARENA_NEW(arena, size_t, freedoms);
     solver->vectors = ARENA_NEW(arena, double, freedoms *ISLAND_VECTORS);
+    solver->batch_table = ARENA_NEW(arena, double, freedoms * 2 * BATCH_ROWS);
+    solver->effects = ARENA_NEW(arena, double, freedoms *MOST_SLIDERS);
     solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
 }
 
@@ -154,7 +157,10 @@ void find_islands(struct solver *solver)
     for (size_t i = 0; i < solver->tree_count; i++) {
         if (solver->nodes[i].island == NONE && solver->nodes[i].first_edge != NONE) {
             grow_island(solver, i, freedoms);
-            freedoms += solver->islands[solver->island_count - 1].size;
+            struct island *island = &solver->islands[solver->island_count - 1];
+            island->firsts = solver->firsts + (freedoms - solver->freedoms);
+            island->origins = solver->origins + (freedoms - solver->freedoms);
+            freedoms += in_whole_blocks(island->size);
         }
     }
     struct row *end = solver->rows + solver->row_count;
@@ -202,30 +208,42 @@ static void gather_masses(struct solver *solver, struct island *island, size_t *
     }
 }
 
+static void place_row(struct solver *solver, struct row *row, const struct row *before,
+                      size_t *firsts)
+{
+    struct entry *entries = solver->entries + row->start;
+    const struct entry *others = before ? solver->entries + before->start : NULL;
+    bool repeats = before && before->count == row->count;
+    size_t least = NONE;
+    for (size_t k = 0; k < row->count; k++) {
+        entries[k].place = (uint32_t)solver->places[entries[k].freedom];
+        least = entries[k].place < least ? entries[k].place : least;
+        repeats = repeats && others[k].place == entries[k].place;
+    }
+    row->repeats_places = repeats;
+    for (size_t k = 0; k < row->count && !repeats; k++)
+        if (least < firsts[entries[k].place])
+            firsts[entries[k].place] = least;
+}
+
 size_t lay_out_island(struct solver *solver, struct island *island, size_t at)
 {
-    size_t *firsts = solver->firsts + (island->freedoms - solver->freedoms);
-    size_t *origins = solver->origins + (island->freedoms - solver->freedoms);
+    size_t *firsts = island->firsts;
     for (size_t place = 0; place < island->size; place++)
         firsts[place] = solver->places[island->freedoms[place]] = place;
     gather_masses(solver, island, firsts);
-    for (size_t i = 0; i < island->row_count; i++) {
-        struct entry *entries = solver->entries + island->rows[i]->start;
-        size_t count = island->rows[i]->count, least = NONE;
-        for (size_t k = 0; k < count; k++) {
-            entries[k].place = (uint32_t)solver->places[entries[k].freedom];
-            least = entries[k].place < least ? entries[k].place : least;
+    for (size_t i = 0; i < island->row_count; i++)
+        place_row(solver, island->rows[i], i ? island->rows[i - 1] : NULL, firsts);
+    for (size_t block = 0; block < island->size; block += BLOCK) {
+        size_t first = block;
+        for (size_t place = block; place < block + BLOCK && place < island->size; place++)
+            first = firsts[place] < first ? firsts[place] / BLOCK * BLOCK : first;
+        for (size_t place = block; place < block + BLOCK; place++) {
+            firsts[place] = first;
+            island->origins[place] = at - first;
+            at += block + BLOCK - first;
         }
-        for (size_t k = 0; k < count && island->rows[i]->friction == 0; k++)
-            if (least < firsts[entries[k].place])
-                firsts[entries[k].place] = least;
     }
-    for (size_t place = 0; place < island->size; place++) {
-        origins[place] = at - firsts[place];
-        at += place + 1 - firsts[place];
-    }
-    island->firsts = firsts;
-    island->origins = origins;
     island->factor = pool_reserve(&solver->factor_pool, solver->arena, at, sizeof(double));
     return at;
 }

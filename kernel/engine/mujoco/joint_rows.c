@@ -34,7 +34,7 @@ bool watch_limits(struct engine *engine, const double *velocity)
     return more;
 }
 
-/* Its speed is `sense` times the axis's. A rigid one gets its weight here. */
+/* Its speed is `sense` times the axis's. With no weight, it gets a rigid one's. */
 static size_t add_axis_row(struct engine *engine, const struct driven *driven, double sense,
                            struct row row)
 {
@@ -48,17 +48,17 @@ static size_t add_axis_row(struct engine *engine, const struct driven *driven, d
     return solver->row_count - 1;
 }
 
-/* h (effort - damping v) is weight * (target - v). A servo with no limit that is as stiff as a
- * rigid row is a prescribed joint, and must stay the stronger when those are made harder. */
+/* h (effort - damping v) is weight * (target - v). A servo with no limit that is nearly as stiff as
+ * a rigid row is a prescribed joint, and must win against those. */
 static size_t add_servo(struct engine *engine, const struct driven *driven,
                         const struct drive *drive)
 {
     double step = step_of(engine), weight = step * drive->damping;
     double inertia = own_inertia(driven->system, driven->freedom);
-    bool prescribed = isinf(drive->limit) && weight >= HARDNESS * inertia;
+    bool prescribed = isinf(drive->limit) && 10 * weight >= HARDNESS * inertia;
     return add_axis_row(engine, driven, 1,
                         (struct row){.target = drive->effort / drive->damping,
-                                     .weight = weight,
+                                     .weight = prescribed ? 1e4 * weight : weight,
                                      .lower = -step * drive->limit,
                                      .upper = step * drive->limit,
                                      .rigid = prescribed,
@@ -81,12 +81,14 @@ static size_t add_governor(struct engine *engine, const struct driven *driven,
 
 static void add_limit(struct engine *engine, const struct driven *driven, double sense, double gap)
 {
-    add_axis_row(engine, driven, sense,
-                 (struct row){.target = least_opening_speed(gap, step_of(engine)),
-                              .upper = INFINITY,
-                              .rigid = true,
-                              .recovers = true,
-                              .gap = gap});
+    add_axis_row(
+        engine, driven, sense,
+        (struct row){.target = least_opening_speed(gap, step_of(engine)),
+                     .weight = STOP_HARDNESS * own_inertia(driven->system, driven->freedom),
+                     .upper = INFINITY,
+                     .rigid = true,
+                     .recovers = true,
+                     .gap = gap});
 }
 
 static void add_follower(struct engine *engine, const struct driven *driven)

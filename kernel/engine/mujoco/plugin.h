@@ -48,6 +48,14 @@ struct system {
     bool coupled;         /* and something else acts on it */
 };
 
+/* A contact of the last step. */
+struct memory {
+    double link;
+    struct vec3 position;
+    struct screw impulse; /* on the second link */
+    struct screw trial;   /* that of its friction, were that not bounded */
+};
+
 /* Where MuJoCo keeps the parts of one model. */
 struct mapping {
     struct system *system;
@@ -57,7 +65,9 @@ struct mapping {
     size_t ball_count, float_count, slice_count;
     size_t *floats;       /* each joint that is a free joint to MuJoCo, parents first */
     size_t *balls;        /* the first axis of each */
-    struct slice *slices; /* all of its state */
+    struct slice *slices; /* all of its state, but for these: */
+    size_t memory_count;
+    struct pool memory_pool;
 
     /* For an MJCF model. */
     size_t first_actuator, actuator_count, stage_count;
@@ -115,6 +125,7 @@ struct levers {
 struct reaction {
     size_t first_row, row_count;
     struct screw wrench; /* on the second link, about the point */
+    struct screw trial;  /* see struct memory */
 };
 
 struct engine {
@@ -302,6 +313,14 @@ void find_curvatures(struct engine *engine);
 void add_contact_rows(struct engine *engine);
 void solve_with_bounces(struct engine *engine);
 void collect_reactions(struct engine *engine);
+
+/* memory.c. The first returns NULL for a point that is new. */
+const struct memory *recall_contact(const struct engine *engine, const struct contact_point *point,
+                                    double travel);
+void remember_contacts(struct engine *engine);
+void forget_contacts(struct engine *engine);
+size_t save_memories(const struct mapping *mapping, double *state);
+bool restore_memories(struct engine *engine, size_t model, const double *state, size_t count);
 
 /* weld_rows.c */
 void add_weld_rows(struct engine *engine);

@@ -138,6 +138,7 @@ void start_from(struct engine *engine, const struct world *world)
     collider_reset(engine->collider, world);
     engine->scenery_moved = true;
     engine->reaction_count = 0;
+    forget_contacts(engine);
 }
 
 static struct slice *add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)
@@ -204,13 +205,14 @@ size_t save_model(struct engine *engine, size_t model, double *state)
     for (size_t i = 0; i < mapping->slice_count; count += mapping->slices[i++].count)
         if (state)
             mju_copy(state + count, mapping->slices[i].numbers, (int)mapping->slices[i].count);
-    return count;
+    return count + save_memories(mapping, state ? state + count : NULL);
 }
 
 bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
 {
     const struct mapping *mapping = &engine->mappings[model];
-    if (count != save_model(engine, model, NULL))
+    size_t fixed = save_model(engine, model, NULL) - save_memories(mapping, NULL);
+    if (count < fixed)
         return false;
     for (size_t i = 0; i < count; i++)
         if (!(fabs(state[i]) < ENDLESS))
@@ -219,6 +221,8 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
         if (mapping->slices[i].cursor_limit &&
             (state[at] < 0 || state[at] >= (double)mapping->slices[i].cursor_limit))
             return false;
+    if (!restore_memories(engine, model, state + fixed, count - fixed))
+        return false;
     for (size_t i = 0; i < mapping->slice_count; state += mapping->slices[i++].count)
         mju_copy(mapping->slices[i].numbers, state, (int)mapping->slices[i].count);
     return true;

@@ -14,8 +14,20 @@
 
 #include "kernel/model/model.h"
 
-/* A rigid row's weight, in masses of what it acts on. */
+/* A rigid row's weight, in masses of what it acts on. Stops, which are contacts and limits, are the
+ * harder: where either could carry a load, as under a crate that is pushed along, friction does
+ * not.
+ */
 #define HARDNESS 1e6
+#define STOP_HARDNESS 1e9
+
+/* See hessian.c and sliding.c. */
+enum { BLOCK = 6, BATCH_ROWS = 16, MOST_SLIDERS = 16 };
+
+static inline size_t in_whole_blocks(size_t count)
+{
+    return (count + BLOCK - 1) / BLOCK * BLOCK;
+}
 
 /* Degrees of freedom that inertia couples, each after its parent. They are numbered through the
  * whole world. The lower triangle of their mass matrix is in MuJoCo's sparse form, whose numbers
@@ -43,17 +55,28 @@ struct row {
     double friction;
     size_t normal;
     bool round;
+    bool sticks; /* as a guess, if it comes to touch */
 
     /* If it `recovers`, it takes part in the second solve of contact_law.h, with this gap. */
     bool recovers;
     double gap;
     const struct contact_point *point; /* if it is that one's normal */
 
-    double impulse; /* the answer */
+    double mass; /* that a contact's row acts on, roughly; else 0 */
+
+    /* If it is `guessed`, its target less its speed is first taken to be `guess`. */
+    bool guessed;
+    double guess, multiplier; /* a guess of its impulse */
+
+    /* The answer. */
+    bool holding; /* within its bounds */
+    double impulse;
 
     /* The solver's own. */
     double lack, slope, stiffness, coupling; /* target - speed; see newton.c for the rest */
     double miss, relaxation;
+    bool fresh;          /* it holds, and did not in the last step of Newton's method */
+    bool repeats_places; /* of the island's row before it */
 };
 
 struct entry {
@@ -67,13 +90,14 @@ struct mass_entry {
     double value;
 };
 
-/* Trees that rows connect. Its matrices keep each row from its first entry to the diagonal. */
+/* Trees that rows connect. Its Hessian is filled up to whole blocks, and kept from each row's first
+ * block that is not all 0 to the diagonal. */
 struct island {
     size_t size, row_count, mass_count;
     const size_t *freedoms; /* at each place */
     struct row **rows;
     const struct mass_entry *masses;
-    const size_t *firsts, *origins; /* of each row: its first column, and where column 0 would be */
+    size_t *firsts, *origins; /* of each row: its first column, and where column 0 would be */
     double *factor;
 };
 
@@ -100,7 +124,7 @@ struct solver {
     struct island *islands;
     struct tree_node *nodes;
     size_t *tree_order, *freedoms, *places, *firsts, *origins;
-    double *vectors;
+    double *vectors, *batch_table, *effects;
     struct mass_entry *masses;
     struct pool row_pool, entry_pool, member_pool, edge_pool, factor_pool;
 };
@@ -123,7 +147,7 @@ bool solver_has_rows(const struct solver *solver, size_t tree);
 /* Completes an island, whose factor then lies at `at` in the pool. Returns the factor's end. */
 size_t lay_out_island(struct solver *solver, struct island *island, size_t at);
 
-/* newton.c. Finds `change` and every row's impulse. */
+/* solver.c. Finds `change` and every row's impulse. */
 void solver_solve(struct solver *solver);
 
 /* After that, factors H = M + J' W J with the weights W of the rows `of_joints` that were not at a

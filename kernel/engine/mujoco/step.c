@@ -120,6 +120,8 @@ static void aim_at_recovery(struct row *row, double step)
         row->target = two_way ? 0 : fmin(row->target, 0);
     row->free_speed = row->top_speed = 0;
     row->lower = fmin(row->lower, 0);
+    row->guessed = false;
+    row->multiplier = 0;
 }
 
 static void slow_down(struct engine *engine, const struct island *island)
@@ -186,6 +188,7 @@ static void take_next_state(struct engine *engine)
 
 static void move(struct engine *engine)
 {
+    remember_contacts(engine);
     if (engine->neutral)
         find_next_state(engine);
     const double *shift = recover(engine);

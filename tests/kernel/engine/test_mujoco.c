@@ -72,23 +72,23 @@ TEST(a_second_engine_goes_on_with_the_same_bits)
     REQUIRE(api->reset(engine, &changed));
     look();
     run(100);
-    double state[32];
+    double state[256];
     size_t count = api->save(engine, 0, state);
     heavier.pose = links[0]->pose;
     for (int i = 0; i < 500; i++) {
         REQUIRE(api->solve(engine) == 0);
         run(1);
     }
-    double first[32], second[32];
-    api->save(engine, 0, first);
+    double first[256], second[256];
+    size_t last_count = api->save(engine, 0, first);
     world = changed;
     start();
     CHECK(!api->restore(engine, 0, state, count - 1));
     REQUIRE(api->restore(engine, 0, state, count));
     look();
     run(500);
-    api->save(engine, 0, second);
-    CHECK(memcmp(first, second, count * sizeof *first) == 0);
+    CHECK(api->save(engine, 0, second) == last_count);
+    CHECK(memcmp(first, second, last_count * sizeof *first) == 0);
 }
 
 TEST(a_ball_joint_moves_as_the_neutral_model_says)

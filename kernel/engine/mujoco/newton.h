@@ -1,0 +1,122 @@
+/* What the files that solve one island share. */
+#ifndef YOKE_ENGINE_MUJOCO_NEWTON_H
+#define YOKE_ENGINE_MUJOCO_NEWTON_H
+
+#include <string.h>
+
+#include "kernel/engine/mujoco/solver.h"
+
+/* Friction may be off by this share, and by what changes a speed this much in m/s. */
+#define FRICTION_TOLERANCE 2e-3
+#define NEGLIGIBLE_SPEED 1e-5
+
+struct newton {
+    struct solver *solver;
+    const struct island *island;
+    /* At each place: y, M y, the cost's gradient, the step s, M s, and 1 / diagonal of M. */
+    double *change, *momentum, *gradient, *step, *step_momentum, *mobility;
+};
+
+static inline double dot(const double *a, const double *b, size_t count)
+{
+    double even = 0, odd = 0;
+    size_t i = 0;
+    for (; i + 1 < count; i += 2) {
+        even += a[i] * b[i];
+        odd += a[i + 1] * b[i + 1];
+    }
+    return even + odd + (i < count ? a[i] * b[i] : 0);
+}
+
+static inline double row_times(const struct entry *entries, const struct row *row,
+                               const double *vector)
+{
+    double sum = 0;
+    for (const struct entry *e = entries + row->start; e < entries + row->start + row->count; e++)
+        sum += e->value * vector[e->place];
+    return sum;
+}
+
+/* Of a vector that is one number, or two for round friction. */
+static inline double size_of(const struct row *row, double one, double two)
+{
+    return row->round ? sqrt(one * one + two * two) : fabs(one);
+}
+
+static inline void set_bound(struct row *row, double bound)
+{
+    row->upper = bound;
+    row->lower = -bound;
+}
+
+/* A row's impulse, and how steeply it falls as the speed rises. For round friction there are two of
+ * each, and `coupling` is the mixed derivative. */
+struct response {
+    double impulse[2], stiffness[2], coupling;
+    bool holding;
+};
+
+/* `across` is the lack of the second row of round friction. */
+static inline struct response respond_to(const struct row *row, double lack, double across)
+{
+    double weight = row->weight;
+    if (row->round) {
+        double square = lack * lack + across * across;
+        if (weight * weight * square < row->upper * row->upper)
+            return (struct response){{weight * lack, weight * across}, {weight, weight}, 0, true};
+        if (row->upper == 0)
+            return (struct response){0};
+        /* Sliding: the size is fixed, and only the direction follows the speed. */
+        double gain = row->upper / sqrt(square), turn = gain / square;
+        return (struct response){{gain * lack, gain * across},
+                                 {turn * across * across, turn * lack * lack},
+                                 -turn * lack * across,
+                                 false};
+    }
+    double impulse = weight * lack, speed = row->target - lack;
+    if (row->top_speed > 0 && fabs(speed) > row->top_speed) {
+        impulse -= row->top_weight * (speed - copysign(row->top_speed, speed));
+        weight += row->top_weight;
+    }
+    bool bounded = impulse <= row->lower || impulse >= row->upper;
+    return (struct response){
+        {clamp(impulse, row->lower, row->upper)}, {bounded ? 0 : weight}, 0, !bounded};
+}
+
+/* At `length` times the step, in which a row's speed rises by its `slope`. */
+static inline struct response respond(const struct row *row, double length)
+{
+    const struct row *last = row + row->round;
+    return respond_to(row, row->lack - length * row->slope, last->lack - length * last->slope);
+}
+
+/* By how much friction may differ from what Coulomb's law allows. */
+static inline double leeway(const struct row *row, double wanted)
+{
+    return wanted > 0 ? FRICTION_TOLERANCE * wanted + NEGLIGIBLE_SPEED * row->mass : 0;
+}
+
+/* hessian.c. The Hessian is M + J' stiffness J. */
+void mass_times(const struct island *island, const double *vector, double *product);
+void factor_hessian(const struct solver *solver, const struct island *island);
+void divide_by_hessian(const struct island *island, double *vector);
+
+/* sliding.c. Changes the step, and the bounds of friction that slides, so that those will agree
+ * with their normals after it. */
+void follow_normals(const struct newton *newton);
+
+/* newton.c. Start the gradient from the momentum, and add each row's response to it. */
+void take_response(const struct newton *newton, struct row *row, struct response response);
+bool is_balanced(const struct newton *newton);
+void find_step(const struct newton *newton);
+void find_slopes(const struct newton *newton);
+void go_along_step(const struct newton *newton, double length);
+
+/* active_set.c. Goes on from the present `change` and the guesses. Returns false if it gave up. */
+bool solve_by_guessing(const struct newton *newton);
+
+/* multipliers.c. Likewise from the multipliers. It takes about `steps` of Newton's method at most.
+ */
+void solve_gradually(const struct newton *newton, int steps);
+
+#endif

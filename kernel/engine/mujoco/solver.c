@@ -1,0 +1,161 @@
+/* Solves each island that needs it, as hard as its loads ask. */
+#include "kernel/engine/mujoco/newton.h"
+
+/* A rigid row yields at impulse / weight. Where that is over this, in m/s or rad/s, the island's
+ * rigid rows are made harder, but by no more than this factor. */
+#define FASTEST_CREEP 3e-7
+#define MOST_HARDENING 1e4
+
+/* In multiplications. An island for which this buys fewer steps of Newton's method is a pile. */
+#define WORK_OF_A_SOLVE 1e6
+enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 16 };
+
+static double fastest_creep(const struct island *island)
+{
+    double fastest = 0;
+    for (size_t i = 0; i < island->row_count; i++) {
+        const struct row *row = island->rows[i];
+        if (row->rigid && row->holding && fabs(row->lack) > fastest)
+            fastest = fabs(row->lack);
+    }
+    return fastest;
+}
+
+static void harden(const struct island *island, double factor)
+{
+    for (size_t i = 0; i < island->row_count; i++) {
+        struct row *row = island->rows[i];
+        if (row->rigid) {
+            row->weight *= factor;
+            row->guessed = true;
+            row->guess =
+                fabs(row->lack) < FASTEST_CREEP * MOST_HARDENING ? row->lack / factor : row->lack;
+        }
+    }
+}
+
+static void start_from_change(const struct newton *newton)
+{
+    const struct island *island = newton->island;
+    for (size_t i = 0; i < island->size; i++)
+        newton->change[i] = newton->solver->change[island->freedoms[i]];
+    mass_times(island, newton->change, newton->momentum);
+    for (size_t i = 0; i < island->row_count; i++) {
+        struct row *row = island->rows[i];
+        row->lack =
+            row->target - row->free_speed - row_times(newton->solver->entries, row, newton->change);
+    }
+}
+
+/* If hardening is no help, the rows contradict each other, as when something is crushed. */
+static bool solve_quickly(const struct newton *newton)
+{
+    if (!solve_by_guessing(newton))
+        return false;
+    double creep = fastest_creep(newton->island);
+    if (!(creep > FASTEST_CREEP))
+        return true;
+    double hardening = fmin(3 * creep / FASTEST_CREEP, MOST_HARDENING);
+    harden(newton->island, hardening);
+    if (solve_by_guessing(newton) && fastest_creep(newton->island) < 0.9 * creep)
+        return true;
+    harden(newton->island, 1 / hardening);
+    return false;
+}
+
+/* Roughly the multiplications of one step of Newton's method. */
+static double work_of(const struct island *island)
+{
+    double work = 0;
+    for (size_t i = 0; i < island->size; i++)
+        work += (double)((i - island->firsts[i]) * (i - island->firsts[i])) / 2;
+    return work + 200 * (double)island->row_count;
+}
+
+static void solve_island(struct solver *solver, struct island *island)
+{
+    lay_out_island(solver, island, 0);
+    double *v = solver->vectors;
+    size_t n = in_whole_blocks(island->size);
+    struct newton newton = {solver, island, v, v + n, v + 2 * n, v + 3 * n, v + 4 * n, v + 5 * n};
+    for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count; m++)
+        if (m->row == m->column)
+            newton.mobility[m->row] = 1 / m->value;
+    double steps = WORK_OF_A_SOLVE / work_of(island);
+    start_from_change(&newton);
+    if (steps < FEWEST_STEPS_TO_GUESS || !solve_quickly(&newton)) {
+        start_from_change(&newton);
+        solve_gradually(&newton, (int)fmin(steps, MOST_STEPS));
+    }
+    for (size_t i = 0; i < island->size; i++)
+        solver->change[island->freedoms[i]] = newton.change[i];
+    for (size_t i = 0; i < island->row_count; i++)
+        island->rows[i]->multiplier = island->rows[i]->impulse;
+}
+
+/* Whether any row acts if nothing changes. Friction does not by itself. */
+static bool is_needed(const struct island *island)
+{
+    for (size_t i = 0; i < island->row_count; i++) {
+        const struct row *row = island->rows[i];
+        bool pushes_only = row->lower == 0 && row->top_speed == 0;
+        if (row->friction == 0 && !(pushes_only && row->target <= row->free_speed))
+            return true;
+    }
+    return false;
+}
+
+static void leave_island(struct solver *solver, const struct island *island)
+{
+    for (size_t i = 0; i < island->row_count; i++) {
+        struct row *row = island->rows[i];
+        row->lack = row->target - row->free_speed;
+        row->impulse = row->stiffness = 0;
+    }
+    for (size_t i = 0; i < island->size; i++)
+        solver->change[island->freedoms[i]] = 0;
+}
+
+void solver_solve(struct solver *solver)
+{
+    find_islands(solver);
+    for (size_t i = 0; i < solver->island_count; i++) {
+        struct island *island = &solver->islands[i];
+        if (is_needed(island))
+            solve_island(solver, island);
+        else
+            leave_island(solver, island);
+    }
+    for (size_t i = 0; i < solver->tree_count; i++)
+        if (!solver_has_rows(solver, i))
+            memset(solver->change + solver->trees[i].first, 0,
+                   solver->trees[i].count * sizeof *solver->change);
+}
+
+void solver_hold_joints(struct solver *solver)
+{
+    struct row *end = solver->rows + solver->row_count;
+    for (struct row *row = solver->rows; row < end; row++)
+        row->off = row->count == 0 || !row->of_joints || row->stiffness == 0;
+    find_islands(solver);
+    for (size_t i = 0, at = 0; i < solver->island_count; i++) {
+        at = lay_out_island(solver, &solver->islands[i], at);
+        factor_hessian(solver, &solver->islands[i]);
+    }
+    for (size_t i = 0; i < solver->island_count; i++) /* the pool may have moved */
+        solver->islands[i].factor = solver->factor_pool.items;
+    for (struct row *row = solver->rows; row < end; row++)
+        row->off = row->count == 0;
+}
+
+void solver_divide(const struct solver *solver, const double *vector, double *answer)
+{
+    for (size_t i = 0; i < solver->island_count; i++) {
+        const struct island *island = &solver->islands[i];
+        for (size_t k = 0; k < island->size; k++)
+            solver->vectors[k] = vector[island->freedoms[k]];
+        divide_by_hessian(island, solver->vectors);
+        for (size_t k = 0; k < island->size; k++)
+            answer[island->freedoms[k]] = solver->vectors[k];
+    }
+}

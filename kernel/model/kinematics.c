@@ -66,6 +66,47 @@ void model_link_states(const struct model *model, struct link_state *states)
     }
 }
 
+/* By least squares, one axis after another, with a radian counting as a metre. */
+static void follow_link(struct model *model, const struct weld *weld,
+                        const struct link_state *states)
+{
+    enum { ROUNDS = 16 };
+    const struct joint *joint = &model->joints[model->links[weld->link].joint];
+    struct axis *axes = model->axes + joint->first_axis;
+    double positions[MOST_JOINT_AXES];
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        if (axes[i].velocity != 0 || axes[i].leader != NONE)
+            return;
+        positions[i] = axes[i].position;
+    }
+    struct pose parent = states[joint->parent].pose;
+    struct vec3 point = pose_apply(parent, joint->in_parent.position);
+    struct link_state twin = states[weld->link], real = states[weld->other_link];
+    struct screw motions[MOST_JOINT_AXES], lag = screw_add(real.twist, twin.twist, -1);
+    lag.linear = vec3_sub(twist_at(real.twist, vec3_sub(point, real.pose.position)),
+                          twist_at(twin.twist, vec3_sub(point, twin.pose.position)));
+    joint_move(model, joint, positions, parent, point, motions);
+    for (size_t k = 0; k < ROUNDS * joint->axis_count; k++) {
+        struct screw motion = motions[k % joint->axis_count];
+        double more =
+            (vec3_dot(lag.linear, motion.linear) + vec3_dot(lag.angular, motion.angular)) /
+            (vec3_dot(motion.linear, motion.linear) + vec3_dot(motion.angular, motion.angular));
+        axes[k % joint->axis_count].velocity += more;
+        lag = screw_add(lag, motion, -more);
+    }
+}
+
+void model_follow_loops(struct model *model)
+{
+    struct arena scratch = {0};
+    struct link_state *states = ARENA_NEW(&scratch, struct link_state, model->link_count);
+    model_link_states(model, states);
+    for (const struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
+        if (weld->twins && !weld->other_model && model->links[weld->link].joint != NONE)
+            follow_link(model, weld, states);
+    arena_free(&scratch);
+}
+
 struct vec3 link_inertia_times(const struct link *link, struct quat rotation, struct vec3 vector)
 {
     return quat_rotate(rotation, tensor_apply(link->inertia, quat_unrotate(rotation, vector)));

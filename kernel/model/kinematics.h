@@ -22,6 +22,9 @@ void model_link_poses(const struct model *model, struct pose *poses);
 /* Likewise their poses and twists, from the root's and the axes' positions and velocities. */
 void model_link_states(const struct model *model, struct link_state *states);
 
+/* Gives each joint that closes a loop, and starts at rest, the velocity of its two links. */
+void model_follow_loops(struct model *model);
+
 /* The frame that results when an axis at this position moves `frame`. */
 struct pose axis_move(const struct axis *axis, double position, struct pose frame);
 

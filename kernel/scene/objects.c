@@ -195,6 +195,8 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
         return 0;
     model_mend_inertia(model, loader->report);
     model_follow_leaders(model);
+    if (model->weld_count && entry_find(entry, "initial"))
+        model_follow_loops(model);
     if (!collides)
         remove_collisions(model);
     return 0;

@@ -111,7 +111,7 @@ def four_bar():
 def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
     yoke.write("linkage.sdf", four_bar())
     # With crank and rocker parallel, the coupler does not turn.
-    rates = {"drive": rate, "pin": -rate, "pivot": rate / 3, "closing": rate / 3}
+    rates = {"drive": rate, "pin": -rate, "pivot": rate / 3}
     initial = {name: {"position": 0, "velocity": x} for name, x in rates.items()}
     scene = yoke.scene({"objects": {"linkage": {"model": "linkage.sdf", "initial": initial}}})
     energies = []

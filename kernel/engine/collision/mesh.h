@@ -78,6 +78,7 @@ struct piece {
     struct vec3 normal, shift;
     double gap;
     double doubt;        /* how far it is from being a touch on a face */
+    bool on_wall;        /* it has the normal of a triangle of the larger mesh, towards the other */
     size_t first, count; /* its touches */
 };
 
@@ -114,6 +115,14 @@ struct mesh_search {
 /* Normals with a greater cosine are the same. */
 #define SAME_NORMAL (1 - 1e-10)
 
+/* The convex shape of one side of a piece. `room` holds it if it is a triangle. */
+const struct convex *piece_shape(const struct mesh_search *search, int side, uint32_t triangle,
+                                 struct convex *room);
+
+/* The normal of a triangle's side that is turned to a point. A heightmap has one side. */
+struct vec3 facing_normal(const struct surface *surface, const struct convex *triangle,
+                          struct vec3 other);
+
 /* How the two would come apart if each mesh were its hull. */
 const struct separation *separate_as_hull(struct mesh_search *search);
 
@@ -134,6 +143,15 @@ bool extend_to_plane(struct mesh_search *search, int side, struct piece *piece);
 
 /* Mends the pieces' touches, which start at `first`, in view of each other. */
 void finish_pieces(struct mesh_search *search, size_t first);
+
+/* crossings.c */
+
+/* Notes a piece whose two triangles cut through each other. False: they do not. */
+bool add_crossing(struct mesh_search *search, const struct piece *piece, const struct convex *a,
+                  const struct convex *b);
+
+/* Returns the normal that they all get. */
+struct vec3 add_crossing_touches(struct mesh_search *search);
 
 /* descent.c: these add all the pieces of a search. */
 void find_pieces_of_convex(struct mesh_search *search, int side);

@@ -123,7 +123,7 @@ static void bend(struct detector *detector, struct manifold *manifold, int side,
     struct touch old = touches->items[manifold->first];
     struct vec3 normal = side ? up : vec3_negate(up), none = {0};
     double height = -gap_along(a, b, normal) - depth;
-    if (depth > SHALLOW && fabs(height) > FLUSH)
+    if ((depth > SHALLOW && fabs(height) > FLUSH) || vec3_dot(normal, old.normal) < -0.5)
         return;
     if (height > FLUSH) {
         struct convex lifted = *b;

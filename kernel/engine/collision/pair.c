@@ -141,6 +141,26 @@ bool collide_by_face(const struct convex *a, const struct convex *b, struct touc
     return settled;
 }
 
+/* The shortest way out of a deep overlap may lead through a thin wall, or round its end. If the
+ * smaller shape's centre is still outside the larger, it rather goes back to that side. */
+static void keep_to_own_side(const struct convex *a, const struct convex *b,
+                             struct separation *separation)
+{
+    const struct convex *small = a->size < b->size ? a : b;
+    struct convex center = {POINT, small->center, .size = small->size};
+    const struct convex *first = small == a ? &center : a, *second = small == a ? b : &center;
+    if (separation->gap > -SHALLOW || gap_along(first, second, separation->normal) > 0)
+        return;
+    struct separation clear = separate(first, second, (struct vec3){0}, INFINITY);
+    if (!(clear.gap > 0))
+        return;
+    double gap = gap_along(a, b, clear.normal);
+    if (small == a)
+        clear.points[0] = vec3_along(clear.points[1], clear.normal, -gap);
+    *separation = clear;
+    separation->gap = gap;
+}
+
 void collide_convex(const struct convex *a, const struct convex *b, struct touches *touches)
 {
     struct separation separation;
@@ -148,6 +168,7 @@ void collide_convex(const struct convex *a, const struct convex *b, struct touch
         if (gap_along(a, b, a->axes[2]) < margin_along(a, b, a->axes[2]))
             add_facing_points(a, b, a->axes[2], (struct vec3){0}, touches);
     } else if (!collide_by_face(a, b, touches) && find_approach(a, b, &separation)) {
+        keep_to_own_side(a, b, &separation);
         add_manifold(a, b, &separation, touches);
     }
 }

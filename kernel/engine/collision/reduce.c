@@ -24,7 +24,7 @@ struct group {
     struct vec3 normal;
     double size, touching; /* the least gap under which a point counts as touching */
     size_t kept_count;
-    struct touch kept[MOST_POINTS]; /* anticlockwise about the normal */
+    struct touch kept[MOST_POINTS + 1]; /* anticlockwise about the normal */
 };
 
 static void swap(struct touch *a, struct touch *b)
@@ -126,6 +126,21 @@ static bool keep_one_more(struct group *group)
     return true;
 }
 
+/* A point that touches now may be opening, and so rank low. It has to stay all the same. */
+static void keep_nearest(struct group *group)
+{
+    const struct touch *nearest = NULL;
+    double least = 2 * CONTACT_SLOP;
+    for (size_t i = 0; i < group->kept_count; i++)
+        least = lesser(least, group->kept[i].gap);
+    least -= CONTACT_SLOP;
+    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++)
+        if (touch->gap < least)
+            least = touch->gap, nearest = touch;
+    if (nearest)
+        group->kept[group->kept_count++] = *nearest;
+}
+
 static bool are_few_and_distinct(const struct touch *items, size_t count)
 {
     if (count > USUAL_POINTS)
@@ -161,6 +176,7 @@ void reduce_touches(struct touches *touches, size_t first, double size)
         while (group.kept_count < MOST_POINTS && group.kept_count < group.count &&
                keep_one_more(&group))
             continue;
+        keep_nearest(&group);
         for (size_t i = 0; i < group.kept_count; i++)
             touches->items[touches->count++] = group.kept[i];
         rest += group.count;

@@ -10,10 +10,6 @@
 #define PROBE_LENGTH 1e-4
 #define PROBE_SHARE 5e-5
 
-/* Meshes that cut through each other count as at most this deep, as a share of the smaller's size.
- */
-#define DEEPEST_CROSSING 0.05
-
 enum { MOST_PLANES = 12 };
 
 static bool is_between_meshes(const struct mesh_search *search)
@@ -21,9 +17,8 @@ static bool is_between_meshes(const struct mesh_search *search)
     return search->solids[0].surface && search->solids[1].surface;
 }
 
-/* The convex shape of one side of a piece. `room` holds it if it is a triangle. */
-static const struct convex *convex_of(const struct mesh_search *search, int side, uint32_t triangle,
-                                      struct convex *room)
+const struct convex *piece_shape(const struct mesh_search *search, int side, uint32_t triangle,
+                                 struct convex *room)
 {
     const struct solid_ref *solid = &search->solids[side];
     if (!solid->surface)
@@ -43,9 +38,8 @@ static const struct convex *convex_of(const struct mesh_search *search, int side
     return room;
 }
 
-/* The normal of a triangle's side that is turned to the other shape. A heightmap has one side. */
-static struct vec3 facing_normal(const struct surface *surface, const struct convex *triangle,
-                                 struct vec3 other)
+struct vec3 facing_normal(const struct surface *surface, const struct convex *triangle,
+                          struct vec3 other)
 {
     bool front = surface->mesh->grid_columns ||
                  vec3_dot(vec3_sub(other, triangle->center), triangle->half) >= 0;
@@ -77,63 +71,6 @@ static bool is_exposed(const struct mesh_search *search, int side, const struct 
     return !surface_is_near(solid->surface, probe, PROBE_LENGTH * (1 - PROBE_SHARE));
 }
 
-/* The stretch of a line that lies in a triangle, given the corners' heights over a plane through
- * that line. `ends` are in order along it. */
-static bool find_section(const struct convex *triangle, const struct convex *other,
-                         struct vec3 line, struct vec3 *ends)
-{
-    double heights[3];
-    size_t count = 0;
-    struct vec3 offset = vec3_sub(triangle->center, other->center);
-    for (size_t i = 0; i < 3; i++)
-        heights[i] = vec3_dot(vec3_add(offset, triangle->axes[i]), other->half);
-    for (size_t i = 0, k = 2; i < 3; k = i++)
-        if ((heights[i] > 0) != (heights[k] > 0))
-            ends[count++] = vec3_along(vec3_add(triangle->center, triangle->axes[i]),
-                                       vec3_sub(triangle->axes[k], triangle->axes[i]),
-                                       heights[i] / (heights[i] - heights[k]));
-    if (count == 2 && vec3_dot(vec3_sub(ends[1], ends[0]), line) < 0) {
-        struct vec3 held = ends[0];
-        ends[0] = ends[1], ends[1] = held;
-    }
-    return count == 2;
-}
-
-/* The way out that one side's triangle asks of the other mesh. A solid's own normals are right even
- * in its hollows. Where the larger is pierced right through, the face nearer to the smaller wins.
- */
-static struct vec3 push_of(const struct mesh_search *search, int side,
-                           const struct convex *triangle)
-{
-    const struct solid_ref *own = &search->solids[side], *other = &search->solids[!side];
-    bool larger = own->convex->size > other->convex->size ||
-                  (own->convex->size == other->convex->size && side == 0);
-    struct vec3 facing = facing_normal(own->surface, triangle, other->convex->center);
-    if (!own->surface->solid)
-        return vec3_scale(facing, larger);
-    return vec3_scale(triangle->half, larger && vec3_dot(facing, triangle->half) < 0 ? 0.5 : 1);
-}
-
-static bool add_crossing(struct mesh_search *search, const struct piece *piece,
-                         const struct convex *a, const struct convex *b)
-{
-    struct vec3 line = vec3_cross(a->half, b->half), on_a[2], on_b[2];
-    if (!find_section(a, b, line, on_a) || !find_section(b, a, line, on_b))
-        return false;
-    struct vec3 from = vec3_dot(vec3_sub(on_a[0], on_b[0]), line) > 0 ? on_a[0] : on_b[0];
-    struct vec3 to = vec3_dot(vec3_sub(on_a[1], on_b[1]), line) < 0 ? on_a[1] : on_b[1];
-    if (!(vec3_dot(vec3_sub(to, from), line) > 0))
-        return false;
-    struct mesh_scratch *scratch = search->scratch;
-    *REFILL(scratch->arena, scratch->crossings, scratch->crossing_count, scratch->crossing_room) =
-        (struct crossing){{piece->triangles[0], piece->triangles[1]},
-                          vec3_scale(vec3_add(from, to), 0.5)};
-    search->apart =
-        vec3_along(search->apart, vec3_sub(push_of(search, 0, a), push_of(search, 1, b)),
-                   vec3_norm(vec3_sub(to, from)));
-    return true;
-}
-
 /* Gives a piece the normal of one of its triangles instead, if that separates it or nothing does.
  */
 static void fall_back_on_face(struct mesh_search *search, struct piece *piece,
@@ -157,6 +94,15 @@ static void fall_back_on_face(struct mesh_search *search, struct piece *piece,
     if (!found)
         return;
     add_facing_points(shapes[0], shapes[1], piece->normal, piece->shift, search->touches);
+    /* A shape that presses on a neighbour meets this triangle's edge first, and its face later. */
+    struct vec3 travel = vec3_sub(travel_at(shapes[1]->motion, nearest->points[1]),
+                                  travel_at(shapes[0]->motion, nearest->points[0]));
+    if (search->touches->count == piece->first &&
+        greater(piece->gap, 0) + vec3_dot(piece->normal, travel) < -FLUSH) {
+        piece->shift = travel;
+        add_facing_points(shapes[0], shapes[1], piece->normal, travel, search->touches);
+    }
+
     /* A shape that cuts through the triangle aslant may have no part of its face over it. */
     if (search->touches->count == piece->first &&
         nearest->gap + shapes[0]->radius + shapes[1]->radius < -SHALLOW)
@@ -203,8 +149,8 @@ struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t sec
 {
     struct touches *touches = search->touches;
     struct convex room[2];
-    const struct convex *a = convex_of(search, 0, first, &room[0]);
-    const struct convex *b = convex_of(search, 1, second, &room[1]), *shapes[2] = {a, b};
+    const struct convex *a = piece_shape(search, 0, first, &room[0]);
+    const struct convex *b = piece_shape(search, 1, second, &room[1]), *shapes[2] = {a, b};
     struct piece piece = {{first, second}, .first = touches->count};
     struct separation found;
     if (is_between_meshes(search) && add_crossing(search, &piece, a, b))
@@ -231,6 +177,10 @@ struct piece *add_piece(struct mesh_search *search, uint32_t first, uint32_t sec
         add_manifold(a, b, &found, touches);
     piece.count = touches->count - piece.first;
     bool on_face = is_face_normal(a, piece.normal) || is_face_normal(b, piece.normal);
+    int larger = search->solids[1].convex->size > search->solids[0].convex->size;
+    struct vec3 between = vec3_sub(search->solids[!larger].convex->center, shapes[larger]->center);
+    piece.on_wall = is_face_normal(shapes[larger], piece.normal) &&
+                    (vec3_dot(between, piece.normal) < 0) == larger;
     piece.doubt = fabs(piece.gap) + (on_face ? 0 : FLUSH);
     struct mesh_scratch *scratch = search->scratch;
     if (!piece.count)
@@ -266,7 +216,7 @@ bool extend_to_plane(struct mesh_search *search, int side, struct piece *piece)
     struct touches *touches = search->touches;
     struct convex room;
     size_t first = touches->count;
-    add_plane_points(search, side, convex_of(search, side, piece->triangles[side], &room)->center,
+    add_plane_points(search, side, piece_shape(search, side, piece->triangles[side], &room)->center,
                      side ? vec3_negate(piece->normal) : piece->normal, piece->shift);
     reduce_touches(touches, first, search->solids[!side].convex->size);
     if (!are_on_mesh(search, side, first)) {
@@ -285,8 +235,8 @@ static bool is_behind(const struct mesh_search *search, const struct piece *piec
         (piece->gap < -FLUSH && plane->gap < piece->gap - FLUSH))
         return false;
     struct convex room[2];
-    return gap_along(convex_of(search, 0, piece->triangles[0], &room[0]),
-                     convex_of(search, 1, piece->triangles[1], &room[1]),
+    return gap_along(piece_shape(search, 0, piece->triangles[0], &room[0]),
+                     piece_shape(search, 1, piece->triangles[1], &room[1]),
                      plane->normal) > plane->gap - FLUSH;
 }
 
@@ -321,49 +271,27 @@ static size_t choose_planes(const struct mesh_search *search, struct piece *plan
     return count;
 }
 
-/* Meshes that cut through each other have no nearest points. They get one direction, and a modest
- * overlap along it at each crossing, so that they come apart over some steps. */
-static void add_crossing_touches(struct mesh_search *search, struct vec3 normal)
-{
-    double size = lesser(search->solids[0].convex->size, search->solids[1].convex->size);
-    for (size_t i = 0; i < search->scratch->crossing_count; i++) {
-        const struct crossing *crossing = &search->scratch->crossings[i];
-        struct convex room[2];
-        double gap = gap_along(convex_of(search, 0, crossing->triangles[0], &room[0]),
-                               convex_of(search, 1, crossing->triangles[1], &room[1]), normal);
-        gap = greater(gap, -DEEPEST_CROSSING * size);
-        *touches_add(search->touches) =
-            (struct touch){{crossing->point, crossing->point}, normal, gap, gap};
-    }
-}
-
 void finish_pieces(struct mesh_search *search, size_t first)
 {
     const struct mesh_scratch *scratch = search->scratch;
     struct touches *touches = search->touches;
     struct piece planes[MOST_PLANES];
     size_t plane_count = choose_planes(search, planes), found = touches->count;
-    struct vec3 apart = {0};
-    if (scratch->crossing_count) {
-        struct vec3 between =
-            vec3_sub(search->solids[1].convex->center, search->solids[0].convex->center);
-        between = direction_or(between, (struct vec3){0, 0, 1});
-        apart = vec3_square(search->apart) > 1e-24 ? direction_or(search->apart, between) : between;
-        add_crossing_touches(search, apart);
-    }
+    struct vec3 apart = scratch->crossing_count ? add_crossing_touches(search) : (struct vec3){0};
     for (size_t i = 0; i < scratch->piece_count; i++) {
         const struct piece *piece = &scratch->pieces[i], *plane = planes;
         while (plane < planes + plane_count && !is_behind(search, piece, plane))
             plane++;
         bool bent = plane < planes + plane_count;
+        const struct piece *leader = bent ? plane : piece;
         bool opposed = scratch->crossing_count &&
-                       vec3_dot(bent ? plane->normal : piece->normal, apart) < EDGE_ON;
+                       vec3_dot(leader->normal, apart) < (leader->on_wall ? -0.5 : EDGE_ON);
         for (size_t k = 0; k < piece->count && (bent || opposed); k++)
             touches->items[piece->first + k].gap = INFINITY;
         struct convex room[2];
         if (bent && !opposed)
-            add_facing_points(convex_of(search, 0, piece->triangles[0], &room[0]),
-                              convex_of(search, 1, piece->triangles[1], &room[1]), plane->normal,
+            add_facing_points(piece_shape(search, 0, piece->triangles[0], &room[0]),
+                              piece_shape(search, 1, piece->triangles[1], &room[1]), plane->normal,
                               plane->shift, touches);
     }
     size_t kept = first;

@@ -42,7 +42,7 @@ TEST(an_overlap_has_the_least_depth_of_any_direction)
         add_random_pair(size, 0);
         struct vec3 *position = &world.models[1].pose.position;
         struct vec3 way = vec3_sub(world.models[0].pose.position, *position);
-        *position = vec3_add(*position, vec3_scale(way, uniform(0.01, 1)));
+        *position = vec3_add(*position, vec3_scale(way, i % 2 ? 1 : uniform(0.001, 0.02)));
         REQUIRE(count_points() > 0);
         double gap = gap_on_axis(deepest()->normal), best = -INFINITY;
         for (int k = 0; k < 100; k++)
@@ -50,6 +50,17 @@ TEST(an_overlap_has_the_least_depth_of_any_direction)
         CHECK(gap > 1.02 * best - CONTACT_SLOP);
         CHECK_NEAR(deepest()->gap, gap, CONTACT_SLOP + 0.01 * fabs(gap));
     }
+}
+
+TEST(a_coin_that_cuts_through_a_thin_wall_near_its_end_goes_back_to_its_own_side)
+{
+    begin();
+    add(primitive(YOKE_BOX, 0.002, 1, 1), BASE_FIXED, V(0, 0, -0.5));
+    struct model *coin =
+        add(primitive(YOKE_CYLINDER, 0.02, 0.02, 0.002), BASE_FREE, V(0.004, 0, -0.003));
+    REQUIRE(count_points() > 0);
+    CHECK_NEAR(normal_on(deepest(), coin).x, 1, 1e-9);
+    CHECK_NEAR(deepest()->gap, -0.007, 1e-9);
 }
 
 TEST(a_fast_shape_is_stopped_where_it_would_hit)

@@ -196,6 +196,12 @@ void add_contact_rows(struct engine *engine)
     }
 }
 
+/* All contacts but those that touch and never bounce, which support a body through every round. */
+static bool waits_its_turn(const struct row *row)
+{
+    return row->point && (row->point->restitution > 0 || row->gap > CONTACT_SLOP);
+}
+
 /* Lets the contacts that are closing bounce, and keeps the others' impulses as they are. Returns
  * whether any does. */
 static bool aim_bounces(struct engine *engine, bool first)
@@ -203,7 +209,7 @@ static bool aim_bounces(struct engine *engine, bool first)
     struct solver *solver = &engine->solver;
     bool any = false;
     for (struct row *row = solver->rows; row < solver->rows + solver->row_count; row++) {
-        if (!row->point || row->point->restitution == 0)
+        if (!waits_its_turn(row))
             continue;
         if (!first)
             row->target = least_contact_speed(row->point, row->target - row->lack, engine->world);
@@ -226,7 +232,7 @@ void solve_with_bounces(struct engine *engine)
         solver_solve(solver);
     for (size_t i = 0; engine->bouncy && i < solver->row_count; i++) {
         struct row *row = &solver->rows[i];
-        if (row->point && row->point->restitution > 0) {
+        if (waits_its_turn(row)) {
             row->lower = row->impulse;
             row->upper = INFINITY;
             if (row->target > FASTEST_SETTLING)
@@ -234,13 +240,6 @@ void solve_with_bounces(struct engine *engine)
         }
     }
     solver_solve(solver);
-}
-
-/* Of friction that slides. The solver's sure way leaves it softer than it was given. */
-static double trial_of(const struct row *row)
-{
-    bool softened = row->rigid && row->weight < HARDNESS * row->mass / 2;
-    return softened ? row->impulse + HARDNESS * row->mass * row->lack : row->weight * row->lack;
 }
 
 static void add_part(struct screw *screw, const struct role *role, double size)
@@ -264,7 +263,7 @@ void collect_reactions(struct engine *engine)
             const struct row *row = &rows[reaction->first_row + k];
             add_part(&reaction->wrench, &roles[k], rate * row->impulse);
             if (k > 0)
-                add_part(&reaction->trial, &roles[k], row->holding ? row->impulse : trial_of(row));
+                add_part(&reaction->trial, &roles[k], row->weight * row->guess);
         }
         for (size_t side = 0; side < 2; side++)
             note_push(body_of(engine, point->models[side], point->links[side]));

@@ -134,6 +134,7 @@ static void soften(const struct newton *newton)
         row->multiplier = row->miss = 0;
         row->relaxation = 1;
         row->guessed = false;
+        row->weight = row->given_weight;
         if (is_softened(row))
             set_multiplier(row, multiplier, SOFT_WEIGHT * row->mass);
         if (row->friction > 0)

@@ -197,8 +197,15 @@ void take_native_options(struct builder *builder)
     option->timestep = builder->world->step_size;
     option->disableflags |= mjDSBL_AUTORESET | mjDSBL_SENSOR;
     option->disableflags &= ~mjDSBL_GRAVITY;
-    if (!is_left_alone(builder)) /* nothing else could wake a body */
-        option->enableflags &= ~mjENBL_SLEEP;
+    if (is_left_alone(builder))
+        return;
+    option->enableflags &= ~mjENBL_SLEEP; /* no other object could wake a body */
+    if (option->integrator == mjINT_DISCRETE) {
+        report_warning(builder->engine->report, builder->leader->place,
+                       "the integrator 'discrete' cannot be used with servos, ground or other "
+                       "objects; using implicitfast");
+        option->integrator = mjINT_IMPLICITFAST;
+    }
 }
 
 static int is_left_to_collider(const mjModel *m, mjData *d, int first, int second)

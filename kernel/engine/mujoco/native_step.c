@@ -107,7 +107,7 @@ static void take_solution(const struct engine *engine, struct system *system)
 static void integrate(mjModel *m, mjData *d)
 {
     int integrator = m->opt.integrator;
-    if (integrator == mjINT_RK4 || integrator == mjINT_DISCRETE)
+    if (integrator == mjINT_RK4)
         m->opt.integrator = mjINT_IMPLICITFAST;
     (integrator == mjINT_EULER ? mj_Euler : mj_implicit)(m, d);
     m->opt.integrator = integrator;

@@ -57,10 +57,7 @@ static bool solve_quickly(const struct newton *newton)
         return true;
     double hardening = fmin(3 * creep / FASTEST_CREEP, MOST_HARDENING);
     harden(newton->island, hardening);
-    if (solve_by_guessing(newton) && fastest_creep(newton->island) < 0.9 * creep)
-        return true;
-    harden(newton->island, 1 / hardening);
-    return false;
+    return solve_by_guessing(newton) && fastest_creep(newton->island) < 0.9 * creep;
 }
 
 /* Roughly the multiplications of one step of Newton's method. */
@@ -72,6 +69,16 @@ static double work_of(const struct island *island)
     return work + 200 * (double)island->row_count;
 }
 
+/* Leaves the row with its own weight, and with guesses that give this answer at that weight. */
+static void finish_row(struct row *row)
+{
+    row->guess = row->lack;
+    if (row->weight != row->given_weight)
+        row->guess = row->impulse / row->given_weight + (row->holding ? 0 : row->lack);
+    row->multiplier = row->impulse;
+    row->weight = row->given_weight;
+}
+
 static void solve_island(struct solver *solver, struct island *island)
 {
     lay_out_island(solver, island, 0);
@@ -81,6 +88,8 @@ static void solve_island(struct solver *solver, struct island *island)
     for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count; m++)
         if (m->row == m->column)
             newton.mobility[m->row] = 1 / m->value;
+    for (size_t i = 0; i < island->row_count; i++)
+        island->rows[i]->given_weight = island->rows[i]->weight;
     double steps = WORK_OF_A_SOLVE / work_of(island);
     start_from_change(&newton);
     if (steps < FEWEST_STEPS_TO_GUESS || !solve_quickly(&newton)) {
@@ -90,7 +99,7 @@ static void solve_island(struct solver *solver, struct island *island)
     for (size_t i = 0; i < island->size; i++)
         solver->change[island->freedoms[i]] = newton.change[i];
     for (size_t i = 0; i < island->row_count; i++)
-        island->rows[i]->multiplier = island->rows[i]->impulse;
+        finish_row(island->rows[i]);
 }
 
 /* Whether any row acts if nothing changes. Friction does not by itself. */

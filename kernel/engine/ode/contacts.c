@@ -75,6 +75,8 @@ static void add_contact(struct engine *engine, struct contact_point point, size_
     row->drift = contact_drift(engine, row);
     double speed = vec3_dot(row->direction, row_motion(engine, row, false));
     row->target = contact_target(engine, row, speed);
+    if (point.restitution == 0 && fabs(row->gap) < rolling_error(engine, row))
+        row->target = -row->gap / engine->world->step_size;
     row->dormant = !may_close(engine, fmax(row->gap, 0), speed);
     guess_friction(engine, row);
 }

@@ -21,6 +21,9 @@
 /* Two bodies turn together if their spins differ by less than this share. */
 #define TURNING_TOGETHER 0.2
 
+/* It covers surfaces whose radius of curvature is up to twice this many times the lever. */
+#define ROLLING_ERROR 4.0
+
 static struct vec3 free_acceleration(const struct body *body, struct vec3 rate, struct vec3 point)
 {
     return acceleration_at((struct screw){.angular = rate}, body->now.twist.angular,
@@ -57,16 +60,40 @@ static struct vec3 flight_drift(const struct body *body, struct vec3 point, doub
     return vec3_scale(vec3_add(second, vec3_scale(third, step / 3)), step / 2);
 }
 
-/* Bodies that turn together, as a part in a grip does, would otherwise creep outwards. Those that
- * roll need no drift, since other points of theirs touch by the end of the step. */
+/* From a body's centre of mass to the row's point; 0 unless it can be pushed. */
+static struct vec3 lever_of(const struct body *body, const struct row *row)
+{
+    return body->pushed ? vec3_sub(row->point, body->now.pose.position) : (struct vec3){0};
+}
+
+/* Bodies that turn together, as a part in a grip does, would creep outwards without a drift. For
+ * those that roll, it is half a step of the change in the lever with which they do. */
 struct vec3 contact_drift(const struct engine *engine, const struct row *row)
 {
     const struct body *body = &engine->bodies[row->body], *other = &engine->bodies[row->other];
+    double step = engine->world->step_size;
     struct vec3 spin = other->now.twist.angular, turn = vec3_sub(body->now.twist.angular, spin);
-    if (!(vec3_dot(turn, turn) < TURNING_TOGETHER * TURNING_TOGETHER * vec3_dot(spin, spin)))
-        return (struct vec3){0};
-    return vec3_sub(flight_drift(other, row->point, engine->world->step_size),
-                    flight_drift(body, row->point, engine->world->step_size));
+    if (vec3_dot(turn, turn) < TURNING_TOGETHER * TURNING_TOGETHER * vec3_dot(spin, spin))
+        return vec3_sub(flight_drift(other, row->point, step),
+                        flight_drift(body, row->point, step));
+    struct vec3 roll = vec3_cross(turn, row->direction);
+    struct vec3 levers = vec3_sub(lever_of(body, row), lever_of(other, row));
+    return vec3_scale(roll, vec3_dot(roll, levers) * step / 2);
+}
+
+/* The drift along the normal depends on how the surfaces curve, which is not known. Without it, a
+ * step of uneven rolling ends up to this far from the surface, either way. Closing just that gap in
+ * the next step stands in for the drift. Links with joints do without, so that a vehicle which
+ * rests a little deep is not jolted as it sets off. */
+double rolling_error(const struct engine *engine, const struct row *row)
+{
+    const struct body *body = &engine->bodies[row->body], *other = &engine->bodies[row->other];
+    struct vec3 turn = vec3_sub(body->now.twist.angular, other->now.twist.angular);
+    struct vec3 roll = vec3_scale(vec3_cross(turn, row->direction), engine->world->step_size);
+    double lever = fmax(vec3_norm(lever_of(body, row)), vec3_norm(lever_of(other, row)));
+    if (body->jointed || other->jointed)
+        return 0;
+    return fmin(ROLLING_ERROR * vec3_dot(roll, roll) * lever, CONTACT_SLOP);
 }
 
 /* The square of a body's size, as seen from a point in its frame. */

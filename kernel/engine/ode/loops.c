@@ -112,7 +112,7 @@ static void sift(struct coupling *weld, double *rows, const double *earlier, siz
 /* With the couplings surveyed. Those of one model follow one another. */
 void find_repeated_rows(struct engine *engine)
 {
-    double *rows = NULL;
+    double *rows = engine->loop_rows;
     size_t model = NONE;
     for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
          c++) {

@@ -294,6 +294,7 @@ void find_repeated_rows(struct engine *engine);
 /* curvature.c */
 struct screw guess_drift(const struct engine *engine, const struct coupling *c);
 struct vec3 contact_drift(const struct engine *engine, const struct row *row);
+double rolling_error(const struct engine *engine, const struct row *row);
 bool correct_drifts(struct engine *engine, size_t island, double *last_miss);
 void shift_to_chords(struct engine *engine);
 void choose_tangents(struct engine *engine);

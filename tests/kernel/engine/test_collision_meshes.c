@@ -251,7 +251,7 @@ TEST(a_heightmap_is_solid_below)
     struct vec3 up = vec3_scale(V(-1, 0, 4), 1 / sqrt(17));
     for (int i = 0; i < 300; i++) {
         begin();
-        add(sloping_heightmap((size_t)uniform(2, 40)), BASE_FIXED, V(0, 0, 0));
+        add(sloping_heightmap(2 + (size_t)i % 38), BASE_FIXED, V(0, 0, 0));
         struct model *thing = add(random_convex(0.1), BASE_FREE, V(0, 0, 0));
         thing->pose.rotation = random_rotation();
         double x = uniform(-0.3, 0.3), gap = i % 2 ? 0 : -uniform(0.06, 0.4);

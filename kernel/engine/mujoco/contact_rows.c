@@ -129,7 +129,7 @@ static void add_friction(struct engine *engine, const struct levers *levers,
         row.upper = INFINITY;
     }
     row.lower = -row.upper;
-    add_lever_row(&engine->solver, levers, role->turns, role->direction, row);
+    add_lever_row(&engine->solver, levers, role->turns, role->direction, &row);
 }
 
 /* What is carried along a curve, on a turntable or in a gripper, would creep outwards if it took
@@ -166,7 +166,7 @@ static void add_contact(struct engine *engine, const struct contact_point *point
         row.guess = DBL_EPSILON;
     }
     size_t normal = engine->solver.row_count;
-    add_lever_row(&engine->solver, &levers, false, point->normal, row);
+    add_lever_row(&engine->solver, &levers, false, point->normal, &row);
     engine->bouncy |= point->restitution > 0;
     struct role roles[MOST_ROWS];
     size_t count = find_roles(point, roles);

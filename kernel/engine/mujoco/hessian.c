@@ -4,11 +4,16 @@
 void mass_times(const struct island *island, const double *vector, double *product)
 {
     memset(product, 0, island->size * sizeof *product);
+    double sum = 0;
     for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count;
          m++) {
-        product[m->row] += m->value * vector[m->column];
-        if (m->row != m->column)
-            product[m->column] += m->value * vector[m->row];
+        sum += m->value * vector[m->row];
+        if (m->row != m->column) {
+            product[m->row] += m->value * vector[m->column];
+        } else { /* the last of its column */
+            product[m->column] += sum;
+            sum = 0;
+        }
     }
 }
 

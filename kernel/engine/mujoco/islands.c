@@ -14,16 +14,13 @@ struct edge {
 
 enum { ISLAND_VECTORS = 6 };
 
-void *pool_reserve(struct pool *pool, struct arena *arena, size_t count, size_t size)
+void pool_grow(struct pool *pool, struct arena *arena, size_t count, size_t size)
 {
-    if (count > pool->room) {
-        size_t room = 2 * count + 64;
-        pool->items = pool->room ? arena_widen(arena, pool->items, pool->room, size, pool->room,
-                                               room - pool->room)
-                                 : arena_alloc(arena, room, size);
-        pool->room = room;
-    }
-    return pool->items;
+    size_t room = 2 * count + 8;
+    pool->items = pool->room ? arena_widen(arena, pool->items, pool->room, size, pool->room,
+                                           room - pool->room)
+                             : arena_alloc(arena, room, size);
+    pool->room = room;
 }
 
 void solver_open(struct solver *solver)
@@ -56,30 +53,27 @@ void solver_open(struct solver *solver)
     solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
 }
 
-void solver_add_entry(struct solver *solver, size_t freedom, double value)
+struct row *solver_add_row(struct solver *solver, size_t first_entry, const struct row *given)
 {
-    solver->entries = pool_reserve(&solver->entry_pool, solver->arena, solver->entry_count + 1,
-                                   sizeof *solver->entries);
-    solver->entries[solver->entry_count++] = (struct entry){(uint32_t)freedom, .value = value};
-}
-
-struct row *solver_add_row(struct solver *solver, size_t first_entry, struct row row)
-{
+    solver->rows =
+        pool_reserve(&solver->row_pool, solver->arena, solver->row_count + 1, sizeof *given);
+    struct row *row = &solver->rows[solver->row_count++];
+    *row = *given;
+    struct entry *entries = solver->entries;
     size_t end = first_entry;
+    double speed = row->free_speed;
     for (size_t i = first_entry; i < solver->entry_count; i++) {
-        struct entry entry = solver->entries[i];
-        row.free_speed += entry.value * solver->free_velocity[entry.freedom];
-        if (solver->tree_of[entry.freedom] != NONE)
-            solver->entries[end++] = entry;
+        speed += entries[i].value * solver->free_velocity[entries[i].freedom];
+        if (end != i)
+            entries[end] = entries[i];
+        end += solver->tree_of[entries[i].freedom] != NONE;
     }
     solver->entry_count = end;
-    row.start = first_entry;
-    row.count = end - first_entry;
-    row.off = row.count == 0;
-    solver->rows =
-        pool_reserve(&solver->row_pool, solver->arena, solver->row_count + 1, sizeof row);
-    solver->rows[solver->row_count] = row;
-    return &solver->rows[solver->row_count++];
+    row->free_speed = speed;
+    row->start = first_entry;
+    row->count = end - first_entry;
+    row->off = row->count == 0;
+    return row;
 }
 
 static size_t tree_of_entry(const struct solver *solver, size_t entry)

@@ -44,7 +44,7 @@ static size_t add_axis_row(struct engine *engine, const struct driven *driven, d
         row.weight = HARDNESS * own_inertia(driven->system, driven->freedom);
     row.of_joints = true;
     solver_add_entry(solver, freedom_of(driven), sense);
-    solver_add_row(solver, start, row);
+    solver_add_row(solver, start, &row);
     return solver->row_count - 1;
 }
 
@@ -102,7 +102,8 @@ static void add_follower(struct engine *engine, const struct driven *driven)
     size_t start = solver->entry_count;
     solver_add_entry(solver, freedom_of(driven), 1);
     solver_add_entry(solver, freedom_of(leader), -multiplier);
-    solver_add_row(solver, start, two_way_row(gap, mobility, step_of(engine)))->of_joints = true;
+    struct row row = two_way_row(gap, mobility, step_of(engine));
+    solver_add_row(solver, start, &row)->of_joints = true;
 }
 
 /* A spring k keeps its energy if it is explicit. It is made implicit, by a damper h k, only where

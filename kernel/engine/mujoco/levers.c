@@ -45,7 +45,7 @@ struct levers find_levers(struct engine *engine, const struct body *bodies, stru
 }
 
 struct row *add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
-                          struct vec3 direction, struct row row)
+                          struct vec3 direction, const struct row *row)
 {
     size_t start = solver->entry_count;
     for (const struct lever *lever = levers->items; lever < levers->items + levers->count; lever++)

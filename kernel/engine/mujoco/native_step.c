@@ -77,7 +77,7 @@ static void add_row(struct engine *engine, const struct system *system, int inde
     row.recovers = !rubs;
     size_t start = engine->solver.entry_count;
     add_entries(&engine->solver, system, index, first, count);
-    solver_add_row(&engine->solver, start, row);
+    solver_add_row(&engine->solver, start, &row);
 }
 
 void add_native_rows(struct engine *engine)

@@ -129,16 +129,31 @@ struct solver {
     struct pool row_pool, entry_pool, member_pool, edge_pool, factor_pool;
 };
 
+void pool_grow(struct pool *pool, struct arena *arena, size_t count, size_t size);
+
 /* Keeps what is there. */
-void *pool_reserve(struct pool *pool, struct arena *arena, size_t count, size_t size);
+static inline void *pool_reserve(struct pool *pool, struct arena *arena, size_t count, size_t size)
+{
+    if (count > pool->room)
+        pool_grow(pool, arena, count, size);
+    return pool->items;
+}
 
 /* islands.c. Set `arena`, `freedom_count` and the trees first. */
 void solver_open(struct solver *solver);
 
 /* A row begins with its entries. These leave out what nothing may change. The result is valid until
  * the next row is added. */
-void solver_add_entry(struct solver *solver, size_t freedom, double value);
-struct row *solver_add_row(struct solver *solver, size_t first_entry, struct row row);
+struct row *solver_add_row(struct solver *solver, size_t first_entry, const struct row *given);
+
+static inline void solver_add_entry(struct solver *solver, size_t freedom, double value)
+{
+    solver->entries = pool_reserve(&solver->entry_pool, solver->arena, solver->entry_count + 1,
+                                   sizeof *solver->entries);
+    struct entry *entry = &solver->entries[solver->entry_count++];
+    entry->freedom = (uint32_t)freedom;
+    entry->value = value;
+}
 
 /* Fills `islands` with the trees and rows that belong together. */
 void find_islands(struct solver *solver);

@@ -64,7 +64,7 @@ void add_weld_rows(struct engine *engine)
             row.free_speed = step * part_of(curve, i);
             row.of_joints = is_neutral(weld);
             add_lever_row(&engine->solver, &levers, i >= 3,
-                          quat_rotate(first.rotation, unit_axis(i % 3)), row);
+                          quat_rotate(first.rotation, unit_axis(i % 3)), &row);
         }
     }
 }

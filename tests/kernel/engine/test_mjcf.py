@@ -159,3 +159,41 @@ def test_a_bad_file_is_bad_input(yoke, inside, message):
     done = yoke("check", yoke.write("bad.xml", f"<mujoco>\n{inside}\n</mujoco>"), status=2)
     assert message in done.stderr
     assert not (yoke.folder / "MUJOCO_LOG.TXT").exists()
+
+
+TABLE = """<mujoco><option {}/><worldbody><geom type="box" size="1 1 0.1" pos="0 0 -0.1"/>
+  <body name="block" pos="0 0 0.1"><freejoint/><geom type="box" size="0.1 0.1 0.1" mass="1"/></body>
+</worldbody></mujoco>"""
+
+
+@pytest.mark.parametrize("cone", ["pyramidal", "elliptic"])
+@pytest.mark.parametrize("integrator", ["Euler", "RK4", "implicit", "discrete"])
+def test_a_body_of_a_file_carries_another_object(yoke, integrator, cone):
+    yoke.write("table.xml", TABLE.format(f'integrator="{integrator}" cone="{cone}"'))
+    crate = cube(0.1, position=[0, 0, 0.4], sensors={"load": {"type": "contact"}})
+    state = yoke.check({"objects": {"table": {"model": "table.xml"}, "crate": crate}}, steps=1500)
+    block = values(state, "table/links/block/pose")[2]
+    assert block == approx(0.1, abs=1e-3)
+    assert values(state, "crate/pose")[2] - block == approx(0.15, abs=2e-5)
+    assert values(state, "crate/sensors/load/force") == approx([G], abs=1e-4)
+
+
+def cloth_over_a_table(yoke, option):
+    yoke.write("table.xml", TABLE.format(option))
+    yoke.write(
+        "cloth.xml",
+        """<mujoco><worldbody><flexcomp name="c" type="grid" count="3 3 1" dim="2" radius="0.005"
+        spacing="0.05 0.05 0.05" pos="0.5 0 0.1"><edge equality="true"/></flexcomp>
+        </worldbody></mujoco>""",
+    )
+    return {"objects": {"table": {"model": "table.xml"}, "cloth": {"model": "cloth.xml"}}}
+
+
+def test_a_flex_lands_on_the_geoms_of_another_file(yoke):
+    state = yoke.check(cloth_over_a_table(yoke, ""), steps=1000)
+    assert values(state, "cloth/links/c_4/pose")[2] == approx(0.005, abs=1e-3)
+
+
+def test_files_that_must_share_their_options_and_do_not_are_both_named(yoke):
+    done = yoke("check", yoke.scene(cloth_over_a_table(yoke, 'density="3"')), status=2)
+    assert all(word in done.stderr for word in ("table.xml", "cloth.xml", "'density'"))

@@ -282,11 +282,14 @@ static void share_out_models(struct engine *engine)
             engine->neutral = engine->systems;
     }
     engine->system_count = engine->neutral != NULL;
-    struct system *native = NULL;
+    size_t first_native = engine->system_count;
     for (size_t i = 0; i < world->model_count; i++) {
-        if (world->models[i].native && !(shared && native))
-            (native = &engine->systems[engine->system_count++])->native = true;
-        struct system *system = world->models[i].native ? native : engine->systems;
+        struct system *system = engine->systems;
+        if (world->models[i].native) {
+            engine->system_count += !shared || engine->system_count == first_native;
+            system += engine->system_count - 1;
+            system->native = true;
+        }
         *ARENA_APPEND(&engine->arena, system->models, system->model_count) = i;
     }
 }

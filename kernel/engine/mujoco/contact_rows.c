@@ -119,7 +119,7 @@ static void add_friction(struct engine *engine, const struct levers *levers,
     row.friction = role->friction;
     row.round = role->round;
     double push = engine->solver.rows[row.normal].multiplier;
-    if (push > 0 && row.weight > 0) {
+    if (memory && push > 0 && row.weight > 0) {
         row.guessed = true;
         row.guess = part_of(memory->trial, role) / row.weight;
         row.multiplier = part_of(memory->impulse, role);

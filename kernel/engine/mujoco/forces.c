@@ -70,7 +70,7 @@ static void apply_loads(struct engine *engine)
     }
     for (size_t i = 0; i < exchange->load_count; i++) {
         const struct load *load = &exchange->loads[i];
-        struct body body = body_of(engine, load->model, load->link);
+        struct body body = link_body(engine, load->model, load->link);
         struct vec3 origin = vec3_load(body.system->data->xpos + 3 * body.index);
         load_body(body, load->wrench, origin);
         if (!body.system->native)

@@ -27,12 +27,14 @@ struct batch {
     double *table;
 };
 
+enum { TABLE_WIDTH = 2 * BATCH_ROWS };
+
 static void add_batch(const struct island *island, struct batch *batch)
 {
     size_t pairs = (batch->count + 1) / 2;
     for (size_t i = 0; i < batch->width && batch->count % 2; i++)
-        batch->table[2 * BATCH_ROWS * i + batch->count] =
-            batch->table[2 * BATCH_ROWS * i + BATCH_ROWS + batch->count] = 0;
+        batch->table[TABLE_WIDTH * i + batch->count] =
+            batch->table[TABLE_WIDTH * i + BATCH_ROWS + batch->count] = 0;
     const double2 *table = (const double2 *)batch->table;
     for (size_t i = 0; i < batch->width && pairs; i++) {
         const double2 *stiff = table + BATCH_ROWS * i + BATCH_ROWS / 2;
@@ -56,7 +58,7 @@ static void add_to_batch(struct batch *batch, const struct entry *entries, const
     batch->entries = one;
     batch->width = row->count;
     batch->count += 1 + row->round;
-    for (size_t i = 0; i < row->count; i++, cell += 2 * BATCH_ROWS) {
+    for (size_t i = 0; i < row->count; i++, cell += TABLE_WIDTH) {
         cell[0] = one[i].value;
         cell[BATCH_ROWS] = row->stiffness * one[i].value + row->coupling * two[i].value;
         if (row->round) {

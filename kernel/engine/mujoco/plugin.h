@@ -210,11 +210,15 @@ static inline double own_inertia(const struct system *system, size_t freedom)
     return system->data->M[m->M_rowadr[freedom] + m->M_rownnz[freedom] - 1];
 }
 
+static inline struct body link_body(const struct engine *engine, size_t model, size_t link)
+{
+    return (struct body){engine->mappings[model].system, engine->mappings[model].bodies[link]};
+}
+
+/* Likewise, but the model may be NONE. */
 static inline struct body body_of(const struct engine *engine, size_t model, size_t link)
 {
-    if (model == NONE)
-        return (struct body){0};
-    return (struct body){engine->mappings[model].system, engine->mappings[model].bodies[link]};
+    return model == NONE ? (struct body){0} : link_body(engine, model, link);
 }
 
 /* Something that is not its own acts on the body. */

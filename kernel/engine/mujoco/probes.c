@@ -160,7 +160,7 @@ static void find_inner_forces(const struct engine *engine, const struct system *
 
 static void fill_probe(const struct engine *engine, struct probe *probe)
 {
-    struct body body = body_of(engine, probe->model, probe->link);
+    struct body body = link_body(engine, probe->model, probe->link);
     const mjData *d = body.system->data;
     struct link_state state = read_body(body.system, body.index);
     struct vec3 offset =

@@ -50,7 +50,7 @@ static bool widen(struct engine *engine)
     }
     for (size_t i = 0; i < collider->moving_count; i++) {
         struct collider_link *link = &collider->links[i];
-        struct body body = body_of(engine, link->model, link->link);
+        struct body body = link_body(engine, link->model, link->link);
         const struct system *s = body.system;
         int last = last_freedom(s->model, body.index);
         link->solved = link->state.twist;

@@ -123,6 +123,7 @@ void prepare_bodies(struct engine *engine)
 {
     for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++) {
         body->now = state_within(body->state, (struct pose){body->center, QUAT_IDENTITY});
+        body->lent_moment = 0;
         body->glides =
             body->jointed &&
             vec3_norm(body->now.twist.angular) * engine->world->step_size > LONGEST_JOINTED_FLIGHT;
@@ -160,6 +161,7 @@ void load_bodies(struct engine *engine)
         struct vec3 lever = vec3_sub(body->weighed_center, body->center);
         body->force.linear = weight;
         body->force.angular = vec3_cross(quat_rotate(body->state.pose.rotation, lever), weight);
+        body->lent_moment = 0;
         body->next = body->now;
         body->solved = body->now.twist;
     }

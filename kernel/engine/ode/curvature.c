@@ -24,6 +24,9 @@
 /* It covers surfaces whose radius of curvature is up to twice this many times the lever. */
 #define ROLLING_ERROR 4.0
 
+/* As a multiple of a body's own moment; see needs_tangent. */
+#define MOST_LENT 20.0
+
 static struct vec3 free_acceleration(const struct body *body, struct vec3 rate, struct vec3 point)
 {
     return acceleration_at((struct screw){.angular = rate}, body->now.twist.angular,
@@ -204,8 +207,9 @@ void shift_to_chords(struct engine *engine)
 }
 
 /* The first step from twists that were set does, so that it shows the accelerations whole. */
-static bool needs_tangent(const struct engine *engine, const struct body *first)
+static bool needs_tangent(const struct engine *engine, size_t island)
 {
+    const struct body *first = &engine->bodies[island];
     bool bends = false;
     for (size_t i = first->first_coupling; i != NONE && !bends; i = engine->couplings[i].next) {
         const struct coupling *c = &engine->couplings[i];
@@ -215,6 +219,10 @@ static bool needs_tangent(const struct engine *engine, const struct body *first)
     /* A shift knows no contacts, so it would show a foot that stands as one that moves. */
     for (size_t i = first->first_row; i != NONE && bends; i = engine->rows[i].next)
         bends = engine->rows[i].kind != ROW_CONTACT || vec3_norm(engine->rows[i].force) == 0;
+    /* Nor would the shift back know what inertia was lent, and much of that would make it unstable.
+     */
+    for (size_t i = island; i != NONE && bends; i = engine->bodies[i].next_body)
+        bends = engine->bodies[i].lent_moment < MOST_LENT * mean_moment(&engine->bodies[i]);
     return bends;
 }
 
@@ -224,7 +232,7 @@ void choose_tangents(struct engine *engine)
     for (size_t m = 0; m < engine->world->model_count; m++)
         engine->figures[m].shifting = false;
     for (size_t island = 0; island < engine->first_pinion; island++)
-        if (is_island(engine, island) && needs_tangent(engine, &engine->bodies[island]))
+        if (is_island(engine, island) && needs_tangent(engine, island))
             for (size_t i = island; i < engine->first_pinion; i = engine->bodies[i].next_body)
                 engine->figures[engine->bodies[i].model].shifting = true;
 }

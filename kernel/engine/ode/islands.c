@@ -151,6 +151,7 @@ static void solve_island(struct engine *engine, size_t island)
                      ++friction_passes < MOST_FRICTION_PASSES;
         bool changed = wake_rows(engine, island, pass);
         changed |= cap_velocities(engine, island);
+        changed |= lend_inertia(engine, island);
         if (changed)
             friction_passes = 0, last_miss = INFINITY;
         if (!solver.rough && !changed) {

@@ -14,11 +14,6 @@
 
 enum { WELD_ROWS = 6 };
 
-static bool closes_loop(const struct coupling *c)
-{
-    return c->joint == NONE && c->models[0] == c->models[1];
-}
-
 void make_loop_room(struct engine *engine)
 {
     size_t most = 0;

@@ -29,9 +29,10 @@ struct body {
     /* Within one step, about the centre of mass. */
     struct link_state now, next;
     struct screw force;
-    struct screw solved; /* the twist that the last solve gave it, at the pose of `now` */
-    bool glides;         /* see prepare_bodies */
-    size_t island;       /* towards the body that stands for its island */
+    struct screw solved;           /* the twist that the last solve gave it, at the pose of `now` */
+    double stiffness, lent_moment; /* see tension.c */
+    bool glides;                   /* see prepare_bodies */
+    size_t island;                 /* towards the body that stands for its island */
     size_t next_body, first_row, first_coupling; /* lists of that island's members */
     bool overlaps;                               /* that island needs the second solve */
     dBodyID stand_in;
@@ -253,6 +254,11 @@ static inline bool is_island(const struct engine *engine, size_t body)
     return engine->bodies[body].pushed && engine->bodies[body].island == body;
 }
 
+static inline bool closes_loop(const struct coupling *c)
+{
+    return c->joint == NONE && c->models[0] == c->models[1];
+}
+
 static inline bool row_turns(const struct row *row)
 {
     return row->kind == ROW_TURN || row->kind == ROW_ROLL;
@@ -318,6 +324,9 @@ int widen_contacts(struct engine *engine);
 double contact_target(const struct engine *engine, const struct row *row, double speed);
 void add_contact_rows(struct engine *engine);
 void share_tread_forces(struct engine *engine);
+
+/* tension.c */
+bool lend_inertia(struct engine *engine, size_t island);
 
 /* bounces.c */
 void pass_on_bounces(struct engine *engine, size_t island);

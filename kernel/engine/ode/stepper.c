@@ -52,7 +52,9 @@ static void hand_over_body(struct engine *engine, const struct solver *solver, s
         *ARENA_APPEND(&engine->arena, stepper->bodies, stepper->body_count) =
             dBodyCreate(stepper->world);
     dBodyID id = body->stand_in = stepper->bodies[seat];
-    struct tensor t = tensor_scale(body->inertia, solver->scale);
+    struct tensor t = body->inertia;
+    t.xx += body->lent_moment, t.yy += body->lent_moment, t.zz += body->lent_moment;
+    t = tensor_scale(t, solver->scale);
     struct quat rotation = body->now.pose.rotation;
     /* ODE's origin is the island's first body, so that rounding is the same everywhere. */
     struct vec3 position =

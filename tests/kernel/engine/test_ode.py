@@ -259,3 +259,25 @@ def test_heavy_bricks_do_not_crush_a_wall_too_large_for_the_direct_solver(yoke):
     state = yoke.check({"ground": True, "objects": bricks}, steps=100)
     assert values(state, "brick3_0/pose")[:3] == approx([0.315, 0, 0.7], abs=5e-4)
     assert values(state, "brick3_0/twist")[2] == approx(0, abs=1e-3)
+
+
+def test_a_chain_of_grams_swings_a_tonne_at_4_ms(yoke):
+    """After half a period, it is as far out on the other side."""
+    parts = []
+    for i in range(5):
+        mass, center = (1000, -0.2) if i == 4 else (0.001, -0.1)
+        parts += (
+            link(f"l{i}", mass, mass * 0.2**2 / 12, (0, 0, center)),
+            joint(
+                f"j{i}",
+                "continuous",
+                f"l{i - 1}" if i else "base",
+                f"l{i}",
+                (0, 1, 0),
+                (0, 0, -0.2 * (i > 0)),
+            ),
+        )
+    scene = scene_of(yoke, *parts, initial={"j0": 0.3}, scene={"clock": {"step": 0.004}})
+    state = yoke.check(scene, steps=round(math.pi / math.sqrt(G) * (1 + 0.3**2 / 16) / 0.004))
+    end = [0.8 * math.sin(0.3), 0, -0.8 * math.cos(0.3)]
+    assert values(state, "robot/links/l4/pose")[:3] == approx(end, abs=0.005)

@@ -70,6 +70,7 @@ def test_it_leaves_a_simulation_of_the_same_name_alone(yoke):
 def test_a_fault_gives_status_1_and_the_last_good_frame(yoke):
     yoke.write("hinge.urdf", HINGE.replace("revolute", "continuous").replace('"30"', '"1e20"'))
     gate = {"model": "hinge.urdf", "controls": {"swing": {"mode": "effort", "value": 1e15}}}
+    gate["joints"] = {"swing": {"max_velocity": 0}}
     scene = yoke.scene({"objects": {"gate": gate}})
     state = json.loads(yoke("check", scene, "--json", "--steps", 100, status=1).stdout)
     assert state["state"] == "faulted"

@@ -1,7 +1,7 @@
 /* Turns the collider's points into rows, and their impulses into wrenches. */
 #include <float.h>
 
-#include "kernel/engine/mujoco/plugin.h"
+#include "kernel/engine/mujoco/flight.h"
 
 /* Slower than this, in m/s or rad/s, friction is first guessed to stick; else to be 0. */
 #define LIKELY_STUCK 5e-3
@@ -12,6 +12,12 @@
 /* Bodies whose spins differ by less than this, in rad/s and as a share, turn together. */
 #define SAME_SPIN 0.1
 #define SAME_SPIN_SHARE 0.05
+
+/* A point that slips by less than this share of its bodies' speed rolls. */
+#define ROLLING_SLIP 0.2
+
+/* It covers surfaces whose radius of curvature is up to twice this many times the lever. */
+#define ROLLING_ERROR 4.0
 
 enum { MOST_ROWS = 6, MOST_BOUNCES = 32 };
 
@@ -104,6 +110,31 @@ static struct slippage find_slippage(const struct engine *engine, const struct b
     return sum;
 }
 
+/* Where a lone body rolls unevenly, as an egg does, its lever from the centre of mass changes
+ * within the step, and it must roll with the mean. How its height changes depends on how the
+ * surfaces curve, which is not known: so it ends up to `*error` off the surface either way, and the
+ * next step closes that gap whatever its sign. Without both, it would lose energy. */
+static struct vec3 rolling_bend(const struct engine *engine, const struct body *bodies,
+                                const struct contact_point *point, struct vec3 spin, double *error)
+{
+    struct vec3 levers = {0}, roll = vec3_scale(vec3_cross(spin, point->normal), step_of(engine));
+    double longest = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const struct system *s = bodies[side].system;
+        int last = s ? last_freedom(s->model, bodies[side].index) : -1;
+        if (last < 0)
+            continue;
+        if (s->native || !flight_of(engine, (size_t)last)->rigid)
+            return (struct vec3){0};
+        struct vec3 lever =
+            vec3_sub(point->position, center_of(s->model, s->data, bodies[side].index));
+        levers = vec3_add(levers, vec3_scale(lever, side ? 1 : -1));
+        longest = fmax(longest, vec3_dot(lever, lever));
+    }
+    *error = fmin(ROLLING_ERROR * vec3_dot(roll, roll) * sqrt(longest), CONTACT_SLOP);
+    return vec3_scale(roll, -vec3_dot(roll, levers) / (2 * step_of(engine)));
+}
+
 static double part_of(struct screw screw, const struct role *role)
 {
     return vec3_dot(role->turns ? screw.angular : screw.linear, role->direction);
@@ -145,6 +176,9 @@ static void add_contact(struct engine *engine, const struct contact_point *point
     double step = step_of(engine), speed = vec3_dot(slippage.twist.linear, point->normal);
     struct screw bend =
         screw_add((struct screw){0}, slippage.curvature, slippage.together ? step / 2 : 0);
+    double error = 0, sunk = -point->gap;
+    if (!slippage.together && vec3_norm(slippage.twist.linear) < ROLLING_SLIP * slippage.speed)
+        bend.linear = rolling_bend(engine, bodies, point, slippage.twist.angular, &error);
     const struct memory *memory = recall_contact(engine, point, step * slippage.speed);
     struct row row = {.target = least_contact_speed(point, speed, engine->world),
                       .weight = STOP_HARDNESS / levers.shift_ease,
@@ -157,6 +191,8 @@ static void add_contact(struct engine *engine, const struct contact_point *point
                       .mass = 1 / levers.shift_ease,
                       .multiplier =
                           memory ? fmax(vec3_dot(memory->impulse.linear, point->normal), 0) : 0};
+    if (sunk > 0 && sunk < error)
+        row.free_speed -= sunk / step;
     double ending = point->gap + step * speed;
     if (memory && (row.multiplier > 0 || ending > -LIKELY_TOUCHING)) {
         row.guessed = true;

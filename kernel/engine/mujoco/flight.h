@@ -23,6 +23,7 @@ struct flight {
     bool curved;    /* it takes the midpoint rule, */
     bool unsettled; /* whose iteration goes on */
     double least_change;
+    double lent_energy; /* see tension.c */
 };
 
 static inline struct flight *flight_of(const struct engine *engine, size_t freedom)

@@ -118,7 +118,7 @@ bool choose_flights(struct engine *engine)
 {
     struct flight *end = engine->flights + engine->flight_count;
     for (struct flight *f = engine->flights; f < end; f++) {
-        f->power = 0;
+        f->power = f->lent_energy = 0;
         f->loose = f->touching = false;
         f->driven = f->carried;
         f->least_change = INFINITY;

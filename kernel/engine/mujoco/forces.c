@@ -29,6 +29,11 @@ void find_steady_forces(struct engine *engine)
     mjData *d = engine->neutral->data;
     mj_makeM(m, d);
     mj_factorM(m, d);
+    if (lend_inertia(engine)) {
+        mj_comPos(m, d);
+        mj_makeM(m, d);
+        mj_factorM(m, d);
+    }
     mj_rne(m, d, 0, d->qfrc_bias);
     if (engine->springy)
         mj_passive(m, d);

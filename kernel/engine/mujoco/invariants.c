@@ -56,6 +56,13 @@ static double kinetic_energy(const mjModel *m, const mjData *d, const struct fli
     return energy;
 }
 
+static double due_energy(const struct engine *engine, const struct flight *flight)
+{
+    const struct system *neutral = engine->neutral;
+    return kinetic_energy(neutral->model, neutral->data, flight, engine->kicked) -
+           flight->lent_energy;
+}
+
 static struct screw twist_of(const struct solid *whole, struct screw momentum)
 {
     return (struct screw){vec3_scale(momentum.linear, 1 / whole->volume),
@@ -110,7 +117,7 @@ static void keep_while_free(struct engine *engine, const struct flight *flight, 
     double inner = energy - spin_energy - vec3_dot(twist.linear, momentum.linear) / 2;
     if (flight->driven || !(inner > 1e-9 * energy))
         return;
-    double lost = kinetic_energy(m, d, flight, engine->kicked) - energy;
+    double lost = due_energy(engine, flight) - energy;
     double least = LEAST_INNER_SHARE * spin_energy;
     scale_energy(m, next, flight, 1 + lost * inner / (inner * inner + least * least));
     set_momentum(m, next, flight, &whole, momentum);
@@ -121,6 +128,7 @@ void keep_invariants(struct engine *engine, const double *shift)
     const mjModel *m = engine->neutral->model;
     mjData *next = engine->next;
     bool placed = false;
+    take_back_inertia(engine);
     for (struct flight *f = engine->flights; f < engine->flights + engine->flight_count; f++) {
         if (!f->curved || (f->driven && !f->free))
             continue;
@@ -134,7 +142,6 @@ void keep_invariants(struct engine *engine, const double *shift)
         if (f->free)
             keep_while_free(engine, f, shift);
         else if (energy > 0)
-            scale_energy(m, next, f,
-                         kinetic_energy(m, engine->neutral->data, f, engine->kicked) / energy);
+            scale_energy(m, next, f, due_energy(engine, f) / energy);
     }
 }

@@ -14,6 +14,9 @@ struct edge {
 
 enum { ISLAND_VECTORS = 6 };
 
+/* The pools start with room for these, so that a step seldom has to allocate. */
+enum { USUAL_ROWS = 256, USUAL_NUMBERS = 4096 };
+
 void pool_grow(struct pool *pool, struct arena *arena, size_t count, size_t size)
 {
     size_t room = 2 * count + 8;
@@ -50,6 +53,11 @@ void solver_open(struct solver *solver)
     solver->vectors = ARENA_NEW(arena, double, freedoms *ISLAND_VECTORS);
     solver->batch_table = ARENA_NEW(arena, double, freedoms * 2 * BATCH_ROWS);
     solver->effects = ARENA_NEW(arena, double, freedoms *MOST_SLIDERS);
+    pool_grow(&solver->row_pool, arena, USUAL_ROWS, sizeof(struct row));
+    pool_grow(&solver->member_pool, arena, USUAL_ROWS, sizeof(struct row *));
+    pool_grow(&solver->edge_pool, arena, USUAL_ROWS, sizeof(struct edge));
+    pool_grow(&solver->entry_pool, arena, USUAL_NUMBERS, sizeof(struct entry));
+    pool_grow(&solver->factor_pool, arena, USUAL_NUMBERS, sizeof(double));
     solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
 }
 

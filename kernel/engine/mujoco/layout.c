@@ -105,6 +105,7 @@ static void lay_out_neutral(struct engine *engine)
         engine->solver.trees[tree].count -= 6;
     }
     lay_out_flights(engine);
+    lay_out_strings(engine);
 }
 
 int lay_out_engine(struct engine *engine)
@@ -134,6 +135,7 @@ int lay_out_engine(struct engine *engine)
         lay_out_neutral(engine);
     engine->solver.arena = arena;
     solver_open(&engine->solver);
+    reserve_memories(engine);
     engine->collider = collider_new(world, engine->report);
     return engine->collider ? 0 : -1;
 }

@@ -35,6 +35,17 @@ const struct memory *recall_contact(const struct engine *engine, const struct co
     return nearest;
 }
 
+/* Enough for ordinary use, so that a step seldom has to allocate. */
+void reserve_memories(struct engine *engine)
+{
+    const struct world *world = engine->setup.world;
+    for (size_t i = 0; i < world->model_count; i++)
+        if (world->models[i].base == BASE_FREE || world->models[i].axis_count)
+            pool_grow(&engine->mappings[i].memory_pool, &engine->arena,
+                      4 + world->models[i].axis_count, sizeof(struct memory));
+    pool_grow(&engine->reaction_pool, &engine->arena, 128, sizeof *engine->reactions);
+}
+
 void forget_contacts(struct engine *engine)
 {
     for (size_t i = 0; i < engine->setup.world->model_count; i++)

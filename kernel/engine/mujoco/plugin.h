@@ -128,6 +128,13 @@ struct reaction {
     struct screw trial;  /* see struct memory */
 };
 
+/* A link that may be too light for the force in it: see tension.c. */
+struct string {
+    size_t freedom, joint; /* that turns it, and that pulls on it */
+    size_t lent_to;        /* its body, while that has more inertia than these; or NONE */
+    struct vec3 own_moments;
+};
+
 struct engine {
     struct arena arena;
     struct engine_setup setup;
@@ -160,7 +167,9 @@ struct engine {
     bool springy, has_rigid;
     double *steady_force, *force; /* without the drives and loads, and with them */
     double *spin_accelerations;   /* that a lone rigid body has in flight; else 0 */
-    size_t flight_count;
+    size_t flight_count, string_count;
+    struct string *strings;
+    bool lent;
     struct flight *flights, **flight_of_tree;
     mjData *next;   /* the state at the end of the step */
     double *kicked; /* the velocities as the flight began */
@@ -322,6 +331,7 @@ void collect_reactions(struct engine *engine);
 const struct memory *recall_contact(const struct engine *engine, const struct contact_point *point,
                                     double travel);
 void remember_contacts(struct engine *engine);
+void reserve_memories(struct engine *engine);
 void forget_contacts(struct engine *engine);
 size_t save_memories(const struct mapping *mapping, double *state);
 bool restore_memories(struct engine *engine, size_t model, const double *state, size_t count);
@@ -340,6 +350,13 @@ void join_solver(struct engine *engine, struct system *system);
 void add_native_rows(struct engine *engine);
 void step_native(struct engine *engine, struct system *system, bool moves);
 void step_by_runge_kutta(struct system *system);
+
+/* tension.c. The second comes after the mass matrix is factored, and says whether it changed a
+ * mass.
+ */
+void lay_out_strings(struct engine *engine);
+bool lend_inertia(struct engine *engine);
+void take_back_inertia(struct engine *engine);
 
 /* flight_plan.c */
 void lay_out_flights(struct engine *engine);

@@ -119,6 +119,7 @@ static void place_model(const struct mapping *mapping, const struct model *model
 
 void start_from(struct engine *engine, const struct world *world)
 {
+    take_back_inertia(engine);
     engine->world = world;
 
     for (size_t i = 0; i < world->model_count; i++)

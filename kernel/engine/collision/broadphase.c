@@ -52,7 +52,7 @@ static void expect_motion(const struct detector *detector, struct geom *geom, st
         (struct motion){convex->center, travel, turn, expected->slack, swing + expected->slack};
 }
 
-static void place(struct detector *detector, size_t index)
+void place_geom(struct detector *detector, size_t index)
 {
     struct geom *geom = &detector->geoms[index];
     struct convex *convex = &geom->convex;
@@ -84,7 +84,7 @@ static void place_scenery(struct detector *detector)
 {
     size_t count = 0;
     for (size_t i = detector->moving_count; i < detector->geom_count; i++) {
-        place(detector, i);
+        place_geom(detector, i);
         if (detector->geoms[i].convex.core != HALF_SPACE)
             detector->scenery.items[count++] = (uint32_t)i;
     }
@@ -194,7 +194,7 @@ bool find_pairs(struct detector *detector, size_t most)
         geom->placed = geom->meets_solids || !is_clear_of_planes(detector, geom);
         any |= geom->placed;
         if (geom->placed)
-            place(detector, i);
+            place_geom(detector, i);
     }
     if (!any)
         return true;

@@ -44,6 +44,7 @@ struct collider *collider_new(const struct world *world, struct report *report)
     make_geoms(detector);
     make_lists(detector);
     collider_reset(&detector->collider, world);
+    find_joined_links(detector);
     return &detector->collider;
 }
 
@@ -93,6 +94,8 @@ static int search(struct detector *detector)
     }
     if (detector->manifold_count > 1)
         smooth_seams(detector);
+    for (size_t i = 0; i < detector->manifold_count; i++)
+        share_load(&detector->touches, &detector->manifolds[i]);
     return 0;
 }
 

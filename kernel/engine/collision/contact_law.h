@@ -18,10 +18,11 @@
 #define RECOVERY_SHARE 0.2
 #define FASTEST_RECOVERY 2.0
 
-/* The first solve may push out of an overlap this fast, in m/s, which makes up for the solver's
- * softness under a lasting load. It leaves this depth alone, so that rounding jams no exact fit. */
+/* A gap this small, either way, counts as none, so that rounding decides no contact's load. */
+#define NO_GAP 1e-6
+
+/* In m/s or rad/s. The first solve closes a joint that is open, or past its limit, this fast. */
 #define FASTEST_SETTLING 1e-5
-#define RESTING_DEPTH 1e-6
 
 /* Slower than this, in m/s, or than three steps of free fall, nothing bounces. */
 #define SLOWEST_BOUNCE 0.05
@@ -29,9 +30,9 @@
 /* The least speed at which a gap must open, in the first solve. */
 static inline double least_opening_speed(double gap, double step)
 {
-    if (gap >= 0)
+    if (gap > NO_GAP)
         return -gap / step;
-    return clamp((-gap - RESTING_DEPTH) * RECOVERY_SHARE / step, 0, FASTEST_SETTLING);
+    return clamp((-gap - NO_GAP) * RECOVERY_SHARE / step, 0, FASTEST_SETTLING);
 }
 
 /* Likewise for a contact whose gap opens at `speed` as the step starts. It bounces, by Newton's
@@ -42,7 +43,7 @@ static inline double least_contact_speed(const struct contact_point *point, doub
     double step = world->step_size;
     bool bounces = point->restitution > 0 && point->gap + step * speed < 0 &&
                    -speed > fmax(SLOWEST_BOUNCE, 3 * step * vec3_norm(world->gravity));
-    return bounces ? -point->restitution * speed : least_opening_speed(point->gap, step);
+    return bounces ? -point->restitution * speed : least_opening_speed(fmax(point->gap, 0), step);
 }
 
 /* The least speed at which a gap must open in the second solve, if the first opens it at `speed`.

@@ -22,6 +22,8 @@ struct geom {
     struct pose in_link;       /* of the convex */
     struct vec3 inner_center;  /* of a ball inside it, in the convex's frame */
     double inner_radius;
+    struct vec3 axle; /* about which it can turn without end, in its own axes; or 0 */
+    size_t joined_count, *joined; /* bodies that it never meets: see assembly.c */
     bool pushed, prescribed, self_collide;
     bool meets_solids;    /* and not only planes */
     bool placed;          /* else it is far from all that it can meet */
@@ -92,7 +94,11 @@ struct detector {
 void make_geoms(struct detector *detector);
 bool may_meet(const struct detector *detector, const struct geom *a, const struct geom *b);
 
+/* assembly.c */
+void find_joined_links(struct detector *detector);
+
 /* broadphase.c */
+void place_geom(struct detector *detector, size_t index);
 
 /* Places the geoms of the links whose expectations have changed, and lists the pairs with such a
  * geom that may meet, in the order of their indices. Past `most` pairs it stops, with false. */
@@ -103,6 +109,13 @@ void add_manifolds(struct detector *detector, struct geom *a, struct geom *b);
 
 /* Keeps the edges of flush neighbours from catching on a body that slides across them. */
 void smooth_seams(struct detector *detector);
+
+/* patches.c. The second changes a manifold's points, so that they share their load. */
+struct vec3 find_axle(const struct model *model, size_t link, const struct shape *shape);
+void share_load(struct touches *touches, struct manifold *manifold);
+
+/* In metres: the torque against a twist for each N of friction, if only one point touches. */
+double patch_lever(const struct manifold *manifold);
 
 /* mixing.c */
 

@@ -90,8 +90,18 @@ static bool masks_agree(const struct collision_masks *a, const struct collision_
     return (a->category & b->collide) || (b->category & a->collide);
 }
 
+static bool is_joined_to(const struct geom *geom, size_t body)
+{
+    for (size_t i = 0; i < geom->joined_count; i++)
+        if (geom->joined[i] == body)
+            return true;
+    return false;
+}
+
 bool may_meet(const struct detector *detector, const struct geom *a, const struct geom *b)
 {
+    if (is_joined_to(a, b->body) || is_joined_to(b, a->body))
+        return false;
     if (a->model == b->model && !a->self_collide && !b->self_collide)
         return false;
     if ((!a->pushed && (!b->pushed || b->prescribed)) || (!b->pushed && a->prescribed))
@@ -276,6 +286,8 @@ void make_geoms(struct detector *detector)
         else
             shape_primitive(geom);
         geom->convex.motion = &geom->motion;
+        if (geom->model != NONE)
+            geom->axle = find_axle(&world->models[geom->model], geom->link, geom->shape);
     }
     arena_free(&census.scratch);
 }

@@ -55,6 +55,8 @@ void mix_surfaces(const struct detector *detector, const struct manifold *manifo
         for (size_t i = 0; i < 2; i++)
             mixed.slip[i] = (one->slip[i] + other->slip[i]) * (double)(touching ? touching : 1);
         mixed.torsional = greater(one->torsional, other->torsional);
+        if (mixed.torsional == 0 && touching == 1)
+            mixed.torsional = patch_lever(manifold) * lesser(mixed.friction[0], mixed.friction[1]);
         mixed.rolling = greater(one->rolling, other->rolling);
         mixed.restitution = greater(a->shape->restitution, b->shape->restitution);
     }

@@ -249,7 +249,7 @@ static bool aim_bounces(struct engine *engine, bool first)
             continue;
         if (!first)
             row->target = least_contact_speed(row->point, row->target - row->lack, engine->world);
-        bool bounces = row->target > FASTEST_SETTLING;
+        bool bounces = row->target > 0;
         row->lower = row->impulse;
         row->upper = bounces ? INFINITY : row->impulse;
         any |= bounces;
@@ -271,8 +271,8 @@ void solve_with_bounces(struct engine *engine)
         if (waits_its_turn(row)) {
             row->lower = row->impulse;
             row->upper = INFINITY;
-            if (row->target > FASTEST_SETTLING)
-                row->target = least_opening_speed(row->gap, step_of(engine));
+            if (row->target > 0)
+                row->target = least_opening_speed(fmax(row->gap, 0), step_of(engine));
         }
     }
     solver_solve(solver);

@@ -146,7 +146,6 @@ static void solve(struct engine *engine)
     if (engine->failed)
         return;
     read_motors(engine);
-    share_tread_forces(engine);
     if (engine->exchange->probe_count)
         fill_probes(engine);
 }

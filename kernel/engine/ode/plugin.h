@@ -323,7 +323,6 @@ int find_contacts(struct engine *engine);
 int widen_contacts(struct engine *engine);
 double contact_target(const struct engine *engine, const struct row *row, double speed);
 void add_contact_rows(struct engine *engine);
-void share_tread_forces(struct engine *engine);
 
 /* tension.c */
 bool lend_inertia(struct engine *engine, size_t island);

@@ -126,7 +126,8 @@ TEST(a_box_that_is_a_little_tilted_has_its_four_lower_corners)
             const struct contact_point *point = &collider->points[k];
             struct vec3 own = pose_apply(pose_inverse(box->pose), point->position);
             CHECK_NEAR(fabs(own.x) + fabs(own.y) - own.z, 0.175, 1e-9);
-            CHECK_NEAR(point->gap, point->position.z, 1e-9);
+            bool shares_load = point->position.z < CONTACT_SLOP;
+            CHECK_NEAR(point->gap, shares_load ? 0 : point->position.z, 1e-9);
             CHECK_NEAR(point->normal.z, 1, 1e-12);
         }
     }

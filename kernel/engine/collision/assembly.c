@@ -1,6 +1,7 @@
 /* Makers' meshes often reach into each other where parts join, as a finger's into its knuckle's. If
- * such a robot collides with itself, it jams. So two links that are near each other in the tree never
- * meet if a mesh of one overlaps the other while every joint is at 0, or as near 0 as it can be. */
+ * such a robot collides with itself, it jams. So two links that are near each other in the tree
+ * never meet if a mesh of one overlaps the other while every joint is at 0, or as near 0 as it can
+ * be. */
 #include "kernel/engine/collision/detector.h"
 
 /* Between two links, not counting fixed ones. */
@@ -31,7 +32,8 @@ static bool are_near_in_tree(const struct model *model, size_t one, size_t other
 }
 
 /* Puts the geoms of a model there. Returns them as a list. */
-static size_t *assemble(struct detector *detector, size_t index, size_t *count, struct arena *scratch)
+static size_t *assemble(struct detector *detector, size_t index, size_t *count,
+                        struct arena *scratch)
 {
     struct model model = detector->world->models[index];
     model.pose = POSE_IDENTITY;
@@ -57,7 +59,8 @@ static bool overlap(struct detector *detector, size_t a, size_t b)
 {
     struct geom *one = &detector->geoms[a], *other = &detector->geoms[b];
     if ((one->shape->type != YOKE_MESH && other->shape->type != YOKE_MESH) ||
-        !aabb_overlap(&detector->bounds[a], &detector->bounds[b]) || !may_meet(detector, one, other) ||
+        !aabb_overlap(&detector->bounds[a], &detector->bounds[b]) ||
+        !may_meet(detector, one, other) ||
         !are_near_in_tree(&detector->world->models[one->model], one->link, other->link))
         return false;
     detector->touches.count = detector->manifold_count = 0;

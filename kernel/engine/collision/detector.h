@@ -22,7 +22,7 @@ struct geom {
     struct pose in_link;       /* of the convex */
     struct vec3 inner_center;  /* of a ball inside it, in the convex's frame */
     double inner_radius;
-    struct vec3 axle; /* about which it can turn without end, in its own axes; or 0 */
+    struct vec3 axle;             /* about which it can turn without end, in its own axes; or 0 */
     size_t joined_count, *joined; /* bodies that it never meets: see assembly.c */
     bool pushed, prescribed, self_collide;
     bool meets_solids;    /* and not only planes */

@@ -1,6 +1,6 @@
 /* Real surfaces give a little under load. Rigid ones would put all of it on whichever point is
- * nearest, by however little: a gripped part would swing about one corner of its pad, and a wheel would
- * roll on one edge of its tread and skid on the other. These rules stand in for the give. */
+ * nearest, by however little: a gripped part would swing about one corner of its pad, and a wheel
+ * would roll on one edge of its tread and skid on the other. These rules stand in for the give. */
 #include "kernel/engine/collision/detector.h"
 
 /* In metres: how far the surfaces of a grip give. Others give by CONTACT_SLOP. */
@@ -33,7 +33,8 @@ static bool lie_flat(const struct touch *one, const struct touch *other)
 {
     double rise = one->gap - other->gap;
     return vec3_dot(one->normal, other->normal) > 0.99 &&
-           rise * rise < FLAT_TILT * FLAT_TILT * vec3_square(vec3_sub(one->points[0], other->points[0]));
+           rise * rise <
+               FLAT_TILT * FLAT_TILT * vec3_square(vec3_sub(one->points[0], other->points[0]));
 }
 
 static bool is_tread(const struct manifold *manifold, const struct touch *edges)
@@ -75,7 +76,8 @@ static void level(struct touch *items, size_t count, double give)
         nearest = items[i].gap < items[nearest].gap ? i : nearest;
     for (size_t i = 0; i < count; i++) {
         double floor = greater(items[nearest].gap, 0);
-        if (items[i].gap > floor && items[i].gap < floor + give && lie_flat(items + i, items + nearest))
+        if (items[i].gap > floor && items[i].gap < floor + give &&
+            lie_flat(items + i, items + nearest))
             items[i].gap = floor;
     }
 }
@@ -83,7 +85,8 @@ static void level(struct touch *items, size_t count, double give)
 /* Between two objects that can be pushed, at a link that hangs from a joint. */
 static bool is_grip(const struct geom *a, const struct geom *b)
 {
-    return (a->parent != NONE || b->parent != NONE) && a->pushed && b->pushed && a->model != b->model;
+    return (a->parent != NONE || b->parent != NONE) && a->pushed && b->pushed &&
+           a->model != b->model;
 }
 
 /* A lone point of a grip is really a disc of radius sqrt(size * give), by Hertz's theory, whose
@@ -104,5 +107,6 @@ void share_load(struct touches *touches, struct manifold *manifold)
     if (is_tread(manifold, touches->items + manifold->first))
         crown_tread(touches, manifold);
     else
-        level(touches->items + manifold->first, manifold->count, is_grip(a, b) ? GRIP_GIVE : CONTACT_SLOP);
+        level(touches->items + manifold->first, manifold->count,
+              is_grip(a, b) ? GRIP_GIVE : CONTACT_SLOP);
 }

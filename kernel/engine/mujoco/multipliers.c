@@ -117,40 +117,30 @@ static bool is_softened(const struct row *row)
     return row->rigid && row->mass > 0;
 }
 
-/* The multiplier is kept as a shift of the lack. */
-static void set_multiplier(struct row *row, double multiplier, double weight)
-{
-    row->lack += multiplier / weight - row->multiplier / row->weight;
-    row->multiplier = multiplier;
-    row->weight = weight;
-}
-
 static void soften(const struct newton *newton)
 {
     const struct island *island = newton->island;
     for (size_t i = 0; i < island->row_count; i++) {
         struct row *row = island->rows[i];
-        double multiplier = row->multiplier;
-        row->multiplier = row->miss = 0;
+        row->miss = 0;
         row->relaxation = 1;
         row->guessed = false;
         row->weight = row->given_weight;
         if (is_softened(row))
-            set_multiplier(row, multiplier, SOFT_WEIGHT * row->mass);
+            set_multiplier(row, row->multiplier, SOFT_WEIGHT * row->mass);
         if (row->friction > 0)
             set_bound(row, row->friction * fmax(newton->solver->rows[row->normal].multiplier, 0));
     }
 }
 
-/* The fastest that a contact gives way, or stays away while it pushes. */
-static double fastest_yield(const struct island *island)
+/* Of the contacts, or of the other rigid rows, which are never made soft. */
+static double fastest_yield(const struct island *island, bool contacts)
 {
     double fastest = 0;
     for (size_t i = 0; i < island->row_count; i++) {
         const struct row *row = island->rows[i];
-        double yield = fabs(row->impulse - row->multiplier) / row->weight;
-        if (is_softened(row) && yield > fastest)
-            fastest = yield;
+        if (is_softened(row) == contacts && (contacts || row->holding) && yield_of(row) > fastest)
+            fastest = yield_of(row);
     }
     return fastest;
 }
@@ -166,19 +156,19 @@ void solve_gradually(const struct newton *newton, int steps)
         for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round)
             if (island->rows[i]->friction > 0)
                 broken |= update_bound(newton, island->rows[i]);
-        double yield = fastest_yield(island);
-        if (pass == MOST_PASSES ||
-            !(yield > (steps > 0 ? LEAST_YIELD : MOST_YIELD) || (broken && steps > 0)))
-            break;
+        double yield = fastest_yield(island, true);
+        bool unfinished =
+            broken || yield > LEAST_YIELD || fastest_yield(island, false) > FASTEST_CREEP;
+        if (pass == MOST_PASSES || !(yield > MOST_YIELD || (unfinished && steps > 0)))
+            return;
         if (yield > LEAST_YIELD && yield > last_yield / 2)
             hardness = fmin(10 * hardness, STOP_HARDNESS);
         last_yield = yield;
-        for (size_t i = 0; i < island->row_count; i++)
-            if (is_softened(island->rows[i]))
-                set_multiplier(island->rows[i], island->rows[i]->impulse,
-                               hardness * island->rows[i]->mass);
+        for (size_t i = 0; i < island->row_count; i++) {
+            struct row *row = island->rows[i];
+            if (row->rigid && row->weight > 0)
+                set_multiplier(row, row->impulse,
+                               is_softened(row) ? hardness * row->mass : row->weight);
+        }
     }
-    for (size_t i = 0; i < island->row_count; i++)
-        if (is_softened(island->rows[i]))
-            set_multiplier(island->rows[i], 0, island->rows[i]->weight);
 }

@@ -6,6 +6,9 @@
 
 #include "kernel/engine/mujoco/solver.h"
 
+/* In m/s or rad/s: a rigid row may yield this fast. */
+#define FASTEST_CREEP 3e-7
+
 /* Friction may be off by this share, and by what changes a speed this much in m/s. */
 #define FRICTION_TOLERANCE 2e-3
 #define NEGLIGIBLE_SPEED 1e-5
@@ -94,6 +97,22 @@ static inline struct response respond(const struct row *row, double length)
 static inline double leeway(const struct row *row, double wanted)
 {
     return wanted > 0 ? FRICTION_TOLERANCE * wanted + NEGLIGIBLE_SPEED * row->mass : 0;
+}
+
+/* From now on the row's impulse is multiplier + weight * lack. The first is kept as a shift of the
+ * lack. A rigid row whose multiplier is the impulse that it needs does not yield at all (the
+ * augmented Lagrangian method). */
+static inline void set_multiplier(struct row *row, double multiplier, double weight)
+{
+    row->lack += multiplier / weight - row->shift;
+    row->shift = multiplier / weight;
+    row->weight = weight;
+}
+
+/* How fast a rigid row gives way, or stays away while it pushes. */
+static inline double yield_of(const struct row *row)
+{
+    return row->rigid && row->weight > 0 ? fabs(row->impulse / row->weight - row->shift) : 0;
 }
 
 /* hessian.c. The Hessian is M + J' stiffness J. */

@@ -1,9 +1,11 @@
 /* Solves each island that needs it, as hard as its loads ask. */
 #include "kernel/engine/mujoco/newton.h"
 
-/* A rigid row yields at impulse / weight. Where that is over this, in m/s or rad/s, the island's
- * rigid rows are made harder, but by no more than this factor. */
-#define FASTEST_CREEP 3e-7
+/* Where rigid rows yield too fast, the island is solved again with multipliers, so many times at
+ * most. Where those are slow to help, as under a load a million times the heavier, the rows are
+ * hardened. */
+enum { MOST_STIFFENINGS = 5 };
+#define HARDENING 100.0
 #define MOST_HARDENING 1e4
 
 /* In multiplications. An island for which this buys fewer steps of Newton's method is a pile. */
@@ -13,24 +15,23 @@ enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 16 };
 static double fastest_creep(const struct island *island)
 {
     double fastest = 0;
-    for (size_t i = 0; i < island->row_count; i++) {
-        const struct row *row = island->rows[i];
-        if (row->rigid && row->holding && fabs(row->lack) > fastest)
-            fastest = fabs(row->lack);
-    }
+    for (size_t i = 0; i < island->row_count; i++)
+        if (island->rows[i]->holding && yield_of(island->rows[i]) > fastest)
+            fastest = yield_of(island->rows[i]);
     return fastest;
 }
 
-static void harden(const struct island *island, double factor)
+/* The rows that hold are guessed to go on holding. */
+static void stiffen(const struct island *island, double factor)
 {
     for (size_t i = 0; i < island->row_count; i++) {
         struct row *row = island->rows[i];
-        if (row->rigid) {
-            row->weight *= factor;
-            row->guessed = true;
-            row->guess =
-                fabs(row->lack) < FASTEST_CREEP * MOST_HARDENING ? row->lack / factor : row->lack;
-        }
+        row->guessed = true;
+        row->guess = row->lack;
+        if (!row->rigid || !(row->weight > 0))
+            continue;
+        set_multiplier(row, row->impulse, factor * row->weight);
+        row->guess = row->holding ? row->shift : row->lack;
     }
 }
 
@@ -42,22 +43,26 @@ static void start_from_change(const struct newton *newton)
     mass_times(island, newton->change, newton->momentum);
     for (size_t i = 0; i < island->row_count; i++) {
         struct row *row = island->rows[i];
+        row->shift = 0;
         row->lack =
             row->target - row->free_speed - row_times(newton->solver->entries, row, newton->change);
     }
 }
 
-/* If hardening is no help, the rows contradict each other, as when something is crushed. */
+/* If stiffening is no help, the rows contradict each other, as when something is crushed. */
 static bool solve_quickly(const struct newton *newton)
 {
-    if (!solve_by_guessing(newton))
-        return false;
-    double creep = fastest_creep(newton->island);
-    if (!(creep > FASTEST_CREEP))
-        return true;
-    double hardening = fmin(3 * creep / FASTEST_CREEP, MOST_HARDENING);
-    harden(newton->island, hardening);
-    return solve_by_guessing(newton) && fastest_creep(newton->island) < 0.9 * creep;
+    double last = INFINITY, hardened = 1;
+    for (int round = 0; solve_by_guessing(newton); round++) {
+        double creep = fastest_creep(newton->island);
+        if (!(creep > FASTEST_CREEP && creep < 0.99 * last) || round == MOST_STIFFENINGS)
+            return true;
+        double factor = creep > last / 10 && hardened < MOST_HARDENING ? HARDENING : 1;
+        stiffen(newton->island, factor);
+        hardened *= factor;
+        last = creep;
+    }
+    return false;
 }
 
 /* Roughly the multiplications of one step of Newton's method. */
@@ -72,8 +77,10 @@ static double work_of(const struct island *island)
 /* Leaves the row with its own weight, and with guesses that give this answer at that weight. */
 static void finish_row(struct row *row)
 {
+    bool changed = row->weight != row->given_weight || row->shift != 0;
+    row->lack -= row->shift;
     row->guess = row->lack;
-    if (row->weight != row->given_weight)
+    if (changed)
         row->guess = row->impulse / row->given_weight + (row->holding ? 0 : row->lack);
     row->multiplier = row->impulse;
     row->weight = row->given_weight;

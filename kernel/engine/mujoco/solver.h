@@ -74,7 +74,7 @@ struct row {
 
     /* The solver's own. */
     double lack, slope, stiffness, coupling; /* target - speed; see newton.c for the rest */
-    double given_weight, miss, relaxation;
+    double given_weight, shift, miss, relaxation;
     bool fresh;          /* it holds, and did not in the last step of Newton's method */
     bool repeats_places; /* of the island's row before it */
 };

@@ -175,7 +175,9 @@ bool solid_of_surface(const struct shape *meshes, size_t count, struct solid *so
     for (size_t i = 0; i < count; i++)
         add_triangles(&sums, meshes[i].mesh, bounds.center);
     double volume = sums.volume;
-    if (vec3_norm(sums.opening) > 1e-3 * sums.area ||
+    /* A hole counts as a cone with its tip at the middle. That is harmless while it is small. */
+    double hole = vec3_norm(sums.opening), doubt = hole * vec3_norm(bounds.size) / 12;
+    if ((hole > 1e-3 * sums.area && doubt > 0.1 * fabs(volume)) ||
         fabs(volume) <= 1e-6 * solid_of_box(bounds.size).volume)
         return false;
     struct vec3 center = vec3_scale(sums.moment, 1 / volume);

@@ -80,7 +80,7 @@ def test_each_mjcf_object_keeps_its_own_medium_in_any_order(yoke):
 
 def test_the_order_of_objects_changes_only_rounding(yoke, engine):
     scene = workshop(yoke)
-    scene["objects"]["rider"] = cube(0.1, position=[0.02, 4.01, 0.26], friction=0.6)
+    scene["objects"]["rider"] = cube(0.1, position=[0.02, 2.01, 0.26], friction=0.6)
     scene["objects"]["ball"] = {"shape": {"sphere": 0.05}, "position": [-0.5, 1.5, 0.05]}
     names = list(scene["objects"])
     forwards = outcome(yoke, scene, names)

@@ -1,7 +1,7 @@
 /* Makers' meshes often reach into each other where parts join, as a finger's into its knuckle's. If
  * such a robot collides with itself, it jams. So two links that are near each other in the tree
- * never meet if a mesh of one overlaps the other while every joint is at 0, or as near 0 as it can
- * be. */
+ * never meet if they overlap while every joint is at 0, or as near 0 as it can be, and if either is
+ * a mesh there or hangs from a mimic joint. */
 #include "kernel/engine/collision/detector.h"
 
 /* Between two links, not counting fixed ones. */
@@ -55,13 +55,26 @@ static size_t *assemble(struct detector *detector, size_t index, size_t *count,
     return geoms;
 }
 
+/* Such a link cannot move out of the way by itself. */
+static bool follows_a_leader(const struct model *model, size_t link)
+{
+    size_t joints[MOST_JOINTS_BETWEEN + 1];
+    joints_above(model, link, joints);
+    return joints[0] != NONE && model->axes[model->joints[joints[0]].first_axis].leader != NONE;
+}
+
+static bool may_jam(const struct model *model, const struct geom *geom)
+{
+    return geom->shape->type == YOKE_MESH || follows_a_leader(model, geom->link);
+}
+
 static bool overlap(struct detector *detector, size_t a, size_t b)
 {
     struct geom *one = &detector->geoms[a], *other = &detector->geoms[b];
-    if ((one->shape->type != YOKE_MESH && other->shape->type != YOKE_MESH) ||
+    const struct model *model = &detector->world->models[one->model];
+    if (!(may_jam(model, one) || may_jam(model, other)) ||
         !aabb_overlap(&detector->bounds[a], &detector->bounds[b]) ||
-        !may_meet(detector, one, other) ||
-        !are_near_in_tree(&detector->world->models[one->model], one->link, other->link))
+        !may_meet(detector, one, other) || !are_near_in_tree(model, one->link, other->link))
         return false;
     detector->touches.count = detector->manifold_count = 0;
     add_manifolds(detector, one, other);

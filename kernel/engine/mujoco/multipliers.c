@@ -162,13 +162,14 @@ void solve_gradually(const struct newton *newton, int steps)
         if (pass == MOST_PASSES || !(yield > MOST_YIELD || (unfinished && steps > 0)))
             return;
         if (yield > LEAST_YIELD && yield > last_yield / 2)
-            hardness = fmin(10 * hardness, STOP_HARDNESS);
+            hardness = 10 * hardness;
         last_yield = yield;
         for (size_t i = 0; i < island->row_count; i++) {
             struct row *row = island->rows[i];
             if (row->rigid && row->weight > 0)
                 set_multiplier(row, row->impulse,
-                               is_softened(row) ? hardness * row->mass : row->weight);
+                               is_softened(row) ? fmin(hardness * row->mass, row->given_weight)
+                                                : row->weight);
         }
     }
 }

@@ -122,6 +122,11 @@ static void aim_at_recovery(struct row *row, double step)
     row->lower = fmin(row->lower, 0);
     row->guessed = false;
     row->multiplier = 0;
+    /* An overlap that only a broken joint could undo must stay. */
+    if (row->point)
+        row->weight *= HARDNESS / STOP_HARDNESS;
+    else if (row->rigid && two_way)
+        row->weight *= STOP_HARDNESS / HARDNESS;
 }
 
 static void slow_down(struct engine *engine, const struct island *island)

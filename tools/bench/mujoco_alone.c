@@ -2,6 +2,7 @@
  * whose robots are all alike. It prints what controller.c prints. */
 #include <err.h>
 #include <mujoco/mujoco.h>
+#include <string.h>
 
 #include "tools/bench/workload.h"
 
@@ -9,12 +10,14 @@ int main(int count, char **words)
 {
     (void)count;
     struct workload workload;
-    workload_open(&workload, "mujoco_alone [FLAGS] MODEL.mjb [no-contacts]", words);
+    workload_open(&workload, "mujoco_alone [FLAGS] MODEL.mjb [no-contacts | less-creep]", words);
     const struct words *files = &workload.operands;
     mjModel *model = files->count ? mj_loadModel(files->items[0], NULL) : NULL;
     if (!model)
         errx(2, "expected a model file");
-    if (files->count > 1)
+    if (files->count > 1 && strcmp(files->items[1], "less-creep") == 0)
+        model->opt.impratio = 100;
+    else if (files->count > 1)
         model->opt.disableflags |= mjDSBL_CONTACT;
     mjData *data = mj_makeData(model);
     size_t robots = (size_t)model->ntree, is_free = model->jnt_type[0] == mjJNT_FREE;

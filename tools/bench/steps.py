@@ -117,7 +117,9 @@ def larger_worlds(folder: Path) -> list[bool]:
 
     ten, hundred = arms(10), arms(100)
     flags = ["--robot=quadruped", "--warm-up=1000", "--steps=8000"]
-    legs = race(sides(folder, ROOT / "fixtures/quadruped.yaml", flags), 15, same_posture)
+    scene = ROOT / "fixtures/quadruped.yaml"
+    pair = sides(folder, scene, flags)[0], sides(folder, scene, [*flags, "less-creep"])[1]
+    legs = race(pair, 15, same_posture)
     flags = ["--robot=none", "--warm-up=1", "--steps=800"]
     boxes = race(sides(folder, boxes_scene(folder, 200), flags), 7, same_heap)
     return [

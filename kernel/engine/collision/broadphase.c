@@ -92,7 +92,7 @@ static void place_scenery(struct detector *detector)
     detector->scenery_placed = true;
 }
 
-/* A quick test that spares placing a geom which can meet only planes, if those are fixed. */
+/* A quick test that spares placing a geom for the planes' sake, if those are fixed. */
 static bool is_clear_of_planes(const struct detector *detector, const struct geom *geom)
 {
     const struct expectation *expected = &detector->expectations[geom->entry];
@@ -139,45 +139,106 @@ static void pair_with_plane(struct detector *detector, uint32_t index)
     }
 }
 
-static void pair_with_scenery(struct detector *detector, uint32_t index)
+static void place_clump(struct detector *detector, const struct clump *clump)
 {
-    const struct aabb *box = &detector->bounds[index];
+    for (uint32_t i = clump->first; i < clump->first + clump->count; i++)
+        if (!detector->geoms[i].placed)
+            place_geom(detector, i);
+}
+
+static double sum_of_sizes(struct vec3 v)
+{
+    return fabs(v.x) + fabs(v.y) + fabs(v.z);
+}
+
+/* By balls about the origins of its links, which need no turning. */
+static void bound_clump(struct detector *detector, struct clump *clump)
+{
+    double step = detector->world->step_size;
+    clump->bounds = AABB_EMPTY;
+    clump->changed = false;
+    for (uint32_t i = clump->first; i < clump->first + clump->count; i++) {
+        size_t entry = detector->geoms[i].entry;
+        const struct expectation *expected = &detector->expectations[entry];
+        struct vec3 origin = detector->collider.links[entry].state.pose.position;
+        double radius = expected->reach * (1 + step * sum_of_sizes(expected->twist.angular)) +
+                        step * sum_of_sizes(expected->twist.linear) + expected->slack;
+        clump->changed |= expected->changed;
+        if (radius * radius + vec3_square(origin) < 1e60)
+            clump->bounds =
+                aabb_join(clump->bounds, aabb_about(origin, (struct vec3){radius, radius, radius}));
+    }
+    if (clump->count == 1) {
+        place_clump(detector, clump);
+        clump->bounds = detector->bounds[clump->first];
+    }
+}
+
+static void pair_clumps(struct detector *detector, const struct clump *one,
+                        const struct clump *other)
+{
+    const struct aabb *bounds = detector->bounds;
+    bool related = detector->geoms[one->first].model == detector->geoms[other->first].model;
+    if (!(one->changed || other->changed) ||
+        (related && !one->self_collide && !other->self_collide))
+        return;
+    place_clump(detector, one);
+    place_clump(detector, other);
+    for (uint32_t i = one->first; i < one->first + one->count; i++)
+        for (uint32_t k = one == other ? i + 1 : other->first; k < other->first + other->count; k++)
+            if (aabb_overlap(&bounds[i], &bounds[k]))
+                add_pair(detector, i, k);
+}
+
+static void pair_with_scenery(struct detector *detector, const struct clump *clump)
+{
+    size_t model = detector->geoms[clump->first].model;
     struct bvh_walk walk;
     walk_start(&walk, &detector->scenery);
     for (const struct bvh_node *node; (node = walk_next(&walk));) {
-        if (!aabb_overlap(&node->box, box))
+        if (!aabb_overlap(&node->box, &clump->bounds))
             continue;
         walk_into(&walk, node);
         for (uint32_t i = 0; i < node->count; i++) {
             uint32_t other = detector->scenery.items[node->first + i];
-            if (aabb_overlap(&detector->bounds[other], box))
-                add_pair(detector, index, other);
+            const struct geom *geom = &detector->geoms[other];
+            if (!aabb_overlap(&detector->bounds[other], &clump->bounds) ||
+                (geom->model == model && !geom->self_collide && !clump->self_collide))
+                continue;
+            place_clump(detector, clump);
+            for (uint32_t k = clump->first; k < clump->first + clump->count; k++)
+                if (aabb_overlap(&detector->bounds[other], &detector->bounds[k]))
+                    add_pair(detector, k, other);
         }
     }
 }
 
-/* Along the axis on which the geoms are spread furthest. */
+/* Along the axis on which the clumps are spread furthest. */
 static void sweep_and_prune(struct detector *detector, size_t most)
 {
     struct sweep_entry *sweep = detector->sweep;
-    const struct aabb *bounds = detector->bounds;
+    struct clump *clumps = detector->clumps;
     size_t count = detector->sweep_count;
     struct aabb all = AABB_EMPTY;
-    for (size_t i = 0; i < count; i++)
-        all = aabb_join(all, bounds[sweep[i].index]);
+    for (size_t i = 0; i < count; i++) {
+        bound_clump(detector, &clumps[i]);
+        all = aabb_join(all, clumps[i].bounds);
+    }
     struct vec3 half = aabb_half(&all);
     int axis = half.x >= half.y ? (half.x >= half.z ? 0 : 2) : (half.y >= half.z ? 1 : 2);
     for (size_t i = 0; i < count; i++)
-        sweep[i].key = vec3_at(bounds[sweep[i].index].low, axis);
+        sweep[i].key = vec3_at(clumps[sweep[i].index].bounds.low, axis);
     SORT(struct sweep_entry, sweep, count, starts_before)
     for (size_t i = 0; i < count && detector->pair_count <= most; i++) {
-        const struct aabb *box = &bounds[sweep[i].index];
-        double end = vec3_at(box->high, axis);
+        const struct clump *clump = &clumps[sweep[i].index];
+        double end = vec3_at(clump->bounds.high, axis);
         for (size_t k = i + 1; k < count && sweep[k].key <= end; k++)
-            if (aabb_overlap(box, &bounds[sweep[k].index]))
-                add_pair(detector, sweep[i].index, sweep[k].index);
-        if (has_changed(detector, sweep[i].index))
-            pair_with_scenery(detector, sweep[i].index);
+            if (aabb_overlap(&clump->bounds, &clumps[sweep[k].index].bounds))
+                pair_clumps(detector, clump, &clumps[sweep[k].index]);
+        if (clump->self_collide)
+            pair_clumps(detector, clump, clump);
+        if (clump->changed)
+            pair_with_scenery(detector, clump);
     }
 }
 
@@ -191,10 +252,10 @@ bool find_pairs(struct detector *detector, size_t most)
         struct geom *geom = &detector->geoms[i];
         if (!has_changed(detector, i))
             continue;
-        geom->placed = geom->meets_solids || !is_clear_of_planes(detector, geom);
-        any |= geom->placed;
-        if (geom->placed)
+        geom->placed = false;
+        if (!is_clear_of_planes(detector, geom))
             place_geom(detector, i);
+        any |= geom->placed || geom->meets_solids;
     }
     if (!any)
         return true;

@@ -7,12 +7,36 @@
 /* Things that are all put in one place touch in the square of their number. */
 enum { MOST_POINTS = 20000, MORE_POINTS_PER_GEOM = 32, PAIRS_PER_POINT = 8 };
 
+enum { MOST_CLUMPED = 16 };
+
+static bool is_heightmap(const struct geom *geom)
+{
+    return geom->surface && geom->surface->mesh->grid_columns;
+}
+
+static void add_to_clump(struct detector *detector, uint32_t index)
+{
+    const struct geom *geom = &detector->geoms[index];
+    struct clump *clump =
+        detector->clumps + (detector->sweep_count ? detector->sweep_count - 1 : 0);
+    if (!detector->sweep_count || clump->first + clump->count != index ||
+        clump->count == MOST_CLUMPED || geom[-1].model != geom->model || is_heightmap(geom) ||
+        is_heightmap(geom - 1)) {
+        detector->sweep[detector->sweep_count].index = (uint32_t)detector->sweep_count;
+        clump = &detector->clumps[detector->sweep_count++];
+        clump->first = index;
+    }
+    clump->count++;
+    clump->self_collide |= geom->self_collide;
+}
+
 static void make_lists(struct detector *detector)
 {
     struct arena *arena = &detector->arena;
     size_t fixed = detector->geom_count - detector->moving_count;
     detector->expectations = ARENA_NEW(arena, struct expectation, detector->collider.moving_count);
     detector->bounds = ARENA_NEW(arena, struct aabb, detector->geom_count);
+    detector->clumps = ARENA_NEW(arena, struct clump, detector->moving_count);
     detector->sweep = ARENA_NEW(arena, struct sweep_entry, detector->moving_count);
     detector->scenery.items = ARENA_NEW(arena, uint32_t, fixed);
     detector->scenery.nodes = ARENA_NEW(arena, struct bvh_node, 2 * fixed);
@@ -24,7 +48,7 @@ static void make_lists(struct detector *detector)
         if (i >= detector->moving_count)
             continue;
         if (!plane && geom->meets_solids)
-            detector->sweep[detector->sweep_count++].index = i;
+            add_to_clump(detector, i);
         double *reach = &detector->expectations[geom->entry].reach;
         *reach =
             greater(*reach, vec3_norm(geom->in_link.position) + (plane ? 1 : geom->convex.size));

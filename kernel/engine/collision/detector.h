@@ -25,8 +25,8 @@ struct geom {
     struct vec3 axle;             /* about which it can turn without end, in its own axes; or 0 */
     size_t joined_count, *joined; /* bodies that it never meets: see assembly.c */
     bool pushed, prescribed, self_collide;
-    bool meets_solids;    /* and not only planes */
-    bool placed;          /* else it is far from all that it can meet */
+    bool meets_solids; /* and not only planes */
+    bool placed;       /* for the present expectation; else it is far from all that it can meet */
     size_t last_manifold; /* in this search; or NONE */
 };
 
@@ -56,6 +56,14 @@ struct manifold {
     bool guard; /* it only keeps a centre from crossing a surface */
 };
 
+/* Geoms of one model that follow each other and can move. While it is far from all else, they are
+ * not even placed. */
+struct clump {
+    uint32_t first, count;
+    bool self_collide, changed;
+    struct aabb bounds;
+};
+
 struct sweep_entry {
     double key;
     uint32_t index;
@@ -76,7 +84,8 @@ struct detector {
 
     size_t plane_count, sweep_count;
     uint32_t *planes;
-    struct sweep_entry *sweep; /* the geoms that move and meet solids */
+    struct clump *clumps;      /* of the geoms that move and meet solids */
+    struct sweep_entry *sweep; /* one for each clump */
     struct aabb *bounds;       /* of each geom over the step */
     struct bvh scenery;
     bool scenery_placed;

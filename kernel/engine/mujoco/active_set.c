@@ -4,7 +4,7 @@
  * step, however hard the rows are. But it may go round in circles. */
 #include "kernel/engine/mujoco/newton.h"
 
-enum { MOST_GUESSES = 8 };
+enum { MOST_GUESSES = 7 };
 
 /* After a whole step, a normal that held has a sound impulse, and one that is only about to has
  * none yet. */

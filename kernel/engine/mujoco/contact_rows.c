@@ -141,26 +141,24 @@ static double part_of(struct screw screw, const struct role *role)
 }
 
 static void add_friction(struct engine *engine, const struct levers *levers,
-                         const struct role *role, struct row row, const struct memory *memory)
+                         const struct role *role, struct row *row, const struct memory *memory)
 {
+    const struct row *normal = &engine->solver.rows[row->normal];
     double ease = role->turns ? levers->turn_ease : levers->shift_ease;
-    row.weight = ease > 0 ? 1 / (ease / HARDNESS + role->slip / step_of(engine)) : 0;
-    row.mass = ease > 0 ? 1 / ease : 0;
-    row.rigid = role->slip == 0;
-    row.friction = role->friction;
-    row.round = role->round;
-    double push = engine->solver.rows[row.normal].multiplier;
-    if (memory && push > 0 && row.weight > 0) {
-        row.guessed = true;
-        row.guess = part_of(memory->trial, role) / row.weight;
-        row.multiplier = part_of(memory->impulse, role);
-        row.upper = row.friction * push;
-    } else if (row.sticks && engine->solver.rows[row.normal].guess > 0) {
-        row.guessed = true;
-        row.upper = INFINITY;
-    }
-    row.lower = -row.upper;
-    add_lever_row(&engine->solver, levers, role->turns, role->direction, &row);
+    bool known = memory && normal->multiplier > 0 && ease > 0;
+    row->mass = ease > 0 ? 1 / ease : 0;
+    row->rigid = role->slip == 0;
+    row->weight = HARDNESS * row->mass;
+    if (!row->rigid)
+        row->weight /= 1 + row->weight * role->slip / step_of(engine);
+    row->friction = role->friction;
+    row->round = role->round;
+    row->guessed = known || (row->sticks && normal->guess > 0);
+    row->guess = known ? part_of(memory->trial, role) / row->weight : 0;
+    row->multiplier = known ? part_of(memory->impulse, role) : 0;
+    row->upper = known ? row->friction * normal->multiplier : row->guessed ? INFINITY : 0;
+    row->lower = -row->upper;
+    add_lever_row(&engine->solver, levers, role->turns, role->direction, row);
 }
 
 /* What is carried along a curve, on a turntable or in a gripper, would creep outwards if it took
@@ -207,13 +205,14 @@ static void add_contact(struct engine *engine, const struct contact_point *point
     struct role roles[MOST_ROWS];
     size_t count = find_roles(point, roles);
     bool rests = slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK;
+    row.target = row.gap = 0;
+    row.recovers = false;
+    row.point = NULL;
+    row.normal = normal;
     for (const struct role *role = roles + 1; role < roles + count; role++) {
-        double bent = part_of(bend, role);
-        add_friction(engine, &levers, role,
-                     (struct row){.free_speed = bent,
-                                  .normal = normal,
-                                  .sticks = rests && (!role->turns || slippage.together)},
-                     memory);
+        row.free_speed = part_of(bend, role);
+        row.sticks = rests && (!role->turns || slippage.together);
+        add_friction(engine, &levers, role, &row, memory);
     }
 }
 

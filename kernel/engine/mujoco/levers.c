@@ -4,21 +4,21 @@
 /* In metres. No point counts as nearer to an axis than this, where a row's weight is chosen. */
 #define LEAST_LEVER 1e-3
 
-static void add_lever(struct engine *engine, struct levers *levers, struct body body, int freedom,
-                      struct vec3 point, double sense)
+static inline void add_lever(struct engine *engine, struct levers *levers, struct body body,
+                             int freedom, struct vec3 point, double sense)
 {
     const struct system *system = body.system;
     struct screw motion = screw_of(system->data->cdof, (size_t)freedom);
     motion.linear =
         twist_at(motion, vec3_sub(point, center_of(system->model, system->data, body.index)));
     struct lever *lever = &levers->items[levers->count++];
-    *lever = (struct lever){system->first_freedom + (size_t)freedom,
-                            {vec3_scale(motion.linear, sense), vec3_scale(motion.angular, sense)},
-                            0};
-    if (engine->solver.tree_of[lever->freedom] != NONE)
-        lever->mobility = 1 / own_inertia(system, (size_t)freedom);
-    double turn = vec3_dot(motion.angular, motion.angular) * lever->mobility;
-    levers->shift_ease += vec3_dot(motion.linear, motion.linear) * lever->mobility / 3 +
+    size_t number = system->first_freedom + (size_t)freedom;
+    double mobility =
+        engine->solver.tree_of[number] == NONE ? 0 : 1 / own_inertia(system, (size_t)freedom);
+    *lever = (struct lever){
+        number, {vec3_scale(motion.linear, sense), vec3_scale(motion.angular, sense)}, mobility};
+    double turn = vec3_dot(motion.angular, motion.angular) * mobility;
+    levers->shift_ease += vec3_dot(motion.linear, motion.linear) * mobility * (1.0 / 3) +
                           LEAST_LEVER * LEAST_LEVER * turn;
     levers->turn_ease += turn;
 }

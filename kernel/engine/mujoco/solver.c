@@ -10,7 +10,7 @@ enum { MOST_STIFFENINGS = 5 };
 
 /* In multiplications. An island for which this buys fewer steps of Newton's method is a pile. */
 #define WORK_OF_A_SOLVE 1e6
-enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 16 };
+enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 10 };
 
 static double fastest_creep(const struct island *island)
 {

@@ -12,7 +12,7 @@
 enum { MOST_NEWTON_STEPS = 30, MOST_SEARCH_STEPS = 40, MOST_PASSES = 24 };
 
 /* A contact's first weight, in masses of what it acts on. */
-#define SOFT_WEIGHT 300.0
+#define SOFT_WEIGHT 50.0
 
 /* In m/s. Contacts may yield at the first when the passes end; and at the second, if time is up. */
 #define LEAST_YIELD 1e-5

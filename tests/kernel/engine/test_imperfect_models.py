@@ -112,7 +112,7 @@ def test_a_chain_of_grams_swings_or_whirls_a_kilogram(yoke, start, rate):
 
 
 def test_a_mesh_with_a_small_hole_has_the_mass_of_its_solid(yoke):
-    """A tetrahedron with one corner cut off and left open. Its bounding box weighs six times more."""
+    """A tetrahedron with one corner cut off and left open. It fills a sixth of its box."""
     corners = "v 0.1 0 0\nv 0 0.1 0\nv 0 0 0.1\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
     yoke.write("open.obj", corners + "f 4 5 6\nf 1 2 5 4\nf 2 3 6 5\nf 3 1 4 6\n")
     part = {"shape": {"mesh": "open.obj"}, "sensors": {"scale": {"type": "contact"}}}

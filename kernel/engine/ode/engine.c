@@ -36,6 +36,8 @@ __attribute__((format(printf, 2, 0))) static void on_error(int number, const cha
         return;
     }
     const struct engine *engine = running;
+    if (engine->stepper.retry)
+        longjmp(*engine->stepper.retry, 1);
     if (engine->suspect == NONE)
         report_keep(engine->report, NOWHERE, "ODE cannot go on: %s", complaint);
     else

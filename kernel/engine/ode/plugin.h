@@ -11,6 +11,7 @@
 #define YOKE_ENGINE_ODE_PLUGIN_H
 
 #include <ode/ode.h>
+#include <setjmp.h>
 
 #include "kernel/engine/collision/contact_law.h"
 #include "kernel/model/inertia.h"
@@ -150,6 +151,8 @@ struct row {
 
 /* ODE's objects for solving one island at a time. */
 struct stepper {
+    jmp_buf *retry;         /* where an error inside the direct solver leads; or NULL */
+    size_t abandoned_count; /* of worlds, after such errors */
     dWorldID world;
     dThreadingImplementationID threading;
     dJointGroupID joints;

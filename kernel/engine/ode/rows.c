@@ -5,6 +5,9 @@
 /* A wanted speed that keeps the normal row of a contact joint slack. */
 #define SLACK (-1e20)
 
+/* Against friction: see least_give_along. */
+#define NORMAL_HARDNESS 1000.0
+
 /* In m/s or rad/s, for each unit of softness. */
 #define TIE_BREAKER 1e-6
 #define GOLDEN_RATIO 1.618033988749895
@@ -92,17 +95,29 @@ struct view {
     double bounds[2], slips[2]; /* of its friction; a bound may be NAN */
 };
 
+/* Where a contact's normal or another's friction could carry a load, as under a crate that is
+ * pushed along, the normal does. */
+static double least_give_along(const struct row *row)
+{
+    return row->least_give / (row->kind == ROW_CONTACT ? NORMAL_HARDNESS : 1);
+}
+
+static struct vec3 expected_yield(const struct row *row)
+{
+    double less =
+        vec3_dot(row->expected, row->direction) * (least_give_along(row) - row->least_give);
+    return vec3_add(vec3_scale(row->expected, row->least_give), vec3_scale(row->direction, less));
+}
+
 static struct view view_of(const struct engine *engine, const struct row *row,
                            const struct solver *solver)
 {
     const struct body *body = &engine->bodies[row->body], *other = &engine->bodies[row->other];
     double sense = body->pushed ? 1 : -1;
-    struct view view = {
-        body->pushed ? body : other, body->pushed ? other : body,
-        vec3_sub(row->point, engine->bodies[solver->island].now.pose.position),
-        vec3_scale(row->direction, sense),
-        .carried =
-            vec3_scale(vec3_add(drift_of(row), vec3_scale(row->expected, row->least_give)), sense)};
+    struct view view = {body->pushed ? body : other, body->pushed ? other : body,
+                        vec3_sub(row->point, engine->bodies[solver->island].now.pose.position),
+                        vec3_scale(row->direction, sense),
+                        .carried = vec3_scale(vec3_add(drift_of(row), expected_yield(row)), sense)};
     struct link_state mover = {view.second->now.pose, view.second->solved};
     if (!view.second->pushed)
         view.carried = vec3_add(view.carried, row_turns(row) ? mover.twist.angular
@@ -113,7 +128,7 @@ static struct view view_of(const struct engine *engine, const struct row *row,
         view.target -=
             TIE_BREAKER * solver->softness *
             (1 + solver->softened * fmod(GOLDEN_RATIO * (double)engine->stepper.row_count, 1));
-    view.give = (row->give + row->least_give) / solver->scale;
+    view.give = (row->give + least_give_along(row)) / solver->scale;
     view.limit = fmax(row->limit, 0) * solver->scale;
     /* QuickStep sizes a contact's friction anew in each iteration, which beats any estimate. */
     bool estimates = solver->rough && row->kind == ROW_CONTACT;

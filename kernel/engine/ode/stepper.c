@@ -15,6 +15,7 @@ enum {
     MOST_CONTACT_ROWS = 360,
     MOST_DIRECT_ROWS = 1500,
     QUICK_ITERATIONS = 100,
+    MOST_ABANDONED = 1000,
 };
 
 void open_stepper(struct stepper *stepper)
@@ -83,6 +84,26 @@ static bool takes_part(const struct row *row, const struct solver *solver)
     return !row->dormant && (solver->start != FROM_SOLVED || row->locks || row->limit == ONE_WAY);
 }
 
+/* Where rounding leaves the direct solver a pivot of 0, ODE fails an assertion instead of giving
+ * up. A world that was left in mid-step cannot be destroyed, so a new one takes its place, up to a
+ * number of times. Returns false then. */
+static bool step_world(struct stepper *stepper, bool rough, double time)
+{
+    jmp_buf here;
+    if (setjmp(here)) {
+        size_t count = stepper->abandoned_count + 1;
+        open_stepper(stepper);
+        stepper->abandoned_count = count;
+        return false;
+    }
+    stepper->retry = rough || stepper->abandoned_count == MOST_ABANDONED ? NULL : &here;
+    bool stepped = (rough ? dWorldQuickStep : dWorldStep)(stepper->world, time);
+    stepper->retry = NULL;
+    if (!stepped)
+        dError(d_ERR_UNKNOWN, "out of memory");
+    return true;
+}
+
 /* Returns false if the solver gave up. */
 static bool call_ode(struct engine *engine, const struct solver *solver)
 {
@@ -97,8 +118,10 @@ static bool call_ode(struct engine *engine, const struct solver *solver)
             hand_over_row(engine, &engine->rows[i], solver);
     stepper->stumbled = false;
     dRandSetSeed(0); /* QuickStep shuffles its rows */
-    if (!(solver->rough ? dWorldQuickStep : dWorldStep)(stepper->world, engine->world->step_size))
-        dError(d_ERR_UNKNOWN, "out of memory");
+    if (!step_world(stepper, solver->rough, engine->world->step_size)) {
+        engine->suspect = NONE;
+        return false;
+    }
     dJointGroupEmpty(stepper->joints);
     engine->suspect = NONE;
     for (size_t i = island; i != NONE; i = bodies[i].next_body)

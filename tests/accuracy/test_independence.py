@@ -94,5 +94,5 @@ def test_a_heavy_crash_elsewhere_changes_nothing(yoke, engine):
     alone = outcome(yoke, scene, names)
     for i in range(3):
         crate = cube(2, position=[0.3 * i, -50, 2.5 * i], mass=1000, twist=[0, 0, -10, 0, 3, 0])
-        scene["objects"][f"crate{i}"] = crate
-    assert outcome(yoke, scene, names) == approx(alone, abs=1e-5)
+        scene["objects"][f"crate{i}"] = crate | {"restitution": 0.5 * (i == 1)}
+    assert outcome(yoke, scene, names) == alone

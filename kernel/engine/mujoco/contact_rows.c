@@ -19,7 +19,7 @@
 /* It covers surfaces whose radius of curvature is up to twice this many times the lever. */
 #define ROLLING_ERROR 4.0
 
-enum { MOST_ROWS = 6, MOST_BOUNCES = 32 };
+enum { MOST_ROWS = 6 };
 
 /* What a row of a contact is for. */
 struct role {
@@ -201,7 +201,6 @@ static void add_contact(struct engine *engine, const struct contact_point *point
     }
     size_t normal = engine->solver.row_count;
     add_lever_row(&engine->solver, &levers, false, point->normal, &row);
-    engine->bouncy |= point->restitution > 0;
     struct role roles[MOST_ROWS];
     size_t count = find_roles(point, roles);
     bool rests = slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK;
@@ -219,7 +218,6 @@ static void add_contact(struct engine *engine, const struct contact_point *point
 void add_contact_rows(struct engine *engine)
 {
     const struct collider *collider = engine->collider;
-    engine->bouncy = false;
     engine->reaction_count = collider->point_count;
     engine->reactions = pool_reserve(&engine->reaction_pool, &engine->arena, collider->point_count,
                                      sizeof *engine->reactions);
@@ -229,52 +227,6 @@ void add_contact_rows(struct engine *engine)
         engine->reactions[i] =
             (struct reaction){first, .row_count = engine->solver.row_count - first};
     }
-}
-
-/* All contacts but those that touch and never bounce, which support a body through every round. */
-static bool waits_its_turn(const struct row *row)
-{
-    return row->point && (row->point->restitution > 0 || row->gap > CONTACT_SLOP);
-}
-
-/* Lets the contacts that are closing bounce, and keeps the others' impulses as they are. Returns
- * whether any does. */
-static bool aim_bounces(struct engine *engine, bool first)
-{
-    struct solver *solver = &engine->solver;
-    bool any = false;
-    for (struct row *row = solver->rows; row < solver->rows + solver->row_count; row++) {
-        if (!waits_its_turn(row))
-            continue;
-        if (!first)
-            row->target = least_contact_speed(row->point, row->target - row->lack, engine->world);
-        bool bounces = row->target > 0;
-        row->lower = row->impulse;
-        row->upper = bounces ? INFINITY : row->impulse;
-        any |= bounces;
-    }
-    return any;
-}
-
-/* A blow runs through elastic bodies one after another, as in Newton's cradle. So each round
- * resolves only the impacts that the last one led to (Smith et al., "Reflections on Simultaneous
- * Impact", 2012), and a last solve has all contacts. */
-void solve_with_bounces(struct engine *engine)
-{
-    struct solver *solver = &engine->solver;
-    for (int round = 0; engine->bouncy && round < MOST_BOUNCES && aim_bounces(engine, round == 0);
-         round++)
-        solver_solve(solver);
-    for (size_t i = 0; engine->bouncy && i < solver->row_count; i++) {
-        struct row *row = &solver->rows[i];
-        if (waits_its_turn(row)) {
-            row->lower = row->impulse;
-            row->upper = INFINITY;
-            if (row->target > 0)
-                row->target = least_opening_speed(fmax(row->gap, 0), step_of(engine));
-        }
-    }
-    solver_solve(solver);
 }
 
 static void add_part(struct screw *screw, const struct role *role, double size)

@@ -136,12 +136,12 @@ static void find_free_velocities(struct engine *engine)
     mj_solveM(m, d, d->qacc_smooth, engine->force, 1);
     for (mjtSize i = 0; i < m->nv; i++) {
         solver->free_velocity[i] = d->qvel[i] + step * d->qacc_smooth[i];
-        solver->change[i] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
+        engine->first_change[i] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
     }
     for (size_t i = 0; i < engine->guided_count; i++) {
         size_t freedom = engine->guided[i].freedom;
         guided_velocity(engine, &engine->guided[i], solver->free_velocity + freedom);
-        mju_zero(solver->change + freedom, 6);
+        mju_zero(engine->first_change + freedom, 6);
     }
 }
 
@@ -151,8 +151,9 @@ void apply_forces(struct engine *engine)
         mju_copy(engine->force, engine->steady_force, (int)engine->neutral->model->nv);
     for (size_t i = 0; i < engine->drive_count; i++) {
         struct drive *drive = &engine->setup.exchange->drives[i];
-        const struct driven *driven = &engine->driven[i];
+        struct driven *driven = &engine->driven[i];
         mjData *d = driven->system->data;
+        driven->near_lower = driven->near_upper = driven->near_top_speed = false;
         drive->applied = drive->damping > 0 ? 0 : drive->effort;
         double force = drive->applied - driven->damping * d->qvel[driven->freedom];
         if (driven->system->native)

@@ -143,13 +143,12 @@ void collect_efforts(struct engine *engine)
 {
     for (size_t i = 0; i < engine->drive_count; i++) {
         struct drive *drive = &engine->setup.exchange->drives[i];
-        struct driven *driven = &engine->driven[i];
+        const struct driven *driven = &engine->driven[i];
         if (driven->drive_row != NONE) {
             double effort = engine->solver.rows[driven->drive_row].impulse / step_of(engine);
             drive->applied = drive->damping > 0 ? clamp(effort, -drive->limit, drive->limit)
                                                 : drive->effort + effort;
             driven->system->coupled = driven->system->joined;
         }
-        driven->near_lower = driven->near_upper = driven->near_top_speed = false;
     }
 }

@@ -120,6 +120,7 @@ int lay_out_engine(struct engine *engine)
     }
     size_t freedoms = engine->solver.freedom_count;
     engine->driven = ARENA_NEW(arena, struct driven, freedoms);
+    engine->first_change = ARENA_NEW(arena, double, freedoms);
     engine->velocity = ARENA_NEW(arena, double, freedoms);
     engine->twists = ARENA_NEW(arena, struct screw, freedoms);
     engine->curvatures = ARENA_NEW(arena, struct screw, freedoms);

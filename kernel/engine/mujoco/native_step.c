@@ -19,7 +19,7 @@ void join_solver(struct engine *engine, struct system *system)
          i++, freedom++) {
         engine->velocity[freedom] = d->qvel[i] + step * d->qacc_smooth[i];
         engine->solver.free_velocity[freedom] = engine->velocity[freedom];
-        engine->solver.change[freedom] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
+        engine->first_change[freedom] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
     }
 }
 

@@ -131,6 +131,12 @@ void find_step(const struct newton *newton);
 void find_slopes(const struct newton *newton);
 void go_along_step(const struct newton *newton, double length);
 
+/* solver.c. From the solver's `change`, and into it. */
+void solve_island(struct solver *solver, struct island *island);
+
+/* bounces.c. Leaves the island ready for its last solve. */
+void resolve_bounces(struct solver *solver, struct island *island, const struct world *world);
+
 /* active_set.c. Goes on from the present `change` and the guesses. Returns false if it gave up. */
 bool solve_by_guessing(const struct newton *newton);
 

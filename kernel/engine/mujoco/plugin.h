@@ -151,13 +151,13 @@ struct engine {
 
     struct collider *collider;
     bool scenery_moved, searched;
-    bool bouncy;                /* some point has restitution */
     struct reaction *reactions; /* of each of its points, */
     size_t reaction_count;      /* since the last search */
     struct pool reaction_pool;
 
     /* For each degree of freedom of the solver. */
     struct solver solver;
+    double *first_change;              /* its guess, for every solve of the step */
     double *velocity;                  /* that the solve gives */
     bool *slides;                      /* else it turns */
     struct screw *twists, *curvatures; /* of what it carries: see widen and find_curvatures */
@@ -324,7 +324,6 @@ struct row *add_lever_row(struct solver *solver, const struct levers *levers, bo
 /* contact_rows.c */
 void find_curvatures(struct engine *engine);
 void add_contact_rows(struct engine *engine);
-void solve_with_bounces(struct engine *engine);
 void collect_reactions(struct engine *engine);
 
 /* memory.c. The first returns NULL for a point that is new. */

@@ -86,7 +86,7 @@ static void finish_row(struct row *row)
     row->weight = row->given_weight;
 }
 
-static void solve_island(struct solver *solver, struct island *island)
+void solve_island(struct solver *solver, struct island *island)
 {
     lay_out_island(solver, island, 0);
     double *v = solver->vectors;
@@ -132,11 +132,13 @@ static void leave_island(struct solver *solver, const struct island *island)
         solver->change[island->freedoms[i]] = 0;
 }
 
-void solver_solve(struct solver *solver)
+void solver_solve(struct solver *solver, const struct world *world)
 {
     find_islands(solver);
     for (size_t i = 0; i < solver->island_count; i++) {
         struct island *island = &solver->islands[i];
+        if (world)
+            resolve_bounces(solver, island, world);
         if (is_needed(island))
             solve_island(solver, island);
         else

@@ -162,8 +162,8 @@ bool solver_has_rows(const struct solver *solver, size_t tree);
 /* Completes an island, whose factor then lies at `at` in the pool. Returns the factor's end. */
 size_t lay_out_island(struct solver *solver, struct island *island, size_t at);
 
-/* solver.c. Finds `change` and every row's impulse. */
-void solver_solve(struct solver *solver);
+/* solver.c. Finds `change` and every row's impulse. With no world, nothing bounces. */
+void solver_solve(struct solver *solver, const struct world *world);
 
 /* After that, factors H = M + J' W J with the weights W of the rows `of_joints` that were not at a
  * bound. Then solver_divide sets `answer` to H^-1 `vector` in the trees that have such rows. */

@@ -73,7 +73,9 @@ static void solve_rows(struct engine *engine)
     struct solver *solver = &engine->solver;
     if (solver->row_count == 0)
         return;
-    solve_with_bounces(engine);
+    /* So an island has the same bits, however often another makes the step solve again. */
+    memcpy(solver->change, engine->first_change, solver->freedom_count * sizeof *solver->change);
+    solver_solve(solver, engine->world);
     for (size_t i = 0; i < solver->freedom_count; i++)
         engine->velocity[i] = solver->free_velocity[i] + solver->change[i];
 }
@@ -155,7 +157,7 @@ static const double *recover(struct engine *engine)
     for (size_t i = 0; i < solver->row_count; i++)
         aim_at_recovery(&solver->rows[i], step_of(engine));
     memset(solver->change, 0, solver->freedom_count * sizeof *solver->change);
-    solver_solve(solver);
+    solver_solve(solver, NULL);
     for (size_t i = 0; i < solver->island_count; i++)
         slow_down(engine, &solver->islands[i]);
     return solver->change;

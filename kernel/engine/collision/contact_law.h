@@ -54,6 +54,36 @@ static inline double least_recovery_speed(double gap, double speed, double step)
     return left >= 0 ? -left / step : fmin(-left * RECOVERY_SHARE / step, FASTEST_RECOVERY);
 }
 
+/* A spring that is taken at the start of a step makes the energy waver by half its turn of phase in
+ * a step. One that rings, with nothing else acting along it, is taken half a step ahead instead,
+ * and the second solve moves its axis back by half of the step's change of velocity. That is
+ * Verlet's method, which wavers by the square. Contacts and limits need the plain step, so none may
+ * be near. */
+static inline bool is_ringing(const struct axis *axis, const struct drive *drive, double position,
+                              double velocity, double step)
+{
+    double reach = 2 * step * fabs(velocity) + CONTACT_SLOP;
+    return axis->stiffness > 0 && axis->damping == 0 && axis->friction == 0 &&
+           drive->damping == 0 && position - reach > axis->lower && position + reach < axis->upper;
+}
+
+/* Nor does that method suit a model whose turning changes its velocities. */
+static inline bool may_ring(const struct model *model)
+{
+    bool may = model->base == BASE_FIXED && !model->weld_count;
+    for (size_t i = 0; i < model->axis_count && model->axis_count > 1 && may; i++)
+        may = model->axes[i].slides;
+    return may;
+}
+
+static inline bool is_near_any(const struct collider *collider, size_t model)
+{
+    for (size_t i = 0; i < collider->point_count; i++)
+        if (collider->points[i].models[0] == model || collider->points[i].models[1] == model)
+            return true;
+    return false;
+}
+
 static inline bool is_round_friction(const struct contact_point *point)
 {
     return point->friction[0] == point->friction[1] && point->slip[0] == point->slip[1];

@@ -111,7 +111,7 @@ static void add_follower(struct engine *engine, const struct driven *driven)
 static void add_stiff_spring(struct engine *engine, const struct driven *driven)
 {
     double weight = step_of(engine) * step_of(engine) * driven->stiffness;
-    if (weight * driven->system->data->qLDiagInv[driven->freedom] > 0.25)
+    if (is_too_stiff(engine, driven))
         add_axis_row(engine, driven, 1,
                      (struct row){.weight = weight, .lower = -INFINITY, .upper = INFINITY});
 }
@@ -137,6 +137,24 @@ void add_joint_rows(struct engine *engine)
         if (driven->stiffness > 0)
             add_stiff_spring(engine, driven);
     }
+}
+
+bool add_ringing_rows(struct engine *engine)
+{
+    bool any = false;
+    for (size_t i = 0; i < engine->drive_count && engine->springy; i++) {
+        const struct driven *driven = &engine->driven[i];
+        if (!driven->ringing)
+            continue;
+        double change =
+            engine->velocity[driven->freedom] - driven->system->data->qvel[driven->freedom];
+        size_t row = add_axis_row(
+            engine, driven, 1,
+            (struct row){.target = -change / 2, .lower = -INFINITY, .upper = INFINITY});
+        engine->solver.rows[row].free_speed = 0;
+        any = true;
+    }
+    return any;
 }
 
 void collect_efforts(struct engine *engine)

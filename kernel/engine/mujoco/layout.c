@@ -23,8 +23,12 @@ static void connect_axes(struct engine *engine, size_t index)
         const struct axis *axis = &model->axes[i];
         const struct drive *drive = &engine->setup.exchange->drives[engine->drive_count++];
         struct driven *driven = &first[i];
-        *driven = (struct driven){system, mapping->freedoms[i],
-                                  system->data->qpos + mapping->coordinates[i], .lower = -INFINITY,
+        *driven = (struct driven){system,
+                                  index,
+                                  mapping->freedoms[i],
+                                  axis,
+                                  system->data->qpos + mapping->coordinates[i],
+                                  .lower = -INFINITY,
                                   .upper = INFINITY};
         if (system->native && drive->damping > 0)
             take_damping(driven, step_of(engine));

@@ -77,7 +77,8 @@ struct mapping {
 /* An axis with its drive. */
 struct driven {
     struct system *system;
-    size_t freedom; /* in its system */
+    size_t model, freedom; /* the second in its system */
+    const struct axis *axis;
     const mjtNum *position;
     double damping;      /* the joint's, where it is applied by hand: see take_damping */
     double lower, upper; /* what MuJoCo sees to itself is left out from here on */
@@ -86,6 +87,7 @@ struct driven {
     double multiplier, offset;
 
     /* Within one step. */
+    bool ringing; /* see is_ringing */
     bool near_lower, near_upper, near_top_speed;
     size_t drive_row; /* or NONE */
 };
@@ -242,6 +244,14 @@ static inline double step_of(const struct engine *engine)
     return engine->setup.world->step_size;
 }
 
+/* Whether the step could not follow an axis's spring. */
+static inline bool is_too_stiff(const struct engine *engine, const struct driven *driven)
+{
+    double step = step_of(engine);
+    return step * step * driven->stiffness * driven->system->data->qLDiagInv[driven->freedom] >
+           0.25;
+}
+
 /* At which a gap of either sign closes in the first solve of contact_law.h. */
 static inline double closing_speed(double gap, double step)
 {
@@ -314,6 +324,7 @@ void load_body(struct body body, struct screw wrench, struct vec3 point);
 /* joint_rows.c. The first says whether these velocities bring a new limit within reach. */
 bool watch_limits(struct engine *engine, const double *velocity);
 void add_joint_rows(struct engine *engine);
+bool add_ringing_rows(struct engine *engine); /* for the second solve; false if there are none */
 void collect_efforts(struct engine *engine);
 
 /* levers.c. A row of these is the speed along `direction`, or the spin about it. */

@@ -149,12 +149,13 @@ static void slow_down(struct engine *engine, const struct island *island)
 static const double *recover(struct engine *engine)
 {
     struct solver *solver = &engine->solver;
-    bool needed = false;
-    for (size_t i = 0; i < solver->row_count && !needed; i++)
+    size_t count = solver->row_count;
+    bool needed = add_ringing_rows(engine);
+    for (size_t i = 0; i < count && !needed; i++)
         needed = is_open(&solver->rows[i]) && !solver->rows[i].off;
     if (!needed)
         return NULL;
-    for (size_t i = 0; i < solver->row_count; i++)
+    for (size_t i = 0; i < count; i++)
         aim_at_recovery(&solver->rows[i], step_of(engine));
     memset(solver->change, 0, solver->freedom_count * sizeof *solver->change);
     solver_solve(solver, NULL);

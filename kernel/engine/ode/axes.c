@@ -83,7 +83,7 @@ static double most_inertia(const struct engine *engine, const struct coupling *c
  * keeps its energy. If the step h may be too long for that, it gets an armature of k h^2 / 4, with
  * which it is stable and still keeps it (Newmark's average acceleration). If the step surely cannot
  * follow it, it is implicit, and settles. */
-static void add_passive(struct engine *engine, const struct axis *axis,
+static void add_passive(struct engine *engine, const struct axis *axis, const struct drive *drive,
                         const struct freedom *freedom)
 {
     double step = engine->world->step_size, armature = axis->armature, damping = axis->damping;
@@ -98,6 +98,17 @@ static void add_passive(struct engine *engine, const struct axis *axis,
                 damping += stiffness / step;
             else
                 armature += stiffness / 4;
+        }
+        if (damping == 0 &&
+            is_ringing(axis, drive, freedom->position, freedom->last_velocity, step) &&
+            may_ring(&engine->world->models[c->model]) &&
+            !is_near_any(engine->collider, c->model)) {
+            push(engine, freedom, axis->slides,
+                 -axis->stiffness * step / 2 * freedom->last_velocity);
+            add_axis_row(
+                engine, freedom, axis->slides, 1,
+                (struct row){
+                    .limit = INFINITY, .may_repeat = true, .dormant = true, .ringing = freedom});
         }
     }
     damping += armature / step;
@@ -187,8 +198,9 @@ void add_axis_rows(struct engine *engine)
                              (struct row){.limit = INFINITY, .locks = true});
             if (model->held)
                 continue;
-            add_passive(engine, axis, freedom);
-            add_drive(engine, &engine->exchange->drives[figure->first_drive + i], axis, freedom);
+            const struct drive *drive = &engine->exchange->drives[figure->first_drive + i];
+            add_passive(engine, axis, drive, freedom);
+            add_drive(engine, drive, axis, freedom);
             add_limit(engine, freedom, axis->slides, 1, freedom->position - axis->lower);
             add_limit(engine, freedom, axis->slides, -1, axis->upper - freedom->position);
             if (axis->leader != NONE)

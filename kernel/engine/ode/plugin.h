@@ -132,10 +132,11 @@ struct row {
     double gap;                      /* of a one-way row */
     const struct coupling *coupling; /* whose drift adds to the target; or NULL for this: */
     struct vec3 drift;
-    bool may_repeat; /* what other rows say, and so needs a little more give */
-    bool locks;      /* what a joint, a weld or a gear does not allow */
-    bool holds;      /* its axis in place: a servo, or dry friction */
-    bool dormant;    /* left out of the solves until it turns out to be needed */
+    bool may_repeat;               /* what other rows say, and so needs a little more give */
+    bool locks;                    /* what a joint, a weld or a gear does not allow */
+    bool holds;                    /* its axis in place: a servo, or dry friction */
+    bool dormant;                  /* left out of the solves until it turns out to be needed */
+    const struct freedom *ringing; /* whose spring it is for, in the second solve alone; or NULL */
     struct friction friction;
     size_t source;     /* the collider's point, if it comes from one */
     struct vec3 force; /* the answer; a torque if the row turns */

@@ -240,3 +240,17 @@ def test_a_pioneer_turns_as_its_wheel_speeds_predict(yoke, left, right):
     way, turn = drive_pioneer(yoke, left, right)
     assert turn == approx(WHEEL_RADIUS * (right - left) / TRACK, rel=0.1)
     assert way == approx(WHEEL_RADIUS * (right + left) / 2, rel=0.1, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["prismatic", "revolute"])
+@pytest.mark.parametrize("frequency", [20, 60, 100])
+def test_a_spring_keeps_its_energy_at_every_phase(yoke, kind, frequency):
+    parts = link("bob", 1, 1), joint("spring", kind, "base", "bob", (1, 0, 0))
+    settings = {"joints": {"spring": {"stiffness": frequency**2}}, "initial": {"spring": 0.1}}
+    scene = scene_of(yoke, *parts, **settings)
+    for steps in 8, 13, 24, 39, 20000:
+        state = yoke.check(scene, steps=steps)
+        (position,), (velocity,) = (
+            values(state, f"robot/joints/{x}") for x in ("position", "velocity")
+        )
+        assert position**2 + (velocity / frequency) ** 2 == approx(0.1**2, rel=0.005)

@@ -145,16 +145,6 @@ static void find_free_velocities(struct engine *engine)
     }
 }
 
-static bool starts_ringing(const struct engine *engine, const struct driven *driven,
-                           const struct drive *drive)
-{
-    return !is_too_stiff(engine, driven) &&
-           is_ringing(driven->axis, drive, *driven->position,
-                      driven->system->data->qvel[driven->freedom], step_of(engine)) &&
-           may_ring(&engine->setup.world->models[driven->model]) &&
-           !is_near_any(engine->collider, driven->model);
-}
-
 void apply_forces(struct engine *engine)
 {
     if (engine->neutral)
@@ -166,7 +156,10 @@ void apply_forces(struct engine *engine)
         driven->near_lower = driven->near_upper = driven->near_top_speed = false;
         drive->applied = drive->damping > 0 ? 0 : drive->effort;
         double force = drive->applied - driven->damping * d->qvel[driven->freedom];
-        driven->ringing = driven->stiffness > 0 && starts_ringing(engine, driven, drive);
+        driven->ringing =
+            driven->stiffness > 0 && !is_too_stiff(engine, driven) &&
+            is_ringing(engine->setup.world, engine->collider, driven->model, driven->axis, drive,
+                       *driven->position, d->qvel[driven->freedom]);
         if (driven->ringing)
             force -= driven->stiffness * step_of(engine) / 2 * d->qvel[driven->freedom];
         if (driven->system->native)

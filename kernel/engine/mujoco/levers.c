@@ -44,12 +44,12 @@ struct levers find_levers(struct engine *engine, const struct body *bodies, stru
     return levers;
 }
 
-struct row *add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
-                          struct vec3 direction, const struct row *row)
+void add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
+                   struct vec3 direction, const struct row *row)
 {
     size_t start = solver->entry_count;
     for (const struct lever *lever = levers->items; lever < levers->items + levers->count; lever++)
         solver_add_entry(solver, lever->freedom,
                          vec3_dot(turns ? lever->motion.angular : lever->motion.linear, direction));
-    return solver_add_row(solver, start, row);
+    solver_add_row(solver, start, row);
 }

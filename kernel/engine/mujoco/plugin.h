@@ -329,8 +329,8 @@ void collect_efforts(struct engine *engine);
 
 /* levers.c. A row of these is the speed along `direction`, or the spin about it. */
 struct levers find_levers(struct engine *engine, const struct body *bodies, struct vec3 point);
-struct row *add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
-                          struct vec3 direction, const struct row *row);
+void add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
+                   struct vec3 direction, const struct row *row);
 
 /* contact_rows.c */
 void find_curvatures(struct engine *engine);

@@ -99,10 +99,8 @@ static void add_passive(struct engine *engine, const struct axis *axis, const st
             else
                 armature += stiffness / 4;
         }
-        if (damping == 0 &&
-            is_ringing(axis, drive, freedom->position, freedom->last_velocity, step) &&
-            may_ring(&engine->world->models[c->model]) &&
-            !is_near_any(engine->collider, c->model)) {
+        if (damping == 0 && is_ringing(engine->world, engine->collider, c->model, axis, drive,
+                                       freedom->position, freedom->last_velocity)) {
             push(engine, freedom, axis->slides,
                  -axis->stiffness * step / 2 * freedom->last_velocity);
             add_axis_row(

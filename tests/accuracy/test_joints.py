@@ -80,38 +80,38 @@ BARS = {
     "coupler": ((0, 0.1), (0.4, 0.3), 0.5),
     "rocker": ((0.4, 0), (0.4, 0.3), 0.4),
 }
-HINGES = {
-    "drive": ("world", "crank", (0, 0)),
-    "pin": ("crank", "coupler", (0, 0.1)),
-    "pivot": ("world", "rocker", (0.4, 0)),
-    "closing": ("coupler", "rocker", (0.4, 0.3)),
-}
 
 
-def moment(bar):
-    start, end, mass = BARS[bar]
+def moment(start, end, mass):
     return mass * math.dist(start, end) ** 2 / 12
 
 
-def four_bar():
+def four_bar(bars, hinges):
     text = ""
-    for name, (start, end, mass) in BARS.items():
+    for name, (start, end, mass) in bars.items():
         x, z = np.add(start, end) / 2
-        inertia = "".join(f"<{axis}>{moment(name)}</{axis}>" for axis in ("ixx", "iyy", "izz"))
+        inertia = "".join(
+            f"<{axis}>{moment(start, end, mass)}</{axis}>" for axis in ("ixx", "iyy", "izz")
+        )
         text += f"""<link name="{name}"><pose>{x} 0 {z} 0 0 0</pose>
             <inertial><mass>{mass}</mass><inertia>{inertia}</inertia></inertial></link>"""
-    for name, (parent, child, (x, z)) in HINGES.items():
+    for name, (parent, child, (x, z)) in hinges.items():
         text += f"""<joint name="{name}" type="revolute"><parent>{parent}</parent>
             <child>{child}</child><pose relative_to="__model__">{x} 0 {z} 0 0 0</pose>
             <axis><xyz>0 1 0</xyz></axis></joint>"""
     return f'<sdf version="1.11"><model name="linkage">{text}</model></sdf>'
 
 
-@pytest.mark.parametrize("rate", [6, 30])
-def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
-    yoke.write("linkage.sdf", four_bar())
-    # With crank and rocker parallel, the coupler does not turn.
-    rates = {"drive": rate, "pin": -rate, "pivot": rate / 3}
+def swing_linkage(yoke, engine, bars, rates):
+    """Checks that it stays closed and keeps its energy, and gives the last frame's angles."""
+    (_, pin), (pivot, closing) = bars["crank"][:2], bars["rocker"][:2]
+    hinges = {
+        "drive": ("world", "crank", (0, 0)),
+        "pin": ("crank", "coupler", pin),
+        "pivot": ("world", "rocker", pivot),
+        "closing": ("coupler", "rocker", closing),
+    }
+    yoke.write("linkage.sdf", four_bar(bars, hinges))
     initial = {name: {"position": 0, "velocity": x} for name, x in rates.items()}
     scene = yoke.scene({"objects": {"linkage": {"model": "linkage.sdf", "initial": initial}}})
     energies = []
@@ -119,16 +119,32 @@ def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate
         for n in range(201):
             frame = sim.step() if n else sim.latest()
             energies.append(0)
-            for name, (_, _, mass) in BARS.items():
+            for name, bar in bars.items():
                 twist, pose = (frame[f"linkage/links/{name}/{x}"] for x in ("twist", "pose"))
-                kinetic = mass * twist[:3] @ twist[:3] + moment(name) * twist[4] ** 2
-                energies[-1] += kinetic / 2 + mass * G * pose[2]
-            ends = [
-                sim.get_pose(frame, "linkage/coupler", point=[0.2, 0, 0.1])[:3],
-                sim.get_pose(frame, "linkage/rocker", point=[0, 0, 0.15])[:3],
-            ]
+                kinetic = bar[2] * twist[:3] @ twist[:3] + moment(*bar) * twist[4] ** 2
+                energies[-1] += kinetic / 2 + bar[2] * G * pose[2]
+            ends = []
+            for name in "coupler", "rocker":
+                x, z = np.subtract(closing, bars[name][0]) / 2
+                ends.append(sim.get_pose(frame, f"linkage/{name}", point=[x, 0, z])[:3])
             assert math.dist(*ends) < 0.001
+        angles = frame["linkage/joints/position"].copy()
     assert 0.95 < min(energies) / energies[0] <= max(energies) / energies[0] < 1.02
+    return angles
+
+
+@pytest.mark.parametrize("rate", [6, 30])
+def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
+    # With crank and rocker parallel, the coupler does not turn.
+    swing_linkage(yoke, engine, BARS, {"drive": rate, "pin": -rate, "pivot": rate / 3})
+
+
+@pytest.mark.parametrize("rate", [1, 10, 55])
+def test_a_parallelogram_goes_through_its_dead_points(yoke, engine, rate):
+    bars = BARS | {"crank": ((0, 0), (0, 0.3), 0.2), "coupler": ((0, 0.3), (0.4, 0.3), 0.5)}
+    angles = swing_linkage(yoke, engine, bars, {"drive": rate, "pin": -rate, "pivot": rate})
+    assert np.abs(angles) == approx(abs(angles[0]), abs=0.001)
+    assert abs(angles[0]) > 20 * rate
 
 
 def test_a_slender_body_keeps_its_energy_as_it_tumbles(check):

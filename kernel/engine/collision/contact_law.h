@@ -4,7 +4,7 @@
  * 0. The second is needed only where something overlaps: with no friction and no other forces, it
  * finds the least motion that undoes part of the overlap, and that motion changes the poses alone.
  * So an overlap gives no speed (the split impulse of Catto, "Modeling and Solving Constraints",
- * 2009). It also serves springs: see is_ringing. */
+ * 2009). */
 #ifndef YOKE_ENGINE_CONTACT_LAW_H
 #define YOKE_ENGINE_CONTACT_LAW_H
 
@@ -52,39 +52,6 @@ static inline double least_recovery_speed(double gap, double speed, double step)
 {
     double left = gap + step * speed;
     return left >= 0 ? -left / step : fmin(-left * RECOVERY_SHARE / step, FASTEST_RECOVERY);
-}
-
-/* On a fixed base, with one axis or only slides: no centrifugal or Coriolis force acts in it. */
-static inline bool has_constant_inertia(const struct model *model)
-{
-    bool constant = model->base == BASE_FIXED && !model->weld_count;
-    for (size_t i = 0; i < model->axis_count && model->axis_count > 1 && constant; i++)
-        constant = model->axes[i].slides;
-    return constant;
-}
-
-static inline bool is_near_any(const struct collider *collider, size_t model)
-{
-    for (size_t i = 0; i < collider->point_count; i++)
-        if (collider->points[i].models[0] == model || collider->points[i].models[1] == model)
-            return true;
-    return false;
-}
-
-/* Whether an axis oscillates on its spring with nothing else acting along it. If a spring's force
- * is taken at the start of a step h, the energy of an oscillation of w rad/s wavers by w h / 2. So
- * this one's is taken half a step ahead, and the second solve moves the axis back by h / 2 times
- * its change of velocity. That is Verlet's method, whose error is (w h / 2)^2. It does not suit
- * contacts, limits or centrifugal forces. */
-static inline bool is_ringing(const struct world *world, const struct collider *collider,
-                              size_t model, const struct axis *axis, const struct drive *drive,
-                              double position, double velocity)
-{
-    double reach = 2 * world->step_size * fabs(velocity) + CONTACT_SLOP;
-    return axis->stiffness > 0 && axis->damping == 0 && axis->friction == 0 &&
-           drive->damping == 0 && position - reach > axis->lower &&
-           position + reach < axis->upper && has_constant_inertia(&world->models[model]) &&
-           !is_near_any(collider, model);
 }
 
 static inline bool is_round_friction(const struct contact_point *point)

@@ -10,10 +10,12 @@
  */
 struct flight {
     size_t tree_count, *trees;
-    bool free;    /* each has a free base, and nothing holds any */
-    bool rigid;   /* it is one free body */
-    bool welded;  /* within itself, or to something fixed */
-    bool carried; /* by a prescribed base or an MJCF object */
+    bool free;       /* each has a free base, and nothing holds any */
+    bool rigid;      /* it is one free body */
+    bool welded;     /* within itself, or to something fixed */
+    bool oscillates; /* see can_oscillate */
+    bool weightless; /* some link of it is */
+    bool carried;    /* by a prescribed base or an MJCF object */
 
     /* Within one step. */
     bool touching;  /* another object */
@@ -23,7 +25,9 @@ struct flight {
     bool curved;    /* it takes the midpoint rule, */
     bool unsettled; /* whose iteration goes on */
     double least_change;
-    double lent_energy; /* see tension.c */
+    double lent_energy, loan; /* see tension.c */
+    struct vec3 loan_momentum;
+    bool passive; /* see half_kick.h */
 };
 
 static inline struct flight *flight_of(const struct engine *engine, size_t freedom)

@@ -1,6 +1,7 @@
 /* Groups the neutral system's trees into flights, and says in each step which need the midpoint
  * rule.
  */
+#include "kernel/engine/half_kick.h"
 #include "kernel/engine/mujoco/flight.h"
 
 /* In radians a step. Below this, Euler's error in energy stays under 0.1% in 100,000 steps. */
@@ -55,7 +56,25 @@ static void group_trees(struct engine *engine)
         bool free = m->jnt_type[m->dof_jntid[m->tree_dofadr[i]]] == mjJNT_FREE;
         flight->carried |= engine->solver.trees[i].count != (size_t)m->tree_dofnum[i];
         flight->free = free && !flight->carried && (flight->free || leads[i] == i);
+        for (int k = 0; k < m->tree_bodynum[i]; k++)
+            flight->weightless |= m->body_gravcomp[m->tree_bodyadr[i] + k] != 0;
         *ARENA_APPEND(&engine->arena, flight->trees, flight->tree_count) = i;
+    }
+}
+
+static void find_models(struct engine *engine)
+{
+    const struct world *world = engine->setup.world;
+    engine->tree_models = ARENA_NEW(&engine->arena, size_t, (size_t)engine->neutral->model->ntree);
+    for (size_t model = 0; model < world->model_count; model++) {
+        bool oscillates = can_oscillate(&world->models[model]);
+        for (size_t link = 0; link < world->models[model].link_count; link++) {
+            size_t tree = tree_of(link_body(engine, model, link));
+            if (tree != NONE) {
+                engine->tree_models[tree] = model;
+                engine->flight_of_tree[tree]->oscillates |= oscillates;
+            }
+        }
     }
 }
 
@@ -65,6 +84,7 @@ void lay_out_flights(struct engine *engine)
     engine->kicked = ARENA_NEW(&engine->arena, double, (size_t)m->nv);
     engine->flight_vectors = ARENA_NEW(&engine->arena, double, FLIGHT_VECTORS *(size_t)m->nv);
     group_trees(engine);
+    find_models(engine);
     for (size_t i = 0; i < 2 * engine->weld_count; i++) {
         struct body own = engine->welds[i / 2].bodies[i % 2];
         struct body other = engine->welds[i / 2].bodies[1 - i % 2];

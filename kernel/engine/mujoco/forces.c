@@ -156,12 +156,6 @@ void apply_forces(struct engine *engine)
         driven->near_lower = driven->near_upper = driven->near_top_speed = false;
         drive->applied = drive->damping > 0 ? 0 : drive->effort;
         double force = drive->applied - driven->damping * d->qvel[driven->freedom];
-        driven->ringing =
-            driven->stiffness > 0 && !is_too_stiff(engine, driven) &&
-            is_ringing(engine->setup.world, engine->collider, driven->model, driven->axis, drive,
-                       *driven->position, d->qvel[driven->freedom]);
-        if (driven->ringing)
-            force -= driven->stiffness * step_of(engine) / 2 * d->qvel[driven->freedom];
         if (driven->system->native)
             d->qfrc_applied[driven->freedom] = force;
         else

@@ -123,11 +123,49 @@ static void keep_while_free(struct engine *engine, const struct flight *flight, 
     set_momentum(m, next, flight, &whole, momentum);
 }
 
+/* Mass times the centre of mass. */
+static struct vec3 first_moment(const mjModel *m, const mjData *d, const struct flight *flight)
+{
+    struct vec3 sum = {0};
+    for (size_t k = 0; k < flight->tree_count; k++) {
+        size_t root = root_of(m, flight->trees[k]);
+        const mjtNum *inertia = d->crb + 10 * root;
+        sum = vec3_add(
+            sum, vec3_add(vec3_scale(center_of(m, d, root), inertia[9]), vec3_load(inertia + 6)));
+    }
+    return sum;
+}
+
+/* The kicks on either side count gravity's work as h g . (p + p') / 2, from the momenta at the
+ * flight's two ends. The flight makes up for what that misses of the true loss of height. So the
+ * velocities are scaled by the s for which s^2 energy + s h g . p' / 2 = due. */
+static void keep_while_held(struct engine *engine, const struct flight *flight, const double *shift)
+{
+    const mjModel *m = engine->neutral->model;
+    const mjData *d = engine->neutral->data;
+    mjData *next = engine->next;
+    double energy = kinetic_energy(m, next, flight, next->qvel), half = m->opt.timestep / 2;
+    if (!(energy > 0))
+        return;
+    struct vec3 gravity = flight->weightless ? (struct vec3){0} : engine->world->gravity, at = {0};
+    struct vec3 fall = vec3_sub(first_moment(m, next, flight), first_moment(m, d, flight));
+    if (shift)
+        fall = vec3_sub(fall, vec3_scale(momentum_about(m, d, flight, shift, at).linear, 2 * half));
+    struct vec3 before = momentum_about(m, d, flight, engine->kicked, at).linear;
+    struct vec3 after = momentum_about(m, next, flight, next->qvel, at).linear;
+    double due =
+        due_energy(engine, flight) + vec3_dot(gravity, vec3_sub(fall, vec3_scale(before, half)));
+    double b = half * vec3_dot(gravity, after) / (2 * energy);
+    double scale = fmax(sqrt(fmax(b * b + due / energy, 0)) - b, 0);
+    scale_energy(m, next, flight, scale * scale);
+}
+
 void keep_invariants(struct engine *engine, const double *shift)
 {
     const mjModel *m = engine->neutral->model;
     mjData *next = engine->next;
     bool placed = false;
+    damp_strings(engine);
     take_back_inertia(engine);
     for (struct flight *f = engine->flights; f < engine->flights + engine->flight_count; f++) {
         if (!f->curved || (f->driven && !f->free))
@@ -138,10 +176,9 @@ void keep_invariants(struct engine *engine, const double *shift)
             mj_makeM(m, next);
             placed = true;
         }
-        double energy = kinetic_energy(m, next, f, next->qvel);
         if (f->free)
             keep_while_free(engine, f, shift);
-        else if (energy > 0)
-            scale_energy(m, next, f, due_energy(engine, f) / energy);
+        else
+            keep_while_held(engine, f, shift);
     }
 }

@@ -139,24 +139,6 @@ void add_joint_rows(struct engine *engine)
     }
 }
 
-bool add_ringing_rows(struct engine *engine)
-{
-    bool any = false;
-    for (size_t i = 0; i < engine->drive_count && engine->springy; i++) {
-        const struct driven *driven = &engine->driven[i];
-        if (!driven->ringing)
-            continue;
-        double change =
-            engine->velocity[driven->freedom] - driven->system->data->qvel[driven->freedom];
-        size_t row = add_axis_row(
-            engine, driven, 1,
-            (struct row){.target = -change / 2, .lower = -INFINITY, .upper = INFINITY});
-        engine->solver.rows[row].free_speed = 0;
-        any = true;
-    }
-    return any;
-}
-
 void collect_efforts(struct engine *engine)
 {
     for (size_t i = 0; i < engine->drive_count; i++) {

@@ -126,6 +126,7 @@ int lay_out_engine(struct engine *engine)
     engine->driven = ARENA_NEW(arena, struct driven, freedoms);
     engine->first_change = ARENA_NEW(arena, double, freedoms);
     engine->velocity = ARENA_NEW(arena, double, freedoms);
+    engine->lead = ARENA_NEW(arena, double, freedoms);
     engine->twists = ARENA_NEW(arena, struct screw, freedoms);
     engine->curvatures = ARENA_NEW(arena, struct screw, freedoms);
     engine->levers = ARENA_NEW(arena, struct lever, freedoms);
@@ -136,6 +137,7 @@ int lay_out_engine(struct engine *engine)
             if (connect_weld(engine, index, &world->models[index].welds[i]) < 0)
                 return -1;
     }
+    engine->loop_rows = ARENA_NEW(arena, double, engine->weld_count ? 13 * freedoms + 1 : 0);
     if (engine->neutral)
         lay_out_neutral(engine);
     engine->solver.arena = arena;

@@ -15,8 +15,10 @@ static inline void add_lever(struct engine *engine, struct levers *levers, struc
     size_t number = system->first_freedom + (size_t)freedom;
     double mobility =
         engine->solver.tree_of[number] == NONE ? 0 : 1 / own_inertia(system, (size_t)freedom);
-    *lever = (struct lever){
-        number, {vec3_scale(motion.linear, sense), vec3_scale(motion.angular, sense)}, mobility};
+    *lever = (struct lever){number,
+                            {vec3_scale(motion.linear, sense), vec3_scale(motion.angular, sense)},
+                            sense,
+                            mobility};
     double turn = vec3_dot(motion.angular, motion.angular) * mobility;
     levers->shift_ease += vec3_dot(motion.linear, motion.linear) * mobility * (1.0 / 3) +
                           LEAST_LEVER * LEAST_LEVER * turn;

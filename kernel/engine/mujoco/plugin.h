@@ -63,9 +63,11 @@ struct mapping {
     size_t *freedoms, *coordinates; /* of each axis, in qvel and qpos */
     size_t base;                    /* the free joint of its root, or NONE */
     size_t ball_count, float_count, slice_count;
-    size_t *floats;       /* each joint that is a free joint to MuJoCo, parents first */
-    size_t *balls;        /* the first axis of each */
-    struct slice *slices; /* all of its state, but for these: */
+    size_t *floats;         /* each joint that is a free joint to MuJoCo, parents first */
+    size_t *balls;          /* the first axis of each */
+    mjtNum started;         /* 1 if it has taken a step since its state was set, else 0 */
+    size_t required_slices; /* snapshots of 0.1.0 end after these */
+    struct slice *slices;   /* all of its state, but for these: */
     size_t memory_count;
     struct pool memory_pool;
 
@@ -87,7 +89,6 @@ struct driven {
     double multiplier, offset;
 
     /* Within one step. */
-    bool ringing; /* see is_ringing */
     bool near_lower, near_upper, near_top_speed;
     size_t drive_row; /* or NONE */
 };
@@ -106,6 +107,7 @@ struct welded {
     struct body bodies[2];
     struct pose pose;    /* of the second in the first */
     size_t first_row;    /* of six */
+    size_t dead_row;     /* which of them dead_points.c has replaced, or NONE */
     struct screw wrench; /* on the second, about its origin */
 };
 
@@ -113,6 +115,7 @@ struct welded {
 struct lever {
     size_t freedom; /* the solver's */
     struct screw motion;
+    double sense;    /* -1 if it moves the first */
     double mobility; /* 1 / its own inertia, or 0 if it is prescribed */
 };
 
@@ -135,6 +138,7 @@ struct string {
     size_t freedom, joint; /* that turns it, and that pulls on it */
     size_t lent_to;        /* its body, while that has more inertia than these; or NONE */
     struct vec3 own_moments;
+    double loan; /* the least that any of them was raised by */
 };
 
 struct engine {
@@ -164,6 +168,7 @@ struct engine {
     bool *slides;                      /* else it turns */
     struct screw *twists, *curvatures; /* of what it carries: see widen and find_curvatures */
     struct lever *levers;
+    double *loop_rows; /* room for dead_points.c */
 
     /* Of the neutral system. */
     bool springy, has_rigid;
@@ -173,9 +178,12 @@ struct engine {
     struct string *strings;
     bool lent;
     struct flight *flights, **flight_of_tree;
-    mjData *next;   /* the state at the end of the step */
-    double *kicked; /* the velocities as the flight began */
+    size_t *tree_models; /* the model that each tree is part of */
+    mjData *next;        /* the state at the end of the step */
+    double *kicked;      /* the velocities as the flight began */
     double *flight_vectors;
+    double *lead; /* what is added to each velocity as it is reported: see half_kick.h */
+    bool leads;   /* else all of that is 0 */
 
     bool failed; /* with the report written, until the next reset */
 };
@@ -324,7 +332,6 @@ void load_body(struct body body, struct screw wrench, struct vec3 point);
 /* joint_rows.c. The first says whether these velocities bring a new limit within reach. */
 bool watch_limits(struct engine *engine, const double *velocity);
 void add_joint_rows(struct engine *engine);
-bool add_ringing_rows(struct engine *engine); /* for the second solve; false if there are none */
 void collect_efforts(struct engine *engine);
 
 /* levers.c. A row of these is the speed along `direction`, or the spin about it. */
@@ -346,6 +353,9 @@ void forget_contacts(struct engine *engine);
 size_t save_memories(const struct mapping *mapping, double *state);
 bool restore_memories(struct engine *engine, size_t model, const double *state, size_t count);
 
+/* dead_points.c. Returns which of a weld's rows to replace by the start of `loop_rows`, or NONE. */
+size_t find_dead_row(struct engine *engine, const struct welded *weld, const struct levers *levers);
+
 /* weld_rows.c */
 void add_weld_rows(struct engine *engine);
 void collect_weld_wrenches(struct engine *engine);
@@ -366,7 +376,11 @@ void step_by_runge_kutta(struct system *system);
  */
 void lay_out_strings(struct engine *engine);
 bool lend_inertia(struct engine *engine);
+void damp_strings(struct engine *engine); /* in `next` */
 void take_back_inertia(struct engine *engine);
+
+/* half_kick.c. Comes before the flight, and sets `lead`. */
+void split_kicks(struct engine *engine);
 
 /* flight_plan.c */
 void lay_out_flights(struct engine *engine);

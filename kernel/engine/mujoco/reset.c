@@ -135,7 +135,10 @@ void start_from(struct engine *engine, const struct world *world)
     for (size_t i = 0; i < world->model_count; i++) {
         place_model(&engine->mappings[i], &world->models[i]);
         place_floats(&engine->mappings[i], &world->models[i]);
+        engine->mappings[i].started = 0;
     }
+    if (engine->neutral)
+        mju_zero(engine->lead, (int)engine->neutral->model->nv);
     collider_reset(engine->collider, world);
     engine->scenery_moved = true;
     engine->reaction_count = 0;
@@ -181,7 +184,7 @@ static void add_actuator_slices(struct engine *engine, size_t model, size_t actu
 
 void find_slices(struct engine *engine, size_t model)
 {
-    const struct mapping *mapping = &engine->mappings[model];
+    struct mapping *mapping = &engine->mappings[model];
     const mjModel *m = mapping->system->model;
     if (mapping->base != NONE)
         add_joint_slices(engine, model, mapping->base);
@@ -197,6 +200,15 @@ void find_slices(struct engine *engine, size_t model)
         add_slice(engine, model, mapping->system->data->plastic, (size_t)m->nplastic);
         add_slice(engine, model, mapping->system->data->plugin_state, (size_t)m->npluginstate);
     }
+    mapping->required_slices = mapping->slice_count;
+    if (mapping->system->native)
+        return;
+    add_slice(engine, model, &mapping->started, 1);
+    for (size_t i = 1; i < mapping->required_slices; i += 3) {
+        struct slice velocity = mapping->slices[i];
+        add_slice(engine, model, engine->lead + (velocity.numbers - mapping->system->data->qvel),
+                  velocity.count);
+    }
 }
 
 size_t save_model(struct engine *engine, size_t model, double *state)
@@ -209,22 +221,34 @@ size_t save_model(struct engine *engine, size_t model, double *state)
     return count + save_memories(mapping, state ? state + count : NULL);
 }
 
+static size_t numbers_in(const struct mapping *mapping, size_t slice_count)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < slice_count; i++)
+        count += mapping->slices[i].count;
+    return count;
+}
+
 bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
 {
-    const struct mapping *mapping = &engine->mappings[model];
-    size_t fixed = save_model(engine, model, NULL) - save_memories(mapping, NULL);
+    struct mapping *mapping = &engine->mappings[model];
+    bool brief = count == numbers_in(mapping, mapping->required_slices);
+    size_t slice_count = brief ? mapping->required_slices : mapping->slice_count;
+    size_t fixed = numbers_in(mapping, slice_count);
     if (count < fixed)
         return false;
     for (size_t i = 0; i < count; i++)
         if (!(fabs(state[i]) < ENDLESS))
             return false;
-    for (size_t i = 0, at = 0; i < mapping->slice_count; at += mapping->slices[i++].count)
+    for (size_t i = 0, at = 0; i < slice_count; at += mapping->slices[i++].count)
         if (mapping->slices[i].cursor_limit &&
             (state[at] < 0 || state[at] >= (double)mapping->slices[i].cursor_limit))
             return false;
     if (!restore_memories(engine, model, state + fixed, count - fixed))
         return false;
-    for (size_t i = 0; i < mapping->slice_count; state += mapping->slices[i++].count)
+    mapping->started = 1;
+    engine->leads = engine->neutral;
+    for (size_t i = 0; i < slice_count; state += mapping->slices[i++].count)
         mju_copy(mapping->slices[i].numbers, state, (int)mapping->slices[i].count);
     return true;
 }

@@ -59,7 +59,7 @@ static void read_stages(const struct engine *engine, size_t index, const struct 
     }
 }
 
-void read_states(struct engine *engine, const struct model_state *states)
+static void read_models(struct engine *engine, const struct model_state *states)
 {
     const struct world *world = engine->setup.world;
     for (size_t index = 0; index < world->model_count; index++) {
@@ -83,4 +83,22 @@ void read_states(struct engine *engine, const struct model_state *states)
         if (mapping->stage_count)
             read_stages(engine, index, state);
     }
+}
+
+void read_states(struct engine *engine, const struct model_state *states)
+{
+    if (!engine->leads) {
+        read_models(engine, states);
+        return;
+    }
+    const mjModel *m = engine->neutral->model;
+    mjData *d = engine->neutral->data;
+    mju_copy(engine->flight_vectors, d->qvel, (int)m->nv);
+    for (mjtSize i = 0; i < m->nv; i++)
+        if (engine->lead[i] != 0) /* or -0 would become 0 */
+            d->qvel[i] += engine->lead[i];
+    mj_comVel(m, d);
+    read_models(engine, states);
+    mju_copy(d->qvel, engine->flight_vectors, (int)m->nv);
+    mj_comVel(m, d);
 }

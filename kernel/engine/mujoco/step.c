@@ -150,7 +150,7 @@ static const double *recover(struct engine *engine)
 {
     struct solver *solver = &engine->solver;
     size_t count = solver->row_count;
-    bool needed = add_ringing_rows(engine);
+    bool needed = false;
     for (size_t i = 0; i < count && !needed; i++)
         needed = is_open(&solver->rows[i]) && !solver->rows[i].off;
     if (!needed)
@@ -197,8 +197,12 @@ static void take_next_state(struct engine *engine)
 static void move(struct engine *engine)
 {
     remember_contacts(engine);
-    if (engine->neutral)
+    if (engine->neutral) {
+        split_kicks(engine);
         find_next_state(engine);
+    }
+    for (size_t i = 0; i < engine->setup.world->model_count; i++)
+        engine->mappings[i].started = 1;
     const double *shift = recover(engine);
     for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
         if (s->native)

@@ -1,16 +1,24 @@
 /* A light link that carries a great force vibrates across it, as a string does. A force f between
  * two joints that are l apart gives it a stiffness f l against turning, and a step h follows that
- * only if its moment of inertia is about h^2 f l. A link with too little is lent more for the step
- * (Andrews, Teichmann and Kry, "Geometric Stiffness for Real-time Constrained Multibody Dynamics",
- * 2017). Beside the inertia of what pulls on it, that is slight. What energy the loan held as the
- * step began is taken back with it, so that loans which come and go add none. */
+ * only if its moment of inertia is a few times h^2 f l. A link with too little is lent more for the
+ * step (Andrews, Teichmann and Kry, "Geometric Stiffness for Real-time Constrained Multibody
+ * Dynamics", 2017). Beside the inertia of what pulls on it, that is slight. What energy the loan
+ * held as the step began is taken back with it, so that loans which come and go add none. Such
+ * loans can still pump the vibration up, so it is damped, in two ways that leave a slow swing
+ * alone. */
 #include "kernel/engine/mujoco/flight.h"
 
 /* In m/s^2. Forces are found only if a link would be too light with its load pulling this hard. */
 #define HARDEST_PULL 3000.0
 
-/* Of h^2 f l, the inertia about a joint below which its link is lent some. */
-#define LEAST_INERTIA 8.0
+/* Of h^2 f l: the inertia about a joint below which its link is lent some, and what it then has. */
+#define LEAST_INERTIA 32.0
+#define LENT_INERTIA 4.0
+
+/* The shares of a loan's momentum that each step takes away: of that which comes from a change of
+ * acceleration, and of that by which the link's spin differs from its chain's. */
+#define JERK_DAMPING 0.5
+#define KINK_DAMPING 0.3
 
 /* A joint that turns freely, and another on the link that it turns. A loop holds its links still.
  */
@@ -75,17 +83,75 @@ bool lend_inertia(struct engine *engine)
         return false;
     find_joint_forces(engine);
     for (struct string *s = engine->strings; s < end; s++) {
-        double force = vec3_norm(screw_of(d->cfrc_int, (size_t)m->jnt_bodyid[s->joint]).linear);
+        /* A slack chain may snap tight within this step, so the weight of its load is the least. */
+        size_t load = (size_t)m->jnt_bodyid[s->joint];
+        double force = fmax(vec3_norm(screw_of(d->cfrc_int, load).linear),
+                            d->crb[10 * load + 9] * vec3_norm(engine->world->gravity));
         if (!is_too_light(m, d, s, force))
             continue;
         s->lent_to = (size_t)m->dof_bodyid[s->freedom];
         mjtNum *moments = m->body_inertia + 3 * s->lent_to;
         s->own_moments = vec3_load(moments);
         for (size_t i = 0; i < 3; i++)
-            moments[i] = fmax(moments[i], force * sqrt(squared_reach(m, d, s)));
+            moments[i] = fmax(moments[i], LENT_INERTIA * force * sqrt(squared_reach(m, d, s)));
+        struct vec3 loan = vec3_sub(vec3_load(moments), s->own_moments);
+        s->loan = fmin(loan.x, fmin(loan.y, loan.z));
         engine->lent = true;
     }
     return engine->lent;
+}
+
+static struct vec3 spin_of(const struct system *system, size_t body, const double *velocity)
+{
+    struct vec3 spin = {0};
+    for (int i = last_freedom(system->model, body); i >= 0; i = system->model->dof_parentid[i])
+        spin = vec3_add(spin,
+                        vec3_scale(screw_of(system->data->cdof, (size_t)i).angular, velocity[i]));
+    return spin;
+}
+
+static void sum_loans(struct engine *engine)
+{
+    for (struct flight *f = engine->flights; f < engine->flights + engine->flight_count; f++)
+        f->loan = 0, f->loan_momentum = (struct vec3){0};
+    for (struct string *s = engine->strings; s < engine->strings + engine->string_count; s++) {
+        if (s->lent_to == NONE)
+            continue;
+        struct flight *flight = flight_of(engine, s->freedom);
+        struct vec3 spin = spin_of(engine->neutral, s->lent_to, engine->next->qvel);
+        flight->loan += s->loan;
+        flight->loan_momentum = vec3_add(flight->loan_momentum, vec3_scale(spin, s->loan));
+    }
+}
+
+void damp_strings(struct engine *engine)
+{
+    if (!engine->lent)
+        return;
+    struct system *neutral = engine->neutral;
+    const mjModel *m = neutral->model;
+    double *impulse = engine->flight_vectors, *change = impulse + m->nv;
+    double *velocity = engine->next->qvel;
+    sum_loans(engine);
+    mju_zero(impulse, (int)m->nv);
+    for (mjtSize i = 0; i < m->nv; i++)
+        change[i] = JERK_DAMPING * m->opt.timestep *
+                        (neutral->accelerations[i] - neutral->data->qacc_warmstart[i]) -
+                    KINK_DAMPING * velocity[i];
+    for (struct string *s = engine->strings; s < engine->strings + engine->string_count; s++) {
+        if (s->lent_to == NONE || s->loan == 0)
+            continue;
+        const struct flight *flight = flight_of(engine, s->freedom);
+        struct vec3 spin = vec3_add(spin_of(neutral, s->lent_to, change),
+                                    vec3_scale(flight->loan_momentum, KINK_DAMPING / flight->loan));
+        for (int i = last_freedom(m, s->lent_to); i >= 0; i = m->dof_parentid[i])
+            impulse[i] +=
+                s->loan * vec3_dot(spin, screw_of(neutral->data->cdof, (size_t)i).angular);
+    }
+    mj_solveM(m, neutral->data, change, impulse, 1);
+    for (size_t i = 0; i < (size_t)m->nv; i++)
+        if (engine->solver.tree_of[i] != NONE)
+            velocity[i] += change[i];
 }
 
 void take_back_inertia(struct engine *engine)

@@ -44,6 +44,18 @@ static bool is_neutral(const struct welded *weld)
     return !weld->bodies[0].system->native && !weld->bodies[1].system->native;
 }
 
+static void add_dead_row(struct engine *engine, const struct levers *levers)
+{
+    size_t start = engine->solver.entry_count;
+    double ease = 0;
+    for (size_t i = 0; i < levers->count; i++) {
+        solver_add_entry(&engine->solver, levers->items[i].freedom, engine->loop_rows[i]);
+        ease += engine->loop_rows[i] * engine->loop_rows[i] * levers->items[i].mobility;
+    }
+    struct row row = two_way_row(0, ease, step_of(engine));
+    solver_add_row(&engine->solver, start, &row)->of_joints = true;
+}
+
 /* The rows ask that the bodies move as one at the end of the step, when the Jacobian has turned. */
 void add_weld_rows(struct engine *engine)
 {
@@ -58,7 +70,12 @@ void add_weld_rows(struct engine *engine)
         struct screw curve = parting(weld, engine->neutral ? engine->neutral->data : NULL, NULL);
         struct levers levers = find_levers(engine, weld->bodies, second.position);
         weld->first_row = engine->solver.row_count;
+        weld->dead_row = is_neutral(weld) ? find_dead_row(engine, weld, &levers) : NONE;
         for (size_t i = 0; i < WELD_ROWS; i++) {
+            if (i == weld->dead_row) {
+                add_dead_row(engine, &levers);
+                continue;
+            }
             struct row row =
                 two_way_row(part_of(gap, i), i < 3 ? levers.shift_ease : levers.turn_ease, step);
             row.free_speed = step * part_of(curve, i);
@@ -82,7 +99,7 @@ void add_weld_pulls(struct engine *engine, const mjData *d, const double *accele
             double pull = -part_of(apart, i);
             for (size_t k = 0; k < row->count; k++)
                 pull += entries[k].value * acceleration[entries[k].freedom];
-            for (size_t k = 0; k < row->count; k++)
+            for (size_t k = 0; k < row->count && i != weld->dead_row; k++)
                 force[entries[k].freedom] += entries[k].value * row->stiffness * pull;
         }
     }
@@ -94,6 +111,8 @@ void collect_weld_wrenches(struct engine *engine)
         double forces[WELD_ROWS];
         for (size_t i = 0; i < WELD_ROWS; i++)
             forces[i] = engine->solver.rows[weld->first_row + i].impulse / step_of(engine);
+        if (weld->dead_row != NONE)
+            forces[weld->dead_row] = 0;
         weld->wrench =
             screw_rotate(pose_of(weld->bodies[0].system->data, weld->bodies[0].index).rotation,
                          (struct screw){vec3_load(forces), vec3_load(forces + 3)});

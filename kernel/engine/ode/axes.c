@@ -79,36 +79,48 @@ static double most_inertia(const struct engine *engine, const struct coupling *c
     return sum;
 }
 
+/* Whether the step may be too long for the axis's spring; or, with the second, surely is. */
+static bool may_be_too_stiff(const struct engine *engine, const struct axis *axis,
+                             const struct freedom *freedom)
+{
+    struct row row = axis_row(engine, freedom, axis->slides, 1, (struct row){0});
+    double step = engine->world->step_size;
+    return axis->stiffness * step * step > 0.1 / row_mobility(engine, &row) + axis->armature;
+}
+
+bool is_too_stiff(const struct engine *engine, const struct axis *axis,
+                  const struct freedom *freedom)
+{
+    double step = engine->world->step_size;
+    return axis->stiffness != 0 && may_be_too_stiff(engine, axis, freedom) &&
+           axis->stiffness * step * step > 0.1 * most_inertia(engine,
+                                                              &engine->couplings[freedom->coupling],
+                                                              axis, vec3_unit(freedom->gauge)) +
+                                               axis->armature;
+}
+
+void push_springs(struct engine *engine, size_t m, double share)
+{
+    const struct model *model = &engine->world->models[m];
+    const struct freedom *freedom = engine->figures[m].freedoms;
+    for (const struct axis *a = model->axes; a < model->axes + model->axis_count; a++, freedom++)
+        if (a->stiffness != 0 && !model->held)
+            push(engine, freedom, a->slides,
+                 share * a->stiffness * (a->spring_reference - freedom->position));
+}
+
 /* Armature is a damper towards the present velocity. A spring of stiffness k is explicit, which
  * keeps its energy. If the step h may be too long for that, it gets an armature of k h^2 / 4, with
  * which it is stable and still keeps it (Newmark's average acceleration). If the step surely cannot
  * follow it, it is implicit, and settles. */
-static void add_passive(struct engine *engine, const struct axis *axis, const struct drive *drive,
+static void add_passive(struct engine *engine, const struct axis *axis,
                         const struct freedom *freedom)
 {
     double step = engine->world->step_size, armature = axis->armature, damping = axis->damping;
-    if (axis->stiffness != 0) {
-        const struct coupling *c = &engine->couplings[freedom->coupling];
-        struct row row = axis_row(engine, freedom, axis->slides, 1, (struct row){0});
-        double stiffness = axis->stiffness * step * step;
-        push(engine, freedom, axis->slides,
-             axis->stiffness * (axis->spring_reference - freedom->position));
-        if (stiffness > 0.1 / row_mobility(engine, &row) + armature) {
-            if (stiffness > 0.1 * most_inertia(engine, c, axis, row.direction) + armature)
-                damping += stiffness / step;
-            else
-                armature += stiffness / 4;
-        }
-        if (damping == 0 && is_ringing(engine->world, engine->collider, c->model, axis, drive,
-                                       freedom->position, freedom->last_velocity)) {
-            push(engine, freedom, axis->slides,
-                 -axis->stiffness * step / 2 * freedom->last_velocity);
-            add_axis_row(
-                engine, freedom, axis->slides, 1,
-                (struct row){
-                    .limit = INFINITY, .may_repeat = true, .dormant = true, .ringing = freedom});
-        }
-    }
+    if (is_too_stiff(engine, axis, freedom))
+        damping += axis->stiffness * step;
+    else if (axis->stiffness != 0 && may_be_too_stiff(engine, axis, freedom))
+        armature += axis->stiffness * step * step / 4;
     damping += armature / step;
     if (damping > 0)
         add_axis_row(engine, freedom, axis->slides, 1,
@@ -185,6 +197,7 @@ void add_axis_rows(struct engine *engine)
     for (size_t m = 0; m < engine->world->model_count; m++) {
         const struct model *model = &engine->world->models[m];
         struct figure *figure = &engine->figures[m];
+        push_springs(engine, m, 1);
         for (size_t i = 0; i < model->axis_count; i++) {
             const struct axis *axis = &model->axes[i];
             struct freedom *freedom = &figure->freedoms[i];
@@ -197,7 +210,7 @@ void add_axis_rows(struct engine *engine)
             if (model->held)
                 continue;
             const struct drive *drive = &engine->exchange->drives[figure->first_drive + i];
-            add_passive(engine, axis, drive, freedom);
+            add_passive(engine, axis, freedom);
             add_drive(engine, drive, axis, freedom);
             add_limit(engine, freedom, axis->slides, 1, freedom->position - axis->lower);
             add_limit(engine, freedom, axis->slides, -1, axis->upper - freedom->position);

@@ -1,5 +1,6 @@
 /* Merges links into rigid bodies, puts forces on them, and moves them. */
 #include "kernel/engine/free_flight.h"
+#include "kernel/engine/half_kick.h"
 #include "kernel/engine/ode/plugin.h"
 
 /* In radians a step; see prepare_bodies. */
@@ -112,6 +113,7 @@ void start_bodies(struct engine *engine)
         }
         weigh(engine, &model, figure->parts);
         figure->twists = AS_SET;
+        figure->oscillates = can_oscillate(&model);
     }
     arena_free(&scratch);
 }
@@ -149,6 +151,14 @@ struct link_state glide(struct pose pose, struct screw twist, double time)
                                twist};
 }
 
+struct screw weight_of(const struct engine *engine, const struct body *body)
+{
+    struct vec3 weight = vec3_scale(engine->world->gravity, body->weighed_mass);
+    struct vec3 lever = vec3_sub(body->weighed_center, body->center);
+    return (struct screw){weight,
+                          vec3_cross(quat_rotate(body->state.pose.rotation, lever), weight)};
+}
+
 /* Readies the bodies for a solve: weight and loads on those that can be pushed, and the next state
  * of the others. */
 void load_bodies(struct engine *engine)
@@ -157,10 +167,7 @@ void load_bodies(struct engine *engine)
     const struct exchange *exchange = engine->exchange;
     engine->body_count = engine->first_pinion;
     for (struct body *body = engine->bodies; body < engine->bodies + engine->body_count; body++) {
-        struct vec3 weight = vec3_scale(world->gravity, body->weighed_mass);
-        struct vec3 lever = vec3_sub(body->weighed_center, body->center);
-        body->force.linear = weight;
-        body->force.angular = vec3_cross(quat_rotate(body->state.pose.rotation, lever), weight);
+        body->force = weight_of(engine, body);
         body->lent_moment = 0;
         body->next = body->now;
         body->solved = body->now.twist;

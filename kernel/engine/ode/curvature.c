@@ -7,7 +7,9 @@
  * Twists on a chord are half a step older than the poses. Where that matters they are shifted to
  * the tangent after the step, as in RATTLE. Twists that are on the tangent are shifted back before
  * a step, so that its forces are those of a whole step. A shift is an impulse in the joints, which
- * the next solve would make up for, so it does not change the path. */
+ * the next solve would make up for, so it does not change the path. The half kick of
+ * half_kick.h is added and taken back together with a shift. */
+#include "kernel/engine/half_kick.h"
 #include "kernel/engine/ode/plugin.h"
 
 /* In radians a step. Beyond the first, twists are shifted to the tangent: on the chord, the energy
@@ -107,7 +109,7 @@ static double reach_squared(const struct body *body, struct vec3 point)
 }
 
 /* A small motion of a joint as an angle, with lengths in units of its bodies' size. */
-static double angle_of(const struct engine *engine, const struct coupling *c, struct screw motion)
+double angle_of(const struct engine *engine, const struct coupling *c, struct screw motion)
 {
     double reach = fmax(reach_squared(&engine->bodies[c->parent], c->in_parent.position),
                         reach_squared(&engine->bodies[c->child], c->in_child.position));
@@ -156,8 +158,9 @@ static bool is_shifting(const struct engine *engine, const struct coupling *c)
 }
 
 /* Changes the twists of `now` and the axes' last velocities, in the figures that are shifting, by
- * the impulses in their joints that add each joint's drift to its relative twist. */
-static void shift(struct engine *engine)
+ * the impulses in their joints that add each joint's drift to its relative twist. Those with a half
+ * kick also get `share` of a step's weight and springs. */
+static void shift(struct engine *engine, double share)
 {
     struct coupling *end = engine->couplings + engine->coupling_count;
     engine->row_count = 0;
@@ -170,11 +173,17 @@ static void shift(struct engine *engine)
             add_resisting_rows(engine, m);
     for (size_t i = 0; i < engine->row_count; i++)
         clear_target(&engine->rows[i]);
-    for (size_t i = 0; i < engine->body_count; i++)
-        engine->bodies[i].solved = (struct screw){0};
+    for (struct body *body = engine->bodies; body < engine->bodies + engine->body_count; body++) {
+        body->solved = body->force = (struct screw){0};
+        if (body->model != NONE && engine->figures[body->model].half_kick)
+            body->force = screw_add(body->force, weight_of(engine, body), share);
+    }
+    for (size_t m = 0; m < engine->world->model_count; m++)
+        if (engine->figures[m].half_kick)
+            push_springs(engine, m, share);
     find_islands(engine);
     for (size_t i = 0; i < engine->body_count; i++) {
-        struct solver solver = solver_for(i, FROM_REST);
+        struct solver solver = solver_for(i, FROM_FORCES);
         if (is_island(engine, i) && engine->bodies[i].first_row != NONE)
             solve_rows(engine, &solver);
     }
@@ -186,13 +195,55 @@ static void shift(struct engine *engine)
             body->now.twist = screw_add(body->now.twist, body->solved, 1);
 }
 
+static bool starts_half_kicked(const struct figure *figure)
+{
+    return figure->twists == HALF_KICKED || (figure->twists == AS_SET && figure->passive);
+}
+
+static bool is_passive(const struct engine *engine, size_t m)
+{
+    const struct model *model = &engine->world->models[m];
+    const struct figure *figure = &engine->figures[m];
+    for (size_t i = 0; i < model->axis_count; i++) {
+        const struct freedom *freedom = &figure->freedoms[i];
+        if (model->held || is_too_stiff(engine, &model->axes[i], freedom) ||
+            !is_passive_axis(&model->axes[i], &engine->exchange->drives[figure->first_drive + i],
+                             freedom->position, freedom->velocity, engine->world->step_size))
+            return false;
+    }
+    return is_left_alone(engine->world, engine->exchange, engine->collider, m);
+}
+
+/* Models that are welded together are all passive, or none is. Returns true if the shift to the
+ * chords must be made again, since it had not known. */
+bool find_passive_figures(struct engine *engine)
+{
+    struct figure *figures = engine->figures;
+    for (size_t m = 0; m < engine->world->model_count; m++)
+        figures[m].passive = figures[m].oscillates && is_passive(engine, m);
+    for (bool again = true; again;) {
+        again = false;
+        for (size_t i = 0; i < engine->coupling_count; i++) {
+            const size_t *models = engine->couplings[i].models;
+            if (figures[models[0]].passive != figures[models[1]].passive) {
+                figures[models[0]].passive = figures[models[1]].passive = false;
+                again = true;
+            }
+        }
+    }
+    bool differs = false;
+    for (size_t m = 0; m < engine->world->model_count; m++)
+        differs |= figures[m].half_kick != starts_half_kicked(&figures[m]);
+    return differs;
+}
+
 /* Before a step, with the couplings surveyed. It does not change the state. */
 void shift_to_chords(struct engine *engine)
 {
     struct coupling *end = engine->couplings + engine->coupling_count;
     bool any = false;
-    for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->figures[m].shifting = false;
+    for (struct figure *f = engine->figures; f < engine->figures + engine->world->model_count; f++)
+        any |= f->shifting = f->half_kick = starts_half_kicked(f);
     for (struct coupling *c = engine->couplings; c < end; c++) {
         c->drift = (struct screw){0};
         if (c->loose || engine->figures[c->model].twists == ON_CHORD)
@@ -203,7 +254,7 @@ void shift_to_chords(struct engine *engine)
                 true;
     }
     if (any)
-        shift(engine);
+        shift(engine, -0.5);
 }
 
 /* The first step from twists that were set does, so that it shows the accelerations whole. */
@@ -214,7 +265,8 @@ static bool needs_tangent(const struct engine *engine, size_t island)
     for (size_t i = first->first_coupling; i != NONE && !bends; i = engine->couplings[i].next) {
         const struct coupling *c = &engine->couplings[i];
         bool set = engine->figures[c->model].twists == AS_SET;
-        bends = bend_of(engine, c, c->drift) > (set ? 0 : SLIGHT_BEND);
+        bends = engine->figures[c->model].passive ||
+                bend_of(engine, c, c->drift) > (set ? 0 : SLIGHT_BEND);
     }
     /* A shift knows no contacts, so it would show a foot that stands as one that moves. */
     for (size_t i = first->first_row; i != NONE && bends; i = engine->rows[i].next)
@@ -223,7 +275,7 @@ static bool needs_tangent(const struct engine *engine, size_t island)
      */
     for (size_t i = island; i != NONE && bends; i = engine->bodies[i].next_body)
         bends = engine->bodies[i].lent_moment < MOST_LENT * mean_moment(&engine->bodies[i]);
-    return bends;
+    return bends && !first->snaps;
 }
 
 /* After a solve: decides which figures end the step on the tangent. */
@@ -256,8 +308,10 @@ void shift_to_tangents(struct engine *engine)
     struct coupling *end = engine->couplings + engine->coupling_count;
     bool any = false;
     for (size_t m = 0; m < engine->world->model_count; m++) {
-        engine->figures[m].twists = engine->figures[m].shifting ? ON_TANGENT : ON_CHORD;
-        any |= engine->figures[m].shifting;
+        struct figure *figure = &engine->figures[m];
+        figure->half_kick = figure->shifting && figure->passive;
+        figure->twists = figure->half_kick ? HALF_KICKED : figure->shifting ? ON_TANGENT : ON_CHORD;
+        any |= figure->shifting;
     }
     if (!any)
         return;
@@ -269,7 +323,7 @@ void shift_to_tangents(struct engine *engine)
         }
     }
     find_repeated_rows(engine);
-    shift(engine);
+    shift(engine, 0.5);
     for (struct coupling *c = engine->couplings; c < end; c++)
         for (size_t i = 0; is_shifting(engine, c) && i < joint_of(engine, c)->axis_count; i++)
             freedoms_of(engine, c)[i].velocity = freedoms_of(engine, c)[i].last_velocity;

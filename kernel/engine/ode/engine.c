@@ -108,13 +108,20 @@ static void check_motion(struct engine *engine)
     }
 }
 
-static void prepare(struct engine *engine)
+static void start_on_chords(struct engine *engine)
 {
     prepare_bodies(engine);
     for (size_t i = 0; i < engine->coupling_count; i++)
         survey_coupling(engine, &engine->couplings[i]);
     find_repeated_rows(engine);
     shift_to_chords(engine);
+}
+
+static void prepare(struct engine *engine)
+{
+    for (size_t m = 0; m < engine->world->model_count; m++)
+        engine->figures[m].passive = false;
+    start_on_chords(engine);
     engine->failed = find_contacts(engine) < 0;
 }
 
@@ -140,6 +147,8 @@ static void solve(struct engine *engine)
 {
     if (engine->widened)
         engine->failed = find_contacts(engine) < 0;
+    if (!engine->failed && find_passive_figures(engine))
+        start_on_chords(engine);
     for (int round = 0, found = 1; found > 0 && !engine->failed; round++) {
         solve_with_points(engine);
         found = round < MOST_WIDENINGS && !engine->failed ? widen_contacts(engine) : 0;

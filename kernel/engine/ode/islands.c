@@ -169,6 +169,8 @@ void solve_islands(struct engine *engine)
 {
     find_islands(engine);
     for (size_t i = 0; i < engine->body_count; i++)
-        if (is_island(engine, i))
+        if (is_island(engine, i)) {
             solve_island(engine, i);
+            cap_energy(engine, i);
+        }
 }

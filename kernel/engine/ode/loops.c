@@ -1,6 +1,7 @@
 /* Finds the rows of a model's welds that only repeat what its joints and its other welds say, as
  * three of the six do in a flat loop. Such rows never agree exactly, and if they were stiff they
- * would answer that with great forces, which brake the loop.
+ * would answer that with great forces, which brake the loop. So does one more row near a dead
+ * point, such as a parallelogram's with all its bars in line.
  *
  * Each row is a linear function of the model's axes' velocities. Gram and Schmidt's method, taking
  * the longest first, shows which of them the others span. */
@@ -10,7 +11,7 @@
 
 /* A row repeats others if less than this is left of it, with lengths in units of its loop's size.
  */
-#define LEAST_INDEPENDENCE 1e-3
+#define LEAST_INDEPENDENCE 5e-3
 
 enum { WELD_ROWS = 6 };
 

@@ -35,7 +35,8 @@ struct body {
     bool glides;                   /* see prepare_bodies */
     size_t island;                 /* towards the body that stands for its island */
     size_t next_body, first_row, first_coupling; /* lists of that island's members */
-    bool overlaps;                               /* that island needs the second solve */
+    bool snaps;    /* that island is a chain that the step cannot follow */
+    bool overlaps; /* that island needs the second solve */
     dBodyID stand_in;
 };
 
@@ -60,7 +61,7 @@ struct freedom {
 };
 
 /* Where a model's twists lie; see curvature.c. These numbers are saved. */
-enum twists { ON_CHORD, AS_SET, ON_TANGENT };
+enum twists { ON_CHORD, AS_SET, ON_TANGENT, HALF_KICKED };
 
 /* The engine's side of one model. */
 struct figure {
@@ -69,7 +70,10 @@ struct figure {
     struct freedom *freedoms;
     size_t body_count, first_drive;
     enum twists twists;
-    bool shifting; /* between chord and tangent */
+    bool shifting;   /* between chord and tangent */
+    bool oscillates; /* see can_oscillate */
+    bool passive;    /* in this step: see half_kick.h */
+    bool half_kick;  /* is part of the shift */
     bool probed;
 };
 
@@ -132,11 +136,10 @@ struct row {
     double gap;                      /* of a one-way row */
     const struct coupling *coupling; /* whose drift adds to the target; or NULL for this: */
     struct vec3 drift;
-    bool may_repeat;               /* what other rows say, and so needs a little more give */
-    bool locks;                    /* what a joint, a weld or a gear does not allow */
-    bool holds;                    /* its axis in place: a servo, or dry friction */
-    bool dormant;                  /* left out of the solves until it turns out to be needed */
-    const struct freedom *ringing; /* whose spring it is for, in the second solve alone; or NULL */
+    bool may_repeat; /* what other rows say, and so needs a little more give */
+    bool locks;      /* what a joint, a weld or a gear does not allow */
+    bool holds;      /* its axis in place: a servo, or dry friction */
+    bool dormant;    /* left out of the solves until it turns out to be needed */
     struct friction friction;
     size_t source;     /* the collider's point, if it comes from one */
     struct vec3 force; /* the answer; a torque if the row turns */
@@ -166,6 +169,7 @@ struct stepper {
 enum start {
     FROM_STATE,  /* with the bodies' twists and forces */
     FROM_REST,   /* as if no body moved and no force acted */
+    FROM_FORCES, /* as if no body moved */
     FROM_SOLVED, /* from the last solve, with only the rows that keep bodies together or apart */
 };
 
@@ -278,6 +282,7 @@ static inline bool is_frozen(const struct model *model)
 void lay_out_bodies(struct engine *engine);
 void start_bodies(struct engine *engine);
 void prepare_bodies(struct engine *engine);
+struct screw weight_of(const struct engine *engine, const struct body *body);
 void load_bodies(struct engine *engine);
 struct vec3 free_spin_rate(const struct body *body);
 struct link_state glide(struct pose pose, struct screw twist, double time);
@@ -306,7 +311,9 @@ struct screw guess_drift(const struct engine *engine, const struct coupling *c);
 struct vec3 contact_drift(const struct engine *engine, const struct row *row);
 double rolling_error(const struct engine *engine, const struct row *row);
 bool correct_drifts(struct engine *engine, size_t island, double *last_miss);
+double angle_of(const struct engine *engine, const struct coupling *c, struct screw motion);
 void shift_to_chords(struct engine *engine);
+bool find_passive_figures(struct engine *engine);
 void choose_tangents(struct engine *engine);
 void shift_to_tangents(struct engine *engine);
 
@@ -314,6 +321,9 @@ void shift_to_tangents(struct engine *engine);
 size_t add_axis_row(struct engine *engine, const struct freedom *freedom, bool slides, double sense,
                     struct row row);
 void add_axis_rows(struct engine *engine);
+bool is_too_stiff(const struct engine *engine, const struct axis *axis,
+                  const struct freedom *freedom);
+void push_springs(struct engine *engine, size_t model, double share);
 void add_resisting_rows(struct engine *engine, size_t model);
 bool cap_velocities(struct engine *engine, size_t island);
 void read_motors(struct engine *engine);
@@ -330,6 +340,9 @@ void add_contact_rows(struct engine *engine);
 
 /* tension.c */
 bool lend_inertia(struct engine *engine, size_t island);
+struct vec3 chain_spin(const struct engine *engine, size_t island);
+struct vec3 kink_torque(const struct engine *engine, const struct body *body, struct vec3 spin);
+void cap_energy(struct engine *engine, size_t island);
 
 /* bounces.c */
 void pass_on_bounces(struct engine *engine, size_t island);

@@ -21,7 +21,6 @@ static bool aim_rows(struct engine *engine, size_t island)
     bool overlaps = false;
     for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
         struct row *row = &engine->rows[i];
-        overlaps |= row->ringing != NULL;
         if (row->limit != ONE_WAY)
             continue;
         double speed = vec3_dot(row->direction, row_motion(engine, row, true));
@@ -52,10 +51,7 @@ static void rewrite_row(const struct engine *engine, size_t island, struct row *
         return;
     }
     clear_target(row);
-    row->dormant = !row->holds && !row->locks && !row->ringing;
-    if (row->ringing)
-        row->target = (row->ringing->last_velocity - row->ringing->next_velocity) / 2 /
-                      vec3_norm(row->ringing->gauge);
+    row->dormant = !row->holds && !row->locks;
     if (row->holds) {
         row->limit = INFINITY;
         row->may_repeat = false;

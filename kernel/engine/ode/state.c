@@ -61,7 +61,9 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
         figure->freedoms[i].position = *state++;
         figure->freedoms[i].velocity = *state++;
     }
-    figure->twists = *state == 0 ? ON_CHORD : *state == ON_TANGENT ? ON_TANGENT : AS_SET;
+    figure->twists = *state == ON_CHORD || *state == ON_TANGENT || *state == HALF_KICKED
+                         ? (enum twists) * state
+                         : AS_SET;
     if (engine->world->models[model].base == BASE_FIXED)
         figure->bodies->state.twist = (struct screw){0};
     engine->scenery_moved = true;

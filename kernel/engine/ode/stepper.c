@@ -46,7 +46,7 @@ struct solver solver_for(size_t island, enum start start)
 }
 
 static void hand_over_body(struct engine *engine, const struct solver *solver, struct body *body,
-                           size_t seat)
+                           size_t seat, struct vec3 spin)
 {
     struct stepper *stepper = &engine->stepper;
     if (seat == stepper->body_count)
@@ -64,8 +64,10 @@ static void hand_over_body(struct engine *engine, const struct solver *solver, s
                  force = {0};
     if (solver->start == FROM_STATE) {
         twist = body->now.twist;
-        force = screw_add(force, body->force, solver->scale);
+        force.angular = vec3_scale(kink_torque(engine, body, spin), solver->scale);
     }
+    if (solver->start == FROM_STATE || solver->start == FROM_FORCES)
+        force = screw_add(force, body->force, solver->scale);
     dBodyEnable(id);
     dBodySetMass(id,
                  &(dMass){.mass = body->mass * solver->scale,
@@ -111,8 +113,9 @@ static bool call_ode(struct engine *engine, const struct solver *solver)
     struct body *bodies = engine->bodies;
     size_t island = engine->suspect = solver->island;
     stepper->row_count = 0;
+    struct vec3 spin = chain_spin(engine, island);
     for (size_t i = island, seat = 0; i != NONE; i = bodies[i].next_body)
-        hand_over_body(engine, solver, &bodies[i], seat++);
+        hand_over_body(engine, solver, &bodies[i], seat++, spin);
     for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
         if (takes_part(&engine->rows[i], solver))
             hand_over_row(engine, &engine->rows[i], solver);

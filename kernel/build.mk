@@ -39,6 +39,9 @@ $(BUILD)/lib/pkgconfig/yoke-engine.pc: kernel/engine/yoke-engine.pc.in shm/yoke.
 	$(call say,GEN,$@)
 	$(Q)sed 's/@VERSION@/$(VERSION)/' $< >$@
 
+SOLVER_OBJECTS := $(call objects,kernel/engine/solver/*.c)
+$(SOLVER_OBJECTS): INCLUDES = -fvisibility=hidden -fno-math-errno
+
 include $(wildcard kernel/engine/*/build.mk)
 
 $(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include -fvisibility=hidden -fno-math-errno
@@ -49,8 +52,8 @@ $(LIBEXEC)/libmujoco.so: | $(MUJOCO_HEADER)
 	$(call say,CP,$@)
 	$(Q)tools/setup/mujoco.sh copy $(MUJOCO_DIR) $(@D)
 
-$(LIBEXEC)/engine-mujoco.so: $(MUJOCO_OBJECTS) $(COLLISION) $(KERNEL_PARTS) $(UTIL) \
-                             $(LIBEXEC)/libmujoco.so
+$(LIBEXEC)/engine-mujoco.so: $(MUJOCO_OBJECTS) $(SOLVER_OBJECTS) $(COLLISION) $(KERNEL_PARTS) \
+                             $(UTIL) $(LIBEXEC)/libmujoco.so
 	$(call say,LD,$@)
 	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,-rpath,'$$ORIGIN' $^ \
 	    $(call libraries,libxml-2.0) $(COLLISION_LIBRARIES) -lm -o $@

@@ -9,7 +9,7 @@ from yoke import launch
 
 from accuracy.classics import rod
 from accuracy.harder import slender_tumble
-from accuracy.mechanisms import energy, keeps_energy, keeps_momentum
+from accuracy.mechanisms import adrift, energy, keeps_energy, keeps_momentum
 from accuracy.shapes import box, cylinder
 from accuracy.trial import ZERO, Body, G, Joint, Trial, X, Y, Z
 
@@ -170,6 +170,12 @@ def test_a_whirling_pendulum_on_a_spring_keeps_its_energy(check):
         return keeps_energy(energy(tracks, G) + 0.3 * G + 1500 * tracks[bob].angle ** 2 / 2)
 
     check({"sprung": Trial([anchor, hub, bob], 20, judge, period=0.1)})
+
+
+def test_a_slider_that_runs_far_out_of_a_free_body_leaves_the_momentum_alone(check):
+    hub = Body(None, 1, velocity=0.1 * X, spin=5 * Z, gyration=(0.01, 0.012, 0.015))
+    slider = Body(None, 0.5, joint=Joint(hub, X, slides=True, start=0.1), gyration=[0.001] * 3)
+    check({"slider": adrift([hub, slider])})
 
 
 def test_motors_and_limits_leave_the_momentum_of_a_floating_robot_alone(check):

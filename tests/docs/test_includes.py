@@ -10,7 +10,8 @@ COMMON = ["shm/yoke", "shm/util/"]
 MODEL = [*COMMON, "kernel/model/"]
 ENGINE = [*MODEL, "kernel/engine/engine.h"]
 SHARED_BY_ENGINES = [
-    "kernel/engine/free_flight.h",
+    "kernel/engine/(free_flight|half_kick).h",
+    "kernel/engine/solver/(solver|contacts).h",
     "kernel/engine/collision/(collision|contact_law).h",
 ]
 SCENE = [*ENGINE, "kernel/devices/sensors.h", "kernel/scene/"]

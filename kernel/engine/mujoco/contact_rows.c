@@ -1,13 +1,5 @@
-/* Turns the collider's points into rows, and their impulses into wrenches. */
-#include <float.h>
-
+/* Gives the solver the contacts of the neutral system, and those between objects. */
 #include "kernel/engine/mujoco/flight.h"
-
-/* Slower than this, in m/s or rad/s, friction is first guessed to stick; else to be 0. */
-#define LIKELY_STUCK 5e-3
-
-/* In metres. A contact that would end the step nearer than this is first guessed to push. */
-#define LIKELY_TOUCHING 1e-5
 
 /* Bodies whose spins differ by less than this, in rad/s and as a share, turn together. */
 #define SAME_SPIN 0.1
@@ -18,32 +10,6 @@
 
 /* It covers surfaces whose radius of curvature is up to twice this many times the lever. */
 #define ROLLING_ERROR 4.0
-
-enum { MOST_ROWS = 6 };
-
-/* What a row of a contact is for. */
-struct role {
-    bool turns, round;
-    struct vec3 direction;
-    double friction, slip;
-};
-
-/* The normal's comes first. Returns how many there are. */
-static size_t find_roles(const struct contact_point *point, struct role *roles)
-{
-    struct vec3 across[2] = {point->tangent, vec3_cross(point->normal, point->tangent)};
-    size_t count = 0;
-    roles[count++] = (struct role){.direction = point->normal};
-    for (size_t i = 0; i < 2; i++)
-        if (point->friction[i] > 0)
-            roles[count++] = (struct role){false, i == 0 && is_round_friction(point), across[i],
-                                           point->friction[i], point->slip[i]};
-    if (point->torsional > 0)
-        roles[count++] = (struct role){true, false, point->normal, point->torsional, 0};
-    for (size_t i = 0; i < 2 && point->rolling > 0; i++)
-        roles[count++] = (struct role){true, i == 0, across[i], point->rolling, 0};
-    return count;
-}
 
 /* A link that turns about an upright axis, sunk in the floor, cannot be pushed out of it. A normal
  * row would only make up a load, and friction with it. */
@@ -135,30 +101,11 @@ static struct vec3 rolling_bend(const struct engine *engine, const struct body *
     return vec3_scale(roll, -vec3_dot(roll, levers) / (2 * step_of(engine)));
 }
 
-static double part_of(struct screw screw, const struct role *role)
+/* Which of its models remembers a point: the second, unless that cannot move. */
+static size_t keeper_of(const struct engine *engine, const struct contact_point *point)
 {
-    return vec3_dot(role->turns ? screw.angular : screw.linear, role->direction);
-}
-
-static void add_friction(struct engine *engine, const struct levers *levers,
-                         const struct role *role, struct row *row, const struct memory *memory)
-{
-    const struct row *normal = &engine->solver.rows[row->normal];
-    double ease = role->turns ? levers->turn_ease : levers->shift_ease;
-    bool known = memory && normal->multiplier > 0 && ease > 0;
-    row->mass = ease > 0 ? 1 / ease : 0;
-    row->rigid = role->slip == 0;
-    row->weight = HARDNESS * row->mass;
-    if (!row->rigid)
-        row->weight /= 1 + row->weight * role->slip / step_of(engine);
-    row->friction = role->friction;
-    row->round = role->round;
-    row->guessed = known || (row->sticks && normal->guess > 0);
-    row->guess = known ? part_of(memory->trial, role) / row->weight : 0;
-    row->multiplier = known ? part_of(memory->impulse, role) : 0;
-    row->upper = known ? row->friction * normal->multiplier : row->guessed ? INFINITY : 0;
-    row->lower = -row->upper;
-    add_lever_row(&engine->solver, levers, role->turns, role->direction, row);
+    struct body second = body_of(engine, point->models[1], point->links[1]);
+    return second.system && last_freedom(second.system->model, second.index) >= 0;
 }
 
 /* What is carried along a curve, on a turntable or in a gripper, would creep outwards if it took
@@ -177,42 +124,19 @@ static void add_contact(struct engine *engine, const struct contact_point *point
     double error = 0, sunk = -point->gap;
     if (!slippage.together && vec3_norm(slippage.twist.linear) < ROLLING_SLIP * slippage.speed)
         bend.linear = rolling_bend(engine, bodies, point, slippage.twist.angular, &error);
-    const struct memory *memory = recall_contact(engine, point, step * slippage.speed);
-    struct row row = {.target = least_contact_speed(point, speed, engine->world),
-                      .weight = STOP_HARDNESS / levers.shift_ease,
-                      .upper = INFINITY,
-                      .free_speed = vec3_dot(bend.linear, point->normal),
-                      .rigid = true,
-                      .recovers = true,
-                      .gap = point->gap,
-                      .point = point,
-                      .mass = 1 / levers.shift_ease,
-                      .multiplier =
-                          memory ? fmax(vec3_dot(memory->impulse.linear, point->normal), 0) : 0};
-    if (sunk > 0 && sunk < error)
-        row.free_speed -= sunk / step;
-    double ending = point->gap + step * speed;
-    if (memory && (row.multiplier > 0 || ending > -LIKELY_TOUCHING)) {
-        row.guessed = true;
-        row.guess = row.multiplier / row.weight;
-    } else if (ending < LIKELY_TOUCHING) {
-        row.guessed = true;
-        row.guess = DBL_EPSILON;
-    }
-    size_t normal = engine->solver.row_count;
-    add_lever_row(&engine->solver, &levers, false, point->normal, &row);
-    struct role roles[MOST_ROWS];
-    size_t count = find_roles(point, roles);
-    bool rests = slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK;
-    row.target = row.gap = 0;
-    row.recovers = false;
-    row.point = NULL;
-    row.normal = normal;
-    for (const struct role *role = roles + 1; role < roles + count; role++) {
-        row.free_speed = part_of(bend, role);
-        row.sticks = rests && (!role->turns || slippage.together);
-        add_friction(engine, &levers, role, &row, memory);
-    }
+    size_t side = keeper_of(engine, point);
+    struct contact_start start = {
+        point,
+        &levers,
+        recall_contact(&engine->mappings[point->models[side]].memories, point->links[side],
+                       point->position, step * slippage.speed),
+        speed,
+        least_contact_speed(point, speed, engine->world),
+        .push_out = sunk > 0 && sunk < error ? sunk / step : 0,
+        .offset = bend,
+        .rests = slippage.together || vec3_norm(slippage.twist.linear) < LIKELY_STUCK,
+        .together = slippage.together};
+    add_contact_point(&engine->solver, &start, step);
 }
 
 void add_contact_rows(struct engine *engine)
@@ -229,30 +153,40 @@ void add_contact_rows(struct engine *engine)
     }
 }
 
-static void add_part(struct screw *screw, const struct role *role, double size)
-{
-    struct vec3 *sum = role->turns ? &screw->angular : &screw->linear;
-    *sum = vec3_add(*sum, vec3_scale(role->direction, size));
-}
-
 void collect_reactions(struct engine *engine)
 {
-    const struct row *rows = engine->solver.rows;
-    double rate = 1 / step_of(engine);
     for (size_t i = 0; i < engine->reaction_count; i++) {
         const struct contact_point *point = &engine->collider->points[i];
-        struct reaction *reaction = &engine->reactions[i];
-        reaction->wrench = reaction->trial = (struct screw){0};
-        if (!reaction->row_count || !(rows[reaction->first_row].impulse > 0))
-            continue;
-        struct role roles[MOST_ROWS];
-        for (size_t k = find_roles(point, roles); k-- > 0;) {
-            const struct row *row = &rows[reaction->first_row + k];
-            add_part(&reaction->wrench, &roles[k], rate * row->impulse);
-            if (k > 0)
-                add_part(&reaction->trial, &roles[k], row->weight * row->guess);
-        }
-        for (size_t side = 0; side < 2; side++)
-            note_push(body_of(engine, point->models[side], point->links[side]));
+        if (read_reaction(&engine->solver, point, &engine->reactions[i], step_of(engine)))
+            for (size_t side = 0; side < 2; side++)
+                note_push(body_of(engine, point->models[side], point->links[side]));
+    }
+}
+
+/* Enough for ordinary use, so that a step seldom has to allocate. */
+void reserve_memories(struct engine *engine)
+{
+    const struct world *world = engine->setup.world;
+    for (size_t i = 0; i < world->model_count; i++)
+        if (world->models[i].base == BASE_FREE || world->models[i].axis_count)
+            pool_grow(&engine->mappings[i].memories.pool, &engine->arena,
+                      4 + world->models[i].axis_count, sizeof(struct memory));
+    pool_grow(&engine->reaction_pool, &engine->arena, 128, sizeof *engine->reactions);
+}
+
+void forget_contacts(struct engine *engine)
+{
+    for (size_t i = 0; i < engine->setup.world->model_count; i++)
+        engine->mappings[i].memories.count = 0;
+}
+
+void remember_contacts(struct engine *engine)
+{
+    forget_contacts(engine);
+    for (size_t i = 0; i < engine->reaction_count; i++) {
+        const struct contact_point *point = &engine->collider->points[i];
+        size_t side = keeper_of(engine, point);
+        remember_contact(&engine->mappings[point->models[side]].memories, &engine->arena,
+                         point->links[side], point, &engine->reactions[i], step_of(engine));
     }
 }

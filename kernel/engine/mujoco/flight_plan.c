@@ -110,7 +110,9 @@ static bool needs_midpoint(const struct engine *engine, const struct flight *fli
     for (size_t k = 0; k < flight->tree_count; k++) {
         struct range range = freedoms_of(m, flight->trees[k]);
         for (size_t i = range.first; i < range.end; i++) {
-            turns |= !engine->slides[i] && step * fabs(engine->velocity[i]) > NEGLIGIBLE_TURN;
+            /* A slide within a free tree changes its inertia as much as a turn does. */
+            bool counts = !engine->slides[i] || (flight->free && i >= range.first + 3);
+            turns |= counts && step * fabs(engine->velocity[i]) > NEGLIGIBLE_TURN;
             error += step * d->qfrc_bias[i] * d->qfrc_bias[i] * d->qLDiagInv[i] / 2;
         }
     }

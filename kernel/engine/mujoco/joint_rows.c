@@ -36,7 +36,7 @@ bool watch_limits(struct engine *engine, const double *velocity)
 
 /* Its speed is `sense` times the axis's. With no weight, it gets a rigid one's. */
 static size_t add_axis_row(struct engine *engine, const struct driven *driven, double sense,
-                           struct row row)
+                           struct solver_row row)
 {
     struct solver *solver = &engine->solver;
     size_t start = solver->entry_count;
@@ -57,14 +57,14 @@ static size_t add_servo(struct engine *engine, const struct driven *driven,
     double inertia = own_inertia(driven->system, driven->freedom);
     bool prescribed = isinf(drive->limit) && 10 * weight >= HARDNESS * inertia;
     return add_axis_row(engine, driven, 1,
-                        (struct row){.target = drive->effort / drive->damping,
-                                     .weight = prescribed ? 1e4 * weight : weight,
-                                     .lower = -step * drive->limit,
-                                     .upper = step * drive->limit,
-                                     .rigid = prescribed,
-                                     .recovers = prescribed,
-                                     .top_speed = drive->max_velocity,
-                                     .top_weight = HARDNESS * (inertia + weight)});
+                        (struct solver_row){.target = drive->effort / drive->damping,
+                                            .weight = prescribed ? 1e4 * weight : weight,
+                                            .lower = -step * drive->limit,
+                                            .upper = step * drive->limit,
+                                            .rigid = prescribed,
+                                            .recovers = prescribed,
+                                            .top_speed = drive->max_velocity,
+                                            .top_weight = HARDNESS * (inertia + weight)});
 }
 
 /* An effort is applied whole, and this takes back as much of it as the top speed asks. */
@@ -73,22 +73,22 @@ static size_t add_governor(struct engine *engine, const struct driven *driven,
 {
     double sense = copysign(1, drive->effort), impulse = step_of(engine) * drive->effort;
     return add_axis_row(engine, driven, 1,
-                        (struct row){.target = sense * drive->max_velocity,
-                                     .lower = fmin(-impulse, 0),
-                                     .upper = fmax(-impulse, 0),
-                                     .rigid = true});
+                        (struct solver_row){.target = sense * drive->max_velocity,
+                                            .lower = fmin(-impulse, 0),
+                                            .upper = fmax(-impulse, 0),
+                                            .rigid = true});
 }
 
 static void add_limit(struct engine *engine, const struct driven *driven, double sense, double gap)
 {
     add_axis_row(
         engine, driven, sense,
-        (struct row){.target = least_opening_speed(gap, step_of(engine)),
-                     .weight = STOP_HARDNESS * own_inertia(driven->system, driven->freedom),
-                     .upper = INFINITY,
-                     .rigid = true,
-                     .recovers = true,
-                     .gap = gap});
+        (struct solver_row){.target = least_opening_speed(gap, step_of(engine)),
+                            .weight = STOP_HARDNESS * own_inertia(driven->system, driven->freedom),
+                            .upper = INFINITY,
+                            .rigid = true,
+                            .recovers = true,
+                            .gap = gap});
 }
 
 static void add_follower(struct engine *engine, const struct driven *driven)
@@ -102,7 +102,7 @@ static void add_follower(struct engine *engine, const struct driven *driven)
     size_t start = solver->entry_count;
     solver_add_entry(solver, freedom_of(driven), 1);
     solver_add_entry(solver, freedom_of(leader), -multiplier);
-    struct row row = two_way_row(gap, mobility, step_of(engine));
+    struct solver_row row = two_way_row(gap, mobility, step_of(engine));
     solver_add_row(solver, start, &row)->of_joints = true;
 }
 
@@ -113,7 +113,7 @@ static void add_stiff_spring(struct engine *engine, const struct driven *driven)
     double weight = step_of(engine) * step_of(engine) * driven->stiffness;
     if (is_too_stiff(engine, driven))
         add_axis_row(engine, driven, 1,
-                     (struct row){.weight = weight, .lower = -INFINITY, .upper = INFINITY});
+                     (struct solver_row){.weight = weight, .lower = -INFINITY, .upper = INFINITY});
 }
 
 void add_joint_rows(struct engine *engine)
@@ -127,7 +127,7 @@ void add_joint_rows(struct engine *engine)
                                                      : NONE;
         if (grip > 0)
             add_axis_row(engine, driven, 1,
-                         (struct row){.lower = -grip, .upper = grip, .rigid = true});
+                         (struct solver_row){.lower = -grip, .upper = grip, .rigid = true});
         if (driven->near_lower)
             add_limit(engine, driven, 1, *driven->position - driven->lower);
         if (driven->near_upper)

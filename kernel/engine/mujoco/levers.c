@@ -1,9 +1,6 @@
 /* The Jacobians of rows that act between two bodies. */
 #include "kernel/engine/mujoco/plugin.h"
 
-/* In metres. No point counts as nearer to an axis than this, where a row's weight is chosen. */
-#define LEAST_LEVER 1e-3
-
 static inline void add_lever(struct engine *engine, struct levers *levers, struct body body,
                              int freedom, struct vec3 point, double sense)
 {
@@ -11,18 +8,10 @@ static inline void add_lever(struct engine *engine, struct levers *levers, struc
     struct screw motion = screw_of(system->data->cdof, (size_t)freedom);
     motion.linear =
         twist_at(motion, vec3_sub(point, center_of(system->model, system->data, body.index)));
-    struct lever *lever = &levers->items[levers->count++];
     size_t number = system->first_freedom + (size_t)freedom;
     double mobility =
         engine->solver.tree_of[number] == NONE ? 0 : 1 / own_inertia(system, (size_t)freedom);
-    *lever = (struct lever){number,
-                            {vec3_scale(motion.linear, sense), vec3_scale(motion.angular, sense)},
-                            sense,
-                            mobility};
-    double turn = vec3_dot(motion.angular, motion.angular) * mobility;
-    levers->shift_ease += vec3_dot(motion.linear, motion.linear) * mobility * (1.0 / 3) +
-                          LEAST_LEVER * LEAST_LEVER * turn;
-    levers->turn_ease += turn;
+    levers_add(levers, number, motion, sense, mobility);
 }
 
 /* Up from each body to the world, or to where the two ways meet. */
@@ -44,14 +33,4 @@ struct levers find_levers(struct engine *engine, const struct body *bodies, stru
         next[side] = bodies[side].system->model->dof_parentid[next[side]];
     }
     return levers;
-}
-
-void add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
-                   struct vec3 direction, const struct row *row)
-{
-    size_t start = solver->entry_count;
-    for (const struct lever *lever = levers->items; lever < levers->items + levers->count; lever++)
-        solver_add_entry(solver, lever->freedom,
-                         vec3_dot(turns ? lever->motion.angular : lever->motion.linear, direction));
-    solver_add_row(solver, start, row);
 }

@@ -51,10 +51,10 @@ static void add_row(struct engine *engine, const struct system *system, int inde
     const mjData *d = system->data;
     double step = step_of(engine);
     int type = d->efc_type[index], first = index, count = 1;
-    struct row row = {.target = d->efc_vel[index] + step * d->efc_aref[index],
-                      .weight = d->efc_D[index],
-                      .lower = type == mjCNSTR_EQUALITY ? -INFINITY : 0,
-                      .upper = INFINITY};
+    struct solver_row row = {.target = d->efc_vel[index] + step * d->efc_aref[index],
+                             .weight = d->efc_D[index],
+                             .lower = type == mjCNSTR_EQUALITY ? -INFINITY : 0,
+                             .upper = INFINITY};
     bool rubs = type == mjCNSTR_FRICTION_DOF || type == mjCNSTR_FRICTION_TENDON;
     if (rubs)
         row.lower = -(row.upper = step * d->efc_frictionloss[index]);

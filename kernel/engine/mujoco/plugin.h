@@ -10,8 +10,7 @@
 #include <mujoco/mujoco.h>
 #include <string.h>
 
-#include "kernel/engine/collision/contact_law.h"
-#include "kernel/engine/mujoco/solver.h"
+#include "kernel/engine/solver/contacts.h"
 
 /* MuJoCo takes no infinities. */
 #define ENDLESS 1e30
@@ -48,14 +47,6 @@ struct system {
     bool coupled;         /* and something else acts on it */
 };
 
-/* A contact of the last step. */
-struct memory {
-    double link;
-    struct vec3 position;
-    struct screw impulse; /* on the second link */
-    struct screw trial;   /* that of its friction, were that not bounded */
-};
-
 /* Where MuJoCo keeps the parts of one model. */
 struct mapping {
     struct system *system;
@@ -68,8 +59,7 @@ struct mapping {
     mjtNum started;         /* 1 if it has taken a step since its state was set, else 0 */
     size_t required_slices; /* snapshots of 0.1.0 end after these */
     struct slice *slices;   /* all of its state, but for these: */
-    size_t memory_count;
-    struct pool memory_pool;
+    struct memories memories;
 
     /* For an MJCF model. */
     size_t first_actuator, actuator_count, stage_count;
@@ -109,28 +99,6 @@ struct welded {
     size_t first_row;    /* of six */
     size_t dead_row;     /* which of them dead_points.c has replaced, or NONE */
     struct screw wrench; /* on the second, about its origin */
-};
-
-/* How one degree of freedom moves a second body against a first, at some point. */
-struct lever {
-    size_t freedom; /* the solver's */
-    struct screw motion;
-    double sense;    /* -1 if it moves the first */
-    double mobility; /* 1 / its own inertia, or 0 if it is prescribed */
-};
-
-/* All of them between two bodies. */
-struct levers {
-    size_t count;
-    struct lever *items;
-    double shift_ease, turn_ease; /* roughly the speed, and the spin, for a unit impulse */
-};
-
-/* What a solve made of one of the collider's points. */
-struct reaction {
-    size_t first_row, row_count;
-    struct screw wrench; /* on the second link, about the point */
-    struct screw trial;  /* see struct memory */
 };
 
 /* A link that may be too light for the force in it: see tension.c. */
@@ -267,15 +235,15 @@ static inline double closing_speed(double gap, double step)
 }
 
 /* One that holds a gap closed. `ease` is roughly the speed that a unit impulse gives it. */
-static inline struct row two_way_row(double gap, double ease, double step)
+static inline struct solver_row two_way_row(double gap, double ease, double step)
 {
-    return (struct row){.target = closing_speed(gap, step),
-                        .weight = ease > 0 ? HARDNESS / ease : 0,
-                        .lower = -INFINITY,
-                        .upper = INFINITY,
-                        .rigid = true,
-                        .recovers = true,
-                        .gap = gap};
+    return (struct solver_row){.target = closing_speed(gap, step),
+                               .weight = ease > 0 ? HARDNESS / ease : 0,
+                               .lower = -INFINITY,
+                               .upper = INFINITY,
+                               .rigid = true,
+                               .recovers = true,
+                               .gap = gap};
 }
 
 /* Of arrays or structs of doubles. */
@@ -334,24 +302,16 @@ bool watch_limits(struct engine *engine, const double *velocity);
 void add_joint_rows(struct engine *engine);
 void collect_efforts(struct engine *engine);
 
-/* levers.c. A row of these is the speed along `direction`, or the spin about it. */
+/* levers.c */
 struct levers find_levers(struct engine *engine, const struct body *bodies, struct vec3 point);
-void add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
-                   struct vec3 direction, const struct row *row);
 
 /* contact_rows.c */
 void find_curvatures(struct engine *engine);
 void add_contact_rows(struct engine *engine);
 void collect_reactions(struct engine *engine);
-
-/* memory.c. The first returns NULL for a point that is new. */
-const struct memory *recall_contact(const struct engine *engine, const struct contact_point *point,
-                                    double travel);
 void remember_contacts(struct engine *engine);
 void reserve_memories(struct engine *engine);
 void forget_contacts(struct engine *engine);
-size_t save_memories(const struct mapping *mapping, double *state);
-bool restore_memories(struct engine *engine, size_t model, const double *state, size_t count);
 
 /* dead_points.c. Returns which of a weld's rows to replace by the start of `loop_rows`, or NONE. */
 size_t find_dead_row(struct engine *engine, const struct welded *weld, const struct levers *levers);

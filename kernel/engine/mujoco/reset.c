@@ -218,7 +218,7 @@ size_t save_model(struct engine *engine, size_t model, double *state)
     for (size_t i = 0; i < mapping->slice_count; count += mapping->slices[i++].count)
         if (state)
             mju_copy(state + count, mapping->slices[i].numbers, (int)mapping->slices[i].count);
-    return count + save_memories(mapping, state ? state + count : NULL);
+    return count + save_memories(&mapping->memories, state ? state + count : NULL);
 }
 
 static size_t numbers_in(const struct mapping *mapping, size_t slice_count)
@@ -244,7 +244,7 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
         if (mapping->slices[i].cursor_limit &&
             (state[at] < 0 || state[at] >= (double)mapping->slices[i].cursor_limit))
             return false;
-    if (!restore_memories(engine, model, state + fixed, count - fixed))
+    if (!restore_memories(&mapping->memories, &engine->arena, state + fixed, count - fixed))
         return false;
     mapping->started = 1;
     engine->leads = engine->neutral;

@@ -105,12 +105,12 @@ static void solve_constraints(struct engine *engine)
 }
 
 /* Whether the row is part of an overlap, or of a weld or mimic joint that is open. */
-static bool is_open(const struct row *row)
+static bool is_open(const struct solver_row *row)
 {
     return (row->lower < 0 ? fabs(row->gap) : -row->gap) > CONTACT_SLOP;
 }
 
-static void aim_at_recovery(struct row *row, double step)
+static void aim_at_recovery(struct solver_row *row, double step)
 {
     bool two_way = row->lower < 0;
     row->off |= !row->recovers;

@@ -52,7 +52,7 @@ static void add_dead_row(struct engine *engine, const struct levers *levers)
         solver_add_entry(&engine->solver, levers->items[i].freedom, engine->loop_rows[i]);
         ease += engine->loop_rows[i] * engine->loop_rows[i] * levers->items[i].mobility;
     }
-    struct row row = two_way_row(0, ease, step_of(engine));
+    struct solver_row row = two_way_row(0, ease, step_of(engine));
     solver_add_row(&engine->solver, start, &row)->of_joints = true;
 }
 
@@ -76,7 +76,7 @@ void add_weld_rows(struct engine *engine)
                 add_dead_row(engine, &levers);
                 continue;
             }
-            struct row row =
+            struct solver_row row =
                 two_way_row(part_of(gap, i), i < 3 ? levers.shift_ease : levers.turn_ease, step);
             row.free_speed = step * part_of(curve, i);
             row.of_joints = is_neutral(weld);
@@ -94,7 +94,7 @@ void add_weld_pulls(struct engine *engine, const mjData *d, const double *accele
     for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
         struct screw apart = is_neutral(weld) ? parting(weld, d, acceleration) : (struct screw){0};
         for (size_t i = 0; i < WELD_ROWS && is_neutral(weld); i++) {
-            const struct row *row = &engine->solver.rows[weld->first_row + i];
+            const struct solver_row *row = &engine->solver.rows[weld->first_row + i];
             const struct entry *entries = engine->solver.entries + row->start;
             double pull = -part_of(apart, i);
             for (size_t k = 0; k < row->count; k++)

@@ -8,8 +8,8 @@
 #define GREATEST_JOLT 500.0
 
 /* Takes `row` in the axis's own units, and with a `sense` of -1 backwards. */
-static struct row axis_row(const struct engine *engine, const struct freedom *freedom, bool slides,
-                           double sense, struct row row)
+struct row axis_row(const struct engine *engine, const struct freedom *freedom, bool slides,
+                    double sense, struct row row)
 {
     const struct coupling *c = &engine->couplings[freedom->coupling];
     double scale = vec3_norm(freedom->gauge);

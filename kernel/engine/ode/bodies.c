@@ -45,6 +45,7 @@ void lay_out_bodies(struct engine *engine)
     size_t room = 1, drives = 0;
     for (size_t m = 0; m < world->model_count; m++)
         room += 1 + 3 * world->models[m].axis_count;
+    engine->body_room = room;
     engine->bodies = ARENA_NEW(&engine->arena, struct body, room);
     engine->figures = ARENA_NEW(&engine->arena, struct figure, world->model_count);
     for (size_t m = 0; m < world->model_count; drives += world->models[m++].axis_count) {
@@ -113,6 +114,7 @@ void start_bodies(struct engine *engine)
         }
         weigh(engine, &model, figure->parts);
         figure->twists = AS_SET;
+        figure->memories.count = 0;
         figure->oscillates = can_oscillate(&model);
     }
     arena_free(&scratch);

@@ -62,7 +62,7 @@ void pass_on_bounces(struct engine *engine, size_t island)
         engine->bodies[i].solved = engine->bodies[i].now.twist;
     int rounds = 0;
     for (; rounds < MOST_BOUNCES && aim_bounces(engine, island); rounds++) {
-        struct solver solver = solver_for(island, FROM_SOLVED);
+        struct solve solver = solver_for(island, FROM_SOLVED);
         solve_rows(engine, &solver);
     }
     bool passed_on = rounds > 1 && rounds < MOST_BOUNCES;

@@ -183,7 +183,7 @@ static void shift(struct engine *engine, double share)
             push_springs(engine, m, share);
     find_islands(engine);
     for (size_t i = 0; i < engine->body_count; i++) {
-        struct solver solver = solver_for(i, FROM_FORCES);
+        struct solve solver = solver_for(i, FROM_FORCES);
         if (is_island(engine, i) && engine->bodies[i].first_row != NONE)
             solve_rows(engine, &solver);
     }

@@ -164,6 +164,7 @@ static void solve(struct engine *engine)
 static void move(struct engine *engine)
 {
     struct coupling *end = engine->couplings + engine->coupling_count;
+    remember_contacts(engine);
     for (struct coupling *c = engine->couplings; c < end; c++) {
         if (c->loose)
             advance_coupling(engine, c);

@@ -79,6 +79,9 @@ void add_gear(struct engine *engine, size_t model, size_t index)
     row.body = add_pinion(engine, follower, row.direction, 1);
     row.other = add_pinion(engine, leader, row.direction, axis->multiplier);
     row.target /= -GEARING;
+    row.gear = (struct gear){{follower.freedom, leader.freedom},
+                             {axis->slides, engine->world->models[model].axes[axis->leader].slides},
+                             {-1 / GEARING, axis->multiplier / GEARING}};
     add_row(engine, row);
 }
 

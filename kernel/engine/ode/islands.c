@@ -1,5 +1,5 @@
 /* Solves each group of connected bodies by itself, so that what one group needs, be it another
- * solve or a rougher solver, changes no bit of another. */
+ * solve or another solver, changes no bit of another. */
 #include "kernel/engine/ode/plugin.h"
 
 /* In m/s or rad/s: how far a dormant row may be broken, and how fast the least give of a row may
@@ -103,7 +103,7 @@ bool wake_rows(struct engine *engine, size_t island, int pass)
 /* A row that may repeat others yields by its least give times its force, which a great load on a
  * light body makes felt. The next solve takes that give about the force just found (the method of
  * multipliers; Hestenes, "Multiplier and Gradient Methods", 1969). Returns true if it is needed. */
-static bool cancel_creep(struct engine *engine, struct solver *solver, bool stiffens)
+static bool cancel_creep(struct engine *engine, struct solve *solver, bool stiffens)
 {
     size_t first = engine->bodies[solver->island].first_row;
     double creep = 0;
@@ -132,30 +132,28 @@ static bool cancel_creep(struct engine *engine, struct solver *solver, bool stif
 /* Each pass corrects the rows by what the one before found, until nothing is amiss. */
 static void solve_island(struct engine *engine, size_t island)
 {
-    struct solver solver = solver_for(island, FROM_STATE);
+    struct solve solver = solver_for(island, FROM_STATE);
     int friction_passes = 0;
     bool creeps = false;
     double last_miss = INFINITY;
     pass_on_bounces(engine, island);
     for (int pass = 1;; pass++) {
         solve_rows(engine, &solver);
-        if (solver.rough)
-            stop_sinking(engine, island);
         fly_island(engine, island);
         for (size_t i = engine->bodies[island].first_coupling; i != NONE;
              i = engine->couplings[i].next)
             advance_coupling(engine, &engine->couplings[i]);
         if (pass == MOST_PASSES)
             return;
-        bool again = refine_friction(engine, island) && !solver.rough &&
+        bool again = !solver.large && refine_friction(engine, island) &&
                      ++friction_passes < MOST_FRICTION_PASSES;
         bool changed = wake_rows(engine, island, pass);
         changed |= cap_velocities(engine, island);
         changed |= lend_inertia(engine, island);
         if (changed)
             friction_passes = 0, last_miss = INFINITY;
-        if (!solver.rough && !changed) {
-            creeps = cancel_creep(engine, &solver, creeps && !again);
+        if (!changed) {
+            creeps = !solver.large && cancel_creep(engine, &solver, creeps && !again);
             again |= creeps;
             again |= correct_drifts(engine, island, &last_miss);
         }

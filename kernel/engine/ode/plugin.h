@@ -13,7 +13,7 @@
 #include <ode/ode.h>
 #include <setjmp.h>
 
-#include "kernel/engine/collision/contact_law.h"
+#include "kernel/engine/solver/contacts.h"
 #include "kernel/model/inertia.h"
 
 /* Links that are fixed to each other; or the ground, or a gear's pinion, which have no model. */
@@ -75,6 +75,7 @@ struct figure {
     bool passive;    /* in this step: see half_kick.h */
     bool half_kick;  /* is part of the shift */
     bool probed;
+    struct memories memories; /* if it was part of a large island */
 };
 
 /* How a joint lies, for some poses of its bodies and some positions of its axes. */
@@ -125,6 +126,14 @@ struct friction {
     double side_give;
 };
 
+/* What the rows of gears.c say together: the sum of each factor times its axis's velocity is the
+ * shaft's target. */
+struct gear {
+    const struct freedom *freedoms[2];
+    bool slides[2];
+    double factors[2];
+};
+
 /* Pushes `body`, and `other` in return, until the first moves against the second at
  * target - give * force. */
 struct row {
@@ -136,10 +145,11 @@ struct row {
     double gap;                      /* of a one-way row */
     const struct coupling *coupling; /* whose drift adds to the target; or NULL for this: */
     struct vec3 drift;
-    bool may_repeat; /* what other rows say, and so needs a little more give */
-    bool locks;      /* what a joint, a weld or a gear does not allow */
-    bool holds;      /* its axis in place: a servo, or dry friction */
-    bool dormant;    /* left out of the solves until it turns out to be needed */
+    bool may_repeat;  /* what other rows say, and so needs a little more give */
+    bool locks;       /* what a joint, a weld or a gear does not allow */
+    bool holds;       /* its axis in place: a servo, or dry friction */
+    bool dormant;     /* left out of the solves until it turns out to be needed */
+    struct gear gear; /* if it is the shaft between two pinions */
     struct friction friction;
     size_t source;     /* the collider's point, if it comes from one */
     struct vec3 force; /* the answer; a torque if the row turns */
@@ -149,6 +159,7 @@ struct row {
     double least_give;    /* what `may_repeat` adds */
     struct vec3 expected; /* the force at which that give lets nothing move */
     dJointFeedback *feedback;
+    struct reaction reaction; /* in a large island */
 };
 
 #define ONE_WAY (-1.0)
@@ -174,13 +185,13 @@ enum start {
 };
 
 /* The solves of one island. */
-struct solver {
+struct solve {
     size_t island;
     enum start start;
     double softness; /* a row's least give, as a share of its mobility */
     bool softened;   /* since the direct solver gave up */
     double scale;    /* of all masses and forces, as ODE sees them */
-    bool rough;      /* the last solve was QuickStep's */
+    bool large;      /* the last solve was large_islands.c's */
 };
 
 struct engine {
@@ -190,7 +201,7 @@ struct engine {
     struct report *report;
     struct figure *figures; /* one for each model */
     struct body *bodies;    /* the figures' in turn, then the ground, then the pinions */
-    size_t body_count, first_pinion;
+    size_t body_count, first_pinion, body_room;
     struct coupling *couplings;
     size_t coupling_count;
     double *loop_rows; /* room for loops.c */
@@ -205,6 +216,8 @@ struct engine {
     size_t first_contact; /* the row of the collider's first point; NONE before a solve */
 
     struct stepper stepper;
+    struct solver solver; /* for large islands, once there is one */
+    double *masses;
     size_t suspect; /* the island that ODE is solving, or NONE */
     bool failed;    /* with the report written, until the next reset */
 };
@@ -255,6 +268,13 @@ static inline struct screw relative_twist(const struct body *body, const struct 
 static inline double mean_moment(const struct body *body)
 {
     return (body->inertia.xx + body->inertia.yy + body->inertia.zz) / 3;
+}
+
+static inline struct tensor inertia_with_loan(const struct body *body)
+{
+    struct tensor t = body->inertia;
+    t.xx += body->lent_moment, t.yy += body->lent_moment, t.zz += body->lent_moment;
+    return t;
 }
 
 static inline bool is_island(const struct engine *engine, size_t body)
@@ -318,6 +338,8 @@ void choose_tangents(struct engine *engine);
 void shift_to_tangents(struct engine *engine);
 
 /* axes.c */
+struct row axis_row(const struct engine *engine, const struct freedom *freedom, bool slides,
+                    double sense, struct row row);
 size_t add_axis_row(struct engine *engine, const struct freedom *freedom, bool slides, double sense,
                     struct row row);
 void add_axis_rows(struct engine *engine);
@@ -350,13 +372,14 @@ bool weaken_bounces(struct engine *engine, size_t island);
 
 /* rows.c */
 size_t add_row(struct engine *engine, struct row row);
+struct vec3 drift_of(const struct row *row);
 double row_mobility(const struct engine *engine, const struct row *row);
 struct vec3 row_motion(const struct engine *engine, const struct row *row, bool solved);
 double shortfall(const struct engine *engine, const struct row *row);
 bool may_close(const struct engine *engine, double gap, double speed);
 void clear_target(struct row *row);
-void hand_over_row(struct engine *engine, struct row *row, const struct solver *solver);
-void read_row(const struct engine *engine, struct row *row, const struct solver *solver);
+void hand_over_row(struct engine *engine, struct row *row, const struct solve *solver);
+void read_row(const struct engine *engine, struct row *row, const struct solve *solver);
 
 /* friction.c */
 void guess_friction(const struct engine *engine, struct row *row);
@@ -365,9 +388,17 @@ bool refine_friction(struct engine *engine, size_t island);
 /* stepper.c. A solve sets each body's `solved` and each row's force. */
 void open_stepper(struct stepper *stepper);
 void close_stepper(struct stepper *stepper);
-struct solver solver_for(size_t island, enum start start);
-void solve_rows(struct engine *engine, struct solver *solver);
-void stop_sinking(struct engine *engine, size_t island);
+struct solve solver_for(size_t island, enum start start);
+void solve_rows(struct engine *engine, struct solve *solver);
+bool takes_part(const struct row *row, const struct solve *solver);
+struct screw starting_twist(const struct solve *solver, const struct body *body);
+struct screw starting_force(const struct engine *engine, const struct solve *solver,
+                            const struct body *body, struct vec3 chain_spin);
+
+/* large_islands.c */
+void solve_large_island(struct engine *engine, const struct solve *solve);
+bool was_large(const struct engine *engine, size_t island);
+void remember_contacts(struct engine *engine);
 
 /* islands.c */
 void find_islands(struct engine *engine);

@@ -103,7 +103,7 @@ static void recover(struct engine *engine, size_t island)
         rewrite_row(engine, island, &engine->rows[i]);
     for (size_t i = first->first_coupling; i != NONE; i = engine->couplings[i].next)
         engine->couplings[i].drift = (struct screw){0};
-    struct solver solver = solver_for(island, FROM_REST);
+    struct solve solver = solver_for(island, FROM_REST);
     double last_miss = INFINITY;
     for (int pass = 1;; pass++) {
         solve_rows(engine, &solver);

@@ -44,7 +44,7 @@ double row_mobility(const struct engine *engine, const struct row *row)
            body_mobility(&engine->bodies[row->other], row);
 }
 
-static struct vec3 drift_of(const struct row *row)
+struct vec3 drift_of(const struct row *row)
 {
     const struct coupling *c = row->coupling;
     if (!c)
@@ -110,7 +110,7 @@ static struct vec3 expected_yield(const struct row *row)
 }
 
 static struct view view_of(const struct engine *engine, const struct row *row,
-                           const struct solver *solver)
+                           const struct solve *solver)
 {
     const struct body *body = &engine->bodies[row->body], *other = &engine->bodies[row->other];
     double sense = body->pushed ? 1 : -1;
@@ -130,11 +130,9 @@ static struct view view_of(const struct engine *engine, const struct row *row,
             (1 + solver->softened * fmod(GOLDEN_RATIO * (double)engine->stepper.row_count, 1));
     view.give = (row->give + least_give_along(row)) / solver->scale;
     view.limit = fmax(row->limit, 0) * solver->scale;
-    /* QuickStep sizes a contact's friction anew in each iteration, which beats any estimate. */
-    bool estimates = solver->rough && row->kind == ROW_CONTACT;
     for (size_t i = 0; i < 2; i++) {
-        double side_give = i == 1 && !estimates ? row->friction.side_give : 0;
-        view.bounds[i] = estimates ? NAN : row->friction.bounds[i] * solver->scale;
+        double side_give = i == 1 ? row->friction.side_give : 0;
+        view.bounds[i] = row->friction.bounds[i] * solver->scale;
         view.slips[i] = (row->least_give + row->friction.slips[i] + side_give) / solver->scale;
     }
     return view;
@@ -251,7 +249,7 @@ static void push(const struct engine *engine, struct row *row, const struct view
     attach(dJointCreateContact(engine->stepper.world, engine->stepper.joints, &contact), row, view);
 }
 
-void hand_over_row(struct engine *engine, struct row *row, const struct solver *solver)
+void hand_over_row(struct engine *engine, struct row *row, const struct solve *solver)
 {
     if (row->may_repeat)
         row->least_give = solver->softness * engine->world->step_size * row_mobility(engine, row);
@@ -265,7 +263,7 @@ void hand_over_row(struct engine *engine, struct row *row, const struct solver *
         (row->kind == ROW_PIN ? pin : row->kind == ROW_TURN ? turn : roll)(engine, row, &view);
 }
 
-void read_row(const struct engine *engine, struct row *row, const struct solver *solver)
+void read_row(const struct engine *engine, struct row *row, const struct solve *solver)
 {
     const dReal *force = row_turns(row) ? row->feedback->t1 : row->feedback->f1;
     struct vec3 before = solver->start == FROM_SOLVED ? row->force : (struct vec3){0};

@@ -22,7 +22,8 @@ void read_states(struct engine *engine, const struct model_state *states)
     }
 }
 
-/* Each body's pose and twist, each axis's position and velocity, and where the twists lie. */
+/* Each body's pose and twist, each axis's position and velocity, where the twists lie, and any
+ * contacts that it remembers. */
 size_t save_model(struct engine *engine, size_t model, double *state)
 {
     const struct figure *figure = &engine->figures[model];
@@ -34,15 +35,16 @@ size_t save_model(struct engine *engine, size_t model, double *state)
             *state++ = figure->freedoms[i].position;
             *state++ = figure->freedoms[i].velocity;
         }
-        *state = figure->twists;
+        *state++ = figure->twists;
     }
-    return BODY_NUMBERS * figure->body_count + 2 * axis_count + 1;
+    return BODY_NUMBERS * figure->body_count + 2 * axis_count + 1 +
+           save_memories(&figure->memories, state);
 }
 
-static bool is_sound(const double *state, size_t count, size_t body_count)
+static bool is_sound(const double *state, size_t fixed, size_t count, size_t body_count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!(fabs(state[i]) < LARGEST_STATE))
+        if (!(fabs(state[i]) < (i < fixed ? LARGEST_STATE : 1e30)))
             return false;
     for (size_t i = 0; i < body_count; i++)
         if (fabs(quat_norm(quat_load(state + BODY_NUMBERS * i + 3)) - 1) > 1e-6)
@@ -53,7 +55,9 @@ static bool is_sound(const double *state, size_t count, size_t body_count)
 bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
 {
     struct figure *figure = &engine->figures[model];
-    if (count != save_model(engine, model, NULL) || !is_sound(state, count, figure->body_count))
+    size_t fixed = save_model(engine, model, NULL) - save_memories(&figure->memories, NULL);
+    if (count < fixed || !is_sound(state, fixed, count, figure->body_count) ||
+        !restore_memories(&figure->memories, &engine->arena, state + fixed, count - fixed))
         return false;
     for (size_t i = 0; i < figure->body_count; i++, state += BODY_NUMBERS)
         memcpy(&figure->bodies[i].state, state, sizeof(struct link_state));

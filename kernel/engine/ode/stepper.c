@@ -7,14 +7,10 @@
 #define SOFTENING 30.0
 #define MOST_SOFTNESS 0.05
 
-/* In m/s. See stop_sinking. */
-#define FASTEST_SINKING 1e-4
-
 enum {
-    /* The direct solver's time grows with the cube of these; beyond them QuickStep takes over. */
+    /* The direct solver's time grows with the cube of these. */
     MOST_CONTACT_ROWS = 360,
     MOST_DIRECT_ROWS = 1500,
-    QUICK_ITERATIONS = 100,
     MOST_ABANDONED = 1000,
 };
 
@@ -27,8 +23,6 @@ void open_stepper(struct stepper *stepper)
     dWorldSetStepThreadingImplementation(stepper->world,
                                          dThreadingImplementationGetFunctions(stepper->threading),
                                          stepper->threading);
-    dWorldSetQuickStepNumIterations(stepper->world, QUICK_ITERATIONS);
-    dWorldSetQuickStepW(stepper->world, 1);
 }
 
 void close_stepper(struct stepper *stepper)
@@ -40,12 +34,28 @@ void close_stepper(struct stepper *stepper)
     dThreadingFreeImplementation(stepper->threading);
 }
 
-struct solver solver_for(size_t island, enum start start)
+struct solve solver_for(size_t island, enum start start)
 {
-    return (struct solver){island, start, .softness = SOFTNESS};
+    return (struct solve){island, start, .softness = SOFTNESS};
 }
 
-static void hand_over_body(struct engine *engine, const struct solver *solver, struct body *body,
+struct screw starting_twist(const struct solve *solver, const struct body *body)
+{
+    return solver->start == FROM_STATE    ? body->now.twist
+           : solver->start == FROM_SOLVED ? body->solved
+                                          : (struct screw){0};
+}
+
+struct screw starting_force(const struct engine *engine, const struct solve *solver,
+                            const struct body *body, struct vec3 chain_spin)
+{
+    if (solver->start != FROM_STATE)
+        return solver->start == FROM_FORCES ? body->force : (struct screw){0};
+    return (struct screw){body->force.linear,
+                          vec3_add(body->force.angular, kink_torque(engine, body, chain_spin))};
+}
+
+static void hand_over_body(struct engine *engine, const struct solve *solver, struct body *body,
                            size_t seat, struct vec3 spin)
 {
     struct stepper *stepper = &engine->stepper;
@@ -53,21 +63,14 @@ static void hand_over_body(struct engine *engine, const struct solver *solver, s
         *ARENA_APPEND(&engine->arena, stepper->bodies, stepper->body_count) =
             dBodyCreate(stepper->world);
     dBodyID id = body->stand_in = stepper->bodies[seat];
-    struct tensor t = body->inertia;
-    t.xx += body->lent_moment, t.yy += body->lent_moment, t.zz += body->lent_moment;
-    t = tensor_scale(t, solver->scale);
+    struct tensor t = tensor_scale(inertia_with_loan(body), solver->scale);
     struct quat rotation = body->now.pose.rotation;
     /* ODE's origin is the island's first body, so that rounding is the same everywhere. */
     struct vec3 position =
         vec3_sub(body->now.pose.position, engine->bodies[solver->island].now.pose.position);
-    struct screw twist = solver->start == FROM_SOLVED ? body->solved : (struct screw){0},
-                 force = {0};
-    if (solver->start == FROM_STATE) {
-        twist = body->now.twist;
-        force.angular = vec3_scale(kink_torque(engine, body, spin), solver->scale);
-    }
-    if (solver->start == FROM_STATE || solver->start == FROM_FORCES)
-        force = screw_add(force, body->force, solver->scale);
+    struct screw twist = starting_twist(solver, body);
+    struct screw force =
+        screw_add((struct screw){0}, starting_force(engine, solver, body, spin), solver->scale);
     dBodyEnable(id);
     dBodySetMass(id,
                  &(dMass){.mass = body->mass * solver->scale,
@@ -81,7 +84,7 @@ static void hand_over_body(struct engine *engine, const struct solver *solver, s
     dBodySetTorque(id, force.angular.x, force.angular.y, force.angular.z);
 }
 
-static bool takes_part(const struct row *row, const struct solver *solver)
+bool takes_part(const struct row *row, const struct solve *solver)
 {
     return !row->dormant && (solver->start != FROM_SOLVED || row->locks || row->limit == ONE_WAY);
 }
@@ -89,7 +92,7 @@ static bool takes_part(const struct row *row, const struct solver *solver)
 /* Where rounding leaves the direct solver a pivot of 0, ODE fails an assertion instead of giving
  * up. A world that was left in mid-step cannot be destroyed, so a new one takes its place, up to a
  * number of times. Returns false then. */
-static bool step_world(struct stepper *stepper, bool rough, double time)
+static bool step_world(struct stepper *stepper, double time)
 {
     jmp_buf here;
     if (setjmp(here)) {
@@ -98,8 +101,8 @@ static bool step_world(struct stepper *stepper, bool rough, double time)
         stepper->abandoned_count = count;
         return false;
     }
-    stepper->retry = rough || stepper->abandoned_count == MOST_ABANDONED ? NULL : &here;
-    bool stepped = (rough ? dWorldQuickStep : dWorldStep)(stepper->world, time);
+    stepper->retry = stepper->abandoned_count == MOST_ABANDONED ? NULL : &here;
+    bool stepped = dWorldStep(stepper->world, time);
     stepper->retry = NULL;
     if (!stepped)
         dError(d_ERR_UNKNOWN, "out of memory");
@@ -107,7 +110,7 @@ static bool step_world(struct stepper *stepper, bool rough, double time)
 }
 
 /* Returns false if the solver gave up. */
-static bool call_ode(struct engine *engine, const struct solver *solver)
+static bool call_ode(struct engine *engine, const struct solve *solver)
 {
     struct stepper *stepper = &engine->stepper;
     struct body *bodies = engine->bodies;
@@ -120,8 +123,7 @@ static bool call_ode(struct engine *engine, const struct solver *solver)
         if (takes_part(&engine->rows[i], solver))
             hand_over_row(engine, &engine->rows[i], solver);
     stepper->stumbled = false;
-    dRandSetSeed(0); /* QuickStep shuffles its rows */
-    if (!step_world(stepper, solver->rough, engine->world->step_size)) {
+    if (!step_world(stepper, engine->world->step_size)) {
         engine->suspect = NONE;
         return false;
     }
@@ -167,7 +169,7 @@ static double choose_scale(const struct engine *engine, size_t island)
     return count ? ldexp(1, sum / count) : 1;
 }
 
-void solve_rows(struct engine *engine, struct solver *solver)
+void solve_rows(struct engine *engine, struct solve *solver)
 {
     struct body *first = &engine->bodies[solver->island];
     size_t rows = 0, bounded = 0;
@@ -184,24 +186,14 @@ void solve_rows(struct engine *engine, struct solver *solver)
         return;
     }
     solver->scale = choose_scale(engine, solver->island);
-    solver->rough |= bounded > MOST_CONTACT_ROWS || rows > MOST_DIRECT_ROWS;
-    while (!call_ode(engine, solver) && !solver->rough) {
+    /* An island near the bound must not go to and fro, since it would forget its contacts. */
+    solver->large |= bounded > MOST_CONTACT_ROWS || rows > MOST_DIRECT_ROWS ||
+                     (2 * bounded > MOST_CONTACT_ROWS && was_large(engine, solver->island));
+    while (!solver->large && !call_ode(engine, solver)) {
         solver->softened = true;
         solver->softness *= SOFTENING;
-        solver->rough = solver->softness > MOST_SOFTNESS;
-        if (solver->rough)
-            solver->softness = SOFTNESS;
+        solver->large = solver->softness > MOST_SOFTNESS;
     }
-}
-
-/* QuickStep's iterations carry a load only so far, so a tall stack or a heavy body on a light one
- * would sink. A second solve stops that. It needs no friction, so it may well be direct. */
-void stop_sinking(struct engine *engine, size_t island)
-{
-    bool sinks = false;
-    for (size_t i = engine->bodies[island].first_row; i != NONE && !sinks; i = engine->rows[i].next)
-        sinks = !engine->rows[i].dormant && shortfall(engine, &engine->rows[i]) > FASTEST_SINKING;
-    struct solver solver = solver_for(island, FROM_SOLVED);
-    if (sinks)
-        solve_rows(engine, &solver);
+    if (solver->large)
+        solve_large_island(engine, solver);
 }

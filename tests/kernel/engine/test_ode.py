@@ -248,19 +248,6 @@ def test_a_cart_turns_by_the_middles_of_its_wide_wheels(yoke):
     assert turn == approx(0.1 * (5 - 1) / 0.4, rel=0.01)
 
 
-def test_heavy_bricks_do_not_crush_a_wall_too_large_for_the_direct_solver(yoke):
-    bricks = {
-        f"brick{row}_{i}": cube(
-            position=[0.21 * (i + row / 2), 0, 0.1 + 0.2 * row], mass=1000 if row == 3 else 1
-        )
-        for row in range(4)
-        for i in range(8 - row)
-    }
-    state = yoke.check({"ground": True, "objects": bricks}, steps=100)
-    assert values(state, "brick3_0/pose")[:3] == approx([0.315, 0, 0.7], abs=5e-4)
-    assert values(state, "brick3_0/twist")[2] == approx(0, abs=1e-3)
-
-
 def test_a_chain_of_grams_swings_a_tonne_at_4_ms(yoke):
     """After half a period, it is as far out on the other side."""
     parts = []

@@ -4,6 +4,7 @@ import math
 import random
 
 import pytest
+from pytest import approx
 
 from harness import G, values
 
@@ -36,6 +37,59 @@ def parts(chance, count, **settings):
         | settings
         for i in range(count)
     }
+
+
+def wall_of_bricks():
+    """Its top row weighs 1,000 times the others, and it has too many contacts for ODE's solver."""
+    return {
+        f"brick{row}_{i}": {
+            "shape": {"box": [0.2] * 3},
+            "position": [0.21 * (i + row / 2), 0, 0.1 + 0.2 * row],
+            "mass": 1000 if row == 3 else 1,
+        }
+        for row in range(4)
+        for i in range(8 - row)
+    }
+
+
+@pytest.mark.parametrize("step", [0.001, 0.004])
+def test_a_wall_with_heavy_bricks_on_top_neither_sinks_nor_creeps_on_a_slope(yoke, engine, step):
+    gravity = [G * math.sin(0.1), 0, -G * math.cos(0.1)]
+    scene = {
+        "ground": True,
+        "gravity": gravity,
+        "clock": {"step": step},
+        "objects": wall_of_bricks(),
+    }
+    before, after = (yoke.check(scene, steps=round(time / step)) for time in (1, 2))
+    assert values(after, "brick3_0/pose")[:3] == approx([0.315, 0, 0.7], abs=5e-4)
+    for name in scene["objects"]:
+        assert math.dist(*(values(x, f"{name}/pose")[:3] for x in (before, after))) < step / 600
+
+
+def test_a_restored_wall_goes_on_with_the_same_bits(yoke, engine):
+    yoke.start({"ground": True, "objects": wall_of_bricks()}, "--mode", "lockstep")
+    yoke("ctl", "step", 20)
+    yoke("ctl", "snapshot", "wall.snapshot")
+    yoke("ctl", "step", 20)
+    first = yoke.dump()["signals"]
+    yoke("ctl", "restore", "wall.snapshot")
+    yoke("ctl", "step", 20)
+    assert yoke.dump()["signals"] == first
+
+
+def test_a_block_of_64_boxes_of_unequal_mass_stands_at_4_ms(yoke, engine):
+    boxes = {
+        f"box{i}": {
+            "shape": {"box": [0.1] * 3},
+            "position": [0.1 * (i % 4), 0.1 * (i // 4 % 4), 0.05 + 0.1 * (i // 16)],
+            "mass": 10 ** (i // 16 - 1),
+        }
+        for i in range(64)
+    }
+    state = yoke.check({"ground": True, "clock": {"step": 0.004}, "objects": boxes}, steps=40)
+    for name, box in boxes.items():
+        assert values(state, f"{name}/pose")[:3] == approx(box["position"], abs=5e-4)
 
 
 def test_a_pile_in_a_bin_comes_to_rest(yoke):

@@ -5,17 +5,17 @@
  * direction of its friction. After the step, contact i has the normal impulse
  * n_i - w_i N_i (s + sum of z_j db_j), with N_i its normal's Jacobian and w_i that one's weight.
  * Asking that b_i + db_i be mu_i times this gives one linear equation for each contact. */
-#include "kernel/engine/mujoco/newton.h"
+#include "kernel/engine/solver/newton.h"
 
 /* A pivot below this means that friction drives itself, as in a wedge that jams. */
 #define LEAST_PIVOT 0.05
 
-static size_t find_sliders(const struct newton *newton, struct row **sliders)
+static size_t find_sliders(const struct newton *newton, struct solver_row **sliders)
 {
     const struct island *island = newton->island;
     size_t count = 0;
     for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         if (row->friction == 0 || row->holding || !newton->solver->rows[row->normal].holding ||
             size_of(row, row->guess, row[row->round].guess) == 0)
             continue;
@@ -26,7 +26,7 @@ static size_t find_sliders(const struct newton *newton, struct row **sliders)
     return count;
 }
 
-static void find_effect(const struct newton *newton, const struct row *row, double *effect)
+static void find_effect(const struct newton *newton, const struct solver_row *row, double *effect)
 {
     double size = size_of(row, row->guess, row[row->round].guess);
     memset(effect, 0, newton->island->size * sizeof *effect);
@@ -56,13 +56,13 @@ static bool eliminate(double (*equations)[MOST_SLIDERS + 1], size_t count)
 void follow_normals(const struct newton *newton)
 {
     const struct solver *solver = newton->solver;
-    struct row *sliders[MOST_SLIDERS];
+    struct solver_row *sliders[MOST_SLIDERS];
     double equations[MOST_SLIDERS][MOST_SLIDERS + 1];
     size_t count = find_sliders(newton, sliders), size = in_whole_blocks(newton->island->size);
     for (size_t i = 0; i < count; i++)
         find_effect(newton, sliders[i], solver->effects + i * size);
     for (size_t i = 0; i < count; i++) {
-        const struct row *normal = &solver->rows[sliders[i]->normal];
+        const struct solver_row *normal = &solver->rows[sliders[i]->normal];
         double gain = sliders[i]->friction * normal->weight;
         for (size_t k = 0; k < count; k++)
             equations[i][k] =

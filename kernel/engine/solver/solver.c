@@ -1,5 +1,5 @@
 /* Solves each island that needs it, as hard as its loads ask. */
-#include "kernel/engine/mujoco/newton.h"
+#include "kernel/engine/solver/newton.h"
 
 /* Where rigid rows yield too fast, the island is solved again with multipliers, so many times at
  * most. Where those are slow to help, as under a load a million times the heavier, the rows are
@@ -25,7 +25,7 @@ static double fastest_creep(const struct island *island)
 static void stiffen(const struct island *island, double factor)
 {
     for (size_t i = 0; i < island->row_count; i++) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         row->guessed = true;
         row->guess = row->lack;
         if (!row->rigid || !(row->weight > 0))
@@ -42,7 +42,7 @@ static void start_from_change(const struct newton *newton)
         newton->change[i] = newton->solver->change[island->freedoms[i]];
     mass_times(island, newton->change, newton->momentum);
     for (size_t i = 0; i < island->row_count; i++) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         row->shift = 0;
         row->lack =
             row->target - row->free_speed - row_times(newton->solver->entries, row, newton->change);
@@ -75,7 +75,7 @@ static double work_of(const struct island *island)
 }
 
 /* Leaves the row with its own weight, and with guesses that give this answer at that weight. */
-static void finish_row(struct row *row)
+static void finish_row(struct solver_row *row)
 {
     bool changed = row->weight != row->given_weight || row->shift != 0;
     row->lack -= row->shift;
@@ -86,7 +86,7 @@ static void finish_row(struct row *row)
     row->weight = row->given_weight;
 }
 
-void solve_island(struct solver *solver, struct island *island)
+void solver_solve_island(struct solver *solver, struct island *island)
 {
     lay_out_island(solver, island, 0);
     double *v = solver->vectors;
@@ -113,7 +113,7 @@ void solve_island(struct solver *solver, struct island *island)
 static bool is_needed(const struct island *island)
 {
     for (size_t i = 0; i < island->row_count; i++) {
-        const struct row *row = island->rows[i];
+        const struct solver_row *row = island->rows[i];
         bool pushes_only = row->lower == 0 && row->top_speed == 0;
         if (row->friction == 0 && !(pushes_only && row->target <= row->free_speed))
             return true;
@@ -124,7 +124,7 @@ static bool is_needed(const struct island *island)
 static void leave_island(struct solver *solver, const struct island *island)
 {
     for (size_t i = 0; i < island->row_count; i++) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         row->lack = row->target - row->free_speed;
         row->impulse = row->stiffness = 0;
     }
@@ -134,13 +134,13 @@ static void leave_island(struct solver *solver, const struct island *island)
 
 void solver_solve(struct solver *solver, const struct world *world)
 {
-    find_islands(solver);
+    solver_find_islands(solver);
     for (size_t i = 0; i < solver->island_count; i++) {
         struct island *island = &solver->islands[i];
         if (world)
             resolve_bounces(solver, island, world);
         if (is_needed(island))
-            solve_island(solver, island);
+            solver_solve_island(solver, island);
         else
             leave_island(solver, island);
     }
@@ -152,17 +152,17 @@ void solver_solve(struct solver *solver, const struct world *world)
 
 void solver_hold_joints(struct solver *solver)
 {
-    struct row *end = solver->rows + solver->row_count;
-    for (struct row *row = solver->rows; row < end; row++)
+    struct solver_row *end = solver->rows + solver->row_count;
+    for (struct solver_row *row = solver->rows; row < end; row++)
         row->off = row->count == 0 || !row->of_joints || row->stiffness == 0;
-    find_islands(solver);
+    solver_find_islands(solver);
     for (size_t i = 0, at = 0; i < solver->island_count; i++) {
         at = lay_out_island(solver, &solver->islands[i], at);
         factor_hessian(solver, &solver->islands[i]);
     }
     for (size_t i = 0; i < solver->island_count; i++) /* the pool may have moved */
         solver->islands[i].factor = solver->factor_pool.items;
-    for (struct row *row = solver->rows; row < end; row++)
+    for (struct solver_row *row = solver->rows; row < end; row++)
         row->off = row->count == 0;
 }
 

@@ -1,4 +1,5 @@
-/* Solves a step's constraints: contacts, friction, limits, servos and welds.
+/* Solves a step's constraints: contacts, friction, limits, servos and welds. It serves the MuJoCo
+ * engine, and the ODE engine's largest islands. It may use the collider's header, and no engine.
  *
  * MuJoCo's own solver would not do. Its contacts are springs as soft as the lighter body, its
  * friction creeps and lifts what slides, and its options hold for a whole world. This one is rigid,
@@ -9,8 +10,8 @@
  *     M y = sum of J' impulse(J (v* + y))
  *
  * where J is a row's Jacobian and impulse() its law, which falls as its speed rises. */
-#ifndef YOKE_ENGINE_MUJOCO_SOLVER_H
-#define YOKE_ENGINE_MUJOCO_SOLVER_H
+#ifndef YOKE_ENGINE_SOLVER_H
+#define YOKE_ENGINE_SOLVER_H
 
 #include "kernel/model/model.h"
 
@@ -39,7 +40,7 @@ struct tree {
 };
 
 /* impulse = weight * (target - speed), cut to its bounds. */
-struct row {
+struct solver_row {
     size_t start, count; /* of its Jacobian among the solver's entries */
     double target, weight, lower, upper;
     double free_speed; /* J v*, plus any that it is given with */
@@ -95,7 +96,7 @@ struct mass_entry {
 struct island {
     size_t size, row_count, mass_count;
     const size_t *freedoms; /* at each place */
-    struct row **rows;
+    struct solver_row **rows;
     const struct mass_entry *masses;
     size_t *firsts, *origins; /* of each row: its first column, and where column 0 would be */
     double *factor;
@@ -116,7 +117,7 @@ struct solver {
     double *change;        /* y: a guess, and then the answer */
 
     size_t row_count, entry_count;
-    struct row *rows;
+    struct solver_row *rows;
     struct entry *entries;
 
     /* The solver's own. */
@@ -144,7 +145,8 @@ void solver_open(struct solver *solver);
 
 /* A row begins with its entries. These leave out what nothing may change. The result is valid until
  * the next row is added. */
-struct row *solver_add_row(struct solver *solver, size_t first_entry, const struct row *given);
+struct solver_row *solver_add_row(struct solver *solver, size_t first_entry,
+                                  const struct solver_row *given);
 
 static inline void solver_add_entry(struct solver *solver, size_t freedom, double value)
 {
@@ -156,7 +158,7 @@ static inline void solver_add_entry(struct solver *solver, size_t freedom, doubl
 }
 
 /* Fills `islands` with the trees and rows that belong together. */
-void find_islands(struct solver *solver);
+void solver_find_islands(struct solver *solver);
 bool solver_has_rows(const struct solver *solver, size_t tree);
 
 /* Completes an island, whose factor then lies at `at` in the pool. Returns the factor's end. */

@@ -2,15 +2,15 @@
  * which rows hold and which are at a bound, and mends all the guesses and bounds after each (the
  * primal-dual active set method of Hueber, Stadler and Wohlmuth, 2008). A right guess needs one
  * step, however hard the rows are. But it may go round in circles. */
-#include "kernel/engine/mujoco/newton.h"
+#include "kernel/engine/solver/newton.h"
 
 enum { MOST_GUESSES = 7 };
 
 /* After a whole step, a normal that held has a sound impulse, and one that is only about to has
  * none yet. */
-static void guess_bound(const struct newton *newton, struct row *row)
+static void guess_bound(const struct newton *newton, struct solver_row *row)
 {
-    const struct row *normal = &newton->solver->rows[row->normal];
+    const struct solver_row *normal = &newton->solver->rows[row->normal];
     if (normal->impulse <= 0 || normal->fresh) {
         set_bound(row, normal->impulse > 0 && row->sticks ? INFINITY : 0);
         return;
@@ -23,9 +23,9 @@ static void guess_bound(const struct newton *newton, struct row *row)
 }
 
 /* The row's law as it is at its guess, carried on in a straight line to where the row is. */
-static struct response extend_guess(struct row *row)
+static struct response extend_guess(struct solver_row *row)
 {
-    struct row *last = row + row->round;
+    struct solver_row *last = row + row->round;
     if (row->friction > 0 && row->upper < INFINITY) {
         double loosest = row->upper + 0.9 * leeway(row, row->upper);
         if (row->weight * size_of(row, row->guess, last->guess) < loosest)
@@ -41,9 +41,9 @@ static struct response extend_guess(struct row *row)
 /* A row's law is steep only in a narrow band, which a step from outside flies over. So a row that a
  * step has thrown from one bound to the other, or past its top speed, is guessed to be in that
  * band. Returns whether it was. */
-static bool catch_in_band(struct row *row, struct response *r)
+static bool catch_in_band(struct solver_row *row, struct response *r)
 {
-    struct row *last = row + row->round;
+    struct solver_row *last = row + row->round;
     double speed = row->target - row->lack, top = copysign(row->top_speed, speed);
     if (r->holding || row->lower >= 0)
         return false;
@@ -72,7 +72,7 @@ static bool guess(const struct newton *newton, bool first)
     bool guessed = first;
     memcpy(newton->gradient, newton->momentum, island->size * sizeof(double));
     for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
-        struct row *row = island->rows[i], *last = row + row->round;
+        struct solver_row *row = island->rows[i], *last = row + row->round;
         if (row->friction > 0 && !first)
             guess_bound(newton, row);
         struct response r = row->guessed ? extend_guess(row) : respond(row, 0);

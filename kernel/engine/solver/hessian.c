@@ -1,5 +1,5 @@
 /* The linear algebra of an island. */
-#include "kernel/engine/mujoco/newton.h"
+#include "kernel/engine/solver/newton.h"
 
 void mass_times(const struct island *island, const double *vector, double *product)
 {
@@ -51,7 +51,8 @@ static void add_batch(const struct island *island, struct batch *batch)
     batch->count = 0;
 }
 
-static void add_to_batch(struct batch *batch, const struct entry *entries, const struct row *row)
+static void add_to_batch(struct batch *batch, const struct entry *entries,
+                         const struct solver_row *row)
 {
     const struct entry *one = entries + row->start, *two = entries + row[row->round].start;
     double *cell = batch->table + batch->count;
@@ -80,7 +81,7 @@ static void fill_hessian(const struct solver *solver, const struct island *islan
         island->factor[origins[i] + i] = 1;
     struct batch batch = {.table = solver->batch_table};
     for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
-        const struct row *row = island->rows[i];
+        const struct solver_row *row = island->rows[i];
         if (batch.count && (!row->repeats_places || batch.count + 2 > BATCH_ROWS))
             add_batch(island, &batch);
         if (row->stiffness > 0 || row[row->round].stiffness > 0)

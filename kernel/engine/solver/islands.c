@@ -1,7 +1,7 @@
 /* Keeps the solver's rows, and sorts them and the trees into islands. */
 #include <string.h>
 
-#include "kernel/engine/mujoco/solver.h"
+#include "kernel/engine/solver/solver.h"
 
 /* A tree in the graph whose edges are rows. */
 struct tree_node {
@@ -53,19 +53,20 @@ void solver_open(struct solver *solver)
     solver->vectors = ARENA_NEW(arena, double, freedoms *ISLAND_VECTORS);
     solver->batch_table = ARENA_NEW(arena, double, freedoms * 2 * BATCH_ROWS);
     solver->effects = ARENA_NEW(arena, double, freedoms *MOST_SLIDERS);
-    pool_grow(&solver->row_pool, arena, USUAL_ROWS, sizeof(struct row));
-    pool_grow(&solver->member_pool, arena, USUAL_ROWS, sizeof(struct row *));
+    pool_grow(&solver->row_pool, arena, USUAL_ROWS, sizeof(struct solver_row));
+    pool_grow(&solver->member_pool, arena, USUAL_ROWS, sizeof(struct solver_row *));
     pool_grow(&solver->edge_pool, arena, USUAL_ROWS, sizeof(struct edge));
     pool_grow(&solver->entry_pool, arena, USUAL_NUMBERS, sizeof(struct entry));
     pool_grow(&solver->factor_pool, arena, USUAL_NUMBERS, sizeof(double));
     solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
 }
 
-struct row *solver_add_row(struct solver *solver, size_t first_entry, const struct row *given)
+struct solver_row *solver_add_row(struct solver *solver, size_t first_entry,
+                                  const struct solver_row *given)
 {
     solver->rows =
         pool_reserve(&solver->row_pool, solver->arena, solver->row_count + 1, sizeof *given);
-    struct row *row = &solver->rows[solver->row_count++];
+    struct solver_row *row = &solver->rows[solver->row_count++];
     *row = *given;
     struct entry *entries = solver->entries;
     size_t end = first_entry;
@@ -105,7 +106,8 @@ static void find_edges(struct solver *solver)
     for (size_t i = 0; i < solver->tree_count; i++)
         solver->nodes[i] = (struct tree_node){NONE, NONE};
     size_t count = 0;
-    for (const struct row *row = solver->rows; row < solver->rows + solver->row_count; row++) {
+    for (const struct solver_row *row = solver->rows; row < solver->rows + solver->row_count;
+         row++) {
         if (row->off || row->friction > 0)
             continue;
         size_t first = tree_of_entry(solver, row->start), last = first;
@@ -146,12 +148,12 @@ static void grow_island(struct solver *solver, size_t seed, size_t *freedoms)
     solver->islands[solver->island_count++] = (struct island){size, .freedoms = freedoms};
 }
 
-static struct island *island_of(const struct solver *solver, const struct row *row)
+static struct island *island_of(const struct solver *solver, const struct solver_row *row)
 {
     return &solver->islands[solver->nodes[tree_of_entry(solver, row->start)].island];
 }
 
-void find_islands(struct solver *solver)
+void solver_find_islands(struct solver *solver)
 {
     find_edges(solver);
     solver->island_count = 0;
@@ -165,18 +167,18 @@ void find_islands(struct solver *solver)
             freedoms += in_whole_blocks(island->size);
         }
     }
-    struct row *end = solver->rows + solver->row_count;
-    for (const struct row *row = solver->rows; row < end; row++)
+    struct solver_row *end = solver->rows + solver->row_count;
+    for (const struct solver_row *row = solver->rows; row < end; row++)
         if (!row->off)
             island_of(solver, row)->row_count++;
-    struct row **members =
-        pool_reserve(&solver->member_pool, solver->arena, solver->row_count, sizeof(struct row *));
+    struct solver_row **members = pool_reserve(&solver->member_pool, solver->arena,
+                                               solver->row_count, sizeof(struct solver_row *));
     for (size_t i = 0; i < solver->island_count; i++) {
         solver->islands[i].rows = members;
         members += solver->islands[i].row_count;
         solver->islands[i].row_count = 0;
     }
-    for (struct row *row = solver->rows; row < end; row++) {
+    for (struct solver_row *row = solver->rows; row < end; row++) {
         if (!row->off) {
             struct island *island = island_of(solver, row);
             island->rows[island->row_count++] = row;
@@ -210,8 +212,8 @@ static void gather_masses(struct solver *solver, struct island *island, size_t *
     }
 }
 
-static void place_row(struct solver *solver, struct row *row, const struct row *before,
-                      size_t *firsts)
+static void place_row(struct solver *solver, struct solver_row *row,
+                      const struct solver_row *before, size_t *firsts)
 {
     struct entry *entries = solver->entries + row->start;
     const struct entry *others = before ? solver->entries + before->start : NULL;

@@ -1,14 +1,14 @@
 /* The parts of Newton's method for the equation of solver.h. Its residual is the gradient of a
  * convex cost, y' M y / 2 plus a term for each row, as long as the bounds of friction stand still.
  */
-#include "kernel/engine/mujoco/newton.h"
+#include "kernel/engine/solver/newton.h"
 
 /* Of the unbalanced impulses, against those that act; and as a speed, below which they are
  * rounding. */
 #define TOLERANCE 1e-3
 #define ROUNDING 1e-8
 
-void take_response(const struct newton *newton, struct row *row, struct response response)
+void take_response(const struct newton *newton, struct solver_row *row, struct response response)
 {
     row->coupling = response.coupling;
     for (size_t k = 0; k <= row->round; k++) {

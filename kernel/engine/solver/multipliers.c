@@ -6,8 +6,8 @@
  * starts from the impulse that it last had, its multiplier: impulse = multiplier + weight * lack.
  * Pass after pass, the multipliers and the bounds are renewed, until nothing yields and Coulomb's
  * law holds (the augmented Lagrangian method). What a step leaves undone, the next takes up from
- * memory.c. */
-#include "kernel/engine/mujoco/newton.h"
+ * contacts.h. */
+#include "kernel/engine/solver/newton.h"
 
 enum { MOST_NEWTON_STEPS = 30, MOST_SEARCH_STEPS = 40, MOST_PASSES = 24 };
 
@@ -35,7 +35,7 @@ static double bend_between(const struct island *island, double low, double high)
 {
     double middle = (low + high) / 2, best = middle, reach = (high - low) / 2 * (1 - 1e-9);
     for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
-        const struct row *row = island->rows[i];
+        const struct solver_row *row = island->rows[i];
         double along = row->lack * row->slope, square = row->slope * row->slope;
         if (row->round) {
             along += row[1].lack * row[1].slope;
@@ -59,7 +59,7 @@ static double search_line(const struct newton *newton, double descent)
     for (int round = 0; round < MOST_SEARCH_STEPS; round++) {
         double rise = start + length * bend, curvature = bend;
         for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
-            const struct row *row = island->rows[i];
+            const struct solver_row *row = island->rows[i];
             struct response r = respond(row, length);
             double one = row->slope, two = row[row->round].slope;
             rise -= r.impulse[0] * one + r.impulse[1] * two;
@@ -98,7 +98,7 @@ static int minimize(const struct newton *newton)
 /* Moves a bound towards what Coulomb's law asks. Returns whether the law was broken. Friction that
  * takes load off its own normal makes the bound swing; then it moves only to where the secant
  * through the last two misses is 0. */
-static bool update_bound(const struct newton *newton, struct row *row)
+static bool update_bound(const struct newton *newton, struct solver_row *row)
 {
     double wanted = row->friction * fmax(newton->solver->rows[row->normal].impulse, 0);
     double used = size_of(row, row->impulse, row[row->round].impulse);
@@ -112,7 +112,7 @@ static bool update_bound(const struct newton *newton, struct row *row)
     return fabs(miss) > leeway(row, wanted) + 1e-9 * row->mass;
 }
 
-static bool is_softened(const struct row *row)
+static bool is_softened(const struct solver_row *row)
 {
     return row->rigid && row->mass > 0;
 }
@@ -121,7 +121,7 @@ static void soften(const struct newton *newton)
 {
     const struct island *island = newton->island;
     for (size_t i = 0; i < island->row_count; i++) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         row->miss = 0;
         row->relaxation = 1;
         row->guessed = false;
@@ -138,7 +138,7 @@ static double fastest_yield(const struct island *island, bool contacts)
 {
     double fastest = 0;
     for (size_t i = 0; i < island->row_count; i++) {
-        const struct row *row = island->rows[i];
+        const struct solver_row *row = island->rows[i];
         if (is_softened(row) == contacts && (contacts || row->holding) && yield_of(row) > fastest)
             fastest = yield_of(row);
     }
@@ -165,7 +165,7 @@ void solve_gradually(const struct newton *newton, int steps)
             hardness = 10 * hardness;
         last_yield = yield;
         for (size_t i = 0; i < island->row_count; i++) {
-            struct row *row = island->rows[i];
+            struct solver_row *row = island->rows[i];
             if (row->rigid && row->weight > 0)
                 set_multiplier(row, row->impulse,
                                is_softened(row) ? fmin(hardness * row->mass, row->given_weight)

@@ -2,12 +2,12 @@
  * resolves only the impacts that the last one led to (Smith et al., "Reflections on Simultaneous
  * Impact", 2012), and a last solve has all contacts. */
 #include "kernel/engine/collision/contact_law.h"
-#include "kernel/engine/mujoco/newton.h"
+#include "kernel/engine/solver/newton.h"
 
 enum { MOST_BOUNCES = 32 };
 
 /* All contacts but those that touch and never bounce, which support a body through every round. */
-static bool waits_its_turn(const struct row *row)
+static bool waits_its_turn(const struct solver_row *row)
 {
     return row->point && (row->point->restitution > 0 || row->gap > CONTACT_SLOP);
 }
@@ -24,13 +24,13 @@ static bool any_bounces(const struct island *island)
 static void solve_those_that_bounce(struct solver *solver, struct island *island)
 {
     for (size_t i = 0; i < island->row_count; i++) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         if (waits_its_turn(row)) {
             row->lower = row->impulse;
             row->upper = row->target > 0 ? INFINITY : row->impulse;
         }
     }
-    solve_island(solver, island);
+    solver_solve_island(solver, island);
 }
 
 void resolve_bounces(struct solver *solver, struct island *island, const struct world *world)
@@ -39,13 +39,13 @@ void resolve_bounces(struct solver *solver, struct island *island, const struct 
     for (; round < MOST_BOUNCES && any_bounces(island); round++) {
         solve_those_that_bounce(solver, island);
         for (size_t i = 0; i < island->row_count; i++) {
-            struct row *row = island->rows[i];
+            struct solver_row *row = island->rows[i];
             if (waits_its_turn(row))
                 row->target = least_contact_speed(row->point, row->target - row->lack, world);
         }
     }
     for (size_t i = 0; i < island->row_count && round > 0; i++) {
-        struct row *row = island->rows[i];
+        struct solver_row *row = island->rows[i];
         if (waits_its_turn(row)) {
             row->lower = row->impulse;
             row->upper = INFINITY;

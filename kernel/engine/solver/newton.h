@@ -1,10 +1,10 @@
 /* What the files that solve one island share. */
-#ifndef YOKE_ENGINE_MUJOCO_NEWTON_H
-#define YOKE_ENGINE_MUJOCO_NEWTON_H
+#ifndef YOKE_ENGINE_NEWTON_H
+#define YOKE_ENGINE_NEWTON_H
 
 #include <string.h>
 
-#include "kernel/engine/mujoco/solver.h"
+#include "kernel/engine/solver/solver.h"
 
 /* In m/s or rad/s: a rigid row may yield this fast. */
 #define FASTEST_CREEP 3e-7
@@ -31,7 +31,7 @@ static inline double dot(const double *a, const double *b, size_t count)
     return even + odd + (i < count ? a[i] * b[i] : 0);
 }
 
-static inline double row_times(const struct entry *entries, const struct row *row,
+static inline double row_times(const struct entry *entries, const struct solver_row *row,
                                const double *vector)
 {
     double sum = 0;
@@ -41,12 +41,12 @@ static inline double row_times(const struct entry *entries, const struct row *ro
 }
 
 /* Of a vector that is one number, or two for round friction. */
-static inline double size_of(const struct row *row, double one, double two)
+static inline double size_of(const struct solver_row *row, double one, double two)
 {
     return row->round ? sqrt(one * one + two * two) : fabs(one);
 }
 
-static inline void set_bound(struct row *row, double bound)
+static inline void set_bound(struct solver_row *row, double bound)
 {
     row->upper = bound;
     row->lower = -bound;
@@ -60,7 +60,7 @@ struct response {
 };
 
 /* `across` is the lack of the second row of round friction. */
-static inline struct response respond_to(const struct row *row, double lack, double across)
+static inline struct response respond_to(const struct solver_row *row, double lack, double across)
 {
     double weight = row->weight;
     if (row->round) {
@@ -87,14 +87,14 @@ static inline struct response respond_to(const struct row *row, double lack, dou
 }
 
 /* At `length` times the step, in which a row's speed rises by its `slope`. */
-static inline struct response respond(const struct row *row, double length)
+static inline struct response respond(const struct solver_row *row, double length)
 {
-    const struct row *last = row + row->round;
+    const struct solver_row *last = row + row->round;
     return respond_to(row, row->lack - length * row->slope, last->lack - length * last->slope);
 }
 
 /* By how much friction may differ from what Coulomb's law allows. */
-static inline double leeway(const struct row *row, double wanted)
+static inline double leeway(const struct solver_row *row, double wanted)
 {
     return wanted > 0 ? FRICTION_TOLERANCE * wanted + NEGLIGIBLE_SPEED * row->mass : 0;
 }
@@ -102,7 +102,7 @@ static inline double leeway(const struct row *row, double wanted)
 /* From now on the row's impulse is multiplier + weight * lack. The first is kept as a shift of the
  * lack. A rigid row whose multiplier is the impulse that it needs does not yield at all (the
  * augmented Lagrangian method). */
-static inline void set_multiplier(struct row *row, double multiplier, double weight)
+static inline void set_multiplier(struct solver_row *row, double multiplier, double weight)
 {
     row->lack += multiplier / weight - row->shift;
     row->shift = multiplier / weight;
@@ -110,7 +110,7 @@ static inline void set_multiplier(struct row *row, double multiplier, double wei
 }
 
 /* How fast a rigid row gives way, or stays away while it pushes. */
-static inline double yield_of(const struct row *row)
+static inline double yield_of(const struct solver_row *row)
 {
     return row->rigid && row->weight > 0 ? fabs(row->impulse / row->weight - row->shift) : 0;
 }
@@ -125,14 +125,14 @@ void divide_by_hessian(const struct island *island, double *vector);
 void follow_normals(const struct newton *newton);
 
 /* newton.c. Start the gradient from the momentum, and add each row's response to it. */
-void take_response(const struct newton *newton, struct row *row, struct response response);
+void take_response(const struct newton *newton, struct solver_row *row, struct response response);
 bool is_balanced(const struct newton *newton);
 void find_step(const struct newton *newton);
 void find_slopes(const struct newton *newton);
 void go_along_step(const struct newton *newton, double length);
 
 /* solver.c. From the solver's `change`, and into it. */
-void solve_island(struct solver *solver, struct island *island);
+void solver_solve_island(struct solver *solver, struct island *island);
 
 /* bounces.c. Leaves the island ready for its last solve. */
 void resolve_bounces(struct solver *solver, struct island *island, const struct world *world);

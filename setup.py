@@ -13,7 +13,8 @@ setup(
         Extension(
             "yoke._native",
             sorted(
-                [*glob("shm/python/*.c"), *glob("shm/*.c"), "shm/util/text.c", "shm/util/number.c"]
+                [x for folder in ("python", "client", "layout") for x in glob(f"shm/{folder}/*.c")]
+                + ["shm/base/text.c", "shm/base/number.c"]
             ),
             depends=sorted(glob("shm/**/*.h", recursive=True)),
             include_dirs=["."],

@@ -1,6 +1,8 @@
 KERNEL_PACKAGES := yaml-0.1 libxml-2.0 assimp libpng
-KERNEL_OBJECTS := $(call objects,kernel/*.c kernel/scene/*.c kernel/model/*.c kernel/devices/*.c \
-                                 kernel/engine/*.c kernel/physics/*.c kernel/server/*.c shm/wait.c shm/lock.c shm/names.c)
+FORMAT_SOURCES := $(shell find kernel/formats proto/xml -name '*.c' | sort)
+DEVICE_SOURCES := $(shell find kernel/devices -name '*.c' | sort)
+KERNEL_OBJECTS := $(call objects,$(addsuffix /*.c,$(addprefix kernel/,model engine scene sim commands server)) \
+                                 $(FORMAT_SOURCES) $(DEVICE_SOURCES) shm/layout/*.c)
 KERNEL_PARTS := $(BUILD)/obj/libkernel.a
 KERNEL_LIBRARIES = $(call libraries,$(KERNEL_PACKAGES)) -ldl -lm
 MUJOCO_OBJECTS := $(call objects,kernel/engine/mujoco/*.c)
@@ -10,20 +12,21 @@ all: kernel
 kernel: $(LIBEXEC)/yoke-kernel $(LIBEXEC)/engine-mujoco.so
 
 $(BUILD)/obj/kernel/%.o: INCLUDES = $(call includes,$(KERNEL_PACKAGES))
-$(filter $(BUILD)/obj/kernel/%,$(KERNEL_OBJECTS)): | need-kernel
+$(BUILD)/obj/proto/xml/%.o: INCLUDES = $(call includes,libxml-2.0)
+$(filter-out $(BUILD)/obj/shm/%,$(KERNEL_OBJECTS)): | need-kernel
 
 $(KERNEL_PARTS): $(filter-out %/main.o,$(KERNEL_OBJECTS))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(LIBEXEC)/yoke-kernel: $(BUILD)/obj/kernel/main.o $(KERNEL_PARTS) $(UTIL)
+$(LIBEXEC)/yoke-kernel: $(BUILD)/obj/kernel/server/main.o $(KERNEL_PARTS) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(KERNEL_LIBRARIES) -o $@
 
 # What an engine is built against, inside this tree or outside it.
 ENGINE_HEADERS := $(addprefix $(BUILD)/include/yoke/,kernel/engine/engine.h $(wildcard shm/yoke*.h) \
-    $(addprefix kernel/model/,model.h kinematics.h inertia.h load.h) \
-    $(addprefix shm/util/,arena.h options.h report.h spatial.h))
+    $(addprefix kernel/model/,model.h kinematics.h inertia.h) kernel/formats/load.h \
+    $(addprefix shm/base/,arena.h options.h report.h spatial.h))
 ENGINE_HELPERS := $(BUILD)/lib/libyoke-engine.a
 kernel: $(ENGINE_HEADERS) $(ENGINE_HELPERS) $(BUILD)/lib/pkgconfig/yoke-engine.pc
 
@@ -31,7 +34,7 @@ $(ENGINE_HEADERS): $(BUILD)/include/yoke/%: %
 	$(Q)install -D -m 644 $< $@
 
 $(ENGINE_HELPERS): $(call objects,$(addprefix kernel/model/,model.c twins.c kinematics.c inertia.c) \
-                                  shm/util/*.c)
+                                  shm/base/*.c)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 

@@ -2,13 +2,13 @@ SONAME := libyoke.so.0
 UTIL := $(BUILD)/obj/libutil.a
 LIBYOKE := $(BUILD)/lib/libyoke.a
 HEADERS := $(patsubst shm/%,$(BUILD)/include/%,$(wildcard shm/yoke*.h))
-LIBYOKE_OBJECTS := $(call objects,shm/*.c shm/util/text.c shm/util/number.c)
+LIBYOKE_OBJECTS := $(call objects,shm/client/*.c shm/layout/*.c shm/base/text.c shm/base/number.c)
 
 .PHONY: libyoke
 all: libyoke
 libyoke: $(BUILD)/lib/libyoke.so $(LIBYOKE) $(HEADERS) $(BUILD)/lib/pkgconfig/yoke.pc
 
-$(UTIL): $(call objects,shm/util/*.c)
+$(UTIL): $(call objects,shm/base/*.c)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 

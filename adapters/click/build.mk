@@ -1,5 +1,5 @@
 CLICK_PACKAGES := libzmq libprotobuf-c
-CLICK_SCHEMA := $(BUILD)/generated/proto/Messaging.pb-c
+CLICK_SCHEMA := $(BUILD)/generated/proto/click/Messaging.pb-c
 CLICK_OBJECTS := $(call objects,adapters/click/*.c)
 CLICK_INCLUDES = -isystem $(BUILD)/generated $(call includes,$(CLICK_PACKAGES))
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 /* A quantity that is not here has no value type in Click, and is left out. */
 static const struct {

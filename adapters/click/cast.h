@@ -3,7 +3,7 @@
 #define YOKE_CLICK_CAST_H
 
 #include "adapters/click/wire.h"
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 #include "shm/yoke.h"
 
 struct control {

@@ -15,9 +15,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/report.h"
-#include "shm/util/thread.h"
+#include "shm/base/clock.h"
+#include "shm/base/report.h"
+#include "shm/base/thread.h"
 
 #define MONITOR "inproc://guard"
 #define LOOK_NS (20 * MILLISECOND)

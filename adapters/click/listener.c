@@ -11,8 +11,8 @@
 
 #include "adapters/click/guard.h"
 #include "adapters/click/request.h"
-#include "shm/util/clock.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/text.h"
 
 #define TCP "tcp://"
 #define IPC "ipc://"

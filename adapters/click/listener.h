@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <zmq.h>
 
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 
 enum { ROUTE_PARTS = 8, ADDRESS_BYTES = 256 };
 

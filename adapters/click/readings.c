@@ -1,7 +1,7 @@
 /* The SensorMessage. Its arrays point into the frame, so protobuf-c packs from the segment itself.
  */
 #include "adapters/click/replies.h"
-#include "shm/util/spatial.h"
+#include "shm/base/spatial.h"
 
 typedef WIRE(SensorMessage__Object) object_readings;
 typedef WIRE(SensorMessage__Sensor) reading;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 /* Two bytes on the wire can unpack to a hundred, so unpacking has a bound of its own. */
 enum { POOL_WORDS = REQUEST_BYTES / sizeof(uint64_t) * 4 };

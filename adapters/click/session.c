@@ -1,7 +1,7 @@
 #include "adapters/click/session.h"
 
-#include "shm/util/clock.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/text.h"
 
 /* `yoke run` gives an adapter half a second to end. */
 #define FAREWELL_NS (300 * MILLISECOND)

@@ -1,9 +1,9 @@
-/* Short names for what protobuf-c generates from proto/Messaging.proto. */
+/* Short names for what protobuf-c generates from proto/click/Messaging.proto. */
 #ifndef YOKE_CLICK_WIRE_H
 #define YOKE_CLICK_WIRE_H
 
-#include "proto/Messaging.pb-c.h"
-#include "shm/util/arena.h"
+#include "proto/click/Messaging.pb-c.h"
+#include "shm/base/arena.h"
 
 #define WIRE(name) Click__Protobuf__##name
 #define DESCRIPTOR(name) (&click__protobuf__##name##__descriptor)

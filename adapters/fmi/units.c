@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 enum { LONGEST_UNIT = 100 };
 

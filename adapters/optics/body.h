@@ -4,8 +4,8 @@
 #define YOKE_OPTICS_BODY_H
 
 #include "adapters/optics/packet.h"
-#include "shm/util/arena.h"
-#include "shm/util/spatial.h"
+#include "shm/base/arena.h"
+#include "shm/base/spatial.h"
 #include "shm/yoke.h"
 
 /* Embree's geomID within a body. */

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "adapters/optics/sensor.h"
-#include "shm/util/clock.h"
-#include "shm/util/exit_status.h"
-#include "shm/util/options.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/exit_status.h"
+#include "shm/base/options.h"
+#include "shm/base/text.h"
 
 /* Seconds between looks for a new subscriber while time stands. */
 #define LOOK_PERIOD 0.02

@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/report.h"
+#include "shm/base/arena.h"
+#include "shm/base/report.h"
 
 enum { LARGEST_PICTURE = 8192 }; /* pixels a side */
 

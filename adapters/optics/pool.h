@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 enum { MOST_THREADS = 256 };
 

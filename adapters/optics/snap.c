@@ -3,11 +3,11 @@
 
 #include "adapters/optics/camera.h"
 #include "adapters/optics/sensor.h"
-#include "shm/util/exit_status.h"
-#include "shm/util/number.h"
-#include "shm/util/options.h"
-#include "shm/util/sources.h"
-#include "shm/util/text.h"
+#include "shm/base/exit_status.h"
+#include "shm/base/number.h"
+#include "shm/base/options.h"
+#include "shm/base/sources.h"
+#include "shm/base/text.h"
 
 enum { MOST_SAMPLES = 4, TRIES = 1000 };
 

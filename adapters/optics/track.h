@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/spatial.h"
+#include "shm/base/arena.h"
+#include "shm/base/spatial.h"
 
 struct track {
     size_t width; /* poses in a sample */

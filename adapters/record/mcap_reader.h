@@ -5,7 +5,7 @@
 
 #include "adapters/record/bytes.h"
 #include "adapters/record/mcap.h"
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 
 /* Start from {.in, .place}. */
 struct mcap_reader {

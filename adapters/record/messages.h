@@ -4,7 +4,7 @@
 #define YOKE_RECORD_MESSAGES_H
 
 #include "adapters/record/bytes.h"
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 #include "shm/yoke.h"
 
 #define RECORDING_METADATA "yoke"

@@ -4,7 +4,7 @@
 
 #include "adapters/record/mcap_reader.h"
 #include "adapters/record/messages.h"
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 /* It lives until the next one is read. */
 struct event {

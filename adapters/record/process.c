@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shm/util/install.h"
+#include "shm/base/install.h"
 
 static volatile sig_atomic_t signal_count;
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 /* From now on SIGINT, SIGTERM and SIGHUP are only counted. */
 void process_catch_signals(void);

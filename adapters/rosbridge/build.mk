@@ -1,5 +1,5 @@
 ROSBRIDGE_PACKAGES := libwebsockets libcjson libturbojpeg libpng
-ROSBRIDGE_OBJECTS := $(call objects,adapters/rosbridge/*.c adapters/rosbridge/*/*.c proto/ros_read.c)
+ROSBRIDGE_OBJECTS := $(call objects,adapters/rosbridge/*.c adapters/rosbridge/*/*.c proto/ros/read.c)
 VIEW_OBJECTS := $(call objects,adapters/rosbridge/view/*.c)
 
 # All but the programs' own, for other programs that serve a simulation; link with $(ROSBRIDGE_LIBRARIES).
@@ -12,7 +12,7 @@ rosbridge: $(LIBEXEC)/yoke-rosbridge
 COMMAND_PROGRAMS += $(LIBEXEC)/yoke-rosbridge
 
 # The ROS wire formats without the reader, so that they need no library.
-$(BUILD)/obj/libros.a: $(filter-out %/ros_read.o,$(call objects,proto/ros*.c))
+$(BUILD)/obj/libros.a: $(filter-out %/read.o,$(call objects,proto/ros/*.c))
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
@@ -38,6 +38,6 @@ $(BUILD)/bench/rosbridge_clouds: $(BUILD)/obj/tools/bench/rosbridge_clouds.o $(R
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(ROSBRIDGE_LIBRARIES) -o $@
 
-$(BUILD)/obj/tests/proto/test_ros.o: | need-rosbridge
-$(BUILD)/tests/proto/test_ros: $(call objects,proto/ros*.c)
-$(BUILD)/tests/proto/test_ros: private KERNEL_LIBRARIES += $(UTIL) $(call libraries,libcjson)
+$(BUILD)/obj/tests/proto/ros/test_ros.o: | need-rosbridge
+$(BUILD)/tests/proto/ros/test_ros: $(call objects,proto/ros/*.c)
+$(BUILD)/tests/proto/ros/test_ros: private KERNEL_LIBRARIES += $(UTIL) $(call libraries,libcjson)

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 struct settings {
     const char *name;        /* of the simulation, or NULL */

@@ -3,7 +3,7 @@
 #define YOKE_DEVICES_SENSORS_H
 
 #include "kernel/engine/engine.h"
-#include "shm/util/geodesy.h"
+#include "shm/base/geodesy.h"
 
 enum { MOST_QUANTITIES = 6 };
 

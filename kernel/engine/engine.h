@@ -13,8 +13,8 @@
 #ifndef YOKE_ENGINE_H
 #define YOKE_ENGINE_H
 
+#include "kernel/formats/load.h"
 #include "kernel/model/kinematics.h"
-#include "kernel/model/load.h"
 
 enum { ENGINE_INTERFACE_VERSION = 2 };
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "kernel/engine/engine.h"
-#include "shm/util/install.h"
-#include "shm/util/text.h"
+#include "shm/base/install.h"
+#include "shm/base/text.h"
 
 #define PREFIX "engine-"
 #define SUFFIX ".so"

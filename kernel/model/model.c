@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernel/model/inertia.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 struct model model_copy(const struct model *model, struct arena *arena)
 {

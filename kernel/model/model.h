@@ -7,9 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/report.h"
-#include "shm/util/spatial.h"
+#include "shm/base/arena.h"
+#include "shm/base/report.h"
+#include "shm/base/spatial.h"
 #include "shm/yoke.h"
 
 /* An index that refers to nothing. */

@@ -1,9 +1,9 @@
 /* Which objects a scene has: the models of a world or a bare file, then those that it lists. */
 #include <string.h>
 
-#include "kernel/model/table.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
+#include "shm/base/table.h"
+#include "shm/base/text.h"
 
 static int name_models(struct loader *loader, struct world *world)
 {

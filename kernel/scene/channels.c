@@ -1,8 +1,8 @@
 /* A scene's `channels`: controls with no body. */
 #include <string.h>
 
-#include "kernel/model/table.h"
 #include "kernel/scene/parts.h"
+#include "shm/base/table.h"
 
 static int read_labels(struct loader *loader, const struct entry *entry, void *to)
 {

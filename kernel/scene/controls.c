@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 /* One object's controls while they are being read. */
 struct wiring {

@@ -3,9 +3,9 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "kernel/model/table.h"
 #include "kernel/scene/syntax.h"
-#include "shm/util/number.h"
+#include "shm/base/number.h"
+#include "shm/base/table.h"
 
 enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16, LONGEST_SCALAR = 4096 };
 #define MOST_WEIGHT ((size_t)MOST_MEGABYTES << 20)

@@ -2,8 +2,8 @@
 #ifndef YOKE_SCENE_DOCUMENT_H
 #define YOKE_SCENE_DOCUMENT_H
 
-#include "shm/util/arena.h"
-#include "shm/util/report.h"
+#include "shm/base/arena.h"
+#include "shm/base/report.h"
 
 /* Text pasted from a web page may have these, and to YAML they are letters. */
 #define NO_BREAK_SPACE "\xc2\xa0"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 /* What errors call the text. As a file in the caller's folder, it is where relative names start. */
 #define TEXT_NAME "(text)"

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/model/tree.h"
+#include "kernel/formats/tree.h"
 #include "kernel/scene/edit.h"
-#include "shm/util/json.h"
+#include "shm/base/json.h"
 
 #define ANCHOR "world_anchor"
 #define ADDED_TWIN "__added_twin_"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/scene/parts.h"
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 
 struct setting_row {
     const char *what, *key;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "kernel/model/uri.h"
+#include "kernel/formats/uri/uri.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 enum { LONGEST_VARIABLE = 255, LONGEST_VALUE = 2000 };
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 /* Beyond anything physical, and small enough that an inertia made from such numbers is finite. */
 #define LARGEST_NUMBER 1e30

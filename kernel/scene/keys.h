@@ -3,7 +3,7 @@
 #ifndef YOKE_SCENE_KEYS_H
 #define YOKE_SCENE_KEYS_H
 
-#include "kernel/model/load.h"
+#include "kernel/formats/load.h"
 #include "kernel/scene/document.h"
 
 /* So that "OBJECT/GROUP" fits in the 127 bytes of a claim's name. */

@@ -1,7 +1,7 @@
 #include "kernel/scene/limits.h"
 
 #include "kernel/scene/parts.h"
-#include "shm/layout.h"
+#include "shm/layout/layout.h"
 
 static const struct {
     const char *words;

@@ -1,7 +1,7 @@
 /* What a scene changes in a model's links. */
 #include "kernel/model/inertia.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 static int read_link_mass(struct loader *loader, const struct entry *entry, void *link)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { MOST_SENSORS = 1000 };
 

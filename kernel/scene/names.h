@@ -2,8 +2,8 @@
 #ifndef YOKE_SCENE_NAMES_H
 #define YOKE_SCENE_NAMES_H
 
-#include "kernel/model/table.h"
 #include "kernel/scene/keys.h"
+#include "shm/base/table.h"
 
 /* Of what is not hidden. */
 struct names {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "kernel/scene/parts.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 /* As in a model file, 0 is no limit. */
 static int read_max_velocity(struct loader *loader, const struct entry *entry, void *to)

@@ -1,6 +1,6 @@
 /* An object's `rotors`: which joints are propellers, and what they do to the air. */
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 struct rotor *rotor_on(const struct model *model, size_t axis)
 {

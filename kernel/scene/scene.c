@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "kernel/model/uri.h"
+#include "kernel/formats/uri/uri.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 
 enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
 enum { DEFAULT_SPARE_VALUES = 4096, MOST_SPARE_VALUES = 1 << 22 };

@@ -4,7 +4,7 @@
 
 #include "kernel/devices/sensors.h"
 #include "kernel/model/model.h"
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 enum { SCENE_VERSION = 1 };
 

@@ -1,5 +1,5 @@
 /* An object's `shape`: one primitive, mesh or heightmap. */
-#include "kernel/model/heightmap.h"
+#include "kernel/formats/mesh/heightmap.h"
 #include "kernel/scene/parts.h"
 
 struct outline {

@@ -1,8 +1,8 @@
 /* Where a scene's files come from, and what it takes to load it again. */
 #include <string.h>
 
-#include "kernel/model/file.h"
-#include "kernel/model/uri.h"
+#include "kernel/formats/file.h"
+#include "kernel/formats/uri/uri.h"
 #include "kernel/scene/parts.h"
 
 #define PATH_FLAG "--path="

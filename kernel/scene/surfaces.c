@@ -1,5 +1,5 @@
 /* What a surface is like: how it grips, what it collides with, and how it looks. */
-#include "kernel/model/surface.h"
+#include "kernel/formats/gazebo/surface.h"
 #include "kernel/scene/parts.h"
 
 static int read_friction(struct loader *loader, const struct entry *entry, void *shape)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kernel/scene/document.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 /* The code of a "\uXXXX" at `text`, or 0. */
 static unsigned long escaped_code(const char *text)

@@ -4,8 +4,8 @@
 
 #include <yaml.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/report.h"
+#include "shm/base/arena.h"
+#include "shm/base/report.h"
 
 struct source {
     const char *file;

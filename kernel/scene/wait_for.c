@@ -1,7 +1,7 @@
 /* The claims that lockstep waits for. */
-#include "kernel/model/table.h"
 #include "kernel/scene/parts.h"
-#include "shm/util/text.h"
+#include "shm/base/table.h"
+#include "shm/base/text.h"
 
 struct claim {
     const char *name;

@@ -1,4 +1,4 @@
-/* Describes a situation in the terms of shm/catalog.h. */
+/* Describes a situation in the terms of shm/layout/catalog.h. */
 #include <string.h>
 
 #include "kernel/server/plan.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/server/server.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 #define LONGEST_COVER_NS SECOND
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "kernel/server/server.h"
-#include "shm/order.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
+#include "shm/layout/order.h"
 
 static bool is_open(const struct participant *participant)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernel/server/server.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 static void put(struct server *server, const void *bytes, size_t size)
 {

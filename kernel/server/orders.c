@@ -1,7 +1,7 @@
 /* Commands of the physics API: when each may be applied, and what follows from it. */
 #include <string.h>
 
-#include "kernel/physics/request.h"
+#include "kernel/commands/request.h"
 #include "kernel/server/server.h"
 
 #define BURST_NS (20 * MILLISECOND) /* of commands, before any has to wait for steps */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/optics_layout.h"
+#include "shm/layout/optics_layout.h"
 
 /* Of the directory, for each spare value: enough for the links and shapes that go with them. */
 enum { SPARE_DIRECTORY_BYTES = 128, LEAST_SPARE_DIRECTORY = 64 << 10 };

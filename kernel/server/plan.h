@@ -2,9 +2,9 @@
 #ifndef YOKE_SERVER_PLAN_H
 #define YOKE_SERVER_PLAN_H
 
-#include "kernel/model/table.h"
-#include "kernel/simulation.h"
-#include "shm/layout.h"
+#include "kernel/sim/simulation.h"
+#include "shm/base/table.h"
+#include "shm/layout/layout.h"
 
 /* For groups that come at run time: so many slots, each for so many controls. */
 enum { SPARE_GROUPS = 64, SPARE_GROUP_SIZE = 330 };

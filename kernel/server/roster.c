@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "kernel/server/server.h"
-#include "shm/util/number.h"
-#include "shm/util/tether.h"
+#include "shm/base/number.h"
+#include "shm/base/tether.h"
 
 void roster_note_started(struct server *server, uint64_t ticket)
 {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 
 #define SCHEDULING_UNSET UINT64_MAX
 

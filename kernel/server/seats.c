@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "kernel/server/server.h"
-#include "shm/lock.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
+#include "shm/layout/lock.h"
 
 void seats_init(struct server *server)
 {

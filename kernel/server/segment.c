@@ -9,10 +9,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "shm/lock.h"
-#include "shm/util/clock.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
+#include "shm/layout/lock.h"
 
 enum { RECORD_BYTES = 32 << 10, LEAST_JOURNAL_BYTES = 512 << 10, NAME_ATTEMPTS = 200 };
 

@@ -7,9 +7,9 @@
 
 #include "kernel/server/scheduling.h"
 #include "kernel/server/segment.h"
-#include "shm/sync.h"
-#include "shm/util/clock.h"
-#include "shm/wait.h"
+#include "shm/base/clock.h"
+#include "shm/layout/sync.h"
+#include "shm/layout/wait.h"
 
 /* A controller that has claimed, committed or reset goes round between the last two. */
 enum turn {

@@ -1,7 +1,7 @@
 /* connection.call(NAME, ...) is yoke_NAME(client, ...), by one table of signatures. */
 #include "shm/python/binding.h"
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 enum { MOST_ARGUMENTS = 5 };
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/number.h"
+#include "shm/base/clock.h"
+#include "shm/base/number.h"
 
 /* A signal that comes just before a sleep, or to another thread, does not end that sleep. */
 #define SIGNAL_CHECK_SECONDS 0.1

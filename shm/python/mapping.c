@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "shm/client.h"
+#include "shm/client/client.h"
 
 struct mapping {
     void *base;

@@ -1,7 +1,7 @@
 /* Copies libyoke's structs into dictionaries, by one table of members for each. */
 #include "shm/python/binding.h"
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 /* The code is one of Py_BuildValue's, or: z a size or YOKE_NO_LINK, h a signal by its path,
  * r a struct by pointer, w bytes in the segment. */

@@ -17,7 +17,7 @@ def test_one_function_and_one_row_make_a_sensor(yoke):
     sensors = (ROOT / "kernel/devices/sensors.c").read_text()
     source = yoke.write("sensors.c", sensors.replace(TABLE, code))
     kernel = yoke.write(KERNEL.relative_to(BUILD), "")
-    parts = "$(BUILD)/obj/kernel/main.o $(KERNEL_PARTS) $(UTIL) $(KERNEL_LIBRARIES)"
+    parts = "$(BUILD)/obj/kernel/server/main.o $(KERNEL_PARTS) $(UTIL) $(KERNEL_LIBRARIES)"
     rule = f"altered: ; $(COMPILE) {source} {parts} -o {kernel}"
     yoke.environment.pop("MAKEFLAGS", None)
     yoke.execute(

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shm/util/janitor.h"
+#include "shm/base/janitor.h"
 
 #define YARD "yard"
 

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernel/model/file.h"
-#include "kernel/model/importer.h"
+#include "kernel/formats/file.h"
+#include "kernel/formats/load.h"
+#include "kernel/formats/mesh/importer.h"
+#include "kernel/formats/sdf/write/save.h"
 #include "kernel/model/kinematics.h"
-#include "kernel/model/load.h"
-#include "kernel/model/save.h"
 #include "tests/fuzz/target.h"
 #include "tests/fuzz/xml_mutator.h"
 

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernel/physics/request.h"
-#include "shm/util/install.h"
+#include "kernel/commands/request.h"
+#include "shm/base/install.h"
 
 /* The ODE engine gives up a world in which ODE aborted mid-step, since that cannot be destroyed. */
 const char *__lsan_default_suppressions(void); /* NOLINT: the sanitizer's name */

@@ -1,4 +1,4 @@
-/* The step handshake of shm/step.c, shm/wait.c and kernel/server/, for Spin.
+/* The step handshake of shm/client/step.c, shm/layout/wait.c and kernel/server/, for Spin.
  *
  * A controller takes turns with the kernel, is killed at any point, and a successor takes over; a
  * tool resets the world at any point. Sleeps here have no deadline, so a lost wake-up is a deadlock.

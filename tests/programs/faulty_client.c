@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shm/client.h"
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
+#include "shm/client/client.h"
 
 enum { MOST_AREAS = 8, ROUNDS_BEFORE_SAYING = 40, NAP_US = 200, MOST_CLIENTS = 2000 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/options.h"
+#include "shm/base/clock.h"
+#include "shm/base/options.h"
 #include "shm/yoke.h"
 
 struct settings {

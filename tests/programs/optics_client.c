@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/json.h"
+#include "shm/base/arena.h"
+#include "shm/base/json.h"
 #include "shm/yoke.h"
 
 enum { MOST_WORDS = 32 };

@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shm/client.h"
-#include "shm/sync.h"
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
+#include "shm/client/client.h"
+#include "shm/layout/sync.h"
 #include "tests/programs/puppet_physics.h"
 
 enum { MOST_WORDS = 64 };

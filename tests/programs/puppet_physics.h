@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/json.h"
+#include "shm/base/json.h"
 #include "shm/yoke.h"
 
 enum { MOST_NUMBERS = 256, MOST_ARGUMENTS = 8, MOST_CONTACTS = 64 };

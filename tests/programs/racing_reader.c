@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 #include "shm/yoke.h"
 
 static size_t ring_size(const yoke_client *sim)

@@ -1,4 +1,4 @@
-#include "shm/lateness.h"
+#include "shm/layout/lateness.h"
 #include "tests/support/unit.h"
 
 TEST(quantiles_of_an_even_spread_lie_at_their_shares_of_it)

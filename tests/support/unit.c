@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/clock.h"
+#include "shm/base/arena.h"
+#include "shm/base/clock.h"
 
 static struct arena arena;
 static char *scratch;

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { ROUNDS = 5000 };
 

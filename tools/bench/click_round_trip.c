@@ -10,7 +10,7 @@
 #include <string.h>
 #include <zmq.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { WARM_UP_TRIPS = 300, TIMED_TRIPS = 3000, BUFFER_BYTES = 1 << 16 };
 

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { WARM_UP_TURNS = 1000, TIMED_TURNS = 40000 };
 

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <stdio.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 #include "shm/yoke.h"
 
 #define WARM_UP 1.0

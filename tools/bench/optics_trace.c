@@ -8,7 +8,7 @@
 
 #include "adapters/optics/camera.h"
 #include "adapters/optics/sensor.h"
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { ROUNDS = 21, JPEG_QUALITY = 85 };
 

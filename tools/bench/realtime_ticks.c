@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "shm/lateness.h"
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
+#include "shm/layout/lateness.h"
 #include "shm/yoke.h"
 #include "tools/bench/workload.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { ARM_JOINTS = 7, LEGS = 4, LEG_JOINTS = 3 };
 

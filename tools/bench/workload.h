@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 struct workload {
     const char *robot; /* "arm" or "quadruped"; anything else has no controls */

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shm/util/install.h"
-#include "shm/util/number.h"
+#include "shm/base/install.h"
+#include "shm/base/number.h"
 #include "tools/cli/crew.h"
 #include "tools/cli/print.h"
 #include "tools/cli/table.h"

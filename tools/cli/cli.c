@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "shm/util/exit_status.h"
+#include "shm/base/exit_status.h"
 
 void cli_keep(struct cli *cli, const char *format, ...)
 {

@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/options.h"
-#include "shm/util/report.h"
+#include "shm/base/arena.h"
+#include "shm/base/options.h"
+#include "shm/base/report.h"
 
 struct cli {
     const char *command;

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/install.h"
+#include "shm/base/clock.h"
+#include "shm/base/install.h"
 
 #define FIRST_BACK_OFF_NS (100 * MILLISECOND)
 #define LONGEST_BACK_OFF_NS (5 * SECOND)

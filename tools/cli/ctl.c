@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 #define OF(count) (1u << (count))
 

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/json.h"
-#include "shm/util/number.h"
-#include "shm/util/spatial.h"
-#include "shm/util/text.h"
+#include "shm/base/json.h"
+#include "shm/base/number.h"
+#include "shm/base/spatial.h"
+#include "shm/base/text.h"
 #include "tools/cli/ctl.h"
 
 static const char *const POSE_LABELS[] = {"x", "y", "z", "qw", "qx", "qy", "qz"};

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 #include "tools/cli/ctl.h"
 
 enum { MOST_TEXT_BYTES = 32 << 20 };

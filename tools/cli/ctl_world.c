@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/json.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/json.h"
+#include "shm/base/text.h"
 #include "tools/cli/ctl.h"
 #include "tools/cli/table.h"
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/install.h"
-#include "shm/util/ticket.h"
+#include "shm/base/clock.h"
+#include "shm/base/install.h"
+#include "shm/base/ticket.h"
 #include "tools/cli/print.h"
 #include "tools/cli/terminal.h"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { MOST_ANCESTORS = 1000 };
 

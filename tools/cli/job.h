@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 struct job {
     pid_t group;      /* 0 if there is no such command */

@@ -7,10 +7,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "shm/util/install.h"
-#include "shm/util/number.h"
-#include "shm/util/tether.h"
-#include "shm/util/text.h"
+#include "shm/base/install.h"
+#include "shm/base/number.h"
+#include "shm/base/tether.h"
+#include "shm/base/text.h"
 
 enum { LONGEST_STEM = 100 };
 

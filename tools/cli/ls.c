@@ -1,7 +1,7 @@
 /* `yoke ls`: the simulations on this machine. */
 #include <string.h>
 
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 #include "tools/cli/print.h"
 #include "tools/cli/table.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/install.h"
-#include "shm/util/text.h"
+#include "shm/base/install.h"
+#include "shm/base/text.h"
 #include "tools/cli/cli.h"
 
 static int command_help(struct cli *cli, char **words);

@@ -2,7 +2,7 @@
 #ifndef YOKE_CLI_PRINT_H
 #define YOKE_CLI_PRINT_H
 
-#include "shm/util/json.h"
+#include "shm/base/json.h"
 #include "tools/cli/snapshot.h"
 
 /* Tables with labels and units, for people. */

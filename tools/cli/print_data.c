@@ -1,5 +1,5 @@
 /* A frame as JSON and as CSV, for programs. Numbers read back to the same double. */
-#include "shm/util/csv.h"
+#include "shm/base/csv.h"
 #include "tools/cli/print.h"
 
 static void put_object(struct json *json, const yoke_client *client, size_t index)

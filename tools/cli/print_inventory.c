@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 #include "tools/cli/print.h"
 #include "tools/cli/table.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 #include "tools/cli/print.h"
 #include "tools/cli/table.h"
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 #include "tools/cli/print.h"
 
 #define DRAW_PERIOD_NS (150 * MILLISECOND)

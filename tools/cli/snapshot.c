@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 /* A path also stands for all that lies below it. */
 static bool matches(const char *glob, const char *path)

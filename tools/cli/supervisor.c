@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/number.h"
-#include "shm/util/tether.h"
+#include "shm/base/clock.h"
+#include "shm/base/number.h"
+#include "shm/base/tether.h"
 #include "tools/cli/crew.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/signals.h"

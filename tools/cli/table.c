@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/terminal.h"
 

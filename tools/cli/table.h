@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 struct table {
     struct arena *arena;

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/install.h"
-#include "shm/util/json.h"
+#include "shm/base/install.h"
+#include "shm/base/json.h"
 #include "shm/yoke.h"
 #include "tools/cli/kernel.h"
 #include "tools/cli/table.h"

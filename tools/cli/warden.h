@@ -3,8 +3,8 @@
 #ifndef YOKE_CLI_WARDEN_H
 #define YOKE_CLI_WARDEN_H
 
-#include "shm/util/clock.h"
-#include "shm/util/janitor.h"
+#include "shm/base/clock.h"
+#include "shm/base/janitor.h"
 #include "tools/cli/job.h"
 
 #define NOTICE_NS (500 * MILLISECOND) /* for a client to see by itself that the kernel has gone */

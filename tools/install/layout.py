@@ -17,7 +17,7 @@ BUILT = [
 ]
 WRITTEN = [
     *((page.name, f"{DOCS}/{page.name}") for page in SOURCE.glob("*.md")),
-    *((name, f"{DOCS}/{name}") for name in ("LICENSE", "docs", "proto/Messaging.proto")),
+    *((name, f"{DOCS}/{name}") for name in ("LICENSE", "docs", "proto/click/Messaging.proto")),
     ("fixtures", "share/yoke/fixtures"),
     ("examples", "share/yoke/examples"),
     ("adapters/fmi/fmi2.h", "share/yoke/adapters/fmi/fmi2.h"),  # which the example FMU includes

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/exit_status.h"
-#include "shm/util/options.h"
-#include "shm/util/text.h"
-#include "shm/util/ticket.h"
+#include "shm/base/clock.h"
+#include "shm/base/exit_status.h"
+#include "shm/base/options.h"
+#include "shm/base/text.h"
+#include "shm/base/ticket.h"
 #include "tools/top/page.h"
 
 #define SAMPLE_PERIOD_NS (100 * MILLISECOND)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 #include "tools/top/panels.h"
 
 enum column {

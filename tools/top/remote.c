@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/text.h"
-#include "shm/util/thread.h"
+#include "shm/base/clock.h"
+#include "shm/base/text.h"
+#include "shm/base/thread.h"
 
 #define PATIENCE_SECONDS 3
 #define WORTH_SAYING_NS (300 * MILLISECOND)

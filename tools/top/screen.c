@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 #undef columns /* term.h makes a macro of every capability */
 

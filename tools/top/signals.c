@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "shm/util/spatial.h"
-#include "shm/util/text.h"
+#include "shm/base/spatial.h"
+#include "shm/base/text.h"
 #include "tools/top/panels.h"
 
 enum { INDENT = 2, GAP = 2, VALUE_WIDTH = 11, RANGE_WIDTH = 2 * VALUE_WIDTH + 2 };

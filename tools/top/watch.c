@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum { MOST_VALUES = 1 << 22, READ_ATTEMPTS = 8 };
 

@@ -2,7 +2,7 @@
 #ifndef YOKE_TOP_WATCH_H
 #define YOKE_TOP_WATCH_H
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 #include "shm/yoke.h"
 
 enum { MOST_SAMPLES = 120, RATE_MARKS = 10 };

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "adapters/fmi/units.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 enum { DEFAULT_STEPS = 1000 };
 

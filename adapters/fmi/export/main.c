@@ -7,8 +7,8 @@
 
 #include "adapters/fmi/export/pack.h"
 #include "adapters/fmi/export/serve.h"
-#include "shm/util/clock.h"
-#include "shm/util/install.h"
+#include "shm/base/clock.h"
+#include "shm/base/install.h"
 
 struct settings {
     struct survey_request scene;

@@ -4,7 +4,7 @@
 #ifndef YOKE_FMI_MANIFEST_H
 #define YOKE_FMI_MANIFEST_H
 
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 /* In an FMU's resources. The folder holds the scene's files at their absolute paths. */
 #define MANIFEST_FILE "manifest.txt"

@@ -10,9 +10,9 @@
 #include "adapters/fmi/export/manifest.h"
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/protocol.h"
-#include "shm/util/hash.h"
-#include "shm/util/install.h"
-#include "shm/util/sources.h"
+#include "shm/base/hash.h"
+#include "shm/base/install.h"
+#include "shm/base/sources.h"
 
 /* 2000-01-01, for every entry, so that the same scene gives the same archive. */
 #define ENTRY_TIME 946728000

@@ -8,8 +8,8 @@
 #include "adapters/fmi/failed.h"
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/protocol.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 #include "shm/yoke.h"
 
 #define PATIENCE 0.1 /* seconds between looks at why a step takes so long */

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shm/util/install.h"
-#include "shm/util/tether.h"
+#include "shm/base/install.h"
+#include "shm/base/tether.h"
 
 enum { LONGEST_MODEL_NAME = 60 };
 

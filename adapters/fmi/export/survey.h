@@ -2,7 +2,7 @@
 #ifndef YOKE_FMI_SURVEY_H
 #define YOKE_FMI_SURVEY_H
 
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 #include "shm/yoke.h"
 
 struct survey_request {

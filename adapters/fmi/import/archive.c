@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "adapters/fmi/import/zip_file.h"
-#include "shm/util/tally.h"
-#include "shm/util/text.h"
+#include "shm/base/tally.h"
+#include "shm/base/text.h"
 
 enum {
     MOST_DESCRIPTION_MEBIBYTES = 64,

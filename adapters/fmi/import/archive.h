@@ -2,9 +2,9 @@
 #ifndef YOKE_FMI_ARCHIVE_H
 #define YOKE_FMI_ARCHIVE_H
 
-#include "shm/util/arena.h"
-#include "shm/util/report.h"
-#include "shm/util/scratch.h"
+#include "shm/base/arena.h"
+#include "shm/base/report.h"
+#include "shm/base/scratch.h"
 
 /* Errors in these have no place: the caller knows who asked for the file. */
 

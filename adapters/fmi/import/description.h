@@ -6,7 +6,7 @@
 #include "adapters/fmi/import/document.h"
 #include "adapters/fmi/import/values.h"
 #include "adapters/fmi/units.h"
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 
 struct description {
     const char *file; /* for messages */

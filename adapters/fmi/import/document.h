@@ -5,8 +5,8 @@
 #include <libxml/tree.h>
 #include <stdbool.h>
 
-#include "shm/util/arena.h"
-#include "shm/util/report.h"
+#include "shm/base/arena.h"
+#include "shm/base/report.h"
 
 /* NULL on an error; else for xmlFreeDoc. */
 xmlDoc *document_parse(const char *file, const char *bytes, size_t size, struct report *report);

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 #if defined(__aarch64__)
 #define FMI3_PLATFORM "aarch64-linux"

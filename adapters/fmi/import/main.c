@@ -11,9 +11,9 @@
 #include "adapters/fmi/failed.h"
 #include "adapters/fmi/import/archive.h"
 #include "adapters/fmi/import/worker.h"
-#include "shm/util/clock.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 #define RESET_POLL_NS (20 * MILLISECOND)
 #define AT(member) offsetof(struct settings, member)

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 struct assignment assignment_of(const char *flag, const char *value, struct arena *arena)
 {

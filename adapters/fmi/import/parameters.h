@@ -3,7 +3,7 @@
 #define YOKE_FMI_PARAMETERS_H
 
 #include "adapters/fmi/import/instance.h"
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 /* One --FLAG=VARIABLE=TEXT. */
 struct assignment {

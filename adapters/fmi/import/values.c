@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 
 static const struct type TYPES[] = {
     {2, KIND_REAL, "Real", "Real", 8},

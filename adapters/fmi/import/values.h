@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 enum value_kind { KIND_REAL, KIND_SIGNED, KIND_UNSIGNED, KIND_BOOLEAN, KIND_STRING, KIND_OTHER };
 

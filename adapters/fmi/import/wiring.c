@@ -4,8 +4,8 @@
 
 #include "adapters/fmi/import/archive.h"
 #include "adapters/fmi/import/parameters.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 /* A variable that has room in a batch. Wires to the elements of one array share it. */
 struct port {

@@ -3,7 +3,7 @@
 #define YOKE_FMI_WIRING_H
 
 #include "adapters/fmi/import/instance.h"
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 #include "shm/yoke.h"
 
 struct settings {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "shm/util/clock.h"
-#include "shm/util/number.h"
+#include "shm/base/clock.h"
+#include "shm/base/number.h"
 
 #define FAULT_POLL_NS (20 * MILLISECOND)
 

@@ -4,7 +4,7 @@
 
 #include <zip.h>
 
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 
 enum { MOST_ARCHIVE_MEBIBYTES = 2048 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "adapters/record/process.h"
-#include "shm/util/number.h"
+#include "shm/base/number.h"
 
 /* One value that goes from each recorded frame into a draft. */
 struct wire {

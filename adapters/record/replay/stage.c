@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "adapters/record/process.h"
-#include "shm/util/install.h"
-#include "shm/util/number.h"
+#include "shm/base/install.h"
+#include "shm/base/number.h"
 
 #define PATH_FLAG "--path="
 #define fail_with(status, ...) (report_keep(__VA_ARGS__), (status))

@@ -5,8 +5,8 @@
 #include <sys/types.h>
 
 #include "adapters/record/playback.h"
-#include "shm/util/scratch.h"
-#include "shm/util/tally.h"
+#include "shm/base/scratch.h"
+#include "shm/base/tally.h"
 
 struct stage_settings {
     const char *name;

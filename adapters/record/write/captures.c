@@ -1,8 +1,8 @@
 #include "adapters/record/write/captures.h"
 
 #include "adapters/record/process.h"
-#include "shm/util/clock.h"
-#include "shm/util/text.h"
+#include "shm/base/clock.h"
+#include "shm/base/text.h"
 
 /* For each of the last captures. In realtime the renderer may have left them out. */
 #define LOCKSTEP_PATIENCE_NS (60 * SECOND)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 static int open_in_place_of(struct draft *draft, const char *name)
 {

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 
 struct draft {
     char path[PATH_MAX + 16]; /* "" once it is kept, or if there is nothing to remove */

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 
 #include "adapters/record/playback.h"
-#include "shm/util/csv.h"
-#include "shm/util/hash.h"
-#include "shm/util/text.h"
+#include "shm/base/csv.h"
+#include "shm/base/hash.h"
+#include "shm/base/text.h"
 
 struct settings {
     const char *file;

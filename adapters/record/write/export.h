@@ -2,7 +2,7 @@
 #ifndef YOKE_RECORD_EXPORT_H
 #define YOKE_RECORD_EXPORT_H
 
-#include "shm/util/options.h"
+#include "shm/base/options.h"
 
 /* Takes the arguments of `yoke dump`, and returns the exit status. */
 int export_recording(char **words, struct arena *arena, struct report *report);

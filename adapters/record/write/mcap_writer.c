@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "adapters/record/mcap.h"
-#include "shm/util/clock.h"
+#include "shm/base/clock.h"
 
 enum {
     CHUNK_BYTES = 512 << 10,

@@ -6,8 +6,8 @@
 #include <zstd.h>
 
 #include "adapters/record/bytes.h"
-#include "proto/ros.h"
-#include "shm/util/options.h"
+#include "proto/ros/ros.h"
+#include "shm/base/options.h"
 
 struct mcap_channel {
     const char *topic, *type;

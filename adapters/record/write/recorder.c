@@ -8,8 +8,8 @@
 #include "adapters/record/write/draft.h"
 #include "adapters/record/write/posture.h"
 #include "adapters/record/write/sources.h"
-#include "shm/util/clock.h"
-#include "shm/util/exit_status.h"
+#include "shm/base/clock.h"
+#include "shm/base/exit_status.h"
 
 #define FLUSH_NS SECOND
 #define SNAPSHOT_PAUSE_NS (100 * MILLISECOND)

@@ -2,7 +2,7 @@
 #ifndef YOKE_RECORD_RECORDER_H
 #define YOKE_RECORD_RECORDER_H
 
-#include "shm/util/report.h"
+#include "shm/base/report.h"
 #include "shm/yoke.h"
 
 struct recorder_settings {

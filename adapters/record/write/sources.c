@@ -9,8 +9,8 @@
 #include "adapters/record/mcap.h"
 #include "adapters/record/messages.h"
 #include "adapters/record/process.h"
-#include "shm/util/hash.h"
-#include "shm/util/number.h"
+#include "shm/base/hash.h"
+#include "shm/base/number.h"
 
 enum { PROBES = 16, LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
 

@@ -3,7 +3,7 @@
 #define YOKE_RECORD_TAPE_H
 
 #include "adapters/record/write/mcap_writer.h"
-#include "proto/ros_messages.h"
+#include "proto/ros/messages.h"
 #include "shm/yoke.h"
 
 #define WORLD_FRAME "world"

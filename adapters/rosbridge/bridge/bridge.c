@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "adapters/rosbridge/bridge/inputs.h"
-#include "shm/util/exit_status.h"
-#include "shm/util/text.h"
+#include "shm/base/exit_status.h"
+#include "shm/base/text.h"
 
 /* `yoke run` gives an adapter half a second to end. */
 #define FAREWELL_NS (400 * MILLISECOND)

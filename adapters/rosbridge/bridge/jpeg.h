@@ -2,7 +2,7 @@
 #ifndef YOKE_ROSBRIDGE_JPEG_H
 #define YOKE_ROSBRIDGE_JPEG_H
 
-#include "proto/ros_buffer.h"
+#include "proto/ros/buffer.h"
 #include "shm/yoke.h"
 
 struct jpeg_encoder {

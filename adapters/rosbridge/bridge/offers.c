@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/rosbridge/bridge/inputs.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 static const char *renamed(struct bridge *bridge, const char *name)
 {

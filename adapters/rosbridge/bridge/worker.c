@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { MAX_WAITING = 32, TIMEOUT_SECONDS = 60 };
 

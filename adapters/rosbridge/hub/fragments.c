@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapters/rosbridge/hub/hub.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 static bool continues_character(unsigned char byte)
 {

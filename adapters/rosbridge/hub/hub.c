@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 bool name_is_valid(const char *name)
 {

@@ -4,8 +4,8 @@
 #define YOKE_ROSBRIDGE_HUB_H
 
 #include "adapters/rosbridge/hub/packet.h"
-#include "proto/ros_read.h"
-#include "shm/util/clock.h"
+#include "proto/ros/read.h"
+#include "shm/base/clock.h"
 #include "shm/yoke.h"
 
 enum {

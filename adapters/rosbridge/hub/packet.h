@@ -2,8 +2,8 @@
 #ifndef YOKE_ROSBRIDGE_PACKET_H
 #define YOKE_ROSBRIDGE_PACKET_H
 
-#include "proto/ros_messages.h"
-#include "shm/util/report.h"
+#include "proto/ros/messages.h"
+#include "shm/base/report.h"
 
 /* Room before the payload, where libwebsockets writes its frame header. */
 enum { PACKET_HEADROOM = 32 };

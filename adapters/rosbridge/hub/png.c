@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "adapters/rosbridge/hub/packet.h"
-#include "shm/util/arena.h"
+#include "shm/base/arena.h"
 
 struct packet *packet_compress(const struct packet *plain)
 {

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "adapters/rosbridge/hub/hub.h"
-#include "shm/util/hash.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/hash.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 static const char *const LEVELS[] = {"none", "error", "warning", "info", NULL};
 static const char *const ENCODINGS[] = {"none", "png", "cbor", "cbor-raw", NULL};

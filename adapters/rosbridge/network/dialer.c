@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "adapters/rosbridge/network/network.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 #define FIRST_BACKOFF_NS (100 * MILLISECOND)
 #define LAST_BACKOFF_NS (2 * SECOND)

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "adapters/rosbridge/network/network.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 bool split_authority(const char *text, char *host, size_t size, int *port)
 {

@@ -8,7 +8,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 _Static_assert(PACKET_HEADROOM >= LWS_PRE, "libwebsockets writes before the payload");
 

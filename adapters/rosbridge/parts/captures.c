@@ -4,7 +4,7 @@
 
 #include "adapters/rosbridge/bridge/bridge.h"
 #include "adapters/rosbridge/bridge/jpeg.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { INFO, COMPRESSED, RAW, DEPTH, POINTS, OUTPUT_COUNT };
 

@@ -1,6 +1,6 @@
 /* Pause, resume, step and reset as services. */
 #include "adapters/rosbridge/bridge/worker.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum action { PAUSE, RESUME, STEP, RESET };
 

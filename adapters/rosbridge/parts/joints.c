@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "adapters/rosbridge/bridge/inputs.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { BY_POSITION, BY_VELOCITY, BY_EFFORT, COLUMNS };
 static const char *const COLUMN_NAMES[] = {"position", "velocity", "effort"};

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "adapters/rosbridge/bridge/inputs.h"
-#include "shm/util/geodesy.h"
-#include "shm/util/number.h"
-#include "shm/util/text.h"
+#include "shm/base/geodesy.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
 
 #define DEGREE (M_PI / 180)
 #define RPM (M_PI / 30)

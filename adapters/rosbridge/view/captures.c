@@ -3,7 +3,7 @@
 
 #include "adapters/rosbridge/bridge/jpeg.h"
 #include "adapters/rosbridge/view/view.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { MAX_LEASES = 16 };
 #define LEASE_NS (2 * SECOND)

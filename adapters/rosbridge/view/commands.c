@@ -4,7 +4,7 @@
 
 #include "adapters/rosbridge/bridge/worker.h"
 #include "adapters/rosbridge/view/view.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { MAX_CONTACTS = 256 };
 

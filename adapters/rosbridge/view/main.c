@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "adapters/rosbridge/view/view.h"
-#include "shm/util/install.h"
-#include "shm/util/text.h"
+#include "shm/base/install.h"
+#include "shm/base/text.h"
 
 #define USUAL_ADDRESS "127.0.0.1:9653"
 

@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 #include "kernel/engine/mujoco/source.h"
-#include "kernel/model/file.h"
-#include "kernel/model/xml.h"
-#include "shm/util/number.h"
+#include "kernel/formats/file.h"
+#include "proto/xml/xml.h"
+#include "shm/base/number.h"
 
 enum { MOST_ELEMENTS = 50000, MOST_PIXELS = 1 << 27, MOST_FILE_DEPTH = 32 };
 

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "kernel/engine/mujoco/source.h"
-#include "kernel/model/file.h"
-#include "kernel/model/mesh_text.h"
-#include "kernel/model/uri.h"
-#include "kernel/model/xml_text.h"
-#include "shm/util/text.h"
+#include "kernel/formats/file.h"
+#include "kernel/formats/mesh/mesh_text.h"
+#include "kernel/formats/uri/uri.h"
+#include "proto/xml/xml_text.h"
+#include "shm/base/text.h"
 
 enum { MOST_FILES = 10000 };
 

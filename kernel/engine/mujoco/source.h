@@ -3,7 +3,7 @@
 #define YOKE_ENGINE_MUJOCO_SOURCE_H
 
 #include "kernel/engine/mujoco/plugin.h"
-#include "kernel/model/table.h"
+#include "shm/base/table.h"
 
 struct source_file {
     const char *name; /* as MuJoCo asks for it */

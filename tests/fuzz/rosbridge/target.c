@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "adapters/rosbridge/view/view.h"
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 
 enum { SPEAKER = 1, UNFINISHED = 2, DEAF = 4, LEAVES = 8 }; /* bits of a line's first byte */
 enum { SERVER, SOURCE, FOLLOW, UPLINK, VIEW, MODES };

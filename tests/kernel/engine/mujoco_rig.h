@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 
 #include "kernel/engine/engine.h"
-#include "tests/kernel/model/loading.h"
+#include "tests/kernel/formats/loading.h"
 
 /* The tests of neutral models suit any engine. */
 #ifndef ENGINE

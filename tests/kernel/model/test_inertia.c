@@ -1,6 +1,6 @@
+#include "kernel/formats/mesh/mesh.h"
 #include "kernel/model/inertia.h"
-#include "kernel/model/mesh.h"
-#include "tests/kernel/model/loading.h"
+#include "tests/kernel/formats/loading.h"
 
 #define INERTIAL(mass, terms) "<inertial><mass value='" mass "'/><inertia " terms "/></inertial>"
 #define BODY(name, inside) "<link name='" name "'>" inside "</link>"

@@ -1,5 +1,5 @@
 /* Objects: their shapes, their places, and what a scene changes in their models. */
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 #include "tests/kernel/scene/scenes.h"
 
 #define SHAPE(keys) "objects: {it: {shape: " keys "}}"

@@ -1,5 +1,5 @@
 /* YAML as people and programs write it. */
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 #include "tests/kernel/scene/scenes.h"
 
 TEST(json_is_a_scene)

@@ -1,7 +1,7 @@
 /* The top level of a scene, the flags, and bare models. */
 #include <stdlib.h>
 
-#include "shm/util/text.h"
+#include "shm/base/text.h"
 #include "tests/kernel/scene/scenes.h"
 
 TEST(defaults_are_those_of_the_manual)

@@ -1,0 +1,78 @@
+/* Finds the property, and the part of the world, that a path names. */
+#include "kernel/commands/properties.h"
+#include "shm/base/text.h"
+
+/* Narrows the target to one axis or control, unless the label is NULL. */
+static int pick_elements(struct target *target, const char *label)
+{
+    const struct owner *owner = &target->situation->owners[target->object];
+    bool of_axes = target->property->scopes == OF_AXES;
+    target->count = label ? 1 : of_axes ? owner->shown_axis_count : owner->control_count;
+    if (!label)
+        return 0;
+    target->request->error = YOKE_ERROR_NOT_FOUND;
+    if (of_axes) {
+        target->first = model_find_axis(target->model, label, NOWHERE, &target->request->report);
+        return target->first == NONE ? -1 : 0;
+    }
+    struct hint hint = {.wrong = label};
+    for (; target->first < owner->control_count; target->first++) {
+        if (!strcmp(controls_of(target)[target->first].label, label))
+            return 0;
+        hint_offer(&hint, controls_of(target)[target->first].label);
+    }
+    return refuse(target->request, "'%s' has no control '%s'; %s", owner->name, label,
+                  hint_text(&hint));
+}
+
+/* `name` is what follows the owner's name, and is cut up. */
+static int resolve_within(struct target *target, char *name)
+{
+    unsigned scopes = target->model ? OF_OBJECT | OF_AXES | OF_CONTROLS : OF_CONTROLS;
+    char *last_slash = strrchr(name, '/'), *label = NULL;
+    target->request->error = YOKE_ERROR_NOT_FOUND;
+    if (target->model && !strncmp(name, "links/", 6) && last_slash >= name + 6) {
+        *last_slash = '\0';
+        target->link = model_find_link(target->model, name + 6, NOWHERE, &target->request->report);
+        if (target->link == NONE)
+            return -1;
+        scopes = OF_LINK;
+        name = last_slash + 1;
+    } else if ((label = text_cut_label(name))) {
+        scopes &= ~(unsigned)OF_OBJECT;
+    }
+    struct hint hint = {.wrong = name};
+    if (!(target->property = find_property(name, scopes, &hint)))
+        return refuse(target->request, "'%s' names no property; %s", target->path,
+                      hint_text(&hint));
+    target->count = target->property->size;
+    return target->count ? 0 : pick_elements(target, label);
+}
+
+int target_resolve(struct target *target)
+{
+    struct situation *situation = target->situation;
+    struct world *world = &situation->scene.world;
+    target->link = NONE;
+    target->property = find_property(target->path, OF_WORLD, NULL);
+    if (target->property && (world->has_ground || !strchr(target->path, '/'))) {
+        target->count = target->property->size;
+        return 0;
+    }
+    char *rest = arena_text(&target->request->arena, target->path), *name = strsep(&rest, "/");
+    struct hint hint = {.wrong = name};
+    for (target->object = 0; target->object < owner_count(situation); target->object++) {
+        if (strcmp(situation->owners[target->object].name, name) != 0)
+            continue;
+        target->model = target->object < world->model_count ? &world->models[target->object] : NULL;
+        int status = resolve_within(target, rest ? rest : name + strlen(name));
+        target->request->error = status < 0 ? YOKE_ERROR_NOT_FOUND : YOKE_ERROR_INVALID;
+        return status;
+    }
+    for (size_t i = 0; i < owner_count(situation); i++)
+        hint_offer(&hint, situation->owners[i].name);
+    if (!rest)
+        find_property("", OF_WORLD, &hint);
+    target->request->error = YOKE_ERROR_NOT_FOUND;
+    return refuse(target->request, "'%s' names no object; %s", target->path, hint_text(&hint));
+}

@@ -1,0 +1,341 @@
+/* Setting the state of links, joints and whole objects. */
+#include "kernel/commands/request.h"
+#include "kernel/sim/placement.h"
+#include "shm/base/number.h"
+
+/* Limits are a little soft, so a state that was read from a frame may lie this far beyond one. */
+#define LIMIT_SLACK 0.01
+
+void object_moved(struct situation *next, size_t object)
+{
+    const struct model *model = &next->scene.world.models[object];
+    struct owner *owner = &next->owners[object];
+    size_t first = next->scene.objects[object].base_control;
+    owner->engine_state.count = 0;
+    if (model->base != BASE_PRESCRIBED)
+        return;
+    double *places[] = {owner->controls + first, owner->applied + first, owner->course.controls};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        memcpy(places[i], &model->pose, sizeof model->pose);
+    owner->course.steps_left = 0;
+}
+
+/* A servo with no control of its own would pull its joint straight back. */
+static void joints_moved(struct situation *next, size_t object, const struct axis *before)
+{
+    const struct model *model = &next->scene.world.models[object];
+    next->owners[object].engine_state.count = 0;
+    for (size_t i = 0; i < model->axis_count; i++)
+        if (model->axes[i].position != before[i].position)
+            next->owners[object].motors[i].held = model->axes[i].position;
+}
+
+static const struct axis *axes_now(struct request *request, const struct model *model)
+{
+    return arena_copy(&request->arena, model->axes, model->axis_count, sizeof *model->axes);
+}
+
+int pose_load(struct request *request, const char *what, const double *values, struct pose *pose)
+{
+    struct quat rotation = quat_load(values + 3);
+    if (quat_norm(rotation) < 1e-6)
+        return refuse(request, "'%s' has a quaternion of length %s; expected x y z qw qx qy qz",
+                      what, NUMBER(quat_norm(rotation)));
+    *pose = (struct pose){vec3_load(values), quat_normalize(rotation)};
+    return 0;
+}
+
+/* Positions that moved need velocities that fit them too. */
+static int close_loops(struct request *request, struct situation *next, size_t object,
+                       bool positions, const bool *locked)
+{
+    const struct world *world = &next->scene.world;
+    const struct model *model = &world->models[object];
+    struct problem problem = {
+        .velocities = !positions, .link = NONE, .still_link = model->order[0], .locked = locked};
+    if (model->weld_count && !solver_solve(world, object, &problem))
+        return refuse(request, "the loops of '%s' cannot be closed that way", model->name);
+    return positions ? close_loops(request, next, object, false, NULL) : 0;
+}
+
+/* Among the values for all axes, those of followers are passed over. The joints of a loop follow
+ * one that is set alone. */
+int axes_set(struct request *request, struct situation *next, struct part first, bool positions,
+             const double *values, size_t count)
+{
+    struct model *model = &next->scene.world.models[first.object];
+    const struct axis *before = axes_now(request, model);
+    bool alone = count < next->owners[first.object].shown_axis_count;
+    for (size_t i = 0; i < count; i++) {
+        struct axis *axis = &model->axes[first.index + i];
+        if (axis->leader != NONE && alone)
+            return refuse(request, "'%s' is a mimic joint; set '%s' instead", axis->name,
+                          model->axes[axis->leader].name);
+        if (positions && axis->leader == NONE &&
+            (values[i] < axis->lower - LIMIT_SLACK || values[i] > axis->upper + LIMIT_SLACK))
+            return refuse(request, "'%s' cannot be at %s; its range is %s to %s", axis->name,
+                          NUMBER(values[i]), NUMBER(axis->lower), NUMBER(axis->upper));
+        *(positions ? &axis->position : &axis->velocity) = values[i];
+    }
+    model_follow_leaders(model);
+    bool *locked = ARENA_NEW(&request->arena, bool, model->axis_count + 1);
+    locked[first.index] = true;
+    if (alone && close_loops(request, next, first.object, positions, locked) < 0)
+        return -1;
+    joints_moved(next, first.object, before);
+    return 0;
+}
+
+static int set_joint(struct request *request, struct situation *next, bool position)
+{
+    const yoke_override *item = &request->items[1];
+    struct part axis;
+    if (find_axis(request, &next->scene.world, item->path, setting(request, 0), &axis) < 0)
+        return -1;
+    bool releases = !position && isnan(item->values[0]);
+    if (!releases && (check_finite(request, item->path, item->values, 1) < 0 ||
+                      axes_set(request, next, axis, position, item->values, 1) < 0))
+        return -1;
+    struct motor_state *motor = &next->owners[axis.object].motors[axis.index];
+    if (!position)
+        motor->commanded = item->values[0];
+    if (releases)
+        motor->held = next->scene.world.models[axis.object].axes[axis.index].position;
+    return 0;
+}
+
+int verb_set_joint_position(struct request *request)
+{
+    struct situation *next = simulation_present(request->simulation);
+    return conclude(request, next, set_joint(request, next, true));
+}
+
+int verb_set_joint_velocity(struct request *request)
+{
+    struct situation *next = simulation_present(request->simulation);
+    return conclude(request, next, set_joint(request, next, false));
+}
+
+int verb_assemble(struct request *request)
+{
+    size_t object;
+    if (find_object(request, &request->simulation->now->scene.world, request->items[1].path, NULL,
+                    &object) < 0)
+        return -1;
+    struct situation *next = simulation_present(request->simulation);
+    const struct axis *before = axes_now(request, &next->scene.world.models[object]);
+    int status = close_loops(request, next, object, true, NULL);
+    joints_moved(next, object, before);
+    return conclude(request, next, status);
+}
+
+/* ---- Links */
+
+struct placement {
+    struct request *request;
+    struct situation *next;
+    struct part link;
+    yoke_reference reference;
+    struct model *model;
+    struct link_state *links; /* as they are */
+    struct problem problem;   /* its goal is whole: what was left out is as it is */
+    struct loose_link loose;
+};
+
+static struct link_state parent_state(const struct placement *placement)
+{
+    size_t parent = model_shown_parent(placement->model, placement->link.index);
+    bool counts = placement->reference == YOKE_IN_PARENT && parent != NONE;
+    return counts ? placement->links[parent] : (struct link_state){.pose = POSE_IDENTITY};
+}
+
+static int aim_pose(struct placement *placement, const char *what, const double *values)
+{
+    struct problem *problem = &placement->problem;
+    struct pose own = placement->links[placement->link.index].pose, given = POSE_IDENTITY;
+    struct pose from = placement->reference == YOKE_IN_LINK ? own : parent_state(placement).pose;
+    if (problem->angular && pose_load(placement->request, what, values, &given) < 0)
+        return -1;
+    problem->goal.pose = (struct pose){
+        problem->linear ? pose_apply(from, vec3_load(values)) : pose_apply(own, problem->point),
+        problem->angular ? quat_multiply(from.rotation, given.rotation) : own.rotation};
+    return 0;
+}
+
+static void aim_twist(struct placement *placement, const double *values)
+{
+    struct problem *problem = &placement->problem;
+    struct link_state own = placement->links[placement->link.index],
+                      parent = parent_state(placement);
+    struct vec3 offset = quat_rotate(own.pose.rotation, problem->point);
+    struct screw given = screw_rotate(reference_axes(placement->model, placement->links,
+                                                     placement->link.index, placement->reference),
+                                      (struct screw){vec3_load(values), vec3_load(values + 3)});
+    struct vec3 carried = twist_at(parent.twist, vec3_sub(own.pose.position, parent.pose.position));
+    problem->goal.twist = (struct screw){
+        problem->linear ? vec3_add(given.linear, carried) : twist_at(own.twist, offset),
+        problem->angular ? vec3_add(given.angular, parent.twist.angular) : own.twist.angular};
+}
+
+/* The state of the link's origin that meets the goal. */
+static struct link_state goal_state(const struct placement *placement)
+{
+    const struct problem *problem = &placement->problem;
+    struct link_state state = placement->links[placement->link.index];
+    struct vec3 back = vec3_scale(problem->point, -1);
+    if (problem->velocities)
+        state.twist =
+            (struct screw){twist_at(problem->goal.twist, quat_rotate(state.pose.rotation, back)),
+                           problem->goal.twist.angular};
+    else
+        state.pose =
+            (struct pose){pose_apply(problem->goal.pose, back), problem->goal.pose.rotation};
+    return state;
+}
+
+static int move_welded(struct placement *placement)
+{
+    struct model *model = placement->model;
+    struct link_state own = placement->links[placement->link.index], goal = goal_state(placement);
+    if (!placement->problem.velocities) {
+        model->pose = pose_compose(goal.pose, pose_compose(pose_inverse(own.pose), model->pose));
+        model->pose.rotation = quat_normalize(model->pose.rotation);
+    } else if (model->base == BASE_FREE) {
+        struct screw more = screw_add(goal.twist, own.twist, -1);
+        more.linear = twist_at(more, vec3_sub(model->pose.position, own.pose.position));
+        model->twist = screw_add(model->twist, more, 1);
+    } else {
+        return refuse(placement->request,
+                      "the base of '%s' is not free, so it cannot move as one body; let its joints "
+                      "be solved for",
+                      model->name);
+    }
+    object_moved(placement->next, placement->link.object);
+    return 0;
+}
+
+static int move_solved(struct placement *placement)
+{
+    struct request *request = placement->request;
+    struct model *model = placement->model;
+    const struct axis *before = axes_now(request, model);
+    if (placement->reference == YOKE_IN_PARENT)
+        placement->problem.still_link = model_shown_parent(model, placement->link.index);
+    if (!solver_solve(&placement->next->scene.world, placement->link.object, &placement->problem))
+        return refuse(request, "the joints of '%s' cannot give '%s' that %s", model->name,
+                      model->links[placement->link.index].name,
+                      placement->problem.velocities ? "twist" : "pose");
+    if (!placement->problem.velocities &&
+        close_loops(request, placement->next, placement->link.object, false, NULL) < 0)
+        return -1;
+    joints_moved(placement->next, placement->link.object, before);
+    object_moved(placement->next, placement->link.object);
+    return 0;
+}
+
+static int move_alone(struct placement *placement)
+{
+    struct request *request = placement->request;
+    if (placement->model->axis_count == 0)
+        return move_welded(placement);
+    if (!request->simulation->interface->place_link) {
+        request->error = YOKE_ERROR_UNSUPPORTED;
+        return refuse(request,
+                      "the engine %s lacks the capability loose_links, which moving one link of "
+                      "'%s' by itself needs",
+                      placement->next->scene.engine, placement->model->name);
+    }
+    placement->loose =
+        (struct loose_link){placement->link.object, placement->link.index, goal_state(placement)};
+    return 0;
+}
+
+/* With the link and the reference set. */
+static int place(struct placement *placement, const char *what, const double *values,
+                 bool velocities, size_t method)
+{
+    static int (*const methods[])(struct placement *) = {move_welded, move_solved, move_alone};
+    struct request *request = placement->request;
+    struct model *model = placement->model =
+        &placement->next->scene.world.models[placement->link.object];
+    struct problem *problem = &placement->problem;
+    *problem = (struct problem){velocities, placement->link.index, .linear = !isnan(values[0]),
+                                .angular = !isnan(values[3]), .still_link = NONE};
+    if ((problem->linear && check_finite(request, what, values, 3) < 0) ||
+        (problem->angular && check_finite(request, what, values + 3, velocities ? 3 : 4) < 0))
+        return -1;
+    if (placement->reference == YOKE_IN_CENTER)
+        problem->point = model->links[placement->link.index].center;
+    placement->links = ARENA_NEW(&request->arena, struct link_state, model->link_count);
+    model_link_states(model, placement->links);
+    if (velocities)
+        aim_twist(placement, values);
+    else if (aim_pose(placement, what, values) < 0)
+        return -1;
+    return methods[method](placement);
+}
+
+static int set_link(struct request *request, bool velocities)
+{
+    const yoke_override *item = &request->items[1];
+    struct placement placement = {request, .loose.model = NONE};
+    size_t method;
+    if (read_reference(request, setting(request, 0), &placement.reference) < 0 ||
+        read_whole_number(request, "the method", setting(request, 1), YOKE_ALONE + 1, &method) <
+            0 ||
+        find_link(request, &request->simulation->now->scene.world, item->path, &placement.link) < 0)
+        return -1;
+    placement.next = simulation_present(request->simulation);
+    int status = place(&placement, item->path, item->values, velocities, method);
+    if (status == 0 && placement.loose.model != NONE)
+        return simulation_adopt(request->simulation, placement.next, &placement.loose,
+                                &request->report);
+    return conclude(request, placement.next, status);
+}
+
+int verb_set_pose(struct request *request)
+{
+    return set_link(request, false);
+}
+
+int verb_set_twist(struct request *request)
+{
+    return set_link(request, true);
+}
+
+static int set_generalised(struct request *request, struct situation *next, bool velocities)
+{
+    const yoke_override *item = &request->items[1];
+    struct placement placement = {.request = request, .next = next};
+    if (read_reference(request, setting(request, 0), &placement.reference) < 0 ||
+        find_object(request, &next->scene.world, item->path, NULL, &placement.link.object) < 0 ||
+        check_finite(request, item->path, item->values, item->count) < 0)
+        return -1;
+    const struct model *model = &next->scene.world.models[placement.link.object];
+    size_t base = model->base == BASE_FIXED ? 0 : 7 - (size_t)velocities;
+    size_t axes = next->owners[placement.link.object].shown_axis_count;
+    if (item->count != base + axes)
+        return refuse(request, "'%s' has %zu %s, not %zu", item->path, base + axes,
+                      velocities ? "velocities" : "coordinates", item->count);
+    placement.link.index = model->order[0];
+    if (!velocities && placement.reference == YOKE_IN_LINK)
+        placement.reference = YOKE_IN_WORLD;
+    bool follows_course = velocities && model->base == BASE_PRESCRIBED;
+    if (base && !follows_course &&
+        place(&placement, item->path, item->values, velocities, YOKE_WELDED) < 0)
+        return -1;
+    return axes_set(request, next, (struct part){placement.link.object, 0}, !velocities,
+                    item->values + base, axes);
+}
+
+int verb_set_coordinates(struct request *request)
+{
+    struct situation *next = simulation_present(request->simulation);
+    return conclude(request, next, set_generalised(request, next, false));
+}
+
+int verb_set_velocities(struct request *request)
+{
+    struct situation *next = simulation_present(request->simulation);
+    return conclude(request, next, set_generalised(request, next, true));
+}

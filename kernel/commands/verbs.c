@@ -1,0 +1,196 @@
+/* Takes an order apart, and holds what the verbs share. */
+#include "kernel/commands/request.h"
+#include "kernel/model/inertia.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
+
+static const struct verb {
+    const char *name;
+    enum verb_kind kind;
+    int items, values;
+    int (*carry_out)(struct request *request);
+} verbs[] = {
+#define X(name, kind, items, values) {#name, VERB_##kind, items, values, verb_##name},
+    VERBS(X)
+#undef X
+};
+
+static const struct verb *find_verb(const void *bytes, size_t size, size_t *first_size)
+{
+    yoke_override first;
+    *first_size = 0;
+    if (item_read(bytes, size, first_size, &first))
+        for (const struct verb *verb = verbs; verb < verbs + COUNT_OF(verbs); verb++)
+            if (!strcmp(verb->name, first.path))
+                return verb;
+    return NULL;
+}
+
+enum verb_kind physics_verb_kind(const void *bytes, size_t size)
+{
+    size_t first_size;
+    const struct verb *verb = find_verb(bytes, size, &first_size);
+    if (verb && verb->kind == VERB_RESETS && first_size < size)
+        return VERB_BEGINS;
+    return verb ? verb->kind : VERB_ASKS;
+}
+
+int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items,
+               size_t *count)
+{
+    size_t at = 0;
+    *items = NULL, *count = 0;
+    for (yoke_override item; item_read(bytes, size, &at, &item);)
+        *ARENA_APPEND(&request->arena, *items, *count) = item;
+    return at == size && *count ? 0 : refuse(request, "the command is damaged");
+}
+
+int physics_carry_out(struct request *request)
+{
+    request->error = YOKE_ERROR_INVALID;
+    if (read_items(request, request->bytes, request->size, &request->items, &request->count) < 0)
+        return -1;
+    const struct verb *verb = find_verb(request->bytes, request->size, &(size_t){0});
+    if (!verb)
+        return refuse(request, "this kernel knows no command '%s'", request->items[0].path);
+    if (verb->items >= 0 &&
+        (request->count != (size_t)verb->items + 1 ||
+         (verb->items && verb->values >= 0 && request->items[1].count != (size_t)verb->values)))
+        return refuse(request, "the command '%s' is damaged", verb->name);
+    if (request->simulation->faulted && verb->kind < VERB_RESETS) {
+        request->error = YOKE_ERROR_FAULTED;
+        return refuse(request, "%s", request->simulation->fault.error);
+    }
+    return verb->carry_out(request);
+}
+
+void answer_with(struct request *request, const char *text, const void *values, size_t count)
+{
+    *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
+        (yoke_override){arena_text(&request->arena, text),
+                        arena_copy(&request->arena, values, count, sizeof(double)), count};
+}
+
+void *pack_items(const yoke_override *items, size_t count, struct arena *arena, size_t *size)
+{
+    *size = 0;
+    for (size_t i = 0; i < count; i++)
+        *size += item_size(&items[i]);
+    unsigned char *bytes = arena_alloc(arena, *size, 1), *next = bytes;
+    for (size_t i = 0; i < count; i++)
+        next = item_write(next, &items[i]);
+    return bytes;
+}
+
+int conclude(struct request *request, struct situation *next, int status)
+{
+    if (status == 0)
+        return simulation_adopt(request->simulation, next, NULL, &request->report);
+    situation_free(next, request->simulation->now);
+    return -1;
+}
+
+int check_finite(struct request *request, const char *what, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(fabs(values[i]) <= LARGEST_VALUE))
+            return refuse(request, "'%s' holds %s; expected finite values up to %s", what,
+                          NUMBER(values[i]), NUMBER(LARGEST_VALUE));
+    return 0;
+}
+
+int read_whole_number(struct request *request, const char *what, double value, double limit,
+                      size_t *to)
+{
+    if (!(value >= 0 && value < limit && value == floor(value)))
+        return refuse(request, "%s is %s; expected a whole number from 0 to %s", what,
+                      NUMBER(value), NUMBER(limit - 1));
+    *to = (size_t)value;
+    return 0;
+}
+
+bool inertia_is_possible(struct tensor inertia)
+{
+    struct principal principal = tensor_to_principal(inertia);
+    const double *m = principal.moments;
+    double least = fmin(m[0], fmin(m[1], m[2])), most = fmax(m[0], fmax(m[1], m[2]));
+    return least > 0 && m[0] + m[1] + m[2] - most >= most * (1 - 1e-12);
+}
+
+int read_halves(struct request *request, const double *halves, uint64_t *number)
+{
+    size_t high, low;
+    if (read_whole_number(request, "half a number", halves[0], 0x1p32, &high) < 0 ||
+        read_whole_number(request, "half a number", halves[1], 0x1p32, &low) < 0)
+        return -1;
+    *number = (uint64_t)high << 32 | low;
+    return 0;
+}
+
+int read_reference(struct request *request, double value, yoke_reference *reference)
+{
+    size_t number = 0;
+    int status = read_whole_number(request, "the reference", value, YOKE_IN_CENTER + 1, &number);
+    *reference = (yoke_reference)number;
+    return status;
+}
+
+static int not_found(struct request *request)
+{
+    request->error = YOKE_ERROR_NOT_FOUND;
+    return -1;
+}
+
+int find_object(struct request *request, const struct world *world, const char *path,
+                const char **rest, size_t *object)
+{
+    size_t length = rest ? strcspn(path, "/") : strlen(path);
+    if (rest)
+        *rest = path[length] ? path + length + 1 : NULL;
+    for (*object = 0; *object < world->model_count; ++*object)
+        if (!strncmp(world->models[*object].name, path, length) &&
+            !world->models[*object].name[length])
+            return 0;
+    struct hint hint = {.wrong = arena_format(&request->arena, "%.*s", (int)length, path)};
+    for (size_t i = 0; i < world->model_count; i++)
+        hint_offer(&hint, world->models[i].name);
+    report_keep(&request->report, NOWHERE, "there is no object '%s'; %s", hint.wrong,
+                hint_text(&hint));
+    return not_found(request);
+}
+
+int find_link(struct request *request, const struct world *world, const char *path,
+              struct part *link)
+{
+    const char *name;
+    if (find_object(request, world, path, &name, &link->object) < 0)
+        return -1;
+    const struct model *model = &world->models[link->object];
+    link->index = name ? model_find_link(model, name, NOWHERE, &request->report) : model->order[0];
+    return link->index == NONE ? not_found(request) : 0;
+}
+
+int find_joint(struct request *request, const struct world *world, const char *path,
+               struct part *joint)
+{
+    const char *name;
+    if (find_object(request, world, path, &name, &joint->object) < 0)
+        return -1;
+    joint->index = model_find_joint(&world->models[joint->object], name ? name : "", NOWHERE,
+                                    &request->report);
+    return joint->index == NONE ? not_found(request) : 0;
+}
+
+int find_axis(struct request *request, const struct world *world, const char *path, double number,
+              struct part *axis)
+{
+    if (find_joint(request, world, path, axis) < 0)
+        return -1;
+    const struct joint *joint = &world->models[axis->object].joints[axis->index];
+    if (joint->axis_count == 0)
+        return refuse(request, "joint '%s' is fixed; name one that moves", path);
+    if (read_whole_number(request, "the axis", number, (double)joint->axis_count, &axis->index) < 0)
+        return -1;
+    axis->index += joint->first_axis;
+    return 0;
+}

@@ -1,0 +1,136 @@
+/* <plugin>. None is ever run: a few are understood, and those that may act get a warning. */
+#include <string.h>
+#include <strings.h>
+
+#include "kernel/formats/cache.h"
+#include "kernel/formats/sdf/sdf.h"
+
+/* Parts of the file names of those that only watch, or that Yoke is anyway. */
+static const char *const HARMLESS[] = {
+    "physics-system",    "scene-broadcaster", "user-commands", "sensors-system",
+    "imu-system",        "contact-system",    "navsat",        "forcetorque",
+    "air-pressure",      "air-speed",         "magnetometer",  "altimeter",
+    "publisher",         "label-system",      "log-system",    "particle-emitter",
+    "libgazebo_ros_p3d", "groundtruth",
+};
+
+static bool is_named(const struct xml *plugin, const char *part)
+{
+    const char *file = xml_attribute(plugin, "filename");
+    return file && strstr(file, part);
+}
+
+static const char *setting(const struct xml *plugin, const char *name, const char *otherwise)
+{
+    return xml_child(plugin, name) ? xml_child(plugin, name)->text : otherwise;
+}
+
+static int read_constants(struct sdf *sdf, const struct xml *plugin, struct rotor *rotor)
+{
+    const struct {
+        const char *name;
+        double *value, usual;
+    } constants[] = {
+        {"motorConstant", &rotor->thrust, 8.54858e-6},
+        {"momentConstant", &rotor->torque_ratio, 0.016},
+        {"rotorDragCoefficient", &rotor->drag, 1e-4},
+        {"timeConstantUp", &rotor->rise_time, 1.0 / 80},
+        {"timeConstantDown", &rotor->fall_time, 1.0 / 40},
+        {"maxRotVelocity", &rotor->max_speed, 838},
+        {"rotorVelocitySlowdownSim", &rotor->slowdown, 10},
+    };
+    for (size_t i = 0; i < COUNT_OF(constants); i++) {
+        *constants[i].value = constants[i].usual;
+        if (xml_amount(xml_child(plugin, constants[i].name), NULL, constants[i].value,
+                       sdf->report) < 0)
+            return -1;
+    }
+    const char *direction = setting(plugin, "turningDirection", "cw");
+    rotor->sense = strcmp(direction, "ccw") ? -1 : 1;
+    if (rotor->slowdown == 0 || (rotor->sense < 0 && strcmp(direction, "cw") != 0))
+        return report_error(sdf->report, plugin->place,
+                            "this rotor cannot turn; give a <turningDirection> of cw or ccw and a "
+                            "<rotorVelocitySlowdownSim> above 0");
+    return 0;
+}
+
+static bool can_spin(const struct model *model, const struct joint *joint)
+{
+    if (joint->axis_count != 1 || model->axes[joint->first_axis].slides ||
+        model->axes[joint->first_axis].leader != NONE)
+        return false;
+    for (size_t i = 0; i < model->rotor_count; i++)
+        if (model->rotors[i].axis == joint->first_axis)
+            return false;
+    return true;
+}
+
+static int read_rotor(struct sdf *sdf, struct part *scope, const struct xml *plugin)
+{
+    const char *name = setting(plugin, "jointName", "");
+    struct part *part = sdf_look_up(sdf, scope, PART_JOINT, name);
+    struct model *model = part ? sdf_model_of(sdf, part) : NULL;
+    const struct joint *joint = model ? &model->joints[part->index] : NULL;
+    if (!joint || !can_spin(model, joint) ||
+        strcasecmp(setting(plugin, "motorType", "velocity"), "velocity") != 0) {
+        loader_warn_once(sdf->loader, plugin->place,
+                         "the rotor on '%.255s' is not simulated; it needs a revolute joint of its "
+                         "own and a <motorType> of velocity",
+                         name);
+        return 0;
+    }
+    struct rotor rotor = {.axis = joint->first_axis};
+    if (read_constants(sdf, plugin, &rotor) < 0)
+        return -1;
+    if (quat_rotate(joint->in_child.rotation, model->axes[rotor.axis].direction).z < 0.99)
+        loader_warn_once(sdf->loader, plugin->place,
+                         "the rotor on '%s' pushes along its joint's axis, where Gazebo's pushes "
+                         "along its link's z",
+                         joint->name);
+    double rolling = 0;
+    if (xml_amount(xml_child(plugin, "rollingMomentCoefficient"), NULL, &rolling, sdf->report) < 0)
+        return -1;
+    if (rolling != 0)
+        loader_warn_once(sdf->loader, plugin->place, "<rollingMomentCoefficient> is not simulated");
+    if (model->rotor_count == 0)
+        model->rotors = NULL;
+    *ARENA_APPEND(sdf->loader->arena, model->rotors, model->rotor_count) = rotor;
+    return 0;
+}
+
+static int read_plugin(struct sdf *sdf, struct part *scope, const struct xml *plugin)
+{
+    if (is_named(plugin, "multicopter-motor-model") || is_named(plugin, "gazebo_motor_model"))
+        return read_rotor(sdf, scope, plugin);
+    for (size_t i = 0; i < COUNT_OF(HARMLESS); i++)
+        if (is_named(plugin, HARMLESS[i]))
+            return 0;
+    const char *file = xml_attribute(plugin, "filename");
+    loader_warn_once(sdf->loader, plugin->place, "<plugin> '%.200s' is not simulated",
+                     file ? file : "");
+    return 0;
+}
+
+/* Gazebo Classic's sits in a force sensor on the joint. */
+static int read_breaking_force(struct sdf *sdf, struct part *part)
+{
+    const struct xml *plugin = xml_child(xml_child(part->element, "sensor"), "plugin");
+    struct model *model = sdf_model_of(sdf, part);
+    if (!model || !is_named(plugin, "BreakableJointPlugin"))
+        return 0;
+    return xml_amount(xml_child(plugin, "breaking_force_N"), NULL,
+                      &model->joints[part->index].break_force, sdf->report);
+}
+
+int sdf_read_plugins(struct sdf *sdf, struct part *part)
+{
+    if (part->kind == PART_JOINT)
+        return read_breaking_force(sdf, part);
+    const struct xml *holders[] = {part->element, part->include};
+    for (size_t i = 0; part->prefix && i < COUNT_OF(holders); i++)
+        for (const struct xml *child = holders[i] ? holders[i]->first_child : NULL; child;
+             child = child->next)
+            if (xml_is(child, "plugin") && read_plugin(sdf, part, child) < 0)
+                return -1;
+    return 0;
+}

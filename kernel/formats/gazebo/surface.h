@@ -1,0 +1,48 @@
+/* SDF's <surface>: friction and collision masks. URDF carries the same tags in <gazebo>. */
+#ifndef YOKE_FORMATS_GAZEBO_SURFACE_H
+#define YOKE_FORMATS_GAZEBO_SURFACE_H
+
+#include "kernel/formats/load.h"
+#include "proto/xml/xml.h"
+
+/* Metres of torsional friction for each metre of a contact patch's radius, at a coefficient of 1.
+ * It is the moment of friction under Hertz's pressure on a disc, and what Gazebo uses. */
+#define TORSION_PER_RADIUS (3 * M_PI / 16)
+
+/* SDF's default for <rolling_friction>. Editors write it out; it is not meant as a metre. */
+#define UNSET_ROLLING_FRICTION 1.0
+
+/* The rows of a vocabulary for <friction>. */
+#define FRICTION_TERMS                                                                             \
+    {"surface", "friction", NULL, "ode bullet torsional"},                                         \
+        {"friction", "ode", NULL, "mu mu2 fdir1 slip1 slip2"},                                     \
+        {"friction", "bullet", NULL, "friction friction2 fdir1 rolling_friction"},                 \
+        {"friction", "torsional", NULL,                                                            \
+         "coefficient use_patch_radius patch_radius surface_radius ode"},                          \
+        {"torsional", "ode", NULL, "slip=0"}
+
+/* The elements that describe one surface, each NULL until it is found. */
+struct surface_tags {
+    const struct xml *mu, *mu2, *fdir1, *slip[2], *rolling;
+    const struct xml *torsional, *min_depth;
+    const struct xml *collide, *category;
+};
+
+/* Gazebo takes a setting from its text or from an attribute. This is the `attribute` for xml.h. */
+const char *gazebo_source(const struct xml *setting);
+
+/* These add what a <surface>, or the short forms in a <gazebo>, hold. The element may be NULL. */
+void surface_find_tags(struct loader *loader, const struct xml *surface, struct surface_tags *tags);
+void surface_find_short_tags(const struct xml *gazebo, struct surface_tags *tags);
+
+/* Changes the friction, traction and masks of a shape, as far as the tags give them. The direction
+ * is left as it is written, for the caller to put into its frame. */
+int surface_read(const struct surface_tags *tags, struct shape *shape, struct report *report);
+
+/* False unless the text is a whole number of 32 bits, in decimal or after "0x". */
+bool mask_parse(const char *text, uint32_t *mask);
+
+/* The name of the frame that <fdir1> is expressed in; NULL for that of its <collision>. */
+const char *surface_direction_frame(const struct surface_tags *tags);
+
+#endif

@@ -1,0 +1,240 @@
+#include "kernel/formats/load.h"
+
+#include <string.h>
+
+#include "kernel/formats/cache.h"
+#include "kernel/formats/file.h"
+#include "kernel/formats/mesh/mesh.h"
+#include "kernel/formats/sdf/sdf.h"
+#include "kernel/formats/urdf/urdf.h"
+#include "kernel/formats/uri/uri.h"
+#include "kernel/model/inertia.h"
+#include "proto/xml/xml.h"
+
+enum { MOST_FILE_MEBIBYTES = 32 };
+
+int loader_read_file(struct loader *loader, const char *path, struct place wanted_at, char **bytes,
+                     size_t *size)
+{
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, loader->arena,
+                  loader->report) < 0)
+        return -1;
+    loader_note_file(loader, path);
+    return 0;
+}
+
+bool loader_is_model(const char *bytes, size_t size)
+{
+    /* Byte-order marks, white space, and the zeros that pad UTF-16 and UTF-32. */
+    static const char skipped[] = "\xef\xbb\xbf\xfe\xff \t\r\n";
+    size_t at = 0;
+    while (at < size && memchr(skipped, bytes[at], sizeof skipped))
+        at++;
+    bool merge_key = at + 1 < size && bytes[at + 1] == '<';
+    return at < size && bytes[at] == '<' && !merge_key;
+}
+
+/* `path` is NULL for text that is in no file. */
+static int read_native(struct loader *loader, const char *path, struct place place,
+                       struct model_file *file)
+{
+    if (!path)
+        return report_error(loader->report, place,
+                            "MJCF cannot be given as text; save it and name the file");
+    if (!loader->read_native)
+        return report_error(loader->report, place,
+                            "this is MJCF, and the engine '%s' lacks the capability mjcf; use "
+                            "--engine mujoco",
+                            loader->engine ? loader->engine : "none");
+    if (loader->read_native(loader, path, place, file->models) < 0)
+        return -1;
+    file->kind = FILE_NATIVE;
+    file->step_size = file->models->native->step_size;
+    file->gravity = file->models->native->gravity;
+    return 0;
+}
+
+static int read_by_format(struct loader *loader, const char *path, const struct xml *root,
+                          struct model_file *file)
+{
+    *file = (struct model_file){.kind = FILE_URDF,
+                                .model_count = 1,
+                                .models = ARENA_NEW(loader->arena, struct model, 1),
+                                .step_size = NAN,
+                                .gravity = {NAN, NAN, NAN},
+                                .origin = {NAN, NAN, NAN}};
+    if (xml_is(root, "robot"))
+        return urdf_read(loader, root, file->models);
+    if (xml_is(root, "mujoco"))
+        return read_native(loader, path, root->place, file);
+    if (xml_is(root, "sdf") || xml_is(root, "gazebo"))
+        return sdf_read(loader, root, file);
+    if (xml_is(root, "COLLADA"))
+        return report_error(loader->report, root->place,
+                            "this is COLLADA, which is a mesh and not a model; give a URDF, SDF or "
+                            "MJCF file");
+    return report_error(
+        loader->report, root->place,
+        "the top element is <%s>; a URDF file has <robot>, SDF <sdf> and MJCF <mujoco>",
+        root->name);
+}
+
+static int parse(const char *path, char *bytes, size_t size, const struct xml **root,
+                 struct arena *arena, struct report *report)
+{
+    if (!loader_is_model(bytes, size))
+        return report_error(report, (struct place){path, 1},
+                            "this is %s; a URDF file starts with <robot>, an SDF file with <sdf>",
+                            size ? "not XML" : "empty");
+    return xml_parse(path, bytes, size, root, arena, report);
+}
+
+int loader_read_xml(struct loader *loader, const char *path, struct place wanted_at,
+                    const struct xml **root, struct arena *arena)
+{
+    char *bytes;
+    size_t size;
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, arena, loader->report) < 0)
+        return -1;
+    loader_note_file(loader, path);
+    return parse(path, bytes, size, root, arena, loader->report);
+}
+
+static int read_file(struct loader *loader, const char *path, struct place wanted_at,
+                     struct model_file *file)
+{
+    struct arena scratch = {0};
+    const struct xml *root;
+    int status = loader_read_xml(loader, path, wanted_at, &root, &scratch);
+    if (status == 0)
+        status = read_by_format(loader, path, root, file);
+    importer_stop(&loader_cache(loader)->importer);
+    arena_free(&scratch);
+    return status;
+}
+
+int model_file_load(struct loader *loader, const char *name, struct place wanted_at,
+                    struct model_file *file)
+{
+    const char *path = uri_find(loader, name, wanted_at, URI_STRICT);
+    if (!path)
+        return report_error(loader->report, wanted_at, "%s", loader->report->error);
+    if (!(path = sdf_file_in(loader, path, wanted_at)))
+        return -1;
+    struct table *files = &loader_cache(loader)->models;
+    const char *key = file_real_path(path, loader->arena);
+    struct model_file *pristine = table_get(files, key);
+    if (!pristine) {
+        pristine = ARENA_NEW(loader->arena, struct model_file, 1);
+        if (read_file(loader, path, wanted_at, pristine) < 0)
+            return -1;
+        table_put(files, key, pristine, loader->arena);
+    }
+    loader_note_file(loader, path);
+    *file = *pristine;
+    file->models = ARENA_NEW(loader->arena, struct model, file->model_count);
+    for (size_t i = 0; i < file->model_count; i++)
+        file->models[i] = model_copy(&pristine->models[i], loader->arena);
+    return 0;
+}
+
+static int take_only_model(struct loader *loader, const struct model_file *file, struct place place,
+                           struct model *model)
+{
+    if (file->kind == FILE_SDF_WORLD || file->model_count != 1)
+        return report_error(loader->report, place,
+                            "this is a whole SDF world; name a file that holds one <model>");
+    *model = file->models[0];
+    return 0;
+}
+
+int model_load(struct loader *loader, const char *name, struct place wanted_at, struct model *model)
+{
+    struct model_file file = {0};
+    if (model_file_load(loader, name, wanted_at, &file) < 0)
+        return -1;
+    return take_only_model(loader, &file, wanted_at, model);
+}
+
+int model_parse(struct loader *loader, const char *text, struct place place, struct model *model)
+{
+    struct arena scratch = {0};
+    const struct xml *root;
+    struct model_file file = {0};
+    const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
+    int status =
+        parse(name, arena_text(&scratch, text), strlen(text), &root, &scratch, loader->report);
+    if (status == 0)
+        status = read_by_format(loader, NULL, root, &file);
+    importer_stop(&loader_cache(loader)->importer);
+    arena_free(&scratch);
+    return status < 0 ? -1 : take_only_model(loader, &file, place, model);
+}
+
+static struct model model_of_link(struct loader *loader, struct link link, struct solid solid,
+                                  double mass, struct place place)
+{
+    static const size_t order[] = {0};
+    link.name = "base";
+    link.place = place;
+    link.joint = NONE;
+    link.mass = isnan(mass) ? WATER_DENSITY * solid.volume : mass;
+    link.center = solid.center;
+    link.inertia = tensor_scale(solid.inertia, link.mass / solid.volume);
+    struct model model = {.name = link.name,
+                          .place = place,
+                          .link_count = 1,
+                          .links = &link,
+                          .order = order,
+                          .base = BASE_FREE,
+                          .pose = POSE_IDENTITY};
+    model = model_copy(&model, loader->arena);
+    for (size_t i = 0; i < link.collision_count; i++)
+        model.links->collisions[i].concave = link.collisions[i].type == YOKE_MESH;
+    return model;
+}
+
+struct model model_of_shape(struct loader *loader, struct shape shape, double mass,
+                            struct place place)
+{
+    struct link link = {
+        .collision_count = 1, .visual_count = 1, .collisions = &shape, .visuals = &shape};
+    return model_of_link(loader, link, solid_of_link(&link), mass, place);
+}
+
+/* The objects of a mesh file may each be open and yet close one another, as the inside and the
+ * outside of a bowl do. The visual shapes hold the same triangles, with no flat part thickened. */
+static struct solid solid_of_file(const struct link *link)
+{
+    struct solid solid;
+    for (size_t i = 0; link->collision_count > 1 && i < link->collision_count; i++)
+        if (!solid_of_surface(&link->collisions[i], 1, &solid))
+            return solid_of_surface(link->visuals, link->visual_count, &solid)
+                       ? solid
+                       : solid_of_link(link);
+    return solid_of_link(link);
+}
+
+int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, double mass,
+                  struct place place, struct model *model)
+{
+    const char *path = uri_find(loader, name, place, URI_STRICT);
+    const struct mesh_parts *solid =
+        path ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_COLLISION, .scale = scale})
+             : NULL;
+    const struct mesh_parts *drawn =
+        solid ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_VISUAL, .scale = scale})
+              : NULL;
+    importer_stop(&loader_cache(loader)->importer);
+    if (!drawn)
+        return report_error(loader->report, place, "%s", loader->report->error);
+    if (solid->count == 0)
+        return report_error(loader->report, place, "'%s' holds no triangles; export it again",
+                            path);
+    struct link link = {.collision_count = solid->count,
+                        .visual_count = drawn->count,
+                        .collisions = solid->shapes,
+                        .visuals = drawn->shapes};
+    *model = model_of_link(loader, link, solid_of_file(&link), mass, place);
+    return 0;
+}

@@ -1,0 +1,210 @@
+/* Turns a mesh file into pieces. */
+#include <assimp/cimport.h>
+#include <assimp/material.h>
+#include <assimp/scene.h>
+#include <string.h>
+
+#include "kernel/formats/file.h"
+#include "kernel/formats/mesh/assimp_files.h"
+#include "shm/base/table.h"
+
+enum { MOST_NODE_DEPTH = 256 };
+
+struct walk {
+    const char *path;
+    const struct aiScene *scene;
+    bool has_colors;
+    uint32_t object;
+    size_t triangle_count;
+    struct mesh_file *file;
+    struct arena *arena;
+    struct report *report;
+};
+
+/* Gives equal points one index. Assimp's own step for this is slow, and keeps points apart whose
+ * normals differ. */
+struct welder {
+    float *vertices, *texture_points;
+    size_t count, mask;
+    uint32_t *slots; /* index + 1 */
+};
+
+static uint32_t weld(struct welder *welder, struct aiVector3D v, struct aiVector3D mapped)
+{
+    /* Adding zero turns -0 into 0. */
+    const float key[5] = {(float)v.x + 0.0F, (float)v.y + 0.0F, (float)v.z + 0.0F,
+                          isfinite(mapped.x) ? (float)mapped.x + 0.0F : 0,
+                          isfinite(mapped.y) ? (float)mapped.y + 0.0F : 0};
+    size_t at = table_hash(key, sizeof key) & welder->mask;
+    for (; welder->slots[at]; at = (at + 1) & welder->mask) {
+        size_t index = welder->slots[at] - 1;
+        const float *known = welder->vertices + 3 * index;
+        const float *point = welder->texture_points + 2 * index;
+        if (known[0] == key[0] && known[1] == key[1] && known[2] == key[2] && point[0] == key[3] &&
+            point[1] == key[4])
+            return (uint32_t)index;
+    }
+    memcpy(welder->vertices + 3 * welder->count, key, sizeof(float[3]));
+    memcpy(welder->texture_points + 2 * welder->count, key + 3, sizeof(float[2]));
+    welder->slots[at] = (uint32_t)++welder->count;
+    return welder->slots[at] - 1;
+}
+
+static bool mirrors(const struct aiMatrix4x4 *m)
+{
+    struct vec3 x = {m->a1, m->b1, m->c1}, y = {m->a2, m->b2, m->c2}, z = {m->a3, m->b3, m->c3};
+    return vec3_dot(vec3_cross(x, y), z) < 0;
+}
+
+static void read_color(const struct aiMaterial *material, float color[4])
+{
+    struct aiString name = {0};
+    struct aiColor4D diffuse;
+    aiGetMaterialString(material, AI_MATKEY_NAME, &name);
+    if (!strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) ||
+        aiGetMaterialTextureCount(material, aiTextureType_DIFFUSE) ||
+        aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &diffuse) != aiReturn_SUCCESS)
+        return;
+    /* Exporters disagree on which way transparency counts, so it is left out. */
+    const float given[4] = {(float)diffuse.r, (float)diffuse.g, (float)diffuse.b, 1};
+    for (int i = 0; i < 4; i++)
+        color[i] = fminf(fmaxf(given[i], 0), 1);
+}
+
+/* A name that starts with a star is that of an image inside the file. */
+static const char *read_image_name(const struct aiMaterial *material, struct arena *arena)
+{
+    struct aiString name = {0};
+    aiGetMaterialString(material, AI_MATKEY_TEXTURE_DIFFUSE(0), &name);
+    return name.data[0] == '*' ? "" : arena_text(arena, name.data);
+}
+
+/* Leaves out lines and points. `mapping` is the source's texture points, or NULL. */
+static int read_triangles(struct walk *walk, const struct aiMesh *source,
+                          const struct aiVector3D *mapping, const struct aiMatrix4x4 *transform,
+                          struct mesh *mesh)
+{
+    size_t most_corners = 3 * (size_t)source->mNumFaces, slot_count = 4;
+    while (slot_count < 2 * most_corners)
+        slot_count *= 2;
+    struct welder welder = {.vertices = ARENA_NEW(walk->arena, float, 3 * most_corners),
+                            .texture_points = ARENA_NEW(walk->arena, float, 2 * most_corners),
+                            .mask = slot_count - 1,
+                            .slots = ARENA_NEW(walk->arena, uint32_t, slot_count)};
+    uint32_t *triangles = ARENA_NEW(walk->arena, uint32_t, most_corners), *next = triangles;
+    bool flipped = mirrors(transform);
+    for (const struct aiFace *face = source->mFaces; face < source->mFaces + source->mNumFaces;
+         face++) {
+        if (face->mNumIndices != 3)
+            continue;
+        for (int corner = 0; corner < 3; corner++) {
+            unsigned index = face->mIndices[flipped ? 2 - corner : corner];
+            struct aiVector3D point = {NAN, NAN, NAN};
+            if (index < source->mNumVertices)
+                point = source->mVertices[index];
+            aiTransformVecByMatrix4(&point, transform);
+            if (!(vec3_norm((struct vec3){point.x, point.y, point.z}) < 1e12))
+                return report_error(walk->report, NOWHERE,
+                                    "'%s' has a vertex that is missing, huge or not a number; "
+                                    "export it again",
+                                    walk->path);
+            next[corner] = weld(&welder, point, mapping ? mapping[index] : (struct aiVector3D){0});
+        }
+        next += 3;
+    }
+    *mesh = (struct mesh){.file = walk->path,
+                          .vertex_count = welder.count,
+                          .triangle_count = (size_t)(next - triangles) / 3,
+                          .vertices = welder.vertices,
+                          .triangles = triangles,
+                          .texture_points = mapping ? welder.texture_points : NULL};
+    return 0;
+}
+
+static int add_piece(struct walk *walk, const struct aiNode *node, const struct aiMesh *source,
+                     const struct aiMatrix4x4 *transform)
+{
+    walk->triangle_count += source->mNumFaces;
+    if (walk->triangle_count > MOST_FILE_TRIANGLES || walk->file->piece_count == MOST_PIECES)
+        return report_error(walk->report, NOWHERE,
+                            "'%s' is too detailed; the limits are %d triangles and %d parts",
+                            walk->path, MOST_FILE_TRIANGLES, MOST_PIECES);
+    struct piece piece = {.object = walk->object,
+                          .names = {arena_text(walk->arena, node->mName.data),
+                                    arena_text(walk->arena, source->mName.data)},
+                          .image = ""};
+    const struct aiVector3D *mapping = source->mTextureCoords[0];
+    if (read_triangles(walk, source, NULL, transform, &piece.mesh) < 0 ||
+        (mapping && read_triangles(walk, source, mapping, transform, &piece.mapped) < 0))
+        return -1;
+    if (walk->has_colors && source->mMaterialIndex < walk->scene->mNumMaterials) {
+        const struct aiMaterial *material = walk->scene->mMaterials[source->mMaterialIndex];
+        read_color(material, piece.color);
+        piece.image = mapping ? read_image_name(material, walk->arena) : "";
+    }
+    if (piece.mesh.triangle_count)
+        *ARENA_APPEND(walk->arena, walk->file->pieces, walk->file->piece_count) = piece;
+    return 0;
+}
+
+/* Assimp puts COLLADA's unit into the root's transform. */
+static int add_node(struct walk *walk, const struct aiNode *node, struct aiMatrix4x4 transform,
+                    int depth)
+{
+    if (depth > MOST_NODE_DEPTH)
+        return report_error(walk->report, NOWHERE, "'%s' nests nodes too deeply; the limit is %d",
+                            walk->path, MOST_NODE_DEPTH);
+    aiMultiplyMatrix4(&transform, &node->mTransformation);
+    walk->object++;
+    for (unsigned i = 0; i < node->mNumMeshes; i++)
+        if (add_piece(walk, node, walk->scene->mMeshes[node->mMeshes[i]], &transform) < 0)
+            return -1;
+    for (unsigned i = 0; i < node->mNumChildren; i++)
+        if (add_node(walk, node->mChildren[i], transform, depth + 1) < 0)
+            return -1;
+    return 0;
+}
+
+int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
+                struct report *report)
+{
+    static const char pointer[] = "version https://git-lfs";
+    char *bytes;
+    size_t size;
+    if (file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &bytes, &size, arena, report) < 0)
+        return -1;
+    if (size == 0)
+        return report_error(report, NOWHERE, "'%s' is empty; export it again", path);
+    if (!strncmp(bytes, pointer, strlen(pointer)))
+        return report_error(report, NOWHERE, "'%s' is a Git LFS pointer; run git lfs pull", path);
+    bool is_stl = file_has_extension(path, "stl");
+    if (is_stl && mesh_text_is_blank_stl(bytes, size))
+        return 0;
+    if (mesh_text_prepare(path, &bytes, &size, arena, report) < 0)
+        return -1;
+    const struct aiScene *scene = assimp_import(path, bytes, size, file, arena);
+    if (!scene && strstr(aiGetErrorString(), "bad_alloc"))
+        return report_error(report, NOWHERE, "'%s' needs too much memory to read; simplify it",
+                            path);
+    if (!scene && is_stl)
+        return report_error(report, NOWHERE, "'%s' is cut short or is not STL; export it again",
+                            path);
+    if (!scene)
+        return report_error(report, NOWHERE,
+                            "cannot read '%s' (%.300s); expected STL, OBJ or COLLADA", path,
+                            aiGetErrorString());
+
+    struct walk walk = {.path = path,
+                        .scene = scene,
+                        .has_colors = !is_stl,
+                        .file = file,
+                        .arena = arena,
+                        .report = report};
+    struct aiMatrix4x4 identity;
+    aiIdentityMatrix4(&identity);
+    int status = scene->mRootNode ? add_node(&walk, scene->mRootNode, identity, 0) : 0;
+    aiReleaseImport(scene);
+    if (status == 0 && file->piece_count == 0)
+        return report_error(report, NOWHERE, "'%s' holds no triangles; export it again", path);
+    return status;
+}

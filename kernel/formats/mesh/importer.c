@@ -1,0 +1,239 @@
+#include "kernel/formats/mesh/importer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "shm/base/number.h"
+#include "shm/base/text.h"
+
+enum { MOST_SECONDS = 30, MOST_GIBIBYTES = 2 };
+
+/* The answer to a path. The companions' paths follow, then each piece with its texts and arrays. */
+struct reply {
+    size_t piece_count, companion_count;
+    char error[1024]; /* "" if there is none */
+};
+
+static bool send_all(int socket, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t sent =
+            TEMP_FAILURE_RETRY(send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL));
+        if (sent < 0)
+            return false;
+        done += (size_t)sent;
+    }
+    return true;
+}
+
+static bool receive_all(int socket, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(recv(socket, (char *)bytes + done, size - done, 0));
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+/* On top of what the process has already, which under a sanitizer is terabytes. */
+static void limit_memory(void)
+{
+    char text[128] = "";
+    double pages;
+    int file = open("/proc/self/statm", O_RDONLY);
+    if (file < 0)
+        return;
+    if (read(file, text, sizeof text - 1) > 0 && number_scan(text, &pages)) {
+        rlim_t bytes = (rlim_t)pages * (rlim_t)getpagesize() + ((rlim_t)MOST_GIBIBYTES << 30);
+        setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
+    }
+    close(file);
+}
+
+/* The child dies quietly of any signal, whatever the kernel has arranged for itself. */
+static void confine(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < SIGRTMIN; number++)
+        signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    limit_memory();
+}
+
+static bool send_text(int socket, const char *text)
+{
+    size_t length = strnlen(text, PATH_MAX);
+    return send_all(socket, &length, sizeof length) && send_all(socket, text, length);
+}
+
+static bool send_mesh(int socket, const struct mesh *mesh)
+{
+    size_t mapped_count = mesh->texture_points ? mesh->vertex_count : 0;
+    return send_all(socket, mesh->vertices, mesh->vertex_count * sizeof(float[3])) &&
+           send_all(socket, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3])) &&
+           send_all(socket, mesh->texture_points, mapped_count * sizeof(float[2]));
+}
+
+static bool answer(int socket, const char *path)
+{
+    struct arena arena = {0};
+    struct report report = {0};
+    struct mesh_file file = {0};
+    struct reply reply = {0};
+    if (assimp_read(path, &file, &arena, &report) == 0)
+        reply = (struct reply){file.piece_count, file.companions.count, ""};
+    text_copy(reply.error, sizeof reply.error, report.error);
+    bool sent = send_all(socket, &reply, sizeof reply);
+    for (size_t i = 0; sent && i < reply.companion_count; i++)
+        sent = send_text(socket, file.companions.items[i]);
+    for (size_t i = 0; sent && i < reply.piece_count; i++) {
+        const struct piece *piece = &file.pieces[i];
+        sent = send_all(socket, piece, sizeof *piece) && send_text(socket, piece->names[0]) &&
+               send_text(socket, piece->names[1]) && send_text(socket, piece->image) &&
+               send_mesh(socket, &piece->mesh) && send_mesh(socket, &piece->mapped);
+    }
+    arena_free(&arena);
+    return sent;
+}
+
+static _Noreturn void serve(int socket, pid_t parent)
+{
+    /* Its copy of the segment's mapping would make a dead kernel seem alive. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        _exit(1);
+    confine();
+    /* The C++ library's last words would come between the kernel's own messages. */
+    if (socket != STDERR_FILENO)
+        close(STDERR_FILENO);
+    char path[PATH_MAX];
+    while (receive_all(socket, path, sizeof path)) {
+        alarm(MOST_SECONDS);
+        if (!answer(socket, path))
+            break;
+        alarm(0);
+    }
+    _exit(0);
+}
+
+static int start(struct importer *importer)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    pid_t parent = getpid(), process = fork();
+    close(ends[process == 0 ? 0 : 1]);
+    if (process == 0)
+        serve(ends[1], parent);
+    if (process < 0) {
+        close(ends[0]);
+        return -1;
+    }
+    *importer = (struct importer){process, ends[0]};
+    return 0;
+}
+
+void importer_stop(struct importer *importer)
+{
+    if (!importer->process)
+        return;
+    close(importer->socket);
+    TEMP_FAILURE_RETRY(waitpid(importer->process, NULL, 0));
+    *importer = (struct importer){0};
+}
+
+static bool receive_text(int socket, const char **text, struct arena *arena)
+{
+    size_t length;
+    if (!receive_all(socket, &length, sizeof length) || length > PATH_MAX)
+        return false;
+    char *bytes = arena_alloc(arena, length + 1, 1);
+    *text = bytes;
+    return receive_all(socket, bytes, length);
+}
+
+/* Checks every count and index, since the child's memory may have been trampled. */
+static bool receive_mesh(int socket, struct mesh *mesh, bool mapped, struct arena *arena)
+{
+    if (mesh->vertex_count > 3 * mesh->triangle_count)
+        return false;
+    size_t mapped_count = mapped ? mesh->vertex_count : 0;
+    float *vertices = ARENA_NEW(arena, float, 3 * mesh->vertex_count);
+    float *points = mapped_count ? ARENA_NEW(arena, float, 2 * mapped_count) : NULL;
+    uint32_t *triangles = ARENA_NEW(arena, uint32_t, 3 * mesh->triangle_count);
+    mesh->vertices = vertices;
+    mesh->triangles = triangles;
+    mesh->texture_points = points;
+    mesh->grid_columns = 0;
+    if (!receive_all(socket, vertices, mesh->vertex_count * sizeof(float[3])) ||
+        !receive_all(socket, triangles, mesh->triangle_count * sizeof(uint32_t[3])) ||
+        !receive_all(socket, points, mapped_count * sizeof(float[2])))
+        return false;
+    for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
+        if (triangles[i] >= mesh->vertex_count)
+            return false;
+    return true;
+}
+
+static bool receive_piece(int socket, struct piece *piece, size_t *triangles_left,
+                          struct arena *arena)
+{
+    if (!receive_all(socket, piece, sizeof *piece))
+        return false;
+    size_t count = piece->mesh.triangle_count;
+    if (count == 0 || count > *triangles_left || piece->mapped.triangle_count > count)
+        return false;
+    *triangles_left -= count;
+    return receive_text(socket, &piece->names[0], arena) &&
+           receive_text(socket, &piece->names[1], arena) &&
+           receive_text(socket, &piece->image, arena) &&
+           receive_mesh(socket, &piece->mesh, false, arena) &&
+           receive_mesh(socket, &piece->mapped, true, arena);
+}
+
+int importer_read(struct importer *importer, const char *path, struct mesh_file *file,
+                  struct arena *arena, struct report *report)
+{
+    if (!importer->process && start(importer) < 0)
+        return report_error(report, NOWHERE, "cannot start a process to read '%s': %s", path,
+                            strerror(errno));
+    char request[PATH_MAX] = "";
+    text_copy(request, sizeof request, path);
+    struct reply reply;
+    bool whole = send_all(importer->socket, request, sizeof request) &&
+                 receive_all(importer->socket, &reply, sizeof reply) &&
+                 reply.piece_count <= MOST_PIECES && reply.companion_count <= MOST_COMPANIONS;
+    if (whole && reply.error[0])
+        return report_error(report, NOWHERE, "%.*s", (int)sizeof reply.error, reply.error);
+
+    struct words *companions = &file->companions;
+    for (size_t i = 0; whole && i < reply.companion_count; i++)
+        whole = receive_text(importer->socket,
+                             ARENA_APPEND(arena, companions->items, companions->count), arena);
+    file->piece_count = whole ? reply.piece_count : 0;
+    file->pieces = ARENA_NEW(arena, struct piece, file->piece_count);
+    size_t triangles_left = MOST_FILE_TRIANGLES;
+    for (size_t i = 0; whole && i < file->piece_count; i++) {
+        whole = receive_piece(importer->socket, &file->pieces[i], &triangles_left, arena);
+        file->pieces[i].mesh.file = file->pieces[i].mapped.file = path;
+    }
+    if (whole)
+        return 0;
+    importer_stop(importer);
+    return report_error(report, NOWHERE,
+                        "cannot read '%s': it is damaged, or needs more than %d s or %d GiB; "
+                        "export it again",
+                        path, MOST_SECONDS, MOST_GIBIBYTES);
+}

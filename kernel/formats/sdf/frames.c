@@ -1,0 +1,244 @@
+/* Where each frame is, and what it moves with. Both are worked out on demand. */
+#include <string.h>
+
+#include "kernel/formats/cache.h"
+#include "kernel/formats/sdf/sdf.h"
+#include "shm/base/text.h"
+
+enum { MOST_CHAINED_FRAMES = 1000 };
+
+static const char MODEL_FRAME[] = "__model__";
+
+static bool is_given(const char *name)
+{
+    return name && *name;
+}
+
+static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const char *name)
+{
+    size_t length = strlen(name), ending = strlen("::") + strlen(MODEL_FRAME);
+    char model[512];
+    if (length > ending && length < sizeof model &&
+        !strcmp(name + length - ending, "::__model__")) {
+        text_copy(model, length - ending + 1, name);
+        /* A file that libsdformat has flattened has a frame of this name instead. */
+        struct part *part = sdf_look_up(sdf, scope, PART_MODEL, model);
+        if (part)
+            return part;
+    }
+    if (!strcmp(name, "world") && !sdf_look_up(sdf, scope, PART_LINK, name))
+        return sdf->world;
+    /* Since 1.7 a name reaches only inwards. Older files count on the models around them too. */
+    for (bool old = scope->version < 7;; scope = scope->owner) {
+        for (enum part_kind kind = 0; kind < PART_WORLD; kind++) {
+            struct part *part = sdf_look_up(sdf, scope, kind, name);
+            if (part)
+                return part;
+        }
+        if (!old || !scope->owner)
+            return NULL;
+    }
+}
+
+struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,
+                            struct place place)
+{
+    if (!strcmp(name, MODEL_FRAME))
+        return scope;
+    struct part *part = look_up_frame(sdf, scope, name);
+    if (part)
+        return part;
+    struct hint hint = {.wrong = name};
+    size_t skipped = strlen(scope->prefix);
+    for (size_t i = scope->first; i < scope->end; i++)
+        if (!strncmp(sdf->parts[i]->path, scope->prefix, skipped))
+            hint_offer(&hint, sdf->parts[i]->path + skipped);
+    report_keep(sdf->report, place, "'%s' has no link, joint, frame or model '%.255s'; %s",
+                scope->top && !strcmp(scope->label, MODEL_FRAME) ? scope->top->label : scope->label,
+                name, hint_text(&hint));
+    return NULL;
+}
+
+struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role)
+{
+    const struct xml *end = xml_child(joint->element, role);
+    if (end && *end->text)
+        return sdf_find_frame(sdf, joint->owner, end->text, end->place);
+    report_keep(sdf->report, joint->element->place, "<joint> has no <%s>; add <%s>LINK</%s>", role,
+                role, role);
+    return NULL;
+}
+
+/* A model's own first link, else the first model in it that has any, else the world. */
+static struct part *canonical_frame(struct sdf *sdf, struct part *model)
+{
+    const char *name = xml_attribute(model->element, "canonical_link");
+    if (is_given(name))
+        return sdf_find_frame(sdf, model, name, model->element->place);
+    struct part *nested = NULL;
+    for (size_t i = model->first; i < model->end; i++) {
+        struct part *part = sdf->parts[i];
+        if (part->kind != PART_LINK)
+            continue;
+        if (part->owner->prefix == model->prefix)
+            return part;
+        while (!nested && part->owner != model)
+            part = part->owner;
+        nested = nested ? nested : part;
+    }
+    return nested ? nested : sdf->world;
+}
+
+/* What a frame is attached to, one step on. It is also what its pose is given in by default. */
+static struct part *support_of(struct sdf *sdf, struct part *part)
+{
+    if (part->kind == PART_JOINT)
+        return sdf_joint_end(sdf, part, "child");
+    const char *name = xml_attribute(part->element, "attached_to");
+    if (part->kind == PART_FRAME && is_given(name))
+        return sdf_find_frame(sdf, part->owner, name, part->element->place);
+    return part->owner;
+}
+
+struct part *sdf_attachment(struct sdf *sdf, struct part *frame)
+{
+    struct part *at = frame;
+    for (int hops = 0; at->kind != PART_LINK && !at->attached; hops++) {
+        if (hops == MOST_CHAINED_FRAMES) {
+            report_keep(
+                sdf->report, at->element->place,
+                "'%s' is attached to itself, or through over %d frames; attach it to a link",
+                at->label, MOST_CHAINED_FRAMES);
+            return NULL;
+        }
+        at = at->kind == PART_MODEL ? canonical_frame(sdf, at) : support_of(sdf, at);
+        if (!at)
+            return NULL;
+    }
+    frame->attached = at->kind == PART_LINK ? at : at->attached;
+    return frame->attached;
+}
+
+int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
+{
+    *pose = POSE_IDENTITY;
+    if (!element)
+        return 0;
+    const char *format = xml_attribute(element, "rotation_format");
+    bool quaternion = format && !strcmp(format, "quat_xyzw"), degrees = false;
+    double v[7] = {0, 0, 0, 0, 0, 0, 1};
+    if (format && !quaternion && strcmp(format, "euler_rpy") != 0)
+        return report_error(sdf->report, element->place,
+                            "<%s> rotation_format is '%.100s'; expected euler_rpy or quat_xyzw",
+                            element->name, format);
+    if (xml_bool(element, "degrees", &degrees, sdf->report) < 0 ||
+        (*element->text && xml_numbers(element, NULL, v, quaternion ? 7 : 6, sdf->report) < 0))
+        return -1;
+    struct quat rotation = {v[6], v[3], v[4], v[5]};
+    if (quaternion && (degrees || quat_norm(rotation) < 1e-9))
+        return report_error(sdf->report, element->place,
+                            "this quaternion is zero or in degrees; give x y z w of length 1");
+    struct vec3 rpy = vec3_scale(vec3_load(v + 3), degrees ? M_PI / 180 : 1);
+    *pose = (struct pose){vec3_load(v), quaternion ? quat_normalize(rotation) : quat_from_rpy(rpy)};
+    return 0;
+}
+
+/* Leaves `*frame` alone unless the <pose> names one. */
+static int read_reference(struct sdf *sdf, struct part *scope, const struct xml *pose,
+                          struct part **frame)
+{
+    const char *name = xml_attribute(pose, "relative_to"), *old = xml_attribute(pose, "frame");
+    /* Gazebo never looked at the older attribute, so much of what it holds is wrong. */
+    if (!is_given(name) && is_given(old) && strcmp(old, MODEL_FRAME) != 0 &&
+        !look_up_frame(sdf, scope, old))
+        loader_warn_once(sdf->loader, pose->place, "there is no frame '%.255s'; ignoring it", old);
+    else if (is_given(name) || is_given(old))
+        *frame = sdf_find_frame(sdf, scope, is_given(name) ? name : old, pose->place);
+    return *frame ? 0 : -1;
+}
+
+/* The pose given for a model is that of its placement frame. */
+static int place_model(struct sdf *sdf, struct part *model, struct pose *pose)
+{
+    const struct xml *chosen = xml_child(model->include, "placement_frame");
+    const char *name = chosen ? chosen->text : xml_attribute(model->element, "placement_frame");
+    if (!is_given(name))
+        return 0;
+    struct part *frame =
+        sdf_find_frame(sdf, model, name, (chosen ? chosen : model->element)->place);
+    struct pose in_model;
+    if (!frame || sdf_frame_in(sdf, frame, model, &in_model) < 0)
+        return -1;
+    *pose = pose_compose(*pose, pose_inverse(in_model));
+    return 0;
+}
+
+static int resolve(struct sdf *sdf, struct part *part)
+{
+    if (part->progress == RESOLVED)
+        return 0;
+    const struct xml *element = xml_child(part->include, "pose");
+    element = element ? element : xml_child(part->element, "pose");
+    if (part->progress == RESOLVING || sdf->depth == MOST_CHAINED_FRAMES)
+        return report_error(sdf->report, (element ? element : part->element)->place,
+                            "the pose of '%s' depends on itself, or on over %d others in a row; "
+                            "give it relative to another frame",
+                            part->label, MOST_CHAINED_FRAMES);
+    part->progress = RESOLVING;
+    sdf->depth++;
+    struct part *frame = support_of(sdf, part);
+    struct pose given, base;
+    if (!frame || sdf_read_pose(sdf, element, &given) < 0 ||
+        read_reference(sdf, part->owner, element, &frame) < 0 ||
+        sdf_frame_in(sdf, frame, part->owner, &base) < 0)
+        return -1;
+    part->pose = pose_compose(base, given);
+    if (part->kind == PART_MODEL && place_model(sdf, part, &part->pose) < 0)
+        return -1;
+    part->progress = RESOLVED;
+    sdf->depth--;
+    return 0;
+}
+
+static bool is_within(const struct part *part, const struct part *scope)
+{
+    while (part && part != scope)
+        part = part->owner;
+    return part != NULL;
+}
+
+static int climb(struct sdf *sdf, struct part *from, const struct part *to, struct pose *pose)
+{
+    for (*pose = POSE_IDENTITY; from != to; from = from->owner) {
+        if (resolve(sdf, from) < 0)
+            return -1;
+        *pose = pose_compose(from->pose, *pose);
+    }
+    return 0;
+}
+
+int sdf_frame_in(struct sdf *sdf, struct part *frame, struct part *base, struct pose *pose)
+{
+    const struct part *common = base;
+    while (!is_within(frame, common))
+        common = common->owner;
+    struct pose of_frame, of_base;
+    if (climb(sdf, frame, common, &of_frame) < 0 || climb(sdf, base, common, &of_base) < 0)
+        return -1;
+    *pose = pose_compose(pose_inverse(of_base), of_frame);
+    return 0;
+}
+
+int sdf_read_mount(struct sdf *sdf, struct part *holder, const struct xml *element,
+                   struct pose *pose)
+{
+    const struct xml *given = xml_child(element, "pose");
+    struct part *frame = holder;
+    struct pose base;
+    if (sdf_read_pose(sdf, given, pose) < 0 ||
+        read_reference(sdf, holder->owner, given, &frame) < 0 ||
+        sdf_frame_in(sdf, frame, holder, &base) < 0)
+        return -1;
+    *pose = pose_compose(base, *pose);
+    return 0;
+}

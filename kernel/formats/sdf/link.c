@@ -1,0 +1,188 @@
+/* <link>: its mass and the surfaces of its shapes. */
+#include "kernel/formats/cache.h"
+#include "kernel/formats/gazebo/surface.h"
+#include "kernel/formats/sdf/sdf.h"
+#include "kernel/model/inertia.h"
+
+enum { MOST_SHAPES_IN_ALL = 500000 };
+
+static int read_bounce(struct sdf *sdf, const struct xml *surface, double *restitution)
+{
+    const struct xml *bounce = xml_child(xml_child(surface, "bounce"), "restitution_coefficient");
+    if (xml_amount(bounce, NULL, restitution, sdf->report) < 0)
+        return -1;
+    if (bounce && *restitution > 1)
+        loader_warn_once(sdf->loader, bounce->place, "<%s> is above 1; using 1", bounce->name);
+    *restitution = fmin(*restitution, 1);
+    return 0;
+}
+
+/* Takes a direction of friction out of the frame that the file names, into the link that carries
+ * that frame. One that no link of the model carries goes into the collision's frame, at `mount`. */
+static int express_direction(struct sdf *sdf, struct part *link, const struct surface_tags *tags,
+                             struct pose mount, struct traction *traction)
+{
+    const char *name = surface_direction_frame(tags);
+    if (!name || vec3_norm(traction->direction) == 0)
+        return 0;
+    struct part *frame = sdf_find_frame(sdf, link->owner, name, tags->fdir1->place);
+    if (!frame) {
+        sdf->report->error[0] = '\0';
+        loader_warn_once(sdf->loader, tags->fdir1->place,
+                         "<fdir1> is expressed in '%.255s', which is no frame of its model; using "
+                         "that of its <collision>",
+                         name);
+        return 0;
+    }
+    struct part *carrier = sdf_attachment(sdf, frame);
+    struct pose pose;
+    if (!carrier)
+        return -1;
+    traction->in_link = carrier->top == link->top;
+    if (sdf_frame_in(sdf, frame, traction->in_link ? carrier : link, &pose) < 0)
+        return -1;
+    traction->direction = quat_rotate(pose.rotation, traction->direction);
+    if (traction->in_link)
+        traction->link = carrier->index;
+    else
+        traction->direction = quat_unrotate(mount.rotation, traction->direction);
+    return 0;
+}
+
+/* Gives its <surface> to the shapes that a collision at `mount` has added to the link, from `first`
+ * on. Takes them out again if they would never push on anything. */
+static int read_surface(struct sdf *sdf, struct part *part, const struct xml *surface,
+                        struct pose mount, struct link *link, size_t first)
+{
+    const struct xml *contact = xml_child(surface, "contact");
+    struct surface_tags tags = {0};
+    struct shape given = {.friction = DEFAULT_FRICTION};
+    bool ghost = false;
+    surface_find_tags(sdf->loader, surface, &tags);
+    if (surface_read(&tags, &given, sdf->report) < 0 ||
+        express_direction(sdf, part, &tags, mount, &given.traction) < 0 ||
+        read_bounce(sdf, surface, &given.restitution) < 0 ||
+        xml_bool(xml_child(contact, "collide_without_contact"), NULL, &ghost, sdf->report) < 0)
+        return -1;
+    if (ghost || (given.masks.given && !given.masks.category && !given.masks.collide))
+        link->collision_count = first;
+    for (size_t i = first; i < link->collision_count; i++) {
+        struct shape *shape = &link->collisions[i];
+        shape->friction = given.friction;
+        shape->restitution = given.restitution;
+        shape->traction = given.traction;
+        shape->masks = given.masks;
+        if (shape->type == YOKE_PLANE && !given.traction.in_link) /* its <normal> has turned it */
+            shape->traction.direction = quat_unrotate(
+                shape->pose.rotation, quat_rotate(mount.rotation, given.traction.direction));
+    }
+    return 0;
+}
+
+/* Adds the collision's matter to `*matter`, whose volume is a mass. */
+static int read_collision(struct sdf *sdf, struct part *part, const struct xml *element,
+                          struct placement placement, double density, struct solid *matter)
+{
+    struct link *link = placement.link;
+    size_t before = link->collision_count;
+    if (sdf_read_mount(sdf, part, element, &placement.pose) < 0)
+        return -1;
+    struct pose mount = placement.pose;
+    if (xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
+        sdf_read_geometry(sdf, element, &placement) < 0)
+        return -1;
+    size_t count = link->collision_count - before;
+    if (matter && count)
+        *matter = solid_add(*matter, solid_of_shapes(link->collisions + before, count), density);
+    return read_surface(sdf, part, xml_child(element, "surface"), mount, link, before);
+}
+
+static int read_visuals(struct sdf *sdf, struct tree *tree, struct part *part, struct link *link)
+{
+    struct placement stand_in = {0};
+    for (const struct xml *child = part->element->first_child; child; child = child->next) {
+        if (!xml_is(child, "visual"))
+            continue;
+        struct placement placement = placement_start(tree, link, true);
+        if (sdf_read_mount(sdf, part, child, &placement.pose) < 0)
+            return -1;
+        sdf_read_material(sdf, child, &placement);
+        int status = sdf_read_geometry(sdf, child, &placement);
+        if (status < 0)
+            return -1;
+        if (status == MESH_MISSING && !stand_in.link)
+            stand_in = placement;
+    }
+    return place_stand_ins(stand_in, part->element->place);
+}
+
+static int read_inertial(struct sdf *sdf, struct part *part, struct link *link)
+{
+    const struct xml *inertial = xml_child(part->element, "inertial");
+    const struct xml *inertia = xml_child(inertial, "inertia");
+    struct tensor tensor = {.xx = 1, .yy = 1, .zz = 1};
+    const struct {
+        const char *name;
+        double *value;
+    } terms[] = {{"ixx", &tensor.xx}, {"iyy", &tensor.yy}, {"izz", &tensor.zz},
+                 {"ixy", &tensor.xy}, {"ixz", &tensor.xz}, {"iyz", &tensor.yz}};
+    struct pose frame;
+    link->mass = 1;
+    if (sdf_read_mount(sdf, part, inertial, &frame) < 0 ||
+        xml_amount(xml_child(inertial, "mass"), NULL, &link->mass, sdf->report) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(terms); i++)
+        if (xml_numbers(xml_child(inertia, terms[i].name), NULL, terms[i].value, 1, sdf->report) <
+            0)
+            return -1;
+    link->center = frame.position;
+    link->inertia = tensor_rotate(tensor, frame.rotation);
+    return 0;
+}
+
+/* A mass that is given stays, and the densities then only say how it is spread. */
+static void weigh(struct sdf *sdf, const struct xml *inertial, struct solid matter,
+                  struct link *link)
+{
+    if (!(matter.volume > 0)) {
+        loader_warn_once(sdf->loader, inertial->place,
+                         "link '%s' has no collision shape with mass to work out its inertia from; "
+                         "using "
+                         "what is written, or else 1 kg and 1 kg m^2",
+                         link->name);
+        return;
+    }
+    link->mass = xml_child(inertial, "mass") ? link->mass : matter.volume;
+    link->center = matter.center;
+    link->inertia = tensor_scale(matter.inertia, link->mass / matter.volume);
+}
+
+int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part)
+{
+    const struct xml *element = part->element, *inertial = xml_child(element, "inertial");
+    struct link *link = tree_add_link(tree, part->label, element->place);
+    struct solid matter = {0};
+    double density = WATER_DENSITY;
+    bool automatic = false, falls = true;
+    if (!link || read_inertial(sdf, part, link) < 0 ||
+        xml_amount(xml_child(inertial, "density"), NULL, &density, sdf->report) < 0 ||
+        xml_bool(inertial, "auto", &automatic, sdf->report) < 0 ||
+        xml_bool(xml_child(element, "gravity"), NULL, &falls, sdf->report) < 0)
+        return -1;
+    link->weightless = !falls;
+    for (const struct xml *child = element->first_child; child; child = child->next)
+        if (xml_is(child, "collision") &&
+            read_collision(sdf, part, child, placement_start(tree, link, false), density,
+                           automatic ? &matter : NULL) < 0)
+            return -1;
+    if (automatic)
+        weigh(sdf, inertial, matter, link);
+    if (read_visuals(sdf, tree, part, link) < 0)
+        return -1;
+    sdf->shape_count += link->collision_count + link->visual_count;
+    if (sdf->shape_count > MOST_SHAPES_IN_ALL)
+        return report_error(sdf->report, element->place,
+                            "there are too many shapes; the limit is %d in all",
+                            MOST_SHAPES_IN_ALL);
+    return 0;
+}

@@ -1,0 +1,359 @@
+/* Makes a tree of an outermost model. SDF's joints form any graph: they may point towards the root,
+ * close loops, or leave links unconnected. */
+#include <string.h>
+
+#include "kernel/formats/cache.h"
+#include "kernel/formats/mesh/mesh_shapes.h"
+#include "kernel/formats/sdf/sdf.h"
+
+enum { MOST_JOINTS = 8192 };
+
+/* A link, while the tree grows. */
+struct node {
+    struct part *part;
+    struct sdf_joint *preferred; /* the first joint whose child it is */
+    bool placed, loose;          /* a loose one hangs from the root by a hidden joint */
+};
+
+struct builder {
+    struct sdf *sdf;
+    struct part *top;
+    struct tree tree;
+    struct node *nodes;
+    size_t node_count, root, world;
+};
+
+static struct node *node_of(const struct builder *builder, const struct part *end)
+{
+    return &builder->nodes[end->kind == PART_WORLD ? builder->world : end->index];
+}
+
+/* A saved world marks the joint by which it has told other programs that a base is fixed. */
+static const char *base_mark(const struct sdf_joint *joint)
+{
+    bool on_world = joint->parent->kind == PART_WORLD;
+    return on_world ? xml_attribute(joint->part->element, "yoke:base") : NULL;
+}
+
+static int add_links(struct builder *builder)
+{
+    struct sdf *sdf = builder->sdf;
+    struct part *top = builder->top, *named = sdf_look_up(sdf, top, PART_LINK, "world");
+    bool hangs = false;
+    for (size_t i = 0; i < top->joint_count; i++)
+        hangs |= top->joints[i]->parent == sdf->world && !base_mark(top->joints[i]) &&
+                 top->joints[i]->role != JOINT_LEFT_OUT;
+    builder->nodes = ARENA_NEW(&sdf->scratch, struct node, top->end - top->first + 1);
+    builder->world = NONE;
+    if (hangs) {
+        const char *name = named ? "__world__" : "world";
+        if (!tree_add_link(&builder->tree, name, top->element->place))
+            return -1;
+        builder->nodes[builder->world = builder->node_count++].part = sdf->world;
+    }
+    if (named)
+        named->is_static = true;
+    /* All are numbered first, since a surface may name a link that comes later. */
+    for (size_t i = top->first; i < top->end; i++)
+        if (sdf->parts[i]->kind == PART_LINK)
+            builder->nodes[sdf->parts[i]->index = builder->node_count++].part = sdf->parts[i];
+    for (size_t i = hangs; i < builder->node_count; i++)
+        if (sdf_read_link(sdf, &builder->tree, builder->nodes[i].part) < 0)
+            return -1;
+    return 0;
+}
+
+static int prefer_joints(struct builder *builder)
+{
+    for (size_t i = 0; i < builder->top->joint_count; i++) {
+        struct sdf_joint *joint = builder->top->joints[i];
+        const struct xml *simbody =
+            xml_child(xml_child(joint->part->element, "physics"), "simbody");
+        bool must_close = false;
+        if (xml_bool(xml_child(simbody, "must_be_loop_joint"), NULL, &must_close,
+                     builder->sdf->report) < 0)
+            return -1;
+        if (joint->role == JOINT_OPEN && must_close && !base_mark(joint))
+            joint->role = JOINT_CLOSES_LOOP;
+        if (joint->role == JOINT_OPEN && !base_mark(joint) &&
+            !node_of(builder, joint->child)->preferred)
+            node_of(builder, joint->child)->preferred = joint;
+    }
+    return 0;
+}
+
+/* The topmost ancestor that is not placed; in a ring there is none, and it is the link itself. */
+static size_t head_of(const struct builder *builder, size_t link)
+{
+    const struct node *at = &builder->nodes[link];
+    for (size_t hops = 0; hops < builder->node_count; hops++) {
+        if (!at->preferred || node_of(builder, at->preferred->parent)->placed)
+            return (size_t)(at - builder->nodes);
+        at = node_of(builder, at->preferred->parent);
+    }
+    return link;
+}
+
+static int choose_root(struct builder *builder)
+{
+    struct model *model = &builder->tree.model;
+    struct part *top = builder->top, *canonical = sdf_attachment(builder->sdf, top);
+    if (!canonical)
+        return -1;
+    builder->root = builder->world;
+    for (size_t i = 0; i < top->joint_count; i++) {
+        const char *mark = base_mark(top->joints[i]);
+        if (!mark)
+            continue;
+        top->joints[i]->role = JOINT_LEFT_OUT;
+        builder->root = builder->world != NONE ? builder->world : top->joints[i]->child->index;
+        model->base = strcmp(mark, "prescribed") ? BASE_FIXED : BASE_PRESCRIBED;
+    }
+    for (size_t i = 0; builder->root == NONE && !top->is_static && i < builder->node_count; i++)
+        builder->root = builder->nodes[i].part->is_static ? i : NONE;
+    if (builder->root == NONE) {
+        builder->root = head_of(builder, canonical->top == top ? canonical->index : 0);
+        model->base = top->is_static ? BASE_FIXED : BASE_FREE;
+    }
+    builder->nodes[builder->root].placed = true;
+    return 0;
+}
+
+/* In a model that moves, static links are welded to the root, so joints between them do nothing. */
+static void anchor_static_links(struct builder *builder)
+{
+    if (builder->top->is_static)
+        return;
+    for (size_t i = 0; i < builder->node_count; i++)
+        if (builder->nodes[i].part->is_static && i != builder->root)
+            builder->nodes[i].placed = builder->nodes[i].loose = true;
+    for (size_t i = 0; i < builder->top->joint_count; i++) {
+        struct sdf_joint *joint = builder->top->joints[i];
+        if (joint->child->is_static && (joint->parent->is_static || !joint->parent->top))
+            joint->role = JOINT_LEFT_OUT;
+    }
+}
+
+enum effort { PREFERRED_JOINTS, ANY_FORWARDS, ANY_BACKWARDS };
+
+/* Beyond the preferred joints it takes only one, so that those get their turn again. */
+static bool grow(struct builder *builder, enum effort effort)
+{
+    bool grown = false;
+    for (size_t i = 0; i < builder->top->joint_count; i++) {
+        struct sdf_joint *joint = builder->top->joints[i];
+        if (joint->role != JOINT_OPEN)
+            continue;
+        struct node *parent = node_of(builder, joint->parent);
+        struct node *child = node_of(builder, joint->child);
+        enum effort needed = child->placed               ? ANY_BACKWARDS
+                             : child->preferred == joint ? PREFERRED_JOINTS
+                                                         : ANY_FORWARDS;
+        if (parent->placed == child->placed || needed > effort)
+            continue;
+        if (child->placed)
+            sdf_reverse_joint(joint);
+        joint->role = JOINT_IN_TREE;
+        parent->placed = child->placed = grown = true;
+        if (effort != PREFERRED_JOINTS)
+            break;
+    }
+    return grown;
+}
+
+static void span(struct builder *builder)
+{
+    for (size_t next = 0; next < builder->node_count;) {
+        if (grow(builder, PREFERRED_JOINTS) || grow(builder, ANY_FORWARDS) ||
+            grow(builder, ANY_BACKWARDS))
+            continue;
+        while (next < builder->node_count && builder->nodes[next].placed)
+            next++;
+        if (next < builder->node_count) {
+            struct node *head = &builder->nodes[head_of(builder, next)];
+            head->placed = head->loose = true;
+        }
+    }
+}
+
+static int add_twin(struct builder *builder, struct sdf_joint *joint, size_t *twin)
+{
+    struct model *model = &builder->tree.model;
+    char name[64];
+    snprintf(name, sizeof name, "__twin_%zu__", model->link_count);
+    struct link *link = tree_add_link(&builder->tree, name, joint->part->element->place);
+    if (!link)
+        return -1;
+    link->hidden = link->twin = true;
+    joint->role = JOINT_CLOSES_LOOP;
+    *twin = model->link_count - 1;
+    builder->top->parts_by_link[*twin] = joint->child;
+    return 0;
+}
+
+static int add_joint(struct builder *builder, struct sdf_joint *given)
+{
+    struct model *model = &builder->tree.model;
+    size_t parent = (size_t)(node_of(builder, given->parent) - builder->nodes);
+    size_t child = given->child->index;
+    if (given->role != JOINT_IN_TREE && add_twin(builder, given, &child) < 0)
+        return -1;
+    struct joint *joint = tree_add_joint(&builder->tree, given->part->label, given->joint.type,
+                                         given->part->element->place, parent, child);
+    if (!joint)
+        return -1;
+    given->part->index = model->joint_count - 1;
+    joint->in_parent = given->joint.in_parent;
+    joint->in_child = given->joint.in_child;
+    joint->ball = given->joint.ball;
+    joint->break_force = given->joint.break_force;
+    joint->break_torque = given->joint.break_torque;
+    for (size_t i = 0; i < given->joint.axis_count; i++) {
+        struct axis described = given->axes[sdf_axis_index(model, given, i) - joint->first_axis];
+        struct axis *axis =
+            tree_add_axis(&builder->tree, described.name, described.slides, described.direction);
+        if (!axis)
+            return -1;
+        described.name = axis->name;
+        described.joint = axis->joint;
+        *axis = described;
+    }
+    return 0;
+}
+
+/* The world's link lies at the model's frame. */
+static struct part *root_frame(const struct builder *builder)
+{
+    return builder->root == builder->world ? builder->top : builder->nodes[builder->root].part;
+}
+
+static int hang_loose_link(struct builder *builder, size_t link)
+{
+    static const char *const suffixes[] = {"x", "y", "z", "rx", "ry", "rz"};
+    struct part *part = builder->nodes[link].part;
+    char name[64];
+    snprintf(name, sizeof name, "__loose_%zu__", link);
+    struct joint *joint =
+        tree_add_joint(&builder->tree, name, part->is_static ? "fixed" : "floating",
+                       part->element->place, builder->root, link);
+    if (!joint || sdf_frame_in(builder->sdf, part, root_frame(builder), &joint->in_parent) < 0)
+        return -1;
+    joint->hidden = true;
+    joint->ball = !part->is_static;
+    for (size_t i = 0; joint->ball && i < COUNT_OF(suffixes); i++) {
+        struct vec3 direction = {i % 3 == 0, i % 3 == 1, i % 3 == 2};
+        struct axis *axis = tree_add_axis(&builder->tree, suffixes[i], i < 3, direction);
+        if (!axis)
+            return -1;
+        axis->hidden = true;
+    }
+    return 0;
+}
+
+static int add_joints(struct builder *builder)
+{
+    struct part *top = builder->top;
+    top->parts_by_link =
+        ARENA_NEW(&builder->sdf->scratch, struct part *, builder->node_count + top->joint_count);
+    for (size_t i = 0; i < builder->node_count; i++)
+        top->parts_by_link[i] = builder->nodes[i].part;
+    for (size_t i = 0; i < top->joint_count; i++)
+        if (top->joints[i]->role != JOINT_LEFT_OUT && add_joint(builder, top->joints[i]) < 0)
+            return -1;
+    for (size_t i = 0; i < builder->node_count; i++)
+        if (builder->nodes[i].loose && hang_loose_link(builder, i) < 0)
+            return -1;
+    return 0;
+}
+
+/* Only what cannot move may be endless. */
+static void limit_shapes(struct sdf *sdf, struct link *link)
+{
+    static const double SLAB_THICKNESS = 0.01;
+    for (size_t i = 0; i < link->collision_count; i++) {
+        struct shape *shape = &link->collisions[i];
+        if (shape->type != YOKE_PLANE)
+            continue;
+        loader_warn_once(sdf->loader, link->place,
+                         "link '%s' moves, so its <plane> is a slab of its <size>, 1 cm thick",
+                         link->name);
+        shape->type = YOKE_BOX;
+        shape->size.z = SLAB_THICKNESS;
+        shape->pose.position = pose_apply(shape->pose, (struct vec3){0, 0, -SLAB_THICKNESS / 2});
+    }
+    for (size_t i = 0; i < link->visual_count; i++) {
+        struct shape *shape = &link->visuals[i];
+        if (shape->type != YOKE_PLANE)
+            continue;
+        shape->type = YOKE_MESH;
+        shape->mesh = mesh_of_rectangle(shape->size.x, shape->size.y, sdf->loader->arena);
+        shape->size = (struct vec3){0};
+    }
+}
+
+static void limit_moving_shapes(struct sdf *sdf, struct model *model)
+{
+    bool *moves = ARENA_NEW(&sdf->scratch, bool, model->link_count);
+    for (size_t i = 0; i < model->link_count; i++) {
+        struct link *link = &model->links[model->order[i]];
+        const struct joint *joint = i ? &model->joints[link->joint] : NULL;
+        moves[model->order[i]] =
+            joint ? joint->axis_count || moves[joint->parent] : model->base != BASE_FIXED;
+        if (moves[model->order[i]])
+            limit_shapes(sdf, link);
+    }
+}
+
+/* A link that does not say has the setting of the nearest model around it that does. */
+static int read_self_collide(struct sdf *sdf, const struct part *top, struct model *model)
+{
+    static const char tag[] = "self_collide";
+    if (xml_bool(xml_child(top->element, tag), NULL, &model->self_collide, sdf->report) < 0)
+        return -1;
+    for (size_t i = top->first; i < top->end; i++) {
+        const struct part *link = sdf->parts[i], *holder = link;
+        bool collides = false;
+        if (link->kind != PART_LINK)
+            continue;
+        while (holder != top && !xml_child(holder->element, tag))
+            holder = holder->owner;
+        if (xml_bool(xml_child(holder->element, tag), NULL, &collides, sdf->report) < 0)
+            return -1;
+        model_set_self_collide(model, link->index, collides);
+    }
+    return 0;
+}
+
+int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model)
+{
+    struct builder builder = {.sdf = sdf, .top = top, .tree.loader = sdf->loader};
+    builder.tree.model =
+        (struct model){.name = arena_text(sdf->loader->arena, top->label),
+                       .place = (top->include ? top->include : top->element)->place,
+                       .held = top->is_static};
+    if (top->joint_count > MOST_JOINTS)
+        return report_error(sdf->report, top->element->place,
+                            "there are too many joints; the limit is %d", MOST_JOINTS);
+    if (add_links(&builder) < 0)
+        return -1;
+    if (builder.node_count > 0) {
+        if (prefer_joints(&builder) < 0 || choose_root(&builder) < 0)
+            return -1;
+        anchor_static_links(&builder);
+        span(&builder);
+    }
+    if (add_joints(&builder) < 0 || tree_order(&builder.tree) < 0)
+        return -1;
+    *model = builder.tree.model;
+    limit_moving_shapes(sdf, model);
+    if (sdf_frame_in(sdf, root_frame(&builder), sdf->world, &model->pose) < 0 ||
+        read_self_collide(sdf, top, model) < 0 || sdf_couple_axes(sdf, top, model) < 0)
+        return -1;
+    return tree_join_followers(model, sdf->report);
+}
+
+struct model *sdf_model_of(const struct sdf *sdf, const struct part *part)
+{
+    const struct part *top = part->joint ? part->joint->top : part->top;
+    return part->index == NONE ? NULL : &sdf->models[top->index];
+}

@@ -1,0 +1,135 @@
+/* The SDF reader. Only sdf_read and sdf_file_in are for use outside the sdf*.c files.
+ *
+ * It first lists every model, link, joint and frame as a part, following includes. Parts know their
+ * poses in each other's frames. Each outermost model then becomes one neutral model. */
+#ifndef YOKE_FORMATS_SDF_SDF_H
+#define YOKE_FORMATS_SDF_SDF_H
+
+#include "kernel/formats/placement.h"
+#include "kernel/model/kinematics.h"
+
+/* Fills in what the file says, and keeps no pointer into the XML. */
+int sdf_read(struct loader *loader, const struct xml *root, struct model_file *file);
+
+/* The file that a model's folder or its model.config stands for; any other path is returned as it
+ * is. NULL with an error. */
+const char *sdf_file_in(struct loader *loader, const char *path, struct place wanted_at);
+
+enum { SDF_MOST_ELEMENTS = 5000000 };
+
+/* Names are sought in this order, since before 1.7 a link and a joint may share one. */
+enum part_kind { PART_LINK, PART_MODEL, PART_FRAME, PART_JOINT, PART_WORLD };
+
+struct part {
+    enum part_kind kind;
+    const struct xml *element; /* NULL for the world around a bare model */
+    const struct xml *include; /* that brought this model in, or NULL */
+    int version;               /* of its file: 7 for 1.7 */
+    const char *path;          /* outer::inner::name */
+    const char *label;         /* in the neutral model */
+    const char *prefix;        /* of the paths of a model's parts; its owner's if it is merged */
+    struct part *owner, *top;  /* the model that it is written in, and the outermost one */
+    size_t first, end;         /* the parts within a model, at any depth */
+    bool is_static;
+
+    enum { UNRESOLVED, RESOLVING, RESOLVED } progress;
+    struct pose pose;      /* in its owner, once resolved */
+    struct part *attached; /* the link or the world that it moves with, once known */
+
+    size_t index;                /* of a link, joint or outermost model once built; or NONE */
+    struct sdf_joint *joint;     /* of a joint */
+    struct sdf_joint **joints;   /* of an outermost model: those that it simulates */
+    size_t joint_count;          /* of those */
+    const struct xml *state;     /* what <state> says of it, or NULL */
+    struct part **parts_by_link; /* of an outermost model; a twin has that of its link */
+};
+
+/* A joint as the file has it, before it has a place in a tree. */
+struct sdf_joint {
+    struct part *part, *parent, *child; /* the ends are links or the world */
+    struct part *top;                   /* the outermost model that simulates it */
+    struct joint joint;
+    struct axis axes[MOST_JOINT_AXES];           /* each named by its suffix alone, or NULL */
+    const struct xml *elements[MOST_JOINT_AXES]; /* that describe them; NULL where none does */
+    bool screw;                                  /* its second axis follows its first */
+    bool reversed;                               /* in the tree, the ends have changed places */
+    enum { JOINT_OPEN, JOINT_IN_TREE, JOINT_CLOSES_LOOP, JOINT_LEFT_OUT } role;
+};
+
+struct sdf {
+    struct loader *loader;
+    struct report *report;
+    struct arena scratch;
+    struct part *world, **parts; /* in the order of the files */
+    size_t part_count;
+    struct table names; /* parts, by kind and path */
+    struct table files; /* those included, by real path */
+    size_t element_count, shape_count, script_bytes;
+    int depth; /* of the frames being resolved */
+    struct model *models;
+};
+
+/* sdf_package.c: the file that an <include> means. NULL with an error. */
+const char *sdf_find_include(struct loader *loader, const struct xml *uri);
+
+/* sdf_override.c: the model as its <include> changes it. This adds to `element_count`, and stops
+ * short once that is too high. */
+const struct xml *sdf_override(struct sdf *sdf, const struct xml *model, const struct xml *include);
+
+/* sdf_parts.c */
+int sdf_list_parts(struct sdf *sdf, const struct xml *root);
+
+/* What `name` means within the model or world `scope`; NULL if nothing. */
+struct part *sdf_look_up(struct sdf *sdf, const struct part *scope, enum part_kind kind,
+                         const char *name);
+
+/* sdf_frames.c. What these return is NULL or -1 with an error. */
+struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,
+                            struct place place);
+struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role);
+struct part *sdf_attachment(struct sdf *sdf, struct part *frame);
+int sdf_frame_in(struct sdf *sdf, struct part *frame, struct part *base, struct pose *pose);
+
+/* A <pose> as it is written; the identity for NULL. */
+int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose);
+
+/* The <pose> of a collision, sensor or the like, in the link or joint that holds it. */
+int sdf_read_mount(struct sdf *sdf, struct part *holder, const struct xml *element,
+                   struct pose *pose);
+
+/* sdf_vocabulary.c: warns of whatever the reader would pass over. */
+void sdf_check_vocabulary(struct sdf *sdf, const struct xml *root);
+
+/* sdf_model.c */
+int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model);
+
+/* The model that simulates a link or joint, once all are built; NULL if none does. */
+struct model *sdf_model_of(const struct sdf *sdf, const struct part *part);
+
+/* sdf_link.c */
+int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part);
+
+/* sdf_shape.c: returns as place_mesh does. */
+int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct placement *placement);
+
+/* sdf_material.c */
+void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct placement *placement);
+
+/* sdf_joint.c */
+int sdf_read_joint(struct sdf *sdf, struct part *part);
+void sdf_reverse_joint(struct sdf_joint *joint);
+
+/* The index in its model of the axis that the file has in this place. */
+size_t sdf_axis_index(const struct model *model, const struct sdf_joint *joint, size_t number);
+
+/* sdf_coupling.c: screws, mimics and gearboxes. */
+int sdf_couple_axes(struct sdf *sdf, struct part *top, struct model *model);
+
+/* sdf_sensor.c, sdf_plugin.c: each adds what one part holds. */
+int sdf_read_sensors(struct sdf *sdf, struct part *part);
+int sdf_read_plugins(struct sdf *sdf, struct part *part);
+
+/* sdf_state.c */
+int sdf_read_state(struct sdf *sdf, const struct xml *state);
+
+#endif

@@ -1,0 +1,202 @@
+/* <geometry>. */
+#include <string.h>
+
+#include "kernel/formats/cache.h"
+#include "kernel/formats/mesh/heightmap.h"
+#include "kernel/formats/mesh/mesh_shapes.h"
+#include "kernel/formats/mesh/texture.h"
+#include "kernel/formats/sdf/sdf.h"
+
+/* Leaves `values` alone if there is no such child. */
+static int read_lengths(struct sdf *sdf, const struct xml *element, const char *name,
+                        double *values, size_t count)
+{
+    const struct xml *child = xml_child(element, name);
+    if (xml_numbers(child, NULL, values, count, sdf->report) < 0)
+        return -1;
+    for (size_t i = 0; child && i < count; i++)
+        if (values[i] < 0)
+            return report_error(sdf->report, child->place,
+                                "<%s> is '%.200s'; it cannot be negative", name, child->text);
+    return 0;
+}
+
+static int read_box(struct sdf *sdf, const struct xml *element, struct placement *placement)
+{
+    bool round = xml_is(element, "ellipsoid");
+    double size[3] = {1, 1, 1};
+    if (read_lengths(sdf, element, round ? "radii" : "size", size, 3) < 0)
+        return -1;
+    return place_primitive(placement, round ? YOKE_ELLIPSOID : YOKE_BOX,
+                           vec3_scale(vec3_load(size), round ? 2 : 1), element);
+}
+
+static int place_built(struct sdf *sdf, const struct xml *element, const struct mesh *mesh,
+                       const struct placement *placement)
+{
+    struct shape shape = shape_default(YOKE_MESH);
+    if (!mesh) {
+        loader_warn_once(sdf->loader, element->place,
+                         "this <%s> has no volume, or crosses itself; leaving it out",
+                         element->name);
+        return 0;
+    }
+    if (mesh_reserve(sdf->loader, element->name, mesh->triangle_count) < 0)
+        return report_error(sdf->report, element->place, "%s", sdf->report->error);
+    shape.mesh = mesh;
+    return place_shape(placement, shape, element->place);
+}
+
+static int read_round(struct sdf *sdf, const struct xml *element, struct placement *placement)
+{
+    double radius = xml_is(element, "capsule") || xml_is(element, "cone") ? 0.5 : 1, length = 1;
+    if (read_lengths(sdf, element, "radius", &radius, 1) < 0 ||
+        read_lengths(sdf, element, "length", &length, 1) < 0)
+        return -1;
+    struct vec3 size = {2 * radius, 2 * radius, length};
+    if (xml_is(element, "cylinder"))
+        return place_primitive(placement, YOKE_CYLINDER, size, element);
+    if (xml_is(element, "cone")) {
+        bool solid = radius > 0 && length > 0;
+        placement->as_hull = true;
+        return place_built(sdf, element,
+                           solid ? mesh_of_cone(radius, length, sdf->loader->arena) : NULL,
+                           placement);
+    }
+    size.z = 2 * radius + (xml_is(element, "capsule") ? length : 0);
+    return place_primitive(placement, YOKE_CAPSULE, size, element);
+}
+
+static bool has_ground(const struct link *link)
+{
+    for (size_t i = 0; i < link->collision_count; i++)
+        if (link->collisions[i].type == YOKE_PLANE)
+            return true;
+    return false;
+}
+
+/* It collides without end, and is drawn so too unless it is only a picture. */
+static int read_plane(struct sdf *sdf, const struct xml *element, struct placement *placement)
+{
+    double given[3] = {0, 0, 1}, size[2] = {1, 1};
+    if (xml_numbers(xml_child(element, "normal"), NULL, given, 3, sdf->report) < 0 ||
+        read_lengths(sdf, element, "size", size, 2) < 0)
+        return -1;
+    struct vec3 normal = vec3_load(given);
+    if (vec3_norm(normal) < 1e-12)
+        return report_error(sdf->report, element->place,
+                            "<normal> is zero; 0 0 1 makes a plane level");
+    double lean = hypot(normal.x, normal.y);
+    struct vec3 hinge =
+        lean > 0 ? (struct vec3){-normal.y / lean, normal.x / lean, 0} : (struct vec3){1, 0, 0};
+    placement->pose.rotation =
+        quat_multiply(placement->pose.rotation, quat_about(hinge, atan2(lean, normal.z)));
+    if (placement->visual && !has_ground(placement->link))
+        return place_built(sdf, element, mesh_of_rectangle(size[0], size[1], sdf->loader->arena),
+                           placement);
+    struct shape shape = shape_default(YOKE_PLANE);
+    shape.size = (struct vec3){size[0] > 0 ? size[0] : 1, size[1] > 0 ? size[1] : 1, 1};
+    if (placement->texture_size == 0)
+        placement->texture_size = shape.size.x;
+    return place_shape(placement, shape, element->place);
+}
+
+static const struct xml *read_uri(struct sdf *sdf, const struct xml *element)
+{
+    const struct xml *uri = xml_child(element, "uri");
+    if (uri && *uri->text)
+        return uri;
+    report_keep(sdf->report, NOWHERE, "<%s> has no <uri>; name its file in one", element->name);
+    return NULL;
+}
+
+static int read_mesh(struct sdf *sdf, const struct xml *element, struct placement *placement)
+{
+    const struct xml *submesh = xml_child(element, "submesh"), *name = xml_child(submesh, "name");
+    const char *optimization = xml_attribute(element, "optimization");
+    struct mesh_choice choice = {0};
+    double scale[3] = {1, 1, 1};
+    if (optimization && !strcmp(optimization, "convex_hull"))
+        placement->as_hull = true;
+    if (xml_numbers(xml_child(element, "scale"), NULL, scale, 3, sdf->report) < 0 ||
+        xml_bool(xml_child(submesh, "center"), NULL, &choice.centered, sdf->report) < 0)
+        return -1;
+    choice.scale = vec3_load(scale);
+    choice.object =
+        name && *name->text && strcmp(name->text, "__default__") != 0 ? name->text : NULL;
+    const struct xml *uri = read_uri(sdf, element);
+    return uri ? place_mesh(placement, uri->text, choice, uri->place)
+               : place_nothing(placement, element->place);
+}
+
+static int read_heightmap(struct sdf *sdf, const struct xml *element, struct placement *placement)
+{
+    const struct xml *layer = xml_child(element, "texture"), *image = xml_child(layer, "diffuse");
+    double size[3] = {1, 1, 1}, offset[3] = {0}, repeat = 10;
+    if (read_lengths(sdf, element, "size", size, 3) < 0 ||
+        read_lengths(sdf, layer, "size", &repeat, 1) < 0 ||
+        xml_numbers(xml_child(element, "pos"), NULL, offset, 3, sdf->report) < 0)
+        return -1;
+    const struct xml *uri = read_uri(sdf, element);
+    struct shape shape = shape_default(YOKE_MESH);
+    shape.mesh = uri ? heightmap_load(sdf->loader, uri->text, vec3_load(size), uri->place) : NULL;
+    if (!shape.mesh)
+        return place_nothing(placement, element->place);
+    if (image && placement->visual) {
+        placement->texture = texture_if_any(sdf->loader, image->text, image->place);
+        placement->texture_size = repeat;
+    }
+    placement->pose.position = pose_apply(placement->pose, vec3_load(offset));
+    return place_shape(placement, shape, element->place);
+}
+
+static int read_polyline(struct sdf *sdf, const struct xml *element, struct placement *placement)
+{
+    struct vec3 outline[MOST_OUTLINE_POINTS];
+    size_t count = 0;
+    double height = 1;
+    if (read_lengths(sdf, element, "height", &height, 1) < 0)
+        return -1;
+    for (const struct xml *child = element->first_child; child; child = child->next) {
+        double xy[2] = {0};
+        if (!xml_is(child, "point"))
+            continue;
+        if (count == MOST_OUTLINE_POINTS)
+            return report_error(sdf->report, child->place,
+                                "<polyline> has too many points; the limit is %d",
+                                MOST_OUTLINE_POINTS);
+        if (xml_numbers(child, NULL, xy, 2, sdf->report) < 0)
+            return -1;
+        outline[count++] = (struct vec3){xy[0], xy[1], 0};
+    }
+    if (count > 1 && vec3_norm(vec3_sub(outline[0], outline[count - 1])) == 0)
+        count--;
+    return place_built(
+        sdf, element, height > 0 ? mesh_of_prism(outline, count, height, sdf->loader->arena) : NULL,
+        placement);
+}
+
+static const struct {
+    const char *name;
+    int (*read)(struct sdf *sdf, const struct xml *element, struct placement *placement);
+} GEOMETRIES[] = {
+    {"box", read_box},        {"ellipsoid", read_box},       {"sphere", read_round},
+    {"cylinder", read_round}, {"capsule", read_round},       {"cone", read_round},
+    {"plane", read_plane},    {"heightmap", read_heightmap}, {"polyline", read_polyline},
+    {"mesh", read_mesh},
+};
+
+int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct placement *placement)
+{
+    const struct xml *geometry = xml_child(holder, "geometry");
+    for (const struct xml *child = geometry ? geometry->first_child : NULL; child;
+         child = child->next)
+        for (size_t i = 0; i < COUNT_OF(GEOMETRIES); i++)
+            if (xml_is(child, GEOMETRIES[i].name))
+                return GEOMETRIES[i].read(sdf, child, placement);
+    if (!xml_child(geometry, "empty"))
+        loader_warn_once(sdf->loader, holder->place,
+                         "a <%s> of link '%s' has no shape that is known; leaving it out",
+                         holder->name, placement->link->name);
+    return 0;
+}

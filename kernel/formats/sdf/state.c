@@ -1,0 +1,212 @@
+/* <state>: how things stood when a world was saved. It gives links' poses and velocities in the
+ * world, and at most the angles of joints; the rest is worked out from the links. */
+#include "kernel/formats/cache.h"
+#include "kernel/formats/sdf/sdf.h"
+#include "shm/base/number.h"
+
+static void assign(struct sdf *sdf, const struct part *scope, const struct xml *holder)
+{
+    static const struct {
+        const char *name;
+        enum part_kind kind;
+    } kinds[] = {{"model", PART_MODEL},
+                 {"link", PART_LINK},
+                 {"joint", PART_JOINT},
+                 {"yoke:joint", PART_JOINT}};
+    for (const struct xml *child = holder->first_child; child; child = child->next) {
+        const char *name = xml_attribute(child, "name");
+        for (size_t i = 0; name && i < COUNT_OF(kinds); i++) {
+            if (!xml_is(child, kinds[i].name))
+                continue;
+            struct part *part = sdf_look_up(sdf, scope, kinds[i].kind, name);
+            if (!part)
+                loader_warn_once(sdf->loader, child->place,
+                                 "<state> has a %s '%.255s' that the world lacks; ignoring it",
+                                 child->name, name);
+            else
+                part->state = child;
+            if (part && part->kind == PART_MODEL)
+                assign(sdf, part, child);
+        }
+    }
+}
+
+/* Changes what the link's <state> gives. */
+static int read_link_state(struct sdf *sdf, const struct part *link, struct link_state *state)
+{
+    const struct xml *pose = xml_child(link->state, "pose");
+    const struct xml *velocity = xml_child(link->state, "velocity");
+    double v[6] = {0};
+    if ((pose && sdf_read_pose(sdf, pose, &state->pose) < 0) ||
+        xml_numbers(velocity, NULL, v, 6, sdf->report) < 0)
+        return -1;
+    if (velocity)
+        state->twist = (struct screw){vec3_load(v), vec3_load(v + 3)};
+    return 0;
+}
+
+/* The angle about `axis` that carries `next`, the axis after it, to where `rotation` has it. */
+static double angle_about(struct vec3 axis, struct vec3 next, struct quat rotation)
+{
+    struct vec3 from = vec3_cross(axis, next), to = vec3_cross(axis, quat_rotate(rotation, next));
+    return atan2(vec3_dot(axis, vec3_cross(from, to)), vec3_dot(from, to));
+}
+
+/* `motion` is what the joint's axes do together. */
+static void fit_positions(struct axis *axes, const struct joint *joint, struct pose motion)
+{
+    size_t count = joint->axis_count - (joint->ball ? 3 : 0);
+    for (size_t i = 0; i < count; i++) {
+        struct axis *axis = &axes[i];
+        struct vec3 along = axis->direction;
+        struct vec3 across = vec3_cross(along, fabs(along.x) < 0.7 ? (struct vec3){1, 0, 0}
+                                                                   : (struct vec3){0, 1, 0});
+        bool more_turns = i + 1 < count && !axes[i + 1].slides;
+        axis->position =
+            axis->slides
+                ? vec3_dot(motion.position, along)
+                : angle_about(along, more_turns ? axes[i + 1].direction : across, motion.rotation);
+        if (!axis->slides && axis->position < axis->lower - 0.1)
+            axis->position += 2 * M_PI;
+        else if (!axis->slides && axis->position > axis->upper + 0.1)
+            axis->position -= 2 * M_PI;
+        motion = pose_compose(pose_inverse(axis_move(axis, axis->position, POSE_IDENTITY)), motion);
+    }
+    double turn[3];
+    vec3_store(turn, quat_to_turn(motion.rotation));
+    for (size_t i = count; i < joint->axis_count; i++)
+        axes[i].position = turn[i - count];
+}
+
+static double screw_dot(struct screw a, struct screw b)
+{
+    return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
+}
+
+/* Least squares by relaxation. The first sweep is exact where the axes are at right angles. */
+static void fit_velocities(struct axis *axes, size_t count, const struct screw *motions,
+                           struct screw rest)
+{
+    enum { SWEEPS = 50 };
+    for (size_t i = 0; i < SWEEPS * count; i++) {
+        struct screw motion = motions[i % count];
+        double change = screw_dot(rest, motion) / screw_dot(motion, motion);
+        axes[i % count].velocity += change;
+        rest = screw_add(rest, motion, -change);
+    }
+}
+
+/* Reads each <angle>, or given "yoke:velocity" that attribute of each. */
+static int read_angles(struct sdf *sdf, struct model *model, const struct sdf_joint *joint,
+                       const char *attribute)
+{
+    const struct xml *state = joint ? joint->part->state : NULL;
+    for (const struct xml *angle = state ? state->first_child : NULL; angle; angle = angle->next) {
+        const char *text = xml_attribute(angle, "axis");
+        uint64_t number = 0;
+        if (!xml_is(angle, "angle"))
+            continue;
+        if (text && !number_parse_whole(text, &number))
+            return report_error(sdf->report, angle->place,
+                                "<angle> axis is '%.100s'; count axes from 0", text);
+        if (number >= joint->joint.axis_count)
+            continue;
+        struct axis *axis = &model->axes[sdf_axis_index(model, joint, number)];
+        if (xml_numbers(angle, attribute, attribute ? &axis->velocity : &axis->position, 1,
+                        sdf->report) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static struct screw twist_about(struct link_state state, struct vec3 point)
+{
+    return (struct screw){twist_at(state.twist, vec3_sub(point, state.pose.position)),
+                          state.twist.angular};
+}
+
+/* Sets the joint's axes, and works out from them the state of its child. */
+static int pose_joint(struct sdf *sdf, struct model *model, const struct joint *joint,
+                      const struct sdf_joint *given, const struct part *child,
+                      struct link_state *states)
+{
+    struct axis *axes = &model->axes[joint->first_axis];
+    struct link_state parent = states[joint->parent], wanted = {.pose = POSE_IDENTITY};
+    if (read_link_state(sdf, child, &wanted) < 0)
+        return -1;
+    if (xml_child(child->state, "pose"))
+        fit_positions(axes, joint,
+                      pose_compose(pose_inverse(pose_compose(parent.pose, joint->in_parent)),
+                                   pose_compose(wanted.pose, joint->in_child)));
+    if (read_angles(sdf, model, given, NULL) < 0)
+        return -1;
+
+    double positions[MOST_JOINT_AXES];
+    struct screw motions[MOST_JOINT_AXES];
+    for (size_t i = 0; i < joint->axis_count; i++)
+        positions[i] = axes[i].position;
+    wanted.pose = joint_move(model, joint, positions, parent.pose, parent.pose.position, NULL);
+    struct vec3 pivot = pose_apply(wanted.pose, joint->in_child.position);
+    joint_move(model, joint, positions, parent.pose, pivot, motions);
+    struct screw twist = twist_about(parent, pivot);
+    if (xml_child(child->state, "velocity") && !model->held)
+        fit_velocities(axes, joint->axis_count, motions,
+                       screw_add(twist_about(wanted, pivot), twist, -1));
+    if (read_angles(sdf, model, given, "yoke:velocity") < 0)
+        return -1;
+    for (size_t i = 0; i < joint->axis_count; i++)
+        twist = screw_add(twist, motions[i], axes[i].velocity);
+    twist.linear = twist_at(twist, vec3_sub(wanted.pose.position, pivot));
+    states[joint->child] = (struct link_state){wanted.pose, twist};
+    return 0;
+}
+
+static int pose_root(struct sdf *sdf, struct part *top, struct model *model)
+{
+    const struct xml *pose = xml_child(top->state, "pose");
+    struct pose before, after;
+    if (sdf_frame_in(sdf, top, sdf->world, &before) < 0 || sdf_read_pose(sdf, pose, &after) < 0)
+        return -1;
+    struct link_state root = {.pose = model->pose};
+    if (pose)
+        root.pose = pose_compose(after, pose_compose(pose_inverse(before), model->pose));
+    if (top->parts_by_link && read_link_state(sdf, top->parts_by_link[model->order[0]], &root) < 0)
+        return -1;
+    model->pose = root.pose;
+    if (model->base != BASE_FIXED)
+        model->twist = root.twist;
+    return 0;
+}
+
+static int pose_model(struct sdf *sdf, struct part *top)
+{
+    struct model *model = &sdf->models[top->index];
+    struct link_state *states = ARENA_NEW(&sdf->scratch, struct link_state, model->link_count);
+    struct sdf_joint **given = ARENA_NEW(&sdf->scratch, struct sdf_joint *, model->joint_count);
+    for (size_t i = 0; i < top->joint_count; i++)
+        if (top->joints[i]->part->index != NONE)
+            given[top->joints[i]->part->index] = top->joints[i];
+    if (pose_root(sdf, top, model) < 0)
+        return -1;
+    states[model->order[0]] = (struct link_state){model->pose, model->twist};
+    for (size_t i = 1; top->parts_by_link && i < model->link_count; i++) {
+        size_t link = model->order[i], joint = model->links[link].joint;
+        if (pose_joint(sdf, model, &model->joints[joint], given[joint], top->parts_by_link[link],
+                       states) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int sdf_read_state(struct sdf *sdf, const struct xml *state)
+{
+    if (!state)
+        return 0;
+    assign(sdf, sdf->world, state);
+    for (size_t i = 0; i < sdf->part_count; i++) {
+        struct part *part = sdf->parts[i];
+        if (part->top == part && part->state && part->index != NONE && pose_model(sdf, part) < 0)
+            return -1;
+    }
+    return 0;
+}

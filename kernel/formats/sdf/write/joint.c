@@ -1,0 +1,234 @@
+/* <joint>. */
+#include <string.h>
+
+#include "kernel/formats/sdf/write/writer.h"
+
+const struct weld *write_weld_of(const struct model *model, const struct joint *joint)
+{
+    for (size_t i = 0; model->links[joint->child].twin && i < model->weld_count; i++)
+        if (model->welds[i].twins && model->welds[i].link == joint->child)
+            return &model->welds[i];
+    return NULL;
+}
+
+const struct written_model *write_other_model(const struct writer *writer,
+                                              const struct written_model *own,
+                                              const struct weld *weld)
+{
+    if (!weld || !weld->other_model)
+        return own;
+    for (size_t i = 0; i < writer->world->model_count; i++)
+        if (!strcmp(writer->world->models[i].name, weld->other_model))
+            return &writer->models[i];
+    return NULL;
+}
+
+bool write_is_in_world(const struct writer *writer, const struct written_model *own, size_t joint)
+{
+    return write_other_model(writer, own, write_weld_of(own->model, &own->model->joints[joint])) !=
+           own;
+}
+
+static const char *scoped(struct writer *writer, const struct written_model *model, bool in_world,
+                          const char *name)
+{
+    return in_world ? arena_format(&writer->scratch, "%s::%s", model->name, name) : name;
+}
+
+/* NULL for the axis that is named like its joint. */
+static const char *suffix_of(const struct joint *joint, const struct axis *axis)
+{
+    size_t length = strlen(joint->name);
+    if (strncmp(axis->name, joint->name, length) != 0)
+        return axis->name;
+    return axis->name[length] ? axis->name + length + (axis->name[length] == ':') : NULL;
+}
+
+static bool has_suffix(const struct joint *joint, const struct axis *axis, const char *suffix)
+{
+    return suffix_of(joint, axis) && !strcmp(suffix_of(joint, axis), suffix);
+}
+
+static bool resist_alike(const struct axis *a, const struct axis *b)
+{
+    return a->damping == b->damping && a->friction == b->friction && a->armature == b->armature &&
+           a->stiffness == b->stiffness && a->spring_reference == b->spring_reference &&
+           a->max_effort == b->max_effort && a->max_velocity == b->max_velocity;
+}
+
+/* The nearest of SDF's types, and how many of its axes that describes. */
+struct nearest {
+    const char *type;
+    size_t axis_count;
+    bool exact; /* it reads back the same */
+};
+
+static struct nearest nearest_type(const struct joint *joint, const struct axis *axes)
+{
+    size_t count = joint->axis_count;
+    if (count == 0)
+        return (struct nearest){"fixed", 0, true};
+    bool endless = isinf(axes->lower) && isinf(axes->upper) && !strcmp(joint->type, "continuous");
+    if (count == 1)
+        return (struct nearest){axes->slides ? "prismatic"
+                                : endless    ? "continuous"
+                                             : "revolute",
+                                1, true};
+    if (count == 3 && joint->ball)
+        return (struct nearest){"ball", 1,
+                                resist_alike(axes, axes + 1) && resist_alike(axes, axes + 2) &&
+                                    has_suffix(joint, axes, "x")};
+    if (count == 2 && !strcmp(joint->type, "screw") && axes[1].leader == joint->first_axis) {
+        struct axis plain = {.max_effort = INFINITY, .max_velocity = INFINITY};
+        return (struct nearest){"screw", 1, resist_alike(axes + 1, &plain) && axes[1].offset == 0};
+    }
+    if (count == 2 && !axes[0].slides && !axes[1].slides)
+        return (struct nearest){strcmp(joint->type, "revolute2") ? "universal" : "revolute2", 2,
+                                has_suffix(joint, axes, "axis")};
+    return (struct nearest){"fixed", 0, false};
+}
+
+static void write_mimic(struct writer *writer, const struct written_model *own,
+                        const struct axis *axis)
+{
+    const struct model *model = own->model;
+    size_t joint = model->axes[axis->leader].joint;
+    size_t number = axis->leader - model->joints[joint].first_axis;
+    bool from_world = write_is_in_world(writer, own, axis->joint);
+    bool to_world = write_is_in_world(writer, own, joint);
+    if (!own->joints[joint] || (to_world && !from_world)) {
+        report_warning(writer->report, NOWHERE, "SDF cannot say that '%s' of '%s' follows '%s'",
+                       axis->name, model->name, model->axes[axis->leader].name);
+        return;
+    }
+    write_open(writer, "mimic", "joint",
+               scoped(writer, own, from_world && !to_world, own->joints[joint]), "axis",
+               number ? arena_format(&writer->scratch, "axis%zu", number + 1) : NULL, NULL);
+    write_number(writer, "multiplier", axis->multiplier);
+    write_number(writer, "offset", axis->offset);
+    write_number(writer, "reference", 0);
+    write_close(writer);
+}
+
+struct amount {
+    const char *name;
+    double value;
+};
+
+/* Leaves out the amounts that are infinite or, unless `zeros`, zero; and the group if all are. */
+static void write_group(struct writer *writer, const char *element, const struct amount *amounts,
+                        size_t count, bool zeros)
+{
+    int depth = writer->depth;
+    for (size_t i = 0; i < count; i++) {
+        if (isinf(amounts[i].value) || (amounts[i].value == 0 && !zeros))
+            continue;
+        if (writer->depth == depth)
+            write_open(writer, element, NULL);
+        write_number(writer, amounts[i].name, amounts[i].value);
+    }
+    if (writer->depth > depth)
+        write_close(writer);
+}
+
+/* Fills and closes an element that is open. */
+static void write_axis(struct writer *writer, const struct written_model *own,
+                       const struct axis *axis)
+{
+    const struct amount limits[] = {{"lower", axis->lower},
+                                    {"upper", axis->upper},
+                                    {"effort", axis->max_effort},
+                                    {"velocity", axis->max_velocity}};
+    const struct amount dynamics[] = {{"damping", axis->damping},
+                                      {"friction", axis->friction},
+                                      {"spring_reference", axis->spring_reference},
+                                      {"spring_stiffness", axis->stiffness},
+                                      {"yoke:armature", axis->armature}};
+    write_vector(writer, "xyz", axis->direction);
+    write_group(writer, "limit", limits, COUNT_OF(limits), true);
+    write_group(writer, "dynamics", dynamics, COUNT_OF(dynamics), false);
+    if (axis->leader != NONE)
+        write_mimic(writer, own, axis);
+    write_close(writer);
+}
+
+static void write_axes(struct writer *writer, const struct written_model *own,
+                       const struct joint *joint, struct nearest nearest)
+{
+    const struct axis *axes = &own->model->axes[joint->first_axis];
+    for (size_t i = 0; i < nearest.axis_count; i++) {
+        write_open(writer, i ? "axis2" : "axis", NULL);
+        write_axis(writer, own, &axes[i]);
+    }
+    if (!strcmp(nearest.type, "screw"))
+        write_number(writer, "screw_thread_pitch", 2 * M_PI * axes[1].multiplier);
+    if (nearest.exact)
+        return;
+    if (nearest.axis_count == 0)
+        report_warning(writer->report, NOWHERE,
+                       "SDF has no %s joint; other programs will take '%s' of '%s' to be fixed",
+                       joint->type, joint->name, own->model->name);
+    write_open(writer, "yoke:axes", "type", joint->type, "ball", joint->ball ? "true" : NULL, NULL);
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        write_open(writer, "yoke:axis", "name", suffix_of(joint, &axes[i]), "slides",
+                   axes[i].slides ? "true" : NULL, NULL);
+        write_axis(writer, own, &axes[i]);
+    }
+    write_close(writer);
+}
+
+/* A loop that was closed mid-run is not closed with the joints at zero, so it takes two poses. */
+static void write_loop(struct writer *writer, struct pose in_parent)
+{
+    write_pose(writer, "yoke:pose_in_parent", in_parent);
+    write_open(writer, "physics", NULL);
+    write_open(writer, "simbody", NULL);
+    write_leaf(writer, "must_be_loop_joint", "true", NULL);
+    write_close(writer);
+    write_close(writer);
+}
+
+void write_joint(struct writer *writer, const struct written_model *own, size_t index)
+{
+    const struct model *model = own->model;
+    const struct joint *joint = &model->joints[index];
+    const struct weld *weld = write_weld_of(model, joint);
+    const struct written_model *other = write_other_model(writer, own, weld);
+    struct nearest nearest = nearest_type(joint, &model->axes[joint->first_axis]);
+    const char *name = own->joints[index];
+    write_open(writer, "joint", "name", name, "type", nearest.type, "yoke:name",
+               joint->hidden ? NULL : write_original(joint->name, name), NULL);
+    write_leaf(writer, "parent",
+               scoped(writer, own, other != own, own->links[model_real_link(model, joint->parent)]),
+               NULL);
+    write_leaf(
+        writer, "child",
+        scoped(writer, other, other != own, other->links[weld ? weld->other_link : joint->child]),
+        NULL);
+    write_pose(writer, "pose", joint->in_child);
+    write_axes(writer, own, joint, nearest);
+    if (weld)
+        write_loop(writer, joint->in_parent);
+    if (joint->break_force > 0)
+        write_number(writer, "yoke:break_force", joint->break_force);
+    if (joint->break_torque > 0)
+        write_number(writer, "yoke:break_torque", joint->break_torque);
+    write_sensors(writer, model, joint->child, true);
+    write_close(writer);
+}
+
+void write_weld(struct writer *writer, struct written_model *own, const struct weld *weld,
+                struct table *taken)
+{
+    const struct written_model *other = write_other_model(writer, own, weld);
+    size_t parent = model_real_link(own->model, weld->link);
+    size_t child = other ? model_real_link(other->model, weld->other_link) : NONE;
+    if (parent == NONE || child == NONE || (other == own && parent == child))
+        return;
+    write_open(writer, "joint", "name", write_claim_name(writer, taken, "weld"), "type", "fixed",
+               NULL);
+    write_leaf(writer, "parent", scoped(writer, own, other != own, own->links[parent]), NULL);
+    write_leaf(writer, "child", scoped(writer, other, other != own, other->links[child]), NULL);
+    write_loop(writer, weld->pose);
+    write_close(writer);
+}

@@ -1,0 +1,25 @@
+/* Writes a world as SDF that reads back with the same poses, velocities and inertias. */
+#ifndef YOKE_FORMATS_SDF_WRITE_SAVE_H
+#define YOKE_FORMATS_SDF_WRITE_SAVE_H
+
+#include "kernel/model/model.h"
+#include "shm/base/geodesy.h"
+
+struct saved_file {
+    const char *name; /* relative to the world file's folder; NULL for that file, which is last */
+    const void *bytes;
+    size_t size;
+};
+
+struct saved_world {
+    size_t file_count;
+    struct saved_file *files;
+};
+
+/* The models stand in their present state. `origin` may be NULL. Meshes and textures go into the
+ * folder `assets` under names made from their content, so that no earlier save is ever spoilt.
+ * Warns of what SDF cannot hold. It touches no file. */
+struct saved_world world_save(const struct world *world, const struct geodetic *origin,
+                              const char *assets, struct arena *arena, struct report *report);
+
+#endif

@@ -1,0 +1,75 @@
+/* The SDF writer, behind world_save. Private to the sdf_write*.c files.
+ *
+ * A model is written with its joints at zero, and <state> then moves it. What SDF has no word for
+ * goes into the namespace `yoke`, which other readers pass over. */
+#ifndef YOKE_FORMATS_SDF_WRITE_WRITER_H
+#define YOKE_FORMATS_SDF_WRITE_WRITER_H
+
+#include "kernel/formats/sdf/write/save.h"
+#include "shm/base/number.h"
+#include "shm/base/table.h"
+
+/* The names that a model and its parts have in the file. */
+struct written_model {
+    const struct model *model;
+    const char *name, **links, **joints; /* a joint's is NULL if it is not written */
+    struct table taken;
+    bool is_static;
+};
+
+struct writer {
+    FILE *out;
+    int depth;
+    const char *open[16];
+    const struct world *world;
+    struct written_model *models;
+    const char *assets;
+    struct table asset_names; /* by address, and by themselves */
+    struct saved_world saved;
+    struct arena *arena, scratch;
+    struct report *report;
+};
+
+/* sdf_write_text.c. Attributes are a name and a value in turn, and end with NULL; one whose value
+ * is NULL is left out. */
+void write_open(struct writer *writer, const char *element, ...) __attribute__((sentinel));
+void write_close(struct writer *writer);
+void write_leaf(struct writer *writer, const char *element, const char *text, ...)
+    __attribute__((sentinel));
+void write_numbers(struct writer *writer, const char *element, const double *values, size_t count);
+void write_number(struct writer *writer, const char *element, double value);
+void write_vector(struct writer *writer, const char *element, struct vec3 vector);
+void write_pose(struct writer *writer, const char *element, struct pose pose);
+
+/* Text that grows in memory, and in the end its copy in the arena. Like the arena, they abort if
+ * memory runs out. */
+FILE *write_start_text(char **text, size_t *size);
+const void *write_end_text(FILE *out, char **text, const size_t *size, struct arena *arena);
+
+/* Every digit that it takes to read the same number back. */
+#define EXACT(value) number_format((char[NUMBER_BYTES]){0}, (value))
+
+/* A name like this one that SDF allows and that is not taken; it is from then on. */
+const char *write_claim_name(struct writer *writer, struct table *taken, const char *name);
+
+/* The value for yoke:name: NULL if the two are the same. */
+const char *write_original(const char *original, const char *written);
+
+/* sdf_write_shape.c. `links` has the names in the file of all links of the model. */
+void write_shapes(struct writer *writer, const struct link *link, const char **links);
+
+/* sdf_write_joint.c. A joint between two models is written in the world. */
+const struct weld *write_weld_of(const struct model *model, const struct joint *joint);
+const struct written_model *write_other_model(const struct writer *writer,
+                                              const struct written_model *own,
+                                              const struct weld *weld);
+bool write_is_in_world(const struct writer *writer, const struct written_model *own, size_t joint);
+void write_joint(struct writer *writer, const struct written_model *own, size_t index);
+void write_weld(struct writer *writer, struct written_model *own, const struct weld *weld,
+                struct table *taken);
+
+/* sdf_write_device.c: the force sensors on a link's joint, or the others on the link. */
+void write_sensors(struct writer *writer, const struct model *model, size_t link, bool on_joint);
+void write_rotors(struct writer *writer, const struct written_model *own);
+
+#endif

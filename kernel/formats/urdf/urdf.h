@@ -1,0 +1,36 @@
+/* The URDF reader. Only urdf_read is for use outside the urdf*.c files. */
+#ifndef YOKE_FORMATS_URDF_URDF_H
+#define YOKE_FORMATS_URDF_URDF_H
+
+#include "kernel/formats/tree.h"
+#include "proto/xml/xml.h"
+
+/* The model keeps no pointer into the XML. */
+int urdf_read(struct loader *loader, const struct xml *robot, struct model *model);
+
+struct urdf {
+    struct loader *loader;
+    struct report *report;
+    struct tree tree;
+    struct table materials; /* struct xml, by name */
+};
+
+/* Each of these reads one child of <robot>. */
+int urdf_read_materials(struct urdf *urdf, const struct xml *element);
+int urdf_read_link(struct urdf *urdf, const struct xml *element);
+int urdf_read_joint(struct urdf *urdf, const struct xml *element);
+int urdf_read_mimic(struct urdf *urdf, const struct xml *element);
+
+/* Reads every <gazebo>, after the links and joints. */
+int urdf_read_gazebo(struct urdf *urdf, const struct xml *robot);
+
+/* Reads every <collision> and <visual> of a <link>. */
+int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *link);
+
+/* The <origin> inside `parent`, or the identity. */
+int urdf_read_origin(struct urdf *urdf, const struct xml *parent, struct pose *pose);
+
+/* Refuses what is left of xacro, and warns of whatever the reader would pass over. */
+int urdf_check_vocabulary(struct urdf *urdf, const struct xml *robot);
+
+#endif

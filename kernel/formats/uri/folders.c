@@ -1,0 +1,61 @@
+/* The folders that URIs are looked up in. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernel/formats/file.h"
+#include "kernel/formats/uri/uri.h"
+
+static const struct {
+    const char *name, *suffix;
+    bool if_present;
+} VARIABLES[] = {
+    {"ROS_PACKAGE_PATH", "", false},
+    {"AMENT_PREFIX_PATH", "/share", false},
+    {"GZ_SIM_RESOURCE_PATH", "", false},
+    {"GAZEBO_MODEL_PATH", "", false},
+    {"IGN_GAZEBO_RESOURCE_PATH", "", false},
+    {"GAZEBO_RESOURCE_PATH", "", false},
+    {"SDF_PATH", "", false},
+    {"GZ_FUEL_CACHE_PATH", "", false},
+    {"HOME", "/.gz/fuel", true},
+    {"HOME", "/.ignition/fuel", true},
+    {"HOME", "/.gazebo/models", true},
+};
+
+struct words uri_search_folders(const struct loader *loader, struct arena *arena)
+{
+    struct words folders = {0};
+    for (size_t i = 0; i < loader->paths.count; i++)
+        *ARENA_APPEND(arena, folders.items, folders.count) =
+            file_absolute_path(loader->paths.items[i], arena);
+    for (size_t i = 0; !loader->root && i < COUNT_OF(VARIABLES); i++) {
+        const char *value = getenv(VARIABLES[i].name);
+        for (char *rest = arena_text(arena, value ? value : ""), *one;
+             (one = strsep(&rest, ":"));) {
+            const char *folder = arena_format(arena, "%s%s", one, VARIABLES[i].suffix);
+            if (*one && (!VARIABLES[i].if_present || access(folder, F_OK) == 0))
+                *ARENA_APPEND(arena, folders.items, folders.count) =
+                    file_absolute_path(folder, arena);
+        }
+    }
+    return folders;
+}
+
+struct words loader_search_folders(struct loader *loader)
+{
+    return uri_search_folders(loader, loader->arena);
+}
+
+bool uri_is_under(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return !strncmp(path, folder, length) && (path[length] == '/' || path[length] == '\0');
+}
+
+const char *uri_rooted(const struct loader *loader, const char *path, struct arena *arena)
+{
+    if (!loader->root || path[0] != '/' || uri_is_under(path, loader->root))
+        return path;
+    return arena_format(arena, "%s%s", loader->root, path);
+}

@@ -1,0 +1,388 @@
+#include "kernel/formats/uri/uri.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "kernel/formats/cache.h"
+#include "kernel/formats/file.h"
+#include "shm/base/text.h"
+
+enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
+
+struct search {
+    struct loader *loader;
+    struct place place;
+    bool lenient, guessing;
+    struct arena scratch;
+    struct words roots; /* the loader's paths, then the variables' */
+    struct words above; /* the referring file's folder, then each one above it */
+    const char *folder; /* that the file was found under */
+    char found[PATH_MAX];
+};
+
+static void add_word(struct search *search, struct words *words, const char *word)
+{
+    *ARENA_APPEND(&search->scratch, words->items, words->count) = word;
+}
+
+static bool is_listed(struct words words, const char *word)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (!strcmp(words.items[i], word))
+            return true;
+    return false;
+}
+
+static void add_ancestors(struct search *search, const char *folder)
+{
+    const char *root = search->loader->root;
+    size_t top = root && uri_is_under(folder, root) ? strlen(root) : 0;
+    for (; !is_listed(search->above, folder); folder = file_folder(folder, &search->scratch)) {
+        add_word(search, &search->above, folder);
+        if (folder[0] != '/' || strlen(folder) <= top || !strchr(folder + top + 1, '/'))
+            return;
+    }
+}
+
+static void list_folders(struct search *search)
+{
+    struct arena *arena = &search->scratch;
+    search->roots = uri_search_folders(search->loader, arena);
+    for (size_t i = 0; i < search->roots.count; i++)
+        search->roots.items[i] = uri_rooted(search->loader, search->roots.items[i], arena);
+    /* As named first, because a copy of the files has no symbolic links. */
+    const char *folder = file_folder(search->place.file, arena);
+    add_ancestors(search, file_absolute_path(folder, arena));
+    add_ancestors(search, file_real_path(folder, arena));
+}
+
+/* Files made where case does not matter often say .STL for .stl. Changes the path if so. */
+static bool match_case(struct search *search, char *path)
+{
+    DIR *folder = opendir(file_folder(path, &search->scratch));
+    if (!folder)
+        return false;
+    char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, best[NAME_MAX + 1] = "";
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (!strcasecmp(entry->d_name, name) && strcmp(entry->d_name, best) > 0)
+            text_copy(best, sizeof best, entry->d_name);
+    closedir(folder);
+    if (!*best)
+        return false;
+    loader_warn_once(search->loader, search->place,
+                     "a file's name differs in case from the one on disk; using that one");
+    text_copy(name, strlen(name) + 1, best);
+    return true;
+}
+
+/* A NULL folder leaves the path as it is. */
+static bool try_in(struct search *search, const char *folder, const char *path)
+{
+    struct stat status;
+    search->folder = folder;
+    if (!folder)
+        path = uri_rooted(search->loader, path, &search->scratch);
+    int length = snprintf(search->found, sizeof search->found, "%s%s%s", folder ? folder : "",
+                          folder ? "/" : "", path);
+    return length < PATH_MAX && (stat(search->found, &status) == 0 ||
+                                 (search->lenient && match_case(search, search->found)));
+}
+
+static bool try_each(struct search *search, struct words folders, const char *path)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (try_in(search, folders.items[i], path))
+            return true;
+    return false;
+}
+
+/* By the name in its manifest, since a checkout's folder may be called anything; or by its own. */
+static bool is_package(struct search *search, const char *folder, const char *name)
+{
+    struct arena *arena = &search->scratch;
+    const char *last = strrchr(file_real_path(folder, arena), '/');
+    if (last && !strcmp(last + 1, name))
+        return true;
+    char *manifest;
+    size_t size;
+    struct arena bytes = {0};
+    struct report ignored = {0};
+    const char *path = arena_format(arena, "%s/package.xml", folder);
+    bool named = file_read(path, 1, NOWHERE, &manifest, &size, &bytes, &ignored) == 0 &&
+                 strstr(manifest, arena_format(arena, "<name>%s</name>", name));
+    arena_free(&bytes);
+    if (named)
+        loader_note_file(search->loader, path);
+    return named;
+}
+
+static int is_visible_folder(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_type != DT_REG;
+}
+
+/* In order of name, so that what is found does not depend on the file system. */
+static void add_subfolders(struct search *search, struct words *folders, const char *parent)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(parent, &entries, is_visible_folder, versionsort);
+    for (int i = 0; i < count; i++) {
+        const char *path = arena_format(&search->scratch, "%s/%s", parent, entries[i]->d_name);
+        if (folders->count < MOST_FOLDERS && file_is_folder(path))
+            add_word(search, folders, path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+/* ROS lets a package lie at any depth under a root. The shallowest wins. */
+static const char *crawl_roots(struct search *search, const char *name)
+{
+    struct words level = search->roots;
+    for (int depth = 0; depth < WORKSPACE_DEPTH; depth++) {
+        struct words below = {0};
+        for (size_t i = 0; i < level.count && below.count < MOST_FOLDERS; i++)
+            add_subfolders(search, &below, level.items[i]);
+        for (size_t i = 0; i < below.count; i++)
+            if (is_package(search, below.items[i], name))
+                return below.items[i];
+        level = below;
+    }
+    return "";
+}
+
+static bool try_packages(struct search *search, struct words folders, const char *name,
+                         const char *inside)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (is_package(search, folders.items[i], name) && try_in(search, folders.items[i], inside))
+            return true;
+    return false;
+}
+
+static bool try_deep(struct search *search, const char *name, const char *inside)
+{
+    struct table *packages = &loader_cache(search->loader)->packages;
+    char *folder = table_get(packages, name);
+    if (!folder) {
+        folder = arena_text(search->loader->arena, crawl_roots(search, name));
+        table_put(packages, name, folder, search->loader->arena);
+    }
+    return *folder && try_in(search, folder, inside);
+}
+
+/* Gazebo projects keep worlds/ and models/ side by side. */
+static bool try_in_models(struct search *search, const char *path)
+{
+    struct words near = {search->above.items, search->above.count < 2 ? search->above.count : 2};
+    return try_each(search, near, arena_format(&search->scratch, "models/%s", path));
+}
+
+/* `path` starts with the package's name, if the URI is sound. */
+static bool find_in_package(struct search *search, const char *path)
+{
+    if (try_each(search, search->roots, path))
+        return true;
+    const char *slash = strchr(path, '/');
+    if (!slash)
+        return try_each(search, search->above, path) || try_in_models(search, path) ||
+               try_deep(search, path, "");
+    const char *name = arena_format(&search->scratch, "%.*s", (int)(slash - path), path);
+    if (try_packages(search, search->roots, name, slash + 1) ||
+        try_each(search, search->above, path) ||
+        try_packages(search, search->above, name, slash + 1) || try_in_models(search, path))
+        return true;
+    return try_deep(search, name, slash + 1);
+}
+
+static bool find_plain(struct search *search, const char *path)
+{
+    if (path[0] == '/')
+        return try_in(search, NULL, path);
+    const char *file = search->place.file;
+    const char *beside = file && strchr(file, '/') ? file_folder(file, &search->scratch) : NULL;
+    if (try_in(search, beside, path))
+        return true;
+    return search->lenient &&
+           (try_each(search, search->roots, path) || try_each(search, search->above, path));
+}
+
+/* For a renamed package, or a path on its author's machine. The file's own folder stays if there is
+ * any other, lest a visual mesh be taken for a collision mesh. */
+static bool try_without_leading_folders(struct search *search, const char *path)
+{
+    const char *tail = strchr(path, '/');
+    for (int dropped = 0; tail && dropped < MOST_DROPPED_FOLDERS; dropped++) {
+        if (try_each(search, search->above, tail + 1) || try_each(search, search->roots, tail + 1))
+            return true;
+        tail = strchr(tail + 1, '/');
+        if (tail && !strchr(tail + 1, '/'))
+            break;
+    }
+    return false;
+}
+
+/* A package keeps its meshes in meshes/, or in meshes/VARIANT/ if it has several robots. Of those,
+ * only the one named like the file will do, or else the only one that has the mesh. */
+static bool try_mesh_folders(struct search *search, const char *parent, const char *path)
+{
+    const char *meshes = arena_format(&search->scratch, "%s/meshes", parent);
+    if (try_in(search, meshes, path))
+        return true;
+    char *stem = arena_text(&search->scratch, basename(search->place.file));
+    stem[strcspn(stem, ".")] = '\0';
+    if (try_in(search, arena_format(&search->scratch, "%s/%s", meshes, stem), path))
+        return true;
+    struct words variants = {0}, matches = {0};
+    add_subfolders(search, &variants, meshes);
+    for (size_t i = 0; i < variants.count; i++)
+        if (try_in(search, variants.items[i], path))
+            add_word(search, &matches, variants.items[i]);
+    return matches.count == 1 && try_each(search, matches, path);
+}
+
+static bool guess(struct search *search, const char *path)
+{
+    if (!search->guessing || !search->place.file)
+        return false;
+    path += strspn(path, "/");
+    /* Gazebo looks here for a mesh's pictures, so published meshes count on it. */
+    struct words near = {search->above.items, search->above.count < 3 ? search->above.count : 3};
+    if (try_each(search, near,
+                 arena_format(&search->scratch, "materials/textures/%s", basename(path))))
+        return true;
+    bool found = try_without_leading_folders(search, path);
+    for (size_t i = 0; !found && i < 2 && i < search->above.count; i++)
+        found = try_mesh_folders(search, search->above.items[i], path);
+    if (found)
+        loader_warn_once(search->loader, search->place,
+                         "some files are not where this one says; using those under '%s'",
+                         search->folder);
+    return found;
+}
+
+static char *after_prefix(char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+static bool is_url(const char *uri)
+{
+    return !strncasecmp(uri, "http://", 7) || !strncasecmp(uri, "https://", 8);
+}
+
+/* Fuel's models name their own files by URL, so a copy from elsewhere has them beside it. */
+static bool find_url(struct search *search, const char *url)
+{
+    for (size_t i = 0; i < search->roots.count; i++) {
+        const char *path = uri_in_fuel_cache(url, search->roots.items[i], &search->scratch);
+        if (path)
+            return try_in(search, NULL, path);
+    }
+    const char *inside = strstr(url, "/files/"), *model = strstr(url, "/models/");
+    if (inside || !model)
+        return inside && guess(search, inside);
+    const char *name = model + strlen("/models/");
+    name = arena_format(&search->scratch, "%.*s", (int)strcspn(name, "/"), name);
+    return *name && try_each(search, search->roots, name);
+}
+
+static bool find(struct search *search, char *uri)
+{
+    char *path;
+    if (is_url(uri))
+        return find_url(search, uri);
+    if ((path = after_prefix(uri, "$(find ")) && strchr(path, ')')) {
+        char *close = strchr(path, ')');
+        memmove(close, close + 1, strlen(close));
+    } else if (!(path = after_prefix(uri, "package:")) && !(path = after_prefix(uri, "model:"))) {
+        if ((path = after_prefix(uri, "file://")) && after_prefix(path, "$(find "))
+            return find(search, path);
+        if (!path && !(path = after_prefix(uri, "file:")))
+            path = uri;
+        return find_plain(search, path) || guess(search, path);
+    }
+    size_t slashes = strspn(path, "/");
+    path += slashes;
+    return find_in_package(search, path) || (slashes > 2 && try_in(search, NULL, path - 1)) ||
+           guess(search, path);
+}
+
+char *uri_normalize(const char *uri, struct arena *arena)
+{
+    char *result = arena_text(arena, uri), *to = result;
+    for (const char *at = uri + strspn(uri, " "); *at; at++) {
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            *to++ = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        } else {
+            *to++ = (char)(*at == '\\' ? '/' : *at);
+        }
+    }
+    while (to > result && to[-1] == ' ')
+        to--;
+    *to = '\0';
+    return result;
+}
+
+static void report_missing(struct search *search, const char *uri)
+{
+    struct report *report = search->loader->report;
+    if (is_url(uri)) {
+        report_keep(report, NOWHERE,
+                    "'%.400s' is never downloaded; save it and name the file, or put it in Fuel's "
+                    "cache with `gz fuel download`",
+                    uri);
+        return;
+    }
+    const char *hint = file_accent_hint(search->above.items[0], uri, &search->scratch);
+    if (*hint || (!search->lenient && !strstr(uri, "://"))) {
+        report_keep(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
+                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->above.items[0],
+                    hint);
+        return;
+    }
+    char tried[1200] = "";
+    for (size_t i = 0; i < search->roots.count; i++)
+        text_append(tried, sizeof tried, "%s, ", search->roots.items[i]);
+    report_keep(report, NOWHERE,
+                "cannot find '%.400s' (tried %s%s and the folders above it); name the folder that "
+                "holds it with --path, `paths` or ROS_PACKAGE_PATH",
+                uri, tried, search->above.items[0]);
+}
+
+static bool search_for(struct search *search, const char *uri)
+{
+    list_folders(search);
+    bool found = false;
+    if (strlen(uri) < PATH_MAX) {
+        char *normal = uri_normalize(uri, &search->scratch);
+        found = find(search, arena_text(&search->scratch, uri)) ||
+                (strcmp(normal, uri) != 0 && find(search, normal));
+    }
+    if (!found)
+        report_missing(search, uri);
+    return found;
+}
+
+const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
+                     enum uri_search manner)
+{
+    struct search search = {.loader = loader,
+                            .place = wanted_at,
+                            .lenient = manner != URI_STRICT,
+                            .guessing = manner == URI_LENIENT};
+    struct table *known = &loader_cache(loader)->uris;
+    const char *key = arena_format(&search.scratch, "%d %s\n%s", manner,
+                                   wanted_at.file ? wanted_at.file : "", uri);
+    if (!table_get(known, key) && search_for(&search, uri))
+        table_put(known, key, arena_text(loader->arena, search.found), loader->arena);
+    const char *path = table_get(known, key);
+    arena_free(&search.scratch);
+    return path;
+}

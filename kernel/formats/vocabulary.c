@@ -1,0 +1,127 @@
+#include "kernel/formats/vocabulary.h"
+
+#include <string.h>
+
+#include "kernel/formats/cache.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
+
+static const struct term *term_of(const struct vocabulary *vocabulary, const struct xml *parent,
+                                  const struct xml *element)
+{
+    const struct term *end = vocabulary->terms + vocabulary->count;
+    for (const struct term *term = vocabulary->terms; term < end; term++)
+        if (xml_is(element, term->name) && (!term->parent || xml_is(parent, term->parent)))
+            return term;
+    return NULL;
+}
+
+enum allowance { NEVER_ALLOWED, ALLOWED_ONCE, ALLOWED_OFTEN };
+
+static enum allowance look_up(const char *list, const char *name)
+{
+    while (list && *list) {
+        size_t length = strcspn(list, "* ");
+        if (!strncmp(list, name, length) && !name[length])
+            return list[length] == '*' ? ALLOWED_OFTEN : ALLOWED_ONCE;
+        list += strcspn(list, " ");
+        list += strspn(list, " ");
+    }
+    return list ? NEVER_ALLOWED : ALLOWED_OFTEN;
+}
+
+enum { SUGGESTION_BYTES = 64 };
+
+/* Writes "; did you mean 'x'?" if the name looks like a slip, else nothing. */
+static const char *suggest(char text[SUGGESTION_BYTES], const char *list, const char *name)
+{
+    char words[512], *rest = words;
+    text_copy(words, sizeof words, list);
+    struct hint hint = {.wrong = name};
+    for (const char *word; (word = strsep(&rest, "* "));)
+        if (*word && !strchr(word, '='))
+            hint_offer(&hint, word);
+    text[0] = '\0';
+    if (hint.nearest && hint.distance <= (strlen(name) + 2) / 4)
+        text_append(text, SUGGESTION_BYTES, "; did you mean '%s'?", hint.nearest);
+    return text;
+}
+
+static void check_attributes(struct loader *loader, const struct xml *element, const char *list)
+{
+    char unknown[200] = "", suggestion[SUGGESTION_BYTES] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < element->attribute_count; i++) {
+        const char *name = element->attributes[i].name;
+        if (look_up(list, name) != NEVER_ALLOWED)
+            continue;
+        text_append(unknown, sizeof unknown, "%s%s", count++ ? ", " : "", name);
+        if (!*suggestion)
+            suggest(suggestion, list, name);
+    }
+    if (count)
+        loader_warn_once(loader, element->place, "%s in <%s> %s not simulated%s", unknown,
+                         element->name, count > 1 ? "are" : "is", suggestion);
+}
+
+bool vocabulary_lists(const char *list, const char *name)
+{
+    return look_up(list, name) != NEVER_ALLOWED;
+}
+
+static bool is_harmless(const char *list, const struct xml *element)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "%s=", element->name);
+    const char *at = list ? strstr(list, pattern) : NULL;
+    while (at && at > list && at[-1] != ' ')
+        at = strstr(at + 1, pattern);
+    if (!at)
+        return false;
+    const char *usual = at + strlen(pattern), *text = element->text;
+    double wanted, value;
+    if (!number_scan(usual, &wanted))
+        return strlen(text) == strcspn(usual, " ") && !strncmp(text, usual, strlen(text));
+    while (text && *text)
+        if ((text = number_scan(text, &value)) && value != wanted)
+            return false;
+    return text != NULL;
+}
+
+static void check_element(struct loader *loader, const struct vocabulary *vocabulary,
+                          const struct xml *element, const struct term *term)
+{
+    char seen[512] = "", suggestion[SUGGESTION_BYTES];
+    check_attributes(loader, element, term->attributes);
+    if (!vocabulary->reads_text && *element->text && term->children && !*term->children)
+        loader_warn_once(loader, element->place,
+                         "the text in <%s> is ignored; give it in the attributes: %s",
+                         element->name, term->attributes);
+    for (const struct xml *child = element->first_child; child; child = child->next) {
+        if (strstr(child->name, vocabulary->skipped) || is_harmless(term->children, child))
+            continue;
+        enum allowance allowance = look_up(term->children, child->name);
+        const struct term *inner = term_of(vocabulary, element, child);
+        if (allowance == NEVER_ALLOWED) {
+            loader_warn_once(loader, child->place, "<%.100s> in <%s> is not simulated%s",
+                             child->name, element->name,
+                             suggest(suggestion, term->children, child->name));
+        } else if (look_up(seen, child->name) != NEVER_ALLOWED) {
+            loader_warn_once(loader, child->place, "<%s> has another <%s>; using the first",
+                             element->name, child->name);
+        } else {
+            if (allowance == ALLOWED_ONCE)
+                text_append(seen, sizeof seen, "%s ", child->name);
+            if (inner)
+                check_element(loader, vocabulary, child, inner);
+        }
+    }
+}
+
+void vocabulary_check(struct loader *loader, const struct vocabulary *vocabulary,
+                      const struct xml *root)
+{
+    const struct term *term = term_of(vocabulary, NULL, root);
+    if (term)
+        check_element(loader, vocabulary, root, term);
+}

@@ -1,0 +1,161 @@
+/* yoke-kernel: owns the physics and the segment. `yoke run` and `yoke check` start it. */
+#include "kernel/server/server.h"
+#include "shm/base/tether.h"
+
+#define NOT_GIVEN UINT64_MAX
+
+struct settings {
+    struct scene_flags scene;
+    struct scheduling scheduling;
+    const char *name, *group;
+    uint64_t steps, tether, check;
+    bool engines;
+};
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct usage usage = {
+    "yoke-kernel --name NAME [FLAGS] FILE",
+    "Runs a scene and nothing else; `yoke run` also starts its adapters.\n",
+    (const struct flag[]){
+        {"name", FLAG_TEXT, AT(name), "NAME", "the simulation's name"},
+        {"engine", FLAG_TEXT, AT(scene.engine), "NAME", "use this physics engine"},
+        {"mode", FLAG_TEXT, AT(scene.mode), "MODE", "lockstep or realtime"},
+        {"rtf", FLAG_NUMBER, AT(scene.real_time_factor), "X", "the real-time factor"},
+        {"steps", FLAG_WHOLE, AT(steps), "K", "stop after this many steps"},
+        {"base", FLAG_TEXT, AT(scene.base), "BASE", "fixed or free, for a bare model"},
+        {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
+        {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
+        {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},
+        {"cpu", FLAG_WHOLE, AT(scheduling.cpu), "N", "run only on this CPU"},
+        {"priority", FLAG_WHOLE, AT(scheduling.priority), "N", "run under SCHED_FIFO, at 1 to 99"},
+        {"lock-memory", FLAG_SWITCH, AT(scheduling.lock_memory), NULL, "keep all pages in RAM"},
+        {"tether", FLAG_WHOLE, AT(tether), "FD", "the socket to the supervisor"},
+        {"check", FLAG_WHOLE, AT(check), "FD", "build the segment in this file, step, and exit"},
+        {"engines", FLAG_SWITCH, AT(engines), NULL, "list the engines"},
+        {0},
+    },
+};
+
+static volatile sig_atomic_t signalled;
+
+static void on_signal(int number)
+{
+    signalled = number;
+}
+
+static void catch_signals(void)
+{
+    static const int endings[] = {SIGTERM, SIGINT, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        sigaction(endings[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+static int list_engines(struct arena *arena, struct report *report)
+{
+    struct words names = engine_names(arena);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct engine_interface *engine = engine_load(names.items[i], NOWHERE, arena, report);
+        if (engine)
+            printf("%s\t%s\t%s\n", names.items[i], engine->library_version(), engine->capabilities);
+        else
+            log_line("%s", report->error);
+    }
+    return 0;
+}
+
+static const char *place_text(struct place place, struct arena *arena)
+{
+    return arena_format(arena, "%s:%d", place.file, place.line);
+}
+
+static void brief_supervisor(int tether, const struct scene *scene, struct arena *arena)
+{
+    for (size_t a = 0; a < scene->adapter_count; a++) {
+        const struct adapter *adapter = &scene->adapters[a];
+        tether_send(tether, "adapter", adapter->name, place_text(adapter->place, arena), NULL);
+        for (size_t i = 0; i < adapter->setting_count; i++)
+            tether_send(tether, "setting", adapter->settings[i].key, adapter->settings[i].value,
+                        place_text(adapter->settings[i].place, arena), NULL);
+    }
+    tether_send(tether, "ready", NULL);
+}
+
+static int descriptor(uint64_t flag)
+{
+    return flag <= INT32_MAX ? (int)flag : -1;
+}
+
+/* Returns an exit status, or -1 for bad input. */
+static int serve(struct simulation *simulation, const struct settings *settings,
+                 struct arena *arena, struct report *report)
+{
+    struct segment_request request = {settings->name, settings->group, descriptor(settings->check)};
+    struct server server = {
+        .steps_left = settings->steps,
+        .signalled = &signalled,
+        .tether = descriptor(settings->tether),
+        .scheduling = settings->scheduling,
+    };
+    /* Under SCHED_FIFO, a yield would pass the core to no ordinary process. */
+    if (server.scheduling.priority != SCHEDULING_UNSET)
+        server.habits.yield_again_ns = NEVER;
+    catch_signals();
+    if (scheduling_apply(&server.scheduling, report) < 0 ||
+        server_open(&server, simulation, &request, arena, report) < 0)
+        return -1;
+    if (server.tether >= 0)
+        brief_supervisor(server.tether, &simulation->now->scene, arena);
+    if (request.descriptor >= 0) {
+        while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted &&
+               !signalled)
+            server_step(&server);
+        notice_post(&server);
+    } else {
+        roster_hear_supervisor(&server);
+        server_run(&server);
+        server_stop(&server);
+    }
+    server_close(&server);
+    return simulation->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
+}
+
+static int run(char **words, struct arena *arena, struct report *report)
+{
+    struct settings settings = {
+        .scene.real_time_factor = NAN,
+        .steps = NOT_GIVEN,
+        .tether = NOT_GIVEN,
+        .check = NOT_GIVEN,
+        .scheduling = {.cpu = SCHEDULING_UNSET, .priority = SCHEDULING_UNSET},
+    };
+    struct arguments arguments;
+    int result = options_parse(&usage, words, &settings, &arguments, arena, report);
+    if (result != 0)
+        return result == OPTIONS_HELP ? 0 : -1;
+    if (settings.engines)
+        return list_engines(arena, report);
+    const char *file = arguments.operands.count ? arguments.operands.items[0]
+                       : arguments.rest         ? arguments.rest[0]
+                                                : NULL;
+    if (!file || !settings.name)
+        return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
+    struct simulation simulation;
+    if (simulation_create(&simulation, file, &settings.scene, report) < 0)
+        return -1;
+    result = serve(&simulation, &settings, arena, report);
+    simulation_destroy(&simulation);
+    return result;
+}
+
+int main(int count, char **words)
+{
+    struct arena arena = {0};
+    struct report report = {.warnings = stderr};
+    int status = run(words + (count > 0), &arena, &report);
+    if (status < 0)
+        log_line("%s", report.error);
+    arena_free(&arena);
+    return status < 0 ? EXIT_BAD_INPUT : status;
+}

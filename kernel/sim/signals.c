@@ -1,0 +1,348 @@
+#include "kernel/sim/signals.h"
+
+#include <string.h>
+
+#include "kernel/devices/dynamics.h"
+#include "kernel/devices/motors.h"
+#include "shm/base/table.h"
+
+enum { POSE_SIZE = 7, SCREW_SIZE = 6 };
+
+/* The elements that many signals share. */
+enum {
+    FIRST_POSE_ELEMENT = 0,
+    FIRST_TWIST_ELEMENT = POSE_SIZE,
+    FIRST_ACCELERATION_ELEMENT = FIRST_TWIST_ELEMENT + SCREW_SIZE,
+    FIRST_WRENCH_ELEMENT = FIRST_ACCELERATION_ELEMENT + SCREW_SIZE,
+};
+
+static const char *const twist_labels[] = {"vx", "vy", "vz", "wx", "wy", "wz"};
+
+struct builder {
+    struct signals all;
+    struct arena *arena;
+    size_t shown_links, owner;
+    struct table groups; /* the index of each, by name */
+};
+
+static yoke_element_info *add_element(struct builder *builder, const char *label, const char *unit)
+{
+    yoke_element_info *element =
+        ARENA_APPEND(builder->arena, builder->all.elements, builder->all.element_count);
+    *element = (yoke_element_info){label, unit, -INFINITY, INFINITY, YOKE_NOT_A_CONTROL};
+    return element;
+}
+
+static size_t add_alias(struct builder *builder, struct signal signal)
+{
+    *ARENA_APPEND(builder->arena, builder->all.signals, builder->all.signal_count) = signal;
+    return builder->all.signal_count - 1;
+}
+
+static size_t add_with_elements(struct builder *builder, const char *path, size_t size,
+                                size_t first_element)
+{
+    builder->all.value_count += size;
+    return add_alias(
+        builder, (struct signal){path, builder->all.value_count - size, size, first_element, NONE});
+}
+
+/* The caller adds its elements next. */
+static size_t add_signal(struct builder *builder, const char *owner, const char *name, size_t size)
+{
+    return add_with_elements(builder, arena_format(builder->arena, "%s/%s", owner, name), size,
+                             builder->all.element_count);
+}
+
+static const char *unit_of(const struct axis *axis, yoke_control_mode kind)
+{
+    static const char *const units[][2] = {[YOKE_POSITION] = {"rad", "m"},
+                                           [YOKE_VELOCITY] = {"rad/s", "m/s"},
+                                           [YOKE_EFFORT] = {"Nm", "N"}};
+    return units[kind][axis->slides];
+}
+
+/* Returns its first value. */
+static size_t add_joint_signal(struct builder *builder, const struct model *model,
+                               yoke_control_mode kind)
+{
+    size_t first = builder->all.value_count, shown = shown_axis_count(model);
+    if (shown)
+        add_signal(builder, model->name,
+                   arena_format(builder->arena, "joints/%s", yoke_control_mode_name(kind)), shown);
+    builder->all.value_count = first + model->axis_count;
+    for (const struct axis *axis = model->axes; axis < model->axes + shown; axis++) {
+        yoke_element_info *element = add_element(builder, axis->name, unit_of(axis, kind));
+        double most = kind == YOKE_VELOCITY ? axis->max_velocity : axis->max_effort;
+        element->lower = kind == YOKE_POSITION ? axis->lower : -most;
+        element->upper = kind == YOKE_POSITION ? axis->upper : most;
+    }
+    return first;
+}
+
+static const char *control_unit(const struct model *model, const struct object *object,
+                                size_t index)
+{
+    static const char *const base_units[BASE_CONTROLS] = {"m", "m", "m", "", "", "", "", "s"};
+    const struct control *control = &object->controls[index];
+    if (control->mode == YOKE_EVENT || control->mode == YOKE_ACTUATOR)
+        return "";
+    if (control->axis == NONE)
+        return model->base == BASE_PRESCRIBED && index - object->base_control < BASE_CONTROLS
+                   ? base_units[index - object->base_control]
+                   : "rad";
+    return unit_of(&model->axes[control->axis], control->mode == YOKE_PRESCRIBED ? YOKE_POSITION
+                                                : control->mode == YOKE_ROTOR    ? YOKE_VELOCITY
+                                                                                 : control->mode);
+}
+
+static void join_group(struct builder *builder, const char *name, size_t signal, size_t element)
+{
+    struct signals *all = &builder->all;
+    size_t *index = table_get(&builder->groups, name);
+    if (!index) {
+        index = ARENA_COPY(builder->arena, &all->group_count, 1);
+        table_put(&builder->groups, name, index, builder->arena);
+        *ARENA_APPEND(builder->arena, all->groups, all->group_count) =
+            (struct control_group){.name = name, .owner = builder->owner, .signal = signal};
+    }
+    struct control_group *group = &all->groups[*index];
+    *ARENA_APPEND(builder->arena, group->elements, group->count) = (uint32_t)element;
+}
+
+static size_t add_controls(struct builder *builder, const struct model *model,
+                           const struct object *object)
+{
+    if (object->control_count == 0)
+        return NONE;
+    size_t signal = add_signal(builder, model->name, "control", object->control_count);
+    for (size_t i = 0; i < object->control_count; i++) {
+        const struct control *control = &object->controls[i];
+        yoke_element_info *element =
+            add_element(builder, control->label, control_unit(model, object, i));
+        element->mode = control->mode;
+        control_limits(model, object, i, &element->lower, &element->upper);
+        join_group(builder, control->claim, signal, i);
+    }
+    return signal;
+}
+
+static size_t add_channel(struct builder *builder, const struct channel *channel)
+{
+    size_t signal = add_signal(builder, channel->name, "control", channel->control_count);
+    for (size_t i = 0; i < channel->control_count; i++) {
+        add_element(builder, channel->controls[i].label, channel->units[i])->mode = YOKE_CHANNEL;
+        join_group(builder, channel->controls[i].claim, signal, i);
+    }
+    return signal;
+}
+
+/* A row or a column of the equations of motion. */
+struct coordinate {
+    const char *label;
+    bool slides;
+};
+
+static struct coordinate of_twist(size_t index)
+{
+    return (struct coordinate){twist_labels[index], index < 3};
+}
+
+static struct coordinate of_freedom(const struct model *model, size_t index)
+{
+    size_t base = dynamics_freedoms(model) - model->axis_count;
+    if (index < base)
+        return of_twist(index);
+    return (struct coordinate){model->axes[index - base].name, model->axes[index - base].slides};
+}
+
+static void add_matrix_element(struct builder *builder, const struct model *model, bool of_mass,
+                               size_t index)
+{
+    static const char *const mass_units[2][2] = {{"kg m^2", "kg m"}, {"kg m", "kg"}};
+    static const char *const jacobian_units[2][2] = {{"", "rad/m"}, {"m/rad", ""}};
+    size_t columns = dynamics_shown_freedoms(model);
+    struct coordinate row =
+        of_mass ? of_freedom(model, index / columns) : of_twist(index / columns);
+    struct coordinate column = of_freedom(model, index % columns);
+    add_element(builder, arena_format(builder->arena, "%s:%s", row.label, column.label),
+                (of_mass ? mass_units : jacobian_units)[row.slides][column.slides]);
+}
+
+static void add_quantity_element(struct builder *builder, const struct model *model,
+                                 const struct sensor *sensor, const struct quantity *quantity,
+                                 size_t index)
+{
+    static const char *const xyz[] = {"x", "y", "z"}, *const rpy[] = {"roll", "pitch", "yaw"};
+    static const char *const fix[] = {"latitude", "longitude", "altitude"};
+    struct coordinate element = {quantity->name, false};
+    if (quantity->elements == ELEMENTS_POSE || quantity->elements == ELEMENTS_FIX) {
+        yoke_element_info of_pose = builder->all.elements[FIRST_POSE_ELEMENT + index];
+        bool is_fix = quantity->elements == ELEMENTS_FIX;
+        add_element(builder, is_fix ? fix[index % 3] : of_pose.label,
+                    is_fix && index < 2 ? "deg" : of_pose.unit);
+        return;
+    }
+    if (quantity->elements == ELEMENTS_MASS_MATRIX || quantity->elements == ELEMENTS_JACOBIAN) {
+        add_matrix_element(builder, model, quantity->elements == ELEMENTS_MASS_MATRIX, index);
+        return;
+    }
+    if (quantity->elements == ELEMENTS_XYZ || quantity->elements == ELEMENTS_RPY)
+        element.label = (quantity->elements == ELEMENTS_XYZ ? xyz : rpy)[index % 3];
+    else if (quantity->elements == ELEMENTS_PER_FREEDOM)
+        element = of_freedom(model, index);
+    else if (sensor->type->mount == MOUNT_AXIS)
+        element =
+            (struct coordinate){model->axes[sensor->axis].name, model->axes[sensor->axis].slides};
+    add_element(builder, element.label, element.slides ? quantity->sliding_unit : quantity->unit);
+}
+
+static size_t add_sensor(struct builder *builder, const struct model *model,
+                         const struct sensor *sensor)
+{
+    size_t first = builder->all.signal_count;
+    const char *owner = arena_format(builder->arena, "%s/sensors/%s", model->name, sensor->name);
+    for (const struct quantity *quantity = sensor->type->quantities; quantity->name; quantity++) {
+        size_t size = quantity_size(quantity, model);
+        add_signal(builder, owner, quantity->name, size);
+        for (size_t i = 0; i < size; i++)
+            add_quantity_element(builder, model, sensor, quantity, i);
+    }
+    return first;
+}
+
+static size_t *new_indices(struct builder *builder, size_t count)
+{
+    return memset(ARENA_NEW(builder->arena, size_t, count), 0xff, count * sizeof(size_t));
+}
+
+static size_t add_of_part(struct builder *builder, const struct model *model, const char *kind,
+                          const char *part, const char *name, size_t first_element)
+{
+    const char *path = arena_format(builder->arena, "%s/%s/%s/%s", model->name, kind, part, name);
+    return add_with_elements(
+        builder, path, first_element == FIRST_POSE_ELEMENT ? POSE_SIZE : SCREW_SIZE, first_element);
+}
+
+static void add_links(struct builder *builder, const struct model *model,
+                      struct object_signals *added)
+{
+    struct arena *arena = builder->arena;
+    added->links = builder->all.value_count;
+    size_t root = added->links + model->order[0] * (POSE_SIZE + SCREW_SIZE);
+    size_t own = add_alias(builder, (struct signal){arena_format(arena, "%s/pose", model->name),
+                                                    root, POSE_SIZE, FIRST_POSE_ELEMENT, NONE});
+    add_alias(builder, (struct signal){arena_format(arena, "%s/twist", model->name),
+                                       root + POSE_SIZE, SCREW_SIZE, FIRST_TWIST_ELEMENT, NONE});
+    size_t first_shown = builder->shown_links;
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct link *link = &model->links[i];
+        if (link->hidden) {
+            builder->all.value_count += POSE_SIZE + SCREW_SIZE;
+            continue;
+        }
+        added->shown_links[i] = builder->shown_links++;
+        added->poses[i] =
+            add_of_part(builder, model, "links", link->name, "pose", FIRST_POSE_ELEMENT);
+        add_of_part(builder, model, "links", link->name, "twist", FIRST_TWIST_ELEMENT);
+    }
+    for (size_t rank = 0; rank < model->link_count; rank++) {
+        size_t i = model->order[rank];
+        if (model->links[i].hidden)
+            added->shown_links[i] =
+                rank ? added->shown_links[model->joints[model->links[i].joint].parent]
+                     : first_shown;
+    }
+    for (size_t i = 0; i < 2 && added->poses[model->order[0]] != NONE; i++)
+        builder->all.signals[own + i].alias = added->poses[model->order[0]] + i;
+}
+
+static void add_watched(struct builder *builder, const struct model *model,
+                        struct object_signals *added)
+{
+    static const char *const kinds[] = {"applied", "gravity", "coriolis", "contact", "friction"};
+    for (size_t i = 0; i < model->link_count; i++) {
+        const char *name = model->links[i].name;
+        if (model->links[i].hidden)
+            continue;
+        added->accelerations[i] =
+            add_of_part(builder, model, "links", name, "acceleration", FIRST_ACCELERATION_ELEMENT);
+        add_of_part(builder, model, "links", name, "wrench", FIRST_WRENCH_ELEMENT);
+    }
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (!model->joints[i].hidden)
+            added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name,
+                                             "wrench", FIRST_WRENCH_ELEMENT);
+    size_t shown = dynamics_shown_freedoms(model);
+    size_t first_element = builder->all.element_count;
+    for (size_t i = 0; i < shown; i++)
+        add_element(builder, of_freedom(model, i).label, of_freedom(model, i).slides ? "N" : "Nm");
+    added->forces = shown ? builder->all.signal_count : NONE;
+    for (size_t i = 0; shown && i < COUNT_OF(kinds); i++)
+        add_with_elements(builder,
+                          arena_format(builder->arena, "%s/forces/%s", model->name, kinds[i]),
+                          shown, first_element);
+}
+
+/* What controllers read most comes first, on the cache line of the frame's header. */
+static struct object_signals add_object(struct builder *builder, const struct model *model,
+                                        const struct object *object)
+{
+    struct object_signals added = {
+        .first_value = builder->all.value_count,
+        .sensors = new_indices(builder, object->sensor_count),
+        .poses = new_indices(builder, model->link_count),
+        .accelerations = new_indices(builder, model->link_count),
+        .wrenches = new_indices(builder, model->joint_count),
+        .forces = NONE,
+        .shown_links = new_indices(builder, model->link_count),
+    };
+    added.positions = add_joint_signal(builder, model, YOKE_POSITION);
+    added.velocities = add_joint_signal(builder, model, YOKE_VELOCITY);
+    added.efforts = add_joint_signal(builder, model, YOKE_EFFORT);
+    added.controls = add_controls(builder, model, object);
+    for (size_t i = 0; i < object->sensor_count; i++)
+        added.sensors[i] = add_sensor(builder, model, &object->sensors[i]);
+    add_links(builder, model, &added);
+    if (object->watched)
+        add_watched(builder, model, &added);
+    added.value_count = builder->all.value_count - added.first_value;
+    return added;
+}
+
+static void add_shared_elements(struct builder *builder)
+{
+    static const char *const pose_labels[] = {"x", "y", "z", "qw", "qx", "qy", "qz"};
+    static const char *const acceleration_labels[] = {"ax",     "ay",     "az",
+                                                      "alphax", "alphay", "alphaz"};
+    static const char *const wrench_labels[] = {"fx", "fy", "fz", "tx", "ty", "tz"};
+    for (size_t i = 0; i < POSE_SIZE; i++)
+        add_element(builder, pose_labels[i], i < 3 ? "m" : "");
+    for (size_t i = 0; i < SCREW_SIZE; i++)
+        add_element(builder, twist_labels[i], i < 3 ? "m/s" : "rad/s");
+    for (size_t i = 0; i < SCREW_SIZE; i++)
+        add_element(builder, acceleration_labels[i], i < 3 ? "m/s^2" : "rad/s^2");
+    for (size_t i = 0; i < SCREW_SIZE; i++)
+        add_element(builder, wrench_labels[i], i < 3 ? "N" : "Nm");
+}
+
+struct signals signals_of_scene(const struct scene *scene, struct arena *arena)
+{
+    struct builder builder = {.arena = arena};
+    add_shared_elements(&builder);
+    struct object_signals *objects =
+        ARENA_NEW(arena, struct object_signals, scene->world.model_count);
+    for (size_t i = 0; i < scene->world.model_count; builder.owner++, i++)
+        objects[i] = add_object(&builder, &scene->world.models[i], &scene->objects[i]);
+    size_t *channels = ARENA_NEW(arena, size_t, scene->channel_count);
+    for (size_t i = 0; i < scene->channel_count; builder.owner++, i++)
+        channels[i] = add_channel(&builder, &scene->channels[i]);
+    for (size_t i = 0; i < scene->wait_for.count; i++) {
+        const size_t *index = table_get(&builder.groups, scene->wait_for.items[i]);
+        if (index)
+            builder.all.groups[*index].required = true;
+    }
+    builder.all.objects = objects;
+    builder.all.channels = channels;
+    return builder.all;
+}

@@ -1,0 +1,148 @@
+/* Walking the tables: names, fields and the definition text. */
+#include <stdio.h>
+#include <string.h>
+
+#include "proto/ros/messages.h"
+
+const struct ros_kind_info ros_kinds[] = {
+    [ROS_BOOL] = {"bool", sizeof(bool), 0, 1, 0},
+    [ROS_INT8] = {"int8", 1, INT8_MIN, INT8_MAX, 72},
+    [ROS_UINT8] = {"uint8", 1, 0, UINT8_MAX, 0},
+    [ROS_UINT16] = {"uint16", 2, 0, UINT16_MAX, 69},
+    [ROS_INT32] = {"int32", 4, INT32_MIN, INT32_MAX, 78},
+    [ROS_UINT32] = {"uint32", 4, 0, UINT32_MAX, 70},
+    [ROS_FLOAT32] = {"float32", 4, 0, 0, 85},
+    [ROS_FLOAT64] = {"float64", 8, 0, 0, 86},
+    [ROS_STRING] = {"string", sizeof(const char *), 0, 0, 0},
+};
+
+char *ros_type_name(char name[ROS_NAME_BYTES], const struct ros_type *type,
+                    enum ros_version version)
+{
+    snprintf(name, ROS_NAME_BYTES, "%s/%s%s", type->package, version == ROS_2 ? "msg/" : "",
+             type->name);
+    return name;
+}
+
+const struct ros_type *ros_type_find(const char *name)
+{
+    for (const struct ros_type *const *type = ros_types; *type; type++)
+        if (!strcmp(name, ROS_TYPE_NAME(*type, ROS_1)) ||
+            !strcmp(name, ROS_TYPE_NAME(*type, ROS_2)))
+            return *type;
+    return NULL;
+}
+
+static bool is_built_in(const struct ros_type *type, enum ros_version version)
+{
+    return type == &ros_time_type && version == ROS_1;
+}
+
+static size_t add_parts(const struct ros_type *type, enum ros_version version,
+                        const struct ros_type **parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (parts[i] == type)
+            return count;
+    parts[count++] = type;
+    for (const struct ros_field *field = type->fields; field->name; field++)
+        if (field->type && !is_built_in(field->type, version) && count < ROS_MAX_PARTS)
+            count = add_parts(field->type, version, parts, count);
+    return count;
+}
+
+size_t ros_type_parts(const struct ros_type *type, enum ros_version version,
+                      const struct ros_type *parts[ROS_MAX_PARTS])
+{
+    return add_parts(type, version, parts, 0);
+}
+
+const char *ros_field_name(const struct ros_field *field, enum ros_version version)
+{
+    if (version == ROS_1)
+        return field->ros1_name ? field->ros1_name : field->name;
+    return field->ros1_only ? NULL : field->name;
+}
+
+char *ros_field_type(char name[ROS_NAME_BYTES], const struct ros_field *field,
+                     enum ros_version version)
+{
+    if (field->type && !is_built_in(field->type, version))
+        return ros_type_name(name, field->type, ROS_1); /* ROS 2 leaves out "msg" here too */
+    snprintf(name, ROS_NAME_BYTES, "%s", field->type ? "time" : ros_kinds[field->kind].name);
+    return name;
+}
+
+struct ros_array ros_field_items(const struct ros_field *field, const void *message)
+{
+    const void *member = (const char *)message + field->offset;
+    if (field->length == ROS_SEQUENCE)
+        return *(const struct ros_array *)member;
+    return (struct ros_array){member, field->length ? (size_t)field->length : 1};
+}
+
+size_t ros_field_stride(const struct ros_field *field)
+{
+    return field->type ? field->type->size : ros_kinds[field->kind].size;
+}
+
+double ros_number(enum ros_kind kind, const void *item)
+{
+    switch (kind) {
+    case ROS_BOOL:
+        return *(const bool *)item;
+    case ROS_INT8:
+        return *(const int8_t *)item;
+    case ROS_UINT8:
+        return *(const uint8_t *)item;
+    case ROS_UINT16:
+        return *(const uint16_t *)item;
+    case ROS_INT32:
+        return *(const int32_t *)item;
+    case ROS_UINT32:
+        return *(const uint32_t *)item;
+    case ROS_FLOAT32:
+        return *(const float *)item;
+    default:
+        return *(const double *)item;
+    }
+}
+
+static void put_text(struct ros_buffer *out, const char *text)
+{
+    ros_buffer_append(out, text, strlen(text));
+}
+
+static void put_fields(struct ros_buffer *out, const struct ros_type *type,
+                       enum ros_version version)
+{
+    put_text(out, type->constants ? type->constants : "");
+    for (const struct ros_field *field = type->fields; field->name; field++) {
+        char text[ROS_NAME_BYTES];
+        const char *name = ros_field_name(field, version);
+        if (!name)
+            continue;
+        put_text(out, ros_field_type(text, field, version));
+        if (field->length > 0)
+            snprintf(text, sizeof text, "[%d] %s\n", field->length, name);
+        else
+            snprintf(text, sizeof text, "%s %s\n", field->length ? "[]" : "", name);
+        put_text(out, text);
+    }
+}
+
+void ros_write_definition(struct ros_buffer *out, const struct ros_type *type,
+                          enum ros_version version)
+{
+    enum { RULE_LENGTH = 80 };
+    const struct ros_type *parts[ROS_MAX_PARTS];
+    size_t count = ros_type_parts(type, version, parts);
+    put_fields(out, type, version);
+    for (size_t i = 1; i < count; i++) {
+        memset(ros_buffer_extend(out, RULE_LENGTH), '=', RULE_LENGTH);
+        put_text(out, "\nMSG: ");
+        put_text(out, ROS_TYPE_NAME(parts[i], ROS_1));
+        put_text(out, "\n");
+        put_fields(out, parts[i], version);
+    }
+}

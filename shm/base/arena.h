@@ -1,0 +1,41 @@
+/* Memory that is handed out piecemeal and freed at once. For programs, never for libyoke: running
+ * out of memory aborts. A zeroed struct arena is an empty one. */
+#ifndef YOKE_BASE_ARENA_H
+#define YOKE_BASE_ARENA_H
+
+#include <stddef.h>
+
+struct arena {
+    struct arena_block *newest;
+};
+
+/* Zeroed and aligned for any type; never NULL, even for a count of 0. */
+void *arena_alloc(struct arena *arena, size_t count, size_t size);
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
+char *arena_text(struct arena *arena, const char *text);
+char *arena_format(struct arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void arena_free(struct arena *arena);
+
+/* Returns `items` or a larger copy, with room for one more after `count`. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
+
+/* A copy of `count` items, with `gap` zeroed ones before the one at `at`. */
+void *arena_widen(struct arena *arena, const void *items, size_t count, size_t size, size_t at,
+                  size_t gap);
+
+#define ARENA_NEW(arena, type, count) ((type *)arena_alloc((arena), (count), sizeof(type)))
+#define ARENA_COPY(arena, items, count) arena_copy((arena), (items), (count), sizeof *(items))
+
+/* A copy with room for `more` at its end. */
+#define ARENA_WIDEN(arena, items, count, more)                                                     \
+    arena_widen((arena), (items), (count), sizeof *(items), (count), (more))
+
+/* Adds a zeroed element and yields its address. The array must have been built by this macro alone,
+ * and earlier elements may move. */
+#define ARENA_APPEND(arena, items, count)                                                          \
+    ((items) = arena_grow((arena), (items), (count), sizeof *(items)), &(items)[(count)++])
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

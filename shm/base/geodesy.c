@@ -1,0 +1,54 @@
+#include "shm/base/geodesy.h"
+
+#define EQUATOR_RADIUS 6378137.0
+#define FLATTENING (1 / 298.257223563)
+#define ECCENTRICITY_SQUARED (FLATTENING * (2 - FLATTENING))
+#define DEGREE (M_PI / 180)
+
+/* From the earth's centre, with x under the origin's meridian. */
+static struct vec3 from_center(struct geodetic fix, double meridian)
+{
+    double sine = sin(fix.latitude * DEGREE), east = (fix.longitude - meridian) * DEGREE;
+    double normal = EQUATOR_RADIUS / sqrt(1 - ECCENTRICITY_SQUARED * sine * sine);
+    double from_axis = (normal + fix.altitude) * cos(fix.latitude * DEGREE);
+    return (struct vec3){from_axis * cos(east), from_axis * sin(east),
+                         (normal * (1 - ECCENTRICITY_SQUARED) + fix.altitude) * sine};
+}
+
+static struct vec3 up_at(double latitude, double east)
+{
+    return (struct vec3){cos(latitude) * cos(east), cos(latitude) * sin(east), sin(latitude)};
+}
+
+struct vec3 position_of(struct geodetic origin, struct geodetic fix)
+{
+    struct vec3 offset =
+        vec3_sub(from_center(fix, origin.longitude), from_center(origin, origin.longitude));
+    struct vec3 north = up_at(origin.latitude * DEGREE + M_PI / 2, 0);
+    return (struct vec3){offset.y, vec3_dot(offset, north), fix.altitude - origin.altitude};
+}
+
+/* Takes the point of the plane, and slides it along the plane's normal until its altitude is right.
+ */
+struct geodetic geodetic_of(struct geodetic origin, struct vec3 position)
+{
+    struct vec3 up = up_at(origin.latitude * DEGREE, 0);
+    struct vec3 north = up_at(origin.latitude * DEGREE + M_PI / 2, 0);
+    struct vec3 point =
+        vec3_add(from_center(origin, origin.longitude),
+                 vec3_add(vec3_scale(north, position.y), vec3_scale(up, position.z)));
+    point.y += position.x;
+    struct geodetic fix = {origin.latitude, origin.longitude, origin.altitude + position.z};
+    for (int round = 0; round < 8; round++) {
+        double sine = sin(fix.latitude * DEGREE), east = atan2(point.y, point.x);
+        double normal = EQUATOR_RADIUS / sqrt(1 - ECCENTRICITY_SQUARED * sine * sine);
+        double latitude =
+            atan2(point.z + ECCENTRICITY_SQUARED * normal * sine, hypot(point.x, point.y));
+        fix.latitude = latitude / DEGREE;
+        fix.longitude = remainder(origin.longitude + east / DEGREE, 360);
+        double excess =
+            vec3_dot(vec3_sub(point, from_center(fix, origin.longitude)), up_at(latitude, east));
+        point = vec3_sub(point, vec3_scale(up, excess));
+    }
+    return fix;
+}

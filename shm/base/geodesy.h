@@ -1,0 +1,18 @@
+/* WGS-84 and the world. East and north are those of the plane that touches the ellipsoid below the
+ * origin; z is altitude less the origin's, so level flight stays level however far it goes. */
+#ifndef YOKE_BASE_GEODESY_H
+#define YOKE_BASE_GEODESY_H
+
+#include "shm/base/spatial.h"
+
+struct geodetic {
+    double latitude, longitude; /* degrees */
+    double altitude;
+};
+
+struct vec3 position_of(struct geodetic origin, struct geodetic fix);
+
+/* The inverse, to well under a millimetre within 1000 km. */
+struct geodetic geodetic_of(struct geodetic origin, struct vec3 position);
+
+#endif

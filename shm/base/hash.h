@@ -1,0 +1,24 @@
+/* FNV-1a, to tell things apart that nobody has made to collide. */
+#ifndef YOKE_BASE_HASH_H
+#define YOKE_BASE_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+
+static inline uint64_t hash_bytes(uint64_t sum, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        sum = (sum ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return sum;
+}
+
+/* With its NUL, so that it matters where one text ends and the next begins. */
+static inline uint64_t hash_text(uint64_t sum, const char *text)
+{
+    return hash_bytes(sum, text, strlen(text) + 1);
+}
+
+#endif

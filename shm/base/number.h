@@ -1,0 +1,28 @@
+/* Numbers as text, with a decimal point whatever the process's locale. */
+#ifndef YOKE_BASE_NUMBER_H
+#define YOKE_BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { NUMBER_BYTES = 32 };
+
+/* Reads a finite decimal number after any white space. Returns where it ends, or NULL. */
+const char *number_scan(const char *text, double *value);
+
+/* True if the whole text, white space aside, is one such number. */
+bool number_parse(const char *text, double *value);
+
+/* Likewise for a whole number that is not negative; "1e6" is one. */
+bool number_parse_whole(const char *text, uint64_t *value);
+
+/* Writes few digits that read back to the same double, or "nan", "inf", "-inf". Returns `text`. */
+char *number_format(char text[NUMBER_BYTES], double value);
+
+/* The same, rounded to a number of significant digits. */
+char *number_round(char text[NUMBER_BYTES], double value, int digits);
+
+/* For messages: text that lives to the end of the enclosing block. */
+#define NUMBER(value) number_round((char[NUMBER_BYTES]){0}, (value), 9)
+
+#endif

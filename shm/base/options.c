@@ -1,0 +1,180 @@
+#include "shm/base/options.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shm/base/number.h"
+#include "shm/base/text.h"
+
+static void print_help(const struct usage *usage)
+{
+    printf("usage: %s\n\n%s\n", usage->synopsis, usage->description);
+    for (const struct flag *flag = usage->flags; flag->name; flag++) {
+        if (!flag->help)
+            continue;
+        char left[64];
+        snprintf(left, sizeof left, "--%s %s", flag->name,
+                 flag->placeholder ? flag->placeholder : "");
+        printf("  %-20s %s\n", left, flag->help);
+    }
+    printf("  %-20s %s\n", "--help", "show this text");
+}
+
+static bool is_dash(char c)
+{
+    return c == '-' || c == '_';
+}
+
+/* What follows `name` at the start of `text`, or NULL if that starts otherwise. */
+static const char *after_name(const char *text, const char *name)
+{
+    for (; *name; text++, name++)
+        if (*text != *name && !(is_dash(*text) && is_dash(*name)))
+            return NULL;
+    return text;
+}
+
+static struct place numbered_place(size_t number)
+{
+    char variable[48];
+    snprintf(variable, sizeof variable, OPTIONS_PLACE_VARIABLE, number);
+    return (struct place){.file = getenv(variable)};
+}
+
+/* NOWHERE if the scene has no such setting. There may be thousands, so it looks at each once. */
+static struct place setting_place(const char *name, const char *value)
+{
+    size_t prefix = strcspn(OPTIONS_SETTING_VARIABLE, "%"), first = SIZE_MAX;
+    for (char **variable = environ; *variable; variable++) {
+        const char *setting = strchr(*variable, '=');
+        if (!setting || strncmp(*variable, OPTIONS_SETTING_VARIABLE, prefix) != 0)
+            continue;
+        const char *rest = after_name(setting + 1 + strspn(setting + 1, "-"), name);
+        if (!rest || *rest != '=' || (value && strcmp(rest + 1, value) != 0))
+            continue;
+        size_t number = strtoul(*variable + prefix, NULL, 10);
+        first = number < first ? number : first;
+    }
+    return first == SIZE_MAX ? NOWHERE : numbered_place(first);
+}
+
+struct place options_place(const char *name, const char *value)
+{
+    struct place place = setting_place(name, value);
+    return place.file ? place : numbered_place(0);
+}
+
+static bool is_named(const char *text, const char *name)
+{
+    const char *rest = after_name(text, name);
+    return rest && !*rest;
+}
+
+/* "no-X" of "X", or the other way round. */
+static bool is_opposite(const char *text, const char *name)
+{
+    const char *text_rest = after_name(text, "no-"), *name_rest = after_name(name, "no-");
+    return name_rest ? is_named(text, name_rest) : text_rest && is_named(text_rest, name);
+}
+
+static const struct flag *find_flag(const struct usage *usage, const char *name, struct place place,
+                                    struct report *report)
+{
+    struct hint hint = {.wrong = name};
+    for (const struct flag *flag = usage->flags; flag->name; flag++) {
+        if (is_named(name, flag->name) ||
+            (flag->kind == FLAG_SWITCH && is_opposite(name, flag->name)))
+            return flag;
+        if (flag->help)
+            hint_offer(&hint, flag->name);
+    }
+    report_keep(report, place, "unknown %s '%s'; %s", place.file ? "key" : "flag", name,
+                hint_text(&hint));
+    return NULL;
+}
+
+/* Returns NULL, or what the flag takes if `text` is not that. */
+static const char *store(const struct flag *flag, const char *text, void *value,
+                         struct arena *arena)
+{
+    struct words *list = value;
+    switch (flag->kind) {
+    case FLAG_SWITCH:
+        *(bool *)value = !strcmp(text, "true");
+        return *(bool *)value || !strcmp(text, "false") ? NULL : "true or false";
+    case FLAG_NUMBER:
+        return number_parse(text, value) && *(double *)value >= 0 ? NULL : "a number, 0 or more";
+    case FLAG_WHOLE:
+        return number_parse_whole(text, value) ? NULL : "a whole number, 0 or more";
+    case FLAG_TEXT:
+        *(const char **)value = text;
+        break;
+    case FLAG_LIST:
+        *ARENA_APPEND(arena, list->items, list->count) = text;
+        break;
+    }
+    return NULL;
+}
+
+/* Returns how many words the flag at words[0] takes up, or -1. */
+static int parse_flag(const struct usage *usage, char **words, void *values, struct arena *arena,
+                      struct report *report)
+{
+    bool is_long = words[0][1] == '-';
+    char *name = arena_text(arena, words[0] + 1 + is_long);
+    char *equals = strchr(name, '=');
+    if (equals)
+        *equals = '\0';
+    struct place place = equals ? setting_place(name, equals + 1) : NOWHERE;
+    const struct flag *flag = find_flag(usage, name, place, report);
+    if (!flag)
+        return -1;
+    if (!is_long && name[1])
+        return report_error(report, NOWHERE, "-%s has one dash; write --%s", name, name);
+    bool takes_next = !equals && flag->kind != FLAG_SWITCH;
+    const char *text = equals ? equals + 1 : "true";
+    if (takes_next && !(text = words[1]))
+        return report_error(report, NOWHERE, "--%s needs a value; write --%s %s", name, name,
+                            flag->placeholder);
+    void *value = (char *)values + flag->offset;
+    const char *wanted = store(flag, text, value, arena);
+    if (wanted)
+        return report_error(report, place, "%s%s is '%s'; expected %s", place.file ? "" : "--",
+                            name, text, wanted);
+    if (!is_named(name, flag->name))
+        *(bool *)value = !*(bool *)value;
+    return takes_next ? 2 : 1;
+}
+
+int options_parse(const struct usage *usage, char **words, void *values, struct arguments *found,
+                  struct arena *arena, struct report *report)
+{
+    if (found)
+        *found = (struct arguments){0};
+    while (*words) {
+        const char *word = *words;
+        double number;
+        bool is_operand = word[0] != '-' || !word[1] || number_scan(word, &number);
+        bool ends_flags = !strcmp(word, "--");
+        int taken = 1;
+        if (!found && (is_operand || ends_flags))
+            return report_error(report, NOWHERE, "unexpected '%s'; there are only flags: %s", word,
+                                usage->synopsis);
+        if (ends_flags) {
+            found->rest = words + 1;
+            break;
+        }
+        if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
+            print_help(usage);
+            return OPTIONS_HELP;
+        }
+        if (is_operand)
+            *ARENA_APPEND(arena, found->operands.items, found->operands.count) = word;
+        else if ((taken = parse_flag(usage, words, values, arena, report)) < 0)
+            return -1;
+        words += taken;
+    }
+    return 0;
+}

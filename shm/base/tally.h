@@ -1,0 +1,19 @@
+/* Counts the files and folders that some paths would make, without touching a disk. */
+#ifndef YOKE_BASE_TALLY_H
+#define YOKE_BASE_TALLY_H
+
+#include "shm/base/arena.h"
+
+/* A zeroed one is empty. */
+struct tally {
+    size_t count;
+    void *tree;
+    struct arena arena;
+};
+
+/* Returns the count. What is spelled in two ways counts twice. */
+size_t tally_add(struct tally *tally, const char *path, size_t length);
+
+void tally_free(struct tally *tally);
+
+#endif

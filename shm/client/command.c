@@ -1,0 +1,210 @@
+/* Asking the kernel for something, through the participant's record. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "shm/base/text.h"
+#include "shm/client/client.h"
+#include "shm/layout/sync.h"
+
+int buffer_resize(struct buffer *buffer, size_t size)
+{
+    if (size > buffer->room || !buffer->bytes) {
+        unsigned char *bytes = realloc(buffer->bytes, size + 1);
+        if (!bytes)
+            return fail(YOKE_ERROR_SYSTEM, "out of memory");
+        *buffer = (struct buffer){bytes, size, size};
+    }
+    buffer->size = size;
+    return YOKE_OK;
+}
+
+static size_t part_size(const yoke_client *client, size_t left)
+{
+    size_t room = record_half(client->regions[REGION_RECORDS].stride);
+    return left < room ? left : room;
+}
+
+static void post(yoke_client *client, struct command command, const void *arguments)
+{
+    struct record *record = client->record;
+    command.seal = command_seal(command.operation, client->commands + 1);
+    seqlock_begin(&record->command_count);
+    record->command = command;
+    if (command.size)
+        memcpy(record->arguments, arguments, command.size);
+    seqlock_end(&record->command_count, ++client->commands);
+    send_mail(client);
+}
+
+static bool is_replied(void *context)
+{
+    const yoke_client *client = context;
+    return LOAD(&client->seat->replied) == client->commands;
+}
+
+static int call(yoke_client *client, enum operation operation, uint64_t number,
+                const void *arguments, size_t size)
+{
+    int result = participant_check(client);
+    if (result < 0)
+        return result;
+    post(client, (struct command){operation, 0, number, client->epoch, size}, arguments);
+    if ((result = await(client, is_replied, client->options.timeout)) < 0) {
+        post(client, (struct command){.operation = OPERATION_NOTHING}, NULL);
+        return result;
+    }
+    result = client->seat->reply.result;
+    return result < 0 ? fail(result, "%.*s", MESSAGE_BYTES, client->seat->message) : result;
+}
+
+static int call_with_text(yoke_client *client, enum operation operation, const char *text)
+{
+    if (!text)
+        return fail(YOKE_ERROR_INVALID, "a name is NULL");
+    return call(client, operation, 0, text, strnlen(text, MESSAGE_BYTES));
+}
+
+static int fetch_answer(yoke_client *client, size_t size)
+{
+    int result = buffer_resize(&client->answer, size);
+    for (size_t done = 0, part; result >= 0 && done < size; done += part) {
+        part = part_size(client, size - done);
+        if (done == 0 || (result = call(client, OPERATION_FETCH_PART, done, NULL, 0)) >= 0)
+            memcpy(client->answer.bytes + done,
+                   client->record->arguments + part_size(client, SIZE_MAX), part);
+    }
+    return result;
+}
+
+int give_packed_order(yoke_client *client, const void *bytes, size_t size)
+{
+    if (size > LARGEST_ORDER)
+        return fail(YOKE_ERROR_INVALID, "a command can have at most %d MB", LARGEST_ORDER >> 20);
+    int result = participant_check(client);
+    for (size_t done = 0, part; result == YOKE_OK; done += part) {
+        part = part_size(client, size - done);
+        bool last = done + part == size;
+        result = call(client, last ? OPERATION_PHYSICS : OPERATION_SEND_PART, done,
+                      (const char *)bytes + done, part);
+        if (last)
+            break;
+    }
+    if (result < 0)
+        return result;
+    const struct reply *reply = &client->seat->reply;
+    if (reply->began_epoch && client->options.role != YOKE_FOLLOWER) {
+        enter_epoch(client, reply->epoch);
+        client->engaged = client->options.role == YOKE_CONTROLLER;
+        client->pending = false;
+    }
+    int fetched = fetch_answer(client, reply->value);
+    return fetched < 0 ? fetched : result;
+}
+
+int give_order(yoke_client *client, const yoke_override *first, const yoke_override *rest,
+               size_t count)
+{
+    size_t size = item_size(first);
+    for (size_t i = 0; i < count && size <= LARGEST_ORDER; i++) {
+        if (!rest || !rest[i].path || (rest[i].count && !rest[i].values))
+            return fail(YOKE_ERROR_INVALID, "%s: a name, a text or its values are NULL",
+                        first->path);
+        size += rest[i].count > LARGEST_ORDER ? LARGEST_ORDER : item_size(&rest[i]);
+    }
+    if (size > LARGEST_ORDER)
+        return give_packed_order(client, NULL, size);
+    int result = buffer_resize(&client->request, size);
+    if (result < 0)
+        return result;
+    unsigned char *next = item_write(client->request.bytes, first);
+    for (size_t i = 0; i < count; i++)
+        next = item_write(next, &rest[i]);
+    return give_packed_order(client, client->request.bytes, size);
+}
+
+static int find_group(yoke_client *client, const char *name)
+{
+    int result = directory_update(client);
+    if (result < 0)
+        return result;
+    struct hint hint = {.wrong = name};
+    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++)
+        if (!strcmp(client->directory->groups[i].name, name))
+            return (int)i;
+    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++)
+        hint_offer(&hint, client->directory->groups[i].name);
+    return fail(YOKE_ERROR_NOT_FOUND, "there are no controls named '%s' to claim; %s", name,
+                hint_text(&hint));
+}
+
+static int add_claim(yoke_client *client, const char *name, const struct group_entry *entry)
+{
+    uint64_t slot_and_count = (uint64_t)entry->slot << 32 | entry->count;
+    int result = call(client, OPERATION_CLAIM, slot_and_count, name, strlen(name));
+    if (result < 0)
+        return result;
+    struct claim claim = {
+        .slot = entry->slot,
+        .count = entry->count,
+        .generation = client->seat->reply.value,
+        .draft = region_item(client, REGION_CONTROLS, entry->slot_offset),
+        .start = region_item(client, REGION_STARTS, entry->first_start),
+    };
+    client->engaged = client->options.role == YOKE_CONTROLLER;
+    if ((result = segment_make_writable(claim.draft, control_copy_offset(claim.count, 2))) < 0)
+        return result;
+    memcpy(claim.draft, claim.start, claim.count * sizeof(double));
+    client->claims[client->claim_count++] = claim;
+    return YOKE_OK;
+}
+
+int yoke_claim(yoke_client *client, const char *name, double **controls, size_t *count)
+{
+    int index = find_group(client, name);
+    if (index < 0)
+        return index;
+    const struct group_entry *entry = table_entry(client, TABLE_GROUPS, (size_t)index);
+    size_t i = 0;
+    while (i < client->claim_count && client->claims[i].slot != entry->slot)
+        i++;
+    int result = i < client->claim_count ? YOKE_OK : add_claim(client, name, entry);
+    if (result < 0)
+        return result;
+    *controls = client->claims[i].draft;
+    if (count)
+        *count = client->claims[i].count;
+    return YOKE_OK;
+}
+
+int yoke_reset(yoke_client *client, const uint64_t *seed, const yoke_override *overrides,
+               size_t count)
+{
+    double halves[2];
+    halves_store(halves, seed ? *seed : 0);
+    return give_order(client, &(yoke_override){"reset", halves, seed ? 2 : 0}, overrides, count);
+}
+
+int yoke_announce(yoke_client *client, const char *address)
+{
+    return call_with_text(client, OPERATION_ANNOUNCE, address);
+}
+
+int yoke_pause(yoke_client *client)
+{
+    return call(client, OPERATION_PAUSE, 0, NULL, 0);
+}
+
+int yoke_resume(yoke_client *client)
+{
+    return call(client, OPERATION_RESUME, 0, NULL, 0);
+}
+
+int yoke_advance(yoke_client *client, uint64_t steps)
+{
+    return call(client, OPERATION_ADVANCE, steps, NULL, 0);
+}
+
+int yoke_stop(yoke_client *client)
+{
+    return call(client, OPERATION_STOP, 0, NULL, 0);
+}

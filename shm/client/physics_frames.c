@@ -1,0 +1,282 @@
+/* The part of the physics API that follows from a frame. Only arithmetic: libyoke needs no libm. */
+#include <stdio.h>
+
+#include "shm/base/spatial.h"
+#include "shm/base/text.h"
+#include "shm/client/client.h"
+
+/* A link in a frame. */
+struct body {
+    const struct link_extra *extra;
+    struct pose pose;
+    struct screw twist;
+};
+
+static const struct body world_body = {.pose = {.rotation = {1, 0, 0, 0}}};
+
+static struct screw screw_in(const yoke_frame *frame, yoke_signal signal)
+{
+    const double *values = yoke_values(frame, signal);
+    return (struct screw){vec3_load(values), vec3_load(values + 3)};
+}
+
+static struct body body_at(const yoke_client *client, const yoke_frame *frame, size_t index)
+{
+    if (index == YOKE_NO_LINK)
+        return world_body;
+    const yoke_link_info *info = &client->directory->links[index];
+    const double *pose = yoke_values(frame, info->pose);
+    return (struct body){&client->directory->link_extras[index],
+                         {vec3_load(pose), quat_load(pose + 3)},
+                         screw_in(frame, info->twist)};
+}
+
+/* Sets `rest` to what follows the object's name and a slash, or to NULL. */
+static const yoke_object_info *find_object(yoke_client *client, const char *path, const char **rest)
+{
+    if (directory_update(client) < 0)
+        return NULL;
+    size_t length = strcspn(path, "/"), count = table_count(client, TABLE_OBJECTS);
+    const yoke_object_info *objects = client->directory->objects;
+    *rest = path[length] ? path + length + 1 : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!strncmp(objects[i].name, path, length) && !objects[i].name[length])
+            return &objects[i];
+    char name[NAME_BYTES];
+    snprintf(name, sizeof name, "%.*s", (int)length, path);
+    struct hint hint = {.wrong = name};
+    for (size_t i = 0; i < count; i++)
+        hint_offer(&hint, objects[i].name);
+    error_keep("there is no object '%s'; %s", name, hint_text(&hint));
+    return NULL;
+}
+
+/* Returns the index of a link or a joint, or an error. */
+static int find_part(yoke_client *client, const char *path, bool joint)
+{
+    const char *name;
+    const yoke_object_info *object = find_object(client, path, &name);
+    if (!object)
+        return YOKE_ERROR_NOT_FOUND;
+    if (!name && !joint)
+        return (int)object->root_link;
+    size_t first = joint ? object->first_joint : object->first_link;
+    size_t end = first + (joint ? object->joint_count : object->link_count);
+    struct hint hint = {.wrong = name ? name : ""};
+    for (int offering = 0; offering < 2; offering++) {
+        for (size_t i = first; i < end; i++) {
+            const char *known =
+                joint ? client->directory->joints[i].name : client->directory->links[i].name;
+            if (offering)
+                hint_offer(&hint, known);
+            else if (!strcmp(known, hint.wrong))
+                return (int)i;
+        }
+    }
+    return fail(YOKE_ERROR_NOT_FOUND, "'%s' has no %s '%s'; %s", object->name,
+                joint ? "joint" : "link", hint.wrong, hint_text(&hint));
+}
+
+/* A question about a point of a link. */
+struct question {
+    struct body body, parent; /* the parent is the world, unless it is asked YOKE_IN_PARENT */
+    struct vec3 offset;       /* from the link's origin, in world axes */
+    struct quat to_axes;      /* turns world axes into those asked for */
+};
+
+static int ask_about(const yoke_client *client, const yoke_frame *frame, int link,
+                     yoke_reference reference, const double *point, struct question *question)
+{
+    if (link < 0)
+        return link;
+    if ((unsigned)reference > YOKE_IN_CENTER)
+        return fail(YOKE_ERROR_INVALID, "the reference is %d; expected a yoke_reference",
+                    reference);
+    const yoke_link_info *info = &client->directory->links[link];
+    struct body body = question->body = body_at(client, frame, (size_t)link);
+    question->parent =
+        body_at(client, frame, reference == YOKE_IN_PARENT ? info->parent : YOKE_NO_LINK);
+    struct vec3 offset = point ? vec3_load(point) : (struct vec3){0};
+    if (reference == YOKE_IN_CENTER)
+        offset = vec3_add(offset, vec3_load(info->center));
+    question->offset = quat_rotate(body.pose.rotation, offset);
+    question->to_axes =
+        quat_inverse((reference == YOKE_IN_LINK ? body : question->parent).pose.rotation);
+    return YOKE_OK;
+}
+
+static int ask(yoke_client *client, const yoke_frame *frame, const char *link,
+               yoke_reference reference, const double *point, struct question *question)
+{
+    return ask_about(client, frame, find_part(client, link, false), reference, point, question);
+}
+
+/* A signal that was not yet, or no longer, in the world reads as NaN. */
+static int finish(const yoke_frame *frame, const char *name, const void *answer, size_t size,
+                  double *to)
+{
+    if (!yoke_intact(frame))
+        return fail(YOKE_ERROR_NOT_FOUND, "frame %llu has been overwritten; get a newer one",
+                    (unsigned long long)frame->number);
+    if (size && isnan(*(const double *)answer))
+        return fail(YOKE_ERROR_NOT_FOUND, "frame %llu does not have that for '%s'; get a newer one",
+                    (unsigned long long)frame->number, name);
+    memmove(to, answer, size);
+    return YOKE_OK;
+}
+
+static int finish_screw(const yoke_frame *frame, const char *name, const struct question *question,
+                        struct screw in_world, double *to)
+{
+    struct screw answer = screw_rotate(question->to_axes, in_world);
+    return finish(frame, name, &answer, sizeof answer, to);
+}
+
+static struct vec3 from_parent(const struct question *question)
+{
+    return vec3_sub(vec3_add(question->body.pose.position, question->offset),
+                    question->parent.pose.position);
+}
+
+static struct screw relative_twist(const struct question *question)
+{
+    struct screw own = question->body.twist, parent = question->parent.twist;
+    return (struct screw){
+        vec3_sub(twist_at(own, question->offset), twist_at(parent, from_parent(question))),
+        vec3_sub(own.angular, parent.angular)};
+}
+
+int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link,
+                  yoke_reference reference, const double *point, double pose[7])
+{
+    struct question question;
+    int result = ask(client, frame, link, reference, point, &question);
+    if (result < 0)
+        return result;
+    struct pose answer = {quat_rotate(question.to_axes, reference == YOKE_IN_LINK
+                                                            ? question.offset
+                                                            : from_parent(&question)),
+                          quat_multiply(question.to_axes, question.body.pose.rotation)};
+    return finish(frame, link, &answer, sizeof answer, pose);
+}
+
+int yoke_get_twist(yoke_client *client, const yoke_frame *frame, const char *link,
+                   yoke_reference reference, const double *point, double twist[6])
+{
+    struct question question;
+    int result = ask(client, frame, link, reference, point, &question);
+    return result < 0 ? result
+                      : finish_screw(frame, link, &question, relative_twist(&question), twist);
+}
+
+int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *link,
+                   const double world[3], double point[3])
+{
+    struct question question;
+    int result = ask(client, frame, link, YOKE_IN_WORLD, NULL, &question);
+    if (result < 0)
+        return result;
+    struct vec3 answer = pose_apply(pose_inverse(question.body.pose), vec3_load(world));
+    return finish(frame, link, &answer, sizeof answer, point);
+}
+
+static int unwatched(const char *name)
+{
+    return fail(YOKE_ERROR_INVALID,
+                "forces and accelerations of '%s' are not being computed; call yoke_watch on its "
+                "object first",
+                name);
+}
+
+int yoke_get_acceleration(yoke_client *client, const yoke_frame *frame, const char *link,
+                          yoke_reference reference, const double *point, double acceleration[6])
+{
+    struct question q;
+    int result = ask(client, frame, link, reference, point, &q);
+    if (result < 0 || !q.body.extra->acceleration)
+        return result < 0 ? result : unwatched(link);
+    struct screw own = screw_in(frame, q.body.extra->acceleration->signal), parent = {0};
+    if (q.parent.extra && q.parent.extra->acceleration)
+        parent = screw_in(frame, q.parent.extra->acceleration->signal);
+    /* As seen from a turning parent: less its own motion there, and less Coriolis. */
+    struct vec3 spin = q.parent.twist.angular;
+    struct screw seen = relative_twist(&q);
+    struct screw carried = {vec3_add(acceleration_at(parent, spin, from_parent(&q)),
+                                     vec3_scale(vec3_cross(spin, seen.linear), 2)),
+                            vec3_add(parent.angular, vec3_cross(spin, seen.angular))};
+    own.linear = acceleration_at(own, q.body.twist.angular, q.offset);
+    return finish_screw(frame, link, &q, screw_add(own, carried, -1), acceleration);
+}
+
+int yoke_get_wrench(yoke_client *client, const yoke_frame *frame, const char *link,
+                    yoke_reference reference, const double *point, double wrench[6])
+{
+    struct question question;
+    int result = ask(client, frame, link, reference, point, &question);
+    if (result < 0 || !question.body.extra->wrench)
+        return result < 0 ? result : unwatched(link);
+    struct screw net = screw_in(frame, question.body.extra->wrench->signal);
+    net.angular = torque_about(net, question.offset);
+    return finish_screw(frame, link, &question, net, wrench);
+}
+
+int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const char *joint,
+                          yoke_side side, yoke_reference reference, double wrench[6])
+{
+    int index = find_part(client, joint, true);
+    if (index < 0)
+        return index;
+    if ((unsigned)side > YOKE_ON_CHILD)
+        return fail(YOKE_ERROR_INVALID, "the side is %d; expected a yoke_side", side);
+    const yoke_joint_info *info = &client->directory->joints[index];
+    const yoke_signal_info *signal = client->directory->joint_wrenches[index];
+    struct question question;
+    size_t link = side == YOKE_ON_CHILD ? info->child_link : info->parent_link;
+    int result = ask_about(client, frame, (int)link, reference, NULL, &question);
+    if (result < 0 || !signal)
+        return result < 0 ? result : unwatched(joint);
+    struct screw on_link = screw_add((struct screw){0}, screw_in(frame, signal->signal),
+                                     side == YOKE_ON_CHILD ? -1 : 1);
+    struct vec3 about = vec3_add(question.body.pose.position, question.offset);
+    on_link.angular = torque_about(
+        on_link, vec3_sub(about, body_at(client, frame, info->child_link).pose.position));
+    return finish_screw(frame, joint, &question, on_link, wrench);
+}
+
+static int get_generalised(yoke_client *client, const yoke_frame *frame, const char *name,
+                           yoke_reference reference, bool velocities, double *values, size_t room)
+{
+    const char *rest;
+    const yoke_object_info *object = find_object(client, name, &rest);
+    if (!object || rest)
+        return object ? fail(YOKE_ERROR_INVALID, "'%s' is not an object", name)
+                      : YOKE_ERROR_NOT_FOUND;
+    size_t base_count = strcmp(object->base, "fixed") != 0 ? 7 - (size_t)velocities : 0;
+    double base[7];
+    int result = velocities ? yoke_get_twist(client, frame, name, reference, NULL, base)
+                            : yoke_get_pose(client, frame, name,
+                                            reference == YOKE_IN_LINK ? YOKE_IN_WORLD : reference,
+                                            NULL, base);
+    if (result < 0)
+        return result;
+    char path[2 * NAME_BYTES];
+    yoke_signal axes = {0};
+    snprintf(path, sizeof path, "%s/joints/%s", name, velocities ? "velocity" : "position");
+    bool has_axes = object->joint_count && yoke_find(client, path, &axes) == YOKE_OK;
+    size_t count = base_count + (has_axes ? yoke_size(client, axes) : 0);
+    for (size_t i = 0; i < count && i < room; i++)
+        values[i] = i < base_count ? base[i] : yoke_values(frame, axes)[i - base_count];
+    return (result = finish(frame, name, base, 0, base)) < 0 ? result : (int)count;
+}
+
+int yoke_get_coordinates(yoke_client *client, const yoke_frame *frame, const char *object,
+                         yoke_reference reference, double *values, size_t room)
+{
+    return get_generalised(client, frame, object, reference, false, values, room);
+}
+
+int yoke_get_velocities(yoke_client *client, const yoke_frame *frame, const char *object,
+                        yoke_reference reference, double *values, size_t room)
+{
+    return get_generalised(client, frame, object, reference, true, values, room);
+}

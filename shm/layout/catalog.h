@@ -1,0 +1,123 @@
+/* The directory as it lies in the segment: a catalog, then its tables. The kernel writes a whole
+ * new one whenever the world changes shape, and clients work from a copy. Members that hold text
+ * are offsets into TABLE_STRINGS. Part of the layout: see shm/layout/layout.h. */
+#ifndef YOKE_LAYOUT_CATALOG_H
+#define YOKE_LAYOUT_CATALOG_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LAYOUT_NONE UINT32_MAX
+
+#define TABLES(X)                                                                                  \
+    X(STRINGS, char)                                                                               \
+    X(WORDS, uint32_t)                                                                             \
+    X(NUMBERS, double)                                                                             \
+    X(SIGNALS, struct signal_entry)                                                                \
+    X(ELEMENTS, struct element_entry)                                                              \
+    X(OBJECTS, struct object_entry)                                                                \
+    X(LINKS, struct link_entry)                                                                    \
+    X(JOINTS, struct joint_entry)                                                                  \
+    X(SENSORS, struct sensor_entry)                                                                \
+    X(GROUPS, struct group_entry)                                                                  \
+    X(MEMBERS, uint32_t)                                                                           \
+    X(SHAPES, struct shape_entry)
+
+enum table_id {
+#define X(id, type) TABLE_##id,
+    TABLES(X)
+#undef X
+        TABLE_COUNT
+};
+
+struct catalog {
+    _Atomic uint64_t generation; /* the seqlock */
+    uint64_t size;               /* with the tables */
+    double step_size, origin[3];
+    uint32_t name, engine, file, capabilities, has_origin;
+    uint32_t file_count, argument_count, reserved; /* TABLE_WORDS has the files, then these */
+    struct {
+        uint32_t offset, count;
+    } tables[TABLE_COUNT];
+};
+
+struct object_entry {
+    double mass;
+    uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, reserved;
+};
+
+/* Signals are given by their place in TABLE_SIGNALS, or as LAYOUT_NONE. */
+struct link_entry {
+    double mass, center[3], inertia[6];
+    uint32_t name, object, parent;
+    uint32_t pose_signal;         /* the twist is next */
+    uint32_t acceleration_signal; /* the wrench is next */
+    uint32_t reserved;
+};
+
+struct joint_entry {
+    double pose[7], direction[3];
+    uint32_t name, type, parent_link, child_link, first_axis, axis_count, wrench_signal, broken;
+};
+
+struct sensor_entry {
+    double pose[7];
+    uint32_t name, type, object, link, first_signal, signal_count;
+    /* Of a camera or a lidar; the width of any other is 0. */
+    double period, fov, min_range, max_range, noise;
+    uint64_t room; /* in REGION_OPTICS */
+    uint32_t room_index, width, height, gimbal;
+    uint32_t first_elevation, reserved; /* in TABLE_NUMBERS, or LAYOUT_NONE */
+};
+
+/* Signals may share elements, and values. `handle` is a place in REGION_BIRTHS, which holds `birth`
+ * for as long as the signal lasts: the generation that added it, or 0 for the scene's own. */
+struct signal_entry {
+    uint32_t path, first_value, size, first_element, handle, birth;
+};
+
+struct element_entry {
+    double lower, upper;
+    uint32_t label, unit, mode, reserved;
+};
+
+struct group_entry {
+    uint64_t slot_offset; /* in REGION_CONTROLS, on a page boundary */
+    uint32_t slot;        /* in REGION_HOLDERS */
+    uint32_t first_start; /* in REGION_STARTS */
+    uint32_t name, control_signal, first_member, count, required, reserved;
+};
+
+struct shape_entry {
+    double pose[7], size[3], texture_size;
+    float color[4];
+    uint64_t vertices, triangles, texture_points, texture; /* in REGION_GEOMETRY; 0: none */
+    uint32_t link, type, visual, vertex_count, triangle_count, texture_bytes;
+};
+
+static inline size_t entry_size(enum table_id id)
+{
+#define X(id, type) sizeof(type),
+    return (const size_t[]){TABLES(X)}[id];
+#undef X
+}
+
+static inline const void *catalog_entry(const struct catalog *catalog, enum table_id id,
+                                        size_t index)
+{
+    return (const char *)catalog + catalog->tables[id].offset + index * entry_size(id);
+}
+
+#define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
+PIN_SIZE(catalog, 80 + 8 * 12);
+PIN_SIZE(object_entry, 40);
+PIN_SIZE(link_entry, 104);
+PIN_SIZE(joint_entry, 112);
+PIN_SIZE(sensor_entry, 152);
+PIN_SIZE(signal_entry, 24);
+PIN_SIZE(element_entry, 32);
+PIN_SIZE(group_entry, 40);
+PIN_SIZE(shape_entry, 160);
+
+#endif

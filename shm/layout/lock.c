@@ -1,0 +1,48 @@
+#include "shm/layout/lock.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "shm/base/text.h"
+
+static struct flock one_byte(short type, size_t byte)
+{
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)byte, .l_len = 1};
+}
+
+bool lock_take(int descriptor, size_t byte)
+{
+    struct flock lock = one_byte(F_WRLCK, byte);
+    return fcntl(descriptor, F_OFD_SETLK, &lock) == 0;
+}
+
+void lock_drop(int descriptor, size_t byte)
+{
+    struct flock lock = one_byte(F_UNLCK, byte);
+    fcntl(descriptor, F_OFD_SETLK, &lock);
+}
+
+bool lock_is_held(int descriptor, size_t byte)
+{
+    /* Asking as a reader overlooks read locks, which a client that may only read could plant. */
+    struct flock lock = one_byte(F_RDLCK, byte);
+    return fcntl(descriptor, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+}
+
+bool segment_path(char path[NAME_BYTES], const char *name)
+{
+    size_t length = strlen(name);
+    snprintf(path, NAME_BYTES, "/" SEGMENT_PREFIX "%s", name);
+    text_make_printable(path);
+    return length > 0 && length <= LONGEST_SEGMENT_NAME && !strchr(name, '/') &&
+           !strcmp(path + strlen("/" SEGMENT_PREFIX), name);
+}
+
+bool same_file(int descriptor, int other)
+{
+    struct stat a, b;
+    return fstat(descriptor, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}

@@ -1,0 +1,24 @@
+/* Liveness: a lock on one byte of the segment, which the OS drops when its holder is gone. The
+ * locks belong to open file descriptions, so they mean the same in every PID namespace. */
+#ifndef YOKE_LAYOUT_LOCK_H
+#define YOKE_LAYOUT_LOCK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "shm/layout/layout.h"
+
+bool lock_take(int descriptor, size_t byte);
+void lock_drop(int descriptor, size_t byte);
+
+/* True if it is held through any description but this one. */
+bool lock_is_held(int descriptor, size_t byte);
+
+/* The segment's name for shm_open. False if a simulation cannot have this name. */
+bool segment_path(char path[NAME_BYTES], const char *name);
+
+#define SEGMENT_NAME_RULE "use 1 to 100 printable bytes without '/'"
+
+bool same_file(int descriptor, int other);
+
+#endif

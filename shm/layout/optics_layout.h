@@ -1,0 +1,54 @@
+/* The image and cloud slots. The kernel sets aside zeroed, page-aligned room for each camera and
+ * lidar of the scene, and never looks into it. Only the sensor's renderer writes there; subscribers
+ * answer in their own records. Any change here needs a new LAYOUT_VERSION. */
+#ifndef YOKE_LAYOUT_OPTICS_LAYOUT_H
+#define YOKE_LAYOUT_OPTICS_LAYOUT_H
+
+#include "shm/layout/layout.h"
+#include "shm/yoke.h"
+
+/* Capture n lies in slot n % YOKE_CAPTURE_SLOTS. */
+struct capture_slot {
+    alignas(CACHE_LINE) _Atomic uint64_t number; /* the seqlock, of the contents too */
+    uint64_t epoch, step, point_count;
+    double pose[7];
+};
+
+/* After this come the contents of each slot: depths and then colours, or points. */
+struct optics_room {
+    alignas(CACHE_LINE) _Atomic uint32_t news; /* the futex; changes after the others here do */
+    _Atomic uint32_t serving;                  /* the renderer knows that it has subscribers */
+    _Atomic uint64_t newest;                   /* the number of a capture */
+    _Atomic uint64_t horizon;                  /* no capture with an earlier stamp is to come */
+    struct capture_slot slots[YOKE_CAPTURE_SLOTS];
+};
+
+/* One of a record's `optics` words; 0 if unused. The cursor is the low half of the number of the
+ * oldest capture that its subscriber still needs, and is the futex that the renderer waits on. */
+union subscription_word {
+    uint64_t whole;
+    struct {
+        uint32_t cursor;
+        uint16_t sensor; /* its optics_index, plus one */
+        uint16_t holds;  /* HOLDS_SLOTS: the renderer must heed the cursor */
+    };
+};
+
+/* No value that a stray write is likely to leave, since it can hold up time. */
+enum { HOLDS_SLOTS = 0xa65c };
+
+_Static_assert(sizeof(struct optics_room) == 576, "layout of optics_room");
+_Static_assert(sizeof(yoke_point) == 22, "layout of yoke_point");
+
+static inline size_t optics_contents_size(const yoke_optics_info *optics)
+{
+    size_t each = optics->elevations ? sizeof(yoke_point) : sizeof(float) + 3;
+    return round_up(optics->width * optics->height * each, CACHE_LINE);
+}
+
+static inline size_t optics_room_size(const yoke_optics_info *optics)
+{
+    return sizeof(struct optics_room) + YOKE_CAPTURE_SLOTS * optics_contents_size(optics);
+}
+
+#endif

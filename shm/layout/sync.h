@@ -1,0 +1,67 @@
+/* Every memory barrier in Yoke.
+ *
+ * A seqlock here is a word that holds the version of what it guards, or 0 while that is being
+ * written. Versions never repeat. There is one writer, and it never waits for a reader. */
+#ifndef YOKE_LAYOUT_SYNC_H
+#define YOKE_LAYOUT_SYNC_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whoever loads a stored value also sees all that was written before the store. */
+#define LOAD(word) atomic_load_explicit((word), memory_order_acquire)
+#define STORE(word, value) atomic_store_explicit((word), (value), memory_order_release)
+
+/* Adds one to a word that has a single writer, without the cost of a locked instruction. */
+#define BUMP(word) STORE((word), atomic_load_explicit((word), memory_order_relaxed) + 1)
+
+/* Between announcing a write and making it: no write to the data may be seen before the word is. */
+static inline void writing_fence(void)
+{
+    atomic_thread_fence(memory_order_release);
+}
+
+/* Between reading data and checking it: no read of it may be put off until after the check. */
+static inline void reading_fence(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
+static inline void seqlock_begin(_Atomic uint64_t *lock)
+{
+    atomic_store_explicit(lock, 0, memory_order_relaxed);
+    writing_fence();
+}
+
+static inline void seqlock_end(_Atomic uint64_t *lock, uint64_t version)
+{
+    STORE(lock, version);
+}
+
+/* A reader LOADs the version, reads the data, and keeps it only if this is true. */
+static inline bool seqlock_held(const _Atomic uint64_t *lock, uint64_t version)
+{
+    reading_fence();
+    return atomic_load_explicit(lock, memory_order_relaxed) == version;
+}
+
+/* Starts taking a cache line from another core, so that a write to it later need not wait. */
+static inline void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address)); /* which compilers leave to -march */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* A sleeper counts itself, then looks for news; a waker stores news, then looks for sleepers. With
+ * this between the two halves on both sides, at least one of them sees the other. Release and
+ * acquire are not enough: they let a load overtake an earlier store. */
+static inline void handshake_fence(void)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+#endif

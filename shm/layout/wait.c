@@ -1,0 +1,121 @@
+#include "shm/layout/wait.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shm/base/clock.h"
+#include "shm/layout/sync.h"
+
+#define SPIN_NS (20 * MICROSECOND)
+#define AWAKE_NS (200 * MICROSECOND)
+#define HURRIED_AWAKE_NS (2 * MILLISECOND)
+#define SLOW_YIELD_NS (500 * MICROSECOND)
+
+/* A wait includes both sides' time to wake up, which on a virtual machine can be enough to keep two
+ * quick processes asleep for good. */
+#define WAKING_NS (400 * MICROSECOND)
+
+enum { LARGEST_SPIN_PENALTY = 255, YIELD_BAN_FACTOR = 30, LOOKS_PER_CLOCK = 16 };
+
+static void relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+static int64_t awake_ns(const struct habits *habits)
+{
+    return habits->hurried ? HURRIED_AWAKE_NS : AWAKE_NS;
+}
+
+/* Fails when the peer is slow, or needs this very core. Then it is tried ever more rarely. */
+static bool spin(struct habits *habits, const struct condition *condition)
+{
+    if (habits->spins_to_skip) {
+        habits->spins_to_skip--;
+        return false;
+    }
+    /* With no yielding to follow, it must outlast a sleeping peer's waking. */
+    int64_t longest_ns = habits->started_ns < habits->yield_again_ns ? AWAKE_NS : SPIN_NS;
+    do {
+        for (int i = 0; i < LOOKS_PER_CLOCK; i++) {
+            if (condition->holds(condition->context)) {
+                habits->spin_penalty = 0;
+                return true;
+            }
+            relax();
+        }
+    } while (clock_now() - habits->started_ns < longest_ns);
+    habits->spins_to_skip = habits->spin_penalty;
+    if (habits->spin_penalty < LARGEST_SPIN_PENALTY)
+        habits->spin_penalty = 2 * habits->spin_penalty + 1;
+    return false;
+}
+
+/* The cheapest way to pass a core to the peer; but a busy stranger keeps it for a whole time slice.
+ * After that, yielding is left alone for long enough to make the loss a small share. */
+static bool yield(struct habits *habits, const struct condition *condition)
+{
+    int64_t now = habits->started_ns;
+    while (now >= habits->yield_again_ns && now - habits->started_ns < awake_ns(habits)) {
+        int64_t before = now;
+        sched_yield();
+        now = clock_now();
+        if (now - before > SLOW_YIELD_NS)
+            habits->yield_again_ns = now + clock_earlier(YIELD_BAN_FACTOR * (now - before), SECOND);
+        if (condition->holds(condition->context))
+            return true;
+    }
+    return false;
+}
+
+bool wait_awake(struct habits *habits, const struct condition *condition)
+{
+    if (condition->holds(condition->context))
+        return true;
+    habits->started_ns = clock_now();
+    return !habits->slow && (spin(habits, condition) || yield(habits, condition));
+}
+
+static enum wait_result sleep_until(const struct condition *condition, int64_t deadline_ns)
+{
+    struct timespec deadline = clock_timespec(deadline_ns);
+    for (;;) {
+        uint32_t seen = LOAD(condition->futex);
+        if (condition->holds(condition->context))
+            return WAIT_DONE;
+        long result = syscall(SYS_futex, condition->futex, FUTEX_WAIT_BITSET, seen, &deadline, NULL,
+                              FUTEX_BITSET_MATCH_ANY);
+        if (result < 0 && errno == EINTR)
+            return WAIT_INTERRUPTED;
+        /* By the clock, since a futex that keeps changing never times out. */
+        if (clock_now() >= deadline_ns)
+            return condition->holds(condition->context) ? WAIT_DONE : WAIT_TIMED_OUT;
+    }
+}
+
+enum wait_result wait_asleep(struct habits *habits, const struct condition *condition,
+                             int64_t deadline_ns)
+{
+    if (condition->sleepers)
+        atomic_fetch_add(condition->sleepers, 1);
+    handshake_fence();
+    enum wait_result result = sleep_until(condition, deadline_ns);
+    if (condition->sleepers)
+        atomic_fetch_sub(condition->sleepers, 1);
+    if (habits)
+        habits->slow = clock_now() - habits->started_ns > awake_ns(habits) + WAKING_NS;
+    return result;
+}
+
+void futex_wake(const _Atomic uint32_t *futex)
+{
+    syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}

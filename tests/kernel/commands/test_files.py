@@ -1,0 +1,166 @@
+"""Snapshots and saved worlds when the disk, or the file, is not as it should be."""
+
+import functools
+import json
+import os
+import struct
+from pathlib import Path
+
+import pytest
+
+from caps import capped, caps
+from harness import FIXTURES, YOKE, wait_until
+from robots import cube
+
+SCENE = {"clock": {"wait_for": []}, "objects": {"box": cube()}}
+PAGE = 4096
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def grow(yoke):
+    """By a small texture, and a world file and a snapshot of many pages."""
+    yoke("ctl", "set", "gravity=0,0,-1")
+    yoke("ctl", "create", "tree", str(cube(texture=str(FIXTURES / "uav/bark.png"))))
+    for name in "abc":
+        yoke("ctl", "create", name, str({"model": str(FIXTURES / "arm.urdf")}))
+
+
+@pytest.fixture
+def small_disk(yoke):
+    """A tmpfs of three pages, in a mount namespace that one process keeps alive."""
+    (yoke.folder / "disk").mkdir()
+    script = f"mount -t tmpfs -o size={3 * PAGE} tmpfs disk && echo mounted && exec cat"
+    keeper = yoke.spawn("unshare", "--map-root-user", "--mount", "sh", "-c", script)
+    if keeper.stdout.readline() != "mounted\n":
+        pytest.skip(f"no mount namespace: {keeper.stderr.read()}")
+    return Path(f"/proc/{keeper.pid}/cwd/disk")
+
+
+def check_nothing_changes(yoke, folder, verb, prefix, cause):
+    yoke.start(SCENE)
+    file = folder / "kept.sdf"
+    yoke("ctl", verb, file)
+    before = files_in(folder)
+    grow(yoke)
+    for name in (file, folder / "new.sdf"):
+        done = yoke.execute(*prefix, YOKE, "ctl", verb, name, status=1)
+        assert f"{name}: {cause}" in done.stderr
+        assert files_in(folder) == before
+    yoke("ctl", {"save": "load", "snapshot": "restore"}[verb], file)
+    assert list(yoke.dump()["objects"]) == ["box"]
+
+
+@pytest.mark.parametrize("verb", ["snapshot", "save"])
+def test_a_full_disk_leaves_the_earlier_file_whole_and_no_litter(yoke, small_disk, verb):
+    check_nothing_changes(yoke, small_disk, verb, (), "No space left on device")
+
+
+@pytest.mark.parametrize("verb", ["snapshot", "save"])
+def test_so_does_a_limit_on_the_size_of_files(yoke, verb):
+    (yoke.folder / "disk").mkdir()
+    limit = ("prlimit", f"--fsize={PAGE}")
+    check_nothing_changes(yoke, yoke.folder / "disk", verb, limit, "File too large")
+
+
+def test_a_file_that_is_replaced_stays_private_and_a_link_to_it_stays(yoke):
+    yoke.start(SCENE)
+    file, link = yoke.write("private", ""), yoke.folder / "latest"
+    file.chmod(0o600)
+    link.symlink_to(file)
+    yoke("ctl", "snapshot", link)
+    assert link.is_symlink()
+    assert (file.read_bytes()[:8], file.stat().st_mode & 0o777) == (b"YOKESNAP", 0o600)
+
+
+@pytest.mark.parametrize("command", ["ctl snapshot", "ctl save", "snap", "snap a.png --depth"])
+def test_a_file_of_the_scene_is_not_written_over(yoke, command):
+    yoke.start(scene := yoke.scene(SCENE))
+    before = scene.read_bytes()
+    (yoke.folder / "link").symlink_to(scene)
+    for name in scene.name, "link":
+        assert "is a part of the scene" in yoke(*command.split(), name, status=2).stderr
+    assert scene.read_bytes() == before
+
+
+def test_a_world_can_be_saved_over_the_sdf_that_it_came_from(yoke):
+    yoke("run", yoke.scene(SCENE), "--", YOKE, "ctl", "save", "world.sdf")
+    yoke.start(yoke.folder / "world.sdf")
+    yoke("ctl", "set", "box/mass=3")
+    yoke("ctl", "save", "world.sdf")
+    assert yoke.check(yoke.folder / "world.sdf")["objects"]["box"]["mass"] == 3
+
+
+@pytest.mark.parametrize(("scene", "working"), [(".", "."), ("scenes", "."), ("a/b", "a/bc/d")])
+def test_a_snapshot_finds_its_models_in_a_project_that_has_moved(yoke, scene, working):
+    def run(project, script, *flags):
+        file = yoke.folder / project / scene / "scene.yaml"
+        shell = "sh", "-ec", f"cd {project}/{working}; {script}", YOKE
+        return yoke("run", file, *flags, "--", *shell).stdout
+
+    yoke.write(f"old/{scene}/scene.yaml", json.dumps(SCENE))
+    yoke.write(f"old/{working}/arm.urdf", (FIXTURES / "arm.urdf").read_bytes())
+    run("old", "$0 ctl create arm '{model: arm.urdf}'; $0 ctl snapshot state")
+    (yoke.folder / "old").rename(yoke.folder / "new")
+    state = run("new", "$0 ctl restore state; $0 dump --json", "--record", "run.mcap")
+    assert list(json.loads(state)["objects"]) == ["box", "arm"]
+    (yoke.folder / "new").rename(yoke.folder / "newer")
+    assert "every frame is identical" in yoke("replay", "run.mcap").stdout
+
+
+@pytest.mark.parametrize(
+    ("edit", "warns"),
+    [({}, False), ({"position": [1, 0, 0]}, False), ({"mass": 9}, True), ({"friction": 0.1}, True)],
+)
+def test_a_restore_that_undoes_an_edit_of_the_scene_says_so(yoke, edit, warns):
+    def run(script, **box):
+        scene = yoke.scene(SCENE | {"objects": {"box": cube(**box)}})
+        return yoke("run", scene, "--", "sh", "-ec", script, YOKE)
+
+    run("$0 ctl set box/mass=2; $0 ctl snapshot state")
+    done = run("$0 ctl restore state; $0 ctl get box/mass", **edit)
+    assert float(done.stdout) == 2
+    assert ("the snapshot's hold until a reset" in done.stderr) == warns
+
+
+def test_what_is_no_whole_snapshot_is_refused_at_once(yoke):
+    yoke.start(SCENE)
+    yoke("ctl", "snapshot", "good")
+    good = (yoke.folder / "good").read_bytes()
+    os.mkfifo(yoke.folder / "pipe")
+    os.truncate(yoke.write("huge", good), 1 << 36)
+    yoke.write("boastful", good[:16] + struct.pack("<Q", 1 << 60) + good[24:])
+    yoke.write("cut", good[:-1])
+    yoke.write("marked", b"\xef\xbb\xbf" + good)
+    yoke.write("recoded", good.decode("latin-1").encode())
+    yoke.write("ended", good + b"\r\n")
+    causes = dict.fromkeys(("pipe", ".", "/dev/zero", "marked"), "not a Yoke snapshot")
+    causes |= dict.fromkeys(("boastful", "cut", "recoded", "ended"), "damaged or cut short")
+    for file, cause in (causes | {"huge": "too large; one has at most 64 MB"}).items():
+        assert cause in capped(yoke, YOKE, "ctl", "restore", file).stderr
+    assert yoke.dump()["epoch"] == 0
+
+
+def item(text, numbers=b""):
+    """As shm/layout/order.h lays it out."""
+    padded = text.encode() + b"\0" * (8 - len(text) % 8)
+    return struct.pack("<II", len(numbers) // 8, len(padded)) + numbers + padded
+
+
+@pytest.mark.parametrize("deed", ["create o{} ", "add_link box l{}", "add_shape box "])
+def test_thousands_of_changes_are_made_again_in_little_memory(yoke, deed):
+    kernel = yoke.spawn(*caps(megabytes=600), YOKE, "run", yoke.scene(SCENE))
+    wait_until(lambda: yoke("dump", status=None).returncode == 0)
+    yoke("ctl", "snapshot", "plain")
+    plain = (yoke.folder / "plain").read_bytes()[32:]
+    texts = ((*deed.format(i).split(" "), "{shape: {sphere: 1}}", "/") for i in range(2000))
+    deeds = b"".join(item("deed", b"".join(map(item, text))) for text in texts)
+    order = plain[: plain.index(b"world\0") + 8] + deeds
+    checksum = functools.reduce(
+        lambda total, byte: (total ^ byte) * 0x100000001B3 % 2**64, order, 0xCBF29CE484222325
+    )
+    yoke.write("many", b"YOKESNAP" + struct.pack("<QQQ", 1, len(order), checksum) + order)
+    assert "it lacks 'controls of box'" in yoke("ctl", "restore", "many", status=2).stderr
+    assert kernel.poll() is None

@@ -1,0 +1,90 @@
+/* Expected bytes are worked out by hand from RFC 4648, RFC 8949 and the rules of ROS 1 and CDR. */
+#include <string.h>
+
+#include "proto/ros/messages.h"
+#include "proto/ros/read.h"
+#include "tests/support/unit.h"
+
+#define CHECK_BYTES(buffer, literal)                                                               \
+    CHECK((buffer).size == sizeof(literal) - 1 && !memcmp((buffer).bytes, literal, (buffer).size))
+
+static const char *const NAMES[] = {"j"};
+static const double ONE[] = {1};
+static const struct ros_joint_state STATE = {{7, {2, 3}, "f"}, {NAMES, 1}, .velocity = {ONE, 1}};
+
+TEST(ros1_bytes_are_packed_and_have_a_sequence_number)
+{
+    struct ros_buffer out = {0};
+    ros_write_binary(&out, &ros_joint_state_type, &STATE, ROS_1);
+    CHECK_BYTES(out, "\7\0\0\0\2\0\0\0\3\0\0\0\1\0\0\0f\1\0\0\0\1\0\0\0j\0\0\0\0"
+                     "\1\0\0\0\0\0\0\0\0\0\xf0\x3f\0\0\0\0");
+    ros_buffer_free(&out);
+}
+
+TEST(cdr_is_aligned_from_its_header_and_not_for_an_empty_array)
+{
+    struct ros_buffer out = {0};
+    ros_buffer_append(&out, "abc", 3);
+    ros_write_binary(&out, &ros_joint_state_type, &STATE, ROS_2);
+    CHECK_BYTES(out, "abc\0\1\0\0\2\0\0\0\3\0\0\0\2\0\0\0f\0\0\0\1\0\0\0\2\0\0\0j\0\0\0\0\0\0\0"
+                     "\1\0\0\0\0\0\0\0\0\0\0\0\0\0\xf0\x3f\0\0\0\0");
+    ros_buffer_free(&out);
+}
+
+TEST(a_cbor_head_takes_its_shortest_form)
+{
+    static const uint32_t arguments[] = {23, 24, 255, 256, 65535, 65536};
+    struct ros_buffer out = {0};
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        ros_cbor_head(&out, CBOR_WHOLE, arguments[i]);
+    CHECK_BYTES(out, "\x17\x18\x18\x18\xff\x19\1\0\x19\xff\xff\x1a\0\1\0\0");
+    ros_buffer_free(&out);
+}
+
+TEST(base64_pads_and_refuses_what_is_cut_short)
+{
+    struct ros_buffer out = {0};
+    json_begin_array(ros_buffer_json(&out), NULL);
+    for (size_t size = 0; size <= 4; size++)
+        ros_buffer_base64(&out, NULL, "foob", size);
+    CHECK_BYTES(out, "[\"\",\"Zg==\",\"Zm8=\",\"Zm9v\",\"Zm9vYg==\"");
+    unsigned char bytes[16];
+    size_t size;
+    CHECK(ros_base64_decode("Zm9vYg", bytes, &size) && size == 4 && !memcmp(bytes, "foob", 4));
+    CHECK(!ros_base64_decode("Zm9vY", bytes, &size) && !ros_base64_decode("Zg=", bytes, &size));
+    ros_buffer_free(&out);
+}
+
+TEST(every_type_reads_back_the_json_that_it_writes_in_either_version)
+{
+    struct arena arena = {0};
+    struct ros_buffer out = {0};
+    struct report report = {0};
+    for (const struct ros_type *const *type = ros_types; *type; type++) {
+        for (enum ros_version version = ROS_1; version <= ROS_2; version++) {
+            CHECK(ros_type_find(ROS_TYPE_NAME(*type, version)) == *type);
+            out.size = 0;
+            ros_buffer_json(&out);
+            ros_write_json(&out, NULL, *type, arena_alloc(&arena, 1, (*type)->size), version);
+            ros_buffer_flush(&out);
+            cJSON *json = ros_parse((const char *)out.bytes, out.size, &report);
+            CHECK(json && ros_read_json(json, *type, &arena, &report));
+            cJSON_Delete(json);
+        }
+    }
+    ros_buffer_free(&out);
+    arena_free(&arena);
+}
+
+TEST(no_part_of_a_document_is_taken_for_the_whole)
+{
+    static const char text[] = "{\"axes\": [NaN, -Infinity], \"header\": {\"frame_id\": \"\\\"\"}}";
+    struct arena arena = {0};
+    struct report report = {0};
+    for (size_t size = 0; size < sizeof text; size++) {
+        cJSON *json = ros_parse(arena_copy(&arena, text, size, 1), size, &report);
+        CHECK((json != NULL) == (size == sizeof text - 1));
+        cJSON_Delete(json);
+    }
+    arena_free(&arena);
+}

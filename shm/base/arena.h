@@ -38,4 +38,10 @@ void *arena_widen(struct arena *arena, const void *items, size_t count, size_t s
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A list of strings. */
+struct words {
+    const char **items;
+    size_t count;
+};
+
 #endif

@@ -8,11 +8,6 @@
 #include "shm/base/arena.h"
 #include "shm/base/report.h"
 
-struct words {
-    const char **items;
-    size_t count;
-};
-
 enum flag_kind {
     FLAG_SWITCH, /* bool; --no-flag and --flag=false turn it off, whichever way it is named */
     FLAG_TEXT,   /* const char * */

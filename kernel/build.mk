@@ -1,11 +1,11 @@
 KERNEL_PACKAGES := yaml-0.1 libxml-2.0 assimp libpng
-FORMAT_SOURCES := $(shell find kernel/formats proto/xml -name '*.c' | sort)
+FORMAT_SOURCES := $(shell find kernel/formats proto/xml -name '*.c' -not -path '*/mjcf/*' | sort)
 DEVICE_SOURCES := $(shell find kernel/devices -name '*.c' | sort)
 KERNEL_OBJECTS := $(call objects,$(addsuffix /*.c,$(addprefix kernel/,model engine scene sim commands server)) \
                                  $(FORMAT_SOURCES) $(DEVICE_SOURCES) shm/layout/*.c)
 KERNEL_PARTS := $(BUILD)/obj/libkernel.a
 KERNEL_LIBRARIES = $(call libraries,$(KERNEL_PACKAGES)) -ldl -lm
-MUJOCO_OBJECTS := $(call objects,kernel/engine/mujoco/*.c)
+MUJOCO_OBJECTS := $(call objects,kernel/engine/mujoco/*.c kernel/formats/mjcf/*.c)
 
 .PHONY: kernel
 all: kernel
@@ -25,7 +25,7 @@ $(LIBEXEC)/yoke-kernel: $(BUILD)/obj/kernel/server/main.o $(KERNEL_PARTS) $(UTIL
 
 # What an engine is built against, inside this tree or outside it.
 ENGINE_HEADERS := $(addprefix $(BUILD)/include/yoke/,kernel/engine/engine.h $(wildcard shm/yoke*.h) \
-    $(addprefix kernel/model/,model.h kinematics.h inertia.h) kernel/formats/load.h \
+    $(addprefix kernel/model/,model.h kinematics.h inertia.h) \
     $(addprefix shm/base/,arena.h options.h report.h spatial.h))
 ENGINE_HELPERS := $(BUILD)/lib/libyoke-engine.a
 kernel: $(ENGINE_HEADERS) $(ENGINE_HELPERS) $(BUILD)/lib/pkgconfig/yoke-engine.pc
@@ -47,7 +47,8 @@ $(SOLVER_OBJECTS): INCLUDES = -fvisibility=hidden -fno-math-errno
 
 include $(wildcard kernel/engine/*/build.mk)
 
-$(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include -fvisibility=hidden -fno-math-errno
+$(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include $(call includes,libxml-2.0) \
+                              -fvisibility=hidden -fno-math-errno
 $(MUJOCO_OBJECTS): | $(MUJOCO_HEADER)
 
 # MuJoCo's library goes beside the plugin, under its soname.

@@ -13,10 +13,10 @@
 #ifndef YOKE_ENGINE_H
 #define YOKE_ENGINE_H
 
-#include "kernel/formats/load.h"
 #include "kernel/model/kinematics.h"
+#include "shm/base/options.h"
 
-enum { ENGINE_INTERFACE_VERSION = 2 };
+enum { ENGINE_INTERFACE_VERSION = 3 };
 
 /* Beyond this, a position, velocity or acceleration has diverged. */
 #define LARGEST_STATE 1e10
@@ -83,6 +83,7 @@ struct contact {
 };
 
 struct engine;
+struct loader;
 
 struct engine_interface {
     uint32_t version;

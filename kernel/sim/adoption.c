@@ -2,6 +2,7 @@
  * fit. */
 #include <string.h>
 
+#include "kernel/formats/load.h"
 #include "kernel/sim/placement.h"
 #include "kernel/sim/simulation.h"
 #include "shm/base/text.h"

@@ -3,6 +3,7 @@
 #define YOKE_BASE_SPATIAL_H
 
 #include <math.h>
+#include <stddef.h>
 
 struct vec3 {
     double x, y, z;
@@ -43,6 +44,12 @@ static inline struct vec3 vec3_load(const double *from)
 static inline void vec3_store(double *to, struct vec3 v)
 {
     to[0] = v.x, to[1] = v.y, to[2] = v.z;
+}
+
+/* The unit vector along x, y or z, for an index of 0, 1 or 2. */
+static inline struct vec3 vec3_basis(size_t index)
+{
+    return (struct vec3){index == 0, index == 1, index == 2};
 }
 
 static inline struct vec3 vec3_add(struct vec3 a, struct vec3 b)

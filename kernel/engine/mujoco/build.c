@@ -54,7 +54,7 @@ static bool holds_nothing(const struct model *model, const struct joint *joint,
     bool loose = joint->hidden && joint->ball && joint->axis_count == 6;
     for (size_t i = 0; i < 6 && loose; i++) {
         const struct axis *axis = &model->axes[joint->first_axis + i];
-        loose = axis->slides == (i < 3) && vec3_dot(axis->direction, unit_axis(i % 3)) == 1 &&
+        loose = axis->slides == (i < 3) && vec3_dot(axis->direction, vec3_basis(i % 3)) == 1 &&
                 drives[joint->first_axis + i].damping == 0;
     }
     return loose;
@@ -186,11 +186,11 @@ static int check_freedoms(const struct world *world, struct report *report)
 {
     size_t count = 0;
     for (const struct model *m = world->models; m < world->models + world->model_count; m++)
-        if ((count += m->axis_count + (m->base == BASE_FIXED ? 0 : 6)) > MOST_FREEDOMS)
+        if ((count += m->axis_count + (m->base == BASE_FIXED ? 0 : 6)) > MOST_DOFS)
             return report_error(report, m->place,
                                 "with '%s' there are too many degrees of freedom; the limit is %d "
                                 "on MuJoCo, and none on ODE",
-                                m->name, MOST_FREEDOMS);
+                                m->name, MOST_DOFS);
     return 0;
 }
 
@@ -231,7 +231,7 @@ static mjModel *compile(struct builder *builder)
         add_plain_parts(builder);
     else if (builder->leader)
         take_native_options(builder);
-    mjModel *model = mj_compile(builder->spec, &builder->shelf.vfs);
+    mjModel *model = mj_compile(builder->spec, &builder->vfs.mujoco);
     if (!model)
         explain(builder);
     return model;
@@ -242,7 +242,7 @@ static int build_system(struct engine *engine, struct system *system, const char
 {
     struct builder builder = {engine, engine->setup.world, system, path, .spec = mj_makeSpec()};
     builder.parts = ARENA_NEW(&builder.scratch, struct parts, builder.world->model_count);
-    shelf_open(&builder.shelf);
+    mjcf_vfs_open(&builder.vfs);
     mjModel *model = compile(&builder);
     if (model && path) {
         finish_plain_model(&builder, model);
@@ -255,7 +255,7 @@ static int build_system(struct engine *engine, struct system *system, const char
     mj_deleteSpec(builder.spec);
     for (size_t i = 0; i < system->model_count; i++)
         mj_deleteSpec(builder.parts[system->models[i]].spec);
-    shelf_close(&builder.shelf);
+    mjcf_vfs_close(&builder.vfs);
     arena_free(&builder.scratch);
     return model ? 0 : -1;
 }
@@ -277,7 +277,7 @@ static void share_out_models(struct engine *engine)
     bool shared = false;
     for (const struct model *m = world->models; m < world->models + world->model_count; m++) {
         if (m->native)
-            shared |= ((const struct source *)m->native->source)->has_flex;
+            shared |= ((const struct mjcf_source *)m->native->source)->has_flex;
         else
             engine->neutral = engine->systems;
     }

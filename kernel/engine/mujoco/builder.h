@@ -2,7 +2,7 @@
 #ifndef YOKE_ENGINE_MUJOCO_BUILDER_H
 #define YOKE_ENGINE_MUJOCO_BUILDER_H
 
-#include "kernel/engine/mujoco/source.h"
+#include "kernel/engine/mujoco/plugin.h"
 
 /* One model's elements in the spec. */
 struct parts {
@@ -30,7 +30,7 @@ struct builder {
     const struct mesh **meshes; /* added so far */
     struct owned_geom *geoms;
     struct parts *parts; /* of each model of the world */
-    struct shelf shelf;
+    struct mjcf_vfs vfs;
     const struct model *leader; /* the system's first MJCF model, */
     mjOption options;           /* and what it asks for */
     bool alone;                 /* its spec is the system's */

@@ -22,7 +22,7 @@ static void on_log(const mjLogMessage *message)
     }
 }
 
-void catch_messages(void)
+void catch_mujoco_messages(void)
 {
     mju_setLogHandler(on_log);
 }
@@ -129,7 +129,7 @@ static void engine_destroy(struct engine *engine)
 
 static struct engine *engine_create(const struct engine_setup *setup, struct report *report)
 {
-    catch_messages();
+    catch_mujoco_messages();
     struct arena arena = {0};
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){.arena = arena, .setup = *setup, .report = report};
@@ -169,7 +169,7 @@ static int engine_step(struct engine *engine)
     return guard(engine, advance, engine);
 }
 
-__attribute__((visibility("default"))) const struct engine_interface yoke_engine = {
+__attribute__((visibility("default"))) struct engine_interface yoke_engine = {
     .version = ENGINE_INTERFACE_VERSION,
     .capabilities =
         "contacts convex_meshes concave_meshes heightmaps joint_friction mimic servos loops "
@@ -185,5 +185,4 @@ __attribute__((visibility("default"))) const struct engine_interface yoke_engine
     .contacts = list_contacts,
     .save = save_model,
     .restore = restore_model,
-    .read_native = read_mjcf,
 };

@@ -1,6 +1,6 @@
 /* Floating joints that are MuJoCo's free joints. It has those in the world's frame, and Yoke in the
  * frame of the joint on its parent. */
-#include "kernel/engine/mujoco/source.h"
+#include "kernel/engine/mujoco/plugin.h"
 
 static struct link_state frame_of(const struct mapping *mapping, const struct model *model,
                                   const struct joint *joint)
@@ -16,7 +16,7 @@ static struct link_state frame_of(const struct mapping *mapping, const struct mo
 /* A free joint of a file that starts as the file says keeps the bits that the compiler gave it. */
 static bool is_as_compiled(const struct model *model, const struct joint *joint)
 {
-    const struct source *source = model->native ? model->native->source : NULL;
+    const struct mjcf_source *source = model->native ? model->native->source : NULL;
     for (size_t i = joint->first_axis; source && i < joint->first_axis + 6; i++)
         if (model->axes[i].position != source->axes[i].position)
             return false;

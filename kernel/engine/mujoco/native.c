@@ -34,7 +34,7 @@ bool is_same_native(const struct model *model, const struct model *original)
 static int check_changes(const struct builder *builder, const struct model *model,
                          const struct drive *drives)
 {
-    const struct source *source = model->native->source;
+    const struct mjcf_source *source = model->native->source;
     const char *change = model->base != source->base ? "another kind of base" : NULL;
     if (model->link_count != source->link_count || model->axis_count != source->axis_count)
         change = "other links or joints";
@@ -56,7 +56,7 @@ static int check_changes(const struct builder *builder, const struct model *mode
 
 static int set_inertias(const struct builder *builder, const struct model *model, mjSpec *spec)
 {
-    const struct source *source = model->native->source;
+    const struct mjcf_source *source = model->native->source;
     bool changed = spec != builder->spec && spec->compiler.settotalmass > 0;
     for (size_t i = 0; i < model->link_count; i++)
         changed |=
@@ -84,11 +84,11 @@ static int set_inertias(const struct builder *builder, const struct model *model
 static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
 {
     const struct model *model = &builder->world->models[index];
-    const struct source *source = model->native->source;
+    const struct mjcf_source *source = model->native->source;
     struct parts *parts = &builder->parts[index];
     struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch);
     for (size_t i = 0; i < model->link_count; i++) {
-        const struct source_link *link = &source->links[i];
+        const struct mjcf_link *link = &source->links[i];
         parts->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
         for (size_t k = 0; k < link->link.collision_count; k++) {
             const struct shape *shape = &model->links[i].collisions[k];
@@ -126,7 +126,8 @@ static int attach(struct builder *builder, size_t index, mjSpec *spec)
     if (mjs_attach(frame->element, spec->element, arena_format(&builder->scratch, "%zu/", index),
                    ""))
         return 0;
-    return report_message(builder->engine->report, model->place.file, mjs_getError(builder->spec));
+    return report_mujoco_message(builder->engine->report, model->place.file,
+                                 mjs_getError(builder->spec));
 }
 
 /* Names one in which they differ, or returns NULL. The scene gives the step and gravity. */
@@ -152,7 +153,8 @@ int add_native(struct builder *builder, size_t index, const struct drive *drives
     const struct model *model = &builder->world->models[index];
     if (check_changes(builder, model, drives) < 0)
         return -1;
-    mjSpec *spec = shelf_parse(&builder->shelf, model->native->source, builder->engine->report);
+    mjcf_vfs_add(&builder->vfs, model->native->source);
+    mjSpec *spec = mjcf_parse(&builder->vfs, model->native->source, builder->engine->report);
     if (!spec)
         return -1;
     builder->alone = builder->system->model_count == 1 &&
@@ -237,15 +239,15 @@ static void edit_axis(mjModel *m, const struct axis *axis, size_t freedom)
         return;
     m->qpos_spring[m->jnt_qposadr[joint]] = axis->spring_reference;
     m->jnt_limited[joint] = !isinf(axis->lower) || !isinf(axis->upper);
-    m->jnt_range[2 * joint] = fmax(axis->lower, -ENDLESS);
-    m->jnt_range[2 * joint + 1] = fmin(axis->upper, ENDLESS);
+    m->jnt_range[2 * joint] = fmax(axis->lower, -MUJOCO_INFINITY);
+    m->jnt_range[2 * joint + 1] = fmin(axis->upper, MUJOCO_INFINITY);
 }
 
 void map_native(struct builder *builder, size_t index)
 {
     struct engine *engine = builder->engine;
     const struct model *model = &builder->world->models[index];
-    const struct source *source = model->native->source;
+    const struct mjcf_source *source = model->native->source;
     const struct parts *parts = &builder->parts[index];
     struct mapping *mapping = &engine->mappings[index];
     mapping->actuator_count = parts->actuator_count;

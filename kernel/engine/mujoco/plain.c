@@ -67,8 +67,8 @@ static void complete_joint(struct builder *builder, mjsJoint **joints, const str
     mjsJoint *joint = joints[index];
     if (!isinf(axis->lower) || !isinf(axis->upper)) {
         joint->limited = mjLIMITED_TRUE;
-        joint->range[0] = fmax(axis->lower, -ENDLESS);
-        joint->range[1] = fmin(fmax(axis->upper, axis->lower + 1e-9), ENDLESS);
+        joint->range[0] = fmax(axis->lower, -MUJOCO_INFINITY);
+        joint->range[1] = fmin(fmax(axis->upper, axis->lower + 1e-9), MUJOCO_INFINITY);
     }
     joint->damping[0] = axis->damping;
     joint->frictionloss = axis->friction;

@@ -7,16 +7,10 @@
 #ifndef YOKE_ENGINE_MUJOCO_PLUGIN_H
 #define YOKE_ENGINE_MUJOCO_PLUGIN_H
 
-#include <mujoco/mujoco.h>
 #include <string.h>
 
+#include "kernel/engine/mujoco/mjcf.h"
 #include "kernel/engine/solver/contacts.h"
-
-/* MuJoCo takes no infinities. */
-#define ENDLESS 1e30
-
-/* The time that MuJoCo takes to compile grows with the square of this. */
-enum { MOST_FREEDOMS = 30000 };
 
 struct slice {
     mjtNum *numbers;
@@ -156,11 +150,6 @@ struct engine {
     bool failed; /* with the report written, until the next reset */
 };
 
-static inline struct vec3 unit_axis(size_t index)
-{
-    return (struct vec3){index == 0, index == 1, index == 2};
-}
-
 /* MuJoCo's six-vectors have the angular part first, and are taken about the centre of mass of all
  * that hangs from the same child of the world. */
 static inline struct screw screw_of(const mjtNum *vectors, size_t index)
@@ -258,12 +247,6 @@ static inline bool same_numbers(const void *first, const void *second, size_t co
     }
     return true;
 }
-
-/* engine.c. Keeps MuJoCo from printing, writing logs and exiting. */
-void catch_messages(void);
-
-/* describe.c */
-int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, struct model *model);
 
 /* native.c. True if the two differ only in what needs no compiling. */
 bool is_same_native(const struct model *model, const struct model *original);

@@ -27,7 +27,7 @@ struct vec3 principal_moments(struct tensor inertia)
     struct quat axes = principal_axes(inertia);
     double moments[3];
     for (size_t i = 0; i < 3; i++) {
-        struct vec3 axis = quat_rotate(axes, unit_axis(i));
+        struct vec3 axis = quat_rotate(axes, vec3_basis(i));
         moments[i] = vec3_dot(axis, tensor_apply(inertia, axis));
     }
     /* Rounding must not take a flat body past the triangle inequality. */
@@ -238,7 +238,7 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
     if (count < fixed)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!(fabs(state[i]) < ENDLESS))
+        if (!(fabs(state[i]) < MUJOCO_INFINITY))
             return false;
     for (size_t i = 0, at = 0; i < slice_count; at += mapping->slices[i++].count)
         if (mapping->slices[i].cursor_limit &&

@@ -11,7 +11,7 @@ static struct pose pose_of(const mjData *d, size_t body)
 
 static double part_of(struct screw screw, size_t row)
 {
-    return vec3_dot(row < 3 ? screw.linear : screw.angular, unit_axis(row % 3));
+    return vec3_dot(row < 3 ? screw.linear : screw.angular, vec3_basis(row % 3));
 }
 
 /* The acceleration of the second body against the first, in the first's axes, if the joints have
@@ -81,7 +81,7 @@ void add_weld_rows(struct engine *engine)
             row.free_speed = step * part_of(curve, i);
             row.of_joints = is_neutral(weld);
             add_lever_row(&engine->solver, &levers, i >= 3,
-                          quat_rotate(first.rotation, unit_axis(i % 3)), &row);
+                          quat_rotate(first.rotation, vec3_basis(i % 3)), &row);
         }
     }
 }

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "kernel/engine/engine.h"
+#include "kernel/formats/load.h"
 #include "tests/kernel/formats/loading.h"
 
 /* The tests of neutral models suit any engine. */

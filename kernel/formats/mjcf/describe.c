@@ -1,15 +1,13 @@
 /* Describes an MJCF file to the kernel as a neutral model, from what MuJoCo compiles it to. */
-#include <limits.h>
 #include <mujoco/mjxmacro.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "kernel/engine/mujoco/source.h"
+#include "kernel/formats/mjcf/reader.h"
 
 struct describer {
     struct arena *arena;
     const mjModel *compiled;
-    struct source *source;
+    struct mjcf_source *source;
     struct model *model;
     struct looks looks;
     size_t *links; /* of each body */
@@ -34,7 +32,7 @@ static struct tensor inertia_of(const mjModel *m, size_t body)
 {
     struct tensor t = {0};
     for (size_t i = 0; i < 3; i++) {
-        struct vec3 a = quat_rotate(quat_load(m->body_iquat + 4 * body), unit_axis(i));
+        struct vec3 a = quat_rotate(quat_load(m->body_iquat + 4 * body), vec3_basis(i));
         struct vec3 b = vec3_scale(a, m->body_inertia[3 * body + i]);
         t = (struct tensor){t.xx + a.x * b.x, t.yy + a.y * b.y, t.zz + a.z * b.z,
                             t.xy + a.x * b.y, t.xz + a.x * b.z, t.yz + a.y * b.z};
@@ -46,8 +44,8 @@ static struct tensor inertia_of(const mjModel *m, size_t body)
 static size_t add_link(struct describer *describer, size_t body, size_t joint, const char *hidden)
 {
     const mjModel *m = describer->compiled;
-    struct source *source = describer->source;
-    struct source_link *added = &source->links[source->link_count];
+    struct mjcf_source *source = describer->source;
+    struct mjcf_link *added = &source->links[source->link_count];
     const char *name = name_at(describer, m->name_bodyadr[body]);
     added->body = body ? name : NULL;
     added->link = (struct link){.name = hidden ? hidden : name,
@@ -69,7 +67,7 @@ static struct axis *add_axis(struct describer *describer, struct joint *joint, s
                              const char *suffix)
 {
     const mjModel *m = describer->compiled;
-    struct source *source = describer->source;
+    struct mjcf_source *source = describer->source;
     size_t freedom = (size_t)m->jnt_dofadr[index] + joint->axis_count++;
     source->joints[source->axis_count] = joint->name;
     source->axes[source->axis_count] = (struct axis){
@@ -96,7 +94,7 @@ static void add_three_axes(struct describer *describer, struct joint *joint, siz
     for (size_t i = 0; i < 3; i++) {
         struct axis *axis = add_axis(describer, joint, index, suffixes[slides][i]);
         axis->slides = slides;
-        axis->direction = unit_axis(i);
+        axis->direction = vec3_basis(i);
         axis->position = vec3_dot(position, axis->direction);
     }
 }
@@ -180,10 +178,10 @@ static void describe_tree(struct describer *describer)
 {
     const mjModel *m = describer->compiled;
     struct arena *arena = describer->arena;
-    struct source *source = describer->source;
+    struct mjcf_source *source = describer->source;
     struct model *model = describer->model;
     size_t root = is_one_free_tree(m), most = (size_t)(m->nbody + m->njnt);
-    source->links = ARENA_NEW(arena, struct source_link, most);
+    source->links = ARENA_NEW(arena, struct mjcf_link, most);
     source->axes = ARENA_NEW(arena, struct axis, (size_t)m->nv);
     source->joints = ARENA_NEW(arena, const char *, (size_t)m->nv);
     model->joints = ARENA_NEW(arena, struct joint, most);
@@ -281,8 +279,8 @@ enum { MJOPTION_FIELDS };
 #undef XVEC
 #undef X
 
-static void describe(struct loader *loader, const mjModel *m, const mjsAuthored *authored,
-                     struct source *source, struct model *model)
+void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *authored,
+                    struct mjcf_source *source, struct model *model)
 {
     struct arena *arena = loader->arena;
     struct describer describer = {
@@ -309,49 +307,4 @@ static void describe(struct loader *loader, const mjModel *m, const mjsAuthored 
     describe_actuators(&describer, native);
     for (size_t i = 0; i < (size_t)m->nsensor; i++)
         describe_sensor(&describer, i);
-}
-
-/* MuJoCo finds a muscle's range by pulling on it, and gives up if it does not come to rest, as when
- * a tendon slips off its pulley at a joint's limit. Files that older releases took do that. */
-static mjModel *compile(mjSpec *spec, struct shelf *shelf, struct place place)
-{
-    struct report *report = shelf->loader->report;
-    mjModel *compiled = mj_compile(spec, &shelf->vfs);
-    if (!compiled && strstr(mjs_getError(spec), "Lengthrange computation did not converge")) {
-        spec->compiler.LRopt.tolrange = ENDLESS;
-        compiled = mj_compile(spec, &shelf->vfs);
-        if (compiled)
-            report_warning(report, place,
-                           "MuJoCo's search for the muscles' length ranges does not settle; using "
-                           "the extremes that it found, unless you give each a lengthrange");
-    }
-    for (int i = 0; compiled && i < mjs_numWarnings(spec); i++)
-        report_warning(report, place, "MuJoCo warns: %s", mjs_getWarning(spec, i));
-    return compiled;
-}
-
-int read_mjcf(struct loader *loader, const char *path, struct place wanted_at, struct model *model)
-{
-    catch_messages();
-    char folder[PATH_MAX] = "";
-    if (path[0] != '/' && !getcwd(folder, sizeof folder))
-        return report_error(loader->report, wanted_at, "cannot find '%s': the folder is gone",
-                            path);
-    struct source *source = ARENA_NEW(loader->arena, struct source, 1);
-    source->path = arena_format(loader->arena, "%s%s%s", folder, *folder ? "/" : "", path);
-    *model = (struct model){.place = {arena_text(loader->arena, path), 0}};
-    struct shelf shelf = {.loader = loader, .growing = source};
-    shelf_open(&shelf);
-    mjSpec *spec = shelf_parse(&shelf, source, loader->report);
-    mjModel *compiled = spec ? compile(spec, &shelf, model->place) : NULL;
-    if (compiled)
-        describe(loader, compiled, &spec->authored, source, model);
-    else if (*shelf.problem.error)
-        report_keep(loader->report, model->place, "%s", shelf.problem.error);
-    else if (spec)
-        report_message(loader->report, path, mjs_getError(spec));
-    mj_deleteModel(compiled);
-    mj_deleteSpec(spec);
-    shelf_close(&shelf);
-    return model->native ? 0 : -1;
 }

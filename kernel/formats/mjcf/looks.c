@@ -1,7 +1,7 @@
 /* Describes the geoms of a compiled MJCF file as shapes. */
 #include <string.h>
 
-#include "kernel/engine/mujoco/source.h"
+#include "kernel/formats/mjcf/reader.h"
 
 /* MuJoCo's own viewer hides the groups from this one on, where collision geoms usually are. */
 enum { FIRST_HIDDEN_GROUP = 3 };
@@ -135,7 +135,7 @@ static bool collides(const mjModel *m, size_t geom)
     return found;
 }
 
-void describe_geoms(struct looks *looks, size_t body, struct source_link *described)
+void describe_geoms(struct looks *looks, size_t body, struct mjcf_link *described)
 {
     const mjModel *m = looks->model;
     struct arena *arena = looks->loader->arena;

@@ -1,9 +1,10 @@
 /* Works out how large an MJCF model will be before MuJoCo reads it, since MuJoCo sets no bound on
  * what a few lines may ask for. Whatever else is wrong with a file is left for MuJoCo to say. */
 #include <ctype.h>
+#include <string.h>
 
-#include "kernel/engine/mujoco/source.h"
 #include "kernel/formats/file.h"
+#include "kernel/formats/mjcf/reader.h"
 #include "proto/xml/xml.h"
 #include "shm/base/number.h"
 
@@ -27,7 +28,7 @@ struct bulk {
 };
 
 struct survey {
-    struct shelf *shelf;
+    struct mjcf_vfs *vfs;
     struct report *report;
     struct arena scratch;
     struct table trees, models; /* by path */
@@ -115,7 +116,7 @@ static int open_tree(struct survey *survey, const char *folder, const char *name
     const char *path = file_absolute_path(
         name[0] == '/' ? name : arena_format(scratch, "%s/%s", folder, name), scratch);
     const struct xml *tree = table_get(&survey->trees, path);
-    const struct source_file *file = tree ? NULL : shelf_find(survey->shelf, path);
+    const struct mjcf_file *file = tree ? NULL : mjcf_vfs_find(survey->vfs, path);
     if (file && file->is_xml) {
         if (xml_parse(file->name, arena_copy(scratch, file->bytes, file->size + 1, 1), file->size,
                       &tree, scratch, survey->report) < 0)
@@ -198,13 +199,13 @@ static struct bulk attached_bulk(struct survey *survey, const struct scope *scop
 static int check_bulk(struct survey *survey, const struct xml *element, struct bulk bulk)
 {
     bool crowded = bulk.elements > MOST_ELEMENTS || ++survey->visits > (size_t)2 * MOST_ELEMENTS;
-    if (!crowded && bulk.freedoms <= MOST_FREEDOMS && bulk.pixels <= MOST_PIXELS)
+    if (!crowded && bulk.freedoms <= MOST_DOFS && bulk.pixels <= MOST_PIXELS)
         return 0;
-    bool mobile = bulk.freedoms > MOST_FREEDOMS;
+    bool mobile = bulk.freedoms > MOST_DOFS;
     return report_error(survey->report, element->place,
                         "this <%.100s> expands to too much; the limit is %d %s", element->name,
                         crowded  ? MOST_ELEMENTS
-                        : mobile ? MOST_FREEDOMS
+                        : mobile ? MOST_DOFS
                                  : MOST_PIXELS,
                         crowded  ? "elements"
                         : mobile ? "degrees of freedom"
@@ -235,14 +236,14 @@ static int weigh(struct survey *survey, struct scope *scope, const struct xml *e
     return check_bulk(survey, element, *bulk);
 }
 
-int check_expansion(struct shelf *shelf)
+int check_expansion(struct mjcf_reader *reader)
 {
-    struct survey survey = {.shelf = shelf, .report = shelf->loader->report};
+    struct survey survey = {.vfs = &reader->vfs, .report = reader->loader->report};
     const struct xml *root = NULL;
-    int status = open_tree(&survey, "", shelf->growing->path, &root);
+    int status = open_tree(&survey, "", reader->source->path, &root);
     if (root)
         status = weigh_model(&survey, root, &(struct bulk){0});
     arena_free(&survey.scratch);
-    shelf->problem.error[0] = '\0'; /* some places were only tried */
+    reader->problem.error[0] = '\0'; /* some places were only tried */
     return status;
 }

@@ -1,0 +1,122 @@
+/* Reads the files of an MJCF model for MuJoCo, keeps them, and has MuJoCo compile them. */
+#include <dirent.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "kernel/formats/file.h"
+#include "kernel/formats/mesh/mesh_text.h"
+#include "kernel/formats/mjcf/reader.h"
+#include "kernel/formats/uri/uri.h"
+#include "proto/xml/xml_text.h"
+
+enum { MOST_FILES = 10000 };
+
+/* MuJoCo reads only UTF-8, and would misread some OBJ files. */
+static int prepare(struct mjcf_file *file, const char *path, char *bytes, struct arena *arena,
+                   struct report *report)
+{
+    int status = 0;
+    if (file->is_xml)
+        status = xml_text_prepare(path, &bytes, &file->size, arena, report);
+    else if (file_has_extension(path, "obj"))
+        status = mesh_text_prepare(path, &bytes, &file->size, arena, report);
+    file->bytes = bytes;
+    return status;
+}
+
+static const struct mjcf_file *read_file(struct mjcf_vfs *vfs, const char *name)
+{
+    struct mjcf_reader *reader = vfs->context;
+    struct loader *loader = reader->loader;
+    struct mjcf_source *source = reader->source;
+    struct arena *arena = loader->arena, scratch = {0};
+    struct mjcf_file file = {.name = arena_text(arena, name),
+                             .is_xml = !strcmp(basename(name), basename(source->path)) ||
+                                       file_has_extension(name, "xml") ||
+                                       file_has_extension(name, "mjcf")};
+    const char *path = uri_rooted(loader, file.name, arena);
+    char *bytes;
+    if (source->file_count == MOST_FILES) {
+        report_keep(&reader->problem, NOWHERE, "the model has too many files; the limit is %d",
+                    MOST_FILES);
+        return NULL;
+    }
+    bool whole = file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &bytes, &file.size, &scratch,
+                           &reader->problem) == 0 &&
+                 prepare(&file, path, bytes, &scratch, &reader->problem) == 0;
+    if (whole) {
+        file.bytes = arena_copy(arena, file.bytes, file.size + 1, 1);
+        loader_note_file(loader, path);
+        *ARENA_APPEND(arena, source->files, source->file_count) = file;
+    }
+    arena_free(&scratch);
+    return whole ? &source->files[source->file_count - 1] : NULL;
+}
+
+static void mount_all_in(struct mjcf_vfs *vfs, const char *path)
+{
+    DIR *folder = path ? opendir(path) : NULL;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            mjcf_vfs_mount(vfs, entry->d_name);
+    if (folder)
+        closedir(folder);
+}
+
+/* MuJoCo finds a muscle's range by pulling on it, and gives up if it does not come to rest, as when
+ * a tendon slips off its pulley at a joint's limit. Files that older releases took do that. */
+static mjModel *compile(mjSpec *spec, struct mjcf_reader *reader, struct place place)
+{
+    struct report *report = reader->loader->report;
+    mjModel *compiled = mj_compile(spec, &reader->vfs.mujoco);
+    if (!compiled && strstr(mjs_getError(spec), "Lengthrange computation did not converge")) {
+        spec->compiler.LRopt.tolrange = MUJOCO_INFINITY;
+        compiled = mj_compile(spec, &reader->vfs.mujoco);
+        if (compiled)
+            report_warning(report, place,
+                           "MuJoCo's search for the muscles' length ranges does not settle; using "
+                           "the extremes that it found, unless you give each a lengthrange");
+    }
+    for (int i = 0; compiled && i < mjs_numWarnings(spec); i++)
+        report_warning(report, place, "MuJoCo warns: %s", mjs_getWarning(spec, i));
+    return compiled;
+}
+
+static int read_mjcf(struct loader *loader, const char *path, struct place wanted_at,
+                     struct model *model)
+{
+    catch_mujoco_messages();
+    char folder[PATH_MAX] = "";
+    if (path[0] != '/' && !getcwd(folder, sizeof folder))
+        return report_error(loader->report, wanted_at, "cannot find '%s': the folder is gone",
+                            path);
+    struct mjcf_source *source = ARENA_NEW(loader->arena, struct mjcf_source, 1);
+    source->path = arena_format(loader->arena, "%s%s%s", folder, *folder ? "/" : "", path);
+    *model = (struct model){.place = {arena_text(loader->arena, path), 0}};
+    struct mjcf_reader reader = {loader, source, .vfs = {.fetch = read_file, .context = &reader}};
+    mjcf_vfs_open(&reader.vfs);
+    mjcf_vfs_add(&reader.vfs, source);
+    mount_all_in(&reader.vfs, "/");
+    mount_all_in(&reader.vfs, loader->root);
+    mjSpec *spec =
+        check_expansion(&reader) < 0 ? NULL : mjcf_parse(&reader.vfs, source, loader->report);
+    mjModel *compiled = spec ? compile(spec, &reader, model->place) : NULL;
+    if (compiled)
+        describe_model(loader, compiled, &spec->authored, source, model);
+    else if (*reader.problem.error)
+        report_keep(loader->report, model->place, "%s", reader.problem.error);
+    else if (spec)
+        report_mujoco_message(loader->report, path, mjs_getError(spec));
+    mj_deleteModel(compiled);
+    mj_deleteSpec(spec);
+    mjcf_vfs_close(&reader.vfs);
+    return model->native ? 0 : -1;
+}
+
+/* The engine is a layer below the readers and cannot name this one, so the reader enters itself in
+ * the engine's table as their library is loaded. */
+__attribute__((constructor)) static void register_reader(void)
+{
+    yoke_engine.read_native = read_mjcf;
+}

@@ -1,10 +1,10 @@
-/* Describes a situation in the terms of shm/layout/catalog.h. */
+/* Serializes the directory of a world, in the format of shm/layout/catalog.h. */
 #include <string.h>
 
-#include "kernel/server/plan.h"
+#include "kernel/server/placement.h"
 
 struct writer {
-    struct planner *planner;
+    struct placement_builder *builder;
     const struct world *world;
     const struct signals *signals;
     struct arena scratch;
@@ -29,6 +29,7 @@ static uint32_t next(const struct writer *writer, enum table_id id)
     return (uint32_t)writer->tables[id].count;
 }
 
+/* Adds a string to TABLE_STRINGS, and returns its offset. */
 static uint32_t text(struct writer *writer, const char *string)
 {
     uint32_t offset = next(writer, TABLE_STRINGS);
@@ -64,22 +65,23 @@ static void add_shapes(struct writer *writer, uint32_t link, bool visual,
             entry.vertex_count = (uint32_t)mesh->vertex_count;
             entry.triangle_count = (uint32_t)mesh->triangle_count;
             entry.vertices =
-                plan_parcel(writer->planner, mesh->vertices, mesh->vertex_count * sizeof(float[3]));
-            entry.triangles = plan_parcel(writer->planner, mesh->triangles,
-                                          mesh->triangle_count * sizeof(uint32_t[3]));
-            entry.texture_points = plan_parcel(writer->planner, mesh->texture_points,
-                                               mesh->vertex_count * sizeof(float[2]));
+                place_blob(writer->builder, mesh->vertices, mesh->vertex_count * sizeof(float[3]));
+            entry.triangles = place_blob(writer->builder, mesh->triangles,
+                                         mesh->triangle_count * sizeof(uint32_t[3]));
+            entry.texture_points = place_blob(writer->builder, mesh->texture_points,
+                                              mesh->vertex_count * sizeof(float[2]));
         }
         if (shape->texture && visual) {
             entry.texture =
-                plan_parcel(writer->planner, shape->texture->bytes, shape->texture->size);
+                place_blob(writer->builder, shape->texture->bytes, shape->texture->size);
             entry.texture_bytes = (uint32_t)shape->texture->size;
         }
         APPEND(writer, SHAPES, struct shape_entry) = entry;
     }
 }
 
-static uint32_t shown_link(const struct writer *writer, size_t object, size_t link)
+/* A model's link as an index into TABLE_LINKS, which leaves hidden links out. */
+static uint32_t link_index(const struct writer *writer, size_t object, size_t link)
 {
     return link == NONE ? LAYOUT_NONE
                         : (uint32_t)writer->signals->objects[object].shown_links[link];
@@ -94,7 +96,7 @@ static void add_link(struct writer *writer, size_t object, size_t index)
         .mass = link.mass,
         .name = text(writer, link.name),
         .object = (uint32_t)object,
-        .parent = shown_link(writer, object, model_shown_parent(model, index)),
+        .parent = link_index(writer, object, model_shown_parent(model, index)),
         .pose_signal = (uint32_t)signals->poses[index],
         .acceleration_signal = (uint32_t)signals->accelerations[index],
     };
@@ -110,8 +112,8 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
     const struct model *model = &writer->world->models[object];
     const struct joint *joint = &model->joints[index];
     struct world_link end = scene_joint_child(writer->world, object, index);
-    uint32_t parent = shown_link(writer, object, joint->parent),
-             child = shown_link(writer, end.object, end.link);
+    uint32_t parent = link_index(writer, object, joint->parent),
+             child = link_index(writer, end.object, end.link);
     struct joint_entry entry = {
         .parent_link = parent,
         .child_link = child == LAYOUT_NONE ? parent : child,
@@ -132,9 +134,9 @@ static int describe_optics(struct writer *writer, const char *object, const stru
                            struct sensor_entry *entry)
 {
     const yoke_optics_info *optics = &sensor->optics;
-    const struct optics_place *place = plan_optics(writer->planner, object, sensor);
+    const struct optics_place *place = place_optics(writer->builder, object, sensor);
     if (!place)
-        return report_error(writer->planner->report, NOWHERE,
+        return report_error(writer->builder->report, NOWHERE,
                             "there is no room for the images of '%s/%s': a run has up to %d "
                             "cameras and lidars, all in the scene that it starts with",
                             object, sensor->name, MOST_OPTICS);
@@ -143,8 +145,8 @@ static int describe_optics(struct writer *writer, const char *object, const stru
     entry->min_range = optics->min_range;
     entry->max_range = optics->max_range;
     entry->noise = optics->noise;
-    entry->room = place->offset;
-    entry->room_index = (uint32_t)place->index;
+    entry->ring_offset = place->offset;
+    entry->ring_index = (uint32_t)place->index;
     entry->width = (uint32_t)optics->width;
     entry->height = (uint32_t)optics->height;
     entry->gimbal = optics->gimbal;
@@ -156,10 +158,10 @@ static int describe_optics(struct writer *writer, const char *object, const stru
 
 static int add_sensor(struct writer *writer, size_t object, size_t index)
 {
-    const struct sensor *sensor = &writer->planner->situation->scene.objects[object].sensors[index];
+    const struct sensor *sensor = &writer->builder->situation->scene.objects[object].sensors[index];
     struct sensor_entry entry = {
         .object = (uint32_t)object,
-        .link = shown_link(writer, object, sensor->link),
+        .link = link_index(writer, object, sensor->link),
         .first_signal = (uint32_t)writer->signals->objects[object].sensors[index],
     };
     entry.name = text(writer, sensor->name);
@@ -182,7 +184,7 @@ static int add_object(struct writer *writer, size_t index)
     struct object_entry entry = {
         .mass = model_mass(model),
         .first_link = next(writer, TABLE_LINKS),
-        .root_link = shown_link(writer, index, model->order[0]),
+        .root_link = link_index(writer, index, model->order[0]),
         .first_joint = next(writer, TABLE_JOINTS),
     };
     entry.name = text(writer, model->name);
@@ -196,7 +198,7 @@ static int add_object(struct writer *writer, size_t index)
     entry.link_count = next(writer, TABLE_LINKS) - entry.first_link;
     entry.joint_count = next(writer, TABLE_JOINTS) - entry.first_joint;
     APPEND(writer, OBJECTS, struct object_entry) = entry;
-    for (size_t i = 0; i < writer->planner->situation->scene.objects[index].sensor_count; i++)
+    for (size_t i = 0; i < writer->builder->situation->scene.objects[index].sensor_count; i++)
         if (add_sensor(writer, index, i) < 0)
             return -1;
     return 0;
@@ -207,10 +209,10 @@ static void add_signals(struct writer *writer)
     const struct signals *all = writer->signals;
     for (size_t i = 0; i < all->signal_count; i++) {
         const struct signal *signal = &all->signals[i];
-        const struct spot *spot = &writer->planner->plan->spots[i];
+        const struct signal_place *place = &writer->builder->placement->signal_places[i];
         APPEND(writer, SIGNALS, struct signal_entry) = (struct signal_entry){
-            text(writer, signal->path),      (uint32_t)spot->offset, (uint32_t)signal->size,
-            (uint32_t)signal->first_element, spot->handle,           spot->birth};
+            text(writer, signal->path),      (uint32_t)place->offset, (uint32_t)signal->size,
+            (uint32_t)signal->first_element, place->handle,           place->added_in};
     }
     for (size_t i = 0; i < all->element_count; i++) {
         const yoke_element_info *element = &all->elements[i];
@@ -224,11 +226,11 @@ static void add_signals(struct writer *writer)
 static void add_group(struct writer *writer, size_t index)
 {
     const struct control_group *group = &writer->signals->groups[index];
-    size_t slot = writer->planner->plan->group_slots[index];
+    size_t slot = writer->builder->placement->group_slots[index];
     APPEND(writer, GROUPS, struct group_entry) = (struct group_entry){
-        .slot_offset = writer->planner->plan->slots[slot].offset,
+        .slot_offset = writer->builder->placement->slots[slot].offset,
         .slot = (uint32_t)slot,
-        .first_start = (uint32_t)writer->planner->plan->slots[slot].first_start,
+        .first_initial = (uint32_t)writer->builder->placement->slots[slot].first_initial,
         .name = text(writer, group->name),
         .control_signal = (uint32_t)group->signal,
         .first_member = next(writer, TABLE_MEMBERS),
@@ -241,17 +243,17 @@ static void add_group(struct writer *writer, size_t index)
 
 static struct catalog describe_world(struct writer *writer)
 {
-    const struct situation *situation = writer->planner->situation;
+    const struct situation *situation = writer->builder->situation;
     const struct scene *scene = &situation->scene;
     struct catalog catalog = {
         .step_size = scene->world.step_size,
         .origin = {scene->origin.latitude, scene->origin.longitude, scene->origin.altitude},
         .has_origin = scene->has_origin,
     };
-    catalog.name = text(writer, writer->planner->name);
+    catalog.name = text(writer, writer->builder->name);
     catalog.engine = text(writer, scene->engine);
     catalog.file = text(writer, scene->file);
-    catalog.capabilities = text(writer, writer->planner->capabilities);
+    catalog.capabilities = text(writer, writer->builder->capabilities);
     catalog.file_count = add_words(writer, scene->files);
     for (size_t i = 0; i < situation->deed_count; i++)
         catalog.file_count += add_words(writer, situation->deeds[i]->files);
@@ -276,21 +278,21 @@ static struct catalog *join_tables(const struct writer *writer, struct catalog *
     return (struct catalog *)bytes;
 }
 
-int catalog_write(struct planner *planner)
+int catalog_write(struct placement_builder *builder)
 {
-    const struct world *world = &planner->situation->scene.world;
-    struct writer writer = {.planner = planner, .world = world, .signals = planner->signals};
+    const struct world *world = &builder->situation->scene.world;
+    struct writer writer = {.builder = builder, .world = world, .signals = builder->signals};
     struct catalog head = describe_world(&writer);
     int status = 0;
     add_signals(&writer);
-    for (size_t i = 0; i < planner->signals->group_count; i++)
+    for (size_t i = 0; i < builder->signals->group_count; i++)
         add_group(&writer, i);
     for (size_t i = 0; i < world->model_count && status == 0; i++)
         status = add_object(&writer, i);
     add_shapes(&writer, LAYOUT_NONE, true, &world->ground, world->has_ground);
     add_shapes(&writer, LAYOUT_NONE, false, &world->ground, world->has_ground);
     if (status == 0)
-        planner->plan->catalog = join_tables(&writer, &head, &planner->plan->arena);
+        builder->placement->catalog = join_tables(&writer, &head, &builder->placement->arena);
     arena_free(&writer.scratch);
     return status;
 }

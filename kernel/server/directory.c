@@ -1,12 +1,13 @@
-/* Keeps the segment's directory true to the simulation. */
+/* Keeps the segment's directory in step with the simulation's world. */
 #include <string.h>
 
-#include "kernel/server/server.h"
+#include "kernel/server/exchange.h"
 
-static struct planner planner_for(const struct server *server, const struct situation *situation,
-                                  const struct signals *signals, struct report *report)
+static struct placement_builder builder_for(const struct server *server,
+                                            const struct situation *situation,
+                                            const struct signals *signals, struct report *report)
 {
-    return (struct planner){
+    return (struct placement_builder){
         .name = server->name,
         .capabilities = server->simulation->interface->capabilities,
         .situation = situation,
@@ -15,83 +16,84 @@ static struct planner planner_for(const struct server *server, const struct situ
     };
 }
 
+/* The simulation calls this before it replaces its world, and gives up if the new one does not fit
+ * in the segment. */
 static int admit(void *context, const struct situation *situation, const struct signals *signals,
                  struct report *report)
 {
     struct server *server = context;
     struct arena scratch = {0};
-    struct planner planner = planner_for(server, situation, signals, report);
-    bool *held = ARENA_NEW(&scratch, bool, server->room.slots);
-    for (size_t i = 0; i < server->room.slots; i++)
+    struct placement_builder builder = builder_for(server, situation, signals, report);
+    bool *held = ARENA_NEW(&scratch, bool, server->capacity.slots);
+    for (size_t i = 0; i < server->capacity.slots; i++)
         held[i] = server->claims[i].holder;
-    planner.first = server->first_plan;
-    planner.previous = server->plan;
-    planner.room = server->room;
-    planner.parcels = &server->parcels;
-    planner.slots_held = held;
-    plan_free(server->next_plan);
-    server->next_plan = plan_make(&planner);
+    builder.first = server->first_placement;
+    builder.previous = server->placement;
+    builder.capacity = server->capacity;
+    builder.blobs = &server->blobs;
+    builder.slots_held = held;
+    placement_free(server->next_placement);
+    server->next_placement = placement_make(&builder);
     arena_free(&scratch);
-    return server->next_plan ? 0 : -1;
+    return server->next_placement ? 0 : -1;
 }
 
-int directory_plan_first(struct server *server, struct report *report)
+int directory_init(struct server *server, struct report *report)
 {
     struct simulation *simulation = server->simulation;
-    struct planner planner =
-        planner_for(server, simulation->now, &simulation->wiring->signals, report);
-    server->first_plan = server->next_plan = plan_make(&planner);
-    if (!server->first_plan)
+    struct placement_builder builder =
+        builder_for(server, simulation->now, &simulation->wiring->signals, report);
+    server->first_placement = server->next_placement = placement_make(&builder);
+    if (!server->first_placement)
         return -1;
-    server->room = plan_room(server->first_plan, &simulation->now->scene);
+    server->capacity = placement_capacity(server->first_placement, &simulation->now->scene);
     simulation->host = (struct host){admit, server};
     return 0;
 }
 
-/* Before any frame has their room, signals that are gone lose their birth. */
-static void show_births(struct server *server, const struct plan *plan)
+/* Invalidates the handles of removed signals, before any frame reuses their place. */
+static void publish_handles(struct server *server, const struct placement *placement)
 {
     struct arena scratch = {0};
-    uint32_t *wanted = ARENA_NEW(&scratch, uint32_t, server->room.handles);
-    _Atomic uint32_t *births = segment_item(&server->segment, REGION_BIRTHS, 0);
+    uint32_t *wanted = ARENA_NEW(&scratch, uint32_t, server->capacity.handles);
+    _Atomic uint32_t *handles = segment_item(&server->segment, REGION_HANDLES, 0);
     for (size_t i = 0; i < server->simulation->wiring->signals.signal_count; i++)
-        wanted[plan->spots[i].handle] = plan->spots[i].birth;
-    for (size_t i = server->first_plan->used.handles; i < server->room.handles; i++)
-        STORE(&births[i], wanted[i]);
+        wanted[placement->signal_places[i].handle] = placement->signal_places[i].added_in;
+    for (size_t i = server->first_placement->used.handles; i < server->capacity.handles; i++)
+        STORE(&handles[i], wanted[i]);
     arena_free(&scratch);
 }
 
-static void show(struct server *server, const struct plan *plan)
+static void publish(struct server *server, const struct placement *placement)
 {
-    for (const struct parcel *parcel = plan->parcels; parcel < plan->parcels + plan->parcel_count;
-         parcel++) {
-        segment_write(&server->segment, REGION_GEOMETRY, parcel->offset, parcel->bytes,
-                      parcel->size);
-        table_put(&server->parcels, parcel_key(parcel, server->arena),
-                  arena_copy(server->arena, &parcel->offset, 1, sizeof parcel->offset),
-                  server->arena);
+    for (const struct blob *blob = placement->blobs;
+         blob < placement->blobs + placement->blob_count; blob++) {
+        segment_write(&server->segment, REGION_GEOMETRY, blob->offset, blob->bytes, blob->size);
+        table_put(&server->blobs, blob_key(blob, server->arena),
+                  arena_copy(server->arena, &blob->offset, 1, sizeof blob->offset), server->arena);
     }
-    show_births(server, plan);
-    struct catalog *shown = segment_item(&server->segment, REGION_DIRECTORY, plan->generation % 2);
-    seqlock_begin(&shown->generation);
-    memcpy(&shown->size, &plan->catalog->size,
-           plan->catalog->size - offsetof(struct catalog, size));
-    seqlock_end(&shown->generation, plan->generation);
-    STORE(&server->board->generation, plan->generation);
+    publish_handles(server, placement);
+    struct catalog *published =
+        segment_item(&server->segment, REGION_DIRECTORY, placement->generation % 2);
+    seqlock_begin(&published->generation);
+    memcpy(&published->size, &placement->catalog->size,
+           placement->catalog->size - offsetof(struct catalog, size));
+    seqlock_end(&published->generation, placement->generation);
+    STORE(&server->run->generation, placement->generation);
 }
 
-void directory_catch_up(struct server *server)
+void directory_update(struct server *server)
 {
     const struct simulation *simulation = server->simulation;
     if (simulation->changes == server->changes_seen)
         return;
     if (simulation->admissions != server->admissions_seen) {
-        show(server, server->next_plan);
-        if (server->plan != server->first_plan)
-            plan_free(server->plan);
-        server->plan = server->next_plan;
-        server->next_plan = NULL;
-        if (server->newest) /* all get the first one when they attach */
+        publish(server, server->next_placement);
+        if (server->placement != server->first_placement)
+            placement_free(server->placement);
+        server->placement = server->next_placement;
+        server->next_placement = NULL;
+        if (server->newest) /* clients read the first directory when they attach */
             server->directory_frame = reference_number(server->newest) + 1;
     }
     server->may_break = false;
@@ -104,7 +106,8 @@ void directory_catch_up(struct server *server)
 
 void directory_close(struct server *server)
 {
-    plan_free(server->next_plan != server->first_plan ? server->next_plan : NULL);
-    plan_free(server->plan != server->first_plan ? server->plan : NULL);
-    plan_free(server->first_plan);
+    placement_free(server->next_placement != server->first_placement ? server->next_placement
+                                                                     : NULL);
+    placement_free(server->placement != server->first_placement ? server->placement : NULL);
+    placement_free(server->first_placement);
 }

@@ -1,121 +1,89 @@
 /* The step loop. */
 #include <unistd.h>
 
+#include "kernel/server/commands.h"
 #include "kernel/server/server.h"
 
-#define PROBE_NS (50 * MILLISECOND)
-
-static void halt(struct server *server, yoke_result reason)
-{
-    notice_post(server);
-    STORE(&server->board->halt, reason);
-    FOR_EACH_PARTICIPANT (participant, server)
-        seat_tell(participant);
-    seats_wake_sleepers(server);
-}
-
-void server_halt_on_fault(struct server *server)
-{
-    log_line("fault: %s", server->simulation->fault.error);
-    halt(server, YOKE_ERROR_FAULTED);
-}
+#define POLL_NS (50 * MILLISECOND)
+#define POLL_CLEARANCE_NS (2 * MILLISECOND)
 
 void server_step(struct server *server)
 {
-    ring_expect_frame(server);
+    frames_prefetch(server);
     if (!simulation_step(server->simulation)) {
-        directory_catch_up(server); /* a joint may have broken first */
-        server_halt_on_fault(server);
+        directory_update(server); /* a joint may have broken first */
+        epoch_halt_on_fault(server);
         return;
     }
-    ring_publish(server);
-    STORE(&server->board->steps, ++server->steps);
-    ring_hand_out(server, false);
+    frames_publish(server);
+    STORE(&server->run->steps, ++server->steps);
+    frames_deliver_due(server, false);
     simulation_prepare(server->simulation); /* while the controllers think */
     commands_count_step(server);
-    seats_wake_sleepers(server);
+    notify_flush(server);
     server->steps_left -= server->steps_left != UINT64_MAX;
-}
-
-void server_begin_epoch(struct server *server)
-{
-    server->paced_since_ns = 0;
-    STORE(&server->board->halt, 0);
-    directory_catch_up(server);
-    claims_restart(server);
-    ring_publish(server);
-    STORE(&server->board->epoch, server->epoch);
-    notice_post(server);
-    ring_hand_out(server, true);
-    if (server->simulation->faulted)
-        server_halt_on_fault(server);
-}
-
-bool server_may_step(const struct server *server)
-{
-    if (server->simulation->faulted || server->catching_up)
-        return false;
-    FOR_EACH_PARTICIPANT (participant, server)
-        if (roster_holds_up_time(server, participant))
-            return false;
-    if (commands_first_advance(server))
-        return true;
-    return !server->paused &&
-           (server->lockstep ? roster_is_complete(server) : !server->starting_adapters);
 }
 
 static bool has_mail(void *context)
 {
     const struct server *server = context;
-    return LOAD(&server->bell->mail) != server->mail_seen || *server->signalled;
+    return LOAD(&server->doorbell->mail) != server->mail_seen || *server->signalled;
 }
 
-static bool has_news(void *context)
+static bool has_client_input(void *context)
 {
     const struct server *server = context;
     FOR_EACH_PARTICIPANT (participant, server) {
         if (participant->hello.role == YOKE_CONTROLLER &&
-            LOAD(&participant->record->commits) != participant->commit_looked_at)
+            LOAD(&participant->record->commits) != participant->commit_seen)
             return true;
         if (participant->hello.role == YOKE_FOLLOWER &&
-            LOAD(&participant->record->released) != participant->release_looked_at)
+            LOAD(&participant->record->released) != participant->release_seen)
             return true;
     }
     return has_mail(context);
 }
 
-static void sleep_until(struct server *server, struct habits *habits,
+static void sleep_until(struct server *server, struct waiter *waiter,
                         const struct condition *condition, int64_t deadline_ns)
 {
-    deadline_ns = clock_earlier(deadline_ns, server->next_probe_ns);
-    if (wait_asleep(habits, condition, deadline_ns) == WAIT_TIMED_OUT &&
-        deadline_ns == server->next_probe_ns)
-        server->next_probe_ns = 0; /* the rough clock may not have got there yet */
+    deadline_ns = clock_earlier(deadline_ns, server->next_poll_ns);
+    if (wait_asleep(waiter, condition, deadline_ns) == WAIT_TIMED_OUT &&
+        deadline_ns == server->next_poll_ns)
+        server->next_poll_ns = 0; /* poll now: the coarse clock may still be behind */
 }
 
-/* Commits need not wake it: they are taken when the time has come. */
-void server_doze(struct server *server, int64_t deadline_ns)
+/* Sleeps towards a paced step. Commits need not wake the kernel, since they are taken at the
+ * deadline. A poll makes system calls, so one that would fall near the deadline is brought forward.
+ */
+static void sleep_until_step(struct server *server, int64_t deadline_ns)
 {
-    struct condition mail = {has_mail, server, &server->bell->rings, NULL};
+    if (server->next_poll_ns < deadline_ns + POLL_CLEARANCE_NS)
+        server->next_poll_ns = clock_earlier(server->next_poll_ns, deadline_ns - POLL_CLEARANCE_NS);
+    struct condition mail = {has_mail, server, &server->doorbell->futex, NULL};
     sleep_until(server, NULL, &mail, deadline_ns);
 }
 
-static void stand(struct server *server)
+/* Time is blocked. Publishing the status is slow, so it is left out of waits that end while
+ * spinning. */
+static void wait_for_clients(struct server *server)
 {
-    struct condition news = {has_news, server, &server->bell->rings, &server->board->sleepers};
-    if (wait_awake(&server->habits, &news))
+    struct condition input = {has_client_input, server, &server->doorbell->futex,
+                              &server->run->sleepers};
+    if (wait_awake(&server->waiter, &input))
         return;
-    notice_post(server);
-    sleep_until(server, &server->habits, &news, NEVER);
+    status_publish(server);
+    sleep_until(server, &server->waiter, &input, NEVER);
 }
 
-/* The mail is read unasked too, since a stray write may have silenced the bell. */
-static void probe(struct server *server)
+/* What needs system calls is done only every POLL_NS. Mail is read here too, in case a stray write
+ * to the doorbell has hidden it. */
+static void poll_slow_events(struct server *server)
 {
-    server->next_probe_ns = clock_now() + PROBE_NS;
-    seats_read_mail(server);
-    seats_evict_the_dead(server);
-    roster_poll_supervisor(server);
+    server->next_poll_ns = clock_now() + POLL_NS;
+    participants_read_mail(server);
+    participants_evict_dead(server);
+    supervisor_poll(server);
     scheduling_review(&server->scheduling);
 }
 
@@ -128,26 +96,29 @@ static bool is_over(const struct server *server)
 void server_run(struct server *server)
 {
     for (;;) {
-        if (clock_roughly_now() >= server->next_probe_ns)
-            probe(server);
+        if (clock_roughly_now() >= server->next_poll_ns)
+            poll_slow_events(server);
         if (has_mail(server))
-            seats_read_mail(server);
+            participants_read_mail(server);
         FOR_EACH_PARTICIPANT (participant, server) {
             if (participant->hello.role == YOKE_FOLLOWER)
-                ring_take_release(server, participant);
+                frames_take_release(server, participant);
             else
-                claims_take_commit(server, participant);
+                commit_take(server, participant);
         }
         if (server->open_commands)
             commands_apply(server);
         if (is_over(server))
             return;
-        if (!server_may_step(server)) {
-            stand(server);
+        if (!barrier_is_open(server)) {
+            wait_for_clients(server);
             continue;
         }
-        notice_post_running(server);
-        if (pace_keep(server))
+        status_publish_running(server);
+        int64_t deadline_ns = pacing_deadline(server);
+        if (deadline_ns)
+            sleep_until_step(server, deadline_ns);
+        else
             server_step(server);
     }
 }
@@ -159,19 +130,19 @@ int server_open(struct server *server, struct simulation *simulation,
     server->simulation = simulation;
     server->arena = arena;
     server->name = request->name;
-    if (directory_plan_first(server, report) < 0 ||
-        segment_create(segment, request, &simulation->now->scene, &server->room, report) < 0) {
+    if (directory_init(server, report) < 0 ||
+        segment_create(segment, request, &simulation->now->scene, &server->capacity, report) < 0) {
         directory_close(server);
         return -1;
     }
-    server->board = segment_item(segment, REGION_BOARD, 0);
-    server->bell = segment_item(segment, REGION_BELL, 0);
+    server->run = segment_item(segment, REGION_RUN_INFO, 0);
+    server->doorbell = segment_item(segment, REGION_DOORBELL, 0);
     server->lockstep = simulation->now->scene.mode == YOKE_LOCKSTEP;
     server->pins = ARENA_NEW(arena, uint32_t, segment->regions[REGION_FRAMES].count);
-    server->notice.pid = getpid();
-    seats_init(server);
+    server->status.pid = getpid();
+    participants_init(server);
     claims_init(server);
-    server_begin_epoch(server);
+    epoch_begin(server);
     STORE(&((struct header *)segment->base)->ready, 1);
     return 0;
 }
@@ -180,11 +151,11 @@ void server_stop(struct server *server)
 {
     server->stopping = true;
     segment_remove(&server->segment);
-    halt(server, YOKE_ERROR_STOPPED);
+    epoch_halt(server, YOKE_ERROR_STOPPED);
 }
 
 void server_close(struct server *server)
 {
-    seats_close(server);
+    participants_close(server);
     directory_close(server);
 }

@@ -1,5 +1,6 @@
 /* yoke-kernel: owns the physics and the segment. `yoke run` and `yoke check` start it. */
 #include "kernel/server/server.h"
+#include "kernel/server/timing.h"
 #include "shm/base/tether.h"
 
 #define NOT_GIVEN UINT64_MAX
@@ -70,7 +71,7 @@ static const char *place_text(struct place place, struct arena *arena)
     return arena_format(arena, "%s:%d", place.file, place.line);
 }
 
-static void brief_supervisor(int tether, const struct scene *scene, struct arena *arena)
+static void send_adapters(int tether, const struct scene *scene, struct arena *arena)
 {
     for (size_t a = 0; a < scene->adapter_count; a++) {
         const struct adapter *adapter = &scene->adapters[a];
@@ -98,22 +99,22 @@ static int serve(struct simulation *simulation, const struct settings *settings,
         .tether = descriptor(settings->tether),
         .scheduling = settings->scheduling,
     };
-    /* Under SCHED_FIFO, a yield would pass the core to no ordinary process. */
+    /* Under SCHED_FIFO, sched_yield never gives the core to an ordinary process. */
     if (server.scheduling.priority != SCHEDULING_UNSET)
-        server.habits.yield_again_ns = NEVER;
+        server.waiter.yield_again_ns = NEVER;
     catch_signals();
     if (scheduling_apply(&server.scheduling, report) < 0 ||
         server_open(&server, simulation, &request, arena, report) < 0)
         return -1;
     if (server.tether >= 0)
-        brief_supervisor(server.tether, &simulation->now->scene, arena);
+        send_adapters(server.tether, &simulation->now->scene, arena);
     if (request.descriptor >= 0) {
         while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted &&
                !signalled)
             server_step(&server);
-        notice_post(&server);
+        status_publish(&server);
     } else {
-        roster_hear_supervisor(&server);
+        supervisor_await_go(&server);
         server_run(&server);
         server_stop(&server);
     }

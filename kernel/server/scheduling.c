@@ -17,7 +17,7 @@ static void unpin(void)
     sched_setaffinity(0, sizeof cpus_at_start, &cpus_at_start);
 }
 
-/* It may be outside the mask that the process began with, as an isolated core is. */
+/* The CPU may be outside the process's initial affinity mask, as an isolated core is. */
 static int pin(uint64_t cpu, struct report *report)
 {
     uint64_t count = (uint64_t)get_nprocs_conf();
@@ -37,8 +37,9 @@ static int pin(uint64_t cpu, struct report *report)
     return 0;
 }
 
-/* The default makes each paced step 50 microseconds late, and a change of policy brings it back. */
-static void sharpen_timers(void)
+/* The default timer slack makes each paced step 50 microseconds late. A change of scheduling policy
+ * restores that default. */
+static void minimize_timer_slack(void)
 {
     prctl(PR_SET_TIMERSLACK, 1ul);
 }
@@ -80,8 +81,8 @@ static int take_priority(uint64_t priority, struct report *report)
                         priority, limit, priority);
 }
 
-/* Under any limit, a world that grew would one day be refused memory in the middle of a run. With
- * a limit of 0, only the capability that lifts all limits lets the call through. */
+/* Under a finite RLIMIT_MEMLOCK, a growing world could be refused memory in mid-run. Setting the
+ * limit to 0 makes mlockall fail now instead, unless CAP_IPC_LOCK lifts the limit altogether. */
 static int lock_memory(struct report *report)
 {
     uint64_t limit = raise_limit(RLIMIT_MEMLOCK);
@@ -100,7 +101,7 @@ static int lock_memory(struct report *report)
 int scheduling_apply(struct scheduling *scheduling, struct report *report)
 {
     scheduling->sleeps_seen = -1;
-    sharpen_timers();
+    minimize_timer_slack();
     if (scheduling->cpu != SCHEDULING_UNSET && pin(scheduling->cpu, report) < 0)
         return -1;
     if (scheduling->lock_memory && lock_memory(report) < 0)
@@ -115,11 +116,11 @@ void scheduling_review(struct scheduling *scheduling)
     struct rusage usage;
     if (scheduling->priority == SCHEDULING_UNSET || getrusage(RUSAGE_THREAD, &usage) < 0)
         return;
-    bool restless = usage.ru_nvcsw == scheduling->sleeps_seen;
+    bool never_slept = usage.ru_nvcsw == scheduling->sleeps_seen;
     scheduling->sleeps_seen = usage.ru_nvcsw;
-    if (restless == scheduling->stands_back)
+    if (never_slept == scheduling->demoted)
         return;
-    scheduling->stands_back = restless;
-    set_policy(restless ? SCHED_OTHER : SCHED_FIFO, restless ? 0 : scheduling->priority);
-    sharpen_timers();
+    scheduling->demoted = never_slept;
+    set_policy(never_slept ? SCHED_OTHER : SCHED_FIFO, never_slept ? 0 : scheduling->priority);
+    minimize_timer_slack();
 }

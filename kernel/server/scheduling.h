@@ -13,15 +13,15 @@
 struct scheduling {
     uint64_t cpu, priority; /* or SCHEDULING_UNSET; the priority is one of SCHED_FIFO */
     bool lock_memory;
-    bool stands_back; /* it has given up its priority for now */
+    bool demoted; /* it has given up its priority for now */
     long sleeps_seen;
 };
 
 /* Once in a process. The error says which limit or capability is lacking. */
 int scheduling_apply(struct scheduling *scheduling, struct report *report);
 
-/* Under SCHED_FIFO, a kernel that never sleeps would keep its core from everyone else. So if it has
- * not slept since the last call, it takes ordinary turns until it has. */
+/* Under SCHED_FIFO, a kernel that never sleeps would starve everything else on its core. So if it
+ * has not slept since the last call, it drops to SCHED_OTHER until it has. */
 void scheduling_review(struct scheduling *scheduling);
 
 #endif

@@ -30,7 +30,8 @@ static int fail_system(struct report *report, const char *what, const char *path
     return report_error(report, NOWHERE, "cannot %s /dev/shm%s: %s", what, path, strerror(errno));
 }
 
-/* Returns 0 if another attempt at the name is worth making. */
+/* Removes the segment at `path` if its kernel is dead. Returns 0 if the name is worth trying again.
+ */
 static int clear_if_stale(const char *path, const char *name, struct report *report)
 {
     int descriptor = shm_open(path, O_RDWR | O_NONBLOCK, 0), result = 0;
@@ -61,7 +62,8 @@ static int clear_if_stale(const char *path, const char *name, struct report *rep
     return result;
 }
 
-/* Until it is locked, a new segment looks stale to a rival; hence the look at the name after. */
+/* Until it is locked, a new segment looks stale to another kernel that wants the same name, and may
+ * be unlinked by it. So check after locking that the name is still ours. */
 static int take_name(struct segment *segment, const char *name, struct report *report)
 {
     char path[NAME_BYTES];
@@ -101,18 +103,18 @@ static int set_access(const struct segment *segment, const char *group_name, str
     return 0;
 }
 
-/* Touching a page that tmpfs has no room for is SIGBUS, so all are taken now. */
+/* Touching a page that tmpfs has no room for raises SIGBUS, so allocate them all now. */
 static int reserve(const struct segment *segment, struct report *report)
 {
     struct statvfs disk;
     if (fstatvfs(segment->descriptor, &disk) < 0)
         return fail_system(report, "measure", segment->path);
     double available = (double)disk.f_bavail * (double)disk.f_frsize;
-    bool hopeless = disk.f_blocks > 0 && available < (double)segment->size;
-    if (!hopeless &&
+    bool too_small = disk.f_blocks > 0 && available < (double)segment->size;
+    if (!too_small &&
         TEMP_FAILURE_RETRY(fallocate(segment->descriptor, 0, 0, (off_t)segment->size)) == 0)
         return 0;
-    if (!hopeless && errno != ENOSPC)
+    if (!too_small && errno != ENOSPC)
         return fail_system(report, "reserve", segment->path);
     return report_error(report, NOWHERE,
                         "the scene needs %s MB of /dev/shm, which has %s MB free; enlarge it (in "
@@ -120,39 +122,41 @@ static int reserve(const struct segment *segment, struct report *report)
                         NUMBER(ceil((double)segment->size / 1e6)), NUMBER(floor(available / 1e6)));
 }
 
-/* What one participant may write starts on a page of its own. */
-static void lay_out(struct segment *segment, const struct scene *scene, const struct extents *room)
+/* Regions that clients write are page-aligned, so that each can unprotect only its own pages. */
+static void lay_out(struct segment *segment, const struct scene *scene,
+                    const struct extents *capacity)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), seats = scene->most_participants + SPARE_SEATS;
-    size_t frame = round_up(sizeof(struct frame_slot) + room->values * sizeof(double), CACHE_LINE);
+    size_t page = page_size(), by_slot = scene->most_participants + SPARE_PARTICIPANT_SLOTS;
+    size_t frame =
+        round_up(sizeof(struct frame_slot) + capacity->values * sizeof(double), CACHE_LINE);
     const size_t counts[REGION_COUNT] = {
-        [REGION_BOARD] = 1,
-        [REGION_SEATS] = seats,
+        [REGION_RUN_INFO] = 1,
+        [REGION_PARTICIPANTS] = by_slot,
         [REGION_DIRECTORY] = 2,
-        [REGION_GEOMETRY] = room->geometry,
-        [REGION_BIRTHS] = room->handles,
-        [REGION_VOID] = room->values,
-        [REGION_HOLDERS] = room->slots,
-        [REGION_STARTS] = room->starts,
+        [REGION_GEOMETRY] = capacity->geometry,
+        [REGION_HANDLES] = capacity->handles,
+        [REGION_NANS] = capacity->values,
+        [REGION_HOLDERS] = capacity->slots,
+        [REGION_INITIAL_CONTROLS] = capacity->initial_controls,
         [REGION_JOURNAL] = LEAST_JOURNAL_BYTES + 16 * frame, /* a snapshot takes a few frames */
-        [REGION_RING_INDEX] = seats + RING_SPARE,
-        [REGION_FRAMES] = seats + RING_SPARE,
-        [REGION_BELL] = 1,
-        [REGION_CONTROLS] = room->controls,
-        [REGION_OPTICS] = room->optics,
-        [REGION_RECORDS] = seats,
+        [REGION_RING_INDEX] = by_slot + RING_SPARE,
+        [REGION_FRAMES] = by_slot + RING_SPARE,
+        [REGION_DOORBELL] = 1,
+        [REGION_CONTROLS] = capacity->controls,
+        [REGION_OPTICS] = capacity->optics,
+        [REGION_RECORDS] = by_slot,
     };
     size_t strides[] = {
 #define X(id, name, writer, size) size,
         REGIONS(X)
 #undef X
     };
-    strides[REGION_DIRECTORY] = room->directory;
+    strides[REGION_DIRECTORY] = capacity->directory;
     strides[REGION_FRAMES] = frame;
     strides[REGION_RECORDS] = round_up(RECORD_BYTES, page);
     segment->size = sizeof(struct header);
     for (size_t id = 0; id < REGION_COUNT; id++) {
-        size_t offset = round_up(segment->size, id >= REGION_BELL ? page : CACHE_LINE);
+        size_t offset = round_up(segment->size, id >= REGION_DOORBELL ? page : CACHE_LINE);
         segment->regions[id] = (struct region){offset, counts[id], strides[id]};
         segment->size = offset + counts[id] * strides[id];
     }
@@ -182,17 +186,17 @@ static int map(struct segment *segment, const struct scene *scene, struct report
     *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size,
                               .mode = scene->mode, .history = RING_SPARE - 2};
     memcpy(header->regions, segment->regions, sizeof header->regions);
-    double *nothing = segment_item(segment, REGION_VOID, 0);
-    for (size_t i = 0; i < segment->regions[REGION_VOID].count; i++)
-        nothing[i] = NAN;
+    double *nans = segment_item(segment, REGION_NANS, 0);
+    for (size_t i = 0; i < segment->regions[REGION_NANS].count; i++)
+        nans[i] = NAN;
     return 0;
 }
 
 int segment_create(struct segment *segment, const struct segment_request *request,
-                   const struct scene *scene, const struct extents *room, struct report *report)
+                   const struct scene *scene, const struct extents *capacity, struct report *report)
 {
     *segment = (struct segment){.descriptor = request->descriptor};
-    lay_out(segment, scene, room);
+    lay_out(segment, scene, capacity);
     bool failed = request->descriptor < 0 &&
                   (take_name(segment, request->name, report) < 0 ||
                    set_access(segment, request->group, report) < 0 || reserve(segment, report) < 0);

@@ -2,9 +2,9 @@
 #ifndef YOKE_SERVER_SEGMENT_H
 #define YOKE_SERVER_SEGMENT_H
 
-#include "kernel/server/plan.h"
+#include "kernel/server/placement.h"
 
-/* Frames that the ring holds beside those that it keeps for controllers. */
+/* Frame slots beyond the one that each controller may pin. */
 enum { RING_SPARE = 64 };
 
 struct segment_request {
@@ -21,15 +21,16 @@ struct segment {
     struct region regions[REGION_COUNT]; /* the kernel's own copy */
 };
 
-/* It holds nothing yet but its header, which is not ready. On an error no segment is left. */
+/* Writes only the header, not yet marked ready. On an error no segment is left. */
 int segment_create(struct segment *segment, const struct segment_request *request,
-                   const struct scene *scene, const struct extents *room, struct report *report);
+                   const struct scene *scene, const struct extents *capacity,
+                   struct report *report);
 
-/* For bulk that the kernel never reads, and so need not have in its own memory. */
+/* Writes through the descriptor, so that bulk data stays out of the kernel's resident memory. */
 void segment_write(const struct segment *segment, enum region_id id, size_t offset,
                    const void *bytes, size_t size);
 
-/* Clients keep what they have mapped. */
+/* Unlinks the name. Clients keep what they have mapped. */
 void segment_remove(struct segment *segment);
 
 static inline void *segment_item(const struct segment *segment, enum region_id id, size_t index)

@@ -62,7 +62,7 @@ struct yoke_client {
     unsigned char *base;
     size_t size;
     struct region regions[REGION_COUNT]; /* checked against `size` */
-    const struct board *board;
+    const struct run_info *run;
     yoke_region_info region_infos[REGION_COUNT];
     struct directory *directory;
     uint64_t refreshed;    /* the generation at the last yoke_refresh */
@@ -70,9 +70,9 @@ struct yoke_client {
     uint64_t epoch;        /* the newest that the caller has been told of */
 
     /* The rest is a participant's; `seat` is NULL after yoke_open. */
-    const struct seat *seat;
+    const struct participant_slot *slot;
     struct record *record;
-    struct bell *bell;
+    struct doorbell *doorbell;
     void *lock_page; /* keeps the seat's lock, and is not inherited by a fork */
     bool *is_parent; /* on a page that reads as zero in a forked child */
     yoke_options options;
@@ -83,10 +83,10 @@ struct yoke_client {
     uint64_t seen; /* the number of the last frame that the caller was given */
     bool engaged;  /* a controller that the kernel hands frames to */
     bool pending;  /* a controller that has committed and not had its frame yet */
-    bool asked;    /* for its first step */
+    bool started;  /* for its first step */
     bool kernel_dead;
     int64_t next_probe_ns;
-    struct habits habits;
+    struct waiter waiter;
     struct notifier *notifier;
     struct optics_end *optics; /* its subscriptions and renderers */
     struct stopwatch stopwatch;
@@ -177,7 +177,7 @@ void notifier_free(yoke_client *client);
 void optics_leave(yoke_client *client);
 
 /* status.c */
-void read_notice(const yoke_client *client, struct notice *notice);
+void read_run_status(const yoke_client *client, struct run_status *run_status);
 struct status *status_new(const yoke_client *client);
 void status_free(struct status *status);
 

@@ -27,7 +27,7 @@ static size_t part_size(const yoke_client *client, size_t left)
 static void post(yoke_client *client, struct command command, const void *arguments)
 {
     struct record *record = client->record;
-    command.seal = command_seal(command.operation, client->commands + 1);
+    command.checksum = command_checksum(command.operation, client->commands + 1);
     seqlock_begin(&record->command_count);
     record->command = command;
     if (command.size)
@@ -39,7 +39,7 @@ static void post(yoke_client *client, struct command command, const void *argume
 static bool is_replied(void *context)
 {
     const yoke_client *client = context;
-    return LOAD(&client->seat->replied) == client->commands;
+    return LOAD(&client->slot->replied) == client->commands;
 }
 
 static int call(yoke_client *client, enum operation operation, uint64_t number,
@@ -53,8 +53,8 @@ static int call(yoke_client *client, enum operation operation, uint64_t number,
         post(client, (struct command){.operation = OPERATION_NOTHING}, NULL);
         return result;
     }
-    result = client->seat->reply.result;
-    return result < 0 ? fail(result, "%.*s", MESSAGE_BYTES, client->seat->message) : result;
+    result = client->slot->reply.result;
+    return result < 0 ? fail(result, "%.*s", MESSAGE_BYTES, client->slot->message) : result;
 }
 
 static int call_with_text(yoke_client *client, enum operation operation, const char *text)
@@ -69,7 +69,7 @@ static int fetch_answer(yoke_client *client, size_t size)
     int result = buffer_resize(&client->answer, size);
     for (size_t done = 0, part; result >= 0 && done < size; done += part) {
         part = part_size(client, size - done);
-        if (done == 0 || (result = call(client, OPERATION_FETCH_PART, done, NULL, 0)) >= 0)
+        if (done == 0 || (result = call(client, OPERATION_FETCH_CHUNK, done, NULL, 0)) >= 0)
             memcpy(client->answer.bytes + done,
                    client->record->arguments + part_size(client, SIZE_MAX), part);
     }
@@ -84,14 +84,14 @@ int give_packed_order(yoke_client *client, const void *bytes, size_t size)
     for (size_t done = 0, part; result == YOKE_OK; done += part) {
         part = part_size(client, size - done);
         bool last = done + part == size;
-        result = call(client, last ? OPERATION_PHYSICS : OPERATION_SEND_PART, done,
+        result = call(client, last ? OPERATION_PHYSICS : OPERATION_SEND_CHUNK, done,
                       (const char *)bytes + done, part);
         if (last)
             break;
     }
     if (result < 0)
         return result;
-    const struct reply *reply = &client->seat->reply;
+    const struct reply *reply = &client->slot->reply;
     if (reply->began_epoch && client->options.role != YOKE_FOLLOWER) {
         enter_epoch(client, reply->epoch);
         client->engaged = client->options.role == YOKE_CONTROLLER;
@@ -146,9 +146,9 @@ static int add_claim(yoke_client *client, const char *name, const struct group_e
     struct claim claim = {
         .slot = entry->slot,
         .count = entry->count,
-        .generation = client->seat->reply.value,
+        .generation = client->slot->reply.value,
         .draft = region_item(client, REGION_CONTROLS, entry->slot_offset),
-        .start = region_item(client, REGION_STARTS, entry->first_start),
+        .start = region_item(client, REGION_INITIAL_CONTROLS, entry->first_initial),
     };
     client->engaged = client->options.role == YOKE_CONTROLLER;
     if ((result = segment_make_writable(claim.draft, control_copy_offset(claim.count, 2))) < 0)

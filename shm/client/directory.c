@@ -129,8 +129,8 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
     };
     if (entry->first_elevation != LAYOUT_NONE)
         optics.elevations = entries(reader, TABLE_NUMBERS, entry->first_elevation, entry->height);
-    region_range(reader, REGION_OPTICS, entry->room, optics_room_size(&optics));
-    reader->damaged |= entry->room % CACHE_LINE || entry->room_index >= MOST_OPTICS;
+    region_range(reader, REGION_OPTICS, entry->ring_offset, capture_ring_size(&optics));
+    reader->damaged |= entry->ring_offset % CACHE_LINE || entry->ring_index >= MOST_OPTICS;
     return optics;
 }
 
@@ -156,16 +156,16 @@ static void read_sensor(struct reader *reader, const void *item, size_t index)
 static void read_signal(struct reader *reader, const void *item, size_t index)
 {
     const struct signal_entry *entry = item;
-    region_range(reader, REGION_VOID, entry->first_value, entry->size);
+    region_range(reader, REGION_NANS, entry->first_value, entry->size);
     range(reader, TABLE_ELEMENTS, entry->first_element, entry->size);
     reader->directory->signals[index] = (yoke_signal_info){
         .path = text(reader, entry->path),
-        .signal = {entry->handle, entry->first_value, entry->birth, 1},
+        .signal = {entry->handle, entry->first_value, entry->added_in, 1},
         .size = entry->size,
         .offset = entry->first_value * sizeof(double),
     };
     const yoke_signal_info **owner =
-        &reader->directory->by_handle[region_range(reader, REGION_BIRTHS, entry->handle, 1)];
+        &reader->directory->by_handle[region_range(reader, REGION_HANDLES, entry->handle, 1)];
     reader->damaged |= *owner != NULL;
     *owner = &reader->directory->signals[index];
 }
@@ -187,7 +187,7 @@ static void read_group(struct reader *reader, const void *item, size_t index)
     const struct group_entry *entry = item;
     const yoke_signal_info *control = signal(reader, entry->control_signal, 0);
     const uint32_t *members = entries(reader, TABLE_MEMBERS, entry->first_member, entry->count);
-    region_range(reader, REGION_STARTS, entry->first_start, entry->count);
+    region_range(reader, REGION_INITIAL_CONTROLS, entry->first_initial, entry->count);
     region_range(reader, REGION_HOLDERS, entry->slot, 1);
     region_range(reader, REGION_CONTROLS, entry->slot_offset, control_copy_offset(entry->count, 2));
     for (size_t i = 0; i < entry->count && !reader->damaged; i++)
@@ -282,7 +282,7 @@ static bool tables_fit(const struct catalog *catalog)
     X(sensors, COUNT(SENSORS))                                                                     \
     X(optics, COUNT(SENSORS))                                                                      \
     X(signals, COUNT(SIGNALS))                                                                     \
-    X(by_handle, region_count(client, REGION_BIRTHS))                                              \
+    X(by_handle, region_count(client, REGION_HANDLES))                                             \
     X(elements, COUNT(ELEMENTS))                                                                   \
     X(groups, COUNT(GROUPS))                                                                       \
     X(shapes, COUNT(SHAPES))
@@ -331,8 +331,7 @@ static bool read_tables(const yoke_client *client, struct directory *directory)
  * damaged, or memory is short. */
 static struct catalog *copy_catalog(const yoke_client *client)
 {
-    for (uint64_t tried = 0, generation;
-         (generation = LOAD(&client->board->generation)) != tried;) {
+    for (uint64_t tried = 0, generation; (generation = LOAD(&client->run->generation)) != tried;) {
         const struct catalog *shared = region_item(client, REGION_DIRECTORY, generation % 2);
         size_t size = shared->size;
         bool fits = size >= sizeof *shared && size <= client->regions[REGION_DIRECTORY].stride;
@@ -350,7 +349,7 @@ static struct catalog *copy_catalog(const yoke_client *client)
 int directory_update(yoke_client *client)
 {
     struct directory *old = client->directory;
-    if (old && old->world.generation == LOAD(&client->board->generation))
+    if (old && old->world.generation == LOAD(&client->run->generation))
         return YOKE_OK;
     struct directory *directory = calloc(1, sizeof *directory);
     if (!directory || !(directory->catalog = copy_catalog(client)) ||

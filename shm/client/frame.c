@@ -21,7 +21,7 @@ bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame
 int frame_open_newest(const yoke_client *client, yoke_frame *frame)
 {
     /* The newest frame is never the one being written, so only a newer one can spoil it. */
-    for (uint64_t tried = 0, reference; (reference = LOAD(&client->board->newest)) != tried;) {
+    for (uint64_t tried = 0, reference; (reference = LOAD(&client->run->newest)) != tried;) {
         if (frame_open(client, reference, frame))
             return YOKE_OK;
         tried = reference;
@@ -33,7 +33,7 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame)
 {
     size_t slots = region_count(client, REGION_RING_INDEX);
     const _Atomic uint32_t *slot = region_item(client, REGION_RING_INDEX, number % slots);
-    if (number > reference_number(LOAD(&client->board->newest)) ||
+    if (number > reference_number(LOAD(&client->run->newest)) ||
         !frame_open(client, frame_reference(number, reference_slot(LOAD(slot))), frame))
         return fail(YOKE_ERROR_NOT_FOUND, "frame %llu is not in the ring",
                     (unsigned long long)number);
@@ -44,15 +44,15 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame)
  * one that was added later may have gone to another. */
 static bool is_in_frame(const yoke_frame *frame, yoke_signal signal)
 {
-    const _Atomic uint32_t *births = region_item(frame->client, REGION_BIRTHS, 0);
-    return signal.index < region_count(frame->client, REGION_BIRTHS) &&
+    const _Atomic uint32_t *births = region_item(frame->client, REGION_HANDLES, 0);
+    return signal.index < region_count(frame->client, REGION_HANDLES) &&
            LOAD(&births[signal.index]) == signal.birth && frame->generation >= signal.birth;
 }
 
 const double *yoke_values(const yoke_frame *frame, yoke_signal signal)
 {
     if (signal.birth && !is_in_frame(frame, signal))
-        return region_item(frame->client, REGION_VOID, 0);
+        return region_item(frame->client, REGION_NANS, 0);
     return ((const struct frame_slot *)frame->slot)->values + signal.offset;
 }
 

@@ -37,7 +37,7 @@ static bool copy_out(const yoke_client *client, size_t skipped, void *to, size_t
     memcpy(to, region_item(client, REGION_JOURNAL, start), first);
     memcpy((char *)to + first, region_item(client, REGION_JOURNAL, 0), size - first);
     reading_fence();
-    return LOAD(&client->board->journal_reserved) - client->journal_position <= room;
+    return LOAD(&client->run->journal_reserved) - client->journal_position <= room;
 }
 
 static int describe(struct journal *journal, const yoke_journal_entry **entry)
@@ -64,7 +64,7 @@ static int describe(struct journal *journal, const yoke_journal_entry **entry)
 
 static int lost(yoke_client *client)
 {
-    client->journal_position = LOAD(&client->board->journal_end);
+    client->journal_position = LOAD(&client->run->journal_end);
     return fail(YOKE_ERROR_NOT_FOUND,
                 "commands were overwritten in the journal before they were read");
 }
@@ -73,7 +73,7 @@ int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
                       const yoke_journal_entry **entry)
 {
     int result = prepare(client);
-    if (result < 0 || client->journal_position == LOAD(&client->board->journal_end))
+    if (result < 0 || client->journal_position == LOAD(&client->run->journal_end))
         return result;
     struct journal *journal = client->journal;
     if (!copy_out(client, 0, &journal->head, sizeof journal->head))
@@ -102,8 +102,8 @@ int yoke_journal_snapshot(yoke_client *client, const yoke_journal_entry **entry)
         (result = buffer_resize(&client->journal->bytes, client->answer.size)) < 0)
         return result;
     memcpy(client->journal->bytes.bytes, client->answer.bytes, client->answer.size);
-    client->journal->head = (struct journal_head){.after = client->seat->reply.frame,
+    client->journal->head = (struct journal_head){.after = client->slot->reply.frame,
                                                   .command_size = client->answer.size};
-    client->journal_position = client->seat->reply.journal_end;
+    client->journal_position = client->slot->reply.journal_end;
     return describe(client->journal, entry);
 }

@@ -64,18 +64,18 @@ static const struct sensor_entry *entry_of(const yoke_client *client,
 
 void *optics_room(const yoke_client *client, const yoke_sensor_info *sensor)
 {
-    return region_item(client, REGION_OPTICS, entry_of(client, sensor)->room);
+    return region_item(client, REGION_OPTICS, entry_of(client, sensor)->ring_offset);
 }
 
 size_t optics_index(const yoke_client *client, const yoke_sensor_info *sensor)
 {
-    return entry_of(client, sensor)->room_index;
+    return entry_of(client, sensor)->ring_index;
 }
 
 /* NULL for a handle that is stale, or that this client did not give out. */
 static const yoke_signal_info *describe(const yoke_client *client, yoke_signal signal)
 {
-    const yoke_signal_info *info = signal.index < region_count(client, REGION_BIRTHS)
+    const yoke_signal_info *info = signal.index < region_count(client, REGION_HANDLES)
                                        ? client->directory->by_handle[signal.index]
                                        : NULL;
     return info && !memcmp(&info->signal, &signal, sizeof signal) ? info : NULL;

@@ -23,7 +23,7 @@ struct notifier {
 static bool has_news(void *context)
 {
     struct notifier *notifier = context;
-    return LOAD(&notifier->client->seat->news) != LOAD(&notifier->news_seen) ||
+    return LOAD(&notifier->client->slot->futex) != LOAD(&notifier->news_seen) ||
            LOAD(&notifier->ending);
 }
 
@@ -31,7 +31,7 @@ static void *watch(void *context)
 {
     struct notifier *notifier = context;
     const yoke_client *client = notifier->client;
-    struct condition news = {has_news, notifier, &client->seat->news, &client->record->sleepers};
+    struct condition news = {has_news, notifier, &client->slot->futex, &client->record->sleepers};
     pthread_mutex_lock(&notifier->mutex);
     while (!LOAD(&notifier->ending)) {
         if (!notifier->armed) {
@@ -57,12 +57,12 @@ void notifier_rearm(yoke_client *client)
     if (!notifier)
         return;
     pthread_mutex_lock(&notifier->mutex);
-    STORE(&notifier->news_seen, LOAD(&client->seat->news));
+    STORE(&notifier->news_seen, LOAD(&client->slot->futex));
     /* A follower lets go of a frame only in its next wait, and the kernel may need that. */
     bool holds_frame =
         client->options.role == YOKE_FOLLOWER && LOAD(&client->record->released) != client->seen;
     notifier->armed = !holds_frame && !frame_is_ready(client) && !client->kernel_dead &&
-                      LOAD(&client->board->halt) != YOKE_ERROR_STOPPED;
+                      LOAD(&client->run->halt) != YOKE_ERROR_STOPPED;
     if (notifier->armed)
         eventfd_read(notifier->descriptor, &(eventfd_t){0});
     else
@@ -112,7 +112,7 @@ void notifier_free(yoke_client *client)
         pthread_cond_signal(&notifier->changed);
         pthread_mutex_unlock(&notifier->mutex);
         /* The futex is not ours to change; if this wake comes too early, the next probe ends it. */
-        futex_wake(&client->seat->news);
+        futex_wake(&client->slot->futex);
         pthread_join(notifier->thread, NULL);
     }
     close(notifier->descriptor);

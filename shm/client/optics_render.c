@@ -16,8 +16,8 @@ struct yoke_renderer {
 
 static void tell(struct optics_room *room)
 {
-    BUMP(&room->news);
-    futex_wake(&room->news);
+    BUMP(&room->futex);
+    futex_wake(&room->futex);
 }
 
 static void close_renderer(struct optics_end *end)
@@ -119,10 +119,10 @@ static const _Atomic uint64_t *find_subscription(const yoke_renderer *renderer,
                                                                  union subscription_word))
 {
     const yoke_client *client = renderer->end.client;
-    for (size_t i = 0; i < region_count(client, REGION_SEATS); i++) {
-        const struct seat *seat = region_item(client, REGION_SEATS, i);
+    for (size_t i = 0; i < region_count(client, REGION_PARTICIPANTS); i++) {
+        const struct participant_slot *slot = region_item(client, REGION_PARTICIPANTS, i);
         const struct record *record = region_item(client, REGION_RECORDS, i);
-        if (!LOAD(&seat->nonce))
+        if (!LOAD(&slot->nonce))
             continue;
         for (size_t k = 0; k < SUBSCRIPTION_WORDS; k++)
             if (matches(renderer, (union subscription_word){LOAD(&record->optics[k])}))
@@ -157,7 +157,7 @@ int yoke_render_await(yoke_client *client, double timeout)
     int result = participant_check(client);
     if (result < 0)
         return result;
-    struct condition wanted = {any_is_wanted, client, &client->bell->mail, NULL};
+    struct condition wanted = {any_is_wanted, client, &client->doorbell->mail, NULL};
     return optics_await(client, &wanted, timeout, "subscriber in", yoke_world(client)->name);
 }
 

@@ -50,7 +50,7 @@ static void close_subscription(struct optics_end *end)
     if (*end->client->is_parent) {
         /* The futex is not ours to change; if this wake comes too early, the next probe ends it. */
         STORE(&subscription->ending, true);
-        futex_wake(&end->room->news);
+        futex_wake(&end->room->futex);
         pthread_join(subscription->watcher, NULL);
     }
     close(subscription->descriptor);
@@ -118,12 +118,12 @@ static int start(yoke_subscription *subscription)
     /* Pairs with the fence of a renderer that starts, or is about to stop serving. */
     handshake_fence();
     send_mail(client);
-    futex_wake(&client->bell->mail);
+    futex_wake(&client->doorbell->mail);
     yoke_role role = client->options.role;
     if (yoke_world(client)->mode != YOKE_LOCKSTEP ||
         (subscription->delivery == YOKE_NEWEST && role != YOKE_CONTROLLER && role != YOKE_FOLLOWER))
         return YOKE_OK;
-    return optics_await(client, &(struct condition){is_served, end, &end->room->news, NULL},
+    return optics_await(client, &(struct condition){is_served, end, &end->room->futex, NULL},
                         client->options.timeout, "answer from the renderer of", end->name);
 }
 
@@ -223,7 +223,7 @@ int yoke_capture_latest(yoke_subscription *subscription, yoke_capture *capture)
 int yoke_capture_next(yoke_subscription *subscription, double timeout, yoke_capture *capture)
 {
     const struct optics_end *end = &subscription->end;
-    struct condition news = {has_next, subscription, &end->room->news, NULL};
+    struct condition news = {has_next, subscription, &end->room->futex, NULL};
     int result = drain(subscription);
     if (result < 0 ||
         (result = optics_await(end->client, &news, timeout, "capture from", end->name)) < 0)
@@ -280,7 +280,7 @@ int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, d
         return fail(YOKE_ERROR_NOT_FOUND, "'%s' has completed no capture since %s", end->name,
                     complete ? "the subscription" : "the epoch began");
     }
-    struct condition settled = {target_is_settled, subscription, &end->room->news, NULL};
+    struct condition settled = {target_is_settled, subscription, &end->room->futex, NULL};
     if ((result = optics_await(end->client, &settled, timeout, "capture from", end->name)) < 0)
         return result;
     yoke_capture found;
@@ -295,7 +295,7 @@ int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, d
 static bool has_news(void *context)
 {
     yoke_subscription *subscription = context;
-    return LOAD(&subscription->end.room->news) != subscription->news_seen ||
+    return LOAD(&subscription->end.room->futex) != subscription->news_seen ||
            LOAD(&subscription->ending);
 }
 
@@ -304,11 +304,11 @@ static void *watch(void *context)
 {
     yoke_subscription *subscription = context;
     const struct optics_end *end = &subscription->end;
-    struct condition news = {has_news, subscription, &end->room->news, NULL};
+    struct condition news = {has_news, subscription, &end->room->futex, NULL};
     while (!LOAD(&subscription->ending)) {
         bool changed = wait_asleep(NULL, &news, clock_now() + KERNEL_PROBE_NS) == WAIT_DONE;
         if (changed)
-            subscription->news_seen = LOAD(&end->room->news);
+            subscription->news_seen = LOAD(&end->room->futex);
         if (changed || !kernel_lives(end->client))
             eventfd_write(subscription->descriptor, 1);
     }
@@ -320,7 +320,7 @@ int yoke_capture_descriptor(yoke_subscription *subscription)
     int result = participant_check(subscription->end.client);
     if (result < 0 || subscription->descriptor >= 0)
         return result < 0 ? result : subscription->descriptor;
-    subscription->news_seen = LOAD(&subscription->end.room->news);
+    subscription->news_seen = LOAD(&subscription->end.room->futex);
     subscription->descriptor = eventfd(has_next(subscription), EFD_CLOEXEC | EFD_NONBLOCK);
     if (subscription->descriptor < 0)
         return fail_system("cannot make the descriptor");

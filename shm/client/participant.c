@@ -21,7 +21,7 @@
 
 int participant_check(const yoke_client *client)
 {
-    if (!client->seat)
+    if (!client->slot)
         return fail(YOKE_ERROR_INVALID, "this client is read-only; use yoke_attach");
     if (!*client->is_parent)
         return fail(YOKE_ERROR_INVALID, "this client belongs to the parent process; attach anew");
@@ -30,9 +30,9 @@ int participant_check(const yoke_client *client)
 
 void send_mail(yoke_client *client)
 {
-    atomic_fetch_add(&client->bell->mail, 1);
-    atomic_fetch_add(&client->bell->rings, 1);
-    futex_wake(&client->bell->rings);
+    atomic_fetch_add(&client->doorbell->mail, 1);
+    atomic_fetch_add(&client->doorbell->futex, 1);
+    futex_wake(&client->doorbell->futex);
 }
 
 int check_kernel(yoke_client *client, int64_t now_ns)
@@ -42,7 +42,7 @@ int check_kernel(yoke_client *client, int64_t now_ns)
         client->next_probe_ns = now_ns + KERNEL_PROBE_NS;
     }
     const char *name = client->directory->world.name;
-    if (LOAD(&client->board->halt) == YOKE_ERROR_STOPPED)
+    if (LOAD(&client->run->halt) == YOKE_ERROR_STOPPED)
         return fail(YOKE_ERROR_STOPPED, "simulation '%s' has stopped", name);
     if (client->kernel_dead)
         return fail(YOKE_ERROR_DEAD, "the kernel of simulation '%s' has died", name);
@@ -68,15 +68,15 @@ static bool holds_or_stopped(void *context)
 {
     const struct awaited *awaited = context;
     return awaited->holds(awaited->client) ||
-           LOAD(&awaited->client->board->halt) == YOKE_ERROR_STOPPED;
+           LOAD(&awaited->client->run->halt) == YOKE_ERROR_STOPPED;
 }
 
 int await(yoke_client *client, bool (*holds)(void *client), double timeout)
 {
-    struct condition condition = {holds, client, &client->seat->news, &client->record->sleepers};
+    struct condition condition = {holds, client, &client->slot->futex, &client->record->sleepers};
     if (timeout > 0 && timeout < SHORTEST_HURRIED_TIMEOUT)
-        client->habits.hurried = false;
-    if (timeout == 0 ? holds(client) : wait_awake(&client->habits, &condition))
+        client->waiter.unthrottled = false;
+    if (timeout == 0 ? holds(client) : wait_awake(&client->waiter, &condition))
         return YOKE_OK;
     condition.holds = holds_or_stopped;
     condition.context = &(struct awaited){client, holds};
@@ -92,7 +92,7 @@ int await(yoke_client *client, bool (*holds)(void *client), double timeout)
             return fail(YOKE_ERROR_TIMEOUT, "no answer from simulation '%s' within %s s",
                         client->directory->world.name, NUMBER(timeout));
         int64_t until = clock_earlier(deadline_ns, client->next_probe_ns);
-        int result = check_interruption(client, wait_asleep(&client->habits, &condition, until));
+        int result = check_interruption(client, wait_asleep(&client->waiter, &condition, until));
         if (result < 0)
             return result;
     }
@@ -156,14 +156,14 @@ static int make_hello(yoke_client *client, struct hello *hello)
 
 static bool is_seated(void *context)
 {
-    return LOAD(&((yoke_client *)context)->seat->nonce) != 0;
+    return LOAD(&((yoke_client *)context)->slot->nonce) != 0;
 }
 
 /* With the seat's lock in hand. YOKE_ERROR_BUSY if the kernel gives it to an earlier hello, whose
  * author died before it was read. */
 static int say_hello(yoke_client *client, size_t index, const struct hello *hello)
 {
-    client->seat = region_item(client, REGION_SEATS, index);
+    client->slot = region_item(client, REGION_PARTICIPANTS, index);
     client->record = region_item(client, REGION_RECORDS, index);
     uint64_t nonce = 0;
     while (nonce == 0)
@@ -177,7 +177,7 @@ static int say_hello(yoke_client *client, size_t index, const struct hello *hell
     seqlock_end(&client->record->nonce, nonce);
     send_mail(client);
     result = await(client, is_seated, client->options.timeout);
-    if (result == YOKE_OK && LOAD(&client->seat->nonce) != nonce)
+    if (result == YOKE_OK && LOAD(&client->slot->nonce) != nonce)
         result = YOKE_ERROR_BUSY;
     if (result < 0)
         mprotect(client->record, client->regions[REGION_RECORDS].stride, PROT_READ);
@@ -186,18 +186,19 @@ static int say_hello(yoke_client *client, size_t index, const struct hello *hell
 
 static int take_seat(yoke_client *client, int lock, const struct hello *hello)
 {
-    size_t seats = region_count(client, REGION_SEATS), limit = seats ? seats - SPARE_SEATS : 0;
+    size_t seats = region_count(client, REGION_PARTICIPANTS),
+           limit = seats ? seats - SPARE_PARTICIPANT_SLOTS : 0;
     size_t count = client->options.spare_seat ? seats : limit;
     for (int64_t until = clock_now() + SEAT_PATIENCE_NS; clock_now() < until;) {
         for (size_t i = 0; i < count; i++) {
             /* Locking a taken seat, even for a moment, could hide its holder's death. */
-            const struct seat *seat = region_item(client, REGION_SEATS, i);
-            if (LOAD(&seat->nonce) || !lock_take(lock, LOCK_FIRST_SEAT + i))
+            const struct participant_slot *slot = region_item(client, REGION_PARTICIPANTS, i);
+            if (LOAD(&slot->nonce) || !lock_take(lock, LOCK_FIRST_PARTICIPANT + i))
                 continue;
-            int result = LOAD(&seat->nonce) ? YOKE_ERROR_BUSY : say_hello(client, i, hello);
+            int result = LOAD(&slot->nonce) ? YOKE_ERROR_BUSY : say_hello(client, i, hello);
             if (result != YOKE_ERROR_BUSY)
                 return result;
-            lock_drop(lock, LOCK_FIRST_SEAT + i);
+            lock_drop(lock, LOCK_FIRST_PARTICIPANT + i);
         }
         clock_sleep_until(clock_now() + 10 * MILLISECOND);
     }
@@ -249,8 +250,8 @@ static int prepare(yoke_client *client)
     client->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *client->claims);
     if (!client->claims || madvise(page, 1, MADV_WIPEONFORK) < 0)
         return fail_system("cannot set up the client");
-    client->bell = region_item(client, REGION_BELL, 0);
-    return segment_make_writable(client->bell, sizeof *client->bell);
+    client->doorbell = region_item(client, REGION_DOORBELL, 0);
+    return segment_make_writable(client->doorbell, sizeof *client->doorbell);
 }
 
 int yoke_attach(const char *name, const yoke_options *options, yoke_client **client)
@@ -266,19 +267,19 @@ int yoke_attach(const char *name, const yoke_options *options, yoke_client **cli
     struct hello hello;
     if ((result = make_hello(joining, &hello)) < 0 || (result = prepare(joining)) < 0 ||
         (result = join(joining, &hello)) < 0) {
-        joining->seat = NULL;
+        joining->slot = NULL;
         yoke_detach(joining);
         return result;
     }
-    joining->seen = joining->seat->first_frame - 1;
-    joining->journal_position = joining->seat->first_journal;
+    joining->seen = joining->slot->first_frame - 1;
+    joining->journal_position = joining->slot->first_journal;
     *client = joining;
     return YOKE_OK;
 }
 
 void yoke_count_drops(yoke_client *client, uint64_t count)
 {
-    if (client->seat && *client->is_parent)
+    if (client->slot && *client->is_parent)
         STORE(&client->record->drops, LOAD(&client->record->drops) + count);
 }
 
@@ -289,11 +290,11 @@ void participant_leave(yoke_client *client)
     notifier_free(client);
     optics_leave(client);
     if (*client->is_parent) {
-        if (client->seat)
+        if (client->slot)
             STORE(&client->record->leaving, 1);
         if (client->lock_page)
             munmap(client->lock_page, 1);
-        if (client->seat)
+        if (client->slot)
             send_mail(client);
     }
     munmap(client->is_parent, 1);

@@ -69,15 +69,16 @@ static bool regions_read(yoke_client *client)
         client->region_infos[i] = (yoke_region_info){known[i].name, known[i].writer, region.offset,
                                                      region.count, region.stride};
     }
-    client->board = region_item(client, REGION_BOARD, 0);
+    client->run = region_item(client, REGION_RUN_INFO, 0);
     size_t frame_bytes = client->regions[REGION_FRAMES].stride - sizeof(struct frame_slot);
-    return region_count(client, REGION_BOARD) == 1 && region_count(client, REGION_BELL) == 1 &&
+    return region_count(client, REGION_RUN_INFO) == 1 &&
+           region_count(client, REGION_DOORBELL) == 1 &&
            region_count(client, REGION_DIRECTORY) == 2 &&
            region_count(client, REGION_JOURNAL) > 0 &&
-           region_count(client, REGION_SEATS) == region_count(client, REGION_RECORDS) &&
+           region_count(client, REGION_PARTICIPANTS) == region_count(client, REGION_RECORDS) &&
            region_count(client, REGION_FRAMES) == region_count(client, REGION_RING_INDEX) &&
            region_count(client, REGION_FRAMES) > header->history &&
-           region_count(client, REGION_VOID) <= frame_bytes / sizeof(double);
+           region_count(client, REGION_NANS) <= frame_bytes / sizeof(double);
 }
 
 static int map(yoke_client *client, const char *label)
@@ -110,7 +111,7 @@ static int map(yoke_client *client, const char *label)
     if (!regions_read(client) || directory_update(client) < 0)
         return fail(YOKE_ERROR_FORMAT, "%s: the segment's directory is damaged", label);
     client->refreshed = client->directory->world.generation;
-    client->epoch = LOAD(&client->board->epoch);
+    client->epoch = LOAD(&client->run->epoch);
     client->status = status_new(client);
     return client->status ? YOKE_OK : fail(YOKE_ERROR_SYSTEM, "out of memory");
 }

@@ -10,30 +10,30 @@
 struct participant {
     yoke_participant_info info;
     char name[NAME_BYTES];
-    char address[sizeof((struct seat *)0)->address];
+    char address[sizeof((struct participant_slot *)0)->address];
 };
 
 struct status {
     yoke_status_info info;
-    struct notice notice;
-    const char *waiting_for[sizeof((struct notice *)0)->waiting_for / 2];
+    struct run_status run_status;
+    const char *waiting_for[sizeof((struct run_status *)0)->waiting_for / 2];
     struct participant *participants;
     const yoke_participant_info **pointers;
     const char **claims;
     char (*claim_names)[NAME_BYTES];
 };
 
-void read_notice(const yoke_client *client, struct notice *notice)
+void read_run_status(const yoke_client *client, struct run_status *run_status)
 {
-    const struct board *board = client->board;
+    const struct run_info *run = client->run;
     uint64_t count;
     do { /* a count that stands still belongs to a whole notice, unless the segment is damaged */
-        count = LOAD(&board->notice_count);
-        *notice = board->notices[count % 2];
-    } while (!seqlock_held(&board->notice_locks[count % 2], count) &&
-             LOAD(&board->notice_count) != count);
-    notice->fault[sizeof notice->fault - 1] = '\0';
-    memset(notice->waiting_for + sizeof notice->waiting_for - 2, 0, 2);
+        count = LOAD(&run->status_count);
+        *run_status = run->statuses[count % 2];
+    } while (!seqlock_held(&run->status_locks[count % 2], count) &&
+             LOAD(&run->status_count) != count);
+    run_status->fault[sizeof run_status->fault - 1] = '\0';
+    memset(run_status->waiting_for + sizeof run_status->waiting_for - 2, 0, 2);
 }
 
 struct status *status_new(const yoke_client *client)
@@ -41,7 +41,7 @@ struct status *status_new(const yoke_client *client)
     struct status *status = calloc(1, sizeof *status);
     if (!status)
         return NULL;
-    size_t seats = region_count(client, REGION_SEATS);
+    size_t seats = region_count(client, REGION_PARTICIPANTS);
     status->participants = calloc(seats + 1, sizeof *status->participants);
     status->pointers = calloc(seats + 1, sizeof *status->pointers);
     status->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *status->claims);
@@ -63,24 +63,25 @@ void status_free(struct status *status)
     free(status);
 }
 
-static bool read_seat(const yoke_client *client, const struct seat *seat, struct participant *to)
+static bool read_seat(const yoke_client *client, const struct participant_slot *slot,
+                      struct participant *to)
 {
-    uint64_t nonce = LOAD(&seat->nonce);
-    bool announced = LOAD(&seat->announced);
-    text_copy(to->name, sizeof to->name, seat->hello.name);
-    text_copy(to->address, sizeof to->address, seat->address);
+    uint64_t nonce = LOAD(&slot->nonce);
+    bool announced = LOAD(&slot->announced);
+    text_copy(to->name, sizeof to->name, slot->hello.name);
+    text_copy(to->address, sizeof to->address, slot->address);
     to->info = (yoke_participant_info){
         .name = to->name,
         .address = announced ? to->address : NULL,
-        .pid = seat->hello.pid,
-        .ticket = (int)seat->hello.ticket,
-        .role = (yoke_role)seat->hello.role,
-        .period = (double)seat->hello.period_steps * client->directory->world.step_size,
-        .awaited = LOAD(&seat->awaited),
-        .misses = LOAD(&seat->misses),
-        .refused = LOAD(&seat->refused),
+        .pid = slot->hello.pid,
+        .ticket = (int)slot->hello.ticket,
+        .role = (yoke_role)slot->hello.role,
+        .period = (double)slot->hello.period_steps * client->directory->world.step_size,
+        .awaited = LOAD(&slot->awaited),
+        .misses = LOAD(&slot->misses),
+        .refused = LOAD(&slot->refused),
     };
-    return nonce && seqlock_held(&seat->nonce, nonce);
+    return nonce && seqlock_held(&slot->nonce, nonce);
 }
 
 static int compare_floats(const void *a, const void *b)
@@ -115,15 +116,15 @@ static void read_participants(const yoke_client *client, struct status *status)
 {
     size_t groups = region_count(client, REGION_HOLDERS), claims = 0;
     const struct holder *holders = region_item(client, REGION_HOLDERS, 0);
-    for (size_t seat = 0; seat < region_count(client, REGION_SEATS); seat++) {
-        struct participant *participant = &status->participants[seat];
-        if (!read_seat(client, region_item(client, REGION_SEATS, seat), participant))
+    for (size_t slot = 0; slot < region_count(client, REGION_PARTICIPANTS); slot++) {
+        struct participant *participant = &status->participants[slot];
+        if (!read_seat(client, region_item(client, REGION_PARTICIPANTS, slot), participant))
             continue;
-        read_record(region_item(client, REGION_RECORDS, seat), &participant->info);
+        read_record(region_item(client, REGION_RECORDS, slot), &participant->info);
         participant->info.claims = status->claims + claims;
         /* A claim that changes hands meanwhile could be counted twice, hence the second bound. */
         for (size_t group = 0; group < groups && claims < groups; group++) {
-            if (LOAD(&holders[group].seat) == seat) {
+            if (LOAD(&holders[group].slot) == slot) {
                 memcpy(status->claim_names[claims], holders[group].name, NAME_BYTES - 1);
                 status->claims[claims] = status->claim_names[claims];
                 claims++;
@@ -137,23 +138,23 @@ static void read_participants(const yoke_client *client, struct status *status)
 const yoke_status_info *yoke_status(yoke_client *client)
 {
     struct status *status = client->status;
-    struct notice *notice = &status->notice;
-    read_notice(client, notice);
+    struct run_status *run_status = &status->run_status;
+    read_run_status(client, run_status);
     status->info = (yoke_status_info){
-        .state = kernel_lives(client) ? (yoke_state)notice->state : YOKE_DEAD,
-        .fault = notice->fault,
-        .pid = notice->pid,
-        .seed = notice->seed,
-        .real_time_factor = notice->real_time_factor,
-        .steps = LOAD(&client->board->steps),
-        .overruns = LOAD(&client->board->overruns),
-        .lateness_median = lateness_quantile(&client->board->lateness, 0.5),
-        .lateness_p99 = lateness_quantile(&client->board->lateness, 0.99),
-        .lateness_max = lateness_quantile(&client->board->lateness, 1),
+        .state = kernel_lives(client) ? (yoke_state)run_status->state : YOKE_DEAD,
+        .fault = run_status->fault,
+        .pid = run_status->pid,
+        .seed = run_status->seed,
+        .real_time_factor = run_status->real_time_factor,
+        .steps = LOAD(&client->run->steps),
+        .overruns = LOAD(&client->run->overruns),
+        .lateness_median = lateness_quantile(&client->run->lateness, 0.5),
+        .lateness_p99 = lateness_quantile(&client->run->lateness, 0.99),
+        .lateness_max = lateness_quantile(&client->run->lateness, 1),
         .waiting_for = status->waiting_for,
         .participants = status->pointers,
     };
-    for (const char *name = notice->waiting_for; *name; name += strlen(name) + 1)
+    for (const char *name = run_status->waiting_for; *name; name += strlen(name) + 1)
         status->waiting_for[status->info.waiting_count++] = name;
     read_participants(client, status);
     return &status->info;

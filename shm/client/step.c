@@ -7,10 +7,10 @@
 
 void ask_for_first_step(yoke_client *client)
 {
-    if (client->asked)
+    if (client->started)
         return;
-    client->asked = true;
-    STORE(&client->record->asked, 1);
+    client->started = true;
+    STORE(&client->record->started, 1);
     send_mail(client);
 }
 
@@ -60,9 +60,9 @@ static int deliver(yoke_client *client, const yoke_frame *frame)
 static void wake_kernel(yoke_client *client)
 {
     handshake_fence();
-    if (LOAD(&client->board->sleepers)) {
-        atomic_fetch_add(&client->bell->rings, 1);
-        futex_wake(&client->bell->rings);
+    if (LOAD(&client->run->sleepers)) {
+        atomic_fetch_add(&client->doorbell->futex, 1);
+        futex_wake(&client->doorbell->futex);
     }
 }
 
@@ -124,7 +124,7 @@ static void commit(yoke_client *client)
     STORE(&record->commits, number);
     client->engaged = client->pending = client->options.role == YOKE_CONTROLLER;
     wake_kernel(client);
-    client->habits.hurried = client->pending && LOAD(&client->board->hurried);
+    client->waiter.unthrottled = client->pending && LOAD(&client->run->unthrottled);
     time_asking(client);
     ask_for_first_step(client);
 }
@@ -132,7 +132,7 @@ static void commit(yoke_client *client)
 static int commit_drafts(yoke_client *client)
 {
     /* The kernel answers a controller's stale commit with a frame; nobody would tell a writer. */
-    uint64_t epoch = LOAD(&client->board->epoch);
+    uint64_t epoch = LOAD(&client->run->epoch);
     if (client->options.role == YOKE_WRITER && epoch > client->epoch) {
         enter_epoch(client, epoch);
         return YOKE_RESET;
@@ -157,19 +157,19 @@ int yoke_commit(yoke_client *client)
 
 static bool is_answered(const yoke_client *client)
 {
-    return LOAD(&client->seat->answered) == client->commits;
+    return LOAD(&client->slot->acked_commit) == client->commits;
 }
 
 bool frame_is_ready(const yoke_client *client)
 {
     if (client->options.role == YOKE_CONTROLLER)
         return client->pending && is_answered(client);
-    return reference_number(LOAD(&client->seat->frame)) > client->seen;
+    return reference_number(LOAD(&client->slot->frame)) > client->seen;
 }
 
 static bool is_faulted(const yoke_client *client)
 {
-    return LOAD(&client->board->halt) == YOKE_ERROR_FAULTED;
+    return LOAD(&client->run->halt) == YOKE_ERROR_FAULTED;
 }
 
 static bool answered_or_faulted(void *client)
@@ -192,10 +192,10 @@ static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
             return result;
         if ((result = check_kernel(client, clock_now())) < 0)
             return result;
-        struct notice notice;
-        read_notice(client, &notice);
-        if (notice.fault[0])
-            return fail(YOKE_ERROR_FAULTED, "%s", notice.fault);
+        struct run_status run_status;
+        read_run_status(client, &run_status);
+        if (run_status.fault[0])
+            return fail(YOKE_ERROR_FAULTED, "%s", run_status.fault);
     }
 }
 
@@ -203,7 +203,7 @@ static int take_from_seat(yoke_client *client, yoke_frame *frame)
 {
     expect_commit(client);
     /* Only a controller's frame is kept for it; the others may have come too late for theirs. */
-    if (!frame_open(client, LOAD(&client->seat->frame), frame)) {
+    if (!frame_open(client, LOAD(&client->slot->frame), frame)) {
         int result = frame_open_newest(client, frame);
         if (result < 0)
             return result;
@@ -222,7 +222,7 @@ static void release(yoke_client *client)
 /* In realtime the ring does not wait for a follower, so the frames that it has lost are skipped. */
 static bool take_next_due(yoke_client *client, yoke_frame *frame)
 {
-    uint64_t newest = reference_number(LOAD(&client->board->newest));
+    uint64_t newest = reference_number(LOAD(&client->run->newest));
     uint64_t slots = region_count(client, REGION_FRAMES);
     uint64_t lost = newest - client->seen > slots ? newest - slots - client->seen : 0;
     client->seen += lost;
@@ -305,7 +305,7 @@ int yoke_step(yoke_client *client, yoke_frame *frame)
 static int latest_for_controller(yoke_client *client, yoke_frame *frame)
 {
     yoke_frame handed;
-    if (client->pending || !frame_open(client, LOAD(&client->seat->frame), &handed))
+    if (client->pending || !frame_open(client, LOAD(&client->slot->frame), &handed))
         return YOKE_OK;
     if (frame->epoch > handed.epoch) {
         commit(client); /* stale, so it is dropped and answered at once */
@@ -318,11 +318,11 @@ static int latest_for_controller(yoke_client *client, yoke_frame *frame)
 
 int yoke_latest(yoke_client *client, yoke_frame *frame)
 {
-    int result = client->seat ? participant_check(client) : YOKE_OK;
+    int result = client->slot ? participant_check(client) : YOKE_OK;
     if (result < 0 || (result = frame_open_newest(client, frame)) < 0)
         return result;
     /* A follower hears of a reset when it gets there. */
-    if (client->seat && client->options.role == YOKE_FOLLOWER)
+    if (client->slot && client->options.role == YOKE_FOLLOWER)
         return YOKE_OK;
     return client->engaged ? latest_for_controller(client, frame) : deliver(client, frame);
 }

@@ -66,15 +66,16 @@ struct sensor_entry {
     uint32_t name, type, object, link, first_signal, signal_count;
     /* Of a camera or a lidar; the width of any other is 0. */
     double period, fov, min_range, max_range, noise;
-    uint64_t room; /* in REGION_OPTICS */
-    uint32_t room_index, width, height, gimbal;
+    uint64_t ring_offset; /* in REGION_OPTICS */
+    uint32_t ring_index, width, height, gimbal;
     uint32_t first_elevation, reserved; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 
-/* Signals may share elements, and values. `handle` is a place in REGION_BIRTHS, which holds `birth`
- * for as long as the signal lasts: the generation that added it, or 0 for the scene's own. */
+/* Signals may share elements and values. `added_in` is the directory generation that added the
+ * signal, or 0 for the scene's own. REGION_HANDLES[handle] holds that number while the signal
+ * exists, which is how a stale yoke_signal is detected. */
 struct signal_entry {
-    uint32_t path, first_value, size, first_element, handle, birth;
+    uint32_t path, first_value, size, first_element, handle, added_in;
 };
 
 struct element_entry {
@@ -83,9 +84,9 @@ struct element_entry {
 };
 
 struct group_entry {
-    uint64_t slot_offset; /* in REGION_CONTROLS, on a page boundary */
-    uint32_t slot;        /* in REGION_HOLDERS */
-    uint32_t first_start; /* in REGION_STARTS */
+    uint64_t slot_offset;   /* in REGION_CONTROLS, on a page boundary */
+    uint32_t slot;          /* in REGION_HOLDERS */
+    uint32_t first_initial; /* in REGION_INITIAL_CONTROLS */
     uint32_t name, control_signal, first_member, count, required, reserved;
 };
 

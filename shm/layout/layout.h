@@ -1,5 +1,8 @@
-/* The segment, as the kernel and libyoke both see it: fixed-width fields and offsets only.
- * Any change here needs a new LAYOUT_VERSION. docs/architecture.md tells how the parts are used. */
+/* shm/layout/ is what the kernel and libyoke share: the segment's bytes, and the ways to lock it
+ * and to wait on it. It may use only shm/base/ and the public headers.
+ *
+ * This file defines the segment, in fixed-width fields and offsets. Any change to the bytes needs a
+ * new LAYOUT_VERSION. docs/architecture.md tells how the regions are used. */
 #ifndef YOKE_LAYOUT_LAYOUT_H
 #define YOKE_LAYOUT_LAYOUT_H
 
@@ -7,6 +10,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #include "shm/layout/catalog.h"
 #include "shm/layout/lateness.h"
@@ -20,28 +24,30 @@ enum {
     NAME_BYTES = 128,
     LONGEST_SEGMENT_NAME = 100,
     MESSAGE_BYTES = 512,
-    SPARE_SEATS = 1,   /* the last, beyond the scene's limit: a full house can still be stopped */
+    SPARE_PARTICIPANT_SLOTS =
+        1,             /* beyond the scene's limit, so that `yoke ctl` can always attach */
     MOST_OPTICS = 256, /* cameras and lidars */
 };
 
-/* Bytes of the segment that are locked to show who is alive. Whoever clears away a dead kernel's
- * segment takes only the first, so that its clients never see it come back to life. */
-enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_SEAT, LOCK_FIRST_OPTICS = 1 << 16 };
+/* Bytes of the segment that are locked to show who is alive (lock.h). A kernel holds the first two.
+ * Whoever removes a dead kernel's segment takes only LOCK_OWNER, so clients still see it as dead.
+ */
+enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_PARTICIPANT, LOCK_FIRST_OPTICS = 1 << 16 };
 
-/* id, name, writer, size of an item (the least, where the header gives a larger stride) */
+/* id; name and writer, as yoke_region_at gives them; the least size of an item */
 #define REGIONS(X)                                                                                 \
-    X(BOARD, "board", "kernel", sizeof(struct board))                                              \
-    X(SEATS, "seats", "kernel", sizeof(struct seat))                                               \
+    X(RUN_INFO, "board", "kernel", sizeof(struct run_info))                                        \
+    X(PARTICIPANTS, "seats", "kernel", sizeof(struct participant_slot))                            \
     X(DIRECTORY, "directory", "kernel", sizeof(struct catalog))                                    \
     X(GEOMETRY, "geometry", "kernel", 1)                                                           \
-    X(BIRTHS, "signal births", "kernel", sizeof(uint32_t))                                         \
-    X(VOID, "values of no signal", "kernel", sizeof(double))                                       \
+    X(HANDLES, "signal births", "kernel", sizeof(uint32_t))                                        \
+    X(NANS, "values of no signal", "kernel", sizeof(double))                                       \
     X(HOLDERS, "group holders", "kernel", sizeof(struct holder))                                   \
-    X(STARTS, "starting controls", "kernel", sizeof(double))                                       \
+    X(INITIAL_CONTROLS, "starting controls", "kernel", sizeof(double))                             \
     X(JOURNAL, "journal", "kernel", 1)                                                             \
     X(RING_INDEX, "ring index", "kernel", sizeof(uint32_t))                                        \
     X(FRAMES, "sensor slots", "kernel", sizeof(struct frame_slot))                                 \
-    X(BELL, "bell", "any participant", sizeof(struct bell))                                        \
+    X(DOORBELL, "bell", "any participant", sizeof(struct doorbell))                                \
     X(CONTROLS, "control slots", "the claimant", 1)                                                \
     X(OPTICS, "image and cloud slots", "the renderer", 1)                                          \
     X(RECORDS, "participant records", "the participant", sizeof(struct record))
@@ -63,7 +69,7 @@ struct header {
     _Atomic uint32_t ready; /* set last */
     uint64_t size;
     uint32_t mode;
-    uint32_t history;
+    uint32_t history; /* how many frames back yoke_recall can reach */
     struct region regions[REGION_COUNT];
 };
 
@@ -94,7 +100,7 @@ struct frame_slot {
 };
 
 /* The state is a yoke_state; the kernel stores YOKE_DEAD when it stops in good order. */
-struct notice {
+struct run_status {
     uint32_t state;
     int32_t pid;
     uint64_t seed;
@@ -103,39 +109,40 @@ struct notice {
     char waiting_for[3584]; /* names, each ending in NUL; an empty one ends the list */
 };
 
-struct board {
+struct run_info {
     alignas(CACHE_LINE) _Atomic uint64_t newest; /* a frame reference */
     _Atomic uint64_t steps, overruns;
     /* Bytes ever written to the journal: with the entry that is being written, and without. */
     _Atomic uint64_t journal_reserved, journal_end;
 
     /* Read at every step but seldom written, so this line stays in every cache. */
-    alignas(CACHE_LINE) _Atomic uint64_t epoch;
-    _Atomic uint64_t generation; /* of the directory, which is in copy generation % 2 */
-    _Atomic uint32_t sleepers;   /* not 0: a commit or a release must ring the bell */
-    _Atomic int32_t halt;        /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
-    _Atomic uint32_t hurried;    /* not 0: lockstep with no real-time factor */
+    alignas(CACHE_LINE) _Atomic uint64_t epoch; /* counts resets */
+    _Atomic uint64_t generation;  /* of the directory, which is in copy generation % 2 */
+    _Atomic uint32_t sleepers;    /* not 0: a commit or a release must ring the doorbell */
+    _Atomic int32_t halt;         /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
+    _Atomic uint32_t unthrottled; /* not 0: there is no real-time factor */
 
-    /* Two in turn, so that one is whole if the kernel is killed while it writes the other. */
-    alignas(CACHE_LINE) _Atomic uint64_t notice_count;
-    _Atomic uint64_t notice_locks[2];
-    struct notice notices[2];
+    /* Double-buffered, so that one is whole if the kernel is killed while it writes the other. */
+    alignas(CACHE_LINE) _Atomic uint64_t status_count;
+    _Atomic uint64_t status_locks[2];
+    struct run_status statuses[2];
 
     alignas(CACHE_LINE) struct lateness lateness;
 };
 
+/* What a client says about itself when it attaches. */
 struct hello {
     char name[NAME_BYTES];
     uint64_t period_steps;
     uint32_t role;
     int32_t pid;
-    uint32_t ticket;
+    uint32_t ticket;     /* its number among the programs that `yoke run` launched, or 0 */
     uint32_t has_period; /* so the step size must stay as it is */
 };
 
-/* Of one control slot. */
+/* Who has claimed one control slot. */
 struct holder {
-    _Atomic uint32_t seat; /* or LAYOUT_NONE */
+    _Atomic uint32_t slot; /* or LAYOUT_NONE */
     char name[NAME_BYTES];
 };
 
@@ -147,20 +154,20 @@ struct journal_head {
 
 struct reply {
     int32_t result;
-    uint32_t began_epoch; /* or the command was dropped: either way its author now knows of it */
-    uint64_t value;       /* a claim's generation, or the size of an answer */
+    uint32_t began_epoch;               /* this command began one, or was dropped because of one */
+    uint64_t value;                     /* a claim's generation, or the size of an answer */
     uint64_t epoch, frame, journal_end; /* as they stood afterwards */
 };
 
-/* What the kernel tells one participant. */
-struct seat {
-    alignas(CACHE_LINE) _Atomic uint32_t news; /* the futex; changes after the others here do */
-    _Atomic uint32_t refused;
-    _Atomic uint64_t frame;    /* a reference to its newest due frame */
-    _Atomic uint64_t answered; /* the commit that this frame was computed with */
-    _Atomic uint64_t replied;  /* the last command that has its reply below */
+/* What the kernel tells one participant. The participant answers in its `struct record`. */
+struct participant_slot {
+    alignas(CACHE_LINE) _Atomic uint32_t futex; /* incremented after any news below */
+    _Atomic uint32_t refused;                   /* commits that were not finite */
+    _Atomic uint64_t frame;                     /* a reference to its newest due frame */
+    _Atomic uint64_t acked_commit;              /* the commit that this frame was computed with */
+    _Atomic uint64_t replied;                   /* the last command that has its reply below */
 
-    alignas(CACHE_LINE) _Atomic uint64_t nonce; /* of its hello; 0 while the seat is free */
+    alignas(CACHE_LINE) _Atomic uint64_t nonce; /* echoes the hello; 0 while the slot is free */
     uint64_t first_frame;                       /* the newest frame's number when it came */
     uint64_t first_journal;
     _Atomic uint64_t misses;
@@ -173,17 +180,18 @@ struct seat {
 
 /* ---- What participants write. The kernel believes none of it unchecked. */
 
-/* The only page that participants share. Noise here wakes the kernel for nothing, or leaves it
- * asleep until its next probe. */
-struct bell {
-    alignas(CACHE_LINE) _Atomic uint32_t rings; /* the futex */
-    _Atomic uint32_t mail;                      /* changes when a record has more than a commit */
+/* The only page that all participants write. A stray write here can only wake the kernel for
+ * nothing, or leave it asleep until its next poll. */
+struct doorbell {
+    alignas(CACHE_LINE) _Atomic uint32_t futex; /* the kernel sleeps on this */
+    _Atomic uint32_t mail; /* incremented after a hello, a command, `started` or `leaving` */
 };
 
-/* A control slot is the draft, then two of these, each on cache lines of its own. Commit n lies in
- * copy n % 2 of all its author's slots, under the one seqlock in the author's record. */
+/* A control slot holds the claimant's draft and then two of these, each on cache lines of its own.
+ * Commit n lies in copy n % 2 of all its author's slots, under one seqlock in the author's record.
+ */
 struct control_copy {
-    uint64_t claim; /* as granted */
+    uint64_t claim; /* the generation of the claim under which it was written */
     double values[];
 };
 
@@ -192,36 +200,42 @@ static inline size_t round_up(size_t size, size_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-/* With a copy of 2, the size of the slot. */
+static inline size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* With `copy` = 2, the size of the whole slot. */
 static inline size_t control_copy_offset(size_t count, uint64_t copy)
 {
     return (copy + 1) * round_up(sizeof(struct control_copy) + count * sizeof(double), CACHE_LINE);
 }
 
-/* Arguments and answers that outgrow a record travel in parts, with `number` as the offset. */
+/* Arguments and answers that outgrow a record travel in chunks, with `number` as the offset. */
 enum operation {
-    OPERATION_NOTHING, /* withdraws the command before */
-    OPERATION_CLAIM,   /* the arguments name the group */
+    OPERATION_NOTHING, /* withdraws the previous command */
+    OPERATION_CLAIM,   /* number: control slot << 32 | size; the arguments name the group */
     OPERATION_ANNOUNCE,
     OPERATION_PAUSE,
     OPERATION_RESUME,
     OPERATION_ADVANCE, /* number: steps */
     OPERATION_STOP,
-    OPERATION_PHYSICS, /* the arguments are an order: see shm/layout/order.h */
-    OPERATION_SEND_PART,
-    OPERATION_FETCH_PART,
+    OPERATION_PHYSICS, /* the arguments are a list of items: see shm/layout/order.h */
+    OPERATION_SEND_CHUNK,
+    OPERATION_FETCH_CHUNK,
 };
 
 struct command {
     uint32_t operation;
-    uint32_t seal; /* see command_seal */
+    uint32_t checksum; /* see command_checksum */
     uint64_t number;
-    uint64_t epoch; /* that its author believed in */
+    uint64_t epoch; /* the newest that its author has heard of */
     uint64_t size;  /* of the arguments */
 };
 
-/* Stray writes of small numbers would soon spell a pause or a stop, but not with this beside it. */
-static inline uint32_t command_seal(uint32_t operation, uint64_t command_count)
+/* Keeps a stray write of a small number from reading as a pause or a stop. It is a multiplicative
+ * hash (by 2^64 over the golden ratio) with the top bit set, so it is never small itself. */
+static inline uint32_t command_checksum(uint32_t operation, uint64_t command_count)
 {
     return (uint32_t)((command_count << 8 ^ operation) * 0x9e3779b97f4a7c15 >> 32) | 1u << 31;
 }
@@ -232,6 +246,7 @@ struct turn_times {
     float compute, wait; /* seconds */
 };
 
+/* What one participant tells the kernel. */
 struct record {
     alignas(CACHE_LINE) _Atomic uint64_t commits;
     _Atomic uint64_t commit_locks[2];
@@ -244,7 +259,7 @@ struct record {
     struct turn_times turns[TURNS_KEPT];
 
     alignas(CACHE_LINE) _Atomic uint32_t sleepers;
-    _Atomic uint32_t asked;   /* for its first step */
+    _Atomic uint32_t started; /* it has asked for its first step */
     _Atomic uint32_t leaving; /* it has detached */
     _Atomic uint64_t nonce;   /* the seqlock of the hello */
     struct hello hello;
@@ -262,9 +277,9 @@ PIN_SIZE(header, 32 + 24 * 15);
 PIN_SIZE(frame_slot, 48);
 PIN_SIZE(holder, 132);
 PIN_SIZE(journal_head, 152);
-PIN_SIZE(board, 12608);
-PIN_SIZE(seat, 1088);
-PIN_SIZE(bell, 64);
+PIN_SIZE(run_info, 12608);
+PIN_SIZE(participant_slot, 1088);
+PIN_SIZE(doorbell, 64);
 PIN_SIZE(record, 1536);
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "processes cannot share an atomic that needs a lock");
 

@@ -16,10 +16,10 @@ struct capture_slot {
 
 /* After this come the contents of each slot: depths and then colours, or points. */
 struct optics_room {
-    alignas(CACHE_LINE) _Atomic uint32_t news; /* the futex; changes after the others here do */
-    _Atomic uint32_t serving;                  /* the renderer knows that it has subscribers */
-    _Atomic uint64_t newest;                   /* the number of a capture */
-    _Atomic uint64_t horizon;                  /* no capture with an earlier stamp is to come */
+    alignas(CACHE_LINE) _Atomic uint32_t futex; /* the futex; changes after the others here do */
+    _Atomic uint32_t serving;                   /* the renderer knows that it has subscribers */
+    _Atomic uint64_t newest;                    /* the number of a capture */
+    _Atomic uint64_t horizon;                   /* no capture with an earlier stamp is to come */
     struct capture_slot slots[YOKE_CAPTURE_SLOTS];
 };
 
@@ -46,7 +46,7 @@ static inline size_t optics_contents_size(const yoke_optics_info *optics)
     return round_up(optics->width * optics->height * each, CACHE_LINE);
 }
 
-static inline size_t optics_room_size(const yoke_optics_info *optics)
+static inline size_t capture_ring_size(const yoke_optics_info *optics)
 {
     return sizeof(struct optics_room) + YOKE_CAPTURE_SLOTS * optics_contents_size(optics);
 }

@@ -12,7 +12,7 @@
 
 #define SPIN_NS (20 * MICROSECOND)
 #define AWAKE_NS (200 * MICROSECOND)
-#define HURRIED_AWAKE_NS (2 * MILLISECOND)
+#define UNTHROTTLED_AWAKE_NS (2 * MILLISECOND)
 #define SLOW_YIELD_NS (500 * MICROSECOND)
 
 /* A wait includes both sides' time to wake up, which on a virtual machine can be enough to keep two
@@ -30,58 +30,58 @@ static void relax(void)
 #endif
 }
 
-static int64_t awake_ns(const struct habits *habits)
+static int64_t awake_ns(const struct waiter *waiter)
 {
-    return habits->hurried ? HURRIED_AWAKE_NS : AWAKE_NS;
+    return waiter->unthrottled ? UNTHROTTLED_AWAKE_NS : AWAKE_NS;
 }
 
 /* Fails when the peer is slow, or needs this very core. Then it is tried ever more rarely. */
-static bool spin(struct habits *habits, const struct condition *condition)
+static bool spin(struct waiter *waiter, const struct condition *condition)
 {
-    if (habits->spins_to_skip) {
-        habits->spins_to_skip--;
+    if (waiter->spins_to_skip) {
+        waiter->spins_to_skip--;
         return false;
     }
     /* With no yielding to follow, it must outlast a sleeping peer's waking. */
-    int64_t longest_ns = habits->started_ns < habits->yield_again_ns ? AWAKE_NS : SPIN_NS;
+    int64_t longest_ns = waiter->started_ns < waiter->yield_again_ns ? AWAKE_NS : SPIN_NS;
     do {
         for (int i = 0; i < LOOKS_PER_CLOCK; i++) {
             if (condition->holds(condition->context)) {
-                habits->spin_penalty = 0;
+                waiter->spin_penalty = 0;
                 return true;
             }
             relax();
         }
-    } while (clock_now() - habits->started_ns < longest_ns);
-    habits->spins_to_skip = habits->spin_penalty;
-    if (habits->spin_penalty < LARGEST_SPIN_PENALTY)
-        habits->spin_penalty = 2 * habits->spin_penalty + 1;
+    } while (clock_now() - waiter->started_ns < longest_ns);
+    waiter->spins_to_skip = waiter->spin_penalty;
+    if (waiter->spin_penalty < LARGEST_SPIN_PENALTY)
+        waiter->spin_penalty = 2 * waiter->spin_penalty + 1;
     return false;
 }
 
 /* The cheapest way to pass a core to the peer; but a busy stranger keeps it for a whole time slice.
  * After that, yielding is left alone for long enough to make the loss a small share. */
-static bool yield(struct habits *habits, const struct condition *condition)
+static bool yield(struct waiter *waiter, const struct condition *condition)
 {
-    int64_t now = habits->started_ns;
-    while (now >= habits->yield_again_ns && now - habits->started_ns < awake_ns(habits)) {
+    int64_t now = waiter->started_ns;
+    while (now >= waiter->yield_again_ns && now - waiter->started_ns < awake_ns(waiter)) {
         int64_t before = now;
         sched_yield();
         now = clock_now();
         if (now - before > SLOW_YIELD_NS)
-            habits->yield_again_ns = now + clock_earlier(YIELD_BAN_FACTOR * (now - before), SECOND);
+            waiter->yield_again_ns = now + clock_earlier(YIELD_BAN_FACTOR * (now - before), SECOND);
         if (condition->holds(condition->context))
             return true;
     }
     return false;
 }
 
-bool wait_awake(struct habits *habits, const struct condition *condition)
+bool wait_awake(struct waiter *waiter, const struct condition *condition)
 {
     if (condition->holds(condition->context))
         return true;
-    habits->started_ns = clock_now();
-    return !habits->slow && (spin(habits, condition) || yield(habits, condition));
+    waiter->started_ns = clock_now();
+    return !waiter->slow && (spin(waiter, condition) || yield(waiter, condition));
 }
 
 static enum wait_result sleep_until(const struct condition *condition, int64_t deadline_ns)
@@ -101,7 +101,7 @@ static enum wait_result sleep_until(const struct condition *condition, int64_t d
     }
 }
 
-enum wait_result wait_asleep(struct habits *habits, const struct condition *condition,
+enum wait_result wait_asleep(struct waiter *waiter, const struct condition *condition,
                              int64_t deadline_ns)
 {
     if (condition->sleepers)
@@ -110,8 +110,8 @@ enum wait_result wait_asleep(struct habits *habits, const struct condition *cond
     enum wait_result result = sleep_until(condition, deadline_ns);
     if (condition->sleepers)
         atomic_fetch_sub(condition->sleepers, 1);
-    if (habits)
-        habits->slow = clock_now() - habits->started_ns > awake_ns(habits) + WAKING_NS;
+    if (waiter)
+        waiter->slow = clock_now() - waiter->started_ns > awake_ns(waiter) + WAKING_NS;
     return result;
 }
 

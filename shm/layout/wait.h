@@ -8,11 +8,11 @@
 #include <stdint.h>
 
 /* What recent waits have taught. Starts zeroed. */
-struct habits {
+struct waiter {
     uint32_t spins_to_skip, spin_penalty;
     int64_t yield_again_ns;
     int64_t started_ns; /* the current wait */
-    bool hurried;       /* set by the owner: in unthrottled lockstep, every sleep is time lost */
+    bool unthrottled;   /* set by the owner: in unthrottled lockstep, every sleep is time lost */
     bool slow;          /* the last wait was longer than is worth staying awake for */
 };
 
@@ -25,12 +25,12 @@ struct condition {
 
 enum wait_result { WAIT_DONE, WAIT_TIMED_OUT, WAIT_INTERRUPTED };
 
-/* The part of a wait that stays awake: 200 microseconds at most, or 2 milliseconds if hurried. True
- * if the condition came to hold; if not, go on with wait_asleep. */
-bool wait_awake(struct habits *habits, const struct condition *condition);
+/* The part of a wait that stays awake: 200 microseconds at most, or 2 milliseconds if unthrottled.
+ * True if the condition came to hold; if not, go on with wait_asleep. */
+bool wait_awake(struct waiter *waiter, const struct condition *condition);
 
-/* `habits` may be NULL for a sleep that did not follow wait_awake. */
-enum wait_result wait_asleep(struct habits *habits, const struct condition *condition,
+/* `waiter` may be NULL for a sleep that did not follow wait_awake. */
+enum wait_result wait_asleep(struct waiter *waiter, const struct condition *condition,
                              int64_t deadline_ns);
 
 void futex_wake(const _Atomic uint32_t *futex);

@@ -185,15 +185,15 @@ static int do_scribble(char **words)
         fill_with_noise(sim->record, offsetof(struct record, command), &state, range);
         fill_with_noise(sim->record->arguments, 4096, &state, range);
         fill_with_noise(draft, control_copy_offset(draft_size, 2), &state, range);
-        fill_with_noise(sim->bell, sizeof *sim->bell, &state, range);
-        static const uint32_t operations[] = {OPERATION_CLAIM,      OPERATION_ANNOUNCE,
-                                              OPERATION_PHYSICS,    OPERATION_SEND_PART,
-                                              OPERATION_FETCH_PART, 99};
+        fill_with_noise(sim->doorbell, sizeof *sim->doorbell, &state, range);
+        static const uint32_t operations[] = {OPERATION_CLAIM,       OPERATION_ANNOUNCE,
+                                              OPERATION_PHYSICS,     OPERATION_SEND_CHUNK,
+                                              OPERATION_FETCH_CHUNK, 99};
         uint32_t operation = operations[round / 2 % 6];
-        sim->record->command =
-            (struct command){operation, command_seal(operation, LOAD(&sim->record->command_count)),
-                             (uint64_t)rand_r(&state) % 3, 0, 1ul << rand_r(&state) % 40};
-        syscall(SYS_futex, &sim->bell->rings, FUTEX_WAKE, 1, NULL, NULL, 0);
+        sim->record->command = (struct command){
+            operation, command_checksum(operation, LOAD(&sim->record->command_count)),
+            (uint64_t)rand_r(&state) % 3, 0, 1ul << rand_r(&state) % 40};
+        syscall(SYS_futex, &sim->doorbell->futex, FUTEX_WAKE, 1, NULL, NULL, 0);
         usleep(100);
     }
     return YOKE_OK;

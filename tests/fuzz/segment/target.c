@@ -40,22 +40,23 @@ static void add_area(const void *start, size_t size)
 
 static void find_areas(yoke_client *client)
 {
-    const struct board *board = client->board;
-    const struct catalog *catalog = region_item(client, REGION_DIRECTORY, board->generation % 2);
+    const struct run_info *run = client->run;
+    const struct catalog *catalog = region_item(client, REGION_DIRECTORY, run->generation % 2);
     yoke_frame frame;
     if (yoke_latest(client, &frame) < 0)
         errx(1, "%s", yoke_error());
     add_area(client->base, sizeof(struct header));
-    add_area(board, offsetof(struct board, notices));
-    add_area(&board->notices[board->notice_count % 2], offsetof(struct notice, waiting_for) + 64);
+    add_area(run, offsetof(struct run_info, statuses));
+    add_area(&run->statuses[run->status_count % 2], offsetof(struct run_status, waiting_for) + 64);
     add_area(catalog, sizeof *catalog);
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         add_area(catalog_entry(catalog, id, 0), catalog->tables[id].count * entry_size(id));
     add_area(frame.slot, sizeof(struct frame_slot) + 64 * sizeof(double));
-    add_area(region_item(client, REGION_SEATS, 0), offsetof(struct seat, message));
+    add_area(region_item(client, REGION_PARTICIPANTS, 0),
+             offsetof(struct participant_slot, message));
     add_area(region_item(client, REGION_RECORDS, 0), offsetof(struct record, turns) + 32);
     add_area(region_item(client, REGION_HOLDERS, 0), 3 * sizeof(struct holder));
-    add_area(region_item(client, REGION_BIRTHS, 0), 64 * sizeof(uint32_t));
+    add_area(region_item(client, REGION_HANDLES, 0), 64 * sizeof(uint32_t));
     add_area(region_item(client, REGION_RING_INDEX, 0), 8 * sizeof(uint32_t));
     add_area(region_item(client, REGION_GEOMETRY, 0), 512);
 }

@@ -1,40 +1,41 @@
-/* Commands of the physics API: when each may be applied, and what follows from it. */
+/* Decides when each command of the physics API is applied, and publishes its effects.
+ *
+ * In lockstep the result must not depend on which controller asks first. So controllers' commands
+ * are collected until every due controller has committed or is blocked in one, and then applied as
+ * a round, in order of claim name. All other commands are applied at once. */
 #include <string.h>
 
 #include "kernel/commands/request.h"
-#include "kernel/server/server.h"
+#include "kernel/server/commands.h"
 
-#define BURST_NS (20 * MILLISECOND) /* of commands, before any has to wait for steps */
-#define LONGEST_REST_NS (250 * MILLISECOND)
-
-static bool is_order(const struct participant *participant)
-{
-    return participant->command.operation == OPERATION_PHYSICS;
-}
+#define BURST_NS (20 * MILLISECOND) /* time that commands may take before a cooldown starts */
+#define LONGEST_COOLDOWN_NS (250 * MILLISECOND)
 
 static enum verb_kind kind_of(const struct participant *participant)
 {
-    return physics_verb_kind(participant->inbox, participant->inbox_size);
+    return physics_verb_kind(participant->arguments, participant->arguments_size);
 }
 
-/* Only those who act on what they saw are held to their epoch. */
+/* A command that was sent before its author heard of a reset is dropped. That holds only for
+ * clients that control something, and not for queries. */
 static bool is_outdated(const struct server *server, const struct participant *participant)
 {
     return participant->command.epoch != server->epoch &&
-           (participant->claim_count || participant->turn != TURN_NONE) &&
+           (participant->claim_count || participant->phase != PHASE_IDLE) &&
            kind_of(participant) != VERB_ASKS;
 }
 
-/* A new epoch settles a commit that was on its way. */
+/* A reset discards the commit that this controller still had in flight, so answer it now. A
+ * controller that is computing gets the newest frame, which shows what its command did. */
 static void finish(struct server *server, struct participant *participant, yoke_result result,
                    bool began_epoch)
 {
     if (began_epoch && participant->hello.role == YOKE_CONTROLLER) {
-        claims_take_commit(server, participant);
-        ring_hand_to_controller(server, participant);
-    } else if (participant->turn == TURN_HOLDS_FRAME &&
+        commit_take(server, participant);
+        frames_deliver_pinned(server, participant);
+    } else if (participant->phase == PHASE_COMPUTING &&
                participant->command.epoch == server->epoch) {
-        ring_hand_to_controller(server, participant);
+        frames_deliver_pinned(server, participant);
     }
     command_reply(server, participant,
                   (struct reply){.result = result,
@@ -42,18 +43,19 @@ static void finish(struct server *server, struct participant *participant, yoke_
                                  .value = participant->answer_size});
 }
 
-struct asking {
+struct caller {
     const struct server *server;
     const struct participant *participant;
 };
 
+/* The name of another client that has claimed this control, or NULL. */
 static const char *control_holder(void *context, const char *owner, size_t element)
 {
-    const struct asking *asking = context;
-    const struct server *server = asking->server;
-    for (const struct claim *claim = server->claims; claim < server->claims + server->room.slots;
-         claim++) {
-        if (!claim->holder || claim->holder == asking->participant || !claim->group ||
+    const struct caller *caller = context;
+    const struct server *server = caller->server;
+    for (const struct claim *claim = server->claims;
+         claim < server->claims + server->capacity.slots; claim++) {
+        if (!claim->holder || claim->holder == caller->participant || !claim->group ||
             strcmp(server->simulation->now->owners[claim->group->owner].name, owner) != 0)
             continue;
         for (size_t i = 0; i < claim->count; i++)
@@ -63,9 +65,10 @@ static const char *control_holder(void *context, const char *owner, size_t eleme
     return NULL;
 }
 
+/* The name of a client whose period is in seconds, which fixes the step size; or NULL. */
 static const char *period_holder(void *context)
 {
-    FOR_EACH_PARTICIPANT (participant, ((const struct asking *)context)->server)
+    FOR_EACH_PARTICIPANT (participant, ((const struct caller *)context)->server)
         if (participant->hello.has_period)
             return participant->hello.name;
     return NULL;
@@ -75,13 +78,13 @@ static void publish_change(struct server *server, bool begins_epoch)
 {
     if (begins_epoch) {
         server->epoch++;
-        server_begin_epoch(server);
+        epoch_begin(server);
         return;
     }
-    ring_publish(server);
-    ring_hand_to_watchers(server);
+    frames_publish(server);
+    frames_deliver_to_readers(server);
     if (server->simulation->faulted)
-        server_halt_on_fault(server);
+        epoch_halt_on_fault(server);
 }
 
 static void carry_out(struct server *server, struct participant *participant)
@@ -92,13 +95,13 @@ static void carry_out(struct server *server, struct participant *participant)
     uint64_t changes = simulation->changes;
     struct request request = {
         .simulation = simulation,
-        .asker = {control_holder, period_holder, &(struct asking){server, participant}},
-        .bytes = participant->inbox,
-        .size = participant->inbox_size,
+        .asker = {control_holder, period_holder, &(struct caller){server, participant}},
+        .bytes = participant->arguments,
+        .size = participant->arguments_size,
         .report.warnings = stderr,
     };
     if (physics_carry_out(&request) < 0) {
-        directory_catch_up(server);
+        directory_update(server);
         command_refuse(server, participant, request.error, "%s", request.report.error);
         arena_free(&request.arena);
         return;
@@ -113,33 +116,33 @@ static void carry_out(struct server *server, struct participant *participant)
         participant->answer = pack_items(request.answer, request.answer_count,
                                          &participant->answers, &participant->answer_size);
     arena_free(&request.arena);
-    command_send_part(server, participant, 0);
+    command_send_chunk(server, participant, 0);
     finish(server, participant, YOKE_OK, kind >= VERB_RESETS);
 }
 
-/* Followers must get each frame with its own directory, and each journal entry before it is
- * overwritten. */
+/* True if the command may replace the directory or overwrite unread journal entries. Followers must
+ * first finish the frames that they have not read. */
 static bool needs_all_frames_read(const struct server *server, const struct participant *author)
 {
     const struct simulation *simulation = server->simulation;
     enum verb_kind kind = kind_of(author);
-    uint64_t unread = server->journal_end + author->inbox_size - server->journal_read;
+    uint64_t unread = server->journal_end + author->arguments_size - server->journal_read;
     return kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
            (kind == VERB_RESETS && !situations_look_alike(simulation->now, simulation->pristine)) ||
            (kind != VERB_ASKS && unread > server->segment.regions[REGION_JOURNAL].count / 2);
 }
 
-/* Urges on a follower whose backlog is too long. One that waits for a reply of its own cannot catch
- * up, so it is never waited for. */
+/* Wakes a follower whose backlog is too long. One that is blocked in a command of its own cannot
+ * catch up, so it is never waited for. */
 static bool follower_is_ready(struct server *server, struct participant *follower,
                               uint64_t too_long)
 {
-    uint64_t backlog = ring_backlog(server, follower);
+    uint64_t backlog = frames_backlog(server, follower);
     follower->must_catch_up =
-        backlog >= too_long && (!is_order(follower) || backlog >= BACKLOG_FOR_RESET);
-    if (follower->must_catch_up && LOAD(&follower->seat->frame) != server->newest)
-        ring_hand(server, follower);
-    return !follower->must_catch_up || is_order(follower);
+        backlog >= too_long && (!has_physics_command(follower) || backlog >= BACKLOG_FOR_RESET);
+    if (follower->must_catch_up && LOAD(&follower->slot->frame) != server->newest)
+        frames_deliver(server, follower);
+    return !follower->must_catch_up || has_physics_command(follower);
 }
 
 static bool followers_are_ready(struct server *server, const struct participant *author)
@@ -154,33 +157,34 @@ static bool followers_are_ready(struct server *server, const struct participant 
     return ready;
 }
 
-static bool try_order(struct server *server, struct participant *participant)
+/* False if the command has to wait for followers, and is still open. */
+static bool try_command(struct server *server, struct participant *participant)
 {
     if (is_outdated(server, participant))
         finish(server, participant, YOKE_RESET, true);
     else if (server->lockstep && participant->hello.role == YOKE_FOLLOWER &&
              kind_of(participant) != VERB_ASKS &&
-             ring_backlog(server, participant) >= BACKLOG_FOR_RESET)
+             frames_backlog(server, participant) >= BACKLOG_FOR_RESET)
         command_refuse(server, participant, YOKE_ERROR_BUSY,
                        "the ring is full of this follower's frames; take some first");
     else if (followers_are_ready(server, participant))
         carry_out(server, participant);
-    return !is_order(participant);
+    return !has_physics_command(participant);
 }
 
-/* An adapter may look around before it announces itself, and so before the rest of the roster has
- * been launched. */
-static bool is_looking_around(const struct participant *participant)
+/* An adapter may query the world before it announces itself. That cannot wait for a round, which
+ * needs programs that are launched only after the announcement. */
+static bool is_early_query(const struct participant *participant)
 {
-    return participant->turn == TURN_NONE &&
+    return participant->phase == PHASE_IDLE &&
            (kind_of(participant) == VERB_ASKS || kind_of(participant) == VERB_SHOWS);
 }
 
 static bool needs_round(const struct server *server, const struct participant *participant)
 {
-    return is_order(participant) && server->lockstep &&
+    return has_physics_command(participant) && server->lockstep &&
            participant->hello.role == YOKE_CONTROLLER && !server->simulation->faulted &&
-           !is_outdated(server, participant) && !is_looking_around(participant);
+           !is_outdated(server, participant) && !is_early_query(participant);
 }
 
 static const char *rank_of(const struct participant *participant)
@@ -188,7 +192,7 @@ static const char *rank_of(const struct participant *participant)
     return participant->claim_count ? participant->claims[0]->name : participant->hello.name;
 }
 
-/* Those without a claim may be one program, launched twice. */
+/* Controllers without claims may have the same name, so the order of launching breaks ties. */
 static bool comes_before(const struct participant *one, const struct participant *other)
 {
     int order = strcmp(rank_of(one), rank_of(other));
@@ -204,71 +208,75 @@ static struct participant *next_in_round(const struct server *server)
     return first;
 }
 
-bool orders_round_is_on(const struct server *server)
+bool physics_round_is_running(const struct server *server)
 {
     return next_in_round(server) != NULL;
 }
 
-/* Its members are fixed when it begins, so whoever is answered first cannot get in again. */
+/* A round's members are fixed when it begins, so the first to be answered cannot get a second
+ * command in ahead of the others. */
 static bool run_round(struct server *server)
 {
-    if (!next_in_round(server) && roster_round_is_complete(server))
+    if (!next_in_round(server) && barrier_round_may_begin(server))
         FOR_EACH_PARTICIPANT (participant, server)
             participant->in_round = needs_round(server, participant);
     for (struct participant *member; (member = next_in_round(server));)
-        if (!try_order(server, member))
+        if (!try_command(server, member))
             return false;
     return true;
 }
 
-/* Lockstep's order of events does not depend on when these are answered. */
-static bool can_be_put_off(const struct server *server, const struct participant *participant)
+/* True if delaying this command cannot change the order of events in lockstep. */
+static bool can_be_delayed(const struct server *server, const struct participant *participant)
 {
-    return !server->lockstep || participant->turn == TURN_NONE;
+    return !server->lockstep || participant->phase == PHASE_IDLE;
 }
 
-/* So that a flood of costly commands leaves half of the kernel's time to the steps. Where time
- * stands, or moves only as asked, nobody gains by a rest. */
-static bool is_resting(struct server *server, int64_t now_ns)
+/* After commands have taken a time t, further ones wait for another t, so that a flood of them
+ * leaves half of the kernel's time to the steps. This is pointless while time is not moving by
+ * itself. */
+static bool is_cooling_down(struct server *server, int64_t now_ns)
 {
-    if (now_ns >= server->rest.until_ns || server->steps == server->rest.steps || server->paused ||
-        server->catching_up)
+    if (now_ns >= server->cooldown.until_ns || server->steps == server->cooldown.steps ||
+        server->paused || server->awaiting_followers)
         return false;
-    server->next_probe_ns = clock_earlier(server->next_probe_ns, server->rest.until_ns);
+    server->next_poll_ns = clock_earlier(server->next_poll_ns, server->cooldown.until_ns);
     return true;
 }
 
-static void earn_rest(struct server *server, int64_t began_ns)
+static void start_cooldown(struct server *server, int64_t began_ns)
 {
-    int64_t now_ns = clock_now(), rested_ns = server->rest.until_ns;
-    if (rested_ns < began_ns - BURST_NS)
-        rested_ns = began_ns - BURST_NS;
-    server->rest.until_ns =
-        clock_earlier(rested_ns + 2 * (now_ns - began_ns), now_ns + LONGEST_REST_NS);
-    server->rest.steps = server->steps;
+    int64_t now_ns = clock_now(), from_ns = server->cooldown.until_ns;
+    if (from_ns < began_ns - BURST_NS)
+        from_ns = began_ns - BURST_NS;
+    server->cooldown.until_ns =
+        clock_earlier(from_ns + 2 * (now_ns - began_ns), now_ns + LONGEST_COOLDOWN_NS);
+    server->cooldown.steps = server->steps;
 }
 
-/* Those outside the rounds. All that wait are served together, so that none can starve another. */
+/* Applies the commands that need no round. All that wait are served together, so none can starve.
+ */
 static bool serve_at_once(struct server *server)
 {
-    bool done = true, resting = false;
+    bool done = true, cooling_down = false;
     int64_t began_ns = 0;
     FOR_EACH_PARTICIPANT (participant, server) {
-        if (!is_order(participant) || participant->in_round || needs_round(server, participant))
+        if (!has_physics_command(participant) || participant->in_round ||
+            needs_round(server, participant))
             continue;
-        if (!began_ns && can_be_put_off(server, participant))
-            resting = is_resting(server, began_ns = clock_now());
-        if (!resting || !can_be_put_off(server, participant))
-            done &= try_order(server, participant);
+        if (!began_ns && can_be_delayed(server, participant))
+            cooling_down = is_cooling_down(server, began_ns = clock_now());
+        if (!cooling_down || !can_be_delayed(server, participant))
+            done &= try_command(server, participant);
     }
-    if (began_ns && !resting)
-        earn_rest(server, began_ns);
+    if (began_ns && !cooling_down)
+        start_cooldown(server, began_ns);
     return done;
 }
 
-void orders_apply(struct server *server)
+void physics_commands_apply(struct server *server)
 {
     bool done = serve_at_once(server);
     done &= run_round(server);
-    server->catching_up = !done;
+    server->awaiting_followers = !done;
 }

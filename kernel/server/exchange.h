@@ -1,0 +1,44 @@
+/* The data that crosses the segment: frames, the directory and the journal out, commits in. */
+#ifndef YOKE_SERVER_EXCHANGE_H
+#define YOKE_SERVER_EXCHANGE_H
+
+#include "kernel/server/state.h"
+
+/* notify.c. Call notify_flush after a batch of notify, or a participant may sleep through it. */
+void notify(struct participant *participant);
+void notify_flush(struct server *server);
+
+/* claims.c */
+void claims_init(struct server *server);
+void claims_bind(struct server *server);
+bool claim_has_valid_commit(const struct server *server, const struct claim *claim);
+void claim_grant(struct server *server, struct claim *claim, struct participant *holder);
+void claims_vacate(struct server *server, struct participant *holder);
+void claims_restart(struct server *server);
+
+/* directory.c. Call directory_update after anything that may have changed the world. */
+int directory_init(struct server *server, struct report *report);
+void directory_update(struct server *server);
+void directory_close(struct server *server);
+
+/* frames.c. Publishing puts a frame in the ring; delivering points a participant at the newest. */
+void frames_prefetch(const struct server *server);
+void frames_publish(struct server *server);
+void frames_deliver(struct server *server, struct participant *participant);
+void frames_deliver_pinned(struct server *server, struct participant *controller);
+void frames_deliver_to_readers(struct server *server);
+void frames_deliver_due(struct server *server, bool begins_epoch);
+void frames_unpin(struct server *server, struct participant *participant);
+void frames_take_release(const struct server *server, struct participant *follower);
+uint64_t frames_backlog(const struct server *server, const struct participant *follower);
+
+/* In lockstep, a follower with this many unread frames blocks steps, or commands too. */
+enum { BACKLOG_FOR_STEP = RING_SPARE - 8, BACKLOG_FOR_RESET = RING_SPARE - 2 };
+
+/* commits.c. Does nothing if the participant has no new commit. */
+void commit_take(struct server *server, struct participant *participant);
+
+/* journal.c. Appends the author's open command. */
+void journal_write(struct server *server, const struct participant *author, struct words files);
+
+#endif

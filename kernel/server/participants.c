@@ -1,0 +1,111 @@
+/* Admits participants, reads their mail, and cleans up after those that leave or die. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernel/server/commands.h"
+#include "shm/base/text.h"
+#include "shm/layout/lock.h"
+
+void participants_init(struct server *server)
+{
+    size_t count = server->segment.regions[REGION_PARTICIPANTS].count;
+    server->by_slot = ARENA_NEW(server->arena, struct participant, count);
+    server->participants = ARENA_NEW(server->arena, struct participant *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        server->by_slot[i] = (struct participant){
+            .slot = segment_item(&server->segment, REGION_PARTICIPANTS, i),
+            .record = segment_item(&server->segment, REGION_RECORDS, i),
+            .claims = ARENA_NEW(server->arena, struct claim *, server->capacity.slots),
+        };
+}
+
+/* Admits a client whose hello is complete. If it has died already, the next poll evicts it:
+ * clearing the record now could wipe out the hello of the next client to take the slot. */
+static void admit_if_hello(struct server *server, struct participant *participant)
+{
+    uint64_t nonce = LOAD(&participant->record->nonce);
+    struct hello hello = participant->record->hello;
+    if (!nonce || !seqlock_held(&participant->record->nonce, nonce))
+        return;
+    hello.name[NAME_BYTES - 1] = '\0';
+    text_make_printable(hello.name);
+    hello.role = hello.role < YOKE_OBSERVER ? hello.role : YOKE_OBSERVER;
+    hello.period_steps = hello.period_steps ? hello.period_steps : 1;
+    participant->present = true;
+    participant->hello = participant->slot->hello = hello;
+    participant->slot->first_frame = reference_number(server->newest);
+    participant->slot->first_journal = server->journal_end;
+    participant->released = reference_number(server->newest) - 1;
+    server->participants[server->participant_count++] = participant;
+    STORE(&participant->slot->frame, server->newest);
+    seqlock_end(&participant->slot->nonce, nonce);
+    notify(participant);
+}
+
+static void note_if_started(struct server *server, struct participant *participant)
+{
+    if (!participant->started && LOAD(&participant->record->started)) {
+        participant->started = true;
+        program_started(server, participant->hello.ticket);
+    }
+}
+
+static void evict(struct server *server, size_t position)
+{
+    struct participant *participant = server->participants[position];
+    note_if_started(server, participant);
+    commit_take(server, participant);
+    claims_vacate(server, participant);
+    command_forget(server, participant);
+    frames_unpin(server, participant);
+    memmove(&server->participants[position], &server->participants[position + 1],
+            (server->participant_count-- - position) * sizeof *server->participants);
+    struct participant_slot *slot = participant->slot;
+    free(participant->arguments);
+    arena_free(&participant->answers);
+    memset(participant->record, 0, sizeof *participant->record);
+    *participant = (struct participant){
+        .slot = slot, .record = participant->record, .claims = participant->claims};
+    /* The slot can be marked free before it is cleared, since no hello is read until this returns.
+     */
+    seqlock_begin(&slot->nonce);
+    memset(slot, 0, sizeof *slot);
+}
+
+static void evict_if_gone(struct server *server, bool check_all)
+{
+    for (size_t i = server->participant_count; i-- > 0;) {
+        const struct participant *participant = server->participants[i];
+        size_t lock = LOCK_FIRST_PARTICIPANT + (size_t)(participant - server->by_slot);
+        if ((check_all || LOAD(&participant->record->leaving)) &&
+            !lock_is_held(server->segment.descriptor, lock))
+            evict(server, i);
+    }
+}
+
+void participants_close(struct server *server)
+{
+    FOR_EACH_PARTICIPANT (participant, server) {
+        free(participant->arguments);
+        arena_free(&participant->answers);
+    }
+}
+
+void participants_evict_dead(struct server *server)
+{
+    evict_if_gone(server, true);
+}
+
+void participants_read_mail(struct server *server)
+{
+    server->mail_seen = LOAD(&server->doorbell->mail);
+    for (size_t i = 0; i < server->segment.regions[REGION_PARTICIPANTS].count; i++)
+        if (!server->by_slot[i].present)
+            admit_if_hello(server, &server->by_slot[i]);
+    FOR_EACH_PARTICIPANT (participant, server) {
+        note_if_started(server, participant);
+        command_read(server, participant);
+    }
+    evict_if_gone(server, false);
+    notify_flush(server);
+}

@@ -1,0 +1,96 @@
+/* A placement says where in the segment each signal, control group, mesh and camera of a world
+ * lies. Each change of the world's structure makes a new one, in which what stays does not move. */
+#ifndef YOKE_SERVER_PLACEMENT_H
+#define YOKE_SERVER_PLACEMENT_H
+
+#include "kernel/sim/simulation.h"
+#include "shm/base/table.h"
+#include "shm/layout/layout.h"
+
+/* Control slots for groups that are added at run time, and the most controls in each. */
+enum { SPARE_GROUPS = 64, SPARE_GROUP_SIZE = 330 };
+
+/* Where a signal lies in a frame. See struct signal_entry for the last two members. */
+struct signal_place {
+    size_t offset, size;
+    uint32_t handle, added_in;
+};
+
+/* A range to copy from the simulation's values into a frame; NaNs if `from` is NONE. */
+struct copy_span {
+    size_t from, to, count;
+};
+
+/* It keeps its name while a client claims it, even if its group has left the world. */
+struct control_slot {
+    const char *name; /* NULL: free */
+    size_t count, offset, first_initial;
+};
+
+/* Bytes for REGION_GEOMETRY, which only ever grows, so that renderers can keep pointers into it. */
+struct blob {
+    const void *bytes;
+    size_t size, offset;
+};
+
+struct optics_place {
+    size_t offset, size, index;
+};
+
+/* Sizes of the segment's regions: their capacity, or how much of it a placement uses. */
+struct extents {
+    size_t values, handles, slots, initial_controls, controls, geometry, optics, directory;
+};
+
+struct placement {
+    struct arena arena;
+    uint32_t generation;
+    struct extents used;
+    struct signal_place *signal_places; /* one for each signal */
+    struct table signals_by_path;
+    size_t span_count, blob_count;
+    struct copy_span *spans;
+    struct control_slot *slots;
+    size_t *group_slots; /* one for each group */
+    struct blob *blobs;  /* those that are not in the segment yet */
+    struct table blobs_by_address, blobs_by_content;
+    struct table optics_by_path; /* only in the first placement */
+    struct catalog *catalog;
+};
+
+struct placement_builder {
+    const char *name, *capabilities;
+    const struct situation *situation;
+    const struct signals *signals;
+    struct report *report;
+
+    /* All zero for the first placement, by which the segment is then sized. */
+    const struct placement *first, *previous;
+    struct extents capacity;
+    const struct table *blobs; /* all that are in the segment, by content */
+    const bool *slots_held;
+
+    struct placement *placement; /* being made */
+};
+
+/* NULL with an error if it does not fit. */
+struct placement *placement_make(struct placement_builder *builder);
+void placement_free(struct placement *placement);
+
+/* The capacity for a run that starts with this placement: its sizes plus the scene's limits. */
+struct extents placement_capacity(const struct placement *first, const struct scene *scene);
+
+/* bulk.c. The offset of these bytes in REGION_GEOMETRY; 0 if there are none. */
+uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t size);
+
+/* Its key in blobs_by_content. */
+const char *blob_key(const struct blob *blob, struct arena *arena);
+
+/* NULL if the segment has no room for that sensor's images. */
+const struct optics_place *place_optics(struct placement_builder *builder, const char *object,
+                                        const struct sensor *sensor);
+
+/* catalog.c. Sets placement->catalog, with its generation left 0. */
+int catalog_write(struct placement_builder *builder);
+
+#endif

@@ -1,0 +1,131 @@
+/* The server's private state. The segment only mirrors it: clients can write there, so whatever is
+ * read from the segment is checked first. */
+#ifndef YOKE_SERVER_STATE_H
+#define YOKE_SERVER_STATE_H
+
+#include <signal.h>
+
+#include "kernel/server/scheduling.h"
+#include "kernel/server/segment.h"
+#include "shm/base/clock.h"
+#include "shm/layout/sync.h"
+#include "shm/layout/wait.h"
+
+/* A controller leaves PHASE_IDLE at its first claim, commit or reset, and then alternates between
+ * the other two. Other roles stay idle. */
+enum phase {
+    PHASE_IDLE,
+    PHASE_COMPUTING, /* lockstep waits for its commit */
+    PHASE_COMMITTED, /* it waits for its next due frame */
+};
+
+struct participant {
+    bool present;
+    struct participant_slot *slot;
+    struct record *record;
+    struct hello hello;
+    enum phase phase;
+    bool started;    /* it has asked for its first step */
+    bool may_sleep;  /* notified, but not yet seen to be awake behind a fence */
+    uint64_t pinned; /* the frame that the ring keeps for it, or 0 */
+    uint64_t commit_seen, commit_taken, release_seen;
+    uint64_t released;        /* a follower's last finished frame */
+    uint64_t command_number;  /* the last one read */
+    struct command command;   /* OPERATION_NOTHING once it has its reply */
+    bool in_round;            /* its command is in the current round; see physics.c */
+    bool must_catch_up;       /* a follower that a command is waiting for */
+    unsigned char *arguments; /* of that command */
+    size_t arguments_size, arguments_capacity;
+    struct arena answers;
+    const unsigned char *answer; /* to its last command */
+    size_t answer_size;
+    size_t claim_count;
+    struct claim **claims; /* in order of name */
+};
+
+/* One for each control slot. */
+struct claim {
+    char name[NAME_BYTES];
+    size_t count, offset, first_initial; /* as in struct control_slot */
+    const struct control_group *group;   /* NULL while that is not in the world */
+    struct participant *holder;          /* or NULL */
+    uint64_t generation;                 /* tells this grant from earlier ones */
+    uint64_t commit_expires_step;        /* the step at which its last holder's commit runs out */
+    int64_t handover_deadline_ns;        /* a successor waits for that step until this time */
+    double *controls;                    /* all controls of the group's object, for the next step */
+    const yoke_element_info *elements;   /* one for each of those controls */
+    double *incoming;                    /* a commit, while it is being checked */
+};
+
+/* A program that `yoke run` launched. Its ticket is its index plus one. */
+struct program {
+    const char *label;
+    bool started;     /* it has asked for its first step, or has ended */
+    bool unannounced; /* an adapter that has not called yoke_announce yet */
+};
+
+struct server {
+    struct simulation *simulation;
+    struct arena *arena;
+    const char *name;
+    struct segment segment;
+    struct run_info *run;
+    struct doorbell *doorbell;
+    bool lockstep, paused, stopping;
+    uint64_t epoch;
+    uint64_t steps;
+    uint64_t steps_left; /* until it stops by itself */
+    const volatile sig_atomic_t *signalled;
+
+    struct extents capacity;
+    struct placement *first_placement, *placement, *next_placement;
+    struct table blobs; /* the offsets of all that are in the segment, by content */
+    uint64_t changes_seen, admissions_seen;
+
+    uint64_t journal_end;
+    uint64_t journal_read;    /* every follower has read this far */
+    bool awaiting_followers;  /* a command is waiting for followers, so time stands */
+    uint64_t directory_frame; /* the first frame since the directory was replaced, or 0 */
+    bool may_break;           /* a joint can break, so any step may replace the directory */
+    struct {
+        int64_t until_ns;
+        uint64_t steps; /* the step count when it began, or after the last yoke_advance step */
+    } cooldown;         /* during which physics commands wait; see physics.c */
+
+    uint64_t newest; /* a frame reference */
+    uint32_t *pins;  /* how many controllers hold each slot */
+
+    struct participant *by_slot; /* present or not */
+    size_t participant_count;
+    struct participant **participants; /* those present, in order of arrival */
+    size_t open_commands;
+    uint32_t mail_seen;
+
+    struct claim *claims;
+    size_t vacant_claims; /* claims in wait_for that nobody holds */
+    uint64_t claims_granted;
+
+    int tether; /* or -1 */
+    size_t program_count, unstarted_programs, unannounced_adapters;
+    struct program *programs;
+
+    struct scheduling scheduling;
+    struct waiter waiter;
+    int64_t next_poll_ns;
+    int64_t paced_since_ns; /* 0: pacing starts afresh */
+    uint64_t paced_steps;
+    struct run_status status; /* as last published */
+    uint64_t statuses_published;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `one` is being declared */
+#define FOR_EACH_PARTICIPANT(one, server)                                                          \
+    for (struct participant **each = (server)->participants, *one; ((one) = *each); each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool has_physics_command(const struct participant *participant)
+{
+    return participant->command.operation == OPERATION_PHYSICS;
+}
+
+#endif

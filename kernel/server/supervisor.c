@@ -1,0 +1,57 @@
+/* Hears from `yoke run` which programs it has launched, and tracks which have started. */
+#include <string.h>
+
+#include "kernel/server/timing.h"
+#include "shm/base/number.h"
+#include "shm/base/tether.h"
+
+void program_announced(struct server *server, uint64_t ticket)
+{
+    if (ticket == 0 || ticket > server->program_count)
+        return;
+    server->unannounced_adapters -= server->programs[ticket - 1].unannounced;
+    server->programs[ticket - 1].unannounced = false;
+}
+
+void program_started(struct server *server, uint64_t ticket)
+{
+    program_announced(server, ticket);
+    if (ticket == 0 || ticket > server->program_count || server->programs[ticket - 1].started)
+        return;
+    server->programs[ticket - 1].started = true;
+    server->unstarted_programs--;
+}
+
+/* Returns false when there is no more to hear for now. */
+static bool receive(struct server *server, bool block)
+{
+    struct tether_message message;
+    int result = tether_receive(server->tether, block, &message);
+    server->stopping |= result < 0;
+    if (result <= 0)
+        return block && result == 0 && !*server->signalled;
+    uint64_t ticket;
+    if (!strcmp(message.words[0], "expect")) {
+        bool is_adapter = !strcmp(message.words[2], "adapter");
+        *ARENA_APPEND(server->arena, server->programs, server->program_count) = (struct program){
+            .label = arena_text(server->arena, message.words[1]), .unannounced = is_adapter};
+        server->unannounced_adapters += is_adapter;
+        server->unstarted_programs++;
+    } else if (!strcmp(message.words[0], "ended") &&
+               number_parse_whole(message.words[1], &ticket)) {
+        program_started(server, ticket);
+    }
+    return strcmp(message.words[0], "go") != 0;
+}
+
+void supervisor_await_go(struct server *server)
+{
+    while (server->tether >= 0 && !*server->signalled && receive(server, true))
+        continue;
+}
+
+void supervisor_poll(struct server *server)
+{
+    while (server->tether >= 0 && receive(server, false))
+        continue;
+}

@@ -1,6 +1,6 @@
 /* What a snapshot notes about its scene, to cope with one that has since been moved or edited. */
 #include "kernel/commands/request.h"
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
 #include "shm/base/hash.h"
 

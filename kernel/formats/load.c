@@ -2,26 +2,15 @@
 
 #include <string.h>
 
-#include "kernel/formats/cache.h"
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
+#include "kernel/formats/common/loader.h"
+#include "kernel/formats/mesh/importer.h"
 #include "kernel/formats/mesh/mesh.h"
+#include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "kernel/formats/urdf/urdf.h"
 #include "kernel/formats/uri/uri.h"
-#include "kernel/model/inertia.h"
 #include "proto/xml/xml.h"
-
-enum { MOST_FILE_MEBIBYTES = 32 };
-
-int loader_read_file(struct loader *loader, const char *path, struct place wanted_at, char **bytes,
-                     size_t *size)
-{
-    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, loader->arena,
-                  loader->report) < 0)
-        return -1;
-    loader_note_file(loader, path);
-    return 0;
-}
 
 bool loader_is_model(const char *bytes, size_t size)
 {
@@ -79,27 +68,6 @@ static int read_by_format(struct loader *loader, const char *path, const struct 
         root->name);
 }
 
-static int parse(const char *path, char *bytes, size_t size, const struct xml **root,
-                 struct arena *arena, struct report *report)
-{
-    if (!loader_is_model(bytes, size))
-        return report_error(report, (struct place){path, 1},
-                            "this is %s; a URDF file starts with <robot>, an SDF file with <sdf>",
-                            size ? "not XML" : "empty");
-    return xml_parse(path, bytes, size, root, arena, report);
-}
-
-int loader_read_xml(struct loader *loader, const char *path, struct place wanted_at,
-                    const struct xml **root, struct arena *arena)
-{
-    char *bytes;
-    size_t size;
-    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, arena, loader->report) < 0)
-        return -1;
-    loader_note_file(loader, path);
-    return parse(path, bytes, size, root, arena, loader->report);
-}
-
 static int read_file(struct loader *loader, const char *path, struct place wanted_at,
                      struct model_file *file)
 {
@@ -108,7 +76,7 @@ static int read_file(struct loader *loader, const char *path, struct place wante
     int status = loader_read_xml(loader, path, wanted_at, &root, &scratch);
     if (status == 0)
         status = read_by_format(loader, path, root, file);
-    importer_stop(&loader_cache(loader)->importer);
+    importer_stop(loader);
     arena_free(&scratch);
     return status;
 }
@@ -163,12 +131,25 @@ int model_parse(struct loader *loader, const char *text, struct place place, str
     struct model_file file = {0};
     const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
     int status =
-        parse(name, arena_text(&scratch, text), strlen(text), &root, &scratch, loader->report);
+        xml_parse(name, arena_text(&scratch, text), strlen(text), &root, &scratch, loader->report);
     if (status == 0)
         status = read_by_format(loader, NULL, root, &file);
-    importer_stop(&loader_cache(loader)->importer);
+    importer_stop(loader);
     arena_free(&scratch);
     return status < 0 ? -1 : take_only_model(loader, &file, place, model);
+}
+
+const struct texture *texture_load(struct loader *loader, const char *name, struct place wanted_at)
+{
+    const struct texture *texture = texture_find(loader, name, wanted_at, URI_STRICT);
+    if (!texture)
+        report_keep(loader->report, wanted_at, "%s", loader->report->error);
+    return texture;
+}
+
+struct words loader_search_folders(struct loader *loader)
+{
+    return uri_search_folders(loader, loader->arena);
 }
 
 static struct model model_of_link(struct loader *loader, struct link link, struct solid solid,
@@ -225,7 +206,7 @@ int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, do
     const struct mesh_parts *drawn =
         solid ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_VISUAL, .scale = scale})
               : NULL;
-    importer_stop(&loader_cache(loader)->importer);
+    importer_stop(loader);
     if (!drawn)
         return report_error(loader->report, place, "%s", loader->report->error);
     if (solid->count == 0)

@@ -53,4 +53,8 @@ bool solid_of_surface(const struct shape *meshes, size_t count, struct solid *so
 /* A link's collision shapes, or else a ball of radius 1 cm at its centre: never empty. */
 struct solid solid_of_link(const struct link *link);
 
+/* Call once a model's base and masses are final. Afterwards every link's inertia is physically
+ * possible, and every link that can move has some. Each change gets a warning. */
+void model_mend_inertia(struct model *model, struct report *report);
+
 #endif

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/formats/tree.h"
+#include "kernel/formats/common/tree.h"
 #include "kernel/scene/edit.h"
 #include "shm/base/json.h"
 

@@ -1,7 +1,7 @@
 /* Where a scene's files come from, and what it takes to load it again. */
 #include <string.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
 #include "kernel/scene/parts.h"
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/load.h"
 #include "kernel/formats/mesh/importer.h"
 #include "kernel/formats/sdf/write/save.h"
@@ -21,12 +21,20 @@
 extern __typeof__(importer_read) read_mesh __asm__("__real_importer_read");
 extern __typeof__(importer_read) read_mesh_without_fork __asm__("__wrap_importer_read");
 
-int read_mesh_without_fork(struct importer *importer, const char *path, struct mesh_file *file,
-                           struct arena *arena, struct report *report)
+int read_mesh_without_fork(struct loader *loader, const char *path, struct mesh_file *file)
 {
-    static struct importer lasting;
-    (void)importer;
-    return read_mesh(&lasting, path, file, arena, report);
+    static struct importer *lasting;
+    static struct arena home; /* of `lasting`, which outlives each input's arena */
+    if (!lasting) {
+        struct loader first = {.arena = &home, .report = &(struct report){0}};
+        read_mesh(&first, "", &(struct mesh_file){0});
+        lasting = first.cache->importer;
+    }
+    loader_cache(loader)->importer = lasting;
+    int status = read_mesh(loader, path, file);
+    lasting = loader->cache->importer; /* NULL if the file killed the process */
+    loader->cache->importer = NULL;
+    return status;
 }
 
 static bool is_sound(struct pose pose)

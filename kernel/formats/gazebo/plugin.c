@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kernel/formats/cache.h"
+#include "kernel/formats/common/loader.h"
 #include "kernel/formats/sdf/sdf.h"
 
 /* Parts of the file names of those that only watch, or that Yoke is anyway. */

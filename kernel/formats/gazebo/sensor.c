@@ -1,7 +1,7 @@
 /* <sensor>. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
+#include "kernel/formats/common/loader.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/text.h"
 

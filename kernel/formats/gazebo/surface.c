@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "kernel/formats/cache.h"
-
 /* Files say "never slips" with anything from -1 to infinity. */
 static const double MOST_FRICTION = 1e6;
 

@@ -2,7 +2,7 @@
 #ifndef YOKE_FORMATS_GAZEBO_SURFACE_H
 #define YOKE_FORMATS_GAZEBO_SURFACE_H
 
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 #include "proto/xml/xml.h"
 
 /* Metres of torsional friction for each metre of a contact patch's radius, at a coefficient of 1.

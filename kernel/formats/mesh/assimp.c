@@ -4,7 +4,7 @@
 #include <assimp/scene.h>
 #include <string.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/mesh/assimp_files.h"
 #include "shm/base/table.h"
 

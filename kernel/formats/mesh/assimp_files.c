@@ -6,7 +6,7 @@
 #include <assimp/postprocess.h>
 #include <string.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 
 struct stream {
     struct aiFile functions; /* first, so that a pointer to it is one to the whole */

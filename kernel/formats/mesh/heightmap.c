@@ -3,7 +3,6 @@
 #include <png.h>
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/mesh/mesh.h"
 #include "kernel/formats/mesh/texture.h"
 #include "kernel/model/inertia.h"

@@ -3,7 +3,7 @@
 #ifndef YOKE_FORMATS_MESH_HEIGHTMAP_H
 #define YOKE_FORMATS_MESH_HEIGHTMAP_H
 
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 
 /* A grid of this size, centred in x and y. NULL with an error that has no place. */
 const struct mesh *heightmap_load(struct loader *loader, const char *uri, struct vec3 size,

@@ -6,16 +6,20 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shm/base/number.h"
+#include "shm/base/process.h"
 #include "shm/base/text.h"
 
 enum { MOST_SECONDS = 30, MOST_GIBIBYTES = 2 };
+
+struct importer {
+    pid_t process;
+    int socket;
+};
 
 /* The answer to a path. The companions' paths follow, then each piece with its texts and arrays. */
 struct reply {
@@ -61,18 +65,6 @@ static void limit_memory(void)
     close(file);
 }
 
-/* The child dies quietly of any signal, whatever the kernel has arranged for itself. */
-static void confine(void)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    for (int number = 1; number < SIGRTMIN; number++)
-        signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    limit_memory();
-}
-
 static bool send_text(int socket, const char *text)
 {
     size_t length = strnlen(text, PATH_MAX);
@@ -109,15 +101,11 @@ static bool answer(int socket, const char *path)
     return sent;
 }
 
-static _Noreturn void serve(int socket, pid_t parent)
+/* The child's main loop. SIGALRM ends it if a file takes too long. */
+static _Noreturn void serve(int socket)
 {
-    /* Its copy of the segment's mapping would make a dead kernel seem alive. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
-        _exit(1);
-    confine();
-    /* The C++ library's last words would come between the kernel's own messages. */
-    if (socket != STDERR_FILENO)
-        close(STDERR_FILENO);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    limit_memory();
     char path[PATH_MAX];
     while (receive_all(socket, path, sizeof path)) {
         alarm(MOST_SECONDS);
@@ -128,30 +116,34 @@ static _Noreturn void serve(int socket, pid_t parent)
     _exit(0);
 }
 
-static int start(struct importer *importer)
+/* NULL with errno. */
+static struct importer *start(struct arena *arena)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return -1;
-    pid_t parent = getpid(), process = fork();
-    close(ends[process == 0 ? 0 : 1]);
-    if (process == 0)
-        serve(ends[1], parent);
-    if (process < 0) {
-        close(ends[0]);
-        return -1;
-    }
-    *importer = (struct importer){process, ends[0]};
-    return 0;
+        return NULL;
+    /* The child shares the mapping of the segment, so if it outlived the kernel, clients would take
+     * the kernel for alive. What Assimp prints as it crashes is of no use to the user. */
+    const struct process_options options = {
+        .parent_death_signal = SIGKILL, .errors = ends[1] == STDERR_FILENO ? 0 : PROCESS_DEV_NULL};
+    struct importer importer = {process_fork(&options), ends[0]};
+    close(ends[importer.process == 0 ? 0 : 1]);
+    if (importer.process == 0)
+        serve(ends[1]);
+    if (importer.process > 0)
+        return arena_copy(arena, &importer, 1, sizeof importer);
+    close(ends[0]);
+    return NULL;
 }
 
-void importer_stop(struct importer *importer)
+void importer_stop(struct loader *loader)
 {
-    if (!importer->process)
+    struct importer *importer = loader_cache(loader)->importer;
+    if (!importer)
         return;
     close(importer->socket);
-    TEMP_FAILURE_RETRY(waitpid(importer->process, NULL, 0));
-    *importer = (struct importer){0};
+    process_wait(importer->process);
+    loader_cache(loader)->importer = NULL;
 }
 
 static bool receive_text(int socket, const char **text, struct arena *arena)
@@ -203,10 +195,12 @@ static bool receive_piece(int socket, struct piece *piece, size_t *triangles_lef
            receive_mesh(socket, &piece->mapped, true, arena);
 }
 
-int importer_read(struct importer *importer, const char *path, struct mesh_file *file,
-                  struct arena *arena, struct report *report)
+int importer_read(struct loader *loader, const char *path, struct mesh_file *file)
 {
-    if (!importer->process && start(importer) < 0)
+    struct arena *arena = loader->arena;
+    struct report *report = loader->report;
+    struct importer *importer = loader_cache(loader)->importer;
+    if (!importer && !(importer = loader_cache(loader)->importer = start(arena)))
         return report_error(report, NOWHERE, "cannot start a process to read '%s': %s", path,
                             strerror(errno));
     char request[PATH_MAX] = "";
@@ -231,7 +225,7 @@ int importer_read(struct importer *importer, const char *path, struct mesh_file 
     }
     if (whole)
         return 0;
-    importer_stop(importer);
+    importer_stop(loader);
     return report_error(report, NOWHERE,
                         "cannot read '%s': it is damaged, or needs more than %d s or %d GiB; "
                         "export it again",

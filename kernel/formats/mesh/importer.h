@@ -3,11 +3,8 @@
 #ifndef YOKE_FORMATS_MESH_IMPORTER_H
 #define YOKE_FORMATS_MESH_IMPORTER_H
 
-#include <sys/types.h>
-
+#include "kernel/formats/common/loader.h"
 #include "kernel/formats/mesh/mesh_text.h"
-#include "kernel/model/model.h"
-#include "shm/base/options.h"
 
 enum { MOST_PIECES = 65536, MOST_COMPANIONS = 256 };
 
@@ -27,18 +24,11 @@ struct mesh_file {
     struct words companions; /* the other files that were read, such as an OBJ file's materials */
 };
 
-/* A zeroed one has no process yet. */
-struct importer {
-    pid_t process;
-    int socket;
-};
-
 /* No piece is empty, and only a blank STL file has none. Errors have no place. */
-int importer_read(struct importer *importer, const char *path, struct mesh_file *file,
-                  struct arena *arena, struct report *report);
+int importer_read(struct loader *loader, const char *path, struct mesh_file *file);
 
 /* Ends the process, if there is one. A later read starts another. */
-void importer_stop(struct importer *importer);
+void importer_stop(struct loader *loader);
 
 /* The work itself, in the calling process. */
 int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/formats/cache.h"
+#include "kernel/formats/mesh/importer.h"
 #include "kernel/formats/mesh/texture.h"
 #include "kernel/model/inertia.h"
 
@@ -206,8 +206,7 @@ static const struct mesh_file *read_once(struct loader *loader, const char *path
     } *known = table_get(&cache->mesh_files, key);
     if (!known) {
         known = arena_alloc(loader->arena, 1, sizeof *known);
-        if (importer_read(&cache->importer, arena_text(loader->arena, path), &known->file,
-                          loader->arena, loader->report) < 0)
+        if (importer_read(loader, arena_text(loader->arena, path), &known->file) < 0)
             known->error = arena_text(loader->arena, loader->report->error);
         table_put(&cache->mesh_files, key, known, loader->arena);
     }

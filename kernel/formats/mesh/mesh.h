@@ -2,7 +2,7 @@
 #ifndef YOKE_FORMATS_MESH_MESH_H
 #define YOKE_FORMATS_MESH_MESH_H
 
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 
 enum mesh_use {
     MESH_VISUAL,    /* a part for each colour and texture */

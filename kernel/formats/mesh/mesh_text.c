@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/encoding.h"
-#include "kernel/formats/file.h"
 
 /* Binary STL: a title, a count and the triangles. */
 enum { TITLE_BYTES = 80, HEADER_BYTES = 84, TRIANGLE_BYTES = 50 };

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/formats/cache.h"
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
 
 enum { MOST_TEXTURE_MEBIBYTES = 64, MOST_LOADED_MEBIBYTES = 512 };
@@ -56,14 +55,6 @@ const struct texture *texture_find(struct loader *loader, const char *name, stru
         table_put(textures, key, texture, loader->arena);
     }
     loader_note_file(loader, path);
-    return texture;
-}
-
-const struct texture *texture_load(struct loader *loader, const char *name, struct place wanted_at)
-{
-    const struct texture *texture = texture_find(loader, name, wanted_at, URI_STRICT);
-    if (!texture)
-        report_keep(loader->report, wanted_at, "%s", loader->report->error);
     return texture;
 }
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/mjcf/reader.h"
 #include "proto/xml/xml.h"
 #include "shm/base/number.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/mesh/mesh_text.h"
 #include "kernel/formats/mjcf/reader.h"
 #include "kernel/formats/uri/uri.h"

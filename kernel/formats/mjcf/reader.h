@@ -5,7 +5,7 @@
 #define YOKE_FORMATS_MJCF_READER_H
 
 #include "kernel/engine/mujoco/mjcf.h"
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 
 struct mjcf_reader {
     struct loader *loader;

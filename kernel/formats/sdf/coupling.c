@@ -1,7 +1,6 @@
 /* Axes that follow others: in screws, by <mimic> and through gearboxes. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/sdf/sdf.h"
 
 static int couple_screw(struct sdf *sdf, struct model *model, const struct sdf_joint *joint)

@@ -1,7 +1,6 @@
 /* Where each frame is, and what it moves with. Both are worked out on demand. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/text.h"
 

@@ -1,7 +1,6 @@
 /* <joint>. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"

@@ -1,5 +1,4 @@
 /* <link>: its mass and the surfaces of its shapes. */
-#include "kernel/formats/cache.h"
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "kernel/model/inertia.h"

@@ -5,8 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/formats/cache.h"
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"

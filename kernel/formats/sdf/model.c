@@ -2,8 +2,7 @@
  * close loops, or leave links unconnected. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
-#include "kernel/formats/mesh/mesh_shapes.h"
+#include "kernel/formats/mesh/generate.h"
 #include "kernel/formats/sdf/sdf.h"
 
 enum { MOST_JOINTS = 8192 };

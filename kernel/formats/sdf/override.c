@@ -2,7 +2,6 @@
  * tree is shared by every include of it, so each element on the way to a change is copied. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/sdf/sdf.h"
 
 static const char *const ACTIONS[] = {"add", "modify", "remove", "replace"};

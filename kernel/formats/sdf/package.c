@@ -3,8 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/formats/cache.h"
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "kernel/formats/uri/uri.h"
 

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/text.h"
 

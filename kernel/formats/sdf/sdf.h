@@ -5,7 +5,7 @@
 #ifndef YOKE_FORMATS_SDF_SDF_H
 #define YOKE_FORMATS_SDF_SDF_H
 
-#include "kernel/formats/placement.h"
+#include "kernel/formats/mesh/geometry.h"
 #include "kernel/model/kinematics.h"
 
 /* Fills in what the file says, and keeps no pointer into the XML. */

@@ -1,9 +1,8 @@
 /* <geometry>. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
+#include "kernel/formats/mesh/generate.h"
 #include "kernel/formats/mesh/heightmap.h"
-#include "kernel/formats/mesh/mesh_shapes.h"
 #include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/sdf/sdf.h"
 

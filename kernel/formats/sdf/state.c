@@ -1,6 +1,5 @@
 /* <state>: how things stood when a world was saved. It gives links' poses and velocities in the
  * world, and at most the angles of joints; the rest is worked out from the links. */
-#include "kernel/formats/cache.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"
 

@@ -1,5 +1,4 @@
 /* <gazebo>, which adds to a link, a joint or the whole robot what URDF cannot say. */
-#include "kernel/formats/cache.h"
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/urdf/urdf.h"
 

@@ -1,9 +1,8 @@
 /* <collision>, <visual> and <material>. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
+#include "kernel/formats/mesh/geometry.h"
 #include "kernel/formats/mesh/texture.h"
-#include "kernel/formats/placement.h"
 #include "kernel/formats/urdf/urdf.h"
 
 static bool is_spelt_out(const struct xml *material)

@@ -2,7 +2,7 @@
 #ifndef YOKE_FORMATS_URDF_URDF_H
 #define YOKE_FORMATS_URDF_URDF_H
 
-#include "kernel/formats/tree.h"
+#include "kernel/formats/common/tree.h"
 #include "proto/xml/xml.h"
 
 /* The model keeps no pointer into the XML. */

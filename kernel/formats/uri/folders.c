@@ -1,9 +1,10 @@
-/* The folders that URIs are looked up in. */
+/* The folders that URIs are looked up in, and operations on paths that need no search. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
 
 static const struct {
@@ -42,11 +43,6 @@ struct words uri_search_folders(const struct loader *loader, struct arena *arena
     return folders;
 }
 
-struct words loader_search_folders(struct loader *loader)
-{
-    return uri_search_folders(loader, loader->arena);
-}
-
 bool uri_is_under(const char *path, const char *folder)
 {
     size_t length = strlen(folder);
@@ -58,4 +54,21 @@ const char *uri_rooted(const struct loader *loader, const char *path, struct are
     if (!loader->root || path[0] != '/' || uri_is_under(path, loader->root))
         return path;
     return arena_format(arena, "%s%s", loader->root, path);
+}
+
+char *uri_normalize(const char *uri, struct arena *arena)
+{
+    char *result = arena_text(arena, uri), *to = result;
+    for (const char *at = uri + strspn(uri, " "); *at; at++) {
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            *to++ = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+            at += 2;
+        } else {
+            *to++ = (char)(*at == '\\' ? '/' : *at);
+        }
+    }
+    while (to > result && to[-1] == ' ')
+        to--;
+    *to = '\0';
+    return result;
 }

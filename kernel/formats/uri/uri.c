@@ -1,6 +1,5 @@
 #include "kernel/formats/uri/uri.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -8,8 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "kernel/formats/cache.h"
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 #include "shm/base/text.h"
 
 enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
@@ -311,23 +309,6 @@ static bool find(struct search *search, char *uri)
     path += slashes;
     return find_in_package(search, path) || (slashes > 2 && try_in(search, NULL, path - 1)) ||
            guess(search, path);
-}
-
-char *uri_normalize(const char *uri, struct arena *arena)
-{
-    char *result = arena_text(arena, uri), *to = result;
-    for (const char *at = uri + strspn(uri, " "); *at; at++) {
-        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            *to++ = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
-            at += 2;
-        } else {
-            *to++ = (char)(*at == '\\' ? '/' : *at);
-        }
-    }
-    while (to > result && to[-1] == ' ')
-        to--;
-    *to = '\0';
-    return result;
 }
 
 static void report_missing(struct search *search, const char *uri)

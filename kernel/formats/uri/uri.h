@@ -2,7 +2,7 @@
 #ifndef YOKE_FORMATS_URI_URI_H
 #define YOKE_FORMATS_URI_URI_H
 
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 
 enum uri_search {
     URI_STRICT,   /* what the user wrote: a mistake should be heard of */

@@ -2,9 +2,9 @@
  * the physics. So a misspelling or a foreign extension is never dropped in silence. */
 #include <string.h>
 
+#include "kernel/formats/common/schema.h"
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/urdf/urdf.h"
-#include "kernel/formats/vocabulary.h"
 
 static const struct term TERMS[] = {
     {NULL, "robot", NULL, "link* joint* material* gazebo* transmission* ros2_control* sensor*"},

@@ -1,10 +1,10 @@
 /* Assembles a model from links and joints as a reader meets them, and checks that it is a tree.
  * Start from a zeroed one with `loader` and the model's name and place set. Add every link, then
  * every joint with its axes, then say who follows whom, then finish. Names are copied. */
-#ifndef YOKE_FORMATS_TREE_H
-#define YOKE_FORMATS_TREE_H
+#ifndef YOKE_FORMATS_COMMON_TREE_H
+#define YOKE_FORMATS_COMMON_TREE_H
 
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 #include "shm/base/table.h"
 
 struct tree {

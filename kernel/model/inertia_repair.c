@@ -1,5 +1,4 @@
 /* Turns the masses and inertias that files really hold into ones that can be simulated. */
-#include "kernel/formats/load.h"
 #include "kernel/model/inertia.h"
 #include "shm/base/number.h"
 

@@ -1,8 +1,8 @@
 /* Names in a warning whatever a file holds that its reader would pass over. */
-#ifndef YOKE_FORMATS_VOCABULARY_H
-#define YOKE_FORMATS_VOCABULARY_H
+#ifndef YOKE_FORMATS_COMMON_SCHEMA_H
+#define YOKE_FORMATS_COMMON_SCHEMA_H
 
-#include "kernel/formats/load.h"
+#include "kernel/formats/common/loader.h"
 #include "proto/xml/xml.h"
 
 /* Lists are words between spaces; NULL allows anything. A child may come once, or with "*" after it

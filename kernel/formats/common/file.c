@@ -1,4 +1,4 @@
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,9 +1,12 @@
-#include "kernel/formats/cache.h"
+#include "kernel/formats/common/loader.h"
 
 #include <stdarg.h>
 
-#include "kernel/formats/file.h"
+#include "kernel/formats/common/file.h"
+#include "proto/xml/xml.h"
 #include "shm/base/text.h"
+
+enum { MOST_FILE_MEBIBYTES = 32, MOST_WARNINGS = 1000 };
 
 struct loader_cache *loader_cache(struct loader *loader)
 {
@@ -36,9 +39,29 @@ void loader_note_file(struct loader *loader, const char *path)
     arena_free(&scratch);
 }
 
+int loader_read_file(struct loader *loader, const char *path, struct place wanted_at, char **bytes,
+                     size_t *size)
+{
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, loader->arena,
+                  loader->report) < 0)
+        return -1;
+    loader_note_file(loader, path);
+    return 0;
+}
+
+int loader_read_xml(struct loader *loader, const char *path, struct place wanted_at,
+                    const struct xml **root, struct arena *arena)
+{
+    char *bytes;
+    size_t size;
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, arena, loader->report) < 0)
+        return -1;
+    loader_note_file(loader, path);
+    return xml_parse(path, bytes, size, root, arena, loader->report);
+}
+
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)
 {
-    enum { MOST_WARNINGS = 1000 };
     struct table *given = &loader_cache(loader)->warnings;
     if (given->count > MOST_WARNINGS)
         return;

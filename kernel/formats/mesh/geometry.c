@@ -1,8 +1,7 @@
-#include "kernel/formats/placement.h"
+#include "kernel/formats/mesh/geometry.h"
 
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "kernel/formats/uri/uri.h"
 
 static const double THINNEST_SHAPE = 1e-4;

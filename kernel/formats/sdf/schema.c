@@ -1,10 +1,9 @@
 /* What the SDF reader understands, or knows to have no bearing on the physics. */
 #include <string.h>
 
-#include "kernel/formats/cache.h"
+#include "kernel/formats/common/schema.h"
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/sdf/sdf.h"
-#include "kernel/formats/vocabulary.h"
 
 #define AXIS "xyz dynamics limit mimic use_parent_model_frame initial_position=0"
 #define SOFTNESS "soft_cfm=0 soft_erp=0.2 kp=1e12 kd=1"

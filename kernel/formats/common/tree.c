@@ -1,4 +1,4 @@
-#include "kernel/formats/tree.h"
+#include "kernel/formats/common/tree.h"
 
 #include <string.h>
 

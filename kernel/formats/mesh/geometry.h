@@ -1,9 +1,9 @@
 /* Adds the shapes of one <collision> or <visual> to a link, whatever the file's format. */
-#ifndef YOKE_FORMATS_PLACEMENT_H
-#define YOKE_FORMATS_PLACEMENT_H
+#ifndef YOKE_FORMATS_MESH_GEOMETRY_H
+#define YOKE_FORMATS_MESH_GEOMETRY_H
 
+#include "kernel/formats/common/tree.h"
 #include "kernel/formats/mesh/mesh.h"
-#include "kernel/formats/tree.h"
 #include "proto/xml/xml.h"
 
 /* What those shapes have in common. */

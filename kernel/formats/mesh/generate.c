@@ -1,4 +1,4 @@
-#include "kernel/formats/mesh/mesh_shapes.h"
+#include "kernel/formats/mesh/generate.h"
 
 #include <string.h>
 

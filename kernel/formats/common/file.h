@@ -1,6 +1,6 @@
 /* Whole files, read with a limit on their size. */
-#ifndef YOKE_FORMATS_FILE_H
-#define YOKE_FORMATS_FILE_H
+#ifndef YOKE_FORMATS_COMMON_FILE_H
+#define YOKE_FORMATS_COMMON_FILE_H
 
 #include <stdbool.h>
 

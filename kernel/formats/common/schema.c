@@ -1,8 +1,7 @@
-#include "kernel/formats/vocabulary.h"
+#include "kernel/formats/common/schema.h"
 
 #include <string.h>
 
-#include "kernel/formats/cache.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 

@@ -1,6 +1,6 @@
 /* Meshes for the shapes that engines lack. Each lives in the arena. */
-#ifndef YOKE_FORMATS_MESH_MESH_SHAPES_H
-#define YOKE_FORMATS_MESH_MESH_SHAPES_H
+#ifndef YOKE_FORMATS_MESH_GENERATE_H
+#define YOKE_FORMATS_MESH_GENERATE_H
 
 #include "kernel/model/model.h"
 

@@ -104,3 +104,29 @@ void arena_free(struct arena *arena)
         free(block);
     }
 }
+
+void words_add(struct arena *arena, struct words *words, const char *word)
+{
+    *ARENA_APPEND(arena, words->items, words->count) = word;
+}
+
+struct words words_split(struct arena *arena, const char *text)
+{
+    struct words words = {0};
+    char *rest = arena_text(arena, text);
+    for (const char *word; (word = strsep(&rest, " \t\r\n"));)
+        if (*word)
+            words_add(arena, &words, word);
+    return words;
+}
+
+const char *words_join(struct arena *arena, const char *const *words, size_t count)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(words[i]) + 2;
+    char *text = arena_alloc(arena, size, 1), *end = text;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), words[i]);
+    return text;
+}

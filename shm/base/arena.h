@@ -1,5 +1,8 @@
-/* Memory that is handed out piecemeal and freed at once. For programs, never for libyoke: running
- * out of memory aborts. A zeroed struct arena is an empty one. */
+/* shm/base holds the small utilities that every other folder may use: memory, errors, flags,
+ * numbers, vectors, text and processes. It uses only the C library and the public headers.
+ *
+ * An arena hands out memory piece by piece and frees it all at once. Running out of memory aborts,
+ * so libyoke does not use one. A zeroed struct arena is empty. */
 #ifndef YOKE_BASE_ARENA_H
 #define YOKE_BASE_ARENA_H
 
@@ -43,5 +46,13 @@ struct words {
     const char **items;
     size_t count;
 };
+
+void words_add(struct arena *arena, struct words *words, const char *word);
+
+/* Splits at white space. */
+struct words words_split(struct arena *arena, const char *text);
+
+/* "a, b, c". */
+const char *words_join(struct arena *arena, const char *const *words, size_t count);
 
 #endif

@@ -25,7 +25,7 @@ static inline int64_t clock_roughly_now(void)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-/* Negative, infinite and absurdly long waits never end. */
+/* The deadline that many seconds from now: NEVER for a negative or absurdly long wait. */
 static inline int64_t clock_after(double seconds)
 {
     return seconds >= 0 && seconds < 1e9 ? clock_now() + (int64_t)(seconds * 1e9) : NEVER;

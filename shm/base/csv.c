@@ -11,8 +11,8 @@ void csv_begin_header(FILE *out)
     fputs("step,time", out);
 }
 
-/* Quoted as RFC 4180 has it, and only if it must be. A spreadsheet would run what starts like a
- * formula, and an apostrophe makes that text. */
+/* Quotes as RFC 4180 does, and only if needed. A heading that starts like a formula gets an
+ * apostrophe, so that a spreadsheet shows it instead of evaluating it. */
 void csv_heading(FILE *out, const char *path, const char *label)
 {
     char text[1024];

@@ -5,7 +5,7 @@
 #include "shm/base/report.h"
 #include "shm/yoke.h"
 
-/* Bad input is what the user has to ask for differently. */
+/* EXIT_BAD_INPUT if the user has to change the command or its files, else EXIT_RUN_FAILED. */
 static inline int exit_status_of(int error)
 {
     bool is_bad_input = error == YOKE_ERROR_INVALID || error == YOKE_ERROR_NOT_FOUND ||

@@ -5,7 +5,10 @@
 #define ECCENTRICITY_SQUARED (FLATTENING * (2 - FLATTENING))
 #define DEGREE (M_PI / 180)
 
-/* From the earth's centre, with x under the origin's meridian. */
+/* Earth-centred coordinates, turned about the polar axis so that x points at `meridian`. With
+ * latitude p, altitude h, the equator's radius a and the eccentricity e, a point is (N + h) cos p
+ * from the axis and (N (1 - e^2) + h) sin p above the equator, where N = a / sqrt(1 - e^2 sin^2
+ * p). */
 static struct vec3 from_center(struct geodetic fix, double meridian)
 {
     double sine = sin(fix.latitude * DEGREE), east = (fix.longitude - meridian) * DEGREE;
@@ -28,8 +31,8 @@ struct vec3 position_of(struct geodetic origin, struct geodetic fix)
     return (struct vec3){offset.y, vec3_dot(offset, north), fix.altitude - origin.altitude};
 }
 
-/* Takes the point of the plane, and slides it along the plane's normal until its altitude is right.
- */
+/* Starts at the position in the tangent plane's frame. Each round refines the latitude by
+ * fixed-point iteration, and slides the point along the plane's normal to the wanted altitude. */
 struct geodetic geodetic_of(struct geodetic origin, struct vec3 position)
 {
     struct vec3 up = up_at(origin.latitude * DEGREE, 0);

@@ -1,4 +1,4 @@
-/* FNV-1a, to tell things apart that nobody has made to collide. */
+/* The 64-bit FNV-1a hash. It is quick, but offers no defence against deliberate collisions. */
 #ifndef YOKE_BASE_HASH_H
 #define YOKE_BASE_HASH_H
 

@@ -1,4 +1,5 @@
-/* A small process that clears up after this one however it ends, by SIGKILL too. */
+/* The process `yoke-janitor`, which cleans up after this one however it ends, even by SIGKILL. It
+ * waits on a socket, which the system closes when we die. */
 #ifndef YOKE_BASE_JANITOR_H
 #define YOKE_BASE_JANITOR_H
 
@@ -14,7 +15,7 @@ struct janitor {
  * descriptors, and sees memory as it is now unless that is shared. Returns 0, or -1 with errno. */
 int janitor_start(struct janitor *janitor, void (*clear_up)(void *context), void *context);
 
-/* Has it clear up now, and waits for that. */
+/* Makes it call `clear_up` now, and waits until it has. */
 void janitor_finish(struct janitor *janitor);
 
 #endif

@@ -18,7 +18,7 @@ static void put_string(FILE *out, const char *text)
             fprintf(out, "\\%c", first);
         else if (first < 0x20 || first == 0x7f)
             fprintf(out, "\\u%04x", first);
-        else if (first == 0xc2 && (unsigned char)text[1] < 0xa0) /* these steer terminals too */
+        else if (first == 0xc2 && (unsigned char)text[1] < 0xa0) /* C1 control characters */
             fprintf(out, "\\u%04x", (unsigned char)text[1]);
         else if (size == 1)
             putc(first, out);

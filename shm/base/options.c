@@ -43,7 +43,8 @@ static struct place numbered_place(size_t number)
     return (struct place){.file = getenv(variable)};
 }
 
-/* NOWHERE if the scene has no such setting. There may be thousands, so it looks at each once. */
+/* Where the scene gives this setting, or NOWHERE. A scene may have thousands, so this makes one
+ * pass over the environment instead of calling getenv() for each. */
 static struct place setting_place(const char *name, const char *value)
 {
     size_t prefix = strcspn(OPTIONS_SETTING_VARIABLE, "%"), first = SIZE_MAX;
@@ -72,7 +73,7 @@ static bool is_named(const char *text, const char *name)
     return rest && !*rest;
 }
 
-/* "no-X" of "X", or the other way round. */
+/* True if one of the two is "X" and the other "no-X". */
 static bool is_opposite(const char *text, const char *name)
 {
     const char *text_rest = after_name(text, "no-"), *name_rest = after_name(name, "no-");

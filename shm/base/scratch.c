@@ -48,7 +48,7 @@ int scratch_make(struct scratch *scratch, const char *prefix, struct arena *aren
     return 0;
 }
 
-/* It does not count on the janitor, which may have been killed. */
+/* Removes the folder itself, since the janitor may have been killed. */
 void scratch_remove(struct scratch *scratch)
 {
     if (scratch->path)

@@ -1,4 +1,4 @@
-/* A private temporary folder, which goes with its process however that ends. */
+/* A private temporary folder that is removed however this process ends. */
 #ifndef YOKE_BASE_SCRATCH_H
 #define YOKE_BASE_SCRATCH_H
 
@@ -10,14 +10,14 @@ struct scratch {
     struct janitor janitor;
 };
 
-/* Where they are made: $TMPDIR, or /tmp. */
+/* The folder in which they are made: $TMPDIR, or /tmp. */
 const char *scratch_parent(void);
 
 /* Makes PREFIX-RANDOM there. It starts a janitor, so call it before any thread starts. Returns 0,
  * or -1 with errno. */
 int scratch_make(struct scratch *scratch, const char *prefix, struct arena *arena);
 
-/* A zeroed one is allowed. */
+/* Does nothing to a zeroed one. */
 void scratch_remove(struct scratch *scratch);
 
 #endif

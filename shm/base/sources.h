@@ -1,4 +1,4 @@
-/* Keeps what writes files from replacing those that the world was read from. */
+/* Lets a program refuse to overwrite one of the files that the world was loaded from. */
 #ifndef YOKE_BASE_SOURCES_H
 #define YOKE_BASE_SOURCES_H
 
@@ -8,7 +8,7 @@
 
 #define IS_A_SOURCE "'%s' is a part of the scene; name another file"
 
-/* Under any name or link. */
+/* Compares inodes, so that it also sees through links. */
 static inline bool is_source(const yoke_world_info *world, const char *path)
 {
     struct stat target, source;

@@ -10,7 +10,7 @@ struct table_entry {
     void *value;
 };
 
-/* The well-mixed high half is folded into the low. */
+/* FNV's high bits are the better mixed, so they are folded into the low ones that pick a slot. */
 size_t table_hash(const void *bytes, size_t size)
 {
     uint64_t hash = hash_bytes(HASH_START, bytes, size);

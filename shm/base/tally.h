@@ -11,7 +11,8 @@ struct tally {
     struct arena arena;
 };
 
-/* Returns the count. What is spelled in two ways counts twice. */
+/* Adds a path and the folders above it, and returns the count so far. Paths are compared as text,
+ * so "a/b" and "a//b" count twice. */
 size_t tally_add(struct tally *tally, const char *path, size_t length);
 
 void tally_free(struct tally *tally);

@@ -75,7 +75,8 @@ static int lower_case(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
+/* The Damerau-Levenshtein distance: how many insertions, deletions, replacements and swaps of
+ * neighbours turn one into the other. A change of case costs nothing. */
 static size_t edit_distance(const char *a, const char *b)
 {
     enum { LONGEST = 127 };
@@ -106,8 +107,9 @@ void hint_offer(struct hint *hint, const char *valid)
     text_append(hint->choices, sizeof hint->choices, "%s%s", hint->offered++ ? ", " : "", valid);
 }
 
-/* U+0300 to U+036F. With one, a name looks like another that has the accented letter. */
-static size_t count_loose_accents(const char *text)
+/* Counts combining accents (U+0300 to U+036F). A name with one looks the same as another that has
+ * the precomposed letter, so a plain "did you mean" would baffle. */
+static size_t count_combining_accents(const char *text)
 {
     size_t count = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
@@ -119,8 +121,8 @@ const char *hint_text(struct hint *hint)
 {
     if (!hint->nearest)
         return "there are none";
-    size_t accents = count_loose_accents(hint->wrong);
-    size_t others = count_loose_accents(hint->nearest);
+    size_t accents = count_combining_accents(hint->wrong);
+    size_t others = count_combining_accents(hint->nearest);
     bool close = hint->distance <= 1 + strlen(hint->wrong) / 4 + 3 * (accents + others);
     bool too_many = strlen(hint->choices) == sizeof hint->choices - 1;
     if ((close || too_many) && !accents != !others)

@@ -32,8 +32,9 @@ class Terminal:
         """Runs `yoke WORDS`, then says how it ended and whether the terminal is as before."""
         self.yoke.spawn("tmux", "-D", "-u", "-S", "tmux", "-f", os.devnull)
         wait_until(self.is_served)
+        # Python's readline exports COLUMNS and LINES, which curses prefers to the real size.
         script = (
-            f"before=$(stty -g); trap : INT; env -u NO_COLOR {variables} "
+            f"before=$(stty -g); trap : INT; env -u NO_COLOR -u COLUMNS -u LINES {variables} "
             f"{shlex.join(map(str, (YOKE, *words)))}; status=$?; "
             'test "$before" = "$(stty -g)" && echo "tidy exit $status"; '
             "trap '' INT; read word"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import ROOT
+from harness import BUILD, ROOT
 
 COMMANDS = ["run", "check", "dump", "ls", "ctl", "version"]
 
@@ -81,6 +81,10 @@ def test_a_missing_simulation_is_bad_input_to_every_tool(yoke, words):
 
 
 def test_a_missing_simulation_is_bad_input_to_every_adapter(yoke):
+    """Each first waits ten seconds for the simulation to appear."""
+    yoke.environment["LD_PRELOAD"] = str(BUILD / "tests/tools/skip_sleeps.so")
+    sanitizer = yoke.environment.get("ASAN_OPTIONS", "")
+    yoke.environment["ASAN_OPTIONS"] = f"{sanitizer}:verify_asan_link_order=0"
     commands = ["optics", "record a.mcap", "click --addr tcp://127.0.0.1:0"]
     commands += ["rosbridge --listen 127.0.0.1:0", "view --listen 127.0.0.1:0 --no-open"]
     waiting = {words: yoke.spawn(*yoke.command(*words.split())) for words in commands}
@@ -97,7 +101,9 @@ def test_another_command_is_a_program_on_the_path(yoke):
 
 
 def test_version_names_yoke_and_its_engines(yoke):
-    version = re.search(r'YOKE_VERSION "(.*)"', (ROOT / "shm/yoke.h").read_text())[1]
+    version = yoke.execute(
+        "pkg-config", "--modversion", BUILD / "lib/pkgconfig/yoke.pc"
+    ).stdout.strip()
     found = json.loads(yoke("version", "--json").stdout)
     assert found["yoke"] == version
     assert re.fullmatch(r"\d+\.\d+\.\d+", found["engines"]["mujoco"]["version"])

@@ -1,14 +1,12 @@
 /* `yoke check`: has the kernel build a segment that no other process sees, and describes it. */
-#include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shm/base/install.h"
 #include "shm/base/number.h"
-#include "tools/cli/crew.h"
+#include "tools/cli/children.h"
 #include "tools/cli/print.h"
 #include "tools/cli/table.h"
 
@@ -32,48 +30,50 @@ static const struct usage USAGE = {
     },
 };
 
-static void warn_of_missing_adapters(struct cli *cli, const struct kernel *kernel)
+static void warn_of_missing_adapters(struct cli *cli, const struct kernel_process *kernel)
 {
     for (size_t i = 0; i < kernel->adapter_count; i++) {
-        const struct adapter *adapter = &kernel->adapters[i];
+        const struct scene_adapter *adapter = &kernel->adapters[i];
         if (!install_find_program(&cli->arena, adapter->program))
             report_warning(&cli->report, (struct place){.file = adapter->place}, NO_SUCH_ADAPTER,
                            adapter->program, adapter->program, install_libexec(&cli->arena));
     }
 }
 
-/* Only yoke-fmi can tell whether the scene fits an FMU. It says itself what is wrong. */
-static int check_fmus(struct cli *cli, const struct kernel *kernel, int segment)
+/* Only yoke-fmi can tell whether the scene fits an FMU. It prints its own errors. */
+static int check_fmus(struct cli *cli, const struct kernel_process *kernel)
 {
     struct arena *arena = &cli->arena;
     const char *program = install_find_program(arena, "fmi");
     for (size_t i = 0; program && i < kernel->adapter_count; i++) {
         if (strcmp(kernel->adapters[i].program, "fmi") != 0)
             continue;
-        struct launch launch = {.inherited = {segment}, .output = STDERR_FILENO};
-        words_add(arena, &launch.arguments, program);
-        words_add(arena, &launch.arguments,
-                  arena_format(arena, "--check=/proc/self/fd/%d", segment));
-        crew_pass_settings(arena, &kernel->adapters[i], &launch);
-        pid_t pid = child_start(cli, &launch);
-        int status = pid < 0 ? EXIT_RUN_FAILED : child_exit_status(child_wait(pid));
+        struct child child = {.options = {PROCESS_OWN_GROUP, .parent_death_signal = SIGTERM,
+                                          .input = PROCESS_DEV_NULL, .output = STDERR_FILENO,
+                                          .inherited = {kernel->segment}}};
+        words_add(arena, &child.arguments, program);
+        words_add(arena, &child.arguments,
+                  arena_format(arena, "--check=" SEGMENT_PATH, kernel->segment));
+        child_pass_settings(&child, &kernel->adapters[i], arena);
+        int status = child_start(cli, &child, 0) ? process_exit_status(process_wait(child.pid))
+                                                 : EXIT_RUN_FAILED;
         if (status != 0)
             return status == EXIT_BAD_INPUT ? status : EXIT_RUN_FAILED;
     }
     return 0;
 }
 
-static void print_json(const struct kernel *kernel, const struct snapshot *snapshot)
+static void print_json(const struct kernel_process *kernel, const struct frame_copy *copy)
 {
-    /* The kernel has gone, as it was told to; what matters is how it left the world. */
-    yoke_status_info status = *yoke_status(snapshot->selection->client);
+    /* The segment says "dead", since the kernel has exited. Show how it left the world instead. */
+    yoke_status_info status = *yoke_status(copy->selection->client);
     status.state = *status.fault ? YOKE_FAULTED : YOKE_WAITING;
     struct json json = {.out = stdout};
     json_begin_object(&json, NULL);
-    print_state_json(&json, snapshot, &status);
+    print_state_json(&json, copy, &status);
     json_begin_object(&json, "adapters");
     for (size_t a = 0; a < kernel->adapter_count; a++) {
-        const struct adapter *adapter = &kernel->adapters[a];
+        const struct scene_adapter *adapter = &kernel->adapters[a];
         json_begin_object(&json, adapter->name);
         json_texts(&json, "flags", adapter->flags.items, adapter->flags.count);
         json_end_object(&json);
@@ -83,63 +83,59 @@ static void print_json(const struct kernel *kernel, const struct snapshot *snaps
     json_end_line(&json);
 }
 
-static void print_text(const struct kernel *kernel, const struct snapshot *snapshot,
+static void print_text(const struct kernel_process *kernel, const struct frame_copy *copy,
                        struct arena *arena)
 {
-    yoke_client *client = snapshot->selection->client;
+    yoke_client *client = copy->selection->client;
     print_inventory(stdout, client, arena);
     for (size_t a = 0; a < kernel->adapter_count; a++) {
-        const struct adapter *adapter = &kernel->adapters[a];
+        const struct scene_adapter *adapter = &kernel->adapters[a];
         putchar('\n');
         print_line(stdout, "adapter %s", adapter->name);
         for (size_t i = 0; i < adapter->flags.count; i++)
             print_line(stdout, "  %s", adapter->flags.items[i]);
     }
     bool faulted = *yoke_status(client)->fault;
-    if (faulted || snapshot->frame.step > 0)
+    if (faulted || copy->frame.step > 0)
         printf("\n%s at step %" PRIu64 ", time %s s\n", faulted ? "faulted" : "stable",
-               snapshot->frame.step, NUMBER(snapshot->frame.time));
+               copy->frame.step, NUMBER(copy->frame.time));
 }
 
-static int describe(struct cli *cli, const struct kernel *kernel, yoke_client *client, bool json)
+static int describe(struct cli *cli, const struct kernel_process *kernel, yoke_client *client,
+                    bool json)
 {
     struct selection all;
     select_signals(cli, client, (struct words){0}, &all);
-    struct snapshot snapshot = snapshot_new(&cli->arena, &all);
-    int result = snapshot_take(&snapshot);
+    struct frame_copy copy = frame_copy_new(&cli->arena, &all);
+    int result = frame_copy_latest(&copy);
     if (result >= 0) {
         warn_of_missing_adapters(cli, kernel);
         if (json)
-            print_json(kernel, &snapshot);
+            print_json(kernel, &copy);
         else
-            print_text(kernel, &snapshot, &cli->arena);
+            print_text(kernel, &copy, &cli->arena);
     }
     arena_free(&all.arena);
     return cli_result(cli, result);
 }
 
-static int check(struct cli *cli, const struct settings *settings, int segment)
+static int check(struct cli *cli, const struct settings *settings)
 {
-    struct kernel kernel;
-    if (kernel_start(cli, &settings->kernel, segment, &kernel) != 0)
-        return EXIT_RUN_FAILED;
-    while (kernel.tether >= 0)
-        kernel_listen(&kernel, &cli->arena);
-    int wait_status = child_wait(kernel.pid);
-    if (!WIFEXITED(wait_status))
-        return cli_fail(cli, EXIT_RUN_FAILED, "the kernel %s", child_fate(wait_status).text);
-    int verdict = WEXITSTATUS(wait_status);
-    if (verdict == EXIT_BAD_INPUT)
-        return verdict;
+    struct kernel_process kernel;
+    int kernel_status = kernel_process_check(&kernel, &settings->kernel, &cli->arena, &cli->report);
+    if (kernel_status < 0)
+        return cli_fail(cli, EXIT_RUN_FAILED, "%s", cli->report.error);
+    if (kernel_status == EXIT_BAD_INPUT)
+        return kernel_status;
     yoke_client *client;
-    int result = yoke_open_file(arena_format(&cli->arena, "/proc/self/fd/%d", segment), &client);
+    int result = yoke_open_file(arena_format(&cli->arena, SEGMENT_PATH, kernel.segment), &client);
     if (result < 0) /* a kernel that failed has said why */
-        return verdict ? verdict : cli_fail(cli, EXIT_RUN_FAILED, "%s", yoke_error());
-    int status = check_fmus(cli, &kernel, segment);
+        return kernel_status ? kernel_status : cli_fail(cli, EXIT_RUN_FAILED, "%s", yoke_error());
+    int status = check_fmus(cli, &kernel);
     if (status == 0)
         status = describe(cli, &kernel, client, settings->json);
     yoke_detach(client);
-    return status ? status : verdict;
+    return status ? status : kernel_status;
 }
 
 int command_check(struct cli *cli, char **words)
@@ -151,12 +147,7 @@ int command_check(struct cli *cli, char **words)
     if (!cli_parse(cli, &USAGE, words, &settings, &found, &status))
         return status;
     cli_rest_as_operands(cli, &found);
-    if (kernel_choose_file(cli, found.operands, &settings.kernel) != 0)
+    if (cli_choose_file(cli, found.operands, &settings.kernel) != 0)
         return EXIT_BAD_INPUT;
-    int segment = memfd_create("yoke-check", MFD_CLOEXEC);
-    if (segment < 0)
-        return cli_fail(cli, EXIT_RUN_FAILED, "cannot make a segment: %s", strerror(errno));
-    status = check(cli, &settings, segment);
-    close(segment);
-    return status;
+    return check(cli, &settings);
 }

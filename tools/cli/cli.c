@@ -2,9 +2,13 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shm/base/exit_status.h"
+#include "shm/base/text.h"
+
+enum { LONGEST_STEM = 100 };
 
 void cli_keep(struct cli *cli, const char *format, ...)
 {
@@ -45,28 +49,28 @@ bool cli_flush(struct cli *cli, int *status)
     return false;
 }
 
-void words_add(struct arena *arena, struct words *words, const char *word)
+/* The file's stem, shortened and made printable so that it is a valid name for a simulation. */
+static const char *name_after_file(struct arena *arena, const char *file)
 {
-    *ARENA_APPEND(arena, words->items, words->count) = word;
+    char *stem = arena_format(arena, "%.*s", LONGEST_STEM, basename(file));
+    char *dot = strrchr(stem, '.');
+    if (dot && dot > stem)
+        *dot = '\0';
+    text_make_printable(stem);
+    return *stem ? stem : "_";
 }
 
-struct words words_split(struct arena *arena, const char *text)
+int cli_choose_file(struct cli *cli, struct words operands, struct kernel_settings *settings)
 {
-    struct words words = {0};
-    char *rest = arena_text(arena, text);
-    for (const char *word; (word = strsep(&rest, " \n"));)
-        if (*word)
-            words_add(arena, &words, word);
-    return words;
-}
-
-const char *words_join(struct arena *arena, const char *const *words, size_t count)
-{
-    size_t size = 1;
-    for (size_t i = 0; i < count; i++)
-        size += strlen(words[i]) + 2;
-    char *text = arena_alloc(arena, size, 1), *end = text;
-    for (size_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i ? ", " : ""), words[i]);
-    return text;
+    if (operands.count == 0)
+        return cli_fail(cli, EXIT_BAD_INPUT, "no file was given; name a scene or a model");
+    if (operands.count > 1)
+        return cli_fail(cli, EXIT_BAD_INPUT, "unexpected '%s' after the file; see `%s --help`",
+                        operands.items[1], cli->command);
+    settings->file = operands.items[0];
+    const char *inherited = getenv("YOKE_NAME");
+    if (!settings->name)
+        settings->name =
+            inherited && *inherited ? inherited : name_after_file(&cli->arena, settings->file);
+    return 0;
 }

@@ -1,13 +1,13 @@
-/* What the commands of `yoke` share. Each takes the words after its name and returns an exit
- * status; main prints the error that it left in the report. */
+/* tools/cli is the `yoke` command. It uses the public API and shm/base, and runs the kernel and the
+ * adapters as separate programs.
+ *
+ * Each command takes the arguments after its name and returns an exit status. main() prints any
+ * error that it left in the report. */
 #ifndef YOKE_CLI_H
 #define YOKE_CLI_H
 
-#include <stdbool.h>
-
-#include "shm/base/arena.h"
+#include "shm/base/kernel_process.h"
 #include "shm/base/options.h"
-#include "shm/base/report.h"
 
 struct cli {
     const char *command;
@@ -22,31 +22,41 @@ int command_ls(struct cli *cli, char **words);
 int command_ctl(struct cli *cli, char **words);
 int command_version(struct cli *cli, char **words);
 
-/* Keeps a message, led by the command's name, and yields `status`. */
+/* Stores an error, with the command's name before it, and evaluates to `status`. */
 #define cli_fail(cli, status, ...) (cli_keep((cli), __VA_ARGS__), (status))
 void cli_keep(struct cli *cli, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The same for a yoke_result: 0 unless it is an error. */
+/* Returns the exit status for a yoke_result, and stores its error if it is one. */
 int cli_result(struct cli *cli, int result);
 
-/* False if the command is over, with this *status: after --help or an error. With `found` NULL,
- * only flags are allowed. */
+/* Parses flags. Returns false, with the exit status in *status, after --help or an error. With
+ * `found` NULL, operands are an error. */
 bool cli_parse(struct cli *cli, const struct usage *usage, char **words, void *values,
                struct arguments *found, int *status);
 
-/* For a command that runs no other, "--" only ends the flags. */
+/* Adds what follows "--" to the operands, for a command that takes no program to run. */
 void cli_rest_as_operands(struct cli *cli, struct arguments *found);
 
-/* Flushes standard output. False if nothing more can be written: an error in *status, unless it is
- * only that the reader has gone. */
+/* Flushes standard output, and returns false if that failed. That sets *status, unless the cause is
+ * only a closed pipe. */
 bool cli_flush(struct cli *cli, int *status);
 
-void words_add(struct arena *arena, struct words *words, const char *word);
+/* The flags of every command that loads a scene, for a `type` whose member `kernel` they set. */
+// clang-format off
+#define KERNEL_FLAGS(type)                                                                         \
+    {"name", FLAG_TEXT, offsetof(type, kernel.name), "NAME",                                       \
+     "the simulation's name; default $YOKE_NAME, or the file's stem"},                                \
+    {"engine", FLAG_TEXT, offsetof(type, kernel.engine), "ENGINE",                                 \
+     "instead of the scene's; `yoke version` lists them"},                                         \
+    {"base", FLAG_TEXT, offsetof(type, kernel.base), "BASE",                                       \
+     "of a bare model: fixed, free (which adds ground) or prescribed"},                            \
+    {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
+     "look here for package:// and model:// URIs; repeatable"},                                    \
+    {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \
+     "read every file from below this folder, as if it were /"}
+// clang-format on
 
-/* The words between spaces and line ends. */
-struct words words_split(struct arena *arena, const char *text);
-
-/* "a, b, c". */
-const char *words_join(struct arena *arena, const char *const *words, size_t count);
+/* Takes the one operand as the file, and chooses the simulation's name. Returns an exit status. */
+int cli_choose_file(struct cli *cli, struct words operands, struct kernel_settings *settings);
 
 #endif

@@ -12,68 +12,76 @@
 enum { LINK_READING = TAKES_IN | TAKES_AT | TAKES_JSON, FORCING = TAKES_IN | TAKES_AT | TAKES_FOR };
 
 /* clang-format off */
+#define CALL(action, function, flags) {ctl_##action, (flags), {.action = (function)}}
+
 static const struct action ACTIONS[] = {
-    {"pause", "", "hold time", .plain = {ctl_pause, 0}},
-    {"resume", "", "let it go on", .plain = {ctl_resume, 0}},
+    {"pause", "", "hold time", .plain = CALL(call, yoke_pause, 0)},
+    {"resume", "", "let it go on", .plain = CALL(call, yoke_resume, 0)},
     {"step", "[K]", "take K steps (default 1), without absent controllers",
-     0, TAIL_STEPS, .plain = {ctl_step, 0}},
+     0, TAIL_STEPS, .plain = {ctl_step, .flags = 0}},
     {"reset", "[PATH=V,V,...]...", "start over, with changes such as box/mass=2",
-     0, TAIL_CHANGES, {ctl_reset, TAKES_SEED}, .with_values = {ctl_reset, TAKES_SEED}},
-    {"stop", "", "end the simulation", .plain = {ctl_stop, 0}},
-    {"capabilities", "", "list what the engine can do", .plain = {ctl_capabilities, TAKES_JSON}},
+     0, TAIL_CHANGES, {ctl_reset, .flags = TAKES_SEED},
+     .with_values = {ctl_reset, .flags = TAKES_SEED}},
+    {"stop", "", "end the simulation", .plain = {ctl_stop, .flags = 0}},
+    {"capabilities", "", "list what the engine can do",
+     .plain = {ctl_capabilities, .flags = TAKES_JSON}},
     {"get", "PATH", "print a property, such as gravity, or a signal",
-     1, .plain = {ctl_get, TAKES_JSON}},
+     1, .plain = {ctl_get, .flags = TAKES_JSON}},
     {"set", "PATH=V,V,...", "change properties, all or none",
-     0, TAIL_CHANGES, .with_values = {ctl_set, 0}},
+     0, TAIL_CHANGES, .with_values = {ctl_set, .flags = 0}},
     {"pose", "LINK [X Y Z [QW QX QY QZ]]", "get or set; also takes ROLL PITCH YAW",
-     1, TAIL_VALUES, {ctl_get_pose, LINK_READING}, {ctl_set_pose, TAKES_IN | TAKES_METHOD},
-     OF(3) | OF(6) | OF(7)},
+     1, TAIL_VALUES, {ctl_get_pose, .flags = LINK_READING},
+     {ctl_set_pose, .flags = TAKES_IN | TAKES_METHOD}, OF(3) | OF(6) | OF(7)},
     {"twist", "LINK [VX VY VZ [WX WY WZ]]", "get or set",
-     1, TAIL_VALUES, {ctl_get_twist, LINK_READING}, {ctl_set_twist, TAKES_IN | TAKES_METHOD},
-     OF(3) | OF(6)},
+     1, TAIL_VALUES, {ctl_get_twist, .flags = LINK_READING},
+     {ctl_set_twist, .flags = TAKES_IN | TAKES_METHOD}, OF(3) | OF(6)},
     {"acceleration", "LINK [X Y Z [X Y Z]]", "get, or set for one step",
-     1, TAIL_VALUES, {ctl_get_acceleration, LINK_READING}, {ctl_set_acceleration, TAKES_IN},
-     OF(3) | OF(6)},
+     1, TAIL_VALUES, {ctl_get_acceleration, .flags = LINK_READING},
+     {ctl_set_acceleration, .flags = TAKES_IN}, OF(3) | OF(6)},
     {"wrench", "LINK [FX FY FZ [TX TY TZ]]", "get the net one, or replace all pushes",
-     1, TAIL_VALUES, {ctl_get_wrench, LINK_READING}, {ctl_set_wrench, FORCING}, OF(3) | OF(6)},
+     1, TAIL_VALUES, {ctl_get_wrench, .flags = LINK_READING},
+     {ctl_set_wrench, .flags = FORCING}, OF(3) | OF(6)},
     {"push", "LINK FX FY FZ [TX TY TZ]", "add a force and a torque",
-     1, TAIL_VALUES, .with_values = {ctl_push, FORCING}, OF(3) | OF(6)},
+     1, TAIL_VALUES, .with_values = {ctl_push, .flags = FORCING}, OF(3) | OF(6)},
     {"point", "LINK X Y Z", "print a place in the world as --at takes it",
-     1, TAIL_VALUES, .with_values = {ctl_get_point, TAKES_JSON}, OF(3)},
+     1, TAIL_VALUES, .with_values = {ctl_get_point, .flags = TAKES_JSON}, OF(3)},
     {"coordinates", "OBJECT [V...]", "get or set the generalised coordinates",
-     1, TAIL_VALUES, {ctl_get_coordinates, TAKES_IN | TAKES_JSON}, {ctl_set_coordinates, TAKES_IN},
-     0},
+     1, TAIL_VALUES, CALL(get_generalised, yoke_get_coordinates, TAKES_IN | TAKES_JSON),
+     CALL(set_generalised, yoke_set_coordinates, TAKES_IN), 0},
     {"velocities", "OBJECT [V...]", "get or set the generalised velocities",
-     1, TAIL_VALUES, {ctl_get_velocities, TAKES_IN | TAKES_JSON}, {ctl_set_velocities, TAKES_IN},
-     0},
+     1, TAIL_VALUES, CALL(get_generalised, yoke_get_velocities, TAKES_IN | TAKES_JSON),
+     CALL(set_generalised, yoke_set_velocities, TAKES_IN), 0},
     {"position", "JOINT [V]", "get or set; the children follow",
-     1, TAIL_VALUES, {ctl_get_position, TAKES_AXIS | TAKES_JSON}, {ctl_set_position, TAKES_AXIS},
-     OF(1)},
+     1, TAIL_VALUES, {ctl_get_position, .flags = TAKES_AXIS | TAKES_JSON},
+     CALL(set_axis, yoke_set_joint_position, TAKES_AXIS), OF(1)},
     {"velocity", "JOINT [V]", "get, or keep it at V until nan",
-     1, TAIL_VALUES, {ctl_get_velocity, TAKES_AXIS | TAKES_JSON}, {ctl_set_velocity, TAKES_AXIS},
-     OF(1)},
+     1, TAIL_VALUES, {ctl_get_velocity, .flags = TAKES_AXIS | TAKES_JSON},
+     CALL(set_axis, yoke_set_joint_velocity, TAKES_AXIS), OF(1)},
     {"effort", "JOINT [V]", "get, or add a force or a torque",
-     1, TAIL_VALUES, {ctl_get_effort, TAKES_AXIS | TAKES_JSON},
-     {ctl_add_effort, TAKES_AXIS | TAKES_FOR}, OF(1)},
+     1, TAIL_VALUES, {ctl_get_effort, .flags = TAKES_AXIS | TAKES_JSON},
+     {ctl_add_effort, .flags = TAKES_AXIS | TAKES_FOR}, OF(1)},
     {"joint-wrench", "JOINT", "print what the joint exerts on one of its links",
-     1, .plain = {ctl_get_joint_wrench, TAKES_ON | TAKES_IN | TAKES_JSON}},
-    {"contacts", "", "list the contacts, without stepping", .plain = {ctl_contacts, TAKES_JSON}},
-    {"watch", "OBJECT", "make signals of its forces and accelerations", 1, .plain = {ctl_watch, 0}},
+     1, .plain = {ctl_get_joint_wrench, .flags = TAKES_ON | TAKES_IN | TAKES_JSON}},
+    {"contacts", "", "list the contacts, without stepping",
+     .plain = {ctl_contacts, .flags = TAKES_JSON}},
+    {"watch", "OBJECT", "make signals of its forces and accelerations",
+     1, .plain = CALL(call_with_name, yoke_watch, 0)},
     {"create", "OBJECT TEXT|FILE", "add an object, such as '{shape: {sphere: 0.1}}'",
-     1, TAIL_TEXT, .plain = {ctl_create, 0}},
-    {"remove", "OBJECT", "take it away", 1, .plain = {ctl_remove, 0}},
+     1, TAIL_TEXT, .plain = {ctl_create, .flags = 0}},
+    {"remove", "OBJECT", "take it away", 1, .plain = CALL(call_with_name, yoke_remove, 0)},
     {"add-link", "OBJECT NAME TEXT", "add a link and its joint",
-     2, TAIL_TEXT, .plain = {ctl_add_link, 0}},
-    {"add-shape", "LINK TEXT", "add a shape", 1, TAIL_TEXT, .plain = {ctl_add_shape, 0}},
+     2, TAIL_TEXT, .plain = CALL(add_named, yoke_add_link, 0)},
+    {"add-shape", "LINK TEXT", "add a shape", 1, TAIL_TEXT, .plain = {ctl_add_shape, .flags = 0}},
     {"add-joint", "OBJECT NAME TEXT", "join two links that are there",
-     2, TAIL_TEXT, .plain = {ctl_add_joint, 0}},
-    {"break", "JOINT", "let its child go", 1, .plain = {ctl_break, 0}},
-    {"assemble", "OBJECT", "close its loops", 1, .plain = {ctl_assemble, 0}},
+     2, TAIL_TEXT, .plain = CALL(add_named, yoke_add_joint, 0)},
+    {"break", "JOINT", "let its child go", 1, .plain = CALL(call_with_name, yoke_break_joint, 0)},
+    {"assemble", "OBJECT", "close its loops", 1, .plain = CALL(call_with_name, yoke_assemble, 0)},
     {"load", "[FILE]", "start over from this file, or the same one read again",
-     0, TAIL_NAME, .plain = {ctl_load, 0}},
-    {"save", "FILE", "write the world as SDF", 1, .plain = {ctl_save, 0}},
-    {"snapshot", "FILE", "write the whole state", 1, .plain = {ctl_snapshot, 0}},
-    {"restore", "FILE", "go back to a snapshot", 1, .plain = {ctl_restore, 0}},
+     0, TAIL_NAME, .plain = CALL(call_with_name, yoke_load, 0)},
+    {"save", "FILE", "write the world as SDF", 1, .plain = CALL(call_with_name, yoke_save, 0)},
+    {"snapshot", "FILE", "write the whole state",
+     1, .plain = CALL(call_with_name, yoke_snapshot, 0)},
+    {"restore", "FILE", "go back to a snapshot", 1, .plain = CALL(call_with_name, yoke_restore, 0)},
 };
 /* clang-format on */
 
@@ -84,7 +92,7 @@ struct settings {
 
 #define AT(member) offsetof(struct settings, member)
 
-/* After the first, in the order of the TAKES_ bits. */
+/* After --name, these are in the order of the TAKES_ bits. */
 static const struct flag FLAGS[] = {
     NAME_FLAG(AT(name)),
     {"seed", FLAG_TEXT, AT(seed), "N", "with reset: another seed for the noise"},
@@ -134,13 +142,13 @@ static int refuse_flag(struct cli *cli, const struct action *action, const char 
     if ((action->plain.flags | action->with_values.flags) & bit)
         return cli_fail(cli, EXIT_BAD_INPUT, "%s takes --%s only %s values; leave it out",
                         action->name, flag, action->plain.flags & bit ? "without" : "with");
-    struct words takers = {0};
+    struct words users = {0};
     for (const struct action *one = ACTIONS; one < ACTIONS + COUNT_OF(ACTIONS); one++)
         if ((one->plain.flags | one->with_values.flags) & bit)
-            words_add(&cli->arena, &takers, one->name);
+            words_add(&cli->arena, &users, one->name);
     return cli_fail(cli, EXIT_BAD_INPUT, "%s takes no --%s; only %s %s", action->name, flag,
-                    words_join(&cli->arena, takers.items, takers.count),
-                    takers.count > 1 ? "do" : "does");
+                    words_join(&cli->arena, users.items, users.count),
+                    users.count > 1 ? "do" : "does");
 }
 
 static int check_flags(struct cli *cli, const struct action *action, const struct form *form,
@@ -211,7 +219,7 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
     return read_choices(cli, settings, request);
 }
 
-static int carry_out(const char *simulation, action_function *apply, struct request *request)
+static int execute(const char *simulation, action_function *apply, struct request *request)
 {
     yoke_options options = yoke_default_options();
     options.name = "ctl";
@@ -246,5 +254,6 @@ int command_ctl(struct cli *cli, char **words)
         request.value_count || request.change_count ? &action->with_values : &action->plain;
     if (check_flags(cli, action, form, &settings) != 0 || read_flags(cli, &settings, &request) != 0)
         return EXIT_BAD_INPUT;
-    return carry_out(settings.name, form->apply, &request);
+    request.api = form->api;
+    return execute(settings.name, form->apply, &request);
 }

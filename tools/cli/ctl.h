@@ -5,12 +5,25 @@
 #include "shm/yoke.h"
 #include "tools/cli/cli.h"
 
+/* Functions of the API that have the same signature share one action_function, which calls the
+ * member of this union that is named after it. */
+union api_function {
+    int (*call)(yoke_client *);
+    int (*call_with_name)(yoke_client *, const char *);
+    int (*add_named)(yoke_client *, const char *, const char *, const char *);
+    int (*set_axis)(yoke_client *, const char *, size_t, double);
+    int (*get_generalised)(yoke_client *, const yoke_frame *, const char *, yoke_reference,
+                           double *, size_t);
+    int (*set_generalised)(yoke_client *, const char *, yoke_reference, const double *, size_t);
+};
+
 /* A command line, checked and read. */
 struct request {
     struct cli *cli;
     yoke_client *client;
-    const char *subject; /* the first name: of a link, a joint, an object, a file; or NULL */
-    const char *part;    /* the second */
+    union api_function api;
+    const char *subject;     /* the first name: of a link, a joint, an object, a file; or NULL */
+    const char *second_name; /* of a new link or joint, or the quantity of a joint to print */
     const char *text;
     double *values;
     size_t value_count;
@@ -50,10 +63,11 @@ enum tail {
     TAIL_TEXT,    /* one word, or "-" for the standard input */
 };
 
-/* One way to use an action. */
+/* One way to use an action: most get without values, and set with them. */
 struct form {
     action_function *apply; /* NULL: there is no such form */
-    int flags;
+    int flags;              /* the TAKES_ bits */
+    union api_function api;
 };
 
 struct action {
@@ -78,16 +92,15 @@ void ctl_print_values(const struct request *request, const char *const *labels,
 /* One for each element of the signal. */
 const char *const *ctl_labels(const struct request *request, yoke_signal signal);
 
-action_function ctl_pause, ctl_resume, ctl_step, ctl_reset, ctl_stop;
-action_function ctl_capabilities, ctl_get, ctl_set, ctl_watch, ctl_contacts;
-action_function ctl_create, ctl_remove, ctl_add_link, ctl_add_shape, ctl_add_joint, ctl_break;
-action_function ctl_assemble, ctl_load, ctl_save, ctl_snapshot, ctl_restore;
+action_function ctl_call, ctl_call_with_name, ctl_step, ctl_reset, ctl_stop;
+action_function ctl_capabilities, ctl_get, ctl_set, ctl_contacts;
+action_function ctl_create, ctl_add_named, ctl_add_shape;
 
 action_function ctl_get_pose, ctl_set_pose, ctl_get_twist, ctl_set_twist, ctl_get_point;
 action_function ctl_get_acceleration, ctl_set_acceleration, ctl_get_wrench, ctl_set_wrench;
 action_function ctl_push, ctl_get_joint_wrench;
-action_function ctl_get_coordinates, ctl_set_coordinates, ctl_get_velocities, ctl_set_velocities;
-action_function ctl_get_position, ctl_set_position, ctl_get_velocity, ctl_set_velocity;
+action_function ctl_get_generalised, ctl_set_generalised;
+action_function ctl_get_position, ctl_get_velocity, ctl_set_axis;
 action_function ctl_get_effort, ctl_add_effort;
 
 /* Prints the newest values of the signal at request->subject. */

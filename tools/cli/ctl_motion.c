@@ -47,34 +47,35 @@ const char *ctl_object_of(const struct request *request)
 }
 
 /* What was read from one frame. */
-struct answer {
+struct reading {
     double *values;
     size_t count;
     const char *const *labels;
 };
 
-/* Returns a yoke_result, and may make the answer anew. */
+/* Returns a yoke_result. It may replace the arrays of the reading. */
 typedef int frame_reader(const struct request *request, const yoke_frame *frame,
-                         struct answer *answer);
+                         struct reading *reading);
 
 static int print_newest(const struct request *request, frame_reader *read,
                         const char *const *labels, size_t count)
 {
-    struct answer answer = {ARENA_NEW(&request->cli->arena, double, count), count, labels};
+    struct reading reading = {ARENA_NEW(&request->cli->arena, double, count), count, labels};
     yoke_frame frame;
     int result;
     do {
         if ((result = yoke_latest(request->client, &frame)) < 0)
             return result;
-        result = read(request, &frame, &answer);
+        result = read(request, &frame, &reading);
     } while (!*request->cli->report.error && !yoke_intact(&frame));
     if (result < 0)
         return result;
-    ctl_print_values(request, answer.labels, answer.values, answer.count);
+    ctl_print_values(request, reading.labels, reading.values, reading.count);
     return YOKE_OK;
 }
 
-/* The caller has checked the name, so that a wrong one changes nothing. */
+/* Prints a quantity that only watched objects have, and watches the object if need be. The caller
+ * has checked the name, so that a misspelt one changes nothing. */
 static int print_watched(const struct request *request, frame_reader *read,
                          const char *const *labels)
 {
@@ -97,10 +98,11 @@ static int print_watched_link(const struct request *request, frame_reader *read,
 }
 
 #define LINK_READER(name, getter)                                                                  \
-    static int name(const struct request *request, const yoke_frame *frame, struct answer *answer) \
+    static int name(const struct request *request, const yoke_frame *frame,                        \
+                    struct reading *reading)                                                       \
     {                                                                                              \
         return getter(request->client, frame, request->subject, request->reference,                \
-                      request->point, answer->values);                                             \
+                      request->point, reading->values);                                            \
     }
 
 LINK_READER(read_pose, yoke_get_pose)
@@ -128,10 +130,11 @@ int ctl_get_wrench(const struct request *request)
     return print_watched_link(request, read_wrench, WRENCH_LABELS);
 }
 
-static int read_point(const struct request *request, const yoke_frame *frame, struct answer *answer)
+static int read_point(const struct request *request, const yoke_frame *frame,
+                      struct reading *reading)
 {
     return yoke_get_point(request->client, frame, request->subject, request->values,
-                          answer->values);
+                          reading->values);
 }
 
 int ctl_get_point(const struct request *request)
@@ -182,55 +185,32 @@ int ctl_push(const struct request *request)
 }
 
 static int read_generalised(const struct request *request, const yoke_frame *frame,
-                            struct answer *answer, bool speeds)
+                            struct reading *reading)
 {
     for (;;) {
-        int count = (speeds ? yoke_get_velocities : yoke_get_coordinates)(
-            request->client, frame, request->subject, request->reference, answer->values,
-            answer->count);
-        if (count < 0 || (size_t)count == answer->count)
+        int count =
+            request->api.get_generalised(request->client, frame, request->subject,
+                                         request->reference, reading->values, reading->count);
+        if (count < 0 || (size_t)count == reading->count)
             return count;
-        answer->count = (size_t)count;
-        answer->values = ARENA_NEW(&request->cli->arena, double, answer->count);
+        reading->count = (size_t)count;
+        reading->values = ARENA_NEW(&request->cli->arena, double, reading->count);
     }
 }
 
-static int read_coordinates(const struct request *request, const yoke_frame *frame,
-                            struct answer *answer)
+int ctl_get_generalised(const struct request *request)
 {
-    return read_generalised(request, frame, answer, false);
+    return print_newest(request, read_generalised, NULL, 0);
 }
 
-static int read_velocities(const struct request *request, const yoke_frame *frame,
-                           struct answer *answer)
+int ctl_set_generalised(const struct request *request)
 {
-    return read_generalised(request, frame, answer, true);
-}
-
-int ctl_get_coordinates(const struct request *request)
-{
-    return print_newest(request, read_coordinates, NULL, 0);
-}
-
-int ctl_get_velocities(const struct request *request)
-{
-    return print_newest(request, read_velocities, NULL, 0);
-}
-
-int ctl_set_coordinates(const struct request *request)
-{
-    return yoke_set_coordinates(request->client, request->subject, request->reference,
-                                request->values, request->value_count);
-}
-
-int ctl_set_velocities(const struct request *request)
-{
-    return yoke_set_velocities(request->client, request->subject, request->reference,
-                               request->values, request->value_count);
+    return request->api.set_generalised(request->client, request->subject, request->reference,
+                                        request->values, request->value_count);
 }
 
 static int read_signal(const struct request *request, const yoke_frame *frame,
-                       struct answer *answer)
+                       struct reading *reading)
 {
     struct arena *arena = &request->cli->arena;
     yoke_signal signal;
@@ -239,11 +219,11 @@ static int read_signal(const struct request *request, const yoke_frame *frame,
     int result = yoke_find(request->client, path, &signal);
     if (result < 0 || (label && (result = yoke_index(request->client, signal, label)) < 0))
         return result;
-    answer->count = yoke_size(request->client, signal);
-    answer->values = arena_copy(arena, yoke_values(frame, signal), answer->count, sizeof(double));
-    answer->labels = ctl_labels(request, signal);
+    reading->count = yoke_size(request->client, signal);
+    reading->values = arena_copy(arena, yoke_values(frame, signal), reading->count, sizeof(double));
+    reading->labels = ctl_labels(request, signal);
     if (label)
-        *answer = (struct answer){answer->values + result, 1, answer->labels + result};
+        *reading = (struct reading){reading->values + result, 1, reading->labels + result};
     return YOKE_OK;
 }
 
@@ -271,8 +251,9 @@ static const yoke_joint_info *find_joint(const struct request *request)
     return NULL;
 }
 
-/* Reads one element of the signal in request->part. */
-static int read_axis(const struct request *request, const yoke_frame *frame, struct answer *answer)
+/* Reads the joint's element of the signal OBJECT/joints/`second_name`. */
+static int read_axis(const struct request *request, const yoke_frame *frame,
+                     struct reading *reading)
 {
     const yoke_joint_info *joint = find_joint(request);
     if (!joint)
@@ -283,18 +264,18 @@ static int read_axis(const struct request *request, const yoke_frame *frame, str
                         request->subject, (size_t)request->axis, joint->axis_count);
     struct request whole = *request;
     size_t element = joint->first_axis + request->axis;
-    whole.subject =
-        arena_format(&request->cli->arena, "%s/joints/%s", ctl_object_of(request), request->part);
-    int result = read_signal(&whole, frame, answer);
-    if (result == YOKE_OK && element < answer->count)
-        *answer = (struct answer){answer->values + element, 1, answer->labels + element};
+    whole.subject = arena_format(&request->cli->arena, "%s/joints/%s", ctl_object_of(request),
+                                 request->second_name);
+    int result = read_signal(&whole, frame, reading);
+    if (result == YOKE_OK && element < reading->count)
+        *reading = (struct reading){reading->values + element, 1, reading->labels + element};
     return result;
 }
 
 static int print_axis(const struct request *request, const char *quantity)
 {
     struct request of_signal = *request;
-    of_signal.part = quantity;
+    of_signal.second_name = quantity;
     return print_newest(&of_signal, read_axis, NULL, 0);
 }
 
@@ -313,16 +294,10 @@ int ctl_get_effort(const struct request *request)
     return print_axis(request, "effort");
 }
 
-int ctl_set_position(const struct request *request)
+int ctl_set_axis(const struct request *request)
 {
-    return yoke_set_joint_position(request->client, request->subject, request->axis,
-                                   request->values[0]);
-}
-
-int ctl_set_velocity(const struct request *request)
-{
-    return yoke_set_joint_velocity(request->client, request->subject, request->axis,
-                                   request->values[0]);
+    return request->api.set_axis(request->client, request->subject, request->axis,
+                                 request->values[0]);
 }
 
 int ctl_add_effort(const struct request *request)
@@ -332,10 +307,10 @@ int ctl_add_effort(const struct request *request)
 }
 
 static int read_joint_wrench(const struct request *request, const yoke_frame *frame,
-                             struct answer *answer)
+                             struct reading *reading)
 {
     return yoke_get_joint_wrench(request->client, frame, request->subject, request->side,
-                                 request->reference, answer->values);
+                                 request->reference, reading->values);
 }
 
 int ctl_get_joint_wrench(const struct request *request)

@@ -22,7 +22,7 @@ int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool f
     return 0;
 }
 
-/* Commas within several words are more likely decimal ones. */
+/* Refuses "1,5 2,5", where the commas are probably meant as decimal points. */
 static int read_words(struct cli *cli, const char *what, struct words words, double **values,
                       size_t *count)
 {
@@ -127,6 +127,6 @@ int ctl_read_operands(const struct action *action, struct words operands, struct
                         "unexpected '%s' after %s; see `yoke ctl --help`", operands.items[most + 1],
                         action->name);
     request->subject = names > 0 ? operands.items[1] : NULL;
-    request->part = names > 1 ? operands.items[2] : NULL;
+    request->second_name = names > 1 ? operands.items[2] : NULL;
     return read_tail(action, (struct words){operands.items + 1 + names, given - names}, request);
 }

@@ -8,16 +8,16 @@
 #include "tools/cli/ctl.h"
 #include "tools/cli/table.h"
 
-#define STOP_PATIENCE_NS (5 * SECOND)
+#define STOP_TIMEOUT_NS (5 * SECOND)
 
-int ctl_pause(const struct request *request)
+int ctl_call(const struct request *request)
 {
-    return yoke_pause(request->client);
+    return request->api.call(request->client);
 }
 
-int ctl_resume(const struct request *request)
+int ctl_call_with_name(const struct request *request)
 {
-    return yoke_resume(request->client);
+    return request->api.call_with_name(request->client, request->subject);
 }
 
 int ctl_step(const struct request *request)
@@ -45,7 +45,7 @@ int ctl_stop(const struct request *request)
     int result = yoke_stop(client);
     if (result < 0 && result != YOKE_ERROR_STOPPED)
         return result;
-    int64_t deadline_ns = clock_now() + STOP_PATIENCE_NS;
+    int64_t deadline_ns = clock_now() + STOP_TIMEOUT_NS;
     while (holds_name(yoke_world(client)->name, yoke_status(client)->pid) &&
            clock_now() < deadline_ns)
         clock_sleep_until(clock_now() + MILLISECOND);
@@ -86,7 +86,7 @@ int ctl_get(const struct request *request)
         int result = yoke_watch(client, ctl_object_of(request));
         return result == YOKE_OK ? ctl_get_signal(request) : result;
     }
-    /* As a property, the controls are those that the next step applies. */
+    /* Controls are read as a property, which gives those that the next step will apply. */
     if (is_signal && strcmp(basename(path), "control") != 0)
         return ctl_get_signal(request);
     double *values = NULL;
@@ -106,11 +106,6 @@ int ctl_get(const struct request *request)
 int ctl_set(const struct request *request)
 {
     return yoke_set(request->client, request->changes, request->change_count);
-}
-
-int ctl_watch(const struct request *request)
-{
-    return yoke_watch(request->client, request->subject);
 }
 
 static const char *link_path(const struct request *request, size_t index)
@@ -173,7 +168,7 @@ int ctl_contacts(const struct request *request)
     return YOKE_OK;
 }
 
-/* A word that cannot be YAML's map, nor XML, is the name of a model file. */
+/* A text that is neither a YAML map nor XML is the name of a model file. */
 int ctl_create(const struct request *request)
 {
     if (strpbrk(request->text, "{<\n") || strstr(request->text, ": "))
@@ -192,52 +187,13 @@ int ctl_create(const struct request *request)
     return result;
 }
 
-int ctl_remove(const struct request *request)
+int ctl_add_named(const struct request *request)
 {
-    return yoke_remove(request->client, request->subject);
-}
-
-int ctl_add_link(const struct request *request)
-{
-    return yoke_add_link(request->client, request->subject, request->part, request->text);
+    return request->api.add_named(request->client, request->subject, request->second_name,
+                                  request->text);
 }
 
 int ctl_add_shape(const struct request *request)
 {
     return yoke_add_shape(request->client, request->subject, request->text);
-}
-
-int ctl_add_joint(const struct request *request)
-{
-    return yoke_add_joint(request->client, request->subject, request->part, request->text);
-}
-
-int ctl_break(const struct request *request)
-{
-    return yoke_break_joint(request->client, request->subject);
-}
-
-int ctl_assemble(const struct request *request)
-{
-    return yoke_assemble(request->client, request->subject);
-}
-
-int ctl_load(const struct request *request)
-{
-    return yoke_load(request->client, request->subject);
-}
-
-int ctl_save(const struct request *request)
-{
-    return yoke_save(request->client, request->subject);
-}
-
-int ctl_snapshot(const struct request *request)
-{
-    return yoke_snapshot(request->client, request->subject);
-}
-
-int ctl_restore(const struct request *request)
-{
-    return yoke_restore(request->client, request->subject);
 }

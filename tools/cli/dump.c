@@ -1,4 +1,4 @@
-/* `yoke dump`: prints frames without the kernel's knowledge. */
+/* `yoke dump`: prints frames. It only reads the segment, so the kernel does not notice. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -70,7 +70,7 @@ static const char *find_conflict(const struct settings *settings)
     return NULL;
 }
 
-static void draw(const struct dump *dump, const struct snapshot *snapshot,
+static void draw(const struct dump *dump, const struct frame_copy *copy,
                  const yoke_status_info *status, struct arena *scratch)
 {
     char *text = NULL;
@@ -78,14 +78,14 @@ static void draw(const struct dump *dump, const struct snapshot *snapshot,
     FILE *page = open_memstream(&text, &size);
     if (!page)
         return;
-    print_state(page, snapshot, status, scratch);
+    print_state(page, copy, status, scratch);
     if (fclose(page) == 0)
         terminal_draw_page(text, dump->printed == 0);
     free(text);
 }
 
 /* Prints the header at first, and again whenever the columns have changed. */
-static void head_csv(struct dump *dump)
+static void update_csv_header(struct dump *dump)
 {
     if (dump->header && dump->header_generation == dump->selection.generation)
         return;
@@ -101,23 +101,23 @@ static void head_csv(struct dump *dump)
 }
 
 /* Returns whether to go on. */
-static bool emit(struct dump *dump, const struct snapshot *snapshot, const yoke_status_info *status)
+static bool emit(struct dump *dump, const struct frame_copy *copy, const yoke_status_info *status)
 {
     struct arena scratch = {0};
     if (dump->settings.json) {
         struct json json = {.out = stdout};
         json_begin_object(&json, NULL);
-        print_state_json(&json, snapshot, status);
+        print_state_json(&json, copy, status);
         json_end_object(&json);
         json_end_line(&json);
     } else if (dump->settings.csv) {
-        head_csv(dump);
-        print_csv_row(stdout, snapshot);
+        update_csv_header(dump);
+        print_csv_row(stdout, copy);
     } else if (dump->redraws) {
-        draw(dump, snapshot, status, &scratch);
+        draw(dump, copy, status, &scratch);
     } else {
         fputs(dump->printed ? "\n" : "", stdout);
-        print_state(stdout, snapshot, status, &scratch);
+        print_state(stdout, copy, status, &scratch);
     }
     bool written = cli_flush(dump->cli, &dump->status);
     arena_free(&scratch);
@@ -126,16 +126,16 @@ static bool emit(struct dump *dump, const struct snapshot *snapshot, const yoke_
 
 /* Prints the newest frames that are still there, with no gap. The status is read first, so that a
  * simulation that is shown as ended is shown with its last frame. Returns whether to go on. */
-static bool emit_newest(struct dump *dump, struct snapshot *snapshots, size_t wanted)
+static bool emit_newest(struct dump *dump, struct frame_copy *copies, size_t wanted)
 {
     const yoke_status_info *status = yoke_status(dump->selection.client);
-    if ((dump->status = cli_result(dump->cli, snapshot_take(&snapshots[0]))) != 0)
+    if ((dump->status = cli_result(dump->cli, frame_copy_latest(&copies[0]))) != 0)
         return false;
     size_t count = 1;
-    while (count < wanted && snapshot_recall(&snapshots[count], snapshots[0].frame.number - count))
+    while (count < wanted && frame_copy_recall(&copies[count], copies[0].frame.number - count))
         count++;
     while (count > 0)
-        if (!emit(dump, &snapshots[--count], status))
+        if (!emit(dump, &copies[--count], status))
             return false;
     return status->state != YOKE_DEAD;
 }
@@ -162,11 +162,11 @@ static void print_frames(struct dump *dump)
         log_line("%s: warning: the segment keeps only %zu frames", dump->cli->command, kept);
         wanted = kept ? kept : 1;
     }
-    struct snapshot *snapshots = ARENA_NEW(arena, struct snapshot, wanted);
+    struct frame_copy *copies = ARENA_NEW(arena, struct frame_copy, wanted);
     for (size_t i = 0; i < wanted; i++)
-        snapshots[i] = snapshot_new(arena, &dump->selection);
+        copies[i] = frame_copy_new(arena, &dump->selection);
     for (int64_t next_ns = clock_now();; wanted = 1) {
-        if (!emit_newest(dump, snapshots, wanted) || dump->settings.watch == NO_WATCH)
+        if (!emit_newest(dump, copies, wanted) || dump->settings.watch == NO_WATCH)
             return;
         next_ns = next_print_ns(next_ns, dump->settings.watch);
         sleep_while_alive(dump->selection.client, next_ns);
@@ -205,7 +205,7 @@ static bool is_recording(const char *path)
 }
 
 /* Only the recorder can read its files. Returns only if it cannot be started. */
-static int hand_to_recorder(struct cli *cli, char **words)
+static int exec_recorder(struct cli *cli, char **words)
 {
     struct words line = {0};
     const char *program = install_find_program(&cli->arena, "record");
@@ -236,7 +236,7 @@ int command_dump(struct cli *cli, char **words)
             return cli_fail(
                 cli, EXIT_BAD_INPUT,
                 "a recording is printed whole; leave out --history, --watch and --layout");
-        return hand_to_recorder(cli, words);
+        return exec_recorder(cli, words);
     }
     yoke_client *client;
     int result = settings->file ? yoke_open_file(settings->file, &client)

@@ -84,8 +84,8 @@ static int command_help(struct cli *cli, char **words)
     return 0;
 }
 
-/* A segment or a socket must never become a standard stream that was closed. Read-only, so that
- * writing there still fails. */
+/* Fills closed standard descriptors, so that no segment or socket gets their numbers. They are
+ * opened read-only, so that writing to them still fails. */
 static void occupy_standard_descriptors(void)
 {
     int descriptor;

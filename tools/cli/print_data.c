@@ -26,10 +26,10 @@ static void put_object(struct json *json, const yoke_client *client, size_t inde
     json_end_object(json);
 }
 
-static void put_signal(struct json *json, const struct snapshot *snapshot,
+static void put_signal(struct json *json, const struct frame_copy *copy,
                        const yoke_signal_info *signal)
 {
-    const yoke_client *client = snapshot->selection->client;
+    const yoke_client *client = copy->selection->client;
     json_begin_object(json, signal->path);
     json_begin_array(json, "labels");
     for (size_t i = 0; i < signal->size; i++)
@@ -39,7 +39,7 @@ static void put_signal(struct json *json, const struct snapshot *snapshot,
     for (size_t i = 0; i < signal->size; i++)
         json_text(json, NULL, yoke_element_at(client, signal->signal, i)->unit);
     json_end_array(json);
-    json_numbers(json, "values", snapshot_values(snapshot, signal), signal->size);
+    json_numbers(json, "values", frame_copy_values(copy, signal), signal->size);
     json_end_object(json);
 }
 
@@ -67,10 +67,10 @@ void print_participants_json(struct json *json, const yoke_status_info *status)
     json_end_array(json);
 }
 
-void print_state_json(struct json *json, const struct snapshot *snapshot,
+void print_state_json(struct json *json, const struct frame_copy *copy,
                       const yoke_status_info *status)
 {
-    const struct selection *selection = snapshot->selection;
+    const struct selection *selection = copy->selection;
     const yoke_world_info *world = yoke_world(selection->client);
     json_text(json, "name", world->name);
     json_text(json, "engine", world->engine);
@@ -78,12 +78,12 @@ void print_state_json(struct json *json, const struct snapshot *snapshot,
     json_number(json, "pid", status->pid);
     json_text(json, "state", yoke_state_name(status->state));
     json_text(json, "fault", *status->fault ? status->fault : NULL);
-    json_whole(json, "step", snapshot->frame.step);
-    json_number(json, "time", snapshot->frame.time);
+    json_whole(json, "step", copy->frame.step);
+    json_number(json, "time", copy->frame.time);
     json_number(json, "step_size", world->step_size);
-    json_whole(json, "epoch", snapshot->frame.epoch);
-    json_whole(json, "generation", snapshot->frame.generation);
-    json_whole(json, "seed", snapshot->frame.seed);
+    json_whole(json, "epoch", copy->frame.epoch);
+    json_whole(json, "generation", copy->frame.generation);
+    json_whole(json, "seed", copy->frame.seed);
     json_whole(json, "overruns", status->overruns);
     json_number(json, "lateness_median", status->lateness_median);
     json_number(json, "lateness_p99", status->lateness_p99);
@@ -95,7 +95,7 @@ void print_state_json(struct json *json, const struct snapshot *snapshot,
     json_end_object(json);
     json_begin_object(json, "signals");
     for (size_t i = 0; i < selection->count; i++)
-        put_signal(json, snapshot, selection->signals[i]);
+        put_signal(json, copy, selection->signals[i]);
     json_end_object(json);
     print_participants_json(json, status);
 }
@@ -111,13 +111,13 @@ void print_csv_header(FILE *out, const struct selection *selection)
     putc('\n', out);
 }
 
-void print_csv_row(FILE *out, const struct snapshot *snapshot)
+void print_csv_row(FILE *out, const struct frame_copy *copy)
 {
-    csv_begin_row(out, snapshot->frame.step, snapshot->frame.time);
-    for (size_t s = 0; s < snapshot->selection->count; s++) {
-        const yoke_signal_info *signal = snapshot->selection->signals[s];
+    csv_begin_row(out, copy->frame.step, copy->frame.time);
+    for (size_t s = 0; s < copy->selection->count; s++) {
+        const yoke_signal_info *signal = copy->selection->signals[s];
         for (size_t i = 0; i < signal->size; i++)
-            csv_value(out, snapshot_values(snapshot, signal)[i]);
+            csv_value(out, frame_copy_values(copy, signal)[i]);
     }
     putc('\n', out);
 }

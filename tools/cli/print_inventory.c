@@ -17,7 +17,7 @@ static void add_range(struct table *table, const yoke_element_info *element)
         table_cell(table, "unlimited %s", element->unit);
 }
 
-/* Unless it has only its heading. */
+/* Prints the table, unless it has only its heading. */
 static void print_filled(FILE *out, const struct table *table)
 {
     if (table->row_count < 2)
@@ -40,7 +40,7 @@ static void print_links(FILE *out, const yoke_client *client, const yoke_object_
     print_line(out, "%s", line);
 }
 
-/* A joint's child may be gone, as that of a loop that was opened is. */
+/* A joint may lack a link, as one that closed a loop does after it has broken. */
 static const char *link_name(const yoke_client *client, size_t index)
 {
     return yoke_link_at(client, index) ? yoke_link_at(client, index)->name : "-";

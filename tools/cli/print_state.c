@@ -10,8 +10,9 @@
 
 enum { MOST_ACROSS = 7, LONGEST_LABEL_ACROSS = 2 };
 
+/* Signals that share one table. */
 struct block {
-    const struct snapshot *snapshot;
+    const struct frame_copy *copy;
     const yoke_client *client;
     const yoke_signal_info **signals;
     size_t count;
@@ -22,6 +23,7 @@ static const yoke_element_info *element(const struct block *block, size_t signal
     return yoke_element_at(block->client, block->signals[signal]->signal, index);
 }
 
+/* Whether a signal has few and short enough labels to be printed as one row. */
 static bool reads_across(const yoke_client *client, const yoke_signal_info *signal)
 {
     for (size_t i = 0; i < signal->size; i++)
@@ -30,7 +32,7 @@ static bool reads_across(const yoke_client *client, const yoke_signal_info *sign
     return signal->size <= MOST_ACROSS;
 }
 
-/* Of the path up to and including its last slash. */
+/* The length of the path up to and including its last slash. */
 static size_t folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -58,7 +60,7 @@ static bool belongs(const struct block *block, const yoke_signal_info *signal, b
 /* A fixed width keeps the columns still while the values change. */
 static void add_value(struct table *table, const struct block *block, size_t signal, size_t index)
 {
-    double value = snapshot_values(block->snapshot, block->signals[signal])[index];
+    double value = frame_copy_values(block->copy, block->signals[signal])[index];
     if (fabs(value) < 1e6)
         table_cell(table, "%8.4f", fabs(value) < 0.5e-4 ? 0 : value);
     else
@@ -173,14 +175,14 @@ static void print_block(FILE *out, const struct block *block, bool across, struc
     table_print(&table, out);
 }
 
-static void print_signals(FILE *out, const struct snapshot *snapshot, struct arena *scratch)
+static void print_signals(FILE *out, const struct frame_copy *copy, struct arena *scratch)
 {
-    const struct selection *selection = snapshot->selection;
+    const struct selection *selection = copy->selection;
     bool *printed = ARENA_NEW(scratch, bool, selection->count);
     for (size_t first = 0; first < selection->count; first++) {
         if (printed[first] || selection->signals[first]->size == 0)
             continue;
-        struct block block = {.snapshot = snapshot, .client = selection->client};
+        struct block block = {.copy = copy, .client = selection->client};
         bool across = reads_across(block.client, selection->signals[first]);
         *ARENA_APPEND(scratch, block.signals, block.count) = selection->signals[first];
         for (size_t i = first + 1; i < selection->count; i++) {
@@ -233,15 +235,15 @@ const char *describe_state(const yoke_status_info *status, struct arena *scratch
                         words_join(scratch, status->waiting_for, status->waiting_count));
 }
 
-void print_state(FILE *out, const struct snapshot *snapshot, const yoke_status_info *status,
+void print_state(FILE *out, const struct frame_copy *copy, const yoke_status_info *status,
                  struct arena *scratch)
 {
-    const yoke_world_info *world = yoke_world(snapshot->selection->client);
+    const yoke_world_info *world = yoke_world(copy->selection->client);
     print_line(out, "%s (%s, %s)  time %s s  step %" PRIu64 "  %s", world->name, world->engine,
-               yoke_clock_mode_name(world->mode), NUMBER(snapshot->frame.time),
-               snapshot->frame.step, describe_state(status, scratch));
+               yoke_clock_mode_name(world->mode), NUMBER(copy->frame.time), copy->frame.step,
+               describe_state(status, scratch));
     if (*status->fault)
         print_line(out, "fault: %s", status->fault);
-    print_signals(out, snapshot, scratch);
+    print_signals(out, copy, scratch);
     print_participants(out, status, scratch);
 }

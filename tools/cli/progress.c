@@ -13,7 +13,7 @@
 #define RATE_WINDOW_NS (500 * MILLISECOND)
 #define WORTH_LOGGING_NS (2 * SECOND)
 
-static double rate_between(struct mark from, struct mark to)
+static double rate_between(struct step_sample from, struct step_sample to)
 {
     int64_t span_ns = to.time_ns - from.time_ns;
     return span_ns > 0 ? (double)(to.steps - from.steps) * 1e9 / (double)span_ns : 0;
@@ -23,11 +23,11 @@ static void count_steps(struct progress *progress, int64_t now_ns)
 {
     if (yoke_latest(progress->client, &progress->frame) < 0)
         return;
-    struct mark now = {now_ns, yoke_status(progress->client)->steps};
+    struct step_sample now = {now_ns, yoke_status(progress->client)->steps};
     if (now.steps == 0)
-        progress->set_off = now;
+        progress->first_step = now;
     if (now.steps != progress->latest.steps)
-        progress->last_move = now;
+        progress->last_step = now;
     progress->latest = now;
     bool window_is_full = now_ns - progress->window.time_ns >= RATE_WINDOW_NS;
     if (window_is_full || progress->window.steps == 0)
@@ -38,14 +38,14 @@ static void count_steps(struct progress *progress, int64_t now_ns)
 
 struct progress progress_begin(yoke_client *client, bool quiet, int64_t now_ns)
 {
-    struct mark start = {now_ns, 0};
+    struct step_sample start = {now_ns, 0};
     return (struct progress){
         .client = client,
         .quiet = quiet,
         .on_terminal = terminal_can_draw(STDERR_FILENO),
         .latest = start,
-        .set_off = start,
-        .last_move = start,
+        .first_step = start,
+        .last_step = start,
         .window = start,
         .next_draw_ns = now_ns + DRAW_PERIOD_NS,
     };
@@ -63,14 +63,14 @@ static void draw(struct progress *progress, const char *state, struct arena *scr
 
 static void log_change(struct progress *progress, const char *state, int64_t now_ns)
 {
-    bool stands = now_ns - progress->last_move.time_ns >= WORTH_LOGGING_NS;
-    if (!stands && (!progress->logged[0] || strcmp(state, "running") != 0))
+    bool is_stalled = now_ns - progress->last_step.time_ns >= WORTH_LOGGING_NS;
+    if (!is_stalled && (!progress->logged[0] || strcmp(state, "running") != 0))
         return;
     if (!strncmp(progress->logged, state, sizeof progress->logged - 1))
         return;
     log_line("%s: %s at time %s s", yoke_world(progress->client)->name, state,
              NUMBER(progress->frame.time));
-    text_copy(progress->logged, sizeof progress->logged, stands ? state : "");
+    text_copy(progress->logged, sizeof progress->logged, is_stalled ? state : "");
 }
 
 void progress_update(struct progress *progress, int64_t now_ns)
@@ -101,7 +101,7 @@ void progress_summarise(const struct progress *progress)
 {
     const yoke_world_info *world = yoke_world(progress->client);
     uint64_t steps = progress->latest.steps;
-    double rate = rate_between(progress->set_off, progress->last_move);
+    double rate = rate_between(progress->first_step, progress->last_step);
     if (progress->quiet)
         return;
     if (steps == 0)

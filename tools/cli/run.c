@@ -40,7 +40,7 @@ int command_run(struct cli *cli, char **words)
     int status;
     if (!cli_parse(cli, &USAGE, words, &settings, &found, &status))
         return status;
-    if (kernel_choose_file(cli, found.operands, &settings.kernel) != 0)
+    if (cli_choose_file(cli, found.operands, &settings.kernel) != 0)
         return EXIT_BAD_INPUT;
     if (found.rest && !found.rest[0])
         return cli_fail(cli, EXIT_BAD_INPUT, "nothing follows '--'; name a command to run");

@@ -1,7 +1,6 @@
 #include "tools/cli/supervisor.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -13,13 +12,13 @@
 #include "shm/base/clock.h"
 #include "shm/base/number.h"
 #include "shm/base/tether.h"
-#include "tools/cli/crew.h"
+#include "tools/cli/children.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/signals.h"
-#include "tools/cli/warden.h"
+#include "tools/cli/watchdog.h"
 
 #define LONGEST_TICK_NS (200 * MILLISECOND)
-#define KERNEL_PATIENCE_NS (5 * SECOND)
+#define KERNEL_TIMEOUT_NS (5 * SECOND)
 
 enum phase { LOADING, AWAITING_ADAPTERS, SERVING, ENDING };
 
@@ -28,11 +27,11 @@ struct run {
     const struct run_settings *settings;
     enum phase phase;
     int64_t now_ns, phase_began_ns;
-    struct kernel kernel;
+    struct kernel_process kernel;
     int64_t kill_kernel_ns;
-    struct crew crew;
-    struct warden warden; /* its targets are the kernel, and then the members by ticket */
-    yoke_client *client;  /* read-only; it outlives the segment's name */
+    struct children children;
+    struct watchdog watchdog;
+    yoke_client *client; /* read-only; stays valid after the segment is unlinked */
     struct progress progress;
     bool has_listener, commands_started;
     int interruption; /* the signal, or 0 */
@@ -46,29 +45,32 @@ static void enter(struct run *run, enum phase phase)
     run->phase_began_ns = run->now_ns;
 }
 
-static void excuse(const struct run *run, const struct member *member)
+/* Tells the kernel that time need not wait for this child to attach. */
+static void stop_waiting_for(const struct run *run, const struct child *child)
 {
     char ticket[NUMBER_BYTES];
-    if (run->kernel.tether >= 0)
-        tether_send(run->kernel.tether, "ended", number_format(ticket, member->ticket), NULL);
+    if (run->kernel.socket >= 0)
+        tether_send(run->kernel.socket, "ended", number_format(ticket, child->ticket), NULL);
 }
 
-static bool is_adapter(const struct member *member, const char *label)
+static bool is_adapter(const struct child *child, const char *label)
 {
-    return member->duty == DUTY_ADAPTER && !strcmp(member->label, label);
+    return child->kind == CHILD_ADAPTER && !strcmp(child->label, label);
 }
 
-/* A recording needs the images of its last frames, which may take long to render. */
-static bool has_grace(const struct run *run, const struct member *member)
+/* Whether a child gets --grace seconds to end by itself. Besides the main commands, the recorder
+ * and the renderer do, since the images of a recording's last frames may be slow to render. */
+static bool gets_grace_period(const struct run *run, const struct child *child)
 {
     bool is_recorded = false;
-    for (const struct member *other = run->crew.first; other; other = other->next)
+    for (const struct child *other = run->children.first; other; other = other->next)
         is_recorded |= other->pid && is_adapter(other, "record");
-    bool records = is_adapter(member, "record") || is_adapter(member, "optics");
-    return member->pid && (member->duty == DUTY_LEAD || (is_recorded && records));
+    bool records = is_adapter(child, "record") || is_adapter(child, "optics");
+    return child->pid && (child->kind == CHILD_MAIN || (is_recorded && records));
 }
 
-/* The kernel goes first: that tells every client to finish, and lets a follower drain the ring. */
+/* Stops the kernel first. That tells every client to finish, and lets followers read the frames
+ * that are left in the ring. */
 static void begin_ending(struct run *run)
 {
     if (run->phase == ENDING)
@@ -76,16 +78,16 @@ static void begin_ending(struct run *run)
     enter(run, ENDING);
     if (run->kernel.pid) {
         kill(run->kernel.pid, SIGTERM);
-        run->kill_kernel_ns = run->now_ns + KERNEL_PATIENCE_NS;
+        run->kill_kernel_ns = run->now_ns + KERNEL_TIMEOUT_NS;
     }
-    kernel_close_tether(&run->kernel);
-    for (struct member *member = run->crew.first; member; member = member->next) {
-        member->restart_ns = NEVER;
-        member->terminate_ns = run->now_ns + NOTICE_NS;
+    kernel_process_disconnect(&run->kernel);
+    for (struct child *child = run->children.first; child; child = child->next) {
+        child->restart_ns = NEVER;
+        child->terminate_ns = run->now_ns + NOTICE_NS;
         int64_t grace_ns = clock_after(run->settings->grace);
-        if (has_grace(run, member) &&
-            (member->duty == DUTY_LEAD || grace_ns > member->terminate_ns))
-            member->terminate_ns = grace_ns;
+        if (gets_grace_period(run, child) &&
+            (child->kind == CHILD_MAIN || grace_ns > child->terminate_ns))
+            child->terminate_ns = grace_ns;
     }
 }
 
@@ -95,50 +97,10 @@ static void give_up(struct run *run, int status)
     begin_ending(run);
 }
 
-static void choose_adapters(struct run *run)
-{
-    const struct run_settings *settings = run->settings;
-    if (settings->no_adapters) {
-        run->kernel.adapters = NULL;
-        run->kernel.adapter_count = 0;
-    }
-    size_t kept = 0;
-    for (size_t a = 0; a < run->kernel.adapter_count; a++) {
-        bool wanted = settings->only_adapters.count == 0;
-        for (size_t i = 0; i < settings->only_adapters.count; i++)
-            wanted |= !fnmatch(settings->only_adapters.items[i], run->kernel.adapters[a].name, 0);
-        if (wanted)
-            run->kernel.adapters[kept++] = run->kernel.adapters[a];
-    }
-    run->kernel.adapter_count = kept;
-    if (settings->record)
-        kernel_want_adapter(&run->kernel, "record", "file", settings->record, &run->cli->arena);
-    if (settings->overwrite)
-        kernel_want_adapter(&run->kernel, "record", "overwrite", "true", &run->cli->arena);
-    if (settings->view)
-        kernel_want_adapter(&run->kernel, "view", NULL, NULL, &run->cli->arena);
-}
-
-static int start_warden(struct run *run)
-{
-    size_t members = run->crew.last ? (size_t)run->crew.last->ticket : 0;
-    struct job job = {0};
-    for (const struct member *member = run->crew.first; member; member = member->next)
-        if (member->launch.shares_job)
-            job = member->job;
-    if (warden_start(&run->warden, 1 + members, job, run->settings->grace) < 0)
-        return cli_fail(run->cli, EXIT_RUN_FAILED, "cannot start a process: %s", strerror(errno));
-    run->warden.targets[0] = run->kernel.pid;
-    for (struct member *member = run->crew.first; member; member = member->next)
-        member->launch.target = &run->warden.targets[member->ticket];
-    return 0;
-}
-
 static void start_adapters(struct run *run)
 {
     const struct run_settings *settings = run->settings;
-    choose_adapters(run);
-    if (crew_add_adapters(run->cli, &run->crew, &run->kernel, &settings->kernel) < 0) {
+    if (children_list(run->cli, &run->children, &run->kernel, settings) < 0) {
         give_up(run, EXIT_BAD_INPUT);
         return;
     }
@@ -146,21 +108,20 @@ static void start_adapters(struct run *run)
         give_up(run, EXIT_RUN_FAILED);
         return;
     }
-    crew_add_commands(run->cli, &run->crew, settings->command, settings->with,
-                      settings->kernel.name);
-    if (start_warden(run) != 0) {
+    if (watchdog_start(&run->watchdog, run->kernel.pid, &run->children, settings->grace) < 0) {
+        cli_keep(run->cli, "cannot start a process: %s", strerror(errno));
         give_up(run, EXIT_RUN_FAILED);
         return;
     }
-    for (struct member *member = run->crew.first; member; member = member->next)
-        tether_send(run->kernel.tether, "expect", member->label,
-                    member->duty == DUTY_ADAPTER ? "adapter" : "command", NULL);
+    for (struct child *child = run->children.first; child; child = child->next)
+        tether_send(run->kernel.socket, "expect", child->label,
+                    child->kind == CHILD_ADAPTER ? "adapter" : "command", NULL);
     run->progress = progress_begin(run->client, settings->quiet, clock_now());
-    tether_send(run->kernel.tether, "go", NULL);
+    tether_send(run->kernel.socket, "go", NULL);
     enter(run, AWAITING_ADAPTERS);
-    for (struct member *member = run->crew.first; member; member = member->next)
-        if (member->duty == DUTY_ADAPTER && run->phase != ENDING &&
-            !member_start(run->cli, member, run->now_ns))
+    for (struct child *child = run->children.first; child; child = child->next)
+        if (child->kind == CHILD_ADAPTER && run->phase != ENDING &&
+            !child_start(run->cli, child, run->now_ns))
             give_up(run, EXIT_BAD_INPUT);
 }
 
@@ -168,15 +129,15 @@ static bool adapters_are_ready(struct run *run)
 {
     const yoke_status_info *status = yoke_status(run->client);
     bool all = true;
-    for (struct member *member = run->crew.first; member; member = member->next) {
+    for (struct child *child = run->children.first; child; child = child->next) {
         for (size_t i = 0; i < status->participant_count; i++) {
             const yoke_participant_info *participant = status->participants[i];
-            if (participant->ticket == member->ticket && participant->address) {
-                member->announced = true;
+            if (participant->ticket == child->ticket && participant->address) {
+                child->announced = true;
                 run->has_listener |= participant->address[0] != '\0';
             }
         }
-        all &= member->duty != DUTY_ADAPTER || member->announced;
+        all &= child->kind != CHILD_ADAPTER || child->announced;
     }
     return all;
 }
@@ -185,67 +146,67 @@ static void start_commands(struct run *run)
 {
     enter(run, SERVING);
     run->commands_started = true;
-    for (struct member *member = run->crew.first; member; member = member->next) {
-        if (member->duty == DUTY_ADAPTER || run->phase == ENDING)
+    for (struct child *child = run->children.first; child; child = child->next) {
+        if (child->kind == CHILD_ADAPTER || run->phase == ENDING)
             continue;
-        if (!member_start(run->cli, member, run->now_ns))
+        if (!child_start(run->cli, child, run->now_ns))
             give_up(run, EXIT_BAD_INPUT);
         else if (run->has_listener) /* it may be that adapter's client, and never attach */
-            excuse(run, member);
+            stop_waiting_for(run, child);
     }
 }
 
-static void adapter_ended(struct run *run, struct member *member, int wait_status)
+static void adapter_ended(struct run *run, struct child *child, int wait_status)
 {
-    /* Started again, a recorder could only refuse its own file or replace it. */
-    if (wait_status != 0 && member->announced && !run->failure && is_adapter(member, "record")) {
-        report_keep(&run->cli->report, (struct place){.file = member->place},
-                    "the recorder %s, so the recording is cut short", child_fate(wait_status).text);
+    /* A recorder is not restarted: it could only refuse its own file or overwrite it. */
+    if (wait_status != 0 && child->announced && !run->failure && is_adapter(child, "record")) {
+        report_keep(&run->cli->report, (struct place){.file = child->place},
+                    "the recorder %s, so the recording is cut short", PROCESS_ENDING(wait_status));
         give_up(run, EXIT_RUN_FAILED);
         return;
     }
     if (run->phase == ENDING || yoke_status(run->client)->state == YOKE_DEAD)
         return;
     if (wait_status == 0) { /* it has done its work */
-        member->announced = true;
-    } else if (!member->announced) {
-        report_keep(&run->cli->report, (struct place){.file = member->place},
-                    "adapter '%s' %s before it was ready", member->label,
-                    child_fate(wait_status).text);
-        bool bad_input = child_exit_status(wait_status) == EXIT_BAD_INPUT;
+        child->announced = true;
+    } else if (!child->announced) {
+        report_keep(&run->cli->report, (struct place){.file = child->place},
+                    "adapter '%s' %s before it was ready", child->label,
+                    PROCESS_ENDING(wait_status));
+        bool bad_input = process_exit_status(wait_status) == EXIT_BAD_INPUT;
         give_up(run, bad_input ? EXIT_BAD_INPUT : EXIT_RUN_FAILED);
     } else {
-        double delay = (double)member_plan_restart(member, run->now_ns) / 1e9;
-        log_line("%s: adapter '%s' %s; restarting it in %s s", run->cli->command, member->label,
-                 child_fate(wait_status).text, NUMBER(delay));
+        double delay = (double)child_plan_restart(child, run->now_ns) / 1e9;
+        log_line("%s: adapter '%s' %s; restarting it in %s s", run->cli->command, child->label,
+                 PROCESS_ENDING(wait_status), NUMBER(delay));
     }
 }
 
-static void command_ended(struct run *run, const struct member *member, int wait_status)
+static void command_ended(struct run *run, const struct child *child, int wait_status)
 {
-    /* An exit status that becomes ours speaks for itself. */
-    bool is_news =
-        member->duty == DUTY_COMPANION || !run->settings->command || WIFSIGNALED(wait_status);
-    if (wait_status != 0 && is_news && run->phase != ENDING)
-        log_line("%s: '%s' %s", run->cli->command, member->label, child_fate(wait_status).text);
-    if (member->duty != DUTY_LEAD)
+    /* The main command's exit status becomes ours, so it needs no message. */
+    bool is_worth_logging =
+        child->kind == CHILD_BACKGROUND || !run->settings->command || WIFSIGNALED(wait_status);
+    if (wait_status != 0 && is_worth_logging && run->phase != ENDING)
+        log_line("%s: '%s' %s", run->cli->command, child->label, PROCESS_ENDING(wait_status));
+    if (child->kind != CHILD_MAIN)
         return;
     if (run->command_status == 0)
-        run->command_status = child_exit_status(wait_status);
-    for (struct member *other = run->crew.first; other; other = other->next)
-        if (other->duty == DUTY_LEAD && other->pid)
+        run->command_status = process_exit_status(wait_status);
+    for (struct child *other = run->children.first; other; other = other->next)
+        if (other->kind == CHILD_MAIN && other->pid)
             return;
     begin_ending(run);
 }
 
 static void kernel_ended(struct run *run, int wait_status)
 {
-    /* One that is still loading has no handler yet for the signal that we sent. */
+    /* A kernel that is still loading has no handler yet, and so dies of our SIGTERM. */
     bool as_asked = run->phase == ENDING && wait_status == W_EXITCODE(0, SIGTERM);
     run->kernel_wait_status = as_asked ? 0 : wait_status;
     run->kernel.pid = 0;
-    if (run->warden.targets)
-        run->warden.targets[0] = 0;
+    if (run->watchdog.targets)
+        run->watchdog.targets[0] = 0;
     if (run->client)
         progress_end(&run->progress, run->now_ns);
     begin_ending(run);
@@ -257,37 +218,37 @@ static void reap(struct run *run)
     for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
         if (pid == run->kernel.pid)
             kernel_ended(run, wait_status);
-        for (struct member *member = run->crew.first; member; member = member->next) {
-            if (member->pid != pid)
+        for (struct child *child = run->children.first; child; child = child->next) {
+            if (child->pid != pid)
                 continue;
-            member->pid = 0;
-            if (member->duty == DUTY_ADAPTER)
-                adapter_ended(run, member, wait_status);
+            child->pid = 0;
+            if (child->kind == CHILD_ADAPTER)
+                adapter_ended(run, child, wait_status);
             else
-                command_ended(run, member, wait_status);
-            excuse(run, member);
+                command_ended(run, child, wait_status);
+            stop_waiting_for(run, child);
         }
     }
 }
 
-/* The first is passed on to the commands; a later one ends all patience. Two in quick succession
- * are one, since tools such as timeout(1) signal both a process and its group. */
+/* The first signal is passed on to the commands, and a later one kills every child. Two in quick
+ * succession count as one, since tools such as timeout(1) signal both a process and its group. */
 static void interrupt(struct run *run, const struct signalfd_siginfo *signal)
 {
     if (run->interruption) {
         if (run->now_ns - run->interrupted_ns > NOTICE_NS)
-            for (struct member *member = run->crew.first; member; member = member->next)
-                member->kill_ns = run->now_ns;
+            for (struct child *child = run->children.first; child; child = child->next)
+                child->kill_ns = run->now_ns;
         return;
     }
     run->interrupted_ns = run->now_ns;
     run->interruption = (int)signal->ssi_signo;
-    for (struct member *member = run->crew.first; member; member = member->next) {
+    for (struct child *child = run->children.first; child; child = child->next) {
         bool got_it_from_terminal = signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGHUP &&
-                                    member->launch.shares_job &&
-                                    (!member->pid || getpgid(member->pid) == getpgrp());
-        if (member->duty != DUTY_ADAPTER && !got_it_from_terminal)
-            member_signal(member, run->interruption);
+                                    child->options.group == PROCESS_SAME_GROUP &&
+                                    (!child->pid || getpgid(child->pid) == getpgrp());
+        if (child->kind != CHILD_ADAPTER && !got_it_from_terminal)
+            child_signal(child, run->interruption);
     }
     begin_ending(run);
 }
@@ -304,53 +265,54 @@ static void take_signals(struct run *run, int signals)
     }
 }
 
-static void keep_deadlines(struct run *run, struct member *member)
+static void enforce_deadlines(struct run *run, struct child *child)
 {
-    if (run->now_ns >= member->restart_ns && !member_start(run->cli, member, run->now_ns))
+    if (run->now_ns >= child->restart_ns && !child_start(run->cli, child, run->now_ns))
         give_up(run, EXIT_RUN_FAILED);
-    if (!member_lingers(member))
+    if (!child_is_alive(child))
         return;
-    if (run->now_ns >= member->kill_ns) {
-        if (!member->killed)
-            log_line("%s: '%s' does not end; killing it", run->cli->command, member->label);
-        member_signal(member, SIGKILL); /* each time, since one that it forks may be missed */
-        member->killed = true;
-    } else if (run->now_ns >= member->terminate_ns) {
-        if (member->duty == DUTY_LEAD && member->pid)
+    if (run->now_ns >= child->kill_ns) {
+        if (!child->killed)
+            log_line("%s: '%s' does not end; killing it", run->cli->command, child->label);
+        child_signal(child, SIGKILL); /* each time, since one that it forks may be missed */
+        child->killed = true;
+    } else if (run->now_ns >= child->terminate_ns) {
+        if (child->kind == CHILD_MAIN && child->pid)
             log_line("%s: '%s' has outlived the simulation by %s s (--grace); terminating it",
-                     run->cli->command, member->label, NUMBER(run->settings->grace));
-        member_signal(member, SIGTERM);
-        member->terminate_ns = NEVER;
-        member->kill_ns = clock_after(run->settings->grace + (double)NOTICE_NS / 1e9);
+                     run->cli->command, child->label, NUMBER(run->settings->grace));
+        child_signal(child, SIGTERM);
+        child->terminate_ns = NEVER;
+        child->kill_ns = clock_after(run->settings->grace + (double)NOTICE_NS / 1e9);
     }
 }
 
-/* It may be stopped at any time, also just after it was told to end. */
-static void urge_kernel(const struct run *run)
+/* A stopped kernel cannot act on our SIGTERM, and it may be stopped at any time. */
+static void enforce_kernel_deadline(const struct run *run)
 {
     if (run->now_ns >= run->kill_kernel_ns)
         kill(run->kernel.pid, SIGKILL);
-    else if (child_is_stopped(run->kernel.pid))
+    else if (is_stopped(run->kernel.pid))
         kill(run->kernel.pid, SIGCONT);
 }
 
-/* Announcements and steps make no sound, so they are looked for: often while a phase is young,
- * which keeps the start quick and a short run's rate right, and ever more seldom after. */
-static bool wait_for_news(struct run *run, int signals)
+/* Returns true if the kernel's socket can be read. Announcements and steps wake no descriptor, so
+ * they are polled: often early in a phase, which keeps the start quick and a short run's step rate
+ * accurate, and less often later. */
+static bool wait_for_event(struct run *run, int signals)
 {
     int64_t tick_ns = MILLISECOND + (run->now_ns - run->phase_began_ns) / 16;
     struct timespec timeout = clock_timespec(clock_earlier(tick_ns, LONGEST_TICK_NS));
-    struct pollfd sources[] = {{run->kernel.tether, POLLIN, 0}, {signals, POLLIN, 0}};
+    struct pollfd sources[] = {{run->kernel.socket, POLLIN, 0}, {signals, POLLIN, 0}};
     ppoll(sources, COUNT_OF(sources), run->phase == LOADING ? NULL : &timeout, NULL);
     run->now_ns = clock_now();
     return sources[0].revents != 0;
 }
 
-static void watch_over(struct run *run, int signals)
+static void run_event_loop(struct run *run, int signals)
 {
     for (bool anyone_left = true; anyone_left;) {
-        if (wait_for_news(run, signals))
-            kernel_listen(&run->kernel, &run->cli->arena);
+        if (wait_for_event(run, signals))
+            kernel_process_listen(&run->kernel, &run->cli->arena);
         take_signals(run, signals);
         reap(run);
         if (run->phase == LOADING && run->kernel.ready)
@@ -360,16 +322,16 @@ static void watch_over(struct run *run, int signals)
         if (run->client && run->kernel.pid)
             progress_update(&run->progress, run->now_ns);
         if (run->kernel.pid && run->phase == ENDING)
-            urge_kernel(run);
+            enforce_kernel_deadline(run);
         anyone_left = run->kernel.pid != 0;
-        for (struct member *member = run->crew.first; member; member = member->next) {
-            keep_deadlines(run, member);
-            anyone_left |= member_lingers(member);
+        for (struct child *child = run->children.first; child; child = child->next) {
+            enforce_deadlines(run, child);
+            anyone_left |= child_is_alive(child);
         }
     }
 }
 
-static int conclude(struct run *run)
+static int final_status(struct run *run)
 {
     const struct run_settings *settings = run->settings;
     if (run->failure)
@@ -377,20 +339,20 @@ static int conclude(struct run *run)
     if (run->client)
         progress_summarise(&run->progress);
     if (WIFSIGNALED(run->kernel_wait_status)) {
-        struct fate fate = child_fate(run->kernel_wait_status);
+        const char *ending = PROCESS_ENDING(run->kernel_wait_status);
         if (!run->client)
-            return cli_fail(run->cli, EXIT_RUN_FAILED, "the kernel %s while loading", fate.text);
+            return cli_fail(run->cli, EXIT_RUN_FAILED, "the kernel %s while loading", ending);
         return cli_fail(run->cli, run->command_status ? run->command_status : EXIT_RUN_FAILED,
-                        "the kernel %s; its segment is kept for `yoke dump --name %s`", fate.text,
+                        "the kernel %s; its segment is kept for `yoke dump --name %s`", ending,
                         settings->kernel.name);
     }
     bool has_commands = settings->command || settings->with.count;
     if (has_commands && run->commands_started)
         return run->command_status;
     if (!has_commands || run->kernel_wait_status != 0)
-        return child_exit_status(run->kernel_wait_status);
+        return process_exit_status(run->kernel_wait_status);
     if (run->interruption)
-        return child_exit_status(W_EXITCODE(0, run->interruption));
+        return process_exit_status(W_EXITCODE(0, run->interruption));
     return cli_fail(run->cli, EXIT_RUN_FAILED, "the simulation ended before the command started");
 }
 
@@ -400,14 +362,16 @@ int supervise(struct cli *cli, const struct run_settings *settings)
     int signals = signals_open();
     if (signals < 0)
         return cli_fail(cli, EXIT_RUN_FAILED, "cannot take signals: %s", strerror(errno));
-    /* Orphans come to us, so that a member's process group empties even where init is lazy. */
+    /* Adopt and reap orphans, so that a child's process group empties even if init reaps none. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    int status = kernel_start(cli, &settings->kernel, 0, &run.kernel);
-    if (status == 0) {
-        watch_over(&run, signals);
-        status = conclude(&run);
+    int status;
+    if (kernel_process_start(&run.kernel, &settings->kernel, &cli->arena, &cli->report) < 0) {
+        status = cli_fail(cli, EXIT_RUN_FAILED, "%s", cli->report.error);
+    } else {
+        run_event_loop(&run, signals);
+        status = final_status(&run);
     }
-    warden_finish(&run.warden);
+    watchdog_finish(&run.watchdog);
     yoke_detach(run.client);
     close(signals);
     return status;

@@ -1,8 +1,9 @@
-/* The life of a run: load, start the adapters, start the commands, watch, end in good order. */
+/* The event loop of `yoke run`. It starts the kernel, then the adapters, and once those are ready
+ * the commands. It restarts adapters that die, and ends everything in order. */
 #ifndef YOKE_CLI_SUPERVISOR_H
 #define YOKE_CLI_SUPERVISOR_H
 
-#include "tools/cli/kernel.h"
+#include "tools/cli/cli.h"
 
 struct run_settings {
     struct kernel_settings kernel;

@@ -10,7 +10,7 @@
 enum { GAP = 2, LONGEST_TEXT = 4096 };
 
 __attribute__((format(printf, 2, 0))) static const char *
-format_harmless(char text[LONGEST_TEXT], const char *format, va_list arguments)
+format_printable(char text[LONGEST_TEXT], const char *format, va_list arguments)
 {
     vsnprintf(text, LONGEST_TEXT, format, arguments);
     text_make_printable(text);
@@ -32,7 +32,7 @@ void table_cell(struct table *table, const char *format, ...)
     char text[LONGEST_TEXT];
     va_list arguments;
     va_start(arguments, format);
-    const char *cell = arena_text(table->arena, format_harmless(text, format, arguments));
+    const char *cell = arena_text(table->arena, format_printable(text, format, arguments));
     va_end(arguments);
     words_add(table->arena, &table->rows[table->row_count - 1], cell);
 }
@@ -57,15 +57,15 @@ void table_print(const struct table *table, FILE *out)
     const int *widths = measure_columns(table);
     size_t last = strlen(table->alignment) - 1;
     for (size_t r = 0; r < table->row_count; r++) {
-        int owed = table->indent; /* spaces are written only once text follows them */
+        int pending = table->indent; /* spaces are written only once text follows them */
         for (size_t c = 0; c < table->rows[r].count; c++) {
             const char *text = table->rows[r].items[c];
             int slack = widths[c] - terminal_width_of(text);
             int before = table->alignment[c < last ? c : last] == 'r' ? slack : 0;
-            for (int i = 0; *text && i < owed + before; i++)
+            for (int i = 0; *text && i < pending + before; i++)
                 putc_unlocked(' ', out);
             fputs_unlocked(text, out);
-            owed = GAP + (*text ? slack - before : owed + slack);
+            pending = GAP + (*text ? slack - before : pending + slack);
         }
         putc('\n', out);
     }
@@ -76,6 +76,6 @@ void print_line(FILE *out, const char *format, ...)
     char text[LONGEST_TEXT];
     va_list arguments;
     va_start(arguments, format);
-    fprintf(out, "%s\n", format_harmless(text, format, arguments));
+    fprintf(out, "%s\n", format_printable(text, format, arguments));
     va_end(arguments);
 }

@@ -17,12 +17,12 @@ struct table {
 /* Begins a row with these cells, which end with NULL. */
 void table_row(struct table *table, ...) __attribute__((sentinel));
 
-/* Adds a cell to the last row. Control characters are made harmless. */
+/* Adds a cell to the last row. Control characters become '?'. */
 void table_cell(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 void table_print(const struct table *table, FILE *out);
 
-/* One line outside any table, made harmless likewise. */
+/* Prints one line outside any table. Control characters become '?'. */
 void print_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -1,13 +1,12 @@
 /* `yoke version`: Yoke's own, and those that the kernel reports for its engines. */
 #include <errno.h>
-#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "shm/base/install.h"
 #include "shm/base/json.h"
 #include "shm/yoke.h"
-#include "tools/cli/kernel.h"
+#include "tools/cli/cli.h"
 #include "tools/cli/table.h"
 
 static const struct usage USAGE = {
@@ -27,34 +26,27 @@ struct engines {
 };
 
 /* Each line is a name, a tab, a version, a tab, and capabilities with spaces between them. */
-static void read_engines(FILE *lines, struct arena *arena, struct engines *engines)
+static void read_engines(char *lines, struct arena *arena, struct engines *engines)
 {
-    for (char line[4096]; fgets(line, sizeof line, lines);) {
-        char *rest = arena_text(arena, line);
+    for (char *rest; (rest = strsep(&lines, "\n")) && *rest;) {
         struct engine *engine = ARENA_APPEND(arena, engines->items, engines->count);
-        engine->name = strsep(&rest, "\t\n");
-        engine->version = rest ? strsep(&rest, "\t\n") : "";
+        engine->name = strsep(&rest, "\t");
+        engine->version = rest ? strsep(&rest, "\t") : "";
         engine->capabilities = words_split(arena, rest ? rest : "");
     }
 }
 
 static int ask_kernel(struct cli *cli, struct engines *engines)
 {
-    int ends[2];
-    FILE *lines = pipe2(ends, O_CLOEXEC) < 0 ? NULL : fdopen(ends[0], "r");
-    if (!lines)
-        return cli_fail(cli, EXIT_RUN_FAILED, "cannot make a pipe: %s", strerror(errno));
-    const char *arguments[] = {install_kernel(&cli->arena), "--engines"};
-    struct launch launch = {.arguments = {arguments, COUNT_OF(arguments)}, .output = ends[1]};
-    pid_t pid = child_start(cli, &launch);
-    close(ends[1]);
+    char lines[1 << 16];
+    const char *arguments[] = {install_kernel(&cli->arena), "--engines", NULL};
+    signal(SIGCHLD, SIG_DFL); /* if it was inherited as ignored, the exit status would be lost */
+    int wait_status = process_capture(arguments, lines, sizeof lines);
+    if (wait_status < 0)
+        return cli_fail(cli, EXIT_RUN_FAILED, "cannot start %s: %s", arguments[0], strerror(errno));
     read_engines(lines, &cli->arena, engines);
-    fclose(lines);
-    if (pid < 0)
-        return EXIT_RUN_FAILED;
-    int wait_status = child_wait(pid);
     return wait_status
-               ? cli_fail(cli, EXIT_RUN_FAILED, "the kernel %s", child_fate(wait_status).text)
+               ? cli_fail(cli, EXIT_RUN_FAILED, "the kernel %s", PROCESS_ENDING(wait_status))
                : 0;
 }
 

@@ -1,4 +1,6 @@
-/* yoke-top: a live view of a simulation in the terminal. */
+/* yoke-top: a live view of a simulation in the terminal. It uses the public API, shm/base and
+ * curses. sampler.c reads the simulation, page.c takes the keys and lays out the panels, and
+ * commands.c acts on the simulation. */
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,7 +14,7 @@
 #include "tools/top/page.h"
 
 #define SAMPLE_PERIOD_NS (100 * MILLISECOND)
-#define PATIENCE_SECONDS 10
+#define TIMEOUT_SECONDS 10
 
 struct settings {
     const char *name, *filter;
@@ -46,7 +48,7 @@ static bool await_keys(int64_t deadline_ns)
     return !(input.revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
-static int follow(struct page *page, struct screen *screen, struct watch *watch)
+static int follow(struct page *page, struct screen *screen, struct sampler *sampler)
 {
     int64_t due_ns = 0;
     while (!ending && await_keys(due_ns)) {
@@ -54,19 +56,19 @@ static int follow(struct page *page, struct screen *screen, struct watch *watch)
         if (page->closed)
             break;
         if (due) {
-            int result = watch_update(watch);
+            int result = sampler_update(sampler);
             if (result < 0)
                 return result;
-            remote_update(&page->remote, watch);
+            commands_update(&page->commands, sampler);
             due_ns = clock_now() + SAMPLE_PERIOD_NS;
         }
         if (typed || due)
-            page_draw(page, screen, watch);
+            page_draw(page, screen, sampler);
     }
     return YOKE_OK;
 }
 
-static int show(struct page *page, struct watch *watch, struct report *report)
+static int show(struct page *page, struct sampler *sampler, struct report *report)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
         report_keep(report, NOWHERE, "it needs a terminal; for a pipe, use `yoke dump --watch HZ`");
@@ -82,8 +84,8 @@ static int show(struct page *page, struct watch *watch, struct report *report)
                     kind ? kind : "");
         return EXIT_BAD_INPUT;
     }
-    yoke_client *observer = ticket_redeem(yoke_world(watch->client)->name, NULL, PATIENCE_SECONDS);
-    int result = follow(page, &screen, watch);
+    yoke_client *observer = ticket_redeem(yoke_world(sampler->client)->name, NULL, TIMEOUT_SECONDS);
+    int result = follow(page, &screen, sampler);
     yoke_detach(observer);
     screen_close(&screen);
     if (result < 0)
@@ -93,17 +95,17 @@ static int show(struct page *page, struct watch *watch, struct report *report)
 
 static int run(const struct settings *settings, struct report *report)
 {
-    /* Static, since a thread whose order is held up may use it until the process has ended. */
+    /* Static, since a thread whose command is blocked may use it until the process has ended. */
     static struct page page;
     text_copy(page.filter, sizeof page.filter, settings->filter);
-    struct watch watch;
-    int result = watch_open(&watch, settings->name);
+    struct sampler sampler;
+    int result = sampler_open(&sampler, settings->name);
     int status = exit_status_of(result);
     if (result < 0)
         report_keep(report, NOWHERE, "%s", yoke_error());
     else
-        status = show(&page, &watch, report);
-    watch_close(&watch);
+        status = show(&page, &sampler, report);
+    sampler_close(&sampler);
     return status;
 }
 

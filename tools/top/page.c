@@ -3,7 +3,14 @@
 #include <curses.h>
 #include <string.h>
 
-enum { ESCAPE = 27, DELETE = 127, CONTROL_U = 21, MOST_KEYS = 256, FAR = 1 << 28, AIRY_ROWS = 20 };
+enum {
+    ESCAPE = 27,
+    DELETE = 127,
+    CONTROL_U = 21,
+    MOST_KEYS = 256,
+    FAR = 1 << 28,
+    ROWS_FOR_GAPS = 20
+};
 
 static void edit_filter(struct page *page, int key)
 {
@@ -44,9 +51,9 @@ static void browse(struct page *page, int key)
     if (key == 'q')
         page->closed = true;
     else if (key == ' ' || key == 'p')
-        remote_ask(&page->remote, ORDER_PAUSE);
+        commands_add(&page->commands, COMMAND_PAUSE);
     else if (key == 's')
-        remote_ask(&page->remote, ORDER_STEP);
+        commands_add(&page->commands, COMMAND_STEP);
     else if (key == 'r')
         page->mode = CONFIRMING_RESET;
     else if (key == '/')
@@ -70,7 +77,7 @@ bool page_read_keys(struct page *page)
         } else {
             page->mode = BROWSING;
             if (key == 'y')
-                remote_ask(&page->remote, ORDER_RESET);
+                commands_add(&page->commands, COMMAND_RESET);
         }
     }
     return count > 0;
@@ -94,8 +101,8 @@ static void draw_footer(struct pen pen, const struct page *page, yoke_state stat
         pen_write(&pen, WARNING, "reset the world?   ");
         draw_key(&pen, "y", "yes");
         draw_key(&pen, "n", "no");
-    } else if (page->remote.message[0]) {
-        pen_cell(&pen, WARNING, pen.end - pen.column, false, page->remote.message);
+    } else if (page->commands.message[0]) {
+        pen_cell(&pen, WARNING, pen.end - pen.column, false, page->commands.message);
     } else {
         draw_key(&pen, "q", "quit");
         if (state != YOKE_DEAD) {
@@ -108,16 +115,16 @@ static void draw_footer(struct pen pen, const struct page *page, yoke_state stat
     }
 }
 
-void page_draw(struct page *page, struct screen *screen, const struct watch *watch)
+void page_draw(struct page *page, struct screen *screen, const struct sampler *sampler)
 {
     screen_begin(screen);
-    draw_summary(screen, watch);
-    int air = screen->rows >= AIRY_ROWS, top = SUMMARY_ROWS + air, bottom = screen->rows - 1;
+    draw_summary(screen, sampler);
+    int gap = screen->rows >= ROWS_FOR_GAPS, top = SUMMARY_ROWS + gap, bottom = screen->rows - 1;
     int share = smaller(larger((bottom - top) / 2, 3), bottom - top);
-    int next = draw_participants(screen, watch, (struct band){top, top + share});
-    draw_signals(screen, watch, (struct band){next > top ? next + air : top, bottom - air},
+    int next = draw_participants(screen, sampler, (struct band){top, top + share});
+    draw_signals(screen, sampler, (struct band){next > top ? next + gap : top, bottom - gap},
                  page->filter, &page->scroll);
     if (bottom >= SUMMARY_ROWS)
-        draw_footer(pen_at(screen, bottom), page, watch->status->state);
+        draw_footer(pen_at(screen, bottom), page, sampler->status->state);
     screen_show();
 }

@@ -2,8 +2,8 @@
 #ifndef YOKE_TOP_PANELS_H
 #define YOKE_TOP_PANELS_H
 
+#include "tools/top/sampler.h"
 #include "tools/top/screen.h"
-#include "tools/top/watch.h"
 
 enum { SUMMARY_ROWS = 3 };
 
@@ -18,13 +18,13 @@ struct scroll {
 };
 
 /* What the simulation is, how fast it goes, and who holds it up. */
-void draw_summary(const struct screen *screen, const struct watch *watch);
+void draw_summary(const struct screen *screen, const struct sampler *sampler);
 
-/* Those for whom time stands come first. Returns the row after the last that it used. */
-int draw_participants(const struct screen *screen, const struct watch *watch, struct band band);
+/* The participants that time is waiting for come first. Returns the row after the last one used. */
+int draw_participants(const struct screen *screen, const struct sampler *sampler, struct band band);
 
 /* The elements whose "PATH[LABEL]" holds every word of the filter. */
-void draw_signals(const struct screen *screen, const struct watch *watch, struct band band,
+void draw_signals(const struct screen *screen, const struct sampler *sampler, struct band band,
                   const char *filter, struct scroll *scroll);
 
 /* "12µs", "1.5ms"; "-" for NaN. */

@@ -30,8 +30,8 @@ static const struct {
     {"p99", 5},          {"wait", 5}, {"p99", 5},    {"misses", 6}, {"drops", 5},
 };
 
-static const enum column FIRST_TO_GO[] = {WAIT_P99, PERIOD, ROLE,   COMPUTE_P99, WAIT,
-                                          DROPS,    MISSES, CLAIMS, COMPUTE};
+static const enum column DROP_ORDER[] = {WAIT_P99, PERIOD, ROLE,   COMPUTE_P99, WAIT,
+                                         DROPS,    MISSES, CLAIMS, COMPUTE};
 
 struct cells {
     char text[COLUMN_COUNT][160];
@@ -85,8 +85,8 @@ static struct layout lay_out(const struct screen *screen, const yoke_status_info
     while (widths[CLAIMS] > COLUMNS[CLAIMS].width && excess(screen, &layout) > 0)
         widths[CLAIMS]--;
     widths[NAME] = NARROWEST_NAME;
-    for (size_t i = 0; i < COUNT_OF(FIRST_TO_GO) && excess(screen, &layout) > 0; i++)
-        widths[FIRST_TO_GO[i]] = 0;
+    for (size_t i = 0; i < COUNT_OF(DROP_ORDER) && excess(screen, &layout) > 0; i++)
+        widths[DROP_ORDER[i]] = 0;
     widths[NAME] = smaller(name_width, widths[NAME] - excess(screen, &layout));
     return layout;
 }
@@ -115,9 +115,9 @@ static void draw_row(struct pen pen, const struct layout *layout, const yoke_par
     }
 }
 
-int draw_participants(const struct screen *screen, const struct watch *watch, struct band band)
+int draw_participants(const struct screen *screen, const struct sampler *sampler, struct band band)
 {
-    const yoke_status_info *status = watch->status;
+    const yoke_status_info *status = sampler->status;
     int count = (int)status->participant_count, room = band.bottom - band.top - 2, row = band.top;
     if (count == 0 || room < 1)
         return row;

@@ -1,4 +1,5 @@
-/* The terminal: styles, and text that is clipped and harmless. Only screen.c draws with curses. */
+/* The terminal: styles, and text that is clipped and cannot hold escape sequences. Only screen.c
+ * draws with curses. */
 #ifndef YOKE_TOP_SCREEN_H
 #define YOKE_TOP_SCREEN_H
 

@@ -8,9 +8,9 @@
 #include "tools/top/panels.h"
 
 enum { INDENT = 2, GAP = 2, VALUE_WIDTH = 11, RANGE_WIDTH = 2 * VALUE_WIDTH + 2 };
-enum { WIDEST_LABEL = 20, WIDEST_UNIT = 8, SHORTEST_LINE = 6, ROOMY_LINE = 30 };
+enum { WIDEST_LABEL = 20, WIDEST_UNIT = 8, SHORTEST_LINE = 6, WIDE_LINE = 30 };
 
-/* The last digit that is shown. Smaller changes are drawn flat, so that rounding noise is calm. */
+/* The last digit that is shown. Smaller changes are drawn flat, to hide rounding noise. */
 #define RESOLUTION 1e-4
 
 struct layout {
@@ -44,18 +44,18 @@ static struct value format_value(double number)
     return value;
 }
 
-static void draw_past(struct pen pen, const struct layout *layout, const struct watch *watch,
-                      size_t trace)
+static void draw_sparkline(struct pen pen, const struct layout *layout,
+                           const struct sampler *sampler, size_t trace)
 {
     double low = INFINITY, high = -INFINITY;
     for (int age = 0; age < layout->line; age++) {
-        double value = watch_value(watch, trace, (size_t)age);
+        double value = sampler_value(sampler, trace, (size_t)age);
         low = isfinite(value) ? fmin(low, value) : low;
         high = isfinite(value) ? fmax(high, value) : high;
     }
     bool moves = high - low >= RESOLUTION && isfinite(high - low);
     for (int age = layout->line - 1; age >= 0; age--) {
-        double value = watch_value(watch, trace, (size_t)age);
+        double value = sampler_value(sampler, trace, (size_t)age);
         if (!isfinite(value)) {
             pen.column++;
             continue;
@@ -70,23 +70,23 @@ static void draw_past(struct pen pen, const struct layout *layout, const struct 
     pen_cell(&pen, FAINT, VALUE_WIDTH + 1, true, format_value(high).text);
 }
 
-static void draw_trace(struct pen pen, const struct layout *layout, const struct watch *watch,
+static void draw_trace(struct pen pen, const struct layout *layout, const struct sampler *sampler,
                        size_t index, bool with_path)
 {
-    const struct trace *trace = &watch->traces[index];
+    const struct trace *trace = &sampler->traces[index];
     pen.column += INDENT;
     pen_cell(&pen, PLAIN, layout->path, false, with_path ? trace->signal->path : "");
     pen.column += GAP;
     pen_cell(&pen, PLAIN, layout->label, false, trace->element->label);
     pen.column++;
-    pen_cell(&pen, PLAIN, VALUE_WIDTH, true, format_value(watch_value(watch, index, 0)).text);
+    pen_cell(&pen, PLAIN, VALUE_WIDTH, true, format_value(sampler_value(sampler, index, 0)).text);
     pen.column++;
     pen_cell(&pen, FAINT, layout->unit, false, trace->element->unit);
     pen.column += GAP;
-    draw_past(pen, layout, watch, index);
+    draw_sparkline(pen, layout, sampler, index);
 }
 
-/* Takes the widths that the names would like, and shares out those that there are. */
+/* Shrinks the columns from the widths that their texts need to those that the row has room for. */
 static void fit(struct layout *layout, struct pen pen)
 {
     layout->label = smaller(layout->label, WIDEST_LABEL);
@@ -96,7 +96,7 @@ static void fit(struct layout *layout, struct pen pen)
     room -= layout->label;
     layout->path = smaller(layout->path, larger(room, 1));
     room -= layout->path + GAP;
-    layout->range = room >= ROOMY_LINE + RANGE_WIDTH ? RANGE_WIDTH : 0;
+    layout->range = room >= WIDE_LINE + RANGE_WIDTH ? RANGE_WIDTH : 0;
     layout->line = room < SHORTEST_LINE ? 0 : smaller(room - layout->range, MOST_SAMPLES);
 }
 
@@ -113,7 +113,7 @@ static void draw_heading(struct pen pen, const char *filter, const struct scroll
     pen_rule(&pen);
 }
 
-void draw_signals(const struct screen *screen, const struct watch *watch, struct band band,
+void draw_signals(const struct screen *screen, const struct sampler *sampler, struct band band,
                   const char *filter, struct scroll *scroll)
 {
     scroll->page = larger(band.bottom - band.top - 1, 0);
@@ -121,8 +121,8 @@ void draw_signals(const struct screen *screen, const struct watch *watch, struct
         return;
     struct layout layout = {0};
     int count = 0;
-    for (size_t i = 0; i < watch->trace_count; i++) {
-        const struct trace *trace = &watch->traces[i];
+    for (size_t i = 0; i < sampler->trace_count; i++) {
+        const struct trace *trace = &sampler->traces[i];
         if (!matches(trace, filter))
             continue;
         count++;
@@ -138,10 +138,10 @@ void draw_signals(const struct screen *screen, const struct watch *watch, struct
     draw_heading(pen_at(screen, band.top), filter, scroll, count);
     const yoke_signal_info *above = NULL;
     int skip = scroll->first, row = band.top + 1;
-    for (size_t i = 0; i < watch->trace_count && row < band.bottom; i++) {
-        if (!matches(&watch->traces[i], filter) || skip-- > 0)
+    for (size_t i = 0; i < sampler->trace_count && row < band.bottom; i++) {
+        if (!matches(&sampler->traces[i], filter) || skip-- > 0)
             continue;
-        draw_trace(pen_at(screen, row++), &layout, watch, i, watch->traces[i].signal != above);
-        above = watch->traces[i].signal;
+        draw_trace(pen_at(screen, row++), &layout, sampler, i, sampler->traces[i].signal != above);
+        above = sampler->traces[i].signal;
     }
 }

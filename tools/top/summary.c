@@ -23,10 +23,10 @@ struct duration format_duration(const struct screen *screen, double seconds)
     return duration;
 }
 
-static void draw_title(struct pen pen, const struct watch *watch)
+static void draw_title(struct pen pen, const struct sampler *sampler)
 {
-    const yoke_world_info *world = yoke_world(watch->client);
-    yoke_state state = watch->status->state;
+    const yoke_world_info *world = yoke_world(sampler->client);
+    yoke_state state = sampler->status->state;
     const char *dot = pen.screen->glyphs->dot;
     int name_width = smaller(screen_width_of(pen.screen, world->name), pen.end - 10);
     pen_cell(&pen, STRONG, larger(name_width, 1), false, world->name);
@@ -40,7 +40,7 @@ static void draw_title(struct pen pen, const struct watch *watch)
         pen_cell(&pen, FAINT, pen.end - pen.column, true, facts);
 }
 
-/* Whole or not at all, since half a number misleads. */
+/* Draws nothing unless all of it fits, since a cut number would mislead. */
 static void draw_figure(struct pen *pen, enum style style, const char *before, double value,
                         int decimals, const char *after)
 {
@@ -53,19 +53,19 @@ static void draw_figure(struct pen *pen, enum style style, const char *before, d
     pen_write(pen, FAINT, "%s   ", after);
 }
 
-static void draw_figures(struct pen pen, const struct watch *watch)
+static void draw_figures(struct pen pen, const struct sampler *sampler)
 {
-    double rate = watch->steps_per_second;
+    double rate = sampler->steps_per_second;
     char factor[32];
     snprintf(factor, sizeof factor, "%s real time", pen.screen->glyphs->times);
-    draw_figure(&pen, STRONG, "time ", watch->frame.time, 3, " s");
-    draw_figure(&pen, PLAIN, "step ", (double)watch->frame.step, 0, "");
+    draw_figure(&pen, STRONG, "time ", sampler->frame.time, 3, " s");
+    draw_figure(&pen, PLAIN, "step ", (double)sampler->frame.step, 0, "");
     draw_figure(&pen, PLAIN, "", rate, 0, " steps/s");
-    draw_figure(&pen, PLAIN, "", rate * yoke_world(watch->client)->step_size, 2, factor);
-    if (watch->status->overruns)
-        draw_figure(&pen, PLAIN, "overruns ", (double)watch->status->overruns, 0, "");
-    if (!isnan(watch->status->lateness_p99))
-        draw_figure(&pen, PLAIN, "p99 late ", 1e3 * watch->status->lateness_p99, 3, " ms");
+    draw_figure(&pen, PLAIN, "", rate * yoke_world(sampler->client)->step_size, 2, factor);
+    if (sampler->status->overruns)
+        draw_figure(&pen, PLAIN, "overruns ", (double)sampler->status->overruns, 0, "");
+    if (!isnan(sampler->status->lateness_p99))
+        draw_figure(&pen, PLAIN, "p99 late ", 1e3 * sampler->status->lateness_p99, 3, " ms");
 }
 
 /* True if the name is that of an awaited participant, or of one of its claims. */
@@ -122,16 +122,16 @@ static void draw_busiest(struct pen pen, const yoke_status_info *status)
     pen_write(&pen, FAINT, ", computing for %.0f%% of its turn", most * 100);
 }
 
-static void draw_latecomer(struct pen pen, const struct tally *tally)
+static void draw_most_missed(struct pen pen, const struct miss_count *miss_count)
 {
-    pen_write(&pen, WARNING, "%s", tally->name);
-    pen_write(&pen, PLAIN, " (pid %d) missed %" PRIu64 " period%s in the last second", tally->pid,
-              tally->new_misses, tally->new_misses == 1 ? "" : "s");
+    pen_write(&pen, WARNING, "%s", miss_count->name);
+    pen_write(&pen, PLAIN, " (pid %d) missed %" PRIu64 " period%s in the last second",
+              miss_count->pid, miss_count->new_misses, miss_count->new_misses == 1 ? "" : "s");
 }
 
-static void draw_verdict(struct pen pen, const struct watch *watch)
+static void draw_diagnosis(struct pen pen, const struct sampler *sampler)
 {
-    const yoke_status_info *status = watch->status;
+    const yoke_status_info *status = sampler->status;
     if (*status->fault)
         pen_write(&pen, BAD, "%s", status->fault);
     else if (status->state == YOKE_DEAD)
@@ -140,15 +140,15 @@ static void draw_verdict(struct pen pen, const struct watch *watch)
         return;
     else if (status->state == YOKE_WAITING)
         pen_write(&pen, WARNING, "time stands until a controller attaches");
-    else if (status->state == YOKE_RUNNING && watch->latecomer)
-        draw_latecomer(pen, watch->latecomer);
+    else if (status->state == YOKE_RUNNING && sampler->most_missed)
+        draw_most_missed(pen, sampler->most_missed);
     else if (status->state == YOKE_RUNNING)
         draw_busiest(pen, status);
 }
 
-void draw_summary(const struct screen *screen, const struct watch *watch)
+void draw_summary(const struct screen *screen, const struct sampler *sampler)
 {
-    draw_title(pen_at(screen, 0), watch);
-    draw_figures(pen_at(screen, 1), watch);
-    draw_verdict(pen_at(screen, 2), watch);
+    draw_title(pen_at(screen, 0), sampler);
+    draw_figures(pen_at(screen, 1), sampler);
+    draw_diagnosis(pen_at(screen, 2), sampler);
 }

@@ -194,17 +194,17 @@ static void ask_for_a_kernel(yoke_client *client, yoke_frame *frame)
         abort();
 }
 
-static void print_all(struct snapshot *snapshot, struct arena *arena)
+static void print_all(struct frame_copy *copy, struct arena *arena)
 {
-    struct selection *selection = snapshot->selection;
+    struct selection *selection = copy->selection;
     const yoke_status_info *status = yoke_status(selection->client);
     struct json json = {.out = fuzz.sink};
     json_begin_object(&json, NULL);
-    print_state_json(&json, snapshot, status);
+    print_state_json(&json, copy, status);
     json_end_object(&json);
-    print_state(fuzz.sink, snapshot, status, arena);
+    print_state(fuzz.sink, copy, status, arena);
     print_csv_header(fuzz.sink, selection);
-    print_csv_row(fuzz.sink, snapshot);
+    print_csv_row(fuzz.sink, copy);
     print_layout(fuzz.sink, selection, arena);
     print_layout_json(fuzz.sink, selection);
     print_inventory(fuzz.sink, selection->client, arena);
@@ -215,15 +215,15 @@ static void read_all(yoke_client *client)
     struct cli cli = {.command = "dump"};
     struct selection selection;
     select_signals(&cli, client, (struct words){0}, &selection);
-    struct snapshot snapshot = snapshot_new(&cli.arena, &selection);
-    if (snapshot_take(&snapshot) >= 0) {
-        yoke_frame frame = snapshot.frame;
-        print_all(&snapshot, &cli.arena);
+    struct frame_copy copy = frame_copy_new(&cli.arena, &selection);
+    if (frame_copy_latest(&copy) >= 0) {
+        yoke_frame frame = copy.frame;
+        print_all(&copy, &cli.arena);
         walk_directory(client, &frame);
         ask_physics(client, &frame);
         ask_for_a_kernel(client, &frame);
         for (uint64_t back = 1; back < MOST_ASKED; back++)
-            snapshot_recall(&snapshot, frame.number - back);
+            frame_copy_recall(&copy, frame.number - back);
     }
     arena_free(&selection.arena);
     arena_free(&cli.arena);

@@ -1,4 +1,4 @@
-#include "tools/cli/snapshot.h"
+#include "tools/cli/frame_copy.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static int check_glob(struct cli *cli, const yoke_client *client, const char *gl
     return cli_fail(cli, EXIT_BAD_INPUT, "no signal matches '%s'; %s", glob, hint_text(&hint));
 }
 
-static void select_anew(struct selection *selection)
+static void apply_globs(struct selection *selection)
 {
     struct words globs = selection->globs;
     arena_free(&selection->arena);
@@ -49,58 +49,59 @@ int select_signals(struct cli *cli, yoke_client *client, struct words globs,
     for (size_t g = 0; g < globs.count; g++)
         if (check_glob(cli, client, globs.items[g]) != 0)
             return EXIT_BAD_INPUT;
-    select_anew(selection);
+    apply_globs(selection);
     return 0;
 }
 
-struct snapshot snapshot_new(struct arena *arena, struct selection *selection)
+struct frame_copy frame_copy_new(struct arena *arena, struct selection *selection)
 {
-    return (struct snapshot){.selection = selection, .arena = arena};
+    return (struct frame_copy){.selection = selection, .arena = arena};
 }
 
-static bool copy_whole(struct snapshot *snapshot)
+/* Returns false if the kernel overwrote the frame meanwhile. */
+static bool copy_values(struct frame_copy *copy)
 {
-    const struct selection *selection = snapshot->selection;
-    if (!snapshot->values || snapshot->room < selection->bytes) {
-        snapshot->room += selection->bytes;
-        snapshot->values = arena_alloc(snapshot->arena, snapshot->room, 1);
+    const struct selection *selection = copy->selection;
+    if (!copy->values || copy->capacity < selection->bytes) {
+        copy->capacity += selection->bytes;
+        copy->values = arena_alloc(copy->arena, copy->capacity, 1);
     }
     for (size_t i = 0; i < selection->count; i++) {
         const yoke_signal_info *signal = selection->signals[i];
-        memcpy(snapshot->values + signal->offset / sizeof(double),
-               yoke_values(&snapshot->frame, signal->signal), signal->size * sizeof(double));
+        memcpy(copy->values + signal->offset / sizeof(double),
+               yoke_values(&copy->frame, signal->signal), signal->size * sizeof(double));
     }
-    return yoke_intact(&snapshot->frame);
+    return yoke_intact(&copy->frame);
 }
 
-int snapshot_take(struct snapshot *snapshot)
+int frame_copy_latest(struct frame_copy *copy)
 {
-    struct selection *selection = snapshot->selection;
+    struct selection *selection = copy->selection;
     for (;;) {
-        int result = yoke_latest(selection->client, &snapshot->frame);
+        int result = yoke_latest(selection->client, &copy->frame);
         if (result < 0)
             return result;
-        if (snapshot->frame.generation != selection->generation) {
+        if (copy->frame.generation != selection->generation) {
             uint64_t before = selection->generation;
             if ((result = yoke_refresh(selection->client)) < 0)
                 return result;
-            select_anew(selection);
-            /* Otherwise the kernel ended between a directory and its first frame. */
+            apply_globs(selection);
+            /* If the directory is still the same, the kernel ended before its first frame. */
             if (selection->generation != before)
                 continue;
         }
-        if (copy_whole(snapshot))
+        if (copy_values(copy))
             return YOKE_OK;
     }
 }
 
-bool snapshot_recall(struct snapshot *snapshot, uint64_t number)
+bool frame_copy_recall(struct frame_copy *copy, uint64_t number)
 {
-    return yoke_recall(snapshot->selection->client, number, &snapshot->frame) == YOKE_OK &&
-           snapshot->frame.generation == snapshot->selection->generation && copy_whole(snapshot);
+    return yoke_recall(copy->selection->client, number, &copy->frame) == YOKE_OK &&
+           copy->frame.generation == copy->selection->generation && copy_values(copy);
 }
 
-const double *snapshot_values(const struct snapshot *snapshot, const yoke_signal_info *signal)
+const double *frame_copy_values(const struct frame_copy *copy, const yoke_signal_info *signal)
 {
-    return snapshot->values + signal->offset / sizeof(double);
+    return copy->values + signal->offset / sizeof(double);
 }

@@ -1,6 +1,7 @@
 FMI_PACKAGES := libzip libxml-2.0
-FMI_IMPORT := $(call objects,adapters/fmi/import/*.c adapters/fmi/units.c)
-FMI_EXPORT := $(call objects,adapters/fmi/export/*.c adapters/fmi/units.c adapters/fmi/protocol.c)
+FMI_IMPORT := $(call objects,adapters/fmi/import/*.c adapters/fmi/units.c proto/xml/*.c)
+FMI_EXPORT := $(call objects,adapters/fmi/export/*.c adapters/fmi/units.c adapters/fmi/protocol.c \
+                             proto/xml/writer.c)
 
 .PHONY: fmi
 all: fmi

@@ -14,13 +14,7 @@
 
 bool loader_is_model(const char *bytes, size_t size)
 {
-    /* Byte-order marks, white space, and the zeros that pad UTF-16 and UTF-32. */
-    static const char skipped[] = "\xef\xbb\xbf\xfe\xff \t\r\n";
-    size_t at = 0;
-    while (at < size && memchr(skipped, bytes[at], sizeof skipped))
-        at++;
-    bool merge_key = at + 1 < size && bytes[at + 1] == '<';
-    return at < size && bytes[at] == '<' && !merge_key;
+    return xml_is_markup(bytes, size);
 }
 
 /* `path` is NULL for text that is in no file. */
@@ -131,7 +125,7 @@ int model_parse(struct loader *loader, const char *text, struct place place, str
     struct model_file file = {0};
     const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
     int status =
-        xml_parse(name, arena_text(&scratch, text), strlen(text), &root, &scratch, loader->report);
+        xml_parse(name, text, strlen(text), &XML_MODEL_FORMAT, &root, &scratch, loader->report);
     if (status == 0)
         status = read_by_format(loader, NULL, root, &file);
     importer_stop(loader);

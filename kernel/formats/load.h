@@ -9,7 +9,7 @@
 #include "kernel/formats/common/loader.h"
 #include "kernel/model/inertia.h"
 
-/* True if the bytes start like XML, in any encoding, and so are a model rather than a scene. */
+/* True if the bytes are XML, and so a model rather than a scene. */
 bool loader_is_model(const char *bytes, size_t size);
 
 /* Reads a model file, recognised by its content, into a model of the caller's own to change. `name`

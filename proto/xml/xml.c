@@ -7,8 +7,8 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-/* From here on a limit is no limit, and any other number a mistake. */
-static const double BOUNDLESS = 1e16;
+/* SDF writes 1e16 for "no limit". In any other place, a number this large is a mistake. */
+static const double HUGE_NUMBER = 1e16;
 
 bool xml_is(const struct xml *element, const char *name)
 {
@@ -31,6 +31,12 @@ const char *xml_attribute(const struct xml *element, const char *name)
     return NULL;
 }
 
+bool xml_attribute_is(const struct xml *element, const char *name, const char *value)
+{
+    const char *given = xml_attribute(element, name);
+    return given && !strcmp(given, value);
+}
+
 static const char *value_of(const struct xml *element, const char *attribute)
 {
     return element && !attribute ? element->text : xml_attribute(element, attribute);
@@ -38,7 +44,7 @@ static const char *value_of(const struct xml *element, const char *attribute)
 
 static bool needs_xacro(const char *text)
 {
-    /* The search for files understands $(find PACKAGE). */
+    /* $(find PACKAGE) needs no xacro, because uri_find resolves it. */
     const char *command = strstr(text, "$(");
     return strstr(text, "${") || (command && command != strstr(text, "$(find "));
 }
@@ -63,7 +69,7 @@ int xml_numbers(const struct xml *element, const char *attribute, double *values
         at = number_scan(at, &values[i]);
         if (at && *at && !strchr(space, *at))
             at = NULL;
-        if (at && fabs(values[i]) >= BOUNDLESS)
+        if (at && fabs(values[i]) >= HUGE_NUMBER)
             return refuse(element, attribute, "expected a magnitude below 1e16", report);
     }
     if (at && !at[strspn(at, space)])
@@ -98,7 +104,7 @@ int xml_limit(const struct xml *element, const char *attribute, double *value,
         *value = *text == '-' ? -INFINITY : INFINITY;
     else if (!number_parse(text, value))
         return xml_numbers(element, attribute, value, 1, report);
-    if (fabs(*value) >= BOUNDLESS)
+    if (fabs(*value) >= HUGE_NUMBER)
         *value = copysign(INFINITY, *value);
     return 0;
 }

@@ -1,4 +1,6 @@
-/* XML as a plain tree in an arena, and its values as numbers. Nothing is ever fetched. */
+/* The one XML front end: libxml2 parses a file into a plain tree in an arena, whose values are then
+ * read as numbers and switches. Nothing is ever fetched. This folder uses only shm/base/, and no
+ * other folder includes libxml2. */
 #ifndef YOKE_PROTO_XML_XML_H
 #define YOKE_PROTO_XML_XML_H
 
@@ -18,15 +20,31 @@ struct xml {
     const struct xml *first_child, *next;
 };
 
-/* Forgives what robots' files get away with elsewhere: see xml_text.h. `bytes` has a NUL after it,
- * and is changed. The tree's places point to `file`. */
-int xml_parse(const char *file, char *bytes, size_t size, const struct xml **root,
-              struct arena *arena, struct report *report);
+/* What one kind of file may hold. The limits bound the time and memory that parsing takes. */
+struct xml_format {
+    int most_depth, most_attributes; /* attributes of one element */
+    int most_elements;
+    bool counts_attributes; /* as elements, for that limit */
+    bool refuses_doctype;   /* else a DOCTYPE may declare entities of a little plain text */
+    const char *advice;     /* for a file that is not well-formed; may be NULL */
+};
+
+/* URDF, SDF and MJCF. */
+extern const struct xml_format XML_MODEL_FORMAT;
+
+/* libxml2 decodes the bytes by their byte-order mark or declaration. The tree's text is UTF-8, and
+ * its places point to `file`. */
+int xml_parse(const char *file, const char *bytes, size_t size, const struct xml_format *format,
+              const struct xml **root, struct arena *arena, struct report *report);
+
+/* Whether libxml2 finds markup at the start of the bytes, well-formed or not. */
+bool xml_is_markup(const char *bytes, size_t size);
 
 /* These take NULL for an element, and give false or NULL for what is absent. */
 bool xml_is(const struct xml *element, const char *name);
 const struct xml *xml_child(const struct xml *element, const char *name);
 const char *xml_attribute(const struct xml *element, const char *name);
+bool xml_attribute_is(const struct xml *element, const char *name, const char *value);
 
 /* The rest read an attribute or, given NULL for its name, the element's text. If the element or the
  * attribute is absent they return 0 and leave the value alone. */
@@ -48,12 +66,12 @@ int xml_bool(const struct xml *element, const char *attribute, bool *value, stru
 /* An error if the attribute is absent or empty, or holds an expression left for xacro. */
 int xml_require(const struct xml *element, const char *attribute, struct report *report);
 
-/* The row of a table that the element's `type` names; each row starts with its name. NULL with an
- * error. */
+/* Looks the element's `type` attribute up in a table whose rows each start with their name.
+ * Returns the row, or NULL with an error. */
 const void *xml_type(const struct xml *element, const void *rows, size_t count, size_t row_size,
                      struct report *report);
 
-/* The advice that ends every complaint about xacro. */
+/* How every message about unexpanded xacro ends. */
 #define XACRO_ADVICE "run xacro on the file first: xacro robot.urdf.xacro > robot.urdf"
 
 #endif

@@ -4,6 +4,6 @@
 
 #include "adapters/fmi/export/survey.h"
 
-void describe_model(FILE *out, const struct survey *survey, const char *guid);
+const char *describe_model(const struct survey *survey, const char *guid, struct arena *arena);
 
 #endif

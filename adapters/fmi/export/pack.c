@@ -68,9 +68,8 @@ static const char *page_end(struct page *page, struct arena *arena)
 /* The hash of the description: a GUID has to change when the variables do. */
 static const char *make_guid(const struct survey *survey, struct arena *arena)
 {
-    struct page page;
-    describe_model(page_begin(&page), survey, "");
-    return arena_format(arena, "yoke-%016" PRIx64, hash_text(HASH_START, page_end(&page, arena)));
+    return arena_format(arena, "yoke-%016" PRIx64,
+                        hash_text(HASH_START, describe_model(survey, "", arena)));
 }
 
 static void add_descriptions(struct packing *job, const struct survey *survey)
@@ -91,8 +90,7 @@ static void add_descriptions(struct packing *job, const struct survey *survey)
     for (size_t i = 0; i < world->argument_count; i++)
         *ARENA_APPEND(arena, arguments->items, arguments->count) = world->arguments[i];
     struct page page;
-    describe_model(page_begin(&page), survey, guid);
-    add_text(job, "modelDescription.xml", page_end(&page, arena));
+    add_text(job, "modelDescription.xml", describe_model(survey, guid, arena));
     manifest_write(&manifest, page_begin(&page));
     add_text(job, "resources/" MANIFEST_FILE, page_end(&page, arena));
     add_text(job, "resources/" PROGRAM_FILE, install_command(arena));

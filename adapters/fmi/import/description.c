@@ -9,66 +9,101 @@
 
 enum { MOST_ARRAY_VALUES = 65536, MOST_POWER = 100 };
 
-static xmlNode *section(const struct description *description, const char *name)
+/* A variable takes about ten elements and attributes. */
+static const struct xml_format DESCRIPTION_FORMAT = {.most_depth = 128,
+                                                     .most_attributes = 256,
+                                                     .most_elements = 2500000,
+                                                     .counts_attributes = true,
+                                                     .refuses_doctype = true,
+                                                     .advice = "export the FMU again"};
+
+static const struct xml *section(const struct description *description, const char *name)
 {
-    return child_named(xmlDocGetRootElement(description->document), name);
+    return xml_child(description->root, name);
 }
 
-struct place description_place(const struct description *description, const xmlNode *node)
+static const struct xml *first_child(const struct xml *parent)
 {
-    return (struct place){description->file, line_of(node)};
+    return parent ? parent->first_child : NULL;
 }
 
-static int flawed(const struct description *description, const xmlNode *node, const char *what)
+/* Of two elements with one key, the first counts. */
+static void add_to_index(struct table *index, const char *key, const struct xml *node,
+                         struct arena *arena)
 {
-    return report_error(description->report, description_place(description, node), "%s", what);
+    if (key && !table_get(index, key))
+        table_put(index, key, arena_copy(arena, node, 1, sizeof *node), arena);
+}
+
+/* The children of an element, by an attribute of theirs or of an <Alias> in them. */
+static struct table index_children(const struct xml *parent, const char *key, struct arena *arena)
+{
+    struct table index = {0};
+    for (const struct xml *child = first_child(parent); child; child = child->next) {
+        add_to_index(&index, xml_attribute(child, key), child, arena);
+        for (const struct xml *inner = child->first_child; inner; inner = inner->next)
+            if (xml_is(inner, "Alias"))
+                add_to_index(&index, xml_attribute(inner, key), child, arena);
+    }
+    return index;
+}
+
+static const struct xml *index_find(struct table index, const char *key)
+{
+    return key ? table_get(&index, key) : NULL;
+}
+
+static int refuse(const struct description *description, const struct xml *node, const char *what)
+{
+    return report_error(description->report, node->place, "%s", what);
 }
 
 /* Leaves the value as it is without the attribute. Unlike a scene, XML may hold INF and NaN. */
-static int read_number(const struct description *description, const xmlNode *node, const char *name,
-                       double *value)
+static int read_number(const struct description *description, const struct xml *node,
+                       const char *name, double *value)
 {
-    const char *text = attribute(node, name);
+    const char *text = xml_attribute(node, name);
     if (!text || !*text || number_parse(text, value))
         return 0;
     char *end;
     *value = strtod(text, &end);
     if (!isfinite(*value) && !end[strspn(end, " ")])
         return 0;
-    return report_error(description->report, description_place(description, node),
+    return report_error(description->report, node->place,
                         "%s is '%.80s'; expected a number, with a decimal point", name, text);
 }
 
-static int read_header(struct description *description, xmlNode *root)
+static int read_header(struct description *description, const struct xml *root)
 {
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-    const char *version = attribute(root, "fmiVersion");
-    if (!version || strcmp(name_of(root), "fmiModelDescription") != 0)
-        return flawed(
+    const char *version = xml_attribute(root, "fmiVersion");
+    if (!version || !xml_is(root, "fmiModelDescription"))
+        return refuse(
             description, root,
             "this is no model description; expected <fmiModelDescription fmiVersion=...>");
     if (strncmp(version, "2.", 2) != 0 && strncmp(version, "3.", 2) != 0)
-        return flawed(description, root,
+        return refuse(description, root,
                       arena_format(description->arena,
                                    "the FMU is of FMI '%.20s'; export it for FMI 2.0 or 3.0",
                                    version));
     description->version = *version - '0';
-    xmlNode *kind = section(description, "CoSimulation");
+    const struct xml *kind = section(description, "CoSimulation");
     if (!kind)
-        return flawed(description, root,
+        return refuse(description, root,
                       "the FMU has no solver of its own; export it for co-simulation");
-    const char *identifier = description->identifier = attribute(kind, "modelIdentifier");
+    const char *identifier = description->identifier = xml_attribute(kind, "modelIdentifier");
     if (!identifier || !*identifier || identifier[strspn(identifier, letters)])
-        return flawed(description, kind,
+        return refuse(description, kind,
                       "the modelIdentifier is missing or odd; expected a C name");
-    description->token = attribute(root, description->version == 2 ? "guid" : "instantiationToken");
+    description->token =
+        xml_attribute(root, description->version == 2 ? "guid" : "instantiationToken");
     if (!description->token)
-        return flawed(description, root,
+        return refuse(description, root,
                       "there is no guid or instantiationToken; export the FMU again");
     description->once_per_process =
-        attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "true") ||
-        attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "1");
+        xml_attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "true") ||
+        xml_attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "1");
     int result = read_number(description, section(description, "DefaultExperiment"), "tolerance",
                              &description->tolerance);
     if (!isfinite(description->tolerance))
@@ -79,28 +114,22 @@ static int read_header(struct description *description, xmlNode *root)
 int description_parse(struct description *description, const char *file, const char *bytes,
                       size_t size, struct arena *arena, struct report *report)
 {
-    *description = (struct description){.file = file, .arena = arena, .report = report};
-    if (!(description->document = document_parse(file, bytes, size, report)))
+    *description = (struct description){.arena = arena, .report = report};
+    if (xml_parse(file, bytes, size, &DESCRIPTION_FORMAT, &description->root, arena, report) < 0)
         return -1;
-    xmlNode *variables = section(description, "ModelVariables");
+    const struct xml *variables = section(description, "ModelVariables");
     description->by_name = index_children(variables, "name", arena);
     description->by_reference = index_children(variables, "valueReference", arena);
     description->types = index_children(section(description, "TypeDefinitions"), "name", arena);
     description->units = index_children(section(description, "UnitDefinitions"), "name", arena);
-    return read_header(description, xmlDocGetRootElement(description->document));
-}
-
-void description_free(struct description *description)
-{
-    xmlFreeDoc(description->document);
-    description->document = NULL;
+    return read_header(description, description->root);
 }
 
 static int read_unit(const struct description *description, const char *name, struct unit *unit)
 {
     *unit = unit_of_name(name ? name : "");
-    xmlNode *base = child_named(index_find(description->units, name), "BaseUnit");
-    if (!base || !base->properties) /* some tools write an empty one for every unit */
+    const struct xml *base = xml_child(index_find(description->units, name), "BaseUnit");
+    if (!base || !base->attribute_count) /* some tools write an empty one for every unit */
         return 0;
     unit->factor = 1;
     if (read_number(description, base, "factor", &unit->factor) < 0 ||
@@ -120,16 +149,16 @@ static int read_unit(const struct description *description, const char *name, st
 static int read_dimensions(const struct description *description, struct variable *variable)
 {
     variable->count = 1;
-    for (xmlNode *child = first_child(variable->node); child; child = next_sibling(child)) {
-        if (strcmp(name_of(child), "Dimension") != 0)
+    for (const struct xml *child = first_child(variable->node); child; child = child->next) {
+        if (!xml_is(child, "Dimension"))
             continue;
-        const xmlNode *sizer =
-            index_find(description->by_reference, attribute(child, "valueReference"));
-        const char *text = attribute(sizer ? sizer : child, "start");
+        const struct xml *parameter =
+            index_find(description->by_reference, xml_attribute(child, "valueReference"));
+        const char *text = xml_attribute(parameter ? parameter : child, "start");
         uint64_t size;
         if (!text || !number_parse_whole(text, &size) || size > MOST_ARRAY_VALUES ||
             (variable->count *= size) > MOST_ARRAY_VALUES)
-            return flawed(
+            return refuse(
                 description, child,
                 arena_format(
                     description->arena,
@@ -140,44 +169,50 @@ static int read_dimensions(const struct description *description, struct variabl
     return 0;
 }
 
-static const xmlNode *holder_of(const char *name, const xmlNode *own, const xmlNode *declared)
+static const struct xml *element_with(const char *name, const struct xml *own,
+                                      const struct xml *declared)
 {
-    return attribute(own, name) ? own : declared;
+    return xml_attribute(own, name) ? own : declared;
 }
 
 /* FMI 2.0 puts the type in a child element, and FMI 3.0 in the element itself. */
 static int read_variable(const struct description *description, struct variable *variable)
 {
-    xmlNode *node = variable->node;
+    const struct xml *node = variable->node;
     bool nested = description->version == 2;
-    xmlNode *typed = nested ? first_child(node) : node;
-    const char *reference = attribute(node, "valueReference");
+    const struct xml *typed = nested ? first_child(node) : node;
+    const char *reference = xml_attribute(node, "valueReference");
     uint64_t number;
-    variable->type = typed ? type_named(description->version, name_of(typed)) : NULL;
+    variable->type = typed ? type_named(description->version, typed->name) : NULL;
     if (!variable->type || !reference || !number_parse_whole(reference, &number) ||
         number > UINT32_MAX)
-        return flawed(description, node,
+        return refuse(description, node,
                       "this variable has no valid type or valueReference; export the FMU again");
     variable->reference = (uint32_t)number;
-    variable->causality = attribute(node, "causality") ? attribute(node, "causality") : "local";
-    variable->start = attribute(typed, "start");
-    variable->settable = (variable->start || child_named(node, "Start")) &&
-                         !attribute_is(node, "variability", "constant") &&
-                         !attribute_is(node, "initial", "calculated");
-    xmlNode *declared = index_find(description->types, attribute(typed, "declaredType"));
+    variable->causality =
+        xml_attribute(node, "causality") ? xml_attribute(node, "causality") : "local";
+    variable->start = xml_attribute(typed, "start");
+    variable->settable = (variable->start || xml_child(node, "Start")) &&
+                         !xml_attribute_is(node, "variability", "constant") &&
+                         !xml_attribute_is(node, "initial", "calculated");
+    const struct xml *declared =
+        index_find(description->types, xml_attribute(typed, "declaredType"));
     declared = nested ? first_child(declared) : declared;
     variable->lower = -INFINITY;
     variable->upper = INFINITY;
-    if (read_number(description, holder_of("min", typed, declared), "min", &variable->lower) < 0 ||
-        read_number(description, holder_of("max", typed, declared), "max", &variable->upper) < 0 ||
-        read_unit(description, attribute(holder_of("unit", typed, declared), "unit"),
+    if (read_number(description, element_with("min", typed, declared), "min", &variable->lower) <
+            0 ||
+        read_number(description, element_with("max", typed, declared), "max", &variable->upper) <
+            0 ||
+        read_unit(description, xml_attribute(element_with("unit", typed, declared), "unit"),
                   &variable->unit) < 0)
         return -1;
     return read_dimensions(description, variable);
 }
 
 /* FMI 3.0 has no names for the elements of an array, so NAME[n] is made to mean one. */
-static xmlNode *find_array(const struct description *description, const char *name, size_t *element)
+static const struct xml *find_array(const struct description *description, const char *name,
+                                    size_t *element)
 {
     char *array = arena_text(description->arena, name), *opening = strrchr(array, '[');
     uint64_t number;
@@ -188,8 +223,8 @@ static xmlNode *find_array(const struct description *description, const char *na
     if (!number_parse_whole(opening + 1, &number))
         return NULL;
     *element = number ? (size_t)number : SIZE_MAX;
-    xmlNode *node = index_find(description->by_name, array);
-    return child_named(node, "Dimension") ? node : NULL;
+    const struct xml *node = index_find(description->by_name, array);
+    return xml_child(node, "Dimension") ? node : NULL;
 }
 
 int description_find(const struct description *description, const char *name, const char *causality,
@@ -200,10 +235,10 @@ int description_find(const struct description *description, const char *name, co
         variable->node = find_array(description, name, &variable->element);
     if (!variable->node) {
         struct hint hint = {.wrong = name};
-        for (xmlNode *node = first_child(section(description, "ModelVariables")); node;
-             node = next_sibling(node))
-            if (attribute_is(node, "causality", causality) && attribute(node, "name"))
-                hint_offer(&hint, attribute(node, "name"));
+        for (const struct xml *node = first_child(section(description, "ModelVariables")); node;
+             node = node->next)
+            if (xml_attribute_is(node, "causality", causality) && xml_attribute(node, "name"))
+                hint_offer(&hint, xml_attribute(node, "name"));
         return report_error(description->report, wanted_at, "the FMU has no %s '%s'; %s", causality,
                             name, hint_text(&hint));
     }
@@ -218,5 +253,7 @@ int description_find(const struct description *description, const char *name, co
 
 void description_set_start(const struct variable *variable, const char *value)
 {
-    xmlSetProp(variable->node, (const xmlChar *)"start", (const xmlChar *)value);
+    for (size_t i = 0; i < variable->node->attribute_count; i++)
+        if (!strcmp(variable->node->attributes[i].name, "start"))
+            variable->node->attributes[i].value = value;
 }

@@ -3,19 +3,19 @@
 #ifndef YOKE_FMI_DESCRIPTION_H
 #define YOKE_FMI_DESCRIPTION_H
 
-#include "adapters/fmi/import/document.h"
 #include "adapters/fmi/import/values.h"
 #include "adapters/fmi/units.h"
-#include "shm/base/report.h"
+#include "proto/xml/xml.h"
+#include "shm/base/table.h"
 
 struct description {
-    const char *file; /* for messages */
-    int version;      /* 2 or 3 */
+    int version; /* 2 or 3 */
     const char *identifier, *token;
     bool once_per_process;
     double tolerance; /* 0 if none is given */
-    xmlDoc *document;
-    struct index by_name, by_reference, types, units;
+    const struct xml *root;
+    struct table by_name, by_reference; /* the elements of the variables */
+    struct table types, units;          /* by name */
     struct arena *arena;
     struct report *report;
 };
@@ -31,22 +31,19 @@ struct variable {
     size_t element; /* from 1, if it was asked for as NAME[n]; else 0 */
     double lower, upper;
     struct unit unit;
-    xmlNode *node;
+    const struct xml *node;
 };
 
-/* Call description_free afterwards, also on an error. */
+/* Everything lives in the arena. */
 int description_parse(struct description *description, const char *file, const char *bytes,
                       size_t size, struct arena *arena, struct report *report);
-void description_free(struct description *description);
 
 /* `causality` is that of the names to suggest if this one is unknown. */
 int description_find(const struct description *description, const char *name, const char *causality,
                      struct place wanted_at, struct variable *variable);
 
-/* The place of an element in the description, for messages. */
-struct place description_place(const struct description *description, const xmlNode *node);
-
-/* Gives a structural parameter another value, so that the arrays it sizes follow. */
+/* Gives a structural parameter another value, so that the arrays it sizes follow. The value is
+ * not copied. */
 void description_set_start(const struct variable *variable, const char *value);
 
 #endif

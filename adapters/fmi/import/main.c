@@ -196,7 +196,6 @@ int main(int count, char **words)
     int status = run(words + (count > 0), &description, &arena, &report);
     if (report.error[0])
         log_line("%s", report.error);
-    description_free(&description);
     arena_free(&arena);
     if (signalled) { /* so that `yoke run` does not take it for work well done */
         handle_endings(SIG_DFL);

@@ -93,7 +93,7 @@ static int open_port(struct electrician *job, struct assignment given, const cha
             batches_add(batches, variable->type, variable->reference, variable->count, job->arena);
         if (is_input && variable->is_array && variable->start && /* for the elements with no wire */
             !variable_parse(variable, variable->start, port->first, job->arena))
-            return report_error(job->report, description_place(job->description, variable->node),
+            return report_error(job->report, variable->node->place,
                                 "start is '%.80s'; expected %zu values of the type %s, within its "
                                 "limits and with decimal points",
                                 variable->start, variable->count, variable->type->name);
@@ -144,7 +144,6 @@ static void read_peer_units(struct peer *peers, size_t count, struct arena *aren
             peer->unit.name = arena_text(arena, variable.unit.name);
         }
     }
-    description_free(&description);
     arena_free(&scratch);
 }
 

@@ -57,7 +57,7 @@ int loader_read_xml(struct loader *loader, const char *path, struct place wanted
     if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, arena, loader->report) < 0)
         return -1;
     loader_note_file(loader, path);
-    return xml_parse(path, bytes, size, root, arena, loader->report);
+    return xml_parse(path, bytes, size, &XML_MODEL_FORMAT, root, arena, loader->report);
 }
 
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)

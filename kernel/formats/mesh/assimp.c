@@ -165,6 +165,23 @@ static int add_node(struct walk *walk, const struct aiNode *node, struct aiMatri
     return 0;
 }
 
+/* CAD exporters write an STL header without triangles for a link that has no solid. */
+static bool is_blank_stl(const char *bytes, size_t size)
+{
+    return size == 80 || (size == 84 && !memcmp(bytes + 80, "\0\0\0", 4));
+}
+
+static int explain_refusal(const char *path, struct report *report)
+{
+    if (strstr(aiGetErrorString(), "bad_alloc"))
+        return report_error(report, NOWHERE, "'%s' needs too much memory to read; simplify it",
+                            path);
+    return report_error(report, NOWHERE, "cannot read '%s' (%.300s); %s", path, aiGetErrorString(),
+                        file_has_extension(path, "stl")
+                            ? "it is cut short, has bytes after its last triangle, or is not STL"
+                            : "expected STL, OBJ or COLLADA");
+}
+
 int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
                 struct report *report)
 {
@@ -178,21 +195,17 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
     if (!strncmp(bytes, pointer, strlen(pointer)))
         return report_error(report, NOWHERE, "'%s' is a Git LFS pointer; run git lfs pull", path);
     bool is_stl = file_has_extension(path, "stl");
-    if (is_stl && mesh_text_is_blank_stl(bytes, size))
+    if (is_stl && is_blank_stl(bytes, size))
         return 0;
-    if (mesh_text_prepare(path, &bytes, &size, arena, report) < 0)
+    if (mesh_check(path, bytes, size, READ_BY_ASSIMP, report) < 0)
         return -1;
-    const struct aiScene *scene = assimp_import(path, bytes, size, file, arena);
-    if (!scene && strstr(aiGetErrorString(), "bad_alloc"))
-        return report_error(report, NOWHERE, "'%s' needs too much memory to read; simplify it",
-                            path);
-    if (!scene && is_stl)
-        return report_error(report, NOWHERE, "'%s' is cut short or is not STL; export it again",
-                            path);
+    const struct aiScene *scene = assimp_import(path, bytes, size, file, arena, report);
+    if (*report->error) {
+        aiReleaseImport(scene);
+        return -1;
+    }
     if (!scene)
-        return report_error(report, NOWHERE,
-                            "cannot read '%s' (%.300s); expected STL, OBJ or COLLADA", path,
-                            aiGetErrorString());
+        return explain_refusal(path, report);
 
     struct walk walk = {.path = path,
                         .scene = scene,

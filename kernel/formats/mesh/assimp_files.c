@@ -20,25 +20,8 @@ struct source {
     struct stream main, latest;
     struct mesh_file *file;
     struct arena *arena;
+    struct report *report;
 };
-
-/* Assimp refuses a whole COLLADA file over an <image> that names no file. This gives each a name
- * that stands for no picture, and that any name of its own replaces. */
-static void tidy_collada(struct stream *stream, struct arena *arena)
-{
-    static const char tag[] = "<image ", filler[] = "<init_from>*</init_from>";
-    char *tidy = arena_alloc(arena, stream->size + MOST_PIECES * sizeof filler, 1), *to = tidy;
-    const char *from = stream->bytes, *end;
-    for (size_t i = 0; i < MOST_PIECES && (end = strstr(from, tag)) && (end = strchr(end, '>'));
-         i++) {
-        to = mempcpy(to, from, (size_t)(end + 1 - from));
-        to = stpcpy(to, end[-1] == '/' ? "" : filler);
-        from = end + 1;
-    }
-    to = mempcpy(to, from, (size_t)(stream->bytes + stream->size - from));
-    stream->bytes = tidy;
-    stream->size = (size_t)(to - tidy);
-}
 
 static size_t read_stream(struct aiFile *file, char *to, size_t size, size_t count)
 {
@@ -84,7 +67,7 @@ static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, 
         if (source->file->companions.count == MOST_COMPANIONS ||
             file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &stream.bytes, &stream.size,
                       source->arena, &ignored) < 0 ||
-            mesh_text_prepare(path, &stream.bytes, &stream.size, source->arena, &ignored) < 0)
+            mesh_check(path, stream.bytes, stream.size, READ_BY_ASSIMP, source->report) < 0)
             return NULL;
         stream.path = arena_text(source->arena, path);
         source->latest = stream;
@@ -100,7 +83,8 @@ static void close_stream(struct aiFileIO *functions, struct aiFile *file)
 }
 
 const struct aiScene *assimp_import(const char *path, char *bytes, size_t size,
-                                    struct mesh_file *file, struct arena *arena)
+                                    struct mesh_file *file, struct arena *arena,
+                                    struct report *report)
 {
     struct stream stream = {.functions = {.ReadProc = read_stream,
                                           .TellProc = tell_stream,
@@ -109,18 +93,13 @@ const struct aiScene *assimp_import(const char *path, char *bytes, size_t size,
                             .path = path,
                             .bytes = bytes,
                             .size = size};
-    struct source source = {{open_stream, close_stream, NULL}, stream, stream, file, arena};
+    struct source source = {{open_stream, close_stream, NULL}, stream, stream, file, arena, report};
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     const struct aiScene *scene =
         aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);
-    if (!scene && file_has_extension(path, "dae")) {
-        tidy_collada(&source.main, arena);
-        scene =
-            aiImportFileExWithProperties(path, aiProcess_Triangulate, &source.functions, settings);
-    }
     aiReleasePropertyStore(settings);
     return scene;
 }

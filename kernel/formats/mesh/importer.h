@@ -4,7 +4,7 @@
 #define YOKE_FORMATS_MESH_IMPORTER_H
 
 #include "kernel/formats/common/loader.h"
-#include "kernel/formats/mesh/mesh_text.h"
+#include "kernel/formats/mesh/check.h"
 
 enum { MOST_PIECES = 65536, MOST_COMPANIONS = 256 };
 

@@ -61,12 +61,6 @@ static double product_of(const struct xml *element, const char *attribute, doubl
     return fmin(product, 1e36);
 }
 
-static bool says(const struct xml *element, const char *attribute, const char *value)
-{
-    const char *given = xml_attribute(element, attribute);
-    return given && !strcmp(given, value);
-}
-
 static int check_sizes(const struct survey *survey, const struct xml *element)
 {
     static const char units[] = "KMGTPE";
@@ -89,21 +83,23 @@ static int check_sizes(const struct survey *survey, const struct xml *element)
 static struct bulk own_bulk(const struct xml *element)
 {
     struct bulk bulk = {.elements = 1};
-    if (xml_is(element, "freejoint") || says(element, "type", "free")) {
+    if (xml_is(element, "freejoint") || xml_attribute_is(element, "type", "free")) {
         bulk.freedoms = 6;
     } else if (xml_is(element, "joint")) {
-        bulk.freedoms = says(element, "type", "ball") ? 3 : 1;
+        bulk.freedoms = xml_attribute_is(element, "type", "ball") ? 3 : 1;
     } else if (xml_is(element, "composite") || xml_is(element, "flexcomp")) {
         /* A point is a body with three joints, unless it only follows others. */
-        bool own_bodies = !says(element, "rigid", "true") && !says(element, "dof", "trilinear") &&
-                          !says(element, "dof", "quadratic");
+        bool own_bodies = !xml_attribute_is(element, "rigid", "true") &&
+                          !xml_attribute_is(element, "dof", "trilinear") &&
+                          !xml_attribute_is(element, "dof", "quadratic");
         double points = product_of(element, "count", 1);
         bulk.elements = points * (own_bodies ? 4 : 1);
         bulk.freedoms = 3 * (own_bodies ? points : product_of(element, "cellcount", 1));
     } else if (xml_is(element, "texture")) {
         double width = product_of(element, "width", 0);
         bulk.pixels =
-            width * (says(element, "type", "2d") ? product_of(element, "height", 0) : 6 * width);
+            width * (xml_attribute_is(element, "type", "2d") ? product_of(element, "height", 0)
+                                                             : 6 * width);
     }
     return bulk;
 }
@@ -118,8 +114,8 @@ static int open_tree(struct survey *survey, const char *folder, const char *name
     const struct xml *tree = table_get(&survey->trees, path);
     const struct mjcf_file *file = tree ? NULL : mjcf_vfs_find(survey->vfs, path);
     if (file && file->is_xml) {
-        if (xml_parse(file->name, arena_copy(scratch, file->bytes, file->size + 1, 1), file->size,
-                      &tree, scratch, survey->report) < 0)
+        if (xml_parse(file->name, file->bytes, file->size, &XML_MODEL_FORMAT, &tree, scratch,
+                      survey->report) < 0)
             return -1;
         table_put(&survey->trees, path, arena_copy(scratch, tree, 1, sizeof *tree), scratch);
     }

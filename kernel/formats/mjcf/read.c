@@ -5,24 +5,27 @@
 #include <unistd.h>
 
 #include "kernel/formats/common/file.h"
-#include "kernel/formats/mesh/mesh_text.h"
+#include "kernel/formats/mesh/check.h"
 #include "kernel/formats/mjcf/reader.h"
 #include "kernel/formats/uri/uri.h"
-#include "proto/xml/xml_text.h"
+#include "shm/base/text.h"
 
 enum { MOST_FILES = 10000 };
 
-/* MuJoCo reads only UTF-8, and would misread some OBJ files. */
-static int prepare(struct mjcf_file *file, const char *path, char *bytes, struct arena *arena,
-                   struct report *report)
+/* Refuses what MuJoCo would misread. It takes all XML for UTF-8, whatever the file declares. */
+static int check_file(const struct mjcf_file *file, const char *path, const char *bytes,
+                      struct report *report)
 {
-    int status = 0;
-    if (file->is_xml)
-        status = xml_text_prepare(path, &bytes, &file->size, arena, report);
-    else if (file_has_extension(path, "obj"))
-        status = mesh_text_prepare(path, &bytes, &file->size, arena, report);
-    file->bytes = bytes;
-    return status;
+    if (file_has_extension(path, "obj"))
+        return mesh_check(path, bytes, file->size, READ_BY_MUJOCO, report);
+    struct place place = {path, 1};
+    for (size_t at = 0, size; file->is_xml && at < file->size; at += size) {
+        if (!(size = text_character_size(bytes + at)))
+            return report_error(report, place,
+                                "MuJoCo reads no other encoding; save the file as UTF-8");
+        place.line += bytes[at] == '\n';
+    }
+    return 0;
 }
 
 static const struct mjcf_file *read_file(struct mjcf_vfs *vfs, const char *name)
@@ -44,9 +47,9 @@ static const struct mjcf_file *read_file(struct mjcf_vfs *vfs, const char *name)
     }
     bool whole = file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &bytes, &file.size, &scratch,
                            &reader->problem) == 0 &&
-                 prepare(&file, path, bytes, &scratch, &reader->problem) == 0;
+                 check_file(&file, path, bytes, &reader->problem) == 0;
     if (whole) {
-        file.bytes = arena_copy(arena, file.bytes, file.size + 1, 1);
+        file.bytes = arena_copy(arena, bytes, file.size + 1, 1);
         loader_note_file(loader, path);
         *ARENA_APPEND(arena, source->files, source->file_count) = file;
     }

@@ -191,8 +191,8 @@ static struct included *open_include(struct sdf *sdf, const struct xml *uri)
         return file;
     file = ARENA_NEW(&sdf->scratch, struct included, 1);
     if (path ? loader_read_xml(sdf->loader, path, uri->place, &file->root, &sdf->scratch) < 0
-             : xml_parse(uri->place.file, arena_text(&sdf->scratch, stock), strlen(stock),
-                         &file->root, &sdf->scratch, sdf->report) < 0)
+             : xml_parse(uri->place.file, stock, strlen(stock), &XML_MODEL_FORMAT, &file->root,
+                         &sdf->scratch, sdf->report) < 0)
         return NULL;
     file->element_count = count_elements(file->root);
     sdf_check_vocabulary(sdf, file->root);

@@ -104,12 +104,11 @@ def numbered(element):
 EXCESSES = {
     "size": (lambda: inside(" " * (64 << 20)), "too large; the limit is 64 MiB"),
     "items": (lambda: inside("<a/>" * 3_000_000), "elements and attributes; the limit is 2500000"),
-    "nesting": (lambda: inside("<a>" * 100_000), "levels of nesting; the limit is 128"),
+    "nesting": (lambda: inside("<a>" * 100_000), "nested too deeply; the limit is 128"),
     "attributes": (lambda: attributes("a", 257), "in one element; the limit is 256"),
     "many attributes": (lambda: attributes("a", 500_000), "in one element; the limit is 256"),
     "namespaces": (lambda: attributes("xmlns:a", 500_000), "in one element; the limit is 256"),
     "names": (lambda: numbered("<a{}/>"), "different XML names; the limit is 100000"),
-    "identifiers": (lambda: numbered('<a xml:id="a{}"/>'), "XML names; the limit is 100000"),
     "entities": (laughs, "no DOCTYPE and no entities"),
 }
 
@@ -124,6 +123,11 @@ def test_a_description_past_a_limit_is_refused_within_the_caps(yoke, motor_scene
 def test_a_description_at_the_limits_of_shape_is_read(yoke, motor_scene):
     for description in attributes("a", 256), inside("<a>" * 127 + "</a>" * 127):
         yoke("check", motor_scene(extra={"modelDescription.xml": description}))
+
+
+def test_many_identifiers_are_read_within_the_caps(yoke, motor_scene):
+    scene = motor_scene(extra={"modelDescription.xml": numbered('<a xml:id="a{}"/>')})
+    capped(yoke, YOKE, "check", scene, status=0)
 
 
 def test_an_archive_past_a_limit_is_refused_within_the_caps(yoke, motor_scene):

@@ -105,7 +105,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (result == 0)
             wire(&description);
     }
-    description_free(&description);
     arena_free(&arena);
     return 0;
 }

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import product
 
 import pytest
 
@@ -93,8 +94,13 @@ def check_model(yoke, file):
     assert values(state, "r/joints/velocity") == pytest.approx([acceleration / 1000])
 
 
-@pytest.mark.parametrize("saving", SAVINGS)
-@pytest.mark.parametrize("kind", MODELS)
+NOT_UTF8 = ("utf-16", "utf-16 big-endian", "latin-1")
+
+
+@pytest.mark.parametrize(
+    ("kind", "saving"),
+    [x for x in product(MODELS, SAVINGS) if x[0] != "xml" or x[1] not in NOT_UTF8],
+)
 def test_a_model_means_the_same_however_it_is_saved(yoke, kind, saving):
     check_model(yoke, saved(yoke, kind, SAVINGS[saving](MODELS[kind])))
 
@@ -105,11 +111,13 @@ def test_true_may_have_a_capital_and_a_uri_escapes_and_backslashes(yoke, kind):
     check_model(yoke, saved(yoke, kind, text))
 
 
-@pytest.mark.parametrize("saving", ("utf-16", "latin-1"))
-def test_what_mjcf_includes_may_have_its_own_encoding(yoke, saving):
-    saved(yoke, "xml", SAVINGS[saving](MODELS["xml"]))
+@pytest.mark.parametrize("saving", NOT_UTF8)
+def test_mjcf_and_what_it_includes_must_be_utf8(yoke, saving):
+    own = saved(yoke, "xml", SAVINGS[saving](MODELS["xml"]))
     top = '<mujoco model="r"><include file="./bras été.xml"/></mujoco>'
-    check_model(yoke, yoke.write("mes modèles/top.xml", top))
+    for file in own, yoke.write("mes modèles/top.xml", top):
+        errors = yoke("check", file, status=2).stderr
+        assert re.search(r"été.xml:\d: .*save the file as UTF-8", errors), errors
 
 
 MISTAKES = {
@@ -181,38 +189,72 @@ def check_mesh(yoke, kind, content):
     assert mass == pytest.approx(1000 * 0.5 * 0.25 * 0.125 / 6)
 
 
-@pytest.mark.parametrize("saving", SAVINGS)
-@pytest.mark.parametrize("kind", (*MESHES, "mjcf"))
-def test_a_mesh_means_the_same_however_it_is_saved(yoke, kind, saving):
-    check_mesh(yoke, kind, SAVINGS[saving](MESHES.get(kind, OBJ.removeprefix("o part\n"))))
+def replacing(old, new):
+    return lambda text: text.replace(old, new, 1)
 
 
-@pytest.mark.parametrize("kind", (*MESHES, "mjcf"))
-def test_a_decimal_comma_in_a_mesh_is_read_as_a_point(yoke, kind):
-    check_mesh(yoke, kind, with_commas(MESHES.get(kind, OBJ)))
+def with_vertex(vertex):
+    return lambda text: text.replace("0.5 0 0", vertex, 1).replace("1.0 0 0", vertex)
+
+
+EVERY_MESH = (*MESHES, "mjcf")
+OBJ_USERS = ("obj", "mjcf")
+
+# Each form: the change, the kinds of mesh that it applies to, and for those that are refused, why.
+MESH_FORMS = {name: (change, EVERY_MESH, {}) for name, change in SAVINGS.items()}
+for name in "utf-16", "utf-16 big-endian":
+    MESH_FORMS[name] = (
+        SAVINGS[name],
+        EVERY_MESH,
+        dict.fromkeys(EVERY_MESH, "save the file as UTF-8"),
+    )
+for vertex in "0.5, 0, 0", "1,0,0", "1,000.5 0 0":
+    MESH_FORMS[vertex] = with_vertex(vertex), EVERY_MESH, dict.fromkeys(EVERY_MESH, "stray comma")
+for vertex in "-1.#IND00 0 0", "3x7 0 0", "0.5-1 0 0", "5.0D-1 0 0", "0.5 \u22120 0":
+    kinds = (*OBJ_USERS, "stl")
+    MESH_FORMS[vertex] = with_vertex(vertex), kinds, dict.fromkeys(kinds, "junk in a number")
+MESH_FORMS |= {
+    "bare points": (SAVINGS["bare points"], EVERY_MESH, {"obj": "write 0.5, not .5"}),
+    "bare texture point": (replacing("\nf ", "\nvt .5 .5\nf "), OBJ_USERS, {"obj": "not .5"}),
+    "decimal commas": (with_commas, EVERY_MESH, {"mjcf": "with a decimal point"}),
+    "bom before a vertex": (
+        lambda text: "\ufeff" + text[text.index("v 0") :],
+        OBJ_USERS,
+        dict.fromkeys(OBJ_USERS, "byte-order mark"),
+    ),
+    "indented face": (replacing("\nf ", "\n  f "), OBJ_USERS, {"obj": "remove the indent"}),
+    "indented vertex": (replacing("\nv ", "\n\tv "), OBJ_USERS, {"obj": "remove the indent"}),
+    "indented comment": (replacing("\nf ", "\n  # faces\nf "), OBJ_USERS, {}),
+    "comment after a vertex": (with_vertex("0.5 0 0 # 1 2"), OBJ_USERS, {"obj": "a comment after"}),
+    "comment after a face": (
+        replacing("f 2 3 4", "f 2 3 4 # last"),
+        OBJ_USERS,
+        dict.fromkeys(OBJ_USERS, "a comment after"),
+    ),
+    "backslash": (replacing("\nf ", "\n# C:\\parts\\\nf "), OBJ_USERS, {"obj": "in a backslash"}),
+    "continued vertex": (with_vertex("0.5 \\\n0 0"), OBJ_USERS, {"mjcf": "junk"}),
+    "coloured vertex": (with_vertex("0.5 0 0 1 1 1"), OBJ_USERS, {}),
+    "seven numbers": (with_vertex("0.5 0 0 1 1 1 1"), OBJ_USERS, {"obj": "is not 'x y z'"}),
+    "two numbers": (with_vertex("0.5 0"), OBJ_USERS, dict.fromkeys(OBJ_USERS, "is not 'x y z'")),
+    "capital face": (replacing("\nf ", "\nF "), OBJ_USERS, dict.fromkeys(OBJ_USERS, "capitals")),
+    "capital facet": (replacing("facet", "FACET"), ("stl",), {"stl": "capitals"}),
+}
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
-    [("\nf ", "\n  f "), ("\n", "\n\t"), ("\n", " # a remark\n"), ("\nf ", "\n# C:\\parts\\\nf ")],
+    ("form", "kind"), [(form, kind) for form, row in MESH_FORMS.items() for kind in row[1]]
 )
-@pytest.mark.parametrize("kind", ("obj", "mjcf"))
-def test_indents_and_comments_in_an_obj_file_change_nothing(yoke, kind, old, new):
-    check_mesh(yoke, kind, OBJ.removeprefix("o part\n").replace(old, new))
+def test_a_mesh_is_read_right_or_refused_with_its_line_and_cause(yoke, form, kind):
+    change, _, causes = MESH_FORMS[form]
+    content = change(MESHES.get(kind, MESHES["obj"]))
+    if kind not in causes:
+        check_mesh(yoke, kind, content)
+        return
+    errors = yoke("check", mesh_user(yoke, kind, content), status=2).stderr
+    assert re.search(rf"\.(obj|stl|dae):\d+: .*{causes[kind]}", errors), errors
 
 
-@pytest.mark.parametrize("vertex", ("-1.#IND00 0 0", "3x7 0 0", "0.5-1 0 0"))
-@pytest.mark.parametrize("kind", ("obj", "stl", "mjcf"))
-def test_junk_in_a_position_is_refused(yoke, kind, vertex):
-    file = mesh_user(yoke, kind, MESHES.get(kind, OBJ).replace("0.5 0 0", vertex, 1))
-    assert re.search(r":\d: this vertex has '.' in a number", yoke("check", file, status=2).stderr)
-
-
-@pytest.mark.parametrize("vertex", ("0.5, 0, 0", "1,0,0", "1,000.5 0 0"))
-@pytest.mark.parametrize("kind", (*MESHES, "mjcf"))
-def test_any_other_comma_in_a_vertex_is_refused(yoke, kind, vertex):
-    file = mesh_user(
-        yoke, kind, MESHES.get(kind, OBJ).replace("0.5 0 0", vertex, 1).replace("1.0 0 0", vertex)
-    )
-    errors = yoke("check", file, status=2).stderr
-    assert re.search(r"\.(obj|stl|dae):\d: this vertex has a stray comma", errors), errors
+def test_a_material_file_in_utf16_is_named(yoke):
+    yoke.write("t.mtl", "newmtl a\nKd 1 0 0\n".encode("utf-16"))
+    file = mesh_user(yoke, "obj", "mtllib t.mtl\n" + OBJ)
+    assert "t.mtl:1: this is UTF-16" in yoke("check", file, status=2).stderr

@@ -81,22 +81,21 @@ static struct vec3 sum_of_vertices(const struct mesh *mesh)
 
 TEST(every_format_gives_the_same_solid)
 {
-    char text[1024] = "SOLID corner\n";
+    char text[1024] = "solid corner\n";
     for (size_t i = 0; i < 12; i++) {
         const float *v = CORNER[i / 3] + 3 * (i % 3);
-        text_append(text, sizeof text, "%sVERTEX %d %d %d\n%s",
-                    i % 3 == 0 ? "FACET NORMAL 0 0 0\nOUTER LOOP\n" : "", (int)v[0], (int)v[1],
-                    (int)v[2], i % 3 == 2 ? "ENDLOOP\nENDFACET\n" : "");
+        text_append(text, sizeof text, "%svertex %d %d %d\n%s",
+                    i % 3 == 0 ? "facet normal 0 0 0\nouter loop\n" : "", (int)v[0], (int)v[1],
+                    (int)v[2], i % 3 == 2 ? "endloop\nendfacet\n" : "");
     }
-    text_append(text, sizeof text, "ENDSOLID corner\n");
+    text_append(text, sizeof text, "endsolid corner\n");
     unit_write("text.stl", text);
     write_binary_stl("binary.STL", 284);
-    write_binary_stl("padded.stl", 300);
     unit_write("plain.obj", "mtllib absent.mtl\n" OBJ_CORNER);
-    unit_write("marked.obj", "\xef\xbb\xbf" OBJ_CORNER);
+    unit_write("marked.obj", "\xef\xbb\xbf# a corner\n" OBJ_CORNER);
     write_collada("plain.DAE", "", "");
-    static const char *const names[] = {"text.stl",  "binary.STL", "padded.stl",
-                                        "plain.obj", "marked.obj", "plain.DAE"};
+    static const char *const names[] = {"text.stl", "binary.STL", "plain.obj", "marked.obj",
+                                        "plain.DAE"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct mesh *mesh = load_link(names[i], "1 1 1").collisions[0].mesh;
         CHECK(mesh->vertex_count == 4 && mesh->triangle_count == 4 && !*warnings);
@@ -158,14 +157,15 @@ TEST(a_blank_stl_is_left_out)
 TEST(a_damaged_collision_mesh_is_an_error_at_its_line)
 {
     write_binary_stl("short.stl", 200);
+    write_binary_stl("padded.stl", 300);
     unit_write("empty.stl", "");
     unit_write("pointer.stl", "version https://git-lfs.github.com/spec/v1\n");
     unit_write("index.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 99\n");
     unit_write("nan.obj", "v 0 0 0\nv 1 0 0\nv 0 1 nan\nf 1 2 3\n");
     unit_write("line.obj", "v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n");
     write_collada("endless.dae", "", "<instance_node url='#n'/>");
-    static const char *const names[] = {"short.stl", "empty.stl", "pointer.stl", "index.obj",
-                                        "nan.obj",   "line.obj",  "endless.dae"};
+    static const char *const names[] = {"short.stl", "padded.stl", "empty.stl", "pointer.stl",
+                                        "index.obj", "nan.obj",    "line.obj",  "endless.dae"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *error = refusal_of_file(write_robot("robot.urdf", names[i], "1"));
         CHECK_CONTAINS(error, "robot.urdf:2: ");

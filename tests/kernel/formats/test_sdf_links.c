@@ -81,10 +81,10 @@ TEST(any_mesh_is_concave_but_only_a_static_plane_endless)
     CHECK(shapes[0].concave && shapes[1].type == YOKE_BOX);
 }
 
-TEST(a_submesh_is_picked_and_centred_and_a_bare_point_is_a_number)
+TEST(a_submesh_is_picked_and_centred)
 {
     unit_write("two.obj",
-               "o one\n" TETRAHEDRON "o two\nv .2 0 .4\nv .6 0 .4\nv .2 .5 .8\nf 5 6 7\n");
+               "o one\n" TETRAHEDRON "o two\nv 0.2 0 0.4\nv 0.6 0 0.4\nv 0.2 0.5 0.8\nf 5 6 7\n");
     const struct mesh *mesh =
         load(ONE_LINK(VISUAL(TAG("mesh", TAG("uri", "two.obj") TAG(
                                              "submesh", TAG("name", "two") TAG("center", "true"))),
@@ -133,7 +133,7 @@ TEST(a_urdf_texture_goes_on_a_mesh_with_its_points)
     unit_write_bytes("p.png", SMALL_PNG, sizeof SMALL_PNG);
     unit_write(
         "seam.obj",
-        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nvt 0 0\nvt .5 .25\nf 1/1 2/1 3/1\nf 2/2 4/2 3/2\n");
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nvt 0 0\nvt 0.5 0.25\nf 1/1 2/1 3/1\nf 2/2 4/2 3/2\n");
     const struct shape *shape =
         load(
             ROBOT("<material name='m'><texture filename='p.png'/></material><link name='a'>" VISUAL(

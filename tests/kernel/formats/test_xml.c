@@ -10,12 +10,11 @@ TEST(what_lenient_readers_accept_is_accepted)
     static const char *const files[] = {
         "\xef\xbb\xbf<?xml version='1.0'?>" ROBOT(LINK(CAFE)),
         "\n  <!-- licence -->\n<?xml version='0.0'?>" ROBOT(LINK(CAFE)),
-        ROBOT("<!---- a -- b \xff <link name='z'/> --->" LINK(CAFE)),
+        ROBOT("<!---- a -- b <link name='z'/> ---->" LINK(CAFE) "<!-- c -->"),
         ROBOT(LINK(CAFE) "<sensor:camera a:b='c'/>"),
         ROBOT(LINK(CAFE) "<gazebo><![CDATA[ <!-- ]]></gazebo>"),
         "<robot xmlns='http://example.org'>" LINK("caf&#233;") "</robot>",
         "<?xml version='1.0' encoding='ISO-8859-1'?>" ROBOT(LINK("caf\xe9")),
-        "<?xml version='1.0' encoding='UTF-16'?>" ROBOT(LINK(CAFE)),
         "<!DOCTYPE robot SYSTEM 'absent.dtd' [<!ENTITY n '" CAFE "'>]>" ROBOT(LINK("&n;")),
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
@@ -24,20 +23,19 @@ TEST(what_lenient_readers_accept_is_accepted)
     }
 }
 
-TEST(wide_encodings_are_read_in_either_byte_order)
+TEST(utf16_is_read_in_either_byte_order)
 {
     static const char latin[] = ROBOT(LINK("caf\xe9"));
-    for (size_t width = 2; width <= 4; width += 2) {
-        for (size_t big = 0; big < 2; big++) {
-            char bytes[4 * sizeof latin] = {0};
-            size_t low = big ? width - 1 : 0, size = width * sizeof latin;
-            bytes[low] = '\xff';
-            bytes[big ? low - 1 : 1] = '\xfe';
-            for (size_t i = 0; latin[i]; i++)
-                bytes[width * (i + 1) + low] = latin[i];
-            start_afresh();
-            CHECK(!strcmp(load_file(unit_write_bytes("wide", bytes, size)).links[0].name, CAFE));
-        }
+    for (size_t big = 0; big < 2; big++) {
+        char bytes[2 * sizeof latin] = {0};
+        bytes[big] = '\xff';
+        bytes[!big] = '\xfe';
+        for (size_t i = 0; latin[i]; i++)
+            bytes[2 * (i + 1) + big] = latin[i];
+        start_afresh();
+        CHECK(loader_is_model(bytes, sizeof bytes));
+        CHECK(
+            !strcmp(load_file(unit_write_bytes("wide", bytes, sizeof bytes)).links[0].name, CAFE));
     }
 }
 
@@ -50,12 +48,17 @@ TEST(a_scene_is_not_taken_for_a_model)
 TEST(what_is_not_urdf_is_refused_with_its_line_and_cause)
 {
     static const char *const cases[][2] = {
-        {"", "this is empty"},
+        {"", "this is not XML: Document is empty"},
         {"objects: {}", "this is not XML"},
-        {"<!-- only this -->", "not well-formed"},
-        {"<robot>\r<!--\r-->\r<link></robot>", "robot.urdf:4: this is not well-formed XML"},
-        {"<robot>\n<!-- ", ":2: this <!-- is never closed"},
-        {"\n" ROBOT(LINK("\xff")), ":2: this is not valid UTF-8"},
+        {"<!-- only this -->", "this is not XML"},
+        {"<robot>\r\n<!--\r\n-->\r\n<link></robot>", "robot.urdf:4: this is not well-formed XML"},
+        {"<robot>\n<!-- ", ":2: this is not well-formed XML: Comment not terminated"},
+        {"\n" ROBOT(LINK("\xff")), ":2: this is not well-formed XML: Input is not proper UTF-8"},
+        {ROBOT("<!-- caf\xe9 -->"), "save the file as UTF-8"},
+        {"<?xml version='1.0' encoding='UTF-16'?>" ROBOT(""), "labelled UTF-16 but has UTF-8"},
+        {"<?xml version='1.0' encoding='odd'?>" ROBOT(""), "Unsupported encoding odd"},
+        {ROBOT("\n<!-- a --->\n" LINK("a") "\n<!-- b -->" LINK("b")),
+         ":2: this comment ends in '--->'"},
         {"<sdf version='1.9'/>", "needs a <model> or a <world>"},
         {"<mujoco/>", "this is MJCF"},
         {"<html/>", "the top element is <html>"},

@@ -119,15 +119,16 @@ struct amount {
 static void write_group(struct writer *writer, const char *element, const struct amount *amounts,
                         size_t count, bool zeros)
 {
-    int depth = writer->depth;
+    bool is_open = false;
     for (size_t i = 0; i < count; i++) {
         if (isinf(amounts[i].value) || (amounts[i].value == 0 && !zeros))
             continue;
-        if (writer->depth == depth)
+        if (!is_open)
             write_open(writer, element, NULL);
+        is_open = true;
         write_number(writer, amounts[i].name, amounts[i].value);
     }
-    if (writer->depth > depth)
+    if (is_open)
         write_close(writer);
 }
 

@@ -60,9 +60,14 @@ static const char *mesh_asset(struct writer *writer, const struct mesh *mesh)
         return add_asset(writer, mesh, "png", image, size);
     }
     char *text;
-    FILE *out = write_start_text(&text, &size);
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        abort();
     print_obj(out, mesh);
-    const void *bytes = write_end_text(out, &text, &size, writer->arena);
+    if (fclose(out) != 0)
+        abort();
+    const char *bytes = arena_text(writer->arena, text);
+    free(text);
     return add_asset(writer, mesh, "obj", bytes, size);
 }
 

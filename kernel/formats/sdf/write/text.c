@@ -1,60 +1,8 @@
-/* Indented XML, and names that SDF allows. */
+/* Numbers and poses as elements, and names that SDF allows. */
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernel/formats/sdf/write/writer.h"
-
-static void write_escaped(FILE *out, const char *text)
-{
-    for (; *text; text++) {
-        if (strchr("<>&\"", *text))
-            fprintf(out, "&#%d;", *text);
-        else
-            fputc(*text, out);
-    }
-}
-
-static void write_tag(struct writer *writer, const char *element, va_list attributes)
-{
-    fprintf(writer->out, "%*s<%s", 2 * writer->depth, "", element);
-    for (const char *name; (name = va_arg(attributes, const char *));) {
-        const char *value = va_arg(attributes, const char *);
-        if (!value)
-            continue;
-        fprintf(writer->out, " %s=\"", name);
-        write_escaped(writer->out, value);
-        fputc('"', writer->out);
-    }
-    fputc('>', writer->out);
-}
-
-void write_open(struct writer *writer, const char *element, ...)
-{
-    va_list attributes;
-    va_start(attributes, element);
-    write_tag(writer, element, attributes);
-    va_end(attributes);
-    fputc('\n', writer->out);
-    writer->open[writer->depth++] = element;
-}
-
-void write_close(struct writer *writer)
-{
-    writer->depth--;
-    fprintf(writer->out, "%*s</%s>\n", 2 * writer->depth, "", writer->open[writer->depth]);
-}
-
-void write_leaf(struct writer *writer, const char *element, const char *text, ...)
-{
-    va_list attributes;
-    va_start(attributes, text);
-    write_tag(writer, element, attributes);
-    va_end(attributes);
-    write_escaped(writer->out, text);
-    fprintf(writer->out, "</%s>\n", element);
-}
 
 static const char *join_numbers(struct writer *writer, const double *values, size_t count)
 {
@@ -107,21 +55,4 @@ const char *write_claim_name(struct writer *writer, struct table *taken, const c
 const char *write_original(const char *original, const char *written)
 {
     return strcmp(original, written) ? original : NULL;
-}
-
-FILE *write_start_text(char **text, size_t *size)
-{
-    FILE *out = open_memstream(text, size);
-    if (!out)
-        abort();
-    return out;
-}
-
-const void *write_end_text(FILE *out, char **text, const size_t *size, struct arena *arena)
-{
-    if (fclose(out) != 0)
-        abort();
-    const void *copy = arena_copy(arena, *text, *size + 1, 1);
-    free(*text);
-    return copy;
 }

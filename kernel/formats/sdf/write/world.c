@@ -1,6 +1,7 @@
 /* A world, its models and their state. */
-#include "kernel/formats/sdf/write/writer.h"
+#include <string.h>
 
+#include "kernel/formats/sdf/write/writer.h"
 #include "kernel/model/kinematics.h"
 
 /* SDF lets a link float, or stand in a static model, without any joint. */
@@ -220,24 +221,19 @@ static void write_world(struct writer *writer, const struct geodetic *origin)
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
                               const char *assets, struct arena *arena, struct report *report)
 {
-    char *text;
-    size_t size;
-    struct writer writer = {.out = write_start_text(&text, &size),
+    struct writer writer = {.xml = xml_writer_start(arena),
                             .world = world,
                             .assets = assets,
                             .arena = arena,
                             .report = report};
     writer.models = ARENA_NEW(&writer.scratch, struct written_model, world->model_count);
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", writer.out);
     write_open(&writer, "sdf", "version", "1.11", "xmlns:yoke", "urn:yoke:sdf", "xmlns:gz",
                "http://gazebosim.org/schema", NULL);
     write_open(&writer, "world", "name", "default", NULL);
     write_world(&writer, origin);
-    write_close(&writer);
-    write_close(&writer);
-    const void *bytes = write_end_text(writer.out, &text, &size, arena);
+    const char *text = xml_writer_finish(writer.xml);
     *ARENA_APPEND(arena, writer.saved.files, writer.saved.file_count) =
-        (struct saved_file){NULL, bytes, size};
+        (struct saved_file){NULL, text, strlen(text)};
     arena_free(&writer.scratch);
     return writer.saved;
 }

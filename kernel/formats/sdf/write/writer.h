@@ -6,6 +6,7 @@
 #define YOKE_FORMATS_SDF_WRITE_WRITER_H
 
 #include "kernel/formats/sdf/write/save.h"
+#include "proto/xml/writer.h"
 #include "shm/base/number.h"
 #include "shm/base/table.h"
 
@@ -18,9 +19,7 @@ struct written_model {
 };
 
 struct writer {
-    FILE *out;
-    int depth;
-    const char *open[16];
+    struct xml_writer *xml;
     const struct world *world;
     struct written_model *models;
     const char *assets;
@@ -30,21 +29,16 @@ struct writer {
     struct report *report;
 };
 
-/* sdf_write_text.c. Attributes are a name and a value in turn, and end with NULL; one whose value
- * is NULL is left out. */
-void write_open(struct writer *writer, const char *element, ...) __attribute__((sentinel));
-void write_close(struct writer *writer);
-void write_leaf(struct writer *writer, const char *element, const char *text, ...)
-    __attribute__((sentinel));
+/* See proto/xml/writer.h for the attributes. */
+#define write_open(writer, ...) xml_open((writer)->xml, __VA_ARGS__)
+#define write_leaf(writer, ...) xml_leaf((writer)->xml, __VA_ARGS__)
+#define write_close(writer) xml_close((writer)->xml)
+
+/* text.c */
 void write_numbers(struct writer *writer, const char *element, const double *values, size_t count);
 void write_number(struct writer *writer, const char *element, double value);
 void write_vector(struct writer *writer, const char *element, struct vec3 vector);
 void write_pose(struct writer *writer, const char *element, struct pose pose);
-
-/* Text that grows in memory, and in the end its copy in the arena. Like the arena, they abort if
- * memory runs out. */
-FILE *write_start_text(char **text, size_t *size);
-const void *write_end_text(FILE *out, char **text, const size_t *size, struct arena *arena);
 
 /* Every digit that it takes to read the same number back. */
 #define EXACT(value) number_format((char[NUMBER_BYTES]){0}, (value))

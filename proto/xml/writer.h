@@ -1,0 +1,24 @@
+/* Writes indented XML in UTF-8 to memory, with libxml2. Like an arena, it aborts if memory runs
+ * out, so no call can fail. */
+#ifndef YOKE_PROTO_XML_WRITER_H
+#define YOKE_PROTO_XML_WRITER_H
+
+#include "shm/base/arena.h"
+
+struct xml_writer *xml_writer_start(struct arena *arena);
+
+/* Closes the elements that are still open, and returns the document as a string in the arena. */
+const char *xml_writer_finish(struct xml_writer *writer);
+
+/* The attributes are names and values in turn, and end with NULL. One whose value is NULL is left
+ * out. xml_open leaves the element open for children, and xml_leaf closes it after `text`, which
+ * may be NULL. */
+void xml_open(struct xml_writer *writer, const char *element, ...) __attribute__((sentinel));
+void xml_leaf(struct xml_writer *writer, const char *element, const char *text, ...)
+    __attribute__((sentinel));
+void xml_close(struct xml_writer *writer);
+
+/* Adds an attribute to the element that was just opened. */
+void xml_add_attribute(struct xml_writer *writer, const char *name, const char *value);
+
+#endif

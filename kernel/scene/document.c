@@ -7,15 +7,14 @@
 #include "shm/base/number.h"
 #include "shm/base/table.h"
 
-enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_WEIGHT = 16, LONGEST_SCALAR = 4096 };
-#define MOST_WEIGHT ((size_t)MOST_MEGABYTES << 20)
+enum { MOST_DEPTH = 32, MOST_MEGABYTES = 16, NODE_BYTES = 16, LONGEST_SCALAR = 4096 };
+#define MOST_BYTES ((size_t)MOST_MEGABYTES << 20)
 #define STANDARD_TAG "tag:yaml.org,2002:"
 
 struct parser {
-    yaml_parser_t yaml;
-    yaml_event_t event; /* the one that is being looked at */
-    struct source source;
-    size_t weight; /* of all that was read so far */
+    yaml_event_t event; /* the current one */
+    struct yaml_input input;
+    size_t expanded_size; /* of all so far, with the aliases written out */
     struct table anchors;
     struct arena *arena;
     struct report *report;
@@ -23,15 +22,15 @@ struct parser {
 
 static struct place here(const struct parser *parser)
 {
-    return (struct place){parser->source.file, (int)parser->event.start_mark.line + 1};
+    return (struct place){parser->input.file, (int)parser->event.start_mark.line + 1};
 }
 
 static int advance(struct parser *parser)
 {
     yaml_event_delete(&parser->event);
-    if (yaml_parser_parse(&parser->yaml, &parser->event))
+    if (yaml_parser_parse(&parser->input.yaml, &parser->event))
         return 0;
-    return syntax_error(&parser->source, &parser->yaml, parser->report);
+    return syntax_error(&parser->input, parser->report);
 }
 
 static bool is_among(const char *text, const char *const *words)
@@ -60,10 +59,10 @@ static int check_tag(struct parser *parser, const char *tag)
                         "the tag '%.80s' means nothing in a scene; write a plain value", tag);
 }
 
-static int add_weight(struct parser *parser, size_t weight)
+static int add_size(struct parser *parser, size_t size)
 {
-    parser->weight += weight;
-    if (parser->weight <= MOST_WEIGHT)
+    parser->expanded_size += size;
+    if (parser->expanded_size <= MOST_BYTES)
         return 0;
     return report_error(parser->report, here(parser),
                         "the scene is too large with its aliases written out; keep it under %d MB",
@@ -86,18 +85,19 @@ static int parse_scalar(struct parser *parser, struct node *node)
                        : parser->event.data.scalar.plain_implicit && is_among(text, nulls);
     node->kind = is_null ? NODE_NULL : NODE_SCALAR;
     node->text = arena_text(parser->arena, text);
-    return add_weight(parser, length);
+    return add_size(parser, length);
 }
 
 static int parse_node(struct parser *parser, int depth, const struct node **found);
 
-/* YAML reads [0,5, 1] as three numbers. Its writer may have meant two, since the commas are of two
- * kinds; but not if the list also has a decimal point, or a run such as 0,0,1. */
+/* Finds decimal commas in a list. YAML reads [0,5, 1] as three numbers, but its author probably
+ * meant 0.5 and 1, since only one comma has a space after it. A list that also has a decimal point,
+ * or a run such as 0,0,1, is unambiguous. */
 struct commas {
     yaml_mark_t end; /* of the last item */
     size_t run;      /* of items with nothing but a comma between */
     size_t suspect;  /* the second item of the first such pair, or 0 */
-    bool spaced, innocent;
+    bool spaced, unambiguous;
 };
 
 static void note_comma(struct commas *commas, const yaml_event_t *event, const struct node *list)
@@ -110,7 +110,7 @@ static void note_comma(struct commas *commas, const yaml_event_t *event, const s
     double number;
     commas->run = tight ? commas->run + 1 : 1;
     commas->spaced |= same_line && !tight;
-    commas->innocent |= commas->run > 2 || !number_parse(text, &number) || strchr(text, '.');
+    commas->unambiguous |= commas->run > 2 || !number_parse(text, &number) || strchr(text, '.');
     if (tight && !commas->suspect && !strchr("+-", *text))
         commas->suspect = list->count;
     commas->end = event->end_mark;
@@ -118,7 +118,7 @@ static void note_comma(struct commas *commas, const yaml_event_t *event, const s
 
 static int check_commas(struct parser *parser, const struct commas *commas, const struct node *list)
 {
-    if (!commas->suspect || !commas->spaced || commas->innocent)
+    if (!commas->suspect || !commas->spaced || commas->unambiguous)
         return 0;
     const struct entry *second = &list->entries[commas->suspect];
     const char *whole = second[-1].value->text, *part = second->value->text;
@@ -174,8 +174,9 @@ static int check_decimal_comma(struct parser *parser, const struct node *map,
                         before->key, whole, entry->key, whole, entry->key);
 }
 
-/* Merged keys come first. One that the map also has keeps that rank and takes the map's value, so
- * that changing one inherited control does not change the order of the controls. */
+/* Applies the merge key '<<'. Merged keys come first. One that the map also has keeps that position
+ * and takes the map's value, so that overriding an inherited control keeps the order of controls.
+ */
 static int merge_into(struct parser *parser, struct node *map, const struct entry *merge)
 {
     struct arena *arena = parser->arena;
@@ -236,7 +237,7 @@ static int parse_alias(struct parser *parser, const struct node **found)
     const char *name = (const char *)parser->event.data.alias.anchor;
     *found = table_get(&parser->anchors, name);
     if (*found)
-        return add_weight(parser, (*found)->weight);
+        return add_size(parser, (*found)->expanded_size);
     return report_error(parser->report, here(parser),
                         "'*%.80s' refers to nothing that ends before it; mark an earlier value "
                         "with '&%.80s', or put quotes around a pattern",
@@ -264,14 +265,14 @@ static int parse_node(struct parser *parser, int depth, const struct node **foun
         anchor = arena_text(parser->arena, anchor);
 
     struct node *node = ARENA_NEW(parser->arena, struct node, 1);
-    size_t weight_before = parser->weight;
+    size_t size_before = parser->expanded_size;
     node->text = "";
-    if (check_tag(parser, tag) < 0 || add_weight(parser, NODE_WEIGHT) < 0)
+    if (check_tag(parser, tag) < 0 || add_size(parser, NODE_BYTES) < 0)
         return -1;
     if (is_scalar ? parse_scalar(parser, node) < 0
                   : (is_list ? parse_list : parse_map)(parser, depth, node) < 0)
         return -1;
-    node->weight = parser->weight - weight_before;
+    node->expanded_size = parser->expanded_size - size_before;
     if (anchor)
         table_put(&parser->anchors, anchor, node, parser->arena);
     *found = node;
@@ -299,7 +300,7 @@ static int parse_stream(struct parser *parser, struct entry *root)
                                 "a second document starts here; a scene is one, so remove '---'");
     }
     if (empty || root->value->kind == NODE_NULL)
-        return report_error(parser->report, (struct place){parser->source.file, 1},
+        return report_error(parser->report, (struct place){parser->input.file, 1},
                             "the file is empty; a scene has keys such as 'objects'");
     return 0;
 }
@@ -307,25 +308,16 @@ static int parse_stream(struct parser *parser, struct entry *root)
 int document_parse(const char *file, const char *bytes, size_t size, struct entry *root,
                    struct arena *arena, struct report *report)
 {
-    struct parser parser = {.source = {file, bytes, size}, .arena = arena, .report = report};
-    if (size > MOST_WEIGHT)
+    struct parser parser = {
+        .input = {.file = file, .bytes = bytes, .size = size}, .arena = arena, .report = report};
+    if (size > MOST_BYTES)
         return report_error(report, (struct place){file, 0},
                             "the file is too large for a scene; keep it under %d MB",
                             MOST_MEGABYTES);
-    if (syntax_check_directives(&parser.source, report) < 0)
-        return -1;
-    if (!yaml_parser_initialize(&parser.yaml))
-        return report_error(report, (struct place){file, 0}, "out of memory");
-    syntax_join_surrogates(&parser.source, arena);
-    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)parser.source.bytes,
-                                 parser.source.size);
-    /* libyaml knows UTF-16 only by its byte-order mark. Without one, ASCII comes first. */
-    if (size >= 2 && !bytes[0] != !bytes[1])
-        yaml_parser_set_encoding(&parser.yaml,
-                                 bytes[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
+    syntax_start(&parser.input, arena);
     int result = parse_stream(&parser, root);
     yaml_event_delete(&parser.event);
-    yaml_parser_delete(&parser.yaml);
+    yaml_parser_delete(&parser.input.yaml);
     return result;
 }
 

@@ -17,13 +17,14 @@ struct entry {
     const struct node *value;
 };
 
-/* Aliases share a node. Even so, no walk of the tree is longer than that of a file of some MB. */
+/* Aliases share a node. The size of the tree with every alias written out is limited, so a walk of
+ * it cannot take exponential time. */
 struct node {
     enum node_kind kind;
     const char *text; /* as written; "" for a list or a map */
     size_t count;
     struct entry *entries; /* in written order; a map's keys are distinct */
-    size_t weight;         /* roughly its bytes with every alias written out */
+    size_t expanded_size;  /* roughly its bytes with every alias written out */
 };
 
 /* Takes UTF-8 or UTF-16, with a NUL after it. The root's key is "scene". */

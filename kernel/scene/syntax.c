@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/scene/document.h"
 #include "shm/base/text.h"
+
+enum { MOST_DIRECTIVES = 100 };
 
 /* The code of a "\uXXXX" at `text`, or 0. */
 static unsigned long escaped_code(const char *text)
@@ -17,13 +18,15 @@ static unsigned long escaped_code(const char *text)
     return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtoul(digits, NULL, 16) : 0;
 }
 
-void syntax_join_surrogates(struct source *source, struct arena *arena)
+/* JSON writes a character beyond U+FFFF as the escapes of two UTF-16 surrogates, which libyaml
+ * refuses. In a scene that is JSON, this replaces each pair by YAML's one escape. */
+static void join_surrogates(struct yaml_input *input, struct arena *arena)
 {
     enum { HIGH = 0xd800, LOW = 0xdc00, BITS = 10, ESCAPE_BYTES = 6 };
-    const char *from = source->bytes, *end = from + source->size;
+    const char *from = input->bytes, *end = from + input->size;
     if (from[strspn(from, "\xef\xbb\xbf \t\r\n")] != '{')
         return;
-    char *joined = arena_alloc(arena, source->size + 1, 1), *to = joined;
+    char *joined = arena_alloc(arena, input->size + 1, 1), *to = joined;
     while (from < end) {
         unsigned long high = escaped_code(from) - HIGH;
         unsigned long low = high >> BITS ? ~0UL : escaped_code(from + ESCAPE_BYTES) - LOW;
@@ -37,69 +40,63 @@ void syntax_join_surrogates(struct source *source, struct arena *arena)
             *to++ = *from++;
         *to++ = *from++;
     }
-    source->bytes = joined;
-    source->size = (size_t)(to - joined);
+    input->bytes = joined;
+    input->size = (size_t)(to - joined);
 }
 
-int syntax_check_directives(const struct source *source, struct report *report)
+/* libyaml compares each %TAG directive with all before it, and reports none until it has read the
+ * last, so a file full of them would take minutes. */
+static bool has_too_many_directives(const yaml_parser_t *yaml)
 {
-    enum { MOST_DIRECTIVES = 100 };
-    struct place place = {source->file, 1};
-    char last[] = "    "; /* the latest characters, without the zeros of UTF-16 */
-    size_t count = 0;
-    for (size_t at = 0; at < source->size; at++) {
-        if (!source->bytes[at])
-            continue;
-        memmove(last, last + 1, 3);
-        last[3] = source->bytes[at];
-        place.line += last[3] == '\n';
-        if (!strcmp(last, "%TAG") && ++count > MOST_DIRECTIVES)
-            return report_error(report, place, "too many %%TAG directives; a scene needs none");
-    }
-    return 0;
+    return yaml->tag_directives.top - yaml->tag_directives.start > MOST_DIRECTIVES;
 }
 
-/* The decoder runs ahead of the scanner, and so knows an offset but no line. */
-static int encoding_error(const struct source *source, const yaml_parser_t *yaml,
-                          struct report *report)
+static int read_input(void *context, unsigned char *to, size_t room, size_t *size)
 {
+    struct yaml_input *input = context;
+    *size = input->size - input->consumed < room ? input->size - input->consumed : room;
+    memcpy(to, input->bytes + input->consumed, *size);
+    input->consumed += *size;
+    return !has_too_many_directives(&input->yaml);
+}
+
+void syntax_start(struct yaml_input *input, struct arena *arena)
+{
+    if (!yaml_parser_initialize(&input->yaml))
+        abort(); /* out of memory, as in an arena */
+    join_surrogates(input, arena);
+    yaml_parser_set_input(&input->yaml, read_input, input);
+    /* A scene may be UTF-16 without a byte-order mark, which libyaml must be told. The first
+     * character is then ASCII, so one of its two bytes is zero. */
+    const char *bytes = input->bytes;
+    if (input->size >= 2 && !bytes[0] != !bytes[1])
+        yaml_parser_set_encoding(&input->yaml,
+                                 bytes[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
+}
+
+/* libyaml decodes ahead of its scanner, so for bad bytes it gives an offset but no line. */
+static int encoding_error(const struct yaml_input *input, struct report *report)
+{
+    const yaml_parser_t *yaml = &input->yaml;
     size_t width = yaml->encoding == YAML_UTF8_ENCODING ? 1 : 2;
     const char *newline = yaml->encoding == YAML_UTF16BE_ENCODING ? "\0\n" : "\n";
-    struct place place = {source->file, 1};
-    for (size_t at = 0; at < yaml->problem_offset && at + width <= source->size; at += width)
-        place.line += !memcmp(source->bytes + at, newline, width);
+    struct place place = {input->file, 1};
+    for (size_t at = 0; at < yaml->problem_offset && at + width <= input->size; at += width)
+        place.line += !memcmp(input->bytes + at, newline, width);
     return report_error(report, place, "unreadable text (%s); save the scene as UTF-8",
                         yaml->problem);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
-/* What came along when the line was pasted from elsewhere, or NULL. The parser trips over most of
- * these only on a later line. */
-static const char *pasted_fault(const char *line)
-{
-    line += strspn(line, " \t");
-    const char *colon = line + strcspn(line, ":#\n");
-    if (starts_with(line, "```"))
-        return "this line is a Markdown fence; take it out";
-    if (starts_with(line, "//") || starts_with(line, "/*"))
-        return "this is no YAML comment; start it with '#'";
-    if (starts_with(line, NO_BREAK_SPACE) || starts_with(colon, ":" NO_BREAK_SPACE))
-        return "this line has a no-break space; use plain spaces";
-    return NULL;
-}
-
-/* libyaml says what it tripped over; this is what the writer most likely has to do. */
+/* libyaml says what it found. For the first row whose words are in that message, this says what
+ * the author most likely has to do. */
 static const struct {
     const char *problem, *advice;
 } ADVICE[] = {
     {"tab character", "indent with spaces"},
     {"any token", "indent with spaces and not tabs, and quote a value that starts with a symbol"},
     {"alphabetic or numeric", "put quotes around a pattern that starts with '*'"},
-    {"mapping values", "line up the keys of one block, and quote a value that holds ': '"},
+    {"mapping values", "line up the keys of one block with plain spaces, start comments with '#', "
+                       "and quote a value that holds ': '"},
     {"expected ':'", "write 'key: value', with a space after the colon"},
     {"expected ',' or", "put commas between the items and close the bracket"},
     {"end of stream", "close the quotes"},
@@ -107,20 +104,15 @@ static const struct {
     {"", "check the indentation, brackets and quotes"},
 };
 
-int syntax_error(const struct source *source, const yaml_parser_t *yaml, struct report *report)
+int syntax_error(const struct yaml_input *input, struct report *report)
 {
+    const yaml_parser_t *yaml = &input->yaml;
+    if (yaml->error == YAML_READER_ERROR && has_too_many_directives(yaml))
+        return report_error(report, ((struct place){input->file, (int)yaml->mark.line + 1}),
+                            "too many %%TAG directives; a scene needs none");
     if (yaml->error == YAML_READER_ERROR)
-        return encoding_error(source, yaml, report);
-    struct place place = {source->file, (int)yaml->problem_mark.line + 1};
-    const char *line = source->bytes;
-    for (int number = 1; *line && number <= place.line; number++) {
-        const char *fault = pasted_fault(line);
-        if (fault)
-            return report_error(report, (struct place){source->file, number}, "%s", fault);
-        line += strcspn(line, "\n");
-        line += *line == '\n';
-    }
-
+        return encoding_error(input, report);
+    struct place place = {input->file, (int)yaml->problem_mark.line + 1};
     const char *problem = yaml->problem ? yaml->problem : "out of memory";
     char context[128] = "";
     if (yaml->context && yaml->context_mark.line != yaml->problem_mark.line)

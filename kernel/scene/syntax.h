@@ -1,4 +1,4 @@
-/* Where libyaml falls short: input that it refuses or chokes on, and errors that hide the cause. */
+/* Gives libyaml a scene's bytes, and turns its errors into messages with a line and advice. */
 #ifndef YOKE_SCENE_SYNTAX_H
 #define YOKE_SCENE_SYNTAX_H
 
@@ -7,20 +7,17 @@
 #include "shm/base/arena.h"
 #include "shm/base/report.h"
 
-struct source {
+/* Start from one with the first three members set. It must not move after syntax_start. */
+struct yaml_input {
     const char *file;
     const char *bytes; /* with a NUL after them */
-    size_t size;
+    size_t size, consumed;
+    yaml_parser_t yaml; /* for yaml_parser_parse, and in the end yaml_parser_delete */
 };
 
-/* JSON escapes a character beyond U+FFFF as two halves, which libyaml refuses. If the source is
- * JSON, this gives it YAML's one escape for each such pair. No line moves. */
-void syntax_join_surrogates(struct source *source, struct arena *arena);
-
-/* libyaml compares each %TAG directive with all before it, so a file full of them takes minutes. */
-int syntax_check_directives(const struct source *source, struct report *report);
+void syntax_start(struct yaml_input *input, struct arena *arena);
 
 /* Reports why the parser failed, and returns -1. */
-int syntax_error(const struct source *source, const yaml_parser_t *yaml, struct report *report);
+int syntax_error(const struct yaml_input *input, struct report *report);
 
 #endif

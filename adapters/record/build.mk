@@ -7,10 +7,10 @@ all: record
 record: $(LIBEXEC)/yoke-record $(LIBEXEC)/yoke-replay
 COMMAND_PROGRAMS += $(LIBEXEC)/yoke-record $(LIBEXEC)/yoke-replay
 
-$(RECORD_SHARED) $(RECORD_OBJECTS) tidy-inputs: | need-record
+$(RECORD_SHARED) $(RECORD_OBJECTS) $(REPLAY_OBJECTS): | need-adapters
 
 $(LIBEXEC)/yoke-record: $(RECORD_OBJECTS)
 $(LIBEXEC)/yoke-replay: $(REPLAY_OBJECTS)
-$(LIBEXEC)/yoke-record $(LIBEXEC)/yoke-replay: $(RECORD_SHARED) $(BUILD)/obj/libros.a $(LIBYOKE) $(UTIL)
+$(LIBEXEC)/yoke-record $(LIBEXEC)/yoke-replay: $(RECORD_SHARED) $(ADAPTER_PARTS)
 	$(call say,LD,$@)
-	$(Q)$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(call libraries,libzstd) -pthread -lm -o $@
+	$(Q)$(LINK) $(filter %.o,$^) $(ADAPTER_PARTS) $(ADAPTER_LIBRARIES) -o $@

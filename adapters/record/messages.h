@@ -1,11 +1,12 @@
-/* Yoke's own topics, which hold all that a replay needs. They are CDR with a definition, like the
- * others, so that any ROS 2 tool can read them. A later version may add fields at the end. */
+/* Yoke's own topics, which hold all that a replay needs. They are ROS 2 messages like the others,
+ * so any ROS tool can read them. A later version may add fields at the end.
+ *
+ * write/ is `yoke record` and `yoke dump --file`, and replay/ is `yoke replay`. They use libyoke's
+ * public headers, proto/, and adapters/lib/ros/ for the standard topics. */
 #ifndef YOKE_RECORD_MESSAGES_H
 #define YOKE_RECORD_MESSAGES_H
 
-#include "adapters/record/bytes.h"
-#include "shm/base/arena.h"
-#include "shm/yoke.h"
+#include "proto/ros/ros.h"
 
 #define RECORDING_METADATA "yoke"
 #define RECORDING_FORMAT "1" /* changes only if an older reader would misread the file */
@@ -23,32 +24,28 @@ enum topic {
 };
 
 extern const struct topic_info {
-    const char *name, *type, *definition;
+    const char *name;
+    const struct ros_type *type;
 } TOPICS[TOPIC_COUNT];
 
+/* A message on /yoke/signals is a ros_array of these, and describes the frames that follow it. */
 struct stored_signal {
     const char *path;
-    size_t first, size; /* among a frame's values */
-    const char **labels, **units;
-};
-
-/* It describes the frames that follow it. */
-struct stored_signals {
-    struct stored_signal *items;
-    size_t count, value_count;
+    struct ros_array labels, units; /* const char * */
+    size_t first;                   /* among a frame's values; not stored, but set by playback */
 };
 
 struct stored_frame {
     uint64_t number, epoch, step;
     double time;
-    struct span values; /* not aligned */
+    struct ros_array values; /* double */
 };
 
 /* A journal entry, or a snapshot. */
 struct stored_command {
     uint64_t after;
-    const char *verb;
-    struct span bytes;
+    const char *author, *verb;
+    struct ros_array data; /* bytes */
 };
 
 /* Frames that were lost. With a count of 0, only commands were. */
@@ -56,34 +53,14 @@ struct stored_gap {
     uint64_t first, count;
 };
 
-/* Where a frame's values lie. Signals that follow one another are copied as one. */
-struct frame_plan {
-    struct value_run {
-        yoke_signal first;
-        size_t count;
-    } *runs;
-    size_t run_count, value_count;
-};
-
-struct frame_plan plan_frames(const yoke_client *client, struct arena *arena);
-
-/* Each replaces what `out` holds. */
-void encode_signals(struct ros_buffer *out, const yoke_client *client);
-void encode_frame(struct ros_buffer *out, const struct frame_plan *plan, const yoke_frame *frame);
-void encode_command(struct ros_buffer *out, const yoke_journal_entry *entry);
-void encode_gap(struct ros_buffer *out, struct stored_gap gap);
-
-/* False if the message is malformed. Signals lie in the arena, the others in the message. */
-bool decode_signals(struct span message, struct arena *arena, struct stored_signals *signals);
-bool decode_frame(struct span message, struct stored_frame *frame);
-bool decode_command(struct span message, struct stored_command *command);
-bool decode_gap(struct span message, struct stored_gap *gap);
-
-static inline double stored_value(const struct stored_frame *frame, size_t index)
+static inline const double *stored_values(const struct stored_frame *frame)
 {
-    double value;
-    memcpy(&value, frame->values.bytes + index * sizeof value, sizeof value);
-    return value;
+    return frame->values.items;
+}
+
+static inline const char *stored_label(const struct stored_signal *signal, size_t index)
+{
+    return ((const char *const *)signal->labels.items)[index];
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 enum { LARGEST_METADATA = 1 << 20 };
 
-#define AT(member) offsetof(struct provenance, member)
+#define AT(member) offsetof(struct metadata, member)
 static const struct {
     const char *key;
     size_t offset;
@@ -32,6 +32,7 @@ void playback_close(struct playback *playback)
     mcap_reader_free(&playback->reader);
     arena_free(&playback->arena);
     arena_free(&playback->signals_arena);
+    arena_free(&playback->event_arena);
 }
 
 static const char *take_text(struct span *from, struct arena *arena)
@@ -42,28 +43,28 @@ static const char *take_text(struct span *from, struct arena *arena)
 
 static int read_metadata(struct playback *playback, struct span content, struct report *report)
 {
-    struct provenance *provenance = &playback->provenance;
+    struct metadata *metadata = &playback->metadata;
     struct arena *arena = &playback->arena;
-    if (!span_is(take_sized(&content), RECORDING_METADATA) || provenance->format)
+    if (!span_is(take_sized(&content), RECORDING_METADATA) || metadata->format)
         return 0;
-    *provenance = (struct provenance){"", "", "", "", "", "", {0}};
+    *metadata = (struct metadata){"", "", "", "", "", "", {0}};
     struct span map = take_sized(&content);
     map.overrun |= map.size > LARGEST_METADATA;
     while (map.size && !map.overrun) {
         const char *key = take_text(&map, arena), *value = take_text(&map, arena);
         for (size_t i = 0; i < COUNT_OF(KEYS); i++)
             if (!strcmp(key, KEYS[i].key))
-                *(const char **)((char *)provenance + KEYS[i].offset) = value;
+                *(const char **)((char *)metadata + KEYS[i].offset) = value;
         if (!strncmp(key, "argument.", strlen("argument.")))
-            *ARENA_APPEND(arena, provenance->arguments.items, provenance->arguments.count) = value;
+            *ARENA_APPEND(arena, metadata->arguments.items, metadata->arguments.count) = value;
     }
     if (map.overrun)
         return mcap_damaged(&playback->reader, "its metadata is malformed, or above 1 MiB", report);
-    if (strcmp(provenance->format, RECORDING_FORMAT) != 0)
+    if (strcmp(metadata->format, RECORDING_FORMAT) != 0)
         return report_error(
             report, playback->reader.place,
             "it has format '%s', from Yoke %s; this Yoke reads format %s, so use a newer one",
-            provenance->format, provenance->yoke, RECORDING_FORMAT);
+            metadata->format, metadata->yoke, RECORDING_FORMAT);
     return 0;
 }
 
@@ -77,31 +78,49 @@ static void read_channel(struct playback *playback, struct span content)
             playback->channels[topic] = id + 1;
 }
 
+/* The message is copied, since its strings must outlive the chunk. */
+static bool decode_signals(struct playback *playback, struct span message)
+{
+    struct arena *arena = &playback->signals_arena;
+    arena_free(arena);
+    playback->signals = (struct stored_signals){0};
+    if (message.size > LARGEST_STORED_SIGNALS)
+        return false;
+    const struct ros_array *list = ros_read_cdr(
+        arena_copy(arena, message.bytes, message.size, 1), message.size, TOPICS[TOPIC_SIGNALS].type,
+        MOST_STORED_ITEMS * sizeof(struct stored_signal), arena);
+    if (!list)
+        return false;
+    struct stored_signals signals = {(struct stored_signal *)list->items, list->count, 0};
+    for (struct stored_signal *each = signals.items; each < signals.items + signals.count; each++) {
+        if (each->units.count != each->labels.count)
+            return false;
+        each->first = signals.value_count;
+        signals.value_count += each->labels.count;
+    }
+    playback->signals = signals;
+    return signals.count + signals.value_count <= MOST_STORED_ITEMS;
+}
+
 static bool decode(struct playback *playback, enum topic topic, struct span message,
                    struct event *event)
 {
-    switch (topic) {
-    case TOPIC_SIGNALS:
-        event->kind = EVENT_SIGNALS;
-        arena_free(&playback->signals_arena);
-        return decode_signals(message, &playback->signals_arena, &playback->signals);
-    case TOPIC_FRAMES:
-        event->kind = EVENT_FRAME;
-        playback->frames++;
-        return decode_frame(message, &event->frame) && playback->signals.items &&
-               event->frame.values.size == playback->signals.value_count * sizeof(double);
-    case TOPIC_GAPS:
-        event->kind = EVENT_GAP;
-        if (!decode_gap(message, &event->gap))
-            return false;
-        playback->gaps++;
-        playback->lost_frames += event->gap.count;
-        return true;
-    default:
-        event->kind = topic == TOPIC_COMMANDS ? EVENT_COMMAND : EVENT_SNAPSHOT;
-        playback->commands += topic == TOPIC_COMMANDS;
-        return decode_command(message, &event->command);
-    }
+    event->kind = (enum event_kind)topic;
+    if (topic == TOPIC_SIGNALS)
+        return decode_signals(playback, message);
+    arena_free(&playback->event_arena);
+    const struct ros_type *type = TOPICS[topic].type;
+    const void *decoded =
+        ros_read_cdr(message.bytes, message.size, type, 0, &playback->event_arena);
+    if (!decoded)
+        return false;
+    memcpy(&event->frame, decoded, type->size); /* into whichever member of the union it is */
+    playback->frames += topic == TOPIC_FRAMES;
+    playback->commands += topic == TOPIC_COMMANDS;
+    playback->gaps += topic == TOPIC_GAPS;
+    playback->lost_frames += topic == TOPIC_GAPS ? event->gap.count : 0;
+    return topic != TOPIC_FRAMES ||
+           (playback->signals.items && event->frame.values.count == playback->signals.value_count);
 }
 
 /* Returns 0 for a topic that is not Yoke's own. */
@@ -115,7 +134,7 @@ static int read_message(struct playback *playback, struct span content, struct e
         topic++;
     if (topic == TOPIC_COUNT)
         return 0;
-    if (!playback->provenance.format)
+    if (!playback->metadata.format)
         return report_error(report, playback->reader.place,
                             "it lacks the metadata '%s'; expected a file from `yoke record`",
                             RECORDING_METADATA);

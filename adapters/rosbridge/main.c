@@ -2,27 +2,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/rosbridge/bridge/bridge.h"
+#include "adapters/rosbridge/rosapi.h"
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct bridge_settings, member)
 
 static const struct flag FLAGS[] = {
-    {"listen", FLAG_TEXT, AT(listen), "HOST:PORT", "be a server; default 127.0.0.1:9090"},
-    {"connect", FLAG_TEXT, AT(connect), "URL", "be a client of this rosbridge_server"},
-    {"ros", FLAG_WHOLE, AT(ros), "1|2", "the version to write; default 2"},
-    {"time", FLAG_TEXT, AT(time), "OWNER", "sim (default), source or follow"},
-    {"vehicle", FLAG_TEXT, AT(vehicle), "OBJECT", "what the /sim topics are about"},
-    {"actuators", FLAG_LIST, AT(actuators), "JOINT",
+    {"listen", FLAG_TEXT, AT(network.listen), "HOST:PORT", "be a server; default 127.0.0.1:9090"},
+    {"connect", FLAG_TEXT, AT(network.connect), "URL", "be a client of this rosbridge_server"},
+    {"ros", FLAG_WHOLE, AT(ros.version), "1|2", "the version to write; default 2"},
+    {"time", FLAG_TEXT, AT(ros.time), "OWNER", "sim (default), source or follow"},
+    {"vehicle", FLAG_TEXT, AT(ros.vehicle), "OBJECT", "what the /sim topics are about"},
+    {"actuators", FLAG_LIST, AT(ros.actuators), "JOINT",
      "for the next axis of /sim/actuators, or null"},
-    {"rate", FLAG_NUMBER, AT(rate), "HZ", "of states, in simulated time; default 50"},
-    {"quality", FLAG_WHOLE, AT(quality), "1..100", "of JPEG images; default 85"},
-    {"topics", FLAG_LIST, AT(topics), "GLOB", "offer only these topics; repeatable"},
-    {"rename", FLAG_LIST, AT(rename), "OLD=NEW", "a topic or a service; repeatable"},
-    {"token", FLAG_TEXT, AT(token), "TEXT", "that clients must give; default $YOKE_ROS_TOKEN"},
-    {"allow-origin", FLAG_LIST, AT(allow_origin), "URL", "let in pages from there; repeatable"},
-    {"pages", FLAG_TEXT, AT(pages), "DIR", "serve these files over HTTP, at the same port"},
-    {"ca", FLAG_TEXT, AT(ca), "FILE", "the certificates to trust for wss, in PEM"},
-    NAME_FLAG(AT(name)),
+    {"rate", FLAG_NUMBER, AT(ros.rate), "HZ", "of states, in simulated time; default 50"},
+    {"quality", FLAG_WHOLE, AT(ros.quality), "1..100", "of JPEG images; default 85"},
+    {"topics", FLAG_LIST, AT(ros.topics), "GLOB", "offer only these topics; repeatable"},
+    {"rename", FLAG_LIST, AT(ros.rename), "OLD=NEW", "a topic or a service; repeatable"},
+    {"token", FLAG_TEXT, AT(network.token), "TEXT",
+     "that clients must give; default $YOKE_ROS_TOKEN"},
+    {"allow-origin", FLAG_LIST, AT(network.allow_origin), "URL",
+     "let in pages from there; repeatable"},
+    {"pages", FLAG_TEXT, AT(network.pages), "DIR", "serve these files over HTTP, at the same port"},
+    {"ca", FLAG_TEXT, AT(network.ca), "FILE", "the certificates to trust for wss, in PEM"},
+    NAME_FLAG(AT(ros.simulation)),
     {0},
 };
 
@@ -30,27 +32,25 @@ static const struct usage USAGE = {
     "yoke rosbridge [--listen HOST:PORT | --connect URL] [FLAGS]",
     "Offers a simulation as ROS topics and services, over the rosbridge protocol.\n", FLAGS};
 
-static const struct part *const PARTS[] = {&state_part,    &tf_part,     &vehicle_part,
-                                           &captures_part, &joints_part, &commands_part,
-                                           &rosapi_part,   NULL};
+static const struct ros_module *const MODULES[] = {ROS_MODULES, &rosapi_module, NULL};
 
 static int wrong(struct report *report, const char *flag, const char *complaint)
 {
     return report_error(report, options_place(flag, NULL), "%s %s", flag, complaint);
 }
 
-static int check(const struct settings *settings, struct report *report)
+static int check(const struct bridge_settings *settings, struct report *report)
 {
-    if (settings->listen && settings->connect)
+    if (settings->network.listen && settings->network.connect)
         return wrong(report, "connect", "and listen are both given; choose one");
-    if (settings->ros != 1 && settings->ros != 2)
+    if (settings->ros.version != 1 && settings->ros.version != 2)
         return wrong(report, "ros", "is not a version; expected 1 or 2");
-    if (settings->rate == 0)
+    if (settings->ros.rate == 0)
         return wrong(report, "rate", "is 0; expected messages a second, above 0");
-    if (settings->quality < 1 || settings->quality > 100)
+    if (settings->ros.quality < 1 || settings->ros.quality > 100)
         return wrong(report, "quality", "is out of range; expected 1 to 100");
-    for (size_t i = 0; i < settings->rename.count; i++) {
-        const char *rename = settings->rename.items[i], *equals = strchr(rename, '=');
+    for (size_t i = 0; i < settings->ros.rename.count; i++) {
+        const char *rename = settings->ros.rename.items[i], *equals = strchr(rename, '=');
         if (!equals || !name_is_valid(equals + 1))
             return report_error(report, options_place("rename", rename),
                                 "rename is '%s'; write OLD=NEW, and for NEW " NAME_RULE, rename);
@@ -61,17 +61,19 @@ static int check(const struct settings *settings, struct report *report)
 int main(int count, char **words)
 {
     (void)count;
-    struct settings settings = DEFAULT_SETTINGS;
+    struct bridge_settings settings = {.ros = {.participant = "rosbridge", ROS_DEFAULT_SETTINGS}};
     const char *token = getenv("YOKE_ROS_TOKEN");
-    settings.token = token && *token ? token : NULL;
+    settings.network.token = token && *token ? token : NULL;
     struct arena arena = {0};
     struct report report = {.warnings = stderr};
     int result = options_parse(&USAGE, words + 1, &settings, NULL, &arena, &report);
     if (result == 0)
         result = check(&settings, &report);
+    /* A rosbridge_server is sent every topic, whether or not anyone behind it subscribes. */
+    settings.ros.skip_optional = settings.network.connect != NULL;
     if (result < 0)
         log_line("%s", report.error);
-    int status = result < 0 ? EXIT_BAD_INPUT : result ? 0 : bridge_run(&settings, PARTS);
+    int status = result < 0 ? EXIT_BAD_INPUT : result ? 0 : bridge_run(&settings, MODULES);
     arena_free(&arena);
     return status;
 }

@@ -1,12 +1,18 @@
-# The page. Its server, yoke-view, is built in adapters/rosbridge.
+# The page is in src/, and its server, yoke-view, in server/.
 VIEWER := adapters/viewer
 VIEWER_PAGES := $(BUILD)/share/yoke/viewer
 VIEWER_MODULES := $(VIEWER)/node_modules/.package-lock.json
+VIEW_OBJECTS := $(call objects,$(VIEWER)/server/*.c)
 VIEWER_TOOLS := node_modules/.bin
 
 .PHONY: viewer viewer-if-possible lint-viewer format-viewer
 viewer: $(LIBEXEC)/yoke-view $(VIEWER_PAGES)/index.html
 COMMAND_PROGRAMS += $(LIBEXEC)/yoke-view
+
+$(VIEW_OBJECTS): | need-adapters
+$(LIBEXEC)/yoke-view: $(VIEW_OBJECTS) $(ADAPTER_PARTS)
+	$(call say,LD,$@)
+	$(Q)$(LINK) $^ $(ADAPTER_LIBRARIES) -o $@
 
 # Nothing else needs Node.js, so nothing else fails for want of it.
 all: $(LIBEXEC)/yoke-view viewer-if-possible

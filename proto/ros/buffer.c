@@ -17,11 +17,16 @@ static void *or_abort(void *memory)
     return memory;
 }
 
+void *allocate(size_t size)
+{
+    return or_abort(calloc(1, size ? size : 1));
+}
+
 unsigned char *ros_buffer_extend(struct ros_buffer *buffer, size_t size)
 {
-    if (!buffer->bytes || size > buffer->room - buffer->size) {
-        buffer->room = (buffer->size + size) / 4 * 5 + SPARE_BYTES;
-        buffer->bytes = or_abort(realloc(buffer->bytes, buffer->room));
+    if (!buffer->bytes || size > buffer->capacity - buffer->size) {
+        buffer->capacity = (buffer->size + size) / 4 * 5 + SPARE_BYTES;
+        buffer->bytes = or_abort(realloc(buffer->bytes, buffer->capacity));
     }
     buffer->size += size;
     return buffer->bytes + buffer->size - size;
@@ -43,9 +48,9 @@ static void close_stream(struct ros_buffer *buffer)
 void ros_buffer_trim(struct ros_buffer *buffer)
 {
     close_stream(buffer);
-    if (buffer->size && buffer->room > 2 * buffer->size + SPARE_BYTES) {
-        buffer->room = buffer->size;
-        buffer->bytes = or_abort(realloc(buffer->bytes, buffer->room));
+    if (buffer->size && buffer->capacity > 2 * buffer->size + SPARE_BYTES) {
+        buffer->capacity = buffer->size;
+        buffer->bytes = or_abort(realloc(buffer->bytes, buffer->capacity));
     }
 }
 

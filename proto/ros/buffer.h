@@ -1,5 +1,5 @@
-/* Growing bytes, which keep their room from one message to the next. A zeroed struct is an empty
- * one; set `size` to use it again. Running out of memory aborts. */
+/* A growable byte buffer that keeps its memory from one message to the next. A zeroed struct is
+ * empty; set `size` to 0 to reuse it. Running out of memory aborts. */
 #ifndef YOKE_PROTO_ROS_BUFFER_H
 #define YOKE_PROTO_ROS_BUFFER_H
 
@@ -10,16 +10,19 @@
 
 struct ros_buffer {
     unsigned char *bytes;
-    size_t size, room;
+    size_t size, capacity;
     struct json json;
 };
+
+/* Zeroed memory for free(). */
+void *allocate(size_t size);
 
 /* Returns where the `size` new bytes are, until the buffer next grows. */
 unsigned char *ros_buffer_extend(struct ros_buffer *buffer, size_t size);
 void ros_buffer_append(struct ros_buffer *buffer, const void *bytes, size_t size);
 void ros_buffer_free(struct ros_buffer *buffer);
 
-/* Gives up most of what the contents do not need, and the JSON writer. */
+/* Frees the JSON writer and most of the unused capacity. */
 void ros_buffer_trim(struct ros_buffer *buffer);
 
 /* Starts a JSON document at the end; from the first call on the struct must not move. What was

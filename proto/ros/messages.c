@@ -1,20 +1,8 @@
 #include "proto/ros/messages.h"
 
-#include "shm/base/arena.h"
+#include "proto/ros/table.h"
 
-/* A field is {AT(struct's tag, member), kind, ...} or {AS("name", struct's tag, member), ...}. */
-#define AS(label, tag, member) .name = (label), .offset = offsetof(struct tag, member)
-#define AT(tag, member) AS(#member, tag, member)
-#define IS(what) .kind = ROS_##what
-#define OF(table) .kind = ROS_MESSAGE, .type = &(table)
-#define MANY .length = ROS_SEQUENCE
 #define HEADER {.name = "header", OF(ros_header_type)}
-#define FIELDS(...)                                                                                \
-    .fields = (const struct ros_field[])                                                           \
-    {                                                                                              \
-        __VA_ARGS__, {0}                                                                           \
-    }
-#define TYPE(in, called, held) .package = #in, .name = #called, .size = sizeof(held)
 
 /* clang-format off */
 const struct ros_type ros_time_type = {TYPE(builtin_interfaces, Time, struct ros_time), FIELDS(
@@ -207,6 +195,23 @@ const struct ros_type ros_point_cloud_type = {
     {AT(ros_point_cloud, row_step), IS(UINT32)},
     {AT(ros_point_cloud, data), IS(UINT8), MANY},
     {AT(ros_point_cloud, is_dense), IS(BOOL)})};
+
+static const struct ros_type no_arguments = {
+    TYPE(std_srvs, Trigger_Request, char), .fields = &(const struct ros_field){0}};
+
+static const struct ros_type step_request = {
+    TYPE(std_srvs, Trigger_Request, struct ros_step_request), FIELDS(
+    {AT(ros_step_request, steps), IS(UINT32), .json_only = true}),
+    .defaults = &(const struct ros_step_request){.steps = 1}};
+
+static const struct ros_type trigger_response = {
+    TYPE(std_srvs, Trigger_Response, struct ros_trigger_response), FIELDS(
+    {AT(ros_trigger_response, success), IS(BOOL)},
+    {AT(ros_trigger_response, message), IS(STRING)})};
+
+const struct ros_service_type
+    ros_trigger_service = {"std_srvs", "Trigger", &no_arguments, &trigger_response},
+    ros_step_service = {"std_srvs", "Trigger", &step_request, &trigger_response};
 
 const struct ros_type *const ros_types[] = {
     &ros_header_type, &std_string, &std_bool, &std_int32, &std_float32, &std_float64,

@@ -183,7 +183,19 @@ extern const struct ros_type ros_time_type, ros_header_type, ros_clock_type, ros
     ros_nav_sat_fix_type, ros_joy_type, ros_image_type, ros_compressed_image_type,
     ros_camera_info_type, ros_point_cloud_type;
 
-/* All of them, up to a NULL. */
+struct ros_trigger_response {
+    bool success;
+    const char *message;
+};
+
+struct ros_step_request {
+    uint32_t steps;
+};
+
+/* Both are std_srvs/Trigger. The request of the second may have `steps` if it comes as JSON. */
+extern const struct ros_service_type ros_trigger_service, ros_step_service;
+
+/* The types that a topic can have, up to a NULL. */
 extern const struct ros_type *const ros_types[];
 
 /* A camera's optical frame (z ahead, x right, y down) in its own (x ahead, z up). */

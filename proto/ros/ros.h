@@ -1,13 +1,14 @@
-/* ROS messages without ROS. A message is a plain struct (ros_messages.h) and a table of its fields,
- * from which come its JSON, its CBOR, its ROS 1 bytes, its CDR and its definition text:
+/* The ROS wire formats, without ROS; this folder uses only shm/base/. A message is a plain struct
+ * (messages.h) and a table of its fields, from which come its JSON, its CBOR, its ROS 1 bytes, its
+ * CDR and its definition text:
  *
  *     struct ros_joint_state state = {.header.stamp = ros_time_of(nanoseconds),
  *                                     .name = {names, count}, .position = {values, count}};
  *     buffer.size = 0;
  *     ros_write_binary(&buffer, &ros_joint_state_type, &state, ROS_2);
  *
- * Arrays are read where they lie, so they can point into a frame or an image slot. A NULL string
- * is an empty one. Link with libros.a, which needs only libutil.a. */
+ * Arrays are read in place, so they can point into a frame or an image slot. A NULL string
+ * is an empty one. */
 #ifndef YOKE_PROTO_ROS_ROS_H
 #define YOKE_PROTO_ROS_ROS_H
 
@@ -16,6 +17,9 @@
 #include <stdint.h>
 
 #include "proto/ros/buffer.h"
+#include "shm/base/arena.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied without swapping");
 
 enum ros_version { ROS_1 = 1, ROS_2 = 2 };
 
@@ -27,6 +31,7 @@ enum ros_kind {
     ROS_UINT16,
     ROS_INT32,
     ROS_UINT32,
+    ROS_UINT64,
     ROS_FLOAT32,
     ROS_FLOAT64,
     ROS_STRING,
@@ -58,6 +63,7 @@ struct ros_field {
     int length;                  /* 0: one value; ROS_SEQUENCE: a ros_array; else a C array */
     const char *ros1_name;       /* where it differs */
     bool ros1_only;
+    bool json_only; /* an extension that only the JSON reader knows */
 };
 
 struct ros_type {
@@ -65,6 +71,12 @@ struct ros_type {
     size_t size;                    /* of its struct */
     const struct ros_field *fields; /* ends with a NULL name */
     const char *constants;          /* lines of the definition, or NULL; ROS 1 hashes them */
+    const void *defaults;           /* the struct that readers start from; NULL for zeros */
+};
+
+struct ros_service_type {
+    const char *package, *name;
+    const struct ros_type *request, *response;
 };
 
 /* "std_msgs/Header" in ROS 1 and "std_msgs/msg/Header" in ROS 2. Returns `name`. */
@@ -76,27 +88,50 @@ char *ros_type_name(char name[ROS_NAME_BYTES], const struct ros_type *type,
 /* By either spelling; NULL if there is no table for it. */
 const struct ros_type *ros_type_find(const char *name);
 
-/* The type itself, then each that it is made of, once. Returns how many. */
-enum { ROS_MAX_PARTS = 16 };
-size_t ros_type_parts(const struct ros_type *type, enum ros_version version,
-                      const struct ros_type *parts[ROS_MAX_PARTS]);
+/* The type itself, then each type that it contains, once. Returns how many. */
+enum { ROS_MAX_CLOSURE = 16 };
+size_t ros_type_closure(const struct ros_type *type, enum ros_version version,
+                        const struct ros_type *types[ROS_MAX_CLOSURE]);
 
 /* NULL if that version lacks the field. */
-const char *ros_field_name(const struct ros_field *field, enum ros_version version);
+static inline const char *ros_field_name(const struct ros_field *field, enum ros_version version)
+{
+    if (field->json_only || (field->ros1_only && version != ROS_1))
+        return NULL;
+    return version == ROS_1 && field->ros1_name ? field->ros1_name : field->name;
+}
 
 /* As a definition spells one item: "float64", "time", "geometry_msgs/Pose". */
 char *ros_field_type(char name[ROS_NAME_BYTES], const struct ros_field *field,
                      enum ros_version version);
 
-/* The field's values in a message, be they one or many, and the bytes from one to the next. */
-struct ros_array ros_field_items(const struct ros_field *field, const void *message);
-size_t ros_field_stride(const struct ros_field *field);
+/* The field's values in a message, whether it has one or many. */
+static inline struct ros_array ros_field_items(const struct ros_field *field, const void *message)
+{
+    const void *member = (const char *)message + field->offset;
+    if (field->length == ROS_SEQUENCE)
+        return *(const struct ros_array *)member;
+    return (struct ros_array){member, field->length ? (size_t)field->length : 1};
+}
+
+static inline size_t ros_field_stride(const struct ros_field *field)
+{
+    return field->type ? field->type->size : ros_kinds[field->kind].size;
+}
+
+/* A message with the type's default values. */
+void *ros_message_new(const struct ros_type *type, struct arena *arena);
 
 /* One value of any kind but a string or a message. */
 double ros_number(enum ros_kind kind, const void *item);
 
-/* ---- Writing: each appends to the buffer ------------------------------------------------------
- */
+/* Decodes little-endian CDR, or returns NULL if it is malformed. Bytes after the last field are
+ * ignored. Strings and arrays of bytes point into `bytes`; the rest is in the arena. A sequence of
+ * strings or messages takes more memory than CDR, so together they may take only `budget` bytes. */
+void *ros_read_cdr(const void *bytes, size_t size, const struct ros_type *type, size_t budget,
+                   struct arena *arena);
+
+/* ---- Writing: each appends to the buffer ---- */
 
 /* As in a bag: ROS 1's serialisation, or little-endian CDR with its four-byte header. */
 void ros_write_binary(struct ros_buffer *out, const struct ros_type *type, const void *message,
@@ -117,7 +152,7 @@ void ros_write_cbor(struct ros_buffer *out, const struct ros_type *type, const v
 
 /* For what goes around a CBOR message. */
 enum cbor_major { CBOR_WHOLE, CBOR_NEGATIVE, CBOR_BYTES, CBOR_TEXT, CBOR_LIST, CBOR_MAP, CBOR_TAG };
-void ros_cbor_head(struct ros_buffer *out, enum cbor_major major, uint32_t argument);
+void ros_cbor_head(struct ros_buffer *out, enum cbor_major major, uint64_t argument);
 void ros_cbor_text(struct ros_buffer *out, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-/* Walking the tables: names, fields and the definition text. */
+/* Lookups in the tables of types: names, fields and the definition text. */
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@ const struct ros_kind_info ros_kinds[] = {
     [ROS_UINT16] = {"uint16", 2, 0, UINT16_MAX, 69},
     [ROS_INT32] = {"int32", 4, INT32_MIN, INT32_MAX, 78},
     [ROS_UINT32] = {"uint32", 4, 0, UINT32_MAX, 70},
+    [ROS_UINT64] = {"uint64", 8, 0, 0x1p53, 71},
     [ROS_FLOAT32] = {"float32", 4, 0, 0, 85},
     [ROS_FLOAT64] = {"float64", 8, 0, 0, 86},
     [ROS_STRING] = {"string", sizeof(const char *), 0, 0, 0},
@@ -38,30 +39,23 @@ static bool is_built_in(const struct ros_type *type, enum ros_version version)
     return type == &ros_time_type && version == ROS_1;
 }
 
-static size_t add_parts(const struct ros_type *type, enum ros_version version,
-                        const struct ros_type **parts, size_t count)
+static size_t add_to_closure(const struct ros_type *type, enum ros_version version,
+                             const struct ros_type **types, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (parts[i] == type)
+        if (types[i] == type)
             return count;
-    parts[count++] = type;
+    types[count++] = type;
     for (const struct ros_field *field = type->fields; field->name; field++)
-        if (field->type && !is_built_in(field->type, version) && count < ROS_MAX_PARTS)
-            count = add_parts(field->type, version, parts, count);
+        if (field->type && !is_built_in(field->type, version) && count < ROS_MAX_CLOSURE)
+            count = add_to_closure(field->type, version, types, count);
     return count;
 }
 
-size_t ros_type_parts(const struct ros_type *type, enum ros_version version,
-                      const struct ros_type *parts[ROS_MAX_PARTS])
+size_t ros_type_closure(const struct ros_type *type, enum ros_version version,
+                        const struct ros_type *types[ROS_MAX_CLOSURE])
 {
-    return add_parts(type, version, parts, 0);
-}
-
-const char *ros_field_name(const struct ros_field *field, enum ros_version version)
-{
-    if (version == ROS_1)
-        return field->ros1_name ? field->ros1_name : field->name;
-    return field->ros1_only ? NULL : field->name;
+    return add_to_closure(type, version, types, 0);
 }
 
 char *ros_field_type(char name[ROS_NAME_BYTES], const struct ros_field *field,
@@ -73,17 +67,10 @@ char *ros_field_type(char name[ROS_NAME_BYTES], const struct ros_field *field,
     return name;
 }
 
-struct ros_array ros_field_items(const struct ros_field *field, const void *message)
+void *ros_message_new(const struct ros_type *type, struct arena *arena)
 {
-    const void *member = (const char *)message + field->offset;
-    if (field->length == ROS_SEQUENCE)
-        return *(const struct ros_array *)member;
-    return (struct ros_array){member, field->length ? (size_t)field->length : 1};
-}
-
-size_t ros_field_stride(const struct ros_field *field)
-{
-    return field->type ? field->type->size : ros_kinds[field->kind].size;
+    return type->defaults ? arena_copy(arena, type->defaults, 1, type->size)
+                          : arena_alloc(arena, 1, type->size);
 }
 
 double ros_number(enum ros_kind kind, const void *item)
@@ -101,6 +88,8 @@ double ros_number(enum ros_kind kind, const void *item)
         return *(const int32_t *)item;
     case ROS_UINT32:
         return *(const uint32_t *)item;
+    case ROS_UINT64:
+        return (double)*(const uint64_t *)item;
     case ROS_FLOAT32:
         return *(const float *)item;
     default:
@@ -135,14 +124,14 @@ void ros_write_definition(struct ros_buffer *out, const struct ros_type *type,
                           enum ros_version version)
 {
     enum { RULE_LENGTH = 80 };
-    const struct ros_type *parts[ROS_MAX_PARTS];
-    size_t count = ros_type_parts(type, version, parts);
+    const struct ros_type *types[ROS_MAX_CLOSURE];
+    size_t count = ros_type_closure(type, version, types);
     put_fields(out, type, version);
     for (size_t i = 1; i < count; i++) {
         memset(ros_buffer_extend(out, RULE_LENGTH), '=', RULE_LENGTH);
         put_text(out, "\nMSG: ");
-        put_text(out, ROS_TYPE_NAME(parts[i], ROS_1));
+        put_text(out, ROS_TYPE_NAME(types[i], ROS_1));
         put_text(out, "\n");
-        put_fields(out, parts[i], version);
+        put_fields(out, types[i], version);
     }
 }

@@ -4,8 +4,6 @@
 
 #include "proto/ros/ros.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they lie");
-
 static const void *item_at(const struct ros_field *field, struct ros_array array, size_t index)
 {
     return (const char *)array.items + index * ros_field_stride(field);
@@ -33,8 +31,9 @@ static void binary_numbers(const struct binary *binary, const void *items, size_
                            size_t size)
 {
     if (binary->version == ROS_2 && count) {
-        size_t padding = (binary->origin - binary->out->size) % size;
-        memset(ros_buffer_extend(binary->out, padding), 0, padding);
+        size_t padding = (binary->origin - binary->out->size) & (size - 1); /* a power of two */
+        if (padding)
+            memset(ros_buffer_extend(binary->out, padding), 0, padding);
     }
     ros_buffer_append(binary->out, items, count * size);
 }
@@ -118,11 +117,14 @@ void ros_write_json(struct ros_buffer *out, const char *key, const struct ros_ty
     json_end_object(&out->json);
 }
 
-void ros_cbor_head(struct ros_buffer *out, enum cbor_major major, uint32_t argument)
+void ros_cbor_head(struct ros_buffer *out, enum cbor_major major, uint64_t argument)
 {
-    unsigned extra = argument < 24 ? 0 : argument <= UINT8_MAX ? 1 : argument <= UINT16_MAX ? 2 : 4;
+    /* An argument below 24 is in the first byte; 24 to 27 there announce 1, 2, 4 or 8 more. */
+    unsigned scale =
+        (unsigned)((argument > UINT8_MAX) + (argument > UINT16_MAX) + (argument > UINT32_MAX));
+    unsigned extra = argument < 24 ? 0 : 1U << scale;
     unsigned char *head = ros_buffer_extend(out, 1 + extra);
-    *head++ = (unsigned char)(major << 5 | (extra ? 24 + extra / 2 : argument));
+    *head++ = (unsigned char)(major << 5 | (extra ? 24 + scale : argument));
     while (extra--)
         *head++ = (unsigned char)(argument >> 8 * extra);
 }
@@ -130,7 +132,7 @@ void ros_cbor_head(struct ros_buffer *out, enum cbor_major major, uint32_t argum
 static void cbor_string(struct ros_buffer *out, enum cbor_major major, const void *bytes,
                         size_t size)
 {
-    ros_cbor_head(out, major, (uint32_t)size);
+    ros_cbor_head(out, major, size);
     ros_buffer_append(out, bytes, size);
 }
 
@@ -150,9 +152,9 @@ static void cbor_number(struct ros_buffer *out, enum ros_kind kind, double value
         *ros_buffer_extend(out, 1) = CBOR_DOUBLE;
         ros_buffer_append(out, &(uint64_t){htobe64(bits)}, sizeof bits);
     } else if (value < 0) {
-        ros_cbor_head(out, CBOR_NEGATIVE, (uint32_t)(-1 - value));
+        ros_cbor_head(out, CBOR_NEGATIVE, (uint64_t)(-1 - value));
     } else {
-        ros_cbor_head(out, CBOR_WHOLE, (uint32_t)value);
+        ros_cbor_head(out, CBOR_WHOLE, (uint64_t)value);
     }
 }
 
@@ -168,7 +170,7 @@ static void cbor_field(struct ros_buffer *out, const struct ros_field *field,
         return;
     }
     if (field->length)
-        ros_cbor_head(out, CBOR_LIST, (uint32_t)array.count);
+        ros_cbor_head(out, CBOR_LIST, array.count);
     for (size_t i = 0; i < array.count; i++) {
         const void *item = item_at(field, array, i);
         if (field->type)

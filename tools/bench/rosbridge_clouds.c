@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "adapters/rosbridge/network/network.h"
+#include "adapters/lib/web/network.h"
 
 enum { POINTS = 16 * 1800 };
 
@@ -58,23 +58,24 @@ static int serve_bare(struct packet *packet)
     return 0;
 }
 
-static int serve_by_hub(struct hub *hub, const struct publication *cloud, size_t size)
+static int serve_by_broker(struct broker *broker, const struct publication *cloud, size_t size)
 {
-    struct settings settings = DEFAULT_SETTINGS;
-    settings.listen = "127.0.0.1:0";
+    struct network_settings settings = {.listen = "127.0.0.1:0"};
     struct network network;
-    if (network_open(&network, hub, &settings, &(struct report){0}) < 0)
+    struct report report;
+    if (poller_open(broker->node->poller, &report) < 0 ||
+        network_open(&network, broker, &settings, &report) < 0)
         return 1;
     printf("%s %zu\n", strrchr(network.address, ':') + 1, size);
     fflush(stdout);
-    struct topic *topic = hub_add_topic(hub, cloud->topic, cloud->type);
-    topic->offer.type = cloud->type;
-    while (!hub->peers[0])
+    struct topic *topic = broker_add_topic(broker, cloud->topic, cloud->type);
+    topic->local = &(struct ros_topic){.type = cloud->type};
+    while (!broker->peers[0])
         network_serve(&network);
-    peer_subscribe(hub->peers[0], topic, (struct request){0});
+    peer_subscribe(broker->peers[0], topic, (struct request){0});
     while (topic->subscribers) {
         if (!topic->subscribers->queue.count)
-            topic_publish(hub, topic, cloud->message, (struct origin){0});
+            topic_publish(broker, topic, cloud->message, (struct ros_delivery){0});
         network_serve(&network);
     }
     network_close(&network);
@@ -89,13 +90,14 @@ int main(int count, char **words)
     struct ros_point_cloud cloud = ros_velodyne_cloud(points, POINTS);
     struct publication publication = {
         "/sim/velodyne_points", &ros_point_cloud_type, &cloud, ROS_2, {0}};
-    struct hub hub = {.version = ROS_2};
-    struct packet *ready = packet_publish(&hub.pool, &publication, AS_JSON);
+    struct ros_node node = {.poller = &(struct poller){0}};
+    struct broker broker = {&node, .version = ROS_2};
+    struct packet *ready = packet_publish(&broker.pool, &publication, AS_JSON);
     signal(SIGPIPE, SIG_IGN);
     int status = count > 1 && !strcmp(words[1], "bare")
                      ? serve_bare(ready)
-                     : serve_by_hub(&hub, &publication, packet_size(ready));
+                     : serve_by_broker(&broker, &publication, packet_size(ready));
     packet_release(ready);
-    hub_free(&hub);
+    broker_free(&broker);
     return status;
 }

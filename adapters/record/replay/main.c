@@ -1,10 +1,10 @@
 /* yoke-replay: runs a recording again. */
 #include <math.h>
 
-#include "adapters/record/process.h"
 #include "adapters/record/replay/rerun.h"
+#include "adapters/record/system.h"
 
-#define AT(member) offsetof(struct stage_settings, member)
+#define AT(member) offsetof(struct sandbox_settings, member)
 static const struct usage USAGE = {
     "yoke replay FILE.mcap [FLAGS]",
     "Runs a recording again, with no controller and no other file, and compares every frame bit\n"
@@ -19,11 +19,11 @@ static const struct usage USAGE = {
     },
 };
 
-static int replay(char **words, struct stage *stage, struct report *report)
+static int replay(char **words, struct sandbox *sandbox, struct report *report)
 {
-    struct stage_settings *settings = &stage->settings;
+    struct sandbox_settings *settings = &sandbox->settings;
     struct arguments found;
-    int status = options_parse(&USAGE, words, settings, &found, &stage->arena, report);
+    int status = options_parse(&USAGE, words, settings, &found, &sandbox->arena, report);
     if (status != 0)
         return status == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
     if (found.operands.count != 1 || found.rest) {
@@ -32,23 +32,23 @@ static int replay(char **words, struct stage *stage, struct report *report)
     }
     if (isnan(settings->real_time_factor))
         settings->real_time_factor = settings->view;
-    stage->place.file = found.operands.items[0];
+    sandbox->place.file = found.operands.items[0];
     struct playback playback;
-    if (playback_open(&playback, stage->place.file, report) < 0)
+    if (playback_open(&playback, sandbox->place.file, report) < 0)
         return EXIT_BAD_INPUT;
-    process_catch_signals();
-    if ((status = stage_open(stage, report)) == 0)
-        status = rerun(&playback, stage, report);
+    catch_signals();
+    if ((status = sandbox_open(sandbox, report)) == 0)
+        status = rerun(&playback, sandbox, report);
     playback_close(&playback);
     return status;
 }
 
 int main(int count, char **words)
 {
-    struct stage stage = {.settings.real_time_factor = NAN};
+    struct sandbox sandbox = {.settings.real_time_factor = NAN};
     struct report report = {.warnings = stderr};
-    int status = replay(count ? words + 1 : words, &stage, &report);
-    stage_close(&stage);
+    int status = replay(count ? words + 1 : words, &sandbox, &report);
+    sandbox_close(&sandbox);
     if (*report.error)
         log_line("%s", report.error);
     return status;

@@ -2,31 +2,32 @@
 
 #include <inttypes.h>
 
-#include "adapters/record/process.h"
+#include "adapters/record/system.h"
 #include "shm/base/number.h"
 
 /* One value that goes from each recorded frame into a draft. */
-struct wire {
+struct control_copy {
     double *draft;
     size_t value;
 };
 
 struct rerun {
     struct playback *playback;
-    struct stage *stage;
+    struct sandbox *sandbox;
     struct report *report;
     yoke_frame live;
     uint64_t compared_number; /* of the last live frame that was compared */
     struct stored_frame last; /* recorded; its values are gone */
-    bool adrift;              /* from a gap until the next snapshot */
+    bool needs_snapshot;      /* from a gap until the next snapshot */
     uint64_t compared;
     /* How the recorded signals and the live ones belong together. */
     bool bound;
     uint64_t generation;
     struct arena arena;
-    const yoke_signal_info **twins; /* for each recorded signal; NULL if the world lacks it */
-    struct wire *wires;
-    size_t wire_count;
+    const yoke_signal_info *
+        *live_signals; /* for each recorded signal; NULL if the world lacks it */
+    struct control_copy *copies;
+    size_t copy_count;
 };
 
 static int fail_at(const struct rerun *run, const struct stored_frame *frame, const char *what)
@@ -34,53 +35,53 @@ static int fail_at(const struct rerun *run, const struct stored_frame *frame, co
     char epoch[64] = "";
     if (frame->epoch)
         snprintf(epoch, sizeof epoch, " of epoch %" PRIu64, frame->epoch);
-    report_keep(run->report, run->stage->place, "step %" PRIu64 "%s (%s s): %s", frame->step, epoch,
-                NUMBER(frame->time), what);
+    report_keep(run->report, run->sandbox->place, "step %" PRIu64 "%s (%s s): %s", frame->step,
+                epoch, NUMBER(frame->time), what);
     return EXIT_RUN_FAILED;
 }
 
 /* The order is nearly always the recorded one, so the search starts there. */
-static const yoke_signal_info *find_twin(const yoke_client *client,
-                                         const struct stored_signal *signal, size_t likely)
+static const yoke_signal_info *find_live_signal(const yoke_client *client,
+                                                const struct stored_signal *signal, size_t likely)
 {
     const yoke_signal_info *info = yoke_signal_at(client, likely);
     if (!info || strcmp(info->path, signal->path) != 0)
         for (size_t i = 0; (info = yoke_signal_at(client, i)); i++)
             if (!strcmp(info->path, signal->path))
                 break;
-    return info && info->size == signal->size ? info : NULL;
+    return info && info->size == signal->labels.count ? info : NULL;
 }
 
-static int wire_group(struct rerun *run, const yoke_group_info *group)
+static int claim_group(struct rerun *run, const yoke_group_info *group)
 {
     const struct stored_signals *signals = &run->playback->signals;
     double *draft;
-    int result = yoke_claim(run->stage->client, group->name, &draft, NULL);
+    int result = yoke_claim(run->sandbox->client, group->name, &draft, NULL);
     for (size_t s = 0; s < signals->count && result >= 0; s++) {
-        const yoke_signal_info *twin = run->twins[s];
-        if (twin && !memcmp(&twin->signal, &group->control, sizeof group->control))
+        const yoke_signal_info *live = run->live_signals[s];
+        if (live && !memcmp(&live->signal, &group->control, sizeof group->control))
             for (size_t i = 0; i < group->count; i++)
-                *ARENA_APPEND(&run->arena, run->wires, run->wire_count) =
-                    (struct wire){draft + i, signals->items[s].first + group->elements[i]};
+                *ARENA_APPEND(&run->arena, run->copies, run->copy_count) =
+                    (struct control_copy){draft + i, signals->items[s].first + group->elements[i]};
     }
     return result;
 }
 
 static int bind_signals(struct rerun *run)
 {
-    yoke_client *client = run->stage->client;
+    yoke_client *client = run->sandbox->client;
     const struct stored_signals *signals = &run->playback->signals;
     if (run->bound && run->generation == run->live.generation)
         return YOKE_OK;
     int result = yoke_refresh(client);
     arena_free(&run->arena);
-    run->wires = NULL;
-    run->wire_count = 0;
-    run->twins = ARENA_NEW(&run->arena, const yoke_signal_info *, signals->count);
+    run->copies = NULL;
+    run->copy_count = 0;
+    run->live_signals = ARENA_NEW(&run->arena, const yoke_signal_info *, signals->count);
     for (size_t i = 0; i < signals->count; i++)
-        run->twins[i] = find_twin(client, &signals->items[i], i);
+        run->live_signals[i] = find_live_signal(client, &signals->items[i], i);
     for (size_t i = 0; result >= 0 && yoke_group_at(client, i); i++)
-        result = wire_group(run, yoke_group_at(client, i));
+        result = claim_group(run, yoke_group_at(client, i));
     run->bound = true;
     run->generation = run->live.generation;
     return result;
@@ -89,18 +90,16 @@ static int bind_signals(struct rerun *run)
 static int report_difference(struct rerun *run, const struct stored_frame *frame,
                              const struct stored_signal *signal, const double *values)
 {
-    const unsigned char *recorded = frame->values.bytes + signal->first * sizeof(double);
-    size_t byte = 0;
-    while (byte + 1 < signal->size * sizeof(double) &&
-           recorded[byte] == ((const unsigned char *)values)[byte])
-        byte++;
-    size_t i = byte / sizeof(double);
+    const double *recorded = stored_values(frame) + signal->first;
+    size_t i = 0;
+    while (i + 1 < signal->labels.count &&
+           !memcmp((const void *)&recorded[i], (const void *)&values[i], sizeof(double)))
+        i++;
     char was[NUMBER_BYTES], is[NUMBER_BYTES];
     return fail_at(run, frame,
                    arena_format(&run->arena, "%s[%s] differs: recorded %s, replayed %s",
-                                signal->path, signal->labels[i],
-                                number_format(was, stored_value(frame, signal->first + i)),
-                                number_format(is, values[i])));
+                                signal->path, stored_label(signal, i),
+                                number_format(was, recorded[i]), number_format(is, values[i])));
 }
 
 static int compare(struct rerun *run, const struct stored_frame *frame)
@@ -112,13 +111,13 @@ static int compare(struct rerun *run, const struct stored_frame *frame)
             arena_format(&run->arena, "the replay is at step %" PRIu64 " instead", run->live.step));
     for (size_t s = 0; s < signals->count; s++) {
         const struct stored_signal *signal = &signals->items[s];
-        if (!run->twins[s])
+        if (!run->live_signals[s])
             return fail_at(run, frame,
                            arena_format(&run->arena, "the replay has no signal %s of %zu elements",
-                                        signal->path, signal->size));
-        const void *values = yoke_values(&run->live, run->twins[s]->signal);
-        if (memcmp(values, frame->values.bytes + signal->first * sizeof(double),
-                   signal->size * sizeof(double)) != 0)
+                                        signal->path, signal->labels.count));
+        const void *values = yoke_values(&run->live, run->live_signals[s]->signal);
+        if (memcmp(values, (const void *)(stored_values(frame) + signal->first),
+                   signal->labels.count * sizeof(double)) != 0)
             return report_difference(run, frame, signal, values);
     }
     run->compared++;
@@ -127,14 +126,14 @@ static int compare(struct rerun *run, const struct stored_frame *frame)
     return 0;
 }
 
-/* A step led to the frame, unless a command or the start has already given a new one. */
+/* Steps to the frame, unless a command or the start has already produced a new one. */
 static int play_frame(struct rerun *run, const struct stored_frame *frame)
 {
     int result = bind_signals(run);
     if (result >= 0 && run->live.number == run->compared_number) {
-        for (size_t i = 0; i < run->wire_count; i++)
-            *run->wires[i].draft = stored_value(frame, run->wires[i].value);
-        result = yoke_step(run->stage->client, &run->live);
+        for (size_t i = 0; i < run->copy_count; i++)
+            *run->copies[i].draft = stored_values(frame)[run->copies[i].value];
+        result = yoke_step(run->sandbox->client, &run->live);
         if (result == YOKE_RESET)
             return fail_at(run, frame, "someone reset the replay, so the rest is not checked");
         if (result >= 0)
@@ -145,8 +144,8 @@ static int play_frame(struct rerun *run, const struct stored_frame *frame)
 
 static int play_command(struct rerun *run, const struct stored_command *command)
 {
-    yoke_client *client = run->stage->client;
-    if (yoke_journal_apply(client, command->bytes.bytes, command->bytes.size) < 0 ||
+    yoke_client *client = run->sandbox->client;
+    if (yoke_journal_apply(client, command->data.items, command->data.count) < 0 ||
         yoke_latest(client, &run->live) < 0)
         return fail_at(run, &run->last,
                        arena_format(&run->arena, "the command '%s' that follows it fails: %s",
@@ -156,23 +155,23 @@ static int play_command(struct rerun *run, const struct stored_command *command)
 
 static int start(struct rerun *run)
 {
-    const struct provenance *from = &run->playback->provenance;
-    const char *version = process_engine_version(from->engine, &run->arena);
+    const struct metadata *from = &run->playback->metadata;
+    const char *version = installed_engine_version(from->engine, &run->arena);
     if (!*version) {
-        report_keep(run->report, run->stage->place,
+        report_keep(run->report, run->sandbox->place,
                     "it was recorded with the engine '%s', which is not installed; `yoke version` "
                     "lists those that are",
                     from->engine);
         return EXIT_BAD_INPUT;
     }
     if (strcmp(version, from->engine_version) != 0 || strcmp(yoke_version(), from->yoke) != 0)
-        report_warning(run->report, run->stage->place,
+        report_warning(run->report, run->sandbox->place,
                        "it was recorded with %s %s and Yoke %s, and this is %s %s and Yoke %s; "
                        "only the same versions are sure to give the same bits",
                        from->engine, from->engine_version, from->yoke, from->engine, version,
                        yoke_version());
-    int status = stage_start(run->stage, from, run->report);
-    if (status == 0 && yoke_latest(run->stage->client, &run->live) < 0)
+    int status = sandbox_start(run->sandbox, from, run->report);
+    if (status == 0 && yoke_latest(run->sandbox->client, &run->live) < 0)
         return fail_at(run, &run->last, yoke_error());
     return status;
 }
@@ -180,8 +179,8 @@ static int start(struct rerun *run)
 static int play(struct rerun *run, const struct event *event)
 {
     if (event->kind == EVENT_FILE)
-        return stage_unpack(run->stage, event->file.path, event->file.content, run->report);
-    int status = run->stage->client ? 0 : start(run);
+        return sandbox_unpack(run->sandbox, event->file.path, event->file.content, run->report);
+    int status = run->sandbox->client ? 0 : start(run);
     if (status != 0)
         return status;
     switch (event->kind) {
@@ -189,19 +188,19 @@ static int play(struct rerun *run, const struct event *event)
         run->bound = false;
         return 0;
     case EVENT_GAP:
-        run->adrift = true;
+        run->needs_snapshot = true;
         return 0;
     case EVENT_SNAPSHOT:
-        run->adrift = false;
+        run->needs_snapshot = false;
         return play_command(run, &event->command);
     case EVENT_COMMAND:
-        return run->adrift ? 0 : play_command(run, &event->command);
+        return run->needs_snapshot ? 0 : play_command(run, &event->command);
     default:
-        return run->adrift ? 0 : play_frame(run, &event->frame);
+        return run->needs_snapshot ? 0 : play_frame(run, &event->frame);
     }
 }
 
-static void print_verdict(const struct rerun *run)
+static void print_result(const struct rerun *run)
 {
     const struct playback *playback = run->playback;
     if (playback->gaps == 0)
@@ -214,18 +213,17 @@ static void print_verdict(const struct rerun *run)
                playback->frames - run->compared);
 }
 
-int rerun(struct playback *playback, struct stage *stage, struct report *report)
+int rerun(struct playback *playback, struct sandbox *sandbox, struct report *report)
 {
-    struct rerun run = {.playback = playback, .stage = stage, .report = report};
+    struct rerun run = {.playback = playback, .sandbox = sandbox, .report = report};
     struct event event;
     int status = 0, result = 0;
     while (status == 0 && (result = playback_next(playback, &event, report)) > 0)
-        status =
-            process_signal_count() ? fail_at(&run, &run.last, "interrupted") : play(&run, &event);
+        status = signals_caught() ? fail_at(&run, &run.last, "interrupted") : play(&run, &event);
     if (result < 0)
         status = EXIT_BAD_INPUT;
     if (status == 0)
-        print_verdict(&run);
+        print_result(&run);
     arena_free(&run.arena);
     return status;
 }

@@ -2,9 +2,9 @@
 #ifndef YOKE_RECORD_RERUN_H
 #define YOKE_RECORD_RERUN_H
 
-#include "adapters/record/replay/stage.h"
+#include "adapters/record/replay/sandbox.h"
 
-/* Prints the verdict if all is the same. Returns the exit status. */
-int rerun(struct playback *playback, struct stage *stage, struct report *report);
+/* Prints a summary if all frames are the same. Returns the exit status. */
+int rerun(struct playback *playback, struct sandbox *sandbox, struct report *report);
 
 #endif

@@ -62,9 +62,9 @@ static uint64_t hash_columns(const struct exporter *exporter)
     uint64_t sum = HASH_START;
     for (size_t s = 0; s < exporter->chosen_count; s++) {
         const struct stored_signal *signal = exporter->chosen[s];
-        sum = signal->size ? hash_text(sum, signal->path) : sum;
-        for (size_t i = 0; i < signal->size; i++)
-            sum = hash_text(sum, signal->labels[i]);
+        sum = signal->labels.count ? hash_text(sum, signal->path) : sum;
+        for (size_t i = 0; i < signal->labels.count; i++)
+            sum = hash_text(sum, stored_label(signal, i));
     }
     return sum;
 }
@@ -78,8 +78,8 @@ static void print_header(struct exporter *exporter)
     exporter->columns = columns;
     csv_begin_header(stdout);
     for (size_t s = 0; s < exporter->chosen_count; s++)
-        for (size_t i = 0; i < exporter->chosen[s]->size; i++)
-            csv_heading(stdout, exporter->chosen[s]->path, exporter->chosen[s]->labels[i]);
+        for (size_t i = 0; i < exporter->chosen[s]->labels.count; i++)
+            csv_heading(stdout, exporter->chosen[s]->path, stored_label(exporter->chosen[s], i));
     putchar('\n');
 }
 
@@ -87,8 +87,8 @@ static void print_row(const struct exporter *exporter, const struct stored_frame
 {
     csv_begin_row(stdout, frame->step, frame->time);
     for (size_t s = 0; s < exporter->chosen_count; s++)
-        for (size_t i = 0; i < exporter->chosen[s]->size; i++)
-            csv_value(stdout, stored_value(frame, exporter->chosen[s]->first + i));
+        for (size_t i = 0; i < exporter->chosen[s]->labels.count; i++)
+            csv_value(stdout, stored_values(frame)[exporter->chosen[s]->first + i]);
     putchar('\n');
 }
 
@@ -96,9 +96,9 @@ static void print_json(const struct exporter *exporter, const struct stored_fram
 {
     struct json json = {.out = stdout};
     json_begin_object(&json, NULL);
-    json_text(&json, "name", exporter->playback.provenance.name);
-    json_text(&json, "engine", exporter->playback.provenance.engine);
-    json_text(&json, "mode", exporter->playback.provenance.mode);
+    json_text(&json, "name", exporter->playback.metadata.name);
+    json_text(&json, "engine", exporter->playback.metadata.engine);
+    json_text(&json, "mode", exporter->playback.metadata.mode);
     json_whole(&json, "step", frame->step);
     json_number(&json, "time", frame->time);
     json_whole(&json, "epoch", frame->epoch);
@@ -106,12 +106,9 @@ static void print_json(const struct exporter *exporter, const struct stored_fram
     for (size_t s = 0; s < exporter->chosen_count; s++) {
         const struct stored_signal *signal = exporter->chosen[s];
         json_begin_object(&json, signal->path);
-        json_texts(&json, "labels", signal->labels, signal->size);
-        json_texts(&json, "units", signal->units, signal->size);
-        json_begin_array(&json, "values");
-        for (size_t i = 0; i < signal->size; i++)
-            json_number(&json, NULL, stored_value(frame, signal->first + i));
-        json_end_array(&json);
+        json_texts(&json, "labels", signal->labels.items, signal->labels.count);
+        json_texts(&json, "units", signal->units.items, signal->labels.count);
+        json_numbers(&json, "values", stored_values(frame) + signal->first, signal->labels.count);
         json_end_object(&json);
     }
     json_end_object(&json);
@@ -130,7 +127,7 @@ static void print_printable(const char *text)
 static void print_summary(const struct exporter *exporter, struct arena *arena)
 {
     const struct playback *playback = &exporter->playback;
-    const struct provenance *from = &playback->provenance;
+    const struct metadata *from = &playback->metadata;
     print_printable(arena_format(arena, "%s: %s on %s %s, recorded by Yoke %s", from->name,
                                  from->mode, from->engine, from->engine_version, from->yoke));
     printf("%" PRIu64 " frames, %" PRIu64 " commands, %" PRIu64 " frames lost in %" PRIu64
@@ -138,7 +135,7 @@ static void print_summary(const struct exporter *exporter, struct arena *arena)
            playback->frames, playback->commands, playback->lost_frames, playback->gaps);
     for (size_t s = 0; s < exporter->chosen_count; s++)
         print_printable(arena_format(arena, "  %s (%zu)", exporter->chosen[s]->path,
-                                     exporter->chosen[s]->size));
+                                     exporter->chosen[s]->labels.count));
 }
 
 /* A signal may come into the world late, so a glob can only be refused at the end. */

@@ -14,7 +14,7 @@ static const struct usage USAGE = {
         {"file", FLAG_TEXT, AT(file), "FILE", "the same as the operand"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace the file if it exists"},
         {"ros-rate", FLAG_NUMBER, AT(ros_rate), "HZ",
-         "of /tf and joint states, in simulated time; default 50, and 0 leaves them out"},
+         "of the ROS topics, in simulated time; default 50, and 0 leaves them out"},
         {"no-captures", FLAG_SWITCH, AT(no_captures), NULL, "leave out images and clouds"},
         {"depth", FLAG_SWITCH, AT(depth), NULL, "record depth images too"},
         {0},

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "adapters/record/process.h"
-#include "adapters/record/write/captures.h"
-#include "adapters/record/write/draft.h"
-#include "adapters/record/write/posture.h"
+#include "adapters/record/messages.h"
+#include "adapters/record/system.h"
+#include "adapters/record/write/bag.h"
+#include "adapters/record/write/output.h"
 #include "adapters/record/write/sources.h"
-#include "shm/base/clock.h"
 #include "shm/base/exit_status.h"
+#include "shm/base/hash.h"
 
 #define FLUSH_NS SECOND
 #define SNAPSHOT_PAUSE_NS (100 * MILLISECOND)
@@ -18,154 +18,190 @@
 #define WAIT_SECONDS 0.1
 #define WAIT_SECONDS_WITH_CAPTURES 0.01
 
+/* Signals that lie one after another in a frame, and so are copied as one. */
+struct value_run {
+    yoke_signal first;
+    size_t count;
+};
+
 struct recorder {
     const struct recorder_settings *settings;
-    struct draft draft;
-    struct tape tape;
+    struct report *report;
+    yoke_client *client;
+    struct output output;
+    struct bag bag;
     struct sources sources;
-    struct captures captures;
-    struct posture *posture;
-    struct frame_plan plan;
-    uint16_t channels[TOPIC_COUNT];
-    uint64_t generation;
-    struct ros_buffer signals, frame, snapshot; /* the last of each, encoded */
-    bool described;
-    /* A replay cannot get to the next frame from what the file holds; it needs a snapshot. */
-    bool adrift;
-    bool began_faulted;      /* so its first frame can have none */
-    uint64_t snapshot_frame; /* that `snapshot` waits for, or 0 */
-    int64_t next_snapshot_ns, next_flush_ns;
-    uint64_t next_posture_ns;
+    struct mcap_channel *channels[TOPIC_COUNT];
+
+    /* For the present directory; in the node's arena. */
+    struct value_run *runs;
+    size_t run_count;
+    double *values;
+    struct ros_array signals;
+    uint64_t signals_hash, written_hash;
+
+    struct stored_frame frame;      /* the copy of the frame being written */
+    struct stored_command snapshot; /* taken ahead, for frame `after` */
+    struct arena snapshot_arena;
+    bool needs_snapshot; /* a replay cannot get to the next frame from what the file holds */
+    bool began_faulted;  /* so no snapshot could be taken for the first frame */
+    int64_t next_snapshot_ns, next_flush_ns; /* by the wall clock */
+    int64_t next_topics_ns;                  /* by the file's clock */
     uint64_t last_number, frames, lost_frames, gaps;
     double last_time;
 };
 
-static void put(struct recorder *recorder, enum topic topic, const struct ros_buffer *message)
+static void put(struct recorder *recorder, enum topic topic, const void *message)
 {
-    if (!recorder->channels[topic]) {
-        const struct topic_info *info = &TOPICS[topic];
-        struct span definition = {.bytes = (const unsigned char *)info->definition,
-                                  .size = strlen(info->definition)};
-        recorder->channels[topic] =
-            mcap_channel(&recorder->tape.file, info->name, info->type, definition);
-    }
-    mcap_message(&recorder->tape.file, recorder->channels[topic], recorder->tape.now_ns, message);
+    uint64_t time_ns = (uint64_t)recorder->bag.node.now_ns;
+    mcap_begin_message(&recorder->bag.file, recorder->channels[topic], time_ns, message);
+    mcap_end_message(&recorder->bag.file, recorder->channels[topic], time_ns, true);
 }
 
 static void mark_gap(struct recorder *recorder, uint64_t count)
 {
-    encode_gap(&recorder->tape.message, (struct stored_gap){recorder->last_number + 1, count});
-    put(recorder, TOPIC_GAPS, &recorder->tape.message);
+    put(recorder, TOPIC_GAPS, &(struct stored_gap){recorder->last_number + 1, count});
     recorder->lost_frames += count;
     recorder->gaps++;
-    recorder->adrift = true;
+    recorder->needs_snapshot = true;
 }
 
 static void write_commands(struct recorder *recorder, const yoke_frame *before)
 {
-    struct tape *tape = &recorder->tape;
     const yoke_journal_entry *entry;
     int result;
-    while ((result = yoke_journal_next(tape->client, before, &entry)) > 0) {
-        sources_attach(&recorder->sources, tape, entry->files, entry->file_count);
-        encode_command(&tape->message, entry);
-        put(recorder, TOPIC_COMMANDS, &tape->message);
+    while ((result = yoke_journal_next(recorder->client, before, &entry)) > 0) {
+        sources_attach(&recorder->sources, &recorder->bag.file, entry->files, entry->file_count,
+                       recorder->report);
+        put(recorder, TOPIC_COMMANDS,
+            &(struct stored_command){
+                entry->after, entry->author, entry->verb, {entry->bytes, entry->size}});
     }
     if (result < 0)
         mark_gap(recorder, 0);
 }
 
-/* It shows a frame that is still to come, so it is kept until then. */
+/* The snapshot is of the newest frame, so it is kept until the recorder has caught up with that. */
 static int take_snapshot(struct recorder *recorder)
 {
     const yoke_journal_entry *entry;
-    int result = yoke_journal_snapshot(recorder->tape.client, &entry);
+    int result = yoke_journal_snapshot(recorder->client, &entry);
     if (result != YOKE_ERROR_FAULTED)
         recorder->next_snapshot_ns = clock_now() + SNAPSHOT_PAUSE_NS;
-    if (result == YOKE_OK) {
-        encode_command(&recorder->snapshot, entry);
-        recorder->snapshot_frame = entry->after;
-    }
-    return result;
+    if (result != YOKE_OK)
+        return result;
+    struct arena *arena = &recorder->snapshot_arena;
+    arena_free(arena);
+    recorder->snapshot =
+        (struct stored_command){entry->after,
+                                arena_text(arena, entry->author),
+                                arena_text(arena, entry->verb),
+                                {arena_copy(arena, entry->bytes, entry->size, 1), entry->size}};
+    return YOKE_OK;
 }
 
-static void describe(struct recorder *recorder)
+static struct stored_signal describe_signal(struct recorder *recorder, const yoke_signal_info *info)
 {
-    struct tape *tape = &recorder->tape;
-    yoke_refresh(tape->client);
-    arena_free(&tape->described);
-    if (!recorder->settings->no_captures) /* first, since subscribing may refresh again */
-        captures_describe(&recorder->captures, tape);
-    const yoke_world_info *world = yoke_world(tape->client);
-    recorder->generation = world->generation;
-    sources_attach(&recorder->sources, tape, world->files, world->file_count);
-    recorder->posture = recorder->settings->ros_rate > 0 ? posture_describe(tape) : NULL;
-    recorder->plan = plan_frames(tape->client, &tape->described);
-    encode_signals(&tape->message, tape->client);
-    struct ros_buffer *kept = &recorder->signals;
-    if (kept->size == tape->message.size && !memcmp(kept->bytes, tape->message.bytes, kept->size))
-        return;
-    kept->size = 0;
-    ros_buffer_append(kept, tape->message.bytes, tape->message.size);
-    recorder->described = false;
+    const char **labels = ARENA_NEW(&recorder->bag.node.arena, const char *, 2 * info->size),
+               **units = labels + info->size;
+    uint64_t hash =
+        hash_bytes(hash_text(recorder->signals_hash, info->path), &info->size, sizeof info->size);
+    for (size_t i = 0; i < info->size; i++) {
+        const yoke_element_info *element = yoke_element_at(recorder->client, info->signal, i);
+        labels[i] = element->label;
+        units[i] = element->unit;
+        hash = hash_text(hash_text(hash, element->label), element->unit);
+    }
+    recorder->signals_hash = hash;
+    return (struct stored_signal){info->path, {labels, info->size}, .units = {units, info->size}};
+}
+
+static void read_directory(struct recorder *recorder)
+{
+    struct ros_node *node = &recorder->bag.node;
+    do /* subscribing to a sensor may bring in a yet newer directory */
+        ros_node_advertise(node);
+    while (node->generation != yoke_world(node->client)->generation);
+    const yoke_world_info *world = yoke_world(node->client);
+    sources_attach(&recorder->sources, &recorder->bag.file, world->files, world->file_count,
+                   recorder->report);
+    struct stored_signal *signals = NULL;
+    size_t count = 0, value_count = 0;
+    recorder->runs = NULL;
+    recorder->run_count = 0;
+    recorder->signals_hash = HASH_START;
+    const yoke_signal_info *info;
+    for (size_t end = 0; (info = yoke_signal_at(node->client, count));) {
+        if (count == 0 || info->offset != end)
+            ARENA_APPEND(&node->arena, recorder->runs, recorder->run_count)->first = info->signal;
+        recorder->runs[recorder->run_count - 1].count += info->size;
+        value_count += info->size;
+        end = info->offset + info->size * sizeof(double);
+        *ARENA_APPEND(&node->arena, signals, count) = describe_signal(recorder, info);
+    }
+    recorder->signals = (struct ros_array){signals, count};
+    recorder->values = ARENA_NEW(&node->arena, double, value_count);
 }
 
 /* False if the frame is lost: in realtime it, or its directory, can be gone already. */
 static bool copy_frame(struct recorder *recorder, const yoke_frame *frame)
 {
-    if (frame->generation > recorder->generation)
-        describe(recorder);
-    if (frame->generation != recorder->generation)
+    if (frame->generation > recorder->bag.node.generation)
+        read_directory(recorder);
+    if (frame->generation != recorder->bag.node.generation)
         return false;
-    encode_frame(&recorder->frame, &recorder->plan, frame);
+    size_t count = 0;
+    for (size_t i = 0; i < recorder->run_count; count += recorder->runs[i++].count)
+        memcpy(recorder->values + count, yoke_values(frame, recorder->runs[i].first),
+               recorder->runs[i].count * sizeof(double));
+    recorder->frame = (struct stored_frame){
+        frame->number, frame->epoch, frame->step, frame->time, {recorder->values, count}};
     return yoke_intact(frame);
 }
 
-static void write_posture(struct recorder *recorder)
+static void write_ros_topics(struct recorder *recorder, const yoke_frame *frame)
 {
-    struct tape *tape = &recorder->tape;
-    struct stored_frame copy;
-    if (!recorder->posture || tape->now_ns < recorder->next_posture_ns)
+    struct ros_node *node = &recorder->bag.node;
+    if (recorder->settings->ros_rate <= 0 || node->now_ns < recorder->next_topics_ns)
         return;
-    uint64_t period_ns = (uint64_t)clamp(1e9 / recorder->settings->ros_rate, 1, 1e18);
-    recorder->next_posture_ns = (tape->now_ns / period_ns + 1) * period_ns;
-    if (decode_frame((struct span){recorder->frame.bytes, recorder->frame.size, false}, &copy))
-        posture_write(recorder->posture, tape, &copy);
+    int64_t period_ns = (int64_t)clamp(1e9 / recorder->settings->ros_rate, 1, 1e18);
+    recorder->next_topics_ns = (node->now_ns / period_ns + 1) * period_ns;
+    ros_node_publish_frame(node, frame);
 }
 
 static void write_frame(struct recorder *recorder, const yoke_frame *frame)
 {
     bool is_first = recorder->frames == 0;
-    if (is_first ? frame->number < recorder->snapshot_frame
+    if (is_first ? frame->number < recorder->snapshot.after
                  : frame->number <= recorder->last_number)
         return;
     if (!copy_frame(recorder, frame)) {
-        yoke_count_drops(recorder->tape.client, 1);
+        yoke_count_drops(recorder->client, 1);
         return;
     }
     if (frame->number != recorder->last_number + 1 && !is_first)
         mark_gap(recorder, frame->number - recorder->last_number - 1);
-    recorder->adrift |= is_first && frame->number != 1;
+    recorder->needs_snapshot |= is_first && frame->number != 1;
     write_commands(recorder, frame);
-    tape_wind(&recorder->tape, frame, is_first);
-    if (recorder->adrift && frame->number > recorder->snapshot_frame &&
+    bag_set_time(&recorder->bag, frame, is_first);
+    if (recorder->needs_snapshot && frame->number > recorder->snapshot.after &&
         clock_now() >= recorder->next_snapshot_ns) {
-        /* A snapshot passes over the commands that have not been read. */
+        /* Taking a snapshot discards the journal entries that have not been read. */
         write_commands(recorder, &(yoke_frame){.number = UINT64_MAX});
         take_snapshot(recorder);
     }
-    if (is_first && recorder->adrift && frame->number != recorder->snapshot_frame &&
+    if (is_first && recorder->needs_snapshot && frame->number != recorder->snapshot.after &&
         !recorder->began_faulted)
         return;
-    if (!recorder->described)
+    if (recorder->signals_hash != recorder->written_hash)
         put(recorder, TOPIC_SIGNALS, &recorder->signals);
-    if (frame->number == recorder->snapshot_frame) {
+    if (frame->number == recorder->snapshot.after) {
         put(recorder, TOPIC_SNAPSHOTS, &recorder->snapshot);
-        recorder->adrift = false;
+        recorder->needs_snapshot = false;
     }
     put(recorder, TOPIC_FRAMES, &recorder->frame);
-    write_posture(recorder);
-    recorder->described = true;
+    write_ros_topics(recorder, frame);
+    recorder->written_hash = recorder->signals_hash;
     recorder->frames++;
     recorder->last_number = frame->number;
     recorder->last_time = frame->time;
@@ -175,30 +211,29 @@ static void write_frame(struct recorder *recorder, const yoke_frame *frame)
  * them a system call a step. After a nap, frames come in batches instead. */
 static int next_frame(struct recorder *recorder, yoke_frame *frame)
 {
-    yoke_client *client = recorder->tape.client;
+    yoke_client *client = recorder->client;
     int result = yoke_wait(client, 0, frame);
     if (result != YOKE_ERROR_TIMEOUT)
         return result;
     clock_sleep_until(clock_now() + NAP_NS);
-    return yoke_wait(client, recorder->captures.count ? WAIT_SECONDS_WITH_CAPTURES : WAIT_SECONDS,
-                     frame);
+    bool has_captures = recorder->bag.node.feeds && !recorder->settings->no_captures;
+    return yoke_wait(client, has_captures ? WAIT_SECONDS_WITH_CAPTURES : WAIT_SECONDS, frame);
 }
 
 static void flush(struct recorder *recorder)
 {
-    struct mcap_writer *file = &recorder->tape.file;
+    struct mcap_writer *file = &recorder->bag.file;
     mcap_flush(file);
     if (!file->error)
-        file->error = draft_keep(&recorder->draft);
+        file->error = output_keep(&recorder->output);
     recorder->next_flush_ns = clock_roughly_now() + FLUSH_NS;
 }
 
 /* Once told to end, it still writes the frames that there were by then. */
 static int follow(struct recorder *recorder)
 {
-    struct tape *tape = &recorder->tape;
     yoke_frame frame = {0}, last = {.number = UINT64_MAX};
-    while (!tape->file.error && frame.number < last.number) {
+    while (!recorder->bag.file.error && frame.number < last.number) {
         int result = next_frame(recorder, &frame);
         if (result >= 0)
             write_frame(recorder, &frame);
@@ -207,95 +242,94 @@ static int follow(struct recorder *recorder)
         else if (result != YOKE_ERROR_TIMEOUT)
             return result == YOKE_ERROR_STOPPED || result == YOKE_ERROR_DEAD ? YOKE_OK : result;
         if (recorder->frames)
-            captures_write(&recorder->captures, tape);
+            ros_node_poll(&recorder->bag.node);
         if (recorder->frames && clock_roughly_now() >= recorder->next_flush_ns)
             flush(recorder);
-        if (process_signal_count() && last.number == UINT64_MAX &&
-            (result = yoke_latest(tape->client, &last)) < 0)
+        if (signals_caught() && last.number == UINT64_MAX &&
+            (result = yoke_latest(recorder->client, &last)) < 0)
             return result;
     }
     return YOKE_OK;
 }
 
-/* A world that `yoke run` has only just made is all in its scene. Any other needs a snapshot, and
- * before the first wait, which may let time start. */
+/* A world that `yoke run` has only just started is fully described by its scene. Any other needs a
+ * snapshot, which is taken before the first wait because that may let time start. */
 static int begin(struct recorder *recorder)
 {
-    struct tape *tape = &recorder->tape;
     yoke_frame newest;
-    int result = yoke_latest(tape->client, &newest);
+    int result = yoke_latest(recorder->client, &newest);
     if (result < 0)
         return result;
-    recorder->adrift = newest.number != 1 || !getenv("YOKE_TICKET");
-    if (recorder->adrift)
+    recorder->needs_snapshot = newest.number != 1 || !getenv("YOKE_TICKET");
+    if (recorder->needs_snapshot)
         result = take_snapshot(recorder);
     recorder->began_faulted = result == YOKE_ERROR_FAULTED;
     if ((result < 0 && !recorder->began_faulted) ||
-        (result = yoke_latest(tape->client, &newest)) < 0)
+        (result = yoke_latest(recorder->client, &newest)) < 0)
         return result;
-    describe(recorder);
+    read_directory(recorder);
     if (recorder->began_faulted) { /* a gap of no frames makes a replay wait for a snapshot */
-        tape_wind(tape, &newest, true);
-        encode_gap(&tape->message, (struct stored_gap){newest.number, 0});
-        put(recorder, TOPIC_GAPS, &tape->message);
+        bag_set_time(&recorder->bag, &newest, true);
+        put(recorder, TOPIC_GAPS, &(struct stored_gap){newest.number, 0});
         write_frame(recorder, &newest);
     }
-    return yoke_announce(tape->client, "");
+    return yoke_announce(recorder->client, "");
 }
 
-static int finish(struct recorder *recorder, int result, struct report *report)
+static int finish(struct recorder *recorder, int result)
 {
-    struct tape *tape = &recorder->tape;
+    struct report *report = recorder->report;
     struct place place = {recorder->settings->file, 0};
     if (result < 0)
         report_keep(report, place, "%s", yoke_error());
-    if (recorder->frames && !tape->file.error)
-        captures_finish(&recorder->captures, tape, recorder->last_time);
-    yoke_detach(tape->client);
+    if (recorder->frames && !recorder->bag.file.error)
+        bag_await_captures(&recorder->bag, recorder->last_time);
+    ros_node_close(&recorder->bag.node);
+    yoke_detach(recorder->client);
     if (recorder->frames)
         flush(recorder);
-    int error = mcap_close(&tape->file);
-    bool is_discarded = draft_discard(&recorder->draft);
+    int error = mcap_close(&recorder->bag.file);
+    bool is_discarded = output_discard(&recorder->output);
     if (error)
         report_keep(report, place, "cannot write it: %s; %s", strerror(error),
                     is_discarded ? "nothing was recorded or replaced"
                                  : "it reads up to its last whole chunk");
     else if (is_discarded)
         report_warning(report, place, "it is not written, since the recorder got no frame");
-    if (recorder->gaps || recorder->captures.lost)
+    if (recorder->gaps || recorder->bag.node.lost_captures)
         report_warning(report, place,
                        "the recorder fell behind, and lost %" PRIu64 " frames in %" PRIu64
                        " gaps and %" PRIu64 " images or clouds",
-                       recorder->lost_frames, recorder->gaps, recorder->captures.lost);
-    struct ros_buffer *buffers[] = {&tape->message, &recorder->signals, &recorder->frame,
-                                    &recorder->snapshot};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        ros_buffer_free(buffers[i]);
-    arena_free(&tape->described);
+                       recorder->lost_frames, recorder->gaps, recorder->bag.node.lost_captures);
+    arena_free(&recorder->snapshot_arena);
     return result < 0 || error ? EXIT_RUN_FAILED : 0;
 }
 
 int record(const struct recorder_settings *settings, struct report *report)
 {
-    struct recorder recorder = {settings, .tape.report = report, .captures.depth = settings->depth};
-    struct tape *tape = &recorder.tape;
+    struct recorder recorder = {settings, .report = report};
     yoke_options options = yoke_default_options();
     options.name = "record";
     options.role = YOKE_FOLLOWER;
-    int result = yoke_attach(settings->name, &options, &tape->client);
+    int result = yoke_attach(settings->name, &options, &recorder.client);
     if (result < 0) {
         report_keep(report, NOWHERE, "yoke record: %s", yoke_error());
         return exit_status_of(result);
     }
-    process_catch_signals();
-    int file = draft_open(&recorder.draft, settings->file, settings->overwrite, report);
+    catch_signals();
+    int file = output_open(&recorder.output, settings->file, settings->overwrite, report);
     if (file < 0) {
-        yoke_detach(tape->client);
+        yoke_detach(recorder.client);
         return EXIT_BAD_INPUT;
     }
-    mcap_open(&tape->file, file, "yoke " YOKE_VERSION);
-    sources_write_metadata(tape);
+    bag_open(&recorder.bag, recorder.client, file,
+             (settings->no_captures ? TOPIC_CAPTURE : 0U) | (settings->depth ? 0U : TOPIC_DEPTH));
+    for (enum topic topic = 0; topic < TOPIC_COUNT;
+         topic++) /* first, so that ids are left for them */
+        recorder.channels[topic] =
+            mcap_channel(&recorder.bag.file, TOPICS[topic].name, TOPICS[topic].type);
+    sources_write_metadata(&recorder.bag.file, yoke_world(recorder.client));
     if ((result = begin(&recorder)) == YOKE_OK)
         result = follow(&recorder);
-    return finish(&recorder, result, report);
+    return finish(&recorder, result);
 }

@@ -6,24 +6,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/record/mcap.h"
 #include "adapters/record/messages.h"
-#include "adapters/record/process.h"
+#include "adapters/record/system.h"
 #include "shm/base/hash.h"
 #include "shm/base/number.h"
 
 enum { PROBES = 16, LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
 
-void sources_write_metadata(struct tape *tape)
+void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *world)
 {
     struct arena arena = {0};
-    const yoke_world_info *world = yoke_world(tape->client);
     const char *const known[][2] = {
         {"format", RECORDING_FORMAT},
         {"yoke", yoke_version()},
         {"name", world->name},
         {"engine", world->engine},
-        {"engine_version", process_engine_version(world->engine, &arena)},
+        {"engine_version", installed_engine_version(world->engine, &arena)},
         {"mode", yoke_clock_mode_name(world->mode)},
         {"step_size", number_format((char[NUMBER_BYTES]){0}, world->step_size)},
     };
@@ -37,11 +35,11 @@ void sources_write_metadata(struct tape *tape)
         *next++ = arena_format(&arena, "argument.%04zu", i); /* a tool may sort the keys */
         *next++ = world->arguments[i];
     }
-    mcap_metadata(&tape->file, RECORDING_METADATA, pairs);
+    mcap_metadata(writer, RECORDING_METADATA, pairs);
     arena_free(&arena);
 }
 
-static bool is_news(struct sources *sources, const char *path, const struct stat *status)
+static bool has_changed(struct sources *sources, const char *path, const struct stat *status)
 {
     uint64_t key = hash_text(HASH_START, path);
     uint64_t version = hash_bytes(key, &status->st_ino, sizeof status->st_ino);
@@ -56,8 +54,8 @@ static bool is_news(struct sources *sources, const char *path, const struct stat
     return !known;
 }
 
-void sources_attach(struct sources *sources, struct tape *tape, const char *const *paths,
-                    size_t count)
+void sources_attach(struct sources *sources, struct mcap_writer *writer, const char *const *paths,
+                    size_t count, struct report *report)
 {
     for (size_t i = 0; i < count; i++) {
         struct stat status = {0};
@@ -66,12 +64,12 @@ void sources_attach(struct sources *sources, struct tape *tape, const char *cons
                                : !S_ISREG(status.st_mode)           ? "it is not a regular file"
                                : status.st_size > LARGEST_FILE      ? "the limit is 256 MiB"
                                                                     : NULL;
-        if (is_news(sources, paths[i], &status)) {
+        if (has_changed(sources, paths[i], &status)) {
             if (obstacle)
-                report_warning(tape->report, (struct place){paths[i], 0},
+                report_warning(report, (struct place){paths[i], 0},
                                "cannot store it, so a replay may lack it: %s", obstacle);
             else
-                mcap_attach(&tape->file, paths[i], file, (uint64_t)status.st_size);
+                mcap_attach(writer, paths[i], file, (uint64_t)status.st_size);
         }
         if (file >= 0)
             close(file);

@@ -83,7 +83,7 @@ export class Bodies extends THREE.Group {
     return box;
   }
 
-  /** Something for the eye to stand on, where the world has no ground. */
+  /** A floor for orientation, if the world has no ground. */
   addFloor(): void {
     const lowest = this.bounds(() => true).min.z;
     const holder = new THREE.Group();
@@ -112,7 +112,7 @@ export class Bodies extends THREE.Group {
     if (shape.type === "plane") {
       const holder = new THREE.Group();
       place(holder, shape.pose);
-      // A plain grey is what a file gets by saying nothing, and would hide a grey robot.
+      // Grey is the default colour of a file that gives none, and would hide a grey robot.
       const plain = !map && shape.color.slice(0, 3).every((c) => Math.abs(c - 0.55) < 0.11);
       const ground = new Ground(plain ? FLOOR : colorOf(shape), map, shape.texture_size);
       this.addGround(holder, ground, this.links[shape.link] ?? this);

@@ -1,7 +1,7 @@
 // Service calls of the rosbridge protocol, over a socket that reconnects by itself.
 import type { Replies } from "./protocol";
 
-const REDIAL_MS = 500;
+const RECONNECT_MS = 500;
 
 interface Response {
   id?: number;
@@ -17,7 +17,7 @@ export class Connection {
   private readonly pending = new Map<number, (response: Response) => void>();
 
   constructor(private readonly onChange: (open: boolean) => void) {
-    this.dial();
+    this.connect();
   }
 
   get open(): boolean {
@@ -41,10 +41,10 @@ export class Connection {
       let wait = intervalMs;
       try {
         if (this.open) await task();
-        else wait = REDIAL_MS / 5;
+        else wait = RECONNECT_MS / 5;
       } catch (error) {
         if (this.open) console.warn(error);
-        wait = REDIAL_MS;
+        wait = RECONNECT_MS;
       }
       const next = () => requestAnimationFrame(() => void turn());
       if (wait) setTimeout(next, began + wait - performance.now());
@@ -53,7 +53,7 @@ export class Connection {
     void turn();
   }
 
-  private dial(): void {
+  private connect(): void {
     const scheme = location.protocol === "https:" ? "wss" : "ws";
     const socket = new WebSocket(`${scheme}://${location.host}/${location.search}`);
     this.socket = socket;
@@ -72,7 +72,7 @@ export class Connection {
         settle({ result: false, values: "the connection was lost" });
       this.pending.clear();
       this.onChange(false);
-      setTimeout(() => this.dial(), REDIAL_MS);
+      setTimeout(() => this.connect(), RECONNECT_MS);
     };
   }
 }

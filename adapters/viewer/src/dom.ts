@@ -28,7 +28,7 @@ export function formatNumber(value: number): string {
 
 let toastTimer = 0;
 
-export function complain(error: unknown): void {
+export function showError(error: unknown): void {
   const toast = byId("toast");
   toast.textContent = error instanceof Error ? error.message : String(error);
   toast.hidden = false;

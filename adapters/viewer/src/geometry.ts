@@ -5,14 +5,14 @@ import { decode, type Replies, type Shape } from "./protocol";
 
 const CREASE = THREE.MathUtils.degToRad(35);
 
-export function meshGeometry(bulk: Replies["/view/shape"]): THREE.BufferGeometry {
+export function meshGeometry(data: Replies["/view/shape"]): THREE.BufferGeometry {
   const geometry = new THREE.BufferGeometry();
   const floats = (base64: string | undefined, width: number) =>
     new THREE.BufferAttribute(new Float32Array(decode(base64)), width);
-  geometry.setAttribute("position", floats(bulk.vertices, 3));
-  if (bulk.texture_points) geometry.setAttribute("uv", floats(bulk.texture_points, 2));
-  geometry.setIndex(new THREE.BufferAttribute(new Uint32Array(decode(bulk.triangles)), 1));
-  // toCreasedNormals takes vertices within a hundredth of a unit for one, which suits no robot.
+  geometry.setAttribute("position", floats(data.vertices, 3));
+  if (data.texture_points) geometry.setAttribute("uv", floats(data.texture_points, 2));
+  geometry.setIndex(new THREE.BufferAttribute(new Uint32Array(decode(data.triangles)), 1));
+  // toCreasedNormals merges vertices within 0.01 units, which is too coarse for a robot.
   geometry.computeBoundingSphere();
   const scale = 200 / (geometry.boundingSphere?.radius || 1);
   const creased = toCreasedNormals(geometry.scale(scale, scale, scale), CREASE);

@@ -1,4 +1,4 @@
-// The page: asks yoke-view for the world and its frames, and hands them to the parts that show them.
+// The page: asks yoke-view for the world and its frames, and passes them to the components.
 import "uplot/dist/uPlot.min.css";
 import "./style.css";
 import { Assets } from "./assets";
@@ -10,25 +10,26 @@ import { Optics } from "./optics";
 import { Plots } from "./plots";
 import { decode, type Frame, type World, type WorldObject } from "./protocol";
 import { Sliders } from "./sliders";
-import { Stage } from "./stage";
+import { Viewport } from "./viewport";
 import { StatusBar } from "./status";
 import { Toggles } from "./toggles";
 
-function freedom({ joints, base }: WorldObject): number {
+/** The number of joint axes; a base that can move counts as half of one. */
+function mobility({ joints, base }: WorldObject): number {
   return joints.reduce((sum, joint) => sum + joint.axis_count, base === "fixed" ? 0 : 0.5);
 }
 
 class Page {
-  private readonly stage = new Stage(byId("scene"));
+  private readonly viewport = new Viewport(byId("scene"));
   private readonly connection = new Connection((open) => this.bar.setConnected(open));
   private readonly bar: StatusBar = new StatusBar(this.connection);
   private readonly assets = new Assets();
   private readonly contacts = new Contacts();
-  private readonly optics = new Optics(this.stage);
+  private readonly optics = new Optics(this.viewport);
   private readonly sliders = new Sliders();
   private readonly plots = new Plots(() => (this.wantsValues = true));
   private readonly toggles = new Toggles((name, on) => {
-    if (name !== "camera" && name !== "follow") this.stage.setLayer(name, on);
+    if (name !== "camera" && name !== "follow") this.viewport.setLayer(name, on);
     if (name === "contacts") setText(byId("contact-count"), "");
     this.contactsOf = undefined;
   });
@@ -37,14 +38,14 @@ class Page {
   private outdated = false;
   private frame?: Frame;
   private selected?: WorldObject;
-  private wantsValues = false; // even of a frame that has been shown
+  private wantsValues = false; // fetch them even if the frame has been shown
   private contactsOf?: Frame;
 
   constructor() {
-    this.stage.scene.add(this.contacts);
+    this.viewport.scene.add(this.contacts);
     byId("scene").ondblclick = (event) => {
-      const object = this.world?.objects[this.stage.pick(event) ?? -1];
-      if (object) this.visit(object);
+      const object = this.world?.objects[this.viewport.pick(event) ?? -1];
+      if (object) this.goTo(object);
     };
     byId("fit").onclick = () => this.focus(() => true);
     this.connection.repeat(0, () => this.nextFrame());
@@ -88,7 +89,7 @@ class Page {
     bodies.pose(new Float64Array(decode(frame.poses)));
     const kept = world.objects.find(({ name }) => name === this.selected?.name);
     this.following(() => {
-      this.stage.show(bodies);
+      this.viewport.show(bodies);
       this.selected = kept;
     });
     if (session !== this.session) this.plots.clear();
@@ -99,21 +100,21 @@ class Page {
     this.toggles.setWorld(world);
     this.plots.setWorld(world);
     if (kept) this.select(kept);
-    else this.introduce(world);
+    else this.showInitialView(world);
     document.body.classList.remove("loading");
   }
 
   /** Starts with the object that can move in the most ways, and whatever lies loose near it. */
-  private introduce(world: World): void {
-    const subject = [...world.objects].sort((a, b) => freedom(b) - freedom(a)).at(0);
+  private showInitialView(world: World): void {
+    const subject = [...world.objects].sort((a, b) => mobility(b) - mobility(a)).at(0);
     this.select(subject);
-    const links = this.stage.bodies?.links ?? [];
+    const links = this.viewport.bodies?.links ?? [];
     const isNear = (object: WorldObject) =>
       object.base !== "fixed" &&
       subject !== undefined &&
       links[object.root].position.distanceTo(links[subject.root].position) < 2;
-    this.focus((object) => !subject || !freedom(subject) || object === subject || isNear(object));
-    if (!subject || !freedom(subject)) return;
+    this.focus((object) => !subject || !mobility(subject) || object === subject || isNear(object));
+    if (!subject || !mobility(subject)) return;
     const joints = subject.base === "fixed" ? [`${subject.name}/joints/position`] : [];
     this.plots.suggest([...joints, `${subject.name}/pose`]);
   }
@@ -124,7 +125,7 @@ class Page {
     this.frame = frame;
     this.bar.showFrame(frame);
     if (frame.poses !== last?.poses)
-      this.following(() => this.stage.bodies?.pose(new Float64Array(decode(frame.poses))));
+      this.following(() => this.viewport.bodies?.pose(new Float64Array(decode(frame.poses))));
     const samples = new Float64Array(decode(frame.samples));
     const values = new Map<number, Float64Array>();
     for (let at = 0; at < samples.length;) {
@@ -139,12 +140,12 @@ class Page {
 
   /** Makes a change to the bodies, and keeps the selected object where it was on screen. */
   private following(change: () => void): void {
-    const place = () => this.stage.bodies?.links[this.selected?.root ?? -1]?.position.clone();
+    const place = () => this.viewport.bodies?.links[this.selected?.root ?? -1]?.position.clone();
     const before = place();
     change();
     const after = place();
-    if (before && after && this.toggles.has("follow")) this.stage.shift(after.sub(before));
-    this.stage.redraw();
+    if (before && after && this.toggles.has("follow")) this.viewport.shift(after.sub(before));
+    this.viewport.redraw();
   }
 
   private async nextStatus(world: World): Promise<void> {
@@ -159,17 +160,17 @@ class Page {
     const { count, contacts } = await this.connection.call("/view/contacts");
     if (!this.toggles.has("contacts")) return;
     this.contactsOf = frame;
-    this.contacts.show(contacts, this.stage.distance / 15);
+    this.contacts.show(contacts, this.viewport.distance / 15);
     setText(byId("contact-count"), String(count));
-    this.stage.redraw();
+    this.viewport.redraw();
   }
 
   private focus(chosen: (object: WorldObject) => boolean): void {
-    const { bodies } = this.stage;
-    if (bodies) this.stage.focus(bodies.bounds((index) => chosen(bodies.world.objects[index])));
+    const { bodies } = this.viewport;
+    if (bodies) this.viewport.focus(bodies.bounds((index) => chosen(bodies.world.objects[index])));
   }
 
-  private visit(object: WorldObject): void {
+  private goTo(object: WorldObject): void {
     this.select(object);
     this.focus((other) => other === object);
   }
@@ -180,7 +181,7 @@ class Page {
     this.sliders.setObject(this.connection, this.world, selected);
     this.wantsValues = true;
     const rows = this.world.objects.map((object) => {
-      const mass = object.base === "fixed" && !freedom(object) ? 0 : object.mass;
+      const mass = object.base === "fixed" && !mobility(object) ? 0 : object.mass;
       const detail = object.base + (mass ? ` · ${Number(mass.toPrecision(3))} kg` : "");
       const row = make(
         "button",
@@ -189,7 +190,7 @@ class Page {
         make("span", "detail", detail),
       );
       row.ariaPressed = String(object === selected);
-      row.onclick = () => this.visit(object);
+      row.onclick = () => this.goTo(object);
       return row;
     });
     byId("objects").replaceChildren(...rows);
@@ -197,7 +198,7 @@ class Page {
 }
 
 try {
-  // Framed by another site, its buttons could be clicked unawares.
+  // Against clickjacking, the page refuses to run inside a frame.
   if (window.top === window) new Page();
   else setText(byId("notice"), "Open this page in a tab of its own.");
 } catch (error) {

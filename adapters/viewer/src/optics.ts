@@ -1,10 +1,10 @@
-// Camera images and LIDAR clouds. Asking for one is what has it rendered.
+// Camera images and LIDAR clouds. A sensor is rendered only while the page asks for it.
 import * as THREE from "three";
 import { LAYERS, place } from "./bodies";
 import type { Connection } from "./connection";
 import { byId, make } from "./dom";
 import { type Capture, decode, type World } from "./protocol";
-import type { Stage } from "./stage";
+import type { Viewport } from "./viewport";
 
 interface Feed {
   show(capture: Capture): Promise<void> | void;
@@ -44,10 +44,10 @@ class Cloud implements Feed {
   );
   private previous?: Capture;
 
-  constructor(private readonly stage: Stage) {
+  constructor(private readonly viewport: Viewport) {
     this.points.layers.set(LAYERS.lidar);
     this.points.frustumCulled = false;
-    stage.scene.add(this.points);
+    viewport.scene.add(this.points);
   }
 
   /** Each point is in the sensor's frame at its own time. The sensor is taken to go on as it did
@@ -81,14 +81,14 @@ class Cloud implements Feed {
       .setAttribute("position", new THREE.BufferAttribute(positions, 3))
       .setAttribute("color", new THREE.BufferAttribute(colors, 3));
     this.previous = capture;
-    this.stage.redraw();
+    this.viewport.redraw();
   }
 
   remove(): void {
     this.points.removeFromParent();
     this.points.geometry.dispose();
     this.points.material.dispose();
-    this.stage.redraw();
+    this.viewport.redraw();
   }
 }
 
@@ -96,7 +96,7 @@ export class Optics {
   private readonly feeds = new Map<string, { feed: Feed; after?: number }>();
   private session = 0;
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly viewport: Viewport) {}
 
   /** Brings the sensors of the wanted types up to date, and takes the others away. */
   async update(connection: Connection, world: World, wanted: (type: string) => boolean) {
@@ -113,7 +113,7 @@ export class Optics {
     this.session = connection.session;
     const updates = [...types].map(async ([sensor, type]) => {
       const entry = this.feeds.get(sensor) ?? {
-        feed: type === "camera" ? new Picture(sensor) : new Cloud(this.stage),
+        feed: type === "camera" ? new Picture(sensor) : new Cloud(this.viewport),
       };
       this.feeds.set(sensor, entry);
       const capture = await connection.call("/view/capture", { sensor, after: entry.after });

@@ -1,6 +1,6 @@
 // Live plots of signals against simulated time.
 import uPlot from "uplot";
-import { byId, complain, formatNumber, make, setText } from "./dom";
+import { byId, showError, formatNumber, make, setText } from "./dom";
 import { findSignal, type World } from "./protocol";
 
 const MAX_PLOTS = 4;
@@ -174,7 +174,7 @@ export class Plots {
   open(name: string): boolean {
     const found = this.world && resolve(this.world, name);
     if (!this.world || !found) {
-      complain(`there is no signal '${name}'; choose from the list, or add [LABEL] to one`);
+      showError(`there is no signal '${name}'; choose from the list, or add [LABEL] to one`);
       return false;
     }
     if (this.plots.has(name)) return true;

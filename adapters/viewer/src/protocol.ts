@@ -83,11 +83,11 @@ export interface Contact {
   force: Triple;
 }
 
-type Bulk = Partial<Record<"vertices" | "triangles" | "texture_points" | "image", string>>;
+type ShapeData = Partial<Record<"vertices" | "triangles" | "texture_points" | "image", string>>;
 
 export interface Replies {
   "/view/world": World;
-  "/view/shape": Bulk;
+  "/view/shape": ShapeData;
   "/view/frame": Frame;
   "/view/status": Status;
   "/view/capture": Capture;

@@ -1,6 +1,6 @@
 // A slider for each joint of one object. It shows the joint, and moves it unless someone else does.
 import type { Connection } from "./connection";
-import { byId, complain, formatNumber, make, setText } from "./dom";
+import { byId, showError, formatNumber, make, setText } from "./dom";
 import { findSignal, type Status, type World, type WorldObject } from "./protocol";
 
 class Slider {
@@ -51,7 +51,7 @@ class Slider {
     if (!this.held && !this.sending) this.input.value = String(shown);
   }
 
-  /** A joint without a control of its own goes with whoever has any part of its object. */
+  /** A joint without a control counts as claimed if any control of its object is. */
   setClaims({ participants }: Status): void {
     const owner = participants.find(({ claims }) =>
       claims.some((claim) => (this.group ? claim === this.group : this.isOwn(claim))),
@@ -72,14 +72,14 @@ class Slider {
     while (this.unsent !== undefined) {
       const args = { ...this.target, value: this.unsent };
       this.unsent = undefined;
-      await this.connection.call("/view/move", args).catch(complain);
+      await this.connection.call("/view/move", args).catch(showError);
     }
     this.sending = false;
   }
 }
 
 export class Sliders {
-  /** The one with the joints' positions, or -1. */
+  /** The index of the signal with the joints' positions, or -1. */
   signal = -1;
   private sliders: Slider[] = [];
   private status?: Status;

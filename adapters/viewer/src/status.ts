@@ -1,6 +1,6 @@
 // The bar at the top, with its buttons and keys, and the list of participants.
 import type { Connection } from "./connection";
-import { byId, complain, make, setText } from "./dom";
+import { byId, showError, make, setText } from "./dom";
 import type { Frame, Status, World } from "./protocol";
 
 function duration(seconds: number): string {
@@ -32,7 +32,7 @@ export class StatusBar {
       reset: () => send("/sim/reset"),
     };
     for (const [id, act] of Object.entries(actions))
-      byId(id).onclick = () => void act().catch(complain);
+      byId(id).onclick = () => void act().catch(showError);
     const keys: Record<string, string | undefined> = { " ": "pause", ".": "step" };
     addEventListener("keydown", (event) => {
       const id = keys[event.key];

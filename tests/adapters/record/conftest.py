@@ -12,7 +12,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from harness import EXAMPLES, FIXTURES, YOKE, wait_until
 
 
-class Tape:
+class Recording:
     def __init__(self, yoke):
         self.yoke = yoke
         self.path = yoke.folder / "run.mcap"
@@ -77,5 +77,5 @@ class Tape:
 
 
 @pytest.fixture
-def tape(yoke):
-    return Tape(yoke)
+def recording(yoke):
+    return Recording(yoke)

@@ -19,11 +19,11 @@ from puppet import Puppet
 from robots import cube, wheel
 
 
-def spin_wheel(yoke, tape, resets=0):
+def spin_wheel(yoke, recording, resets=0):
     """1 Nm on an inertia of 1, and a box in free fall, for 0.1 s."""
     scene = wheel(yoke)
     scene["objects"]["box-1"] = cube(position=[2, 0, 0])
-    run = yoke.start(scene, "--record", tape.path)
+    run = yoke.start(scene, "--record", recording.path)
     robot = Puppet(yoke, "robot")
     for epoch in range(resets + 1):
         if epoch:
@@ -38,13 +38,13 @@ def seconds(header):
     return header.stamp.sec + header.stamp.nanosec / 1e9
 
 
-def test_joint_states_and_transforms_follow_the_motion(yoke, tape):
-    spin_wheel(yoke, tape)
-    states = tape.read("/robot/joint_states")
+def test_joint_states_and_transforms_follow_the_motion(yoke, recording):
+    spin_wheel(yoke, recording)
+    states = recording.read("/robot/joint_states")
     assert [seconds(state.header) for state in states] == pytest.approx(np.arange(6) * 0.02)
     assert states[-1].name == ["hinge"]
     assert states[-1].velocity == pytest.approx([0.1])
-    edges = {edge.child_frame_id: edge for edge in tape.read("/tf")[-1].transforms}
+    edges = {edge.child_frame_id: edge for edge in recording.read("/tf")[-1].transforms}
     assert edges["robot/wheel"].header.frame_id == "robot/base"
     assert edges["robot/wheel"].transform.rotation.z == pytest.approx(0.1**2 / 4, rel=0.02)
     (box,) = (edge for name, edge in edges.items() if name.startswith("box-1/"))
@@ -52,9 +52,9 @@ def test_joint_states_and_transforms_follow_the_motion(yoke, tape):
     assert box.transform.translation.z == pytest.approx(-G * 0.1**2 / 2, rel=0.02)
 
 
-def test_the_summary_indexes_every_chunk_and_file(yoke, tape):
-    tape.record_arm(1000)
-    with tape.path.open("rb") as file:
+def test_the_summary_indexes_every_chunk_and_file(yoke, recording):
+    recording.record_arm(1000)
+    with recording.path.open("rb") as file:
         reader = make_reader(file)
         summary = reader.get_summary()
         assert len(summary.chunk_indexes) == summary.statistics.chunk_count > 1
@@ -66,9 +66,9 @@ def test_the_summary_indexes_every_chunk_and_file(yoke, tape):
         assert len(list(late)) == 101
 
 
-def test_rosbags_reads_every_message_and_time_runs_on_through_a_reset(yoke, tape):
-    spin_wheel(yoke, tape, resets=1)
-    with AnyReader([tape.path]) as bag:
+def test_rosbags_reads_every_message_and_time_runs_on_through_a_reset(yoke, recording):
+    spin_wheel(yoke, recording, resets=1)
+    with AnyReader([recording.path]) as bag:
         read = [(c.topic, t, bag.deserialize(data, c.msgtype)) for c, t, data in bag.messages()]
         assert len(read) == bag.message_count
     frames = [(time, m.epoch, m.step) for topic, time, m in read if topic == "/yoke/frames"]
@@ -76,7 +76,7 @@ def test_rosbags_reads_every_message_and_time_runs_on_through_a_reset(yoke, tape
     assert [m.verb for topic, _, m in read if topic == "/yoke/commands"] == ["reset"]
 
 
-def test_lockstep_loses_no_image_or_cloud(yoke, tape):
+def test_lockstep_loses_no_image_or_cloud(yoke, recording):
     sensors = {
         "eye": {"type": "camera", "width": 33, "height": 25, "fov": 1, "rate": 200},
         "scan": {"type": "lidar", "preset": "vlp16", "rate": 20},
@@ -88,59 +88,59 @@ def test_lockstep_loses_no_image_or_cloud(yoke, tape):
         },
         "adapters": {"record": {"depth": True}},
     }
-    run = yoke.start(scene, "--record", tape.path)
+    run = yoke.start(scene, "--record", recording.path)
     sim = Puppet(yoke)
     sim("step", 200)
     sim("stop")
     assert run.wait(60) == 0
-    images = tape.read("/rig/eye/image_raw")
+    images = recording.read("/rig/eye/image_raw")
     assert [seconds(image.header) for image in images] == pytest.approx(np.arange(41) * 0.005)
     assert (images[0].encoding, len(images[0].data)) == ("rgb8", 33 * 25 * 3)
-    assert tape.read("/rig/eye/depth")[-1].data.view("<f4") == pytest.approx(3, abs=1e-3)
-    assert tape.read("/rig/eye/camera_info")[0].k[0] == pytest.approx(16.5 / np.tan(0.5))
-    clouds = tape.read("/rig/scan/points")
+    assert recording.read("/rig/eye/depth")[-1].data.view("<f4") == pytest.approx(3, abs=1e-3)
+    assert recording.read("/rig/eye/camera_info")[0].k[0] == pytest.approx(16.5 / np.tan(0.5))
+    clouds = recording.read("/rig/scan/points")
     assert [seconds(cloud.header) for cloud in clouds] == pytest.approx([0, 0.05, 0.1, 0.15])
     assert clouds[0].data[:4].view("<f4") == pytest.approx([3], abs=0.2)
-    assert "every frame is identical" in tape.replay()
+    assert "every frame is identical" in recording.replay()
 
 
-def start_recording_a_camera(yoke, tape):
+def start_recording_a_camera(yoke, recording):
     """Returns the renderer, the recorder, and a controller."""
     eye = {"type": "camera", "width": 4, "height": 3, "rate": 200}
     yoke.start({"objects": {"rig": cube(base="fixed", sensors={"eye": eye})}}, "--no-adapters")
     renderer = yoke.spawn(YOKE, "optics")
     yoke.until(lambda state: any(one["address"] == "" for one in state["participants"]))
-    recorder = tape.start()
+    recorder = recording.start()
     yoke.until(lambda state: "optics/frames" in [one["name"] for one in state["participants"]])
     return renderer, recorder, Puppet(yoke)
 
 
-def test_the_last_images_of_a_slow_renderer_are_waited_for(yoke, tape):
-    renderer, recorder, sim = start_recording_a_camera(yoke, tape)
+def test_the_last_images_of_a_slow_renderer_are_waited_for(yoke, recording):
+    renderer, recorder, sim = start_recording_a_camera(yoke, recording)
     with yoke.stopped(renderer.pid):
         sim("step", 10)
         sim("stop")
         with pytest.raises(subprocess.TimeoutExpired):
             recorder.wait(2.5)
     assert recorder.communicate(timeout=30)[1] == ""
-    images = tape.read("/rig/eye/image_raw")
+    images = recording.read("/rig/eye/image_raw")
     assert [seconds(image.header) for image in images] == pytest.approx([0, 0.005, 0.01])
 
 
-def test_those_of_a_dead_renderer_are_not(yoke, tape):
-    renderer, recorder, sim = start_recording_a_camera(yoke, tape)
+def test_those_of_a_dead_renderer_are_not(yoke, recording):
+    renderer, recorder, sim = start_recording_a_camera(yoke, recording)
     with yoke.stopped(renderer.pid):
         sim("step", 10)
         sim("stop")
         renderer.kill()
     assert recorder.wait(30) == 0
-    assert len(tape.read("/yoke/frames")) == 11
+    assert len(recording.read("/yoke/frames")) == 11
 
 
-def test_csv_and_json_have_the_form_and_the_bits_of_a_live_dump(yoke, tape):
+def test_csv_and_json_have_the_form_and_the_bits_of_a_live_dump(yoke, recording):
     scene = wheel(yoke)
     scene["channels"] = {"odd": {"labels": ['a,"b"']}}
-    run = yoke.start(scene, "--record", tape.path)
+    run = yoke.start(scene, "--record", recording.path)
     robot = Puppet(yoke, "odd", "robot")
     robot("draft", 1 / 3)
     robot("step", 50)
@@ -148,81 +148,85 @@ def test_csv_and_json_have_the_form_and_the_bits_of_a_live_dump(yoke, tape):
     live_csv, live = yoke("dump", "--csv", *only).stdout.splitlines(), yoke.dump(*only)
     robot("stop")
     assert run.wait(60) == 0
-    text = yoke("dump", "--file", tape.path, "--csv", *only).stdout
+    text = yoke("dump", "--file", recording.path, "--csv", *only).stdout
     assert [text.splitlines()[i] for i in (0, -1)] == live_csv
     assert [int(row["step"]) for row in csv.DictReader(io.StringIO(text))] == list(range(51))
-    last = json.loads(yoke("dump", "--file", tape.path, "--json", *only).stdout.splitlines()[-1])
+    last = json.loads(
+        yoke("dump", "--file", recording.path, "--json", *only).stdout.splitlines()[-1]
+    )
     assert last == {key: live[key] for key in last}
-    assert "51 frames" in yoke("dump", "--file", tape.path).stdout
-    wrong = yoke("dump", "--file", tape.path, "--csv", "--only", "robot/poze", status=2)
+    assert "51 frames" in yoke("dump", "--file", recording.path).stdout
+    wrong = yoke("dump", "--file", recording.path, "--csv", "--only", "robot/poze", status=2)
     assert (wrong.stdout, "did you mean 'robot/pose'" in wrong.stderr) == ("", True)
 
 
-def test_an_existing_file_is_only_replaced_when_asked(yoke, tape):
-    tape.path.write_text("precious")
-    refused = yoke("run", FIXTURES / "arm.yaml", "--record", tape.path, status=2)
+def test_an_existing_file_is_only_replaced_when_asked(yoke, recording):
+    recording.path.write_text("precious")
+    refused = yoke("run", FIXTURES / "arm.yaml", "--record", recording.path, status=2)
     assert "exists already" in refused.stderr
-    assert tape.path.read_text() == "precious"
+    assert recording.path.read_text() == "precious"
     yoke.start(FIXTURES / "arm.yaml")
-    tape.path.chmod(0o640)
-    tape.start("--overwrite")
-    assert (os.listdir(yoke.folder), tape.path.stat().st_mode & 0o777) == (["run.mcap"], 0o640)
+    recording.path.chmod(0o640)
+    recording.start("--overwrite")
+    assert (os.listdir(yoke.folder), recording.path.stat().st_mode & 0o777) == (["run.mcap"], 0o640)
 
 
-def test_yoke_run_can_ask_that_too(yoke, tape):
-    tape.path.write_text("stale")
+def test_yoke_run_can_ask_that_too(yoke, recording):
+    recording.path.write_text("stale")
     run = "run", FIXTURES / "box.yaml", "--mode", "realtime", "--steps", 5, "--overwrite"
     assert "add --record" in yoke(*run, status=2).stderr
-    yoke(*run, "--record", tape.path)
-    assert "6 frames" in yoke("dump", "--file", tape.path).stdout
-    assert "printed whole" in yoke("dump", "--file", tape.path, "--history", 2, status=2).stderr
+    yoke(*run, "--record", recording.path)
+    assert "6 frames" in yoke("dump", "--file", recording.path).stdout
+    assert (
+        "printed whole" in yoke("dump", "--file", recording.path, "--history", 2, status=2).stderr
+    )
 
 
-def test_a_killed_recorder_leaves_a_file_that_replays(yoke, tape):
+def test_a_killed_recorder_leaves_a_file_that_replays(yoke, recording):
     yoke.start(FIXTURES / "arm.yaml")
-    recorder = tape.start()
+    recorder = recording.start()
     yoke("ctl", "step", 1000)
     recorder.kill()
     recorder.wait()
-    said = tape.replay()
+    said = recording.replay()
     assert "cut short" in said
     assert "every frame is identical" in said
 
 
-def test_a_file_that_cannot_grow_is_reported_and_reads_up_to_its_last_whole_chunk(yoke, tape):
+def test_a_file_that_cannot_grow_is_reported_and_reads_up_to_its_last_whole_chunk(yoke, recording):
     yoke.start(FIXTURES / "arm.yaml")
     limit = 1_000_000
-    recorder = tape.start(
+    recorder = recording.start(
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit,) * 2)
     )
     yoke("ctl", "step", 3000)
     assert "cannot write it" in recorder.communicate(timeout=60)[1]
     assert recorder.returncode == 1
-    assert tape.path.stat().st_size == limit
-    assert "every frame is identical" in tape.replay()
+    assert recording.path.stat().st_size == limit
+    assert "every frame is identical" in recording.replay()
 
 
-def test_a_damaged_file_is_refused_or_read_right_and_never_crashes_the_reader(yoke, tape):
-    tape.record_arm(20)
-    whole, chance = tape.path.read_bytes(), random.Random(1)
-    command = YOKE, "record", "--dump", "--file", tape.path, "--csv"
+def test_a_damaged_file_is_refused_or_read_right_and_never_crashes_the_reader(yoke, recording):
+    recording.record_arm(20)
+    whole, chance = recording.path.read_bytes(), random.Random(1)
+    command = YOKE, "record", "--dump", "--file", recording.path, "--csv"
     expected = yoke.execute(*command).stdout
     for turn in range(60):
         at = chance.randrange(len(whole))
         rest = bytes([whole[at] ^ 0xFF]) + whole[at + 1 :] if turn % 2 else b""
-        tape.path.write_bytes(whole[:at] + rest)
+        recording.path.write_bytes(whole[:at] + rest)
         done = yoke.execute(*command, status=None)
         assert done.returncode in (0, 2), done.stderr
         assert expected.startswith(done.stdout)
 
 
-def test_a_run_whose_recorder_dies_fails_and_keeps_the_file(yoke, tape):
+def test_a_run_whose_recorder_dies_fails_and_keeps_the_file(yoke, recording):
     scene = wheel(yoke) | {"adapters": {"record": {"overwrite": True}}}
-    run = yoke.start(scene, "--record", tape.path)
-    wait_until(lambda: yoke("dump", "--file", tape.path, status=None).returncode == 0)
+    run = yoke.start(scene, "--record", recording.path)
+    wait_until(lambda: yoke("dump", "--file", recording.path, status=None).returncode == 0)
     (recorder,) = yoke.dump()["participants"]
-    kept = tape.path.read_bytes()
+    kept = recording.path.read_bytes()
     os.kill(recorder["pid"], signal.SIGKILL)
     assert "cut short" in run.communicate(timeout=60)[1]
     assert run.returncode == 1
-    assert tape.path.read_bytes().startswith(kept)
+    assert recording.path.read_bytes().startswith(kept)

@@ -38,26 +38,26 @@ def bits_after_steps(yoke, sim):
     return repr({path: (x["labels"], x["values"]) for path, x in yoke.dump()["signals"].items()})
 
 
-def test_many_grasps_replay_and_restore_to_the_same_bits(yoke, engine, tape):
+def test_many_grasps_replay_and_restore_to_the_same_bits(yoke, engine, recording):
     scene = wheel(yoke, watch=True)
     scene["objects"]["crate"] = cube(position=[0.5, 0, -1])
-    run, sim = yoke.start(scene, "--record", tape.path), Physics(yoke, "robot")
+    run, sim = yoke.start(scene, "--record", recording.path), Physics(yoke, "robot")
     grasp_and_let_go(sim, random.Random(9))
     sim.snapshot("held.snapshot")
     expected = bits_after_steps(yoke, sim)
     sim("stop")
     assert run.wait(60) == 0
-    assert "every frame is identical" in tape.replay()
+    assert "every frame is identical" in recording.replay()
     sim = physics(yoke, scene, "robot")
     sim.restore("held.snapshot")
     assert bits_after_steps(yoke, sim) == expected
 
 
-def test_joints_that_break_in_quick_succession_cost_the_recording_no_frame(yoke, tape):
+def test_joints_that_break_in_quick_succession_cost_the_recording_no_frame(yoke, recording):
     """Each break brings a new directory, which the frames before it cannot be read with."""
     scene, crates = wheel(yoke), [f"crate{i}" for i in range(8)]
     scene["objects"] |= {name: cube(position=[i, 0, -1]) for i, name in enumerate(crates)}
-    run, sim = yoke.start(scene, "--record", tape.path), Physics(yoke, "robot")
+    run, sim = yoke.start(scene, "--record", recording.path), Physics(yoke, "robot")
     for name in crates:
         sim.add_joint("robot", name, {"type": "fixed", "child": name, "break_force": 0.1})
     [recorder] = [x["pid"] for x in yoke.dump()["participants"] if x["name"] == "record"]
@@ -69,4 +69,4 @@ def test_joints_that_break_in_quick_succession_cost_the_recording_no_frame(yoke,
     assert all(sim[f"{name}/twist"][2] < -0.2 for name in crates)
     sim("stop")
     assert run.wait(60) == 0
-    assert "every frame is identical: 49 frames, 8 commands" in tape.replay()
+    assert "every frame is identical: 49 frames, 8 commands" in recording.replay()

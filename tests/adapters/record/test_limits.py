@@ -83,11 +83,11 @@ def test_a_header_is_not_held_in_memory(yoke):
     assert done.megabytes < 60
 
 
-def test_reading_takes_no_more_memory_for_a_recording_ten_times_as_long(yoke, tape):
+def test_reading_takes_no_more_memory_for_a_recording_ten_times_as_long(yoke, recording):
     def read(steps):
-        tape.path.unlink(missing_ok=True)
-        tape.record_arm(steps)
-        done = cost(yoke, YOKE, "dump", "--file", tape.path, "--csv", "--only", "arm/pose")
+        recording.path.unlink(missing_ok=True)
+        recording.record_arm(steps)
+        done = cost(yoke, YOKE, "dump", "--file", recording.path, "--csv", "--only", "arm/pose")
         assert done.stdout.count("\n") == steps + 2
         return done.megabytes
 
@@ -101,12 +101,12 @@ def record_on_small_disk(yoke, folder, kilobytes):
     return yoke.execute(*on_small_disk(folder, kilobytes), *command, status=None)
 
 
-def test_a_disk_that_fills_ends_the_run_aloud_and_the_recording_so_far_replays(yoke, tape):
-    tape.path = yoke.write("disk/run.mcap", "earlier")
-    done = record_on_small_disk(yoke, tape.path.parent, 1500)
+def test_a_disk_that_fills_ends_the_run_aloud_and_the_recording_so_far_replays(yoke, recording):
+    recording.path = yoke.write("disk/run.mcap", "earlier")
+    done = record_on_small_disk(yoke, recording.path.parent, 1500)
     assert "No space left on device; it reads up to its last whole chunk" in done.stderr
     assert (done.returncode, "so the recording is cut short" in done.stderr) == (1, True)
-    assert "every frame is identical" in tape.replay()
+    assert "every frame is identical" in recording.replay()
 
 
 def test_a_disk_that_is_full_costs_no_earlier_recording(yoke):
@@ -118,8 +118,8 @@ def test_a_disk_that_is_full_costs_no_earlier_recording(yoke):
 
 
 @pytest.mark.parametrize("form", ["--csv", "--json"])
-def test_an_export_to_a_full_disk_fails_aloud(yoke, tape, form):
-    tape.record_arm(20)
+def test_an_export_to_a_full_disk_fails_aloud(yoke, recording, form):
+    recording.record_arm(20)
     with open("/dev/full", "w") as full:
-        done = yoke("dump", "--file", tape.path, form, status=1, stdout=full)
+        done = yoke("dump", "--file", recording.path, form, status=1, stdout=full)
     assert "No space left on device" in done.stderr

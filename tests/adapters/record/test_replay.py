@@ -12,7 +12,7 @@ from puppet import FAULTED, LINK, WELDED, WORLD, Physics, Puppet
 from robots import cube, wheel
 
 
-def test_a_run_replays_with_no_controller_and_no_other_file(yoke, engine, tape):
+def test_a_run_replays_with_no_controller_and_no_other_file(yoke, engine, recording):
     models = yoke.folder / "models"
     yoke.write("models/kit/meshes/tree.obj", (FIXTURES / "uav/tree.obj").read_text())
     mesh = '<geometry><mesh filename="package://kit/meshes/tree.obj"/></geometry>'
@@ -22,7 +22,7 @@ def test_a_run_replays_with_no_controller_and_no_other_file(yoke, engine, tape):
     scene = wheel(yoke, sensors={"imu": {"type": "imu", "noise": {"acceleration": 0.1}}})
     scene["objects"]["tree"] = {"model": "tree.urdf", "position": [20, 0, 0]}
     scene["channels"] = {"drive": {"labels": ["voltage"]}}
-    run = yoke.start(scene, "--path", models, "--record", tape.path)
+    run = yoke.start(scene, "--path", models, "--record", recording.path)
     robot, drive = Puppet(yoke, "robot", period=0.002), Puppet(yoke, "drive", period=0.002)
     for turn in range(20):
         robot("draft", turn % 3)
@@ -37,14 +37,14 @@ def test_a_run_replays_with_no_controller_and_no_other_file(yoke, engine, tape):
         (yoke.folder / name).unlink()
     scratch = yoke.write("scratch/kept", "").parent
     yoke.environment["TMPDIR"] = str(scratch)
-    assert "every frame is identical: 41 frames" in tape.replay()
+    assert "every frame is identical: 41 frames" in recording.replay()
     assert os.listdir(scratch) == ["kept"]
 
 
-def test_commands_replay_at_their_steps(yoke, engine, tape):
+def test_commands_replay_at_their_steps(yoke, engine, recording):
     scene = wheel(yoke) | {"ground": True}
     scene["objects"]["box"] = cube(position=[2, 0, 0.5])
-    run = yoke.start(scene, "--record", tape.path)
+    run = yoke.start(scene, "--record", recording.path)
     sim = Physics(yoke, "robot")
     commands = [
         lambda: sim.add_wrench("box", LINK, None, [4, 0, 0, 0, 0, 0], 0.25),
@@ -64,27 +64,27 @@ def test_commands_replay_at_their_steps(yoke, engine, tape):
         sim("step", 5)
     sim("stop")
     assert run.wait(60) == 0
-    frames = tape.read("/yoke/frames")
+    frames = recording.read("/yoke/frames")
     assert [frame.number for frame in frames] == list(range(1, len(frames) + 1))
     assert (frames[-1].epoch, frames[-1].step) == (2, 10)
-    assert f"every frame is identical: {len(frames)} frames, 9 commands" in tape.replay()
+    assert f"every frame is identical: {len(frames)} frames, 9 commands" in recording.replay()
 
 
-def test_another_scene_that_was_loaded_replays(yoke, tape):
-    run = yoke.start({"objects": {"box": cube()}}, "--record", tape.path)
+def test_another_scene_that_was_loaded_replays(yoke, recording):
+    run = yoke.start({"objects": {"box": cube()}}, "--record", recording.path)
     yoke.until(lambda state: any(one["address"] == "" for one in state["participants"]))
     yoke("ctl", "step", 5)
     yoke("ctl", "load", FIXTURES / "arm.yaml")
     yoke("ctl", "step", 5)
     yoke("ctl", "stop")
     assert run.wait(60) == 0
-    assert "every frame is identical: 12 frames" in tape.replay()
+    assert "every frame is identical: 12 frames" in recording.replay()
 
 
-def test_a_tools_command_between_a_commit_and_its_step_replays(yoke, engine, tape):
+def test_a_tools_command_between_a_commit_and_its_step_replays(yoke, engine, recording):
     scene = wheel(yoke)
     scene["objects"]["box"] = cube(position=[2, 0, 0.5])
-    run = yoke.start(scene, "--record", tape.path)
+    run = yoke.start(scene, "--record", recording.path)
     robot, tool = Puppet(yoke, "robot"), Physics(yoke, role="observer")
     robot("step", 3)
     tool("pause")
@@ -95,10 +95,10 @@ def test_a_tools_command_between_a_commit_and_its_step_replays(yoke, engine, tap
     robot("wait", 30)
     robot("stop")
     assert run.wait(60) == 0
-    assert "every frame is identical: 6 frames" in tape.replay()
+    assert "every frame is identical: 6 frames" in recording.replay()
 
 
-def test_a_recording_that_starts_in_mid_run_replays(yoke, engine, tape):
+def test_a_recording_that_starts_in_mid_run_replays(yoke, engine, recording):
     scene = wheel(yoke) | {"ground": True}
     scene["objects"]["box"] = cube(position=[2, 0, 0.11], rpy=[0.1, 0, 0])
     yoke.start(scene)
@@ -106,61 +106,63 @@ def test_a_recording_that_starts_in_mid_run_replays(yoke, engine, tape):
     sim.create("swing", {"model": str(FIXTURES / "pendulum.urdf"), "position": [5, 0, 3]})
     sim("draft", 1)
     sim("step", 100)
-    recorder = tape.start()
+    recorder = recording.start()
     sim("step", 200)
     recorder.terminate()
     assert recorder.wait(60) == 0
-    assert [frame.step for frame in tape.read("/yoke/frames")] == list(range(100, 301))
-    assert "every frame is identical: 201 frames" in tape.replay()
+    assert [frame.step for frame in recording.read("/yoke/frames")] == list(range(100, 301))
+    assert "every frame is identical: 201 frames" in recording.replay()
 
 
-def test_a_faulted_world_can_be_joined_and_replays_from_its_reset(yoke, tape):
+def test_a_faulted_world_can_be_joined_and_replays_from_its_reset(yoke, recording):
     yoke.start(wheel(yoke, 0.001))
     sim = Puppet(yoke, "robot")
     sim("step", 10)
     sim("draft", 1e15)
     sim("step", expect=FAULTED)
-    recorder = tape.start()
+    recorder = recording.start()
     sim("reset", "-")
-    wait_until(lambda: "2 frames" in yoke("dump", "--file", tape.path).stdout)
+    wait_until(lambda: "2 frames" in yoke("dump", "--file", recording.path).stdout)
     sim("draft", 1)
     sim("step", 5)
     sim("stop")
     assert recorder.communicate(timeout=60)[1] == ""
-    frames = [(frame.epoch, frame.step) for frame in tape.read("/yoke/frames")]
+    frames = [(frame.epoch, frame.step) for frame in recording.read("/yoke/frames")]
     assert frames == [(0, 10)] + [(1, step) for step in range(6)]
-    assert "6 frames are identical; 0 were lost" in tape.replay()
+    assert "6 frames are identical; 0 were lost" in recording.replay()
 
 
-def test_paths_and_names_may_have_accents_and_spaces(yoke, tape):
+def test_paths_and_names_may_have_accents_and_spaces(yoke, recording):
     folder = "Mes scènes (2)/材"
     yoke.write(f"{folder}/bras à 100%.urdf", (FIXTURES / "pendulum.urdf").read_text())
     arm = {"model": "bras à 100%.urdf", "initial": {"hinge": 1}}
     scene = yoke.write(f"{folder}/scène 1.yaml", {"objects": {"bras é": arm}})
-    tape.path = yoke.folder / "prise n° 1.mcap"
-    run = yoke.start(scene, "--record", tape.path)
+    recording.path = yoke.folder / "prise n° 1.mcap"
+    run = yoke.start(scene, "--record", recording.path)
     sim = Puppet(yoke, "bras é")
     sim("step", 20)
     sim("stop")
     assert run.wait(60) == 0
     shutil.rmtree(scene.parent)
     yoke.environment["TMPDIR"] = str(yoke.write("dépôt 1/kept", "").parent)
-    assert "every frame is identical: 21 frames" in tape.replay()
-    table = yoke("dump", "--file", tape.path, "--csv", "--only", "bras é/joints/position").stdout
+    assert "every frame is identical: 21 frames" in recording.replay()
+    table = yoke(
+        "dump", "--file", recording.path, "--csv", "--only", "bras é/joints/position"
+    ).stdout
     assert table.startswith("step,time,bras é/joints/position[hinge]\n0,0,1\n")
-    assert tape.read("/bras___/joint_states")[0].position == [1]
+    assert recording.read("/bras___/joint_states")[0].position == [1]
 
 
-def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, tape):
+def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, recording):
     yoke.start(FIXTURES / "pendulum.yaml", "--mode", "realtime")
-    recorder = tape.start()
+    recorder = recording.start()
     with yoke.stopped(recorder.pid):
         step = yoke.dump()["step"]
         yoke.until(lambda state: state["step"] > step + 1000)
     yoke("ctl", "pause")
 
     def last_step():
-        return yoke("dump", "--file", tape.path, "--csv").stdout.splitlines()[-1].split(",")[0]
+        return yoke("dump", "--file", recording.path, "--csv").stdout.splitlines()[-1].split(",")[0]
 
     wait_until(lambda: int(last_step()) == yoke.dump()["step"])
     for _ in range(5):
@@ -169,19 +171,21 @@ def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, tape)
     yoke("ctl", "step", 1)
     recorder.terminate()
     assert "fell behind" in recorder.communicate(timeout=60)[1]
-    numbers = [frame.number for frame in tape.read("/yoke/frames")]
-    gaps = tape.read("/yoke/gaps")
+    numbers = [frame.number for frame in recording.read("/yoke/frames")]
+    gaps = recording.read("/yoke/gaps")
     lost = {gap.first + i for gap in gaps for i in range(gap.count)}
     assert len(lost) > 500
     assert lost == set(range(numbers[0], numbers[-1] + 1)) - set(numbers)
-    assert tape.read("/yoke/snapshots")[-1].after > max(lost)
-    assert f"frames are identical; {len(lost)} were lost in {len(gaps)} gaps" in tape.replay()
-    assert f"{len(lost)} frames are missing" in yoke("dump", "--file", tape.path, "--csv").stderr
+    assert recording.read("/yoke/snapshots")[-1].after > max(lost)
+    assert f"frames are identical; {len(lost)} were lost in {len(gaps)} gaps" in recording.replay()
+    assert (
+        f"{len(lost)} frames are missing" in yoke("dump", "--file", recording.path, "--csv").stderr
+    )
 
 
-def test_a_tampered_control_fails_at_its_step(yoke, tape):
-    tape.record_arm()
-    at = 44 + 8 * tape.offset("arm/control")
+def test_a_tampered_control_fails_at_its_step(yoke, recording):
+    recording.record_arm()
+    at = 44 + 8 * recording.offset("arm/control")
     head = struct.pack("<4B3Q", 0, 1, 0, 0, 124, 0, 123)
 
     def tamper(record):
@@ -189,10 +193,10 @@ def test_a_tampered_control_fails_at_its_step(yoke, tape):
             record.data = record.data[:at] + struct.pack("<d", 1.25) + record.data[at + 8 :]
         return record
 
-    tape.rewrite(lambda record: record)
-    assert "every frame is identical: 301 frames" in tape.replay()
-    tape.rewrite(tamper)
-    assert "step 123 (0.123 s): arm/joints/position[joint1] differs" in tape.replay(status=1)
+    recording.rewrite(lambda record: record)
+    assert "every frame is identical: 301 frames" in recording.replay()
+    recording.rewrite(tamper)
+    assert "step 123 (0.123 s): arm/joints/position[joint1] differs" in recording.replay(status=1)
 
 
 def with_metadata(changes):
@@ -213,40 +217,40 @@ def with_metadata(changes):
         ({"argument.0000": "--with=touch ran"}, 2, "expected --engine, --base or --path"),
     ],
 )
-def test_a_recording_from_elsewhere_gets_a_clear_message(yoke, tape, changes, status, said):
-    tape.record_arm(5)
-    tape.rewrite(with_metadata(changes))
-    assert said in tape.replay(status=status)
+def test_a_recording_from_elsewhere_gets_a_clear_message(yoke, recording, changes, status, said):
+    recording.record_arm(5)
+    recording.rewrite(with_metadata(changes))
+    assert said in recording.replay(status=status)
     assert not (yoke.folder / "ran").exists()
 
 
-def test_an_attachment_cannot_leave_the_temporary_root(yoke, tape):
+def test_an_attachment_cannot_leave_the_temporary_root(yoke, recording):
     def rename(record):
         if isinstance(record, records.Attachment):
             record.name = "/a/../../escaped"
         return record
 
-    tape.record_arm(5)
-    tape.rewrite(rename)
+    recording.record_arm(5)
+    recording.rewrite(rename)
     yoke.environment["TMPDIR"] = str(yoke.folder)
-    assert "stays below /" in tape.replay(status=2)
+    assert "stays below /" in recording.replay(status=2)
     assert os.listdir(yoke.folder) == ["run.mcap"]
 
 
-def test_a_replay_can_be_watched_by_name_and_interrupted(yoke, tape):
-    tape.record_arm()
-    replay = yoke.spawn(YOKE, "replay", tape.path, "--name", yoke.name, "--rtf", 0.002)
+def test_a_replay_can_be_watched_by_name_and_interrupted(yoke, recording):
+    recording.record_arm()
+    replay = yoke.spawn(YOKE, "replay", recording.path, "--name", yoke.name, "--rtf", 0.002)
     wait_until(lambda: yoke("dump", status=None).returncode == 0)
     yoke.until(lambda state: state["step"] > 0)
-    assert "running already" in tape.replay("--name", yoke.name, status=2)
+    assert "running already" in recording.replay("--name", yoke.name, status=2)
     replay.terminate()
     assert replay.wait(60) == 1
     assert not yoke.segment.exists()
 
 
-def test_a_reset_of_the_replay_is_not_blamed_on_the_recording(yoke, tape):
-    tape.record_arm()
-    replay = yoke.spawn(YOKE, "replay", tape.path, "--name", yoke.name, "--rtf", 0.002)
+def test_a_reset_of_the_replay_is_not_blamed_on_the_recording(yoke, recording):
+    recording.record_arm()
+    replay = yoke.spawn(YOKE, "replay", recording.path, "--name", yoke.name, "--rtf", 0.002)
     wait_until(lambda: yoke("dump", status=None).returncode == 0)
     yoke.until(lambda state: state["step"] > 0)
     yoke("ctl", "reset")

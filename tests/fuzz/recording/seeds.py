@@ -31,8 +31,8 @@ def message(channel, data):
 
 
 def seeds(yoke):
-    tape = yoke.folder / "run.mcap"
-    run = yoke.start(SCENE, "--record", tape)
+    recording = yoke.folder / "run.mcap"
+    run = yoke.start(SCENE, "--record", recording)
     sim = Puppet(yoke, "=a")
     wait_until(lambda: len(yoke.dump()["participants"]) == 2)
     shutil.copy(yoke.segment, yoke.folder / "segment")
@@ -40,9 +40,9 @@ def seeds(yoke):
     sim("reset", "-")
     sim("stop")
     assert run.wait(60) == 0
-    yield tape.read_bytes()
+    yield recording.read_bytes()
 
-    with tape.open("rb") as file:
+    with recording.open("rb") as file:
         found = list(StreamReader(file).records)
     found = found[: [type(record) for record in found].index(records.DataEnd)]
     (metadata,) = (record for record in found if isinstance(record, records.Metadata))

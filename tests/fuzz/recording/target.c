@@ -2,26 +2,27 @@
  * replay is given a copy of the segment of a world at rest, which seeds.py leaves. */
 #include <stdlib.h>
 
-#include "adapters/record/process.h"
 #include "adapters/record/replay/rerun.h"
+#include "adapters/record/system.h"
 #include "adapters/record/write/export.h"
+#include "shm/base/process.h"
 #include "tests/fuzz/fence.h"
 #include "tests/fuzz/target.h"
 
-int process_signal_count(void)
+int signals_caught(void)
 {
     return 0;
 }
 
-const char *process_engine_version(const char *engine, struct arena *arena)
+const char *installed_engine_version(const char *engine, struct arena *arena)
 {
     return arena_text(arena, strcmp(engine, "mujoco") ? "" : "1");
 }
 
 /* No word from a recording may make `yoke run` run a command. */
-pid_t process_start(const char *const *words, int output)
+WRAP(pid_t, process_spawn, const char *const *words, const struct process_options *options)
 {
-    (void)output;
+    (void)options;
     for (; *words; words++)
         if (!strcmp(*words, "--") || !strncmp(*words, "--with", strlen("--with")))
             abort();
@@ -61,15 +62,15 @@ WRAP(int, yoke_journal_apply, yoke_client *client, const void *bytes, size_t siz
 static void replay(const char *file)
 {
     struct report report = {.warnings = stdout};
-    struct stage stage = {.place.file = file};
+    struct sandbox sandbox = {.place.file = file};
     struct playback playback;
     if (playback_open(&playback, file, &report) < 0)
         abort();
-    if ((stage_open(&stage, &report) != 0 || rerun(&playback, &stage, &report) != 0) &&
+    if ((sandbox_open(&sandbox, &report) != 0 || rerun(&playback, &sandbox, &report) != 0) &&
         !*report.error)
         abort();
     playback_close(&playback);
-    stage_close(&stage);
+    sandbox_close(&sandbox);
 }
 
 static void export(const char *file, const char *form, const char *only)

@@ -1,3 +1,3 @@
-$(BUILD)/obj/tests/fuzz/rosbridge/target.o: | need-rosbridge
-$(FUZZ)/rosbridge/target: $(filter-out %/main.o %/network.o %/listener.o %/dialer.o,$(VIEW_OBJECTS) $(ROSBRIDGE_PARTS))
-$(FUZZ)/rosbridge/target: FUZZ_LIBRARIES = $(ROSBRIDGE_LIBRARIES) -Wl,--wrap=yoke_advance
+$(BUILD)/obj/tests/fuzz/rosbridge/target.o: | need-adapters
+$(FUZZ)/rosbridge/target: $(filter-out %/main.o,$(VIEW_OBJECTS) $(ROSBRIDGE_OBJECTS)) $(ADAPTER_PARTS)
+$(FUZZ)/rosbridge/target: FUZZ_LIBRARIES = $(ADAPTER_LIBRARIES) -Wl,--wrap=yoke_advance

@@ -7,39 +7,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/rosbridge/view/view.h"
+#include "adapters/lib/ros/live.h"
+#include "adapters/rosbridge/rosapi.h"
+#include "adapters/viewer/server/view.h"
 #include "shm/base/text.h"
 
 enum { SPEAKER = 1, UNFINISHED = 2, DEAF = 4, LEAVES = 8 }; /* bits of a line's first byte */
 enum { SERVER, SOURCE, FOLLOW, UPLINK, VIEW, MODES };
 
-static const struct part *const ROS_PARTS[] = {&state_part,    &tf_part,     &vehicle_part,
-                                               &captures_part, &joints_part, &commands_part,
-                                               &rosapi_part,   NULL};
-static const struct part *const VIEW_PARTS[] = {&view_world_part,    &view_state_part,
-                                                &view_captures_part, &view_commands_part,
-                                                &commands_part,      NULL};
+static const struct ros_module *const FOR_ROS[] = {ROS_MODULES, &rosapi_module, NULL};
+static const struct ros_module *const FOR_VIEW[] = {VIEW_MODULES, NULL};
 
-int network_open(struct network *network, struct hub *hub, const struct settings *settings,
-                 struct report *report)
+int network_open(struct network *network, struct broker *broker,
+                 const struct network_settings *settings, struct report *report)
 {
-    (void)network, (void)hub, (void)settings, (void)report;
+    (void)broker, (void)report;
+    network->settings = settings;
     return 0;
 }
 
 void network_close(struct network *network)
 {
     (void)network;
-}
-
-void network_watch(struct network *network, int descriptor, bool watched)
-{
-    (void)network, (void)descriptor, (void)watched;
-}
-
-void network_wake_at(struct network *network, int64_t time_ns)
-{
-    (void)network, (void)time_ns;
 }
 
 void network_serve(struct network *network)
@@ -66,20 +55,20 @@ int __wrap_yoke_advance(yoke_client *client, uint64_t steps)
 static struct bridge *bridge_for(size_t mode)
 {
     static struct bridge bridges[MODES];
-    static struct settings settings[MODES];
+    static struct bridge_settings settings[MODES];
     static char followed[NAME_BYTES];
-    if (bridges[mode].client)
+    if (bridges[mode].node.client)
         return &bridges[mode];
     snprintf(followed, sizeof followed, "%s-follow", getenv("YOKE_NAME"));
-    settings[mode] = DEFAULT_SETTINGS;
-    settings[mode].name = mode == FOLLOW ? followed : NULL;
-    settings[mode].time = mode == FOLLOW ? "follow" : mode == SOURCE ? "source" : "sim";
-    settings[mode].ros = mode == SOURCE ? 1 : 2;
-    settings[mode].connect = mode == UPLINK ? "never dialled" : NULL;
-    settings[mode].observer = mode == VIEW;
+    settings[mode].ros = (struct ros_settings){.participant = "fuzz", ROS_DEFAULT_SETTINGS};
+    settings[mode].ros.simulation = mode == FOLLOW ? followed : NULL;
+    settings[mode].ros.time = mode == FOLLOW ? "follow" : mode == SOURCE ? "source" : "sim";
+    settings[mode].ros.version = mode == SOURCE ? 1 : 2;
+    settings[mode].ros.skip_optional = mode == UPLINK;
+    settings[mode].ros.observer = mode == VIEW;
+    settings[mode].network.connect = mode == UPLINK ? "never dialled" : NULL;
     struct report report = {0};
-    if (bridge_open(&bridges[mode], &settings[mode], mode == VIEW ? VIEW_PARTS : ROS_PARTS,
-                    &report))
+    if (bridge_open(&bridges[mode], &settings[mode], mode == VIEW ? FOR_VIEW : FOR_ROS, &report))
         errx(1, "%s", report.error);
     return &bridges[mode];
 }
@@ -109,9 +98,9 @@ static void hear(struct peer *peer)
     }
 }
 
-static void tend(struct bridge *bridge)
+static void poll_node(struct bridge *bridge)
 {
-    if (bridge_tend(bridge) < 0) {
+    if (ros_live_poll(&bridge->node) < 0) {
         warnx("a client has ended the adapter: %s", yoke_error());
         abort();
     }
@@ -120,14 +109,14 @@ static void tend(struct bridge *bridge)
 static void speak(struct bridge *bridge, uint8_t how, const uint8_t *message, size_t size,
                   struct peer *peers[2])
 {
-    struct peer **peer = &peers[bridge->settings->connect ? 0 : how & SPEAKER];
+    struct peer **peer = &peers[bridge->network.settings->connect ? 0 : how & SPEAKER];
     if (!*peer) {
-        *peer = peer_open(&bridge->hub);
-        if (bridge->settings->connect)
-            uplink_greet(*peer);
+        *peer = peer_open(&bridge->broker);
+        if (bridge->network.settings->connect)
+            uplink_start(*peer);
     }
     protocol_receive(*peer, message, size, !(how & UNFINISHED));
-    tend(bridge);
+    poll_node(bridge);
     if (!(how & DEAF))
         hear(*peer);
     if (how & LEAVES) {
@@ -148,12 +137,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (length)
             speak(bridge, data[at], data + at + 1, length - 1, peers);
     }
-    FOR_EACH_PEER (peer, &bridge->hub) {
+    FOR_EACH_PEER (peer, &bridge->broker) {
         hear(peer);
         peer_close(peer);
     }
-    tend(bridge);
-    if (bridge->hub.pool.used_bytes)
+    poll_node(bridge);
+    if (bridge->broker.pool.used_bytes)
         abort();
     return 0;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "proto/ros/messages.h"
-#include "proto/ros/read.h"
+#include "proto/ros/read_json.h"
 #include "tests/support/unit.h"
 
 #define CHECK_BYTES(buffer, literal)                                                               \
@@ -31,13 +31,32 @@ TEST(cdr_is_aligned_from_its_header_and_not_for_an_empty_array)
     ros_buffer_free(&out);
 }
 
+TEST(cdr_reads_back_but_not_if_it_is_cut_short_or_over_its_budget)
+{
+    struct arena arena = {0};
+    struct ros_buffer out = {0};
+    ros_write_binary(&out, &ros_joint_state_type, &STATE, ROS_2);
+    for (size_t size = 0; size < out.size; size++)
+        CHECK(!ros_read_cdr(arena_copy(&arena, out.bytes, size, 1), size, &ros_joint_state_type,
+                            SIZE_MAX, &arena));
+    CHECK(!ros_read_cdr(out.bytes, out.size, &ros_joint_state_type, sizeof NAMES - 1, &arena));
+    ros_buffer_append(&out, "more", 4);
+    const struct ros_joint_state *state =
+        ros_read_cdr(out.bytes, out.size, &ros_joint_state_type, sizeof NAMES, &arena);
+    CHECK(state && state->header.stamp.nanosec == 3 && !strcmp(state->header.frame_id, "f") &&
+          !strcmp(*(const char *const *)state->name.items, "j") && state->position.count == 0 &&
+          state->velocity.count == 1 && *(const double *)state->velocity.items == 1);
+    ros_buffer_free(&out);
+    arena_free(&arena);
+}
+
 TEST(a_cbor_head_takes_its_shortest_form)
 {
-    static const uint32_t arguments[] = {23, 24, 255, 256, 65535, 65536};
+    static const uint64_t arguments[] = {23, 24, 255, 256, 65535, 65536, UINT64_C(1) << 32};
     struct ros_buffer out = {0};
     for (size_t i = 0; i < COUNT_OF(arguments); i++)
         ros_cbor_head(&out, CBOR_WHOLE, arguments[i]);
-    CHECK_BYTES(out, "\x17\x18\x18\x18\xff\x19\1\0\x19\xff\xff\x1a\0\1\0\0");
+    CHECK_BYTES(out, "\x17\x18\x18\x18\xff\x19\1\0\x19\xff\xff\x1a\0\1\0\0\x1b\0\0\0\1\0\0\0\0");
     ros_buffer_free(&out);
 }
 
@@ -55,7 +74,7 @@ TEST(base64_pads_and_refuses_what_is_cut_short)
     ros_buffer_free(&out);
 }
 
-TEST(every_type_reads_back_the_json_that_it_writes_in_either_version)
+TEST(every_type_reads_back_the_json_and_the_cdr_that_it_writes)
 {
     struct arena arena = {0};
     struct ros_buffer out = {0};
@@ -71,6 +90,9 @@ TEST(every_type_reads_back_the_json_that_it_writes_in_either_version)
             CHECK(json && ros_read_json(json, *type, &arena, &report));
             cJSON_Delete(json);
         }
+        out.size = 0;
+        ros_write_binary(&out, *type, ros_message_new(*type, &arena), ROS_2);
+        CHECK(ros_read_cdr(out.bytes, out.size, *type, 0, &arena) != NULL);
     }
     ros_buffer_free(&out);
     arena_free(&arena);

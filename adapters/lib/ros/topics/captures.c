@@ -1,0 +1,256 @@
+/* Images and clouds, encoded straight from their slots. A sensor is rendered only while one of its
+ * topics has a subscriber. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/lib/jpeg.h"
+#include "adapters/lib/ros/topics/topics.h"
+#include "shm/base/text.h"
+
+static bool needs_every_capture(const struct ros_node *node)
+{
+    return node->transport->is_recording || node->time == TIME_FOLLOW;
+}
+
+static int subscribe(struct ros_node *node, struct sensor_feed *feed)
+{
+    yoke_delivery delivery = needs_every_capture(node) ? YOKE_EVERY : YOKE_NEWEST;
+    if (yoke_subscribe(node->client, feed->path, delivery, &feed->subscription) < 0)
+        return -1;
+    if (node->transport->is_recording)
+        return yoke_latest(node->client, &feed->started);
+    if ((feed->descriptor = yoke_capture_descriptor(feed->subscription)) < 0)
+        return -1;
+    poller_watch(node->poller, feed->descriptor, true);
+    /* Only a YOKE_EVERY subscription waits until the renderer has noticed it. Without a brief one,
+     * the next step could come first, and its capture would be missed. */
+    yoke_subscription *brief;
+    if (delivery == YOKE_NEWEST && node->lockstep &&
+        yoke_subscribe(node->client, feed->path, YOKE_EVERY, &brief) >= 0)
+        yoke_unsubscribe(brief);
+    return 0;
+}
+
+static void update_subscription(struct ros_node *node, struct sensor_feed *feed)
+{
+    bool wanted = false;
+    for (size_t i = CAMERA_JPEG; i < OUTPUT_COUNT; i++)
+        wanted |= feed->topics[i] && feed->topics[i]->has_peers;
+    feed->refused &= wanted;
+    if (feed->subscription && !wanted) {
+        if (node->poller)
+            poller_watch(node->poller, feed->descriptor, false);
+        yoke_unsubscribe(feed->subscription);
+        feed->subscription = NULL;
+    }
+    if (feed->subscription || !wanted || feed->refused)
+        return;
+    feed->capture.number = 0;
+    if ((feed->refused = subscribe(node, feed) < 0))
+        ros_warn(node,
+                 arena_format(&node->arena, "'%s' is left out: %s", feed->path, yoke_error()));
+}
+
+/* At once, so that a step which the peer asks for next is rendered. */
+static void peers_changed(struct ros_node *node, struct ros_topic *topic)
+{
+    update_subscription(node, topic->context);
+}
+
+/* While images come, each brings its own camera_info. By itself it needs no rendering. */
+static void produce_info(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
+{
+    (void)frame;
+    const struct sensor_feed *feed = topic->context;
+    if (feed->subscription && !node->new_only)
+        return;
+    struct ros_camera_info info =
+        ros_pinhole(feed->optics->width, feed->optics->height, feed->optics->fov);
+    info.header = ros_header(node, topic, feed->optical_frame_id);
+    ros_publish(node, topic, &info, NULL);
+}
+
+static const struct {
+    const char *sensor_type, *name, *vehicle_name;
+    const struct ros_type *type;
+    unsigned flags;
+} OUTPUTS[] = {
+    [CAMERA_INFO] = {"camera", "camera_info", "/sim/camera/camera_info", &ros_camera_info_type, 0},
+    [CAMERA_JPEG] = {"camera", "compressed", "/sim/camera/compressed", &ros_compressed_image_type,
+                     TOPIC_UNRECORDED},
+    [CAMERA_RAW] = {"camera", "image_raw", "/sim/camera/image_raw", &ros_image_type,
+                    TOPIC_OPTIONAL},
+    [CAMERA_DEPTH] = {"camera", "depth", "/sim/camera/depth", &ros_image_type,
+                      TOPIC_OPTIONAL | TOPIC_DEPTH},
+    [LIDAR_POINTS] = {"lidar", "points", "/sim/velodyne_points", &ros_point_cloud_type, 0},
+};
+
+static struct ros_image image_of(const yoke_capture *capture, const char *encoding,
+                                 const void *pixels, size_t pixel_bytes)
+{
+    size_t row = capture->width * pixel_bytes;
+    return (struct ros_image){.height = (uint32_t)capture->height,
+                              .width = (uint32_t)capture->width,
+                              .encoding = encoding,
+                              .step = (uint32_t)row,
+                              .data = {pixels, row * capture->height}};
+}
+
+/* Returns false if the message is lost. */
+static bool publish_output(struct ros_node *node, const struct sensor_feed *feed,
+                           enum sensor_output output, struct ros_time stamp,
+                           struct jpeg_encoder *jpeg)
+{
+    const yoke_capture *capture = &feed->capture;
+    union {
+        struct ros_header header;
+        struct ros_camera_info info;
+        struct ros_compressed_image jpeg;
+        struct ros_image image;
+        struct ros_point_cloud cloud;
+    } message;
+    if (output == CAMERA_INFO)
+        message.info = ros_pinhole(capture->width, capture->height, feed->optics->fov);
+    else if (output == CAMERA_RAW)
+        message.image = image_of(capture, "rgb8", capture->rgb, 3);
+    else if (output == CAMERA_DEPTH)
+        message.image = image_of(capture, "32FC1", capture->depth, sizeof(float));
+    else if (output == LIDAR_POINTS)
+        message.cloud = ros_velodyne_cloud(capture->points, capture->point_count);
+    else if (jpeg_encode(jpeg, capture, (int)node->settings->quality))
+        message.jpeg = (struct ros_compressed_image){.format = "jpeg",
+                                                     .data = {jpeg->out.bytes, jpeg->out.size}};
+    else
+        return false;
+    struct ros_topic *topic = feed->topics[output];
+    message.header = (struct ros_header){topic->sequence, stamp,
+                                         capture->rgb ? feed->optical_frame_id : feed->frame_id};
+    return node->transport->publish(node->backend, topic, &message,
+                                    (struct ros_delivery){.capture = capture});
+}
+
+static void publish_pose(struct ros_node *node, const struct sensor_feed *feed,
+                         struct ros_time stamp)
+{
+    struct ros_topic *topic = table_get(&node->topics_by_name, "/tf");
+    struct ros_transform_stamped transforms[] = {
+        {{0, stamp, WORLD_FRAME}, feed->frame_id, pose_at(feed->capture.pose)},
+        {{0, stamp, feed->frame_id}, feed->optical_frame_id, {.rotation = ROS_OPTICAL_ROTATION}},
+    };
+    node->transport->publish(node->backend, topic,
+                             &(struct ros_tf){{transforms, feed->capture.rgb ? 2 : 1}},
+                             (struct ros_delivery){.capture = &feed->capture});
+}
+
+/* In `follow`, a capture from before the first stamp has no time on the sender's clock. */
+static bool is_too_early(const struct ros_node *node, const yoke_capture *capture)
+{
+    return node->time == TIME_FOLLOW &&
+           (!node->follow.anchored || capture->epoch < node->epoch ||
+            nanoseconds_of(capture->time) < node->follow.anchor_ns + (capture->rgb != NULL));
+}
+
+static bool publish_capture(struct ros_node *node, const struct sensor_feed *feed,
+                            struct jpeg_encoder *jpeg)
+{
+    struct ros_time stamp =
+        ros_time_of(ros_stamp_ns(node, feed->capture.epoch, feed->capture.time));
+    if (node->transport->is_recording)
+        publish_pose(node, feed, stamp);
+    for (enum sensor_output i = 0; i < OUTPUT_COUNT; i++)
+        if (feed->topics[i] && ros_is_wanted(node, feed->topics[i]) &&
+            !publish_output(node, feed, i, stamp, jpeg))
+            return false;
+    return true;
+}
+
+static void drain(struct ros_node *node, struct sensor_feed *feed, struct jpeg_encoder *jpeg)
+{
+    yoke_capture *capture = &feed->capture;
+    uint64_t lost = 0;
+    for (int left = needs_every_capture(node) ? YOKE_CAPTURE_SLOTS : 1; left > 0; left--) {
+        yoke_capture next = *capture;
+        if (!feed->held && yoke_capture_next(feed->subscription, 0, &next) < 0)
+            break;
+        if (capture->number && next.number > capture->number)
+            lost += next.number - capture->number - 1;
+        *capture = next;
+        /* A recording's clock runs on through a reset, so it cannot yet stamp a later epoch. */
+        if ((feed->held = node->transport->is_recording && capture->epoch > node->epoch))
+            break;
+        lost += !is_too_early(node, capture) && !publish_capture(node, feed, jpeg);
+    }
+    node->lost_captures += lost;
+    yoke_count_drops(node->client, lost);
+}
+
+static void poll_feeds(struct ros_node *node, void *state)
+{
+    for (struct sensor_feed *feed = node->feeds; feed; feed = feed->next)
+        if (feed->subscription)
+            drain(node, feed, state);
+}
+
+static void add_feed(struct ros_node *node, const yoke_sensor_info *sensor)
+{
+    const char *object = yoke_object_at(node->client, sensor->object)->name;
+    const char *path = arena_format(&node->arena, "%s/%s", object, sensor->name);
+    struct sensor_feed **link = &node->feeds;
+    while (*link && strcmp((*link)->path, path) != 0)
+        link = &(*link)->next;
+    struct sensor_feed *feed = *link ? *link : (*link = allocate(sizeof **link));
+    text_copy(feed->path, sizeof feed->path, path);
+    feed->optics = sensor->optics;
+    feed->frame_id = ros_sensor_frame(node, sensor);
+    feed->optical_frame_id = ros_optical_frame(node, sensor);
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        if (strcmp(sensor->type, OUTPUTS[i].sensor_type) != 0)
+            continue;
+        const char *name = sensor == ros_vehicle_sensor(node, sensor->type)
+                               ? OUTPUTS[i].vehicle_name
+                               : ros_topic_name(node, path, OUTPUTS[i].name);
+        struct ros_topic topic = {OUTPUTS[i].type, OUTPUTS[i].flags | TOPIC_CAPTURE,
+                                  i == CAMERA_INFO ? produce_info : NULL,
+                                  .peers_changed = peers_changed};
+        feed->topics[i] = ros_add_topic(node, name, topic, feed);
+    }
+}
+
+/* The feed of a sensor that stays keeps its subscription. */
+static void rebuild_feeds(struct ros_node *node, bool closing)
+{
+    for (struct sensor_feed *feed = node->feeds; feed; feed = feed->next) {
+        memset(feed->topics, 0, sizeof feed->topics);
+        feed->optics = NULL;
+        feed->refused = false;
+    }
+    const yoke_sensor_info *sensor;
+    for (size_t i = 0; !closing && (sensor = yoke_sensor_at(node->client, i)); i++)
+        if (sensor->optics)
+            add_feed(node, sensor);
+    for (struct sensor_feed **link = &node->feeds, *feed; (feed = *link);) {
+        if (feed->subscription)
+            update_subscription(node, feed);
+        if (feed->optics) {
+            link = &feed->next;
+        } else {
+            *link = feed->next;
+            free(feed);
+        }
+    }
+}
+
+static void advertise(struct ros_node *node, void *state)
+{
+    (void)state;
+    rebuild_feeds(node, false);
+}
+
+static void close_feeds(struct ros_node *node, void *state)
+{
+    rebuild_feeds(node, true);
+    jpeg_encoder_free(state);
+}
+
+const struct ros_module ros_captures_module = {sizeof(struct jpeg_encoder), advertise, poll_feeds,
+                                               close_feeds};

@@ -1,0 +1,41 @@
+/* The modules of the ROS mapping. A topic is defined in one of them, and reaches every back end.
+ * A sensor whose readings are in the frame is a function and a row in state.c. */
+#ifndef YOKE_LIB_ROS_TOPICS_H
+#define YOKE_LIB_ROS_TOPICS_H
+
+#include "adapters/lib/ros/node.h"
+
+extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_module,
+    ros_vehicle_module, ros_captures_module, ros_joints_module, ros_commands_module;
+
+#define ROS_MODULES                                                                                \
+    &ros_controls_module, &ros_state_module, &ros_tf_module, &ros_vehicle_module,                  \
+        &ros_captures_module, &ros_joints_module, &ros_commands_module
+
+enum sensor_output {
+    CAMERA_INFO,
+    CAMERA_JPEG,
+    CAMERA_RAW,
+    CAMERA_DEPTH,
+    LIDAR_POINTS,
+    OUTPUT_COUNT
+};
+
+/* A camera or a lidar, in the list node->feeds. */
+struct sensor_feed {
+    struct sensor_feed *next;
+    char path[2 * NAME_BYTES]; /* "uav/camera" */
+    const yoke_optics_info *optics;
+    const char *frame_id, *optical_frame_id;
+    struct ros_topic *topics[OUTPUT_COUNT]; /* NULL where there is none */
+    yoke_subscription *subscription;        /* NULL while nobody wants a capture */
+    bool refused;                           /* the last attempt to subscribe failed */
+    int descriptor;
+    yoke_capture capture; /* the last one taken */
+    /* For a recording. */
+    bool held;          /* `capture` is not published yet */
+    bool unrendered;    /* its renderer has gone */
+    yoke_frame started; /* the newest frame when the subscription began */
+};
+
+#endif

@@ -1,0 +1,93 @@
+/* Queues publications and replies for the peers. */
+#include "adapters/lib/rosbridge/broker.h"
+
+void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size)
+{
+    packet->fragment_size = fragment_size;
+    if (peer->replies.count)
+        packet_trim(packet);
+    queue_push(&peer->replies, packet);
+    packet_release(packet);
+    budget_enforce(peer->broker);
+}
+
+bool topic_publish(struct broker *broker, struct topic *topic, const void *message,
+                   struct ros_delivery delivery)
+{
+    struct publication publication = {topic->name, topic->type, message, broker->version,
+                                      ros_time_of(broker->node->now_ns)};
+    struct packet *packets[ENCODING_COUNT] = {0};
+    int64_t now = clock_now();
+    for (struct subscription *each = topic->subscribers; each; each = each->next_of_topic) {
+        enum encoding plain = each->merged.encoding == AS_PNG ? AS_JSON : each->merged.encoding;
+        if (!packets[plain] && subscription_takes(each, now, delivery.new_only))
+            packets[plain] = packet_publish(&broker->pool, &publication, plain);
+    }
+    bool intact = ros_source_intact(delivery);
+    topic->sequence += intact && !delivery.new_only;
+    if (topic->local)
+        topic->local->sequence = topic->sequence;
+    for (struct subscription *each = topic->subscribers; each; each = each->next_of_topic) {
+        if (!intact || !subscription_takes(each, now, delivery.new_only))
+            continue;
+        if (each->merged.encoding == AS_PNG && !packets[AS_PNG])
+            packets[AS_PNG] = packet_compress(packets[AS_JSON]);
+        subscription_push(each, packets[each->merged.encoding], now);
+    }
+    for (size_t i = 0; i < ENCODING_COUNT; i++)
+        packet_release(packets[i]);
+    budget_enforce(broker);
+    return intact;
+}
+
+static struct packet *begin_response(struct broker *broker, const struct call *call, bool result)
+{
+    struct packet *packet = packet_begin(&broker->pool, "service_response", call->id);
+    json_text(&packet->buffer.json, "service", call->service);
+    json_bool(&packet->buffer.json, "result", result);
+    return packet;
+}
+
+static void send_response(struct broker *broker, const struct call *call, struct packet *packet)
+{
+    if (call->encoding == AS_PNG) {
+        struct packet *plain = packet;
+        packet = packet_compress(plain);
+        packet_release(plain);
+    }
+    FOR_EACH_PEER (peer, broker) {
+        if (peer->serial == call->peer) {
+            peer_send(peer, packet, call->fragment_size);
+            return;
+        }
+    }
+    packet_release(packet);
+}
+
+struct packet *reply_begin(struct broker *broker, const struct call *call)
+{
+    struct packet *packet = begin_response(broker, call, true);
+    json_begin_object(&packet->buffer.json, "values");
+    return packet;
+}
+
+void reply_send(struct broker *broker, const struct call *call, struct packet *packet)
+{
+    json_end_object(&packet->buffer.json);
+    send_response(broker, call, packet_end(packet));
+}
+
+void reply_message(struct broker *broker, const struct call *call, const struct ros_type *type,
+                   const void *message)
+{
+    struct packet *packet = begin_response(broker, call, true);
+    ros_write_json(&packet->buffer, "values", type, message, broker->version);
+    send_response(broker, call, packet_end(packet));
+}
+
+void reply_failure(struct broker *broker, const struct call *call, const char *reason)
+{
+    struct packet *packet = begin_response(broker, call, false);
+    json_text(&packet->buffer.json, "values", reason);
+    send_response(broker, call, packet_end(packet));
+}

@@ -1,0 +1,406 @@
+/* The operations of the rosbridge v2 protocol. */
+#include <string.h>
+
+#include "adapters/lib/rosbridge/broker.h"
+#include "shm/base/hash.h"
+#include "shm/base/number.h"
+#include "shm/base/text.h"
+
+static const char *const LEVELS[] = {"none", "error", "warning", "info", NULL};
+static const char *const ENCODINGS[] = {"none", "png", "cbor", "cbor-raw", NULL};
+
+/* A message being handled. Its operation returns 0, or with a reason -1 for an error or
+ * ROS_IGNORED. */
+struct incoming {
+    struct peer *peer;
+    struct broker *broker;
+    const cJSON *json;
+    char id[NAME_BYTES];
+    int depth; /* of nesting in "fragment" and "png" messages */
+    struct report report;
+};
+
+#define REFUSE(incoming, ...) report_error(&(incoming)->report, NOWHERE, __VA_ARGS__)
+#define IGNORE(incoming, ...) (report_keep(&(incoming)->report, NOWHERE, __VA_ARGS__), ROS_IGNORED)
+
+static void receive(struct peer *peer, const char *text, size_t size, int depth);
+
+static void protocol_status(struct peer *peer, enum level level, const char *id, const char *text)
+{
+    enum { MAX_UNREAD = 256 };
+    if (level > peer->level || peer->replies.count >= MAX_UNREAD)
+        return;
+    if (peer->is_server) { /* a server would not pass it on to the node at fault */
+        if (clock_now() >= peer->quiet_until_ns) {
+            log_line("rosbridge: %s", text);
+            peer->quiet_until_ns = clock_now() + SECOND;
+        }
+        return;
+    }
+    struct packet *packet = packet_begin(&peer->broker->pool, "status", id);
+    json_text(&packet->buffer.json, "level", LEVELS[level]);
+    json_text(&packet->buffer.json, "msg", text);
+    peer_send(peer, packet_end(packet), 0);
+}
+
+/* Clients write null for what they leave out. */
+static const cJSON *member(const struct incoming *incoming, const char *key)
+{
+    const cJSON *found = cJSON_GetObjectItemCaseSensitive(incoming->json, key);
+    return cJSON_IsNull(found) ? NULL : found;
+}
+
+/* With a NULL fallback the member is required. Returns NULL on an error. */
+static const char *text_member(struct incoming *incoming, const char *key, const char *fallback)
+{
+    const cJSON *found = member(incoming, key);
+    const char *text = found ? cJSON_GetStringValue(found) : fallback;
+    if (!text)
+        report_keep(&incoming->report, NOWHERE, "'%s' is %s; expected a string", key,
+                    found ? "of another type" : "missing");
+    return text;
+}
+
+static int size_member(struct incoming *incoming, const char *key, size_t *value)
+{
+    const cJSON *found = member(incoming, key);
+    double number = found ? cJSON_GetNumberValue(found) : 0;
+    if (!(number >= 0 && number <= INT32_MAX))
+        return REFUSE(incoming, "'%s' is wrong; expected a number from 0 to %d", key, INT32_MAX);
+    *value = (size_t)number;
+    return 0;
+}
+
+/* Returns an index into the choices, or -1. */
+static int choice_member(struct incoming *incoming, const char *key, const char *fallback,
+                         const char *const *choices)
+{
+    const char *text = text_member(incoming, key, fallback);
+    if (!text)
+        return -1;
+    struct hint hint = {.wrong = text};
+    for (int i = 0; choices[i]; i++) {
+        if (!strcmp(text, choices[i]))
+            return i;
+        hint_offer(&hint, choices[i]);
+    }
+    return REFUSE(incoming, "unknown %s '%.80s'; %s", key, text, hint_text(&hint));
+}
+
+static struct topic *known_topic(struct incoming *incoming)
+{
+    const char *name = text_member(incoming, "topic", NULL);
+    struct topic *topic = name ? broker_topic(incoming->broker, name) : NULL;
+    if (name && !topic) {
+        struct hint hint = {.wrong = name};
+        for (const struct topic *each = incoming->broker->topics; each; each = each->next)
+            hint_offer(&hint, each->name);
+        report_keep(&incoming->report, NOWHERE, "there is no topic '%.80s'; %s", name,
+                    hint_text(&hint));
+    }
+    return topic;
+}
+
+static int check_new_topic(struct incoming *incoming, const char *name, const char *type)
+{
+    if (!name_is_valid(name))
+        return REFUSE(incoming, "'%.80s' cannot name a topic; " NAME_RULE, name);
+    if (!ros_type_find(type))
+        return REFUSE(incoming, "unknown type '%.80s'; docs/ros.md lists those that are known",
+                      type);
+    size_t count = 0;
+    for (const struct topic *each = incoming->broker->topics; each; each = each->next)
+        count += !each->local;
+    if (count >= MAX_CLIENT_TOPICS)
+        return REFUSE(incoming, "clients already have %zu topics; unadvertise some", count);
+    return 0;
+}
+
+/* Finds the topic and checks its type, or makes one of that type. */
+static struct topic *typed_topic(struct incoming *incoming, const char *default_type)
+{
+    const char *name = text_member(incoming, "topic", NULL);
+    const char *type = name ? text_member(incoming, "type", default_type) : NULL;
+    if (!type)
+        return NULL;
+    if (!*type)
+        return known_topic(incoming);
+    struct topic *topic = broker_topic(incoming->broker, name);
+    if (!topic)
+        return check_new_topic(incoming, name, type) < 0
+                   ? NULL
+                   : broker_add_topic(incoming->broker, name, ros_type_find(type));
+    if (topic->type == ros_type_find(type))
+        return topic;
+    report_keep(&incoming->report, NOWHERE, "%s is not of type '%.80s'; it is %s", topic->name,
+                type, ROS_TYPE_NAME(topic->type, incoming->broker->version));
+    return NULL;
+}
+
+static int advertise(struct incoming *incoming)
+{
+    struct topic *topic = typed_topic(incoming, NULL);
+    if (!topic)
+        return -1;
+    peer_set_publishing(incoming->peer, topic, true);
+    return 0;
+}
+
+static int unadvertise(struct incoming *incoming)
+{
+    struct topic *topic = known_topic(incoming);
+    if (!topic)
+        return cJSON_IsString(member(incoming, "topic")) ? ROS_IGNORED : -1;
+    if (!peer_is_publishing(incoming->peer, topic))
+        return IGNORE(incoming, "you have not advertised %s", topic->name);
+    peer_set_publishing(incoming->peer, topic, false);
+    broker_sweep(incoming->broker);
+    return 0;
+}
+
+static void forward(struct incoming *incoming, struct topic *topic, const cJSON *json,
+                    void *message)
+{
+    const cJSON *header = cJSON_GetObjectItemCaseSensitive(json, "header");
+    if (topic->type->fields->type == &ros_header_type &&
+        !cJSON_GetObjectItemCaseSensitive(header, "stamp"))
+        ((struct ros_header *)message)->stamp = ros_time_of(incoming->broker->node->now_ns);
+    if (!incoming->peer->is_server)
+        topic_publish(incoming->broker, topic, message, (struct ros_delivery){0});
+}
+
+static int publish(struct incoming *incoming)
+{
+    struct topic *topic = known_topic(incoming);
+    if (!topic)
+        return -1;
+    struct arena arena = {0};
+    struct report *report = &incoming->report;
+    const cJSON *json = member(incoming, "msg");
+    void *message = ros_read_json(json, topic->type, &arena, report);
+    int result = message ? 0 : -1;
+    if (message && topic->local && topic->local->receive)
+        result = topic->local->receive(incoming->broker->node, topic->local, message, report);
+    if (result >= 0) {
+        peer_set_publishing(incoming->peer, topic, true);
+        forward(incoming, topic, json, message);
+    }
+    if (result)
+        report_keep(report, NOWHERE, "%s: %s", topic->name, report->error);
+    arena_free(&arena);
+    return result;
+}
+
+static uint64_t hash_of(const char *text)
+{
+    return hash_bytes(HASH_START, text, strlen(text));
+}
+
+static int subscribe(struct incoming *incoming)
+{
+    struct request request = {.id = hash_of(incoming->id)};
+    size_t throttle_ms;
+    int encoding = choice_member(incoming, "compression", "none", ENCODINGS);
+    if (encoding < 0 || size_member(incoming, "throttle_rate", &throttle_ms) < 0 ||
+        size_member(incoming, "queue_length", &request.queue_length) < 0 ||
+        size_member(incoming, "fragment_size", &request.fragment_size) < 0)
+        return -1;
+    request.encoding = (enum encoding)encoding;
+    request.throttle_ns = (int64_t)throttle_ms * MILLISECOND;
+    if (request.queue_length > MAX_QUEUE_LENGTH)
+        request.queue_length = MAX_QUEUE_LENGTH;
+    struct topic *topic = typed_topic(incoming, "");
+    if (!topic)
+        return -1;
+    if (!peer_subscribe(incoming->peer, topic, request))
+        return REFUSE(incoming, "you already have %d subscriptions to %s; end some", MAX_REQUESTS,
+                      topic->name);
+    return 0;
+}
+
+static int unsubscribe(struct incoming *incoming)
+{
+    struct topic *topic = known_topic(incoming);
+    uint64_t id = hash_of(incoming->id);
+    if (!topic)
+        return cJSON_IsString(member(incoming, "topic")) ? ROS_IGNORED : -1;
+    if (!peer_unsubscribe(incoming->peer, topic, *incoming->id ? &id : NULL))
+        return IGNORE(incoming, "you have no such subscription to %s", topic->name);
+    broker_sweep(incoming->broker);
+    return 0;
+}
+
+static int answer(struct incoming *incoming, const char *name, struct call *call)
+{
+    static const char *const text_encodings[] = {"none", "png", NULL};
+    int encoding = choice_member(incoming, "compression", "none", text_encodings);
+    if (encoding < 0 || size_member(incoming, "fragment_size", &call->fragment_size) < 0)
+        return -1;
+    call->encoding = (enum encoding)encoding;
+    const cJSON *arguments = member(incoming, "args");
+    if (arguments && !cJSON_IsObject(arguments) && !cJSON_IsArray(arguments))
+        return REFUSE(incoming, "'args' is wrong; expected an object or a list");
+    const struct service *service = broker_service(incoming->broker, name);
+    if (service)
+        return service->answer(incoming->broker->node, service, call, arguments, &incoming->report);
+    struct hint hint = {.wrong = name};
+    for (service = incoming->broker->services; service; service = service->next)
+        hint_offer(&hint, service->name);
+    return REFUSE(incoming, "there is no service '%.80s'; %s", name, hint_text(&hint));
+}
+
+static int call_service(struct incoming *incoming)
+{
+    const char *name = text_member(incoming, "service", NULL);
+    if (!name)
+        return -1;
+    struct call call = {.peer = incoming->peer->serial};
+    text_copy(call.id, sizeof call.id, incoming->id);
+    text_copy(call.service, sizeof call.service, name);
+    int result = answer(incoming, name, &call);
+    if (result < 0)
+        reply_failure(incoming->broker, &call, incoming->report.error);
+    return result;
+}
+
+static int set_level(struct incoming *incoming)
+{
+    int level = choice_member(incoming, "level", NULL, LEVELS);
+    if (level < 0)
+        return -1;
+    incoming->peer->level = (enum level)level;
+    return 0;
+}
+
+static int status(struct incoming *incoming)
+{
+    const char *text = text_member(incoming, "msg", "");
+    return incoming->peer->is_server && text ? REFUSE(incoming, "the server says: %s", text) : 0;
+}
+
+/* Both "fragment" and "png", which may come in fragments of its own. */
+static int unwrap(struct incoming *incoming, bool compressed)
+{
+    enum { MAX_DEPTH = 2 };
+    struct peer *peer = incoming->peer;
+    size_t number, total;
+    const char *data = text_member(incoming, "data", NULL);
+    if (!data || size_member(incoming, "num", &number) < 0 ||
+        size_member(incoming, "total", &total) < 0)
+        return -1;
+    if (incoming->depth == MAX_DEPTH)
+        return REFUSE(incoming, "the message is wrapped too often; %d times will do", MAX_DEPTH);
+    struct ros_buffer joined = {0}, expanded = {0}, *inner = &joined;
+    int result = 1;
+    if (compressed && !total)
+        ros_buffer_append(&joined, data, strlen(data));
+    else
+        result = assembly_add(&peer->assembly, incoming->id, number, total, data, &joined,
+                              &incoming->report);
+    if (result == 0 && budget_admit(peer->broker, peer->assembly.bytes, &incoming->report) < 0) {
+        assembly_clear(&peer->assembly);
+        result = -1;
+    }
+    if (result == 1 && compressed) {
+        *ros_buffer_extend(&joined, 1) = '\0';
+        inner = &expanded;
+        if (png_expand((const char *)joined.bytes, inner, &incoming->report) < 0)
+            result = -1;
+    }
+    if (result == 1)
+        receive(peer, (const char *)inner->bytes, inner->size, incoming->depth + 1);
+    ros_buffer_free(&joined);
+    ros_buffer_free(&expanded);
+    return result < 0 ? -1 : 0;
+}
+
+static int fragment(struct incoming *incoming)
+{
+    return unwrap(incoming, false);
+}
+
+static int png(struct incoming *incoming)
+{
+    return unwrap(incoming, true);
+}
+
+static const struct operation {
+    const char *name;
+    int (*perform)(struct incoming *incoming);
+    bool confirmed; /* at the level "info" */
+} OPERATIONS[] = {
+    {"publish", publish, false},        {"advertise", advertise, true},
+    {"unadvertise", unadvertise, true}, {"subscribe", subscribe, true},
+    {"unsubscribe", unsubscribe, true}, {"call_service", call_service, false},
+    {"set_level", set_level, false},    {"status", status, false},
+    {"fragment", fragment, false},      {"png", png, false},
+};
+
+static int read_id(struct incoming *incoming)
+{
+    cJSON *id = (cJSON *)member(incoming, "id");
+    if (!id)
+        return 0;
+    bool good = (cJSON_IsString(id) || cJSON_IsNumber(id)) &&
+                cJSON_PrintPreallocated(id, incoming->id, sizeof incoming->id, false);
+    text_make_printable(incoming->id);
+    if (good)
+        return 0;
+    *incoming->id = '\0';
+    return REFUSE(incoming, "'id' is wrong; expected a number or a string of up to 240 bytes");
+}
+
+static int perform(struct incoming *incoming)
+{
+    if (!cJSON_IsObject(incoming->json))
+        return REFUSE(incoming, "the message is not an object; expected {\"op\": ...}");
+    const char *name = read_id(incoming) < 0 ? NULL : text_member(incoming, "op", NULL);
+    if (!name)
+        return -1;
+    for (const struct operation *each = OPERATIONS; each < OPERATIONS + COUNT_OF(OPERATIONS);
+         each++) {
+        if (strcmp(name, each->name) != 0)
+            continue;
+        int result = each->perform(incoming);
+        if (result == 0 && each->confirmed)
+            protocol_status(incoming->peer, LEVEL_INFO, incoming->id, name);
+        return result;
+    }
+    struct hint hint = {.wrong = name};
+    for (size_t i = 0; i < COUNT_OF(OPERATIONS); i++)
+        hint_offer(&hint, OPERATIONS[i].name);
+    return REFUSE(incoming, "unknown op '%.80s'; %s", name, hint_text(&hint));
+}
+
+static void receive(struct peer *peer, const char *text, size_t size, int depth)
+{
+    struct incoming incoming = {.peer = peer, .broker = peer->broker, .depth = depth};
+    cJSON *json = ros_parse(text, size, &incoming.report);
+    incoming.json = json;
+    int result = json ? perform(&incoming) : -1;
+    if (result)
+        protocol_status(peer, result < 0 ? LEVEL_ERROR : LEVEL_WARNING, incoming.id,
+                        incoming.report.error);
+    cJSON_Delete(json);
+}
+
+void protocol_receive(struct peer *peer, const void *bytes, size_t size, bool last)
+{
+    enum { KEPT_BYTES = 256 << 10 };
+    struct report report;
+    if (!peer->overflowed && budget_admit(peer->broker, peer->inbox.size + size, &report) < 0) {
+        protocol_status(peer, LEVEL_ERROR, "", report.error);
+        peer->overflowed = true;
+        ros_buffer_free(&peer->inbox);
+    }
+    if (!peer->overflowed)
+        ros_buffer_append(&peer->inbox, bytes, size);
+    if (!last)
+        return;
+    if (!peer->overflowed)
+        receive(peer, (const char *)peer->inbox.bytes, peer->inbox.size, 0);
+    peer->overflowed = false;
+    peer->inbox.size = 0;
+    if (peer->inbox.capacity > KEPT_BYTES)
+        ros_buffer_free(&peer->inbox);
+}

@@ -1,0 +1,216 @@
+#include "adapters/record/replay/sandbox.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "adapters/record/system.h"
+#include "shm/base/install.h"
+#include "shm/base/number.h"
+#include "shm/base/process.h"
+
+#define PATH_FLAG "--path="
+#define fail_with(status, ...) (report_keep(__VA_ARGS__), (status))
+
+/* Attachments are not compressed, so their bytes are bounded by the recording's own. */
+enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128 };
+
+static int count_path(struct sandbox *sandbox, struct span path, struct report *report)
+{
+    size_t length = path.size < PATH_MAX ? path.size : PATH_MAX;
+    if (tally_add(&sandbox->files, (const char *)path.bytes, length) <= MOST_ENTRIES)
+        return 0;
+    return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
+                     "it holds more than %d files and folders", MOST_ENTRIES);
+}
+
+/* Unpacking too many files would take minutes, so count them first, unless the recording is a pipe.
+ * The replay reports any other damage. */
+static int count_files(struct sandbox *sandbox, struct report *report)
+{
+    struct stat file;
+    struct playback playback;
+    struct event event;
+    struct report ignored = {0};
+    if (stat(sandbox->place.file, &file) < 0 || !S_ISREG(file.st_mode) ||
+        playback_open(&playback, sandbox->place.file, &ignored) < 0)
+        return 0;
+    playback.reader.skips_chunks = true;
+    int status = 0;
+    while (status == 0 && playback_next(&playback, &event, &ignored) > 0)
+        if (event.kind == EVENT_FILE)
+            status = count_path(sandbox, event.file.path, report);
+    playback_close(&playback);
+    return status;
+}
+
+int sandbox_open(struct sandbox *sandbox, struct report *report)
+{
+    if (count_files(sandbox, report) != 0)
+        return EXIT_BAD_INPUT;
+    if (scratch_make(&sandbox->folder, "yoke-replay", &sandbox->arena) < 0)
+        return fail_with(EXIT_RUN_FAILED, report, (struct place){scratch_parent(), 0},
+                         "cannot create a folder in it: %s", strerror(errno));
+    return 0;
+}
+
+/* No link is ever made under the root, so counting is enough to tell where ".." leads. */
+static bool stays_inside(const char *path)
+{
+    int depth = 0;
+    if (path[0] != '/')
+        return false;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        bool only_dots = strspn(path, ".") == length;
+        depth += only_dots && length == 2 ? -1 : only_dots && length == 1 ? 0 : 1;
+        if (depth < 0 || depth > DEEPEST)
+            return false;
+    }
+    return true;
+}
+
+/* Gives the place of a recorded path under the root, and makes the folders before its last '/'. */
+static int make_folders(struct sandbox *sandbox, struct span path, char rooted[PATH_MAX],
+                        struct report *report)
+{
+    size_t top = strlen(sandbox->folder.path);
+    int shown = path.size < PATH_MAX ? (int)path.size : PATH_MAX;
+    snprintf(rooted, PATH_MAX, "%s%.*s", sandbox->folder.path, shown, (const char *)path.bytes);
+    if (strlen(rooted) != top + path.size || !stays_inside(rooted + top))
+        return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
+                         "it names the file '%.*s'; expected an absolute path that stays below /",
+                         shown, (const char *)path.bytes);
+    if (count_path(sandbox, path, report) != 0)
+        return EXIT_BAD_INPUT;
+    for (char *slash = rooted + top; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(rooted, 0700);
+    }
+    return 0;
+}
+
+int sandbox_unpack(struct sandbox *sandbox, struct span path, struct span content,
+                   struct report *report)
+{
+    char rooted[PATH_MAX];
+    if (path.size == 0 || path.bytes[0] != '/') /* another tool's attachment */
+        return 0;
+    int status = make_folders(sandbox, path, rooted, report);
+    if (status != 0)
+        return status;
+    unlink(rooted);
+    FILE *file = fopen(rooted, "wbxe");
+    bool written = file && fwrite(content.bytes, 1, content.size, file) == content.size;
+    if ((file && fclose(file) != 0) || !written)
+        return fail_with(EXIT_RUN_FAILED, report, sandbox->place, "cannot unpack %s: %s", rooted,
+                         strerror(errno));
+    return 0;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A recording may come from anyone, and `yoke run` has flags that run commands. */
+static int check_arguments(struct sandbox *sandbox, struct words arguments, struct report *report)
+{
+    int status = 0;
+    if (arguments.count == 0)
+        return fail_with(EXIT_BAD_INPUT, report, sandbox->place, "its metadata names no scene");
+    for (size_t i = 0; i < arguments.count && status == 0; i++) {
+        const char *word = arguments.items[i], *path = NULL;
+        if (i + 1 == arguments.count)
+            path = word;
+        else if (starts_with(word, PATH_FLAG))
+            path = arena_format(&sandbox->arena, "%s/", word + strlen(PATH_FLAG));
+        else if (strchr(word, '/') ||
+                 !(starts_with(word, "--engine=") || starts_with(word, "--base=")))
+            return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
+                             "it has the argument '%s'; expected --engine, --base or --path", word);
+        if (path)
+            status = make_folders(sandbox, (struct span){(const void *)path, strlen(path), false},
+                                  (char[PATH_MAX]){0}, report);
+    }
+    return status;
+}
+
+static bool is_running(const char *name)
+{
+    yoke_client *other;
+    bool running = yoke_open(name, &other) == YOKE_OK && yoke_status(other)->state != YOKE_DEAD;
+    yoke_detach(other);
+    return running;
+}
+
+static int attach(struct sandbox *sandbox, const char *name, struct report *report)
+{
+    yoke_options options = yoke_default_options();
+    options.name = "replay";
+    options.attach_timeout = 0.05;
+    options.interruptible = true;
+    while (!signals_caught()) {
+        int result = yoke_attach(name, &options, &sandbox->client);
+        if (result == YOKE_OK)
+            return 0;
+        if (waitpid(sandbox->supervisor, NULL, WNOHANG) != 0) {
+            sandbox->supervisor = 0;
+            return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
+                             "its scene does not start here");
+        }
+        if (result != YOKE_ERROR_NOT_FOUND && result != YOKE_ERROR_TIMEOUT &&
+            result != YOKE_ERROR_DEAD && result != YOKE_ERROR_INTERRUPTED)
+            return fail_with(EXIT_RUN_FAILED, report, sandbox->place, "%s", yoke_error());
+    }
+    return fail_with(EXIT_RUN_FAILED, report, sandbox->place, "interrupted");
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, struct report *report)
+{
+    struct arena *arena = &sandbox->arena;
+    const struct sandbox_settings *settings = &sandbox->settings;
+    struct words arguments = metadata->arguments;
+    const char *name =
+        settings->name ? settings->name : strrchr(sandbox->folder.path, '/') + strlen("/yoke-");
+    int status = check_arguments(sandbox, arguments, report);
+    if (status != 0)
+        return status;
+    if (is_running(name))
+        return fail_with(EXIT_BAD_INPUT, report, NOWHERE,
+                         "yoke replay: '%s' is running already; give another --name", name);
+    const char *fixed[] = {
+        install_command(arena),
+        "run",
+        "--no-adapters",
+        "--mode=lockstep",
+        arena_format(arena, "--root=%s", sandbox->folder.path),
+        arena_format(arena, "--name=%s", name),
+        arena_format(arena, "--rtf=%s", NUMBER(settings->real_time_factor)),
+        settings->view ? "--view" : "--quiet",
+    };
+    const char **words = ARENA_NEW(arena, const char *, COUNT_OF(fixed) + arguments.count + 1);
+    memcpy(words, fixed, sizeof fixed);
+    memcpy(words + COUNT_OF(fixed), arguments.items, arguments.count * sizeof *words);
+    struct process_options options = {.parent_death_signal = SIGTERM};
+    if ((sandbox->supervisor = process_spawn(words, &options)) < 0)
+        return fail_with(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words[0],
+                         strerror(errno));
+    return attach(sandbox, name, report);
+}
+
+void sandbox_close(struct sandbox *sandbox)
+{
+    if (sandbox->supervisor > 0) {
+        kill(sandbox->supervisor, SIGTERM);
+        process_wait(sandbox->supervisor);
+    }
+    yoke_detach(sandbox->client);
+    scratch_remove(&sandbox->folder);
+    tally_free(&sandbox->files);
+    arena_free(&sandbox->arena);
+}

@@ -1,0 +1,153 @@
+/* yoke-view: serves the browser view, and the socket that it reads the simulation from. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "adapters/viewer/server/view.h"
+#include "shm/base/install.h"
+#include "shm/base/process.h"
+#include "shm/base/text.h"
+
+#define USUAL_ADDRESS "127.0.0.1:9653"
+
+/* A page left from an earlier run has this long to reconnect, before a new tab is opened. */
+#define RETURN_NS (1200 * MILLISECOND)
+
+struct view_settings {
+    struct bridge_settings bridge;
+    bool open;
+};
+
+/* What lasts from one run of the simulation to the next. */
+static struct {
+    bool open_browser, simulation_died;
+    char simulation[NAME_BYTES], address[320];
+} session;
+
+#define AT(member) offsetof(struct view_settings, member)
+
+static const struct flag FLAGS[] = {
+    {"listen", FLAG_TEXT, AT(bridge.network.listen), "HOST:PORT",
+     "default " USUAL_ADDRESS ", or a free port if that is taken"},
+    {"open", FLAG_SWITCH, AT(open), NULL,
+     "open a browser, as where there is a display; or --no-open"},
+    {"token", FLAG_TEXT, AT(bridge.network.token), "TEXT",
+     "that pages must give; default $YOKE_ROS_TOKEN"},
+    NAME_FLAG(AT(bridge.ros.simulation)),
+    {0},
+};
+
+static const struct usage USAGE = {"yoke view [FLAGS]",
+                                   "Shows a running simulation in a web browser.\n", FLAGS};
+
+static void open_browser(const char *address)
+{
+    char url[340];
+    snprintf(url, sizeof url, "http://%s/", address);
+    /* The browser is the user's: it outlives the run, and nobody waits for it. */
+    struct process_options options = {.group = PROCESS_OWN_SESSION,
+                                      .input = PROCESS_DEV_NULL,
+                                      .output = PROCESS_DEV_NULL,
+                                      .errors = PROCESS_DEV_NULL};
+    signal(SIGCHLD, SIG_IGN);
+    if (process_spawn((const char *[]){"xdg-open", url, NULL}, &options) < 0)
+        log_line("view: cannot run xdg-open: %s; open %s yourself", strerror(errno), url);
+}
+
+/* The state is when to open a browser; 0 until the address has been printed. */
+static void poll_session(struct ros_node *node, void *state)
+{
+    const struct bridge *bridge = (struct bridge *)node;
+    int64_t *open_ns = state;
+    if (!*open_ns) {
+        *open_ns = clock_now() + RETURN_NS;
+        text_copy(session.simulation, sizeof session.simulation, node->simulation);
+        text_copy(session.address, sizeof session.address,
+                  bridge->network.address + strlen("ws://"));
+        log_line("view: %s is at http://%s/%s", session.simulation, session.address,
+                 bridge->network.settings->token ? " (add ?token= and your token)" : "");
+    }
+    if (!session.open_browser || clock_now() < *open_ns)
+        return;
+    session.open_browser = false;
+    if (!bridge->broker.peers_ever)
+        open_browser(session.address);
+}
+
+static void close_session(struct ros_node *node, void *state)
+{
+    session.simulation_died = *(const int64_t *)state && !((struct bridge *)node)->interrupted &&
+                              yoke_status(node->client)->state == YOKE_DEAD;
+}
+
+static const struct ros_module session_module = {sizeof(int64_t), NULL, poll_session,
+                                                 close_session};
+
+static const struct ros_module *const MODULES[] = {&session_module, VIEW_MODULES, NULL};
+
+/* False if a signal came first; bridge_run has left those blocked. */
+static bool await_return(const char *simulation)
+{
+    log_line("view: %s has ended; waiting for it to run again", simulation);
+    sigset_t blocked;
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    struct timespec pause = clock_timespec(200 * MILLISECOND);
+    while (sigtimedwait(&blocked, NULL, &pause) < 0) {
+        yoke_client *client;
+        bool alive = yoke_open(simulation, &client) >= 0 && yoke_status(client)->state != YOKE_DEAD;
+        yoke_detach(client);
+        if (alive)
+            return true;
+    }
+    return false;
+}
+
+static int serve(struct bridge_settings *settings)
+{
+    settings->network.any_port = !settings->network.listen;
+    if (!settings->network.listen)
+        settings->network.listen = USUAL_ADDRESS;
+    /* Told of an address, `yoke run` would let time start before its commands have attached. */
+    bool launched = settings->unlisted = getenv("YOKE_TICKET") != NULL;
+    for (;;) {
+        int status = bridge_run(settings, MODULES);
+        if (launched || !session.simulation_died)
+            return status;
+        if (!await_return(session.simulation))
+            return 0;
+        settings->ros.simulation = session.simulation;
+        settings->network.listen = session.address;
+    }
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+int main(int count, char **words)
+{
+    (void)count;
+    struct arena arena = {0};
+    struct view_settings settings = {
+        .bridge.ros = {.participant = "view", .observer = true, ROS_DEFAULT_SETTINGS}};
+    settings.open = variable("DISPLAY") || variable("WAYLAND_DISPLAY");
+    settings.bridge.network.token = variable("YOKE_ROS_TOKEN");
+    const char *pages = settings.bridge.network.pages =
+        arena_format(&arena, "%s/../../share/yoke/viewer", install_libexec(&arena));
+    struct report report = {.warnings = stderr};
+    int result = options_parse(&USAGE, words + 1, &settings, NULL, &arena, &report);
+    if (!result && access(arena_format(&arena, "%s/index.html", pages), R_OK) < 0)
+        result = report_error(&report, NOWHERE,
+                              "the page is not in %s; install Node.js and npm, then run make again",
+                              pages);
+    session.open_browser = settings.open;
+    if (result < 0)
+        log_line("%s", report.error);
+    int status = result < 0 ? EXIT_BAD_INPUT : result ? 0 : serve(&settings.bridge);
+    arena_free(&arena);
+    return status;
+}

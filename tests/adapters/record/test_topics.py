@@ -1,0 +1,103 @@
+"""The sensor and odometry topics of a recording, read by ROS's own types, against its frames."""
+
+import numpy as np
+import pytest
+from mcap.reader import make_reader
+
+from puppet import Puppet
+from robots import cube, wheel
+
+STEPS_A_MESSAGE = 20
+
+
+def xyz(vector):
+    return [vector.x, vector.y, vector.z]
+
+
+def rotation(w, *axis):
+    """The matrix of a unit quaternion."""
+    cross = np.cross(np.eye(3), axis)
+    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+
+
+def rotation_of_rpy(angles):
+    roll, pitch, yaw = (
+        rotation(np.cos(angle / 2), *np.sin(angle / 2) * axis)
+        for angle, axis in zip(angles, np.eye(3), strict=True)
+    )
+    return yaw @ pitch @ roll
+
+
+def record(yoke, recording, **settings):
+    """A driven wheel and a tilted box that falls, for 0.1 s before a reset and 0.1 s after it."""
+    scene = wheel(yoke, sensors={"load": {"type": "force_torque", "joint": "hinge"}})
+    noise = {"acceleration": 0.1, "angular_velocity": 0.1}
+    sensors = {"imu": {"type": "imu", "noise": noise}, "gps": {"type": "gps"}}
+    scene["objects"]["box-1"] = cube(position=[2, 0, 0], rpy=[0.3, 0.2, 1], sensors=sensors)
+    scene |= {"origin": {"latitude": 47, "longitude": 8}, "adapters": {"record": settings}}
+    run = yoke.start(scene, "--record", recording.path)
+    robot = Puppet(yoke, "robot")
+    for command in ("draft", 1), ("step", 100), ("reset", "-"), ("step", 100), ("stop",):
+        robot(*command)
+    assert run.wait(60) == 0
+
+
+def beside_frames(recording, topic, *paths):
+    """Each message of the topic, with these signals in the frame that has its stamp."""
+    frames, messages = recording.read("/yoke/frames"), recording.read(topic)
+    sizes = {one.path: len(one.labels) for one in recording.read("/yoke/signals")[0].signals}
+    places = [slice(at := recording.offset(path), at + sizes[path]) for path in paths]
+    steps = [one.header.stamp.nanosec / 1e6 for one in messages]
+    assert steps == list(range(0, len(frames), STEPS_A_MESSAGE))
+    for message, frame in zip(messages, frames[::STEPS_A_MESSAGE], strict=True):
+        yield message, *(list(frame.values[place]) for place in places)
+
+
+def topics(recording):
+    with recording.path.open("rb") as file:
+        summary = make_reader(file).get_summary()
+    named = {x.topic: summary.schemas[x.schema_id].name for x in summary.channels.values()}
+    return {topic: kind for topic, kind in named.items() if not topic.startswith("/yoke/")}
+
+
+def test_sensors_and_odometry_have_the_values_of_their_frames(yoke, recording):
+    record(yoke, recording)
+    assert topics(recording) == {
+        "/tf": "tf2_msgs/msg/TFMessage",
+        "/robot/joint_states": "sensor_msgs/msg/JointState",
+        "/robot/load": "geometry_msgs/msg/WrenchStamped",
+        "/box_1/imu": "sensor_msgs/msg/Imu",
+        "/box_1/gps": "sensor_msgs/msg/NavSatFix",
+        "/box_1/odom": "nav_msgs/msg/Odometry",
+    }
+    frames = {edge.child_frame_id for edge in recording.read("/tf")[-1].transforms}
+
+    paths = (f"box-1/sensors/imu/{x}" for x in ("acceleration", "angular_velocity", "rpy"))
+    for imu, acceleration, spin, rpy in beside_frames(recording, "/box_1/imu", *paths):
+        assert (xyz(imu.linear_acceleration), xyz(imu.angular_velocity)) == (acceleration, spin)
+        turn = rotation(imu.orientation.w, *xyz(imu.orientation))
+        assert turn == pytest.approx(rotation_of_rpy(rpy), abs=1e-12)
+    for fix, place in beside_frames(recording, "/box_1/gps", "box-1/sensors/gps/fix"):
+        assert [fix.latitude, fix.longitude, fix.altitude] == place
+    paths = "robot/sensors/load/force", "robot/sensors/load/torque"
+    for load, force, torque in beside_frames(recording, "/robot/load", *paths):
+        assert (xyz(load.wrench.force), xyz(load.wrench.torque)) == (force, torque)
+    for odom, pose, twist in beside_frames(recording, "/box_1/odom", "box-1/pose", "box-1/twist"):
+        turn = odom.pose.pose.orientation
+        assert [*xyz(odom.pose.pose.position), turn.w, *xyz(turn)] == pose
+        assert rotation(*pose[3:]) @ xyz(odom.twist.twist.linear) == pytest.approx(twist[:3])
+
+    assert fix.altitude < 0 and any(force) and twist[2] < 0 and odom.header.frame_id == "world"
+    assert {odom.child_frame_id, *(x.header.frame_id for x in (imu, fix, load))} <= frames
+    assert "every frame is identical" in recording.replay()
+
+
+def test_a_ros_rate_of_zero_leaves_them_all_out(yoke, recording):
+    record(yoke, recording, ros_rate=0)
+    assert topics(recording) == {}
+
+
+def test_a_sensor_cannot_take_the_name_of_a_topic_that_replay_needs(yoke, recording):
+    scene = yoke.scene({"objects": {"yoke": cube(sensors={"frames": {"type": "imu"}})}})
+    yoke("run", scene, "--mode", "realtime", "--steps", 50, "--record", recording.path)
+    assert "every frame is identical" in recording.replay()

@@ -1,15 +1,22 @@
 /* What the kernel asks of a physics engine. An engine is the shared library engine-NAME.so, which
- * exports one struct engine_interface named yoke_engine.
+ * exports one struct engine_interface named yoke_engine. This folder may use the neutral model and
+ * shm/base, and reads no model files.
  *
  * Calls come in this order:   create, { reset, read, prepare, solve,
  *                                       { step, read, prepare } ... } ..., destroy
  * The kernel publishes between `read` and `prepare`, so whatever `prepare` does runs while the
- * controllers think. A steady step must not allocate.
+ * controllers think. A steady step must not allocate. `solve` and `contacts` may come at any time
+ * after `prepare`, and never change a bit of what later steps give.
+ *
+ * To go back to a saved state, the kernel calls `restore` for every model, at any time after
+ * `prepare` or `step` and with no `reset`, and goes on with `read` and `prepare`.
  *
  * To change a running world, the kernel calls `save` for each model, then `reset` (or `create` and
  * `reset`) with the changed world in its present state, `restore` for each model whose state is to
- * stay, and goes on with `read`. `solve` and `contacts` may come at any time after `prepare`, and
- * never change a bit of what later steps give. */
+ * stay, and goes on with `read`.
+ *
+ * Engines share nothing but constant worlds. Several may run on different threads at once, and one
+ * may move to another thread between any two calls. Each gives the bits that it would alone. */
 #ifndef YOKE_ENGINE_H
 #define YOKE_ENGINE_H
 
@@ -110,8 +117,8 @@ struct engine_interface {
     void (*prepare)(struct engine *engine);
 
     /* Both fill the probes and `applied`, and only `step` moves the world. They return -1 with an
-     * error that names the object if it has diverged; then only `reset` and `destroy` may follow.
-     */
+     * error that names the object if it has diverged; then only `reset`, `restore` of every model
+     * and `destroy` may follow. */
     int (*solve)(struct engine *engine);
     int (*step)(struct engine *engine);
 
@@ -119,11 +126,15 @@ struct engine_interface {
      */
     size_t (*contacts)(struct engine *engine, struct contact *contacts, size_t room);
 
-    /* All of one model's state, so that a run goes on from it with the same bits. `save` returns
-     * how many numbers that takes, and writes them unless `state` is NULL. `restore` comes after a
-     * reset of this or another engine of the same kind, where that model has the same links and
-     * joints; it returns false, with nothing changed, if the count is wrong. The numbers may come
-     * from a file. */
+    /* All of one model's state. Once every model is restored, the run has exactly the bits that
+     * followed the `save`, in this engine or another of its kind with the same world. A single
+     * model may also go into a changed world, after a reset, if it has the same links and joints
+     * there.
+     *
+     * `save` returns how many numbers the state takes, which may change from step to step, and
+     * writes them unless `state` is NULL. The numbers for `restore` may come from a file: it
+     * returns false, with nothing changed, if they cannot be a state of that model. Neither
+     * allocates, once the engine has held a state of that size and unless it has failed. */
     size_t (*save)(struct engine *engine, size_t model, double *state);
     bool (*restore)(struct engine *engine, size_t model, const double *state, size_t count);
 

@@ -3,7 +3,9 @@
 #define YOKE_BASE_SPATIAL_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 struct vec3 {
     double x, y, z;
@@ -34,6 +36,19 @@ struct tensor {
 static inline double clamp(double value, double lower, double upper)
 {
     return value < lower ? lower : value > upper ? upper : value;
+}
+
+/* Compares arrays or structs of doubles by value, so that 0 is the same as -0. */
+static inline bool same_numbers(const void *first, const void *second, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        double a, b;
+        memcpy(&a, (const char *)first + i * sizeof a, sizeof a);
+        memcpy(&b, (const char *)second + i * sizeof b, sizeof b);
+        if (a != b)
+            return false;
+    }
+    return true;
 }
 
 static inline struct vec3 vec3_load(const double *from)

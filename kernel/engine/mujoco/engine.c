@@ -1,38 +1,43 @@
 /* The MuJoCo engine: its table of functions, and what happens when a step fails. */
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernel/engine/mujoco/plugin.h"
 
-/* MuJoCo's handler of fatal errors has no argument for its context, and must not return. */
-static jmp_buf *escape;
-static char complaint[sizeof((mjLogMessage *)0)->subject];
+/* The engine whose call is in progress on this thread. MuJoCo's log handler has no argument for its
+ * context, and must not return from an error. */
+static _Thread_local struct engine *running;
 
 static void on_log(const mjLogMessage *message)
 {
-    if (message->level < mjLOG_WARNING)
+    if (running && message->level >= mjLOG_WARNING)
+        memcpy(running->complaint, message->subject, sizeof running->complaint);
+    if (message->level != mjLOG_ERROR)
         return;
-    memcpy(complaint, message->subject, sizeof complaint);
-    if (message->level == mjLOG_ERROR && escape)
-        longjmp(*escape, 1);
-    if (message->level == mjLOG_ERROR) {
-        log_line("MuJoCo: %s", complaint);
-        abort();
-    }
+    if (running)
+        longjmp(running->escape, 1);
+    log_line("MuJoCo: %s", message->subject);
+    abort();
+}
+
+static void set_callbacks(void)
+{
+    mju_setLogHandler(on_log);
+    mjcb_contactfilter = filter_native_contact;
 }
 
 void catch_mujoco_messages(void)
 {
-    mju_setLogHandler(on_log);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_callbacks);
 }
 
 static void fail_with_complaint(struct engine *engine)
 {
-    bool full = strstr(complaint, "arena");
+    bool full = strstr(engine->complaint, "arena");
     report_keep(engine->report, NOWHERE, "MuJoCo cannot go on: %s",
                 full ? "its memory for contacts is full, as when too many shapes overlap"
-                     : complaint);
+                     : engine->complaint);
     engine->failed = true;
 }
 
@@ -40,13 +45,12 @@ static void fail_with_complaint(struct engine *engine)
 static int guard(struct engine *engine, void (*stage)(struct engine *, const void *),
                  const void *argument)
 {
-    jmp_buf here;
-    escape = &here;
-    if (setjmp(here))
+    running = engine;
+    if (setjmp(engine->escape))
         fail_with_complaint(engine);
     else if (!engine->failed)
         stage(engine, argument);
-    escape = NULL;
+    running = NULL;
     return engine->failed ? -1 : 0;
 }
 
@@ -121,8 +125,7 @@ static void engine_destroy(struct engine *engine)
         mj_deleteModel(engine->systems[i].model);
     }
     mj_deleteData(engine->next);
-    if (engine->collider)
-        collider_free(engine->collider);
+    collider_free(engine->collider);
     struct arena arena = engine->arena;
     arena_free(&arena);
 }
@@ -145,6 +148,16 @@ static bool engine_reset(struct engine *engine, const struct world *world)
         return false;
     engine->failed = false;
     guard(engine, start, world);
+    return true;
+}
+
+static bool engine_restore(struct engine *engine, size_t model, const double *state, size_t count)
+{
+    if (!is_valid_state(engine, model, state, count))
+        return false;
+    if (engine->failed)
+        engine_reset(engine, engine->world);
+    restore_model(engine, model, state, count);
     return true;
 }
 
@@ -184,5 +197,5 @@ __attribute__((visibility("default"))) struct engine_interface yoke_engine = {
     .step = engine_step,
     .contacts = list_contacts,
     .save = save_model,
-    .restore = restore_model,
+    .restore = engine_restore,
 };

@@ -210,22 +210,26 @@ void take_native_options(struct builder *builder)
     }
 }
 
-static int is_left_to_collider(const mjModel *m, mjData *d, int first, int second)
-{
-    (void)d;
-    return m->geom_group[first] != m->geom_group[second] ||
-           !(m->geom_contype[first] & m->geom_conaffinity[second] ||
-             m->geom_contype[second] & m->geom_conaffinity[first]);
-}
-
 /* The geoms of different objects meet in the collider, also where they share a system. MuJoCo needs
- * a geom's group only to draw it, so that tells the objects apart. */
+ * a geom's group only to draw it, so in a shared system the group says which object it is part of.
+ * The filter serves every model in the process, so these groups are far above any that a file has.
+ */
+enum { FIRST_OBJECT_GROUP = 1 << 30 };
+
 void part_objects(struct system *system)
 {
-    for (mjtSize i = 0; i < system->model->ngeom; i++)
-        system->model->geom_group[i] = (int)system->owners[i].model;
-    if (system->model_count > 1)
-        mjcb_contactfilter = is_left_to_collider;
+    for (mjtSize i = 0; i < system->model->ngeom && system->model_count > 1; i++)
+        system->model->geom_group[i] = FIRST_OBJECT_GROUP + (int)system->owners[i].model;
+}
+
+/* A filter replaces MuJoCo's own test of the bit masks, so it makes that too. */
+int filter_native_contact(const mjModel *m, mjData *d, int first, int second)
+{
+    (void)d;
+    int group = m->geom_group[first];
+    return (group >= FIRST_OBJECT_GROUP && group != m->geom_group[second]) ||
+           !(m->geom_contype[first] & m->geom_conaffinity[second] ||
+             m->geom_contype[second] & m->geom_conaffinity[first]);
 }
 
 static void edit_axis(mjModel *m, const struct axis *axis, size_t freedom)

@@ -7,6 +7,7 @@
 #ifndef YOKE_ENGINE_MUJOCO_PLUGIN_H
 #define YOKE_ENGINE_MUJOCO_PLUGIN_H
 
+#include <setjmp.h>
 #include <string.h>
 
 #include "kernel/engine/mujoco/mjcf.h"
@@ -147,7 +148,9 @@ struct engine {
     double *lead; /* what is added to each velocity as it is reported: see half_kick.h */
     bool leads;   /* else all of that is 0 */
 
-    bool failed; /* with the report written, until the next reset */
+    bool failed;    /* with the report written, until the next reset */
+    jmp_buf escape; /* where a fatal error inside MuJoCo leads */
+    char complaint[sizeof((mjLogMessage *)0)->subject]; /* its last warning or error */
 };
 
 /* MuJoCo's six-vectors have the angular part first, and are taken about the centre of mass of all
@@ -235,21 +238,11 @@ static inline struct solver_row two_way_row(double gap, double ease, double step
                                .gap = gap};
 }
 
-/* Of arrays or structs of doubles. */
-static inline bool same_numbers(const void *first, const void *second, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        double a, b;
-        memcpy(&a, (const char *)first + i * sizeof a, sizeof a);
-        memcpy(&b, (const char *)second + i * sizeof b, sizeof b);
-        if (a != b)
-            return false;
-    }
-    return true;
-}
-
 /* native.c. True if the two differ only in what needs no compiling. */
 bool is_same_native(const struct model *model, const struct model *original);
+
+/* For mjcb_contactfilter. Returns 1 if MuJoCo is to ignore two geoms. */
+int filter_native_contact(const mjModel *m, mjData *d, int first, int second);
 
 /* build.c. Sets `systems`, without their data, and `mappings`. */
 int build_systems(struct engine *engine);
@@ -267,7 +260,8 @@ bool can_edit_into(const struct engine *engine, const struct world *world);
 void start_from(struct engine *engine, const struct world *world);
 void find_slices(struct engine *engine, size_t model);
 size_t save_model(struct engine *engine, size_t model, double *state);
-bool restore_model(struct engine *engine, size_t model, const double *state, size_t count);
+bool is_valid_state(const struct engine *engine, size_t model, const double *state, size_t count);
+void restore_model(struct engine *engine, size_t model, const double *state, size_t count);
 
 /* step.c. The second only solves, unless it `moves`. */
 void prepare_step(struct engine *engine);

@@ -153,6 +153,9 @@ static struct slice *add_slice(struct engine *engine, size_t model, mjtNum *numb
     return &mapping->slices[mapping->slice_count - 1];
 }
 
+/* Its position, its velocity and its warm start. */
+enum { SLICES_PER_JOINT = 3 };
+
 static void add_joint_slices(struct engine *engine, size_t model, size_t joint)
 {
     static const size_t freedoms[] = {
@@ -204,7 +207,7 @@ void find_slices(struct engine *engine, size_t model)
     if (mapping->system->native)
         return;
     add_slice(engine, model, &mapping->started, 1);
-    for (size_t i = 1; i < mapping->required_slices; i += 3) {
+    for (size_t i = 1; i < mapping->required_slices; i += SLICES_PER_JOINT) {
         struct slice velocity = mapping->slices[i];
         add_slice(engine, model, engine->lead + (velocity.numbers - mapping->system->data->qvel),
                   velocity.count);
@@ -229,13 +232,18 @@ static size_t numbers_in(const struct mapping *mapping, size_t slice_count)
     return count;
 }
 
-bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
+/* How many slices a state of this length has. */
+static size_t slices_in(const struct mapping *mapping, size_t count)
 {
-    struct mapping *mapping = &engine->mappings[model];
-    bool brief = count == numbers_in(mapping, mapping->required_slices);
-    size_t slice_count = brief ? mapping->required_slices : mapping->slice_count;
-    size_t fixed = numbers_in(mapping, slice_count);
-    if (count < fixed)
+    bool from_0_1_0 = count == numbers_in(mapping, mapping->required_slices);
+    return from_0_1_0 ? mapping->required_slices : mapping->slice_count;
+}
+
+bool is_valid_state(const struct engine *engine, size_t model, const double *state, size_t count)
+{
+    const struct mapping *mapping = &engine->mappings[model];
+    size_t slice_count = slices_in(mapping, count), fixed = numbers_in(mapping, slice_count);
+    if (count < fixed || (count - fixed) % MEMORY_NUMBERS)
         return false;
     for (size_t i = 0; i < count; i++)
         if (!(fabs(state[i]) < MUJOCO_INFINITY))
@@ -244,11 +252,48 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
         if (mapping->slices[i].cursor_limit &&
             (state[at] < 0 || state[at] >= (double)mapping->slices[i].cursor_limit))
             return false;
-    if (!restore_memories(&mapping->memories, &engine->arena, state + fixed, count - fixed))
-        return false;
-    mapping->started = 1;
-    engine->leads = engine->neutral;
+    return true;
+}
+
+/* The collider places the links of a static model once, as scenery. The servos that hold its axes
+ * let them waver by rounding errors, which must not count as a move. */
+static bool moves_scenery(const struct mapping *mapping, const double *state)
+{
+    for (size_t i = 0; i < mapping->required_slices; state += mapping->slices[i++].count)
+        for (size_t k = 0; i % SLICES_PER_JOINT == 0 && k < mapping->slices[i].count; k++)
+            if (fabs(state[k] - mapping->slices[i].numbers[k]) > CONTACT_SLOP)
+                return true;
+    return false;
+}
+
+/* What MuJoCo keeps outside the slices must not carry over: its warnings, which bodies are asleep,
+ * and the contact state of flexes. */
+static void clear_native_history(const struct system *system)
+{
+    const mjModel *m = system->model;
+    if (system->model_count == 1 && (m->opt.enableflags & mjENBL_SLEEP || m->nflex))
+        mj_resetData(m, system->data);
+    memset(system->data->warning, 0, sizeof system->data->warning);
+}
+
+void restore_model(struct engine *engine, size_t model, const double *state, size_t count)
+{
+    struct mapping *mapping = &engine->mappings[model];
+    size_t slice_count = slices_in(mapping, count), fixed = numbers_in(mapping, slice_count);
+    take_back_inertia(engine);
+    if (mapping->system->native) {
+        clear_native_history(mapping->system);
+    } else if (engine->world->models[model].held && moves_scenery(mapping, state)) {
+        collider_reset(engine->collider, engine->world);
+        engine->scenery_moved = true;
+    }
+    restore_memories(&mapping->memories, &engine->arena, state + fixed, count - fixed);
     for (size_t i = 0; i < slice_count; state += mapping->slices[i++].count)
         mju_copy(mapping->slices[i].numbers, state, (int)mapping->slices[i].count);
-    return true;
+    if (slice_count < mapping->slice_count) {
+        for (size_t i = slice_count; i < mapping->slice_count; i++)
+            mju_zero(mapping->slices[i].numbers, (int)mapping->slices[i].count);
+        mapping->started = 1;
+    }
+    engine->leads = engine->neutral;
 }

@@ -1,5 +1,5 @@
 /* The ODE engine: its table of functions, the course of a step, and what happens when it fails. */
-#include <setjmp.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -8,9 +8,9 @@
 /* A drive with a limit may aim at any speed, short of one whose square overflows. */
 #define WILDEST_TARGET 1e60
 
-/* ODE's handlers have no argument for their context, and it aborts if those of errors return. */
-static struct engine *running;
-static jmp_buf *escape;
+/* The engine whose call is in progress on this thread. ODE's handlers have no argument for their
+ * context, and it aborts if those of errors return. */
+static _Thread_local struct engine *running;
 
 static void blame(struct engine *engine, size_t index)
 {
@@ -31,11 +31,11 @@ __attribute__((format(printf, 2, 0))) static void on_error(int number, const cha
     (void)number;
     char complaint[256];
     vsnprintf(complaint, sizeof complaint, format, arguments);
-    if (!escape) {
+    struct engine *engine = running;
+    if (!engine) {
         log_line("ODE: %s", complaint);
         return;
     }
-    const struct engine *engine = running;
     if (engine->stepper.retry)
         longjmp(*engine->stepper.retry, 1);
     if (engine->suspect == NONE)
@@ -43,7 +43,7 @@ __attribute__((format(printf, 2, 0))) static void on_error(int number, const cha
     else
         report_keep(engine->report, NOWHERE, "'%s' diverged (ODE: %s)",
                     engine->world->models[engine->bodies[engine->suspect].model].name, complaint);
-    longjmp(*escape, 1);
+    longjmp(engine->escape, 1);
 }
 
 static void on_message(int number, const char *format, va_list arguments)
@@ -53,14 +53,29 @@ static void on_message(int number, const char *format, va_list arguments)
         running->stepper.stumbled = true;
 }
 
+/* ODE counts its initializations without a lock, so it is initialized once and never closed. */
+static void start_ode(void)
+{
+    dSetErrorHandler(on_error);
+    dSetDebugHandler(on_error);
+    dSetMessageHandler(on_message);
+    dInitODE2(0);
+}
+
+/* ODE asks for this on each thread that calls it, and frees the data when the thread ends. Only a
+ * thread's first call does any work. */
+static bool attach_thread(void)
+{
+    return dAllocateODEDataForThread(dAllocateFlagBasicData);
+}
+
 /* Runs a stage, unless one has failed since the last reset. */
 static int guard(struct engine *engine, void (*stage)(struct engine *))
 {
-    jmp_buf here;
+    attach_thread();
     running = engine;
-    escape = &here;
     engine->suspect = NONE;
-    if (setjmp(here)) {
+    if (setjmp(engine->escape)) {
         engine->failed = true;
         /* A world that was left in mid-step cannot even be destroyed. */
         if (engine->suspect != NONE)
@@ -69,7 +84,6 @@ static int guard(struct engine *engine, void (*stage)(struct engine *))
         stage(engine);
     }
     running = NULL;
-    escape = NULL;
     return engine->failed ? -1 : 0;
 }
 
@@ -209,18 +223,28 @@ static bool engine_reset(struct engine *engine, const struct world *world)
     engine->failed = false;
     engine->first_contact = NONE;
     engine->scenery_moved = true;
+    attach_thread();
     if (!engine->stepper.world)
         open_stepper(&engine->stepper);
     start_bodies(engine);
     return true;
 }
 
+static bool engine_restore(struct engine *engine, size_t model, const double *state, size_t count)
+{
+    if (!is_valid_state(engine, model, state, count))
+        return false;
+    if (engine->failed)
+        engine_reset(engine, engine->world);
+    restore_model(engine, model, state, count);
+    return true;
+}
+
 static void engine_destroy(struct engine *engine)
 {
+    attach_thread();
     close_stepper(&engine->stepper);
-    if (engine->collider)
-        collider_free(engine->collider);
-    dCloseODE();
+    collider_free(engine->collider);
     struct arena arena = engine->arena;
     arena_free(&arena);
 }
@@ -243,14 +267,12 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
 {
     if (check_world(setup->world, report) < 0)
         return NULL;
-    if (!dCheckConfiguration("ODE_double_precision") || !dInitODE2(0) ||
-        !dAllocateODEDataForThread((unsigned)dAllocateMaskAll)) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!dCheckConfiguration("ODE_double_precision") || pthread_once(&once, start_ode) != 0 ||
+        !attach_thread()) {
         report_keep(report, NOWHERE, "ODE does not start; it must be built in double precision");
         return NULL;
     }
-    dSetErrorHandler(on_error);
-    dSetDebugHandler(on_error);
-    dSetMessageHandler(on_message);
     struct arena arena = {0};
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){arena, setup->world, setup->exchange, .report = report};
@@ -283,6 +305,6 @@ __attribute__((visibility("default"))) const struct engine_interface yoke_engine
     .step = engine_step,
     .contacts = list_contacts,
     .save = save_model,
-    .restore = restore_model,
+    .restore = engine_restore,
     .place_link = place_link,
 };

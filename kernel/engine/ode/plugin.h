@@ -220,6 +220,7 @@ struct engine {
     double *masses;
     size_t suspect; /* the island that ODE is solving, or NONE */
     bool failed;    /* with the report written, until the next reset */
+    jmp_buf escape; /* where a fatal error inside ODE leads */
 };
 
 static inline struct vec3 vec3_unit(struct vec3 v)
@@ -411,7 +412,8 @@ void undo_overlaps(struct engine *engine);
 /* state.c */
 void read_states(struct engine *engine, const struct model_state *states);
 size_t save_model(struct engine *engine, size_t model, double *state);
-bool restore_model(struct engine *engine, size_t model, const double *state, size_t count);
+bool is_valid_state(const struct engine *engine, size_t model, const double *state, size_t count);
+void restore_model(struct engine *engine, size_t model, const double *state, size_t count);
 void place_link(struct engine *engine, size_t model, size_t link, struct link_state state);
 
 /* probes.c */

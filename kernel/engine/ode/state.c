@@ -22,45 +22,55 @@ void read_states(struct engine *engine, const struct model_state *states)
     }
 }
 
-/* Each body's pose and twist, each axis's position and velocity, where the twists lie, and any
- * contacts that it remembers. */
+/* Each body's pose and twist, each axis's position and velocity, and `twists`. Any cached contacts
+ * come after these. */
+static size_t fixed_numbers(const struct engine *engine, size_t model)
+{
+    return BODY_NUMBERS * engine->figures[model].body_count +
+           2 * engine->world->models[model].axis_count + 1;
+}
+
 size_t save_model(struct engine *engine, size_t model, double *state)
 {
     const struct figure *figure = &engine->figures[model];
-    size_t axis_count = engine->world->models[model].axis_count;
     if (state) {
         for (size_t i = 0; i < figure->body_count; i++, state += BODY_NUMBERS)
             memcpy(state, &figure->bodies[i].state, sizeof(struct link_state));
-        for (size_t i = 0; i < axis_count; i++) {
+        for (size_t i = 0; i < engine->world->models[model].axis_count; i++) {
             *state++ = figure->freedoms[i].position;
             *state++ = figure->freedoms[i].velocity;
         }
         *state++ = figure->twists;
     }
-    return BODY_NUMBERS * figure->body_count + 2 * axis_count + 1 +
-           save_memories(&figure->memories, state);
+    return fixed_numbers(engine, model) + save_memories(&figure->memories, state);
 }
 
-static bool is_sound(const double *state, size_t fixed, size_t count, size_t body_count)
+bool is_valid_state(const struct engine *engine, size_t model, const double *state, size_t count)
 {
+    size_t fixed = fixed_numbers(engine, model);
+    if (count < fixed || (count - fixed) % MEMORY_NUMBERS)
+        return false;
     for (size_t i = 0; i < count; i++)
         if (!(fabs(state[i]) < (i < fixed ? LARGEST_STATE : 1e30)))
             return false;
-    for (size_t i = 0; i < body_count; i++)
+    for (size_t i = 0; i < engine->figures[model].body_count; i++)
         if (fabs(quat_norm(quat_load(state + BODY_NUMBERS * i + 3)) - 1) > 1e-6)
             return false;
     return true;
 }
 
-bool restore_model(struct engine *engine, size_t model, const double *state, size_t count)
+void restore_model(struct engine *engine, size_t model, const double *state, size_t count)
 {
     struct figure *figure = &engine->figures[model];
-    size_t fixed = save_model(engine, model, NULL) - save_memories(&figure->memories, NULL);
-    if (count < fixed || !is_sound(state, fixed, count, figure->body_count) ||
-        !restore_memories(&figure->memories, &engine->arena, state + fixed, count - fixed))
-        return false;
-    for (size_t i = 0; i < figure->body_count; i++, state += BODY_NUMBERS)
-        memcpy(&figure->bodies[i].state, state, sizeof(struct link_state));
+    bool fixed_base = engine->world->models[model].base == BASE_FIXED;
+    size_t fixed = fixed_numbers(engine, model);
+    restore_memories(&figure->memories, &engine->arena, state + fixed, count - fixed);
+    for (size_t i = 0; i < figure->body_count; i++, state += BODY_NUMBERS) {
+        struct body *body = &figure->bodies[i];
+        engine->scenery_moved |=
+            fixed_base && !body->pushed && !same_numbers(state, &body->state.pose, 7);
+        memcpy(&body->state, state, sizeof body->state);
+    }
     for (size_t i = 0; i < engine->world->models[model].axis_count; i++) {
         figure->freedoms[i].position = *state++;
         figure->freedoms[i].velocity = *state++;
@@ -68,10 +78,8 @@ bool restore_model(struct engine *engine, size_t model, const double *state, siz
     figure->twists = *state == ON_CHORD || *state == ON_TANGENT || *state == HALF_KICKED
                          ? (enum twists) * state
                          : AS_SET;
-    if (engine->world->models[model].base == BASE_FIXED)
+    if (fixed_base)
         figure->bodies->state.twist = (struct screw){0};
-    engine->scenery_moved = true;
-    return true;
 }
 
 static void place_body(struct engine *engine, size_t index, struct link_state state)

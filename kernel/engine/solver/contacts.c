@@ -12,7 +12,6 @@
 /* In metres. A point that is further apart is not worth remembering. */
 #define WIDEST_GAP 1e-4
 
-enum { MEMORY_NUMBERS = sizeof(struct memory) / sizeof(double) };
 enum { MOST_ROWS = 6 };
 
 /* What a row of a contact is for. */
@@ -172,14 +171,11 @@ size_t save_memories(const struct memories *memories, double *state)
     return memories->count * MEMORY_NUMBERS;
 }
 
-bool restore_memories(struct memories *memories, struct arena *arena, const double *state,
+void restore_memories(struct memories *memories, struct arena *arena, const double *state,
                       size_t count)
 {
-    if (count % MEMORY_NUMBERS)
-        return false;
     memories->count = count / MEMORY_NUMBERS;
     if (count)
         memcpy(pool_reserve(&memories->pool, arena, memories->count, sizeof(struct memory)), state,
                count * sizeof *state);
-    return true;
 }

@@ -56,6 +56,8 @@ struct memory {
     struct screw trial;   /* that of its friction, were that not bounded */
 };
 
+enum { MEMORY_NUMBERS = sizeof(struct memory) / sizeof(double) };
+
 /* Those that one model keeps. */
 struct memories {
     size_t count;
@@ -94,9 +96,9 @@ void remember_contact(struct memories *memories, struct arena *arena, size_t lin
                       const struct contact_point *point, const struct reaction *reaction,
                       double step);
 
-/* As engine_interface's `save` and `restore`. */
+/* As engine_interface's `save` and `restore`. The count is a multiple of MEMORY_NUMBERS. */
 size_t save_memories(const struct memories *memories, double *state);
-bool restore_memories(struct memories *memories, struct arena *arena, const double *state,
+void restore_memories(struct memories *memories, struct arena *arena, const double *state,
                       size_t count);
 
 #endif

@@ -85,18 +85,18 @@ int model_file_load(struct loader *loader, const char *name, struct place wanted
         return -1;
     struct table *files = &loader_cache(loader)->models;
     const char *key = file_real_path(path, loader->arena);
-    struct model_file *pristine = table_get(files, key);
-    if (!pristine) {
-        pristine = ARENA_NEW(loader->arena, struct model_file, 1);
-        if (read_file(loader, path, wanted_at, pristine) < 0)
+    struct model_file *cached = table_get(files, key);
+    if (!cached) {
+        cached = ARENA_NEW(loader->arena, struct model_file, 1);
+        if (read_file(loader, path, wanted_at, cached) < 0)
             return -1;
-        table_put(files, key, pristine, loader->arena);
+        table_put(files, key, cached, loader->arena);
     }
     loader_note_file(loader, path);
-    *file = *pristine;
+    *file = *cached;
     file->models = ARENA_NEW(loader->arena, struct model, file->model_count);
     for (size_t i = 0; i < file->model_count; i++)
-        file->models[i] = model_copy(&pristine->models[i], loader->arena);
+        file->models[i] = model_copy(&cached->models[i], loader->arena);
     return 0;
 }
 
@@ -177,8 +177,9 @@ struct model model_of_shape(struct loader *loader, struct shape shape, double ma
     return model_of_link(loader, link, solid_of_link(&link), mass, place);
 }
 
-/* The objects of a mesh file may each be open and yet close one another, as the inside and the
- * outside of a bowl do. The visual shapes hold the same triangles, with no flat part thickened. */
+/* The mass properties of a mesh file. Its objects may each be open and yet enclose a volume
+ * together, as the inside and the outside of a bowl do. That volume is taken from the visual
+ * shapes, which have the same triangles without the thickening that flat collision shapes get. */
 static struct solid solid_of_file(const struct link *link)
 {
     struct solid solid;
@@ -194,11 +195,11 @@ int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, do
                   struct place place, struct model *model)
 {
     const char *path = uri_find(loader, name, place, URI_STRICT);
-    const struct mesh_parts *solid =
-        path ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_COLLISION, .scale = scale})
+    const struct shape_list *solid =
+        path ? mesh_load(loader, path, (struct mesh_request){.use = MESH_COLLISION, .scale = scale})
              : NULL;
-    const struct mesh_parts *drawn =
-        solid ? mesh_load(loader, path, (struct mesh_choice){.use = MESH_VISUAL, .scale = scale})
+    const struct shape_list *drawn =
+        solid ? mesh_load(loader, path, (struct mesh_request){.use = MESH_VISUAL, .scale = scale})
               : NULL;
     importer_stop(loader);
     if (!drawn)

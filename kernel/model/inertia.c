@@ -19,15 +19,15 @@ static struct tensor outer_product(struct vec3 v)
     return (struct tensor){v.x * v.x, v.y * v.y, v.z * v.z, v.x * v.y, v.x * v.z, v.y * v.z};
 }
 
-/* From the integral of r r' over a body. */
-static struct tensor inertia_of_spread(struct tensor s)
+/* I = trace(S) 1 - S, where the second moment S is the integral of r r' dm over the body. */
+static struct tensor inertia_of_second_moment(struct tensor s)
 {
     return (struct tensor){s.yy + s.zz, s.xx + s.zz, s.xx + s.yy, -s.xy, -s.xz, -s.yz};
 }
 
 static struct tensor inertia_of_point(double mass, struct vec3 position)
 {
-    return inertia_of_spread(tensor_scale(outer_product(position), mass));
+    return inertia_of_second_moment(tensor_scale(outer_product(position), mass));
 }
 
 struct tensor tensor_rotate(struct tensor tensor, struct quat rotation)
@@ -44,9 +44,9 @@ struct tensor tensor_rotate(struct tensor tensor, struct quat rotation)
                            vec3_dot(y, of_z)};
 }
 
-/* One of Jacobi's rotations: turns two axes in their plane until the tensor does not couple them.
- */
-static void decouple(struct tensor tensor, struct vec3 *a, struct vec3 *b)
+/* One step of Jacobi's eigenvalue method: turns the axes a and b in their plane until a' T b = 0,
+ * for the tensor T. */
+static void jacobi_rotate(struct tensor tensor, struct vec3 *a, struct vec3 *b)
 {
     struct vec3 of_a = tensor_apply(tensor, *a), of_b = tensor_apply(tensor, *b);
     double coupling = vec3_dot(*a, of_b), difference = vec3_dot(*a, of_a) - vec3_dot(*b, of_b);
@@ -64,9 +64,9 @@ struct principal tensor_to_principal(struct tensor tensor)
     struct principal principal = {.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     struct vec3 *axes = principal.axes;
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        decouple(tensor, &axes[0], &axes[1]);
-        decouple(tensor, &axes[0], &axes[2]);
-        decouple(tensor, &axes[1], &axes[2]);
+        jacobi_rotate(tensor, &axes[0], &axes[1]);
+        jacobi_rotate(tensor, &axes[0], &axes[2]);
+        jacobi_rotate(tensor, &axes[1], &axes[2]);
     }
     for (int i = 0; i < 3; i++)
         principal.moments[i] = vec3_dot(axes[i], tensor_apply(tensor, axes[i]));
@@ -88,15 +88,16 @@ struct tensor tensor_of_ball(double mass, double radius)
     return (struct tensor){.xx = moment, .yy = moment, .zz = moment};
 }
 
-/* A solid whose mean square of x is size.x squared over `across`; likewise y, and z over `along`.
- */
+/* A solid that takes up the fraction `fill` of its bounding box. The mean of x^2 over it is
+ * size.x^2 / across, likewise y^2, and that of z^2 is size.z^2 / along. */
 static struct solid symmetric_solid(struct vec3 size, double fill, double across, double along)
 {
     double volume = fill * size.x * size.y * size.z;
-    struct tensor spread = {.xx = size.x * size.x / across,
-                            .yy = size.y * size.y / across,
-                            .zz = size.z * size.z / along};
-    return (struct solid){volume, {0, 0, 0}, inertia_of_spread(tensor_scale(spread, volume))};
+    struct tensor second_moment = {.xx = size.x * size.x / across,
+                                   .yy = size.y * size.y / across,
+                                   .zz = size.z * size.z / along};
+    return (struct solid){
+        volume, {0, 0, 0}, inertia_of_second_moment(tensor_scale(second_moment, volume))};
 }
 
 static struct solid solid_of_box(struct vec3 size)
@@ -139,13 +140,13 @@ struct bounds mesh_bounds(const struct mesh *mesh)
     return (struct bounds){vec3_scale(vec3_add(low, high), 0.5), vec3_sub(high, low)};
 }
 
-/* Integrals over the signed tetrahedra between each triangle and one point, and about that point.
- */
+/* Sums over the signed tetrahedra between each triangle (a, b, c) and a chosen origin. With
+ * s = a + b + c, one has the volume V = a . (b x c) / 6, the first moment V s / 4 and the second
+ * moment V (a a' + b b' + c c' + s s') / 20. */
 struct mesh_sums {
     double volume, area;
-    struct vec3 moment,
-        opening; /* the second sums the normals, and is 0 if the surface is closed */
-    struct tensor spread;
+    struct vec3 moment, normal_sum;
+    struct tensor second_moment;
 };
 
 static void add_triangles(struct mesh_sums *sums, const struct mesh *mesh, struct vec3 origin)
@@ -157,13 +158,13 @@ static void add_triangles(struct mesh_sums *sums, const struct mesh *mesh, struc
         struct vec3 c = vec3_sub(mesh_vertex(mesh, t[2]), origin);
         struct vec3 sum = vec3_add(a, vec3_add(b, c));
         struct vec3 normal = vec3_cross(vec3_sub(b, a), vec3_sub(c, a));
-        double part = vec3_dot(a, normal) / 6;
+        double volume = vec3_dot(a, normal) / 6;
         struct tensor squares = tensor_add(tensor_add(outer_product(a), outer_product(b)),
                                            tensor_add(outer_product(c), outer_product(sum)));
-        sums->volume += part;
-        sums->moment = vec3_add(sums->moment, vec3_scale(sum, part / 4));
-        sums->spread = tensor_add(sums->spread, tensor_scale(squares, part / 20));
-        sums->opening = vec3_add(sums->opening, normal);
+        sums->volume += volume;
+        sums->moment = vec3_add(sums->moment, vec3_scale(sum, volume / 4));
+        sums->second_moment = tensor_add(sums->second_moment, tensor_scale(squares, volume / 20));
+        sums->normal_sum = vec3_add(sums->normal_sum, normal);
         sums->area += vec3_norm(normal);
     }
 }
@@ -175,14 +176,16 @@ bool solid_of_surface(const struct shape *meshes, size_t count, struct solid *so
     for (size_t i = 0; i < count; i++)
         add_triangles(&sums, meshes[i].mesh, bounds.center);
     double volume = sums.volume;
-    /* A hole counts as a cone with its tip at the middle. That is harmless while it is small. */
-    double hole = vec3_norm(sums.opening), doubt = hole * vec3_norm(bounds.size) / 12;
-    if ((hole > 1e-3 * sums.area && doubt > 0.1 * fabs(volume)) ||
+    /* The normals of a closed surface sum to zero, so `hole` is twice the projected area of any
+     * opening. The sums close that with a cone to the origin, whose volume is at most about
+     * `volume_error`. */
+    double hole = vec3_norm(sums.normal_sum), volume_error = hole * vec3_norm(bounds.size) / 12;
+    if ((hole > 1e-3 * sums.area && volume_error > 0.1 * fabs(volume)) ||
         fabs(volume) <= 1e-6 * solid_of_box(bounds.size).volume)
         return false;
     struct vec3 center = vec3_scale(sums.moment, 1 / volume);
     struct tensor inertia =
-        tensor_add(inertia_of_spread(sums.spread), inertia_of_point(-volume, center));
+        tensor_add(inertia_of_second_moment(sums.second_moment), inertia_of_point(-volume, center));
     /* A mesh that is inside out has every sign reversed. */
     *solid = (struct solid){fabs(volume), vec3_add(bounds.center, center),
                             tensor_scale(inertia, copysign(1, volume))};

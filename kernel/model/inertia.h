@@ -13,7 +13,7 @@ struct solid {
     struct tensor inertia; /* about that centre */
 };
 
-/* A tensor in its own axes. */
+/* A tensor as its eigenvalues and eigenvectors. */
 struct principal {
     double moments[3];
     struct vec3 axes[3];
@@ -21,7 +21,7 @@ struct principal {
 
 struct tensor tensor_scale(struct tensor tensor, double factor);
 
-/* A tensor given in a frame with this rotation, in the axes that the rotation is given in. */
+/* R T R': the tensor T of a frame with the rotation R, in the axes of that frame's parent. */
 struct tensor tensor_rotate(struct tensor tensor, struct quat rotation);
 
 struct principal tensor_to_principal(struct tensor tensor);
@@ -39,7 +39,7 @@ struct bounds mesh_bounds(const struct mesh *mesh);
 /* A smaller mass or volume counts as none: scaling it up to a real one could overflow. */
 #define LEAST_MATTER 1e-100
 
-/* Both in one frame. The part counts as `density` times its volume. */
+/* Adds `part`, scaled by `density`, by the parallel-axis theorem. Both are in one frame. */
 struct solid solid_add(struct solid whole, struct solid part, double density);
 
 /* The shapes together, in their link's frame. Overlaps count twice, a plane not at all, and a mesh

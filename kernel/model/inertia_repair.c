@@ -1,20 +1,22 @@
-/* Turns the masses and inertias that files really hold into ones that can be simulated. */
+/* Turns the masses and inertias of published models into ones that can be simulated. */
 #include "kernel/model/inertia.h"
 #include "shm/base/number.h"
 
 /* Engines take anything below these for zero. */
 static const double LEAST_MASS = 1e-12, LEAST_MOMENT = 1e-13;
 
-/* Massless moving bodies share this fraction of the model's mass, up to a limit for each. Their
- * ball is large for its mass, which keeps a gimbal well conditioned near its lock. */
+/* Massless moving bodies share this fraction of the model's mass, up to a limit for each. They get
+ * the inertia of a ball that is large for its mass, which keeps a gimbal well conditioned near its
+ * lock. */
 static const double FILLER_FRACTION = 5e-4, FILLER_MOST_MASS = 0.01, FILLER_RADIUS = 0.1;
 
 /* For a model with neither masses nor collision shapes. */
 static const double UNKNOWN_MASS = 1;
 
-/* Moments are possible if the mass has no negative extent along any principal axis, which is the
- * triangle inequality. So raising only such extents is the least change that mends them. */
-static void mend_moments(struct link *link, struct principal principal, struct report *report)
+/* Principal moments I1, I2, I3 are physically possible if each second moment, such as
+ * (I2 + I3 - I1) / 2 = the integral of x^2 dm, is not negative: the triangle inequality. Those are
+ * the `extents` below, and raising only the negative ones is the smallest repair. */
+static void repair_moments(struct link *link, struct principal principal, struct report *report)
 {
     const struct principal given = principal;
     const double *m = given.moments;
@@ -24,7 +26,8 @@ static void mend_moments(struct link *link, struct principal principal, struct r
         extents[i] = (m[(i + 1) % 3] + m[(i + 2) % 3] - m[i]) / 2;
     double thinnest = fmin(extents[0], fmin(extents[1], extents[2]));
 
-    /* An engine's own rounding must not tip a tilted flat plate over the edge. */
+    /* A flat plate meets the inequality exactly. If it is tilted it needs a margin, since an engine
+     * rounds when it diagonalises the tensor. */
     bool diagonal = link->inertia.xy == 0 && link->inertia.xz == 0 && link->inertia.yz == 0;
     if (smallest >= LEAST_MOMENT && thinnest >= (diagonal ? 0 : 1e-9 * largest))
         return;
@@ -44,7 +47,7 @@ static void mend_moments(struct link *link, struct principal principal, struct r
                    NUMBER(principal.moments[2]));
 }
 
-static void mend_link(struct link *link, struct report *report)
+static void repair_link(struct link *link, struct report *report)
 {
     if (link->mass < LEAST_MASS) {
         link->mass = 0;
@@ -60,7 +63,7 @@ static void mend_link(struct link *link, struct report *report)
         link->inertia = tensor_scale(solid.inertia, link->mass / solid.volume);
         principal = tensor_to_principal(link->inertia);
     }
-    mend_moments(link, principal, report);
+    repair_moments(link, principal, report);
 }
 
 /* For each link, the topmost one that it is welded to; NONE if that is a fixed base. */
@@ -76,7 +79,7 @@ static size_t *find_bodies(const struct model *model, struct arena *arena)
     return bodies;
 }
 
-static void weigh_by_shapes(struct model *model, const size_t *bodies, struct report *report)
+static void set_masses_from_shapes(struct model *model, const size_t *bodies, struct report *report)
 {
     for (size_t i = 0; i < model->link_count; i++) {
         struct link *link = &model->links[i];
@@ -91,7 +94,8 @@ static void weigh_by_shapes(struct model *model, const size_t *bodies, struct re
                        model->name, NUMBER(model_mass(model)));
 }
 
-/* Twins come second, since most get their mass from a link that has been filled. */
+/* Fills either the ordinary links or the twins. Twins come second, since most get their mass from a
+ * link that has just been filled. */
 static void fill_massless_bodies(struct model *model, const size_t *bodies, bool twins,
                                  struct arena *arena, struct report *report)
 {
@@ -126,10 +130,10 @@ void model_mend_inertia(struct model *model, struct report *report)
     struct arena scratch = {0};
     const size_t *bodies = find_bodies(model, &scratch);
     if (model_mass(model) == 0)
-        weigh_by_shapes(model, bodies, report);
+        set_masses_from_shapes(model, bodies, report);
     for (size_t i = 0; i < model->link_count; i++)
         if (!model->links[i].twin)
-            mend_link(&model->links[i], report);
+            repair_link(&model->links[i], report);
     fill_massless_bodies(model, bodies, false, &scratch, report);
     model_match_twins(model);
     fill_massless_bodies(model, bodies, true, &scratch, report);

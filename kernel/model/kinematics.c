@@ -66,9 +66,11 @@ void model_link_states(const struct model *model, struct link_state *states)
     }
 }
 
-/* By least squares, one axis after another, with a radian counting as a metre. */
-static void follow_link(struct model *model, const struct weld *weld,
-                        const struct link_state *states)
+/* Sets the velocities of a joint that closes a loop so that its twin moves as the real link does.
+ * It solves sum(v_i motions_i) = the difference of their twists, in the least-squares sense, by
+ * Gauss-Seidel sweeps. A radian counts as a metre. */
+static void match_loop_velocity(struct model *model, const struct weld *weld,
+                                const struct link_state *states)
 {
     enum { ROUNDS = 16 };
     const struct joint *joint = &model->joints[model->links[weld->link].joint];
@@ -82,17 +84,18 @@ static void follow_link(struct model *model, const struct weld *weld,
     struct pose parent = states[joint->parent].pose;
     struct vec3 point = pose_apply(parent, joint->in_parent.position);
     struct link_state twin = states[weld->link], real = states[weld->other_link];
-    struct screw motions[MOST_JOINT_AXES], lag = screw_add(real.twist, twin.twist, -1);
-    lag.linear = vec3_sub(twist_at(real.twist, vec3_sub(point, real.pose.position)),
-                          twist_at(twin.twist, vec3_sub(point, twin.pose.position)));
+    struct screw motions[MOST_JOINT_AXES], residual = screw_add(real.twist, twin.twist, -1);
+    residual.linear = vec3_sub(twist_at(real.twist, vec3_sub(point, real.pose.position)),
+                               twist_at(twin.twist, vec3_sub(point, twin.pose.position)));
     joint_move(model, joint, positions, parent, point, motions);
     for (size_t k = 0; k < ROUNDS * joint->axis_count; k++) {
         struct screw motion = motions[k % joint->axis_count];
-        double more =
-            (vec3_dot(lag.linear, motion.linear) + vec3_dot(lag.angular, motion.angular)) /
+        double change =
+            (vec3_dot(residual.linear, motion.linear) +
+             vec3_dot(residual.angular, motion.angular)) /
             (vec3_dot(motion.linear, motion.linear) + vec3_dot(motion.angular, motion.angular));
-        axes[k % joint->axis_count].velocity += more;
-        lag = screw_add(lag, motion, -more);
+        axes[k % joint->axis_count].velocity += change;
+        residual = screw_add(residual, motion, -change);
     }
 }
 
@@ -103,7 +106,7 @@ void model_follow_loops(struct model *model)
     model_link_states(model, states);
     for (const struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
         if (weld->twins && !weld->other_model && model->links[weld->link].joint != NONE)
-            follow_link(model, weld, states);
+            match_loop_velocity(model, weld, states);
     arena_free(&scratch);
 }
 

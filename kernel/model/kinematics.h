@@ -1,4 +1,4 @@
-/* Where a neutral model's links and axes are, whatever the engine. */
+/* Forward kinematics and the Newton-Euler equations of a neutral model, whatever the engine. */
 #ifndef YOKE_MODEL_KINEMATICS_H
 #define YOKE_MODEL_KINEMATICS_H
 
@@ -22,7 +22,8 @@ void model_link_poses(const struct model *model, struct pose *poses);
 /* Likewise their poses and twists, from the root's and the axes' positions and velocities. */
 void model_link_states(const struct model *model, struct link_state *states);
 
-/* Gives each joint that closes a loop, and starts at rest, the velocity of its two links. */
+/* Gives each joint that closes a loop, and starts at rest, the relative velocity of its two links.
+ */
 void model_follow_loops(struct model *model);
 
 /* The frame that results when an axis at this position moves `frame`. */
@@ -41,6 +42,7 @@ struct vec3 link_inertia_times(const struct link *link, struct quat rotation, st
 struct screw link_net_wrench(const struct link *link, struct link_state state,
                              struct screw acceleration);
 
+/* The axes that are not hidden, which come first. */
 size_t shown_axis_count(const struct model *model);
 
 /* The nearest link towards the root that is not hidden, or NONE. */

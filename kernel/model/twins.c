@@ -1,5 +1,6 @@
-/* Growing a finished model, and the hidden twins that close its loops. An array that grows is made
- * anew, since copies of the model may share the old one. */
+/* Adds links and joints to a finished model. A joint that closes a loop has as its child a twin: a
+ * hidden copy of the real child, welded to it, with an equal share of its mass (see struct weld).
+ * An array that grows is allocated anew, since copies of the model may share the old one. */
 #include <string.h>
 
 #include "kernel/model/inertia.h"
@@ -61,7 +62,8 @@ static void set_twin_count(struct link *link, size_t count)
     link->twin_count = count;
 }
 
-/* The twin of a massless link keeps what model_mend_inertia gave it, for it has to move. */
+/* The twin of a massless link keeps the small mass that model_mend_inertia gave it, since it moves.
+ */
 static void match(struct link *twin, const struct link *real)
 {
     twin->weightless = real->weightless || real->mass == 0;
@@ -152,9 +154,9 @@ void model_set_link_inertial(struct model *model, size_t link, double mass, stru
                              struct tensor inertia)
 {
     struct link *real = &model->links[link];
-    double parts = (double)(real->twin_count + 1);
-    real->mass = mass / parts;
+    double shares = (double)(real->twin_count + 1);
+    real->mass = mass / shares;
     real->center = center;
-    real->inertia = tensor_scale(inertia, 1 / parts);
+    real->inertia = tensor_scale(inertia, 1 / shares);
     model_match_twins(model);
 }

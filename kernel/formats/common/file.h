@@ -1,4 +1,4 @@
-/* Whole files, read with a limit on their size. */
+/* Reading whole files, with a limit on their size, and operations on paths. */
 #ifndef YOKE_FORMATS_COMMON_FILE_H
 #define YOKE_FORMATS_COMMON_FILE_H
 
@@ -16,8 +16,9 @@ bool file_is_folder(const char *path);
 /* In any case; `extension` has no dot. */
 bool file_has_extension(const char *path, const char *extension);
 
-/* For a missing path from `folder` on: "; " and the nearest name on disk if the missing one has
- * accents, since two that look alike may differ in their bytes. Else "". */
+/* A hint for a path, relative to `folder`, that does not exist. If the missing name has accents, it
+ * is
+ * "; " and the nearest name on disk, since Unicode can encode one accent in two ways. Else "". */
 const char *file_accent_hint(const char *folder, const char *path, struct arena *arena);
 
 /* The folder that a file is in, "." for a bare name or NULL. */
@@ -26,7 +27,8 @@ char *file_folder(const char *path, struct arena *arena);
 /* The absolute path without links or dots, or `path` itself if it leads nowhere. */
 char *file_real_path(const char *path, struct arena *arena);
 
-/* The same, but through the same links wherever dropping the dots allows. */
+/* The absolute path without dots. It keeps symbolic links, unless a ".." after one makes that
+ * wrong. */
 char *file_absolute_path(const char *path, struct arena *arena);
 
 #endif

@@ -5,19 +5,19 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-static const struct term *term_of(const struct vocabulary *vocabulary, const struct xml *parent,
-                                  const struct xml *element)
+static const struct schema_rule *rule_for(const struct schema *schema, const struct xml *parent,
+                                          const struct xml *element)
 {
-    const struct term *end = vocabulary->terms + vocabulary->count;
-    for (const struct term *term = vocabulary->terms; term < end; term++)
-        if (xml_is(element, term->name) && (!term->parent || xml_is(parent, term->parent)))
-            return term;
+    const struct schema_rule *end = schema->rules + schema->count;
+    for (const struct schema_rule *rule = schema->rules; rule < end; rule++)
+        if (xml_is(element, rule->name) && (!rule->parent || xml_is(parent, rule->parent)))
+            return rule;
     return NULL;
 }
 
-enum allowance { NEVER_ALLOWED, ALLOWED_ONCE, ALLOWED_OFTEN };
+enum occurrence { NEVER_ALLOWED, ALLOWED_ONCE, ALLOWED_OFTEN };
 
-static enum allowance look_up(const char *list, const char *name)
+static enum occurrence occurrence_of(const char *list, const char *name)
 {
     while (list && *list) {
         size_t length = strcspn(list, "* ");
@@ -31,7 +31,7 @@ static enum allowance look_up(const char *list, const char *name)
 
 enum { SUGGESTION_BYTES = 64 };
 
-/* Writes "; did you mean 'x'?" if the name looks like a slip, else nothing. */
+/* Writes "; did you mean 'x'?" if the name looks like a typo, else nothing. */
 static const char *suggest(char text[SUGGESTION_BYTES], const char *list, const char *name)
 {
     char words[512], *rest = words;
@@ -52,7 +52,7 @@ static void check_attributes(struct loader *loader, const struct xml *element, c
     size_t count = 0;
     for (size_t i = 0; i < element->attribute_count; i++) {
         const char *name = element->attributes[i].name;
-        if (look_up(list, name) != NEVER_ALLOWED)
+        if (occurrence_of(list, name) != NEVER_ALLOWED)
             continue;
         text_append(unknown, sizeof unknown, "%s%s", count++ ? ", " : "", name);
         if (!*suggestion)
@@ -63,9 +63,9 @@ static void check_attributes(struct loader *loader, const struct xml *element, c
                          element->name, count > 1 ? "are" : "is", suggestion);
 }
 
-bool vocabulary_lists(const char *list, const char *name)
+bool schema_lists(const char *list, const char *name)
 {
-    return look_up(list, name) != NEVER_ALLOWED;
+    return occurrence_of(list, name) != NEVER_ALLOWED;
 }
 
 static bool is_harmless(const char *list, const struct xml *element)
@@ -77,50 +77,49 @@ static bool is_harmless(const char *list, const struct xml *element)
         at = strstr(at + 1, pattern);
     if (!at)
         return false;
-    const char *usual = at + strlen(pattern), *text = element->text;
+    const char *harmless = at + strlen(pattern), *text = element->text;
     double wanted, value;
-    if (!number_scan(usual, &wanted))
-        return strlen(text) == strcspn(usual, " ") && !strncmp(text, usual, strlen(text));
+    if (!number_scan(harmless, &wanted))
+        return strlen(text) == strcspn(harmless, " ") && !strncmp(text, harmless, strlen(text));
     while (text && *text)
         if ((text = number_scan(text, &value)) && value != wanted)
             return false;
     return text != NULL;
 }
 
-static void check_element(struct loader *loader, const struct vocabulary *vocabulary,
-                          const struct xml *element, const struct term *term)
+static void check_element(struct loader *loader, const struct schema *schema,
+                          const struct xml *element, const struct schema_rule *rule)
 {
     char seen[512] = "", suggestion[SUGGESTION_BYTES];
-    check_attributes(loader, element, term->attributes);
-    if (!vocabulary->reads_text && *element->text && term->children && !*term->children)
+    check_attributes(loader, element, rule->attributes);
+    if (!schema->reads_text && *element->text && rule->children && !*rule->children)
         loader_warn_once(loader, element->place,
                          "the text in <%s> is ignored; give it in the attributes: %s",
-                         element->name, term->attributes);
+                         element->name, rule->attributes);
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        if (strstr(child->name, vocabulary->skipped) || is_harmless(term->children, child))
+        if (strstr(child->name, schema->skipped) || is_harmless(rule->children, child))
             continue;
-        enum allowance allowance = look_up(term->children, child->name);
-        const struct term *inner = term_of(vocabulary, element, child);
-        if (allowance == NEVER_ALLOWED) {
+        enum occurrence occurrence = occurrence_of(rule->children, child->name);
+        const struct schema_rule *inner = rule_for(schema, element, child);
+        if (occurrence == NEVER_ALLOWED) {
             loader_warn_once(loader, child->place, "<%.100s> in <%s> is not simulated%s",
                              child->name, element->name,
-                             suggest(suggestion, term->children, child->name));
-        } else if (look_up(seen, child->name) != NEVER_ALLOWED) {
+                             suggest(suggestion, rule->children, child->name));
+        } else if (occurrence_of(seen, child->name) != NEVER_ALLOWED) {
             loader_warn_once(loader, child->place, "<%s> has another <%s>; using the first",
                              element->name, child->name);
         } else {
-            if (allowance == ALLOWED_ONCE)
+            if (occurrence == ALLOWED_ONCE)
                 text_append(seen, sizeof seen, "%s ", child->name);
             if (inner)
-                check_element(loader, vocabulary, child, inner);
+                check_element(loader, schema, child, inner);
         }
     }
 }
 
-void vocabulary_check(struct loader *loader, const struct vocabulary *vocabulary,
-                      const struct xml *root)
+void schema_check(struct loader *loader, const struct schema *schema, const struct xml *root)
 {
-    const struct term *term = term_of(vocabulary, NULL, root);
-    if (term)
-        check_element(loader, vocabulary, root, term);
+    const struct schema_rule *rule = rule_for(schema, NULL, root);
+    if (rule)
+        check_element(loader, schema, root, rule);
 }

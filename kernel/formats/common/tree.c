@@ -13,8 +13,8 @@ struct named {
 };
 
 /* Returns the model's own copy of the name. */
-static const char *claim_name(struct tree *tree, struct table *names, const char *kind,
-                              const char *name, struct place place)
+static const char *register_name(struct tree *tree, struct table *names, const char *kind,
+                                 const char *name, struct place place)
 {
     struct report *report = tree->loader->report;
     struct arena *arena = tree->loader->arena;
@@ -59,7 +59,7 @@ struct link *tree_add_link(struct tree *tree, const char *name, struct place pla
                     MOST_LINKS);
         return NULL;
     }
-    if (!(name = claim_name(tree, &tree->link_names, "link", name, place)))
+    if (!(name = register_name(tree, &tree->link_names, "link", name, place)))
         return NULL;
     struct link *link = ARENA_APPEND(tree->loader->arena, model->links, model->link_count);
     *link = (struct link){.name = name, .place = place, .joint = NONE};
@@ -71,7 +71,7 @@ struct joint *tree_add_joint(struct tree *tree, const char *name, const char *ty
 {
     struct model *model = &tree->model;
     struct link *link = &model->links[child];
-    if (!(name = claim_name(tree, &tree->joint_names, "joint", name, place)))
+    if (!(name = register_name(tree, &tree->joint_names, "joint", name, place)))
         return NULL;
     if (parent == child) {
         report_keep(tree->loader->report, place,
@@ -119,7 +119,7 @@ struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
     struct arena *arena = tree->loader->arena;
     struct joint *joint = &model->joints[model->joint_count - 1];
     const char *name = suffix ? arena_format(arena, "%s:%s", joint->name, suffix) : joint->name;
-    if (!(name = claim_name(tree, &tree->axis_names, "joint axis", name, joint->place)))
+    if (!(name = register_name(tree, &tree->axis_names, "joint axis", name, joint->place)))
         return NULL;
     joint->axis_count++;
     struct axis *axis = ARENA_APPEND(arena, model->axes, model->axis_count);
@@ -147,7 +147,7 @@ static size_t parent_of(const struct model *model, size_t link)
     return joint == NONE ? NONE : model->joints[joint].parent;
 }
 
-/* A climb that outlasts the number of links is going round a loop. */
+/* A path towards the root that is longer than the number of links is a loop. */
 static int check_ancestors(const struct model *model, size_t link, struct report *report)
 {
     size_t top = link, depth = 0;
@@ -167,7 +167,7 @@ static int check_ancestors(const struct model *model, size_t link, struct report
     return 0;
 }
 
-static int check_shape_of_tree(const struct model *model, struct report *report)
+static int check_topology(const struct model *model, struct report *report)
 {
     if (model->link_count == 0)
         return report_error(report, model->place, "'%s' has no links; a model needs at least one",
@@ -188,8 +188,7 @@ static int check_shape_of_tree(const struct model *model, struct report *report)
     return 0;
 }
 
-/* The file's order, but for a link that comes before its parent: its ancestors are brought forward.
- */
+/* Keeps the file's order, except that a link's ancestors are moved in front of it. */
 static void order_links(struct model *model, struct arena *arena)
 {
     size_t *order = ARENA_NEW(arena, size_t, model->link_count), count = 0;
@@ -228,8 +227,9 @@ static int flatten_chain(struct model *model, struct axis *axis, struct report *
     return 0;
 }
 
-/* Grippers are often written with a follower's range on the wrong side of zero, which would jam. */
-static void free_jammed_follower(struct model *model, struct axis *axis, struct report *report)
+/* Grippers are often published with a mimic joint's range on the wrong side of zero. That range
+ * would lock the leader, so it is dropped. */
+static void drop_conflicting_range(struct model *model, struct axis *axis, struct report *report)
 {
     const struct axis *leader = &model->axes[axis->leader];
     double a = axis->offset, b = axis->offset;
@@ -254,14 +254,14 @@ static void free_jammed_follower(struct model *model, struct axis *axis, struct 
 int tree_order(struct tree *tree)
 {
     struct model *model = &tree->model;
-    if (check_shape_of_tree(model, tree->loader->report) < 0)
+    if (check_topology(model, tree->loader->report) < 0)
         return -1;
     order_links(model, tree->loader->arena);
     *model = model_copy(model, tree->loader->arena); /* so that no array is NULL */
     return 0;
 }
 
-int tree_join_followers(struct model *model, struct report *report)
+int tree_resolve_mimics(struct model *model, struct report *report)
 {
     for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
         if (axis->leader != NONE && flatten_chain(model, axis, report) < 0)
@@ -269,7 +269,7 @@ int tree_join_followers(struct model *model, struct report *report)
     model_follow_leaders(model);
     for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
         if (axis->leader != NONE)
-            free_jammed_follower(model, axis, report);
+            drop_conflicting_range(model, axis, report);
     return 0;
 }
 
@@ -280,10 +280,10 @@ int tree_finish(struct tree *tree)
         return -1;
     for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
         axis->position = fmin(fmax(axis->position, axis->lower), axis->upper);
-    return tree_join_followers(model, tree->loader->report);
+    return tree_resolve_mimics(model, tree->loader->report);
 }
 
-/* Where an index points once `count` items from `first` on are gone. */
+/* The new value of an index once `count` items from `first` on are removed. */
 static size_t renumber(size_t index, size_t first, size_t count)
 {
     if (index == NONE || index < first)
@@ -291,7 +291,7 @@ static size_t renumber(size_t index, size_t first, size_t count)
     return index < first + count ? NONE : index - count;
 }
 
-/* A direction of friction in the link that is gone falls back to the default. */
+/* A friction direction that was expressed in the removed link falls back to the default. */
 static void renumber_frame(struct traction *traction, size_t gone)
 {
     if (traction->in_link && traction->link == gone) {

@@ -37,8 +37,9 @@ static void find_mask_tags(const struct xml *parent, struct surface_tags *tags)
     find(parent, "category_bitmask", &tags->category);
 }
 
-/* A file that gives coefficients to both engines describes its surface twice, and Gazebo runs it by
- * <ode>. What its <bullet> adds was never felt there, and is often enough to tip a robot over. */
+/* A file with both <ode> and <bullet> coefficients describes its surface twice, and Gazebo uses
+ * <ode>. Its rolling friction then never acted in Gazebo, and is often large enough to tip a robot
+ * over. */
 static void find_bullet_tags(struct loader *loader, const struct xml *friction,
                              struct surface_tags *tags)
 {
@@ -90,8 +91,8 @@ static int read_coefficient(const struct xml *tag, double *value, struct report 
     return 0;
 }
 
-/* Without <mu2>, a surface that has a direction gets SDF's default across it. One that has none is
- * alike all round: a lone <mu> of 0 means a caster, and not a rail along the world's x. */
+/* Without <mu2>, a surface that has <fdir1> gets SDF's default of 1 across that direction. One that
+ * has none is isotropic: a lone <mu> of 0 means a caster, and not a rail along the world's x. */
 static int read_sliding(const struct surface_tags *tags, struct shape *shape, struct report *report)
 {
     struct traction *traction = &shape->traction;

@@ -1,19 +1,20 @@
-/* SDF's <surface>: friction and collision masks. URDF carries the same tags in <gazebo>. */
+/* SDF's <surface>: friction and collision masks. URDF carries the same tags in <gazebo>, so both
+ * readers use this. */
 #ifndef YOKE_FORMATS_GAZEBO_SURFACE_H
 #define YOKE_FORMATS_GAZEBO_SURFACE_H
 
 #include "kernel/formats/common/loader.h"
 #include "proto/xml/xml.h"
 
-/* Metres of torsional friction for each metre of a contact patch's radius, at a coefficient of 1.
- * It is the moment of friction under Hertz's pressure on a disc, and what Gazebo uses. */
+/* Under Hertz's pressure on a disc of radius a, the friction torque is (3 pi / 16) mu a N, for a
+ * coefficient mu and a normal force N. Gazebo uses the same factor. */
 #define TORSION_PER_RADIUS (3 * M_PI / 16)
 
 /* SDF's default for <rolling_friction>. Editors write it out; it is not meant as a metre. */
 #define UNSET_ROLLING_FRICTION 1.0
 
-/* The rows of a vocabulary for <friction>. */
-#define FRICTION_TERMS                                                                             \
+/* The rules of a schema for <friction>. */
+#define FRICTION_RULES                                                                             \
     {"surface", "friction", NULL, "ode bullet torsional"},                                         \
         {"friction", "ode", NULL, "mu mu2 fdir1 slip1 slip2"},                                     \
         {"friction", "bullet", NULL, "friction friction2 fdir1 rolling_friction"},                 \
@@ -28,7 +29,8 @@ struct surface_tags {
     const struct xml *collide, *category;
 };
 
-/* Gazebo takes a setting from its text or from an attribute. This is the `attribute` for xml.h. */
+/* Gazebo takes a setting from its text or from value="...". This returns the `attribute` argument
+ * with which the functions of xml.h read it. */
 const char *gazebo_source(const struct xml *setting);
 
 /* These add what a <surface>, or the short forms in a <gazebo>, hold. The element may be NULL. */

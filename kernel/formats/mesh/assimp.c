@@ -1,4 +1,4 @@
-/* Turns a mesh file into pieces. */
+/* Reads a mesh file with Assimp, and flattens its scene graph into submeshes. */
 #include <assimp/cimport.h>
 #include <assimp/material.h>
 #include <assimp/scene.h>
@@ -10,7 +10,7 @@
 
 enum { MOST_NODE_DEPTH = 256 };
 
-struct walk {
+struct traversal {
     const char *path;
     const struct aiScene *scene;
     bool has_colors;
@@ -21,20 +21,20 @@ struct walk {
     struct report *report;
 };
 
-/* Gives equal points one index. Assimp's own step for this is slow, and keeps points apart whose
- * normals differ. */
+/* A hash table that gives equal vertices one index. Assimp's aiProcess_JoinIdenticalVertices is
+ * slow, and keeps vertices apart whose normals differ. */
 struct welder {
     float *vertices, *texture_points;
     size_t count, mask;
     uint32_t *slots; /* index + 1 */
 };
 
-static uint32_t weld(struct welder *welder, struct aiVector3D v, struct aiVector3D mapped)
+static uint32_t weld(struct welder *welder, struct aiVector3D v, struct aiVector3D uv)
 {
     /* Adding zero turns -0 into 0. */
     const float key[5] = {(float)v.x + 0.0F, (float)v.y + 0.0F, (float)v.z + 0.0F,
-                          isfinite(mapped.x) ? (float)mapped.x + 0.0F : 0,
-                          isfinite(mapped.y) ? (float)mapped.y + 0.0F : 0};
+                          isfinite(uv.x) ? (float)uv.x + 0.0F : 0,
+                          isfinite(uv.y) ? (float)uv.y + 0.0F : 0};
     size_t at = table_hash(key, sizeof key) & welder->mask;
     for (; welder->slots[at]; at = (at + 1) & welder->mask) {
         size_t index = welder->slots[at] - 1;
@@ -65,13 +65,13 @@ static void read_color(const struct aiMaterial *material, float color[4])
         aiGetMaterialTextureCount(material, aiTextureType_DIFFUSE) ||
         aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &diffuse) != aiReturn_SUCCESS)
         return;
-    /* Exporters disagree on which way transparency counts, so it is left out. */
+    /* Exporters disagree on whether 1 means opaque or transparent, so alpha is ignored. */
     const float given[4] = {(float)diffuse.r, (float)diffuse.g, (float)diffuse.b, 1};
     for (int i = 0; i < 4; i++)
         color[i] = fminf(fmaxf(given[i], 0), 1);
 }
 
-/* A name that starts with a star is that of an image inside the file. */
+/* Assimp's name for an embedded image starts with '*'. Those are not read. */
 static const char *read_image_name(const struct aiMaterial *material, struct arena *arena)
 {
     struct aiString name = {0};
@@ -79,19 +79,19 @@ static const char *read_image_name(const struct aiMaterial *material, struct are
     return name.data[0] == '*' ? "" : arena_text(arena, name.data);
 }
 
-/* Leaves out lines and points. `mapping` is the source's texture points, or NULL. */
-static int read_triangles(struct walk *walk, const struct aiMesh *source,
-                          const struct aiVector3D *mapping, const struct aiMatrix4x4 *transform,
+/* Leaves out lines and points. `uvs` is the source's texture coordinates, or NULL. */
+static int read_triangles(struct traversal *traversal, const struct aiMesh *source,
+                          const struct aiVector3D *uvs, const struct aiMatrix4x4 *transform,
                           struct mesh *mesh)
 {
     size_t most_corners = 3 * (size_t)source->mNumFaces, slot_count = 4;
     while (slot_count < 2 * most_corners)
         slot_count *= 2;
-    struct welder welder = {.vertices = ARENA_NEW(walk->arena, float, 3 * most_corners),
-                            .texture_points = ARENA_NEW(walk->arena, float, 2 * most_corners),
+    struct welder welder = {.vertices = ARENA_NEW(traversal->arena, float, 3 * most_corners),
+                            .texture_points = ARENA_NEW(traversal->arena, float, 2 * most_corners),
                             .mask = slot_count - 1,
-                            .slots = ARENA_NEW(walk->arena, uint32_t, slot_count)};
-    uint32_t *triangles = ARENA_NEW(walk->arena, uint32_t, most_corners), *next = triangles;
+                            .slots = ARENA_NEW(traversal->arena, uint32_t, slot_count)};
+    uint32_t *triangles = ARENA_NEW(traversal->arena, uint32_t, most_corners), *next = triangles;
     bool flipped = mirrors(transform);
     for (const struct aiFace *face = source->mFaces; face < source->mFaces + source->mNumFaces;
          face++) {
@@ -104,63 +104,67 @@ static int read_triangles(struct walk *walk, const struct aiMesh *source,
                 point = source->mVertices[index];
             aiTransformVecByMatrix4(&point, transform);
             if (!(vec3_norm((struct vec3){point.x, point.y, point.z}) < 1e12))
-                return report_error(walk->report, NOWHERE,
+                return report_error(traversal->report, NOWHERE,
                                     "'%s' has a vertex that is missing, huge or not a number; "
                                     "export it again",
-                                    walk->path);
-            next[corner] = weld(&welder, point, mapping ? mapping[index] : (struct aiVector3D){0});
+                                    traversal->path);
+            next[corner] = weld(&welder, point, uvs ? uvs[index] : (struct aiVector3D){0});
         }
         next += 3;
     }
-    *mesh = (struct mesh){.file = walk->path,
+    *mesh = (struct mesh){.file = traversal->path,
                           .vertex_count = welder.count,
                           .triangle_count = (size_t)(next - triangles) / 3,
                           .vertices = welder.vertices,
                           .triangles = triangles,
-                          .texture_points = mapping ? welder.texture_points : NULL};
+                          .texture_points = uvs ? welder.texture_points : NULL};
     return 0;
 }
 
-static int add_piece(struct walk *walk, const struct aiNode *node, const struct aiMesh *source,
-                     const struct aiMatrix4x4 *transform)
+static int add_submesh(struct traversal *traversal, const struct aiNode *node,
+                       const struct aiMesh *source, const struct aiMatrix4x4 *transform)
 {
-    walk->triangle_count += source->mNumFaces;
-    if (walk->triangle_count > MOST_FILE_TRIANGLES || walk->file->piece_count == MOST_PIECES)
-        return report_error(walk->report, NOWHERE,
-                            "'%s' is too detailed; the limits are %d triangles and %d parts",
-                            walk->path, MOST_FILE_TRIANGLES, MOST_PIECES);
-    struct piece piece = {.object = walk->object,
-                          .names = {arena_text(walk->arena, node->mName.data),
-                                    arena_text(walk->arena, source->mName.data)},
-                          .image = ""};
-    const struct aiVector3D *mapping = source->mTextureCoords[0];
-    if (read_triangles(walk, source, NULL, transform, &piece.mesh) < 0 ||
-        (mapping && read_triangles(walk, source, mapping, transform, &piece.mapped) < 0))
+    traversal->triangle_count += source->mNumFaces;
+    if (traversal->triangle_count > MOST_FILE_TRIANGLES ||
+        traversal->file->submesh_count == MOST_SUBMESHES)
+        return report_error(traversal->report, NOWHERE,
+                            "'%s' is too detailed; the limits are %d triangles and %d submeshes",
+                            traversal->path, MOST_FILE_TRIANGLES, MOST_SUBMESHES);
+    struct submesh submesh = {.object = traversal->object,
+                              .names = {arena_text(traversal->arena, node->mName.data),
+                                        arena_text(traversal->arena, source->mName.data)},
+                              .image = ""};
+    const struct aiVector3D *uvs = source->mTextureCoords[0];
+    if (read_triangles(traversal, source, NULL, transform, &submesh.mesh) < 0 ||
+        (uvs && read_triangles(traversal, source, uvs, transform, &submesh.textured) < 0))
         return -1;
-    if (walk->has_colors && source->mMaterialIndex < walk->scene->mNumMaterials) {
-        const struct aiMaterial *material = walk->scene->mMaterials[source->mMaterialIndex];
-        read_color(material, piece.color);
-        piece.image = mapping ? read_image_name(material, walk->arena) : "";
+    if (traversal->has_colors && source->mMaterialIndex < traversal->scene->mNumMaterials) {
+        const struct aiMaterial *material = traversal->scene->mMaterials[source->mMaterialIndex];
+        read_color(material, submesh.color);
+        submesh.image = uvs ? read_image_name(material, traversal->arena) : "";
     }
-    if (piece.mesh.triangle_count)
-        *ARENA_APPEND(walk->arena, walk->file->pieces, walk->file->piece_count) = piece;
+    if (submesh.mesh.triangle_count)
+        *ARENA_APPEND(traversal->arena, traversal->file->submeshes,
+                      traversal->file->submesh_count) = submesh;
     return 0;
 }
 
 /* Assimp puts COLLADA's unit into the root's transform. */
-static int add_node(struct walk *walk, const struct aiNode *node, struct aiMatrix4x4 transform,
-                    int depth)
+static int add_node(struct traversal *traversal, const struct aiNode *node,
+                    struct aiMatrix4x4 transform, int depth)
 {
     if (depth > MOST_NODE_DEPTH)
-        return report_error(walk->report, NOWHERE, "'%s' nests nodes too deeply; the limit is %d",
-                            walk->path, MOST_NODE_DEPTH);
+        return report_error(traversal->report, NOWHERE,
+                            "'%s' nests nodes too deeply; the limit is %d", traversal->path,
+                            MOST_NODE_DEPTH);
     aiMultiplyMatrix4(&transform, &node->mTransformation);
-    walk->object++;
+    traversal->object++;
     for (unsigned i = 0; i < node->mNumMeshes; i++)
-        if (add_piece(walk, node, walk->scene->mMeshes[node->mMeshes[i]], &transform) < 0)
+        if (add_submesh(traversal, node, traversal->scene->mMeshes[node->mMeshes[i]], &transform) <
+            0)
             return -1;
     for (unsigned i = 0; i < node->mNumChildren; i++)
-        if (add_node(walk, node->mChildren[i], transform, depth + 1) < 0)
+        if (add_node(traversal, node->mChildren[i], transform, depth + 1) < 0)
             return -1;
     return 0;
 }
@@ -207,17 +211,17 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
     if (!scene)
         return explain_refusal(path, report);
 
-    struct walk walk = {.path = path,
-                        .scene = scene,
-                        .has_colors = !is_stl,
-                        .file = file,
-                        .arena = arena,
-                        .report = report};
+    struct traversal traversal = {.path = path,
+                                  .scene = scene,
+                                  .has_colors = !is_stl,
+                                  .file = file,
+                                  .arena = arena,
+                                  .report = report};
     struct aiMatrix4x4 identity;
     aiIdentityMatrix4(&identity);
-    int status = scene->mRootNode ? add_node(&walk, scene->mRootNode, identity, 0) : 0;
+    int status = scene->mRootNode ? add_node(&traversal, scene->mRootNode, identity, 0) : 0;
     aiReleaseImport(scene);
-    if (status == 0 && file->piece_count == 0)
+    if (status == 0 && file->submesh_count == 0)
         return report_error(report, NOWHERE, "'%s' holds no triangles; export it again", path);
     return status;
 }

@@ -64,15 +64,15 @@ static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, 
     if (mode[0] != 'r')
         return NULL;
     if (strcmp(path, stream.path) != 0) {
-        if (source->file->companions.count == MOST_COMPANIONS ||
+        if (source->file->dependencies.count == MOST_DEPENDENCIES ||
             file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &stream.bytes, &stream.size,
                       source->arena, &ignored) < 0 ||
             mesh_check(path, stream.bytes, stream.size, READ_BY_ASSIMP, source->report) < 0)
             return NULL;
         stream.path = arena_text(source->arena, path);
         source->latest = stream;
-        struct words *companions = &source->file->companions;
-        *ARENA_APPEND(source->arena, companions->items, companions->count) = stream.path;
+        struct words *dependencies = &source->file->dependencies;
+        *ARENA_APPEND(source->arena, dependencies->items, dependencies->count) = stream.path;
     }
     return arena_copy(source->arena, &stream, 1, sizeof stream);
 }

@@ -6,8 +6,8 @@
 #include "kernel/formats/mesh/mesh.h"
 #include "proto/xml/xml.h"
 
-/* What those shapes have in common. */
-struct placement {
+/* The <collision> or <visual> that is being read: what all of its shapes have in common. */
+struct geometry {
     struct tree *tree;
     struct link *link;
     bool visual;
@@ -15,32 +15,34 @@ struct placement {
     struct pose pose;
     bool has_color; /* else a shape keeps its own */
     float color[4];
-    const struct texture *texture; /* NULL: likewise, and then its own outranks the colour */
+    const struct texture *texture; /* if NULL, a mesh's own texture wins over the colour */
     double texture_size, transparency;
 };
 
 enum { MESH_MISSING = 1 };
 
-struct placement placement_start(struct tree *tree, struct link *link, bool visual);
+struct geometry geometry_start(struct tree *tree, struct link *link, bool visual);
 
 /* Reads three or four numbers. A colour never stops a robot from loading: it warns instead. */
-void placement_read_color(struct placement *placement, const struct xml *element,
-                          const char *attribute);
+void geometry_read_color(struct geometry *geometry, const struct xml *element,
+                         const char *attribute);
 
-int place_shape(const struct placement *placement, struct shape shape, struct place place);
+int geometry_add_shape(const struct geometry *geometry, struct shape shape, struct place place);
 
-/* Mends or leaves out one that has no volume. */
-int place_primitive(const struct placement *placement, yoke_shape_type type, struct vec3 size,
-                    const struct xml *element);
+/* A shape with one size of zero is made 0.1 mm thick, and one with more is left out. */
+int geometry_add_primitive(const struct geometry *geometry, yoke_shape_type type, struct vec3 size,
+                           const struct xml *element);
 
 /* Returns 0, -1 or, for a visual one, MESH_MISSING with a warning. */
-int place_mesh(const struct placement *placement, const char *uri, struct mesh_choice choice,
-               struct place place);
+int geometry_add_mesh(const struct geometry *geometry, const char *uri, struct mesh_request request,
+                      struct place place);
 
-/* What place_mesh does with the loader's error when it has no mesh. */
-int place_nothing(const struct placement *placement, struct place place);
+/* Takes the loader's error about a mesh that could not be read. For a collision it gets a place and
+ * -1 is returned. For a visual it becomes a warning, and MESH_MISSING is returned. */
+int geometry_report_missing(const struct geometry *geometry, struct place place);
 
-/* Draws the link's collision shapes in place of a visual whose mesh is missing. */
-int place_stand_ins(struct placement missing, struct place place);
+/* Draws the link's collision shapes in place of a visual whose mesh is missing. It does nothing for
+ * a zeroed geometry. */
+int geometry_add_fallback(struct geometry missing, struct place place);
 
 #endif

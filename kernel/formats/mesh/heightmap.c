@@ -24,12 +24,12 @@ static void read_bytes(png_structp png, png_bytep to, size_t count)
     source->left -= count;
 }
 
-static void keep_quiet(png_structp png, png_const_charp message)
+static void ignore_warning(png_structp png, png_const_charp message)
 {
     (void)png, (void)message;
 }
 
-static _Noreturn void give_up(png_structp png, png_const_charp message)
+static _Noreturn void on_error(png_structp png, png_const_charp message)
 {
     (void)message;
     png_longjmp(png, 1);
@@ -83,10 +83,11 @@ static struct mesh grid_of(png_structp png, png_infop info, struct vec3 size, st
                          .grid_columns = columns};
 }
 
-const struct mesh *heightmap_decode(const char *path, const void *bytes, size_t byte_count,
-                                    struct vec3 size, struct arena *arena, struct report *report)
+static const struct mesh *heightmap_decode(const char *path, const void *bytes, size_t byte_count,
+                                           struct vec3 size, struct arena *arena,
+                                           struct report *report)
 {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, keep_quiet);
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
     struct mesh *mesh = NULL;
     if (info && read_samples(png, info, &(struct source){bytes, byte_count})) {

@@ -21,9 +21,10 @@ struct importer {
     int socket;
 };
 
-/* The answer to a path. The companions' paths follow, then each piece with its texts and arrays. */
+/* The child's answer to a path. The dependencies' paths follow, then each submesh with its names
+ * and arrays. */
 struct reply {
-    size_t piece_count, companion_count;
+    size_t submesh_count, dependency_count;
     char error[1024]; /* "" if there is none */
 };
 
@@ -50,7 +51,8 @@ static bool receive_all(int socket, void *bytes, size_t size)
     return true;
 }
 
-/* On top of what the process has already, which under a sanitizer is terabytes. */
+/* The limit is on top of what the process has mapped already, which under a sanitizer is terabytes.
+ */
 static void limit_memory(void)
 {
     char text[128] = "";
@@ -73,10 +75,10 @@ static bool send_text(int socket, const char *text)
 
 static bool send_mesh(int socket, const struct mesh *mesh)
 {
-    size_t mapped_count = mesh->texture_points ? mesh->vertex_count : 0;
+    size_t textured_count = mesh->texture_points ? mesh->vertex_count : 0;
     return send_all(socket, mesh->vertices, mesh->vertex_count * sizeof(float[3])) &&
            send_all(socket, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3])) &&
-           send_all(socket, mesh->texture_points, mapped_count * sizeof(float[2]));
+           send_all(socket, mesh->texture_points, textured_count * sizeof(float[2]));
 }
 
 static bool answer(int socket, const char *path)
@@ -86,16 +88,16 @@ static bool answer(int socket, const char *path)
     struct mesh_file file = {0};
     struct reply reply = {0};
     if (assimp_read(path, &file, &arena, &report) == 0)
-        reply = (struct reply){file.piece_count, file.companions.count, ""};
+        reply = (struct reply){file.submesh_count, file.dependencies.count, ""};
     text_copy(reply.error, sizeof reply.error, report.error);
     bool sent = send_all(socket, &reply, sizeof reply);
-    for (size_t i = 0; sent && i < reply.companion_count; i++)
-        sent = send_text(socket, file.companions.items[i]);
-    for (size_t i = 0; sent && i < reply.piece_count; i++) {
-        const struct piece *piece = &file.pieces[i];
-        sent = send_all(socket, piece, sizeof *piece) && send_text(socket, piece->names[0]) &&
-               send_text(socket, piece->names[1]) && send_text(socket, piece->image) &&
-               send_mesh(socket, &piece->mesh) && send_mesh(socket, &piece->mapped);
+    for (size_t i = 0; sent && i < reply.dependency_count; i++)
+        sent = send_text(socket, file.dependencies.items[i]);
+    for (size_t i = 0; sent && i < reply.submesh_count; i++) {
+        const struct submesh *submesh = &file.submeshes[i];
+        sent = send_all(socket, submesh, sizeof *submesh) && send_text(socket, submesh->names[0]) &&
+               send_text(socket, submesh->names[1]) && send_text(socket, submesh->image) &&
+               send_mesh(socket, &submesh->mesh) && send_mesh(socket, &submesh->textured);
     }
     arena_free(&arena);
     return sent;
@@ -156,14 +158,14 @@ static bool receive_text(int socket, const char **text, struct arena *arena)
     return receive_all(socket, bytes, length);
 }
 
-/* Checks every count and index, since the child's memory may have been trampled. */
-static bool receive_mesh(int socket, struct mesh *mesh, bool mapped, struct arena *arena)
+/* Checks every count and index, since Assimp may have corrupted the child's memory. */
+static bool receive_mesh(int socket, struct mesh *mesh, bool textured, struct arena *arena)
 {
     if (mesh->vertex_count > 3 * mesh->triangle_count)
         return false;
-    size_t mapped_count = mapped ? mesh->vertex_count : 0;
+    size_t textured_count = textured ? mesh->vertex_count : 0;
     float *vertices = ARENA_NEW(arena, float, 3 * mesh->vertex_count);
-    float *points = mapped_count ? ARENA_NEW(arena, float, 2 * mapped_count) : NULL;
+    float *points = textured_count ? ARENA_NEW(arena, float, 2 * textured_count) : NULL;
     uint32_t *triangles = ARENA_NEW(arena, uint32_t, 3 * mesh->triangle_count);
     mesh->vertices = vertices;
     mesh->triangles = triangles;
@@ -171,7 +173,7 @@ static bool receive_mesh(int socket, struct mesh *mesh, bool mapped, struct aren
     mesh->grid_columns = 0;
     if (!receive_all(socket, vertices, mesh->vertex_count * sizeof(float[3])) ||
         !receive_all(socket, triangles, mesh->triangle_count * sizeof(uint32_t[3])) ||
-        !receive_all(socket, points, mapped_count * sizeof(float[2])))
+        !receive_all(socket, points, textured_count * sizeof(float[2])))
         return false;
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
         if (triangles[i] >= mesh->vertex_count)
@@ -179,20 +181,20 @@ static bool receive_mesh(int socket, struct mesh *mesh, bool mapped, struct aren
     return true;
 }
 
-static bool receive_piece(int socket, struct piece *piece, size_t *triangles_left,
-                          struct arena *arena)
+static bool receive_submesh(int socket, struct submesh *submesh, size_t *triangles_left,
+                            struct arena *arena)
 {
-    if (!receive_all(socket, piece, sizeof *piece))
+    if (!receive_all(socket, submesh, sizeof *submesh))
         return false;
-    size_t count = piece->mesh.triangle_count;
-    if (count == 0 || count > *triangles_left || piece->mapped.triangle_count > count)
+    size_t count = submesh->mesh.triangle_count;
+    if (count == 0 || count > *triangles_left || submesh->textured.triangle_count > count)
         return false;
     *triangles_left -= count;
-    return receive_text(socket, &piece->names[0], arena) &&
-           receive_text(socket, &piece->names[1], arena) &&
-           receive_text(socket, &piece->image, arena) &&
-           receive_mesh(socket, &piece->mesh, false, arena) &&
-           receive_mesh(socket, &piece->mapped, true, arena);
+    return receive_text(socket, &submesh->names[0], arena) &&
+           receive_text(socket, &submesh->names[1], arena) &&
+           receive_text(socket, &submesh->image, arena) &&
+           receive_mesh(socket, &submesh->mesh, false, arena) &&
+           receive_mesh(socket, &submesh->textured, true, arena);
 }
 
 int importer_read(struct loader *loader, const char *path, struct mesh_file *file)
@@ -206,24 +208,25 @@ int importer_read(struct loader *loader, const char *path, struct mesh_file *fil
     char request[PATH_MAX] = "";
     text_copy(request, sizeof request, path);
     struct reply reply;
-    bool whole = send_all(importer->socket, request, sizeof request) &&
-                 receive_all(importer->socket, &reply, sizeof reply) &&
-                 reply.piece_count <= MOST_PIECES && reply.companion_count <= MOST_COMPANIONS;
-    if (whole && reply.error[0])
+    bool received = send_all(importer->socket, request, sizeof request) &&
+                    receive_all(importer->socket, &reply, sizeof reply) &&
+                    reply.submesh_count <= MOST_SUBMESHES &&
+                    reply.dependency_count <= MOST_DEPENDENCIES;
+    if (received && reply.error[0])
         return report_error(report, NOWHERE, "%.*s", (int)sizeof reply.error, reply.error);
 
-    struct words *companions = &file->companions;
-    for (size_t i = 0; whole && i < reply.companion_count; i++)
-        whole = receive_text(importer->socket,
-                             ARENA_APPEND(arena, companions->items, companions->count), arena);
-    file->piece_count = whole ? reply.piece_count : 0;
-    file->pieces = ARENA_NEW(arena, struct piece, file->piece_count);
+    struct words *dependencies = &file->dependencies;
+    for (size_t i = 0; received && i < reply.dependency_count; i++)
+        received = receive_text(
+            importer->socket, ARENA_APPEND(arena, dependencies->items, dependencies->count), arena);
+    file->submesh_count = received ? reply.submesh_count : 0;
+    file->submeshes = ARENA_NEW(arena, struct submesh, file->submesh_count);
     size_t triangles_left = MOST_FILE_TRIANGLES;
-    for (size_t i = 0; whole && i < file->piece_count; i++) {
-        whole = receive_piece(importer->socket, &file->pieces[i], &triangles_left, arena);
-        file->pieces[i].mesh.file = file->pieces[i].mapped.file = path;
+    for (size_t i = 0; received && i < file->submesh_count; i++) {
+        received = receive_submesh(importer->socket, &file->submeshes[i], &triangles_left, arena);
+        file->submeshes[i].mesh.file = file->submeshes[i].textured.file = path;
     }
-    if (whole)
+    if (received)
         return 0;
     importer_stop(loader);
     return report_error(report, NOWHERE,

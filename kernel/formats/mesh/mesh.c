@@ -6,9 +6,10 @@
 #include "kernel/formats/mesh/texture.h"
 #include "kernel/model/inertia.h"
 
-enum { MOST_PARTS = 1024, MOST_LOADED_TRIANGLES = 20000000 };
+enum { MOST_SHAPES = 1024, MOST_LOADED_TRIANGLES = 20000000 };
 
-/* Of its width: a part thinner than this is flat, and a flat one is made this thick. */
+/* As fractions of its width: a mesh thinner than the first is flat, and is thickened to the second.
+ */
 static const double FLAT_FRACTION = 1e-5, THICKENED_FRACTION = 1e-3;
 
 struct shape shape_default(yoke_shape_type type)
@@ -24,40 +25,40 @@ void mesh_store_vertex(float *to, struct vec3 v)
     to[0] = (float)v.x, to[1] = (float)v.y, to[2] = (float)v.z;
 }
 
-/* The pieces as one mesh at this scale. */
-static struct mesh join(const struct piece *pieces, size_t count, struct vec3 scale,
-                        struct arena *arena)
+/* The submeshes as one mesh at this scale. */
+static struct mesh merge(const struct submesh *submeshes, size_t count, struct vec3 scale,
+                         struct arena *arena)
 {
     if (count == 1 && scale.x == 1 && scale.y == 1 && scale.z == 1)
-        return pieces[0].mesh;
-    struct mesh mesh = {.file = pieces[0].mesh.file};
-    bool mapped = false;
+        return submeshes[0].mesh;
+    struct mesh mesh = {.file = submeshes[0].mesh.file};
+    bool textured = false;
     for (size_t i = 0; i < count; i++) {
-        mapped |= pieces[i].mesh.texture_points != NULL;
-        mesh.vertex_count += pieces[i].mesh.vertex_count;
-        mesh.triangle_count += pieces[i].mesh.triangle_count;
+        textured |= submeshes[i].mesh.texture_points != NULL;
+        mesh.vertex_count += submeshes[i].mesh.vertex_count;
+        mesh.triangle_count += submeshes[i].mesh.triangle_count;
     }
     float *vertices = ARENA_NEW(arena, float, 3 * mesh.vertex_count);
     uint32_t *corner = ARENA_NEW(arena, uint32_t, 3 * mesh.triangle_count);
-    float *points = mapped ? ARENA_NEW(arena, float, 2 * mesh.vertex_count) : NULL;
+    float *points = textured ? ARENA_NEW(arena, float, 2 * mesh.vertex_count) : NULL;
     mesh.vertices = vertices;
     mesh.texture_points = points;
     mesh.triangles = corner;
     bool mirrored = (scale.x < 0) ^ (scale.y < 0) ^ (scale.z < 0);
-    for (size_t i = 0, first = 0; i < count; first += pieces[i++].mesh.vertex_count) {
-        const struct mesh *piece = &pieces[i].mesh;
-        if (points && piece->texture_points)
-            memcpy(points + 2 * first, piece->texture_points,
-                   piece->vertex_count * sizeof(float[2]));
-        for (size_t v = 0; v < piece->vertex_count; v++) {
-            struct vec3 point = mesh_vertex(piece, v);
+    for (size_t i = 0, first = 0; i < count; first += submeshes[i++].mesh.vertex_count) {
+        const struct mesh *submesh = &submeshes[i].mesh;
+        if (points && submesh->texture_points)
+            memcpy(points + 2 * first, submesh->texture_points,
+                   submesh->vertex_count * sizeof(float[2]));
+        for (size_t v = 0; v < submesh->vertex_count; v++) {
+            struct vec3 point = mesh_vertex(submesh, v);
             mesh_store_vertex(
                 vertices + 3 * (first + v),
                 (struct vec3){point.x * scale.x, point.y * scale.y, point.z * scale.z});
         }
-        for (size_t t = 0; t < piece->triangle_count; t++)
+        for (size_t t = 0; t < submesh->triangle_count; t++)
             for (size_t c = 0; c < 3; c++)
-                *corner++ = (uint32_t)first + piece->triangles[3 * t + (mirrored ? 2 - c : c)];
+                *corner++ = (uint32_t)first + submesh->triangles[3 * t + (mirrored ? 2 - c : c)];
     }
     return mesh;
 }
@@ -113,90 +114,95 @@ static struct mesh thicken(const struct mesh *front, struct extent extent, struc
                          NULL,        0};
 }
 
-static struct shape *add_part(struct mesh_parts *parts, struct mesh mesh, struct arena *arena)
+static struct shape *add_shape(struct shape_list *list, struct mesh mesh, struct arena *arena)
 {
-    struct shape *shape = ARENA_APPEND(arena, parts->shapes, parts->count);
+    struct shape *shape = ARENA_APPEND(arena, list->shapes, list->count);
     *shape = shape_default(YOKE_MESH);
     shape->mesh = arena_copy(arena, &mesh, 1, sizeof mesh);
     return shape;
 }
 
-/* How many of the pieces from `first` on belong to its object. */
+/* How many of the submeshes from `first` on belong to its object. */
 static size_t object_size(const struct mesh_file *file, size_t first)
 {
     size_t end = first + 1;
-    while (end < file->piece_count && file->pieces[end].object == file->pieces[first].object)
+    while (end < file->submesh_count &&
+           file->submeshes[end].object == file->submeshes[first].object)
         end++;
     return end - first;
 }
 
-/* Some exporters make an object of every face. Those would collide as a hollow shell. */
+/* Whether each object can be a collision shape. Some exporters make an object of every face, and
+ * the convex hulls of those would form a hollow shell. */
 static bool objects_are_solids(const struct mesh_file *file)
 {
     struct arena scratch = {0};
     size_t count = 0, flat_count = 0;
-    for (size_t first = 0, size; first < file->piece_count; first += size, count++) {
+    for (size_t first = 0, size; first < file->submesh_count; first += size, count++) {
         size = object_size(file, first);
-        struct mesh mesh = join(file->pieces + first, size, (struct vec3){1, 1, 1}, &scratch);
+        struct mesh mesh = merge(file->submeshes + first, size, (struct vec3){1, 1, 1}, &scratch);
         flat_count += is_flat(measure(&mesh));
     }
     arena_free(&scratch);
-    return count <= MOST_PARTS && 2 * flat_count <= count;
+    return count <= MOST_SHAPES && 2 * flat_count <= count;
 }
 
 static void split_by_object(const struct mesh_file *file, struct vec3 scale,
-                            struct mesh_parts *parts, struct arena *arena)
+                            struct shape_list *list, struct arena *arena)
 {
-    bool apart = file->piece_count > 1 && objects_are_solids(file);
-    for (size_t first = 0, size; first < file->piece_count; first += size) {
-        size = apart ? object_size(file, first) : file->piece_count;
-        struct mesh mesh = join(file->pieces + first, size, scale, arena);
+    bool apart = file->submesh_count > 1 && objects_are_solids(file);
+    for (size_t first = 0, size; first < file->submesh_count; first += size) {
+        size = apart ? object_size(file, first) : file->submesh_count;
+        struct mesh mesh = merge(file->submeshes + first, size, scale, arena);
         struct extent extent = measure(&mesh);
         if (extent.width > 0)
-            add_part(parts, is_flat(extent) ? thicken(&mesh, extent, arena) : mesh, arena);
+            add_shape(list, is_flat(extent) ? thicken(&mesh, extent, arena) : mesh, arena);
     }
 }
 
-static bool look_alike(const struct piece *a, const struct piece *b)
+static bool same_material(const struct submesh *a, const struct submesh *b)
 {
     return a->color[0] == b->color[0] && a->color[1] == b->color[1] && a->color[2] == b->color[2] &&
            a->color[3] == b->color[3] && !strcmp(a->image, b->image);
 }
 
-static void paint(struct loader *loader, struct shape *shape, const struct piece *piece)
+static void apply_material(struct loader *loader, struct shape *shape,
+                           const struct submesh *submesh)
 {
     static const float white[4] = {1, 1, 1, 1};
-    if (*piece->image)
-        shape->texture = texture_if_any(loader, piece->image, (struct place){piece->mesh.file, 0});
-    if (shape->texture || piece->color[3] > 0)
-        memcpy(shape->color, shape->texture ? white : piece->color, sizeof shape->color);
+    if (*submesh->image)
+        shape->texture =
+            texture_find_or_warn(loader, submesh->image, (struct place){submesh->mesh.file, 0});
+    if (shape->texture || submesh->color[3] > 0)
+        memcpy(shape->color, shape->texture ? white : submesh->color, sizeof shape->color);
 }
 
-static void split_by_looks(struct loader *loader, const struct mesh_file *file, struct vec3 scale,
-                           struct mesh_parts *parts)
+static void split_by_material(struct loader *loader, const struct mesh_file *file,
+                              struct vec3 scale, struct shape_list *list)
 {
     struct arena *arena = loader->arena;
     struct arena scratch = {0};
-    struct piece *left = arena_copy(&scratch, file->pieces, file->piece_count, sizeof *left);
-    struct piece *taken = ARENA_NEW(&scratch, struct piece, file->piece_count);
-    for (size_t i = 0; i < file->piece_count; i++)
-        left[i].mesh = left[i].mapped.triangle_count ? left[i].mapped : left[i].mesh;
-    for (size_t left_count = file->piece_count; left_count > 0;) {
-        const struct piece first = left[0];
+    struct submesh *left = arena_copy(&scratch, file->submeshes, file->submesh_count, sizeof *left);
+    struct submesh *taken = ARENA_NEW(&scratch, struct submesh, file->submesh_count);
+    for (size_t i = 0; i < file->submesh_count; i++)
+        left[i].mesh = left[i].textured.triangle_count ? left[i].textured : left[i].mesh;
+    for (size_t left_count = file->submesh_count; left_count > 0;) {
+        const struct submesh first = left[0];
         size_t taken_count = 0, kept_count = 0;
         for (size_t i = 0; i < left_count; i++) {
-            if (i == 0 || look_alike(&left[i], &first) || parts->count == MOST_PARTS - 1)
+            if (i == 0 || same_material(&left[i], &first) || list->count == MOST_SHAPES - 1)
                 taken[taken_count++] = left[i];
             else
                 left[kept_count++] = left[i];
         }
         left_count = kept_count;
-        paint(loader, add_part(parts, join(taken, taken_count, scale, arena), arena), &first);
+        apply_material(loader, add_shape(list, merge(taken, taken_count, scale, arena), arena),
+                       &first);
     }
     arena_free(&scratch);
 }
 
-/* A failure is remembered too, since it may have taken long. */
+/* A failure is cached too, since it may have taken 30 s. */
 static const struct mesh_file *read_once(struct loader *loader, const char *path, const char *key)
 {
     struct loader_cache *cache = loader_cache(loader);
@@ -226,7 +232,7 @@ int mesh_reserve(struct loader *loader, const char *path, size_t triangle_count)
     return 0;
 }
 
-static void shift(struct mesh *mesh, struct vec3 offset, struct arena *arena)
+static void translate(struct mesh *mesh, struct vec3 offset, struct arena *arena)
 {
     float *vertices = ARENA_NEW(arena, float, 3 * mesh->vertex_count);
     for (size_t v = 0; v < mesh->vertex_count; v++)
@@ -234,29 +240,31 @@ static void shift(struct mesh *mesh, struct vec3 offset, struct arena *arena)
     mesh->vertices = vertices;
 }
 
-static struct mesh_file pick_object(const struct mesh_file *file, struct mesh_choice choice,
+static struct mesh_file pick_object(const struct mesh_file *file, struct mesh_request request,
                                     struct arena *arena)
 {
     struct mesh_file picked = {0};
-    for (const struct piece *piece = file->pieces; piece < file->pieces + file->piece_count;
-         piece++)
-        if (!strcmp(piece->names[0], choice.object) || !strcmp(piece->names[1], choice.object))
-            *ARENA_APPEND(arena, picked.pieces, picked.piece_count) = *piece;
-    if (!choice.centered || picked.piece_count == 0)
+    for (const struct submesh *submesh = file->submeshes;
+         submesh < file->submeshes + file->submesh_count; submesh++)
+        if (!strcmp(submesh->names[0], request.object) ||
+            !strcmp(submesh->names[1], request.object))
+            *ARENA_APPEND(arena, picked.submeshes, picked.submesh_count) = *submesh;
+    if (!request.centered || picked.submesh_count == 0)
         return picked;
-    struct mesh whole = join(picked.pieces, picked.piece_count, (struct vec3){1, 1, 1}, arena);
+    struct mesh whole =
+        merge(picked.submeshes, picked.submesh_count, (struct vec3){1, 1, 1}, arena);
     struct vec3 offset = vec3_scale(mesh_bounds(&whole).center, -1);
-    for (size_t i = 0; i < picked.piece_count; i++) {
-        shift(&picked.pieces[i].mesh, offset, arena);
-        shift(&picked.pieces[i].mapped, offset, arena);
+    for (size_t i = 0; i < picked.submesh_count; i++) {
+        translate(&picked.submeshes[i].mesh, offset, arena);
+        translate(&picked.submeshes[i].textured, offset, arena);
     }
     return picked;
 }
 
-static int build_parts(struct loader *loader, const char *path, const char *real_path,
-                       struct mesh_choice choice, struct mesh_parts *parts)
+static int build_shapes(struct loader *loader, const char *path, const char *real_path,
+                        struct mesh_request request, struct shape_list *list)
 {
-    struct vec3 scale = choice.scale;
+    struct vec3 scale = request.scale;
     if (mesh_reserve(loader, path, 0) < 0)
         return -1;
     if (!(vec3_norm(scale) < 1e17) || scale.x == 0 || scale.y == 0 || scale.z == 0)
@@ -265,40 +273,40 @@ static int build_parts(struct loader *loader, const char *path, const char *real
     const struct mesh_file *whole = read_once(loader, path, real_path);
     if (!whole)
         return -1;
-    for (size_t i = 0; i < whole->companions.count; i++)
-        loader_note_file(loader, whole->companions.items[i]);
-    struct mesh_file file = choice.object ? pick_object(whole, choice, loader->arena) : *whole;
-    if (choice.object && file.piece_count == 0)
+    for (size_t i = 0; i < whole->dependencies.count; i++)
+        loader_note_file(loader, whole->dependencies.items[i]);
+    struct mesh_file file = request.object ? pick_object(whole, request, loader->arena) : *whole;
+    if (request.object && file.submesh_count == 0)
         return report_error(loader->report, NOWHERE,
                             "'%s' has no part '%.200s'; name one of its nodes or objects", path,
-                            choice.object);
-    for (size_t i = 0; i < file.piece_count; i++)
-        loader_cache(loader)->triangle_count += file.pieces[i].mesh.triangle_count;
-    if (choice.use == MESH_VISUAL)
-        split_by_looks(loader, &file, scale, parts);
+                            request.object);
+    for (size_t i = 0; i < file.submesh_count; i++)
+        loader_cache(loader)->triangle_count += file.submeshes[i].mesh.triangle_count;
+    if (request.use == MESH_VISUAL)
+        split_by_material(loader, &file, scale, list);
     else
-        split_by_object(&file, scale, parts, loader->arena);
-    if (parts->count == 0 && file.piece_count > 0)
+        split_by_object(&file, scale, list, loader->arena);
+    if (list->count == 0 && file.submesh_count > 0)
         return report_error(loader->report, NOWHERE,
                             "no triangle of '%s' has any area; check the file and its scale", path);
     return 0;
 }
 
-const struct mesh_parts *mesh_load(struct loader *loader, const char *path,
-                                   struct mesh_choice choice)
+const struct shape_list *mesh_load(struct loader *loader, const char *path,
+                                   struct mesh_request request)
 {
     struct table *meshes = &loader_cache(loader)->meshes;
     const char *real_path = loader_real_path(loader, path);
-    const char *key = arena_format(loader->arena, "%d %d %a %a %a %s\n%s", choice.use,
-                                   choice.centered, choice.scale.x, choice.scale.y, choice.scale.z,
-                                   real_path, choice.object ? choice.object : "");
-    struct mesh_parts *parts = table_get(meshes, key);
-    if (!parts) {
-        parts = ARENA_NEW(loader->arena, struct mesh_parts, 1);
-        if (build_parts(loader, path, real_path, choice, parts) < 0)
+    const char *key = arena_format(
+        loader->arena, "%d %d %a %a %a %s\n%s", request.use, request.centered, request.scale.x,
+        request.scale.y, request.scale.z, real_path, request.object ? request.object : "");
+    struct shape_list *list = table_get(meshes, key);
+    if (!list) {
+        list = ARENA_NEW(loader->arena, struct shape_list, 1);
+        if (build_shapes(loader, path, real_path, request, list) < 0)
             return NULL;
-        table_put(meshes, key, parts, loader->arena);
+        table_put(meshes, key, list, loader->arena);
     }
     loader_note_file(loader, path);
-    return parts;
+    return list;
 }

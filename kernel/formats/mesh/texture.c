@@ -37,9 +37,9 @@ static int read_image(struct loader *loader, const char *path, struct texture *t
 }
 
 const struct texture *texture_find(struct loader *loader, const char *name, struct place wanted_at,
-                                   enum uri_search manner)
+                                   enum uri_search leniency)
 {
-    const char *path = uri_find(loader, name, wanted_at, manner);
+    const char *path = uri_find(loader, name, wanted_at, leniency);
     if (!path)
         return NULL;
     struct table *textures = &loader_cache(loader)->textures;
@@ -58,8 +58,8 @@ const struct texture *texture_find(struct loader *loader, const char *name, stru
     return texture;
 }
 
-const struct texture *texture_if_any(struct loader *loader, const char *name,
-                                     struct place wanted_at)
+const struct texture *texture_find_or_warn(struct loader *loader, const char *name,
+                                           struct place wanted_at)
 {
     const struct texture *texture = texture_find(loader, name, wanted_at, URI_LENIENT);
     if (!texture) {

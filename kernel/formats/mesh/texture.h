@@ -9,10 +9,10 @@ const char *texture_extension(const void *bytes, size_t size);
 
 /* NULL with an error that has no place. */
 const struct texture *texture_find(struct loader *loader, const char *name, struct place wanted_at,
-                                   enum uri_search manner);
+                                   enum uri_search leniency);
 
-/* NULL with a warning: a picture never stops a robot from loading. */
-const struct texture *texture_if_any(struct loader *loader, const char *name,
-                                     struct place wanted_at);
+/* NULL with a warning: a missing texture never stops a model from loading. */
+const struct texture *texture_find_or_warn(struct loader *loader, const char *name,
+                                           struct place wanted_at);
 
 #endif

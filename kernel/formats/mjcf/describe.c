@@ -9,7 +9,7 @@ struct describer {
     const mjModel *compiled;
     struct mjcf_source *source;
     struct model *model;
-    struct looks looks;
+    struct geom_reader geoms;
     size_t *links; /* of each body */
 };
 
@@ -40,7 +40,7 @@ static struct tensor inertia_of(const mjModel *m, size_t body)
     return t;
 }
 
-/* With a name, it is a hidden link between two of that body's joints. */
+/* Adds the body's link or, given a name in `hidden`, a massless link between two of its joints. */
 static size_t add_link(struct describer *describer, size_t body, size_t joint, const char *hidden)
 {
     const mjModel *m = describer->compiled;
@@ -57,7 +57,7 @@ static size_t add_link(struct describer *describer, size_t body, size_t joint, c
         added->link.center = vec3_load(m->body_ipos + 3 * body);
         added->link.inertia = inertia_of(m, body);
         added->link.weightless = m->body_gravcomp[body] == 1;
-        describe_geoms(&describer->looks, body, added);
+        describe_geoms(&describer->geoms, body, added);
         describer->links[body] = source->link_count;
     }
     return source->link_count++;
@@ -68,7 +68,7 @@ static struct axis *add_axis(struct describer *describer, struct joint *joint, s
 {
     const mjModel *m = describer->compiled;
     struct mjcf_source *source = describer->source;
-    size_t freedom = (size_t)m->jnt_dofadr[index] + joint->axis_count++;
+    size_t dof = (size_t)m->jnt_dofadr[index] + joint->axis_count++;
     source->joints[source->axis_count] = joint->name;
     source->axes[source->axis_count] = (struct axis){
         .name = suffix ? arena_format(describer->arena, "%s:%s", joint->name, suffix) : joint->name,
@@ -77,9 +77,9 @@ static struct axis *add_axis(struct describer *describer, struct joint *joint, s
         .upper = INFINITY,
         .max_effort = INFINITY,
         .max_velocity = INFINITY,
-        .damping = m->dof_damping[freedom],
-        .friction = m->dof_frictionloss[freedom],
-        .armature = m->dof_armature[freedom],
+        .damping = m->dof_damping[dof],
+        .friction = m->dof_frictionloss[dof],
+        .armature = m->dof_armature[dof],
         .stiffness = m->jnt_stiffness[index],
         .leader = NONE,
         .multiplier = 1,
@@ -173,7 +173,8 @@ static bool is_one_free_tree(const mjModel *m)
            m->jnt_type[0] == mjJNT_FREE && m->body_geomnum[0] == 0;
 }
 
-/* The model gets copies of all that a scene may change, so that the engine can tell what it did. */
+/* The source keeps the links and axes as the file has them, and the model gets copies. Comparing
+ * the two shows the engine what a scene has changed. */
 static void describe_tree(struct describer *describer)
 {
     const mjModel *m = describer->compiled;
@@ -288,7 +289,7 @@ void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *
         .compiled = m,
         .source = source,
         .model = model,
-        .looks = {loader, m, source->path,
+        .geoms = {loader, m, source->path,
                   ARENA_NEW(arena, const struct mesh *, (size_t)(m->nmesh + m->nhfield))},
         .links = ARENA_NEW(arena, size_t, (size_t)m->nbody),
     };

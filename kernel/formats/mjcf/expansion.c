@@ -23,11 +23,11 @@ static const struct {
     {"numeric", "size", 1e6},      {"lengthrange", "inttotal", 1e3}, {NULL, "nsample", 1e5},
 };
 
-struct bulk {
-    double elements, freedoms, pixels;
+struct cost {
+    double elements, dofs, pixels;
 };
 
-struct survey {
+struct estimator {
     struct mjcf_vfs *vfs;
     struct report *report;
     struct arena scratch;
@@ -39,16 +39,17 @@ struct survey {
 /* A model's own file with those that it includes. */
 struct scope {
     const char *folder;
-    struct table parts; /* what <attach> may name, by "model NAME", "body NAME" or "frame NAME" */
+    struct table
+        attachable; /* what <attach> may name, by "model NAME", "body NAME" or "frame NAME" */
 };
 
-static int weigh(struct survey *survey, struct scope *scope, const struct xml *element,
-                 struct bulk *bulk);
+static int estimate(struct estimator *estimator, struct scope *scope, const struct xml *element,
+                    struct cost *cost);
 
-static void add(struct bulk *sum, struct bulk more, double times)
+static void add(struct cost *sum, struct cost more, double times)
 {
     sum->elements += times * more.elements;
-    sum->freedoms += times * more.freedoms;
+    sum->dofs += times * more.dofs;
     sum->pixels += times * more.pixels;
 }
 
@@ -61,7 +62,7 @@ static double product_of(const struct xml *element, const char *attribute, doubl
     return fmin(product, 1e36);
 }
 
-static int check_sizes(const struct survey *survey, const struct xml *element)
+static int check_sizes(const struct estimator *estimator, const struct xml *element)
 {
     static const char units[] = "KMGTPE";
     for (size_t i = 0; i < COUNT_OF(SIZES); i++) {
@@ -72,7 +73,7 @@ static int check_sizes(const struct survey *survey, const struct xml *element)
             continue;
         const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
         if (ldexp(value, unit ? 10 * (int)(unit - units + 1) : 0) > SIZES[i].most)
-            return report_error(survey->report, element->place,
+            return report_error(estimator->report, element->place,
                                 "<%s> %s is '%.100s'; the limit is %.0f", element->name,
                                 SIZES[i].attribute, text, SIZES[i].most);
     }
@@ -80,166 +81,170 @@ static int check_sizes(const struct survey *survey, const struct xml *element)
 }
 
 /* What the element makes, apart from its children and the files that it names. */
-static struct bulk own_bulk(const struct xml *element)
+static struct cost own_cost(const struct xml *element)
 {
-    struct bulk bulk = {.elements = 1};
+    struct cost cost = {.elements = 1};
     if (xml_is(element, "freejoint") || xml_attribute_is(element, "type", "free")) {
-        bulk.freedoms = 6;
+        cost.dofs = 6;
     } else if (xml_is(element, "joint")) {
-        bulk.freedoms = xml_attribute_is(element, "type", "ball") ? 3 : 1;
+        cost.dofs = xml_attribute_is(element, "type", "ball") ? 3 : 1;
     } else if (xml_is(element, "composite") || xml_is(element, "flexcomp")) {
-        /* A point is a body with three joints, unless it only follows others. */
+        /* Each point is a body with three joints, unless it is rigid or interpolated. */
         bool own_bodies = !xml_attribute_is(element, "rigid", "true") &&
                           !xml_attribute_is(element, "dof", "trilinear") &&
                           !xml_attribute_is(element, "dof", "quadratic");
         double points = product_of(element, "count", 1);
-        bulk.elements = points * (own_bodies ? 4 : 1);
-        bulk.freedoms = 3 * (own_bodies ? points : product_of(element, "cellcount", 1));
+        cost.elements = points * (own_bodies ? 4 : 1);
+        cost.dofs = 3 * (own_bodies ? points : product_of(element, "cellcount", 1));
     } else if (xml_is(element, "texture")) {
         double width = product_of(element, "width", 0);
-        bulk.pixels =
+        cost.pixels =
             width * (xml_attribute_is(element, "type", "2d") ? product_of(element, "height", 0)
                                                              : 6 * width);
     }
-    return bulk;
+    return cost;
 }
 
 /* Leaves `*root` alone if there is no such XML file. */
-static int open_tree(struct survey *survey, const char *folder, const char *name,
+static int open_tree(struct estimator *estimator, const char *folder, const char *name,
                      const struct xml **root)
 {
-    struct arena *scratch = &survey->scratch;
+    struct arena *scratch = &estimator->scratch;
     const char *path = file_absolute_path(
         name[0] == '/' ? name : arena_format(scratch, "%s/%s", folder, name), scratch);
-    const struct xml *tree = table_get(&survey->trees, path);
-    const struct mjcf_file *file = tree ? NULL : mjcf_vfs_find(survey->vfs, path);
+    const struct xml *tree = table_get(&estimator->trees, path);
+    const struct mjcf_file *file = tree ? NULL : mjcf_vfs_find(estimator->vfs, path);
     if (file && file->is_xml) {
         if (xml_parse(file->name, file->bytes, file->size, &XML_MODEL_FORMAT, &tree, scratch,
-                      survey->report) < 0)
+                      estimator->report) < 0)
             return -1;
-        table_put(&survey->trees, path, arena_copy(scratch, tree, 1, sizeof *tree), scratch);
+        table_put(&estimator->trees, path, arena_copy(scratch, tree, 1, sizeof *tree), scratch);
     }
     *root = tree ? tree : *root;
     return 0;
 }
 
-/* The first pass only finds the parts, which may come after what attaches them. */
-static int weigh_model(struct survey *survey, const struct xml *root, struct bulk *bulk)
+/* Takes two passes, since a body or model may be defined after the <attach> that names it. */
+static int estimate_model(struct estimator *estimator, const struct xml *root, struct cost *cost)
 {
-    struct bulk *known = table_get(&survey->models, root->place.file);
+    struct cost *known = table_get(&estimator->models, root->place.file);
     if (!known) {
-        struct scope scope = {.folder = file_folder(root->place.file, &survey->scratch)};
-        known = ARENA_NEW(&survey->scratch, struct bulk, 1);
+        struct scope scope = {.folder = file_folder(root->place.file, &estimator->scratch)};
+        known = ARENA_NEW(&estimator->scratch, struct cost, 1);
         for (int pass = 0; pass < 2; pass++)
-            if (weigh(survey, &scope, root, known) < 0)
+            if (estimate(estimator, &scope, root, known) < 0)
                 return -1;
-        table_put(&survey->models, root->place.file, known, &survey->scratch);
+        table_put(&estimator->models, root->place.file, known, &estimator->scratch);
     }
-    *bulk = *known;
+    *cost = *known;
     return 0;
 }
 
-static void name_part(struct survey *survey, struct scope *scope, const char *kind,
-                      const char *name, struct bulk bulk)
+static void add_attachable(struct estimator *estimator, struct scope *scope, const char *kind,
+                           const char *name, struct cost cost)
 {
-    struct arena *scratch = &survey->scratch;
+    struct arena *scratch = &estimator->scratch;
     if (name)
-        table_put(&scope->parts, arena_format(scratch, "%s %s", kind, name),
-                  arena_copy(scratch, &bulk, 1, sizeof bulk), scratch);
+        table_put(&scope->attachable, arena_format(scratch, "%s %s", kind, name),
+                  arena_copy(scratch, &cost, 1, sizeof cost), scratch);
 }
 
 /* An <include> or a <model>. */
-static int weigh_file(struct survey *survey, struct scope *scope, const struct xml *element,
-                      struct bulk *bulk)
+static int estimate_file(struct estimator *estimator, struct scope *scope,
+                         const struct xml *element, struct cost *cost)
 {
     const char *name = xml_attribute(element, "file"), *label = xml_attribute(element, "name");
     const struct xml *root = NULL;
-    if (open_tree(survey, scope->folder, name, &root) < 0 ||
-        (!root &&
-         open_tree(survey, file_folder(element->place.file, &survey->scratch), name, &root) < 0))
+    if (open_tree(estimator, scope->folder, name, &root) < 0 ||
+        (!root && open_tree(estimator, file_folder(element->place.file, &estimator->scratch), name,
+                            &root) < 0))
         return -1;
     if (!root)
         return 0;
-    if (survey->depth == MOST_FILE_DEPTH)
-        return report_error(survey->report, element->place,
+    if (estimator->depth == MOST_FILE_DEPTH)
+        return report_error(estimator->report, element->place,
                             "'%.400s' includes itself, or files are nested too deeply; the limit "
                             "is %d",
                             name, MOST_FILE_DEPTH);
-    survey->depth++;
+    estimator->depth++;
     bool merged = xml_is(element, "include");
-    int status = merged ? weigh(survey, scope, root, bulk) : weigh_model(survey, root, bulk);
-    survey->depth--;
+    int status =
+        merged ? estimate(estimator, scope, root, cost) : estimate_model(estimator, root, cost);
+    estimator->depth--;
     if (!merged) {
-        name_part(survey, scope, "model", label ? label : xml_attribute(root, "model"), *bulk);
-        bulk->freedoms = 0; /* until it is attached */
+        add_attachable(estimator, scope, "model", label ? label : xml_attribute(root, "model"),
+                       *cost);
+        cost->dofs = 0; /* until it is attached */
     }
     return status;
 }
 
-/* A part of another model counts as the whole of that. */
-static struct bulk attached_bulk(struct survey *survey, const struct scope *scope,
+/* A body of another model counts as that whole model. */
+static struct cost attached_cost(struct estimator *estimator, const struct scope *scope,
                                  const struct xml *attach)
 {
     static const char *const kinds[] = {"model", "body", "frame"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *name = xml_attribute(attach, kinds[i]);
-        const struct bulk *part =
-            name ? table_get(&scope->parts, arena_format(&survey->scratch, "%s %s", kinds[i], name))
+        const struct cost *part =
+            name ? table_get(&scope->attachable,
+                             arena_format(&estimator->scratch, "%s %s", kinds[i], name))
                  : NULL;
         if (part)
             return *part;
     }
-    return (struct bulk){0};
+    return (struct cost){0};
 }
 
-static int check_bulk(struct survey *survey, const struct xml *element, struct bulk bulk)
+static int check_cost(struct estimator *estimator, const struct xml *element, struct cost cost)
 {
-    bool crowded = bulk.elements > MOST_ELEMENTS || ++survey->visits > (size_t)2 * MOST_ELEMENTS;
-    if (!crowded && bulk.freedoms <= MOST_DOFS && bulk.pixels <= MOST_PIXELS)
+    bool too_many_elements =
+        cost.elements > MOST_ELEMENTS || ++estimator->visits > (size_t)2 * MOST_ELEMENTS;
+    if (!too_many_elements && cost.dofs <= MOST_DOFS && cost.pixels <= MOST_PIXELS)
         return 0;
-    bool mobile = bulk.freedoms > MOST_DOFS;
-    return report_error(survey->report, element->place,
+    bool too_many_dofs = cost.dofs > MOST_DOFS;
+    return report_error(estimator->report, element->place,
                         "this <%.100s> expands to too much; the limit is %d %s", element->name,
-                        crowded  ? MOST_ELEMENTS
-                        : mobile ? MOST_DOFS
-                                 : MOST_PIXELS,
-                        crowded  ? "elements"
-                        : mobile ? "degrees of freedom"
-                                 : "pixels");
+                        too_many_elements ? MOST_ELEMENTS
+                        : too_many_dofs   ? MOST_DOFS
+                                          : MOST_PIXELS,
+                        too_many_elements ? "elements"
+                        : too_many_dofs   ? "degrees of freedom"
+                                          : "pixels");
 }
 
-static int weigh(struct survey *survey, struct scope *scope, const struct xml *element,
-                 struct bulk *bulk)
+static int estimate(struct estimator *estimator, struct scope *scope, const struct xml *element,
+                    struct cost *cost)
 {
-    *bulk = own_bulk(element);
+    *cost = own_cost(element);
     bool names_file =
         (xml_is(element, "include") || xml_is(element, "model")) && xml_attribute(element, "file");
-    if (check_sizes(survey, element) < 0 ||
-        (names_file && weigh_file(survey, scope, element, bulk) < 0))
+    if (check_sizes(estimator, element) < 0 ||
+        (names_file && estimate_file(estimator, scope, element, cost) < 0))
         return -1;
     if (xml_is(element, "attach"))
-        add(bulk, attached_bulk(survey, scope, element), 1);
+        add(cost, attached_cost(estimator, scope, element), 1);
     double times = xml_is(element, "replicate") ? product_of(element, "count", 1) : 1;
-    bulk->elements += times - 1; /* a frame for each copy */
+    cost->elements += times - 1; /* a frame for each copy */
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        struct bulk inner;
-        if (weigh(survey, scope, child, &inner) < 0)
+        struct cost inner;
+        if (estimate(estimator, scope, child, &inner) < 0)
             return -1;
-        add(bulk, inner, times);
+        add(cost, inner, times);
     }
     if (xml_is(element, "body") || xml_is(element, "frame"))
-        name_part(survey, scope, element->name, xml_attribute(element, "name"), *bulk);
-    return check_bulk(survey, element, *bulk);
+        add_attachable(estimator, scope, element->name, xml_attribute(element, "name"), *cost);
+    return check_cost(estimator, element, *cost);
 }
 
 int check_expansion(struct mjcf_reader *reader)
 {
-    struct survey survey = {.vfs = &reader->vfs, .report = reader->loader->report};
+    struct estimator estimator = {.vfs = &reader->vfs, .report = reader->loader->report};
     const struct xml *root = NULL;
-    int status = open_tree(&survey, "", reader->source->path, &root);
+    int status = open_tree(&estimator, "", reader->source->path, &root);
     if (root)
-        status = weigh_model(&survey, root, &(struct bulk){0});
-    arena_free(&survey.scratch);
+        status = estimate_model(&estimator, root, &(struct cost){0});
+    arena_free(&estimator.scratch);
     reader->problem.error[0] = '\0'; /* some places were only tried */
     return status;
 }

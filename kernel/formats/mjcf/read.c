@@ -67,8 +67,9 @@ static void mount_all_in(struct mjcf_vfs *vfs, const char *path)
         closedir(folder);
 }
 
-/* MuJoCo finds a muscle's range by pulling on it, and gives up if it does not come to rest, as when
- * a tendon slips off its pulley at a joint's limit. Files that older releases took do that. */
+/* MuJoCo finds a muscle's length range by simulating a pull on it, and fails if that does not come
+ * to rest, as when a tendon slips off its pulley at a joint's limit. Published models that older
+ * MuJoCo releases accepted do that, so they are compiled again without the test of convergence. */
 static mjModel *compile(mjSpec *spec, struct mjcf_reader *reader, struct place place)
 {
     struct report *report = reader->loader->report;

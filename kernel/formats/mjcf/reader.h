@@ -18,17 +18,17 @@ struct mjcf_reader {
 void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *authored,
                     struct mjcf_source *source, struct model *model);
 
-/* expansion.c: refuses the source if it asks for too much. */
+/* expansion.c: refuses a model that would take too much time or memory to compile. */
 int check_expansion(struct mjcf_reader *reader);
 
-/* looks.c: fills a link's shapes from the geoms of a body. */
-struct looks {
+/* geoms.c: fills a link's shapes from the geoms of a body. */
+struct geom_reader {
     struct loader *loader;
     const mjModel *model;
     const char *path;
     const struct mesh **meshes; /* made so far: each mesh, then each height field */
 };
 
-void describe_geoms(struct looks *looks, size_t body, struct mjcf_link *described);
+void describe_geoms(struct geom_reader *geoms, size_t body, struct mjcf_link *described);
 
 #endif

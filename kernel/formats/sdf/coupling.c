@@ -7,7 +7,8 @@ static int couple_screw(struct sdf *sdf, struct model *model, const struct sdf_j
 {
     const struct xml *modern = xml_child(joint->part->element, "screw_thread_pitch");
     const struct xml *old = xml_child(joint->part->element, "thread_pitch");
-    /* The old one is in radians a metre, and left-handed. */
+    /* <thread_pitch> is in radians for each metre, and left-handed. <screw_thread_pitch> is in
+     * metres for each turn. */
     bool is_old = !modern && (old || joint->part->version < 10);
     double pitch = 1;
     if (xml_numbers(is_old ? old : modern, NULL, &pitch, 1, sdf->report) < 0)
@@ -51,8 +52,8 @@ static int couple_mimic(struct sdf *sdf, struct part *top, struct model *model,
         report_keep(sdf->report, mimic->place, "'%.255s' is no joint; name one to mimic", name);
     if (!leader)
         return -1;
-    size_t led_by = axis_number(xml_attribute(mimic, "axis"));
-    if (leader->joint->top != top || !can_couple(model, leader->joint, led_by) ||
+    size_t leader_axis = axis_number(xml_attribute(mimic, "axis"));
+    if (leader->joint->top != top || !can_couple(model, leader->joint, leader_axis) ||
         !can_couple(model, joint, number)) {
         loader_warn_once(
             sdf->loader, mimic->place,
@@ -67,7 +68,7 @@ static int couple_mimic(struct sdf *sdf, struct part *top, struct model *model,
         xml_numbers(xml_child(mimic, "offset"), NULL, &axis->offset, 1, sdf->report) < 0 ||
         xml_numbers(xml_child(mimic, "reference"), NULL, &reference, 1, sdf->report) < 0)
         return -1;
-    axis->leader = sdf_axis_index(model, leader->joint, led_by);
+    axis->leader = sdf_axis_index(model, leader->joint, leader_axis);
     axis->offset -= axis->multiplier * reference;
     return 0;
 }
@@ -80,7 +81,8 @@ static size_t body_of(const struct model *model, size_t link)
     return link;
 }
 
-/* An axis, and the angle that a gear turns against the gearbox's frame for each of its radians. */
+/* The revolute axis that carries a gear. `sense` is 1 if a positive position turns the gear
+ * positively about the gearbox's axis, relative to the reference body; else -1. */
 struct shaft {
     size_t axis;
     double sense;

@@ -1,4 +1,4 @@
-/* Where each frame is, and what it moves with. Both are worked out on demand. */
+/* The pose of each frame, and the link that it is attached to. Both are resolved on demand. */
 #include <string.h>
 
 #include "kernel/formats/sdf/sdf.h"
@@ -27,7 +27,8 @@ static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const cha
     }
     if (!strcmp(name, "world") && !sdf_look_up(sdf, scope, PART_LINK, name))
         return sdf->world;
-    /* Since 1.7 a name reaches only inwards. Older files count on the models around them too. */
+    /* Since 1.7 a name is looked up only within its model. Older files also use enclosing models.
+     */
     for (bool old = scope->version < 7;; scope = scope->owner) {
         for (enum part_kind kind = 0; kind < PART_WORLD; kind++) {
             struct part *part = sdf_look_up(sdf, scope, kind, name);
@@ -68,7 +69,8 @@ struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role
     return NULL;
 }
 
-/* A model's own first link, else the first model in it that has any, else the world. */
+/* The frame that a model is attached to: its canonical_link, else its own first link, else the
+ * first nested model that has a link, else the world. */
 static struct part *canonical_frame(struct sdf *sdf, struct part *model)
 {
     const char *name = xml_attribute(model->element, "canonical_link");
@@ -88,8 +90,8 @@ static struct part *canonical_frame(struct sdf *sdf, struct part *model)
     return nested ? nested : sdf->world;
 }
 
-/* What a frame is attached to, one step on. It is also what its pose is given in by default. */
-static struct part *support_of(struct sdf *sdf, struct part *part)
+/* The frame that a part is directly attached to, which is also the default frame of its <pose>. */
+static struct part *attachment_parent(struct sdf *sdf, struct part *part)
 {
     if (part->kind == PART_JOINT)
         return sdf_joint_end(sdf, part, "child");
@@ -110,7 +112,7 @@ struct part *sdf_attachment(struct sdf *sdf, struct part *frame)
                 at->label, MOST_CHAINED_FRAMES);
             return NULL;
         }
-        at = at->kind == PART_MODEL ? canonical_frame(sdf, at) : support_of(sdf, at);
+        at = at->kind == PART_MODEL ? canonical_frame(sdf, at) : attachment_parent(sdf, at);
         if (!at)
             return NULL;
     }
@@ -147,7 +149,7 @@ static int read_reference(struct sdf *sdf, struct part *scope, const struct xml 
                           struct part **frame)
 {
     const char *name = xml_attribute(pose, "relative_to"), *old = xml_attribute(pose, "frame");
-    /* Gazebo never looked at the older attribute, so much of what it holds is wrong. */
+    /* Gazebo ignored the older attribute `frame`, so published files often have it wrong. */
     if (!is_given(name) && is_given(old) && strcmp(old, MODEL_FRAME) != 0 &&
         !look_up_frame(sdf, scope, old))
         loader_warn_once(sdf->loader, pose->place, "there is no frame '%.255s'; ignoring it", old);
@@ -157,7 +159,7 @@ static int read_reference(struct sdf *sdf, struct part *scope, const struct xml 
 }
 
 /* The pose given for a model is that of its placement frame. */
-static int place_model(struct sdf *sdf, struct part *model, struct pose *pose)
+static int apply_placement_frame(struct sdf *sdf, struct part *model, struct pose *pose)
 {
     const struct xml *chosen = xml_child(model->include, "placement_frame");
     const char *name = chosen ? chosen->text : xml_attribute(model->element, "placement_frame");
@@ -185,14 +187,14 @@ static int resolve(struct sdf *sdf, struct part *part)
                             part->label, MOST_CHAINED_FRAMES);
     part->progress = RESOLVING;
     sdf->depth++;
-    struct part *frame = support_of(sdf, part);
+    struct part *frame = attachment_parent(sdf, part);
     struct pose given, base;
     if (!frame || sdf_read_pose(sdf, element, &given) < 0 ||
         read_reference(sdf, part->owner, element, &frame) < 0 ||
         sdf_frame_in(sdf, frame, part->owner, &base) < 0)
         return -1;
     part->pose = pose_compose(base, given);
-    if (part->kind == PART_MODEL && place_model(sdf, part, &part->pose) < 0)
+    if (part->kind == PART_MODEL && apply_placement_frame(sdf, part, &part->pose) < 0)
         return -1;
     part->progress = RESOLVED;
     sdf->depth--;
@@ -206,7 +208,8 @@ static bool is_within(const struct part *part, const struct part *scope)
     return part != NULL;
 }
 
-static int climb(struct sdf *sdf, struct part *from, const struct part *to, struct pose *pose)
+static int pose_in_ancestor(struct sdf *sdf, struct part *from, const struct part *to,
+                            struct pose *pose)
 {
     for (*pose = POSE_IDENTITY; from != to; from = from->owner) {
         if (resolve(sdf, from) < 0)
@@ -222,7 +225,8 @@ int sdf_frame_in(struct sdf *sdf, struct part *frame, struct part *base, struct 
     while (!is_within(frame, common))
         common = common->owner;
     struct pose of_frame, of_base;
-    if (climb(sdf, frame, common, &of_frame) < 0 || climb(sdf, base, common, &of_base) < 0)
+    if (pose_in_ancestor(sdf, frame, common, &of_frame) < 0 ||
+        pose_in_ancestor(sdf, base, common, &of_base) < 0)
         return -1;
     *pose = pose_compose(pose_inverse(of_base), of_frame);
     return 0;

@@ -41,7 +41,7 @@ static int read_direction(struct sdf *sdf, struct part *joint, const struct xml 
     if (length < 1e-12)
         return report_error(sdf->report, xyz->place,
                             "<xyz> is zero; a joint that moves needs a direction");
-    /* libsdformat knows the older switch only in the versions that had it. */
+    /* libsdformat obeys <use_parent_model_frame> only before 1.7. */
     struct part *frame = in_model && joint->version < 7 ? joint->owner : joint;
     if (element && in_model && joint->version >= 7)
         loader_warn_once(sdf->loader, element->place,
@@ -75,7 +75,7 @@ static int read_range(struct sdf *sdf, const struct part *joint, const struct xm
     return 0;
 }
 
-static int read_resistance(struct sdf *sdf, const struct xml *element, struct axis *axis)
+static int read_dynamics(struct sdf *sdf, const struct xml *element, struct axis *axis)
 {
     const struct xml *limit = xml_child(element, "limit");
     const struct xml *dynamics = xml_child(element, "dynamics");
@@ -102,12 +102,12 @@ static int read_axis(struct sdf *sdf, struct sdf_joint *joint, size_t number, bo
     if (joint->joint.ball && left <= 3) {
         axis->direction = UNITS[3 - left];
         axis->slides = false;
-        return read_resistance(sdf, element, axis);
+        return read_dynamics(sdf, element, axis);
     }
     if (read_direction(sdf, joint->part, element, &axis->direction) < 0 ||
         (has_range && read_range(sdf, joint->part, xml_child(element, "limit"), axis) < 0))
         return -1;
-    return read_resistance(sdf, element, axis);
+    return read_dynamics(sdf, element, axis);
 }
 
 static int read_axes(struct sdf *sdf, struct sdf_joint *joint, const struct joint_type *type)
@@ -135,7 +135,7 @@ static int read_axes(struct sdf *sdf, struct sdf_joint *joint, const struct join
     return 0;
 }
 
-/* How a saved world holds a joint that SDF has no type for. */
+/* Reads <yoke:axes>, in which a saved world holds a joint that SDF has no type for. */
 static int read_listed_axes(struct sdf *sdf, struct sdf_joint *joint, const struct xml *list)
 {
     size_t count = 0;
@@ -190,16 +190,17 @@ size_t sdf_axis_index(const struct model *model, const struct sdf_joint *joint, 
            (backwards ? joint->joint.axis_count - 1 - number : number);
 }
 
-/* A model's link to the world lies at the model's frame, so that the two move together. */
+/* The link that stands for the world lies at the model's frame, so it moves when the model is
+ * placed. */
 static int read_frames(struct sdf *sdf, struct sdf_joint *joint, struct part *top)
 {
     struct part *parent = joint->parent == sdf->world ? top : joint->parent;
     struct part *child = joint->child == sdf->world ? top : joint->child;
-    const struct xml *apart = xml_child(joint->part->element, "yoke:pose_in_parent");
+    const struct xml *in_parent = xml_child(joint->part->element, "yoke:pose_in_parent");
     if (sdf_frame_in(sdf, joint->part, child, &joint->joint.in_child) < 0)
         return -1;
-    return apart ? sdf_read_pose(sdf, apart, &joint->joint.in_parent)
-                 : sdf_frame_in(sdf, joint->part, parent, &joint->joint.in_parent);
+    return in_parent ? sdf_read_pose(sdf, in_parent, &joint->joint.in_parent)
+                     : sdf_frame_in(sdf, joint->part, parent, &joint->joint.in_parent);
 }
 
 int sdf_read_joint(struct sdf *sdf, struct part *part)

@@ -16,8 +16,9 @@ static int read_bounce(struct sdf *sdf, const struct xml *surface, double *resti
     return 0;
 }
 
-/* Takes a direction of friction out of the frame that the file names, into the link that carries
- * that frame. One that no link of the model carries goes into the collision's frame, at `mount`. */
+/* Re-expresses a friction direction from the frame that the file names in the link that this frame
+ * is attached to. If that link is not in the model, it uses the collision's frame, whose pose is
+ * `mount`. */
 static int express_direction(struct sdf *sdf, struct part *link, const struct surface_tags *tags,
                              struct pose mount, struct traction *traction)
 {
@@ -33,37 +34,37 @@ static int express_direction(struct sdf *sdf, struct part *link, const struct su
                          name);
         return 0;
     }
-    struct part *carrier = sdf_attachment(sdf, frame);
+    struct part *attached = sdf_attachment(sdf, frame);
     struct pose pose;
-    if (!carrier)
+    if (!attached)
         return -1;
-    traction->in_link = carrier->top == link->top;
-    if (sdf_frame_in(sdf, frame, traction->in_link ? carrier : link, &pose) < 0)
+    traction->in_link = attached->top == link->top;
+    if (sdf_frame_in(sdf, frame, traction->in_link ? attached : link, &pose) < 0)
         return -1;
     traction->direction = quat_rotate(pose.rotation, traction->direction);
     if (traction->in_link)
-        traction->link = carrier->index;
+        traction->link = attached->index;
     else
         traction->direction = quat_unrotate(mount.rotation, traction->direction);
     return 0;
 }
 
-/* Gives its <surface> to the shapes that a collision at `mount` has added to the link, from `first`
- * on. Takes them out again if they would never push on anything. */
+/* Applies <surface> to the link's collision shapes from `first` on, which one <collision> at
+ * `mount` has added. Removes them if they could never make a contact. */
 static int read_surface(struct sdf *sdf, struct part *part, const struct xml *surface,
                         struct pose mount, struct link *link, size_t first)
 {
     const struct xml *contact = xml_child(surface, "contact");
     struct surface_tags tags = {0};
     struct shape given = {.friction = DEFAULT_FRICTION};
-    bool ghost = false;
+    bool no_contact = false;
     surface_find_tags(sdf->loader, surface, &tags);
     if (surface_read(&tags, &given, sdf->report) < 0 ||
         express_direction(sdf, part, &tags, mount, &given.traction) < 0 ||
         read_bounce(sdf, surface, &given.restitution) < 0 ||
-        xml_bool(xml_child(contact, "collide_without_contact"), NULL, &ghost, sdf->report) < 0)
+        xml_bool(xml_child(contact, "collide_without_contact"), NULL, &no_contact, sdf->report) < 0)
         return -1;
-    if (ghost || (given.masks.given && !given.masks.category && !given.masks.collide))
+    if (no_contact || (given.masks.given && !given.masks.category && !given.masks.collide))
         link->collision_count = first;
     for (size_t i = first; i < link->collision_count; i++) {
         struct shape *shape = &link->collisions[i];
@@ -78,41 +79,42 @@ static int read_surface(struct sdf *sdf, struct part *part, const struct xml *su
     return 0;
 }
 
-/* Adds the collision's matter to `*matter`, whose volume is a mass. */
+/* Unless `total` is NULL, adds the collision's mass properties to it; its `volume` is then a mass.
+ */
 static int read_collision(struct sdf *sdf, struct part *part, const struct xml *element,
-                          struct placement placement, double density, struct solid *matter)
+                          struct geometry geometry, double density, struct solid *total)
 {
-    struct link *link = placement.link;
+    struct link *link = geometry.link;
     size_t before = link->collision_count;
-    if (sdf_read_mount(sdf, part, element, &placement.pose) < 0)
+    if (sdf_read_mount(sdf, part, element, &geometry.pose) < 0)
         return -1;
-    struct pose mount = placement.pose;
+    struct pose mount = geometry.pose;
     if (xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
-        sdf_read_geometry(sdf, element, &placement) < 0)
+        sdf_read_geometry(sdf, element, &geometry) < 0)
         return -1;
     size_t count = link->collision_count - before;
-    if (matter && count)
-        *matter = solid_add(*matter, solid_of_shapes(link->collisions + before, count), density);
+    if (total && count)
+        *total = solid_add(*total, solid_of_shapes(link->collisions + before, count), density);
     return read_surface(sdf, part, xml_child(element, "surface"), mount, link, before);
 }
 
 static int read_visuals(struct sdf *sdf, struct tree *tree, struct part *part, struct link *link)
 {
-    struct placement stand_in = {0};
+    struct geometry fallback = {0};
     for (const struct xml *child = part->element->first_child; child; child = child->next) {
         if (!xml_is(child, "visual"))
             continue;
-        struct placement placement = placement_start(tree, link, true);
-        if (sdf_read_mount(sdf, part, child, &placement.pose) < 0)
+        struct geometry geometry = geometry_start(tree, link, true);
+        if (sdf_read_mount(sdf, part, child, &geometry.pose) < 0)
             return -1;
-        sdf_read_material(sdf, child, &placement);
-        int status = sdf_read_geometry(sdf, child, &placement);
+        sdf_read_material(sdf, child, &geometry);
+        int status = sdf_read_geometry(sdf, child, &geometry);
         if (status < 0)
             return -1;
-        if (status == MESH_MISSING && !stand_in.link)
-            stand_in = placement;
+        if (status == MESH_MISSING && !fallback.link)
+            fallback = geometry;
     }
-    return place_stand_ins(stand_in, part->element->place);
+    return geometry_add_fallback(fallback, part->element->place);
 }
 
 static int read_inertial(struct sdf *sdf, struct part *part, struct link *link)
@@ -139,28 +141,27 @@ static int read_inertial(struct sdf *sdf, struct part *part, struct link *link)
     return 0;
 }
 
-/* A mass that is given stays, and the densities then only say how it is spread. */
-static void weigh(struct sdf *sdf, const struct xml *inertial, struct solid matter,
-                  struct link *link)
+/* For <inertial auto="true">. A given <mass> is kept, and the densities then only distribute it. */
+static void use_auto_inertia(struct sdf *sdf, const struct xml *inertial, struct solid total,
+                             struct link *link)
 {
-    if (!(matter.volume > 0)) {
+    if (!(total.volume > 0)) {
         loader_warn_once(sdf->loader, inertial->place,
                          "link '%s' has no collision shape with mass to work out its inertia from; "
-                         "using "
-                         "what is written, or else 1 kg and 1 kg m^2",
+                         "using what is written, or else 1 kg and 1 kg m^2",
                          link->name);
         return;
     }
-    link->mass = xml_child(inertial, "mass") ? link->mass : matter.volume;
-    link->center = matter.center;
-    link->inertia = tensor_scale(matter.inertia, link->mass / matter.volume);
+    link->mass = xml_child(inertial, "mass") ? link->mass : total.volume;
+    link->center = total.center;
+    link->inertia = tensor_scale(total.inertia, link->mass / total.volume);
 }
 
 int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part)
 {
     const struct xml *element = part->element, *inertial = xml_child(element, "inertial");
     struct link *link = tree_add_link(tree, part->label, element->place);
-    struct solid matter = {0};
+    struct solid total = {0};
     double density = WATER_DENSITY;
     bool automatic = false, falls = true;
     if (!link || read_inertial(sdf, part, link) < 0 ||
@@ -171,11 +172,11 @@ int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part)
     link->weightless = !falls;
     for (const struct xml *child = element->first_child; child; child = child->next)
         if (xml_is(child, "collision") &&
-            read_collision(sdf, part, child, placement_start(tree, link, false), density,
-                           automatic ? &matter : NULL) < 0)
+            read_collision(sdf, part, child, geometry_start(tree, link, false), density,
+                           automatic ? &total : NULL) < 0)
             return -1;
     if (automatic)
-        weigh(sdf, inertial, matter, link);
+        use_auto_inertia(sdf, inertial, total, link);
     if (read_visuals(sdf, tree, part, link) < 0)
         return -1;
     sdf->shape_count += link->collision_count + link->visual_count;

@@ -1,4 +1,4 @@
-/* <material>: colours, pictures, and the Ogre scripts of Gazebo Classic. */
+/* <material>: colours, textures, and the Ogre scripts of Gazebo Classic. */
 #include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -17,12 +17,12 @@ enum {
     MOST_URIS = 8
 };
 
-/* After "Gazebo/". A name that starts with one of these has its colour. Those that are pictures in
- * Gazebo have about their mean colour here. */
+/* Gazebo's built-in materials, matched as a prefix of the name after "Gazebo/". Those that are
+ * textures in Gazebo have about their mean colour here. */
 static const struct {
     const char *name;
     float color[3];
-} STOCK[] = {
+} BUILT_IN_COLORS[] = {
     {"Black", {0, 0, 0}},
     {"FlatBlack", {0.1F, 0.1F, 0.1F}},
     {"White", {1, 1, 1}},
@@ -47,56 +47,59 @@ static const struct {
     {"Gr", {0.7F, 0.7F, 0.7F}},
 };
 
-static void use_stock(const char *name, struct placement *placement)
+static void use_built_in(const char *name, struct geometry *geometry)
 {
-    for (size_t i = 0; i < COUNT_OF(STOCK); i++) {
-        if (strncmp(name, STOCK[i].name, strlen(STOCK[i].name)) != 0)
+    for (size_t i = 0; i < COUNT_OF(BUILT_IN_COLORS); i++) {
+        if (strncmp(name, BUILT_IN_COLORS[i].name, strlen(BUILT_IN_COLORS[i].name)) != 0)
             continue;
-        placement->has_color = true;
-        memcpy(placement->color, STOCK[i].color, sizeof STOCK[i].color);
-        placement->color[3] = strstr(name, "Transparent") ? 0.5F : 1;
+        geometry->has_color = true;
+        memcpy(geometry->color, BUILT_IN_COLORS[i].color, sizeof BUILT_IN_COLORS[i].color);
+        geometry->color[3] = strstr(name, "Transparent") ? 0.5F : 1;
         return;
     }
 }
 
 /* What a script says of one material. */
-struct look {
+struct script_material {
     bool found;
     struct xml diffuse; /* its text is NULL if there is none */
     const char *image;
     const char *script;
 };
 
-/* Takes the first colour and picture between "material NAME" and the next material. */
-static void scan_script(char *text, const char *name, struct look *look, struct arena *arena)
+/* Takes the first colour and texture between "material NAME" and the next material. */
+static void scan_script(char *text, const char *name, struct script_material *material,
+                        struct arena *arena)
 {
     for (char *line; (line = strsep(&text, "\n"));) {
         char *rest, *keyword = strtok_r(line, " \t\r{}", &rest);
         if (keyword && !strcmp(keyword, "material")) {
-            if (look->found)
+            if (material->found)
                 return;
             const char *declared = strtok_r(NULL, " \t\r{:", &rest);
-            look->found = declared && !strcmp(declared, name);
-        } else if (keyword && look->found && !look->image && !strcmp(keyword, "texture")) {
+            material->found = declared && !strcmp(declared, name);
+        } else if (keyword && material->found && !material->image && !strcmp(keyword, "texture")) {
             const char *image = strtok_r(NULL, " \t\r}", &rest);
-            look->image = image ? arena_text(arena, image) : NULL;
-        } else if (keyword && look->found && !look->diffuse.text && !strcmp(keyword, "diffuse")) {
-            look->diffuse.text = arena_text(arena, rest);
+            material->image = image ? arena_text(arena, image) : NULL;
+        } else if (keyword && material->found && !material->diffuse.text &&
+                   !strcmp(keyword, "diffuse")) {
+            material->diffuse.text = arena_text(arena, rest);
         }
     }
 }
 
-static void try_script(struct sdf *sdf, const char *path, const char *name, struct look *look)
+static void try_script(struct sdf *sdf, const char *path, const char *name,
+                       struct script_material *material)
 {
     struct arena scratch = {0};
     struct report ignored = {0};
     char *text;
     size_t size;
-    if (!look->found && sdf->script_bytes >> 20 < MOST_SCRIPT_MEBIBYTES_IN_ALL &&
+    if (!material->found && sdf->script_bytes >> 20 < MOST_SCRIPT_MEBIBYTES_IN_ALL &&
         file_read(path, MOST_SCRIPT_MEBIBYTES, NOWHERE, &text, &size, &scratch, &ignored) == 0) {
         sdf->script_bytes += size + PATH_MAX; /* so that empty files count too */
-        scan_script(text, name, look, &sdf->scratch);
-        look->script = arena_text(sdf->loader->arena, path);
+        scan_script(text, name, material, &sdf->scratch);
+        material->script = arena_text(sdf->loader->arena, path);
     }
     arena_free(&scratch);
 }
@@ -107,71 +110,72 @@ static int is_script(const struct dirent *entry)
     return dot && !strcmp(dot, ".material");
 }
 
-static void try_scripts(struct sdf *sdf, const char *path, const char *name, struct look *look)
+static void try_scripts(struct sdf *sdf, const char *path, const char *name,
+                        struct script_material *material)
 {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_script, versionsort);
     if (count < 0)
-        try_script(sdf, path, name, look);
+        try_script(sdf, path, name, material);
     for (int i = 0; i < count; i++) {
         if (i < MOST_SCRIPTS)
             try_script(sdf, arena_format(&sdf->scratch, "%s/%s", path, entries[i]->d_name), name,
-                       look);
+                       material);
         free(entries[i]);
     }
     free((void *)entries);
 }
 
-/* Each <uri> is a script, or a folder of scripts or of pictures. */
+/* Each <uri> is a script, or a folder of scripts or of images. */
 static void read_script(struct sdf *sdf, const struct xml *script, const char *name,
-                        struct placement *placement)
+                        struct geometry *geometry)
 {
     const char *paths[MOST_URIS];
     size_t count = 0;
-    struct look look = {.diffuse = {.name = "diffuse"}};
+    struct script_material material = {.diffuse = {.name = "diffuse"}};
     for (const struct xml *uri = script->first_child; uri && count < MOST_URIS; uri = uri->next)
         if (xml_is(uri, "uri") &&
             (paths[count] = uri_find(sdf->loader, uri->text, uri->place, URI_INCLUDED)))
-            try_scripts(sdf, paths[count++], name, &look);
+            try_scripts(sdf, paths[count++], name, &material);
     sdf->report->error[0] = '\0';
-    if (!look.found)
+    if (!material.found)
         return;
-    loader_note_file(sdf->loader, look.script);
-    look.diffuse.place = (struct place){look.script, 0};
-    if (look.diffuse.text && !look.image)
-        placement_read_color(placement, &look.diffuse, NULL);
-    const char *image = look.image;
-    for (size_t i = 0; look.image && i < count; i++) {
-        const char *path = arena_format(&sdf->scratch, "%s/%s", paths[i], look.image);
+    loader_note_file(sdf->loader, material.script);
+    material.diffuse.place = (struct place){material.script, 0};
+    if (material.diffuse.text && !material.image)
+        geometry_read_color(geometry, &material.diffuse, NULL);
+    const char *image = material.image;
+    for (size_t i = 0; material.image && i < count; i++) {
+        const char *path = arena_format(&sdf->scratch, "%s/%s", paths[i], material.image);
         if (access(path, F_OK) == 0)
             image = file_absolute_path(path, &sdf->scratch);
     }
     if (image)
-        placement->texture = texture_if_any(sdf->loader, image, look.diffuse.place);
+        geometry->texture = texture_find_or_warn(sdf->loader, image, material.diffuse.place);
 }
 
-void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct placement *placement)
+void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct geometry *geometry)
 {
-    static const char stock[] = "Gazebo/";
+    static const char built_in[] = "Gazebo/";
     const struct xml *material = xml_child(visual, "material"), *pbr = xml_child(material, "pbr");
     const struct xml *script = xml_child(material, "script"), *name = xml_child(script, "name");
     const struct xml *diffuse = xml_child(material, "diffuse");
     const struct xml *workflow = xml_child(pbr, xml_child(pbr, "metal") ? "metal" : "specular");
     const struct xml *image = xml_child(workflow, "albedo_map");
-    if (name && !strncmp(name->text, stock, strlen(stock)))
-        use_stock(name->text + strlen(stock), placement);
+    if (name && !strncmp(name->text, built_in, strlen(built_in)))
+        use_built_in(name->text + strlen(built_in), geometry);
     else if (name && !image)
-        read_script(sdf, script, name->text, placement);
-    if (diffuse || (!placement->has_color && !placement->texture && !image))
-        placement_read_color(placement, diffuse ? diffuse : xml_child(material, "ambient"), NULL);
+        read_script(sdf, script, name->text, geometry);
+    if (diffuse || (!geometry->has_color && !geometry->texture && !image))
+        geometry_read_color(geometry, diffuse ? diffuse : xml_child(material, "ambient"), NULL);
     if (image && *image->text)
-        placement->texture = texture_if_any(sdf->loader, image->text, image->place);
+        geometry->texture = texture_find_or_warn(sdf->loader, image->text, image->place);
 
     const struct xml *clear = xml_child(visual, "transparency");
     const struct xml *repeat = xml_child(material, "yoke:texture_size");
     double value;
     if (clear && number_parse(clear->text, &value))
-        placement->transparency = fmin(fmax(value, 0), 1);
+        geometry->transparency = fmin(fmax(value, 0), 1);
     if (repeat && number_parse(repeat->text, &value))
-        placement->texture_size = fmax(value, 0);
+        geometry->texture_size = fmax(value, 0);
 }

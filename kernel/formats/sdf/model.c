@@ -1,5 +1,6 @@
-/* Makes a tree of an outermost model. SDF's joints form any graph: they may point towards the root,
- * close loops, or leave links unconnected. */
+/* Makes a spanning tree of an outermost model. SDF's joints form any graph: they may point towards
+ * the root, close loops, or leave links unconnected. A joint outside the tree gets a twin as its
+ * child (see struct weld), and an unconnected link a hidden joint to the root. */
 #include <string.h>
 
 #include "kernel/formats/mesh/generate.h"
@@ -11,7 +12,7 @@ enum { MOST_JOINTS = 8192 };
 struct node {
     struct part *part;
     struct sdf_joint *preferred; /* the first joint whose child it is */
-    bool placed, loose;          /* a loose one hangs from the root by a hidden joint */
+    bool placed, unconnected;    /* it is in the tree; by a hidden joint to the root */
 };
 
 struct builder {
@@ -27,7 +28,8 @@ static struct node *node_of(const struct builder *builder, const struct part *en
     return &builder->nodes[end->kind == PART_WORLD ? builder->world : end->index];
 }
 
-/* A saved world marks the joint by which it has told other programs that a base is fixed. */
+/* A saved world fixes a base by a joint to the world, for other programs, and marks that joint with
+ * yoke:base. Returns "fixed", "prescribed", or NULL for an ordinary joint. */
 static const char *base_mark(const struct sdf_joint *joint)
 {
     bool on_world = joint->parent->kind == PART_WORLD;
@@ -38,13 +40,13 @@ static int add_links(struct builder *builder)
 {
     struct sdf *sdf = builder->sdf;
     struct part *top = builder->top, *named = sdf_look_up(sdf, top, PART_LINK, "world");
-    bool hangs = false;
+    bool on_world = false;
     for (size_t i = 0; i < top->joint_count; i++)
-        hangs |= top->joints[i]->parent == sdf->world && !base_mark(top->joints[i]) &&
-                 top->joints[i]->role != JOINT_LEFT_OUT;
+        on_world |= top->joints[i]->parent == sdf->world && !base_mark(top->joints[i]) &&
+                    top->joints[i]->role != JOINT_LEFT_OUT;
     builder->nodes = ARENA_NEW(&sdf->scratch, struct node, top->end - top->first + 1);
     builder->world = NONE;
-    if (hangs) {
+    if (on_world) {
         const char *name = named ? "__world__" : "world";
         if (!tree_add_link(&builder->tree, name, top->element->place))
             return -1;
@@ -56,7 +58,7 @@ static int add_links(struct builder *builder)
     for (size_t i = top->first; i < top->end; i++)
         if (sdf->parts[i]->kind == PART_LINK)
             builder->nodes[sdf->parts[i]->index = builder->node_count++].part = sdf->parts[i];
-    for (size_t i = hangs; i < builder->node_count; i++)
+    for (size_t i = on_world; i < builder->node_count; i++)
         if (sdf_read_link(sdf, &builder->tree, builder->nodes[i].part) < 0)
             return -1;
     return 0;
@@ -72,17 +74,18 @@ static int prefer_joints(struct builder *builder)
         if (xml_bool(xml_child(simbody, "must_be_loop_joint"), NULL, &must_close,
                      builder->sdf->report) < 0)
             return -1;
-        if (joint->role == JOINT_OPEN && must_close && !base_mark(joint))
+        if (joint->role == JOINT_UNASSIGNED && must_close && !base_mark(joint))
             joint->role = JOINT_CLOSES_LOOP;
-        if (joint->role == JOINT_OPEN && !base_mark(joint) &&
+        if (joint->role == JOINT_UNASSIGNED && !base_mark(joint) &&
             !node_of(builder, joint->child)->preferred)
             node_of(builder, joint->child)->preferred = joint;
     }
     return 0;
 }
 
-/* The topmost ancestor that is not placed; in a ring there is none, and it is the link itself. */
-static size_t head_of(const struct builder *builder, size_t link)
+/* The topmost ancestor that is not in the tree yet. In a loop there is none, and it is the link
+ * itself. */
+static size_t topmost_unplaced(const struct builder *builder, size_t link)
 {
     const struct node *at = &builder->nodes[link];
     for (size_t hops = 0; hops < builder->node_count; hops++) {
@@ -111,7 +114,7 @@ static int choose_root(struct builder *builder)
     for (size_t i = 0; builder->root == NONE && !top->is_static && i < builder->node_count; i++)
         builder->root = builder->nodes[i].part->is_static ? i : NONE;
     if (builder->root == NONE) {
-        builder->root = head_of(builder, canonical->top == top ? canonical->index : 0);
+        builder->root = topmost_unplaced(builder, canonical->top == top ? canonical->index : 0);
         model->base = top->is_static ? BASE_FIXED : BASE_FREE;
     }
     builder->nodes[builder->root].placed = true;
@@ -125,7 +128,7 @@ static void anchor_static_links(struct builder *builder)
         return;
     for (size_t i = 0; i < builder->node_count; i++)
         if (builder->nodes[i].part->is_static && i != builder->root)
-            builder->nodes[i].placed = builder->nodes[i].loose = true;
+            builder->nodes[i].placed = builder->nodes[i].unconnected = true;
     for (size_t i = 0; i < builder->top->joint_count; i++) {
         struct sdf_joint *joint = builder->top->joints[i];
         if (joint->child->is_static && (joint->parent->is_static || !joint->parent->top))
@@ -133,34 +136,35 @@ static void anchor_static_links(struct builder *builder)
     }
 }
 
-enum effort { PREFERRED_JOINTS, ANY_FORWARDS, ANY_BACKWARDS };
+enum joint_kind { PREFERRED_JOINTS, ANY_FORWARDS, ANY_BACKWARDS };
 
-/* Beyond the preferred joints it takes only one, so that those get their turn again. */
-static bool grow(struct builder *builder, enum effort effort)
+/* Adds joints that have exactly one end in the tree: all preferred ones, or a single one of another
+ * kind, after which the preferred ones are tried again. False if there was none. */
+static bool grow(struct builder *builder, enum joint_kind allowed)
 {
     bool grown = false;
     for (size_t i = 0; i < builder->top->joint_count; i++) {
         struct sdf_joint *joint = builder->top->joints[i];
-        if (joint->role != JOINT_OPEN)
+        if (joint->role != JOINT_UNASSIGNED)
             continue;
         struct node *parent = node_of(builder, joint->parent);
         struct node *child = node_of(builder, joint->child);
-        enum effort needed = child->placed               ? ANY_BACKWARDS
-                             : child->preferred == joint ? PREFERRED_JOINTS
-                                                         : ANY_FORWARDS;
-        if (parent->placed == child->placed || needed > effort)
+        enum joint_kind kind = child->placed               ? ANY_BACKWARDS
+                               : child->preferred == joint ? PREFERRED_JOINTS
+                                                           : ANY_FORWARDS;
+        if (parent->placed == child->placed || kind > allowed)
             continue;
         if (child->placed)
             sdf_reverse_joint(joint);
         joint->role = JOINT_IN_TREE;
         parent->placed = child->placed = grown = true;
-        if (effort != PREFERRED_JOINTS)
+        if (allowed != PREFERRED_JOINTS)
             break;
     }
     return grown;
 }
 
-static void span(struct builder *builder)
+static void build_spanning_tree(struct builder *builder)
 {
     for (size_t next = 0; next < builder->node_count;) {
         if (grow(builder, PREFERRED_JOINTS) || grow(builder, ANY_FORWARDS) ||
@@ -169,8 +173,8 @@ static void span(struct builder *builder)
         while (next < builder->node_count && builder->nodes[next].placed)
             next++;
         if (next < builder->node_count) {
-            struct node *head = &builder->nodes[head_of(builder, next)];
-            head->placed = head->loose = true;
+            struct node *head = &builder->nodes[topmost_unplaced(builder, next)];
+            head->placed = head->unconnected = true;
         }
     }
 }
@@ -226,7 +230,7 @@ static struct part *root_frame(const struct builder *builder)
     return builder->root == builder->world ? builder->top : builder->nodes[builder->root].part;
 }
 
-static int hang_loose_link(struct builder *builder, size_t link)
+static int add_unconnected_link(struct builder *builder, size_t link)
 {
     static const char *const suffixes[] = {"x", "y", "z", "rx", "ry", "rz"};
     struct part *part = builder->nodes[link].part;
@@ -260,13 +264,13 @@ static int add_joints(struct builder *builder)
         if (top->joints[i]->role != JOINT_LEFT_OUT && add_joint(builder, top->joints[i]) < 0)
             return -1;
     for (size_t i = 0; i < builder->node_count; i++)
-        if (builder->nodes[i].loose && hang_loose_link(builder, i) < 0)
+        if (builder->nodes[i].unconnected && add_unconnected_link(builder, i) < 0)
             return -1;
     return 0;
 }
 
-/* Only what cannot move may be endless. */
-static void limit_shapes(struct sdf *sdf, struct link *link)
+/* Engines support an infinite plane only on a link that cannot move. */
+static void make_planes_finite(struct sdf *sdf, struct link *link)
 {
     static const double SLAB_THICKNESS = 0.01;
     for (size_t i = 0; i < link->collision_count; i++) {
@@ -290,7 +294,7 @@ static void limit_shapes(struct sdf *sdf, struct link *link)
     }
 }
 
-static void limit_moving_shapes(struct sdf *sdf, struct model *model)
+static void make_moving_planes_finite(struct sdf *sdf, struct model *model)
 {
     bool *moves = ARENA_NEW(&sdf->scratch, bool, model->link_count);
     for (size_t i = 0; i < model->link_count; i++) {
@@ -299,7 +303,7 @@ static void limit_moving_shapes(struct sdf *sdf, struct model *model)
         moves[model->order[i]] =
             joint ? joint->axis_count || moves[joint->parent] : model->base != BASE_FIXED;
         if (moves[model->order[i]])
-            limit_shapes(sdf, link);
+            make_planes_finite(sdf, link);
     }
 }
 
@@ -339,16 +343,16 @@ int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model)
         if (prefer_joints(&builder) < 0 || choose_root(&builder) < 0)
             return -1;
         anchor_static_links(&builder);
-        span(&builder);
+        build_spanning_tree(&builder);
     }
     if (add_joints(&builder) < 0 || tree_order(&builder.tree) < 0)
         return -1;
     *model = builder.tree.model;
-    limit_moving_shapes(sdf, model);
+    make_moving_planes_finite(sdf, model);
     if (sdf_frame_in(sdf, root_frame(&builder), sdf->world, &model->pose) < 0 ||
         read_self_collide(sdf, top, model) < 0 || sdf_couple_axes(sdf, top, model) < 0)
         return -1;
-    return tree_join_followers(model, sdf->report);
+    return tree_resolve_mimics(model, sdf->report);
 }
 
 struct model *sdf_model_of(const struct sdf *sdf, const struct part *part)

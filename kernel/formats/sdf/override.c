@@ -23,8 +23,8 @@ static struct xml *copy_of(struct sdf *sdf, const struct xml *element)
 }
 
 /* A copy of `parent` with `new` in place of its child `old`. Either may be NULL. */
-static const struct xml *exchange(struct sdf *sdf, const struct xml *parent, const struct xml *old,
-                                  const struct xml *new)
+static const struct xml *replace_child(struct sdf *sdf, const struct xml *parent,
+                                       const struct xml *old, const struct xml *new)
 {
     struct xml *copy = copy_of(sdf, parent);
     const struct xml **link = &copy->first_child;
@@ -42,7 +42,7 @@ static const struct xml *exchange(struct sdf *sdf, const struct xml *parent, con
     return copy;
 }
 
-static void pass_over(struct sdf *sdf, const struct xml *change)
+static void warn_not_applied(struct sdf *sdf, const struct xml *change)
 {
     loader_warn_once(sdf->loader, change->place,
                      "this change to a <%.100s> is not applied; it needs an element that exists, "
@@ -53,7 +53,7 @@ static void pass_over(struct sdf *sdf, const struct xml *change)
 static const struct xml *apply(struct sdf *sdf, const struct xml *parent, const struct xml *old,
                                const struct xml *change, enum action action);
 
-static const struct xml *find_alike(const struct xml *parent, const struct xml *change)
+static const struct xml *find_matching_child(const struct xml *parent, const struct xml *change)
 {
     const char *name = xml_attribute(change, "name");
     for (const struct xml *child = parent->first_child; name && child; child = child->next)
@@ -63,7 +63,7 @@ static const struct xml *find_alike(const struct xml *parent, const struct xml *
     return xml_child(parent, change->name);
 }
 
-/* The first attribute of a name is the one that counts. */
+/* A copy of `old` with the change's attributes in front, where they hide any of the same name. */
 static struct xml *with_attributes(struct sdf *sdf, const struct xml *old, const struct xml *change)
 {
     struct xml *copy = copy_of(sdf, old);
@@ -86,7 +86,8 @@ static const struct xml *apply_within(struct sdf *sdf, const struct xml *old,
     }
     const struct xml *result = copy;
     for (const struct xml *child = change->first_child; child; child = child->next)
-        result = apply(sdf, result, find_alike(result, child), child, action_of(child, action));
+        result =
+            apply(sdf, result, find_matching_child(result, child), child, action_of(child, action));
     return result;
 }
 
@@ -97,20 +98,20 @@ static const struct xml *apply(struct sdf *sdf, const struct xml *parent, const 
     if (sdf->element_count > SDF_MOST_ELEMENTS)
         return parent;
     if (action == ADD || (action == MODIFY && !old && !xml_attribute(change, "element_id")))
-        return exchange(sdf, parent, NULL, change);
+        return replace_child(sdf, parent, NULL, change);
     if (!old || (action == UNKNOWN && !change->first_child)) {
-        pass_over(sdf, change);
+        warn_not_applied(sdf, change);
         return parent;
     }
     if (action == REMOVE && !change->first_child)
-        return exchange(sdf, parent, old, NULL);
+        return replace_child(sdf, parent, old, NULL);
     if (action != REPLACE)
-        return exchange(sdf, parent, old, apply_within(sdf, old, change, action));
+        return replace_child(sdf, parent, old, apply_within(sdf, old, change, action));
     struct xml *replacement = with_attributes(sdf, old, change);
     replacement->text = change->text;
     replacement->first_child = change->first_child;
     replacement->place = change->place;
-    return exchange(sdf, parent, old, replacement);
+    return replace_child(sdf, parent, old, replacement);
 }
 
 /* `path` names the element to change, or the one to add to. */
@@ -131,10 +132,10 @@ static const struct xml *apply_at(struct sdf *sdf, const struct xml *parent, con
             return apply(sdf, parent, child, change, action);
         bool deeper = !strncmp(path + length, "::", 2);
         if (deeper || (!path[length] && action == ADD))
-            return exchange(sdf, parent, child,
-                            apply_at(sdf, child, path + length + (deeper ? 2 : 0), change));
+            return replace_child(sdf, parent, child,
+                                 apply_at(sdf, child, path + length + (deeper ? 2 : 0), change));
     }
-    pass_over(sdf, change);
+    warn_not_applied(sdf, change);
     return parent;
 }
 

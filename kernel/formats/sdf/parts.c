@@ -10,10 +10,10 @@ enum { MOST_NESTING = 32, MOST_PARTS = 100000, LONGEST_NAME = 255 };
 
 static const char *const KINDS[] = {"link", "model", "frame", "joint"};
 
-/* Gazebo comes with these two, so worlds name them and do not bring them. */
+/* Gazebo ships these two models, so worlds include them without providing the files. */
 static const struct {
     const char *name, *text;
-} STOCK_MODELS[] = {
+} BUILT_IN_MODELS[] = {
     {"sun", "<sdf version='1.11'><light name='sun'/></sdf>"},
     {"ground_plane",
      "<sdf version='1.11'><model name='ground_plane'><static>true</static><link name='link'>"
@@ -75,9 +75,9 @@ static int read_static(struct sdf *sdf, struct part *part, bool merged)
     if (part->kind == PART_MODEL && (read_switch(sdf, part->element, "static", &own) < 0 ||
                                      read_switch(sdf, part->include, "static", &own) < 0))
         return -1;
-    /* Before 1.7 a model included in another was always dissolved into it. */
-    bool dissolved = merged || (part->include && part->top != part && part->owner->version < 7);
-    part->is_static = part->owner->is_static || (own && !dissolved);
+    /* Before 1.7 a model included in another was flattened into it, and lost its <static>. */
+    bool flattened = merged || (part->include && part->top != part && part->owner->version < 7);
+    part->is_static = part->owner->is_static || (own && !flattened);
     return 0;
 }
 
@@ -165,25 +165,25 @@ static size_t count_elements(const struct xml *element)
     return count;
 }
 
-static const char *stock_model(const char *uri)
+static const char *built_in_model(const char *uri)
 {
     char name[32];
     text_copy(name, sizeof name, basename(uri));
-    for (size_t i = 0; i < COUNT_OF(STOCK_MODELS); i++)
-        if (!strcasecmp(name, STOCK_MODELS[i].name))
-            return STOCK_MODELS[i].text;
+    for (size_t i = 0; i < COUNT_OF(BUILT_IN_MODELS); i++)
+        if (!strcasecmp(name, BUILT_IN_MODELS[i].name))
+            return BUILT_IN_MODELS[i].text;
     bool spaced = !strcasecmp(name, "ground plane") || !strcasecmp(name, "ground%20plane");
-    return spaced ? STOCK_MODELS[1].text : NULL;
+    return spaced ? BUILT_IN_MODELS[1].text : NULL;
 }
 
 static struct included *open_include(struct sdf *sdf, const struct xml *uri)
 {
     const char *path = sdf_find_include(sdf->loader, uri);
-    const char *stock = path ? NULL : stock_model(uri->text);
-    if (!path && !stock)
+    const char *built_in = path ? NULL : built_in_model(uri->text);
+    if (!path && !built_in)
         return NULL;
     sdf->report->error[0] = '\0';
-    const char *key = path ? loader_real_path(sdf->loader, path) : stock;
+    const char *key = path ? loader_real_path(sdf->loader, path) : built_in;
     struct included *file = table_get(&sdf->files, key);
     if (path)
         loader_note_file(sdf->loader, path);
@@ -191,11 +191,11 @@ static struct included *open_include(struct sdf *sdf, const struct xml *uri)
         return file;
     file = ARENA_NEW(&sdf->scratch, struct included, 1);
     if (path ? loader_read_xml(sdf->loader, path, uri->place, &file->root, &sdf->scratch) < 0
-             : xml_parse(uri->place.file, stock, strlen(stock), &XML_MODEL_FORMAT, &file->root,
-                         &sdf->scratch, sdf->report) < 0)
+             : xml_parse(uri->place.file, built_in, strlen(built_in), &XML_MODEL_FORMAT,
+                         &file->root, &sdf->scratch, sdf->report) < 0)
         return NULL;
     file->element_count = count_elements(file->root);
-    sdf_check_vocabulary(sdf, file->root);
+    sdf_check_schema(sdf, file->root);
     table_put(&sdf->files, key, file, &sdf->scratch);
     return file;
 }
@@ -280,7 +280,7 @@ int sdf_list_parts(struct sdf *sdf, const struct xml *root)
                            .attached = world};
     if (version_of(sdf, root, &world->version) < 0)
         return -1;
-    sdf_check_vocabulary(sdf, root);
+    sdf_check_schema(sdf, root);
     if (world->element)
         return add_children(sdf, world, 1);
     const struct xml *model = xml_child(root, xml_child(root, "model") ? "model" : "include");

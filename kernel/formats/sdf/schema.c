@@ -11,7 +11,7 @@
     "type stddev mean=0 bias_mean=0 bias_stddev=0 dynamic_bias_stddev=0 "                          \
     "dynamic_bias_correlation_time precision=0"
 
-static const struct term TERMS[] = {
+static const struct schema_rule RULES[] = {
     {NULL, "sdf", NULL, "world model include light*"},
     {NULL, "gazebo", NULL, "world model light*"},
     {NULL, "world", NULL,
@@ -49,7 +49,7 @@ static const struct term TERMS[] = {
     {"geometry", "mesh", NULL, "uri scale submesh convex_decomposition"},
     {"collision", "surface", NULL, "friction bounce contact"},
     {"surface", "bounce", NULL, "restitution_coefficient threshold"},
-    FRICTION_TERMS,
+    FRICTION_RULES,
     {"surface", "contact", NULL,
      "ode bullet collide_without_contact collide_without_contact_bitmask collide_bitmask "
      "category_bitmask poissons_ratio elastic_modulus=-1"},
@@ -94,11 +94,11 @@ static void check_xacro(struct sdf *sdf, const struct xml *element)
     }
 }
 
-void sdf_check_vocabulary(struct sdf *sdf, const struct xml *root)
+void sdf_check_schema(struct sdf *sdf, const struct xml *root)
 {
-    static const struct vocabulary vocabulary = {TERMS, COUNT_OF(TERMS), ":", true};
+    static const struct schema schema = {RULES, COUNT_OF(RULES), ":", true};
     if (xml_is(root, "robot"))
         return;
-    vocabulary_check(sdf->loader, &vocabulary, root);
+    schema_check(sdf->loader, &schema, root);
     check_xacro(sdf, root);
 }

@@ -7,7 +7,7 @@
 
 enum { MOST_MODELS = 10000 };
 
-/* A world may offer several, and mark one. */
+/* A world may have several <physics>, and mark one as the default. */
 static int pick_physics(struct sdf *sdf, const struct xml *world, const struct xml **physics)
 {
     *physics = xml_child(world, "physics");
@@ -57,17 +57,17 @@ static int read_settings(struct sdf *sdf, const struct xml *world, struct model_
     return read_origin(sdf, xml_child(world, "spherical_coordinates"), file->origin);
 }
 
-/* As in Gazebo, it is free unless it is static or hangs from `world`. */
+/* As in Gazebo, an included URDF robot is free unless it is static or its root is `world`. */
 static int build_urdf(struct sdf *sdf, struct part *top, struct model *model)
 {
     struct pose pose;
     if (urdf_read(sdf->loader, top->element, model) < 0 ||
         sdf_frame_in(sdf, top, sdf->world, &pose) < 0)
         return -1;
-    bool hangs = !strcmp(model->links[model->order[0]].name, "world");
+    bool on_world = !strcmp(model->links[model->order[0]].name, "world");
     model->name = arena_text(sdf->loader->arena, top->label);
     model->pose = pose_compose(pose, model->pose);
-    model->base = top->is_static || hangs ? BASE_FIXED : BASE_FREE;
+    model->base = top->is_static || on_world ? BASE_FIXED : BASE_FREE;
     model->held = top->is_static;
     return 0;
 }
@@ -102,7 +102,7 @@ static int build_models(struct sdf *sdf, struct model_file *file)
     return 0;
 }
 
-/* This waits until all models are built, for a twin's link may be in a later one. */
+/* Welds the twins that close loops to their real links, which may be in a later model. */
 static void tie_twins(struct sdf *sdf, const struct part *top)
 {
     struct model *model = &sdf->models[top->index];

@@ -1,7 +1,9 @@
-/* The SDF reader. Only sdf_read and sdf_file_in are for use outside the sdf*.c files.
+/* The SDF reader. Other folders use only sdf_read and sdf_file_in. It uses urdf/, gazebo/, mesh/,
+ * uri/ and common/.
  *
- * It first lists every model, link, joint and frame as a part, following includes. Parts know their
- * poses in each other's frames. Each outermost model then becomes one neutral model. */
+ * Each model, link, joint and frame of a file is a `part`. Each defines a frame, in which other
+ * parts may give their poses. The reader first lists the parts, following includes. It then turns
+ * each outermost model into one neutral model, resolving poses as they are needed. */
 #ifndef YOKE_FORMATS_SDF_SDF_H
 #define YOKE_FORMATS_SDF_SDF_H
 
@@ -17,7 +19,7 @@ const char *sdf_file_in(struct loader *loader, const char *path, struct place wa
 
 enum { SDF_MOST_ELEMENTS = 5000000 };
 
-/* Names are sought in this order, since before 1.7 a link and a joint may share one. */
+/* A name is looked up in this order, since before SDF 1.7 a link and a joint may share one. */
 enum part_kind { PART_LINK, PART_MODEL, PART_FRAME, PART_JOINT, PART_WORLD };
 
 struct part {
@@ -26,10 +28,10 @@ struct part {
     const struct xml *include; /* that brought this model in, or NULL */
     int version;               /* of its file: 7 for 1.7 */
     const char *path;          /* outer::inner::name */
-    const char *label;         /* in the neutral model */
+    const char *label;         /* its name in the neutral model */
     const char *prefix;        /* of the paths of a model's parts; its owner's if it is merged */
     struct part *owner, *top;  /* the model that it is written in, and the outermost one */
-    size_t first, end;         /* the parts within a model, at any depth */
+    size_t first, end;         /* the range in sdf.parts of all that a model contains */
     bool is_static;
 
     enum { UNRESOLVED, RESOLVING, RESOLVED } progress;
@@ -41,7 +43,7 @@ struct part {
     struct sdf_joint **joints;   /* of an outermost model: those that it simulates */
     size_t joint_count;          /* of those */
     const struct xml *state;     /* what <state> says of it, or NULL */
-    struct part **parts_by_link; /* of an outermost model; a twin has that of its link */
+    struct part **parts_by_link; /* of an outermost model; a twin's is its real link's */
 };
 
 /* A joint as the file has it, before it has a place in a tree. */
@@ -53,7 +55,7 @@ struct sdf_joint {
     const struct xml *elements[MOST_JOINT_AXES]; /* that describe them; NULL where none does */
     bool screw;                                  /* its second axis follows its first */
     bool reversed;                               /* in the tree, the ends have changed places */
-    enum { JOINT_OPEN, JOINT_IN_TREE, JOINT_CLOSES_LOOP, JOINT_LEFT_OUT } role;
+    enum { JOINT_UNASSIGNED, JOINT_IN_TREE, JOINT_CLOSES_LOOP, JOINT_LEFT_OUT } role;
 };
 
 struct sdf {
@@ -69,21 +71,23 @@ struct sdf {
     struct model *models;
 };
 
-/* sdf_package.c: the file that an <include> means. NULL with an error. */
+/* model_folder.c: the file that an <include> means. NULL with an error. */
 const char *sdf_find_include(struct loader *loader, const struct xml *uri);
 
-/* sdf_override.c: the model as its <include> changes it. This adds to `element_count`, and stops
- * short once that is too high. */
+/* override.c: the model as its <include> changes it. This adds to `element_count`, and stops early
+ * once that is over the limit. */
 const struct xml *sdf_override(struct sdf *sdf, const struct xml *model, const struct xml *include);
 
-/* sdf_parts.c */
+/* parts.c */
 int sdf_list_parts(struct sdf *sdf, const struct xml *root);
 
 /* What `name` means within the model or world `scope`; NULL if nothing. */
 struct part *sdf_look_up(struct sdf *sdf, const struct part *scope, enum part_kind kind,
                          const char *name);
 
-/* sdf_frames.c. What these return is NULL or -1 with an error. */
+/* frames.c. These return NULL or -1 with an error. sdf_joint_end gives the frame that the joint's
+ * child element `role` names, sdf_attachment the link or world that a frame moves with, and
+ * sdf_frame_in the pose of `frame` in `base`. */
 struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,
                             struct place place);
 struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role);
@@ -97,39 +101,39 @@ int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
 int sdf_read_mount(struct sdf *sdf, struct part *holder, const struct xml *element,
                    struct pose *pose);
 
-/* sdf_vocabulary.c: warns of whatever the reader would pass over. */
-void sdf_check_vocabulary(struct sdf *sdf, const struct xml *root);
+/* schema.c: warns of whatever the reader ignores. */
+void sdf_check_schema(struct sdf *sdf, const struct xml *root);
 
-/* sdf_model.c */
+/* model.c */
 int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model);
 
 /* The model that simulates a link or joint, once all are built; NULL if none does. */
 struct model *sdf_model_of(const struct sdf *sdf, const struct part *part);
 
-/* sdf_link.c */
+/* link.c */
 int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part);
 
-/* sdf_shape.c: returns as place_mesh does. */
-int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct placement *placement);
+/* shape.c: returns as geometry_add_mesh does. */
+int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct geometry *geometry);
 
-/* sdf_material.c */
-void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct placement *placement);
+/* material.c */
+void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct geometry *geometry);
 
-/* sdf_joint.c */
+/* joint.c */
 int sdf_read_joint(struct sdf *sdf, struct part *part);
 void sdf_reverse_joint(struct sdf_joint *joint);
 
-/* The index in its model of the axis that the file has in this place. */
+/* The index in the model of the joint's axis `number`, counted as in the file. */
 size_t sdf_axis_index(const struct model *model, const struct sdf_joint *joint, size_t number);
 
-/* sdf_coupling.c: screws, mimics and gearboxes. */
+/* coupling.c: screws, mimics and gearboxes. */
 int sdf_couple_axes(struct sdf *sdf, struct part *top, struct model *model);
 
-/* sdf_sensor.c, sdf_plugin.c: each adds what one part holds. */
+/* sensor.c, plugin.c: each adds what one part holds to its model. */
 int sdf_read_sensors(struct sdf *sdf, struct part *part);
 int sdf_read_plugins(struct sdf *sdf, struct part *part);
 
-/* sdf_state.c */
+/* state.c */
 int sdf_read_state(struct sdf *sdf, const struct xml *state);
 
 #endif

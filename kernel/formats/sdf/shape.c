@@ -20,18 +20,18 @@ static int read_lengths(struct sdf *sdf, const struct xml *element, const char *
     return 0;
 }
 
-static int read_box(struct sdf *sdf, const struct xml *element, struct placement *placement)
+static int read_box(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     bool round = xml_is(element, "ellipsoid");
     double size[3] = {1, 1, 1};
     if (read_lengths(sdf, element, round ? "radii" : "size", size, 3) < 0)
         return -1;
-    return place_primitive(placement, round ? YOKE_ELLIPSOID : YOKE_BOX,
-                           vec3_scale(vec3_load(size), round ? 2 : 1), element);
+    return geometry_add_primitive(geometry, round ? YOKE_ELLIPSOID : YOKE_BOX,
+                                  vec3_scale(vec3_load(size), round ? 2 : 1), element);
 }
 
-static int place_built(struct sdf *sdf, const struct xml *element, const struct mesh *mesh,
-                       const struct placement *placement)
+static int add_generated(struct sdf *sdf, const struct xml *element, const struct mesh *mesh,
+                         const struct geometry *geometry)
 {
     struct shape shape = shape_default(YOKE_MESH);
     if (!mesh) {
@@ -43,10 +43,10 @@ static int place_built(struct sdf *sdf, const struct xml *element, const struct 
     if (mesh_reserve(sdf->loader, element->name, mesh->triangle_count) < 0)
         return report_error(sdf->report, element->place, "%s", sdf->report->error);
     shape.mesh = mesh;
-    return place_shape(placement, shape, element->place);
+    return geometry_add_shape(geometry, shape, element->place);
 }
 
-static int read_round(struct sdf *sdf, const struct xml *element, struct placement *placement)
+static int read_round(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     double radius = xml_is(element, "capsule") || xml_is(element, "cone") ? 0.5 : 1, length = 1;
     if (read_lengths(sdf, element, "radius", &radius, 1) < 0 ||
@@ -54,16 +54,16 @@ static int read_round(struct sdf *sdf, const struct xml *element, struct placeme
         return -1;
     struct vec3 size = {2 * radius, 2 * radius, length};
     if (xml_is(element, "cylinder"))
-        return place_primitive(placement, YOKE_CYLINDER, size, element);
+        return geometry_add_primitive(geometry, YOKE_CYLINDER, size, element);
     if (xml_is(element, "cone")) {
         bool solid = radius > 0 && length > 0;
-        placement->as_hull = true;
-        return place_built(sdf, element,
-                           solid ? mesh_of_cone(radius, length, sdf->loader->arena) : NULL,
-                           placement);
+        geometry->as_hull = true;
+        return add_generated(sdf, element,
+                             solid ? mesh_of_cone(radius, length, sdf->loader->arena) : NULL,
+                             geometry);
     }
     size.z = 2 * radius + (xml_is(element, "capsule") ? length : 0);
-    return place_primitive(placement, YOKE_CAPSULE, size, element);
+    return geometry_add_primitive(geometry, YOKE_CAPSULE, size, element);
 }
 
 static bool has_ground(const struct link *link)
@@ -74,8 +74,9 @@ static bool has_ground(const struct link *link)
     return false;
 }
 
-/* It collides without end, and is drawn so too unless it is only a picture. */
-static int read_plane(struct sdf *sdf, const struct xml *element, struct placement *placement)
+/* A plane collides as an infinite one. It is drawn so too if its link has a collision plane, and
+ * else as a rectangle of its <size>. */
+static int read_plane(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     double given[3] = {0, 0, 1}, size[2] = {1, 1};
     if (xml_numbers(xml_child(element, "normal"), NULL, given, 3, sdf->report) < 0 ||
@@ -88,16 +89,16 @@ static int read_plane(struct sdf *sdf, const struct xml *element, struct placeme
     double lean = hypot(normal.x, normal.y);
     struct vec3 hinge =
         lean > 0 ? (struct vec3){-normal.y / lean, normal.x / lean, 0} : (struct vec3){1, 0, 0};
-    placement->pose.rotation =
-        quat_multiply(placement->pose.rotation, quat_about(hinge, atan2(lean, normal.z)));
-    if (placement->visual && !has_ground(placement->link))
-        return place_built(sdf, element, mesh_of_rectangle(size[0], size[1], sdf->loader->arena),
-                           placement);
+    geometry->pose.rotation =
+        quat_multiply(geometry->pose.rotation, quat_about(hinge, atan2(lean, normal.z)));
+    if (geometry->visual && !has_ground(geometry->link))
+        return add_generated(sdf, element, mesh_of_rectangle(size[0], size[1], sdf->loader->arena),
+                             geometry);
     struct shape shape = shape_default(YOKE_PLANE);
     shape.size = (struct vec3){size[0] > 0 ? size[0] : 1, size[1] > 0 ? size[1] : 1, 1};
-    if (placement->texture_size == 0)
-        placement->texture_size = shape.size.x;
-    return place_shape(placement, shape, element->place);
+    if (geometry->texture_size == 0)
+        geometry->texture_size = shape.size.x;
+    return geometry_add_shape(geometry, shape, element->place);
 }
 
 static const struct xml *read_uri(struct sdf *sdf, const struct xml *element)
@@ -109,26 +110,26 @@ static const struct xml *read_uri(struct sdf *sdf, const struct xml *element)
     return NULL;
 }
 
-static int read_mesh(struct sdf *sdf, const struct xml *element, struct placement *placement)
+static int read_mesh(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     const struct xml *submesh = xml_child(element, "submesh"), *name = xml_child(submesh, "name");
     const char *optimization = xml_attribute(element, "optimization");
-    struct mesh_choice choice = {0};
+    struct mesh_request request = {0};
     double scale[3] = {1, 1, 1};
     if (optimization && !strcmp(optimization, "convex_hull"))
-        placement->as_hull = true;
+        geometry->as_hull = true;
     if (xml_numbers(xml_child(element, "scale"), NULL, scale, 3, sdf->report) < 0 ||
-        xml_bool(xml_child(submesh, "center"), NULL, &choice.centered, sdf->report) < 0)
+        xml_bool(xml_child(submesh, "center"), NULL, &request.centered, sdf->report) < 0)
         return -1;
-    choice.scale = vec3_load(scale);
-    choice.object =
+    request.scale = vec3_load(scale);
+    request.object =
         name && *name->text && strcmp(name->text, "__default__") != 0 ? name->text : NULL;
     const struct xml *uri = read_uri(sdf, element);
-    return uri ? place_mesh(placement, uri->text, choice, uri->place)
-               : place_nothing(placement, element->place);
+    return uri ? geometry_add_mesh(geometry, uri->text, request, uri->place)
+               : geometry_report_missing(geometry, element->place);
 }
 
-static int read_heightmap(struct sdf *sdf, const struct xml *element, struct placement *placement)
+static int read_heightmap(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     const struct xml *layer = xml_child(element, "texture"), *image = xml_child(layer, "diffuse");
     double size[3] = {1, 1, 1}, offset[3] = {0}, repeat = 10;
@@ -140,16 +141,16 @@ static int read_heightmap(struct sdf *sdf, const struct xml *element, struct pla
     struct shape shape = shape_default(YOKE_MESH);
     shape.mesh = uri ? heightmap_load(sdf->loader, uri->text, vec3_load(size), uri->place) : NULL;
     if (!shape.mesh)
-        return place_nothing(placement, element->place);
-    if (image && placement->visual) {
-        placement->texture = texture_if_any(sdf->loader, image->text, image->place);
-        placement->texture_size = repeat;
+        return geometry_report_missing(geometry, element->place);
+    if (image && geometry->visual) {
+        geometry->texture = texture_find_or_warn(sdf->loader, image->text, image->place);
+        geometry->texture_size = repeat;
     }
-    placement->pose.position = pose_apply(placement->pose, vec3_load(offset));
-    return place_shape(placement, shape, element->place);
+    geometry->pose.position = pose_apply(geometry->pose, vec3_load(offset));
+    return geometry_add_shape(geometry, shape, element->place);
 }
 
-static int read_polyline(struct sdf *sdf, const struct xml *element, struct placement *placement)
+static int read_polyline(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     struct vec3 outline[MOST_OUTLINE_POINTS];
     size_t count = 0;
@@ -170,14 +171,14 @@ static int read_polyline(struct sdf *sdf, const struct xml *element, struct plac
     }
     if (count > 1 && vec3_norm(vec3_sub(outline[0], outline[count - 1])) == 0)
         count--;
-    return place_built(
+    return add_generated(
         sdf, element, height > 0 ? mesh_of_prism(outline, count, height, sdf->loader->arena) : NULL,
-        placement);
+        geometry);
 }
 
 static const struct {
     const char *name;
-    int (*read)(struct sdf *sdf, const struct xml *element, struct placement *placement);
+    int (*read)(struct sdf *sdf, const struct xml *element, struct geometry *geometry);
 } GEOMETRIES[] = {
     {"box", read_box},        {"ellipsoid", read_box},       {"sphere", read_round},
     {"cylinder", read_round}, {"capsule", read_round},       {"cone", read_round},
@@ -185,17 +186,16 @@ static const struct {
     {"mesh", read_mesh},
 };
 
-int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct placement *placement)
+int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct geometry *geometry)
 {
-    const struct xml *geometry = xml_child(holder, "geometry");
-    for (const struct xml *child = geometry ? geometry->first_child : NULL; child;
-         child = child->next)
+    const struct xml *shapes = xml_child(holder, "geometry");
+    for (const struct xml *child = shapes ? shapes->first_child : NULL; child; child = child->next)
         for (size_t i = 0; i < COUNT_OF(GEOMETRIES); i++)
             if (xml_is(child, GEOMETRIES[i].name))
-                return GEOMETRIES[i].read(sdf, child, placement);
-    if (!xml_child(geometry, "empty"))
+                return GEOMETRIES[i].read(sdf, child, geometry);
+    if (!xml_child(shapes, "empty"))
         loader_warn_once(sdf->loader, holder->place,
                          "a <%s> of link '%s' has no shape that is known; leaving it out",
-                         holder->name, placement->link->name);
+                         holder->name, geometry->link->name);
     return 0;
 }

@@ -1,9 +1,10 @@
-/* <state>: how things stood when a world was saved. It gives links' poses and velocities in the
- * world, and at most the angles of joints; the rest is worked out from the links. */
+/* <state>: the poses and velocities with which a world starts. It gives those of links in the
+ * world, and at most the angles of joints. The other joint positions and velocities are fitted to
+ * the links. */
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"
 
-static void assign(struct sdf *sdf, const struct part *scope, const struct xml *holder)
+static void assign_states(struct sdf *sdf, const struct part *scope, const struct xml *holder)
 {
     static const struct {
         const char *name;
@@ -25,7 +26,7 @@ static void assign(struct sdf *sdf, const struct part *scope, const struct xml *
             else
                 part->state = child;
             if (part && part->kind == PART_MODEL)
-                assign(sdf, part, child);
+                assign_states(sdf, part, child);
         }
     }
 }
@@ -51,7 +52,8 @@ static double angle_about(struct vec3 axis, struct vec3 next, struct quat rotati
     return atan2(vec3_dot(axis, vec3_cross(from, to)), vec3_dot(from, to));
 }
 
-/* `motion` is what the joint's axes do together. */
+/* Finds the positions at which the joint's axes together give `motion`, the pose of the joint's
+ * frame on the child in that on the parent. It peels off one axis at a time. */
 static void fit_positions(struct axis *axes, const struct joint *joint, struct pose motion)
 {
     size_t count = joint->axis_count - (joint->ball ? 3 : 0);
@@ -82,7 +84,8 @@ static double screw_dot(struct screw a, struct screw b)
     return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
 }
 
-/* Least squares by relaxation. The first sweep is exact where the axes are at right angles. */
+/* Adds to the axes' velocities the least-squares solution v of sum(v_i motions_i) = rest, by
+ * Gauss-Seidel sweeps. The first sweep is exact if the axes are orthogonal. */
 static void fit_velocities(struct axis *axes, size_t count, const struct screw *motions,
                            struct screw rest)
 {
@@ -125,9 +128,9 @@ static struct screw twist_about(struct link_state state, struct vec3 point)
 }
 
 /* Sets the joint's axes, and works out from them the state of its child. */
-static int pose_joint(struct sdf *sdf, struct model *model, const struct joint *joint,
-                      const struct sdf_joint *given, const struct part *child,
-                      struct link_state *states)
+static int set_joint_state(struct sdf *sdf, struct model *model, const struct joint *joint,
+                           const struct sdf_joint *given, const struct part *child,
+                           struct link_state *states)
 {
     struct axis *axes = &model->axes[joint->first_axis];
     struct link_state parent = states[joint->parent], wanted = {.pose = POSE_IDENTITY};
@@ -160,7 +163,7 @@ static int pose_joint(struct sdf *sdf, struct model *model, const struct joint *
     return 0;
 }
 
-static int pose_root(struct sdf *sdf, struct part *top, struct model *model)
+static int set_root_state(struct sdf *sdf, struct part *top, struct model *model)
 {
     const struct xml *pose = xml_child(top->state, "pose");
     struct pose before, after;
@@ -177,7 +180,7 @@ static int pose_root(struct sdf *sdf, struct part *top, struct model *model)
     return 0;
 }
 
-static int pose_model(struct sdf *sdf, struct part *top)
+static int set_model_state(struct sdf *sdf, struct part *top)
 {
     struct model *model = &sdf->models[top->index];
     struct link_state *states = ARENA_NEW(&sdf->scratch, struct link_state, model->link_count);
@@ -185,13 +188,13 @@ static int pose_model(struct sdf *sdf, struct part *top)
     for (size_t i = 0; i < top->joint_count; i++)
         if (top->joints[i]->part->index != NONE)
             given[top->joints[i]->part->index] = top->joints[i];
-    if (pose_root(sdf, top, model) < 0)
+    if (set_root_state(sdf, top, model) < 0)
         return -1;
     states[model->order[0]] = (struct link_state){model->pose, model->twist};
     for (size_t i = 1; top->parts_by_link && i < model->link_count; i++) {
         size_t link = model->order[i], joint = model->links[link].joint;
-        if (pose_joint(sdf, model, &model->joints[joint], given[joint], top->parts_by_link[link],
-                       states) < 0)
+        if (set_joint_state(sdf, model, &model->joints[joint], given[joint],
+                            top->parts_by_link[link], states) < 0)
             return -1;
     }
     return 0;
@@ -201,10 +204,11 @@ int sdf_read_state(struct sdf *sdf, const struct xml *state)
 {
     if (!state)
         return 0;
-    assign(sdf, sdf->world, state);
+    assign_states(sdf, sdf->world, state);
     for (size_t i = 0; i < sdf->part_count; i++) {
         struct part *part = sdf->parts[i];
-        if (part->top == part && part->state && part->index != NONE && pose_model(sdf, part) < 0)
+        if (part->top == part && part->state && part->index != NONE &&
+            set_model_state(sdf, part) < 0)
             return -1;
     }
     return 0;

@@ -2,7 +2,7 @@
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/urdf/urdf.h"
 
-/* What several <gazebo> may say of one link between them. A later one wins. */
+/* The tags for one link, gathered from all <gazebo> elements. A later one wins. */
 struct link_tags {
     struct surface_tags surface;
     const struct xml *self_collide;
@@ -49,7 +49,7 @@ static int read_spring(struct urdf *urdf, const struct xml *gazebo, const struct
     return 0;
 }
 
-static int read_switches(struct urdf *urdf, const struct xml *gazebo)
+static int warn_of_ignored_switches(struct urdf *urdf, const struct xml *gazebo)
 {
     static const struct {
         const char *name;
@@ -71,13 +71,13 @@ static int read_switches(struct urdf *urdf, const struct xml *gazebo)
 }
 
 /* `tags` has an entry for each link, and then one for the whole robot. */
-static int read_one(struct urdf *urdf, const struct xml *element, struct link_tags *tags)
+static int read_element(struct urdf *urdf, const struct xml *element, struct link_tags *tags)
 {
     struct model *model = &urdf->tree.model;
     const char *name = xml_attribute(element, "reference");
     if (!name || !*name) {
         find_self_collide(element, &tags[model->link_count].self_collide);
-        return read_switches(urdf, element);
+        return warn_of_ignored_switches(urdf, element);
     }
     /* A link and a joint may share the name. */
     size_t link = tree_link(&urdf->tree, name), joint = tree_joint(&urdf->tree, name);
@@ -95,14 +95,14 @@ static int read_one(struct urdf *urdf, const struct xml *element, struct link_ta
     }
     if (joint != NONE && read_spring(urdf, element, &model->joints[joint]) < 0)
         return -1;
-    return read_switches(urdf, element);
+    return warn_of_ignored_switches(urdf, element);
 }
 
 static int read_all(struct urdf *urdf, const struct xml *robot, struct link_tags *tags)
 {
     struct model *model = &urdf->tree.model;
     for (const struct xml *child = robot->first_child; child; child = child->next)
-        if (xml_is(child, "gazebo") && read_one(urdf, child, tags) < 0)
+        if (xml_is(child, "gazebo") && read_element(urdf, child, tags) < 0)
             return -1;
     const struct xml *for_all = tags[model->link_count].self_collide;
     if (xml_bool(for_all, gazebo_source(for_all), &model->self_collide, urdf->report) < 0)

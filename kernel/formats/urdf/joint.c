@@ -59,7 +59,8 @@ static size_t read_end(struct urdf *urdf, const struct xml *element, const char 
     return link != NONE ? link : model_find_link(&tree->model, name, end->place, urdf->report);
 }
 
-/* Makes a right-handed frame whose x is as near the joint's x as can be, or else is its y. */
+/* Makes a right-handed frame whose z is <axis>. Its x is the joint's x projected across z, or the
+ * joint's y if z is along x. */
 static int read_frame(struct urdf *urdf, const struct xml *element, struct vec3 frame[3])
 {
     const struct xml *axis = xml_child(element, "axis");
@@ -107,7 +108,7 @@ static int read_range(struct urdf *urdf, const struct xml *element, struct axis 
     return 0;
 }
 
-static int read_ceiling(struct urdf *urdf, const struct xml *limit, const char *name, double *value)
+static int read_maximum(struct urdf *urdf, const struct xml *limit, const char *name, double *value)
 {
     if (xml_limit(limit, name, value, urdf->report) < 0)
         return -1;
@@ -127,8 +128,8 @@ static int read_axes(struct urdf *urdf, const struct xml *element, const struct 
         struct axis *axis = tree_add_axis(&urdf->tree, type->axes[i].suffix, type->axes[i].slides,
                                           frame[type->axes[i].direction]);
         if (!axis || (type->has_range && read_range(urdf, element, axis) < 0) ||
-            read_ceiling(urdf, limit, "effort", &axis->max_effort) < 0 ||
-            read_ceiling(urdf, limit, "velocity", &axis->max_velocity) < 0 ||
+            read_maximum(urdf, limit, "effort", &axis->max_effort) < 0 ||
+            read_maximum(urdf, limit, "velocity", &axis->max_velocity) < 0 ||
             xml_amount(dynamics, "damping", &axis->damping, urdf->report) < 0 ||
             xml_amount(dynamics, "friction", &axis->friction, urdf->report) < 0)
             return -1;

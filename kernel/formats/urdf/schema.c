@@ -6,7 +6,7 @@
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/urdf/urdf.h"
 
-static const struct term TERMS[] = {
+static const struct schema_rule RULES[] = {
     {NULL, "robot", NULL, "link* joint* material* gazebo* transmission* ros2_control* sensor*"},
     {"robot", "link", NULL, "inertial visual* collision* contact material* sensor*"},
     {"link", "inertial", "", "origin mass inertia"},
@@ -36,7 +36,7 @@ static const struct term TERMS[] = {
     {"gazebo", "collision", NULL, "surface"},
     {"collision", "surface", NULL, "friction contact"},
     {"surface", "contact", NULL, "collide_bitmask category_bitmask"},
-    FRICTION_TERMS,
+    FRICTION_RULES,
 };
 
 static bool is_xacro(const struct xml *element)
@@ -44,13 +44,13 @@ static bool is_xacro(const struct xml *element)
     return !strncmp(element->name, "xacro:", strlen("xacro:"));
 }
 
-/* xacro's own elements, as against calls of macros. */
+/* xacro's own elements. Any other name with its prefix is the call of a macro. */
 static const char XACRO_DIRECTIVES[] = "include macro property arg if unless insert_block";
 
 /* Recursion is bounded by the parser's limit on depth. */
 static const struct xml *find_xacro(const struct xml *element, const char *names)
 {
-    if (is_xacro(element) && vocabulary_lists(names, strchr(element->name, ':') + 1))
+    if (is_xacro(element) && schema_lists(names, strchr(element->name, ':') + 1))
         return element;
     const struct xml *found = NULL;
     for (const struct xml *child = element->first_child; child && !found; child = child->next)
@@ -58,7 +58,8 @@ static const struct xml *find_xacro(const struct xml *element, const char *names
     return found;
 }
 
-/* Old versions of xacro left calls of undefined macros in robots that are otherwise whole. */
+/* Old versions of xacro left calls of undefined macros in otherwise complete robots, so a stray
+ * call is only a warning. */
 static int check_xacro(struct urdf *urdf, const struct xml *robot)
 {
     const struct xml *any = find_xacro(robot, NULL);
@@ -74,11 +75,10 @@ static int check_xacro(struct urdf *urdf, const struct xml *robot)
     return 0;
 }
 
-int urdf_check_vocabulary(struct urdf *urdf, const struct xml *robot)
+int urdf_check_schema(struct urdf *urdf, const struct xml *robot)
 {
     if (check_xacro(urdf, robot) < 0)
         return -1;
-    vocabulary_check(urdf->loader, &(struct vocabulary){TERMS, COUNT_OF(TERMS), "xacro:", false},
-                     robot);
+    schema_check(urdf->loader, &(struct schema){RULES, COUNT_OF(RULES), "xacro:", false}, robot);
     return 0;
 }

@@ -5,7 +5,7 @@
 #include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/urdf/urdf.h"
 
-static bool is_spelt_out(const struct xml *material)
+static bool is_definition(const struct xml *material)
 {
     return xml_attribute(xml_child(material, "color"), "rgba") ||
            xml_attribute(xml_child(material, "texture"), "filename");
@@ -14,13 +14,13 @@ static bool is_spelt_out(const struct xml *material)
 static void define_material(struct urdf *urdf, const struct xml *material)
 {
     const char *name = xml_attribute(material, "name");
-    if (name && *name && !table_get(&urdf->materials, name) && is_spelt_out(material))
+    if (name && *name && !table_get(&urdf->materials, name) && is_definition(material))
         table_put(&urdf->materials, name,
                   arena_copy(urdf->loader->arena, material, 1, sizeof *material),
                   urdf->loader->arena);
 }
 
-/* A material that is spelt out in one link may be named in another. */
+/* A material that is defined in one link may be used by name in another. */
 int urdf_read_materials(struct urdf *urdf, const struct xml *element)
 {
     if (xml_is(element, "material"))
@@ -31,17 +31,16 @@ int urdf_read_materials(struct urdf *urdf, const struct xml *element)
     return 0;
 }
 
-static void read_material(struct urdf *urdf, const struct xml *material,
-                          struct placement *placement)
+static void read_material(struct urdf *urdf, const struct xml *material, struct geometry *geometry)
 {
     const char *name = xml_attribute(material, "name");
-    if (name && !is_spelt_out(material))
+    if (name && !is_definition(material))
         material = table_get(&urdf->materials, name);
-    placement_read_color(placement, xml_child(material, "color"), "rgba");
+    geometry_read_color(geometry, xml_child(material, "color"), "rgba");
     const struct xml *texture = xml_child(material, "texture");
     const char *file = xml_attribute(texture, "filename");
-    if (file && *file && placement->visual)
-        placement->texture = texture_if_any(urdf->loader, file, texture->place);
+    if (file && *file && geometry->visual)
+        geometry->texture = texture_find_or_warn(urdf->loader, file, texture->place);
 }
 
 static int read_scale(struct urdf *urdf, const struct xml *mesh, struct vec3 *scale)
@@ -56,17 +55,17 @@ static int read_scale(struct urdf *urdf, const struct xml *mesh, struct vec3 *sc
     return 0;
 }
 
-static int read_mesh(struct urdf *urdf, const struct xml *mesh, struct placement *placement)
+static int read_mesh(struct urdf *urdf, const struct xml *mesh, struct geometry *geometry)
 {
     struct vec3 scale;
-    placement->as_hull = xml_child(mesh, "drake:declare_convex");
+    geometry->as_hull = xml_child(mesh, "drake:declare_convex");
     if (xml_require(mesh, "filename", urdf->report) < 0 || read_scale(urdf, mesh, &scale) < 0)
         return -1;
-    return place_mesh(placement, xml_attribute(mesh, "filename"),
-                      (struct mesh_choice){.scale = scale}, mesh->place);
+    return geometry_add_mesh(geometry, xml_attribute(mesh, "filename"),
+                             (struct mesh_request){.scale = scale}, mesh->place);
 }
 
-/* Along each axis a shape measures twice its radius there, plus its length if it has one. */
+/* A shape's size along each axis is twice the attribute in `radii`, plus `length` along z. */
 static const struct primitive {
     const char *name;
     yoke_shape_type type;
@@ -80,8 +79,8 @@ static const struct primitive {
     {"drake:ellipsoid", YOKE_ELLIPSOID, {"a", "b", "c"}, NULL},
 };
 
-static int add_measure(struct urdf *urdf, const struct xml *element, const char *attribute,
-                       double factor, double *size)
+static int add_length(struct urdf *urdf, const struct xml *element, const char *attribute,
+                      double factor, double *size)
 {
     double value = 0;
     if (attribute && (xml_require(element, attribute, urdf->report) < 0 ||
@@ -102,55 +101,55 @@ static int read_size(struct urdf *urdf, const struct xml *element, const struct 
             return report_error(urdf->report, element->place,
                                 "<box> size is '%.200s'; it cannot be negative",
                                 xml_attribute(element, "size"));
-        if (add_measure(urdf, element, kind->radii[i], 2, &size[i]) < 0)
+        if (add_length(urdf, element, kind->radii[i], 2, &size[i]) < 0)
             return -1;
     }
-    return add_measure(urdf, element, kind->length, 1, &size[2]);
+    return add_length(urdf, element, kind->length, 1, &size[2]);
 }
 
 static int read_primitive(struct urdf *urdf, const struct xml *element,
-                          const struct primitive *kind, const struct placement *placement)
+                          const struct primitive *kind, const struct geometry *geometry)
 {
     double size[3] = {0};
     if (read_size(urdf, element, kind, size) < 0)
         return -1;
-    return place_primitive(placement, kind->type, vec3_load(size), element);
+    return geometry_add_primitive(geometry, kind->type, vec3_load(size), element);
 }
 
 /* Returns 0, -1 or MESH_MISSING. */
-static int read_geometry(struct urdf *urdf, const struct xml *parent, struct placement *placement)
+static int read_geometry(struct urdf *urdf, const struct xml *parent, struct geometry *geometry)
 {
-    const struct xml *geometry = xml_child(parent, "geometry");
-    if (urdf_read_origin(urdf, parent, &placement->pose) < 0)
+    const struct xml *shapes = xml_child(parent, "geometry");
+    if (urdf_read_origin(urdf, parent, &geometry->pose) < 0)
         return -1;
-    for (const struct xml *child = geometry ? geometry->first_child : NULL; child;
+    for (const struct xml *child = shapes ? shapes->first_child : NULL; child;
          child = child->next) {
         if (xml_is(child, "mesh"))
-            return read_mesh(urdf, child, placement);
+            return read_mesh(urdf, child, geometry);
         for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
             if (xml_is(child, PRIMITIVES[i].name))
-                return read_primitive(urdf, child, &PRIMITIVES[i], placement);
+                return read_primitive(urdf, child, &PRIMITIVES[i], geometry);
     }
     loader_warn_once(urdf->loader, parent->place,
                      "a <%s> of link '%s' has no box, sphere, cylinder, capsule or mesh; leaving "
                      "it out",
-                     parent->name, placement->link->name);
+                     parent->name, geometry->link->name);
     return 0;
 }
 
 int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *link)
 {
-    struct placement stand_in = {0};
+    struct geometry fallback = {0};
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        struct placement placement = placement_start(&urdf->tree, link, xml_is(child, "visual"));
-        if (!placement.visual && !xml_is(child, "collision"))
+        struct geometry geometry = geometry_start(&urdf->tree, link, xml_is(child, "visual"));
+        if (!geometry.visual && !xml_is(child, "collision"))
             continue;
-        read_material(urdf, xml_child(child, "material"), &placement);
-        int status = read_geometry(urdf, child, &placement);
+        read_material(urdf, xml_child(child, "material"), &geometry);
+        int status = read_geometry(urdf, child, &geometry);
         if (status < 0)
             return -1;
-        if (status == MESH_MISSING && !stand_in.link)
-            stand_in = placement;
+        if (status == MESH_MISSING && !fallback.link)
+            fallback = geometry;
     }
-    return place_stand_ins(stand_in, element->place);
+    return geometry_add_fallback(fallback, element->place);
 }

@@ -59,8 +59,8 @@ int urdf_read_link(struct urdf *urdf, const struct xml *element)
     return read_contact(urdf, xml_child(element, "contact"), link);
 }
 
-/* A floating joint on an empty `world` is how URDF says that the base is free. As six axes it would
- * lock when the robot pitched by a right angle. */
+/* A floating joint on an empty link `world` is how URDF says that the base is free. Simulated as
+ * six axes, it would reach gimbal lock when the robot pitched by a right angle. */
 static bool floats_in_world(const struct model *model)
 {
     const struct link *root = &model->links[model->order[0]];
@@ -93,7 +93,7 @@ int urdf_read(struct loader *loader, const struct xml *robot, struct model *mode
     struct urdf urdf = {.loader = loader, .report = loader->report, .tree.loader = loader};
     urdf.tree.model = (struct model){.name = name, .place = robot->place, .pose = POSE_IDENTITY};
 
-    if (urdf_check_vocabulary(&urdf, robot) < 0)
+    if (urdf_check_schema(&urdf, robot) < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         for (const struct xml *child = robot->first_child; child; child = child->next)

@@ -1,4 +1,4 @@
-/* The URDF reader. Only urdf_read is for use outside the urdf*.c files. */
+/* The URDF reader. Other folders use only urdf_read. It uses gazebo/, mesh/ and common/. */
 #ifndef YOKE_FORMATS_URDF_URDF_H
 #define YOKE_FORMATS_URDF_URDF_H
 
@@ -30,7 +30,7 @@ int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *
 /* The <origin> inside `parent`, or the identity. */
 int urdf_read_origin(struct urdf *urdf, const struct xml *parent, struct pose *pose);
 
-/* Refuses what is left of xacro, and warns of whatever the reader would pass over. */
-int urdf_check_vocabulary(struct urdf *urdf, const struct xml *robot);
+/* Refuses unexpanded xacro, and warns of whatever the reader ignores. */
+int urdf_check_schema(struct urdf *urdf, const struct xml *robot);
 
 #endif

@@ -15,11 +15,11 @@ enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
 struct search {
     struct loader *loader;
     struct place place;
-    bool lenient, guessing;
+    bool lenient, may_have_moved;
     struct arena scratch;
-    struct words roots; /* the loader's paths, then the variables' */
-    struct words above; /* the referring file's folder, then each one above it */
-    const char *folder; /* that the file was found under */
+    struct words roots;     /* the loader's paths, then the variables' */
+    struct words ancestors; /* the referring file's folder, then each one above it */
+    const char *folder;     /* that the file was found under */
     char found[PATH_MAX];
 };
 
@@ -40,8 +40,8 @@ static void add_ancestors(struct search *search, const char *folder)
 {
     const char *root = search->loader->root;
     size_t top = root && uri_is_under(folder, root) ? strlen(root) : 0;
-    for (; !is_listed(search->above, folder); folder = file_folder(folder, &search->scratch)) {
-        add_word(search, &search->above, folder);
+    for (; !is_listed(search->ancestors, folder); folder = file_folder(folder, &search->scratch)) {
+        add_word(search, &search->ancestors, folder);
         if (folder[0] != '/' || strlen(folder) <= top || !strchr(folder + top + 1, '/'))
             return;
     }
@@ -53,7 +53,7 @@ static void list_folders(struct search *search)
     search->roots = uri_search_folders(search->loader, arena);
     for (size_t i = 0; i < search->roots.count; i++)
         search->roots.items[i] = uri_rooted(search->loader, search->roots.items[i], arena);
-    /* As named first, because a copy of the files has no symbolic links. */
+    /* The path as written comes first: a recording's copy of the files has no symbolic links. */
     const char *folder = file_folder(search->place.file, arena);
     add_ancestors(search, file_absolute_path(folder, arena));
     add_ancestors(search, file_real_path(folder, arena));
@@ -99,7 +99,8 @@ static bool try_each(struct search *search, struct words folders, const char *pa
     return false;
 }
 
-/* By the name in its manifest, since a checkout's folder may be called anything; or by its own. */
+/* A folder is a package by its own name or, since a checkout may have any name, by that in its
+ * package.xml. */
 static bool is_package(struct search *search, const char *folder, const char *name)
 {
     struct arena *arena = &search->scratch;
@@ -177,23 +178,24 @@ static bool try_deep(struct search *search, const char *name, const char *inside
 /* Gazebo projects keep worlds/ and models/ side by side. */
 static bool try_in_models(struct search *search, const char *path)
 {
-    struct words near = {search->above.items, search->above.count < 2 ? search->above.count : 2};
+    struct words near = {search->ancestors.items,
+                         search->ancestors.count < 2 ? search->ancestors.count : 2};
     return try_each(search, near, arena_format(&search->scratch, "models/%s", path));
 }
 
-/* `path` starts with the package's name, if the URI is sound. */
+/* `path` normally starts with the package's name. */
 static bool find_in_package(struct search *search, const char *path)
 {
     if (try_each(search, search->roots, path))
         return true;
     const char *slash = strchr(path, '/');
     if (!slash)
-        return try_each(search, search->above, path) || try_in_models(search, path) ||
+        return try_each(search, search->ancestors, path) || try_in_models(search, path) ||
                try_deep(search, path, "");
     const char *name = arena_format(&search->scratch, "%.*s", (int)(slash - path), path);
     if (try_packages(search, search->roots, name, slash + 1) ||
-        try_each(search, search->above, path) ||
-        try_packages(search, search->above, name, slash + 1) || try_in_models(search, path))
+        try_each(search, search->ancestors, path) ||
+        try_packages(search, search->ancestors, name, slash + 1) || try_in_models(search, path))
         return true;
     return try_deep(search, name, slash + 1);
 }
@@ -207,16 +209,17 @@ static bool find_plain(struct search *search, const char *path)
     if (try_in(search, beside, path))
         return true;
     return search->lenient &&
-           (try_each(search, search->roots, path) || try_each(search, search->above, path));
+           (try_each(search, search->roots, path) || try_each(search, search->ancestors, path));
 }
 
-/* For a renamed package, or a path on its author's machine. The file's own folder stays if there is
- * any other, lest a visual mesh be taken for a collision mesh. */
+/* For a renamed package, or a path on its author's machine. The file's own folder is never dropped,
+ * so that visual/a.stl cannot be taken for collision/a.stl. */
 static bool try_without_leading_folders(struct search *search, const char *path)
 {
     const char *tail = strchr(path, '/');
     for (int dropped = 0; tail && dropped < MOST_DROPPED_FOLDERS; dropped++) {
-        if (try_each(search, search->above, tail + 1) || try_each(search, search->roots, tail + 1))
+        if (try_each(search, search->ancestors, tail + 1) ||
+            try_each(search, search->roots, tail + 1))
             return true;
         tail = strchr(tail + 1, '/');
         if (tail && !strchr(tail + 1, '/'))
@@ -225,8 +228,8 @@ static bool try_without_leading_folders(struct search *search, const char *path)
     return false;
 }
 
-/* A package keeps its meshes in meshes/, or in meshes/VARIANT/ if it has several robots. Of those,
- * only the one named like the file will do, or else the only one that has the mesh. */
+/* A package keeps its meshes in meshes/, or in meshes/VARIANT/ if it has several robots. A variant
+ * is used if it is named like the model file, or if it is the only one that has the mesh. */
 static bool try_mesh_folders(struct search *search, const char *parent, const char *path)
 {
     const char *meshes = arena_format(&search->scratch, "%s/meshes", parent);
@@ -244,19 +247,20 @@ static bool try_mesh_folders(struct search *search, const char *parent, const ch
     return matches.count == 1 && try_each(search, matches, path);
 }
 
-static bool guess(struct search *search, const char *path)
+static bool find_moved(struct search *search, const char *path)
 {
-    if (!search->guessing || !search->place.file)
+    if (!search->may_have_moved || !search->place.file)
         return false;
     path += strspn(path, "/");
-    /* Gazebo looks here for a mesh's pictures, so published meshes count on it. */
-    struct words near = {search->above.items, search->above.count < 3 ? search->above.count : 3};
+    /* Gazebo looks here for a mesh's textures, so published meshes rely on it. */
+    struct words near = {search->ancestors.items,
+                         search->ancestors.count < 3 ? search->ancestors.count : 3};
     if (try_each(search, near,
                  arena_format(&search->scratch, "materials/textures/%s", basename(path))))
         return true;
     bool found = try_without_leading_folders(search, path);
-    for (size_t i = 0; !found && i < 2 && i < search->above.count; i++)
-        found = try_mesh_folders(search, search->above.items[i], path);
+    for (size_t i = 0; !found && i < 2 && i < search->ancestors.count; i++)
+        found = try_mesh_folders(search, search->ancestors.items[i], path);
     if (found)
         loader_warn_once(search->loader, search->place,
                          "some files are not where this one says; using those under '%s'",
@@ -274,7 +278,8 @@ static bool is_url(const char *uri)
     return !strncasecmp(uri, "http://", 7) || !strncasecmp(uri, "https://", 8);
 }
 
-/* Fuel's models name their own files by URL, so a copy from elsewhere has them beside it. */
+/* Fuel's models name their own files by URL. Outside a Fuel cache, those files lie beside the
+ * model. */
 static bool find_url(struct search *search, const char *url)
 {
     for (size_t i = 0; i < search->roots.count; i++) {
@@ -284,7 +289,7 @@ static bool find_url(struct search *search, const char *url)
     }
     const char *inside = strstr(url, "/files/"), *model = strstr(url, "/models/");
     if (inside || !model)
-        return inside && guess(search, inside);
+        return inside && find_moved(search, inside);
     const char *name = model + strlen("/models/");
     name = arena_format(&search->scratch, "%.*s", (int)strcspn(name, "/"), name);
     return *name && try_each(search, search->roots, name);
@@ -303,12 +308,12 @@ static bool find(struct search *search, char *uri)
             return find(search, path);
         if (!path && !(path = after_prefix(uri, "file:")))
             path = uri;
-        return find_plain(search, path) || guess(search, path);
+        return find_plain(search, path) || find_moved(search, path);
     }
     size_t slashes = strspn(path, "/");
     path += slashes;
     return find_in_package(search, path) || (slashes > 2 && try_in(search, NULL, path - 1)) ||
-           guess(search, path);
+           find_moved(search, path);
 }
 
 static void report_missing(struct search *search, const char *uri)
@@ -321,10 +326,10 @@ static void report_missing(struct search *search, const char *uri)
                     uri);
         return;
     }
-    const char *hint = file_accent_hint(search->above.items[0], uri, &search->scratch);
+    const char *hint = file_accent_hint(search->ancestors.items[0], uri, &search->scratch);
     if (*hint || (!search->lenient && !strstr(uri, "://"))) {
         report_keep(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
-                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->above.items[0],
+                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->ancestors.items[0],
                     hint);
         return;
     }
@@ -334,7 +339,7 @@ static void report_missing(struct search *search, const char *uri)
     report_keep(report, NOWHERE,
                 "cannot find '%.400s' (tried %s%s and the folders above it); name the folder that "
                 "holds it with --path, `paths` or ROS_PACKAGE_PATH",
-                uri, tried, search->above.items[0]);
+                uri, tried, search->ancestors.items[0]);
 }
 
 static bool search_for(struct search *search, const char *uri)
@@ -352,14 +357,14 @@ static bool search_for(struct search *search, const char *uri)
 }
 
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
-                     enum uri_search manner)
+                     enum uri_search leniency)
 {
     struct search search = {.loader = loader,
                             .place = wanted_at,
-                            .lenient = manner != URI_STRICT,
-                            .guessing = manner == URI_LENIENT};
+                            .lenient = leniency != URI_STRICT,
+                            .may_have_moved = leniency == URI_LENIENT};
     struct table *known = &loader_cache(loader)->uris;
-    const char *key = arena_format(&search.scratch, "%d %s\n%s", manner,
+    const char *key = arena_format(&search.scratch, "%d %s\n%s", leniency,
                                    wanted_at.file ? wanted_at.file : "", uri);
     if (!table_get(known, key) && search_for(&search, uri))
         table_put(known, key, arena_text(loader->arena, search.found), loader->arena);

@@ -1,19 +1,20 @@
-/* Finds the file that a path or URI means. Nothing is ever downloaded. */
+/* Finds the file that a path or URI means: package://, model://, file://, $(find ...) or a Fuel
+ * URL. Nothing is ever downloaded. This folder uses only common/. */
 #ifndef YOKE_FORMATS_URI_URI_H
 #define YOKE_FORMATS_URI_URI_H
 
 #include "kernel/formats/common/loader.h"
 
 enum uri_search {
-    URI_STRICT,   /* what the user wrote: a mistake should be heard of */
-    URI_LENIENT,  /* what a published model holds, which has often been moved or renamed since */
-    URI_INCLUDED, /* the same for a model or a folder, where a wrong guess would do more harm */
+    URI_STRICT,   /* written by the user: it must be exact */
+    URI_LENIENT,  /* in a published model, which may have moved: case and folders may differ */
+    URI_INCLUDED, /* an included model or folder: only the case may differ */
 };
 
-/* Returns the path, or NULL with an error that lists the folders tried. The error has no place, for
- * the caller may make a warning of it. A lenient search warns at `wanted_at` when it guesses. */
+/* Returns the path, or NULL with an error that lists the folders tried. The error has no place,
+ * since the caller may make a warning of it. An inexact match gets a warning at `wanted_at`. */
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
-                     enum uri_search manner);
+                     enum uri_search leniency);
 
 /* What loader_search_folders returns, in any arena. */
 struct words uri_search_folders(const struct loader *loader, struct arena *arena);

@@ -49,7 +49,7 @@ static bool has_suffix(const struct joint *joint, const struct axis *axis, const
     return suffix_of(joint, axis) && !strcmp(suffix_of(joint, axis), suffix);
 }
 
-static bool resist_alike(const struct axis *a, const struct axis *b)
+static bool same_dynamics(const struct axis *a, const struct axis *b)
 {
     return a->damping == b->damping && a->friction == b->friction && a->armature == b->armature &&
            a->stiffness == b->stiffness && a->spring_reference == b->spring_reference &&
@@ -68,19 +68,19 @@ static struct nearest nearest_type(const struct joint *joint, const struct axis 
     size_t count = joint->axis_count;
     if (count == 0)
         return (struct nearest){"fixed", 0, true};
-    bool endless = isinf(axes->lower) && isinf(axes->upper) && !strcmp(joint->type, "continuous");
+    bool unlimited = isinf(axes->lower) && isinf(axes->upper) && !strcmp(joint->type, "continuous");
     if (count == 1)
         return (struct nearest){axes->slides ? "prismatic"
-                                : endless    ? "continuous"
+                                : unlimited  ? "continuous"
                                              : "revolute",
                                 1, true};
     if (count == 3 && joint->ball)
         return (struct nearest){"ball", 1,
-                                resist_alike(axes, axes + 1) && resist_alike(axes, axes + 2) &&
+                                same_dynamics(axes, axes + 1) && same_dynamics(axes, axes + 2) &&
                                     has_suffix(joint, axes, "x")};
     if (count == 2 && !strcmp(joint->type, "screw") && axes[1].leader == joint->first_axis) {
         struct axis plain = {.max_effort = INFINITY, .max_velocity = INFINITY};
-        return (struct nearest){"screw", 1, resist_alike(axes + 1, &plain) && axes[1].offset == 0};
+        return (struct nearest){"screw", 1, same_dynamics(axes + 1, &plain) && axes[1].offset == 0};
     }
     if (count == 2 && !axes[0].slides && !axes[1].slides)
         return (struct nearest){strcmp(joint->type, "revolute2") ? "universal" : "revolute2", 2,
@@ -178,7 +178,8 @@ static void write_axes(struct writer *writer, const struct written_model *own,
     write_close(writer);
 }
 
-/* A loop that was closed mid-run is not closed with the joints at zero, so it takes two poses. */
+/* A loop that was closed during a run has a gap when its joints are at zero, so the joint's frame
+ * on the parent cannot be derived and is written too. */
 static void write_loop(struct writer *writer, struct pose in_parent)
 {
     write_pose(writer, "yoke:pose_in_parent", in_parent);

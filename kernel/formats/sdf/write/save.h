@@ -16,9 +16,9 @@ struct saved_world {
     struct saved_file *files;
 };
 
-/* The models stand in their present state. `origin` may be NULL. Meshes and textures go into the
- * folder `assets` under names made from their content, so that no earlier save is ever spoilt.
- * Warns of what SDF cannot hold. It touches no file. */
+/* Saves the models in their present state. `origin` may be NULL. Meshes and textures go into the
+ * folder `assets`, named by a hash of their content, so that they never overwrite those of an
+ * earlier save. It warns of what SDF cannot hold, and leaves writing the files to the caller. */
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
                               const char *assets, struct arena *arena, struct report *report);
 

@@ -16,7 +16,8 @@ static bool is_written(const struct writer *writer, const struct written_model *
            model_real_link(own->model, joint->parent) != NONE;
 }
 
-static void name_parts(struct writer *writer, struct written_model *own, struct table *in_world)
+static void name_links_and_joints(struct writer *writer, struct written_model *own,
+                                  struct table *in_world)
 {
     const struct model *model = own->model;
     own->is_static = model->base == BASE_FIXED && (model->held || model->axis_count == 0);
@@ -77,7 +78,8 @@ static void write_links(struct writer *writer, const struct written_model *own)
             write_link(writer, own, i, poses[i]);
 }
 
-/* Those within the model, or else, given the world's names, those to other models. */
+/* Writes the joints within the model or, given the names taken in the world, those to other models.
+ */
 static void write_joints(struct writer *writer, struct written_model *own, struct table *in_world)
 {
     const struct model *model = own->model;
@@ -202,7 +204,7 @@ static void write_world(struct writer *writer, const struct geodetic *origin)
             .model = &world->models[i],
             .name = write_claim_name(writer, &in_world, world->models[i].name)};
     for (size_t i = 0; i < world->model_count; i++)
-        name_parts(writer, &models[i], &in_world);
+        name_links_and_joints(writer, &models[i], &in_world);
 
     write_settings(writer, origin);
     for (size_t i = 0; i < world->model_count; i++)

@@ -1,7 +1,7 @@
-/* The SDF writer, behind world_save. Private to the sdf_write*.c files.
+/* The SDF writer, behind world_save. Private to this folder.
  *
- * A model is written with its joints at zero, and <state> then moves it. What SDF has no word for
- * goes into the namespace `yoke`, which other readers pass over. */
+ * A model is written with its joints at zero, and <state> then moves it. What SDF cannot express
+ * goes into the namespace `yoke`, which other readers ignore. */
 #ifndef YOKE_FORMATS_SDF_WRITE_WRITER_H
 #define YOKE_FORMATS_SDF_WRITE_WRITER_H
 
@@ -10,7 +10,7 @@
 #include "shm/base/number.h"
 #include "shm/base/table.h"
 
-/* The names that a model and its parts have in the file. */
+/* The names that a model, its links and its joints have in the file. */
 struct written_model {
     const struct model *model;
     const char *name, **links, **joints; /* a joint's is NULL if it is not written */
@@ -34,7 +34,7 @@ struct writer {
 #define write_leaf(writer, ...) xml_leaf((writer)->xml, __VA_ARGS__)
 #define write_close(writer) xml_close((writer)->xml)
 
-/* text.c */
+/* values.c */
 void write_numbers(struct writer *writer, const char *element, const double *values, size_t count);
 void write_number(struct writer *writer, const char *element, double value);
 void write_vector(struct writer *writer, const char *element, struct vec3 vector);
@@ -43,16 +43,16 @@ void write_pose(struct writer *writer, const char *element, struct pose pose);
 /* Every digit that it takes to read the same number back. */
 #define EXACT(value) number_format((char[NUMBER_BYTES]){0}, (value))
 
-/* A name like this one that SDF allows and that is not taken; it is from then on. */
+/* Returns a name like this one that SDF allows and that is not in `taken`, and adds it there. */
 const char *write_claim_name(struct writer *writer, struct table *taken, const char *name);
 
 /* The value for yoke:name: NULL if the two are the same. */
 const char *write_original(const char *original, const char *written);
 
-/* sdf_write_shape.c. `links` has the names in the file of all links of the model. */
+/* shape.c. `links` has the names in the file of all links of the model. */
 void write_shapes(struct writer *writer, const struct link *link, const char **links);
 
-/* sdf_write_joint.c. A joint between two models is written in the world. */
+/* joint.c. A joint between two models is written in the world. */
 const struct weld *write_weld_of(const struct model *model, const struct joint *joint);
 const struct written_model *write_other_model(const struct writer *writer,
                                               const struct written_model *own,
@@ -62,7 +62,7 @@ void write_joint(struct writer *writer, const struct written_model *own, size_t 
 void write_weld(struct writer *writer, struct written_model *own, const struct weld *weld,
                 struct table *taken);
 
-/* sdf_write_device.c: the force sensors on a link's joint, or the others on the link. */
+/* device.c: the force sensors on a link's joint, or the others on the link. */
 void write_sensors(struct writer *writer, const struct model *model, size_t link, bool on_joint);
 void write_rotors(struct writer *writer, const struct written_model *own);
 

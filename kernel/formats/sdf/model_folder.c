@@ -9,7 +9,7 @@
 
 enum { NEWEST_VERSION = 11 };
 
-/* Higher is better: the newest that is known, else the oldest that is not. */
+/* Higher is better: the newest version that Yoke knows, else the oldest that it does not. */
 static long rank_of(const char *version)
 {
     long minor = version && !strncmp(version, "1.", 2) ? strtol(version + 2, NULL, 10) : 0;

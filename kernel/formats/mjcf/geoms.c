@@ -6,12 +6,12 @@
 /* MuJoCo's own viewer hides the groups from this one on, where collision geoms usually are. */
 enum { FIRST_HIDDEN_GROUP = 3 };
 
-static const struct mesh *copy_mesh(const struct looks *looks, size_t index)
+static const struct mesh *copy_mesh(const struct geom_reader *geoms, size_t index)
 {
-    const mjModel *m = looks->model;
-    struct arena *arena = looks->loader->arena;
+    const mjModel *m = geoms->model;
+    struct arena *arena = geoms->loader->arena;
     struct mesh mesh = {
-        .file = arena_format(arena, "%s (%s)", looks->path, m->names + m->name_meshadr[index]),
+        .file = arena_format(arena, "%s (%s)", geoms->path, m->names + m->name_meshadr[index]),
         .vertex_count = (size_t)m->mesh_vertnum[index],
         .triangle_count = (size_t)m->mesh_facenum[index],
     };
@@ -22,14 +22,14 @@ static const struct mesh *copy_mesh(const struct looks *looks, size_t index)
     return arena_copy(arena, &mesh, 1, sizeof mesh);
 }
 
-static const struct mesh *copy_field(const struct looks *looks, size_t index)
+static const struct mesh *copy_height_field(const struct geom_reader *geoms, size_t index)
 {
-    const mjModel *m = looks->model;
-    struct arena *arena = looks->loader->arena;
+    const mjModel *m = geoms->model;
+    struct arena *arena = geoms->loader->arena;
     uint32_t rows = (uint32_t)m->hfield_nrow[index], columns = (uint32_t)m->hfield_ncol[index];
     const mjtNum *size = m->hfield_size + 4 * index;
     struct mesh mesh = {
-        .file = arena_format(arena, "%s (%s)", looks->path, m->names + m->name_hfieldadr[index]),
+        .file = arena_format(arena, "%s (%s)", geoms->path, m->names + m->name_hfieldadr[index]),
         .vertex_count = (size_t)rows * columns,
         .grid_columns = columns,
     };
@@ -51,13 +51,13 @@ static const struct mesh *copy_field(const struct looks *looks, size_t index)
     return arena_copy(arena, &mesh, 1, sizeof mesh);
 }
 
-static const struct mesh *mesh_of(struct looks *looks, size_t geom)
+static const struct mesh *mesh_of(struct geom_reader *geoms, size_t geom)
 {
-    size_t index = (size_t)looks->model->geom_dataid[geom];
-    bool field = looks->model->geom_type[geom] == mjGEOM_HFIELD;
-    const struct mesh **mesh = &looks->meshes[index + (field ? (size_t)looks->model->nmesh : 0)];
+    size_t index = (size_t)geoms->model->geom_dataid[geom];
+    bool field = geoms->model->geom_type[geom] == mjGEOM_HFIELD;
+    const struct mesh **mesh = &geoms->meshes[index + (field ? (size_t)geoms->model->nmesh : 0)];
     if (!*mesh)
-        *mesh = field ? copy_field(looks, index) : copy_mesh(looks, index);
+        *mesh = field ? copy_height_field(geoms, index) : copy_mesh(geoms, index);
     return *mesh;
 }
 
@@ -82,14 +82,14 @@ static void find_color(const mjModel *m, size_t geom, float *color)
 {
     const float *own = m->geom_rgba + 4 * geom;
     bool plain = own[0] == 0.5F && own[1] == 0.5F && own[2] == 0.5F && own[3] == 1;
-    bool painted = m->geom_matid[geom] >= 0;
+    bool has_material = m->geom_matid[geom] >= 0;
     size_t material = (size_t)m->geom_matid[geom];
-    memcpy(color, painted && plain ? m->mat_rgba + 4 * material : own, 4 * sizeof *color);
-    if (painted)
+    memcpy(color, has_material && plain ? m->mat_rgba + 4 * material : own, 4 * sizeof *color);
+    if (has_material)
         tint(m, m->mat_texid[material * mjNTEXROLE + mjTEXROLE_RGB], color);
 }
 
-static struct shape shape_of(struct looks *looks, size_t geom)
+static struct shape shape_of(struct geom_reader *geoms, size_t geom)
 {
     static const yoke_shape_type types[mjNGEOMTYPES] = {
         [mjGEOM_PLANE] = YOKE_PLANE,
@@ -102,7 +102,7 @@ static struct shape shape_of(struct looks *looks, size_t geom)
         [mjGEOM_MESH] = YOKE_MESH,
         [mjGEOM_SDF] = YOKE_MESH,
     };
-    const mjModel *m = looks->model;
+    const mjModel *m = geoms->model;
     struct vec3 size = vec3_scale(vec3_load(m->geom_size + 3 * geom), 2);
     struct shape shape = {
         .type = types[m->geom_type[geom]],
@@ -122,7 +122,7 @@ static struct shape shape_of(struct looks *looks, size_t geom)
     else if (shape.type == YOKE_CAPSULE)
         shape.size = (struct vec3){size.x, size.x, size.x + size.y};
     else if (shape.type == YOKE_MESH)
-        shape.mesh = mesh_of(looks, geom);
+        shape.mesh = mesh_of(geoms, geom);
     find_color(m, geom, shape.color);
     return shape;
 }
@@ -135,17 +135,17 @@ static bool collides(const mjModel *m, size_t geom)
     return found;
 }
 
-void describe_geoms(struct looks *looks, size_t body, struct mjcf_link *described)
+void describe_geoms(struct geom_reader *geoms, size_t body, struct mjcf_link *described)
 {
-    const mjModel *m = looks->model;
-    struct arena *arena = looks->loader->arena;
+    const mjModel *m = geoms->model;
+    struct arena *arena = geoms->loader->arena;
     struct link *link = &described->link;
     size_t count = (size_t)m->body_geomnum[body];
     link->collisions = ARENA_NEW(arena, struct shape, count);
     link->visuals = ARENA_NEW(arena, struct shape, count);
     described->geoms = ARENA_NEW(arena, const char *, count);
     for (size_t i = 0, geom = (size_t)m->body_geomadr[body]; i < count; i++, geom++) {
-        struct shape shape = shape_of(looks, geom);
+        struct shape shape = shape_of(geoms, geom);
         if (m->geom_group[geom] < FIRST_HIDDEN_GROUP && shape.color[3] > 0)
             link->visuals[link->visual_count++] = shape;
         if (collides(m, geom)) {

@@ -1,133 +1,131 @@
 /* Changing the world's shape, loading another, and saving it. */
 #include "kernel/commands/request.h"
+#include "kernel/devices/forces/pushes.h"
 #include "kernel/formats/sdf/write/save.h"
 
-enum { MOST_DEEDS = 100000 };
+enum { MOST_EDITS = 100000 };
 
 /* The items of an order to build. */
 enum { VERB, OWNER, NAME, TEXT, FOLDER, BUILD_ITEMS };
 
 /* What was done to an object that came and went need not be kept, unless others had joints to it.
  */
-static bool forget_object(struct situation *next, const struct situation *live, const char *name)
+static bool forget_object(struct draft *next, const struct draft *live, const char *name)
 {
-    size_t first = next->deed_count, kept;
-    for (size_t i = 0; i < next->deed_count; i++)
-        if (next->deeds[i]->creates && !strcmp(next->deeds[i]->object, name))
+    size_t first = next->edit_count, kept;
+    for (size_t i = 0; i < next->edit_count; i++)
+        if (next->edits[i]->creates && !strcmp(next->edits[i]->object, name))
             first = i;
-    if (first == next->deed_count)
+    if (first == next->edit_count)
         return false;
-    for (size_t i = first; i < next->deed_count; i++)
-        if (next->deeds[i]->joins)
+    for (size_t i = first; i < next->edit_count; i++)
+        if (next->edits[i]->adds_joint)
             return false;
-    /* What an edit has made of the scene's arrays lies in its deed. */
+    /* What an edit has made of the scene's arrays lies in its record. */
     next->scene = scene_copy(&next->scene, &next->arena);
     kept = first;
-    for (size_t i = first; i < next->deed_count; i++) {
-        if (strcmp(next->deeds[i]->object, name) != 0)
-            next->deeds[kept++] = next->deeds[i];
-        else if (i >= live->deed_count || live->deeds[i] != next->deeds[i])
-            arena_free(&(struct arena){next->deeds[i]->arena.newest}); /* a snapshot brought it */
+    for (size_t i = first; i < next->edit_count; i++) {
+        if (strcmp(next->edits[i]->object, name) != 0)
+            next->edits[kept++] = next->edits[i];
+        else if (i >= live->edit_count || live->edits[i] != next->edits[i])
+            arena_free(&(struct arena){next->edits[i]->arena.newest}); /* a snapshot brought it */
     }
-    next->deed_count = kept;
+    next->edit_count = kept;
     return true;
 }
 
 /* A new joint may have the axes of a broken one, but not the efforts that were added to that. */
-static void drop_efforts(struct situation *next, size_t object, const char *joint)
+static void drop_efforts(struct draft *next, size_t object, const char *joint)
 {
     const struct model *model = &next->scene.world.models[object];
-    struct owner *owner = &next->owners[object];
+    struct device_state *state = &next->owners[object].devices[PUSHES_DEVICE];
+    struct push *pushes = pushes_in(state);
     size_t kept = 0;
-    for (size_t i = 0; i < owner->push_count; i++) {
-        size_t axis = owner->pushes[i].axis;
-        if (axis == NONE || strcmp(model->joints[model->axes[axis].joint].name, joint) != 0)
-            owner->pushes[kept++] = owner->pushes[i];
-    }
-    owner->push_count = kept;
+    for (size_t i = 0; i < state->count / PUSH_NUMBERS; i++)
+        if (pushes[i].axis < 0 ||
+            strcmp(model->joints[model->axes[(size_t)pushes[i].axis].joint].name, joint) != 0)
+            pushes[kept++] = pushes[i];
+    state->count = kept * PUSH_NUMBERS;
 }
 
 /* `items` may get another text. */
-static int edit_scene(struct request *request, struct situation *next, struct deed *deed,
+static int edit_scene(struct request *request, struct draft *next, struct edit_record *record,
                       yoke_override *items)
 {
     struct scene *scene = &next->scene;
-    const char *verb = items[VERB].path, *name = arena_text(&deed->arena, items[NAME].path),
+    const char *verb = items[VERB].path, *name = arena_text(&record->arena, items[NAME].path),
                *rest = NULL;
-    struct scene_edit edit = {scene,
-                              &request->simulation->flags,
-                              items[TEXT].path,
-                              items[FOLDER].path,
-                              &deed->arena,
-                              &request->report,
-                              .copy_arena = &next->arena};
-    struct part part = {0};
+    struct scene_edit edit = {
+        scene,          &request->batch->flags, items[TEXT].path,          items[FOLDER].path,
+        &record->arena, &request->report,       .copy_arena = &next->arena};
+    struct object_member part = {0};
     int status;
-    deed->creates = !strcmp(verb, "create");
-    deed->joins = !strcmp(verb, "add_joint");
-    if (!deed->creates &&
+    record->creates = !strcmp(verb, "create");
+    record->adds_joint = !strcmp(verb, "add_joint");
+    if (!record->creates &&
         find_object(request, &scene->world, items[OWNER].path, &rest, &part.object) < 0)
         return -1;
-    deed->object = arena_text(&deed->arena, deed->creates ? items[OWNER].path
-                                                          : scene->world.models[part.object].name);
-    if (deed->creates) {
-        status = scene_add_object(&edit, deed->object);
+    record->object =
+        arena_text(&record->arena,
+                   record->creates ? items[OWNER].path : scene->world.models[part.object].name);
+    if (record->creates) {
+        status = scene_add_object(&edit, record->object);
     } else if (!strcmp(verb, "add_shape")) {
         status = find_link(request, &scene->world, items[OWNER].path, &part) < 0
                      ? -1
-                     : scene_add_shape(&edit, deed->object,
+                     : scene_add_shape(&edit, record->object,
                                        scene->world.models[part.object].links[part.index].name);
     } else if (!strcmp(verb, "break_joint")) {
         if ((status = find_joint(request, &scene->world, items[OWNER].path, &part)) == 0)
-            scene_break_joint(scene, part.object, part.index, &deed->arena);
+            scene_break_joint(scene, part.object, part.index, &record->arena);
     } else if (rest) {
         return refuse(request, "'%s' is not an object", items[OWNER].path);
-    } else if (deed->joins) {
-        if ((status = scene_add_joint(&edit, deed->object, name, &items[TEXT].path)) == 0)
+    } else if (record->adds_joint) {
+        if ((status = scene_add_joint(&edit, record->object, name, &items[TEXT].path)) == 0)
             drop_efforts(next, part.object, name);
     } else if (!strcmp(verb, "add_link")) {
-        status = scene_add_link(&edit, deed->object, name);
+        status = scene_add_link(&edit, record->object, name);
     } else {
         status = strcmp(verb, "remove") ? refuse(request, "'%s' builds nothing", verb)
-                                        : scene_remove_object(&edit, deed->object);
+                                        : scene_remove_object(&edit, record->object);
     }
-    deed->files = edit.files;
-    if (status == 0 && !deed->creates)
+    record->files = edit.files;
+    if (status == 0 && !record->creates)
         next->owners[part.object].engine_state.count = 0;
     return status;
 }
 
-static int build(struct request *request, struct situation *next, const yoke_override *given)
+static int build(struct request *request, struct draft *next, const yoke_override *given)
 {
-    if (next->deed_count == MOST_DEEDS)
+    if (next->edit_count == MOST_EDITS)
         return refuse(
             request, "the world has been rebuilt %d times since the last reset, which is the limit",
-            MOST_DEEDS);
+            MOST_EDITS);
     struct arena first = {0};
-    struct deed *deed = ARENA_NEW(&first, struct deed, 1);
-    deed->arena = first;
+    struct edit_record *record = ARENA_NEW(&first, struct edit_record, 1);
+    record->arena = first;
     yoke_override items[BUILD_ITEMS];
     memcpy(items, given, sizeof items);
-    size_t owners = owner_count(next);
-    if (edit_scene(request, next, deed, items) < 0) {
-        arena_free(&(struct arena){deed->arena.newest});
+    size_t owners = owner_count(&next->scene);
+    if (edit_scene(request, next, record, items) < 0) {
+        arena_free(&(struct arena){record->arena.newest});
         return -1;
     }
-    deed->order = pack_items(items, BUILD_ITEMS, &deed->arena, &deed->size);
-    for (size_t i = 0; i < deed->files.count; i++)
+    record->command = pack_items(items, BUILD_ITEMS, &record->arena, &record->size);
+    for (size_t i = 0; i < record->files.count; i++)
         *ARENA_APPEND(&request->arena, request->files.items, request->files.count) =
-            arena_text(&request->arena, deed->files.items[i]);
-    next->shape = ++request->simulation->shapes;
-    situation_match_owners(next, owners);
+            arena_text(&request->arena, record->files.items[i]);
+    next->topology = ++request->batch->topologies;
+    draft_match_owners(next, owners);
     if (!strcmp(items[VERB].path, "remove") &&
-        forget_object(next, request->simulation->now, deed->object))
-        arena_free(&(struct arena){deed->arena.newest});
+        forget_object(next, request->batch->live, record->object))
+        arena_free(&(struct arena){record->arena.newest});
     else
-        *ARENA_APPEND(&next->arena, next->deeds, next->deed_count) = deed;
+        *ARENA_APPEND(&next->arena, next->edits, next->edit_count) = record;
     return 0;
 }
 
-int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size,
+int edit_repeat(struct request *request, struct draft *next, const void *order, size_t size,
                 const char *scene_was_in)
 {
     yoke_override *items;
@@ -142,8 +140,8 @@ int deed_repeat(struct request *request, struct situation *next, const void *ord
 
 static int build_now(struct request *request)
 {
-    struct situation *next = simulation_present(request->simulation);
-    return conclude(request, next, build(request, next, request->items));
+    struct draft *next = present_draft(request);
+    return commit_draft(request, next, build(request, next, request->items));
 }
 
 #define BUILDS(name)                                                                               \
@@ -159,47 +157,53 @@ BUILDS(add_shape)
 BUILDS(add_joint)
 BUILDS(break_joint)
 
-int physics_break_joint(struct simulation *simulation, size_t object, size_t joint,
-                        struct report *report)
+static void break_joint(struct batch *batch, struct instance *instance, size_t object, size_t joint)
 {
-    const struct model *model = &simulation->now->scene.world.models[object];
-    struct request request = {.simulation = simulation};
+    const struct model *model = &instance->scene->world.models[object];
+    struct request request = {.batch = batch, .instance = instance};
     const char *path =
         arena_format(&request.arena, "%s/%s", model->name, model->joints[joint].name);
     request.items = (yoke_override[BUILD_ITEMS]){
         {.path = "break_joint"}, {.path = path}, {.path = ""}, {.path = ""}, {.path = "/"}};
-    int status = build_now(&request);
-    if (status < 0)
-        report_keep(report, NOWHERE, "joint '%s' is overloaded, and cannot break: %s", path,
-                    request.report.error);
+    if (build_now(&request) < 0) {
+        report_keep(&instance->fault, NOWHERE, "joint '%s' is overloaded, and cannot break: %s",
+                    path, request.report.error);
+        instance->faulted = true;
+    }
     arena_free(&request.arena);
-    return status;
+}
+
+bool step_and_handle_events(struct batch *batch, struct instance *instance)
+{
+    struct step_event event = instance_step(instance);
+    if (event.kind == EVENT_JOINT_OVERLOADED)
+        break_joint(batch, instance, event.object, event.joint);
+    return !instance->faulted;
 }
 
 int verb_watch(struct request *request)
 {
-    struct simulation *simulation = request->simulation;
     const char *name = request->items[OWNER].path;
     size_t object;
-    if (find_object(request, &simulation->now->scene.world, name, NULL, &object) < 0)
+    if (find_object(request, &request->batch->live->scene.world, name, NULL, &object) < 0)
         return -1;
-    request->unrecorded = simulation->now->scene.objects[object].watched;
+    request->unrecorded = request->batch->live->scene.objects[object].watched;
     if (request->unrecorded)
         return 0;
-    struct situation *next = simulation_present(simulation);
+    struct draft *next = present_draft(request);
     next->scene.objects[object].watched = true;
-    keep_values(simulation, next);
-    if (conclude(request, next, 0) < 0)
+    keep_values(request->instance, next);
+    if (commit_draft(request, next, 0) < 0)
         return -1;
-    if (find_object(request, &simulation->pristine->scene.world, name, NULL, &object) == 0)
-        simulation->pristine->scene.objects[object].watched = true;
+    if (find_object(request, &request->batch->pristine->scene.world, name, NULL, &object) == 0)
+        request->batch->pristine->scene.objects[object].watched = true;
     return 0;
 }
 
-static int check_step(struct request *request, const struct situation *loaded)
+static int check_step(struct request *request, const struct draft *loaded)
 {
-    const char *holder = request->asker.period_holder(request->asker.context);
-    if (!holder || loaded->scene.world.step_size == request->simulation->now->scene.world.step_size)
+    const char *holder = request->requester.period_holder(request->requester.context);
+    if (!holder || loaded->scene.world.step_size == request->batch->live->scene.world.step_size)
         return 0;
     request->error = YOKE_ERROR_BUSY;
     return refuse(request, "%s has another clock.step, and the period of %s depends on this one",
@@ -208,11 +212,10 @@ static int check_step(struct request *request, const struct situation *loaded)
 
 int verb_load(struct request *request)
 {
-    struct simulation *simulation = request->simulation;
-    const struct scene *scene = &simulation->now->scene;
+    const struct scene *scene = &request->batch->live->scene;
     const char *file = request->items[OWNER].path;
     struct arena files = {0};
-    struct scene_flags flags = simulation->flags;
+    struct scene_flags flags = request->batch->flags;
     flags.engine = arena_text(&files, scene->engine);
     flags.mode = yoke_clock_mode_name(scene->mode);
     flags.real_time_factor = scene->real_time_factor;
@@ -220,40 +223,35 @@ int verb_load(struct request *request)
     file = !file[0]         ? arena_text(&files, scene->arguments.items[scene->arguments.count - 1])
            : file[0] == '/' ? arena_text(&files, file)
                             : arena_format(&files, "%s/%s", request->items[FOLDER].path, file);
-    struct situation *loaded =
-        simulation_read_scene(simulation, file, &flags, &files, &request->report);
+    struct draft *loaded = batch_read_scene(request->batch, file, &flags, &files, &request->report);
     if (!loaded || check_step(request, loaded) < 0) {
-        situation_free(loaded, NULL);
+        draft_free(loaded, NULL);
         arena_free(&files);
         return -1;
     }
-    if (simulation_adopt_scene(simulation, loaded, &files, &request->report) < 0)
+    if (batch_replace_scene(request->batch, loaded, &files, &request->report) < 0)
         return -1;
-    simulation->flags.base = flags.base;
-    request->files = simulation->pristine->scene.files;
+    request->batch->flags.base = flags.base;
+    request->files = request->batch->pristine->scene.files;
     return 0;
 }
 
-/* The scene's sensors take the place of the file's, which are among them. */
-static void mount_sensors(struct model *model, const struct object *object, struct arena *arena)
+/* The object's devices take the place of its file's, which are among them. */
+static void describe_devices(struct model *model, const struct object *object, struct arena *arena)
 {
-    model->sensor_count = object->sensor_count;
-    model->sensors = ARENA_NEW(arena, struct file_sensor, object->sensor_count);
-    for (size_t i = 0; i < object->sensor_count; i++) {
-        const struct sensor *sensor = &object->sensors[i];
-        model->sensors[i] = (struct file_sensor){
-            sensor->name,  sensor->type->name, model->place,
-            sensor->link,  sensor->pose,       {sensor->noise[0], sensor->noise[1]},
-            sensor->optics};
-    }
+    model->device_count = 0;
+    for (const struct device *d = object->devices; d < object->devices + object->device_count; d++)
+        if (d->type->kind != DEVICE_IMPLIED &&
+            (d->axis == NONE || !scene_joint_broken(model, model->axes[d->axis].joint)))
+            *ARENA_APPEND(arena, model->devices, model->device_count) = device_describe(d, arena);
 }
 
 int verb_save(struct request *request)
 {
-    struct situation *present = simulation_present(request->simulation);
+    struct draft *present = present_draft(request);
     const struct scene *scene = &present->scene;
     for (size_t i = 0; i < scene->world.model_count; i++)
-        mount_sensors(&scene->world.models[i], &scene->objects[i], &present->arena);
+        describe_devices(&scene->world.models[i], &scene->objects[i], &present->arena);
     struct saved_world saved =
         world_save(&scene->world, scene->has_origin ? &scene->origin : NULL, request->items[1].path,
                    &request->arena, &request->report);
@@ -266,6 +264,6 @@ int verb_save(struct request *request)
         *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
             (yoke_override){file->name ? file->name : "", numbers, count};
     }
-    situation_free(present, request->simulation->now);
+    draft_free(present, request->batch->live);
     return 0;
 }

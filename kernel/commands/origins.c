@@ -1,5 +1,6 @@
 /* What a snapshot notes about its scene, to cope with one that has since been moved or edited. */
 #include "kernel/commands/request.h"
+#include "kernel/devices/actuators/motors.h"
 #include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
 #include "shm/base/hash.h"
@@ -11,7 +12,7 @@ const char *origin_folder(const struct scene *scene, struct arena *arena)
 
 static bool is_there(struct request *request, const char *folder)
 {
-    struct loader loader = {.root = request->simulation->flags.root};
+    struct loader loader = {.root = request->batch->flags.root};
     return file_is_folder(uri_rooted(&loader, folder, &request->arena));
 }
 
@@ -36,7 +37,7 @@ static const char *way_between(const char *from, const char *to, struct arena *a
 const char *origin_follow(struct request *request, const char *folder, const char *scene_was_in)
 {
     struct arena *arena = &request->arena;
-    const char *scene_is_in = origin_folder(&request->simulation->pristine->scene, arena);
+    const char *scene_is_in = origin_folder(&request->batch->pristine->scene, arena);
     if (!strcmp(scene_was_in, scene_is_in) || is_there(request, folder))
         return folder;
     const char *way = way_between(scene_was_in, folder, arena);

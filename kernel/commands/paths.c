@@ -5,7 +5,7 @@
 /* Narrows the target to one axis or control, unless the label is NULL. */
 static int pick_elements(struct target *target, const char *label)
 {
-    const struct owner *owner = &target->situation->owners[target->object];
+    const struct owner *owner = &target->draft->owners[target->object];
     bool of_axes = target->property->scopes == OF_AXES;
     target->count = label ? 1 : of_axes ? owner->shown_axis_count : owner->control_count;
     if (!label)
@@ -51,8 +51,8 @@ static int resolve_within(struct target *target, char *name)
 
 int target_resolve(struct target *target)
 {
-    struct situation *situation = target->situation;
-    struct world *world = &situation->scene.world;
+    struct draft *draft = target->draft;
+    struct world *world = &draft->scene.world;
     target->link = NONE;
     target->property = find_property(target->path, OF_WORLD, NULL);
     if (target->property && (world->has_ground || !strchr(target->path, '/'))) {
@@ -61,16 +61,16 @@ int target_resolve(struct target *target)
     }
     char *rest = arena_text(&target->request->arena, target->path), *name = strsep(&rest, "/");
     struct hint hint = {.wrong = name};
-    for (target->object = 0; target->object < owner_count(situation); target->object++) {
-        if (strcmp(situation->owners[target->object].name, name) != 0)
+    for (target->object = 0; target->object < owner_count(&draft->scene); target->object++) {
+        if (strcmp(draft->owners[target->object].name, name) != 0)
             continue;
         target->model = target->object < world->model_count ? &world->models[target->object] : NULL;
         int status = resolve_within(target, rest ? rest : name + strlen(name));
         target->request->error = status < 0 ? YOKE_ERROR_NOT_FOUND : YOKE_ERROR_INVALID;
         return status;
     }
-    for (size_t i = 0; i < owner_count(situation); i++)
-        hint_offer(&hint, situation->owners[i].name);
+    for (size_t i = 0; i < owner_count(&draft->scene); i++)
+        hint_offer(&hint, draft->owners[i].name);
     if (!rest)
         find_property("", OF_WORLD, &hint);
     target->request->error = YOKE_ERROR_NOT_FOUND;

@@ -1,33 +1,38 @@
 /* Setting the state of links, joints and whole objects. */
 #include "kernel/commands/request.h"
-#include "kernel/sim/placement.h"
+#include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/actuators/prescribed_base.h"
+#include "kernel/devices/forces/pushes.h"
+#include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/number.h"
 
 /* Limits are a little soft, so a state that was read from a frame may lie this far beyond one. */
 #define LIMIT_SLACK 0.01
 
-void object_moved(struct situation *next, size_t object)
+void object_moved(struct draft *next, size_t object)
 {
     const struct model *model = &next->scene.world.models[object];
     struct owner *owner = &next->owners[object];
-    size_t first = next->scene.objects[object].base_control;
     owner->engine_state.count = 0;
     if (model->base != BASE_PRESCRIBED)
         return;
-    double *places[] = {owner->controls + first, owner->applied + first, owner->course.controls};
+    size_t first = next->scene.objects[object].devices[BASE_DEVICE].first_control;
+    struct base_move *move = (struct base_move *)owner->devices[BASE_DEVICE].numbers;
+    double *places[] = {owner->controls + first, owner->applied + first, move->controls};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         memcpy(places[i], &model->pose, sizeof model->pose);
-    owner->course.steps_left = 0;
+    move->steps_left = 0;
 }
 
 /* A servo with no control of its own would pull its joint straight back. */
-static void joints_moved(struct situation *next, size_t object, const struct axis *before)
+static void joints_moved(struct draft *next, size_t object, const struct axis *before)
 {
     const struct model *model = &next->scene.world.models[object];
     next->owners[object].engine_state.count = 0;
     for (size_t i = 0; i < model->axis_count; i++)
         if (model->axes[i].position != before[i].position)
-            next->owners[object].motors[i].held = model->axes[i].position;
+            servos_in(&next->owners[object].devices[MOTORS_DEVICE])[i].held =
+                model->axes[i].position;
 }
 
 static const struct axis *axes_now(struct request *request, const struct model *model)
@@ -46,22 +51,22 @@ int pose_load(struct request *request, const char *what, const double *values, s
 }
 
 /* Positions that moved need velocities that fit them too. */
-static int close_loops(struct request *request, struct situation *next, size_t object,
-                       bool positions, const bool *locked)
+static int close_loops(struct request *request, struct draft *next, size_t object, bool positions,
+                       const bool *locked)
 {
     const struct world *world = &next->scene.world;
     const struct model *model = &world->models[object];
-    struct problem problem = {
+    struct ik_problem problem = {
         .velocities = !positions, .link = NONE, .still_link = model->order[0], .locked = locked};
-    if (model->weld_count && !solver_solve(world, object, &problem))
+    if (model->weld_count && !ik_solve(world, object, &problem))
         return refuse(request, "the loops of '%s' cannot be closed that way", model->name);
     return positions ? close_loops(request, next, object, false, NULL) : 0;
 }
 
 /* Among the values for all axes, those of followers are passed over. The joints of a loop follow
  * one that is set alone. */
-int axes_set(struct request *request, struct situation *next, struct part first, bool positions,
-             const double *values, size_t count)
+int axes_set(struct request *request, struct draft *next, struct object_member first,
+             bool positions, const double *values, size_t count)
 {
     struct model *model = &next->scene.world.models[first.object];
     const struct axis *before = axes_now(request, model);
@@ -86,59 +91,59 @@ int axes_set(struct request *request, struct situation *next, struct part first,
     return 0;
 }
 
-static int set_joint(struct request *request, struct situation *next, bool position)
+static int set_joint(struct request *request, struct draft *next, bool position)
 {
     const yoke_override *item = &request->items[1];
-    struct part axis;
+    struct object_member axis;
     if (find_axis(request, &next->scene.world, item->path, setting(request, 0), &axis) < 0)
         return -1;
     bool releases = !position && isnan(item->values[0]);
     if (!releases && (check_finite(request, item->path, item->values, 1) < 0 ||
                       axes_set(request, next, axis, position, item->values, 1) < 0))
         return -1;
-    struct motor_state *motor = &next->owners[axis.object].motors[axis.index];
+    struct servo *servo = &servos_in(&next->owners[axis.object].devices[MOTORS_DEVICE])[axis.index];
     if (!position)
-        motor->commanded = item->values[0];
+        servo->commanded = item->values[0];
     if (releases)
-        motor->held = next->scene.world.models[axis.object].axes[axis.index].position;
+        servo->held = next->scene.world.models[axis.object].axes[axis.index].position;
     return 0;
 }
 
 int verb_set_joint_position(struct request *request)
 {
-    struct situation *next = simulation_present(request->simulation);
-    return conclude(request, next, set_joint(request, next, true));
+    struct draft *next = present_draft(request);
+    return commit_draft(request, next, set_joint(request, next, true));
 }
 
 int verb_set_joint_velocity(struct request *request)
 {
-    struct situation *next = simulation_present(request->simulation);
-    return conclude(request, next, set_joint(request, next, false));
+    struct draft *next = present_draft(request);
+    return commit_draft(request, next, set_joint(request, next, false));
 }
 
 int verb_assemble(struct request *request)
 {
     size_t object;
-    if (find_object(request, &request->simulation->now->scene.world, request->items[1].path, NULL,
+    if (find_object(request, &request->batch->live->scene.world, request->items[1].path, NULL,
                     &object) < 0)
         return -1;
-    struct situation *next = simulation_present(request->simulation);
+    struct draft *next = present_draft(request);
     const struct axis *before = axes_now(request, &next->scene.world.models[object]);
     int status = close_loops(request, next, object, true, NULL);
     joints_moved(next, object, before);
-    return conclude(request, next, status);
+    return commit_draft(request, next, status);
 }
 
 /* ---- Links */
 
 struct placement {
     struct request *request;
-    struct situation *next;
-    struct part link;
+    struct draft *next;
+    struct object_member link;
     yoke_reference reference;
     struct model *model;
-    struct link_state *links; /* as they are */
-    struct problem problem;   /* its goal is whole: what was left out is as it is */
+    struct link_state *links;  /* as they are */
+    struct ik_problem problem; /* its goal is whole: what was left out is as it is */
     struct loose_link loose;
 };
 
@@ -151,7 +156,7 @@ static struct link_state parent_state(const struct placement *placement)
 
 static int aim_pose(struct placement *placement, const char *what, const double *values)
 {
-    struct problem *problem = &placement->problem;
+    struct ik_problem *problem = &placement->problem;
     struct pose own = placement->links[placement->link.index].pose, given = POSE_IDENTITY;
     struct pose from = placement->reference == YOKE_IN_LINK ? own : parent_state(placement).pose;
     if (problem->angular && pose_load(placement->request, what, values, &given) < 0)
@@ -164,7 +169,7 @@ static int aim_pose(struct placement *placement, const char *what, const double 
 
 static void aim_twist(struct placement *placement, const double *values)
 {
-    struct problem *problem = &placement->problem;
+    struct ik_problem *problem = &placement->problem;
     struct link_state own = placement->links[placement->link.index],
                       parent = parent_state(placement);
     struct vec3 offset = quat_rotate(own.pose.rotation, problem->point);
@@ -180,7 +185,7 @@ static void aim_twist(struct placement *placement, const double *values)
 /* The state of the link's origin that meets the goal. */
 static struct link_state goal_state(const struct placement *placement)
 {
-    const struct problem *problem = &placement->problem;
+    const struct ik_problem *problem = &placement->problem;
     struct link_state state = placement->links[placement->link.index];
     struct vec3 back = vec3_scale(problem->point, -1);
     if (problem->velocities)
@@ -221,7 +226,7 @@ static int move_solved(struct placement *placement)
     const struct axis *before = axes_now(request, model);
     if (placement->reference == YOKE_IN_PARENT)
         placement->problem.still_link = model_shown_parent(model, placement->link.index);
-    if (!solver_solve(&placement->next->scene.world, placement->link.object, &placement->problem))
+    if (!ik_solve(&placement->next->scene.world, placement->link.object, &placement->problem))
         return refuse(request, "the joints of '%s' cannot give '%s' that %s", model->name,
                       model->links[placement->link.index].name,
                       placement->problem.velocities ? "twist" : "pose");
@@ -238,7 +243,7 @@ static int move_alone(struct placement *placement)
     struct request *request = placement->request;
     if (placement->model->axis_count == 0)
         return move_welded(placement);
-    if (!request->simulation->interface->place_link) {
+    if (!request->batch->interface->place_link) {
         request->error = YOKE_ERROR_UNSUPPORTED;
         return refuse(request,
                       "the engine %s lacks the capability loose_links, which moving one link of "
@@ -258,9 +263,9 @@ static int place(struct placement *placement, const char *what, const double *va
     struct request *request = placement->request;
     struct model *model = placement->model =
         &placement->next->scene.world.models[placement->link.object];
-    struct problem *problem = &placement->problem;
-    *problem = (struct problem){velocities, placement->link.index, .linear = !isnan(values[0]),
-                                .angular = !isnan(values[3]), .still_link = NONE};
+    struct ik_problem *problem = &placement->problem;
+    *problem = (struct ik_problem){velocities, placement->link.index, .linear = !isnan(values[0]),
+                                   .angular = !isnan(values[3]), .still_link = NONE};
     if ((problem->linear && check_finite(request, what, values, 3) < 0) ||
         (problem->angular && check_finite(request, what, values + 3, velocities ? 3 : 4) < 0))
         return -1;
@@ -283,14 +288,14 @@ static int set_link(struct request *request, bool velocities)
     if (read_reference(request, setting(request, 0), &placement.reference) < 0 ||
         read_whole_number(request, "the method", setting(request, 1), YOKE_ALONE + 1, &method) <
             0 ||
-        find_link(request, &request->simulation->now->scene.world, item->path, &placement.link) < 0)
+        find_link(request, &request->batch->live->scene.world, item->path, &placement.link) < 0)
         return -1;
-    placement.next = simulation_present(request->simulation);
+    placement.next = present_draft(request);
     int status = place(&placement, item->path, item->values, velocities, method);
     if (status == 0 && placement.loose.model != NONE)
-        return simulation_adopt(request->simulation, placement.next, &placement.loose,
-                                &request->report);
-    return conclude(request, placement.next, status);
+        return batch_replace_world(request->batch, placement.next, &placement.loose,
+                                   &request->report);
+    return commit_draft(request, placement.next, status);
 }
 
 int verb_set_pose(struct request *request)
@@ -303,7 +308,7 @@ int verb_set_twist(struct request *request)
     return set_link(request, true);
 }
 
-static int set_generalised(struct request *request, struct situation *next, bool velocities)
+static int set_generalised(struct request *request, struct draft *next, bool velocities)
 {
     const yoke_override *item = &request->items[1];
     struct placement placement = {.request = request, .next = next};
@@ -320,22 +325,22 @@ static int set_generalised(struct request *request, struct situation *next, bool
     placement.link.index = model->order[0];
     if (!velocities && placement.reference == YOKE_IN_LINK)
         placement.reference = YOKE_IN_WORLD;
-    bool follows_course = velocities && model->base == BASE_PRESCRIBED;
-    if (base && !follows_course &&
+    bool is_steered = velocities && model->base == BASE_PRESCRIBED;
+    if (base && !is_steered &&
         place(&placement, item->path, item->values, velocities, YOKE_WELDED) < 0)
         return -1;
-    return axes_set(request, next, (struct part){placement.link.object, 0}, !velocities,
+    return axes_set(request, next, (struct object_member){placement.link.object, 0}, !velocities,
                     item->values + base, axes);
 }
 
 int verb_set_coordinates(struct request *request)
 {
-    struct situation *next = simulation_present(request->simulation);
-    return conclude(request, next, set_generalised(request, next, false));
+    struct draft *next = present_draft(request);
+    return commit_draft(request, next, set_generalised(request, next, false));
 }
 
 int verb_set_velocities(struct request *request)
 {
-    struct situation *next = simulation_present(request->simulation);
-    return conclude(request, next, set_generalised(request, next, true));
+    struct draft *next = present_draft(request);
+    return commit_draft(request, next, set_generalised(request, next, true));
 }

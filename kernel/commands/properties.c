@@ -1,12 +1,13 @@
 /* Getting and setting properties; and reset, which sets some. */
 #include "kernel/commands/properties.h"
 
+#include "kernel/devices/actuators/motors.h"
 #include "shm/base/number.h"
 
 static double *plain(const struct target *target, size_t index)
 {
     enum scope scopes = target->property->scopes;
-    void *holder = scopes == OF_WORLD  ? (void *)&target->situation->scene
+    void *holder = scopes == OF_WORLD  ? (void *)&target->draft->scene
                    : scopes == OF_AXES ? (void *)&target->model->axes[target->first + index]
                                        : (void *)target->model;
     return (double *)((char *)holder + target->property->offset) + (scopes == OF_AXES ? 0 : index);
@@ -28,7 +29,7 @@ static int set_plain(const struct target *target, const double *values)
 
 static int get_seed(const struct target *target, double *values)
 {
-    values[0] = (double)target->situation->scene.seed;
+    values[0] = (double)target->draft->scene.seed;
     return 0;
 }
 
@@ -36,13 +37,13 @@ static int set_seed(const struct target *target, const double *values)
 {
     size_t seed = 0;
     int status = read_whole_number(target->request, "the seed", values[0], 0x1p53, &seed);
-    target->situation->scene.seed = seed;
+    target->draft->scene.seed = seed;
     return status;
 }
 
 static int set_factor(const struct target *target, const double *values)
 {
-    if (values[0] == 0 && target->situation->scene.mode == YOKE_REALTIME)
+    if (values[0] == 0 && target->draft->scene.mode == YOKE_REALTIME)
         return refuse(target->request,
                       "a real_time_factor of 0 is unthrottled, which only lockstep can be");
     return set_plain(target, values);
@@ -52,7 +53,7 @@ static int set_pose(const struct target *target, const double *values)
 {
     if (pose_load(target->request, target->path, values, &target->model->pose) < 0)
         return -1;
-    object_moved(target->situation, target->object);
+    object_moved(target->draft, target->object);
     return 0;
 }
 
@@ -61,13 +62,13 @@ static int set_twist(const struct target *target, const double *values)
     if (target->model->base != BASE_FREE)
         return refuse(target->request, "'%s' needs a free base, which '%s' has not", target->path,
                       target->model->name);
-    object_moved(target->situation, target->object);
+    object_moved(target->draft, target->object);
     return set_plain(target, values);
 }
 
 static struct model *pristine_model(const struct target *target)
 {
-    struct world *world = &target->request->simulation->pristine->scene.world;
+    struct world *world = &target->request->batch->pristine->scene.world;
     for (size_t i = 0; i < world->model_count; i++)
         if (!strcmp(world->models[i].name, target->model->name))
             return &world->models[i];
@@ -109,7 +110,7 @@ static int set_mass(const struct target *target, const double *values)
     else
         link_set_mass(&target->model->links[target->link], values[0]);
     model_match_twins(target->model);
-    target->situation->owners[target->object].engine_state.count = 0;
+    target->draft->owners[target->object].engine_state.count = 0;
     return 0;
 }
 
@@ -132,7 +133,7 @@ static int set_inertial(const struct target *target, const double *values)
                       "no two add up to less than the third",
                       target->path);
     model_set_link_inertial(target->model, target->link, link.mass, link.center, link.inertia);
-    target->situation->owners[target->object].engine_state.count = 0;
+    target->draft->owners[target->object].engine_state.count = 0;
     return 0;
 }
 
@@ -145,7 +146,7 @@ static int get_friction(const struct target *target, double *values)
 {
     const struct model *model = target->model;
     bool of_ground = target->property->scopes == OF_WORLD;
-    const struct shape *shape = of_ground ? &target->situation->scene.world.ground : NULL;
+    const struct shape *shape = of_ground ? &target->draft->scene.world.ground : NULL;
     for (size_t i = 0; !of_ground && !shape && i < model->link_count; i++)
         if ((target->link == NONE || target->link == i) && model->links[i].collision_count)
             shape = model->links[i].collisions;
@@ -160,7 +161,7 @@ static int set_friction(const struct target *target, const double *values)
     bool across = is_friction2(target->property);
     void (*set)(struct shape *, double) = across ? shape_set_friction2 : shape_set_friction;
     if (target->property->scopes == OF_WORLD) {
-        set(&target->situation->scene.world.ground, values[0]);
+        set(&target->draft->scene.world.ground, values[0]);
         return 0;
     }
     if (across && target->model->native)
@@ -178,35 +179,36 @@ static int set_friction(const struct target *target, const double *values)
 static int set_axes(const struct target *target, const double *values)
 {
     return axes_set(
-        target->request, target->situation, (struct part){target->object, target->first},
+        target->request, target->draft, (struct object_member){target->object, target->first},
         target->property->offset == offsetof(struct axis, position), values, target->count);
 }
 
 static int set_max_effort(const struct target *target, const double *values)
 {
     for (size_t i = 0; i < target->count; i++)
-        target->situation->scene.objects[target->object].motors[target->first + i].max_effort =
+        target->draft->scene.objects[target->object].motors[target->first + i].max_effort =
             values[i];
     return set_plain(target, values);
 }
 
 static int get_controls(const struct target *target, double *values)
 {
-    memcpy(values, target->situation->owners[target->object].controls + target->first,
+    memcpy(values, target->draft->owners[target->object].controls + target->first,
            target->count * sizeof(double));
     return 0;
 }
 
 static int set_controls(const struct target *target, const double *values)
 {
-    const struct asker *asker = &target->request->asker;
-    struct owner *owner = &target->situation->owners[target->object];
+    const struct requester *requester = &target->request->requester;
+    struct owner *owner = &target->draft->owners[target->object];
     if (target->at_reset)
         return refuse(target->request, "'%s' is for yoke_set; a reset gives the initial controls",
                       target->path);
     for (size_t i = 0; i < target->count; i++) {
         const struct control *control = &controls_of(target)[target->first + i];
-        const char *holder = asker->control_holder(asker->context, owner->name, target->first + i);
+        const char *holder =
+            requester->control_holder(requester->context, owner->name, target->first + i);
         target->request->error = holder ? YOKE_ERROR_BUSY : YOKE_ERROR_INVALID;
         if (holder)
             return refuse(target->request, "control '%s' of '%s' is claimed by %s", control->label,
@@ -275,8 +277,8 @@ static int check_values(const struct target *target, const yoke_override *change
     return 0;
 }
 
-static int properties_set(struct request *request, struct situation *next,
-                          const yoke_override *changes, size_t count, bool at_reset)
+static int properties_set(struct request *request, struct draft *next, const yoke_override *changes,
+                          size_t count, bool at_reset)
 {
     request->unrecorded = !at_reset;
     for (const yoke_override *change = changes; change < changes + count; change++) {
@@ -299,13 +301,13 @@ static int properties_set(struct request *request, struct situation *next,
 
 static void keep_initial_poses(struct request *request)
 {
-    struct situation *pristine = request->simulation->pristine;
+    struct draft *pristine = request->batch->pristine;
     for (const yoke_override *change = request->items + 1; change < request->items + request->count;
          change++) {
         struct target target = {request, pristine, .path = change->path};
         if (target_resolve(&target) == 0 && target.property->set == set_initial_pose) {
             pose_load(request, change->path, change->values, &target.model->pose);
-            situation_start_object(pristine, target.object);
+            draft_start_object(pristine, target.object);
         }
     }
 }
@@ -313,18 +315,17 @@ static void keep_initial_poses(struct request *request)
 /* Controls and the pace leave the world as it is, so they need neither the engine nor a frame. */
 int verb_set(struct request *request)
 {
-    struct situation *now = request->simulation->now,
-                     *next = simulation_present(request->simulation);
+    struct draft *now = request->batch->live, *next = present_draft(request);
     int status = properties_set(request, next, request->items + 1, request->count - 1, false);
     if (status == 0 && request->unrecorded) {
         now->scene.real_time_factor = next->scene.real_time_factor;
-        for (size_t i = 0; i < owner_count(now); i++)
-            memcpy(now->owners[i].controls, next->owners[i].controls,
+        for (size_t i = 0; i < owner_count(&now->scene); i++)
+            memcpy(request->instance->owners[i].controls, next->owners[i].controls,
                    now->owners[i].control_count * sizeof(double));
-        situation_free(next, now);
+        draft_free(next, now);
         return 0;
     }
-    if (conclude(request, next, status) < 0)
+    if (commit_draft(request, next, status) < 0)
         return -1;
     keep_initial_poses(request);
     return 0;
@@ -332,26 +333,26 @@ int verb_set(struct request *request)
 
 int verb_get(struct request *request)
 {
-    struct target target = {request, simulation_present(request->simulation),
-                            .path = request->items[1].path};
+    struct target target = {request, present_draft(request), .path = request->items[1].path};
     int status = target_resolve(&target);
     double *values = ARENA_NEW(&request->arena, double, target.count);
     if (status == 0 && (status = target.property->get(&target, values)) == 0)
         answer_with(request, target.path, values, target.count);
-    situation_free(target.situation, request->simulation->now);
+    draft_free(target.draft, request->batch->live);
     return status;
 }
 
 int verb_reset(struct request *request)
 {
-    struct situation *next = situation_copy(request->simulation->pristine);
-    next->scene.real_time_factor = request->simulation->now->scene.real_time_factor;
+    if (request->count == 1 && request->items[0].count != 2)
+        return batch_reset(request->batch, &request->report);
+    struct draft *next = batch_fresh_draft(request->batch);
     int status = request->items[0].count == 2
                      ? read_halves(request, request->items[0].values, &next->scene.seed)
                      : 0;
     if (status == 0)
         status = properties_set(request, next, request->items + 1, request->count - 1, true);
     for (size_t i = 0; request->count > 1 && i < next->scene.world.model_count; i++)
-        situation_start_object(next, i);
-    return conclude(request, next, status);
+        draft_start_object(next, i);
+    return commit_draft(request, next, status);
 }

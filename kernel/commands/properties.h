@@ -10,7 +10,7 @@ enum scope { OF_WORLD = 1, OF_OBJECT = 2, OF_LINK = 4, OF_AXES = 8, OF_CONTROLS 
 /* What a path names. */
 struct target {
     struct request *request;
-    struct situation *situation;
+    struct draft *draft;
     const char *path;
     size_t object; /* or a channel, as an index of owners */
     struct model *model;
@@ -32,7 +32,7 @@ struct property {
 
 static inline const struct control *controls_of(const struct target *target)
 {
-    const struct scene *scene = &target->situation->scene;
+    const struct scene *scene = &target->draft->scene;
     return target->model ? scene->objects[target->object].controls
                          : scene->channels[target->object - scene->world.model_count].controls;
 }
@@ -40,7 +40,7 @@ static inline const struct control *controls_of(const struct target *target)
 /* properties.c. NULL if there is none in these scopes; a hint is then offered those that are. */
 const struct property *find_property(const char *name, unsigned scopes, struct hint *hint);
 
-/* paths.c. Fills in a target that has its request, its situation and its path. */
+/* paths.c. Fills in a target that has its request, its draft and its path. */
 int target_resolve(struct target *target);
 
 #endif

@@ -1,69 +1,85 @@
 /* Forces from outside, and asking about those from within. */
 #include "kernel/commands/request.h"
-#include "kernel/sim/placement.h"
+#include "kernel/devices/forces/pushes.h"
+#include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/number.h"
 
 enum { MOST_PUSHES = 1024, MOST_AIMS = 10 };
 
+static struct device_state *pushes_of(const struct request *request, size_t object)
+{
+    return &request->instance->owners[object].devices[PUSHES_DEVICE];
+}
+
+static void add_push(const struct request *request, size_t object, struct push push)
+{
+    struct device_state *state = pushes_of(request, object);
+    device_state_resize(state, state->count + PUSH_NUMBERS, &request->instance->arena);
+    pushes_in(state)[state->count / PUSH_NUMBERS - 1] = push;
+}
+
 static int start_push(struct request *request, size_t object, double duration, bool replaces,
                       struct push *push)
 {
-    const struct situation *now = request->simulation->now;
+    const struct draft *now = request->batch->live;
     if (!(duration >= 0))
         return refuse(request, "the duration is %s; expected seconds, 0 for one step, or infinity",
                       NUMBER(duration));
-    if (now->owners[object].push_count >= (replaces ? 2 * MOST_PUSHES : MOST_PUSHES)) {
+    if (pushes_of(request, object)->count / PUSH_NUMBERS >=
+        (replaces ? 2 * MOST_PUSHES : MOST_PUSHES)) {
         request->error = YOKE_ERROR_BUSY;
         return refuse(request,
                       "'%s' has %d forces on it already; replace them with yoke_set_wrench",
                       now->owners[object].name, MOST_PUSHES);
     }
-    *push = (struct push){NONE, NONE,
-                          .steps_left = fmax(round(duration / now->scene.world.step_size), 1)};
+    *push =
+        (struct push){-1, -1, .steps_left = fmax(round(duration / now->scene.world.step_size), 1)};
     return 0;
 }
 
 /* Takes one or both parts out of every push on the link. */
-static void clear_pushes(struct owner *owner, size_t link, bool force, bool torque)
+static void clear_pushes(struct device_state *state, double link, bool force, bool torque)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < owner->push_count; i++) {
-        struct push push = owner->pushes[i];
+    for (size_t i = 0; i < state->count / PUSH_NUMBERS; i++) {
+        struct push push = pushes_in(state)[i];
         if (push.link == link && force)
             push.wrench.linear = (struct vec3){0};
         if (push.link == link && torque)
             push.wrench.angular = (struct vec3){0};
         if (push.link != link || vec3_norm(push.wrench.linear) + vec3_norm(push.wrench.angular) > 0)
-            owner->pushes[kept++] = push;
+            pushes_in(state)[kept++] = push;
     }
-    owner->push_count = kept;
+    state->count = kept * PUSH_NUMBERS;
 }
 
 static int push_link(struct request *request, bool replaces)
 {
-    struct situation *now = request->simulation->now;
+    struct draft *now = request->batch->live;
     const yoke_override *item = &request->items[1];
     bool force = !isnan(item->values[0]) || !replaces,
          torque = !isnan(item->values[3]) || !replaces;
-    struct part link;
+    struct object_member link;
     struct push push;
+    yoke_reference reference;
     if (find_link(request, &now->scene.world, item->path, &link) < 0 ||
         (force && check_finite(request, item->path, item->values, 3) < 0) ||
         (torque && check_finite(request, item->path, item->values + 3, 3) < 0) ||
         check_finite(request, item->path, item->values + 6, 3) < 0 ||
         start_push(request, link.object, setting(request, 1), replaces, &push) < 0 ||
-        read_reference(request, setting(request, 0), &push.reference) < 0)
+        read_reference(request, setting(request, 0), &reference) < 0)
         return -1;
-    push.link = link.index;
+    push.link = (double)link.index;
+    push.reference = reference;
     push.point = vec3_load(item->values + 6);
     push.wrench.linear = force ? vec3_load(item->values) : (struct vec3){0};
     push.wrench.angular = torque ? vec3_load(item->values + 3) : (struct vec3){0};
-    if (push.reference == YOKE_IN_CENTER)
+    if (reference == YOKE_IN_CENTER)
         push.point =
             vec3_add(push.point, now->scene.world.models[link.object].links[link.index].center);
     if (replaces)
-        clear_pushes(&now->owners[link.object], link.index, force, torque);
-    *situation_add_push(now, link.object) = push;
+        clear_pushes(pushes_of(request, link.object), push.link, force, torque);
+    add_push(request, link.object, push);
     return 0;
 }
 
@@ -79,17 +95,17 @@ int verb_set_wrench(struct request *request)
 
 int verb_add_effort(struct request *request)
 {
-    struct situation *now = request->simulation->now;
+    struct draft *now = request->batch->live;
     const yoke_override *item = &request->items[1];
-    struct part axis;
+    struct object_member axis;
     struct push push;
     if (find_axis(request, &now->scene.world, item->path, setting(request, 0), &axis) < 0 ||
         check_finite(request, item->path, item->values, 1) < 0 ||
         start_push(request, axis.object, setting(request, 1), false, &push) < 0)
         return -1;
-    push.axis = axis.index;
+    push.axis = (double)axis.index;
     push.wrench.linear.x = item->values[0];
-    *situation_add_push(now, axis.object) = push;
+    add_push(request, axis.object, push);
     return 0;
 }
 
@@ -97,7 +113,7 @@ int verb_add_effort(struct request *request)
  */
 
 struct aim {
-    struct simulation *simulation;
+    struct instance *instance;
     struct load load;
     struct vec3 offset; /* of the point whose acceleration is wanted, in world axes */
     struct screw wanted;
@@ -110,7 +126,7 @@ static double miss(struct aim *aim, struct screw wrench, double gap[6])
 {
     struct probe probe;
     struct load load = {aim->load.model, aim->load.link, wrench};
-    if (!simulation_try(aim->simulation, &load, &probe))
+    if (!instance_try(aim->instance, &load, &probe))
         return INFINITY;
     struct vec3 linear =
         acceleration_at(probe.acceleration, probe.state.twist.angular, aim->offset);
@@ -158,12 +174,11 @@ static bool improve(struct aim *aim)
 /* YOKE_IN_PARENT gives only the axes here: the parent's own acceleration depends on the answer. */
 int verb_set_acceleration(struct request *request)
 {
-    struct simulation *simulation = request->simulation;
-    const struct world *world = &simulation->now->scene.world;
+    const struct world *world = &request->batch->live->scene.world;
     const yoke_override *item = &request->items[1];
-    struct aim aim = {simulation, .linear = !isnan(item->values[0]),
+    struct aim aim = {request->instance, .linear = !isnan(item->values[0]),
                       .angular = !isnan(item->values[3])};
-    struct part part;
+    struct object_member part;
     struct push push;
     yoke_reference reference;
     if (find_link(request, world, item->path, &part) < 0 ||
@@ -173,7 +188,7 @@ int verb_set_acceleration(struct request *request)
         start_push(request, part.object, 0, false, &push) < 0)
         return -1;
     const struct model *model = &world->models[part.object];
-    const struct link_state *links = simulation->wiring->states[part.object].links;
+    const struct link_state *links = request->instance->motions[part.object].links;
     struct link link = model_link_inertial(model, part.index);
     aim.wanted = screw_rotate(reference_axes(model, links, part.index, reference),
                               (struct screw){vec3_load(item->values), vec3_load(item->values + 3)});
@@ -189,38 +204,40 @@ int verb_set_acceleration(struct request *request)
         vec3_store(lift, vec3_sub(aim.wanted.linear, world->gravity));
         aim.load.wrench = nudged(&aim, lift);
     }
-    struct situation *spare = simulation_present(simulation);
-    if (!improve(&aim)) { /* the engine needs a reset now */
-        simulation_adopt(simulation, spare, NULL, &request->report);
+    struct saved_state spare = {0};
+    instance_save(request->instance, &spare);
+    request->instance->faulted = !improve(&aim);
+    bool diverged = request->instance->faulted;
+    if (diverged)
+        instance_load(request->instance, &spare);
+    arena_free(&spare.arena);
+    if (diverged)
         return refuse(request, "no wrench that the engine can bear gives '%s' that acceleration",
                       item->path);
-    }
-    situation_free(spare, simulation->now);
-    push.link = part.index;
+    push.link = (double)part.index;
     push.wrench = aim.load.wrench;
-    *situation_add_push(simulation->now, part.object) = push;
+    add_push(request, part.object, push);
     return 0;
 }
 
 int verb_contacts(struct request *request)
 {
-    struct simulation *simulation = request->simulation;
-    struct engine *engine = simulation->rig->engine;
-    if (!simulation_try(simulation, NULL, NULL)) {
+    struct engine *engine = request->instance->engine->engine;
+    if (!instance_try(request->instance, NULL, NULL)) {
         request->error = YOKE_ERROR_FAULTED;
-        return refuse(request, "%s", simulation->fault.error);
+        return refuse(request, "%s", request->instance->fault.error);
     }
-    size_t count = simulation->interface->contacts(engine, NULL, 0);
+    size_t count = request->batch->interface->contacts(engine, NULL, 0);
     struct contact *contacts = ARENA_NEW(&request->arena, struct contact, count);
     double *numbers = ARENA_NEW(&request->arena, double, count *CONTACT_NUMBERS);
-    simulation->interface->contacts(engine, contacts, count);
+    request->batch->interface->contacts(engine, contacts, count);
     for (size_t i = 0; i < count; i++) {
         const struct contact *contact = &contacts[i];
         double *to = numbers + i * CONTACT_NUMBERS;
         for (size_t side = 0; side < 2; side++)
             to[side] = contact->models[side] == NONE
                            ? -1.0
-                           : (double)simulation->wiring->signals.objects[contact->models[side]]
+                           : (double)request->batch->signals.objects[contact->models[side]]
                                  .shown_links[contact->links[side]];
         vec3_store(to + 2, contact->position);
         vec3_store(to + 5, contact->normal);

@@ -1,13 +1,14 @@
-/* The kernel's side of the physics API: carrying out an order (shm/layout/order.h) on the
- * simulation. */
+/* The kernel's side of the physics API: a handler for each command. A command is a list of items,
+ * whose first names its verb: see shm/layout/order.h. This folder may use the simulation and all
+ * below it, and knows nothing of clients. */
 #ifndef YOKE_COMMANDS_REQUEST_H
 #define YOKE_COMMANDS_REQUEST_H
 
-#include "kernel/sim/simulation.h"
+#include "kernel/sim/batch.h"
 #include "shm/layout/order.h"
 
 /* Who asks; the simulation knows nothing of participants. */
-struct asker {
+struct requester {
     /* The name of whoever else holds this control, or NULL. */
     const char *(*control_holder)(void *context, const char *owner, size_t element);
     /* The name of someone whose period depends on the step size, or NULL. */
@@ -16,8 +17,9 @@ struct asker {
 };
 
 struct request {
-    struct simulation *simulation;
-    struct asker asker;
+    struct batch *batch;
+    struct instance *instance; /* whose state it reads; a change then holds for all */
+    struct requester requester;
     struct arena arena; /* for the answer, and whatever else lasts only as long as the request */
     const void *bytes;
     size_t size;
@@ -44,14 +46,13 @@ enum verb_kind {
 };
 
 /* verbs.c. An order that makes no sense counts as a question. */
-enum verb_kind physics_verb_kind(const void *bytes, size_t size);
+enum verb_kind command_verb_kind(const void *bytes, size_t size);
 
 /* Start from a zeroed request with the first members set, and free its arena afterwards. */
-int physics_carry_out(struct request *request);
+int command_carry_out(struct request *request);
 
-/* building.c */
-int physics_break_joint(struct simulation *simulation, size_t object, size_t joint,
-                        struct report *report);
+/* Takes a step, and deals with its event. False if the instance is faulted afterwards. */
+bool step_and_handle_events(struct batch *batch, struct instance *instance);
 
 /* ---- For the files of this folder. Whatever returns an int returns 0, or -1 with an error. */
 
@@ -61,7 +62,7 @@ int physics_break_joint(struct simulation *simulation, size_t object, size_t joi
 #define refuse(request, ...) report_error(&(request)->report, NOWHERE, __VA_ARGS__)
 
 /* A link, a joint or an axis of an object. */
-struct part {
+struct object_member {
     size_t object, index;
 };
 
@@ -82,26 +83,32 @@ int read_reference(struct request *request, double value, yoke_reference *refere
 int find_object(struct request *request, const struct world *world, const char *path,
                 const char **rest, size_t *object);
 int find_link(struct request *request, const struct world *world, const char *path,
-              struct part *link);
+              struct object_member *link);
 int find_joint(struct request *request, const struct world *world, const char *path,
-               struct part *joint);
+               struct object_member *joint);
 int find_axis(struct request *request, const struct world *world, const char *path, double number,
-              struct part *axis);
+              struct object_member *axis);
 
-/* Adopts `next` if `status` is 0, and frees it if not. */
-int conclude(struct request *request, struct situation *next, int status);
+/* A draft of the running world, in its present state. */
+static inline struct draft *present_draft(const struct request *request)
+{
+    return instance_draft(request->instance, request->batch->live);
+}
 
-/* placing.c. These change a copy of a situation, and keep its servos and its course in step. */
-void object_moved(struct situation *next, size_t object);
+/* Replaces the world with `next` if `status` is 0, and frees it if not. */
+int commit_draft(struct request *request, struct draft *next, int status);
+
+/* placing.c. These change a copy of a draft, and keep its servos and its course in step. */
+void object_moved(struct draft *next, size_t object);
 int pose_load(struct request *request, const char *what, const double *values, struct pose *pose);
-int axes_set(struct request *request, struct situation *next, struct part first, bool positions,
-             const double *values, size_t count);
+int axes_set(struct request *request, struct draft *next, struct object_member first,
+             bool positions, const double *values, size_t count);
 
 /* snapshot.c. Makes the copy keep the present values of every object's signals. */
-void keep_values(const struct simulation *simulation, struct situation *copy);
+void keep_values(const struct instance *instance, struct draft *copy);
 
-/* building.c. Does again what a deed's order says; `scene_was_in` is for origin_follow. */
-int deed_repeat(struct request *request, struct situation *next, const void *order, size_t size,
+/* building.c. Repeats the command of an edit_record; `scene_was_in` is for origin_follow. */
+int edit_repeat(struct request *request, struct draft *next, const void *order, size_t size,
                 const char *scene_was_in);
 
 /* origins.c. The absolute folder of the scene's file, without any root. */

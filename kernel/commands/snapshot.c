@@ -1,293 +1,159 @@
-/* A snapshot is the order "restore": the changes of shape, and all properties and state.
- * One description of the items serves both to write them and to read them back. Users keep these,
- * so a later version may only add items at the end. */
-#include <float.h>
-
-#include "kernel/commands/request.h"
+/* A snapshot is the command "restore", with all that a run needs to go on: the edits of its world,
+ * the properties that commands can set, and the state of the engine and of each device. */
+#include "kernel/commands/snapshot_codec.h"
+#include "kernel/devices/actuators/motors.h"
+#include "shm/base/number.h"
 #include "shm/base/table.h"
 
-#define FRICTION2_ITEM "frictions across"
+#define EDIT_ITEM "deed"
 
-/* Writes the situation into the answer, or reads it from the request. */
-struct codec {
-    struct request *request;
-    struct situation *situation;
-    bool reading, failed, scene_is_edited;
-    bool has_friction2; /* a snapshot of 0.1.0 has not */
-    const char *scene_was_in;
-    size_t next_item;
-    yoke_override item; /* being read or written */
-    double *written;
-    size_t at;
-};
-
-static void fail(struct codec *codec, const char *why)
+static void properties(struct codec *codec, struct model *model, struct object *object)
 {
-    if (!codec->failed)
-        report_keep(&codec->request->report, NOWHERE,
-                    "the snapshot does not fit this scene: %s '%s'", why, codec->item.path);
-    codec->failed = true;
+    codec_begin(codec, "base", model->name);
+    codec_base(codec, model);
+    object->watched |= (bool)codec_whole(codec, object->watched, 1); /* never taken back */
+    codec_end(codec);
+    codec_links(codec, model);
+    codec_begin(codec, "joints", model->name);
+    codec_hidden_joints(codec, model);
+    for (size_t i = 0; i < model->axis_count; i++) {
+        codec_axis(codec, &model->axes[i]);
+        codec_number(codec, &model->axes[i].max_effort, 0, INFINITY);
+        codec_number(codec, &object->motors[i].max_effort, 0, INFINITY);
+    }
+    codec_end(codec);
 }
 
-static bool comes_next(const struct codec *codec, const char *text)
+/* A device's state is the item "OBJECT/TYPE/NAME". One with no numbers has none. */
+static const char *item_of(struct codec *codec, size_t object, size_t device)
+{
+    const struct device *own = &codec->draft->scene.objects[object].devices[device];
+    return arena_format(&codec->request->arena, "%s/%s/%s", codec->draft->owners[object].name,
+                        own->type->name, own->name);
+}
+
+static void write_devices(struct codec *codec, size_t object)
+{
+    const struct owner *owner = &codec->draft->owners[object];
+    for (size_t i = 0; i < owner->device_count; i++)
+        if (owner->devices[i].count)
+            answer_with(codec->request, item_of(codec, object, i), owner->devices[i].numbers,
+                        owner->devices[i].count);
+}
+
+/* A device that the snapshot lacks starts afresh. */
+static void read_devices(struct codec *codec, size_t object)
 {
     const struct request *request = codec->request;
-    return !codec->failed && codec->next_item < request->count &&
-           !strcmp(request->items[codec->next_item].path, text);
-}
-
-static void begin(struct codec *codec, const char *kind, const char *name)
-{
-    const char *text = name ? arena_format(&codec->request->arena, "%s of %s", kind, name) : kind;
-    codec->item = (yoke_override){.path = text};
-    codec->written = NULL;
-    codec->at = 0;
-    if (codec->reading && comes_next(codec, text))
-        codec->item = codec->request->items[codec->next_item++];
-    else if (codec->reading)
-        fail(codec, "it lacks");
-}
-
-static void end(struct codec *codec)
-{
-    if (!codec->reading)
-        answer_with(codec->request, codec->item.path, codec->written, codec->at);
-    else if (codec->at != codec->item.count)
-        fail(codec, "it has more");
-}
-
-/* What is read must lie in the range, or be NaN where `lower` is. */
-static void number(struct codec *codec, double *value, double lower, double upper)
-{
-    if (!codec->reading) {
-        *ARENA_APPEND(&codec->request->arena, codec->written, codec->at) = *value;
-    } else if (codec->at == codec->item.count) {
-        fail(codec, "it has less");
-    } else {
-        double read = codec->item.values[codec->at++];
-        if (isnan(lower) ? isinf(read) : !(read >= lower && read <= upper))
-            fail(codec, "a value is out of range in");
+    struct owner *owner = &codec->draft->owners[object];
+    const struct device *devices = codec->draft->scene.objects[object].devices;
+    struct table states = {0};
+    for (size_t i = 0; i < owner->device_count; i++)
+        if (owner->devices[i].count || devices[i].type->grows)
+            table_put(&states, item_of(codec, object, i), &owner->devices[i],
+                      &codec->request->arena);
+    size_t length = strlen(owner->name);
+    while (!codec->failed && codec->next_item < request->count &&
+           !strncmp(request->items[codec->next_item].path, owner->name, length) &&
+           request->items[codec->next_item].path[length] == '/') {
+        codec->item = request->items[codec->next_item++];
+        struct device_state *state = table_get(&states, codec->item.path);
+        if (!state)
+            codec_fail(codec, "the scene has no device");
+        else if (!devices[state - owner->devices].type->grows && state->count != codec->item.count)
+            codec_fail(codec, "the size differs of");
         else
-            *value = read;
+            *state = (struct device_state){
+                ARENA_COPY(&codec->draft->arena, codec->item.values, codec->item.count),
+                codec->item.count, codec->item.count};
     }
 }
 
-static void numbers(struct codec *codec, void *values, size_t size)
+static bool are_finite(const double *values, size_t count)
 {
-    for (size_t i = 0; i < size / sizeof(double); i++)
-        number(codec, (double *)values + i, -DBL_MAX, DBL_MAX);
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    return finite;
 }
 
-#define NUMBERS(codec, value) numbers((codec), &(value), sizeof(value))
-
-static size_t whole(struct codec *codec, size_t value, size_t most)
+static void check_devices(struct codec *codec, size_t object)
 {
-    double as_number = (double)value;
-    number(codec, &as_number, 0, (double)most);
-    return (size_t)as_number;
-}
-
-static void large(struct codec *codec, uint64_t *value)
-{
-    uint64_t high = whole(codec, (size_t)(*value >> 32), UINT32_MAX);
-    *value = high << 32 | whole(codec, (size_t)(*value & UINT32_MAX), UINT32_MAX);
-}
-
-static void pose(struct codec *codec, struct pose *value)
-{
-    NUMBERS(codec, *value);
-    if (fabs(quat_norm(value->rotation) - 1) > 1e-6)
-        fail(codec, "a quaternion is not of length 1 in");
-}
-
-/* An item that is taken as it is. */
-static void opaque(struct codec *codec, const char *kind, const char *name, struct numbers *kept)
-{
-    begin(codec, kind, name);
-    if (!codec->reading)
-        answer_with(codec->request, codec->item.path, kept->values, kept->count);
-    else
-        *kept = (struct numbers){codec->item.values, codec->item.count};
-}
-
-static bool same_tensor(struct tensor a, struct tensor b)
-{
-    return a.xx == b.xx && a.yy == b.yy && a.zz == b.zz && a.xy == b.xy && a.xz == b.xz &&
-           a.yz == b.yz;
-}
-
-/* One that is not the scene's was set, and so holds in every direction until frictions_across. */
-static void friction(struct codec *codec, struct shape *shape)
-{
-    double value = shape->friction;
-    number(codec, &value, 0, DBL_MAX);
-    if (value != shape->friction)
-        shape_set_friction(shape, value);
-}
-
-/* 0.1.0 left out the shapes of an SDF model whose collide_bitmask is 0, whatever their category. */
-static bool lacks_masked_shapes(const struct codec *codec, const struct model *model)
-{
-    enum { NUMBERS_PER_LINK = 10 };
-    size_t count = 0;
-    for (size_t i = 0; i < model->link_count; i++)
-        count += NUMBERS_PER_LINK + model->links[i].collision_count;
-    return !codec->has_friction2 && codec->item.count < count;
-}
-
-static void links(struct codec *codec, struct model *model)
-{
-    begin(codec, "links", model->name);
-    bool skips = lacks_masked_shapes(codec, model);
-    for (struct link *link = model->links; link < model->links + model->link_count; link++) {
-        bool had_mass = link->mass > 0;
-        struct tensor before = link->inertia;
-        number(codec, &link->mass, had_mass ? DBL_MIN : 0, DBL_MAX);
-        NUMBERS(codec, link->center);
-        NUMBERS(codec, link->inertia);
-        bool changed = had_mass != (link->mass > 0) || !same_tensor(link->inertia, before);
-        if (changed && !inertia_is_possible(link->inertia))
-            fail(codec, "an inertia is impossible in");
-        for (size_t i = 0; i < link->collision_count; i++)
-            if (!skips || !link->collisions[i].masks.given || link->collisions[i].masks.collide)
-                friction(codec, &link->collisions[i]);
+    for (size_t i = 0; i < codec->draft->owners[object].device_count && !codec->failed; i++) {
+        struct device_context context =
+            device_context_of(&codec->draft->scene, codec->draft->owners, object, i);
+        const struct device_type *type = context.device->type;
+        if (type->is_valid ? type->is_valid(&context)
+                           : are_finite(context.state->numbers, context.state->count))
+            continue;
+        codec->item.path = item_of(codec, object, i);
+        codec_fail(codec, "a value is out of range in");
     }
-    end(codec);
 }
 
-static void axes(struct codec *codec, struct model *model, struct object *object,
-                 struct owner *owner)
-{
-    begin(codec, "joints", model->name);
-    for (size_t i = 0; i < model->joint_count; i++)
-        if (model->joints[i].hidden)
-            pose(codec, &model->joints[i].in_parent);
-    for (size_t i = 0; i < model->axis_count; i++) {
-        struct axis *axis = &model->axes[i];
-        struct motor_state *motor = &owner->motors[i];
-        number(codec, &axis->position, -DBL_MAX, DBL_MAX);
-        number(codec, &axis->velocity, -LARGEST_STATE, LARGEST_STATE);
-        double *not_negative[] = {&axis->damping,  &axis->friction,       &motor->stiffness,
-                                  &motor->damping, &motor->velocity_gain, &motor->rotor_speed};
-        for (size_t k = 0; k < COUNT_OF(not_negative); k++)
-            number(codec, not_negative[k], 0, DBL_MAX);
-        number(codec, &axis->max_effort, 0, INFINITY);
-        number(codec, &object->motors[i].max_effort, 0, INFINITY);
-        number(codec, &motor->braking, 0, INFINITY);
-        NUMBERS(codec, motor->held);
-        number(codec, &motor->commanded, NAN, NAN);
-    }
-    end(codec);
-}
-
-static void pushes(struct codec *codec, size_t object)
-{
-    struct owner *owner = &codec->situation->owners[object];
-    const struct model *model = &codec->situation->scene.world.models[object];
-    begin(codec, "forces", owner->name);
-    size_t count = whole(codec, owner->push_count, codec->reading ? codec->item.count : SIZE_MAX);
-    for (size_t i = 0; i < count && !codec->failed; i++) {
-        struct push *push =
-            codec->reading ? situation_add_push(codec->situation, object) : &owner->pushes[i];
-        push->link = whole(codec, push->link + 1, model->link_count) - 1;
-        push->axis = whole(codec, push->axis + 1, model->axis_count) - 1;
-        push->reference = (yoke_reference)whole(codec, push->reference, YOKE_IN_CENTER);
-        NUMBERS(codec, push->point);
-        NUMBERS(codec, push->wrench);
-        number(codec, &push->steps_left, 1, INFINITY);
-        if (push->steps_left != floor(push->steps_left))
-            fail(codec, "a force lasts for part of a step in");
-        if ((push->link == NONE) == (push->axis == NONE))
-            fail(codec, "a force has no place in");
-    }
-    end(codec);
-}
-
-/* An object that was watched stays so; the snapshot may only add to that. */
+/* Another engine, or another version of it, starts from the poses and velocities alone. */
 static void object(struct codec *codec, size_t index, bool same_engine)
 {
-    struct scene *scene = &codec->situation->scene;
-    struct model *model = &scene->world.models[index];
-    struct owner *owner = &codec->situation->owners[index];
-    begin(codec, "base", model->name);
-    pose(codec, &model->pose);
-    for (size_t i = 0; i < sizeof model->twist / sizeof(double); i++)
-        number(codec, (double *)&model->twist + i, -LARGEST_STATE, LARGEST_STATE);
-    NUMBERS(codec, owner->course);
-    scene->objects[index].watched |= (bool)whole(codec, scene->objects[index].watched, 1);
-    end(codec);
-    links(codec, model);
-    axes(codec, model, &scene->objects[index], owner);
-    pushes(codec, index);
-    opaque(codec, "engine's state", model->name, &owner->engine_state);
-    opaque(codec, "signals", model->name, &owner->values);
-    for (size_t i = 0; codec->reading && i < owner->engine_state.count + owner->values.count; i++)
-        if (!isfinite(i < owner->values.count
-                          ? owner->values.values[i]
-                          : owner->engine_state.values[i - owner->values.count]))
-            fail(codec, "a value is not finite in");
+    struct scene *scene = &codec->draft->scene;
+    struct owner *owner = &codec->draft->owners[index];
+    if (codec->version == 1) {
+        read_v1_object(codec, index);
+    } else {
+        properties(codec, &scene->world.models[index], &scene->objects[index]);
+        (codec->reading ? read_devices : write_devices)(codec, index);
+    }
+    codec_opaque(codec, "engine's state", owner->name, &owner->engine_state);
+    codec_opaque(codec, "signals", owner->name, &owner->values);
+    if (!codec->reading)
+        return;
+    if (!are_finite(owner->values.values, owner->values.count) ||
+        !are_finite(owner->engine_state.values, owner->engine_state.count))
+        codec_fail(codec, "a value is not finite in");
+    check_devices(codec, index);
     if (!same_engine)
         owner->engine_state.count = owner->values.count = 0;
 }
 
-/* Each deed leaves the arrays that it replaced in the situation, so that is copied now and then. */
-static void deeds(struct codec *codec)
+/* Each edit leaves the arrays that it replaced in the draft, so that is copied now and then. */
+static void edits(struct codec *codec)
 {
-    enum { DEEDS_BETWEEN_COPIES = 32 };
+    enum { EDITS_BETWEEN_COPIES = 32 };
     struct request *request = codec->request;
-    for (size_t i = 0; !codec->reading && i < codec->situation->deed_count; i++)
-        answer_with(request, "deed", codec->situation->deeds[i]->order,
-                    codec->situation->deeds[i]->size / sizeof(double));
-    while (codec->reading && comes_next(codec, "deed")) {
-        struct situation *situation = codec->situation;
+    for (size_t i = 0; !codec->reading && i < codec->draft->edit_count; i++)
+        answer_with(request, EDIT_ITEM, codec->draft->edits[i]->command,
+                    codec->draft->edits[i]->size / sizeof(double));
+    while (codec->reading && codec_comes_next(codec, EDIT_ITEM)) {
+        struct draft *draft = codec->draft;
         const yoke_override *item = &request->items[codec->next_item++];
-        if (deed_repeat(request, situation, item->values, item->count * sizeof(double),
+        if (edit_repeat(request, draft, item->values, item->count * sizeof(double),
                         codec->scene_was_in) < 0) {
             report_keep(&request->report, NOWHERE,
                         "the snapshot holds a change that cannot be made again: %s",
                         request->report.error);
             codec->failed = true;
-        } else if (codec->next_item % DEEDS_BETWEEN_COPIES == 0) {
-            codec->situation = situation_copy(situation);
-            situation_free(situation, codec->situation);
+        } else if (codec->next_item % EDITS_BETWEEN_COPIES == 0) {
+            codec->draft = draft_copy(draft, draft->owners);
+            draft_free(draft, codec->draft);
         }
     }
 }
 
 /* Where resets put each object of the scene. */
-static void initial_poses(struct codec *codec, struct situation *pristine)
+static void initial_poses(struct codec *codec, struct draft *pristine)
 {
-    begin(codec, "initial poses", NULL);
+    codec_begin(codec, "initial poses", NULL);
     for (size_t i = 0; i < pristine->scene.world.model_count; i++)
-        pose(codec, &pristine->scene.world.models[i].pose);
-    end(codec);
-}
-
-static void friction2(struct codec *codec, struct shape *shape)
-{
-    double value = shape_friction2(shape);
-    number(codec, &value, 0, DBL_MAX);
-    shape_set_friction2(shape, value);
-}
-
-static void frictions_across(struct codec *codec, struct world *world)
-{
-    begin(codec, FRICTION2_ITEM, NULL);
-    friction2(codec, &world->ground);
-    for (struct model *model = world->models; model < world->models + world->model_count; model++)
-        for (struct link *link = model->links; link < model->links + model->link_count; link++)
-            for (size_t i = 0; i < link->collision_count; i++)
-                friction2(codec, &link->collisions[i]);
-    end(codec);
+        codec_pose(codec, &pristine->scene.world.models[i].pose);
+    codec_end(codec);
 }
 
 static void origins(struct codec *codec, const struct scene *scene)
 {
     struct request *request = codec->request;
-    uint64_t now = origin_properties(scene, codec->has_friction2), then = now;
-    begin(codec, "scene", NULL);
-    large(codec, &then);
-    end(codec);
+    uint64_t now = origin_properties(scene, codec->version > 1), then = now;
+    codec_begin(codec, "scene", NULL);
+    codec_large(codec, &then);
+    codec_end(codec);
     codec->scene_is_edited = then != now;
     if (!codec->reading)
         answer_with(request, origin_folder(scene, &request->arena), NULL, 0);
@@ -295,64 +161,63 @@ static void origins(struct codec *codec, const struct scene *scene)
         codec->scene_was_in = request->items[codec->next_item++].path;
 }
 
-/* 0.1.0 ran a scene at the default step even if an MJCF file in it set another. Such a snapshot
- * brings its step back, as loading a scene would. */
-static void step_size(struct codec *codec, struct situation *pristine)
+/* 0.1.0 ran a scene at the default step even if an MJCF file in it set another. A snapshot of such
+ * a run brings its step back, as loading a scene would. */
+static void take_default_step(struct codec *codec, struct draft *pristine)
 {
     struct request *request = codec->request;
-    struct scene *scene = &codec->situation->scene;
-    begin(codec, "clock.step", NULL);
-    if (codec->reading && scene->step_is_native && scene->world.step_size != DEFAULT_STEP_SIZE &&
+    struct scene *scene = &codec->draft->scene;
+    if (scene->step_is_native && scene->world.step_size != DEFAULT_STEP_SIZE &&
         codec->item.count == 1 && codec->item.values[0] == DEFAULT_STEP_SIZE &&
-        !request->asker.period_holder(request->asker.context)) {
+        !request->requester.period_holder(request->requester.context)) {
         scene->world.step_size = pristine->scene.world.step_size = DEFAULT_STEP_SIZE;
-        codec->situation->shape = pristine->shape = ++request->simulation->shapes;
+        codec->draft->topology = pristine->topology = ++request->batch->topologies;
     }
-    number(codec, &scene->world.step_size, scene->world.step_size, scene->world.step_size);
-    end(codec);
 }
 
-static void everything(struct codec *codec, struct situation *pristine)
+static void everything(struct codec *codec, struct draft *pristine)
 {
-    struct situation *situation = codec->situation;
-    struct scene *scene = &situation->scene;
+    struct draft *draft = codec->draft;
+    struct scene *scene = &draft->scene;
     const char *engine = arena_format(&codec->request->arena, "%s %s", scene->engine,
-                                      codec->request->simulation->interface->library_version());
-    bool same_engine = !codec->reading || comes_next(codec, engine);
+                                      codec->request->batch->interface->library_version());
+    bool same_engine = !codec->reading || codec_comes_next(codec, engine);
     if (codec->reading)
         codec->next_item += codec->next_item < codec->request->count;
     else
         answer_with(codec->request, engine, NULL, 0);
-    step_size(codec, pristine);
+    codec_begin(codec, "clock.step", NULL);
+    if (codec->reading)
+        take_default_step(codec, pristine);
+    codec_number(codec, &scene->world.step_size, scene->world.step_size, scene->world.step_size);
+    codec_end(codec);
     origins(codec, &pristine->scene);
-    begin(codec, "world", NULL);
-    large(codec, &situation->step);
-    large(codec, &scene->seed);
+    codec_begin(codec, "world", NULL);
+    codec_large(codec, &draft->step);
+    codec_large(codec, &scene->seed);
     NUMBERS(codec, scene->world.gravity);
-    friction(codec, &scene->world.ground);
-    end(codec);
-    deeds(codec);
-    situation = codec->situation;
-    for (size_t i = 0; i < owner_count(situation) && !codec->failed; i++) {
-        struct owner *owner = &situation->owners[i];
-        begin(codec, "controls", owner->name);
-        numbers(codec, owner->controls, owner->control_count * sizeof(double));
-        numbers(codec, owner->applied, owner->control_count * sizeof(double));
-        end(codec);
-        if (i < situation->scene.world.model_count)
+    codec_friction(codec, &scene->world.ground);
+    codec_end(codec);
+    edits(codec);
+    draft = codec->draft;
+    for (size_t i = 0; i < owner_count(&draft->scene) && !codec->failed; i++) {
+        struct owner *owner = &draft->owners[i];
+        codec_begin(codec, "controls", owner->name);
+        codec_numbers(codec, owner->controls, owner->control_count * sizeof(double));
+        codec_numbers(codec, owner->applied, owner->control_count * sizeof(double));
+        codec_end(codec);
+        if (i < draft->scene.world.model_count)
             object(codec, i, same_engine);
     }
     initial_poses(codec, pristine);
-    if (codec->has_friction2)
-        frictions_across(codec, &situation->scene.world);
 }
 
-void keep_values(const struct simulation *simulation, struct situation *copy)
+void keep_values(const struct instance *instance, struct draft *copy)
 {
     for (size_t i = 0; i < copy->scene.world.model_count; i++) {
-        const struct object_signals *signals = &simulation->wiring->signals.objects[i];
+        const struct object_signals *signals = &instance->signals->objects[i];
         copy->owners[i].values = (struct numbers){
-            arena_copy(&copy->arena, simulation->wiring->values + signals->first_value,
+            arena_copy(&copy->arena, instance->state->numbers + signals->first_value,
                        signals->value_count, sizeof(double)),
             signals->value_count};
     }
@@ -360,29 +225,31 @@ void keep_values(const struct simulation *simulation, struct situation *copy)
 
 int verb_snapshot(struct request *request)
 {
-    struct codec codec = {.request = request, .situation = simulation_present(request->simulation)};
-    keep_values(request->simulation, codec.situation);
-    codec.has_friction2 = true;
-    answer_with(request, "restore", NULL, 0);
-    everything(&codec, request->simulation->pristine);
-    situation_free(codec.situation, request->simulation->now);
+    struct codec codec = {.request = request, .draft = present_draft(request)};
+    keep_values(request->instance, codec.draft);
+    codec.version = SNAPSHOT_VERSION;
+    answer_with(request, "restore", &(double){SNAPSHOT_VERSION}, 1);
+    everything(&codec, request->batch->pristine);
+    draft_free(codec.draft, request->batch->live);
     return 0;
 }
 
 int verb_restore(struct request *request)
 {
-    struct simulation *simulation = request->simulation;
-    struct situation *pristine = situation_copy(simulation->pristine);
-    struct codec codec = {request, situation_copy(pristine), .reading = true, .next_item = 1};
-    codec.situation->scene.real_time_factor = simulation->now->scene.real_time_factor;
-    for (size_t i = 0; i < request->count; i++)
-        codec.has_friction2 |= !strcmp(request->items[i].path, FRICTION2_ITEM);
+    double version = setting(request, 0); /* version 1 does not give it */
+    if (version != 0 && version != SNAPSHOT_VERSION)
+        return refuse(request, "the snapshot is of version %s; this Yoke reads up to version %d",
+                      NUMBER(version), SNAPSHOT_VERSION);
+    struct draft *pristine = batch_fresh_draft(request->batch);
+    struct codec codec = {request, draft_copy(pristine, pristine->owners), .reading = true,
+                          .next_item = 1};
+    codec.version = version == SNAPSHOT_VERSION ? SNAPSHOT_VERSION : 1;
     everything(&codec, pristine);
-    if (conclude(request, codec.situation, codec.failed ? -1 : 0) < 0) {
-        situation_free(pristine, NULL);
+    if (commit_draft(request, codec.draft, codec.failed ? -1 : 0) < 0) {
+        draft_free(pristine, NULL);
         return -1;
     }
-    const struct scene *now = &simulation->now->scene;
+    const struct scene *now = &request->batch->live->scene;
     if (codec.scene_is_edited)
         report_warning(&request->report, (struct place){now->file, 0},
                        "the snapshot was taken when the scene had other masses, frictions, gains "
@@ -392,10 +259,10 @@ int verb_restore(struct request *request)
         if (now->objects[i].watched)
             table_put(&watched, now->world.models[i].name, &now->objects[i], &request->arena);
     for (size_t i = 0; i < pristine->scene.world.model_count; i++) {
-        situation_start_object(pristine, i);
+        draft_start_object(pristine, i);
         pristine->scene.objects[i].watched |= table_get(&watched, pristine->owners[i].name) != NULL;
     }
-    situation_free(simulation->pristine, NULL);
-    simulation->pristine = pristine;
+    draft_free(request->batch->pristine, NULL);
+    request->batch->pristine = pristine;
     return 0;
 }

@@ -26,7 +26,7 @@ static const struct verb *find_verb(const void *bytes, size_t size, size_t *firs
     return NULL;
 }
 
-enum verb_kind physics_verb_kind(const void *bytes, size_t size)
+enum verb_kind command_verb_kind(const void *bytes, size_t size)
 {
     size_t first_size;
     const struct verb *verb = find_verb(bytes, size, &first_size);
@@ -45,7 +45,7 @@ int read_items(struct request *request, const void *bytes, size_t size, yoke_ove
     return at == size && *count ? 0 : refuse(request, "the command is damaged");
 }
 
-int physics_carry_out(struct request *request)
+int command_carry_out(struct request *request)
 {
     request->error = YOKE_ERROR_INVALID;
     if (read_items(request, request->bytes, request->size, &request->items, &request->count) < 0)
@@ -57,9 +57,9 @@ int physics_carry_out(struct request *request)
         (request->count != (size_t)verb->items + 1 ||
          (verb->items && verb->values >= 0 && request->items[1].count != (size_t)verb->values)))
         return refuse(request, "the command '%s' is damaged", verb->name);
-    if (request->simulation->faulted && verb->kind < VERB_RESETS) {
+    if (request->instance->faulted && verb->kind < VERB_RESETS) {
         request->error = YOKE_ERROR_FAULTED;
-        return refuse(request, "%s", request->simulation->fault.error);
+        return refuse(request, "%s", request->instance->fault.error);
     }
     return verb->carry_out(request);
 }
@@ -82,11 +82,11 @@ void *pack_items(const yoke_override *items, size_t count, struct arena *arena, 
     return bytes;
 }
 
-int conclude(struct request *request, struct situation *next, int status)
+int commit_draft(struct request *request, struct draft *next, int status)
 {
     if (status == 0)
-        return simulation_adopt(request->simulation, next, NULL, &request->report);
-    situation_free(next, request->simulation->now);
+        return batch_replace_world(request->batch, next, NULL, &request->report);
+    draft_free(next, request->batch->live);
     return -1;
 }
 
@@ -160,7 +160,7 @@ int find_object(struct request *request, const struct world *world, const char *
 }
 
 int find_link(struct request *request, const struct world *world, const char *path,
-              struct part *link)
+              struct object_member *link)
 {
     const char *name;
     if (find_object(request, world, path, &name, &link->object) < 0)
@@ -171,7 +171,7 @@ int find_link(struct request *request, const struct world *world, const char *pa
 }
 
 int find_joint(struct request *request, const struct world *world, const char *path,
-               struct part *joint)
+               struct object_member *joint)
 {
     const char *name;
     if (find_object(request, world, path, &name, &joint->object) < 0)
@@ -182,7 +182,7 @@ int find_joint(struct request *request, const struct world *world, const char *p
 }
 
 int find_axis(struct request *request, const struct world *world, const char *path, double number,
-              struct part *axis)
+              struct object_member *axis)
 {
     if (find_joint(request, world, path, axis) < 0)
         return -1;

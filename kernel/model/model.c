@@ -12,13 +12,27 @@ struct model model_copy(const struct model *model, struct arena *arena)
     copy.joints = ARENA_COPY(arena, model->joints, model->joint_count);
     copy.axes = ARENA_COPY(arena, model->axes, model->axis_count);
     copy.welds = ARENA_COPY(arena, model->welds, model->weld_count);
-    copy.rotors = ARENA_COPY(arena, model->rotors, model->rotor_count);
-    copy.sensors = ARENA_COPY(arena, model->sensors, model->sensor_count);
     for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
         link->collisions = ARENA_COPY(arena, link->collisions, link->collision_count);
         link->visuals = ARENA_COPY(arena, link->visuals, link->visual_count);
     }
     return copy;
+}
+
+void description_set(struct device_description *description, const char *key,
+                     struct numbers numbers, struct place place, struct arena *arena)
+{
+    numbers.values = ARENA_COPY(arena, numbers.values, numbers.count);
+    *ARENA_APPEND(arena, description->settings, description->setting_count) =
+        (struct device_setting){key, numbers, place};
+}
+
+struct numbers description_get(const struct device_description *description, const char *key)
+{
+    for (size_t i = description->setting_count; i-- > 0;)
+        if (!strcmp(description->settings[i].key, key))
+            return description->settings[i].numbers;
+    return (struct numbers){0};
 }
 
 double model_mass(const struct model *model)

@@ -145,28 +145,34 @@ struct weld {
     bool twins;              /* `link` is the twin of `other_link` */
 };
 
-/* A propeller on an axis. Its speed follows its control with a lag; at speed w it pushes along the
- * axis with thrust * w^2, and twists its mount against the turn with that times torque_ratio. */
-struct rotor {
-    size_t axis;
-    double sense; /* 1: a positive speed turns it anticlockwise about the axis; or -1 */
-    double thrust, torque_ratio;
-    double drag;                 /* against air across the axis: N for each m/s and rad/s */
-    double rise_time, fall_time; /* time constants */
-    double max_speed;
-    double slowdown; /* the joint turns this many times slower, so that a step can follow it */
+struct numbers {
+    const double *values;
+    size_t count;
 };
 
-/* A sensor that a model's file describes. */
-struct file_sensor {
-    const char *name;
+/* A sensor, a rotor or another device as a file or a scene describes it. The keys of its type check
+ * it: see kernel/devices/device.h. */
+struct device_description {
     const char *type; /* as in a scene */
+    const char *name;
     struct place place;
-    size_t link; /* for force_torque, the joint's child */
-    struct pose pose;
-    double noise[2];         /* standard deviations of its type's first two quantities */
-    yoke_optics_info optics; /* for a camera or a lidar; `period` may be any time above 0 */
+    size_t link;      /* on a joint, the joint's child */
+    size_t axis;      /* if it is mounted on one, else NONE */
+    struct pose pose; /* in the link */
+    size_t setting_count;
+    struct device_setting {
+        const char *key;
+        struct numbers numbers;
+        struct place place;
+    } *settings;
 };
+
+/* Adds a setting, with a copy of the numbers. Of several with one key, the last counts. */
+void description_set(struct device_description *description, const char *key,
+                     struct numbers numbers, struct place place, struct arena *arena);
+
+/* No numbers if it lacks that key. */
+struct numbers description_get(const struct device_description *description, const char *key);
 
 /* An input of a native model, which its engine turns into forces. */
 struct actuator {
@@ -199,13 +205,12 @@ struct model {
     struct joint *joints;
     struct axis *axes;
     const size_t *order; /* every link, each after its parent; order[0] is the root */
-    size_t weld_count, rotor_count, sensor_count;
+    size_t weld_count, device_count;
     struct weld *welds;
     size_t frozen_count; /* loops that need their welds no more, as all their joints are held */
     const struct weld *frozen;
-    struct rotor *rotors;
-    struct file_sensor *sensors;
-    const struct native *native; /* or NULL */
+    struct device_description *devices; /* that its file has */
+    const struct native *native;        /* or NULL */
     enum base base;
     bool self_collide;
     bool held;          /* a static model: its axes stay where they are set, whatever pushes them */
@@ -223,8 +228,7 @@ struct world {
     struct model *models;
 };
 
-/* A copy whose links, shapes, joints, axes, welds, rotors and sensors can be changed. Names and
- * meshes are shared. */
+/* A copy whose links, shapes, joints, axes and welds can be changed. The rest is shared. */
 struct model model_copy(const struct model *model, struct arena *arena);
 
 /* Adds a link and the joint that it hangs from, whose `child` and `first_axis` are filled in, as is

@@ -19,8 +19,6 @@ static void insert_axes(struct model *model, size_t at, const struct axis *axes,
         axis->leader += axis->leader != NONE && axis->leader >= at ? count : 0;
     for (size_t i = 0; i < model->joint_count; i++)
         model->joints[i].first_axis += model->joints[i].hidden ? count : 0;
-    for (size_t i = 0; i < model->rotor_count; i++)
-        model->rotors[i].axis += model->rotors[i].axis >= at ? count : 0;
 }
 
 size_t model_add_link(struct model *model, struct link link, struct joint joint,

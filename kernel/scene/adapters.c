@@ -50,8 +50,8 @@ static int read_adapter(struct loader *loader, const struct entry *entry, struct
 static bool sees(const struct scene *scene)
 {
     for (size_t i = 0; i < scene->world.model_count; i++)
-        for (size_t s = 0; s < scene->objects[i].sensor_count; s++)
-            if (has_optics(&scene->objects[i].sensors[s]))
+        for (size_t s = 0; s < scene->objects[i].device_count; s++)
+            if (scene->objects[i].devices[s].optics)
                 return true;
     return false;
 }

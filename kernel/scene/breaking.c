@@ -71,9 +71,6 @@ static void idle_axis(struct model *model, struct object *object, size_t index)
     for (size_t i = 0; i < model->axis_count; i++)
         if (model->axes[i].leader == index)
             model->axes[i].leader = NONE;
-    struct rotor *rotor = rotor_on(model, index);
-    if (rotor)
-        *rotor = model->rotors[--model->rotor_count];
 }
 
 /* The floating joint's frames are those of its links, so only its state depends on the moment. */

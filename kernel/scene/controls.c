@@ -111,7 +111,11 @@ static struct control *add_axis_control(struct loader *loader, const struct wiri
 {
     struct control *control = add_control(loader, wiring, wiring->model->axes[axis].name, terms);
     control->axis = axis;
-    control->initial = terms->mode == YOKE_EFFORT || terms->mode == YOKE_ROTOR ? 0 : NAN;
+    const struct control *own = device_control_of(wiring->object, axis);
+    bool of_device = own && own->mode == terms->mode;
+    if (of_device)
+        control->unit = own->unit, control->lower = own->lower, control->upper = own->upper;
+    control->initial = terms->mode == YOKE_EFFORT || of_device ? 0 : NAN;
     wiring->object->motors[axis].mode = terms->mode;
     connect_motor(wiring, axis, terms);
     return control;
@@ -174,7 +178,7 @@ static int read_control(struct loader *loader, const struct entry *entry,
     if (axis == NONE || ((!passive || model->axes[axis].leader == NONE) &&
                          find_movable_axis(loader, entry, wiring) == NONE))
         return -1;
-    if (terms.mode == YOKE_ROTOR && !rotor_on(model, axis))
+    if (terms.mode == YOKE_ROTOR && !device_control_of(wiring->object, axis))
         return report_error(loader->report, entry->place,
                             "the joint '%s' is not a rotor; describe it under 'rotors'",
                             entry->key);
@@ -288,7 +292,8 @@ static void add_default_controls(struct loader *loader, const struct wiring *wir
     for (size_t i = 0; model->native && i < model->native->actuator_count; i++)
         add_actuator(loader, wiring, i, &terms);
     for (size_t i = 0; i < model->axis_count; i++) {
-        terms.mode = rotor_on(model, i) ? YOKE_ROTOR : YOKE_EFFORT;
+        const struct control *own = device_control_of(wiring->object, i);
+        terms.mode = own ? own->mode : YOKE_EFFORT;
         if (wiring->object->motors[i].mode == YOKE_POSITION && !wiring->events[i])
             add_axis_control(loader, wiring, i, &terms);
     }
@@ -315,18 +320,4 @@ int read_controls(struct loader *loader, const struct entry *owner, struct model
     int result = wire(loader, owner, &wiring);
     arena_free(&wiring.names.arena);
     return result;
-}
-
-int add_prescribed_control(struct loader *loader, struct object *object, const char *label,
-                           const char *claim, struct place place)
-{
-    for (size_t i = 0; i < object->control_count; i++)
-        if (!strcmp(object->controls[i].label, label))
-            return report_error(loader->report, place,
-                                "'%s' needs the label '%s', which another control has; rename "
-                                "that, or leave it out of 'controls'",
-                                claim, label);
-    *ARENA_APPEND(loader->arena, object->controls, object->control_count) =
-        (struct control){label, YOKE_PRESCRIBED, claim, .initial = NAN, .axis = NONE};
-    return 0;
 }

@@ -1,4 +1,5 @@
 /* Copies of a scene, for changing it while it runs. */
+#include "kernel/devices/actuators/motors.h"
 #include "kernel/scene/scene.h"
 
 struct scene scene_copy(const struct scene *scene, struct arena *arena)
@@ -14,7 +15,6 @@ struct scene scene_copy(const struct scene *scene, struct arena *arena)
         copy.world.models[i] = model_copy(&scene->world.models[i], arena);
         object->controls = ARENA_COPY(arena, object->controls, object->control_count);
         object->motors = ARENA_COPY(arena, object->motors, scene->world.models[i].axis_count);
-        object->sensors = ARENA_COPY(arena, object->sensors, object->sensor_count);
     }
     copy.channels = ARENA_COPY(arena, scene->channels, scene->channel_count);
     for (struct channel *one = copy.channels; one < copy.channels + copy.channel_count; one++)

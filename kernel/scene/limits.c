@@ -66,12 +66,12 @@ void census_model(struct census *census, const struct model *model, const struct
 void census_devices(struct census *census, const struct model *model, const struct object *object)
 {
     census->of[COUNT_CONTROLS] += object->control_count;
-    census->of[COUNT_SENSORS] += object->sensor_count;
-    for (size_t i = 0; i < object->sensor_count; i++) {
-        const struct sensor *sensor = &object->sensors[i];
-        census->of[COUNT_OPTICS] += has_optics(sensor);
-        for (const struct quantity *one = sensor->type->quantities; one->name; one++)
-            census->of[COUNT_READINGS] += quantity_size(one, model);
+    for (const struct device *d = object->devices; d < object->devices + object->device_count;
+         d++) {
+        census->of[COUNT_SENSORS] += d->type->kind == DEVICE_SENSOR;
+        census->of[COUNT_OPTICS] += d->optics != NULL;
+        for (const struct output *output = d->type->outputs; output->name; output++)
+            census->of[COUNT_READINGS] += output_size(output, model);
     }
 }
 

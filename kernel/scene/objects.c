@@ -59,7 +59,8 @@ static const struct key OBJECT_KEYS[] = {
     {"self_collide", read_self_collide, .offset = 0},
     {"joints", read_joint_overrides, .offset = 0},
     {"links", read_link_overrides, .offset = 0},
-    {"rotors", read_rotors, .offset = 0},
+    {.name = "rotors"},
+    {.name = "devices"},
     {.name = "collide"},
     {.name = "loops"},
     {.name = "controls"},
@@ -117,34 +118,20 @@ static void remove_collisions(struct model *model)
     }
 }
 
-static int add_base_controls(struct loader *loader, struct place place,
-                             const struct subject *subject)
-{
-    static const char *const labels[] = {"x", "y", "z", "qw", "qx", "qy", "qz", "travel"};
-    struct object *object = subject->object;
-    bool prescribed = subject->model->base == BASE_PRESCRIBED;
-    object->base_control = prescribed ? object->control_count : NONE;
-    for (size_t i = 0; prescribed && i < COUNT_OF(labels); i++)
-        if (add_prescribed_control(loader, object, labels[i], subject->model->name, place) < 0)
-            return -1;
-    return 0;
-}
-
 static int make_devices(struct loader *loader, const struct entry *entry,
                         const struct subject *subject)
 {
     const struct entry *loops = entry_find(entry, "loops"), *watch = entry_find(entry, "watch");
     const struct entry *initial = entry_find(entry, "initial");
     subject->object->controls = ARENA_NEW(loader->arena, struct control, 0);
-    subject->object->sensors = ARENA_NEW(loader->arena, struct sensor, 0);
     default_motors(subject->model, subject->object, loader->arena);
     if ((loops && read_loops(loader, loops, subject) < 0) ||
+        read_devices(loader, entry, subject) < 0 ||
         read_controls(loader, entry, subject->model, subject->object) < 0 ||
-        add_base_controls(loader, entry ? entry->place : subject->model->place, subject) < 0 ||
         (initial && read_initial(loader, initial, subject->model) < 0) ||
         (watch && read_switch(loader, watch, &subject->object->watched) < 0))
         return -1;
-    return read_sensors(loader, entry_find(entry, "sensors"), subject);
+    return read_sensors(loader, entry, subject);
 }
 
 /* The surface comes first, so that `links` can override it. */

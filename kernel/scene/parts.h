@@ -2,6 +2,7 @@
 #ifndef YOKE_SCENE_PARTS_H
 #define YOKE_SCENE_PARTS_H
 
+#include "kernel/devices/actuators/motors.h"
 #include "kernel/scene/limits.h"
 #include "kernel/scene/names.h"
 
@@ -104,7 +105,6 @@ int refuse_native_contact_keys(struct loader *loader, const struct entry *map);
 value_reader read_base;
 value_reader read_joint_overrides;
 value_reader read_link_overrides;
-value_reader read_rotors;
 value_reader read_initial; /* after the events, whose starting positions it overrides */
 
 /* Into a struct link, and a struct axis. */
@@ -123,9 +123,6 @@ int read_shape(struct loader *loader, const struct entry *entry, double mass, st
 /* A number within the axis's limits. */
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,
                        double *position);
-
-/* NULL if the axis has none. */
-struct rotor *rotor_on(const struct model *model, size_t axis);
 
 /* ---- Into a struct object ---- */
 
@@ -149,21 +146,35 @@ void drop_weld(struct model *model, size_t weld);
 int read_controls(struct loader *loader, const struct entry *owner, struct model *model,
                   struct object *object);
 
-/* Adds a control of a base or a gimbal, unless its label is taken. */
-int add_prescribed_control(struct loader *loader, struct object *object, const char *label,
-                           const char *claim, struct place place);
+/* Makes the object's devices, but for its sensors. Before the controls, since a device may drive an
+ * axis. `entry` is the object's, or NULL. */
+int read_devices(struct loader *loader, const struct entry *entry, const struct subject *subject);
 
-/* The file's sensors and those in `sensors`, which may be NULL; after the controls. */
-int read_sensors(struct loader *loader, const struct entry *sensors, const struct subject *subject);
+/* After the controls: makes the sensors, and adds every device's own controls. */
+int read_sensors(struct loader *loader, const struct entry *entry, const struct subject *subject);
 
-bool has_optics(const struct sensor *sensor);
+/* The control that a device takes in place of the axis's motor, or NULL. */
+static inline const struct control *device_control_of(const struct object *object, size_t axis)
+{
+    for (size_t i = 0; i < object->device_count; i++)
+        if (object->devices[i].type->drives_axis && object->devices[i].axis == axis)
+            return object->devices[i].controls;
+    return NULL;
+}
 
-/* Reads a camera's or a lidar's own keys. The entry may also have `others`. */
-int read_optics(struct loader *loader, const struct entry *entry, const struct key *others,
-                struct sensor *sensor);
+/* ---- Into a struct device_description ---- */
 
-/* Checks the size, and makes the period at least a step. */
-int settle_optics(struct loader *loader, struct place place, double step_size,
-                  struct sensor *sensor);
+struct descriptions {
+    size_t count;
+    struct device_description *items;
+};
+
+/* One entry of `sensors` or `devices`. */
+int read_description(struct loader *loader, const struct entry *entry, const struct model *model,
+                     enum device_kind kind, struct device_description *description);
+
+/* Adds to the rotors that are listed, or changes them. */
+int read_rotors(struct loader *loader, const struct entry *rotors, struct model *model,
+                struct descriptions *list);
 
 #endif

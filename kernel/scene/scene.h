@@ -2,44 +2,13 @@
 #ifndef YOKE_SCENE_H
 #define YOKE_SCENE_H
 
-#include "kernel/devices/sensors.h"
+#include "kernel/devices/device.h"
 #include "kernel/model/model.h"
 #include "shm/base/options.h"
 
 enum { SCENE_VERSION = 1 };
 
 #define DEFAULT_STEP_SIZE 0.001
-
-/* One element of OBJ/control, or of a channel. An object's come in this order: `controls` (a native
- * model's default: its actuators), events, a prescribed base's eight, then each gimbal's three. */
-struct control {
-    const char *label;
-    yoke_control_mode mode;
-    const char *claim; /* "arm", "arm/wrist", or the channel's name */
-    double initial;    /* NAN: a servo that starts by holding the initial state */
-    size_t axis;       /* NONE for an event, a channel, a base or a gimbal; else, or an actuator */
-    const char *fmu;   /* that sets it, or NULL; its claim is then "FMU/OWNER" or "FMU" */
-};
-
-/* What moves one axis. */
-struct motor {
-    yoke_control_mode mode;  /* as its control's (an event's: position); _NOT_A_CONTROL: passive */
-    size_t control;          /* that gives its target; NONE: it holds its initial position */
-    double inactive, active; /* its targets, if that control is an event */
-    double kp, kd;           /* NAN: tuned from the model */
-    double max_effort;       /* the lesser of the axis's and the event's */
-};
-
-/* The devices of the model at the same index in the world. */
-struct object {
-    size_t control_count, sensor_count;
-    struct control *controls; /* `controls` in order, then events */
-    struct motor *motors;     /* one for each axis */
-    struct sensor *sensors;
-    size_t
-        base_control; /* of a prescribed base: x y z qw qx qy qz travel, all with NAN as initial */
-    bool watched;     /* its forces and accelerations are signals */
-};
 
 struct channel {
     const char *name;

@@ -48,12 +48,12 @@ static int await_claim(struct loader *loader, const struct entry *item, struct c
                         name, hint_text(&hint));
 }
 
-/* Gimbals' controls come last. */
-static size_t count_before_gimbals(const struct object *object)
+/* Those of sensors, such as a gimbal's, come last. */
+static size_t count_before_sensors(const struct object *object)
 {
-    for (size_t i = 0; i < object->sensor_count; i++)
-        if (object->sensors[i].optics.gimbal)
-            return object->sensors[i].gimbal;
+    for (size_t i = 0; i < object->device_count; i++)
+        if (object->devices[i].type->kind == DEVICE_SENSOR && object->devices[i].controls)
+            return object->devices[i].first_control;
     return object->control_count;
 }
 
@@ -68,7 +68,7 @@ int read_wait_for(struct loader *loader, const struct entry *wait_for, const str
     for (size_t i = 0; i < scene->world.model_count; i++) {
         const struct object *object = &scene->objects[i];
         size_t awaited =
-            table_get(&controlled, scene->world.models[i].name) ? count_before_gimbals(object) : 0;
+            table_get(&controlled, scene->world.models[i].name) ? count_before_sensors(object) : 0;
         for (size_t c = 0; c < object->control_count; c++)
             add_claim(&claims, &object->controls[c], c < awaited, loader->arena);
     }

@@ -38,11 +38,11 @@ uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t
 }
 
 const struct optics_place *place_optics(struct placement_builder *builder, const char *object,
-                                        const struct sensor *sensor)
+                                        const struct device *sensor)
 {
     struct placement *placement = builder->placement;
     const char *path = arena_format(&placement->arena, "%s/%s", object, sensor->name);
-    size_t size = round_up(capture_ring_size(&sensor->optics), page_size());
+    size_t size = round_up(capture_ring_size(sensor->optics), page_size());
     if (builder->first) {
         const struct optics_place *place = table_get(&builder->first->optics_by_path, path);
         return place && place->size == size ? place : NULL;

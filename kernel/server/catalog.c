@@ -130,10 +130,10 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
     APPEND(writer, JOINTS, struct joint_entry) = entry;
 }
 
-static int describe_optics(struct writer *writer, const char *object, const struct sensor *sensor,
+static int describe_optics(struct writer *writer, const char *object, const struct device *sensor,
                            struct sensor_entry *entry)
 {
-    const yoke_optics_info *optics = &sensor->optics;
+    const yoke_optics_info *optics = sensor->optics;
     const struct optics_place *place = place_optics(writer->builder, object, sensor);
     if (!place)
         return report_error(writer->builder->report, NOWHERE,
@@ -158,18 +158,18 @@ static int describe_optics(struct writer *writer, const char *object, const stru
 
 static int add_sensor(struct writer *writer, size_t object, size_t index)
 {
-    const struct sensor *sensor = &writer->builder->situation->scene.objects[object].sensors[index];
+    const struct device *sensor = &writer->builder->draft->scene.objects[object].devices[index];
     struct sensor_entry entry = {
         .object = (uint32_t)object,
         .link = link_index(writer, object, sensor->link),
-        .first_signal = (uint32_t)writer->signals->objects[object].sensors[index],
+        .first_signal = (uint32_t)writer->signals->objects[object].devices[index],
     };
     entry.name = text(writer, sensor->name);
     entry.type = text(writer, sensor->type->name);
     memcpy(entry.pose, &sensor->pose, sizeof entry.pose);
-    while (sensor->type->quantities[entry.signal_count].name)
+    while (sensor->type->outputs[entry.signal_count].name)
         entry.signal_count++;
-    if (sensor->optics.width &&
+    if (sensor->optics &&
         describe_optics(writer, writer->world->models[object].name, sensor, &entry) < 0)
         return -1;
     APPEND(writer, SENSORS, struct sensor_entry) = entry;
@@ -198,8 +198,9 @@ static int add_object(struct writer *writer, size_t index)
     entry.link_count = next(writer, TABLE_LINKS) - entry.first_link;
     entry.joint_count = next(writer, TABLE_JOINTS) - entry.first_joint;
     APPEND(writer, OBJECTS, struct object_entry) = entry;
-    for (size_t i = 0; i < writer->builder->situation->scene.objects[index].sensor_count; i++)
-        if (add_sensor(writer, index, i) < 0)
+    const struct object *object = &writer->builder->draft->scene.objects[index];
+    for (size_t i = 0; i < object->device_count; i++)
+        if (object->devices[i].type->kind == DEVICE_SENSOR && add_sensor(writer, index, i) < 0)
             return -1;
     return 0;
 }
@@ -243,8 +244,8 @@ static void add_group(struct writer *writer, size_t index)
 
 static struct catalog describe_world(struct writer *writer)
 {
-    const struct situation *situation = writer->builder->situation;
-    const struct scene *scene = &situation->scene;
+    const struct draft *draft = writer->builder->draft;
+    const struct scene *scene = &draft->scene;
     struct catalog catalog = {
         .step_size = scene->world.step_size,
         .origin = {scene->origin.latitude, scene->origin.longitude, scene->origin.altitude},
@@ -255,8 +256,8 @@ static struct catalog describe_world(struct writer *writer)
     catalog.file = text(writer, scene->file);
     catalog.capabilities = text(writer, writer->builder->capabilities);
     catalog.file_count = add_words(writer, scene->files);
-    for (size_t i = 0; i < situation->deed_count; i++)
-        catalog.file_count += add_words(writer, situation->deeds[i]->files);
+    for (size_t i = 0; i < draft->edit_count; i++)
+        catalog.file_count += add_words(writer, draft->edits[i]->files);
     catalog.argument_count = add_words(writer, scene->arguments);
     return catalog;
 }
@@ -280,7 +281,7 @@ static struct catalog *join_tables(const struct writer *writer, struct catalog *
 
 int catalog_write(struct placement_builder *builder)
 {
-    const struct world *world = &builder->situation->scene.world;
+    const struct world *world = &builder->draft->scene.world;
     struct writer writer = {.builder = builder, .world = world, .signals = builder->signals};
     struct catalog head = describe_world(&writer);
     int status = 0;

@@ -49,7 +49,7 @@ void claims_init(struct server *server)
  * if the group comes back. */
 void claims_bind(struct server *server)
 {
-    const struct signals *signals = &server->simulation->wiring->signals;
+    const struct signals *signals = &server->batch->signals;
     for (size_t i = 0; i < server->capacity.slots; i++)
         server->claims[i].group = NULL;
     server->vacant_claims = 0;
@@ -59,7 +59,7 @@ void claims_bind(struct server *server)
         text_copy(claim->name, sizeof claim->name, group->name);
         claim->count = group->count;
         claim->group = group;
-        claim->controls = server->simulation->now->owners[group->owner].controls;
+        claim->controls = server->instance->owners[group->owner].controls;
         claim->elements = &signals->elements[signals->signals[group->signal].first_element];
         server->vacant_claims += group->required && !claim->holder;
     }
@@ -78,7 +78,7 @@ void claims_restart(struct server *server)
  * result does not depend on how soon the death was noticed. */
 bool claim_has_valid_commit(const struct server *server, const struct claim *claim)
 {
-    return !claim->holder && server->simulation->now->step < claim->commit_expires_step;
+    return !claim->holder && server->instance->state->step < claim->commit_expires_step;
 }
 
 void claim_grant(struct server *server, struct claim *claim, struct participant *holder)
@@ -97,7 +97,7 @@ void claim_grant(struct server *server, struct claim *claim, struct participant 
 /* Zeroes a control that would keep driving, within its range. Position targets stay as they are. */
 static void make_safe(const struct server *server, const struct claim *claim, size_t element)
 {
-    const struct scene *scene = &server->simulation->now->scene;
+    const struct scene *scene = &server->batch->live->scene;
     const yoke_element_info *info = &claim->elements[element];
     bool drives =
         info->mode == YOKE_EFFORT || info->mode == YOKE_VELOCITY || info->mode == YOKE_ROTOR;
@@ -117,7 +117,7 @@ void claims_vacate(struct server *server, struct participant *holder)
         const struct control_group *group = claim->group;
         for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++)
             make_safe(server, claim, group->elements[i]);
-        uint64_t period = holder->hello.period_steps, step = server->simulation->now->step;
+        uint64_t period = holder->hello.period_steps, step = server->instance->state->step;
         bool still_valid =
             server->lockstep && is_required(claim) && holder->phase == PHASE_COMMITTED;
         claim->commit_expires_step = still_valid ? step - step % period + period : 0;

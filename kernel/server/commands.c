@@ -62,9 +62,9 @@ static void advance(struct server *server, struct participant *participant)
                        BACKLOG_FOR_STEP);
     else if (participant->command.number == 0)
         reply_ok(server, participant);
-    else if (server->simulation->faulted)
+    else if (server->instance->faulted)
         command_refuse(server, participant, YOKE_ERROR_FAULTED, "%s",
-                       server->simulation->fault.error);
+                       server->instance->fault.error);
 }
 
 void commands_count_step(struct server *server)

@@ -3,14 +3,13 @@
 
 #include "kernel/server/exchange.h"
 
-static struct placement_builder builder_for(const struct server *server,
-                                            const struct situation *situation,
+static struct placement_builder builder_for(const struct server *server, const struct draft *draft,
                                             const struct signals *signals, struct report *report)
 {
     return (struct placement_builder){
         .name = server->name,
-        .capabilities = server->simulation->interface->capabilities,
-        .situation = situation,
+        .capabilities = server->batch->interface->capabilities,
+        .draft = draft,
         .signals = signals,
         .report = report,
     };
@@ -18,12 +17,12 @@ static struct placement_builder builder_for(const struct server *server,
 
 /* The simulation calls this before it replaces its world, and gives up if the new one does not fit
  * in the segment. */
-static int admit(void *context, const struct situation *situation, const struct signals *signals,
+static int admit(void *context, const struct draft *draft, const struct signals *signals,
                  struct report *report)
 {
     struct server *server = context;
     struct arena scratch = {0};
-    struct placement_builder builder = builder_for(server, situation, signals, report);
+    struct placement_builder builder = builder_for(server, draft, signals, report);
     bool *held = ARENA_NEW(&scratch, bool, server->capacity.slots);
     for (size_t i = 0; i < server->capacity.slots; i++)
         held[i] = server->claims[i].holder;
@@ -40,14 +39,13 @@ static int admit(void *context, const struct situation *situation, const struct 
 
 int directory_init(struct server *server, struct report *report)
 {
-    struct simulation *simulation = server->simulation;
-    struct placement_builder builder =
-        builder_for(server, simulation->now, &simulation->wiring->signals, report);
+    struct batch *batch = server->batch;
+    struct placement_builder builder = builder_for(server, batch->live, &batch->signals, report);
     server->first_placement = server->next_placement = placement_make(&builder);
     if (!server->first_placement)
         return -1;
-    server->capacity = placement_capacity(server->first_placement, &simulation->now->scene);
-    simulation->host = (struct host){admit, server};
+    server->capacity = placement_capacity(server->first_placement, &batch->live->scene);
+    batch->room_check = (struct room_check){admit, server};
     return 0;
 }
 
@@ -57,7 +55,7 @@ static void publish_handles(struct server *server, const struct placement *place
     struct arena scratch = {0};
     uint32_t *wanted = ARENA_NEW(&scratch, uint32_t, server->capacity.handles);
     _Atomic uint32_t *handles = segment_item(&server->segment, REGION_HANDLES, 0);
-    for (size_t i = 0; i < server->simulation->wiring->signals.signal_count; i++)
+    for (size_t i = 0; i < server->batch->signals.signal_count; i++)
         wanted[placement->signal_places[i].handle] = placement->signal_places[i].added_in;
     for (size_t i = server->first_placement->used.handles; i < server->capacity.handles; i++)
         STORE(&handles[i], wanted[i]);
@@ -84,10 +82,10 @@ static void publish(struct server *server, const struct placement *placement)
 
 void directory_update(struct server *server)
 {
-    const struct simulation *simulation = server->simulation;
-    if (simulation->changes == server->changes_seen)
+    const struct batch *batch = server->batch;
+    if (batch->changes == server->changes_seen)
         return;
-    if (simulation->admissions != server->admissions_seen) {
+    if (batch->admissions != server->admissions_seen) {
         publish(server, server->next_placement);
         if (server->placement != server->first_placement)
             placement_free(server->placement);
@@ -96,11 +94,9 @@ void directory_update(struct server *server)
         if (server->newest) /* clients read the first directory when they attach */
             server->directory_frame = reference_number(server->newest) + 1;
     }
-    server->may_break = false;
-    for (size_t i = 0; i < simulation->now->scene.world.model_count; i++)
-        server->may_break |= simulation->wiring->devices[i].breakable;
-    server->admissions_seen = simulation->admissions;
-    server->changes_seen = simulation->changes;
+    server->may_break = server->instance->breakable;
+    server->admissions_seen = batch->admissions;
+    server->changes_seen = batch->changes;
     claims_bind(server);
 }
 

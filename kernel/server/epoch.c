@@ -12,7 +12,7 @@ void epoch_halt(struct server *server, yoke_result reason)
 
 void epoch_halt_on_fault(struct server *server)
 {
-    log_line("fault: %s", server->simulation->fault.error);
+    log_line("fault: %s", server->instance->fault.error);
     epoch_halt(server, YOKE_ERROR_FAULTED);
 }
 
@@ -26,6 +26,6 @@ void epoch_begin(struct server *server)
     STORE(&server->run->epoch, server->epoch);
     status_publish(server);
     frames_deliver_due(server, true);
-    if (server->simulation->faulted)
+    if (server->instance->faulted)
         epoch_halt_on_fault(server);
 }

@@ -24,24 +24,24 @@ void frames_prefetch(const struct server *server)
 
 void frames_publish(struct server *server)
 {
-    const struct simulation *simulation = server->simulation;
+    const struct instance *instance = server->instance;
     directory_update(server);
     const struct segment *segment = &server->segment;
     uint64_t number = reference_number(server->newest) + 1;
     uint32_t index = next_slot(server);
     struct frame_slot *slot = segment_item(segment, REGION_FRAMES, index);
     seqlock_begin(&slot->number);
-    slot->step = simulation->now->step;
-    slot->time = (double)simulation->now->step * simulation->now->scene.world.step_size;
+    slot->step = instance->state->step;
+    slot->time = (double)instance->state->step * instance->scene->world.step_size;
     slot->epoch = server->epoch;
     slot->generation = server->placement->generation;
-    slot->seed = simulation->now->scene.seed;
+    slot->seed = instance->state->seed;
     for (const struct copy_span *span = server->placement->spans,
                                 *end = span + server->placement->span_count;
          span < end; span++)
         memcpy(slot->values + span->to,
                span->from == NONE ? segment_item(segment, REGION_NANS, 0)
-                                  : simulation->wiring->values + span->from,
+                                  : instance->state->numbers + span->from,
                span->count * sizeof(double));
     seqlock_end(&slot->number, number);
     _Atomic uint32_t *ring_index = segment_item(segment, REGION_RING_INDEX, 0);
@@ -92,7 +92,7 @@ uint64_t frames_backlog(const struct server *server, const struct participant *f
 static bool is_due(const struct server *server, const struct participant *participant)
 {
     uint64_t period = participant->hello.period_steps;
-    return period == 1 || server->simulation->now->step % period == 0;
+    return period == 1 || server->instance->state->step % period == 0;
 }
 
 /* A follower must also release the frames between its due ones, so wake it before they fill the

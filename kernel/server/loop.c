@@ -1,6 +1,7 @@
 /* The step loop. */
 #include <unistd.h>
 
+#include "kernel/commands/request.h"
 #include "kernel/server/commands.h"
 #include "kernel/server/server.h"
 
@@ -10,7 +11,7 @@
 void server_step(struct server *server)
 {
     frames_prefetch(server);
-    if (!simulation_step(server->simulation)) {
+    if (!step_and_handle_events(server->batch, server->instance)) {
         directory_update(server); /* a joint may have broken first */
         epoch_halt_on_fault(server);
         return;
@@ -18,7 +19,7 @@ void server_step(struct server *server)
     frames_publish(server);
     STORE(&server->run->steps, ++server->steps);
     frames_deliver_due(server, false);
-    simulation_prepare(server->simulation); /* while the controllers think */
+    instance_prepare(server->instance); /* while the controllers think */
     commands_count_step(server);
     notify_flush(server);
     server->steps_left -= server->steps_left != UINT64_MAX;
@@ -90,7 +91,7 @@ static void poll_slow_events(struct server *server)
 static bool is_over(const struct server *server)
 {
     return server->stopping || *server->signalled || server->steps_left == 0 ||
-           (server->simulation->faulted && server->steps_left != UINT64_MAX);
+           (server->instance->faulted && server->steps_left != UINT64_MAX);
 }
 
 void server_run(struct server *server)
@@ -123,21 +124,22 @@ void server_run(struct server *server)
     }
 }
 
-int server_open(struct server *server, struct simulation *simulation,
-                const struct segment_request *request, struct arena *arena, struct report *report)
+int server_open(struct server *server, struct batch *batch, const struct segment_request *request,
+                struct arena *arena, struct report *report)
 {
     struct segment *segment = &server->segment;
-    server->simulation = simulation;
+    server->batch = batch;
+    server->instance = batch->instances;
     server->arena = arena;
     server->name = request->name;
     if (directory_init(server, report) < 0 ||
-        segment_create(segment, request, &simulation->now->scene, &server->capacity, report) < 0) {
+        segment_create(segment, request, &batch->live->scene, &server->capacity, report) < 0) {
         directory_close(server);
         return -1;
     }
     server->run = segment_item(segment, REGION_RUN_INFO, 0);
     server->doorbell = segment_item(segment, REGION_DOORBELL, 0);
-    server->lockstep = simulation->now->scene.mode == YOKE_LOCKSTEP;
+    server->lockstep = batch->live->scene.mode == YOKE_LOCKSTEP;
     server->pins = ARENA_NEW(arena, uint32_t, segment->regions[REGION_FRAMES].count);
     server->status.pid = getpid();
     participants_init(server);

@@ -89,8 +89,8 @@ static int descriptor(uint64_t flag)
 }
 
 /* Returns an exit status, or -1 for bad input. */
-static int serve(struct simulation *simulation, const struct settings *settings,
-                 struct arena *arena, struct report *report)
+static int serve(struct batch *batch, const struct settings *settings, struct arena *arena,
+                 struct report *report)
 {
     struct segment_request request = {settings->name, settings->group, descriptor(settings->check)};
     struct server server = {
@@ -104,12 +104,12 @@ static int serve(struct simulation *simulation, const struct settings *settings,
         server.waiter.yield_again_ns = NEVER;
     catch_signals();
     if (scheduling_apply(&server.scheduling, report) < 0 ||
-        server_open(&server, simulation, &request, arena, report) < 0)
+        server_open(&server, batch, &request, arena, report) < 0)
         return -1;
     if (server.tether >= 0)
-        send_adapters(server.tether, &simulation->now->scene, arena);
+        send_adapters(server.tether, &batch->live->scene, arena);
     if (request.descriptor >= 0) {
-        while (server.steps_left && server.steps_left != NOT_GIVEN && !simulation->faulted &&
+        while (server.steps_left && server.steps_left != NOT_GIVEN && !batch->instances->faulted &&
                !signalled)
             server_step(&server);
         status_publish(&server);
@@ -119,7 +119,8 @@ static int serve(struct simulation *simulation, const struct settings *settings,
         server_stop(&server);
     }
     server_close(&server);
-    return simulation->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
+    return batch->instances->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED
+                                                                               : 0;
 }
 
 static int run(char **words, struct arena *arena, struct report *report)
@@ -142,11 +143,11 @@ static int run(char **words, struct arena *arena, struct report *report)
                                                 : NULL;
     if (!file || !settings.name)
         return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
-    struct simulation simulation;
-    if (simulation_create(&simulation, file, &settings.scene, report) < 0)
+    struct batch batch;
+    if (batch_create(&batch, file, &settings.scene, 1, report) < 0)
         return -1;
-    result = serve(&simulation, &settings, arena, report);
-    simulation_destroy(&simulation);
+    result = serve(&batch, &settings, arena, report);
+    batch_destroy(&batch);
     return result;
 }
 

@@ -20,7 +20,7 @@ static void restart_clock(struct server *server, int64_t now)
 
 int64_t pacing_deadline(struct server *server)
 {
-    const struct scene *scene = &server->simulation->now->scene;
+    const struct scene *scene = &server->batch->live->scene;
     if (scene->real_time_factor == 0 ||
         ((server->paused || server->lockstep) && barrier_first_advance(server)))
         return 0;

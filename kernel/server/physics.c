@@ -13,7 +13,7 @@
 
 static enum verb_kind kind_of(const struct participant *participant)
 {
-    return physics_verb_kind(participant->arguments, participant->arguments_size);
+    return command_verb_kind(participant->arguments, participant->arguments_size);
 }
 
 /* A command that was sent before its author heard of a reset is dropped. That holds only for
@@ -56,7 +56,7 @@ static const char *control_holder(void *context, const char *owner, size_t eleme
     for (const struct claim *claim = server->claims;
          claim < server->claims + server->capacity.slots; claim++) {
         if (!claim->holder || claim->holder == caller->participant || !claim->group ||
-            strcmp(server->simulation->now->owners[claim->group->owner].name, owner) != 0)
+            strcmp(server->instance->owners[claim->group->owner].name, owner) != 0)
             continue;
         for (size_t i = 0; i < claim->count; i++)
             if (claim->group->elements[i] == element)
@@ -83,24 +83,25 @@ static void publish_change(struct server *server, bool begins_epoch)
     }
     frames_publish(server);
     frames_deliver_to_readers(server);
-    if (server->simulation->faulted)
+    if (server->instance->faulted)
         epoch_halt_on_fault(server);
 }
 
 static void carry_out(struct server *server, struct participant *participant)
 {
-    struct simulation *simulation = server->simulation;
+    struct batch *batch = server->batch;
     enum verb_kind kind = kind_of(participant);
-    double factor = simulation->now->scene.real_time_factor;
-    uint64_t changes = simulation->changes;
+    double factor = batch->live->scene.real_time_factor;
+    uint64_t changes = batch->changes;
     struct request request = {
-        .simulation = simulation,
-        .asker = {control_holder, period_holder, &(struct caller){server, participant}},
+        .batch = batch,
+        .instance = server->instance,
+        .requester = {control_holder, period_holder, &(struct caller){server, participant}},
         .bytes = participant->arguments,
         .size = participant->arguments_size,
         .report.warnings = stderr,
     };
-    if (physics_carry_out(&request) < 0) {
+    if (command_carry_out(&request) < 0) {
         directory_update(server);
         command_refuse(server, participant, request.error, "%s", request.report.error);
         arena_free(&request.arena);
@@ -108,9 +109,9 @@ static void carry_out(struct server *server, struct participant *participant)
     }
     if (kind != VERB_ASKS && !request.unrecorded)
         journal_write(server, participant, request.files);
-    if (simulation->changes != changes)
+    if (batch->changes != changes)
         publish_change(server, kind >= VERB_RESETS);
-    if (simulation->now->scene.real_time_factor != factor)
+    if (batch->live->scene.real_time_factor != factor)
         server->paced_since_ns = 0;
     if (request.answer_count)
         participant->answer = pack_items(request.answer, request.answer_count,
@@ -124,11 +125,11 @@ static void carry_out(struct server *server, struct participant *participant)
  * first finish the frames that they have not read. */
 static bool needs_all_frames_read(const struct server *server, const struct participant *author)
 {
-    const struct simulation *simulation = server->simulation;
+    const struct batch *batch = server->batch;
     enum verb_kind kind = kind_of(author);
     uint64_t unread = server->journal_end + author->arguments_size - server->journal_read;
     return kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
-           (kind == VERB_RESETS && !situations_look_alike(simulation->now, simulation->pristine)) ||
+           (kind == VERB_RESETS && !drafts_look_alike(batch->live, batch->pristine)) ||
            (kind != VERB_ASKS && unread > server->segment.regions[REGION_JOURNAL].count / 2);
 }
 
@@ -183,7 +184,7 @@ static bool is_early_query(const struct participant *participant)
 static bool needs_round(const struct server *server, const struct participant *participant)
 {
     return has_physics_command(participant) && server->lockstep &&
-           participant->hello.role == YOKE_CONTROLLER && !server->simulation->faulted &&
+           participant->hello.role == YOKE_CONTROLLER && !server->instance->faulted &&
            !is_outdated(server, participant) && !is_early_query(participant);
 }
 

@@ -3,7 +3,7 @@
 #ifndef YOKE_SERVER_PLACEMENT_H
 #define YOKE_SERVER_PLACEMENT_H
 
-#include "kernel/sim/simulation.h"
+#include "kernel/sim/batch.h"
 #include "shm/base/table.h"
 #include "shm/layout/layout.h"
 
@@ -60,7 +60,7 @@ struct placement {
 
 struct placement_builder {
     const char *name, *capabilities;
-    const struct situation *situation;
+    const struct draft *draft;
     const struct signals *signals;
     struct report *report;
 
@@ -88,7 +88,7 @@ const char *blob_key(const struct blob *blob, struct arena *arena);
 
 /* NULL if the segment has no room for that sensor's images. */
 const struct optics_place *place_optics(struct placement_builder *builder, const char *object,
-                                        const struct sensor *sensor);
+                                        const struct device *sensor);
 
 /* catalog.c. Sets placement->catalog, with its generation left 0. */
 int catalog_write(struct placement_builder *builder);

@@ -17,8 +17,8 @@
 
 /* Makes the segment ready, with frame 0 in it. The server must be zeroed but for `steps_left`
  * (UINT64_MAX: no end), `signalled`, `tether`, `scheduling` and `waiter`. */
-int server_open(struct server *server, struct simulation *simulation,
-                const struct segment_request *request, struct arena *arena, struct report *report);
+int server_open(struct server *server, struct batch *batch, const struct segment_request *request,
+                struct arena *arena, struct report *report);
 void server_run(struct server *server);
 void server_step(struct server *server);
 void server_stop(struct server *server);

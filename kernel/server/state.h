@@ -65,7 +65,8 @@ struct program {
 };
 
 struct server {
-    struct simulation *simulation;
+    struct batch *batch;
+    struct instance *instance; /* the one that the segment shows */
     struct arena *arena;
     const char *name;
     struct segment segment;

@@ -4,18 +4,18 @@
 #include "kernel/server/timing.h"
 #include "shm/base/text.h"
 
-struct draft {
+struct status_update {
     struct run_status status;
     size_t used; /* of waiting_for */
 };
 
 /* Names for which there is no room are left out. */
-static void add_name(struct draft *draft, const char *text)
+static void add_name(struct status_update *update, const char *text)
 {
     size_t size = strlen(text) + 1;
-    if (size > 1 && draft->used + size < sizeof draft->status.waiting_for - 1) {
-        memcpy(draft->status.waiting_for + draft->used, text, size);
-        draft->used += size;
+    if (size > 1 && update->used + size < sizeof update->status.waiting_for - 1) {
+        memcpy(update->status.waiting_for + update->used, text, size);
+        update->used += size;
     }
 }
 
@@ -28,41 +28,41 @@ static bool program_is_controlling(const struct server *server, size_t ticket)
 }
 
 /* Required claims that nobody holds, and launched programs that have not come yet. */
-static void list_absent(const struct server *server, struct draft *draft)
+static void list_absent(const struct server *server, struct status_update *update)
 {
     for (size_t i = 0; i < server->capacity.slots; i++)
         if (server->claims[i].group && server->claims[i].group->required &&
             !server->claims[i].holder && !claim_has_valid_commit(server, &server->claims[i]))
-            add_name(draft, server->claims[i].name);
+            add_name(update, server->claims[i].name);
     for (size_t i = 0; i < server->program_count; i++)
         if (!server->programs[i].started && !program_is_controlling(server, i + 1))
-            add_name(draft, server->programs[i].label);
+            add_name(update, server->programs[i].label);
 }
 
-static void list_awaited(const struct server *server, struct draft *draft)
+static void list_awaited(const struct server *server, struct status_update *update)
 {
     FOR_EACH_PARTICIPANT (participant, server) {
         if (!barrier_waits_for(server, participant))
             continue;
         for (size_t i = 0; i < participant->claim_count; i++)
-            add_name(draft, participant->claims[i]->name);
+            add_name(update, participant->claims[i]->name);
         if (participant->claim_count == 0)
-            add_name(draft, participant->hello.name);
+            add_name(update, participant->hello.name);
     }
     for (size_t i = 0; !server->lockstep && i < server->program_count; i++)
         if (server->programs[i].unannounced)
-            add_name(draft, server->programs[i].label);
+            add_name(update, server->programs[i].label);
     if (server->lockstep && !barrier_first_advance(server))
-        list_absent(server, draft);
-    if (draft->used == 0)
-        add_name(draft, "any controller");
+        list_absent(server, update);
+    if (update->used == 0)
+        add_name(update, "any controller");
 }
 
 static yoke_state state_of(const struct server *server)
 {
     if (server->stopping)
         return YOKE_DEAD;
-    if (server->simulation->faulted)
+    if (server->instance->faulted)
         return YOKE_FAULTED;
     if (server->paused && !barrier_first_advance(server))
         return YOKE_PAUSED;
@@ -71,24 +71,25 @@ static yoke_state state_of(const struct server *server)
 
 static void publish(struct server *server, yoke_state state)
 {
-    const struct simulation *simulation = server->simulation;
-    struct draft draft = {.status = {.state = state,
-                                     .pid = server->status.pid,
-                                     .seed = simulation->now->scene.seed,
-                                     .real_time_factor = simulation->now->scene.real_time_factor}};
-    if (simulation->faulted)
-        text_copy(draft.status.fault, sizeof draft.status.fault, simulation->fault.error);
+    const struct instance *instance = server->instance;
+    struct status_update update = {
+        .status = {.state = state,
+                   .pid = server->status.pid,
+                   .seed = instance->state->seed,
+                   .real_time_factor = instance->scene->real_time_factor}};
+    if (instance->faulted)
+        text_copy(update.status.fault, sizeof update.status.fault, instance->fault.error);
     if (state == YOKE_WAITING)
-        list_awaited(server, &draft);
+        list_awaited(server, &update);
     FOR_EACH_PARTICIPANT (participant, server)
         STORE(&participant->slot->awaited,
               state == YOKE_WAITING && barrier_waits_for(server, participant));
-    server->waiter.unthrottled = draft.status.real_time_factor == 0;
+    server->waiter.unthrottled = update.status.real_time_factor == 0;
     STORE(&server->run->unthrottled, server->waiter.unthrottled);
-    server->status = draft.status;
+    server->status = update.status;
     uint64_t count = ++server->statuses_published;
     seqlock_begin(&server->run->status_locks[count % 2]);
-    server->run->statuses[count % 2] = draft.status;
+    server->run->statuses[count % 2] = update.status;
     seqlock_end(&server->run->status_locks[count % 2], count);
     STORE(&server->run->status_count, count);
 }

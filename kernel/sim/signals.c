@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "kernel/devices/dynamics.h"
-#include "kernel/devices/motors.h"
+#include "kernel/devices/actuators/motors.h"
+#include "kernel/model/dynamics.h"
 #include "shm/base/table.h"
 
 enum { POSE_SIZE = 7, SCREW_SIZE = 6 };
@@ -80,20 +80,26 @@ static size_t add_joint_signal(struct builder *builder, const struct model *mode
     return first;
 }
 
-static const char *control_unit(const struct model *model, const struct object *object,
-                                size_t index)
+/* Of a control that a motor or an MJCF actuator takes, or of an event. */
+static void add_motor_control(struct builder *builder, const struct model *model,
+                              const struct object *object, const struct control *control)
 {
-    static const char *const base_units[BASE_CONTROLS] = {"m", "m", "m", "", "", "", "", "s"};
-    const struct control *control = &object->controls[index];
-    if (control->mode == YOKE_EVENT || control->mode == YOKE_ACTUATOR)
-        return "";
-    if (control->axis == NONE)
-        return model->base == BASE_PRESCRIBED && index - object->base_control < BASE_CONTROLS
-                   ? base_units[index - object->base_control]
-                   : "rad";
-    return unit_of(&model->axes[control->axis], control->mode == YOKE_PRESCRIBED ? YOKE_POSITION
-                                                : control->mode == YOKE_ROTOR    ? YOKE_VELOCITY
-                                                                                 : control->mode);
+    yoke_control_mode mode = control->mode == YOKE_PRESCRIBED ? YOKE_POSITION : control->mode;
+    yoke_element_info *element = add_element(builder, control->label, "");
+    if (mode == YOKE_EVENT) {
+        element->lower = 0, element->upper = 1;
+    } else if (mode == YOKE_ACTUATOR) {
+        element->lower = model->native->actuators[control->axis].lower;
+        element->upper = model->native->actuators[control->axis].upper;
+    } else {
+        const struct axis *axis = &model->axes[control->axis];
+        double most =
+            mode == YOKE_EFFORT ? object->motors[control->axis].max_effort : axis->max_velocity;
+        element->unit = unit_of(axis, mode);
+        element->lower = mode == YOKE_POSITION ? axis->lower : -most;
+        element->upper = mode == YOKE_POSITION ? axis->upper : most;
+    }
+    element->mode = control->mode;
 }
 
 static void join_group(struct builder *builder, const char *name, size_t signal, size_t element)
@@ -118,10 +124,11 @@ static size_t add_controls(struct builder *builder, const struct model *model,
     size_t signal = add_signal(builder, model->name, "control", object->control_count);
     for (size_t i = 0; i < object->control_count; i++) {
         const struct control *control = &object->controls[i];
-        yoke_element_info *element =
-            add_element(builder, control->label, control_unit(model, object, i));
-        element->mode = control->mode;
-        control_limits(model, object, i, &element->lower, &element->upper);
+        if (control->unit)
+            *add_element(builder, NULL, NULL) = (yoke_element_info){
+                control->label, control->unit, control->lower, control->upper, control->mode};
+        else
+            add_motor_control(builder, model, object, control);
         join_group(builder, control->claim, signal, i);
     }
     return signal;
@@ -148,9 +155,9 @@ static struct coordinate of_twist(size_t index)
     return (struct coordinate){twist_labels[index], index < 3};
 }
 
-static struct coordinate of_freedom(const struct model *model, size_t index)
+static struct coordinate of_dof(const struct model *model, size_t index)
 {
-    size_t base = dynamics_freedoms(model) - model->axis_count;
+    size_t base = dynamics_dofs(model) - model->axis_count;
     if (index < base)
         return of_twist(index);
     return (struct coordinate){model->axes[index - base].name, model->axes[index - base].slides};
@@ -161,52 +168,54 @@ static void add_matrix_element(struct builder *builder, const struct model *mode
 {
     static const char *const mass_units[2][2] = {{"kg m^2", "kg m"}, {"kg m", "kg"}};
     static const char *const jacobian_units[2][2] = {{"", "rad/m"}, {"m/rad", ""}};
-    size_t columns = dynamics_shown_freedoms(model);
-    struct coordinate row =
-        of_mass ? of_freedom(model, index / columns) : of_twist(index / columns);
-    struct coordinate column = of_freedom(model, index % columns);
+    size_t columns = dynamics_shown_dofs(model);
+    struct coordinate row = of_mass ? of_dof(model, index / columns) : of_twist(index / columns);
+    struct coordinate column = of_dof(model, index % columns);
     add_element(builder, arena_format(builder->arena, "%s:%s", row.label, column.label),
                 (of_mass ? mass_units : jacobian_units)[row.slides][column.slides]);
 }
 
-static void add_quantity_element(struct builder *builder, const struct model *model,
-                                 const struct sensor *sensor, const struct quantity *quantity,
-                                 size_t index)
+static void add_output_element(struct builder *builder, const struct model *model,
+                               const struct device *device, const struct output *output,
+                               size_t index)
 {
     static const char *const xyz[] = {"x", "y", "z"}, *const rpy[] = {"roll", "pitch", "yaw"};
     static const char *const fix[] = {"latitude", "longitude", "altitude"};
-    struct coordinate element = {quantity->name, false};
-    if (quantity->elements == ELEMENTS_POSE || quantity->elements == ELEMENTS_FIX) {
+    struct coordinate element = {output->name, false};
+    if (output->elements == ELEMENTS_POSE || output->elements == ELEMENTS_FIX) {
         yoke_element_info of_pose = builder->all.elements[FIRST_POSE_ELEMENT + index];
-        bool is_fix = quantity->elements == ELEMENTS_FIX;
+        bool is_fix = output->elements == ELEMENTS_FIX;
         add_element(builder, is_fix ? fix[index % 3] : of_pose.label,
                     is_fix && index < 2 ? "deg" : of_pose.unit);
         return;
     }
-    if (quantity->elements == ELEMENTS_MASS_MATRIX || quantity->elements == ELEMENTS_JACOBIAN) {
-        add_matrix_element(builder, model, quantity->elements == ELEMENTS_MASS_MATRIX, index);
+    if (output->elements == ELEMENTS_MASS_MATRIX || output->elements == ELEMENTS_JACOBIAN) {
+        add_matrix_element(builder, model, output->elements == ELEMENTS_MASS_MATRIX, index);
         return;
     }
-    if (quantity->elements == ELEMENTS_XYZ || quantity->elements == ELEMENTS_RPY)
-        element.label = (quantity->elements == ELEMENTS_XYZ ? xyz : rpy)[index % 3];
-    else if (quantity->elements == ELEMENTS_PER_FREEDOM)
-        element = of_freedom(model, index);
-    else if (sensor->type->mount == MOUNT_AXIS)
+    if (output->elements == ELEMENTS_XYZ || output->elements == ELEMENTS_RPY)
+        element.label = (output->elements == ELEMENTS_XYZ ? xyz : rpy)[index % 3];
+    else if (output->elements == ELEMENTS_PER_DOF)
+        element = of_dof(model, index);
+    else if (device->type->mount == MOUNT_AXIS)
         element =
-            (struct coordinate){model->axes[sensor->axis].name, model->axes[sensor->axis].slides};
-    add_element(builder, element.label, element.slides ? quantity->sliding_unit : quantity->unit);
+            (struct coordinate){model->axes[device->axis].name, model->axes[device->axis].slides};
+    add_element(builder, element.label, element.slides ? output->sliding_unit : output->unit);
 }
 
-static size_t add_sensor(struct builder *builder, const struct model *model,
-                         const struct sensor *sensor)
+static size_t add_device(struct builder *builder, const struct model *model,
+                         const struct device *device)
 {
     size_t first = builder->all.signal_count;
-    const char *owner = arena_format(builder->arena, "%s/sensors/%s", model->name, sensor->name);
-    for (const struct quantity *quantity = sensor->type->quantities; quantity->name; quantity++) {
-        size_t size = quantity_size(quantity, model);
-        add_signal(builder, owner, quantity->name, size);
+    if (!device->type->outputs[0].name)
+        return NONE;
+    const char *folder = device->type->kind == DEVICE_SENSOR ? "sensors" : "devices";
+    const char *owner = arena_format(builder->arena, "%s/%s/%s", model->name, folder, device->name);
+    for (const struct output *output = device->type->outputs; output->name; output++) {
+        size_t size = output_size(output, model);
+        add_signal(builder, owner, output->name, size);
         for (size_t i = 0; i < size; i++)
-            add_quantity_element(builder, model, sensor, quantity, i);
+            add_output_element(builder, model, device, output, i);
     }
     return first;
 }
@@ -273,10 +282,10 @@ static void add_watched(struct builder *builder, const struct model *model,
         if (!model->joints[i].hidden)
             added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name,
                                              "wrench", FIRST_WRENCH_ELEMENT);
-    size_t shown = dynamics_shown_freedoms(model);
+    size_t shown = dynamics_shown_dofs(model);
     size_t first_element = builder->all.element_count;
     for (size_t i = 0; i < shown; i++)
-        add_element(builder, of_freedom(model, i).label, of_freedom(model, i).slides ? "N" : "Nm");
+        add_element(builder, of_dof(model, i).label, of_dof(model, i).slides ? "N" : "Nm");
     added->forces = shown ? builder->all.signal_count : NONE;
     for (size_t i = 0; shown && i < COUNT_OF(kinds); i++)
         add_with_elements(builder,
@@ -290,7 +299,7 @@ static struct object_signals add_object(struct builder *builder, const struct mo
 {
     struct object_signals added = {
         .first_value = builder->all.value_count,
-        .sensors = new_indices(builder, object->sensor_count),
+        .devices = new_indices(builder, object->device_count),
         .poses = new_indices(builder, model->link_count),
         .accelerations = new_indices(builder, model->link_count),
         .wrenches = new_indices(builder, model->joint_count),
@@ -301,8 +310,8 @@ static struct object_signals add_object(struct builder *builder, const struct mo
     added.velocities = add_joint_signal(builder, model, YOKE_VELOCITY);
     added.efforts = add_joint_signal(builder, model, YOKE_EFFORT);
     added.controls = add_controls(builder, model, object);
-    for (size_t i = 0; i < object->sensor_count; i++)
-        added.sensors[i] = add_sensor(builder, model, &object->sensors[i]);
+    for (size_t i = 0; i < object->device_count; i++)
+        added.devices[i] = add_device(builder, model, &object->devices[i]);
     add_links(builder, model, &added);
     if (object->watched)
         add_watched(builder, model, &added);

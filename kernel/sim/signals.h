@@ -19,7 +19,7 @@ struct object_signals {
     /* Indices of signals, NONE where there is none. The values of those that follow each other do
      * too. */
     size_t controls;
-    size_t *sensors;       /* the first quantity of each */
+    size_t *devices;       /* the first output of each */
     size_t *poses;         /* of each link; then its twist */
     size_t *accelerations; /* of each link; then its wrench */
     size_t *wrenches;      /* of each joint */

@@ -17,8 +17,6 @@
 #include "shm/base/sources.h"
 #include "shm/base/text.h"
 
-enum { SNAPSHOT_VERSION = 1 };
-
 #define TOO_LARGE "%s: the snapshot is too large; one has at most %d MB"
 
 /* A snapshot file is this, then the order "restore". */
@@ -131,9 +129,10 @@ static int read_order(int file, const char *path, struct buffer *order)
         !transfer(file, &head, sizeof head, false) ||
         memcmp(head.magic, snapshot_magic, sizeof head.magic) != 0)
         return fail(YOKE_ERROR_FORMAT, "%s: not a Yoke snapshot", path);
-    if (head.version != SNAPSHOT_VERSION)
-        return fail(YOKE_ERROR_FORMAT, "%s: a snapshot of version %llu; this Yoke reads version %d",
-                    path, (unsigned long long)head.version, SNAPSHOT_VERSION);
+    if (head.version < 1 || head.version > SNAPSHOT_VERSION)
+        return fail(YOKE_ERROR_FORMAT,
+                    "%s: a snapshot of version %llu; this Yoke reads up to version %d", path,
+                    (unsigned long long)head.version, SNAPSHOT_VERSION);
     if ((uint64_t)status.st_size - sizeof head > LARGEST_ORDER)
         return fail(YOKE_ERROR_FORMAT, TOO_LARGE, path, LARGEST_ORDER >> 20);
     bool fits = head.size == (uint64_t)status.st_size - sizeof head;

@@ -15,6 +15,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored orders are lit
 
 enum { LARGEST_ORDER = 64 << 20 };
 
+/* That of the snapshots that are written. Every earlier one is still read. */
+enum { SNAPSHOT_VERSION = 2 };
+
 struct item_head {
     uint32_t count, text_size;
 };

@@ -89,10 +89,10 @@ static void check_model(const struct model *model, struct arena *arena)
     }
     for (size_t i = 0; i < model->axis_count; i++)
         check_axis(model, &model->axes[i]);
-    for (size_t i = 0; i < model->sensor_count; i++)
-        PROMISE(model->sensors[i].link < model->link_count && is_sound(model->sensors[i].pose));
-    for (size_t i = 0; i < model->rotor_count; i++)
-        PROMISE(model->rotors[i].axis < model->axis_count);
+    for (size_t i = 0; i < model->device_count; i++) {
+        PROMISE(model->devices[i].link < model->link_count && is_sound(model->devices[i].pose));
+        PROMISE(model->devices[i].axis == NONE || model->devices[i].axis < model->axis_count);
+    }
 }
 
 /* Every name in the input is taken to be under the current folder. */

@@ -37,18 +37,20 @@ static inline const char *no_period_holder(void *context)
 }
 
 /* The outcome stays in `request` until its next use. Free its arena at the end. */
-static inline bool give_packed(struct simulation *simulation, const void *bytes, size_t size,
+static inline bool give_packed(struct batch *simulation, const void *bytes, size_t size,
                                struct request *request)
 {
     struct arena before = request->arena;
-    *request =
-        (struct request){simulation, {no_control_holder, no_period_holder, NULL}, .size = size};
+    *request = (struct request){simulation,
+                                simulation->instances,
+                                {no_control_holder, no_period_holder, NULL},
+                                .size = size};
     request->bytes = arena_copy(&request->arena, bytes, size, 1);
     arena_free(&before);
-    return physics_carry_out(request) == 0;
+    return command_carry_out(request) == 0;
 }
 
-static inline bool give(struct simulation *simulation, const yoke_override *items, size_t count,
+static inline bool give(struct batch *simulation, const yoke_override *items, size_t count,
                         struct request *request)
 {
     size_t size;
@@ -56,26 +58,25 @@ static inline bool give(struct simulation *simulation, const yoke_override *item
     return give_packed(simulation, bytes, size, request);
 }
 
-static inline void take_steps(struct simulation *simulation, size_t count)
+static inline void take_steps(struct batch *simulation, size_t count)
 {
-    for (size_t i = 0; i < count && !simulation->faulted; i++) {
-        simulation_prepare(simulation);
-        simulation_step(simulation);
+    for (size_t i = 0; i < count && !simulation->instances->faulted; i++) {
+        instance_prepare(simulation->instances);
+        step_and_handle_events(simulation, simulation->instances);
     }
 }
 
 /* Ends the program unless a simulation that runs shows finite values and can go back to a snapshot
  * of itself. */
-static inline void insist_on_soundness(struct simulation *simulation)
+static inline void insist_on_soundness(struct batch *simulation)
 {
-    const struct wiring *wiring = simulation->wiring;
     struct request request = {0};
-    if (simulation->faulted)
+    if (simulation->instances->faulted)
         return;
-    for (size_t s = 0; s < wiring->signals.signal_count; s++) {
-        for (size_t i = 0; i < wiring->signals.signals[s].size; i++) {
-            if (!isfinite(simulation_values(simulation, s)[i])) {
-                fprintf(stderr, "%s is not finite\n", wiring->signals.signals[s].path);
+    for (size_t s = 0; s < simulation->signals.signal_count; s++) {
+        for (size_t i = 0; i < simulation->signals.signals[s].size; i++) {
+            if (!isfinite(instance_values(simulation->instances, s)[i])) {
+                fprintf(stderr, "%s is not finite\n", simulation->signals.signals[s].path);
                 abort();
             }
         }

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "kernel/formats/common/loader.h"
+#include "kernel/formats/gazebo/rotor_tags.h"
 #include "kernel/formats/sdf/sdf.h"
 
 /* Parts of the file names of those that only watch, or that Yoke is anyway. */
@@ -25,32 +26,22 @@ static const char *setting(const struct xml *plugin, const char *name, const cha
     return xml_child(plugin, name) ? xml_child(plugin, name)->text : otherwise;
 }
 
-static int read_constants(struct sdf *sdf, const struct xml *plugin, struct rotor *rotor)
+static int read_constants(struct sdf *sdf, const struct xml *plugin,
+                          struct device_description *rotor)
 {
-    const struct {
-        const char *name;
-        double *value, usual;
-    } constants[] = {
-        {"motorConstant", &rotor->thrust, 8.54858e-6},
-        {"momentConstant", &rotor->torque_ratio, 0.016},
-        {"rotorDragCoefficient", &rotor->drag, 1e-4},
-        {"timeConstantUp", &rotor->rise_time, 1.0 / 80},
-        {"timeConstantDown", &rotor->fall_time, 1.0 / 40},
-        {"maxRotVelocity", &rotor->max_speed, 838},
-        {"rotorVelocitySlowdownSim", &rotor->slowdown, 10},
-    };
-    for (size_t i = 0; i < COUNT_OF(constants); i++) {
-        *constants[i].value = constants[i].usual;
-        if (xml_amount(xml_child(plugin, constants[i].name), NULL, constants[i].value,
-                       sdf->report) < 0)
+    struct arena *arena = sdf->loader->arena;
+    for (const struct rotor_tag *t = ROTOR_TAGS; t < ROTOR_TAGS + COUNT_OF(ROTOR_TAGS); t++) {
+        double value = t->usual;
+        if (xml_amount(xml_child(plugin, t->tag), NULL, &value, sdf->report) < 0)
             return -1;
+        description_set(rotor, t->key, (struct numbers){&value, 1}, plugin->place, arena);
     }
     const char *direction = setting(plugin, "turningDirection", "cw");
-    rotor->sense = strcmp(direction, "ccw") ? -1 : 1;
-    if (rotor->slowdown == 0 || (rotor->sense < 0 && strcmp(direction, "cw") != 0))
+    double sense = strcmp(direction, "ccw") ? -1 : 1;
+    description_set(rotor, "sense", (struct numbers){&sense, 1}, plugin->place, arena);
+    if (sense < 0 && strcmp(direction, "cw") != 0)
         return report_error(sdf->report, plugin->place,
-                            "this rotor cannot turn; give a <turningDirection> of cw or ccw and a "
-                            "<rotorVelocitySlowdownSim> above 0");
+                            "this rotor cannot turn; give a <turningDirection> of cw or ccw");
     return 0;
 }
 
@@ -59,8 +50,8 @@ static bool can_spin(const struct model *model, const struct joint *joint)
     if (joint->axis_count != 1 || model->axes[joint->first_axis].slides ||
         model->axes[joint->first_axis].leader != NONE)
         return false;
-    for (size_t i = 0; i < model->rotor_count; i++)
-        if (model->rotors[i].axis == joint->first_axis)
+    for (size_t i = 0; i < model->device_count; i++)
+        if (model->devices[i].axis == joint->first_axis && !strcmp(model->devices[i].type, "rotor"))
             return false;
     return true;
 }
@@ -79,7 +70,9 @@ static int read_rotor(struct sdf *sdf, struct part *scope, const struct xml *plu
                          name);
         return 0;
     }
-    struct rotor rotor = {.axis = joint->first_axis};
+    struct device_description rotor = {"rotor",           model->axes[joint->first_axis].name,
+                                       plugin->place,     joint->child,
+                                       joint->first_axis, .pose = POSE_IDENTITY};
     if (read_constants(sdf, plugin, &rotor) < 0)
         return -1;
     if (quat_rotate(joint->in_child.rotation, model->axes[rotor.axis].direction).z < 0.99)
@@ -92,9 +85,7 @@ static int read_rotor(struct sdf *sdf, struct part *scope, const struct xml *plu
         return -1;
     if (rolling != 0)
         loader_warn_once(sdf->loader, plugin->place, "<rollingMomentCoefficient> is not simulated");
-    if (model->rotor_count == 0)
-        model->rotors = NULL;
-    *ARENA_APPEND(sdf->loader->arena, model->rotors, model->rotor_count) = rotor;
+    *ARENA_APPEND(sdf->loader->arena, model->devices, model->device_count) = rotor;
     return 0;
 }
 

@@ -1,11 +1,11 @@
-/* <sensor>. */
+/* Describes the devices on a link or a joint: <sensor>, and <yoke:device> for any other type. */
 #include <string.h>
 
 #include "kernel/formats/common/loader.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/text.h"
 
-enum { MOST_SENSORS = 1024, MOST_SAMPLES = 16384, MOST_RINGS = 1024, LONGEST_NAME = 255 };
+enum { MOST_SENSORS = 1024, MOST_RINGS = 1024, LONGEST_NAME = 255 };
 
 enum { SENSOR_LEFT_OUT = 1 };
 
@@ -14,27 +14,19 @@ struct reading {
     struct part *holder;
     struct model *model;
     const struct xml *element;
-    struct file_sensor sensor;
+    struct device_description sensor;
 };
+
+static void set(struct reading *reading, const char *key, const double *values, size_t count)
+{
+    description_set(&reading->sensor, key, (struct numbers){values, count}, reading->element->place,
+                    reading->sdf->loader->arena);
+}
 
 static int read_number(struct reading *reading, const struct xml *parent, const char *name,
                        double *value)
 {
     return xml_numbers(xml_child(parent, name), NULL, value, 1, reading->sdf->report);
-}
-
-static int read_count(struct reading *reading, const struct xml *parent, const char *name, int most,
-                      size_t *count)
-{
-    double value = (double)*count;
-    if (read_number(reading, parent, name, &value) < 0)
-        return -1;
-    if (value < 1 || value > most || value != floor(value))
-        return report_error(reading->sdf->report, xml_child(parent, name)->place,
-                            "<%s> is '%.100s'; expected a whole number from 1 to %d", name,
-                            xml_child(parent, name)->text, most);
-    *count = (size_t)value;
-    return 0;
 }
 
 /* Keeps the largest standard deviation. */
@@ -49,26 +41,29 @@ static int read_noise(struct reading *reading, const struct xml *noise, double *
     return 0;
 }
 
-/* Two quantities, each with a <noise> for x, y and z. */
-static int read_noises(struct reading *reading, const struct xml *settings, const char *first,
-                       const char *second)
+/* The largest of that in `old` and those of the quantity's x, y and z. */
+static int read_noises(struct reading *reading, const char *key, const struct xml *quantity,
+                       const struct xml *old)
 {
-    for (int i = 0; i < 6; i++) {
-        const struct xml *axis =
-            xml_child(xml_child(settings, i < 3 ? first : second), (char[]){"xyz"[i % 3], '\0'});
-        if (read_noise(reading, xml_child(axis, "noise"), &reading->sensor.noise[i / 3]) < 0)
+    double deviation = 0;
+    if (read_noise(reading, old, &deviation) < 0)
+        return -1;
+    for (int i = 0; i < 3; i++)
+        if (read_noise(reading, xml_child(xml_child(quantity, (char[]){"xyz"[i], '\0'}), "noise"),
+                       &deviation) < 0)
             return -1;
-    }
+    set(reading, key, &deviation, 1);
     return 0;
 }
 
 static int read_imu(struct reading *reading)
 {
     const struct xml *imu = xml_child(reading->element, "imu"), *old = xml_child(imu, "noise");
-    if (read_noise(reading, xml_child(old, "accel"), &reading->sensor.noise[0]) < 0 ||
-        read_noise(reading, xml_child(old, "rate"), &reading->sensor.noise[1]) < 0)
+    if (read_noises(reading, "noise.acceleration", xml_child(imu, "linear_acceleration"),
+                    xml_child(old, "accel")) < 0)
         return -1;
-    return read_noises(reading, imu, "linear_acceleration", "angular_velocity");
+    return read_noises(reading, "noise.angular_velocity", xml_child(imu, "angular_velocity"),
+                       xml_child(old, "rate"));
 }
 
 static bool says(const struct xml *parent, const char *name, const char *text)
@@ -96,19 +91,25 @@ static int read_force_torque(struct reading *reading)
         loader_warn_once(reading->sdf->loader, reading->element->place,
                          "sensor '%s' reads with the opposite sign: what link '%s' exerts",
                          reading->sensor.name, reading->holder->joint->child->label);
-    return read_noises(reading, settings, "force", "torque");
+    if (read_noises(reading, "noise.force", xml_child(settings, "force"), NULL) < 0)
+        return -1;
+    return read_noises(reading, "noise.torque", xml_child(settings, "torque"), NULL);
 }
 
-static int check_optics(struct reading *reading, double usual_rate, double widest)
+/* What cameras and lidars share. `range` is the nearest and the farthest. */
+static int read_optics(struct reading *reading, const struct xml *settings, double fov,
+                       bool fov_is_possible, const double *range, double usual_rate)
 {
-    yoke_optics_info *optics = &reading->sensor.optics;
     double rate = 0;
-    if (read_number(reading, reading->element, "update_rate", &rate) < 0)
+    bool gimbal = false, has_range = range[0] >= 0 && range[1] > range[0];
+    if (read_number(reading, reading->element, "update_rate", &rate) < 0 ||
+        xml_bool(settings, "yoke:gimbal", &gimbal, reading->sdf->report) < 0)
         return -1;
-    optics->period = 1 / (rate > 1e-9 ? rate : usual_rate);
-    bool has_range = optics->min_range >= 0 && optics->max_range > optics->min_range;
-    bool has_view = optics->fov <= widest && (optics->fov > 0 || optics->elevations);
-    if (has_range && has_view)
+    set(reading, "rate", rate > 1e-9 ? &rate : &usual_rate, 1);
+    set(reading, "fov", &fov, 1);
+    set(reading, "range", range, 2);
+    set(reading, "gimbal", &(double){gimbal}, 1);
+    if (has_range && fov_is_possible)
         return 0;
     loader_warn_once(reading->sdf->loader, reading->element->place,
                      "sensor '%s' has %s; leaving it out", reading->sensor.name,
@@ -120,32 +121,53 @@ static int read_camera(struct reading *reading)
 {
     const struct xml *camera = xml_child(reading->element, "camera");
     const struct xml *image = xml_child(camera, "image"), *clip = xml_child(camera, "clip");
-    yoke_optics_info *optics = &reading->sensor.optics;
-    *optics = (yoke_optics_info){
-        .width = 320, .height = 240, .fov = 1.047, .min_range = 0.1, .max_range = 100};
+    double width = 320, height = 240, fov = 1.047, range[2] = {0.1, 100};
     struct pose offset;
     if (sdf_read_pose(reading->sdf, xml_child(camera, "pose"), &offset) < 0 ||
-        read_count(reading, image, "width", MOST_SAMPLES, &optics->width) < 0 ||
-        read_count(reading, image, "height", MOST_SAMPLES, &optics->height) < 0 ||
-        read_number(reading, camera, "horizontal_fov", &optics->fov) < 0 ||
-        read_number(reading, clip, "near", &optics->min_range) < 0 ||
-        read_number(reading, clip, "far", &optics->max_range) < 0 ||
-        xml_bool(camera, "yoke:gimbal", &optics->gimbal, reading->sdf->report) < 0)
+        read_number(reading, image, "width", &width) < 0 ||
+        read_number(reading, image, "height", &height) < 0 ||
+        read_number(reading, camera, "horizontal_fov", &fov) < 0 ||
+        read_number(reading, clip, "near", &range[0]) < 0 ||
+        read_number(reading, clip, "far", &range[1]) < 0)
         return -1;
     reading->sensor.pose = pose_compose(reading->sensor.pose, offset);
-    return check_optics(reading, 30, 3.14);
+    set(reading, "width", &width, 1);
+    set(reading, "height", &height, 1);
+    return read_optics(reading, camera, fov, fov > 0 && fov <= 3.14, range, 30);
 }
 
-static int read_sweep(struct reading *reading, const struct xml *sweep, int most, size_t *count,
-                      double angles[2])
+struct sweep {
+    double samples, lower, upper;
+};
+
+static int read_sweep(struct reading *reading, const struct xml *element, struct sweep *sweep)
 {
-    if (read_count(reading, sweep, "samples", most, count) < 0 ||
-        read_number(reading, sweep, "min_angle", &angles[0]) < 0 ||
-        read_number(reading, sweep, "max_angle", &angles[1]) < 0)
+    double first = 0, last = 0;
+    if (read_number(reading, element, "samples", &sweep->samples) < 0 ||
+        read_number(reading, element, "min_angle", &first) < 0 ||
+        read_number(reading, element, "max_angle", &last) < 0)
         return -1;
-    double lower = fmin(angles[0], angles[1]);
-    angles[1] = fmax(angles[0], angles[1]);
-    angles[0] = lower;
+    sweep->lower = fmin(first, last), sweep->upper = fmax(first, last);
+    return 0;
+}
+
+static int read_elevations(struct reading *reading, const struct xml *vertical)
+{
+    struct sweep up = {.samples = 1};
+    double angles[MOST_RINGS];
+    if (read_sweep(reading, vertical, &up) < 0)
+        return -1;
+    if (up.samples < 1 || up.samples > MOST_RINGS || up.samples != floor(up.samples))
+        return report_error(reading->sdf->report, xml_child(vertical, "samples")->place,
+                            "<samples> is '%.100s'; expected a whole number from 1 to %d",
+                            xml_child(vertical, "samples")->text, MOST_RINGS);
+    size_t count = (size_t)up.samples;
+    for (size_t i = 0; i < count; i++)
+        angles[i] = i ? up.lower + (up.upper - up.lower) * (double)i / (up.samples - 1) : up.lower;
+    if (xml_numbers(xml_child(vertical, "yoke:elevations"), NULL, angles, count,
+                    reading->sdf->report) < 0)
+        return -1;
+    set(reading, "elevations", angles, count);
     return 0;
 }
 
@@ -153,34 +175,61 @@ static int read_lidar(struct reading *reading)
 {
     const struct xml *lidar = xml_child(reading->element, "lidar");
     lidar = lidar ? lidar : xml_child(reading->element, "ray");
-    const struct xml *scan = xml_child(lidar, "scan"), *range = xml_child(lidar, "range");
-    const struct xml *vertical = xml_child(scan, "vertical");
-    yoke_optics_info *optics = &reading->sensor.optics;
-    *optics = (yoke_optics_info){.width = 640, .height = 1};
-    double across[2] = {0}, up[2] = {0};
-    if (read_sweep(reading, xml_child(scan, "horizontal"), MOST_SAMPLES, &optics->width, across) <
-            0 ||
-        read_sweep(reading, vertical, MOST_RINGS, &optics->height, up) < 0 ||
-        read_number(reading, range, "min", &optics->min_range) < 0 ||
-        read_number(reading, range, "max", &optics->max_range) < 0 ||
-        read_noise(reading, xml_child(lidar, "noise"), &optics->noise) < 0 ||
-        xml_bool(lidar, "yoke:gimbal", &optics->gimbal, reading->sdf->report) < 0)
+    const struct xml *scan = xml_child(lidar, "scan"), *limits = xml_child(lidar, "range");
+    struct sweep across = {.samples = 640};
+    double range[2] = {0}, noise = 0;
+    if (read_sweep(reading, xml_child(scan, "horizontal"), &across) < 0 ||
+        read_elevations(reading, xml_child(scan, "vertical")) < 0 ||
+        read_number(reading, limits, "min", &range[0]) < 0 ||
+        read_number(reading, limits, "max", &range[1]) < 0 ||
+        read_noise(reading, xml_child(lidar, "noise"), &noise) < 0)
         return -1;
-    double *elevations = ARENA_NEW(reading->sdf->loader->arena, double, optics->height);
-    for (size_t i = 0; i < optics->height; i++)
-        elevations[i] =
-            i ? up[0] + (up[1] - up[0]) * (double)i / (double)(optics->height - 1) : up[0];
-    if (xml_numbers(xml_child(vertical, "yoke:elevations"), NULL, elevations, optics->height,
-                    reading->sdf->report) < 0)
-        return -1;
-    optics->elevations = elevations;
+    set(reading, "columns", &across.samples, 1);
+    set(reading, "noise", &noise, 1);
     /* A whole turn is often written short by one ray, and needs no centring. */
-    double span = across[1] - across[0];
-    bool whole = span * (1 + 1.5 / (double)optics->width) >= 2 * M_PI && optics->width > 8;
-    optics->fov = whole ? 2 * M_PI : fmin(span, 2 * M_PI);
-    struct quat turn = quat_about((struct vec3){0, 0, 1}, whole ? 0 : (across[0] + across[1]) / 2);
+    double span = across.upper - across.lower;
+    bool whole = across.samples > 8 && span * (1 + 1.5 / across.samples) >= 2 * M_PI;
+    struct quat turn =
+        quat_about((struct vec3){0, 0, 1}, whole ? 0 : (across.lower + across.upper) / 2);
     reading->sensor.pose.rotation = quat_multiply(reading->sensor.pose.rotation, turn);
-    return check_optics(reading, 10, 2 * M_PI);
+    return read_optics(reading, lidar, whole ? 2 * M_PI : fmin(span, 2 * M_PI), true, range, 10);
+}
+
+/* Each child of <yoke:settings> is a key of the device, with its numbers. */
+static int read_settings(struct reading *reading)
+{
+    const struct xml *settings = xml_child(reading->element, "yoke:settings");
+    for (const struct xml *key = settings ? settings->first_child : NULL; key; key = key->next) {
+        size_t count = 0;
+        for (const char *at = key->text; *at; count++) {
+            at += strcspn(at, " \t\r\n");
+            at += strspn(at, " \t\r\n");
+        }
+        double *numbers = ARENA_NEW(&reading->sdf->scratch, double, count);
+        if (xml_numbers(key, NULL, numbers, count, reading->sdf->report) < 0)
+            return -1;
+        set(reading, arena_text(reading->sdf->loader->arena, key->name), numbers, count);
+    }
+    return 0;
+}
+
+/* Of a <yoke:device>, whose `axis` counts those of its joint. */
+static int read_axis(struct reading *reading)
+{
+    const struct part *holder = reading->holder;
+    double number = -1;
+    if (xml_amount(reading->element, "axis", &number, reading->sdf->report) < 0)
+        return -1;
+    if (number < 0)
+        return 0;
+    if (holder->kind != PART_JOINT ||
+        number >= (double)reading->model->joints[holder->index].axis_count)
+        return report_error(
+            reading->sdf->report, reading->element->place,
+            "device '%s' is on an axis that its %s lacks; move it to a joint that has it",
+            reading->sensor.name, holder->element->name);
+    reading->sensor.axis = sdf_axis_index(reading->model, holder->joint, (size_t)number);
+    return 0;
 }
 
 static const struct kind {
@@ -205,8 +254,8 @@ static const struct kind {
 
 static bool is_taken(const struct model *model, const char *name)
 {
-    for (size_t i = 0; i < model->sensor_count; i++)
-        if (!strcmp(model->sensors[i].name, name))
+    for (size_t i = 0; i < model->device_count; i++)
+        if (!strcmp(model->devices[i].name, name) && strcmp(model->devices[i].type, "rotor") != 0)
             return true;
     return false;
 }
@@ -243,6 +292,8 @@ static int read_sensor(struct reading *reading)
     const struct kind *kind = KINDS;
     while (kind < KINDS + COUNT_OF(KINDS) && strcmp(kind->name, type) != 0)
         kind++;
+    struct kind any = {type, arena_text(sdf->loader->arena, type), read_axis};
+    kind = xml_is(element, "yoke:device") ? &any : kind;
     bool on_joint = reading->holder->kind == PART_JOINT;
     if (kind == KINDS + COUNT_OF(KINDS) || !model ||
         (kind->read == read_force_torque && !on_joint)) {
@@ -251,12 +302,12 @@ static int read_sensor(struct reading *reading)
                          reading->holder->element->name);
         return 0;
     }
-    if (model->sensor_count == MOST_SENSORS)
+    if (model->device_count >= MOST_SENSORS)
         return report_error(sdf->report, element->place,
                             "there are too many sensors; the limit is %d", MOST_SENSORS);
-    struct file_sensor *sensor = &reading->sensor;
-    *sensor = (struct file_sensor){
-        .type = kind->type, .place = element->place, .link = reading->holder->index};
+    struct device_description *sensor = &reading->sensor;
+    *sensor = (struct device_description){
+        .axis = NONE, .type = kind->type, .place = element->place, .link = reading->holder->index};
     if (name_sensor(reading) < 0 ||
         sdf_read_mount(sdf, reading->holder, element, &sensor->pose) < 0)
         return -1;
@@ -268,9 +319,9 @@ static int read_sensor(struct reading *reading)
     int status = kind->read ? kind->read(reading) : 0;
     if (status != 0)
         return status;
-    if (model->sensor_count == 0)
-        model->sensors = NULL;
-    *ARENA_APPEND(sdf->loader->arena, model->sensors, model->sensor_count) = *sensor;
+    if (read_settings(reading) < 0)
+        return -1;
+    *ARENA_APPEND(sdf->loader->arena, model->devices, model->device_count) = *sensor;
     return 0;
 }
 
@@ -281,7 +332,8 @@ int sdf_read_sensors(struct sdf *sdf, struct part *part)
     struct reading reading = {.sdf = sdf, .holder = part, .model = sdf_model_of(sdf, part)};
     for (reading.element = part->element->first_child; reading.element;
          reading.element = reading.element->next)
-        if (xml_is(reading.element, "sensor") && read_sensor(&reading) < 0)
+        if ((xml_is(reading.element, "sensor") || xml_is(reading.element, "yoke:device")) &&
+            read_sensor(&reading) < 0)
             return -1;
     return 0;
 }

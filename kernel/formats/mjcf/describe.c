@@ -264,12 +264,14 @@ static void describe_sensor(const struct describer *describer, size_t sensor)
     size_t link = describer->links[m->site_bodyid[site]];
     if (link == 0 && !strcmp(type, "force_torque"))
         return;
-    *ARENA_APPEND(describer->arena, model->sensors, model->sensor_count) = (struct file_sensor){
-        .name = name_at(describer, m->name_sensoradr[sensor]),
-        .type = type,
-        .place = model->place,
-        .link = link,
-        .pose = {vec3_load(m->site_pos + 3 * site), quat_load(m->site_quat + 4 * site)},
+    *ARENA_APPEND(describer->arena, model->devices, model->device_count) =
+        (struct device_description){
+            .name = name_at(describer, m->name_sensoradr[sensor]),
+            .type = type,
+            .place = model->place,
+            .link = link,
+            .axis = NONE,
+            .pose = {vec3_load(m->site_pos + 3 * site), quat_load(m->site_quat + 4 * site)},
     };
 }
 

@@ -37,7 +37,7 @@ static bool has_its_turn(const uint8_t *data, size_t size)
     return sum % ONE_RUN_IN == 0;
 }
 
-static void edit(struct simulation *simulation, char *text)
+static void edit(struct batch *simulation, char *text)
 {
     static const char *const verbs[] = {"create",    "remove",    "add_link",
                                         "add_shape", "add_joint", "break_joint"};
@@ -60,10 +60,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     FILE *file = fopen(FILE_NAME, "wb");
     if (!file || fwrite(data, 1, scene_size, file) != scene_size || fclose(file) != 0)
         err(1, FILE_NAME);
-    struct simulation simulation;
+    struct batch simulation;
     use_engines_of_this_build();
     if (!is_worth_running() || !has_its_turn(data, size) ||
-        simulation_create(&simulation, FILE_NAME, &FLAGS, &(struct report){0}) < 0)
+        batch_create(&simulation, FILE_NAME, &FLAGS, 1, &(struct report){0}) < 0)
         return 0;
     char *edits = feed ? strndup((const char *)feed + 1, size - scene_size - 1) : NULL,
          *rest = edits;
@@ -72,6 +72,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(edits);
     take_steps(&simulation, 2);
     insist_on_soundness(&simulation);
-    simulation_destroy(&simulation);
+    batch_destroy(&simulation);
     return 0;
 }

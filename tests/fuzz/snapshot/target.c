@@ -10,7 +10,7 @@
 #include "tests/fuzz/running.h"
 
 static const char *const ENGINES[] = {"mujoco", "ode"};
-static struct simulation simulations[COUNT_OF(ENGINES)];
+static struct batch simulations[COUNT_OF(ENGINES)];
 
 static void start(void)
 {
@@ -18,22 +18,22 @@ static void start(void)
     for (size_t i = 0; i < COUNT_OF(ENGINES); i++) {
         struct report report = {0};
         struct scene_flags flags = {.engine = ENGINES[i], .real_time_factor = NAN};
-        if (simulation_create(&simulations[i], "scene.yaml", &flags, &report) < 0)
+        if (batch_create(&simulations[i], "scene.yaml", &flags, 1, &report) < 0)
             errx(1, "%s", report.error);
     }
 }
 
 /* False if it is refused, which must change nothing. */
-static bool restore(struct simulation *simulation, const void *order, size_t size)
+static bool restore(struct batch *simulation, const void *order, size_t size)
 {
     struct request request = {0};
     struct arena arena = {0};
-    size_t bytes = simulation->wiring->signals.value_count * sizeof(double);
-    const void *before = arena_copy(&arena, simulation->wiring->values, bytes, 1);
+    size_t bytes = simulation->signals.value_count * sizeof(double);
+    const void *before = arena_copy(&arena, simulation->instances->state->numbers, bytes, 1);
     uint64_t changes = simulation->changes;
     bool restored = give_packed(simulation, order, size, &request);
     if (!restored && (!request.report.error[0] || simulation->changes != changes ||
-                      memcmp(before, simulation->wiring->values, bytes) != 0))
+                      memcmp(before, simulation->instances->state->numbers, bytes) != 0))
         abort();
     arena_free(&request.arena);
     arena_free(&arena);
@@ -45,7 +45,7 @@ static void restore_everywhere(const void *order, size_t size)
     yoke_override verb;
     if (!item_read(order, size, &(size_t){0}, &verb) || strcmp(verb.path, "restore") != 0)
         return;
-    for (struct simulation *one = simulations; one < simulations + COUNT_OF(ENGINES); one++) {
+    for (struct batch *one = simulations; one < simulations + COUNT_OF(ENGINES); one++) {
         if (restore(one, order, size)) {
             take_steps(one, 2);
             insist_on_soundness(one);
@@ -69,7 +69,7 @@ static void restore_file(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (!simulations[0].now)
+    if (!simulations[0].live)
         start();
     if (size && data[0] == 'Y')
         restore_file(data, size);

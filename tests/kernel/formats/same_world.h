@@ -86,7 +86,7 @@ static inline void check_same_model(const struct model *a, const struct model *b
     REQUIRE(!strcmp(a->name, b->name) && a->link_count == b->link_count);
     CHECK(a->base == b->base && a->axis_count == b->axis_count && a->weld_count == b->weld_count);
     CHECK(a->self_collide == b->self_collide && (a->held == b->held || a->axis_count == 0));
-    CHECK(a->sensor_count == b->sensor_count && a->rotor_count == b->rotor_count);
+    CHECK(a->device_count == b->device_count);
     struct link_state *before = ARENA_NEW(&arena, struct link_state, a->link_count);
     struct link_state *after = ARENA_NEW(&arena, struct link_state, a->link_count);
     model_link_states(a, before);

@@ -83,35 +83,3 @@ TEST(shapes_pictures_and_the_ground_come_back)
     CHECK(link->visuals->color[3] == 0.4F && link->visuals->texture->size == sizeof SMALL_PNG);
     CHECK(again.models[1].links->collisions->friction == 0.4 && !*warnings);
 }
-
-TEST(sensors_and_rotors_come_back)
-{
-    struct model model = load(
-        SDF_MODEL(LINK("a") LINK("b") JOIN("j", "revolute", "a", "b", TAG("pose", "1 0 0 0 0 1"))));
-    struct pose pose = {{1, 2, 3}, quat_from_rpy((struct vec3){1, 1, 1})};
-    yoke_optics_info optics = {0.125, 30, 3, 2, 0.5, 40, 0.01, (const double[]){-0.3, 0, 0.1},
-                               true};
-    const yoke_optics_info none = {0};
-    struct file_sensor sensors[] = {{"i m u", "imu", NOWHERE, 0, pose, {0.1, 0.2}, none},
-                                    {"camera", "camera", NOWHERE, 0, pose, {0}, optics},
-                                    {"lidar", "lidar", NOWHERE, 1, pose, {0}, optics},
-                                    {"gps", "gps", NOWHERE, 1, pose, {0}, none},
-                                    {"touch", "contact", NOWHERE, 1, pose, {0}, none},
-                                    {"wrist", "force_torque", NOWHERE, 1, pose, {0, 3}, none}};
-    struct rotor rotor = {0, -1, 1e-5, 0.02, 1e-4, 0.01, 0.03, 900, 5};
-    model.sensors = sensors, model.sensor_count = COUNT_OF(sensors);
-    model.rotors = &rotor, model.rotor_count = 1;
-    struct world world = stirred(&model, 1);
-    const struct model *again = save_and_load(&world, NULL).models;
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        const struct file_sensor *a = &sensors[i], *b = &again->sensors[i];
-        CHECK(!strcmp(a->name, b->name) && !strcmp(a->type, b->type) && a->link == b->link);
-        CHECK(a->noise[0] == b->noise[0] && a->noise[1] == b->noise[1]);
-        CHECK(a->optics.period == b->optics.period && a->optics.width == b->optics.width);
-        CHECK(a->optics.fov == b->optics.fov && a->optics.gimbal == b->optics.gimbal);
-        check_same_pose(a->pose, b->pose);
-    }
-    CHECK(again->sensors[2].optics.elevations[1] == 0 && again->sensors[2].optics.noise == 0.01);
-    CHECK(again->rotors->sense == -1 && again->rotors->fall_time == 0.03 &&
-          again->rotors->slowdown == 5);
-}

@@ -143,6 +143,12 @@ TEST(a_urdf_texture_goes_on_a_mesh_with_its_points)
     CHECK(shape->mesh->texture_points[6] == 0.5F && shape->mesh->texture_points[7] == 0.25F);
 }
 
+static double setting(const struct device_description *device, const char *key)
+{
+    struct numbers numbers = description_get(device, key);
+    return numbers.count ? *numbers.values : NAN;
+}
+
 TEST(sensors_and_rotors_are_read)
 {
     struct model model = load(SDF_MODEL(
@@ -174,14 +180,16 @@ TEST(sensors_and_rotors_are_read)
                                                                                   "filename='"
                                                                                   "libLiftDragPlugi"
                                                                                   "n.so'/>"));
-    REQUIRE(model.sensor_count == 3 && model.rotor_count == 1);
-    const struct file_sensor *lidar = &model.sensors[1], *force = &model.sensors[2];
-    CHECK(model.sensors->noise[0] == 0 && model.sensors->noise[1] == 0.1);
-    CHECK(!strcmp(lidar->name, "b::s") && lidar->optics.period == 0.2 && lidar->optics.fov == 1);
-    CHECK_NEAR(lidar->optics.elevations[1], -0.1, 1e-12);
+    REQUIRE(model.device_count == 4); /* the model's own plugin comes first */
+    const struct device_description *rotor = model.devices, *imu = rotor + 1, *lidar = rotor + 2,
+                                    *force = rotor + 3;
+    CHECK(setting(imu, "noise.acceleration") == 0 && setting(imu, "noise.angular_velocity") == 0.1);
+    CHECK(!strcmp(lidar->name, "b::s") && setting(lidar, "rate") == 5 &&
+          setting(lidar, "fov") == 1);
+    CHECK_NEAR(description_get(lidar, "elevations").values[1], -0.1, 1e-12);
     CHECK_NEAR(quat_to_rpy(lidar->pose.rotation).z, 0.5, 1e-12);
     CHECK(force->link == 1 && force->pose.position.z == 1 && force->pose.rotation.w == 1);
-    CHECK(model.rotors->sense == -1 && model.rotors->thrust == 2e-5);
+    CHECK(setting(rotor, "sense") == -1 && setting(rotor, "thrust") == 2e-5);
     CHECK_CONTAINS(warnings, "'magnetometer' on this link is not simulated");
     CHECK_CONTAINS(warnings, "'libLiftDragPlugin.so' is not simulated");
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "kernel/devices/actuators/motors.h"
 #include "kernel/scene/scene.h"
 #include "tests/support/unit.h"
 
@@ -47,6 +48,17 @@ static struct scene scene;
 static inline bool same(const char *text, const char *expected)
 {
     return text && !strcmp(text, expected);
+}
+
+/* The first object's sensors, which must be its last devices and that many. */
+static inline const struct device *sensors_of_first(size_t count)
+{
+    const struct object *object = scene.objects;
+    size_t found = 0;
+    for (size_t i = 0; i < object->device_count; i++)
+        found += object->devices[i].type->kind == DEVICE_SENSOR;
+    REQUIRE(found == count);
+    return object->devices + object->device_count - count;
 }
 
 static inline bool loads_file(const char *path, struct scene_flags flags)

@@ -110,9 +110,8 @@ TEST(each_kind_of_mount_finds_its_link)
              "      d: {type: contact, link: left_finger}\n"
              "      e: {type: joint, joint: elbow}\n"
              "      f: {type: dynamics}\n");
-    const struct sensor *sensors = scene.objects[0].sensors;
     const size_t links[] = {BASE, HAND, TOOL, LEFT_FINGER, FORE, BASE};
-    REQUIRE(scene.objects[0].sensor_count == COUNT_OF(links));
+    const struct device *sensors = sensors_of_first(COUNT_OF(links));
     for (size_t i = 0; i < COUNT_OF(links); i++)
         CHECK(sensors[i].link == links[i]);
     CHECK(same(sensors[1].name, "b") && same(sensors[1].type->name, "motion"));
@@ -124,9 +123,9 @@ TEST(each_kind_of_mount_finds_its_link)
 TEST(noise_goes_to_the_quantity_that_it_names)
 {
     LOAD(ARM "sensors: {touch: {type: contact, noise: {force: 0.25}}}");
-    const struct sensor *sensor = scene.objects[0].sensors;
-    for (size_t i = 0; sensor->type->quantities[i].name; i++)
-        CHECK(sensor->noise[i] == (same(sensor->type->quantities[i].name, "force") ? 0.25 : 0));
+    const struct device *sensor = sensors_of_first(1);
+    for (size_t i = 0; sensor->type->outputs[i].name; i++)
+        CHECK(sensor->noise[i] == (same(sensor->type->outputs[i].name, "force") ? 0.25 : 0));
 }
 
 TEST(bad_sensors_are_refused)
@@ -142,4 +141,6 @@ TEST(bad_sensors_are_refused)
     CHECK_REFUSED(ARM "sensors: {s: {type: imu, noise: {rpy: -1}}}", 4, "0 or more");
     CHECK_REFUSED(ARM "sensors: {s: {type: contact, noise: {touching: 1}}}", 4, "one of: force");
     CHECK_REFUSED(ARM "sensors: {s/t: {type: imu}}", 4, "sensor name");
+    CHECK_REFUSED(ARM "sensors: {s: {type: rotor, joint: wrist}}", 4, "under 'devices'");
+    CHECK_REFUSED(ARM "devices: {s: {type: imu}}", 4, "under 'sensors'");
 }

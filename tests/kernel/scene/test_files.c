@@ -51,8 +51,7 @@ TEST(a_bare_sdf_model_gets_ground_and_keeps_its_name_place_and_sensors)
     REQUIRE(loads_file(unit_write("other.sdf", SDF(CART)), NO_FLAGS));
     CHECK(scene.world.has_ground && same(scene.world.models[0].name, "cart"));
     CHECK_VECTOR(scene.world.models[0].pose.position, 1, 0, 2);
-    REQUIRE(scene.objects[0].sensor_count == 3);
-    CHECK(same(scene.objects[0].sensors[0].name, "a_b") && scene.has_origin);
+    CHECK(same(sensors_of_first(3)->name, "a_b") && scene.has_origin);
 }
 
 TEST(a_scene_places_a_files_frame_and_has_the_last_word_on_its_sensors)
@@ -61,8 +60,7 @@ TEST(a_scene_places_a_files_frame_and_has_the_last_word_on_its_sensors)
     LOAD("objects:\n  it:\n    model: cart.sdf\n    position: [0, 0, 1]\n"
          "    orientation: [1, 0, 0, 1]\n    sensors: {fix: {type: motion}, spare: false}");
     CHECK_VECTOR(scene.world.models[0].pose.position, 0, 1, 3);
-    REQUIRE(scene.objects[0].sensor_count == 2);
-    CHECK(same(scene.objects[0].sensors[0].type->name, "motion") && !scene.has_origin);
+    CHECK(same(sensors_of_first(2)->type->name, "motion") && !scene.has_origin);
 }
 
 static size_t count_motors(yoke_control_mode mode)

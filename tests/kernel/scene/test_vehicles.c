@@ -13,7 +13,8 @@ TEST(a_base_and_a_gimbal_come_after_the_events_and_only_the_base_is_waited_for)
              "    sensors: {eye: {type: camera, gimbal: true}}");
     const struct object *arm = scene.objects;
     REQUIRE(arm->control_count == 2 + 8 + 3);
-    CHECK(arm->base_control == 2 && arm->sensors[0].gimbal == 10 && arm->watched);
+    CHECK(arm->devices[BASE_DEVICE].first_control == 2 &&
+          sensors_of_first(1)->first_control == 10 && arm->watched);
     CHECK(arm->motors[WRIST].mode == YOKE_PRESCRIBED && isnan(arm->controls[0].initial));
     CHECK(same(arm->controls[9].label, "travel") && same(arm->controls[9].claim, "arm"));
     CHECK(same(arm->controls[12].label, "eye:yaw") && same(arm->controls[12].claim, "arm/eye"));
@@ -21,7 +22,7 @@ TEST(a_base_and_a_gimbal_come_after_the_events_and_only_the_base_is_waited_for)
         CHECK(arm->controls[i].mode == YOKE_PRESCRIBED && arm->controls[i].axis == NONE);
     CHECK(scene.wait_for.count == 1 && same(scene.wait_for.items[0], "arm"));
     LOAD(ARM);
-    CHECK(scene.objects[0].base_control == NONE);
+    CHECK(scene.objects[0].device_count == BASE_DEVICE);
     CHECK_REFUSED(ARM "base: prescribed\n    twist: [1, 0, 0, 0, 0, 0]", 5, "prescribed base");
     CHECK_REFUSED(ARM "controls: {wrist: {mode: effort, group: eye}}\n"
                       "    sensors: {eye: {type: camera, gimbal: true}}",
@@ -31,13 +32,18 @@ TEST(a_base_and_a_gimbal_come_after_the_events_and_only_the_base_is_waited_for)
 TEST(a_rotor_is_controlled_by_its_speed)
 {
     LOAD(ARM "rotors: {'*': {thrust: 1e-5, slowdown: 10}, wrist: {sense: cw}}");
-    const struct model *arm = scene.world.models;
-    REQUIRE(arm->rotor_count == 1);
-    CHECK(arm->rotors[0].axis == WRIST && arm->rotors[0].sense == -1);
-    CHECK(arm->rotors[0].thrust == 1e-5 && arm->rotors[0].slowdown == 10);
+    REQUIRE(scene.objects[0].device_count == 3);
+    struct device_description rotor = device_describe(&scene.objects[0].devices[2], &arena);
+    CHECK(rotor.axis == WRIST && *description_get(&rotor, "sense").values == -1);
+    CHECK(*description_get(&rotor, "thrust").values == 1e-5);
+    CHECK(*description_get(&rotor, "slowdown").values == 10);
     CHECK(scene.objects[0].controls[WRIST].mode == YOKE_ROTOR);
     CHECK(scene.objects[0].controls[WRIST].initial == 0);
     CHECK_REFUSED(ARM "rotors: {elbow: {}}", 4, "turns without limits");
+    CHECK_REFUSED(ARM "rotors: {wrist: {thrust: -1}}", 4, "0 or more");
+    CHECK_REFUSED(ARM "devices: {a: {type: rotor, joint: left}}", 4, "revolute");
+    CHECK_REFUSED(ARM "devices: {a: {type: rotor, joint: wrist}, b: {type: rotor, joint: wrist}}",
+                  4, "keep one");
     CHECK_REFUSED(ARM "controls: {wrist: rotor}", 4, "under 'rotors'");
     CHECK_REFUSED(ARM "controls: {wrist: actuator}", 4, "no MJCF actuator");
 }
@@ -47,15 +53,15 @@ TEST(optics_have_periods_of_at_least_a_step)
     LOAD(BOX "sensors:\n      eye: {type: camera, rate: 30, width: 32, range: [1, 2]}\n"
              "      top: {type: lidar, preset: vlp16, noise: 0.02, position: [0, 0, 1]}\n"
              "      flat: {type: lidar, elevations: 0, columns: 9, fov: 1, rate: 1e5}");
-    const struct sensor *sensors = scene.objects[0].sensors;
-    const yoke_optics_info *eye = &sensors[0].optics, *top = &sensors[1].optics;
+    const struct device *sensors = sensors_of_first(3);
+    const yoke_optics_info *eye = sensors[0].optics, *top = sensors[1].optics;
     CHECK_NEAR(eye->period, 1.0 / 30, 1e-15);
     CHECK(eye->width == 32 && eye->height == 480 && eye->max_range == 2 && !eye->elevations);
     CHECK(top->width == 1800 && top->height == 16 && top->noise == 0.02 && top->min_range == 0.4);
     for (int ring = 0; ring < 16; ring++)
         CHECK_NEAR(top->elevations[ring], (-15 + 2 * ring) * M_PI / 180, 1e-15);
     CHECK_VECTOR(sensors[1].pose.position, 0, 0, 1);
-    CHECK(sensors[2].optics.height == 1 && sensors[2].optics.period == 0.001);
+    CHECK(sensors[2].optics->height == 1 && sensors[2].optics->period == 0.001);
 }
 
 TEST(bad_optics_are_refused)

@@ -1,39 +1,51 @@
-/* Sensors and rotors. */
+/* Writes devices: with SDF's or Gazebo's own tag where there is one, and else as <yoke:device>. A
+ * description here has every key of its type. */
 #include <string.h>
 
+#include "kernel/devices/device.h"
+#include "kernel/formats/gazebo/rotor_tags.h"
 #include "kernel/formats/sdf/write/writer.h"
 
-static void write_noises(struct writer *writer, const struct file_sensor *sensor, const char *first,
-                         const char *second)
+/* SDF has no word for infinity, and takes this much as no limit. */
+#define NO_LIMIT 1e15
+
+/* 0 if it lacks the key. */
+static double number_of(const struct device_description *device, const char *key, size_t index)
+{
+    struct numbers numbers = description_get(device, key);
+    return index < numbers.count ? clamp(numbers.values[index], -NO_LIMIT, NO_LIMIT) : 0;
+}
+
+static void write_noise(struct writer *writer, const char *quantity, double deviation)
 {
     static const char *const axes[] = {"x", "y", "z"};
-    for (size_t i = 0; i < 2; i++) {
-        if (sensor->noise[i] == 0)
-            continue;
-        write_open(writer, i ? second : first, NULL);
-        for (size_t axis = 0; axis < COUNT_OF(axes); axis++) {
-            write_open(writer, axes[axis], NULL);
-            write_open(writer, "noise", "type", "gaussian", NULL);
-            write_number(writer, "stddev", sensor->noise[i]);
-            write_close(writer);
-            write_close(writer);
-        }
+    if (deviation == 0)
+        return;
+    write_open(writer, quantity, NULL);
+    for (size_t axis = 0; axis < COUNT_OF(axes); axis++) {
+        write_open(writer, axes[axis], NULL);
+        write_open(writer, "noise", "type", "gaussian", NULL);
+        write_number(writer, "stddev", deviation);
+        write_close(writer);
         write_close(writer);
     }
+    write_close(writer);
 }
 
-static void write_imu(struct writer *writer, const struct file_sensor *sensor)
+static void write_imu(struct writer *writer, const struct device_description *imu)
 {
-    write_noises(writer, sensor, "linear_acceleration", "angular_velocity");
+    write_noise(writer, "linear_acceleration", number_of(imu, "noise.acceleration", 0));
+    write_noise(writer, "angular_velocity", number_of(imu, "noise.angular_velocity", 0));
 }
 
-static void write_force_torque(struct writer *writer, const struct file_sensor *sensor)
+static void write_force_torque(struct writer *writer, const struct device_description *sensor)
 {
     write_leaf(writer, "frame", "sensor", NULL);
-    write_noises(writer, sensor, "force", "torque");
+    write_noise(writer, "force", number_of(sensor, "noise.force", 0));
+    write_noise(writer, "torque", number_of(sensor, "noise.torque", 0));
 }
 
-static void write_contact(struct writer *writer, const struct file_sensor *sensor)
+static void write_contact(struct writer *writer, const struct device_description *sensor)
 {
     (void)sensor;
     write_leaf(writer, "collision", "collision_0", NULL);
@@ -48,123 +60,163 @@ static void write_pair(struct writer *writer, const char *element, const char *f
     write_close(writer);
 }
 
-static void write_camera(struct writer *writer, const struct file_sensor *sensor)
+static void write_camera(struct writer *writer, const struct device_description *camera)
 {
-    const yoke_optics_info *optics = &sensor->optics;
-    write_number(writer, "horizontal_fov", optics->fov);
-    write_pair(writer, "image", "width", (double)optics->width, "height", (double)optics->height);
-    write_pair(writer, "clip", "near", optics->min_range, "far", optics->max_range);
+    write_number(writer, "horizontal_fov", number_of(camera, "fov", 0));
+    write_pair(writer, "image", "width", number_of(camera, "width", 0), "height",
+               number_of(camera, "height", 0));
+    write_pair(writer, "clip", "near", number_of(camera, "range", 0), "far",
+               number_of(camera, "range", 1));
 }
 
-static void open_sweep(struct writer *writer, const char *element, size_t count, double lower,
+static void open_sweep(struct writer *writer, const char *element, double count, double lower,
                        double upper)
 {
     write_open(writer, element, NULL);
-    write_number(writer, "samples", (double)count);
+    write_number(writer, "samples", count);
     write_number(writer, "min_angle", lower);
     write_number(writer, "max_angle", upper);
 }
 
-static void write_lidar(struct writer *writer, const struct file_sensor *sensor)
+static void write_lidar(struct writer *writer, const struct device_description *lidar)
 {
-    const yoke_optics_info *optics = &sensor->optics;
+    struct numbers rings = description_get(lidar, "elevations");
+    double fov = number_of(lidar, "fov", 0), noise = number_of(lidar, "noise", 0);
     write_open(writer, "scan", NULL);
-    open_sweep(writer, "horizontal", optics->width, -optics->fov / 2, optics->fov / 2);
+    open_sweep(writer, "horizontal", number_of(lidar, "columns", 0), -fov / 2, fov / 2);
     write_close(writer);
-    open_sweep(writer, "vertical", optics->height, optics->elevations[0],
-               optics->elevations[optics->height - 1]);
-    write_numbers(writer, "yoke:elevations", optics->elevations, optics->height);
+    open_sweep(writer, "vertical", (double)rings.count, rings.values[0],
+               rings.values[rings.count - 1]);
+    write_numbers(writer, "yoke:elevations", rings.values, rings.count);
     write_close(writer);
     write_close(writer);
-    write_pair(writer, "range", "min", optics->min_range, "max", optics->max_range);
-    if (optics->noise > 0) {
+    write_pair(writer, "range", "min", number_of(lidar, "range", 0), "max",
+               number_of(lidar, "range", 1));
+    if (noise > 0) {
         write_open(writer, "noise", NULL);
         write_leaf(writer, "type", "gaussian", NULL);
-        write_number(writer, "stddev", optics->noise);
+        write_number(writer, "stddev", noise);
         write_close(writer);
     }
 }
 
-static const struct kind {
-    const char *type, *name, *element;
-    void (*write)(struct writer *writer, const struct file_sensor *sensor);
-    bool holds_noise, has_optics;
-} KINDS[] = {
-    {"imu", "imu", "imu", write_imu, true, false},
-    {"force_torque", "force_torque", "force_torque", write_force_torque, true, false},
-    {"contact", "contact", "contact", write_contact, false, false},
-    {"gps", "navsat", "navsat", NULL, false, false},
-    {"camera", "rgbd_camera", "camera", write_camera, false, true},
-    {"lidar", "gpu_lidar", "lidar", write_lidar, false, true},
+/* The types that SDF has a <sensor> for. */
+static const struct tag {
+    const char *type, *sdf_type, *element;
+    void (*write)(struct writer *writer, const struct device_description *sensor);
+} TAGS[] = {
+    {"imu", "imu", "imu", write_imu},
+    {"force_torque", "force_torque", "force_torque", write_force_torque},
+    {"contact", "contact", "contact", write_contact},
+    {"gps", "navsat", "navsat", NULL},
+    {"camera", "rgbd_camera", "camera", write_camera},
+    {"lidar", "gpu_lidar", "lidar", write_lidar},
 };
 
-static const struct kind *kind_of(const struct file_sensor *sensor)
+/* All of them; or beside a <sensor>, the noises that it has no word for. */
+static void write_settings(struct writer *writer, const struct device_description *device,
+                           const struct tag *tag)
 {
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
-        if (!strcmp(KINDS[i].type, sensor->type))
-            return &KINDS[i];
-    return NULL;
+    bool opened = false;
+    for (size_t i = 0; i < device->setting_count; i++) {
+        const struct device_setting *setting = &device->settings[i];
+        bool lacks_word = !tag || !strcmp(setting->key, "noise.rpy") ||
+                          (!strncmp(setting->key, "noise.", 6) && tag->write != write_imu &&
+                           tag->write != write_force_torque);
+        if (!lacks_word)
+            continue;
+        if (!opened)
+            write_open(writer, "yoke:settings", NULL);
+        opened = true;
+        double *numbers = ARENA_NEW(&writer->scratch, double, setting->numbers.count);
+        for (size_t k = 0; k < setting->numbers.count; k++)
+            numbers[k] = number_of(device, setting->key, k);
+        write_numbers(writer, setting->key, numbers, setting->numbers.count);
+    }
+    if (opened)
+        write_close(writer);
+}
+
+static void write_device(struct writer *writer, const struct model *model,
+                         const struct device_description *device, struct pose frame,
+                         const char *name)
+{
+    const struct tag *tag = NULL;
+    for (size_t i = 0; i < COUNT_OF(TAGS); i++)
+        tag = strcmp(TAGS[i].type, device->type) ? tag : &TAGS[i];
+    const char *axis =
+        device->axis == NONE
+            ? NULL
+            : arena_format(&writer->scratch, "%zu",
+                           device->axis -
+                               model->joints[model->axes[device->axis].joint].first_axis);
+    write_open(writer, tag ? "sensor" : "yoke:device", "name", name, "type",
+               tag ? tag->sdf_type : device->type, "yoke:name", write_original(device->name, name),
+               "axis", axis, NULL);
+    write_pose(writer, "pose", pose_compose(pose_inverse(frame), device->pose));
+    if (tag && number_of(device, "rate", 0) > 0)
+        write_number(writer, "update_rate", number_of(device, "rate", 0));
+    if (tag) {
+        write_open(writer, tag->element, "yoke:gimbal",
+                   number_of(device, "gimbal", 0) > 0 ? "true" : NULL, NULL);
+        if (tag->write)
+            tag->write(writer, device);
+        write_close(writer);
+    }
+    write_settings(writer, device, tag);
+    write_close(writer);
+}
+
+static bool is_rotor(const struct device_description *device)
+{
+    return !strcmp(device->type, "rotor");
 }
 
 void write_sensors(struct writer *writer, const struct model *model, size_t link, bool on_joint)
 {
     struct table taken = {0};
-    for (size_t i = 0; i < model->sensor_count; i++) {
-        const struct file_sensor *sensor = &model->sensors[i];
-        const struct kind *kind = kind_of(sensor);
-        bool is_force = kind && kind->write == write_force_torque;
-        if (sensor->link != link || on_joint != (is_force || model->links[link].twin))
+    for (size_t i = 0; i < model->device_count; i++) {
+        const struct device_description *device = &model->devices[i];
+        if (device->link != link || is_rotor(device))
             continue;
-        if (!kind || (!kind->holds_noise && (sensor->noise[0] > 0 || sensor->noise[1] > 0)))
-            report_warning(writer->report, NOWHERE, "SDF cannot hold %s%s sensor '%s' of '%s'",
-                           kind ? "the noise of " : "", sensor->type, sensor->name, model->name);
-        if (!kind)
-            continue;
-        const char *name = write_claim_name(writer, &taken, sensor->name);
-        struct pose frame =
-            on_joint ? model->joints[model->links[link].joint].in_child : POSE_IDENTITY;
-        write_open(writer, "sensor", "name", name, "type", kind->name, "yoke:name",
-                   write_original(sensor->name, name), NULL);
-        write_pose(writer, "pose", pose_compose(pose_inverse(frame), sensor->pose));
-        if (kind->has_optics)
-            write_number(writer, "update_rate", 1 / sensor->optics.period);
-        write_open(writer, kind->element, "yoke:gimbal", sensor->optics.gimbal ? "true" : NULL,
-                   NULL);
-        if (kind->write)
-            kind->write(writer, sensor);
-        write_close(writer);
-        write_close(writer);
+        enum mount mount = device_type_named(device->type)->mount;
+        if (on_joint ==
+            (mount == MOUNT_JOINT_FRAME || mount == MOUNT_AXIS || model->links[link].twin))
+            write_device(writer, model, device,
+                         on_joint ? model->joints[model->links[link].joint].in_child
+                                  : POSE_IDENTITY,
+                         write_claim_name(writer, &taken, device->name));
     }
 }
 
 void write_rotors(struct writer *writer, const struct written_model *own)
 {
     const struct model *model = own->model;
-    for (size_t i = 0; i < model->rotor_count; i++) {
-        const struct rotor *rotor = &model->rotors[i];
-        size_t joint = model->axes[rotor->axis].joint;
+    for (size_t i = 0, number = 0; i < model->device_count; i++) {
+        const struct device_description *device = &model->devices[i];
+        if (device->axis == NONE)
+            continue;
+        size_t joint = model->axes[device->axis].joint;
         const char *link = own->links[model->joints[joint].child];
-        if (!own->joints[joint] || !link || model->joints[joint].axis_count != 1) {
-            report_warning(writer->report, NOWHERE, "SDF cannot hold the rotor on '%s' of '%s'",
-                           model->axes[rotor->axis].name, model->name);
+        if (!own->joints[joint] || (is_rotor(device) && !link)) {
+            report_warning(writer->report, NOWHERE, "SDF cannot hold the %s on '%s' of '%s'",
+                           device->type, model->axes[device->axis].name, model->name);
             continue;
         }
+        if (!is_rotor(device))
+            continue;
         write_open(writer, "plugin", "filename", "gz-sim-multicopter-motor-model-system", "name",
                    "gz::sim::systems::MulticopterMotorModel", NULL);
         write_leaf(writer, "jointName", own->joints[joint], NULL);
         write_leaf(writer, "linkName", link, NULL);
-        write_leaf(writer, "turningDirection", rotor->sense > 0 ? "ccw" : "cw", NULL);
+        write_leaf(writer, "turningDirection", number_of(device, "sense", 0) > 0 ? "ccw" : "cw",
+                   NULL);
         write_leaf(writer, "motorType", "velocity", NULL);
         write_leaf(writer, "commandSubTopic", "command/motor_speed", NULL);
-        write_number(writer, "motorNumber", (double)i);
-        write_number(writer, "motorConstant", rotor->thrust);
-        write_number(writer, "momentConstant", rotor->torque_ratio);
-        write_number(writer, "rotorDragCoefficient", rotor->drag);
+        write_number(writer, "motorNumber", (double)number++);
         write_number(writer, "rollingMomentCoefficient", 0);
-        write_number(writer, "timeConstantUp", rotor->rise_time);
-        write_number(writer, "timeConstantDown", rotor->fall_time);
-        write_number(writer, "maxRotVelocity", fmin(rotor->max_speed, 1e15));
-        write_number(writer, "rotorVelocitySlowdownSim", rotor->slowdown);
+        for (size_t k = 0; k < COUNT_OF(ROTOR_TAGS); k++)
+            write_number(writer, ROTOR_TAGS[k].tag, number_of(device, ROTOR_TAGS[k].key, 0));
         write_close(writer);
     }
 }

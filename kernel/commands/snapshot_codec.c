@@ -1,0 +1,158 @@
+#include "kernel/commands/snapshot_codec.h"
+
+void codec_fail(struct codec *codec, const char *why)
+{
+    if (!codec->failed)
+        report_keep(&codec->request->report, NOWHERE,
+                    "the snapshot does not fit this scene: %s '%s'", why, codec->item.path);
+    codec->failed = true;
+}
+
+bool codec_comes_next(const struct codec *codec, const char *text)
+{
+    const struct request *request = codec->request;
+    return !codec->failed && codec->next_item < request->count &&
+           !strcmp(request->items[codec->next_item].path, text);
+}
+
+void codec_begin(struct codec *codec, const char *kind, const char *name)
+{
+    const char *text = name ? arena_format(&codec->request->arena, "%s of %s", kind, name) : kind;
+    codec->item = (yoke_override){.path = text};
+    codec->written = NULL;
+    codec->at = 0;
+    if (codec->reading && codec_comes_next(codec, text))
+        codec->item = codec->request->items[codec->next_item++];
+    else if (codec->reading)
+        codec_fail(codec, "it lacks");
+}
+
+void codec_end(struct codec *codec)
+{
+    if (!codec->reading)
+        answer_with(codec->request, codec->item.path, codec->written, codec->at);
+    else if (codec->at != codec->item.count)
+        codec_fail(codec, "it has more");
+}
+
+void codec_number(struct codec *codec, double *value, double lower, double upper)
+{
+    if (!codec->reading) {
+        *ARENA_APPEND(&codec->request->arena, codec->written, codec->at) = *value;
+    } else if (codec->at == codec->item.count) {
+        codec_fail(codec, "it has less");
+    } else {
+        double read = codec->item.values[codec->at++];
+        if (isnan(lower) ? isinf(read) : !(read >= lower && read <= upper))
+            codec_fail(codec, "a value is out of range in");
+        else
+            *value = read;
+    }
+}
+
+void codec_numbers(struct codec *codec, void *values, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(double); i++)
+        codec_number(codec, (double *)values + i, -DBL_MAX, DBL_MAX);
+}
+
+size_t codec_whole(struct codec *codec, size_t value, size_t most)
+{
+    double as_number = (double)value;
+    codec_number(codec, &as_number, 0, (double)most);
+    return (size_t)as_number;
+}
+
+void codec_large(struct codec *codec, uint64_t *value)
+{
+    uint64_t high = codec_whole(codec, (size_t)(*value >> 32), UINT32_MAX);
+    *value = high << 32 | codec_whole(codec, (size_t)(*value & UINT32_MAX), UINT32_MAX);
+}
+
+void codec_pose(struct codec *codec, struct pose *value)
+{
+    NUMBERS(codec, *value);
+    if (fabs(quat_norm(value->rotation) - 1) > 1e-6)
+        codec_fail(codec, "a quaternion is not of length 1 in");
+}
+
+void codec_opaque(struct codec *codec, const char *kind, const char *name, struct numbers *kept)
+{
+    codec_begin(codec, kind, name);
+    if (!codec->reading)
+        answer_with(codec->request, codec->item.path, kept->values, kept->count);
+    else
+        *kept = (struct numbers){codec->item.values, codec->item.count};
+}
+
+static bool same_tensor(struct tensor a, struct tensor b)
+{
+    return a.xx == b.xx && a.yy == b.yy && a.zz == b.zz && a.xy == b.xy && a.xz == b.xz &&
+           a.yz == b.yz;
+}
+
+/* Version 1 has one coefficient. One that is not the scene's was set, and so holds every way. */
+void codec_friction(struct codec *codec, struct shape *shape)
+{
+    double value = shape->friction;
+    codec_number(codec, &value, 0, DBL_MAX);
+    if (value != shape->friction)
+        shape_set_friction(shape, value);
+    if (codec->version == 1)
+        return;
+    value = shape_friction2(shape);
+    codec_number(codec, &value, 0, DBL_MAX);
+    shape_set_friction2(shape, value);
+}
+
+/* 0.1.0 left out the shapes of an SDF model whose collide_bitmask is 0, whatever their category. */
+static bool lacks_masked_shapes(const struct codec *codec, const struct model *model)
+{
+    enum { NUMBERS_PER_LINK = 10 };
+    size_t count = 0;
+    for (size_t i = 0; i < model->link_count; i++)
+        count += NUMBERS_PER_LINK + model->links[i].collision_count;
+    return codec->version == 1 && codec->item.count < count;
+}
+
+void codec_links(struct codec *codec, struct model *model)
+{
+    codec_begin(codec, "links", model->name);
+    bool skips = lacks_masked_shapes(codec, model);
+    for (struct link *link = model->links; link < model->links + model->link_count; link++) {
+        bool had_mass = link->mass > 0;
+        struct tensor before = link->inertia;
+        codec_number(codec, &link->mass, had_mass ? DBL_MIN : 0, DBL_MAX);
+        NUMBERS(codec, link->center);
+        NUMBERS(codec, link->inertia);
+        bool changed = had_mass != (link->mass > 0) || !same_tensor(link->inertia, before);
+        if (changed && !inertia_is_possible(link->inertia))
+            codec_fail(codec, "an inertia is impossible in");
+        for (size_t i = 0; i < link->collision_count; i++)
+            if (!skips || !link->collisions[i].masks.given || link->collisions[i].masks.collide)
+                codec_friction(codec, &link->collisions[i]);
+    }
+    codec_end(codec);
+}
+
+void codec_base(struct codec *codec, struct model *model)
+{
+    codec_pose(codec, &model->pose);
+    for (size_t i = 0; i < sizeof model->twist / sizeof(double); i++)
+        codec_number(codec, (double *)&model->twist + i, -LARGEST_STATE, LARGEST_STATE);
+}
+
+void codec_hidden_joints(struct codec *codec, struct model *model)
+{
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (model->joints[i].hidden)
+            codec_pose(codec, &model->joints[i].in_parent);
+}
+
+void codec_axis(struct codec *codec, struct axis *axis)
+{
+    codec_number(codec, &axis->position, -DBL_MAX, DBL_MAX);
+    codec_number(codec, &axis->velocity, -LARGEST_STATE, LARGEST_STATE);
+    codec_number(codec, &axis->damping, 0, DBL_MAX);
+    codec_number(codec, &axis->friction, 0, DBL_MAX);
+}

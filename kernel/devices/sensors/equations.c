@@ -1,0 +1,46 @@
+/* The terms of the equations of motion, and a frame's Jacobian, for model-based controllers. */
+#include "kernel/devices/device.h"
+#include "kernel/model/dynamics.h"
+
+static void *make_dynamics(const struct model *model, struct arena *arena)
+{
+    struct dynamics *dynamics = dynamics_new(model, arena);
+    dynamics_hide_axes(dynamics, model);
+    return dynamics;
+}
+
+static void read_dynamics(const struct device_context *context, double *outputs)
+{
+    struct dynamics *dynamics = context->workspace;
+    struct vec3 gravity = context->environment->gravity;
+    size_t count = dynamics_shown_dofs(context->model);
+    dynamics_set(dynamics, context->model, context->motion);
+    dynamics_mass_matrix(dynamics, outputs);
+    dynamics_bias(dynamics, gravity, true, outputs + count * count);
+    dynamics_bias(dynamics, gravity, false, outputs + count * count + count);
+}
+
+const struct device_type dynamics_device = {
+    "dynamics",
+    DEVICE_SENSOR,
+    MOUNT_NONE,
+    .outputs = {{"mass_matrix", ELEMENTS_MASS_MATRIX, NULL, NULL},
+                {"bias", ELEMENTS_PER_DOF, "Nm", "N"},
+                {"gravity", ELEMENTS_PER_DOF, "Nm", "N"}},
+    .make_workspace = make_dynamics,
+    .read = read_dynamics};
+
+static void read_jacobian(const struct device_context *context, double *outputs)
+{
+    dynamics_set(context->workspace, context->model, context->motion);
+    dynamics_jacobian(context->workspace, context->device->link, device_pose(context).position,
+                      outputs);
+}
+
+const struct device_type jacobian_device = {
+    "jacobian",
+    DEVICE_SENSOR,
+    MOUNT_LINK_FRAME,
+    .outputs = {{"jacobian", ELEMENTS_JACOBIAN, NULL, NULL}},
+    .make_workspace = make_dynamics,
+    .read = read_jacobian};

@@ -1,0 +1,23 @@
+/* Every type of device that a scene or a model file can name. */
+#include "kernel/devices/device.h"
+
+/* The row X(name) stands for a `const struct device_type name_device` in a file of its own. */
+#define DEVICE_TYPES(X)                                                                            \
+    X(imu)                                                                                         \
+    X(force_torque)                                                                                \
+    X(motion)                                                                                      \
+    X(contact)                                                                                     \
+    X(joint)                                                                                       \
+    X(dynamics)                                                                                    \
+    X(jacobian)                                                                                    \
+    X(gps)                                                                                         \
+    X(camera)                                                                                      \
+    X(lidar)                                                                                       \
+    X(rotor)
+
+#define DECLARE(name) extern const struct device_type name##_device;
+#define ROW(name) &name##_device,
+
+DEVICE_TYPES(DECLARE)
+
+const struct device_type *const device_types[] = {DEVICE_TYPES(ROW) NULL};

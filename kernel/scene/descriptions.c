@@ -1,0 +1,272 @@
+/* Turns the YAML of a device into its description: its type, its mount and its settings. */
+#include <string.h>
+
+#include "kernel/scene/parts.h"
+#include "shm/base/text.h"
+
+/* ---- Mounts */
+
+struct mounting {
+    const struct model *model;
+    struct device_description *description;
+    struct pose frame; /* in the link, */
+    struct pose pose;  /* and the device in that */
+};
+
+static int read_link(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct mounting *mounting = to;
+    const char *name;
+    if (read_text(loader, entry, &name) < 0)
+        return -1;
+    mounting->description->link =
+        model_find_link(mounting->model, name, entry->place, loader->report);
+    return mounting->description->link == NONE ? -1 : 0;
+}
+
+static int read_joint(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct mounting *mounting = to;
+    const char *name;
+    if (read_text(loader, entry, &name) < 0)
+        return -1;
+    size_t joint = model_find_joint(mounting->model, name, entry->place, loader->report);
+    if (joint == NONE)
+        return -1;
+    mounting->description->link = mounting->model->joints[joint].child;
+    mounting->frame = mounting->model->joints[joint].in_child;
+    return 0;
+}
+
+static void mount_on_axis(struct device_description *description, const struct model *model,
+                          size_t axis)
+{
+    description->axis = axis;
+    description->link = model->joints[model->axes[axis].joint].child;
+}
+
+static int read_axis(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct mounting *mounting = to;
+    const char *name;
+    if (read_text(loader, entry, &name) < 0)
+        return -1;
+    size_t axis = model_find_axis(mounting->model, name, entry->place, loader->report);
+    if (axis == NONE)
+        return -1;
+    mount_on_axis(mounting->description, mounting->model, axis);
+    return 0;
+}
+
+/* clang-format off */
+#define TYPE     {.name = "type"}
+#define LINK     {"link", read_link, .offset = 0}
+#define JOINT    {"joint", read_joint, .required = true}
+#define AXIS     {"joint", read_axis, .required = true}
+#define POSITION {"position", read_vector, .offset = offsetof(struct mounting, pose.position)}
+#define RPY      {"rpy", read_rpy, .offset = offsetof(struct mounting, pose.rotation)}
+/* clang-format on */
+
+static const struct key *const MOUNT_KEYS[] = {
+    [MOUNT_NONE] = (const struct key[]){TYPE, {0}},
+    [MOUNT_LINK] = (const struct key[]){TYPE, LINK, {0}},
+    [MOUNT_LINK_FRAME] = (const struct key[]){TYPE, LINK, POSITION, RPY, {0}},
+    [MOUNT_JOINT_FRAME] = (const struct key[]){TYPE, JOINT, POSITION, RPY, {0}},
+    [MOUNT_AXIS] = (const struct key[]){TYPE, AXIS, {0}},
+};
+
+/* ---- Settings */
+
+static int read_word(struct loader *loader, const struct entry *entry, const struct device_key *key,
+                     double *value)
+{
+    struct words words = {0};
+    size_t index;
+    for (const struct key_word *word = key->words; word->word; word++)
+        *ARENA_APPEND(loader->arena, words.items, words.count) = word->word;
+    if (read_choice(loader, entry, words.items, words.count, &index) < 0)
+        return -1;
+    *value = key->words[index].value;
+    return 0;
+}
+
+/* Reads the numbers that the key's form has. Their range is the device's to check. */
+static int read_setting(struct loader *loader, const struct entry *entry,
+                        const struct device_key *key, struct device_description *description)
+{
+    size_t count = key->form == KEY_PAIR ? 2 : key->form == KEY_VECTOR ? 3 : 1;
+    if (key->form == KEY_LIST && expect_list(loader, entry, &count) < 0)
+        return -1;
+    double *numbers = ARENA_NEW(loader->arena, double, count);
+    bool on = false;
+    int status = 0;
+    if (key->form == KEY_WORD) {
+        status = read_word(loader, entry, key, numbers);
+    } else if (key->form == KEY_FLAG) {
+        status = read_switch(loader, entry, &on);
+        *numbers = on;
+    } else if (key->form == KEY_PAIR || key->form == KEY_VECTOR) {
+        const char *form = count == 2 ? "[least, most]" : "[x, y, z]";
+        status = read_numbers(loader, entry, read_number, count, form, numbers);
+    } else {
+        for (size_t i = 0; i < count && status == 0; i++) {
+            struct entry item = key->form == KEY_LIST ? list_item(entry, i) : *entry;
+            status = read_limit(loader, &item, &numbers[i]);
+        }
+    }
+    description_set(description, key->name, (struct numbers){numbers, count}, entry->place,
+                    loader->arena);
+    return status;
+}
+
+/* A row for each output that can be noisy; NULL if none can. */
+static const struct key *noise_keys(const struct device_type *type, struct arena *arena)
+{
+    struct key *keys = ARENA_NEW(arena, struct key, MOST_OUTPUTS + 1), *key = keys;
+    for (const struct output *output = type->outputs; output->name; output++)
+        if (output_takes_noise(output))
+            (key++)->name = output->name;
+    return key == keys ? NULL : keys;
+}
+
+static int read_noise(struct loader *loader, const struct entry *noise, const struct key *keys,
+                      struct device_description *description)
+{
+    if (check_keys(loader, noise, keys) < 0)
+        return -1;
+    for (const struct entry *e = noise->value->entries;
+         e && e < noise->value->entries + noise->value->count; e++) {
+        struct device_key key = {.name = arena_format(loader->arena, "noise.%s", e->key)};
+        if (read_setting(loader, e, &key, description) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The entry may also have `others`. */
+static int read_settings(struct loader *loader, const struct entry *entry, const struct key *others,
+                         struct device_description *description)
+{
+    const struct device_type *type = device_type_named(description->type);
+    const struct key *noisy = noise_keys(type, loader->arena);
+    struct key *names = NULL;
+    size_t count = 0;
+    for (const struct device_key *key = type->keys; key && key->name; key++)
+        ARENA_APPEND(loader->arena, names, count)->name = key->name;
+    if (noisy)
+        ARENA_APPEND(loader->arena, names, count)->name = "noise";
+    ARENA_APPEND(loader->arena, names, count)->name = NULL;
+    if (check_keys(loader, entry, join_keys(others, names, loader->arena)) < 0)
+        return -1;
+    for (const struct device_key *key = type->keys; key && key->name; key++) {
+        const struct entry *given = entry_find(entry, key->name);
+        if (given && read_setting(loader, given, key, description) < 0)
+            return -1;
+    }
+    const struct entry *noise = noisy ? entry_find(entry, "noise") : NULL;
+    return noise ? read_noise(loader, noise, noisy, description) : 0;
+}
+
+/* ---- Whole devices */
+
+/* NULL, with an error, if the entry names none of that kind. */
+static const struct device_type *find_type(struct loader *loader, const struct entry *device,
+                                           enum device_kind kind)
+{
+    const char *noun = kind == DEVICE_SENSOR ? "sensor" : "device";
+    const struct entry *entry = entry_find(device, "type");
+    struct hint hint = {.wrong = entry ? entry->value->text : ""};
+    const struct device_type *named = device_type_named(hint.wrong);
+    if (named && named->kind == kind)
+        return named;
+    for (const struct device_type *const *type = device_types; *type; type++)
+        if ((*type)->kind == kind)
+            hint_offer(&hint, (*type)->name);
+    if (named)
+        report_keep(loader->report, device->place, "'%s' is not a %s; list it under '%s'",
+                    named->name, noun, kind == DEVICE_SENSOR ? "devices" : "sensors");
+    else if (entry && *hint.wrong)
+        report_keep(loader->report, entry->place, "unknown %s type '%.80s'; %s", noun, hint.wrong,
+                    hint_text(&hint));
+    else
+        report_keep(loader->report, device->place,
+                    "the %s '%s' has no type; write {type: TYPE}, with one of: %s", noun,
+                    device->key, hint.choices);
+    return NULL;
+}
+
+int read_description(struct loader *loader, const struct entry *entry, const struct model *model,
+                     enum device_kind kind, struct device_description *description)
+{
+    if (check_name(loader, kind == DEVICE_SENSOR ? "sensor" : "device", entry->key, entry->place) <
+        0)
+        return -1;
+    const struct device_type *type = find_type(loader, entry, kind);
+    if (!type)
+        return -1;
+    *description = (struct device_description){type->name, entry->key, entry->place,
+                                               model->order[0], .axis = NONE};
+    struct mounting mounting = {model, description, POSE_IDENTITY, POSE_IDENTITY};
+    if (read_settings(loader, entry, MOUNT_KEYS[type->mount], description) < 0 ||
+        read_known_keys(loader, entry, MOUNT_KEYS[type->mount], &mounting) < 0)
+        return -1;
+    description->pose = pose_compose(mounting.frame, mounting.pose);
+    return 0;
+}
+
+/* ---- `rotors`, whose keys are joints or patterns for them */
+
+static bool can_spin(const struct model *model, const struct axis *axis)
+{
+    return !axis->hidden && !axis->slides && axis->leader == NONE &&
+           model->joints[axis->joint].axis_count == 1 && isinf(axis->lower) && isinf(axis->upper);
+}
+
+static struct device_description *rotor_on(struct loader *loader, const struct entry *entry,
+                                           const struct model *model, size_t axis,
+                                           struct descriptions *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].axis == axis && !strcmp(list->items[i].type, "rotor"))
+            return &list->items[i];
+    struct device_description *rotor = ARENA_APPEND(loader->arena, list->items, list->count);
+    *rotor = (struct device_description){"rotor", model->axes[axis].name, entry->place,
+                                         .pose = POSE_IDENTITY};
+    mount_on_axis(rotor, model, axis);
+    return rotor;
+}
+
+static int read_rotor(struct loader *loader, const struct entry *entry, const struct model *model,
+                      const struct names *names, struct descriptions *list)
+{
+    struct span span = axes_to_try(names, entry->key);
+    bool matched = false;
+    for (size_t i = span.first; i < span.end; i++) {
+        if (!can_spin(model, &model->axes[i]) || !pattern_matches(entry->key, model->axes[i].name))
+            continue;
+        matched = true;
+        if (read_settings(loader, entry, &(struct key){0},
+                          rotor_on(loader, entry, model, i, list)) < 0)
+            return -1;
+    }
+    if (matched)
+        return 0;
+    struct hint hint = {.wrong = entry->key};
+    for (size_t i = 0; i < model->axis_count; i++)
+        if (can_spin(model, &model->axes[i]))
+            hint_offer(&hint, model->axes[i].name);
+    return report_error(loader->report, entry->place,
+                        "'%.80s' matches no joint of '%s' that turns without limits; %s",
+                        entry->key, model->name, hint_text(&hint));
+}
+
+int read_rotors(struct loader *loader, const struct entry *rotors, struct model *model,
+                struct descriptions *list)
+{
+    struct names names = names_of(model);
+    int status = expect_map(loader, rotors);
+    for (size_t i = 0; status == 0 && i < rotors->value->count; i++)
+        status = read_rotor(loader, &rotors->value->entries[i], model, &names, list);
+    arena_free(&names.arena);
+    return status;
+}

@@ -1,0 +1,177 @@
+/* Gives an object its devices: those that it implies, those of the scene, and those of its file. */
+#include <string.h>
+
+#include "kernel/devices/actuators/prescribed_base.h"
+#include "kernel/devices/forces/pushes.h"
+#include "kernel/scene/parts.h"
+
+enum { MOST_SENSORS = 1000 };
+
+static void add_implied(struct loader *loader, const struct device_type *type, struct place place,
+                        struct object *object)
+{
+    *ARENA_APPEND(loader->arena, object->devices, object->device_count) =
+        (struct device){type, "", place, .axis = NONE, .controls = type->controls};
+}
+
+/* A file's names need differ only within one link. `taken` gives the last rank of each name. */
+static const char *take_name(struct table *taken, const char *name, struct arena *arena)
+{
+    const char *unique = name;
+    for (int *rank = table_get(taken, name); table_get(taken, unique);)
+        unique = arena_format(arena, "%s_%d", name, ++*rank);
+    table_put(taken, unique, arena_copy(arena, &(int){1}, 1, sizeof(int)), arena);
+    return unique;
+}
+
+/* An entry that is `false` only hides the file's device of that name. */
+static int list_written(struct loader *loader, const struct entry *written,
+                        const struct model *model, enum device_kind kind, struct descriptions *list)
+{
+    if (written && expect_map(loader, written) < 0)
+        return -1;
+    for (size_t i = 0; written && i < written->value->count; i++) {
+        const struct entry *entry = &written->value->entries[i];
+        bool wanted;
+        if ((!parse_switch(entry->value->text, &wanted) || wanted) &&
+            read_description(loader, entry, model, kind,
+                             ARENA_APPEND(loader->arena, list->items, list->count)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Adds those of the model's file that the scene has not named. */
+static void list_from_file(struct loader *loader, const struct entry *written,
+                           const struct model *model, enum device_kind kind,
+                           struct descriptions *list)
+{
+    struct table taken = {0};
+    for (size_t i = 0; model->device_count && i < list->count; i++)
+        take_name(&taken, list->items[i].name, loader->arena);
+    for (size_t i = 0; i < model->device_count; i++) {
+        const struct device_description *found = &model->devices[i];
+        const struct device_type *type = device_type_named(found->type);
+        const char *name = make_name(found->name, found->type, loader->arena);
+        if ((type ? type->kind : DEVICE_OTHER) != kind || entry_find(written, name))
+            continue;
+        struct device_description *copy = ARENA_APPEND(loader->arena, list->items, list->count);
+        *copy = *found;
+        copy->name = take_name(&taken, name, loader->arena);
+        copy->setting_count = 0; /* the scene may add some, and other objects may share the file */
+        for (size_t k = 0; k < found->setting_count; k++)
+            *ARENA_APPEND(loader->arena, copy->settings, copy->setting_count) = found->settings[k];
+    }
+}
+
+/* What is wrong in a scene's own device is an error. A file's is made to do, or left out. */
+static int add_device(struct loader *loader, const struct device_description *description,
+                      bool from_file, const struct subject *subject)
+{
+    struct scene *scene = subject->scene;
+    struct device_setup setup = {subject->model, scene->world.step_size, loader->arena,
+                                 loader->report};
+    struct device device;
+    if (device_create(&device, description, &setup) < 0)
+        return -1;
+    if (device.type->needs_origin && !scene->has_origin && !from_file)
+        return report_error(loader->report, device.place,
+                            "the %s '%s' has no place on Earth; give the scene an 'origin' such "
+                            "as {latitude: 47.4, longitude: 8.5}",
+                            device.type->name, device.name);
+    if (device.type->drives_axis && device_control_of(subject->object, device.axis))
+        return report_error(loader->report, device.place,
+                            "another device drives the joint of '%s'; keep one of them",
+                            device.name);
+    if (subject->late && device.optics && !from_file)
+        return report_error(loader->report, device.place,
+                            "there is no room for the %s '%s' in a world that runs; put its object "
+                            "in the scene",
+                            device.type->name, device.name);
+    if (subject->late && device.optics) {
+        report_warning(loader->report, device.place,
+                       "there is no room for the %s '%s' in a world that runs; leaving it out",
+                       device.type->name, device.name);
+        return 0;
+    }
+    scene->has_origin |= device.type->needs_origin;
+    *ARENA_APPEND(loader->arena, subject->object->devices, subject->object->device_count) = device;
+    return 0;
+}
+
+static int add_devices(struct loader *loader, const struct entry *entry, enum device_kind kind,
+                       const struct subject *subject)
+{
+    const struct entry *written = entry_find(entry, kind == DEVICE_SENSOR ? "sensors" : "devices");
+    const struct entry *rotors = kind == DEVICE_SENSOR ? NULL : entry_find(entry, "rotors");
+    struct descriptions list = {0};
+    if (list_written(loader, written, subject->model, kind, &list) < 0)
+        return -1;
+    size_t written_count = list.count;
+    list_from_file(loader, written, subject->model, kind, &list);
+    if (rotors && read_rotors(loader, rotors, subject->model, &list) < 0)
+        return -1;
+    if (kind == DEVICE_SENSOR && list.count > MOST_SENSORS)
+        return report_error(loader->report, list.items[MOST_SENSORS].place,
+                            "'%s' has too many sensors; keep to %d", subject->model->name,
+                            MOST_SENSORS);
+    for (size_t i = 0; i < list.count; i++)
+        if (add_device(loader, &list.items[i], i >= written_count, subject) < 0)
+            return -1;
+    return 0;
+}
+
+int read_devices(struct loader *loader, const struct entry *entry, const struct subject *subject)
+{
+    struct place place = entry ? entry->place : subject->model->place;
+    add_implied(loader, &motors_device, place, subject->object);
+    add_implied(loader, &pushes_device, place, subject->object);
+    if (subject->model->base == BASE_PRESCRIBED)
+        add_implied(loader, &prescribed_base_device, place, subject->object);
+    if (subject->model->native)
+        add_implied(loader, &native_actuators_device, place, subject->object);
+    return add_devices(loader, entry, DEVICE_OTHER, subject);
+}
+
+/* A named device's labels are NAME:LABEL. A sensor's controls are a group of their own, so that
+ * whoever looks through it can steer it; the others are claimed with the object. */
+static int add_controls(struct loader *loader, struct device *device, const struct subject *subject)
+{
+    struct object *object = subject->object;
+    bool is_group = device->type->kind == DEVICE_SENSOR;
+    const char *claim = subject->model->name;
+    if (is_group)
+        claim = arena_format(loader->arena, "%s/%s", claim, device->name);
+    device->first_control = object->control_count;
+    for (const struct control *given = device->controls; given->label; given++) {
+        struct control control = {given->label, given->mode, given->unit,    given->lower,
+                                  given->upper, claim,       .initial = NAN, .axis = NONE};
+        if (*device->name)
+            control.label = arena_format(loader->arena, "%s:%s", device->name, given->label);
+        for (const struct control *c = object->controls;
+             c < object->controls + device->first_control; c++) {
+            if (is_group && !strcmp(c->claim, claim))
+                return report_error(loader->report, device->place,
+                                    "the sensor '%s' has the name of a group; give it another",
+                                    device->name);
+            if (!strcmp(c->label, control.label))
+                return report_error(loader->report, device->place,
+                                    "'%s' needs the label '%s', which another control has; rename "
+                                    "that, or leave it out of 'controls'",
+                                    claim, control.label);
+        }
+        *ARENA_APPEND(loader->arena, object->controls, object->control_count) = control;
+    }
+    return 0;
+}
+
+int read_sensors(struct loader *loader, const struct entry *entry, const struct subject *subject)
+{
+    struct object *object = subject->object;
+    if (add_devices(loader, entry, DEVICE_SENSOR, subject) < 0)
+        return -1;
+    for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
+        if (d->controls && !d->type->drives_axis && add_controls(loader, d, subject) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,223 @@
+#include "kernel/sim/batch.h"
+
+#include <string.h>
+
+#include "kernel/formats/load.h"
+#include "kernel/sim/inverse_kinematics.h"
+#include "shm/base/text.h"
+
+static bool same_bits(const void *a, const void *b, size_t size)
+{
+    return memcmp(a, b, size) == 0;
+}
+
+static bool same_signals(const struct draft *a, const struct draft *b)
+{
+    if (!a || a->topology != b->topology)
+        return false;
+    for (size_t m = 0; m < a->scene.world.model_count; m++) {
+        if (a->scene.objects[m].watched != b->scene.objects[m].watched)
+            return false;
+        for (size_t i = 0; i < a->scene.world.models[m].axis_count; i++)
+            if (a->scene.world.models[m].axes[i].max_effort !=
+                b->scene.world.models[m].axes[i].max_effort)
+                return false;
+    }
+    return true;
+}
+
+static bool same_masses(const struct world *a, const struct world *b)
+{
+    for (size_t m = 0; m < a->model_count; m++) {
+        for (size_t i = 0; i < a->models[m].link_count; i++) {
+            const struct link *one = &a->models[m].links[i], *other = &b->models[m].links[i];
+            if (one->mass != other->mass ||
+                !same_bits(&one->center, &other->center, sizeof one->center) ||
+                !same_bits(&one->inertia, &other->inertia, sizeof one->inertia))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool drafts_look_alike(const struct draft *a, const struct draft *b)
+{
+    return same_signals(a, b) && same_masses(&a->scene.world, &b->scene.world);
+}
+
+/* One of the instance's engines if that fits the draft, or else a new one; NULL with an error. */
+static struct engine_instance *start_engine(const struct batch *batch, struct instance *instance,
+                                            const struct draft *next, struct report *report)
+{
+    if (engine_instance_reset(instance->scene_engine, next))
+        return instance->scene_engine;
+    if (engine_instance_reset(instance->engine, next))
+        return instance->engine;
+    struct report fault_so_far = instance->fault;
+    bool is_first = !batch->pristine && instance == batch->instances;
+    instance->fault.warnings = is_first ? report->warnings : NULL;
+    struct engine_instance *made = engine_instance_new(batch->interface, next, &instance->fault);
+    if (!made) {
+        text_copy(report->error, sizeof report->error, instance->fault.error);
+        instance->fault = fault_so_far;
+    }
+    return made;
+}
+
+/* An engine takes or refuses a world whichever instance it is for, so only the first can fail. */
+static int start_engines(struct batch *batch, const struct draft *next, struct report *report)
+{
+    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
+        struct engine_instance *engine = start_engine(batch, one, next, report);
+        if (!engine)
+            return -1;
+        if (one->engine != engine && one->engine != one->scene_engine)
+            engine_instance_free(one->engine);
+        one->engine = engine;
+    }
+    return 0;
+}
+
+int batch_replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
+                        struct report *report)
+{
+    world_match_twins(&next->scene.world);
+    bool new_signals = !same_signals(batch->live, next),
+         shown = !drafts_look_alike(batch->live, next);
+    struct arena arena = {0};
+    struct signals signals = new_signals ? signals_of_scene(&next->scene, &arena) : batch->signals;
+    const struct room_check *check = &batch->room_check;
+    if ((shown && check->admit && check->admit(check->context, next, &signals, report) < 0) ||
+        start_engines(batch, next, report) < 0) {
+        arena_free(&arena);
+        draft_free(next, batch->live);
+        return -1;
+    }
+    if (new_signals) {
+        arena_free(&batch->signal_arena);
+        batch->signal_arena = arena;
+        batch->signals = signals;
+    }
+    draft_free(batch->live, next);
+    batch->live = next;
+    batch->live_is_pristine = false;
+    batch->changes++;
+    batch->admissions += shown;
+    for (size_t i = 0; i < batch->count; i++)
+        instance_start(&batch->instances[i], next, &batch->signals, loose);
+    return 0;
+}
+
+/* Like batch_replace_world, for a copy of the pristine draft. */
+static int start_afresh(struct batch *batch, struct draft *copy, struct report *report)
+{
+    if (batch_replace_world(batch, copy, NULL, report) < 0)
+        return -1;
+    batch->live_is_pristine = !batch->instances->faulted;
+    if (batch->live_is_pristine)
+        instance_save(batch->instances, &batch->start);
+    return 0;
+}
+
+struct draft *batch_fresh_draft(const struct batch *batch)
+{
+    struct draft *copy = draft_copy(batch->pristine, batch->pristine->owners);
+    copy->scene.real_time_factor = batch->live->scene.real_time_factor;
+    return copy;
+}
+
+int batch_reset(struct batch *batch, struct report *report)
+{
+    if (!batch->live_is_pristine)
+        return start_afresh(batch, batch_fresh_draft(batch), report);
+    for (size_t i = 0; i < batch->count; i++)
+        instance_load(&batch->instances[i], &batch->start);
+    batch->changes++;
+    return 0;
+}
+
+/* An engine's own format is read by that engine, which the scene has only just named. */
+static int read_native(struct loader *loader, const char *path, struct place wanted_at,
+                       struct model *model)
+{
+    const struct engine_interface *engine =
+        engine_load(loader->engine, wanted_at, loader->arena, loader->report);
+    if (engine && !engine->read_native)
+        return report_error(loader->report, wanted_at,
+                            "the engine %s lacks the capability mjcf, which '%s' needs",
+                            loader->engine, path);
+    return engine ? engine->read_native(loader, path, wanted_at, model) : -1;
+}
+
+struct draft *batch_read_scene(struct batch *batch, const char *file,
+                               const struct scene_flags *flags, struct arena *files,
+                               struct report *report)
+{
+    struct scene scene;
+    if (scene_load(&scene, file, flags, files, report) < 0)
+        return NULL;
+    for (size_t i = 0; i < scene.world.model_count; i++)
+        if (!ik_close_loops_at_start(&scene.world, i))
+            report_warning(report, scene.world.models[i].place,
+                           "the loops of '%s' cannot be closed from its initial state",
+                           scene.world.models[i].name);
+    struct draft *draft = draft_new(&scene);
+    draft->topology = ++batch->topologies;
+    return draft;
+}
+
+int batch_replace_scene(struct batch *batch, struct draft *pristine, struct arena *files,
+                        struct report *report)
+{
+    if (start_afresh(batch, draft_copy(pristine, pristine->owners), report) < 0) {
+        draft_free(pristine, NULL);
+        arena_free(files);
+        return -1;
+    }
+    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
+        engine_instance_free(one->scene_engine);
+        one->scene_engine = one->engine;
+    }
+    draft_free(batch->pristine, NULL);
+    arena_free(&batch->files);
+    batch->pristine = pristine;
+    batch->files = *files;
+    return 0;
+}
+
+int batch_create(struct batch *batch, const char *file, const struct scene_flags *flags,
+                 size_t count, struct report *report)
+{
+    *batch = (struct batch){count, .flags = *flags};
+    batch->instances = ARENA_NEW(&batch->arena, struct instance, count);
+    batch->flags.read_native = read_native;
+    struct arena files = {0};
+    struct draft *pristine = batch_read_scene(batch, file, &batch->flags, &files, report);
+    if (pristine)
+        batch->interface =
+            engine_load(pristine->scene.engine, pristine->scene.engine_place, &files, report);
+    if (!batch->interface) {
+        draft_free(pristine, NULL);
+        arena_free(&files);
+    } else if (batch_replace_scene(batch, pristine, &files, report) == 0) {
+        return 0;
+    }
+    batch_destroy(batch);
+    return -1;
+}
+
+void batch_destroy(struct batch *batch)
+{
+    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
+        if (one->engine != one->scene_engine)
+            engine_instance_free(one->engine);
+        engine_instance_free(one->scene_engine);
+        arena_free(&one->arena);
+    }
+    draft_free(batch->live, NULL);
+    draft_free(batch->pristine, NULL);
+    arena_free(&batch->start.arena);
+    arena_free(&batch->signal_arena);
+    arena_free(&batch->files);
+    arena_free(&batch->arena);
+}

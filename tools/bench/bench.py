@@ -1,5 +1,5 @@
-"""Measures Yoke against its targets: the modules named as arguments, or all in this folder that
-have a `measure`. Each timed case takes turns with its baseline, and the figures are medians."""
+"""Runs the benchmarks named as arguments, or all of them. A benchmark is a module in this folder
+with a `measure` function. Yoke and its baseline are timed alternately, and medians are shown."""
 
 import importlib
 import sys

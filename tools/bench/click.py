@@ -39,7 +39,7 @@ def first_line(server: subprocess.Popen[str]) -> str:
 
 @contextlib.contextmanager
 def yoke_server(folder: Path) -> Iterator[str]:
-    """Yields its address. A command starts once the adapter listens, so its dump shows that."""
+    """Yields the adapter's address. `yoke run` starts the dump once the adapter listens."""
     path = arm_scene(folder, gripper=False)
     scene = json.loads(path.read_text())
     scene["objects"]["arm"]["controls"] = {f"joint{n}": "position" for n in range(1, 8)}
@@ -88,7 +88,7 @@ def time_pclick(address: str) -> float:
 
 
 def time_demo_server() -> float:
-    """It spins while idle, so it lives only for its own turn."""
+    """The demo server busy-waits, so it runs only while it is being timed."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"tcp://127.0.0.1:{free.getsockname()[1]}"
     with serving([sys.executable, "-m", "pclick.demo.server", "--addr", address]):
@@ -96,8 +96,8 @@ def time_demo_server() -> float:
 
 
 def against_demo_server(address: str) -> bool:
-    turns = [(time_pclick(address), time_demo_server()) for _ in range(ROUNDS)]
-    ours, theirs = (statistics.median(side) for side in zip(*turns, strict=True))
+    rounds = [(time_pclick(address), time_demo_server()) for _ in range(ROUNDS)]
+    ours, theirs = (statistics.median(side) for side in zip(*rounds, strict=True))
     return show("pclick, against Click's demo server", ours, "us", 1, theirs)
 
 

@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""Paths, scenes and output that the benchmarks share."""
 
 import json
 import os
@@ -32,18 +32,18 @@ def run(command: Command, cores: set[int] | None = None, **variables: str) -> st
 
 
 def peak_memory(pid: int) -> int:
-    """Resident, in bytes."""
+    """The process's peak resident memory, in bytes."""
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
 
 
 def show(case: str, figure: float, unit: str, target: float, baseline: float | None = None) -> bool:
-    """The target bounds the ratio to the baseline, or without one the figure itself."""
-    judged = figure / baseline if baseline else figure
-    against = f"{baseline:8.2f} {unit:<3}{judged:6.2f}x" if baseline else " " * 19
+    """Prints a row, and returns whether figure / baseline (or else figure) is within target."""
+    compared = figure / baseline if baseline else figure
+    against = f"{baseline:8.2f} {unit:<3}{compared:6.2f}x" if baseline else " " * 19
     bound = f"{target:g}{'x' if baseline else ' ' + unit}"
-    verdict = "met" if judged <= target else "MISSED"
+    verdict = "met" if compared <= target else "MISSED"
     print(f"{case:<38}{figure:8.2f} {unit:<3}{against}  {bound:>7}  {verdict}", flush=True)
-    return judged <= target
+    return compared <= target
 
 
 def arm_scene(folder: Path, gripper: bool) -> Path:
@@ -58,7 +58,7 @@ def arm_scene(folder: Path, gripper: bool) -> Path:
 
 
 def arms_scene(folder: Path, count: int) -> Path:
-    """On a grid, out of each other's reach."""
+    """`count` arms on a grid, too far apart to touch."""
     arm_scene(folder, gripper=False)
     objects = {
         f"arm{i}": {"model": "arm.urdf", "position": [3 * (i % 10), 3 * (i // 10), 0]}

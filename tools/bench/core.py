@@ -1,4 +1,4 @@
-"""The kernel's footprint: its start, its memory, and its CPU while it waits."""
+"""The kernel's footprint: start-up time, memory, idle CPU time and allocations."""
 
 import re
 import statistics
@@ -62,25 +62,25 @@ def is_up() -> bool:
 
 
 def count_allocations(steps: int) -> int:
-    """Those of the kernel and its controller together, from start to exit."""
+    """Heap allocations of the kernel and its controller together, from start to exit."""
     environment = ENVIRONMENT | {"LD_PRELOAD": str(PROGRAMS / "count_allocations.so")}
     command: Command = [KERNEL, "--name", NAME, "--steps", str(steps), ARM]
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as kernel:
-        # Each attempt to attach allocates, so the controller must need only one.
+        # Each attempt to attach allocates, so start the controller only once the kernel is up.
         while kernel.poll() is None and not is_up():
             time.sleep(0.01)
         client = subprocess.run(
             [BUILD / "examples/joint_controller"], env=environment, capture_output=True, text=True
         )
-        said = kernel.communicate(timeout=60)[1] + client.stderr
-    counts = re.findall(r"allocations (\d+)", said)
+        output = kernel.communicate(timeout=60)[1] + client.stderr
+    counts = re.findall(r"allocations (\d+)", output)
     if len(counts) < 2:
-        sys.exit(f"the kernel and its controller did not both count their allocations: {said}")
+        sys.exit(f"the kernel and its controller did not both count their allocations: {output}")
     return sum(map(int, counts))
 
 
 def memory_with(folder: Path, arms: int) -> float:
-    """The kernel's peak, once it has been round its ring of frames, in kB."""
+    """The kernel's peak memory in kB, after enough steps to have used every frame slot."""
     with subprocess.Popen([KERNEL, "--name", NAME, arms_scene(folder, arms)]) as kernel:
         try:
             run([PROGRAMS / "controller", "--warm-up=0", "--steps=200"])

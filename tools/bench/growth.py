@@ -16,7 +16,7 @@ from typing import Any
 from common import ENVIRONMENT, ROOT, YOKE, Command, show
 
 ROUNDS = 3
-MOST_GROWTH = 15  # for ten times the input; caches and sorting make linear work cost more than 10
+MAX_GROWTH = 15  # for ten times the input; caches and sorting make linear work cost more than 10
 ENGINE = os.environ.get("GROWTH_ENGINE", "mujoco")
 BOX = {"shape": {"box": [0.1, 0.1, 0.1]}}
 INERTIAL = (
@@ -34,22 +34,26 @@ def scene(folder: Path, **keys: Any) -> Path:
     return write(folder / "scene.yaml", json.dumps(keys))
 
 
-def spot(index: int) -> list[int]:
+def grid_position(index: int) -> list[int]:
     return [index % 100, index // 100, 1]
 
 
 def objects(folder: Path, count: int) -> Path:
-    return scene(folder, objects={f"o{i}": BOX | {"position": spot(i)} for i in range(count)})
+    return scene(
+        folder, objects={f"o{i}": BOX | {"position": grid_position(i)} for i in range(count)}
+    )
 
 
 def arms(folder: Path, count: int) -> Path:
     arm = {"model": str(ROOT / "fixtures/arm.urdf"), "controls": {"joint1": "effort"}}
-    return scene(folder, objects={f"o{i}": arm | {"position": spot(2 * i)} for i in range(count)})
+    return scene(
+        folder, objects={f"o{i}": arm | {"position": grid_position(2 * i)} for i in range(count)}
+    )
 
 
 def sensors(folder: Path, count: int) -> Path:
     box = BOX | {"sensors": {f"s{i}": {"type": "imu"} for i in range(count // 10)}}
-    return scene(folder, objects={f"o{i}": box | {"position": spot(i)} for i in range(10)})
+    return scene(folder, objects={f"o{i}": box | {"position": grid_position(i)} for i in range(10)})
 
 
 def channels(folder: Path, count: int) -> Path:
@@ -72,7 +76,7 @@ def links(folder: Path, count: int) -> Path:
 
 
 def overrides(folder: Path, count: int) -> Path:
-    """Each joint and link is named, and controlled in a group of its own."""
+    """The scene overrides every joint and link, and gives each joint its own control group."""
     robot = {
         "model": links(folder, count).name,
         "joints": {f"j{i}": {"damping": 0.1} for i in range(count)},
@@ -130,7 +134,7 @@ CASES: dict[str, tuple[int, Callable[[Path, int], Path]]] = {
 
 
 def cost(command: Command, folder: Path) -> tuple[float, float]:
-    """Milliseconds and megabytes. GNU time takes the peak, since our children inherit ours."""
+    """CPU ms and peak MB. GNU time measures the peak, since a child inherits Python's."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     timed: Command = ["time", "--format=%M", f"--output={folder}/peak", *command]
     subprocess.run(timed, env=ENVIRONMENT, stdout=subprocess.DEVNULL, check=True, timeout=600)
@@ -140,7 +144,7 @@ def cost(command: Command, folder: Path) -> tuple[float, float]:
 
 
 def costs(file: Path) -> list[float]:
-    """Those of `yoke check`, then those of `yoke run`."""
+    """The median time and memory of `yoke check`, then those of `yoke run`."""
     check: Command = [YOKE, "check", "--engine", ENGINE, file]
     run: Command = [YOKE, "run", "--engine", ENGINE, "--quiet", "--steps", "0", file]
     rounds = [cost(check, file.parent) + cost(run, file.parent) for _ in range(ROUNDS)]
@@ -159,7 +163,7 @@ def measure_case(name: str) -> list[bool]:
     for what, unit, columns in (("time", "ms", (0, 2)), ("memory", "MB", (1, 3))):
         pairs = [(rows[step + 1][i], rows[step][i]) for step in (0, 1) for i in columns]
         larger, smaller = max(pairs, key=lambda pair: pair[0] / pair[1])
-        met.append(show(f"{what}, 10x the {name}, at worst", larger, unit, MOST_GROWTH, smaller))
+        met.append(show(f"{what}, 10x the {name}, at worst", larger, unit, MAX_GROWTH, smaller))
     return met
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from common import PROGRAMS, ROOT, YOKE, run, show
 
-TWO_CORES = 0.65  # of the time on one: a half, and the waking of the second thread
+TWO_CORES = 0.65  # target share of the time on one core: half, plus waking the second thread
 
 
 def boxes(folder: Path) -> Path:
     """200 boxes on the ground, round a camera and a VLP-16 on a mast."""
-    dice = random.Random(1)
+    rng = random.Random(1)
     sensors = {
         "camera": {"type": "camera", "fov": 1.57, "position": [0, 0, 1.5]},
         "lidar": {"type": "lidar", "preset": "vlp16", "position": [0, 0, 1.5]},
@@ -24,12 +24,12 @@ def boxes(folder: Path) -> Path:
         "mast": {"shape": {"sphere": 0.05}, "base": "fixed", "sensors": sensors}
     }
     for i in range(200):
-        size, reach = [dice.uniform(1, 4) for _ in range(3)], dice.uniform(8, 50)
+        size, distance = [rng.uniform(1, 4) for _ in range(3)], rng.uniform(8, 50)
         objects[f"box{i}"] = {
             "shape": {"box": size},
             "base": "fixed",
-            "position": [reach * math.cos(i), reach * math.sin(i), size[2] / 2],
-            "rpy": [0, 0, dice.uniform(0, math.pi)],
+            "position": [distance * math.cos(i), distance * math.sin(i), size[2] / 2],
+            "rpy": [0, 0, rng.uniform(0, math.pi)],
             "texture": str(ROOT / "fixtures/uav/brick.png"),
         }
     (folder / "boxes.yaml").write_text(json.dumps({"ground": True, "objects": objects}))
@@ -52,16 +52,16 @@ def figures(scene: Path, mode: str, *command: Path) -> list[float]:
 
 def measure() -> list[bool]:
     with tempfile.TemporaryDirectory() as name:
-        yard, uav, model = boxes(Path(name)), town(Path(name)), Path(name) / "boxes.mjb"
-        run([YOKE, "check", yard], YOKE_MUJOCO_SAVE=str(model))
+        box_scene, uav, model = boxes(Path(name)), town(Path(name)), Path(name) / "boxes.mjb"
+        run([YOKE, "check", box_scene], YOKE_MUJOCO_SAVE=str(model))
         scan, multi_ray, two, one, hits, their_hits = figures(
-            yard, "lockstep", PROGRAMS / "optics_trace", model
+            box_scene, "lockstep", PROGRAMS / "optics_trace", model
         )
         if abs(hits - their_hits) > 0.001 * hits:
             sys.exit(f"the scan has {hits:g} points, and mj_multiRay's has {their_hits:g}")
         met = [show("VLP-16 scan of 200 boxes", scan, "ms", 1 / 8, multi_ray)]
         met.append(show("  on two cores against one", two, "ms", TWO_CORES, one))
-        for what, scene in ("200 boxes", yard), ("the town", uav):
+        for what, scene in ("200 boxes", box_scene), ("the town", uav):
             image, bare, two, one = figures(scene, "lockstep", PROGRAMS / "optics_trace")
             met.append(show(f"640x480 image of {what}, JPEG", image, "ms", 5, bare))
             met.append(show("  rendered on two cores against one", two, "ms", TWO_CORES, one))

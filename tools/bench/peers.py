@@ -18,8 +18,8 @@ ENGINES = ("dartsim", "bullet-featherstone")
 Result = tuple[float, list[float]]  # microseconds a step, and the final positions
 
 
-def parse(said: str) -> Result:
-    microseconds, *positions = map(float, said.split())
+def parse(output: str) -> Result:
+    microseconds, *positions = map(float, output.split())
     return microseconds, positions
 
 

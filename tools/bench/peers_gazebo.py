@@ -1,5 +1,5 @@
-"""The arm in Gazebo. Its discovery is by multicast, so it runs only in a network of its own: this
-file is also the first process there."""
+"""The arm in Gazebo. Gazebo finds its peers by multicast, so it is run in a private network
+namespace. Run as a script, this file is that namespace's first process."""
 
 import json
 import os
@@ -56,7 +56,7 @@ def prepare() -> Path:
 
 
 def step(prefix: Path, urdf: Path, engine: str, warm_up: int, steps: int, free: bool) -> str:
-    """Returns what the controller prints. If Gazebo runs `free`, that is inside its server."""
+    """Returns the controller's output. With `free`, the controller runs in Gazebo's server."""
     settings = f"<warm_up>{warm_up}</warm_up><steps>{steps}</steps>" if free else ""
     world = urdf.with_name("world.sdf")
     world.write_text(WORLD.format(urdf=urdf, system=SYSTEM, settings=settings))
@@ -75,7 +75,7 @@ def step(prefix: Path, urdf: Path, engine: str, warm_up: int, steps: int, free: 
 
 
 def run_isolated(commands: list[Command], environment: dict[str, str]) -> None:
-    """Ends with the first command that does, and the namespace takes the rest with it."""
+    """Returns when any command ends. The end of the PID namespace then kills the others."""
     if run([IP, "-brief", "link", "show", "up"]):
         sys.exit("Gazebo is run only in a new network namespace, where no interface is up")
     run([IP, "link", "set", "lo", "up"])

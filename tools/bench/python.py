@@ -13,9 +13,9 @@ LOOPS = Path(__file__).with_name("python_loops.py")
 
 
 def time_loop(simulator: str, file: Path) -> tuple[float, list[float]]:
-    said = run([sys.executable, LOOPS, simulator, file], PYTHONPATH=str(BUILD / "python"))
+    output = run([sys.executable, LOOPS, simulator, file], PYTHONPATH=str(BUILD / "python"))
     # PyBullet prints lines of its own.
-    (line,) = (line for line in said.splitlines() if line[:1].isdigit())
+    (line,) = (line for line in output.splitlines() if line[:1].isdigit())
     microseconds, *positions = map(float, line.split())
     return microseconds, positions
 
@@ -29,7 +29,7 @@ def measure() -> list[bool]:
     for (_, ours), (_, mujoco), (_, bullet) in rounds:
         if math.dist(ours, mujoco) > 1e-12 or math.dist(ours, bullet) > 0.02:
             sys.exit(f"the loops ended in different states: {ours}, {mujoco}, {bullet}")
-    times = [statistics.median(turn[i][0] for turn in rounds) for i in range(len(files))]
+    times = [statistics.median(results[i][0] for results in rounds) for i in range(len(files))]
     return [
         show("Python loop, against MuJoCo's binding", times[0], "us", 1.2, times[1]),
         show("  against PyBullet's shared memory", times[0], "us", 1 / 2.5, times[2]),

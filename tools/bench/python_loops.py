@@ -49,7 +49,7 @@ def on_yoke(scene: str) -> None:
 
 
 def on_mujoco(file: str) -> None:
-    """At its quickest: the arrays are looked up once."""
+    """The fastest way to use the binding: its arrays are looked up only once."""
 
     def loop(targets: list[Any]) -> Any:
         position, velocity, torque = data.qpos, data.qvel, data.qfrc_applied
@@ -65,7 +65,7 @@ def on_mujoco(file: str) -> None:
 
 
 def serve_pybullet(key: int, client: Connection) -> None:
-    """A thread of PyBullet's own serves, until the client writes or ends."""
+    """PyBullet serves from its own thread, until the client writes to the pipe or ends."""
     bullet = importlib.import_module("pybullet")
     client.send(bullet.connect(bullet.SHARED_MEMORY_SERVER, key=key) >= 0)
     client.poll(None)
@@ -73,7 +73,7 @@ def serve_pybullet(key: int, client: Connection) -> None:
 
 
 def free_key() -> int:
-    """The server takes this System V key and the next. Its default could be someone else's."""
+    """An unused System V key. The server takes the next too, and its default may be in use."""
     taken = {int(row.split()[0]) for row in Path("/proc/sysvipc/shm").read_text().splitlines()[1:]}
     keys = random.sample(range(2**24, 2**30), 9)
     return next(key for key in keys if not taken & {key, key + 1})

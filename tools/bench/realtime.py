@@ -14,26 +14,29 @@ PRIORITY = "50"
 TICKS = PROGRAMS / "realtime_ticks"
 
 
-def tick(prefix: Command, steps: int, *words: str) -> list[float]:
+def run_ticks(prefix: Command, steps: int, *words: str) -> list[float]:
+    """The median and 99th percentile of lateness, and the drift, in microseconds."""
     return [float(word) for word in run([*prefix, TICKS, "--steps", str(steps), *words]).split()]
 
 
-def take_turns(yoke: Command, bare: Command) -> tuple[list[float], list[float]]:
-    """For each side, the median over its runs of each figure."""
-    turns = [(tick(yoke, ROUND_STEPS), tick(bare, ROUND_STEPS, "bare")) for _ in range(ROUNDS)]
+def time_alternately(yoke: Command, bare: Command) -> tuple[list[float], list[float]]:
+    """For Yoke and for the bare loop: the medians, over the rounds, of what run_ticks gives."""
+    rounds = [
+        (run_ticks(yoke, ROUND_STEPS), run_ticks(bare, ROUND_STEPS, "bare")) for _ in range(ROUNDS)
+    ]
     ours, theirs = (
         [statistics.median(figure) for figure in zip(*side, strict=True)]
-        for side in zip(*turns, strict=True)
+        for side in zip(*rounds, strict=True)
     )
     print(f"(the median lateness is {ours[0]:.1f} us against {theirs[0]:.1f} us)")
     return ours, theirs
 
 
-def share_a_minute(yoke: Command) -> tuple[float, float, float]:
-    """Both at once: from one minute to the next, a virtual machine's stalls differ tenfold."""
+def time_side_by_side(yoke: Command) -> tuple[float, float, float]:
+    """Runs both in the same minute, since a virtual machine's stalls vary tenfold over time."""
     with ThreadPoolExecutor() as threads:
-        bare = threads.submit(tick, [], MINUTE_STEPS, "bare")
-        _, p99, drift = tick(yoke, MINUTE_STEPS)
+        bare = threads.submit(run_ticks, [], MINUTE_STEPS, "bare")
+        _, p99, drift = run_ticks(yoke, MINUTE_STEPS)
         return p99, bare.result()[1], drift
 
 
@@ -44,7 +47,7 @@ def measure_with_options(yoke: Command) -> list[bool]:
     if trial.returncode != 0:
         print(f"(the row with SCHED_FIFO is skipped: {trial.stderr.strip()})")
         return []
-    ours, theirs = take_turns(
+    ours, theirs = time_alternately(
         [*yoke, *options, "--"], ["taskset", "--cpu-list", cpu, "chrt", "--fifo", PRIORITY]
     )
     return [show("  pinned, SCHED_FIFO, locked", ours[1], "us", 1.2, theirs[1])]
@@ -54,8 +57,8 @@ def measure() -> list[bool]:
     with tempfile.TemporaryDirectory() as folder:
         scene = arm_scene(Path(folder), gripper=False)
         yoke: Command = [YOKE, "run", "--quiet", "--name", NAME, "--mode", "realtime", scene]
-        ours, theirs = take_turns([*yoke, "--"], [])
-        p99, bare_p99, drift = share_a_minute([*yoke, "--"])
+        ours, theirs = time_alternately([*yoke, "--"], [])
+        p99, bare_p99, drift = time_side_by_side([*yoke, "--"])
         return [
             show("p99 lateness at 1 kHz", ours[1], "us", 1.2, theirs[1]),
             show("  over one minute, side by side", p99, "us", 1.2, bare_p99),

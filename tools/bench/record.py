@@ -15,8 +15,8 @@ SHORT_RUN, LONG_RUN = 20_000, 400_000
 def time_steps(scene: Path, file: Path) -> bool:
     def once(*flags: str | Path) -> float:
         file.unlink(missing_ok=True)
-        said = run([YOKE, "run", "--quiet", scene, *flags, "--", PROGRAMS / "controller"])
-        return float(said.split()[0])
+        output = run([YOKE, "run", "--quiet", scene, *flags, "--", PROGRAMS / "controller"])
+        return float(output.split()[0])
 
     pairs = [(once(), once("--record", file)) for _ in range(ROUNDS)]
     plain, recorded = map(statistics.median, zip(*pairs, strict=True))

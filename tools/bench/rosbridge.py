@@ -29,11 +29,11 @@ def microseconds_a_cloud(sender: str) -> float:
         port, size = map(int, server.stdout.readline().split())
         with socket.create_connection(("127.0.0.1", port), timeout=30) as reader:
             reader.sendall(HANDSHAKE)
-            room, left = bytearray(1 << 20), CLOUDS * size
-            reader.recv_into(room)
+            buffer, left = bytearray(1 << 20), CLOUDS * size
+            reader.recv_into(buffer)
             began = time.perf_counter()
             while left > 0:
-                left -= reader.recv_into(room) or left
+                left -= reader.recv_into(buffer) or left
             return (time.perf_counter() - began) / CLOUDS * 1e6
 
 
@@ -91,6 +91,6 @@ def fly_the_fixture() -> list[bool]:
 
 
 def measure() -> list[bool]:
-    turns = [(microseconds_a_cloud("yoke"), microseconds_a_cloud("bare")) for _ in range(9)]
-    ours, bare = map(statistics.median, zip(*turns, strict=True))
+    rounds = [(microseconds_a_cloud("yoke"), microseconds_a_cloud("bare")) for _ in range(9)]
+    ours, bare = map(statistics.median, zip(*rounds, strict=True))
     return [show("JSON cloud; bare libwebsockets", ours, "µs", 2, bare), *fly_the_fixture()]

@@ -23,7 +23,7 @@ def processor_seconds(pid: int) -> float:
 
 
 def step_and_clock() -> tuple[int, float]:
-    """Of several tries, the one whose moment is known best."""
+    """The step number and when it was read, from the quickest of five dumps."""
     tries = []
     for _ in range(5):
         began = time.monotonic()

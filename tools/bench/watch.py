@@ -16,12 +16,21 @@ def time_step(scene: Path, form: str | None) -> float:
     """Dump's own CPU time counts, since it must share the run's two cores."""
     log = scene.with_name("dump.txt")
     watch = f"exec {shlex.quote(str(YOKE))} dump --watch {RATE} {form} >{shlex.quote(str(log))}"
-    beside = [] if form is None else ["--with", watch]
-    said = run(
-        [YOKE, "run", "--quiet", scene, *beside, "--", PROGRAMS / "controller", f"--steps={STEPS}"],
+    watcher = [] if form is None else ["--with", watch]
+    output = run(
+        [
+            YOKE,
+            "run",
+            "--quiet",
+            scene,
+            *watcher,
+            "--",
+            PROGRAMS / "controller",
+            f"--steps={STEPS}",
+        ],
         set(sorted(os.sched_getaffinity(0))[:2]),
     )
-    microseconds = float(said.split()[0])
+    microseconds = float(output.split()[0])
     if form is not None:
         prints, due = log.read_text().count("lockstep"), RATE * STEPS * microseconds / 1e6
         if prints < 0.9 * due:
@@ -35,6 +44,6 @@ def measure() -> list[bool]:
         rounds = [[time_step(scene, form) for form in (None, "", "--json")] for _ in range(ROUNDS)]
     alone, tables, lines = (statistics.median(times) for times in zip(*rounds, strict=True))
     return [
-        show("arm beside dump --watch 100", tables, "us", 1.05, alone),
+        show("arm watcher dump --watch 100", tables, "us", 1.05, alone),
         show("  with --json", lines, "us", 1.05, alone),
     ]

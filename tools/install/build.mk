@@ -1,4 +1,4 @@
-# The rest of what a prefix holds, and the ways to install it. layout.py says what goes where.
+# Files that only an installation needs, and the targets that install. layout.py says what goes where.
 
 PREFIX ?= /usr/local
 INSTALLER := python3 -B tools/install
@@ -11,7 +11,7 @@ COMPLETIONS := $(addprefix $(BUILD)/share/,bash-completion/completions/yoke \
 MUJOCO_LICENCES := $(BUILD)/share/doc/yoke/mujoco
 INSTALLED_EXAMPLES := $(patsubst %.c,$(BUILD)/install/%,$(wildcard examples/*.c examples/cosim/*.c))
 
-# All of it is part of `all`, so that `sudo make install` leaves nothing of root's in the build.
+# They are built with `all`, so that `sudo make install` creates no root-owned files in the build.
 all: $(CMAKE_FILES) $(MAN_PAGE) $(COMPLETIONS) $(MUJOCO_LICENCES) $(INSTALLED_EXAMPLES) \
      $(BUILD)/install/examples/motor.fmu
 
@@ -33,7 +33,7 @@ $(MUJOCO_LICENCES): | $(MUJOCO_HEADER)
 	$(call say,CP,$@)
 	$(Q)tools/setup/mujoco.sh licences $(MUJOCO_DIR) $@
 
-# With the static library, since they lie deeper in a prefix than in the build.
+# Linked statically: they are installed deeper than they are built, which would break their rpath.
 $(INSTALLED_EXAMPLES): $(BUILD)/install/%: %.c $(LIBYOKE) $(HEADERS)
 	$(call say,CC,$<)
 	$(Q)$(COMPILE) $(LDFLAGS) -I$(BUILD)/include $< $(LIBYOKE) -pthread -lm -o $@

@@ -5,47 +5,49 @@ import shlex
 import sys
 from pathlib import Path
 
-from usage import Row, Usage, read
+from usage import Entry, Usage, read
 
-# Pipelines that every shell can run, which print a flag's values as they are just then.
-LISTINGS = {
+# Commands that print a flag's possible values when Tab is pressed. They suit all three shells.
+VALUE_COMMANDS = {
     "--name": r"command ls /dev/shm | sed -n 's/^yoke\.//p'",
     "--engine": "yoke version 2>/dev/null | grep '^engine ' | cut -d' ' -f2",
 }
 
 
-def listing(flag: Row) -> str | None:
+def value_command(flag: Entry) -> str | None:
     if choices := flag.choices():
         return r"printf '%s\n' " + " ".join(choices)
-    return LISTINGS.get(flag.name)
+    return VALUE_COMMANDS.get(flag.name)
 
 
-def kind(flag: Row) -> str:
-    """Which names the shell itself can offer as the value: FILE, DIR, COMMAND, GROUP or none."""
+def operand_type(flag: Entry) -> str:
+    """FILE, DIR, COMMAND or GROUP, which the shell completes by itself; otherwise empty."""
     word = flag.operands.partition(".")[0]
     return word if word in ("FILE", "DIR", "COMMAND", "GROUP") else ""
 
 
-def takes_file(word: Row) -> bool:
+def takes_file(word: Entry) -> bool:
     return "FILE" in word.operands
 
 
 def bash(overview: Usage, commands: dict[str, Usage]) -> str:
-    def names(rows: list[Row]) -> str:
+    def names(rows: list[Entry]) -> str:
         return shlex.quote(" ".join(row.name for row in rows))
 
     usages, values = [], []
     for name, usage in commands.items():
-        filed = [word for word in usage.words if takes_file(word)]
+        file_actions = [word for word in usage.subcommands if takes_file(word)]
         usages.append(
-            f"    {name}) flags={names(usage.flags)} actions={names(usage.words)}"
-            f" filed={names(filed)} files={usage.takes_files():d} runs={usage.takes_command():d} ;;"
+            f"    {name}) flags={names(usage.flags)} actions={names(usage.subcommands)}"
+            f" file_actions={names(file_actions)} takes_files={usage.takes_files():d}"
+            f" takes_command={usage.takes_command():d} ;;"
         )
         for flag in usage.flags:
             if flag.operands:
-                action = listing(flag) or (kind(flag) and f"_yoke_paths {kind(flag)}") or ":"
+                builtin = operand_type(flag)
+                action = value_command(flag) or (f"_yoke_paths {builtin}" if builtin else ":")
                 values.append(f"    '{name} {flag.name}') {action} ;;")
-    usages.append(f"    help | '') actions={names(overview.words)} ;;")
+    usages.append(f"    help | '') actions={names(overview.subcommands)} ;;")
     parts = {"USAGES": usages, "VALUES": values}
     template = Path(__file__).with_name("completion.bash.in").read_text()
     return re.sub(r" *# @([A-Z]+)@", lambda found: "\n".join(parts[found[1]]), template)
@@ -57,22 +59,22 @@ def zsh(overview: Usage, commands: dict[str, Usage]) -> str:
     def escape(text: str) -> str:
         return re.sub(r"([][:\\])", r"\\\1", text)
 
-    def describe(what: str, rows: list[Row]) -> str:
+    def describe(what: str, rows: list[Entry]) -> str:
         table = " ".join(shlex.quote(f"{row.name}:{row.text}") for row in rows)
         return f"{{local -a rows=({table}); _describe {what} rows}}"
 
-    def option(flag: Row) -> str:
+    def option(flag: Entry) -> str:
         if not flag.operands:
             return f"{flag.name}[{escape(flag.text)}]"
-        values = listing(flag)
-        action = f"{{compadd -- $({values})}}" if values else actions.get(kind(flag), " ")
+        values = value_command(flag)
+        action = f"{{compadd -- $({values})}}" if values else actions.get(operand_type(flag), " ")
         repeats = "*" if "repeatable" in flag.text else ""
         return f"{repeats}{flag.name}=[{escape(flag.text)}]:{escape(flag.operands)}:{action}"
 
     lines = [
         "#compdef yoke",
         "if ((CURRENT == 2)) || [[ $words[2] == help ]]; then",
-        f"    {describe('command', overview.words)}",
+        f"    {describe('command', overview.subcommands)}",
         "    return",
         "fi",
         "shift words; ((CURRENT--))",
@@ -80,9 +82,9 @@ def zsh(overview: Usage, commands: dict[str, Usage]) -> str:
     ]
     for name, usage in commands.items():
         specs = [option(flag) for flag in usage.flags]
-        if usage.words:
-            specs.append(f"1:action:{describe('action', usage.words)}")
-        if usage.takes_files() or any(map(takes_file, usage.words)):
+        if usage.subcommands:
+            specs.append(f"1:action:{describe('action', usage.subcommands)}")
+        if usage.takes_files() or any(map(takes_file, usage.subcommands)):
             specs.append("*:file:_files")
         lines.append(f"{name})")
         if usage.takes_command():
@@ -117,16 +119,18 @@ def fish(overview: Usage, commands: dict[str, Usage]) -> str:
         "end",
         "complete -c yoke -f",
     ]
-    for row in overview.words:
+    for row in overview.subcommands:
         add("__yoke_is; or __yoke_is help", "-a", row.name, "-d", quote(row.text))
     for name, usage in commands.items():
         here = f"__yoke_is {name}"
         for flag in usage.flags:
-            values = listing(flag)
-            action = f"-xa {quote(f'({values})')}" if values else actions.get(kind(flag), "-x")
+            values = value_command(flag)
+            action = (
+                f"-xa {quote(f'({values})')}" if values else actions.get(operand_type(flag), "-x")
+            )
             add(here, "-l", flag.name[2:], action if flag.operands else "", "-d", quote(flag.text))
-        chosen = "__fish_seen_subcommand_from " + " ".join(word.name for word in usage.words)
-        for word in usage.words:
+        chosen = "__fish_seen_subcommand_from " + " ".join(word.name for word in usage.subcommands)
+        for word in usage.subcommands:
             add(f"{here}; and not {chosen}", "-a", word.name, "-d", quote(word.text))
             if takes_file(word):
                 add(f"{here}; and __fish_seen_subcommand_from {word.name}", "-F")

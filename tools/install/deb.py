@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from layout import DOCS, PYTHON, SOURCE, stage
+from layout import DOCS, PYTHON, SOURCE, copy_installation
 
 CONTROL = """\
 Package: yoke
@@ -38,7 +38,7 @@ The licences of the libraries in the viewer's page are in
 /usr/share/yoke/viewer/licenses.txt.
 """
 
-# What the build leaves out with only a warning, and a package that is handed on must have.
+# The build only warns when it cannot make these, but a package must not ship without them.
 REQUIRED = ("share/yoke/viewer/index.html", f"{DOCS}/mujoco/LICENSE")
 
 
@@ -47,7 +47,7 @@ def output(*command: str | Path, folder: Path | None = None) -> str:
 
 
 def needed_libraries(root: Path, files: list[Path]) -> str:
-    """dpkg-shlibdeps wants to run in a source package, above the folder debian/yoke."""
+    """The value of Depends. dpkg-shlibdeps needs a source package around debian/yoke."""
     (root.parent / "control").write_text("Source: yoke\n\nPackage: yoke\nArchitecture: any\n")
     binaries = [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
     found = output("dpkg-shlibdeps", "-O", "--warnings=0", *binaries, folder=root.parents[1])
@@ -55,12 +55,12 @@ def needed_libraries(root: Path, files: list[Path]) -> str:
 
 
 def maintainer() -> str:
-    """Whoever builds the package, if they have told Debian's tools who they are."""
+    """From DEBFULLNAME and DEBEMAIL, as Debian's own tools take it."""
     name, address = os.environ.get("DEBFULLNAME", "The Yoke authors"), os.environ.get("DEBEMAIL")
     return f"{name} <{address}>" if address else name
 
 
-def describe(root: Path, version: str, architecture: str) -> None:
+def write_control_files(root: Path, version: str, architecture: str) -> None:
     files = sorted(path for path in root.rglob("*") if path.is_file() and not path.is_symlink())
     folder = root / "DEBIAN"
     folder.mkdir()
@@ -92,12 +92,12 @@ def main(build: str, version: str) -> None:
     package = f"{build}/yoke_{version}_{architecture}.deb"
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "debian/yoke")
-        stage(Path(build), root / "usr")
+        copy_installation(Path(build), root / "usr")
         (root / "usr" / DOCS / "copyright").write_text((SOURCE / "LICENSE").read_text() + NOTICES)
         output("gzip", "-9n", *root.glob("usr/share/man/*/*"))
         zsh = root / "usr/share/zsh"  # Debian's zsh reads site-functions only in /usr/local
         (zsh / "site-functions").rename(zsh / "vendor-completions")
-        describe(root, version, architecture)
+        write_control_files(root, version, architecture)
         output("dpkg-deb", "--root-owner-group", "--build", root, package)
     print(f"Made {package}")
 

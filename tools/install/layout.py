@@ -1,4 +1,4 @@
-"""What is installed, and where below the prefix."""
+"""What is installed, and where below the prefix. install.py and deb.py both start from this."""
 
 import os
 import shutil
@@ -9,56 +9,57 @@ SOURCE = Path(__file__).resolve().parents[2]
 DOCS = "share/doc/yoke"
 PYTHON = "lib/python3/dist-packages"
 
-# (from, to): the build is already in the shape of a prefix.
-BUILT = [
+# Pairs of (source, destination). The build folder is already laid out like a prefix.
+FROM_BUILD = [
     *((folder, folder) for folder in ("bin", "include", "lib", "libexec", "share")),
     ("python", PYTHON),
     ("install/examples", "libexec/yoke/examples"),
 ]
-WRITTEN = [
+FROM_SOURCE = [
     *((page.name, f"{DOCS}/{page.name}") for page in SOURCE.glob("*.md")),
     *((name, f"{DOCS}/{name}") for name in ("LICENSE", "docs", "proto/click/Messaging.proto")),
     ("fixtures", "share/yoke/fixtures"),
     ("examples", "share/yoke/examples"),
     ("adapters/fmi/fmi2.h", "share/yoke/adapters/fmi/fmi2.h"),  # which the example FMU includes
 ]
-# With these, the manual's commands run in share/yoke as they do in a checkout, and its links hold.
+# These links let the manual's commands run in share/yoke, and its relative links resolve.
 LINKS = {
     "share/yoke/build/examples": "../../../libexec/yoke/examples",
     f"{DOCS}/examples": "../../yoke/examples",
     f"{DOCS}/fixtures": "../../yoke/fixtures",
     f"{DOCS}/shm": "../../../include/yoke/shm",
 }
-LEFT_OUT = shutil.ignore_patterns(".*", "__pycache__", "build.mk", "libmujoco.so")
+IGNORED = shutil.ignore_patterns(".*", "__pycache__", "build.mk", "libmujoco.so")
 
 
-def finish(file: Path) -> None:
-    """Gives a file its mode, whatever the umask, and takes out the paths of the build."""
+def set_mode_and_strip(file: Path) -> None:
+    """Sets the file's mode whatever the umask, and strips debug data, which has build paths."""
     with file.open("rb") as stream:
         magic = stream.read(4)
     is_binary, is_library = magic == b"\x7fELF", ".so" in file.suffixes
     file.chmod(0o755 if magic[:2] == b"#!" or (is_binary and not is_library) else 0o644)
     if (is_binary or file.suffix == ".a") and not file.name.startswith("libmujoco"):
-        what = "--strip-unneeded" if is_binary else "--strip-debug"
-        subprocess.run([os.environ.get("STRIP") or "strip", what, file], check=True)
+        level = "--strip-unneeded" if is_binary else "--strip-debug"
+        subprocess.run([os.environ.get("STRIP") or "strip", level, file], check=True)
 
 
-def stage(build: Path, prefix: Path) -> None:
-    """Lays out the whole installation in a new folder."""
-    for base, places in (build, BUILT), (SOURCE, WRITTEN):
-        for origin, place in places:
-            (prefix / place).parent.mkdir(parents=True, exist_ok=True)
-            if (base / origin).is_dir():
-                shutil.copytree(base / origin, prefix / place, True, LEFT_OUT, dirs_exist_ok=True)
+def copy_installation(build: Path, prefix: Path) -> None:
+    """Writes the whole installation into `prefix`, which must be a new folder."""
+    for base, copies in (build, FROM_BUILD), (SOURCE, FROM_SOURCE):
+        for origin, destination in copies:
+            source, target = base / origin, prefix / destination
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_dir():
+                shutil.copytree(source, target, symlinks=True, ignore=IGNORED, dirs_exist_ok=True)
             else:
-                shutil.copy2(base / origin, prefix / place)
-    for link, target in LINKS.items():
+                shutil.copy2(source, target)
+    for link, linked in LINKS.items():
         (prefix / link).parent.mkdir(exist_ok=True)
-        (prefix / link).symlink_to(target)
+        (prefix / link).symlink_to(linked)
     for path in prefix, *prefix.rglob("*"):
         if path.is_symlink():
             continue
         if path.is_dir():
             path.chmod(0o755)
         else:
-            finish(path)
+            set_mode_and_strip(path)

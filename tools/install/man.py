@@ -4,17 +4,17 @@ import re
 import sys
 from pathlib import Path
 
-from usage import Row, Usage, read
+from usage import Entry, Usage, read
 
 
 def escape(text: str) -> str:
-    """Plain text as roff, with what is in `backquotes` in bold."""
+    """Turns plain text into roff. Text in `backquotes` becomes bold."""
     text = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq")
     text = re.sub(r"`(.*?)`", r"\\fB\1\\fR", text, flags=re.DOTALL)
     return re.sub(r"^\.", r"\\&.", text, flags=re.MULTILINE)
 
 
-def table(rows: list[Row]) -> list[str]:
+def table(rows: list[Entry]) -> list[str]:
     lines = []
     for row in rows:
         operands = rf" \fI{escape(row.operands)}\fR" if row.operands else ""
@@ -26,7 +26,9 @@ def section(name: str, usage: Usage) -> list[str]:
     lines = [f".SS yoke {escape(name)}", rf"\fB{escape(usage.synopsis)}\fR"]
     for paragraph in usage.paragraphs:
         lines += [".PP", escape(paragraph)]
-    return lines + table(usage.words + [flag for flag in usage.flags if flag.name != "--help"])
+    return lines + table(
+        usage.subcommands + [flag for flag in usage.flags if flag.name != "--help"]
+    )
 
 
 def page(yoke: str, version: str) -> str:
@@ -35,7 +37,7 @@ def page(yoke: str, version: str) -> str:
         "VERSION": version,
         "SYNOPSIS": escape(overview.synopsis),
         "DESCRIPTION": "\n.PP\n".join(map(escape, overview.paragraphs)),
-        "OVERVIEW": "\n".join(table(overview.words)),
+        "OVERVIEW": "\n".join(table(overview.subcommands)),
         "COMMANDS": "\n".join(line for each in commands.items() for line in section(*each)),
     }
     template = Path(__file__).with_name("yoke.1.in").read_text()

@@ -1,4 +1,4 @@
-"""Reads the command line from the programs' own --help, so that it is described only there."""
+"""Parses the programs' --help, from which the man page and the shell completions are made."""
 
 import re
 import subprocess
@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 
 @dataclass
-class Row:
-    """One line of a table: a command, a flag or an action."""
+class Entry:
+    """One indented line of a help text: a subcommand or a flag."""
 
     name: str
     operands: str
     text: str
 
     def choices(self) -> list[str]:
-        """A flag's values, where its placeholder or the whole of its text is a list of them."""
+        """A flag's values, if its operand reads "a|b" or its text ends in ": a, b or c"."""
         if re.fullmatch(r"[a-z0-9]+(\|[a-z0-9]+)+", self.operands):
             return self.operands.split("|")
         listing = re.sub(r" \(.*?\)", "", self.text).rpartition(": ")[2]
@@ -25,8 +25,8 @@ class Row:
 class Usage:
     synopsis: str
     paragraphs: list[str]
-    words: list[Row]  # one of these is the first operand
-    flags: list[Row]
+    subcommands: list[Entry]  # the choices for the first operand, as `step` is for `yoke ctl`
+    flags: list[Entry]
 
     def takes_files(self) -> bool:
         return bool(re.search(r"(?<!\S)\[?(FILE|SCENE)", re.sub(r" --?\w+ \S+", "", self.synopsis)))
@@ -41,9 +41,9 @@ def parse(text: str) -> Usage:
     prose = []
     for line in body.splitlines():
         if flag := re.fullmatch(r"  (--\S+) (\S*) +(.*)", line):
-            usage.flags.append(Row(flag[1], flag[2].strip("'"), flag[3]))
+            usage.flags.append(Entry(flag[1], flag[2].strip("'"), flag[3]))
         elif word := re.fullmatch(r"  ([a-z][a-z-]*)((?: \S+)*)  +(.*)", line):
-            usage.words.append(Row(word[1], word[2].strip(), word[3]))
+            usage.subcommands.append(Entry(word[1], word[2].strip(), word[3]))
         else:
             prose.append(line)
     usage.paragraphs = re.split(r"\n\n+", "\n".join(prose).strip())
@@ -57,5 +57,5 @@ def read(yoke: str) -> tuple[Usage, dict[str, Usage]]:
         return parse(subprocess.check_output([yoke, "help", *words], encoding="utf-8"))
 
     overview = ask()
-    commands = {row.name: ask(row.name) for row in overview.words if row.name != "help"}
+    commands = {row.name: ask(row.name) for row in overview.subcommands if row.name != "help"}
     return overview, commands

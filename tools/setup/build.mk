@@ -7,7 +7,7 @@ MUJOCO_HEADER := $(MUJOCO_DIR)/include/mujoco/mujoco.h
 VENV := .deps/venv
 export SETUP
 
-# need-X makes sure of the packages that the packages.txt files list for X.
+# need-X installs the system packages that the packages.txt files list in group X.
 need-%:
 	@tools/setup/packages.sh $*
 
@@ -19,10 +19,10 @@ $(VENV)/bin/pip:
 	@echo "Making a Python environment in $(VENV)"
 	@python3 -m venv $(VENV)
 
-# The tests of a part list the packages that they need in a requirements.txt beside them.
+# A folder of tests lists the Python packages that it needs in its own requirements.txt.
 $(VENV)/test.installed: $(shell find tests -name requirements.txt -not -path '*/node_modules/*')
 
-# $(VENV)/X.installed stands for the packages in tools/setup/requirements-X.txt.
+# $(VENV)/X.installed is a stamp file: tools/setup/requirements-X.txt has been installed.
 $(VENV)/%.installed: tools/setup/requirements-%.txt | $(VENV)/bin/pip
 	@echo "Installing into $(VENV):" $$(grep -hv '^#' $^)
 	@flock $(VENV) $(VENV)/bin/pip install --quiet --disable-pip-version-check $(addprefix -r ,$^)

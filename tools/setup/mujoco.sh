@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: mujoco.sh fetch VENV VERSION DIR   unpack MuJoCo's C library from its makers' wheel
+# usage: mujoco.sh fetch VENV VERSION DIR   unpack MuJoCo's C library from its official wheel
 #        mujoco.sh copy DIR TO              copy the library in DIR to TO, under its soname
 #        mujoco.sh licences DIR TO          copy its licences into the folder TO
 set -euo pipefail
@@ -45,7 +45,7 @@ copy() {
     exit 1
 }
 
-# Where the wheel has them, and where its makers' archives do.
+# The wheel keeps them in licenses/, and MuJoCo's release archives at their top.
 licences() {
     local file
     mkdir -p "$2"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# usage: packages.sh PART
-# Each adapter and engine lists its own in a packages.txt like the one here.
-# Installs those of PART's system packages that are missing, or lists them where it cannot.
+# usage: packages.sh GROUP
+# Installs the missing system packages of GROUP, or lists them if it cannot install.
+# They are listed in the packages.txt here, and in that of each adapter and engine.
 set -euo pipefail
 list=$(dirname "$0")/packages.txt
 shopt -s nullglob
@@ -19,13 +19,14 @@ present() {
     esac >/dev/null 2>&1
 }
 
-# Parallel make runs several of these at once, and apt runs only one at a time.
+# Parallel make runs several of these at once, and apt runs only one at a time. The lock is
+# on the root folder, which every user and every checkout can open.
 exec 9</
 flock 9
 
 missing=()
-while read -r part package probe; do
-    if [[ $part == "$1" || $part == compiler ]] && ! present "$probe"; then
+while read -r group package probe; do
+    if [[ $group == "$1" || $group == compiler ]] && ! present "$probe"; then
         missing+=("$package")
     fi
 done < <(cat "${lists[@]}")

@@ -1,10 +1,10 @@
-"""What the manual links to or names is there, and what is there is in the manual."""
+"""What the manual links to or names exists, and every page and flag is in the manual."""
 
 import re
 
 import pytest
 
-from harness import ROOT
+from harness import BUILD, ROOT
 from manual import PAGES, prose
 
 FOLDERS = "shm|kernel|adapters|proto|tools|tests|fixtures|examples|docs"
@@ -17,7 +17,7 @@ def anchors(page):
 
 
 def links(page):
-    """Those within the checkout, each as a file and an anchor."""
+    """The page's relative links, each as a file and an anchor."""
     for target in re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
         if "://" not in target:
             file, _, anchor = target.partition("#")
@@ -42,7 +42,7 @@ def test_named_files_exist(page):
 
 @each_page
 def test_named_functions_and_constants_exist(page):
-    headers = [*ROOT.glob("shm/yoke*.h"), ROOT / "kernel/engine/engine.h"]
+    headers = [*BUILD.glob("include/*.h"), *BUILD.glob("include/**/engine.h")]
     declared = set(re.findall(r"\w+", "".join(x.read_text() for x in headers)))
     named = re.findall(r"`(yoke_[a-z_]+|YOKE_(?:ERROR|IN)_\w+)[`(]", prose(page))
     assert [x for x in named if x not in declared] == []

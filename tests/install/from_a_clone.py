@@ -24,6 +24,10 @@ CMAKE_LISTS = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/install.md").read_t
 IS_ROOT = os.geteuid() == 0
 NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups") if IS_ROOT else ()
 
+# Optimising and compressing take most of the time, and change nothing about which files are needed.
+# Some debug data stays, since installing must strip the build's paths from it.
+QUICK_BUILD = {"CFLAGS": "-O0 -g1", "DPKG_DEB_COMPRESSOR_LEVEL": "0"}
+
 # Whatever dpkg changes lands in memory, is seen by no other process, and goes when this ends.
 OVERLAYS = """
 mount -t tmpfs changes "$0"
@@ -36,8 +40,8 @@ echo ready; read -r _
 
 
 @dataclass
-class Made:
-    source: Path  # where it was
+class Artifacts:
+    source: Path  # where the clone was built; it has since been moved
     prefix: Path
     package: Path
 
@@ -45,7 +49,7 @@ class Made:
 @dataclass
 class Installed:
     prefix: Path
-    enter: tuple = ()  # what leads a command that is to see it
+    enter: tuple = ()  # the command prefix under which it is visible
 
 
 @contextlib.contextmanager
@@ -57,24 +61,25 @@ def open_folder():
 
 
 @pytest.fixture(scope="module")
-def made():
+def artifacts():
     with open_folder() as folder:
         source = folder / "source-of-yoke"
         subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), source], check=True)
-        outer = {"MAKEFLAGS", "MAKELEVEL", "BUILD", "SANITIZE"}
+        outer = {"MAKEFLAGS", "MAKELEVEL", "BUILD", "SANITIZE", "WERROR"}
         environment = {name: value for name, value in os.environ.items() if name not in outer}
+        environment |= QUICK_BUILD
         make = "make", "install", "deb", f"DESTDIR={folder}/stage", "PREFIX=/opt/yoke"
         subprocess.run(make, cwd=source, env=environment, check=True, timeout=3000)
         (package,) = source.glob("build/*.deb")
         package = package.rename(folder / package.name)
         prefix = (folder / "stage/opt/yoke").rename(folder / "moved")
         source.rename(folder / "away").chmod(0o700)
-        yield Made(source, prefix, package)
+        yield Artifacts(source, prefix, package)
 
 
 @contextlib.contextmanager
 def private_system():
-    """Yields what leads a command that may change /usr, /etc and /var without harm."""
+    """Yields a command prefix under which changes to /usr, /etc and /var are private."""
     with open_folder() as changes:
         holder = "unshare", "--mount", "--propagation=private", "sh", "-ec", OVERLAYS, changes
         with subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
@@ -84,16 +89,16 @@ def private_system():
 
 
 @pytest.fixture(scope="module", params=["prefix", "unpacked", "dpkg"])
-def installed(request, made):
+def installed(request, artifacts):
     if request.param == "prefix":
-        yield Installed(made.prefix)
+        yield Installed(artifacts.prefix)
     elif request.param == "unpacked":
         with open_folder() as root:
-            subprocess.run(["dpkg-deb", "--extract", made.package, root], check=True)
+            subprocess.run(["dpkg-deb", "--extract", artifacts.package, root], check=True)
             yield Installed(root / "usr")
     else:
         with private_system() as enter:
-            subprocess.run([*enter, "dpkg", "--install", made.package], check=True)
+            subprocess.run([*enter, "dpkg", "--install", artifacts.package], check=True)
             yield Installed(Path("/usr"), enter)
 
 
@@ -102,7 +107,7 @@ class User(Harness):
 
     def __init__(self, home, installed):
         super().__init__(home)
-        self.lead, self.prefix = (*installed.enter, *NOBODY), installed.prefix
+        self.command_prefix, self.prefix = (*installed.enter, *NOBODY), installed.prefix
         self.examples = self.prefix / "share/yoke"
         self.environment = {"HOME": str(home), "YOKE_NAME": self.name, "PATH": "/usr/bin:/bin"}
         if self.prefix != Path("/usr"):
@@ -113,7 +118,7 @@ class User(Harness):
             }
 
     def spawn(self, *command, **options):
-        return super().spawn(*self.lead, *command, **options)
+        return super().spawn(*self.command_prefix, *command, **options)
 
     def command(self, *arguments):
         return "yoke", *arguments
@@ -213,25 +218,25 @@ def test_the_systems_python_imports_the_package_and_launches_a_scene(user):
     assert user.execute("python3", "-c", script, scene).stdout == "[0.5]\n"
 
 
-def test_no_file_holds_a_path_of_the_build(made):
-    files = [path for path in made.prefix.rglob("*") if path.is_file()]
-    assert made.prefix / "share/doc/yoke/mujoco/LICENSES_THIRD_PARTY.md" in files
+def test_no_file_holds_a_path_of_the_build(artifacts):
+    files = [path for path in artifacts.prefix.rglob("*") if path.is_file()]
+    assert artifacts.prefix / "share/doc/yoke/mujoco/LICENSES_THIRD_PARTY.md" in files
     contents = {path: path.read_bytes() for path in files}
-    for path in made.prefix.rglob("*.fmu"):
+    for path in artifacts.prefix.rglob("*.fmu"):
         with zipfile.ZipFile(path) as archive:
             contents |= {path / name: archive.read(name) for name in archive.namelist()}
-    traces = re.compile(f"{made.source.parent.name}|/opt/yoke/(lib|share)".encode())
+    traces = re.compile(f"{artifacts.source.parent.name}|/opt/yoke/(lib|share)".encode())
     assert [path for path, content in contents.items() if traces.search(content)] == []
 
 
-def test_make_uninstall_needs_no_build_and_empties_the_prefix(made, tmp_path):
-    shutil.copytree(made.prefix, tmp_path / "opt", symlinks=True)
+def test_make_uninstall_needs_no_build_and_empties_the_prefix(artifacts, tmp_path):
+    shutil.copytree(artifacts.prefix, tmp_path / "opt", symlinks=True)
     places = f"DESTDIR={tmp_path}", "PREFIX=/opt", f"BUILD={tmp_path}/absent"
     subprocess.run(["make", "uninstall", *places], cwd=ROOT, check=True)
     assert list(tmp_path.rglob("*")) == [tmp_path / "opt"]
 
 
-def test_removing_the_package_leaves_nothing(made):
+def test_removing_the_package_leaves_nothing(artifacts):
     script = """
         find /usr | sort >$0/before
         dpkg --install $1
@@ -240,5 +245,5 @@ def test_removing_the_package_leaves_nothing(made):
         find /usr | sort | comm -13 $0/before - >$0/new
     """
     with private_system() as enter, open_folder() as folder:
-        subprocess.run([*enter, "sh", "-ec", script, folder, made.package], check=True)
+        subprocess.run([*enter, "sh", "-ec", script, folder, artifacts.package], check=True)
         assert "yoke" not in (folder / "new").read_text().lower()

@@ -21,7 +21,7 @@ ADAPTERS = {"click", "rosbridge", "optics", "motor", "record", "view"}
 
 
 @pytest.fixture
-def figure(capsys):
+def report(capsys):
     def show(text):
         if storm.LONG:
             with capsys.disabled():
@@ -30,7 +30,7 @@ def figure(capsys):
     return show
 
 
-class Plant:
+class FullRun:
     """Click has the robot's elbow, and an FMU a pendulum; the claim "robot" is left to the test."""
 
     def __init__(self, yoke):
@@ -76,7 +76,7 @@ class Plant:
     def adapters(self, sim):
         """Those that are ready, by name."""
         everyone = sim.status().participants
-        return {x.name: x for x in everyone if x.address is not None and storm.living(x.pid)}
+        return {x.name: x for x in everyone if x.address is not None and storm.live_process(x.pid)}
 
     def await_adapters(self, sim):
         def ready():
@@ -85,9 +85,9 @@ class Plant:
 
         wait_until(ready, 60)
 
-    def lives_of(self, name):
+    def each_start_of(self, name):
         """Yields the adapter each time that it is ready, until the test is over."""
-        sim = storm.look(self.yoke)
+        sim = storm.inspect(self.yoke)
         while not self.over.wait(0.005):
             if adapter := self.adapters(sim).get(name):
                 yield adapter
@@ -96,8 +96,8 @@ class Plant:
         """Nothing may be left but the segment of a kernel that was killed."""
         self.run.wait(60)
         with contextlib.suppress(AssertionError):
-            wait_until(lambda: not storm.family(self.run))
-        assert storm.family(self.run) == []
+            wait_until(lambda: not storm.session_processes(self.run))
+        assert storm.session_processes(self.run) == []
         assert list(self.temporary.iterdir()) == []
 
     def control_by_click(self, adapter, track, is_lost):
@@ -135,9 +135,9 @@ class Plant:
         with contextlib.suppress(OSError, WebSocketException):
             peer = Peer.to(adapter.address, close_timeout=0.1, open_timeout=60)
             with contextlib.closing(peer.socket):
-                peer.send("subscribe", topic="/rig/camera/depth", compression="cbor")
+                peer.send("subscribe", topic="/tripod/camera/depth", compression="cbor")
                 while not self.over.is_set():
-                    image = peer.next("/rig/camera/depth")
+                    image = peer.next("/tripod/camera/depth")
                     depths = array("f", image["data"])
                     distance = storm.WALL_DISTANCE + seconds(image["header"]["stamp"])
                     assert [min(depths), max(depths)] == approx([distance] * 2, abs=0.005)
@@ -145,14 +145,14 @@ class Plant:
 
     def close(self):
         self.over.set()
-        for process in storm.family(self.run) if self.run else ():
+        for process in storm.session_processes(self.run) if self.run else ():
             storm.send(process.pid, signal.SIGKILL)
         self.threads.shutdown()
         self.context.term()
 
 
 @pytest.fixture
-def plant(yoke):
-    made = Plant(yoke)
+def full_run(yoke):
+    made = FullRun(yoke)
     yield made
     made.close()

@@ -21,11 +21,11 @@ root_only = pytest.mark.skipif(os.geteuid() != 0, reason="only root can become a
 
 
 def start(yoke, *flags, **changes):
-    """Returns a view of a run whose robot has its controllers."""
+    """Starts a kernel and the robot's controllers. Returns a read-only client."""
     scene = yoke.scene(storm.scene(yoke, changes.pop("camera", False)) | changes)
     yoke.kernel = yoke.spawn(KERNEL, "--name", yoke.name, "--rtf", 20, *flags, scene)
-    sim = storm.look(yoke)
-    yoke.controllers = [storm.join(yoke, part) for part in storm.CONTROLLERS]
+    sim = storm.inspect(yoke)
+    yoke.controllers = [storm.spawn_client(yoke, role) for role in storm.CONTROLLERS]
     wait_until(lambda: len(storm.claims(sim)) == 2)
     return sim
 
@@ -51,13 +51,13 @@ def pause_and_stop(yoke):
     return state
 
 
-def assert_calm_bits(yoke, state):
+def assert_same_bits_without_faults(yoke, state):
     yoke.spawn(KERNEL, "--name", yoke.name, yoke.scene(storm.scene(yoke)))
     tool = Puppet(yoke, role="observer")
     tool("pause")
-    for part in storm.CONTROLLERS:
-        storm.join(yoke, part)
-    sim = storm.look(yoke)
+    for role in storm.CONTROLLERS:
+        storm.spawn_client(yoke, role)
+    sim = storm.inspect(yoke)
     wait_until(lambda: len(storm.claims(sim)) == 2)
     tool.send("advance", state["step"])
     wait_until(lambda: not tool.is_blocked(1), 600)
@@ -67,17 +67,17 @@ def assert_calm_bits(yoke, state):
 
 
 @pytest.mark.parametrize("role", ROLES)
-def test_noise_on_all_of_a_clients_pages_changes_no_bit(yoke, figure, role):
-    """Lockstep waits for a controller or a follower that has lost its way as for one that hangs:
-    by name, and until it goes."""
+def test_noise_on_all_of_a_clients_pages_changes_no_bit(yoke, report, role):
+    """Lockstep treats a controller or follower with corrupt pages like one that hangs: it names
+    it in `waiting_for`, and waits until it has gone."""
     sim, faulty = start(yoke), None
     for seed in SEEDS:
         if faulty:
-            storm.end(yoke, faulty)
+            storm.kill_process(yoke, faulty)
         faulty = misbehave(yoke, "noise", role, seed)
         assert faulty.said >= 36 << 10
         if role in ("writer", "observer"):
-            storm.let_run(sim, STEPS // len(SEEDS))
+            storm.await_steps(sim, STEPS // len(SEEDS))
             continue
         goal = sim.status().steps + 100
         culprit = [{"spare"}, {"faulty"}]
@@ -86,33 +86,33 @@ def test_noise_on_all_of_a_clients_pages_changes_no_bit(yoke, figure, role):
                 (status := sim.status()).steps >= goal or set(status.waiting_for) in culprit
             )
         )
-        storm.end(yoke, faulty)
-        storm.let_run(sim, STEPS // len(SEEDS))
+        storm.kill_process(yoke, faulty)
+        storm.await_steps(sim, STEPS // len(SEEDS))
         faulty = misbehave(yoke, "noise", role, seed + 1)
     state = pause_and_stop(yoke)
-    assert_calm_bits(yoke, state)
-    figure(f"noise as {role}, {len(SEEDS)} seeds: the same bits after {state['step']} steps")
+    assert_same_bits_without_faults(yoke, state)
+    report(f"noise as {role}, {len(SEEDS)} seeds: the same bits after {state['step']} steps")
 
 
 def test_in_realtime_noise_in_every_role_at_once_holds_nobody_up(yoke):
     sim = start(yoke, "--mode", "realtime")
     faulty = [misbehave(yoke, "noise", role, seed) for seed, role in enumerate(ROLES)]
-    storm.let_run(sim, STEPS)
+    storm.await_steps(sim, STEPS)
     assert [process.poll() for process in faulty] == [None] * 4
     pause_and_stop(yoke)
 
 
 @pytest.mark.parametrize("role", ROLES if storm.LONG else ["observer"])
 @pytest.mark.parametrize("fault", [("forks",), ("flood", "cheap"), ("flood", "costly")], ids=str)
-def test_forks_and_floods_change_no_bit(yoke, figure, fault, role):
+def test_forks_and_floods_change_no_bit(yoke, report, fault, role):
     sim = start(yoke)
     faulty = misbehave(yoke, fault[0], role, *fault[1:])
     began, steps = time.monotonic(), STEPS // 10 if role in ("controller", "follower") else STEPS
-    storm.let_run(sim, steps)
+    storm.await_steps(sim, steps)
     rate = steps / (time.monotonic() - began)
     assert faulty.poll() is None, faulty.stderr.read()
-    assert_calm_bits(yoke, pause_and_stop(yoke))
-    figure(f"{' '.join(fault)} as {role}: the same bits, at {rate:.0f} of 20480 steps/s")
+    assert_same_bits_without_faults(yoke, pause_and_stop(yoke))
+    report(f"{' '.join(fault)} as {role}: the same bits, at {rate:.0f} of 20480 steps/s")
 
 
 def test_a_flood_of_costly_commands_leaves_the_steps_their_share(yoke):
@@ -134,18 +134,18 @@ def test_a_flood_of_costly_commands_leaves_the_steps_their_share(yoke):
 
 
 @pytest.mark.parametrize("limit", [None, 1024] if storm.LONG else [None])
-def test_a_client_that_takes_every_seat_leaves_the_others_and_a_tool_theirs(yoke, limit):
+def test_a_client_that_fills_the_participant_table_locks_out_no_controller_or_tool(yoke, limit):
     sim = start(yoke, **{"limits": {"participants": limit}} if limit else {})
-    seats = limit or 64
+    places = limit or 64
     hog = ("prlimit", "--nofile=2048", PROGRAMS / "faulty_client", "seats", "observer")
-    assert int(yoke.spawn(*hog).stdout.readline()) == seats - 2
+    assert int(yoke.spawn(*hog).stdout.readline()) == places - 2
     refusal = Puppet(yoke, role="observer", expect=BUSY).attached.error
-    assert f"already has its {seats} participants; raise limits.participants" in refusal
-    storm.let_run(sim, 300)
-    assert_calm_bits(yoke, pause_and_stop(yoke))
+    assert f"already has its {places} participants; raise limits.participants" in refusal
+    storm.await_steps(sim, 300)
+    assert_same_bits_without_faults(yoke, pause_and_stop(yoke))
 
 
-def test_more_seats_than_the_limit_are_refused(yoke):
+def test_more_participants_than_the_limit_are_refused(yoke):
     done = yoke("check", yoke.scene({"limits": {"participants": 1025}}), status=2)
     assert "1024" in done.stderr
 
@@ -169,7 +169,7 @@ def await_images(sim, camera, count):
 def test_a_renderers_noise_harms_no_subscriber_and_ends_with_it(yoke):
     sim = start(yoke, "--rtf", 1, camera=True)
     with storm.binding.attach(yoke.name, role="observer") as watcher:
-        camera = watcher.subscribe("rig/camera")
+        camera = watcher.subscribe("tripod/camera")
         for seed in SEEDS:
             faulty = misbehave(yoke, "render_noise", "observer", seed)
             assert faulty.said > 32 * 24 * 7 * 4 + (36 << 10)
@@ -179,12 +179,12 @@ def test_a_renderers_noise_harms_no_subscriber_and_ends_with_it(yoke):
                     camera.next(0.001).depth.tobytes()
                 except (storm.binding.NotFoundError, TimeoutError):
                     continue
-            storm.end(yoke, faulty)
+            storm.kill_process(yoke, faulty)
             successor = yoke.spawn(YOKE, "optics", "--threads", 1)
             wait_until(lambda: "optics/frames" in [x.name for x in sim.status().participants], 60)
             await_images(sim, camera, 3)
-            storm.end(yoke, successor)
-    assert_calm_bits(yoke, pause_and_stop(yoke))
+            storm.kill_process(yoke, successor)
+    assert_same_bits_without_faults(yoke, pause_and_stop(yoke))
 
 
 def test_a_forked_child_does_not_keep_its_dead_parents_camera(yoke):

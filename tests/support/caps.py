@@ -31,7 +31,7 @@ def cost(yoke, *command, status=0, **options):
 
 
 def caps(megabytes=1024, seconds=5):
-    """The words to put before a command, as for a server that yoke.spawn starts.
+    """A command prefix that sets the caps.
 
     AddressSanitizer reserves terabytes of addresses, so there the cap is on resident memory.
     """

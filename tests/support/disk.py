@@ -14,7 +14,7 @@ rm -r "$0" && cp -a . "$0" && exit $status
 
 
 def on_small_disk(folder, kilobytes):
-    """The words to put before a command, to run it in `folder` with only so much room there."""
+    """A command prefix that runs it in `folder`, with only so much disk space there."""
     if subprocess.run([*UNSHARE, "true"], capture_output=True).returncode != 0:
         pytest.skip("this machine allows no namespaces")
     return *UNSHARE, "sh", "-c", SCRIPT, folder, kilobytes

@@ -1,6 +1,8 @@
 """Someone who types a page's examples, in order, into a copy of the checkout."""
 
 import contextlib
+import functools
+import importlib.metadata
 import os
 import pty
 import re
@@ -46,8 +48,8 @@ int main(void)
 }
 """
 
-# `make` and `pip` have done their work before any test runs, so only their words are checked.
-STAND_IN = """#!/bin/sh
+# `make` and `pip` have already run before the tests, so stubs only check their arguments.
+STUB = """#!/bin/sh
 for word; do
     case $word in -*|*=*) continue ;; esac
     echo '%s' | grep -qwF -- "$word" || { echo "$0: unknown $word" >&2; exit 2; }
@@ -55,9 +57,19 @@ done
 """
 
 
-def found_in(pattern, *globs):
-    files = [file for glob in globs for file in ROOT.glob(glob)]
-    return " ".join(x for file in files for x in re.findall(pattern, file.read_text(), re.M))
+@functools.cache
+def make_targets():
+    """The phony targets, as make itself lists them. With --question it builds nothing."""
+    command = "make", "--print-data-base", "--question", "all", "--old-file=all"
+    listing = subprocess.run(
+        command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True
+    )
+    return re.search(r"^\.PHONY:(.*)", listing.stdout.decode(), re.M)[1]
+
+
+@functools.cache
+def python_packages():
+    return " ".join(package.name for package in importlib.metadata.distributions())
 
 
 def free_port():
@@ -66,7 +78,7 @@ def free_port():
 
 
 def commands(script):
-    """One for each line, but for those that are continued."""
+    """Splits a script at the ends of lines, except after a backslash."""
     return [x for x in re.split(r"(?<!\\)\n", script) if x.strip() and not x.startswith("#")]
 
 
@@ -76,7 +88,7 @@ class Newcomer:
         self.output = ""
         self.ports = {port: free_port() for port in USUAL_PORTS}
         self.copy_checkout()
-        self.write_programs()
+        self.write_stubs()
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "PYTHONPATH", "MAKEFLAGS"):
             yoke.environment.pop(name, None)
         folders = yoke.folder / "bin", Path(sys.executable).parent, yoke.environment["PATH"]
@@ -99,11 +111,12 @@ class Newcomer:
         for name in ("robot.urdf", "your_robot.urdf"):
             (folder / name).symlink_to("arm.urdf")
 
-    def write_programs(self):
-        targets = found_in(r"^\.PHONY:(.*)", "Makefile", "[!b.]*/*.mk", "[!b.]*/*/*.mk")
-        packages = found_in(r"^(.*)==", "tests/**/requirements.txt")
-        for name, words in {"make": targets, "pip": f"install . {packages}"}.items():
-            self.yoke.write(f"bin/{name}", STAND_IN % words).chmod(0o755)
+    def write_stubs(self):
+        for name, words in {
+            "make": make_targets(),
+            "pip": f"install . {python_packages()}",
+        }.items():
+            self.yoke.write(f"bin/{name}", STUB % words).chmod(0o755)
 
     @property
     def folder(self):
@@ -115,16 +128,16 @@ class Newcomer:
         return self.yoke.spawn(*shell, cwd=self.folder, start_new_session=True, **options)
 
     def enter(self, command):
-        """Runs it to its end, and keeps what it did to the shell."""
+        """Runs a command to its end, and keeps its changes to the environment and folder."""
         kept = self.yoke.folder / ".environment"
         process = self.spawn(f"{{ {command}\n}} || exit\nenv -0 >{kept}", stderr=subprocess.STDOUT)
-        said = process.communicate(timeout=120)[0]
-        assert process.returncode == 0, f"`{command}` exits with {process.returncode}:\n{said}"
-        self.output += said
+        output = process.communicate(timeout=120)[0]
+        assert process.returncode == 0, f"`{command}` exits with {process.returncode}:\n{output}"
+        self.output += output
         self.yoke.environment |= dict(x.split("=", 1) for x in kept.read_text().split("\0")[:-1])
 
     def interrupt(self, command):
-        """Runs it on a terminal, and presses Ctrl-C once it has shown something and goes on."""
+        """Runs a command on a terminal, checks that it keeps running, and presses Ctrl-C."""
         ours, theirs = pty.openpty()
         with open(ours, "rb", 0) as screen, open(theirs, "rb", 0):
             terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
@@ -146,7 +159,7 @@ class Newcomer:
         assert process.returncode in (0, 130, -signal.SIGINT), f"`{command}`:\n{shown.decode()}"
 
     def close(self):
-        """A shell that is ended leaves its children, so each command's whole group is."""
+        """Signals each command's whole process group, since a shell's children outlive it."""
         for process in self.yoke.processes:
             if process.poll() is None and process.args[0] == "bash":
                 os.killpg(process.pid, signal.SIGTERM)
@@ -160,8 +173,8 @@ class Newcomer:
         wait_until(lambda: process.poll() is not None or self.is_up(), 60)
         yield
         process.terminate()
-        said = process.communicate(timeout=60)[1]
-        assert process.returncode == 0, f"`{command}` exits with {process.returncode}:\n{said}"
+        output = process.communicate(timeout=60)[1]
+        assert process.returncode == 0, f"`{command}` exits with {process.returncode}:\n{output}"
 
     def follow(self, block):
         if "output" in block.marks:

@@ -34,16 +34,16 @@ def scene(yoke, camera=False):
     if camera:
         lens = {"type": "camera", "width": 32, "height": 24, "fov": 0.05, "rate": 32}
         place = {"base": "fixed", "position": [-0.1 - WALL_DISTANCE, 30, 0]}
-        whole["objects"]["rig"] = cube(sensors={"camera": lens}, **place)
+        whole["objects"]["tripod"] = cube(sensors={"camera": lens}, **place)
     return whole
 
 
-def join(yoke, part):
-    return yoke.spawn(PROGRAMS / "storm_client", *part, stdin=None, stdout=None)
+def spawn_client(yoke, role):
+    return yoke.spawn(PROGRAMS / "storm_client", *role, stdin=None, stdout=None)
 
 
-def end(yoke, process):
-    """Kills it, checks that nothing else had ended it, and forgets it."""
+def kill_process(yoke, process):
+    """Kills a process that yoke.spawn started, and checks that it had not ended by itself."""
     process.kill()
     assert process.wait() == -signal.SIGKILL, process.stderr.read()
     for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
@@ -55,7 +55,7 @@ def descriptors(pid):
     return len(os.listdir(f"/proc/{pid}/fd"))
 
 
-def look(yoke):
+def inspect(yoke):
     """A read-only client of the live simulation, which is cheaper to ask than `yoke dump`."""
 
     def live():
@@ -70,7 +70,7 @@ def claims(sim):
     return {claim for each in sim.status().participants for claim in each.claims}
 
 
-def let_run(sim, steps):
+def await_steps(sim, steps):
     goal = sim.status().steps + steps
     wait_until(lambda: sim.status().steps >= goal, 120)
 
@@ -82,8 +82,8 @@ class Process(NamedTuple):
     session: int
 
 
-def living(pid):
-    """None once it has ended, even if nobody has reaped it."""
+def live_process(pid):
+    """Its Process, or None once it has ended, even if it is not yet reaped."""
     with contextlib.suppress(OSError):
         name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(")")
         state, parent, _, session = rest.split()[:4]
@@ -92,13 +92,13 @@ def living(pid):
     return None
 
 
-def family(leader):
-    """All that descend from a process which was started with start_new_session, orphans too."""
-    everyone = (living(name) for name in os.listdir("/proc") if name.isdigit())
+def session_processes(leader):
+    """The session of a process started with start_new_session: its descendants, even orphans."""
+    everyone = (live_process(name) for name in os.listdir("/proc") if name.isdigit())
     return [each for each in everyone if each and each.session == leader.pid]
 
 
 def send(pid, number):
-    """To a process that may just have ended."""
+    """Sends a signal to a process that may just have ended."""
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, number)

@@ -4,11 +4,12 @@
 # make lint     formatter, linters, types    make format  rewrite the source in the house style
 # make clean    remove what was built        make deb     pack a Debian package
 # make install, make uninstall               under PREFIX (/usr/local), below DESTDIR
+# make test-sanitized                        the tests of C code, under ASan and UBSan
 # make test-install                          install a fresh clone, and use it as a user would
 # make accuracy                              compare the physics with closed-form answers
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.
-# MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
+# JOBS=N runs N tests at once. MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

@@ -15,10 +15,20 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBYOKE) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ -pthread -lm -o $@
 
+# How many tests run at once. Chosen tests (PYTEST=...) run in pytest's own process, where -s and
+# --pdb work.
+JOBS ?= $(if $(PYTEST),0,$(shell nproc))
+
 # pytest runs the CUnit programs too, so that one closing line counts everything.
-.PHONY: test
-test: need-test all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS) $(VENV)/test.installed
-	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest $(PYTEST)
+# The Python packages come first, so that they are installed while the rest compiles.
+.PHONY: test test-sanitized
+test: $(VENV)/test.installed need-test all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
+	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest -n $(JOBS) $(PYTEST)
+
+# Under sanitizers, -O1 compiles in 60% of the time of -O2, and -g1 gives their reports' lines.
+test-sanitized:
+	@$(MAKE) test BUILD=$(BUILD)-sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' \
+	    JOBS=$(JOBS) PYTEST="-m 'not plain_only' $(PYTEST)"
 
 # The long form of what `make test` runs briefly.
 .PHONY: stress

@@ -1,4 +1,4 @@
-"""Shared fixtures, and a collector that makes each CUnit test a pytest one."""
+"""Shared fixtures, the tests that sanitizers skip, and a collector for CUnit's tests."""
 
 import signal
 import subprocess
@@ -12,6 +12,45 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Likewise a hang-up under nohup. A handler, unlike SIG_IGN, is not inherited.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)
+
+# `make test-sanitized` leaves out the tests that have one of these in their id. `make test` runs
+# them all, with or without SANITIZE.
+PLAIN_ONLY = (
+    # These spend their time outside Yoke's C code: in a browser, Spin, compilers, pip or Python.
+    "tests/docs/",
+    "tests/install/",
+    "tests/model_check/",
+    "viewer/test_page.py",
+    "python/test_sweeps.py",
+    "test_pip_installs_it",
+    "test_the_circuit_example",
+    # These run for long to measure an error, on code that shorter tests also reach.
+    "accuracy/test_experiments.py::test_an_experiment_holds",
+    "accuracy/test_joints.py::test_no_drive_takes",
+    "accuracy/test_resting.py::test_a_resting_body_neither",
+    "accuracy/test_shapes.py::test_no_shape_crosses",
+    "test_springs_keep_their_energy_in_any_mechanism",
+    "test_a_light_chain_with_a_heavy_end_keeps_its_energy",
+    "test_a_spring_keeps_its_energy_at_every_phase",
+    "test_a_block_of_64_boxes",
+    "test_a_wall_with_heavy_bricks",
+    # These repeat the same few calls, to catch a race or to measure time or memory.
+    "test_ten_runs_give_the_same_bits",
+    "test_two_jittery_controllers",
+    "test_ten_million_frames",
+    "test_a_flood_of_costly_commands",
+    "test_a_large_world_below_the_limits",
+    "test_thousands_of_changes_are_made_again",
+    "test_reading_takes_no_more_memory",
+    "random_worlds_come_back_as_they_were",
+)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects by the marker
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(part in item.nodeid for part in PLAIN_ONLY):
+            item.add_marker("plain_only")
 
 
 @pytest.fixture

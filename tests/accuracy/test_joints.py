@@ -133,13 +133,17 @@ def swing_linkage(yoke, engine, bars, rates):
     return angles
 
 
-@pytest.mark.parametrize("rate", [6, 30])
+def plain_only(value):
+    return pytest.param(value, marks=pytest.mark.plain_only)
+
+
+@pytest.mark.parametrize("rate", [plain_only(6), 30])
 def test_a_four_bar_linkage_keeps_its_energy_and_stays_closed(yoke, engine, rate):
     # With crank and rocker parallel, the coupler does not turn.
     swing_linkage(yoke, engine, BARS, {"drive": rate, "pin": -rate, "pivot": rate / 3})
 
 
-@pytest.mark.parametrize("rate", [1, 10, 55])
+@pytest.mark.parametrize("rate", [plain_only(1), plain_only(10), 55])
 def test_a_parallelogram_goes_through_its_dead_points(yoke, engine, rate):
     bars = BARS | {"crank": ((0, 0), (0, 0.3), 0.2), "coupler": ((0, 0.3), (0.4, 0.3), 0.5)}
     angles = swing_linkage(yoke, engine, bars, {"drive": rate, "pin": -rate, "pivot": rate})

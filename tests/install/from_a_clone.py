@@ -79,13 +79,14 @@ def artifacts():
 
 @contextlib.contextmanager
 def private_system():
-    """Yields a command prefix under which changes to /usr, /etc and /var are private."""
+    """Yields a command prefix under which changes to /usr, /etc and /var are private, and the
+    folder in which a command with that prefix finds every changed file."""
     with open_folder() as changes:
         holder = "unshare", "--mount", "--propagation=private", "sh", "-ec", OVERLAYS, changes
         with subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             if process.stdout.readline() != b"ready\n":
                 pytest.skip("dpkg is tried only where mounts of one's own can be made")
-            yield "nsenter", f"--mount=/proc/{process.pid}/ns/mnt", "--wd=."
+            yield ("nsenter", f"--mount=/proc/{process.pid}/ns/mnt", "--wd=."), changes
 
 
 @pytest.fixture(scope="module", params=["prefix", "unpacked", "dpkg"])
@@ -97,7 +98,7 @@ def installed(request, artifacts):
             subprocess.run(["dpkg-deb", "--extract", artifacts.package, root], check=True)
             yield Installed(root / "usr")
     else:
-        with private_system() as enter:
+        with private_system() as (enter, _):
             subprocess.run([*enter, "dpkg", "--install", artifacts.package], check=True)
             yield Installed(Path("/usr"), enter)
 
@@ -238,12 +239,13 @@ def test_make_uninstall_needs_no_build_and_empties_the_prefix(artifacts, tmp_pat
 
 def test_removing_the_package_leaves_nothing(artifacts):
     script = """
-        find /usr | sort >$0/before
-        dpkg --install $1
+        dpkg --install $1 >&2
         python3 -m compileall -q /usr/lib/python3/dist-packages/yoke
-        dpkg --remove yoke
-        find /usr | sort | comm -13 $0/before - >$0/new
+        dpkg --remove yoke >&2
+        cd $0/usr && find . | sort
     """
-    with private_system() as enter, open_folder() as folder:
-        subprocess.run([*enter, "sh", "-ec", script, folder, artifacts.package], check=True)
-        assert "yoke" not in (folder / "new").read_text().lower()
+    with private_system() as (enter, changes):
+        command = *enter, "sh", "-ec", script, changes, artifacts.package
+        changed = subprocess.check_output(command, text=True).split()
+    assert "./bin" in changed
+    assert [path for path in changed if "yoke" in path.lower()] == []

@@ -242,7 +242,7 @@ def test_removing_the_package_leaves_nothing(artifacts):
         dpkg --install $1 >&2
         python3 -m compileall -q /usr/lib/python3/dist-packages/yoke
         dpkg --remove yoke >&2
-        cd $0/usr && find . | sort
+        cd $0/usr && find . ! -type c  # a character device marks a deleted file
     """
     with private_system() as (enter, changes):
         command = *enter, "sh", "-ec", script, changes, artifacts.package

@@ -135,9 +135,9 @@ class FullRun:
         with contextlib.suppress(OSError, WebSocketException):
             peer = Peer.to(adapter.address, close_timeout=0.1, open_timeout=60)
             with contextlib.closing(peer.socket):
-                peer.send("subscribe", topic="/tripod/camera/depth", compression="cbor")
+                peer.send("subscribe", topic="/rig/camera/depth", compression="cbor")
                 while not self.over.is_set():
-                    image = peer.next("/tripod/camera/depth")
+                    image = peer.next("/rig/camera/depth")
                     depths = array("f", image["data"])
                     distance = storm.WALL_DISTANCE + seconds(image["header"]["stamp"])
                     assert [min(depths), max(depths)] == approx([distance] * 2, abs=0.005)

@@ -169,7 +169,7 @@ def await_images(sim, camera, count):
 def test_a_renderers_noise_harms_no_subscriber_and_ends_with_it(yoke):
     sim = start(yoke, "--rtf", 1, camera=True)
     with storm.binding.attach(yoke.name, role="observer") as watcher:
-        camera = watcher.subscribe("tripod/camera")
+        camera = watcher.subscribe("rig/camera")
         for seed in SEEDS:
             faulty = misbehave(yoke, "render_noise", "observer", seed)
             assert faulty.said > 32 * 24 * 7 * 4 + (36 << 10)

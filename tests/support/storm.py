@@ -34,7 +34,7 @@ def scene(yoke, camera=False):
     if camera:
         lens = {"type": "camera", "width": 32, "height": 24, "fov": 0.05, "rate": 32}
         place = {"base": "fixed", "position": [-0.1 - WALL_DISTANCE, 30, 0]}
-        whole["objects"]["tripod"] = cube(sensors={"camera": lens}, **place)
+        whole["objects"]["rig"] = cube(sensors={"camera": lens}, **place)
     return whole
 
 

@@ -53,4 +53,4 @@ deb: all | need-deb
 
 # It builds a clone from nothing, which is too slow for `make test`.
 test-install: $(VENV)/test.installed | need-test need-deb-test
-	@$(VENV)/bin/python -m pytest tests/install/from_a_clone.py
+	@$(VENV)/bin/python -m pytest tests/install/from_a_clone.py $(PYTEST)

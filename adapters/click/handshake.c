@@ -3,30 +3,32 @@
 
 typedef WIRE(HandshakeMessage__Object) description;
 
-static void describe_controls(description *object, const struct actor *actor, struct arena *arena)
+static void describe_controls(description *object, const struct mapped_object *mapped,
+                              struct arena *arena)
 {
-    for (size_t i = 0; i < actor->control_count; i++) {
-        WIRE_ADD(arena, object, controlsinorder, actor->controls[i].name);
-        WIRE_ADD(arena, object, controltypesinorder, actor->controls[i].type);
+    for (size_t i = 0; i < mapped->control_count; i++) {
+        WIRE_ADD(arena, object, controlsinorder, mapped->controls[i].name);
+        WIRE_ADD(arena, object, controltypesinorder, mapped->controls[i].type);
     }
-    for (size_t i = 0; i < actor->event_count; i++) {
+    for (size_t i = 0; i < mapped->event_count; i++) {
         WIRE(HandshakeMessage__Object__ControlEventsEntry) *entry = WIRE_APPEND(
             arena, object, controlevents, handshake_message__object__control_events_entry);
-        entry->key = actor->events[i].name;
-        entry->value = actor->events[i].type;
+        entry->key = mapped->events[i].name;
+        entry->value = mapped->events[i].type;
     }
 }
 
-static void describe_joints(description *object, const struct actor *actor, struct arena *arena)
+static void describe_joints(description *object, const struct mapped_object *mapped,
+                            struct arena *arena)
 {
-    if (actor->axis_count == 0)
+    if (mapped->axis_count == 0)
         return;
-    object->jointsensorsinorder = actor->axes;
-    object->n_jointsensorsinorder = actor->axis_count;
+    object->jointsensorsinorder = mapped->axes;
+    object->n_jointsensorsinorder = mapped->axis_count;
     WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(Angle));
     WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(AngularVelocity1D));
     WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(Torque1D));
-    if (actor->wrenches)
+    if (mapped->wrenches)
         WIRE_ADD(arena, object, jointsensors, VALUE_TYPE(Force3D));
 }
 
@@ -40,24 +42,24 @@ static void describe_sensor(description *object, const struct sensor *sensor, st
         WIRE_ADD(arena, entry->value, types, sensor->quantities[i].type);
 }
 
-static description *describe(const struct actor *actor, struct arena *arena)
+static description *describe(const struct mapped_object *mapped, struct arena *arena)
 {
     description *object = wire_new(arena, DESCRIPTOR(handshake_message__object));
-    describe_controls(object, actor, arena);
-    describe_joints(object, actor, arena);
+    describe_controls(object, mapped, arena);
+    describe_joints(object, mapped, arena);
     WIRE_ADD(arena, object, objectsensors, VALUE_TYPE(Position));
     WIRE_ADD(arena, object, objectsensors, VALUE_TYPE(RPY));
-    for (size_t i = 0; i < actor->sensor_count; i++)
-        describe_sensor(object, &actor->sensors[i], arena);
+    for (size_t i = 0; i < mapped->sensor_count; i++)
+        describe_sensor(object, &mapped->sensors[i], arena);
     return object;
 }
 
-static value_type common_control_type(const struct cast *cast)
+static value_type common_control_type(const struct mapping *mapping)
 {
     const struct control *first = NULL;
-    for (size_t i = 0; i < cast->count; i++) {
-        for (size_t j = 0; j < cast->actors[i].control_count; j++) {
-            const struct control *control = &cast->actors[i].controls[j];
+    for (size_t i = 0; i < mapping->count; i++) {
+        for (size_t j = 0; j < mapping->objects[i].control_count; j++) {
+            const struct control *control = &mapping->objects[i].controls[j];
             first = first ? first : control;
             if (control->type != first->type)
                 return VALUE_TYPE(Multiple);
@@ -66,19 +68,19 @@ static value_type common_control_type(const struct cast *cast)
     return first ? first->type : VALUE_TYPE(Multiple);
 }
 
-struct bytes handshake_pack(const struct cast *cast, double time_step, struct arena *arena)
+struct bytes handshake_pack(const struct mapping *mapping, double time_step, struct arena *arena)
 {
     WIRE(HandshakeMessage) *message = wire_new(arena, DESCRIPTOR(handshake_message));
     message->messagetype = MESSAGE_TYPE(Handshake);
     message->version = CLICK__PROTOBUF__VERSION__CURRENT_VERSION;
-    message->controltype = common_control_type(cast);
+    message->controltype = common_control_type(mapping);
     message->simsettings = wire_new(arena, DESCRIPTOR(handshake_message__simulation_settings));
     message->simsettings->timestep = time_step;
-    for (size_t i = 0; i < cast->count; i++) {
+    for (size_t i = 0; i < mapping->count; i++) {
         WIRE(HandshakeMessage__ObjectsEntry) *entry =
             WIRE_APPEND(arena, message, objects, handshake_message__objects_entry);
-        entry->key = cast->actors[i].name;
-        entry->value = describe(&cast->actors[i], arena);
+        entry->key = mapping->objects[i].name;
+        entry->value = describe(&mapping->objects[i], arena);
     }
     uint8_t *data = arena_alloc(arena, protobuf_c_message_get_packed_size(&message->base), 1);
     return (struct bytes){data, protobuf_c_message_pack(&message->base, data)};

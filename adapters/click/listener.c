@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "adapters/click/guard.h"
+#include "adapters/click/limiter.h"
 #include "adapters/click/request.h"
 #include "shm/base/clock.h"
 #include "shm/base/text.h"
@@ -17,14 +17,14 @@
 #define TCP "tcp://"
 #define IPC "ipc://"
 #define LOCALHOST TCP "localhost:"
-#define AWAKE_NS (200 * MICROSECOND)
+#define SPIN_NS (200 * MICROSECOND)
 
 enum {
     RECEIVE_MS = 100,
     LINGER_MS = 200, /* for the last reply */
     HANDSHAKE_MS = 10000,
     SOCKET_BYTES = 64 << 10, /* libzmq still reads these from a client that is cut off */
-    AWAKE_BAN_FACTOR = 30,
+    SPIN_BACK_OFF = 30,
     REQUESTS_PER_CLIENT = 16,
     /* A ROUTER drops replies beyond this, and learns that earlier ones have left only every hundred
      * requests or so. A small number would lose replies to a client that is merely quick. */
@@ -48,7 +48,7 @@ static bool has_port(const char *host)
 }
 
 /* libzmq deletes whatever is at the path. Only a socket that nobody listens on may go. */
-static bool is_vacant(const char *path)
+static bool is_free_path(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) < 0)
@@ -72,7 +72,7 @@ static int check_address(const char *address, struct report *report)
         return report_error(report, place,
                             "'%.80s' is not an address; expected tcp://HOST:PORT or ipc://PATH",
                             address);
-    if (path && !is_vacant(path))
+    if (path && !is_free_path(path))
         return report_error(report, place,
                             "cannot listen at %s: the path is in use; give another addr", address);
     return 0;
@@ -108,7 +108,7 @@ int listener_open(struct listener *listener, const char *address, struct report 
     if (!(listener->context = zmq_ctx_new()) ||
         !(listener->socket = zmq_socket(listener->context, ZMQ_ROUTER)) ||
         configure(listener->socket, after(TCP "[", address)) < 0 ||
-        !(listener->guard = guard_start(listener->context, listener->socket)) ||
+        !(listener->limiter = limiter_start(listener->context, listener->socket)) ||
         zmq_bind(listener->socket, endpoint) < 0 ||
         zmq_getsockopt(listener->socket, ZMQ_LAST_ENDPOINT, listener->address, &size) < 0)
         return report_error(report, options_place("addr", address),
@@ -120,12 +120,12 @@ int listener_open(struct listener *listener, const char *address, struct report 
 void listener_close(struct listener *listener)
 {
     const char *path = after(IPC, listener->address);
-    guard_stop(listener->guard, listener->socket);
+    limiter_stop(listener->limiter, listener->socket);
     if (listener->socket)
         zmq_close(listener->socket);
     while (listener->context && zmq_ctx_term(listener->context) < 0 && errno == EINTR)
         continue;
-    if (path && *path != '@' && is_vacant(path))
+    if (path && *path != '@' && is_free_path(path))
         unlink(path);
 }
 
@@ -135,25 +135,25 @@ static bool receive_part(struct listener *listener, zmq_msg_t *part)
     zmq_msg_init(part);
     while (zmq_msg_recv(part, listener->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR)
         continue;
-    guard_credit(listener->guard, part);
+    limiter_count_received(listener->limiter, part);
     return zmq_msg_more(part);
 }
 
-/* Waking an idle core can cost more than a step, so a quick client is waited for awake. The time
- * that this loses, to a slow client or to a busy process on the same core, is kept to a small
- * share. */
+/* Waking an idle core can cost more than a step, so this first polls for SPIN_NS. If that was in
+ * vain, because the client is slow or the core is shared, it does not poll again for SPIN_BACK_OFF
+ * times as long as it lost. */
 static bool receive_first_part(struct listener *listener, bool block, zmq_msg_t *part)
 {
     int64_t began_ns = clock_now(), spent_ns = 0;
-    bool awake = block && began_ns >= listener->asleep_until_ns, received = false;
+    bool spins = block && began_ns >= listener->no_spin_until_ns, received = false;
     zmq_msg_init(part);
-    while (awake && !received && spent_ns < AWAKE_NS) {
+    while (spins && !received && spent_ns < SPIN_NS) {
         sched_yield();
         received = zmq_msg_recv(part, listener->socket, ZMQ_DONTWAIT) >= 0;
         spent_ns = clock_now() - began_ns;
     }
-    if (spent_ns >= AWAKE_NS)
-        listener->asleep_until_ns = began_ns + clock_earlier(AWAKE_BAN_FACTOR * spent_ns, SECOND);
+    if (spent_ns >= SPIN_NS)
+        listener->no_spin_until_ns = began_ns + clock_earlier(SPIN_BACK_OFF * spent_ns, SECOND);
     return received || zmq_msg_recv(part, listener->socket, block ? 0 : ZMQ_DONTWAIT) >= 0;
 }
 

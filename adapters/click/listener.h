@@ -13,9 +13,9 @@ enum { ROUTE_PARTS = 8, ADDRESS_BYTES = 256 };
 
 struct listener {
     void *context, *socket;
-    struct guard *guard;
+    struct limiter *limiter;
     char address[ADDRESS_BYTES]; /* as bound, with the port that was chosen */
-    int64_t asleep_until_ns;     /* till then, waiting awake is not worth trying */
+    int64_t no_spin_until_ns;    /* till then it blocks without polling first */
 };
 
 /* A request that waits for its answer. A zeroed one is closed. */

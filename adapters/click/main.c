@@ -1,4 +1,6 @@
-/* yoke-click: lets controllers that speak Algoryx's Click drive a simulation. */
+/* yoke-click: lets controllers that speak Algoryx's Click protocol drive a simulation. It uses the
+ * public API, shm/base and proto/click. listener.c receives requests, session.c decides how to
+ * answer, and mapping.c says which signals make up each Click object. */
 #include <signal.h>
 #include <stddef.h>
 
@@ -36,7 +38,7 @@ struct adapter {
     struct report report;
     yoke_client *sim;
     struct listener listener;
-    struct stage stage;
+    struct session session;
 };
 
 static volatile sig_atomic_t signalled;
@@ -54,14 +56,14 @@ static void catch_signals(void)
 }
 
 /* Turns the yoke_result that ended the adapter into its exit status. */
-static int conclude(struct adapter *adapter, int result, const char *flag)
+static int exit_status(struct adapter *adapter, int result, const char *flag)
 {
     if (result >= 0 || result == YOKE_ERROR_STOPPED || signalled)
         return 0;
     report_keep(&adapter->report, flag ? options_place(flag, NULL) : NOWHERE, "%s", yoke_error());
-    bool mistaken =
+    bool is_bad_input =
         result == YOKE_ERROR_INVALID || result == YOKE_ERROR_NOT_FOUND || result == YOKE_ERROR_BUSY;
-    return flag && mistaken ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
+    return flag && is_bad_input ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }
 
 static int announce(struct adapter *adapter)
@@ -75,13 +77,11 @@ static int announce(struct adapter *adapter)
 
 static int serve(struct adapter *adapter)
 {
-    struct session session = {
-        .sim = adapter->sim, .listener = &adapter->listener, .stage = &adapter->stage};
     int result = YOKE_OK;
     while (result == YOKE_OK && !signalled)
-        result = session_turn(&session);
+        result = session_turn(&adapter->session);
     bool orderly = result == YOKE_OK || result == YOKE_ERROR_STOPPED;
-    session_end(&session, orderly ? "the server has stopped" : yoke_error());
+    session_end(&adapter->session, orderly ? "the server has stopped" : yoke_error());
     return result;
 }
 
@@ -91,26 +91,27 @@ static int run(struct adapter *adapter)
     yoke_options options = yoke_default_options();
     options.name = "click";
     options.period = settings->period;
-    options.timeout = SESSION_PATIENCE;
+    options.timeout = SESSION_TIMEOUT;
     int result;
     do
         result = yoke_attach(settings->name, &options, &adapter->sim);
     while (result == YOKE_ERROR_TIMEOUT);
     if (result < 0)
-        return conclude(adapter, result, result == YOKE_ERROR_INVALID ? "period" : "name");
+        return exit_status(adapter, result, result == YOKE_ERROR_INVALID ? "period" : "name");
     catch_signals();
-    struct stage *stage = &adapter->stage;
-    *stage = (struct stage){.sim = adapter->sim,
-                            .casting.joint_forces = settings->joint_forces,
-                            .period = settings->period,
-                            .signalled = &signalled};
-    if (cast_choose(adapter->sim, settings->objects, &stage->casting.groups, &adapter->arena,
-                    &adapter->report) < 0 ||
+    struct session *session = &adapter->session;
+    *session = (struct session){.sim = adapter->sim,
+                                .listener = &adapter->listener,
+                                .options.joint_forces = settings->joint_forces,
+                                .period = settings->period,
+                                .signalled = &signalled};
+    if (mapping_choose_groups(adapter->sim, settings->objects, &session->options.groups,
+                              &adapter->arena, &adapter->report) < 0 ||
         listener_open(&adapter->listener, settings->address, &adapter->report) < 0)
         return EXIT_BAD_INPUT;
-    if ((result = stage_build(stage)) < 0 || (result = announce(adapter)) < 0)
-        return conclude(adapter, result, "objects");
-    return conclude(adapter, serve(adapter), NULL);
+    if ((result = session_build(session)) < 0 || (result = announce(adapter)) < 0)
+        return exit_status(adapter, result, "objects");
+    return exit_status(adapter, serve(adapter), NULL);
 }
 
 int main(int argc, char **argv)
@@ -123,7 +124,7 @@ int main(int argc, char **argv)
     if (status)
         log_line("%s", adapter.report.error);
     listener_close(&adapter.listener);
-    stage_free(&adapter.stage);
+    arena_free(&adapter.session.arena);
     yoke_detach(adapter.sim);
     arena_free(&adapter.arena);
     return status;

@@ -5,26 +5,26 @@
 
 #include "shm/base/text.h"
 
-/* Two bytes on the wire can unpack to a hundred, so unpacking has a bound of its own. */
+/* protobuf-c unpacks into a fixed pool, since two bytes on the wire can become a hundred. */
 enum { POOL_WORDS = REQUEST_BYTES / sizeof(uint64_t) * 4 };
 
 typedef WIRE(ControlMessage__Object) object_controls;
 
-/* What the request says about one actor. */
-struct order {
+/* What the request says about one object. */
+struct object_request {
     const object_controls *entry; /* NULL: nothing */
     const double *values;
 };
 
 struct request_reader {
-    const struct cast *cast;
-    struct order *orders; /* parallel to the actors */
-    uint64_t *pool;       /* each block follows a word that holds its size */
+    const struct mapping *mapping;
+    struct object_request *requests; /* one for each object of the mapping */
+    uint64_t *pool;                  /* each block follows a word that holds its size */
     size_t used;
     bool exhausted;
 };
 
-static void *pool_take(void *context, size_t size)
+static void *pool_alloc(void *context, size_t size)
 {
     struct request_reader *reader = context;
     size_t words = size / sizeof(uint64_t) + 2;
@@ -39,13 +39,14 @@ static void *pool_take(void *context, size_t size)
 }
 
 /* The pool is emptied as a whole, before the next message. */
-static void pool_keep(void *context, void *block)
+static void pool_free(void *context, void *block)
 {
     (void)context, (void)block;
 }
 
-/* protobuf-c drops a string's length, so "arm\0x" would pass for "arm". Its block still has it. */
-static bool is_cut_short(const char *key)
+/* protobuf-c does not keep a string's length, so "arm\0x" would pass for "arm". The size before its
+ * block in the pool tells them apart. */
+static bool has_embedded_nul(const char *key)
 {
     return *key && ((const uint64_t *)(const void *)key)[-1] != strlen(key) + 1;
 }
@@ -55,7 +56,7 @@ static const void *unpack(struct request_reader *reader, const ProtobufCMessageD
 {
     reader->used = 0;
     reader->exhausted = false;
-    ProtobufCAllocator allocator = {pool_take, pool_keep, reader};
+    ProtobufCAllocator allocator = {pool_alloc, pool_free, reader};
     const void *message = protobuf_c_message_unpack(kind, &allocator, size, bytes);
     if (!message && reader->exhausted)
         report_keep(report, NOWHERE, "the request has too many fields; it must unpack into %zu MiB",
@@ -67,25 +68,25 @@ static const void *unpack(struct request_reader *reader, const ProtobufCMessageD
     return message;
 }
 
-static const struct control *find_event(const struct actor *actor, const char *name)
+static const struct control *find_event(const struct mapped_object *mapped, const char *name)
 {
-    for (size_t i = 0; i < actor->event_count; i++)
-        if (!strcmp(actor->events[i].name, name))
-            return &actor->events[i];
+    for (size_t i = 0; i < mapped->event_count; i++)
+        if (!strcmp(mapped->events[i].name, name))
+            return &mapped->events[i];
     return NULL;
 }
 
-static int check_events(const struct actor *actor, const object_controls *entry,
+static int check_events(const struct mapped_object *mapped, const object_controls *entry,
                         struct report *report)
 {
     for (size_t i = 0; i < entry->n_controlevents; i++) {
         const char *name = entry->controlevents[i]->key;
-        if (find_event(actor, name) && !is_cut_short(name))
+        if (find_event(mapped, name) && !has_embedded_nul(name))
             continue;
         struct hint hint = {.wrong = name};
-        for (size_t j = 0; j < actor->event_count; j++)
-            hint_offer(&hint, actor->events[j].name);
-        return report_error(report, NOWHERE, "'%s' has no event named '%.80s'; %s", actor->name,
+        for (size_t j = 0; j < mapped->event_count; j++)
+            hint_offer(&hint, mapped->events[j].name);
+        return report_error(report, NOWHERE, "'%s' has no event named '%.80s'; %s", mapped->name,
                             name, hint_text(&hint));
     }
     return 0;
@@ -98,8 +99,9 @@ struct array {
     size_t count;
 };
 
-/* `values` wins; else the one older array that is filled, if it suits every control. */
-static int choose_array(const struct actor *actor, const object_controls *entry,
+/* Click has one array for all controls, `values`, and an older one for each kind. An older one is
+ * used only if `values` is empty, and must then suit every control. */
+static int choose_array(const struct mapped_object *mapped, const object_controls *entry,
                         struct array *chosen, struct report *report)
 {
     const struct array older[] = {
@@ -111,45 +113,46 @@ static int choose_array(const struct actor *actor, const object_controls *entry,
     for (size_t i = 0; i < COUNT_OF(older) && entry->n_values == 0; i++) {
         if (older[i].count == 0)
             continue;
-        for (size_t j = 0; j < actor->control_count; j++)
-            if (actor->controls[j].mode != older[i].mode)
+        for (size_t j = 0; j < mapped->control_count; j++)
+            if (mapped->controls[j].mode != older[i].mode)
                 return report_error(report, NOWHERE,
                                     "'%s' got %s, but '%s' is under %s control; send values",
-                                    actor->name, older[i].name, actor->controls[j].name,
-                                    yoke_control_mode_name(actor->controls[j].mode));
+                                    mapped->name, older[i].name, mapped->controls[j].name,
+                                    yoke_control_mode_name(mapped->controls[j].mode));
         *chosen = older[i];
     }
     return 0;
 }
 
-static int check_order(const struct actor *actor, struct order *order, struct report *report)
+static int check_object(const struct mapped_object *mapped, struct object_request *request,
+                        struct report *report)
 {
-    if (!order->entry && actor->control_count == 0)
+    if (!request->entry && mapped->control_count == 0)
         return 0;
-    if (!order->entry)
+    if (!request->entry)
         return report_error(report, NOWHERE, "the object '%s' is missing; expected its %zu values",
-                            actor->name, actor->control_count);
+                            mapped->name, mapped->control_count);
     struct array array;
-    if (choose_array(actor, order->entry, &array, report) < 0)
+    if (choose_array(mapped, request->entry, &array, report) < 0)
         return -1;
-    if (array.count != actor->control_count)
+    if (array.count != mapped->control_count)
         return report_error(report, NOWHERE,
-                            "'%s' got %zu %s; expected %zu, as in its controlsInOrder", actor->name,
-                            array.count, array.name, actor->control_count);
+                            "'%s' got %zu %s; expected %zu, as in its controlsInOrder",
+                            mapped->name, array.count, array.name, mapped->control_count);
     for (size_t i = 0; i < array.count; i++)
         if (!isfinite(array.values[i]))
             return report_error(report, NOWHERE, "'%s' of '%s' is %s; controls must be finite",
-                                actor->controls[i].name, actor->name,
+                                mapped->controls[i].name, mapped->name,
                                 isnan(array.values[i]) ? "NaN" : "infinite");
-    order->values = array.values;
-    return check_events(actor, order->entry, report);
+    request->values = array.values;
+    return check_events(mapped, request->entry, report);
 }
 
-static int refuse_object(const struct cast *cast, const char *name, struct report *report)
+static int refuse_object(const struct mapping *mapping, const char *name, struct report *report)
 {
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < cast->count; i++)
-        hint_offer(&hint, cast->actors[i].name);
+    for (size_t i = 0; i < mapping->count; i++)
+        hint_offer(&hint, mapping->objects[i].name);
     return report_error(report, NOWHERE, "there is no object named '%.80s'; %s", name,
                         hint_text(&hint));
 }
@@ -159,17 +162,17 @@ static int check_control(struct request_reader *reader, const WIRE(ControlMessag
                          struct report *report)
 {
     static const object_controls empty = CLICK__PROTOBUF__CONTROL_MESSAGE__OBJECT__INIT;
-    const struct cast *cast = reader->cast;
-    memset(reader->orders, 0, cast->count * sizeof *reader->orders);
+    const struct mapping *mapping = reader->mapping;
+    memset(reader->requests, 0, mapping->count * sizeof *reader->requests);
     for (size_t i = 0; i < message->n_objects; i++) {
         const WIRE(ControlMessage__ObjectsEntry) *entry = message->objects[i];
-        const struct actor *actor = cast_find(cast, entry->key);
-        if (!actor || is_cut_short(entry->key))
-            return refuse_object(cast, entry->key, report);
-        reader->orders[actor - cast->actors].entry = entry->value ? entry->value : &empty;
+        const struct mapped_object *mapped = mapping_find(mapping, entry->key);
+        if (!mapped || has_embedded_nul(entry->key))
+            return refuse_object(mapping, entry->key, report);
+        reader->requests[mapped - mapping->objects].entry = entry->value ? entry->value : &empty;
     }
-    for (size_t i = 0; i < cast->count; i++)
-        if (check_order(&cast->actors[i], &reader->orders[i], report) < 0)
+    for (size_t i = 0; i < mapping->count; i++)
+        if (check_object(&mapping->objects[i], &reader->requests[i], report) < 0)
             return -1;
     return MESSAGE_TYPE(Control);
 }
@@ -213,26 +216,26 @@ int request_read(struct request_reader *reader, const void *bytes, size_t size,
 
 void request_apply(const struct request_reader *reader)
 {
-    for (size_t i = 0; i < reader->cast->count; i++) {
-        const struct actor *actor = &reader->cast->actors[i];
-        const struct order *order = &reader->orders[i];
-        if (!order->entry)
+    for (size_t i = 0; i < reader->mapping->count; i++) {
+        const struct mapped_object *mapped = &reader->mapping->objects[i];
+        const struct object_request *request = &reader->requests[i];
+        if (!request->entry)
             continue;
-        for (size_t j = 0; j < actor->control_count; j++)
-            *actor->controls[j].draft = order->values[j];
-        for (size_t j = 0; j < order->entry->n_controlevents; j++) {
+        for (size_t j = 0; j < mapped->control_count; j++)
+            *mapped->controls[j].draft = request->values[j];
+        for (size_t j = 0; j < request->entry->n_controlevents; j++) {
             const WIRE(ControlMessage__Object__ControlEventsEntry) *event =
-                order->entry->controlevents[j];
-            *find_event(actor, event->key)->draft = event->value != 0;
+                request->entry->controlevents[j];
+            *find_event(mapped, event->key)->draft = event->value != 0;
         }
     }
 }
 
-struct request_reader *request_reader_new(const struct cast *cast, struct arena *arena)
+struct request_reader *request_reader_new(const struct mapping *mapping, struct arena *arena)
 {
     struct request_reader *reader = ARENA_NEW(arena, struct request_reader, 1);
-    reader->cast = cast;
-    reader->orders = ARENA_NEW(arena, struct order, cast->count);
+    reader->mapping = mapping;
+    reader->requests = ARENA_NEW(arena, struct object_request, mapping->count);
     reader->pool = ARENA_NEW(arena, uint64_t, POOL_WORDS);
     return reader;
 }

@@ -2,13 +2,13 @@
 #ifndef YOKE_CLICK_REQUEST_H
 #define YOKE_CLICK_REQUEST_H
 
-#include "adapters/click/cast.h"
+#include "adapters/click/mapping.h"
 
 enum { REQUEST_BYTES = 1 << 20 };
 
 struct request_reader;
 
-struct request_reader *request_reader_new(const struct cast *cast, struct arena *arena);
+struct request_reader *request_reader_new(const struct mapping *mapping, struct arena *arena);
 
 /* Returns the message_type of a request that can be carried out, or -1. Allocates nothing. */
 int request_read(struct request_reader *reader, const void *bytes, size_t size,

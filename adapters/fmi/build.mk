@@ -1,6 +1,7 @@
 FMI_PACKAGES := libzip libxml-2.0
-FMI_IMPORT := $(call objects,adapters/fmi/import/*.c adapters/fmi/units.c proto/xml/*.c)
-FMI_EXPORT := $(call objects,adapters/fmi/export/*.c adapters/fmi/units.c adapters/fmi/protocol.c \
+FMI_SHARED := adapters/fmi/units.c adapters/fmi/signals.c
+FMI_IMPORT := $(call objects,adapters/fmi/import/*.c $(FMI_SHARED) proto/xml/*.c)
+FMI_EXPORT := $(call objects,adapters/fmi/export/*.c $(FMI_SHARED) adapters/fmi/protocol.c \
                              proto/xml/writer.c)
 
 .PHONY: fmi
@@ -30,7 +31,8 @@ FMI_LIBRARY_PARTS := adapters/fmi/fmi2_unused.c adapters/fmi/fmi2.h
 MOTOR_FOLDER := $(BUILD)/obj/examples/motor_fmu
 
 $(LIBEXEC)/exported-fmu.so: $(wildcard adapters/fmi/library/*.[ch]) adapters/fmi/protocol.c \
-                            adapters/fmi/protocol.h $(FMI_LIBRARY_PARTS) | need-compiler
+                            adapters/fmi/protocol.h shm/base/process.c shm/base/process.h \
+                            $(FMI_LIBRARY_PARTS) | need-compiler
 	$(call say,CC,adapters/fmi/library)
 	$(Q)$(FMI_LIBRARY)
 

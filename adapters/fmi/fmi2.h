@@ -37,7 +37,7 @@ fmi_status fmi2SetupExperiment(void *instance, int has_tolerance, double toleran
                                int has_stop, double stop);
 fmi_status fmi2EnterInitializationMode(void *instance);
 fmi_status fmi2ExitInitializationMode(void *instance);
-fmi_status fmi2DoStep(void *instance, double time, double span, int no_way_back);
+fmi_status fmi2DoStep(void *instance, double time, double span, int no_rollback);
 fmi_status fmi2Terminate(void *instance);
 fmi_status fmi2Reset(void *instance);
 fmi_status fmi2GetReal(FMI2_VALUES(double));

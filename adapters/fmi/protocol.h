@@ -32,7 +32,7 @@ struct reply {
 
 enum { LONGEST_MESSAGE = 2048 };
 
-/* Two pieces in one write, so that the other end wakes once. False if that end is gone. */
+/* Sends both buffers in one write, so that the other end wakes once. False if that end is gone. */
 bool protocol_send(int socket, const void *head, size_t head_size, const void *body,
                    size_t body_size);
 bool protocol_receive(int socket, void *bytes, size_t size);

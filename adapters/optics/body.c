@@ -19,7 +19,7 @@ struct corner {
 };
 
 struct surface {
-    const struct member *member;
+    const struct body_shape *source;
     const uint32_t *triangles;
     size_t count;
     struct vec3 *vertices;
@@ -55,11 +55,11 @@ static size_t vertex_count_of(const yoke_shape_info *info)
     return info->type == YOKE_BOX ? 8 : info->type == YOKE_MESH ? info->vertex_count : 0;
 }
 
-static struct surface surface_of(const struct member *member, struct arena *scratch)
+static struct surface surface_of(const struct body_shape *source, struct arena *scratch)
 {
-    const yoke_shape_info *info = member->info;
+    const yoke_shape_info *info = source->info;
     size_t vertex_count = vertex_count_of(info), count = facet_count_of(info);
-    struct surface s = {member,
+    struct surface s = {source,
                         info->type == YOKE_BOX ? BOX_TRIANGLES : info->triangles,
                         count,
                         ARENA_NEW(scratch, struct vec3, vertex_count),
@@ -110,7 +110,7 @@ static void smooth_fan(const struct surface *surface, const struct corner *fan, 
             if (k != i && vec3_dot(normals[i], normals[k]) > CREASE_COSINE)
                 sum = vec3_add(sum, surface->areas[fan[k].index / 3]);
         vec3_narrow(facets[fan[i].index / 3].normals[fan[i].index % 3],
-                    quat_rotate(surface->member->pose.rotation, unit(sum)));
+                    quat_rotate(surface->source->pose.rotation, unit(sum)));
     }
 }
 
@@ -136,7 +136,7 @@ static void set_normals(const struct surface *surface, struct facet *facets, str
 static void project(const struct surface *surface, struct vec3 normal, struct vec3 vertex,
                     float point[2])
 {
-    double repeat = surface->member->info->texture_size;
+    double repeat = surface->source->info->texture_size;
     struct vec3 up = vec3_sub(vertex, surface->low), down = vec3_sub(surface->high, vertex);
     struct vec3 size = vec3_add(up, down);
     double u, v = up.z, width = size.x, height = size.z;
@@ -152,7 +152,7 @@ static void project(const struct surface *surface, struct vec3 normal, struct ve
 
 static void set_texture_points(const struct surface *surface, size_t index, struct facet *facet)
 {
-    const float *given = surface->member->info->texture_points;
+    const float *given = surface->source->info->texture_points;
     float (*p)[2] = facet->points;
     for (size_t k = 0; k < 3; k++) {
         size_t vertex = surface->triangles[3 * index + k];
@@ -166,7 +166,7 @@ static void set_texture_points(const struct surface *surface, size_t index, stru
     facet->density = sqrtf(fabsf(area) / (float)vec3_norm(surface->areas[index]));
 }
 
-static void attach_facets(struct body *body, RTCDevice device, const struct member *members,
+static void attach_facets(struct body *body, RTCDevice device, const struct body_shape *sources,
                           size_t count, size_t vertex_count)
 {
     RTCGeometry mesh = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
@@ -178,20 +178,20 @@ static void attach_facets(struct body *body, RTCDevice device, const struct memb
         abort();
     struct facet *facets = body->facets;
     uint32_t first_vertex = 0;
-    for (const struct member *member = members; member < members + count; member++) {
-        if (!facet_count_of(member->info))
+    for (const struct body_shape *source = sources; source < sources + count; source++) {
+        if (!facet_count_of(source->info))
             continue;
         struct arena scratch = {0};
-        struct surface surface = surface_of(member, &scratch);
+        struct surface surface = surface_of(source, &scratch);
         set_normals(&surface, facets, &scratch);
         for (size_t i = 0; i < surface.count; i++, facets++) {
-            facets->shape = member->shape;
+            facets->shape = source->shape;
             set_texture_points(&surface, i, facets);
         }
         for (size_t i = 0; i < 3 * surface.count; i++)
             *indices++ = first_vertex + surface.triangles[i];
-        for (size_t i = 0; i < vertex_count_of(member->info); i++)
-            vec3_narrow(vertices[first_vertex++], pose_apply(member->pose, surface.vertices[i]));
+        for (size_t i = 0; i < vertex_count_of(source->info); i++)
+            vec3_narrow(vertices[first_vertex++], pose_apply(source->pose, surface.vertices[i]));
         arena_free(&scratch);
     }
     rtcCommitGeometry(mesh);
@@ -199,22 +199,22 @@ static void attach_facets(struct body *body, RTCDevice device, const struct memb
     rtcReleaseGeometry(mesh);
 }
 
-void body_build(struct body *body, RTCDevice device, const struct member *members, size_t count,
+void body_build(struct body *body, RTCDevice device, const struct body_shape *sources, size_t count,
                 struct arena *arena)
 {
     *body = (struct body){.scene = rtcNewScene(device)};
     size_t vertex_count = 0;
-    for (const struct member *member = members; member < members + count; member++) {
-        body->facet_count += facet_count_of(member->info);
-        vertex_count += facet_count_of(member->info) ? vertex_count_of(member->info) : 0;
-        if (member->info->type != YOKE_BOX && member->info->type != YOKE_MESH)
-            *ARENA_APPEND(arena, body->rounds, body->round_count) = round_of(member);
+    for (const struct body_shape *source = sources; source < sources + count; source++) {
+        body->facet_count += facet_count_of(source->info);
+        vertex_count += facet_count_of(source->info) ? vertex_count_of(source->info) : 0;
+        if (source->info->type != YOKE_BOX && source->info->type != YOKE_MESH)
+            *ARENA_APPEND(arena, body->quadrics, body->quadric_count) = quadric_of(source);
     }
     body->facets = ARENA_NEW(arena, struct facet, body->facet_count);
     if (body->facet_count)
-        attach_facets(body, device, members, count, vertex_count);
-    if (body->round_count)
-        rounds_attach(body, device);
+        attach_facets(body, device, sources, count, vertex_count);
+    if (body->quadric_count)
+        quadrics_attach(body, device);
     /* Without this a ray can slip between the two triangles of a wall. */
     rtcSetSceneFlags(body->scene, RTC_SCENE_FLAG_ROBUST);
     rtcCommitScene(body->scene);

@@ -1,5 +1,5 @@
-/* Shapes that move as one, made ready for tracing. Boxes and meshes become triangles; spheres,
- * ellipsoids, cylinders and capsules stay exact. */
+/* A body is an Embree scene of shapes that move as one. Boxes and meshes become triangles (facets).
+ * Spheres, ellipsoids, cylinders and capsules (quadrics) are intersected exactly. */
 #ifndef YOKE_OPTICS_BODY_H
 #define YOKE_OPTICS_BODY_H
 
@@ -9,7 +9,7 @@
 #include "shm/yoke.h"
 
 /* Embree's geomID within a body. */
-enum { BODY_FACETS, BODY_ROUNDS };
+enum { BODY_FACETS, BODY_QUADRICS };
 
 struct facet {
     float normals[3][3], points[3][2]; /* at its corners; points of the texture */
@@ -17,7 +17,7 @@ struct facet {
     uint32_t shape;
 };
 
-struct round {
+struct quadric {
     yoke_shape_type type;
     uint32_t shape;
     struct vec3 center, axes[3], half;
@@ -29,12 +29,12 @@ struct round {
 struct body {
     RTCScene scene;
     struct facet *facets;
-    struct round *rounds;
-    size_t facet_count, round_count;
+    struct quadric *quadrics;
+    size_t facet_count, quadric_count;
 };
 
 /* A shape, its number, and where it lies in the body. */
-struct member {
+struct body_shape {
     const yoke_shape_info *info;
     uint32_t shape;
     struct pose pose;
@@ -46,11 +46,11 @@ static inline void vec3_narrow(float to[3], struct vec3 v)
 }
 
 size_t facet_count_of(const yoke_shape_info *info);
-void body_build(struct body *body, RTCDevice device, const struct member *members, size_t count,
+void body_build(struct body *body, RTCDevice device, const struct body_shape *sources, size_t count,
                 struct arena *arena);
 
 /* rounds.c. For a hit, Ng is the unit normal and u and v are a point of the texture. */
-struct round round_of(const struct member *member);
-void rounds_attach(struct body *body, RTCDevice device);
+struct quadric quadric_of(const struct body_shape *source);
+void quadrics_attach(struct body *body, RTCDevice device);
 
 #endif

@@ -4,18 +4,19 @@
 
 enum { TILE = 4 }; /* pixels along a side of a packet */
 
-/* Colours are kept as a display takes them, where light counts by about its square root. */
+/* Colours are gamma-encoded, as a display takes them, so they are scaled by the square root of the
+ * light. */
 static const float TO_SUN[3] = {-0.424f, -0.566f, 0.707f}; /* south-west, 45 degrees up */
 static const float SUN_LIGHT[3] = {1.10f, 1.00f, 0.82f};
 static const float SKY_LIGHT[3] = {0.24f, 0.29f, 0.40f};    /* on what faces up */
 static const float GROUND_LIGHT[3] = {0.29f, 0.27f, 0.23f}; /* on what faces down */
 static const float ZENITH[3] = {0.26f, 0.48f, 0.85f}, HORIZON[3] = {0.80f, 0.87f, 0.94f};
 
-#define HAZE_DISTANCE 500.0f /* at which half of what is seen is the air between */
+#define HAZE_DISTANCE 500.0f /* metres at which a surface is half hidden by haze */
 #define CLOUD_REPEATS 0.11f  /* of their texture, in a distance equal to their height */
 
-struct job {
-    const struct shot *shot;
+struct projection {
+    const struct camera_capture *capture;
     float eye[3], forward[3], right[3], down[3]; /* the last two are one pixel long */
     float pixel;                                 /* its size, one metre ahead */
     float near, far;
@@ -30,30 +31,34 @@ struct tile {
     int32_t bytes[3][LANES];
 };
 
-INLINE void aim(const struct job *job, size_t column, size_t row, struct tile *restrict tile)
+INLINE void aim(const struct projection *projection, size_t column, size_t row,
+                struct tile *restrict tile)
 {
     struct RTCRay16 *ray = &tile->rays.ray;
-    float left = (float)column - (float)(job->shot->optics->width - 1) / 2;
-    float top = (float)row - (float)(job->shot->optics->height - 1) / 2;
+    float left = (float)column - (float)(projection->capture->optics->width - 1) / 2;
+    float top = (float)row - (float)(projection->capture->optics->height - 1) / 2;
     FOR_LANES (i) {
         float across = left + (float)(i % TILE), down = top + (float)(i >> 2), way[3];
         for (int k = 0; k < 3; k++)
-            way[k] = job->forward[k] + across * job->right[k] + down * job->down[k];
+            way[k] =
+                projection->forward[k] + across * projection->right[k] + down * projection->down[k];
         float length = sqrtf(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
         float slant = tile->slant[i] = 1 / length;
-        ray->org_x[i] = job->eye[0], ray->org_y[i] = job->eye[1], ray->org_z[i] = job->eye[2];
+        ray->org_x[i] = projection->eye[0], ray->org_y[i] = projection->eye[1],
+        ray->org_z[i] = projection->eye[2];
         ray->dir_x[i] = way[0] * slant, ray->dir_y[i] = way[1] * slant;
         ray->dir_z[i] = way[2] * slant;
-        ray->tnear[i] = job->near * length, ray->tfar[i] = job->far * length;
+        ray->tnear[i] = projection->near * length, ray->tfar[i] = projection->far * length;
         ray->time[i] = 0;
     }
 }
 
-INLINE void cast_shadows(const struct job *job, struct tile *restrict tile)
+INLINE void cast_shadows(const struct projection *projection, struct tile *restrict tile)
 {
     const struct RTCRay16 *ray = &tile->rays.ray;
     const struct hits *hits = &tile->hits;
-    float offset = fabsf(job->eye[0]) + fabsf(job->eye[1]) + fabsf(job->eye[2]);
+    float offset =
+        fabsf(projection->eye[0]) + fabsf(projection->eye[1]) + fabsf(projection->eye[2]);
     struct RTCRay16 shadow;
     _Alignas(64) int valid[LANES];
     int any = 0;
@@ -74,25 +79,25 @@ INLINE void cast_shadows(const struct job *job, struct tile *restrict tile)
         shadow.flags[i] = 0;
     }
     if (any)
-        view_occlude(job->shot->view, valid, &shadow);
+        view_occlude(projection->capture->view, valid, &shadow);
     FOR_LANES (i)
         tile->sun[i] = shadow.tfar[i] > 0 ? tile->sun[i] : 0;
 }
 
 /* Rays that met nothing look up the clouds, which go by direction alone, as if infinitely far. */
-INLINE void look_at_clouds(const struct job *job, struct tile *restrict tile)
+INLINE void look_at_clouds(const struct projection *projection, struct tile *restrict tile)
 {
     const struct RTCRay16 *ray = &tile->rays.ray;
     struct lookups *lookups = &tile->hits.lookups;
-    struct texture clouds = job->shot->view->stage->atlas.clouds;
+    struct texture clouds = projection->capture->view->world->textures.clouds;
     FOR_LANES (i) {
         bool sky = tile->hits.distance[i] == INFINITY;
         float reach = 1 / (fabsf(ray->dir_z[i]) + 0.12f), scale = CLOUD_REPEATS * reach;
         lookups->u[i] = sky ? ray->dir_x[i] * scale : lookups->u[i];
         lookups->v[i] = sky ? ray->dir_y[i] * scale : lookups->v[i];
-        lookups->footprint[i] = sky ? job->pixel * scale * reach : lookups->footprint[i];
+        lookups->footprint[i] = sky ? projection->pixel * scale * reach : lookups->footprint[i];
         lookups->first[i] = sky ? clouds.first : lookups->first[i];
-        lookups->order[i] = sky ? clouds.order : lookups->order[i];
+        lookups->level[i] = sky ? clouds.level : lookups->level[i];
     }
 }
 
@@ -129,9 +134,10 @@ INLINE void shade(struct tile *restrict tile)
     }
 }
 
-INLINE void store(const struct shot *shot, size_t column, size_t row, const struct tile *tile)
+INLINE void store(const struct camera_capture *capture, size_t column, size_t row,
+                  const struct tile *tile)
 {
-    size_t width = shot->optics->width, height = shot->optics->height;
+    size_t width = capture->optics->width, height = capture->optics->height;
     uint8_t rgb[LANES][3];
     float depth[LANES];
     FOR_LANES (i) {
@@ -143,43 +149,43 @@ INLINE void store(const struct shot *shot, size_t column, size_t row, const stru
     for (size_t y = 0; y < TILE && row + y < height; y++) {
         size_t at = (row + y) * width + column;
         if (column + TILE <= width) { /* the usual case, in copies of a known size */
-            memcpy(shot->rgb + 3 * at, rgb[TILE * y], TILE * sizeof *rgb);
-            memcpy(shot->depth + at, depth + TILE * y, TILE * sizeof *depth);
+            memcpy(capture->rgb + 3 * at, rgb[TILE * y], TILE * sizeof *rgb);
+            memcpy(capture->depth + at, depth + TILE * y, TILE * sizeof *depth);
         } else {
-            memcpy(shot->rgb + 3 * at, rgb[TILE * y], (width - column) * sizeof *rgb);
-            memcpy(shot->depth + at, depth + TILE * y, (width - column) * sizeof *depth);
+            memcpy(capture->rgb + 3 * at, rgb[TILE * y], (width - column) * sizeof *rgb);
+            memcpy(capture->depth + at, depth + TILE * y, (width - column) * sizeof *depth);
         }
     }
 }
 
-WIDE static void render_strip(const void *context, size_t strip)
+VECTORISED static void render_strip(const void *context, size_t strip)
 {
-    const struct job job = *(const struct job *)context;
-    const struct view *view = job.shot->view;
+    const struct projection projection = *(const struct projection *)context;
+    const struct view *view = projection.capture->view;
     struct tile tile;
-    for (size_t column = 0; column < job.shot->optics->width; column += TILE) {
-        aim(&job, column, strip * TILE, &tile);
-        view_trace(view, &tile.rays, job.pixel, &tile.hits);
-        cast_shadows(&job, &tile);
-        look_at_clouds(&job, &tile);
-        atlas_sample(&view->stage->atlas, &tile.hits.lookups, tile.texture);
+    for (size_t column = 0; column < projection.capture->optics->width; column += TILE) {
+        aim(&projection, column, strip * TILE, &tile);
+        view_trace(view, &tile.rays, projection.pixel, &tile.hits);
+        cast_shadows(&projection, &tile);
+        look_at_clouds(&projection, &tile);
+        textures_sample(&view->world->textures, &tile.hits.lookups, tile.texture);
         shade(&tile);
-        store(job.shot, column, strip * TILE, &tile);
+        store(projection.capture, column, strip * TILE, &tile);
     }
 }
 
-void camera_render(const struct shot *shot, struct pool *pool)
+void camera_render(const struct camera_capture *capture, struct pool *pool)
 {
-    const yoke_optics_info *optics = shot->optics;
+    const yoke_optics_info *optics = capture->optics;
     double pixel = 2 * tan(optics->fov / 2) / (double)optics->width;
-    struct job job = {.shot = shot,
-                      .pixel = (float)pixel,
-                      .near = (float)optics->min_range,
-                      .far = (float)fmin(optics->max_range, FURTHEST)};
-    struct quat turn = shot->pose.rotation;
-    vec3_narrow(job.eye, within_reach(shot->pose.position));
-    vec3_narrow(job.forward, quat_rotate(turn, (struct vec3){1, 0, 0}));
-    vec3_narrow(job.right, quat_rotate(turn, (struct vec3){0, -pixel, 0}));
-    vec3_narrow(job.down, quat_rotate(turn, (struct vec3){0, 0, -pixel}));
-    pool_run(pool, render_strip, &job, (optics->height + TILE - 1) / TILE);
+    struct projection projection = {.capture = capture,
+                                    .pixel = (float)pixel,
+                                    .near = (float)optics->min_range,
+                                    .far = (float)fmin(optics->max_range, FURTHEST)};
+    struct quat turn = capture->pose.rotation;
+    vec3_narrow(projection.eye, clamp_to_traceable(capture->pose.position));
+    vec3_narrow(projection.forward, quat_rotate(turn, (struct vec3){1, 0, 0}));
+    vec3_narrow(projection.right, quat_rotate(turn, (struct vec3){0, -pixel, 0}));
+    vec3_narrow(projection.down, quat_rotate(turn, (struct vec3){0, 0, -pixel}));
+    pool_run(pool, render_strip, &projection, (optics->height + TILE - 1) / TILE);
 }

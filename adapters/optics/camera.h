@@ -5,7 +5,7 @@
 #include "adapters/optics/pool.h"
 #include "adapters/optics/view.h"
 
-struct shot {
+struct camera_capture {
     const struct view *view;
     const yoke_optics_info *optics;
     struct pose pose;
@@ -13,6 +13,6 @@ struct shot {
     float *depth;
 };
 
-void camera_render(const struct shot *shot, struct pool *pool);
+void camera_render(const struct camera_capture *capture, struct pool *pool);
 
 #endif

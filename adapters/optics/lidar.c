@@ -6,7 +6,7 @@
 #define WHITE_INTENSITY 100.0f /* of a matt white surface met squarely, as on a Velodyne */
 
 /* The sensor's frame at the time of each of a packet's columns. */
-struct mounts {
+struct column_frames {
     float origin[3][LANES], outward[3][LANES], up[3][LANES];
     float fraction[LANES]; /* of the sweep */
 };
@@ -23,72 +23,74 @@ static double azimuth_of(const yoke_optics_info *optics, size_t column)
     return gaps > 0 ? optics->fov * (0.5 - (double)column / gaps) : 0;
 }
 
-static struct bearing bearing_of(double angle)
+static struct cos_sin cos_sin_of(double angle)
 {
-    return (struct bearing){(float)cos(angle), (float)sin(angle)};
+    return (struct cos_sin){(float)cos(angle), (float)sin(angle)};
 }
 
 struct lidar lidar_new(const yoke_optics_info *optics, struct arena *arena)
 {
     size_t sectors = sector_count(optics);
-    struct lidar lidar = {*optics, ARENA_NEW(arena, struct bearing, sectors * LANES),
-                          ARENA_NEW(arena, struct bearing, optics->height),
+    struct lidar lidar = {*optics, ARENA_NEW(arena, struct cos_sin, sectors * LANES),
+                          ARENA_NEW(arena, struct cos_sin, optics->height),
                           ARENA_NEW(arena, struct returns, sectors * optics->height),
                           ARENA_NEW(arena, size_t, sectors)};
     lidar.optics.elevations = NULL; /* it would not outlive the directory */
     for (size_t i = 0; i < sectors * LANES; i++)
-        lidar.azimuths[i] = bearing_of(azimuth_of(optics, i));
+        lidar.azimuths[i] = cos_sin_of(azimuth_of(optics, i));
     for (size_t i = 0; i < optics->height; i++)
-        lidar.elevations[i] = bearing_of(optics->elevations[i]);
+        lidar.elevations[i] = cos_sin_of(optics->elevations[i]);
     return lidar;
 }
 
-static void find_mounts(const struct sweep *sweep, size_t first_column, struct mounts *mounts)
+static void find_column_frames(const struct sweep *sweep, size_t first_column,
+                               struct column_frames *frames)
 {
     FOR_LANES (i) {
         size_t column = first_column + (size_t)i;
         double fraction = (double)column / (double)sweep->lidar->optics.width;
         fraction = fraction < 1 ? fraction : 1;
-        struct bearing azimuth = sweep->lidar->azimuths[column];
+        struct cos_sin azimuth = sweep->lidar->azimuths[column];
         struct pose pose;
-        track_at(sweep->path, fraction, &pose);
+        trajectory_at(sweep->path, fraction, &pose);
         float origin[3], outward[3], up[3];
-        vec3_narrow(origin, within_reach(pose.position));
+        vec3_narrow(origin, clamp_to_traceable(pose.position));
         vec3_narrow(outward,
                     quat_rotate(pose.rotation, (struct vec3){azimuth.cosine, azimuth.sine, 0}));
         vec3_narrow(up, quat_rotate(pose.rotation, (struct vec3){0, 0, 1}));
         for (int k = 0; k < 3; k++) {
-            mounts->origin[k][i] = origin[k];
-            mounts->outward[k][i] = outward[k];
-            mounts->up[k][i] = up[k];
+            frames->origin[k][i] = origin[k];
+            frames->outward[k][i] = outward[k];
+            frames->up[k][i] = up[k];
         }
-        mounts->fraction[i] = (float)fraction;
+        frames->fraction[i] = (float)fraction;
     }
 }
 
-/* Neighbouring columns of one ring lie much closer together than the rings of one column. */
-WIDE static void cast_ring(const struct sweep *sweep, const struct mounts *mounts, size_t ring,
-                           struct returns *restrict returns)
+/* A packet is neighbouring columns of one ring, which lie much closer together than the rings of
+ * one column. */
+VECTORISED static void cast_ring(const struct sweep *sweep, const struct column_frames *frames,
+                                 size_t ring, struct returns *restrict returns)
 {
     const yoke_optics_info *optics = &sweep->lidar->optics;
-    struct bearing tilt = sweep->lidar->elevations[ring];
+    struct cos_sin tilt = sweep->lidar->elevations[ring];
     float near = (float)optics->min_range, far = (float)fmin(optics->max_range, FURTHEST);
     struct RTCRayHit16 rays;
     struct RTCRay16 *ray = &rays.ray;
     FOR_LANES (i) {
-        ray->org_x[i] = mounts->origin[0][i];
-        ray->org_y[i] = mounts->origin[1][i];
-        ray->org_z[i] = mounts->origin[2][i];
-        ray->dir_x[i] = mounts->outward[0][i] * tilt.cosine + mounts->up[0][i] * tilt.sine;
-        ray->dir_y[i] = mounts->outward[1][i] * tilt.cosine + mounts->up[1][i] * tilt.sine;
-        ray->dir_z[i] = mounts->outward[2][i] * tilt.cosine + mounts->up[2][i] * tilt.sine;
+        ray->org_x[i] = frames->origin[0][i];
+        ray->org_y[i] = frames->origin[1][i];
+        ray->org_z[i] = frames->origin[2][i];
+        ray->dir_x[i] = frames->outward[0][i] * tilt.cosine + frames->up[0][i] * tilt.sine;
+        ray->dir_y[i] = frames->outward[1][i] * tilt.cosine + frames->up[1][i] * tilt.sine;
+        ray->dir_z[i] = frames->outward[2][i] * tilt.cosine + frames->up[2][i] * tilt.sine;
         ray->tnear[i] = near, ray->tfar[i] = far;
-        ray->time[i] = mounts->fraction[i];
+        ray->time[i] = frames->fraction[i];
     }
     struct hits hits;
     float texture[3][LANES];
     view_trace(sweep->view, &rays, BEAM_SPREAD, &hits);
-    atlas_sample(&sweep->view->stage->atlas, &hits.lookups, texture);
+    textures_sample(&sweep->view->world->textures, &hits.lookups, texture);
     FOR_LANES (i) {
         float grey = 0.3f * hits.color[0][i] * texture[0][i] +
                      0.59f * hits.color[1][i] * texture[1][i] +
@@ -101,29 +103,30 @@ WIDE static void cast_ring(const struct sweep *sweep, const struct mounts *mount
 /* By the Box-Muller transform. */
 static float standard_normal(uint64_t key, uint64_t ray)
 {
-    uint64_t bits = scramble(key + scramble(ray + 1));
+    uint64_t bits = mix_bits(key + mix_bits(ray + 1));
     float first = (float)((bits >> 40) + 1) * 0x1p-24f,
           second = (float)(bits & 0xffffff) * 0x1p-24f;
     return sqrtf(-2 * logf(first)) * cosf(2 * (float)M_PI * second);
 }
 
-/* A sector's points go to where they would be if every ray before them had hit something. */
-static void sweep_sector(const void *job, size_t sector)
+/* Writes a sector's points at the offset that they would have if every earlier ray had hit.
+ * lidar_sweep() closes the gaps. */
+static void sweep_sector(const void *context, size_t sector)
 {
-    const struct sweep *sweep = job;
+    const struct sweep *sweep = context;
     const struct lidar *lidar = sweep->lidar;
     size_t first = sector * LANES, rings = lidar->optics.height;
     size_t columns = lidar->optics.width - first < LANES ? lidar->optics.width - first : LANES;
     struct returns *returns = lidar->returns + sector * rings;
-    struct mounts mounts;
-    find_mounts(sweep, first, &mounts);
+    struct column_frames frames;
+    find_column_frames(sweep, first, &frames);
     for (size_t ring = 0; ring < rings; ring++)
-        cast_ring(sweep, &mounts, ring, &returns[ring]);
+        cast_ring(sweep, &frames, ring, &returns[ring]);
     yoke_point *start = sweep->points + first * rings, *point = start;
     float noise = (float)lidar->optics.noise;
     for (size_t i = 0; i < columns; i++) {
-        struct bearing azimuth = lidar->azimuths[first + i];
-        float time = mounts.fraction[i] * (float)sweep->duration;
+        struct cos_sin azimuth = lidar->azimuths[first + i];
+        float time = frames.fraction[i] * (float)sweep->duration;
         for (size_t ring = 0; ring < rings; ring++) {
             float range = returns[ring].range[i];
             if (range == INFINITY)

@@ -3,10 +3,10 @@
 #define YOKE_OPTICS_LIDAR_H
 
 #include "adapters/optics/pool.h"
-#include "adapters/optics/track.h"
+#include "adapters/optics/trajectory.h"
 #include "adapters/optics/view.h"
 
-struct bearing {
+struct cos_sin {
     float cosine, sine;
 };
 
@@ -17,7 +17,7 @@ struct returns {
 /* One sensor's pattern of rays, and room to work in. A sector is a packet's width of columns. */
 struct lidar {
     yoke_optics_info optics;
-    struct bearing *azimuths, *elevations; /* the first goes on to a whole number of sectors */
+    struct cos_sin *azimuths, *elevations; /* the first goes on to a whole number of sectors */
     struct returns *returns;               /* for each sector and ring */
     size_t *counts;                        /* of points in each sector */
 };
@@ -25,7 +25,7 @@ struct lidar {
 struct sweep {
     const struct lidar *lidar;
     const struct view *view;
-    const struct track *path; /* of the sensor */
+    const struct trajectory *path; /* of the sensor */
     double duration;
     uint64_t noise_key; /* tells this sweep's noise from every other's */
     yoke_point *points;

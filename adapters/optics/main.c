@@ -1,4 +1,9 @@
-/* yoke-optics: renders the scene's cameras and lidars for whoever subscribes to them. */
+/* yoke-optics: renders the scene's cameras and lidars for whoever subscribes to them, by tracing
+ * rays with Embree. The folder uses the public API and shm/base.
+ *
+ * render_world.c turns the directory's shapes into geometry, view.c places it for one capture,
+ * trace.c finds what rays hit, and camera.c and lidar.c make images and points of that. sensor.c
+ * decides which frames to capture. */
 #include <string.h>
 
 #include "adapters/optics/sensor.h"
@@ -7,8 +12,8 @@
 #include "shm/base/options.h"
 #include "shm/base/text.h"
 
-/* Seconds between looks for a new subscriber while time stands. */
-#define LOOK_PERIOD 0.02
+/* Seconds between checks for a new subscriber while no frames come. */
+#define POLL_PERIOD 0.02
 
 struct settings {
     const char *name;
@@ -31,12 +36,12 @@ static const struct usage USAGE = {
 };
 
 struct server {
-    struct studio studio;
+    struct render_context context;
     struct sensor *sensors;
     size_t sensor_count;
 };
 
-static bool lists(const struct words *words, const char *word)
+static bool contains(const struct words *words, const char *word)
 {
     for (size_t i = 0; i < words->count; i++)
         if (strcmp(words->items[i], word) == 0)
@@ -68,74 +73,74 @@ static int check_skipped(const yoke_client *client, const struct words *skipped,
 
 static int open_sensors(struct server *server, const struct words *skipped, struct arena *arena)
 {
-    yoke_client *home = server->studio.home;
+    yoke_client *observer = server->context.observer;
     const yoke_sensor_info *info;
     int result = YOKE_OK;
-    for (size_t i = 0; result >= 0 && (info = yoke_sensor_at(home, i)); i++)
-        if (info->optics && !lists(skipped, sensor_name(home, info, arena)))
-            result = sensor_open(ARENA_APPEND(arena, server->sensors, server->sensor_count), home,
-                                 info, arena);
+    for (size_t i = 0; result >= 0 && (info = yoke_sensor_at(observer, i)); i++)
+        if (info->optics && !contains(skipped, sensor_name(observer, info, arena)))
+            result = sensor_open(ARENA_APPEND(arena, server->sensors, server->sensor_count),
+                                 observer, info, arena);
     return result;
 }
 
-/* Returns how many sensors are wanted. One whose subscriber is slow does not keep the others from
- * theirs, who may be the same process. */
-static size_t show(struct server *server, const yoke_frame *frame)
+/* Returns how many sensors have subscribers. The sensors take turns, so that one whose subscriber
+ * is slow does not block the others: the same process may be waiting for those. */
+static size_t process_frame(struct server *server, const yoke_frame *frame)
 {
     size_t wanted;
-    bool held;
+    bool is_blocked;
     do {
-        wanted = held = 0;
+        wanted = is_blocked = 0;
         for (size_t i = 0; i < server->sensor_count; i++) {
             struct sensor *sensor = &server->sensors[i];
             if (!yoke_render_wanted(sensor->renderer)) {
-                sensor_rest(sensor);
+                sensor_idle(sensor);
                 continue;
             }
             wanted++;
-            held |= sensor_see(sensor, &server->studio, frame) == YOKE_ERROR_TIMEOUT;
+            is_blocked |= sensor_process(sensor, &server->context, frame) == YOKE_ERROR_TIMEOUT;
         }
-    } while (held);
+    } while (is_blocked);
     return wanted;
 }
 
 /* A follower costs the kernel a wake-up at every step, so there is one only while it is needed. */
 static int follow(struct server *server)
 {
-    struct studio *studio = &server->studio;
+    struct render_context *context = &server->context;
     yoke_options options = yoke_default_options();
     options.name = "optics/frames";
     options.role = YOKE_FOLLOWER;
     options.attach_timeout = 0;
     yoke_frame frame;
-    int result = yoke_attach(yoke_world(studio->home)->name, &options, &studio->follower);
+    int result = yoke_attach(yoke_world(context->observer)->name, &options, &context->follower);
     if (result >= 0)
-        result = yoke_wait(studio->follower, -1, &frame);
-    studio->is_built = false;
-    while (result >= 0 && show(server, &frame)) {
-        result = yoke_wait(studio->follower, LOOK_PERIOD, &frame);
+        result = yoke_wait(context->follower, -1, &frame);
+    context->is_built = false;
+    while (result >= 0 && process_frame(server, &frame)) {
+        result = yoke_wait(context->follower, POLL_PERIOD, &frame);
         if (result == YOKE_ERROR_FAULTED)
-            clock_sleep_until(clock_after(LOOK_PERIOD));
+            clock_sleep_until(clock_after(POLL_PERIOD));
         if (result == YOKE_ERROR_FAULTED || result == YOKE_ERROR_TIMEOUT)
             result = YOKE_OK;
     }
-    yoke_detach(studio->follower);
-    studio->follower = NULL;
+    yoke_detach(context->follower);
+    context->follower = NULL;
     /* The kernel may end just as the follower attaches; the home client can tell how. */
-    int ended = result < 0 ? yoke_wait(studio->home, 0, &frame) : YOKE_OK;
+    int ended = result < 0 ? yoke_wait(context->observer, 0, &frame) : YOKE_OK;
     return ended == YOKE_ERROR_STOPPED || ended == YOKE_ERROR_DEAD ? ended : result;
 }
 
 static int serve(struct server *server)
 {
-    yoke_client *home = server->studio.home;
-    int result = yoke_announce(home, "");
-    /* Asking for a frame lets time start, which must not leave an early subscriber behind. */
-    if (result >= 0 && yoke_render_await(home, 0) == YOKE_OK)
+    yoke_client *observer = server->context.observer;
+    int result = yoke_announce(observer, "");
+    /* Asking for a frame lets time start, so first serve anyone who has subscribed already. */
+    if (result >= 0 && yoke_render_await(observer, 0) == YOKE_OK)
         result = follow(server);
     if (result >= 0)
-        yoke_wait(home, 0, &(yoke_frame){0});
-    while (result >= 0 && (result = yoke_render_await(home, -1)) >= 0)
+        yoke_wait(observer, 0, &(yoke_frame){0});
+    while (result >= 0 && (result = yoke_render_await(observer, -1)) >= 0)
         result = follow(server);
     return result;
 }
@@ -143,24 +148,24 @@ static int serve(struct server *server)
 static int run(struct server *server, const struct settings *settings, struct arena *arena,
                struct report *report)
 {
-    struct studio *studio = &server->studio;
+    struct render_context *context = &server->context;
     yoke_options options = yoke_default_options();
     options.name = "optics";
     options.role = YOKE_OBSERVER;
-    int result = yoke_attach(settings->name, &options, &studio->home);
-    if (result >= 0 && check_skipped(studio->home, &settings->skipped, arena, report) < 0)
+    int result = yoke_attach(settings->name, &options, &context->observer);
+    if (result >= 0 && check_skipped(context->observer, &settings->skipped, arena, report) < 0)
         return EXIT_BAD_INPUT;
     if (result >= 0 && (result = open_sensors(server, &settings->skipped, arena)) >= 0) {
-        if (stage_start(&studio->stage, report) < 0)
+        if (render_world_start(&context->world, report) < 0)
             return EXIT_RUN_FAILED;
-        studio->pool = pool_start(settings->threads, arena);
+        context->pool = pool_start(settings->threads, arena);
         result = serve(server);
-        pool_stop(studio->pool);
+        pool_stop(context->pool);
     }
     if (result == YOKE_ERROR_STOPPED)
         return 0;
     report_keep(report, NOWHERE, "%s", yoke_error());
-    return studio->home ? EXIT_RUN_FAILED : exit_status_of(result);
+    return context->observer ? EXIT_RUN_FAILED : exit_status_of(result);
 }
 
 static int read_settings(char **words, struct settings *settings, struct arena *arena,
@@ -189,8 +194,8 @@ int main(int argc, char **argv)
         log_line("%s", report.error);
     for (size_t i = 0; i < server.sensor_count; i++)
         sensor_close(&server.sensors[i]);
-    stage_free(&server.studio.stage);
-    yoke_detach(server.studio.home);
+    render_world_free(&server.context.world);
+    yoke_detach(server.context.observer);
     arena_free(&arena);
     return status;
 }

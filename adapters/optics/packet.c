@@ -66,7 +66,8 @@ INLINE void occlude(RTCScene scene, size_t width, const int *valid, float *rays)
 }
 
 /* Each width is spelt out, so that the copies are of a known size. */
-WIDE void packet_intersect(RTCScene scene, int width, const int *valid, struct RTCRayHit16 *rays)
+VECTORISED void packet_intersect(RTCScene scene, int width, const int *valid,
+                                 struct RTCRayHit16 *rays)
 {
     for (int first = 0; first < LANES; first += width) {
         if (width == 8)
@@ -76,7 +77,7 @@ WIDE void packet_intersect(RTCScene scene, int width, const int *valid, struct R
     }
 }
 
-WIDE void packet_occlude(RTCScene scene, int width, const int *valid, struct RTCRay16 *rays)
+VECTORISED void packet_occlude(RTCScene scene, int width, const int *valid, struct RTCRay16 *rays)
 {
     for (int first = 0; first < LANES; first += width) {
         if (width == 8)

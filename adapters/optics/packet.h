@@ -19,12 +19,12 @@ enum { LANES = 16 };
 /* For a function whose lane loops are worth compiling for each width of register. The versions all
  * give the same bits, since multiplications and additions are never fused. */
 #if defined(__x86_64__) && !defined(__clang__)
-#define WIDE __attribute__((target_clones("avx512f", "avx2", "default")))
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
-#define WIDE
+#define VECTORISED
 #endif
 
-/* For the parts of such a function. */
+/* For the helpers of such a function, which must be compiled into each version. */
 #define INLINE static inline __attribute__((always_inline))
 
 /* Unlike fminf and fmaxf these become one instruction. With a NaN they give `b`. */

@@ -1,4 +1,4 @@
-/* Threads that share out the pieces of one job at a time. */
+/* A thread pool that runs one parallel loop at a time. */
 #ifndef YOKE_OPTICS_POOL_H
 #define YOKE_OPTICS_POOL_H
 
@@ -16,7 +16,7 @@ struct pool *pool_start(size_t threads, struct arena *arena);
 void pool_stop(struct pool *pool);
 
 /* Calls `work` once for each piece below `count`, in any order, and returns when all are done. */
-void pool_run(struct pool *pool, void (*work)(const void *job, size_t piece), const void *job,
-              size_t count);
+void pool_run(struct pool *pool, void (*work)(const void *context, size_t index),
+              const void *context, size_t count);
 
 #endif

@@ -5,11 +5,11 @@
 #include "adapters/optics/lidar.h"
 
 /* What the sensors share. */
-struct studio {
-    yoke_client *home;     /* owns the slots, and is never waited for */
+struct render_context {
+    yoke_client *observer; /* owns the slots, and is never waited for */
     yoke_client *follower; /* NULL while nobody subscribes */
     struct pool *pool;
-    struct stage stage;
+    struct render_world world;
     bool is_built; /* the stage is that of the follower's directory */
 };
 
@@ -19,21 +19,21 @@ struct sensor {
     yoke_renderer *renderer;
     yoke_optics_info optics;
     bool is_lidar;
-    double steps;                /* in a period */
-    bool has_shown;              /* since it was last not wanted */
-    uint64_t shown_epoch, shown; /* the stamp of its last capture */
+    double steps;                             /* in a period */
+    bool has_published;                       /* since it was last idle */
+    uint64_t published_epoch, published_step; /* of its last capture */
     struct lidar lidar;
-    struct track path; /* its own poses in the sweep under way */
+    struct trajectory path; /* its own poses in the sweep under way */
     uint64_t epoch;
 
-    /* These go with one build of the stage. */
+    /* These belong to one build of the render_world. */
     uint64_t build;
     struct arena arena;
     struct view view;
-    size_t carrier; /* YOKE_NO_LINK while its object is not in the world */
+    size_t parent; /* YOKE_NO_LINK while its object is not in the world */
     yoke_signal pose;
     yoke_signal *link_poses;
-    struct track links;
+    struct trajectory links;
     struct pose *instants; /* of every link, for view_place */
 };
 
@@ -43,15 +43,15 @@ const char *sensor_name(const yoke_client *client, const yoke_sensor_info *info,
 yoke_signal sensor_pose_signal(const yoke_client *client, const yoke_sensor_info *info);
 
 /* Returns a yoke_result. */
-int sensor_open(struct sensor *sensor, yoke_client *home, const yoke_sensor_info *info,
+int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_info *info,
                 struct arena *arena);
 void sensor_close(struct sensor *sensor);
 
-/* For a frame that nobody wants it to see. */
-void sensor_rest(struct sensor *sensor);
+/* Drops the sweep under way. Call it for a frame during which the sensor has no subscriber. */
+void sensor_idle(struct sensor *sensor);
 
-/* Does what the frame calls for, once however often it is shown it. YOKE_ERROR_TIMEOUT means that
- * a subscriber still holds the slot, so the frame must be shown again. */
-int sensor_see(struct sensor *sensor, struct studio *studio, const yoke_frame *frame);
+/* Captures or samples the frame, if it is due; repeating the call does no harm. YOKE_ERROR_TIMEOUT
+ * means that a subscriber still holds the slot, so it must be called again. */
+int sensor_process(struct sensor *sensor, struct render_context *context, const yoke_frame *frame);
 
 #endif

@@ -1,4 +1,4 @@
-/* yoke-snap: draws the newest frame into a file, by itself and unseen by the kernel. */
+/* yoke-snap: renders the newest frame into a file. It only reads, and does not need yoke-optics. */
 #include <string.h>
 
 #include "adapters/optics/camera.h"
@@ -46,7 +46,7 @@ struct snap {
     yoke_client *client;
     struct arena arena;
     struct report report;
-    struct stage stage;
+    struct render_world world;
     struct view view;
     const yoke_sensor_info *camera; /* NULL for a free view */
     struct pose pose;
@@ -112,8 +112,7 @@ static int find_camera(struct snap *snap)
                         hint_text(&hint));
 }
 
-/* Returns an exit status. The kernel does not wait for this reader, so a frame may need retaking.
- */
+/* Returns an exit status. The kernel may overwrite the frame while it is read, so this retries. */
 static int take_frame(struct snap *snap)
 {
     struct pose *links = NULL;
@@ -122,20 +121,20 @@ static int take_frame(struct snap *snap)
         if (changed == 1 || !links) {
             if (find_camera(snap) < 0)
                 return EXIT_BAD_INPUT;
-            stage_build(&snap->stage, snap->client, &snap->report);
-            links = ARENA_NEW(&snap->arena, struct pose, snap->stage.link_count);
+            render_world_build(&snap->world, snap->client, &snap->report);
+            links = ARENA_NEW(&snap->arena, struct pose, snap->world.link_count);
         }
         yoke_frame frame;
         if (changed < 0 || yoke_latest(snap->client, &frame) < 0) {
             report_keep(&snap->report, NOWHERE, "%s", yoke_error());
             return EXIT_RUN_FAILED;
         }
-        stage_read_poses(&snap->stage, &frame, links);
+        render_world_read_poses(&snap->world, &frame, links);
         if (snap->camera)
             snap->pose =
                 pose_load(yoke_values(&frame, sensor_pose_signal(snap->client, snap->camera)));
         if (frame.generation == yoke_world(snap->client)->generation && yoke_intact(&frame)) {
-            view_place(&snap->view, &snap->stage, links, 1,
+            view_place(&snap->view, &snap->world, links, 1,
                        snap->camera ? snap->camera->object : YOKE_NO_LINK, snap->pose.position);
             return 0;
         }
@@ -149,7 +148,7 @@ static struct pose free_pose(const struct snap *snap, const yoke_optics_info *op
 {
     const struct settings *settings = snap->settings;
     struct RTCBounds a, b = snap->view.others.bounds;
-    rtcGetSceneBounds(snap->stage.scenery.scene, &a);
+    rtcGetSceneBounds(snap->world.static_body.scene, &a);
     struct vec3 low = {smaller(a.lower_x, b.lower_x), smaller(a.lower_y, b.lower_y),
                        smaller(a.lower_z, b.lower_z)};
     struct vec3 high = {larger(a.upper_x, b.upper_x), larger(a.upper_y, b.upper_y),
@@ -227,7 +226,7 @@ static int run(struct snap *snap)
     }
     if (check_target(snap, settings->output) < 0 || check_target(snap, settings->depth) < 0)
         return EXIT_BAD_INPUT;
-    if (stage_start(&snap->stage, &snap->report) < 0)
+    if (render_world_start(&snap->world, &snap->report) < 0)
         return EXIT_RUN_FAILED;
     yoke_optics_info optics;
     int status = take_frame(snap);
@@ -238,7 +237,7 @@ static int run(struct snap *snap)
     float *depth = ARENA_NEW(&snap->arena, float, samples);
     struct pose pose = snap->camera ? snap->pose : free_pose(snap, &optics);
     struct pool *pool = pool_start(0, &snap->arena);
-    camera_render(&(struct shot){&snap->view, &optics, pose, picture.rgb, depth}, pool);
+    camera_render(&(struct camera_capture){&snap->view, &optics, pose, picture.rgb, depth}, pool);
     pool_stop(pool);
     shrink(&picture, depth, settings->samples);
     if (picture_save(settings->output, &picture, &snap->report) < 0 ||
@@ -258,7 +257,7 @@ int main(int argc, char **argv)
     if (status)
         log_line("%s", snap.report.error);
     view_free(&snap.view);
-    stage_free(&snap.stage);
+    render_world_free(&snap.world);
     yoke_detach(snap.client);
     arena_free(&snap.arena);
     return status;

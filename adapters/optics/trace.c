@@ -6,12 +6,13 @@
 /* In metres. A surface nearer than this is one that the sensor is mounted on. */
 #define NEAREST_OBSTACLE 1e-4f
 
-/* The lookup's footprint holds the texture's repeats in a metre until the distance is known. */
-INLINE void meet_plane(const struct view *view, size_t index, const float *restrict from,
-                       struct RTCRay16 *restrict ray, struct hits *restrict hits)
+/* Until finish_hits() scales it by distance, the footprint holds the texture's repeats in a
+ * metre. */
+INLINE void intersect_plane(const struct view *view, size_t index, const float *restrict from,
+                            struct RTCRay16 *restrict ray, struct hits *restrict hits)
 {
-    const struct prop *plane = &view->stage->planes[index];
-    struct material material = view->stage->materials[plane->shape];
+    const struct instance *plane = &view->world->planes[index];
+    struct material material = view->world->materials[plane->shape];
     float m[3][4], repeats = plane->repeats;
     memcpy(m, view->planes[index].matrices[0], sizeof m);
     FOR_LANES (i) {
@@ -30,7 +31,7 @@ INLINE void meet_plane(const struct view *view, size_t index, const float *restr
         IF_HIT(hits->lookups.v[i], v);
         IF_HIT(hits->lookups.footprint[i], repeats);
         IF_HIT(hits->lookups.first[i], material.texture.first);
-        IF_HIT(hits->lookups.order[i], material.texture.order);
+        IF_HIT(hits->lookups.level[i], material.texture.level);
         for (int c = 0; c < 3; c++) {
             IF_HIT(hits->normal[c][i], side * m[c][2]);
             IF_HIT(hits->color[c][i], material.color[c]);
@@ -38,8 +39,9 @@ INLINE void meet_plane(const struct view *view, size_t index, const float *restr
     }
 }
 
-/* Most packets pass far from every prop, and this is much cheaper than asking Embree. */
-INLINE bool may_meet_props(const struct prop_group *group, const struct RTCRay16 *ray)
+/* A slab test against the group's bounding box. Most packets miss it, and this is much cheaper than
+ * asking Embree. */
+INLINE bool may_hit_instances(const struct instance_group *group, const struct RTCRay16 *ray)
 {
     if (!group->shows_any)
         return false;
@@ -62,21 +64,21 @@ INLINE bool may_meet_props(const struct prop_group *group, const struct RTCRay16
     return any;
 }
 
-INLINE void turn(const float matrix[3][4], float v[3])
+INLINE void rotate(const float matrix[3][4], float v[3])
 {
     float x = v[0], y = v[1], z = v[2];
     for (int k = 0; k < 3; k++)
         v[k] = matrix[k][0] * x + matrix[k][1] * y + matrix[k][2] * z;
 }
 
-INLINE void describe(const struct view *view, const struct RTCRayHit16 *rays, int i,
-                     struct hits *restrict hits)
+INLINE void read_surface(const struct view *view, const struct RTCRayHit16 *rays, int i,
+                         struct hits *restrict hits)
 {
-    const struct stage *stage = view->stage;
+    const struct render_world *world = view->world;
     const struct RTCHit16 *hit = &rays->hit;
-    unsigned prop = hit->instID[0][i];
-    bool is_prop = prop != RTC_INVALID_GEOMETRY_ID;
-    const struct body *body = is_prop ? stage->props[prop].body : &stage->scenery;
+    unsigned instance = hit->instID[0][i];
+    bool is_prop = instance != RTC_INVALID_GEOMETRY_ID;
+    const struct body *body = is_prop ? world->instances[instance].body : &world->static_body;
     float face[3] = {hit->Ng_x[i], hit->Ng_y[i], hit->Ng_z[i]}, normal[3];
     float u = hit->u[i], v = hit->v[i], w = 1 - u - v;
     uint32_t shape;
@@ -92,34 +94,36 @@ INLINE void describe(const struct view *view, const struct RTCRayHit16 *rays, in
         hits->lookups.footprint[i] = facet->density;
         shape = facet->shape;
     } else {
-        const struct round *round = &body->rounds[hit->primID[i]];
+        const struct quadric *quadric = &body->quadrics[hit->primID[i]];
         memcpy(normal, face, sizeof normal);
         hits->lookups.u[i] = u, hits->lookups.v[i] = v;
-        hits->lookups.footprint[i] = round->density;
-        shape = round->shape;
+        hits->lookups.footprint[i] = quadric->density;
+        shape = quadric->shape;
     }
     if (is_prop) {
-        const struct placed *placed = &view->props[prop];
+        const struct placement *placed = &view->instances[instance];
         int instant = placed->moves ? (int)(rays->ray.time[i] * (SWEEP_INSTANTS - 1) + 0.5f) : 0;
-        turn(placed->matrices[instant], face);
-        turn(placed->matrices[instant], normal);
-        shape = stage->props[prop].shape;
+        rotate(placed->matrices[instant], face);
+        rotate(placed->matrices[instant], normal);
+        shape = world->instances[instance].shape;
     }
     const struct RTCRay16 *ray = &rays->ray;
     float side =
         face[0] * ray->dir_x[i] + face[1] * ray->dir_y[i] + face[2] * ray->dir_z[i] > 0 ? -1 : 1;
-    const struct material *material = &stage->materials[shape];
+    const struct material *material = &world->materials[shape];
     for (int k = 0; k < 3; k++) {
         hits->normal[k][i] = side * normal[k];
         hits->color[k][i] = material->color[k];
     }
     hits->lookups.first[i] = material->texture.first;
-    hits->lookups.order[i] = material->texture.order;
+    hits->lookups.level[i] = material->texture.level;
     hits->distance[i] = ray->tfar[i];
 }
 
-/* A slanted surface stretches the footprint one way only, so the filter is a compromise. */
-INLINE void finish(const struct RTCRay16 *ray, float spread, struct hits *restrict hits)
+/* Normalises the normals and sets the width to filter textures over. At an angle whose cosine is c,
+ * a ray's footprint is 1 / c longer in one direction only. The filter is the same in both, so it
+ * takes c^(-3/4) as a compromise. */
+INLINE void finish_hits(const struct RTCRay16 *ray, float spread, struct hits *restrict hits)
 {
     FOR_LANES (i) {
         float x = hits->normal[0][i], y = hits->normal[1][i], z = hits->normal[2][i];
@@ -133,10 +137,10 @@ INLINE void finish(const struct RTCRay16 *ray, float spread, struct hits *restri
     }
 }
 
-WIDE void view_trace(const struct view *view, struct RTCRayHit16 *rays, float spread,
-                     struct hits *hits)
+VECTORISED void view_trace(const struct view *view, struct RTCRayHit16 *rays, float spread,
+                           struct hits *hits)
 {
-    const struct stage *stage = view->stage;
+    const struct render_world *world = view->world;
     _Alignas(64) int valid[LANES];
     FOR_LANES (i) {
         valid[i] = -1;
@@ -144,7 +148,7 @@ WIDE void view_trace(const struct view *view, struct RTCRayHit16 *rays, float sp
         rays->ray.flags[i] = 0;
         rays->hit.geomID[i] = rays->hit.instID[0][i] = RTC_INVALID_GEOMETRY_ID;
         hits->distance[i] = INFINITY;
-        hits->lookups.first[i] = hits->lookups.order[i] = 0;
+        hits->lookups.first[i] = hits->lookups.level[i] = 0;
         hits->lookups.u[i] = hits->lookups.v[i] = hits->lookups.footprint[i] = 0;
         for (int c = 0; c < 3; c++)
             hits->normal[c][i] = hits->color[c][i] = 0;
@@ -154,27 +158,27 @@ WIDE void view_trace(const struct view *view, struct RTCRayHit16 *rays, float sp
         own_from[i] = rays->ray.tnear[i];
         others_from[i] = smaller(own_from[i], NEAREST_OBSTACLE);
     }
-    for (size_t i = 0; i < stage->plane_count; i++)
-        meet_plane(view, i, view_is_own(view, &stage->planes[i]) ? own_from : others_from,
-                   &rays->ray, hits);
+    for (size_t i = 0; i < world->plane_count; i++)
+        intersect_plane(view, i, view_is_own(view, &world->planes[i]) ? own_from : others_from,
+                        &rays->ray, hits);
     memcpy(rays->ray.tnear, others_from, sizeof others_from);
-    packet_intersect(stage->scenery.scene, stage->packet_width, valid, rays);
-    if (may_meet_props(&view->others, &rays->ray))
-        packet_intersect(view->others.scene, stage->packet_width, valid, rays);
+    packet_intersect(world->static_body.scene, world->packet_width, valid, rays);
+    if (may_hit_instances(&view->others, &rays->ray))
+        packet_intersect(view->others.scene, world->packet_width, valid, rays);
     memcpy(rays->ray.tnear, own_from, sizeof own_from);
-    if (may_meet_props(&view->own, &rays->ray))
-        packet_intersect(view->own.scene, stage->packet_width, valid, rays);
+    if (may_hit_instances(&view->own, &rays->ray))
+        packet_intersect(view->own.scene, world->packet_width, valid, rays);
     FOR_LANES (i)
         if (rays->hit.geomID[i] != RTC_INVALID_GEOMETRY_ID)
-            describe(view, rays, i, hits);
-    finish(&rays->ray, spread, hits);
+            read_surface(view, rays, i, hits);
+    finish_hits(&rays->ray, spread, hits);
 }
 
-WIDE void view_occlude(const struct view *view, const int *valid, struct RTCRay16 *rays)
+VECTORISED void view_occlude(const struct view *view, const int *valid, struct RTCRay16 *rays)
 {
-    packet_occlude(view->stage->scenery.scene, view->stage->packet_width, valid, rays);
-    if (may_meet_props(&view->others, rays))
-        packet_occlude(view->others.scene, view->stage->packet_width, valid, rays);
-    if (may_meet_props(&view->own, rays))
-        packet_occlude(view->own.scene, view->stage->packet_width, valid, rays);
+    packet_occlude(view->world->static_body.scene, view->world->packet_width, valid, rays);
+    if (may_hit_instances(&view->others, rays))
+        packet_occlude(view->others.scene, view->world->packet_width, valid, rays);
+    if (may_hit_instances(&view->own, rays))
+        packet_occlude(view->own.scene, view->world->packet_width, valid, rays);
 }

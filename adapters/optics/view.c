@@ -1,11 +1,11 @@
-/* Placing the props. */
+/* Places the instances for one capture. */
 #include "adapters/optics/view.h"
 
 #include <string.h>
 
 void view_free(struct view *view)
 {
-    if (view->stage) {
+    if (view->world) {
         rtcReleaseScene(view->own.scene);
         rtcReleaseScene(view->others.scene);
     }
@@ -13,46 +13,47 @@ void view_free(struct view *view)
     *view = (struct view){0};
 }
 
-static struct prop_group group_new(RTCDevice device)
+static struct instance_group group_new(RTCDevice device)
 {
     RTCScene scene = rtcNewScene(device);
     rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);
-    return (struct prop_group){.scene = scene};
+    return (struct instance_group){.scene = scene};
 }
 
-static struct prop_group *group_of(struct view *view, const struct prop *prop)
+static struct instance_group *group_of(struct view *view, const struct instance *instance)
 {
-    return view_is_own(view, prop) ? &view->own : &view->others;
+    return view_is_own(view, instance) ? &view->own : &view->others;
 }
 
-static void group_commit(struct prop_group *group)
+static void group_commit(struct instance_group *group)
 {
     rtcCommitScene(group->scene);
     rtcGetSceneBounds(group->scene, &group->bounds);
 }
 
-static void rebuild(struct view *view, const struct stage *stage, size_t carrier)
+static void rebuild(struct view *view, const struct render_world *world, size_t parent)
 {
     view_free(view);
-    *view = (struct view){.stage = stage,
-                          .build = stage->builds,
-                          .carrier = carrier,
-                          .own = group_new(stage->device),
-                          .others = group_new(stage->device)};
-    view->props = ARENA_NEW(&view->arena, struct placed, stage->prop_count);
-    view->planes = ARENA_NEW(&view->arena, struct placed, stage->plane_count);
-    for (size_t i = 0; i < stage->prop_count; i++) {
-        RTCGeometry instance = rtcNewGeometry(stage->device, RTC_GEOMETRY_TYPE_INSTANCE);
-        rtcSetGeometryInstancedScene(instance, stage->props[i].body->scene);
-        rtcAttachGeometryByID(group_of(view, &stage->props[i])->scene, instance, (unsigned)i);
-        rtcReleaseGeometry(instance);
-        view->props[i].instance = instance;
+    *view = (struct view){.world = world,
+                          .build = world->builds,
+                          .parent = parent,
+                          .own = group_new(world->device),
+                          .others = group_new(world->device)};
+    view->instances = ARENA_NEW(&view->arena, struct placement, world->instance_count);
+    view->planes = ARENA_NEW(&view->arena, struct placement, world->plane_count);
+    for (size_t i = 0; i < world->instance_count; i++) {
+        RTCGeometry geometry = rtcNewGeometry(world->device, RTC_GEOMETRY_TYPE_INSTANCE);
+        rtcSetGeometryInstancedScene(geometry, world->instances[i].body->scene);
+        rtcAttachGeometryByID(group_of(view, &world->instances[i])->scene, geometry, (unsigned)i);
+        rtcReleaseGeometry(geometry);
+        view->instances[i].geometry = geometry;
     }
 }
 
-static struct pose pose_of(const struct prop *prop, const struct pose *links)
+static struct pose pose_of(const struct instance *instance, const struct pose *links)
 {
-    return prop->link == YOKE_NO_LINK ? prop->pose : pose_compose(links[prop->link], prop->pose);
+    return instance->link == YOKE_NO_LINK ? instance->pose
+                                          : pose_compose(links[instance->link], instance->pose);
 }
 
 static void store_matrix(float matrix[3][4], struct pose pose)
@@ -72,7 +73,8 @@ static bool is_traceable(struct pose pose)
     return vec3_norm(pose.position) + quat_norm(pose.rotation) < FURTHEST;
 }
 
-/* Whether rays from the point, in the body's frame, meet it from behind in every direction. */
+/* Whether a point, in the body's frame, is inside it: rays in eight directions then hit back
+ * faces. */
 static bool encloses(const struct body *body, int width, struct vec3 point)
 {
     struct RTCRayHit16 rays = {0};
@@ -98,19 +100,20 @@ static bool encloses(const struct body *body, int width, struct vec3 point)
     return behind >= 6; /* a mesh may have a hole or two */
 }
 
-static bool place(const struct stage *stage, const struct prop *prop, struct placed *placed,
-                  const struct pose *links, size_t instants)
+static bool place(const struct render_world *world, const struct instance *instance,
+                  struct placement *placed, const struct pose *links, size_t instants)
 {
     placed->moves = false;
-    for (size_t k = 1; k < instants && prop->link != YOKE_NO_LINK; k++)
-        placed->moves |= !pose_equal(links[k * stage->link_count + prop->link], links[prop->link]);
+    for (size_t k = 1; k < instants && instance->link != YOKE_NO_LINK; k++)
+        placed->moves |=
+            !pose_equal(links[k * world->link_count + instance->link], links[instance->link]);
     unsigned count = placed->moves ? (unsigned)instants : 1;
-    rtcSetGeometryTimeStepCount(placed->instance, count);
+    rtcSetGeometryTimeStepCount(placed->geometry, count);
     for (unsigned k = 0; k < count; k++) {
-        struct pose pose = pose_of(prop, links + k * stage->link_count);
+        struct pose pose = pose_of(instance, links + k * world->link_count);
         bool traceable = is_traceable(pose);
         store_matrix(placed->matrices[k], traceable ? pose : POSE_IDENTITY);
-        rtcSetGeometryTransform(placed->instance, k, RTC_FORMAT_FLOAT3X4_ROW_MAJOR,
+        rtcSetGeometryTransform(placed->geometry, k, RTC_FORMAT_FLOAT3X4_ROW_MAJOR,
                                 placed->matrices[k]);
         if (!traceable)
             return false;
@@ -118,26 +121,26 @@ static bool place(const struct stage *stage, const struct prop *prop, struct pla
     return true;
 }
 
-void view_place(struct view *view, struct stage *stage, const struct pose *links, size_t instants,
-                size_t carrier, struct vec3 eye)
+void view_place(struct view *view, struct render_world *world, const struct pose *links,
+                size_t instants, size_t parent, struct vec3 eye)
 {
-    if (view->build != stage->builds || view->carrier != carrier)
-        rebuild(view, stage, carrier);
-    stage_settle(stage, links);
+    if (view->build != world->builds || view->parent != parent)
+        rebuild(view, world, parent);
+    render_world_update_static(world, links);
     view->own.shows_any = view->others.shows_any = false;
-    for (size_t i = 0; i < stage->prop_count; i++) {
-        const struct prop *prop = &stage->props[i];
-        struct placed *placed = &view->props[i];
-        bool shown = place(stage, prop, placed, links, instants) &&
-                     !(view_is_own(view, prop) &&
-                       encloses(prop->body, stage->packet_width,
-                                pose_apply(pose_inverse(pose_of(prop, links)), eye)));
-        (shown ? rtcEnableGeometry : rtcDisableGeometry)(placed->instance);
-        rtcCommitGeometry(placed->instance);
-        group_of(view, prop)->shows_any |= shown;
+    for (size_t i = 0; i < world->instance_count; i++) {
+        const struct instance *instance = &world->instances[i];
+        struct placement *placed = &view->instances[i];
+        bool shown = place(world, instance, placed, links, instants) &&
+                     !(view_is_own(view, instance) &&
+                       encloses(instance->body, world->packet_width,
+                                pose_apply(pose_inverse(pose_of(instance, links)), eye)));
+        (shown ? rtcEnableGeometry : rtcDisableGeometry)(placed->geometry);
+        rtcCommitGeometry(placed->geometry);
+        group_of(view, instance)->shows_any |= shown;
     }
-    for (size_t i = 0; i < stage->plane_count; i++)
-        store_matrix(view->planes[i].matrices[0], pose_of(&stage->planes[i], links));
+    for (size_t i = 0; i < world->plane_count; i++)
+        store_matrix(view->planes[i].matrices[0], pose_of(&world->planes[i], links));
     group_commit(&view->own);
     group_commit(&view->others);
 }

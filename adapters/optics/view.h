@@ -2,28 +2,28 @@
 #ifndef YOKE_OPTICS_VIEW_H
 #define YOKE_OPTICS_VIEW_H
 
-#include "adapters/optics/stage.h"
+#include "adapters/optics/render_world.h"
 
-/* Props move in straight lines between this many evenly spaced instants of a sweep. */
+/* An instance moves in straight lines between this many evenly spaced instants of a lidar sweep. */
 enum { SWEEP_INSTANTS = 17 };
 
 /* Embree takes no coordinate much larger than this. */
 #define FURTHEST 1e15
 
-static inline struct vec3 within_reach(struct vec3 position)
+static inline struct vec3 clamp_to_traceable(struct vec3 position)
 {
     return vec3_dot(position, position) < FURTHEST * FURTHEST ? position
                                                               : (struct vec3){0, 0, FURTHEST};
 }
 
-struct placed {
-    RTCGeometry instance;
+struct placement {
+    RTCGeometry geometry;
     bool moves;
     float matrices[SWEEP_INSTANTS][3][4];
 };
 
 /* Some of the props, ready for tracing. */
-struct prop_group {
+struct instance_group {
     RTCScene scene;
     bool shows_any;
     struct RTCBounds bounds;
@@ -31,17 +31,17 @@ struct prop_group {
 
 /* Starts zeroed. */
 struct view {
-    const struct stage *stage;
+    const struct render_world *world;
     uint64_t build; /* of the stage */
     struct arena arena;
-    size_t carrier;                /* the object that the sensor is on, or YOKE_NO_LINK */
-    struct prop_group own, others; /* the carrier's props, and the rest */
-    struct placed *props, *planes;
+    size_t parent;                     /* the object that the sensor is on, or YOKE_NO_LINK */
+    struct instance_group own, others; /* the carrier's props, and the rest */
+    struct placement *instances, *planes;
 };
 
-static inline bool view_is_own(const struct view *view, const struct prop *prop)
+static inline bool view_is_own(const struct view *view, const struct instance *instance)
 {
-    return prop->object == view->carrier && view->carrier != YOKE_NO_LINK;
+    return instance->object == view->parent && view->parent != YOKE_NO_LINK;
 }
 
 /* What the rays of a packet met. Where they met nothing the distance is infinite, the colour is
@@ -56,8 +56,8 @@ struct hits {
 
 /* `links` holds the pose of every link for each of 1 or SWEEP_INSTANTS instants. Those shapes of
  * the object `carrier` that enclose `eye` at the first are left out. */
-void view_place(struct view *view, struct stage *stage, const struct pose *links, size_t instants,
-                size_t carrier, struct vec3 eye);
+void view_place(struct view *view, struct render_world *world, const struct pose *links,
+                size_t instants, size_t parent, struct vec3 eye);
 void view_free(struct view *view);
 
 /* Takes the origins, unit directions, limits and times (0 to 1) of `rays`. A ray stands for a cone

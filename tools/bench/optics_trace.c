@@ -14,13 +14,13 @@ enum { ROUNDS = 21, JPEG_QUALITY = 85 };
 
 struct bench {
     struct arena arena;
-    struct stage stage;
+    struct render_world world;
     struct view view;
     struct pool *pool, *all_cores;
     struct pose *links; /* at each instant */
     const yoke_sensor_info *sensor;
     struct pose pose;
-    struct shot shot;
+    struct camera_capture capture;
     tjhandle encoder;
     unsigned char *jpeg;
     struct sweep sweep;
@@ -33,22 +33,22 @@ struct bench {
 
 static void render(struct bench *b)
 {
-    view_place(&b->view, &b->stage, b->links, 1, b->sensor->object, b->pose.position);
-    camera_render(&b->shot, b->pool);
+    view_place(&b->view, &b->world, b->links, 1, b->sensor->object, b->pose.position);
+    camera_render(&b->capture, b->pool);
 }
 
 static void image(struct bench *b)
 {
     render(b);
     unsigned long size;
-    if (tjCompress2(b->encoder, b->shot.rgb, (int)b->shot.optics->width, 0,
-                    (int)b->shot.optics->height, TJPF_RGB, &b->jpeg, &size, TJSAMP_420,
+    if (tjCompress2(b->encoder, b->capture.rgb, (int)b->capture.optics->width, 0,
+                    (int)b->capture.optics->height, TJPF_RGB, &b->jpeg, &size, TJSAMP_420,
                     JPEG_QUALITY, TJFLAG_NOREALLOC) < 0)
         errx(1, "%s", tjGetErrorStr2(b->encoder));
 }
 
 /* Only the scenery, and nothing is done with the hits. */
-WIDE static void bare_packets(struct bench *b)
+VECTORISED static void bare_packets(struct bench *b)
 {
     const yoke_optics_info *optics = b->sensor->optics;
     double pixel = 2 * tan(optics->fov / 2) / (double)optics->width;
@@ -75,14 +75,14 @@ WIDE static void bare_packets(struct bench *b)
                 rays.ray.mask[i] = rays.hit.geomID[i] = UINT32_MAX;
                 valid[i] = -1;
             }
-            packet_intersect(b->stage.scenery.scene, b->stage.packet_width, valid, &rays);
+            packet_intersect(b->world.static_body.scene, b->world.packet_width, valid, &rays);
         }
     }
 }
 
 static void scan(struct bench *b)
 {
-    view_place(&b->view, &b->stage, b->links, SWEEP_INSTANTS, b->sensor->object, b->pose.position);
+    view_place(&b->view, &b->world, b->links, SWEEP_INSTANTS, b->sensor->object, b->pose.position);
     b->hits = lidar_sweep(&b->sweep, b->pool);
 }
 
@@ -119,7 +119,7 @@ static void print_medians(int64_t times[2][ROUNDS])
 }
 
 /* In turns, so that both meet the same drift. */
-static void race(struct bench *b, void (*ours)(struct bench *), void (*theirs)(struct bench *))
+static void time_both(struct bench *b, void (*ours)(struct bench *), void (*theirs)(struct bench *))
 {
     int64_t times[2][ROUNDS];
     for (int i = 0; i < 2 * ROUNDS; i++) {
@@ -130,7 +130,7 @@ static void race(struct bench *b, void (*ours)(struct bench *), void (*theirs)(s
     print_medians(times);
 }
 
-static void race_cores(struct bench *b, void (*capture)(struct bench *))
+static void time_cores(struct bench *b, void (*capture)(struct bench *))
 {
     struct pool *pools[2] = {b->all_cores, b->pool};
     int64_t times[2][ROUNDS];
@@ -147,13 +147,14 @@ static void time_camera(struct bench *b)
 {
     const yoke_optics_info *optics = b->sensor->optics;
     size_t pixels = optics->width * optics->height;
-    b->shot = (struct shot){&b->view, optics, b->pose, arena_alloc(&b->arena, pixels, 3),
-                            ARENA_NEW(&b->arena, float, pixels)};
+    b->capture =
+        (struct camera_capture){&b->view, optics, b->pose, arena_alloc(&b->arena, pixels, 3),
+                                ARENA_NEW(&b->arena, float, pixels)};
     b->encoder = tjInitCompress();
     b->jpeg =
         arena_alloc(&b->arena, tjBufSize((int)optics->width, (int)optics->height, TJSAMP_420), 1);
-    race(b, image, bare_packets);
-    race_cores(b, render);
+    time_both(b, image, bare_packets);
+    time_cores(b, render);
     tjDestroy(b->encoder);
 }
 
@@ -163,9 +164,9 @@ static void time_lidar(struct bench *b, const char *model)
     const yoke_optics_info *optics = b->sensor->optics;
     size_t rays = optics->width * optics->height, their_hits = 0;
     struct lidar lidar = lidar_new(optics, &b->arena);
-    struct track path = track_new(1, 101, &b->arena);
-    for (uint64_t step = 0; step < path.capacity; track_keep(&path, step++))
-        *track_draft(&path) = b->pose;
+    struct trajectory path = trajectory_new(1, 101, &b->arena);
+    for (uint64_t step = 0; step < path.capacity; trajectory_keep(&path, step++))
+        *trajectory_next(&path) = b->pose;
     b->sweep = (struct sweep){&lidar,         &b->view, &path,
                               optics->period, 0,        ARENA_NEW(&b->arena, yoke_point, rays)};
     if (!(b->model = mj_loadModel(model, NULL)))
@@ -176,14 +177,14 @@ static void time_lidar(struct bench *b, const char *model)
     b->distances = ARENA_NEW(&b->arena, mjtNum, rays);
     b->geoms = ARENA_NEW(&b->arena, int, rays);
     for (size_t i = 0; i < rays; i++) {
-        struct bearing a = lidar.azimuths[i / optics->height],
+        struct cos_sin a = lidar.azimuths[i / optics->height],
                        e = lidar.elevations[i % optics->height];
         vec3_store(b->directions + 3 * i,
                    quat_rotate(b->pose.rotation,
                                (struct vec3){a.cosine * e.cosine, a.sine * e.cosine, e.sine}));
     }
-    race(b, scan, multi_ray);
-    race_cores(b, scan);
+    time_both(b, scan, multi_ray);
+    time_cores(b, scan);
     for (size_t i = 0; i < rays; i++)
         their_hits += b->distances[i] >= 0 && b->distances[i] < optics->max_range;
     printf("%zu %zu", b->hits, their_hits);
@@ -203,13 +204,13 @@ int main(int count, char **words)
     for (size_t i = 0; (b.sensor = yoke_sensor_at(client, i)); i++)
         if (b.sensor->optics && (b.sensor->optics->elevations != NULL) == wants_lidar)
             break;
-    if (!b.sensor || stage_start(&b.stage, &report) < 0)
+    if (!b.sensor || render_world_start(&b.world, &report) < 0)
         errx(2, "usage: optics_trace, for a camera; optics_trace MODEL.mjb, for a lidar");
-    stage_build(&b.stage, client, &report);
+    render_world_build(&b.world, client, &report);
     b.pose = pose_load(yoke_values(&frame, sensor_pose_signal(client, b.sensor)));
-    b.links = ARENA_NEW(&b.arena, struct pose, SWEEP_INSTANTS * b.stage.link_count);
+    b.links = ARENA_NEW(&b.arena, struct pose, SWEEP_INSTANTS * b.world.link_count);
     for (size_t k = 0; k < SWEEP_INSTANTS; k++)
-        stage_read_poses(&b.stage, &frame, b.links + k * b.stage.link_count);
+        render_world_read_poses(&b.world, &frame, b.links + k * b.world.link_count);
     b.pool = pool_start(1, &b.arena);
     b.all_cores = pool_start(0, &b.arena);
     if (wants_lidar)
@@ -218,7 +219,7 @@ int main(int count, char **words)
         time_camera(&b);
     pool_stop(b.all_cores);
     view_free(&b.view);
-    stage_free(&b.stage);
+    render_world_free(&b.world);
     yoke_detach(client);
     arena_free(&b.arena);
 }

@@ -1,7 +1,8 @@
-/* yoke-fmu: exports a scene as an FMU, and later runs it for that FMU's library. */
+/* yoke-fmu: exports a scene as an FMU (survey.c, describe.c, pack.c), and later runs that scene
+ * when the FMU's library asks for it (serve.c). The folder uses the public API, shm/base, libzip
+ * and the XML writer. */
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,7 +12,8 @@
 #include "shm/base/install.h"
 
 struct settings {
-    struct survey_request scene;
+    struct kernel_settings scene;
+    struct words only;
     const char *output, *serve, *guid;
     bool attach;
 };
@@ -25,14 +27,12 @@ static const struct usage USAGE = {
     (const struct flag[]){
         {"output", FLAG_TEXT, AT(output), "FILE", "the FMU to write; also -o"},
         {"o", FLAG_TEXT, AT(output), "FILE", NULL},
-        {"only", FLAG_LIST, AT(scene.only), "GLOB",
-         "only these signals become outputs; repeatable"},
+        {"only", FLAG_LIST, AT(only), "GLOB", "only these signals become outputs; repeatable"},
         {"engine", FLAG_TEXT, AT(scene.engine), "ENGINE", "instead of the scene's"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "of a bare model: fixed, free or prescribed"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR",
          "look here for package:// and model:// URIs; repeatable"},
-        /* Every FMU that was ever exported gives the first two; the third is how this calls itself.
-         */
+        /* An exported FMU's library passes the first two (protocol.h), and exec_run() the third. */
         {"serve", FLAG_TEXT, AT(serve), "DIR", NULL},
         {"guid", FLAG_TEXT, AT(guid), "GUID", NULL},
         {"attach", FLAG_SWITCH, AT(attach), NULL, NULL},
@@ -44,13 +44,13 @@ static void add_words(struct words *words, const char *const *items, size_t coun
                       struct arena *arena)
 {
     for (size_t i = 0; i < count; i++)
-        *ARENA_APPEND(arena, words->items, words->count) = items[i];
+        words_add(arena, words, items[i]);
 }
 
-/* Becomes `yoke run`, with this program as its command: the scene's own FMUs are then looked after,
- * and the run ends when the master lets go. Returns only on failure. */
-static int become_run(const char *resources, const struct manifest *manifest, struct arena *arena,
-                      struct report *report)
+/* Executes `yoke run` with this program as its command, so that the scene's own FMUs are supervised
+ * and the run ends when the master disconnects. Returns only on failure. */
+static int exec_run(const char *resources, const struct manifest *manifest, struct arena *arena,
+                    struct report *report)
 {
     const char *name = arena_format(arena, "fmu-%d-%" PRIx64, getpid(), (uint64_t)clock_now());
     const char *root = arena_format(arena, "%s/" FILES_FOLDER, resources);
@@ -87,7 +87,7 @@ static int serve(const struct settings *settings, struct arena *arena, struct re
         return EXIT_BAD_INPUT;
     }
     if (!settings->attach)
-        return become_run(settings->serve, &manifest, arena, report);
+        return exec_run(settings->serve, &manifest, arena, report);
     serve_master(&manifest, arena);
     return 0;
 }
@@ -95,9 +95,7 @@ static int serve(const struct settings *settings, struct arena *arena, struct re
 static int export(const struct settings *settings, struct arena *arena, struct report *report)
 {
     struct survey survey;
-    signal(SIGCHLD,
-           SIG_DFL); /* if it was inherited as ignored, the kernel's status would be lost */
-    int status = survey_scene(&survey, &settings->scene, arena, report);
+    int status = survey_scene(&survey, &settings->scene, settings->only, arena, report);
     if (status == 0)
         status = pack_fmu(settings->output, &survey, arena, report);
     if (status == 0)
@@ -109,7 +107,8 @@ static int export(const struct settings *settings, struct arena *arena, struct r
 
 static int run(char **words, struct arena *arena, struct report *report)
 {
-    struct settings settings = {0};
+    struct settings settings = {.scene = KERNEL_DEFAULTS};
+    settings.scene.name = "export";
     struct arguments found;
     int result = options_parse(&USAGE, words, &settings, &found, arena, report);
     if (result != 0)
@@ -117,7 +116,7 @@ static int run(char **words, struct arena *arena, struct report *report)
     if (settings.serve)
         return serve(&settings, arena, report);
     for (char **word = found.rest; word && *word; word++)
-        *ARENA_APPEND(arena, found.operands.items, found.operands.count) = *word;
+        words_add(arena, &found.operands, *word);
     if (found.operands.count != 1 || !settings.output || !*settings.output) {
         report_keep(report, NOWHERE, "yoke fmu takes one scene and a file to write; usage: %s",
                     USAGE.synopsis);

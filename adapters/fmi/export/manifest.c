@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define FORMAT "1" /* of the manifest, and of the talk with the FMU's library */
+#define FORMAT "1" /* of the manifest, and of the messages in protocol.h */
 
 enum { MOST_BYTES = 64 << 20 };
 
@@ -62,7 +62,7 @@ int manifest_parse(struct manifest *manifest, const char *file, char *text, stru
                 report, place,
                 "this Yoke does not know '%.80s'; use a newer one, or export the FMU again", key);
         struct words *list = (void *)((char *)manifest + LISTS[l].offset);
-        *ARENA_APPEND(arena, list->items, list->count) = unescape(value);
+        words_add(arena, list, unescape(value));
     }
     if (manifest->guid.count == 1 && manifest->arguments.count > 0)
         return 0;

@@ -17,51 +17,44 @@
 /* 2000-01-01, for every entry, so that the same scene gives the same archive. */
 #define ENTRY_TIME 946728000
 
-struct packing {
+struct archive {
     zip_t *zip;
     struct arena *arena;
     bool failed;
 };
 
-static void add(struct packing *job, const char *name, zip_source_t *source)
+static void add(struct archive *archive, const char *name, zip_source_t *source)
 {
-    zip_int64_t index =
-        source && !job->failed ? zip_file_add(job->zip, name, source, ZIP_FL_OVERWRITE) : -1;
+    zip_int64_t index = source && !archive->failed
+                            ? zip_file_add(archive->zip, name, source, ZIP_FL_OVERWRITE)
+                            : -1;
     if (index < 0)
         zip_source_free(source);
-    job->failed = index < 0 || zip_file_set_mtime(job->zip, (zip_uint64_t)index, ENTRY_TIME, 0) < 0;
+    archive->failed =
+        index < 0 || zip_file_set_mtime(archive->zip, (zip_uint64_t)index, ENTRY_TIME, 0) < 0;
 }
 
-static void add_text(struct packing *job, const char *name, const char *text)
+static void add_text(struct archive *archive, const char *name, const char *text)
 {
-    add(job, name, zip_source_buffer(job->zip, text, strlen(text), 0));
+    add(archive, name, zip_source_buffer(archive->zip, text, strlen(text), 0));
 }
 
-static void add_file(struct packing *job, const char *name, const char *path)
+static void add_file(struct archive *archive, const char *name, const char *path)
 {
-    add(job, name, zip_source_file(job->zip, path, 0, 0));
+    add(archive, name, zip_source_file(archive->zip, path, 0, 0));
 }
 
-/* What is printed to `out` becomes a string in the arena. */
-struct page {
-    FILE *out;
+static const char *manifest_text(const struct manifest *manifest, struct arena *arena)
+{
     char *bytes;
     size_t size;
-};
-
-static FILE *page_begin(struct page *page)
-{
-    if (!(page->out = open_memstream(&page->bytes, &page->size)))
+    FILE *out = open_memstream(&bytes, &size);
+    if (out)
+        manifest_write(manifest, out);
+    if (!out || fclose(out) != 0)
         abort(); /* out of memory, as in an arena */
-    return page->out;
-}
-
-static const char *page_end(struct page *page, struct arena *arena)
-{
-    if (fclose(page->out) != 0)
-        abort();
-    const char *text = arena_text(arena, page->bytes);
-    free(page->bytes);
+    const char *text = arena_text(arena, bytes);
+    free(bytes);
     return text;
 }
 
@@ -72,9 +65,9 @@ static const char *make_guid(const struct survey *survey, struct arena *arena)
                         hash_text(HASH_START, describe_model(survey, "", arena)));
 }
 
-static void add_descriptions(struct packing *job, const struct survey *survey)
+static void add_descriptions(struct archive *archive, const struct survey *survey)
 {
-    struct arena *arena = job->arena;
+    struct arena *arena = archive->arena;
     const yoke_world_info *world = yoke_world(survey->client);
     const char *guid = make_guid(survey, arena),
                **names = ARENA_NEW(arena, const char *, survey->count);
@@ -86,14 +79,12 @@ static void add_descriptions(struct packing *job, const struct survey *survey)
         .outputs = {names + survey->input_count, survey->count - survey->input_count},
     };
     struct words *arguments = &manifest.arguments;
-    *ARENA_APPEND(arena, arguments->items, arguments->count) = "--only-adapters=fmi/*";
+    words_add(arena, arguments, "--only-adapters=fmi/*");
     for (size_t i = 0; i < world->argument_count; i++)
-        *ARENA_APPEND(arena, arguments->items, arguments->count) = world->arguments[i];
-    struct page page;
-    add_text(job, "modelDescription.xml", describe_model(survey, guid, arena));
-    manifest_write(&manifest, page_begin(&page));
-    add_text(job, "resources/" MANIFEST_FILE, page_end(&page, arena));
-    add_text(job, "resources/" PROGRAM_FILE, install_command(arena));
+        words_add(arena, arguments, world->arguments[i]);
+    add_text(archive, "modelDescription.xml", describe_model(survey, guid, arena));
+    add_text(archive, "resources/" MANIFEST_FILE, manifest_text(&manifest, arena));
+    add_text(archive, "resources/" PROGRAM_FILE, install_command(arena));
 }
 
 static int check_sources(const char *file, const yoke_world_info *world, struct report *report)
@@ -117,22 +108,22 @@ int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
     const yoke_world_info *world = yoke_world(survey->client);
     if (check_sources(file, world, report) < 0)
         return EXIT_BAD_INPUT;
-    struct packing job = {zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL), arena, false};
-    if (!job.zip) {
+    struct archive archive = {zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL), arena, false};
+    if (!archive.zip) {
         report_keep(report, NOWHERE, "cannot write '%s'; give -o another name", file);
         return EXIT_BAD_INPUT;
     }
-    add_descriptions(&job, survey);
-    add_file(&job, arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, survey->model_name),
+    add_descriptions(&archive, survey);
+    add_file(&archive, arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, survey->model_name),
              arena_format(arena, "%s/exported-fmu.so", install_libexec(arena)));
     for (size_t i = 0; i < world->file_count; i++)
-        add_file(&job, arena_format(arena, "resources/" FILES_FOLDER "%s", world->files[i]),
+        add_file(&archive, arena_format(arena, "resources/" FILES_FOLDER "%s", world->files[i]),
                  world->files[i]);
-    if (!job.failed && zip_close(job.zip) == 0)
+    if (!archive.failed && zip_close(archive.zip) == 0)
         return 0;
     report_keep(report, NOWHERE, "cannot write '%s': %s; give -o a file in a folder with room",
-                file, zip_strerror(job.zip));
-    bool has_no_place = zip_error_code_zip(zip_get_error(job.zip)) == ZIP_ER_TMPOPEN;
-    zip_discard(job.zip);
-    return has_no_place ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
+                file, zip_strerror(archive.zip));
+    bool has_no_folder = zip_error_code_zip(zip_get_error(archive.zip)) == ZIP_ER_TMPOPEN;
+    zip_discard(archive.zip);
+    return has_no_folder ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
 }

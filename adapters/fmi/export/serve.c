@@ -5,20 +5,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "adapters/fmi/failed.h"
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/protocol.h"
+#include "adapters/fmi/signals.h"
 #include "shm/base/number.h"
-#include "shm/base/text.h"
-#include "shm/yoke.h"
 
-#define PATIENCE 0.1 /* seconds between looks at why a step takes so long */
+#define STEP_TIMEOUT 0.1 /* seconds between checks of why a step has not come */
 
-enum { MASTER = STDIN_FILENO, STEPS_BETWEEN_LOOKS = 4096 };
+enum { MASTER = STDIN_FILENO, STEPS_BETWEEN_CHECKS = 4096 };
 
-struct tap {
-    yoke_signal signal;
-    size_t element;
+struct binding {
+    struct span span;
     double *draft; /* of an input */
 };
 
@@ -26,7 +23,7 @@ struct service {
     yoke_client *client;
     yoke_frame frame;
     size_t input_count, count;
-    struct tap *taps;
+    struct binding *bindings;
     double *values;
     bool has_warned;
     struct report report; /* for the next reply: an error, or a warning if that is not one */
@@ -37,36 +34,27 @@ static int check(struct service *service, int result)
     return result < 0 ? report_error(&service->report, NOWHERE, "%s", yoke_error()) : 0;
 }
 
-static int claim(struct service *service, struct tap *tap, const char *name)
+/* Finds a variable's signal, and claims it if it is an input. */
+static int bind_variable(struct service *service, struct binding *binding, const char *name,
+                         bool is_input, struct arena *arena)
 {
-    const yoke_group_info *group;
-    for (size_t g = 0; (group = yoke_group_at(service->client, g)); g++) {
-        for (size_t i = 0;
-             !memcmp(&group->control, &tap->signal, sizeof tap->signal) && i < group->count; i++) {
-            if (group->elements[i] != tap->element)
-                continue;
-            if (check(service, yoke_claim(service->client, group->name, &tap->draft, NULL)) < 0)
-                return -1;
-            tap->draft += i;
-            return 0;
-        }
-    }
-    return report_error(&service->report, NOWHERE, "'%s' is no control; export the FMU again",
-                        name);
-}
-
-static int find_tap(struct service *service, struct tap *tap, const char *name, struct arena *arena)
-{
-    char *path = arena_text(arena, name);
-    const char *label = text_cut_label(path);
-    if (!label)
+    if (check(service, find_span(service->client, name, &binding->span, arena)) < 0)
+        return -1;
+    if (binding->span.count != 1)
         return report_error(&service->report, NOWHERE, "'%s' has no label; export the FMU again",
                             name);
-    if (check(service, yoke_find(service->client, path, &tap->signal)) < 0)
+    if (!is_input)
+        return 0;
+    size_t index;
+    const yoke_group_info *group =
+        find_group(service->client, binding->span.signal, binding->span.first, &index);
+    if (!group)
+        return report_error(&service->report, NOWHERE, "'%s' is no control; export the FMU again",
+                            name);
+    if (check(service, yoke_claim(service->client, group->name, &binding->draft, NULL)) < 0)
         return -1;
-    int element = yoke_index(service->client, tap->signal, label);
-    tap->element = (size_t)element;
-    return check(service, element);
+    binding->draft += index;
+    return 0;
 }
 
 static int open_service(struct service *service, const struct manifest *manifest,
@@ -74,10 +62,10 @@ static int open_service(struct service *service, const struct manifest *manifest
 {
     yoke_options options = yoke_default_options();
     options.name = "FMI master";
-    options.timeout = PATIENCE;
+    options.timeout = STEP_TIMEOUT;
     service->input_count = manifest->inputs.count;
     service->count = manifest->inputs.count + manifest->outputs.count;
-    service->taps = ARENA_NEW(arena, struct tap, service->count);
+    service->bindings = ARENA_NEW(arena, struct binding, service->count);
     service->values = ARENA_NEW(arena, double, service->count);
     if (check(service, yoke_attach(NULL, &options, &service->client)) < 0)
         return -1;
@@ -85,15 +73,15 @@ static int open_service(struct service *service, const struct manifest *manifest
         bool is_input = i < service->input_count;
         const char *name = is_input ? manifest->inputs.items[i]
                                     : manifest->outputs.items[i - service->input_count];
-        if (find_tap(service, &service->taps[i], name, arena) < 0 ||
-            (is_input && claim(service, &service->taps[i], name) < 0))
+        if (bind_variable(service, &service->bindings[i], name, is_input, arena) < 0)
             return -1;
     }
     return check(service, yoke_latest(service->client, &service->frame));
 }
 
-/* The master has no way to see that the world is held, so that must become an error. */
-static int refuse_vain_wait(struct service *service)
+/* Fails if the next step will never come. The master cannot see that a failed FMU holds the world,
+ * and would wait for ever. */
+static int check_can_step(struct service *service)
 {
     if (poll(&(struct pollfd){MASTER, POLLRDHUP, 0}, 1, 0) > 0)
         return report_error(&service->report, NOWHERE, "the master has gone");
@@ -111,16 +99,16 @@ static int take_step(struct service *service)
 {
     int result;
     while ((result = yoke_step(service->client, &service->frame)) == YOKE_ERROR_TIMEOUT)
-        if (refuse_vain_wait(service) < 0)
+        if (check_can_step(service) < 0)
             return -1;
     if (result == YOKE_RESET)
         return report_error(&service->report, NOWHERE, "someone else has reset the simulation");
-    if (result == YOKE_OK && service->frame.step % STEPS_BETWEEN_LOOKS == 0)
-        return refuse_vain_wait(service);
+    if (result == YOKE_OK && service->frame.step % STEPS_BETWEEN_CHECKS == 0)
+        return check_can_step(service);
     return check(service, result);
 }
 
-/* To the nearest step, so that neither the master's rounding nor an odd step size adds up. */
+/* Steps to the step nearest to `until`, so that rounding errors in the times do not add up. */
 static int advance(struct service *service, double until)
 {
     double exact = until / yoke_world(service->client)->step_size, target = round(exact);
@@ -128,7 +116,7 @@ static int advance(struct service *service, double until)
         return report_error(&service->report, NOWHERE, "cannot step from %s s to %s s",
                             NUMBER(service->frame.time), NUMBER(until));
     for (size_t i = 0; i < service->input_count; i++)
-        *service->taps[i].draft = service->values[i];
+        *service->bindings[i].draft = service->values[i];
     while (service->frame.step < (uint64_t)target)
         if (take_step(service) < 0)
             return -1;
@@ -152,8 +140,8 @@ static int reset(struct service *service)
     return check(service, result < 0 ? result : yoke_latest(service->client, &service->frame));
 }
 
-/* Values before `first` stay as the master set them. */
-static bool answer(struct service *service, int result, size_t first)
+/* Sends the reply. The values before `first` stay as the master set them. */
+static bool send_reply(struct service *service, int result, size_t first)
 {
     const char *message = service->report.error;
     struct reply reply = {result < 0 ? FMI_ERROR
@@ -163,8 +151,8 @@ static bool answer(struct service *service, int result, size_t first)
                           (uint32_t)(service->count - service->input_count)};
     size_t size = result < 0 ? 0 : service->count * sizeof(double);
     for (size_t i = first; result == 0 && i < service->count; i++)
-        service->values[i] =
-            yoke_values(&service->frame, service->taps[i].signal)[service->taps[i].element];
+        service->values[i] = yoke_values(
+            &service->frame, service->bindings[i].span.signal)[service->bindings[i].span.first];
     if (!*message)
         return protocol_send(MASTER, &reply, sizeof reply, service->values, size);
     bool sent = protocol_send(MASTER, &reply, sizeof reply, message, reply.message_size) &&
@@ -178,11 +166,12 @@ void serve_master(const struct manifest *manifest, struct arena *arena)
     struct service service = {0};
     struct request request;
     int result = open_service(&service, manifest, arena);
-    bool heard = answer(&service, result, 0) && result == 0;
-    while (heard && protocol_receive(MASTER, &request, sizeof request) &&
+    bool connected = send_reply(&service, result, 0) && result == 0;
+    while (connected && protocol_receive(MASTER, &request, sizeof request) &&
            protocol_receive(MASTER, service.values, service.input_count * sizeof(double)))
-        heard = request.operation == OPERATION_RESET
-                    ? answer(&service, reset(&service), 0)
-                    : answer(&service, advance(&service, request.until), service.input_count);
+        connected =
+            request.operation == OPERATION_RESET
+                ? send_reply(&service, reset(&service), 0)
+                : send_reply(&service, advance(&service, request.until), service.input_count);
     yoke_detach(service.client);
 }

@@ -1,111 +1,40 @@
 #include "adapters/fmi/export/survey.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fnmatch.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "shm/base/install.h"
-#include "shm/base/tether.h"
+#include "adapters/fmi/signals.h"
 
 enum { LONGEST_MODEL_NAME = 60 };
 
-static void add_flag(struct words *words, const char *flag, const char *value, struct arena *arena)
-{
-    if (value)
-        *ARENA_APPEND(arena, words->items, words->count) =
-            arena_format(arena, "--%s=%s", flag, value);
-}
-
-static int start_kernel(pid_t *pid, const struct survey_request *request, int tether, int segment,
-                        struct arena *arena)
-{
-    struct words words = {0};
-    *ARENA_APPEND(arena, words.items, words.count) = install_kernel(arena);
-    add_flag(&words, "name", "export", arena);
-    add_flag(&words, "tether", arena_format(arena, "%d", tether), arena);
-    add_flag(&words, "check", arena_format(arena, "%d", segment), arena);
-    add_flag(&words, "engine", request->engine, arena);
-    add_flag(&words, "base", request->base, arena);
-    for (size_t i = 0; i < request->paths.count; i++)
-        add_flag(&words, "path", request->paths.items[i], arena);
-    const char *const ending[] = {"--", request->file, NULL};
-    for (size_t i = 0; i < COUNT_OF(ending); i++)
-        *ARENA_APPEND(arena, words.items, words.count) = ending[i];
-    return posix_spawn(pid, words.items[0], NULL, NULL, (char *const *)words.items, environ);
-}
-
-/* Adapters but FMUs would take claims and ports from the master, so they are left out. */
-static void hear_of_adapters(int tether, struct words *fmus, struct arena *arena,
-                             struct report *report)
+/* Lists the scene's own FMUs. Its other adapters would compete with the master for claims and
+ * ports, so the exported FMU does not start them. */
+static struct words list_fmus(const struct kernel_process *kernel, struct arena *arena,
+                              struct report *report)
 {
     static const char prefix[] = "fmi/";
-    struct tether_message message;
-    for (int result; (result = tether_receive(tether, true, &message)) >= 0;) {
-        if (result == 0 || strcmp(message.words[0], "adapter") != 0)
-            continue;
-        const char *name = arena_text(arena, message.words[1]);
-        if (!strncmp(name, prefix, strlen(prefix)))
-            *ARENA_APPEND(arena, fmus->items, fmus->count) = name + strlen(prefix);
+    struct words fmus = {0};
+    for (size_t i = 0; i < kernel->adapter_count; i++) {
+        const struct scene_adapter *adapter = &kernel->adapters[i];
+        if (!strncmp(adapter->name, prefix, strlen(prefix)))
+            words_add(arena, &fmus, adapter->name + strlen(prefix));
         else
-            report_warning(report, (struct place){message.words[2], 0},
-                           "the FMU will not start the adapter '%s'", name);
+            report_warning(report, (struct place){adapter->place, 0},
+                           "the FMU will not start the adapter '%s'", adapter->name);
     }
+    return fmus;
 }
 
-static int load(yoke_client **client, struct words *fmus, const struct survey_request *request,
-                struct arena *arena, struct report *report)
-{
-    int ends[2] = {-1, -1}, segment = memfd_create("yoke-fmu", 0), wait_status = 0;
-    pid_t pid = 0;
-    int error = segment < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) < 0
-                    ? errno
-                    : start_kernel(&pid, request, ends[1], segment, arena);
-    if (error || !pid) {
-        report_keep(report, NOWHERE, "cannot start the kernel: %s", strerror(error));
-        return EXIT_RUN_FAILED;
-    }
-    close(ends[1]);
-    hear_of_adapters(ends[0], fmus, arena, report);
-    close(ends[0]);
-    waitpid(pid, &wait_status, 0);
-    int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : EXIT_RUN_FAILED;
-    if (WIFSIGNALED(wait_status))
-        report_keep(report, NOWHERE, "the kernel was killed by signal %d", WTERMSIG(wait_status));
-    if (status == 0 &&
-        yoke_open_file(arena_format(arena, "/proc/self/fd/%d", segment), client) < 0) {
-        report_keep(report, NOWHERE, "%s", yoke_error());
-        status = EXIT_RUN_FAILED;
-    }
-    close(segment);
-    return status;
-}
-
-/* The claims of an FMU in the scene are "FMU" and "FMU/OWNER". */
-static bool is_claimed_inside(const char *group, struct words fmus)
-{
-    size_t length = strcspn(group, "/");
-    for (size_t i = 0; i < fmus.count; i++)
-        if (strlen(fmus.items[i]) == length && !strncmp(fmus.items[i], group, length))
-            return true;
-    return false;
-}
-
+/* Every control is an input, unless one of the scene's own FMUs sets it. */
 static bool is_input(const yoke_client *client, yoke_signal signal, size_t element,
                      struct words fmus)
 {
-    const yoke_group_info *group;
-    for (size_t g = 0; (group = yoke_group_at(client, g)); g++)
-        for (size_t i = 0; !memcmp(&group->control, &signal, sizeof signal) && i < group->count;
-             i++)
-            if (group->elements[i] == element)
-                return !is_claimed_inside(group->name, fmus);
-    return false;
+    const yoke_group_info *group = find_group(client, signal, element, &(size_t){0});
+    for (size_t i = 0; group && i < fmus.count; i++)
+        if (is_group_of_fmu(group, fmus.items[i]))
+            return false;
+    return group != NULL;
 }
 
 static bool matches(const char *glob, const char *path)
@@ -151,7 +80,7 @@ static int check_globs(const yoke_client *client, struct words only, struct repo
     return 0;
 }
 
-/* FMI wants a name that would do in C. */
+/* FMI requires a model identifier to be a valid C name. */
 static const char *name_after_file(const char *file, struct arena *arena)
 {
     const char *stem = basename(file);
@@ -166,27 +95,29 @@ static const char *name_after_file(const char *file, struct arena *arena)
     return name;
 }
 
-int survey_scene(struct survey *survey, const struct survey_request *request, struct arena *arena,
-                 struct report *report)
+int survey_scene(struct survey *survey, const struct kernel_settings *scene, struct words only,
+                 struct arena *arena, struct report *report)
 {
-    struct words fmus = {0};
+    struct kernel_process kernel;
     yoke_frame frame;
-    *survey = (struct survey){.model_name = name_after_file(request->file, arena)};
-    int status = load(&survey->client, &fmus, request, arena, report);
+    *survey = (struct survey){.model_name = name_after_file(scene->file, arena)};
+    int status = kernel_process_check(&kernel, scene, arena, report);
+    struct words fmus = list_fmus(&kernel, arena, report);
     if (status != 0)
-        return status;
-    if (check_globs(survey->client, request->only, report) < 0)
-        return EXIT_BAD_INPUT;
-    if (yoke_latest(survey->client, &frame) < 0) {
+        return status < 0 ? EXIT_RUN_FAILED : status;
+    if (yoke_open_file(arena_format(arena, SEGMENT_PATH, kernel.segment), &survey->client) < 0 ||
+        yoke_latest(survey->client, &frame) < 0) {
         report_keep(report, NOWHERE, "%s", yoke_error());
         return EXIT_RUN_FAILED;
     }
+    if (check_globs(survey->client, only, report) < 0)
+        return EXIT_BAD_INPUT;
     add_variables(survey, true, (struct words){0}, fmus, &frame, arena);
     survey->input_count = survey->count;
-    add_variables(survey, false, request->only, fmus, &frame, arena);
+    add_variables(survey, false, only, fmus, &frame, arena);
     if (survey->count > survey->input_count)
         return 0;
-    report_keep(report, (struct place){request->file, 0},
+    report_keep(report, (struct place){scene->file, 0},
                 "the FMU would have no outputs; it needs a signal that is not a control");
     return EXIT_BAD_INPUT;
 }

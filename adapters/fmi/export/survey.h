@@ -2,14 +2,8 @@
 #ifndef YOKE_FMI_SURVEY_H
 #define YOKE_FMI_SURVEY_H
 
-#include "shm/base/options.h"
+#include "shm/base/kernel_process.h"
 #include "shm/yoke.h"
-
-struct survey_request {
-    const char *file, *engine, *base;
-    struct words paths;
-    struct words only; /* globs of the signals that become outputs; none: all */
-};
 
 struct exported {
     const char *name, *unit;
@@ -23,8 +17,9 @@ struct survey {
     size_t input_count, count;
 };
 
-/* Returns an exit status. The kernel prints its own errors. */
-int survey_scene(struct survey *survey, const struct survey_request *request, struct arena *arena,
-                 struct report *report);
+/* The signals that match a glob in `only` become outputs; all do if it is empty. Returns an exit
+ * status. The kernel prints its own errors. */
+int survey_scene(struct survey *survey, const struct kernel_settings *scene, struct words only,
+                 struct arena *arena, struct report *report);
 
 #endif

@@ -19,7 +19,7 @@ enum {
     LONGEST_PATH = 1024
 };
 
-struct unpacking {
+struct archive {
     zip_t *zip;
     const char *file;
     struct report *report;
@@ -33,7 +33,8 @@ static int damaged(const char *file, const char *name, const char *reason, struc
                         name, file, reason);
 }
 
-/* Reads on to the end of an entry, at which its checksum is compared. */
+/* Returns NULL, or what is wrong. With `is_last` it reads on to the end of the entry, which makes
+ * libzip verify the checksum. */
 static const char *read_exactly(zip_file_t *entry, char *bytes, size_t size, bool is_last)
 {
     char beyond;
@@ -60,8 +61,8 @@ static int read_description(zip_t *zip, const char *file, char **bytes, size_t *
         return damaged(file, name, zip_strerror(zip), report);
     *size = status.size;
     *bytes = arena_alloc(arena, *size + 1, 1);
-    const char *trouble = read_exactly(entry, *bytes, *size, true);
-    int result = trouble ? damaged(file, name, trouble, report) : 0;
+    const char *error = read_exactly(entry, *bytes, *size, true);
+    int result = error ? damaged(file, name, error, report) : 0;
     zip_fclose(entry);
     return result;
 }
@@ -93,56 +94,59 @@ static bool make_path(char path[LONGEST_PATH], const char *name)
     return *path != '\0';
 }
 
-/* All is looked at before anything is written. No entry is later read past its listed size. */
-static int check_listing(struct unpacking *job, zip_uint64_t count)
+/* Checks every name and size before anything is written. No entry is later read past its listed
+ * size. */
+static int check_listing(struct archive *archive, zip_uint64_t count)
 {
     uint64_t room = (uint64_t)MOST_ARCHIVE_MEBIBYTES << 20;
     for (zip_uint64_t i = 0; i < count; i++) {
         char path[LONGEST_PATH];
         zip_stat_t status;
-        if (zip_stat_index(job->zip, i, 0, &status) < 0)
-            return damaged(job->file, "the listing", zip_strerror(job->zip), job->report);
+        if (zip_stat_index(archive->zip, i, 0, &status) < 0)
+            return damaged(archive->file, "the listing", zip_strerror(archive->zip),
+                           archive->report);
         if (!make_path(path, status.name))
-            return report_error(job->report, NOWHERE,
+            return report_error(archive->report, NOWHERE,
                                 "'%s' holds '%.200s'; an FMU's files must lie inside its own "
                                 "folder, by paths of under %d bytes",
-                                job->file, status.name, LONGEST_PATH);
-        if (count > MOST_FILES || tally_add(&job->files, path, strlen(path)) > MOST_FILES)
-            return report_error(job->report, NOWHERE, "'%s' holds too many files; the limit is %d",
-                                job->file, MOST_FILES);
+                                archive->file, status.name, LONGEST_PATH);
+        if (count > MOST_FILES || tally_add(&archive->files, path, strlen(path)) > MOST_FILES)
+            return report_error(archive->report, NOWHERE,
+                                "'%s' holds too many files; the limit is %d", archive->file,
+                                MOST_FILES);
         if (status.size > room)
-            return report_error(job->report, NOWHERE,
-                                "'%s' unpacks to too much; the limit is %d MiB", job->file,
+            return report_error(archive->report, NOWHERE,
+                                "'%s' unpacks to too much; the limit is %d MiB", archive->file,
                                 MOST_ARCHIVE_MEBIBYTES);
         room -= status.size;
     }
     return 0;
 }
 
-static int cannot_write(const struct unpacking *job, const char *path)
+static int cannot_write(const struct archive *archive, const char *path)
 {
-    return report_error(job->report, NOWHERE,
+    return report_error(archive->report, NOWHERE,
                         "cannot unpack '%.200s' of '%s': %s; TMPDIR says where FMUs are unpacked",
-                        path, job->file, strerror(errno));
+                        path, archive->file, strerror(errno));
 }
 
-static int make_folders(const struct unpacking *job, char *path)
+static int make_folders(const struct archive *archive, char *path)
 {
     char *last = strrchr(path, '/');
     if (!last)
         return 0;
     *last = '\0';
-    bool is_there = faccessat(job->folder, path, F_OK, 0) == 0;
+    bool is_there = faccessat(archive->folder, path, F_OK, 0) == 0;
     *last = '/';
     for (char *slash = path; !is_there && (slash = strchr(slash, '/')); *slash++ = '/') {
         *slash = '\0';
-        if (mkdirat(job->folder, path, 0700) < 0 && errno != EEXIST)
-            return cannot_write(job, path);
+        if (mkdirat(archive->folder, path, 0700) < 0 && errno != EEXIST)
+            return cannot_write(archive, path);
     }
     return 0;
 }
 
-static int copy_entry(const struct unpacking *job, zip_file_t *entry, const zip_stat_t *status,
+static int copy_entry(const struct archive *archive, zip_file_t *entry, const zip_stat_t *status,
                       int to)
 {
     char block[1 << 16];
@@ -150,51 +154,52 @@ static int copy_entry(const struct unpacking *job, zip_file_t *entry, const zip_
     do {
         size_t size = left < sizeof block ? (size_t)left : sizeof block;
         left -= size;
-        const char *trouble = read_exactly(entry, block, size, left == 0);
-        if (trouble)
-            return damaged(job->file, status->name, trouble, job->report);
+        const char *error = read_exactly(entry, block, size, left == 0);
+        if (error)
+            return damaged(archive->file, status->name, error, archive->report);
         errno = ENOSPC; /* the cause of a short write */
         if (write(to, block, size) != (ssize_t)size)
-            return cannot_write(job, status->name);
+            return cannot_write(archive, status->name);
     } while (left);
     return 0;
 }
 
 /* Only folders and plain files are ever made, so no later entry can go through a link. */
-static int unpack_entry(const struct unpacking *job, zip_uint64_t index)
+static int unpack_entry(const struct archive *archive, zip_uint64_t index)
 {
     char path[LONGEST_PATH];
     zip_stat_t status;
-    if (zip_stat_index(job->zip, index, 0, &status) < 0 || !make_path(path, status.name))
-        return damaged(job->file, "the listing", zip_strerror(job->zip), job->report);
-    if (make_folders(job, path) < 0)
+    if (zip_stat_index(archive->zip, index, 0, &status) < 0 || !make_path(path, status.name))
+        return damaged(archive->file, "the listing", zip_strerror(archive->zip), archive->report);
+    if (make_folders(archive, path) < 0)
         return -1;
     if (path[strlen(path) - 1] == '/')
         return 0;
-    zip_file_t *entry = zip_fopen_index(job->zip, index, 0);
+    zip_file_t *entry = zip_fopen_index(archive->zip, index, 0);
     if (!entry)
-        return damaged(job->file, path, zip_strerror(job->zip), job->report);
-    int to = openat(job->folder, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0700);
-    int result = to < 0 ? cannot_write(job, path) : copy_entry(job, entry, &status, to);
+        return damaged(archive->file, path, zip_strerror(archive->zip), archive->report);
+    int to =
+        openat(archive->folder, path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0700);
+    int result = to < 0 ? cannot_write(archive, path) : copy_entry(archive, entry, &status, to);
     if (to >= 0)
         close(to);
     zip_fclose(entry);
     return result;
 }
 
-static int unpack(struct unpacking *job, struct scratch *folder, struct arena *arena)
+static int unpack(struct archive *archive, struct scratch *folder, struct arena *arena)
 {
-    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(job->zip, 0);
-    if (check_listing(job, count) < 0)
+    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(archive->zip, 0);
+    if (check_listing(archive, count) < 0)
         return -1;
     if (scratch_make(folder, "yoke-fmu", arena) < 0)
-        return cannot_write(job, scratch_parent());
-    job->folder = open(folder->path, O_DIRECTORY | O_CLOEXEC);
-    int result = job->folder < 0 ? cannot_write(job, folder->path) : 0;
+        return cannot_write(archive, scratch_parent());
+    archive->folder = open(folder->path, O_DIRECTORY | O_CLOEXEC);
+    int result = archive->folder < 0 ? cannot_write(archive, folder->path) : 0;
     for (zip_uint64_t i = 0; i < count && result == 0; i++)
-        result = unpack_entry(job, i);
-    if (job->folder >= 0)
-        close(job->folder);
+        result = unpack_entry(archive, i);
+    if (archive->folder >= 0)
+        close(archive->folder);
     if (result < 0)
         scratch_remove(folder);
     return result;
@@ -203,11 +208,11 @@ static int unpack(struct unpacking *job, struct scratch *folder, struct arena *a
 int archive_unpack(const char *file, struct scratch *folder, struct arena *arena,
                    struct report *report)
 {
-    struct unpacking job = {open_zip_file(file, report), file, report, .folder = -1};
-    if (!job.zip)
+    struct archive archive = {open_zip_file(file, report), file, report, .folder = -1};
+    if (!archive.zip)
         return -1;
-    int result = unpack(&job, folder, arena);
-    tally_free(&job.files);
-    zip_discard(job.zip);
+    int result = unpack(&archive, folder, arena);
+    tally_free(&archive.files);
+    zip_discard(archive.zip);
     return result;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shm/base/process.h"
 #include "shm/base/text.h"
 
 #if defined(__aarch64__)
@@ -28,7 +29,7 @@ typedef void *instantiate3(const char *name, const char *token, const char *reso
                            void *environment, log3 *log, any_function *intermediate_update);
 typedef fmi_status initialise3(void *instance, bool has_tolerance, double tolerance, double start,
                                bool has_stop, double stop);
-typedef fmi_status step3(void *instance, double time, double span, bool no_way_back,
+typedef fmi_status step3(void *instance, double time, double span, bool no_rollback,
                          bool *has_event, bool *ends, bool *returned_early, double *reached);
 
 #define AS(declared, function) ((__typeof__(declared) *)(function))
@@ -68,7 +69,8 @@ static bool is_version_2(const struct instance *instance)
 }
 
 /* NULL, with an error, if the library lacks it. */
-static any_function *find(const struct instance *instance, const char *verb, const char *noun)
+static any_function *find_function(const struct instance *instance, const char *verb,
+                                   const char *noun)
 {
     char name[80];
     snprintf(name, sizeof name, "fmi%d%s%s", instance->description->version, verb, noun);
@@ -78,8 +80,8 @@ static any_function *find(const struct instance *instance, const char *verb, con
     return function;
 }
 
-static int judge(const struct instance *instance, fmi_status status, const char *verb,
-                 const char *noun)
+static int check_status(const struct instance *instance, fmi_status status, const char *verb,
+                        const char *noun)
 {
     if (status == FMI_OK || status == FMI_WARNING)
         return 0;
@@ -89,14 +91,14 @@ static int judge(const struct instance *instance, fmi_status status, const char 
 
 static int call(const struct instance *instance, const char *name)
 {
-    change_mode *function = (change_mode *)find(instance, name, "");
-    return function ? judge(instance, function(instance->handle), name, "") : -1;
+    change_mode *function = (change_mode *)find_function(instance, name, "");
+    return function ? check_status(instance, function(instance->handle), name, "") : -1;
 }
 
 static int find_accessors(const struct instance *instance, struct batch *batch, const char *verb)
 {
     for (; batch; batch = batch->next)
-        if (!(batch->accessor = find(instance, verb, batch->type->accessor)))
+        if (!(batch->accessor = find_function(instance, verb, batch->type->accessor)))
             return -1;
     return 0;
 }
@@ -111,27 +113,23 @@ static int transfer(const struct instance *instance, const struct batch *batch, 
                 : ((access3 *)batch->accessor)(instance->handle, batch->references,
                                                batch->reference_count, batch->values,
                                                batch->value_count);
-        if (judge(instance, status, verb, batch->type->accessor) < 0)
+        if (check_status(instance, status, verb, batch->type->accessor) < 0)
             return -1;
     }
     return 0;
 }
 
-/* An FMU written in Python expects its master to be Python too. It gets the one on PATH, with that
- * one's packages. */
+/* An FMU written in Python expects to be loaded by a Python process. This loads the libpython of
+ * the python3 on PATH, and points it at that one's packages. */
 static bool load_python(void)
 {
-    static const char question[] =
-        "python3 -c 'import sys, sysconfig\n"
-        "print(*sysconfig.get_config_vars(\"LIBDIR\", \"INSTSONAME\"), sep=\"/\")\n"
+    static const char script[] =
+        "import sys, sysconfig\n"
+        "print(*sysconfig.get_config_vars('LIBDIR', 'INSTSONAME'), sep='/')\n"
         "print(sys.base_prefix)\n"
-        "print(*filter(None, sys.path), sep=\":\")'";
+        "print(*filter(None, sys.path), sep=':')";
     char text[1 << 16], *rest = text;
-    FILE *answer = popen(question, "r"); // NOLINT(cert-env33-c): the command is a constant
-    if (!answer)
-        return false;
-    text[fread(text, 1, sizeof text - 1, answer)] = '\0';
-    pclose(answer);
+    process_capture((const char *[]){"python3", "-c", script, NULL}, text, sizeof text);
     const char *library = strsep(&rest, "\n"), *home = strsep(&rest, "\n");
     const char *packages = strsep(&rest, "\n");
     return packages && setenv("PYTHONHOME", home, false) == 0 &&
@@ -183,14 +181,14 @@ int instance_load(struct instance *instance)
         find_accessors(instance, exchange->inputs, "Set") < 0 ||
         find_accessors(instance, exchange->outputs, "Get") < 0)
         return -1;
-    return (instance->do_step = find(instance, "DoStep", "")) ? 0 : -1;
+    return (instance->do_step = find_function(instance, "DoStep", "")) ? 0 : -1;
 }
 
 static int instantiate(struct instance *instance)
 {
     const char *token = instance->description->token;
     any_function *function =
-        find(instance, "Instantiate", is_version_2(instance) ? "" : "CoSimulation");
+        find_function(instance, "Instantiate", is_version_2(instance) ? "" : "CoSimulation");
     if (!function)
         return -1;
     instance->ended = false;
@@ -220,24 +218,24 @@ static int enter_initialisation(const struct instance *instance)
 {
     const char *name = is_version_2(instance) ? "SetupExperiment" : "EnterInitializationMode";
     double tolerance = instance->description->tolerance;
-    any_function *function = find(instance, name, "");
+    any_function *function = find_function(instance, name, "");
     if (!function)
         return -1;
     if (!is_version_2(instance))
-        return judge(
+        return check_status(
             instance,
             ((initialise3 *)function)(instance->handle, tolerance > 0, tolerance, 0, false, 0),
             name, "");
-    if (judge(instance,
-              AS(fmi2SetupExperiment, function)(instance->handle, tolerance > 0, tolerance, 0,
-                                                false, 0),
-              name, "") < 0)
+    if (check_status(instance,
+                     AS(fmi2SetupExperiment, function)(instance->handle, tolerance > 0, tolerance,
+                                                       0, false, 0),
+                     name, "") < 0)
         return -1;
     return call(instance, "EnterInitializationMode");
 }
 
-/* Many FMUs crash in their own reset, or forget part of their state, so it is never called. One
- * that keeps its state in globals is loaded afresh too. */
+/* Many FMUs crash in fmi2Reset or keep part of their state, so a reset makes a new instance
+ * instead. The library of one that may be instantiated only once is reloaded too. */
 int instance_start(struct instance *instance)
 {
     const struct exchange *exchange = instance->exchange;
@@ -256,7 +254,8 @@ int instance_start(struct instance *instance)
 static fmi_status step_version_2(struct instance *instance, double time, double span)
 {
     fmi_status status = AS(fmi2DoStep, instance->do_step)(instance->handle, time, span, true);
-    any_function *ask = status == FMI_DISCARD ? find(instance, "GetBooleanStatus", "") : NULL;
+    any_function *ask =
+        status == FMI_DISCARD ? find_function(instance, "GetBooleanStatus", "") : NULL;
     int ends = false;
     instance->ended =
         ask && AS(fmi2GetBooleanStatus, ask)(instance->handle, FMI2_TERMINATED, &ends) == FMI_OK &&
@@ -277,7 +276,7 @@ int instance_step(struct instance *instance, double time, double span)
                                            &instance->ended, &returned_early, &reached);
     if (instance->ended && status <= FMI_DISCARD)
         return 0;
-    if (judge(instance, status, "DoStep", "") < 0)
+    if (check_status(instance, status, "DoStep", "") < 0)
         return -1;
     return transfer(instance, instance->exchange->outputs, "Get");
 }
@@ -287,7 +286,7 @@ void instance_end(struct instance *instance)
     if (!instance->handle)
         return;
     call(instance, "Terminate");
-    any_function *release = find(instance, "FreeInstance", "");
+    any_function *release = find_function(instance, "FreeInstance", "");
     if (release)
         AS(fmi2FreeInstance, release)(instance->handle);
     instance->handle = NULL;

@@ -5,7 +5,7 @@
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/import/description.h"
 
-/* What is set and got, each a list of batches. */
+/* The values that are exchanged with the FMU, each a list of batches. */
 struct exchange {
     struct batch *structure, *parameters, *inputs, *outputs;
 };
@@ -34,7 +34,7 @@ int instance_start(struct instance *instance);
 
 int instance_step(struct instance *instance, double time, double span);
 
-/* Not after an error, when FMI allows little and much crashes. */
+/* Terminates and frees it. Do not call this after an error: many FMUs then crash. */
 void instance_end(struct instance *instance);
 
 #endif

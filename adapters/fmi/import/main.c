@@ -1,18 +1,18 @@
-/* yoke-fmi: runs one FMU of a scene. The FMU's code runs in a child, so that someone is left to say
- * what happened to it, and to hold the world. */
+/* yoke-fmi: runs one FMU of a scene as a controller. The FMU's own code runs in a child process
+ * (worker.c). If that fails or crashes, this one reports it, holds the world until a reset, and
+ * starts a new worker. The folder uses the public API, shm/base, libzip and the XML reader. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/fmi/failed.h"
 #include "adapters/fmi/import/archive.h"
 #include "adapters/fmi/import/worker.h"
+#include "adapters/fmi/signals.h"
 #include "shm/base/clock.h"
 #include "shm/base/number.h"
+#include "shm/base/process.h"
 #include "shm/base/text.h"
 
 #define RESET_POLL_NS (20 * MILLISECOND)
@@ -53,36 +53,28 @@ static void handle_endings(void (*handler)(int))
         sigaction(ENDINGS[i], &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
-/* The FMU may itself exit, even with 0, so the worker's own verdict travels apart from the status.
- */
+/* Shared with the worker. The FMU's code may call exit(), even with 0, so the worker's result
+ * cannot travel in its exit status. */
 struct outcome {
     struct progress progress;
     int status; /* -1 unless the worker came to its end */
 };
-
-static _Noreturn void become_worker(const struct task *task, struct outcome *outcome, pid_t parent)
-{
-    handle_endings(SIG_DFL);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
-        int status = worker_run(task);
-        text_copy(outcome->progress.failure, sizeof outcome->progress.failure,
-                  task->description->report->error);
-        outcome->status = status;
-    }
-    fflush(NULL);
-    _exit(0);
-}
 
 /* Returns an exit status; unless that is 0, the progress says what failed. */
 static int run_worker(const struct task *task, struct outcome *outcome)
 {
     char *failure = outcome->progress.failure;
     size_t size = sizeof outcome->progress.failure;
-    int wait_status = 0;
+
     outcome->status = -1;
-    pid_t parent = getpid(), pid = fork();
-    if (pid == 0)
-        become_worker(task, outcome, parent);
+    pid_t pid = process_fork(&(struct process_options){.parent_death_signal = SIGKILL});
+    if (pid == 0) {
+        int status = worker_run(task);
+        text_copy(failure, size, task->description->report->error);
+        outcome->status = status;
+        fflush(NULL);
+        _exit(0);
+    }
     if (pid < 0) {
         snprintf(failure, size, "cannot start its process: %s", strerror(errno));
         return EXIT_RUN_FAILED;
@@ -90,22 +82,17 @@ static int run_worker(const struct task *task, struct outcome *outcome)
     worker_pid = pid;
     if (signalled)
         kill(pid, SIGKILL);
-    while (waitpid(pid, &wait_status, 0) < 0 && errno == EINTR)
-        continue;
+    int wait_status = process_wait(pid);
     worker_pid = 0;
     failure[size - 1] = '\0';
     if (signalled || outcome->status >= 0)
         return signalled ? 0 : outcome->status;
-    if (WIFSIGNALED(wait_status))
-        snprintf(failure, size, "it was killed by signal %d (%s)", WTERMSIG(wait_status),
-                 strsignal(WTERMSIG(wait_status)));
-    else
-        snprintf(failure, size, "it exited with status %d", WEXITSTATUS(wait_status));
+    snprintf(failure, size, "it %s", PROCESS_ENDING(wait_status));
     return EXIT_RUN_FAILED;
 }
 
-/* Lockstep stands by itself for want of the FMU's claims; realtime has to be paused. Returns true
- * once there has been a reset, and false if the simulation ends first. */
+/* Keeps time still after a failure. Lockstep waits by itself, since nobody holds the FMU's claims;
+ * realtime has to be paused. Returns true after a reset, and false if the simulation ends first. */
 static bool hold_until_reset(struct task *task)
 {
     const struct progress *progress = task->progress;
@@ -135,7 +122,7 @@ static bool hold_until_reset(struct task *task)
     return is_reset;
 }
 
-static int look_after(struct task *task, struct report *report)
+static int supervise_worker(struct task *task, struct report *report)
 {
     struct outcome *outcome =
         mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -173,7 +160,7 @@ static int run(char **words, struct description *description, struct arena *aren
         return EXIT_BAD_INPUT;
     }
     struct place place = options_place("file", NULL);
-    if (wiring_describe(settings.file, place, description, arena, report) < 0)
+    if (read_fmu_description(settings.file, place, description, arena, report) < 0)
         return EXIT_BAD_INPUT;
     handle_endings(on_signal);
     signal(SIGCHLD, SIG_DFL);
@@ -183,7 +170,7 @@ static int run(char **words, struct description *description, struct arena *aren
         return EXIT_BAD_INPUT;
     }
     struct task task = {&settings, description, .folder = folder.path};
-    int status = look_after(&task, report);
+    int status = supervise_worker(&task, report);
     scratch_remove(&folder);
     return status;
 }
@@ -197,7 +184,7 @@ int main(int count, char **words)
     if (report.error[0])
         log_line("%s", report.error);
     arena_free(&arena);
-    if (signalled) { /* so that `yoke run` does not take it for work well done */
+    if (signalled) { /* status 0 would tell `yoke run` not to restart it */
         handle_endings(SIG_DFL);
         raise(signalled);
     }

@@ -16,14 +16,10 @@ struct assignment assignment_of(const char *flag, const char *value, struct aren
 bool variable_parse(const struct variable *variable, const char *text, struct cell first,
                     struct arena *arena)
 {
-    static const char blank[] = " \t\r\n";
+
     if (variable->type->kind == KIND_STRING)
         return cell_parse(first, text);
-    struct words items = {0};
-    char *rest = arena_text(arena, text);
-    for (const char *item; (item = strsep(&rest, blank));)
-        if (*item)
-            *ARENA_APPEND(arena, items.items, items.count) = item;
+    struct words items = words_split(arena, text);
     if (items.count != 1 && items.count != variable->count)
         return false;
     for (size_t i = 0; i < variable->count; i++) {
@@ -81,8 +77,8 @@ static int read_parameter(struct batch **batches, const struct variable *variabl
                : wrong_value(variable, given, report);
 }
 
-static int read_those(bool structural, struct batch **batches, struct words parameters,
-                      const struct description *description)
+static int read_parameters(bool structural, struct batch **batches, struct words parameters,
+                           const struct description *description)
 {
     for (size_t i = 0; i < parameters.count; i++) {
         struct assignment given =
@@ -103,7 +99,7 @@ static int read_those(bool structural, struct batch **batches, struct words para
 int parameters_read(struct exchange *exchange, struct words parameters,
                     const struct description *description)
 {
-    if (read_those(true, &exchange->structure, parameters, description) < 0)
+    if (read_parameters(true, &exchange->structure, parameters, description) < 0)
         return -1;
-    return read_those(false, &exchange->parameters, parameters, description);
+    return read_parameters(false, &exchange->parameters, parameters, description);
 }

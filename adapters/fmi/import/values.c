@@ -96,7 +96,7 @@ bool cell_store(struct cell cell, double value)
     return true;
 }
 
-/* A double would lose the last digits of these. */
+/* Parses a 64-bit integer directly, since a double would lose its last digits. */
 static bool parse_long(struct cell cell, const char *text)
 {
     bool is_signed = cell.batch->type->kind == KIND_SIGNED;

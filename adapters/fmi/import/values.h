@@ -1,4 +1,5 @@
-/* FMI's types, and values kept in them, in batches that each take one call to get or set. */
+/* FMI's value types, and storage for values. The variables of one type form a batch, which one call
+ * such as fmi2GetReal transfers. */
 #ifndef YOKE_FMI_VALUES_H
 #define YOKE_FMI_VALUES_H
 

@@ -11,7 +11,7 @@ struct worker {
     const struct task *task;
     struct report *report;
     yoke_client *client;
-    struct wiring wiring;
+    struct connections connections;
     struct instance instance;
     double step_size;
     uint64_t period, reached; /* in steps; the FMU's time is never a running sum */
@@ -19,7 +19,7 @@ struct worker {
     bool is_over;
 };
 
-/* The end of the simulation is no failure, but it too stops what the caller was doing. */
+/* Returns -1 for an error, and also for the end of the simulation, which sets `is_over`. */
 static int check(struct worker *worker, int result)
 {
     worker->is_over = result == YOKE_ERROR_STOPPED || result == YOKE_ERROR_DEAD;
@@ -27,44 +27,45 @@ static int check(struct worker *worker, int result)
 }
 
 /* The signals of an object that has been removed read as NaN. */
-static bool read_input(const struct wire *wire, const yoke_frame *frame)
+static bool read_input(const struct connection *connection, const yoke_frame *frame)
 {
-    double value = convert(wire->conversion, yoke_values(frame, wire->signal)[wire->element]);
-    return !isnan(value) && cell_store(wire->cell, value);
+    double value = convert(connection->conversion,
+                           yoke_values(frame, connection->signal)[connection->element]);
+    return !isnan(value) && cell_store(connection->cell, value);
 }
 
-/* In realtime the frame may be overwritten while it is read, and the newest then stands in. */
+/* In realtime the frame may be overwritten while it is read; then the newest is read instead. */
 static int read_inputs(struct worker *worker)
 {
-    const struct wiring *wiring = &worker->wiring;
+    const struct connections *connections = &worker->connections;
     for (yoke_frame frame = worker->frame;;) {
         size_t i = 0;
-        while (i < wiring->input_count && read_input(&wiring->inputs[i], &frame))
+        while (i < connections->input_count && read_input(&connections->inputs[i], &frame))
             i++;
         if (!yoke_intact(&frame)) {
             if (check(worker, yoke_latest(worker->client, &frame)) < 0)
                 return -1;
             continue;
         }
-        if (i == wiring->input_count)
+        if (i == connections->input_count)
             return 0;
-        const struct wire *wire = &wiring->inputs[i];
+        const struct connection *connection = &connections->inputs[i];
         return report_error(worker->report, NOWHERE,
                             "the signal for its input '%s' is gone, or does not fit the type %s",
-                            wire->variable, wire->cell.batch->type->name);
+                            connection->variable, connection->cell.batch->type->name);
     }
 }
 
 static int write_outputs(const struct worker *worker)
 {
-    const struct wiring *wiring = &worker->wiring;
-    for (const struct wire *wire = wiring->outputs; wire < wiring->outputs + wiring->output_count;
-         wire++) {
-        double value = convert(wire->conversion, cell_load(wire->cell));
+    const struct connections *connections = &worker->connections;
+    for (const struct connection *connection = connections->outputs;
+         connection < connections->outputs + connections->output_count; connection++) {
+        double value = convert(connection->conversion, cell_load(connection->cell));
         if (!isfinite(value))
-            return report_error(worker->report, NOWHERE, "its output '%s' is %s", wire->variable,
-                                NUMBER(value));
-        wire->draft[wire->member] = value;
+            return report_error(worker->report, NOWHERE, "its output '%s' is %s",
+                                connection->variable, NUMBER(value));
+        connection->draft[connection->index] = value;
     }
     return 0;
 }
@@ -97,9 +98,9 @@ static int await_frame(struct worker *worker)
     return check(worker, result);
 }
 
-/* The outputs of this instant are committed first, so that the FMU and the physics go through the
- * coming period side by side. Only in realtime can there be periods to catch up on. */
-static int take_turn(struct worker *worker)
+/* Commits the current outputs before it steps the FMU, so that the FMU and the physics compute the
+ * coming period in parallel. Only in realtime can there be earlier periods to catch up on. */
+static int run_period(struct worker *worker)
 {
     if (worker->frame.epoch != worker->task->progress->epoch && start(worker) < 0)
         return -1;
@@ -119,13 +120,14 @@ static int take_turn(struct worker *worker)
     return await_frame(worker);
 }
 
-/* A fresh instance in the middle of a run would carry on as if nothing had been lost. Realtime does
- * not wait for the first one, so there it takes the outputs of an earlier one to tell. */
+/* A restarted yoke-fmi has lost the FMU's state, and must not silently go on from the initial one.
+ * In lockstep any step above 0 shows that. Realtime does not wait for the first start either, so
+ * there the sign is that an earlier instance has left outputs. */
 static bool has_missed_the_start(const struct worker *worker)
 {
     bool has_outputs = false;
-    for (size_t i = 0; i < yoke_size(worker->client, worker->wiring.channel); i++)
-        has_outputs |= yoke_values(&worker->frame, worker->wiring.channel)[i] != 0;
+    for (size_t i = 0; i < yoke_size(worker->client, worker->connections.channel); i++)
+        has_outputs |= yoke_values(&worker->frame, worker->connections.channel)[i] != 0;
     return worker->frame.step > 0 &&
            (has_outputs || yoke_world(worker->client)->mode == YOKE_LOCKSTEP);
 }
@@ -133,9 +135,10 @@ static bool has_missed_the_start(const struct worker *worker)
 static int join(struct worker *worker)
 {
     struct progress *progress = worker->task->progress;
-    for (size_t i = 0; i < worker->wiring.output_count; i++) {
-        struct wire *wire = &worker->wiring.outputs[i];
-        if (check(worker, yoke_claim(worker->client, wire->claim, &wire->draft, NULL)) < 0)
+    for (size_t i = 0; i < worker->connections.output_count; i++) {
+        struct connection *connection = &worker->connections.outputs[i];
+        if (check(worker, yoke_claim(worker->client, connection->claim, &connection->draft, NULL)) <
+            0)
             return -1;
     }
     if (check(worker, yoke_latest(worker->client, &worker->frame)) < 0)
@@ -174,7 +177,8 @@ static int work(struct worker *worker)
     const struct task *task = worker->task;
     if (open_simulation(worker) < 0)
         return EXIT_RUN_FAILED;
-    if (wiring_connect(&worker->wiring, task->settings, task->description, worker->client) < 0)
+    if (connections_build(&worker->connections, task->settings, task->description, worker->client) <
+        0)
         return EXIT_BAD_INPUT;
     if (instance_load(&worker->instance) < 0) {
         report_keep(worker->report, options_place("file", NULL), "FMU '%s': %s",
@@ -185,7 +189,7 @@ static int work(struct worker *worker)
         worker->is_over =
             check(worker, yoke_latest(worker->client, &worker->frame)) == 0 && start(worker) == 0;
     } else if (join(worker) == 0) {
-        while (take_turn(worker) == 0)
+        while (run_period(worker) == 0)
             continue;
     }
     return EXIT_RUN_FAILED;
@@ -197,7 +201,7 @@ int worker_run(const struct task *task)
     struct worker worker = {.task = task, .report = description->report};
     worker.instance =
         (struct instance){task->settings->fmu,          task->folder,        description,
-                          &worker.wiring.exchange,      task->settings->log, description->arena,
+                          &worker.connections.exchange, task->settings->log, description->arena,
                           .report = description->report};
     int status = work(&worker);
     if (worker.is_over)

@@ -2,11 +2,11 @@
 #ifndef YOKE_FMI_WORKER_H
 #define YOKE_FMI_WORKER_H
 
-#include "adapters/fmi/import/wiring.h"
+#include "adapters/fmi/import/connections.h"
 
-/* In memory shared with the parent, which has to go on from here if the worker crashes. */
+/* In memory shared with the parent, which needs it if the worker crashes. */
 struct progress {
-    bool ready; /* it, or one before it, was initialised */
+    bool ready; /* this worker or an earlier one has initialised the FMU */
     uint64_t epoch;
     double time;
     char failure[sizeof((struct report *)0)->error];

@@ -1,5 +1,5 @@
-/* libzip holds a whole listing in memory before it says how long that is, so it reads through a
- * source that gives it only so many bytes until the archive is open. */
+/* libzip loads an archive's whole listing before it says how many entries there are. To bound that
+ * memory, it reads through a source that gives it only so many bytes until the archive is open. */
 #include "adapters/fmi/import/zip_file.h"
 
 #include <errno.h>
@@ -13,23 +13,24 @@ enum { MOST_LISTING_MEBIBYTES = 32 };
 
 struct source {
     int file;
-    zip_int64_t size, offset, allowance;
+    zip_int64_t size, offset, bytes_allowed;
     zip_error_t error;
 };
 
 static zip_int64_t read_source(struct source *source, void *to, size_t size)
 {
-    ssize_t got = source->allowance < 0 ? -1 : pread(source->file, to, size, source->offset);
+    ssize_t got = source->bytes_allowed < 0 ? -1 : pread(source->file, to, size, source->offset);
     if (got < 0) {
         zip_error_set(&source->error, ZIP_ER_READ, errno);
         return -1;
     }
     source->offset += got;
-    source->allowance -= got;
+    source->bytes_allowed -= got;
     return got;
 }
 
-static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_source_cmd_t command)
+static zip_int64_t handle_command(void *context, void *data, zip_uint64_t size,
+                                  zip_source_cmd_t command)
 {
     struct source *source = context;
     switch (command) {
@@ -67,14 +68,15 @@ static zip_t *open_source(int descriptor, off_t size, const char *file, struct r
     zip_error_init(&error);
     struct source *source = malloc(sizeof *source);
     if (source)
-        *source = (struct source){descriptor, size, .allowance = MOST_LISTING_MEBIBYTES << 20};
-    zip_source_t *handle = source ? zip_source_function_create(serve, source, &error) : NULL;
+        *source = (struct source){descriptor, size, .bytes_allowed = MOST_LISTING_MEBIBYTES << 20};
+    zip_source_t *handle =
+        source ? zip_source_function_create(handle_command, source, &error) : NULL;
     if (!handle)
         abort(); /* out of memory, as in an arena */
     zip_t *zip = zip_open_from_source(handle, ZIP_RDONLY, &error);
     if (zip)
-        source->allowance = INT64_MAX;
-    else if (source->allowance < 0)
+        source->bytes_allowed = INT64_MAX;
+    else if (source->bytes_allowed < 0)
         report_keep(report, NOWHERE, "'%s' lists too many files; the limit is %d MiB of listing",
                     file, MOST_LISTING_MEBIBYTES);
     else

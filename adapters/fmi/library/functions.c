@@ -18,9 +18,10 @@ struct model {
     bool stepping;
 };
 
-static fmi_status say(const struct model *model, fmi_status status, const char *message)
+static fmi_status log_status(const struct model *model, fmi_status status, const char *message)
 {
-    /* Several masters print the format as it is, so the message is made into one. */
+    /* Several masters print the format without its arguments, so the message itself is the format,
+     * with '%' and FMI's '#' escaped. */
     char format[2 * LONGEST_MESSAGE + 1], *to = format;
     for (; *message; message++) {
         if (*message == '%' || *message == '#')
@@ -34,37 +35,37 @@ static fmi_status say(const struct model *model, fmi_status status, const char *
     return status;
 }
 
-static fmi_status lost(const struct model *model)
+static fmi_status log_disconnection(const struct model *model)
 {
-    return say(model, FMI_ERROR, "Yoke has ended; its standard error says why");
+    return log_status(model, FMI_ERROR, "Yoke has ended; its standard error says why");
 }
 
-static fmi_status take_reply(struct model *model)
+static fmi_status receive_reply(struct model *model)
 {
     struct reply reply;
     char message[LONGEST_MESSAGE + 1] = "";
     int socket = model->server.socket;
     if (!protocol_receive(socket, &reply, sizeof reply) || reply.message_size > LONGEST_MESSAGE ||
         !protocol_receive(socket, message, reply.message_size))
-        return lost(model);
+        return log_disconnection(model);
     if (reply.status > FMI_WARNING)
-        return say(model, FMI_ERROR, message);
+        return log_status(model, FMI_ERROR, message);
     if (!model->values) {
         model->input_count = reply.input_count;
         model->count = model->input_count + reply.output_count;
         model->values = calloc(model->count + 1, sizeof(double));
     }
     if (!model->values || !protocol_receive(socket, model->values, model->count * sizeof(double)))
-        return lost(model);
-    return reply.status == FMI_OK ? FMI_OK : say(model, FMI_WARNING, message);
+        return log_disconnection(model);
+    return reply.status == FMI_OK ? FMI_OK : log_status(model, FMI_WARNING, message);
 }
 
-static fmi_status ask(struct model *model, struct request request)
+static fmi_status send_request(struct model *model, struct request request)
 {
     if (!protocol_send(model->server.socket, &request, sizeof request, model->values,
                        model->input_count * sizeof(double)))
-        return lost(model);
-    return take_reply(model);
+        return log_disconnection(model);
+    return receive_reply(model);
 }
 
 void *fmi2Instantiate(const char *name, int kind, const char *guid, const char *resources_uri,
@@ -77,10 +78,10 @@ void *fmi2Instantiate(const char *name, int kind, const char *guid, const char *
     *model = (struct model){.name = strdup(name ? name : ""), .server.socket = -1};
     if (callbacks)
         model->callbacks = *callbacks;
-    const char *trouble = kind == FMI2_CO_SIMULATION
-                              ? server_start(&model->server, resources_uri, guid)
-                              : "this FMU is for co-simulation only";
-    if ((trouble ? say(model, FMI_ERROR, trouble) : take_reply(model)) == FMI_OK)
+    const char *error = kind == FMI2_CO_SIMULATION
+                            ? server_start(&model->server, resources_uri, guid)
+                            : "this FMU is for co-simulation only";
+    if ((error ? log_status(model, FMI_ERROR, error) : receive_reply(model)) == FMI_OK)
         return model;
     fmi2FreeInstance(model);
     return NULL;
@@ -117,13 +118,14 @@ fmi_status fmi2ExitInitializationMode(void *instance)
     return FMI_OK;
 }
 
-fmi_status fmi2DoStep(void *instance, double time, double span, int no_way_back)
+fmi_status fmi2DoStep(void *instance, double time, double span, int no_rollback)
 {
     struct model *model = instance;
-    (void)no_way_back;
+    (void)no_rollback;
     if (!model->stepping)
-        return say(model, FMI_ERROR, "fmi2DoStep belongs between initialisation and fmi2Terminate");
-    return ask(model, (struct request){OPERATION_STEP, time - model->start_time + span});
+        return log_status(model, FMI_ERROR,
+                          "fmi2DoStep belongs between initialisation and fmi2Terminate");
+    return send_request(model, (struct request){OPERATION_STEP, time - model->start_time + span});
 }
 
 fmi_status fmi2Terminate(void *instance)
@@ -137,7 +139,7 @@ fmi_status fmi2Reset(void *instance)
     struct model *model = instance;
     model->stepping = false;
     model->start_time = 0;
-    return ask(model, (struct request){.operation = OPERATION_RESET});
+    return send_request(model, (struct request){.operation = OPERATION_RESET});
 }
 
 fmi_status fmi2GetReal(void *instance, const uint32_t *references, size_t count, double *values)
@@ -145,7 +147,7 @@ fmi_status fmi2GetReal(void *instance, const uint32_t *references, size_t count,
     const struct model *model = instance;
     for (size_t i = 0; i < count; i++) {
         if (references[i] >= model->count)
-            return say(model, FMI_ERROR, "fmi2GetReal was given an unknown value reference");
+            return log_status(model, FMI_ERROR, "fmi2GetReal was given an unknown value reference");
         values[i] = model->values[references[i]];
     }
     return FMI_OK;
@@ -157,7 +159,8 @@ fmi_status fmi2SetReal(void *instance, const uint32_t *references, size_t count,
     struct model *model = instance;
     for (size_t i = 0; i < count; i++)
         if (references[i] >= model->input_count || !isfinite(values[i]))
-            return say(model, FMI_ERROR, "fmi2SetReal takes only inputs, and only finite values");
+            return log_status(model, FMI_ERROR,
+                              "fmi2SetReal takes only inputs, and only finite values");
     for (size_t i = 0; i < count; i++)
         model->values[references[i]] = values[i];
     return FMI_OK;

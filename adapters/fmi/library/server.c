@@ -1,18 +1,15 @@
 #include "adapters/fmi/library/server.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "adapters/fmi/protocol.h"
+#include "shm/base/process.h"
 
 /* Masters write file:/a, file:///a, file://localhost/a, and also a bare path. */
 static bool path_of_uri(char path[PATH_MAX], const char *uri)
@@ -49,29 +46,6 @@ static const char *find_program(char recorded[PATH_MAX], const char *resources)
     return access(recorded, X_OK) == 0 ? recorded : "yoke";
 }
 
-/* In a session of its own, so that a Ctrl-C which the master survives does not end it. It ends when
- * the socket closes, however the master does. */
-static int spawn(pid_t *pid, const char *const *arguments, int socket)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    int error =
-        posix_spawnp(pid, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
 const char *server_start(struct server *server, const char *resources_uri, const char *guid)
 {
     char resources[PATH_MAX], recorded[PATH_MAX];
@@ -83,11 +57,13 @@ const char *server_start(struct server *server, const char *resources_uri, const
         return "cannot make a socket";
     const char *arguments[] = {
         find_program(recorded, resources), "fmu", "--serve", resources, "--guid", guid, NULL};
-    pid_t pid;
-    int error = spawn(&pid, arguments, ends[1]);
+    /* Its own session spares it a Ctrl-C that the master survives. It gets no parent-death signal,
+     * since the thread that calls this may end first; it ends when the socket closes. */
+    pid_t pid =
+        process_spawn(arguments, &(struct process_options){PROCESS_OWN_SESSION, .input = ends[1]});
     close(ends[1]);
-    *server = (struct server){error ? 0 : pid, ends[0]};
-    return error ? "this FMU needs Yoke; put `yoke` on PATH, or its path in YOKE_BIN" : NULL;
+    *server = (struct server){pid < 0 ? 0 : pid, ends[0]};
+    return pid < 0 ? "this FMU needs Yoke; put `yoke` on PATH, or its path in YOKE_BIN" : NULL;
 }
 
 void server_end(struct server *server)
@@ -96,7 +72,7 @@ void server_end(struct server *server)
         shutdown(server->socket, SHUT_RDWR); /* a fork of the master may hold a copy */
         close(server->socket);
     }
-    while (server->pid && waitpid(server->pid, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    if (server->pid)
+        process_wait(server->pid);
     *server = (struct server){.socket = -1};
 }

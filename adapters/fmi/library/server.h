@@ -1,4 +1,4 @@
-/* Starts and ends the Yoke behind one instance of an exported FMU. */
+/* Starts and ends the `yoke fmu --serve` process behind one instance of an exported FMU. */
 #ifndef YOKE_FMI_SERVER_H
 #define YOKE_FMI_SERVER_H
 

@@ -67,15 +67,13 @@ static void begin(struct session *session)
 {
     static const volatile sig_atomic_t never;
     static struct arena arena;
-    static struct stage stage = {.casting.joint_forces = true, .signalled = &never};
+    *session = (struct session){.options.joint_forces = true, .signalled = &never};
     yoke_options options = yoke_default_options();
-    if (yoke_attach(NULL, &options, &stage.sim) < 0 ||
-        cast_choose(stage.sim, (struct words){0}, &stage.casting.groups, &arena,
-                    &session->refusal) < 0 ||
-        stage_build(&stage) < 0)
+    if (yoke_attach(NULL, &options, &session->sim) < 0 ||
+        mapping_choose_groups(session->sim, (struct words){0}, &session->options.groups, &arena,
+                              &session->refusal) < 0 ||
+        session_build(session) < 0)
         errx(1, "%s%s", yoke_error(), session->refusal.error);
-    session->sim = stage.sim;
-    session->stage = &stage;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -7,7 +7,7 @@
 
 #include "adapters/fmi/export/manifest.h"
 #include "adapters/fmi/import/archive.h"
-#include "adapters/fmi/import/wiring.h"
+#include "adapters/fmi/import/connections.h"
 #include "tests/fuzz/fence.h"
 #include "tests/fuzz/target.h"
 
@@ -34,25 +34,26 @@ static void must_explain(int result, struct report *report)
     *report->error = '\0';
 }
 
-static void exchange_values(const struct wire *wires, size_t count)
+static void exchange_values(const struct connection *list, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        cell_store(wires[i].cell, cell_load(wires[i].cell) * wires[i].conversion.factor + 1);
+        cell_store(list[i].cell, cell_load(list[i].cell) * list[i].conversion.factor + 1);
 }
 
-static void wire(const struct description *description)
+static void connect_all(const struct description *description)
 {
     static yoke_client *client;
     if (!client && yoke_open_file("segment", &client) < 0)
         errx(1, "%s", yoke_error());
     for (size_t i = 0; i < COUNT_OF(TRIALS); i++) {
         struct settings settings = TRIALS[i];
-        struct wiring wiring;
+        struct connections connections;
         settings.fmu = "motor";
         settings.check = "segment";
-        must_explain(wiring_connect(&wiring, &settings, description, client), description->report);
-        exchange_values(wiring.inputs, wiring.input_count);
-        exchange_values(wiring.outputs, wiring.output_count);
+        must_explain(connections_build(&connections, &settings, description, client),
+                     description->report);
+        exchange_values(connections.inputs, connections.input_count);
+        exchange_values(connections.outputs, connections.output_count);
     }
 }
 
@@ -63,7 +64,7 @@ static int read_archive(const uint8_t *data, size_t size, struct description *de
     struct scratch folder = {0};
     must_explain(archive_unpack(file, &folder, arena, report), report);
     scratch_remove(&folder);
-    int result = wiring_describe(file, NOWHERE, description, arena, report);
+    int result = read_fmu_description(file, NOWHERE, description, arena, report);
     fence_lower();
     return result;
 }
@@ -103,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                              (const char *)data, size, &arena, &report);
         must_explain(result, &report);
         if (result == 0)
-            wire(&description);
+            connect_all(&description);
     }
     arena_free(&arena);
     return 0;

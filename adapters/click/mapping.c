@@ -1,4 +1,4 @@
-#include "adapters/click/cast.h"
+#include "adapters/click/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,14 +30,14 @@ static const struct {
 
 struct reader {
     yoke_client *sim;
-    struct casting casting;
+    struct mapping_options options;
     struct arena *arena;
 };
 
-static bool find(const struct reader *reader, const struct actor *actor, const char *name,
+static bool find(const struct reader *reader, const struct mapped_object *mapped, const char *name,
                  yoke_signal *signal)
 {
-    const char *path = arena_format(reader->arena, "%s/%s", actor->name, name);
+    const char *path = arena_format(reader->arena, "%s/%s", mapped->name, name);
     return yoke_find(reader->sim, path, signal) == YOKE_OK;
 }
 
@@ -46,7 +46,8 @@ static value_type effort_type(const yoke_element_info *element)
     return strcmp(element->unit, "N") == 0 ? VALUE_TYPE(Force1D) : VALUE_TYPE(Torque1D);
 }
 
-/* Click knows three kinds of control. An MJCF actuator's input passes for an effort. */
+/* Click has position, velocity and effort controls. An MJCF actuator's input counts as an
+ * effort. */
 static struct control describe_control(const yoke_element_info *element)
 {
     switch (element->mode) {
@@ -78,69 +79,69 @@ static bool is_chosen(struct words groups, const yoke_group_info *group)
 }
 
 /* Clients get the controls in the order of OBJ/control, however they are split into groups. */
-static void read_controls(const struct reader *reader, struct actor *actor)
+static void read_controls(const struct reader *reader, struct mapped_object *mapped)
 {
     yoke_signal signal;
-    if (!find(reader, actor, "control", &signal))
+    if (!find(reader, mapped, "control", &signal))
         return;
     size_t size = yoke_size(reader->sim, signal);
     struct control *all = ARENA_NEW(reader->arena, struct control, size);
     const yoke_group_info *group;
     for (size_t index = 0; (group = yoke_group_at(reader->sim, index)); index++) {
-        if (!belongs_to(group, actor->name) || !is_chosen(reader->casting.groups, group))
+        if (!belongs_to(group, mapped->name) || !is_chosen(reader->options.groups, group))
             continue;
-        for (size_t rank = 0; rank < group->count; rank++) {
-            size_t at = group->elements[rank];
+        for (size_t index_in_group = 0; index_in_group < group->count; index_in_group++) {
+            size_t at = group->elements[index_in_group];
             const yoke_element_info *element = yoke_element_at(reader->sim, signal, at);
             all[at] = describe_control(element);
             all[at].name = arena_text(reader->arena, element->label);
             all[at].group = arena_text(reader->arena, group->name);
-            all[at].rank = rank;
+            all[at].index_in_group = index_in_group;
         }
     }
     for (size_t i = 0; i < size; i++) {
         if (all[i].mode == YOKE_EVENT)
-            *ARENA_APPEND(reader->arena, actor->events, actor->event_count) = all[i];
+            *ARENA_APPEND(reader->arena, mapped->events, mapped->event_count) = all[i];
         else if (all[i].name)
-            *ARENA_APPEND(reader->arena, actor->controls, actor->control_count) = all[i];
+            *ARENA_APPEND(reader->arena, mapped->controls, mapped->control_count) = all[i];
     }
 }
 
-static void read_joints(const struct reader *reader, struct actor *actor)
+static void read_joints(const struct reader *reader, struct mapped_object *mapped)
 {
-    if (!find(reader, actor, "joints/position", &actor->joints[JOINT_POSITION]) ||
-        !find(reader, actor, "joints/velocity", &actor->joints[JOINT_VELOCITY]) ||
-        !find(reader, actor, "joints/effort", &actor->joints[JOINT_EFFORT]))
+    if (!find(reader, mapped, "joints/position", &mapped->joints[JOINT_POSITION]) ||
+        !find(reader, mapped, "joints/velocity", &mapped->joints[JOINT_VELOCITY]) ||
+        !find(reader, mapped, "joints/effort", &mapped->joints[JOINT_EFFORT]))
         return;
     const char *label;
-    while ((label = yoke_label(reader->sim, actor->joints[JOINT_POSITION], actor->axis_count)))
-        *ARENA_APPEND(reader->arena, actor->axes, actor->axis_count) =
+    while ((label = yoke_label(reader->sim, mapped->joints[JOINT_POSITION], mapped->axis_count)))
+        *ARENA_APPEND(reader->arena, mapped->axes, mapped->axis_count) =
             arena_text(reader->arena, label);
 }
 
 /* A joint with several axes repeats its force for each. */
-static void read_wrenches(const struct reader *reader, struct actor *actor,
+static void read_wrenches(const struct reader *reader, struct mapped_object *mapped,
                           const yoke_object_info *object)
 {
-    yoke_signal *wrenches = ARENA_NEW(reader->arena, yoke_signal, actor->axis_count);
+    yoke_signal *wrenches = ARENA_NEW(reader->arena, yoke_signal, mapped->axis_count);
     size_t found = 0;
     for (size_t i = 0; i < object->joint_count; i++) {
         const yoke_joint_info *joint = yoke_joint_at(reader->sim, object->first_joint + i);
         const char *name = arena_format(reader->arena, "joints/%s/wrench", joint->name);
         for (size_t axis = joint->first_axis; axis < joint->first_axis + joint->axis_count; axis++)
-            found += axis < actor->axis_count && find(reader, actor, name, &wrenches[axis]);
+            found += axis < mapped->axis_count && find(reader, mapped, name, &wrenches[axis]);
     }
-    actor->wrenches = found == actor->axis_count ? wrenches : NULL;
+    mapped->wrenches = found == mapped->axis_count ? wrenches : NULL;
 }
 
-static void read_sensor(const struct reader *reader, struct actor *actor,
+static void read_sensor(const struct reader *reader, struct mapped_object *mapped,
                         const yoke_sensor_info *info)
 {
     struct sensor sensor = {.name = arena_text(reader->arena, info->name)};
     for (size_t i = 0; i < COUNT_OF(QUANTITIES); i++) {
         struct quantity quantity = {.type = QUANTITIES[i].type};
         if (strcmp(QUANTITIES[i].sensor, info->type) != 0 ||
-            !find(reader, actor,
+            !find(reader, mapped,
                   arena_format(reader->arena, "sensors/%s/%s", info->name, QUANTITIES[i].quantity),
                   &quantity.signal))
             continue;
@@ -149,24 +150,24 @@ static void read_sensor(const struct reader *reader, struct actor *actor,
         *ARENA_APPEND(reader->arena, sensor.quantities, sensor.quantity_count) = quantity;
     }
     if (sensor.quantity_count)
-        *ARENA_APPEND(reader->arena, actor->sensors, actor->sensor_count) = sensor;
+        *ARENA_APPEND(reader->arena, mapped->sensors, mapped->sensor_count) = sensor;
 }
 
-static void read_actor(const struct reader *reader, struct cast *cast, size_t object)
+static void read_object(const struct reader *reader, struct mapping *mapping, size_t object)
 {
     const yoke_object_info *info = yoke_object_at(reader->sim, object);
-    struct actor actor = {.name = arena_text(reader->arena, info->name)};
-    if (!find(reader, &actor, "pose", &actor.pose))
+    struct mapped_object mapped = {.name = arena_text(reader->arena, info->name)};
+    if (!find(reader, &mapped, "pose", &mapped.pose))
         return;
-    read_joints(reader, &actor);
-    if (reader->casting.joint_forces)
-        read_wrenches(reader, &actor, info);
-    read_controls(reader, &actor);
+    read_joints(reader, &mapped);
+    if (reader->options.joint_forces)
+        read_wrenches(reader, &mapped, info);
+    read_controls(reader, &mapped);
     const yoke_sensor_info *sensor;
     for (size_t i = 0; (sensor = yoke_sensor_at(reader->sim, i)); i++)
         if (sensor->object == object)
-            read_sensor(reader, &actor, sensor);
-    *ARENA_APPEND(reader->arena, cast->actors, cast->count) = actor;
+            read_sensor(reader, &mapped, sensor);
+    *ARENA_APPEND(reader->arena, mapping->objects, mapping->count) = mapped;
 }
 
 static int check_wanted(yoke_client *sim, const char *name, struct report *report)
@@ -191,8 +192,8 @@ static int check_wanted(yoke_client *sim, const char *name, struct report *repor
                         hint_text(&hint));
 }
 
-int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, struct arena *arena,
-                struct report *report)
+int mapping_choose_groups(yoke_client *sim, struct words wanted, struct words *groups,
+                          struct arena *arena, struct report *report)
 {
     for (size_t i = 0; i < wanted.count; i++)
         if (check_wanted(sim, wanted.items[i], report) < 0)
@@ -200,7 +201,7 @@ int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, str
     const yoke_group_info *group;
     for (size_t index = 0; (group = yoke_group_at(sim, index)); index++) {
         bool chosen = is_chosen(wanted, group);
-        /* By default not a channel's, nor what an FMU sets, whose groups are named after it. */
+        /* The default is every object's groups, which leaves out those of channels and FMUs. */
         const yoke_object_info *object;
         for (size_t i = 0; wanted.count == 0 && (object = yoke_object_at(sim, i)); i++)
             chosen |= belongs_to(group, object->name);
@@ -212,7 +213,7 @@ int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, str
     return 0;
 }
 
-int cast_watch(yoke_client *sim, struct arena *arena)
+int mapping_watch_joints(yoke_client *sim, struct arena *arena)
 {
     const yoke_object_info *object;
     int result = YOKE_OK;
@@ -226,18 +227,18 @@ int cast_watch(yoke_client *sim, struct arena *arena)
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const struct actor *)a)->name, ((const struct actor *)b)->name);
+    return strcmp(((const struct mapped_object *)a)->name, ((const struct mapped_object *)b)->name);
 }
 
-struct cast cast_read(yoke_client *sim, struct casting casting, struct arena *arena)
+struct mapping mapping_read(yoke_client *sim, struct mapping_options options, struct arena *arena)
 {
-    struct reader reader = {sim, casting, arena};
-    struct cast cast = {0};
+    struct reader reader = {sim, options, arena};
+    struct mapping mapping = {0};
     for (size_t i = 0; yoke_object_at(sim, i); i++)
-        read_actor(&reader, &cast, i);
-    if (cast.count)
-        qsort(cast.actors, cast.count, sizeof *cast.actors, by_name);
-    return cast;
+        read_object(&reader, &mapping, i);
+    if (mapping.count)
+        qsort(mapping.objects, mapping.count, sizeof *mapping.objects, by_name);
+    return mapping;
 }
 
 static int claim(yoke_client *sim, struct control *controls, size_t count)
@@ -247,24 +248,25 @@ static int claim(yoke_client *sim, struct control *controls, size_t count)
         int result = yoke_claim(sim, controls[i].group, &draft, NULL);
         if (result < 0)
             return result;
-        controls[i].draft = draft + controls[i].rank;
+        controls[i].draft = draft + controls[i].index_in_group;
     }
     return YOKE_OK;
 }
 
-int cast_claim(struct cast *cast, yoke_client *sim)
+int mapping_claim(struct mapping *mapping, yoke_client *sim)
 {
     int result = YOKE_OK;
-    for (size_t i = 0; i < cast->count && result == YOKE_OK; i++) {
-        struct actor *actor = &cast->actors[i];
-        if ((result = claim(sim, actor->controls, actor->control_count)) == YOKE_OK)
-            result = claim(sim, actor->events, actor->event_count);
+    for (size_t i = 0; i < mapping->count && result == YOKE_OK; i++) {
+        struct mapped_object *mapped = &mapping->objects[i];
+        if ((result = claim(sim, mapped->controls, mapped->control_count)) == YOKE_OK)
+            result = claim(sim, mapped->events, mapped->event_count);
     }
     return result;
 }
 
-const struct actor *cast_find(const struct cast *cast, const char *name)
+const struct mapped_object *mapping_find(const struct mapping *mapping, const char *name)
 {
-    struct actor key = {.name = (char *)name};
-    return cast->count ? bsearch(&key, cast->actors, cast->count, sizeof key, by_name) : NULL;
+    struct mapped_object key = {.name = (char *)name};
+    return mapping->count ? bsearch(&key, mapping->objects, mapping->count, sizeof key, by_name)
+                          : NULL;
 }

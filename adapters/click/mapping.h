@@ -1,6 +1,6 @@
 /* The simulation's objects in Click's terms: what each reports, and what a client controls. */
-#ifndef YOKE_CLICK_CAST_H
-#define YOKE_CLICK_CAST_H
+#ifndef YOKE_CLICK_MAPPING_H
+#define YOKE_CLICK_MAPPING_H
 
 #include "adapters/click/wire.h"
 #include "shm/base/options.h"
@@ -11,7 +11,7 @@ struct control {
     yoke_control_mode mode;
     value_type type;
     const char *group;
-    size_t rank;   /* in that group's draft */
+    size_t index_in_group;
     double *draft; /* NULL until claimed */
 };
 
@@ -28,7 +28,7 @@ struct sensor {
 
 enum { JOINT_POSITION, JOINT_VELOCITY, JOINT_EFFORT, JOINT_SIGNALS };
 
-struct actor {
+struct mapped_object {
     char *name;
     yoke_signal pose, joints[JOINT_SIGNALS];
     char **axes;
@@ -38,30 +38,30 @@ struct actor {
     size_t axis_count, control_count, event_count, sensor_count;
 };
 
-struct cast {
-    struct actor *actors; /* by name */
+struct mapping {
+    struct mapped_object *objects; /* sorted by name */
     size_t count;
 };
 
 /* What the settings ask for. */
-struct casting {
+struct mapping_options {
     struct words groups; /* that clients control, whenever they are in the world */
     bool joint_forces;
 };
 
-/* Finds the groups that `wanted` means. It names objects and groups; if it is empty, all. */
-int cast_choose(yoke_client *sim, struct words wanted, struct words *groups, struct arena *arena,
-                struct report *report);
+/* Lists the control groups that --objects names, directly or by their object. */
+int mapping_choose_groups(yoke_client *sim, struct words wanted, struct words *groups,
+                          struct arena *arena, struct report *report);
 
 /* Asks the kernel for the wrenches of all joints. Returns a yoke_result. */
-int cast_watch(yoke_client *sim, struct arena *arena);
+int mapping_watch_joints(yoke_client *sim, struct arena *arena);
 
-struct cast cast_read(yoke_client *sim, struct casting casting, struct arena *arena);
+struct mapping mapping_read(yoke_client *sim, struct mapping_options options, struct arena *arena);
 
 /* Returns a yoke_result. */
-int cast_claim(struct cast *cast, yoke_client *sim);
+int mapping_claim(struct mapping *mapping, yoke_client *sim);
 
 /* NULL if there is none of that name. */
-const struct actor *cast_find(const struct cast *cast, const char *name);
+const struct mapped_object *mapping_find(const struct mapping *mapping, const char *name);
 
 #endif

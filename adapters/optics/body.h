@@ -49,7 +49,7 @@ size_t facet_count_of(const yoke_shape_info *info);
 void body_build(struct body *body, RTCDevice device, const struct body_shape *sources, size_t count,
                 struct arena *arena);
 
-/* rounds.c. For a hit, Ng is the unit normal and u and v are a point of the texture. */
+/* In quadrics.c. For a hit, Ng is the unit normal and u and v are a point of the texture. */
 struct quadric quadric_of(const struct body_shape *source);
 void quadrics_attach(struct body *body, RTCDevice device);
 

@@ -126,7 +126,7 @@ static int follow(struct server *server)
     }
     yoke_detach(context->follower);
     context->follower = NULL;
-    /* The kernel may end just as the follower attaches; the home client can tell how. */
+    /* The kernel may end just as the follower attaches; the observer can tell how. */
     int ended = result < 0 ? yoke_wait(context->observer, 0, &frame) : YOKE_OK;
     return ended == YOKE_ERROR_STOPPED || ended == YOKE_ERROR_DEAD ? ended : result;
 }

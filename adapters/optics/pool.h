@@ -15,7 +15,7 @@ struct pool;
 struct pool *pool_start(size_t threads, struct arena *arena);
 void pool_stop(struct pool *pool);
 
-/* Calls `work` once for each piece below `count`, in any order, and returns when all are done. */
+/* Calls `work` once for each index below `count`, in any order, and returns when all are done. */
 void pool_run(struct pool *pool, void (*work)(const void *context, size_t index),
               const void *context, size_t count);
 

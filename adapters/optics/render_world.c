@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Baking copies a mesh for each use, so past this many triangles the rest become props. */
+/* Baking copies a mesh for each use, so past this many triangles the rest are instances. */
 enum { MOST_BAKED_FACETS = 1 << 20 };
 
 #define GROUND_REPEAT 16.0 /* metres */

@@ -24,7 +24,7 @@ struct render_world {
     RTCDevice device;
     int packet_width;
     struct texture_store textures;
-    size_t built_in_texels; /* of the atlas, before those of the shapes */
+    size_t built_in_texels; /* of the store, before the shapes' own */
 
     uint64_t builds; /* counts rebuilds, so that views notice one */
     struct arena arena;

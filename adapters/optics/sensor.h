@@ -10,7 +10,7 @@ struct render_context {
     yoke_client *follower; /* NULL while nobody subscribes */
     struct pool *pool;
     struct render_world world;
-    bool is_built; /* the stage is that of the follower's directory */
+    bool is_built; /* `world` matches the follower's directory */
 };
 
 struct sensor {

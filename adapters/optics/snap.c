@@ -125,10 +125,8 @@ static int take_frame(struct snap *snap)
             links = ARENA_NEW(&snap->arena, struct pose, snap->world.link_count);
         }
         yoke_frame frame;
-        if (changed < 0 || yoke_latest(snap->client, &frame) < 0) {
-            report_keep(&snap->report, NOWHERE, "%s", yoke_error());
-            return EXIT_RUN_FAILED;
-        }
+        if (changed < 0 || yoke_latest(snap->client, &frame) < 0)
+            return report_exit(EXIT_RUN_FAILED, &snap->report, NOWHERE, "%s", yoke_error());
         render_world_read_poses(&snap->world, &frame, links);
         if (snap->camera)
             snap->pose =
@@ -139,8 +137,8 @@ static int take_frame(struct snap *snap)
             return 0;
         }
     }
-    report_keep(&snap->report, NOWHERE, "the world changes too fast to be read; pause it first");
-    return EXIT_RUN_FAILED;
+    return report_exit(EXIT_RUN_FAILED, &snap->report, NOWHERE,
+                       "the world changes too fast to be read; pause it first");
 }
 
 /* By default from the south-south-east and above, far enough away to see all. */
@@ -220,10 +218,8 @@ static int run(struct snap *snap)
 {
     const struct settings *settings = snap->settings;
     int result = yoke_open(settings->name, &snap->client);
-    if (result < 0) {
-        report_keep(&snap->report, NOWHERE, "%s", yoke_error());
-        return exit_status_of(result);
-    }
+    if (result < 0)
+        return report_exit(exit_status_of(result), &snap->report, NOWHERE, "%s", yoke_error());
     if (check_target(snap, settings->output) < 0 || check_target(snap, settings->depth) < 0)
         return EXIT_BAD_INPUT;
     if (render_world_start(&snap->world, &snap->report) < 0)

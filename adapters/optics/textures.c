@@ -108,7 +108,7 @@ static float noise(uint32_t x, uint32_t y, int level, int cells)
     return sum;
 }
 
-/* `level` plus noise of every size, each finer one `persistence` times as strong. */
+/* Fractal noise: `mean` plus octaves, each `persistence` times as strong as the one before. */
 static struct texture add_noise(struct texture_store *textures, int level, float mean,
                                 float strength, float persistence)
 {

@@ -30,7 +30,7 @@ struct lookups {
 void textures_start(struct texture_store *textures);
 void textures_free(struct texture_store *textures);
 
-/* A picture is scaled down to 2048 pixels a side, and further as the atlas fills up. */
+/* A picture is scaled down to 2048 pixels a side, and further as the store fills up. */
 struct texture textures_add(struct texture_store *textures, const struct picture *picture);
 
 /* Trilinear, repeating. Gives red, green and blue from 0 to 1. */

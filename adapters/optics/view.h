@@ -1,4 +1,4 @@
-/* The stage as one sensor finds it during one capture, and tracing rays through it. */
+/* The geometry as one sensor sees it during one capture, and tracing rays through it. */
 #ifndef YOKE_OPTICS_VIEW_H
 #define YOKE_OPTICS_VIEW_H
 
@@ -22,7 +22,7 @@ struct placement {
     float matrices[SWEEP_INSTANTS][3][4];
 };
 
-/* Some of the props, ready for tracing. */
+/* Some of the instances, ready for tracing. */
 struct instance_group {
     RTCScene scene;
     bool shows_any;
@@ -32,10 +32,10 @@ struct instance_group {
 /* Starts zeroed. */
 struct view {
     const struct render_world *world;
-    uint64_t build; /* of the stage */
+    uint64_t build; /* of the render_world */
     struct arena arena;
     size_t parent;                     /* the object that the sensor is on, or YOKE_NO_LINK */
-    struct instance_group own, others; /* the carrier's props, and the rest */
+    struct instance_group own, others; /* the parent's instances, and the rest */
     struct placement *instances, *planes;
 };
 
@@ -55,13 +55,13 @@ struct hits {
 };
 
 /* `links` holds the pose of every link for each of 1 or SWEEP_INSTANTS instants. Those shapes of
- * the object `carrier` that enclose `eye` at the first are left out. */
+ * the object `parent` that enclose `eye` at the first are left out. */
 void view_place(struct view *view, struct render_world *world, const struct pose *links,
                 size_t instants, size_t parent, struct vec3 eye);
 void view_free(struct view *view);
 
 /* Takes the origins, unit directions, limits and times (0 to 1) of `rays`. A ray stands for a cone
- * of `spread` radians. Only the carrier is passed over before `tnear`: any other object is met
+ * of `spread` radians. Only the parent is passed over before `tnear`: any other object is met
  * there too, since no light gets through it. */
 void view_trace(const struct view *view, struct RTCRayHit16 *rays, float spread, struct hits *hits);
 

@@ -31,4 +31,7 @@ void report_warning(struct report *report, struct place place, const char *forma
 /* One line on standard error, with control characters made harmless. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Like report_error, for a function that returns an exit status. */
+#define report_exit(status, report, ...) (report_keep((report), __VA_ARGS__), (status))
+
 #endif

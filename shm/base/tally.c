@@ -1,37 +1,27 @@
 #include "shm/base/tally.h"
 
-#include <search.h>
-#include <stdbool.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "shm/base/hash.h"
 
-static int compare_sums(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(uint64_t));
-}
-
+/* The table holds a hash of each path and folder, since their text could take quadratic room. */
 size_t tally_add(struct tally *tally, const char *path, size_t length)
 {
     uint64_t sum = HASH_START;
     for (size_t i = 0; i < length; i++) {
         sum = hash_bytes(sum, path + i, 1);
-        bool ends_name = path[i] != '/' && (i + 1 == length || path[i + 1] == '/');
-        if (ends_name && !tfind(&sum, &tally->tree, compare_sums)) {
-            tsearch(arena_copy(&tally->arena, &sum, 1, sizeof sum), &tally->tree, compare_sums);
-            tally->count++;
-        }
+        if (path[i] == '/' || (i + 1 < length && path[i + 1] != '/'))
+            continue;
+        char key[17];
+        snprintf(key, sizeof key, "%" PRIx64, sum);
+        table_put(&tally->seen, key, tally, &tally->arena);
     }
-    return tally->count;
-}
-
-static void leave_to_arena(void *sum)
-{
-    (void)sum;
+    return tally->seen.count;
 }
 
 void tally_free(struct tally *tally)
 {
-    tdestroy(tally->tree, leave_to_arena);
     arena_free(&tally->arena);
     *tally = (struct tally){0};
 }

@@ -2,12 +2,11 @@
 #ifndef YOKE_BASE_TALLY_H
 #define YOKE_BASE_TALLY_H
 
-#include "shm/base/arena.h"
+#include "shm/base/table.h"
 
 /* A zeroed one is empty. */
 struct tally {
-    size_t count;
-    void *tree;
+    struct table seen;
     struct arena arena;
 };
 

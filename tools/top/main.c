@@ -70,19 +70,18 @@ static int follow(struct page *page, struct screen *screen, struct sampler *samp
 
 static int show(struct page *page, struct sampler *sampler, struct report *report)
 {
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-        report_keep(report, NOWHERE, "it needs a terminal; for a pipe, use `yoke dump --watch HZ`");
-        return EXIT_BAD_INPUT;
-    }
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
+                           "it needs a terminal; for a pipe, use `yoke dump --watch HZ`");
     const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         sigaction(endings[i], &(struct sigaction){.sa_handler = end_soon}, NULL);
     struct screen screen;
     if (!screen_open(&screen)) {
         const char *kind = getenv("TERM");
-        report_keep(report, NOWHERE, "cannot draw on a terminal of type '%s'; try TERM=xterm",
-                    kind ? kind : "");
-        return EXIT_BAD_INPUT;
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
+                           "cannot draw on a terminal of type '%s'; try TERM=xterm",
+                           kind ? kind : "");
     }
     yoke_client *observer = ticket_redeem(yoke_world(sampler->client)->name, NULL, TIMEOUT_SECONDS);
     int result = follow(page, &screen, sampler);

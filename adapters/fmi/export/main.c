@@ -71,8 +71,8 @@ static int exec_run(const char *resources, const struct manifest *manifest, stru
     add_words(&words, manifest->arguments.items, manifest->arguments.count, arena);
     add_words(&words, after, COUNT_OF(after), arena);
     execv(before[0], (char *const *)words.items);
-    report_keep(report, NOWHERE, "cannot start %s: %s", before[0], strerror(errno));
-    return EXIT_RUN_FAILED;
+    return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", before[0],
+                       strerror(errno));
 }
 
 static int serve(const struct settings *settings, struct arena *arena, struct report *report)
@@ -80,12 +80,10 @@ static int serve(const struct settings *settings, struct arena *arena, struct re
     struct manifest manifest;
     if (manifest_read(&manifest, settings->serve, arena, report) < 0)
         return EXIT_BAD_INPUT;
-    if (settings->guid && strcmp(settings->guid, manifest.guid.items[0]) != 0) {
-        report_keep(report, (struct place){settings->serve, 0},
-                    "these resources are of another FMU than '%.80s'; import the FMU again",
-                    settings->guid);
-        return EXIT_BAD_INPUT;
-    }
+    if (settings->guid && strcmp(settings->guid, manifest.guid.items[0]) != 0)
+        return report_exit(EXIT_BAD_INPUT, report, (struct place){settings->serve, 0},
+                           "these resources are of another FMU than '%.80s'; import the FMU again",
+                           settings->guid);
     if (!settings->attach)
         return exec_run(settings->serve, &manifest, arena, report);
     serve_master(&manifest, arena);
@@ -117,11 +115,10 @@ static int run(char **words, struct arena *arena, struct report *report)
         return serve(&settings, arena, report);
     for (char **word = found.rest; word && *word; word++)
         words_add(arena, &found.operands, *word);
-    if (found.operands.count != 1 || !settings.output || !*settings.output) {
-        report_keep(report, NOWHERE, "yoke fmu takes one scene and a file to write; usage: %s",
-                    USAGE.synopsis);
-        return EXIT_BAD_INPUT;
-    }
+    if (found.operands.count != 1 || !settings.output || !*settings.output)
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
+                           "yoke fmu takes one scene and a file to write; usage: %s",
+                           USAGE.synopsis);
     settings.scene.file = found.operands.items[0];
     return export(&settings, arena, report);
 }

@@ -109,10 +109,9 @@ int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
     if (check_sources(file, world, report) < 0)
         return EXIT_BAD_INPUT;
     struct archive archive = {zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL), arena, false};
-    if (!archive.zip) {
-        report_keep(report, NOWHERE, "cannot write '%s'; give -o another name", file);
-        return EXIT_BAD_INPUT;
-    }
+    if (!archive.zip)
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
+                           "cannot write '%s'; give -o another name", file);
     add_descriptions(&archive, survey);
     add_file(&archive, arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, survey->model_name),
              arena_format(arena, "%s/exported-fmu.so", install_libexec(arena)));

@@ -106,10 +106,8 @@ int survey_scene(struct survey *survey, const struct kernel_settings *scene, str
     if (status != 0)
         return status < 0 ? EXIT_RUN_FAILED : status;
     if (yoke_open_file(arena_format(arena, SEGMENT_PATH, kernel.segment), &survey->client) < 0 ||
-        yoke_latest(survey->client, &frame) < 0) {
-        report_keep(report, NOWHERE, "%s", yoke_error());
-        return EXIT_RUN_FAILED;
-    }
+        yoke_latest(survey->client, &frame) < 0)
+        return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "%s", yoke_error());
     if (check_globs(survey->client, only, report) < 0)
         return EXIT_BAD_INPUT;
     add_variables(survey, true, (struct words){0}, fmus, &frame, arena);
@@ -117,7 +115,6 @@ int survey_scene(struct survey *survey, const struct kernel_settings *scene, str
     add_variables(survey, false, only, fmus, &frame, arena);
     if (survey->count > survey->input_count)
         return 0;
-    report_keep(report, (struct place){scene->file, 0},
-                "the FMU would have no outputs; it needs a signal that is not a control");
-    return EXIT_BAD_INPUT;
+    return report_exit(EXIT_BAD_INPUT, report, (struct place){scene->file, 0},
+                       "the FMU would have no outputs; it needs a signal that is not a control");
 }

@@ -126,10 +126,9 @@ static int supervise_worker(struct task *task, struct report *report)
 {
     struct outcome *outcome =
         mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (outcome == MAP_FAILED) {
-        report_keep(report, NOWHERE, "cannot map memory: %s", strerror(errno));
-        return EXIT_RUN_FAILED;
-    }
+    if (outcome == MAP_FAILED)
+        return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "cannot map memory: %s",
+                           strerror(errno));
     const struct progress *progress = task->progress = &outcome->progress;
     int status;
     do
@@ -153,22 +152,19 @@ static int run(char **words, struct description *description, struct arena *aren
     if (result != 0)
         return result == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
     if (!settings.fmu || !settings.file || !settings.outputs.count || found.operands.count ||
-        found.rest) {
-        report_keep(report, options_place("fmu", NULL),
-                    "yoke fmi needs --fmu, --file and --output; list the FMU under the scene's "
-                    "'fmus', and `yoke run` gives them");
-        return EXIT_BAD_INPUT;
-    }
+        found.rest)
+        return report_exit(
+            EXIT_BAD_INPUT, report, options_place("fmu", NULL),
+            "yoke fmi needs --fmu, --file and --output; list the FMU under the scene's "
+            "'fmus', and `yoke run` gives them");
     struct place place = options_place("file", NULL);
     if (read_fmu_description(settings.file, place, description, arena, report) < 0)
         return EXIT_BAD_INPUT;
     handle_endings(on_signal);
     signal(SIGCHLD, SIG_DFL);
     struct scratch folder;
-    if (archive_unpack(settings.file, &folder, arena, report) < 0) {
-        report_keep(report, place, "%s", report->error);
-        return EXIT_BAD_INPUT;
-    }
+    if (archive_unpack(settings.file, &folder, arena, report) < 0)
+        return report_exit(EXIT_BAD_INPUT, report, place, "%s", report->error);
     struct task task = {&settings, description, .folder = folder.path};
     int status = supervise_worker(&task, report);
     scratch_remove(&folder);

@@ -180,11 +180,9 @@ static int work(struct worker *worker)
     if (connections_build(&worker->connections, task->settings, task->description, worker->client) <
         0)
         return EXIT_BAD_INPUT;
-    if (instance_load(&worker->instance) < 0) {
-        report_keep(worker->report, options_place("file", NULL), "FMU '%s': %s",
-                    task->settings->fmu, worker->report->error);
-        return EXIT_BAD_INPUT;
-    }
+    if (instance_load(&worker->instance) < 0)
+        return report_exit(EXIT_BAD_INPUT, worker->report, options_place("file", NULL),
+                           "FMU '%s': %s", task->settings->fmu, worker->report->error);
     if (task->settings->check) {
         worker->is_over =
             check(worker, yoke_latest(worker->client, &worker->frame)) == 0 && start(worker) == 0;

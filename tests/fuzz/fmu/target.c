@@ -13,7 +13,7 @@
 
 #define WORDS(...) {(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))}
 
-/* Each is tried alone, since the first that does not fit ends the wiring. */
+/* Each is tried alone, since the first that does not fit is an error. */
 static const struct settings TRIALS[] = {
     {.parameters = WORDS("resistance=0.4")},
     {.parameters = WORDS("resistence=1")},

@@ -62,12 +62,14 @@ static int set_up_child(const struct process_options *options, pid_t parent)
     return 0;
 }
 
-/* Keeps our handlers from running in the child before it has reset them. Returns the old mask. */
+/* Keeps our handlers from running in the child before it has reset them. Returns the old mask. On
+ * Linux this affects only the calling thread; pthread_sigmask() would make exported FMUs need a
+ * newer glibc. */
 static sigset_t block_all_signals(void)
 {
     sigset_t all, old;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
+    sigprocmask(SIG_SETMASK, &all, &old);
     return old;
 }
 
@@ -123,7 +125,7 @@ pid_t process_spawn(const char *const *arguments, const struct process_options *
     volatile int error = 0;
     sigset_t mask = block_all_signals();
     pid_t pid = vfork_and_execute(arguments, environment, options, &error);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
     free(environment);
     if (error && pid > 0)
         process_wait(pid);
@@ -140,7 +142,7 @@ pid_t process_fork(const struct process_options *options)
     if (pid > 0 && options->group == PROCESS_OWN_GROUP)
         setpgid(pid, pid); /* the child may not have run yet */
     if (pid != 0)
-        pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        sigprocmask(SIG_SETMASK, &mask, NULL);
     return pid;
 }
 

@@ -228,19 +228,16 @@ static const struct row {
     {"get_ros_version", "GetROSVersion", NULL, "version", get_ros_version},
 };
 
-static int answer(struct ros_node *node, const struct service *service, const struct call *call,
-                  const cJSON *arguments, struct report *report)
+static int answer(const struct invocation *in)
 {
-    const struct row *row = service->row;
+    const struct row *row = in->service->row;
     const char *text =
-        row->argument ? cJSON_GetStringValue(call_argument(arguments, row->argument, 0)) : "";
+        row->argument ? cJSON_GetStringValue(call_argument(in->arguments, row->argument, 0)) : "";
     if (!text)
-        return report_error(report, NOWHERE, "the arguments are wrong; %s takes '%s', a string",
-                            service->name, row->argument);
-    struct packet *packet = reply_begin(node->backend, call);
-    row->write(&(struct query){node->backend, row->key, text, arguments, &packet->buffer,
-                               &packet->buffer.json});
-    reply_send(node->backend, call, packet);
+        return report_error(in->report, NOWHERE, "the arguments are wrong; %s takes '%s', a string",
+                            in->service->name, row->argument);
+    row->write(
+        &(struct query){in->node->backend, row->key, text, in->arguments, in->out, in->json});
     return 0;
 }
 

@@ -5,7 +5,8 @@
 #define LEAP_AHEAD_NS (60 * SECOND)
 #define LEAP_BACK_NS SECOND
 
-/* By the wall clock: how long one stream may hold up the others, and stepping the network. */
+/* Wall time for which one lagging stream may hold up the others, and for which steps may be taken
+ * in a row before the network is served again. */
 #define LAG_TIMEOUT_NS SECOND
 #define BURST_NS (2 * MILLISECOND)
 
@@ -190,8 +191,7 @@ static int begin_step(struct ros_node *node)
     int64_t end_ns = nanoseconds_of((double)(frame.step + 1) * node->step_size);
     if (!may_reach(node, end_ns)) {
         if (end_ns - tolerance_ns(node) > node->follow.target_ns)
-            ros_node_publish_frame(node,
-                                   &frame); /* the sender may be waiting to see its last stamp */
+            ros_node_publish_frame(node, &frame);  /* the sender may be waiting for it */
         return yoke_wait(node->client, 0, &frame); /* clears the descriptor; notices a stop */
     }
     write_step(node, nanoseconds_of(frame.time), end_ns);

@@ -6,7 +6,7 @@
 #include "shm/base/exit_status.h"
 #include "shm/base/text.h"
 
-/* An unthrottled world has more due frames than anyone could read, so take at most one in this. */
+/* An unthrottled world makes more due frames than anyone could read, so they are thinned out. */
 #define MIN_FRAME_INTERVAL_NS MILLISECOND
 
 static int read_time_owner(struct ros_node *node, struct report *report)

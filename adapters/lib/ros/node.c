@@ -138,7 +138,7 @@ const yoke_sensor_info *ros_vehicle_sensor(const struct ros_node *node, const ch
     return sensor;
 }
 
-/* Unless one is named, it is the only object with a prescribed base. */
+/* Unless one is named, the vehicle is the only object with a prescribed base. */
 static void find_vehicle(struct ros_node *node)
 {
     const char *name = node->settings->vehicle;
@@ -157,11 +157,6 @@ static void find_vehicle(struct ros_node *node)
         report_keep(&node->report, options_place("vehicle", NULL), "there is no object '%s'; %s",
                     name, hint_text(&hint));
 }
-
-#define CALL_MODULES(node, function)                                                               \
-    for (size_t i_ = 0; (node)->modules[i_]; i_++)                                                 \
-        if ((node)->modules[i_]->function)                                                         \
-    (node)->modules[i_]->function((node), (node)->states[i_])
 
 static void withdraw(struct ros_node *node)
 {
@@ -183,7 +178,9 @@ int ros_node_advertise(struct ros_node *node)
     for (size_t i = 0; (info = yoke_signal_at(node->client, i)); i++)
         table_put(&node->signals_by_path, info->path, (void *)info, &node->arena);
     find_vehicle(node);
-    CALL_MODULES(node, advertise);
+    for (size_t i = 0; node->modules[i]; i++)
+        if (node->modules[i]->advertise)
+            node->modules[i]->advertise(node, node->states[i]);
     /* Last, since subscribing to a sensor may refresh the directory and change its indices. */
     for (struct ros_topic *topic = node->topics; topic; topic = topic->next)
         if (topic->has_peers && topic->peers_changed && !topic->receive)
@@ -225,12 +222,16 @@ void ros_node_open(struct ros_node *node)
 
 void ros_node_poll(struct ros_node *node)
 {
-    CALL_MODULES(node, poll);
+    for (size_t i = 0; node->modules[i]; i++)
+        if (node->modules[i]->poll)
+            node->modules[i]->poll(node, node->states[i]);
 }
 
 void ros_node_close(struct ros_node *node)
 {
     withdraw(node);
-    CALL_MODULES(node, close);
+    for (size_t i = 0; node->modules[i]; i++)
+        if (node->modules[i]->close)
+            node->modules[i]->close(node, node->states[i]);
     arena_free(&node->lasting);
 }

@@ -88,8 +88,7 @@ void worker_poll(struct ros_node *node, void *state)
     union job_buffer buffer;
     while (worker->waiting && recv(worker->socket, &buffer, sizeof buffer, MSG_DONTWAIT) > 0) {
         worker->waiting--;
-        ros_live_publish_latest(
-            node); /* so the caller has the new state by the time of the reply */
+        ros_live_publish_latest(node); /* the new state goes out before the reply */
         job_reply(node, &buffer.job);
     }
 }

@@ -23,7 +23,7 @@ struct topic {
     struct subscription *subscribers;
     uint64_t publishers; /* a bit for each peer's slot */
     uint32_t sequence;
-    const char *undo_op; /* that retracts it from the rosbridge_server, or NULL */
+    const char *undo_op; /* the operation that retracts it from the rosbridge_server, or NULL */
 };
 
 /* Whom to answer. It can be kept for later, even if the caller leaves. */
@@ -41,11 +41,21 @@ struct call {
 
 _Static_assert(sizeof(struct call) == sizeof(struct ros_call), "the mapping must copy all of it");
 
-struct service;
+/* A call that is being answered. */
+struct invocation {
+    struct ros_node *node;
+    const struct service *service;
+    struct call call;
+    const cJSON *arguments; /* or NULL */
+    struct report *report;
+    struct ros_buffer *out; /* the reply, inside its "values" object */
+    struct json *json;      /* the writer of `out` */
+};
 
-/* Replies now or later; or returns -1, and the caller is told why. `arguments` may be NULL. */
-typedef int json_answer(struct ros_node *node, const struct service *service,
-                        const struct call *call, const cJSON *arguments, struct report *report);
+enum { REPLY_LATER = 1 };
+
+/* Returns 0 to send what it wrote, REPLY_LATER, or -1 to send the report's error. */
+typedef int json_answer(const struct invocation *in);
 
 struct service {
     struct service *next;
@@ -87,7 +97,7 @@ struct splitter {
     size_t size, offset, number, total;
 };
 
-/* A message that comes in in fragments. */
+/* A message that arrives in fragments. */
 struct assembly {
     char id[NAME_BYTES];
     char **pieces;
@@ -191,7 +201,7 @@ struct packet *peer_next(struct peer *peer, int64_t now_ns);
 bool peer_may_send(const struct peer *peer);
 
 /* True while a world in `time: follow` should wait for someone to read. */
-bool broker_is_congested(const struct broker *broker, int64_t now_ns);
+bool broker_is_congested(void *broker);
 
 /* ---- budget.c: what all peers together may make the broker hold ---- */
 

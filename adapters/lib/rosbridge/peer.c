@@ -268,11 +268,11 @@ bool peer_may_send(const struct peer *peer)
            peer->replies.bytes < MAX_MESSAGE_BYTES;
 }
 
-bool broker_is_congested(const struct broker *broker, int64_t now_ns)
+bool broker_is_congested(void *broker)
 {
-    FOR_EACH_PEER (peer, broker)
+    FOR_EACH_PEER (peer, (struct broker *)broker)
         for (const struct subscription *each = peer->subscriptions; each; each = each->next_of_peer)
-            if (each->queue.count >= CONGESTED_MESSAGES && is_waited_for(each, now_ns))
+            if (each->queue.count >= CONGESTED_MESSAGES && is_waited_for(each, clock_now()))
                 return true;
     return false;
 }

@@ -230,6 +230,22 @@ static int unsubscribe(struct incoming *incoming)
     return 0;
 }
 
+static int invoke(struct incoming *incoming, const struct service *service, const struct call *call,
+                  const cJSON *arguments)
+{
+    struct packet *reply = reply_begin(incoming->broker, call);
+    int result = service->answer(&(struct invocation){incoming->broker->node, service, *call,
+                                                      arguments, &incoming->report, &reply->buffer,
+                                                      &reply->buffer.json});
+    if (result == 0) {
+        reply_send(incoming->broker, call, reply);
+    } else {
+        ros_buffer_flush(&reply->buffer); /* or its text would turn up in the packet's next use */
+        packet_release(reply);
+    }
+    return result < 0 ? -1 : 0;
+}
+
 static int answer(struct incoming *incoming, const char *name, struct call *call)
 {
     static const char *const text_encodings[] = {"none", "png", NULL};
@@ -242,7 +258,7 @@ static int answer(struct incoming *incoming, const char *name, struct call *call
         return REFUSE(incoming, "'args' is wrong; expected an object or a list");
     const struct service *service = broker_service(incoming->broker, name);
     if (service)
-        return service->answer(incoming->broker->node, service, call, arguments, &incoming->report);
+        return invoke(incoming, service, call, arguments);
     struct hint hint = {.wrong = name};
     for (service = incoming->broker->services; service; service = service->next)
         hint_offer(&hint, service->name);

@@ -15,15 +15,15 @@ static bool declare(void *broker, struct ros_topic *local)
     return true;
 }
 
-static int answer(struct ros_node *node, const struct service *service, const struct call *call,
-                  const cJSON *arguments, struct report *report)
+static int answer(const struct invocation *in)
 {
-    const struct ros_service *local = service->row;
+    const struct ros_service *local = in->service->row;
     struct arena arena = {0};
-    const void *request = ros_read_arguments(arguments, local->type->request, &arena, report);
-    int result = request ? local->call(node, local, request, &call->opaque, report) : -1;
+    const void *request =
+        ros_read_arguments(in->arguments, local->type->request, &arena, in->report);
+    int result = request ? local->call(in->node, local, request, &in->call.opaque, in->report) : -1;
     arena_free(&arena);
-    return result;
+    return result < 0 ? -1 : REPLY_LATER;
 }
 
 static void serve(void *broker, const struct ros_service *local)
@@ -79,11 +79,6 @@ static bool wants(void *backend, const struct ros_topic *local, bool new_only)
     return false;
 }
 
-static bool is_congested(void *broker)
-{
-    return broker_is_congested(broker, clock_now());
-}
-
 const struct ros_transport rosbridge_transport = {
     .advertise = declare,
     .subscribe = declare,
@@ -93,7 +88,7 @@ const struct ros_transport rosbridge_transport = {
     .withdraw = withdraw,
     .sweep = sweep,
     .wants = wants,
-    .is_congested = is_congested,
+    .is_congested = broker_is_congested,
 };
 
 void broker_free(struct broker *broker)

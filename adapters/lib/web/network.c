@@ -61,8 +61,7 @@ static int transmit(struct peer *peer)
     return 0;
 }
 
-/* The library's own refusal would be HTTP/1.0 at this point, which WebSocket clients cannot read.
- */
+/* The library would refuse in HTTP/1.0 here, which WebSocket clients cannot read. */
 static int refuse_or_allow(const struct network *network, struct lws *socket, const char *upgrade)
 {
     const char *status = strcasecmp(upgrade, "websocket") ? "400 Bad Request"
@@ -167,7 +166,7 @@ static void mount_pages(struct network *network)
 
 static int start_library(struct network *network, struct report *report)
 {
-    /* No pings, since a client that has stopped reading is no trouble; TCP finds the dead. */
+    /* No pings, since a client that has stopped reading is no trouble; TCP finds dead ones. */
     static const lws_retry_bo_t no_pings;
     enum { OWN_DESCRIPTORS = 8, HANDSHAKE_SECONDS = 10 };
     if (network->settings->pages)

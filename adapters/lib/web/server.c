@@ -1,5 +1,5 @@
 /* As a server: where it listens, and who may connect. The socket is our own, since libwebsockets
- * 4.1 binds every interface when it is undo_op one. */
+ * 4.1 binds every interface when it is given one. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <libwebsockets.h>

@@ -1,7 +1,7 @@
 /* yoke-replay: runs a recording again. */
 #include <math.h>
 
-#include "adapters/record/replay/rerun.h"
+#include "adapters/record/replay/replay.h"
 #include "adapters/record/system.h"
 
 #define AT(member) offsetof(struct sandbox_settings, member)

@@ -1,4 +1,4 @@
-#include "adapters/record/replay/rerun.h"
+#include "adapters/record/replay/replay.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "adapters/record/replay/sandbox.h"
+#include "adapters/record/replay/replay.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "adapters/record/write/bag.h"
+#include "adapters/record/write/write.h"
 
 #include "adapters/lib/ros/topics/topics.h"
 #include "adapters/record/messages.h"

@@ -1,4 +1,4 @@
-#include "adapters/record/write/export.h"
+#include "adapters/record/write/write.h"
 
 #include <errno.h>
 #include <fnmatch.h>

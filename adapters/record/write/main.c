@@ -1,8 +1,7 @@
 /* yoke-record: writes a simulation to an MCAP file, and reads one back for `yoke dump`. */
 #include <string.h>
 
-#include "adapters/record/write/export.h"
-#include "adapters/record/write/recorder.h"
+#include "adapters/record/write/write.h"
 
 #define AT(member) offsetof(struct recorder_settings, member)
 static const struct usage USAGE = {

@@ -1,13 +1,10 @@
-#include "adapters/record/write/recorder.h"
+#include "adapters/record/write/write.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "adapters/record/messages.h"
 #include "adapters/record/system.h"
-#include "adapters/record/write/bag.h"
-#include "adapters/record/write/output.h"
-#include "adapters/record/write/sources.h"
 #include "shm/base/exit_status.h"
 #include "shm/base/hash.h"
 
@@ -324,8 +321,8 @@ int record(const struct recorder_settings *settings, struct report *report)
     }
     bag_open(&recorder.bag, recorder.client, file,
              (settings->no_captures ? TOPIC_CAPTURE : 0U) | (settings->depth ? 0U : TOPIC_DEPTH));
-    for (enum topic topic = 0; topic < TOPIC_COUNT;
-         topic++) /* first, so that ids are left for them */
+    /* These come first, so that the other topics cannot use up the channel ids. */
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
         recorder.channels[topic] =
             mcap_channel(&recorder.bag.file, TOPICS[topic].name, TOPICS[topic].type);
     sources_write_metadata(&recorder.bag.file, yoke_world(recorder.client));

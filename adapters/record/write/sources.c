@@ -1,4 +1,4 @@
-#include "adapters/record/write/sources.h"
+#include "adapters/record/write/write.h"
 
 #include <errno.h>
 #include <fcntl.h>

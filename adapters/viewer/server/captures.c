@@ -49,33 +49,31 @@ static bool encode_cloud(struct ros_buffer *cloud, const yoke_capture *capture)
     return true;
 }
 
-static int answer_capture(struct ros_node *node, const struct service *service,
-                          const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_capture(const struct invocation *in)
 {
-    struct leases *leases = service->context;
-    const char *sensor = cJSON_GetStringValue(view_argument(arguments, "sensor"));
+    struct leases *leases = in->service->context;
+    const char *sensor = cJSON_GetStringValue(view_argument(in, "sensor"));
     if (!sensor)
-        return report_error(report, NOWHERE, "sensor is missing; expected OBJECT/SENSOR");
-    const struct lease *lease = renew(node, leases, sensor, report);
+        return report_error(in->report, NOWHERE, "sensor is missing; expected OBJECT/SENSOR");
+    const struct lease *lease = renew(in->node, leases, sensor, in->report);
     if (!lease)
         return -1;
     yoke_capture capture;
-    bool is_new = yoke_capture_latest(lease->subscription, &capture) >= 0 &&
-                  capture.epoch >= node->epoch &&
-                  capture.number != view_whole(view_argument(arguments, "after")) &&
-                  (capture.rgb ? jpeg_encode(&leases->jpeg, &capture, (int)node->settings->quality)
-                               : encode_cloud(&leases->cloud, &capture)) &&
-                  yoke_capture_intact(&capture);
-    struct packet *packet = reply_begin(node->backend, call);
+    bool is_new =
+        yoke_capture_latest(lease->subscription, &capture) >= 0 &&
+        capture.epoch >= in->node->epoch &&
+        capture.number != view_whole(view_argument(in, "after")) &&
+        (capture.rgb ? jpeg_encode(&leases->jpeg, &capture, (int)in->node->settings->quality)
+                     : encode_cloud(&leases->cloud, &capture)) &&
+        yoke_capture_intact(&capture);
     if (is_new) {
-        json_whole(&packet->buffer.json, "number", capture.number);
-        json_whole(&packet->buffer.json, "epoch", capture.epoch);
-        json_number(&packet->buffer.json, "time", capture.time);
-        json_numbers(&packet->buffer.json, "pose", capture.pose, 7);
+        json_whole(in->json, "number", capture.number);
+        json_whole(in->json, "epoch", capture.epoch);
+        json_number(in->json, "time", capture.time);
+        json_numbers(in->json, "pose", capture.pose, 7);
         const struct ros_buffer *data = capture.rgb ? &leases->jpeg.out : &leases->cloud;
-        ros_buffer_base64(&packet->buffer, "data", data->bytes, data->size);
+        ros_buffer_base64(in->out, "data", data->bytes, data->size);
     }
-    reply_send(node->backend, call, packet);
     return 0;
 }
 

@@ -22,6 +22,12 @@ struct search {
 
 _Static_assert(sizeof(struct search) <= MAX_JOB_BYTES, "a job must fit the worker's buffer");
 
+static int submit(const struct invocation *in, struct job *job)
+{
+    job->call = in->call.opaque;
+    return worker_submit(in->node, in->service->context, job, in->report) < 0 ? -1 : REPLY_LATER;
+}
+
 static int set_control(yoke_client *client, void *whole)
 {
     const struct move *move = whole;
@@ -34,20 +40,19 @@ static int set_joint(yoke_client *client, void *whole)
     return yoke_set_joint_position(client, move->name, 0, move->value);
 }
 
-static int answer_move(struct ros_node *node, const struct service *service,
-                       const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_move(const struct invocation *in)
 {
-    const char *control = cJSON_GetStringValue(view_argument(arguments, "control"));
-    const char *name = control ? control : cJSON_GetStringValue(view_argument(arguments, "joint"));
-    struct move move = {{sizeof move, control ? set_control : set_joint, .call = call->opaque},
-                        .value = cJSON_GetNumberValue(view_argument(arguments, "value"))};
+    const char *control = cJSON_GetStringValue(view_argument(in, "control"));
+    const char *name = control ? control : cJSON_GetStringValue(view_argument(in, "joint"));
+    struct move move = {{sizeof move, .run = control ? set_control : set_joint},
+                        .value = cJSON_GetNumberValue(view_argument(in, "value"))};
     if (!name || strlen(name) >= sizeof move.name || !isfinite(move.value) ||
         (control && !strstr(control, "/control[")))
-        return report_error(report, NOWHERE,
+        return report_error(in->report, NOWHERE,
                             "the arguments are wrong; expected a finite value, and a control "
                             "OBJECT/control[LABEL] or a joint OBJECT/JOINT");
     text_copy(move.name, sizeof move.name, name);
-    return worker_submit(node, service->context, &move.job, report);
+    return submit(in, &move.job);
 }
 
 static int find_contacts(yoke_client *client, void *whole)
@@ -78,13 +83,10 @@ static void reply_contacts(struct ros_node *node, const void *whole)
     reply_send(node->backend, &call, packet);
 }
 
-static int answer_contacts(struct ros_node *node, const struct service *service,
-                           const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_contacts(const struct invocation *in)
 {
-    (void)arguments;
-    struct search search = {
-        .job = {sizeof search, find_contacts, reply_contacts, .call = call->opaque}};
-    return worker_submit(node, service->context, &search.job, report);
+    struct search search = {.job = {sizeof search, .run = find_contacts, .reply = reply_contacts}};
+    return submit(in, &search.job);
 }
 
 static int take_step(yoke_client *client, void *whole)
@@ -93,12 +95,10 @@ static int take_step(yoke_client *client, void *whole)
     return yoke_advance(client, 1);
 }
 
-static int answer_step(struct ros_node *node, const struct service *service,
-                       const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_step(const struct invocation *in)
 {
-    (void)arguments;
-    struct job job = {sizeof job, take_step, .call = call->opaque};
-    return worker_submit(node, service->context, &job, report);
+    struct job job = {sizeof job, .run = take_step};
+    return submit(in, &job);
 }
 
 static void advertise(struct ros_node *node, void *state)

@@ -70,17 +70,16 @@ static int read_plotted(const yoke_client *client, const cJSON *indices, struct 
 
 /* Without `poses` the reply means that the caller's directory is old, or that the kernel
  * overwrote the frame at every attempt. */
-static int answer_frame(struct ros_node *node, const struct service *service,
-                        const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_frame(const struct invocation *in)
 {
-    struct buffers *buffers = service->context;
-    yoke_client *client = node->client;
+    struct buffers *buffers = in->service->context;
+    yoke_client *client = in->node->client;
     struct plotted plotted = {.row_bytes = sizeof(double)};
-    bool current = view_is_current(node, arguments), whole = false;
-    if (current && read_plotted(client, view_argument(arguments, "signals"), &plotted, report) < 0)
+    bool current = view_is_current(in), whole = false;
+    if (current && read_plotted(client, view_argument(in, "signals"), &plotted, in->report) < 0)
         return -1;
     uint64_t generation = yoke_world(client)->generation;
-    uint64_t after = view_whole(view_argument(arguments, "after"));
+    uint64_t after = view_whole(view_argument(in, "after"));
     yoke_frame frame;
     for (int attempt = 0; current && !whole && attempt < ATTEMPTS; attempt++) {
         current = yoke_latest(client, &frame) >= 0 && frame.generation == generation;
@@ -88,20 +87,16 @@ static int answer_frame(struct ros_node *node, const struct service *service,
             current && copy_frame(client, buffers, &plotted, &frame, attempt ? SIZE_MAX : after);
     }
     if (!current)
-        node->next_check_ns = 0; /* look at the directory now */
-    struct packet *packet = reply_begin(node->backend, call);
-    struct json *json = &packet->buffer.json;
-    json_whole(json, "generation", generation);
+        in->node->next_check_ns = 0; /* look at the directory now */
+    json_whole(in->json, "generation", generation);
     if (whole) {
-        json_whole(json, "number", frame.number);
-        json_whole(json, "epoch", frame.epoch);
-        json_whole(json, "step", frame.step);
-        json_number(json, "time", frame.time);
-        ros_buffer_base64(&packet->buffer, "poses", buffers->poses.bytes, buffers->poses.size);
-        ros_buffer_base64(&packet->buffer, "samples", buffers->samples.bytes,
-                          buffers->samples.size);
+        json_whole(in->json, "number", frame.number);
+        json_whole(in->json, "epoch", frame.epoch);
+        json_whole(in->json, "step", frame.step);
+        json_number(in->json, "time", frame.time);
+        ros_buffer_base64(in->out, "poses", buffers->poses.bytes, buffers->poses.size);
+        ros_buffer_base64(in->out, "samples", buffers->samples.bytes, buffers->samples.size);
     }
-    reply_send(node->backend, call, packet);
     return 0;
 }
 
@@ -118,23 +113,18 @@ static void write_participant(struct json *json, const yoke_participant_info *pa
     json_end_object(json);
 }
 
-static int answer_status(struct ros_node *node, const struct service *service,
-                         const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_status(const struct invocation *in)
 {
-    (void)service, (void)arguments, (void)report;
-    const yoke_status_info *status = yoke_status(node->client);
-    struct packet *packet = reply_begin(node->backend, call);
-    struct json *json = &packet->buffer.json;
-    json_text(json, "state", yoke_state_name(status->state));
-    json_text(json, "fault", status->fault);
-    json_whole(json, "steps", status->steps);
-    json_number(json, "clock", (double)clock_now() / SECOND);
-    json_texts(json, "waiting_for", status->waiting_for, status->waiting_count);
-    json_begin_array(json, "participants");
+    const yoke_status_info *status = yoke_status(in->node->client);
+    json_text(in->json, "state", yoke_state_name(status->state));
+    json_text(in->json, "fault", status->fault);
+    json_whole(in->json, "steps", status->steps);
+    json_number(in->json, "clock", (double)clock_now() / SECOND);
+    json_texts(in->json, "waiting_for", status->waiting_for, status->waiting_count);
+    json_begin_array(in->json, "participants");
     for (size_t i = 0; i < status->participant_count; i++)
-        write_participant(json, status->participants[i]);
-    json_end_array(json);
-    reply_send(node->backend, call, packet);
+        write_participant(in->json, status->participants[i]);
+    json_end_array(in->json);
     return 0;
 }
 

@@ -29,16 +29,15 @@ static inline size_t view_whole(const cJSON *item)
     return value >= 0 && value < 1e15 && value == floor(value) ? (size_t)value : SIZE_MAX;
 }
 
-static inline const cJSON *view_argument(const cJSON *arguments, const char *name)
+static inline const cJSON *view_argument(const struct invocation *in, const char *name)
 {
-    return cJSON_GetObjectItemCaseSensitive(arguments, name);
+    return cJSON_GetObjectItemCaseSensitive(in->arguments, name);
 }
 
 /* Whether the indices in a call are of the directory as it is now. */
-static inline bool view_is_current(const struct ros_node *node, const cJSON *arguments)
+static inline bool view_is_current(const struct invocation *in)
 {
-    return view_whole(view_argument(arguments, "generation")) ==
-           yoke_world(node->client)->generation;
+    return view_whole(view_argument(in, "generation")) == yoke_world(in->node->client)->generation;
 }
 
 #endif

@@ -147,45 +147,36 @@ static void write_shape(struct json *json, const yoke_client *client, size_t ind
         json_end_array(json);                                                                      \
     } while (0)
 
-static int answer_world(struct ros_node *node, const struct service *service,
-                        const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_world(const struct invocation *in)
 {
-    (void)service, (void)arguments, (void)report;
-    const yoke_client *client = node->client;
+    const yoke_client *client = in->node->client;
     const yoke_world_info *world = yoke_world(client);
-    struct packet *packet = reply_begin(node->backend, call);
-    struct json *json = &packet->buffer.json;
-    json_text(json, "name", world->name);
-    json_text(json, "engine", world->engine);
-    json_text(json, "mode", yoke_clock_mode_name(world->mode));
-    json_number(json, "step_size", world->step_size);
-    json_whole(json, "generation", world->generation);
-    WRITE_TABLE(json, client, "objects", yoke_object_at, write_object);
-    WRITE_TABLE(json, client, "links", yoke_link_at, write_link);
-    WRITE_TABLE(json, client, "sensors", yoke_sensor_at, write_sensor);
-    WRITE_TABLE(json, client, "signals", yoke_signal_at, write_signal);
-    WRITE_TABLE(json, client, "groups", yoke_group_at, write_group);
-    WRITE_TABLE(json, client, "shapes", yoke_shape_at, write_shape);
-    reply_send(node->backend, call, packet);
+    json_text(in->json, "name", world->name);
+    json_text(in->json, "engine", world->engine);
+    json_text(in->json, "mode", yoke_clock_mode_name(world->mode));
+    json_number(in->json, "step_size", world->step_size);
+    json_whole(in->json, "generation", world->generation);
+    WRITE_TABLE(in->json, client, "objects", yoke_object_at, write_object);
+    WRITE_TABLE(in->json, client, "links", yoke_link_at, write_link);
+    WRITE_TABLE(in->json, client, "sensors", yoke_sensor_at, write_sensor);
+    WRITE_TABLE(in->json, client, "signals", yoke_signal_at, write_signal);
+    WRITE_TABLE(in->json, client, "groups", yoke_group_at, write_group);
+    WRITE_TABLE(in->json, client, "shapes", yoke_shape_at, write_shape);
     return 0;
 }
 
-static int answer_shape(struct ros_node *node, const struct service *service,
-                        const struct call *call, const cJSON *arguments, struct report *report)
+static int answer_shape(const struct invocation *in)
 {
-    (void)service;
     const yoke_shape_info *shape =
-        yoke_shape_at(node->client, view_whole(view_argument(arguments, "shape")));
-    if (!shape || !view_is_current(node, arguments))
-        return report_error(report, NOWHERE, "there is no such shape; ask for the world again");
-    bool image = cJSON_IsTrue(view_argument(arguments, "image"));
+        yoke_shape_at(in->node->client, view_whole(view_argument(in, "shape")));
+    if (!shape || !view_is_current(in))
+        return report_error(in->report, NOWHERE, "there is no such shape; ask for the world again");
+    bool image = cJSON_IsTrue(view_argument(in, "image"));
     struct blocks blocks = blocks_of(shape);
-    struct packet *packet = reply_begin(node->backend, call);
     for (size_t i = 0; i < BLOCKS; i++)
         if (image == (i == MESH_BLOCKS) && blocks.each[i].size)
-            ros_buffer_base64(&packet->buffer, blocks.each[i].key, blocks.each[i].bytes,
+            ros_buffer_base64(in->out, blocks.each[i].key, blocks.each[i].bytes,
                               blocks.each[i].size);
-    reply_send(node->backend, call, packet);
     return 0;
 }
 

@@ -17,10 +17,10 @@ export class Contacts extends THREE.Group {
 
   constructor() {
     super();
-    for (const part of [this.dots, this.lines]) {
-      part.layers.set(LAYERS.contacts);
-      part.renderOrder = 2;
-      this.add(part);
+    for (const child of [this.dots, this.lines]) {
+      child.layers.set(LAYERS.contacts);
+      child.renderOrder = 2;
+      this.add(child);
     }
   }
 

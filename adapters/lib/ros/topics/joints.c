@@ -124,7 +124,7 @@ static void add_commands(struct ros_node *node, const yoke_object_info *object)
     const struct ros_topic topic = {&ros_joint_state_type, .receive = receive_commands,
                                     .peers_changed = claim_joints};
     const yoke_signal_info *info = ros_signal(node, object->name, "control");
-    if (!info)
+    if (!info || !node->transport->subscribe)
         return;
     struct commands *commands = ARENA_NEW(&node->arena, struct commands, 1);
     commands->controls = ARENA_NEW(&node->arena, const yoke_element_info *, info->size);

@@ -12,8 +12,7 @@ struct source {
 
 static struct ros_header header_of(struct ros_node *node, const struct ros_topic *topic)
 {
-    const struct source *source = topic->context;
-    return ros_header(node, topic, source->frame_id);
+    return ros_header(node, topic, ((const struct source *)topic->context)->frame_id);
 }
 
 static const double *quantity(const struct ros_topic *topic, const yoke_frame *frame, size_t index)
@@ -24,8 +23,7 @@ static const double *quantity(const struct ros_topic *topic, const yoke_frame *f
 static void produce_clock(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
 {
     (void)frame;
-    struct ros_clock clock = {ros_time_of(node->now_ns)};
-    ros_publish(node, topic, &clock, NULL);
+    ros_publish(node, topic, &(struct ros_clock){ros_time_of(node->now_ns)}, NULL);
 }
 
 static void produce_odometry(struct ros_node *node, struct ros_topic *topic,
@@ -74,6 +72,7 @@ static void produce_fix(struct ros_node *node, struct ros_topic *topic, const yo
     ros_publish(node, topic, &fix, frame);
 }
 
+/* For each type of sensor: its topic, and the signals that quantity() gives it, in order. */
 static const struct sensor_topic {
     const char *type;
     struct ros_topic topic;

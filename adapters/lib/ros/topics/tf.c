@@ -4,6 +4,7 @@
 #include "adapters/lib/ros/node.h"
 
 struct edge {
+    /* What the transform comes from: a constant, a pose, two poses, or a pose and controls. */
     enum { MOUNTED, ROOT, JOINTED, GIMBALLED } kind;
     yoke_signal parent, child; /* poses; a gimbal's child is its object's controls */
     size_t roll;

@@ -1,12 +1,15 @@
-/* Where a recording runs again: a temporary root folder with its files, and a simulation. */
-#ifndef YOKE_RECORD_SANDBOX_H
-#define YOKE_RECORD_SANDBOX_H
+/* yoke-replay: runs a recording again, and checks that it gives the same bits. */
+#ifndef YOKE_RECORD_REPLAY_H
+#define YOKE_RECORD_REPLAY_H
 
 #include <sys/types.h>
 
 #include "adapters/record/playback.h"
 #include "shm/base/scratch.h"
 #include "shm/base/tally.h"
+
+/* ---- sandbox.c ----
+ * Where a recording runs again: a temporary root folder with its files, and a simulation. */
 
 struct sandbox_settings {
     const char *name;
@@ -32,5 +35,11 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
 
 /* Ends the simulation and removes the files. */
 void sandbox_close(struct sandbox *sandbox);
+
+/* ---- rerun.c ----
+ * Gives a recording's controls and commands to a new simulation, and compares every frame. */
+
+/* Prints a summary if all frames are the same. Returns the exit status. */
+int rerun(struct playback *playback, struct sandbox *sandbox, struct report *report);
 
 #endif

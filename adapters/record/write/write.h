@@ -1,0 +1,83 @@
+/* yoke-record: `yoke record`, and `yoke dump --file`. */
+#ifndef YOKE_RECORD_WRITE_H
+#define YOKE_RECORD_WRITE_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "adapters/lib/ros/node.h"
+#include "proto/mcap/writer.h"
+
+/* ---- recorder.c ----
+ * Follows a simulation and writes all that happens in it. */
+
+struct recorder_settings {
+    const char *name, *file;
+    bool overwrite, no_captures, depth;
+    double ros_rate;
+};
+
+/* Records until the simulation ends or a signal comes. Returns the exit status. */
+int record(const struct recorder_settings *settings, struct report *report);
+
+/* ---- bag.c ----
+ * The standard ROS 2 topics of a recording: an MCAP file as a back end of the ROS mapping. */
+
+struct bag {
+    struct mcap_writer file;
+    struct ros_node node; /* its now_ns is the clock of the file */
+    unsigned skipped;     /* topics with any of these flags are left out */
+    double epoch_began;   /* the time of the epoch's first frame, which is not 0 after a restore */
+};
+
+void bag_open(struct bag *bag, yoke_client *client, int file, unsigned skipped);
+
+/* Moves the clock to a frame. It is simulated time, except that it runs on through a reset. */
+void bag_set_time(struct bag *bag, const yoke_frame *frame, bool is_first);
+
+/* Waits until the renderer has made all captures up to this time, or for a signal. */
+void bag_await_captures(struct bag *bag, double time);
+
+/* ---- sources.c ----
+ * What the world was made from: its files, as attachments, and how they were loaded. */
+
+enum { SOURCES_REMEMBERED = 8192 };
+
+/* The files stored so far. If the table overflows, a file is merely stored again. */
+struct sources {
+    struct {
+        uint64_t path, version; /* hashes; 0: unused */
+    } stored[SOURCES_REMEMBERED];
+};
+
+void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *world);
+
+/* Stores those that are new, or have changed. */
+void sources_attach(struct sources *sources, struct mcap_writer *writer, const char *const *paths,
+                    size_t count, struct report *report);
+
+/* ---- output.c ----
+ * The file of a recording. Until it holds a frame it is provisional: it replaces nothing, and is
+ * not left behind, so that a full disk or a failed start costs no earlier recording. */
+
+struct output {
+    char path[PATH_MAX + 16]; /* "" once it is kept, or if there is nothing to remove */
+    char replaced[PATH_MAX];  /* "" if it has its name already */
+};
+
+/* Returns a descriptor, or -1. */
+int output_open(struct output *output, const char *name, bool overwrite, struct report *report);
+
+/* Makes it final. Returns 0 or an errno. */
+int output_keep(struct output *output);
+
+/* Removes it unless it was kept, and returns whether it did. */
+bool output_discard(struct output *output);
+
+/* ---- export.c ----
+ * `yoke dump --file RECORDING`: its signals as CSV or JSON, or a summary. */
+
+/* Takes the arguments of `yoke dump`, and returns the exit status. */
+int export_recording(char **words, struct arena *arena, struct report *report);
+
+#endif

@@ -11,11 +11,11 @@
  * library keeps none of them. Times are seconds: time-outs on the wall clock, and all others
  * simulated.
  *
- * A program built against this header runs with every later library, which may add to it so:
- * - Structs that are handed out by pointer may gain members at their end; do not allocate or index
- *   them. Unless a function says otherwise they live until yoke_detach or yoke_refresh.
- * - Structs that you allocate keep their size, but for yoke_options, which says its own.
- * - Enumerations, errors, and words such as a joint's type may gain values; expect unknown ones.
+ * Structs that the library hands out by pointer are not arrays, so do not index them. Unless a
+ * function says otherwise, they live until yoke_detach or yoke_refresh.
+ *
+ * The kernel is the process that runs the physics, and the segment is the shared memory in which it
+ * publishes a frame after each step. An epoch is the part of a run between two resets.
  *
  * This header brings in its three companions: yoke_physics.h, yoke_optics.h and yoke_journal.h. */
 #ifndef YOKE_H
@@ -33,13 +33,13 @@ extern "C" {
 
 typedef enum yoke_result {
     YOKE_OK = 0,
-    YOKE_RESET = 1,              /* someone else reset the world; told once per reset */
+    YOKE_RESET = 1,              /* someone else reset the world; returned once per reset */
     YOKE_ERROR_INVALID = -1,     /* a bad argument or value; nothing was applied */
     YOKE_ERROR_NOT_FOUND = -2,   /* no such simulation, signal, label, claim or frame */
-    YOKE_ERROR_BUSY = -3,        /* another holds it, or there is no room */
+    YOKE_ERROR_BUSY = -3,        /* another client holds it, or there is no room */
     YOKE_ERROR_TIMEOUT = -4,     /* the time-out passed first */
     YOKE_ERROR_INTERRUPTED = -5, /* by a signal or a callback, as the options ask */
-    YOKE_ERROR_FAULTED = -6,     /* the physics diverged; the world stands until a reset */
+    YOKE_ERROR_FAULTED = -6,     /* the physics diverged; no step is taken until a reset */
     YOKE_ERROR_STOPPED = -7,     /* the simulation ended in good order */
     YOKE_ERROR_DEAD = -8,        /* the kernel was killed or crashed */
     YOKE_ERROR_FORMAT = -9,      /* not a segment that this library can read */
@@ -47,10 +47,10 @@ typedef enum yoke_result {
     YOKE_ERROR_UNSUPPORTED = -11 /* the engine lacks a capability */
 } yoke_result;
 
-/* What this thread's last failed call said. Lives until its next failure. */
+/* The message of this thread's last failed call. Lives until its next failure. */
 const char *yoke_error(void);
 
-/* The version of the library in use, which may be later than YOKE_VERSION. */
+/* The version of the library in use. */
 const char *yoke_version(void);
 
 /* ---- Attaching ------------------------------------------------------------------------------- */
@@ -69,14 +69,14 @@ typedef struct yoke_options {
     const char *name;      /* shown by the tools; NULL: the program's name */
     yoke_role role;        /* default: YOKE_CONTROLLER */
     double period;         /* simulated seconds between frames, whole steps; 0: every step */
-    double timeout;        /* that yoke_step or a command may block; negative, the default: none */
-    double attach_timeout; /* to wait for the simulation to appear, likewise; 10 */
-    bool interruptible;    /* a signal handler ends a sleep with YOKE_ERROR_INTERRUPTED; false */
-    bool spare_seat; /* in a full house, take the seat that is kept for brief commands; false */
-    uint32_t ticket; /* from `yoke run`, to attach in a launched program's place; 0: $YOKE_TICKET */
-    /* Asked whenever a wait wakes from sleep, so at least every 0.1 s; true ends the wait with
-     * YOKE_ERROR_INTERRUPTED. This also catches a signal that came while the caller was awake, or
-     * to another thread, which `interruptible` cannot. It must not use the client. NULL */
+    double timeout;        /* limits yoke_step and each command; negative, the default: no limit */
+    double attach_timeout; /* limits the wait for the simulation to appear, likewise; default 10 */
+    bool interruptible;    /* a signal ends a sleep with YOKE_ERROR_INTERRUPTED; default false */
+    bool spare_seat;       /* may take the one participant slot beyond the limit; default false */
+    uint32_t ticket;       /* attach as the program that `yoke run` gave this; 0: $YOKE_TICKET */
+    /* Optional. Called whenever a wait wakes from sleep, so at least every 0.1 s; true ends the
+     * wait with YOKE_ERROR_INTERRUPTED. This also catches a signal that came while the caller was
+     * awake, or to another thread, which `interruptible` cannot. It must not use the client. */
     bool (*cancelled)(void *context);
     void *cancel_context;
 } yoke_options;
@@ -91,11 +91,11 @@ static inline yoke_options yoke_default_options(void)
 
 /* Joins the simulation `name`; with NULL, the one in $YOKE_NAME or else the only one running.
  * Waits for a kernel that is still starting. `options` may be NULL. On failure *client is NULL:
- * YOKE_ERROR_NOT_FOUND if none has appeared, _DEAD if it is dead, _BUSY if it has no seat left. */
+ * YOKE_ERROR_NOT_FOUND if none has appeared, _DEAD if it is dead, _BUSY if it is full. */
 int yoke_attach(const char *name, const yoke_options *options, yoke_client **client);
 
-/* Opens a simulation read-only and unseen by its kernel, which may be dead: with no name, and none
- * running, the only dead one. Such a client can describe and read, but not wait or command. */
+/* Opens a simulation read-only, without its kernel knowing. The kernel may be dead: with no name
+ * and none running, this opens the only dead one. Such a client cannot wait or give commands. */
 int yoke_open(const char *name, yoke_client **client);
 
 /* The same for a copy of a segment, whose state reads as YOKE_DEAD. */
@@ -126,12 +126,12 @@ typedef struct yoke_signal {
 
 /* The whole world at one instant: a small value that points into the segment. */
 typedef struct yoke_frame {
-    uint64_t step;       /* since the last reset */
-    double time;         /* step times the step size */
-    uint64_t number;     /* counts frames from 1, through resets; a command may add one to a step */
-    uint64_t epoch;      /* counts resets, restores and loads from 0 */
-    uint64_t generation; /* of the directory that describes it */
-    uint64_t seed;       /* of the noise in it */
+    uint64_t step;             /* since the last reset */
+    double time;               /* step times the step size */
+    uint64_t number;           /* counts frames from 1, through resets; a step may have several */
+    uint64_t epoch;            /* counts resets, restores and loads from 0 */
+    uint64_t generation;       /* of the directory that describes it */
+    uint64_t seed;             /* of the noise in it */
     const void *slot, *client; /* private */
     uint64_t reserved[2];      /* 0; room for a later version */
 } yoke_frame;
@@ -152,15 +152,14 @@ int yoke_index(const yoke_client *client, yoke_signal signal, const char *label)
 /* The signal's elements, in place. They stay readable until yoke_detach; see yoke_intact. */
 const double *yoke_values(const yoke_frame *frame, yoke_signal signal);
 
-/* True if all that was read from the frame so far was whole. Ask after reading, and on false throw
- * away what was read. A frame that yoke_step or yoke_wait gave a controller, or that yoke_latest
- * gave a lockstep controller that holds a claim, stays intact until that client next steps, commits
- * or gives a command. So does a lockstep follower's, until it next waits. */
+/* True if the frame has not been overwritten. Ask after reading, and on false discard what was
+ * read. A frame that yoke_step or yoke_wait gave a controller, or that yoke_latest gave a lockstep
+ * controller that holds a claim, stays intact until that client next steps, commits or gives a
+ * command. So does a lockstep follower's, until it next waits. */
 bool yoke_intact(const yoke_frame *frame);
 
-/* The newest frame, also once the kernel is gone. Returns YOKE_OK or YOKE_RESET; it blocks only for
- * the moment that the kernel takes to hand a controller the first frame after someone else's reset.
- */
+/* The newest frame, even once the kernel is gone. Returns YOKE_OK or YOKE_RESET. It blocks only
+ * after someone else's reset, briefly, while the kernel gives a controller the new frame. */
 int yoke_latest(yoke_client *client, yoke_frame *frame);
 
 /* An earlier frame by its number, or YOKE_ERROR_NOT_FOUND once it is overwritten. */
@@ -177,7 +176,7 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
 /* Commits all drafts as one, then blocks for the first due frame that was computed with them.
  * Returns YOKE_OK, or YOKE_RESET with the new epoch's frame and the commit dropped. A draft that
  * is not finite is YOKE_ERROR_INVALID, and nothing is committed. After YOKE_ERROR_TIMEOUT or
- * _INTERRUPTED a controller's commit stands, and the next call only goes on waiting for it.
+ * _INTERRUPTED a controller's commit stays pending, and the next call only goes on waiting for it.
  * For followers and observers this is yoke_wait. On an error *frame is unchanged. */
 int yoke_step(yoke_client *client, yoke_frame *frame);
 
@@ -212,7 +211,7 @@ typedef struct yoke_override {
 int yoke_reset(yoke_client *client, const uint64_t *seed, const yoke_override *overrides,
                size_t count);
 
-/* Holds time, for everyone, until anyone resumes. Neither minds being called twice. */
+/* Stops time for everyone, until anyone resumes. Calling either twice is harmless. */
 int yoke_pause(yoke_client *client);
 int yoke_resume(yoke_client *client);
 
@@ -230,7 +229,7 @@ int yoke_stop(yoke_client *client);
  * frame's generation then differs from yoke_world's. Calls that take a name bring the copy up to
  * date by themselves, which may change indices but leaves earlier pointers good. */
 
-/* Brings the copy up to date, and frees older ones: every pointer from the directory is void if
+/* Brings the copy up to date, and frees older ones: every pointer from the directory is invalid if
  * this returns 1. Returns 0 if nothing has changed since the last call. A lockstep follower with
  * no period that calls it on a frame of another generation gets just that frame's directory. */
 int yoke_refresh(yoke_client *client);
@@ -244,7 +243,7 @@ typedef struct yoke_world_info {
     double step_size;
     size_t history; /* at least this many of the newest frames can be recalled */
     uint64_t generation;
-    const char *capabilities; /* of the engine: words between spaces */
+    const char *capabilities; /* of the engine, separated by spaces */
     bool has_origin;
     double origin[3]; /* latitude and longitude in degrees, altitude */
     size_t file_count, argument_count;
@@ -397,14 +396,14 @@ typedef struct yoke_participant_info {
     int ticket;          /* n if `yoke run` launched it with YOKE_TICKET=n, else 0 */
     yoke_role role;
     double period;
-    bool awaited;     /* time stands for it */
+    bool awaited;     /* lockstep is waiting for it */
     uint64_t misses;  /* periods of realtime in which it did not commit */
     uint64_t refused; /* commits that the kernel did not apply because they were not finite */
     size_t claim_count;
     const char *const *claims;
     uint64_t drops; /* frames that a follower lost in realtime, and what it has counted itself */
     /* Seconds from getting a frame to asking for the next, and from then to getting it, over some
-     * hundred recent turns. NaN until there has been one. */
+     * hundred recent cycles. NaN until there has been one. */
     double compute_median, compute_p99, wait_median, wait_p99;
 } yoke_participant_info;
 
@@ -417,7 +416,7 @@ typedef struct yoke_status_info {
     uint64_t steps;          /* taken since the kernel started */
     uint64_t overruns;       /* realtime steps that began more than a step late */
     /* Seconds by which realtime steps began after their deadlines, since the kernel started. The
-     * first two are good to 6%. NaN until there has been such a step. */
+     * first two are accurate to 6%. NaN until there has been such a step. */
     double lateness_median, lateness_p99, lateness_max;
     size_t waiting_count;
     const char *const *waiting_for; /* claims, participants and launched programs */
@@ -425,8 +424,8 @@ typedef struct yoke_status_info {
     const yoke_participant_info *const *participants;
 } yoke_status_info;
 
-/* How things stand now. Never NULL, also once the kernel is gone; the result lives until the
- * client's next yoke_status. */
+/* The current status. Never NULL, even once the kernel is gone. The result lives until the client's
+ * next yoke_status. */
 const yoke_status_info *yoke_status(yoke_client *client);
 
 /* "running", "controller", "lockstep", "effort" and so on, or "unknown". These live for ever. */

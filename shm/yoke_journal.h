@@ -19,13 +19,14 @@ typedef struct yoke_journal_entry {
     const char *const *files; /* that the kernel read for it, by absolute path */
 } yoke_journal_entry;
 
-/* The next entry, counted from when the client attached, that came before `frame`; it lives until
- * the next call. Returns 1, or 0 if there is none, or once YOKE_ERROR_NOT_FOUND if some were
- * overwritten. A lockstep follower that takes them all at each frame loses none. */
+/* Gives the next unread entry that was applied before `frame`, starting from when the client
+ * attached. It lives until the next call. Returns 1, or 0 if there is none; or
+ * YOKE_ERROR_NOT_FOUND, once, if unread ones were overwritten. A lockstep follower that takes them
+ * all at each frame loses none. */
 int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
                       const yoke_journal_entry **entry);
 
-/* Gives a stored command again. It adds as many frames as it did before: one or none. */
+/* Applies a stored command again. It adds as many frames as it did before: one or none. */
 int yoke_journal_apply(yoke_client *client, const void *bytes, size_t size);
 
 /* The world as it is now, as a command for yoke_journal_apply on the same scene: what yoke_snapshot

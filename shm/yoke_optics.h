@@ -18,7 +18,7 @@ extern "C" {
 
 #define YOKE_CAPTURE_SLOTS 4 /* of each sensor */
 
-/* 22 bytes, as in the Velodyne driver's PointCloud2, so a cloud can be sent as it lies. */
+/* 22 bytes, as in the Velodyne driver's PointCloud2, so a cloud can be sent unconverted. */
 typedef struct __attribute__((packed)) yoke_point {
     float x, y, z;   /* in the sensor's frame as it was at `time` */
     float intensity; /* 0 to 255 */
@@ -61,7 +61,7 @@ typedef enum yoke_delivery {
 
 /* Subscribes to a sensor such as "uav/camera", from the newest frame on. A client can have 16
  * subscriptions, which end with yoke_detach. In lockstep a controller, a follower, and whoever asks
- * for YOKE_EVERY, blocks until the renderer has taken note, if there is one yet. */
+ * for YOKE_EVERY, blocks until the renderer, if there is one yet, has seen the subscription. */
 int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delivery,
                    yoke_subscription **subscription);
 
@@ -83,12 +83,12 @@ int yoke_capture_next(yoke_subscription *subscription, double timeout, yoke_capt
 int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, double timeout,
                      yoke_capture *capture);
 
-/* True if all that was read from the capture so far was whole. Ask after reading. */
+/* True if the capture has not been overwritten. Ask after reading. */
 bool yoke_capture_intact(const yoke_capture *capture);
 
-/* A descriptor for poll, readable when yoke_capture_next may have a capture to give, or an attempt
- * at yoke_capture_for may end otherwise than the last. Then call either with a time-out of 0; do
- * not read or close it. The first call starts one thread, with all signals blocked. Returns the
+/* A descriptor for poll, readable when yoke_capture_next may have a capture to give, or
+ * yoke_capture_for may give another result than last time. Then call either with a time-out of 0;
+ * do not read or close it. The first call starts one thread, with all signals blocked. Returns the
  * descriptor or a negative error. */
 int yoke_capture_descriptor(yoke_subscription *subscription);
 
@@ -133,11 +133,11 @@ bool yoke_render_due(const yoke_renderer *renderer, uint64_t step);
 int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double timeout,
                       yoke_canvas *canvas);
 
-/* Hands out the slot that was last opened. Without this call, it is opened again next time. */
+/* Publishes the slot that was last opened. Without this call, it is opened again next time. */
 void yoke_render_publish(yoke_renderer *renderer, const yoke_canvas *canvas);
 
-/* Tells the subscribers that what is complete with this frame has been published or never will be,
- * and that later frames will be seen to. */
+/* Tells the subscribers that each capture that is complete with this frame has been published or
+ * never will be, and that the renderer will serve later frames. */
 void yoke_render_pass(yoke_renderer *renderer, const yoke_frame *frame);
 
 #ifdef __cplusplus

@@ -102,16 +102,16 @@ int yoke_set_velocities(yoke_client *client, const char *object, yoke_reference 
 
 /* What becomes of an object's other links when one is moved. */
 typedef enum yoke_method {
-    YOKE_WELDED, /* they go along as one body; a fixed base can be put elsewhere, but not spun */
+    YOKE_WELDED, /* they move with it as one body; a fixed base can be moved, but given no twist */
     YOKE_SOLVED, /* inverse kinematics: joints and a free base give way, within limits and loops;
                     links beyond it stay as near to where they are as the joints allow */
     YOKE_ALONE   /* they stay, and the joints are torn until the engine pulls them together again;
                     on a link with joints that move, this needs the capability loose_links */
 } yoke_method;
 
-/* A part (position, quaternion, linear, angular) that starts with NaN is left out: YOKE_SOLVED lets
- * it go where it will, and the others keep it. A pose YOKE_IN_LINK is a move from where the link
- * is. A goal out of reach is YOKE_ERROR_INVALID. */
+/* A part (position, quaternion, linear, angular) that starts with NaN is left out: YOKE_SOLVED
+ * leaves it free, and the others keep it. A pose YOKE_IN_LINK is a move from where the link is. A
+ * goal out of reach is YOKE_ERROR_INVALID. */
 int yoke_set_pose(yoke_client *client, const char *link, yoke_reference reference,
                   const double pose[7], yoke_method method);
 int yoke_set_twist(yoke_client *client, const char *link, yoke_reference reference,
@@ -176,7 +176,7 @@ int yoke_add_shape(yoke_client *client, const char *link, const char *text);
 /* Closes a loop between two links, the second of which may be another object's. */
 int yoke_add_joint(yoke_client *client, const char *object, const char *name, const char *text);
 
-/* As if it had been overloaded. */
+/* Breaks the joint, as an overload would. */
 int yoke_break_joint(yoke_client *client, const char *joint);
 
 /* ---- Files -----------------------------------------------------------------------------------

@@ -1,10 +1,14 @@
-/* The inside of a yoke_client, shared by the files of libyoke. */
+/* libyoke, the library behind the public headers. It may use shm/layout/, and of shm/base/ only
+ * text.c, number.c and inline code; it needs nothing but libc. Each file calls only those that are
+ * listed before it below. After them come journal.c, physics_*.c, optics*.c and last attach.c. */
 #ifndef YOKE_CLIENT_CLIENT_H
 #define YOKE_CLIENT_CLIENT_H
 
 #include "shm/base/clock.h"
-#include "shm/layout/layout.h"
+#include "shm/base/text.h"
+#include "shm/layout/lock.h"
 #include "shm/layout/order.h"
+#include "shm/layout/sync.h"
 #include "shm/layout/wait.h"
 #include "shm/yoke.h"
 
@@ -19,8 +23,8 @@ struct link_extra {
 /* A copy of the segment's directory, checked and turned into the public structs. */
 struct directory {
     struct catalog *catalog;
-    struct directory *older; /* kept for the pointers that it has lent */
-    bool lent;
+    struct directory *older; /* kept while the caller may have pointers into it */
+    bool lent;               /* pointers into it have been handed out */
     yoke_world_info world;
     const char **words;
     yoke_object_info *objects;
@@ -41,24 +45,24 @@ struct claim {
     size_t slot, count;
     uint64_t generation;
     double *draft;
-    const double *start;
+    const double *initial; /* what the draft starts from */
 };
 
 /* Grows as needed. A zeroed one is empty. */
 struct buffer {
     unsigned char *bytes;
-    size_t size, room;
+    size_t size, capacity;
 };
 
-/* Only one fast turn in several is timed. */
+/* Times cycles for the status. */
 struct stopwatch {
-    unsigned turns_to_skip;
-    int64_t got_ns, asked_ns; /* 0 until it has happened */
+    unsigned cycles_to_skip;
+    int64_t delivered_ns, requested_ns; /* 0 until it has happened */
 };
 
 struct yoke_client {
     int descriptor;
-    bool is_copy; /* of a segment, so no kernel stands behind it */
+    bool is_copy; /* a file copied from a segment, so there is no kernel */
     unsigned char *base;
     size_t size;
     struct region regions[REGION_COUNT]; /* checked against `size` */
@@ -69,11 +73,11 @@ struct yoke_client {
     struct status *status; /* what yoke_status last returned */
     uint64_t epoch;        /* the newest that the caller has been told of */
 
-    /* The rest is a participant's; `seat` is NULL after yoke_open. */
+    /* The rest is for participants; `slot` is NULL after yoke_open. */
     const struct participant_slot *slot;
     struct record *record;
     struct doorbell *doorbell;
-    void *lock_page; /* keeps the seat's lock, and is not inherited by a fork */
+    void *lock_page; /* keeps the slot's lock alive; see open_for_locking */
     bool *is_parent; /* on a page that reads as zero in a forked child */
     yoke_options options;
     uint64_t period_steps;
@@ -81,18 +85,22 @@ struct yoke_client {
     struct claim *claims;
     uint64_t commits, commands;
     uint64_t seen; /* the number of the last frame that the caller was given */
-    bool engaged;  /* a controller that the kernel hands frames to */
+    bool active;   /* a controller that the kernel delivers frames to */
     bool pending;  /* a controller that has committed and not had its frame yet */
-    bool started;  /* for its first step */
+    bool started;  /* it has asked for its first step */
     bool kernel_dead;
     int64_t next_probe_ns;
     struct waiter waiter;
     struct notifier *notifier;
-    struct optics_end *optics; /* its subscriptions and renderers */
+    struct endpoint *optics; /* its subscriptions and renderers */
     struct stopwatch stopwatch;
     struct buffer request, answer; /* of the last command */
-    struct journal *journal;
-    uint64_t journal_position;
+    struct {
+        uint64_t position;
+        yoke_journal_entry entry; /* the one last returned, which points into the rest */
+        struct journal_head head;
+        struct buffer bytes, files;
+    } journal;
 };
 
 static inline size_t region_count(const yoke_client *client, enum region_id id)
@@ -105,20 +113,6 @@ static inline void *region_item(const yoke_client *client, enum region_id id, si
     return client->base + client->regions[id].offset + index * client->regions[id].stride;
 }
 
-/* error.c */
-void error_keep(const char *format, ...) __attribute__((format(printf, 1, 2)));
-#define fail(result, ...) (error_keep(__VA_ARGS__), (int)(result))
-int fail_system(const char *what);
-
-/* segment.c. Maps read-only, from a descriptor that can write if `to_attach`. */
-int segment_open(const char *name, bool to_attach, int64_t deadline_ns, yoke_client **client);
-int segment_make_writable(void *start, size_t size);
-bool kernel_lives(const yoke_client *client);
-
-/* directory.c. directory_update replaces the client's copy if it is out of date. */
-int directory_update(yoke_client *client);
-void directory_free(struct directory *directory);
-
 static inline size_t table_count(const yoke_client *client, enum table_id id)
 {
     return client->directory->catalog->tables[id].count;
@@ -129,56 +123,71 @@ static inline const void *table_entry(const yoke_client *client, enum table_id i
     return catalog_entry(client->directory->catalog, id, index);
 }
 
-/* lookup.c. The sensor must be a camera or a lidar of the client's present directory. */
-void *optics_room(const yoke_client *client, const yoke_sensor_info *sensor);
-size_t optics_index(const yoke_client *client, const yoke_sensor_info *sensor);
+static inline bool kernel_lives(const yoke_client *client)
+{
+    return !client->is_copy && lock_is_held(client->descriptor, LOCK_KERNEL);
+}
 
-/* command.c. All return a yoke_result. The answer to an order is left in client->answer. */
-int buffer_resize(struct buffer *buffer, size_t size);
-int give_order(yoke_client *client, const yoke_override *first, const yoke_override *rest,
-               size_t count);
-int give_packed_order(yoke_client *client, const void *bytes, size_t size);
+/* error.c */
+void error_keep(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define fail(result, ...) (error_keep(__VA_ARGS__), (int)(result))
+int fail_system(const char *what);
 
-/* journal.c */
-void journal_free(struct journal *journal);
+/* directory.c. directory_update replaces the client's copy if it is out of date. */
+int directory_update(yoke_client *client);
+void directory_free(struct directory *directory);
 
-/* participant.c */
-int participant_check(const yoke_client *client);
-void participant_leave(yoke_client *client);
-void send_mail(yoke_client *client);
-
-/* Returns 0, or why waiting is pointless: the kernel has stopped or died. */
-int check_kernel(yoke_client *client, int64_t now_ns);
-
-/* Returns 0, or YOKE_ERROR_INTERRUPTED if the options make this the end of a wait. */
-int check_interruption(const yoke_client *client, enum wait_result sleep);
-
-/* Returns a descriptor to take locks through and then close, or an error. They last until `keeper`
- * is unmapped, which is the caller's to do unless it is NULL, whatever the outcome. */
-int open_for_locking(const yoke_client *client, void **keeper);
-
-/* Waits on the seat until `holds(client)`, the time-out or the kernel's end. */
-int await(yoke_client *client, bool (*holds)(void *client), double timeout);
+/* lookup.c. Searches structs whose first member is their name for hint->wrong. Returns the index,
+ * or -1 with the hint filled in. */
+int find_by_name(const void *items, size_t stride, size_t count, struct hint *hint);
 
 /* frame.c */
 bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame);
 int frame_open_newest(const yoke_client *client, yoke_frame *frame);
 
-/* step.c */
-void ask_for_first_step(yoke_client *client);
-void enter_epoch(yoke_client *client, uint64_t epoch);
-bool frame_is_ready(const yoke_client *client);
-
-/* notifier.c. Both do nothing for a client that has no descriptor. */
-void notifier_rearm(yoke_client *client);
-void notifier_free(yoke_client *client);
-
-/* optics.c */
-void optics_leave(yoke_client *client);
-
-/* status.c */
+/* status.c. free() frees what status_new returns. */
 void read_run_status(const yoke_client *client, struct run_status *run_status);
 struct status *status_new(const yoke_client *client);
-void status_free(struct status *status);
+
+/* segment.c. segment_open maps read-only, from a descriptor that can write if `to_attach`. */
+int segment_open(const char *name, bool to_attach, int64_t deadline_ns, yoke_client **client);
+void segment_close(yoke_client *client);
+int segment_make_writable(void *start, size_t size);
+
+/* Returns a descriptor to take locks through and then close, or an error. The locks last until
+ * `keeper` is unmapped, which the caller must do unless it is NULL, whatever the outcome. */
+int open_for_locking(const yoke_client *client, void **keeper);
+
+/* wait.c. check_kernel returns an error if the kernel has stopped or died. */
+int participant_check(const yoke_client *client);
+int check_kernel(yoke_client *client, int64_t now_ns);
+void send_mail(yoke_client *client);
+
+/* Sleeps until the condition holds, the time-out passes or the kernel ends. `waiter` may be NULL. A
+ * time-out reads "no WHAT 'NAME' within ...". */
+int sleep_until(yoke_client *client, struct waiter *waiter, struct condition condition,
+                double timeout, const char *what, const char *name);
+
+/* The same for what the kernel writes in the client's slot, spinning and yielding first. */
+int wait_for_kernel(yoke_client *client, bool (*holds)(void *client), double timeout);
+
+/* notifier.c. Returns a descriptor that becomes readable when the futex changes or the kernel dies,
+ * making the notifier if it is NULL. `sleepers` is as in struct condition. */
+int notifier_open(struct notifier **notifier, const yoke_client *client,
+                  const _Atomic uint32_t *futex, _Atomic uint32_t *sleepers);
+
+/* Leaves the descriptor readable if `is_ready`, which may be NULL, and otherwise quiet until the
+ * next change. These two do nothing for a NULL notifier. */
+void notifier_rearm(struct notifier *notifier, bool (*is_ready)(void *context), void *context);
+void notifier_free(struct notifier *notifier);
+
+/* step.c */
+void enter_epoch(yoke_client *client, uint64_t epoch);
+
+/* command.c. The answer to a physics command is left in client->answer. */
+int buffer_resize(struct buffer *buffer, size_t size);
+int send_items(yoke_client *client, const yoke_override *first, const yoke_override *rest,
+               size_t count);
+int send_packed(yoke_client *client, const void *bytes, size_t size);
 
 #endif

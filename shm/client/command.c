@@ -1,14 +1,12 @@
-/* Asking the kernel for something, through the participant's record. */
+/* Sends commands: writes one into the client's record, and waits for the reply in its slot. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/base/text.h"
 #include "shm/client/client.h"
-#include "shm/layout/sync.h"
 
 int buffer_resize(struct buffer *buffer, size_t size)
 {
-    if (size > buffer->room || !buffer->bytes) {
+    if (size > buffer->capacity || !buffer->bytes) {
         unsigned char *bytes = realloc(buffer->bytes, size + 1);
         if (!bytes)
             return fail(YOKE_ERROR_SYSTEM, "out of memory");
@@ -18,10 +16,10 @@ int buffer_resize(struct buffer *buffer, size_t size)
     return YOKE_OK;
 }
 
-static size_t part_size(const yoke_client *client, size_t left)
+static size_t chunk_size(const yoke_client *client, size_t left)
 {
-    size_t room = record_half(client->regions[REGION_RECORDS].stride);
-    return left < room ? left : room;
+    size_t capacity = record_half(client->regions[REGION_RECORDS].stride);
+    return left < capacity ? left : capacity;
 }
 
 static void post(yoke_client *client, struct command command, const void *arguments)
@@ -49,7 +47,7 @@ static int call(yoke_client *client, enum operation operation, uint64_t number,
     if (result < 0)
         return result;
     post(client, (struct command){operation, 0, number, client->epoch, size}, arguments);
-    if ((result = await(client, is_replied, client->options.timeout)) < 0) {
+    if ((result = wait_for_kernel(client, is_replied, client->options.timeout)) < 0) {
         post(client, (struct command){.operation = OPERATION_NOTHING}, NULL);
         return result;
     }
@@ -57,35 +55,28 @@ static int call(yoke_client *client, enum operation operation, uint64_t number,
     return result < 0 ? fail(result, "%.*s", MESSAGE_BYTES, client->slot->message) : result;
 }
 
-static int call_with_text(yoke_client *client, enum operation operation, const char *text)
-{
-    if (!text)
-        return fail(YOKE_ERROR_INVALID, "a name is NULL");
-    return call(client, operation, 0, text, strnlen(text, MESSAGE_BYTES));
-}
-
 static int fetch_answer(yoke_client *client, size_t size)
 {
     int result = buffer_resize(&client->answer, size);
-    for (size_t done = 0, part; result >= 0 && done < size; done += part) {
-        part = part_size(client, size - done);
+    for (size_t done = 0, chunk; result >= 0 && done < size; done += chunk) {
+        chunk = chunk_size(client, size - done);
         if (done == 0 || (result = call(client, OPERATION_FETCH_CHUNK, done, NULL, 0)) >= 0)
             memcpy(client->answer.bytes + done,
-                   client->record->arguments + part_size(client, SIZE_MAX), part);
+                   client->record->arguments + chunk_size(client, SIZE_MAX), chunk);
     }
     return result;
 }
 
-int give_packed_order(yoke_client *client, const void *bytes, size_t size)
+int send_packed(yoke_client *client, const void *bytes, size_t size)
 {
     if (size > LARGEST_ORDER)
         return fail(YOKE_ERROR_INVALID, "a command can have at most %d MB", LARGEST_ORDER >> 20);
     int result = participant_check(client);
-    for (size_t done = 0, part; result == YOKE_OK; done += part) {
-        part = part_size(client, size - done);
-        bool last = done + part == size;
+    for (size_t done = 0, chunk; result == YOKE_OK; done += chunk) {
+        chunk = chunk_size(client, size - done);
+        bool last = done + chunk == size;
         result = call(client, last ? OPERATION_PHYSICS : OPERATION_SEND_CHUNK, done,
-                      (const char *)bytes + done, part);
+                      (const char *)bytes + done, chunk);
         if (last)
             break;
     }
@@ -94,14 +85,14 @@ int give_packed_order(yoke_client *client, const void *bytes, size_t size)
     const struct reply *reply = &client->slot->reply;
     if (reply->began_epoch && client->options.role != YOKE_FOLLOWER) {
         enter_epoch(client, reply->epoch);
-        client->engaged = client->options.role == YOKE_CONTROLLER;
+        client->active = client->options.role == YOKE_CONTROLLER;
         client->pending = false;
     }
     int fetched = fetch_answer(client, reply->value);
     return fetched < 0 ? fetched : result;
 }
 
-int give_order(yoke_client *client, const yoke_override *first, const yoke_override *rest,
+int send_items(yoke_client *client, const yoke_override *first, const yoke_override *rest,
                size_t count)
 {
     size_t size = item_size(first);
@@ -112,29 +103,14 @@ int give_order(yoke_client *client, const yoke_override *first, const yoke_overr
         size += rest[i].count > LARGEST_ORDER ? LARGEST_ORDER : item_size(&rest[i]);
     }
     if (size > LARGEST_ORDER)
-        return give_packed_order(client, NULL, size);
+        return send_packed(client, NULL, size); /* which refuses it */
     int result = buffer_resize(&client->request, size);
     if (result < 0)
         return result;
     unsigned char *next = item_write(client->request.bytes, first);
     for (size_t i = 0; i < count; i++)
         next = item_write(next, &rest[i]);
-    return give_packed_order(client, client->request.bytes, size);
-}
-
-static int find_group(yoke_client *client, const char *name)
-{
-    int result = directory_update(client);
-    if (result < 0)
-        return result;
-    struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++)
-        if (!strcmp(client->directory->groups[i].name, name))
-            return (int)i;
-    for (size_t i = 0; i < table_count(client, TABLE_GROUPS); i++)
-        hint_offer(&hint, client->directory->groups[i].name);
-    return fail(YOKE_ERROR_NOT_FOUND, "there are no controls named '%s' to claim; %s", name,
-                hint_text(&hint));
+    return send_packed(client, client->request.bytes, size);
 }
 
 static int add_claim(yoke_client *client, const char *name, const struct group_entry *entry)
@@ -148,27 +124,32 @@ static int add_claim(yoke_client *client, const char *name, const struct group_e
         .count = entry->count,
         .generation = client->slot->reply.value,
         .draft = region_item(client, REGION_CONTROLS, entry->slot_offset),
-        .start = region_item(client, REGION_INITIAL_CONTROLS, entry->first_initial),
+        .initial = region_item(client, REGION_INITIAL_CONTROLS, entry->first_initial),
     };
-    client->engaged = client->options.role == YOKE_CONTROLLER;
+    client->active = client->options.role == YOKE_CONTROLLER;
     if ((result = segment_make_writable(claim.draft, control_copy_offset(claim.count, 2))) < 0)
         return result;
-    memcpy(claim.draft, claim.start, claim.count * sizeof(double));
+    memcpy(claim.draft, claim.initial, claim.count * sizeof(double));
     client->claims[client->claim_count++] = claim;
     return YOKE_OK;
 }
 
 int yoke_claim(yoke_client *client, const char *name, double **controls, size_t *count)
 {
-    int index = find_group(client, name);
+    int result = directory_update(client);
+    if (result < 0)
+        return result;
+    struct hint hint = {.wrong = name};
+    int index = find_by_name(client->directory->groups, sizeof(yoke_group_info),
+                             table_count(client, TABLE_GROUPS), &hint);
     if (index < 0)
-        return index;
+        return fail(YOKE_ERROR_NOT_FOUND, "there are no controls named '%s' to claim; %s", name,
+                    hint_text(&hint));
     const struct group_entry *entry = table_entry(client, TABLE_GROUPS, (size_t)index);
     size_t i = 0;
     while (i < client->claim_count && client->claims[i].slot != entry->slot)
         i++;
-    int result = i < client->claim_count ? YOKE_OK : add_claim(client, name, entry);
-    if (result < 0)
+    if (i == client->claim_count && (result = add_claim(client, name, entry)) < 0)
         return result;
     *controls = client->claims[i].draft;
     if (count)
@@ -181,12 +162,14 @@ int yoke_reset(yoke_client *client, const uint64_t *seed, const yoke_override *o
 {
     double halves[2];
     halves_store(halves, seed ? *seed : 0);
-    return give_order(client, &(yoke_override){"reset", halves, seed ? 2 : 0}, overrides, count);
+    return send_items(client, &(yoke_override){"reset", halves, seed ? 2 : 0}, overrides, count);
 }
 
 int yoke_announce(yoke_client *client, const char *address)
 {
-    return call_with_text(client, OPERATION_ANNOUNCE, address);
+    if (!address)
+        return fail(YOKE_ERROR_INVALID, "a name is NULL");
+    return call(client, OPERATION_ANNOUNCE, 0, address, strnlen(address, MESSAGE_BYTES));
 }
 
 int yoke_pause(yoke_client *client)

@@ -4,9 +4,8 @@
 
 #include "shm/client/client.h"
 #include "shm/layout/optics_layout.h"
-#include "shm/layout/sync.h"
 
-/* The checks below yield a harmless value when they fail, and the verdict is given at the end. */
+/* A failed check sets `damaged` and yields a harmless value, so that reading can go on. */
 struct reader {
     const yoke_client *client;
     struct directory *directory;
@@ -47,7 +46,7 @@ static size_t link_or_none(struct reader *reader, uint32_t index)
     return index == LAYOUT_NONE ? YOKE_NO_LINK : range(reader, TABLE_LINKS, index, 1);
 }
 
-/* Of this size, unless that is 0. */
+/* Checks that it has this size, unless that is 0. */
 static const yoke_signal_info *signal(struct reader *reader, size_t index, size_t size)
 {
     const yoke_signal_info *info =
@@ -230,7 +229,7 @@ static void read_shape(struct reader *reader, const void *item, size_t index)
     memcpy(shape->pose, entry->pose, sizeof shape->pose);
     memcpy(shape->size, entry->size, sizeof shape->size);
     memcpy(shape->color, entry->color, sizeof shape->color);
-    /* A live kernel is spared this: it would bring every mesh into every controller's memory. */
+    /* Only for files: on a live segment this would page every mesh into every client. */
     for (size_t i = 0; reader->client->is_copy && !reader->damaged && i < 3 * shape->triangle_count;
          i++)
         check_range(reader, shape->triangles[i], 1, shape->vertex_count);
@@ -271,7 +270,7 @@ static bool tables_fit(const struct catalog *catalog)
     return text_size && !*(const char *)catalog_entry(catalog, TABLE_STRINGS, text_size - 1);
 }
 
-/* name, and what there is one for */
+/* The arrays of struct directory, with their lengths. */
 #define ARRAYS(X)                                                                                  \
     X(words, COUNT(WORDS))                                                                         \
     X(objects, COUNT(OBJECTS))                                                                     \
@@ -327,8 +326,8 @@ static bool read_tables(const yoke_client *client, struct directory *directory)
     return !reader.damaged;
 }
 
-/* The kernel writes the other copy, so only a second change can spoil this one. NULL if it is
- * damaged, or memory is short. */
+/* The kernel writes its two copies in turn, so only a second change can tear this one. NULL if it
+ * is damaged, or memory is short. */
 static struct catalog *copy_catalog(const yoke_client *client)
 {
     for (uint64_t tried = 0, generation; (generation = LOAD(&client->run->generation)) != tried;) {

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "shm/base/text.h"
 #include "shm/client/client.h"
 
 static _Thread_local char message[2 * MESSAGE_BYTES];

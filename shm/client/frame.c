@@ -1,6 +1,5 @@
 /* Reading frames from the ring. */
 #include "shm/client/client.h"
-#include "shm/layout/sync.h"
 
 bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame)
 {
@@ -20,7 +19,8 @@ bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame
 
 int frame_open_newest(const yoke_client *client, yoke_frame *frame)
 {
-    /* The newest frame is never the one being written, so only a newer one can spoil it. */
+    /* The newest frame is never the one being written, so a failure means that there is a newer
+     * one. */
     for (uint64_t tried = 0, reference; (reference = LOAD(&client->run->newest)) != tried;) {
         if (frame_open(client, reference, frame))
             return YOKE_OK;
@@ -40,13 +40,13 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame)
     return YOKE_OK;
 }
 
-/* The scene's own signals keep their room for ever, and hold NaN while they are away. The room of
- * one that was added later may have gone to another. */
+/* The scene's own signals keep their place in the frame, and hold NaN while they are removed. The
+ * place of one that was added at run time may have gone to another signal. */
 static bool is_in_frame(const yoke_frame *frame, yoke_signal signal)
 {
-    const _Atomic uint32_t *births = region_item(frame->client, REGION_HANDLES, 0);
+    const _Atomic uint32_t *handles = region_item(frame->client, REGION_HANDLES, 0);
     return signal.index < region_count(frame->client, REGION_HANDLES) &&
-           LOAD(&births[signal.index]) == signal.birth && frame->generation >= signal.birth;
+           LOAD(&handles[signal.index]) == signal.birth && frame->generation >= signal.birth;
 }
 
 const double *yoke_values(const yoke_frame *frame, yoke_signal signal)

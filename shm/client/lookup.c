@@ -1,10 +1,9 @@
 /* Looking things up in the directory. */
 #include <string.h>
 
-#include "shm/base/text.h"
 #include "shm/client/client.h"
 
-/* The directory must now outlive the next change. */
+/* The caller gets a pointer into this copy, so it must be kept until yoke_refresh. */
 static const struct directory *lend(const yoke_client *client)
 {
     client->directory->lent = true;
@@ -16,60 +15,33 @@ const yoke_world_info *yoke_world(const yoke_client *client)
     return &lend(client)->world;
 }
 
-const yoke_object_info *yoke_object_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_OBJECTS) ? &lend(client)->objects[index] : NULL;
-}
+#define DEFINE_AT(function, type, table, array)                                                    \
+    const type *function(const yoke_client *client, size_t index)                                  \
+    {                                                                                              \
+        return index < table_count(client, table) ? &lend(client)->array[index] : NULL;            \
+    }
 
-const yoke_link_info *yoke_link_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_LINKS) ? &lend(client)->links[index] : NULL;
-}
-
-const yoke_joint_info *yoke_joint_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_JOINTS) ? &lend(client)->joints[index] : NULL;
-}
-
-const yoke_sensor_info *yoke_sensor_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_SENSORS) ? &lend(client)->sensors[index] : NULL;
-}
-
-const yoke_signal_info *yoke_signal_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_SIGNALS) ? &lend(client)->signals[index] : NULL;
-}
-
-const yoke_group_info *yoke_group_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_GROUPS) ? &lend(client)->groups[index] : NULL;
-}
-
-const yoke_shape_info *yoke_shape_at(const yoke_client *client, size_t index)
-{
-    return index < table_count(client, TABLE_SHAPES) ? &lend(client)->shapes[index] : NULL;
-}
+DEFINE_AT(yoke_object_at, yoke_object_info, TABLE_OBJECTS, objects)
+DEFINE_AT(yoke_link_at, yoke_link_info, TABLE_LINKS, links)
+DEFINE_AT(yoke_joint_at, yoke_joint_info, TABLE_JOINTS, joints)
+DEFINE_AT(yoke_sensor_at, yoke_sensor_info, TABLE_SENSORS, sensors)
+DEFINE_AT(yoke_signal_at, yoke_signal_info, TABLE_SIGNALS, signals)
+DEFINE_AT(yoke_group_at, yoke_group_info, TABLE_GROUPS, groups)
+DEFINE_AT(yoke_shape_at, yoke_shape_info, TABLE_SHAPES, shapes)
 
 const yoke_region_info *yoke_region_at(const yoke_client *client, size_t index)
 {
     return index < REGION_COUNT ? &client->region_infos[index] : NULL;
 }
 
-static const struct sensor_entry *entry_of(const yoke_client *client,
-                                           const yoke_sensor_info *sensor)
+int find_by_name(const void *items, size_t stride, size_t count, struct hint *hint)
 {
-    return table_entry(client, TABLE_SENSORS, (size_t)(sensor - client->directory->sensors));
-}
-
-void *optics_room(const yoke_client *client, const yoke_sensor_info *sensor)
-{
-    return region_item(client, REGION_OPTICS, entry_of(client, sensor)->ring_offset);
-}
-
-size_t optics_index(const yoke_client *client, const yoke_sensor_info *sensor)
-{
-    return entry_of(client, sensor)->ring_index;
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(*(const char *const *)((const char *)items + i * stride), hint->wrong))
+            return (int)i;
+    for (size_t i = 0; i < count; i++)
+        hint_offer(hint, *(const char *const *)((const char *)items + i * stride));
+    return -1;
 }
 
 /* NULL for a handle that is stale, or that this client did not give out. */
@@ -88,16 +60,12 @@ int yoke_find(yoke_client *client, const char *path, yoke_signal *signal)
     if (result < 0)
         return result;
     const yoke_signal_info *signals = client->directory->signals;
-    for (size_t i = 0; i < table_count(client, TABLE_SIGNALS); i++) {
-        if (!strcmp(signals[i].path, path)) {
-            *signal = signals[i].signal;
-            return YOKE_OK;
-        }
-    }
     struct hint hint = {.wrong = path};
-    for (size_t i = 0; i < table_count(client, TABLE_SIGNALS); i++)
-        hint_offer(&hint, signals[i].path);
-    return fail(YOKE_ERROR_NOT_FOUND, "there is no signal '%s'; %s", path, hint_text(&hint));
+    int index = find_by_name(signals, sizeof *signals, table_count(client, TABLE_SIGNALS), &hint);
+    if (index < 0)
+        return fail(YOKE_ERROR_NOT_FOUND, "there is no signal '%s'; %s", path, hint_text(&hint));
+    *signal = signals[index].signal;
+    return YOKE_OK;
 }
 
 size_t yoke_size(const yoke_client *client, yoke_signal signal)
@@ -128,12 +96,10 @@ int yoke_index(const yoke_client *client, yoke_signal signal, const char *label)
     if (!info)
         return fail(YOKE_ERROR_INVALID,
                     "the signal is not in the world, or no longer; get one from yoke_find");
-    for (size_t i = 0; i < info->size; i++)
-        if (!strcmp(yoke_label(client, signal, i), label))
-            return (int)i;
     struct hint hint = {.wrong = label};
-    for (size_t i = 0; i < info->size; i++)
-        hint_offer(&hint, yoke_label(client, signal, i));
-    return fail(YOKE_ERROR_NOT_FOUND, "%s has no element '%s'; %s", info->path, label,
-                hint_text(&hint));
+    int index = find_by_name(yoke_element_at(client, signal, 0), sizeof(yoke_element_info),
+                             info->size, &hint);
+    return index >= 0 ? index
+                      : fail(YOKE_ERROR_NOT_FOUND, "%s has no element '%s'; %s", info->path, label,
+                             hint_text(&hint));
 }

@@ -15,11 +15,10 @@
 
 #include "shm/base/hash.h"
 #include "shm/base/sources.h"
-#include "shm/base/text.h"
 
 #define TOO_LARGE "%s: the snapshot is too large; one has at most %d MB"
 
-/* A snapshot file is this, then the order "restore". */
+/* A snapshot file is this, then the command "restore" in the encoding of shm/layout/order.h. */
 struct snapshot_head {
     char magic[8];
     uint64_t version, size, checksum;
@@ -44,13 +43,13 @@ static bool transfer(int file, void *bytes, size_t size, bool writing)
     return true;
 }
 
-/* A file that is written beside the one that it is to replace. */
-struct draft {
+/* Written beside its target, and renamed over it once it is whole. */
+struct temp_file {
     char path[PATH_MAX], target[PATH_MAX];
 };
 
-/* Past RLIMIT_FSIZE a write would end the caller's process, with the draft left behind. */
-static bool is_allowed(size_t size)
+/* A write past RLIMIT_FSIZE would kill the caller with SIGXFSZ, and leave the file behind. */
+static bool size_is_allowed(size_t size)
 {
     struct rlimit limit;
     errno = EFBIG;
@@ -58,8 +57,8 @@ static bool is_allowed(size_t size)
 }
 
 /* Leaves nothing behind if it fails. `head` may be NULL. */
-static int write_draft(struct draft *draft, const char *path, const struct snapshot_head *head,
-                       const void *bytes, size_t size)
+static int write_temp(struct temp_file *temp, const char *path, const struct snapshot_head *head,
+                      const void *bytes, size_t size)
 {
     struct stat old;
     size_t head_size = head ? sizeof *head : 0;
@@ -69,31 +68,32 @@ static int write_draft(struct draft *draft, const char *path, const struct snaps
     unsigned tag = (unsigned)getpid();
     if (getrandom(&tag, sizeof tag, 0) < 0 && errno != EINTR)
         return fail_system("getrandom");
-    if (!realpath(path, draft->target)) /* a link stays, and leads to the new file */
-        text_copy(draft->target, sizeof draft->target, path);
-    if (snprintf(draft->path, PATH_MAX, "%s.%08x.part", draft->target, tag) >= PATH_MAX)
+    if (!realpath(path, temp->target)) /* so that a symbolic link is kept */
+        text_copy(temp->target, sizeof temp->target, path);
+    if (snprintf(temp->path, PATH_MAX, "%s.%08x.part", temp->target, tag) >= PATH_MAX)
         return fail(YOKE_ERROR_INVALID, "%.80s...: the name is too long", path);
-    int file = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+    int file = open(temp->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                     replaces ? old.st_mode & 0666 : 0666);
     if (file < 0)
         return fail_system(path);
-    bool whole = is_allowed(head_size + size) && transfer(file, (void *)head, head_size, true) &&
+    bool whole = size_is_allowed(head_size + size) &&
+                 transfer(file, (void *)head, head_size, true) &&
                  transfer(file, (void *)bytes, size, true) && fsync(file) == 0;
     int result = whole ? YOKE_OK : fail_system(path);
     close(file);
     if (!whole)
-        unlink(draft->path);
+        unlink(temp->path);
     return result;
 }
 
-/* Puts the drafts in place if `result` is no error, and otherwise removes them. */
-static int settle_drafts(const struct draft *drafts, size_t count, int result)
+/* Renames the files over their targets; or removes them, if `result` is an error. */
+static int finish_temps(const struct temp_file *temps, size_t count, int result)
 {
-    for (const struct draft *draft = drafts; draft < drafts + count; draft++) {
-        if (result >= 0 && rename(draft->path, draft->target) < 0)
-            result = fail_system(draft->target);
+    for (const struct temp_file *temp = temps; temp < temps + count; temp++) {
+        if (result >= 0 && rename(temp->path, temp->target) < 0)
+            result = fail_system(temp->target);
         if (result < 0)
-            unlink(draft->path);
+            unlink(temp->path);
     }
     return result;
 }
@@ -108,7 +108,7 @@ static int check_target(yoke_client *client, const char *file)
 
 int yoke_snapshot(yoke_client *client, const char *file)
 {
-    int result = give_order(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
+    int result = send_items(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
     if (result < 0 || (result = check_target(client, file)) < 0)
         return result;
     if (client->answer.size > LARGEST_ORDER)
@@ -116,12 +116,12 @@ int yoke_snapshot(yoke_client *client, const char *file)
     struct snapshot_head head = {
         {0}, SNAPSHOT_VERSION, client->answer.size, checksum(&client->answer)};
     memcpy(head.magic, snapshot_magic, sizeof head.magic);
-    struct draft draft;
-    result = write_draft(&draft, file, &head, client->answer.bytes, client->answer.size);
-    return settle_drafts(&draft, result >= 0, result);
+    struct temp_file temp;
+    result = write_temp(&temp, file, &head, client->answer.bytes, client->answer.size);
+    return finish_temps(&temp, result >= 0, result);
 }
 
-static int read_order(int file, const char *path, struct buffer *order)
+static int read_snapshot(int file, const char *path, struct buffer *command)
 {
     struct snapshot_head head;
     struct stat status;
@@ -136,25 +136,25 @@ static int read_order(int file, const char *path, struct buffer *order)
     if ((uint64_t)status.st_size - sizeof head > LARGEST_ORDER)
         return fail(YOKE_ERROR_FORMAT, TOO_LARGE, path, LARGEST_ORDER >> 20);
     bool fits = head.size == (uint64_t)status.st_size - sizeof head;
-    int result = fits ? buffer_resize(order, head.size) : YOKE_OK;
+    int result = fits ? buffer_resize(command, head.size) : YOKE_OK;
     if (result < 0)
         return result;
     yoke_override first;
-    if (!fits || !transfer(file, order->bytes, order->size, false) ||
-        checksum(order) != head.checksum ||
-        !item_read(order->bytes, order->size, &(size_t){0}, &first) ||
+    if (!fits || !transfer(file, command->bytes, command->size, false) ||
+        checksum(command) != head.checksum ||
+        !item_read(command->bytes, command->size, &(size_t){0}, &first) ||
         strcmp(first.path, "restore") != 0)
         return fail(YOKE_ERROR_FORMAT, "%s: the snapshot is damaged or cut short", path);
     return YOKE_OK;
 }
 
-int snapshot_read(const char *path, struct buffer *order)
+int snapshot_read(const char *path, struct buffer *command)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0)
         return errno == ENOENT ? fail(YOKE_ERROR_NOT_FOUND, "%s: no such file", path)
                                : fail_system(path);
-    int result = read_order(file, path, order);
+    int result = read_snapshot(file, path, command);
     close(file);
     return result;
 }
@@ -162,8 +162,7 @@ int snapshot_read(const char *path, struct buffer *order)
 int yoke_restore(yoke_client *client, const char *file)
 {
     int result = snapshot_read(file, &client->request);
-    return result < 0 ? result
-                      : give_packed_order(client, client->request.bytes, client->request.size);
+    return result < 0 ? result : send_packed(client, client->request.bytes, client->request.size);
 }
 
 /* Each item of the answer is a file: its name, and as numbers its size and then its bytes. None
@@ -176,22 +175,22 @@ static int write_world(const struct buffer *answer, const char *file, int folder
     size_t count = 0, written = 0;
     for (size_t at = 0; item_read(answer->bytes, answer->size, &at, &item);)
         count++;
-    struct draft *drafts = calloc(count + 1, sizeof *drafts);
-    if (!drafts)
+    struct temp_file *temps = calloc(count + 1, sizeof *temps);
+    if (!temps)
         return fail_system(file);
     snprintf(folder, sizeof folder, "%.*s%s", folder_length, file, assets);
     bool made_folder = count > 1 && mkdir(folder, 0777) == 0;
     int result = count > 1 && !made_folder && errno != EEXIST ? fail_system(folder) : YOKE_OK;
     for (size_t at = 0; result >= 0 && item_read(answer->bytes, answer->size, &at, &item);) {
         snprintf(path, sizeof path, "%.*s%s", folder_length, file, item.path);
-        result = write_draft(&drafts[written], item.path[0] ? path : file, NULL, item.values + 1,
-                             (size_t)item.values[0]);
+        result = write_temp(&temps[written], item.path[0] ? path : file, NULL, item.values + 1,
+                            (size_t)item.values[0]);
         written += result >= 0;
     }
-    result = settle_drafts(drafts, written, result);
+    result = finish_temps(temps, written, result);
     if (result < 0 && made_folder)
         rmdir(folder);
-    free(drafts);
+    free(temps);
     return result;
 }
 
@@ -203,7 +202,7 @@ int yoke_save(yoke_client *client, const char *file)
     snprintf(assets, sizeof assets, "%.*s_files", (int)(dot ? (size_t)(dot - name) : strlen(name)),
              name);
     int result =
-        give_order(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
+        send_items(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
     bool is_sdf = dot && (!strcasecmp(dot, ".sdf") || !strcasecmp(dot, ".world"));
     if (result >= 0 && !is_sdf)
         result = check_target(client, file);

@@ -4,7 +4,7 @@
 
 #include "shm/client/client.h"
 
-/* Gives the order "restore" that a snapshot file holds. Returns a yoke_result. */
-int snapshot_read(const char *path, struct buffer *order);
+/* Reads the command "restore" that a snapshot file holds. Returns a yoke_result. */
+int snapshot_read(const char *path, struct buffer *command);
 
 #endif

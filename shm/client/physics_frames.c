@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "shm/base/spatial.h"
-#include "shm/base/text.h"
 #include "shm/client/client.h"
 
 /* A link in a frame. */
@@ -36,23 +35,20 @@ static const yoke_object_info *find_object(yoke_client *client, const char *path
 {
     if (directory_update(client) < 0)
         return NULL;
-    size_t length = strcspn(path, "/"), count = table_count(client, TABLE_OBJECTS);
-    const yoke_object_info *objects = client->directory->objects;
+    size_t length = strcspn(path, "/");
     *rest = path[length] ? path + length + 1 : NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!strncmp(objects[i].name, path, length) && !objects[i].name[length])
-            return &objects[i];
-    char name[NAME_BYTES];
-    snprintf(name, sizeof name, "%.*s", (int)length, path);
+    char name[2 * NAME_BYTES];
+    text_copy(name, length < sizeof name ? length + 1 : sizeof name, path);
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < count; i++)
-        hint_offer(&hint, objects[i].name);
-    error_keep("there is no object '%s'; %s", name, hint_text(&hint));
-    return NULL;
+    const yoke_object_info *objects = client->directory->objects;
+    int index = find_by_name(objects, sizeof *objects, table_count(client, TABLE_OBJECTS), &hint);
+    if (index < 0)
+        error_keep("there is no object '%s'; %s", name, hint_text(&hint));
+    return index < 0 ? NULL : &objects[index];
 }
 
 /* Returns the index of a link or a joint, or an error. */
-static int find_part(yoke_client *client, const char *path, bool joint)
+static int find_link_or_joint(yoke_client *client, const char *path, bool joint)
 {
     const char *name;
     const yoke_object_info *object = find_object(client, path, &name);
@@ -61,31 +57,27 @@ static int find_part(yoke_client *client, const char *path, bool joint)
     if (!name && !joint)
         return (int)object->root_link;
     size_t first = joint ? object->first_joint : object->first_link;
-    size_t end = first + (joint ? object->joint_count : object->link_count);
+    const struct directory *directory = client->directory;
     struct hint hint = {.wrong = name ? name : ""};
-    for (int offering = 0; offering < 2; offering++) {
-        for (size_t i = first; i < end; i++) {
-            const char *known =
-                joint ? client->directory->joints[i].name : client->directory->links[i].name;
-            if (offering)
-                hint_offer(&hint, known);
-            else if (!strcmp(known, hint.wrong))
-                return (int)i;
-        }
-    }
+    int index = joint ? find_by_name(directory->joints + first, sizeof(yoke_joint_info),
+                                     object->joint_count, &hint)
+                      : find_by_name(directory->links + first, sizeof(yoke_link_info),
+                                     object->link_count, &hint);
+    if (index >= 0)
+        return (int)first + index;
     return fail(YOKE_ERROR_NOT_FOUND, "'%s' has no %s '%s'; %s", object->name,
                 joint ? "joint" : "link", hint.wrong, hint_text(&hint));
 }
 
-/* A question about a point of a link. */
-struct question {
-    struct body body, parent; /* the parent is the world, unless it is asked YOKE_IN_PARENT */
+/* A point of a link, and the axes in which to describe it. */
+struct query {
+    struct body body, parent; /* the parent is the world, except with YOKE_IN_PARENT */
     struct vec3 offset;       /* from the link's origin, in world axes */
     struct quat to_axes;      /* turns world axes into those asked for */
 };
 
-static int ask_about(const yoke_client *client, const yoke_frame *frame, int link,
-                     yoke_reference reference, const double *point, struct question *question)
+static int query_link(const yoke_client *client, const yoke_frame *frame, int link,
+                      yoke_reference reference, const double *point, struct query *query)
 {
     if (link < 0)
         return link;
@@ -93,25 +85,25 @@ static int ask_about(const yoke_client *client, const yoke_frame *frame, int lin
         return fail(YOKE_ERROR_INVALID, "the reference is %d; expected a yoke_reference",
                     reference);
     const yoke_link_info *info = &client->directory->links[link];
-    struct body body = question->body = body_at(client, frame, (size_t)link);
-    question->parent =
+    struct body body = query->body = body_at(client, frame, (size_t)link);
+    query->parent =
         body_at(client, frame, reference == YOKE_IN_PARENT ? info->parent : YOKE_NO_LINK);
     struct vec3 offset = point ? vec3_load(point) : (struct vec3){0};
     if (reference == YOKE_IN_CENTER)
         offset = vec3_add(offset, vec3_load(info->center));
-    question->offset = quat_rotate(body.pose.rotation, offset);
-    question->to_axes =
-        quat_inverse((reference == YOKE_IN_LINK ? body : question->parent).pose.rotation);
+    query->offset = quat_rotate(body.pose.rotation, offset);
+    query->to_axes = quat_inverse((reference == YOKE_IN_LINK ? body : query->parent).pose.rotation);
     return YOKE_OK;
 }
 
-static int ask(yoke_client *client, const yoke_frame *frame, const char *link,
-               yoke_reference reference, const double *point, struct question *question)
+static int query_named_link(yoke_client *client, const yoke_frame *frame, const char *link,
+                            yoke_reference reference, const double *point, struct query *query)
 {
-    return ask_about(client, frame, find_part(client, link, false), reference, point, question);
+    return query_link(client, frame, find_link_or_joint(client, link, false), reference, point,
+                      query);
 }
 
-/* A signal that was not yet, or no longer, in the world reads as NaN. */
+/* Copies the answer out if the frame is intact. It is NaN if a signal was not in that frame. */
 static int finish(const yoke_frame *frame, const char *name, const void *answer, size_t size,
                   double *to)
 {
@@ -125,58 +117,56 @@ static int finish(const yoke_frame *frame, const char *name, const void *answer,
     return YOKE_OK;
 }
 
-static int finish_screw(const yoke_frame *frame, const char *name, const struct question *question,
+static int finish_screw(const yoke_frame *frame, const char *name, const struct query *query,
                         struct screw in_world, double *to)
 {
-    struct screw answer = screw_rotate(question->to_axes, in_world);
+    struct screw answer = screw_rotate(query->to_axes, in_world);
     return finish(frame, name, &answer, sizeof answer, to);
 }
 
-static struct vec3 from_parent(const struct question *question)
+static struct vec3 from_parent(const struct query *query)
 {
-    return vec3_sub(vec3_add(question->body.pose.position, question->offset),
-                    question->parent.pose.position);
+    return vec3_sub(vec3_add(query->body.pose.position, query->offset),
+                    query->parent.pose.position);
 }
 
-static struct screw relative_twist(const struct question *question)
+static struct screw relative_twist(const struct query *query)
 {
-    struct screw own = question->body.twist, parent = question->parent.twist;
+    struct screw own = query->body.twist, parent = query->parent.twist;
     return (struct screw){
-        vec3_sub(twist_at(own, question->offset), twist_at(parent, from_parent(question))),
+        vec3_sub(twist_at(own, query->offset), twist_at(parent, from_parent(query))),
         vec3_sub(own.angular, parent.angular)};
 }
 
 int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link,
                   yoke_reference reference, const double *point, double pose[7])
 {
-    struct question question;
-    int result = ask(client, frame, link, reference, point, &question);
+    struct query query;
+    int result = query_named_link(client, frame, link, reference, point, &query);
     if (result < 0)
         return result;
-    struct pose answer = {quat_rotate(question.to_axes, reference == YOKE_IN_LINK
-                                                            ? question.offset
-                                                            : from_parent(&question)),
-                          quat_multiply(question.to_axes, question.body.pose.rotation)};
+    struct pose answer = {
+        quat_rotate(query.to_axes, reference == YOKE_IN_LINK ? query.offset : from_parent(&query)),
+        quat_multiply(query.to_axes, query.body.pose.rotation)};
     return finish(frame, link, &answer, sizeof answer, pose);
 }
 
 int yoke_get_twist(yoke_client *client, const yoke_frame *frame, const char *link,
                    yoke_reference reference, const double *point, double twist[6])
 {
-    struct question question;
-    int result = ask(client, frame, link, reference, point, &question);
-    return result < 0 ? result
-                      : finish_screw(frame, link, &question, relative_twist(&question), twist);
+    struct query query;
+    int result = query_named_link(client, frame, link, reference, point, &query);
+    return result < 0 ? result : finish_screw(frame, link, &query, relative_twist(&query), twist);
 }
 
 int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *link,
                    const double world[3], double point[3])
 {
-    struct question question;
-    int result = ask(client, frame, link, YOKE_IN_WORLD, NULL, &question);
+    struct query query;
+    int result = query_named_link(client, frame, link, YOKE_IN_WORLD, NULL, &query);
     if (result < 0)
         return result;
-    struct vec3 answer = pose_apply(pose_inverse(question.body.pose), vec3_load(world));
+    struct vec3 answer = pose_apply(pose_inverse(query.body.pose), vec3_load(world));
     return finish(frame, link, &answer, sizeof answer, point);
 }
 
@@ -191,56 +181,58 @@ static int unwatched(const char *name)
 int yoke_get_acceleration(yoke_client *client, const yoke_frame *frame, const char *link,
                           yoke_reference reference, const double *point, double acceleration[6])
 {
-    struct question q;
-    int result = ask(client, frame, link, reference, point, &q);
-    if (result < 0 || !q.body.extra->acceleration)
+    struct query query;
+    int result = query_named_link(client, frame, link, reference, point, &query);
+    if (result < 0 || !query.body.extra->acceleration)
         return result < 0 ? result : unwatched(link);
-    struct screw own = screw_in(frame, q.body.extra->acceleration->signal), parent = {0};
-    if (q.parent.extra && q.parent.extra->acceleration)
-        parent = screw_in(frame, q.parent.extra->acceleration->signal);
-    /* As seen from a turning parent: less its own motion there, and less Coriolis. */
-    struct vec3 spin = q.parent.twist.angular;
-    struct screw seen = relative_twist(&q);
-    struct screw carried = {vec3_add(acceleration_at(parent, spin, from_parent(&q)),
+    struct screw own = screw_in(frame, query.body.extra->acceleration->signal), parent = {0};
+    if (query.parent.extra && query.parent.extra->acceleration)
+        parent = screw_in(frame, query.parent.extra->acceleration->signal);
+    /* Subtract what the parent's motion contributes: a_p + 2 w x v and alpha_p + w x u. Here a_p is
+     * the acceleration of the parent's point at this place, w and alpha_p its angular velocity and
+     * acceleration, and (v, u) the relative twist, all in world axes. */
+    struct vec3 spin = query.parent.twist.angular;
+    struct screw seen = relative_twist(&query);
+    struct screw carried = {vec3_add(acceleration_at(parent, spin, from_parent(&query)),
                                      vec3_scale(vec3_cross(spin, seen.linear), 2)),
                             vec3_add(parent.angular, vec3_cross(spin, seen.angular))};
-    own.linear = acceleration_at(own, q.body.twist.angular, q.offset);
-    return finish_screw(frame, link, &q, screw_add(own, carried, -1), acceleration);
+    own.linear = acceleration_at(own, query.body.twist.angular, query.offset);
+    return finish_screw(frame, link, &query, screw_add(own, carried, -1), acceleration);
 }
 
 int yoke_get_wrench(yoke_client *client, const yoke_frame *frame, const char *link,
                     yoke_reference reference, const double *point, double wrench[6])
 {
-    struct question question;
-    int result = ask(client, frame, link, reference, point, &question);
-    if (result < 0 || !question.body.extra->wrench)
+    struct query query;
+    int result = query_named_link(client, frame, link, reference, point, &query);
+    if (result < 0 || !query.body.extra->wrench)
         return result < 0 ? result : unwatched(link);
-    struct screw net = screw_in(frame, question.body.extra->wrench->signal);
-    net.angular = torque_about(net, question.offset);
-    return finish_screw(frame, link, &question, net, wrench);
+    struct screw net = screw_in(frame, query.body.extra->wrench->signal);
+    net.angular = torque_about(net, query.offset);
+    return finish_screw(frame, link, &query, net, wrench);
 }
 
 int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const char *joint,
                           yoke_side side, yoke_reference reference, double wrench[6])
 {
-    int index = find_part(client, joint, true);
+    int index = find_link_or_joint(client, joint, true);
     if (index < 0)
         return index;
     if ((unsigned)side > YOKE_ON_CHILD)
         return fail(YOKE_ERROR_INVALID, "the side is %d; expected a yoke_side", side);
     const yoke_joint_info *info = &client->directory->joints[index];
     const yoke_signal_info *signal = client->directory->joint_wrenches[index];
-    struct question question;
+    struct query query;
     size_t link = side == YOKE_ON_CHILD ? info->child_link : info->parent_link;
-    int result = ask_about(client, frame, (int)link, reference, NULL, &question);
+    int result = query_link(client, frame, (int)link, reference, NULL, &query);
     if (result < 0 || !signal)
         return result < 0 ? result : unwatched(joint);
     struct screw on_link = screw_add((struct screw){0}, screw_in(frame, signal->signal),
                                      side == YOKE_ON_CHILD ? -1 : 1);
-    struct vec3 about = vec3_add(question.body.pose.position, question.offset);
+    struct vec3 about = vec3_add(query.body.pose.position, query.offset);
     on_link.angular = torque_about(
         on_link, vec3_sub(about, body_at(client, frame, info->child_link).pose.position));
-    return finish_screw(frame, joint, &question, on_link, wrench);
+    return finish_screw(frame, joint, &query, on_link, wrench);
 }
 
 static int get_generalised(yoke_client *client, const yoke_frame *frame, const char *name,

@@ -9,46 +9,54 @@
 #include <unistd.h>
 
 #include "shm/base/number.h"
-#include "shm/base/text.h"
 #include "shm/client/client.h"
-#include "shm/layout/lock.h"
-#include "shm/layout/sync.h"
 
-/* A kernel that holds its name is only moments from ready, so even the impatient wait for it. */
+/* A kernel that holds its name is nearly ready, so wait this long for it whatever the time-out. */
 #define STARTING_GRACE_NS (2 * SECOND)
-
-bool kernel_lives(const yoke_client *client)
-{
-    return !client->is_copy && lock_is_held(client->descriptor, LOCK_KERNEL);
-}
 
 int segment_make_writable(void *start, size_t size)
 {
-    /* A forked child must not keep pages that will be someone else's once its parent is gone. */
+    /* A forked child must not inherit pages that go to another client once the parent is gone. */
     if (mprotect(start, size, PROT_READ | PROT_WRITE) < 0 ||
         madvise(start, size, MADV_DONTFORK) < 0)
         return fail_system("cannot map the participant's pages");
     return YOKE_OK;
 }
 
-void yoke_detach(yoke_client *client)
+/* A lock lasts while any process has a descriptor or a mapping of its open file description, so a
+ * forked child would keep a dead client alive. Hence the lock gets a description of its own, which
+ * only one page keeps open, and forks do not inherit that page. */
+int open_for_locking(const yoke_client *client, void **keeper)
 {
-    if (!client)
-        return;
-    /* A forked child has holes in the mapping, where something else may lie by now. */
-    bool forked = client->is_parent && !*client->is_parent;
-    participant_leave(client);
-    if (client->base && !forked)
+    char path[NAME_BYTES];
+    segment_path(path, client->directory->world.name);
+    int lock = shm_open(path, O_RDWR | O_NONBLOCK, 0);
+    if (lock < 0 && errno != ENOENT)
+        return fail_system(path);
+    int result = lock;
+    void *page = mmap(NULL, 1, PROT_NONE, MAP_SHARED, lock, 0);
+    *keeper = page == MAP_FAILED ? NULL : page;
+    if (!same_file(lock, client->descriptor))
+        result =
+            fail(YOKE_ERROR_STOPPED, "simulation '%s' has stopped", client->directory->world.name);
+    else if (!*keeper || madvise(page, 1, MADV_DONTFORK) < 0)
+        result = fail_system("cannot map the participant's lock");
+    if (result < 0 && lock >= 0)
+        close(lock);
+    return result;
+}
+
+void segment_close(yoke_client *client)
+{
+    if (client->base)
         munmap(client->base, client->size);
     close(client->descriptor);
     directory_free(client->directory);
-    journal_free(client->journal);
-    free(client->request.bytes);
-    free(client->answer.bytes);
-    status_free(client->status);
+    free(client->status);
     free(client);
 }
 
+/* Copies the header's table of regions, and checks it against the size of the mapping. */
 static bool regions_read(yoke_client *client)
 {
     static const yoke_region_info known[] = {
@@ -128,7 +136,7 @@ static int open_descriptor(int descriptor, const char *label, bool is_copy, yoke
     client->is_copy = is_copy;
     int result = map(client, label);
     if (result < 0)
-        yoke_detach(client);
+        segment_close(client);
     else
         *opened = client;
     return result < 0 ? result : YOKE_OK;
@@ -187,7 +195,7 @@ int yoke_list(void (*visit)(const char *name, void *context), void *context)
     return YOKE_OK;
 }
 
-struct census {
+struct name_list {
     size_t count;
     char names[MESSAGE_BYTES];
 };
@@ -197,14 +205,15 @@ static void count_simulation(const char *name, void *dead_and_live)
     int descriptor = open_by_name(name, O_RDONLY);
     if (descriptor < 0)
         return;
-    struct census *census = (struct census *)dead_and_live + lock_is_held(descriptor, LOCK_KERNEL);
-    text_append(census->names, sizeof census->names, "%s%s", census->count++ ? ", " : "", name);
+    struct name_list *found =
+        (struct name_list *)dead_and_live + lock_is_held(descriptor, LOCK_KERNEL);
+    text_append(found->names, sizeof found->names, "%s%s", found->count++ ? ", " : "", name);
     close(descriptor);
 }
 
-static int find_the_only(bool or_dead, struct census *found)
+static int find_only_simulation(bool or_dead, struct name_list *found)
 {
-    struct census dead_and_live[2] = {0};
+    struct name_list dead_and_live[2] = {0};
     int result = yoke_list(count_simulation, dead_and_live);
     if (result < 0)
         return result;
@@ -220,8 +229,8 @@ static int find_the_only(bool or_dead, struct census *found)
 
 static int try_to_open(const char *name, bool to_attach, yoke_client **client)
 {
-    struct census only;
-    int result = name ? YOKE_OK : find_the_only(!to_attach, &only);
+    struct name_list only;
+    int result = name ? YOKE_OK : find_only_simulation(!to_attach, &only);
     if (result < 0)
         return result;
     name = name ? name : only.names;
@@ -247,8 +256,8 @@ int segment_open(const char *name, bool to_attach, int64_t deadline_ns, yoke_cli
         int result = try_to_open(name, to_attach, client);
         int64_t now = clock_now();
         bool starting = result == YOKE_ERROR_BUSY;
-        bool may_come = starting || result == YOKE_ERROR_NOT_FOUND || result == YOKE_ERROR_DEAD;
-        if (!may_come || (now >= deadline_ns && !(starting && now < grace_ns)))
+        bool may_appear = starting || result == YOKE_ERROR_NOT_FOUND || result == YOKE_ERROR_DEAD;
+        if (!may_appear || (now >= deadline_ns && !(starting && now < grace_ns)))
             return result;
         clock_sleep_until(now + (now < grace_ns ? 2 : 20) * MILLISECOND);
     }

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shm/base/text.h"
 #include "shm/client/client.h"
-#include "shm/layout/sync.h"
 
 struct participant {
     yoke_participant_info info;
@@ -27,7 +25,7 @@ void read_run_status(const yoke_client *client, struct run_status *run_status)
 {
     const struct run_info *run = client->run;
     uint64_t count;
-    do { /* a count that stands still belongs to a whole notice, unless the segment is damaged */
+    do { /* retry only if the count has moved, so that a damaged segment cannot hang this */
         count = LOAD(&run->status_count);
         *run_status = run->statuses[count % 2];
     } while (!seqlock_held(&run->status_locks[count % 2], count) &&
@@ -38,32 +36,21 @@ void read_run_status(const yoke_client *client, struct run_status *run_status)
 
 struct status *status_new(const yoke_client *client)
 {
-    struct status *status = calloc(1, sizeof *status);
-    if (!status)
-        return NULL;
-    size_t seats = region_count(client, REGION_PARTICIPANTS);
-    status->participants = calloc(seats + 1, sizeof *status->participants);
-    status->pointers = calloc(seats + 1, sizeof *status->pointers);
-    status->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *status->claims);
-    status->claim_names = calloc(region_count(client, REGION_HOLDERS) + 1, NAME_BYTES);
-    if (status->participants && status->pointers && status->claims && status->claim_names)
-        return status;
-    status_free(status);
-    return NULL;
+    size_t slots = region_count(client, REGION_PARTICIPANTS);
+    size_t groups = region_count(client, REGION_HOLDERS);
+    struct status *status =
+        calloc(1, sizeof *status + slots * (sizeof(struct participant) + sizeof(void *)) +
+                      groups * (sizeof(char *) + NAME_BYTES));
+    if (status) {
+        status->participants = (void *)(status + 1);
+        status->pointers = (void *)(status->participants + slots);
+        status->claims = (void *)(status->pointers + slots);
+        status->claim_names = (void *)(status->claims + groups);
+    }
+    return status;
 }
 
-void status_free(struct status *status)
-{
-    if (!status)
-        return;
-    free(status->participants);
-    free(status->pointers);
-    free(status->claims);
-    free(status->claim_names);
-    free(status);
-}
-
-static bool read_seat(const yoke_client *client, const struct participant_slot *slot,
+static bool read_slot(const yoke_client *client, const struct participant_slot *slot,
                       struct participant *to)
 {
     uint64_t nonce = LOAD(&slot->nonce);
@@ -96,16 +83,16 @@ static void find_quantiles(float *times, size_t count, double *median, double *p
     *p99 = count ? times[count * 99 / 100] : NAN;
 }
 
-/* These are the participant's own words, and only for display. */
+/* The participant writes these itself, so they may be garbage; they are only for display. */
 static void read_record(const struct record *record, yoke_participant_info *info)
 {
-    float computes[TURNS_KEPT], waits[TURNS_KEPT];
-    uint64_t count = LOAD(&record->turn_count);
-    count = count < TURNS_KEPT ? count : TURNS_KEPT;
+    float computes[CYCLES_KEPT], waits[CYCLES_KEPT];
+    uint64_t count = LOAD(&record->cycle_count);
+    count = count < CYCLES_KEPT ? count : CYCLES_KEPT;
     for (size_t i = 0; i < count; i++) {
-        struct turn_times turn = record->turns[i];
-        computes[i] = turn.compute >= 0 ? turn.compute : 0;
-        waits[i] = turn.wait >= 0 ? turn.wait : 0;
+        struct cycle_times cycle = record->cycles[i];
+        computes[i] = cycle.compute >= 0 ? cycle.compute : 0;
+        waits[i] = cycle.wait >= 0 ? cycle.wait : 0;
     }
     find_quantiles(computes, count, &info->compute_median, &info->compute_p99);
     find_quantiles(waits, count, &info->wait_median, &info->wait_p99);
@@ -118,7 +105,7 @@ static void read_participants(const yoke_client *client, struct status *status)
     const struct holder *holders = region_item(client, REGION_HOLDERS, 0);
     for (size_t slot = 0; slot < region_count(client, REGION_PARTICIPANTS); slot++) {
         struct participant *participant = &status->participants[slot];
-        if (!read_seat(client, region_item(client, REGION_PARTICIPANTS, slot), participant))
+        if (!read_slot(client, region_item(client, REGION_PARTICIPANTS, slot), participant))
             continue;
         read_record(region_item(client, REGION_RECORDS, slot), &participant->info);
         participant->info.claims = status->claims + claims;

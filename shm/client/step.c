@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "shm/client/client.h"
-#include "shm/layout/sync.h"
 
-void ask_for_first_step(yoke_client *client)
+/* Lockstep does not start until every program that `yoke run` launched has done this. */
+static void ask_for_first_step(yoke_client *client)
 {
     if (client->started)
         return;
@@ -19,33 +19,35 @@ void enter_epoch(yoke_client *client, uint64_t epoch)
     client->epoch = epoch;
     for (size_t i = 0; i < client->claim_count; i++) {
         const struct claim *claim = &client->claims[i];
-        memcpy(claim->draft, claim->start, claim->count * sizeof(double));
+        memcpy(claim->draft, claim->initial, claim->count * sizeof(double));
     }
 }
 
-static void time_asking(yoke_client *client)
+static void time_request(yoke_client *client)
 {
-    if (client->stopwatch.got_ns && !client->stopwatch.asked_ns)
-        client->stopwatch.asked_ns = clock_now();
+    if (client->stopwatch.delivered_ns && !client->stopwatch.requested_ns)
+        client->stopwatch.requested_ns = clock_now();
 }
 
-static void time_getting(yoke_client *client)
+/* Reading the clock would show in a fast loop, so most cycles after a fast one are not timed. */
+static void time_delivery(yoke_client *client)
 {
-    enum { FAST_TURNS_SKIPPED = 30, FAST_TURN_NS = 100 * MICROSECOND };
+    enum { FAST_CYCLES_SKIPPED = 30, FAST_CYCLE_NS = 100 * MICROSECOND };
     struct stopwatch *watch = &client->stopwatch;
-    if (watch->turns_to_skip) {
-        watch->turns_to_skip--;
+    if (watch->cycles_to_skip) {
+        watch->cycles_to_skip--;
         return;
     }
     int64_t now = clock_now();
-    bool fast = watch->asked_ns && now - watch->got_ns < FAST_TURN_NS;
-    if (watch->asked_ns) {
-        client->record->turns[LOAD(&client->record->turn_count) % TURNS_KEPT] = (struct turn_times){
-            (float)(watch->asked_ns - watch->got_ns) / 1e9F, (float)(now - watch->asked_ns) / 1e9F};
-        BUMP(&client->record->turn_count);
+    bool fast = watch->requested_ns && now - watch->delivered_ns < FAST_CYCLE_NS;
+    if (watch->requested_ns) {
+        client->record->cycles[LOAD(&client->record->cycle_count) % CYCLES_KEPT] =
+            (struct cycle_times){(float)(watch->requested_ns - watch->delivered_ns) / 1e9F,
+                                 (float)(now - watch->requested_ns) / 1e9F};
+        BUMP(&client->record->cycle_count);
     }
-    *watch = fast ? (struct stopwatch){.turns_to_skip = FAST_TURNS_SKIPPED}
-                  : (struct stopwatch){.got_ns = now};
+    *watch = fast ? (struct stopwatch){.cycles_to_skip = FAST_CYCLES_SKIPPED}
+                  : (struct stopwatch){.delivered_ns = now};
 }
 
 static int deliver(yoke_client *client, const yoke_frame *frame)
@@ -57,6 +59,7 @@ static int deliver(yoke_client *client, const yoke_frame *frame)
     return YOKE_RESET;
 }
 
+/* The waker's half of the handshake in sync.h: no system call unless the kernel sleeps. */
 static void wake_kernel(yoke_client *client)
 {
     handshake_fence();
@@ -95,43 +98,44 @@ static int check_drafts(const yoke_client *client)
     return YOKE_OK;
 }
 
-static struct control_copy *copy_of(const struct claim *claim, uint64_t side)
+static struct control_copy *copy_of(const struct claim *claim, uint64_t parity)
 {
-    return (void *)((char *)claim->draft + control_copy_offset(claim->count, side));
+    return (void *)((char *)claim->draft + control_copy_offset(claim->count, parity));
 }
 
-/* The kernel's core has these lines. They come over while the frame does. */
-static void expect_commit(const yoke_client *client)
+/* The kernel's core has the cache lines of the next commit. Fetch them while the frame is read. */
+static void prefetch_commit(const yoke_client *client)
 {
     prefetch_for_writing(client->record);
     for (size_t i = 0; i < client->claim_count; i++)
         prefetch_for_writing(copy_of(&client->claims[i], (client->commits + 1) % 2));
 }
 
+/* Writes the copy that the previous commit did not use, which the kernel may still be reading. */
 static void commit(yoke_client *client)
 {
     struct record *record = client->record;
-    uint64_t number = ++client->commits, side = number % 2;
-    seqlock_begin(&record->commit_locks[side]);
-    record->commit_epochs[side] = client->epoch;
+    uint64_t number = ++client->commits, parity = number % 2;
+    seqlock_begin(&record->commit_locks[parity]);
+    record->commit_epochs[parity] = client->epoch;
     for (size_t i = 0; i < client->claim_count; i++) {
         const struct claim *claim = &client->claims[i];
-        struct control_copy *copy = copy_of(claim, side);
+        struct control_copy *copy = copy_of(claim, parity);
         copy->claim = claim->generation;
         memcpy(copy->values, claim->draft, claim->count * sizeof(double));
     }
-    seqlock_end(&record->commit_locks[side], number);
+    seqlock_end(&record->commit_locks[parity], number);
     STORE(&record->commits, number);
-    client->engaged = client->pending = client->options.role == YOKE_CONTROLLER;
+    client->active = client->pending = client->options.role == YOKE_CONTROLLER;
     wake_kernel(client);
     client->waiter.unthrottled = client->pending && LOAD(&client->run->unthrottled);
-    time_asking(client);
+    time_request(client);
     ask_for_first_step(client);
 }
 
 static int commit_drafts(yoke_client *client)
 {
-    /* The kernel answers a controller's stale commit with a frame; nobody would tell a writer. */
+    /* The kernel tells a controller of a reset in its answer. A writer has to look for itself. */
     uint64_t epoch = LOAD(&client->run->epoch);
     if (client->options.role == YOKE_WRITER && epoch > client->epoch) {
         enter_epoch(client, epoch);
@@ -160,7 +164,7 @@ static bool is_answered(const yoke_client *client)
     return LOAD(&client->slot->acked_commit) == client->commits;
 }
 
-bool frame_is_ready(const yoke_client *client)
+static bool frame_is_ready(const yoke_client *client)
 {
     if (client->options.role == YOKE_CONTROLLER)
         return client->pending && is_answered(client);
@@ -187,7 +191,7 @@ static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
                        bool (*ready)(const yoke_client *), double timeout)
 {
     for (;;) {
-        int result = await(client, or_faulted, timeout);
+        int result = wait_for_kernel(client, or_faulted, timeout);
         if (result < 0 || ready(client))
             return result;
         if ((result = check_kernel(client, clock_now())) < 0)
@@ -199,17 +203,17 @@ static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
     }
 }
 
-static int take_from_seat(yoke_client *client, yoke_frame *frame)
+static int take_delivered_frame(yoke_client *client, yoke_frame *frame)
 {
-    expect_commit(client);
-    /* Only a controller's frame is kept for it; the others may have come too late for theirs. */
+    prefetch_commit(client);
+    /* Only a controller's frame is pinned. Another role's may be overwritten by now. */
     if (!frame_open(client, LOAD(&client->slot->frame), frame)) {
         int result = frame_open_newest(client, frame);
         if (result < 0)
             return result;
     }
     client->pending = false;
-    time_getting(client);
+    time_delivery(client);
     return deliver(client, frame);
 }
 
@@ -248,7 +252,7 @@ static int follow(yoke_client *client, double timeout, yoke_frame *frame)
         if (result < 0)
             return result;
         if (take_next_due(client, frame)) {
-            time_getting(client);
+            time_delivery(client);
             return deliver(client, frame);
         }
         if (deadline_ns != NEVER) {
@@ -263,7 +267,33 @@ static int wait_for_frame(yoke_client *client, double timeout, yoke_frame *frame
     if (client->options.role == YOKE_FOLLOWER)
         return follow(client, timeout, frame);
     int result = await_frame(client, ready_or_faulted, frame_is_ready, timeout);
-    return result < 0 ? result : take_from_seat(client, frame);
+    return result < 0 ? result : take_delivered_frame(client, frame);
+}
+
+/* A follower releases its frame only in its next yoke_wait, which the kernel may be awaiting. */
+static bool needs_wait_call(void *context)
+{
+    const yoke_client *client = context;
+    return (client->options.role == YOKE_FOLLOWER &&
+            LOAD(&client->record->released) != client->seen) ||
+           frame_is_ready(client) || client->kernel_dead ||
+           LOAD(&client->run->halt) == YOKE_ERROR_STOPPED;
+}
+
+int yoke_descriptor(yoke_client *client)
+{
+    int result = participant_check(client);
+    if (result < 0)
+        return result;
+    bool is_new = !client->notifier;
+    result =
+        notifier_open(&client->notifier, client, &client->slot->futex, &client->record->sleepers);
+    if (result >= 0 && is_new) {
+        if (client->options.role != YOKE_CONTROLLER)
+            ask_for_first_step(client);
+        notifier_rearm(client->notifier, needs_wait_call, client);
+    }
+    return result;
 }
 
 int yoke_wait(yoke_client *client, double timeout, yoke_frame *frame)
@@ -271,15 +301,15 @@ int yoke_wait(yoke_client *client, double timeout, yoke_frame *frame)
     int result = participant_check(client);
     if (result < 0)
         return result;
-    /* A poll after the descriptor woke an event loop must not be an error, so 0 is let through. */
+    /* An event loop may poll after any wake-up, so a time-out of 0 is not an error. */
     if (client->options.role == YOKE_CONTROLLER && !client->pending && timeout != 0)
         return fail(YOKE_ERROR_INVALID, "no frame is on its way; call yoke_commit first");
     if (client->options.role != YOKE_CONTROLLER) {
         ask_for_first_step(client);
-        time_asking(client);
+        time_request(client);
     }
     result = wait_for_frame(client, timeout, frame);
-    notifier_rearm(client);
+    notifier_rearm(client->notifier, needs_wait_call, client);
     return result;
 }
 
@@ -296,23 +326,24 @@ int yoke_step(yoke_client *client, yoke_frame *frame)
         return (result = yoke_latest(client, frame)) < 0 ? result : YOKE_RESET;
     result = await_frame(client, answered_or_faulted, is_answered, client->options.timeout);
     if (result == YOKE_OK)
-        result = take_from_seat(client, frame);
-    notifier_rearm(client);
+        result = take_delivered_frame(client, frame);
+    notifier_rearm(client->notifier, needs_wait_call, client);
     return result;
 }
 
-/* The kernel changes a controller's frame only in answer to a call of its own. */
+/* The kernel replaces a controller's pinned frame only in answer to a commit or a command. So after
+ * someone else's reset, commit to get the new epoch's frame. */
 static int latest_for_controller(yoke_client *client, yoke_frame *frame)
 {
-    yoke_frame handed;
-    if (client->pending || !frame_open(client, LOAD(&client->slot->frame), &handed))
+    yoke_frame pinned;
+    if (client->pending || !frame_open(client, LOAD(&client->slot->frame), &pinned))
         return YOKE_OK;
-    if (frame->epoch > handed.epoch) {
-        commit(client); /* stale, so it is dropped and answered at once */
+    if (frame->epoch > pinned.epoch) {
+        commit(client); /* of the old epoch, so it is dropped and answered at once */
         return yoke_step(client, frame);
     }
     if (client->directory->world.mode == YOKE_LOCKSTEP)
-        *frame = handed;
+        *frame = pinned;
     return deliver(client, frame);
 }
 
@@ -324,5 +355,5 @@ int yoke_latest(yoke_client *client, yoke_frame *frame)
     /* A follower hears of a reset when it gets there. */
     if (client->slot && client->options.role == YOKE_FOLLOWER)
         return YOKE_OK;
-    return client->engaged ? latest_for_controller(client, frame) : deliver(client, frame);
+    return client->active ? latest_for_controller(client, frame) : deliver(client, frame);
 }

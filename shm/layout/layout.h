@@ -30,8 +30,7 @@ enum {
 };
 
 /* Bytes of the segment that are locked to show who is alive (lock.h). A kernel holds the first two.
- * Whoever removes a dead kernel's segment takes only LOCK_OWNER, so clients still see it as dead.
- */
+ * Whoever removes a dead kernel's segment takes only LOCK_OWNER, so clients still see it dead. */
 enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_PARTICIPANT, LOCK_FIRST_OPTICS = 1 << 16 };
 
 /* id; name and writer, as yoke_region_at gives them; the least size of an item */
@@ -188,8 +187,7 @@ struct doorbell {
 };
 
 /* A control slot holds the claimant's draft and then two of these, each on cache lines of its own.
- * Commit n lies in copy n % 2 of all its author's slots, under one seqlock in the author's record.
- */
+ * Commit n lies in copy n % 2 of all its author's slots, under one seqlock in its record. */
 struct control_copy {
     uint64_t claim; /* the generation of the claim under which it was written */
     double values[];
@@ -240,9 +238,10 @@ static inline uint32_t command_checksum(uint32_t operation, uint64_t command_cou
     return (uint32_t)((command_count << 8 ^ operation) * 0x9e3779b97f4a7c15 >> 32) | 1u << 31;
 }
 
-enum { TURNS_KEPT = 128 };
+enum { CYCLES_KEPT = 128 };
 
-struct turn_times {
+/* One cycle of a client: from getting a frame to asking for the next, and then to getting that. */
+struct cycle_times {
     float compute, wait; /* seconds */
 };
 
@@ -255,8 +254,8 @@ struct record {
 
     /* The kernel does not read these; other participants do. */
     alignas(CACHE_LINE) _Atomic uint64_t optics[16];
-    _Atomic uint64_t drops, turn_count;
-    struct turn_times turns[TURNS_KEPT];
+    _Atomic uint64_t drops, cycle_count;
+    struct cycle_times cycles[CYCLES_KEPT];
 
     alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     _Atomic uint32_t started; /* it has asked for its first step */

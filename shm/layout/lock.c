@@ -26,7 +26,8 @@ void lock_drop(int descriptor, size_t byte)
 
 bool lock_is_held(int descriptor, size_t byte)
 {
-    /* Asking as a reader overlooks read locks, which a client that may only read could plant. */
+    /* Test for a read lock, which conflicts only with write locks. So a process that may only read
+     * the segment cannot fake a live holder. */
     struct flock lock = one_byte(F_RDLCK, byte);
     return fcntl(descriptor, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }

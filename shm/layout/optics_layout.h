@@ -1,6 +1,6 @@
-/* The image and cloud slots. The kernel sets aside zeroed, page-aligned room for each camera and
- * lidar of the scene, and never looks into it. Only the sensor's renderer writes there; subscribers
- * answer in their own records. Any change here needs a new LAYOUT_VERSION. */
+/* A ring of captures for each camera and lidar. The kernel reserves zeroed pages for it and never
+ * reads them. Only the sensor's renderer writes there; subscribers answer in their own records. Any
+ * change to the bytes needs a new LAYOUT_VERSION. */
 #ifndef YOKE_LAYOUT_OPTICS_LAYOUT_H
 #define YOKE_LAYOUT_OPTICS_LAYOUT_H
 
@@ -15,11 +15,11 @@ struct capture_slot {
 };
 
 /* After this come the contents of each slot: depths and then colours, or points. */
-struct optics_room {
-    alignas(CACHE_LINE) _Atomic uint32_t futex; /* the futex; changes after the others here do */
+struct capture_ring {
+    alignas(CACHE_LINE) _Atomic uint32_t futex; /* incremented after any change below */
     _Atomic uint32_t serving;                   /* the renderer knows that it has subscribers */
     _Atomic uint64_t newest;                    /* the number of a capture */
-    _Atomic uint64_t horizon;                   /* no capture with an earlier stamp is to come */
+    _Atomic uint64_t watermark; /* a timestamp: no earlier capture is still to come */
     struct capture_slot slots[YOKE_CAPTURE_SLOTS];
 };
 
@@ -29,15 +29,15 @@ union subscription_word {
     uint64_t whole;
     struct {
         uint32_t cursor;
-        uint16_t sensor; /* its optics_index, plus one */
-        uint16_t holds;  /* HOLDS_SLOTS: the renderer must heed the cursor */
+        uint16_t sensor; /* its ring_index, plus one */
+        uint16_t holds;  /* HOLDS_SLOTS: the renderer must not overtake the cursor */
     };
 };
 
-/* No value that a stray write is likely to leave, since it can hold up time. */
+/* This can hold up time, so it is a value that a stray write is unlikely to leave. */
 enum { HOLDS_SLOTS = 0xa65c };
 
-_Static_assert(sizeof(struct optics_room) == 576, "layout of optics_room");
+_Static_assert(sizeof(struct capture_ring) == 576, "layout of capture_ring");
 _Static_assert(sizeof(yoke_point) == 22, "layout of yoke_point");
 
 static inline size_t optics_contents_size(const yoke_optics_info *optics)
@@ -48,7 +48,7 @@ static inline size_t optics_contents_size(const yoke_optics_info *optics)
 
 static inline size_t capture_ring_size(const yoke_optics_info *optics)
 {
-    return sizeof(struct optics_room) + YOKE_CAPTURE_SLOTS * optics_contents_size(optics);
+    return sizeof(struct capture_ring) + YOKE_CAPTURE_SLOTS * optics_contents_size(optics);
 }
 
 #endif

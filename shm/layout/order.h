@@ -1,6 +1,6 @@
-/* An order is a list of items, each a text and some numbers. The first item's text is the verb.
- * Commands, their answers, the journal and snapshots are all made of such lists, and the last two
- * are stored by users: a verb, once released, keeps its items and its meaning.
+/* The encoding of a physics command: a list of items, each a text and some numbers. The first
+ * item's text is the verb. Answers, the journal and snapshots are such lists too. Users store the
+ * last two, so a released verb keeps its items and its meaning.
  *
  * An item is two 32-bit counts (of doubles; of bytes of text), the doubles, and the text padded
  * with NULs to a multiple of 8. All is little-endian. */
@@ -60,7 +60,7 @@ static inline bool item_read(const unsigned char *bytes, size_t size, size_t *at
     return true;
 }
 
-/* A double holds only half of a 64-bit number exactly. */
+/* A double cannot hold every 64-bit number, so one travels as two 32-bit halves. */
 static inline void halves_store(double *to, uint64_t number)
 {
     to[0] = (double)(number >> 32);

@@ -1,7 +1,8 @@
-/* Every memory barrier in Yoke.
+/* Every memory fence that the segment's protocol uses.
  *
- * A seqlock here is a word that holds the version of what it guards, or 0 while that is being
- * written. Versions never repeat. There is one writer, and it never waits for a reader. */
+ * Data is shared under seqlocks, so that a writer never waits for a reader that may have hung. The
+ * lock word holds the version of what it guards, or 0 while that is being written. There is one
+ * writer, and versions never repeat. On x86 all but handshake_fence only restrain the compiler. */
 #ifndef YOKE_LAYOUT_SYNC_H
 #define YOKE_LAYOUT_SYNC_H
 
@@ -16,13 +17,15 @@
 /* Adds one to a word that has a single writer, without the cost of a locked instruction. */
 #define BUMP(word) STORE((word), atomic_load_explicit((word), memory_order_relaxed) + 1)
 
-/* Between announcing a write and making it: no write to the data may be seen before the word is. */
+/* After clearing the lock word. A release store orders only the writes before it, so without this a
+ * reader could see new data under the old version. */
 static inline void writing_fence(void)
 {
     atomic_thread_fence(memory_order_release);
 }
 
-/* Between reading data and checking it: no read of it may be put off until after the check. */
+/* Before checking the lock word. An acquire load orders only the reads after it, so without this
+ * the data could be read after the check. */
 static inline void reading_fence(void)
 {
     atomic_thread_fence(memory_order_acquire);
@@ -56,9 +59,13 @@ static inline void prefetch_for_writing(const void *address)
 #endif
 }
 
-/* A sleeper counts itself, then looks for news; a waker stores news, then looks for sleepers. With
- * this between the two halves on both sides, at least one of them sees the other. Release and
- * acquire are not enough: they let a load overtake an earlier store. */
+/* Prevents a lost wake-up:
+ *
+ *   sleeper: sleepers += 1; fence; if (no data) futex_wait
+ *   waker:   store data;    fence; if (sleepers) futex_wake
+ *
+ * At least one side sees the other's store. Release and acquire are not enough, since they let a
+ * load overtake an earlier store. tests/model_check/ checks the protocol. */
 static inline void handshake_fence(void)
 {
     atomic_thread_fence(memory_order_seq_cst);

@@ -15,13 +15,13 @@
 #define UNTHROTTLED_AWAKE_NS (2 * MILLISECOND)
 #define SLOW_YIELD_NS (500 * MICROSECOND)
 
-/* A wait includes both sides' time to wake up, which on a virtual machine can be enough to keep two
- * quick processes asleep for good. */
+/* A wait that slept includes both sides' time to wake up. Without this allowance, two quick
+ * processes on a virtual machine could each judge the other slow, and sleep at every step. */
 #define WAKING_NS (400 * MICROSECOND)
 
-enum { LARGEST_SPIN_PENALTY = 255, YIELD_BAN_FACTOR = 30, LOOKS_PER_CLOCK = 16 };
+enum { LARGEST_SPIN_PENALTY = 255, YIELD_BAN_FACTOR = 30, POLLS_PER_CLOCK_READ = 16 };
 
-static void relax(void)
+static void cpu_relax(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
@@ -35,22 +35,23 @@ static int64_t awake_ns(const struct waiter *waiter)
     return waiter->unthrottled ? UNTHROTTLED_AWAKE_NS : AWAKE_NS;
 }
 
-/* Fails when the peer is slow, or needs this very core. Then it is tried ever more rarely. */
+/* Fails if the peer is slow, or needs this very core. Failures in a row back off exponentially: 0,
+ * 1, 3, ... up to 255 waits then skip this stage. */
 static bool spin(struct waiter *waiter, const struct condition *condition)
 {
     if (waiter->spins_to_skip) {
         waiter->spins_to_skip--;
         return false;
     }
-    /* With no yielding to follow, it must outlast a sleeping peer's waking. */
+    /* While yielding is off, spin for long enough that a sleeping peer can wake up. */
     int64_t longest_ns = waiter->started_ns < waiter->yield_again_ns ? AWAKE_NS : SPIN_NS;
     do {
-        for (int i = 0; i < LOOKS_PER_CLOCK; i++) {
+        for (int i = 0; i < POLLS_PER_CLOCK_READ; i++) {
             if (condition->holds(condition->context)) {
                 waiter->spin_penalty = 0;
                 return true;
             }
-            relax();
+            cpu_relax();
         }
     } while (clock_now() - waiter->started_ns < longest_ns);
     waiter->spins_to_skip = waiter->spin_penalty;
@@ -59,8 +60,9 @@ static bool spin(struct waiter *waiter, const struct condition *condition)
     return false;
 }
 
-/* The cheapest way to pass a core to the peer; but a busy stranger keeps it for a whole time slice.
- * After that, yielding is left alone for long enough to make the loss a small share. */
+/* The cheapest way to pass the core to the peer; but an unrelated busy process may take it for a
+ * whole time slice. A yield that long turns yielding off for 30 times its length (at most a
+ * second), so such losses stay near 3% of the time. */
 static bool yield(struct waiter *waiter, const struct condition *condition)
 {
     int64_t now = waiter->started_ns;
@@ -88,6 +90,7 @@ static enum wait_result sleep_until(const struct condition *condition, int64_t d
 {
     struct timespec deadline = clock_timespec(deadline_ns);
     for (;;) {
+        /* Read first, so that a change after the look makes the futex call return at once. */
         uint32_t seen = LOAD(condition->futex);
         if (condition->holds(condition->context))
             return WAIT_DONE;

@@ -1,5 +1,7 @@
-/* What the files of the extension yoke._native share. It keeps to Python's stable ABI and needs no
- * NumPy headers, so one build serves every Python from 3.11 on and every NumPy. */
+/* The extension yoke._native, on which the package in yoke/ is built. It may use libyoke and
+ * shm/base/. Each file calls only those that are listed before it below; then come connection.c and
+ * module.c. It keeps to Python's stable ABI and needs no NumPy headers, so one build serves every
+ * Python from 3.11 on and every NumPy. */
 #ifndef YOKE_PYTHON_BINDING_H
 #define YOKE_PYTHON_BINDING_H
 
@@ -15,7 +17,7 @@ struct connection {
     PyObject ob_base;
     yoke_client *client; /* NULL once detached */
     PyObject *mapping;   /* whoever holds this keeps the segment mapped */
-    PyObject *signals;   /* what frames of `generation` have been asked for, by path */
+    PyObject *signals;   /* a cache by path, valid for frames of `generation`; see frame.c */
     uint64_t generation;
     yoke_options options;
     bool busy; /* a thread is inside libyoke, without the GIL */
@@ -24,7 +26,7 @@ struct connection {
 struct frame {
     PyObject ob_base;
     struct connection *connection;
-    PyObject *mapping; /* its slot can be asked whether it is intact, also after detaching */
+    PyObject *mapping; /* so that intact() also works after detaching */
     yoke_frame frame;
     bool reset;
 };
@@ -41,25 +43,21 @@ extern PyType_Spec connection_spec, frame_spec, window_spec;
 /* ISO C has no conversion from a function to the void * that a type's slot holds. */
 #define SLOT(name, function) {name, __extension__(void *)(function)}
 
-/* module.c. Both return NULL; the first takes its message from libyoke. */
+/* binding.c. Both return NULL; the first takes its message from libyoke. */
 PyObject *raise_result(int result);
 PyObject *raise_as(int result, const char *message);
 void instance_free(PyObject *self);
 
-/* connection.c. Raises unless this thread may call libyoke now. */
+/* Raises unless this thread may call libyoke now. */
 bool connection_is_usable(const struct connection *connection);
 
-/* For yoke_options.cancelled: runs the handlers of signals that have ended no sleep, and leaves set
- * what one raises. */
-bool connection_hears_signal(void *context);
+/* For yoke_options.cancelled: runs pending signal handlers. True if one raised an exception. */
+bool signal_handler_raised(void *context);
 
-/* Repeats `attempt` without the GIL until it ends otherwise than by a signal or its own short
- * time-out. Returns its yoke_result, with an exception set if that is negative. */
+/* Calls `attempt` without the GIL, and again after a signal or a slice's time-out. Returns its
+ * yoke_result, with an exception set if that is negative. */
 int connection_wait(struct connection *connection, double timeout,
                     int (*attempt)(void *context, double timeout), void *context);
-
-/* frame.c. `result` is that of the call that gave the frame. */
-PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int result);
 
 /* mapping.c. mapping_detach is yoke_detach, but leaves the memory to the mapping's holders. */
 PyObject *mapping_new(const yoke_client *client);
@@ -69,13 +67,14 @@ void mapping_detach(yoke_client *client);
 PyObject *window_new(const struct connection *connection, const void *start, size_t size,
                      bool writable);
 
-/* calls.c, records.c and captures.c: methods of a connection. */
-PyObject *connection_call(PyObject *self, PyObject *arguments);
+/* frame.c. `result` is that of the call that gave the frame. */
+PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int result);
+
+/* records.c, calls.c and captures.c. All but the first are methods of a connection. */
+PyObject *capture_describe(const struct connection *connection, const yoke_capture *capture);
 PyObject *connection_describe(PyObject *self, PyObject *arguments);
+PyObject *connection_call(PyObject *self, PyObject *arguments);
 PyObject *connection_subscribe(PyObject *self, PyObject *arguments);
 PyObject *connection_capture(PyObject *self, PyObject *arguments);
-
-/* records.c */
-PyObject *capture_describe(const struct connection *connection, const yoke_capture *capture);
 
 #endif

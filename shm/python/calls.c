@@ -69,7 +69,7 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
     X(snapshot, "s", S(0))                                                                         \
     X(restore, "s", S(0))
 
-/* Those of another shape have the whole call. */
+/* Those that do not fit that pattern give the whole call. */
 #define OTHER_CALLS(X)                                                                             \
     X(commit, "", yoke_commit(client))                                                             \
     X(descriptor, "", yoke_descriptor(client))                                                     \

@@ -36,7 +36,7 @@ static int try_capturing(void *context, double timeout)
                            : yoke_capture_next(request->subscription, timeout, &request->capture);
 }
 
-/* It is bound to a tuple of the capture's bytes and the mapping that they point into. */
+/* `held` is a tuple of the yoke_capture's bytes and the mapping that they point into. */
 static PyObject *is_intact(PyObject *held, PyObject *Py_UNUSED(none))
 {
     yoke_capture capture;

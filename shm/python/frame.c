@@ -1,10 +1,10 @@
-/* yoke.Frame. Making an array costs more than a small robot's share of a step, so each is made once
- * for its signal and its slot of the ring, and handed out again whenever that slot comes round. */
+/* yoke.Frame. Making a NumPy array would be a large part of a small robot's step, so the array for
+ * each signal and frame slot is cached, and returned again when the ring comes round. */
 #include "shm/python/binding.h"
 
 #include <structmember.h>
 
-struct known_signal {
+struct cached_signal {
     yoke_signal signal;
     size_t size;
     PyObject *views; /* by address */
@@ -28,15 +28,15 @@ static void frame_free(PyObject *self)
     instance_free(self);
 }
 
-static void forget_signal(PyObject *capsule)
+static void free_cached_signal(PyObject *capsule)
 {
-    struct known_signal *known = PyCapsule_GetPointer(capsule, NULL);
-    Py_XDECREF(known->views);
-    free(known);
+    struct cached_signal *cached = PyCapsule_GetPointer(capsule, NULL);
+    Py_XDECREF(cached->views);
+    free(cached);
 }
 
-/* Returns a capsule of a known_signal. */
-static PyObject *learn_signal(struct connection *connection, PyObject *path)
+/* Returns a capsule of a cached_signal. */
+static PyObject *cache_signal(struct connection *connection, PyObject *path)
 {
     const char *text;
     yoke_signal signal;
@@ -45,33 +45,33 @@ static PyObject *learn_signal(struct connection *connection, PyObject *path)
     int result = yoke_find(connection->client, text, &signal);
     if (result < 0)
         return raise_result(result);
-    struct known_signal *known = malloc(sizeof *known);
-    PyObject *capsule = known ? PyCapsule_New(known, NULL, forget_signal) : PyErr_NoMemory();
+    struct cached_signal *cached = malloc(sizeof *cached);
+    PyObject *capsule = cached ? PyCapsule_New(cached, NULL, free_cached_signal) : PyErr_NoMemory();
     if (!capsule) {
-        free(known);
+        free(cached);
         return NULL;
     }
-    *known = (struct known_signal){signal, yoke_size(connection->client, signal), NULL};
-    if (!(known->views = PyDict_New()) || PyDict_SetItem(connection->signals, path, capsule) < 0)
+    *cached = (struct cached_signal){signal, yoke_size(connection->client, signal), NULL};
+    if (!(cached->views = PyDict_New()) || PyDict_SetItem(connection->signals, path, capsule) < 0)
         Py_CLEAR(capsule);
     return capsule;
 }
 
-static PyObject *view_of(const struct frame *frame, const struct known_signal *known)
+static PyObject *view_of(const struct frame *frame, const struct cached_signal *cached)
 {
     if (!frame->connection->client && !connection_is_usable(frame->connection))
         return NULL;
-    const double *values = yoke_values(&frame->frame, known->signal);
+    const double *values = yoke_values(&frame->frame, cached->signal);
     /* Whole addresses would collide in the dictionary, since slots are aligned. */
     PyObject *key = PyLong_FromSize_t((uintptr_t)values / sizeof(double));
     if (!key)
         return NULL;
-    PyObject *view = Py_XNewRef(PyDict_GetItemWithError(known->views, key));
+    PyObject *view = Py_XNewRef(PyDict_GetItemWithError(cached->views, key));
     if (!view) {
         view = PyObject_CallFunction(
             binding.frombuffer, "N",
-            window_new(frame->connection, values, known->size * sizeof(double), false));
-        if (view && PyDict_SetItem(known->views, key, view) < 0)
+            window_new(frame->connection, values, cached->size * sizeof(double), false));
+        if (view && PyDict_SetItem(cached->views, key, view) < 0)
             Py_CLEAR(view);
     }
     Py_DECREF(key);
@@ -87,7 +87,7 @@ static PyObject *frame_signal(PyObject *self, PyObject *path)
         PyDict_Clear(connection->signals);
     }
     PyObject *capsule = Py_XNewRef(PyDict_GetItemWithError(connection->signals, path));
-    if (!capsule && (PyErr_Occurred() || !(capsule = learn_signal(connection, path))))
+    if (!capsule && (PyErr_Occurred() || !(capsule = cache_signal(connection, path))))
         return NULL;
     PyObject *view = view_of(frame, PyCapsule_GetPointer(capsule, NULL));
     Py_DECREF(capsule);
@@ -99,7 +99,7 @@ static PyObject *frame_is_intact(PyObject *self, PyObject *Py_UNUSED(none))
     return PyBool_FromLong(yoke_intact(&((struct frame *)self)->frame));
 }
 
-static PyObject *frame_show(PyObject *self)
+static PyObject *frame_repr(PyObject *self)
 {
     const yoke_frame *frame = &((struct frame *)self)->frame;
     return PyUnicode_FromFormat("<yoke.Frame at step %llu of epoch %llu>",
@@ -134,7 +134,7 @@ PyType_Spec frame_spec = {
             {Py_tp_members, members},
             {Py_tp_methods, methods},
             SLOT(Py_mp_subscript, frame_signal),
-            SLOT(Py_tp_repr, frame_show),
+            SLOT(Py_tp_repr, frame_repr),
             SLOT(Py_tp_dealloc, frame_free),
             {0},
         },

@@ -7,36 +7,27 @@
 
 #include "shm/client/client.h"
 
-struct mapping {
-    void *base;
+/* A range of the segment. The window onto all of it is "the mapping", and the others hold that. */
+struct window {
+    PyObject ob_base;
+    PyObject *mapping; /* NULL in the mapping itself */
+    void *start;
     size_t size;
-    pid_t process;
+    bool writable;
+    pid_t owner; /* the process that is to unmap it, or 0 */
 };
-
-static void mapping_free(PyObject *capsule)
-{
-    struct mapping *mapping = PyCapsule_GetPointer(capsule, NULL);
-    /* A forked child has holes in the mapping, where something else may lie by now. */
-    if (mapping->process == getpid())
-        munmap(mapping->base, mapping->size);
-    free(mapping);
-}
 
 PyObject *mapping_new(const yoke_client *client)
 {
-    struct mapping *mapping = malloc(sizeof *mapping);
-    if (!mapping)
-        return PyErr_NoMemory();
-    *mapping = (struct mapping){client->base, client->size, getpid()};
-    PyObject *capsule = PyCapsule_New(mapping, NULL, mapping_free);
-    if (!capsule)
-        free(mapping);
-    return capsule;
+    struct window *all = PyObject_New(struct window, binding.window_type);
+    if (all)
+        *all = (struct window){all->ob_base, NULL, client->base, client->size, false, getpid()};
+    return (PyObject *)all;
 }
 
-/* The draft's pages will be the next claimant's, so private ones take their place, in one move. A
- * forked child has inherited a hole there. */
-static void retire_draft(const struct claim *claim, bool forked)
+/* The next claimant gets the draft's pages, but an array may still point there. So private pages
+ * atomically take their place. A forked child has a hole there, which is only filled. */
+static void make_draft_private(const struct claim *claim, bool forked)
 {
     size_t size = control_copy_offset(claim->count, 2);
     int access = PROT_READ | PROT_WRITE, private = MAP_PRIVATE | MAP_ANONYMOUS;
@@ -57,18 +48,10 @@ static void retire_draft(const struct claim *claim, bool forked)
 void mapping_detach(yoke_client *client)
 {
     for (size_t i = 0; i < client->claim_count; i++)
-        retire_draft(&client->claims[i], !*client->is_parent);
+        make_draft_private(&client->claims[i], !*client->is_parent);
     client->base = NULL;
     yoke_detach(client);
 }
-
-struct window {
-    PyObject ob_base;
-    PyObject *mapping;
-    const void *start;
-    size_t size;
-    bool writable;
-};
 
 PyObject *window_new(const struct connection *connection, const void *start, size_t size,
                      bool writable)
@@ -77,21 +60,25 @@ PyObject *window_new(const struct connection *connection, const void *start, siz
         return Py_NewRef(Py_None);
     struct window *window = PyObject_New(struct window, binding.window_type);
     if (window)
-        *window =
-            (struct window){window->ob_base, Py_NewRef(connection->mapping), start, size, writable};
+        *window = (struct window){
+            window->ob_base, Py_NewRef(connection->mapping), (void *)start, size, writable, 0};
     return (PyObject *)window;
 }
 
-static int window_lend(PyObject *self, Py_buffer *view, int flags)
+static int window_get_buffer(PyObject *self, Py_buffer *view, int flags)
 {
     const struct window *window = (void *)self;
-    return PyBuffer_FillInfo(view, self, (void *)window->start, (Py_ssize_t)window->size,
-                             !window->writable, flags);
+    return PyBuffer_FillInfo(view, self, window->start, (Py_ssize_t)window->size, !window->writable,
+                             flags);
 }
 
 static void window_free(PyObject *self)
 {
-    Py_DECREF(((struct window *)self)->mapping);
+    struct window *window = (void *)self;
+    /* A forked child has holes in the mapping, which may be reused by now. */
+    if (window->owner && window->owner == getpid())
+        munmap(window->start, window->size);
+    Py_XDECREF(window->mapping);
     instance_free(self);
 }
 
@@ -99,6 +86,7 @@ PyType_Spec window_spec = {
     .name = "yoke._native.Window",
     .basicsize = sizeof(struct window),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots =
-        (PyType_Slot[]){SLOT(Py_bf_getbuffer, window_lend), SLOT(Py_tp_dealloc, window_free), {0}},
+    .slots = (PyType_Slot[]){SLOT(Py_bf_getbuffer, window_get_buffer),
+                             SLOT(Py_tp_dealloc, window_free),
+                             {0}},
 };

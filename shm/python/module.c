@@ -1,33 +1,5 @@
-/* The module yoke._native: attaching, and turning libyoke's results into exceptions. */
+/* The module yoke._native: its types, and the functions that open a connection. */
 #include "shm/python/binding.h"
-
-struct binding binding;
-
-PyObject *raise_as(int result, const char *message)
-{
-    /* libyoke may have cut a long message in the middle of a character. */
-    PyObject *text = PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
-    PyObject *code = text ? PyLong_FromLong(result) : NULL;
-    PyObject *class = code ? PyObject_GetItem(binding.errors, code) : NULL;
-    if (class)
-        PyErr_SetObject(class, text);
-    Py_XDECREF(class);
-    Py_XDECREF(code);
-    Py_XDECREF(text);
-    return NULL;
-}
-
-PyObject *raise_result(int result)
-{
-    return raise_as(result, yoke_error());
-}
-
-void instance_free(PyObject *self)
-{
-    PyTypeObject *type = Py_TYPE(self);
-    PyObject_Free(self);
-    Py_DECREF(type);
-}
 
 /* Takes the client, whatever the outcome. */
 static PyObject *wrap(int result, yoke_client *client, yoke_options options)
@@ -47,7 +19,7 @@ static PyObject *wrap(int result, yoke_client *client, yoke_options options)
     return self;
 }
 
-/* It does not wait for the simulation to appear: Python does, where Ctrl-C is heard. */
+/* This does not wait for the simulation to appear. simulation.py does, so that Ctrl-C works. */
 static PyObject *attach(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     yoke_options options = yoke_default_options();
@@ -59,7 +31,7 @@ static PyObject *attach(PyObject *Py_UNUSED(module), PyObject *arguments)
     options.role = (yoke_role)role;
     options.attach_timeout = 0;
     options.interruptible = true;
-    options.cancelled = connection_hears_signal;
+    options.cancelled = signal_handler_raised;
     yoke_client *client;
     PyThreadState *thread = PyEval_SaveThread();
     int result = yoke_attach(name, &options, &client);

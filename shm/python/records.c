@@ -3,15 +3,16 @@
 
 #include "shm/base/arena.h"
 
-/* The code is one of Py_BuildValue's, or: z a size or YOKE_NO_LINK, h a signal by its path,
- * r a struct by pointer, w bytes in the segment. */
+/* `code` is the member's type: one of Py_BuildValue's letters, or b a bool, z a size or
+ * YOKE_NO_LINK, h a signal (given as its path), m a control mode, r a pointer to a struct, w bytes
+ * in the segment. */
 struct member {
     const char *name;
     size_t offset;
     char code;
     size_t size;                 /* of one item */
     size_t count;                /* of items that lie in the struct; 0 for a single one */
-    size_t count_offset;         /* or where the number is of those that it points to */
+    size_t count_offset;         /* for a pointer to items: where the struct has their count */
     const struct member *record; /* for r */
 };
 
@@ -175,7 +176,7 @@ static PyObject *record_copy(const struct connection *connection, const struct m
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* Making an object may run a finaliser, or let another thread in, which could close the client. */
+/* Turns the garbage collector off: a finaliser could close the client in the middle of the copy. */
 static PyObject *guarded_copy(const struct connection *connection, const struct member *members,
                               const void *record)
 {

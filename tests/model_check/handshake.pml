@@ -2,37 +2,37 @@
  *
  * A controller takes turns with the kernel, is killed at any point, and a successor takes over; a
  * tool resets the world at any point. Sleeps here have no deadline, so a lost wake-up is a deadlock.
- * Only a dead client's seat makes the kernel wake by itself, as its probe would.
+ * Only a client's death makes the kernel wake by itself, as its poll would.
  *
  * Each WITHOUT_X takes out one step that the code has, and Spin must then find an error. */
 
 /* Shared memory. */
-byte commits, commit_epoch, client_sleepers, greeted;     /* the record */
-byte news, answered, frame_step, frame_epoch, seated;     /* the seat */
-byte rings, mail, kernel_sleepers;                        /* the bell and the board */
+byte commits, commit_epoch, client_sleepers, hello_nonce;           /* struct record */
+byte slot_futex, acked_commit, frame_step, frame_epoch, slot_nonce; /* struct participant_slot */
+byte doorbell_futex, mail, kernel_sleepers;                         /* struct doorbell, run_info */
 bool reset_asked;
 
 /* The operating system. */
 bool lock_held, client_asleep, kernel_asleep, killed, first_gone;
 
-inline ring() {
-    atomic { rings++; kernel_asleep = false }
+inline ring_doorbell() {
+    atomic { doorbell_futex++; kernel_asleep = false }
 }
 
 inline send_mail() {
-    mail++; ring()
+    mail++; ring_doorbell()
 }
 
-inline await(condition) {
+inline wait_for_kernel(condition) {
     if
     :: condition
     :: else ->
         client_sleepers++;
         do
-        :: seen = news;
+        :: seen = slot_futex;
             if
             :: atomic { condition -> seen = 0 }; break
-            :: else -> atomic { client_asleep = (news == seen); seen = 0 }; !client_asleep
+            :: else -> atomic { client_asleep = (slot_futex == seen); seen = 0 }; !client_asleep
             fi
         od;
         client_sleepers--
@@ -40,27 +40,27 @@ inline await(condition) {
 }
 
 inline control() {
-    atomic { !lock_held && !seated -> lock_held = true };
-    greeted = me;
+    atomic { !lock_held && !slot_nonce -> lock_held = true };
+    hello_nonce = me;
     send_mail();
-    await(seated != 0);
+    wait_for_kernel(slot_nonce != 0);
     if
-    :: seated == me
-    :: else -> lock_held = false; goto again /* the seat went to a dead client's greeting */
+    :: slot_nonce == me
+    :: else -> lock_held = false; goto again /* the slot went to a dead client's hello */
     fi;
     step = frame_step; epoch = frame_epoch;
     do
-    :: mine == turns -> break
+    :: mine == cycles -> break
     :: else ->
         commit_epoch = epoch;
         mine++; commits = mine;
 #ifndef WITHOUT_RINGING
         if
-        :: kernel_sleepers -> ring()
+        :: kernel_sleepers -> ring_doorbell()
         :: else
         fi;
 #endif
-        await(answered == mine);
+        wait_for_kernel(acked_commit == mine);
         /* One step on, with this commit; or else frame 0 of a later epoch. */
         assert((frame_epoch == epoch && frame_step == step + 1) ||
                (frame_epoch > epoch && frame_step == 0));
@@ -69,7 +69,7 @@ inline control() {
 }
 
 active proctype first() {
-    byte me = 1, turns = 2, mine, step, epoch, seen;
+    byte me = 1, cycles = 2, mine, step, epoch, seen;
 again:
     { control(); killed } unless { killed };
     atomic {
@@ -79,7 +79,7 @@ again:
 }
 
 active proctype successor() {
-    byte me = 2, turns = 1, mine, step, epoch, seen;
+    byte me = 2, cycles = 1, mine, step, epoch, seen;
     first_gone;
 again:
     control()
@@ -94,16 +94,17 @@ active proctype tool() {
     send_mail()
 }
 
-/* The kernel looks for a sleeper without a fence, so it may see what was there before its stores. */
-inline hand() {
+/* notify() looks for a sleeper without a fence, so it may see what was there before its stores.
+ * notify_flush() looks again behind one. */
+inline deliver() {
     sleeper_seen = client_sleepers;
-    atomic { frame_step = step; frame_epoch = epoch; holds_frame = true };
-    answered = taken;
+    atomic { frame_step = step; frame_epoch = epoch; computing = true };
+    acked_commit = taken;
     if
-    :: greeting -> seated = greeting; greeting = 0
+    :: new_nonce -> slot_nonce = new_nonce; new_nonce = 0
     :: else
     fi;
-    news++;
+    slot_futex++;
     if
     :: atomic { sleeper_seen -> client_asleep = false; sleeper_seen = 0 }
     :: else
@@ -116,33 +117,33 @@ inline hand() {
 #endif
 }
 
-#define HAS_NEWS (mail != mail_seen || (seated && commits != taken))
-#define IS_DEAD (seated && !lock_held)
+#define HAS_CLIENT_INPUT (mail != mail_seen || (slot_nonce && commits != taken))
+#define IS_DEAD (slot_nonce && !lock_held)
 
 active proctype kernel() {
-    byte step, epoch, taken, mail_seen, seen, sleeper_seen, greeting;
-    bool holds_frame;
+    byte step, epoch, taken, mail_seen, seen, sleeper_seen, new_nonce;
+    bool computing;
     do
     :: mail_seen = mail;
         if
         :: IS_DEAD ->
-            greeted = 0; client_sleepers = 0;
+            hello_nonce = 0; client_sleepers = 0;
 #ifndef WITHOUT_CLEARING
             commits = 0;
 #endif
-            taken = 0; answered = 0; seated = 0
+            taken = 0; acked_commit = 0; slot_nonce = 0
         :: else
         fi;
         if
-        :: !seated && greeted -> greeting = greeted; hand()
+        :: !slot_nonce && hello_nonce -> new_nonce = hello_nonce; deliver()
         :: else
         fi;
         if
-        :: seated && commits != taken ->
-            taken = commits; holds_frame = false;
+        :: slot_nonce && commits != taken ->
+            taken = commits; computing = false;
 #ifndef WITHOUT_DROPPING_STALE
             if
-            :: commit_epoch != epoch -> hand()
+            :: commit_epoch != epoch -> deliver()
             :: else
             fi
 #endif
@@ -152,25 +153,25 @@ active proctype kernel() {
         :: reset_asked ->
             reset_asked = false; epoch++; step = 0;
             if
-            :: seated && !holds_frame -> hand()
+            :: slot_nonce && !computing -> deliver()
             :: else
             fi
         :: else
         fi;
         if
-        :: seated && !holds_frame -> step++; hand()
+        :: slot_nonce && !computing -> step++; deliver()
         :: else ->
             kernel_sleepers = 1;
-            seen = rings;
+            seen = doorbell_futex;
             if
 #ifndef WITHOUT_LOOKING_AGAIN
-            :: HAS_NEWS
+            :: HAS_CLIENT_INPUT
 #else
             :: false
 #endif
             :: else ->
-                atomic { kernel_asleep = (rings == seen); seen = 0 };
-#ifndef WITHOUT_PROBING
+                atomic { kernel_asleep = (doorbell_futex == seen); seen = 0 };
+#ifndef WITHOUT_POLLING
 end:            !kernel_asleep || IS_DEAD;
 #else
 end:            !kernel_asleep;

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 MODEL = Path(__file__).with_name("handshake.pml")
-NEEDED = ["RINGING", "FENCED_LOOK", "LOOKING_AGAIN", "CLEARING", "DROPPING_STALE", "PROBING"]
+NEEDED = ["RINGING", "FENCED_LOOK", "LOOKING_AGAIN", "CLEARING", "DROPPING_STALE", "POLLING"]
 
 
 def errors(yoke, *defines):

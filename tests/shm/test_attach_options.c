@@ -1,31 +1,22 @@
 #include "shm/yoke.h"
 #include "tests/support/unit.h"
 
-/* As a program built with a later yoke.h has them. */
-struct later_options {
-    yoke_options known;
-    double added;
-};
-
-/* No simulation can have this name, so YOKE_ERROR_INVALID about it means that the options passed.
- */
-static int attach_with(size_t size, double added)
+TEST(options_that_were_never_set_up_or_are_of_another_version_are_refused)
 {
-    struct later_options options = {yoke_default_options(), added};
-    options.known.size = size;
     yoke_client *client;
-    return yoke_attach("no/name", &options.known, &client);
-}
-
-TEST(options_from_a_later_header_pass_unless_an_unknown_one_is_set)
-{
-    CHECK(attach_with(sizeof(struct later_options), 0) == YOKE_ERROR_INVALID);
-    CHECK_CONTAINS(yoke_error(), "cannot name a simulation");
-    CHECK(attach_with(sizeof(struct later_options), 1) == YOKE_ERROR_UNSUPPORTED);
-}
-
-TEST(options_that_were_never_set_up_are_refused)
-{
-    CHECK(attach_with(0, 0) == YOKE_ERROR_INVALID);
+    CHECK(yoke_attach("no/name", &(yoke_options){0}, &client) == YOKE_ERROR_INVALID);
     CHECK_CONTAINS(yoke_error(), "options.size");
+    yoke_options options = yoke_default_options();
+    options.size += sizeof(double);
+    CHECK(yoke_attach("no/name", &options, &client) == YOKE_ERROR_INVALID);
+    CHECK_CONTAINS(yoke_error(), "options.size");
+}
+
+TEST(an_unknown_role_is_refused)
+{
+    yoke_options options = yoke_default_options();
+    options.role = YOKE_OBSERVER + 1;
+    yoke_client *client;
+    CHECK(yoke_attach("no/name", &options, &client) == YOKE_ERROR_INVALID);
+    CHECK_CONTAINS(yoke_error(), "options.role");
 }

@@ -48,16 +48,8 @@ def test_the_readmes_controller_builds_with_pkg_config_and_stills_the_pendulum(y
 
 
 def declared_functions():
-    header = "".join(path.read_text() for path in ROOT.glob("shm/yoke*.h"))
+    header = "".join(path.read_text() for path in BUILD.glob("include/yoke*.h"))
     return set(re.findall(r"^(?!static)\w[\w *]*?\b(yoke_\w+)\(", header, re.MULTILINE))
-
-
-@plain_build_only
-def test_the_symbol_map_gives_each_function_of_the_headers_one_version_by_name(yoke):
-    listed = re.findall(r"^ +(yoke\S*);$", (ROOT / "shm/yoke.map").read_text(), re.MULTILINE)
-    assert sorted(listed) == sorted(declared_functions())
-    symbols = yoke.execute("nm", "-D", "--defined-only", BUILD / "lib/libyoke.so").stdout
-    assert sorted(re.findall(r" T (\w+)@@YOKE_\d+\.\d+$", symbols, re.MULTILINE)) == sorted(listed)
 
 
 @plain_build_only

@@ -26,7 +26,7 @@ static void futex(atomic_int *word, int operation, int value)
     syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
 }
 
-static void follow(struct barrier *barrier)
+static void run_worker(struct barrier *barrier)
 {
     for (int round = 0; round < ROUNDS; round++) {
         while (barrier->round == round)
@@ -36,10 +36,10 @@ static void follow(struct barrier *barrier)
     }
 }
 
-static void lead(struct barrier *barrier, int followers)
+static void run_leader(struct barrier *barrier, int workers)
 {
     for (int round = 0; round < ROUNDS; round++) {
-        barrier->missing = followers;
+        barrier->missing = workers;
         barrier->round++;
         futex(&barrier->round, FUTEX_WAKE, INT_MAX);
         for (int missing; (missing = barrier->missing) != 0;)
@@ -49,22 +49,22 @@ static void lead(struct barrier *barrier, int followers)
 
 int main(int count, char **words)
 {
-    int followers = count == 2 ? (int)strtol(words[1], NULL, 10) : 0;
+    int workers = count == 2 ? (int)strtol(words[1], NULL, 10) : 0;
     struct barrier *barrier =
         mmap(NULL, sizeof *barrier, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (followers < 1 || barrier == MAP_FAILED)
-        errx(2, "usage: barrier FOLLOWERS");
-    for (int i = 0; i < followers; i++) {
+    if (workers < 1 || barrier == MAP_FAILED)
+        errx(2, "usage: barrier WORKERS");
+    for (int i = 0; i < workers; i++) {
         pid_t child = fork();
         if (child < 0)
             err(1, "fork");
         if (child == 0) {
-            follow(barrier);
+            run_worker(barrier);
             return 0;
         }
     }
     int64_t began_ns = clock_now();
-    lead(barrier, followers);
+    run_leader(barrier, workers);
     printf("%.4f\n", (double)(clock_now() - began_ns) / 1e3 / ROUNDS);
     while (wait(NULL) > 0)
         continue;

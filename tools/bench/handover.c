@@ -24,13 +24,13 @@ int main(void)
     pid_t child = counts == MAP_FAILED ? -1 : fork();
     if (child < 0 || sched_getaffinity(0, sizeof cores, &cores) < 0)
         err(1, "handover");
-    int side = child != 0, crowded = CPU_COUNT(&cores) == 1;
+    int side = child != 0, one_core = CPU_COUNT(&cores) == 1;
     int64_t began_ns = 0;
     for (int turn = 0; turn < WARM_UP_TURNS + TIMED_TURNS; turn++) {
         if (turn == WARM_UP_TURNS)
             began_ns = clock_now();
         while (counts[!side].turns < turn + side)
-            if (crowded)
+            if (one_core)
                 sched_yield();
         atomic_store_explicit(&counts[side].turns, turn + 1, memory_order_release);
     }

@@ -31,7 +31,7 @@ def choice(what: str, word: str, words: Any) -> int:
 
 
 def doubles(what: str, values: ArrayLike | None, count: int | None = None) -> bytes:
-    """libyoke reads as many as the call needs, so this check is all that keeps it in bounds."""
+    """libyoke reads a fixed number of values, so only this check of `count` keeps it in bounds."""
     if values is None:
         raise InvalidError(f"{what} is None; expected numbers")
     array = np.asarray(values, np.float64)

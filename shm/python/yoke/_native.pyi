@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, final
+from typing import Any, Final, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,20 +8,13 @@ VERSION: str
 
 @final
 class Frame:
-    @property
-    def step(self) -> int: ...
-    @property
-    def time(self) -> float: ...
-    @property
-    def number(self) -> int: ...
-    @property
-    def epoch(self) -> int: ...
-    @property
-    def generation(self) -> int: ...
-    @property
-    def seed(self) -> int: ...
-    @property
-    def reset(self) -> bool: ...
+    step: Final[int]
+    time: Final[float]
+    number: Final[int]
+    epoch: Final[int]
+    generation: Final[int]
+    seed: Final[int]
+    reset: Final[bool]
     def intact(self) -> bool: ...
     def __getitem__(self, path: str, /) -> NDArray[np.float64]: ...
 

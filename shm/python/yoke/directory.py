@@ -1,4 +1,4 @@
-"""What a simulation says of itself. These are copies of the structs in yoke.h, which says more."""
+"""Descriptions of a simulation. Each is a copy of a struct that yoke.h documents."""
 
 from dataclasses import dataclass
 from typing import Any, get_args

@@ -20,9 +20,10 @@ from ._arguments import File, Mode, Role
 from .errors import InvalidError, LaunchError
 from .simulation import Simulation, connect
 
-# `yoke run` starts this once the adapters are ready, keeps time standing for whoever shows its
-# ticket, and ends when it does. Its input is a socket, which closes however Python ends.
-_STAND_IN = ("/bin/sh", "-c", 'echo "$YOKE_TICKET" >&0; read -r _; exit 0')
+# The command that `yoke run` is given. It starts once the adapters are ready, and sends its ticket
+# to Python, which attaches with it, so that lockstep waits for Python. It exits, and so ends the
+# run, when the socket on its standard input closes, which happens however Python ends.
+_PLACEHOLDER = ("/bin/sh", "-c", 'echo "$YOKE_TICKET" >&0; read -r _; exit 0')
 _BAD_INPUT = 2
 
 _log = logging.getLogger("yoke")
@@ -60,16 +61,16 @@ class _Run:
     """One `yoke run`."""
 
     def __init__(self, arguments: list[str], own_segment: Path | None) -> None:
-        command = [find_command(), "run", "--quiet", *arguments, "--", *_STAND_IN]
+        command = [find_command(), "run", "--quiet", *arguments, "--", *_PLACEHOLDER]
         self.own_segment = own_segment
         self.early_lines: list[str] | None = []
         self.lock = threading.Lock()
-        self.tether, theirs = socket.socketpair()
-        self.tether.setblocking(True)
-        _tethers.add(self.tether)
+        self.socket, theirs = socket.socketpair()
+        self.socket.setblocking(True)
+        _sockets.add(self.socket)
         with theirs:
             theirs.setblocking(True)
-            # In a session of its own, Ctrl-C at a prompt interrupts a call and spares the world.
+            # In a session of its own, Ctrl-C at a prompt interrupts a call but not the run.
             self.process = subprocess.Popen(
                 command,
                 stdin=theirs.fileno(),
@@ -91,8 +92,8 @@ class _Run:
                         self.early_lines.append(line.rstrip())
 
     def await_ticket(self) -> int:
-        """What was said while starting becomes warnings, or the exception's text."""
-        if ticket := self.tether.recv(32):
+        """What `yoke run` printed while starting becomes warnings, or the exception's text."""
+        if ticket := self.socket.recv(32):
             with self.lock:
                 for line in self.early_lines or ():
                     _log.warning("%s", line)
@@ -100,32 +101,32 @@ class _Run:
             return int(ticket)
         status = self.process.wait()
         self.listener.join()
-        said = "\n".join(self.early_lines or ()) or f"`yoke run` ended with status {status}"
-        raise (InvalidError if status == _BAD_INPUT else LaunchError)(said)
+        output = "\n".join(self.early_lines or ()) or f"`yoke run` ended with status {status}"
+        raise (InvalidError if status == _BAD_INPUT else LaunchError)(output)
 
     def end(self) -> None:
-        if self.tether.fileno() < 0:
+        if self.socket.fileno() < 0:
             return  # a forked child's copy
         if self.early_lines is not None:
             self.process.terminate()  # it may still be loading
-        with self.tether, contextlib.suppress(OSError):
-            self.tether.shutdown(socket.SHUT_RDWR)
+        with self.socket, contextlib.suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
         self.process.wait()
         if self.listener is not threading.current_thread():
             self.listener.join(1)  # a command's own children may keep the pipe open
-        if self.own_segment:  # a crashed kernel's, which no later run would replace
+        if self.own_segment:  # left if the kernel crashed, and no later run has this name
             self.own_segment.unlink(missing_ok=True)
 
 
-_tethers: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+_sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
 
-def _drop_tethers() -> None:
-    for tether in _tethers:
-        tether.close()
+def _close_sockets() -> None:
+    for inherited in _sockets:
+        inherited.close()
 
 
-os.register_at_fork(after_in_child=_drop_tethers)
+os.register_at_fork(after_in_child=_close_sockets)
 
 
 def launch(

@@ -22,18 +22,19 @@ CONTACT = np.dtype(
     {
         "names": ["links", "position", "normal", "depth", "force"],
         "formats": ["2p", "3d", "3d", "d", "3d"],
-        "itemsize": 128,  # with the reserve of yoke_contact
+        "itemsize": 128,  # includes yoke_contact's reserved members
     }
 )
 
 Entry = str | Mapping[str, Any]
+Point = ArrayLike | None
 
 
 def _reference(word: Reference) -> int:
     return choice("reference", word, Reference)
 
 
-def _point(point: ArrayLike | None) -> bytes | None:
+def _point(point: Point) -> bytes | None:
     return None if point is None else doubles("the point", point, 3)
 
 
@@ -62,29 +63,21 @@ class Physics:
         return values
 
     def _fetch_all(self, name: str, dtype: Any, *arguments: object) -> NDArray[Any]:
-        room = 64
+        capacity = 64
         while True:
-            values = np.empty(room, dtype)
+            values = np.empty(capacity, dtype)
             count = self._connection.call(name, (*arguments, values))
-            if count <= room:
+            if count <= capacity:
                 return values[:count]
-            room = 2 * count
+            capacity = 2 * count
 
     def get_pose(
-        self,
-        frame: Frame,
-        link: str,
-        reference: Reference = "world",
-        point: ArrayLike | None = None,
+        self, frame: Frame, link: str, reference: Reference = "world", point: Point = None
     ) -> Array:
         return self._fetch("get_pose", 7, frame, link, _reference(reference), _point(point))
 
     def get_twist(
-        self,
-        frame: Frame,
-        link: str,
-        reference: Reference = "world",
-        point: ArrayLike | None = None,
+        self, frame: Frame, link: str, reference: Reference = "world", point: Point = None
     ) -> Array:
         return self._fetch("get_twist", 6, frame, link, _reference(reference), _point(point))
 
@@ -100,24 +93,16 @@ class Physics:
         return self._fetch_all("get_velocities", float, frame, object, _reference(reference))
 
     def watch(self, object: str) -> None:
-        """Has the object's forces and accelerations computed, which the next three need."""
+        """Turns on what get_acceleration, get_wrench and get_joint_wrench need for this object."""
         self._command("watch", object)
 
     def get_acceleration(
-        self,
-        frame: Frame,
-        link: str,
-        reference: Reference = "world",
-        point: ArrayLike | None = None,
+        self, frame: Frame, link: str, reference: Reference = "world", point: Point = None
     ) -> Array:
         return self._fetch("get_acceleration", 6, frame, link, _reference(reference), _point(point))
 
     def get_wrench(
-        self,
-        frame: Frame,
-        link: str,
-        reference: Reference = "world",
-        point: ArrayLike | None = None,
+        self, frame: Frame, link: str, reference: Reference = "world", point: Point = None
     ) -> Array:
         return self._fetch("get_wrench", 6, frame, link, _reference(reference), _point(point))
 
@@ -182,7 +167,7 @@ class Physics:
         link: str,
         wrench: ArrayLike,
         reference: Reference = "world",
-        point: ArrayLike | None = None,
+        point: Point = None,
         duration: float = 0,
     ) -> None:
         values = doubles("the wrench", wrench, 6)
@@ -193,7 +178,7 @@ class Physics:
         link: str,
         wrench: ArrayLike,
         reference: Reference = "world",
-        point: ArrayLike | None = None,
+        point: Point = None,
         duration: float = 0,
     ) -> None:
         """Like add_wrench, but in place of all that were added to the link."""

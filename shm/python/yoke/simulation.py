@@ -34,7 +34,7 @@ class Simulation(Physics):
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._end: Callable[[], object] | None = None  # what launch started
+        self._end: Callable[[], object] | None = None  # ends the run that launch started
         self.step = connection.step  # no Python code runs in a step
         _open_simulations.add(self)
 
@@ -170,12 +170,12 @@ class Simulation(Physics):
 _open_simulations: weakref.WeakSet[Simulation] = weakref.WeakSet()
 
 
-def _disown() -> None:
+def _detach_in_child() -> None:
     for simulation in _open_simulations:
         simulation._connection.detach(True)
 
 
-os.register_at_fork(after_in_child=_disown)
+os.register_at_fork(after_in_child=_detach_in_child)
 
 
 def connect(
@@ -219,5 +219,5 @@ def attach(
 
 
 def inspect(name: str | None = None, *, file: File | None = None) -> Simulation:
-    """Opens a simulation, live or dead, or a copy of a segment, read-only and unseen."""
+    """Opens a simulation, live or dead, or a copy of a segment, read-only, without attaching."""
     return Simulation(_native.inspect(name, None if file is None else os.fspath(file)))

@@ -29,8 +29,8 @@ class Outcome(Generic[Value]):
 
 
 def _failed(run: Outcome[Value], error: BaseException) -> Outcome[Value]:
-    story = "".join(traceback.format_exception(error))
-    return replace(run, error=f"{type(error).__name__}: {error}", traceback=story)
+    trace = "".join(traceback.format_exception(error))
+    return replace(run, error=f"{type(error).__name__}: {error}", traceback=trace)
 
 
 def _perform(
@@ -69,7 +69,7 @@ def sweep(
         for scene, seed, values in itertools.product(files, seeds, parameters)
     ]
     finished = (
-        _spread(executor, task, runs, options)
+        _run_in_executor(executor, task, runs, options)
         if executor
         else ((index, _perform(task, run, options)) for index, run in enumerate(runs))
     )
@@ -89,7 +89,7 @@ def sweep(
     return runs
 
 
-def _spread(
+def _run_in_executor(
     executor: Executor,
     task: Callable[..., Value],
     runs: list[Outcome[Value]],

@@ -54,7 +54,7 @@ static void find_areas(yoke_client *client)
     add_area(frame.slot, sizeof(struct frame_slot) + 64 * sizeof(double));
     add_area(region_item(client, REGION_PARTICIPANTS, 0),
              offsetof(struct participant_slot, message));
-    add_area(region_item(client, REGION_RECORDS, 0), offsetof(struct record, turns) + 32);
+    add_area(region_item(client, REGION_RECORDS, 0), offsetof(struct record, cycles) + 32);
     add_area(region_item(client, REGION_HOLDERS, 0), 3 * sizeof(struct holder));
     add_area(region_item(client, REGION_HANDLES, 0), 64 * sizeof(uint32_t));
     add_area(region_item(client, REGION_RING_INDEX, 0), 8 * sizeof(uint32_t));

@@ -166,7 +166,7 @@ def test_the_segment_is_private_unless_a_group_is_asked_for(yoke):
     assert stat.S_IMODE(yoke.segment.stat().st_mode) == 0o660
 
 
-def test_a_full_house_is_an_error_and_a_dead_clients_seat_is_used_again(yoke):
+def test_one_participant_too_many_is_an_error_and_a_dead_clients_slot_is_used_again(yoke):
     yoke.start({"limits": {"participants": 2}})
     first, _ = Puppet(yoke), Puppet(yoke)
     assert "its 2 participants; raise limits." in Puppet(yoke, expect=BUSY).attached.error

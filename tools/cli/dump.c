@@ -7,7 +7,7 @@
 
 #include "shm/base/clock.h"
 #include "shm/base/install.h"
-#include "shm/base/ticket.h"
+#include "shm/base/launched.h"
 #include "tools/cli/print.h"
 #include "tools/cli/terminal.h"
 
@@ -179,7 +179,7 @@ static void dump_client(struct dump *dump, yoke_client *client)
     if ((dump->status = select_signals(dump->cli, client, settings->only, &dump->selection)) != 0)
         return;
     yoke_client *observer =
-        settings->file ? NULL : ticket_redeem(yoke_world(client)->name, "dump", -1);
+        settings->file ? NULL : attach_if_launched(yoke_world(client)->name, "dump", -1);
     dump->redraws = settings->watch != NO_WATCH && terminal_can_draw(STDOUT_FILENO);
     if (dump->redraws) /* a page at a time, so that it does not flicker */
         setvbuf(stdout, NULL, _IOFBF, 0);

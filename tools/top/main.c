@@ -8,9 +8,9 @@
 
 #include "shm/base/clock.h"
 #include "shm/base/exit_status.h"
+#include "shm/base/launched.h"
 #include "shm/base/options.h"
 #include "shm/base/text.h"
-#include "shm/base/ticket.h"
 #include "tools/top/page.h"
 
 #define SAMPLE_PERIOD_NS (100 * MILLISECOND)
@@ -83,7 +83,8 @@ static int show(struct page *page, struct sampler *sampler, struct report *repor
                            "cannot draw on a terminal of type '%s'; try TERM=xterm",
                            kind ? kind : "");
     }
-    yoke_client *observer = ticket_redeem(yoke_world(sampler->client)->name, NULL, TIMEOUT_SECONDS);
+    yoke_client *observer =
+        attach_if_launched(yoke_world(sampler->client)->name, NULL, TIMEOUT_SECONDS);
     int result = follow(page, &screen, sampler);
     yoke_detach(observer);
     screen_close(&screen);

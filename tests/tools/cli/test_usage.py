@@ -82,7 +82,7 @@ def test_a_missing_simulation_is_bad_input_to_every_tool(yoke, words):
 
 def test_a_missing_simulation_is_bad_input_to_every_adapter(yoke):
     """Each first waits ten seconds for the simulation to appear."""
-    yoke.environment["LD_PRELOAD"] = str(BUILD / "tests/tools/skip_sleeps.so")
+    yoke.environment["LD_PRELOAD"] = str(BUILD / "tests/tools/cli/skip_sleeps.so")
     sanitizer = yoke.environment.get("ASAN_OPTIONS", "")
     yoke.environment["ASAN_OPTIONS"] = f"{sanitizer}:verify_asan_link_order=0"
     commands = ["optics", "record a.mcap", "click --addr tcp://127.0.0.1:0"]

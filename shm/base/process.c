@@ -104,7 +104,8 @@ static pid_t vfork_and_execute(const char *const *arguments, const char *const *
                                const struct process_options *options, volatile int *error)
 {
     // NOLINTBEGIN(clang-analyzer-*fork,bugprone-unsafe-functions)
-    pid_t parent = getpid(), pid = vfork();
+    pid_t parent = getpid();
+    pid_t pid = vfork();
     if (pid == 0) {
         if (set_up_child(options, parent) == 0)
             execvpe(arguments[0], (char *const *)arguments, (char *const *)environment);

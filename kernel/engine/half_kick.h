@@ -1,8 +1,9 @@
-/* When a mechanism's velocities are reported for the same instant as its poses, on any engine.
+/* Decides when a mechanism's velocities are reported for the same instant as its poses.
  *
- * A step of length h adds the impulse of its forces and then moves, so the velocities after it are
- * half a step older than the poses. The energy that the two give together then wavers by w h / 2 in
- * an oscillation of w rad/s. Where only weight and springs act, half of the next impulse is already
+ * A step of length h is the semi-implicit Euler method: it adds the impulse of its forces (the
+ * kick), and then moves. So the velocities after it are half a step older than the poses, and the
+ * energy that the two give together wavers by the share w h / 2 in an oscillation of w rad/s. A
+ * mechanism is passive if only weight and springs act on it. Then half of the next kick is already
  * known, and is added to the velocities that are reported. The first step from a state that was set
  * has only the other half. That is the velocity Verlet method, whose error is (w h / 2)^2 (Hairer,
  * Lubich and Wanner, "Geometric Numerical Integration", I.1.4). */
@@ -33,8 +34,8 @@ static inline bool is_passive_axis(const struct axis *axis, const struct drive *
 }
 
 /* Nothing moves it from outside in this step, and nothing touches it. */
-static inline bool is_left_alone(const struct world *world, const struct exchange *exchange,
-                                 const struct collider *collider, size_t model)
+static inline bool is_undisturbed(const struct world *world, const struct exchange *exchange,
+                                  const struct collider *collider, size_t model)
 {
     if (world->models[model].base == BASE_PRESCRIBED || world->models[model].held)
         return false;

@@ -73,7 +73,8 @@ struct words engine_names(struct arena *arena)
     return names;
 }
 
-/* A scene's word never becomes a path unless it is in a folder's list. NULL with an error. */
+/* A name from a scene becomes a path only if a folder lists it, so it cannot lead anywhere else.
+ * NULL with an error. */
 static const char *find_engine(const char *name, struct place place, struct arena *arena,
                                struct report *report)
 {

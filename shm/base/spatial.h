@@ -97,6 +97,63 @@ static inline double vec3_norm(struct vec3 v)
     return sqrt(vec3_dot(v, v));
 }
 
+/* a + factor * b */
+static inline struct vec3 vec3_along(struct vec3 a, struct vec3 b, double factor)
+{
+    return vec3_add(a, vec3_scale(b, factor));
+}
+
+static inline struct vec3 vec3_negate(struct vec3 v)
+{
+    return (struct vec3){-v.x, -v.y, -v.z};
+}
+
+static inline double vec3_square(struct vec3 v)
+{
+    return vec3_dot(v, v);
+}
+
+static inline struct vec3 vec3_abs(struct vec3 v)
+{
+    return (struct vec3){fabs(v.x), fabs(v.y), fabs(v.z)};
+}
+
+static inline double vec3_at(struct vec3 v, int axis)
+{
+    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+}
+
+/* The part of `v` at right angles to a unit vector. */
+static inline struct vec3 vec3_flatten(struct vec3 v, struct vec3 unit)
+{
+    return vec3_along(v, unit, -vec3_dot(v, unit));
+}
+
+static inline struct vec3 vec3_unit_or(struct vec3 v, struct vec3 fallback)
+{
+    double square = vec3_square(v);
+    return square > 1e-200 ? vec3_scale(v, 1 / sqrt(square)) : fallback;
+}
+
+/* The unit vector at right angles to a unit one that is nearest to x, or else to y. */
+static inline struct vec3 vec3_perpendicular(struct vec3 unit)
+{
+    struct vec3 x = {1, 0, 0}, y = {0, 1, 0};
+    return vec3_unit_or(vec3_flatten(fabs(unit.x) < 0.999 ? x : y, unit), x);
+}
+
+static inline struct vec3 vec3_unit(struct vec3 v)
+{
+    return vec3_scale(v, 1 / vec3_norm(v));
+}
+
+/* A unit vector at right angles to `v`, which is level unless `v` is nearly upright. */
+static inline struct vec3 vec3_across(struct vec3 v)
+{
+    bool upright = fabs(v.z) > fabs(v.x) + fabs(v.y);
+    return vec3_unit(vec3_cross(v, upright ? (struct vec3){1, 0, 0} : (struct vec3){0, 0, 1}));
+}
+
 static inline struct quat quat_load(const double *from)
 {
     return (struct quat){from[0], from[1], from[2], from[3]};
@@ -237,6 +294,19 @@ static inline struct vec3 tensor_apply(struct tensor t, struct vec3 v)
 {
     return (struct vec3){t.xx * v.x + t.xy * v.y + t.xz * v.z, t.xy * v.x + t.yy * v.y + t.yz * v.z,
                          t.xz * v.x + t.yz * v.y + t.zz * v.z};
+}
+
+/* The tensor must not be singular. */
+static inline struct tensor tensor_inverse(struct tensor t)
+{
+    double xx = t.yy * t.zz - t.yz * t.yz, xy = t.xz * t.yz - t.xy * t.zz;
+    double xz = t.xy * t.yz - t.xz * t.yy, scale = 1 / (t.xx * xx + t.xy * xy + t.xz * xz);
+    return (struct tensor){xx * scale,
+                           (t.xx * t.zz - t.xz * t.xz) * scale,
+                           (t.xx * t.yy - t.xy * t.xy) * scale,
+                           xy * scale,
+                           xz * scale,
+                           (t.xy * t.xz - t.xx * t.yz) * scale};
 }
 
 #endif

@@ -35,21 +35,21 @@ static void axes_of(struct quat q, struct vec3 *axes)
     axes[2] = (struct vec3){2 * (xz + wy), 2 * (yz - wx), 1 - 2 * (xx + yy)};
 }
 
-static void expect_motion(const struct detector *detector, struct geom *geom, struct vec3 origin)
+static void predict_motion(const struct detector *detector, struct geom *geom, struct vec3 origin)
 {
-    const struct expectation *expected = &detector->expectations[geom->entry];
+    const struct prediction *predicted = &detector->predictions[geom->entry];
     const struct convex *convex = &geom->convex;
     double step = detector->world->step_size;
-    struct vec3 turn = vec3_scale(expected->twist.angular, step);
+    struct vec3 turn = vec3_scale(predicted->twist.angular, step);
     struct vec3 arm = vec3_sub(convex->center, origin);
-    struct vec3 travel = vec3_scale(twist_at(expected->twist, arm), step);
+    struct vec3 travel = vec3_scale(twist_at(predicted->twist, arm), step);
     if (convex->core == POINT)
         turn = (struct vec3){0};
     else if (convex->core == SEGMENT || convex->core == CYLINDER || convex->core == HALF_SPACE)
         turn = vec3_flatten(turn, convex->axes[2]);
     double swing = convex->core == HALF_SPACE ? 0 : lesser(vec3_norm(turn), 2) * convex->size;
     geom->motion =
-        (struct motion){convex->center, travel, turn, expected->slack, swing + expected->slack};
+        (struct motion){convex->center, travel, turn, predicted->slack, swing + predicted->slack};
 }
 
 void place_geom(struct detector *detector, size_t index)
@@ -62,7 +62,7 @@ void place_geom(struct detector *detector, size_t index)
     convex->center = pose.position;
     axes_of(pose.rotation, convex->axes);
     if (index < detector->moving_count)
-        expect_motion(detector, geom, link.position);
+        predict_motion(detector, geom, link.position);
     double more = convex->radius + geom->motion.spread;
     struct vec3 lengths[3] = {vec3_abs(convex->axes[0]), vec3_abs(convex->axes[1]),
                               vec3_abs(convex->axes[2])};
@@ -95,16 +95,16 @@ static void place_scenery(struct detector *detector)
 /* A quick test that spares placing a geom for the planes' sake, if those are fixed. */
 static bool is_clear_of_planes(const struct detector *detector, const struct geom *geom)
 {
-    const struct expectation *expected = &detector->expectations[geom->entry];
+    const struct prediction *predicted = &detector->predictions[geom->entry];
     const struct pose *link = &detector->collider.links[geom->entry].state.pose;
     struct vec3 center = pose_apply(*link, geom->in_link.position);
-    struct vec3 velocity = twist_at(expected->twist, vec3_sub(center, link->position));
+    struct vec3 velocity = twist_at(predicted->twist, vec3_sub(center, link->position));
     for (size_t i = 0; i < detector->plane_count; i++) {
         const struct convex *plane = &detector->geoms[detector->planes[i]].convex;
         double height = vec3_dot(vec3_sub(center, plane->center), plane->axes[2]) +
                         lesser(vec3_dot(velocity, plane->axes[2]), 0) * detector->world->step_size;
         if (detector->planes[i] < detector->moving_count ||
-            height < geom->convex.size + expected->slack)
+            height < geom->convex.size + predicted->slack)
             return false;
     }
     return true;
@@ -113,7 +113,7 @@ static bool is_clear_of_planes(const struct detector *detector, const struct geo
 static bool has_changed(const struct detector *detector, uint32_t index)
 {
     return index < detector->moving_count &&
-           detector->expectations[detector->geoms[index].entry].changed;
+           detector->predictions[detector->geoms[index].entry].changed;
 }
 
 static void add_pair(struct detector *detector, uint32_t a, uint32_t b)
@@ -139,9 +139,9 @@ static void pair_with_plane(struct detector *detector, uint32_t index)
     }
 }
 
-static void place_clump(struct detector *detector, const struct clump *clump)
+static void place_cluster(struct detector *detector, const struct cluster *cluster)
 {
-    for (uint32_t i = clump->first; i < clump->first + clump->count; i++)
+    for (uint32_t i = cluster->first; i < cluster->first + cluster->count; i++)
         if (!detector->geoms[i].placed)
             place_geom(detector, i);
 }
@@ -152,93 +152,93 @@ static double sum_of_sizes(struct vec3 v)
 }
 
 /* By balls about the origins of its links, which need no turning. */
-static void bound_clump(struct detector *detector, struct clump *clump)
+static void bound_cluster(struct detector *detector, struct cluster *cluster)
 {
     double step = detector->world->step_size;
-    clump->bounds = AABB_EMPTY;
-    clump->changed = false;
-    for (uint32_t i = clump->first; i < clump->first + clump->count; i++) {
+    cluster->bounds = AABB_EMPTY;
+    cluster->changed = false;
+    for (uint32_t i = cluster->first; i < cluster->first + cluster->count; i++) {
         size_t entry = detector->geoms[i].entry;
-        const struct expectation *expected = &detector->expectations[entry];
+        const struct prediction *predicted = &detector->predictions[entry];
         struct vec3 origin = detector->collider.links[entry].state.pose.position;
-        double radius = expected->reach * (1 + step * sum_of_sizes(expected->twist.angular)) +
-                        step * sum_of_sizes(expected->twist.linear) + expected->slack;
-        clump->changed |= expected->changed;
+        double radius = predicted->reach * (1 + step * sum_of_sizes(predicted->twist.angular)) +
+                        step * sum_of_sizes(predicted->twist.linear) + predicted->slack;
+        cluster->changed |= predicted->changed;
         if (radius * radius + vec3_square(origin) < 1e60)
-            clump->bounds =
-                aabb_join(clump->bounds, aabb_about(origin, (struct vec3){radius, radius, radius}));
+            cluster->bounds = aabb_join(cluster->bounds,
+                                        aabb_about(origin, (struct vec3){radius, radius, radius}));
     }
-    if (clump->count == 1) {
-        place_clump(detector, clump);
-        clump->bounds = detector->bounds[clump->first];
+    if (cluster->count == 1) {
+        place_cluster(detector, cluster);
+        cluster->bounds = detector->bounds[cluster->first];
     }
 }
 
-static void pair_clumps(struct detector *detector, const struct clump *one,
-                        const struct clump *other)
+static void pair_clusters(struct detector *detector, const struct cluster *one,
+                          const struct cluster *other)
 {
     const struct aabb *bounds = detector->bounds;
     bool related = detector->geoms[one->first].model == detector->geoms[other->first].model;
     if (!(one->changed || other->changed) ||
         (related && !one->self_collide && !other->self_collide))
         return;
-    place_clump(detector, one);
-    place_clump(detector, other);
+    place_cluster(detector, one);
+    place_cluster(detector, other);
     for (uint32_t i = one->first; i < one->first + one->count; i++)
         for (uint32_t k = one == other ? i + 1 : other->first; k < other->first + other->count; k++)
             if (aabb_overlap(&bounds[i], &bounds[k]))
                 add_pair(detector, i, k);
 }
 
-static void pair_with_scenery(struct detector *detector, const struct clump *clump)
+static void pair_with_scenery(struct detector *detector, const struct cluster *cluster)
 {
-    size_t model = detector->geoms[clump->first].model;
+    size_t model = detector->geoms[cluster->first].model;
     struct bvh_walk walk;
     walk_start(&walk, &detector->scenery);
     for (const struct bvh_node *node; (node = walk_next(&walk));) {
-        if (!aabb_overlap(&node->box, &clump->bounds))
+        if (!aabb_overlap(&node->box, &cluster->bounds))
             continue;
         walk_into(&walk, node);
         for (uint32_t i = 0; i < node->count; i++) {
             uint32_t other = detector->scenery.items[node->first + i];
             const struct geom *geom = &detector->geoms[other];
-            if (!aabb_overlap(&detector->bounds[other], &clump->bounds) ||
-                (geom->model == model && !geom->self_collide && !clump->self_collide))
+            if (!aabb_overlap(&detector->bounds[other], &cluster->bounds) ||
+                (geom->model == model && !geom->self_collide && !cluster->self_collide))
                 continue;
-            place_clump(detector, clump);
-            for (uint32_t k = clump->first; k < clump->first + clump->count; k++)
+            place_cluster(detector, cluster);
+            for (uint32_t k = cluster->first; k < cluster->first + cluster->count; k++)
                 if (aabb_overlap(&detector->bounds[other], &detector->bounds[k]))
                     add_pair(detector, k, other);
         }
     }
 }
 
-/* Along the axis on which the clumps are spread furthest. */
+/* Along the axis on which the clusters are spread furthest. */
 static void sweep_and_prune(struct detector *detector, size_t most)
 {
     struct sweep_entry *sweep = detector->sweep;
-    struct clump *clumps = detector->clumps;
+    struct cluster *clusters = detector->clusters;
     size_t count = detector->sweep_count;
     struct aabb all = AABB_EMPTY;
     for (size_t i = 0; i < count; i++) {
-        bound_clump(detector, &clumps[i]);
-        all = aabb_join(all, clumps[i].bounds);
+        bound_cluster(detector, &clusters[i]);
+        all = aabb_join(all, clusters[i].bounds);
     }
     struct vec3 half = aabb_half(&all);
     int axis = half.x >= half.y ? (half.x >= half.z ? 0 : 2) : (half.y >= half.z ? 1 : 2);
     for (size_t i = 0; i < count; i++)
-        sweep[i].key = vec3_at(clumps[sweep[i].index].bounds.low, axis);
+        sweep[i].key = vec3_at(clusters[sweep[i].index].bounds.low, axis);
     SORT(struct sweep_entry, sweep, count, starts_before)
     for (size_t i = 0; i < count && detector->pair_count <= most; i++) {
-        const struct clump *clump = &clumps[sweep[i].index];
-        double end = vec3_at(clump->bounds.high, axis);
+        const struct cluster *cluster = &clusters[sweep[i].index];
+        double end = vec3_at(cluster->bounds.high, axis);
         for (size_t k = i + 1; k < count && sweep[k].key <= end; k++)
-            if (aabb_overlap(&clump->bounds, &clumps[sweep[k].index].bounds))
-                pair_clumps(detector, clump, &clumps[sweep[k].index]);
-        if (clump->self_collide)
-            pair_clumps(detector, clump, clump);
-        if (clump->changed)
-            pair_with_scenery(detector, clump);
+            if (aabb_overlap(&cluster->bounds, &clusters[sweep[k].index].bounds))
+                pair_clusters(detector, cluster, &clusters[sweep[k].index]);
+        if (cluster->self_collide)
+            pair_clusters(detector, cluster, cluster);
+        if (cluster->changed)
+            pair_with_scenery(detector, cluster);
     }
 }
 

@@ -12,6 +12,6 @@ $(COLLISION): $(COLLISION_OBJECTS)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-COLLISION_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/kernel/engine/test_collision*.c))
+COLLISION_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/kernel/engine/collision/test_*.c))
 $(COLLISION_TESTS): $(COLLISION)
 $(COLLISION_TESTS): private KERNEL_LIBRARIES += $(KERNEL_PARTS) $(UTIL) $(COLLISION_LIBRARIES)

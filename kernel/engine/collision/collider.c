@@ -7,36 +7,36 @@
 /* Things that are all put in one place touch in the square of their number. */
 enum { MOST_POINTS = 20000, MORE_POINTS_PER_GEOM = 32, PAIRS_PER_POINT = 8 };
 
-enum { MOST_CLUMPED = 16 };
+enum { MOST_CLUSTERED = 16 };
 
 static bool is_heightmap(const struct geom *geom)
 {
     return geom->surface && geom->surface->mesh->grid_columns;
 }
 
-static void add_to_clump(struct detector *detector, uint32_t index)
+static void add_to_cluster(struct detector *detector, uint32_t index)
 {
     const struct geom *geom = &detector->geoms[index];
-    struct clump *clump =
-        detector->clumps + (detector->sweep_count ? detector->sweep_count - 1 : 0);
-    if (!detector->sweep_count || clump->first + clump->count != index ||
-        clump->count == MOST_CLUMPED || geom[-1].model != geom->model || is_heightmap(geom) ||
+    struct cluster *cluster =
+        detector->clusters + (detector->sweep_count ? detector->sweep_count - 1 : 0);
+    if (!detector->sweep_count || cluster->first + cluster->count != index ||
+        cluster->count == MOST_CLUSTERED || geom[-1].model != geom->model || is_heightmap(geom) ||
         is_heightmap(geom - 1)) {
         detector->sweep[detector->sweep_count].index = (uint32_t)detector->sweep_count;
-        clump = &detector->clumps[detector->sweep_count++];
-        clump->first = index;
+        cluster = &detector->clusters[detector->sweep_count++];
+        cluster->first = index;
     }
-    clump->count++;
-    clump->self_collide |= geom->self_collide;
+    cluster->count++;
+    cluster->self_collide |= geom->self_collide;
 }
 
 static void make_lists(struct detector *detector)
 {
     struct arena *arena = &detector->arena;
     size_t fixed = detector->geom_count - detector->moving_count;
-    detector->expectations = ARENA_NEW(arena, struct expectation, detector->collider.moving_count);
+    detector->predictions = ARENA_NEW(arena, struct prediction, detector->collider.moving_count);
     detector->bounds = ARENA_NEW(arena, struct aabb, detector->geom_count);
-    detector->clumps = ARENA_NEW(arena, struct clump, detector->moving_count);
+    detector->clusters = ARENA_NEW(arena, struct cluster, detector->moving_count);
     detector->sweep = ARENA_NEW(arena, struct sweep_entry, detector->moving_count);
     detector->scenery.items = ARENA_NEW(arena, uint32_t, fixed);
     detector->scenery.nodes = ARENA_NEW(arena, struct bvh_node, 2 * fixed);
@@ -48,8 +48,8 @@ static void make_lists(struct detector *detector)
         if (i >= detector->moving_count)
             continue;
         if (!plane && geom->meets_solids)
-            add_to_clump(detector, i);
-        double *reach = &detector->expectations[geom->entry].reach;
+            add_to_cluster(detector, i);
+        double *reach = &detector->predictions[geom->entry].reach;
         *reach =
             greater(*reach, vec3_norm(geom->in_link.position) + (plane ? 1 : geom->convex.size));
     }
@@ -64,11 +64,11 @@ struct collider *collider_new(const struct world *world, struct report *report)
     }
     detector->world = world;
     detector->report = report;
-    detector->touches.arena = detector->mesh_scratch.arena = &detector->arena;
+    detector->candidates.arena = detector->mesh_scratch.arena = &detector->arena;
     make_geoms(detector);
     make_lists(detector);
     collider_reset(&detector->collider, world);
-    find_joined_links(detector);
+    find_exclusions(detector);
     return &detector->collider;
 }
 
@@ -97,7 +97,7 @@ void collider_reset(struct collider *collider, const struct world *world)
     }
 }
 
-static int refuse_crowd(const struct detector *detector, struct geom_pair pair, size_t most)
+static int report_too_many(const struct detector *detector, struct geom_pair pair, size_t most)
 {
     return report_error(detector->report, NOWHERE,
                         "too many shapes overlap, '%.100s' among them; the limit is %zu contacts",
@@ -107,24 +107,24 @@ static int refuse_crowd(const struct detector *detector, struct geom_pair pair, 
 static int search(struct detector *detector)
 {
     size_t most = MOST_POINTS + MORE_POINTS_PER_GEOM * detector->moving_count;
-    detector->touches.count = detector->manifold_count = 0;
+    detector->candidates.count = detector->manifold_count = 0;
     if (!find_pairs(detector, PAIRS_PER_POINT * most))
-        return refuse_crowd(detector, detector->pairs[detector->pair_count - 1], most);
+        return report_too_many(detector, detector->pairs[detector->pair_count - 1], most);
     for (size_t i = 0; i < detector->pair_count; i++) {
         struct geom_pair pair = detector->pairs[i];
         add_manifolds(detector, &detector->geoms[pair.first], &detector->geoms[pair.second]);
-        if (detector->touches.count > most)
-            return refuse_crowd(detector, pair, most);
+        if (detector->candidates.count > most)
+            return report_too_many(detector, pair, most);
     }
     if (detector->manifold_count > 1)
         smooth_seams(detector);
     for (size_t i = 0; i < detector->manifold_count; i++)
-        share_load(&detector->touches, &detector->manifolds[i]);
+        share_load(&detector->candidates, &detector->manifolds[i]);
     return 0;
 }
 
 /* Puts a manifold's points after the others, without counting them yet. */
-static struct contact_point *stage_points(struct detector *detector,
+static struct contact_point *write_points(struct detector *detector,
                                           const struct manifold *manifold)
 {
     size_t count = detector->collider.point_count;
@@ -137,13 +137,13 @@ static struct contact_point *stage_points(struct detector *detector,
     return detector->points + count;
 }
 
-static void expect(const struct detector *detector, struct expectation *expected,
-                   struct screw twist)
+static void predict(const struct detector *detector, struct prediction *predicted,
+                    struct screw twist)
 {
-    expected->twist = twist;
-    expected->slack =
+    predicted->twist = twist;
+    predicted->slack =
         detector->least_slack + USUAL_SHARE * detector->world->step_size * vec3_norm(twist.linear);
-    expected->changed = true;
+    predicted->changed = true;
 }
 
 int collider_find(struct collider *collider)
@@ -151,11 +151,11 @@ int collider_find(struct collider *collider)
     struct detector *detector = (struct detector *)collider;
     collider->point_count = 0;
     for (size_t i = 0; i < collider->moving_count; i++)
-        expect(detector, &detector->expectations[i], collider->links[i].state.twist);
+        predict(detector, &detector->predictions[i], collider->links[i].state.twist);
     if (search(detector) < 0)
         return -1;
     for (size_t i = 0; i < detector->manifold_count; i++) {
-        stage_points(detector, &detector->manifolds[i]);
+        write_points(detector, &detector->manifolds[i]);
         collider->point_count += detector->manifolds[i].count;
     }
     return 0;
@@ -184,19 +184,19 @@ static bool is_known(const struct collider *collider, const struct contact_point
 }
 
 /* Adds a manifold's new points if the solved twists would take one of them into an overlap. */
-static void add_if_broken(struct detector *detector, const struct manifold *manifold)
+static void add_if_violated(struct detector *detector, const struct manifold *manifold)
 {
     struct collider *collider = &detector->collider;
-    struct contact_point *points = stage_points(detector, manifold);
-    bool broken = false;
-    for (size_t i = 0; i < manifold->count && !broken; i++) {
+    struct contact_point *points = write_points(detector, manifold);
+    bool violated = false;
+    for (size_t i = 0; i < manifold->count && !violated; i++) {
         struct vec3 velocity =
             vec3_sub(solved_velocity(collider, manifold->geoms[1], points[i].position),
                      solved_velocity(collider, manifold->geoms[0], points[i].position));
         double opening = vec3_dot(points[i].normal, velocity) * detector->world->step_size;
-        broken = greater(points[i].gap, 0) + opening < -FLUSH && !is_known(collider, &points[i]);
+        violated = greater(points[i].gap, 0) + opening < -FLUSH && !is_known(collider, &points[i]);
     }
-    for (size_t i = 0; i < manifold->count && broken; i++)
+    for (size_t i = 0; i < manifold->count && violated; i++)
         if (!is_known(collider, &points[i]))
             detector->points[collider->point_count++] = points[i];
 }
@@ -206,13 +206,13 @@ int collider_widen(struct collider *collider)
     struct detector *detector = (struct detector *)collider;
     bool any = false;
     for (size_t i = 0; i < collider->moving_count; i++) {
-        struct expectation *expected = &detector->expectations[i];
-        struct screw change = screw_add(collider->links[i].solved, expected->twist, -1);
-        double speed = vec3_norm(change.linear) + vec3_norm(change.angular) * expected->reach;
-        expected->changed = false;
-        if (speed * detector->world->step_size > expected->slack)
-            expect(detector, expected, collider->links[i].solved);
-        any |= expected->changed;
+        struct prediction *predicted = &detector->predictions[i];
+        struct screw change = screw_add(collider->links[i].solved, predicted->twist, -1);
+        double speed = vec3_norm(change.linear) + vec3_norm(change.angular) * predicted->reach;
+        predicted->changed = false;
+        if (speed * detector->world->step_size > predicted->slack)
+            predict(detector, predicted, collider->links[i].solved);
+        any |= predicted->changed;
     }
     if (!any)
         return 0;
@@ -220,6 +220,6 @@ int collider_widen(struct collider *collider)
         return -1;
     size_t known = collider->point_count;
     for (size_t i = 0; i < detector->manifold_count; i++)
-        add_if_broken(detector, &detector->manifolds[i]);
+        add_if_violated(detector, &detector->manifolds[i]);
     return collider->point_count > known;
 }

@@ -12,8 +12,8 @@
 
 #include "kernel/engine/engine.h"
 
-/* A link that has shapes which may touch something, or whose frame gives a direction of friction.
- */
+/* A link that has shapes which may touch something, or whose frame gives a direction of
+ * friction. */
 struct collider_link {
     size_t model, link;
     struct link_state state; /* at the start of the step */
@@ -28,8 +28,8 @@ struct contact_point {
     double gap;                 /* along the normal; below 0 in an overlap */
 
     /* The two surfaces mixed. Where the two frictions or the two slips differ, each direction has
-     * its own bound, as in Gazebo; else friction is the same all round. A slip is this point's
-     * share already. */
+     * its own bound, as in Gazebo; else friction is the same all round. A slip is in m/s for each N
+     * of friction at this one point. */
     double friction[2], slip[2];
     double torsional, rolling, restitution;
 };

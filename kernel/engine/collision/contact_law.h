@@ -54,7 +54,17 @@ static inline double least_recovery_speed(double gap, double speed, double step)
     return left >= 0 ? -left / step : fmin(-left * RECOVERY_SHARE / step, FASTEST_RECOVERY);
 }
 
-static inline bool is_round_friction(const struct contact_point *point)
+/* How far from the surface a step of uneven rolling may end, either way, since the curvature of the
+ * surfaces is not known. `roll` is the step's turn about axes in the contact plane, and `lever` the
+ * distance to the centre of mass. A surface of radius R gives about R |roll|^2 / 2, so the factor
+ * covers radii of up to 8 levers. Closing just that gap in the next step keeps the body's energy.
+ */
+static inline double most_rolling_gap(struct vec3 roll, double lever)
+{
+    return fmin(4.0 * vec3_dot(roll, roll) * lever, CONTACT_SLOP);
+}
+
+static inline bool has_isotropic_friction(const struct contact_point *point)
 {
     return point->friction[0] == point->friction[1] && point->slip[0] == point->slip[1];
 }

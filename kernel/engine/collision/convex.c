@@ -6,11 +6,11 @@ static struct vec3 local_support(const struct convex *shape, struct vec3 d)
     struct vec3 half = shape->half, none = {0};
     switch (shape->core) {
     case CYLINDER: {
-        struct vec3 out = direction_or((struct vec3){d.x, d.y, 0}, none);
+        struct vec3 out = vec3_unit_or((struct vec3){d.x, d.y, 0}, none);
         return (struct vec3){half.x * out.x, half.x * out.y, copysign(half.z, d.z)};
     }
     case ELLIPSOID: {
-        struct vec3 u = direction_or((struct vec3){half.x * d.x, half.y * d.y, half.z * d.z}, none);
+        struct vec3 u = vec3_unit_or((struct vec3){half.x * d.x, half.y * d.y, half.z * d.z}, none);
         return (struct vec3){half.x * u.x, half.y * u.y, half.z * u.z};
     }
     case HULL:
@@ -150,8 +150,8 @@ static void keep_edge(struct feature *feature, struct vec3 unit)
     struct vec3 corner = feature->points[top], down = vec3_negate(unit);
     struct vec3 before = feature->points[top ? top - 1 : count - 1];
     struct vec3 after = feature->points[top + 1 < count ? top + 1 : 0];
-    bool earlier = vec3_dot(direction_or(vec3_sub(before, corner), down), unit) >
-                   vec3_dot(direction_or(vec3_sub(after, corner), down), unit);
+    bool earlier = vec3_dot(vec3_unit_or(vec3_sub(before, corner), down), unit) >
+                   vec3_dot(vec3_unit_or(vec3_sub(after, corner), down), unit);
     feature->count = 2;
     feature->points[0] = corner;
     feature->points[1] = earlier ? before : after;

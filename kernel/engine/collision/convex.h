@@ -25,51 +25,6 @@ static inline double greater(double a, double b)
     return a > b ? a : b;
 }
 
-/* a + factor * b */
-static inline struct vec3 vec3_along(struct vec3 a, struct vec3 b, double factor)
-{
-    return vec3_add(a, vec3_scale(b, factor));
-}
-
-static inline struct vec3 vec3_negate(struct vec3 v)
-{
-    return (struct vec3){-v.x, -v.y, -v.z};
-}
-
-static inline double vec3_square(struct vec3 v)
-{
-    return vec3_dot(v, v);
-}
-
-static inline struct vec3 vec3_abs(struct vec3 v)
-{
-    return (struct vec3){fabs(v.x), fabs(v.y), fabs(v.z)};
-}
-
-static inline double vec3_at(struct vec3 v, int axis)
-{
-    return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
-}
-
-/* The part of `v` at right angles to a unit vector. */
-static inline struct vec3 vec3_flatten(struct vec3 v, struct vec3 unit)
-{
-    return vec3_along(v, unit, -vec3_dot(v, unit));
-}
-
-static inline struct vec3 direction_or(struct vec3 v, struct vec3 fallback)
-{
-    double square = vec3_square(v);
-    return square > 1e-200 ? vec3_scale(v, 1 / sqrt(square)) : fallback;
-}
-
-/* Some unit vector at right angles to a unit one: the one nearest to x, if that is well defined. */
-static inline struct vec3 perpendicular(struct vec3 unit)
-{
-    struct vec3 x = {1, 0, 0}, y = {0, 1, 0};
-    return direction_or(vec3_flatten(fabs(unit.x) < 0.999 ? x : y, unit), x);
-}
-
 /* Between the world's axes and those of a frame. */
 static inline struct vec3 to_local(const struct vec3 *axes, struct vec3 v)
 {
@@ -199,36 +154,37 @@ struct difference {
 };
 
 /* For cores that touch or overlap: the direction in which the second gets clear soonest. */
-struct vec3 way_out(const struct difference *difference);
+struct vec3 penetration_direction(const struct difference *difference);
 
 /* manifold.c */
 
-/* A contact point before its surfaces are mixed. */
-struct touch {
+/* A candidate for a contact point: its geometry, before reduce.c chooses among them and mixing.c
+ * adds the surfaces' properties. */
+struct candidate {
     struct vec3 points[2]; /* on each shape, at the present poses */
     struct vec3 normal;
     double gap;
-    double least_gap; /* that the expected motion would give it in the step */
+    double least_gap; /* that the predicted motion would give it in the step */
 };
 
 /* Grows as needed, and is used again in each step. */
-struct touches {
+struct candidates {
     size_t count, room;
-    struct touch *items;
+    struct candidate *items;
     struct arena *arena;
 };
 
-struct touch *touches_add(struct touches *touches);
+struct candidate *candidates_add(struct candidates *candidates);
 
 /* Adds the points at which two shapes' features face each other along an axis, as far as they could
  * meet in the step. Returns the least gap between the features, or infinity if they do not face
  * each other. */
 double add_facing_points(const struct convex *a, const struct convex *b, struct vec3 normal,
-                         struct vec3 shift, struct touches *touches);
+                         struct vec3 shift, struct candidates *candidates);
 
 /* Likewise, and makes sure of the nearest points. */
 void add_manifold(const struct convex *a, const struct convex *b,
-                  const struct separation *separation, struct touches *touches);
+                  const struct separation *separation, struct candidates *candidates);
 
 /* The greatest gap along a normal that the two could close in the step. */
 static inline double margin_along(const struct convex *a, const struct convex *b,
@@ -242,18 +198,18 @@ static inline double margin_along(const struct convex *a, const struct convex *b
 
 /* Keeps a few of the points from `first` on, for each direction that their normals have. `size` is
  * that of the smaller shape. */
-void reduce_touches(struct touches *touches, size_t first, double size);
+void reduce_candidates(struct candidates *candidates, size_t first, double size);
 
 /* pair.c */
 
-/* Finds the axis that hinders the expected motion least. False: they cannot meet in the step. */
+/* Finds the axis that blocks the predicted motion least. False: they cannot meet in the step. */
 bool find_approach(const struct convex *a, const struct convex *b, struct separation *separation);
 
 /* The quick way for shapes that lie on a flat face, or are far from it. Returns false, with nothing
  * added, if no face settles the matter. */
-bool collide_by_face(const struct convex *a, const struct convex *b, struct touches *touches);
+bool collide_by_face(const struct convex *a, const struct convex *b, struct candidates *candidates);
 
 /* Only the first may be a half space. */
-void collide_convex(const struct convex *a, const struct convex *b, struct touches *touches);
+void collide_convex(const struct convex *a, const struct convex *b, struct candidates *candidates);
 
 #endif

@@ -34,7 +34,7 @@ static bool find_section(const struct convex *triangle, const struct convex *oth
 static struct vec3 push_of(const struct mesh_search *search, int side,
                            const struct convex *triangle)
 {
-    const struct solid_ref *own = &search->solids[side], *other = &search->solids[!side];
+    const struct placed_shape *own = &search->sides[side], *other = &search->sides[!side];
     bool larger = own->convex->size > other->convex->size ||
                   (own->convex->size == other->convex->size && side == 0);
     struct vec3 facing = facing_normal(own->surface, triangle, other->convex->center);
@@ -43,8 +43,8 @@ static struct vec3 push_of(const struct mesh_search *search, int side,
     return vec3_scale(triangle->half, larger && vec3_dot(facing, triangle->half) < 0 ? 0.5 : 1);
 }
 
-bool add_crossing(struct mesh_search *search, const struct piece *piece, const struct convex *a,
-                  const struct convex *b)
+bool add_crossing(struct mesh_search *search, const struct triangle_pair *pair,
+                  const struct convex *a, const struct convex *b)
 {
     struct vec3 line = vec3_cross(a->half, b->half), on_a[2], on_b[2];
     if (!find_section(a, b, line, on_a) || !find_section(b, a, line, on_b))
@@ -55,7 +55,7 @@ bool add_crossing(struct mesh_search *search, const struct piece *piece, const s
         return false;
     struct mesh_scratch *scratch = search->scratch;
     *REFILL(scratch->arena, scratch->crossings, scratch->crossing_count, scratch->crossing_room) =
-        (struct crossing){{piece->triangles[0], piece->triangles[1]},
+        (struct crossing){{pair->triangles[0], pair->triangles[1]},
                           vec3_scale(vec3_add(from, to), 0.5)};
     search->apart =
         vec3_along(search->apart, vec3_sub(push_of(search, 0, a), push_of(search, 1, b)),
@@ -63,21 +63,21 @@ bool add_crossing(struct mesh_search *search, const struct piece *piece, const s
     return true;
 }
 
-struct vec3 add_crossing_touches(struct mesh_search *search)
+struct vec3 add_crossing_candidates(struct mesh_search *search)
 {
     struct vec3 between =
-        vec3_sub(search->solids[1].convex->center, search->solids[0].convex->center);
-    struct vec3 normal = direction_or(vec3_square(search->apart) > 1e-24 ? search->apart : between,
+        vec3_sub(search->sides[1].convex->center, search->sides[0].convex->center);
+    struct vec3 normal = vec3_unit_or(vec3_square(search->apart) > 1e-24 ? search->apart : between,
                                       (struct vec3){0, 0, 1});
-    double size = lesser(search->solids[0].convex->size, search->solids[1].convex->size);
+    double size = lesser(search->sides[0].convex->size, search->sides[1].convex->size);
     for (size_t i = 0; i < search->scratch->crossing_count; i++) {
         const struct crossing *crossing = &search->scratch->crossings[i];
         struct convex room[2];
-        double gap = gap_along(piece_shape(search, 0, crossing->triangles[0], &room[0]),
-                               piece_shape(search, 1, crossing->triangles[1], &room[1]), normal);
+        double gap = gap_along(pair_shape(search, 0, crossing->triangles[0], &room[0]),
+                               pair_shape(search, 1, crossing->triangles[1], &room[1]), normal);
         gap = greater(gap, -DEEPEST_CROSSING * size);
-        *touches_add(search->touches) =
-            (struct touch){{crossing->point, crossing->point}, normal, gap, gap};
+        *candidates_add(search->candidates) =
+            (struct candidate){{crossing->point, crossing->point}, normal, gap, gap};
     }
     return normal;
 }

@@ -1,4 +1,6 @@
-/* What is behind a struct collider. */
+/* What is behind a struct collider. A search goes through these files in turn: broadphase.c finds
+ * the pairs of shapes that may meet, narrowphase.c their points, patches.c makes those share their
+ * load, and mixing.c gives them friction. Shapes that cannot move are the scenery. */
 #ifndef YOKE_COLLISION_DETECTOR_H
 #define YOKE_COLLISION_DETECTOR_H
 
@@ -22,16 +24,16 @@ struct geom {
     struct pose in_link;       /* of the convex */
     struct vec3 inner_center;  /* of a ball inside it, in the convex's frame */
     double inner_radius;
-    struct vec3 axle;             /* about which it can turn without end, in its own axes; or 0 */
-    size_t joined_count, *joined; /* bodies that it never meets: see assembly.c */
-    bool pushed, prescribed, self_collide;
-    bool meets_solids; /* and not only planes */
-    bool placed;       /* for the present expectation; else it is far from all that it can meet */
+    struct vec3 axle; /* about which it can turn without end, in its own axes; or 0 */
+    size_t excluded_count, *excluded; /* bodies that it never meets: see exclusions.c */
+    bool dynamic, prescribed, self_collide;
+    bool meets_solids;    /* and not only planes */
+    bool placed;          /* for the present prediction; else it is far from all that it can meet */
     size_t last_manifold; /* in this search; or NONE */
 };
 
 /* What the last search assumed of a link that can move. */
-struct expectation {
+struct prediction {
     struct screw twist;
     double reach; /* of its shapes from its origin */
     double slack; /* it may end this far from where that twist takes it */
@@ -41,24 +43,24 @@ struct expectation {
 /* Two bodies that a weld holds together. */
 struct welded_bodies {
     size_t body, parent, other;
-    bool twins;
+    bool is_copy; /* the first is a hidden copy of the other, and closes a loop */
 };
 
 struct geom_pair {
     uint32_t first, second;
 };
 
-/* The points between two geoms, as a range of `detector.touches`. */
+/* The points between two geoms, as a range of `detector.candidates`. */
 struct manifold {
     struct geom *geoms[2];
     size_t earlier[2]; /* the manifold before it of each geom; or NONE */
     size_t first, count;
-    bool guard; /* it only keeps a centre from crossing a surface */
+    bool of_inner_ball; /* it only keeps a centre from crossing a surface: see add_inner_ball */
 };
 
 /* Geoms of one model that follow each other and can move. While it is far from all else, they are
  * not even placed. */
-struct clump {
+struct cluster {
     uint32_t first, count;
     bool self_collide, changed;
     struct aabb bounds;
@@ -79,20 +81,20 @@ struct detector {
     struct geom *geoms;
     size_t weld_count;
     struct welded_bodies *welds;
-    struct expectation *expectations;
+    struct prediction *predictions;
     double least_slack;
 
     size_t plane_count, sweep_count;
     uint32_t *planes;
-    struct clump *clumps;      /* of the geoms that move and meet solids */
-    struct sweep_entry *sweep; /* one for each clump */
+    struct cluster *clusters;  /* of the geoms that move and meet solids */
+    struct sweep_entry *sweep; /* one for each cluster */
     struct aabb *bounds;       /* of each geom over the step */
     struct bvh scenery;
     bool scenery_placed;
     size_t pair_count, pair_room;
     struct geom_pair *pairs;
 
-    struct touches touches;
+    struct candidates candidates;
     struct mesh_scratch mesh_scratch;
     size_t manifold_count, manifold_room, point_room;
     struct manifold *manifolds;
@@ -103,13 +105,13 @@ struct detector {
 void make_geoms(struct detector *detector);
 bool may_meet(const struct detector *detector, const struct geom *a, const struct geom *b);
 
-/* assembly.c */
-void find_joined_links(struct detector *detector);
+/* exclusions.c */
+void find_exclusions(struct detector *detector);
 
 /* broadphase.c */
 void place_geom(struct detector *detector, size_t index);
 
-/* Places the geoms of the links whose expectations have changed, and lists the pairs with such a
+/* Places the geoms of the links whose predictions have changed, and lists the pairs with such a
  * geom that may meet, in the order of their indices. Past `most` pairs it stops, with false. */
 bool find_pairs(struct detector *detector, size_t most);
 
@@ -121,7 +123,7 @@ void smooth_seams(struct detector *detector);
 
 /* patches.c. The second changes a manifold's points, so that they share their load. */
 struct vec3 find_axle(const struct model *model, size_t link, const struct shape *shape);
-void share_load(struct touches *touches, struct manifold *manifold);
+void share_load(struct candidates *candidates, struct manifold *manifold);
 
 /* In metres: the torque against a twist for each N of friction, if only one point touches. */
 double patch_lever(const struct manifold *manifold);

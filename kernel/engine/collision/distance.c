@@ -150,7 +150,7 @@ static bool find_distance(const struct difference *difference, struct vec3 guess
 static void find_overlap(const struct difference *difference, struct separation *found)
 {
     const struct convex *a = difference->a;
-    struct vec3 normal = way_out(difference);
+    struct vec3 normal = penetration_direction(difference);
     double gap = gap_along(a, difference->b, normal) + a->radius + difference->b->radius +
                  lesser(vec3_dot(normal, difference->sweep), 0);
     struct convex moved = *difference->b;
@@ -166,7 +166,7 @@ static void find_overlap(const struct difference *difference, struct separation 
 bool overlap_deeply(const struct convex *a, const struct convex *b)
 {
     static const struct vec3 directions[] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
-    struct vec3 guess = direction_or(vec3_sub(b->center, a->center), (struct vec3){0, 0, 1});
+    struct vec3 guess = vec3_unit_or(vec3_sub(b->center, a->center), (struct vec3){0, 0, 1});
     struct convex moved = *b;
     struct separation found;
     for (size_t i = 0; i < COUNT_OF(directions); i++) {
@@ -184,7 +184,7 @@ static struct separation separate_from_point(const struct convex *solid, struct 
     struct vec3 offset = vec3_sub(point, solid->center), half = solid->half;
     if (solid->core == CYLINDER) {
         struct vec3 d = to_local(axes, offset);
-        axes[0] = to_world(axes, direction_or((struct vec3){d.x, d.y, 0}, (struct vec3){1, 0, 0}));
+        axes[0] = to_world(axes, vec3_unit_or((struct vec3){d.x, d.y, 0}, (struct vec3){1, 0, 0}));
         axes[1] = (struct vec3){0};
     }
     struct vec3 p = to_local(axes, offset), beyond = vec3_sub(vec3_abs(p), half);
@@ -221,7 +221,7 @@ struct separation separate(const struct convex *a, const struct convex *b, struc
         found.points[0] = a->center;
     } else {
         struct difference difference = {a, b, sweep};
-        struct vec3 guess = direction_or(vec3_sub(b->center, a->center), (struct vec3){0, 0, 1});
+        struct vec3 guess = vec3_unit_or(vec3_sub(b->center, a->center), (struct vec3){0, 0, 1});
         if (!find_distance(&difference, guess, enough + radii, &found))
             find_overlap(&difference, &found);
     }

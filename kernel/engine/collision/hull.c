@@ -59,7 +59,7 @@ static void add_member(struct builder *builder, uint32_t point)
 static void add_face(struct builder *builder, struct vec3 normal)
 {
     struct projected *members = builder->members, *outline = builder->outline;
-    struct vec3 u = perpendicular(normal), v = vec3_cross(normal, u);
+    struct vec3 u = vec3_perpendicular(normal), v = vec3_cross(normal, u);
     size_t count = builder->member_count, length = 0;
     for (size_t i = 0; i < count; i++) {
         struct vec3 point = builder->points[members[i].point];
@@ -109,10 +109,10 @@ static bool is_flat(const struct builder *builder, struct vec3 *normal)
 {
     struct vec3 none = {0}, origin = builder->points[0];
     struct vec3 u =
-        direction_or(furthest_from(builder, origin, none, none), (struct vec3){1, 0, 0});
+        vec3_unit_or(furthest_from(builder, origin, none, none), (struct vec3){1, 0, 0});
     struct vec3 side = furthest_from(builder, origin, u, none);
     struct vec3 v =
-        vec3_norm(side) > builder->tolerance ? direction_or(side, none) : perpendicular(u);
+        vec3_norm(side) > builder->tolerance ? vec3_unit_or(side, none) : vec3_perpendicular(u);
     *normal = vec3_cross(u, v);
     return vec3_norm(furthest_from(builder, origin, u, v)) <= builder->tolerance;
 }

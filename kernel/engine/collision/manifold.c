@@ -17,7 +17,7 @@ struct clipping {
     const struct convex *shapes[2]; /* the second has moved by `shift` */
     struct vec3 normal, shift;
     double margin, least;
-    struct touches *touches;
+    struct candidates *candidates;
 };
 
 /* A flat feature as seen along the normal. Each side of a polygon keeps the points p with
@@ -32,14 +32,15 @@ struct region {
     double levels[MOST_FEATURE_POINTS];
 };
 
-struct touch *touches_add(struct touches *touches)
+struct candidate *candidates_add(struct candidates *candidates)
 {
-    if (touches->count == touches->room) {
-        size_t more = touches->room + 64;
-        touches->items = ARENA_WIDEN(touches->arena, touches->items, touches->room, more);
-        touches->room += more;
+    if (candidates->count == candidates->room) {
+        size_t more = candidates->room + 64;
+        candidates->items =
+            ARENA_WIDEN(candidates->arena, candidates->items, candidates->room, more);
+        candidates->room += more;
     }
-    return &touches->items[touches->count++];
+    return &candidates->items[candidates->count++];
 }
 
 /* `on_first` and `gap` are as they would be after the shift. */
@@ -53,7 +54,7 @@ static void add_point(struct clipping *clipping, struct vec3 on_first, struct ve
         return;
     struct vec3 travel = vec3_sub(travel_at(clipping->shapes[1]->motion, on_second),
                                   travel_at(clipping->shapes[0]->motion, on_first));
-    *touches_add(clipping->touches) = (struct touch){
+    *candidates_add(clipping->candidates) = (struct candidate){
         {on_first, on_second}, normal, gap, gap + lesser(vec3_dot(normal, travel), 0)};
 }
 
@@ -205,7 +206,7 @@ static void add_shared_stretch(struct clipping *clipping, const struct feature *
         struct vec3 on_axis = vec3_along(start, line, ends[i]), normal = clipping->normal;
         struct vec3 between = vec3_sub(vec3_along(p, edge, (ends[i] - from) / run), on_axis);
         if (radii > 0 && vec3_dot(between, normal) > radii / 2 && vec3_square(clipping->shift) == 0)
-            normal = direction_or(between, normal);
+            normal = vec3_unit_or(between, normal);
         else if (vec3_norm(vec3_flatten(between, normal)) > OVERHANG + PARALLEL * radii)
             continue;
         add_point(clipping, vec3_along(on_axis, normal, features[0].radius), normal,
@@ -247,10 +248,10 @@ static void clip_features(struct clipping *clipping)
 }
 
 double add_facing_points(const struct convex *a, const struct convex *b, struct vec3 normal,
-                         struct vec3 shift, struct touches *touches)
+                         struct vec3 shift, struct candidates *candidates)
 {
-    struct clipping clipping = {{a, b},   normal, shift, margin_along(a, b, normal),
-                                INFINITY, touches};
+    struct clipping clipping = {{a, b},   normal,    shift, margin_along(a, b, normal),
+                                INFINITY, candidates};
     struct convex moved;
     if (vec3_square(shift) > 0) {
         moved = *b;
@@ -262,12 +263,13 @@ double add_facing_points(const struct convex *a, const struct convex *b, struct 
 }
 
 void add_manifold(const struct convex *a, const struct convex *b,
-                  const struct separation *separation, struct touches *touches)
+                  const struct separation *separation, struct candidates *candidates)
 {
     struct vec3 normal = separation->normal, shift = separation->shift;
-    double least = add_facing_points(a, b, normal, shift, touches);
+    double least = add_facing_points(a, b, normal, shift, candidates);
     if (least < separation->gap + CONTACT_SLOP / 10)
         return;
-    struct clipping clipping = {{a, b}, normal, shift, margin_along(a, b, normal), least, touches};
+    struct clipping clipping = {{a, b}, normal,    shift, margin_along(a, b, normal),
+                                least,  candidates};
     add_point(&clipping, separation->points[0], normal, separation->gap + vec3_dot(normal, shift));
 }

@@ -17,8 +17,8 @@ static struct vec3 inner_point(const struct convex *shape)
 /* If a point of the other shape is inside the solid on one side, that shape is pushed out. */
 static bool push_out(struct mesh_search *search, int side, struct vec3 point)
 {
-    const struct solid_ref *mesh = &search->solids[side];
-    const struct convex *frame = mesh->convex, *other = search->solids[!side].convex;
+    const struct placed_shape *mesh = &search->sides[side];
+    const struct convex *frame = mesh->convex, *other = search->sides[!side].convex;
     struct vec3 exit, outwards;
     if (!surface_encloses(mesh->surface, to_local(frame->axes, vec3_sub(point, frame->center)),
                           other->size, &exit, &outwards))
@@ -32,12 +32,12 @@ static bool push_out(struct mesh_search *search, int side, struct vec3 point)
  * ways, as a rod through a tube. It would stay there. */
 static bool is_interlocked(const struct mesh_search *search, int side, size_t first)
 {
-    double size = search->solids[!side].convex->size, mesh_size = search->solids[side].convex->size;
-    const struct touch *items = search->touches->items;
+    double size = search->sides[!side].convex->size, mesh_size = search->sides[side].convex->size;
+    const struct candidate *items = search->candidates->items;
     size_t deepest = first;
-    for (size_t i = first; i < search->touches->count; i++)
+    for (size_t i = first; i < search->candidates->count; i++)
         deepest = items[i].gap < items[deepest].gap ? i : deepest;
-    for (size_t i = first; i < search->touches->count && mesh_size < 8 * size; i++)
+    for (size_t i = first; i < search->candidates->count && mesh_size < 8 * size; i++)
         if (items[i].gap < -SHALLOW - lesser(size, mesh_size) / 100 &&
             vec3_dot(items[i].normal, items[deepest].normal) < -0.3)
             return true;
@@ -46,39 +46,39 @@ static bool is_interlocked(const struct mesh_search *search, int side, size_t fi
 
 static void collide_with_convex(struct mesh_search *search, int side)
 {
-    size_t first = search->touches->count;
-    const struct convex *shape = search->solids[!side].convex;
+    size_t first = search->candidates->count;
+    const struct convex *shape = search->sides[!side].convex;
     if (!push_out(search, side, inner_point(shape)))
-        find_pieces_of_convex(search, side);
-    else if (search->solids[side].convex->size > 2 * shape->size)
+        find_pairs_of_convex(search, side);
+    else if (search->sides[side].convex->size > 2 * shape->size)
         return;
     else
         search->abandoned = true; /* it would only be pushed into the next wall */
     if (!search->abandoned)
-        finish_pieces(search, first);
+        finish_pairs(search, first);
     if (!search->shallow_only && (search->abandoned || is_interlocked(search, side, first))) {
-        search->touches->count = first;
-        add_manifold(search->solids[0].convex, search->solids[1].convex, separate_as_hull(search),
-                     search->touches);
+        search->candidates->count = first;
+        add_manifold(search->sides[0].convex, search->sides[1].convex, separate_as_hull(search),
+                     search->candidates);
     }
 }
 
 static void collide_surfaces(struct mesh_search *search, int smaller)
 {
-    size_t first = search->touches->count;
-    find_pieces_of_meshes(search);
+    size_t first = search->candidates->count;
+    find_pairs_of_meshes(search);
 
     /* If nothing crosses, one corner tells whether all of the smaller is inside the larger. */
-    const struct solid_ref *inner = &search->solids[smaller];
+    const struct placed_shape *inner = &search->sides[smaller];
     struct vec3 corners[3];
     surface_corners(inner->surface, inner->surface->tree.items[0], corners);
     struct vec3 corner = vec3_add(inner->convex->center, to_world(inner->convex->axes, corners[0]));
-    size_t found = search->touches->count;
-    search->touches->count = first;
+    size_t found = search->candidates->count;
+    search->candidates->count = first;
     if (!search->scratch->crossing_count && push_out(search, !smaller, corner))
         return;
-    search->touches->count = found;
-    finish_pieces(search, first);
+    search->candidates->count = found;
+    finish_pairs(search, first);
 }
 
 /* Collides hulls in place of the meshes on the sides given. A hull encloses its mesh, so that is
@@ -89,43 +89,43 @@ static bool settle_by_hulls(const struct mesh_search *search, bool first_side, b
     struct convex hulls[2];
     const bool replaced[2] = {first_side, second_side};
     for (int side = 0; side < 2; side++) {
-        const struct solid_ref *solid = &search->solids[side];
-        if (!replaced[side] || !solid->surface)
+        const struct placed_shape *placed = &search->sides[side];
+        if (!replaced[side] || !placed->surface)
             continue;
-        if (solid->surface->mesh->grid_columns)
+        if (placed->surface->mesh->grid_columns)
             return false;
-        hulls[side] = *solid->convex;
+        hulls[side] = *placed->convex;
         hulls[side].radius = search->skin;
-        simpler.solids[side] = (struct solid_ref){&hulls[side], NULL};
+        simpler.sides[side] = (struct placed_shape){&hulls[side], NULL};
     }
-    const struct convex *a = simpler.solids[0].convex, *b = simpler.solids[1].convex;
-    struct touches *touches = search->touches;
-    size_t first = touches->count;
+    const struct convex *a = simpler.sides[0].convex, *b = simpler.sides[1].convex;
+    struct candidates *candidates = search->candidates;
+    size_t first = candidates->count;
     simpler.shallow_only = true;
     if (!first_side || !second_side)
         collide_with_convex(&simpler, first_side);
     else if (!overlap_deeply(a, b))
-        collide_convex(a, b, touches);
+        collide_convex(a, b, candidates);
     else
         return false;
-    reduce_touches(touches, first, lesser(a->size, b->size));
+    reduce_candidates(candidates, first, lesser(a->size, b->size));
     bool settled = !simpler.abandoned;
-    for (size_t i = first; i < touches->count; i++)
-        settled = settled && touches->items[i].gap > -SHALLOW;
+    for (size_t i = first; i < candidates->count; i++)
+        settled = settled && candidates->items[i].gap > -SHALLOW;
     for (int side = 0; side < 2; side++)
         settled = settled && (!replaced[side] || are_on_mesh(search, side, first));
     if (!settled)
-        touches->count = first;
+        candidates->count = first;
     return settled;
 }
 
-void collide_meshes(struct solid_ref a, struct solid_ref b, struct mesh_scratch *scratch,
-                    struct touches *touches)
+void collide_meshes(struct placed_shape a, struct placed_shape b, struct mesh_scratch *scratch,
+                    struct candidates *candidates)
 {
-    struct mesh_search search = {{a, b}, .scratch = scratch, .touches = touches};
+    struct mesh_search search = {{a, b}, .scratch = scratch, .candidates = candidates};
     int smaller = b.convex->size <= a.convex->size;
     if (a.surface && b.surface)
-        search.skin = lesser(SKIN, SKIN_SHARE * search.solids[smaller].convex->size) / 2;
+        search.skin = lesser(SKIN, SKIN_SHARE * search.sides[smaller].convex->size) / 2;
     if (settle_by_hulls(&search, true, true))
         return;
     if (!a.surface || !b.surface)

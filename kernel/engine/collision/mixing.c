@@ -31,27 +31,29 @@ static struct vec3 friction_direction(const struct detector *detector, const str
 }
 
 /* Where points are still apart, the forces act on the surface of the shape that a wrong lever would
- * turn most: the one that can be pushed, or else the smaller. */
+ * turn most: the dynamic one, or else the smaller. */
 static int leading_side(const struct geom *a, const struct geom *b)
 {
     if (a->convex.core == HALF_SPACE)
         return 1;
-    return a->pushed != b->pushed ? b->pushed : b->convex.size <= a->convex.size;
+    return a->dynamic != b->dynamic ? b->dynamic : b->convex.size <= a->convex.size;
 }
 
 void mix_surfaces(const struct detector *detector, const struct manifold *manifold,
                   struct contact_point *points)
 {
     const struct geom *a = manifold->geoms[0], *b = manifold->geoms[1];
-    const struct touch *touches = detector->touches.items + manifold->first;
+    const struct candidate *candidates = detector->candidates.items + manifold->first;
     struct contact_point mixed = {.models = {a->model, b->model}, .links = {a->link, b->link}};
-    if (!manifold->guard) {
+    if (!manifold->of_inner_ball) {
         const struct traction *one = &a->shape->traction, *other = &b->shape->traction;
         size_t touching = 0;
         for (size_t i = 0; i < manifold->count; i++)
-            touching += touches[i].gap <= CONTACT_SLOP;
+            touching += candidates[i].gap <= CONTACT_SLOP;
         mixed.friction[0] = lesser(a->shape->friction, b->shape->friction);
         mixed.friction[1] = lesser(friction_across(a->shape), friction_across(b->shape));
+        /* A slip is given for the whole contact. Each of n points carries 1 / n of its force, and
+         * so gets n times the slip. */
         for (size_t i = 0; i < 2; i++)
             mixed.slip[i] = (one->slip[i] + other->slip[i]) * (double)(touching ? touching : 1);
         mixed.torsional = greater(one->torsional, other->torsional);
@@ -63,15 +65,15 @@ void mix_surfaces(const struct detector *detector, const struct manifold *manifo
     struct vec3 direction = friction_direction(detector, a, b);
     int side = leading_side(a, b);
     for (size_t i = 0; i < manifold->count; i++) {
-        struct vec3 normal = touches[i].normal;
+        struct vec3 normal = candidates[i].normal;
         if (i == 0 || vec3_square(vec3_sub(normal, mixed.normal)) > 0) {
             struct vec3 tangent = vec3_flatten(direction, normal);
             mixed.normal = normal;
-            mixed.tangent = vec3_square(tangent) > 1e-6 ? direction_or(tangent, tangent)
-                                                        : perpendicular(normal);
+            mixed.tangent = vec3_square(tangent) > 1e-6 ? vec3_unit_or(tangent, tangent)
+                                                        : vec3_perpendicular(normal);
         }
         points[i] = mixed;
-        points[i].position = touches[i].points[side];
-        points[i].gap = touches[i].gap;
+        points[i].position = candidates[i].points[side];
+        points[i].gap = candidates[i].gap;
     }
 }

@@ -2,14 +2,14 @@
  * keeps them from crossing, but the wrong one stops a body that would have passed by. */
 #include "kernel/engine/collision/convex.h"
 
-/* An axis hinders a motion if it takes more than this from it in a step, in metres. */
-#define HINDRANCE 1e-7
+/* An axis blocks a motion if it takes more than this from it in a step, in metres. */
+#define LEAST_BLOCKED 1e-7
 
 enum { MOST_ADVANCES = 10 };
 
-static bool hinders(double gap, double opening)
+static bool blocks(double gap, double opening)
 {
-    return opening + greater(gap, 0) < -HINDRANCE;
+    return opening + greater(gap, 0) < -LEAST_BLOCKED;
 }
 
 /* A search on a curved shape only comes near the true normal. This takes that of a face or of two
@@ -30,14 +30,14 @@ static void snap(const struct convex *a, const struct convex *b, struct separati
     if (first.count == 2 && second.count == 2) {
         struct vec3 across = vec3_cross(vec3_sub(first.points[1], first.points[0]),
                                         vec3_sub(second.points[1], second.points[0]));
-        axes[count++] = direction_or(vec3_scale(across, vec3_dot(across, normal)), normal);
+        axes[count++] = vec3_unit_or(vec3_scale(across, vec3_dot(across, normal)), normal);
     }
     for (size_t i = 0; i < count; i++) {
         if (vec3_dot(axes[i], normal) < 1 - 1e-6)
             continue;
         double gap = gap_along(a, b, axes[i]);
         if (gap + vec3_dot(vec3_sub(axes[i], normal), separation->shift) >
-            separation->gap - HINDRANCE) {
+            separation->gap - LEAST_BLOCKED) {
             separation->normal = axes[i];
             separation->gap = gap;
             return;
@@ -77,8 +77,7 @@ bool find_approach(const struct convex *a, const struct convex *b, struct separa
         return false;
     struct vec3 travel = vec3_sub(travel_at(b->motion, separation->points[1]),
                                   travel_at(a->motion, separation->points[0]));
-    if (separation->gap > -FLUSH &&
-        hinders(separation->gap, vec3_dot(separation->normal, travel))) {
+    if (separation->gap > -FLUSH && blocks(separation->gap, vec3_dot(separation->normal, travel))) {
         /* A slow body must look far enough ahead to tell a wall from a seam. */
         travel = vec3_scale(travel, greater(1, 4 * FLUSH / vec3_norm(travel)));
         struct separation swept = separate(a, b, travel, INFINITY);
@@ -118,7 +117,7 @@ static struct face_axis best_face(const struct convex *owner, const struct conve
     return best;
 }
 
-bool collide_by_face(const struct convex *a, const struct convex *b, struct touches *touches)
+bool collide_by_face(const struct convex *a, const struct convex *b, struct candidates *candidates)
 {
     struct face_axis face = best_face(a, b), other = best_face(b, a);
     if (other.gap > face.gap + CONTACT_SLOP / 10)
@@ -129,15 +128,15 @@ bool collide_by_face(const struct convex *a, const struct convex *b, struct touc
         return false;
 
     /* The axis is the best if the features come as near as the shadows on it do. */
-    size_t first = touches->count;
-    double least = add_facing_points(a, b, face.normal, (struct vec3){0}, touches);
+    size_t first = candidates->count;
+    double least = add_facing_points(a, b, face.normal, (struct vec3){0}, candidates);
     bool settled = least < face.gap + CONTACT_SLOP;
-    for (size_t i = first; i < touches->count && settled; i++) {
-        const struct touch *touch = &touches->items[i];
-        settled = !hinders(touch->gap, touch->least_gap - touch->gap);
+    for (size_t i = first; i < candidates->count && settled; i++) {
+        const struct candidate *candidate = &candidates->items[i];
+        settled = !blocks(candidate->gap, candidate->least_gap - candidate->gap);
     }
     if (!settled)
-        touches->count = first;
+        candidates->count = first;
     return settled;
 }
 
@@ -161,14 +160,14 @@ static void keep_to_own_side(const struct convex *a, const struct convex *b,
     separation->gap = gap;
 }
 
-void collide_convex(const struct convex *a, const struct convex *b, struct touches *touches)
+void collide_convex(const struct convex *a, const struct convex *b, struct candidates *candidates)
 {
     struct separation separation;
     if (a->core == HALF_SPACE) {
         if (gap_along(a, b, a->axes[2]) < margin_along(a, b, a->axes[2]))
-            add_facing_points(a, b, a->axes[2], (struct vec3){0}, touches);
-    } else if (!collide_by_face(a, b, touches) && find_approach(a, b, &separation)) {
+            add_facing_points(a, b, a->axes[2], (struct vec3){0}, candidates);
+    } else if (!collide_by_face(a, b, candidates) && find_approach(a, b, &separation)) {
         keep_to_own_side(a, b, &separation);
-        add_manifold(a, b, &separation, touches);
+        add_manifold(a, b, &separation, candidates);
     }
 }

@@ -23,7 +23,7 @@ struct polytope {
     double depth;
 };
 
-static struct vec3 probe(struct polytope *polytope, struct vec3 unit)
+static struct vec3 support(struct polytope *polytope, struct vec3 unit)
 {
     const struct difference *difference = polytope->difference;
     struct vec3 point =
@@ -36,9 +36,9 @@ static struct vec3 probe(struct polytope *polytope, struct vec3 unit)
 }
 
 /* The point that is furthest from `from` along an axis, either way. */
-static struct vec3 probe_both_ways(struct polytope *polytope, struct vec3 from, struct vec3 unit)
+static struct vec3 support_both_ways(struct polytope *polytope, struct vec3 from, struct vec3 unit)
 {
-    struct vec3 ahead = probe(polytope, unit), behind = probe(polytope, vec3_negate(unit));
+    struct vec3 ahead = support(polytope, unit), behind = support(polytope, vec3_negate(unit));
     return vec3_dot(vec3_sub(ahead, from), unit) >= vec3_dot(vec3_sub(from, behind), unit) ? ahead
                                                                                            : behind;
 }
@@ -60,12 +60,12 @@ static bool add_facet(struct polytope *polytope, uint8_t i, uint8_t j, uint8_t k
 static bool start(struct polytope *polytope, double tolerance)
 {
     struct vec3 *p = polytope->corners, down = polytope->best;
-    p[0] = probe(polytope, down);
-    p[1] = probe(polytope, vec3_negate(down));
-    struct vec3 line = direction_or(vec3_sub(p[1], p[0]), down), side = perpendicular(line);
-    p[2] = probe_both_ways(polytope, p[0], side);
-    struct vec3 normal = direction_or(vec3_cross(line, vec3_sub(p[2], p[0])), side);
-    p[3] = probe_both_ways(polytope, p[0], normal);
+    p[0] = support(polytope, down);
+    p[1] = support(polytope, vec3_negate(down));
+    struct vec3 line = vec3_unit_or(vec3_sub(p[1], p[0]), down), side = vec3_perpendicular(line);
+    p[2] = support_both_ways(polytope, p[0], side);
+    struct vec3 normal = vec3_unit_or(vec3_cross(line, vec3_sub(p[2], p[0])), side);
+    p[3] = support_both_ways(polytope, p[0], normal);
     double height = vec3_dot(vec3_sub(p[3], p[0]), normal);
     uint8_t one = height > 0 ? 2 : 1, other = height > 0 ? 1 : 2;
     polytope->corner_count = 4;
@@ -85,12 +85,12 @@ static bool expand(struct polytope *polytope, struct vec3 point, double toleranc
             continue;
         for (size_t i = 0; i < 3; i++) {
             uint8_t from = facet->corners[i], to = facet->corners[(i + 1) % 3];
-            size_t twin = 0;
-            while (twin < count && (outline[twin][0] != to || outline[twin][1] != from))
-                twin++;
-            if (twin < count) {
+            size_t opposite = 0;
+            while (opposite < count && (outline[opposite][0] != to || outline[opposite][1] != from))
+                opposite++;
+            if (opposite < count) {
                 count--;
-                outline[twin][0] = outline[count][0], outline[twin][1] = outline[count][1];
+                outline[opposite][0] = outline[count][0], outline[opposite][1] = outline[count][1];
             } else {
                 outline[count][0] = from, outline[count++][1] = to;
             }
@@ -105,7 +105,7 @@ static bool expand(struct polytope *polytope, struct vec3 point, double toleranc
     return count > 0;
 }
 
-struct vec3 way_out(const struct difference *difference)
+struct vec3 penetration_direction(const struct difference *difference)
 {
     struct polytope polytope;
     polytope.difference = difference;
@@ -119,7 +119,7 @@ struct vec3 way_out(const struct difference *difference)
         for (size_t i = 1; i < polytope.facet_count; i++)
             if (polytope.facets[i].offset < nearest->offset)
                 nearest = &polytope.facets[i];
-        struct vec3 point = probe(&polytope, nearest->normal);
+        struct vec3 point = support(&polytope, nearest->normal);
         growing = polytope.depth - nearest->offset > tolerance &&
                   expand(&polytope, point, tolerance / 100);
     }

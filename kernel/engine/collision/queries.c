@@ -135,7 +135,7 @@ static bool is_under_grid(const struct surface *surface, struct vec3 point, stru
         if (within > best) {
             best = within;
             *exit = p[0];
-            *outwards = direction_or(area_vector(p), (struct vec3){0, 0, 1});
+            *outwards = vec3_unit_or(area_vector(p), (struct vec3){0, 0, 1});
         }
     }
     return best > -INFINITY && vec3_dot(vec3_sub(point, *exit), *outwards) < 0;
@@ -152,9 +152,9 @@ bool surface_encloses(const struct surface *surface, struct vec3 point, double r
     struct vec3 corners[3];
     surface_corners(surface, nearest.triangle, corners);
     *exit = vec3_add(point, nearest.way);
-    *outwards = direction_or(area_vector(corners), ray_directions[0]);
+    *outwards = vec3_unit_or(area_vector(corners), ray_directions[0]);
     if (nearest.square > FLUSH * FLUSH)
-        *outwards = direction_or(nearest.way, *outwards);
+        *outwards = vec3_unit_or(nearest.way, *outwards);
     if (!is_inside(surface, vec3_along(*exit, *outwards, FLUSH)))
         return true;
 
@@ -165,7 +165,7 @@ bool surface_encloses(const struct surface *surface, struct vec3 point, double r
         double last;
         count_exits(surface, point, direction, &last);
         if (last < shortest)
-            shortest = last, *outwards = direction_or(direction, direction);
+            shortest = last, *outwards = vec3_unit_or(direction, direction);
     }
     *exit = vec3_along(point, *outwards, shortest);
     return true;

@@ -19,32 +19,33 @@ enum { USUAL_POINTS = 4, MOST_POINTS = 6, MOST_GROUPS = 16 };
 #define SAME_PLACE (5 * CONTACT_SLOP)
 
 struct group {
-    const struct touch *items; /* the first is the deepest */
+    const struct candidate *items; /* the first is the deepest */
     size_t count;
     struct vec3 normal;
     double size, touching; /* the least gap under which a point counts as touching */
     size_t kept_count;
-    struct touch kept[MOST_POINTS + 1]; /* anticlockwise about the normal */
+    struct candidate kept[MOST_POINTS + 1]; /* anticlockwise about the normal */
 };
 
-static void swap(struct touch *a, struct touch *b)
+static void swap(struct candidate *a, struct candidate *b)
 {
-    struct touch held = *a;
+    struct candidate held = *a;
     *a = *b;
     *b = held;
 }
 
-static const struct touch *furthest_from(const struct group *group, const struct touch *from,
-                                         double highest)
+static const struct candidate *furthest_from(const struct group *group,
+                                             const struct candidate *from, double highest)
 {
-    const struct touch *best = from;
+    const struct candidate *best = from;
     double most = SAME_PLACE * SAME_PLACE;
-    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++) {
-        if (touch->least_gap > highest)
+    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
+         candidate++) {
+        if (candidate->least_gap > highest)
             continue;
-        double square = vec3_square(vec3_sub(touch->points[1], from->points[1]));
+        double square = vec3_square(vec3_sub(candidate->points[1], from->points[1]));
         if (square > most)
-            most = square * (1 + 1e-6), best = touch;
+            most = square * (1 + 1e-6), best = candidate;
     }
     return best;
 }
@@ -52,19 +53,22 @@ static const struct touch *furthest_from(const struct group *group, const struct
 /* A diagonal, and the furthest point on each side of it. */
 static void keep_quadrilateral(struct group *group)
 {
-    const struct touch *first = furthest_from(group, group->items, group->items->least_gap + TIE);
-    const struct touch *corners[4] = {first, NULL, furthest_from(group, first, group->touching)};
+    const struct candidate *first =
+        furthest_from(group, group->items, group->items->least_gap + TIE);
+    const struct candidate *corners[4] = {first, NULL,
+                                          furthest_from(group, first, group->touching)};
     struct vec3 left = vec3_cross(group->normal, vec3_sub(corners[2]->points[1], first->points[1]));
-    left = direction_or(left, (struct vec3){0});
+    left = vec3_unit_or(left, (struct vec3){0});
     double least = -SAME_PLACE, most = SAME_PLACE;
-    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++) {
-        double side = vec3_dot(vec3_sub(touch->points[1], first->points[1]), left);
-        if (touch->least_gap > group->touching)
+    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
+         candidate++) {
+        double side = vec3_dot(vec3_sub(candidate->points[1], first->points[1]), left);
+        if (candidate->least_gap > group->touching)
             continue;
         if (side < least)
-            least = side - TIE, corners[1] = touch;
+            least = side - TIE, corners[1] = candidate;
         if (side > most)
-            most = side + TIE, corners[3] = touch;
+            most = side + TIE, corners[3] = candidate;
     }
     group->kept_count = 0;
     for (size_t i = 0; i < 4; i++)
@@ -73,14 +77,15 @@ static void keep_quadrilateral(struct group *group)
 }
 
 /* A point's distance from the polygon of those kept. `side` gets the edge that it is beyond. */
-static double distance_outside(const struct group *group, const struct touch *touch, size_t *side)
+static double distance_outside(const struct group *group, const struct candidate *candidate,
+                               size_t *side)
 {
     double nearest = INFINITY, most_outside = 0;
     for (size_t i = 0; i < group->kept_count; i++) {
         struct vec3 corner = group->kept[i].points[1];
         struct vec3 next = group->kept[i + 1 < group->kept_count ? i + 1 : 0].points[1];
         struct vec3 edge = vec3_flatten(vec3_sub(next, corner), group->normal);
-        struct vec3 p = vec3_flatten(vec3_sub(touch->points[1], corner), group->normal);
+        struct vec3 p = vec3_flatten(vec3_sub(candidate->points[1], corner), group->normal);
         double inverse = 1 / (vec3_square(edge) + 1e-100);
         double share = clamp(vec3_dot(p, edge) * inverse, 0, 1);
         double outside = vec3_dot(vec3_cross(p, edge), group->normal);
@@ -93,30 +98,31 @@ static double distance_outside(const struct group *group, const struct touch *to
 }
 
 /* The angle from a point's normal to the nearest of those kept. */
-static double new_angle(const struct group *group, const struct touch *touch)
+static double new_angle(const struct group *group, const struct candidate *candidate)
 {
     double least = INFINITY;
     for (size_t i = 0; i < group->kept_count && least > 1e-6; i++)
-        least = lesser(least, vec3_square(vec3_sub(touch->normal, group->kept[i].normal)));
+        least = lesser(least, vec3_square(vec3_sub(candidate->normal, group->kept[i].normal)));
     return least > 1e-6 ? sqrt(least) : 0;
 }
 
 /* False if no point is worth keeping. */
 static bool keep_one_more(struct group *group)
 {
-    const struct touch *best = NULL;
+    const struct candidate *best = NULL;
     size_t best_side = 0;
     bool full = group->kept_count >= USUAL_POINTS;
     double most = full ? 0 : -INFINITY;
-    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++) {
+    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
+         candidate++) {
         size_t side = 0;
-        double height = touch->least_gap - group->touching;
-        double gain = new_angle(group, touch) * group->size / 2;
+        double height = candidate->least_gap - group->touching;
+        double gain = new_angle(group, candidate) * group->size / 2;
         if (!full || height > 0 || gain > 0)
-            gain += distance_outside(group, touch, &side);
+            gain += distance_outside(group, candidate, &side);
         double score = LIKELY_TILT * gain - greater(height, 0);
         if (gain > SAME_PLACE && score > most)
-            most = score + TIE, best = touch, best_side = side;
+            most = score + TIE, best = candidate, best_side = side;
     }
     if (!best)
         return false;
@@ -129,19 +135,20 @@ static bool keep_one_more(struct group *group)
 /* A point that touches now may be opening, and so rank low. It has to stay all the same. */
 static void keep_nearest(struct group *group)
 {
-    const struct touch *nearest = NULL;
+    const struct candidate *nearest = NULL;
     double least = 2 * CONTACT_SLOP;
     for (size_t i = 0; i < group->kept_count; i++)
         least = lesser(least, group->kept[i].gap);
     least -= CONTACT_SLOP;
-    for (const struct touch *touch = group->items; touch < group->items + group->count; touch++)
-        if (touch->gap < least)
-            least = touch->gap, nearest = touch;
+    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
+         candidate++)
+        if (candidate->gap < least)
+            least = candidate->gap, nearest = candidate;
     if (nearest)
         group->kept[group->kept_count++] = *nearest;
 }
 
-static bool are_few_and_distinct(const struct touch *items, size_t count)
+static bool are_few_and_distinct(const struct candidate *items, size_t count)
 {
     if (count > USUAL_POINTS)
         return false;
@@ -153,13 +160,13 @@ static bool are_few_and_distinct(const struct touch *items, size_t count)
     return true;
 }
 
-void reduce_touches(struct touches *touches, size_t first, double size)
+void reduce_candidates(struct candidates *candidates, size_t first, double size)
 {
-    size_t left = touches->count - first;
-    if (left < 2 || are_few_and_distinct(touches->items + first, left))
+    size_t left = candidates->count - first;
+    if (left < 2 || are_few_and_distinct(candidates->items + first, left))
         return;
-    struct touch *rest = touches->items + first;
-    touches->count = first;
+    struct candidate *rest = candidates->items + first;
+    candidates->count = first;
     for (size_t groups = 0; left > 0 && groups < MOST_GROUPS; groups++) {
         size_t deepest = 0;
         for (size_t i = 1; i < left; i++)
@@ -178,7 +185,7 @@ void reduce_touches(struct touches *touches, size_t first, double size)
             continue;
         keep_nearest(&group);
         for (size_t i = 0; i < group.kept_count; i++)
-            touches->items[touches->count++] = group.kept[i];
+            candidates->items[candidates->count++] = group.kept[i];
         rest += group.count;
         left -= group.count;
     }

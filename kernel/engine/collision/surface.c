@@ -11,25 +11,25 @@ enum { MOST_COMPARISONS = 2000000 };
 /* A larger patch is seldom flat. */
 enum { MOST_SLAB_TRIANGLES = 256 };
 
-struct mesh_forms mesh_forms_start(const struct mesh *mesh)
+struct mesh_cache mesh_cache_new(const struct mesh *mesh)
 {
     struct aabb box = AABB_EMPTY;
     for (size_t i = 0; i < mesh->vertex_count; i++)
         box = aabb_with(box, mesh_vertex(mesh, i));
     if (!isfinite(vec3_square(aabb_half(&box))))
         box = (struct aabb){0};
-    struct mesh_forms forms = {mesh, aabb_center(&box), aabb_half(&box), .size = 0};
+    struct mesh_cache cache = {mesh, aabb_center(&box), aabb_half(&box), .size = 0};
     for (size_t i = 0; i < mesh->vertex_count; i++)
-        forms.size = greater(vec3_square(vec3_sub(mesh_vertex(mesh, i), forms.middle)), forms.size);
-    forms.size = greater(sqrt(forms.size), CONTACT_SLOP);
-    return forms;
+        cache.size = greater(vec3_square(vec3_sub(mesh_vertex(mesh, i), cache.middle)), cache.size);
+    cache.size = greater(sqrt(cache.size), CONTACT_SLOP);
+    return cache;
 }
 
-const struct hull *mesh_hull(struct mesh_forms *forms, struct arena *arena)
+const struct hull *mesh_hull(struct mesh_cache *cache, struct arena *arena)
 {
-    if (!forms->hull)
-        forms->hull = hull_new(forms->mesh, forms->middle, arena);
-    return forms->hull;
+    if (!cache->hull)
+        cache->hull = hull_new(cache->mesh, cache->middle, arena);
+    return cache->hull;
 }
 
 /* The volume inside, or 0 if the mesh is open. The areas of a closed one add up to nothing. */
@@ -57,7 +57,7 @@ static bool lies_on_hull(const struct surface *surface, const struct hull *hull,
         struct vec3 p[3];
         surface_corners(surface, i, p);
         struct vec3 middle = vec3_scale(vec3_add(p[0], vec3_add(p[1], p[2])), 1.0 / 3);
-        struct vec3 normal = direction_or(area_vector(p), (struct vec3){0});
+        struct vec3 normal = vec3_unit_or(area_vector(p), (struct vec3){0});
         struct vec3 top = hull->vertices[hull_furthest(hull, normal)].position;
         double depth = vec3_dot(vec3_sub(top, middle), normal);
         for (size_t k = 0; depth > tolerance; k++) {
@@ -72,19 +72,19 @@ static bool lies_on_hull(const struct surface *surface, const struct hull *hull,
 
 /* The volume tells a solid from a room, or from a bowl with thin walls, whose triangles are all
  * near the hull too. */
-bool mesh_is_convex(struct mesh_forms *forms, struct arena *arena)
+bool mesh_is_convex(struct mesh_cache *cache, struct arena *arena)
 {
-    if (forms->compared)
-        return forms->convex;
-    const struct hull *hull = mesh_hull(forms, arena);
-    struct surface surface = {forms->mesh, forms->middle, .solid = false};
-    double length = 2 * greater(forms->half.x, greater(forms->half.y, forms->half.z));
-    forms->compared = true;
-    forms->convex =
-        forms->mesh->triangle_count == 0 ||
+    if (cache->compared)
+        return cache->convex;
+    const struct hull *hull = mesh_hull(cache, arena);
+    struct surface surface = {cache->mesh, cache->middle, .solid = false};
+    double length = 2 * greater(cache->half.x, greater(cache->half.y, cache->half.z));
+    cache->compared = true;
+    cache->convex =
+        cache->mesh->triangle_count == 0 ||
         (enclosed_volume(&surface) > 0.9 * hull->volume && hull->volume > 0 &&
          lies_on_hull(&surface, hull, lesser(HULL_TOLERANCE, HULL_TOLERANCE_SHARE * length)));
-    return forms->convex;
+    return cache->convex;
 }
 
 /* Triangles without area are left out. */
@@ -136,7 +136,7 @@ static struct patch fit_slabs(struct surface *surface, uint32_t index)
         patch.count += second.count;
         patch.area = add_alike(patch.area, second.area);
     }
-    struct slab slab = {direction_or(patch.area, (struct vec3){0, 0, 1}), INFINITY, -INFINITY};
+    struct slab slab = {vec3_unit_or(patch.area, (struct vec3){0, 0, 1}), INFINITY, -INFINITY};
     for (uint32_t i = 0; i < patch.count && patch.count <= MOST_SLAB_TRIANGLES; i++) {
         surface_corners(surface, surface->tree.items[patch.first + i], corners);
         for (size_t k = 0; k < 3; k++) {
@@ -203,20 +203,20 @@ static void build_grid_tree(struct surface *surface, struct arena *arena)
     split_block(&builder, surface->tree.nodes, all);
 }
 
-const struct surface *mesh_surface(struct mesh_forms *forms, struct arena *arena)
+const struct surface *mesh_surface(struct mesh_cache *cache, struct arena *arena)
 {
-    if (forms->surface)
-        return forms->surface;
+    if (cache->surface)
+        return cache->surface;
     struct surface *surface = ARENA_NEW(arena, struct surface, 1);
-    *surface = (struct surface){forms->mesh, forms->middle, .solid = true};
-    if (forms->mesh->grid_columns) {
+    *surface = (struct surface){cache->mesh, cache->middle, .solid = true};
+    if (cache->mesh->grid_columns) {
         build_grid_tree(surface, arena);
     } else {
         build_tree(surface, arena);
         surface->slabs = ARENA_NEW(arena, struct slab, surface->tree.node_count);
         if (surface->tree.node_count)
             fit_slabs(surface, 0);
-        surface->solid = enclosed_volume(surface) > 1e-9 * pow(forms->size, 3);
+        surface->solid = enclosed_volume(surface) > 1e-9 * pow(cache->size, 3);
     }
-    return forms->surface = surface;
+    return cache->surface = surface;
 }

@@ -1,18 +1,16 @@
 /* Turns the neutral world into compiled MuJoCo models. Nothing in the result depends on the
  * starting state, so that two engines made at different moments of a run give the same bits. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "kernel/engine/mujoco/builder.h"
+#include <stdlib.h>
 
 /* MuJoCo's working memory: for the neutral system, and where it has contacts to keep. */
 enum { BASE_MEMORY = 1 << 20, MEMORY_PER_LINK = 4 << 10 };
 enum { CONTACT_MEMORY = 32 << 20, CONTACT_MEMORY_PER_LINK = 256 << 10 };
 
-static void name_part(struct builder *builder, mjsElement *element, const char *kind, size_t model,
-                      size_t part)
+static void name_element(struct builder *builder, mjsElement *element, const char *kind,
+                         size_t model, size_t index)
 {
-    set_name(element, arena_format(&builder->scratch, "%s %zu.%zu", kind, model, part));
+    set_name(element, arena_format(&builder->scratch, "%s %zu.%zu", kind, model, index));
 }
 
 static mjsJoint *add_joint(struct builder *builder, mjsBody *body, struct pose frame,
@@ -24,30 +22,13 @@ static mjsJoint *add_joint(struct builder *builder, mjsBody *body, struct pose f
     vec3_store(joint->axis, quat_rotate(frame.rotation, axis->direction));
     joint->limited = mjLIMITED_FALSE;
     joint->armature = axis->armature; /* see take_damping */
-    joint->armature += builder->plain ? 0 : builder->world->step_size * axis->damping;
+    joint->armature += builder->baseline ? 0 : builder->world->step_size * axis->damping;
     joint->stiffness[0] = axis->stiffness;
     joint->springref = axis->spring_reference;
     return joint;
 }
 
-void set_inertia(mjsBody *body, const struct link *link)
-{
-    body->explicitinertial = true;
-    body->mass = link->mass;
-    vec3_store(body->ipos, link->center);
-    quat_store(body->iquat, principal_axes(link->inertia));
-    vec3_store(body->inertia, principal_moments(link->inertia));
-}
-
-mjsBody *add_body(mjsBody *parent, struct pose pose)
-{
-    mjsBody *body = mjs_addBody(parent, NULL);
-    vec3_store(body->pos, pose.position);
-    quat_store(body->quat, pose.rotation);
-    return body;
-}
-
-/* A joint that is there only to keep a loose link in the tree. */
+/* Whether a joint is there only to keep a link that has broken loose in the tree. */
 static bool holds_nothing(const struct model *model, const struct joint *joint,
                           const struct drive *drives)
 {
@@ -60,42 +41,43 @@ static bool holds_nothing(const struct model *model, const struct joint *joint,
     return loose;
 }
 
-/* In the coordinates of a parent that spins, a link that flies free would drift, or diverge. */
+/* In the coordinates of a parent that spins, a link that moves freely would drift, or diverge. */
 static mjsBody *add_loose_child(struct builder *builder, size_t index, const struct joint *joint)
 {
     mjsBody *body = add_body(mjs_findBody(builder->spec, "world"), POSE_IDENTITY);
     mjsJoint *free_joint = mjs_addFreeJoint(body);
     for (size_t i = 0; i < joint->axis_count; i++)
-        builder->parts[index].joints[joint->first_axis + i] = free_joint;
+        builder->elements[index].joints[joint->first_axis + i] = free_joint;
     return add_body(body, pose_inverse(joint->in_child));
 }
 
 /* Returns the child. MuJoCo's ball turns about its body's axes, so it gets a body of its own. */
 static mjsBody *add_child(struct builder *builder, size_t index, const struct joint *joint)
 {
-    const struct parts *parts = &builder->parts[index];
+    const struct spec_elements *elements = &builder->elements[index];
     struct pose frame = joint->ball ? POSE_IDENTITY : joint->in_child;
-    mjsBody *body =
-        add_body(parts->bodies[joint->parent], pose_compose(joint->in_parent, pose_inverse(frame)));
+    mjsBody *body = add_body(elements->bodies[joint->parent],
+                             pose_compose(joint->in_parent, pose_inverse(frame)));
     size_t end = joint->first_axis + joint->axis_count, last = end - (joint->ball ? 3 : 1);
     for (size_t i = joint->first_axis; i < end; i++) {
         if (i > last) {
-            parts->joints[i] = parts->joints[last];
+            elements->joints[i] = elements->joints[last];
             continue;
         }
-        parts->joints[i] = add_joint(builder, body, frame, &builder->world->models[index].axes[i]);
-        name_part(builder, parts->joints[i]->element, "axis", index, i);
+        elements->joints[i] =
+            add_joint(builder, body, frame, &builder->world->models[index].axes[i]);
+        name_element(builder, elements->joints[i]->element, "axis", index, i);
     }
     if (!joint->ball)
         return body;
-    parts->joints[last]->type = mjJNT_BALL;
+    elements->joints[last]->type = mjJNT_BALL;
     return add_body(body, pose_inverse(joint->in_child));
 }
 
 static void add_links(struct builder *builder, size_t index, const struct drive *drives)
 {
     const struct model *model = &builder->world->models[index];
-    mjsBody **bodies = builder->parts[index].bodies;
+    mjsBody **bodies = builder->elements[index].bodies;
     for (const size_t *next = model->order; next < model->order + model->link_count; next++) {
         const struct link *link = &model->links[*next];
         if (link->joint == NONE)
@@ -105,7 +87,7 @@ static void add_links(struct builder *builder, size_t index, const struct drive 
         else
             bodies[*next] = add_child(builder, index, &model->joints[link->joint]);
         mjsBody *body = bodies[*next];
-        name_part(builder, body->element, "link", index, *next);
+        name_element(builder, body->element, "link", index, *next);
         set_inertia(body, link);
         body->gravcomp = link->weightless;
     }
@@ -121,37 +103,37 @@ static void map_model(struct builder *builder, size_t index)
     struct arena *arena = &builder->engine->arena;
     const mjModel *m = builder->system->model;
     const struct model *model = &builder->world->models[index];
-    const struct parts *parts = &builder->parts[index];
-    struct mapping *mapping = &builder->engine->mappings[index];
-    mapping->system = builder->system;
-    mapping->bodies = ARENA_NEW(arena, size_t, model->link_count);
-    mapping->freedoms = ARENA_NEW(arena, size_t, model->axis_count);
-    mapping->coordinates = ARENA_NEW(arena, size_t, model->axis_count);
+    const struct spec_elements *elements = &builder->elements[index];
+    struct object *object = &builder->engine->objects[index];
+    object->system = builder->system;
+    object->bodies = ARENA_NEW(arena, size_t, model->link_count);
+    object->dofs = ARENA_NEW(arena, size_t, model->axis_count);
+    object->coordinates = ARENA_NEW(arena, size_t, model->axis_count);
     for (size_t i = 0; i < model->link_count; i++)
-        mapping->bodies[i] = (size_t)mjs_getId(parts->bodies[i]->element);
-    mapping->base =
-        model->base == BASE_FIXED ? NONE : (size_t)m->body_jntadr[mapping->bodies[model->order[0]]];
+        object->bodies[i] = (size_t)mjs_getId(elements->bodies[i]->element);
+    object->base =
+        model->base == BASE_FIXED ? NONE : (size_t)m->body_jntadr[object->bodies[model->order[0]]];
     for (size_t i = 0, within = 0; i < model->axis_count; i++) {
-        int joint = mjs_getId(parts->joints[i]->element);
-        within = i > 0 && parts->joints[i] == parts->joints[i - 1] ? within + 1 : 0;
-        mapping->freedoms[i] = (size_t)m->jnt_dofadr[joint] + within;
-        mapping->coordinates[i] = (size_t)m->jnt_qposadr[joint] + within;
+        int joint = mjs_getId(elements->joints[i]->element);
+        within = i > 0 && elements->joints[i] == elements->joints[i - 1] ? within + 1 : 0;
+        object->dofs[i] = (size_t)m->jnt_dofadr[joint] + within;
+        object->coordinates[i] = (size_t)m->jnt_qposadr[joint] + within;
     }
     for (size_t i = 1; i < model->link_count; i++) {
         size_t number = model->links[model->order[i]].joint;
         const struct joint *joint = &model->joints[number];
         if (!joint->ball)
             continue;
-        *ARENA_APPEND(arena, mapping->balls, mapping->ball_count) =
+        *ARENA_APPEND(arena, object->balls, object->ball_count) =
             joint->first_axis + joint->axis_count - 3;
-        if (parts->joints[joint->first_axis]->type == mjJNT_FREE)
-            *ARENA_APPEND(arena, mapping->floats, mapping->float_count) = number;
+        if (elements->joints[joint->first_axis]->type == mjJNT_FREE)
+            *ARENA_APPEND(arena, object->free_joints, object->free_joint_count) = number;
     }
     if (model->native)
         map_native(builder, index);
 }
 
-static void map_parts(struct builder *builder)
+static void map_system(struct builder *builder)
 {
     struct system *system = builder->system;
     for (size_t i = 0; i < system->model_count; i++)
@@ -162,11 +144,11 @@ static void map_parts(struct builder *builder)
     for (size_t i = 0; i < builder->geom_count; i++)
         system->owners[mjs_getId(builder->geoms[i].geom->element)] = builder->geoms[i].owner;
     if (system->native)
-        part_objects(system);
+        mark_objects(system);
 }
 
-/* MuJoCo's message names a link as name_part did. */
-static int explain(struct builder *builder)
+/* MuJoCo's message names a link as name_element did. */
+static int report_refusal(struct builder *builder)
 {
     const struct world *world = builder->world;
     const char *message = mjs_getError(builder->spec), *named = strstr(message, "'link ");
@@ -182,7 +164,7 @@ static int explain(struct builder *builder)
                         world->models[model].name, (int)strcspn(message, "\n"), message);
 }
 
-static int check_freedoms(const struct world *world, struct report *report)
+static int check_dofs(const struct world *world, struct report *report)
 {
     size_t count = 0;
     for (const struct model *m = world->models; m < world->models + world->model_count; m++)
@@ -199,7 +181,7 @@ static int add_models(struct builder *builder)
     const struct world *world = builder->world;
     const struct system *system = builder->system;
     const struct drive *drives = builder->engine->setup.exchange->drives;
-    bool has_contacts = system->native || builder->plain;
+    bool has_contacts = system->native || builder->baseline;
     builder->spec->memory = has_contacts ? CONTACT_MEMORY : BASE_MEMORY;
     for (size_t i = 0, next = 0; next < system->model_count;
          drives += world->models[i++].axis_count) {
@@ -207,8 +189,8 @@ static int add_models(struct builder *builder)
         if (i != system->models[next])
             continue;
         next++;
-        builder->parts[i].bodies = ARENA_NEW(&builder->scratch, mjsBody *, model->link_count);
-        builder->parts[i].joints = ARENA_NEW(&builder->scratch, mjsJoint *, model->axis_count);
+        builder->elements[i].bodies = ARENA_NEW(&builder->scratch, mjsBody *, model->link_count);
+        builder->elements[i].joints = ARENA_NEW(&builder->scratch, mjsJoint *, model->axis_count);
         if (!model->native)
             add_links(builder, i, drives);
         else if (add_native(builder, i, drives) < 0)
@@ -227,40 +209,41 @@ static mjModel *compile(struct builder *builder)
     builder->spec->option.timestep = builder->world->step_size;
     if (add_models(builder) < 0)
         return NULL;
-    if (builder->plain)
-        add_plain_parts(builder);
-    else if (builder->leader)
+    if (builder->baseline)
+        add_baseline_elements(builder);
+    else if (builder->first_native)
         take_native_options(builder);
     mjModel *model = mj_compile(builder->spec, &builder->vfs.mujoco);
     if (!model)
-        explain(builder);
+        report_refusal(builder);
     return model;
 }
 
-/* With a path, it only writes the plain model. */
+/* With a path, it only writes the baseline model. */
 static int build_system(struct engine *engine, struct system *system, const char *path)
 {
     struct builder builder = {engine, engine->setup.world, system, path, .spec = mj_makeSpec()};
-    builder.parts = ARENA_NEW(&builder.scratch, struct parts, builder.world->model_count);
+    builder.elements =
+        ARENA_NEW(&builder.scratch, struct spec_elements, builder.world->model_count);
     mjcf_vfs_open(&builder.vfs);
     mjModel *model = compile(&builder);
     if (model && path) {
-        finish_plain_model(&builder, model);
+        finish_baseline_model(&builder, model);
         mj_saveModel(model, path, NULL, 0);
         mj_deleteModel(model);
     } else if (model) {
         system->model = model;
-        map_parts(&builder);
+        map_system(&builder);
     }
     mj_deleteSpec(builder.spec);
     for (size_t i = 0; i < system->model_count; i++)
-        mj_deleteSpec(builder.parts[system->models[i]].spec);
+        mj_deleteSpec(builder.elements[system->models[i]].spec);
     mjcf_vfs_close(&builder.vfs);
     arena_free(&builder.scratch);
     return model ? 0 : -1;
 }
 
-int save_plain_model(struct engine *engine, const char *path)
+int save_baseline_model(struct engine *engine, const char *path)
 {
     if (engine->neutral)
         return build_system(engine, engine->neutral, path);
@@ -270,7 +253,7 @@ int save_plain_model(struct engine *engine, const char *path)
 }
 
 /* Only MuJoCo can make a flex collide, so with one in the world all MJCF objects share a system. */
-static void share_out_models(struct engine *engine)
+static void assign_systems(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     engine->systems = ARENA_NEW(&engine->arena, struct system, world->model_count);
@@ -296,10 +279,10 @@ static void share_out_models(struct engine *engine)
 
 int build_systems(struct engine *engine)
 {
-    if (check_freedoms(engine->setup.world, engine->report) < 0)
+    if (check_dofs(engine->setup.world, engine->report) < 0)
         return -1;
-    share_out_models(engine);
-    engine->mappings = ARENA_NEW(&engine->arena, struct mapping, engine->setup.world->model_count);
+    assign_systems(engine);
+    engine->objects = ARENA_NEW(&engine->arena, struct object, engine->setup.world->model_count);
     for (size_t i = 0; i < engine->system_count; i++)
         if (build_system(engine, &engine->systems[i], NULL) < 0)
             return -1;

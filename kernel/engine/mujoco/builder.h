@@ -5,7 +5,7 @@
 #include "kernel/engine/mujoco/plugin.h"
 
 /* One model's elements in the spec. */
-struct parts {
+struct spec_elements {
     mjsBody **bodies;  /* of each link */
     mjsJoint **joints; /* of each axis */
     mjSpec *spec;      /* of an MJCF model, if it is attached to the scene's */
@@ -23,17 +23,17 @@ struct builder {
     struct engine *engine;
     const struct world *world;
     struct system *system;
-    bool plain; /* for save_plain_model */
+    bool baseline; /* for save_baseline_model */
     mjSpec *spec;
     struct arena scratch;
     size_t mesh_count, geom_count;
     const struct mesh **meshes; /* added so far */
     struct owned_geom *geoms;
-    struct parts *parts; /* of each model of the world */
+    struct spec_elements *elements; /* of each model of the world */
     struct mjcf_vfs vfs;
-    const struct model *leader; /* the system's first MJCF model, */
-    mjOption options;           /* and what it asks for */
-    bool alone;                 /* its spec is the system's */
+    const struct model *first_native; /* the system's first MJCF model, */
+    mjOption options;                 /* and what it asks for */
+    bool alone;                       /* its spec is the system's */
 };
 
 static inline const char *name_of(mjsElement *element)
@@ -41,7 +41,7 @@ static inline const char *name_of(mjsElement *element)
     return mjs_getString(mjs_getName(element));
 }
 
-/* build.c */
+/* bodies.c */
 void set_inertia(mjsBody *body, const struct link *link);
 mjsBody *add_body(mjsBody *parent, struct pose pose);
 
@@ -49,10 +49,10 @@ mjsBody *add_body(mjsBody *parent, struct pose pose);
 int add_native(struct builder *builder, size_t index, const struct drive *drives);
 void take_native_options(struct builder *builder);
 void map_native(struct builder *builder, size_t index);
-void part_objects(struct system *system);
+void mark_objects(struct system *system);
 
-/* plain.c. The first comes before compiling, the second after. */
-void add_plain_parts(struct builder *builder);
-void finish_plain_model(struct builder *builder, mjModel *m);
+/* baseline.c. The first comes before compiling, the second after. */
+void add_baseline_elements(struct builder *builder);
+void finish_baseline_model(struct builder *builder, mjModel *m);
 
 #endif

@@ -1,9 +1,10 @@
 /* Takes a loop through a dead point, such as a parallelogram's with all its bars in line.
  *
- * There, some combination of the weld's six rows J vanishes. Close by, that combination is mostly
- * rounding, and holding it would jam the loop. Its rate of change J' does not vanish, and says
- * which way the loop is going (l'Hopital's rule). So J' v = 0 stands in for that row for a few
- * steps. */
+ * There the Jacobian J of the loop's weld loses rank: some combination of its six rows vanishes.
+ * Close by, that combination is mostly rounding, and holding it would jam the loop. Its rate of
+ * change dJ/dt does not vanish, and says which way the loop is going (l'Hopital's rule). So
+ * dJ/dt v = 0 stands in for that row for a few steps. The row is found by Gram-Schmidt
+ * orthogonalization with pivoting: it is what remains once the long rows are taken. */
 #include "kernel/engine/mujoco/plugin.h"
 #include "kernel/model/inertia.h"
 
@@ -14,88 +15,114 @@
 /* For each rad/s of the loop. A row that changes more slowly is always 0, as in a flat loop. */
 #define LEAST_CHANGE 0.05
 
-static double dot(const double *a, const double *b, size_t count)
+/* A weld's rows, with lengths in units of the loop's size. */
+struct loop {
+    size_t width;
+    double *numbers;    /* for each row, J and then dJ/dt; then room for one more vector */
+    double size, speed; /* the longest arm, and the speed of the fastest joint */
+    bool taken[WELD_ROWS];
+};
+
+static double *row_of(const struct loop *loop, size_t row)
 {
-    return mju_dot(a, b, (int)count);
+    return loop->numbers + 2 * row * loop->width;
 }
 
-/* Each of the six rows is J and then J', with lengths in units of the loop's size. Returns the
- * greatest speed of a joint. */
-static double fill_rows(const struct engine *engine, const struct welded *weld,
-                        const struct levers *levers, double *rows)
+static double dot(const struct loop *loop, const double *a, const double *b)
+{
+    return mju_dot(a, b, (int)loop->width);
+}
+
+static void store_column(const struct loop *loop, size_t at, struct screw column, double scale)
+{
+    double numbers[WELD_ROWS];
+    vec3_store(numbers, vec3_scale(column.linear, scale / loop->size));
+    vec3_store(numbers + 3, vec3_scale(column.angular, scale));
+    for (size_t k = 0; k < WELD_ROWS; k++)
+        row_of(loop, k)[at] = numbers[k];
+}
+
+static struct loop make_loop(const struct engine *engine, const struct body_weld *weld,
+                             const struct jacobian *jacobian)
 {
     const mjModel *m = engine->neutral->model;
     const mjData *d = engine->neutral->data;
-    struct quat axes = quat_inverse(quat_load(d->xquat + 4 * weld->bodies[0].index));
-    struct vec3 point = vec3_load(d->xpos + 3 * weld->bodies[1].index);
-    size_t n = levers->count;
-    double size = LEAST_MATTER, fastest = 0;
-    for (size_t i = 0; i < n; i++)
-        if (!engine->slides[levers->items[i].freedom])
-            size = fmax(size, vec3_norm(levers->items[i].motion.linear));
-    for (size_t i = 0; i < n; i++) {
-        const struct lever *lever = &levers->items[i];
-        double unit = engine->slides[lever->freedom] ? size : 1;
-        struct screw rate = screw_of(d->cdof_dot, lever->freedom);
-        struct vec3 center = center_of(m, d, (size_t)m->dof_bodyid[lever->freedom]);
-        rate.linear = twist_at(rate, vec3_sub(point, center));
-        for (size_t half = 0; half < 2; half++) {
-            struct screw column = screw_rotate(axes, half ? rate : lever->motion);
-            double numbers[6], scale = half ? lever->sense * unit : unit;
-            vec3_store(numbers, vec3_scale(column.linear, scale / size));
-            vec3_store(numbers + 3, vec3_scale(column.angular, scale));
-            for (size_t k = 0; k < 6; k++)
-                rows[(2 * k + half) * n + i] = numbers[k];
-        }
-        fastest = fmax(fastest, fabs(d->qvel[lever->freedom]) / unit);
+    struct quat axes = quat_inverse(pose_of(d, weld->bodies[0].index).rotation);
+    struct vec3 point = pose_of(d, weld->bodies[1].index).position;
+    struct loop loop = {jacobian->count, engine->loop_rows, .size = LEAST_MATTER};
+    for (size_t i = 0; i < loop.width; i++)
+        if (!engine->slides[jacobian->items[i].dof])
+            loop.size = fmax(loop.size, vec3_norm(jacobian->items[i].motion.linear));
+    for (size_t i = 0; i < loop.width; i++) {
+        const struct jacobian_column *column = &jacobian->items[i];
+        double unit = engine->slides[column->dof] ? loop.size : 1;
+        struct screw rate = screw_of(d->cdof_dot, column->dof);
+        rate.linear =
+            twist_at(rate, vec3_sub(point, center_of(m, d, (size_t)m->dof_bodyid[column->dof])));
+        store_column(&loop, i, screw_rotate(axes, column->motion), unit);
+        store_column(&loop, loop.width + i, screw_rotate(axes, rate), column->sign * unit);
+        loop.speed = fmax(loop.speed, fabs(d->qvel[column->dof]) / unit);
     }
-    rows[12 * n] = size;
-    return fastest;
+    return loop;
 }
 
-/* One round of Gram and Schmidt's method: the rows that are left lose their parts along `pivot`. */
-static void take_out(double *rows, const bool *taken, const double *pivot, size_t n)
+/* Subtracts from each row that is left its projection on this one, and likewise from its rate. */
+static void take_row(struct loop *loop, size_t index)
 {
-    double square = dot(pivot, pivot, n);
-    for (size_t k = 0; k < 6; k++) {
-        double *row = rows + 2 * k * n;
-        if (!taken[k])
-            mju_addToScl(row, pivot, -dot(row, pivot, n) / square, (int)(2 * n));
-    }
+    const double *pivot = row_of(loop, index);
+    double square = dot(loop, pivot, pivot);
+    loop->taken[index] = true;
+    for (size_t k = 0; k < WELD_ROWS; k++)
+        if (!loop->taken[k])
+            mju_addToScl(row_of(loop, k), pivot, -dot(loop, row_of(loop, k), pivot) / square,
+                         (int)(2 * loop->width));
 }
 
-size_t find_dead_row(struct engine *engine, const struct welded *weld, const struct levers *levers)
+/* The size of the part of a row's rate that the rows taken so far do not span. */
+static double new_rate(const struct loop *loop, size_t index)
 {
-    double *rows = engine->loop_rows, speed = fill_rows(engine, weld, levers, rows);
-    size_t n = levers->count;
-    bool taken[6] = {0};
-    double near = fmax(NEAR_STEPS * step_of(engine) * speed, NEAR_ANGLE);
-    for (size_t round = 0; round < 6 && speed > 0; round++) {
-        size_t longest = NONE, dead = NONE;
-        double most = 0, most_change = LEAST_CHANGE * speed;
-        for (size_t k = 0; k < 6; k++) {
-            double *row = rows + 2 * k * n,
-                   *rate = memcpy(rows + 12 * n + 1, row + n, n * sizeof *row);
-            for (size_t j = 0; j < 6 && !taken[k]; j++) {
-                const double *other = rows + 2 * j * n;
-                if (taken[j])
-                    mju_addToScl(rate, other, -dot(rate, other, n) / dot(other, other, n), (int)n);
-            }
-            double length = sqrt(dot(row, row, n)), change = sqrt(dot(rate, rate, n));
-            if (!taken[k] && length * speed < near * change && change > most_change)
-                dead = k, most_change = change;
-            else if (!taken[k] && length > most && length * speed >= near * change)
-                longest = k, most = length;
-        }
-        if (most > NEAR_ANGLE / 10) {
-            taken[longest] = true;
-            take_out(rows, taken, rows + 2 * longest * n, n);
-        } else {
-            for (size_t i = 0; i < n && dead != NONE; i++)
-                rows[i] = rows[(2 * dead + 1) * n + i] /
-                          (engine->slides[levers->items[i].freedom] ? rows[12 * n] : 1);
-            return dead;
-        }
+    double *rate = row_of(loop, WELD_ROWS);
+    mju_copy(rate, row_of(loop, index) + loop->width, (int)loop->width);
+    for (size_t k = 0; k < WELD_ROWS; k++) {
+        const double *other = row_of(loop, k);
+        if (loop->taken[k])
+            mju_addToScl(rate, other, -dot(loop, rate, other) / dot(loop, other, other),
+                         (int)loop->width);
     }
-    return NONE;
+    return sqrt(dot(loop, rate, rate));
+}
+
+/* A row that is left vanishes after the loop has turned by length * speed / rate. Of those that do
+ * so within `near`, `dead` gets the one that changes fastest, or NONE. Returns the longest of the
+ * others, or NONE if they are all negligible. */
+static size_t choose_pivot(const struct loop *loop, double near, size_t *dead)
+{
+    size_t pivot = NONE;
+    double longest = NEAR_ANGLE / 10, fastest = LEAST_CHANGE * loop->speed;
+    *dead = NONE;
+    for (size_t k = 0; k < WELD_ROWS; k++) {
+        if (loop->taken[k])
+            continue;
+        double length = sqrt(dot(loop, row_of(loop, k), row_of(loop, k))), rate = new_rate(loop, k);
+        bool vanishes = length * loop->speed < near * rate;
+        if (vanishes && rate > fastest)
+            *dead = k, fastest = rate;
+        if (!vanishes && length > longest)
+            pivot = k, longest = length;
+    }
+    return pivot;
+}
+
+size_t find_dead_row(struct engine *engine, const struct body_weld *weld,
+                     const struct jacobian *jacobian)
+{
+    struct loop loop = make_loop(engine, weld, jacobian);
+    double near = fmax(NEAR_STEPS * step_of(engine) * loop.speed, NEAR_ANGLE);
+    size_t dead = NONE;
+    for (size_t pivot; loop.speed > 0 && (pivot = choose_pivot(&loop, near, &dead)) != NONE;)
+        take_row(&loop, pivot);
+    for (size_t i = 0; i < loop.width && dead != NONE; i++)
+        engine->loop_rows[i] = row_of(&loop, dead)[loop.width + i] /
+                               (engine->slides[jacobian->items[i].dof] ? loop.size : 1);
+    return dead;
 }

@@ -1,8 +1,6 @@
 /* The MuJoCo engine: its table of functions, and what happens when a step fails. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "kernel/engine/mujoco/plugin.h"
+#include <stdlib.h>
 
 /* The engine whose call is in progress on this thread. MuJoCo's log handler has no argument for its
  * context, and must not return from an error. */
@@ -11,7 +9,7 @@ static _Thread_local struct engine *running;
 static void on_log(const mjLogMessage *message)
 {
     if (running && message->level >= mjLOG_WARNING)
-        memcpy(running->complaint, message->subject, sizeof running->complaint);
+        memcpy(running->last_message, message->subject, sizeof running->last_message);
     if (message->level != mjLOG_ERROR)
         return;
     if (running)
@@ -32,24 +30,24 @@ void catch_mujoco_messages(void)
     pthread_once(&once, set_callbacks);
 }
 
-static void fail_with_complaint(struct engine *engine)
+static void fail_with_message(struct engine *engine)
 {
-    bool full = strstr(engine->complaint, "arena");
+    bool full = strstr(engine->last_message, "arena");
     report_keep(engine->report, NOWHERE, "MuJoCo cannot go on: %s",
                 full ? "its memory for contacts is full, as when too many shapes overlap"
-                     : engine->complaint);
+                     : engine->last_message);
     engine->failed = true;
 }
 
-/* Runs a stage, unless one has failed since the last reset. */
-static int guard(struct engine *engine, void (*stage)(struct engine *, const void *),
-                 const void *argument)
+/* Does the work, unless the engine has failed. Returns -1 if it has, before or now. */
+static int run_guarded(struct engine *engine, void (*work)(struct engine *, const void *),
+                       const void *argument)
 {
     running = engine;
     if (setjmp(engine->escape))
-        fail_with_complaint(engine);
+        fail_with_message(engine);
     else if (!engine->failed)
-        stage(engine, argument);
+        work(engine, argument);
     running = NULL;
     return engine->failed ? -1 : 0;
 }
@@ -61,15 +59,15 @@ static void find_kinematics(struct engine *engine, const void *states)
     read_states(engine, states);
 }
 
-static void blame(struct engine *engine, const struct system *system, size_t freedom)
+static void report_divergence(struct engine *engine, const struct system *system, size_t dof)
 {
     for (size_t k = 0; k < system->model_count; k++) {
         const struct model *model = &engine->setup.world->models[system->models[k]];
-        const struct mapping *mapping = &engine->mappings[system->models[k]];
-        if (mapping->base == (size_t)system->model->dof_jntid[freedom])
+        const struct object *object = &engine->objects[system->models[k]];
+        if (object->base == (size_t)system->model->dof_jntid[dof])
             report_keep(engine->report, NOWHERE, "'%s' diverged at its base", model->name);
         for (size_t i = 0; i < model->axis_count; i++)
-            if (mapping->freedoms[i] == freedom)
+            if (object->dofs[i] == dof)
                 report_keep(engine->report, NOWHERE, "'%s' diverged at joint '%s'", model->name,
                             model->axes[i].name);
     }
@@ -82,11 +80,11 @@ static void check(struct engine *engine, const struct system *system)
     const mjtNum *accelerations = system->native ? d->qacc : system->accelerations;
     for (mjtSize i = 0; i < system->model->nv && !engine->failed; i++)
         if (!(fabs(accelerations[i]) < LARGEST_STATE && fabs(d->qvel[i]) < LARGEST_STATE))
-            blame(engine, system, (size_t)i);
+            report_divergence(engine, system, (size_t)i);
     /* A full arena, for one, drops contacts with no more than a warning. */
     for (int i = 0; i < mjNWARNING && system->native && !engine->failed; i++)
         if (d->warning[i].number)
-            fail_with_complaint(engine);
+            fail_with_message(engine);
 }
 
 static void prepare(struct engine *engine, const void *unused)
@@ -115,7 +113,7 @@ static void build(struct engine *engine, const void *unused)
     if (!engine->failed)
         start_from(engine, engine->setup.world);
     if (!engine->failed && path)
-        engine->failed = save_plain_model(engine, path) < 0;
+        engine->failed = save_baseline_model(engine, path) < 0;
 }
 
 static void engine_destroy(struct engine *engine)
@@ -136,7 +134,7 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
     struct arena arena = {0};
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){.arena = arena, .setup = *setup, .report = report};
-    if (guard(engine, build, NULL) == 0)
+    if (run_guarded(engine, build, NULL) == 0)
         return engine;
     engine_destroy(engine);
     return NULL;
@@ -147,7 +145,7 @@ static bool engine_reset(struct engine *engine, const struct world *world)
     if (world != engine->setup.world && !can_edit_into(engine, world))
         return false;
     engine->failed = false;
-    guard(engine, start, world);
+    run_guarded(engine, start, world);
     return true;
 }
 
@@ -164,22 +162,22 @@ static bool engine_restore(struct engine *engine, size_t model, const double *st
 /* A failure in these two comes out in the next solve or step. */
 static void engine_read(struct engine *engine, const struct model_state *states)
 {
-    guard(engine, find_kinematics, states);
+    run_guarded(engine, find_kinematics, states);
 }
 
 static void engine_prepare(struct engine *engine)
 {
-    guard(engine, prepare, NULL);
+    run_guarded(engine, prepare, NULL);
 }
 
 static int engine_solve(struct engine *engine)
 {
-    return guard(engine, advance, NULL);
+    return run_guarded(engine, advance, NULL);
 }
 
 static int engine_step(struct engine *engine)
 {
-    return guard(engine, advance, engine);
+    return run_guarded(engine, advance, engine);
 }
 
 __attribute__((visibility("default"))) struct engine_interface yoke_engine = {

@@ -1,5 +1,5 @@
 /* Applies all that is not a constraint: weight, springs, dampers, efforts, actuators and loads. */
-#include "kernel/engine/mujoco/flight.h"
+#include "kernel/engine/mujoco/mechanism.h"
 
 /* Adds what a wrench about `point` does to each degree of freedom of the neutral system. */
 static void add_wrench(const struct system *system, size_t body, struct screw wrench,
@@ -7,7 +7,7 @@ static void add_wrench(const struct system *system, size_t body, struct screw wr
 {
     const mjModel *m = system->model;
     struct vec3 torque = torque_about(wrench, vec3_sub(center_of(m, system->data, body), point));
-    for (int i = last_freedom(m, body); i >= 0; i = m->dof_parentid[i]) {
+    for (int i = last_dof(m, body); i >= 0; i = m->dof_parentid[i]) {
         struct screw motion = screw_of(system->data->cdof, (size_t)i);
         force[i] += vec3_dot(motion.linear, wrench.linear) + vec3_dot(motion.angular, torque);
     }
@@ -19,17 +19,17 @@ static void find_spin_accelerations(struct engine *engine)
     mjData *d = engine->neutral->data;
     mj_solveM(m, d, engine->spin_accelerations, d->qfrc_bias, 1);
     for (size_t i = 0; i < (size_t)m->nv; i++)
-        engine->spin_accelerations[i] *= flight_of(engine, i)->rigid ? -1 : 0;
+        engine->spin_accelerations[i] *= mechanism_of(engine, i)->rigid ? -1 : 0;
 }
 
-/* A lone rigid body gets no forces of its own motion here: it flies by the exact rule instead. */
-void find_steady_forces(struct engine *engine)
+/* A lone rigid body gets no gyroscopic torque here, since free_body.h integrates that. */
+void find_passive_forces(struct engine *engine)
 {
     const mjModel *m = engine->neutral->model;
     mjData *d = engine->neutral->data;
     mj_makeM(m, d);
     mj_factorM(m, d);
-    if (lend_inertia(engine)) {
+    if (add_inertia(engine)) {
         mj_comPos(m, d);
         mj_makeM(m, d);
         mj_factorM(m, d);
@@ -42,8 +42,8 @@ void find_steady_forces(struct engine *engine)
         struct screw motion = screw_of(d->cdof, i);
         struct vec3 shift = vec3_add(vec3_scale(motion.linear, carried[9]),
                                      vec3_cross(motion.angular, vec3_load(carried + 6)));
-        engine->steady_force[i] = vec3_dot(shift, engine->world->gravity) + d->qfrc_passive[i] -
-                                  (flight_of(engine, i)->rigid ? 0 : d->qfrc_bias[i]);
+        engine->passive_force[i] = vec3_dot(shift, engine->world->gravity) + d->qfrc_passive[i] -
+                                   (mechanism_of(engine, i)->rigid ? 0 : d->qfrc_bias[i]);
     }
     if (engine->has_rigid)
         find_spin_accelerations(engine);
@@ -51,7 +51,7 @@ void find_steady_forces(struct engine *engine)
         struct screw lift = {.linear = vec3_scale(engine->world->gravity, -m->body_mass[body])};
         if (m->body_gravcomp[body] != 0)
             add_wrench(engine->neutral, body, lift, vec3_load(d->xipos + 3 * body),
-                       engine->steady_force);
+                       engine->passive_force);
     }
 }
 
@@ -86,42 +86,41 @@ static void apply_loads(struct engine *engine)
 static void feed_native(struct engine *engine, size_t index)
 {
     const struct model *model = &engine->setup.world->models[index];
-    const struct mapping *mapping = &engine->mappings[index];
+    const struct object *object = &engine->objects[index];
     const struct guide *guides = engine->setup.exchange->guides;
-    mjData *d = mapping->system->data;
-    if (mapping->actuator_count && guides && guides[index].actuators)
-        mju_copy(d->ctrl + mapping->system->model->actuator_ctrladr[mapping->first_actuator],
+    mjData *d = object->system->data;
+    if (object->actuator_count && guides && guides[index].actuators)
+        mju_copy(d->ctrl + object->system->model->actuator_ctrladr[object->first_actuator],
                  guides[index].actuators, (int)model->native->actuator_count);
-    for (size_t i = 0; i < mapping->float_count; i++) {
+    for (size_t i = 0; i < object->free_joint_count; i++) {
         mjtNum *force =
-            d->qfrc_applied + mapping->freedoms[model->joints[mapping->floats[i]].first_axis];
+            d->qfrc_applied + object->dofs[model->joints[object->free_joints[i]].first_axis];
         vec3_store(force, quat_rotate(model->pose.rotation, vec3_load(force)));
     }
 }
 
-/* That a prescribed base has at the end of the step. */
-static void guided_velocity(const struct engine *engine, const struct guided *guided,
-                            double *velocity)
+/* The velocities that a prescribed base has at the end of the step. */
+static void prescribed_velocity(const struct engine *engine, const struct prescribed_base *base,
+                                double *velocity)
 {
-    const struct guide *guide = &engine->setup.exchange->guides[guided->model];
+    const struct guide *guide = &engine->setup.exchange->guides[base->model];
     const mjData *d = engine->neutral->data;
-    struct quat rotation = quat_load(d->qpos + guided->coordinate + 3);
+    struct quat rotation = quat_load(d->qpos + base->coordinate + 3);
     vec3_store(velocity, guide->twist.linear);
     vec3_store(velocity + 3, quat_unrotate(rotation, guide->twist.angular));
     if (guide->jumps)
-        mju_copy(velocity, d->qvel + guided->freedom, 6);
+        mju_copy(velocity, d->qvel + base->dof, 6);
 }
 
 /* A prescribed base has an armature that dwarfs everything else, so this force gives it very nearly
  * the acceleration that it needs, for its children to feel. */
-static void guide_base(struct engine *engine, const struct guided *guided)
+static void force_prescribed_base(struct engine *engine, const struct prescribed_base *base)
 {
     double velocity[6];
-    guided_velocity(engine, guided, velocity);
-    for (size_t i = 0, freedom = guided->freedom; i < 6; i++, freedom++)
-        engine->force[freedom] = engine->neutral->model->dof_armature[freedom] *
-                                 (velocity[i] - engine->neutral->data->qvel[freedom]) /
-                                 step_of(engine);
+    prescribed_velocity(engine, base, velocity);
+    for (size_t i = 0, dof = base->dof; i < 6; i++, dof++)
+        engine->force[dof] = engine->neutral->model->dof_armature[dof] *
+                             (velocity[i] - engine->neutral->data->qvel[dof]) / step_of(engine);
 }
 
 /* The solver's first guess is that the accelerations stay as in the last step. */
@@ -131,35 +130,35 @@ static void find_free_velocities(struct engine *engine)
     mjData *d = engine->neutral->data;
     struct solver *solver = &engine->solver;
     double step = step_of(engine);
-    for (size_t i = 0; i < engine->guided_count; i++)
-        guide_base(engine, &engine->guided[i]);
+    for (size_t i = 0; i < engine->prescribed_count; i++)
+        force_prescribed_base(engine, &engine->prescribed_bases[i]);
     mj_solveM(m, d, d->qacc_smooth, engine->force, 1);
     for (mjtSize i = 0; i < m->nv; i++) {
         solver->free_velocity[i] = d->qvel[i] + step * d->qacc_smooth[i];
         engine->first_change[i] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
     }
-    for (size_t i = 0; i < engine->guided_count; i++) {
-        size_t freedom = engine->guided[i].freedom;
-        guided_velocity(engine, &engine->guided[i], solver->free_velocity + freedom);
-        mju_zero(engine->first_change + freedom, 6);
+    for (size_t i = 0; i < engine->prescribed_count; i++) {
+        size_t dof = engine->prescribed_bases[i].dof;
+        prescribed_velocity(engine, &engine->prescribed_bases[i], solver->free_velocity + dof);
+        mju_zero(engine->first_change + dof, 6);
     }
 }
 
 void apply_forces(struct engine *engine)
 {
     if (engine->neutral)
-        mju_copy(engine->force, engine->steady_force, (int)engine->neutral->model->nv);
-    for (size_t i = 0; i < engine->drive_count; i++) {
+        mju_copy(engine->force, engine->passive_force, (int)engine->neutral->model->nv);
+    for (size_t i = 0; i < engine->axis_count; i++) {
         struct drive *drive = &engine->setup.exchange->drives[i];
-        struct driven *driven = &engine->driven[i];
-        mjData *d = driven->system->data;
-        driven->near_lower = driven->near_upper = driven->near_top_speed = false;
+        struct axis_dof *dof = &engine->axis_dofs[i];
+        mjData *d = dof->system->data;
+        dof->near_lower = dof->near_upper = dof->near_top_speed = false;
         drive->applied = drive->damping > 0 ? 0 : drive->effort;
-        double force = drive->applied - driven->damping * d->qvel[driven->freedom];
-        if (driven->system->native)
-            d->qfrc_applied[driven->freedom] = force;
+        double force = drive->applied - dof->damping * d->qvel[dof->index];
+        if (dof->system->native)
+            d->qfrc_applied[dof->index] = force;
         else
-            engine->force[driven->freedom] += force;
+            engine->force[dof->index] += force;
     }
     for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++)
         for (size_t i = 0; s->native && i < s->model_count; i++)

@@ -1,70 +1,73 @@
 /* Finds half of the next step's impulse for the trees that swing freely: see half_kick.h. The state
  * keeps the velocities of the half step, and read_states adds the rest. */
 #include "kernel/engine/half_kick.h"
-#include "kernel/engine/mujoco/flight.h"
+#include "kernel/engine/mujoco/mechanism.h"
 
-static bool is_split(const struct flight *flight)
+static bool gets_half_kick(const struct mechanism *mechanism)
 {
-    return flight->passive && flight->oscillates;
+    return mechanism->passive && mechanism->oscillates;
 }
 
-/* Returns whether any flight swings freely. */
-static bool find_passive_flights(struct engine *engine)
+/* Returns whether any mechanism gets a half kick. */
+static bool find_passive_mechanisms(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     const struct exchange *exchange = engine->setup.exchange;
-    for (size_t i = 0; i < engine->drive_count; i++)
-        if (!engine->driven[i].system->native)
-            flight_of(engine, engine->driven[i].freedom)->passive = true;
-    for (size_t i = 0; i < engine->drive_count; i++) {
-        const struct driven *d = &engine->driven[i];
-        struct flight *flight = d->system->native ? NULL : flight_of(engine, d->freedom);
-        if (flight && flight->passive)
-            flight->passive = flight->oscillates && !flight->carried && !is_too_stiff(engine, d) &&
-                              is_passive_axis(d->axis, &exchange->drives[i], *d->position,
-                                              engine->velocity[d->freedom], world->step_size);
+    for (size_t i = 0; i < engine->axis_count; i++)
+        if (!engine->axis_dofs[i].system->native)
+            mechanism_of(engine, engine->axis_dofs[i].index)->passive = true;
+    for (size_t i = 0; i < engine->axis_count; i++) {
+        const struct axis_dof *d = &engine->axis_dofs[i];
+        struct mechanism *mechanism = d->system->native ? NULL : mechanism_of(engine, d->index);
+        if (mechanism && mechanism->passive)
+            mechanism->passive = mechanism->oscillates && !mechanism->carried &&
+                                 !is_too_stiff(engine, d) &&
+                                 is_passive_axis(d->axis, &exchange->drives[i], *d->position,
+                                                 engine->velocity[d->index], world->step_size);
     }
     bool any = false;
-    for (struct flight *f = engine->flights; f < engine->flights + engine->flight_count; f++) {
-        for (size_t k = 0; k < f->tree_count && f->passive; k++)
-            f->passive =
-                is_left_alone(world, exchange, engine->collider, engine->tree_models[f->trees[k]]);
-        any |= is_split(f);
+    for (struct mechanism *each = engine->mechanisms;
+         each < engine->mechanisms + engine->mechanism_count; each++) {
+        for (size_t k = 0; k < each->tree_count && each->passive; k++)
+            each->passive = is_undisturbed(world, exchange, engine->collider,
+                                           engine->tree_models[each->trees[k]]);
+        any |= gets_half_kick(each);
     }
     return any;
 }
 
-/* The change of velocity that half a step of `force` gives, with loops and gears held. */
+/* The change of velocity that half a step of `force` gives, with welds and mimic joints held. */
 static void kick(struct engine *engine, const double *force, double *change)
 {
     const mjModel *m = engine->neutral->model;
     mj_solveM(m, engine->neutral->data, change, force, 1);
     if (engine->solver.row_count)
-        solver_divide(&engine->solver, force, change);
+        solver_apply_inverse(&engine->solver, force, change);
     for (size_t i = 0; i < (size_t)m->nv; i++)
-        change[i] = is_split(flight_of(engine, i)) ? m->opt.timestep / 2 * change[i] : 0;
+        change[i] = gets_half_kick(mechanism_of(engine, i)) ? m->opt.timestep / 2 * change[i] : 0;
 }
 
-void split_kicks(struct engine *engine)
+void find_half_kicks(struct engine *engine)
 {
     const mjModel *m = engine->neutral->model;
-    double *force = engine->flight_vectors;
-    bool led = engine->leads;
-    engine->leads = find_passive_flights(engine);
-    if (!engine->leads) {
-        mju_zero(engine->lead, led ? (int)m->nv : 0);
+    double *force = engine->scratch;
+    bool had_half_kick = engine->has_half_kick;
+    engine->has_half_kick = find_passive_mechanisms(engine);
+    if (!engine->has_half_kick) {
+        mju_zero(engine->half_kick, had_half_kick ? (int)m->nv : 0);
         return;
     }
     if (engine->solver.row_count)
-        solver_hold_joints(&engine->solver);
-    mju_add(force, engine->steady_force, engine->neutral->data->qfrc_bias, (int)m->nv);
-    kick(engine, force, engine->lead);
+        solver_factor_joints(&engine->solver);
+    mju_add(force, engine->passive_force, engine->neutral->data->qfrc_bias, (int)m->nv);
+    kick(engine, force, engine->half_kick);
     for (size_t i = 0; i < (size_t)m->nv; i++)
-        if (engine->mappings[engine->tree_models[m->dof_treeid[i]]].started == 0)
-            engine->velocity[i] -= engine->lead[i];
+        if (engine->objects[engine->tree_models[m->dof_treeid[i]]].started == 0)
+            engine->velocity[i] -= engine->half_kick[i];
     /* The weight changes slowly enough to be taken as it is now. */
-    for (const struct driven *d = engine->driven; d < engine->driven + engine->drive_count; d++)
+    for (const struct axis_dof *d = engine->axis_dofs; d < engine->axis_dofs + engine->axis_count;
+         d++)
         if (!d->system->native)
-            force[d->freedom] -= d->stiffness * m->opt.timestep * engine->velocity[d->freedom];
-    kick(engine, force, engine->lead);
+            force[d->index] -= d->stiffness * m->opt.timestep * engine->velocity[d->index];
+    kick(engine, force, engine->half_kick);
 }

@@ -1,19 +1,20 @@
-/* A flight changes neither kinetic energy nor, with a free base, momentum and angular momentum. The
- * midpoint rule keeps them only nearly: a small error in speed carries the centre of mass far in
- * time, and with too long a step the energy runs away. So its result is projected onto them
- * (Hairer, Lubich and Wanner, "Geometric Numerical Integration", IV.4). */
-#include "kernel/engine/mujoco/flight.h"
+/* The free motion of integrate.c changes neither kinetic energy nor, with a free base, momentum and
+ * angular momentum. The midpoint rule keeps them only nearly: a small error in speed carries the
+ * centre of mass far in time, and with too long a step the energy runs away. So its result is
+ * projected onto them (Hairer, Lubich and Wanner, "Geometric Numerical Integration", IV.4). */
+#include "kernel/engine/mujoco/mechanism.h"
 #include "kernel/model/inertia.h"
 
 /* Motion within a free tree that has less than this share of its energy is hardly rescaled. */
 #define LEAST_INNER_SHARE 0.01
 
-/* A free flight as one rigid body, whose volume stands for its mass. */
-static struct solid whole_of(const mjModel *m, const mjData *d, const struct flight *flight)
+/* A free mechanism as one rigid body, whose volume stands for its mass. */
+static struct solid composite_of(const mjModel *m, const mjData *d,
+                                 const struct mechanism *mechanism)
 {
     struct solid sum = {0};
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        size_t root = root_of(m, flight->trees[k]);
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        size_t root = root_of(m, mechanism->trees[k]);
         sum = solid_add(
             sum, (struct solid){d->crb[10 * root + 9], center_of(m, d, root), inertia_of(d, root)},
             1);
@@ -21,30 +22,31 @@ static struct solid whole_of(const mjModel *m, const mjData *d, const struct fli
     return sum;
 }
 
-static struct screw momentum_about(const mjModel *m, const mjData *d, const struct flight *flight,
-                                   const double *velocity, struct vec3 point)
+static struct screw momentum_about(const mjModel *m, const mjData *d,
+                                   const struct mechanism *mechanism, const double *velocity,
+                                   struct vec3 point)
 {
     struct screw total = {0};
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        struct range range = freedoms_of(m, flight->trees[k]);
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        struct range range = dofs_of(m, mechanism->trees[k]);
         struct screw sum = {0};
         for (size_t i = range.first; i < range.end; i++)
             sum = screw_add(
                 sum, momentum_of(d->crb + 10 * (size_t)m->dof_bodyid[i], screw_of(d->cdof, i)),
                 velocity[i]);
         sum.angular =
-            torque_about(sum, vec3_sub(point, center_of(m, d, root_of(m, flight->trees[k]))));
+            torque_about(sum, vec3_sub(point, center_of(m, d, root_of(m, mechanism->trees[k]))));
         total = screw_add(total, sum, 1);
     }
     return total;
 }
 
-static double kinetic_energy(const mjModel *m, const mjData *d, const struct flight *flight,
+static double kinetic_energy(const mjModel *m, const mjData *d, const struct mechanism *mechanism,
                              const double *velocity)
 {
     double energy = 0;
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        struct range range = freedoms_of(m, flight->trees[k]);
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        struct range range = dofs_of(m, mechanism->trees[k]);
         for (size_t i = range.first; i < range.end; i++) {
             int diagonal = m->M_rowadr[i] + m->M_rownnz[i] - 1;
             double sum = d->M[diagonal] * velocity[i] / 2;
@@ -56,79 +58,82 @@ static double kinetic_energy(const mjModel *m, const mjData *d, const struct fli
     return energy;
 }
 
-static double due_energy(const struct engine *engine, const struct flight *flight)
+static double target_energy(const struct engine *engine, const struct mechanism *mechanism)
 {
     const struct system *neutral = engine->neutral;
-    return kinetic_energy(neutral->model, neutral->data, flight, engine->kicked) -
-           flight->lent_energy;
+    return kinetic_energy(neutral->model, neutral->data, mechanism, engine->kicked) -
+           mechanism->added_energy;
 }
 
-static struct screw twist_of(const struct solid *whole, struct screw momentum)
+static struct screw twist_of(const struct solid *composite, struct screw momentum)
 {
-    return (struct screw){vec3_scale(momentum.linear, 1 / whole->volume),
-                          tensor_apply(inverse_inertia(whole->inertia), momentum.angular)};
+    return (struct screw){vec3_scale(momentum.linear, 1 / composite->volume),
+                          tensor_apply(tensor_inverse(composite->inertia), momentum.angular)};
 }
 
-static void set_momentum(const mjModel *m, mjData *d, const struct flight *flight,
-                         const struct solid *whole, struct screw momentum)
+static void set_momentum(const mjModel *m, mjData *d, const struct mechanism *mechanism,
+                         const struct solid *composite, struct screw momentum)
 {
-    struct screw has = momentum_about(m, d, flight, d->qvel, whole->center);
-    struct screw change = twist_of(whole, screw_add(momentum, has, -1));
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        size_t root = root_of(m, flight->trees[k]);
-        mjtNum *velocity = d->qvel + freedoms_of(m, flight->trees[k]).first;
-        struct vec3 arm = vec3_sub(vec3_load(d->xpos + 3 * root), whole->center);
+    struct screw has = momentum_about(m, d, mechanism, d->qvel, composite->center);
+    struct screw change = twist_of(composite, screw_add(momentum, has, -1));
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        size_t root = root_of(m, mechanism->trees[k]);
+        mjtNum *velocity = d->qvel + dofs_of(m, mechanism->trees[k]).first;
+        struct vec3 arm = vec3_sub(vec3_load(d->xpos + 3 * root), composite->center);
         struct vec3 spin = quat_unrotate(quat_load(d->xquat + 4 * root), change.angular);
         vec3_store(velocity, vec3_add(vec3_load(velocity), twist_at(change, arm)));
         vec3_store(velocity + 3, vec3_add(vec3_load(velocity + 3), spin));
     }
 }
 
-static void scale_energy(const mjModel *m, mjData *d, const struct flight *flight, double factor)
+static void scale_energy(const mjModel *m, mjData *d, const struct mechanism *mechanism,
+                         double factor)
 {
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        struct range range = freedoms_of(m, flight->trees[k]);
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        struct range range = dofs_of(m, mechanism->trees[k]);
         for (size_t i = range.first; i < range.end; i++)
             d->qvel[i] *= sqrt(clamp(factor, 0, 2));
     }
 }
 
 /* The momenta fix the energy of the motion as a whole, so only the motion within is rescaled. */
-static void keep_while_free(struct engine *engine, const struct flight *flight, const double *shift)
+static void keep_while_free(struct engine *engine, const struct mechanism *mechanism,
+                            const double *shift)
 {
     const mjModel *m = engine->neutral->model;
     const mjData *d = engine->neutral->data;
     mjData *next = engine->next;
-    struct vec3 start = whole_of(m, d, flight).center;
-    struct solid whole = whole_of(m, next, flight);
-    struct screw momentum = momentum_about(m, d, flight, engine->kicked, start);
+    struct vec3 start = composite_of(m, d, mechanism).center;
+    struct solid composite = composite_of(m, next, mechanism);
+    struct screw momentum = momentum_about(m, d, mechanism, engine->kicked, start);
     struct vec3 moving = momentum.linear;
     if (shift)
-        moving = vec3_add(moving, momentum_about(m, d, flight, shift, start).linear);
-    struct vec3 due = vec3_add(start, vec3_scale(moving, m->opt.timestep / whole.volume));
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        mjtNum *pose = base_pose(m, next, freedoms_of(m, flight->trees[k]).first);
-        vec3_store(pose, vec3_add(vec3_load(pose), vec3_sub(due, whole.center)));
+        moving = vec3_add(moving, momentum_about(m, d, mechanism, shift, start).linear);
+    struct vec3 target = vec3_add(start, vec3_scale(moving, m->opt.timestep / composite.volume));
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        mjtNum *pose = base_pose(m, next, dofs_of(m, mechanism->trees[k]).first);
+        vec3_store(pose, vec3_add(vec3_load(pose), vec3_sub(target, composite.center)));
     }
-    set_momentum(m, next, flight, &whole, momentum);
-    struct screw twist = twist_of(&whole, momentum);
+    set_momentum(m, next, mechanism, &composite, momentum);
+    struct screw twist = twist_of(&composite, momentum);
     double spin_energy = vec3_dot(twist.angular, momentum.angular) / 2;
-    double energy = kinetic_energy(m, next, flight, next->qvel);
+    double energy = kinetic_energy(m, next, mechanism, next->qvel);
     double inner = energy - spin_energy - vec3_dot(twist.linear, momentum.linear) / 2;
-    if (flight->driven || !(inner > 1e-9 * energy))
+    if (mechanism->powered || !(inner > 1e-9 * energy))
         return;
-    double lost = due_energy(engine, flight) - energy;
+    double lost = target_energy(engine, mechanism) - energy;
     double least = LEAST_INNER_SHARE * spin_energy;
-    scale_energy(m, next, flight, 1 + lost * inner / (inner * inner + least * least));
-    set_momentum(m, next, flight, &whole, momentum);
+    scale_energy(m, next, mechanism, 1 + lost * inner / (inner * inner + least * least));
+    set_momentum(m, next, mechanism, &composite, momentum);
 }
 
 /* Mass times the centre of mass. */
-static struct vec3 first_moment(const mjModel *m, const mjData *d, const struct flight *flight)
+static struct vec3 first_moment(const mjModel *m, const mjData *d,
+                                const struct mechanism *mechanism)
 {
     struct vec3 sum = {0};
-    for (size_t k = 0; k < flight->tree_count; k++) {
-        size_t root = root_of(m, flight->trees[k]);
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        size_t root = root_of(m, mechanism->trees[k]);
         const mjtNum *inertia = d->crb + 10 * root;
         sum = vec3_add(
             sum, vec3_add(vec3_scale(center_of(m, d, root), inertia[9]), vec3_load(inertia + 6)));
@@ -136,28 +141,31 @@ static struct vec3 first_moment(const mjModel *m, const mjData *d, const struct 
     return sum;
 }
 
-/* The kicks on either side count gravity's work as h g . (p + p') / 2, from the momenta at the
- * flight's two ends. The flight makes up for what that misses of the true loss of height. So the
- * velocities are scaled by the s for which s^2 energy + s h g . p' / 2 = due. */
-static void keep_while_held(struct engine *engine, const struct flight *flight, const double *shift)
+/* The kicks before and after count the work of gravity g as h g . (p + p') / 2, from the momenta at
+ * the two ends of the motion. The motion makes up for what that misses of the true loss of height.
+ * So the velocities are scaled by the s for which s^2 energy + s h g . p' / 2 = target. */
+static void keep_while_held(struct engine *engine, const struct mechanism *mechanism,
+                            const double *shift)
 {
     const mjModel *m = engine->neutral->model;
     const mjData *d = engine->neutral->data;
     mjData *next = engine->next;
-    double energy = kinetic_energy(m, next, flight, next->qvel), half = m->opt.timestep / 2;
+    double energy = kinetic_energy(m, next, mechanism, next->qvel), half = m->opt.timestep / 2;
     if (!(energy > 0))
         return;
-    struct vec3 gravity = flight->weightless ? (struct vec3){0} : engine->world->gravity, at = {0};
-    struct vec3 fall = vec3_sub(first_moment(m, next, flight), first_moment(m, d, flight));
+    struct vec3 gravity = mechanism->weightless ? (struct vec3){0} : engine->world->gravity,
+                at = {0};
+    struct vec3 fall = vec3_sub(first_moment(m, next, mechanism), first_moment(m, d, mechanism));
     if (shift)
-        fall = vec3_sub(fall, vec3_scale(momentum_about(m, d, flight, shift, at).linear, 2 * half));
-    struct vec3 before = momentum_about(m, d, flight, engine->kicked, at).linear;
-    struct vec3 after = momentum_about(m, next, flight, next->qvel, at).linear;
-    double due =
-        due_energy(engine, flight) + vec3_dot(gravity, vec3_sub(fall, vec3_scale(before, half)));
+        fall =
+            vec3_sub(fall, vec3_scale(momentum_about(m, d, mechanism, shift, at).linear, 2 * half));
+    struct vec3 before = momentum_about(m, d, mechanism, engine->kicked, at).linear;
+    struct vec3 after = momentum_about(m, next, mechanism, next->qvel, at).linear;
+    double target = target_energy(engine, mechanism) +
+                    vec3_dot(gravity, vec3_sub(fall, vec3_scale(before, half)));
     double b = half * vec3_dot(gravity, after) / (2 * energy);
-    double scale = fmax(sqrt(fmax(b * b + due / energy, 0)) - b, 0);
-    scale_energy(m, next, flight, scale * scale);
+    double scale = fmax(sqrt(fmax(b * b + target / energy, 0)) - b, 0);
+    scale_energy(m, next, mechanism, scale * scale);
 }
 
 void keep_invariants(struct engine *engine, const double *shift)
@@ -165,10 +173,11 @@ void keep_invariants(struct engine *engine, const double *shift)
     const mjModel *m = engine->neutral->model;
     mjData *next = engine->next;
     bool placed = false;
-    damp_strings(engine);
-    take_back_inertia(engine);
-    for (struct flight *f = engine->flights; f < engine->flights + engine->flight_count; f++) {
-        if (!f->curved || (f->driven && !f->free))
+    damp_light_links(engine);
+    remove_added_inertia(engine);
+    for (struct mechanism *each = engine->mechanisms;
+         each < engine->mechanisms + engine->mechanism_count; each++) {
+        if (!each->uses_midpoint || (each->powered && !each->free))
             continue;
         if (!placed) {
             mj_kinematics(m, next);
@@ -176,9 +185,9 @@ void keep_invariants(struct engine *engine, const double *shift)
             mj_makeM(m, next);
             placed = true;
         }
-        if (f->free)
-            keep_while_free(engine, f, shift);
+        if (each->free)
+            keep_while_free(engine, each, shift);
         else
-            keep_while_held(engine, f, shift);
+            keep_while_held(engine, each, shift);
     }
 }

@@ -2,9 +2,9 @@
  * only while it is within reach, so that a joint in free motion needs no solver at all. */
 #include "kernel/engine/mujoco/plugin.h"
 
-static size_t freedom_of(const struct driven *driven)
+static size_t dof_of(const struct axis_dof *dof)
 {
-    return driven->system->first_freedom + driven->freedom;
+    return dof->system->first_dof + dof->index;
 }
 
 static bool is_limited(const struct drive *drive)
@@ -16,47 +16,48 @@ bool watch_limits(struct engine *engine, const double *velocity)
 {
     double step = step_of(engine);
     bool more = false;
-    for (size_t i = 0; i < engine->drive_count; i++) {
+    for (size_t i = 0; i < engine->axis_count; i++) {
         const struct drive *drive = &engine->setup.exchange->drives[i];
-        struct driven *driven = &engine->driven[i];
-        if (driven->system->native && (drive->damping > 0 || is_limited(drive)))
-            join_solver(engine, driven->system);
-        double speed = velocity[freedom_of(driven)], now = *driven->position;
+        struct axis_dof *dof = &engine->axis_dofs[i];
+        if (dof->system->native && (drive->damping > 0 || is_limited(drive)))
+            join_solver(engine, dof->system);
+        double speed = velocity[dof_of(dof)], now = *dof->position;
         double next = now + step * speed;
-        if (!driven->near_lower && (next < now ? next : now) < driven->lower + CONTACT_SLOP)
-            more = driven->near_lower = true;
-        if (!driven->near_upper && (next > now ? next : now) > driven->upper - CONTACT_SLOP)
-            more = driven->near_upper = true;
-        if (!driven->near_top_speed && is_limited(drive) &&
+        if (!dof->near_lower && (next < now ? next : now) < dof->lower + CONTACT_SLOP)
+            more = dof->near_lower = true;
+        if (!dof->near_upper && (next > now ? next : now) > dof->upper - CONTACT_SLOP)
+            more = dof->near_upper = true;
+        if (!dof->near_top_speed && is_limited(drive) &&
             (drive->effort > 0 ? speed : -speed) > drive->max_velocity)
-            more = driven->near_top_speed = true;
+            more = dof->near_top_speed = true;
     }
     return more;
 }
 
-/* Its speed is `sense` times the axis's. With no weight, it gets a rigid one's. */
-static size_t add_axis_row(struct engine *engine, const struct driven *driven, double sense,
+/* The row's speed is `sign` times the axis's. With no weight, it gets that of a rigid row. */
+static size_t add_axis_row(struct engine *engine, const struct axis_dof *dof, double sign,
                            struct solver_row row)
 {
     struct solver *solver = &engine->solver;
     size_t start = solver->entry_count;
     if (row.weight == 0)
-        row.weight = HARDNESS * own_inertia(driven->system, driven->freedom);
-    row.of_joints = true;
-    solver_add_entry(solver, freedom_of(driven), sense);
+        row.weight = HARDNESS * mass_diagonal(dof->system, dof->index);
+    row.is_joint = true;
+    solver_add_entry(solver, dof_of(dof), sign);
     solver_add_row(solver, start, &row);
     return solver->row_count - 1;
 }
 
-/* h (effort - damping v) is weight * (target - v). A servo with no limit that is nearly as stiff as
- * a rigid row is a prescribed joint, and must win against those. */
-static size_t add_servo(struct engine *engine, const struct driven *driven,
+/* A servo's impulse h (effort - damping v) is weight * (target - v). A servo with no limit that is
+ * nearly as stiff as a rigid row is a prescribed joint, and is made stiffer so that it wins against
+ * those. */
+static size_t add_servo(struct engine *engine, const struct axis_dof *dof,
                         const struct drive *drive)
 {
     double step = step_of(engine), weight = step * drive->damping;
-    double inertia = own_inertia(driven->system, driven->freedom);
+    double inertia = mass_diagonal(dof->system, dof->index);
     bool prescribed = isinf(drive->limit) && 10 * weight >= HARDNESS * inertia;
-    return add_axis_row(engine, driven, 1,
+    return add_axis_row(engine, dof, 1,
                         (struct solver_row){.target = drive->effort / drive->damping,
                                             .weight = prescribed ? 1e4 * weight : weight,
                                             .lower = -step * drive->limit,
@@ -68,87 +69,87 @@ static size_t add_servo(struct engine *engine, const struct driven *driven,
 }
 
 /* An effort is applied whole, and this takes back as much of it as the top speed asks. */
-static size_t add_governor(struct engine *engine, const struct driven *driven,
-                           const struct drive *drive)
+static size_t add_speed_limit(struct engine *engine, const struct axis_dof *dof,
+                              const struct drive *drive)
 {
-    double sense = copysign(1, drive->effort), impulse = step_of(engine) * drive->effort;
-    return add_axis_row(engine, driven, 1,
-                        (struct solver_row){.target = sense * drive->max_velocity,
+    double sign = copysign(1, drive->effort), impulse = step_of(engine) * drive->effort;
+    return add_axis_row(engine, dof, 1,
+                        (struct solver_row){.target = sign * drive->max_velocity,
                                             .lower = fmin(-impulse, 0),
                                             .upper = fmax(-impulse, 0),
                                             .rigid = true});
 }
 
-static void add_limit(struct engine *engine, const struct driven *driven, double sense, double gap)
+static void add_limit(struct engine *engine, const struct axis_dof *dof, double sign, double gap)
 {
     add_axis_row(
-        engine, driven, sense,
+        engine, dof, sign,
         (struct solver_row){.target = least_opening_speed(gap, step_of(engine)),
-                            .weight = STOP_HARDNESS * own_inertia(driven->system, driven->freedom),
+                            .weight = STOP_HARDNESS * mass_diagonal(dof->system, dof->index),
                             .upper = INFINITY,
                             .rigid = true,
                             .recovers = true,
                             .gap = gap});
 }
 
-static void add_follower(struct engine *engine, const struct driven *driven)
+static void add_follower(struct engine *engine, const struct axis_dof *dof)
 {
     struct solver *solver = &engine->solver;
-    const struct driven *leader = driven->leader;
-    double multiplier = driven->multiplier;
-    double gap = *driven->position - multiplier * *leader->position - driven->offset;
-    double mobility = 1 / own_inertia(driven->system, driven->freedom) +
-                      multiplier * multiplier / own_inertia(leader->system, leader->freedom);
+    const struct axis_dof *leader = dof->leader;
+    double multiplier = dof->multiplier;
+    double gap = *dof->position - multiplier * *leader->position - dof->offset;
+    double inverse_mass = 1 / mass_diagonal(dof->system, dof->index) +
+                          multiplier * multiplier / mass_diagonal(leader->system, leader->index);
     size_t start = solver->entry_count;
-    solver_add_entry(solver, freedom_of(driven), 1);
-    solver_add_entry(solver, freedom_of(leader), -multiplier);
-    struct solver_row row = two_way_row(gap, mobility, step_of(engine));
-    solver_add_row(solver, start, &row)->of_joints = true;
+    solver_add_entry(solver, dof_of(dof), 1);
+    solver_add_entry(solver, dof_of(leader), -multiplier);
+    struct solver_row row = two_way_row(gap, inverse_mass, step_of(engine));
+    solver_add_row(solver, start, &row)->is_joint = true;
 }
 
 /* A spring k keeps its energy if it is explicit. It is made implicit, by a damper h k, only where
  * the step could not follow it. */
-static void add_stiff_spring(struct engine *engine, const struct driven *driven)
+static void add_stiff_spring(struct engine *engine, const struct axis_dof *dof)
 {
-    double weight = step_of(engine) * step_of(engine) * driven->stiffness;
-    if (is_too_stiff(engine, driven))
-        add_axis_row(engine, driven, 1,
+    double weight = step_of(engine) * step_of(engine) * dof->stiffness;
+    if (is_too_stiff(engine, dof))
+        add_axis_row(engine, dof, 1,
                      (struct solver_row){.weight = weight, .lower = -INFINITY, .upper = INFINITY});
 }
 
 void add_joint_rows(struct engine *engine)
 {
-    for (size_t i = 0; i < engine->drive_count; i++) {
+    for (size_t i = 0; i < engine->axis_count; i++) {
         const struct drive *drive = &engine->setup.exchange->drives[i];
-        struct driven *driven = &engine->driven[i];
-        double grip = step_of(engine) * driven->friction;
-        driven->drive_row = drive->damping > 0       ? add_servo(engine, driven, drive)
-                            : driven->near_top_speed ? add_governor(engine, driven, drive)
-                                                     : NONE;
-        if (grip > 0)
-            add_axis_row(engine, driven, 1,
-                         (struct solver_row){.lower = -grip, .upper = grip, .rigid = true});
-        if (driven->near_lower)
-            add_limit(engine, driven, 1, *driven->position - driven->lower);
-        if (driven->near_upper)
-            add_limit(engine, driven, -1, driven->upper - *driven->position);
-        if (driven->leader)
-            add_follower(engine, driven);
-        if (driven->stiffness > 0)
-            add_stiff_spring(engine, driven);
+        struct axis_dof *dof = &engine->axis_dofs[i];
+        double bound = step_of(engine) * dof->friction;
+        dof->drive_row = drive->damping > 0    ? add_servo(engine, dof, drive)
+                         : dof->near_top_speed ? add_speed_limit(engine, dof, drive)
+                                               : NONE;
+        if (bound > 0)
+            add_axis_row(engine, dof, 1,
+                         (struct solver_row){.lower = -bound, .upper = bound, .rigid = true});
+        if (dof->near_lower)
+            add_limit(engine, dof, 1, *dof->position - dof->lower);
+        if (dof->near_upper)
+            add_limit(engine, dof, -1, dof->upper - *dof->position);
+        if (dof->leader)
+            add_follower(engine, dof);
+        if (dof->stiffness > 0)
+            add_stiff_spring(engine, dof);
     }
 }
 
 void collect_efforts(struct engine *engine)
 {
-    for (size_t i = 0; i < engine->drive_count; i++) {
+    for (size_t i = 0; i < engine->axis_count; i++) {
         struct drive *drive = &engine->setup.exchange->drives[i];
-        const struct driven *driven = &engine->driven[i];
-        if (driven->drive_row != NONE) {
-            double effort = engine->solver.rows[driven->drive_row].impulse / step_of(engine);
+        const struct axis_dof *dof = &engine->axis_dofs[i];
+        if (dof->drive_row != NONE) {
+            double effort = engine->solver.rows[dof->drive_row].impulse / step_of(engine);
             drive->applied = drive->damping > 0 ? clamp(effort, -drive->limit, drive->limit)
                                                 : drive->effort + effort;
-            driven->system->coupled = driven->system->joined;
+            dof->system->coupled = dof->system->in_solver;
         }
     }
 }

@@ -81,15 +81,15 @@ static int set_inertias(const struct builder *builder, const struct model *model
     return 0;
 }
 
-static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
+static void find_elements(struct builder *builder, size_t index, mjSpec *spec)
 {
     const struct model *model = &builder->world->models[index];
     const struct mjcf_source *source = model->native->source;
-    struct parts *parts = &builder->parts[index];
+    struct spec_elements *elements = &builder->elements[index];
     struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch);
     for (size_t i = 0; i < model->link_count; i++) {
         const struct mjcf_link *link = &source->links[i];
-        parts->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
+        elements->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
         for (size_t k = 0; k < link->link.collision_count; k++) {
             const struct shape *shape = &model->links[i].collisions[k];
             mjsGeom *geom = mjs_asGeom(table_get(&geoms, link->geoms[k]));
@@ -99,11 +99,11 @@ static void find_parts(struct builder *builder, size_t index, mjSpec *spec)
         }
     }
     for (size_t i = 0; i < model->axis_count; i++)
-        parts->joints[i] = mjs_asJoint(mjs_findElement(spec, mjOBJ_JOINT, source->joints[i]));
-    parts->first_actuator = mjs_firstElement(spec, mjOBJ_ACTUATOR);
-    for (mjsElement *next = parts->first_actuator; next; next = mjs_nextElement(spec, next))
+        elements->joints[i] = mjs_asJoint(mjs_findElement(spec, mjOBJ_JOINT, source->joints[i]));
+    elements->first_actuator = mjs_firstElement(spec, mjOBJ_ACTUATOR);
+    for (mjsElement *next = elements->first_actuator; next; next = mjs_nextElement(spec, next))
         memcpy(mjs_asActuator(next)->lengthrange,
-               source->length_ranges + 2 * parts->actuator_count++, 2 * sizeof(double));
+               source->length_ranges + 2 * elements->actuator_count++, 2 * sizeof(double));
 }
 
 /* Free joints must hang from the world, so the file's world is a frame in the system's. An empty
@@ -116,8 +116,8 @@ static int attach(struct builder *builder, size_t index, mjSpec *spec)
     if (model->base == BASE_FIXED) {
         vec3_store(frame->pos, model->pose.position);
         quat_store(frame->quat, model->pose.rotation);
-        builder->parts[index].bodies[0] = add_body(world, model->pose);
-        set_name(builder->parts[index].bodies[0]->element,
+        builder->elements[index].bodies[0] = add_body(world, model->pose);
+        set_name(builder->elements[index].bodies[0]->element,
                  arena_format(&builder->scratch, "link %zu.0", index));
     }
     for (mjsElement *key; (key = mjs_firstElement(spec, mjOBJ_KEY)) && mjs_delete(spec, key) == 0;)
@@ -163,10 +163,10 @@ int add_native(struct builder *builder, size_t index, const struct drive *drives
         mj_deleteSpec(builder->spec);
         builder->spec = spec;
     } else {
-        builder->parts[index].spec = spec;
+        builder->elements[index].spec = spec;
     }
-    if (!builder->leader) {
-        builder->leader = model;
+    if (!builder->first_native) {
+        builder->first_native = model;
         builder->options = spec->option;
     }
     const char *option = differing_option(&builder->options, &spec->option);
@@ -174,15 +174,15 @@ int add_native(struct builder *builder, size_t index, const struct drive *drives
         return report_error(builder->engine->report, model->place,
                             "this file and %s differ in the option '%s'; while a scene has a flex, "
                             "all of its MJCF files must have the same options",
-                            builder->leader->place.file, option);
+                            builder->first_native->place.file, option);
     if (set_inertias(builder, model, spec) < 0)
         return -1;
-    find_parts(builder, index, spec);
+    find_elements(builder, index, spec);
     return builder->alone ? 0 : attach(builder, index, spec);
 }
 
 /* Whether nothing but MuJoCo ever acts on the system. */
-static bool is_left_alone(const struct builder *builder)
+static bool is_only_object(const struct builder *builder)
 {
     const struct world *world = builder->world;
     bool alone = world->model_count == 1 && !world->has_ground;
@@ -199,11 +199,11 @@ void take_native_options(struct builder *builder)
     option->timestep = builder->world->step_size;
     option->disableflags |= mjDSBL_AUTORESET | mjDSBL_SENSOR;
     option->disableflags &= ~mjDSBL_GRAVITY;
-    if (is_left_alone(builder))
+    if (is_only_object(builder))
         return;
     option->enableflags &= ~mjENBL_SLEEP; /* no other object could wake a body */
     if (option->integrator == mjINT_DISCRETE) {
-        report_warning(builder->engine->report, builder->leader->place,
+        report_warning(builder->engine->report, builder->first_native->place,
                        "the integrator 'discrete' cannot be used with servos, ground or other "
                        "objects; using implicitfast");
         option->integrator = mjINT_IMPLICITFAST;
@@ -216,7 +216,7 @@ void take_native_options(struct builder *builder)
  */
 enum { FIRST_OBJECT_GROUP = 1 << 30 };
 
-void part_objects(struct system *system)
+void mark_objects(struct system *system)
 {
     for (mjtSize i = 0; i < system->model->ngeom && system->model_count > 1; i++)
         system->model->geom_group[i] = FIRST_OBJECT_GROUP + (int)system->owners[i].model;
@@ -232,12 +232,12 @@ int filter_native_contact(const mjModel *m, mjData *d, int first, int second)
              m->geom_contype[second] & m->geom_conaffinity[first]);
 }
 
-static void edit_axis(mjModel *m, const struct axis *axis, size_t freedom)
+static void edit_axis(mjModel *m, const struct axis *axis, size_t dof)
 {
-    size_t joint = (size_t)m->dof_jntid[freedom];
-    m->dof_damping[freedom] = axis->damping;
-    m->dof_frictionloss[freedom] = axis->friction;
-    m->dof_armature[freedom] = axis->armature;
+    size_t joint = (size_t)m->dof_jntid[dof];
+    m->dof_damping[dof] = axis->damping;
+    m->dof_frictionloss[dof] = axis->friction;
+    m->dof_armature[dof] = axis->armature;
     m->jnt_stiffness[joint] = axis->stiffness;
     if (m->jnt_type[joint] == mjJNT_FREE || m->jnt_type[joint] == mjJNT_BALL)
         return;
@@ -252,19 +252,20 @@ void map_native(struct builder *builder, size_t index)
     struct engine *engine = builder->engine;
     const struct model *model = &builder->world->models[index];
     const struct mjcf_source *source = model->native->source;
-    const struct parts *parts = &builder->parts[index];
-    struct mapping *mapping = &engine->mappings[index];
-    mapping->actuator_count = parts->actuator_count;
-    mapping->first_actuator = parts->first_actuator ? (size_t)mjs_getId(parts->first_actuator) : 0;
+    const struct spec_elements *elements = &builder->elements[index];
+    struct object *object = &engine->objects[index];
+    object->actuator_count = elements->actuator_count;
+    object->first_actuator =
+        elements->first_actuator ? (size_t)mjs_getId(elements->first_actuator) : 0;
     for (size_t i = 0; i < model->axis_count; i++) {
         if (!same_dynamics(&model->axes[i], &source->axes[i])) {
-            edit_axis(builder->system->model, &model->axes[i], mapping->freedoms[i]);
+            edit_axis(builder->system->model, &model->axes[i], object->dofs[i]);
             builder->system->stale = true;
         }
     }
     for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
          joint++)
         if (model->links[joint->child].hidden)
-            *ARENA_APPEND(&engine->arena, mapping->stages, mapping->stage_count) =
+            *ARENA_APPEND(&engine->arena, object->inner_joints, object->inner_joint_count) =
                 (size_t)(joint - model->joints);
 }

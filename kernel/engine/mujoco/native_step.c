@@ -8,18 +8,17 @@
 
 void join_solver(struct engine *engine, struct system *system)
 {
-    if (system->joined)
+    if (system->in_solver)
         return;
-    system->joined = true;
+    system->in_solver = true;
     mjData *d = system->data;
     mj_fwdActuation(system->model, d);
     mj_fwdAcceleration(system->model, d);
     double step = step_of(engine);
-    for (size_t i = 0, freedom = system->first_freedom; i < (size_t)system->model->nv;
-         i++, freedom++) {
-        engine->velocity[freedom] = d->qvel[i] + step * d->qacc_smooth[i];
-        engine->solver.free_velocity[freedom] = engine->velocity[freedom];
-        engine->first_change[freedom] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
+    for (size_t i = 0, dof = system->first_dof; i < (size_t)system->model->nv; i++, dof++) {
+        engine->velocity[dof] = d->qvel[i] + step * d->qacc_smooth[i];
+        engine->solver.free_velocity[dof] = engine->velocity[dof];
+        engine->first_change[dof] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
     }
 }
 
@@ -30,8 +29,7 @@ static void add_entries(struct solver *solver, const struct system *system, int 
     const mjData *d = system->data;
     if (mj_isSparse(system->model)) {
         for (int i = d->efc_J_rowadr[row]; i < d->efc_J_rowadr[row] + d->efc_J_rownnz[row]; i++)
-            solver_add_entry(solver, system->first_freedom + (size_t)d->efc_J_colind[i],
-                             d->efc_J[i]);
+            solver_add_entry(solver, system->first_dof + (size_t)d->efc_J_colind[i], d->efc_J[i]);
         return;
     }
     mjtSize width = system->model->nv;
@@ -40,7 +38,7 @@ static void add_entries(struct solver *solver, const struct system *system, int 
         for (int k = first; k < first + count; k++)
             used |= d->efc_J[k * width + i] != 0;
         if (used)
-            solver_add_entry(solver, system->first_freedom + (size_t)i, d->efc_J[row * width + i]);
+            solver_add_entry(solver, system->first_dof + (size_t)i, d->efc_J[row * width + i]);
     }
 }
 
@@ -55,26 +53,26 @@ static void add_row(struct engine *engine, const struct system *system, int inde
                              .weight = d->efc_D[index],
                              .lower = type == mjCNSTR_EQUALITY ? -INFINITY : 0,
                              .upper = INFINITY};
-    bool rubs = type == mjCNSTR_FRICTION_DOF || type == mjCNSTR_FRICTION_TENDON;
-    if (rubs)
+    bool is_friction = type == mjCNSTR_FRICTION_DOF || type == mjCNSTR_FRICTION_TENDON;
+    if (is_friction)
         row.lower = -(row.upper = step * d->efc_frictionloss[index]);
     if (type == mjCNSTR_CONTACT_ELLIPTIC) {
         const mjContact *contact = &d->contact[d->efc_id[index]];
         first = contact->efc_address;
         count = contact->dim;
-        int part = index - first - 1; /* two that slide, one that twists, two that roll */
-        if ((rubs = part >= 0)) {
+        int direction = index - first - 1; /* two that slide, one that twists, two that roll */
+        if ((is_friction = direction >= 0)) {
             row.lower = -INFINITY;
-            row.friction = contact->friction[part];
+            row.friction = contact->friction[direction];
             row.normal = system->first_row + (size_t)first;
-            row.round = part % 3 == 0 && contact->friction[part + 1] == row.friction;
+            row.isotropic = direction % 3 == 0 && contact->friction[direction + 1] == row.friction;
         }
     }
-    if (rubs && system->model->opt.noslip_iterations > 0) {
+    if (is_friction && system->model->opt.noslip_iterations > 0) {
         row.target = 0;
         row.weight *= NOSLIP_HARDENING;
     }
-    row.recovers = !rubs;
+    row.recovers = !is_friction;
     size_t start = engine->solver.entry_count;
     add_entries(&engine->solver, system, index, first, count);
     solver_add_row(&engine->solver, start, &row);
@@ -84,7 +82,7 @@ void add_native_rows(struct engine *engine)
 {
     for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
         s->first_row = engine->solver.row_count;
-        for (int i = 0; s->joined && i < s->data->nefc; i++)
+        for (int i = 0; s->in_solver && i < s->data->nefc; i++)
             add_row(engine, s, i);
     }
 }
@@ -98,12 +96,12 @@ static void take_solution(const struct engine *engine, struct system *system)
     for (int i = 0; i < d->nefc; i++)
         d->efc_force[i] = engine->solver.rows[system->first_row + (size_t)i].impulse / step;
     for (size_t i = 0; i < (size_t)m->nv; i++)
-        d->qacc[i] = (engine->velocity[system->first_freedom + i] - d->qvel[i]) / step;
+        d->qacc[i] = (engine->velocity[system->first_dof + i] - d->qvel[i]) / step;
     mj_mulM(m, d, d->qfrc_constraint, d->qacc);
     mju_subFrom(d->qfrc_constraint, d->qfrc_smooth, (int)m->nv);
 }
 
-/* An integrator of several stages would need the solver in each, and gives way to implicitfast. */
+/* RK4 would need the solver in each of its stages, so implicitfast takes its place. */
 static void integrate(mjModel *m, mjData *d)
 {
     int integrator = m->opt.integrator;
@@ -119,16 +117,16 @@ void step_native(struct engine *engine, struct system *system, bool moves)
 {
     mjModel *m = system->model;
     mjData *d = system->data;
-    bool staged = moves && !system->coupled && m->opt.integrator == mjINT_RK4;
+    bool uses_rk4 = moves && !system->coupled && m->opt.integrator == mjINT_RK4;
     mju_copy(system->velocities_before, d->qvel, (int)m->nv);
     if (system->coupled) {
         take_solution(engine, system);
-    } else if (staged || !moves) {
+    } else if (uses_rk4 || !moves) {
         mj_fwdActuation(m, d);
         mj_fwdAcceleration(m, d);
         mj_fwdConstraint(m, d);
     }
-    if (staged || !moves) {
+    if (uses_rk4 || !moves) {
         mju_copy(system->accelerations, d->qacc, (int)m->nv);
         return;
     }

@@ -3,12 +3,12 @@
 #include "kernel/engine/mujoco/plugin.h"
 
 /* One contact of either kind. */
-struct touch {
+struct contact_record {
     struct contact contact;
     struct vec3 torque; /* on the second, about the position */
 };
 
-typedef void touch_visitor(const struct touch *touch, void *context);
+typedef void record_visitor(const struct contact_record *record, void *context);
 
 /* A flex has no geom, and counts as the ground. */
 static struct owner owner_of(const struct system *system, int geom)
@@ -16,7 +16,7 @@ static struct owner owner_of(const struct system *system, int geom)
     return geom < 0 ? (struct owner){NONE, NONE} : system->owners[geom];
 }
 
-static struct touch native_touch(const struct system *system, int index)
+static struct contact_record native_record(const struct system *system, int index)
 {
     const mjContact *contact = &system->data->contact[index];
     struct owner first = owner_of(system, contact->geom[0]);
@@ -25,43 +25,43 @@ static struct touch native_touch(const struct system *system, int index)
     mj_contactForce(system->model, system->data, index, local);
     mju_mulMatTVec3(force, contact->frame, local);
     mju_mulMatTVec3(torque, contact->frame, local + 3);
-    return (struct touch){{{first.model, second.model},
-                           {first.link, second.link},
-                           vec3_load(contact->pos),
-                           vec3_load(contact->frame),
-                           -contact->dist,
-                           vec3_load(force)},
-                          vec3_load(torque)};
+    return (struct contact_record){{{first.model, second.model},
+                                    {first.link, second.link},
+                                    vec3_load(contact->pos),
+                                    vec3_load(contact->frame),
+                                    -contact->dist,
+                                    vec3_load(force)},
+                                   vec3_load(torque)};
 }
 
 /* Points that are still apart, and carry nothing, do not touch. */
-static void visit_points(const struct engine *engine, touch_visitor *visit, void *context)
+static void visit_points(const struct engine *engine, record_visitor *visit, void *context)
 {
     for (size_t i = 0; i < engine->collider->point_count; i++) {
         const struct contact_point *point = &engine->collider->points[i];
         struct screw wrench =
             i < engine->reaction_count ? engine->reactions[i].wrench : (struct screw){0};
         if (point->gap <= CONTACT_SLOP || vec3_dot(wrench.linear, point->normal) > 0)
-            visit(&(struct touch){{{point->models[0], point->models[1]},
-                                   {point->links[0], point->links[1]},
-                                   point->position,
-                                   point->normal,
-                                   -point->gap,
-                                   wrench.linear},
-                                  wrench.angular},
+            visit(&(struct contact_record){{{point->models[0], point->models[1]},
+                                            {point->links[0], point->links[1]},
+                                            point->position,
+                                            point->normal,
+                                            -point->gap,
+                                            wrench.linear},
+                                           wrench.angular},
                   context);
     }
 }
 
-static void visit_touches(const struct engine *engine, touch_visitor *visit, void *context)
+static void visit_records(const struct engine *engine, record_visitor *visit, void *context)
 {
     visit_points(engine, visit, context);
     for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
          s++) {
         for (int i = 0; i < s->data->ncon; i++) {
             if (s->data->contact[i].efc_address >= 0) {
-                struct touch touch = native_touch(s, i);
-                visit(&touch, context);
+                struct contact_record record = native_record(s, i);
+                visit(&record, context);
             }
         }
     }
@@ -72,31 +72,31 @@ struct listing {
     size_t room, count;
 };
 
-static void list_touch(const struct touch *touch, void *context)
+static void list_record(const struct contact_record *record, void *context)
 {
     struct listing *listing = context;
     if (listing->count++ < listing->room)
-        listing->contacts[listing->count - 1] = touch->contact;
+        listing->contacts[listing->count - 1] = record->contact;
 }
 
 size_t list_contacts(struct engine *engine, struct contact *contacts, size_t room)
 {
     struct listing listing = {contacts, room, 0};
     if (!engine->failed)
-        visit_touches(engine, list_touch, &listing);
+        visit_records(engine, list_record, &listing);
     return listing.count;
 }
 
-static void add_to_probes(const struct touch *touch, void *context)
+static void add_to_probes(const struct contact_record *record, void *context)
 {
     const struct exchange *exchange = ((const struct engine *)context)->setup.exchange;
-    const struct contact *contact = &touch->contact;
+    const struct contact *contact = &record->contact;
     for (struct probe *probe = exchange->probes; probe < exchange->probes + exchange->probe_count;
          probe++) {
         for (size_t side = 0; side < 2; side++) {
             if (contact->models[side] != probe->model || contact->links[side] != probe->link)
                 continue;
-            struct screw wrench = {contact->force, touch->torque};
+            struct screw wrench = {contact->force, record->torque};
             wrench.angular =
                 torque_about(wrench, vec3_sub(probe->state.pose.position, contact->position));
             probe->contacts = screw_add(probe->contacts, wrench, side ? 1 : -1);
@@ -114,20 +114,20 @@ static void load_pair(const struct body *bodies, struct screw wrench, struct vec
             load_body(bodies[side], screw_add((struct screw){0}, wrench, side ? 1 : -1), point);
 }
 
-static void load_touch(const struct touch *touch, void *context)
+static void load_record(const struct contact_record *record, void *context)
 {
-    const struct contact *contact = &touch->contact;
+    const struct contact *contact = &record->contact;
     struct body bodies[2] = {body_of(context, contact->models[0], contact->links[0]),
                              body_of(context, contact->models[1], contact->links[1])};
-    load_pair(bodies, (struct screw){contact->force, touch->torque}, contact->position);
+    load_pair(bodies, (struct screw){contact->force, record->torque}, contact->position);
 }
 
 /* MuJoCo finds each joint's wrench from the loads, so the solver's forces, and what holds a
  * weightless link up, are added to those. The next apply_forces takes them away again. */
 static void add_hidden_loads(struct engine *engine)
 {
-    visit_points(engine, load_touch, engine);
-    for (const struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count;
+    visit_points(engine, load_record, engine);
+    for (const struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
          weld++)
         load_pair(weld->bodies, weld->wrench,
                   read_body(weld->bodies[1].system, weld->bodies[1].index).pose.position);
@@ -184,12 +184,12 @@ void fill_probes(struct engine *engine)
     for (struct system *s = engine->systems; s < end; s++)
         s->probed = false;
     for (size_t i = 0; i < exchange->probe_count; i++)
-        engine->mappings[exchange->probes[i].model].system->probed = true;
+        engine->objects[exchange->probes[i].model].system->probed = true;
     add_hidden_loads(engine);
     for (const struct system *s = engine->systems; s < end; s++)
         if (s->probed)
             find_inner_forces(engine, s);
     for (size_t i = 0; i < exchange->probe_count; i++)
         fill_probe(engine, &exchange->probes[i]);
-    visit_touches(engine, add_to_probes, engine);
+    visit_records(engine, add_to_probes, engine);
 }

@@ -22,13 +22,13 @@ static void search(struct engine *engine)
     engine->reaction_count = 0;
     engine->failed |= collider_find(collider) < 0;
     if (collider->point_count)
-        find_curvatures(engine);
+        find_bias_accelerations(engine);
 }
 
 void prepare_step(struct engine *engine)
 {
     if (engine->neutral)
-        find_steady_forces(engine);
+        find_passive_forces(engine);
     search(engine);
 }
 
@@ -40,23 +40,22 @@ static bool widen(struct engine *engine)
         return false;
     for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
          s++) {
-        struct screw *twists = engine->twists + s->first_freedom;
-        for (size_t i = 0; (s->joined || !s->native) && i < (size_t)s->model->nv; i++) {
+        struct screw *twists = engine->twists + s->first_dof;
+        for (size_t i = 0; (s->in_solver || !s->native) && i < (size_t)s->model->nv; i++) {
             int parent = s->model->dof_parentid[i];
-            twists[i] =
-                screw_add(parent < 0 ? (struct screw){0} : twists[parent],
-                          screw_of(s->data->cdof, i), engine->velocity[s->first_freedom + i]);
+            twists[i] = screw_add(parent < 0 ? (struct screw){0} : twists[parent],
+                                  screw_of(s->data->cdof, i), engine->velocity[s->first_dof + i]);
         }
     }
     for (size_t i = 0; i < collider->moving_count; i++) {
         struct collider_link *link = &collider->links[i];
         struct body body = link_body(engine, link->model, link->link);
         const struct system *s = body.system;
-        int last = last_freedom(s->model, body.index);
+        int last = last_dof(s->model, body.index);
         link->solved = link->state.twist;
-        if (last < 0 || (s->native && !s->joined))
+        if (last < 0 || (s->native && !s->in_solver))
             continue;
-        link->solved = engine->twists[s->first_freedom + (size_t)last];
+        link->solved = engine->twists[s->first_dof + (size_t)last];
         link->solved.linear =
             twist_at(link->solved,
                      vec3_sub(link->state.pose.position, center_of(s->model, s->data, body.index)));
@@ -64,7 +63,7 @@ static bool widen(struct engine *engine)
     int result = collider_widen(collider);
     engine->failed |= result < 0;
     if (result > 0)
-        find_curvatures(engine);
+        find_bias_accelerations(engine);
     return result > 0;
 }
 
@@ -74,9 +73,9 @@ static void solve_rows(struct engine *engine)
     if (solver->row_count == 0)
         return;
     /* So an island has the same bits, however often another makes the step solve again. */
-    memcpy(solver->change, engine->first_change, solver->freedom_count * sizeof *solver->change);
+    memcpy(solver->change, engine->first_change, solver->dof_count * sizeof *solver->change);
     solver_solve(solver, engine->world);
-    for (size_t i = 0; i < solver->freedom_count; i++)
+    for (size_t i = 0; i < solver->dof_count; i++)
         engine->velocity[i] = solver->free_velocity[i] + solver->change[i];
 }
 
@@ -110,14 +109,14 @@ static bool is_open(const struct solver_row *row)
     return (row->lower < 0 ? fabs(row->gap) : -row->gap) > CONTACT_SLOP;
 }
 
-static void aim_at_recovery(struct solver_row *row, double step)
+static void set_recovery_target(struct solver_row *row, double step)
 {
     bool two_way = row->lower < 0;
-    row->off |= !row->recovers;
+    row->disabled |= !row->recovers;
     if (two_way)
         row->target = copysign(least_recovery_speed(-fabs(row->gap), 0, step), -row->gap);
     else
-        row->target = least_recovery_speed(row->gap, row->target - row->lack, step);
+        row->target = least_recovery_speed(row->gap, row->target - row->residual, step);
     if (!is_open(row))
         row->target = two_way ? 0 : fmin(row->target, 0);
     row->free_speed = row->top_speed = 0;
@@ -131,40 +130,39 @@ static void aim_at_recovery(struct solver_row *row, double step)
         row->weight *= STOP_HARDNESS / HARDNESS;
 }
 
-static void slow_down(struct engine *engine, const struct island *island)
+static void slow_down(struct engine *engine, const struct solver_island *island)
 {
     double *change = engine->solver.change, excess = 1;
     for (size_t i = 0; i < island->size; i++) {
-        size_t freedom = island->freedoms[i];
-        excess =
-            fmax(excess, fabs(change[freedom]) / (engine->slides[freedom] ? FASTEST_RECOVERY_SHIFT
-                                                                          : FASTEST_RECOVERY_TURN));
+        size_t dof = island->dofs[i];
+        excess = fmax(excess, fabs(change[dof]) / (engine->slides[dof] ? FASTEST_RECOVERY_SHIFT
+                                                                       : FASTEST_RECOVERY_TURN));
     }
     for (size_t i = 0; i < island->size; i++)
-        change[island->freedoms[i]] /= excess;
+        change[island->dofs[i]] /= excess;
 }
 
-/* The second solve of contact_law.h. It uses the rows up. Returns the velocities at which
- * the poses are to move for a step, or NULL. */
+/* The second solve of contact_law.h, which overwrites the rows. Returns the velocities at which the
+ * poses are to move for a step, or NULL if nothing overlaps. */
 static const double *recover(struct engine *engine)
 {
     struct solver *solver = &engine->solver;
     size_t count = solver->row_count;
     bool needed = false;
     for (size_t i = 0; i < count && !needed; i++)
-        needed = is_open(&solver->rows[i]) && !solver->rows[i].off;
+        needed = is_open(&solver->rows[i]) && !solver->rows[i].disabled;
     if (!needed)
         return NULL;
     for (size_t i = 0; i < count; i++)
-        aim_at_recovery(&solver->rows[i], step_of(engine));
-    memset(solver->change, 0, solver->freedom_count * sizeof *solver->change);
+        set_recovery_target(&solver->rows[i], step_of(engine));
+    memset(solver->change, 0, solver->dof_count * sizeof *solver->change);
     solver_solve(solver, NULL);
     for (size_t i = 0; i < solver->island_count; i++)
         slow_down(engine, &solver->islands[i]);
     return solver->change;
 }
 
-/* As the step starts. */
+/* The accelerations as the step starts, for the probes and the next warm start. */
 static void find_accelerations(struct engine *engine)
 {
     struct system *neutral = engine->neutral;
@@ -184,32 +182,32 @@ static void take_next_state(struct engine *engine)
             (int)m->nv);
     mju_copy(d->qpos, engine->next->qpos, (int)m->nq);
     mju_copy(d->qvel, engine->next->qvel, (int)m->nv);
-    for (const struct guided *guided = engine->guided;
-         guided < engine->guided + engine->guided_count; guided++) {
-        const struct guide *guide = &engine->setup.exchange->guides[guided->model];
+    for (const struct prescribed_base *base = engine->prescribed_bases;
+         base < engine->prescribed_bases + engine->prescribed_count; base++) {
+        const struct guide *guide = &engine->setup.exchange->guides[base->model];
         if (guide->jumps) {
-            memcpy(d->qpos + guided->coordinate, &guide->pose, sizeof guide->pose);
-            mju_zero(d->qvel + guided->freedom, 6);
+            memcpy(d->qpos + base->coordinate, &guide->pose, sizeof guide->pose);
+            mju_zero(d->qvel + base->dof, 6);
         }
     }
 }
 
 static void move(struct engine *engine)
 {
-    remember_contacts(engine);
+    cache_contacts(engine);
     if (engine->neutral) {
-        split_kicks(engine);
+        find_half_kicks(engine);
         find_next_state(engine);
     }
     for (size_t i = 0; i < engine->setup.world->model_count; i++)
-        engine->mappings[i].started = 1;
+        engine->objects[i].started = 1;
     const double *shift = recover(engine);
     for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
         if (s->native)
             step_by_runge_kutta(s);
         if (shift)
             shift_positions(s->model, (s->native ? s->data : engine->next)->qpos,
-                            shift + s->first_freedom, step_of(engine));
+                            shift + s->first_dof, step_of(engine));
     }
     if (engine->neutral) {
         keep_invariants(engine, shift);
@@ -221,7 +219,7 @@ void take_step(struct engine *engine, bool moves)
 {
     struct system *end = engine->systems + engine->system_count;
     for (struct system *s = engine->systems; s < end; s++)
-        s->joined = s->coupled = false;
+        s->in_solver = s->coupled = false;
     if (!engine->searched)
         search(engine);
     apply_forces(engine);

@@ -1,23 +1,16 @@
-/* The rows of welds, which close loops and hold objects together. A weld has six along the axes of
- * its first body: three that push, and three that turn. */
+/* The rows of welds, which close loops and hold objects together. A weld has six, in the axes of
+ * its first body: three linear, and three angular. */
 #include "kernel/engine/mujoco/plugin.h"
 
-enum { WELD_ROWS = 6 };
-
-static struct pose pose_of(const mjData *d, size_t body)
-{
-    return (struct pose){vec3_load(d->xpos + 3 * body), quat_load(d->xquat + 4 * body)};
-}
-
-static double part_of(struct screw screw, size_t row)
+static double component_of(struct screw screw, size_t row)
 {
     return vec3_dot(row < 3 ? screw.linear : screw.angular, vec3_basis(row % 3));
 }
 
 /* The acceleration of the second body against the first, in the first's axes, if the joints have
  * `acceleration`, or none. `neutral` stands for the neutral system's data. */
-static struct screw parting(const struct welded *weld, const mjData *neutral,
-                            const double *acceleration)
+static struct screw relative_acceleration(const struct body_weld *weld, const mjData *neutral,
+                                          const double *acceleration)
 {
     const mjData *data[2];
     for (size_t side = 0; side < 2; side++)
@@ -29,7 +22,7 @@ static struct screw parting(const struct welded *weld, const mjData *neutral,
         const mjData *d = data[side];
         size_t body = weld->bodies[side].index;
         struct screw sum = {0};
-        for (int i = last_freedom(m, body); i >= 0; i = m->dof_parentid[i]) {
+        for (int i = last_dof(m, body); i >= 0; i = m->dof_parentid[i]) {
             sum = screw_add(sum, screw_of(d->cdof_dot, (size_t)i), d->qvel[i]);
             sum = screw_add(sum, screw_of(d->cdof, (size_t)i), acceleration ? acceleration[i] : 0);
         }
@@ -39,75 +32,82 @@ static struct screw parting(const struct welded *weld, const mjData *neutral,
     return screw_rotate(quat_inverse(pose_of(data[0], weld->bodies[0].index).rotation), total);
 }
 
-static bool is_neutral(const struct welded *weld)
+static bool is_neutral(const struct body_weld *weld)
 {
     return !weld->bodies[0].system->native && !weld->bodies[1].system->native;
 }
 
-static void add_dead_row(struct engine *engine, const struct levers *levers)
+static void add_dead_row(struct engine *engine, const struct jacobian *jacobian)
 {
     size_t start = engine->solver.entry_count;
-    double ease = 0;
-    for (size_t i = 0; i < levers->count; i++) {
-        solver_add_entry(&engine->solver, levers->items[i].freedom, engine->loop_rows[i]);
-        ease += engine->loop_rows[i] * engine->loop_rows[i] * levers->items[i].mobility;
+    double inverse_mass = 0;
+    for (size_t i = 0; i < jacobian->count; i++) {
+        solver_add_entry(&engine->solver, jacobian->items[i].dof, engine->loop_rows[i]);
+        inverse_mass +=
+            engine->loop_rows[i] * engine->loop_rows[i] * jacobian->items[i].inverse_mass;
     }
-    struct solver_row row = two_way_row(0, ease, step_of(engine));
-    solver_add_row(&engine->solver, start, &row)->of_joints = true;
+    struct solver_row row = two_way_row(0, inverse_mass, step_of(engine));
+    solver_add_row(&engine->solver, start, &row)->is_joint = true;
 }
 
 /* The rows ask that the bodies move as one at the end of the step, when the Jacobian has turned. */
 void add_weld_rows(struct engine *engine)
 {
     double step = step_of(engine);
-    for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
+    for (struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
+         weld++) {
         struct pose first = pose_of(weld->bodies[0].system->data, weld->bodies[0].index);
         struct pose second = pose_of(weld->bodies[1].system->data, weld->bodies[1].index);
         struct pose is = pose_compose(pose_inverse(first), second);
         struct screw gap = {
             vec3_sub(is.position, weld->pose.position),
             quat_to_turn(quat_multiply(is.rotation, quat_inverse(weld->pose.rotation)))};
-        struct screw curve = parting(weld, engine->neutral ? engine->neutral->data : NULL, NULL);
-        struct levers levers = find_levers(engine, weld->bodies, second.position);
+        struct screw bias =
+            relative_acceleration(weld, engine->neutral ? engine->neutral->data : NULL, NULL);
+        struct jacobian jacobian = find_jacobian(engine, weld->bodies, second.position);
         weld->first_row = engine->solver.row_count;
-        weld->dead_row = is_neutral(weld) ? find_dead_row(engine, weld, &levers) : NONE;
+        weld->dead_row = is_neutral(weld) ? find_dead_row(engine, weld, &jacobian) : NONE;
         for (size_t i = 0; i < WELD_ROWS; i++) {
             if (i == weld->dead_row) {
-                add_dead_row(engine, &levers);
+                add_dead_row(engine, &jacobian);
                 continue;
             }
-            struct solver_row row =
-                two_way_row(part_of(gap, i), i < 3 ? levers.shift_ease : levers.turn_ease, step);
-            row.free_speed = step * part_of(curve, i);
-            row.of_joints = is_neutral(weld);
-            add_lever_row(&engine->solver, &levers, i >= 3,
-                          quat_rotate(first.rotation, vec3_basis(i % 3)), &row);
+            struct solver_row row = two_way_row(
+                component_of(gap, i),
+                i < 3 ? jacobian.linear_inverse_mass : jacobian.angular_inverse_mass, step);
+            row.free_speed = step * component_of(bias, i);
+            row.is_joint = is_neutral(weld);
+            add_jacobian_row(&engine->solver, &jacobian, i >= 3,
+                             quat_rotate(first.rotation, vec3_basis(i % 3)), &row);
         }
     }
 }
 
-/* solver_divide resists J a with each row's weight w. Adding J' w (J a - parting) makes it resist
- * the true parting instead. */
-void add_weld_pulls(struct engine *engine, const mjData *d, const double *acceleration,
-                    double *force)
+/* solver_apply_inverse resists J a with each row's weight w. Adding J' w (J a - r) makes it resist
+ * the true relative acceleration r instead. */
+void add_weld_forces(struct engine *engine, const mjData *d, const double *acceleration,
+                     double *force)
 {
-    for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
-        struct screw apart = is_neutral(weld) ? parting(weld, d, acceleration) : (struct screw){0};
+    for (struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
+         weld++) {
+        struct screw apart =
+            is_neutral(weld) ? relative_acceleration(weld, d, acceleration) : (struct screw){0};
         for (size_t i = 0; i < WELD_ROWS && is_neutral(weld); i++) {
             const struct solver_row *row = &engine->solver.rows[weld->first_row + i];
-            const struct entry *entries = engine->solver.entries + row->start;
-            double pull = -part_of(apart, i);
+            const struct jacobian_entry *entries = engine->solver.entries + row->start;
+            double pull = -component_of(apart, i);
             for (size_t k = 0; k < row->count; k++)
-                pull += entries[k].value * acceleration[entries[k].freedom];
+                pull += entries[k].value * acceleration[entries[k].dof];
             for (size_t k = 0; k < row->count && i != weld->dead_row; k++)
-                force[entries[k].freedom] += entries[k].value * row->stiffness * pull;
+                force[entries[k].dof] += entries[k].value * row->stiffness * pull;
         }
     }
 }
 
 void collect_weld_wrenches(struct engine *engine)
 {
-    for (struct welded *weld = engine->welds; weld < engine->welds + engine->weld_count; weld++) {
+    for (struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
+         weld++) {
         double forces[WELD_ROWS];
         for (size_t i = 0; i < WELD_ROWS; i++)
             forces[i] = engine->solver.rows[weld->first_row + i].impulse / step_of(engine);

@@ -16,12 +16,11 @@ static bool is_elastic(const struct engine *engine, const struct row *row)
 }
 
 /* Whether something bounces, and another pair of bodies may then. */
-static bool may_pass_on(const struct engine *engine, size_t island)
+static bool may_pass_on(const struct engine *engine, struct island *island)
 {
     const struct row *first = NULL;
     bool bounces = false, several = false;
-    for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
-        const struct row *row = &engine->rows[i];
+    for (const struct row *row = island->rows; row; row = row->next) {
         if (!is_elastic(engine, row))
             continue;
         first = first ? first : row;
@@ -31,75 +30,63 @@ static bool may_pass_on(const struct engine *engine, size_t island)
     return bounces && several;
 }
 
-static double solved_speed(const struct engine *engine, const struct row *row)
-{
-    return vec3_dot(row->direction, row_motion(engine, row, true));
-}
-
 /* Leaves out the elastic contacts that do not bounce at the solved twists. Returns whether any
  * does. */
-static bool aim_bounces(struct engine *engine, size_t island)
+static bool set_bounce_targets(struct engine *engine, struct island *island)
 {
     bool any = false;
-    for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
-        struct row *row = &engine->rows[i];
+    for (struct row *row = island->rows; row; row = row->next) {
         if (is_elastic(engine, row)) {
-            row->target = contact_target(engine, row, solved_speed(engine, row));
-            row->dormant = row->target <= 0;
-            any |= !row->dormant;
+            row->target = contact_target(engine, row, row_speed(engine, row, true));
+            row->inactive = row->target <= 0;
+            any |= !row->inactive;
         } else if (row->limit == ONE_WAY) {
-            row->dormant = false;
+            row->inactive = false;
         }
     }
     return any;
 }
 
-void pass_on_bounces(struct engine *engine, size_t island)
+void pass_on_bounces(struct engine *engine, struct island *island)
 {
     if (!may_pass_on(engine, island))
         return;
-    for (size_t i = island; i != NONE; i = engine->bodies[i].next_body)
-        engine->bodies[i].solved = engine->bodies[i].now.twist;
+    for (struct body *body = island->bodies; body; body = body->next_body)
+        body->solved = body->now.twist;
     int rounds = 0;
-    for (; rounds < MOST_BOUNCES && aim_bounces(engine, island); rounds++) {
-        struct solve solver = solver_for(island, FROM_SOLVED);
-        solve_rows(engine, &solver);
+    for (; rounds < MOST_BOUNCES && set_bounce_targets(engine, island); rounds++) {
+        struct solve solve = new_solve(island, FROM_SOLVED);
+        solve_rows(engine, &solve);
     }
     bool passed_on = rounds > 1 && rounds < MOST_BOUNCES;
-    for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
-        struct row *row = &engine->rows[i];
+    for (struct row *row = island->rows; row; row = row->next) {
         if (is_elastic(engine, row)) {
-            double before = vec3_dot(row->direction, row_motion(engine, row, false));
+            double before = row_speed(engine, row, false);
             row->target = contact_target(engine, row, passed_on ? 0 : before);
-            row->dormant = false;
+            row->inactive = false;
         }
         if (passed_on && row->limit == ONE_WAY && vec3_norm(row->force) > 0)
-            row->target = fmax(row->target, solved_speed(engine, row));
+            row->target = fmax(row->target, row_speed(engine, row, true));
     }
 }
 
 /* With friction, Newton's law can add energy to a body that it sets spinning (Kane's paradox). The
  * work of a force in a step is that force times the mean of the velocities before and after.
  * Returns true if the contacts did work, and the bounces were weakened. */
-bool weaken_bounces(struct engine *engine, size_t island)
+bool weaken_bounces(struct engine *engine, struct island *island)
 {
-    size_t first = engine->bodies[island].first_row;
     double work = 0, rebound = 0;
-    for (size_t i = first; i != NONE; i = engine->rows[i].next) {
-        const struct row *row = &engine->rows[i];
+    for (const struct row *row = island->rows; row; row = row->next)
         if (is_elastic(engine, row) && row->target > 0)
             rebound += row->target * vec3_dot(row->force, row->direction);
-    }
-    for (size_t i = first; i != NONE && rebound > 0; i = engine->rows[i].next) {
-        const struct row *row = &engine->rows[i];
+    for (const struct row *row = island->rows; row && rebound > 0; row = row->next)
         if (row->kind == ROW_CONTACT)
             work += vec3_dot(row->force, vec3_add(row_motion(engine, row, false),
                                                   row_motion(engine, row, true)));
-    }
     if (!(work > MOST_GAIN * rebound))
         return false;
-    for (size_t i = first; i != NONE; i = engine->rows[i].next)
-        if (is_elastic(engine, &engine->rows[i]) && engine->rows[i].target > 0)
-            engine->rows[i].target *= fmax(1 - work / rebound, 0);
+    for (struct row *row = island->rows; row; row = row->next)
+        if (is_elastic(engine, row) && row->target > 0)
+            row->target *= fmax(1 - work / rebound, 0);
     return true;
 }

@@ -5,12 +5,12 @@
 static struct link_state link_state_with(const struct engine *engine,
                                          const struct collider_link *link, bool solved)
 {
-    const struct part *part = &engine->figures[link->model].parts[link->link];
-    const struct body *body = &engine->bodies[part->body];
+    const struct body_link *body_link = &engine->objects[link->model].body_links[link->link];
+    const struct body *body = &engine->bodies[body_link->body];
     struct link_state center = {body->now.pose, solved ? body->solved : body->now.twist};
     struct pose pose = solved                     ? link->state.pose
                        : body->link == link->link ? body->state.pose
-                                                  : pose_compose(body->state.pose, part->pose);
+                                                  : pose_compose(body->state.pose, body_link->pose);
     return (struct link_state){pose, {velocity_at(&center, pose.position), center.twist.angular}};
 }
 
@@ -40,7 +40,7 @@ static size_t body_of(const struct engine *engine, const struct contact_point *p
 {
     size_t model = point->models[side];
     return model == NONE ? engine->first_pinion - 1
-                         : engine->figures[model].parts[point->links[side]].body;
+                         : engine->objects[model].body_links[point->links[side]].body;
 }
 
 double contact_target(const struct engine *engine, const struct row *row, double speed)
@@ -54,32 +54,32 @@ static void add_contact(struct engine *engine, struct contact_point point, size_
     size_t index = add_row(engine, (struct row){ROW_CONTACT, body_of(engine, &point, 1),
                                                 body_of(engine, &point, 0), point.position,
                                                 point.normal, .limit = ONE_WAY, .gap = point.gap,
-                                                .may_repeat = true, .source = source});
+                                                .may_be_redundant = true, .source = source});
     struct row *row = &engine->rows[index];
     row->friction = (struct friction){
         point.tangent,
         {fmin(point.friction[0], LARGEST_STATE), fmin(point.friction[1], LARGEST_STATE)},
         {point.slip[0], point.slip[1]},
-        is_round_friction(&point),
+        has_isotropic_friction(&point),
         .contact = index};
-    row->drift = contact_drift(engine, row);
-    double speed = vec3_dot(row->direction, row_motion(engine, row, false));
+    row->bias = contact_bias(engine, row);
+    double speed = row_speed(engine, row, false);
     row->target = contact_target(engine, row, speed);
     if (point.restitution == 0 && fabs(row->gap) < rolling_error(engine, row))
         row->target = -row->gap / engine->world->step_size;
-    row->dormant = !may_close(engine, fmax(row->gap, 0), speed);
+    row->inactive = !may_close(engine, fmax(row->gap, 0), speed);
     guess_friction(engine, row);
 }
 
-/* It stays dormant until a solve has found the normal force. */
+/* It stays inactive until a solve has found the normal force. */
 static void add_roll(struct engine *engine, size_t contact, struct vec3 direction,
                      struct friction friction)
 {
     const struct row *row = &engine->rows[contact];
     friction.contact = contact;
-    add_row(engine,
-            (struct row){ROW_ROLL, row->body, row->other, row->point, direction, .may_repeat = true,
-                         .dormant = true, .friction = friction, .source = row->source});
+    add_row(engine, (struct row){ROW_ROLLING, row->body, row->other, row->point, direction,
+                                 .may_be_redundant = true, .inactive = true, .friction = friction,
+                                 .source = row->source});
 }
 
 /* A row for each point, then those against rolling and twisting. */
@@ -95,7 +95,7 @@ void add_contact_rows(struct engine *engine)
         double torsional = fmin(point->torsional, LARGEST_STATE);
         if (rolling > 0)
             add_roll(engine, i, point->normal,
-                     (struct friction){point->tangent, {rolling, rolling}, .round = true});
+                     (struct friction){point->tangent, {rolling, rolling}, .isotropic = true});
         if (torsional > 0)
             add_roll(engine, i, point->tangent,
                      (struct friction){point->normal, .coefficients = {torsional, 0}});

@@ -6,13 +6,13 @@
 #include "kernel/engine/ode/plugin.h"
 
 /* A drive with a limit may aim at any speed, short of one whose square overflows. */
-#define WILDEST_TARGET 1e60
+#define LARGEST_TARGET 1e60
 
 /* The engine whose call is in progress on this thread. ODE's handlers have no argument for their
  * context, and it aborts if those of errors return. */
 static _Thread_local struct engine *running;
 
-static void blame(struct engine *engine, size_t index)
+static void report_divergence(struct engine *engine, size_t index)
 {
     const struct body *body = &engine->bodies[index];
     const struct model *model = &engine->world->models[body->model];
@@ -29,20 +29,20 @@ __attribute__((format(printf, 2, 0))) static void on_error(int number, const cha
                                                            va_list arguments)
 {
     (void)number;
-    char complaint[256];
-    vsnprintf(complaint, sizeof complaint, format, arguments);
+    char message[256];
+    vsnprintf(message, sizeof message, format, arguments);
     struct engine *engine = running;
     if (!engine) {
-        log_line("ODE: %s", complaint);
+        log_line("ODE: %s", message);
         return;
     }
     if (engine->stepper.retry)
         longjmp(*engine->stepper.retry, 1);
-    if (engine->suspect == NONE)
-        report_keep(engine->report, NOWHERE, "ODE cannot go on: %s", complaint);
+    if (!engine->solving)
+        report_keep(engine->report, NOWHERE, "ODE cannot go on: %s", message);
     else
         report_keep(engine->report, NOWHERE, "'%s' diverged (ODE: %s)",
-                    engine->world->models[engine->bodies[engine->suspect].model].name, complaint);
+                    engine->world->models[engine->solving->bodies->model].name, message);
     longjmp(engine->escape, 1);
 }
 
@@ -50,7 +50,7 @@ static void on_message(int number, const char *format, va_list arguments)
 {
     (void)format, (void)arguments;
     if (running && number == d_ERR_LCP)
-        running->stepper.stumbled = true;
+        running->stepper.gave_up = true;
 }
 
 /* ODE counts its initializations without a lock, so it is initialized once and never closed. */
@@ -69,25 +69,25 @@ static bool attach_thread(void)
     return dAllocateODEDataForThread(dAllocateFlagBasicData);
 }
 
-/* Runs a stage, unless one has failed since the last reset. */
-static int guard(struct engine *engine, void (*stage)(struct engine *))
+/* Does the work, unless the engine has failed. Returns -1 if it has, before or now. */
+static int run_guarded(struct engine *engine, void (*work)(struct engine *))
 {
     attach_thread();
     running = engine;
-    engine->suspect = NONE;
+    engine->solving = NULL;
     if (setjmp(engine->escape)) {
         engine->failed = true;
         /* A world that was left in mid-step cannot even be destroyed. */
-        if (engine->suspect != NONE)
+        if (engine->solving)
             engine->stepper.world = NULL;
     } else if (!engine->failed) {
-        stage(engine);
+        work(engine);
     }
     running = NULL;
     return engine->failed ? -1 : 0;
 }
 
-static bool is_tame(struct vec3 v, double scale)
+static bool is_bounded(struct vec3 v, double scale)
 {
     return fabs(v.x) + fabs(v.y) + fabs(v.z) < LARGEST_STATE * scale;
 }
@@ -98,14 +98,14 @@ static void check_forces(struct engine *engine)
 {
     for (size_t i = engine->first_pinion; i-- > 0 && !engine->failed;) {
         const struct body *body = &engine->bodies[i];
-        if (body->pushed && !(is_tame(body->force.linear, 1e6 * body->mass) &&
-                              is_tame(body->force.angular, 1e6 * mean_moment(body))))
-            blame(engine, i);
+        if (body->dynamic && !(is_bounded(body->force.linear, 1e6 * body->mass) &&
+                               is_bounded(body->force.angular, 1e6 * mean_moment(body))))
+            report_divergence(engine, i);
     }
     for (size_t i = 0; i < engine->row_count && !engine->failed; i++) {
         const struct row *row = &engine->rows[i];
-        if (row->body < engine->first_pinion - 1 && !(fabs(row->target) < WILDEST_TARGET))
-            blame(engine, row->body);
+        if (row->body < engine->first_pinion - 1 && !(fabs(row->target) < LARGEST_TARGET))
+            report_divergence(engine, row->body);
     }
 }
 
@@ -115,26 +115,26 @@ static void check_motion(struct engine *engine)
     for (size_t i = engine->first_pinion - 1; i-- > 0 && !engine->failed;) {
         const struct body *body = &engine->bodies[i];
         struct screw twist = body->next.twist, change = screw_add(twist, body->now.twist, -1);
-        if (!(is_tame(body->next.pose.position, 1) && is_tame(twist.linear, 1) &&
-              is_tame(twist.angular, 1) && is_tame(change.linear, step) &&
-              is_tame(change.angular, step)))
-            blame(engine, i);
+        if (!(is_bounded(body->next.pose.position, 1) && is_bounded(twist.linear, 1) &&
+              is_bounded(twist.angular, 1) && is_bounded(change.linear, step) &&
+              is_bounded(change.angular, step)))
+            report_divergence(engine, i);
     }
 }
 
 static void start_on_chords(struct engine *engine)
 {
     prepare_bodies(engine);
-    for (size_t i = 0; i < engine->coupling_count; i++)
-        survey_coupling(engine, &engine->couplings[i]);
-    find_repeated_rows(engine);
-    shift_to_chords(engine);
+    for (size_t i = 0; i < engine->constraint_count; i++)
+        prepare_constraint(engine, &engine->constraints[i]);
+    find_redundant_rows(engine);
+    project_to_chords(engine);
 }
 
 static void prepare(struct engine *engine)
 {
     for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->figures[m].passive = false;
+        engine->objects[m].passive = false;
     start_on_chords(engine);
     engine->failed = find_contacts(engine) < 0;
 }
@@ -143,10 +143,10 @@ static void solve_with_points(struct engine *engine)
 {
     engine->row_count = 0;
     load_bodies(engine);
-    for (size_t i = 0; i < engine->coupling_count; i++) {
-        struct coupling *c = &engine->couplings[i];
-        c->drift = guess_drift(engine, c);
-        add_coupling_rows(engine, c);
+    for (size_t i = 0; i < engine->constraint_count; i++) {
+        struct constraint *c = &engine->constraints[i];
+        c->bias = estimate_bias(engine, c);
+        add_constraint_rows(engine, c);
     }
     add_axis_rows(engine);
     add_contact_rows(engine);
@@ -161,7 +161,7 @@ static void solve(struct engine *engine)
 {
     if (engine->widened)
         engine->failed = find_contacts(engine) < 0;
-    if (!engine->failed && find_passive_figures(engine))
+    if (!engine->failed && find_passive_objects(engine))
         start_on_chords(engine);
     for (int round = 0, found = 1; found > 0 && !engine->failed; round++) {
         solve_with_points(engine);
@@ -177,44 +177,44 @@ static void solve(struct engine *engine)
 
 static void move(struct engine *engine)
 {
-    struct coupling *end = engine->couplings + engine->coupling_count;
-    remember_contacts(engine);
-    for (struct coupling *c = engine->couplings; c < end; c++) {
+    struct constraint *end = engine->constraints + engine->constraint_count;
+    cache_contacts(engine);
+    for (struct constraint *c = engine->constraints; c < end; c++) {
         if (c->loose)
-            advance_coupling(engine, c);
-        struct freedom *freedoms = freedoms_of(engine, c);
+            advance_constraint(engine, c);
+        struct axis_dof *dofs = dofs_of(engine, c);
         for (size_t i = 0; i < joint_of(engine, c)->axis_count; i++) {
-            freedoms[i].position = freedoms[i].next_position;
-            freedoms[i].velocity = freedoms[i].next_velocity;
+            dofs[i].position = dofs[i].next_position;
+            dofs[i].velocity = dofs[i].next_velocity;
         }
     }
     for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
         move_body(body, body->next);
     choose_tangents(engine);
     undo_overlaps(engine);
-    shift_to_tangents(engine);
-    /* The axes of a loose link must give its very twist, however far it flies. */
-    for (struct coupling *c = engine->couplings; c < end; c++)
+    project_to_tangents(engine);
+    /* The axes of a loose link must give its very twist, however far it moves. */
+    for (struct constraint *c = engine->constraints; c < end; c++)
         if (c->loose)
-            measure_afresh(engine, c);
+            measure_axes(engine, c);
     make_jumps(engine);
     engine->first_contact = NONE;
 }
 
 static int engine_solve(struct engine *engine)
 {
-    return guard(engine, solve);
+    return run_guarded(engine, solve);
 }
 
 static int engine_step(struct engine *engine)
 {
-    return engine_solve(engine) < 0 ? -1 : guard(engine, move);
+    return engine_solve(engine) < 0 ? -1 : run_guarded(engine, move);
 }
 
 /* A failure comes out in the next solve or step. */
 static void engine_prepare(struct engine *engine)
 {
-    guard(engine, prepare);
+    run_guarded(engine, prepare);
 }
 
 static bool engine_reset(struct engine *engine, const struct world *world)
@@ -257,7 +257,7 @@ static int check_world(const struct world *world, struct report *report)
                                 "the engine 'ode' cannot simulate '%s', which is in the format of "
                                 "the engine '%s'; use that engine",
                                 m->name, m->native->engine);
-        if (check_gears(m, report) < 0)
+        if (check_mimic_joints(m, report) < 0)
             return -1;
     }
     return 0;
@@ -277,7 +277,7 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){arena, setup->world, setup->exchange, .report = report};
     lay_out_bodies(engine);
-    if (lay_out_couplings(engine) == 0)
+    if (lay_out_constraints(engine) == 0)
         engine->collider = collider_new(setup->world, report);
     if (!engine->collider) {
         engine_destroy(engine);

@@ -2,12 +2,12 @@
  * solve or another solver, changes no bit of another. */
 #include "kernel/engine/ode/plugin.h"
 
-/* In m/s or rad/s: how far a dormant row may be broken, and how fast the least give of a row may
- * let it creep. */
-#define WAKING_SPEED 1e-7
+/* In m/s or rad/s: how far an inactive row may be violated, and how fast its regularization may let
+ * a row creep. */
+#define ACTIVATION_SPEED 1e-7
 #define MOST_CREEP 2e-7
 
-/* A blow does not last, and may yield by this share of the change of velocity. */
+/* An impact does not last, and may creep by this share of the change of velocity. */
 #define CREEP_IN_A_BLOW 1e-5
 
 #define STIFFENING 30.0
@@ -16,159 +16,169 @@
 enum {
     MOST_PASSES = 12,
     MOST_FRICTION_PASSES = 5,
-    /* A blow can pass along a whole line of bodies. After so many passes, all rows wake at once. */
-    MOST_WAKING_PASSES = 4,
+    /* An impact can pass along a line of bodies. After so many passes, all rows become active. */
+    MOST_ACTIVATION_PASSES = 4,
 };
 
-static size_t island_of(struct body *bodies, size_t body)
+static size_t root_of(struct body *bodies, size_t body)
 {
-    while (bodies[body].island != body)
-        body = bodies[body].island = bodies[bodies[body].island].island;
+    while (bodies[body].root != body) {
+        bodies[body].root = bodies[bodies[body].root].root;
+        body = bodies[body].root;
+    }
     return body;
 }
 
 static void join(struct body *bodies, size_t one, size_t other)
 {
-    size_t a = island_of(bodies, one), b = island_of(bodies, other);
-    if (bodies[a].pushed && bodies[b].pushed)
-        bodies[a > b ? a : b].island = a > b ? b : a;
+    size_t a = root_of(bodies, one), b = root_of(bodies, other);
+    if (bodies[a].dynamic && bodies[b].dynamic)
+        bodies[a > b ? a : b].root = a > b ? b : a;
 }
 
-static struct body *first_of_island(struct body *bodies, size_t one, size_t other)
+/* Every row and constraint has a dynamic body on at least one side. */
+static struct island *island_between(const struct engine *engine, size_t one, size_t other)
 {
-    return &bodies[island_of(bodies, bodies[one].pushed ? one : other)];
+    return engine->bodies[engine->bodies[one].dynamic ? one : other].island;
 }
 
-/* An island is known by its first body. Its lists keep the order of their members. */
-void find_islands(struct engine *engine)
+/* Backwards, so that each list keeps the order of its members. */
+static void fill_lists(struct engine *engine)
 {
-    struct body *bodies = engine->bodies;
-    for (size_t i = 0; i < engine->body_count; i++) {
-        bodies[i].island = i;
-        bodies[i].next_body = bodies[i].first_row = bodies[i].first_coupling = NONE;
-    }
-    for (size_t i = 0; i < engine->row_count; i++)
-        join(bodies, engine->rows[i].body, engine->rows[i].other);
-    for (size_t i = 0; i < engine->coupling_count; i++)
-        if (!engine->couplings[i].loose)
-            join(bodies, engine->couplings[i].child, engine->couplings[i].parent);
     for (size_t i = engine->body_count; i-- > 0;) {
-        struct body *first = &bodies[island_of(bodies, i)];
-        if (first != &bodies[i]) {
-            bodies[i].next_body = first->next_body;
-            first->next_body = i;
+        struct body *body = &engine->bodies[i];
+        if (body->dynamic) {
+            body->next_body = body->island->bodies;
+            body->island->bodies = body;
         }
     }
     for (size_t i = engine->row_count; i-- > 0;) {
         struct row *row = &engine->rows[i];
-        struct body *first = first_of_island(bodies, row->body, row->other);
-        row->next = first->first_row;
-        first->first_row = i;
+        struct island *island = island_between(engine, row->body, row->other);
+        row->next = island->rows;
+        island->rows = row;
     }
-    for (size_t i = engine->coupling_count; i-- > 0;) {
-        struct coupling *c = &engine->couplings[i];
-        struct body *first = first_of_island(bodies, c->child, c->parent);
+    for (size_t i = engine->constraint_count; i-- > 0;) {
+        struct constraint *c = &engine->constraints[i];
+        struct island *island = island_between(engine, c->child, c->parent);
         if (!c->loose) {
-            c->next = first->first_coupling;
-            first->first_coupling = i;
+            c->next = island->constraints;
+            island->constraints = c;
         }
     }
+}
+
+/* By union-find, with the first body of each island as its root. */
+void find_islands(struct engine *engine)
+{
+    struct body *bodies = engine->bodies;
+    for (size_t i = 0; i < engine->body_count; i++)
+        bodies[i].root = i;
+    for (size_t i = 0; i < engine->row_count; i++)
+        join(bodies, engine->rows[i].body, engine->rows[i].other);
+    for (size_t i = 0; i < engine->constraint_count; i++)
+        if (!engine->constraints[i].loose)
+            join(bodies, engine->constraints[i].child, engine->constraints[i].parent);
+    engine->island_count = 0;
+    for (size_t i = 0; i < engine->body_count; i++) {
+        size_t root = root_of(bodies, i);
+        if (root == i && bodies[i].dynamic) {
+            bodies[i].island = &engine->islands[engine->island_count++];
+            *bodies[i].island = (struct island){0};
+        }
+        bodies[i].island = bodies[root].island;
+    }
+    fill_lists(engine);
 }
 
 static bool is_needed(const struct engine *engine, const struct row *row)
 {
-    if (row->kind == ROW_ROLL)
+    if (row->kind == ROW_ROLLING)
         return row->friction.bounds[0] > 0;
-    return shortfall(engine, row) > WAKING_SPEED;
+    return row->limit == ONE_WAY && row->target - row_speed(engine, row, true) > ACTIVATION_SPEED;
 }
 
 /* Returns true if the last solve needed a row that was left out. */
-bool wake_rows(struct engine *engine, size_t island, int pass)
+bool activate_rows(struct engine *engine, struct island *island, int pass)
 {
-    size_t first = engine->bodies[island].first_row;
-    bool woke = false;
-    for (size_t i = first; i != NONE; i = engine->rows[i].next) {
-        struct row *row = &engine->rows[i];
-        if (row->dormant && is_needed(engine, row)) {
-            row->dormant = false;
-            woke = true;
+    bool activated = false;
+    for (struct row *row = island->rows; row; row = row->next) {
+        if (row->inactive && is_needed(engine, row)) {
+            row->inactive = false;
+            activated = true;
         }
     }
-    for (size_t i = first; woke && pass >= MOST_WAKING_PASSES && i != NONE;
-         i = engine->rows[i].next)
-        engine->rows[i].dormant &= engine->rows[i].limit != ONE_WAY;
-    return woke;
+    for (struct row *row = island->rows; row && activated && pass >= MOST_ACTIVATION_PASSES;
+         row = row->next)
+        row->inactive &= row->limit != ONE_WAY;
+    return activated;
 }
 
-/* A row that may repeat others yields by its least give times its force, which a great load on a
- * light body makes felt. The next solve takes that give about the force just found (the method of
- * multipliers; Hestenes, "Multiplier and Gradient Methods", 1969). Returns true if it is needed. */
-static bool cancel_creep(struct engine *engine, struct solve *solver, bool stiffens)
+/* A regularized row creeps at its regularization times its force, which matters with a great load
+ * on a light body. So the next solve applies that compliance only to the difference from the force
+ * just found (the method of multipliers; Hestenes, "Multiplier and Gradient Methods", 1969).
+ * Returns true if that solve is needed. */
+static bool cancel_creep(struct solve *solve, bool stiffens)
 {
-    size_t first = engine->bodies[solver->island].first_row;
+    const struct island *island = solve->island;
     double creep = 0;
-    for (size_t i = first; i != NONE; i = engine->rows[i].next) {
-        struct row *row = &engine->rows[i];
+    for (struct row *row = island->rows; row; row = row->next)
         if (!row->locks)
-            creep = fmax(creep, row->least_give * vec3_norm(vec3_sub(row->force, row->expected)));
-    }
-    double jolt = 0;
-    for (size_t i = solver->island; i < engine->first_pinion && creep > MOST_CREEP;
-         i = engine->bodies[i].next_body) {
-        const struct body *body = &engine->bodies[i];
-        jolt = fmax(jolt, vec3_norm(vec3_sub(body->solved.linear, body->now.twist.linear)));
-    }
-    if (!(creep > MOST_CREEP + CREEP_IN_A_BLOW * jolt))
+            creep = fmax(creep, row->regularization *
+                                    vec3_norm(vec3_sub(row->force, row->expected_force)));
+    double change = 0;
+    for (const struct body *body = solve->island->bodies; has_links(body) && creep > MOST_CREEP;
+         body = body->next_body)
+        change = fmax(change, vec3_norm(vec3_sub(body->solved.linear, body->now.twist.linear)));
+    if (!(creep > MOST_CREEP + CREEP_IN_A_BLOW * change))
         return false;
-    for (size_t i = first; i != NONE; i = engine->rows[i].next)
-        if (!engine->rows[i].locks)
-            engine->rows[i].expected = engine->rows[i].force;
+    for (struct row *row = island->rows; row; row = row->next)
+        if (!row->locks)
+            row->expected_force = row->force;
     /* That converges slowly where a light body carries a far heavier one. */
-    if (stiffens && !solver->softened)
-        solver->softness = fmax(solver->softness / STIFFENING, LEAST_SOFTNESS);
+    if (stiffens && !solve->softened)
+        solve->softness = fmax(solve->softness / STIFFENING, LEAST_SOFTNESS);
     return true;
 }
 
 /* Each pass corrects the rows by what the one before found, until nothing is amiss. */
-static void solve_island(struct engine *engine, size_t island)
+static void solve_island(struct engine *engine, struct island *island)
 {
-    struct solve solver = solver_for(island, FROM_STATE);
+    struct solve solve = new_solve(island, FROM_STATE);
     int friction_passes = 0;
     bool creeps = false;
-    double last_miss = INFINITY;
+    double last_deviation = INFINITY;
     pass_on_bounces(engine, island);
     for (int pass = 1;; pass++) {
-        solve_rows(engine, &solver);
-        fly_island(engine, island);
-        for (size_t i = engine->bodies[island].first_coupling; i != NONE;
-             i = engine->couplings[i].next)
-            advance_coupling(engine, &engine->couplings[i]);
+        solve_rows(engine, &solve);
+        integrate_island(engine, island);
+        for (struct constraint *c = island->constraints; c; c = c->next)
+            advance_constraint(engine, c);
         if (pass == MOST_PASSES)
             return;
-        bool again = !solver.large && refine_friction(engine, island) &&
+        bool again = !solve.large && refine_friction(engine, island) &&
                      ++friction_passes < MOST_FRICTION_PASSES;
-        bool changed = wake_rows(engine, island, pass);
+        bool changed = activate_rows(engine, island, pass);
         changed |= cap_velocities(engine, island);
-        changed |= lend_inertia(engine, island);
+        changed |= add_inertia(engine, island);
         if (changed)
-            friction_passes = 0, last_miss = INFINITY;
+            friction_passes = 0, last_deviation = INFINITY;
         if (!changed) {
-            creeps = !solver.large && cancel_creep(engine, &solver, creeps && !again);
+            creeps = !solve.large && cancel_creep(&solve, creeps && !again);
             again |= creeps;
-            again |= correct_drifts(engine, island, &last_miss);
+            again |= correct_biases(engine, island, &last_deviation);
         }
         if (!again && !changed && !weaken_bounces(engine, island))
             return;
     }
 }
 
-/* Sets each pushed body's `solved` and `next`, each axis's next state, and each row's force. */
+/* Sets each dynamic body's `solved` and `next`, each axis's next state, and each row's force. */
 void solve_islands(struct engine *engine)
 {
     find_islands(engine);
-    for (size_t i = 0; i < engine->body_count; i++)
-        if (is_island(engine, i)) {
-            solve_island(engine, i);
-            cap_energy(engine, i);
-        }
+    for (size_t i = 0; i < engine->island_count; i++) {
+        solve_island(engine, &engine->islands[i]);
+        cap_energy(engine, &engine->islands[i]);
+    }
 }

@@ -2,9 +2,6 @@
  * solver/solver.h. ODE's own iterative solver would let piles creep and sink. Each body is a tree
  * of six degrees of freedom: the velocity of its centre of mass and its spin, in the world's axes.
  */
-#include <string.h>
-
-#include "kernel/engine/free_flight.h"
 #include "kernel/engine/ode/plugin.h"
 
 enum { MASS_NUMBERS = 9 };
@@ -31,59 +28,58 @@ static void store_twist(double *numbers, struct screw twist)
 }
 
 /* The first guess is that it keeps its twist. */
-static void add_body(struct engine *engine, const struct solve *solve, size_t index,
+static void add_body(struct engine *engine, const struct solve *solve, const struct body *body,
                      struct vec3 spin)
 {
-    const struct body *body = &engine->bodies[index];
-    struct tensor t = tensor_rotate(inertia_with_loan(body), body->now.pose.rotation);
+    size_t index = (size_t)(body - engine->bodies);
+    struct tensor t = tensor_rotate(raised_inertia(body), body->now.pose.rotation);
     double m = body->mass, step = engine->world->step_size;
     double masses[MASS_NUMBERS] = {m, m, m, t.xx, t.xy, t.yy, t.xz, t.yz, t.zz};
     memcpy(engine->masses + MASS_NUMBERS * index, masses, sizeof masses);
     struct screw force = starting_force(engine, solve, body, spin);
     struct screw gain = {vec3_scale(force.linear, step / m),
-                         vec3_scale(tensor_apply(inverse_inertia(t), force.angular), step)};
+                         vec3_scale(tensor_apply(tensor_inverse(t), force.angular), step)};
     store_twist(engine->solver.free_velocity + 6 * index,
                 screw_add(starting_twist(solve, body), gain, 1));
     store_twist(engine->solver.change + 6 * index, screw_add((struct screw){0}, gain, -1));
 }
 
-/* Also gives what the row's drift, and a body that cannot be pushed, add to their twist. */
-static struct levers find_levers(const struct engine *engine, const struct row *row,
-                                 struct lever *items, struct screw *offset)
+/* `offset` gets what the row's bias, and a body that is not dynamic, add to the relative twist. */
+static struct jacobian find_jacobian(const struct engine *engine, const struct row *row,
+                                     struct jacobian_column *items, struct screw *offset)
 {
-    struct levers levers = {.items = items};
+    static const size_t diagonal[] = {0, 1, 2, 3, 5, 8};
+    struct jacobian jacobian = {.items = items};
     *offset = (struct screw){0};
     for (int side = 0; side < 2; side++) {
         size_t index = side ? row->body : row->other;
         const struct body *body = &engine->bodies[index];
         struct vec3 arm = vec3_sub(row->point, body->now.pose.position);
         const double *masses = engine->masses + MASS_NUMBERS * index;
-        double sense = side ? 1 : -1;
-        if (!body->pushed)
+        double sign = side ? 1 : -1;
+        if (!body->dynamic)
             *offset = screw_add(
-                *offset, (struct screw){twist_at(body->solved, arm), body->solved.angular}, sense);
-        for (size_t i = 0; i < 6 && body->pushed; i++) {
-            struct vec3 axis = {i % 3 == 0, i % 3 == 1, i % 3 == 2};
+                *offset, (struct screw){twist_at(body->solved, arm), body->solved.angular}, sign);
+        for (size_t i = 0; i < 6 && body->dynamic; i++) {
+            struct vec3 axis = vec3_basis(i % 3);
             struct screw motion = i < 3 ? (struct screw){.linear = axis}
                                         : (struct screw){vec3_cross(axis, arm), axis};
-            levers_add(&levers, 6 * index + i, motion, sense,
-                       1 / masses[i < 4    ? i
-                                  : i == 4 ? 5
-                                           : 8]);
+            jacobian_add(&jacobian, 6 * index + i, motion, sign, 1 / masses[diagonal[i]]);
         }
     }
-    struct vec3 *drifting = row_turns(row) ? &offset->angular : &offset->linear;
-    *drifting = vec3_sub(*drifting, drift_of(row));
-    return levers;
+    struct vec3 *biased = row_turns(row) ? &offset->angular : &offset->linear;
+    *biased = vec3_sub(*biased, bias_of(row));
+    return jacobian;
 }
 
-/* Which of its models remembers a point: the second, unless that cannot be pushed. */
-static struct memories *keeper_of(const struct engine *engine, const struct row *row, size_t *link)
+/* A point is cached by the second of its two models, unless that one's body is not dynamic. */
+static struct contact_cache *cache_of(const struct engine *engine, const struct row *row,
+                                      size_t *link)
 {
     const struct contact_point *point = &engine->collider->points[row->source];
-    size_t side = engine->bodies[row->body].pushed;
+    size_t side = engine->bodies[row->body].dynamic;
     *link = point->links[side];
-    return &engine->figures[point->models[side]].memories;
+    return &engine->objects[point->models[side]].cache;
 }
 
 static void add_contact(struct engine *engine, const struct row *row, struct contact_start start)
@@ -93,9 +89,9 @@ static void add_contact(struct engine *engine, const struct row *row, struct con
     double step = engine->world->step_size;
     double travel = step * (vec3_norm(body->now.twist.linear) + vec3_norm(other->now.twist.linear));
     size_t link;
-    const struct memories *memories = keeper_of(engine, row, &link);
+    const struct contact_cache *cache = cache_of(engine, row, &link);
     start.point = &engine->collider->points[row->source];
-    start.memory = recall_contact(memories, link, row->point, travel);
+    start.cached = find_cached_contact(cache, link, row->point, travel);
     start.speed = vec3_dot(twist.linear, row->direction);
     start.target = row->target;
     start.rests = vec3_norm(twist.linear) < LIKELY_STUCK;
@@ -105,26 +101,27 @@ static void add_contact(struct engine *engine, const struct row *row, struct con
 
 static struct vec3 direction_of(const struct row *row, size_t i)
 {
-    return row->kind == ROW_PIN ? (struct vec3){i == 0, i == 1, i == 2} : row->direction;
+    return row->kind == ROW_POINT ? vec3_basis(i) : row->direction;
 }
 
-static void add_plain_rows(struct engine *engine, const struct row *row,
-                           const struct levers *levers, struct screw offset)
+static void add_frictionless_rows(struct engine *engine, const struct row *row,
+                                  const struct jacobian *jacobian, struct screw offset)
 {
     double step = engine->world->step_size;
-    double mass = 1 / (row_turns(row) ? levers->turn_ease : levers->shift_ease);
+    double mass =
+        1 / (row_turns(row) ? jacobian->angular_inverse_mass : jacobian->linear_inverse_mass);
     bool one_way = row->limit == ONE_WAY;
-    for (size_t i = 0; i < (row->kind == ROW_PIN ? 3 : 1); i++) {
+    for (size_t i = 0; i < (row->kind == ROW_POINT ? 3 : 1); i++) {
         struct vec3 direction = direction_of(row, i);
         struct solver_row given = {
-            .target = row->kind == ROW_PIN ? vec3_dot(row->direction, direction) : row->target,
-            .weight = row->give > 0 ? step / row->give : HARDNESS * mass,
+            .target = row->kind == ROW_POINT ? vec3_dot(row->direction, direction) : row->target,
+            .weight = row->compliance > 0 ? step / row->compliance : HARDNESS * mass,
             .lower = one_way ? 0 : -step * row->limit,
             .upper = one_way ? INFINITY : step * row->limit,
             .free_speed = vec3_dot(row_turns(row) ? offset.angular : offset.linear, direction),
-            .rigid = row->give == 0,
+            .rigid = row->compliance == 0,
             .mass = one_way ? mass : 0};
-        add_lever_row(&engine->solver, levers, row_turns(row), direction, &given);
+        add_jacobian_row(&engine->solver, jacobian, row_turns(row), direction, &given);
     }
 }
 
@@ -133,31 +130,31 @@ static void add_gear_row(struct engine *engine, const struct row *shaft)
 {
     struct solver *solver = &engine->solver;
     size_t start = solver->entry_count;
-    double free_speed = 0, ease = 0;
+    double free_speed = 0, inverse_mass = 0;
     for (size_t side = 0; side < 2; side++) {
-        const struct freedom *freedom = shaft->gear.freedoms[side];
-        struct row row = axis_row(engine, freedom, shaft->gear.slides[side], 1, (struct row){0});
-        struct vec3 gauge =
-            vec3_scale(freedom->gauge, shaft->gear.factors[side] / shaft->gear.factors[0]);
-        struct lever items[12];
+        const struct axis_dof *dof = shaft->gear.dofs[side];
+        struct row row = axis_row(engine, dof, shaft->gear.slides[side], 1, (struct row){0});
+        struct vec3 dual =
+            vec3_scale(dof->dual, shaft->gear.factors[side] / shaft->gear.factors[0]);
+        struct jacobian_column items[12];
         struct screw offset;
-        size_t count = find_levers(engine, &row, items, &offset).count;
-        free_speed += vec3_dot(gauge, row_turns(&row) ? offset.angular : offset.linear);
-        for (const struct lever *lever = items; lever < items + count; lever++) {
+        size_t count = find_jacobian(engine, &row, items, &offset).count;
+        free_speed += vec3_dot(dual, row_turns(&row) ? offset.angular : offset.linear);
+        for (const struct jacobian_column *column = items; column < items + count; column++) {
             double value =
-                vec3_dot(gauge, row_turns(&row) ? lever->motion.angular : lever->motion.linear);
+                vec3_dot(dual, row_turns(&row) ? column->motion.angular : column->motion.linear);
             size_t at = start;
-            while (at < solver->entry_count && solver->entries[at].freedom != lever->freedom)
+            while (at < solver->entry_count && solver->entries[at].dof != column->dof)
                 at++;
             if (at == solver->entry_count)
-                solver_add_entry(solver, lever->freedom, 0);
+                solver_add_entry(solver, column->dof, 0);
             solver->entries[at].value += value;
-            ease += value * value * lever->mobility;
+            inverse_mass += value * value * column->inverse_mass;
         }
     }
     solver_add_row(solver, start,
                    &(struct solver_row){.target = shaft->target / shaft->gear.factors[0],
-                                        .weight = HARDNESS / ease,
+                                        .weight = HARDNESS / inverse_mass,
                                         .lower = -INFINITY,
                                         .upper = INFINITY,
                                         .free_speed = free_speed,
@@ -172,12 +169,12 @@ static bool has_friction(const struct row *row, const struct solve *solve)
 static void read_force(const struct engine *engine, const struct solve *solve, struct row *row)
 {
     double step = engine->world->step_size;
-    if (row->kind == ROW_ROLL) {
+    if (row->kind == ROW_ROLLING) {
         struct vec3 torque = engine->rows[row->friction.contact].reaction.wrench.angular;
         struct vec3 across = vec3_cross(row->direction, row->friction.tangent);
         row->force =
             vec3_add(vec3_scale(row->friction.tangent, vec3_dot(torque, row->friction.tangent)),
-                     vec3_scale(across, row->friction.round ? vec3_dot(torque, across) : 0));
+                     vec3_scale(across, row->friction.isotropic ? vec3_dot(torque, across) : 0));
     } else if (has_friction(row, solve)) {
         read_reaction(&engine->solver, &engine->collider->points[row->source], &row->reaction,
                       step);
@@ -197,60 +194,61 @@ void solve_large_island(struct engine *engine, const struct solve *solve)
     struct solver *solver = &engine->solver;
     if (!solver->trees)
         open_solver(engine);
-    struct body *bodies = engine->bodies;
-    size_t first = bodies[solve->island].first_row;
-    struct vec3 spin = chain_spin(engine, solve->island);
-    for (size_t i = solve->island; i != NONE; i = bodies[i].next_body)
-        add_body(engine, solve, i, spin);
+    const struct island *island = solve->island;
+    struct vec3 spin = chain_spin(solve->island);
+    for (const struct body *body = solve->island->bodies; body; body = body->next_body)
+        add_body(engine, solve, body, spin);
     solver->row_count = solver->entry_count = 0;
-    for (size_t i = first; i != NONE; i = engine->rows[i].next) {
-        struct row *row = &engine->rows[i];
-        if (solve->start == FROM_STATE && (row->limit == ONE_WAY || row->kind == ROW_ROLL))
-            row->dormant = false;
-        if (row->gear.freedoms[0])
+    for (struct row *row = island->rows; row; row = row->next) {
+        if (solve->start == FROM_STATE && (row->limit == ONE_WAY || row->kind == ROW_ROLLING))
+            row->inactive = false;
+        if (row->gear.dofs[0])
             add_gear_row(engine, row);
-        if (!takes_part(row, solve) || row->kind == ROW_ROLL || row->other >= engine->first_pinion)
+        if (!is_in_solve(row, solve) || row->kind == ROW_ROLLING ||
+            row->other >= engine->first_pinion)
             continue;
-        struct lever items[12];
+        struct jacobian_column items[12];
         struct screw offset;
-        struct levers levers = find_levers(engine, row, items, &offset);
+        struct jacobian jacobian = find_jacobian(engine, row, items, &offset);
         row->reaction.first_row = solver->row_count;
         if (has_friction(row, solve))
-            add_contact(engine, row, (struct contact_start){.levers = &levers, .offset = offset});
+            add_contact(engine, row,
+                        (struct contact_start){.jacobian = &jacobian, .offset = offset});
         else
-            add_plain_rows(engine, row, &levers, offset);
+            add_frictionless_rows(engine, row, &jacobian, offset);
         row->reaction.row_count = solver->row_count - row->reaction.first_row;
     }
     solver_solve(solver, NULL);
-    for (size_t i = solve->island; i != NONE; i = bodies[i].next_body) {
-        const double *free = solver->free_velocity + 6 * i, *change = solver->change + 6 * i;
-        bodies[i].solved = (struct screw){vec3_add(vec3_load(free), vec3_load(change)),
-                                          vec3_add(vec3_load(free + 3), vec3_load(change + 3))};
+    for (struct body *body = solve->island->bodies; body; body = body->next_body) {
+        size_t first = 6 * (size_t)(body - engine->bodies);
+        const double *free = solver->free_velocity + first, *change = solver->change + first;
+        body->solved = (struct screw){vec3_add(vec3_load(free), vec3_load(change)),
+                                      vec3_add(vec3_load(free + 3), vec3_load(change + 3))};
     }
-    for (size_t i = first; i != NONE; i = engine->rows[i].next)
-        if (takes_part(&engine->rows[i], solve))
-            read_force(engine, solve, &engine->rows[i]);
+    for (struct row *row = island->rows; row; row = row->next)
+        if (is_in_solve(row, solve))
+            read_force(engine, solve, row);
 }
 
-bool was_large(const struct engine *engine, size_t island)
+bool was_large(const struct engine *engine, struct island *island)
 {
-    for (size_t i = island; i < engine->first_pinion; i = engine->bodies[i].next_body)
-        if (engine->figures[engine->bodies[i].model].memories.count)
+    for (const struct body *body = island->bodies; has_links(body); body = body->next_body)
+        if (engine->objects[body->model].cache.count)
             return true;
     return false;
 }
 
-void remember_contacts(struct engine *engine)
+void cache_contacts(struct engine *engine)
 {
     for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->figures[m].memories.count = 0;
+        engine->objects[m].cache.count = 0;
     for (size_t i = 0; i < engine->collider->point_count; i++) {
         const struct row *row = &engine->rows[engine->first_contact + i];
         size_t link;
         if (!row->reaction.row_count)
             continue;
-        struct memories *memories = keeper_of(engine, row, &link);
-        remember_contact(memories, &engine->arena, link, &engine->collider->points[i],
-                         &row->reaction, engine->world->step_size);
+        struct contact_cache *cache = cache_of(engine, row, &link);
+        cache_contact(cache, &engine->arena, link, &engine->collider->points[i], &row->reaction,
+                      engine->world->step_size);
     }
 }

@@ -1,16 +1,13 @@
-/* Finds the rows of a model's welds that only repeat what its joints and its other welds say, as
- * three of the six do in a flat loop. Such rows never agree exactly, and if they were stiff they
- * would answer that with great forces, which brake the loop. So does one more row near a dead
- * point, such as a parallelogram's with all its bars in line.
+/* Finds the rows of a model's welds that are redundant with its joints and its other welds, as
+ * three of the six are in a flat loop, and one more near a dead point, such as a parallelogram's
+ * with all its bars in line. Such rows never agree exactly. If they were stiff they would answer
+ * that with great forces, which brake the loop.
  *
- * Each row is a linear function of the model's axes' velocities. Gram and Schmidt's method, taking
- * the longest first, shows which of them the others span. */
-#include <string.h>
-
+ * Each row is a linear function of the velocities of the model's axes. Gram-Schmidt
+ * orthogonalization, taking the longest first, shows which of them the others span. */
 #include "kernel/engine/ode/plugin.h"
 
-/* A row repeats others if less than this is left of it, with lengths in units of its loop's size.
- */
+/* A row is redundant if less than this is left of it, with lengths in units of its loop's size. */
 #define LEAST_INDEPENDENCE 5e-3
 
 enum { WELD_ROWS = 6 };
@@ -27,34 +24,34 @@ void make_loop_room(struct engine *engine)
 }
 
 /* The next joint of the loop, from whichever of its two ends is further from the root. */
-static const struct coupling *climb(const struct engine *engine, size_t ends[2], double *sense)
+static const struct constraint *climb(const struct engine *engine, size_t ends[2], double *sign)
 {
     size_t side = ends[1] > ends[0];
-    const struct coupling *c = &engine->couplings[engine->bodies[ends[side]].coupling];
+    const struct constraint *c = &engine->constraints[engine->bodies[ends[side]].constraint];
     ends[side] = c->parent;
-    *sense = side ? 1 : -1;
+    *sign = side ? 1 : -1;
     return c;
 }
 
-static void fill_rows(const struct engine *engine, const struct coupling *weld, size_t width,
+static void fill_rows(const struct engine *engine, const struct constraint *weld, size_t width,
                       double *rows)
 {
     const struct body *child = &engine->bodies[weld->child];
-    double sense, size = child->pushed ? sqrt(mean_moment(child) / child->mass) : LEAST_MATTER;
+    double sign, size = child->dynamic ? sqrt(mean_moment(child) / child->mass) : LEAST_MATTER;
     for (size_t ends[2] = {weld->parent, weld->child}; ends[0] != ends[1];)
         size = fmax(
-            size, vec3_norm(vec3_sub(climb(engine, ends, &sense)->frame.point, weld->frame.point)));
+            size, vec3_norm(vec3_sub(climb(engine, ends, &sign)->frame.point, weld->frame.point)));
     memset(rows, 0, WELD_ROWS * width * sizeof *rows);
     for (size_t ends[2] = {weld->parent, weld->child}; ends[0] != ends[1];) {
-        const struct coupling *c = climb(engine, ends, &sense);
+        const struct constraint *c = climb(engine, ends, &sign);
         const struct joint *joint = joint_of(engine, c);
         struct vec3 arm = vec3_scale(vec3_sub(weld->frame.point, c->frame.point), 1 / size);
         for (size_t i = 0; i < joint->axis_count; i++) {
             struct screw motion = c->frame.motions[i];
             double *column = rows + joint->first_axis + i;
             for (size_t k = 0; k < 3; k++) {
-                column[k * width] = sense * vec3_dot(weld->frame.slides[k], twist_at(motion, arm));
-                column[(3 + k) * width] = sense * vec3_dot(weld->frame.turns[k], motion.angular);
+                column[k * width] = sign * vec3_dot(weld->frame.slides[k], twist_at(motion, arm));
+                column[(3 + k) * width] = sign * vec3_dot(weld->frame.turns[k], motion.angular);
             }
         }
     }
@@ -68,57 +65,60 @@ static double dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
-/* Takes from each of a weld's rows that still repeats its part along another row. */
-static void take_out(const struct coupling *weld, double *rows, const double *other, size_t width)
+/* From each of a weld's rows that still counts as redundant, subtracts its projection on another
+ * row. */
+static void subtract_projection(const struct constraint *weld, double *rows, const double *other,
+                                size_t width)
 {
     double square = dot(other, other, width);
     for (size_t k = 0; k < WELD_ROWS && square > 0; k++) {
         double *row = rows + k * width,
-               share = weld->repeats[k] ? dot(row, other, width) / square : 0;
+               share = weld->redundant[k] ? dot(row, other, width) / square : 0;
         for (size_t i = 0; i < width; i++)
             row[i] -= share * other[i];
     }
 }
 
-/* Leaves the rows that do not repeat at right angles to all before them, and the rest 0. */
-static void sift(struct coupling *weld, double *rows, const double *earlier, size_t width)
+/* Leaves the independent rows at right angles to all before them, and the rest 0. */
+static void orthogonalize(struct constraint *weld, double *rows, const double *earlier,
+                          size_t width)
 {
     for (size_t k = 0; k < WELD_ROWS; k++)
-        weld->repeats[k] = true;
+        weld->redundant[k] = true;
     for (; earlier < rows; earlier += width)
-        take_out(weld, rows, earlier, width);
+        subtract_projection(weld, rows, earlier, width);
     for (;;) {
         size_t longest = NONE;
         double most = LEAST_INDEPENDENCE * LEAST_INDEPENDENCE;
         for (size_t k = 0; k < WELD_ROWS; k++) {
             double square = dot(rows + k * width, rows + k * width, width);
-            if (weld->repeats[k] && square > most)
+            if (weld->redundant[k] && square > most)
                 most = square, longest = k;
         }
         if (longest == NONE)
             break;
-        weld->repeats[longest] = false;
-        take_out(weld, rows, rows + longest * width, width);
+        weld->redundant[longest] = false;
+        subtract_projection(weld, rows, rows + longest * width, width);
     }
     for (size_t k = 0; k < WELD_ROWS; k++)
-        if (weld->repeats[k])
+        if (weld->redundant[k])
             memset(rows + k * width, 0, width * sizeof *rows);
 }
 
-/* With the couplings surveyed. Those of one model follow one another. */
-void find_repeated_rows(struct engine *engine)
+/* After prepare_constraint. The constraints of one model follow one another. */
+void find_redundant_rows(struct engine *engine)
 {
     double *rows = engine->loop_rows;
     size_t model = NONE;
-    for (struct coupling *c = engine->couplings; c < engine->couplings + engine->coupling_count;
-         c++) {
+    for (struct constraint *c = engine->constraints;
+         c < engine->constraints + engine->constraint_count; c++) {
         if (!closes_loop(c))
             continue;
         if (c->model != model)
             model = c->model, rows = engine->loop_rows;
         size_t width = engine->world->models[model].axis_count;
         fill_rows(engine, c, width, rows);
-        sift(c, rows, engine->loop_rows, width);
+        orthogonalize(c, rows, engine->loop_rows, width);
         rows += WELD_ROWS * width;
     }
 }

@@ -34,16 +34,17 @@ size_t list_contacts(struct engine *engine, struct contact *contacts, size_t roo
 }
 
 /* Starts a link's balance with its weight and its inertia. */
-static void start_balance(const struct engine *engine, const struct link *link, struct part *part)
+static void start_balance(const struct engine *engine, const struct link *link,
+                          struct body_link *body_link)
 {
-    const struct body *body = &engine->bodies[part->body];
+    const struct body *body = &engine->bodies[body_link->body];
     struct screw change = screw_add(body->solved, body->now.twist, -1);
     struct screw rate = screw_add((struct screw){0}, change, 1 / engine->world->step_size);
     rate.angular = vec3_add(rate.angular, free_spin_rate(body));
-    struct link_state state = state_within(body->state, part->pose);
+    struct link_state state = state_within(body->state, body_link->pose);
     struct vec3 spin = state.twist.angular, center = pose_apply(state.pose, link->center);
     struct vec3 origin = state.pose.position, from = body->now.pose.position;
-    part->found = (struct probe){
+    body_link->probe = (struct probe){
         .state = state,
         .acceleration = {acceleration_at(rate, spin, vec3_sub(origin, from)), rate.angular}};
     struct vec3 felt = acceleration_at(rate, spin, vec3_sub(center, from));
@@ -53,14 +54,14 @@ static void start_balance(const struct engine *engine, const struct link *link, 
     struct screw needed = {vec3_scale(felt, link->mass),
                            vec3_add(link_inertia_times(link, state.pose.rotation, rate.angular),
                                     vec3_cross(spin, momentum))};
-    add_wrench(&part->found.wrench, origin, needed, center, -1);
+    add_wrench(&body_link->probe.wrench, origin, needed, center, -1);
 }
 
 /* NULL for the ground, and for a model that nobody asked about. */
-static struct probe *found_for(struct engine *engine, size_t model, size_t link)
+static struct probe *probe_of(struct engine *engine, size_t model, size_t link)
 {
-    bool probed = model != NONE && engine->figures[model].probed;
-    return probed ? &engine->figures[model].parts[link].found : NULL;
+    bool probed = model != NONE && engine->objects[model].probed;
+    return probed ? &engine->objects[model].body_links[link].probe : NULL;
 }
 
 /* A contact's row, or one of its friction against turning. */
@@ -70,7 +71,7 @@ static void add_contact(struct engine *engine, const struct row *row)
     struct screw wrench = {0};
     *(row_turns(row) ? &wrench.angular : &wrench.linear) = row->force;
     for (int side = 0; side < 2; side++) {
-        struct probe *found = found_for(engine, point->models[side], point->links[side]);
+        struct probe *found = probe_of(engine, point->models[side], point->links[side]);
         if (!found || !touches(engine, row->source))
             continue;
         add_wrench(&found->contacts, found->state.pose.position, wrench, point->position,
@@ -80,16 +81,16 @@ static void add_contact(struct engine *engine, const struct row *row)
     }
 }
 
-static void add_weld(struct engine *engine, const struct coupling *weld)
+static void add_weld(struct engine *engine, const struct constraint *weld)
 {
     struct screw wrench = {0};
     for (size_t i = 0; i < weld->row_count; i++) {
         const struct row *row = &engine->rows[weld->first_row + i];
-        struct vec3 *sum = row->kind == ROW_TURN ? &wrench.angular : &wrench.linear;
+        struct vec3 *sum = row->kind == ROW_ANGULAR ? &wrench.angular : &wrench.linear;
         *sum = vec3_add(*sum, row->force);
     }
     for (int side = 0; side < 2; side++) {
-        struct probe *found = found_for(engine, weld->models[side], weld->links[side]);
+        struct probe *found = probe_of(engine, weld->models[side], weld->links[side]);
         if (found)
             add_wrench(&found->wrench, found->state.pose.position, wrench, weld->frame.point,
                        side ? 1 : -1);
@@ -100,24 +101,24 @@ static void add_loads(struct engine *engine)
 {
     for (size_t i = 0; i < engine->exchange->load_count; i++) {
         const struct load *load = &engine->exchange->loads[i];
-        struct probe *found = found_for(engine, load->model, load->link);
+        struct probe *found = probe_of(engine, load->model, load->link);
         if (found)
             found->wrench = screw_add(found->wrench, load->wrench, 1);
     }
-    for (size_t i = 0; i < engine->coupling_count; i++)
-        if (engine->couplings[i].joint == NONE)
-            add_weld(engine, &engine->couplings[i]);
+    for (size_t i = 0; i < engine->constraint_count; i++)
+        if (engine->constraints[i].joint == NONE)
+            add_weld(engine, &engine->constraints[i]);
 }
 
-static void pass_towards_root(const struct model *model, struct part *parts)
+static void pass_towards_root(const struct model *model, struct body_link *body_links)
 {
     for (size_t i = model->link_count; i-- > 0;) {
-        struct probe *found = &parts[model->order[i]].found;
+        struct probe *found = &body_links[model->order[i]].probe;
         found->wrench = screw_add(found->wrench, found->contacts, 1);
         if (i == 0)
             break;
         const struct joint *joint = &model->joints[model->links[model->order[i]].joint];
-        struct probe *parent = &parts[joint->parent].found;
+        struct probe *parent = &body_links[joint->parent].probe;
         add_wrench(&parent->wrench, parent->state.pose.position, found->wrench,
                    found->state.pose.position, 1);
     }
@@ -129,21 +130,21 @@ void fill_probes(struct engine *engine)
     const struct world *world = engine->world;
     const struct exchange *exchange = engine->exchange;
     for (size_t m = 0; m < world->model_count; m++)
-        engine->figures[m].probed = false;
+        engine->objects[m].probed = false;
     for (size_t i = 0; i < exchange->probe_count; i++)
-        engine->figures[exchange->probes[i].model].probed = true;
+        engine->objects[exchange->probes[i].model].probed = true;
     for (size_t m = 0; m < world->model_count; m++)
-        for (size_t i = 0; engine->figures[m].probed && i < world->models[m].link_count; i++)
-            start_balance(engine, &world->models[m].links[i], &engine->figures[m].parts[i]);
+        for (size_t i = 0; engine->objects[m].probed && i < world->models[m].link_count; i++)
+            start_balance(engine, &world->models[m].links[i], &engine->objects[m].body_links[i]);
     for (size_t i = engine->first_contact; i < engine->row_count; i++)
         add_contact(engine, &engine->rows[i]);
     add_loads(engine);
     for (size_t m = 0; m < world->model_count; m++)
-        if (engine->figures[m].probed)
-            pass_towards_root(&world->models[m], engine->figures[m].parts);
+        if (engine->objects[m].probed)
+            pass_towards_root(&world->models[m], engine->objects[m].body_links);
     for (size_t i = 0; i < exchange->probe_count; i++) {
         struct probe *probe = &exchange->probes[i];
-        struct probe found = engine->figures[probe->model].parts[probe->link].found;
+        struct probe found = engine->objects[probe->model].body_links[probe->link].probe;
         found.model = probe->model;
         found.link = probe->link;
         *probe = found;

@@ -15,15 +15,14 @@
 enum { MOST_PASSES = 6 };
 
 /* Gives the one-way rows their targets. Returns true if any of them needs this solve. */
-static bool aim_rows(struct engine *engine, size_t island)
+static bool set_recovery_targets(struct engine *engine, struct island *island)
 {
     double step = engine->world->step_size;
     bool overlaps = false;
-    for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
-        struct row *row = &engine->rows[i];
+    for (struct row *row = island->rows; row; row = row->next) {
         if (row->limit != ONE_WAY)
             continue;
-        double speed = vec3_dot(row->direction, row_motion(engine, row, true));
+        double speed = row_speed(engine, row, true);
         row->target = least_recovery_speed(row->gap, speed, step);
         row->gap += step * speed;
         overlaps |= row->gap < -CONTACT_SLOP;
@@ -32,106 +31,99 @@ static bool aim_rows(struct engine *engine, size_t island)
 }
 
 /* The island's mass, or a bound on its moment about any axis through the row's point. */
-static double inertia_against(const struct engine *engine, size_t island, const struct row *row)
+static double inertia_against(struct island *island, const struct row *row)
 {
     double sum = 0;
-    for (size_t i = island; i != NONE; i = engine->bodies[i].next_body) {
-        const struct body *body = &engine->bodies[i];
+    for (const struct body *body = island->bodies; body; body = body->next_body) {
         struct vec3 arm = vec3_sub(body->now.pose.position, row->point);
         sum += row_turns(row) ? body->mass * vec3_dot(arm, arm) + mean_moment(body) : body->mass;
     }
     return sum;
 }
 
-static void rewrite_row(const struct engine *engine, size_t island, struct row *row)
+static void rewrite_row(const struct engine *engine, struct island *island, struct row *row)
 {
     if (row->limit == ONE_WAY) {
-        row->dormant = row->gap > CONTACT_SLOP;
-        row->expected = row->drift = (struct vec3){0};
+        row->inactive = row->gap > CONTACT_SLOP;
+        row->expected_force = row->bias = (struct vec3){0};
         return;
     }
     clear_target(row);
-    row->dormant = !row->holds && !row->locks;
+    row->inactive = !row->holds && !row->locks;
     if (row->holds) {
         row->limit = INFINITY;
-        row->may_repeat = false;
-        row->give =
-            engine->world->step_size / (HOLDING_INERTIA * inertia_against(engine, island, row));
+        row->may_be_redundant = false;
+        row->compliance =
+            engine->world->step_size / (HOLDING_INERTIA * inertia_against(island, row));
     }
 }
 
 /* The share of the solved motion that may be made. */
-static double allowed_share(const struct engine *engine, size_t island)
+static double allowed_share(const struct engine *engine, struct island *island)
 {
     double excess = 1;
-    for (size_t i = island; i < engine->first_pinion; i = engine->bodies[i].next_body) {
-        struct screw twist = engine->bodies[i].solved;
+    for (const struct body *body = island->bodies; has_links(body); body = body->next_body) {
+        struct screw twist = body->solved;
         excess = fmax(excess, vec3_norm(twist.angular) * engine->world->step_size / LONGEST_TURN);
         excess = fmax(excess, vec3_norm(twist.linear) / (MOST_MAGNIFICATION * FASTEST_RECOVERY));
     }
     return 1 / excess;
 }
 
-static void advance(struct engine *engine, size_t island)
+static void advance(struct engine *engine, struct island *island)
 {
-    for (size_t i = island; i < engine->first_pinion; i = engine->bodies[i].next_body) {
-        struct body *body = &engine->bodies[i];
-        struct pose flown =
+    for (struct body *body = island->bodies; has_links(body); body = body->next_body) {
+        struct pose moved =
             pose_compose(body->state.pose, (struct pose){body->center, QUAT_IDENTITY});
-        body->next.pose = glide(flown, body->solved, engine->world->step_size).pose;
+        body->next.pose = integrate_twist(moved, body->solved, engine->world->step_size).pose;
     }
-    for (size_t i = engine->bodies[island].first_coupling; i != NONE; i = engine->couplings[i].next)
-        advance_coupling(engine, &engine->couplings[i]);
+    for (struct constraint *c = island->constraints; c; c = c->next)
+        advance_constraint(engine, c);
 }
 
-static void scale_motion(struct engine *engine, size_t island, double share)
+static void scale_motion(struct island *island, double share)
 {
-    const struct body *first = &engine->bodies[island];
-    for (size_t i = island; i != NONE; i = engine->bodies[i].next_body)
-        engine->bodies[i].solved = screw_add((struct screw){0}, engine->bodies[i].solved, share);
-    for (size_t i = first->first_coupling; i != NONE; i = engine->couplings[i].next)
-        engine->couplings[i].drift =
-            screw_add((struct screw){0}, engine->couplings[i].drift, share);
-    for (size_t i = first->first_row; i != NONE; i = engine->rows[i].next)
-        engine->rows[i].target *= engine->rows[i].target > 0 ? share : 1;
+    for (struct body *body = island->bodies; body; body = body->next_body)
+        body->solved = screw_add((struct screw){0}, body->solved, share);
+    for (struct constraint *c = island->constraints; c; c = c->next)
+        c->bias = screw_add((struct screw){0}, c->bias, share);
+    for (struct row *row = island->rows; row; row = row->next)
+        row->target *= row->target > 0 ? share : 1;
 }
 
-static void recover(struct engine *engine, size_t island)
+static void recover(struct engine *engine, struct island *island)
 {
-    const struct body *first = &engine->bodies[island];
-    for (size_t i = first->first_row; i != NONE; i = engine->rows[i].next)
-        rewrite_row(engine, island, &engine->rows[i]);
-    for (size_t i = first->first_coupling; i != NONE; i = engine->couplings[i].next)
-        engine->couplings[i].drift = (struct screw){0};
-    struct solve solver = solver_for(island, FROM_REST);
-    double last_miss = INFINITY;
+    for (struct row *row = island->rows; row; row = row->next)
+        rewrite_row(engine, island, row);
+    for (struct constraint *c = island->constraints; c; c = c->next)
+        c->bias = (struct screw){0};
+    struct solve solve = new_solve(island, FROM_REST);
+    double last_deviation = INFINITY;
     for (int pass = 1;; pass++) {
-        solve_rows(engine, &solver);
-        if (pass < MOST_PASSES && wake_rows(engine, island, pass))
+        solve_rows(engine, &solve);
+        if (pass < MOST_PASSES && activate_rows(engine, island, pass))
             continue;
-        scale_motion(engine, island, allowed_share(engine, island));
+        scale_motion(island, allowed_share(engine, island));
         advance(engine, island);
-        if (pass >= MOST_PASSES || !correct_drifts(engine, island, &last_miss))
+        if (pass >= MOST_PASSES || !correct_biases(engine, island, &last_deviation))
             break;
     }
-    for (size_t i = island; i < engine->first_pinion; i = engine->bodies[i].next_body)
-        move_body(&engine->bodies[i], engine->bodies[i].next);
-    for (size_t i = first->first_coupling; i != NONE; i = engine->couplings[i].next) {
-        const struct coupling *c = &engine->couplings[i];
+    for (struct body *body = island->bodies; has_links(body); body = body->next_body)
+        move_body(body, body->next);
+    for (const struct constraint *c = island->constraints; c; c = c->next)
         for (size_t k = 0; k < joint_of(engine, c)->axis_count; k++)
-            freedoms_of(engine, c)[k].position = freedoms_of(engine, c)[k].next_position;
-    }
+            dofs_of(engine, c)[k].position = dofs_of(engine, c)[k].next_position;
 }
 
 /* After the bodies and the axes have moved. */
 void undo_overlaps(struct engine *engine)
 {
     bool any = false;
-    for (size_t i = 0; i < engine->first_pinion; i++)
-        any |= engine->bodies[i].overlaps = is_island(engine, i) && aim_rows(engine, i);
+    for (size_t i = 0; i < engine->island_count; i++)
+        any |= engine->islands[i].overlaps = set_recovery_targets(engine, &engine->islands[i]);
     for (size_t i = 0; i < engine->first_pinion && any; i++)
         engine->bodies[i].solved = (struct screw){0};
-    for (size_t i = 0; i < engine->first_pinion && any; i++)
-        if (engine->bodies[i].overlaps)
-            recover(engine, i);
+    for (size_t i = 0; i < engine->island_count; i++)
+        if (engine->islands[i].overlaps)
+            recover(engine, &engine->islands[i]);
 }

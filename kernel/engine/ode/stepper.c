@@ -1,5 +1,4 @@
 /* One solve of one island by ODE. Only the twists are taken from it, and not the poses. */
-#include "kernel/engine/free_flight.h"
 #include "kernel/engine/ode/plugin.h"
 
 /* Each time the direct solver gives up, it is tried again this much softer. */
@@ -34,59 +33,38 @@ void close_stepper(struct stepper *stepper)
     dThreadingFreeImplementation(stepper->threading);
 }
 
-struct solve solver_for(size_t island, enum start start)
+struct solve new_solve(struct island *island, enum start start)
 {
     return (struct solve){island, start, .softness = SOFTNESS};
 }
 
-struct screw starting_twist(const struct solve *solver, const struct body *body)
-{
-    return solver->start == FROM_STATE    ? body->now.twist
-           : solver->start == FROM_SOLVED ? body->solved
-                                          : (struct screw){0};
-}
-
-struct screw starting_force(const struct engine *engine, const struct solve *solver,
-                            const struct body *body, struct vec3 chain_spin)
-{
-    if (solver->start != FROM_STATE)
-        return solver->start == FROM_FORCES ? body->force : (struct screw){0};
-    return (struct screw){body->force.linear,
-                          vec3_add(body->force.angular, kink_torque(engine, body, chain_spin))};
-}
-
-static void hand_over_body(struct engine *engine, const struct solve *solver, struct body *body,
-                           size_t seat, struct vec3 spin)
+static void set_ode_body(struct engine *engine, const struct solve *solve, struct body *body,
+                         size_t slot, struct vec3 spin)
 {
     struct stepper *stepper = &engine->stepper;
-    if (seat == stepper->body_count)
+    if (slot == stepper->body_count)
         *ARENA_APPEND(&engine->arena, stepper->bodies, stepper->body_count) =
             dBodyCreate(stepper->world);
-    dBodyID id = body->stand_in = stepper->bodies[seat];
-    struct tensor t = tensor_scale(inertia_with_loan(body), solver->scale);
+    dBodyID id = body->ode_body = stepper->bodies[slot];
+    struct tensor t = tensor_scale(raised_inertia(body), solve->scale);
     struct quat rotation = body->now.pose.rotation;
     /* ODE's origin is the island's first body, so that rounding is the same everywhere. */
     struct vec3 position =
-        vec3_sub(body->now.pose.position, engine->bodies[solver->island].now.pose.position);
-    struct screw twist = starting_twist(solver, body);
+        vec3_sub(body->now.pose.position, solve->island->bodies->now.pose.position);
+    struct screw twist = starting_twist(solve, body);
     struct screw force =
-        screw_add((struct screw){0}, starting_force(engine, solver, body, spin), solver->scale);
+        screw_add((struct screw){0}, starting_force(engine, solve, body, spin), solve->scale);
     dBodyEnable(id);
     dBodySetMass(id,
-                 &(dMass){.mass = body->mass * solver->scale,
+                 &(dMass){.mass = body->mass * solve->scale,
                           .I = {t.xx, t.xy, t.xz, 0, t.xy, t.yy, t.yz, 0, t.xz, t.yz, t.zz, 0}});
-    dBodySetGyroscopicMode(id, body->glides && solver->start == FROM_STATE);
+    dBodySetGyroscopicMode(id, body->keeps_twist && solve->start == FROM_STATE);
     dBodySetPosition(id, position.x, position.y, position.z);
     dBodySetQuaternion(id, (dQuaternion){rotation.w, rotation.x, rotation.y, rotation.z});
     dBodySetLinearVel(id, twist.linear.x, twist.linear.y, twist.linear.z);
     dBodySetAngularVel(id, twist.angular.x, twist.angular.y, twist.angular.z);
     dBodySetForce(id, force.linear.x, force.linear.y, force.linear.z);
     dBodySetTorque(id, force.angular.x, force.angular.y, force.angular.z);
-}
-
-bool takes_part(const struct row *row, const struct solve *solver)
-{
-    return !row->dormant && (solver->start != FROM_SOLVED || row->locks || row->limit == ONE_WAY);
 }
 
 /* Where rounding leaves the direct solver a pivot of 0, ODE fails an assertion instead of giving
@@ -110,35 +88,35 @@ static bool step_world(struct stepper *stepper, double time)
 }
 
 /* Returns false if the solver gave up. */
-static bool call_ode(struct engine *engine, const struct solve *solver)
+static bool call_ode(struct engine *engine, const struct solve *solve)
 {
     struct stepper *stepper = &engine->stepper;
-    struct body *bodies = engine->bodies;
-    size_t island = engine->suspect = solver->island;
+    struct island *island = engine->solving = solve->island;
     stepper->row_count = 0;
-    struct vec3 spin = chain_spin(engine, island);
-    for (size_t i = island, seat = 0; i != NONE; i = bodies[i].next_body)
-        hand_over_body(engine, solver, &bodies[i], seat++, spin);
-    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
-        if (takes_part(&engine->rows[i], solver))
-            hand_over_row(engine, &engine->rows[i], solver);
-    stepper->stumbled = false;
+    struct vec3 spin = chain_spin(island);
+    size_t slot = 0;
+    for (struct body *body = island->bodies; body; body = body->next_body)
+        set_ode_body(engine, solve, body, slot++, spin);
+    for (struct row *row = island->rows; row; row = row->next)
+        if (is_in_solve(row, solve))
+            add_ode_joint(engine, row, solve);
+    stepper->gave_up = false;
     if (!step_world(stepper, engine->world->step_size)) {
-        engine->suspect = NONE;
+        engine->solving = NULL;
         return false;
     }
     dJointGroupEmpty(stepper->joints);
-    engine->suspect = NONE;
-    for (size_t i = island; i != NONE; i = bodies[i].next_body)
-        dBodyDisable(bodies[i].stand_in);
-    if (stepper->stumbled)
+    engine->solving = NULL;
+    for (const struct body *body = island->bodies; body; body = body->next_body)
+        dBodyDisable(body->ode_body);
+    if (stepper->gave_up)
         return false;
-    for (size_t i = island; i != NONE; i = bodies[i].next_body)
-        bodies[i].solved = (struct screw){vec3_load(dBodyGetLinearVel(bodies[i].stand_in)),
-                                          vec3_load(dBodyGetAngularVel(bodies[i].stand_in))};
-    for (size_t i = bodies[island].first_row; i != NONE; i = engine->rows[i].next)
-        if (takes_part(&engine->rows[i], solver))
-            read_row(engine, &engine->rows[i], solver);
+    for (struct body *body = island->bodies; body; body = body->next_body)
+        body->solved = (struct screw){vec3_load(dBodyGetLinearVel(body->ode_body)),
+                                      vec3_load(dBodyGetAngularVel(body->ode_body))};
+    for (struct row *row = island->rows; row; row = row->next)
+        if (is_in_solve(row, solve))
+            read_row(engine, row, solve);
     return true;
 }
 
@@ -149,51 +127,50 @@ static void accelerate(struct body *body, double time)
     struct vec3 torque = quat_unrotate(rotation, body->force.angular);
     struct screw acceleration = {
         vec3_scale(body->force.linear, 1 / body->mass),
-        quat_rotate(rotation, tensor_apply(inverse_inertia(body->inertia), torque))};
+        quat_rotate(rotation, tensor_apply(tensor_inverse(body->inertia), torque))};
     body->solved = screw_add(body->now.twist, acceleration, time);
 }
 
-/* When a row reaches a bound, ODE updates its factors by a formula that adds 1 to the row's
- * mobility. So it is handed masses in a unit that makes the mobilities about 1: a power of 2, which
- * is exact. */
-static double choose_scale(const struct engine *engine, size_t island)
+/* When a row reaches a bound, ODE updates its factors by a formula that adds 1 to the row's inverse
+ * mass. So it is given masses in a unit that makes those about 1: a power of 2, which is exact. */
+static double choose_scale(const struct engine *engine, struct island *island)
 {
     int sum = 0, count = 0, exponent;
-    for (size_t i = engine->bodies[island].first_row; i != NONE; i = engine->rows[i].next) {
-        const struct row *row = &engine->rows[i];
-        if (!row->dormant && row->limit != INFINITY) {
-            frexp(row_mobility(engine, row), &exponent);
+    for (const struct row *row = island->rows; row; row = row->next) {
+        if (!row->inactive && row->limit != INFINITY) {
+            frexp(row_inverse_mass(engine, row), &exponent);
             sum += exponent, count++;
         }
     }
     return count ? ldexp(1, sum / count) : 1;
 }
 
-void solve_rows(struct engine *engine, struct solve *solver)
+void solve_rows(struct engine *engine, struct solve *solve)
 {
-    struct body *first = &engine->bodies[solver->island];
+    struct island *island = solve->island;
+    struct body *first = island->bodies;
     size_t rows = 0, bounded = 0;
-    for (size_t i = first->first_row; i != NONE; i = engine->rows[i].next) {
-        const struct row *row = &engine->rows[i];
-        if (!takes_part(row, solver))
+    for (const struct row *row = island->rows; row; row = row->next) {
+        if (!is_in_solve(row, solve))
             continue;
-        rows += row->kind == ROW_PIN ? 3 : 1;
+        rows += row->kind == ROW_POINT ? 3 : 1;
         bounded +=
-            row->kind == ROW_CONTACT && solver->start == FROM_STATE ? 3 : row->limit == ONE_WAY;
+            row->kind == ROW_CONTACT && solve->start == FROM_STATE ? 3 : row->limit == ONE_WAY;
     }
-    if (rows == 0 && !first->jointed && first->next_body == NONE && solver->start == FROM_STATE) {
+    if (rows == 0 && !first->jointed && !first->next_body && solve->start == FROM_STATE) {
         accelerate(first, engine->world->step_size);
         return;
     }
-    solver->scale = choose_scale(engine, solver->island);
-    /* An island near the bound must not go to and fro, since it would forget its contacts. */
-    solver->large |= bounded > MOST_CONTACT_ROWS || rows > MOST_DIRECT_ROWS ||
-                     (2 * bounded > MOST_CONTACT_ROWS && was_large(engine, solver->island));
-    while (!solver->large && !call_ode(engine, solver)) {
-        solver->softened = true;
-        solver->softness *= SOFTENING;
-        solver->large = solver->softness > MOST_SOFTNESS;
+    solve->scale = choose_scale(engine, solve->island);
+    /* An island near the limit must not switch solvers at every step, which would empty its
+     * cache. */
+    solve->large |= bounded > MOST_CONTACT_ROWS || rows > MOST_DIRECT_ROWS ||
+                    (2 * bounded > MOST_CONTACT_ROWS && was_large(engine, solve->island));
+    while (!solve->large && !call_ode(engine, solve)) {
+        solve->softened = true;
+        solve->softness *= SOFTENING;
+        solve->large = solve->softness > MOST_SOFTNESS;
     }
-    if (solver->large)
-        solve_large_island(engine, solver);
+    if (solve->large)
+        solve_large_island(engine, solve);
 }

@@ -6,13 +6,14 @@
 
 enum { MOST_BOUNCES = 32 };
 
-/* All contacts but those that touch and never bounce, which support a body through every round. */
-static bool waits_its_turn(const struct solver_row *row)
+/* True for all contacts but those that touch and never bounce, which support a body in every
+ * round. */
+static bool is_sequenced(const struct solver_row *row)
 {
     return row->point && (row->point->restitution > 0 || row->gap > CONTACT_SLOP);
 }
 
-static bool any_bounces(const struct island *island)
+static bool any_bounces(const struct solver_island *island)
 {
     for (size_t i = 0; i < island->row_count; i++)
         if (island->rows[i]->point && island->rows[i]->target > 0)
@@ -21,11 +22,11 @@ static bool any_bounces(const struct island *island)
 }
 
 /* The others keep the impulses that they have. */
-static void solve_those_that_bounce(struct solver *solver, struct island *island)
+static void solve_those_that_bounce(struct solver *solver, struct solver_island *island)
 {
     for (size_t i = 0; i < island->row_count; i++) {
         struct solver_row *row = island->rows[i];
-        if (waits_its_turn(row)) {
+        if (is_sequenced(row)) {
             row->lower = row->impulse;
             row->upper = row->target > 0 ? INFINITY : row->impulse;
         }
@@ -33,20 +34,20 @@ static void solve_those_that_bounce(struct solver *solver, struct island *island
     solver_solve_island(solver, island);
 }
 
-void resolve_bounces(struct solver *solver, struct island *island, const struct world *world)
+void resolve_bounces(struct solver *solver, struct solver_island *island, const struct world *world)
 {
     int round = 0;
     for (; round < MOST_BOUNCES && any_bounces(island); round++) {
         solve_those_that_bounce(solver, island);
         for (size_t i = 0; i < island->row_count; i++) {
             struct solver_row *row = island->rows[i];
-            if (waits_its_turn(row))
-                row->target = least_contact_speed(row->point, row->target - row->lack, world);
+            if (is_sequenced(row))
+                row->target = least_contact_speed(row->point, row->target - row->residual, world);
         }
     }
     for (size_t i = 0; i < island->row_count && round > 0; i++) {
         struct solver_row *row = island->rows[i];
-        if (waits_its_turn(row)) {
+        if (is_sequenced(row)) {
             row->lower = row->impulse;
             row->upper = INFINITY;
             row->target = least_contact_speed(row->point, 0, world);

@@ -1,8 +1,8 @@
 /* Turns the collider's points into the solver's rows, and their impulses into wrenches.
  *
- * Each contact is remembered for one step, as the solver's first guess. From that a pile at rest
- * takes one step of Newton's method, and from nothing it can take hundreds. A contact is kept with
- * one of its two models, as part of that one's state, and is known by its link and its place. */
+ * Each contact is cached for one step, as the solver's warm start. From that a pile at rest takes
+ * one step of Newton's method, and from nothing it can take hundreds. A contact is cached with one
+ * of its two models, as part of that one's state, and is found again by its link and position. */
 #ifndef YOKE_ENGINE_SOLVER_CONTACTS_H
 #define YOKE_ENGINE_SOLVER_CONTACTS_H
 
@@ -12,54 +12,56 @@
 /* Slower than this, in m/s or rad/s, friction is first guessed to stick; else to be 0. */
 #define LIKELY_STUCK 5e-3
 
-/* How one degree of freedom moves a second body against a first, at some point. */
-struct lever {
-    size_t freedom; /* the solver's */
+/* The twist that one dof, at unit speed, gives a second body against a first at some point. */
+struct jacobian_column {
+    size_t dof; /* the solver's */
     struct screw motion;
-    double sense;    /* -1 if it moves the first */
-    double mobility; /* 1 / its own inertia, or 0 if it is prescribed */
+    double sign;         /* -1 if it moves the first */
+    double inverse_mass; /* 1 / its own inertia, or 0 if it is prescribed */
 };
 
-/* All of them between two bodies. */
-struct levers {
+/* The columns of all dofs between two bodies. */
+struct jacobian {
     size_t count;
-    struct lever *items;
-    double shift_ease, turn_ease; /* roughly the speed, and the spin, for a unit impulse */
+    struct jacobian_column *items;
+    double linear_inverse_mass,
+        angular_inverse_mass; /* roughly the speed, and the spin, for a unit impulse */
 };
 
-/* In metres. No point counts as nearer to an axis than this, where a row's weight is chosen. */
+/* In metres. No point counts as nearer to an axis than this, so that a row's weight stays
+ * finite. */
 #define LEAST_LEVER 1e-3
 
-static inline void levers_add(struct levers *levers, size_t freedom, struct screw motion,
-                              double sense, double mobility)
+static inline void jacobian_add(struct jacobian *jacobian, size_t dof, struct screw motion,
+                                double sign, double inverse_mass)
 {
-    levers->items[levers->count++] =
-        (struct lever){freedom,
-                       {vec3_scale(motion.linear, sense), vec3_scale(motion.angular, sense)},
-                       sense,
-                       mobility};
-    double turn = vec3_dot(motion.angular, motion.angular) * mobility;
-    levers->shift_ease += vec3_dot(motion.linear, motion.linear) * mobility * (1.0 / 3) +
-                          LEAST_LEVER * LEAST_LEVER * turn;
-    levers->turn_ease += turn;
+    jacobian->items[jacobian->count++] = (struct jacobian_column){
+        dof,
+        {vec3_scale(motion.linear, sign), vec3_scale(motion.angular, sign)},
+        sign,
+        inverse_mass};
+    double turn = vec3_dot(motion.angular, motion.angular) * inverse_mass;
+    jacobian->linear_inverse_mass +=
+        vec3_dot(motion.linear, motion.linear) * inverse_mass * (1.0 / 3) +
+        LEAST_LEVER * LEAST_LEVER * turn;
+    jacobian->angular_inverse_mass += turn;
 }
 
 /* A row that is the speed along `direction`, or the spin about it. */
-void add_lever_row(struct solver *solver, const struct levers *levers, bool turns,
-                   struct vec3 direction, const struct solver_row *row);
+void add_jacobian_row(struct solver *solver, const struct jacobian *jacobian, bool turns,
+                      struct vec3 direction, const struct solver_row *row);
 
-/* A contact of the last step. */
-struct memory {
+/* A contact of the last step. Snapshots store these numbers. */
+struct cached_contact {
     double link;
     struct vec3 position;
     struct screw impulse; /* on the second link */
     struct screw trial;   /* that of its friction, were that not bounded */
 };
 
-enum { MEMORY_NUMBERS = sizeof(struct memory) / sizeof(double) };
+enum { CACHED_NUMBERS = sizeof(struct cached_contact) / sizeof(double) };
 
-/* Those that one model keeps. */
-struct memories {
+struct contact_cache {
     size_t count;
     struct pool pool;
 };
@@ -67,19 +69,19 @@ struct memories {
 /* What the engine knows of a point before the solve. */
 struct contact_start {
     const struct contact_point *point;
-    const struct levers *levers;
-    const struct memory *memory; /* or NULL */
-    double speed, target;        /* at which its gap opens now, and the least at which it must */
-    double push_out;             /* a further speed that is asked of it, and gives no bounce */
-    struct screw offset;         /* added to the twist that the levers give */
-    bool rests, together;        /* the point hardly slips; the two bodies move as one */
+    const struct jacobian *jacobian;
+    const struct cached_contact *cached; /* or NULL */
+    double speed, target; /* at which its gap opens now, and the least at which it must */
+    double push_out;      /* a further speed that is asked of it, and gives no bounce */
+    struct screw offset;  /* added to the twist that the Jacobian gives */
+    bool rests, together; /* the point hardly slips; the two bodies move as one */
 };
 
 /* What a solve made of a point. */
 struct reaction {
     size_t first_row, row_count;
     struct screw wrench; /* on the second link, about the point */
-    struct screw trial;  /* see struct memory */
+    struct screw trial;  /* see struct cached_contact */
 };
 
 /* Adds the row of the normal, and then those of friction. */
@@ -90,15 +92,14 @@ bool read_reaction(const struct solver *solver, const struct contact_point *poin
                    struct reaction *reaction, double step);
 
 /* NULL for a point that is new. Its bodies have moved by up to `travel` since. */
-const struct memory *recall_contact(const struct memories *memories, size_t link,
-                                    struct vec3 position, double travel);
-void remember_contact(struct memories *memories, struct arena *arena, size_t link,
-                      const struct contact_point *point, const struct reaction *reaction,
-                      double step);
+const struct cached_contact *find_cached_contact(const struct contact_cache *cache, size_t link,
+                                                 struct vec3 position, double travel);
+void cache_contact(struct contact_cache *cache, struct arena *arena, size_t link,
+                   const struct contact_point *point, const struct reaction *reaction, double step);
 
-/* As engine_interface's `save` and `restore`. The count is a multiple of MEMORY_NUMBERS. */
-size_t save_memories(const struct memories *memories, double *state);
-void restore_memories(struct memories *memories, struct arena *arena, const double *state,
-                      size_t count);
+/* As engine_interface's `save` and `restore`. The count is a multiple of CACHED_NUMBERS. */
+size_t save_cache(const struct contact_cache *cache, double *state);
+void restore_cache(struct contact_cache *cache, struct arena *arena, const double *state,
+                   size_t count);
 
 #endif

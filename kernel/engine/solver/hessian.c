@@ -1,7 +1,7 @@
 /* The linear algebra of an island. */
 #include "kernel/engine/solver/newton.h"
 
-void mass_times(const struct island *island, const double *vector, double *product)
+void mass_times(const struct solver_island *island, const double *vector, double *product)
 {
     memset(product, 0, island->size * sizeof *product);
     double sum = 0;
@@ -19,17 +19,17 @@ void mass_times(const struct island *island, const double *vector, double *produ
 
 typedef double double2 __attribute__((vector_size(2 * sizeof(double))));
 
-/* Rows with the same places, as all those between two bodies have, go into the Hessian together.
- * For each place, the table has their values, and then those times their stiffness. */
+/* Rows with the same dofs, as all those between two bodies have, go into the Hessian together. For
+ * each dof, the table has their Jacobian's values, and then those times their stiffness. */
 struct batch {
-    const struct entry *entries;
+    const struct jacobian_entry *entries;
     size_t width, count;
     double *table;
 };
 
 enum { TABLE_WIDTH = 2 * BATCH_ROWS };
 
-static void add_batch(const struct island *island, struct batch *batch)
+static void add_batch(const struct solver_island *island, struct batch *batch)
 {
     size_t pairs = (batch->count + 1) / 2;
     for (size_t i = 0; i < batch->width && batch->count % 2; i++)
@@ -38,53 +38,56 @@ static void add_batch(const struct island *island, struct batch *batch)
     const double2 *table = (const double2 *)batch->table;
     for (size_t i = 0; i < batch->width && pairs; i++) {
         const double2 *stiff = table + BATCH_ROWS * i + BATCH_ROWS / 2;
-        size_t one = batch->entries[i].place;
+        size_t one = batch->entries[i].local;
         for (size_t k = 0; k <= i; k++) {
             double2 sum = stiff[0] * table[BATCH_ROWS * k];
             for (size_t r = 1; r < pairs; r++)
                 sum += stiff[r] * table[BATCH_ROWS * k + r];
-            size_t other = batch->entries[k].place;
-            size_t at = one > other ? island->origins[one] + other : island->origins[other] + one;
+            size_t other = batch->entries[k].local;
+            size_t at =
+                one > other ? island->row_offsets[one] + other : island->row_offsets[other] + one;
             island->factor[at] += sum[0] + sum[1];
         }
     }
     batch->count = 0;
 }
 
-static void add_to_batch(struct batch *batch, const struct entry *entries,
+static void add_to_batch(struct batch *batch, const struct jacobian_entry *entries,
                          const struct solver_row *row)
 {
-    const struct entry *one = entries + row->start, *two = entries + row[row->round].start;
+    const struct jacobian_entry *one = entries + row->start,
+                                *two = entries + row[row->isotropic].start;
     double *cell = batch->table + batch->count;
     batch->entries = one;
     batch->width = row->count;
-    batch->count += 1 + row->round;
+    batch->count += 1 + row->isotropic;
     for (size_t i = 0; i < row->count; i++, cell += TABLE_WIDTH) {
         cell[0] = one[i].value;
-        cell[BATCH_ROWS] = row->stiffness * one[i].value + row->coupling * two[i].value;
-        if (row->round) {
+        cell[BATCH_ROWS] = row->stiffness * one[i].value + row->cross_stiffness * two[i].value;
+        if (row->isotropic) {
             cell[1] = two[i].value;
-            cell[BATCH_ROWS + 1] = row->coupling * one[i].value + row[1].stiffness * two[i].value;
+            cell[BATCH_ROWS + 1] =
+                row->cross_stiffness * one[i].value + row[1].stiffness * two[i].value;
         }
     }
 }
 
-static void fill_hessian(const struct solver *solver, const struct island *island)
+static void fill_hessian(const struct solver *solver, const struct solver_island *island)
 {
-    const size_t *origins = island->origins;
+    const size_t *row_offsets = island->row_offsets;
     size_t last = in_whole_blocks(island->size) - 1;
-    memset(island->factor + origins[0], 0,
-           (origins[last] + last + 1 - origins[0]) * sizeof(double));
+    memset(island->factor + row_offsets[0], 0,
+           (row_offsets[last] + last + 1 - row_offsets[0]) * sizeof(double));
     for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count; m++)
-        island->factor[origins[m->row] + m->column] = m->value;
+        island->factor[row_offsets[m->row] + m->column] = m->value;
     for (size_t i = island->size; i <= last; i++)
-        island->factor[origins[i] + i] = 1;
+        island->factor[row_offsets[i] + i] = 1;
     struct batch batch = {.table = solver->batch_table};
-    for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
+    for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->isotropic) {
         const struct solver_row *row = island->rows[i];
-        if (batch.count && (!row->repeats_places || batch.count + 2 > BATCH_ROWS))
+        if (batch.count && (!row->same_dofs || batch.count + 2 > BATCH_ROWS))
             add_batch(island, &batch);
-        if (row->stiffness > 0 || row[row->round].stiffness > 0)
+        if (row->stiffness > 0 || row[row->isotropic].stiffness > 0)
             add_to_batch(&batch, solver->entries, row);
     }
     add_batch(island, &batch);
@@ -99,10 +102,10 @@ struct block {
     size_t stride;
 };
 
-static inline struct block block_at(const struct island *island, size_t row, size_t column)
+static inline struct block block_at(const struct solver_island *island, size_t row, size_t column)
 {
-    return (struct block){island->factor + (island->origins[row] + column),
-                          row + BLOCK - island->firsts[row]};
+    return (struct block){island->factor + (island->row_offsets[row] + column),
+                          row + BLOCK - island->first_columns[row]};
 }
 
 /* c -= a b' */
@@ -148,17 +151,19 @@ static inline void factor_block(struct block l, const double *least)
 }
 
 /* By Cholesky's method, block by block. The diagonal is kept as its inverse. */
-void factor_hessian(const struct solver *solver, const struct island *island)
+void factor_hessian(const struct solver *solver, const struct solver_island *island)
 {
-    const size_t *firsts = island->firsts;
+    const size_t *first_columns = island->first_columns;
     fill_hessian(solver, island);
     for (size_t i = 0; i < island->size; i += BLOCK) {
         double least[BLOCK];
         for (size_t k = 0; k < BLOCK; k++)
-            least[k] = 1e-15 * island->factor[island->origins[i + k] + i + k];
-        for (size_t j = firsts[i]; j <= i; j += BLOCK) {
+            least[k] = 1e-15 * island->factor[island->row_offsets[i + k] + i + k];
+        for (size_t j = first_columns[i]; j <= i; j += BLOCK) {
             struct block own = block_at(island, i, j);
-            for (size_t k = firsts[i] > firsts[j] ? firsts[i] : firsts[j]; k < j; k += BLOCK)
+            for (size_t k = first_columns[i] > first_columns[j] ? first_columns[i]
+                                                                : first_columns[j];
+                 k < j; k += BLOCK)
                 subtract_product(own, block_at(island, i, k), block_at(island, j, k));
             if (j == i)
                 factor_block(own, least);
@@ -168,7 +173,7 @@ void factor_hessian(const struct solver *solver, const struct island *island)
     }
 }
 
-void divide_by_hessian(const struct island *island, double *vector)
+void solve_hessian(const struct solver_island *island, double *vector)
 {
     size_t size = in_whole_blocks(island->size);
     double x[BLOCK];
@@ -176,7 +181,7 @@ void divide_by_hessian(const struct island *island, double *vector)
         vector[i] = 0;
     for (size_t i = 0; i < size; i += BLOCK) {
         memcpy(x, vector + i, sizeof x);
-        for (size_t j = island->firsts[i]; j < i; j += BLOCK) {
+        for (size_t j = island->first_columns[i]; j < i; j += BLOCK) {
             struct block l = block_at(island, i, j);
             UNROLLED for (size_t r = 0; r < BLOCK; r++) UNROLLED for (size_t k = 0; k < BLOCK; k++)
                 x[r] -= l.at[r * l.stride + k] * vector[j + k];
@@ -195,7 +200,7 @@ void divide_by_hessian(const struct island *island, double *vector)
             UNROLLED for (size_t k = 0; k < r; k++) x[k] -= l.at[r * l.stride + k] * x[r];
         }
         memcpy(vector + i, x, sizeof x);
-        for (size_t j = island->firsts[i]; j < i; j += BLOCK) {
+        for (size_t j = island->first_columns[i]; j < i; j += BLOCK) {
             double earlier[BLOCK];
             memcpy(earlier, vector + j, sizeof earlier);
             l = block_at(island, i, j);

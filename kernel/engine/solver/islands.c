@@ -1,6 +1,4 @@
 /* Keeps the solver's rows, and sorts them and the trees into islands. */
-#include <string.h>
-
 #include "kernel/engine/solver/solver.h"
 
 /* A tree in the graph whose edges are rows. */
@@ -29,9 +27,9 @@ void pool_grow(struct pool *pool, struct arena *arena, size_t count, size_t size
 void solver_open(struct solver *solver)
 {
     struct arena *arena = solver->arena;
-    size_t freedoms = solver->freedom_count, masses = 0;
-    solver->tree_of = ARENA_NEW(arena, size_t, freedoms);
-    for (size_t i = 0; i < freedoms; i++)
+    size_t dofs = solver->dof_count, masses = 0;
+    solver->tree_of = ARENA_NEW(arena, size_t, dofs);
+    for (size_t i = 0; i < dofs; i++)
         solver->tree_of[i] = NONE;
     for (size_t index = 0; index < solver->tree_count; index++) {
         const struct tree *tree = &solver->trees[index];
@@ -40,23 +38,23 @@ void solver_open(struct solver *solver)
             masses += (size_t)tree->row_sizes[i - tree->offset];
         }
     }
-    solver->free_velocity = ARENA_NEW(arena, double, freedoms);
-    solver->change = ARENA_NEW(arena, double, freedoms);
-    freedoms += BLOCK * solver->tree_count; /* with what fills each island's last block */
-    solver->islands = ARENA_NEW(arena, struct island, solver->tree_count);
+    solver->free_velocity = ARENA_NEW(arena, double, dofs);
+    solver->change = ARENA_NEW(arena, double, dofs);
+    dofs += BLOCK * solver->tree_count; /* with what fills each island's last block */
+    solver->islands = ARENA_NEW(arena, struct solver_island, solver->tree_count);
     solver->nodes = ARENA_NEW(arena, struct tree_node, solver->tree_count);
     solver->tree_order = ARENA_NEW(arena, size_t, solver->tree_count);
-    solver->freedoms = ARENA_NEW(arena, size_t, freedoms);
-    solver->places = ARENA_NEW(arena, size_t, freedoms);
-    solver->firsts = ARENA_NEW(arena, size_t, freedoms);
-    solver->origins = ARENA_NEW(arena, size_t, freedoms);
-    solver->vectors = ARENA_NEW(arena, double, freedoms *ISLAND_VECTORS);
-    solver->batch_table = ARENA_NEW(arena, double, freedoms * 2 * BATCH_ROWS);
-    solver->effects = ARENA_NEW(arena, double, freedoms *MOST_SLIDERS);
+    solver->dofs = ARENA_NEW(arena, size_t, dofs);
+    solver->local_dofs = ARENA_NEW(arena, size_t, dofs);
+    solver->first_columns = ARENA_NEW(arena, size_t, dofs);
+    solver->row_offsets = ARENA_NEW(arena, size_t, dofs);
+    solver->vectors = ARENA_NEW(arena, double, dofs *ISLAND_VECTORS);
+    solver->batch_table = ARENA_NEW(arena, double, dofs * 2 * BATCH_ROWS);
+    solver->sensitivities = ARENA_NEW(arena, double, dofs *MOST_SLIDERS);
     pool_grow(&solver->row_pool, arena, USUAL_ROWS, sizeof(struct solver_row));
     pool_grow(&solver->member_pool, arena, USUAL_ROWS, sizeof(struct solver_row *));
     pool_grow(&solver->edge_pool, arena, USUAL_ROWS, sizeof(struct edge));
-    pool_grow(&solver->entry_pool, arena, USUAL_NUMBERS, sizeof(struct entry));
+    pool_grow(&solver->entry_pool, arena, USUAL_NUMBERS, sizeof(struct jacobian_entry));
     pool_grow(&solver->factor_pool, arena, USUAL_NUMBERS, sizeof(double));
     solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
 }
@@ -68,26 +66,26 @@ struct solver_row *solver_add_row(struct solver *solver, size_t first_entry,
         pool_reserve(&solver->row_pool, solver->arena, solver->row_count + 1, sizeof *given);
     struct solver_row *row = &solver->rows[solver->row_count++];
     *row = *given;
-    struct entry *entries = solver->entries;
+    struct jacobian_entry *entries = solver->entries;
     size_t end = first_entry;
     double speed = row->free_speed;
     for (size_t i = first_entry; i < solver->entry_count; i++) {
-        speed += entries[i].value * solver->free_velocity[entries[i].freedom];
+        speed += entries[i].value * solver->free_velocity[entries[i].dof];
         if (end != i)
             entries[end] = entries[i];
-        end += solver->tree_of[entries[i].freedom] != NONE;
+        end += solver->tree_of[entries[i].dof] != NONE;
     }
     solver->entry_count = end;
     row->free_speed = speed;
     row->start = first_entry;
     row->count = end - first_entry;
-    row->off = row->count == 0;
+    row->disabled = row->count == 0;
     return row;
 }
 
 static size_t tree_of_entry(const struct solver *solver, size_t entry)
 {
-    return solver->tree_of[solver->entries[entry].freedom];
+    return solver->tree_of[solver->entries[entry].dof];
 }
 
 static void add_edge(struct solver *solver, size_t *count, size_t from, size_t to)
@@ -108,7 +106,7 @@ static void find_edges(struct solver *solver)
     size_t count = 0;
     for (const struct solver_row *row = solver->rows; row < solver->rows + solver->row_count;
          row++) {
-        if (row->off || row->friction > 0)
+        if (row->disabled || row->friction > 0)
             continue;
         size_t first = tree_of_entry(solver, row->start), last = first;
         if (solver->nodes[first].first_edge == NONE)
@@ -126,7 +124,7 @@ static void find_edges(struct solver *solver)
 
 /* Breadth first and then backwards (reverse Cuthill-McKee), with each tree's leaves first: that
  * keeps the entries of the island's matrix near its diagonal, and its factor small. */
-static void grow_island(struct solver *solver, size_t seed, size_t *freedoms)
+static void grow_island(struct solver *solver, size_t seed, size_t *dofs)
 {
     const struct edge *edges = solver->edge_pool.items;
     size_t *order = solver->tree_order, count = 1, size = 0;
@@ -144,11 +142,11 @@ static void grow_island(struct solver *solver, size_t seed, size_t *freedoms)
     }
     while (count-- > 0)
         for (size_t i = solver->trees[order[count]].count; i-- > 0;)
-            freedoms[size++] = solver->trees[order[count]].first + i;
-    solver->islands[solver->island_count++] = (struct island){size, .freedoms = freedoms};
+            dofs[size++] = solver->trees[order[count]].first + i;
+    solver->islands[solver->island_count++] = (struct solver_island){size, .dofs = dofs};
 }
 
-static struct island *island_of(const struct solver *solver, const struct solver_row *row)
+static struct solver_island *island_of(const struct solver *solver, const struct solver_row *row)
 {
     return &solver->islands[solver->nodes[tree_of_entry(solver, row->start)].island];
 }
@@ -157,19 +155,19 @@ void solver_find_islands(struct solver *solver)
 {
     find_edges(solver);
     solver->island_count = 0;
-    size_t *freedoms = solver->freedoms;
+    size_t *dofs = solver->dofs;
     for (size_t i = 0; i < solver->tree_count; i++) {
         if (solver->nodes[i].island == NONE && solver->nodes[i].first_edge != NONE) {
-            grow_island(solver, i, freedoms);
-            struct island *island = &solver->islands[solver->island_count - 1];
-            island->firsts = solver->firsts + (freedoms - solver->freedoms);
-            island->origins = solver->origins + (freedoms - solver->freedoms);
-            freedoms += in_whole_blocks(island->size);
+            grow_island(solver, i, dofs);
+            struct solver_island *island = &solver->islands[solver->island_count - 1];
+            island->first_columns = solver->first_columns + (dofs - solver->dofs);
+            island->row_offsets = solver->row_offsets + (dofs - solver->dofs);
+            dofs += in_whole_blocks(island->size);
         }
     }
     struct solver_row *end = solver->rows + solver->row_count;
     for (const struct solver_row *row = solver->rows; row < end; row++)
-        if (!row->off)
+        if (!row->disabled)
             island_of(solver, row)->row_count++;
     struct solver_row **members = pool_reserve(&solver->member_pool, solver->arena,
                                                solver->row_count, sizeof(struct solver_row *));
@@ -179,8 +177,8 @@ void solver_find_islands(struct solver *solver)
         solver->islands[i].row_count = 0;
     }
     for (struct solver_row *row = solver->rows; row < end; row++) {
-        if (!row->off) {
-            struct island *island = island_of(solver, row);
+        if (!row->disabled) {
+            struct solver_island *island = island_of(solver, row);
             island->rows[island->row_count++] = row;
         }
     }
@@ -191,60 +189,61 @@ bool solver_has_rows(const struct solver *solver, size_t tree)
     return solver->nodes[tree].island != NONE;
 }
 
-static void gather_masses(struct solver *solver, struct island *island, size_t *firsts)
+static void gather_masses(struct solver *solver, struct solver_island *island,
+                          size_t *first_columns)
 {
     island->masses = solver->masses;
     island->mass_count = 0;
-    for (size_t place = 0; place < island->size; place++) {
-        size_t freedom = island->freedoms[place];
-        const struct tree *tree = &solver->trees[solver->tree_of[freedom]];
-        int start = tree->row_starts[freedom - tree->offset];
-        for (int i = start; i < start + tree->row_sizes[freedom - tree->offset]; i++) {
+    for (size_t local = 0; local < island->size; local++) {
+        size_t dof = island->dofs[local];
+        const struct tree *tree = &solver->trees[solver->tree_of[dof]];
+        int start = tree->row_starts[dof - tree->offset];
+        for (int i = start; i < start + tree->row_sizes[dof - tree->offset]; i++) {
             size_t parent = (size_t)tree->columns[i] + tree->offset;
             if (parent < tree->first)
                 continue;
-            size_t row = solver->places[parent];
+            size_t row = solver->local_dofs[parent];
             solver->masses[island->mass_count++] =
-                (struct mass_entry){(uint32_t)row, (uint32_t)place, tree->mass[i]};
-            if (place < firsts[row])
-                firsts[row] = place;
+                (struct mass_entry){(uint32_t)row, (uint32_t)local, tree->mass[i]};
+            if (local < first_columns[row])
+                first_columns[row] = local;
         }
     }
 }
 
-static void place_row(struct solver *solver, struct solver_row *row,
-                      const struct solver_row *before, size_t *firsts)
+static void localize_row(struct solver *solver, struct solver_row *row,
+                         const struct solver_row *before, size_t *first_columns)
 {
-    struct entry *entries = solver->entries + row->start;
-    const struct entry *others = before ? solver->entries + before->start : NULL;
-    bool repeats = before && before->count == row->count;
+    struct jacobian_entry *entries = solver->entries + row->start;
+    const struct jacobian_entry *others = before ? solver->entries + before->start : NULL;
+    bool same = before && before->count == row->count;
     size_t least = NONE;
     for (size_t k = 0; k < row->count; k++) {
-        entries[k].place = (uint32_t)solver->places[entries[k].freedom];
-        least = entries[k].place < least ? entries[k].place : least;
-        repeats = repeats && others[k].place == entries[k].place;
+        entries[k].local = (uint32_t)solver->local_dofs[entries[k].dof];
+        least = entries[k].local < least ? entries[k].local : least;
+        same = same && others[k].local == entries[k].local;
     }
-    row->repeats_places = repeats;
-    for (size_t k = 0; k < row->count && !repeats; k++)
-        if (least < firsts[entries[k].place])
-            firsts[entries[k].place] = least;
+    row->same_dofs = same;
+    for (size_t k = 0; k < row->count && !same; k++)
+        if (least < first_columns[entries[k].local])
+            first_columns[entries[k].local] = least;
 }
 
-size_t lay_out_island(struct solver *solver, struct island *island, size_t at)
+size_t lay_out_island(struct solver *solver, struct solver_island *island, size_t at)
 {
-    size_t *firsts = island->firsts;
-    for (size_t place = 0; place < island->size; place++)
-        firsts[place] = solver->places[island->freedoms[place]] = place;
-    gather_masses(solver, island, firsts);
+    size_t *first_columns = island->first_columns;
+    for (size_t local = 0; local < island->size; local++)
+        first_columns[local] = solver->local_dofs[island->dofs[local]] = local;
+    gather_masses(solver, island, first_columns);
     for (size_t i = 0; i < island->row_count; i++)
-        place_row(solver, island->rows[i], i ? island->rows[i - 1] : NULL, firsts);
+        localize_row(solver, island->rows[i], i ? island->rows[i - 1] : NULL, first_columns);
     for (size_t block = 0; block < island->size; block += BLOCK) {
         size_t first = block;
-        for (size_t place = block; place < block + BLOCK && place < island->size; place++)
-            first = firsts[place] < first ? firsts[place] / BLOCK * BLOCK : first;
-        for (size_t place = block; place < block + BLOCK; place++) {
-            firsts[place] = first;
-            island->origins[place] = at - first;
+        for (size_t local = block; local < block + BLOCK && local < island->size; local++)
+            first = first_columns[local] < first ? first_columns[local] / BLOCK * BLOCK : first;
+        for (size_t local = block; local < block + BLOCK; local++) {
+            first_columns[local] = first;
+            island->row_offsets[local] = at - first;
             at += block + BLOCK - first;
         }
     }

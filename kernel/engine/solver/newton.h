@@ -6,7 +6,7 @@
 
 #include "kernel/engine/solver/solver.h"
 
-/* In m/s or rad/s: a rigid row may yield this fast. */
+/* In m/s or rad/s: the residual that a rigid row may keep. */
 #define FASTEST_CREEP 3e-7
 
 /* Friction may be off by this share, and by what changes a speed this much in m/s. */
@@ -15,9 +15,9 @@
 
 struct newton {
     struct solver *solver;
-    const struct island *island;
-    /* At each place: y, M y, the cost's gradient, the step s, M s, and 1 / diagonal of M. */
-    double *change, *momentum, *gradient, *step, *step_momentum, *mobility;
+    const struct solver_island *island;
+    /* For each local dof: y, M y, the cost's gradient, the step s, M s, and 1 / diagonal of M. */
+    double *change, *momentum, *gradient, *step, *step_momentum, *inverse_mass;
 };
 
 static inline double dot(const double *a, const double *b, size_t count)
@@ -31,19 +31,20 @@ static inline double dot(const double *a, const double *b, size_t count)
     return even + odd + (i < count ? a[i] * b[i] : 0);
 }
 
-static inline double row_times(const struct entry *entries, const struct solver_row *row,
+static inline double row_times(const struct jacobian_entry *entries, const struct solver_row *row,
                                const double *vector)
 {
     double sum = 0;
-    for (const struct entry *e = entries + row->start; e < entries + row->start + row->count; e++)
-        sum += e->value * vector[e->place];
+    for (const struct jacobian_entry *e = entries + row->start;
+         e < entries + row->start + row->count; e++)
+        sum += e->value * vector[e->local];
     return sum;
 }
 
-/* Of a vector that is one number, or two for round friction. */
+/* The length of a vector that is one number, or two for isotropic friction. */
 static inline double size_of(const struct solver_row *row, double one, double two)
 {
-    return row->round ? sqrt(one * one + two * two) : fabs(one);
+    return row->isotropic ? sqrt(one * one + two * two) : fabs(one);
 }
 
 static inline void set_bound(struct solver_row *row, double bound)
@@ -52,31 +53,33 @@ static inline void set_bound(struct solver_row *row, double bound)
     row->lower = -bound;
 }
 
-/* A row's impulse, and how steeply it falls as the speed rises. For round friction there are two of
- * each, and `coupling` is the mixed derivative. */
+/* A row's impulse p, and its stiffness dp/dr for the residual r. Isotropic friction has two of
+ * each, and the mixed derivative. */
 struct response {
-    double impulse[2], stiffness[2], coupling;
-    bool holding;
+    double impulse[2], stiffness[2], cross_stiffness;
+    bool unclamped;
 };
 
-/* `across` is the lack of the second row of round friction. */
-static inline struct response respond_to(const struct solver_row *row, double lack, double across)
+/* `across` is the residual of the second row of isotropic friction. */
+static inline struct response respond_to(const struct solver_row *row, double residual,
+                                         double across)
 {
     double weight = row->weight;
-    if (row->round) {
-        double square = lack * lack + across * across;
+    if (row->isotropic) {
+        double square = residual * residual + across * across;
         if (weight * weight * square < row->upper * row->upper)
-            return (struct response){{weight * lack, weight * across}, {weight, weight}, 0, true};
+            return (struct response){
+                {weight * residual, weight * across}, {weight, weight}, 0, true};
         if (row->upper == 0)
             return (struct response){0};
-        /* Sliding: the size is fixed, and only the direction follows the speed. */
+        /* Sliding, with the bound b: p = b r / |r|, and so dp/dr = b (1 - r r' / |r|^2) / |r|. */
         double gain = row->upper / sqrt(square), turn = gain / square;
-        return (struct response){{gain * lack, gain * across},
-                                 {turn * across * across, turn * lack * lack},
-                                 -turn * lack * across,
+        return (struct response){{gain * residual, gain * across},
+                                 {turn * across * across, turn * residual * residual},
+                                 -turn * residual * across,
                                  false};
     }
-    double impulse = weight * lack, speed = row->target - lack;
+    double impulse = weight * residual, speed = row->target - residual;
     if (row->top_speed > 0 && fabs(speed) > row->top_speed) {
         impulse -= row->top_weight * (speed - copysign(row->top_speed, speed));
         weight += row->top_weight;
@@ -89,36 +92,37 @@ static inline struct response respond_to(const struct solver_row *row, double la
 /* At `length` times the step, in which a row's speed rises by its `slope`. */
 static inline struct response respond(const struct solver_row *row, double length)
 {
-    const struct solver_row *last = row + row->round;
-    return respond_to(row, row->lack - length * row->slope, last->lack - length * last->slope);
+    const struct solver_row *last = row + row->isotropic;
+    return respond_to(row, row->residual - length * row->slope,
+                      last->residual - length * last->slope);
 }
 
 /* By how much friction may differ from what Coulomb's law allows. */
-static inline double leeway(const struct solver_row *row, double wanted)
+static inline double friction_tolerance(const struct solver_row *row, double wanted)
 {
     return wanted > 0 ? FRICTION_TOLERANCE * wanted + NEGLIGIBLE_SPEED * row->mass : 0;
 }
 
-/* From now on the row's impulse is multiplier + weight * lack. The first is kept as a shift of the
- * lack. A rigid row whose multiplier is the impulse that it needs does not yield at all (the
- * augmented Lagrangian method). */
+/* From now on the row's impulse is multiplier + weight * residual. The multiplier is kept as a
+ * shift of the residual. A rigid row whose multiplier is the impulse that it needs has no residual
+ * at all (the augmented Lagrangian method). */
 static inline void set_multiplier(struct solver_row *row, double multiplier, double weight)
 {
-    row->lack += multiplier / weight - row->shift;
+    row->residual += multiplier / weight - row->shift;
     row->shift = multiplier / weight;
     row->weight = weight;
 }
 
 /* How fast a rigid row gives way, or stays away while it pushes. */
-static inline double yield_of(const struct solver_row *row)
+static inline double violation_of(const struct solver_row *row)
 {
     return row->rigid && row->weight > 0 ? fabs(row->impulse / row->weight - row->shift) : 0;
 }
 
 /* hessian.c. The Hessian is M + J' stiffness J. */
-void mass_times(const struct island *island, const double *vector, double *product);
-void factor_hessian(const struct solver *solver, const struct island *island);
-void divide_by_hessian(const struct island *island, double *vector);
+void mass_times(const struct solver_island *island, const double *vector, double *product);
+void factor_hessian(const struct solver *solver, const struct solver_island *island);
+void solve_hessian(const struct solver_island *island, double *vector);
 
 /* sliding.c. Changes the step, and the bounds of friction that slides, so that those will agree
  * with their normals after it. */
@@ -132,16 +136,16 @@ void find_slopes(const struct newton *newton);
 void go_along_step(const struct newton *newton, double length);
 
 /* solver.c. From the solver's `change`, and into it. */
-void solver_solve_island(struct solver *solver, struct island *island);
+void solver_solve_island(struct solver *solver, struct solver_island *island);
 
 /* bounces.c. Leaves the island ready for its last solve. */
-void resolve_bounces(struct solver *solver, struct island *island, const struct world *world);
+void resolve_bounces(struct solver *solver, struct solver_island *island,
+                     const struct world *world);
 
 /* active_set.c. Goes on from the present `change` and the guesses. Returns false if it gave up. */
-bool solve_by_guessing(const struct newton *newton);
+bool solve_by_active_set(const struct newton *newton);
 
-/* multipliers.c. Likewise from the multipliers. It takes about `steps` of Newton's method at most.
- */
-void solve_gradually(const struct newton *newton, int steps);
+/* lagrangian.c. Likewise from the multipliers, in about `steps` of Newton's method at most. */
+void solve_by_multipliers(const struct newton *newton, int steps);
 
 #endif

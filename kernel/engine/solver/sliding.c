@@ -1,10 +1,11 @@
-/* Friction that slides is tied to its normal impulse, which friction changes in turn. The Hessian
- * cannot say so, being symmetric. So that tie is solved beside it (the Woodbury identity):
+/* The bound of friction that slides follows its normal impulse, which friction changes in turn. The
+ * Hessian H cannot express that, being symmetric. So the dependence is solved beside it, as a
+ * low-rank update (the Woodbury identity):
  *
- * Raising the bound b of contact j by 1 adds z_j = H^-1 J_j' t_j to the step s, where t_j is the
- * direction of its friction. After the step, contact i has the normal impulse
- * n_i - w_i N_i (s + sum of z_j db_j), with N_i its normal's Jacobian and w_i that one's weight.
- * Asking that b_i + db_i be mu_i times this gives one linear equation for each contact. */
+ * Raising the bound b of contact j by 1 adds the sensitivity z_j = H^-1 J_j' t_j to the step s,
+ * where t_j is the direction of its friction. After the step, contact i has the normal impulse n_i
+ * - w_i N_i (s + sum of z_j db_j), with N_i its normal's Jacobian and w_i that one's weight. Asking
+ * that b_i + db_i be the coefficient mu_i times this gives one linear equation for each contact. */
 #include "kernel/engine/solver/newton.h"
 
 /* A pivot below this means that friction drives itself, as in a wedge that jams. */
@@ -12,12 +13,12 @@
 
 static size_t find_sliders(const struct newton *newton, struct solver_row **sliders)
 {
-    const struct island *island = newton->island;
+    const struct solver_island *island = newton->island;
     size_t count = 0;
-    for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->round) {
+    for (size_t i = 0; i < island->row_count; i += 1 + island->rows[i]->isotropic) {
         struct solver_row *row = island->rows[i];
-        if (row->friction == 0 || row->holding || !newton->solver->rows[row->normal].holding ||
-            size_of(row, row->guess, row[row->round].guess) == 0)
+        if (row->friction == 0 || row->unclamped || !newton->solver->rows[row->normal].unclamped ||
+            size_of(row, row->guess, row[row->isotropic].guess) == 0)
             continue;
         if (count == MOST_SLIDERS)
             return 0;
@@ -26,19 +27,20 @@ static size_t find_sliders(const struct newton *newton, struct solver_row **slid
     return count;
 }
 
-static void find_effect(const struct newton *newton, const struct solver_row *row, double *effect)
+static void find_sensitivity(const struct newton *newton, const struct solver_row *row,
+                             double *sensitivity)
 {
-    double size = size_of(row, row->guess, row[row->round].guess);
-    memset(effect, 0, newton->island->size * sizeof *effect);
-    for (size_t k = 0; k <= row->round; k++) {
-        const struct entry *entries = newton->solver->entries + row[k].start;
+    double size = size_of(row, row->guess, row[row->isotropic].guess);
+    memset(sensitivity, 0, newton->island->size * sizeof *sensitivity);
+    for (size_t k = 0; k <= row->isotropic; k++) {
+        const struct jacobian_entry *entries = newton->solver->entries + row[k].start;
         for (size_t i = 0; i < row->count; i++)
-            effect[entries[i].place] += entries[i].value * (row[k].guess / size);
+            sensitivity[entries[i].local] += entries[i].value * (row[k].guess / size);
     }
-    divide_by_hessian(newton->island, effect);
+    solve_hessian(newton->island, sensitivity);
 }
 
-/* By Gauss and Jordan. The answers replace the last column. */
+/* Gauss-Jordan elimination. The answers replace the last column. */
 static bool eliminate(double (*equations)[MOST_SLIDERS + 1], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -60,15 +62,15 @@ void follow_normals(const struct newton *newton)
     double equations[MOST_SLIDERS][MOST_SLIDERS + 1];
     size_t count = find_sliders(newton, sliders), size = in_whole_blocks(newton->island->size);
     for (size_t i = 0; i < count; i++)
-        find_effect(newton, sliders[i], solver->effects + i * size);
+        find_sensitivity(newton, sliders[i], solver->sensitivities + i * size);
     for (size_t i = 0; i < count; i++) {
         const struct solver_row *normal = &solver->rows[sliders[i]->normal];
         double gain = sliders[i]->friction * normal->weight;
         for (size_t k = 0; k < count; k++)
-            equations[i][k] =
-                (i == k) + gain * row_times(solver->entries, normal, solver->effects + k * size);
+            equations[i][k] = (i == k) + gain * row_times(solver->entries, normal,
+                                                          solver->sensitivities + k * size);
         equations[i][count] =
-            gain * (normal->lack - row_times(solver->entries, normal, newton->step)) -
+            gain * (normal->residual - row_times(solver->entries, normal, newton->step)) -
             sliders[i]->upper;
     }
     if (!eliminate(equations, count))
@@ -77,6 +79,6 @@ void follow_normals(const struct newton *newton)
         double more = fmax(equations[i][count], -sliders[i]->upper);
         set_bound(sliders[i], sliders[i]->upper + more);
         for (size_t k = 0; k < size; k++)
-            newton->step[k] += more * solver->effects[i * size + k];
+            newton->step[k] += more * solver->sensitivities[i * size + k];
     }
 }

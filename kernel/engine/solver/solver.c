@@ -1,50 +1,51 @@
-/* Solves each island that needs it, as hard as its loads ask. */
+/* Solves each island that needs it, by the quick method where that works. */
 #include "kernel/engine/solver/newton.h"
 
-/* Where rigid rows yield too fast, the island is solved again with multipliers, so many times at
- * most. Where those are slow to help, as under a load a million times the heavier, the rows are
- * hardened. */
+/* Where rigid rows creep too fast, the island is solved again with its impulses as multipliers, so
+ * many times at most. Where that is slow to help, as under a load a million times the heavier, the
+ * weights are raised too. */
 enum { MOST_STIFFENINGS = 5 };
 #define HARDENING 100.0
 #define MOST_HARDENING 1e4
 
-/* In multiplications. An island for which this buys fewer steps of Newton's method is a pile. */
+/* The budget of one solve, in multiplications. An island for which it buys too few steps of
+ * Newton's method is a pile, and goes straight to the sure method. */
 #define WORK_OF_A_SOLVE 1e6
 enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 10 };
 
-static double fastest_creep(const struct island *island)
+static double fastest_creep(const struct solver_island *island)
 {
     double fastest = 0;
     for (size_t i = 0; i < island->row_count; i++)
-        if (island->rows[i]->holding && yield_of(island->rows[i]) > fastest)
-            fastest = yield_of(island->rows[i]);
+        if (island->rows[i]->unclamped && violation_of(island->rows[i]) > fastest)
+            fastest = violation_of(island->rows[i]);
     return fastest;
 }
 
-/* The rows that hold are guessed to go on holding. */
-static void stiffen(const struct island *island, double factor)
+/* Makes each rigid row's impulse its multiplier. Unclamped rows are guessed to stay so. */
+static void stiffen(const struct solver_island *island, double factor)
 {
     for (size_t i = 0; i < island->row_count; i++) {
         struct solver_row *row = island->rows[i];
         row->guessed = true;
-        row->guess = row->lack;
+        row->guess = row->residual;
         if (!row->rigid || !(row->weight > 0))
             continue;
         set_multiplier(row, row->impulse, factor * row->weight);
-        row->guess = row->holding ? row->shift : row->lack;
+        row->guess = row->unclamped ? row->shift : row->residual;
     }
 }
 
 static void start_from_change(const struct newton *newton)
 {
-    const struct island *island = newton->island;
+    const struct solver_island *island = newton->island;
     for (size_t i = 0; i < island->size; i++)
-        newton->change[i] = newton->solver->change[island->freedoms[i]];
+        newton->change[i] = newton->solver->change[island->dofs[i]];
     mass_times(island, newton->change, newton->momentum);
     for (size_t i = 0; i < island->row_count; i++) {
         struct solver_row *row = island->rows[i];
         row->shift = 0;
-        row->lack =
+        row->residual =
             row->target - row->free_speed - row_times(newton->solver->entries, row, newton->change);
     }
 }
@@ -53,7 +54,7 @@ static void start_from_change(const struct newton *newton)
 static bool solve_quickly(const struct newton *newton)
 {
     double last = INFINITY, hardened = 1;
-    for (int round = 0; solve_by_guessing(newton); round++) {
+    for (int round = 0; solve_by_active_set(newton); round++) {
         double creep = fastest_creep(newton->island);
         if (!(creep > FASTEST_CREEP && creep < 0.99 * last) || round == MOST_STIFFENINGS)
             return true;
@@ -66,11 +67,11 @@ static bool solve_quickly(const struct newton *newton)
 }
 
 /* Roughly the multiplications of one step of Newton's method. */
-static double work_of(const struct island *island)
+static double work_of(const struct solver_island *island)
 {
     double work = 0;
     for (size_t i = 0; i < island->size; i++)
-        work += (double)((i - island->firsts[i]) * (i - island->firsts[i])) / 2;
+        work += (double)((i - island->first_columns[i]) * (i - island->first_columns[i])) / 2;
     return work + 200 * (double)island->row_count;
 }
 
@@ -78,15 +79,15 @@ static double work_of(const struct island *island)
 static void finish_row(struct solver_row *row)
 {
     bool changed = row->weight != row->given_weight || row->shift != 0;
-    row->lack -= row->shift;
-    row->guess = row->lack;
+    row->residual -= row->shift;
+    row->guess = row->residual;
     if (changed)
-        row->guess = row->impulse / row->given_weight + (row->holding ? 0 : row->lack);
+        row->guess = row->impulse / row->given_weight + (row->unclamped ? 0 : row->residual);
     row->multiplier = row->impulse;
     row->weight = row->given_weight;
 }
 
-void solver_solve_island(struct solver *solver, struct island *island)
+void solver_solve_island(struct solver *solver, struct solver_island *island)
 {
     lay_out_island(solver, island, 0);
     double *v = solver->vectors;
@@ -94,23 +95,24 @@ void solver_solve_island(struct solver *solver, struct island *island)
     struct newton newton = {solver, island, v, v + n, v + 2 * n, v + 3 * n, v + 4 * n, v + 5 * n};
     for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count; m++)
         if (m->row == m->column)
-            newton.mobility[m->row] = 1 / m->value;
+            newton.inverse_mass[m->row] = 1 / m->value;
     for (size_t i = 0; i < island->row_count; i++)
         island->rows[i]->given_weight = island->rows[i]->weight;
     double steps = WORK_OF_A_SOLVE / work_of(island);
     start_from_change(&newton);
     if (steps < FEWEST_STEPS_TO_GUESS || !solve_quickly(&newton)) {
         start_from_change(&newton);
-        solve_gradually(&newton, (int)fmin(steps, MOST_STEPS));
+        solve_by_multipliers(&newton, (int)fmin(steps, MOST_STEPS));
     }
     for (size_t i = 0; i < island->size; i++)
-        solver->change[island->freedoms[i]] = newton.change[i];
+        solver->change[island->dofs[i]] = newton.change[i];
     for (size_t i = 0; i < island->row_count; i++)
         finish_row(island->rows[i]);
 }
 
-/* Whether any row acts if nothing changes. Friction does not by itself. */
-static bool is_needed(const struct island *island)
+/* Whether any row would have an impulse at the free velocities. Friction needs a normal that
+ * has. */
+static bool is_needed(const struct solver_island *island)
 {
     for (size_t i = 0; i < island->row_count; i++) {
         const struct solver_row *row = island->rows[i];
@@ -121,28 +123,28 @@ static bool is_needed(const struct island *island)
     return false;
 }
 
-static void leave_island(struct solver *solver, const struct island *island)
+static void skip_island(struct solver *solver, const struct solver_island *island)
 {
     for (size_t i = 0; i < island->row_count; i++) {
         struct solver_row *row = island->rows[i];
-        row->lack = row->target - row->free_speed;
+        row->residual = row->target - row->free_speed;
         row->impulse = row->stiffness = 0;
     }
     for (size_t i = 0; i < island->size; i++)
-        solver->change[island->freedoms[i]] = 0;
+        solver->change[island->dofs[i]] = 0;
 }
 
 void solver_solve(struct solver *solver, const struct world *world)
 {
     solver_find_islands(solver);
     for (size_t i = 0; i < solver->island_count; i++) {
-        struct island *island = &solver->islands[i];
+        struct solver_island *island = &solver->islands[i];
         if (world)
             resolve_bounces(solver, island, world);
         if (is_needed(island))
             solver_solve_island(solver, island);
         else
-            leave_island(solver, island);
+            skip_island(solver, island);
     }
     for (size_t i = 0; i < solver->tree_count; i++)
         if (!solver_has_rows(solver, i))
@@ -150,11 +152,11 @@ void solver_solve(struct solver *solver, const struct world *world)
                    solver->trees[i].count * sizeof *solver->change);
 }
 
-void solver_hold_joints(struct solver *solver)
+void solver_factor_joints(struct solver *solver)
 {
     struct solver_row *end = solver->rows + solver->row_count;
     for (struct solver_row *row = solver->rows; row < end; row++)
-        row->off = row->count == 0 || !row->of_joints || row->stiffness == 0;
+        row->disabled = row->count == 0 || !row->is_joint || row->stiffness == 0;
     solver_find_islands(solver);
     for (size_t i = 0, at = 0; i < solver->island_count; i++) {
         at = lay_out_island(solver, &solver->islands[i], at);
@@ -163,17 +165,17 @@ void solver_hold_joints(struct solver *solver)
     for (size_t i = 0; i < solver->island_count; i++) /* the pool may have moved */
         solver->islands[i].factor = solver->factor_pool.items;
     for (struct solver_row *row = solver->rows; row < end; row++)
-        row->off = row->count == 0;
+        row->disabled = row->count == 0;
 }
 
-void solver_divide(const struct solver *solver, const double *vector, double *answer)
+void solver_apply_inverse(const struct solver *solver, const double *vector, double *answer)
 {
     for (size_t i = 0; i < solver->island_count; i++) {
-        const struct island *island = &solver->islands[i];
+        const struct solver_island *island = &solver->islands[i];
         for (size_t k = 0; k < island->size; k++)
-            solver->vectors[k] = vector[island->freedoms[k]];
-        divide_by_hessian(island, solver->vectors);
+            solver->vectors[k] = vector[island->dofs[k]];
+        solve_hessian(island, solver->vectors);
         for (size_t k = 0; k < island->size; k++)
-            answer[island->freedoms[k]] = solver->vectors[k];
+            answer[island->dofs[k]] = solver->vectors[k];
     }
 }

@@ -1,8 +1,6 @@
 /* The ODE engine does with neutral models all that the MuJoCo engine does, and the rest here. */
-#include <dlfcn.h>
-
-#define dlopen(path, flags) dlopen(BUILD "/libexec/yoke/engine-ode.so", flags)
-#include "tests/kernel/engine/test_mujoco.c" /* NOLINT(bugprone-suspicious-include) */
+#define ENGINE "ode"
+#include "tests/kernel/engine/mujoco/test_mujoco.c" /* NOLINT(bugprone-suspicious-include) */
 
 #define CHAIN                                                                                      \
     ROBOT(LINK("base") BAR("upper", "0.2") BAR("lower", "0.2")                                     \

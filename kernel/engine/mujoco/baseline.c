@@ -87,7 +87,7 @@ static void complete_joint(struct builder *builder, mjsJoint **joints, const str
     stiffen(builder, equality->solref, equality->solimp, 0.999);
 }
 
-void add_plain_parts(struct builder *builder)
+void add_baseline_elements(struct builder *builder)
 {
     const struct world *world = builder->world;
     mjOption *option = &builder->spec->option;
@@ -101,15 +101,16 @@ void add_plain_parts(struct builder *builder)
     for (size_t k = 0; k < builder->system->model_count; k++) {
         size_t index = builder->system->models[k];
         const struct model *model = &world->models[index];
-        const struct parts *parts = &builder->parts[index];
+        const struct spec_elements *elements = &builder->elements[index];
         for (size_t link = 0; link < model->link_count; link++)
             for (size_t i = 0; i < model->links[link].collision_count; i++)
-                add_shape(builder, parts->bodies[link], &model->links[link].collisions[i], index);
+                add_shape(builder, elements->bodies[link], &model->links[link].collisions[i],
+                          index);
         for (size_t i = 0; i < model->axis_count; i++)
-            complete_joint(builder, parts->joints, model->axes, i);
+            complete_joint(builder, elements->joints, model->axes, i);
         if (model->base == BASE_FIXED) {
-            vec3_store(parts->bodies[model->order[0]]->pos, model->pose.position);
-            quat_store(parts->bodies[model->order[0]]->quat, model->pose.rotation);
+            vec3_store(elements->bodies[model->order[0]]->pos, model->pose.position);
+            quat_store(elements->bodies[model->order[0]]->quat, model->pose.rotation);
         }
     }
 }
@@ -130,7 +131,7 @@ static void set_masks(const struct builder *builder, mjModel *m)
     }
 }
 
-void finish_plain_model(struct builder *builder, mjModel *m)
+void finish_baseline_model(struct builder *builder, mjModel *m)
 {
     set_masks(builder, m);
     for (mjtSize i = 0; i < m->njnt; i++)

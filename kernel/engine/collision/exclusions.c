@@ -31,7 +31,7 @@ static bool are_near_in_tree(const struct model *model, size_t one, size_t other
     return false;
 }
 
-/* Puts the geoms of a model there. Returns them as a list. */
+/* Places the geoms of a model with its joints at 0. Returns them as a list. */
 static size_t *assemble(struct detector *detector, size_t index, size_t *count,
                         struct arena *scratch)
 {
@@ -76,16 +76,16 @@ static bool overlap(struct detector *detector, size_t a, size_t b)
         !aabb_overlap(&detector->bounds[a], &detector->bounds[b]) ||
         !may_meet(detector, one, other) || !are_near_in_tree(model, one->link, other->link))
         return false;
-    detector->touches.count = detector->manifold_count = 0;
+    detector->candidates.count = detector->manifold_count = 0;
     add_manifolds(detector, one, other);
-    for (size_t i = 0; i < detector->touches.count; i++)
-        if (detector->touches.items[i].gap < -FLUSH)
+    for (size_t i = 0; i < detector->candidates.count; i++)
+        if (detector->candidates.items[i].gap < -FLUSH)
             return true;
     return false;
 }
 
 /* A link that hangs from six axes is a loose part, and joined to nothing. */
-static bool is_suspect(const struct model *model)
+static bool may_have_exclusions(const struct model *model)
 {
     bool collides = model->self_collide;
     for (size_t i = 0; i < model->link_count; i++)
@@ -95,10 +95,10 @@ static bool is_suspect(const struct model *model)
     return collides && model->axis_count > 1 && !model->native;
 }
 
-void find_joined_links(struct detector *detector)
+void find_exclusions(struct detector *detector)
 {
     for (size_t index = 0; index < detector->world->model_count; index++) {
-        if (!is_suspect(&detector->world->models[index]))
+        if (!may_have_exclusions(&detector->world->models[index]))
             continue;
         struct arena scratch = {0};
         size_t count = 0, *geoms = assemble(detector, index, &count, &scratch);
@@ -109,7 +109,7 @@ void find_joined_links(struct detector *detector)
                 for (size_t each = 0; each < count; each++) {
                     struct geom *geom = &detector->geoms[geoms[each]];
                     if (geom->body == detector->geoms[geoms[i]].body)
-                        *ARENA_APPEND(&detector->arena, geom->joined, geom->joined_count) =
+                        *ARENA_APPEND(&detector->arena, geom->excluded, geom->excluded_count) =
                             detector->geoms[geoms[k]].body;
                 }
             }

@@ -1,6 +1,6 @@
-/* Drives the MuJoCo engine through the engine interface, as the kernel does. */
-#ifndef YOKE_TESTS_ENGINE_MUJOCO_RIG_H
-#define YOKE_TESTS_ENGINE_MUJOCO_RIG_H
+/* Drives an engine through the engine interface, as the kernel does. */
+#ifndef YOKE_TESTS_ENGINE_FIXTURE_H
+#define YOKE_TESTS_ENGINE_FIXTURE_H
 
 #include <dlfcn.h>
 

@@ -1,5 +1,5 @@
 /* What the MuJoCo engine does with neutral models. */
-#include "tests/kernel/engine/mujoco_rig.h"
+#include "tests/kernel/engine/fixture.h"
 
 #define MASS(x)                                                                                    \
     "<inertial><origin xyz='" x " 0 0'/><mass value='1'/><inertia ixx='.01' iyy='.02' izz='.025' " \

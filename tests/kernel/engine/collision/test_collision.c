@@ -1,5 +1,5 @@
 /* The contacts of convex shapes, against closed forms. */
-#include "tests/kernel/engine/collision_rig.h"
+#include "tests/kernel/engine/collision/fixture.h"
 
 /* Two random shapes whose nearest points are `gap` apart along a random direction. */
 static struct vec3 add_random_pair(double size, double gap)

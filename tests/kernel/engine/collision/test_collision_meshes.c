@@ -1,5 +1,5 @@
 /* The contacts of meshes that collide as their triangles. */
-#include "tests/kernel/engine/collision_rig.h"
+#include "tests/kernel/engine/collision/fixture.h"
 
 /* Its top is 2 cm thick and at z = 0. */
 static struct shape table(int cells)

@@ -2,7 +2,7 @@
 #include <libgen.h>
 #include <stdio.h>
 
-#include "tests/kernel/engine/mujoco_rig.h"
+#include "tests/kernel/engine/fixture.h"
 
 #define ARM(more)                                                                                  \
     "<mujoco><worldbody><body pos='0 0 1' euler='10 20 30'>"                                       \

@@ -1,6 +1,6 @@
 /* A world of single shapes for the collision detector alone, and meshes to put in it. */
-#ifndef YOKE_TESTS_COLLISION_RIG_H
-#define YOKE_TESTS_COLLISION_RIG_H
+#ifndef YOKE_TESTS_COLLISION_FIXTURE_H
+#define YOKE_TESTS_COLLISION_FIXTURE_H
 
 #include <stdint.h>
 #include <stdlib.h>

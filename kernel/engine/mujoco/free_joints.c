@@ -2,12 +2,12 @@
  * frame of the joint on its parent. */
 #include "kernel/engine/mujoco/plugin.h"
 
-static struct link_state frame_of(const struct mapping *mapping, const struct model *model,
+static struct link_state frame_of(const struct object *object, const struct model *model,
                                   const struct joint *joint)
 {
     if (model->native)
         return (struct link_state){.pose = model->pose};
-    struct link_state parent = read_body(mapping->system, mapping->bodies[joint->parent]);
+    struct link_state parent = read_body(object->system, object->bodies[joint->parent]);
     struct pose pose = pose_compose(parent.pose, joint->in_parent);
     parent.twist.linear = twist_at(parent.twist, vec3_sub(pose.position, parent.pose.position));
     return (struct link_state){pose, parent.twist};
@@ -23,21 +23,21 @@ static bool is_as_compiled(const struct model *model, const struct joint *joint)
     return source;
 }
 
-void place_floats(const struct mapping *mapping, const struct model *model)
+void place_free_joints(const struct object *object, const struct model *model)
 {
-    for (size_t i = 0; i < mapping->float_count; i++) {
-        const struct joint *joint = &model->joints[mapping->floats[i]];
-        size_t coordinate = mapping->coordinates[joint->first_axis];
-        mjtNum *place = mapping->system->data->qpos + coordinate;
-        mjtNum *velocity = mapping->system->data->qvel + mapping->freedoms[joint->first_axis];
+    for (size_t i = 0; i < object->free_joint_count; i++) {
+        const struct joint *joint = &model->joints[object->free_joints[i]];
+        size_t coordinate = object->coordinates[joint->first_axis];
+        mjtNum *qpos = object->system->data->qpos + coordinate;
+        mjtNum *velocity = object->system->data->qvel + object->dofs[joint->first_axis];
         if (!model->native)
-            move_bodies(mapping->system->model, mapping->system->data);
-        struct link_state frame = frame_of(mapping, model, joint);
+            move_bodies(object->system->model, object->system->data);
+        struct link_state frame = frame_of(object, model, joint);
         struct pose pose =
-            pose_compose(frame.pose, (struct pose){vec3_load(place), quat_load(place + 3)});
+            pose_compose(frame.pose, (struct pose){vec3_load(qpos), quat_load(qpos + 3)});
         struct vec3 carried = twist_at(frame.twist, vec3_sub(pose.position, frame.pose.position));
-        memcpy(place,
-               is_as_compiled(model, joint) ? mapping->system->model->qpos0 + coordinate
+        memcpy(qpos,
+               is_as_compiled(model, joint) ? object->system->model->qpos0 + coordinate
                                             : (void *)&pose,
                sizeof pose);
         vec3_store(velocity,
@@ -47,16 +47,16 @@ void place_floats(const struct mapping *mapping, const struct model *model)
     }
 }
 
-void read_floats(const struct mapping *mapping, const struct model *model,
-                 const struct model_state *state)
+void read_free_joints(const struct object *object, const struct model *model,
+                      const struct model_state *state)
 {
-    for (size_t i = 0; i < mapping->float_count; i++) {
-        const struct joint *joint = &model->joints[mapping->floats[i]];
-        const mjtNum *place = mapping->system->data->qpos + mapping->coordinates[joint->first_axis];
+    for (size_t i = 0; i < object->free_joint_count; i++) {
+        const struct joint *joint = &model->joints[object->free_joints[i]];
+        const mjtNum *qpos = object->system->data->qpos + object->coordinates[joint->first_axis];
         double *position = state->positions + joint->first_axis;
         double *velocity = state->velocities + joint->first_axis;
-        struct link_state frame = frame_of(mapping, model, joint);
-        struct pose pose = {vec3_load(place), quat_load(place + 3)};
+        struct link_state frame = frame_of(object, model, joint);
+        struct pose pose = {vec3_load(qpos), quat_load(qpos + 3)};
         struct pose relative = pose_compose(pose_inverse(frame.pose), pose);
         struct vec3 carried = twist_at(frame.twist, vec3_sub(pose.position, frame.pose.position));
         vec3_store(position, relative.position);

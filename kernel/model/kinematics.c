@@ -66,13 +66,28 @@ void model_link_states(const struct model *model, struct link_state *states)
     }
 }
 
+static double screw_dot(struct screw a, struct screw b)
+{
+    return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
+}
+
+void axes_fit_twist(struct axis *axes, size_t count, const struct screw *motions,
+                    struct screw twist, size_t sweeps)
+{
+    for (size_t i = 0; i < sweeps * count; i++) {
+        struct screw motion = motions[i % count];
+        double change = screw_dot(twist, motion) / screw_dot(motion, motion);
+        axes[i % count].velocity += change;
+        twist = screw_add(twist, motion, -change);
+    }
+}
+
 /* Sets the velocities of a joint that closes a loop so that its twin moves as the real link does.
- * It solves sum(v_i motions_i) = the difference of their twists, in the least-squares sense, by
- * Gauss-Seidel sweeps. A radian counts as a metre. */
+ */
 static void match_loop_velocity(struct model *model, const struct weld *weld,
                                 const struct link_state *states)
 {
-    enum { ROUNDS = 16 };
+    enum { SWEEPS = 16 };
     const struct joint *joint = &model->joints[model->links[weld->link].joint];
     struct axis *axes = model->axes + joint->first_axis;
     double positions[MOST_JOINT_AXES];
@@ -88,15 +103,7 @@ static void match_loop_velocity(struct model *model, const struct weld *weld,
     residual.linear = vec3_sub(twist_at(real.twist, vec3_sub(point, real.pose.position)),
                                twist_at(twin.twist, vec3_sub(point, twin.pose.position)));
     joint_move(model, joint, positions, parent, point, motions);
-    for (size_t k = 0; k < ROUNDS * joint->axis_count; k++) {
-        struct screw motion = motions[k % joint->axis_count];
-        double change =
-            (vec3_dot(residual.linear, motion.linear) +
-             vec3_dot(residual.angular, motion.angular)) /
-            (vec3_dot(motion.linear, motion.linear) + vec3_dot(motion.angular, motion.angular));
-        axes[k % joint->axis_count].velocity += change;
-        residual = screw_add(residual, motion, -change);
-    }
+    axes_fit_twist(axes, joint->axis_count, motions, residual, SWEEPS);
 }
 
 void model_follow_loops(struct model *model)

@@ -35,6 +35,11 @@ struct pose joint_move(const struct model *model, const struct joint *joint,
                        const double *positions, struct pose parent, struct vec3 about,
                        struct screw *motions);
 
+/* Adds to the axes' velocities the least-squares solution v of sum(v_i motions_i) = twist, with a
+ * radian counting as a metre. It makes Gauss-Seidel sweeps; one is exact for orthogonal axes. */
+void axes_fit_twist(struct axis *axes, size_t count, const struct screw *motions,
+                    struct screw twist, size_t sweeps);
+
 /* A link's inertia about its centre of mass, times a vector; both in world axes. */
 struct vec3 link_inertia_times(const struct link *link, struct quat rotation, struct vec3 vector);
 

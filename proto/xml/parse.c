@@ -246,8 +246,8 @@ static void keep_error(void *context, const xmlError *error)
     const char *advice = is_encoding ? "save the file as UTF-8, and declare no other encoding"
                                      : builder->format->advice;
     report_keep(builder->report, (struct place){builder->file, error->line},
-                "this is not %sXML: %.*s%s%s", builder->lacks_markup ? "" : "well-formed ",
-                (int)strcspn(cause, "\n"), cause, advice ? "; " : "", advice ? advice : "");
+                "this is not well-formed XML: %.*s%s%s", (int)strcspn(cause, "\n"), cause,
+                advice ? "; " : "", advice ? advice : "");
 }
 
 static void run_parser(struct builder *builder)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/xml/xml.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
@@ -138,6 +139,19 @@ int tree_add_shape(struct tree *tree, struct link *link, bool visual, struct sha
         *ARENA_APPEND(tree->loader->arena, link->visuals, link->visual_count) = shape;
     else
         *ARENA_APPEND(tree->loader->arena, link->collisions, link->collision_count) = shape;
+    return 0;
+}
+
+int inertia_read(const struct xml *inertia, bool in_attributes, struct tensor *tensor,
+                 struct report *report)
+{
+    static const char *const names[] = {"ixx", "iyy", "izz", "ixy", "ixz", "iyz"};
+    double *terms[] = {&tensor->xx, &tensor->yy, &tensor->zz,
+                       &tensor->xy, &tensor->xz, &tensor->yz};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (xml_numbers(in_attributes ? inertia : xml_child(inertia, names[i]),
+                        in_attributes ? names[i] : NULL, terms[i], 1, report) < 0)
+            return -1;
     return 0;
 }
 

@@ -41,6 +41,10 @@ int tree_finish(struct tree *tree);
 int tree_order(struct tree *tree);
 int tree_resolve_mimics(struct model *model, struct report *report);
 
+/* Changes the terms ixx to iyz that an <inertia> gives, as attributes or else as children. */
+int inertia_read(const struct xml *inertia, bool in_attributes, struct tensor *tensor,
+                 struct report *report);
+
 /* Takes out a finished model's root and the one joint on it. The child becomes a free base. */
 void tree_free_from_root(struct model *model, struct arena *arena);
 

@@ -55,7 +55,7 @@ static enum aiReturn seek_stream(struct aiFile *file, size_t offset, enum aiOrig
     return aiReturn_SUCCESS;
 }
 
-/* Assimp opens a file several times running, if only to see whether it is there. */
+/* Assimp opens a file several times in a row, so the latest is kept. */
 static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, const char *mode)
 {
     struct source *source = (struct source *)functions;

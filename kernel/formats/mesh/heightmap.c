@@ -83,9 +83,8 @@ static struct mesh grid_of(png_structp png, png_infop info, struct vec3 size, st
                          .grid_columns = columns};
 }
 
-static const struct mesh *heightmap_decode(const char *path, const void *bytes, size_t byte_count,
-                                           struct vec3 size, struct arena *arena,
-                                           struct report *report)
+static struct mesh *decode(const char *path, const void *bytes, size_t byte_count, struct vec3 size,
+                           struct arena *arena, struct report *report)
 {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
@@ -119,12 +118,10 @@ const struct mesh *heightmap_load(struct loader *loader, const char *uri, struct
     struct mesh *mesh = table_get(meshes, key);
     if (mesh || mesh_reserve(loader, image->file, 0) < 0)
         return mesh;
-    const struct mesh *made = heightmap_decode(image->file, image->bytes, image->size, size,
-                                               loader->arena, loader->report);
-    if (!made)
+    if (!(mesh =
+              decode(image->file, image->bytes, image->size, size, loader->arena, loader->report)))
         return NULL;
-    loader_cache(loader)->triangle_count += made->triangle_count;
-    mesh = arena_copy(loader->arena, made, 1, sizeof *made);
+    loader_cache(loader)->triangle_count += mesh->triangle_count;
     table_put(meshes, key, mesh, loader->arena);
     return mesh;
 }

@@ -2,7 +2,9 @@
 #include <mujoco/mjxmacro.h>
 #include <string.h>
 
+#include "kernel/formats/common/tree.h"
 #include "kernel/formats/mjcf/reader.h"
+#include "kernel/model/kinematics.h"
 
 struct describer {
     struct arena *arena;
@@ -70,21 +72,16 @@ static struct axis *add_axis(struct describer *describer, struct joint *joint, s
     struct mjcf_source *source = describer->source;
     size_t dof = (size_t)m->jnt_dofadr[index] + joint->axis_count++;
     source->joints[source->axis_count] = joint->name;
-    source->axes[source->axis_count] = (struct axis){
-        .name = suffix ? arena_format(describer->arena, "%s:%s", joint->name, suffix) : joint->name,
-        .joint = (size_t)(joint - describer->model->joints),
-        .lower = -INFINITY,
-        .upper = INFINITY,
-        .max_effort = INFINITY,
-        .max_velocity = INFINITY,
-        .damping = m->dof_damping[dof],
-        .friction = m->dof_frictionloss[dof],
-        .armature = m->dof_armature[dof],
-        .stiffness = m->jnt_stiffness[index],
-        .leader = NONE,
-        .multiplier = 1,
-    };
-    return &source->axes[source->axis_count++];
+    struct axis *axis = &source->axes[source->axis_count++];
+    *axis = axis_default(suffix ? arena_format(describer->arena, "%s:%s", joint->name, suffix)
+                                : joint->name,
+                         false, (struct vec3){0});
+    axis->joint = (size_t)(joint - describer->model->joints);
+    axis->damping = m->dof_damping[dof];
+    axis->friction = m->dof_frictionloss[dof];
+    axis->armature = m->dof_armature[dof];
+    axis->stiffness = m->jnt_stiffness[index];
+    return axis;
 }
 
 static void add_three_axes(struct describer *describer, struct joint *joint, size_t index,
@@ -113,12 +110,7 @@ static void add_one_axis(struct describer *describer, struct joint *joint, size_
         axis->upper = m->jnt_range[2 * index + 1];
     }
     joint->type = axis->slides ? "prismatic" : m->jnt_limited[index] ? "revolute" : "continuous";
-    struct pose back = POSE_IDENTITY;
-    if (axis->slides)
-        back.position = vec3_scale(axis->direction, -axis->position);
-    else
-        back.rotation = quat_about(axis->direction, -axis->position);
-    joint->in_parent = pose_compose(joint->in_parent, back);
+    joint->in_parent = axis_move(axis, -axis->position, joint->in_parent);
 }
 
 static void describe_joint(struct describer *describer, struct joint *joint, size_t index)

@@ -122,20 +122,12 @@ static int read_inertial(struct sdf *sdf, struct part *part, struct link *link)
     const struct xml *inertial = xml_child(part->element, "inertial");
     const struct xml *inertia = xml_child(inertial, "inertia");
     struct tensor tensor = {.xx = 1, .yy = 1, .zz = 1};
-    const struct {
-        const char *name;
-        double *value;
-    } terms[] = {{"ixx", &tensor.xx}, {"iyy", &tensor.yy}, {"izz", &tensor.zz},
-                 {"ixy", &tensor.xy}, {"ixz", &tensor.xz}, {"iyz", &tensor.yz}};
     struct pose frame;
     link->mass = 1;
     if (sdf_read_mount(sdf, part, inertial, &frame) < 0 ||
-        xml_amount(xml_child(inertial, "mass"), NULL, &link->mass, sdf->report) < 0)
+        xml_amount(xml_child(inertial, "mass"), NULL, &link->mass, sdf->report) < 0 ||
+        inertia_read(inertia, false, &tensor, sdf->report) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(terms); i++)
-        if (xml_numbers(xml_child(inertia, terms[i].name), NULL, terms[i].value, 1, sdf->report) <
-            0)
-            return -1;
     link->center = frame.position;
     link->inertia = tensor_rotate(tensor, frame.rotation);
     return 0;

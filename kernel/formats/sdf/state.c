@@ -4,6 +4,8 @@
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"
 
+enum { SWEEPS = 50 }; /* of the fit of a joint's velocities */
+
 static void assign_states(struct sdf *sdf, const struct part *scope, const struct xml *holder)
 {
     static const struct {
@@ -79,25 +81,6 @@ static void fit_positions(struct axis *axes, const struct joint *joint, struct p
         axes[i].position = turn[i - count];
 }
 
-static double screw_dot(struct screw a, struct screw b)
-{
-    return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
-}
-
-/* Adds to the axes' velocities the least-squares solution v of sum(v_i motions_i) = rest, by
- * Gauss-Seidel sweeps. The first sweep is exact if the axes are orthogonal. */
-static void fit_velocities(struct axis *axes, size_t count, const struct screw *motions,
-                           struct screw rest)
-{
-    enum { SWEEPS = 50 };
-    for (size_t i = 0; i < SWEEPS * count; i++) {
-        struct screw motion = motions[i % count];
-        double change = screw_dot(rest, motion) / screw_dot(motion, motion);
-        axes[i % count].velocity += change;
-        rest = screw_add(rest, motion, -change);
-    }
-}
-
 /* Reads each <angle>, or given "yoke:velocity" that attribute of each. */
 static int read_angles(struct sdf *sdf, struct model *model, const struct sdf_joint *joint,
                        const char *attribute)
@@ -152,8 +135,8 @@ static int set_joint_state(struct sdf *sdf, struct model *model, const struct jo
     joint_move(model, joint, positions, parent.pose, pivot, motions);
     struct screw twist = twist_about(parent, pivot);
     if (xml_child(child->state, "velocity") && !model->held)
-        fit_velocities(axes, joint->axis_count, motions,
-                       screw_add(twist_about(wanted, pivot), twist, -1));
+        axes_fit_twist(axes, joint->axis_count, motions,
+                       screw_add(twist_about(wanted, pivot), twist, -1), SWEEPS);
     if (read_angles(sdf, model, given, "yoke:velocity") < 0)
         return -1;
     for (size_t i = 0; i < joint->axis_count; i++)

@@ -9,19 +9,12 @@ static int read_inertial(struct urdf *urdf, const struct xml *inertial, struct l
 {
     const struct xml *mass = xml_child(inertial, "mass"), *inertia = xml_child(inertial, "inertia");
     struct tensor tensor = {0};
-    const struct {
-        const char *name;
-        double *value;
-    } terms[] = {{"ixx", &tensor.xx}, {"iyy", &tensor.yy}, {"izz", &tensor.zz},
-                 {"ixy", &tensor.xy}, {"ixz", &tensor.xz}, {"iyz", &tensor.yz}};
     struct pose frame;
     if (urdf_read_origin(urdf, inertial, &frame) < 0 ||
         (mass && xml_require(mass, "value", urdf->report) < 0) ||
-        xml_amount(mass, "value", &link->mass, urdf->report) < 0)
+        xml_amount(mass, "value", &link->mass, urdf->report) < 0 ||
+        inertia_read(inertia, true, &tensor, urdf->report) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(terms); i++)
-        if (xml_numbers(inertia, terms[i].name, terms[i].value, 1, urdf->report) < 0)
-            return -1;
     if (inertia && !mass)
         report_warning(urdf->report, inertial->place, "<inertial> has no <mass>; using 0 kg");
     link->center = frame.position;

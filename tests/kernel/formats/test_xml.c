@@ -48,9 +48,9 @@ TEST(a_scene_is_not_taken_for_a_model)
 TEST(what_is_not_urdf_is_refused_with_its_line_and_cause)
 {
     static const char *const cases[][2] = {
-        {"", "this is not XML: Document is empty"},
-        {"objects: {}", "this is not XML"},
-        {"<!-- only this -->", "this is not XML"},
+        {"", "not well-formed XML: Document is empty"},
+        {"objects: {}", "Start tag expected, '<' not found"},
+        {"<!-- only this -->", "not well-formed"},
         {"<robot>\r\n<!--\r\n-->\r\n<link></robot>", "robot.urdf:4: this is not well-formed XML"},
         {"<robot>\n<!-- ", ":2: this is not well-formed XML: Comment not terminated"},
         {"\n" ROBOT(LINK("\xff")), ":2: this is not well-formed XML: Input is not proper UTF-8"},

@@ -1,15 +1,15 @@
-/* Changing the world's shape, loading another, and saving it. */
+/* Editing the world's objects, links and joints, loading another, and saving it. */
 #include "kernel/commands/request.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/formats/sdf/write/save.h"
 
 enum { MOST_EDITS = 100000 };
 
-/* The items of an order to build. */
+/* The items of a command that edits. */
 enum { VERB, OWNER, NAME, TEXT, FOLDER, BUILD_ITEMS };
 
-/* What was done to an object that came and went need not be kept, unless others had joints to it.
- */
+/* Drops the edits of an object that was created and is now removed, so that snapshots stay small.
+ * Not if a joint was added since, which may have involved it. */
 static bool forget_object(struct draft *next, const struct draft *live, const char *name)
 {
     size_t first = next->edit_count, kept;
@@ -21,7 +21,7 @@ static bool forget_object(struct draft *next, const struct draft *live, const ch
     for (size_t i = first; i < next->edit_count; i++)
         if (next->edits[i]->adds_joint)
             return false;
-    /* What an edit has made of the scene's arrays lies in its record. */
+    /* The scene may still point into the arenas of the records that are about to go. */
     next->scene = scene_copy(&next->scene, &next->arena);
     kept = first;
     for (size_t i = first; i < next->edit_count; i++) {
@@ -58,31 +58,31 @@ static int edit_scene(struct request *request, struct draft *next, struct edit_r
     struct scene_edit edit = {
         scene,          &request->batch->flags, items[TEXT].path,          items[FOLDER].path,
         &record->arena, &request->report,       .copy_arena = &next->arena};
-    struct object_member part = {0};
+    struct object_member member = {0};
     int status;
     record->creates = !strcmp(verb, "create");
     record->adds_joint = !strcmp(verb, "add_joint");
     if (!record->creates &&
-        find_object(request, &scene->world, items[OWNER].path, &rest, &part.object) < 0)
+        find_object(request, &scene->world, items[OWNER].path, &rest, &member.object) < 0)
         return -1;
     record->object =
         arena_text(&record->arena,
-                   record->creates ? items[OWNER].path : scene->world.models[part.object].name);
+                   record->creates ? items[OWNER].path : scene->world.models[member.object].name);
     if (record->creates) {
         status = scene_add_object(&edit, record->object);
     } else if (!strcmp(verb, "add_shape")) {
-        status = find_link(request, &scene->world, items[OWNER].path, &part) < 0
+        status = find_link(request, &scene->world, items[OWNER].path, &member) < 0
                      ? -1
                      : scene_add_shape(&edit, record->object,
-                                       scene->world.models[part.object].links[part.index].name);
+                                       scene->world.models[member.object].links[member.index].name);
     } else if (!strcmp(verb, "break_joint")) {
-        if ((status = find_joint(request, &scene->world, items[OWNER].path, &part)) == 0)
-            scene_break_joint(scene, part.object, part.index, &record->arena);
+        if ((status = find_joint(request, &scene->world, items[OWNER].path, &member)) == 0)
+            scene_break_joint(scene, member.object, member.index, &record->arena);
     } else if (rest) {
         return refuse(request, "'%s' is not an object", items[OWNER].path);
     } else if (record->adds_joint) {
         if ((status = scene_add_joint(&edit, record->object, name, &items[TEXT].path)) == 0)
-            drop_efforts(next, part.object, name);
+            drop_efforts(next, member.object, name);
     } else if (!strcmp(verb, "add_link")) {
         status = scene_add_link(&edit, record->object, name);
     } else {
@@ -91,7 +91,7 @@ static int edit_scene(struct request *request, struct draft *next, struct edit_r
     }
     record->files = edit.files;
     if (status == 0 && !record->creates)
-        next->owners[part.object].engine_state.count = 0;
+        next->owners[member.object].engine_state.count = 0;
     return status;
 }
 
@@ -134,28 +134,14 @@ int edit_repeat(struct request *request, struct draft *next, const void *order, 
         return -1;
     if (count != BUILD_ITEMS)
         return refuse(request, "the command is damaged");
-    items[FOLDER].path = origin_follow(request, items[FOLDER].path, scene_was_in);
+    items[FOLDER].path = follow_folder(request, items[FOLDER].path, scene_was_in);
     return build(request, next, items);
 }
 
-static int build_now(struct request *request)
+int verb_build(struct request *request, struct draft *next)
 {
-    struct draft *next = present_draft(request);
-    return commit_draft(request, next, build(request, next, request->items));
+    return build(request, next, request->items);
 }
-
-#define BUILDS(name)                                                                               \
-    int verb_##name(struct request *request)                                                       \
-    {                                                                                              \
-        return build_now(request);                                                                 \
-    }
-
-BUILDS(create)
-BUILDS(remove)
-BUILDS(add_link)
-BUILDS(add_shape)
-BUILDS(add_joint)
-BUILDS(break_joint)
 
 static void break_joint(struct batch *batch, struct instance *instance, size_t object, size_t joint)
 {
@@ -165,7 +151,8 @@ static void break_joint(struct batch *batch, struct instance *instance, size_t o
         arena_format(&request.arena, "%s/%s", model->name, model->joints[joint].name);
     request.items = (yoke_override[BUILD_ITEMS]){
         {.path = "break_joint"}, {.path = path}, {.path = ""}, {.path = ""}, {.path = "/"}};
-    if (build_now(&request) < 0) {
+    struct draft *next = present_draft(&request);
+    if (commit_draft(&request, next, verb_build(&request, next)) < 0) {
         report_keep(&instance->fault, NOWHERE, "joint '%s' is overloaded, and cannot break: %s",
                     path, request.report.error);
         instance->faulted = true;

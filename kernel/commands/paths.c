@@ -2,6 +2,19 @@
 #include "kernel/commands/properties.h"
 #include "shm/base/text.h"
 
+/* NULL if there is none in these scopes; a hint is then offered those that are. */
+static const struct property *find_property(const struct property *table, const char *name,
+                                            unsigned scopes, struct hint *hint)
+{
+    for (const struct property *p = table; p->name; p++) {
+        if (p->scopes & scopes && !strcmp(p->name, name))
+            return p;
+        if (p->scopes & scopes && hint)
+            hint_offer(hint, p->name);
+    }
+    return NULL;
+}
+
 /* Narrows the target to one axis or control, unless the label is NULL. */
 static int pick_elements(struct target *target, const char *label)
 {
@@ -26,7 +39,7 @@ static int pick_elements(struct target *target, const char *label)
 }
 
 /* `name` is what follows the owner's name, and is cut up. */
-static int resolve_within(struct target *target, char *name)
+static int resolve_within(struct target *target, const struct property *table, char *name)
 {
     unsigned scopes = target->model ? OF_OBJECT | OF_AXES | OF_CONTROLS : OF_CONTROLS;
     char *last_slash = strrchr(name, '/'), *label = NULL;
@@ -42,19 +55,19 @@ static int resolve_within(struct target *target, char *name)
         scopes &= ~(unsigned)OF_OBJECT;
     }
     struct hint hint = {.wrong = name};
-    if (!(target->property = find_property(name, scopes, &hint)))
+    if (!(target->property = find_property(table, name, scopes, &hint)))
         return refuse(target->request, "'%s' names no property; %s", target->path,
                       hint_text(&hint));
     target->count = target->property->size;
     return target->count ? 0 : pick_elements(target, label);
 }
 
-int target_resolve(struct target *target)
+int target_resolve(struct target *target, const struct property *table)
 {
     struct draft *draft = target->draft;
     struct world *world = &draft->scene.world;
     target->link = NONE;
-    target->property = find_property(target->path, OF_WORLD, NULL);
+    target->property = find_property(table, target->path, OF_WORLD, NULL);
     if (target->property && (world->has_ground || !strchr(target->path, '/'))) {
         target->count = target->property->size;
         return 0;
@@ -65,14 +78,14 @@ int target_resolve(struct target *target)
         if (strcmp(draft->owners[target->object].name, name) != 0)
             continue;
         target->model = target->object < world->model_count ? &world->models[target->object] : NULL;
-        int status = resolve_within(target, rest ? rest : name + strlen(name));
+        int status = resolve_within(target, table, rest ? rest : name + strlen(name));
         target->request->error = status < 0 ? YOKE_ERROR_NOT_FOUND : YOKE_ERROR_INVALID;
         return status;
     }
     for (size_t i = 0; i < owner_count(&draft->scene); i++)
         hint_offer(&hint, draft->owners[i].name);
     if (!rest)
-        find_property("", OF_WORLD, &hint);
+        find_property(table, "", OF_WORLD, &hint);
     target->request->error = YOKE_ERROR_NOT_FOUND;
     return refuse(target->request, "'%s' names no object; %s", target->path, hint_text(&hint));
 }

@@ -6,7 +6,7 @@
 #include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/number.h"
 
-/* Limits are a little soft, so a state that was read from a frame may lie this far beyond one. */
+/* A limit may yield a little, so a state that was read from a frame may lie this far beyond one. */
 #define LIMIT_SLACK 0.01
 
 void object_moved(struct draft *next, size_t object)
@@ -91,8 +91,9 @@ int axes_set(struct request *request, struct draft *next, struct object_member f
     return 0;
 }
 
-static int set_joint(struct request *request, struct draft *next, bool position)
+int verb_set_joint(struct request *request, struct draft *next)
 {
+    bool position = is_verb(request, "set_joint_position");
     const yoke_override *item = &request->items[1];
     struct object_member axis;
     if (find_axis(request, &next->scene.world, item->path, setting(request, 0), &axis) < 0)
@@ -109,29 +110,15 @@ static int set_joint(struct request *request, struct draft *next, bool position)
     return 0;
 }
 
-int verb_set_joint_position(struct request *request)
-{
-    struct draft *next = present_draft(request);
-    return commit_draft(request, next, set_joint(request, next, true));
-}
-
-int verb_set_joint_velocity(struct request *request)
-{
-    struct draft *next = present_draft(request);
-    return commit_draft(request, next, set_joint(request, next, false));
-}
-
-int verb_assemble(struct request *request)
+int verb_assemble(struct request *request, struct draft *next)
 {
     size_t object;
-    if (find_object(request, &request->batch->live->scene.world, request->items[1].path, NULL,
-                    &object) < 0)
+    if (find_object(request, &next->scene.world, request->items[1].path, NULL, &object) < 0)
         return -1;
-    struct draft *next = present_draft(request);
     const struct axis *before = axes_now(request, &next->scene.world.models[object]);
     int status = close_loops(request, next, object, true, NULL);
     joints_moved(next, object, before);
-    return commit_draft(request, next, status);
+    return status;
 }
 
 /* ---- Links */
@@ -154,7 +141,7 @@ static struct link_state parent_state(const struct placement *placement)
     return counts ? placement->links[parent] : (struct link_state){.pose = POSE_IDENTITY};
 }
 
-static int aim_pose(struct placement *placement, const char *what, const double *values)
+static int set_goal_pose(struct placement *placement, const char *what, const double *values)
 {
     struct ik_problem *problem = &placement->problem;
     struct pose own = placement->links[placement->link.index].pose, given = POSE_IDENTITY;
@@ -167,7 +154,7 @@ static int aim_pose(struct placement *placement, const char *what, const double 
     return 0;
 }
 
-static void aim_twist(struct placement *placement, const double *values)
+static void set_goal_twist(struct placement *placement, const double *values)
 {
     struct ik_problem *problem = &placement->problem;
     struct link_state own = placement->links[placement->link.index],
@@ -274,14 +261,15 @@ static int place(struct placement *placement, const char *what, const double *va
     placement->links = ARENA_NEW(&request->arena, struct link_state, model->link_count);
     model_link_states(model, placement->links);
     if (velocities)
-        aim_twist(placement, values);
-    else if (aim_pose(placement, what, values) < 0)
+        set_goal_twist(placement, values);
+    else if (set_goal_pose(placement, what, values) < 0)
         return -1;
     return methods[method](placement);
 }
 
-static int set_link(struct request *request, bool velocities)
+int verb_set_link(struct request *request)
 {
+    bool velocities = is_verb(request, "set_twist");
     const yoke_override *item = &request->items[1];
     struct placement placement = {request, .loose.model = NONE};
     size_t method;
@@ -298,18 +286,9 @@ static int set_link(struct request *request, bool velocities)
     return commit_draft(request, placement.next, status);
 }
 
-int verb_set_pose(struct request *request)
+int verb_set_generalised(struct request *request, struct draft *next)
 {
-    return set_link(request, false);
-}
-
-int verb_set_twist(struct request *request)
-{
-    return set_link(request, true);
-}
-
-static int set_generalised(struct request *request, struct draft *next, bool velocities)
-{
+    bool velocities = is_verb(request, "set_velocities");
     const yoke_override *item = &request->items[1];
     struct placement placement = {.request = request, .next = next};
     if (read_reference(request, setting(request, 0), &placement.reference) < 0 ||
@@ -331,16 +310,4 @@ static int set_generalised(struct request *request, struct draft *next, bool vel
         return -1;
     return axes_set(request, next, (struct object_member){placement.link.object, 0}, !velocities,
                     item->values + base, axes);
-}
-
-int verb_set_coordinates(struct request *request)
-{
-    struct draft *next = present_draft(request);
-    return commit_draft(request, next, set_generalised(request, next, false));
-}
-
-int verb_set_velocities(struct request *request)
-{
-    struct draft *next = present_draft(request);
-    return commit_draft(request, next, set_generalised(request, next, true));
 }

@@ -69,9 +69,9 @@ static int set_twist(const struct target *target, const double *values)
 static struct model *pristine_model(const struct target *target)
 {
     struct world *world = &target->request->batch->pristine->scene.world;
-    for (size_t i = 0; i < world->model_count; i++)
-        if (!strcmp(world->models[i].name, target->model->name))
-            return &world->models[i];
+    size_t index = world_find_model(world, target->model->name, strlen(target->model->name), NULL);
+    if (index != NONE)
+        return &world->models[index];
     report_keep(&target->request->report, NOWHERE,
                 "'%s' is not in the scene, so a reset removes it", target->model->name);
     return NULL;
@@ -245,18 +245,8 @@ static const struct property properties[] = {
     {"joints/friction", OF_AXES, 0, 0, AXIS(friction), get_plain, set_plain},
     {"joints/max_effort", OF_AXES, 0, 1e-9, AXIS(max_effort), get_plain, set_max_effort},
     {"control", OF_CONTROLS, 0, ANY, 0, get_controls, set_controls},
+    {0},
 };
-
-const struct property *find_property(const char *name, unsigned scopes, struct hint *hint)
-{
-    for (const struct property *p = properties; p < properties + COUNT_OF(properties); p++) {
-        if (p->scopes & scopes && !strcmp(p->name, name))
-            return p;
-        if (p->scopes & scopes && hint)
-            hint_offer(hint, p->name);
-    }
-    return NULL;
-}
 
 static int check_values(const struct target *target, const yoke_override *change)
 {
@@ -283,7 +273,7 @@ static int properties_set(struct request *request, struct draft *next, const yok
     request->unrecorded = !at_reset;
     for (const yoke_override *change = changes; change < changes + count; change++) {
         struct target target = {request, next, change->path, .at_reset = at_reset};
-        if (target_resolve(&target) < 0 || check_values(&target, change) < 0 ||
+        if (target_resolve(&target, properties) < 0 || check_values(&target, change) < 0 ||
             target.property->set(&target, change->values) < 0)
             return -1;
         request->unrecorded &=
@@ -292,7 +282,7 @@ static int properties_set(struct request *request, struct draft *next, const yok
     /* A `friction` holds in every direction, so it has undone any `friction2` before it. */
     for (const yoke_override *change = changes; change < changes + count; change++) {
         struct target target = {request, next, change->path, .at_reset = at_reset};
-        if (strstr(change->path, "friction2") && target_resolve(&target) == 0 &&
+        if (strstr(change->path, "friction2") && target_resolve(&target, properties) == 0 &&
             is_friction2(target.property))
             set_friction(&target, change->values);
     }
@@ -305,14 +295,15 @@ static void keep_initial_poses(struct request *request)
     for (const yoke_override *change = request->items + 1; change < request->items + request->count;
          change++) {
         struct target target = {request, pristine, .path = change->path};
-        if (target_resolve(&target) == 0 && target.property->set == set_initial_pose) {
+        if (target_resolve(&target, properties) == 0 && target.property->set == set_initial_pose) {
             pose_load(request, change->path, change->values, &target.model->pose);
             draft_start_object(pristine, target.object);
         }
     }
 }
 
-/* Controls and the pace leave the world as it is, so they need neither the engine nor a frame. */
+/* Controls and the real-time factor leave the world as it is, so they need neither the engine nor a
+ * frame. */
 int verb_set(struct request *request)
 {
     struct draft *now = request->batch->live, *next = present_draft(request);
@@ -334,7 +325,7 @@ int verb_set(struct request *request)
 int verb_get(struct request *request)
 {
     struct target target = {request, present_draft(request), .path = request->items[1].path};
-    int status = target_resolve(&target);
+    int status = target_resolve(&target, properties);
     double *values = ARENA_NEW(&request->arena, double, target.count);
     if (status == 0 && (status = target.property->get(&target, values)) == 0)
         answer_with(request, target.path, values, target.count);

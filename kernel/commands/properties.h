@@ -37,10 +37,8 @@ static inline const struct control *controls_of(const struct target *target)
                          : scene->channels[target->object - scene->world.model_count].controls;
 }
 
-/* properties.c. NULL if there is none in these scopes; a hint is then offered those that are. */
-const struct property *find_property(const char *name, unsigned scopes, struct hint *hint);
-
-/* paths.c. Fills in a target that has its request, its draft and its path. */
-int target_resolve(struct target *target);
+/* paths.c. Fills in a target that has its request, its draft and its path. The table ends with a
+ * NULL name. */
+int target_resolve(struct target *target, const struct property *table);
 
 #endif

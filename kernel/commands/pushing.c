@@ -1,10 +1,10 @@
-/* Forces from outside, and asking about those from within. */
+/* Commands that push on links and joints, and the list of contacts. */
 #include "kernel/commands/request.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/number.h"
 
-enum { MOST_PUSHES = 1024, MOST_AIMS = 10 };
+enum { MOST_PUSHES = 1024, MOST_ROUNDS = 10 };
 
 static struct device_state *pushes_of(const struct request *request, size_t object)
 {
@@ -53,8 +53,9 @@ static void clear_pushes(struct device_state *state, double link, bool force, bo
     state->count = kept * PUSH_NUMBERS;
 }
 
-static int push_link(struct request *request, bool replaces)
+int verb_wrench(struct request *request)
 {
+    bool replaces = is_verb(request, "set_wrench");
     struct draft *now = request->batch->live;
     const yoke_override *item = &request->items[1];
     bool force = !isnan(item->values[0]) || !replaces,
@@ -83,16 +84,6 @@ static int push_link(struct request *request, bool replaces)
     return 0;
 }
 
-int verb_add_wrench(struct request *request)
-{
-    return push_link(request, false);
-}
-
-int verb_set_wrench(struct request *request)
-{
-    return push_link(request, true);
-}
-
 int verb_add_effort(struct request *request)
 {
     struct draft *now = request->batch->live;
@@ -109,10 +100,10 @@ int verb_add_effort(struct request *request)
     return 0;
 }
 
-/* ---- An acceleration, by trying wrenches on the engine: so joints, loops and contacts all count.
- */
+/* ---- The wrench that gives a link an acceleration. It is found by Newton's method, with trial
+ * solves of the engine for the derivatives, so that joints, loops and contacts all count. */
 
-struct aim {
+struct wrench_search {
     struct instance *instance;
     struct load load;
     struct vec3 offset; /* of the point whose acceleration is wanted, in world axes */
@@ -121,50 +112,51 @@ struct aim {
     double scales[2]; /* a force and a torque that accelerate the link by about 1 */
 };
 
-/* Returns the square of the miss; infinite if the engine diverged. */
-static double miss(struct aim *aim, struct screw wrench, double gap[6])
+/* Returns the square of the error; infinite if the engine diverged. */
+static double try_wrench(struct wrench_search *search, struct screw wrench, double gap[6])
 {
     struct probe probe;
-    struct load load = {aim->load.model, aim->load.link, wrench};
-    if (!instance_try(aim->instance, &load, &probe))
+    struct load load = {search->load.model, search->load.link, wrench};
+    if (!instance_try(search->instance, &load, &probe))
         return INFINITY;
     struct vec3 linear =
-        acceleration_at(probe.acceleration, probe.state.twist.angular, aim->offset);
-    linear = aim->linear ? vec3_sub(aim->wanted.linear, linear) : (struct vec3){0};
-    struct vec3 angular =
-        aim->angular ? vec3_sub(aim->wanted.angular, probe.acceleration.angular) : (struct vec3){0};
+        acceleration_at(probe.acceleration, probe.state.twist.angular, search->offset);
+    linear = search->linear ? vec3_sub(search->wanted.linear, linear) : (struct vec3){0};
+    struct vec3 angular = search->angular
+                              ? vec3_sub(search->wanted.angular, probe.acceleration.angular)
+                              : (struct vec3){0};
     vec3_store(gap, linear);
     vec3_store(gap + 3, angular);
     return vec3_dot(linear, linear) + vec3_dot(angular, angular);
 }
 
-/* A force at the point, and a torque. */
-static struct screw nudged(const struct aim *aim, const double amounts[6])
+/* The wrench so far, plus a force at the point and a torque, in units of `scales`. */
+static struct screw with_added(const struct wrench_search *search, const double amounts[6])
 {
-    struct vec3 force = vec3_scale(vec3_load(amounts), aim->scales[0]);
-    struct vec3 torque = vec3_add(vec3_scale(vec3_load(amounts + 3), aim->scales[1]),
-                                  vec3_cross(aim->offset, force));
-    return screw_add(aim->load.wrench, (struct screw){force, torque}, 1);
+    struct vec3 force = vec3_scale(vec3_load(amounts), search->scales[0]);
+    struct vec3 torque = vec3_add(vec3_scale(vec3_load(amounts + 3), search->scales[1]),
+                                  vec3_cross(search->offset, force));
+    return screw_add(search->load.wrench, (struct screw){force, torque}, 1);
 }
 
-static bool improve(struct aim *aim)
+static bool find_wrench(struct wrench_search *search)
 {
     double gap[6] = {0}, response[6][6] = {{0}}, amounts[6], after[6] = {0};
-    double best = miss(aim, aim->load.wrench, gap);
-    for (int round = 0; round < MOST_AIMS && best > 1e-18 && isfinite(best); round++) {
-        for (size_t i = aim->linear ? 0 : 3; i < (aim->angular ? 6 : 3); i++) {
+    double best = try_wrench(search, search->load.wrench, gap);
+    for (int round = 0; round < MOST_ROUNDS && best > 1e-18 && isfinite(best); round++) {
+        for (size_t i = search->linear ? 0 : 3; i < (search->angular ? 6 : 3); i++) {
             double unit[6] = {0};
             unit[i] = 1;
-            if (isinf(miss(aim, nudged(aim, unit), after)))
+            if (isinf(try_wrench(search, with_added(search, unit), after)))
                 return false;
             for (size_t row = 0; row < 6; row++)
                 response[row][i] = gap[row] - after[row];
         }
         least_squares(6, 6, response[0], gap, 1e-9, amounts);
-        double tried = miss(aim, nudged(aim, amounts), after);
+        double tried = try_wrench(search, with_added(search, amounts), after);
         if (!(tried < 0.99 * best))
             return isfinite(tried);
-        aim->load.wrench = nudged(aim, amounts);
+        search->load.wrench = with_added(search, amounts);
         best = tried;
         memcpy(gap, after, sizeof gap);
     }
@@ -176,37 +168,38 @@ int verb_set_acceleration(struct request *request)
 {
     const struct world *world = &request->batch->live->scene.world;
     const yoke_override *item = &request->items[1];
-    struct aim aim = {request->instance, .linear = !isnan(item->values[0]),
-                      .angular = !isnan(item->values[3])};
-    struct object_member part;
+    struct wrench_search search = {request->instance, .linear = !isnan(item->values[0]),
+                                   .angular = !isnan(item->values[3])};
+    struct object_member where;
     struct push push;
     yoke_reference reference;
-    if (find_link(request, world, item->path, &part) < 0 ||
+    if (find_link(request, world, item->path, &where) < 0 ||
         read_reference(request, setting(request, 0), &reference) < 0 ||
-        (aim.linear && check_finite(request, item->path, item->values, 3) < 0) ||
-        (aim.angular && check_finite(request, item->path, item->values + 3, 3) < 0) ||
-        start_push(request, part.object, 0, false, &push) < 0)
+        (search.linear && check_finite(request, item->path, item->values, 3) < 0) ||
+        (search.angular && check_finite(request, item->path, item->values + 3, 3) < 0) ||
+        start_push(request, where.object, 0, false, &push) < 0)
         return -1;
-    const struct model *model = &world->models[part.object];
-    const struct link_state *links = request->instance->motions[part.object].links;
-    struct link link = model_link_inertial(model, part.index);
-    aim.wanted = screw_rotate(reference_axes(model, links, part.index, reference),
-                              (struct screw){vec3_load(item->values), vec3_load(item->values + 3)});
-    aim.offset = reference == YOKE_IN_CENTER
-                     ? quat_rotate(links[part.index].pose.rotation, link.center)
-                     : (struct vec3){0};
-    aim.scales[0] = link.mass > 0 ? link.mass : 1e-2 * model_mass(model);
-    aim.scales[1] = link.mass > 0 ? (link.inertia.xx + link.inertia.yy + link.inertia.zz) / 3
-                                  : 1e-2 * aim.scales[0];
-    aim.load = (struct load){.model = part.object, .link = part.index};
-    if (aim.linear && model->axis_count == 0) { /* a start that gets it off the ground */
+    const struct model *model = &world->models[where.object];
+    const struct link_state *links = request->instance->motions[where.object].links;
+    struct link link = model_link_inertial(model, where.index);
+    search.wanted =
+        screw_rotate(reference_axes(model, links, where.index, reference),
+                     (struct screw){vec3_load(item->values), vec3_load(item->values + 3)});
+    search.offset = reference == YOKE_IN_CENTER
+                        ? quat_rotate(links[where.index].pose.rotation, link.center)
+                        : (struct vec3){0};
+    search.scales[0] = link.mass > 0 ? link.mass : 1e-2 * model_mass(model);
+    search.scales[1] = link.mass > 0 ? (link.inertia.xx + link.inertia.yy + link.inertia.zz) / 3
+                                     : 1e-2 * search.scales[0];
+    search.load = (struct load){.model = where.object, .link = where.index};
+    if (search.linear && model->axis_count == 0) { /* a start that gets it off the ground */
         double lift[6] = {0};
-        vec3_store(lift, vec3_sub(aim.wanted.linear, world->gravity));
-        aim.load.wrench = nudged(&aim, lift);
+        vec3_store(lift, vec3_sub(search.wanted.linear, world->gravity));
+        search.load.wrench = with_added(&search, lift);
     }
     struct saved_state spare = {0};
     instance_save(request->instance, &spare);
-    request->instance->faulted = !improve(&aim);
+    request->instance->faulted = !find_wrench(&search);
     bool diverged = request->instance->faulted;
     if (diverged)
         instance_load(request->instance, &spare);
@@ -214,9 +207,9 @@ int verb_set_acceleration(struct request *request)
     if (diverged)
         return refuse(request, "no wrench that the engine can bear gives '%s' that acceleration",
                       item->path);
-    push.link = (double)part.index;
-    push.wrench = aim.load.wrench;
-    add_push(request, part.object, push);
+    push.link = (double)where.index;
+    push.wrench = search.load.wrench;
+    add_push(request, where.object, push);
     return 0;
 }
 

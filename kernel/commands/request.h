@@ -27,7 +27,7 @@ struct request {
     /* The outcome. */
     struct report report;
     yoke_result error; /* if it failed */
-    bool unrecorded;   /* it has changed only what frames show anyway */
+    bool unrecorded;   /* it needs no journal entry: frames show what it changed */
     size_t answer_count;
     yoke_override *answer;
     struct words files; /* that were read */
@@ -41,11 +41,11 @@ enum verb_kind {
     VERB_SHOWS,   /* adds signals, and a frame with them */
     VERB_PUSHES,  /* changes the next steps, and adds no frame */
     VERB_CHANGES, /* may add a frame */
-    VERB_RESETS,  /* begins an epoch with the pristine directory, unless the order says more */
+    VERB_RESETS,  /* begins an epoch with the pristine directory, unless it has overrides */
     VERB_BEGINS,  /* begins an epoch */
 };
 
-/* verbs.c. An order that makes no sense counts as a question. */
+/* verbs.c. A damaged command counts as one that asks. */
 enum verb_kind command_verb_kind(const void *bytes, size_t size);
 
 /* Start from a zeroed request with the first members set, and free its arena afterwards. */
@@ -66,7 +66,7 @@ struct object_member {
     size_t object, index;
 };
 
-/* verbs.c */
+/* request.c */
 int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items,
                size_t *count);
 void answer_with(struct request *request, const char *text, const void *values, size_t count);
@@ -98,60 +98,41 @@ static inline struct draft *present_draft(const struct request *request)
 /* Replaces the world with `next` if `status` is 0, and frees it if not. */
 int commit_draft(struct request *request, struct draft *next, int status);
 
-/* placing.c. These change a copy of a draft, and keep its servos and its course in step. */
+/* Makes the draft keep the present values of every object's signals. */
+void keep_values(const struct instance *instance, struct draft *copy);
+
+/* placing.c. These also move the targets of servos and prescribed bases, which would pull back. */
 void object_moved(struct draft *next, size_t object);
 int pose_load(struct request *request, const char *what, const double *values, struct pose *pose);
 int axes_set(struct request *request, struct draft *next, struct object_member first,
              bool positions, const double *values, size_t count);
 
-/* snapshot.c. Makes the copy keep the present values of every object's signals. */
-void keep_values(const struct instance *instance, struct draft *copy);
-
-/* building.c. Repeats the command of an edit_record; `scene_was_in` is for origin_follow. */
+/* building.c. Repeats the command of an edit_record; `scene_was_in` is for follow_folder. */
 int edit_repeat(struct request *request, struct draft *next, const void *order, size_t size,
                 const char *scene_was_in);
 
-/* origins.c. The absolute folder of the scene's file, without any root. */
-const char *origin_folder(const struct scene *scene, struct arena *arena);
+/* provenance.c. The absolute folder of the scene's file, without any root. */
+const char *scene_folder(const struct scene *scene, struct arena *arena);
 
-/* `folder` while it is there; else the one that lies as it did, as seen from the scene. */
-const char *origin_follow(struct request *request, const char *folder, const char *scene_was_in);
+/* Finds a folder that a snapshot names. If it is gone, the project may have moved, so this tries
+ * the same path relative to the scene. */
+const char *follow_folder(struct request *request, const char *folder, const char *scene_was_in);
 
 /* A digest of what the scene says of the properties that a snapshot holds. */
-uint64_t origin_properties(const struct scene *scene, bool with_friction2);
+uint64_t properties_digest(const struct scene *scene, bool with_friction2);
 
-/* name, kind, items after the first (-1: any number), values in the second (likewise) */
-#define VERBS(X)                                                                                   \
-    X(get, ASKS, 1, 0)                                                                             \
-    X(contacts, ASKS, 0, 0)                                                                        \
-    X(save, ASKS, 1, 0)                                                                            \
-    X(snapshot, ASKS, 0, 0)                                                                        \
-    X(add_wrench, PUSHES, 1, 9)                                                                    \
-    X(set_wrench, PUSHES, 1, 9)                                                                    \
-    X(add_effort, PUSHES, 1, 1)                                                                    \
-    X(set_acceleration, PUSHES, 1, 6)                                                              \
-    X(set, CHANGES, -1, -1)                                                                        \
-    X(set_coordinates, CHANGES, 1, -1)                                                             \
-    X(set_velocities, CHANGES, 1, -1)                                                              \
-    X(set_pose, CHANGES, 1, 7)                                                                     \
-    X(set_twist, CHANGES, 1, 6)                                                                    \
-    X(set_joint_position, CHANGES, 1, 1)                                                           \
-    X(set_joint_velocity, CHANGES, 1, 1)                                                           \
-    X(assemble, CHANGES, 1, 0)                                                                     \
-    X(watch, SHOWS, 1, 0)                                                                          \
-    X(create, CHANGES, 4, 0)                                                                       \
-    X(remove, CHANGES, 4, 0)                                                                       \
-    X(add_link, CHANGES, 4, 0)                                                                     \
-    X(add_shape, CHANGES, 4, 0)                                                                    \
-    X(add_joint, CHANGES, 4, 0)                                                                    \
-    X(break_joint, CHANGES, 4, 0)                                                                  \
-    X(reset, RESETS, -1, -1)                                                                       \
-    X(load, BEGINS, 4, 0)                                                                          \
-    X(restore, BEGINS, -1, -1)
+/* The handlers that verbs.c lists. Those that serve several verbs ask `is_verb`. */
+typedef int handler(struct request *request);
+typedef int draft_handler(struct request *request, struct draft *next);
+handler verb_get, verb_set, verb_reset, verb_contacts, verb_wrench, verb_add_effort,
+    verb_set_acceleration, verb_set_link, verb_watch, verb_load, verb_save, verb_snapshot,
+    verb_restore;
+draft_handler verb_set_generalised, verb_set_joint, verb_assemble, verb_build;
 
-#define X(name, kind, items, values) int verb_##name(struct request *request);
-VERBS(X)
-#undef X
+static inline bool is_verb(const struct request *request, const char *verb)
+{
+    return !strcmp(request->items[0].path, verb);
+}
 
 /* One of the numbers that come with the verb; 0 if it is missing. */
 static inline double setting(const struct request *request, size_t index)

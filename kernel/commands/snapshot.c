@@ -147,16 +147,16 @@ static void initial_poses(struct codec *codec, struct draft *pristine)
     codec_end(codec);
 }
 
-static void origins(struct codec *codec, const struct scene *scene)
+static void provenance(struct codec *codec, const struct scene *scene)
 {
     struct request *request = codec->request;
-    uint64_t now = origin_properties(scene, codec->version > 1), then = now;
+    uint64_t now = properties_digest(scene, codec->version > 1), then = now;
     codec_begin(codec, "scene", NULL);
     codec_large(codec, &then);
     codec_end(codec);
     codec->scene_is_edited = then != now;
     if (!codec->reading)
-        answer_with(request, origin_folder(scene, &request->arena), NULL, 0);
+        answer_with(request, scene_folder(scene, &request->arena), NULL, 0);
     else if (codec->next_item < request->count)
         codec->scene_was_in = request->items[codec->next_item++].path;
 }
@@ -191,7 +191,7 @@ static void everything(struct codec *codec, struct draft *pristine)
         take_default_step(codec, pristine);
     codec_number(codec, &scene->world.step_size, scene->world.step_size, scene->world.step_size);
     codec_end(codec);
-    origins(codec, &pristine->scene);
+    provenance(codec, &pristine->scene);
     codec_begin(codec, "world", NULL);
     codec_large(codec, &draft->step);
     codec_large(codec, &scene->seed);
@@ -210,17 +210,6 @@ static void everything(struct codec *codec, struct draft *pristine)
             object(codec, i, same_engine);
     }
     initial_poses(codec, pristine);
-}
-
-void keep_values(const struct instance *instance, struct draft *copy)
-{
-    for (size_t i = 0; i < copy->scene.world.model_count; i++) {
-        const struct object_signals *signals = &instance->signals->objects[i];
-        copy->owners[i].values = (struct numbers){
-            arena_copy(&copy->arena, instance->state->numbers + signals->first_value,
-                       signals->value_count, sizeof(double)),
-            signals->value_count};
-    }
 }
 
 int verb_snapshot(struct request *request)

@@ -1,18 +1,41 @@
-/* Takes an order apart, and holds what the verbs share. */
+/* The table of verbs, and handing a command to its handler. */
 #include "kernel/commands/request.h"
-#include "kernel/model/inertia.h"
-#include "shm/base/number.h"
-#include "shm/base/text.h"
 
+/* `items` is how many follow the first, and `values` how many numbers the second has; -1 is any. A
+ * handler either carries the command out, or only edits a draft that then replaces the world. */
 static const struct verb {
     const char *name;
     enum verb_kind kind;
     int items, values;
-    int (*carry_out)(struct request *request);
+    handler *carry_out;
+    draft_handler *edit;
 } verbs[] = {
-#define X(name, kind, items, values) {#name, VERB_##kind, items, values, verb_##name},
-    VERBS(X)
-#undef X
+    {"get", VERB_ASKS, 1, 0, .carry_out = verb_get},
+    {"contacts", VERB_ASKS, 0, 0, .carry_out = verb_contacts},
+    {"save", VERB_ASKS, 1, 0, .carry_out = verb_save},
+    {"snapshot", VERB_ASKS, 0, 0, .carry_out = verb_snapshot},
+    {"add_wrench", VERB_PUSHES, 1, 9, .carry_out = verb_wrench},
+    {"set_wrench", VERB_PUSHES, 1, 9, .carry_out = verb_wrench},
+    {"add_effort", VERB_PUSHES, 1, 1, .carry_out = verb_add_effort},
+    {"set_acceleration", VERB_PUSHES, 1, 6, .carry_out = verb_set_acceleration},
+    {"set", VERB_CHANGES, -1, -1, .carry_out = verb_set},
+    {"set_coordinates", VERB_CHANGES, 1, -1, .edit = verb_set_generalised},
+    {"set_velocities", VERB_CHANGES, 1, -1, .edit = verb_set_generalised},
+    {"set_pose", VERB_CHANGES, 1, 7, .carry_out = verb_set_link},
+    {"set_twist", VERB_CHANGES, 1, 6, .carry_out = verb_set_link},
+    {"set_joint_position", VERB_CHANGES, 1, 1, .edit = verb_set_joint},
+    {"set_joint_velocity", VERB_CHANGES, 1, 1, .edit = verb_set_joint},
+    {"assemble", VERB_CHANGES, 1, 0, .edit = verb_assemble},
+    {"watch", VERB_SHOWS, 1, 0, .carry_out = verb_watch},
+    {"create", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"remove", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"add_link", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"add_shape", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"add_joint", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"break_joint", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"reset", VERB_RESETS, -1, -1, .carry_out = verb_reset},
+    {"load", VERB_BEGINS, 4, 0, .carry_out = verb_load},
+    {"restore", VERB_BEGINS, -1, -1, .carry_out = verb_restore},
 };
 
 static const struct verb *find_verb(const void *bytes, size_t size, size_t *first_size)
@@ -35,16 +58,6 @@ enum verb_kind command_verb_kind(const void *bytes, size_t size)
     return verb ? verb->kind : VERB_ASKS;
 }
 
-int read_items(struct request *request, const void *bytes, size_t size, yoke_override **items,
-               size_t *count)
-{
-    size_t at = 0;
-    *items = NULL, *count = 0;
-    for (yoke_override item; item_read(bytes, size, &at, &item);)
-        *ARENA_APPEND(&request->arena, *items, *count) = item;
-    return at == size && *count ? 0 : refuse(request, "the command is damaged");
-}
-
 int command_carry_out(struct request *request)
 {
     request->error = YOKE_ERROR_INVALID;
@@ -61,136 +74,8 @@ int command_carry_out(struct request *request)
         request->error = YOKE_ERROR_FAULTED;
         return refuse(request, "%s", request->instance->fault.error);
     }
-    return verb->carry_out(request);
-}
-
-void answer_with(struct request *request, const char *text, const void *values, size_t count)
-{
-    *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
-        (yoke_override){arena_text(&request->arena, text),
-                        arena_copy(&request->arena, values, count, sizeof(double)), count};
-}
-
-void *pack_items(const yoke_override *items, size_t count, struct arena *arena, size_t *size)
-{
-    *size = 0;
-    for (size_t i = 0; i < count; i++)
-        *size += item_size(&items[i]);
-    unsigned char *bytes = arena_alloc(arena, *size, 1), *next = bytes;
-    for (size_t i = 0; i < count; i++)
-        next = item_write(next, &items[i]);
-    return bytes;
-}
-
-int commit_draft(struct request *request, struct draft *next, int status)
-{
-    if (status == 0)
-        return batch_replace_world(request->batch, next, NULL, &request->report);
-    draft_free(next, request->batch->live);
-    return -1;
-}
-
-int check_finite(struct request *request, const char *what, const double *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!(fabs(values[i]) <= LARGEST_VALUE))
-            return refuse(request, "'%s' holds %s; expected finite values up to %s", what,
-                          NUMBER(values[i]), NUMBER(LARGEST_VALUE));
-    return 0;
-}
-
-int read_whole_number(struct request *request, const char *what, double value, double limit,
-                      size_t *to)
-{
-    if (!(value >= 0 && value < limit && value == floor(value)))
-        return refuse(request, "%s is %s; expected a whole number from 0 to %s", what,
-                      NUMBER(value), NUMBER(limit - 1));
-    *to = (size_t)value;
-    return 0;
-}
-
-bool inertia_is_possible(struct tensor inertia)
-{
-    struct principal principal = tensor_to_principal(inertia);
-    const double *m = principal.moments;
-    double least = fmin(m[0], fmin(m[1], m[2])), most = fmax(m[0], fmax(m[1], m[2]));
-    return least > 0 && m[0] + m[1] + m[2] - most >= most * (1 - 1e-12);
-}
-
-int read_halves(struct request *request, const double *halves, uint64_t *number)
-{
-    size_t high, low;
-    if (read_whole_number(request, "half a number", halves[0], 0x1p32, &high) < 0 ||
-        read_whole_number(request, "half a number", halves[1], 0x1p32, &low) < 0)
-        return -1;
-    *number = (uint64_t)high << 32 | low;
-    return 0;
-}
-
-int read_reference(struct request *request, double value, yoke_reference *reference)
-{
-    size_t number = 0;
-    int status = read_whole_number(request, "the reference", value, YOKE_IN_CENTER + 1, &number);
-    *reference = (yoke_reference)number;
-    return status;
-}
-
-static int not_found(struct request *request)
-{
-    request->error = YOKE_ERROR_NOT_FOUND;
-    return -1;
-}
-
-int find_object(struct request *request, const struct world *world, const char *path,
-                const char **rest, size_t *object)
-{
-    size_t length = rest ? strcspn(path, "/") : strlen(path);
-    if (rest)
-        *rest = path[length] ? path + length + 1 : NULL;
-    for (*object = 0; *object < world->model_count; ++*object)
-        if (!strncmp(world->models[*object].name, path, length) &&
-            !world->models[*object].name[length])
-            return 0;
-    struct hint hint = {.wrong = arena_format(&request->arena, "%.*s", (int)length, path)};
-    for (size_t i = 0; i < world->model_count; i++)
-        hint_offer(&hint, world->models[i].name);
-    report_keep(&request->report, NOWHERE, "there is no object '%s'; %s", hint.wrong,
-                hint_text(&hint));
-    return not_found(request);
-}
-
-int find_link(struct request *request, const struct world *world, const char *path,
-              struct object_member *link)
-{
-    const char *name;
-    if (find_object(request, world, path, &name, &link->object) < 0)
-        return -1;
-    const struct model *model = &world->models[link->object];
-    link->index = name ? model_find_link(model, name, NOWHERE, &request->report) : model->order[0];
-    return link->index == NONE ? not_found(request) : 0;
-}
-
-int find_joint(struct request *request, const struct world *world, const char *path,
-               struct object_member *joint)
-{
-    const char *name;
-    if (find_object(request, world, path, &name, &joint->object) < 0)
-        return -1;
-    joint->index = model_find_joint(&world->models[joint->object], name ? name : "", NOWHERE,
-                                    &request->report);
-    return joint->index == NONE ? not_found(request) : 0;
-}
-
-int find_axis(struct request *request, const struct world *world, const char *path, double number,
-              struct object_member *axis)
-{
-    if (find_joint(request, world, path, axis) < 0)
-        return -1;
-    const struct joint *joint = &world->models[axis->object].joints[axis->index];
-    if (joint->axis_count == 0)
-        return refuse(request, "joint '%s' is fixed; name one that moves", path);
-    if (read_whole_number(request, "the axis", number, (double)joint->axis_count, &axis->index) < 0)
-        return -1;
-    axis->index += joint->first_axis;
-    return 0;
+    if (verb->carry_out)
+        return verb->carry_out(request);
+    struct draft *next = present_draft(request);
+    return commit_draft(request, next, verb->edit(request, next));
 }

@@ -176,3 +176,19 @@ size_t model_find_axis(const struct model *model, const char *name, struct place
                     joint->axis_count, model->axes[joint->first_axis].name);
     return NONE;
 }
+
+size_t world_find_model(const struct world *world, const char *name, size_t length,
+                        struct report *report)
+{
+    for (size_t i = 0; i < world->model_count; i++)
+        if (!strncmp(world->models[i].name, name, length) && !world->models[i].name[length])
+            return i;
+    char wrong[81];
+    text_copy(wrong, length < sizeof wrong ? length + 1 : sizeof wrong, name);
+    struct hint hint = {.wrong = wrong};
+    for (size_t i = 0; report && i < world->model_count; i++)
+        hint_offer(&hint, world->models[i].name);
+    if (report)
+        report_keep(report, NOWHERE, "there is no object '%s'; %s", wrong, hint_text(&hint));
+    return NONE;
+}

@@ -283,6 +283,11 @@ void model_set_self_collide(struct model *model, size_t link, bool collides);
 /* Sets the starting position and velocity of every axis that has a leader from that leader's. */
 void model_follow_leaders(struct model *model);
 
+/* The model whose name is the first `length` bytes of `name`, or NONE. With a report, that is an
+ * error which offers the nearest name. */
+size_t world_find_model(const struct world *world, const char *name, size_t length,
+                        struct report *report);
+
 /* These return the index, or NONE with an error at `place` that offers the nearest name.
  * They never find what is hidden. */
 size_t model_find_link(const struct model *model, const char *name, struct place place,

@@ -1,7 +1,7 @@
 /* A scene's `adapters`. Their settings are only stored: each adapter checks its own, as flags. */
 #include <string.h>
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 int add_setting(struct loader *loader, struct adapter *adapter, struct setting setting)
 {
@@ -47,7 +47,7 @@ static int read_adapter(struct loader *loader, const struct entry *entry, struct
     return 0;
 }
 
-static bool sees(const struct scene *scene)
+static bool has_optics(const struct scene *scene)
 {
     for (size_t i = 0; i < scene->world.model_count; i++)
         for (size_t s = 0; s < scene->objects[i].device_count; s++)
@@ -76,7 +76,7 @@ int read_adapters(struct loader *loader, const struct entry *adapters, struct sc
         if (wanted && read_adapter(loader, &entry, &scene->adapters[scene->adapter_count++]) < 0)
             return -1;
     }
-    if (!entry_find(adapters, "optics") && sees(scene))
+    if (!entry_find(adapters, "optics") && has_optics(scene))
         scene->adapters[scene->adapter_count++] =
             (struct adapter){.name = "optics", .place = {scene->file, 1}};
     return 0;

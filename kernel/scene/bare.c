@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/model/kinematics.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 /* Between a freed model and the ground, in metres. */
 #define CLEARANCE 0.001
@@ -79,7 +79,7 @@ int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene)
     world->has_ground = lifted || file.kind == FILE_SDF_MODEL;
     if (world->has_ground && !strcmp(file.models->name, "ground"))
         file.models->name = "model";
-    if (adopt_file(loader, &file, place, scene) < 0 || read_objects(loader, NULL, scene) < 0)
+    if (take_models(loader, &file, place, scene) < 0 || read_objects(loader, NULL, scene) < 0)
         return -1;
     if (lifted)
         stand_on_ground(world->models, loader->arena);

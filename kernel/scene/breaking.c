@@ -1,7 +1,7 @@
 /* Breaking a joint without changing the shape of any signal. */
 #include <string.h>
 
-#include "kernel/scene/edit.h"
+#include "kernel/scene/editor.h"
 
 /* The limit on efforts on a stub, which any real one would send spinning. */
 #define STUB_EFFORT 1e-12
@@ -15,7 +15,7 @@ static size_t find_weld(const struct weld *welds, size_t count, size_t link)
 }
 
 /* What ties a hidden link to the one that it stands for, or NULL. */
-static const struct weld *tie_of(const struct model *model, size_t link)
+static const struct weld *weld_of(const struct model *model, size_t link)
 {
     size_t index = find_weld(model->welds, model->weld_count, link);
     if (index != NONE)
@@ -27,7 +27,7 @@ static const struct weld *tie_of(const struct model *model, size_t link)
 bool scene_joint_broken(const struct model *model, size_t joint)
 {
     size_t child = model->joints[joint].child;
-    return model->links[child].twin && !tie_of(model, child);
+    return model->links[child].twin && !weld_of(model, child);
 }
 
 struct world_link scene_joint_child(const struct world *world, size_t object, size_t joint)
@@ -36,12 +36,13 @@ struct world_link scene_joint_child(const struct world *world, size_t object, si
     size_t link = model->joints[joint].child;
     if (!model->links[link].hidden)
         return (struct world_link){object, link};
-    const struct weld *tie = tie_of(model, link);
-    if (tie && !tie->other_model)
-        return (struct world_link){object, tie->other_link};
-    for (size_t other = 0; tie && other < world->model_count; other++)
-        if (!strcmp(world->models[other].name, tie->other_model))
-            return (struct world_link){other, tie->other_link};
+    const struct weld *weld = weld_of(model, link);
+    if (weld && !weld->other_model)
+        return (struct world_link){object, weld->other_link};
+    size_t other =
+        weld ? world_find_model(world, weld->other_model, strlen(weld->other_model), NULL) : NONE;
+    if (other != NONE)
+        return (struct world_link){other, weld->other_link};
     for (size_t next = 0; next < model->joint_count; next++)
         if (model->joints[next].parent == link)
             return scene_joint_child(world, object, next);
@@ -61,7 +62,7 @@ static void open_loop(struct model *model, size_t twin, struct arena *arena)
 }
 
 /* Takes away all that would drive an axis, or be driven by it. */
-static void idle_axis(struct model *model, struct object *object, size_t index)
+static void disconnect_axis(struct model *model, struct object *object, size_t index)
 {
     struct axis *axis = &model->axes[index];
     axis->velocity = axis->stiffness = 0;
@@ -122,7 +123,7 @@ void scene_break_joint(struct scene *scene, size_t object, size_t joint, struct 
     struct joint *broken = &model->joints[joint];
     broken->break_force = broken->break_torque = 0;
     for (size_t i = 0; i < broken->axis_count; i++)
-        idle_axis(model, &scene->objects[object], broken->first_axis + i);
+        disconnect_axis(model, &scene->objects[object], broken->first_axis + i);
     world_match_twins(&scene->world);
     model_mend_inertia(model, &(struct report){0});
 }

@@ -1,7 +1,7 @@
 /* A scene's `channels`: controls with no body. */
 #include <string.h>
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/table.h"
 
 static int read_labels(struct loader *loader, const struct entry *entry, void *to)
@@ -13,12 +13,11 @@ static int read_labels(struct loader *loader, const struct entry *entry, void *t
     if (!channel->control_count)
         return wrong_value(loader, entry, "at least one name, as in [voltage]");
     channel->controls = ARENA_NEW(loader->arena, struct control, channel->control_count);
-    channel->units = ARENA_NEW(loader->arena, const char *, channel->control_count);
     for (size_t i = 0; i < channel->control_count; i++) {
         struct entry item = list_item(entry, i);
         struct control *control = &channel->controls[i];
-        *control = (struct control){.mode = YOKE_CHANNEL, .claim = channel->name, .axis = NONE};
-        channel->units[i] = "";
+        *control = (struct control){NULL,     YOKE_CHANNEL,  "",          -INFINITY,
+                                    INFINITY, channel->name, .axis = NONE};
         if (read_text(loader, &item, &control->label) < 0 ||
             check_name(loader, "label", control->label, item.place) < 0)
             return -1;
@@ -64,7 +63,7 @@ static int read_units(struct loader *loader, const struct entry *entry, void *to
         return -1;
     for (size_t i = 0; i < channel->control_count; i++) {
         struct entry item = list_item(entry, i);
-        channel->units[i] = item.value->text;
+        channel->controls[i].unit = item.value->text;
         if (item.value->kind != NODE_SCALAR || strlen(item.value->text) > LONGEST_NAME)
             return wrong_value(loader, &item, "a short unit such as rad/s, or \"\" for none");
     }
@@ -82,7 +81,7 @@ int read_channels(struct loader *loader, const struct entry *entry, void *to)
 {
     struct scene *scene = to;
     struct table objects = {0};
-    struct census census = census_scene(scene);
+    struct totals totals = scene_totals(scene);
     if (expect_map(loader, entry) < 0 ||
         check_limit(loader, COUNT_CHANNELS, entry->value->count, entry->key, entry->place) < 0)
         return -1;
@@ -100,8 +99,8 @@ int read_channels(struct loader *loader, const struct entry *entry, void *to)
         if (check_name(loader, "channel", channel->key, channel->place) < 0 ||
             read_keys(loader, channel, CHANNEL_KEYS, &scene->channels[i]) < 0)
             return -1;
-        census.of[COUNT_CONTROLS] += scene->channels[i].control_count;
-        if (check_census(loader, &census, channel->key, channel->place) < 0)
+        totals.of[COUNT_CONTROLS] += scene->channels[i].control_count;
+        if (check_totals(loader, &totals, channel->key, channel->place) < 0)
             return -1;
     }
     return 0;

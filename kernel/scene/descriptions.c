@@ -1,7 +1,7 @@
 /* Turns the YAML of a device into its description: its type, its mount and its settings. */
 #include <string.h>
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/text.h"
 
 /* ---- Mounts */

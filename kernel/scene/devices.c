@@ -3,7 +3,7 @@
 
 #include "kernel/devices/actuators/prescribed_base.h"
 #include "kernel/devices/forces/pushes.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 enum { MOST_SENSORS = 1000 };
 
@@ -66,10 +66,10 @@ static void list_from_file(struct loader *loader, const struct entry *written,
 
 /* What is wrong in a scene's own device is an error. A file's is made to do, or left out. */
 static int add_device(struct loader *loader, const struct device_description *description,
-                      bool from_file, const struct subject *subject)
+                      bool from_file, const struct object_ref *target)
 {
-    struct scene *scene = subject->scene;
-    struct device_setup setup = {subject->model, scene->world.step_size, loader->arena,
+    struct scene *scene = target->scene;
+    struct device_setup setup = {target->model, scene->world.step_size, loader->arena,
                                  loader->report};
     struct device device;
     if (device_create(&device, description, &setup) < 0)
@@ -79,67 +79,68 @@ static int add_device(struct loader *loader, const struct device_description *de
                             "the %s '%s' has no place on Earth; give the scene an 'origin' such "
                             "as {latitude: 47.4, longitude: 8.5}",
                             device.type->name, device.name);
-    if (device.type->drives_axis && device_control_of(subject->object, device.axis))
+    if (device.type->drives_axis && device_control_of(target->object, device.axis))
         return report_error(loader->report, device.place,
                             "another device drives the joint of '%s'; keep one of them",
                             device.name);
-    if (subject->late && device.optics && !from_file)
+    if (target->at_run_time && device.optics && !from_file)
         return report_error(loader->report, device.place,
                             "there is no room for the %s '%s' in a world that runs; put its object "
                             "in the scene",
                             device.type->name, device.name);
-    if (subject->late && device.optics) {
+    if (target->at_run_time && device.optics) {
         report_warning(loader->report, device.place,
                        "there is no room for the %s '%s' in a world that runs; leaving it out",
                        device.type->name, device.name);
         return 0;
     }
     scene->has_origin |= device.type->needs_origin;
-    *ARENA_APPEND(loader->arena, subject->object->devices, subject->object->device_count) = device;
+    *ARENA_APPEND(loader->arena, target->object->devices, target->object->device_count) = device;
     return 0;
 }
 
 static int add_devices(struct loader *loader, const struct entry *entry, enum device_kind kind,
-                       const struct subject *subject)
+                       const struct object_ref *target)
 {
     const struct entry *written = entry_find(entry, kind == DEVICE_SENSOR ? "sensors" : "devices");
     const struct entry *rotors = kind == DEVICE_SENSOR ? NULL : entry_find(entry, "rotors");
     struct descriptions list = {0};
-    if (list_written(loader, written, subject->model, kind, &list) < 0)
+    if (list_written(loader, written, target->model, kind, &list) < 0)
         return -1;
     size_t written_count = list.count;
-    list_from_file(loader, written, subject->model, kind, &list);
-    if (rotors && read_rotors(loader, rotors, subject->model, &list) < 0)
+    list_from_file(loader, written, target->model, kind, &list);
+    if (rotors && read_rotors(loader, rotors, target->model, &list) < 0)
         return -1;
     if (kind == DEVICE_SENSOR && list.count > MOST_SENSORS)
         return report_error(loader->report, list.items[MOST_SENSORS].place,
-                            "'%s' has too many sensors; keep to %d", subject->model->name,
+                            "'%s' has too many sensors; keep to %d", target->model->name,
                             MOST_SENSORS);
     for (size_t i = 0; i < list.count; i++)
-        if (add_device(loader, &list.items[i], i >= written_count, subject) < 0)
+        if (add_device(loader, &list.items[i], i >= written_count, target) < 0)
             return -1;
     return 0;
 }
 
-int read_devices(struct loader *loader, const struct entry *entry, const struct subject *subject)
+int read_devices(struct loader *loader, const struct entry *entry, const struct object_ref *target)
 {
-    struct place place = entry ? entry->place : subject->model->place;
-    add_implied(loader, &motors_device, place, subject->object);
-    add_implied(loader, &pushes_device, place, subject->object);
-    if (subject->model->base == BASE_PRESCRIBED)
-        add_implied(loader, &prescribed_base_device, place, subject->object);
-    if (subject->model->native)
-        add_implied(loader, &native_actuators_device, place, subject->object);
-    return add_devices(loader, entry, DEVICE_OTHER, subject);
+    struct place place = entry ? entry->place : target->model->place;
+    add_implied(loader, &motors_device, place, target->object);
+    add_implied(loader, &pushes_device, place, target->object);
+    if (target->model->base == BASE_PRESCRIBED)
+        add_implied(loader, &prescribed_base_device, place, target->object);
+    if (target->model->native)
+        add_implied(loader, &native_actuators_device, place, target->object);
+    return add_devices(loader, entry, DEVICE_OTHER, target);
 }
 
 /* A named device's labels are NAME:LABEL. A sensor's controls are a group of their own, so that
  * whoever looks through it can steer it; the others are claimed with the object. */
-static int add_controls(struct loader *loader, struct device *device, const struct subject *subject)
+static int add_controls(struct loader *loader, struct device *device,
+                        const struct object_ref *target)
 {
-    struct object *object = subject->object;
+    struct object *object = target->object;
     bool is_group = device->type->kind == DEVICE_SENSOR;
-    const char *claim = subject->model->name;
+    const char *claim = target->model->name;
     if (is_group)
         claim = arena_format(loader->arena, "%s/%s", claim, device->name);
     device->first_control = object->control_count;
@@ -165,13 +166,13 @@ static int add_controls(struct loader *loader, struct device *device, const stru
     return 0;
 }
 
-int read_sensors(struct loader *loader, const struct entry *entry, const struct subject *subject)
+int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target)
 {
-    struct object *object = subject->object;
-    if (add_devices(loader, entry, DEVICE_SENSOR, subject) < 0)
+    struct object *object = target->object;
+    if (add_devices(loader, entry, DEVICE_SENSOR, target) < 0)
         return -1;
     for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
-        if (d->controls && !d->type->drives_axis && add_controls(loader, d, subject) < 0)
+        if (d->controls && !d->type->drives_axis && add_controls(loader, d, target) < 0)
             return -1;
     return 0;
 }

@@ -2,118 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/formats/common/tree.h"
-#include "kernel/scene/edit.h"
+#include "kernel/scene/editor.h"
 #include "shm/base/json.h"
 
 #define ANCHOR "world_anchor"
 #define ADDED_TWIN "__added_twin_"
 
-/* Each costs a body in every step; but whoever made one may still want to see that it broke. */
+/* Joints that were added and then broke are reused beyond this many. Each costs a body in every
+ * step, but whoever made one may still want to see that it broke. */
 enum { BROKEN_JOINTS_KEPT = 4 };
-
-struct axis free_axis(const char *joint, const char *suffix, bool slides, struct vec3 direction,
-                      struct arena *arena)
-{
-    return axis_default(suffix ? arena_format(arena, "%s:%s", joint, suffix) : joint, slides,
-                        direction);
-}
-
-void add_motors(const struct model *model, struct object *object, struct arena *arena)
-{
-    const struct joint *joint = &model->joints[model->joint_count - 1];
-    const struct motor *before = object->motors;
-    size_t first = joint->first_axis, end = first + joint->axis_count;
-    object->motors = ARENA_NEW(arena, struct motor, model->axis_count);
-    for (size_t i = 0; i < model->axis_count; i++)
-        object->motors[i] = i < first  ? before[i]
-                            : i >= end ? before[i - joint->axis_count]
-                                       : passive_motor(&model->axes[i]);
-}
-
-void fit_joint(struct model *model, const struct joint *joint, struct link_state parent,
-               struct link_state child)
-{
-    struct pose before = pose_compose(parent.pose, joint->in_parent);
-    struct pose after = pose_compose(child.pose, joint->in_child);
-    struct pose motion = pose_compose(pose_inverse(before), after);
-    struct vec3 turn = quat_to_turn(motion.rotation);
-    struct vec3 speed = quat_unrotate(
-        before.rotation,
-        vec3_sub(twist_at(child.twist, vec3_sub(after.position, child.pose.position)),
-                 twist_at(parent.twist, vec3_sub(after.position, parent.pose.position))));
-    struct vec3 spin =
-        quat_unrotate(after.rotation, vec3_sub(child.twist.angular, parent.twist.angular));
-    for (size_t i = 0; i < joint->axis_count; i++) {
-        struct axis *axis = &model->axes[joint->first_axis + i];
-        axis->position = vec3_dot(axis->direction, axis->slides ? motion.position : turn);
-        axis->velocity = vec3_dot(axis->direction, axis->slides ? speed : spin);
-    }
-}
-
-int check_joint_name(struct change *change, const char *name)
-{
-    const struct model *model = change->subject.model;
-    size_t length = strlen(name);
-    bool taken = false;
-    for (size_t i = 0; i < model->joint_count; i++)
-        taken |= !strcmp(model->joints[i].name, name);
-    for (const struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
-        taken |= !strncmp(axis->name, name, length) && strchr(":", axis->name[length]);
-    if (taken)
-        return report_error(change->loader.report, NOWHERE,
-                            "'%s' already has a joint '%s'; give this one another name",
-                            model->name, name);
-    return check_name(&change->loader, "joint", name, NOWHERE);
-}
-
-size_t read_parent(struct change *change)
-{
-    const struct entry *parent = entry_find(&change->root, "parent");
-    const char *name;
-    if (!parent)
-        return change->subject.model->order[0];
-    if (read_text(&change->loader, parent, &name) < 0)
-        return NONE;
-    return model_find_link(change->subject.model, name, parent->place, change->loader.report);
-}
-
-int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,
-                   struct new_joint *made)
-{
-    enum { FIXED, REVOLUTE, CONTINUOUS, PRISMATIC, BALL };
-    static const char *const types[] = {"fixed", "revolute", "continuous", "prismatic", "ball"};
-    static const struct key type_key[] = {{"type", .required = true}, {0}};
-    static const struct key axis_key[] = {
-        {"axis", read_direction, .offset = offsetof(struct axis, direction)}, {0}};
-    struct arena *arena = loader->arena;
-    struct joint *joint = &made->joint;
-    const struct entry *given = entry_find(entry, "type");
-    size_t type = REVOLUTE;
-    if (given && read_choice(loader, given, types, COUNT_OF(types), &type) < 0)
-        return -1;
-    const struct key *keys = join_keys(type_key, join_keys(others, BREAK_KEYS, arena), arena);
-    const struct key *of_axes = type == BALL ? AXIS_KEYS : join_keys(axis_key, AXIS_KEYS, arena);
-    *joint = (struct joint){joint->name,
-                            types[type],
-                            entry->place,
-                            .in_parent = POSE_IDENTITY,
-                            .in_child = POSE_IDENTITY,
-                            .ball = type == BALL};
-    joint->axis_count = type == BALL ? 3 : type != FIXED;
-    if (check_keys(loader, entry, type == FIXED ? keys : join_keys(keys, of_axes, arena)) < 0)
-        return -1;
-    for (size_t i = 0; i < COUNT_OF(made->axes) && i < joint->axis_count; i++) {
-        static const char *const suffixes[] = {"x", "y", "z"};
-        size_t along = joint->ball ? i : 2;
-        made->axes[i] = free_axis(joint->name, joint->ball ? suffixes[i] : NULL, type == PRISMATIC,
-                                  (struct vec3){along == 0, along == 1, along == 2}, arena);
-        if (read_known_keys(loader, entry, of_axes, &made->axes[i]) < 0 ||
-            settle_limits(loader, entry, joint, &made->axes[i]) < 0)
-            return -1;
-    }
-    return read_known_keys(loader, entry, BREAK_KEYS, joint);
-}
 
 struct end {
     struct model *model;
@@ -123,42 +20,39 @@ struct end {
 /* NULL unless the name is "OBJECT" or starts with "OBJECT/". */
 static struct model *model_in(const struct world *world, const char *name)
 {
-    size_t length = strcspn(name, "/");
-    for (struct model *model = world->models; model < world->models + world->model_count; model++)
-        if (!strncmp(model->name, name, length) && !model->name[length])
-            return model;
-    return NULL;
+    size_t index = world_find_model(world, name, strcspn(name, "/"), NULL);
+    return index == NONE ? NULL : &world->models[index];
 }
 
 /* Welds join only links, so an empty fixed object stands in for the world. */
-static int need_anchor(struct change *change)
+static int need_anchor(struct editor *editor)
 {
-    struct scene_edit edit = *change->edit;
-    const char *subject = change->subject.model->name;
+    struct scene_edit edit = *editor->edit;
+    const char *target = editor->target.model->name;
     edit.text = "<robot name='world'><link name='world'/></robot>";
     if (!model_in(&edit.scene->world, ANCHOR) && scene_add_object(&edit, ANCHOR) < 0)
         return -1;
-    return change_extend(change, subject); /* the models may have moved */
+    return editor_extend(editor, target); /* the models may have moved */
 }
 
-static int read_child(struct change *change, struct end *end)
+static int read_child(struct editor *editor, struct end *end)
 {
-    const struct entry *entry = entry_find(&change->root, "child");
-    struct report *report = change->loader.report;
-    const struct world *world = &change->edit->scene->world;
+    const struct entry *entry = entry_find(&editor->root, "child");
+    struct report *report = editor->loader.report;
+    const struct world *world = &editor->edit->scene->world;
     const char *name;
-    if (read_text(&change->loader, entry, &name) < 0)
+    if (read_text(&editor->loader, entry, &name) < 0)
         return -1;
-    end->model = change->subject.model;
+    end->model = editor->target.model;
     if ((end->link = model_find_link(end->model, name, entry->place, report)) != NONE)
         return 0;
     if (!strcmp(name, "world")) {
-        if (need_anchor(change) < 0)
+        if (need_anchor(editor) < 0)
             return -1;
         name = ANCHOR;
     }
     if (!(end->model = model_in(world, name)))
-        return -1; /* with the error about the subject's own links */
+        return -1; /* with the error about the target's own links */
     if (end->model->native)
         return report_error(report, entry->place,
                             "'%s' is an MJCF model, which cannot be joined; change its file",
@@ -187,7 +81,7 @@ static const struct key IN_CHILD_KEYS[] = {
 
 /* The joint's text with its frame in the child added. Its values are known to be numbers, words and
  * lists of them. */
-static const char *with_child_frame(struct change *change, struct pose frame)
+static const char *with_child_frame(struct editor *editor, struct pose frame)
 {
     char *text = NULL;
     size_t size;
@@ -195,7 +89,7 @@ static const char *with_child_frame(struct change *change, struct pose frame)
     if (!json.out)
         abort(); /* out of memory, as in the arena */
     json_begin_object(&json, NULL);
-    const struct node *map = change->root.value;
+    const struct node *map = editor->root.value;
     for (const struct entry *entry = map->entries; entry < map->entries + map->count; entry++) {
         if (entry->value->kind != NODE_LIST) {
             json_text(&json, entry->key, entry->value->text);
@@ -213,7 +107,7 @@ static const char *with_child_frame(struct change *change, struct pose frame)
     json_numbers(&json, "child_orientation", numbers + 3, 4);
     json_end_object(&json);
     fclose(json.out);
-    const char *kept = arena_text(change->loader.arena, text);
+    const char *kept = arena_text(editor->loader.arena, text);
     free(text);
     return kept;
 }
@@ -221,7 +115,7 @@ static const char *with_child_frame(struct change *change, struct pose frame)
 /* The broken joint whose place a new one takes, or NONE: that of its name, or else the oldest once
  * there are enough. Only added ones will do, which have no controls or sensors, and only with as
  * many axes, so that no other value moves. */
-static size_t find_vacancy(const struct model *model, const struct joint *wanted)
+static size_t find_reusable_joint(const struct model *model, const struct joint *wanted)
 {
     size_t oldest = NONE, count = 0;
     for (const size_t *next = model->order; next < model->order + model->link_count; next++) {
@@ -239,23 +133,23 @@ static size_t find_vacancy(const struct model *model, const struct joint *wanted
 }
 
 /* As model_close_loop, with the stub as the twin. That goes last in the order, after its parent. */
-static void refill(struct change *change, size_t vacancy, const struct new_joint *made,
-                   struct end child)
+static void reuse_joint(struct editor *editor, size_t reused, const struct new_joint *made,
+                        struct end child)
 {
-    struct arena *arena = change->loader.arena;
-    struct model *model = change->subject.model;
-    struct joint *joint = &model->joints[vacancy];
+    struct arena *arena = editor->loader.arena;
+    struct model *model = editor->target.model;
+    struct joint *joint = &model->joints[reused];
     size_t twin = joint->child, first_axis = joint->first_axis;
     *joint = made->joint;
     joint->child = twin;
     joint->first_axis = first_axis;
     for (size_t i = 0; i < joint->axis_count; i++) {
         model->axes[first_axis + i] = made->axes[i];
-        model->axes[first_axis + i].joint = vacancy;
-        change->subject.object->motors[first_axis + i] = passive_motor(&made->axes[i]);
+        model->axes[first_axis + i].joint = reused;
+        editor->target.object->motors[first_axis + i] = passive_motor(&made->axes[i]);
     }
     model->links[twin] =
-        (struct link){model->links[twin].name, joint->place, vacancy, .hidden = true, .twin = true};
+        (struct link){model->links[twin].name, joint->place, reused, .hidden = true, .twin = true};
     size_t *order = ARENA_NEW(arena, size_t, model->link_count), *end = order;
     for (size_t i = 0; i < model->link_count; i++)
         if (model->order[i] != twin)
@@ -269,26 +163,26 @@ static void refill(struct change *change, size_t vacancy, const struct new_joint
     model_tie_twin(model, twin, child.model, child.link);
 }
 
-static size_t append(struct change *change, struct new_joint *made, struct end child)
+static size_t append(struct editor *editor, struct new_joint *made, struct end child)
 {
-    struct arena *arena = change->loader.arena;
-    struct model *model = change->subject.model;
+    struct arena *arena = editor->loader.arena;
+    struct model *model = editor->target.model;
     made->joint.child = child.link;
     size_t joint = model_close_loop(model, made->joint, made->axes, child.model, arena);
     size_t twin = model->joints[joint].child;
     model->links[twin].name = arena_format(arena, ADDED_TWIN "%zu__", twin);
-    add_motors(model, change->subject.object, arena);
+    add_motors(model, editor->target.object, arena);
     return joint;
 }
 
-static void join(struct change *change, size_t vacancy, struct new_joint *made, struct end child)
+static void join(struct editor *editor, size_t reused, struct new_joint *made, struct end child)
 {
-    struct model *model = change->subject.model;
+    struct model *model = editor->target.model;
     struct link_state parent_state = state_of((struct end){model, made->joint.parent});
     struct link_state child_state = state_of(child);
-    if (vacancy != NONE)
-        refill(change, vacancy, made, child);
-    size_t index = vacancy != NONE ? vacancy : append(change, made, child);
+    if (reused != NONE)
+        reuse_joint(editor, reused, made, child);
+    size_t index = reused != NONE ? reused : append(editor, made, child);
     const struct joint *joint = &model->joints[index];
     /* A weld is only as firm as the lighter of its links, and one that cannot move costs nothing.
      */
@@ -299,31 +193,31 @@ static void join(struct change *change, size_t vacancy, struct new_joint *made, 
         twin->inertia = parent->inertia;
     }
     fit_joint(model, joint, parent_state, child_state);
-    model_mend_inertia(model, change->loader.report);
-    world_match_twins(&change->edit->scene->world);
+    model_mend_inertia(model, editor->loader.report);
+    world_match_twins(&editor->edit->scene->world);
 }
 
-static int add_joint(struct change *change, const char *name, const char **resolved)
+static int add_joint(struct editor *editor, const char *name, const char **resolved)
 {
     static const struct key ends[] = {{.name = "parent"}, {"child", .required = true}, {0}};
-    struct loader *loader = &change->loader;
-    const struct entry *root = &change->root;
+    struct loader *loader = &editor->loader;
+    const struct entry *root = &editor->root;
     const struct key *others =
         join_keys(ends, join_keys(POSE_KEYS, IN_CHILD_KEYS, loader->arena), loader->arena);
     struct new_joint made = {.joint.name = arena_text(loader->arena, name)};
     struct joint *joint = &made.joint;
     struct end child;
-    if (change_parse(change, *resolved, name) < 0 ||
+    if (editor_parse(editor, *resolved, name) < 0 ||
         read_new_joint(loader, root, others, &made) < 0)
         return -1;
-    size_t vacancy = find_vacancy(change->subject.model, joint);
-    bool is_its_own = vacancy != NONE && !strcmp(change->subject.model->joints[vacancy].name, name);
-    if ((!is_its_own && check_joint_name(change, name) < 0) ||
+    size_t reused = find_reusable_joint(editor->target.model, joint);
+    bool is_its_own = reused != NONE && !strcmp(editor->target.model->joints[reused].name, name);
+    if ((!is_its_own && check_joint_name(editor, name) < 0) ||
         refuse_both(loader, root, "rpy", "orientation") < 0 ||
         read_known_keys(loader, root, POSE_KEYS, &joint->in_parent) < 0 ||
-        (joint->parent = read_parent(change)) == NONE || read_child(change, &child) < 0)
+        (joint->parent = read_parent(editor)) == NONE || read_child(editor, &child) < 0)
         return -1;
-    struct end parent = {change->subject.model, joint->parent};
+    struct end parent = {editor->target.model, joint->parent};
     if (child.model == parent.model && child.link == parent.link)
         return report_error(loader->report, root->place,
                             "'%s' would join a link to itself; name another 'parent' or 'child'",
@@ -336,23 +230,23 @@ static int add_joint(struct change *change, const char *name, const char **resol
         /* By way of the text, so that making the joint again gives the very same bits. */
         struct pose in_world = pose_compose(state_of(parent).pose, joint->in_parent);
         *resolved =
-            with_child_frame(change, pose_compose(pose_inverse(state_of(child).pose), in_world));
-        if (change_parse(change, *resolved, name) < 0)
+            with_child_frame(editor, pose_compose(pose_inverse(state_of(child).pose), in_world));
+        if (editor_parse(editor, *resolved, name) < 0)
             return -1;
     }
     if (read_known_keys(loader, root, IN_CHILD_KEYS, &joint->in_child) < 0)
         return -1;
-    join(change, vacancy, &made, child);
+    join(editor, reused, &made, child);
     return 0;
 }
 
 int scene_add_joint(struct scene_edit *edit, const char *object, const char *name,
                     const char **resolved)
 {
-    struct change change = change_begin(edit);
+    struct editor editor = editor_begin(edit);
     const char *text = arena_text(edit->arena, edit->text);
-    int result = change_extend(&change, object) < 0 ? -1 : add_joint(&change, name, &text);
+    int result = editor_extend(&editor, object) < 0 ? -1 : add_joint(&editor, name, &text);
     if (resolved)
         *resolved = text;
-    return change_end(&change, result);
+    return editor_end(&editor, result);
 }

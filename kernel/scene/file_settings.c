@@ -1,7 +1,7 @@
 /* The step and the gravity that MJCF files ask for. A scene has only one of each. */
 #include <string.h>
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/number.h"
 
 struct setting_row {
@@ -21,13 +21,13 @@ static const char *text_of(const double *values, size_t count, struct arena *are
                         NUMBER(values[2]));
 }
 
-static int take_setting(struct loader *loader, const struct subject *subject, struct place place,
+static int take_setting(struct loader *loader, const struct object_ref *target, struct place place,
                         struct setting_row row)
 {
-    const char *file = subject->model->place.file;
-    if (!row.is_asked || *row.source == subject->scene->file)
+    const char *file = target->model->place.file;
+    if (!row.is_asked || *row.source == target->scene->file)
         return 0;
-    if (!*row.source && !subject->late) {
+    if (!*row.source && !target->at_run_time) {
         memcpy(row.value, row.asked, row.count * sizeof(double));
         *row.source = file;
     }
@@ -38,21 +38,21 @@ static int take_setting(struct loader *loader, const struct subject *subject, st
         return 0;
     const char *asked = text_of(row.asked, row.count, loader->arena);
     const char *held = text_of(row.value, row.count, loader->arena);
-    if (!subject->late)
+    if (!target->at_run_time)
         return report_error(loader->report, place,
                             "'%s' asks for a %s of %s, and '%s' for %s; settle it with '%s' in the "
                             "scene",
                             file, row.what, asked, *row.source, held, row.key);
-    report_warning(loader->report, subject->model->place,
+    report_warning(loader->report, target->model->place,
                    "the file asks for a %s of %s; the running world keeps its %s", row.what, asked,
                    held);
     return 0;
 }
 
-int take_native_settings(struct loader *loader, const struct subject *subject, struct place place)
+int take_native_settings(struct loader *loader, const struct object_ref *target, struct place place)
 {
-    const struct native *native = subject->model->native;
-    struct scene *scene = subject->scene;
+    const struct native *native = target->model->native;
+    struct scene *scene = target->scene;
     if (!native)
         return 0;
     double gravity[3], asked[3];
@@ -65,10 +65,10 @@ int take_native_settings(struct loader *loader, const struct subject *subject, s
          &scene->gravity_source},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (take_setting(loader, subject, place, rows[i]) < 0)
+        if (take_setting(loader, target, place, rows[i]) < 0)
             return -1;
     scene->world.gravity = vec3_load(gravity);
-    scene->step_is_native |= scene->step_source == subject->model->place.file;
+    scene->step_is_native |= scene->step_source == target->model->place.file;
     return check_file_step(loader, scene->world.step_size, place);
 }
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "kernel/formats/uri/uri.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
@@ -23,7 +23,7 @@ struct target {
     struct control *control;
 };
 
-struct circuit {
+struct fmu_reader {
     struct loader *loader;
     struct fmu *fmus;
     struct target *targets;
@@ -59,10 +59,10 @@ static int add_pair(struct loader *loader, struct fmu *fmu, const char *flag,
 }
 
 /* The items of a list are passed on with spaces between, as FMI writes an array. */
-static int read_parameter(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+static int read_parameter(struct fmu_reader *reader, struct fmu *fmu, const struct entry *entry)
 {
     static const char expected[] = "a value, or a list of values for an array";
-    struct loader *loader = circuit->loader;
+    struct loader *loader = reader->loader;
     char value[LONGEST_VALUE + 2] = "";
     size_t count;
     if (expect_list(loader, entry, &count) < 0 || count == 0)
@@ -92,55 +92,55 @@ static const char *control_path(struct arena *arena, const char *owner, const ch
 }
 
 /* Only its file knows the unit of another FMU's output, so the adapter is told where to look. */
-static void note_outputs(struct circuit *circuit, const struct fmu *fmu)
+static void list_outputs(struct fmu_reader *reader, const struct fmu *fmu)
 {
-    struct arena *arena = circuit->loader->arena;
+    struct arena *arena = reader->loader->arena;
     const struct entry *outputs = entry_find(fmu->entry, "outputs");
     size_t count = outputs && outputs->value->kind == NODE_MAP ? outputs->value->count : 0;
     for (size_t i = 0; i < count && i < MOST_SETTINGS; i++) {
         const char *variable = outputs->value->entries[i].key;
         char *peer = arena_format(arena, "%s=%s", variable, fmu->file);
-        table_put(&circuit->outputs,
+        table_put(&reader->outputs,
                   control_path(arena, fmu->name, label_of_variable(arena, variable)), peer, arena);
         if (count == 1)
-            table_put(&circuit->outputs, arena_format(arena, "%s/control", fmu->name), peer, arena);
+            table_put(&reader->outputs, arena_format(arena, "%s/control", fmu->name), peer, arena);
     }
 }
 
-static int read_input(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+static int read_input(struct fmu_reader *reader, struct fmu *fmu, const struct entry *entry)
 {
-    struct loader *loader = circuit->loader;
+    struct loader *loader = reader->loader;
     const char *source = entry->value->text;
     if (entry->value->kind != NODE_SCALAR || !*source)
         return wrong_value(loader, entry,
                            "a signal in quotes, as in \"arm/joints/position[elbow]\"");
-    const char *peer = table_get(&circuit->outputs, source);
+    const char *peer = table_get(&reader->outputs, source);
     if (peer && add_pair(loader, fmu, "peer", entry, peer) < 0)
         return -1;
     return add_pair(loader, fmu, "input", entry, source);
 }
 
 /* NULL with an error. */
-static const struct target *find_target(const struct circuit *circuit, const struct entry *entry)
+static const struct target *find_target(const struct fmu_reader *reader, const struct entry *entry)
 {
     struct hint hint = {.wrong = entry->value->text};
-    const struct target *target = table_get(&circuit->targets_by_path, hint.wrong);
+    const struct target *target = table_get(&reader->targets_by_path, hint.wrong);
     if (target)
         return target;
-    for (size_t i = 0; i < circuit->target_count; i++)
-        hint_offer(&hint, circuit->targets[i].path);
-    report_keep(circuit->loader->report, entry->place,
+    for (size_t i = 0; i < reader->target_count; i++)
+        hint_offer(&hint, reader->targets[i].path);
+    report_keep(reader->loader->report, entry->place,
                 "'%.200s' is not a control of an object, nor a value of a channel; %s", hint.wrong,
                 hint_text(&hint));
     return NULL;
 }
 
-static int read_target(struct circuit *circuit, struct fmu *fmu, const struct entry *target)
+static int read_target(struct fmu_reader *reader, struct fmu *fmu, const struct entry *target)
 {
-    struct loader *loader = circuit->loader;
+    struct loader *loader = reader->loader;
     if (target->value->kind != NODE_SCALAR)
         return wrong_value(loader, target, "a control in quotes, as in \"arm/control[elbow]\"");
-    const struct target *found = find_target(circuit, target);
+    const struct target *found = find_target(reader, target);
     if (!found)
         return -1;
     struct control *control = found->control;
@@ -153,15 +153,15 @@ static int read_target(struct circuit *circuit, struct fmu *fmu, const struct en
     return add_pair(loader, fmu, "output", target, target->value->text);
 }
 
-static int read_output(struct circuit *circuit, struct fmu *fmu, const struct entry *entry)
+static int read_output(struct fmu_reader *reader, struct fmu *fmu, const struct entry *entry)
 {
-    struct loader *loader = circuit->loader;
+    struct loader *loader = reader->loader;
     size_t count;
     if (expect_list(loader, entry, &count) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
         struct entry target = list_item(entry, i);
-        if (read_target(circuit, fmu, &target) < 0)
+        if (read_target(reader, fmu, &target) < 0)
             return -1;
     }
     return count ? 0 : add_pair(loader, fmu, "output", entry, "");
@@ -178,8 +178,7 @@ static int add_channel(struct loader *loader, const struct fmu *fmu, struct scen
                             fmu->name);
     struct table labels = {0};
     struct channel *channel = &scene->channels[scene->channel_count++];
-    *channel = (struct channel){fmu->name, count, ARENA_NEW(loader->arena, struct control, count),
-                                ARENA_NEW(loader->arena, const char *, count)};
+    *channel = (struct channel){fmu->name, count, ARENA_NEW(loader->arena, struct control, count)};
     for (size_t i = 0; i < count; i++) {
         const struct entry *output = &outputs->value->entries[i];
         const char *label = label_of_variable(loader->arena, output->key);
@@ -187,24 +186,21 @@ static int add_channel(struct loader *loader, const struct fmu *fmu, struct scen
             return report_error(loader->report, output->place,
                                 "two outputs would both be labelled '%s'; keep one", label);
         table_put(&labels, label, channel, loader->arena);
-        channel->units[i] = "";
-        channel->controls[i] = (struct control){.label = label,
-                                                .mode = YOKE_CHANNEL,
-                                                .claim = fmu->name,
-                                                .axis = NONE,
-                                                .fmu = fmu->name};
+        channel->controls[i] =
+            (struct control){label,    YOKE_CHANNEL, "",           -INFINITY,
+                             INFINITY, fmu->name,    .axis = NONE, .fmu = fmu->name};
     }
     return 0;
 }
 
-static int read_variables(struct circuit *circuit, struct fmu *fmu, const char *key,
-                          int (*read)(struct circuit *, struct fmu *, const struct entry *))
+static int read_variables(struct fmu_reader *reader, struct fmu *fmu, const char *key,
+                          int (*read)(struct fmu_reader *, struct fmu *, const struct entry *))
 {
     const struct entry *map = entry_find(fmu->entry, key);
-    if (map && expect_map(circuit->loader, map) < 0)
+    if (map && expect_map(reader->loader, map) < 0)
         return -1;
     for (size_t i = 0; map && i < map->value->count; i++)
-        if (read(circuit, fmu, &map->value->entries[i]) < 0)
+        if (read(reader, fmu, &map->value->entries[i]) < 0)
             return -1;
     return 0;
 }
@@ -236,16 +232,16 @@ static int read_log(struct loader *loader, struct fmu *fmu)
               : 0;
 }
 
-static int begin_fmu(struct circuit *circuit, const struct entry *entry, struct fmu *fmu)
+static int begin_fmu(struct fmu_reader *reader, const struct entry *entry, struct fmu *fmu)
 {
-    struct loader *loader = circuit->loader;
+    struct loader *loader = reader->loader;
     const struct entry *file = entry_find(entry, "file");
     *fmu = (struct fmu){entry, entry->key, .adapter.place = entry->place};
     fmu->adapter.name = arena_format(loader->arena, "fmi/%s", fmu->name);
     if (check_name(loader, "FMU", fmu->name, entry->place) < 0 ||
         check_keys(loader, entry, FMU_KEYS) < 0 || read_text(loader, file, &fmu->file) < 0)
         return -1;
-    if (table_get(&circuit->owners, fmu->name))
+    if (table_get(&reader->owners, fmu->name))
         return report_error(loader->report, entry->place,
                             "the FMU '%s' has the name of an object or a channel; give it "
                             "another",
@@ -258,32 +254,32 @@ static int begin_fmu(struct circuit *circuit, const struct entry *entry, struct 
                             "'%s' is a folder, a pipe or a device; name the FMU's zip file",
                             fmu->file);
     loader_note_file(loader, fmu->file);
-    note_outputs(circuit, fmu);
+    list_outputs(reader, fmu);
     add_setting(loader, &fmu->adapter, (struct setting){"fmu", fmu->name, entry->place});
     return add_setting(loader, &fmu->adapter, (struct setting){"file", fmu->file, file->place});
 }
 
-static void add_owner(struct circuit *circuit, const char *name, struct control *controls,
+static void add_owner(struct fmu_reader *reader, const char *name, struct control *controls,
                       size_t count)
 {
-    struct arena *arena = circuit->loader->arena;
-    table_put(&circuit->owners, name, circuit, arena);
+    struct arena *arena = reader->loader->arena;
+    table_put(&reader->owners, name, reader, arena);
     for (size_t i = 0; i < count; i++) {
-        struct target *target = &circuit->targets[circuit->target_count++];
+        struct target *target = &reader->targets[reader->target_count++];
         *target = (struct target){control_path(arena, name, controls[i].label), name, &controls[i]};
-        table_put(&circuit->targets_by_path, target->path, target, arena);
+        table_put(&reader->targets_by_path, target->path, target, arena);
     }
 }
 
-static void gather_owners(struct circuit *circuit, const struct scene *scene)
+static void gather_owners(struct fmu_reader *reader, const struct scene *scene)
 {
-    circuit->targets =
-        ARENA_NEW(circuit->loader->arena, struct target, census_scene(scene).of[COUNT_CONTROLS]);
+    reader->targets =
+        ARENA_NEW(reader->loader->arena, struct target, scene_totals(scene).of[COUNT_CONTROLS]);
     for (size_t i = 0; i < scene->world.model_count; i++)
-        add_owner(circuit, scene->world.models[i].name, scene->objects[i].controls,
+        add_owner(reader, scene->world.models[i].name, scene->objects[i].controls,
                   scene->objects[i].control_count);
     for (size_t i = 0; i < scene->channel_count; i++)
-        add_owner(circuit, scene->channels[i].name, scene->channels[i].controls,
+        add_owner(reader, scene->channels[i].name, scene->channels[i].controls,
                   scene->channels[i].control_count);
 }
 
@@ -294,23 +290,23 @@ int read_fmus(struct loader *loader, const struct entry *entry, void *to)
     if (expect_map(loader, entry) < 0 ||
         check_limit(loader, COUNT_FMUS, count, entry->key, entry->place) < 0)
         return -1;
-    struct circuit circuit = {loader, .fmus = ARENA_NEW(loader->arena, struct fmu, count),
-                              .fmu_count = count};
-    gather_owners(&circuit, scene);
+    struct fmu_reader reader = {loader, .fmus = ARENA_NEW(loader->arena, struct fmu, count),
+                                .fmu_count = count};
+    gather_owners(&reader, scene);
     for (size_t i = 0; i < count; i++)
-        if (begin_fmu(&circuit, &entry->value->entries[i], &circuit.fmus[i]) < 0)
+        if (begin_fmu(&reader, &entry->value->entries[i], &reader.fmus[i]) < 0)
             return -1;
     scene->channels = ARENA_WIDEN(loader->arena, scene->channels, scene->channel_count, count);
     scene->adapters = ARENA_WIDEN(loader->arena, scene->adapters, scene->adapter_count, count);
-    for (struct fmu *fmu = circuit.fmus; fmu < circuit.fmus + count; fmu++) {
+    for (struct fmu *fmu = reader.fmus; fmu < reader.fmus + count; fmu++) {
         if (read_period(loader, fmu, scene->world.step_size) < 0 || read_log(loader, fmu) < 0 ||
-            read_variables(&circuit, fmu, "parameters", read_parameter) < 0 ||
-            read_variables(&circuit, fmu, "inputs", read_input) < 0 ||
-            read_variables(&circuit, fmu, "outputs", read_output) < 0 ||
+            read_variables(&reader, fmu, "parameters", read_parameter) < 0 ||
+            read_variables(&reader, fmu, "inputs", read_input) < 0 ||
+            read_variables(&reader, fmu, "outputs", read_output) < 0 ||
             add_channel(loader, fmu, scene) < 0)
             return -1;
         scene->adapters[scene->adapter_count++] = fmu->adapter;
     }
-    return check_limit(loader, COUNT_CONTROLS, census_scene(scene).of[COUNT_CONTROLS], entry->key,
+    return check_limit(loader, COUNT_CONTROLS, scene_totals(scene).of[COUNT_CONTROLS], entry->key,
                        entry->place);
 }

@@ -1,6 +1,6 @@
 #include "kernel/scene/limits.h"
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/layout/layout.h"
 
 static const struct {
@@ -31,11 +31,11 @@ int check_limit(struct loader *loader, enum counted kind, size_t count, const ch
                         LIMITS[kind].words, LIMITS[kind].most);
 }
 
-int check_census(struct loader *loader, const struct census *census, const char *name,
+int check_totals(struct loader *loader, const struct totals *totals, const char *name,
                  struct place place)
 {
     for (enum counted kind = 0; kind < COUNTED_KINDS; kind++)
-        if (check_limit(loader, kind, census->of[kind], name, place) < 0)
+        if (check_limit(loader, kind, totals->of[kind], name, place) < 0)
             return -1;
     return 0;
 }
@@ -49,40 +49,40 @@ static size_t count_patterns(const struct entry *entry, const char *key)
     return count;
 }
 
-void census_model(struct census *census, const struct model *model, const struct entry *entry)
+void count_model(struct totals *totals, const struct model *model, const struct entry *entry)
 {
     size_t shapes = 0;
     for (size_t i = 0; i < model->link_count; i++)
         shapes += model->links[i].collision_count + model->links[i].visual_count;
-    census->of[COUNT_OBJECTS]++;
-    census->of[COUNT_LINKS] += model->link_count;
-    census->of[COUNT_SHAPES] += shapes;
-    census->of[COUNT_TRIALS] +=
+    totals->of[COUNT_OBJECTS]++;
+    totals->of[COUNT_LINKS] += model->link_count;
+    totals->of[COUNT_SHAPES] += shapes;
+    totals->of[COUNT_TRIALS] +=
         count_patterns(entry, "links") * (model->link_count + shapes) +
         count_patterns(entry, "joints") * (model->joint_count + model->axis_count) +
         count_patterns(entry, "rotors") * model->axis_count;
 }
 
-void census_devices(struct census *census, const struct model *model, const struct object *object)
+void count_devices(struct totals *totals, const struct model *model, const struct object *object)
 {
-    census->of[COUNT_CONTROLS] += object->control_count;
+    totals->of[COUNT_CONTROLS] += object->control_count;
     for (const struct device *d = object->devices; d < object->devices + object->device_count;
          d++) {
-        census->of[COUNT_SENSORS] += d->type->kind == DEVICE_SENSOR;
-        census->of[COUNT_OPTICS] += d->optics != NULL;
+        totals->of[COUNT_SENSORS] += d->type->kind == DEVICE_SENSOR;
+        totals->of[COUNT_OPTICS] += d->optics != NULL;
         for (const struct output *output = d->type->outputs; output->name; output++)
-            census->of[COUNT_READINGS] += output_size(output, model);
+            totals->of[COUNT_READINGS] += output_size(output, model);
     }
 }
 
-struct census census_scene(const struct scene *scene)
+struct totals scene_totals(const struct scene *scene)
 {
-    struct census census = {0};
+    struct totals totals = {0};
     for (size_t i = 0; i < scene->world.model_count; i++) {
-        census_model(&census, &scene->world.models[i], NULL);
-        census_devices(&census, &scene->world.models[i], &scene->objects[i]);
+        count_model(&totals, &scene->world.models[i], NULL);
+        count_devices(&totals, &scene->world.models[i], &scene->objects[i]);
     }
     for (size_t i = 0; i < scene->channel_count; i++)
-        census.of[COUNT_CONTROLS] += scene->channels[i].control_count;
-    return census;
+        totals.of[COUNT_CONTROLS] += scene->channels[i].control_count;
+    return totals;
 }

@@ -1,5 +1,5 @@
-/* How much a scene may hold. An alias makes a copy of a whole model from a few bytes, so the size
- * of the file bounds nothing. */
+/* How much a scene may hold. A YAML alias copies a whole model in a few bytes, so a limit on the
+ * size of the file would not do. */
 #ifndef YOKE_SCENE_LIMITS_H
 #define YOKE_SCENE_LIMITS_H
 
@@ -25,19 +25,19 @@ enum counted {
     COUNTED_KINDS
 };
 
-struct census {
+struct totals {
     size_t of[COUNTED_KINDS];
 };
 
 /* An error if a scene cannot hold so many. `name` is of what takes it there. */
 int check_limit(struct loader *loader, enum counted kind, size_t count, const char *name,
                 struct place place);
-int check_census(struct loader *loader, const struct census *census, const char *name,
+int check_totals(struct loader *loader, const struct totals *totals, const char *name,
                  struct place place);
 
 /* Before the object's entry, which may be NULL, is applied to it. */
-void census_model(struct census *census, const struct model *model, const struct entry *entry);
-void census_devices(struct census *census, const struct model *model, const struct object *object);
-struct census census_scene(const struct scene *scene);
+void count_model(struct totals *totals, const struct model *model, const struct entry *entry);
+void count_devices(struct totals *totals, const struct model *model, const struct object *object);
+struct totals scene_totals(const struct scene *scene);
 
 #endif

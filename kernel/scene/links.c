@@ -1,6 +1,6 @@
 /* What a scene changes in a model's links. */
 #include "kernel/model/inertia.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/text.h"
 
 static int read_link_mass(struct loader *loader, const struct entry *entry, void *link)
@@ -77,5 +77,5 @@ static int override_links(struct loader *loader, const struct entry *entry, stru
 
 int read_link_overrides(struct loader *loader, const struct entry *entry, void *to)
 {
-    return read_parts(loader, entry, to, override_links);
+    return read_named_entries(loader, entry, to, override_links);
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/model/inertia.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 /* What is left on a joint that has lost its child, in kilograms and metres. */
 #define STUB_MASS 1e-6
@@ -66,11 +66,11 @@ static void hold_loop(const struct model *model, const struct weld *weld, struct
     }
 }
 
-int read_loops(struct loader *loader, const struct entry *entry, const struct subject *subject)
+int read_loops(struct loader *loader, const struct entry *entry, const struct object_ref *target)
 {
     enum { CLOSE, BREAK, FREEZE };
     static const char *const words[] = {[CLOSE] = "close", [BREAK] = "break", [FREEZE] = "freeze"};
-    struct model *model = subject->model;
+    struct model *model = target->model;
     size_t choice;
     if (read_choice(loader, entry, words, COUNT_OF(words), &choice) < 0)
         return -1;
@@ -82,7 +82,7 @@ int read_loops(struct loader *loader, const struct entry *entry, const struct su
     while (choice != CLOSE && model->weld_count) {
         struct arena scratch = {0};
         if (choice == FREEZE)
-            hold_loop(model, &model->welds[model->weld_count - 1], subject->object->motors,
+            hold_loop(model, &model->welds[model->weld_count - 1], target->object->motors,
                       &scratch);
         drop_weld(model, model->weld_count - 1);
         arena_free(&scratch);

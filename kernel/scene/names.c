@@ -70,8 +70,8 @@ size_t find_independent_axis(struct loader *loader, const struct entry *entry,
     return NONE;
 }
 
-int read_parts(struct loader *loader, const struct entry *map, struct model *model,
-               part_reader *read)
+int read_named_entries(struct loader *loader, const struct entry *map, struct model *model,
+                       named_entry_reader *read)
 {
     struct names names = names_of(model);
     int result = expect_map(loader, map);

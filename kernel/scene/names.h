@@ -33,11 +33,11 @@ size_t find_named_axis(struct loader *loader, const struct entry *entry, const s
 size_t find_independent_axis(struct loader *loader, const struct entry *entry,
                              const struct names *names);
 
-typedef int part_reader(struct loader *loader, const struct entry *entry, struct model *model,
-                        const struct names *names);
+typedef int named_entry_reader(struct loader *loader, const struct entry *entry,
+                               struct model *model, const struct names *names);
 
 /* Reads each entry of a map whose keys are about the model's parts. */
-int read_parts(struct loader *loader, const struct entry *map, struct model *model,
-               part_reader *read);
+int read_named_entries(struct loader *loader, const struct entry *map, struct model *model,
+                       named_entry_reader *read);
 
 #endif

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "kernel/formats/uri/uri.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/number.h"
 
 enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
@@ -180,7 +180,7 @@ static int read_world(struct loader *loader, const struct entry *entry, void *to
                             name);
     scene->step_source = isnan(file.step_size) ? NULL : name;
     scene->gravity_source = isnan(file.gravity.x) ? NULL : name;
-    return adopt_file(loader, &file, entry->place, scene);
+    return take_models(loader, &file, entry->place, scene);
 }
 
 /* The world comes before the keys that win over it. Those without a reader come after the rest. */
@@ -298,6 +298,6 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
     if (read_file(&loader, flags, scene) < 0)
         return -1;
-    note_sources(&loader, flags->base, scene);
+    record_sources(&loader, flags->base, scene);
     return 0;
 }

@@ -1,4 +1,5 @@
-/* A scene as the kernel runs it: read, checked, and with every default and name resolved. */
+/* A scene as the kernel runs it: read from YAML, checked, and with every default and name resolved.
+ * This folder may use the file formats, the devices and the neutral model. */
 #ifndef YOKE_SCENE_H
 #define YOKE_SCENE_H
 
@@ -14,7 +15,6 @@ struct channel {
     const char *name;
     size_t control_count;
     struct control *controls;
-    const char **units; /* one for each; "" by default */
 };
 
 /* `yoke run` starts the program yoke-NAME with one --key=value for each of these. */

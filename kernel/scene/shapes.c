@@ -1,8 +1,8 @@
 /* An object's `shape`: one primitive, mesh or heightmap. */
 #include "kernel/formats/mesh/heightmap.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
-struct outline {
+struct shape_settings {
     struct shape shape;
     const char *mesh, *heightmap;
     struct vec3 scale;
@@ -82,9 +82,9 @@ static int read_factor(struct loader *loader, const struct entry *entry, void *t
 
 static int read_scale(struct loader *loader, const struct entry *entry, void *to)
 {
-    struct outline *outline = to;
+    struct shape_settings *settings = to;
     double factors[3];
-    if (!outline->mesh)
+    if (!settings->mesh)
         return report_error(loader->report, entry->place,
                             "'scale' is only for a mesh; give this shape its own size");
     if (entry->value->kind == NODE_SCALAR) {
@@ -93,39 +93,40 @@ static int read_scale(struct loader *loader, const struct entry *entry, void *to
         factors[1] = factors[2] = factors[0];
     } else if (read_numbers(loader, entry, read_factor, 3, "one factor or [x, y, z]", factors) < 0)
         return -1;
-    outline->scale = vec3_load(factors);
+    settings->scale = vec3_load(factors);
     return 0;
 }
 
 static int read_size(struct loader *loader, const struct entry *entry, void *to)
 {
-    struct outline *outline = to;
-    if (!outline->heightmap)
+    struct shape_settings *settings = to;
+    if (!settings->heightmap)
         return report_error(loader->report, entry->place,
                             "'size' is only for a heightmap; write {box: [x, y, z]} and the like");
-    return read_extents(loader, entry, &outline->shape);
+    return read_extents(loader, entry, &settings->shape);
 }
 
-static int load_heightmap(struct loader *loader, const struct entry *entry, struct outline *outline)
+static int load_heightmap(struct loader *loader, const struct entry *entry,
+                          struct shape_settings *settings)
 {
     struct place place = entry_find(entry, "heightmap")->place;
-    struct shape *shape = &outline->shape;
+    struct shape *shape = &settings->shape;
     if (!entry_find(entry, "size"))
         return report_error(loader->report, place,
                             "the heightmap has no 'size'; add size: [x, y, z] in metres");
     shape->type = YOKE_MESH;
-    shape->mesh = heightmap_load(loader, outline->heightmap, shape->size, place);
+    shape->mesh = heightmap_load(loader, settings->heightmap, shape->size, place);
     return shape->mesh ? 0 : report_error(loader->report, place, "%s", loader->report->error);
 }
 
 static const struct key SHAPE_KEYS[] = {
-    {"box", read_box, .offset = offsetof(struct outline, shape)},
-    {"sphere", read_sphere, .offset = offsetof(struct outline, shape)},
-    {"cylinder", read_cylinder, .offset = offsetof(struct outline, shape)},
-    {"capsule", read_capsule, .offset = offsetof(struct outline, shape)},
-    {"ellipsoid", read_ellipsoid, .offset = offsetof(struct outline, shape)},
-    {"mesh", read_text, .offset = offsetof(struct outline, mesh)},
-    {"heightmap", read_text, .offset = offsetof(struct outline, heightmap)},
+    {"box", read_box, .offset = offsetof(struct shape_settings, shape)},
+    {"sphere", read_sphere, .offset = offsetof(struct shape_settings, shape)},
+    {"cylinder", read_cylinder, .offset = offsetof(struct shape_settings, shape)},
+    {"capsule", read_capsule, .offset = offsetof(struct shape_settings, shape)},
+    {"ellipsoid", read_ellipsoid, .offset = offsetof(struct shape_settings, shape)},
+    {"mesh", read_text, .offset = offsetof(struct shape_settings, mesh)},
+    {"heightmap", read_text, .offset = offsetof(struct shape_settings, heightmap)},
     {"scale", read_scale, .offset = 0},
     {"size", read_size, .offset = 0},
     {0},
@@ -133,13 +134,13 @@ static const struct key SHAPE_KEYS[] = {
 
 int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model)
 {
-    struct outline outline = {
+    struct shape_settings settings = {
         .shape = {.pose = POSE_IDENTITY,
                   .color = {0.7F, 0.7F, 0.7F, 1},
                   .friction = DEFAULT_FRICTION},
         .scale = {1, 1, 1},
     };
-    if (read_keys(loader, entry, SHAPE_KEYS, &outline) < 0)
+    if (read_keys(loader, entry, SHAPE_KEYS, &settings) < 0)
         return -1;
     size_t shape_count = entry->value->count - (entry_find(entry, "scale") != NULL) -
                          (entry_find(entry, "size") != NULL);
@@ -147,12 +148,12 @@ int read_shape(struct loader *loader, const struct entry *entry, double mass, st
         return report_error(loader->report, entry->place,
                             "'shape' holds %zu shapes; give exactly one, as in {box: [1, 1, 1]}",
                             shape_count);
-    if (outline.mesh)
-        return model_of_mesh(loader, outline.mesh, outline.scale, mass,
+    if (settings.mesh)
+        return model_of_mesh(loader, settings.mesh, settings.scale, mass,
                              entry_find(entry, "mesh")->place, model);
-    if (outline.heightmap && load_heightmap(loader, entry, &outline) < 0)
+    if (settings.heightmap && load_heightmap(loader, entry, &settings) < 0)
         return -1;
-    *model = model_of_shape(loader, outline.shape, mass, entry->place);
-    model->base = outline.heightmap ? BASE_FIXED : BASE_FREE;
+    *model = model_of_shape(loader, settings.shape, mass, entry->place);
+    model->base = settings.heightmap ? BASE_FIXED : BASE_FREE;
     return 0;
 }

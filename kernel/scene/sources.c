@@ -3,7 +3,7 @@
 
 #include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 #define PATH_FLAG "--path="
 
@@ -44,7 +44,7 @@ struct words without_root(const struct loader *loader, struct words paths)
     return plain;
 }
 
-void note_sources(struct loader *loader, const char *base, struct scene *scene)
+void record_sources(struct loader *loader, const char *base, struct scene *scene)
 {
     struct arena *arena = loader->arena;
     struct words folders = without_root(loader, loader_search_folders(loader)), words = {0};

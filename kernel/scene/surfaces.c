@@ -1,6 +1,6 @@
 /* What a surface is like: how it grips, what it collides with, and how it looks. */
 #include "kernel/formats/gazebo/surface.h"
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 static int read_friction(struct loader *loader, const struct entry *entry, void *shape)
 {
@@ -160,6 +160,18 @@ int check_surface_keys(struct loader *loader, const struct entry *map, const str
     int result = check_keys(loader, map, join_keys(others, keys, &scratch));
     arena_free(&scratch);
     return result;
+}
+
+int refuse_native_keys(struct loader *loader, const struct entry *entry, const char *const *keys,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *given = entry_find(entry, keys[i]);
+        if (given)
+            return report_error(loader->report, given->place,
+                                "'%s' cannot change an MJCF model; say it in that file", keys[i]);
+    }
+    return 0;
 }
 
 int refuse_native_contact_keys(struct loader *loader, const struct entry *map)

@@ -1,5 +1,5 @@
 /* The claims that lockstep waits for. */
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/table.h"
 #include "shm/base/text.h"
 

@@ -116,30 +116,19 @@ static void join_group(struct builder *builder, const char *name, size_t signal,
     *ARENA_APPEND(builder->arena, group->elements, group->count) = (uint32_t)element;
 }
 
-static size_t add_controls(struct builder *builder, const struct model *model,
+/* `object` is NULL for a channel, whose controls all have their units. */
+static size_t add_controls(struct builder *builder, const char *owner,
+                           const struct control *controls, size_t count, const struct model *model,
                            const struct object *object)
 {
-    if (object->control_count == 0)
-        return NONE;
-    size_t signal = add_signal(builder, model->name, "control", object->control_count);
-    for (size_t i = 0; i < object->control_count; i++) {
-        const struct control *control = &object->controls[i];
-        if (control->unit)
+    size_t signal = count ? add_signal(builder, owner, "control", count) : NONE;
+    for (const struct control *control = controls; control < controls + count; control++) {
+        if (control->unit || !object)
             *add_element(builder, NULL, NULL) = (yoke_element_info){
                 control->label, control->unit, control->lower, control->upper, control->mode};
         else
             add_motor_control(builder, model, object, control);
-        join_group(builder, control->claim, signal, i);
-    }
-    return signal;
-}
-
-static size_t add_channel(struct builder *builder, const struct channel *channel)
-{
-    size_t signal = add_signal(builder, channel->name, "control", channel->control_count);
-    for (size_t i = 0; i < channel->control_count; i++) {
-        add_element(builder, channel->controls[i].label, channel->units[i])->mode = YOKE_CHANNEL;
-        join_group(builder, channel->controls[i].claim, signal, i);
+        join_group(builder, control->claim, signal, (size_t)(control - controls));
     }
     return signal;
 }
@@ -225,10 +214,11 @@ static size_t *new_indices(struct builder *builder, size_t count)
     return memset(ARENA_NEW(builder->arena, size_t, count), 0xff, count * sizeof(size_t));
 }
 
-static size_t add_of_part(struct builder *builder, const struct model *model, const char *kind,
-                          const char *part, const char *name, size_t first_element)
+static size_t add_member_signal(struct builder *builder, const struct model *model,
+                                const char *kind, const char *member, const char *name,
+                                size_t first_element)
 {
-    const char *path = arena_format(builder->arena, "%s/%s/%s/%s", model->name, kind, part, name);
+    const char *path = arena_format(builder->arena, "%s/%s/%s/%s", model->name, kind, member, name);
     return add_with_elements(
         builder, path, first_element == FIRST_POSE_ELEMENT ? POSE_SIZE : SCREW_SIZE, first_element);
 }
@@ -252,8 +242,8 @@ static void add_links(struct builder *builder, const struct model *model,
         }
         added->shown_links[i] = builder->shown_links++;
         added->poses[i] =
-            add_of_part(builder, model, "links", link->name, "pose", FIRST_POSE_ELEMENT);
-        add_of_part(builder, model, "links", link->name, "twist", FIRST_TWIST_ELEMENT);
+            add_member_signal(builder, model, "links", link->name, "pose", FIRST_POSE_ELEMENT);
+        add_member_signal(builder, model, "links", link->name, "twist", FIRST_TWIST_ELEMENT);
     }
     for (size_t rank = 0; rank < model->link_count; rank++) {
         size_t i = model->order[rank];
@@ -274,14 +264,14 @@ static void add_watched(struct builder *builder, const struct model *model,
         const char *name = model->links[i].name;
         if (model->links[i].hidden)
             continue;
-        added->accelerations[i] =
-            add_of_part(builder, model, "links", name, "acceleration", FIRST_ACCELERATION_ELEMENT);
-        add_of_part(builder, model, "links", name, "wrench", FIRST_WRENCH_ELEMENT);
+        added->accelerations[i] = add_member_signal(builder, model, "links", name, "acceleration",
+                                                    FIRST_ACCELERATION_ELEMENT);
+        add_member_signal(builder, model, "links", name, "wrench", FIRST_WRENCH_ELEMENT);
     }
     for (size_t i = 0; i < model->joint_count; i++)
         if (!model->joints[i].hidden)
-            added->wrenches[i] = add_of_part(builder, model, "joints", model->joints[i].name,
-                                             "wrench", FIRST_WRENCH_ELEMENT);
+            added->wrenches[i] = add_member_signal(builder, model, "joints", model->joints[i].name,
+                                                   "wrench", FIRST_WRENCH_ELEMENT);
     size_t shown = dynamics_shown_dofs(model);
     size_t first_element = builder->all.element_count;
     for (size_t i = 0; i < shown; i++)
@@ -309,7 +299,8 @@ static struct object_signals add_object(struct builder *builder, const struct mo
     added.positions = add_joint_signal(builder, model, YOKE_POSITION);
     added.velocities = add_joint_signal(builder, model, YOKE_VELOCITY);
     added.efforts = add_joint_signal(builder, model, YOKE_EFFORT);
-    added.controls = add_controls(builder, model, object);
+    added.controls =
+        add_controls(builder, model->name, object->controls, object->control_count, model, object);
     for (size_t i = 0; i < object->device_count; i++)
         added.devices[i] = add_device(builder, model, &object->devices[i]);
     add_links(builder, model, &added);
@@ -345,7 +336,8 @@ struct signals signals_of_scene(const struct scene *scene, struct arena *arena)
         objects[i] = add_object(&builder, &scene->world.models[i], &scene->objects[i]);
     size_t *channels = ARENA_NEW(arena, size_t, scene->channel_count);
     for (size_t i = 0; i < scene->channel_count; builder.owner++, i++)
-        channels[i] = add_channel(&builder, &scene->channels[i]);
+        channels[i] = add_controls(&builder, scene->channels[i].name, scene->channels[i].controls,
+                                   scene->channels[i].control_count, NULL, NULL);
     for (size_t i = 0; i < scene->wait_for.count; i++) {
         const size_t *index = table_get(&builder.groups, scene->wait_for.items[i]);
         if (index)

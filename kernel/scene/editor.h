@@ -1,37 +1,34 @@
-/* What the changes to a running scene share. */
-#ifndef YOKE_SCENE_EDIT_H
-#define YOKE_SCENE_EDIT_H
+/* What the edits of a running scene share. */
+#ifndef YOKE_SCENE_EDITOR_H
+#define YOKE_SCENE_EDITOR_H
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
-/* One change while it is being made. */
-struct change {
+/* One edit while it is being made. */
+struct editor {
     struct scene_edit *edit;
     struct loader loader;
     struct place place; /* of the text */
     struct entry root;
-    struct subject subject;
+    struct object_ref target;
 };
 
-struct change change_begin(struct scene_edit *edit);
+struct editor editor_begin(struct scene_edit *edit);
 
 /* Checks the scene's limits and hands over the files that were read, or tidies the error. */
-int change_end(struct change *change, int result);
+int editor_end(struct editor *editor, int result);
 
 /* Parses a text as the value of `key`. */
-int change_parse(struct change *change, const char *text, const char *key);
+int editor_parse(struct editor *editor, const char *text, const char *key);
 
-/* The index of an object, or NONE with an error. */
-size_t change_find_object(struct change *change, const char *name);
+/* Makes an object the target, if it is one that can be extended. */
+int editor_extend(struct editor *editor, const char *object);
 
-/* Makes an object the subject, if it is one that can be extended. */
-int change_extend(struct change *change, const char *object);
+/* An error unless the name is valid, and new among the target's joints and axes. */
+int check_joint_name(struct editor *editor, const char *name);
 
-/* An error unless the name is valid, and new among the subject's joints and axes. */
-int check_joint_name(struct change *change, const char *name);
-
-/* The subject's link that the text's `parent` names, by default its root; NONE with an error. */
-size_t read_parent(struct change *change);
+/* The target's link that the text's `parent` names, by default its root; NONE with an error. */
+size_t read_parent(struct editor *editor);
 
 /* `position`, and `rpy` or `orientation`, into a struct pose. */
 extern const struct key POSE_KEYS[];

@@ -1,5 +1,5 @@
 /* An object: where its model comes from, where it stands, and the order of all that changes it. */
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 
 int read_base(struct loader *loader, const struct entry *entry, void *to)
 {
@@ -94,18 +94,6 @@ int make_model(struct loader *loader, const struct entry *entry, struct model *m
     return 0;
 }
 
-int refuse_native_keys(struct loader *loader, const struct entry *entry, const char *const *keys,
-                       size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const struct entry *given = entry_find(entry, keys[i]);
-        if (given)
-            return report_error(loader->report, given->place,
-                                "'%s' cannot change an MJCF model; say it in that file", keys[i]);
-    }
-    return 0;
-}
-
 /* A link with nothing else to show is drawn by its collision shapes, and must stay in view. */
 static void remove_collisions(struct model *model)
 {
@@ -119,19 +107,19 @@ static void remove_collisions(struct model *model)
 }
 
 static int make_devices(struct loader *loader, const struct entry *entry,
-                        const struct subject *subject)
+                        const struct object_ref *target)
 {
     const struct entry *loops = entry_find(entry, "loops"), *watch = entry_find(entry, "watch");
     const struct entry *initial = entry_find(entry, "initial");
-    subject->object->controls = ARENA_NEW(loader->arena, struct control, 0);
-    default_motors(subject->model, subject->object, loader->arena);
-    if ((loops && read_loops(loader, loops, subject) < 0) ||
-        read_devices(loader, entry, subject) < 0 ||
-        read_controls(loader, entry, subject->model, subject->object) < 0 ||
-        (initial && read_initial(loader, initial, subject->model) < 0) ||
-        (watch && read_switch(loader, watch, &subject->object->watched) < 0))
+    target->object->controls = ARENA_NEW(loader->arena, struct control, 0);
+    default_motors(target->model, target->object, loader->arena);
+    if ((loops && read_loops(loader, loops, target) < 0) ||
+        read_devices(loader, entry, target) < 0 ||
+        read_controls(loader, entry, target->model, target->object) < 0 ||
+        (initial && read_initial(loader, initial, target->model) < 0) ||
+        (watch && read_switch(loader, watch, &target->object->watched) < 0))
         return -1;
-    return read_sensors(loader, entry, subject);
+    return read_sensors(loader, entry, target);
 }
 
 /* The surface comes first, so that `links` can override it. */
@@ -164,9 +152,9 @@ static int read_model_keys(struct loader *loader, const struct entry *entry, str
     return 0;
 }
 
-int finish_object(struct loader *loader, const struct entry *entry, const struct subject *subject)
+int finish_object(struct loader *loader, const struct entry *entry, const struct object_ref *target)
 {
-    struct model *model = subject->model;
+    struct model *model = target->model;
     const struct entry *collide = entry_find(entry, "collide");
     bool collides = true;
     if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
@@ -176,7 +164,7 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     model->held &= model->base != BASE_FREE;
     if (model->base != BASE_FREE)
         model->twist = (struct screw){0};
-    if (make_devices(loader, entry, subject) < 0)
+    if (make_devices(loader, entry, target) < 0)
         return -1;
     if (model->native)
         return 0;

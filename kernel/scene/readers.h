@@ -1,6 +1,6 @@
-/* The readers of a scene's parts, as they call one another. */
-#ifndef YOKE_SCENE_PARTS_H
-#define YOKE_SCENE_PARTS_H
+/* The readers of a scene's keys. Each returns 0, or -1 with an error in the loader's report. */
+#ifndef YOKE_SCENE_READERS_H
+#define YOKE_SCENE_READERS_H
 
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/scene/limits.h"
@@ -23,7 +23,7 @@ const char *with_root(const struct loader *loader, const char *path);
 struct words without_root(const struct loader *loader, struct words paths);
 
 /* Sets scene->files and scene->arguments. `base` is the flag's value, or NULL. */
-void note_sources(struct loader *loader, const char *base, struct scene *scene);
+void record_sources(struct loader *loader, const char *base, struct scene *scene);
 
 /* The folders in scene->arguments. */
 struct words scene_search_folders(const struct scene *scene, struct arena *arena);
@@ -31,10 +31,10 @@ struct words scene_search_folders(const struct scene *scene, struct arena *arena
 /* ---- Into a struct scene ---- */
 
 /* Takes a file's models, which have no devices yet, and what it says of the whole world. */
-int adopt_file(struct loader *loader, const struct model_file *file, struct place place,
-               struct scene *scene);
+int take_models(struct loader *loader, const struct model_file *file, struct place place,
+                struct scene *scene);
 
-/* Adds the entries of `objects`, which may be NULL, to the adopted models, and gives all their
+/* Adds the entries of `objects`, which may be NULL, to the world file's models, and gives all their
  * devices. Call after the clock, the origin and the ground. */
 int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene);
 
@@ -56,11 +56,12 @@ int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene)
 
 /* ---- One object ---- */
 
-struct subject {
+/* The object that is being made. */
+struct object_ref {
     struct scene *scene;
     struct model *model;
     struct object *object; /* zeroed at first */
-    bool late;             /* it is added to a scene that runs */
+    bool at_run_time;      /* it is added to a scene that runs */
 };
 
 int check_object_name(struct loader *loader, const struct scene *scene, const char *name,
@@ -70,14 +71,17 @@ int check_object_name(struct loader *loader, const struct scene *scene, const ch
 int make_model(struct loader *loader, const struct entry *entry, struct model *model);
 
 /* Gives the scene the step and the gravity that an MJCF model sets, unless the scene gives its own.
- * Two files that differ are an error at `place`; a late one changes nothing, and gets a warning. */
-int take_native_settings(struct loader *loader, const struct subject *subject, struct place place);
+ * Two files that differ are an error at `place`; one added at run time changes nothing, and gets a
+ * warning. */
+int take_native_settings(struct loader *loader, const struct object_ref *target,
+                         struct place place);
 
 /* An error if the step that a file asks for is out of range. NAN is not. */
 int check_file_step(struct loader *loader, double step_size, struct place place);
 
 /* Applies the rest of the entry, or with NULL only the defaults, and makes the devices. */
-int finish_object(struct loader *loader, const struct entry *entry, const struct subject *subject);
+int finish_object(struct loader *loader, const struct entry *entry,
+                  const struct object_ref *target);
 
 /* Into a struct shape. */
 extern const struct key SURFACE_KEYS[];
@@ -114,8 +118,8 @@ extern const struct key LINK_KEYS[], AXIS_KEYS[];
 extern const struct key BREAK_KEYS[];
 
 /* After AXIS_KEYS: checks the limits that the entry gives, and starts the axis within them. */
-int settle_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
-                  struct axis *axis);
+int check_axis_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
+                      struct axis *axis);
 
 /* `mass` may be NAN. */
 int read_shape(struct loader *loader, const struct entry *entry, double mass, struct model *model);
@@ -133,7 +137,7 @@ struct motor passive_motor(const struct axis *axis);
 void default_motors(const struct model *model, struct object *object, struct arena *arena);
 
 /* Carries out an object's `loops`, after default_motors. */
-int read_loops(struct loader *loader, const struct entry *entry, const struct subject *subject);
+int read_loops(struct loader *loader, const struct entry *entry, const struct object_ref *target);
 
 /* Makes a link hidden and all but weightless. */
 void make_stub(struct link *link);
@@ -148,10 +152,10 @@ int read_controls(struct loader *loader, const struct entry *owner, struct model
 
 /* Makes the object's devices, but for its sensors. Before the controls, since a device may drive an
  * axis. `entry` is the object's, or NULL. */
-int read_devices(struct loader *loader, const struct entry *entry, const struct subject *subject);
+int read_devices(struct loader *loader, const struct entry *entry, const struct object_ref *target);
 
 /* After the controls: makes the sensors, and adds every device's own controls. */
-int read_sensors(struct loader *loader, const struct entry *entry, const struct subject *subject);
+int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target);
 
 /* The control that a device takes in place of the axis's motor, or NULL. */
 static inline const struct control *device_control_of(const struct object *object, size_t axis)

@@ -1,7 +1,7 @@
 /* Which objects a scene has: the models of a world or a bare file, then those that it lists. */
 #include <string.h>
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/table.h"
 #include "shm/base/text.h"
 
@@ -21,8 +21,8 @@ static int name_models(struct loader *loader, struct world *world)
     return 0;
 }
 
-int adopt_file(struct loader *loader, const struct model_file *file, struct place place,
-               struct scene *scene)
+int take_models(struct loader *loader, const struct model_file *file, struct place place,
+                struct scene *scene)
 {
     struct world *world = &scene->world;
     if (check_limit(loader, COUNT_OBJECTS, file->model_count, "world", place) < 0 ||
@@ -50,12 +50,12 @@ int check_object_name(struct loader *loader, const struct scene *scene, const ch
     return check_name(loader, "object", name, place);
 }
 
-/* The model that an entry is about: a new one, or one of the adopted, which come first. */
+/* The model that an entry is about: a new one, or one of the world file's, which come first. */
 static struct model *model_for(struct loader *loader, const struct entry *entry,
-                               struct world *world, const struct table *adopted)
+                               struct world *world, const struct table *in_world)
 {
     bool own = entry_find(entry, "model") || entry_find(entry, "shape");
-    struct model *known = table_get(adopted, entry->key);
+    struct model *known = table_get(in_world, entry->key);
     if (known && !own)
         return known;
     if (known) {
@@ -65,10 +65,10 @@ static struct model *model_for(struct loader *loader, const struct entry *entry,
                     entry->key);
         return NULL;
     }
-    if (own || !adopted->count)
+    if (own || !in_world->count)
         return &world->models[world->model_count++];
     struct hint hint = {.wrong = entry->key};
-    for (size_t i = 0; i < adopted->count; i++)
+    for (size_t i = 0; i < in_world->count; i++)
         hint_offer(&hint, world->models[i].name);
     report_keep(loader->report, entry->place,
                 "'%.80s' has no 'model' or 'shape', and the world has none of that name; %s",
@@ -78,29 +78,29 @@ static struct model *model_for(struct loader *loader, const struct entry *entry,
 
 /* `entries` has one for each model, or NULL. Nothing costly is done to any before all are counted.
  */
-static int make_objects(struct loader *loader, const struct entry **entries, size_t adopted,
+static int make_objects(struct loader *loader, const struct entry **entries, size_t in_world,
                         struct scene *scene)
 {
-    struct census census = {0};
+    struct totals totals = {0};
     struct model *models = scene->world.models;
     for (size_t i = 0; i < scene->world.model_count; i++) {
         struct place place = entries[i] ? entries[i]->place : models[i].place;
         const char *name = entries[i] ? entries[i]->key : models[i].name;
-        struct subject subject = {scene, &models[i], NULL, .late = false};
+        struct object_ref target = {scene, &models[i], NULL, .at_run_time = false};
         if (check_object_name(loader, scene, name, place) < 0 ||
-            (i >= adopted && (make_model(loader, entries[i], &models[i]) < 0 ||
-                              take_native_settings(loader, &subject, place) < 0)))
+            (i >= in_world && (make_model(loader, entries[i], &models[i]) < 0 ||
+                               take_native_settings(loader, &target, place) < 0)))
             return -1;
-        census_model(&census, &models[i], entries[i]);
-        if (check_census(loader, &census, name, place) < 0)
+        count_model(&totals, &models[i], entries[i]);
+        if (check_totals(loader, &totals, name, place) < 0)
             return -1;
     }
     for (size_t i = 0; i < scene->world.model_count; i++) {
-        struct subject subject = {scene, &models[i], &scene->objects[i], .late = false};
-        if (finish_object(loader, entries[i], &subject) < 0)
+        struct object_ref target = {scene, &models[i], &scene->objects[i], .at_run_time = false};
+        if (finish_object(loader, entries[i], &target) < 0)
             return -1;
-        census_devices(&census, &models[i], &scene->objects[i]);
-        if (check_census(loader, &census, models[i].name,
+        count_devices(&totals, &models[i], &scene->objects[i]);
+        if (check_totals(loader, &totals, models[i].name,
                          entries[i] ? entries[i]->place : models[i].place) < 0)
             return -1;
     }
@@ -118,11 +118,12 @@ int read_objects(struct loader *loader, const struct entry *objects, struct scen
     world->models = ARENA_WIDEN(loader->arena, world->models, world->model_count, listed);
     scene->objects = ARENA_NEW(loader->arena, struct object, most);
     const struct entry **entries = ARENA_NEW(loader->arena, const struct entry *, most);
-    struct table adopted = {0};
+    struct table in_world = {0};
     for (size_t i = 0; listed && i < world->model_count; i++)
-        table_put(&adopted, world->models[i].name, &world->models[i], loader->arena);
+        table_put(&in_world, world->models[i].name, &world->models[i], loader->arena);
     for (size_t i = 0; i < listed; i++) {
-        const struct model *model = model_for(loader, &objects->value->entries[i], world, &adopted);
+        const struct model *model =
+            model_for(loader, &objects->value->entries[i], world, &in_world);
         if (!model)
             return -1;
         entries[model - world->models] = &objects->value->entries[i];

@@ -1,7 +1,7 @@
 /* What a scene changes in a model: its joints and its initial state. */
 #include <string.h>
 
-#include "kernel/scene/parts.h"
+#include "kernel/scene/readers.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
@@ -35,8 +35,8 @@ const struct key BREAK_KEYS[] = {
     {0},
 };
 
-int settle_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
-                  struct axis *axis)
+int check_axis_limits(struct loader *loader, const struct entry *entry, struct joint *joint,
+                      struct axis *axis)
 {
     if (!entry_find(entry, "lower") && !entry_find(entry, "upper"))
         return 0;
@@ -110,7 +110,7 @@ static int override_joint(struct loader *loader, const struct entry *entry, stru
             continue;
         matched = true;
         if (read_known_keys(loader, entry, AXIS_KEYS, &model->axes[i]) < 0 ||
-            settle_limits(loader, entry, joint, &model->axes[i]) < 0 ||
+            check_axis_limits(loader, entry, joint, &model->axes[i]) < 0 ||
             (mimic && read_mimic(loader, mimic, model, i) < 0))
             return -1;
     }
@@ -159,7 +159,7 @@ static int override_joints(struct loader *loader, const struct entry *entry, str
 
 int read_joint_overrides(struct loader *loader, const struct entry *entry, void *to)
 {
-    return read_parts(loader, entry, to, override_joints);
+    return read_named_entries(loader, entry, to, override_joints);
 }
 
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,
@@ -201,5 +201,5 @@ static int read_state(struct loader *loader, const struct entry *entry, struct m
 
 int read_initial(struct loader *loader, const struct entry *entry, void *to)
 {
-    return read_parts(loader, entry, to, read_state);
+    return read_named_entries(loader, entry, to, read_state);
 }

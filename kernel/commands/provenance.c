@@ -5,7 +5,7 @@
 #include "kernel/formats/uri/uri.h"
 #include "shm/base/hash.h"
 
-const char *origin_folder(const struct scene *scene, struct arena *arena)
+const char *scene_folder(const struct scene *scene, struct arena *arena)
 {
     return file_folder(scene->arguments.items[scene->arguments.count - 1], arena);
 }
@@ -16,8 +16,8 @@ static bool is_there(struct request *request, const char *folder)
     return file_is_folder(uri_rooted(&loader, folder, &request->arena));
 }
 
-/* The way from one absolute folder to another. */
-static const char *way_between(const char *from, const char *to, struct arena *arena)
+/* The path from one absolute folder to another. */
+static const char *relative_path(const char *from, const char *to, struct arena *arena)
 {
     from = arena_format(arena, "%s/", strcmp(from, "/") ? from : "");
     to = arena_format(arena, "%s/", to);
@@ -27,25 +27,26 @@ static const char *way_between(const char *from, const char *to, struct arena *a
             shared = i + 1;
     for (const char *letter = from + shared; *letter; letter++)
         ups += *letter == '/';
-    char *way = arena_alloc(arena, 3 * ups + strlen(to) + 1, 1), *end = way;
+    char *relative = arena_alloc(arena, 3 * ups + strlen(to) + 1, 1), *end = relative;
     while (ups--)
         end = stpcpy(end, "../");
     stpcpy(end, to + shared);
-    return way;
+    return relative;
 }
 
-const char *origin_follow(struct request *request, const char *folder, const char *scene_was_in)
+const char *follow_folder(struct request *request, const char *folder, const char *scene_was_in)
 {
     struct arena *arena = &request->arena;
-    const char *scene_is_in = origin_folder(&request->batch->pristine->scene, arena);
+    const char *scene_is_in = scene_folder(&request->batch->pristine->scene, arena);
     if (!strcmp(scene_was_in, scene_is_in) || is_there(request, folder))
         return folder;
-    const char *way = way_between(scene_was_in, folder, arena);
-    const char *moved = file_absolute_path(arena_format(arena, "%s/%s", scene_is_in, way), arena);
+    const char *relative = relative_path(scene_was_in, folder, arena);
+    const char *moved =
+        file_absolute_path(arena_format(arena, "%s/%s", scene_is_in, relative), arena);
     return is_there(request, moved) ? moved : folder;
 }
 
-/* In single precision and without specks, since another build may round otherwise. */
+/* In single precision and with tiny values as 0, since another build may round otherwise. */
 static void mix(uint64_t *sum, const void *numbers, size_t size)
 {
     for (size_t i = 0; i < size / sizeof(double); i++) {
@@ -64,7 +65,7 @@ static void mix_friction(uint64_t *sum, const struct shape *shape, bool with_fri
         MIX(sum, shape->traction.friction2);
 }
 
-uint64_t origin_properties(const struct scene *scene, bool with_friction2)
+uint64_t properties_digest(const struct scene *scene, bool with_friction2)
 {
     uint64_t sum = HASH_START;
     MIX(&sum, scene->world.gravity);

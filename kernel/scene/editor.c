@@ -1,0 +1,174 @@
+/* What the edits of a running scene share: reading their text, and making a new joint. */
+#include <string.h>
+
+#include "kernel/formats/common/tree.h"
+#include "kernel/scene/editor.h"
+
+/* What errors call the text. As a file in the caller's folder, it is where relative names start. */
+#define TEXT_NAME "(text)"
+
+struct editor editor_begin(struct scene_edit *edit)
+{
+    struct words folders = scene_search_folders(edit->scene, edit->arena);
+    struct editor editor = {
+        .edit = edit,
+        .loader =
+            scene_loader(edit->flags, folders, edit->scene->engine, edit->arena, edit->report),
+        .target = {.scene = edit->scene, .at_run_time = true},
+    };
+    const char *folder = with_root(&editor.loader, edit->folder ? edit->folder : ".");
+    editor.place.file = arena_format(edit->arena, "%s/" TEXT_NAME, folder);
+    return editor;
+}
+
+int editor_end(struct editor *editor, int result)
+{
+    struct scene_edit *edit = editor->edit;
+    if (result == 0) {
+        struct totals totals = scene_totals(edit->scene);
+        result = check_totals(&editor->loader, &totals, editor->target.model->name, NOWHERE);
+    }
+    char *error = edit->report->error;
+    size_t folder = strlen(editor->place.file) - strlen(TEXT_NAME);
+    if (result < 0 && !strncmp(error, editor->place.file, strlen(editor->place.file)))
+        memmove(error, error + folder, strlen(error + folder) + 1);
+    struct words files = without_root(&editor->loader, editor->loader.files);
+    for (size_t i = 0; result == 0 && i < files.count; i++)
+        *ARENA_APPEND(edit->arena, edit->files.items, edit->files.count) = files.items[i];
+    return result;
+}
+
+int editor_parse(struct editor *editor, const char *text, const char *key)
+{
+    struct loader *loader = &editor->loader;
+    if (document_parse(editor->place.file, arena_text(loader->arena, text), strlen(text),
+                       &editor->root, loader->arena, loader->report) < 0)
+        return -1;
+    editor->root.key = arena_text(loader->arena, key);
+    return 0;
+}
+
+int editor_extend(struct editor *editor, const char *object)
+{
+    size_t index = world_find_model(&editor->edit->scene->world, object, strlen(object),
+                                    editor->loader.report);
+    if (index == NONE)
+        return -1;
+    editor->target.model = &editor->edit->scene->world.models[index];
+    editor->target.object = &editor->edit->scene->objects[index];
+    if (editor->target.model->native)
+        return report_error(editor->loader.report, NOWHERE,
+                            "'%s' is an MJCF model, which cannot be extended; change its file",
+                            object);
+    return 0;
+}
+
+const struct key POSE_KEYS[] = {
+    {"position", read_vector, .offset = offsetof(struct pose, position)},
+    {"rpy", read_rpy, .offset = offsetof(struct pose, rotation)},
+    {"orientation", read_orientation, .offset = offsetof(struct pose, rotation)},
+    {0},
+};
+
+struct axis free_axis(const char *joint, const char *suffix, bool slides, struct vec3 direction,
+                      struct arena *arena)
+{
+    return axis_default(suffix ? arena_format(arena, "%s:%s", joint, suffix) : joint, slides,
+                        direction);
+}
+
+void add_motors(const struct model *model, struct object *object, struct arena *arena)
+{
+    const struct joint *joint = &model->joints[model->joint_count - 1];
+    const struct motor *before = object->motors;
+    size_t first = joint->first_axis, end = first + joint->axis_count;
+    object->motors = ARENA_NEW(arena, struct motor, model->axis_count);
+    for (size_t i = 0; i < model->axis_count; i++)
+        object->motors[i] = i < first  ? before[i]
+                            : i >= end ? before[i - joint->axis_count]
+                                       : passive_motor(&model->axes[i]);
+}
+
+void fit_joint(struct model *model, const struct joint *joint, struct link_state parent,
+               struct link_state child)
+{
+    struct pose before = pose_compose(parent.pose, joint->in_parent);
+    struct pose after = pose_compose(child.pose, joint->in_child);
+    struct pose motion = pose_compose(pose_inverse(before), after);
+    struct vec3 turn = quat_to_turn(motion.rotation);
+    struct vec3 speed = quat_unrotate(
+        before.rotation,
+        vec3_sub(twist_at(child.twist, vec3_sub(after.position, child.pose.position)),
+                 twist_at(parent.twist, vec3_sub(after.position, parent.pose.position))));
+    struct vec3 spin =
+        quat_unrotate(after.rotation, vec3_sub(child.twist.angular, parent.twist.angular));
+    for (size_t i = 0; i < joint->axis_count; i++) {
+        struct axis *axis = &model->axes[joint->first_axis + i];
+        axis->position = vec3_dot(axis->direction, axis->slides ? motion.position : turn);
+        axis->velocity = vec3_dot(axis->direction, axis->slides ? speed : spin);
+    }
+}
+
+int check_joint_name(struct editor *editor, const char *name)
+{
+    const struct model *model = editor->target.model;
+    size_t length = strlen(name);
+    bool taken = false;
+    for (size_t i = 0; i < model->joint_count; i++)
+        taken |= !strcmp(model->joints[i].name, name);
+    for (const struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
+        taken |= !strncmp(axis->name, name, length) && strchr(":", axis->name[length]);
+    if (taken)
+        return report_error(editor->loader.report, NOWHERE,
+                            "'%s' already has a joint '%s'; give this one another name",
+                            model->name, name);
+    return check_name(&editor->loader, "joint", name, NOWHERE);
+}
+
+size_t read_parent(struct editor *editor)
+{
+    const struct entry *parent = entry_find(&editor->root, "parent");
+    const char *name;
+    if (!parent)
+        return editor->target.model->order[0];
+    if (read_text(&editor->loader, parent, &name) < 0)
+        return NONE;
+    return model_find_link(editor->target.model, name, parent->place, editor->loader.report);
+}
+
+int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,
+                   struct new_joint *made)
+{
+    enum { FIXED, REVOLUTE, CONTINUOUS, PRISMATIC, BALL };
+    static const char *const types[] = {"fixed", "revolute", "continuous", "prismatic", "ball"};
+    static const struct key type_key[] = {{"type", .required = true}, {0}};
+    static const struct key axis_key[] = {
+        {"axis", read_direction, .offset = offsetof(struct axis, direction)}, {0}};
+    struct arena *arena = loader->arena;
+    struct joint *joint = &made->joint;
+    const struct entry *given = entry_find(entry, "type");
+    size_t type = REVOLUTE;
+    if (given && read_choice(loader, given, types, COUNT_OF(types), &type) < 0)
+        return -1;
+    const struct key *keys = join_keys(type_key, join_keys(others, BREAK_KEYS, arena), arena);
+    const struct key *of_axes = type == BALL ? AXIS_KEYS : join_keys(axis_key, AXIS_KEYS, arena);
+    *joint = (struct joint){joint->name,
+                            types[type],
+                            entry->place,
+                            .in_parent = POSE_IDENTITY,
+                            .in_child = POSE_IDENTITY,
+                            .ball = type == BALL};
+    joint->axis_count = type == BALL ? 3 : type != FIXED;
+    if (check_keys(loader, entry, type == FIXED ? keys : join_keys(keys, of_axes, arena)) < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(made->axes) && i < joint->axis_count; i++) {
+        static const char *const suffixes[] = {"x", "y", "z"};
+        size_t along = joint->ball ? i : 2;
+        made->axes[i] = free_axis(joint->name, joint->ball ? suffixes[i] : NULL, type == PRISMATIC,
+                                  (struct vec3){along == 0, along == 1, along == 2}, arena);
+        if (read_known_keys(loader, entry, of_axes, &made->axes[i]) < 0 ||
+            check_axis_limits(loader, entry, joint, &made->axes[i]) < 0)
+            return -1;
+    }
+    return read_known_keys(loader, entry, BREAK_KEYS, joint);
+}

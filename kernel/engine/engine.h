@@ -122,8 +122,7 @@ struct engine_interface {
     int (*solve)(struct engine *engine);
     int (*step)(struct engine *engine);
 
-    /* Those of the present poses, after a solve. Returns how many there are, even if more than fit.
-     */
+    /* Those of the present poses, after a solve. Returns their number, even if they do not fit. */
     size_t (*contacts)(struct engine *engine, struct contact *contacts, size_t room);
 
     /* All of one model's state. Once every model is restored, the run has exactly the bits that
@@ -140,8 +139,8 @@ struct engine_interface {
 
     /* The rest may be NULL. */
 
-    /* Moves a link, with those fixed to it, and no other, whatever its joints say. Like `restore`.
-     */
+    /* Moves a link, with those fixed to it, and no other, whatever its joints say. It comes where
+     * `restore` may. */
     void (*place_link)(struct engine *engine, size_t model, size_t link, struct link_state state);
 
     /* Reads a file in the engine's own format. */

@@ -39,14 +39,12 @@ static inline bool is_undisturbed(const struct world *world, const struct exchan
 {
     if (world->models[model].base == BASE_PRESCRIBED || world->models[model].held)
         return false;
-    for (size_t i = 0; i < exchange->load_count; i++)
-        if (exchange->loads[i].model == model)
+    FOR_EACH (load, exchange->loads, exchange->load_count)
+        if (load->model == model)
             return false;
-    for (size_t i = 0; i < collider->point_count; i++) {
-        const struct contact_point *point = &collider->points[i];
+    FOR_EACH (point, collider->points, collider->point_count)
         if (point->gap < CONTACT_SLOP && (point->models[0] == model || point->models[1] == model))
             return false;
-    }
     return true;
 }
 

@@ -1,7 +1,5 @@
 /* The searches of a step: the first with the links' present twists, and later ones for the links
  * that a solve has sent elsewhere. */
-#include <stdlib.h>
-
 #include "kernel/engine/collision/detector.h"
 
 /* Things that are all put in one place touch in the square of their number. */
@@ -57,13 +55,9 @@ static void make_lists(struct detector *detector)
 
 struct collider *collider_new(const struct world *world, struct report *report)
 {
-    struct detector *detector = calloc(1, sizeof *detector);
-    if (!detector) {
-        report_keep(report, NOWHERE, "there is no memory for finding contacts");
-        return NULL;
-    }
-    detector->world = world;
-    detector->report = report;
+    struct arena arena = {0};
+    struct detector *detector = ARENA_NEW(&arena, struct detector, 1);
+    *detector = (struct detector){.world = world, .report = report, .arena = arena};
     detector->candidates.arena = detector->mesh_scratch.arena = &detector->arena;
     make_geoms(detector);
     make_lists(detector);
@@ -76,8 +70,8 @@ void collider_free(struct collider *collider)
 {
     if (!collider)
         return;
-    arena_free(&((struct detector *)collider)->arena);
-    free(collider);
+    struct arena arena = ((struct detector *)collider)->arena;
+    arena_free(&arena);
 }
 
 void collider_reset(struct collider *collider, const struct world *world)
@@ -89,12 +83,10 @@ void collider_reset(struct collider *collider, const struct world *world)
         greater(step * (USUAL_CHANGE + 3 * step * vec3_norm(world->gravity)), FLUSH);
     detector->scenery_placed = false;
     collider->point_count = 0;
-    for (size_t i = 0; i < detector->geom_count; i++) {
-        struct geom *geom = &detector->geoms[i];
+    FOR_EACH (geom, detector->geoms, detector->geom_count)
         geom->shape = geom->model == NONE
                           ? &world->ground
                           : &world->models[geom->model].links[geom->link].collisions[geom->index];
-    }
 }
 
 static int report_too_many(const struct detector *detector, struct geom_pair pair, size_t most)
@@ -118,8 +110,8 @@ static int search(struct detector *detector)
     }
     if (detector->manifold_count > 1)
         smooth_seams(detector);
-    for (size_t i = 0; i < detector->manifold_count; i++)
-        share_load(&detector->candidates, &detector->manifolds[i]);
+    FOR_EACH (manifold, detector->manifolds, detector->manifold_count)
+        share_load(&detector->candidates, manifold);
     return 0;
 }
 
@@ -154,9 +146,9 @@ int collider_find(struct collider *collider)
         predict(detector, &detector->predictions[i], collider->links[i].state.twist);
     if (search(detector) < 0)
         return -1;
-    for (size_t i = 0; i < detector->manifold_count; i++) {
-        write_points(detector, &detector->manifolds[i]);
-        collider->point_count += detector->manifolds[i].count;
+    FOR_EACH (manifold, detector->manifolds, detector->manifold_count) {
+        write_points(detector, manifold);
+        collider->point_count += manifold->count;
     }
     return 0;
 }
@@ -172,14 +164,12 @@ static struct vec3 solved_velocity(const struct collider *collider, const struct
 
 static bool is_known(const struct collider *collider, const struct contact_point *point)
 {
-    for (size_t i = 0; i < collider->point_count; i++) {
-        const struct contact_point *known = &collider->points[i];
+    FOR_EACH (known, collider->points, collider->point_count)
         if (known->models[0] == point->models[0] && known->models[1] == point->models[1] &&
             known->links[0] == point->links[0] && known->links[1] == point->links[1] &&
             vec3_dot(known->normal, point->normal) > 1 - 1e-9 && known->gap < point->gap + FLUSH &&
             vec3_norm(vec3_sub(known->position, point->position)) < 2 * FLUSH)
             return true;
-    }
     return false;
 }
 
@@ -219,7 +209,7 @@ int collider_widen(struct collider *collider)
     if (search(detector) < 0)
         return -1;
     size_t known = collider->point_count;
-    for (size_t i = 0; i < detector->manifold_count; i++)
-        add_if_violated(detector, &detector->manifolds[i]);
+    FOR_EACH (manifold, detector->manifolds, detector->manifold_count)
+        add_if_violated(detector, manifold);
     return collider->point_count > known;
 }

@@ -10,6 +10,7 @@
 #ifndef YOKE_ENGINE_COLLISION_H
 #define YOKE_ENGINE_COLLISION_H
 
+#include "kernel/engine/arrays.h"
 #include "kernel/engine/engine.h"
 
 /* A link that has shapes which may touch something, or whose frame gives a direction of
@@ -46,8 +47,8 @@ struct collider {
     const struct contact_point *points;
 };
 
-/* The shapes of one MJCF model never meet each other here, since its engine sees to that. Returns
- * NULL with an error. Errors of later calls go to the same report. */
+/* The shapes of one MJCF model never meet each other here, since its engine sees to that. Errors of
+ * later calls go to the report. */
 struct collider *collider_new(const struct world *world, struct report *report);
 void collider_free(struct collider *collider);
 

@@ -10,8 +10,7 @@
 
 #include "kernel/engine/collision/collision.h"
 
-/* An overlap up to this, in m or rad, needs no second solve. A gap up to this counts as touching.
- */
+/* In m or rad. An overlap up to this needs no second solve, and such a gap counts as touching. */
 #define CONTACT_SLOP 1e-5
 
 /* The share of an overlap that one step undoes, and the greatest speed of that in m/s or rad/s. */
@@ -46,8 +45,7 @@ static inline double least_contact_speed(const struct contact_point *point, doub
     return bounces ? -point->restitution * speed : least_opening_speed(fmax(point->gap, 0), step);
 }
 
-/* The least speed at which a gap must open in the second solve, if the first opens it at `speed`.
- */
+/* Likewise in the second solve, if the first opens the gap at `speed`. */
 static inline double least_recovery_speed(double gap, double speed, double step)
 {
     double left = gap + step * speed;
@@ -56,9 +54,8 @@ static inline double least_recovery_speed(double gap, double speed, double step)
 
 /* How far from the surface a step of uneven rolling may end, either way, since the curvature of the
  * surfaces is not known. `roll` is the step's turn about axes in the contact plane, and `lever` the
- * distance to the centre of mass. A surface of radius R gives about R |roll|^2 / 2, so the factor
- * covers radii of up to 8 levers. Closing just that gap in the next step keeps the body's energy.
- */
+ * distance to the centre of mass. A surface of radius R gives about R |roll|^2 / 2, so this covers
+ * radii of up to 8 levers. Closing just that gap in the next step keeps the body's energy. */
 static inline double most_rolling_gap(struct vec3 roll, double lever)
 {
     return fmin(4.0 * vec3_dot(roll, roll) * lever, CONTACT_SLOP);

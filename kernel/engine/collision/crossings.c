@@ -70,8 +70,7 @@ struct vec3 add_crossing_candidates(struct mesh_search *search)
     struct vec3 normal = vec3_unit_or(vec3_square(search->apart) > 1e-24 ? search->apart : between,
                                       (struct vec3){0, 0, 1});
     double size = lesser(search->sides[0].convex->size, search->sides[1].convex->size);
-    for (size_t i = 0; i < search->scratch->crossing_count; i++) {
-        const struct crossing *crossing = &search->scratch->crossings[i];
+    FOR_EACH (crossing, search->scratch->crossings, search->scratch->crossing_count) {
         struct convex room[2];
         double gap = gap_along(pair_shape(search, 0, crossing->triangles[0], &room[0]),
                                pair_shape(search, 1, crossing->triangles[1], &room[1]), normal);

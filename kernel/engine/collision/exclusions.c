@@ -38,7 +38,7 @@ static size_t *assemble(struct detector *detector, size_t index, size_t *count,
     struct model model = detector->world->models[index];
     model.pose = POSE_IDENTITY;
     model.axes = ARENA_COPY(scratch, model.axes, model.axis_count);
-    for (struct axis *axis = model.axes; axis < model.axes + model.axis_count; axis++)
+    FOR_EACH (axis, model.axes, model.axis_count)
         axis->position = clamp(0, axis->lower, axis->upper);
     model_follow_leaders(&model);
     struct pose *poses = ARENA_NEW(scratch, struct pose, model.link_count);

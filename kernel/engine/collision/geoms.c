@@ -110,8 +110,8 @@ bool may_meet(const struct detector *detector, const struct geom *a, const struc
         return false;
     if (a->body == b->body || a->parent == b->body || b->parent == a->body)
         return false;
-    for (size_t i = 0; i < detector->weld_count; i++)
-        if (is_welded_to(&detector->welds[i], a, b) || is_welded_to(&detector->welds[i], b, a))
+    FOR_EACH (weld, detector->welds, detector->weld_count)
+        if (is_welded_to(weld, a, b) || is_welded_to(weld, b, a))
             return false;
     return masks_agree(&a->shape->masks, &b->shape->masks) &&
            (a->shape->type != YOKE_PLANE || b->shape->type != YOKE_PLANE);
@@ -283,8 +283,7 @@ void make_geoms(struct detector *detector)
             .shape = &world->ground, .model = NONE, .link = NONE, .body = NONE - 1, .parent = NONE};
     keep_those_that_meet(detector, &builder, moving);
     list_links(detector, &builder);
-    for (size_t i = 0; i < detector->geom_count; i++) {
-        struct geom *geom = &detector->geoms[i];
+    FOR_EACH (geom, detector->geoms, detector->geom_count) {
         geom->in_link = geom->shape->pose;
         if (geom->shape->type == YOKE_MESH)
             shape_mesh(geom, cache_of(&builder, geom->shape->mesh), &detector->arena);

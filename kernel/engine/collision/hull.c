@@ -280,8 +280,7 @@ static void measure(struct hull *hull, double tolerance)
     struct vec3 mean = {0}, moment = {0};
     for (size_t i = 0; i < hull->vertex_count; i++)
         mean = vec3_along(mean, hull->vertices[i].position, 1 / (double)hull->vertex_count);
-    const struct hull_face *end = hull->faces + hull->face_count;
-    for (const struct hull_face *face = hull->faces; face < end; face++) {
+    FOR_EACH (face, hull->faces, hull->face_count) {
         for (size_t i = 2; i < face->corners.count; i++) {
             struct vec3 p = vec3_sub(corner_of(hull, face, 0), mean);
             struct vec3 q = vec3_sub(corner_of(hull, face, i - 1), mean);
@@ -293,7 +292,7 @@ static void measure(struct hull *hull, double tolerance)
     }
     hull->centroid = vec3_along(mean, moment, 1 / (hull->volume + pow(tolerance, 3) + 1e-300));
     hull->inner_radius = INFINITY;
-    for (const struct hull_face *face = hull->faces; face < end; face++) {
+    FOR_EACH (face, hull->faces, hull->face_count) {
         double way = vec3_dot(face->normal, vec3_sub(corner_of(hull, face, 0), hull->centroid));
         hull->inner_radius = clamp(way, 0, hull->inner_radius);
     }

@@ -11,8 +11,7 @@
 
 #include "kernel/engine/collision/bvh.h"
 
-/* The points with low <= dot(point, normal) <= high. It fits a smooth patch far better than a box.
- */
+/* The points with low <= dot(point, normal) <= high. It fits a smooth patch better than a box. */
 struct slab {
     struct vec3 normal;
     double low, high;
@@ -100,10 +99,6 @@ struct mesh_scratch {
     struct triangle_pair *pairs;
     struct crossing *crossings;
 };
-
-/* Like ARENA_APPEND, for an array that is emptied and filled again. The element is not zeroed. */
-#define REFILL(arena, items, count, room)                                                          \
-    ((count) == (room) ? (void)ARENA_APPEND(arena, items, room) : (void)0, &(items)[(count)++])
 
 /* The search between two shapes, of which one or both are meshes. */
 struct mesh_search {

@@ -95,8 +95,7 @@ struct face_axis {
     double gap;
 };
 
-/* Among the faces that are known without a search, the one that the other shape is furthest from.
- */
+/* Of the faces that are known without a search, the one that the other shape is furthest from. */
 static struct face_axis best_face(const struct convex *owner, const struct convex *other)
 {
     struct face_axis best = {.gap = -INFINITY};

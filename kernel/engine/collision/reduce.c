@@ -11,8 +11,7 @@ enum { USUAL_POINTS = 4, MOST_POINTS = 6, MOST_GROUPS = 16 };
 /* A point that is apart is worth keeping if a tilt by this angle would bring it down. */
 #define LIKELY_TILT 0.02
 
-/* Lengths that differ by less, in metres, are a tie, so that rounding does not change the choice.
- */
+/* In metres. Lengths that differ by less are a tie, so that rounding does not change the choice. */
 #define TIE 1e-9
 
 /* Points that are nearer to each other, in metres, are one. */
@@ -39,8 +38,7 @@ static const struct candidate *furthest_from(const struct group *group,
 {
     const struct candidate *best = from;
     double most = SAME_PLACE * SAME_PLACE;
-    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
-         candidate++) {
+    FOR_EACH (candidate, group->items, group->count) {
         if (candidate->least_gap > highest)
             continue;
         double square = vec3_square(vec3_sub(candidate->points[1], from->points[1]));
@@ -60,8 +58,7 @@ static void keep_quadrilateral(struct group *group)
     struct vec3 left = vec3_cross(group->normal, vec3_sub(corners[2]->points[1], first->points[1]));
     left = vec3_unit_or(left, (struct vec3){0});
     double least = -SAME_PLACE, most = SAME_PLACE;
-    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
-         candidate++) {
+    FOR_EACH (candidate, group->items, group->count) {
         double side = vec3_dot(vec3_sub(candidate->points[1], first->points[1]), left);
         if (candidate->least_gap > group->touching)
             continue;
@@ -113,8 +110,7 @@ static bool keep_one_more(struct group *group)
     size_t best_side = 0;
     bool full = group->kept_count >= USUAL_POINTS;
     double most = full ? 0 : -INFINITY;
-    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
-         candidate++) {
+    FOR_EACH (candidate, group->items, group->count) {
         size_t side = 0;
         double height = candidate->least_gap - group->touching;
         double gain = new_angle(group, candidate) * group->size / 2;
@@ -137,11 +133,10 @@ static void keep_nearest(struct group *group)
 {
     const struct candidate *nearest = NULL;
     double least = 2 * CONTACT_SLOP;
-    for (size_t i = 0; i < group->kept_count; i++)
-        least = lesser(least, group->kept[i].gap);
+    FOR_EACH (kept, group->kept, group->kept_count)
+        least = lesser(least, kept->gap);
     least -= CONTACT_SLOP;
-    for (const struct candidate *candidate = group->items; candidate < group->items + group->count;
-         candidate++)
+    FOR_EACH (candidate, group->items, group->count)
         if (candidate->gap < least)
             least = candidate->gap, nearest = candidate;
     if (nearest)

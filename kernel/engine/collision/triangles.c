@@ -248,8 +248,7 @@ static size_t choose_planes(const struct mesh_search *search, struct triangle_pa
 {
     const struct mesh_scratch *scratch = search->scratch;
     size_t count = 0;
-    for (size_t i = 0; i < scratch->pair_count; i++) {
-        const struct triangle_pair *pair = &scratch->pairs[i];
+    FOR_EACH (pair, scratch->pairs, scratch->pair_count) {
         size_t at = 0;
         while (at < count && vec3_dot(planes[at].normal, pair->normal) <= SAME_NORMAL)
             at++;

@@ -167,7 +167,7 @@ static int report_refusal(struct builder *builder)
 static int check_dofs(const struct world *world, struct report *report)
 {
     size_t count = 0;
-    for (const struct model *m = world->models; m < world->models + world->model_count; m++)
+    FOR_EACH (m, world->models, world->model_count)
         if ((count += m->axis_count + (m->base == BASE_FIXED ? 0 : 6)) > MOST_DOFS)
             return report_error(report, m->place,
                                 "with '%s' there are too many degrees of freedom; the limit is %d "
@@ -258,7 +258,7 @@ static void assign_systems(struct engine *engine)
     const struct world *world = engine->setup.world;
     engine->systems = ARENA_NEW(&engine->arena, struct system, world->model_count);
     bool shared = false;
-    for (const struct model *m = world->models; m < world->models + world->model_count; m++) {
+    FOR_EACH (m, world->models, world->model_count) {
         if (m->native)
             shared |= ((const struct mjcf_source *)m->native->source)->has_flex;
         else
@@ -283,8 +283,8 @@ int build_systems(struct engine *engine)
         return -1;
     assign_systems(engine);
     engine->objects = ARENA_NEW(&engine->arena, struct object, engine->setup.world->model_count);
-    for (size_t i = 0; i < engine->system_count; i++)
-        if (build_system(engine, &engine->systems[i], NULL) < 0)
+    FOR_EACH (system, engine->systems, engine->system_count)
+        if (build_system(engine, system, NULL) < 0)
             return -1;
     return 0;
 }

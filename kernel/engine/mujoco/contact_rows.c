@@ -13,8 +13,7 @@
 static bool can_separate(const struct jacobian *jacobian, struct vec3 normal)
 {
     double inverse_mass = 0;
-    for (const struct jacobian_column *column = jacobian->items;
-         column < jacobian->items + jacobian->count; column++) {
+    FOR_EACH (column, jacobian->items, jacobian->count) {
         double along = vec3_dot(column->motion.linear, normal);
         inverse_mass += along * along * column->inverse_mass;
     }
@@ -25,8 +24,7 @@ static bool can_separate(const struct jacobian *jacobian, struct vec3 normal)
  * the solve gives. A lone rigid body also has the acceleration of its own spin. */
 void find_bias_accelerations(struct engine *engine)
 {
-    for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
-         s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         struct screw *sums = engine->bias_accelerations + s->first_dof;
         for (size_t i = 0; i < (size_t)s->model->nv; i++) {
             int parent = s->model->dof_parentid[i];
@@ -74,8 +72,8 @@ static struct relative_motion find_relative_motion(const struct engine *engine,
 }
 
 /* Where a lone body rolls unevenly, as an egg does, the arm from its centre of mass to the contact
- * changes within the step, and it must roll with the mean. This is the velocity that that adds.
- * `error` gets most_rolling_gap. Without both, the body would lose energy. */
+ * changes within the step, and it must roll with the mean. Returns the velocity that this adds, and
+ * sets `error` to most_rolling_gap. Without both, the body would lose energy. */
 static struct vec3 rolling_bias(const struct engine *engine, const struct body *bodies,
                                 const struct contact_point *point, struct vec3 spin, double *error)
 {
@@ -173,8 +171,8 @@ void reserve_caches(struct engine *engine)
 
 void clear_caches(struct engine *engine)
 {
-    for (size_t i = 0; i < engine->setup.world->model_count; i++)
-        engine->objects[i].cache.count = 0;
+    FOR_EACH (object, engine->objects, engine->setup.world->model_count)
+        object->cache.count = 0;
 }
 
 void cache_contacts(struct engine *engine)

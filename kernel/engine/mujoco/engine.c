@@ -54,7 +54,7 @@ static int run_guarded(struct engine *engine, void (*work)(struct engine *, cons
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++)
+    FOR_EACH (s, engine->systems, engine->system_count)
         (s->native ? mj_step1 : move_bodies)(s->model, s->data);
     read_states(engine, states);
 }
@@ -96,8 +96,8 @@ static void prepare(struct engine *engine, const void *unused)
 static void advance(struct engine *engine, const void *moves)
 {
     take_step(engine, moves);
-    for (size_t i = 0; i < engine->system_count; i++)
-        check(engine, &engine->systems[i]);
+    FOR_EACH (system, engine->systems, engine->system_count)
+        check(engine, system);
 }
 
 static void start(struct engine *engine, const void *world)
@@ -118,9 +118,9 @@ static void build(struct engine *engine, const void *unused)
 
 static void engine_destroy(struct engine *engine)
 {
-    for (size_t i = 0; i < engine->system_count; i++) {
-        mj_deleteData(engine->systems[i].data);
-        mj_deleteModel(engine->systems[i].model);
+    FOR_EACH (system, engine->systems, engine->system_count) {
+        mj_deleteData(system->data);
+        mj_deleteModel(system->model);
     }
     mj_deleteData(engine->next);
     collider_free(engine->collider);

@@ -68,13 +68,12 @@ void load_body(struct body body, struct screw wrench, struct vec3 point)
 static void apply_loads(struct engine *engine)
 {
     const struct exchange *exchange = engine->setup.exchange;
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         if (s->loaded)
             mju_zero(s->data->xfrc_applied, (int)(6 * s->model->nbody));
         s->loaded = false;
     }
-    for (size_t i = 0; i < exchange->load_count; i++) {
-        const struct load *load = &exchange->loads[i];
+    FOR_EACH (load, exchange->loads, exchange->load_count) {
         struct body body = link_body(engine, load->model, load->link);
         struct vec3 origin = vec3_load(body.system->data->xpos + 3 * body.index);
         load_body(body, load->wrench, origin);
@@ -130,16 +129,16 @@ static void find_free_velocities(struct engine *engine)
     mjData *d = engine->neutral->data;
     struct solver *solver = &engine->solver;
     double step = step_of(engine);
-    for (size_t i = 0; i < engine->prescribed_count; i++)
-        force_prescribed_base(engine, &engine->prescribed_bases[i]);
+    FOR_EACH (base, engine->prescribed_bases, engine->prescribed_count)
+        force_prescribed_base(engine, base);
     mj_solveM(m, d, d->qacc_smooth, engine->force, 1);
     for (mjtSize i = 0; i < m->nv; i++) {
         solver->free_velocity[i] = d->qvel[i] + step * d->qacc_smooth[i];
         engine->first_change[i] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
     }
-    for (size_t i = 0; i < engine->prescribed_count; i++) {
-        size_t dof = engine->prescribed_bases[i].dof;
-        prescribed_velocity(engine, &engine->prescribed_bases[i], solver->free_velocity + dof);
+    FOR_EACH (base, engine->prescribed_bases, engine->prescribed_count) {
+        size_t dof = base->dof;
+        prescribed_velocity(engine, base, solver->free_velocity + dof);
         mju_zero(engine->first_change + dof, 6);
     }
 }
@@ -160,7 +159,7 @@ void apply_forces(struct engine *engine)
         else
             engine->force[dof->index] += force;
     }
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++)
+    FOR_EACH (s, engine->systems, engine->system_count)
         for (size_t i = 0; s->native && i < s->model_count; i++)
             feed_native(engine, s->models[i]);
     apply_loads(engine);

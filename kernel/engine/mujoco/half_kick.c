@@ -13,25 +13,24 @@ static bool find_passive_mechanisms(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     const struct exchange *exchange = engine->setup.exchange;
-    for (size_t i = 0; i < engine->axis_count; i++)
-        if (!engine->axis_dofs[i].system->native)
-            mechanism_of(engine, engine->axis_dofs[i].index)->passive = true;
+    FOR_EACH (dof, engine->axis_dofs, engine->axis_count)
+        if (!dof->system->native)
+            mechanism_of(engine, dof->index)->passive = true;
     for (size_t i = 0; i < engine->axis_count; i++) {
-        const struct axis_dof *d = &engine->axis_dofs[i];
-        struct mechanism *mechanism = d->system->native ? NULL : mechanism_of(engine, d->index);
+        const struct axis_dof *dof = &engine->axis_dofs[i];
+        struct mechanism *mechanism = dof->system->native ? NULL : mechanism_of(engine, dof->index);
         if (mechanism && mechanism->passive)
             mechanism->passive = mechanism->oscillates && !mechanism->carried &&
-                                 !is_too_stiff(engine, d) &&
-                                 is_passive_axis(d->axis, &exchange->drives[i], *d->position,
-                                                 engine->velocity[d->index], world->step_size);
+                                 !is_too_stiff(engine, dof) &&
+                                 is_passive_axis(dof->axis, &exchange->drives[i], *dof->position,
+                                                 engine->velocity[dof->index], world->step_size);
     }
     bool any = false;
-    for (struct mechanism *each = engine->mechanisms;
-         each < engine->mechanisms + engine->mechanism_count; each++) {
-        for (size_t k = 0; k < each->tree_count && each->passive; k++)
-            each->passive = is_undisturbed(world, exchange, engine->collider,
-                                           engine->tree_models[each->trees[k]]);
-        any |= gets_half_kick(each);
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count) {
+        for (size_t k = 0; k < mechanism->tree_count && mechanism->passive; k++)
+            mechanism->passive = is_undisturbed(world, exchange, engine->collider,
+                                                engine->tree_models[mechanism->trees[k]]);
+        any |= gets_half_kick(mechanism);
     }
     return any;
 }
@@ -65,9 +64,8 @@ void find_half_kicks(struct engine *engine)
         if (engine->objects[engine->tree_models[m->dof_treeid[i]]].started == 0)
             engine->velocity[i] -= engine->half_kick[i];
     /* The weight changes slowly enough to be taken as it is now. */
-    for (const struct axis_dof *d = engine->axis_dofs; d < engine->axis_dofs + engine->axis_count;
-         d++)
-        if (!d->system->native)
-            force[d->index] -= d->stiffness * m->opt.timestep * engine->velocity[d->index];
+    FOR_EACH (dof, engine->axis_dofs, engine->axis_count)
+        if (!dof->system->native)
+            force[dof->index] -= dof->stiffness * m->opt.timestep * engine->velocity[dof->index];
     kick(engine, force, engine->half_kick);
 }

@@ -121,10 +121,9 @@ static void find_midpoint(struct engine *engine, const struct midpoint *v)
             v->force[i] += m->dof_armature[i] * v->acceleration[i] - v->better[i];
         accelerate(engine, next, v);
         iterating = false;
-        for (struct mechanism *each = engine->mechanisms;
-             each < engine->mechanisms + engine->mechanism_count; each++)
-            if (each->iterating)
-                iterating |= each->iterating = improve(engine, each, v);
+        FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count)
+            if (mechanism->iterating)
+                iterating |= mechanism->iterating = improve(engine, mechanism, v);
     }
 }
 
@@ -160,8 +159,7 @@ void find_next_state(struct engine *engine)
         place_next(engine, engine->velocity, m->opt.timestep);
         mju_copy(engine->next->qvel, engine->velocity, (int)m->nv);
     }
-    for (struct mechanism *each = engine->mechanisms;
-         each < engine->mechanisms + engine->mechanism_count; each++)
-        if (each->rigid)
-            integrate_rigid(engine, each->trees[0]);
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count)
+        if (mechanism->rigid)
+            integrate_rigid(engine, mechanism->trees[0]);
 }

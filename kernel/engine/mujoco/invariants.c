@@ -175,9 +175,8 @@ void keep_invariants(struct engine *engine, const double *shift)
     bool placed = false;
     damp_light_links(engine);
     remove_added_inertia(engine);
-    for (struct mechanism *each = engine->mechanisms;
-         each < engine->mechanisms + engine->mechanism_count; each++) {
-        if (!each->uses_midpoint || (each->powered && !each->free))
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count) {
+        if (!mechanism->uses_midpoint || (mechanism->powered && !mechanism->free))
             continue;
         if (!placed) {
             mj_kinematics(m, next);
@@ -185,9 +184,9 @@ void keep_invariants(struct engine *engine, const double *shift)
             mj_makeM(m, next);
             placed = true;
         }
-        if (each->free)
-            keep_while_free(engine, each, shift);
+        if (mechanism->free)
+            keep_while_free(engine, mechanism, shift);
         else
-            keep_while_held(engine, each, shift);
+            keep_while_held(engine, mechanism, shift);
     }
 }

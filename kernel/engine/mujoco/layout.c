@@ -116,7 +116,7 @@ int lay_out_engine(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     struct arena *arena = &engine->arena;
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         s->data = mj_makeData(s->model);
         s->velocities_before = ARENA_NEW(arena, mjtNum, (size_t)s->model->nv);
         s->accelerations = ARENA_NEW(arena, mjtNum, (size_t)s->model->nv);
@@ -145,5 +145,5 @@ int lay_out_engine(struct engine *engine)
     solver_open(&engine->solver);
     reserve_caches(engine);
     engine->collider = collider_new(world, engine->report);
-    return engine->collider ? 0 : -1;
+    return 0;
 }

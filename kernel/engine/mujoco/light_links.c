@@ -3,8 +3,7 @@
 #include "kernel/engine/light_links.h"
 #include "kernel/engine/mujoco/mechanism.h"
 
-/* In m/s^2. Joint forces are found only if a link would be too light with its load pulling so hard.
- */
+/* In m/s^2. Joint forces are found only if a link would be too light at so hard a pull. */
 #define HARDEST_PULL 3000.0
 
 /* Each step also takes away this share of the momentum that the added inertia gets from a change of
@@ -73,28 +72,28 @@ bool add_inertia(struct engine *engine)
     const mjData *d = engine->neutral->data;
     struct light_link *end = engine->light_links + engine->light_link_count;
     bool possible = false;
-    for (const struct light_link *s = engine->light_links; s < end && !possible; s++)
-        possible = is_too_light(m, d, s,
+    for (const struct light_link *light = engine->light_links; light < end && !possible; light++)
+        possible = is_too_light(m, d, light,
                                 HARDEST_PULL / JOINT_TUNING.least *
-                                    d->crb[10 * (size_t)m->jnt_bodyid[s->joint] + 9]);
+                                    d->crb[10 * (size_t)m->jnt_bodyid[light->joint] + 9]);
     if (!possible)
         return false;
     find_joint_forces(engine);
-    for (struct light_link *s = engine->light_links; s < end; s++) {
+    for (struct light_link *light = engine->light_links; light < end; light++) {
         /* A slack chain may snap tight within this step, so the weight of its load is the least. */
-        size_t load = (size_t)m->jnt_bodyid[s->joint];
+        size_t load = (size_t)m->jnt_bodyid[light->joint];
         double force = fmax(vec3_norm(screw_of(d->cfrc_int, load).linear),
                             d->crb[10 * load + 9] * vec3_norm(engine->world->gravity));
-        if (!is_too_light(m, d, s, force))
+        if (!is_too_light(m, d, light, force))
             continue;
-        s->raised_body = (size_t)m->dof_bodyid[s->dof];
-        mjtNum *moments = m->body_inertia + 3 * s->raised_body;
-        s->own_moments = vec3_load(moments);
+        light->raised_body = (size_t)m->dof_bodyid[light->dof];
+        mjtNum *moments = m->body_inertia + 3 * light->raised_body;
+        light->own_moments = vec3_load(moments);
         for (size_t i = 0; i < 3; i++)
             moments[i] =
-                fmax(moments[i], JOINT_TUNING.raised * force * sqrt(squared_reach(m, d, s)));
-        struct vec3 added = vec3_sub(vec3_load(moments), s->own_moments);
-        s->added = fmin(added.x, fmin(added.y, added.z));
+                fmax(moments[i], JOINT_TUNING.raised * force * sqrt(squared_reach(m, d, light)));
+        struct vec3 added = vec3_sub(vec3_load(moments), light->own_moments);
+        light->added = fmin(added.x, fmin(added.y, added.z));
         engine->has_added_inertia = true;
     }
     return engine->has_added_inertia;
@@ -111,17 +110,16 @@ static struct vec3 spin_of(const struct system *system, size_t body, const doubl
 
 static void sum_added_inertia(struct engine *engine)
 {
-    for (struct mechanism *each = engine->mechanisms;
-         each < engine->mechanisms + engine->mechanism_count; each++)
-        each->added = 0, each->added_momentum = (struct vec3){0};
-    for (struct light_link *s = engine->light_links;
-         s < engine->light_links + engine->light_link_count; s++) {
-        if (s->raised_body == NONE)
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count)
+        mechanism->added = 0, mechanism->added_momentum = (struct vec3){0};
+    FOR_EACH (light, engine->light_links, engine->light_link_count) {
+        if (light->raised_body == NONE)
             continue;
-        struct mechanism *mechanism = mechanism_of(engine, s->dof);
-        struct vec3 spin = spin_of(engine->neutral, s->raised_body, engine->next->qvel);
-        mechanism->added += s->added;
-        mechanism->added_momentum = vec3_add(mechanism->added_momentum, vec3_scale(spin, s->added));
+        struct mechanism *mechanism = mechanism_of(engine, light->dof);
+        struct vec3 spin = spin_of(engine->neutral, light->raised_body, engine->next->qvel);
+        mechanism->added += light->added;
+        mechanism->added_momentum =
+            vec3_add(mechanism->added_momentum, vec3_scale(spin, light->added));
     }
 }
 
@@ -139,17 +137,16 @@ void damp_light_links(struct engine *engine)
         change[i] = JERK_DAMPING * m->opt.timestep *
                         (neutral->accelerations[i] - neutral->data->qacc_warmstart[i]) -
                     JOINT_TUNING.kink_damping * velocity[i];
-    for (struct light_link *s = engine->light_links;
-         s < engine->light_links + engine->light_link_count; s++) {
-        if (s->raised_body == NONE || s->added == 0)
+    FOR_EACH (light, engine->light_links, engine->light_link_count) {
+        if (light->raised_body == NONE || light->added == 0)
             continue;
-        const struct mechanism *mechanism = mechanism_of(engine, s->dof);
+        const struct mechanism *mechanism = mechanism_of(engine, light->dof);
         struct vec3 spin = vec3_add(
-            spin_of(neutral, s->raised_body, change),
+            spin_of(neutral, light->raised_body, change),
             vec3_scale(mechanism->added_momentum, JOINT_TUNING.kink_damping / mechanism->added));
-        for (int i = last_dof(m, s->raised_body); i >= 0; i = m->dof_parentid[i])
+        for (int i = last_dof(m, light->raised_body); i >= 0; i = m->dof_parentid[i])
             impulse[i] +=
-                s->added * vec3_dot(spin, screw_of(neutral->data->cdof, (size_t)i).angular);
+                light->added * vec3_dot(spin, screw_of(neutral->data->cdof, (size_t)i).angular);
     }
     mj_solveM(m, neutral->data, change, impulse, 1);
     for (size_t i = 0; i < (size_t)m->nv; i++)
@@ -160,18 +157,18 @@ void damp_light_links(struct engine *engine)
 void remove_added_inertia(struct engine *engine)
 {
     for (size_t i = engine->light_link_count; engine->has_added_inertia && i-- > 0;) {
-        struct light_link *s = &engine->light_links[i];
-        if (s->raised_body == NONE)
+        struct light_link *light = &engine->light_links[i];
+        if (light->raised_body == NONE)
             continue;
         const mjData *d = engine->neutral->data;
-        mjtNum *moments = engine->neutral->model->body_inertia + 3 * s->raised_body, spin[3],
+        mjtNum *moments = engine->neutral->model->body_inertia + 3 * light->raised_body, spin[3],
                added[3];
-        mju_mulMatTVec3(spin, d->ximat + 9 * s->raised_body, d->cvel + 6 * s->raised_body);
-        vec3_store(added, vec3_sub(vec3_load(moments), s->own_moments));
+        mju_mulMatTVec3(spin, d->ximat + 9 * light->raised_body, d->cvel + 6 * light->raised_body);
+        vec3_store(added, vec3_sub(vec3_load(moments), light->own_moments));
         for (size_t k = 0; k < 3; k++)
-            mechanism_of(engine, s->dof)->added_energy += added[k] * spin[k] * spin[k] / 2;
-        vec3_store(moments, s->own_moments);
-        s->raised_body = NONE;
+            mechanism_of(engine, light->dof)->added_energy += added[k] * spin[k] * spin[k] / 2;
+        vec3_store(moments, light->own_moments);
+        light->raised_body = NONE;
     }
     engine->has_added_inertia = false;
 }

@@ -40,12 +40,12 @@ static void group_trees(struct engine *engine)
     size_t count = (size_t)m->ntree, *parents = ARENA_NEW(&engine->arena, size_t, count);
     for (size_t i = 0; i < count; i++)
         parents[i] = i;
-    for (size_t i = 0; i < engine->weld_count; i++)
-        join(parents, tree_of(engine->welds[i].bodies[0]), tree_of(engine->welds[i].bodies[1]));
-    for (const struct axis_dof *d = engine->axis_dofs; d < engine->axis_dofs + engine->axis_count;
-         d++)
-        if (d->leader)
-            join(parents, (size_t)m->dof_treeid[d->index], (size_t)m->dof_treeid[d->leader->index]);
+    FOR_EACH (weld, engine->welds, engine->weld_count)
+        join(parents, tree_of(weld->bodies[0]), tree_of(weld->bodies[1]));
+    FOR_EACH (dof, engine->axis_dofs, engine->axis_count)
+        if (dof->leader)
+            join(parents, (size_t)m->dof_treeid[dof->index],
+                 (size_t)m->dof_treeid[dof->leader->index]);
     engine->mechanisms = ARENA_NEW(&engine->arena, struct mechanism, count);
     engine->mechanism_of_tree = ARENA_NEW(&engine->arena, struct mechanism *, count);
     for (size_t i = 0; i < count; i++) {
@@ -94,10 +94,9 @@ void lay_out_mechanisms(struct engine *engine)
         mechanism->carried |= other.system->native;
         mechanism->free &= tree_of(other) != NONE;
     }
-    for (struct mechanism *each = engine->mechanisms;
-         each < engine->mechanisms + engine->mechanism_count; each++)
-        engine->has_rigid |= each->rigid =
-            each->free && !each->welded && m->tree_dofnum[each->trees[0]] == 6;
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count)
+        engine->has_rigid |= mechanism->rigid =
+            mechanism->free && !mechanism->welded && m->tree_dofnum[mechanism->trees[0]] == 6;
 }
 
 /* With the forces c of integrate.c, Euler's method adds about h c' M^-1 c / 2 of power. A loop must
@@ -139,12 +138,11 @@ static void note_touches(struct engine *engine)
 
 bool choose_integrators(struct engine *engine)
 {
-    struct mechanism *end = engine->mechanisms + engine->mechanism_count;
-    for (struct mechanism *each = engine->mechanisms; each < end; each++) {
-        each->power = each->added_energy = 0;
-        each->has_free_axis = each->touching = false;
-        each->powered = each->carried;
-        each->least_change = INFINITY;
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count) {
+        mechanism->power = mechanism->added_energy = 0;
+        mechanism->has_free_axis = mechanism->touching = false;
+        mechanism->powered = mechanism->carried;
+        mechanism->least_change = INFINITY;
     }
     for (size_t i = 0; i < engine->axis_count; i++) {
         const struct axis_dof *dof = &engine->axis_dofs[i];
@@ -159,7 +157,8 @@ bool choose_integrators(struct engine *engine)
     }
     note_touches(engine);
     bool any = false;
-    for (struct mechanism *each = engine->mechanisms; each < end; each++)
-        any |= each->uses_midpoint = each->iterating = !each->rigid && needs_midpoint(engine, each);
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count)
+        any |= mechanism->uses_midpoint = mechanism->iterating =
+            !mechanism->rigid && needs_midpoint(engine, mechanism);
     return any;
 }

@@ -211,9 +211,8 @@ void take_native_options(struct builder *builder)
 }
 
 /* The geoms of different objects meet in the collider, also where they share a system. MuJoCo needs
- * a geom's group only to draw it, so in a shared system the group says which object it is part of.
- * The filter serves every model in the process, so these groups are far above any that a file has.
- */
+ * a geom's group only to draw it, so in a shared system the group names its object. The filter
+ * serves every model in the process, so these groups are far above any that a file has. */
 enum { FIRST_OBJECT_GROUP = 1 << 30 };
 
 void mark_objects(struct system *system)
@@ -263,8 +262,7 @@ void map_native(struct builder *builder, size_t index)
             builder->system->stale = true;
         }
     }
-    for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
-         joint++)
+    FOR_EACH (joint, model->joints, model->joint_count)
         if (model->links[joint->child].hidden)
             *ARENA_APPEND(&engine->arena, object->inner_joints, object->inner_joint_count) =
                 (size_t)(joint - model->joints);

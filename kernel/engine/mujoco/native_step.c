@@ -80,7 +80,7 @@ static void add_row(struct engine *engine, const struct system *system, int inde
 
 void add_native_rows(struct engine *engine)
 {
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         s->first_row = engine->solver.row_count;
         for (int i = 0; s->in_solver && i < s->data->nefc; i++)
             add_row(engine, s, i);

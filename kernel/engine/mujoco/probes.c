@@ -56,8 +56,7 @@ static void visit_points(const struct engine *engine, record_visitor *visit, voi
 static void visit_records(const struct engine *engine, record_visitor *visit, void *context)
 {
     visit_points(engine, visit, context);
-    for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
-         s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         for (int i = 0; i < s->data->ncon; i++) {
             if (s->data->contact[i].efc_address >= 0) {
                 struct contact_record record = native_record(s, i);
@@ -91,8 +90,7 @@ static void add_to_probes(const struct contact_record *record, void *context)
 {
     const struct exchange *exchange = ((const struct engine *)context)->setup.exchange;
     const struct contact *contact = &record->contact;
-    for (struct probe *probe = exchange->probes; probe < exchange->probes + exchange->probe_count;
-         probe++) {
+    FOR_EACH (probe, exchange->probes, exchange->probe_count) {
         for (size_t side = 0; side < 2; side++) {
             if (contact->models[side] != probe->model || contact->links[side] != probe->link)
                 continue;
@@ -127,11 +125,10 @@ static void load_record(const struct contact_record *record, void *context)
 static void add_hidden_loads(struct engine *engine)
 {
     visit_points(engine, load_record, engine);
-    for (const struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
-         weld++)
+    FOR_EACH (weld, engine->welds, engine->weld_count)
         load_pair(weld->bodies, weld->wrench,
                   read_body(weld->bodies[1].system, weld->bodies[1].index).pose.position);
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         const mjModel *m = s->model;
         for (size_t i = 0; s->probed && m->flg_gravcomp && i < (size_t)m->nbody; i++) {
             struct vec3 lift =
@@ -180,16 +177,15 @@ static void fill_probe(const struct engine *engine, struct probe *probe)
 void fill_probes(struct engine *engine)
 {
     const struct exchange *exchange = engine->setup.exchange;
-    struct system *end = engine->systems + engine->system_count;
-    for (struct system *s = engine->systems; s < end; s++)
+    FOR_EACH (s, engine->systems, engine->system_count)
         s->probed = false;
-    for (size_t i = 0; i < exchange->probe_count; i++)
-        engine->objects[exchange->probes[i].model].system->probed = true;
+    FOR_EACH (probe, exchange->probes, exchange->probe_count)
+        engine->objects[probe->model].system->probed = true;
     add_hidden_loads(engine);
-    for (const struct system *s = engine->systems; s < end; s++)
+    FOR_EACH (s, engine->systems, engine->system_count)
         if (s->probed)
             find_inner_forces(engine, s);
-    for (size_t i = 0; i < exchange->probe_count; i++)
-        fill_probe(engine, &exchange->probes[i]);
+    FOR_EACH (probe, exchange->probes, exchange->probe_count)
+        fill_probe(engine, probe);
     visit_records(engine, add_to_probes, engine);
 }

@@ -95,7 +95,7 @@ void start_from(struct engine *engine, const struct world *world)
     for (size_t i = 0; i < world->model_count; i++)
         if (!world->models[i].native)
             engine->neutral->stale |= edit_model(&engine->objects[i], &world->models[i]);
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         /* The neutral system's weight is added by hand, apart from the forces of its motion. */
         vec3_store(s->model->opt.gravity, s->native ? world->gravity : (struct vec3){0});
         if (s->stale)

@@ -12,7 +12,7 @@ static void search(struct engine *engine)
 {
     struct collider *collider = engine->collider;
     size_t count = engine->scenery_moved ? collider->link_count : collider->moving_count;
-    for (struct collider_link *link = collider->links; link < collider->links + count; link++) {
+    FOR_EACH (link, collider->links, count) {
         struct body body = body_of(engine, link->model, link->link);
         if (body.system)
             link->state = read_body(body.system, body.index);
@@ -38,8 +38,7 @@ static bool widen(struct engine *engine)
     struct collider *collider = engine->collider;
     if (collider->moving_count == 0)
         return false;
-    for (const struct system *s = engine->systems; s < engine->systems + engine->system_count;
-         s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         struct screw *twists = engine->twists + s->first_dof;
         for (size_t i = 0; (s->in_solver || !s->native) && i < (size_t)s->model->nv; i++) {
             int parent = s->model->dof_parentid[i];
@@ -47,8 +46,7 @@ static bool widen(struct engine *engine)
                                   screw_of(s->data->cdof, i), engine->velocity[s->first_dof + i]);
         }
     }
-    for (size_t i = 0; i < collider->moving_count; i++) {
-        struct collider_link *link = &collider->links[i];
+    FOR_EACH (link, collider->links, collider->moving_count) {
         struct body body = link_body(engine, link->model, link->link);
         const struct system *s = body.system;
         int last = last_dof(s->model, body.index);
@@ -157,8 +155,8 @@ static const double *recover(struct engine *engine)
         set_recovery_target(&solver->rows[i], step_of(engine));
     memset(solver->change, 0, solver->dof_count * sizeof *solver->change);
     solver_solve(solver, NULL);
-    for (size_t i = 0; i < solver->island_count; i++)
-        slow_down(engine, &solver->islands[i]);
+    FOR_EACH (island, solver->islands, solver->island_count)
+        slow_down(engine, island);
     return solver->change;
 }
 
@@ -182,8 +180,7 @@ static void take_next_state(struct engine *engine)
             (int)m->nv);
     mju_copy(d->qpos, engine->next->qpos, (int)m->nq);
     mju_copy(d->qvel, engine->next->qvel, (int)m->nv);
-    for (const struct prescribed_base *base = engine->prescribed_bases;
-         base < engine->prescribed_bases + engine->prescribed_count; base++) {
+    FOR_EACH (base, engine->prescribed_bases, engine->prescribed_count) {
         const struct guide *guide = &engine->setup.exchange->guides[base->model];
         if (guide->jumps) {
             memcpy(d->qpos + base->coordinate, &guide->pose, sizeof guide->pose);
@@ -199,10 +196,10 @@ static void move(struct engine *engine)
         find_half_kicks(engine);
         find_next_state(engine);
     }
-    for (size_t i = 0; i < engine->setup.world->model_count; i++)
-        engine->objects[i].started = 1;
+    FOR_EACH (object, engine->objects, engine->setup.world->model_count)
+        object->started = 1;
     const double *shift = recover(engine);
-    for (struct system *s = engine->systems; s < engine->systems + engine->system_count; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         if (s->native)
             step_by_runge_kutta(s);
         if (shift)
@@ -217,8 +214,7 @@ static void move(struct engine *engine)
 
 void take_step(struct engine *engine, bool moves)
 {
-    struct system *end = engine->systems + engine->system_count;
-    for (struct system *s = engine->systems; s < end; s++)
+    FOR_EACH (s, engine->systems, engine->system_count)
         s->in_solver = s->coupled = false;
     if (!engine->searched)
         search(engine);
@@ -229,7 +225,7 @@ void take_step(struct engine *engine, bool moves)
     collect_efforts(engine);
     collect_reactions(engine);
     collect_weld_wrenches(engine);
-    for (struct system *s = engine->systems; s < end; s++) {
+    FOR_EACH (s, engine->systems, engine->system_count) {
         if (s->native)
             step_native(engine, s, moves);
         else

@@ -54,8 +54,7 @@ static void add_dead_row(struct engine *engine, const struct jacobian *jacobian)
 void add_weld_rows(struct engine *engine)
 {
     double step = step_of(engine);
-    for (struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
-         weld++) {
+    FOR_EACH (weld, engine->welds, engine->weld_count) {
         struct pose first = pose_of(weld->bodies[0].system->data, weld->bodies[0].index);
         struct pose second = pose_of(weld->bodies[1].system->data, weld->bodies[1].index);
         struct pose is = pose_compose(pose_inverse(first), second);
@@ -88,8 +87,7 @@ void add_weld_rows(struct engine *engine)
 void add_weld_forces(struct engine *engine, const mjData *d, const double *acceleration,
                      double *force)
 {
-    for (struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
-         weld++) {
+    FOR_EACH (weld, engine->welds, engine->weld_count) {
         struct screw apart =
             is_neutral(weld) ? relative_acceleration(weld, d, acceleration) : (struct screw){0};
         for (size_t i = 0; i < WELD_ROWS && is_neutral(weld); i++) {
@@ -106,8 +104,7 @@ void add_weld_forces(struct engine *engine, const mjData *d, const double *accel
 
 void collect_weld_wrenches(struct engine *engine)
 {
-    for (struct body_weld *weld = engine->welds; weld < engine->welds + engine->weld_count;
-         weld++) {
+    FOR_EACH (weld, engine->welds, engine->weld_count) {
         double forces[WELD_ROWS];
         for (size_t i = 0; i < WELD_ROWS; i++)
             forces[i] = engine->solver.rows[weld->first_row + i].impulse / step_of(engine);

@@ -109,7 +109,7 @@ void start_bodies(struct engine *engine)
         for (size_t i = 0; i < model.axis_count && model.held; i++)
             model.axes[i].velocity = 0;
         model_link_states(&model, states);
-        for (struct body *b = object->bodies; b < object->bodies + object->body_count; b++)
+        FOR_EACH (b, object->bodies, object->body_count)
             *b = (struct body){m,          b->link,       b->dynamic,
                                b->jointed, b->constraint, .state = states[b->link]};
         for (size_t i = 0; i < model.axis_count; i++) {
@@ -129,7 +129,7 @@ void start_bodies(struct engine *engine)
  * gyroscopic torque implicitly, which is stable and damps the nutation. */
 void prepare_bodies(struct engine *engine)
 {
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++) {
+    FOR_EACH (body, engine->bodies, engine->first_pinion) {
         body->now = state_within(body->state, (struct pose){body->center, QUAT_IDENTITY});
         body->added_moment = 0;
         body->keeps_twist =
@@ -171,7 +171,7 @@ void load_bodies(struct engine *engine)
     const struct world *world = engine->world;
     const struct exchange *exchange = engine->exchange;
     engine->body_count = engine->first_pinion;
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->body_count; body++) {
+    FOR_EACH (body, engine->bodies, engine->body_count) {
         body->force = weight_of(engine, body);
         body->added_moment = 0;
         body->next = body->now;
@@ -184,8 +184,7 @@ void load_bodies(struct engine *engine)
             root->next = integrate_twist(root->now.pose, guide->twist, world->step_size);
         root->solved = root->next.twist;
     }
-    for (size_t i = 0; i < exchange->load_count; i++) {
-        const struct load *load = &exchange->loads[i];
+    FOR_EACH (load, exchange->loads, exchange->load_count) {
         const struct body_link *body_link = &engine->objects[load->model].body_links[load->link];
         struct body *body = &engine->bodies[body_link->body];
         add_wrench(&body->force, body->now.pose.position, load->wrench,

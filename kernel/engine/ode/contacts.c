@@ -20,7 +20,7 @@ int find_contacts(struct engine *engine)
     if (engine->scenery_moved)
         collider_reset(collider, engine->world);
     size_t count = engine->scenery_moved ? collider->link_count : collider->moving_count;
-    for (struct collider_link *link = collider->links; link < collider->links + count; link++)
+    FOR_EACH (link, collider->links, count)
         link->state = link_state_with(engine, link, false);
     engine->scenery_moved = engine->widened = false;
     engine->first_contact = NONE;

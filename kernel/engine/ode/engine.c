@@ -125,16 +125,16 @@ static void check_motion(struct engine *engine)
 static void start_on_chords(struct engine *engine)
 {
     prepare_bodies(engine);
-    for (size_t i = 0; i < engine->constraint_count; i++)
-        prepare_constraint(engine, &engine->constraints[i]);
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
+        prepare_constraint(engine, c);
     find_redundant_rows(engine);
     project_to_chords(engine);
 }
 
 static void prepare(struct engine *engine)
 {
-    for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->objects[m].passive = false;
+    FOR_EACH (object, engine->objects, engine->world->model_count)
+        object->passive = false;
     start_on_chords(engine);
     engine->failed = find_contacts(engine) < 0;
 }
@@ -143,8 +143,7 @@ static void solve_with_points(struct engine *engine)
 {
     engine->row_count = 0;
     load_bodies(engine);
-    for (size_t i = 0; i < engine->constraint_count; i++) {
-        struct constraint *c = &engine->constraints[i];
+    FOR_EACH (c, engine->constraints, engine->constraint_count) {
         c->bias = estimate_bias(engine, c);
         add_constraint_rows(engine, c);
     }
@@ -177,9 +176,8 @@ static void solve(struct engine *engine)
 
 static void move(struct engine *engine)
 {
-    struct constraint *end = engine->constraints + engine->constraint_count;
     cache_contacts(engine);
-    for (struct constraint *c = engine->constraints; c < end; c++) {
+    FOR_EACH (c, engine->constraints, engine->constraint_count) {
         if (c->loose)
             advance_constraint(engine, c);
         struct axis_dof *dofs = dofs_of(engine, c);
@@ -188,13 +186,13 @@ static void move(struct engine *engine)
             dofs[i].velocity = dofs[i].next_velocity;
         }
     }
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
+    FOR_EACH (body, engine->bodies, engine->first_pinion)
         move_body(body, body->next);
     choose_tangents(engine);
     undo_overlaps(engine);
     project_to_tangents(engine);
     /* The axes of a loose link must give its very twist, however far it moves. */
-    for (struct constraint *c = engine->constraints; c < end; c++)
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
         if (c->loose)
             measure_axes(engine, c);
     make_jumps(engine);
@@ -251,7 +249,7 @@ static void engine_destroy(struct engine *engine)
 
 static int check_world(const struct world *world, struct report *report)
 {
-    for (const struct model *m = world->models; m < world->models + world->model_count; m++) {
+    FOR_EACH (m, world->models, world->model_count) {
         if (m->native)
             return report_error(report, m->place,
                                 "the engine 'ode' cannot simulate '%s', which is in the format of "
@@ -277,12 +275,11 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
     struct engine *engine = ARENA_NEW(&arena, struct engine, 1);
     *engine = (struct engine){arena, setup->world, setup->exchange, .report = report};
     lay_out_bodies(engine);
-    if (lay_out_constraints(engine) == 0)
-        engine->collider = collider_new(setup->world, report);
-    if (!engine->collider) {
+    if (lay_out_constraints(engine) < 0) {
         engine_destroy(engine);
         return NULL;
     }
+    engine->collider = collider_new(setup->world, report);
     return engine;
 }
 

@@ -74,11 +74,11 @@ void find_islands(struct engine *engine)
     struct body *bodies = engine->bodies;
     for (size_t i = 0; i < engine->body_count; i++)
         bodies[i].root = i;
-    for (size_t i = 0; i < engine->row_count; i++)
-        join(bodies, engine->rows[i].body, engine->rows[i].other);
-    for (size_t i = 0; i < engine->constraint_count; i++)
-        if (!engine->constraints[i].loose)
-            join(bodies, engine->constraints[i].child, engine->constraints[i].parent);
+    FOR_EACH (row, engine->rows, engine->row_count)
+        join(bodies, row->body, row->other);
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
+        if (!c->loose)
+            join(bodies, c->child, c->parent);
     engine->island_count = 0;
     for (size_t i = 0; i < engine->body_count; i++) {
         size_t root = root_of(bodies, i);
@@ -177,8 +177,8 @@ static void solve_island(struct engine *engine, struct island *island)
 void solve_islands(struct engine *engine)
 {
     find_islands(engine);
-    for (size_t i = 0; i < engine->island_count; i++) {
-        solve_island(engine, &engine->islands[i]);
-        cap_energy(engine, &engine->islands[i]);
+    FOR_EACH (island, engine->islands, engine->island_count) {
+        solve_island(engine, island);
+        cap_energy(engine, island);
     }
 }

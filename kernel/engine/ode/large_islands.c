@@ -1,7 +1,6 @@
 /* Solves an island that is too large for ODE's direct solver, or that it gave up on, with
  * solver/solver.h. ODE's own iterative solver would let piles creep and sink. Each body is a tree
- * of six degrees of freedom: the velocity of its centre of mass and its spin, in the world's axes.
- */
+ * of six dofs: the velocity of its centre of mass and its spin, in the world's axes. */
 #include "kernel/engine/ode/plugin.h"
 
 enum { MASS_NUMBERS = 9 };
@@ -140,7 +139,7 @@ static void add_gear_row(struct engine *engine, const struct row *shaft)
         struct screw offset;
         size_t count = find_jacobian(engine, &row, items, &offset).count;
         free_speed += vec3_dot(dual, row_turns(&row) ? offset.angular : offset.linear);
-        for (const struct jacobian_column *column = items; column < items + count; column++) {
+        FOR_EACH (column, items, count) {
             double value =
                 vec3_dot(dual, row_turns(&row) ? column->motion.angular : column->motion.linear);
             size_t at = start;
@@ -240,8 +239,8 @@ bool was_large(const struct engine *engine, struct island *island)
 
 void cache_contacts(struct engine *engine)
 {
-    for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->objects[m].cache.count = 0;
+    FOR_EACH (object, engine->objects, engine->world->model_count)
+        object->cache.count = 0;
     for (size_t i = 0; i < engine->collider->point_count; i++) {
         const struct row *row = &engine->rows[engine->first_contact + i];
         size_t link;

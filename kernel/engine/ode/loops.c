@@ -15,8 +15,7 @@ enum { WELD_ROWS = 6 };
 void make_loop_room(struct engine *engine)
 {
     size_t most = 0;
-    for (size_t m = 0; m < engine->world->model_count; m++) {
-        const struct model *model = &engine->world->models[m];
+    FOR_EACH (model, engine->world->models, engine->world->model_count) {
         size_t count = WELD_ROWS * model->weld_count * model->axis_count;
         most = count > most ? count : most;
     }
@@ -110,8 +109,7 @@ void find_redundant_rows(struct engine *engine)
 {
     double *rows = engine->loop_rows;
     size_t model = NONE;
-    for (struct constraint *c = engine->constraints;
-         c < engine->constraints + engine->constraint_count; c++) {
+    FOR_EACH (c, engine->constraints, engine->constraint_count) {
         if (!closes_loop(c))
             continue;
         if (c->model != model)

@@ -101,14 +101,12 @@ static bool has_pitch_line(const struct model *model, const struct axis *axis)
 
 int check_mimic_joints(const struct model *model, struct report *report)
 {
-    for (size_t i = 0; i < model->axis_count; i++) {
-        const struct axis *axis = &model->axes[i];
+    FOR_EACH (axis, model->axes, model->axis_count)
         if (axis->leader != NONE &&
             !(has_pitch_line(model, axis) && has_pitch_line(model, &model->axes[axis->leader])))
             return report_error(report, model->joints[axis->joint].place,
                                 "the engine 'ode' cannot make '%s' mimic '%s', since one is the "
                                 "turn of a planar joint; give that turn a joint of its own",
                                 axis->name, model->axes[axis->leader].name);
-    }
     return 0;
 }

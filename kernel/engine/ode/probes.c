@@ -99,15 +99,14 @@ static void add_weld(struct engine *engine, const struct constraint *weld)
 
 static void add_loads(struct engine *engine)
 {
-    for (size_t i = 0; i < engine->exchange->load_count; i++) {
-        const struct load *load = &engine->exchange->loads[i];
+    FOR_EACH (load, engine->exchange->loads, engine->exchange->load_count) {
         struct probe *found = probe_of(engine, load->model, load->link);
         if (found)
             found->wrench = screw_add(found->wrench, load->wrench, 1);
     }
-    for (size_t i = 0; i < engine->constraint_count; i++)
-        if (engine->constraints[i].joint == NONE)
-            add_weld(engine, &engine->constraints[i]);
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
+        if (c->joint == NONE)
+            add_weld(engine, c);
 }
 
 static void pass_towards_root(const struct model *model, struct body_link *body_links)
@@ -129,10 +128,10 @@ void fill_probes(struct engine *engine)
 {
     const struct world *world = engine->world;
     const struct exchange *exchange = engine->exchange;
-    for (size_t m = 0; m < world->model_count; m++)
-        engine->objects[m].probed = false;
-    for (size_t i = 0; i < exchange->probe_count; i++)
-        engine->objects[exchange->probes[i].model].probed = true;
+    FOR_EACH (object, engine->objects, world->model_count)
+        object->probed = false;
+    FOR_EACH (probe, exchange->probes, exchange->probe_count)
+        engine->objects[probe->model].probed = true;
     for (size_t m = 0; m < world->model_count; m++)
         for (size_t i = 0; engine->objects[m].probed && i < world->models[m].link_count; i++)
             start_balance(engine, &world->models[m].links[i], &engine->objects[m].body_links[i]);
@@ -142,8 +141,7 @@ void fill_probes(struct engine *engine)
     for (size_t m = 0; m < world->model_count; m++)
         if (engine->objects[m].probed)
             pass_towards_root(&world->models[m], engine->objects[m].body_links);
-    for (size_t i = 0; i < exchange->probe_count; i++) {
-        struct probe *probe = &exchange->probes[i];
+    FOR_EACH (probe, exchange->probes, exchange->probe_count) {
         struct probe found = engine->objects[probe->model].body_links[probe->link].probe;
         found.model = probe->model;
         found.link = probe->link;

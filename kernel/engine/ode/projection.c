@@ -27,18 +27,17 @@ static bool is_projected(const struct engine *engine, const struct constraint *c
  * kick also get `share` of a step's weight and springs. */
 static void project(struct engine *engine, double share)
 {
-    struct constraint *end = engine->constraints + engine->constraint_count;
     engine->row_count = 0;
     engine->body_count = engine->first_pinion;
-    for (struct constraint *c = engine->constraints; c < end; c++)
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
         if (is_projected(engine, c))
             add_constraint_rows(engine, c);
     for (size_t m = 0; m < engine->world->model_count; m++)
         if (engine->objects[m].projected)
             add_resisting_rows(engine, m);
-    for (size_t i = 0; i < engine->row_count; i++)
-        clear_target(&engine->rows[i]);
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->body_count; body++) {
+    FOR_EACH (row, engine->rows, engine->row_count)
+        clear_target(row);
+    FOR_EACH (body, engine->bodies, engine->body_count) {
         body->solved = body->force = (struct screw){0};
         if (body->model != NONE && engine->objects[body->model].half_kick)
             body->force = screw_add(body->force, weight_of(engine, body), share);
@@ -47,15 +46,15 @@ static void project(struct engine *engine, double share)
         if (engine->objects[m].half_kick)
             apply_springs(engine, m, share);
     find_islands(engine);
-    for (size_t i = 0; i < engine->island_count; i++) {
-        struct solve solve = new_solve(&engine->islands[i], FROM_FORCES);
+    FOR_EACH (island, engine->islands, engine->island_count) {
+        struct solve solve = new_solve(island, FROM_FORCES);
         if (solve.island->rows)
             solve_rows(engine, &solve);
     }
-    for (struct constraint *c = engine->constraints; c < end; c++)
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
         for (size_t i = 0; is_projected(engine, c) && i < joint_of(engine, c)->axis_count; i++)
             dofs_of(engine, c)[i].last_velocity += solved_velocity(engine, c, i);
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
+    FOR_EACH (body, engine->bodies, engine->first_pinion)
         if (body->model != NONE && engine->objects[body->model].projected)
             body->now.twist = screw_add(body->now.twist, body->solved, 1);
 }
@@ -88,8 +87,8 @@ bool find_passive_objects(struct engine *engine)
         objects[m].passive = objects[m].oscillates && is_passive(engine, m);
     for (bool again = true; again;) {
         again = false;
-        for (size_t i = 0; i < engine->constraint_count; i++) {
-            const size_t *models = engine->constraints[i].models;
+        FOR_EACH (c, engine->constraints, engine->constraint_count) {
+            const size_t *models = c->models;
             if (objects[models[0]].passive != objects[models[1]].passive) {
                 objects[models[0]].passive = objects[models[1]].passive = false;
                 again = true;
@@ -105,11 +104,10 @@ bool find_passive_objects(struct engine *engine)
 /* Before a step, and after prepare_constraint. It does not change the state. */
 void project_to_chords(struct engine *engine)
 {
-    struct constraint *end = engine->constraints + engine->constraint_count;
     bool any = false;
-    for (struct object *f = engine->objects; f < engine->objects + engine->world->model_count; f++)
-        any |= f->projected = f->half_kick = starts_half_kicked(f);
-    for (struct constraint *c = engine->constraints; c < end; c++) {
+    FOR_EACH (object, engine->objects, engine->world->model_count)
+        any |= object->projected = object->half_kick = starts_half_kicked(object);
+    FOR_EACH (c, engine->constraints, engine->constraint_count) {
         c->bias = (struct screw){0};
         if (c->loose || engine->objects[c->model].twists == ON_CHORD)
             continue;
@@ -144,10 +142,9 @@ static bool needs_tangent(const struct engine *engine, struct island *island)
 /* After a solve: decides which objects end the step on the tangent. */
 void choose_tangents(struct engine *engine)
 {
-    for (size_t m = 0; m < engine->world->model_count; m++)
-        engine->objects[m].projected = false;
-    for (struct island *island = engine->islands; island < engine->islands + engine->island_count;
-         island++)
+    FOR_EACH (object, engine->objects, engine->world->model_count)
+        object->projected = false;
+    FOR_EACH (island, engine->islands, engine->island_count)
         if (needs_tangent(engine, island))
             for (const struct body *body = island->bodies; has_links(body); body = body->next_body)
                 engine->objects[body->model].projected = true;
@@ -169,10 +166,8 @@ static struct screw bias_to_tangent(const struct engine *engine, const struct co
 /* After the bodies and the axes have moved. */
 void project_to_tangents(struct engine *engine)
 {
-    struct constraint *end = engine->constraints + engine->constraint_count;
     bool any = false;
-    for (size_t m = 0; m < engine->world->model_count; m++) {
-        struct object *object = &engine->objects[m];
+    FOR_EACH (object, engine->objects, engine->world->model_count) {
         object->half_kick = object->projected && object->passive;
         object->twists = object->half_kick   ? HALF_KICKED
                          : object->projected ? ON_TANGENT
@@ -182,7 +177,7 @@ void project_to_tangents(struct engine *engine)
     if (!any)
         return;
     prepare_bodies(engine);
-    for (struct constraint *c = engine->constraints; c < end; c++) {
+    FOR_EACH (c, engine->constraints, engine->constraint_count) {
         if (is_projected(engine, c) || engine->objects[c->model].projected) {
             prepare_constraint(engine, c);
             c->bias = bias_to_tangent(engine, c);
@@ -190,10 +185,10 @@ void project_to_tangents(struct engine *engine)
     }
     find_redundant_rows(engine);
     project(engine, 0.5);
-    for (struct constraint *c = engine->constraints; c < end; c++)
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
         for (size_t i = 0; is_projected(engine, c) && i < joint_of(engine, c)->axis_count; i++)
             dofs_of(engine, c)[i].velocity = dofs_of(engine, c)[i].last_velocity;
-    for (struct body *body = engine->bodies; body < engine->bodies + engine->first_pinion; body++)
+    FOR_EACH (body, engine->bodies, engine->first_pinion)
         if (body->dynamic && engine->objects[body->model].projected)
             move_body(body, body->now);
 }

@@ -119,11 +119,11 @@ static void recover(struct engine *engine, struct island *island)
 void undo_overlaps(struct engine *engine)
 {
     bool any = false;
-    for (size_t i = 0; i < engine->island_count; i++)
-        any |= engine->islands[i].overlaps = set_recovery_targets(engine, &engine->islands[i]);
+    FOR_EACH (island, engine->islands, engine->island_count)
+        any |= island->overlaps = set_recovery_targets(engine, island);
     for (size_t i = 0; i < engine->first_pinion && any; i++)
         engine->bodies[i].solved = (struct screw){0};
-    for (size_t i = 0; i < engine->island_count; i++)
-        if (engine->islands[i].overlaps)
-            recover(engine, &engine->islands[i]);
+    FOR_EACH (island, engine->islands, engine->island_count)
+        if (island->overlaps)
+            recover(engine, island);
 }

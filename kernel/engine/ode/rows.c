@@ -108,8 +108,7 @@ struct screw starting_force(const struct engine *engine, const struct solve *sol
 {
     if (solve->start != FROM_STATE)
         return solve->start == FROM_FORCES ? body->force : (struct screw){0};
-    /* The damping of light_links.h. It sums to 0 over a chain, and is 0 while that swings straight.
-     */
+    /* See light_links.h. This sums to 0 over a chain, and is 0 while that swings straight. */
     struct vec3 damping =
         vec3_scale(vec3_sub(chain_spin, body->now.twist.angular),
                    BODY_TUNING.kink_damping * body->added_moment / engine->world->step_size);

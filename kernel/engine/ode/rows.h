@@ -66,8 +66,7 @@ static inline bool row_turns(const struct row *row)
     return row->kind == ROW_ANGULAR || row->kind == ROW_ROLLING;
 }
 
-/* Dynamic bodies that rows or constraints connect. Each list is in the order of the engine's array.
- */
+/* Dynamic bodies that rows or constraints connect. Each list keeps the engine's order. */
 struct island {
     struct body *bodies;
     struct row *rows;

@@ -87,8 +87,7 @@ static void place_body(struct engine *engine, size_t index, struct link_state st
     if (!body->dynamic && engine->world->models[body->model].base == BASE_FIXED)
         state.twist = (struct screw){0};
     body->state = state;
-    for (struct constraint *c = engine->constraints;
-         c < engine->constraints + engine->constraint_count; c++)
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
         if (c->parent == index || c->child == index)
             measure_axes(engine, c);
 }
@@ -98,12 +97,10 @@ void place_link(struct engine *engine, size_t model, size_t link, struct link_st
     const struct body_link *body_link = &engine->objects[model].body_links[link];
     state = state_within(state, pose_inverse(body_link->pose));
     place_body(engine, body_link->body, state);
-    for (size_t i = 0; i < engine->constraint_count; i++) {
-        const struct constraint *c = &engine->constraints[i];
+    FOR_EACH (c, engine->constraints, engine->constraint_count)
         if (c->parent_is_copy && c->child == body_link->body && engine->bodies[c->parent].dynamic)
             place_body(engine, c->parent,
                        state_within(state, pose_compose(c->in_child, pose_inverse(c->in_parent))));
-    }
     engine->objects[model].twists = AS_SET;
     engine->scenery_moved = true;
 }

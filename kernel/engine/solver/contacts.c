@@ -43,8 +43,7 @@ void add_jacobian_row(struct solver *solver, const struct jacobian *jacobian, bo
                       struct vec3 direction, const struct solver_row *row)
 {
     size_t start = solver->entry_count;
-    for (const struct jacobian_column *column = jacobian->items;
-         column < jacobian->items + jacobian->count; column++)
+    FOR_EACH (column, jacobian->items, jacobian->count)
         solver_add_entry(
             solver, column->dof,
             vec3_dot(turns ? column->motion.angular : column->motion.linear, direction));

@@ -5,8 +5,7 @@ void mass_times(const struct solver_island *island, const double *vector, double
 {
     memset(product, 0, island->size * sizeof *product);
     double sum = 0;
-    for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count;
-         m++) {
+    FOR_EACH (m, island->masses, island->mass_count) {
         sum += m->value * vector[m->row];
         if (m->row != m->column) {
             product[m->row] += m->value * vector[m->column];
@@ -78,7 +77,7 @@ static void fill_hessian(const struct solver *solver, const struct solver_island
     size_t last = in_whole_blocks(island->size) - 1;
     memset(island->factor + row_offsets[0], 0,
            (row_offsets[last] + last + 1 - row_offsets[0]) * sizeof(double));
-    for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count; m++)
+    FOR_EACH (m, island->masses, island->mass_count)
         island->factor[row_offsets[m->row] + m->column] = m->value;
     for (size_t i = island->size; i <= last; i++)
         island->factor[row_offsets[i] + i] = 1;

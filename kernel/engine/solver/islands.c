@@ -104,8 +104,7 @@ static void find_edges(struct solver *solver)
     for (size_t i = 0; i < solver->tree_count; i++)
         solver->nodes[i] = (struct tree_node){NONE, NONE};
     size_t count = 0;
-    for (const struct solver_row *row = solver->rows; row < solver->rows + solver->row_count;
-         row++) {
+    FOR_EACH (row, solver->rows, solver->row_count) {
         if (row->disabled || row->friction > 0)
             continue;
         size_t first = tree_of_entry(solver, row->start), last = first;
@@ -165,18 +164,17 @@ void solver_find_islands(struct solver *solver)
             dofs += in_whole_blocks(island->size);
         }
     }
-    struct solver_row *end = solver->rows + solver->row_count;
-    for (const struct solver_row *row = solver->rows; row < end; row++)
+    FOR_EACH (row, solver->rows, solver->row_count)
         if (!row->disabled)
             island_of(solver, row)->row_count++;
     struct solver_row **members = pool_reserve(&solver->member_pool, solver->arena,
                                                solver->row_count, sizeof(struct solver_row *));
-    for (size_t i = 0; i < solver->island_count; i++) {
-        solver->islands[i].rows = members;
-        members += solver->islands[i].row_count;
-        solver->islands[i].row_count = 0;
+    FOR_EACH (island, solver->islands, solver->island_count) {
+        island->rows = members;
+        members += island->row_count;
+        island->row_count = 0;
     }
-    for (struct solver_row *row = solver->rows; row < end; row++) {
+    FOR_EACH (row, solver->rows, solver->row_count) {
         if (!row->disabled) {
             struct solver_island *island = island_of(solver, row);
             island->rows[island->row_count++] = row;

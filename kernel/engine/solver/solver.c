@@ -93,7 +93,7 @@ void solver_solve_island(struct solver *solver, struct solver_island *island)
     double *v = solver->vectors;
     size_t n = in_whole_blocks(island->size);
     struct newton newton = {solver, island, v, v + n, v + 2 * n, v + 3 * n, v + 4 * n, v + 5 * n};
-    for (const struct mass_entry *m = island->masses; m < island->masses + island->mass_count; m++)
+    FOR_EACH (m, island->masses, island->mass_count)
         if (m->row == m->column)
             newton.inverse_mass[m->row] = 1 / m->value;
     for (size_t i = 0; i < island->row_count; i++)
@@ -137,8 +137,7 @@ static void skip_island(struct solver *solver, const struct solver_island *islan
 void solver_solve(struct solver *solver, const struct world *world)
 {
     solver_find_islands(solver);
-    for (size_t i = 0; i < solver->island_count; i++) {
-        struct solver_island *island = &solver->islands[i];
+    FOR_EACH (island, solver->islands, solver->island_count) {
         if (world)
             resolve_bounces(solver, island, world);
         if (is_needed(island))
@@ -154,8 +153,7 @@ void solver_solve(struct solver *solver, const struct world *world)
 
 void solver_factor_joints(struct solver *solver)
 {
-    struct solver_row *end = solver->rows + solver->row_count;
-    for (struct solver_row *row = solver->rows; row < end; row++)
+    FOR_EACH (row, solver->rows, solver->row_count)
         row->disabled = row->count == 0 || !row->is_joint || row->stiffness == 0;
     solver_find_islands(solver);
     for (size_t i = 0, at = 0; i < solver->island_count; i++) {
@@ -164,14 +162,13 @@ void solver_factor_joints(struct solver *solver)
     }
     for (size_t i = 0; i < solver->island_count; i++) /* the pool may have moved */
         solver->islands[i].factor = solver->factor_pool.items;
-    for (struct solver_row *row = solver->rows; row < end; row++)
+    FOR_EACH (row, solver->rows, solver->row_count)
         row->disabled = row->count == 0;
 }
 
 void solver_apply_inverse(const struct solver *solver, const double *vector, double *answer)
 {
-    for (size_t i = 0; i < solver->island_count; i++) {
-        const struct solver_island *island = &solver->islands[i];
+    FOR_EACH (island, solver->islands, solver->island_count) {
         for (size_t k = 0; k < island->size; k++)
             solver->vectors[k] = vector[island->dofs[k]];
         solve_hessian(island, solver->vectors);

@@ -17,6 +17,7 @@
 #ifndef YOKE_ENGINE_SOLVER_H
 #define YOKE_ENGINE_SOLVER_H
 
+#include "kernel/engine/arrays.h"
 #include "kernel/model/model.h"
 
 /* A rigid row's weight, as a multiple of the mass that it acts on. Stops, which are contacts and
@@ -70,14 +71,16 @@ struct solver_row {
 
     /* The warm start. If it is `guessed`, its residual is first taken to be `guess`. */
     bool guessed;
-    double guess, multiplier; /* the impulse that it is expected to have */
+    double guess;
+    double multiplier; /* the impulse that it is expected to have */
 
     /* The answer. */
     bool unclamped; /* within its bounds */
     double impulse;
 
     /* The solver's own. */
-    double residual, slope, stiffness, cross_stiffness; /* see struct response */
+    double residual, slope;            /* the second is J s, for the step s of Newton's method */
+    double stiffness, cross_stiffness; /* see struct response */
     double given_weight, shift, bound_error, relaxation;
     bool newly_unclamped; /* it was clamped in the last step of Newton's method */
     bool same_dofs;       /* as the island's row before it */

@@ -113,6 +113,8 @@ static struct instance *create(void)
     it->exchange = (struct exchange){.drives = it->drives, .guides = it->guides};
     for (size_t i = 0; i < world.model_count; i++)
         it->guides[i].actuators = inputs;
+    if (models->held)
+        it->drives[0] = (struct drive){1e12, INFINITY, .effort = 0};
     it->engine = api->create(&(struct engine_setup){&world, &it->exchange}, &it->report);
     if (it->engine && api->reset(it->engine, &world))
         look(it);
@@ -200,6 +202,33 @@ TEST(so_do_mjcf_objects_that_share_a_system_with_a_flex)
         "spacing='.1 .1 .1' radius='.01'><edge equality='true'/></flexcomp></worldbody></mujoco>",
         (struct vec3){0.3, 0, 0.53});
     check_rewinds();
+}
+
+TEST(the_links_of_a_static_model_collide_where_a_restore_puts_them)
+{
+    for (size_t e = 0; e < COUNT_OF(ENGINES); e++) {
+        make_world(ENGINES[e]);
+        world.model_count = 0;
+        struct model *lift = add_robot(ROBOT(LINK("a") BAR("b", "1", ".01") HINGE("a", "b")),
+                                       (struct vec3){0, 0, 1});
+        lift->links[1].collisions =
+            &(struct shape){YOKE_BOX, POSE_IDENTITY, {1, 1, 0.1}, .friction = 1};
+        lift->links[1].collision_count = 1;
+        lift->held = true;
+        add_cube((struct vec3){0.4, 0, 1.1});
+        struct instance *it = create();
+        const struct state *first = save(it);
+        run(it, STEPS);
+        const struct state *second = save(it);
+        CHECK_NEAR(it->links[1]->pose.position.z, 1.1, 1e-4);
+        run(it, STEPS);
+        check_continues(it, second, save(it));
+        destroy(it);
+        lift->axes->position = 1;
+        it = create();
+        check_continues(it, first, second);
+        destroy(it);
+    }
 }
 
 TEST(a_restore_takes_an_engine_out_of_a_failure)

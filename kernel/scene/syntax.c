@@ -93,10 +93,11 @@ static const struct {
     const char *problem, *advice;
 } ADVICE[] = {
     {"tab character", "indent with spaces"},
-    {"any token", "indent with spaces and not tabs, and quote a value that starts with a symbol"},
+    {"any token", "indent with spaces and not tabs, quote a value that starts with a symbol, and "
+                  "remove any Markdown fence"},
     {"alphabetic or numeric", "put quotes around a pattern that starts with '*'"},
-    {"mapping values", "line up the keys of one block with plain spaces, start comments with '#', "
-                       "and quote a value that holds ': '"},
+    {"mapping values", "line up the keys of one block, use plain spaces and not no-break ones, "
+                       "start comments with '#', and quote a value that holds ': '"},
     {"expected ':'", "write 'key: value', with a space after the colon"},
     {"expected ',' or", "put commas between the items and close the bracket"},
     {"end of stream", "close the quotes"},

@@ -96,7 +96,7 @@ def test_an_archive_cannot_unpack_without_bound(yoke, motor_scene, listed, words
     ("extra", "words"),
     [
         ({"modelDescription.xml": None}, "no modelDescription.xml"),
-        ({"modelDescription.xml": b""}, "this is not XML"),
+        ({"modelDescription.xml": b""}, "not well-formed"),
         ({"binaries/linux64/motor.so": b"not a library"}, "cannot load"),
     ],
 )

@@ -144,9 +144,9 @@ TEST(slips_in_the_syntax_get_advice)
 
 TEST(what_pasting_brings_along_is_refused)
 {
-    CHECK_REFUSED("```yaml\nseed: 1\n```", 1, "cannot start any token");
+    CHECK_REFUSED("```yaml\nseed: 1\n```", 1, "Markdown fence");
     CHECK_REFUSED("// mine\nclock\nseed: 1", 3, "start comments with '#'");
-    CHECK_REFUSED("clock:\n  mode:\xc2\xa0lockstep\n  step: 1", 3, "plain spaces");
+    CHECK_REFUSED("clock:\n  mode:\xc2\xa0lockstep\n  step: 1", 3, "no-break");
     CHECK_REFUSED("clock:\n\xc2\xa0\xc2\xa0step: 1", 2, "no-break space");
 }
 

@@ -111,7 +111,8 @@ TEST(a_channel_has_a_control_for_each_label)
     CHECK(same(second->label, "w") && same(second->claim, "drive") && second->initial == 2);
     CHECK(second->mode == YOKE_CHANNEL && second->axis == NONE);
     CHECK(same(scene.channels[0].controls[1].unit, "rad/s"));
-    CHECK(scene.channels[1].controls[0].initial == 0 && same(scene.channels[1].controls[0].unit, ""));
+    CHECK(scene.channels[1].controls[0].initial == 0 &&
+          same(scene.channels[1].controls[0].unit, ""));
 }
 
 TEST(bad_channels_are_refused)

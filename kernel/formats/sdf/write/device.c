@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernel/devices/device.h"
-#include "kernel/formats/gazebo/rotor_tags.h"
+#include "kernel/formats/sdf/rotor_tags.h"
 #include "kernel/formats/sdf/write/writer.h"
 
 /* SDF has no word for infinity, and takes this much as no limit. */

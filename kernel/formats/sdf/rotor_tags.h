@@ -1,6 +1,6 @@
 /* The numbers of Gazebo's MulticopterMotorModel plugin, for reading and for writing it. */
-#ifndef YOKE_FORMATS_GAZEBO_ROTOR_TAGS_H
-#define YOKE_FORMATS_GAZEBO_ROTOR_TAGS_H
+#ifndef YOKE_FORMATS_SDF_ROTOR_TAGS_H
+#define YOKE_FORMATS_SDF_ROTOR_TAGS_H
 
 static const struct rotor_tag {
     const char *tag, *key;

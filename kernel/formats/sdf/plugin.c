@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "kernel/formats/common/loader.h"
-#include "kernel/formats/gazebo/rotor_tags.h"
+#include "kernel/formats/sdf/rotor_tags.h"
 #include "kernel/formats/sdf/sdf.h"
 
 /* Parts of the file names of those that only watch, or that Yoke is anyway. */

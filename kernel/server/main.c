@@ -1,7 +1,7 @@
 /* yoke-kernel: owns the physics and the segment. `yoke run` and `yoke check` start it. */
 #include "kernel/server/server.h"
 #include "kernel/server/timing.h"
-#include "shm/base/tether.h"
+#include "shm/base/supervisor_socket.h"
 
 #define NOT_GIVEN UINT64_MAX
 
@@ -9,7 +9,7 @@ struct settings {
     struct scene_flags scene;
     struct scheduling scheduling;
     const char *name, *group;
-    uint64_t steps, tether, check;
+    uint64_t steps, supervisor_socket, check;
     bool engines;
 };
 
@@ -31,7 +31,8 @@ static const struct usage usage = {
         {"cpu", FLAG_WHOLE, AT(scheduling.cpu), "N", "run only on this CPU"},
         {"priority", FLAG_WHOLE, AT(scheduling.priority), "N", "run under SCHED_FIFO, at 1 to 99"},
         {"lock-memory", FLAG_SWITCH, AT(scheduling.lock_memory), NULL, "keep all pages in RAM"},
-        {"tether", FLAG_WHOLE, AT(tether), "FD", "the socket to the supervisor"},
+        {"supervisor-socket", FLAG_WHOLE, AT(supervisor_socket), "FD",
+         "the socket to the supervisor"},
         {"check", FLAG_WHOLE, AT(check), "FD", "build the segment in this file, step, and exit"},
         {"engines", FLAG_SWITCH, AT(engines), NULL, "list the engines"},
         {0},
@@ -71,16 +72,18 @@ static const char *place_text(struct place place, struct arena *arena)
     return arena_format(arena, "%s:%d", place.file, place.line);
 }
 
-static void send_adapters(int tether, const struct scene *scene, struct arena *arena)
+static void send_adapters(int supervisor_socket, const struct scene *scene, struct arena *arena)
 {
     for (size_t a = 0; a < scene->adapter_count; a++) {
         const struct adapter *adapter = &scene->adapters[a];
-        tether_send(tether, "adapter", adapter->name, place_text(adapter->place, arena), NULL);
+        socket_send_words(supervisor_socket, "adapter", adapter->name,
+                          place_text(adapter->place, arena), NULL);
         for (size_t i = 0; i < adapter->setting_count; i++)
-            tether_send(tether, "setting", adapter->settings[i].key, adapter->settings[i].value,
-                        place_text(adapter->settings[i].place, arena), NULL);
+            socket_send_words(supervisor_socket, "setting", adapter->settings[i].key,
+                              adapter->settings[i].value,
+                              place_text(adapter->settings[i].place, arena), NULL);
     }
-    tether_send(tether, "ready", NULL);
+    socket_send_words(supervisor_socket, "ready", NULL);
 }
 
 static int descriptor(uint64_t flag)
@@ -96,7 +99,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
     struct server server = {
         .steps_left = settings->steps,
         .signalled = &signalled,
-        .tether = descriptor(settings->tether),
+        .supervisor_socket = descriptor(settings->supervisor_socket),
         .scheduling = settings->scheduling,
     };
     /* Under SCHED_FIFO, sched_yield never gives the core to an ordinary process. */
@@ -106,8 +109,8 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
     if (scheduling_apply(&server.scheduling, report) < 0 ||
         server_open(&server, batch, &request, arena, report) < 0)
         return -1;
-    if (server.tether >= 0)
-        send_adapters(server.tether, &batch->live->scene, arena);
+    if (server.supervisor_socket >= 0)
+        send_adapters(server.supervisor_socket, &batch->live->scene, arena);
     if (request.descriptor >= 0) {
         while (server.steps_left && server.steps_left != NOT_GIVEN && !batch->instances->faulted &&
                !signalled)
@@ -128,7 +131,7 @@ static int run(char **words, struct arena *arena, struct report *report)
     struct settings settings = {
         .scene.real_time_factor = NAN,
         .steps = NOT_GIVEN,
-        .tether = NOT_GIVEN,
+        .supervisor_socket = NOT_GIVEN,
         .check = NOT_GIVEN,
         .scheduling = {.cpu = SCHEDULING_UNSET, .priority = SCHEDULING_UNSET},
     };

@@ -16,7 +16,7 @@
 #include "kernel/server/state.h"
 
 /* Makes the segment ready, with frame 0 in it. The server must be zeroed but for `steps_left`
- * (UINT64_MAX: no end), `signalled`, `tether`, `scheduling` and `waiter`. */
+ * (UINT64_MAX: no end), `signalled`, `supervisor_socket`, `scheduling` and `waiter`. */
 int server_open(struct server *server, struct batch *batch, const struct segment_request *request,
                 struct arena *arena, struct report *report);
 void server_run(struct server *server);

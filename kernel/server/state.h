@@ -106,7 +106,7 @@ struct server {
     size_t vacant_claims; /* claims in wait_for that nobody holds */
     uint64_t claims_granted;
 
-    int tether; /* or -1 */
+    int supervisor_socket; /* or -1 */
     size_t program_count, unstarted_programs, unannounced_adapters;
     struct program *programs;
 

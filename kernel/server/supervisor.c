@@ -3,7 +3,7 @@
 
 #include "kernel/server/timing.h"
 #include "shm/base/number.h"
-#include "shm/base/tether.h"
+#include "shm/base/supervisor_socket.h"
 
 void program_announced(struct server *server, uint64_t ticket)
 {
@@ -25,8 +25,8 @@ void program_started(struct server *server, uint64_t ticket)
 /* Returns false when there is no more to hear for now. */
 static bool receive(struct server *server, bool block)
 {
-    struct tether_message message;
-    int result = tether_receive(server->tether, block, &message);
+    struct word_message message;
+    int result = socket_receive_words(server->supervisor_socket, block, &message);
     server->stopping |= result < 0;
     if (result <= 0)
         return block && result == 0 && !*server->signalled;
@@ -46,12 +46,12 @@ static bool receive(struct server *server, bool block)
 
 void supervisor_await_go(struct server *server)
 {
-    while (server->tether >= 0 && !*server->signalled && receive(server, true))
+    while (server->supervisor_socket >= 0 && !*server->signalled && receive(server, true))
         continue;
 }
 
 void supervisor_poll(struct server *server)
 {
-    while (server->tether >= 0 && receive(server, false))
+    while (server->supervisor_socket >= 0 && receive(server, false))
         continue;
 }

@@ -11,7 +11,7 @@
 
 #include "shm/base/install.h"
 #include "shm/base/number.h"
-#include "shm/base/tether.h"
+#include "shm/base/supervisor_socket.h"
 
 static void add_flag(struct arena *arena, struct words *words, const char *flag, const char *value)
 {
@@ -48,7 +48,7 @@ static const char **make_arguments(struct arena *arena, const struct kernel_sett
         words_add(arena, &words, "--lock-memory");
     for (size_t i = 0; i < settings->paths.count; i++)
         add_flag(arena, &words, "--path", settings->paths.items[i]);
-    add_flag(arena, &words, "--tether", arena_format(arena, "%d", socket));
+    add_flag(arena, &words, "--supervisor-socket", arena_format(arena, "%d", socket));
     add_flag(arena, &words, "--check", check ? arena_format(arena, "%d", check) : NULL);
     add_flag(arena, &words, "--", settings->file);
     words_add(arena, &words, NULL);
@@ -103,8 +103,8 @@ int kernel_process_check(struct kernel_process *kernel, const struct kernel_sett
 
 void kernel_process_listen(struct kernel_process *kernel, struct arena *arena)
 {
-    struct tether_message message;
-    int result = tether_receive(kernel->socket, true, &message);
+    struct word_message message;
+    int result = socket_receive_words(kernel->socket, true, &message);
     if (result < 0)
         kernel_process_disconnect(kernel);
     if (result <= 0)

@@ -11,7 +11,7 @@
 
 #include "shm/base/clock.h"
 #include "shm/base/number.h"
-#include "shm/base/tether.h"
+#include "shm/base/supervisor_socket.h"
 #include "tools/cli/children.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/signals.h"
@@ -50,7 +50,7 @@ static void stop_waiting_for(const struct run *run, const struct child *child)
 {
     char ticket[NUMBER_BYTES];
     if (run->kernel.socket >= 0)
-        tether_send(run->kernel.socket, "ended", number_format(ticket, child->ticket), NULL);
+        socket_send_words(run->kernel.socket, "ended", number_format(ticket, child->ticket), NULL);
 }
 
 static bool is_adapter(const struct child *child, const char *label)
@@ -114,10 +114,10 @@ static void start_adapters(struct run *run)
         return;
     }
     for (struct child *child = run->children.first; child; child = child->next)
-        tether_send(run->kernel.socket, "expect", child->label,
-                    child->kind == CHILD_ADAPTER ? "adapter" : "command", NULL);
+        socket_send_words(run->kernel.socket, "expect", child->label,
+                          child->kind == CHILD_ADAPTER ? "adapter" : "command", NULL);
     run->progress = progress_begin(run->client, settings->quiet, clock_now());
-    tether_send(run->kernel.socket, "go", NULL);
+    socket_send_words(run->kernel.socket, "go", NULL);
     enter(run, AWAITING_ADAPTERS);
     for (struct child *child = run->children.first; child; child = child->next)
         if (child->kind == CHILD_ADAPTER && run->phase != ENDING &&

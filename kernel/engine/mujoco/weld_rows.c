@@ -8,7 +8,8 @@ static double component_of(struct screw screw, size_t row)
 }
 
 /* The acceleration of the second body against the first, in the first's axes, if the joints have
- * `acceleration`, or none. `neutral` stands for the neutral system's data. */
+ * `acceleration`, or none. `neutral` stands for the data of the neutral system, which is the first
+ * if there is one. */
 static struct screw relative_acceleration(const struct body_weld *weld, const mjData *neutral,
                                           const double *acceleration)
 {
@@ -61,8 +62,7 @@ void add_weld_rows(struct engine *engine)
         struct screw gap = {
             vec3_sub(is.position, weld->pose.position),
             quat_to_turn(quat_multiply(is.rotation, quat_inverse(weld->pose.rotation)))};
-        struct screw bias =
-            relative_acceleration(weld, engine->neutral ? engine->neutral->data : NULL, NULL);
+        struct screw bias = relative_acceleration(weld, engine->systems->data, NULL);
         struct jacobian jacobian = find_jacobian(engine, weld->bodies, second.position);
         weld->first_row = engine->solver.row_count;
         weld->dead_row = is_neutral(weld) ? find_dead_row(engine, weld, &jacobian) : NONE;

@@ -1,5 +1,6 @@
 """Shared fixtures, the tests that sanitizers skip, and a collector for CUnit's tests."""
 
+import os
 import signal
 import subprocess
 
@@ -12,6 +13,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Likewise a hang-up under nohup. A handler, unlike SIG_IGN, is not inherited.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)
+# GCC 12's LeakSanitizer crashes at exit if a plugin's thread-local data happens to lie 16 bytes
+# into a page, where it takes it for an old glibc's. This option turns that guess off.
+os.environ["ASAN_OPTIONS"] = f"intercept_tls_get_addr=0:{os.environ.get('ASAN_OPTIONS', '')}"
 
 # `make test-sanitized` leaves out the tests that have one of these in their id. `make test` runs
 # them all, with or without SANITIZE.
@@ -21,21 +25,22 @@ PLAIN_ONLY = (
     "tests/install/",
     "tests/model_check/",
     "viewer/test_page.py",
-    "python/test_sweeps.py",
-    "test_pip_installs_it",
+    "tests/shm/python/",  # the extension module is never sanitized
     "test_the_circuit_example",
     # These run for long to measure an error, on code that shorter tests also reach.
     "accuracy/test_experiments.py::test_an_experiment_holds",
     "accuracy/test_joints.py::test_no_drive_takes",
-    "accuracy/test_resting.py::test_a_resting_body_neither",
+    "accuracy/test_joints.py::test_a_whirling_pendulum",
+    "accuracy/test_resting.py",
     "accuracy/test_shapes.py::test_no_shape_crosses",
     "test_springs_keep_their_energy_in_any_mechanism",
     "test_a_light_chain_with_a_heavy_end_keeps_its_energy",
+    "test_a_small_double_pendulum_keeps_its_energy",
+    "test_poses_and_twists_agree_with_matrices",
     "test_a_spring_keeps_its_energy_at_every_phase",
     "test_a_block_of_64_boxes",
     "test_a_wall_with_heavy_bricks",
     # These repeat the same few calls, to catch a race or to measure time or memory.
-    "test_ten_runs_give_the_same_bits",
     "test_two_jittery_controllers",
     "test_ten_million_frames",
     "test_a_flood_of_costly_commands",

@@ -104,7 +104,7 @@ def test_a_light_chain_with_a_heavy_end_keeps_its_energy_in_a_wide_swing(check):
     check({str(case): chain(*case) for case in cases})
 
 
-@pytest.mark.parametrize("step", [0.001, 0.004])
+@pytest.mark.parametrize("step", [pytest.param(0.001, marks=pytest.mark.plain_only), 0.004])
 def test_a_light_chain_that_snaps_tight_stays_whole_and_gains_no_energy(run, step):
     cases = (2, 0.01, 1.5), (2, 0.05, 1.5), (5, 0.05, 3), (10, 0.01, 1.5), (10, 0.05, 2.5)
     trials = [chain(*case, seconds=5) for case in cases]

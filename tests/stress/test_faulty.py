@@ -155,7 +155,8 @@ def await_images(sim, camera, count):
     begun = sim.latest().step
     for _ in range(100_000):
         image = camera.next(30)
-        if begun <= image.step <= sim.latest().step and image.epoch == 0:
+        # A step that the noise has set to all ones reads as None.
+        if image.step in range(begun, sim.latest().step + 1) and image.epoch == 0:
             nearest, farthest = image.depth.min(), image.depth.max()
             if image.intact():
                 distance = storm.WALL_DISTANCE + image.time

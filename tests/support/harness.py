@@ -108,6 +108,8 @@ class Harness:
 
         def is_up():
             assert process.poll() is None, process.communicate()[1]
+            if not self.segment.exists():  # which is much cheaper to ask than `yoke dump`
+                return False
             done = self("dump", "--json", status=None)
             return done.returncode == 0 and json.loads(done.stdout)["state"] != "dead"
 

@@ -1,5 +1,5 @@
-"""`make test-install`: builds a clone of HEAD from nothing, installs and packs it, and moves the
-source away. An ordinary user then works with the prefix, and with the Debian package."""
+"""`make test-install`: builds a clone of HEAD, installs and packs it, and moves the source away.
+An ordinary user then works with the prefix, and with the Debian package."""
 
 import contextlib
 import json
@@ -17,7 +17,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENGINES, ROOT, Harness, values
+from caps import SANITIZED
+from harness import BUILD, ENGINES, ROOT, Harness, values
 
 CONTROLLER = re.search(r"```c\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
 CMAKE_LISTS = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)[1]
@@ -60,11 +61,29 @@ def open_folder():
         yield Path(name)
 
 
+def reuse_objects(clone):
+    """Gives the clone this checkout's object files, if they were compiled from HEAD.
+
+    Their dependency files go with them, so make still fails if the clone lacks a source or a
+    header. Downloading, generating and linking all happen again.
+    """
+    is_changed = subprocess.check_output(["git", "status", "--porcelain"], cwd=ROOT)
+    if is_changed or SANITIZED or BUILD != ROOT / "build":
+        return
+    for dependencies in BUILD.glob("obj/**/*.d"):
+        for file in dependencies, dependencies.with_suffix(".o"):
+            copy = clone / file.relative_to(ROOT)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if file.exists():
+                shutil.copyfile(file, copy)
+
+
 @pytest.fixture(scope="module")
 def artifacts():
     with open_folder() as folder:
         source = folder / "source-of-yoke"
         subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), source], check=True)
+        reuse_objects(source)
         outer = {"MAKEFLAGS", "MAKELEVEL", "BUILD", "SANITIZE", "WERROR"}
         environment = {name: value for name, value in os.environ.items() if name not in outer}
         environment |= QUICK_BUILD
@@ -226,7 +245,8 @@ def test_no_file_holds_a_path_of_the_build(artifacts):
     for path in artifacts.prefix.rglob("*.fmu"):
         with zipfile.ZipFile(path) as archive:
             contents |= {path / name: archive.read(name) for name in archive.namelist()}
-    traces = re.compile(f"{artifacts.source.parent.name}|/opt/yoke/(lib|share)".encode())
+    checkout = re.escape(str(ROOT)) + "(\0|/build)"  # where reused object files were compiled
+    traces = re.compile(f"{artifacts.source.parent.name}|{checkout}|/opt/yoke/(lib|share)".encode())
     assert [path for path, content in contents.items() if traces.search(content)] == []
 
 

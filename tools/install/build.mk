@@ -51,6 +51,6 @@ uninstall:
 deb: all | need-deb
 	@$(INSTALLER)/deb.py $(BUILD) $(VERSION)
 
-# It builds a clone from nothing, which is too slow for `make test`.
-test-install: $(VENV)/test.installed | need-test need-deb-test
-	@$(VENV)/bin/python -m pytest tests/install/from_a_clone.py $(PYTEST)
+# It sets up and builds a clone, which is too slow for `make test`.
+test-install: all $(VENV)/test.installed | need-test need-deb-test
+	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest tests/install/from_a_clone.py $(PYTEST)

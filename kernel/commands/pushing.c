@@ -199,8 +199,7 @@ int verb_set_acceleration(struct request *request)
     }
     struct saved_state spare = {0};
     instance_save(request->instance, &spare);
-    request->instance->faulted = !find_wrench(&search);
-    bool diverged = request->instance->faulted;
+    bool diverged = !find_wrench(&search);
     if (diverged)
         instance_load(request->instance, &spare);
     arena_free(&spare.arena);

@@ -130,8 +130,11 @@ int batch_reset(struct batch *batch, struct report *report)
 {
     if (!batch->live_is_pristine)
         return start_afresh(batch, batch_fresh_draft(batch), report);
-    for (size_t i = 0; i < batch->count; i++)
-        instance_load(&batch->instances[i], &batch->start);
+    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
+        /* An MJCF model's saved state leaves out which of its bodies sleep. */
+        batch->interface->reset(one->engine->engine, &batch->live->scene.world);
+        instance_load(one, &batch->start);
+    }
     batch->changes++;
     return 0;
 }

@@ -49,8 +49,6 @@ void instance_load(struct instance *instance, const struct saved_state *saved)
         device_state_resize(context->state, piece.count, &instance->arena);
         memcpy(context->state->numbers, piece.values, piece.count * sizeof(double));
     }
-    if (instance->faulted)
-        engine->interface->reset(engine->engine, &instance->scene->world);
     for (size_t m = 0; m < engine->world.model_count; m++) {
         struct numbers piece = next_piece(&at);
         engine->interface->restore(engine->engine, m, piece.values, piece.count);

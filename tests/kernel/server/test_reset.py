@@ -167,3 +167,18 @@ def test_a_round_waits_for_claims_that_are_yet_to_be_taken(yoke):
     assert second.is_blocked()
     Puppet(yoke, "a")("reset", "-")
     second.receive(RESET)
+
+
+def test_a_reset_wakes_the_bodies_of_an_mjcf_model_that_had_gone_to_sleep(yoke):
+    mjcf = """<mujoco><option><flag sleep="enable"/></option><worldbody>
+        <geom type="plane" size="1 1 1"/>
+        <body name="box" pos="0 0 0.2"><freejoint/><geom type="box" size="0.1 0.1 0.1"/></body>
+        </worldbody></mujoco>"""
+    yoke.start(yoke.write("box.xml", mjcf), "--mode", "lockstep")
+    runs = []
+    for _ in range(2):
+        yoke("ctl", "step", 50)
+        runs.append(yoke.dump()["signals"])
+        yoke("ctl", "step", 2000)
+        yoke("ctl", "reset")
+    assert runs[0] == runs[1]

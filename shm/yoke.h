@@ -12,7 +12,8 @@
  * simulated.
  *
  * Structs that the library hands out by pointer are not arrays, so do not index them. Unless a
- * function says otherwise, they live until yoke_detach or yoke_refresh.
+ * function says otherwise, they live until yoke_detach or yoke_refresh. A later library may have
+ * more errors, values of an enumeration and words such as a joint's type: expect unknown ones.
  *
  * The kernel is the process that runs the physics, and the segment is the shared memory in which it
  * publishes a frame after each step. An epoch is the part of a run between two resets.

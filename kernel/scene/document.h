@@ -27,7 +27,7 @@ struct node {
     size_t expanded_size;  /* roughly its bytes with every alias written out */
 };
 
-/* Takes UTF-8 or UTF-16, with a NUL after it. The root's key is "scene". */
+/* Takes the file's bytes, with a NUL after them. The root's key is "scene". */
 int document_parse(const char *file, const char *bytes, size_t size, struct entry *root,
                    struct arena *arena, struct report *report);
 

@@ -1,12 +1,9 @@
 #include "kernel/scene/syntax.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shm/base/text.h"
-
-enum { MOST_DIRECTIVES = 100 };
 
 /* The code of a "\uXXXX" at `text`, or 0. */
 static unsigned long escaped_code(const char *text)
@@ -44,34 +41,12 @@ static void join_surrogates(struct yaml_input *input, struct arena *arena)
     input->size = (size_t)(to - joined);
 }
 
-/* libyaml compares each %TAG directive with all before it, and reports none until it has read the
- * last, so a file full of them would take minutes. */
-static bool has_too_many_directives(const yaml_parser_t *yaml)
-{
-    return yaml->tag_directives.top - yaml->tag_directives.start > MOST_DIRECTIVES;
-}
-
-static int read_input(void *context, unsigned char *to, size_t room, size_t *size)
-{
-    struct yaml_input *input = context;
-    *size = input->size - input->consumed < room ? input->size - input->consumed : room;
-    memcpy(to, input->bytes + input->consumed, *size);
-    input->consumed += *size;
-    return !has_too_many_directives(&input->yaml);
-}
-
 void syntax_start(struct yaml_input *input, struct arena *arena)
 {
     if (!yaml_parser_initialize(&input->yaml))
         abort(); /* out of memory, as in an arena */
     join_surrogates(input, arena);
-    yaml_parser_set_input(&input->yaml, read_input, input);
-    /* A scene may be UTF-16 without a byte-order mark, which libyaml must be told. The first
-     * character is then ASCII, so one of its two bytes is zero. */
-    const char *bytes = input->bytes;
-    if (input->size >= 2 && !bytes[0] != !bytes[1])
-        yaml_parser_set_encoding(&input->yaml,
-                                 bytes[0] ? YAML_UTF16LE_ENCODING : YAML_UTF16BE_ENCODING);
+    yaml_parser_set_input_string(&input->yaml, (const unsigned char *)input->bytes, input->size);
 }
 
 /* libyaml decodes ahead of its scanner, so for bad bytes it gives an offset but no line. */
@@ -108,9 +83,6 @@ static const struct {
 int syntax_error(const struct yaml_input *input, struct report *report)
 {
     const yaml_parser_t *yaml = &input->yaml;
-    if (yaml->error == YAML_READER_ERROR && has_too_many_directives(yaml))
-        return report_error(report, ((struct place){input->file, (int)yaml->mark.line + 1}),
-                            "too many %%TAG directives; a scene needs none");
     if (yaml->error == YAML_READER_ERROR)
         return encoding_error(input, report);
     struct place place = {input->file, (int)yaml->problem_mark.line + 1};

@@ -11,7 +11,7 @@
 struct yaml_input {
     const char *file;
     const char *bytes; /* with a NUL after them */
-    size_t size, consumed;
+    size_t size;
     yaml_parser_t yaml; /* for yaml_parser_parse, and in the end yaml_parser_delete */
 };
 

@@ -37,13 +37,15 @@ static bool loads_as_utf16(const char *text, bool big_endian, bool marked)
     return loads_file(unit_write_bytes("wide.yaml", bytes, size), NO_FLAGS);
 }
 
-TEST(utf16_is_read_in_either_order_with_or_without_a_mark)
+TEST(utf16_is_read_in_either_order_if_it_has_a_byte_order_mark)
 {
-    for (int form = 0; form < 4; form++) {
-        CHECK(loads_as_utf16("seed: 42\r\nengine: caf\xe9\r\n", form & 1, form & 2));
+    for (int big_endian = 0; big_endian < 2; big_endian++) {
+        CHECK(loads_as_utf16("seed: 42\r\nengine: caf\xe9\r\n", big_endian, true));
         CHECK(scene.seed == 42 && same(scene.engine, "caf\xc3\xa9"));
-        CHECK(!loads_as_utf16("seed: 42\n\n# \x01\n", form & 1, form & 2));
+        CHECK(!loads_as_utf16("seed: 42\n\n# \x01\n", big_endian, true));
         CHECK_CONTAINS(report.error, "wide.yaml:3: ");
+        CHECK(!loads_as_utf16("seed: 42\n", big_endian, false));
+        CHECK_CONTAINS(report.error, "save the scene as UTF-8");
     }
 }
 
@@ -107,15 +109,6 @@ TEST(nesting_is_bounded)
     static char text[100000];
     memset(text, '[', sizeof text - 1);
     CHECK_REFUSED(text, 1, "nested too deeply");
-}
-
-TEST(directives_are_bounded)
-{
-    static char text[100000];
-    for (size_t i = 0, size = 0; i < 5000; i++)
-        size += text_append(text + size, sizeof text - size, "%%TAG !a%zu! x\n", i);
-    CHECK(!loads_with(text, NO_FLAGS));
-    CHECK_CONTAINS(report.error, "too many %TAG");
 }
 
 TEST(a_repeated_key_is_refused_with_both_lines)

@@ -6,7 +6,7 @@
 #ifndef YOKE_RECORD_MESSAGES_H
 #define YOKE_RECORD_MESSAGES_H
 
-#include "proto/ros/ros.h"
+#include "proto/ros/table.h"
 
 #define RECORDING_METADATA "yoke"
 #define RECORDING_FORMAT "1" /* changes only if an older reader would misread the file */
@@ -28,30 +28,33 @@ extern const struct topic_info {
     const struct ros_type *type;
 } TOPICS[TOPIC_COUNT];
 
-/* A message on /yoke/signals is a ros_array of these, and describes the frames that follow it. */
-struct stored_signal {
-    const char *path;
-    struct ros_array labels, units; /* const char * */
-    size_t first;                   /* among a frame's values; not stored, but set by playback */
-};
+/* clang-format off */
+MESSAGE(stored_signal, ("yoke_msgs", "Signal"),
+    FIELD(STRING, path),
+    FIELD_LIST(STRING, labels),
+    FIELD_LIST(STRING, units),
+    FIELD_WITH(FIELD(UINT64, first), .unwritten = true)); /* among a frame's values; set by playback */
 
-struct stored_frame {
-    uint64_t number, epoch, step;
-    double time;
-    struct ros_array values; /* double */
-};
+/* Describes the frames that follow it. */
+MESSAGE(stored_directory, ("yoke_msgs", "Signals"), FIELD_LIST_OF(stored_signal, signals));
+
+MESSAGE(stored_frame, ("yoke_msgs", "Frame"),
+    FIELD(UINT64, number),
+    FIELD(UINT64, epoch),
+    FIELD(UINT64, step),
+    FIELD(FLOAT64, seconds),
+    FIELD_LIST(FLOAT64, values));
 
 /* A journal entry, or a snapshot. */
-struct stored_command {
-    uint64_t after;
-    const char *author, *verb;
-    struct ros_array data; /* bytes */
-};
+MESSAGE(stored_command, ("yoke_msgs", "Command"),
+    FIELD(UINT64, after),
+    FIELD(STRING, author),
+    FIELD(STRING, verb),
+    FIELD_LIST(UINT8, data));
 
 /* Frames that were lost. With a count of 0, only commands were. */
-struct stored_gap {
-    uint64_t first, count;
-};
+MESSAGE(stored_gap, ("yoke_msgs", "Gap"), FIELD(UINT64, first), FIELD(UINT64, count));
+/* clang-format on */
 
 static inline const double *stored_values(const struct stored_frame *frame)
 {

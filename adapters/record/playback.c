@@ -86,12 +86,13 @@ static bool decode_signals(struct playback *playback, struct span message)
     playback->signals = (struct stored_signals){0};
     if (message.size > LARGEST_STORED_SIGNALS)
         return false;
-    const struct ros_array *list = ros_read_cdr(
+    const struct stored_directory *list = ros_read_cdr(
         arena_copy(arena, message.bytes, message.size, 1), message.size, TOPICS[TOPIC_SIGNALS].type,
         MOST_STORED_ITEMS * sizeof(struct stored_signal), arena);
     if (!list)
         return false;
-    struct stored_signals signals = {(struct stored_signal *)list->items, list->count, 0};
+    struct stored_signals signals = {(struct stored_signal *)list->signals.items,
+                                     list->signals.count, 0};
     for (struct stored_signal *each = signals.items; each < signals.items + signals.count; each++) {
         if (each->units.count != each->labels.count)
             return false;

@@ -34,12 +34,8 @@ static void topics_and_raw_types(const struct query *query)
     struct ros_buffer *text = &query->broker->pool.scratch;
     topics(query);
     json_begin_array(query->json, query->key);
-    FOR_EACH_TOPIC (topic, query) {
-        text->size = 0;
-        ros_write_definition(text, topic->type, query->broker->version);
-        *ros_buffer_extend(text, 1) = '\0';
-        json_text(query->json, NULL, (const char *)text->bytes);
-    }
+    FOR_EACH_TOPIC (topic, query)
+        json_text(query->json, NULL, ros_definition(text, topic->type, query->broker->version));
     json_end_array(query->json);
 }
 

@@ -15,47 +15,38 @@ enum {
     FAST_LEVEL = -100
 };
 
-#define PUT_WHOLES(out, ...)                                                                       \
-    ros_buffer_append((out), (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
+/* A field of a record: a whole number of `width` bytes. If there are `bytes`, it is their count,
+ * and they follow it. */
+struct field {
+    size_t width;
+    uint64_t value;
+    const void *bytes;
+};
 
-static void put_whole(struct ros_buffer *out, uint64_t value, size_t width)
+#define U16(value) {2, (value), NULL}
+#define U32(value) {4, (value), NULL}
+#define U64(value) {8, (value), NULL}
+#define TEXT(text) {4, strlen(text), (text)}
+#define SIZED(buffer) {4, (buffer).size, (buffer).bytes}
+#define NO_CRC U32(0)
+#define FIELDS(...) ((const struct field[]){__VA_ARGS__, {0}})
+
+static void put_fields(struct ros_buffer *out, const struct field *fields)
 {
-    memcpy(ros_buffer_extend(out, width), &value, width);
+    for (; fields->width; fields++) {
+        ros_buffer_append(out, &fields->value, fields->width);
+        ros_buffer_append(out, fields->bytes, fields->bytes ? fields->value : 0);
+    }
 }
 
-static void put_sized(struct ros_buffer *out, const void *bytes, size_t size)
+/* The caller writes `more` bytes of the record itself, after these fields. */
+static void put_record(struct ros_buffer *out, enum mcap_opcode opcode, uint64_t more,
+                       const struct field *fields)
 {
-    put_whole(out, size, 4);
-    ros_buffer_append(out, bytes, size);
-}
-
-static void put_text(struct ros_buffer *out, const char *text)
-{
-    put_sized(out, text, strlen(text));
-}
-
-/* Leaves room for a length, which end_length fills in. */
-static size_t begin_length(struct ros_buffer *out, size_t width)
-{
-    put_whole(out, 0, width);
-    return out->size;
-}
-
-static void end_length(struct ros_buffer *out, size_t start, size_t width)
-{
-    uint64_t length = out->size - start;
-    memcpy(out->bytes + start - width, &length, width);
-}
-
-static size_t begin_record(struct ros_buffer *out, enum mcap_opcode opcode)
-{
-    put_whole(out, opcode, 1);
-    return begin_length(out, 8);
-}
-
-static void end_record(struct ros_buffer *out, size_t start)
-{
-    end_length(out, start, 8);
+    for (const struct field *field = fields; field->width; field++)
+        more += field->width + (field->bytes ? field->value : 0);
+    put_fields(out, FIELDS({1, opcode, NULL}, U64(more)));
+    put_fields(out, fields);
 }
 
 static void note_error(struct mcap_writer *writer, int error)
@@ -64,37 +55,55 @@ static void note_error(struct mcap_writer *writer, int error)
         writer->error = error ? error : EIO;
 }
 
-/* Empties `out` into the file. */
-static void emit(struct mcap_writer *writer)
+/* Empties the buffer into the file. */
+static void emit(struct mcap_writer *writer, struct ros_buffer *buffer)
 {
-    for (size_t done = 0; !writer->error && done < writer->out.size;) {
-        ssize_t written = write(writer->file, writer->out.bytes + done, writer->out.size - done);
+    for (size_t done = 0; !writer->error && done < buffer->size;) {
+        ssize_t written = write(writer->file, buffer->bytes + done, buffer->size - done);
         if (written > 0)
             done += (size_t)written;
         else if (written == 0 || errno != EINTR)
             note_error(writer, errno);
     }
-    writer->offset += writer->out.size;
-    writer->out.size = 0;
+    writer->offset += buffer->size;
+    buffer->size = 0;
 }
 
-/* Starts a record that the summary will repeat. */
-static struct ros_buffer *begin_listed(struct mcap_writer *writer, enum mcap_opcode opcode)
+static void emit_record(struct mcap_writer *writer, enum mcap_opcode opcode, uint64_t more,
+                        const struct field *fields)
 {
-    writer->scratch.size = 0;
-    begin_record(&writer->scratch, opcode);
-    return &writer->scratch;
+    put_record(&writer->out, opcode, more, fields);
+    emit(writer, &writer->out);
 }
 
-static void end_listed(struct mcap_writer *writer, enum mcap_list list)
+/* Copies from a descriptor until `size` bytes have come or it ends. Returns how many came. */
+static uint64_t emit_copy(struct mcap_writer *writer, int source, uint64_t size)
 {
-    struct ros_buffer *record = &writer->scratch;
-    end_record(record, MCAP_PREFIX_BYTES);
+    uint64_t done = 0;
+    for (ssize_t got = 1; got > 0 && done < size && !writer->error; emit(writer, &writer->out)) {
+        size_t wanted = size - done < COPY_BYTES ? size - done : COPY_BYTES;
+        if ((got = pread(source, ros_buffer_extend(&writer->out, wanted), wanted, (off_t)done)) < 0)
+            note_error(writer, errno);
+        done += writer->out.size = got > 0 ? (size_t)got : 0;
+    }
+    return done;
+}
+
+static const enum mcap_opcode LISTED[LIST_COUNT + 1] = {MCAP_SCHEMA,         MCAP_CHANNEL,
+                                                        MCAP_CHUNK_INDEX,    MCAP_ATTACHMENT_INDEX,
+                                                        MCAP_METADATA_INDEX, MCAP_STATISTICS};
+
+/* Keeps a record for the summary. Schemas and channels also go among the messages. */
+static void put_listed(struct mcap_writer *writer, enum mcap_list list, const struct field *fields)
+{
+    struct ros_buffer record = {0};
+    put_record(&record, LISTED[list], 0, fields);
     writer->lists[list].count++;
-    if (!writer->error && fwrite(record->bytes, record->size, 1, writer->lists[list].spill) != 1)
+    if (!writer->error && fwrite(record.bytes, record.size, 1, writer->lists[list].spill) != 1)
         note_error(writer, errno);
     if (list == LIST_SCHEMAS || list == LIST_CHANNELS)
-        ros_buffer_append(&writer->chunk, record->bytes, record->size);
+        ros_buffer_append(&writer->chunk, record.bytes, record.size);
+    ros_buffer_free(&record);
 }
 
 void mcap_open(struct mcap_writer *writer, int file, const char *library)
@@ -108,61 +117,33 @@ void mcap_open(struct mcap_writer *writer, int file, const char *library)
     else
         note_error(writer, ENOMEM);
     ros_buffer_append(&writer->out, MCAP_MAGIC, MCAP_MAGIC_BYTES);
-    size_t record = begin_record(&writer->out, MCAP_HEADER);
-    put_text(&writer->out, "ros2");
-    put_text(&writer->out, library);
-    end_record(&writer->out, record);
-    emit(writer);
+    emit_record(writer, MCAP_HEADER, 0, FIELDS(TEXT("ros2"), TEXT(library)));
 }
 
 void mcap_metadata(struct mcap_writer *writer, const char *name, struct words pairs)
 {
-    struct ros_buffer *out = &writer->out;
-    size_t record = begin_record(out, MCAP_METADATA);
-    put_text(out, name);
-    size_t map = begin_length(out, 4);
+    uint64_t start = writer->offset;
+    writer->scratch.size = 0;
     for (size_t i = 0; i < pairs.count; i++)
-        put_text(out, pairs.items[i]);
-    end_length(out, map, 4);
-    end_record(out, record);
-
-    struct ros_buffer *index = begin_listed(writer, MCAP_METADATA_INDEX);
-    PUT_WHOLES(index, writer->offset, out->size);
-    put_text(index, name);
-    end_listed(writer, LIST_METADATA);
-    emit(writer);
+        put_fields(&writer->scratch, FIELDS(TEXT(pairs.items[i])));
+    emit_record(writer, MCAP_METADATA, 0, FIELDS(TEXT(name), SIZED(writer->scratch)));
+    put_listed(writer, LIST_METADATA, FIELDS(U64(start), U64(writer->offset - start), TEXT(name)));
 }
 
 void mcap_attach(struct mcap_writer *writer, const char *name, int source, uint64_t size)
 {
     static const char media_type[] = "application/octet-stream";
     mcap_flush(writer);
-    struct ros_buffer *out = &writer->out;
     uint64_t start = writer->offset, time_ns = writer->in_file.last_ns;
-    size_t record = begin_record(out, MCAP_ATTACHMENT);
-    PUT_WHOLES(out, time_ns, 0);
-    put_text(out, name);
-    put_text(out, media_type);
-    put_whole(out, size, 8);
-    uint64_t length = out->size - record + size + 4;
-    memcpy(out->bytes + record - sizeof length, &length, sizeof length);
-    emit(writer);
-    for (uint64_t left = size; left && !writer->error; emit(writer)) {
-        size_t wanted = left < COPY_BYTES ? left : COPY_BYTES;
-        ssize_t got = read(source, ros_buffer_extend(out, wanted), wanted);
-        if (got <= 0)
-            note_error(writer, got < 0 ? errno : ENODATA);
-        out->size = got > 0 ? (size_t)got : 0;
-        left -= out->size;
-    }
-    put_whole(out, 0, 4);
-    emit(writer);
-
-    struct ros_buffer *index = begin_listed(writer, MCAP_ATTACHMENT_INDEX);
-    PUT_WHOLES(index, start, writer->offset - start, time_ns, 0, size);
-    put_text(index, name);
-    put_text(index, media_type);
-    end_listed(writer, LIST_ATTACHMENTS);
+    emit_record(writer, MCAP_ATTACHMENT, size + 4,
+                FIELDS(U64(time_ns), U64(0), TEXT(name), TEXT(media_type), U64(size)));
+    if (emit_copy(writer, source, size) < size)
+        note_error(writer, ENODATA);
+    put_fields(&writer->out, FIELDS(NO_CRC));
+    emit(writer, &writer->out);
+    put_listed(writer, LIST_ATTACHMENTS,
+               FIELDS(U64(start), U64(writer->offset - start), U64(time_ns), U64(0), U64(size),
+                      TEXT(name), TEXT(media_type)));
 }
 
 static uint16_t schema_of(struct mcap_writer *writer, const struct ros_type *type, const char *name)
@@ -172,14 +153,9 @@ static uint16_t schema_of(struct mcap_writer *writer, const struct ros_type *typ
         return *id;
     table_put(&writer->schemas, name, id = ARENA_NEW(&writer->arena, uint16_t, 1), &writer->arena);
     *id = (uint16_t)writer->schemas.count;
-    struct ros_buffer *record = begin_listed(writer, MCAP_SCHEMA);
-    put_whole(record, *id, 2);
-    put_text(record, name);
-    put_text(record, "ros2msg");
-    size_t definition = begin_length(record, 4);
-    ros_write_definition(record, type, ROS_2);
-    end_length(record, definition, 4);
-    end_listed(writer, LIST_SCHEMAS);
+    const char *definition = ros_definition(&writer->scratch, type, ROS_2);
+    put_listed(writer, LIST_SCHEMAS,
+               FIELDS(U16(*id), TEXT(name), TEXT("ros2msg"), TEXT(definition)));
     return *id;
 }
 
@@ -196,16 +172,11 @@ struct mcap_channel *mcap_channel(struct mcap_writer *writer, const char *topic,
     *channel = (struct mcap_channel){.type = type, .id = (uint16_t)writer->channel_count};
     table_put(&writer->topics, key, channel, &writer->arena);
     uint16_t schema = schema_of(writer, type, name);
-    struct ros_buffer *record = begin_listed(writer, MCAP_CHANNEL);
-    put_whole(record, channel->id, 2);
-    put_whole(record, schema, 2);
-    put_text(record, topic);
-    put_text(record, "cdr");
-    size_t map = begin_length(record, 4);
-    put_text(record, "offered_qos_profiles"); /* the ros2 profile requires the key */
-    put_text(record, "");
-    end_length(record, map, 4);
-    end_listed(writer, LIST_CHANNELS);
+    writer->scratch.size = 0; /* the ros2 profile requires this key */
+    put_fields(&writer->scratch, FIELDS(TEXT("offered_qos_profiles"), TEXT("")));
+    put_listed(
+        writer, LIST_CHANNELS,
+        FIELDS(U16(channel->id), U16(schema), TEXT(topic), TEXT("cdr"), SIZED(writer->scratch)));
     return channel;
 }
 
@@ -222,12 +193,17 @@ void mcap_begin_message(struct mcap_writer *writer, const struct mcap_channel *c
 {
     struct ros_buffer *chunk = &writer->chunk;
     writer->message_start = chunk->size;
-    size_t record = begin_record(chunk, MCAP_MESSAGE);
-    put_whole(chunk, channel->id, 2);
-    put_whole(chunk, channel->count + 1, 4);
-    PUT_WHOLES(chunk, time_ns, time_ns);
+    struct __attribute__((packed)) {
+        uint8_t opcode;
+        uint64_t length;
+        uint16_t channel;
+        uint32_t sequence;
+        uint64_t logged_ns, published_ns;
+    } head = {MCAP_MESSAGE, 0, channel->id, (uint32_t)channel->count + 1, time_ns, time_ns};
+    ros_buffer_extend(chunk, sizeof head);
     ros_write_binary(chunk, channel->type, message, ROS_2);
-    end_record(chunk, record);
+    head.length = chunk->size - writer->message_start - MCAP_PREFIX_BYTES;
+    memcpy(chunk->bytes + writer->message_start, &head, sizeof head);
 }
 
 void mcap_end_message(struct mcap_writer *writer, struct mcap_channel *channel, uint64_t time_ns,
@@ -238,150 +214,103 @@ void mcap_end_message(struct mcap_writer *writer, struct mcap_channel *channel, 
         return;
     }
     channel->count++;
-    PUT_WHOLES(&channel->index, time_ns, writer->message_start);
+    ros_buffer_append(&channel->index, (uint64_t[]){time_ns, writer->message_start},
+                      sizeof(uint64_t[2]));
     count_message(&writer->in_chunk, time_ns);
     count_message(&writer->in_file, time_ns);
     if (writer->chunk.size >= CHUNK_BYTES)
         mcap_flush(writer);
 }
 
-static size_t compress(struct mcap_writer *writer, void *to, size_t room)
+/* From `chunk` into `scratch`. Returns the size. */
+static size_t compress(struct mcap_writer *writer)
 {
-    const struct ros_buffer *chunk = &writer->chunk;
+    struct ros_buffer *chunk = &writer->chunk, *packed = &writer->scratch;
     bool hurry = clock_now() - writer->flushed_ns < (int64_t)chunk->size * FAST_NS_PER_BYTE;
     /* Large messages are mostly images, which shrink far more than frames. */
     hurry &= writer->in_chunk.messages > 16;
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
-                           hurry ? FAST_LEVEL : USUAL_LEVEL);
-    size_t size = ZSTD_compress2(writer->compressor, to, room, chunk->bytes, chunk->size);
-    writer->flushed_ns = clock_now();
-    return size;
-}
-
-/* Returns the size of the compressed records. */
-static size_t put_chunk(struct mcap_writer *writer)
-{
-    struct ros_buffer *out = &writer->out, *chunk = &writer->chunk;
-    size_t record = begin_record(out, MCAP_CHUNK);
-    PUT_WHOLES(out, writer->in_chunk.first_ns, writer->in_chunk.last_ns, chunk->size);
-    put_whole(out, 0, 4);
-    put_text(out, "zstd");
-    size_t start = begin_length(out, 8), room = ZSTD_compressBound(chunk->size), size = 0;
-    unsigned char *packed = ros_buffer_extend(out, room);
-    if (!writer->error)
-        size = compress(writer, packed, room);
-    if (ZSTD_isError(size)) {
-        note_error(writer, ENOMEM);
-        size = 0;
+    size_t room = ZSTD_compressBound(chunk->size), size = packed->size = 0;
+    if (!writer->error) {
+        ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+                               hurry ? FAST_LEVEL : USUAL_LEVEL);
+        size = ZSTD_compress2(writer->compressor, ros_buffer_extend(packed, room), room,
+                              chunk->bytes, chunk->size);
     }
-    out->size = start + size;
-    end_length(out, start, 8);
-    end_record(out, record);
-    return size;
+    if (ZSTD_isError(size))
+        note_error(writer, ENOMEM);
+    writer->flushed_ns = clock_now();
+    return packed->size = writer->error ? 0 : size;
 }
 
 void mcap_flush(struct mcap_writer *writer)
 {
-    if (writer->in_chunk.messages == 0)
+    struct mcap_times times = writer->in_chunk;
+    if (times.messages == 0)
         return;
-    struct ros_buffer *out = &writer->out;
-    size_t packed_size = put_chunk(writer), chunk_end = out->size;
-    struct ros_buffer *index = begin_listed(writer, MCAP_CHUNK_INDEX);
-    PUT_WHOLES(index, writer->in_chunk.first_ns, writer->in_chunk.last_ns, writer->offset,
-               chunk_end);
-    size_t map = begin_length(index, 4);
+    uint64_t start = writer->offset, size = writer->chunk.size, packed = compress(writer);
+    emit_record(writer, MCAP_CHUNK, packed,
+                FIELDS(U64(times.first_ns), U64(times.last_ns), U64(size), NO_CRC, TEXT("zstd"),
+                       U64(packed)));
+    emit(writer, &writer->scratch);
+    uint64_t end = writer->offset;
     for (size_t i = 0; i < writer->channel_count; i++) {
         struct ros_buffer *entries = &writer->channels[i]->index;
         if (entries->size == 0)
             continue;
-        put_whole(index, i + 1, 2);
-        put_whole(index, writer->offset + out->size, 8);
-        size_t record = begin_record(out, MCAP_MESSAGE_INDEX);
-        put_whole(out, i + 1, 2);
-        put_sized(out, entries->bytes, entries->size);
-        end_record(out, record);
+        put_fields(&writer->scratch, FIELDS(U16(i + 1), U64(end + writer->out.size)));
+        put_record(&writer->out, MCAP_MESSAGE_INDEX, 0, FIELDS(U16(i + 1), SIZED(*entries)));
         entries->size = 0;
     }
-    end_length(index, map, 4);
-    put_whole(index, out->size - chunk_end, 8);
-    put_text(index, "zstd");
-    PUT_WHOLES(index, packed_size, writer->chunk.size);
-    end_listed(writer, LIST_CHUNKS);
-    emit(writer);
+    emit(writer, &writer->out);
+    put_listed(writer, LIST_CHUNKS,
+               FIELDS(U64(times.first_ns), U64(times.last_ns), U64(start), U64(end - start),
+                      SIZED(writer->scratch), U64(writer->offset - end), TEXT("zstd"), U64(packed),
+                      U64(size)));
     writer->chunk.size = 0;
     writer->in_chunk = (struct mcap_times){0};
 }
 
-static void emit_list(struct mcap_writer *writer, FILE *spill)
-{
-    if (!writer->error && fseek(spill, 0, SEEK_SET) != 0)
-        note_error(writer, errno);
-    for (size_t got = COPY_BYTES; got == COPY_BYTES && !writer->error; emit(writer)) {
-        got = fread(ros_buffer_extend(&writer->out, COPY_BYTES), 1, COPY_BYTES, spill);
-        writer->out.size = got;
-        if (ferror(spill))
-            note_error(writer, errno);
-    }
-}
-
 static void emit_statistics(struct mcap_writer *writer)
 {
-    struct ros_buffer *out = &writer->out;
-    size_t record = begin_record(out, MCAP_STATISTICS);
-    put_whole(out, writer->in_file.messages, 8);
-    put_whole(out, writer->lists[LIST_SCHEMAS].count, 2);
-    put_whole(out, writer->lists[LIST_CHANNELS].count, 4);
-    put_whole(out, writer->lists[LIST_ATTACHMENTS].count, 4);
-    put_whole(out, writer->lists[LIST_METADATA].count, 4);
-    put_whole(out, writer->lists[LIST_CHUNKS].count, 4);
-    PUT_WHOLES(out, writer->in_file.first_ns, writer->in_file.last_ns);
-    size_t map = begin_length(out, 4);
-    for (size_t i = 0; i < writer->channel_count; i++) {
-        put_whole(out, i + 1, 2);
-        put_whole(out, writer->channels[i]->count, 8);
-    }
-    end_length(out, map, 4);
-    end_record(out, record);
-    emit(writer);
+    writer->scratch.size = 0;
+    for (size_t i = 0; i < writer->channel_count; i++)
+        put_fields(&writer->scratch, FIELDS(U16(i + 1), U64(writer->channels[i]->count)));
+    const struct mcap_listing *lists = writer->lists;
+    emit_record(writer, MCAP_STATISTICS, 0,
+                FIELDS(U64(writer->in_file.messages), U16(lists[LIST_SCHEMAS].count),
+                       U32(lists[LIST_CHANNELS].count), U32(lists[LIST_ATTACHMENTS].count),
+                       U32(lists[LIST_METADATA].count), U32(lists[LIST_CHUNKS].count),
+                       U64(writer->in_file.first_ns), U64(writer->in_file.last_ns),
+                       SIZED(writer->scratch)));
 }
 
 static void emit_summary(struct mcap_writer *writer)
 {
-    static const enum mcap_opcode groups[LIST_COUNT + 1] = {
-        MCAP_SCHEMA,           MCAP_CHANNEL,        MCAP_CHUNK_INDEX,
-        MCAP_ATTACHMENT_INDEX, MCAP_METADATA_INDEX, MCAP_STATISTICS};
     uint64_t starts[LIST_COUNT + 2] = {writer->offset};
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        if (i < LIST_COUNT)
-            emit_list(writer, writer->lists[i].spill);
-        else
+    for (size_t i = 0; i < COUNT_OF(LISTED) && !writer->error; i++) {
+        if (i == LIST_COUNT)
             emit_statistics(writer);
+        else if (fflush(writer->lists[i].spill) == 0)
+            emit_copy(writer, fileno(writer->lists[i].spill), UINT64_MAX);
+        else
+            note_error(writer, errno);
         starts[i + 1] = writer->offset;
     }
     struct ros_buffer *out = &writer->out;
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        if (starts[i + 1] == starts[i])
-            continue;
-        size_t record = begin_record(out, MCAP_SUMMARY_OFFSET);
-        put_whole(out, groups[i], 1);
-        PUT_WHOLES(out, starts[i], starts[i + 1] - starts[i]);
-        end_record(out, record);
-    }
-    size_t footer = begin_record(out, MCAP_FOOTER);
-    PUT_WHOLES(out, starts[0], writer->offset);
-    put_whole(out, 0, 4);
-    end_record(out, footer);
+    for (size_t i = 0; i < COUNT_OF(LISTED); i++)
+        if (starts[i + 1] > starts[i])
+            put_record(
+                out, MCAP_SUMMARY_OFFSET, 0,
+                FIELDS({1, LISTED[i], NULL}, U64(starts[i]), U64(starts[i + 1] - starts[i])));
+    put_record(out, MCAP_FOOTER, 0, FIELDS(U64(starts[0]), U64(writer->offset), NO_CRC));
     ros_buffer_append(out, MCAP_MAGIC, MCAP_MAGIC_BYTES);
-    emit(writer);
+    emit(writer, out);
 }
 
 int mcap_close(struct mcap_writer *writer)
 {
     mcap_flush(writer);
-    size_t record = begin_record(&writer->out, MCAP_DATA_END);
-    put_whole(&writer->out, 0, 4);
-    end_record(&writer->out, record);
-    emit(writer);
+    emit_record(writer, MCAP_DATA_END, 0, FIELDS(NO_CRC));
     emit_summary(writer);
     if (close(writer->file) < 0)
         note_error(writer, errno);

@@ -41,7 +41,7 @@ struct mcap_writer {
     struct mcap_channel **channels; /* a channel's id is its index plus 1 */
     size_t channel_count;
     size_t message_start; /* in `chunk`, of the message that was last begun */
-    struct {
+    struct mcap_listing {
         FILE *spill;
         uint32_t count;
     } lists[LIST_COUNT];
@@ -58,7 +58,7 @@ int mcap_close(struct mcap_writer *writer);
 /* `pairs` is a key, its value, the next key and so on. */
 void mcap_metadata(struct mcap_writer *writer, const char *name, struct words pairs);
 
-/* Copies `size` bytes from a descriptor. It comes after all messages so far. */
+/* Copies `size` bytes from the start of a file. It comes after all messages so far. */
 void mcap_attach(struct mcap_writer *writer, const char *name, int source, uint64_t size);
 
 /* Finds or adds the topic's channel. Returns NULL if all 65,535 ids are taken. */

@@ -22,6 +22,13 @@ unsigned char *ros_buffer_extend(struct ros_buffer *buffer, size_t size);
 void ros_buffer_append(struct ros_buffer *buffer, const void *bytes, size_t size);
 void ros_buffer_free(struct ros_buffer *buffer);
 
+/* Adds a NUL, and returns all the bytes as a string. */
+static inline const char *ros_buffer_text(struct ros_buffer *buffer)
+{
+    ros_buffer_append(buffer, "", 1);
+    return (const char *)buffer->bytes;
+}
+
 /* Frees the JSON writer and most of the unused capacity. */
 void ros_buffer_trim(struct ros_buffer *buffer);
 

@@ -63,7 +63,7 @@ struct ros_field {
     int length;                  /* 0: one value; ROS_SEQUENCE: a ros_array; else a C array */
     const char *ros1_name;       /* where it differs */
     bool ros1_only;
-    bool json_only; /* an extension that only the JSON reader knows */
+    bool unwritten; /* no part of the definition, so only the JSON reader takes it */
 };
 
 struct ros_type {
@@ -96,7 +96,7 @@ size_t ros_type_closure(const struct ros_type *type, enum ros_version version,
 /* NULL if that version lacks the field. */
 static inline const char *ros_field_name(const struct ros_field *field, enum ros_version version)
 {
-    if (field->json_only || (field->ros1_only && version != ROS_1))
+    if (field->unwritten || (field->ros1_only && version != ROS_1))
         return NULL;
     return version == ROS_1 && field->ros1_name ? field->ros1_name : field->name;
 }
@@ -131,15 +131,16 @@ double ros_number(enum ros_kind kind, const void *item);
 void *ros_read_cdr(const void *bytes, size_t size, const struct ros_type *type, size_t budget,
                    struct arena *arena);
 
+/* A `ros1msg` or `ros2msg` schema, with the types that it is made of. It replaces what `text`
+ * holds. */
+const char *ros_definition(struct ros_buffer *text, const struct ros_type *type,
+                           enum ros_version version);
+
 /* ---- Writing: each appends to the buffer ---- */
 
 /* As in a bag: ROS 1's serialisation, or little-endian CDR with its four-byte header. */
 void ros_write_binary(struct ros_buffer *out, const struct ros_type *type, const void *message,
                       enum ros_version version);
-
-/* With the types that it is made of: a `ros1msg` or `ros2msg` schema. No NUL is added. */
-void ros_write_definition(struct ros_buffer *out, const struct ros_type *type,
-                          enum ros_version version);
 
 /* As rosbridge has it: bytes in base64, and null for what is not finite. It goes to the buffer's
  * JSON writer (ros_buffer_json), under `key`. */

@@ -75,63 +75,40 @@ void *ros_message_new(const struct ros_type *type, struct arena *arena)
 
 double ros_number(enum ros_kind kind, const void *item)
 {
-    switch (kind) {
-    case ROS_BOOL:
-        return *(const bool *)item;
-    case ROS_INT8:
-        return *(const int8_t *)item;
-    case ROS_UINT8:
-        return *(const uint8_t *)item;
-    case ROS_UINT16:
-        return *(const uint16_t *)item;
-    case ROS_INT32:
-        return *(const int32_t *)item;
-    case ROS_UINT32:
-        return *(const uint32_t *)item;
-    case ROS_UINT64:
-        return (double)*(const uint64_t *)item;
-    case ROS_FLOAT32:
-        return *(const float *)item;
-    default:
-        return *(const double *)item;
-    }
+    if (kind == ROS_FLOAT64 || kind == ROS_FLOAT32)
+        return kind == ROS_FLOAT64 ? *(const double *)item : *(const float *)item;
+    if (kind == ROS_INT32 || kind == ROS_INT8)
+        return kind == ROS_INT32 ? *(const int32_t *)item : *(const int8_t *)item;
+    uint64_t whole = 0;
+    memcpy(&whole, item, ros_kinds[kind].size); /* little-endian */
+    return (double)whole;
 }
 
-static void put_text(struct ros_buffer *out, const char *text)
+static void print_fields(FILE *out, const struct ros_type *type, enum ros_version version)
 {
-    ros_buffer_append(out, text, strlen(text));
-}
-
-static void put_fields(struct ros_buffer *out, const struct ros_type *type,
-                       enum ros_version version)
-{
-    put_text(out, type->constants ? type->constants : "");
+    fputs(type->constants ? type->constants : "", out);
     for (const struct ros_field *field = type->fields; field->name; field++) {
-        char text[ROS_NAME_BYTES];
         const char *name = ros_field_name(field, version);
-        if (!name)
-            continue;
-        put_text(out, ros_field_type(text, field, version));
-        if (field->length > 0)
-            snprintf(text, sizeof text, "[%d] %s\n", field->length, name);
-        else
-            snprintf(text, sizeof text, "%s %s\n", field->length ? "[]" : "", name);
-        put_text(out, text);
+        const char *item = ros_field_type((char[ROS_NAME_BYTES]){0}, field, version);
+        if (name && field->length > 0)
+            fprintf(out, "%s[%d] %s\n", item, field->length, name);
+        else if (name)
+            fprintf(out, "%s%s %s\n", item, field->length ? "[]" : "", name);
     }
 }
 
-void ros_write_definition(struct ros_buffer *out, const struct ros_type *type,
-                          enum ros_version version)
+const char *ros_definition(struct ros_buffer *text, const struct ros_type *type,
+                           enum ros_version version)
 {
-    enum { RULE_LENGTH = 80 };
+    static const char half_rule[] = "========================================";
     const struct ros_type *types[ROS_MAX_CLOSURE];
-    size_t count = ros_type_closure(type, version, types);
-    put_fields(out, type, version);
-    for (size_t i = 1; i < count; i++) {
-        memset(ros_buffer_extend(out, RULE_LENGTH), '=', RULE_LENGTH);
-        put_text(out, "\nMSG: ");
-        put_text(out, ROS_TYPE_NAME(types[i], ROS_1));
-        put_text(out, "\n");
-        put_fields(out, types[i], version);
+    FILE *out = ros_buffer_json(text)->out;
+    text->size = 0;
+    for (size_t i = 0, count = ros_type_closure(type, version, types); i < count; i++) {
+        if (i)
+            fprintf(out, "%s%s\nMSG: %s\n", half_rule, half_rule, ROS_TYPE_NAME(types[i], ROS_1));
+        print_fields(out, types[i], version);
     }
+    ros_buffer_flush(text);
+    return ros_buffer_text(text);
 }

@@ -36,7 +36,7 @@ static int fail_at(const struct rerun *run, const struct stored_frame *frame, co
     if (frame->epoch)
         snprintf(epoch, sizeof epoch, " of epoch %" PRIu64, frame->epoch);
     report_keep(run->report, run->sandbox->place, "step %" PRIu64 "%s (%s s): %s", frame->step,
-                epoch, NUMBER(frame->time), what);
+                epoch, NUMBER(frame->seconds), what);
     return EXIT_RUN_FAILED;
 }
 

@@ -85,7 +85,7 @@ static void print_header(struct exporter *exporter)
 
 static void print_row(const struct exporter *exporter, const struct stored_frame *frame)
 {
-    csv_begin_row(stdout, frame->step, frame->time);
+    csv_begin_row(stdout, frame->step, frame->seconds);
     for (size_t s = 0; s < exporter->chosen_count; s++)
         for (size_t i = 0; i < exporter->chosen[s]->labels.count; i++)
             csv_value(stdout, stored_values(frame)[exporter->chosen[s]->first + i]);
@@ -100,7 +100,7 @@ static void print_json(const struct exporter *exporter, const struct stored_fram
     json_text(&json, "engine", exporter->playback.metadata.engine);
     json_text(&json, "mode", exporter->playback.metadata.mode);
     json_whole(&json, "step", frame->step);
-    json_number(&json, "time", frame->time);
+    json_number(&json, "time", frame->seconds);
     json_whole(&json, "epoch", frame->epoch);
     json_begin_object(&json, "signals");
     for (size_t s = 0; s < exporter->chosen_count; s++) {

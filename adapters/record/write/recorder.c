@@ -34,7 +34,7 @@ struct recorder {
     struct value_run *runs;
     size_t run_count;
     double *values;
-    struct ros_array signals;
+    struct stored_directory directory;
     uint64_t signals_hash, written_hash;
 
     struct stored_frame frame;      /* the copy of the frame being written */
@@ -136,7 +136,7 @@ static void read_directory(struct recorder *recorder)
         end = info->offset + info->size * sizeof(double);
         *ARENA_APPEND(&node->arena, signals, count) = describe_signal(recorder, info);
     }
-    recorder->signals = (struct ros_array){signals, count};
+    recorder->directory.signals = (struct ros_array){signals, count};
     recorder->values = ARENA_NEW(&node->arena, double, value_count);
 }
 
@@ -191,7 +191,7 @@ static void write_frame(struct recorder *recorder, const yoke_frame *frame)
         !recorder->began_faulted)
         return;
     if (recorder->signals_hash != recorder->written_hash)
-        put(recorder, TOPIC_SIGNALS, &recorder->signals);
+        put(recorder, TOPIC_SIGNALS, &recorder->directory);
     if (frame->number == recorder->snapshot.after) {
         put(recorder, TOPIC_SNAPSHOTS, &recorder->snapshot);
         recorder->needs_snapshot = false;

@@ -2,15 +2,6 @@
  * controllers and slow followers; realtime only for adapters to start. */
 #include "kernel/server/timing.h"
 
-struct participant *barrier_first_advance(const struct server *server)
-{
-    if (server->open_commands)
-        FOR_EACH_PARTICIPANT (participant, server)
-            if (participant->command.operation == OPERATION_ADVANCE)
-                return participant;
-    return NULL;
-}
-
 static bool program_has_physics_command(const struct server *server, size_t ticket)
 {
     FOR_EACH_PARTICIPANT (participant, server)
@@ -74,7 +65,7 @@ bool barrier_waits_for(const struct server *server, struct participant *particip
                may_miss_directory(server, participant);
     if (participant->hello.role == YOKE_WRITER)
         return !participant->started && holds_required_claim(participant) &&
-               !barrier_first_advance(server);
+               !first_with_command(server, OPERATION_ADVANCE);
     return participant->phase == PHASE_COMPUTING;
 }
 
@@ -96,7 +87,7 @@ bool barrier_is_open(const struct server *server)
     FOR_EACH_PARTICIPANT (participant, server)
         if (barrier_waits_for(server, participant))
             return false;
-    if (barrier_first_advance(server))
+    if (first_with_command(server, OPERATION_ADVANCE))
         return true;
     return !server->paused &&
            (server->lockstep ? everyone_is_present(server) : !server->unannounced_adapters);

@@ -6,14 +6,10 @@
 
 #define LONGEST_HANDOVER_NS SECOND
 
-static struct holder *published_holder(struct server *server, const struct claim *claim)
-{
-    return segment_item(&server->segment, REGION_HOLDERS, (size_t)(claim - server->claims));
-}
-
 static void publish_holder(struct server *server, const struct claim *claim)
 {
-    struct holder *published = published_holder(server, claim);
+    struct holder *published =
+        segment_item(&server->segment, REGION_HOLDERS, (size_t)(claim - server->claims));
     memcpy(published->name, claim->name, sizeof published->name);
     STORE(&published->slot,
           claim->holder ? (uint32_t)(claim->holder - server->by_slot) : LAYOUT_NONE);

@@ -69,7 +69,7 @@ static void advance(struct server *server, struct participant *participant)
 
 void commands_count_step(struct server *server)
 {
-    struct participant *participant = barrier_first_advance(server);
+    struct participant *participant = first_with_command(server, OPERATION_ADVANCE);
     if (!participant)
         return;
     server->cooldown.steps = server->steps;
@@ -117,17 +117,9 @@ static void apply(struct server *server, struct participant *participant)
     }
 }
 
-static bool any_claim_is_pending(const struct server *server)
-{
-    FOR_EACH_PARTICIPANT (participant, server)
-        if (participant->command.operation == OPERATION_CLAIM)
-            return true;
-    return false;
-}
-
 void commands_apply(struct server *server)
 {
-    if (any_claim_is_pending(server))
+    if (first_with_command(server, OPERATION_CLAIM))
         participants_evict_dead(server); /* so that a successor need not wait for the next poll */
     FOR_EACH_PARTICIPANT (participant, server)
         apply(server, participant);

@@ -84,7 +84,7 @@ static void poll_slow_events(struct server *server)
     server->next_poll_ns = clock_now() + POLL_NS;
     participants_read_mail(server);
     participants_evict_dead(server);
-    supervisor_poll(server);
+    supervisor_listen(server, false);
     scheduling_review(&server->scheduling);
 }
 

@@ -117,7 +117,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
             server_step(&server);
         status_publish(&server);
     } else {
-        supervisor_await_go(&server);
+        supervisor_listen(&server, true);
         server_run(&server);
         server_stop(&server);
     }

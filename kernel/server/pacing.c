@@ -22,7 +22,7 @@ int64_t pacing_deadline(struct server *server)
 {
     const struct scene *scene = &server->batch->live->scene;
     if (scene->real_time_factor == 0 ||
-        ((server->paused || server->lockstep) && barrier_first_advance(server)))
+        ((server->paused || server->lockstep) && first_with_command(server, OPERATION_ADVANCE)))
         return 0;
     int64_t now = clock_now();
     if (!server->paced_since_ns)

@@ -124,6 +124,17 @@ struct server {
     for (struct participant **each = (server)->participants, *one; ((one) = *each); each++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Or NULL. For OPERATION_ADVANCE, it is the participant whose steps are being taken. */
+static inline struct participant *first_with_command(const struct server *server,
+                                                     enum operation operation)
+{
+    if (server->open_commands)
+        FOR_EACH_PARTICIPANT (participant, server)
+            if (participant->command.operation == operation)
+                return participant;
+    return NULL;
+}
+
 static inline bool has_physics_command(const struct participant *participant)
 {
     return participant->command.operation == OPERATION_PHYSICS;

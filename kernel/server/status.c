@@ -52,7 +52,7 @@ static void list_awaited(const struct server *server, struct status_update *upda
     for (size_t i = 0; !server->lockstep && i < server->program_count; i++)
         if (server->programs[i].unannounced)
             add_name(update, server->programs[i].label);
-    if (server->lockstep && !barrier_first_advance(server))
+    if (server->lockstep && !first_with_command(server, OPERATION_ADVANCE))
         list_absent(server, update);
     if (update->used == 0)
         add_name(update, "any controller");
@@ -64,7 +64,7 @@ static yoke_state state_of(const struct server *server)
         return YOKE_DEAD;
     if (server->instance->faulted)
         return YOKE_FAULTED;
-    if (server->paused && !barrier_first_advance(server))
+    if (server->paused && !first_with_command(server, OPERATION_ADVANCE))
         return YOKE_PAUSED;
     return barrier_is_open(server) ? YOKE_RUNNING : YOKE_WAITING;
 }

@@ -44,14 +44,8 @@ static bool receive(struct server *server, bool block)
     return strcmp(message.words[0], "go") != 0;
 }
 
-void supervisor_await_go(struct server *server)
+void supervisor_listen(struct server *server, bool until_go)
 {
-    while (server->supervisor_socket >= 0 && !*server->signalled && receive(server, true))
-        continue;
-}
-
-void supervisor_poll(struct server *server)
-{
-    while (server->supervisor_socket >= 0 && receive(server, false))
+    while (server->supervisor_socket >= 0 && !*server->signalled && receive(server, until_go))
         continue;
 }

@@ -5,13 +5,11 @@
 #include "kernel/server/exchange.h"
 
 /* supervisor.c. The last two ignore a ticket that no program has. */
-void supervisor_await_go(struct server *server);
-void supervisor_poll(struct server *server);
+void supervisor_listen(struct server *server, bool until_go);
 void program_announced(struct server *server, uint64_t ticket);
 void program_started(struct server *server, uint64_t ticket);
 
-/* barrier.c. The first returns the participant whose yoke_advance is being served, or NULL. */
-struct participant *barrier_first_advance(const struct server *server);
+/* barrier.c. */
 bool barrier_waits_for(const struct server *server, struct participant *participant);
 bool barrier_round_may_begin(const struct server *server);
 bool barrier_is_open(const struct server *server);

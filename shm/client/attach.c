@@ -99,16 +99,6 @@ static int take_slot(yoke_client *client, int lock, const struct hello *hello)
                 client->directory->world.name, limit);
 }
 
-static int join(yoke_client *client, const struct hello *hello)
-{
-    int lock = open_for_locking(client, &client->lock_page);
-    if (lock < 0)
-        return lock;
-    int result = take_slot(client, lock, hello);
-    close(lock);
-    return result;
-}
-
 /* MADV_WIPEONFORK zeroes `is_parent` in a forked child, so checking it takes no system call. */
 static int prepare(yoke_client *client)
 {
@@ -139,8 +129,13 @@ int yoke_attach(const char *name, const yoke_options *options, yoke_client **cli
         return result;
     joining->options = checked;
     struct hello hello;
-    if ((result = make_hello(joining, &hello)) < 0 || (result = prepare(joining)) < 0 ||
-        (result = join(joining, &hello)) < 0) {
+    int lock;
+    if ((result = make_hello(joining, &hello)) >= 0 && (result = prepare(joining)) >= 0 &&
+        (result = lock = open_for_locking(joining, &joining->lock_page)) >= 0) {
+        result = take_slot(joining, lock, &hello);
+        close(lock);
+    }
+    if (result < 0) {
         joining->slot = NULL;
         yoke_detach(joining);
         return result;

@@ -188,6 +188,8 @@ void enter_epoch(yoke_client *client, uint64_t epoch);
 int buffer_resize(struct buffer *buffer, size_t size);
 int send_items(yoke_client *client, const yoke_override *first, const yoke_override *rest,
                size_t count);
-int send_packed(yoke_client *client, const void *bytes, size_t size);
+
+/* physics_files.c. Reads the command "restore" that a snapshot file holds. */
+int snapshot_read(const char *path, struct buffer *command);
 
 #endif

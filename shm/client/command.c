@@ -67,7 +67,8 @@ static int fetch_answer(yoke_client *client, size_t size)
     return result;
 }
 
-int send_packed(yoke_client *client, const void *bytes, size_t size)
+/* Every physics command goes out through this, since a journal entry is such a command's bytes. */
+int yoke_journal_apply(yoke_client *client, const void *bytes, size_t size)
 {
     if (size > LARGEST_ORDER)
         return fail(YOKE_ERROR_INVALID, "a command can have at most %d MB", LARGEST_ORDER >> 20);
@@ -103,14 +104,14 @@ int send_items(yoke_client *client, const yoke_override *first, const yoke_overr
         size += rest[i].count > LARGEST_ORDER ? LARGEST_ORDER : item_size(&rest[i]);
     }
     if (size > LARGEST_ORDER)
-        return send_packed(client, NULL, size); /* which refuses it */
+        return yoke_journal_apply(client, NULL, size); /* which refuses it */
     int result = buffer_resize(&client->request, size);
     if (result < 0)
         return result;
     unsigned char *next = item_write(client->request.bytes, first);
     for (size_t i = 0; i < count; i++)
         next = item_write(next, &rest[i]);
-    return send_packed(client, client->request.bytes, size);
+    return yoke_journal_apply(client, client->request.bytes, size);
 }
 
 static int add_claim(yoke_client *client, const char *name, const struct group_entry *entry)

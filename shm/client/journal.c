@@ -62,11 +62,6 @@ int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
     return (result = describe(client, entry)) < 0 ? result : 1;
 }
 
-int yoke_journal_apply(yoke_client *client, const void *bytes, size_t size)
-{
-    return send_packed(client, bytes, size);
-}
-
 int yoke_journal_snapshot(yoke_client *client, const yoke_journal_entry **entry)
 {
     int result = send_items(client, &(yoke_override){.path = "snapshot"}, NULL, 0);

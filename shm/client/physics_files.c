@@ -1,6 +1,6 @@
 /* Snapshots and saved worlds. The caller's process opens the files, with its own rights, so that
  * the kernel never waits for a disk. */
-#include "shm/client/physics_files.h"
+#include "shm/client/client.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -162,7 +162,8 @@ int snapshot_read(const char *path, struct buffer *command)
 int yoke_restore(yoke_client *client, const char *file)
 {
     int result = snapshot_read(file, &client->request);
-    return result < 0 ? result : send_packed(client, client->request.bytes, client->request.size);
+    return result < 0 ? result
+                      : yoke_journal_apply(client, client->request.bytes, client->request.size);
 }
 
 /* Each item of the answer is a file: its name, and as numbers its size and then its bytes. None

@@ -3,6 +3,8 @@
 
 #include "shm/base/arena.h"
 
+typedef const struct member *record_table(void);
+
 /* `code` is the member's type: one of Py_BuildValue's letters, or b a bool, z a size or
  * YOKE_NO_LINK, h a signal (given as its path), m a control mode, r a pointer to a struct, w bytes
  * in the segment. */
@@ -10,10 +12,10 @@ struct member {
     const char *name;
     size_t offset;
     char code;
-    size_t size;                 /* of one item */
-    size_t count;                /* of items that lie in the struct; 0 for a single one */
-    size_t count_offset;         /* for a pointer to items: where the struct has their count */
-    const struct member *record; /* for r */
+    size_t size;          /* of one item */
+    size_t count;         /* of items that lie in the struct; 0 for a single one */
+    size_t count_offset;  /* for a pointer to items: where the struct has their count */
+    record_table *record; /* for r */
 };
 
 /* clang-format off */
@@ -26,75 +28,57 @@ struct member {
 #define ARRAY(m) {AT(m), CODE(*OF(m)), sizeof *OF(m), COUNT_OF(OF(m))}
 #define LIST(m, n) {AT(m), CODE(*OF(m)), sizeof *OF(m), 0, offsetof(T, n)}
 #define VIEW(m, n, bytes) {AT(m), 'w', bytes, 0, offsetof(T, n)}
-#define RECORD(name, ...) static const struct member name[] = {__VA_ARGS__, {0}}
 
-#define T yoke_world_info
-RECORD(WORLD, ONE(name), ONE(engine), ONE(file), ONE(mode), ONE(step_size), ONE(history),
-       ONE(generation), ONE(capabilities), ONE(has_origin), ARRAY(origin), LIST(files, file_count),
-       LIST(arguments, argument_count));
-#undef T
-#define T yoke_object_info
-RECORD(OBJECT, ONE(name), ONE(mass), ONE(first_link), ONE(link_count), ONE(first_joint),
-       ONE(joint_count), ONE(root_link), ONE(base));
-#undef T
-#define T yoke_link_info
-RECORD(LINK, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass), ARRAY(center),
-       ARRAY(inertia));
-#undef T
-#define T yoke_joint_info
-RECORD(JOINT, ONE(name), ONE(type), ONE(parent_link), ONE(child_link), ONE(first_axis),
-       ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
-#undef T
-#define T yoke_optics_info
-RECORD(OPTICS, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range), ONE(max_range),
-       ONE(noise), LIST(elevations, height), ONE(gimbal));
-#undef T
-#define T yoke_sensor_info
-RECORD(SENSOR, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose), ONE(first_signal),
-       ONE(signal_count), {AT(optics), 'r', .record = OPTICS});
-#undef T
-#define T yoke_signal_info
-RECORD(SIGNAL, ONE(path), ONE(size), ONE(offset));
-#undef T
-#define T yoke_element_info
-RECORD(ELEMENT, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'});
-#undef T
-#define T yoke_group_info
-RECORD(GROUP, ONE(name), ONE(control), LIST(elements, count), ONE(required));
-#undef T
-#define T yoke_shape_info
-RECORD(SHAPE, ONE(link), ONE(type), ONE(visual), ARRAY(pose), ARRAY(size), ARRAY(color),
-       VIEW(vertices, vertex_count, 3 * sizeof(float)),
+/* A table is a function, so that each has a T of its own. */
+#define RECORD(name, type, ...)                                                                    \
+    static const struct member *name(void)                                                         \
+    {                                                                                              \
+        typedef type T;                                                                            \
+        static const struct member members[] = {__VA_ARGS__, {0}};                                 \
+        return members;                                                                            \
+    }                                                                                              \
+    static record_table name
+
+RECORD(WORLD, yoke_world_info, ONE(name), ONE(engine), ONE(file), ONE(mode), ONE(step_size),
+       ONE(history), ONE(generation), ONE(capabilities), ONE(has_origin), ARRAY(origin),
+       LIST(files, file_count), LIST(arguments, argument_count));
+RECORD(OBJECT, yoke_object_info, ONE(name), ONE(mass), ONE(first_link), ONE(link_count),
+       ONE(first_joint), ONE(joint_count), ONE(root_link), ONE(base));
+RECORD(LINK, yoke_link_info, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass),
+       ARRAY(center), ARRAY(inertia));
+RECORD(JOINT, yoke_joint_info, ONE(name), ONE(type), ONE(parent_link), ONE(child_link),
+       ONE(first_axis), ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
+RECORD(OPTICS, yoke_optics_info, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range),
+       ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal));
+RECORD(SENSOR, yoke_sensor_info, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose),
+       ONE(first_signal), ONE(signal_count), {AT(optics), 'r', .record = OPTICS});
+RECORD(SIGNAL, yoke_signal_info, ONE(path), ONE(size), ONE(offset));
+RECORD(ELEMENT, yoke_element_info, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'});
+RECORD(GROUP, yoke_group_info, ONE(name), ONE(control), LIST(elements, count), ONE(required));
+RECORD(SHAPE, yoke_shape_info, ONE(link), ONE(type), ONE(visual), ARRAY(pose), ARRAY(size),
+       ARRAY(color), VIEW(vertices, vertex_count, 3 * sizeof(float)),
        VIEW(triangles, triangle_count, 3 * sizeof(uint32_t)),
        VIEW(texture_points, vertex_count, 2 * sizeof(float)), VIEW(texture, texture_bytes, 1),
        ONE(texture_size));
-#undef T
-#define T yoke_region_info
-RECORD(REGION, ONE(name), ONE(writer), ONE(offset), ONE(count), ONE(stride));
-#undef T
-#define T yoke_participant_info
-RECORD(PARTICIPANT, ONE(name), ONE(address), ONE(pid), ONE(ticket), ONE(role), ONE(period),
-       ONE(awaited), ONE(misses), ONE(refused), LIST(claims, claim_count), ONE(drops),
-       ONE(compute_median), ONE(compute_p99), ONE(wait_median), ONE(wait_p99));
-#undef T
-#define T yoke_status_info
-RECORD(STATUS, ONE(state), ONE(fault), ONE(pid), {AT(seed), 'K'}, ONE(real_time_factor), ONE(steps),
-       ONE(overruns), ONE(lateness_median), ONE(lateness_p99), ONE(lateness_max),
-       LIST(waiting_for, waiting_count),
+RECORD(REGION, yoke_region_info, ONE(name), ONE(writer), ONE(offset), ONE(count), ONE(stride));
+RECORD(PARTICIPANT, yoke_participant_info, ONE(name), ONE(address), ONE(pid), ONE(ticket),
+       ONE(role), ONE(period), ONE(awaited), ONE(misses), ONE(refused), LIST(claims, claim_count),
+       ONE(drops), ONE(compute_median), ONE(compute_p99), ONE(wait_median), ONE(wait_p99));
+RECORD(STATUS, yoke_status_info, ONE(state), ONE(fault), ONE(pid), {AT(seed), 'K'},
+       ONE(real_time_factor), ONE(steps), ONE(overruns), ONE(lateness_median), ONE(lateness_p99),
+       ONE(lateness_max), LIST(waiting_for, waiting_count),
        {AT(participants), 'r', sizeof(void *), 0, offsetof(T, participant_count), PARTICIPANT});
-#undef T
 
 struct sized_capture {
     yoke_capture capture;
     size_t pixels;
 };
-#define T yoke_capture
 #define PIXELS(m, bytes) {AT(m), 'w', bytes, 0, offsetof(struct sized_capture, pixels)}
-RECORD(CAPTURE, ONE(number), ONE(epoch), ONE(step), ONE(time), ARRAY(pose), ONE(width), ONE(height),
-       PIXELS(rgb, 3), PIXELS(depth, sizeof(float)), VIEW(points, point_count, sizeof(yoke_point)));
-#undef T
+RECORD(CAPTURE, yoke_capture, ONE(number), ONE(epoch), ONE(step), ONE(time), ARRAY(pose),
+       ONE(width), ONE(height), PIXELS(rgb, 3), PIXELS(depth, sizeof(float)),
+       VIEW(points, point_count, sizeof(yoke_point)));
 
-static PyObject *record_copy(const struct connection *connection, const struct member *members,
+static PyObject *record_copy(const struct connection *connection, record_table *members,
                              const void *record);
 
 static PyObject *text_or_none(const char *text)
@@ -162,11 +146,11 @@ static PyObject *member_copy(const struct connection *connection, const struct m
     return tuple;
 }
 
-static PyObject *record_copy(const struct connection *connection, const struct member *members,
+static PyObject *record_copy(const struct connection *connection, record_table *members,
                              const void *record)
 {
     PyObject *copy = record ? PyDict_New() : Py_NewRef(Py_None);
-    for (const struct member *member = members; record && copy && member->name; member++) {
+    for (const struct member *member = members(); record && copy && member->name; member++) {
         PyObject *value = member_copy(connection, member, record);
         if (!value || PyDict_SetItemString(copy, member->name, value) < 0)
             Py_CLEAR(copy);
@@ -177,7 +161,7 @@ static PyObject *record_copy(const struct connection *connection, const struct m
 /* NOLINTEND(misc-no-recursion) */
 
 /* Turns the garbage collector off: a finaliser could close the client in the middle of the copy. */
-static PyObject *guarded_copy(const struct connection *connection, const struct member *members,
+static PyObject *guarded_copy(const struct connection *connection, record_table *members,
                               const void *record)
 {
     int was_collecting = PyGC_Disable();

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "shm/client/physics_files.h"
+#include "shm/client/client.h"
 #include "tests/fuzz/running.h"
 
 static const char *const ENGINES[] = {"mujoco", "ode"};

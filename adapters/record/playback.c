@@ -1,21 +1,8 @@
-#include "adapters/record/playback.h"
+#include "adapters/record/recording.h"
 
 #include <errno.h>
 
 enum { LARGEST_METADATA = 1 << 20 };
-
-#define AT(member) offsetof(struct metadata, member)
-static const struct {
-    const char *key;
-    size_t offset;
-} KEYS[] = {
-    {"format", AT(format)},
-    {"yoke", AT(yoke)},
-    {"name", AT(name)},
-    {"engine", AT(engine)},
-    {"engine_version", AT(engine_version)},
-    {"mode", AT(mode)},
-};
 
 int playback_open(struct playback *playback, const char *path, struct report *report)
 {
@@ -48,15 +35,20 @@ static int read_metadata(struct playback *playback, struct span content, struct 
     if (!span_is(take_sized(&content), RECORDING_METADATA) || metadata->format)
         return 0;
     *metadata = (struct metadata){"", "", "", "", "", "", {0}};
+    const struct {
+        const char *key, **value;
+    } known[] = {{"format", &metadata->format}, {"yoke", &metadata->yoke},
+                 {"name", &metadata->name},     {"engine", &metadata->engine},
+                 {"mode", &metadata->mode},     {"engine_version", &metadata->engine_version}};
     struct span map = take_sized(&content);
     map.overrun |= map.size > LARGEST_METADATA;
     while (map.size && !map.overrun) {
         const char *key = take_text(&map, arena), *value = take_text(&map, arena);
-        for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-            if (!strcmp(key, KEYS[i].key))
-                *(const char **)((char *)metadata + KEYS[i].offset) = value;
+        for (size_t i = 0; i < COUNT_OF(known); i++)
+            if (!strcmp(key, known[i].key))
+                *known[i].value = value;
         if (!strncmp(key, "argument.", strlen("argument.")))
-            *ARENA_APPEND(arena, metadata->arguments.items, metadata->arguments.count) = value;
+            words_add(arena, &metadata->arguments, value);
     }
     if (map.overrun)
         return mcap_damaged(&playback->reader, "its metadata is malformed, or above 1 MiB", report);
@@ -106,7 +98,7 @@ static bool decode_signals(struct playback *playback, struct span message)
 static bool decode(struct playback *playback, enum topic topic, struct span message,
                    struct event *event)
 {
-    event->kind = (enum event_kind)topic;
+    event->kind = topic;
     if (topic == TOPIC_SIGNALS)
         return decode_signals(playback, message);
     arena_free(&playback->event_arena);

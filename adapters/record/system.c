@@ -1,4 +1,4 @@
-#include "adapters/record/system.h"
+#include "adapters/record/recording.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 struct query {
     struct broker *broker;
     const char *key;  /* of the answer */
-    const char *text; /* the first argument, or "" */
+    const char *text; /* the first argument, or NULL if the service takes none */
     const cJSON *arguments;
     struct ros_buffer *out;
     struct json *json;
@@ -64,27 +64,22 @@ static bool node_uses(const char *node, const struct topic *topic, bool publishi
            (publishing ? !!topic->publishers : !!topic->subscribers);
 }
 
-static const char *const NODES[] = {NODE, CLIENTS_NODE};
-
-static void nodes(const struct query *query)
-{
-    json_texts(query->json, query->key, NODES, COUNT_OF(NODES));
-}
-
 /* Both publishers and subscribers. */
 static void users(const struct query *query)
 {
+    static const char *const nodes[] = {NODE, CLIENTS_NODE};
     const struct topic *topic = broker_topic(query->broker, query->text);
     json_begin_array(query->json, query->key);
-    for (size_t i = 0; topic && i < COUNT_OF(NODES); i++)
-        if (node_uses(NODES[i], topic, !strcmp(query->key, "publishers")))
-            json_text(query->json, NULL, NODES[i]);
+    for (size_t i = 0; topic && i < COUNT_OF(nodes); i++)
+        if (node_uses(nodes[i], topic, !strcmp(query->key, "publishers")))
+            json_text(query->json, NULL, nodes[i]);
     json_end_array(query->json);
 }
 
-/* With a NULL type, all. */
-static void list_services(const struct query *query, const char *type)
+/* Those of a type, or all. */
+static void services(const struct query *query)
 {
+    const char *type = query->text;
     json_begin_array(query->json, "services");
     for (const struct service *each = query->broker->services; each; each = each->next) {
         char name[ROS_NAME_BYTES];
@@ -93,16 +88,6 @@ static void list_services(const struct query *query, const char *type)
             json_text(query->json, NULL, each->name);
     }
     json_end_array(query->json);
-}
-
-static void services(const struct query *query)
-{
-    list_services(query, NULL);
-}
-
-static void services_for_type(const struct query *query)
-{
-    list_services(query, query->text);
 }
 
 static void service_type(const struct query *query)
@@ -127,7 +112,8 @@ static void node_details(const struct query *query)
                 json_text(query->json, NULL, topic->name);
         json_end_array(query->json);
     }
-    list_services(query, names_match(NODE, query->text) ? NULL : "");
+    services(&(struct query){query->broker, .text = names_match(NODE, query->text) ? NULL : "",
+                             .json = query->json});
 }
 
 static void describe_type(struct json *json, const struct ros_type *type, enum ros_version version)
@@ -170,14 +156,10 @@ static void message_details(const struct query *query)
     json_end_array(query->json);
 }
 
-static void nothing(const struct query *query)
+/* For an answer that never changes, `key` is the whole of it. */
+static void constant(const struct query *query)
 {
-    json_texts(query->json, query->key, NULL, 0);
-}
-
-static void no(const struct query *query)
-{
-    json_bool(query->json, query->key, false);
+    fputs(query->key, query->json->out);
 }
 
 static void get_param(const struct query *query)
@@ -211,14 +193,14 @@ static const struct row {
     {"subscribers", "Subscribers", "topic", "subscribers", users},
     {"message_details", "MessageDetails", "type", "typedefs", message_details},
     {"services", "Services", NULL, "services", services},
-    {"services_for_type", "ServicesForType", "type", "services", services_for_type},
+    {"services_for_type", "ServicesForType", "type", "services", services},
     {"service_type", "ServiceType", "service", "type", service_type},
     {"service_node", "ServiceNode", "service", "node", service_node},
-    {"nodes", "Nodes", NULL, "nodes", nodes},
+    {"nodes", "Nodes", NULL, "\"nodes\":[\"" NODE "\",\"" CLIENTS_NODE "\"]", constant},
     {"node_details", "NodeDetails", "node", "services", node_details},
-    {"action_servers", "GetActionServers", NULL, "action_servers", nothing},
-    {"get_param_names", "GetParamNames", NULL, "names", nothing},
-    {"has_param", "HasParam", "name", "exists", no},
+    {"action_servers", "GetActionServers", NULL, "\"action_servers\":[]", constant},
+    {"get_param_names", "GetParamNames", NULL, "\"names\":[]", constant},
+    {"has_param", "HasParam", "name", "\"exists\":false", constant},
     {"get_param", "GetParam", "name", "value", get_param},
     {"get_time", "GetTime", NULL, "time", get_time},
     {"get_ros_version", "GetROSVersion", NULL, "version", get_ros_version},
@@ -228,8 +210,8 @@ static int answer(const struct invocation *in)
 {
     const struct row *row = in->service->row;
     const char *text =
-        row->argument ? cJSON_GetStringValue(call_argument(in->arguments, row->argument, 0)) : "";
-    if (!text)
+        row->argument ? cJSON_GetStringValue(call_argument(in->arguments, row->argument, 0)) : NULL;
+    if (row->argument && !text)
         return report_error(in->report, NOWHERE, "the arguments are wrong; %s takes '%s', a string",
                             in->service->name, row->argument);
     row->write(

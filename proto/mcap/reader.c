@@ -1,8 +1,7 @@
-#include "proto/mcap/reader.h"
+#include "proto/mcap/mcap.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <zstd.h>
 
 enum { PIECE_BYTES = 64 << 10 };
 

@@ -1,4 +1,4 @@
-#include "proto/mcap/writer.h"
+#include "proto/mcap/mcap.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -76,7 +76,8 @@ static void emit_record(struct mcap_writer *writer, enum mcap_opcode opcode, uin
     emit(writer, &writer->out);
 }
 
-/* Copies from a descriptor until `size` bytes have come or it ends. Returns how many came. */
+/* Copies from the start of a file until `size` bytes have come or it ends. Returns how many came.
+ */
 static uint64_t emit_copy(struct mcap_writer *writer, int source, uint64_t size)
 {
     uint64_t done = 0;
@@ -89,6 +90,7 @@ static uint64_t emit_copy(struct mcap_writer *writer, int source, uint64_t size)
     return done;
 }
 
+/* The summary's groups of records: one for each list, and the statistics. */
 static const enum mcap_opcode LISTED[LIST_COUNT + 1] = {MCAP_SCHEMA,         MCAP_CHANNEL,
                                                         MCAP_CHUNK_INDEX,    MCAP_ATTACHMENT_INDEX,
                                                         MCAP_METADATA_INDEX, MCAP_STATISTICS};

@@ -127,8 +127,7 @@ static bool may_reach(struct ros_node *node, int64_t time_ns)
 /* A command acts on the steps that start at its stamp or later. */
 static void write_held(struct stream *stream, int64_t start_ns)
 {
-    for (; stream_count(stream) && stream_sample(stream, 0)->time_ns <= start_ns;
-         stream_pop(stream))
+    for (; stream_count(stream) && stream_sample(stream, 0)->time_ns <= start_ns; stream->first++)
         stream_write(stream, stream_sample(stream, 0)->values);
 }
 
@@ -148,7 +147,7 @@ static bool write_interpolated(struct stream *stream, int64_t end_ns, int64_t sl
         return false;
     bool jump = first->jump;
     while (next_is_reached(stream, end_ns, slack_ns)) {
-        stream_pop(stream);
+        stream->first++;
         jump |= stream_sample(stream, 0)->jump;
     }
     first = stream_sample(stream, 0);

@@ -70,7 +70,6 @@ bool controls_are_moving(const struct ros_node *node);
 size_t stream_count(const struct stream *stream);
 struct sample *stream_sample(const struct stream *stream, size_t index);
 void stream_push(struct stream *stream, int64_t time_ns, bool jump, const double *values);
-void stream_pop(struct stream *stream);
 
 /* Writes values into the drafts of the controls that are claimed. */
 void stream_write(const struct stream *stream, const double *values);

@@ -1,5 +1,4 @@
-#include "adapters/lib/ros/live.h"
-
+/* A node whose peers come and go while the simulation runs: attaching, and following its frames. */
 #include <string.h>
 
 #include "adapters/lib/ros/inputs.h"
@@ -71,27 +70,20 @@ int ros_live_start(struct ros_node *node, const char *address, struct report *re
     if (read_time_owner(node, report) < 0)
         return EXIT_BAD_INPUT;
     int result = attach(node);
-    if (result < 0) {
-        report_keep(report, NOWHERE, "%s", yoke_error());
-        return exit_status_of(result);
-    }
-    if (node->time == TIME_FOLLOW && !node->lockstep) {
-        report_keep(
-            report, options_place("time", NULL),
+    if (result < 0)
+        return report_exit(exit_status_of(result), report, NOWHERE, "%s", yoke_error());
+    if (node->time == TIME_FOLLOW && !node->lockstep)
+        return report_exit(
+            EXIT_BAD_INPUT, report, options_place("time", NULL),
             "time is 'follow' but the simulation is in realtime; run it with --mode lockstep");
-        return EXIT_BAD_INPUT;
-    }
-    if (ros_node_advertise(node) < 0) {
-        text_copy(report->error, sizeof report->error, node->report.error);
-        return EXIT_BAD_INPUT;
-    }
+    if (ros_node_advertise(node) < 0)
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE, "%s", node->report.error);
     if (check_renames(node, report) < 0)
         return EXIT_BAD_INPUT;
     if ((node->descriptor = yoke_descriptor(node->client)) < 0 ||
-        yoke_announce(node->client, address) < 0) {
-        report_keep(report, NOWHERE, "%s: %s", node->settings->participant, yoke_error());
-        return EXIT_RUN_FAILED;
-    }
+        yoke_announce(node->client, address) < 0)
+        return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "%s: %s", node->settings->participant,
+                           yoke_error());
     return 0;
 }
 
@@ -172,7 +164,7 @@ int ros_live_poll(struct ros_node *node)
     int result = node->time == TIME_FOLLOW ? follow_poll(node) : poll_frames(node, now);
     if (result == YOKE_ERROR_FAULTED && !node->faulted) {
         node->faulted = true;
-        ros_warn(node, yoke_error());
+        ros_warn(node, "%s", yoke_error());
     }
     if (result == YOKE_ERROR_STOPPED) /* the last captures and replies can still go out */
         ros_node_poll(node);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "shm/base/text.h"
@@ -71,9 +72,14 @@ void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *mes
         yoke_count_drops(node->client, 1);
 }
 
-void ros_warn(struct ros_node *node, const char *text)
+void ros_warn(struct ros_node *node, const char *format, ...)
 {
     enum { WARN = 30 };
+    char text[sizeof node->report.error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     log_line("%s: %s", node->settings->participant, text);
     struct ros_log log = {ros_time_of(node->now_ns), WARN, .name = "yoke", .msg = text};
     for (struct ros_topic *topic = node->topics; topic; topic = topic->next)
@@ -193,7 +199,7 @@ int ros_node_advertise(struct ros_node *node)
 bool ros_node_note_frame(struct ros_node *node, const yoke_frame *frame)
 {
     if (frame->generation != node->generation && ros_node_advertise(node) < 0)
-        ros_warn(node, node->report.error);
+        ros_warn(node, "%s", node->report.error);
     node->faulted &= frame->epoch == node->epoch;
     node->epoch = frame->epoch;
     node->now_ns = ros_stamp_ns(node, frame->epoch, frame->time);

@@ -81,7 +81,7 @@ struct ros_node {
     int64_t now_ns;            /* the stamp of the last frame seen */
     bool new_only;             /* as in struct ros_delivery, for what is being published */
 
-    /* Only for a live node (live.h). */
+    /* Only for a live node (live.c). */
     enum time_owner time;
     struct follow_clock follow;
     char simulation[NAME_BYTES];
@@ -108,6 +108,17 @@ bool ros_node_note_frame(struct ros_node *node, const yoke_frame *frame);
 /* Notes the frame and publishes every topic that is made from it, unless that has been done. */
 void ros_node_publish_frame(struct ros_node *node, const yoke_frame *frame);
 
+/* ---- live.c: a program calls ros_live_poll and sleeps on node->poller, in turn ---- */
+
+/* Attaches an open node, advertises, and announces `address`. Returns an exit status. The caller
+ * detaches node->client after closing the node. */
+int ros_live_start(struct ros_node *node, const char *address, struct report *report);
+
+/* Publishes what is new and polls the modules. Returns 0, or the yoke_result that ends the run. */
+int ros_live_poll(struct ros_node *node);
+
+void ros_live_publish_latest(struct ros_node *node);
+
 /* ---- For modules ---- */
 
 /* Declares a copy of `topic`. Returns NULL if the settings or the back end leave it out. */
@@ -125,7 +136,7 @@ void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *mes
                  const yoke_frame *frame);
 
 /* Writes to standard error and /rosout. */
-void ros_warn(struct ros_node *node, const char *text);
+void ros_warn(struct ros_node *node, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* "/OBJECT/REST", with '_' for what a ROS name cannot hold. */
 const char *ros_topic_name(struct ros_node *node, const char *object, const char *rest);

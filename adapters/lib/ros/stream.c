@@ -32,11 +32,6 @@ void stream_push(struct stream *stream, int64_t time_ns, bool jump, const double
     memcpy(sample->values, values, stream->width * sizeof(double));
 }
 
-void stream_pop(struct stream *stream)
-{
-    stream->first++;
-}
-
 void stream_write(const struct stream *stream, const double *values)
 {
     for (size_t i = 0; i < stream->width; i++) {

@@ -14,25 +14,19 @@ union job_buffer {
     unsigned char bytes[MAX_JOB_BYTES];
 };
 
-static int execute(yoke_client **client, struct job *job)
+static void *work(void *argument)
 {
+    int socket = (int)(intptr_t)argument;
     yoke_options options = yoke_default_options();
     options.role = YOKE_OBSERVER;
     options.timeout = TIMEOUT_SECONDS;
     options.attach_timeout = 0;
-    if (!*client && yoke_attach(job->simulation, &options, client) < 0)
-        return -1;
-    return job->run(*client, job);
-}
-
-static void *work(void *argument)
-{
-    int socket = (int)(intptr_t)argument;
     yoke_client *client = NULL;
     union job_buffer buffer;
     struct job *job = &buffer.job;
     while (recv(socket, &buffer, sizeof buffer, 0) > 0) {
-        job->success = execute(&client, job) >= 0;
+        job->success = (client || yoke_attach(job->simulation, &options, &client) >= 0) &&
+                       job->run(client, job) >= 0;
         text_copy(job->message, sizeof job->message, job->success ? "" : yoke_error());
         if (send(socket, &buffer, job->size, MSG_NOSIGNAL) < 0)
             break;

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "adapters/lib/ros/live.h"
+#include "adapters/lib/ros/node.h"
 
 enum { MAX_JOB_BYTES = 40 << 10 };
 

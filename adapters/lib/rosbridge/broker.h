@@ -27,25 +27,23 @@ struct topic {
 };
 
 /* Whom to answer. It can be kept for later, even if the caller leaves. */
-struct call {
-    union {
-        struct {
-            uint64_t peer;
-            char id[NAME_BYTES], service[NAME_BYTES];
-            size_t fragment_size;
-            enum encoding encoding;
-        };
-        struct ros_call opaque;
+union call {
+    struct {
+        uint64_t peer;
+        char id[NAME_BYTES], service[NAME_BYTES];
+        size_t fragment_size;
+        enum encoding encoding;
     };
+    struct ros_call opaque;
 };
 
-_Static_assert(sizeof(struct call) == sizeof(struct ros_call), "the mapping must copy all of it");
+_Static_assert(sizeof(union call) == sizeof(struct ros_call), "the mapping must copy all of it");
 
 /* A call that is being answered. */
 struct invocation {
     struct ros_node *node;
     const struct service *service;
-    struct call call;
+    union call call;
     const cJSON *arguments; /* or NULL */
     struct report *report;
     struct ros_buffer *out; /* the reply, inside its "values" object */
@@ -221,12 +219,12 @@ bool topic_publish(struct broker *broker, struct topic *topic, const void *messa
 void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size);
 
 /* Between these two, write the members of the reply's values to packet->buffer.json. */
-struct packet *reply_begin(struct broker *broker, const struct call *call);
-void reply_send(struct broker *broker, const struct call *call, struct packet *packet);
+struct packet *reply_begin(struct broker *broker, const union call *call);
+void reply_send(struct broker *broker, const union call *call, struct packet *packet);
 
-void reply_message(struct broker *broker, const struct call *call, const struct ros_type *type,
+void reply_message(void *broker, const struct ros_call *opaque, const struct ros_type *type,
                    const void *message);
-void reply_failure(struct broker *broker, const struct call *call, const char *reason);
+void reply_failure(struct broker *broker, const union call *call, const char *reason);
 
 /* ---- fragments.c ---- */
 

@@ -39,11 +39,10 @@ struct packet *splitter_next(struct splitter *splitter)
     pool->scratch.size = 0;
     ros_buffer_append(&pool->scratch, packet_bytes(splitter->packet) + splitter->offset,
                       end - splitter->offset);
-    *ros_buffer_extend(&pool->scratch, 1) = '\0';
     char id[32];
     snprintf(id, sizeof id, "\"%" PRIu64 "\"", splitter->packet->order);
     struct packet *fragment = packet_begin(pool, "fragment", id);
-    json_text(&fragment->buffer.json, "data", (const char *)pool->scratch.bytes);
+    json_text(&fragment->buffer.json, "data", ros_buffer_text(&pool->scratch));
     json_whole(&fragment->buffer.json, "num", splitter->number++);
     json_whole(&fragment->buffer.json, "total", splitter->total);
     splitter->offset = end;

@@ -40,7 +40,7 @@ bool topic_publish(struct broker *broker, struct topic *topic, const void *messa
     return intact;
 }
 
-static struct packet *begin_response(struct broker *broker, const struct call *call, bool result)
+static struct packet *begin_response(struct broker *broker, const union call *call, bool result)
 {
     struct packet *packet = packet_begin(&broker->pool, "service_response", call->id);
     json_text(&packet->buffer.json, "service", call->service);
@@ -48,7 +48,7 @@ static struct packet *begin_response(struct broker *broker, const struct call *c
     return packet;
 }
 
-static void send_response(struct broker *broker, const struct call *call, struct packet *packet)
+static void send_response(struct broker *broker, const union call *call, struct packet *packet)
 {
     if (call->encoding == AS_PNG) {
         struct packet *plain = packet;
@@ -64,28 +64,29 @@ static void send_response(struct broker *broker, const struct call *call, struct
     packet_release(packet);
 }
 
-struct packet *reply_begin(struct broker *broker, const struct call *call)
+struct packet *reply_begin(struct broker *broker, const union call *call)
 {
     struct packet *packet = begin_response(broker, call, true);
     json_begin_object(&packet->buffer.json, "values");
     return packet;
 }
 
-void reply_send(struct broker *broker, const struct call *call, struct packet *packet)
+void reply_send(struct broker *broker, const union call *call, struct packet *packet)
 {
     json_end_object(&packet->buffer.json);
     send_response(broker, call, packet_end(packet));
 }
 
-void reply_message(struct broker *broker, const struct call *call, const struct ros_type *type,
+void reply_message(void *broker, const struct ros_call *opaque, const struct ros_type *type,
                    const void *message)
 {
+    const union call *call = &(union call){.opaque = *opaque};
     struct packet *packet = begin_response(broker, call, true);
-    ros_write_json(&packet->buffer, "values", type, message, broker->version);
+    ros_write_json(&packet->buffer, "values", type, message, ((struct broker *)broker)->version);
     send_response(broker, call, packet_end(packet));
 }
 
-void reply_failure(struct broker *broker, const struct call *call, const char *reason)
+void reply_failure(struct broker *broker, const union call *call, const char *reason)
 {
     struct packet *packet = begin_response(broker, call, false);
     json_text(&packet->buffer.json, "values", reason);

@@ -6,8 +6,8 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-static const char *const LEVELS[] = {"none", "error", "warning", "info", NULL};
-static const char *const ENCODINGS[] = {"none", "png", "cbor", "cbor-raw", NULL};
+static const char *const LEVELS[] = {"none", "error", "warning", "info"};
+static const char *const ENCODINGS[] = {"none", "png", "cbor", "cbor-raw"};
 
 /* A message being handled. Its operation returns 0, or with a reason -1 for an error or
  * ROS_IGNORED. */
@@ -20,6 +20,7 @@ struct incoming {
     struct report report;
 };
 
+#define ROWS(table) (table), COUNT_OF(table), sizeof *(table)
 #define REFUSE(incoming, ...) report_error(&(incoming)->report, NOWHERE, __VA_ARGS__)
 #define IGNORE(incoming, ...) (report_keep(&(incoming)->report, NOWHERE, __VA_ARGS__), ROS_IGNORED)
 
@@ -71,18 +72,19 @@ static int size_member(struct incoming *incoming, const char *key, size_t *value
     return 0;
 }
 
-/* Returns an index into the choices, or -1. */
+/* Returns the index of the row that the member names, or -1. A row begins with its name. */
 static int choice_member(struct incoming *incoming, const char *key, const char *fallback,
-                         const char *const *choices)
+                         const void *rows, size_t count, size_t stride)
 {
     const char *text = text_member(incoming, key, fallback);
     if (!text)
         return -1;
     struct hint hint = {.wrong = text};
-    for (int i = 0; choices[i]; i++) {
-        if (!strcmp(text, choices[i]))
-            return i;
-        hint_offer(&hint, choices[i]);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = *(const char *const *)((const char *)rows + i * stride);
+        if (!strcmp(text, name))
+            return (int)i;
+        hint_offer(&hint, name);
     }
     return REFUSE(incoming, "unknown %s '%.80s'; %s", key, text, hint_text(&hint));
 }
@@ -191,16 +193,11 @@ static int publish(struct incoming *incoming)
     return result;
 }
 
-static uint64_t hash_of(const char *text)
-{
-    return hash_bytes(HASH_START, text, strlen(text));
-}
-
 static int subscribe(struct incoming *incoming)
 {
-    struct request request = {.id = hash_of(incoming->id)};
+    struct request request = {.id = hash_text(HASH_START, incoming->id)};
     size_t throttle_ms;
-    int encoding = choice_member(incoming, "compression", "none", ENCODINGS);
+    int encoding = choice_member(incoming, "compression", "none", ROWS(ENCODINGS));
     if (encoding < 0 || size_member(incoming, "throttle_rate", &throttle_ms) < 0 ||
         size_member(incoming, "queue_length", &request.queue_length) < 0 ||
         size_member(incoming, "fragment_size", &request.fragment_size) < 0)
@@ -221,7 +218,7 @@ static int subscribe(struct incoming *incoming)
 static int unsubscribe(struct incoming *incoming)
 {
     struct topic *topic = known_topic(incoming);
-    uint64_t id = hash_of(incoming->id);
+    uint64_t id = hash_text(HASH_START, incoming->id);
     if (!topic)
         return cJSON_IsString(member(incoming, "topic")) ? ROS_IGNORED : -1;
     if (!peer_unsubscribe(incoming->peer, topic, *incoming->id ? &id : NULL))
@@ -230,7 +227,7 @@ static int unsubscribe(struct incoming *incoming)
     return 0;
 }
 
-static int invoke(struct incoming *incoming, const struct service *service, const struct call *call,
+static int invoke(struct incoming *incoming, const struct service *service, const union call *call,
                   const cJSON *arguments)
 {
     struct packet *reply = reply_begin(incoming->broker, call);
@@ -246,10 +243,10 @@ static int invoke(struct incoming *incoming, const struct service *service, cons
     return result < 0 ? -1 : 0;
 }
 
-static int answer(struct incoming *incoming, const char *name, struct call *call)
+static int answer(struct incoming *incoming, const char *name, union call *call)
 {
-    static const char *const text_encodings[] = {"none", "png", NULL};
-    int encoding = choice_member(incoming, "compression", "none", text_encodings);
+    int encoding =
+        choice_member(incoming, "compression", "none", ENCODINGS, AS_PNG + 1, sizeof *ENCODINGS);
     if (encoding < 0 || size_member(incoming, "fragment_size", &call->fragment_size) < 0)
         return -1;
     call->encoding = (enum encoding)encoding;
@@ -270,7 +267,7 @@ static int call_service(struct incoming *incoming)
     const char *name = text_member(incoming, "service", NULL);
     if (!name)
         return -1;
-    struct call call = {.peer = incoming->peer->serial};
+    union call call = {.peer = incoming->peer->serial};
     text_copy(call.id, sizeof call.id, incoming->id);
     text_copy(call.service, sizeof call.service, name);
     int result = answer(incoming, name, &call);
@@ -281,7 +278,7 @@ static int call_service(struct incoming *incoming)
 
 static int set_level(struct incoming *incoming)
 {
-    int level = choice_member(incoming, "level", NULL, LEVELS);
+    int level = choice_member(incoming, "level", NULL, ROWS(LEVELS));
     if (level < 0)
         return -1;
     incoming->peer->level = (enum level)level;
@@ -295,9 +292,10 @@ static int status(struct incoming *incoming)
 }
 
 /* Both "fragment" and "png", which may come in fragments of its own. */
-static int unwrap(struct incoming *incoming, bool compressed)
+static int unwrap(struct incoming *incoming)
 {
     enum { MAX_DEPTH = 2 };
+    bool compressed = !strcmp(member(incoming, "op")->valuestring, "png");
     struct peer *peer = incoming->peer;
     size_t number, total;
     const char *data = text_member(incoming, "data", NULL);
@@ -318,9 +316,8 @@ static int unwrap(struct incoming *incoming, bool compressed)
         result = -1;
     }
     if (result == 1 && compressed) {
-        *ros_buffer_extend(&joined, 1) = '\0';
         inner = &expanded;
-        if (png_expand((const char *)joined.bytes, inner, &incoming->report) < 0)
+        if (png_expand(ros_buffer_text(&joined), inner, &incoming->report) < 0)
             result = -1;
     }
     if (result == 1)
@@ -330,17 +327,7 @@ static int unwrap(struct incoming *incoming, bool compressed)
     return result < 0 ? -1 : 0;
 }
 
-static int fragment(struct incoming *incoming)
-{
-    return unwrap(incoming, false);
-}
-
-static int png(struct incoming *incoming)
-{
-    return unwrap(incoming, true);
-}
-
-static const struct operation {
+static const struct {
     const char *name;
     int (*perform)(struct incoming *incoming);
     bool confirmed; /* at the level "info" */
@@ -349,7 +336,7 @@ static const struct operation {
     {"unadvertise", unadvertise, true}, {"subscribe", subscribe, true},
     {"unsubscribe", unsubscribe, true}, {"call_service", call_service, false},
     {"set_level", set_level, false},    {"status", status, false},
-    {"fragment", fragment, false},      {"png", png, false},
+    {"fragment", unwrap, false},        {"png", unwrap, false},
 };
 
 static int read_id(struct incoming *incoming)
@@ -370,22 +357,11 @@ static int perform(struct incoming *incoming)
 {
     if (!cJSON_IsObject(incoming->json))
         return REFUSE(incoming, "the message is not an object; expected {\"op\": ...}");
-    const char *name = read_id(incoming) < 0 ? NULL : text_member(incoming, "op", NULL);
-    if (!name)
-        return -1;
-    for (const struct operation *each = OPERATIONS; each < OPERATIONS + COUNT_OF(OPERATIONS);
-         each++) {
-        if (strcmp(name, each->name) != 0)
-            continue;
-        int result = each->perform(incoming);
-        if (result == 0 && each->confirmed)
-            protocol_status(incoming->peer, LEVEL_INFO, incoming->id, name);
-        return result;
-    }
-    struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < COUNT_OF(OPERATIONS); i++)
-        hint_offer(&hint, OPERATIONS[i].name);
-    return REFUSE(incoming, "unknown op '%.80s'; %s", name, hint_text(&hint));
+    int index = read_id(incoming) < 0 ? -1 : choice_member(incoming, "op", NULL, ROWS(OPERATIONS));
+    int result = index < 0 ? -1 : OPERATIONS[index].perform(incoming);
+    if (result == 0 && OPERATIONS[index].confirmed)
+        protocol_status(incoming->peer, LEVEL_INFO, incoming->id, OPERATIONS[index].name);
+    return result;
 }
 
 static void receive(struct peer *peer, const char *text, size_t size, int depth)

@@ -41,12 +41,6 @@ static bool publish(void *broker, struct ros_topic *local, const void *message,
     return topic_publish(broker, local->handle, message, delivery);
 }
 
-static void reply(void *broker, const struct ros_call *call, const struct ros_type *type,
-                  const void *response)
-{
-    reply_message(broker, &(struct call){.opaque = *call}, type, response);
-}
-
 static void withdraw(void *backend)
 {
     struct broker *broker = backend;
@@ -84,7 +78,7 @@ const struct ros_transport rosbridge_transport = {
     .subscribe = declare,
     .serve = serve,
     .publish = publish,
-    .reply = reply,
+    .reply = reply_message,
     .withdraw = withdraw,
     .sweep = sweep,
     .wants = wants,

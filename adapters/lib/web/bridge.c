@@ -4,8 +4,6 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "adapters/lib/ros/live.h"
-
 /* `yoke run` gives an adapter half a second to end. */
 #define FLUSH_NS (400 * MILLISECOND)
 
@@ -39,10 +37,9 @@ static int serve(struct bridge *bridge, int signals, struct report *report)
         if (bridge->interrupted)
             return 0;
     }
-    if (result != YOKE_ERROR_STOPPED) {
-        report_keep(report, NOWHERE, "%s: %s", bridge->node.settings->participant, yoke_error());
-        return EXIT_RUN_FAILED;
-    }
+    if (result != YOKE_ERROR_STOPPED)
+        return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "%s: %s",
+                           bridge->node.settings->participant, yoke_error());
     bridge->node.input_full = true;
     network_flush(&bridge->network, clock_now() + FLUSH_NS);
     return 0;

@@ -151,32 +151,26 @@ static const struct lws_protocols PROTOCOLS[] = {
     {0},
 };
 
-static void mount_pages(struct network *network)
-{
-    static const struct lws_protocol_vhost_options others = {.name = "*",
-                                                             .value = "application/octet-stream"};
-    network->mount = allocate(sizeof *network->mount);
-    *network->mount = (struct lws_http_mount){.mountpoint = "/",
-                                              .mountpoint_len = 1,
-                                              .origin = network->settings->pages,
-                                              .origin_protocol = LWSMPRO_FILE,
-                                              .def = "index.html",
-                                              .extra_mimetypes = &others};
-}
-
 static int start_library(struct network *network, struct report *report)
 {
     /* No pings, since a client that has stopped reading is no trouble; TCP finds dead ones. */
     static const lws_retry_bo_t no_pings;
     enum { OWN_DESCRIPTORS = 8, HANDSHAKE_SECONDS = 10 };
-    if (network->settings->pages)
-        mount_pages(network);
+    static const struct lws_protocol_vhost_options others = {.name = "*",
+                                                             .value = "application/octet-stream"};
+    /* The library keeps the pointer; a process has one network at a time. */
+    static struct lws_http_mount pages = {.mountpoint = "/",
+                                          .mountpoint_len = 1,
+                                          .origin_protocol = LWSMPRO_FILE,
+                                          .def = "index.html",
+                                          .extra_mimetypes = &others};
+    pages.origin = network->settings->pages;
     struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    (network->url.secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = PROTOCOLS,
-        .mounts = network->mount,
+        .mounts = pages.origin ? &pages : NULL,
         .client_ssl_ca_filepath = network->settings->ca,
         .retry_and_idle_policy = &no_pings,
         .pt_serv_buf_size = 1 << 16,
@@ -228,7 +222,6 @@ void network_close(struct network *network)
     network->trouble_logged = true;
     if (network->context)
         lws_context_destroy(network->context);
-    free(network->mount);
     close(network->listener);
 }
 

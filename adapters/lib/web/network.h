@@ -32,7 +32,6 @@ struct network {
     char address[320]; /* for the tools; without any secret */
     struct lws_context *context;
     struct lws_vhost *host;
-    struct lws_http_mount *mount;
     struct poller *poller;
     bool poller_ready; /* it ended the last sleep */
     /* As a server. */

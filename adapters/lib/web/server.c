@@ -60,10 +60,7 @@ static int bind_to(struct network *network, const struct addrinfo *address)
 static int bind_to_any_port(struct network *network, struct addrinfo *address)
 {
     close(network->listener);
-    if (address->ai_family == AF_INET6)
-        ((struct sockaddr_in6 *)address->ai_addr)->sin6_port = 0;
-    else
-        ((struct sockaddr_in *)address->ai_addr)->sin_port = 0;
+    ((struct sockaddr_in *)address->ai_addr)->sin_port = 0; /* IPv6 has it in the same place */
     return bind_to(network, address);
 }
 
@@ -152,14 +149,10 @@ void server_forget(struct network *network, struct lws *socket)
     network->connections -= lws_get_opaque_user_data(socket) == &network->connections;
 }
 
-/* Compares in constant time. */
 static bool is_token(const char *token, const char *given)
 {
-    size_t length = strlen(token), given_length = strlen(given);
-    size_t difference = length ^ given_length;
-    for (size_t i = 0; i < given_length; i++)
-        difference |= (unsigned char)(given[i] ^ token[i % length]);
-    return !difference;
+    size_t length = strlen(token);
+    return strlen(given) == length && !lws_timingsafe_bcmp(token, given, (uint32_t)length);
 }
 
 static bool has_token(struct lws *socket, const char *token)

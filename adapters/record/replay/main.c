@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "adapters/record/replay/replay.h"
-#include "adapters/record/system.h"
 
 #define AT(member) offsetof(struct sandbox_settings, member)
 static const struct usage USAGE = {
@@ -26,10 +25,8 @@ static int replay(char **words, struct sandbox *sandbox, struct report *report)
     int status = options_parse(&USAGE, words, settings, &found, &sandbox->arena, report);
     if (status != 0)
         return status == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
-    if (found.operands.count != 1 || found.rest) {
-        report_keep(report, NOWHERE, "usage: %s", USAGE.synopsis);
-        return EXIT_BAD_INPUT;
-    }
+    if (found.operands.count != 1 || found.rest)
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE, "usage: %s", USAGE.synopsis);
     if (isnan(settings->real_time_factor))
         settings->real_time_factor = settings->view;
     sandbox->place.file = found.operands.items[0];

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "adapters/record/playback.h"
+#include "adapters/record/recording.h"
 #include "shm/base/scratch.h"
 #include "shm/base/tally.h"
 

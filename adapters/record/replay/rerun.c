@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "adapters/record/system.h"
 #include "shm/base/number.h"
 
 /* One value that goes from each recorded frame into a draft. */
@@ -21,8 +20,7 @@ struct rerun {
     bool needs_snapshot;      /* from a gap until the next snapshot */
     uint64_t compared;
     /* How the recorded signals and the live ones belong together. */
-    bool bound;
-    uint64_t generation;
+    uint64_t generation; /* 0 until they are matched */
     struct arena arena;
     const yoke_signal_info *
         *live_signals; /* for each recorded signal; NULL if the world lacks it */
@@ -35,9 +33,9 @@ static int fail_at(const struct rerun *run, const struct stored_frame *frame, co
     char epoch[64] = "";
     if (frame->epoch)
         snprintf(epoch, sizeof epoch, " of epoch %" PRIu64, frame->epoch);
-    report_keep(run->report, run->sandbox->place, "step %" PRIu64 "%s (%s s): %s", frame->step,
-                epoch, NUMBER(frame->seconds), what);
-    return EXIT_RUN_FAILED;
+    return report_exit(EXIT_RUN_FAILED, run->report, run->sandbox->place,
+                       "step %" PRIu64 "%s (%s s): %s", frame->step, epoch, NUMBER(frame->seconds),
+                       what);
 }
 
 /* The order is nearly always the recorded one, so the search starts there. */
@@ -71,7 +69,7 @@ static int bind_signals(struct rerun *run)
 {
     yoke_client *client = run->sandbox->client;
     const struct stored_signals *signals = &run->playback->signals;
-    if (run->bound && run->generation == run->live.generation)
+    if (run->generation == run->live.generation)
         return YOKE_OK;
     int result = yoke_refresh(client);
     arena_free(&run->arena);
@@ -82,7 +80,6 @@ static int bind_signals(struct rerun *run)
         run->live_signals[i] = find_live_signal(client, &signals->items[i], i);
     for (size_t i = 0; result >= 0 && yoke_group_at(client, i); i++)
         result = claim_group(run, yoke_group_at(client, i));
-    run->bound = true;
     run->generation = run->live.generation;
     return result;
 }
@@ -157,13 +154,12 @@ static int start(struct rerun *run)
 {
     const struct metadata *from = &run->playback->metadata;
     const char *version = installed_engine_version(from->engine, &run->arena);
-    if (!*version) {
-        report_keep(run->report, run->sandbox->place,
-                    "it was recorded with the engine '%s', which is not installed; `yoke version` "
-                    "lists those that are",
-                    from->engine);
-        return EXIT_BAD_INPUT;
-    }
+    if (!*version)
+        return report_exit(
+            EXIT_BAD_INPUT, run->report, run->sandbox->place,
+            "it was recorded with the engine '%s', which is not installed; `yoke version` "
+            "lists those that are",
+            from->engine);
     if (strcmp(version, from->engine_version) != 0 || strcmp(yoke_version(), from->yoke) != 0)
         report_warning(run->report, run->sandbox->place,
                        "it was recorded with %s %s and Yoke %s, and this is %s %s and Yoke %s; "
@@ -183,21 +179,14 @@ static int play(struct rerun *run, const struct event *event)
     int status = run->sandbox->client ? 0 : start(run);
     if (status != 0)
         return status;
-    switch (event->kind) {
-    case EVENT_SIGNALS:
-        run->bound = false;
+    if (event->kind == TOPIC_SIGNALS)
+        run->generation = 0;
+    else if (event->kind == TOPIC_GAPS || event->kind == TOPIC_SNAPSHOTS)
+        run->needs_snapshot = event->kind == TOPIC_GAPS;
+    if (event->kind == TOPIC_SIGNALS || run->needs_snapshot)
         return 0;
-    case EVENT_GAP:
-        run->needs_snapshot = true;
-        return 0;
-    case EVENT_SNAPSHOT:
-        run->needs_snapshot = false;
-        return play_command(run, &event->command);
-    case EVENT_COMMAND:
-        return run->needs_snapshot ? 0 : play_command(run, &event->command);
-    default:
-        return run->needs_snapshot ? 0 : play_frame(run, &event->frame);
-    }
+    return event->kind == TOPIC_FRAMES ? play_frame(run, &event->frame)
+                                       : play_command(run, &event->command);
 }
 
 static void print_result(const struct rerun *run)

@@ -8,13 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "adapters/record/system.h"
 #include "shm/base/install.h"
 #include "shm/base/number.h"
 #include "shm/base/process.h"
 
 #define PATH_FLAG "--path="
-#define fail_with(status, ...) (report_keep(__VA_ARGS__), (status))
 
 /* Attachments are not compressed, so their bytes are bounded by the recording's own. */
 enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128 };
@@ -24,8 +22,8 @@ static int count_path(struct sandbox *sandbox, struct span path, struct report *
     size_t length = path.size < PATH_MAX ? path.size : PATH_MAX;
     if (tally_add(&sandbox->files, (const char *)path.bytes, length) <= MOST_ENTRIES)
         return 0;
-    return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
-                     "it holds more than %d files and folders", MOST_ENTRIES);
+    return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
+                       "it holds more than %d files and folders", MOST_ENTRIES);
 }
 
 /* Unpacking too many files would take minutes, so count them first, unless the recording is a pipe.
@@ -53,8 +51,8 @@ int sandbox_open(struct sandbox *sandbox, struct report *report)
     if (count_files(sandbox, report) != 0)
         return EXIT_BAD_INPUT;
     if (scratch_make(&sandbox->folder, "yoke-replay", &sandbox->arena) < 0)
-        return fail_with(EXIT_RUN_FAILED, report, (struct place){scratch_parent(), 0},
-                         "cannot create a folder in it: %s", strerror(errno));
+        return report_exit(EXIT_RUN_FAILED, report, (struct place){scratch_parent(), 0},
+                           "cannot create a folder in it: %s", strerror(errno));
     return 0;
 }
 
@@ -82,9 +80,9 @@ static int make_folders(struct sandbox *sandbox, struct span path, char rooted[P
     int shown = path.size < PATH_MAX ? (int)path.size : PATH_MAX;
     snprintf(rooted, PATH_MAX, "%s%.*s", sandbox->folder.path, shown, (const char *)path.bytes);
     if (strlen(rooted) != top + path.size || !stays_inside(rooted + top))
-        return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
-                         "it names the file '%.*s'; expected an absolute path that stays below /",
-                         shown, (const char *)path.bytes);
+        return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
+                           "it names the file '%.*s'; expected an absolute path that stays below /",
+                           shown, (const char *)path.bytes);
     if (count_path(sandbox, path, report) != 0)
         return EXIT_BAD_INPUT;
     for (char *slash = rooted + top; (slash = strchr(slash + 1, '/')); *slash = '/') {
@@ -107,8 +105,8 @@ int sandbox_unpack(struct sandbox *sandbox, struct span path, struct span conten
     FILE *file = fopen(rooted, "wbxe");
     bool written = file && fwrite(content.bytes, 1, content.size, file) == content.size;
     if ((file && fclose(file) != 0) || !written)
-        return fail_with(EXIT_RUN_FAILED, report, sandbox->place, "cannot unpack %s: %s", rooted,
-                         strerror(errno));
+        return report_exit(EXIT_RUN_FAILED, report, sandbox->place, "cannot unpack %s: %s", rooted,
+                           strerror(errno));
     return 0;
 }
 
@@ -122,7 +120,7 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
 {
     int status = 0;
     if (arguments.count == 0)
-        return fail_with(EXIT_BAD_INPUT, report, sandbox->place, "its metadata names no scene");
+        return report_exit(EXIT_BAD_INPUT, report, sandbox->place, "its metadata names no scene");
     for (size_t i = 0; i < arguments.count && status == 0; i++) {
         const char *word = arguments.items[i], *path = NULL;
         if (i + 1 == arguments.count)
@@ -131,8 +129,9 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
             path = arena_format(&sandbox->arena, "%s/", word + strlen(PATH_FLAG));
         else if (strchr(word, '/') ||
                  !(starts_with(word, "--engine=") || starts_with(word, "--base=")))
-            return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
-                             "it has the argument '%s'; expected --engine, --base or --path", word);
+            return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
+                               "it has the argument '%s'; expected --engine, --base or --path",
+                               word);
         if (path)
             status = make_folders(sandbox, (struct span){(const void *)path, strlen(path), false},
                                   (char[PATH_MAX]){0}, report);
@@ -160,14 +159,14 @@ static int attach(struct sandbox *sandbox, const char *name, struct report *repo
             return 0;
         if (waitpid(sandbox->supervisor, NULL, WNOHANG) != 0) {
             sandbox->supervisor = 0;
-            return fail_with(EXIT_BAD_INPUT, report, sandbox->place,
-                             "its scene does not start here");
+            return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
+                               "its scene does not start here");
         }
         if (result != YOKE_ERROR_NOT_FOUND && result != YOKE_ERROR_TIMEOUT &&
             result != YOKE_ERROR_DEAD && result != YOKE_ERROR_INTERRUPTED)
-            return fail_with(EXIT_RUN_FAILED, report, sandbox->place, "%s", yoke_error());
+            return report_exit(EXIT_RUN_FAILED, report, sandbox->place, "%s", yoke_error());
     }
-    return fail_with(EXIT_RUN_FAILED, report, sandbox->place, "interrupted");
+    return report_exit(EXIT_RUN_FAILED, report, sandbox->place, "interrupted");
 }
 
 int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, struct report *report)
@@ -181,8 +180,8 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
     if (status != 0)
         return status;
     if (is_running(name))
-        return fail_with(EXIT_BAD_INPUT, report, NOWHERE,
-                         "yoke replay: '%s' is running already; give another --name", name);
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
+                           "yoke replay: '%s' is running already; give another --name", name);
     const char *fixed[] = {
         install_command(arena),
         "run",
@@ -198,8 +197,8 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
     memcpy(words + COUNT_OF(fixed), arguments.items, arguments.count * sizeof *words);
     struct process_options options = {.parent_death_signal = SIGTERM};
     if ((sandbox->supervisor = process_spawn(words, &options)) < 0)
-        return fail_with(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words[0],
-                         strerror(errno));
+        return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words[0],
+                           strerror(errno));
     return attach(sandbox, name, report);
 }
 

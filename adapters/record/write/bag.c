@@ -1,8 +1,6 @@
 #include "adapters/record/write/write.h"
 
 #include "adapters/lib/ros/topics/topics.h"
-#include "adapters/record/messages.h"
-#include "adapters/record/system.h"
 
 /* For each of the last captures. In realtime the renderer may have skipped them. */
 #define LOCKSTEP_TIMEOUT_NS (60 * SECOND)

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "adapters/record/playback.h"
 #include "shm/base/csv.h"
 #include "shm/base/hash.h"
 #include "shm/base/text.h"
@@ -32,7 +31,6 @@ struct exporter {
     struct settings settings;
     struct playback playback;
     bool *matched; /* for each glob: it has met a signal */
-    struct arena chosen_arena;
     const struct stored_signal **chosen;
     size_t chosen_count;
     uint64_t columns; /* the hash of the last CSV header */
@@ -42,9 +40,8 @@ static void choose_signals(struct exporter *exporter)
 {
     const struct stored_signals *signals = &exporter->playback.signals;
     struct words globs = exporter->settings.only;
-    arena_free(&exporter->chosen_arena);
     exporter->chosen =
-        ARENA_NEW(&exporter->chosen_arena, const struct stored_signal *, signals->count);
+        ARENA_NEW(&exporter->playback.signals_arena, const struct stored_signal *, signals->count);
     exporter->chosen_count = 0;
     for (size_t i = 0; i < signals->count; i++) {
         const char *path = signals->items[i].path;
@@ -116,10 +113,8 @@ static void print_json(const struct exporter *exporter, const struct stored_fram
     json_end_line(&json);
 }
 
-static void print_printable(const char *text)
+static void print_printable(char *line)
 {
-    char line[1024];
-    text_copy(line, sizeof line, text);
     text_make_printable(line);
     puts(line);
 }
@@ -160,15 +155,15 @@ static int print_frames(struct exporter *exporter, struct report *report)
     struct event event;
     int result = 0;
     while (!ferror(stdout) && (result = playback_next(&exporter->playback, &event, report)) > 0) {
-        if (event.kind == EVENT_SIGNALS)
+        if (event.kind == TOPIC_SIGNALS)
             choose_signals(exporter);
         if (exporter->chosen_count == 0 && settings->only.count)
             continue;
-        if (event.kind == EVENT_SIGNALS && settings->csv)
+        if (event.kind == TOPIC_SIGNALS && settings->csv)
             print_header(exporter);
-        else if (event.kind == EVENT_FRAME && settings->csv)
+        else if (event.kind == TOPIC_FRAMES && settings->csv)
             print_row(exporter, &event.frame);
-        else if (event.kind == EVENT_FRAME && settings->json)
+        else if (event.kind == TOPIC_FRAMES && settings->json)
             print_json(exporter, &event.frame);
     }
     return result == 0 ? check_globs(exporter, report) : result;
@@ -182,10 +177,9 @@ int export_recording(char **words, struct arena *arena, struct report *report)
     int result = options_parse(&USAGE, words, &exporter.settings, &found, arena, report);
     if (result != 0)
         return result == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
-    if (!settings->file || found.operands.count || (settings->csv && settings->json)) {
-        report_keep(report, NOWHERE, "usage: yoke dump --file FILE.mcap [--csv | --json]");
-        return EXIT_BAD_INPUT;
-    }
+    if (!settings->file || found.operands.count || (settings->csv && settings->json))
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
+                           "usage: yoke dump --file FILE.mcap [--csv | --json]");
     exporter.matched = ARENA_NEW(arena, bool, settings->only.count);
     if ((result = playback_open(&exporter.playback, settings->file, report)) == 0)
         result = print_frames(&exporter, report);
@@ -196,11 +190,9 @@ int export_recording(char **words, struct arena *arena, struct report *report)
                        "%" PRIu64 " frames are missing, where the recorder fell behind",
                        exporter.playback.lost_frames);
     int status = result < 0 ? EXIT_BAD_INPUT : 0;
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
-        report_keep(report, NOWHERE, "yoke dump: cannot write: %s", strerror(errno));
-        status = EXIT_RUN_FAILED;
-    }
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+        status = report_exit(EXIT_RUN_FAILED, report, NOWHERE, "yoke dump: cannot write: %s",
+                             strerror(errno));
     playback_close(&exporter.playback);
-    arena_free(&exporter.chosen_arena);
     return status;
 }

@@ -29,11 +29,9 @@ static int run(char **words, struct arena *arena, struct report *report)
     int result = options_parse(&USAGE, words, &settings, &found, arena, report);
     if (result != 0)
         return result == OPTIONS_HELP ? 0 : EXIT_BAD_INPUT;
-    if (found.operands.count + (settings.file != NULL) != 1 || found.rest) {
-        report_keep(report, options_place("file", NULL),
-                    "the recorder needs one file to write; usage: %s", USAGE.synopsis);
-        return EXIT_BAD_INPUT;
-    }
+    if (found.operands.count + (settings.file != NULL) != 1 || found.rest)
+        return report_exit(EXIT_BAD_INPUT, report, options_place("file", NULL),
+                           "the recorder needs one file to write; usage: %s", USAGE.synopsis);
     if (!settings.file)
         settings.file = found.operands.items[0];
     return record(&settings, report);

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "adapters/record/messages.h"
-#include "adapters/record/system.h"
 #include "shm/base/exit_status.h"
 #include "shm/base/hash.h"
 
@@ -299,6 +297,7 @@ static int finish(struct recorder *recorder, int result)
                        " gaps and %" PRIu64 " images or clouds",
                        recorder->lost_frames, recorder->gaps, recorder->bag.node.lost_captures);
     arena_free(&recorder->snapshot_arena);
+    arena_free(&recorder->sources.arena);
     return result < 0 || error ? EXIT_RUN_FAILED : 0;
 }
 
@@ -309,10 +308,9 @@ int record(const struct recorder_settings *settings, struct report *report)
     options.name = "record";
     options.role = YOKE_FOLLOWER;
     int result = yoke_attach(settings->name, &options, &recorder.client);
-    if (result < 0) {
-        report_keep(report, NOWHERE, "yoke record: %s", yoke_error());
-        return exit_status_of(result);
-    }
+    if (result < 0)
+        return report_exit(exit_status_of(result), report, NOWHERE, "yoke record: %s",
+                           yoke_error());
     catch_signals();
     int file = output_open(&recorder.output, settings->file, settings->overwrite, report);
     if (file < 0) {

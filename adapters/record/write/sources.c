@@ -6,12 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "adapters/record/messages.h"
-#include "adapters/record/system.h"
 #include "shm/base/hash.h"
 #include "shm/base/number.h"
 
-enum { PROBES = 16, LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
+enum { LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
 
 void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *world)
 {
@@ -25,15 +23,12 @@ void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *w
         {"mode", yoke_clock_mode_name(world->mode)},
         {"step_size", number_format((char[NUMBER_BYTES]){0}, world->step_size)},
     };
-    struct words pairs = {.count = 2 * (COUNT_OF(known) + world->argument_count)};
-    const char **next = pairs.items = ARENA_NEW(&arena, const char *, pairs.count);
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        *next++ = known[i][0];
-        *next++ = known[i][1];
-    }
+    struct words pairs = {0};
+    for (size_t i = 0; i < 2 * COUNT_OF(known); i++)
+        words_add(&arena, &pairs, known[i / 2][i % 2]);
     for (size_t i = 0; i < world->argument_count; i++) {
-        *next++ = arena_format(&arena, "argument.%04zu", i); /* a tool may sort the keys */
-        *next++ = world->arguments[i];
+        words_add(&arena, &pairs, arena_format(&arena, "argument.%04zu", i)); /* tools sort keys */
+        words_add(&arena, &pairs, world->arguments[i]);
     }
     mcap_metadata(writer, RECORDING_METADATA, pairs);
     arena_free(&arena);
@@ -41,17 +36,14 @@ void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *w
 
 static bool has_changed(struct sources *sources, const char *path, const struct stat *status)
 {
-    uint64_t key = hash_text(HASH_START, path);
-    uint64_t version = hash_bytes(key, &status->st_ino, sizeof status->st_ino);
-    version = hash_bytes(version, &status->st_size, sizeof status->st_size);
-    version = hash_bytes(version, &status->st_mtim, sizeof status->st_mtim);
-    size_t at = key % SOURCES_REMEMBERED;
-    for (int i = 0; i < PROBES && sources->stored[at].path && sources->stored[at].path != key; i++)
-        at = (at + 1) % SOURCES_REMEMBERED;
-    bool known = sources->stored[at].path == key && sources->stored[at].version == version;
-    sources->stored[at].path = key;
-    sources->stored[at].version = version;
-    return !known;
+    int64_t facts[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                       status->st_mtim.tv_nsec};
+    uint64_t version = hash_bytes(HASH_START, facts, sizeof facts);
+    const uint64_t *stored = table_get(&sources->versions, path);
+    if (stored && *stored == version)
+        return false;
+    table_put(&sources->versions, path, ARENA_COPY(&sources->arena, &version, 1), &sources->arena);
+    return true;
 }
 
 void sources_attach(struct sources *sources, struct mcap_writer *writer, const char *const *paths,

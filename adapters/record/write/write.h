@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "adapters/lib/ros/node.h"
-#include "proto/mcap/writer.h"
+#include "adapters/record/recording.h"
 
 /* ---- recorder.c ----
  * Follows a simulation and writes all that happens in it. */
@@ -41,13 +41,10 @@ void bag_await_captures(struct bag *bag, double time);
 /* ---- sources.c ----
  * What the world was made from: its files, as attachments, and how they were loaded. */
 
-enum { SOURCES_REMEMBERED = 8192 };
-
-/* The files stored so far. If the table overflows, a file is merely stored again. */
+/* The files stored so far: by path, a hash of which version it was. */
 struct sources {
-    struct {
-        uint64_t path, version; /* hashes; 0: unused */
-    } stored[SOURCES_REMEMBERED];
+    struct table versions;
+    struct arena arena;
 };
 
 void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *world);

@@ -14,17 +14,11 @@ struct lease {
     int64_t until_ns;
 };
 
-struct leases {
-    struct lease each[MAX_LEASES];
-    struct jpeg_encoder jpeg;
-    struct ros_buffer cloud;
-};
-
-static struct lease *renew(struct ros_node *node, struct leases *leases, const char *sensor,
+static struct lease *renew(struct ros_node *node, struct lease *leases, const char *sensor,
                            struct report *report)
 {
     struct lease *found = NULL;
-    for (struct lease *lease = leases->each; lease < leases->each + MAX_LEASES; lease++)
+    for (struct lease *lease = leases; lease < leases + MAX_LEASES; lease++)
         if (lease->subscription ? !strcmp(lease->sensor, sensor) : !found)
             found = lease;
     if (!found || (!found->subscription &&
@@ -40,7 +34,6 @@ static struct lease *renew(struct ros_node *node, struct leases *leases, const c
 /* x y z time for each point, from which the page puts it where it was measured. */
 static bool encode_cloud(struct ros_buffer *cloud, const yoke_capture *capture)
 {
-    cloud->size = 0;
     for (size_t i = 0; i < capture->point_count; i++) {
         const yoke_point *point = &capture->points[i];
         float values[] = {point->x, point->y, point->z, point->time};
@@ -51,29 +44,28 @@ static bool encode_cloud(struct ros_buffer *cloud, const yoke_capture *capture)
 
 static int answer_capture(const struct invocation *in)
 {
-    struct leases *leases = in->service->context;
     const char *sensor = cJSON_GetStringValue(view_argument(in, "sensor"));
     if (!sensor)
         return report_error(in->report, NOWHERE, "sensor is missing; expected OBJECT/SENSOR");
-    const struct lease *lease = renew(in->node, leases, sensor, in->report);
+    const struct lease *lease = renew(in->node, in->service->context, sensor, in->report);
     if (!lease)
         return -1;
     yoke_capture capture;
-    bool is_new =
-        yoke_capture_latest(lease->subscription, &capture) >= 0 &&
-        capture.epoch >= in->node->epoch &&
-        capture.number != view_whole(view_argument(in, "after")) &&
-        (capture.rgb ? jpeg_encode(&leases->jpeg, &capture, (int)in->node->settings->quality)
-                     : encode_cloud(&leases->cloud, &capture)) &&
-        yoke_capture_intact(&capture);
+    struct ros_buffer data = {0};
+    bool is_new = yoke_capture_latest(lease->subscription, &capture) >= 0 &&
+                  capture.epoch >= in->node->epoch &&
+                  capture.number != view_whole(view_argument(in, "after")) &&
+                  (capture.rgb ? jpeg_encode(&data, &capture, (int)in->node->settings->quality)
+                               : encode_cloud(&data, &capture)) &&
+                  yoke_capture_intact(&capture);
     if (is_new) {
         json_whole(in->json, "number", capture.number);
         json_whole(in->json, "epoch", capture.epoch);
         json_number(in->json, "time", capture.time);
         json_numbers(in->json, "pose", capture.pose, 7);
-        const struct ros_buffer *data = capture.rgb ? &leases->jpeg.out : &leases->cloud;
-        ros_buffer_base64(in->out, "data", data->bytes, data->size);
+        ros_buffer_base64(in->out, "data", data.bytes, data.size);
     }
+    ros_buffer_free(&data);
     return 0;
 }
 
@@ -85,9 +77,9 @@ static void advertise(struct ros_node *node, void *state)
 static void end_old_leases(struct ros_node *node, void *state)
 {
     (void)node;
-    struct leases *leases = state;
+    struct lease *leases = state;
     int64_t now = clock_now();
-    for (struct lease *lease = leases->each; lease < leases->each + MAX_LEASES; lease++) {
+    for (struct lease *lease = leases; lease < leases + MAX_LEASES; lease++) {
         if (lease->subscription && now > lease->until_ns) {
             yoke_unsubscribe(lease->subscription);
             lease->subscription = NULL;
@@ -95,13 +87,5 @@ static void end_old_leases(struct ros_node *node, void *state)
     }
 }
 
-static void close_leases(struct ros_node *node, void *state)
-{
-    (void)node;
-    struct leases *leases = state;
-    ros_buffer_free(&leases->cloud);
-    jpeg_encoder_free(&leases->jpeg);
-}
-
-const struct ros_module view_captures_module = {sizeof(struct leases), advertise, end_old_leases,
-                                                close_leases};
+const struct ros_module view_captures_module = {MAX_LEASES * sizeof(struct lease), advertise,
+                                                end_old_leases, NULL};

@@ -12,6 +12,7 @@ struct move {
     struct job job;
     char name[2 * NAME_BYTES];
     double value;
+    bool is_control;
 };
 
 struct search {
@@ -28,23 +29,19 @@ static int submit(const struct invocation *in, struct job *job)
     return worker_submit(in->node, in->service->context, job, in->report) < 0 ? -1 : REPLY_LATER;
 }
 
-static int set_control(yoke_client *client, void *whole)
+static int apply_move(yoke_client *client, void *whole)
 {
     const struct move *move = whole;
-    return yoke_set(client, &(yoke_override){move->name, &move->value, 1}, 1);
-}
-
-static int set_joint(yoke_client *client, void *whole)
-{
-    const struct move *move = whole;
-    return yoke_set_joint_position(client, move->name, 0, move->value);
+    return move->is_control ? yoke_set(client, &(yoke_override){move->name, &move->value, 1}, 1)
+                            : yoke_set_joint_position(client, move->name, 0, move->value);
 }
 
 static int answer_move(const struct invocation *in)
 {
     const char *control = cJSON_GetStringValue(view_argument(in, "control"));
     const char *name = control ? control : cJSON_GetStringValue(view_argument(in, "joint"));
-    struct move move = {{sizeof move, .run = control ? set_control : set_joint},
+    struct move move = {{sizeof move, .run = apply_move},
+                        .is_control = control != NULL,
                         .value = cJSON_GetNumberValue(view_argument(in, "value"))};
     if (!name || strlen(name) >= sizeof move.name || !isfinite(move.value) ||
         (control && !strstr(control, "/control[")))
@@ -66,7 +63,7 @@ static int find_contacts(yoke_client *client, void *whole)
 static void reply_contacts(struct ros_node *node, const void *whole)
 {
     const struct search *search = whole;
-    struct call call = {.opaque = search->job.call};
+    union call call = {.opaque = search->job.call};
     struct packet *packet = reply_begin(node->backend, &call);
     struct json *json = &packet->buffer.json;
     json_bool(json, "success", search->job.success);

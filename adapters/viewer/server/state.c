@@ -3,19 +3,16 @@
 
 enum { MAX_SIGNALS = 16, MAX_SAMPLES = 256, MAX_SAMPLE_BYTES = 1 << 20, ATTEMPTS = 8 };
 
-struct buffers {
-    struct ros_buffer poses, samples;
-};
-
 struct plotted {
     const yoke_signal_info *signals[MAX_SIGNALS];
     size_t count, row_bytes;
+    struct ros_buffer samples;
 };
 
 /* A row is the time, then each signal's values. */
-static bool add_sample(struct ros_buffer *samples, const struct plotted *plotted,
-                       const yoke_frame *frame)
+static bool add_sample(struct plotted *plotted, const yoke_frame *frame)
 {
+    struct ros_buffer *samples = &plotted->samples;
     size_t before = samples->size;
     ros_buffer_append(samples, &frame->time, sizeof frame->time);
     for (size_t i = 0; i < plotted->count; i++)
@@ -26,8 +23,8 @@ static bool add_sample(struct ros_buffer *samples, const struct plotted *plotted
     return samples->size > before;
 }
 
-static void add_past(yoke_client *client, struct ros_buffer *samples, const struct plotted *plotted,
-                     const yoke_frame *newest, uint64_t after)
+static void add_past(yoke_client *client, struct plotted *plotted, const yoke_frame *newest,
+                     uint64_t after)
 {
     uint64_t most = MAX_SAMPLE_BYTES / plotted->row_bytes;
     most = most < MAX_SAMPLES ? most : MAX_SAMPLES;
@@ -38,18 +35,18 @@ static void add_past(yoke_client *client, struct ros_buffer *samples, const stru
          number < newest->number; number++)
         if (yoke_recall(client, number, &past) >= 0 && past.epoch == newest->epoch &&
             past.generation == newest->generation)
-            add_sample(samples, plotted, &past);
+            add_sample(plotted, &past);
 }
 
-static bool copy_frame(yoke_client *client, struct buffers *buffers, const struct plotted *plotted,
+static bool copy_frame(yoke_client *client, struct ros_buffer *poses, struct plotted *plotted,
                        const yoke_frame *frame, uint64_t after)
 {
-    buffers->poses.size = buffers->samples.size = 0;
-    add_past(client, &buffers->samples, plotted, frame, after);
+    poses->size = plotted->samples.size = 0;
+    add_past(client, plotted, frame, after);
     const yoke_link_info *link;
     for (size_t i = 0; (link = yoke_link_at(client, i)); i++)
-        ros_buffer_append(&buffers->poses, yoke_values(frame, link->pose), 7 * sizeof(double));
-    return add_sample(&buffers->samples, plotted, frame);
+        ros_buffer_append(poses, yoke_values(frame, link->pose), 7 * sizeof(double));
+    return add_sample(plotted, frame);
 }
 
 static int read_plotted(const yoke_client *client, const cJSON *indices, struct plotted *plotted,
@@ -72,7 +69,7 @@ static int read_plotted(const yoke_client *client, const cJSON *indices, struct 
  * overwrote the frame at every attempt. */
 static int answer_frame(const struct invocation *in)
 {
-    struct buffers *buffers = in->service->context;
+    struct ros_buffer poses = {0};
     yoke_client *client = in->node->client;
     struct plotted plotted = {.row_bytes = sizeof(double)};
     bool current = view_is_current(in), whole = false;
@@ -83,8 +80,7 @@ static int answer_frame(const struct invocation *in)
     yoke_frame frame;
     for (int attempt = 0; current && !whole && attempt < ATTEMPTS; attempt++) {
         current = yoke_latest(client, &frame) >= 0 && frame.generation == generation;
-        whole =
-            current && copy_frame(client, buffers, &plotted, &frame, attempt ? SIZE_MAX : after);
+        whole = current && copy_frame(client, &poses, &plotted, &frame, attempt ? SIZE_MAX : after);
     }
     if (!current)
         in->node->next_check_ns = 0; /* look at the directory now */
@@ -94,9 +90,11 @@ static int answer_frame(const struct invocation *in)
         json_whole(in->json, "epoch", frame.epoch);
         json_whole(in->json, "step", frame.step);
         json_number(in->json, "time", frame.time);
-        ros_buffer_base64(in->out, "poses", buffers->poses.bytes, buffers->poses.size);
-        ros_buffer_base64(in->out, "samples", buffers->samples.bytes, buffers->samples.size);
+        ros_buffer_base64(in->out, "poses", poses.bytes, poses.size);
+        ros_buffer_base64(in->out, "samples", plotted.samples.bytes, plotted.samples.size);
     }
+    ros_buffer_free(&poses);
+    ros_buffer_free(&plotted.samples);
     return 0;
 }
 
@@ -134,12 +132,4 @@ static void advertise(struct ros_node *node, void *state)
     view_serve(node, "/view/status", answer_status, state);
 }
 
-static void close_state(struct ros_node *node, void *state)
-{
-    (void)node;
-    struct buffers *buffers = state;
-    ros_buffer_free(&buffers->poses);
-    ros_buffer_free(&buffers->samples);
-}
-
-const struct ros_module view_state_module = {sizeof(struct buffers), advertise, NULL, close_state};
+const struct ros_module view_state_module = {.advertise = advertise};

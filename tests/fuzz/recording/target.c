@@ -2,8 +2,8 @@
  * replay is given a copy of the segment of a world at rest, which seeds.py leaves. */
 #include <stdlib.h>
 
+#include "adapters/record/recording.h"
 #include "adapters/record/replay/replay.h"
-#include "adapters/record/system.h"
 #include "adapters/record/write/write.h"
 #include "shm/base/process.h"
 #include "tests/fuzz/fence.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapters/lib/ros/live.h"
+#include "adapters/lib/ros/node.h"
 #include "adapters/rosbridge/rosapi.h"
 #include "adapters/viewer/server/view.h"
 #include "shm/base/text.h"

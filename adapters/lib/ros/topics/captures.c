@@ -47,8 +47,7 @@ static void update_subscription(struct ros_node *node, struct sensor_feed *feed)
         return;
     feed->capture.number = 0;
     if ((feed->refused = subscribe(node, feed) < 0))
-        ros_warn(node,
-                 arena_format(&node->arena, "'%s' is left out: %s", feed->path, yoke_error()));
+        ros_warn(node, "'%s' is left out: %s", feed->path, yoke_error());
 }
 
 /* At once, so that a step which the peer asks for next is rendered. */
@@ -98,8 +97,7 @@ static struct ros_image image_of(const yoke_capture *capture, const char *encodi
 
 /* Returns false if the message is lost. */
 static bool publish_output(struct ros_node *node, const struct sensor_feed *feed,
-                           enum sensor_output output, struct ros_time stamp,
-                           struct jpeg_encoder *jpeg)
+                           enum sensor_output output, struct ros_time stamp)
 {
     const yoke_capture *capture = &feed->capture;
     union {
@@ -109,6 +107,8 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
         struct ros_image image;
         struct ros_point_cloud cloud;
     } message;
+    struct ros_buffer jpeg = {0};
+    bool good = true;
     if (output == CAMERA_INFO)
         message.info = ros_pinhole(capture->width, capture->height, feed->optics->fov);
     else if (output == CAMERA_RAW)
@@ -117,16 +117,16 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
         message.image = image_of(capture, "32FC1", capture->depth, sizeof(float));
     else if (output == LIDAR_POINTS)
         message.cloud = ros_velodyne_cloud(capture->points, capture->point_count);
-    else if (jpeg_encode(jpeg, capture, (int)node->settings->quality))
-        message.jpeg = (struct ros_compressed_image){.format = "jpeg",
-                                                     .data = {jpeg->out.bytes, jpeg->out.size}};
-    else
-        return false;
+    else if ((good = jpeg_encode(&jpeg, capture, (int)node->settings->quality)))
+        message.jpeg =
+            (struct ros_compressed_image){.format = "jpeg", .data = {jpeg.bytes, jpeg.size}};
     struct ros_topic *topic = feed->topics[output];
     message.header = (struct ros_header){topic->sequence, stamp,
                                          capture->rgb ? feed->optical_frame_id : feed->frame_id};
-    return node->transport->publish(node->backend, topic, &message,
-                                    (struct ros_delivery){.capture = capture});
+    good = good && node->transport->publish(node->backend, topic, &message,
+                                            (struct ros_delivery){.capture = capture});
+    ros_buffer_free(&jpeg);
+    return good;
 }
 
 static void publish_pose(struct ros_node *node, const struct sensor_feed *feed,
@@ -150,8 +150,7 @@ static bool is_too_early(const struct ros_node *node, const yoke_capture *captur
             nanoseconds_of(capture->time) < node->follow.anchor_ns + (capture->rgb != NULL));
 }
 
-static bool publish_capture(struct ros_node *node, const struct sensor_feed *feed,
-                            struct jpeg_encoder *jpeg)
+static bool publish_capture(struct ros_node *node, const struct sensor_feed *feed)
 {
     struct ros_time stamp =
         ros_time_of(ros_stamp_ns(node, feed->capture.epoch, feed->capture.time));
@@ -159,12 +158,12 @@ static bool publish_capture(struct ros_node *node, const struct sensor_feed *fee
         publish_pose(node, feed, stamp);
     for (enum sensor_output i = 0; i < OUTPUT_COUNT; i++)
         if (feed->topics[i] && ros_is_wanted(node, feed->topics[i]) &&
-            !publish_output(node, feed, i, stamp, jpeg))
+            !publish_output(node, feed, i, stamp))
             return false;
     return true;
 }
 
-static void drain(struct ros_node *node, struct sensor_feed *feed, struct jpeg_encoder *jpeg)
+static void drain(struct ros_node *node, struct sensor_feed *feed)
 {
     yoke_capture *capture = &feed->capture;
     uint64_t lost = 0;
@@ -178,7 +177,7 @@ static void drain(struct ros_node *node, struct sensor_feed *feed, struct jpeg_e
         /* A recording's clock runs on through a reset, so it cannot yet stamp a later epoch. */
         if ((feed->held = node->transport->is_recording && capture->epoch > node->epoch))
             break;
-        lost += !is_too_early(node, capture) && !publish_capture(node, feed, jpeg);
+        lost += !is_too_early(node, capture) && !publish_capture(node, feed);
     }
     node->lost_captures += lost;
     yoke_count_drops(node->client, lost);
@@ -186,9 +185,10 @@ static void drain(struct ros_node *node, struct sensor_feed *feed, struct jpeg_e
 
 static void poll_feeds(struct ros_node *node, void *state)
 {
+    (void)state;
     for (struct sensor_feed *feed = node->feeds; feed; feed = feed->next)
         if (feed->subscription)
-            drain(node, feed, state);
+            drain(node, feed);
 }
 
 static void add_feed(struct ros_node *node, const yoke_sensor_info *sensor)
@@ -248,9 +248,8 @@ static void advertise(struct ros_node *node, void *state)
 
 static void close_feeds(struct ros_node *node, void *state)
 {
+    (void)state;
     rebuild_feeds(node, true);
-    jpeg_encoder_free(state);
 }
 
-const struct ros_module ros_captures_module = {sizeof(struct jpeg_encoder), advertise, poll_feeds,
-                                               close_feeds};
+const struct ros_module ros_captures_module = {0, advertise, poll_feeds, close_feeds};

@@ -3,10 +3,13 @@
  *
  * write/ is `yoke record` and `yoke dump --file`, and replay/ is `yoke replay`. They use libyoke's
  * public headers, proto/, and adapters/lib/ros/ for the standard topics. */
-#ifndef YOKE_RECORD_MESSAGES_H
-#define YOKE_RECORD_MESSAGES_H
+#ifndef YOKE_RECORD_RECORDING_H
+#define YOKE_RECORD_RECORDING_H
 
+#include "proto/mcap/mcap.h"
 #include "proto/ros/table.h"
+#include "shm/base/options.h"
+#include "shm/yoke.h"
 
 #define RECORDING_METADATA "yoke"
 #define RECORDING_FORMAT "1" /* changes only if an older reader would misread the file */
@@ -65,5 +68,59 @@ static inline const char *stored_label(const struct stored_signal *signal, size_
 {
     return ((const char *const *)signal->labels.items)[index];
 }
+
+/* ---- playback.c: reads a recording as a sequence of events, and checks each ---- */
+
+#define EVENT_FILE TOPIC_COUNT
+
+/* It lives until the next one is read. */
+struct event {
+    enum topic kind; /* or EVENT_FILE, for an attachment */
+    union {
+        struct {
+            struct span path, content;
+        } file;
+        struct stored_frame frame; /* it fits the playback's signals */
+        struct stored_command command;
+        struct stored_gap gap;
+    };
+};
+
+/* Members that the file lacks are "". */
+struct metadata {
+    const char *format, *yoke, *name, *engine, *engine_version, *mode;
+    struct words arguments;
+};
+
+struct stored_signals {
+    struct stored_signal *items;
+    size_t count, value_count;
+};
+
+struct playback {
+    struct mcap_reader reader;
+    struct metadata metadata; /* known by the first event that is not a file */
+    struct stored_signals signals;
+    uint64_t frames, commands, gaps, lost_frames; /* so far */
+    struct arena arena, signals_arena, event_arena;
+    uint32_t channels[TOPIC_COUNT]; /* the id plus 1 */
+};
+
+int playback_open(struct playback *playback, const char *path, struct report *report);
+
+/* Returns 1, 0 at the end, or -1. Warns if the file was cut short; one without frames
+ * is an error. */
+int playback_next(struct playback *playback, struct event *event, struct report *report);
+
+void playback_close(struct playback *playback);
+
+/* ---- system.c: what both programs need of the system and of the installed kernel ---- */
+
+/* From now on SIGINT, SIGTERM and SIGHUP are only counted. */
+void catch_signals(void);
+int signals_caught(void);
+
+/* The version of one of the installed kernel's engines, or "" if it has none of that name. */
+const char *installed_engine_version(const char *engine, struct arena *arena);
 
 #endif

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shm/base/hash.h"
 #include "shm/base/number.h"
 
 enum { LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
@@ -36,13 +35,13 @@ void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *w
 
 static bool has_changed(struct sources *sources, const char *path, const struct stat *status)
 {
-    int64_t facts[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
-                       status->st_mtim.tv_nsec};
-    uint64_t version = hash_bytes(HASH_START, facts, sizeof facts);
-    const uint64_t *stored = table_get(&sources->versions, path);
-    if (stored && *stored == version)
+    char version[96];
+    snprintf(version, sizeof version, "%lu %ld %ld.%ld", status->st_ino, status->st_size,
+             status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+    const char *stored = table_get(&sources->versions, path);
+    if (stored && !strcmp(stored, version))
         return false;
-    table_put(&sources->versions, path, ARENA_COPY(&sources->arena, &version, 1), &sources->arena);
+    table_put(&sources->versions, path, arena_text(&sources->arena, version), &sources->arena);
     return true;
 }
 

@@ -41,7 +41,7 @@ void bag_await_captures(struct bag *bag, double time);
 /* ---- sources.c ----
  * What the world was made from: its files, as attachments, and how they were loaded. */
 
-/* The files stored so far: by path, a hash of which version it was. */
+/* The files stored so far: by path, the inode, size and time of change. */
 struct sources {
     struct table versions;
     struct arena arena;

@@ -6,7 +6,6 @@
 #include "kernel/formats/common/loader.h"
 #include "kernel/formats/mesh/importer.h"
 #include "kernel/formats/mesh/mesh.h"
-#include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "kernel/formats/urdf/urdf.h"
 #include "kernel/formats/uri/uri.h"
@@ -52,10 +51,6 @@ static int read_by_format(struct loader *loader, const char *path, const struct 
         return read_native(loader, path, root->place, file);
     if (xml_is(root, "sdf") || xml_is(root, "gazebo"))
         return sdf_read(loader, root, file);
-    if (xml_is(root, "COLLADA"))
-        return report_error(loader->report, root->place,
-                            "this is COLLADA, which is a mesh and not a model; give a URDF, SDF or "
-                            "MJCF file");
     return report_error(
         loader->report, root->place,
         "the top element is <%s>; a URDF file has <robot>, SDF <sdf> and MJCF <mujoco>",
@@ -78,10 +73,8 @@ static int read_file(struct loader *loader, const char *path, struct place wante
 int model_file_load(struct loader *loader, const char *name, struct place wanted_at,
                     struct model_file *file)
 {
-    const char *path = uri_find(loader, name, wanted_at, URI_STRICT);
+    const char *path = sdf_find_file(loader, name, wanted_at, URI_STRICT);
     if (!path)
-        return report_error(loader->report, wanted_at, "%s", loader->report->error);
-    if (!(path = sdf_file_in(loader, path, wanted_at)))
         return -1;
     struct table *files = &loader_cache(loader)->models;
     const char *key = file_real_path(path, loader->arena);

@@ -70,11 +70,9 @@ static void repair_link(struct link *link, struct report *report)
 static size_t *find_bodies(const struct model *model, struct arena *arena)
 {
     size_t *bodies = ARENA_NEW(arena, size_t, model->link_count);
-    bodies[model->order[0]] = model->base == BASE_FREE ? model->order[0] : NONE;
-    for (size_t i = 1; i < model->link_count; i++) {
-        size_t link = model->order[i];
-        const struct joint *joint = &model->joints[model->links[link].joint];
-        bodies[link] = joint->axis_count ? link : bodies[joint->parent];
+    for (size_t i = 0; i < model->link_count; i++) {
+        size_t body = model_body_of(model, i);
+        bodies[i] = body == model->order[0] && model->base != BASE_FREE ? NONE : body;
     }
     return bodies;
 }
@@ -104,10 +102,10 @@ static void fill_massless_bodies(struct model *model, const size_t *bodies, bool
         if (bodies[i] != NONE && model->links[i].mass > 0)
             has_mass[bodies[i]] = true;
     size_t count = 0;
-    for (size_t i = 0; i < model->link_count; i++)
+    for (size_t i = 0; i < model->link_count; i++) {
         has_mass[i] |= model->links[i].twin != twins;
-    for (size_t i = 0; i < model->link_count; i++)
         count += bodies[i] == i && !has_mass[i];
+    }
     if (count == 0)
         return;
 

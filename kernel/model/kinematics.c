@@ -136,8 +136,7 @@ struct screw link_net_wrench(const struct link *link, struct link_state state,
 size_t model_shown_parent(const struct model *model, size_t link)
 {
     do
-        link = model->links[link].joint == NONE ? NONE
-                                                : model->joints[model->links[link].joint].parent;
+        link = model_parent(model, link);
     while (link != NONE && model->links[link].hidden);
     return link;
 }

@@ -19,6 +19,19 @@ struct model model_copy(const struct model *model, struct arena *arena)
     return copy;
 }
 
+size_t model_parent(const struct model *model, size_t link)
+{
+    size_t joint = model->links[link].joint;
+    return joint == NONE ? NONE : model->joints[joint].parent;
+}
+
+size_t model_body_of(const struct model *model, size_t link)
+{
+    while (model->links[link].joint != NONE && !model->joints[model->links[link].joint].axis_count)
+        link = model_parent(model, link);
+    return link;
+}
+
 void description_set(struct device_description *description, const char *key,
                      struct numbers numbers, struct place place, struct arena *arena)
 {
@@ -102,72 +115,54 @@ void model_follow_leaders(struct model *model)
     }
 }
 
-static const char *link_name(const struct model *model, size_t index)
-{
-    return model->links[index].hidden ? NULL : model->links[index].name;
-}
+enum item { LINK, JOINT, AXIS };
 
-static const char *joint_name(const struct model *model, size_t index)
+/* NULL if it is hidden. */
+static const char *shown_name(const struct model *model, enum item item, size_t index)
 {
-    return model->joints[index].hidden ? NULL : model->joints[index].name;
-}
-
-static const char *axis_name(const struct model *model, size_t index)
-{
+    if (item == LINK)
+        return model->links[index].hidden ? NULL : model->links[index].name;
+    if (item == JOINT)
+        return model->joints[index].hidden ? NULL : model->joints[index].name;
     return model->axes[index].hidden ? NULL : model->axes[index].name;
 }
 
-struct name_list {
-    const char *kind;
-    size_t count;
-    const char *(*name_at)(const struct model *model, size_t index); /* NULL: hidden */
-};
-
-static size_t index_in(const struct model *model, struct name_list list, const char *name)
+/* Without a report, it only looks. */
+static size_t find(const struct model *model, enum item item, const char *name, struct place place,
+                   struct report *report)
 {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.name_at(model, i) && !strcmp(list.name_at(model, i), name))
-            return i;
-    return NONE;
-}
-
-static size_t find(const struct model *model, struct name_list list, const char *name,
-                   struct place place, struct report *report)
-{
-    size_t index = index_in(model, list, name);
-    if (index != NONE)
-        return index;
+    size_t counts[] = {model->link_count, model->joint_count, model->axis_count};
     struct hint hint = {.wrong = name};
-    for (size_t i = 0; i < list.count; i++)
-        if (list.name_at(model, i))
-            hint_offer(&hint, list.name_at(model, i));
-    report_keep(report, place, "'%s' has no %s '%s'; %s", model->name, list.kind, name,
-                hint_text(&hint));
+    for (size_t i = 0; i < counts[item]; i++)
+        if (shown_name(model, item, i) && !strcmp(shown_name(model, item, i), name))
+            return i;
+    for (size_t i = 0; report && i < counts[item]; i++)
+        if (shown_name(model, item, i))
+            hint_offer(&hint, shown_name(model, item, i));
+    if (report)
+        report_keep(report, place, "'%s' has no %s '%s'; %s", model->name,
+                    item == LINK ? "link" : "joint", name, hint_text(&hint));
     return NONE;
 }
 
 size_t model_find_link(const struct model *model, const char *name, struct place place,
                        struct report *report)
 {
-    struct name_list links = {"link", model->link_count, link_name};
-    return find(model, links, name, place, report);
+    return find(model, LINK, name, place, report);
 }
 
 size_t model_find_joint(const struct model *model, const char *name, struct place place,
                         struct report *report)
 {
-    struct name_list joints = {"joint", model->joint_count, joint_name};
-    return find(model, joints, name, place, report);
+    return find(model, JOINT, name, place, report);
 }
 
 size_t model_find_axis(const struct model *model, const char *name, struct place place,
                        struct report *report)
 {
-    struct name_list joints = {"joint", model->joint_count, joint_name};
-    struct name_list axes = {"joint", model->axis_count, axis_name};
-    size_t index = index_in(model, joints, name);
-    if (index == NONE || index_in(model, axes, name) != NONE)
-        return find(model, axes, name, place, report);
+    size_t index = find(model, JOINT, name, place, NULL);
+    if (index == NONE || find(model, AXIS, name, place, NULL) != NONE)
+        return find(model, AXIS, name, place, report);
     const struct joint *joint = &model->joints[index];
     if (joint->axis_count == 0)
         report_keep(report, place, "joint '%s' is fixed; name one that moves", name);

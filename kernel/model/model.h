@@ -228,6 +228,12 @@ struct world {
     struct model *models;
 };
 
+/* NONE for the root. */
+size_t model_parent(const struct model *model, size_t link);
+
+/* The topmost link that this one is welded to by fixed joints. */
+size_t model_body_of(const struct model *model, size_t link);
+
 /* A copy whose links, shapes, joints, axes and welds can be changed. The rest is shared. */
 struct model model_copy(const struct model *model, struct arena *arena);
 
@@ -246,6 +252,9 @@ size_t model_close_loop(struct model *model, struct joint joint, const struct ax
 /* The second half of that: welds a twin that is in the tree to its link, which may be in `model`.
  * `welds` must have room for one more. */
 void model_tie_twin(struct model *model, size_t twin, struct model *owner, size_t link);
+
+/* The weld that ties a twin to its real link; NULL for any other link. */
+const struct weld *model_twin_weld(const struct model *model, size_t link);
 
 /* The link itself, or the one whose twin it is; NONE if that is in another model. */
 size_t model_real_link(const struct model *model, size_t link);

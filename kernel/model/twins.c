@@ -7,14 +7,17 @@
 #include "kernel/model/model.h"
 
 static void insert_axes(struct model *model, size_t at, const struct axis *axes, size_t count,
-                        struct arena *arena)
+                        bool hidden, struct arena *arena)
 {
     model->axes = arena_widen(arena, model->axes, model->axis_count, sizeof *axes, at, count);
     model->axis_count += count;
     for (size_t i = 0; i < count; i++) {
         model->axes[at + i] = axes[i];
         model->axes[at + i].joint = model->joint_count;
+        model->axes[at + i].hidden |= hidden;
     }
+    if (hidden)
+        return; /* they are last, so no other has moved */
     for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
         axis->leader += axis->leader != NONE && axis->leader >= at ? count : 0;
     for (size_t i = 0; i < model->joint_count; i++)
@@ -27,17 +30,7 @@ size_t model_add_link(struct model *model, struct link link, struct joint joint,
     size_t index = model->link_count, at = model->axis_count;
     while (!joint.hidden && at > 0 && model->axes[at - 1].hidden)
         at--;
-    if (!joint.hidden) {
-        insert_axes(model, at, axes, joint.axis_count, arena);
-    } else {
-        model->axes = ARENA_WIDEN(arena, model->axes, at, joint.axis_count);
-        for (size_t i = 0; i < joint.axis_count; i++) {
-            struct axis *axis = &model->axes[model->axis_count++];
-            *axis = axes[i];
-            axis->joint = model->joint_count;
-            axis->hidden = true;
-        }
-    }
+    insert_axes(model, at, axes, joint.axis_count, joint.hidden, arena);
     joint.first_axis = at;
     joint.child = index;
     link.joint = model->joint_count;
@@ -108,10 +101,8 @@ static struct link *real_link(struct world *world, struct model *model, const st
         return NULL;
     if (!weld->other_model)
         return &model->links[weld->other_link];
-    for (size_t i = 0; i < world->model_count; i++)
-        if (!strcmp(world->models[i].name, weld->other_model))
-            return &world->models[i].links[weld->other_link];
-    return NULL;
+    size_t other = world_find_model(world, weld->other_model, strlen(weld->other_model), NULL);
+    return other == NONE ? NULL : &world->models[other].links[weld->other_link];
 }
 
 void world_match_twins(struct world *world)
@@ -133,12 +124,18 @@ void world_match_twins(struct world *world)
     }
 }
 
-size_t model_real_link(const struct model *model, size_t link)
+const struct weld *model_twin_weld(const struct model *model, size_t link)
 {
     for (size_t i = 0; model->links[link].twin && i < model->weld_count; i++)
         if (model->welds[i].twins && model->welds[i].link == link)
-            return model->welds[i].other_model ? NONE : model->welds[i].other_link;
-    return link;
+            return &model->welds[i];
+    return NULL;
+}
+
+size_t model_real_link(const struct model *model, size_t link)
+{
+    const struct weld *weld = model_twin_weld(model, link);
+    return !weld ? link : weld->other_model ? NONE : weld->other_link;
 }
 
 struct link model_link_inertial(const struct model *model, size_t link)

@@ -3,13 +3,18 @@
 #include <libxml/xmlwriter.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "shm/base/text.h"
+
+enum { MOST_DEPTH = 16 };
 
 struct xml_writer {
     xmlBuffer *buffer;
     xmlTextWriter *out;
     struct arena *arena, scratch;
+    const char *open[MOST_DEPTH]; /* the name of each that a path opened; NULL for the others */
+    size_t depth;
 };
 
 static void check(int status)
@@ -56,9 +61,32 @@ void xml_add_attribute(struct xml_writer *writer, const char *name, const char *
                                           printable(writer, value)));
 }
 
-static void start_element(struct xml_writer *writer, const char *element, va_list attributes)
+static void close_down_to(struct xml_writer *writer, size_t depth)
 {
-    check(xmlTextWriterStartElement(writer->out, (const xmlChar *)element));
+    for (; writer->depth > depth; writer->depth--)
+        check(xmlTextWriterEndElement(writer->out));
+}
+
+/* The depth inside the innermost element that xml_open has opened. */
+static size_t current_depth(const struct xml_writer *writer)
+{
+    size_t depth = writer->depth;
+    while (depth > 0 && writer->open[depth - 1])
+        depth--;
+    return depth;
+}
+
+static void start_element(struct xml_writer *writer, const char *path, va_list attributes)
+{
+    char *rest = arena_text(&writer->scratch, path);
+    for (size_t depth = current_depth(writer); rest; depth++) {
+        const char *name = strsep(&rest, "/");
+        if (rest && depth < writer->depth && !strcmp(writer->open[depth], name))
+            continue;
+        close_down_to(writer, depth);
+        check(depth < MOST_DEPTH ? xmlTextWriterStartElement(writer->out, BAD_CAST name) : -1);
+        writer->open[writer->depth++] = rest ? name : NULL;
+    }
     for (const char *name; (name = va_arg(attributes, const char *));)
         xml_add_attribute(writer, name, va_arg(attributes, const char *));
 }
@@ -84,5 +112,5 @@ void xml_leaf(struct xml_writer *writer, const char *element, const char *text, 
 
 void xml_close(struct xml_writer *writer)
 {
-    check(xmlTextWriterEndElement(writer->out));
+    close_down_to(writer, current_depth(writer) - 1);
 }

@@ -12,7 +12,8 @@ const char *xml_writer_finish(struct xml_writer *writer);
 
 /* The attributes are names and values in turn, and end with NULL. One whose value is NULL is left
  * out. xml_open leaves the element open for children, and xml_leaf closes it after `text`, which
- * may be NULL. */
+ * may be NULL. `element` may be a path such as "limit/lower": consecutive paths share the parents
+ * that they have in common, and those close by themselves. */
 void xml_open(struct xml_writer *writer, const char *element, ...) __attribute__((sentinel));
 void xml_leaf(struct xml_writer *writer, const char *element, const char *text, ...)
     __attribute__((sentinel));

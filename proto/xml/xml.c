@@ -15,12 +15,23 @@ bool xml_is(const struct xml *element, const char *name)
     return element && !strcmp(element->name, name);
 }
 
-const struct xml *xml_child(const struct xml *element, const char *name)
+const struct xml *xml_first(const struct xml *element)
 {
-    const struct xml *child = element ? element->first_child : NULL;
-    while (child && !xml_is(child, name))
+    return element ? element->first_child : NULL;
+}
+
+const struct xml *xml_child(const struct xml *element, const char *path)
+{
+    size_t length = strcspn(path, "/");
+    const struct xml *child = xml_first(element);
+    while (child && (strncmp(child->name, path, length) != 0 || child->name[length]))
         child = child->next;
-    return child;
+    return path[length] ? xml_child(child, path + length + 1) : child;
+}
+
+const struct xml *xml_next(const struct xml *element)
+{
+    return element ? xml_child(&(struct xml){.first_child = element->next}, element->name) : NULL;
 }
 
 const char *xml_attribute(const struct xml *element, const char *name)
@@ -120,25 +131,29 @@ int xml_bool(const struct xml *element, const char *attribute, bool *value, stru
     return refuse(element, attribute, "expected true or false", report);
 }
 
-int xml_require(const struct xml *element, const char *attribute, struct report *report)
+const char *xml_require(const struct xml *element, const char *attribute, struct report *report)
 {
     const char *text = xml_attribute(element, attribute);
     if (!text || !*text)
-        return report_error(report, element->place, "<%s> has no %s; add %s=\"...\"", element->name,
-                            attribute, attribute);
-    return needs_xacro(text) ? refuse(element, attribute, XACRO_ADVICE, report) : 0;
+        report_keep(report, element->place, "<%s> has no %s; add %s=\"...\"", element->name,
+                    attribute, attribute);
+    else if (needs_xacro(text))
+        refuse(element, attribute, XACRO_ADVICE, report);
+    else
+        return text;
+    return NULL;
 }
 
 const void *xml_type(const struct xml *element, const void *rows, size_t count, size_t row_size,
                      struct report *report)
 {
-    if (xml_require(element, "type", report) < 0)
+    struct hint hint = {.wrong = xml_require(element, "type", report)};
+    if (!hint.wrong)
         return NULL;
-    struct hint hint = {.wrong = xml_attribute(element, "type")};
     for (size_t i = 0; i < count; i++) {
         const void *row = (const char *)rows + i * row_size;
         const char *name = *(const char *const *)row;
-        if (hint.wrong && !strcmp(name, hint.wrong))
+        if (!strcmp(name, hint.wrong))
             return row;
         hint_offer(&hint, name);
     }

@@ -40,9 +40,12 @@ int xml_parse(const char *file, const char *bytes, size_t size, const struct xml
 /* Whether libxml2 finds markup at the start of the bytes, well-formed or not. */
 bool xml_is_markup(const char *bytes, size_t size);
 
-/* These take NULL for an element, and give false or NULL for what is absent. */
+/* These take NULL for an element, and give false or NULL for what is absent. xml_child takes a name
+ * or a path such as "limit/lower", and xml_next gives the next sibling of the same name. */
 bool xml_is(const struct xml *element, const char *name);
-const struct xml *xml_child(const struct xml *element, const char *name);
+const struct xml *xml_child(const struct xml *element, const char *path);
+const struct xml *xml_first(const struct xml *element);
+const struct xml *xml_next(const struct xml *element);
 const char *xml_attribute(const struct xml *element, const char *name);
 bool xml_attribute_is(const struct xml *element, const char *name, const char *value);
 
@@ -63,8 +66,8 @@ int xml_limit(const struct xml *element, const char *attribute, double *value,
 
 int xml_bool(const struct xml *element, const char *attribute, bool *value, struct report *report);
 
-/* An error if the attribute is absent or empty, or holds an expression left for xacro. */
-int xml_require(const struct xml *element, const char *attribute, struct report *report);
+/* The attribute; NULL with an error if it is absent or empty, or holds an expression for xacro. */
+const char *xml_require(const struct xml *element, const char *attribute, struct report *report);
 
 /* Looks the element's `type` attribute up in a table whose rows each start with their name.
  * Returns the row, or NULL with an error. */

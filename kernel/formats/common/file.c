@@ -15,11 +15,11 @@
 #include "shm/base/text.h"
 
 /* Returns NULL, or why not. */
-static const char *read_all(int file, size_t most_mebibytes, char **bytes, size_t *size,
+static const char *read_all(FILE *file, size_t most_mebibytes, char **bytes, size_t *size,
                             struct arena *arena)
 {
     struct stat status;
-    if (fstat(file, &status) < 0)
+    if (fstat(fileno(file), &status) < 0)
         return strerror(errno);
     if (S_ISDIR(status.st_mode))
         return "it is a folder; name a file";
@@ -29,26 +29,20 @@ static const char *read_all(int file, size_t most_mebibytes, char **bytes, size_
     if (wanted > most_mebibytes << 20)
         return arena_format(arena, "it is too large; the limit is %zu MiB", most_mebibytes);
     *bytes = arena_alloc(arena, wanted + 1, 1);
-    for (*size = 0; *size < wanted;) {
-        ssize_t got = TEMP_FAILURE_RETRY(read(file, *bytes + *size, wanted - *size));
-        if (got < 0)
-            return strerror(errno);
-        if (got == 0)
-            break;
-        *size += (size_t)got;
-    }
-    return NULL;
+    *size = fread(*bytes, 1, wanted, file);
+    return ferror(file) ? strerror(errno) : NULL;
 }
 
 int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, char **bytes,
               size_t *size, struct arena *arena, struct report *report)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file < 0)
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+    if (!file)
         return report_error(report, wanted_at, "cannot read '%s': %s", path, strerror(errno));
     const char *problem = read_all(file, most_mebibytes, bytes, size, arena);
-    close(file);
+    fclose(file);
     return problem ? report_error(report, wanted_at, "cannot read '%s': %s", path, problem) : 0;
 }
 
@@ -64,17 +58,17 @@ bool file_has_extension(const char *path, const char *extension)
     return dot && !strcasecmp(dot + 1, extension);
 }
 
-static const char *offer_entries(const char *folder, const char *name, struct arena *arena)
+struct words file_list(const char *folder, struct arena *arena)
 {
-    struct hint hint = {.wrong = name};
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return "";
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
-            hint_offer(&hint, arena_text(arena, entry->d_name));
-    closedir(listing);
-    return arena_format(arena, "; %s", hint_text(&hint));
+    struct dirent **entries = NULL;
+    struct words names = {0};
+    for (int i = 0, count = scandir(folder, &entries, NULL, versionsort); i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            words_add(arena, &names, arena_text(arena, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return names;
 }
 
 const char *file_accent_hint(const char *folder, const char *path, struct arena *arena)
@@ -86,10 +80,13 @@ const char *file_accent_hint(const char *folder, const char *path, struct arena 
             folder = next;
             continue;
         }
-        for (const char *c = name; *c; c++)
-            if (!isascii(*c))
-                return offer_entries(folder, name, arena);
-        break;
+        struct hint hint = {.wrong = name};
+        while (*name && isascii(*name))
+            name++;
+        struct words present = *name ? file_list(folder, arena) : (struct words){0};
+        for (size_t i = 0; i < present.count; i++)
+            hint_offer(&hint, present.items[i]);
+        return present.count ? arena_format(arena, "; %s", hint_text(&hint)) : "";
     }
     return "";
 }
@@ -110,11 +107,11 @@ char *file_absolute_path(const char *path, struct arena *arena)
     char *rest =
         arena_format(arena, "%s/%s", path[0] == '/' ? "" : file_real_path(".", arena), path);
     char *plain = arena_alloc(arena, strlen(rest) + 1, 1), *end = plain;
-    for (char *part; (part = strsep(&rest, "/"));) {
-        if (!strcmp(part, "..") && end > plain)
+    for (char *name; (name = strsep(&rest, "/"));) {
+        if (!strcmp(name, "..") && end > plain)
             *(end = strrchr(plain, '/')) = '\0';
-        else if (*part && strcmp(part, ".") != 0 && strcmp(part, "..") != 0)
-            end = stpcpy(stpcpy(end, "/"), part);
+        else if (*name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            end = stpcpy(stpcpy(end, "/"), name);
     }
     if (end == plain)
         *end = '/';

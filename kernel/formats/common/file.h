@@ -13,12 +13,14 @@ int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, c
 
 bool file_is_folder(const char *path);
 
+/* The names in a folder that are not hidden, sorted, so that nothing depends on the file system. */
+struct words file_list(const char *folder, struct arena *arena);
+
 /* In any case; `extension` has no dot. */
 bool file_has_extension(const char *path, const char *extension);
 
 /* A hint for a path, relative to `folder`, that does not exist. If the missing name has accents, it
- * is
- * "; " and the nearest name on disk, since Unicode can encode one accent in two ways. Else "". */
+ * is "; " and the nearest name on disk, as Unicode can encode an accent in two ways. Else "". */
 const char *file_accent_hint(const char *folder, const char *path, struct arena *arena);
 
 /* The folder that a file is in, "." for a bare name or NULL. */

@@ -32,8 +32,7 @@ void loader_note_file(struct loader *loader, const char *path)
     const char *absolute = file_absolute_path(path, &scratch);
     if (!table_get(files, absolute)) {
         table_put(files, absolute, files, loader->arena);
-        *ARENA_APPEND(loader->arena, loader->files.items, loader->files.count) =
-            arena_text(loader->arena, absolute);
+        words_add(loader->arena, &loader->files, arena_text(loader->arena, absolute));
     }
     table_put(files, path, files, loader->arena);
     arena_free(&scratch);

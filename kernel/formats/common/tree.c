@@ -6,34 +6,39 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-enum { MOST_LINKS = 4096, MOST_DEPTH = 512, MOST_SHAPES = 32768, LONGEST_NAME = 255 };
+enum { MOST_LINKS = 4096, MOST_DEPTH = 512, MOST_SHAPES = 32768 };
 
 struct named {
     size_t index;
     int line;
 };
 
+int name_check(const char *name, const char *kind, struct place place, struct report *report)
+{
+    char printable[MOST_NAME_BYTES + 1];
+    text_copy(printable, sizeof printable, name);
+    text_make_printable(printable);
+    if (*name && !strcmp(printable, name))
+        return 0;
+    return report_error(report, place,
+                        "'%s' cannot name a %s; use 1 to %d bytes of printable UTF-8", printable,
+                        kind, MOST_NAME_BYTES);
+}
+
 /* Returns the model's own copy of the name. */
 static const char *register_name(struct tree *tree, struct table *names, const char *kind,
                                  const char *name, struct place place)
 {
-    struct report *report = tree->loader->report;
-    struct arena *arena = tree->loader->arena;
-    char *copy = arena_format(arena, "%.*s", LONGEST_NAME, name);
-    text_make_printable(copy);
-    const struct named *earlier = table_get(names, name);
-    if (!*name || strcmp(copy, name) != 0) {
-        report_keep(report, place, "'%s' cannot name a %s; use 1 to %d bytes of printable UTF-8",
-                    copy, kind, LONGEST_NAME);
-    } else if (earlier) {
-        report_keep(report, place, "there is already a %s '%s', on line %d; rename one of them",
-                    kind, name, earlier->line);
-    } else {
-        struct named named = {names->count, place.line};
-        table_put(names, name, arena_copy(arena, &named, 1, sizeof named), arena);
-        return copy;
-    }
-    return NULL;
+    struct loader *loader = tree->loader;
+    const struct named *earlier = table_get(names, name), named = {names->count, place.line};
+    if (earlier)
+        report_keep(loader->report, place,
+                    "there is already a %s '%s', on line %d; rename one of them", kind, name,
+                    earlier->line);
+    if (earlier || name_check(name, kind, place, loader->report) < 0)
+        return NULL;
+    table_put(names, name, ARENA_COPY(loader->arena, &named, 1), loader->arena);
+    return arena_text(loader->arena, name);
 }
 
 static size_t index_of(const struct table *names, const char *name)
@@ -142,6 +147,42 @@ int tree_add_shape(struct tree *tree, struct link *link, bool visual, struct sha
     return 0;
 }
 
+/* URDF gives a value as an attribute, and SDF as a child. This expands to the `element` and
+ * `attribute` arguments with which the functions of xml.h read either. */
+#define FIELD(parent, name)                                                                        \
+    in_attributes ? (parent) : xml_child((parent), (name)), in_attributes ? (name) : NULL
+
+int axis_read_range(struct loader *loader, const struct xml *limit, bool in_attributes,
+                    const char *joint, struct axis *axis)
+{
+    if (xml_limit(FIELD(limit, "lower"), &axis->lower, loader->report) < 0 ||
+        xml_limit(FIELD(limit, "upper"), &axis->upper, loader->report) < 0)
+        return -1;
+    if (axis->lower > axis->upper || axis->lower == INFINITY || axis->upper == -INFINITY) {
+        loader_warn_once(
+            loader, limit->place,
+            "joint '%s' has an empty range, from %s to %s; letting it move without end", joint,
+            NUMBER(axis->lower), NUMBER(axis->upper));
+        axis->lower = -INFINITY, axis->upper = INFINITY;
+    }
+    return 0;
+}
+
+int axis_read_dynamics(const struct xml *element, bool in_attributes, struct axis *axis,
+                       struct report *report)
+{
+    const struct xml *limit = xml_child(element, "limit");
+    const struct xml *dynamics = xml_child(element, "dynamics");
+    if (xml_limit(FIELD(limit, "effort"), &axis->max_effort, report) < 0 ||
+        xml_limit(FIELD(limit, "velocity"), &axis->max_velocity, report) < 0 ||
+        xml_amount(FIELD(dynamics, "damping"), &axis->damping, report) < 0 ||
+        xml_amount(FIELD(dynamics, "friction"), &axis->friction, report) < 0)
+        return -1;
+    axis->max_effort = axis->max_effort > 0 ? axis->max_effort : INFINITY;
+    axis->max_velocity = axis->max_velocity > 0 ? axis->max_velocity : INFINITY;
+    return 0;
+}
+
 int inertia_read(const struct xml *inertia, bool in_attributes, struct tensor *tensor,
                  struct report *report)
 {
@@ -149,24 +190,17 @@ int inertia_read(const struct xml *inertia, bool in_attributes, struct tensor *t
     double *terms[] = {&tensor->xx, &tensor->yy, &tensor->zz,
                        &tensor->xy, &tensor->xz, &tensor->yz};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (xml_numbers(in_attributes ? inertia : xml_child(inertia, names[i]),
-                        in_attributes ? names[i] : NULL, terms[i], 1, report) < 0)
+        if (xml_numbers(FIELD(inertia, names[i]), terms[i], 1, report) < 0)
             return -1;
     return 0;
-}
-
-static size_t parent_of(const struct model *model, size_t link)
-{
-    size_t joint = model->links[link].joint;
-    return joint == NONE ? NONE : model->joints[joint].parent;
 }
 
 /* A path towards the root that is longer than the number of links is a loop. */
 static int check_ancestors(const struct model *model, size_t link, struct report *report)
 {
     size_t top = link, depth = 0;
-    for (; parent_of(model, top) != NONE && depth <= model->link_count; depth++)
-        top = parent_of(model, top);
+    for (; model_parent(model, top) != NONE && depth <= model->link_count; depth++)
+        top = model_parent(model, top);
     if (depth > model->link_count) {
         const struct joint *joint = &model->joints[model->links[top].joint];
         return report_error(report, joint->place,
@@ -208,10 +242,10 @@ static void order_links(struct model *model, struct arena *arena)
     size_t *order = ARENA_NEW(arena, size_t, model->link_count), count = 0;
     bool *placed = ARENA_NEW(arena, bool, model->link_count);
     for (size_t i = 0; i < model->link_count; i++) {
-        for (size_t link = i; link != NONE && !placed[link]; link = parent_of(model, link))
+        for (size_t link = i; link != NONE && !placed[link]; link = model_parent(model, link))
             count++;
         size_t at = count;
-        for (size_t link = i; link != NONE && !placed[link]; link = parent_of(model, link)) {
+        for (size_t link = i; link != NONE && !placed[link]; link = model_parent(model, link)) {
             order[--at] = link;
             placed[link] = true;
         }

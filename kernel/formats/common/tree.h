@@ -14,6 +14,11 @@ struct tree {
     size_t shape_count;
 };
 
+enum { MOST_NAME_BYTES = 255 };
+
+/* An error if the name is empty, too long or not printable. */
+int name_check(const char *name, const char *kind, struct place place, struct report *report);
+
 /* What these return is valid until the next of its kind is added; NULL with an error. */
 struct link *tree_add_link(struct tree *tree, const char *name, struct place place);
 struct joint *tree_add_joint(struct tree *tree, const char *name, const char *type,
@@ -41,7 +46,12 @@ int tree_finish(struct tree *tree);
 int tree_order(struct tree *tree);
 int tree_resolve_mimics(struct model *model, struct report *report);
 
-/* Changes the terms ixx to iyz that an <inertia> gives, as attributes or else as children. */
+/* These change what the file gives, as attributes (URDF) or else as children (SDF): the range in a
+ * <limit>; the rest of the <limit> and <dynamics> inside `element`; the terms of an <inertia>. */
+int axis_read_range(struct loader *loader, const struct xml *limit, bool in_attributes,
+                    const char *joint, struct axis *axis);
+int axis_read_dynamics(const struct xml *element, bool in_attributes, struct axis *axis,
+                       struct report *report);
 int inertia_read(const struct xml *inertia, bool in_attributes, struct tensor *tensor,
                  struct report *report);
 

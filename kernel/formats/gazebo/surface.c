@@ -22,19 +22,17 @@ static void find(const struct xml *parent, const char *name, const struct xml **
         *tag = child;
 }
 
-static void find_ode_tags(const struct xml *parent, const char *mu, struct surface_tags *tags)
+/* Those that <gazebo> has short forms of. */
+static void find_shared_tags(const struct xml *ode, const char *mu, const struct xml *contact,
+                             struct surface_tags *tags)
 {
-    find(parent, mu, &tags->mu);
-    find(parent, "mu2", &tags->mu2);
-    find(parent, "fdir1", &tags->fdir1);
-    find(parent, "slip1", &tags->slip[0]);
-    find(parent, "slip2", &tags->slip[1]);
-}
-
-static void find_mask_tags(const struct xml *parent, struct surface_tags *tags)
-{
-    find(parent, "collide_bitmask", &tags->collide);
-    find(parent, "category_bitmask", &tags->category);
+    find(ode, mu, &tags->mu);
+    find(ode, "mu2", &tags->mu2);
+    find(ode, "fdir1", &tags->fdir1);
+    find(ode, "slip1", &tags->slip[0]);
+    find(ode, "slip2", &tags->slip[1]);
+    find(contact, "collide_bitmask", &tags->collide);
+    find(contact, "category_bitmask", &tags->category);
 }
 
 /* A file with both <ode> and <bullet> coefficients describes its surface twice, and Gazebo uses
@@ -45,7 +43,7 @@ static void find_bullet_tags(struct loader *loader, const struct xml *friction,
 {
     const struct xml *bullet = xml_child(friction, "bullet");
     const struct xml *rolling = xml_child(bullet, "rolling_friction");
-    bool by_ode = xml_child(xml_child(friction, "ode"), "mu");
+    bool by_ode = xml_child(friction, "ode/mu");
     double length = 1;
     if (!by_ode) {
         find(bullet, "friction", &tags->mu);
@@ -64,18 +62,15 @@ static void find_bullet_tags(struct loader *loader, const struct xml *friction,
 void surface_find_tags(struct loader *loader, const struct xml *surface, struct surface_tags *tags)
 {
     const struct xml *friction = xml_child(surface, "friction");
-    const struct xml *contact = xml_child(surface, "contact");
     find_bullet_tags(loader, friction, tags);
-    find_ode_tags(xml_child(friction, "ode"), "mu", tags);
+    find_shared_tags(xml_child(friction, "ode"), "mu", xml_child(surface, "contact"), tags);
     find(friction, "torsional", &tags->torsional);
-    find(xml_child(contact, "ode"), "min_depth", &tags->min_depth);
-    find_mask_tags(contact, tags);
+    find(surface, "contact/ode/min_depth", &tags->min_depth);
 }
 
 void surface_find_short_tags(const struct xml *gazebo, struct surface_tags *tags)
 {
-    find_ode_tags(gazebo, "mu1", tags);
-    find_mask_tags(gazebo, tags);
+    find_shared_tags(gazebo, "mu1", gazebo, tags);
 }
 
 static int read_amount(const struct xml *tag, double *value, struct report *report)
@@ -154,29 +149,20 @@ static int read_mask(const struct xml *tag, uint32_t *mask, struct report *repor
     return 0;
 }
 
-static int read_masks(const struct surface_tags *tags, struct collision_masks *masks,
-                      struct report *report)
-{
-    uint32_t collide = EVERY_MASK_BIT;
-    if (read_mask(tags->collide, &collide, report) < 0)
-        return -1;
-    uint32_t category = collide;
-    if (read_mask(tags->category, &category, report) < 0)
-        return -1;
-    *masks = masks_of(category, collide);
-    return 0;
-}
-
 int surface_read(const struct surface_tags *tags, struct shape *shape, struct report *report)
 {
     double rolling = UNSET_ROLLING_FRICTION;
+    uint32_t collide = EVERY_MASK_BIT, category = 0;
     if (read_sliding(tags, shape, report) < 0 ||
         read_torsion(tags, &shape->traction.torsional, report) < 0 ||
-        read_amount(tags->rolling, &rolling, report) < 0)
+        read_amount(tags->rolling, &rolling, report) < 0 ||
+        read_mask(tags->collide, &collide, report) < 0 ||
+        read_mask(tags->category, &category, report) < 0)
         return -1;
     if (rolling != UNSET_ROLLING_FRICTION)
         shape->traction.rolling = rolling;
-    return read_masks(tags, &shape->masks, report);
+    shape->masks = masks_of(tags->category ? category : collide, collide);
+    return 0;
 }
 
 const char *surface_direction_frame(const struct surface_tags *tags)

@@ -1,16 +1,27 @@
 /* Reads a mesh file with Assimp, and flattens its scene graph into submeshes. */
+#include <assimp/cfileio.h>
 #include <assimp/cimport.h>
+#include <assimp/config.h>
 #include <assimp/material.h>
+#include <assimp/postprocess.h>
 #include <assimp/scene.h>
 #include <string.h>
 
 #include "kernel/formats/common/file.h"
-#include "kernel/formats/mesh/assimp_files.h"
+#include "kernel/formats/mesh/importer.h"
 #include "shm/base/table.h"
 
-enum { MOST_NODE_DEPTH = 256 };
+/* A file as Assimp reads it, from memory. */
+struct stream {
+    struct aiFile functions; /* first, so that a pointer to it is one to the whole */
+    const char *path;
+    char *bytes;
+    size_t size, at;
+};
 
-struct traversal {
+struct import {
+    struct aiFileIO functions; /* likewise */
+    struct stream main, latest;
     const char *path;
     const struct aiScene *scene;
     bool has_colors;
@@ -80,18 +91,18 @@ static const char *read_image_name(const struct aiMaterial *material, struct are
 }
 
 /* Leaves out lines and points. `uvs` is the source's texture coordinates, or NULL. */
-static int read_triangles(struct traversal *traversal, const struct aiMesh *source,
+static int read_triangles(struct import *import, const struct aiMesh *source,
                           const struct aiVector3D *uvs, const struct aiMatrix4x4 *transform,
                           struct mesh *mesh)
 {
     size_t most_corners = 3 * (size_t)source->mNumFaces, slot_count = 4;
     while (slot_count < 2 * most_corners)
         slot_count *= 2;
-    struct welder welder = {.vertices = ARENA_NEW(traversal->arena, float, 3 * most_corners),
-                            .texture_points = ARENA_NEW(traversal->arena, float, 2 * most_corners),
+    struct welder welder = {.vertices = ARENA_NEW(import->arena, float, 3 * most_corners),
+                            .texture_points = ARENA_NEW(import->arena, float, 2 * most_corners),
                             .mask = slot_count - 1,
-                            .slots = ARENA_NEW(traversal->arena, uint32_t, slot_count)};
-    uint32_t *triangles = ARENA_NEW(traversal->arena, uint32_t, most_corners), *next = triangles;
+                            .slots = ARENA_NEW(import->arena, uint32_t, slot_count)};
+    uint32_t *triangles = ARENA_NEW(import->arena, uint32_t, most_corners), *next = triangles;
     bool flipped = mirrors(transform);
     for (const struct aiFace *face = source->mFaces; face < source->mFaces + source->mNumFaces;
          face++) {
@@ -104,15 +115,15 @@ static int read_triangles(struct traversal *traversal, const struct aiMesh *sour
                 point = source->mVertices[index];
             aiTransformVecByMatrix4(&point, transform);
             if (!(vec3_norm((struct vec3){point.x, point.y, point.z}) < 1e12))
-                return report_error(traversal->report, NOWHERE,
+                return report_error(import->report, NOWHERE,
                                     "'%s' has a vertex that is missing, huge or not a number; "
                                     "export it again",
-                                    traversal->path);
+                                    import->path);
             next[corner] = weld(&welder, point, uvs ? uvs[index] : (struct aiVector3D){0});
         }
         next += 3;
     }
-    *mesh = (struct mesh){.file = traversal->path,
+    *mesh = (struct mesh){.file = import->path,
                           .vertex_count = welder.count,
                           .triangle_count = (size_t)(next - triangles) / 3,
                           .vertices = welder.vertices,
@@ -121,52 +132,123 @@ static int read_triangles(struct traversal *traversal, const struct aiMesh *sour
     return 0;
 }
 
-static int add_submesh(struct traversal *traversal, const struct aiNode *node,
+static int add_submesh(struct import *import, const struct aiNode *node,
                        const struct aiMesh *source, const struct aiMatrix4x4 *transform)
 {
-    traversal->triangle_count += source->mNumFaces;
-    if (traversal->triangle_count > MOST_FILE_TRIANGLES ||
-        traversal->file->submesh_count == MOST_SUBMESHES)
-        return report_error(traversal->report, NOWHERE,
+    import->triangle_count += source->mNumFaces;
+    if (import->triangle_count > MOST_FILE_TRIANGLES ||
+        import->file->submesh_count == MOST_SUBMESHES)
+        return report_error(import->report, NOWHERE,
                             "'%s' is too detailed; the limits are %d triangles and %d submeshes",
-                            traversal->path, MOST_FILE_TRIANGLES, MOST_SUBMESHES);
-    struct submesh submesh = {.object = traversal->object,
-                              .names = {arena_text(traversal->arena, node->mName.data),
-                                        arena_text(traversal->arena, source->mName.data)},
+                            import->path, MOST_FILE_TRIANGLES, MOST_SUBMESHES);
+    struct submesh submesh = {.object = import->object,
+                              .names = {arena_text(import->arena, node->mName.data),
+                                        arena_text(import->arena, source->mName.data)},
                               .image = ""};
     const struct aiVector3D *uvs = source->mTextureCoords[0];
-    if (read_triangles(traversal, source, NULL, transform, &submesh.mesh) < 0 ||
-        (uvs && read_triangles(traversal, source, uvs, transform, &submesh.textured) < 0))
+    if (read_triangles(import, source, NULL, transform, &submesh.mesh) < 0 ||
+        (uvs && read_triangles(import, source, uvs, transform, &submesh.textured) < 0))
         return -1;
-    if (traversal->has_colors && source->mMaterialIndex < traversal->scene->mNumMaterials) {
-        const struct aiMaterial *material = traversal->scene->mMaterials[source->mMaterialIndex];
+    if (import->has_colors && source->mMaterialIndex < import->scene->mNumMaterials) {
+        const struct aiMaterial *material = import->scene->mMaterials[source->mMaterialIndex];
         read_color(material, submesh.color);
-        submesh.image = uvs ? read_image_name(material, traversal->arena) : "";
+        submesh.image = uvs ? read_image_name(material, import->arena) : "";
     }
     if (submesh.mesh.triangle_count)
-        *ARENA_APPEND(traversal->arena, traversal->file->submeshes,
-                      traversal->file->submesh_count) = submesh;
+        *ARENA_APPEND(import->arena, import->file->submeshes, import->file->submesh_count) =
+            submesh;
     return 0;
 }
 
-/* Assimp puts COLLADA's unit into the root's transform. */
-static int add_node(struct traversal *traversal, const struct aiNode *node,
-                    struct aiMatrix4x4 transform, int depth)
+/* Assimp puts COLLADA's unit into the root's transform. Nodes that are nested deeply enough to
+ * overflow the stack end only the child process. */
+static int add_node(struct import *import, const struct aiNode *node, struct aiMatrix4x4 transform)
 {
-    if (depth > MOST_NODE_DEPTH)
-        return report_error(traversal->report, NOWHERE,
-                            "'%s' nests nodes too deeply; the limit is %d", traversal->path,
-                            MOST_NODE_DEPTH);
     aiMultiplyMatrix4(&transform, &node->mTransformation);
-    traversal->object++;
+    import->object++;
     for (unsigned i = 0; i < node->mNumMeshes; i++)
-        if (add_submesh(traversal, node, traversal->scene->mMeshes[node->mMeshes[i]], &transform) <
-            0)
+        if (add_submesh(import, node, import->scene->mMeshes[node->mMeshes[i]], &transform) < 0)
             return -1;
     for (unsigned i = 0; i < node->mNumChildren; i++)
-        if (add_node(traversal, node->mChildren[i], transform, depth + 1) < 0)
+        if (add_node(import, node->mChildren[i], transform) < 0)
             return -1;
     return 0;
+}
+
+static size_t read_stream(struct aiFile *file, char *to, size_t size, size_t count)
+{
+    struct stream *stream = (struct stream *)file;
+    size_t left = size ? (stream->size - stream->at) / size : 0;
+    count = count < left ? count : left;
+    memcpy(to, stream->bytes + stream->at, count * size);
+    stream->at += count * size;
+    return count;
+}
+
+static size_t tell_stream(struct aiFile *file)
+{
+    return ((struct stream *)file)->at;
+}
+
+static size_t measure_stream(struct aiFile *file)
+{
+    return ((struct stream *)file)->size;
+}
+
+static enum aiReturn seek_stream(struct aiFile *file, size_t offset, enum aiOrigin origin)
+{
+    struct stream *stream = (struct stream *)file;
+    const size_t bases[] = {[aiOrigin_CUR] = stream->at, [aiOrigin_END] = stream->size};
+    if (bases[origin] + offset > stream->size)
+        return aiReturn_FAILURE;
+    stream->at = bases[origin] + offset;
+    return aiReturn_SUCCESS;
+}
+
+/* Every file that Assimp opens is limited in size, checked and listed: recordings and FMUs carry a
+ * copy of each. It opens a file several times in a row, so the latest is kept. */
+static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, const char *mode)
+{
+    struct import *import = (struct import *)functions;
+    struct stream stream = strcmp(path, import->path) ? import->latest : import->main;
+    struct report ignored = {0};
+    if (mode[0] != 'r')
+        return NULL;
+    if (strcmp(path, stream.path) != 0) {
+        if (import->file->dependencies.count == MOST_DEPENDENCIES ||
+            file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &stream.bytes, &stream.size,
+                      import->arena, &ignored) < 0 ||
+            mesh_check(path, stream.bytes, stream.size, READ_BY_ASSIMP, import->report) < 0)
+            return NULL;
+        stream.path = arena_text(import->arena, path);
+        import->latest = stream;
+        words_add(import->arena, &import->file->dependencies, stream.path);
+    }
+    return ARENA_COPY(import->arena, &stream, 1);
+}
+
+static void close_stream(struct aiFileIO *functions, struct aiFile *file)
+{
+    (void)functions, (void)file;
+}
+
+/* NULL if Assimp refuses the file. Only a bad dependency leaves an error in the report. */
+static const struct aiScene *import_scene(struct import *import, char *bytes, size_t size)
+{
+    struct aiFile functions = {.ReadProc = read_stream,
+                               .TellProc = tell_stream,
+                               .FileSizeProc = measure_stream,
+                               .SeekProc = seek_stream};
+    import->functions = (struct aiFileIO){open_stream, close_stream, NULL};
+    import->main = import->latest = (struct stream){functions, import->path, bytes, size, 0};
+    struct aiPropertyStore *settings = aiCreatePropertyStore();
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    const struct aiScene *scene = aiImportFileExWithProperties(import->path, aiProcess_Triangulate,
+                                                               &import->functions, settings);
+    aiReleasePropertyStore(settings);
+    return scene;
 }
 
 /* CAD exporters write an STL header without triangles for a link that has no solid. */
@@ -203,23 +285,17 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
         return 0;
     if (mesh_check(path, bytes, size, READ_BY_ASSIMP, report) < 0)
         return -1;
-    const struct aiScene *scene = assimp_import(path, bytes, size, file, arena, report);
-    if (*report->error) {
-        aiReleaseImport(scene);
-        return -1;
-    }
+    struct import import = {
+        .path = path, .has_colors = !is_stl, .file = file, .arena = arena, .report = report};
+    const struct aiScene *scene = import.scene = import_scene(&import, bytes, size);
     if (!scene)
-        return explain_refusal(path, report);
+        return *report->error ? -1 : explain_refusal(path, report);
 
-    struct traversal traversal = {.path = path,
-                                  .scene = scene,
-                                  .has_colors = !is_stl,
-                                  .file = file,
-                                  .arena = arena,
-                                  .report = report};
     struct aiMatrix4x4 identity;
     aiIdentityMatrix4(&identity);
-    int status = scene->mRootNode ? add_node(&traversal, scene->mRootNode, identity, 0) : 0;
+    int status = *report->error ? -1 : 0;
+    if (status == 0 && scene->mRootNode)
+        status = add_node(&import, scene->mRootNode, identity);
     aiReleaseImport(scene);
     if (status == 0 && file->submesh_count == 0)
         return report_error(report, NOWHERE, "'%s' holds no triangles; export it again", path);

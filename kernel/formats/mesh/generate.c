@@ -1,5 +1,4 @@
-#include "kernel/formats/mesh/generate.h"
-
+/* Meshes for the shapes that engines lack. */
 #include <string.h>
 
 #include "kernel/formats/mesh/mesh.h"

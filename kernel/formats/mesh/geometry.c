@@ -2,14 +2,7 @@
 
 #include <string.h>
 
-#include "kernel/formats/uri/uri.h"
-
 static const double THINNEST_SHAPE = 1e-4;
-
-struct geometry geometry_start(struct tree *tree, struct link *link, bool visual)
-{
-    return (struct geometry){.tree = tree, .link = link, .visual = visual, .pose = POSE_IDENTITY};
-}
 
 void geometry_read_color(struct geometry *geometry, const struct xml *element,
                          const char *attribute)
@@ -73,7 +66,9 @@ int geometry_report_missing(const struct geometry *geometry, struct place place)
     loader_warn_once(loader, place, "drawing collision shapes in place of a visual mesh: %s",
                      loader->report->error);
     loader->report->error[0] = '\0';
-    return MESH_MISSING;
+    if (!geometry->missing->link)
+        *geometry->missing = *geometry;
+    return 0;
 }
 
 int geometry_add_mesh(const struct geometry *geometry, const char *uri, struct mesh_request request,

@@ -17,11 +17,8 @@ struct geometry {
     float color[4];
     const struct texture *texture; /* if NULL, a mesh's own texture wins over the colour */
     double texture_size, transparency;
+    struct geometry *missing; /* gets the first visual of the link whose mesh cannot be read */
 };
-
-enum { MESH_MISSING = 1 };
-
-struct geometry geometry_start(struct tree *tree, struct link *link, bool visual);
 
 /* Reads three or four numbers. A colour never stops a robot from loading: it warns instead. */
 void geometry_read_color(struct geometry *geometry, const struct xml *element,
@@ -33,12 +30,11 @@ int geometry_add_shape(const struct geometry *geometry, struct shape shape, stru
 int geometry_add_primitive(const struct geometry *geometry, yoke_shape_type type, struct vec3 size,
                            const struct xml *element);
 
-/* Returns 0, -1 or, for a visual one, MESH_MISSING with a warning. */
 int geometry_add_mesh(const struct geometry *geometry, const char *uri, struct mesh_request request,
                       struct place place);
 
 /* Takes the loader's error about a mesh that could not be read. For a collision it gets a place and
- * -1 is returned. For a visual it becomes a warning, and MESH_MISSING is returned. */
+ * -1 is returned. For a visual it becomes a warning. */
 int geometry_report_missing(const struct geometry *geometry, struct place place);
 
 /* Draws the link's collision shapes in place of a visual whose mesh is missing. It does nothing for

@@ -1,28 +1,13 @@
 #include "kernel/formats/mesh/heightmap.h"
 
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernel/formats/mesh/mesh.h"
-#include "kernel/formats/mesh/texture.h"
 #include "kernel/model/inertia.h"
 
 enum { MOST_SIDE = 2049 };
-
-struct source {
-    const unsigned char *bytes;
-    size_t left;
-};
-
-static void read_bytes(png_structp png, png_bytep to, size_t count)
-{
-    struct source *source = png_get_io_ptr(png);
-    if (count > source->left)
-        png_error(png, "cut short");
-    memcpy(to, source->bytes, count);
-    source->bytes += count;
-    source->left -= count;
-}
 
 static void ignore_warning(png_structp png, png_const_charp message)
 {
@@ -36,11 +21,11 @@ static _Noreturn void on_error(png_structp png, png_const_charp message)
 }
 
 /* Every sample becomes two bytes, with no correction for gamma: these are heights, not light. */
-static bool read_samples(png_structp png, png_infop info, struct source *source)
+static bool read_samples(png_structp png, png_infop info, FILE *file)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    png_set_read_fn(png, source, read_bytes);
+    png_init_io(png, file);
     png_set_user_limits(png, MOST_SIDE, MOST_SIDE);
     png_read_png(png, info, PNG_TRANSFORM_EXPAND | PNG_TRANSFORM_EXPAND_16, NULL);
     return png_get_image_width(png, info) > 1 && png_get_image_height(png, info) > 1;
@@ -59,7 +44,7 @@ static const uint32_t *grid_triangles(size_t columns, size_t rows, struct arena 
     return corners;
 }
 
-static struct mesh grid_of(png_structp png, png_infop info, struct vec3 size, struct arena *arena)
+static struct mesh *grid_of(png_structp png, png_infop info, struct vec3 size, struct arena *arena)
 {
     size_t columns = png_get_image_width(png, info), rows = png_get_image_height(png, info);
     size_t stride = 2 * (size_t)png_get_channels(png, info);
@@ -76,29 +61,25 @@ static struct mesh grid_of(png_structp png, png_infop info, struct vec3 size, st
     }
     for (size_t i = 0; i < columns * rows; i++)
         vertices[3 * i + 2] = (float)(size.z * vertices[3 * i + 2] / brightest);
-    return (struct mesh){.vertex_count = columns * rows,
-                         .triangle_count = 2 * (columns - 1) * (rows - 1),
-                         .vertices = vertices,
-                         .triangles = grid_triangles(columns, rows, arena),
-                         .grid_columns = columns};
+    struct mesh mesh = {.vertex_count = columns * rows,
+                        .triangle_count = 2 * (columns - 1) * (rows - 1),
+                        .vertices = vertices,
+                        .triangles = grid_triangles(columns, rows, arena),
+                        .grid_columns = columns};
+    return ARENA_COPY(arena, &mesh, 1);
 }
 
-static struct mesh *decode(const char *path, const void *bytes, size_t byte_count, struct vec3 size,
-                           struct arena *arena, struct report *report)
+/* NULL if the image is no heightmap. */
+static struct mesh *decode(const struct texture *image, struct vec3 size, struct arena *arena)
 {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
-    struct mesh *mesh = NULL;
-    if (info && read_samples(png, info, &(struct source){bytes, byte_count})) {
-        mesh = ARENA_NEW(arena, struct mesh, 1);
-        *mesh = grid_of(png, info, size, arena);
-        mesh->file = path;
-    } else {
-        report_keep(report, NOWHERE,
-                    "'%s' is no heightmap; give a PNG image of 2 to %d pixels a side", path,
-                    MOST_SIDE);
-    }
+    FILE *file = fmemopen((void *)image->bytes, image->size, "r");
+    if (!info || !file)
+        abort(); /* out of memory, as in an arena */
+    struct mesh *mesh = read_samples(png, info, file) ? grid_of(png, info, size, arena) : NULL;
     png_destroy_read_struct(&png, &info, NULL);
+    fclose(file);
     return mesh;
 }
 
@@ -118,9 +99,13 @@ const struct mesh *heightmap_load(struct loader *loader, const char *uri, struct
     struct mesh *mesh = table_get(meshes, key);
     if (mesh || mesh_reserve(loader, image->file, 0) < 0)
         return mesh;
-    if (!(mesh =
-              decode(image->file, image->bytes, image->size, size, loader->arena, loader->report)))
+    if (!(mesh = decode(image, size, loader->arena))) {
+        report_keep(loader->report, NOWHERE,
+                    "'%s' is no heightmap; give a PNG image of 2 to %d pixels a side", image->file,
+                    MOST_SIDE);
         return NULL;
+    }
+    mesh->file = image->file;
     loader_cache(loader)->triangle_count += mesh->triangle_count;
     table_put(meshes, key, mesh, loader->arena);
     return mesh;
@@ -141,7 +126,8 @@ const void *heightmap_encode(const struct mesh *grid, size_t *byte_count, struct
                        .format = PNG_FORMAT_LINEAR_Y};
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     void *bytes = arena_alloc(arena, size, 1);
-    bool written = png_image_write_to_memory(&image, bytes, &size, 0, samples, 0, NULL);
+    if (!png_image_write_to_memory(&image, bytes, &size, 0, samples, 0, NULL))
+        abort(); /* out of memory */
     *byte_count = size;
-    return written ? bytes : NULL;
+    return bytes;
 }

@@ -9,7 +9,7 @@
 const struct mesh *heightmap_load(struct loader *loader, const char *uri, struct vec3 size,
                                   struct place wanted_at);
 
-/* A grid as an image of 16 bits, black at its lowest point. NULL if libpng fails. */
+/* A grid as an image of 16 bits, black at its lowest point. */
 const void *heightmap_encode(const struct mesh *grid, size_t *byte_count, struct arena *arena);
 
 #endif

@@ -28,18 +28,6 @@ struct reply {
     char error[1024]; /* "" if there is none */
 };
 
-static bool send_all(int socket, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t sent =
-            TEMP_FAILURE_RETRY(send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL));
-        if (sent < 0)
-            return false;
-        done += (size_t)sent;
-    }
-    return true;
-}
-
 static bool receive_all(int socket, void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -67,21 +55,24 @@ static void limit_memory(void)
     close(file);
 }
 
-static bool send_text(int socket, const char *text)
+static void send_text(FILE *out, const char *text)
 {
     size_t length = strnlen(text, PATH_MAX);
-    return send_all(socket, &length, sizeof length) && send_all(socket, text, length);
+    fwrite(&length, sizeof length, 1, out);
+    fwrite(text, 1, length, out);
 }
 
-static bool send_mesh(int socket, const struct mesh *mesh)
+static void send_mesh(FILE *out, const struct mesh *mesh)
 {
-    size_t textured_count = mesh->texture_points ? mesh->vertex_count : 0;
-    return send_all(socket, mesh->vertices, mesh->vertex_count * sizeof(float[3])) &&
-           send_all(socket, mesh->triangles, mesh->triangle_count * sizeof(uint32_t[3])) &&
-           send_all(socket, mesh->texture_points, textured_count * sizeof(float[2]));
+    if (mesh->triangle_count == 0)
+        return;
+    fwrite(mesh->vertices, sizeof(float[3]), mesh->vertex_count, out);
+    fwrite(mesh->triangles, sizeof(uint32_t[3]), mesh->triangle_count, out);
+    if (mesh->texture_points)
+        fwrite(mesh->texture_points, sizeof(float[2]), mesh->vertex_count, out);
 }
 
-static bool answer(int socket, const char *path)
+static void answer(FILE *out, const char *path)
 {
     struct arena arena = {0};
     struct report report = {0};
@@ -90,17 +81,19 @@ static bool answer(int socket, const char *path)
     if (assimp_read(path, &file, &arena, &report) == 0)
         reply = (struct reply){file.submesh_count, file.dependencies.count, ""};
     text_copy(reply.error, sizeof reply.error, report.error);
-    bool sent = send_all(socket, &reply, sizeof reply);
-    for (size_t i = 0; sent && i < reply.dependency_count; i++)
-        sent = send_text(socket, file.dependencies.items[i]);
-    for (size_t i = 0; sent && i < reply.submesh_count; i++) {
+    fwrite(&reply, sizeof reply, 1, out);
+    for (size_t i = 0; i < reply.dependency_count; i++)
+        send_text(out, file.dependencies.items[i]);
+    for (size_t i = 0; i < reply.submesh_count; i++) {
         const struct submesh *submesh = &file.submeshes[i];
-        sent = send_all(socket, submesh, sizeof *submesh) && send_text(socket, submesh->names[0]) &&
-               send_text(socket, submesh->names[1]) && send_text(socket, submesh->image) &&
-               send_mesh(socket, &submesh->mesh) && send_mesh(socket, &submesh->textured);
+        fwrite(submesh, sizeof *submesh, 1, out);
+        send_text(out, submesh->names[0]);
+        send_text(out, submesh->names[1]);
+        send_text(out, submesh->image);
+        send_mesh(out, &submesh->mesh);
+        send_mesh(out, &submesh->textured);
     }
     arena_free(&arena);
-    return sent;
 }
 
 /* The child's main loop. SIGALRM ends it if a file takes too long. */
@@ -109,10 +102,10 @@ static _Noreturn void serve(int socket)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     limit_memory();
     char path[PATH_MAX];
-    while (receive_all(socket, path, sizeof path)) {
+    FILE *out = fdopen(socket, "w");
+    while (out && fflush(out) == 0 && receive_all(socket, path, sizeof path)) {
         alarm(MOST_SECONDS);
-        if (!answer(socket, path))
-            break;
+        answer(out, path);
         alarm(0);
     }
     _exit(0);
@@ -167,10 +160,8 @@ static bool receive_mesh(int socket, struct mesh *mesh, bool textured, struct ar
     float *vertices = ARENA_NEW(arena, float, 3 * mesh->vertex_count);
     float *points = textured_count ? ARENA_NEW(arena, float, 2 * textured_count) : NULL;
     uint32_t *triangles = ARENA_NEW(arena, uint32_t, 3 * mesh->triangle_count);
-    mesh->vertices = vertices;
-    mesh->triangles = triangles;
-    mesh->texture_points = points;
-    mesh->grid_columns = 0;
+    *mesh = (struct mesh){
+        NULL, mesh->vertex_count, mesh->triangle_count, vertices, triangles, points, 0};
     if (!receive_all(socket, vertices, mesh->vertex_count * sizeof(float[3])) ||
         !receive_all(socket, triangles, mesh->triangle_count * sizeof(uint32_t[3])) ||
         !receive_all(socket, points, textured_count * sizeof(float[2])))
@@ -208,7 +199,7 @@ int importer_read(struct loader *loader, const char *path, struct mesh_file *fil
     char request[PATH_MAX] = "";
     text_copy(request, sizeof request, path);
     struct reply reply;
-    bool received = send_all(importer->socket, request, sizeof request) &&
+    bool received = send(importer->socket, request, PATH_MAX, MSG_NOSIGNAL) == PATH_MAX &&
                     receive_all(importer->socket, &reply, sizeof reply) &&
                     reply.submesh_count <= MOST_SUBMESHES &&
                     reply.dependency_count <= MOST_DEPENDENCIES;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "kernel/formats/mesh/importer.h"
-#include "kernel/formats/mesh/texture.h"
 #include "kernel/model/inertia.h"
 
 enum { MOST_SHAPES = 1024, MOST_LOADED_TRIANGLES = 20000000 };

@@ -5,7 +5,7 @@
 #ifndef YOKE_FORMATS_MESH_MESH_H
 #define YOKE_FORMATS_MESH_MESH_H
 
-#include "kernel/formats/common/loader.h"
+#include "kernel/formats/uri/uri.h"
 
 enum mesh_use {
     MESH_VISUAL,    /* a shape for each colour and texture */
@@ -37,5 +37,30 @@ const struct shape_list *mesh_load(struct loader *loader, const char *path,
 int mesh_reserve(struct loader *loader, const char *path, size_t triangle_count);
 
 void mesh_store_vertex(float *to, struct vec3 vertex);
+
+/* generate.c: meshes for the shapes that engines lack. */
+enum { MOST_OUTLINE_POINTS = 1000 };
+
+/* At z = 0 and facing up, with texture coordinates that span one image. */
+const struct mesh *mesh_of_rectangle(double width, double depth, struct arena *arena);
+
+/* Centred on half its length, with the tip towards +z. */
+const struct mesh *mesh_of_cone(double radius, double length, struct arena *arena);
+
+/* Extrudes a polygon in the plane z = 0, clockwise or not, up to a height. NULL if it has no area
+ * or crosses itself. */
+const struct mesh *mesh_of_prism(const struct vec3 *outline, size_t count, double height,
+                                 struct arena *arena);
+
+/* texture.c: "png" or "jpg", by the content; NULL for anything else. */
+const char *texture_extension(const void *bytes, size_t size);
+
+/* NULL with an error that has no place. */
+const struct texture *texture_find(struct loader *loader, const char *name, struct place wanted_at,
+                                   enum uri_search leniency);
+
+/* NULL with a warning: a missing texture never stops a model from loading. */
+const struct texture *texture_find_or_warn(struct loader *loader, const char *name,
+                                           struct place wanted_at);
 
 #endif

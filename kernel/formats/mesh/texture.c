@@ -1,10 +1,8 @@
 /* Image files, kept as they are for whatever draws them. */
-#include "kernel/formats/mesh/texture.h"
-
 #include <string.h>
 
 #include "kernel/formats/common/file.h"
-#include "kernel/formats/uri/uri.h"
+#include "kernel/formats/mesh/mesh.h"
 
 enum { MOST_TEXTURE_MEBIBYTES = 64, MOST_LOADED_MEBIBYTES = 512 };
 

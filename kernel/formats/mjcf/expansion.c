@@ -39,8 +39,7 @@ struct estimator {
 /* A model's own file with those that it includes. */
 struct scope {
     const char *folder;
-    struct table
-        attachable; /* what <attach> may name, by "model NAME", "body NAME" or "frame NAME" */
+    struct table attachable; /* by "model NAME", "body NAME" or "frame NAME", for <attach> */
 };
 
 static int estimate(struct estimator *estimator, struct scope *scope, const struct xml *element,
@@ -186,12 +185,12 @@ static struct cost attached_cost(struct estimator *estimator, const struct scope
     static const char *const kinds[] = {"model", "body", "frame"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *name = xml_attribute(attach, kinds[i]);
-        const struct cost *part =
+        const struct cost *known =
             name ? table_get(&scope->attachable,
                              arena_format(&estimator->scratch, "%s %s", kinds[i], name))
                  : NULL;
-        if (part)
-            return *part;
+        if (known)
+            return *known;
     }
     return (struct cost){0};
 }

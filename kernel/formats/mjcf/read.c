@@ -1,16 +1,11 @@
 /* Reads the files of an MJCF model for MuJoCo, keeps them, and has MuJoCo compile them. */
-#include <dirent.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "kernel/formats/common/file.h"
 #include "kernel/formats/mesh/check.h"
 #include "kernel/formats/mjcf/reader.h"
 #include "kernel/formats/uri/uri.h"
 #include "shm/base/text.h"
-
-enum { MOST_FILES = 10000 };
 
 /* Refuses what MuJoCo would misread. It takes all XML for UTF-8, whatever the file declares. */
 static int check_file(const struct mjcf_file *file, const char *path, const char *bytes,
@@ -40,11 +35,6 @@ static const struct mjcf_file *read_file(struct mjcf_vfs *vfs, const char *name)
                                        file_has_extension(name, "mjcf")};
     const char *path = uri_rooted(loader, file.name, arena);
     char *bytes;
-    if (source->file_count == MOST_FILES) {
-        report_keep(&reader->problem, NOWHERE, "the model has too many files; the limit is %d",
-                    MOST_FILES);
-        return NULL;
-    }
     bool whole = file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &bytes, &file.size, &scratch,
                            &reader->problem) == 0 &&
                  check_file(&file, path, bytes, &reader->problem) == 0;
@@ -57,14 +47,11 @@ static const struct mjcf_file *read_file(struct mjcf_vfs *vfs, const char *name)
     return whole ? &source->files[source->file_count - 1] : NULL;
 }
 
-static void mount_all_in(struct mjcf_vfs *vfs, const char *path)
+static void mount_all_in(struct mjcf_vfs *vfs, const char *folder, struct arena *arena)
 {
-    DIR *folder = path ? opendir(path) : NULL;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
-            mjcf_vfs_mount(vfs, entry->d_name);
-    if (folder)
-        closedir(folder);
+    struct words names = file_list(folder, arena);
+    for (size_t i = 0; i < names.count; i++)
+        mjcf_vfs_mount(vfs, names.items[i]);
 }
 
 /* MuJoCo finds a muscle's length range by simulating a pull on it, and fails if that does not come
@@ -91,18 +78,16 @@ static int read_mjcf(struct loader *loader, const char *path, struct place wante
                      struct model *model)
 {
     catch_mujoco_messages();
-    char folder[PATH_MAX] = "";
-    if (path[0] != '/' && !getcwd(folder, sizeof folder))
-        return report_error(loader->report, wanted_at, "cannot find '%s': the folder is gone",
-                            path);
+    (void)wanted_at;
+    const char *folder = path[0] == '/' ? "" : file_real_path(".", loader->arena);
     struct mjcf_source *source = ARENA_NEW(loader->arena, struct mjcf_source, 1);
     source->path = arena_format(loader->arena, "%s%s%s", folder, *folder ? "/" : "", path);
     *model = (struct model){.place = {arena_text(loader->arena, path), 0}};
     struct mjcf_reader reader = {loader, source, .vfs = {.fetch = read_file, .context = &reader}};
     mjcf_vfs_open(&reader.vfs);
     mjcf_vfs_add(&reader.vfs, source);
-    mount_all_in(&reader.vfs, "/");
-    mount_all_in(&reader.vfs, loader->root);
+    mount_all_in(&reader.vfs, "/", loader->arena);
+    mount_all_in(&reader.vfs, loader->root ? loader->root : "", loader->arena);
     mjSpec *spec =
         check_expansion(&reader) < 0 ? NULL : mjcf_parse(&reader.vfs, source, loader->report);
     mjModel *compiled = spec ? compile(spec, &reader, model->place) : NULL;

@@ -5,11 +5,11 @@
 
 static int couple_screw(struct sdf *sdf, struct model *model, const struct sdf_joint *joint)
 {
-    const struct xml *modern = xml_child(joint->part->element, "screw_thread_pitch");
-    const struct xml *old = xml_child(joint->part->element, "thread_pitch");
+    const struct xml *modern = xml_child(joint->frame->element, "screw_thread_pitch");
+    const struct xml *old = xml_child(joint->frame->element, "thread_pitch");
     /* <thread_pitch> is in radians for each metre, and left-handed. <screw_thread_pitch> is in
      * metres for each turn. */
-    bool is_old = !modern && (old || joint->part->version < 10);
+    bool is_old = !modern && (old || joint->frame->version < 10);
     double pitch = 1;
     if (xml_numbers(is_old ? old : modern, NULL, &pitch, 1, sdf->report) < 0)
         return -1;
@@ -25,7 +25,7 @@ static int couple_screw(struct sdf *sdf, struct model *model, const struct sdf_j
 static bool can_couple(const struct model *model, const struct sdf_joint *joint, size_t number)
 {
     size_t count = joint->joint.axis_count;
-    return joint->role != JOINT_LEFT_OUT && joint->part->index < model->joint_count &&
+    return joint->role != JOINT_LEFT_OUT && joint->frame->index < model->joint_count &&
            number + (joint->joint.ball ? 3 : 0) < count;
 }
 
@@ -38,28 +38,28 @@ static size_t axis_number(const char *name)
     return numbered ? (size_t)(name[4] - '1') : MOST_JOINT_AXES;
 }
 
-static int couple_mimic(struct sdf *sdf, struct part *top, struct model *model,
+static int couple_mimic(struct sdf *sdf, struct frame *outermost, struct model *model,
                         const struct sdf_joint *joint, size_t number)
 {
     const struct xml *mimic = xml_child(joint->elements[number], "mimic");
     if (!mimic)
         return 0;
-    if (xml_require(mimic, "joint", sdf->report) < 0)
+    const char *name = xml_require(mimic, "joint", sdf->report);
+    if (!name)
         return -1;
-    const char *name = xml_attribute(mimic, "joint");
-    const struct part *leader = sdf_look_up(sdf, joint->part->owner, PART_JOINT, name);
-    if (!leader && sdf_find_frame(sdf, joint->part->owner, name, mimic->place))
+    const struct frame *leader = sdf_look_up(sdf, joint->frame->owner, FRAME_JOINT, name);
+    if (!leader && sdf_find_frame(sdf, joint->frame->owner, name, mimic->place))
         report_keep(sdf->report, mimic->place, "'%.255s' is no joint; name one to mimic", name);
     if (!leader)
         return -1;
     size_t leader_axis = axis_number(xml_attribute(mimic, "axis"));
-    if (leader->joint->top != top || !can_couple(model, leader->joint, leader_axis) ||
+    if (leader->joint->outermost != outermost || !can_couple(model, leader->joint, leader_axis) ||
         !can_couple(model, joint, number)) {
         loader_warn_once(
             sdf->loader, mimic->place,
             "<mimic> of '%s' by '%s' is not simulated; it needs two axes of one model, "
             "neither on a ball",
-            leader->label, joint->part->label);
+            leader->label, joint->frame->label);
         return 0;
     }
     struct axis *axis = &model->axes[sdf_axis_index(model, joint, number)];
@@ -73,14 +73,6 @@ static int couple_mimic(struct sdf *sdf, struct part *top, struct model *model,
     return 0;
 }
 
-/* The topmost link that this one is welded to. */
-static size_t body_of(const struct model *model, size_t link)
-{
-    while (model->links[link].joint != NONE && !model->joints[model->links[link].joint].axis_count)
-        link = model->joints[model->links[link].joint].parent;
-    return link;
-}
-
 /* The revolute axis that carries a gear. `sense` is 1 if a positive position turns the gear
  * positively about the gearbox's axis, relative to the reference body; else -1. */
 struct shaft {
@@ -91,19 +83,20 @@ struct shaft {
 static int find_shaft(struct sdf *sdf, const struct model *model, const struct sdf_joint *gearbox,
                       size_t frame, size_t number, struct shaft *shaft)
 {
-    struct part *gear = number == 0 ? gearbox->parent : gearbox->child;
+    struct frame *gear = number == 0 ? gearbox->parent : gearbox->child;
     *shaft = (struct shaft){NONE, 0};
-    if (!gear->top || gear->top->index == NONE || gear->top != gearbox->child->top)
+    if (!gear->outermost || gear->outermost->index == NONE ||
+        gear->outermost != gearbox->child->outermost)
         return 0;
-    size_t ends[2] = {body_of(model, gear->index), body_of(model, frame)};
+    size_t ends[2] = {model_body_of(model, gear->index), model_body_of(model, frame)};
     for (int i = 0; i < 2; i++) {
         size_t index = model->links[ends[i]].joint;
         const struct joint *joint = index == NONE ? NULL : &model->joints[index];
         if (!joint || joint->axis_count != 1 || model->axes[joint->first_axis].slides ||
-            body_of(model, joint->parent) != ends[1 - i])
+            model_body_of(model, joint->parent) != ends[1 - i])
             continue;
         struct pose pose;
-        if (sdf_frame_in(sdf, gear->top->parts_by_link[ends[i]], gearbox->part, &pose) < 0)
+        if (sdf_frame_in(sdf, gear->outermost->frames_by_link[ends[i]], gearbox->frame, &pose) < 0)
             return -1;
         struct vec3 along = quat_rotate(pose_compose(pose, joint->in_child).rotation,
                                         model->axes[joint->first_axis].direction);
@@ -114,19 +107,19 @@ static int find_shaft(struct sdf *sdf, const struct model *model, const struct s
     return 0;
 }
 
-static int couple_gearbox(struct sdf *sdf, struct part *top, struct model *model,
+static int couple_gearbox(struct sdf *sdf, struct frame *outermost, struct model *model,
                           const struct sdf_joint *gearbox)
 {
-    const struct xml *element = gearbox->part->element;
-    struct part *frame = sdf_joint_end(sdf, gearbox->part, "gearbox_reference_body");
+    const struct xml *element = gearbox->frame->element;
+    struct frame *frame = sdf_joint_link(sdf, gearbox->frame, "gearbox_reference_body");
     struct shaft first = {NONE, 0}, second = first;
     double ratio = 1;
-    if (!frame || !(frame = sdf_attachment(sdf, frame)) ||
+    if (!frame ||
         xml_numbers(xml_child(element, "gearbox_ratio"), NULL, &ratio, 1, sdf->report) < 0)
         return -1;
     bool on_world = frame == sdf->world && model->base == BASE_FIXED;
     size_t link = on_world ? model->order[0] : frame->index;
-    if ((on_world || frame->top == top) && gearbox->child->top == top &&
+    if ((on_world || frame->outermost == outermost) && gearbox->child->outermost == outermost &&
         (find_shaft(sdf, model, gearbox, link, 0, &first) < 0 ||
          find_shaft(sdf, model, gearbox, link, 1, &second) < 0))
         return -1;
@@ -142,26 +135,26 @@ static int couple_gearbox(struct sdf *sdf, struct part *top, struct model *model
         loader_warn_once(sdf->loader, element->place,
                          "gearbox '%s' is not simulated; each gear must turn about its axis on a "
                          "revolute joint of the reference body, and one must be free to follow",
-                         gearbox->part->label);
+                         gearbox->frame->label);
     }
     return 0;
 }
 
-int sdf_couple_axes(struct sdf *sdf, struct part *top, struct model *model)
+int sdf_couple_axes(struct sdf *sdf, struct frame *outermost, struct model *model)
 {
-    for (size_t i = 0; i < top->joint_count; i++) {
-        const struct sdf_joint *joint = top->joints[i];
+    for (size_t i = 0; i < outermost->joint_count; i++) {
+        const struct sdf_joint *joint = outermost->joints[i];
         if (joint->role == JOINT_LEFT_OUT)
             continue;
         if (joint->screw && couple_screw(sdf, model, joint) < 0)
             return -1;
         for (size_t number = 0; number < joint->joint.axis_count; number++)
-            if (couple_mimic(sdf, top, model, joint, number) < 0)
+            if (couple_mimic(sdf, outermost, model, joint, number) < 0)
                 return -1;
     }
-    for (size_t i = 0; i < top->joint_count; i++)
-        if (!strcmp(top->joints[i]->joint.type, "gearbox") &&
-            couple_gearbox(sdf, top, model, top->joints[i]) < 0)
+    for (size_t i = 0; i < outermost->joint_count; i++)
+        if (!strcmp(outermost->joints[i]->joint.type, "gearbox") &&
+            couple_gearbox(sdf, outermost, model, outermost->joints[i]) < 0)
             return -1;
     return 0;
 }

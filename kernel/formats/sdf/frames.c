@@ -13,7 +13,7 @@ static bool is_given(const char *name)
     return name && *name;
 }
 
-static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const char *name)
+static struct frame *look_up_frame(struct sdf *sdf, struct frame *scope, const char *name)
 {
     size_t length = strlen(name), ending = strlen("::") + strlen(MODEL_FRAME);
     char model[512];
@@ -21,45 +21,46 @@ static struct part *look_up_frame(struct sdf *sdf, struct part *scope, const cha
         !strcmp(name + length - ending, "::__model__")) {
         text_copy(model, length - ending + 1, name);
         /* A file that libsdformat has flattened has a frame of this name instead. */
-        struct part *part = sdf_look_up(sdf, scope, PART_MODEL, model);
-        if (part)
-            return part;
+        struct frame *frame = sdf_look_up(sdf, scope, FRAME_MODEL, model);
+        if (frame)
+            return frame;
     }
-    if (!strcmp(name, "world") && !sdf_look_up(sdf, scope, PART_LINK, name))
+    if (!strcmp(name, "world") && !sdf_look_up(sdf, scope, FRAME_LINK, name))
         return sdf->world;
-    /* Since 1.7 a name is looked up only within its model. Older files also use enclosing models.
-     */
+    /* Since 1.7 a name is looked up only within its model; before, in enclosing ones too. */
     for (bool old = scope->version < 7;; scope = scope->owner) {
-        for (enum part_kind kind = 0; kind < PART_WORLD; kind++) {
-            struct part *part = sdf_look_up(sdf, scope, kind, name);
-            if (part)
-                return part;
+        for (enum frame_kind kind = 0; kind < FRAME_WORLD; kind++) {
+            struct frame *frame = sdf_look_up(sdf, scope, kind, name);
+            if (frame)
+                return frame;
         }
         if (!old || !scope->owner)
             return NULL;
     }
 }
 
-struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,
-                            struct place place)
+struct frame *sdf_find_frame(struct sdf *sdf, struct frame *scope, const char *name,
+                             struct place place)
 {
     if (!strcmp(name, MODEL_FRAME))
         return scope;
-    struct part *part = look_up_frame(sdf, scope, name);
-    if (part)
-        return part;
+    struct frame *frame = look_up_frame(sdf, scope, name);
+    if (frame)
+        return frame;
     struct hint hint = {.wrong = name};
     size_t skipped = strlen(scope->prefix);
     for (size_t i = scope->first; i < scope->end; i++)
-        if (!strncmp(sdf->parts[i]->path, scope->prefix, skipped))
-            hint_offer(&hint, sdf->parts[i]->path + skipped);
+        if (!strncmp(sdf->frames[i]->path, scope->prefix, skipped))
+            hint_offer(&hint, sdf->frames[i]->path + skipped);
     report_keep(sdf->report, place, "'%s' has no link, joint, frame or model '%.255s'; %s",
-                scope->top && !strcmp(scope->label, MODEL_FRAME) ? scope->top->label : scope->label,
+                scope->outermost && !strcmp(scope->label, MODEL_FRAME) ? scope->outermost->label
+                                                                       : scope->label,
                 name, hint_text(&hint));
     return NULL;
 }
 
-struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role)
+/* The frame that the joint's child element `role` names. */
+static struct frame *joint_end(struct sdf *sdf, struct frame *joint, const char *role)
 {
     const struct xml *end = xml_child(joint->element, role);
     if (end && *end->text)
@@ -71,40 +72,40 @@ struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role
 
 /* The frame that a model is attached to: its canonical_link, else its own first link, else the
  * first nested model that has a link, else the world. */
-static struct part *canonical_frame(struct sdf *sdf, struct part *model)
+static struct frame *canonical_frame(struct sdf *sdf, struct frame *model)
 {
     const char *name = xml_attribute(model->element, "canonical_link");
     if (is_given(name))
         return sdf_find_frame(sdf, model, name, model->element->place);
-    struct part *nested = NULL;
+    struct frame *nested = NULL;
     for (size_t i = model->first; i < model->end; i++) {
-        struct part *part = sdf->parts[i];
-        if (part->kind != PART_LINK)
+        struct frame *frame = sdf->frames[i];
+        if (frame->kind != FRAME_LINK)
             continue;
-        if (part->owner->prefix == model->prefix)
-            return part;
-        while (!nested && part->owner != model)
-            part = part->owner;
-        nested = nested ? nested : part;
+        if (frame->owner->prefix == model->prefix)
+            return frame;
+        while (!nested && frame->owner != model)
+            frame = frame->owner;
+        nested = nested ? nested : frame;
     }
     return nested ? nested : sdf->world;
 }
 
-/* The frame that a part is directly attached to, which is also the default frame of its <pose>. */
-static struct part *attachment_parent(struct sdf *sdf, struct part *part)
+/* The frame that a frame is directly attached to, which is also the default frame of its <pose>. */
+static struct frame *attachment_parent(struct sdf *sdf, struct frame *frame)
 {
-    if (part->kind == PART_JOINT)
-        return sdf_joint_end(sdf, part, "child");
-    const char *name = xml_attribute(part->element, "attached_to");
-    if (part->kind == PART_FRAME && is_given(name))
-        return sdf_find_frame(sdf, part->owner, name, part->element->place);
-    return part->owner;
+    if (frame->kind == FRAME_JOINT)
+        return joint_end(sdf, frame, "child");
+    const char *name = xml_attribute(frame->element, "attached_to");
+    if (frame->kind == FRAME_EXPLICIT && is_given(name))
+        return sdf_find_frame(sdf, frame->owner, name, frame->element->place);
+    return frame->owner;
 }
 
-struct part *sdf_attachment(struct sdf *sdf, struct part *frame)
+struct frame *sdf_attachment(struct sdf *sdf, struct frame *frame)
 {
-    struct part *at = frame;
-    for (int hops = 0; at->kind != PART_LINK && !at->attached; hops++) {
+    struct frame *at = frame;
+    for (int hops = 0; at->kind != FRAME_LINK && !at->attached; hops++) {
         if (hops == MOST_CHAINED_FRAMES) {
             report_keep(
                 sdf->report, at->element->place,
@@ -112,12 +113,18 @@ struct part *sdf_attachment(struct sdf *sdf, struct part *frame)
                 at->label, MOST_CHAINED_FRAMES);
             return NULL;
         }
-        at = at->kind == PART_MODEL ? canonical_frame(sdf, at) : attachment_parent(sdf, at);
+        at = at->kind == FRAME_MODEL ? canonical_frame(sdf, at) : attachment_parent(sdf, at);
         if (!at)
             return NULL;
     }
-    frame->attached = at->kind == PART_LINK ? at : at->attached;
+    frame->attached = at->kind == FRAME_LINK ? at : at->attached;
     return frame->attached;
+}
+
+struct frame *sdf_joint_link(struct sdf *sdf, struct frame *joint, const char *role)
+{
+    struct frame *end = joint_end(sdf, joint, role);
+    return end ? sdf_attachment(sdf, end) : NULL;
 }
 
 int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
@@ -145,8 +152,8 @@ int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
 }
 
 /* Leaves `*frame` alone unless the <pose> names one. */
-static int read_reference(struct sdf *sdf, struct part *scope, const struct xml *pose,
-                          struct part **frame)
+static int read_reference(struct sdf *sdf, struct frame *scope, const struct xml *pose,
+                          struct frame **frame)
 {
     const char *name = xml_attribute(pose, "relative_to"), *old = xml_attribute(pose, "frame");
     /* Gazebo ignored the older attribute `frame`, so published files often have it wrong. */
@@ -159,13 +166,13 @@ static int read_reference(struct sdf *sdf, struct part *scope, const struct xml 
 }
 
 /* The pose given for a model is that of its placement frame. */
-static int apply_placement_frame(struct sdf *sdf, struct part *model, struct pose *pose)
+static int apply_placement_frame(struct sdf *sdf, struct frame *model, struct pose *pose)
 {
     const struct xml *chosen = xml_child(model->include, "placement_frame");
     const char *name = chosen ? chosen->text : xml_attribute(model->element, "placement_frame");
     if (!is_given(name))
         return 0;
-    struct part *frame =
+    struct frame *frame =
         sdf_find_frame(sdf, model, name, (chosen ? chosen : model->element)->place);
     struct pose in_model;
     if (!frame || sdf_frame_in(sdf, frame, model, &in_model) < 0)
@@ -174,41 +181,41 @@ static int apply_placement_frame(struct sdf *sdf, struct part *model, struct pos
     return 0;
 }
 
-static int resolve(struct sdf *sdf, struct part *part)
+static int resolve(struct sdf *sdf, struct frame *frame)
 {
-    if (part->progress == RESOLVED)
+    if (frame->progress == RESOLVED)
         return 0;
-    const struct xml *element = xml_child(part->include, "pose");
-    element = element ? element : xml_child(part->element, "pose");
-    if (part->progress == RESOLVING || sdf->depth == MOST_CHAINED_FRAMES)
-        return report_error(sdf->report, (element ? element : part->element)->place,
+    const struct xml *element = xml_child(frame->include, "pose");
+    element = element ? element : xml_child(frame->element, "pose");
+    if (frame->progress == RESOLVING || sdf->depth == MOST_CHAINED_FRAMES)
+        return report_error(sdf->report, (element ? element : frame->element)->place,
                             "the pose of '%s' depends on itself, or on over %d others in a row; "
                             "give it relative to another frame",
-                            part->label, MOST_CHAINED_FRAMES);
-    part->progress = RESOLVING;
+                            frame->label, MOST_CHAINED_FRAMES);
+    frame->progress = RESOLVING;
     sdf->depth++;
-    struct part *frame = attachment_parent(sdf, part);
+    struct frame *reference = attachment_parent(sdf, frame);
     struct pose given, base;
-    if (!frame || sdf_read_pose(sdf, element, &given) < 0 ||
-        read_reference(sdf, part->owner, element, &frame) < 0 ||
-        sdf_frame_in(sdf, frame, part->owner, &base) < 0)
+    if (!reference || sdf_read_pose(sdf, element, &given) < 0 ||
+        read_reference(sdf, frame->owner, element, &reference) < 0 ||
+        sdf_frame_in(sdf, reference, frame->owner, &base) < 0)
         return -1;
-    part->pose = pose_compose(base, given);
-    if (part->kind == PART_MODEL && apply_placement_frame(sdf, part, &part->pose) < 0)
+    frame->pose = pose_compose(base, given);
+    if (frame->kind == FRAME_MODEL && apply_placement_frame(sdf, frame, &frame->pose) < 0)
         return -1;
-    part->progress = RESOLVED;
+    frame->progress = RESOLVED;
     sdf->depth--;
     return 0;
 }
 
-static bool is_within(const struct part *part, const struct part *scope)
+static bool is_within(const struct frame *frame, const struct frame *scope)
 {
-    while (part && part != scope)
-        part = part->owner;
-    return part != NULL;
+    while (frame && frame != scope)
+        frame = frame->owner;
+    return frame != NULL;
 }
 
-static int pose_in_ancestor(struct sdf *sdf, struct part *from, const struct part *to,
+static int pose_in_ancestor(struct sdf *sdf, struct frame *from, const struct frame *to,
                             struct pose *pose)
 {
     for (*pose = POSE_IDENTITY; from != to; from = from->owner) {
@@ -219,9 +226,9 @@ static int pose_in_ancestor(struct sdf *sdf, struct part *from, const struct par
     return 0;
 }
 
-int sdf_frame_in(struct sdf *sdf, struct part *frame, struct part *base, struct pose *pose)
+int sdf_frame_in(struct sdf *sdf, struct frame *frame, struct frame *base, struct pose *pose)
 {
-    const struct part *common = base;
+    const struct frame *common = base;
     while (!is_within(frame, common))
         common = common->owner;
     struct pose of_frame, of_base;
@@ -232,11 +239,11 @@ int sdf_frame_in(struct sdf *sdf, struct part *frame, struct part *base, struct 
     return 0;
 }
 
-int sdf_read_mount(struct sdf *sdf, struct part *holder, const struct xml *element,
+int sdf_read_mount(struct sdf *sdf, struct frame *holder, const struct xml *element,
                    struct pose *pose)
 {
     const struct xml *given = xml_child(element, "pose");
-    struct part *frame = holder;
+    struct frame *frame = holder;
     struct pose base;
     if (sdf_read_pose(sdf, given, pose) < 0 ||
         read_reference(sdf, holder->owner, given, &frame) < 0 ||

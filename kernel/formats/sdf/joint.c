@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "kernel/formats/sdf/sdf.h"
-#include "shm/base/number.h"
 #include "shm/base/text.h"
 
 static const struct joint_type {
@@ -25,9 +24,7 @@ static const struct joint_type {
     {"ball", 3, false, {{"axis", "x", false}, {"axis", "y", false}, {"axis", "z", false}}},
 };
 
-static const struct vec3 UNITS[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-
-static int read_direction(struct sdf *sdf, struct part *joint, const struct xml *element,
+static int read_direction(struct sdf *sdf, struct frame *joint, const struct xml *element,
                           struct vec3 *direction)
 {
     const struct xml *xyz = xml_child(element, "xyz");
@@ -42,7 +39,7 @@ static int read_direction(struct sdf *sdf, struct part *joint, const struct xml 
         return report_error(sdf->report, xyz->place,
                             "<xyz> is zero; a joint that moves needs a direction");
     /* libsdformat obeys <use_parent_model_frame> only before 1.7. */
-    struct part *frame = in_model && joint->version < 7 ? joint->owner : joint;
+    struct frame *frame = in_model && joint->version < 7 ? joint->owner : joint;
     if (element && in_model && joint->version >= 7)
         loader_warn_once(sdf->loader, element->place,
                          "<use_parent_model_frame> means nothing since SDF 1.7; write "
@@ -56,42 +53,11 @@ static int read_direction(struct sdf *sdf, struct part *joint, const struct xml 
     return 0;
 }
 
-static int read_range(struct sdf *sdf, const struct part *joint, const struct xml *limit,
+static int read_range(struct sdf *sdf, const struct sdf_joint *joint, size_t number,
                       struct axis *axis)
 {
-    double lower = -INFINITY, upper = INFINITY;
-    if (xml_limit(xml_child(limit, "lower"), NULL, &lower, sdf->report) < 0 ||
-        xml_limit(xml_child(limit, "upper"), NULL, &upper, sdf->report) < 0)
-        return -1;
-    if (lower > upper || lower == INFINITY || upper == -INFINITY) {
-        loader_warn_once(
-            sdf->loader, limit->place,
-            "joint '%s' has an empty range, from %s to %s; letting it move without end",
-            joint->label, NUMBER(lower), NUMBER(upper));
-        return 0;
-    }
-    axis->lower = lower;
-    axis->upper = upper;
-    return 0;
-}
-
-static int read_dynamics(struct sdf *sdf, const struct xml *element, struct axis *axis)
-{
-    const struct xml *limit = xml_child(element, "limit");
-    const struct xml *dynamics = xml_child(element, "dynamics");
-    struct report *report = sdf->report;
-    if (xml_limit(xml_child(limit, "effort"), NULL, &axis->max_effort, report) < 0 ||
-        xml_limit(xml_child(limit, "velocity"), NULL, &axis->max_velocity, report) < 0 ||
-        xml_amount(xml_child(dynamics, "damping"), NULL, &axis->damping, report) < 0 ||
-        xml_amount(xml_child(dynamics, "friction"), NULL, &axis->friction, report) < 0 ||
-        xml_amount(xml_child(dynamics, "yoke:armature"), NULL, &axis->armature, report) < 0 ||
-        xml_amount(xml_child(dynamics, "spring_stiffness"), NULL, &axis->stiffness, report) < 0 ||
-        xml_numbers(xml_child(dynamics, "spring_reference"), NULL, &axis->spring_reference, 1,
-                    report) < 0)
-        return -1;
-    axis->max_effort = axis->max_effort > 0 ? axis->max_effort : INFINITY;
-    axis->max_velocity = axis->max_velocity > 0 ? axis->max_velocity : INFINITY;
-    return 0;
+    const struct xml *limit = xml_child(joint->elements[number], "limit");
+    return axis_read_range(sdf->loader, limit, false, joint->frame->label, axis);
 }
 
 static int read_axis(struct sdf *sdf, struct sdf_joint *joint, size_t number, bool has_range)
@@ -100,19 +66,25 @@ static int read_axis(struct sdf *sdf, struct sdf_joint *joint, size_t number, bo
     struct axis *axis = &joint->axes[number];
     size_t left = joint->joint.axis_count - number;
     if (joint->joint.ball && left <= 3) {
-        axis->direction = UNITS[3 - left];
+        axis->direction = vec3_basis(3 - left);
         axis->slides = false;
-        return read_dynamics(sdf, element, axis);
-    }
-    if (read_direction(sdf, joint->part, element, &axis->direction) < 0 ||
-        (has_range && read_range(sdf, joint->part, xml_child(element, "limit"), axis) < 0))
+    } else if (read_direction(sdf, joint->frame, element, &axis->direction) < 0 ||
+               (has_range && read_range(sdf, joint, number, axis) < 0)) {
         return -1;
-    return read_dynamics(sdf, element, axis);
+    }
+    const struct xml *dynamics = xml_child(element, "dynamics");
+    struct report *report = sdf->report;
+    if (axis_read_dynamics(element, false, axis, report) < 0 ||
+        xml_amount(xml_child(dynamics, "yoke:armature"), NULL, &axis->armature, report) < 0 ||
+        xml_amount(xml_child(dynamics, "spring_stiffness"), NULL, &axis->stiffness, report) < 0)
+        return -1;
+    return xml_numbers(xml_child(dynamics, "spring_reference"), NULL, &axis->spring_reference, 1,
+                       report);
 }
 
 static int read_axes(struct sdf *sdf, struct sdf_joint *joint, const struct joint_type *type)
 {
-    const struct xml *element = joint->part->element;
+    const struct xml *element = joint->frame->element;
     joint->joint.type = type->name;
     joint->joint.axis_count = type->axis_count;
     joint->joint.ball = !strcmp(type->name, "ball");
@@ -120,15 +92,14 @@ static int read_axes(struct sdf *sdf, struct sdf_joint *joint, const struct join
     for (size_t i = 0; i < type->axis_count; i++) {
         const char *name = type->axes[i].element;
         joint->elements[i] = name ? xml_child(element, name) : NULL;
-        joint->axes[i] = axis_default(type->axes[i].suffix, type->axes[i].slides, UNITS[2]);
+        joint->axes[i] = axis_default(type->axes[i].suffix, type->axes[i].slides, vec3_basis(2));
         if (read_axis(sdf, joint, i, type->has_range) < 0)
             return -1;
     }
     if (joint->screw)
         joint->axes[1].direction = joint->axes[0].direction;
-    struct axis range = axis_default(NULL, false, UNITS[2]);
-    if (joint->joint.ball &&
-        read_range(sdf, joint->part, xml_child(joint->elements[0], "limit"), &range) < 0)
+    struct axis range = axis_default(NULL, false, vec3_basis(2));
+    if (joint->joint.ball && read_range(sdf, joint, 0, &range) < 0)
         return -1;
     if (isfinite(range.lower) || isfinite(range.upper))
         loader_warn_once(sdf->loader, element->place, "the range of a ball joint is not simulated");
@@ -139,14 +110,14 @@ static int read_axes(struct sdf *sdf, struct sdf_joint *joint, const struct join
 static int read_listed_axes(struct sdf *sdf, struct sdf_joint *joint, const struct xml *list)
 {
     size_t count = 0;
-    if (xml_require(list, "type", sdf->report) < 0 ||
+    if (!xml_require(list, "type", sdf->report) ||
         xml_bool(list, "ball", &joint->joint.ball, sdf->report) < 0)
         return -1;
     for (const struct xml *child = list->first_child; child; child = child->next, count++) {
         if (count >= MOST_JOINT_AXES)
             continue;
         joint->elements[count] = child;
-        joint->axes[count] = axis_default(xml_attribute(child, "name"), false, UNITS[2]);
+        joint->axes[count] = axis_default(xml_attribute(child, "name"), false, vec3_basis(2));
         if (xml_bool(child, "slides", &joint->axes[count].slides, sdf->report) < 0)
             return -1;
     }
@@ -165,12 +136,6 @@ static int read_listed_axes(struct sdf *sdf, struct sdf_joint *joint, const stru
     return 0;
 }
 
-static struct part *read_end(struct sdf *sdf, struct part *joint, const char *role)
-{
-    struct part *frame = sdf_joint_end(sdf, joint, role);
-    return frame ? sdf_attachment(sdf, frame) : NULL;
-}
-
 void sdf_reverse_joint(struct sdf_joint *joint)
 {
     const struct sdf_joint before = *joint;
@@ -186,41 +151,41 @@ void sdf_reverse_joint(struct sdf_joint *joint)
 size_t sdf_axis_index(const struct model *model, const struct sdf_joint *joint, size_t number)
 {
     bool backwards = joint->reversed && !joint->joint.ball && !joint->screw;
-    return model->joints[joint->part->index].first_axis +
+    return model->joints[joint->frame->index].first_axis +
            (backwards ? joint->joint.axis_count - 1 - number : number);
 }
 
 /* The link that stands for the world lies at the model's frame, so it moves when the model is
  * placed. */
-static int read_frames(struct sdf *sdf, struct sdf_joint *joint, struct part *top)
+static int read_frames(struct sdf *sdf, struct sdf_joint *joint, struct frame *outermost)
 {
-    struct part *parent = joint->parent == sdf->world ? top : joint->parent;
-    struct part *child = joint->child == sdf->world ? top : joint->child;
-    const struct xml *in_parent = xml_child(joint->part->element, "yoke:pose_in_parent");
-    if (sdf_frame_in(sdf, joint->part, child, &joint->joint.in_child) < 0)
+    struct frame *parent = joint->parent == sdf->world ? outermost : joint->parent;
+    struct frame *child = joint->child == sdf->world ? outermost : joint->child;
+    const struct xml *in_parent = xml_child(joint->frame->element, "yoke:pose_in_parent");
+    if (sdf_frame_in(sdf, joint->frame, child, &joint->joint.in_child) < 0)
         return -1;
     return in_parent ? sdf_read_pose(sdf, in_parent, &joint->joint.in_parent)
-                     : sdf_frame_in(sdf, joint->part, parent, &joint->joint.in_parent);
+                     : sdf_frame_in(sdf, joint->frame, parent, &joint->joint.in_parent);
 }
 
-int sdf_read_joint(struct sdf *sdf, struct part *part)
+int sdf_read_joint(struct sdf *sdf, struct frame *frame)
 {
-    const struct xml *element = part->element, *list = xml_child(element, "yoke:axes");
-    struct sdf_joint *joint = part->joint = ARENA_NEW(&sdf->scratch, struct sdf_joint, 1);
+    const struct xml *element = frame->element, *list = xml_child(element, "yoke:axes");
+    struct sdf_joint *joint = frame->joint = ARENA_NEW(&sdf->scratch, struct sdf_joint, 1);
     const struct joint_type *type =
         xml_type(element, TYPES, COUNT_OF(TYPES), sizeof *TYPES, sdf->report);
-    joint->part = part;
-    if (!type || !(joint->parent = read_end(sdf, part, "parent")) ||
-        !(joint->child = read_end(sdf, part, "child")))
+    joint->frame = frame;
+    if (!type || !(joint->parent = sdf_joint_link(sdf, frame, "parent")) ||
+        !(joint->child = sdf_joint_link(sdf, frame, "child")))
         return -1;
     if (joint->parent == joint->child)
         return report_error(sdf->report, element->place,
                             "joint '%s' joins '%s' to itself; name two different links",
-                            part->label, joint->child->label);
-    struct part *top = joint->top =
-        joint->parent == sdf->world ? joint->child->top : joint->parent->top;
+                            frame->label, joint->child->label);
+    struct frame *outermost = joint->outermost =
+        joint->parent == sdf->world ? joint->child->outermost : joint->parent->outermost;
     if (read_axes(sdf, joint, type) < 0 || (list && read_listed_axes(sdf, joint, list) < 0) ||
-        read_frames(sdf, joint, top) < 0 ||
+        read_frames(sdf, joint, outermost) < 0 ||
         xml_amount(xml_child(element, "yoke:break_force"), NULL, &joint->joint.break_force,
                    sdf->report) < 0 ||
         xml_amount(xml_child(element, "yoke:break_torque"), NULL, &joint->joint.break_torque,
@@ -230,8 +195,8 @@ int sdf_read_joint(struct sdf *sdf, struct part *part)
         sdf_reverse_joint(joint);
     if (!strcmp(type->name, "gearbox"))
         joint->role = JOINT_LEFT_OUT;
-    else if (joint->child->top != top)
+    else if (joint->child->outermost != outermost)
         joint->role = JOINT_CLOSES_LOOP;
-    *ARENA_APPEND(&sdf->scratch, top->joints, top->joint_count) = joint;
+    *ARENA_APPEND(&sdf->scratch, outermost->joints, outermost->joint_count) = joint;
     return 0;
 }

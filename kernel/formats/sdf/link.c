@@ -7,7 +7,7 @@ enum { MOST_SHAPES_IN_ALL = 500000 };
 
 static int read_bounce(struct sdf *sdf, const struct xml *surface, double *restitution)
 {
-    const struct xml *bounce = xml_child(xml_child(surface, "bounce"), "restitution_coefficient");
+    const struct xml *bounce = xml_child(surface, "bounce/restitution_coefficient");
     if (xml_amount(bounce, NULL, restitution, sdf->report) < 0)
         return -1;
     if (bounce && *restitution > 1)
@@ -19,13 +19,13 @@ static int read_bounce(struct sdf *sdf, const struct xml *surface, double *resti
 /* Re-expresses a friction direction from the frame that the file names in the link that this frame
  * is attached to. If that link is not in the model, it uses the collision's frame, whose pose is
  * `mount`. */
-static int express_direction(struct sdf *sdf, struct part *link, const struct surface_tags *tags,
+static int express_direction(struct sdf *sdf, struct frame *link, const struct surface_tags *tags,
                              struct pose mount, struct traction *traction)
 {
     const char *name = surface_direction_frame(tags);
     if (!name || vec3_norm(traction->direction) == 0)
         return 0;
-    struct part *frame = sdf_find_frame(sdf, link->owner, name, tags->fdir1->place);
+    struct frame *frame = sdf_find_frame(sdf, link->owner, name, tags->fdir1->place);
     if (!frame) {
         sdf->report->error[0] = '\0';
         loader_warn_once(sdf->loader, tags->fdir1->place,
@@ -34,11 +34,11 @@ static int express_direction(struct sdf *sdf, struct part *link, const struct su
                          name);
         return 0;
     }
-    struct part *attached = sdf_attachment(sdf, frame);
+    struct frame *attached = sdf_attachment(sdf, frame);
     struct pose pose;
     if (!attached)
         return -1;
-    traction->in_link = attached->top == link->top;
+    traction->in_link = attached->outermost == link->outermost;
     if (sdf_frame_in(sdf, frame, traction->in_link ? attached : link, &pose) < 0)
         return -1;
     traction->direction = quat_rotate(pose.rotation, traction->direction);
@@ -51,7 +51,7 @@ static int express_direction(struct sdf *sdf, struct part *link, const struct su
 
 /* Applies <surface> to the link's collision shapes from `first` on, which one <collision> at
  * `mount` has added. Removes them if they could never make a contact. */
-static int read_surface(struct sdf *sdf, struct part *part, const struct xml *surface,
+static int read_surface(struct sdf *sdf, struct frame *holder, const struct xml *surface,
                         struct pose mount, struct link *link, size_t first)
 {
     const struct xml *contact = xml_child(surface, "contact");
@@ -60,7 +60,7 @@ static int read_surface(struct sdf *sdf, struct part *part, const struct xml *su
     bool no_contact = false;
     surface_find_tags(sdf->loader, surface, &tags);
     if (surface_read(&tags, &given, sdf->report) < 0 ||
-        express_direction(sdf, part, &tags, mount, &given.traction) < 0 ||
+        express_direction(sdf, holder, &tags, mount, &given.traction) < 0 ||
         read_bounce(sdf, surface, &given.restitution) < 0 ||
         xml_bool(xml_child(contact, "collide_without_contact"), NULL, &no_contact, sdf->report) < 0)
         return -1;
@@ -79,14 +79,13 @@ static int read_surface(struct sdf *sdf, struct part *part, const struct xml *su
     return 0;
 }
 
-/* Unless `total` is NULL, adds the collision's mass properties to it; its `volume` is then a mass.
- */
-static int read_collision(struct sdf *sdf, struct part *part, const struct xml *element,
+/* Unless `total` is NULL, adds the mass properties to it; its `volume` is then a mass. */
+static int read_collision(struct sdf *sdf, struct frame *holder, const struct xml *element,
                           struct geometry geometry, double density, struct solid *total)
 {
     struct link *link = geometry.link;
     size_t before = link->collision_count;
-    if (sdf_read_mount(sdf, part, element, &geometry.pose) < 0)
+    if (sdf_read_mount(sdf, holder, element, &geometry.pose) < 0)
         return -1;
     struct pose mount = geometry.pose;
     if (xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
@@ -95,36 +94,32 @@ static int read_collision(struct sdf *sdf, struct part *part, const struct xml *
     size_t count = link->collision_count - before;
     if (total && count)
         *total = solid_add(*total, solid_of_shapes(link->collisions + before, count), density);
-    return read_surface(sdf, part, xml_child(element, "surface"), mount, link, before);
+    return read_surface(sdf, holder, xml_child(element, "surface"), mount, link, before);
 }
 
-static int read_visuals(struct sdf *sdf, struct tree *tree, struct part *part, struct link *link)
+static int read_visuals(struct sdf *sdf, struct tree *tree, struct frame *holder, struct link *link)
 {
     struct geometry fallback = {0};
-    for (const struct xml *child = part->element->first_child; child; child = child->next) {
-        if (!xml_is(child, "visual"))
-            continue;
-        struct geometry geometry = geometry_start(tree, link, true);
-        if (sdf_read_mount(sdf, part, child, &geometry.pose) < 0)
+    for (const struct xml *visual = xml_child(holder->element, "visual"); visual;
+         visual = xml_next(visual)) {
+        struct geometry geometry = {tree, link, .visual = true, .missing = &fallback};
+        if (sdf_read_mount(sdf, holder, visual, &geometry.pose) < 0)
             return -1;
-        sdf_read_material(sdf, child, &geometry);
-        int status = sdf_read_geometry(sdf, child, &geometry);
-        if (status < 0)
+        sdf_read_material(sdf, visual, &geometry);
+        if (sdf_read_geometry(sdf, visual, &geometry) < 0)
             return -1;
-        if (status == MESH_MISSING && !fallback.link)
-            fallback = geometry;
     }
-    return geometry_add_fallback(fallback, part->element->place);
+    return geometry_add_fallback(fallback, holder->element->place);
 }
 
-static int read_inertial(struct sdf *sdf, struct part *part, struct link *link)
+static int read_inertial(struct sdf *sdf, struct frame *holder, struct link *link)
 {
-    const struct xml *inertial = xml_child(part->element, "inertial");
+    const struct xml *inertial = xml_child(holder->element, "inertial");
     const struct xml *inertia = xml_child(inertial, "inertia");
     struct tensor tensor = {.xx = 1, .yy = 1, .zz = 1};
     struct pose frame;
     link->mass = 1;
-    if (sdf_read_mount(sdf, part, inertial, &frame) < 0 ||
+    if (sdf_read_mount(sdf, holder, inertial, &frame) < 0 ||
         xml_amount(xml_child(inertial, "mass"), NULL, &link->mass, sdf->report) < 0 ||
         inertia_read(inertia, false, &tensor, sdf->report) < 0)
         return -1;
@@ -149,27 +144,26 @@ static void use_auto_inertia(struct sdf *sdf, const struct xml *inertial, struct
     link->inertia = tensor_scale(total.inertia, link->mass / total.volume);
 }
 
-int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part)
+int sdf_read_link(struct sdf *sdf, struct tree *tree, struct frame *holder)
 {
-    const struct xml *element = part->element, *inertial = xml_child(element, "inertial");
-    struct link *link = tree_add_link(tree, part->label, element->place);
+    const struct xml *element = holder->element, *inertial = xml_child(element, "inertial");
+    struct link *link = tree_add_link(tree, holder->label, element->place);
     struct solid total = {0};
     double density = WATER_DENSITY;
     bool automatic = false, falls = true;
-    if (!link || read_inertial(sdf, part, link) < 0 ||
+    if (!link || read_inertial(sdf, holder, link) < 0 ||
         xml_amount(xml_child(inertial, "density"), NULL, &density, sdf->report) < 0 ||
         xml_bool(inertial, "auto", &automatic, sdf->report) < 0 ||
         xml_bool(xml_child(element, "gravity"), NULL, &falls, sdf->report) < 0)
         return -1;
     link->weightless = !falls;
-    for (const struct xml *child = element->first_child; child; child = child->next)
-        if (xml_is(child, "collision") &&
-            read_collision(sdf, part, child, geometry_start(tree, link, false), density,
-                           automatic ? &total : NULL) < 0)
+    for (const struct xml *child = xml_child(element, "collision"); child; child = xml_next(child))
+        if (read_collision(sdf, holder, child, (struct geometry){.tree = tree, .link = link},
+                           density, automatic ? &total : NULL) < 0)
             return -1;
     if (automatic)
         use_auto_inertia(sdf, inertial, total, link);
-    if (read_visuals(sdf, tree, part, link) < 0)
+    if (read_visuals(sdf, tree, holder, link) < 0)
         return -1;
     sdf->shape_count += link->collision_count + link->visual_count;
     if (sdf->shape_count > MOST_SHAPES_IN_ALL)

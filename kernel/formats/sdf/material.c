@@ -1,21 +1,13 @@
 /* <material>: colours, textures, and the Ogre scripts of Gazebo Classic. */
-#include <dirent.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "kernel/formats/common/file.h"
-#include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"
 
-enum {
-    MOST_SCRIPT_MEBIBYTES = 1,
-    MOST_SCRIPT_MEBIBYTES_IN_ALL = 256,
-    MOST_SCRIPTS = 64,
-    MOST_URIS = 8
-};
+enum { MOST_SCRIPT_MEBIBYTES = 1, MOST_SCRIPT_MEBIBYTES_IN_ALL = 256, MOST_URIS = 8 };
 
 /* Gazebo's built-in materials, matched as a prefix of the name after "Gazebo/". Those that are
  * textures in Gazebo have about their mean colour here. */
@@ -104,39 +96,27 @@ static void try_script(struct sdf *sdf, const char *path, const char *name,
     arena_free(&scratch);
 }
 
-static int is_script(const struct dirent *entry)
-{
-    const char *dot = strrchr(entry->d_name, '.');
-    return dot && !strcmp(dot, ".material");
-}
-
-static void try_scripts(struct sdf *sdf, const char *path, const char *name,
-                        struct script_material *material)
-{
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_script, versionsort);
-    if (count < 0)
-        try_script(sdf, path, name, material);
-    for (int i = 0; i < count; i++) {
-        if (i < MOST_SCRIPTS)
-            try_script(sdf, arena_format(&sdf->scratch, "%s/%s", path, entries[i]->d_name), name,
-                       material);
-        free(entries[i]);
-    }
-    free((void *)entries);
-}
-
 /* Each <uri> is a script, or a folder of scripts or of images. */
 static void read_script(struct sdf *sdf, const struct xml *script, const char *name,
                         struct geometry *geometry)
 {
-    const char *paths[MOST_URIS];
-    size_t count = 0;
+    struct words paths = {0};
     struct script_material material = {.diffuse = {.name = "diffuse"}};
-    for (const struct xml *uri = script->first_child; uri && count < MOST_URIS; uri = uri->next)
-        if (xml_is(uri, "uri") &&
-            (paths[count] = uri_find(sdf->loader, uri->text, uri->place, URI_INCLUDED)))
-            try_scripts(sdf, paths[count++], name, &material);
+    for (const struct xml *uri = xml_child(script, "uri"); uri && paths.count < MOST_URIS;
+         uri = xml_next(uri)) {
+        const char *path = uri_find(sdf->loader, uri->text, uri->place, URI_INCLUDED);
+        if (!path)
+            continue;
+        words_add(&sdf->scratch, &paths, path);
+        try_script(sdf, path, name, &material);
+        struct arena scratch = {0};
+        struct words files = file_list(path, &scratch);
+        for (size_t i = 0; i < files.count; i++)
+            if (file_has_extension(files.items[i], "material"))
+                try_script(sdf, arena_format(&scratch, "%s/%s", path, files.items[i]), name,
+                           &material);
+        arena_free(&scratch);
+    }
     sdf->report->error[0] = '\0';
     if (!material.found)
         return;
@@ -145,8 +125,8 @@ static void read_script(struct sdf *sdf, const struct xml *script, const char *n
     if (material.diffuse.text && !material.image)
         geometry_read_color(geometry, &material.diffuse, NULL);
     const char *image = material.image;
-    for (size_t i = 0; material.image && i < count; i++) {
-        const char *path = arena_format(&sdf->scratch, "%s/%s", paths[i], material.image);
+    for (size_t i = 0; material.image && i < paths.count; i++) {
+        const char *path = arena_format(&sdf->scratch, "%s/%s", paths.items[i], material.image);
         if (access(path, F_OK) == 0)
             image = file_absolute_path(path, &sdf->scratch);
     }

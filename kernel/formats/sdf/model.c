@@ -3,76 +3,76 @@
  * child (see struct weld), and an unconnected link a hidden joint to the root. */
 #include <string.h>
 
-#include "kernel/formats/mesh/generate.h"
 #include "kernel/formats/sdf/sdf.h"
 
 enum { MOST_JOINTS = 8192 };
 
 /* A link, while the tree grows. */
 struct node {
-    struct part *part;
+    struct frame *frame;
     struct sdf_joint *preferred; /* the first joint whose child it is */
     bool placed, unconnected;    /* it is in the tree; by a hidden joint to the root */
 };
 
 struct builder {
     struct sdf *sdf;
-    struct part *top;
+    struct frame *outermost;
     struct tree tree;
     struct node *nodes;
     size_t node_count, root, world;
 };
 
-static struct node *node_of(const struct builder *builder, const struct part *end)
+static struct node *node_of(const struct builder *builder, const struct frame *end)
 {
-    return &builder->nodes[end->kind == PART_WORLD ? builder->world : end->index];
+    return &builder->nodes[end->kind == FRAME_WORLD ? builder->world : end->index];
 }
 
 /* A saved world fixes a base by a joint to the world, for other programs, and marks that joint with
  * yoke:base. Returns "fixed", "prescribed", or NULL for an ordinary joint. */
 static const char *base_mark(const struct sdf_joint *joint)
 {
-    bool on_world = joint->parent->kind == PART_WORLD;
-    return on_world ? xml_attribute(joint->part->element, "yoke:base") : NULL;
+    bool on_world = joint->parent->kind == FRAME_WORLD;
+    return on_world ? xml_attribute(joint->frame->element, "yoke:base") : NULL;
 }
 
 static int add_links(struct builder *builder)
 {
     struct sdf *sdf = builder->sdf;
-    struct part *top = builder->top, *named = sdf_look_up(sdf, top, PART_LINK, "world");
+    struct frame *outermost = builder->outermost,
+                 *named = sdf_look_up(sdf, outermost, FRAME_LINK, "world");
     bool on_world = false;
-    for (size_t i = 0; i < top->joint_count; i++)
-        on_world |= top->joints[i]->parent == sdf->world && !base_mark(top->joints[i]) &&
-                    top->joints[i]->role != JOINT_LEFT_OUT;
-    builder->nodes = ARENA_NEW(&sdf->scratch, struct node, top->end - top->first + 1);
+    for (size_t i = 0; i < outermost->joint_count; i++)
+        on_world |= outermost->joints[i]->parent == sdf->world &&
+                    !base_mark(outermost->joints[i]) &&
+                    outermost->joints[i]->role != JOINT_LEFT_OUT;
+    builder->nodes = ARENA_NEW(&sdf->scratch, struct node, outermost->end - outermost->first + 1);
     builder->world = NONE;
     if (on_world) {
         const char *name = named ? "__world__" : "world";
-        if (!tree_add_link(&builder->tree, name, top->element->place))
+        if (!tree_add_link(&builder->tree, name, outermost->element->place))
             return -1;
-        builder->nodes[builder->world = builder->node_count++].part = sdf->world;
+        builder->nodes[builder->world = builder->node_count++].frame = sdf->world;
     }
     if (named)
         named->is_static = true;
     /* All are numbered first, since a surface may name a link that comes later. */
-    for (size_t i = top->first; i < top->end; i++)
-        if (sdf->parts[i]->kind == PART_LINK)
-            builder->nodes[sdf->parts[i]->index = builder->node_count++].part = sdf->parts[i];
+    for (size_t i = outermost->first; i < outermost->end; i++)
+        if (sdf->frames[i]->kind == FRAME_LINK)
+            builder->nodes[sdf->frames[i]->index = builder->node_count++].frame = sdf->frames[i];
     for (size_t i = on_world; i < builder->node_count; i++)
-        if (sdf_read_link(sdf, &builder->tree, builder->nodes[i].part) < 0)
+        if (sdf_read_link(sdf, &builder->tree, builder->nodes[i].frame) < 0)
             return -1;
     return 0;
 }
 
 static int prefer_joints(struct builder *builder)
 {
-    for (size_t i = 0; i < builder->top->joint_count; i++) {
-        struct sdf_joint *joint = builder->top->joints[i];
-        const struct xml *simbody =
-            xml_child(xml_child(joint->part->element, "physics"), "simbody");
+    for (size_t i = 0; i < builder->outermost->joint_count; i++) {
+        struct sdf_joint *joint = builder->outermost->joints[i];
+        const struct xml *tag =
+            xml_child(joint->frame->element, "physics/simbody/must_be_loop_joint");
         bool must_close = false;
-        if (xml_bool(xml_child(simbody, "must_be_loop_joint"), NULL, &must_close,
-                     builder->sdf->report) < 0)
+        if (xml_bool(tag, NULL, &must_close, builder->sdf->report) < 0)
             return -1;
         if (joint->role == JOINT_UNASSIGNED && must_close && !base_mark(joint))
             joint->role = JOINT_CLOSES_LOOP;
@@ -99,23 +99,27 @@ static size_t topmost_unplaced(const struct builder *builder, size_t link)
 static int choose_root(struct builder *builder)
 {
     struct model *model = &builder->tree.model;
-    struct part *top = builder->top, *canonical = sdf_attachment(builder->sdf, top);
+    struct frame *outermost = builder->outermost,
+                 *canonical = sdf_attachment(builder->sdf, outermost);
     if (!canonical)
         return -1;
     builder->root = builder->world;
-    for (size_t i = 0; i < top->joint_count; i++) {
-        const char *mark = base_mark(top->joints[i]);
+    for (size_t i = 0; i < outermost->joint_count; i++) {
+        const char *mark = base_mark(outermost->joints[i]);
         if (!mark)
             continue;
-        top->joints[i]->role = JOINT_LEFT_OUT;
-        builder->root = builder->world != NONE ? builder->world : top->joints[i]->child->index;
+        outermost->joints[i]->role = JOINT_LEFT_OUT;
+        builder->root =
+            builder->world != NONE ? builder->world : outermost->joints[i]->child->index;
         model->base = strcmp(mark, "prescribed") ? BASE_FIXED : BASE_PRESCRIBED;
     }
-    for (size_t i = 0; builder->root == NONE && !top->is_static && i < builder->node_count; i++)
-        builder->root = builder->nodes[i].part->is_static ? i : NONE;
+    for (size_t i = 0; builder->root == NONE && !outermost->is_static && i < builder->node_count;
+         i++)
+        builder->root = builder->nodes[i].frame->is_static ? i : NONE;
     if (builder->root == NONE) {
-        builder->root = topmost_unplaced(builder, canonical->top == top ? canonical->index : 0);
-        model->base = top->is_static ? BASE_FIXED : BASE_FREE;
+        builder->root =
+            topmost_unplaced(builder, canonical->outermost == outermost ? canonical->index : 0);
+        model->base = outermost->is_static ? BASE_FIXED : BASE_FREE;
     }
     builder->nodes[builder->root].placed = true;
     return 0;
@@ -124,14 +128,14 @@ static int choose_root(struct builder *builder)
 /* In a model that moves, static links are welded to the root, so joints between them do nothing. */
 static void anchor_static_links(struct builder *builder)
 {
-    if (builder->top->is_static)
+    if (builder->outermost->is_static)
         return;
     for (size_t i = 0; i < builder->node_count; i++)
-        if (builder->nodes[i].part->is_static && i != builder->root)
+        if (builder->nodes[i].frame->is_static && i != builder->root)
             builder->nodes[i].placed = builder->nodes[i].unconnected = true;
-    for (size_t i = 0; i < builder->top->joint_count; i++) {
-        struct sdf_joint *joint = builder->top->joints[i];
-        if (joint->child->is_static && (joint->parent->is_static || !joint->parent->top))
+    for (size_t i = 0; i < builder->outermost->joint_count; i++) {
+        struct sdf_joint *joint = builder->outermost->joints[i];
+        if (joint->child->is_static && (joint->parent->is_static || !joint->parent->outermost))
             joint->role = JOINT_LEFT_OUT;
     }
 }
@@ -143,8 +147,8 @@ enum joint_kind { PREFERRED_JOINTS, ANY_FORWARDS, ANY_BACKWARDS };
 static bool grow(struct builder *builder, enum joint_kind allowed)
 {
     bool grown = false;
-    for (size_t i = 0; i < builder->top->joint_count; i++) {
-        struct sdf_joint *joint = builder->top->joints[i];
+    for (size_t i = 0; i < builder->outermost->joint_count; i++) {
+        struct sdf_joint *joint = builder->outermost->joints[i];
         if (joint->role != JOINT_UNASSIGNED)
             continue;
         struct node *parent = node_of(builder, joint->parent);
@@ -184,13 +188,13 @@ static int add_twin(struct builder *builder, struct sdf_joint *joint, size_t *tw
     struct model *model = &builder->tree.model;
     char name[64];
     snprintf(name, sizeof name, "__twin_%zu__", model->link_count);
-    struct link *link = tree_add_link(&builder->tree, name, joint->part->element->place);
+    struct link *link = tree_add_link(&builder->tree, name, joint->frame->element->place);
     if (!link)
         return -1;
     link->hidden = link->twin = true;
     joint->role = JOINT_CLOSES_LOOP;
     *twin = model->link_count - 1;
-    builder->top->parts_by_link[*twin] = joint->child;
+    builder->outermost->frames_by_link[*twin] = joint->child;
     return 0;
 }
 
@@ -201,11 +205,11 @@ static int add_joint(struct builder *builder, struct sdf_joint *given)
     size_t child = given->child->index;
     if (given->role != JOINT_IN_TREE && add_twin(builder, given, &child) < 0)
         return -1;
-    struct joint *joint = tree_add_joint(&builder->tree, given->part->label, given->joint.type,
-                                         given->part->element->place, parent, child);
+    struct joint *joint = tree_add_joint(&builder->tree, given->frame->label, given->joint.type,
+                                         given->frame->element->place, parent, child);
     if (!joint)
         return -1;
-    given->part->index = model->joint_count - 1;
+    given->frame->index = model->joint_count - 1;
     joint->in_parent = given->joint.in_parent;
     joint->in_child = given->joint.in_child;
     joint->ball = given->joint.ball;
@@ -225,27 +229,27 @@ static int add_joint(struct builder *builder, struct sdf_joint *given)
 }
 
 /* The world's link lies at the model's frame. */
-static struct part *root_frame(const struct builder *builder)
+static struct frame *root_frame(const struct builder *builder)
 {
-    return builder->root == builder->world ? builder->top : builder->nodes[builder->root].part;
+    return builder->root == builder->world ? builder->outermost
+                                           : builder->nodes[builder->root].frame;
 }
 
 static int add_unconnected_link(struct builder *builder, size_t link)
 {
     static const char *const suffixes[] = {"x", "y", "z", "rx", "ry", "rz"};
-    struct part *part = builder->nodes[link].part;
+    struct frame *frame = builder->nodes[link].frame;
     char name[64];
     snprintf(name, sizeof name, "__loose_%zu__", link);
     struct joint *joint =
-        tree_add_joint(&builder->tree, name, part->is_static ? "fixed" : "floating",
-                       part->element->place, builder->root, link);
-    if (!joint || sdf_frame_in(builder->sdf, part, root_frame(builder), &joint->in_parent) < 0)
+        tree_add_joint(&builder->tree, name, frame->is_static ? "fixed" : "floating",
+                       frame->element->place, builder->root, link);
+    if (!joint || sdf_frame_in(builder->sdf, frame, root_frame(builder), &joint->in_parent) < 0)
         return -1;
     joint->hidden = true;
-    joint->ball = !part->is_static;
+    joint->ball = !frame->is_static;
     for (size_t i = 0; joint->ball && i < COUNT_OF(suffixes); i++) {
-        struct vec3 direction = {i % 3 == 0, i % 3 == 1, i % 3 == 2};
-        struct axis *axis = tree_add_axis(&builder->tree, suffixes[i], i < 3, direction);
+        struct axis *axis = tree_add_axis(&builder->tree, suffixes[i], i < 3, vec3_basis(i % 3));
         if (!axis)
             return -1;
         axis->hidden = true;
@@ -255,13 +259,14 @@ static int add_unconnected_link(struct builder *builder, size_t link)
 
 static int add_joints(struct builder *builder)
 {
-    struct part *top = builder->top;
-    top->parts_by_link =
-        ARENA_NEW(&builder->sdf->scratch, struct part *, builder->node_count + top->joint_count);
+    struct frame *outermost = builder->outermost;
+    outermost->frames_by_link = ARENA_NEW(&builder->sdf->scratch, struct frame *,
+                                          builder->node_count + outermost->joint_count);
     for (size_t i = 0; i < builder->node_count; i++)
-        top->parts_by_link[i] = builder->nodes[i].part;
-    for (size_t i = 0; i < top->joint_count; i++)
-        if (top->joints[i]->role != JOINT_LEFT_OUT && add_joint(builder, top->joints[i]) < 0)
+        outermost->frames_by_link[i] = builder->nodes[i].frame;
+    for (size_t i = 0; i < outermost->joint_count; i++)
+        if (outermost->joints[i]->role != JOINT_LEFT_OUT &&
+            add_joint(builder, outermost->joints[i]) < 0)
             return -1;
     for (size_t i = 0; i < builder->node_count; i++)
         if (builder->nodes[i].unconnected && add_unconnected_link(builder, i) < 0)
@@ -294,31 +299,18 @@ static void make_planes_finite(struct sdf *sdf, struct link *link)
     }
 }
 
-static void make_moving_planes_finite(struct sdf *sdf, struct model *model)
-{
-    bool *moves = ARENA_NEW(&sdf->scratch, bool, model->link_count);
-    for (size_t i = 0; i < model->link_count; i++) {
-        struct link *link = &model->links[model->order[i]];
-        const struct joint *joint = i ? &model->joints[link->joint] : NULL;
-        moves[model->order[i]] =
-            joint ? joint->axis_count || moves[joint->parent] : model->base != BASE_FIXED;
-        if (moves[model->order[i]])
-            make_planes_finite(sdf, link);
-    }
-}
-
 /* A link that does not say has the setting of the nearest model around it that does. */
-static int read_self_collide(struct sdf *sdf, const struct part *top, struct model *model)
+static int read_self_collide(struct sdf *sdf, const struct frame *outermost, struct model *model)
 {
     static const char tag[] = "self_collide";
-    if (xml_bool(xml_child(top->element, tag), NULL, &model->self_collide, sdf->report) < 0)
+    if (xml_bool(xml_child(outermost->element, tag), NULL, &model->self_collide, sdf->report) < 0)
         return -1;
-    for (size_t i = top->first; i < top->end; i++) {
-        const struct part *link = sdf->parts[i], *holder = link;
+    for (size_t i = outermost->first; i < outermost->end; i++) {
+        const struct frame *link = sdf->frames[i], *holder = link;
         bool collides = false;
-        if (link->kind != PART_LINK)
+        if (link->kind != FRAME_LINK)
             continue;
-        while (holder != top && !xml_child(holder->element, tag))
+        while (holder != outermost && !xml_child(holder->element, tag))
             holder = holder->owner;
         if (xml_bool(xml_child(holder->element, tag), NULL, &collides, sdf->report) < 0)
             return -1;
@@ -327,15 +319,15 @@ static int read_self_collide(struct sdf *sdf, const struct part *top, struct mod
     return 0;
 }
 
-int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model)
+int sdf_build_model(struct sdf *sdf, struct frame *outermost, struct model *model)
 {
-    struct builder builder = {.sdf = sdf, .top = top, .tree.loader = sdf->loader};
-    builder.tree.model =
-        (struct model){.name = arena_text(sdf->loader->arena, top->label),
-                       .place = (top->include ? top->include : top->element)->place,
-                       .held = top->is_static};
-    if (top->joint_count > MOST_JOINTS)
-        return report_error(sdf->report, top->element->place,
+    struct builder builder = {.sdf = sdf, .outermost = outermost, .tree.loader = sdf->loader};
+    builder.tree.model = (struct model){
+        .name = arena_text(sdf->loader->arena, outermost->label),
+        .place = (outermost->include ? outermost->include : outermost->element)->place,
+        .held = outermost->is_static};
+    if (outermost->joint_count > MOST_JOINTS)
+        return report_error(sdf->report, outermost->element->place,
                             "there are too many joints; the limit is %d", MOST_JOINTS);
     if (add_links(&builder) < 0)
         return -1;
@@ -348,15 +340,17 @@ int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model)
     if (add_joints(&builder) < 0 || tree_order(&builder.tree) < 0)
         return -1;
     *model = builder.tree.model;
-    make_moving_planes_finite(sdf, model);
+    for (size_t i = 0; i < model->link_count; i++)
+        if (model->base != BASE_FIXED || model_body_of(model, i) != model->order[0])
+            make_planes_finite(sdf, &model->links[i]);
     if (sdf_frame_in(sdf, root_frame(&builder), sdf->world, &model->pose) < 0 ||
-        read_self_collide(sdf, top, model) < 0 || sdf_couple_axes(sdf, top, model) < 0)
+        read_self_collide(sdf, outermost, model) < 0 || sdf_couple_axes(sdf, outermost, model) < 0)
         return -1;
     return tree_resolve_mimics(model, sdf->report);
 }
 
-struct model *sdf_model_of(const struct sdf *sdf, const struct part *part)
+struct model *sdf_model_of(const struct sdf *sdf, const struct frame *frame)
 {
-    const struct part *top = part->joint ? part->joint->top : part->top;
-    return part->index == NONE ? NULL : &sdf->models[top->index];
+    const struct frame *outermost = frame->joint ? frame->joint->outermost : frame->outermost;
+    return frame->index == NONE ? NULL : &sdf->models[outermost->index];
 }

@@ -5,13 +5,13 @@
 
 #include "kernel/formats/common/file.h"
 #include "kernel/formats/sdf/sdf.h"
-#include "kernel/formats/uri/uri.h"
 
 enum { NEWEST_VERSION = 11 };
 
 /* Higher is better: the newest version that Yoke knows, else the oldest that it does not. */
-static long rank_of(const char *version)
+static long rank_of(const struct xml *sdf)
 {
+    const char *version = xml_attribute(sdf, "version");
     long minor = version && !strncmp(version, "1.", 2) ? strtol(version + 2, NULL, 10) : 0;
     return minor <= NEWEST_VERSION ? minor : -minor;
 }
@@ -22,11 +22,9 @@ static const char *read_config(struct loader *loader, const char *path, struct p
     const struct xml *root, *best = NULL;
     if (loader_read_xml(loader, path, wanted_at, &root, scratch) < 0)
         return NULL;
-    for (const struct xml *child = root->first_child; child; child = child->next)
-        if (xml_is(child, "sdf") && *child->text &&
-            (!best ||
-             rank_of(xml_attribute(child, "version")) > rank_of(xml_attribute(best, "version"))))
-            best = child;
+    for (const struct xml *sdf = xml_child(root, "sdf"); sdf; sdf = xml_next(sdf))
+        if (*sdf->text && (!best || rank_of(sdf) > rank_of(best)))
+            best = sdf;
     if (!best) {
         report_keep(loader->report, root->place,
                     "this names no model file; add <sdf version=\"1.11\">model.sdf</sdf>");
@@ -35,8 +33,14 @@ static const char *read_config(struct loader *loader, const char *path, struct p
     return arena_format(loader->arena, "%s/%s", file_folder(path, scratch), best->text);
 }
 
-const char *sdf_file_in(struct loader *loader, const char *path, struct place wanted_at)
+const char *sdf_find_file(struct loader *loader, const char *uri, struct place wanted_at,
+                          enum uri_search leniency)
 {
+    const char *path = uri_find(loader, uri, wanted_at, leniency);
+    if (!path) {
+        report_keep(loader->report, wanted_at, "%s", loader->report->error);
+        return NULL;
+    }
     if (file_is_folder(path)) {
         const char *config = arena_format(loader->arena, "%s/model.config", path);
         const char *plain = arena_format(loader->arena, "%s/model.sdf", path);
@@ -54,13 +58,4 @@ const char *sdf_file_in(struct loader *loader, const char *path, struct place wa
     path = read_config(loader, path, wanted_at, &scratch);
     arena_free(&scratch);
     return path;
-}
-
-const char *sdf_find_include(struct loader *loader, const struct xml *uri)
-{
-    const char *path = uri_find(loader, uri->text, uri->place, URI_INCLUDED);
-    if (path)
-        return sdf_file_in(loader, path, uri->place);
-    report_keep(loader->report, uri->place, "%s", loader->report->error);
-    return NULL;
 }

@@ -57,8 +57,7 @@ static const struct xml *find_matching_child(const struct xml *parent, const str
 {
     const char *name = xml_attribute(change, "name");
     for (const struct xml *child = parent->first_child; name && child; child = child->next)
-        if (xml_is(child, change->name) && xml_attribute(child, "name") &&
-            !strcmp(xml_attribute(child, "name"), name))
+        if (xml_is(child, change->name) && xml_attribute_is(child, "name", name))
             return child;
     return xml_child(parent, change->name);
 }
@@ -142,8 +141,7 @@ static const struct xml *apply_at(struct sdf *sdf, const struct xml *parent, con
 const struct xml *sdf_override(struct sdf *sdf, const struct xml *model, const struct xml *include)
 {
     const struct xml *changes = xml_child(include, "experimental:params");
-    for (const struct xml *change = changes ? changes->first_child : NULL; change;
-         change = change->next) {
+    for (const struct xml *change = xml_first(changes); change; change = change->next) {
         const char *path = xml_attribute(change, "element_id");
         model = apply_at(sdf, model, path ? path : "", change);
     }

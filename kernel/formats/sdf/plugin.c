@@ -2,11 +2,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kernel/formats/common/loader.h"
 #include "kernel/formats/sdf/rotor_tags.h"
 #include "kernel/formats/sdf/sdf.h"
 
-/* Parts of the file names of those that only watch, or that Yoke is anyway. */
+/* Words in the file names of those that only watch, or that Yoke is anyway. */
 static const char *const HARMLESS[] = {
     "physics-system",    "scene-broadcaster", "user-commands", "sensors-system",
     "imu-system",        "contact-system",    "navsat",        "forcetorque",
@@ -15,10 +14,10 @@ static const char *const HARMLESS[] = {
     "libgazebo_ros_p3d", "groundtruth",
 };
 
-static bool is_named(const struct xml *plugin, const char *part)
+static bool is_named(const struct xml *plugin, const char *word)
 {
     const char *file = xml_attribute(plugin, "filename");
-    return file && strstr(file, part);
+    return file && strstr(file, word);
 }
 
 static const char *setting(const struct xml *plugin, const char *name, const char *otherwise)
@@ -56,12 +55,12 @@ static bool can_spin(const struct model *model, const struct joint *joint)
     return true;
 }
 
-static int read_rotor(struct sdf *sdf, struct part *scope, const struct xml *plugin)
+static int read_rotor(struct sdf *sdf, struct frame *scope, const struct xml *plugin)
 {
     const char *name = setting(plugin, "jointName", "");
-    struct part *part = sdf_look_up(sdf, scope, PART_JOINT, name);
-    struct model *model = part ? sdf_model_of(sdf, part) : NULL;
-    const struct joint *joint = model ? &model->joints[part->index] : NULL;
+    struct frame *frame = sdf_look_up(sdf, scope, FRAME_JOINT, name);
+    struct model *model = frame ? sdf_model_of(sdf, frame) : NULL;
+    const struct joint *joint = model ? &model->joints[frame->index] : NULL;
     if (!joint || !can_spin(model, joint) ||
         strcasecmp(setting(plugin, "motorType", "velocity"), "velocity") != 0) {
         loader_warn_once(sdf->loader, plugin->place,
@@ -89,7 +88,7 @@ static int read_rotor(struct sdf *sdf, struct part *scope, const struct xml *plu
     return 0;
 }
 
-static int read_plugin(struct sdf *sdf, struct part *scope, const struct xml *plugin)
+static int read_plugin(struct sdf *sdf, struct frame *scope, const struct xml *plugin)
 {
     if (is_named(plugin, "multicopter-motor-model") || is_named(plugin, "gazebo_motor_model"))
         return read_rotor(sdf, scope, plugin);
@@ -103,25 +102,25 @@ static int read_plugin(struct sdf *sdf, struct part *scope, const struct xml *pl
 }
 
 /* Gazebo Classic's sits in a force sensor on the joint. */
-static int read_breaking_force(struct sdf *sdf, struct part *part)
+static int read_breaking_force(struct sdf *sdf, struct frame *frame)
 {
-    const struct xml *plugin = xml_child(xml_child(part->element, "sensor"), "plugin");
-    struct model *model = sdf_model_of(sdf, part);
+    const struct xml *plugin = xml_child(frame->element, "sensor/plugin");
+    struct model *model = sdf_model_of(sdf, frame);
     if (!model || !is_named(plugin, "BreakableJointPlugin"))
         return 0;
     return xml_amount(xml_child(plugin, "breaking_force_N"), NULL,
-                      &model->joints[part->index].break_force, sdf->report);
+                      &model->joints[frame->index].break_force, sdf->report);
 }
 
-int sdf_read_plugins(struct sdf *sdf, struct part *part)
+int sdf_read_plugins(struct sdf *sdf, struct frame *frame)
 {
-    if (part->kind == PART_JOINT)
-        return read_breaking_force(sdf, part);
-    const struct xml *holders[] = {part->element, part->include};
-    for (size_t i = 0; part->prefix && i < COUNT_OF(holders); i++)
-        for (const struct xml *child = holders[i] ? holders[i]->first_child : NULL; child;
-             child = child->next)
-            if (xml_is(child, "plugin") && read_plugin(sdf, part, child) < 0)
+    if (frame->kind == FRAME_JOINT)
+        return read_breaking_force(sdf, frame);
+    const struct xml *holders[] = {frame->element, frame->include};
+    for (size_t i = 0; frame->prefix && i < COUNT_OF(holders); i++)
+        for (const struct xml *child = xml_child(holders[i], "plugin"); child;
+             child = xml_next(child))
+            if (read_plugin(sdf, frame, child) < 0)
                 return -1;
     return 0;
 }

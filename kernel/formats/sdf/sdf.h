@@ -1,9 +1,9 @@
-/* The SDF reader. Other folders use only sdf_read and sdf_file_in. It uses urdf/, gazebo/, mesh/,
+/* The SDF reader. Other folders use only sdf_read and sdf_find_file. It uses urdf/, gazebo/, mesh/,
  * uri/ and common/.
  *
- * Each model, link, joint and frame of a file is a `part`. Each defines a frame, in which other
- * parts may give their poses. The reader first lists the parts, following includes. It then turns
- * each outermost model into one neutral model, resolving poses as they are needed. */
+ * Each model, link, joint and <frame> of a file defines a frame, in which others may give their
+ * poses. The reader first lists the frames, following includes. It then turns each outermost model
+ * into one neutral model, resolving poses as they are needed. */
 #ifndef YOKE_FORMATS_SDF_SDF_H
 #define YOKE_FORMATS_SDF_SDF_H
 
@@ -13,43 +13,44 @@
 /* Fills in what the file says, and keeps no pointer into the XML. */
 int sdf_read(struct loader *loader, const struct xml *root, struct model_file *file);
 
-/* The file that a model's folder or its model.config stands for; any other path is returned as it
- * is. NULL with an error. */
-const char *sdf_file_in(struct loader *loader, const char *path, struct place wanted_at);
+/* As uri_find, but a model's folder or its model.config stands for its model file, and the error
+ * is at `wanted_at`. */
+const char *sdf_find_file(struct loader *loader, const char *uri, struct place wanted_at,
+                          enum uri_search leniency);
 
 enum { SDF_MOST_ELEMENTS = 5000000 };
 
 /* A name is looked up in this order, since before SDF 1.7 a link and a joint may share one. */
-enum part_kind { PART_LINK, PART_MODEL, PART_FRAME, PART_JOINT, PART_WORLD };
+enum frame_kind { FRAME_LINK, FRAME_MODEL, FRAME_EXPLICIT, FRAME_JOINT, FRAME_WORLD };
 
-struct part {
-    enum part_kind kind;
+struct frame {
+    enum frame_kind kind;
     const struct xml *element; /* NULL for the world around a bare model */
     const struct xml *include; /* that brought this model in, or NULL */
     int version;               /* of its file: 7 for 1.7 */
     const char *path;          /* outer::inner::name */
     const char *label;         /* its name in the neutral model */
-    const char *prefix;        /* of the paths of a model's parts; its owner's if it is merged */
-    struct part *owner, *top;  /* the model that it is written in, and the outermost one */
-    size_t first, end;         /* the range in sdf.parts of all that a model contains */
+    const char *prefix;        /* of the paths of a model's frames; its owner's if it is merged */
+    struct frame *owner, *outermost; /* the model that it is written in, and the outermost one */
+    size_t first, end;               /* the range in sdf.frames of all that a model contains */
     bool is_static;
 
     enum { UNRESOLVED, RESOLVING, RESOLVED } progress;
-    struct pose pose;      /* in its owner, once resolved */
-    struct part *attached; /* the link or the world that it moves with, once known */
+    struct pose pose;       /* in its owner, once resolved */
+    struct frame *attached; /* the link or the world that it moves with, once known */
 
-    size_t index;                /* of a link, joint or outermost model once built; or NONE */
-    struct sdf_joint *joint;     /* of a joint */
-    struct sdf_joint **joints;   /* of an outermost model: those that it simulates */
-    size_t joint_count;          /* of those */
-    const struct xml *state;     /* what <state> says of it, or NULL */
-    struct part **parts_by_link; /* of an outermost model; a twin's is its real link's */
+    size_t index;                  /* of a link, joint or outermost model once built; or NONE */
+    struct sdf_joint *joint;       /* of a joint */
+    struct sdf_joint **joints;     /* of an outermost model: those that it simulates */
+    size_t joint_count;            /* of those */
+    const struct xml *state;       /* what <state> says of it, or NULL */
+    struct frame **frames_by_link; /* of an outermost model; a twin's is its real link's */
 };
 
 /* A joint as the file has it, before it has a place in a tree. */
 struct sdf_joint {
-    struct part *part, *parent, *child; /* the ends are links or the world */
-    struct part *top;                   /* the outermost model that simulates it */
+    struct frame *frame, *parent, *child; /* the ends are links or the world */
+    struct frame *outermost;              /* the outermost model that simulates it */
     struct joint joint;
     struct axis axes[MOST_JOINT_AXES];           /* each named by its suffix alone, or NULL */
     const struct xml *elements[MOST_JOINT_AXES]; /* that describe them; NULL where none does */
@@ -62,76 +63,73 @@ struct sdf {
     struct loader *loader;
     struct report *report;
     struct arena scratch;
-    struct part *world, **parts; /* in the order of the files */
-    size_t part_count;
-    struct table names; /* parts, by kind and path */
+    struct frame *world, **frames; /* in the order of the files */
+    size_t frame_count;
+    struct table names; /* frames, by kind and path */
     struct table files; /* those included, by real path */
     size_t element_count, shape_count, script_bytes;
     int depth; /* of the frames being resolved */
     struct model *models;
 };
 
-/* model_folder.c: the file that an <include> means. NULL with an error. */
-const char *sdf_find_include(struct loader *loader, const struct xml *uri);
-
 /* override.c: the model as its <include> changes it. This adds to `element_count`, and stops early
  * once that is over the limit. */
 const struct xml *sdf_override(struct sdf *sdf, const struct xml *model, const struct xml *include);
 
-/* parts.c */
-int sdf_list_parts(struct sdf *sdf, const struct xml *root);
+/* listing.c */
+int sdf_list_frames(struct sdf *sdf, const struct xml *root);
 
 /* What `name` means within the model or world `scope`; NULL if nothing. */
-struct part *sdf_look_up(struct sdf *sdf, const struct part *scope, enum part_kind kind,
-                         const char *name);
+struct frame *sdf_look_up(struct sdf *sdf, const struct frame *scope, enum frame_kind kind,
+                          const char *name);
 
-/* frames.c. These return NULL or -1 with an error. sdf_joint_end gives the frame that the joint's
- * child element `role` names, sdf_attachment the link or world that a frame moves with, and
- * sdf_frame_in the pose of `frame` in `base`. */
-struct part *sdf_find_frame(struct sdf *sdf, struct part *scope, const char *name,
-                            struct place place);
-struct part *sdf_joint_end(struct sdf *sdf, struct part *joint, const char *role);
-struct part *sdf_attachment(struct sdf *sdf, struct part *frame);
-int sdf_frame_in(struct sdf *sdf, struct part *frame, struct part *base, struct pose *pose);
+/* frames.c. These return NULL or -1 with an error. sdf_attachment gives the link or world that a
+ * frame moves with, sdf_joint_link that of the frame which the joint's child element `role` names,
+ * and sdf_frame_in the pose of `frame` in `base`. */
+struct frame *sdf_find_frame(struct sdf *sdf, struct frame *scope, const char *name,
+                             struct place place);
+struct frame *sdf_joint_link(struct sdf *sdf, struct frame *joint, const char *role);
+struct frame *sdf_attachment(struct sdf *sdf, struct frame *frame);
+int sdf_frame_in(struct sdf *sdf, struct frame *frame, struct frame *base, struct pose *pose);
 
 /* A <pose> as it is written; the identity for NULL. */
 int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose);
 
 /* The <pose> of a collision, sensor or the like, in the link or joint that holds it. */
-int sdf_read_mount(struct sdf *sdf, struct part *holder, const struct xml *element,
+int sdf_read_mount(struct sdf *sdf, struct frame *holder, const struct xml *element,
                    struct pose *pose);
 
 /* schema.c: warns of whatever the reader ignores. */
 void sdf_check_schema(struct sdf *sdf, const struct xml *root);
 
 /* model.c */
-int sdf_build_model(struct sdf *sdf, struct part *top, struct model *model);
+int sdf_build_model(struct sdf *sdf, struct frame *outermost, struct model *model);
 
 /* The model that simulates a link or joint, once all are built; NULL if none does. */
-struct model *sdf_model_of(const struct sdf *sdf, const struct part *part);
+struct model *sdf_model_of(const struct sdf *sdf, const struct frame *frame);
 
 /* link.c */
-int sdf_read_link(struct sdf *sdf, struct tree *tree, struct part *part);
+int sdf_read_link(struct sdf *sdf, struct tree *tree, struct frame *frame);
 
-/* shape.c: returns as geometry_add_mesh does. */
+/* shape.c */
 int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct geometry *geometry);
 
 /* material.c */
 void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct geometry *geometry);
 
 /* joint.c */
-int sdf_read_joint(struct sdf *sdf, struct part *part);
+int sdf_read_joint(struct sdf *sdf, struct frame *frame);
 void sdf_reverse_joint(struct sdf_joint *joint);
 
 /* The index in the model of the joint's axis `number`, counted as in the file. */
 size_t sdf_axis_index(const struct model *model, const struct sdf_joint *joint, size_t number);
 
 /* coupling.c: screws, mimics and gearboxes. */
-int sdf_couple_axes(struct sdf *sdf, struct part *top, struct model *model);
+int sdf_couple_axes(struct sdf *sdf, struct frame *outermost, struct model *model);
 
-/* sensor.c, plugin.c: each adds what one part holds to its model. */
-int sdf_read_sensors(struct sdf *sdf, struct part *part);
-int sdf_read_plugins(struct sdf *sdf, struct part *part);
+/* sensor.c, plugin.c: each adds what one frame holds to its model. */
+int sdf_read_sensors(struct sdf *sdf, struct frame *frame);
+int sdf_read_plugins(struct sdf *sdf, struct frame *frame);
 
 /* state.c */
 int sdf_read_state(struct sdf *sdf, const struct xml *state);

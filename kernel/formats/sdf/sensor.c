@@ -1,17 +1,17 @@
 /* Describes the devices on a link or a joint: <sensor>, and <yoke:device> for any other type. */
 #include <string.h>
 
-#include "kernel/formats/common/loader.h"
+#include "kernel/formats/common/schema.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/text.h"
 
-enum { MOST_SENSORS = 1024, MOST_RINGS = 1024, LONGEST_NAME = 255 };
+enum { MOST_SENSORS = 1024, MOST_RINGS = 1024 };
 
 enum { SENSOR_LEFT_OUT = 1 };
 
 struct reading {
     struct sdf *sdf;
-    struct part *holder;
+    struct frame *holder;
     struct model *model;
     const struct xml *element;
     struct device_description sensor;
@@ -32,11 +32,10 @@ static int read_number(struct reading *reading, const struct xml *parent, const 
 /* Keeps the largest standard deviation. */
 static int read_noise(struct reading *reading, const struct xml *noise, double *deviation)
 {
-    const char *type = xml_attribute(noise, "type");
     double value = 0;
     if (xml_amount(xml_child(noise, "stddev"), NULL, &value, reading->sdf->report) < 0)
         return -1;
-    if (!type || strcmp(type, "none") != 0)
+    if (!xml_attribute_is(noise, "type", "none"))
         *deviation = fmax(*deviation, value);
     return 0;
 }
@@ -45,12 +44,11 @@ static int read_noise(struct reading *reading, const struct xml *noise, double *
 static int read_noises(struct reading *reading, const char *key, const struct xml *quantity,
                        const struct xml *old)
 {
+    const struct xml *noises[] = {old, xml_child(quantity, "x/noise"),
+                                  xml_child(quantity, "y/noise"), xml_child(quantity, "z/noise")};
     double deviation = 0;
-    if (read_noise(reading, old, &deviation) < 0)
-        return -1;
-    for (int i = 0; i < 3; i++)
-        if (read_noise(reading, xml_child(xml_child(quantity, (char[]){"xyz"[i], '\0'}), "noise"),
-                       &deviation) < 0)
+    for (size_t i = 0; i < COUNT_OF(noises); i++)
+        if (read_noise(reading, noises[i], &deviation) < 0)
             return -1;
     set(reading, key, &deviation, 1);
     return 0;
@@ -199,12 +197,8 @@ static int read_lidar(struct reading *reading)
 static int read_settings(struct reading *reading)
 {
     const struct xml *settings = xml_child(reading->element, "yoke:settings");
-    for (const struct xml *key = settings ? settings->first_child : NULL; key; key = key->next) {
-        size_t count = 0;
-        for (const char *at = key->text; *at; count++) {
-            at += strcspn(at, " \t\r\n");
-            at += strspn(at, " \t\r\n");
-        }
+    for (const struct xml *key = xml_first(settings); key; key = key->next) {
+        size_t count = words_split(&reading->sdf->scratch, key->text).count;
         double *numbers = ARENA_NEW(&reading->sdf->scratch, double, count);
         if (xml_numbers(key, NULL, numbers, count, reading->sdf->report) < 0)
             return -1;
@@ -216,13 +210,13 @@ static int read_settings(struct reading *reading)
 /* Of a <yoke:device>, whose `axis` counts those of its joint. */
 static int read_axis(struct reading *reading)
 {
-    const struct part *holder = reading->holder;
+    const struct frame *holder = reading->holder;
     double number = -1;
     if (xml_amount(reading->element, "axis", &number, reading->sdf->report) < 0)
         return -1;
     if (number < 0)
         return 0;
-    if (holder->kind != PART_JOINT ||
+    if (holder->kind != FRAME_JOINT ||
         number >= (double)reading->model->joints[holder->index].axis_count)
         return report_error(
             reading->sdf->report, reading->element->place,
@@ -233,23 +227,15 @@ static int read_axis(struct reading *reading)
 }
 
 static const struct kind {
-    const char *name, *type;
+    const char *names, *type; /* SDF's, between spaces; Yoke's */
     int (*read)(struct reading *reading);
 } KINDS[] = {
     {"imu", "imu", read_imu},
     {"force_torque", "force_torque", read_force_torque},
     {"contact", "contact", NULL},
-    {"navsat", "gps", NULL},
-    {"gps", "gps", NULL},
-    {"camera", "camera", read_camera},
-    {"depth", "camera", read_camera},
-    {"depth_camera", "camera", read_camera},
-    {"rgbd", "camera", read_camera},
-    {"rgbd_camera", "camera", read_camera},
-    {"lidar", "lidar", read_lidar},
-    {"gpu_lidar", "lidar", read_lidar},
-    {"ray", "lidar", read_lidar},
-    {"gpu_ray", "lidar", read_lidar},
+    {"navsat gps", "gps", NULL},
+    {"camera depth depth_camera rgbd rgbd_camera", "camera", read_camera},
+    {"lidar gpu_lidar ray gpu_ray", "lidar", read_lidar},
 };
 
 static bool is_taken(const struct model *model, const char *name)
@@ -264,13 +250,14 @@ static bool is_taken(const struct model *model, const char *name)
 static int name_sensor(struct reading *reading)
 {
     struct sdf *sdf = reading->sdf;
-    const struct part *holder = reading->holder;
-    if (xml_require(reading->element, "name", sdf->report) < 0)
+    const struct frame *holder = reading->holder;
+    if (!xml_require(reading->element, "name", sdf->report))
         return -1;
     const char *original = xml_attribute(reading->element, "yoke:name");
     const char *own = original ? original : xml_attribute(reading->element, "name");
-    const char *scope = holder->top ? holder->owner->prefix + strlen(holder->top->prefix) : "";
-    char *name = arena_format(sdf->loader->arena, "%s%.*s", scope, LONGEST_NAME, own);
+    const char *scope =
+        holder->outermost ? holder->owner->prefix + strlen(holder->outermost->prefix) : "";
+    char *name = arena_format(sdf->loader->arena, "%s%.*s", scope, MOST_NAME_BYTES, own);
     text_make_printable(name);
     if (is_taken(reading->model, name))
         name = arena_format(sdf->loader->arena, "%s::%s", holder->label, name + strlen(scope));
@@ -286,15 +273,15 @@ static int read_sensor(struct reading *reading)
     struct sdf *sdf = reading->sdf;
     struct model *model = reading->model;
     const struct xml *element = reading->element;
-    if (xml_require(element, "type", sdf->report) < 0)
+    const char *type = xml_require(element, "type", sdf->report);
+    if (!type)
         return -1;
-    const char *type = xml_attribute(element, "type");
     const struct kind *kind = KINDS;
-    while (kind < KINDS + COUNT_OF(KINDS) && strcmp(kind->name, type) != 0)
+    while (kind < KINDS + COUNT_OF(KINDS) && !schema_lists(kind->names, type))
         kind++;
     struct kind any = {type, arena_text(sdf->loader->arena, type), read_axis};
     kind = xml_is(element, "yoke:device") ? &any : kind;
-    bool on_joint = reading->holder->kind == PART_JOINT;
+    bool on_joint = reading->holder->kind == FRAME_JOINT;
     if (kind == KINDS + COUNT_OF(KINDS) || !model ||
         (kind->read == read_force_torque && !on_joint)) {
         loader_warn_once(sdf->loader, element->place,
@@ -317,20 +304,17 @@ static int read_sensor(struct reading *reading)
         sensor->pose = pose_compose(joint->in_child, sensor->pose);
     }
     int status = kind->read ? kind->read(reading) : 0;
-    if (status != 0)
-        return status;
-    if (read_settings(reading) < 0)
-        return -1;
-    *ARENA_APPEND(sdf->loader->arena, model->devices, model->device_count) = *sensor;
-    return 0;
+    if (status == 0 && (status = read_settings(reading)) == 0)
+        *ARENA_APPEND(sdf->loader->arena, model->devices, model->device_count) = *sensor;
+    return status;
 }
 
-int sdf_read_sensors(struct sdf *sdf, struct part *part)
+int sdf_read_sensors(struct sdf *sdf, struct frame *frame)
 {
-    if (part->kind != PART_LINK && part->kind != PART_JOINT)
+    if (frame->kind != FRAME_LINK && frame->kind != FRAME_JOINT)
         return 0;
-    struct reading reading = {.sdf = sdf, .holder = part, .model = sdf_model_of(sdf, part)};
-    for (reading.element = part->element->first_child; reading.element;
+    struct reading reading = {.sdf = sdf, .holder = frame, .model = sdf_model_of(sdf, frame)};
+    for (reading.element = frame->element->first_child; reading.element;
          reading.element = reading.element->next)
         if ((xml_is(reading.element, "sensor") || xml_is(reading.element, "yoke:device")) &&
             read_sensor(&reading) < 0)

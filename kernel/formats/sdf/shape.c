@@ -1,9 +1,7 @@
 /* <geometry>. */
 #include <string.h>
 
-#include "kernel/formats/mesh/generate.h"
 #include "kernel/formats/mesh/heightmap.h"
-#include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/sdf/sdf.h"
 
 /* Leaves `values` alone if there is no such child. */
@@ -113,11 +111,9 @@ static const struct xml *read_uri(struct sdf *sdf, const struct xml *element)
 static int read_mesh(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     const struct xml *submesh = xml_child(element, "submesh"), *name = xml_child(submesh, "name");
-    const char *optimization = xml_attribute(element, "optimization");
     struct mesh_request request = {0};
     double scale[3] = {1, 1, 1};
-    if (optimization && !strcmp(optimization, "convex_hull"))
-        geometry->as_hull = true;
+    geometry->as_hull = xml_attribute_is(element, "optimization", "convex_hull");
     if (xml_numbers(xml_child(element, "scale"), NULL, scale, 3, sdf->report) < 0 ||
         xml_bool(xml_child(submesh, "center"), NULL, &request.centered, sdf->report) < 0)
         return -1;
@@ -157,10 +153,8 @@ static int read_polyline(struct sdf *sdf, const struct xml *element, struct geom
     double height = 1;
     if (read_lengths(sdf, element, "height", &height, 1) < 0)
         return -1;
-    for (const struct xml *child = element->first_child; child; child = child->next) {
+    for (const struct xml *child = xml_child(element, "point"); child; child = xml_next(child)) {
         double xy[2] = {0};
-        if (!xml_is(child, "point"))
-            continue;
         if (count == MOST_OUTLINE_POINTS)
             return report_error(sdf->report, child->place,
                                 "<polyline> has too many points; the limit is %d",
@@ -189,7 +183,7 @@ static const struct {
 int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct geometry *geometry)
 {
     const struct xml *shapes = xml_child(holder, "geometry");
-    for (const struct xml *child = shapes ? shapes->first_child : NULL; child; child = child->next)
+    for (const struct xml *child = xml_first(shapes); child; child = child->next)
         for (size_t i = 0; i < COUNT_OF(GEOMETRIES); i++)
             if (xml_is(child, GEOMETRIES[i].name))
                 return GEOMETRIES[i].read(sdf, child, geometry);

@@ -6,35 +6,35 @@
 
 enum { SWEEPS = 50 }; /* of the fit of a joint's velocities */
 
-static void assign_states(struct sdf *sdf, const struct part *scope, const struct xml *holder)
+static void assign_states(struct sdf *sdf, const struct frame *scope, const struct xml *holder)
 {
     static const struct {
         const char *name;
-        enum part_kind kind;
-    } kinds[] = {{"model", PART_MODEL},
-                 {"link", PART_LINK},
-                 {"joint", PART_JOINT},
-                 {"yoke:joint", PART_JOINT}};
+        enum frame_kind kind;
+    } kinds[] = {{"model", FRAME_MODEL},
+                 {"link", FRAME_LINK},
+                 {"joint", FRAME_JOINT},
+                 {"yoke:joint", FRAME_JOINT}};
     for (const struct xml *child = holder->first_child; child; child = child->next) {
         const char *name = xml_attribute(child, "name");
         for (size_t i = 0; name && i < COUNT_OF(kinds); i++) {
             if (!xml_is(child, kinds[i].name))
                 continue;
-            struct part *part = sdf_look_up(sdf, scope, kinds[i].kind, name);
-            if (!part)
+            struct frame *frame = sdf_look_up(sdf, scope, kinds[i].kind, name);
+            if (!frame)
                 loader_warn_once(sdf->loader, child->place,
                                  "<state> has a %s '%.255s' that the world lacks; ignoring it",
                                  child->name, name);
             else
-                part->state = child;
-            if (part && part->kind == PART_MODEL)
-                assign_states(sdf, part, child);
+                frame->state = child;
+            if (frame && frame->kind == FRAME_MODEL)
+                assign_states(sdf, frame, child);
         }
     }
 }
 
 /* Changes what the link's <state> gives. */
-static int read_link_state(struct sdf *sdf, const struct part *link, struct link_state *state)
+static int read_link_state(struct sdf *sdf, const struct frame *link, struct link_state *state)
 {
     const struct xml *pose = xml_child(link->state, "pose");
     const struct xml *velocity = xml_child(link->state, "velocity");
@@ -85,12 +85,10 @@ static void fit_positions(struct axis *axes, const struct joint *joint, struct p
 static int read_angles(struct sdf *sdf, struct model *model, const struct sdf_joint *joint,
                        const char *attribute)
 {
-    const struct xml *state = joint ? joint->part->state : NULL;
-    for (const struct xml *angle = state ? state->first_child : NULL; angle; angle = angle->next) {
+    const struct xml *state = joint ? joint->frame->state : NULL;
+    for (const struct xml *angle = xml_child(state, "angle"); angle; angle = xml_next(angle)) {
         const char *text = xml_attribute(angle, "axis");
         uint64_t number = 0;
-        if (!xml_is(angle, "angle"))
-            continue;
         if (text && !number_parse_whole(text, &number))
             return report_error(sdf->report, angle->place,
                                 "<angle> axis is '%.100s'; count axes from 0", text);
@@ -112,7 +110,7 @@ static struct screw twist_about(struct link_state state, struct vec3 point)
 
 /* Sets the joint's axes, and works out from them the state of its child. */
 static int set_joint_state(struct sdf *sdf, struct model *model, const struct joint *joint,
-                           const struct sdf_joint *given, const struct part *child,
+                           const struct sdf_joint *given, const struct frame *child,
                            struct link_state *states)
 {
     struct axis *axes = &model->axes[joint->first_axis];
@@ -146,16 +144,18 @@ static int set_joint_state(struct sdf *sdf, struct model *model, const struct jo
     return 0;
 }
 
-static int set_root_state(struct sdf *sdf, struct part *top, struct model *model)
+static int set_root_state(struct sdf *sdf, struct frame *outermost, struct model *model)
 {
-    const struct xml *pose = xml_child(top->state, "pose");
+    const struct xml *pose = xml_child(outermost->state, "pose");
     struct pose before, after;
-    if (sdf_frame_in(sdf, top, sdf->world, &before) < 0 || sdf_read_pose(sdf, pose, &after) < 0)
+    if (sdf_frame_in(sdf, outermost, sdf->world, &before) < 0 ||
+        sdf_read_pose(sdf, pose, &after) < 0)
         return -1;
     struct link_state root = {.pose = model->pose};
     if (pose)
         root.pose = pose_compose(after, pose_compose(pose_inverse(before), model->pose));
-    if (top->parts_by_link && read_link_state(sdf, top->parts_by_link[model->order[0]], &root) < 0)
+    if (outermost->frames_by_link &&
+        read_link_state(sdf, outermost->frames_by_link[model->order[0]], &root) < 0)
         return -1;
     model->pose = root.pose;
     if (model->base != BASE_FIXED)
@@ -163,21 +163,21 @@ static int set_root_state(struct sdf *sdf, struct part *top, struct model *model
     return 0;
 }
 
-static int set_model_state(struct sdf *sdf, struct part *top)
+static int set_model_state(struct sdf *sdf, struct frame *outermost)
 {
-    struct model *model = &sdf->models[top->index];
+    struct model *model = &sdf->models[outermost->index];
     struct link_state *states = ARENA_NEW(&sdf->scratch, struct link_state, model->link_count);
     struct sdf_joint **given = ARENA_NEW(&sdf->scratch, struct sdf_joint *, model->joint_count);
-    for (size_t i = 0; i < top->joint_count; i++)
-        if (top->joints[i]->part->index != NONE)
-            given[top->joints[i]->part->index] = top->joints[i];
-    if (set_root_state(sdf, top, model) < 0)
+    for (size_t i = 0; i < outermost->joint_count; i++)
+        if (outermost->joints[i]->frame->index != NONE)
+            given[outermost->joints[i]->frame->index] = outermost->joints[i];
+    if (set_root_state(sdf, outermost, model) < 0)
         return -1;
     states[model->order[0]] = (struct link_state){model->pose, model->twist};
-    for (size_t i = 1; top->parts_by_link && i < model->link_count; i++) {
+    for (size_t i = 1; outermost->frames_by_link && i < model->link_count; i++) {
         size_t link = model->order[i], joint = model->links[link].joint;
         if (set_joint_state(sdf, model, &model->joints[joint], given[joint],
-                            top->parts_by_link[link], states) < 0)
+                            outermost->frames_by_link[link], states) < 0)
             return -1;
     }
     return 0;
@@ -188,10 +188,10 @@ int sdf_read_state(struct sdf *sdf, const struct xml *state)
     if (!state)
         return 0;
     assign_states(sdf, sdf->world, state);
-    for (size_t i = 0; i < sdf->part_count; i++) {
-        struct part *part = sdf->parts[i];
-        if (part->top == part && part->state && part->index != NONE &&
-            set_model_state(sdf, part) < 0)
+    for (size_t i = 0; i < sdf->frame_count; i++) {
+        struct frame *frame = sdf->frames[i];
+        if (frame->outermost == frame && frame->state && frame->index != NONE &&
+            set_model_state(sdf, frame) < 0)
             return -1;
     }
     return 0;

@@ -51,21 +51,14 @@ static int read_spring(struct urdf *urdf, const struct xml *gazebo, const struct
 
 static int warn_of_ignored_switches(struct urdf *urdf, const struct xml *gazebo)
 {
-    static const struct {
-        const char *name;
-        bool simulated_value;
-    } fixed[] = {{"gravity", true}, {"turnGravityOff", false}, {"static", false}};
     for (const struct xml *child = gazebo->first_child; child; child = child->next) {
-        bool value = false;
-        for (size_t i = 0; i < COUNT_OF(fixed); i++) {
-            if (!xml_is(child, fixed[i].name))
-                continue;
-            if (xml_bool(child, gazebo_source(child), &value, urdf->report) < 0)
-                return -1;
-            if (value != fixed[i].simulated_value)
-                loader_warn_once(urdf->loader, child->place, "<%s> in <gazebo> is not simulated",
-                                 child->name);
-        }
+        bool simulated = xml_is(child, "gravity"), value = simulated;
+        bool is_switch = simulated || xml_is(child, "turnGravityOff") || xml_is(child, "static");
+        if (is_switch && xml_bool(child, gazebo_source(child), &value, urdf->report) < 0)
+            return -1;
+        if (value != simulated)
+            loader_warn_once(urdf->loader, child->place, "<%s> in <gazebo> is not simulated",
+                             child->name);
     }
     return 0;
 }
@@ -88,9 +81,9 @@ static int read_element(struct urdf *urdf, const struct xml *element, struct lin
         return 0;
     }
     if (link != NONE) {
-        const struct xml *surface = xml_child(xml_child(element, "collision"), "surface");
         surface_find_short_tags(element, &tags[link].surface);
-        surface_find_tags(urdf->loader, surface, &tags[link].surface);
+        surface_find_tags(urdf->loader, xml_child(element, "collision/surface"),
+                          &tags[link].surface);
         find_self_collide(element, &tags[link].self_collide);
     }
     if (joint != NONE && read_spring(urdf, element, &model->joints[joint]) < 0)
@@ -98,9 +91,11 @@ static int read_element(struct urdf *urdf, const struct xml *element, struct lin
     return warn_of_ignored_switches(urdf, element);
 }
 
-static int read_all(struct urdf *urdf, const struct xml *robot, struct link_tags *tags)
+int urdf_read_gazebo(struct urdf *urdf, const struct xml *robot)
 {
     struct model *model = &urdf->tree.model;
+    struct link_tags *tags =
+        ARENA_NEW(urdf->loader->arena, struct link_tags, model->link_count + 1);
     for (const struct xml *child = robot->first_child; child; child = child->next)
         if (xml_is(child, "gazebo") && read_element(urdf, child, tags) < 0)
             return -1;
@@ -117,13 +112,4 @@ static int read_all(struct urdf *urdf, const struct xml *robot, struct link_tags
             model_set_self_collide(model, i, collides);
     }
     return 0;
-}
-
-int urdf_read_gazebo(struct urdf *urdf, const struct xml *robot)
-{
-    struct arena scratch = {0};
-    size_t count = urdf->tree.model.link_count + 1;
-    int status = read_all(urdf, robot, ARENA_NEW(&scratch, struct link_tags, count));
-    arena_free(&scratch);
-    return status;
 }

@@ -7,35 +7,27 @@
 /* Directions are counted in a frame whose z is the joint's <axis>. */
 enum direction { ALONG_X, ALONG_Y, ALONG_Z };
 
+static const struct axis_type {
+    const char *suffix;
+    bool slides;
+    enum direction direction;
+} HINGE[] = {{NULL, false, ALONG_Z}}, SLIDER[] = {{NULL, true, ALONG_Z}},
+  PLANAR[] = {{"x", true, ALONG_X}, {"y", true, ALONG_Y}, {"yaw", false, ALONG_Z}},
+  FLOATING[] = {{"x", true, ALONG_X},    {"y", true, ALONG_Y},      {"z", true, ALONG_Z},
+                {"yaw", false, ALONG_Z}, {"pitch", false, ALONG_Y}, {"roll", false, ALONG_X}};
+
 static const struct joint_type {
     const char *name;
     bool has_direction, has_range;
     size_t axis_count;
-    struct {
-        const char *suffix;
-        bool slides;
-        enum direction direction;
-    } axes[6];
+    const struct axis_type *axes;
 } TYPES[] = {
     {.name = "fixed"},
-    {"revolute", true, true, 1, {{NULL, false, ALONG_Z}}},
-    {"continuous", true, false, 1, {{NULL, false, ALONG_Z}}},
-    {"prismatic", true, true, 1, {{NULL, true, ALONG_Z}}},
-    {"planar",
-     true,
-     false,
-     3,
-     {{"x", true, ALONG_X}, {"y", true, ALONG_Y}, {"yaw", false, ALONG_Z}}},
-    {"floating",
-     false,
-     false,
-     6,
-     {{"x", true, ALONG_X},
-      {"y", true, ALONG_Y},
-      {"z", true, ALONG_Z},
-      {"yaw", false, ALONG_Z},
-      {"pitch", false, ALONG_Y},
-      {"roll", false, ALONG_X}}},
+    {"revolute", true, true, 1, HINGE},
+    {"continuous", true, false, 1, HINGE},
+    {"prismatic", true, true, 1, SLIDER},
+    {"planar", true, false, 3, PLANAR},
+    {"floating", false, false, 6, FLOATING},
 };
 
 /* `role` is "parent" or "child". */
@@ -48,9 +40,9 @@ static size_t read_end(struct urdf *urdf, const struct xml *element, const char 
                     role, role);
         return NONE;
     }
-    if (xml_require(end, "link", urdf->report) < 0)
+    const char *name = xml_require(end, "link", urdf->report);
+    if (!name)
         return NONE;
-    const char *name = xml_attribute(end, "link");
     /* Several simulators let a joint hang from `world` without declaring it. */
     if (tree_link(tree, name) == NONE && !strcmp(name, "world") && !strcmp(role, "parent") &&
         !tree_add_link(tree, name, end->place))
@@ -89,38 +81,19 @@ static int read_range(struct urdf *urdf, const struct xml *element, struct axis 
                        axis->name);
         return 0;
     }
-    double lower = 0, upper = 0;
-    if (xml_limit(limit, "lower", &lower, urdf->report) < 0 ||
-        xml_limit(limit, "upper", &upper, urdf->report) < 0)
+    axis->lower = axis->upper = 0;
+    if (axis_read_range(urdf->loader, limit, true, axis->name, axis) < 0)
         return -1;
-    if (lower > upper || lower == INFINITY || upper == -INFINITY) {
-        report_warning(urdf->report, limit->place,
-                       "joint '%s' has an empty range, from %s to %s; letting it move without end",
-                       axis->name, NUMBER(lower), NUMBER(upper));
-        return 0;
-    }
-    if (lower == upper)
+    if (axis->lower == axis->upper)
         report_warning(urdf->report, limit->place,
                        "joint '%s' has both limits at %s, so it cannot move", axis->name,
-                       NUMBER(lower));
-    axis->lower = lower;
-    axis->upper = upper;
-    return 0;
-}
-
-static int read_maximum(struct urdf *urdf, const struct xml *limit, const char *name, double *value)
-{
-    if (xml_limit(limit, name, value, urdf->report) < 0)
-        return -1;
-    if (*value <= 0)
-        *value = INFINITY;
+                       NUMBER(axis->lower));
     return 0;
 }
 
 static int read_axes(struct urdf *urdf, const struct xml *element, const struct joint_type *type)
 {
     const struct xml *limit = xml_child(element, "limit");
-    const struct xml *dynamics = xml_child(element, "dynamics");
     struct vec3 frame[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     if (type->has_direction && read_frame(urdf, element, frame) < 0)
         return -1;
@@ -128,10 +101,7 @@ static int read_axes(struct urdf *urdf, const struct xml *element, const struct 
         struct axis *axis = tree_add_axis(&urdf->tree, type->axes[i].suffix, type->axes[i].slides,
                                           frame[type->axes[i].direction]);
         if (!axis || (type->has_range && read_range(urdf, element, axis) < 0) ||
-            read_maximum(urdf, limit, "effort", &axis->max_effort) < 0 ||
-            read_maximum(urdf, limit, "velocity", &axis->max_velocity) < 0 ||
-            xml_amount(dynamics, "damping", &axis->damping, urdf->report) < 0 ||
-            xml_amount(dynamics, "friction", &axis->friction, urdf->report) < 0)
+            axis_read_dynamics(element, true, axis, urdf->report) < 0)
             return -1;
     }
     if (type->axis_count > 1 && (xml_attribute(limit, "lower") || xml_attribute(limit, "upper")))
@@ -142,16 +112,15 @@ static int read_axes(struct urdf *urdf, const struct xml *element, const struct 
 
 int urdf_read_joint(struct urdf *urdf, const struct xml *element)
 {
-    if (xml_require(element, "name", urdf->report) < 0)
-        return -1;
+    const char *name = xml_require(element, "name", urdf->report);
     const struct joint_type *type =
-        xml_type(element, TYPES, COUNT_OF(TYPES), sizeof *TYPES, urdf->report);
+        name ? xml_type(element, TYPES, COUNT_OF(TYPES), sizeof *TYPES, urdf->report) : NULL;
     size_t parent = type ? read_end(urdf, element, "parent") : NONE;
     size_t child = parent != NONE ? read_end(urdf, element, "child") : NONE;
     if (child == NONE)
         return -1;
-    struct joint *joint = tree_add_joint(&urdf->tree, xml_attribute(element, "name"), type->name,
-                                         element->place, parent, child);
+    struct joint *joint =
+        tree_add_joint(&urdf->tree, name, type->name, element->place, parent, child);
     if (!joint || urdf_read_origin(urdf, element, &joint->in_parent) < 0)
         return -1;
     return read_axes(urdf, element, type);
@@ -165,10 +134,8 @@ int urdf_read_mimic(struct urdf *urdf, const struct xml *element)
         &model->joints[tree_joint(&urdf->tree, xml_attribute(element, "name"))];
     if (!mimic || joint->axis_count == 0)
         return 0;
-    if (xml_require(mimic, "joint", urdf->report) < 0)
-        return -1;
-    size_t index =
-        model_find_joint(model, xml_attribute(mimic, "joint"), mimic->place, urdf->report);
+    const char *name = xml_require(mimic, "joint", urdf->report);
+    size_t index = name ? model_find_joint(model, name, mimic->place, urdf->report) : NONE;
     if (index == NONE)
         return -1;
     const struct joint *leader = &model->joints[index];

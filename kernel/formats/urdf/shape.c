@@ -1,9 +1,28 @@
-/* <collision>, <visual> and <material>. */
+/* <origin>, <collision>, <visual> and <material>. */
 #include <string.h>
 
 #include "kernel/formats/mesh/geometry.h"
-#include "kernel/formats/mesh/texture.h"
 #include "kernel/formats/urdf/urdf.h"
+
+int urdf_read_origin(struct urdf *urdf, const struct xml *parent, struct pose *pose)
+{
+    const struct xml *origin = xml_child(parent, "origin");
+    double xyz[3] = {0}, rpy[3] = {0}, xyzw[4] = {0};
+    if (xml_numbers(origin, "xyz", xyz, 3, urdf->report) < 0 ||
+        xml_numbers(origin, "rpy", rpy, 3, urdf->report) < 0 ||
+        xml_numbers(origin, "quat_xyzw", xyzw, 4, urdf->report) < 0)
+        return -1;
+    *pose = (struct pose){vec3_load(xyz), quat_from_rpy(vec3_load(rpy))};
+    if (!xml_attribute(origin, "quat_xyzw"))
+        return 0;
+    struct quat rotation = {xyzw[3], xyzw[0], xyzw[1], xyzw[2]};
+    if (xml_attribute(origin, "rpy") || quat_norm(rotation) < 1e-9)
+        return report_error(urdf->report, origin->place,
+                            "<origin> has no single rotation; give either rpy, or a quat_xyzw "
+                            "that is not zero");
+    pose->rotation = quat_normalize(rotation);
+    return 0;
+}
 
 static bool is_definition(const struct xml *material)
 {
@@ -15,9 +34,7 @@ static void define_material(struct urdf *urdf, const struct xml *material)
 {
     const char *name = xml_attribute(material, "name");
     if (name && *name && !table_get(&urdf->materials, name) && is_definition(material))
-        table_put(&urdf->materials, name,
-                  arena_copy(urdf->loader->arena, material, 1, sizeof *material),
-                  urdf->loader->arena);
+        table_put(&urdf->materials, name, (void *)material, urdf->loader->arena);
 }
 
 /* A material that is defined in one link may be used by name in another. */
@@ -25,9 +42,8 @@ int urdf_read_materials(struct urdf *urdf, const struct xml *element)
 {
     if (xml_is(element, "material"))
         define_material(urdf, element);
-    for (const struct xml *child = element->first_child; child; child = child->next)
-        if (xml_is(child, "visual"))
-            define_material(urdf, xml_child(child, "material"));
+    for (const struct xml *child = xml_child(element, "visual"); child; child = xml_next(child))
+        define_material(urdf, xml_child(child, "material"));
     return 0;
 }
 
@@ -43,26 +59,17 @@ static void read_material(struct urdf *urdf, const struct xml *material, struct 
         geometry->texture = texture_find_or_warn(urdf->loader, file, texture->place);
 }
 
-static int read_scale(struct urdf *urdf, const struct xml *mesh, struct vec3 *scale)
-{
-    double factors[3] = {1, 1, 1};
-    struct report ignored = {0};
-    if (xml_numbers(mesh, "scale", factors, 1, &ignored) == 0)
-        factors[1] = factors[2] = factors[0];
-    else if (xml_numbers(mesh, "scale", factors, 3, urdf->report) < 0)
-        return -1;
-    *scale = vec3_load(factors);
-    return 0;
-}
-
 static int read_mesh(struct urdf *urdf, const struct xml *mesh, struct geometry *geometry)
 {
-    struct vec3 scale;
-    geometry->as_hull = xml_child(mesh, "drake:declare_convex");
-    if (xml_require(mesh, "filename", urdf->report) < 0 || read_scale(urdf, mesh, &scale) < 0)
+    const char *uri = xml_require(mesh, "filename", urdf->report);
+    double scale[3] = {1, 1, 1};
+    if (xml_numbers(mesh, "scale", scale, 1, &(struct report){0}) == 0)
+        scale[1] = scale[2] = scale[0];
+    else if (xml_numbers(mesh, "scale", scale, 3, urdf->report) < 0)
         return -1;
-    return geometry_add_mesh(geometry, xml_attribute(mesh, "filename"),
-                             (struct mesh_request){.scale = scale}, mesh->place);
+    geometry->as_hull = xml_child(mesh, "drake:declare_convex");
+    struct mesh_request request = {.scale = vec3_load(scale)};
+    return uri ? geometry_add_mesh(geometry, uri, request, mesh->place) : -1;
 }
 
 /* A shape's size along each axis is twice the attribute in `radii`, plus `length` along z. */
@@ -83,17 +90,18 @@ static int add_length(struct urdf *urdf, const struct xml *element, const char *
                       double factor, double *size)
 {
     double value = 0;
-    if (attribute && (xml_require(element, attribute, urdf->report) < 0 ||
+    if (attribute && (!xml_require(element, attribute, urdf->report) ||
                       xml_amount(element, attribute, &value, urdf->report) < 0))
         return -1;
     *size += factor * value;
     return 0;
 }
 
-static int read_size(struct urdf *urdf, const struct xml *element, const struct primitive *kind,
-                     double size[3])
+static int read_primitive(struct urdf *urdf, const struct xml *element,
+                          const struct primitive *kind, const struct geometry *geometry)
 {
-    if (kind->type == YOKE_BOX && (xml_require(element, "size", urdf->report) < 0 ||
+    double size[3] = {0};
+    if (kind->type == YOKE_BOX && (!xml_require(element, "size", urdf->report) ||
                                    xml_numbers(element, "size", size, 3, urdf->report) < 0))
         return -1;
     for (int i = 0; i < 3; i++) {
@@ -104,26 +112,17 @@ static int read_size(struct urdf *urdf, const struct xml *element, const struct 
         if (add_length(urdf, element, kind->radii[i], 2, &size[i]) < 0)
             return -1;
     }
-    return add_length(urdf, element, kind->length, 1, &size[2]);
-}
-
-static int read_primitive(struct urdf *urdf, const struct xml *element,
-                          const struct primitive *kind, const struct geometry *geometry)
-{
-    double size[3] = {0};
-    if (read_size(urdf, element, kind, size) < 0)
+    if (add_length(urdf, element, kind->length, 1, &size[2]) < 0)
         return -1;
     return geometry_add_primitive(geometry, kind->type, vec3_load(size), element);
 }
 
-/* Returns 0, -1 or MESH_MISSING. */
 static int read_geometry(struct urdf *urdf, const struct xml *parent, struct geometry *geometry)
 {
     const struct xml *shapes = xml_child(parent, "geometry");
     if (urdf_read_origin(urdf, parent, &geometry->pose) < 0)
         return -1;
-    for (const struct xml *child = shapes ? shapes->first_child : NULL; child;
-         child = child->next) {
+    for (const struct xml *child = xml_first(shapes); child; child = child->next) {
         if (xml_is(child, "mesh"))
             return read_mesh(urdf, child, geometry);
         for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
@@ -141,15 +140,13 @@ int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *
 {
     struct geometry fallback = {0};
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        struct geometry geometry = geometry_start(&urdf->tree, link, xml_is(child, "visual"));
+        struct geometry geometry = {&urdf->tree, link, xml_is(child, "visual"),
+                                    .missing = &fallback};
         if (!geometry.visual && !xml_is(child, "collision"))
             continue;
         read_material(urdf, xml_child(child, "material"), &geometry);
-        int status = read_geometry(urdf, child, &geometry);
-        if (status < 0)
+        if (read_geometry(urdf, child, &geometry) < 0)
             return -1;
-        if (status == MESH_MISSING && !fallback.link)
-            fallback = geometry;
     }
     return geometry_add_fallback(fallback, element->place);
 }

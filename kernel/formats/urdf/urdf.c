@@ -11,7 +11,7 @@ static int read_inertial(struct urdf *urdf, const struct xml *inertial, struct l
     struct tensor tensor = {0};
     struct pose frame;
     if (urdf_read_origin(urdf, inertial, &frame) < 0 ||
-        (mass && xml_require(mass, "value", urdf->report) < 0) ||
+        (mass && !xml_require(mass, "value", urdf->report)) ||
         xml_amount(mass, "value", &link->mass, urdf->report) < 0 ||
         inertia_read(inertia, true, &tensor, urdf->report) < 0)
         return -1;
@@ -25,27 +25,23 @@ static int read_inertial(struct urdf *urdf, const struct xml *inertial, struct l
 /* Bullet's extension. Its rolling and spinning friction are lengths, as here. */
 static int read_contact(struct urdf *urdf, const struct xml *contact, struct link *link)
 {
-    double lateral = DEFAULT_FRICTION;
-    struct traction traction = {0};
+    double lateral = DEFAULT_FRICTION, rolling = 0, spinning = 0;
     struct report *report = urdf->report;
     if (xml_amount(xml_child(contact, "lateral_friction"), "value", &lateral, report) < 0 ||
-        xml_amount(xml_child(contact, "rolling_friction"), "value", &traction.rolling, report) <
-            0 ||
-        xml_amount(xml_child(contact, "spinning_friction"), "value", &traction.torsional, report) <
-            0)
+        xml_amount(xml_child(contact, "rolling_friction"), "value", &rolling, report) < 0 ||
+        xml_amount(xml_child(contact, "spinning_friction"), "value", &spinning, report) < 0)
         return -1;
     for (size_t i = 0; i < link->collision_count; i++) {
         link->collisions[i].friction = lateral;
-        link->collisions[i].traction = traction;
+        link->collisions[i].traction = (struct traction){.torsional = spinning, .rolling = rolling};
     }
     return 0;
 }
 
-int urdf_read_link(struct urdf *urdf, const struct xml *element)
+static int read_link(struct urdf *urdf, const struct xml *element)
 {
-    if (xml_require(element, "name", urdf->report) < 0)
-        return -1;
-    struct link *link = tree_add_link(&urdf->tree, xml_attribute(element, "name"), element->place);
+    const char *name = xml_require(element, "name", urdf->report);
+    struct link *link = name ? tree_add_link(&urdf->tree, name, element->place) : NULL;
     if (!link || read_inertial(urdf, xml_child(element, "inertial"), link) < 0 ||
         urdf_read_shapes(urdf, element, link) < 0)
         return -1;
@@ -77,7 +73,7 @@ int urdf_read(struct loader *loader, const struct xml *robot, struct model *mode
         int (*read)(struct urdf *urdf, const struct xml *element);
     } passes[] = {{"material", urdf_read_materials},
                   {"link", urdf_read_materials},
-                  {"link", urdf_read_link},
+                  {"link", read_link},
                   {"joint", urdf_read_joint},
                   {"joint", urdf_read_mimic}};
     const char *given = xml_attribute(robot, "name");

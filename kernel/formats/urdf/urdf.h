@@ -17,7 +17,6 @@ struct urdf {
 
 /* Each of these reads one child of <robot>. */
 int urdf_read_materials(struct urdf *urdf, const struct xml *element);
-int urdf_read_link(struct urdf *urdf, const struct xml *element);
 int urdf_read_joint(struct urdf *urdf, const struct xml *element);
 int urdf_read_mimic(struct urdf *urdf, const struct xml *element);
 

@@ -1,8 +1,6 @@
 #include "kernel/formats/uri/uri.h"
 
-#include <dirent.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -23,11 +21,6 @@ struct search {
     char found[PATH_MAX];
 };
 
-static void add_word(struct search *search, struct words *words, const char *word)
-{
-    *ARENA_APPEND(&search->scratch, words->items, words->count) = word;
-}
-
 static bool is_listed(struct words words, const char *word)
 {
     for (size_t i = 0; i < words.count; i++)
@@ -41,7 +34,7 @@ static void add_ancestors(struct search *search, const char *folder)
     const char *root = search->loader->root;
     size_t top = root && uri_is_under(folder, root) ? strlen(root) : 0;
     for (; !is_listed(search->ancestors, folder); folder = file_folder(folder, &search->scratch)) {
-        add_word(search, &search->ancestors, folder);
+        words_add(&search->scratch, &search->ancestors, folder);
         if (folder[0] != '/' || strlen(folder) <= top || !strchr(folder + top + 1, '/'))
             return;
     }
@@ -62,20 +55,17 @@ static void list_folders(struct search *search)
 /* Files made where case does not matter often say .STL for .stl. Changes the path if so. */
 static bool match_case(struct search *search, char *path)
 {
-    DIR *folder = opendir(file_folder(path, &search->scratch));
-    if (!folder)
-        return false;
-    char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, best[NAME_MAX + 1] = "";
-    for (struct dirent *entry; (entry = readdir(folder));)
-        if (!strcasecmp(entry->d_name, name) && strcmp(entry->d_name, best) > 0)
-            text_copy(best, sizeof best, entry->d_name);
-    closedir(folder);
-    if (!*best)
-        return false;
-    loader_warn_once(search->loader, search->place,
-                     "a file's name differs in case from the one on disk; using that one");
-    text_copy(name, strlen(name) + 1, best);
-    return true;
+    struct words entries = file_list(file_folder(path, &search->scratch), &search->scratch);
+    char *name = basename(path);
+    for (size_t i = entries.count; i-- > 0;) {
+        if (strcasecmp(entries.items[i], name) != 0)
+            continue;
+        loader_warn_once(search->loader, search->place,
+                         "a file's name differs in case from the one on disk; using that one");
+        text_copy(name, strlen(name) + 1, entries.items[i]);
+        return true;
+    }
+    return false;
 }
 
 /* A NULL folder leaves the path as it is. */
@@ -120,23 +110,14 @@ static bool is_package(struct search *search, const char *folder, const char *na
     return named;
 }
 
-static int is_visible_folder(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.' && entry->d_type != DT_REG;
-}
-
-/* In order of name, so that what is found does not depend on the file system. */
 static void add_subfolders(struct search *search, struct words *folders, const char *parent)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(parent, &entries, is_visible_folder, versionsort);
-    for (int i = 0; i < count; i++) {
-        const char *path = arena_format(&search->scratch, "%s/%s", parent, entries[i]->d_name);
-        if (folders->count < MOST_FOLDERS && file_is_folder(path))
-            add_word(search, folders, path);
-        free(entries[i]);
+    struct words entries = file_list(parent, &search->scratch);
+    for (size_t i = 0; i < entries.count && folders->count < MOST_FOLDERS; i++) {
+        const char *path = arena_format(&search->scratch, "%s/%s", parent, entries.items[i]);
+        if (file_is_folder(path))
+            words_add(&search->scratch, folders, path);
     }
-    free((void *)entries);
 }
 
 /* ROS lets a package lie at any depth under a root. The shallowest wins. */
@@ -175,29 +156,25 @@ static bool try_deep(struct search *search, const char *name, const char *inside
     return *folder && try_in(search, folder, inside);
 }
 
-/* Gazebo projects keep worlds/ and models/ side by side. */
-static bool try_in_models(struct search *search, const char *path)
+/* The referring file's folder and those above it, `count` in all. */
+static struct words nearest(const struct search *search, size_t count)
 {
-    struct words near = {search->ancestors.items,
-                         search->ancestors.count < 2 ? search->ancestors.count : 2};
-    return try_each(search, near, arena_format(&search->scratch, "models/%s", path));
+    size_t most = search->ancestors.count;
+    return (struct words){search->ancestors.items, count < most ? count : most};
 }
 
 /* `path` normally starts with the package's name. */
 static bool find_in_package(struct search *search, const char *path)
 {
-    if (try_each(search, search->roots, path))
-        return true;
-    const char *slash = strchr(path, '/');
-    if (!slash)
-        return try_each(search, search->ancestors, path) || try_in_models(search, path) ||
-               try_deep(search, path, "");
+    const char *slash = strchrnul(path, '/'), *inside = *slash ? slash + 1 : "";
     const char *name = arena_format(&search->scratch, "%.*s", (int)(slash - path), path);
-    if (try_packages(search, search->roots, name, slash + 1) ||
-        try_each(search, search->ancestors, path) ||
-        try_packages(search, search->ancestors, name, slash + 1) || try_in_models(search, path))
-        return true;
-    return try_deep(search, name, slash + 1);
+    /* Gazebo projects keep worlds/ and models/ side by side. */
+    const char *in_models = arena_format(&search->scratch, "models/%s", path);
+    return try_each(search, search->roots, path) ||
+           (*slash && try_packages(search, search->roots, name, inside)) ||
+           try_each(search, search->ancestors, path) ||
+           (*slash && try_packages(search, search->ancestors, name, inside)) ||
+           try_each(search, nearest(search, 2), in_models) || try_deep(search, name, inside);
 }
 
 static bool find_plain(struct search *search, const char *path)
@@ -243,7 +220,7 @@ static bool try_mesh_folders(struct search *search, const char *parent, const ch
     add_subfolders(search, &variants, meshes);
     for (size_t i = 0; i < variants.count; i++)
         if (try_in(search, variants.items[i], path))
-            add_word(search, &matches, variants.items[i]);
+            words_add(&search->scratch, &matches, variants.items[i]);
     return matches.count == 1 && try_each(search, matches, path);
 }
 
@@ -253,13 +230,11 @@ static bool find_moved(struct search *search, const char *path)
         return false;
     path += strspn(path, "/");
     /* Gazebo looks here for a mesh's textures, so published meshes rely on it. */
-    struct words near = {search->ancestors.items,
-                         search->ancestors.count < 3 ? search->ancestors.count : 3};
-    if (try_each(search, near,
-                 arena_format(&search->scratch, "materials/textures/%s", basename(path))))
+    const char *texture = arena_format(&search->scratch, "materials/textures/%s", basename(path));
+    if (try_each(search, nearest(search, 3), texture))
         return true;
     bool found = try_without_leading_folders(search, path);
-    for (size_t i = 0; !found && i < 2 && i < search->ancestors.count; i++)
+    for (size_t i = 0; !found && i < nearest(search, 2).count; i++)
         found = try_mesh_folders(search, search->ancestors.items[i], path);
     if (found)
         loader_warn_once(search->loader, search->place,
@@ -316,44 +291,33 @@ static bool find(struct search *search, char *uri)
            find_moved(search, path);
 }
 
-static void report_missing(struct search *search, const char *uri)
+static int report_missing(struct search *search, const char *uri)
 {
     struct report *report = search->loader->report;
-    if (is_url(uri)) {
-        report_keep(report, NOWHERE,
-                    "'%.400s' is never downloaded; save it and name the file, or put it in Fuel's "
-                    "cache with `gz fuel download`",
-                    uri);
-        return;
-    }
-    const char *hint = file_accent_hint(search->ancestors.items[0], uri, &search->scratch);
-    if (*hint || (!search->lenient && !strstr(uri, "://"))) {
-        report_keep(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
-                    uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : search->ancestors.items[0],
-                    hint);
-        return;
-    }
-    char tried[1200] = "";
-    for (size_t i = 0; i < search->roots.count; i++)
-        text_append(tried, sizeof tried, "%s, ", search->roots.items[i]);
-    report_keep(report, NOWHERE,
-                "cannot find '%.400s' (tried %s%s and the folders above it); name the folder that "
-                "holds it with --path, `paths` or ROS_PACKAGE_PATH",
-                uri, tried, search->ancestors.items[0]);
+    const char *folder = search->ancestors.items[0];
+    if (is_url(uri))
+        return report_error(report, NOWHERE,
+                            "'%.400s' is never downloaded; save it and name the file, or put it in "
+                            "Fuel's cache with `gz fuel download`",
+                            uri);
+    const char *hint = file_accent_hint(folder, uri, &search->scratch);
+    if (*hint || (!search->lenient && !strstr(uri, "://")))
+        return report_error(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
+                            uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : folder, hint);
+    const char *tried = words_join(&search->scratch, search->roots.items, search->roots.count);
+    return report_error(report, NOWHERE,
+                        "cannot find '%.400s' (tried %.1200s%s%s and the folders above it); name "
+                        "the folder that holds it with --path, `paths` or ROS_PACKAGE_PATH",
+                        uri, tried, *tried ? ", " : "", folder);
 }
 
-static bool search_for(struct search *search, const char *uri)
+static int search_for(struct search *search, const char *uri)
 {
     list_folders(search);
-    bool found = false;
-    if (strlen(uri) < PATH_MAX) {
-        char *normal = uri_normalize(uri, &search->scratch);
-        found = find(search, arena_text(&search->scratch, uri)) ||
-                (strcmp(normal, uri) != 0 && find(search, normal));
-    }
-    if (!found)
-        report_missing(search, uri);
-    return found;
+    char *normal = uri_normalize(uri, &search->scratch);
+    bool found = strlen(uri) < PATH_MAX && (find(search, arena_text(&search->scratch, uri)) ||
+                                            (strcmp(normal, uri) != 0 && find(search, normal)));
+    return found ? 0 : report_missing(search, uri);
 }
 
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
@@ -366,7 +330,7 @@ const char *uri_find(struct loader *loader, const char *uri, struct place wanted
     struct table *known = &loader_cache(loader)->uris;
     const char *key = arena_format(&search.scratch, "%d %s\n%s", leniency,
                                    wanted_at.file ? wanted_at.file : "", uri);
-    if (!table_get(known, key) && search_for(&search, uri))
+    if (!table_get(known, key) && search_for(&search, uri) == 0)
         table_put(known, key, arena_text(loader->arena, search.found), loader->arena);
     const char *path = table_get(known, key);
     arena_free(&search.scratch);

@@ -18,18 +18,12 @@ static double number_of(const struct device_description *device, const char *key
 
 static void write_noise(struct writer *writer, const char *quantity, double deviation)
 {
-    static const char *const axes[] = {"x", "y", "z"};
-    if (deviation == 0)
-        return;
-    write_open(writer, quantity, NULL);
-    for (size_t axis = 0; axis < COUNT_OF(axes); axis++) {
-        write_open(writer, axes[axis], NULL);
-        write_open(writer, "noise", "type", "gaussian", NULL);
+    for (const char *axis = "xyz"; *axis && deviation != 0; axis++) {
+        const char *path = arena_format(&writer->scratch, "%s/%c/noise", quantity, *axis);
+        write_open(writer, path, "type", "gaussian", NULL);
         write_number(writer, "stddev", deviation);
         write_close(writer);
-        write_close(writer);
     }
-    write_close(writer);
 }
 
 static void write_imu(struct writer *writer, const struct device_description *imu)
@@ -51,52 +45,31 @@ static void write_contact(struct writer *writer, const struct device_description
     write_leaf(writer, "collision", "collision_0", NULL);
 }
 
-static void write_pair(struct writer *writer, const char *element, const char *first, double a,
-                       const char *second, double b)
-{
-    write_open(writer, element, NULL);
-    write_number(writer, first, a);
-    write_number(writer, second, b);
-    write_close(writer);
-}
-
 static void write_camera(struct writer *writer, const struct device_description *camera)
 {
     write_number(writer, "horizontal_fov", number_of(camera, "fov", 0));
-    write_pair(writer, "image", "width", number_of(camera, "width", 0), "height",
-               number_of(camera, "height", 0));
-    write_pair(writer, "clip", "near", number_of(camera, "range", 0), "far",
-               number_of(camera, "range", 1));
-}
-
-static void open_sweep(struct writer *writer, const char *element, double count, double lower,
-                       double upper)
-{
-    write_open(writer, element, NULL);
-    write_number(writer, "samples", count);
-    write_number(writer, "min_angle", lower);
-    write_number(writer, "max_angle", upper);
+    write_number(writer, "image/width", number_of(camera, "width", 0));
+    write_number(writer, "image/height", number_of(camera, "height", 0));
+    write_number(writer, "clip/near", number_of(camera, "range", 0));
+    write_number(writer, "clip/far", number_of(camera, "range", 1));
 }
 
 static void write_lidar(struct writer *writer, const struct device_description *lidar)
 {
     struct numbers rings = description_get(lidar, "elevations");
     double fov = number_of(lidar, "fov", 0), noise = number_of(lidar, "noise", 0);
-    write_open(writer, "scan", NULL);
-    open_sweep(writer, "horizontal", number_of(lidar, "columns", 0), -fov / 2, fov / 2);
-    write_close(writer);
-    open_sweep(writer, "vertical", (double)rings.count, rings.values[0],
-               rings.values[rings.count - 1]);
-    write_numbers(writer, "yoke:elevations", rings.values, rings.count);
-    write_close(writer);
-    write_close(writer);
-    write_pair(writer, "range", "min", number_of(lidar, "range", 0), "max",
-               number_of(lidar, "range", 1));
+    write_number(writer, "scan/horizontal/samples", number_of(lidar, "columns", 0));
+    write_number(writer, "scan/horizontal/min_angle", -fov / 2);
+    write_number(writer, "scan/horizontal/max_angle", fov / 2);
+    write_number(writer, "scan/vertical/samples", (double)rings.count);
+    write_number(writer, "scan/vertical/min_angle", rings.values[0]);
+    write_number(writer, "scan/vertical/max_angle", rings.values[rings.count - 1]);
+    write_numbers(writer, "scan/vertical/yoke:elevations", rings.values, rings.count);
+    write_number(writer, "range/min", number_of(lidar, "range", 0));
+    write_number(writer, "range/max", number_of(lidar, "range", 1));
     if (noise > 0) {
-        write_open(writer, "noise", NULL);
-        write_leaf(writer, "type", "gaussian", NULL);
-        write_number(writer, "stddev", noise);
-        write_close(writer);
+        write_leaf(writer, "noise/type", "gaussian", NULL);
+        write_number(writer, "noise/stddev", noise);
     }
 }
 
@@ -117,7 +90,6 @@ static const struct tag {
 static void write_settings(struct writer *writer, const struct device_description *device,
                            const struct tag *tag)
 {
-    bool opened = false;
     for (size_t i = 0; i < device->setting_count; i++) {
         const struct device_setting *setting = &device->settings[i];
         bool lacks_word = !tag || !strcmp(setting->key, "noise.rpy") ||
@@ -125,16 +97,12 @@ static void write_settings(struct writer *writer, const struct device_descriptio
                            tag->write != write_force_torque);
         if (!lacks_word)
             continue;
-        if (!opened)
-            write_open(writer, "yoke:settings", NULL);
-        opened = true;
         double *numbers = ARENA_NEW(&writer->scratch, double, setting->numbers.count);
         for (size_t k = 0; k < setting->numbers.count; k++)
             numbers[k] = number_of(device, setting->key, k);
-        write_numbers(writer, setting->key, numbers, setting->numbers.count);
+        const char *path = arena_format(&writer->scratch, "yoke:settings/%s", setting->key);
+        write_numbers(writer, path, numbers, setting->numbers.count);
     }
-    if (opened)
-        write_close(writer);
 }
 
 static void write_device(struct writer *writer, const struct model *model,
@@ -145,18 +113,14 @@ static void write_device(struct writer *writer, const struct model *model,
     for (size_t i = 0; i < COUNT_OF(TAGS); i++)
         tag = strcmp(TAGS[i].type, device->type) ? tag : &TAGS[i];
     const char *axis =
-        device->axis == NONE
-            ? NULL
-            : arena_format(&writer->scratch, "%zu",
-                           device->axis -
-                               model->joints[model->axes[device->axis].joint].first_axis);
+        device->axis == NONE ? NULL : EXACT((double)axis_number(model, device->axis));
     write_open(writer, tag ? "sensor" : "yoke:device", "name", name, "type",
                tag ? tag->sdf_type : device->type, "yoke:name", write_original(device->name, name),
                "axis", axis, NULL);
     write_pose(writer, "pose", pose_compose(pose_inverse(frame), device->pose));
-    if (tag && number_of(device, "rate", 0) > 0)
-        write_number(writer, "update_rate", number_of(device, "rate", 0));
     if (tag) {
+        if (number_of(device, "rate", 0) > 0)
+            write_number(writer, "update_rate", number_of(device, "rate", 0));
         write_open(writer, tag->element, "yoke:gimbal",
                    number_of(device, "gimbal", 0) > 0 ? "true" : NULL, NULL);
         if (tag->write)

@@ -3,30 +3,21 @@
 
 #include "kernel/formats/sdf/write/writer.h"
 
-const struct weld *write_weld_of(const struct model *model, const struct joint *joint)
-{
-    for (size_t i = 0; model->links[joint->child].twin && i < model->weld_count; i++)
-        if (model->welds[i].twins && model->welds[i].link == joint->child)
-            return &model->welds[i];
-    return NULL;
-}
-
 const struct written_model *write_other_model(const struct writer *writer,
                                               const struct written_model *own,
                                               const struct weld *weld)
 {
     if (!weld || !weld->other_model)
         return own;
-    for (size_t i = 0; i < writer->world->model_count; i++)
-        if (!strcmp(writer->world->models[i].name, weld->other_model))
-            return &writer->models[i];
-    return NULL;
+    size_t index =
+        world_find_model(writer->world, weld->other_model, strlen(weld->other_model), NULL);
+    return index == NONE ? NULL : &writer->models[index];
 }
 
 bool write_is_in_world(const struct writer *writer, const struct written_model *own, size_t joint)
 {
-    return write_other_model(writer, own, write_weld_of(own->model, &own->model->joints[joint])) !=
-           own;
+    const struct weld *weld = model_twin_weld(own->model, own->model->joints[joint].child);
+    return write_other_model(writer, own, weld) != own;
 }
 
 static const char *scoped(struct writer *writer, const struct written_model *model, bool in_world,
@@ -93,7 +84,7 @@ static void write_mimic(struct writer *writer, const struct written_model *own,
 {
     const struct model *model = own->model;
     size_t joint = model->axes[axis->leader].joint;
-    size_t number = axis->leader - model->joints[joint].first_axis;
+    size_t number = axis_number(model, axis->leader);
     bool from_world = write_is_in_world(writer, own, axis->joint);
     bool to_world = write_is_in_world(writer, own, joint);
     if (!own->joints[joint] || (to_world && !from_world)) {
@@ -110,44 +101,26 @@ static void write_mimic(struct writer *writer, const struct written_model *own,
     write_close(writer);
 }
 
-struct amount {
-    const char *name;
-    double value;
-};
-
-/* Leaves out the amounts that are infinite or, unless `zeros`, zero; and the group if all are. */
-static void write_group(struct writer *writer, const char *element, const struct amount *amounts,
-                        size_t count, bool zeros)
-{
-    bool is_open = false;
-    for (size_t i = 0; i < count; i++) {
-        if (isinf(amounts[i].value) || (amounts[i].value == 0 && !zeros))
-            continue;
-        if (!is_open)
-            write_open(writer, element, NULL);
-        is_open = true;
-        write_number(writer, amounts[i].name, amounts[i].value);
-    }
-    if (is_open)
-        write_close(writer);
-}
-
 /* Fills and closes an element that is open. */
 static void write_axis(struct writer *writer, const struct written_model *own,
                        const struct axis *axis)
 {
-    const struct amount limits[] = {{"lower", axis->lower},
-                                    {"upper", axis->upper},
-                                    {"effort", axis->max_effort},
-                                    {"velocity", axis->max_velocity}};
-    const struct amount dynamics[] = {{"damping", axis->damping},
-                                      {"friction", axis->friction},
-                                      {"spring_reference", axis->spring_reference},
-                                      {"spring_stiffness", axis->stiffness},
-                                      {"yoke:armature", axis->armature}};
+    const struct {
+        const char *path;
+        double value, usual;
+    } fields[] = {{"limit/lower", axis->lower, -INFINITY},
+                  {"limit/upper", axis->upper, INFINITY},
+                  {"limit/effort", axis->max_effort, INFINITY},
+                  {"limit/velocity", axis->max_velocity, INFINITY},
+                  {"dynamics/damping", axis->damping, 0},
+                  {"dynamics/friction", axis->friction, 0},
+                  {"dynamics/spring_reference", axis->spring_reference, 0},
+                  {"dynamics/spring_stiffness", axis->stiffness, 0},
+                  {"dynamics/yoke:armature", axis->armature, 0}};
     write_vector(writer, "xyz", axis->direction);
-    write_group(writer, "limit", limits, COUNT_OF(limits), true);
-    write_group(writer, "dynamics", dynamics, COUNT_OF(dynamics), false);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i].value != fields[i].usual)
+            write_number(writer, fields[i].path, fields[i].value);
     if (axis->leader != NONE)
         write_mimic(writer, own, axis);
     write_close(writer);
@@ -183,30 +156,28 @@ static void write_axes(struct writer *writer, const struct written_model *own,
 static void write_loop(struct writer *writer, struct pose in_parent)
 {
     write_pose(writer, "yoke:pose_in_parent", in_parent);
-    write_open(writer, "physics", NULL);
-    write_open(writer, "simbody", NULL);
-    write_leaf(writer, "must_be_loop_joint", "true", NULL);
-    write_close(writer);
-    write_close(writer);
+    write_leaf(writer, "physics/simbody/must_be_loop_joint", "true", NULL);
+}
+
+static void write_ends(struct writer *writer, const struct written_model *own, size_t parent,
+                       const struct written_model *other, size_t child)
+{
+    write_leaf(writer, "parent", scoped(writer, own, other != own, own->links[parent]), NULL);
+    write_leaf(writer, "child", scoped(writer, other, other != own, other->links[child]), NULL);
 }
 
 void write_joint(struct writer *writer, const struct written_model *own, size_t index)
 {
     const struct model *model = own->model;
     const struct joint *joint = &model->joints[index];
-    const struct weld *weld = write_weld_of(model, joint);
+    const struct weld *weld = model_twin_weld(model, joint->child);
     const struct written_model *other = write_other_model(writer, own, weld);
     struct nearest nearest = nearest_type(joint, &model->axes[joint->first_axis]);
     const char *name = own->joints[index];
     write_open(writer, "joint", "name", name, "type", nearest.type, "yoke:name",
                joint->hidden ? NULL : write_original(joint->name, name), NULL);
-    write_leaf(writer, "parent",
-               scoped(writer, own, other != own, own->links[model_real_link(model, joint->parent)]),
-               NULL);
-    write_leaf(
-        writer, "child",
-        scoped(writer, other, other != own, other->links[weld ? weld->other_link : joint->child]),
-        NULL);
+    write_ends(writer, own, model_real_link(model, joint->parent), other,
+               weld ? weld->other_link : joint->child);
     write_pose(writer, "pose", joint->in_child);
     write_axes(writer, own, joint, nearest);
     if (weld)
@@ -229,8 +200,7 @@ void write_weld(struct writer *writer, struct written_model *own, const struct w
         return;
     write_open(writer, "joint", "name", write_claim_name(writer, taken, "weld"), "type", "fixed",
                NULL);
-    write_leaf(writer, "parent", scoped(writer, own, other != own, own->links[parent]), NULL);
-    write_leaf(writer, "child", scoped(writer, other, other != own, other->links[child]), NULL);
+    write_ends(writer, own, parent, other, child);
     write_loop(writer, weld->pose);
     write_close(writer);
 }

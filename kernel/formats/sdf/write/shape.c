@@ -3,7 +3,7 @@
 
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/mesh/heightmap.h"
-#include "kernel/formats/mesh/texture.h"
+#include "kernel/formats/mesh/mesh.h"
 #include "kernel/formats/sdf/write/writer.h"
 #include "kernel/model/inertia.h"
 
@@ -55,8 +55,6 @@ static const char *mesh_asset(struct writer *writer, const struct mesh *mesh)
     size_t size;
     if (mesh->grid_columns) {
         const void *image = heightmap_encode(mesh, &size, writer->arena);
-        if (!image)
-            abort(); /* out of memory */
         return add_asset(writer, mesh, "png", image, size);
     }
     char *text;
@@ -73,111 +71,85 @@ static const char *mesh_asset(struct writer *writer, const struct mesh *mesh)
 
 static void write_mesh(struct writer *writer, const struct shape *shape, bool visual)
 {
-    if (!shape->mesh->grid_columns) {
-        write_open(writer, "mesh", "optimization", visual || shape->concave ? NULL : "convex_hull",
-                   NULL);
-    } else {
+    if (shape->mesh->grid_columns) {
         struct bounds bounds = mesh_bounds(shape->mesh);
         bounds.center.z -= bounds.size.z / 2;
-        write_open(writer, "heightmap", NULL);
+        write_open(writer, "geometry/heightmap", NULL);
         write_vector(writer, "size", bounds.size);
         write_vector(writer, "pos", bounds.center);
+    } else {
+        write_open(writer, "geometry/mesh", "optimization",
+                   visual || shape->concave ? NULL : "convex_hull", NULL);
     }
     write_leaf(writer, "uri", mesh_asset(writer, shape->mesh), NULL);
+    write_close(writer);
 }
 
 static void write_geometry(struct writer *writer, const struct shape *shape, bool visual)
 {
     struct vec3 size = shape->size;
-    write_open(writer, "geometry", NULL);
     switch (shape->type) {
     case YOKE_BOX:
-        write_open(writer, "box", NULL);
-        write_vector(writer, "size", size);
+        write_vector(writer, "geometry/box/size", size);
         break;
     case YOKE_SPHERE:
-        write_open(writer, "sphere", NULL);
-        write_number(writer, "radius", size.x / 2);
+        write_number(writer, "geometry/sphere/radius", size.x / 2);
         break;
     case YOKE_CYLINDER:
+        write_number(writer, "geometry/cylinder/radius", size.x / 2);
+        write_number(writer, "geometry/cylinder/length", size.z);
+        break;
     case YOKE_CAPSULE:
-        write_open(writer, shape->type == YOKE_CAPSULE ? "capsule" : "cylinder", NULL);
-        write_number(writer, "radius", size.x / 2);
-        write_number(writer, "length",
-                     fmax(size.z - (shape->type == YOKE_CAPSULE ? size.x : 0), 0));
+        write_number(writer, "geometry/capsule/radius", size.x / 2);
+        write_number(writer, "geometry/capsule/length", fmax(size.z - size.x, 0));
         break;
     case YOKE_ELLIPSOID:
-        write_open(writer, "ellipsoid", NULL);
-        write_vector(writer, "radii", vec3_scale(size, 0.5));
+        write_vector(writer, "geometry/ellipsoid/radii", vec3_scale(size, 0.5));
         break;
     case YOKE_PLANE:
-        write_open(writer, "plane", NULL);
-        write_numbers(writer, "size", (double[]){PLANE_WIDTH, PLANE_WIDTH}, 2);
+        write_numbers(writer, "geometry/plane/size", (double[]){PLANE_WIDTH, PLANE_WIDTH}, 2);
         break;
     case YOKE_MESH:
         write_mesh(writer, shape, visual);
         break;
     }
-    write_close(writer);
-    write_close(writer);
 }
 
-static void write_sliding(struct writer *writer, const struct shape *shape, const char **links)
+static void write_friction(struct writer *writer, const struct shape *shape, const char **links)
 {
     const struct traction *traction = &shape->traction;
     struct vec3 along = traction->direction;
-    write_open(writer, "ode", NULL);
-    write_number(writer, "mu", shape->friction);
-    write_number(writer, "mu2", shape_friction2(shape));
+    write_open(writer, "surface/friction", NULL);
+    write_number(writer, "ode/mu", shape->friction);
+    write_number(writer, "ode/mu2", shape_friction2(shape));
     if (vec3_norm(along) > 0)
-        write_leaf(writer, "fdir1",
+        write_leaf(writer, "ode/fdir1",
                    arena_format(&writer->scratch, "%s %s %s", EXACT(along.x), EXACT(along.y),
                                 EXACT(along.z)),
                    "gz:expressed_in", traction->in_link ? links[traction->link] : NULL, NULL);
     for (size_t i = 0; i < COUNT_OF(traction->slip); i++)
         if (traction->slip[i] > 0)
-            write_number(writer, i ? "slip2" : "slip1", traction->slip[i]);
-    write_close(writer);
-}
-
-static void write_turning(struct writer *writer, const struct traction *traction)
-{
-    if (traction->torsional > 0) {
-        write_open(writer, "torsional", NULL);
-        write_number(writer, "patch_radius", traction->torsional / TORSION_PER_RADIUS);
-        write_close(writer);
-    }
-    if (traction->rolling > 0) {
-        double rolling = traction->rolling;
-        write_open(writer, "bullet", NULL);
-        write_number(writer, "rolling_friction",
+            write_number(writer, i ? "ode/slip2" : "ode/slip1", traction->slip[i]);
+    if (traction->torsional > 0)
+        write_number(writer, "torsional/patch_radius", traction->torsional / TORSION_PER_RADIUS);
+    double rolling = traction->rolling;
+    if (rolling > 0)
+        write_number(writer, "bullet/rolling_friction",
                      rolling == UNSET_ROLLING_FRICTION ? nextafter(rolling, 0) : rolling);
-        write_close(writer);
-    }
+    write_close(writer);
 }
 
 static void write_surface(struct writer *writer, const struct shape *shape, const char **links)
 {
-    write_open(writer, "surface", NULL);
-    write_open(writer, "friction", NULL);
-    write_sliding(writer, shape, links);
-    write_turning(writer, &shape->traction);
-    write_close(writer);
+    write_friction(writer, shape, links);
     if (shape->masks.given) {
-        write_open(writer, "contact", NULL);
-        write_leaf(writer, "collide_bitmask",
-                   arena_format(&writer->scratch, "%u", shape->masks.collide), NULL);
-        write_leaf(writer, "category_bitmask",
-                   arena_format(&writer->scratch, "%u", shape->masks.category), NULL);
-        write_close(writer);
+        write_number(writer, "surface/contact/collide_bitmask", shape->masks.collide);
+        write_number(writer, "surface/contact/category_bitmask", shape->masks.category);
     }
     if (shape->restitution > 0) {
-        write_open(writer, "bounce", NULL);
-        write_number(writer, "restitution_coefficient", shape->restitution);
-        write_number(writer, "threshold", 0);
-        write_close(writer);
+        write_number(writer, "surface/bounce/restitution_coefficient", shape->restitution);
+        write_number(writer, "surface/bounce/threshold", 0);
     }
-    write_close(writer);
 }
 
 static void write_material(struct writer *writer, const struct shape *shape)
@@ -186,24 +158,18 @@ static void write_material(struct writer *writer, const struct shape *shape)
     const struct texture *texture = shape->texture;
     const char *color = arena_format(&writer->scratch, "%s %s %s %s", NUMBER(c[0]), NUMBER(c[1]),
                                      NUMBER(c[2]), NUMBER(c[3]));
-    write_open(writer, "material", NULL);
-    write_leaf(writer, "ambient", color, NULL);
-    write_leaf(writer, "diffuse", color, NULL);
-    if (texture) {
-        const char *name = table_get(&writer->asset_names, key_of(writer, texture));
-        const char *extension = texture_extension(texture->bytes, texture->size);
-        if (!name)
-            name = add_asset(writer, texture, extension ? extension : "png", texture->bytes,
-                             texture->size);
-        write_open(writer, "pbr", NULL);
-        write_open(writer, "metal", NULL);
-        write_leaf(writer, "albedo_map", name, NULL);
-        write_close(writer);
-        write_close(writer);
-        if (shape->texture_size > 0)
-            write_number(writer, "yoke:texture_size", shape->texture_size);
-    }
-    write_close(writer);
+    write_leaf(writer, "material/ambient", color, NULL);
+    write_leaf(writer, "material/diffuse", color, NULL);
+    if (!texture)
+        return;
+    const char *name = table_get(&writer->asset_names, key_of(writer, texture));
+    const char *extension = texture_extension(texture->bytes, texture->size);
+    if (!name)
+        name = add_asset(writer, texture, extension ? extension : "png", texture->bytes,
+                         texture->size);
+    write_leaf(writer, "material/pbr/metal/albedo_map", name, NULL);
+    if (shape->texture_size > 0)
+        write_number(writer, "material/yoke:texture_size", shape->texture_size);
 }
 
 void write_shapes(struct writer *writer, const struct link *link, const char **links)

@@ -8,7 +8,7 @@
 static bool is_written(const struct writer *writer, const struct written_model *own,
                        const struct joint *joint)
 {
-    const struct weld *weld = write_weld_of(own->model, joint);
+    const struct weld *weld = model_twin_weld(own->model, joint->child);
     if (joint->hidden && (joint->axis_count == MOST_JOINT_AXES || own->is_static))
         return false;
     return write_other_model(writer, own, weld) &&
@@ -46,18 +46,14 @@ static void write_link(struct writer *writer, const struct written_model *own, s
         write_leaf(writer, "gravity", "false", NULL);
     if (own->model->links[index].self_collide)
         write_leaf(writer, "self_collide", "true", NULL);
-    write_open(writer, "inertial", NULL);
-    write_pose(writer, "pose", (struct pose){link.center, QUAT_IDENTITY});
-    write_number(writer, "mass", link.mass);
-    write_open(writer, "inertia", NULL);
-    write_number(writer, "ixx", link.inertia.xx);
-    write_number(writer, "iyy", link.inertia.yy);
-    write_number(writer, "izz", link.inertia.zz);
-    write_number(writer, "ixy", link.inertia.xy);
-    write_number(writer, "ixz", link.inertia.xz);
-    write_number(writer, "iyz", link.inertia.yz);
-    write_close(writer);
-    write_close(writer);
+    write_pose(writer, "inertial/pose", (struct pose){link.center, QUAT_IDENTITY});
+    write_number(writer, "inertial/mass", link.mass);
+    write_number(writer, "inertial/inertia/ixx", link.inertia.xx);
+    write_number(writer, "inertial/inertia/iyy", link.inertia.yy);
+    write_number(writer, "inertial/inertia/izz", link.inertia.zz);
+    write_number(writer, "inertial/inertia/ixy", link.inertia.xy);
+    write_number(writer, "inertial/inertia/ixz", link.inertia.xz);
+    write_number(writer, "inertial/inertia/iyz", link.inertia.yz);
     write_shapes(writer, &link, own->links);
     write_sensors(writer, own->model, index, false);
     write_close(writer);
@@ -171,12 +167,10 @@ static void write_settings(struct writer *writer, const struct geodetic *origin)
     write_vector(writer, "gravity", writer->world->gravity);
     if (!origin)
         return;
-    write_open(writer, "spherical_coordinates", NULL);
-    write_leaf(writer, "surface_model", "EARTH_WGS84", NULL);
-    write_number(writer, "latitude_deg", origin->latitude);
-    write_number(writer, "longitude_deg", origin->longitude);
-    write_number(writer, "elevation", origin->altitude);
-    write_close(writer);
+    write_leaf(writer, "spherical_coordinates/surface_model", "EARTH_WGS84", NULL);
+    write_number(writer, "spherical_coordinates/latitude_deg", origin->latitude);
+    write_number(writer, "spherical_coordinates/longitude_deg", origin->longitude);
+    write_number(writer, "spherical_coordinates/elevation", origin->altitude);
 }
 
 static void write_ground(struct writer *writer, struct table *in_world)
@@ -185,11 +179,9 @@ static void write_ground(struct writer *writer, struct table *in_world)
     write_open(writer, "model", "name", write_claim_name(writer, in_world, "ground_plane"), NULL);
     write_leaf(writer, "static", "true", NULL);
     write_open(writer, "link", "name", "link", NULL);
-    write_shapes(
-        writer,
-        &(struct link){
-            .collision_count = 1, .visual_count = 1, .collisions = &shape, .visuals = &shape},
-        NULL);
+    struct link link = {.collision_count = 1, .visual_count = 1};
+    link.collisions = link.visuals = &shape;
+    write_shapes(writer, &link, NULL);
     write_close(writer);
     write_close(writer);
 }

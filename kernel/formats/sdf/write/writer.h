@@ -52,8 +52,13 @@ const char *write_original(const char *original, const char *written);
 /* shape.c. `links` has the names in the file of all links of the model. */
 void write_shapes(struct writer *writer, const struct link *link, const char **links);
 
+/* Counted from the first axis of its joint. */
+static inline size_t axis_number(const struct model *model, size_t axis)
+{
+    return axis - model->joints[model->axes[axis].joint].first_axis;
+}
+
 /* joint.c. A joint between two models is written in the world. */
-const struct weld *write_weld_of(const struct model *model, const struct joint *joint);
 const struct written_model *write_other_model(const struct writer *writer,
                                               const struct written_model *own,
                                               const struct weld *weld);

@@ -57,12 +57,16 @@ static int read_by_format(struct loader *loader, const char *path, const struct 
         root->name);
 }
 
-static int read_file(struct loader *loader, const char *path, struct place wanted_at,
-                     struct model_file *file)
+/* Reads the file at `path` or, if that is NULL, `text` as if it stood at `place`. */
+static int read_model(struct loader *loader, const char *path, const char *text, struct place place,
+                      struct model_file *file)
 {
     struct arena scratch = {0};
     const struct xml *root;
-    int status = loader_read_xml(loader, path, wanted_at, &root, &scratch);
+    const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
+    int status = path ? loader_read_xml(loader, path, place, &root, &scratch)
+                      : xml_parse(name, text, strlen(text), &XML_MODEL_FORMAT, &root, &scratch,
+                                  loader->report);
     if (status == 0)
         status = read_by_format(loader, path, root, file);
     importer_stop(loader);
@@ -81,7 +85,7 @@ int model_file_load(struct loader *loader, const char *name, struct place wanted
     struct model_file *cached = table_get(files, key);
     if (!cached) {
         cached = ARENA_NEW(loader->arena, struct model_file, 1);
-        if (read_file(loader, path, wanted_at, cached) < 0)
+        if (read_model(loader, path, NULL, wanted_at, cached) < 0)
             return -1;
         table_put(files, key, cached, loader->arena);
     }
@@ -113,17 +117,10 @@ int model_load(struct loader *loader, const char *name, struct place wanted_at, 
 
 int model_parse(struct loader *loader, const char *text, struct place place, struct model *model)
 {
-    struct arena scratch = {0};
-    const struct xml *root;
     struct model_file file = {0};
-    const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
-    int status =
-        xml_parse(name, text, strlen(text), &XML_MODEL_FORMAT, &root, &scratch, loader->report);
-    if (status == 0)
-        status = read_by_format(loader, NULL, root, &file);
-    importer_stop(loader);
-    arena_free(&scratch);
-    return status < 0 ? -1 : take_only_model(loader, &file, place, model);
+    if (read_model(loader, NULL, text, place, &file) < 0)
+        return -1;
+    return take_only_model(loader, &file, place, model);
 }
 
 const struct texture *texture_load(struct loader *loader, const char *name, struct place wanted_at)
@@ -188,12 +185,9 @@ int model_of_mesh(struct loader *loader, const char *name, struct vec3 scale, do
                   struct place place, struct model *model)
 {
     const char *path = uri_find(loader, name, place, URI_STRICT);
-    const struct shape_list *solid =
-        path ? mesh_load(loader, path, (struct mesh_request){.use = MESH_COLLISION, .scale = scale})
-             : NULL;
-    const struct shape_list *drawn =
-        solid ? mesh_load(loader, path, (struct mesh_request){.use = MESH_VISUAL, .scale = scale})
-              : NULL;
+    struct mesh_request collision = {.scale = scale}, visual = {.visual = true, .scale = scale};
+    const struct shape_list *solid = path ? mesh_load(loader, path, collision) : NULL;
+    const struct shape_list *drawn = solid ? mesh_load(loader, path, visual) : NULL;
     importer_stop(loader);
     if (!drawn)
         return report_error(loader->report, place, "%s", loader->report->error);

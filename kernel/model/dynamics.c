@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "kernel/model/inertia.h"
+
 enum { BASE_DOFS = 6 };
 
 struct inertia {
@@ -32,11 +34,6 @@ struct dynamics {
     struct dof *dofs;
     struct body *bodies;
 };
-
-static double power(struct screw motion, struct screw wrench)
-{
-    return vec3_dot(motion.linear, wrench.linear) + vec3_dot(motion.angular, wrench.angular);
-}
 
 /* How fast a motion changes when it is carried along by a twist. */
 static struct screw carried(struct screw twist, struct screw motion)
@@ -143,12 +140,10 @@ static void gather_inertia(struct dynamics *dynamics)
     for (size_t rank = model->link_count - 1; rank > 0; rank--) {
         const struct joint *joint = joint_at(model, rank);
         struct inertia *sum = &dynamics->bodies[joint->parent].inertia;
-        const struct inertia *part = &dynamics->bodies[joint->child].inertia;
-        struct tensor a = sum->tensor, b = part->tensor;
-        *sum = (struct inertia){
-            sum->mass + part->mass,
-            vec3_add(sum->moment, part->moment),
-            {a.xx + b.xx, a.yy + b.yy, a.zz + b.zz, a.xy + b.xy, a.xz + b.xz, a.yz + b.yz}};
+        const struct inertia *child = &dynamics->bodies[joint->child].inertia;
+        sum->mass += child->mass;
+        sum->moment = vec3_add(sum->moment, child->moment);
+        sum->tensor = tensor_add(sum->tensor, child->tensor);
     }
 }
 
@@ -173,7 +168,7 @@ void dynamics_mass_matrix(struct dynamics *dynamics, double *matrix)
         for (size_t j = i; j != NONE; j = dynamics->dofs[j].previous)
             if (j < count)
                 matrix[i * count + j] = matrix[j * count + i] =
-                    power(dynamics->dofs[j].motion, moved);
+                    screw_dot(dynamics->dofs[j].motion, moved);
         matrix[i * count + i] += armature(dynamics, i);
     }
 }
@@ -183,7 +178,7 @@ void dynamics_mass_diagonal(struct dynamics *dynamics, double *diagonal)
     gather_inertia(dynamics);
     for (size_t i = 0; i < dynamics->count; i++)
         diagonal[i] =
-            power(dynamics->dofs[i].motion, unit_momentum(dynamics, i)) + armature(dynamics, i);
+            screw_dot(dynamics->dofs[i].motion, unit_momentum(dynamics, i)) + armature(dynamics, i);
 }
 
 /* Gravity enters as an upward acceleration of the root. */
@@ -221,7 +216,7 @@ static void gather_wrenches(struct dynamics *dynamics, double *efforts)
     }
     for (size_t i = 0; i < dynamics->count; i++) {
         const struct dof *dof = &dynamics->dofs[i];
-        efforts[i] = power(dof->motion, dynamics->bodies[dof->link].wrench);
+        efforts[i] = screw_dot(dof->motion, dynamics->bodies[dof->link].wrench);
     }
 }
 

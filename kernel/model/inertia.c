@@ -8,12 +8,6 @@ struct tensor tensor_scale(struct tensor t, double factor)
                            t.xy * factor, t.xz * factor, t.yz * factor};
 }
 
-static struct tensor tensor_add(struct tensor a, struct tensor b)
-{
-    return (struct tensor){a.xx + b.xx, a.yy + b.yy, a.zz + b.zz,
-                           a.xy + b.xy, a.xz + b.xz, a.yz + b.yz};
-}
-
 static struct tensor outer_product(struct vec3 v)
 {
     return (struct tensor){v.x * v.x, v.y * v.y, v.z * v.z, v.x * v.y, v.x * v.z, v.y * v.z};

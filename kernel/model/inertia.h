@@ -19,6 +19,12 @@ struct principal {
     struct vec3 axes[3];
 };
 
+static inline struct tensor tensor_add(struct tensor a, struct tensor b)
+{
+    return (struct tensor){a.xx + b.xx, a.yy + b.yy, a.zz + b.zz,
+                           a.xy + b.xy, a.xz + b.xz, a.yz + b.yz};
+}
+
 struct tensor tensor_scale(struct tensor tensor, double factor);
 
 /* R T R': the tensor T of a frame with the rotation R, in the axes of that frame's parent. */

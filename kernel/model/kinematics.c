@@ -66,11 +66,6 @@ void model_link_states(const struct model *model, struct link_state *states)
     }
 }
 
-static double screw_dot(struct screw a, struct screw b)
-{
-    return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
-}
-
 void axes_fit_twist(struct axis *axes, size_t count, const struct screw *motions,
                     struct screw twist, size_t sweeps)
 {

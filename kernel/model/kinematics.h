@@ -16,6 +16,12 @@ struct model_state {
     struct link_state *links;
 };
 
+/* For a twist and a wrench, this is the power. */
+static inline double screw_dot(struct screw a, struct screw b)
+{
+    return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
+}
+
 /* The world pose of every link at the model's starting state. */
 void model_link_poses(const struct model *model, struct pose *poses);
 

@@ -1,6 +1,7 @@
 /* Builds the tree from libxml2's SAX events, within a format's limits. */
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
+#include <libxml/parserInternals.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -131,17 +132,12 @@ static void start_element(void *context, const xmlChar *name, const xmlChar *pre
     builder->stack[builder->depth] = (struct open_element){.element = element};
 }
 
-static bool is_space(int c)
-{
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
-
 static void add_text(void *context, const xmlChar *text, int size)
 {
     struct builder *builder = builder_of(context);
     struct open_element *current = &builder->stack[builder->depth];
     for (int i = 0; i < size; i++)
-        if (current->text_size || !is_space(text[i]))
+        if (current->text_size || !IS_BLANK_CH(text[i]))
             *ARENA_APPEND(builder->arena, current->text, current->text_size) = (char)text[i];
 }
 
@@ -153,7 +149,7 @@ static void end_element(void *context, const xmlChar *name, const xmlChar *prefi
     if (builder->failed)
         return;
     struct open_element *current = &builder->stack[builder->depth--];
-    while (current->text_size && is_space(current->text[current->text_size - 1]))
+    while (current->text_size && IS_BLANK_CH(current->text[current->text_size - 1]))
         current->text_size--;
     if (current->text_size)
         current->element->text =

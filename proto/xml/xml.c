@@ -34,6 +34,12 @@ const struct xml *xml_next(const struct xml *element)
     return element ? xml_child(&(struct xml){.first_child = element->next}, element->name) : NULL;
 }
 
+const char *xml_text(const struct xml *element, const char *path, const char *otherwise)
+{
+    const struct xml *child = xml_child(element, path);
+    return child ? child->text : otherwise;
+}
+
 const char *xml_attribute(const struct xml *element, const char *name)
 {
     for (size_t i = 0; element && i < element->attribute_count; i++)

@@ -46,6 +46,7 @@ bool xml_is(const struct xml *element, const char *name);
 const struct xml *xml_child(const struct xml *element, const char *path);
 const struct xml *xml_first(const struct xml *element);
 const struct xml *xml_next(const struct xml *element);
+const char *xml_text(const struct xml *element, const char *path, const char *otherwise);
 const char *xml_attribute(const struct xml *element, const char *name);
 bool xml_attribute_is(const struct xml *element, const char *name, const char *value);
 

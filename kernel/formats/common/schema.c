@@ -15,18 +15,18 @@ static const struct schema_rule *rule_for(const struct schema *schema, const str
     return NULL;
 }
 
-enum occurrence { NEVER_ALLOWED, ALLOWED_ONCE, ALLOWED_OFTEN };
-
-static enum occurrence occurrence_of(const char *list, const char *name)
+/* What follows the name in the list: "*", "=VALUE", a space or the end. NULL if it is not there. */
+static const char *find_entry(const char *list, const char *name)
 {
-    while (list && *list) {
-        size_t length = strcspn(list, "* ");
+    if (!list)
+        return "*";
+    for (; *list; list += strspn(list, " ")) {
+        size_t length = strcspn(list, "*= ");
         if (!strncmp(list, name, length) && !name[length])
-            return list[length] == '*' ? ALLOWED_OFTEN : ALLOWED_ONCE;
+            return list + length;
         list += strcspn(list, " ");
-        list += strspn(list, " ");
     }
-    return list ? NEVER_ALLOWED : ALLOWED_OFTEN;
+    return NULL;
 }
 
 enum { SUGGESTION_BYTES = 64 };
@@ -52,7 +52,7 @@ static void check_attributes(struct loader *loader, const struct xml *element, c
     size_t count = 0;
     for (size_t i = 0; i < element->attribute_count; i++) {
         const char *name = element->attributes[i].name;
-        if (occurrence_of(list, name) != NEVER_ALLOWED)
+        if (schema_lists(list, name))
             continue;
         text_append(unknown, sizeof unknown, "%s%s", count++ ? ", " : "", name);
         if (!*suggestion)
@@ -65,19 +65,12 @@ static void check_attributes(struct loader *loader, const struct xml *element, c
 
 bool schema_lists(const char *list, const char *name)
 {
-    return occurrence_of(list, name) != NEVER_ALLOWED;
+    return find_entry(list, name);
 }
 
-static bool is_harmless(const char *list, const struct xml *element)
+/* Whether the text, or every number in it, is the word at `harmless`. */
+static bool is_harmless(const char *text, const char *harmless)
 {
-    char pattern[64];
-    snprintf(pattern, sizeof pattern, "%s=", element->name);
-    const char *at = list ? strstr(list, pattern) : NULL;
-    while (at && at > list && at[-1] != ' ')
-        at = strstr(at + 1, pattern);
-    if (!at)
-        return false;
-    const char *harmless = at + strlen(pattern), *text = element->text;
     double wanted, value;
     if (!number_scan(harmless, &wanted))
         return strlen(text) == strcspn(harmless, " ") && !strncmp(text, harmless, strlen(text));
@@ -97,19 +90,21 @@ static void check_element(struct loader *loader, const struct schema *schema,
                          "the text in <%s> is ignored; give it in the attributes: %s",
                          element->name, rule->attributes);
     for (const struct xml *child = element->first_child; child; child = child->next) {
-        if (strstr(child->name, schema->skipped) || is_harmless(rule->children, child))
+        const char *entry = find_entry(rule->children, child->name);
+        bool simulated = entry && *entry != '=';
+        if (strstr(child->name, schema->skipped) ||
+            (entry && !simulated && is_harmless(child->text, entry + 1)))
             continue;
-        enum occurrence occurrence = occurrence_of(rule->children, child->name);
         const struct schema_rule *inner = rule_for(schema, element, child);
-        if (occurrence == NEVER_ALLOWED) {
+        if (!simulated) {
             loader_warn_once(loader, child->place, "<%.100s> in <%s> is not simulated%s",
                              child->name, element->name,
                              suggest(suggestion, rule->children, child->name));
-        } else if (occurrence_of(seen, child->name) != NEVER_ALLOWED) {
+        } else if (find_entry(seen, child->name)) {
             loader_warn_once(loader, child->place, "<%s> has another <%s>; using the first",
                              element->name, child->name);
         } else {
-            if (occurrence == ALLOWED_ONCE)
+            if (*entry != '*')
                 text_append(seen, sizeof seen, "%s ", child->name);
             if (inner)
                 check_element(loader, schema, child, inner);

@@ -6,7 +6,7 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-enum { MOST_LINKS = 4096, MOST_DEPTH = 512, MOST_SHAPES = 32768 };
+enum { MOST_LINKS = 4096, MOST_DEPTH = 512 };
 
 struct named {
     size_t index;
@@ -134,19 +134,6 @@ struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
     return axis;
 }
 
-int tree_add_shape(struct tree *tree, struct link *link, bool visual, struct shape shape,
-                   struct place place)
-{
-    if (++tree->shape_count > MOST_SHAPES)
-        return report_error(tree->loader->report, place,
-                            "there are too many shapes; the limit is %d", MOST_SHAPES);
-    if (visual)
-        *ARENA_APPEND(tree->loader->arena, link->visuals, link->visual_count) = shape;
-    else
-        *ARENA_APPEND(tree->loader->arena, link->collisions, link->collision_count) = shape;
-    return 0;
-}
-
 /* URDF gives a value as an attribute, and SDF as a child. This expands to the `element` and
  * `attribute` arguments with which the functions of xml.h read either. */
 #define FIELD(parent, name)                                                                        \
@@ -212,27 +199,6 @@ static int check_ancestors(const struct model *model, size_t link, struct report
         return report_error(report, model->links[link].place,
                             "link '%s' is too many joints from the root; the limit is %d",
                             model->links[link].name, MOST_DEPTH);
-    return 0;
-}
-
-static int check_topology(const struct model *model, struct report *report)
-{
-    if (model->link_count == 0)
-        return report_error(report, model->place, "'%s' has no links; a model needs at least one",
-                            model->name);
-    const struct link *root = NULL;
-    for (size_t i = 0; i < model->link_count; i++) {
-        const struct link *link = &model->links[i];
-        if (check_ancestors(model, i, report) < 0)
-            return -1;
-        if (link->joint != NONE)
-            continue;
-        if (root)
-            return report_error(report, link->place,
-                                "links '%s' and '%s' are both roots; join them with a joint",
-                                root->name, link->name);
-        root = link;
-    }
     return 0;
 }
 
@@ -302,8 +268,23 @@ static void drop_conflicting_range(struct model *model, struct axis *axis, struc
 int tree_order(struct tree *tree)
 {
     struct model *model = &tree->model;
-    if (check_topology(model, tree->loader->report) < 0)
-        return -1;
+    struct report *report = tree->loader->report;
+    if (model->link_count == 0)
+        return report_error(report, model->place, "'%s' has no links; a model needs at least one",
+                            model->name);
+    const struct link *root = NULL;
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct link *link = &model->links[i];
+        if (check_ancestors(model, i, report) < 0)
+            return -1;
+        if (link->joint != NONE)
+            continue;
+        if (root)
+            return report_error(report, link->place,
+                                "links '%s' and '%s' are both roots; join them with a joint",
+                                root->name, link->name);
+        root = link;
+    }
     order_links(model, tree->loader->arena);
     *model = model_copy(model, tree->loader->arena); /* so that no array is NULL */
     return 0;
@@ -339,16 +320,6 @@ static size_t renumber(size_t index, size_t first, size_t count)
     return index < first + count ? NONE : index - count;
 }
 
-/* A friction direction that was expressed in the removed link falls back to the default. */
-static void renumber_frame(struct traction *traction, size_t gone)
-{
-    if (traction->in_link && traction->link == gone) {
-        traction->in_link = false;
-        traction->direction = (struct vec3){0};
-    }
-    traction->link = traction->in_link ? renumber(traction->link, gone, 1) : 0;
-}
-
 #define REMOVE(items, total, first, count)                                                         \
     memmove((items) + (first), (items) + (first) + (count),                                        \
             (((total) -= (count)) - (first)) * sizeof *(items))
@@ -365,8 +336,12 @@ void tree_free_from_root(struct model *model, struct arena *arena)
     REMOVE(model->axes, model->axis_count, gone.first_axis, gone.axis_count);
     for (struct link *link = model->links; link < model->links + model->link_count; link++) {
         link->joint = renumber(link->joint, index, 1);
-        for (size_t i = 0; i < link->collision_count; i++)
-            renumber_frame(&link->collisions[i].traction, root);
+        for (size_t i = 0; i < link->collision_count; i++) {
+            struct traction *traction = &link->collisions[i].traction;
+            if (traction->in_link && traction->link == root) /* back to the default direction */
+                traction->in_link = false, traction->direction = (struct vec3){0};
+            traction->link = traction->in_link ? renumber(traction->link, root, 1) : 0;
+        }
     }
     for (size_t i = 0; i < model->joint_count; i++) {
         struct joint *joint = &model->joints[i];

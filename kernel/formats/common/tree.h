@@ -31,9 +31,6 @@ struct axis axis_default(const char *name, bool slides, struct vec3 direction);
 struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
                            struct vec3 direction);
 
-int tree_add_shape(struct tree *tree, struct link *link, bool visual, struct shape shape,
-                   struct place place);
-
 /* NONE if there is none. */
 size_t tree_link(const struct tree *tree, const char *name);
 size_t tree_joint(const struct tree *tree, const char *name);

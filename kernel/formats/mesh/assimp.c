@@ -67,11 +67,16 @@ static bool mirrors(const struct aiMatrix4x4 *m)
     return vec3_dot(vec3_cross(x, y), z) < 0;
 }
 
-static void read_color(const struct aiMaterial *material, float color[4])
+/* Assimp's name for an embedded image starts with '*'. Those are not read. */
+static void read_material(const struct aiMaterial *material, bool has_uvs, struct submesh *submesh,
+                          struct arena *arena)
 {
-    struct aiString name = {0};
+    struct aiString name = {0}, image = {0};
     struct aiColor4D diffuse;
     aiGetMaterialString(material, AI_MATKEY_NAME, &name);
+    aiGetMaterialString(material, AI_MATKEY_TEXTURE_DIFFUSE(0), &image);
+    if (has_uvs && image.data[0] != '*')
+        submesh->image = arena_text(arena, image.data);
     if (!strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) ||
         aiGetMaterialTextureCount(material, aiTextureType_DIFFUSE) ||
         aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &diffuse) != aiReturn_SUCCESS)
@@ -79,15 +84,7 @@ static void read_color(const struct aiMaterial *material, float color[4])
     /* Exporters disagree on whether 1 means opaque or transparent, so alpha is ignored. */
     const float given[4] = {(float)diffuse.r, (float)diffuse.g, (float)diffuse.b, 1};
     for (int i = 0; i < 4; i++)
-        color[i] = fminf(fmaxf(given[i], 0), 1);
-}
-
-/* Assimp's name for an embedded image starts with '*'. Those are not read. */
-static const char *read_image_name(const struct aiMaterial *material, struct arena *arena)
-{
-    struct aiString name = {0};
-    aiGetMaterialString(material, AI_MATKEY_TEXTURE_DIFFUSE(0), &name);
-    return name.data[0] == '*' ? "" : arena_text(arena, name.data);
+        submesh->color[i] = fminf(fmaxf(given[i], 0), 1);
 }
 
 /* Leaves out lines and points. `uvs` is the source's texture coordinates, or NULL. */
@@ -149,11 +146,9 @@ static int add_submesh(struct import *import, const struct aiNode *node,
     if (read_triangles(import, source, NULL, transform, &submesh.mesh) < 0 ||
         (uvs && read_triangles(import, source, uvs, transform, &submesh.textured) < 0))
         return -1;
-    if (import->has_colors && source->mMaterialIndex < import->scene->mNumMaterials) {
-        const struct aiMaterial *material = import->scene->mMaterials[source->mMaterialIndex];
-        read_color(material, submesh.color);
-        submesh.image = uvs ? read_image_name(material, import->arena) : "";
-    }
+    if (import->has_colors && source->mMaterialIndex < import->scene->mNumMaterials)
+        read_material(import->scene->mMaterials[source->mMaterialIndex], uvs, &submesh,
+                      import->arena);
     if (submesh.mesh.triangle_count)
         *ARENA_APPEND(import->arena, import->file->submeshes, import->file->submesh_count) =
             submesh;

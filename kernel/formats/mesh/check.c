@@ -1,5 +1,6 @@
-#include "kernel/formats/mesh/check.h"
-
+/* Refuses the mesh files that a library would turn into a wrong mesh without complaint, and those
+ * that it would take long to find too large. It changes nothing: the library gets the file as it
+ * is. */
 #include <ctype.h>
 #include <endian.h>
 #include <stdint.h>
@@ -7,6 +8,7 @@
 #include <strings.h>
 
 #include "kernel/formats/common/file.h"
+#include "kernel/formats/mesh/mesh.h"
 
 /* Binary STL is an 80-byte title, a 32-bit count and the triangles. */
 enum { STL_TITLE_BYTES = 80, STL_HEADER_BYTES = 84, STL_TRIANGLE_BYTES = 50 };

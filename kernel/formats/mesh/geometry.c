@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+enum { MOST_SHAPES = 32768 };
 static const double THINNEST_SHAPE = 1e-4;
 
 void geometry_read_color(struct geometry *geometry, const struct xml *element,
@@ -36,7 +37,16 @@ int geometry_add_shape(const struct geometry *geometry, struct shape shape, stru
     }
     shape.color[3] *= (float)(1 - geometry->transparency);
     shape.concave = !geometry->as_hull && !geometry->visual && shape.type == YOKE_MESH;
-    return tree_add_shape(geometry->tree, geometry->link, geometry->visual, shape, place);
+    struct loader *loader = geometry->tree->loader;
+    struct link *link = geometry->link;
+    if (++geometry->tree->shape_count > MOST_SHAPES)
+        return report_error(loader->report, place, "there are too many shapes; the limit is %d",
+                            MOST_SHAPES);
+    if (geometry->visual)
+        *ARENA_APPEND(loader->arena, link->visuals, link->visual_count) = shape;
+    else
+        *ARENA_APPEND(loader->arena, link->collisions, link->collision_count) = shape;
+    return 0;
 }
 
 int geometry_add_primitive(const struct geometry *geometry, yoke_shape_type type, struct vec3 size,
@@ -76,7 +86,7 @@ int geometry_add_mesh(const struct geometry *geometry, const char *uri, struct m
 {
     struct loader *loader = geometry->tree->loader;
     const char *path = uri_find(loader, uri, place, URI_LENIENT);
-    request.use = geometry->visual ? MESH_VISUAL : MESH_COLLISION;
+    request.visual = geometry->visual;
     const struct shape_list *list = path ? mesh_load(loader, path, request) : NULL;
     if (!list)
         return geometry_report_missing(geometry, place);

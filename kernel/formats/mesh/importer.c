@@ -1,10 +1,8 @@
 #include "kernel/formats/mesh/importer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -39,20 +37,19 @@ static bool receive_all(int socket, void *bytes, size_t size)
     return true;
 }
 
-/* The limit is on top of what the process has mapped already, which under a sanitizer is terabytes.
- */
+/* On top of what the process has mapped already, which under a sanitizer is terabytes. */
 static void limit_memory(void)
 {
     char text[128] = "";
     double pages;
-    int file = open("/proc/self/statm", O_RDONLY);
-    if (file < 0)
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file)
         return;
-    if (read(file, text, sizeof text - 1) > 0 && number_scan(text, &pages)) {
+    if (fgets(text, sizeof text, file) && number_scan(text, &pages)) {
         rlim_t bytes = (rlim_t)pages * (rlim_t)getpagesize() + ((rlim_t)MOST_GIBIBYTES << 30);
         setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
     }
-    close(file);
+    fclose(file);
 }
 
 static void send_text(FILE *out, const char *text)

@@ -3,8 +3,7 @@
 #ifndef YOKE_FORMATS_MESH_IMPORTER_H
 #define YOKE_FORMATS_MESH_IMPORTER_H
 
-#include "kernel/formats/common/loader.h"
-#include "kernel/formats/mesh/check.h"
+#include "kernel/formats/mesh/mesh.h"
 
 enum { MOST_SUBMESHES = 65536, MOST_DEPENDENCIES = 256 };
 

@@ -281,7 +281,7 @@ static int build_shapes(struct loader *loader, const char *path, const char *rea
                             request.object);
     for (size_t i = 0; i < file.submesh_count; i++)
         loader_cache(loader)->triangle_count += file.submeshes[i].mesh.triangle_count;
-    if (request.use == MESH_VISUAL)
+    if (request.visual)
         split_by_material(loader, &file, scale, list);
     else
         split_by_object(&file, scale, list, loader->arena);
@@ -297,7 +297,7 @@ const struct shape_list *mesh_load(struct loader *loader, const char *path,
     struct table *meshes = &loader_cache(loader)->meshes;
     const char *real_path = loader_real_path(loader, path);
     const char *key = arena_format(
-        loader->arena, "%d %d %a %a %a %s\n%s", request.use, request.centered, request.scale.x,
+        loader->arena, "%d %d %a %a %a %s\n%s", request.visual, request.centered, request.scale.x,
         request.scale.y, request.scale.z, real_path, request.object ? request.object : "");
     struct shape_list *list = table_get(meshes, key);
     if (!list) {

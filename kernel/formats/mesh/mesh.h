@@ -7,13 +7,8 @@
 
 #include "kernel/formats/uri/uri.h"
 
-enum mesh_use {
-    MESH_VISUAL,    /* a shape for each colour and texture */
-    MESH_COLLISION, /* a shape for each object, every one with a volume */
-};
-
 struct mesh_request {
-    enum mesh_use use;
+    bool visual;        /* a shape for each material; else one with a volume for each object */
     struct vec3 scale;  /* may be negative but not zero */
     const char *object; /* only the one of this name; NULL: all */
     bool centered;      /* that object's bounding box is moved to the origin */
@@ -37,6 +32,13 @@ const struct shape_list *mesh_load(struct loader *loader, const char *path,
 int mesh_reserve(struct loader *loader, const char *path, size_t triangle_count);
 
 void mesh_store_vertex(float *to, struct vec3 vertex);
+
+enum { MOST_MESH_MEBIBYTES = 256, MOST_FILE_TRIANGLES = 5000000 };
+enum mesh_reader { READ_BY_ASSIMP, READ_BY_MUJOCO };
+
+/* check.c. `bytes` has a NUL after it. Formats other than STL, OBJ, MTL and COLLADA always pass. */
+int mesh_check(const char *path, const char *bytes, size_t size, enum mesh_reader reader,
+               struct report *report);
 
 /* generate.c: meshes for the shapes that engines lack. */
 enum { MOST_OUTLINE_POINTS = 1000 };

@@ -185,18 +185,16 @@ static void describe_tree(struct describer *describer)
     for (size_t body = root + 1; body < (size_t)m->nbody; body++)
         add_body(describer, body);
     model->axis_count = source->axis_count;
-    model->axes = arena_copy(arena, source->axes, source->axis_count, sizeof *source->axes);
+    model->axes = source->axes;
     model->link_count = source->link_count;
     model->links = ARENA_NEW(arena, struct link, model->link_count);
     size_t *order = ARENA_NEW(arena, size_t, model->link_count);
     for (size_t i = 0; i < model->link_count; i++) {
-        struct link *link = &model->links[i];
-        *link = source->links[i].link;
-        link->collisions =
-            arena_copy(arena, link->collisions, link->collision_count, sizeof *link->collisions);
+        model->links[i] = source->links[i].link;
         order[i] = i;
     }
     model->order = order;
+    *model = model_copy(model, arena);
 }
 
 static void describe_actuators(const struct describer *describer, struct native *native)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/formats/common/file.h"
-#include "kernel/formats/mesh/check.h"
+#include "kernel/formats/mesh/mesh.h"
 #include "kernel/formats/mjcf/reader.h"
 #include "kernel/formats/uri/uri.h"
 #include "shm/base/text.h"

@@ -64,9 +64,9 @@ static int couple_mimic(struct sdf *sdf, struct frame *outermost, struct model *
     }
     struct axis *axis = &model->axes[sdf_axis_index(model, joint, number)];
     double reference = 0;
-    if (xml_numbers(xml_child(mimic, "multiplier"), NULL, &axis->multiplier, 1, sdf->report) < 0 ||
-        xml_numbers(xml_child(mimic, "offset"), NULL, &axis->offset, 1, sdf->report) < 0 ||
-        xml_numbers(xml_child(mimic, "reference"), NULL, &reference, 1, sdf->report) < 0)
+    if (sdf_number(sdf, mimic, "multiplier", &axis->multiplier) < 0 ||
+        sdf_number(sdf, mimic, "offset", &axis->offset) < 0 ||
+        sdf_number(sdf, mimic, "reference", &reference) < 0)
         return -1;
     axis->leader = sdf_axis_index(model, leader->joint, leader_axis);
     axis->offset -= axis->multiplier * reference;
@@ -114,8 +114,7 @@ static int couple_gearbox(struct sdf *sdf, struct frame *outermost, struct model
     struct frame *frame = sdf_joint_link(sdf, gearbox->frame, "gearbox_reference_body");
     struct shaft first = {NONE, 0}, second = first;
     double ratio = 1;
-    if (!frame ||
-        xml_numbers(xml_child(element, "gearbox_ratio"), NULL, &ratio, 1, sdf->report) < 0)
+    if (!frame || sdf_number(sdf, element, "gearbox_ratio", &ratio) < 0)
         return -1;
     bool on_world = frame == sdf->world && model->base == BASE_FIXED;
     size_t link = on_world ? model->order[0] : frame->index;

@@ -91,7 +91,7 @@ static struct frame *canonical_frame(struct sdf *sdf, struct frame *model)
     return nested ? nested : sdf->world;
 }
 
-/* The frame that a frame is directly attached to, which is also the default frame of its <pose>. */
+/* What a frame is directly attached to, which is also the default reference of its <pose>. */
 static struct frame *attachment_parent(struct sdf *sdf, struct frame *frame)
 {
     if (frame->kind == FRAME_JOINT)
@@ -151,18 +151,27 @@ int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
     return 0;
 }
 
-/* Leaves `*frame` alone unless the <pose> names one. */
-static int read_reference(struct sdf *sdf, struct frame *scope, const struct xml *pose,
-                          struct frame **frame)
+/* Gives a <pose> in the frame `base`. It is written relative to the frame that it names in
+ * `scope`, or else to `reference`. */
+static int read_relative_pose(struct sdf *sdf, const struct xml *element, struct frame *scope,
+                              struct frame *reference, struct frame *base, struct pose *pose)
 {
-    const char *name = xml_attribute(pose, "relative_to"), *old = xml_attribute(pose, "frame");
+    const char *name = xml_attribute(element, "relative_to"),
+               *old = xml_attribute(element, "frame");
+    struct pose given;
+    if (!reference || sdf_read_pose(sdf, element, &given) < 0)
+        return -1;
     /* Gazebo ignored the older attribute `frame`, so published files often have it wrong. */
     if (!is_given(name) && is_given(old) && strcmp(old, MODEL_FRAME) != 0 &&
         !look_up_frame(sdf, scope, old))
-        loader_warn_once(sdf->loader, pose->place, "there is no frame '%.255s'; ignoring it", old);
+        loader_warn_once(sdf->loader, element->place, "there is no frame '%.255s'; ignoring it",
+                         old);
     else if (is_given(name) || is_given(old))
-        *frame = sdf_find_frame(sdf, scope, is_given(name) ? name : old, pose->place);
-    return *frame ? 0 : -1;
+        reference = sdf_find_frame(sdf, scope, is_given(name) ? name : old, element->place);
+    if (!reference || sdf_frame_in(sdf, reference, base, pose) < 0)
+        return -1;
+    *pose = pose_compose(*pose, given);
+    return 0;
 }
 
 /* The pose given for a model is that of its placement frame. */
@@ -194,14 +203,9 @@ static int resolve(struct sdf *sdf, struct frame *frame)
                             frame->label, MOST_CHAINED_FRAMES);
     frame->progress = RESOLVING;
     sdf->depth++;
-    struct frame *reference = attachment_parent(sdf, frame);
-    struct pose given, base;
-    if (!reference || sdf_read_pose(sdf, element, &given) < 0 ||
-        read_reference(sdf, frame->owner, element, &reference) < 0 ||
-        sdf_frame_in(sdf, reference, frame->owner, &base) < 0)
-        return -1;
-    frame->pose = pose_compose(base, given);
-    if (frame->kind == FRAME_MODEL && apply_placement_frame(sdf, frame, &frame->pose) < 0)
+    struct frame *owner = frame->owner, *reference = attachment_parent(sdf, frame);
+    if (read_relative_pose(sdf, element, owner, reference, owner, &frame->pose) < 0 ||
+        (frame->kind == FRAME_MODEL && apply_placement_frame(sdf, frame, &frame->pose) < 0))
         return -1;
     frame->progress = RESOLVED;
     sdf->depth--;
@@ -242,13 +246,5 @@ int sdf_frame_in(struct sdf *sdf, struct frame *frame, struct frame *base, struc
 int sdf_read_mount(struct sdf *sdf, struct frame *holder, const struct xml *element,
                    struct pose *pose)
 {
-    const struct xml *given = xml_child(element, "pose");
-    struct frame *frame = holder;
-    struct pose base;
-    if (sdf_read_pose(sdf, given, pose) < 0 ||
-        read_reference(sdf, holder->owner, given, &frame) < 0 ||
-        sdf_frame_in(sdf, frame, holder, &base) < 0)
-        return -1;
-    *pose = pose_compose(base, *pose);
-    return 0;
+    return read_relative_pose(sdf, xml_child(element, "pose"), holder->owner, holder, holder, pose);
 }

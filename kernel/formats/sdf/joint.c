@@ -32,7 +32,7 @@ static int read_direction(struct sdf *sdf, struct frame *joint, const struct xml
     double given[3] = {0, 0, 1};
     bool in_model = element && joint->version < 5;
     if (xml_numbers(xyz, NULL, given, 3, sdf->report) < 0 ||
-        xml_bool(xml_child(element, "use_parent_model_frame"), NULL, &in_model, sdf->report) < 0)
+        sdf_switch(sdf, element, "use_parent_model_frame", &in_model) < 0)
         return -1;
     double length = vec3_norm(vec3_load(given));
     if (length < 1e-12)
@@ -72,14 +72,11 @@ static int read_axis(struct sdf *sdf, struct sdf_joint *joint, size_t number, bo
                (has_range && read_range(sdf, joint, number, axis) < 0)) {
         return -1;
     }
-    const struct xml *dynamics = xml_child(element, "dynamics");
-    struct report *report = sdf->report;
-    if (axis_read_dynamics(element, false, axis, report) < 0 ||
-        xml_amount(xml_child(dynamics, "yoke:armature"), NULL, &axis->armature, report) < 0 ||
-        xml_amount(xml_child(dynamics, "spring_stiffness"), NULL, &axis->stiffness, report) < 0)
+    if (axis_read_dynamics(element, false, axis, sdf->report) < 0 ||
+        sdf_amount(sdf, element, "dynamics/yoke:armature", &axis->armature) < 0 ||
+        sdf_amount(sdf, element, "dynamics/spring_stiffness", &axis->stiffness) < 0)
         return -1;
-    return xml_numbers(xml_child(dynamics, "spring_reference"), NULL, &axis->spring_reference, 1,
-                       report);
+    return sdf_number(sdf, element, "dynamics/spring_reference", &axis->spring_reference);
 }
 
 static int read_axes(struct sdf *sdf, struct sdf_joint *joint, const struct joint_type *type)
@@ -186,10 +183,8 @@ int sdf_read_joint(struct sdf *sdf, struct frame *frame)
         joint->parent == sdf->world ? joint->child->outermost : joint->parent->outermost;
     if (read_axes(sdf, joint, type) < 0 || (list && read_listed_axes(sdf, joint, list) < 0) ||
         read_frames(sdf, joint, outermost) < 0 ||
-        xml_amount(xml_child(element, "yoke:break_force"), NULL, &joint->joint.break_force,
-                   sdf->report) < 0 ||
-        xml_amount(xml_child(element, "yoke:break_torque"), NULL, &joint->joint.break_torque,
-                   sdf->report) < 0)
+        sdf_amount(sdf, element, "yoke:break_force", &joint->joint.break_force) < 0 ||
+        sdf_amount(sdf, element, "yoke:break_torque", &joint->joint.break_torque) < 0)
         return -1;
     if (joint->child == sdf->world)
         sdf_reverse_joint(joint);

@@ -54,7 +54,6 @@ static int express_direction(struct sdf *sdf, struct frame *link, const struct s
 static int read_surface(struct sdf *sdf, struct frame *holder, const struct xml *surface,
                         struct pose mount, struct link *link, size_t first)
 {
-    const struct xml *contact = xml_child(surface, "contact");
     struct surface_tags tags = {0};
     struct shape given = {.friction = DEFAULT_FRICTION};
     bool no_contact = false;
@@ -62,7 +61,7 @@ static int read_surface(struct sdf *sdf, struct frame *holder, const struct xml 
     if (surface_read(&tags, &given, sdf->report) < 0 ||
         express_direction(sdf, holder, &tags, mount, &given.traction) < 0 ||
         read_bounce(sdf, surface, &given.restitution) < 0 ||
-        xml_bool(xml_child(contact, "collide_without_contact"), NULL, &no_contact, sdf->report) < 0)
+        sdf_switch(sdf, surface, "contact/collide_without_contact", &no_contact) < 0)
         return -1;
     if (no_contact || (given.masks.given && !given.masks.category && !given.masks.collide))
         link->collision_count = first;
@@ -88,7 +87,7 @@ static int read_collision(struct sdf *sdf, struct frame *holder, const struct xm
     if (sdf_read_mount(sdf, holder, element, &geometry.pose) < 0)
         return -1;
     struct pose mount = geometry.pose;
-    if (xml_amount(xml_child(element, "density"), NULL, &density, sdf->report) < 0 ||
+    if (sdf_amount(sdf, element, "density", &density) < 0 ||
         sdf_read_geometry(sdf, element, &geometry) < 0)
         return -1;
     size_t count = link->collision_count - before;
@@ -115,13 +114,12 @@ static int read_visuals(struct sdf *sdf, struct tree *tree, struct frame *holder
 static int read_inertial(struct sdf *sdf, struct frame *holder, struct link *link)
 {
     const struct xml *inertial = xml_child(holder->element, "inertial");
-    const struct xml *inertia = xml_child(inertial, "inertia");
     struct tensor tensor = {.xx = 1, .yy = 1, .zz = 1};
     struct pose frame;
     link->mass = 1;
     if (sdf_read_mount(sdf, holder, inertial, &frame) < 0 ||
-        xml_amount(xml_child(inertial, "mass"), NULL, &link->mass, sdf->report) < 0 ||
-        inertia_read(inertia, false, &tensor, sdf->report) < 0)
+        sdf_amount(sdf, inertial, "mass", &link->mass) < 0 ||
+        inertia_read(xml_child(inertial, "inertia"), false, &tensor, sdf->report) < 0)
         return -1;
     link->center = frame.position;
     link->inertia = tensor_rotate(tensor, frame.rotation);
@@ -152,9 +150,9 @@ int sdf_read_link(struct sdf *sdf, struct tree *tree, struct frame *holder)
     double density = WATER_DENSITY;
     bool automatic = false, falls = true;
     if (!link || read_inertial(sdf, holder, link) < 0 ||
-        xml_amount(xml_child(inertial, "density"), NULL, &density, sdf->report) < 0 ||
+        sdf_amount(sdf, inertial, "density", &density) < 0 ||
         xml_bool(inertial, "auto", &automatic, sdf->report) < 0 ||
-        xml_bool(xml_child(element, "gravity"), NULL, &falls, sdf->report) < 0)
+        sdf_switch(sdf, element, "gravity", &falls) < 0)
         return -1;
     link->weightless = !falls;
     for (const struct xml *child = xml_child(element, "collision"); child; child = xml_next(child))

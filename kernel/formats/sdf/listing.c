@@ -52,18 +52,13 @@ static int version_of(struct sdf *sdf, const struct xml *root, int *version)
     return 0;
 }
 
-static int read_switch(struct sdf *sdf, const struct xml *element, const char *name, bool *value)
-{
-    return xml_bool(xml_child(element, name), NULL, value, sdf->report);
-}
-
 static int read_static(struct sdf *sdf, struct frame *frame, bool merged)
 {
     bool own = false;
-    if (frame->kind == FRAME_LINK && read_switch(sdf, frame->element, "kinematic", &own) < 0)
+    if (frame->kind == FRAME_LINK && sdf_switch(sdf, frame->element, "kinematic", &own) < 0)
         return -1;
-    if (frame->kind == FRAME_MODEL && (read_switch(sdf, frame->element, "static", &own) < 0 ||
-                                       read_switch(sdf, frame->include, "static", &own) < 0))
+    if (frame->kind == FRAME_MODEL && (sdf_switch(sdf, frame->element, "static", &own) < 0 ||
+                                       sdf_switch(sdf, frame->include, "static", &own) < 0))
         return -1;
     /* Before 1.7 a model included in another was flattened into it, and lost its <static>. */
     bool flattened =
@@ -79,7 +74,7 @@ static const char *rename_if_taken(struct sdf *sdf, struct frame *frame, const c
     for (size_t i = 1; sdf_look_up(sdf, sdf->world, FRAME_MODEL, unused); i++)
         unused = arena_format(&sdf->scratch, "%s_%zu", name, i < 10 ? i : sdf->frame_count + i);
     if (unused != name)
-        loader_warn_once(sdf->loader, (frame->include ? frame->include : frame->element)->place,
+        loader_warn_once(sdf->loader, frame->place,
                          "there is already a model '%.255s'; calling this one '%.255s'", name,
                          unused);
     return unused;
@@ -87,11 +82,8 @@ static const char *rename_if_taken(struct sdf *sdf, struct frame *frame, const c
 
 static int name_frame(struct sdf *sdf, struct frame *frame)
 {
-    const struct xml *renamed = xml_child(frame->include, "name");
-    struct place place = (frame->include ? frame->include : frame->element)->place;
-    bool is_renamed = renamed && *renamed->text;
-    const char *name =
-        is_renamed ? renamed->text : xml_require(frame->element, "name", sdf->report);
+    const char *renamed = xml_text(frame->include, "name", "");
+    const char *name = *renamed ? renamed : xml_require(frame->element, "name", sdf->report);
     if (!name)
         return -1;
     if (frame->outermost == frame)
@@ -101,17 +93,17 @@ static int name_frame(struct sdf *sdf, struct frame *frame)
     size_t outer =
         frame->outermost && frame->outermost != frame ? strlen(frame->outermost->prefix) : 0;
     /* A saved world keeps here the names that SDF forbids. */
-    const char *original = is_renamed ? NULL : xml_attribute(frame->element, "yoke:name");
+    const char *original = *renamed ? NULL : xml_attribute(frame->element, "yoke:name");
     frame->path = path;
     frame->label = original ? original : path + outer;
 
-    if (name_check(frame->label, KINDS[frame->kind], place, sdf->report) < 0 ||
-        name_check(path + outer, KINDS[frame->kind], place, sdf->report) < 0)
+    if (name_check(frame->label, KINDS[frame->kind], frame->place, sdf->report) < 0 ||
+        name_check(path + outer, KINDS[frame->kind], frame->place, sdf->report) < 0)
         return -1;
     const char *key = arena_format(&sdf->scratch, "%d%s", frame->kind, path);
     const struct frame *earlier = table_get(&sdf->names, key);
     if (earlier)
-        return report_error(sdf->report, place,
+        return report_error(sdf->report, frame->place,
                             "there is already a %s '%s', at %s:%d; rename one of them",
                             KINDS[frame->kind], frame->label, earlier->element->place.file,
                             earlier->element->place.line);
@@ -121,7 +113,7 @@ static int name_frame(struct sdf *sdf, struct frame *frame)
 
 static int add_frame(struct sdf *sdf, struct frame given, bool merged, int depth)
 {
-    struct place place = (given.include ? given.include : given.element)->place;
+    struct place place = given.place = (given.include ? given.include : given.element)->place;
     if (sdf->frame_count == MOST_FRAMES)
         return report_error(sdf->report, place,
                             "there are too many models, links, joints and frames; the limit is %d",
@@ -195,15 +187,11 @@ static int pick_model(struct sdf *sdf, const struct xml *root, bool merged, stru
         return report_error(sdf->report, frame->include->place,
                             "a URDF file can be included in a world only; convert it with "
                             "`gz sdf -p` to make it part of a model");
-    if (xml_is(root, "robot")) {
-        frame->element = root;
-        return 0;
-    }
-    frame->element = xml_child(root, "model");
+    frame->element = xml_is(root, "robot") ? root : xml_child(root, "model");
     if (!frame->element && !xml_child(root, "light") && !xml_child(root, "actor"))
         return report_error(sdf->report, frame->include->place,
                             "'%s' holds no <model>; include a file that does", root->place.file);
-    return version_of(sdf, root, &frame->version);
+    return frame->element == root ? 0 : version_of(sdf, root, &frame->version);
 }
 
 static int add_include(struct sdf *sdf, struct frame *owner, const struct xml *include, int depth)

@@ -151,11 +151,9 @@ void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct geometr
     if (image && *image->text)
         geometry->texture = texture_find_or_warn(sdf->loader, image->text, image->place);
 
-    const struct xml *clear = xml_child(visual, "transparency");
-    const struct xml *repeat = xml_child(material, "yoke:texture_size");
     double value;
-    if (clear && number_parse(clear->text, &value))
+    if (number_parse(xml_text(visual, "transparency", ""), &value))
         geometry->transparency = fmin(fmax(value, 0), 1);
-    if (repeat && number_parse(repeat->text, &value))
+    if (number_parse(xml_text(material, "yoke:texture_size", ""), &value))
         geometry->texture_size = fmax(value, 0);
 }

@@ -69,10 +69,9 @@ static int prefer_joints(struct builder *builder)
 {
     for (size_t i = 0; i < builder->outermost->joint_count; i++) {
         struct sdf_joint *joint = builder->outermost->joints[i];
-        const struct xml *tag =
-            xml_child(joint->frame->element, "physics/simbody/must_be_loop_joint");
         bool must_close = false;
-        if (xml_bool(tag, NULL, &must_close, builder->sdf->report) < 0)
+        if (sdf_switch(builder->sdf, joint->frame->element, "physics/simbody/must_be_loop_joint",
+                       &must_close) < 0)
             return -1;
         if (joint->role == JOINT_UNASSIGNED && must_close && !base_mark(joint))
             joint->role = JOINT_CLOSES_LOOP;
@@ -303,7 +302,7 @@ static void make_planes_finite(struct sdf *sdf, struct link *link)
 static int read_self_collide(struct sdf *sdf, const struct frame *outermost, struct model *model)
 {
     static const char tag[] = "self_collide";
-    if (xml_bool(xml_child(outermost->element, tag), NULL, &model->self_collide, sdf->report) < 0)
+    if (sdf_switch(sdf, outermost->element, tag, &model->self_collide) < 0)
         return -1;
     for (size_t i = outermost->first; i < outermost->end; i++) {
         const struct frame *link = sdf->frames[i], *holder = link;
@@ -312,7 +311,7 @@ static int read_self_collide(struct sdf *sdf, const struct frame *outermost, str
             continue;
         while (holder != outermost && !xml_child(holder->element, tag))
             holder = holder->owner;
-        if (xml_bool(xml_child(holder->element, tag), NULL, &collides, sdf->report) < 0)
+        if (sdf_switch(sdf, holder->element, tag, &collides) < 0)
             return -1;
         model_set_self_collide(model, link->index, collides);
     }
@@ -322,10 +321,9 @@ static int read_self_collide(struct sdf *sdf, const struct frame *outermost, str
 int sdf_build_model(struct sdf *sdf, struct frame *outermost, struct model *model)
 {
     struct builder builder = {.sdf = sdf, .outermost = outermost, .tree.loader = sdf->loader};
-    builder.tree.model = (struct model){
-        .name = arena_text(sdf->loader->arena, outermost->label),
-        .place = (outermost->include ? outermost->include : outermost->element)->place,
-        .held = outermost->is_static};
+    builder.tree.model = (struct model){.name = arena_text(sdf->loader->arena, outermost->label),
+                                        .place = outermost->place,
+                                        .held = outermost->is_static};
     if (outermost->joint_count > MOST_JOINTS)
         return report_error(sdf->report, outermost->element->place,
                             "there are too many joints; the limit is %d", MOST_JOINTS);

@@ -50,9 +50,6 @@ static void warn_not_applied(struct sdf *sdf, const struct xml *change)
                      change->name);
 }
 
-static const struct xml *apply(struct sdf *sdf, const struct xml *parent, const struct xml *old,
-                               const struct xml *change, enum action action);
-
 static const struct xml *find_matching_child(const struct xml *parent, const struct xml *change)
 {
     const char *name = xml_attribute(change, "name");
@@ -75,21 +72,6 @@ static struct xml *with_attributes(struct sdf *sdf, const struct xml *old, const
     return copy;
 }
 
-static const struct xml *apply_within(struct sdf *sdf, const struct xml *old,
-                                      const struct xml *change, enum action action)
-{
-    struct xml *copy = with_attributes(sdf, old, change);
-    if (*change->text) {
-        copy->text = change->text;
-        copy->place = change->place;
-    }
-    const struct xml *result = copy;
-    for (const struct xml *child = change->first_child; child; child = child->next)
-        result =
-            apply(sdf, result, find_matching_child(result, child), child, action_of(child, action));
-    return result;
-}
-
 /* Returns `parent` as it is once its child `old`, which may be NULL, has had this change. */
 static const struct xml *apply(struct sdf *sdf, const struct xml *parent, const struct xml *old,
                                const struct xml *change, enum action action)
@@ -104,13 +86,20 @@ static const struct xml *apply(struct sdf *sdf, const struct xml *parent, const 
     }
     if (action == REMOVE && !change->first_child)
         return replace_child(sdf, parent, old, NULL);
-    if (action != REPLACE)
-        return replace_child(sdf, parent, old, apply_within(sdf, old, change, action));
-    struct xml *replacement = with_attributes(sdf, old, change);
-    replacement->text = change->text;
-    replacement->first_child = change->first_child;
-    replacement->place = change->place;
-    return replace_child(sdf, parent, old, replacement);
+    struct xml *copy = with_attributes(sdf, old, change);
+    if (action == REPLACE || *change->text) {
+        copy->text = change->text;
+        copy->place = change->place;
+    }
+    if (action == REPLACE) {
+        copy->first_child = change->first_child;
+        return replace_child(sdf, parent, old, copy);
+    }
+    const struct xml *result = copy;
+    for (const struct xml *child = change->first_child; child; child = child->next)
+        result =
+            apply(sdf, result, find_matching_child(result, child), child, action_of(child, action));
+    return replace_child(sdf, parent, old, result);
 }
 
 /* `path` names the element to change, or the one to add to. */

@@ -20,22 +20,17 @@ static bool is_named(const struct xml *plugin, const char *word)
     return file && strstr(file, word);
 }
 
-static const char *setting(const struct xml *plugin, const char *name, const char *otherwise)
-{
-    return xml_child(plugin, name) ? xml_child(plugin, name)->text : otherwise;
-}
-
 static int read_constants(struct sdf *sdf, const struct xml *plugin,
                           struct device_description *rotor)
 {
     struct arena *arena = sdf->loader->arena;
     for (const struct rotor_tag *t = ROTOR_TAGS; t < ROTOR_TAGS + COUNT_OF(ROTOR_TAGS); t++) {
         double value = t->usual;
-        if (xml_amount(xml_child(plugin, t->tag), NULL, &value, sdf->report) < 0)
+        if (sdf_amount(sdf, plugin, t->tag, &value) < 0)
             return -1;
         description_set(rotor, t->key, (struct numbers){&value, 1}, plugin->place, arena);
     }
-    const char *direction = setting(plugin, "turningDirection", "cw");
+    const char *direction = xml_text(plugin, "turningDirection", "cw");
     double sense = strcmp(direction, "ccw") ? -1 : 1;
     description_set(rotor, "sense", (struct numbers){&sense, 1}, plugin->place, arena);
     if (sense < 0 && strcmp(direction, "cw") != 0)
@@ -57,12 +52,12 @@ static bool can_spin(const struct model *model, const struct joint *joint)
 
 static int read_rotor(struct sdf *sdf, struct frame *scope, const struct xml *plugin)
 {
-    const char *name = setting(plugin, "jointName", "");
+    const char *name = xml_text(plugin, "jointName", "");
     struct frame *frame = sdf_look_up(sdf, scope, FRAME_JOINT, name);
     struct model *model = frame ? sdf_model_of(sdf, frame) : NULL;
     const struct joint *joint = model ? &model->joints[frame->index] : NULL;
     if (!joint || !can_spin(model, joint) ||
-        strcasecmp(setting(plugin, "motorType", "velocity"), "velocity") != 0) {
+        strcasecmp(xml_text(plugin, "motorType", "velocity"), "velocity") != 0) {
         loader_warn_once(sdf->loader, plugin->place,
                          "the rotor on '%.255s' is not simulated; it needs a revolute joint of its "
                          "own and a <motorType> of velocity",
@@ -80,7 +75,7 @@ static int read_rotor(struct sdf *sdf, struct frame *scope, const struct xml *pl
                          "along its link's z",
                          joint->name);
     double rolling = 0;
-    if (xml_amount(xml_child(plugin, "rollingMomentCoefficient"), NULL, &rolling, sdf->report) < 0)
+    if (sdf_amount(sdf, plugin, "rollingMomentCoefficient", &rolling) < 0)
         return -1;
     if (rolling != 0)
         loader_warn_once(sdf->loader, plugin->place, "<rollingMomentCoefficient> is not simulated");
@@ -108,8 +103,7 @@ static int read_breaking_force(struct sdf *sdf, struct frame *frame)
     struct model *model = sdf_model_of(sdf, frame);
     if (!model || !is_named(plugin, "BreakableJointPlugin"))
         return 0;
-    return xml_amount(xml_child(plugin, "breaking_force_N"), NULL,
-                      &model->joints[frame->index].break_force, sdf->report);
+    return sdf_amount(sdf, plugin, "breaking_force_N", &model->joints[frame->index].break_force);
 }
 
 int sdf_read_plugins(struct sdf *sdf, struct frame *frame)

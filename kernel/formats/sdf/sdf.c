@@ -10,7 +10,7 @@ static int read_origin(struct sdf *sdf, const struct xml *element, double origin
     static const char *const names[] = {"latitude_deg", "longitude_deg", "elevation"};
     for (size_t i = 0; element && i < COUNT_OF(names); i++) {
         origin[i] = 0;
-        if (xml_numbers(xml_child(element, names[i]), NULL, &origin[i], 1, sdf->report) < 0)
+        if (sdf_number(sdf, element, names[i], &origin[i]) < 0)
             return -1;
     }
     if (element && (fabs(origin[0]) > 90 || fabs(origin[1]) > 360))
@@ -33,8 +33,8 @@ static int read_settings(struct sdf *sdf, const struct xml *world, struct model_
     }
     const struct xml *step = xml_child(physics, "max_step_size");
     double gravity[3] = {NAN, NAN, NAN};
-    if (xml_numbers(xml_child(physics, "gravity"), NULL, gravity, 3, sdf->report) < 0 ||
-        xml_numbers(xml_child(world, "gravity"), NULL, gravity, 3, sdf->report) < 0 ||
+    if (sdf_numbers(sdf, physics, "gravity", gravity, 3) < 0 ||
+        sdf_numbers(sdf, world, "gravity", gravity, 3) < 0 ||
         xml_amount(step, NULL, &file->step_size, sdf->report) < 0)
         return -1;
     if (step && file->step_size == 0)

@@ -27,6 +27,7 @@ struct frame {
     enum frame_kind kind;
     const struct xml *element; /* NULL for the world around a bare model */
     const struct xml *include; /* that brought this model in, or NULL */
+    struct place place;        /* of that include, or else of the element */
     int version;               /* of its file: 7 for 1.7 */
     const char *path;          /* outer::inner::name */
     const char *label;         /* its name in the neutral model */
@@ -71,6 +72,15 @@ struct sdf {
     int depth; /* of the frames being resolved */
     struct model *models;
 };
+
+/* Each reads the text of the element at `path` in `parent`, as the function of xml.h does. */
+#define sdf_numbers(sdf, parent, path, values, count)                                              \
+    xml_numbers(xml_child((parent), (path)), NULL, (values), (count), (sdf)->report)
+#define sdf_number(sdf, parent, path, value) sdf_numbers((sdf), (parent), (path), (value), 1)
+#define sdf_amount(sdf, parent, path, value)                                                       \
+    xml_amount(xml_child((parent), (path)), NULL, (value), (sdf)->report)
+#define sdf_switch(sdf, parent, path, value)                                                       \
+    xml_bool(xml_child((parent), (path)), NULL, (value), (sdf)->report)
 
 /* override.c: the model as its <include> changes it. This adds to `element_count`, and stops early
  * once that is over the limit. */

@@ -23,17 +23,11 @@ static void set(struct reading *reading, const char *key, const double *values, 
                     reading->sdf->loader->arena);
 }
 
-static int read_number(struct reading *reading, const struct xml *parent, const char *name,
-                       double *value)
-{
-    return xml_numbers(xml_child(parent, name), NULL, value, 1, reading->sdf->report);
-}
-
 /* Keeps the largest standard deviation. */
 static int read_noise(struct reading *reading, const struct xml *noise, double *deviation)
 {
     double value = 0;
-    if (xml_amount(xml_child(noise, "stddev"), NULL, &value, reading->sdf->report) < 0)
+    if (sdf_amount(reading->sdf, noise, "stddev", &value) < 0)
         return -1;
     if (!xml_attribute_is(noise, "type", "none"))
         *deviation = fmax(*deviation, value);
@@ -64,19 +58,15 @@ static int read_imu(struct reading *reading)
                        xml_child(old, "rate"));
 }
 
-static bool says(const struct xml *parent, const char *name, const char *text)
-{
-    return xml_child(parent, name) && !strcmp(xml_child(parent, name)->text, text);
-}
-
 static int read_force_torque(struct reading *reading)
 {
     const struct xml *settings = xml_child(reading->element, "force_torque");
     const struct joint *joint = &reading->model->joints[reading->holder->index];
     bool reversed = reading->holder->joint->reversed;
-    bool in_parent = says(settings, "frame", "parent") != reversed;
+    const char *frame = xml_text(settings, "frame", "");
+    bool in_parent = (strcmp(frame, "parent") == 0) != reversed;
     struct pose *pose = &reading->sensor.pose;
-    if (!says(settings, "frame", "sensor")) {
+    if (strcmp(frame, "sensor") != 0) {
         struct pose parent = pose_compose(joint->in_child, pose_inverse(joint->in_parent));
         *pose =
             (struct pose){joint->in_child.position, in_parent ? parent.rotation : QUAT_IDENTITY};
@@ -85,7 +75,7 @@ static int read_force_torque(struct reading *reading)
                              "the axes of sensor '%s' turn with link '%s'", reading->sensor.name,
                              reading->holder->joint->child->label);
     }
-    if (says(settings, "measure_direction", "parent_to_child") != reversed)
+    if ((strcmp(xml_text(settings, "measure_direction", ""), "parent_to_child") == 0) != reversed)
         loader_warn_once(reading->sdf->loader, reading->element->place,
                          "sensor '%s' reads with the opposite sign: what link '%s' exerts",
                          reading->sensor.name, reading->holder->joint->child->label);
@@ -100,7 +90,7 @@ static int read_optics(struct reading *reading, const struct xml *settings, doub
 {
     double rate = 0;
     bool gimbal = false, has_range = range[0] >= 0 && range[1] > range[0];
-    if (read_number(reading, reading->element, "update_rate", &rate) < 0 ||
+    if (sdf_number(reading->sdf, reading->element, "update_rate", &rate) < 0 ||
         xml_bool(settings, "yoke:gimbal", &gimbal, reading->sdf->report) < 0)
         return -1;
     set(reading, "rate", rate > 1e-9 ? &rate : &usual_rate, 1);
@@ -118,15 +108,14 @@ static int read_optics(struct reading *reading, const struct xml *settings, doub
 static int read_camera(struct reading *reading)
 {
     const struct xml *camera = xml_child(reading->element, "camera");
-    const struct xml *image = xml_child(camera, "image"), *clip = xml_child(camera, "clip");
     double width = 320, height = 240, fov = 1.047, range[2] = {0.1, 100};
     struct pose offset;
     if (sdf_read_pose(reading->sdf, xml_child(camera, "pose"), &offset) < 0 ||
-        read_number(reading, image, "width", &width) < 0 ||
-        read_number(reading, image, "height", &height) < 0 ||
-        read_number(reading, camera, "horizontal_fov", &fov) < 0 ||
-        read_number(reading, clip, "near", &range[0]) < 0 ||
-        read_number(reading, clip, "far", &range[1]) < 0)
+        sdf_number(reading->sdf, camera, "image/width", &width) < 0 ||
+        sdf_number(reading->sdf, camera, "image/height", &height) < 0 ||
+        sdf_number(reading->sdf, camera, "horizontal_fov", &fov) < 0 ||
+        sdf_number(reading->sdf, camera, "clip/near", &range[0]) < 0 ||
+        sdf_number(reading->sdf, camera, "clip/far", &range[1]) < 0)
         return -1;
     reading->sensor.pose = pose_compose(reading->sensor.pose, offset);
     set(reading, "width", &width, 1);
@@ -141,9 +130,9 @@ struct sweep {
 static int read_sweep(struct reading *reading, const struct xml *element, struct sweep *sweep)
 {
     double first = 0, last = 0;
-    if (read_number(reading, element, "samples", &sweep->samples) < 0 ||
-        read_number(reading, element, "min_angle", &first) < 0 ||
-        read_number(reading, element, "max_angle", &last) < 0)
+    if (sdf_number(reading->sdf, element, "samples", &sweep->samples) < 0 ||
+        sdf_number(reading->sdf, element, "min_angle", &first) < 0 ||
+        sdf_number(reading->sdf, element, "max_angle", &last) < 0)
         return -1;
     sweep->lower = fmin(first, last), sweep->upper = fmax(first, last);
     return 0;
@@ -162,8 +151,7 @@ static int read_elevations(struct reading *reading, const struct xml *vertical)
     size_t count = (size_t)up.samples;
     for (size_t i = 0; i < count; i++)
         angles[i] = i ? up.lower + (up.upper - up.lower) * (double)i / (up.samples - 1) : up.lower;
-    if (xml_numbers(xml_child(vertical, "yoke:elevations"), NULL, angles, count,
-                    reading->sdf->report) < 0)
+    if (sdf_numbers(reading->sdf, vertical, "yoke:elevations", angles, count) < 0)
         return -1;
     set(reading, "elevations", angles, count);
     return 0;
@@ -173,13 +161,12 @@ static int read_lidar(struct reading *reading)
 {
     const struct xml *lidar = xml_child(reading->element, "lidar");
     lidar = lidar ? lidar : xml_child(reading->element, "ray");
-    const struct xml *scan = xml_child(lidar, "scan"), *limits = xml_child(lidar, "range");
     struct sweep across = {.samples = 640};
     double range[2] = {0}, noise = 0;
-    if (read_sweep(reading, xml_child(scan, "horizontal"), &across) < 0 ||
-        read_elevations(reading, xml_child(scan, "vertical")) < 0 ||
-        read_number(reading, limits, "min", &range[0]) < 0 ||
-        read_number(reading, limits, "max", &range[1]) < 0 ||
+    if (read_sweep(reading, xml_child(lidar, "scan/horizontal"), &across) < 0 ||
+        read_elevations(reading, xml_child(lidar, "scan/vertical")) < 0 ||
+        sdf_number(reading->sdf, lidar, "range/min", &range[0]) < 0 ||
+        sdf_number(reading->sdf, lidar, "range/max", &range[1]) < 0 ||
         read_noise(reading, xml_child(lidar, "noise"), &noise) < 0)
         return -1;
     set(reading, "columns", &across.samples, 1);

@@ -77,7 +77,7 @@ static bool has_ground(const struct link *link)
 static int read_plane(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
     double given[3] = {0, 0, 1}, size[2] = {1, 1};
-    if (xml_numbers(xml_child(element, "normal"), NULL, given, 3, sdf->report) < 0 ||
+    if (sdf_numbers(sdf, element, "normal", given, 3) < 0 ||
         read_lengths(sdf, element, "size", size, 2) < 0)
         return -1;
     struct vec3 normal = vec3_load(given);
@@ -110,16 +110,15 @@ static const struct xml *read_uri(struct sdf *sdf, const struct xml *element)
 
 static int read_mesh(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
 {
-    const struct xml *submesh = xml_child(element, "submesh"), *name = xml_child(submesh, "name");
+    const char *name = xml_text(element, "submesh/name", "");
     struct mesh_request request = {0};
     double scale[3] = {1, 1, 1};
     geometry->as_hull = xml_attribute_is(element, "optimization", "convex_hull");
-    if (xml_numbers(xml_child(element, "scale"), NULL, scale, 3, sdf->report) < 0 ||
-        xml_bool(xml_child(submesh, "center"), NULL, &request.centered, sdf->report) < 0)
+    if (sdf_numbers(sdf, element, "scale", scale, 3) < 0 ||
+        sdf_switch(sdf, element, "submesh/center", &request.centered) < 0)
         return -1;
     request.scale = vec3_load(scale);
-    request.object =
-        name && *name->text && strcmp(name->text, "__default__") != 0 ? name->text : NULL;
+    request.object = *name && strcmp(name, "__default__") != 0 ? name : NULL;
     const struct xml *uri = read_uri(sdf, element);
     return uri ? geometry_add_mesh(geometry, uri->text, request, uri->place)
                : geometry_report_missing(geometry, element->place);
@@ -131,7 +130,7 @@ static int read_heightmap(struct sdf *sdf, const struct xml *element, struct geo
     double size[3] = {1, 1, 1}, offset[3] = {0}, repeat = 10;
     if (read_lengths(sdf, element, "size", size, 3) < 0 ||
         read_lengths(sdf, layer, "size", &repeat, 1) < 0 ||
-        xml_numbers(xml_child(element, "pos"), NULL, offset, 3, sdf->report) < 0)
+        sdf_numbers(sdf, element, "pos", offset, 3) < 0)
         return -1;
     const struct xml *uri = read_uri(sdf, element);
     struct shape shape = shape_default(YOKE_MESH);

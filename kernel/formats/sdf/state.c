@@ -1,6 +1,7 @@
 /* <state>: the poses and velocities with which a world starts. It gives those of links in the
  * world, and at most the angles of joints. The other joint positions and velocities are fitted to
  * the links. */
+#include "kernel/formats/common/schema.h"
 #include "kernel/formats/sdf/sdf.h"
 #include "shm/base/number.h"
 
@@ -8,28 +9,22 @@ enum { SWEEPS = 50 }; /* of the fit of a joint's velocities */
 
 static void assign_states(struct sdf *sdf, const struct frame *scope, const struct xml *holder)
 {
-    static const struct {
-        const char *name;
-        enum frame_kind kind;
-    } kinds[] = {{"model", FRAME_MODEL},
-                 {"link", FRAME_LINK},
-                 {"joint", FRAME_JOINT},
-                 {"yoke:joint", FRAME_JOINT}};
     for (const struct xml *child = holder->first_child; child; child = child->next) {
         const char *name = xml_attribute(child, "name");
-        for (size_t i = 0; name && i < COUNT_OF(kinds); i++) {
-            if (!xml_is(child, kinds[i].name))
-                continue;
-            struct frame *frame = sdf_look_up(sdf, scope, kinds[i].kind, name);
-            if (!frame)
-                loader_warn_once(sdf->loader, child->place,
-                                 "<state> has a %s '%.255s' that the world lacks; ignoring it",
-                                 child->name, name);
-            else
-                frame->state = child;
-            if (frame && frame->kind == FRAME_MODEL)
-                assign_states(sdf, frame, child);
-        }
+        if (!name || !schema_lists("model link joint yoke:joint", child->name))
+            continue;
+        enum frame_kind kind = xml_is(child, "model")  ? FRAME_MODEL
+                               : xml_is(child, "link") ? FRAME_LINK
+                                                       : FRAME_JOINT;
+        struct frame *frame = sdf_look_up(sdf, scope, kind, name);
+        if (!frame)
+            loader_warn_once(sdf->loader, child->place,
+                             "<state> has a %s '%.255s' that the world lacks; ignoring it",
+                             child->name, name);
+        else
+            frame->state = child;
+        if (frame && kind == FRAME_MODEL)
+            assign_states(sdf, frame, child);
     }
 }
 

@@ -39,18 +39,13 @@ static const struct schema_rule RULES[] = {
     FRICTION_RULES,
 };
 
-static bool is_xacro(const struct xml *element)
-{
-    return !strncmp(element->name, "xacro:", strlen("xacro:"));
-}
-
 /* xacro's own elements. Any other name with its prefix is the call of a macro. */
 static const char XACRO_DIRECTIVES[] = "include macro property arg if unless insert_block";
 
 /* Recursion is bounded by the parser's limit on depth. */
 static const struct xml *find_xacro(const struct xml *element, const char *names)
 {
-    if (is_xacro(element) && schema_lists(names, strchr(element->name, ':') + 1))
+    if (!strncmp(element->name, "xacro:", 6) && schema_lists(names, element->name + 6))
         return element;
     const struct xml *found = NULL;
     for (const struct xml *child = element->first_child; child && !found; child = child->next)

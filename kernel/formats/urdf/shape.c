@@ -1,5 +1,4 @@
 /* <origin>, <collision>, <visual> and <material>. */
-#include <string.h>
 
 #include "kernel/formats/mesh/geometry.h"
 #include "kernel/formats/urdf/urdf.h"

@@ -13,7 +13,7 @@ enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
 struct search {
     struct loader *loader;
     struct place place;
-    bool lenient, may_have_moved;
+    enum uri_search leniency;
     struct arena scratch;
     struct words roots;     /* the loader's paths, then the variables' */
     struct words ancestors; /* the referring file's folder, then each one above it */
@@ -21,19 +21,11 @@ struct search {
     char found[PATH_MAX];
 };
 
-static bool is_listed(struct words words, const char *word)
-{
-    for (size_t i = 0; i < words.count; i++)
-        if (!strcmp(words.items[i], word))
-            return true;
-    return false;
-}
-
 static void add_ancestors(struct search *search, const char *folder)
 {
     const char *root = search->loader->root;
     size_t top = root && uri_is_under(folder, root) ? strlen(root) : 0;
-    for (; !is_listed(search->ancestors, folder); folder = file_folder(folder, &search->scratch)) {
+    for (;; folder = file_folder(folder, &search->scratch)) {
         words_add(&search->scratch, &search->ancestors, folder);
         if (folder[0] != '/' || strlen(folder) <= top || !strchr(folder + top + 1, '/'))
             return;
@@ -49,6 +41,9 @@ static void list_folders(struct search *search)
     /* The path as written comes first: a recording's copy of the files has no symbolic links. */
     const char *folder = file_folder(search->place.file, arena);
     add_ancestors(search, file_absolute_path(folder, arena));
+    const char *real = file_real_path(folder, arena);
+    if (strcmp(real, search->ancestors.items[0]) != 0)
+        add_ancestors(search, real);
     add_ancestors(search, file_real_path(folder, arena));
 }
 
@@ -77,8 +72,9 @@ static bool try_in(struct search *search, const char *folder, const char *path)
         path = uri_rooted(search->loader, path, &search->scratch);
     int length = snprintf(search->found, sizeof search->found, "%s%s%s", folder ? folder : "",
                           folder ? "/" : "", path);
-    return length < PATH_MAX && (stat(search->found, &status) == 0 ||
-                                 (search->lenient && match_case(search, search->found)));
+    return length < PATH_MAX &&
+           (stat(search->found, &status) == 0 ||
+            (search->leniency != URI_STRICT && match_case(search, search->found)));
 }
 
 static bool try_each(struct search *search, struct words folders, const char *path)
@@ -148,11 +144,10 @@ static bool try_packages(struct search *search, struct words folders, const char
 static bool try_deep(struct search *search, const char *name, const char *inside)
 {
     struct table *packages = &loader_cache(search->loader)->packages;
-    char *folder = table_get(packages, name);
-    if (!folder) {
-        folder = arena_text(search->loader->arena, crawl_roots(search, name));
-        table_put(packages, name, folder, search->loader->arena);
-    }
+    struct arena *arena = search->loader->arena;
+    if (!table_get(packages, name))
+        table_put(packages, name, arena_text(arena, crawl_roots(search, name)), arena);
+    const char *folder = table_get(packages, name);
     return *folder && try_in(search, folder, inside);
 }
 
@@ -185,7 +180,7 @@ static bool find_plain(struct search *search, const char *path)
     const char *beside = file && strchr(file, '/') ? file_folder(file, &search->scratch) : NULL;
     if (try_in(search, beside, path))
         return true;
-    return search->lenient &&
+    return search->leniency != URI_STRICT &&
            (try_each(search, search->roots, path) || try_each(search, search->ancestors, path));
 }
 
@@ -226,7 +221,7 @@ static bool try_mesh_folders(struct search *search, const char *parent, const ch
 
 static bool find_moved(struct search *search, const char *path)
 {
-    if (!search->may_have_moved || !search->place.file)
+    if (search->leniency != URI_LENIENT || !search->place.file)
         return false;
     path += strspn(path, "/");
     /* Gazebo looks here for a mesh's textures, so published meshes rely on it. */
@@ -301,7 +296,7 @@ static int report_missing(struct search *search, const char *uri)
                             "Fuel's cache with `gz fuel download`",
                             uri);
     const char *hint = file_accent_hint(folder, uri, &search->scratch);
-    if (*hint || (!search->lenient && !strstr(uri, "://")))
+    if (*hint || (search->leniency == URI_STRICT && !strstr(uri, "://")))
         return report_error(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
                             uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : folder, hint);
     const char *tried = words_join(&search->scratch, search->roots.items, search->roots.count);
@@ -323,10 +318,7 @@ static int search_for(struct search *search, const char *uri)
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
                      enum uri_search leniency)
 {
-    struct search search = {.loader = loader,
-                            .place = wanted_at,
-                            .lenient = leniency != URI_STRICT,
-                            .may_have_moved = leniency == URI_LENIENT};
+    struct search search = {.loader = loader, .place = wanted_at, .leniency = leniency};
     struct table *known = &loader_cache(loader)->uris;
     const char *key = arena_format(&search.scratch, "%d %s\n%s", leniency,
                                    wanted_at.file ? wanted_at.file : "", uri);

@@ -103,7 +103,7 @@ CASES = {
     ),
     "shapes": ("the limit is 32768", lambda _: shaped("<box/>", 40_000)),
     "models": (
-        "the limit is 10000",
+        "a scene holds at most 10000",
         lambda _: world(many('<model name="m#"><link name="a"/></model>', 10_001)),
     ),
     "frames": (

@@ -39,6 +39,6 @@ int geometry_report_missing(const struct geometry *geometry, struct place place)
 
 /* Draws the link's collision shapes in place of a visual whose mesh is missing. It does nothing for
  * a zeroed geometry. */
-int geometry_add_fallback(struct geometry missing, struct place place);
+int geometry_add_fallback(struct geometry geometry, struct place place);
 
 #endif

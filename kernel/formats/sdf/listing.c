@@ -183,15 +183,16 @@ static struct included *open_include(struct sdf *sdf, const struct xml *uri)
 /* Leaves the element NULL for a light or an actor. */
 static int pick_model(struct sdf *sdf, const struct xml *root, bool merged, struct frame *frame)
 {
-    if (xml_is(root, "robot") && (frame->owner->outermost || merged))
+    bool is_urdf = xml_is(root, "robot");
+    if (is_urdf && (frame->owner->outermost || merged))
         return report_error(sdf->report, frame->include->place,
                             "a URDF file can be included in a world only; convert it with "
                             "`gz sdf -p` to make it part of a model");
-    frame->element = xml_is(root, "robot") ? root : xml_child(root, "model");
-    if (!frame->element && !xml_child(root, "light") && !xml_child(root, "actor"))
+    frame->element = is_urdf ? root : xml_child(root, "model");
+    if (!is_urdf && !frame->element && !xml_child(root, "light") && !xml_child(root, "actor"))
         return report_error(sdf->report, frame->include->place,
                             "'%s' holds no <model>; include a file that does", root->place.file);
-    return frame->element == root ? 0 : version_of(sdf, root, &frame->version);
+    return is_urdf ? 0 : version_of(sdf, root, &frame->version);
 }
 
 static int add_include(struct sdf *sdf, struct frame *owner, const struct xml *include, int depth)

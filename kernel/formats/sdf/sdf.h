@@ -119,7 +119,7 @@ int sdf_build_model(struct sdf *sdf, struct frame *outermost, struct model *mode
 struct model *sdf_model_of(const struct sdf *sdf, const struct frame *frame);
 
 /* link.c */
-int sdf_read_link(struct sdf *sdf, struct tree *tree, struct frame *frame);
+int sdf_read_link(struct sdf *sdf, struct tree *tree, struct frame *holder);
 
 /* shape.c */
 int sdf_read_geometry(struct sdf *sdf, const struct xml *holder, struct geometry *geometry);

@@ -80,8 +80,8 @@ static void fit_positions(struct axis *axes, const struct joint *joint, struct p
 static int read_angles(struct sdf *sdf, struct model *model, const struct sdf_joint *joint,
                        const char *attribute)
 {
-    const struct xml *state = joint ? joint->frame->state : NULL;
-    for (const struct xml *angle = xml_child(state, "angle"); angle; angle = xml_next(angle)) {
+    const struct xml *angle = joint ? xml_child(joint->frame->state, "angle") : NULL;
+    for (; angle; angle = xml_next(angle)) {
         const char *text = xml_attribute(angle, "axis");
         uint64_t number = 0;
         if (text && !number_parse_whole(text, &number))

@@ -113,3 +113,11 @@ def test_a_light_chain_that_snaps_tight_stays_whole_and_gains_no_energy(run, ste
         assert gained.value < 0.02 * step / 0.001, case
         reach = np.linalg.norm(tracks[trial.bodies[-1]].position, axis=1).max()
         assert reach < 1.02 * case[0] * case[1], case
+
+
+@pytest.mark.parametrize("frequency", [300, 400, 480])
+def test_a_spring_rings_on_if_its_period_is_13_steps(run, frequency):
+    anchor = Body(base="fixed")
+    bob = Body(None, 1, joint=spring(anchor, Z, 1, frequency, slides=True, start=0.1))
+    (tracks,) = run(Trial([anchor, bob], 2, None, ZERO, period=0.001))
+    assert np.abs(tracks[bob].angle[-200:]).max() == pytest.approx(0.1, rel=0.02)

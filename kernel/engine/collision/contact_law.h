@@ -4,7 +4,8 @@
  * 0. The second is needed only where something overlaps: with no friction and no other forces, it
  * finds the least motion that undoes part of the overlap, and that motion changes the poses alone.
  * So an overlap gives no speed (the split impulse of Catto, "Modeling and Solving Constraints",
- * 2009). */
+ * 2009). An axis that a servo, a spring or friction holds is made very heavy in that solve. If it
+ * bent, it would spring back and throw its robot, so it yields only where nothing else can. */
 #ifndef YOKE_ENGINE_CONTACT_LAW_H
 #define YOKE_ENGINE_CONTACT_LAW_H
 
@@ -25,6 +26,10 @@
 
 /* Slower than this, in m/s, or than three steps of free fall, nothing bounces. */
 #define SLOWEST_BOUNCE 0.05
+
+/* A spring k on an inertia m is too stiff for the step h, and is damped, if k h^2 / m is above
+ * this. Its period is then under 4 pi steps. */
+#define STIFFEST_SPRING 0.25
 
 /* The least speed at which a gap must open, in the first solve. */
 static inline double least_opening_speed(double gap, double step)

@@ -2,6 +2,10 @@
  * only while it is within reach, so that a joint in free motion needs no solver at all. */
 #include "kernel/engine/mujoco/plugin.h"
 
+/* In the second solve of contact_law.h, a held axis has this many times the inertia that it moves.
+ * That is far more than its robot's, and far less than a contact's HARDNESS. */
+#define HOLDING_INERTIA 3e4
+
 static size_t dof_of(const struct axis_dof *dof)
 {
     return dof->system->first_dof + dof->index;
@@ -137,6 +141,24 @@ void add_joint_rows(struct engine *engine)
             add_follower(engine, dof);
         if (dof->stiffness > 0)
             add_stiff_spring(engine, dof);
+    }
+}
+
+/* An axis beyond a limit must be free to come back. */
+void add_holding_rows(struct engine *engine)
+{
+    for (size_t i = 0; i < engine->axis_count; i++) {
+        const struct axis_dof *dof = &engine->axis_dofs[i];
+        bool held = engine->setup.exchange->drives[i].damping > 0 || dof->friction > 0 ||
+                    dof->stiffness > 0;
+        double room = fmin(*dof->position - dof->lower, dof->upper - *dof->position);
+        if (!held || room < -CONTACT_SLOP)
+            continue;
+        double weight = HOLDING_INERTIA * mass_diagonal(dof->system, dof->index);
+        add_axis_row(
+            engine, dof, 1,
+            (struct solver_row){
+                .weight = weight, .lower = -INFINITY, .upper = INFINITY, .recovers = true});
     }
 }
 

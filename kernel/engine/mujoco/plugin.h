@@ -142,11 +142,12 @@ static inline double step_of(const struct engine *engine)
     return engine->setup.world->step_size;
 }
 
-/* Whether the step h is too long for an axis's spring k: h sqrt(k / inertia) is above 0.5. */
+/* Whether the step is too long for an axis's spring. */
 static inline bool is_too_stiff(const struct engine *engine, const struct axis_dof *dof)
 {
     double step = step_of(engine);
-    return step * step * dof->stiffness * dof->system->data->qLDiagInv[dof->index] > 0.25;
+    return step * step * dof->stiffness * dof->system->data->qLDiagInv[dof->index] >
+           STIFFEST_SPRING;
 }
 
 /* The speed at which a gap of either sign closes in the first solve of contact_law.h. */
@@ -211,6 +212,7 @@ void load_body(struct body body, struct screw wrench, struct vec3 point);
 /* joint_rows.c. The first says whether these velocities bring a new limit within reach. */
 bool watch_limits(struct engine *engine, const double *velocity);
 void add_joint_rows(struct engine *engine);
+void add_holding_rows(struct engine *engine);
 void collect_efforts(struct engine *engine);
 
 /* jacobian.c */

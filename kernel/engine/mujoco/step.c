@@ -145,14 +145,14 @@ static void slow_down(struct engine *engine, const struct solver_island *island)
 static const double *recover(struct engine *engine)
 {
     struct solver *solver = &engine->solver;
-    size_t count = solver->row_count;
     bool needed = false;
-    for (size_t i = 0; i < count && !needed; i++)
+    for (size_t i = 0; i < solver->row_count && !needed; i++)
         needed = is_open(&solver->rows[i]) && !solver->rows[i].disabled;
     if (!needed)
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        set_recovery_target(&solver->rows[i], step_of(engine));
+    add_holding_rows(engine);
+    FOR_EACH (row, solver->rows, solver->row_count)
+        set_recovery_target(row, step_of(engine));
     memset(solver->change, 0, solver->dof_count * sizeof *solver->change);
     solver_solve(solver, NULL);
     FOR_EACH (island, solver->islands, solver->island_count)

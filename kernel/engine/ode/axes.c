@@ -64,12 +64,12 @@ static bool may_be_too_stiff(const struct engine *engine, const struct axis *axi
 
 bool is_too_stiff(const struct engine *engine, const struct axis *axis, const struct axis_dof *dof)
 {
+    if (axis->stiffness == 0 || !may_be_too_stiff(engine, axis, dof))
+        return false;
+    const struct constraint *joint = &engine->constraints[dof->constraint];
     double step = engine->world->step_size;
-    return axis->stiffness != 0 && may_be_too_stiff(engine, axis, dof) &&
-           axis->stiffness * step * step > 0.1 * most_inertia(engine,
-                                                              &engine->constraints[dof->constraint],
-                                                              axis, vec3_unit(dof->dual)) +
-                                               axis->armature;
+    double inertia = most_inertia(engine, joint, axis, vec3_unit(dof->dual));
+    return axis->stiffness * step * step > STIFFEST_SPRING * inertia + axis->armature;
 }
 
 void apply_springs(struct engine *engine, size_t m, double share)
@@ -103,6 +103,8 @@ static void add_passive(struct engine *engine, const struct axis *axis, const st
                      (struct row){.limit = axis->friction,
                                   .may_be_redundant = true,
                                   .holds = is_within_limits(axis, dof)});
+    else if (axis->stiffness != 0 && is_within_limits(axis, dof))
+        add_axis_row(engine, dof, axis->slides, 1, (struct row){.inactive = true, .holds = true});
 }
 
 /* The axis may come up to a limit within the step, so it does not overshoot and bounce. */

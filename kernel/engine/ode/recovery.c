@@ -3,8 +3,7 @@
  * rows. */
 #include "kernel/engine/ode/plugin.h"
 
-/* An axis that a servo or friction holds is given this many times its island's inertia. So a robot
- * rises out of the ground as a whole, and the axis yields only if nothing else can. */
+/* A held axis is given this many times its island's inertia. */
 #define HOLDING_INERTIA 30.0
 
 /* In radians a step, and as a multiple of FASTEST_RECOVERY. A wedge or a short lever would magnify

@@ -47,7 +47,7 @@ struct row {
     struct vec3 bias;
     bool may_be_redundant; /* with other rows, and so is regularized */
     bool locks;            /* a motion that a joint, a weld or a mimic joint does not allow */
-    bool holds;            /* its axis in place: a servo, or dry friction */
+    bool holds;            /* its axis in place: a servo, a spring or dry friction */
     bool inactive;         /* left out of the solves until it turns out to be needed */
     struct gear gear;      /* if it is the shaft between two pinions */
     struct friction friction;

@@ -95,7 +95,7 @@ static void spin_up(yoke_client *sim, struct quad *quad, yoke_frame *frame)
 }
 
 /* In a symmetric layout the three torques are independent, so each is shared out by leverage. */
-static void survey(yoke_client *sim, struct quad *quad, const yoke_frame *frame)
+static void read_airframe(yoke_client *sim, struct quad *quad, const yoke_frame *frame)
 {
     const yoke_object_info *object = quad->object;
     const double *pose = yoke_values(frame, quad->pose);
@@ -159,7 +159,7 @@ int main(int count, char **words)
     for (int i = 0; i < 3; i++)
         goal[i] = yoke_values(&frame, quad.pose)[i] + GOAL[i];
     spin_up(sim, &quad, &frame);
-    survey(sim, &quad, &frame);
+    read_airframe(sim, &quad, &frame);
     while (frame.time < seconds) {
         steer(&quad, goal, &frame);
         check(yoke_step(sim, &frame));

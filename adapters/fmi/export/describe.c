@@ -24,11 +24,12 @@ static void write_unit(struct xml_writer *out, const char *name)
 }
 
 /* FMI's schema forbids an empty <UnitDefinitions>. */
-static void write_units(struct xml_writer *out, const struct survey *survey, struct arena *arena)
+static void write_units(struct xml_writer *out, const struct fmu_interface *interface,
+                        struct arena *arena)
 {
     struct table written = {0};
-    for (size_t i = 0; i < survey->count; i++) {
-        const char *unit = survey->variables[i].unit;
+    for (size_t i = 0; i < interface->count; i++) {
+        const char *unit = interface->variables[i].unit;
         if (!*unit || table_get(&written, unit))
             continue;
         if (written.count == 0)
@@ -40,13 +41,13 @@ static void write_units(struct xml_writer *out, const struct survey *survey, str
         xml_close(out);
 }
 
-static void write_variables(struct xml_writer *out, const struct survey *survey,
+static void write_variables(struct xml_writer *out, const struct fmu_interface *interface,
                             struct arena *arena)
 {
     xml_open(out, "ModelVariables", NULL);
-    for (size_t i = 0; i < survey->count; i++) {
-        const struct exported *variable = &survey->variables[i];
-        bool is_input = i < survey->input_count;
+    for (size_t i = 0; i < interface->count; i++) {
+        const struct exported *variable = &interface->variables[i];
+        bool is_input = i < interface->input_count;
         xml_open(out, "ScalarVariable", "name", variable->name, "valueReference",
                  arena_format(arena, "%zu", i), "causality", is_input ? "input" : "output", NULL);
         xml_leaf(out, "Real", NULL, "unit", *variable->unit ? variable->unit : NULL, "start",
@@ -58,36 +59,37 @@ static void write_variables(struct xml_writer *out, const struct survey *survey,
 
 /* An input acts only through a step, so no output depends on one directly, and a master need not
  * look for algebraic loops. */
-static void write_unknowns(struct xml_writer *out, const struct survey *survey, const char *element,
-                           struct arena *arena)
+static void write_unknowns(struct xml_writer *out, const struct fmu_interface *interface,
+                           const char *element, struct arena *arena)
 {
     xml_open(out, element, NULL);
-    for (size_t i = survey->input_count; i < survey->count; i++)
+    for (size_t i = interface->input_count; i < interface->count; i++)
         xml_leaf(out, "Unknown", NULL, "index", arena_format(arena, "%zu", i + 1), "dependencies",
                  "", NULL);
     xml_close(out);
 }
 
-const char *describe_model(const struct survey *survey, const char *guid, struct arena *arena)
+const char *describe_model(const struct fmu_interface *interface, const char *guid,
+                           struct arena *arena)
 {
-    double step_size = yoke_world(survey->client)->step_size;
+    double step_size = yoke_world(interface->client)->step_size;
     struct xml_writer *out = xml_writer_start(arena);
-    xml_open(out, "fmiModelDescription", "fmiVersion", "2.0", "modelName", survey->model_name,
+    xml_open(out, "fmiModelDescription", "fmiVersion", "2.0", "modelName", interface->model_name,
              "guid", guid, "generationTool", "Yoke " YOKE_VERSION, "variableNamingConvention",
              "flat", NULL);
-    xml_leaf(out, "CoSimulation", NULL, "modelIdentifier", survey->model_name, "needsExecutionTool",
-             "true", "canHandleVariableCommunicationStepSize", "true",
+    xml_leaf(out, "CoSimulation", NULL, "modelIdentifier", interface->model_name,
+             "needsExecutionTool", "true", "canHandleVariableCommunicationStepSize", "true",
              "canNotUseMemoryManagementFunctions", "true", NULL);
-    write_units(out, survey, arena);
+    write_units(out, interface, arena);
     xml_open(out, "LogCategories", NULL);
     xml_leaf(out, "Category", NULL, "name", "logStatusWarning", NULL);
     xml_leaf(out, "Category", NULL, "name", "logStatusError", NULL);
     xml_close(out);
     xml_leaf(out, "DefaultExperiment", NULL, "startTime", "0", "stopTime",
              EXACT(DEFAULT_STEPS * step_size), "stepSize", EXACT(step_size), NULL);
-    write_variables(out, survey, arena);
+    write_variables(out, interface, arena);
     xml_open(out, "ModelStructure", NULL);
-    write_unknowns(out, survey, "Outputs", arena);
-    write_unknowns(out, survey, "InitialUnknowns", arena);
+    write_unknowns(out, interface, "Outputs", arena);
+    write_unknowns(out, interface, "InitialUnknowns", arena);
     return xml_writer_finish(out);
 }

@@ -1,4 +1,4 @@
-/* yoke-fmu: exports a scene as an FMU (survey.c, describe.c, pack.c), and later runs that scene
+/* yoke-fmu: exports a scene as an FMU (interface.c, describe.c, pack.c), and later runs that scene
  * when the FMU's library asks for it (serve.c). The folder uses the public API, shm/base, libzip
  * and the XML writer. */
 #include <errno.h>
@@ -92,14 +92,14 @@ static int serve(const struct settings *settings, struct arena *arena, struct re
 
 static int export(const struct settings *settings, struct arena *arena, struct report *report)
 {
-    struct survey survey;
-    int status = survey_scene(&survey, &settings->scene, settings->only, arena, report);
+    struct fmu_interface interface;
+    int status = find_interface(&interface, &settings->scene, settings->only, arena, report);
     if (status == 0)
-        status = pack_fmu(settings->output, &survey, arena, report);
+        status = pack_fmu(settings->output, &interface, arena, report);
     if (status == 0)
-        log_line("%s: %zu in, %zu out", settings->output, survey.input_count,
-                 survey.count - survey.input_count);
-    yoke_detach(survey.client);
+        log_line("%s: %zu in, %zu out", settings->output, interface.input_count,
+                 interface.count - interface.input_count);
+    yoke_detach(interface.client);
     return status;
 }
 

@@ -59,30 +59,30 @@ static const char *manifest_text(const struct manifest *manifest, struct arena *
 }
 
 /* The hash of the description: a GUID has to change when the variables do. */
-static const char *make_guid(const struct survey *survey, struct arena *arena)
+static const char *make_guid(const struct fmu_interface *interface, struct arena *arena)
 {
     return arena_format(arena, "yoke-%016" PRIx64,
-                        hash_text(HASH_START, describe_model(survey, "", arena)));
+                        hash_text(HASH_START, describe_model(interface, "", arena)));
 }
 
-static void add_descriptions(struct archive *archive, const struct survey *survey)
+static void add_descriptions(struct archive *archive, const struct fmu_interface *interface)
 {
     struct arena *arena = archive->arena;
-    const yoke_world_info *world = yoke_world(survey->client);
-    const char *guid = make_guid(survey, arena),
-               **names = ARENA_NEW(arena, const char *, survey->count);
-    for (size_t i = 0; i < survey->count; i++)
-        names[i] = survey->variables[i].name;
+    const yoke_world_info *world = yoke_world(interface->client);
+    const char *guid = make_guid(interface, arena),
+               **names = ARENA_NEW(arena, const char *, interface->count);
+    for (size_t i = 0; i < interface->count; i++)
+        names[i] = interface->variables[i].name;
     struct manifest manifest = {
         .guid = {&guid, 1},
-        .inputs = {names, survey->input_count},
-        .outputs = {names + survey->input_count, survey->count - survey->input_count},
+        .inputs = {names, interface->input_count},
+        .outputs = {names + interface->input_count, interface->count - interface->input_count},
     };
     struct words *arguments = &manifest.arguments;
     words_add(arena, arguments, "--only-adapters=fmi/*");
     for (size_t i = 0; i < world->argument_count; i++)
         words_add(arena, arguments, world->arguments[i]);
-    add_text(archive, "modelDescription.xml", describe_model(survey, guid, arena));
+    add_text(archive, "modelDescription.xml", describe_model(interface, guid, arena));
     add_text(archive, "resources/" MANIFEST_FILE, manifest_text(&manifest, arena));
     add_text(archive, "resources/" PROGRAM_FILE, install_command(arena));
 }
@@ -102,18 +102,19 @@ static int check_sources(const char *file, const yoke_world_info *world, struct 
     return is_source(world, file) ? report_error(report, NOWHERE, IS_A_SOURCE, file) : 0;
 }
 
-int pack_fmu(const char *file, const struct survey *survey, struct arena *arena,
+int pack_fmu(const char *file, const struct fmu_interface *interface, struct arena *arena,
              struct report *report)
 {
-    const yoke_world_info *world = yoke_world(survey->client);
+    const yoke_world_info *world = yoke_world(interface->client);
     if (check_sources(file, world, report) < 0)
         return EXIT_BAD_INPUT;
     struct archive archive = {zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL), arena, false};
     if (!archive.zip)
         return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
                            "cannot write '%s'; give -o another name", file);
-    add_descriptions(&archive, survey);
-    add_file(&archive, arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, survey->model_name),
+    add_descriptions(&archive, interface);
+    add_file(&archive,
+             arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, interface->model_name),
              arena_format(arena, "%s/exported-fmu.so", install_libexec(arena)));
     for (size_t i = 0; i < world->file_count; i++)
         add_file(&archive, arena_format(arena, "resources/" FILES_FOLDER "%s", world->files[i]),

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "adapters/fmi/import/zip_file.h"
-#include "shm/base/tally.h"
+#include "shm/base/path_set.h"
 #include "shm/base/text.h"
 
 enum {
@@ -24,7 +24,7 @@ struct archive {
     const char *file;
     struct report *report;
     int folder;
-    struct tally files;
+    struct path_set files;
 };
 
 static int damaged(const char *file, const char *name, const char *reason, struct report *report)
@@ -110,7 +110,7 @@ static int check_listing(struct archive *archive, zip_uint64_t count)
                                 "'%s' holds '%.200s'; an FMU's files must lie inside its own "
                                 "folder, by paths of under %d bytes",
                                 archive->file, status.name, LONGEST_PATH);
-        if (count > MOST_FILES || tally_add(&archive->files, path, strlen(path)) > MOST_FILES)
+        if (count > MOST_FILES || path_set_add(&archive->files, path, strlen(path)) > MOST_FILES)
             return report_error(archive->report, NOWHERE,
                                 "'%s' holds too many files; the limit is %d", archive->file,
                                 MOST_FILES);
@@ -212,7 +212,7 @@ int archive_unpack(const char *file, struct scratch *folder, struct arena *arena
     if (!archive.zip)
         return -1;
     int result = unpack(&archive, folder, arena);
-    tally_free(&archive.files);
+    path_set_free(&archive.files);
     zip_discard(archive.zip);
     return result;
 }

@@ -5,8 +5,8 @@
 #include <sys/types.h>
 
 #include "adapters/record/recording.h"
+#include "shm/base/path_set.h"
 #include "shm/base/scratch.h"
-#include "shm/base/tally.h"
 
 /* ---- sandbox.c ----
  * Where a recording runs again: a temporary root folder with its files, and a simulation. */
@@ -22,7 +22,7 @@ struct sandbox {
     struct place place; /* the recording */
     struct arena arena;
     struct scratch folder;
-    struct tally files; /* and folders */
+    struct path_set files; /* and folders */
     pid_t supervisor;
     yoke_client *client; /* a controller; NULL until it has started */
 };

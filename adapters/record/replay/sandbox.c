@@ -20,7 +20,7 @@ enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128 };
 static int count_path(struct sandbox *sandbox, struct span path, struct report *report)
 {
     size_t length = path.size < PATH_MAX ? path.size : PATH_MAX;
-    if (tally_add(&sandbox->files, (const char *)path.bytes, length) <= MOST_ENTRIES)
+    if (path_set_add(&sandbox->files, (const char *)path.bytes, length) <= MOST_ENTRIES)
         return 0;
     return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
                        "it holds more than %d files and folders", MOST_ENTRIES);
@@ -210,6 +210,6 @@ void sandbox_close(struct sandbox *sandbox)
     }
     yoke_detach(sandbox->client);
     scratch_remove(&sandbox->folder);
-    tally_free(&sandbox->files);
+    path_set_free(&sandbox->files);
     arena_free(&sandbox->arena);
 }

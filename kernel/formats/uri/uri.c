@@ -44,7 +44,6 @@ static void list_folders(struct search *search)
     const char *real = file_real_path(folder, arena);
     if (strcmp(real, search->ancestors.items[0]) != 0)
         add_ancestors(search, real);
-    add_ancestors(search, file_real_path(folder, arena));
 }
 
 /* Files made where case does not matter often say .STL for .stl. Changes the path if so. */

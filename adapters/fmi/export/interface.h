@@ -1,6 +1,6 @@
 /* Loads a scene as `yoke check` does, and picks the variables of its FMU. */
-#ifndef YOKE_FMI_SURVEY_H
-#define YOKE_FMI_SURVEY_H
+#ifndef YOKE_FMI_INTERFACE_H
+#define YOKE_FMI_INTERFACE_H
 
 #include "shm/base/kernel_process.h"
 #include "shm/yoke.h"
@@ -10,7 +10,7 @@ struct exported {
     double start;
 };
 
-struct survey {
+struct fmu_interface {
     yoke_client *client; /* the caller detaches it */
     const char *model_name;
     struct exported *variables; /* the inputs, then the outputs */
@@ -19,7 +19,7 @@ struct survey {
 
 /* The signals that match a glob in `only` become outputs; all do if it is empty. Returns an exit
  * status. The kernel prints its own errors. */
-int survey_scene(struct survey *survey, const struct kernel_settings *scene, struct words only,
-                 struct arena *arena, struct report *report);
+int find_interface(struct fmu_interface *interface, const struct kernel_settings *scene,
+                   struct words only, struct arena *arena, struct report *report);
 
 #endif

@@ -1,4 +1,4 @@
-#include "shm/base/tally.h"
+#include "shm/base/path_set.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 #include "shm/base/hash.h"
 
 /* The table holds a hash of each path and folder, since their text could take quadratic room. */
-size_t tally_add(struct tally *tally, const char *path, size_t length)
+size_t path_set_add(struct path_set *set, const char *path, size_t length)
 {
     uint64_t sum = HASH_START;
     for (size_t i = 0; i < length; i++) {
@@ -15,13 +15,13 @@ size_t tally_add(struct tally *tally, const char *path, size_t length)
             continue;
         char key[17];
         snprintf(key, sizeof key, "%" PRIx64, sum);
-        table_put(&tally->seen, key, tally, &tally->arena);
+        table_put(&set->seen, key, set, &set->arena);
     }
-    return tally->seen.count;
+    return set->seen.count;
 }
 
-void tally_free(struct tally *tally)
+void path_set_free(struct path_set *set)
 {
-    arena_free(&tally->arena);
-    *tally = (struct tally){0};
+    arena_free(&set->arena);
+    *set = (struct path_set){0};
 }

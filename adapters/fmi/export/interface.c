@@ -1,4 +1,4 @@
-#include "adapters/fmi/export/survey.h"
+#include "adapters/fmi/export/interface.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -50,15 +50,15 @@ static bool is_wanted(struct words only, const char *path)
     return only.count == 0;
 }
 
-static void add_variables(struct survey *survey, bool inputs, struct words only, struct words fmus,
-                          const yoke_frame *frame, struct arena *arena)
+static void add_variables(struct fmu_interface *interface, bool inputs, struct words only,
+                          struct words fmus, const yoke_frame *frame, struct arena *arena)
 {
     const yoke_signal_info *info;
-    for (size_t s = 0; (info = yoke_signal_at(survey->client, s)); s++) {
+    for (size_t s = 0; (info = yoke_signal_at(interface->client, s)); s++) {
         for (size_t i = 0; is_wanted(only, info->path) && i < info->size; i++) {
-            const yoke_element_info *element = yoke_element_at(survey->client, info->signal, i);
-            if (inputs == is_input(survey->client, info->signal, i, fmus))
-                *ARENA_APPEND(arena, survey->variables, survey->count) =
+            const yoke_element_info *element = yoke_element_at(interface->client, info->signal, i);
+            if (inputs == is_input(interface->client, info->signal, i, fmus))
+                *ARENA_APPEND(arena, interface->variables, interface->count) =
                     (struct exported){arena_format(arena, "%s[%s]", info->path, element->label),
                                       element->unit, yoke_values(frame, info->signal)[i]};
         }
@@ -95,25 +95,25 @@ static const char *name_after_file(const char *file, struct arena *arena)
     return name;
 }
 
-int survey_scene(struct survey *survey, const struct kernel_settings *scene, struct words only,
-                 struct arena *arena, struct report *report)
+int find_interface(struct fmu_interface *interface, const struct kernel_settings *scene,
+                   struct words only, struct arena *arena, struct report *report)
 {
     struct kernel_process kernel;
     yoke_frame frame;
-    *survey = (struct survey){.model_name = name_after_file(scene->file, arena)};
+    *interface = (struct fmu_interface){.model_name = name_after_file(scene->file, arena)};
     int status = kernel_process_check(&kernel, scene, arena, report);
     struct words fmus = list_fmus(&kernel, arena, report);
     if (status != 0)
         return status < 0 ? EXIT_RUN_FAILED : status;
-    if (yoke_open_file(arena_format(arena, SEGMENT_PATH, kernel.segment), &survey->client) < 0 ||
-        yoke_latest(survey->client, &frame) < 0)
+    if (yoke_open_file(arena_format(arena, SEGMENT_PATH, kernel.segment), &interface->client) < 0 ||
+        yoke_latest(interface->client, &frame) < 0)
         return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "%s", yoke_error());
-    if (check_globs(survey->client, only, report) < 0)
+    if (check_globs(interface->client, only, report) < 0)
         return EXIT_BAD_INPUT;
-    add_variables(survey, true, (struct words){0}, fmus, &frame, arena);
-    survey->input_count = survey->count;
-    add_variables(survey, false, only, fmus, &frame, arena);
-    if (survey->count > survey->input_count)
+    add_variables(interface, true, (struct words){0}, fmus, &frame, arena);
+    interface->input_count = interface->count;
+    add_variables(interface, false, only, fmus, &frame, arena);
+    if (interface->count > interface->input_count)
         return 0;
     return report_exit(EXIT_BAD_INPUT, report, (struct place){scene->file, 0},
                        "the FMU would have no outputs; it needs a signal that is not a control");

@@ -21,14 +21,16 @@ JOBS ?= $(if $(PYTEST),0,$(shell nproc))
 
 # pytest runs the CUnit programs too, so that one closing line counts everything.
 # The Python packages come first, so that they are installed while the rest compiles.
-.PHONY: test test-sanitized
-test: $(VENV)/test.installed need-test all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
+.PHONY: test test-programs test-sanitized test-programs-sanitized
+test-programs: $(VENV)/test.installed need-test all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
+test: test-programs
 	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest -n $(JOBS) $(PYTEST)
 
 # Under sanitizers, -O1 compiles in 60% of the time of -O2, and -g1 gives their reports' lines.
-test-sanitized:
-	@$(MAKE) test BUILD=$(BUILD)-sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' \
-	    JOBS=$(JOBS) PYTEST="-m 'not plain_only' $(PYTEST)"
+# Undefined behaviour traps, and ASan reports where: programs start sooner without UBSan's library.
+test-sanitized test-programs-sanitized: %-sanitized:
+	@$(MAKE) $* BUILD=$(BUILD)-sanitized SANITIZE=address,undefined JOBS=$(JOBS) \
+	    CFLAGS='-O1 -g1 -fsanitize-undefined-trap-on-error' PYTEST="-m 'not plain_only' $(PYTEST)"
 
 # The long form of what `make test` runs briefly.
 .PHONY: stress

@@ -14,8 +14,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)
 # GCC 12's LeakSanitizer crashes at exit if a plugin's thread-local data happens to lie 16 bytes
-# into a page, where it takes it for an old glibc's. This option turns that guess off.
-os.environ["ASAN_OPTIONS"] = f"intercept_tls_get_addr=0:{os.environ.get('ASAN_OPTIONS', '')}"
+# into a page, where it takes it for an old glibc's. The first option turns that guess off.
+# The second makes it report the trap that undefined behaviour ends in.
+os.environ["ASAN_OPTIONS"] = "intercept_tls_get_addr=0:handle_sigill=1:" + os.environ.get(
+    "ASAN_OPTIONS", ""
+)
 
 # `make test-sanitized` leaves out the tests that have one of these in their id. `make test` runs
 # them all, with or without SANITIZE.
@@ -31,6 +34,7 @@ PLAIN_ONLY = (
     "accuracy/test_experiments.py::test_an_experiment_holds",
     "accuracy/test_joints.py::test_no_drive_takes",
     "accuracy/test_joints.py::test_a_whirling_pendulum",
+    "test_a_pile_in_a_bin_comes_to_rest",
     "accuracy/test_resting.py",
     "accuracy/test_shapes.py::test_no_shape_crosses",
     "test_springs_keep_their_energy_in_any_mechanism",

@@ -15,10 +15,10 @@ static const double START[VARIABLE_COUNT] = {
     [RESISTANCE] = 1, [INDUCTANCE] = 0.002, [TORQUE_CONSTANT] = 0.5};
 
 /* Exact for inputs that are held, so any step is stable. */
-fmi_status fmi2DoStep(void *instance, double time, double span, int no_way_back)
+fmi_status fmi2DoStep(void *instance, double time, double span, int no_rollback)
 {
     double *motor = instance;
-    (void)time, (void)no_way_back;
+    (void)time, (void)no_rollback;
     double settled = (motor[VOLTAGE] - motor[TORQUE_CONSTANT] * motor[SPEED]) / motor[RESISTANCE];
     motor[CURRENT] =
         settled + (motor[CURRENT] - settled) * exp(-span * motor[RESISTANCE] / motor[INDUCTANCE]);

@@ -114,7 +114,7 @@ static void fill_matrix(struct table *table, const struct block *block, size_t c
     table_row(table, "", NULL);
     for (size_t i = 0; i < columns; i++)
         table_cell(table, "%s", strchr(element(block, 0, i)->label, ':') + 1);
-    for (size_t i = 0; i < block->signals[0]->size; i++) {
+    for (size_t i = 0; columns && i < block->signals[0]->size; i++) {
         const char *label = element(block, 0, i)->label;
         if (i % columns == 0)
             table_row(table, arena_format(table->arena, "%.*s", (int)strcspn(label, ":"), label),

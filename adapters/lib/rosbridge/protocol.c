@@ -81,7 +81,8 @@ static int choice_member(struct incoming *incoming, const char *key, const char 
         return -1;
     struct hint hint = {.wrong = text};
     for (size_t i = 0; i < count; i++) {
-        const char *name = *(const char *const *)((const char *)rows + i * stride);
+        const char *name;
+        memcpy((void *)&name, (const char *)rows + i * stride, sizeof name);
         if (!strcmp(text, name))
             return (int)i;
         hint_offer(&hint, name);

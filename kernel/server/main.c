@@ -1,4 +1,6 @@
 /* yoke-kernel: owns the physics and the segment. `yoke run` and `yoke check` start it. */
+#include <malloc.h>
+
 #include "kernel/server/server.h"
 #include "kernel/server/timing.h"
 #include "shm/base/supervisor_socket.h"
@@ -117,6 +119,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
             server_step(&server);
         status_publish(&server);
     } else {
+        malloc_trim(0); /* loading frees much that the C library would otherwise keep */
         supervisor_listen(&server, true);
         server_run(&server);
         server_stop(&server);

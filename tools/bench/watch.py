@@ -44,6 +44,6 @@ def measure() -> list[bool]:
         rounds = [[time_step(scene, form) for form in (None, "", "--json")] for _ in range(ROUNDS)]
     alone, tables, lines = (statistics.median(times) for times in zip(*rounds, strict=True))
     return [
-        show("arm watcher dump --watch 100", tables, "us", 1.05, alone),
+        show("arm beside dump --watch 100", tables, "us", 1.05, alone),
         show("  with --json", lines, "us", 1.05, alone),
     ]

@@ -208,7 +208,7 @@ int mapping_choose_groups(yoke_client *sim, struct words wanted, struct words *g
         for (size_t i = 0; i < wanted.count; i++)
             chosen |= belongs_to(group, wanted.items[i]);
         if (chosen)
-            *ARENA_APPEND(arena, groups->items, groups->count) = arena_text(arena, group->name);
+            words_add(arena, groups, arena_text(arena, group->name));
     }
     return 0;
 }

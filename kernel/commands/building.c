@@ -113,8 +113,8 @@ static int build(struct request *request, struct draft *next, const yoke_overrid
     }
     record->command = pack_items(items, BUILD_ITEMS, &record->arena, &record->size);
     for (size_t i = 0; i < record->files.count; i++)
-        *ARENA_APPEND(&request->arena, request->files.items, request->files.count) =
-            arena_text(&request->arena, record->files.items[i]);
+        words_add(&request->arena, &request->files,
+                  arena_text(&request->arena, record->files.items[i]));
     next->topology = ++request->batch->topologies;
     draft_match_owners(next, owners);
     if (!strcmp(items[VERB].path, "remove") &&

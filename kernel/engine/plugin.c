@@ -25,8 +25,8 @@ static struct words engine_folders(struct arena *arena)
     char *rest = arena_text(arena, variable ? variable : "");
     for (char *folder; (folder = strsep(&rest, ":"));)
         if (*folder)
-            *ARENA_APPEND(arena, folders.items, folders.count) = folder;
-    *ARENA_APPEND(arena, folders.items, folders.count) = install_libexec(arena);
+            words_add(arena, &folders, folder);
+    words_add(arena, &folders, install_libexec(arena));
     return folders;
 }
 
@@ -38,7 +38,7 @@ static struct words names_in(const char *folder, struct arena *arena)
     for (int i = 0; i < count; i++) {
         char *name = arena_text(arena, entries[i]->d_name + strlen(PREFIX));
         name[strlen(name) - strlen(SUFFIX)] = '\0';
-        *ARENA_APPEND(arena, names.items, names.count) = name;
+        words_add(arena, &names, name);
         free(entries[i]);
     }
     if (count >= 0)
@@ -66,7 +66,7 @@ struct words engine_names(struct arena *arena)
         struct words found = names_in(folders.items[f], arena);
         for (size_t i = 0; i < found.count; i++)
             if (!is_among(names, found.items[i]))
-                *ARENA_APPEND(arena, names.items, names.count) = found.items[i];
+                words_add(arena, &names, found.items[i]);
     }
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_names);

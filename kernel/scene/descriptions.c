@@ -83,7 +83,7 @@ static int read_word(struct loader *loader, const struct entry *entry, const str
     struct words words = {0};
     size_t index;
     for (const struct key_word *word = key->words; word->word; word++)
-        *ARENA_APPEND(loader->arena, words.items, words.count) = word->word;
+        words_add(loader->arena, &words, word->word);
     if (read_choice(loader, entry, words.items, words.count, &index) < 0)
         return -1;
     *value = key->words[index].value;

@@ -34,7 +34,7 @@ int editor_end(struct editor *editor, int result)
         memmove(error, error + folder, strlen(error + folder) + 1);
     struct words files = without_root(&editor->loader, editor->loader.files);
     for (size_t i = 0; result == 0 && i < files.count; i++)
-        *ARENA_APPEND(edit->arena, edit->files.items, edit->files.count) = files.items[i];
+        words_add(edit->arena, &edit->files, files.items[i]);
     return result;
 }
 

@@ -108,7 +108,7 @@ static int read_paths(struct loader *loader, const struct entry *entry, void *to
         if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
             report_warning(loader->report, item.place,
                            "'%s' is not a folder; paths are relative to the scene file", path);
-        *ARENA_APPEND(loader->arena, loader->paths.items, loader->paths.count) = path;
+        words_add(loader->arena, &loader->paths, path);
     }
     return 0;
 }

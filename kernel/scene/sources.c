@@ -14,8 +14,7 @@ struct loader scene_loader(const struct scene_flags *flags, struct words paths, 
     const char *root = flags->root ? file_real_path(flags->root, arena) : "/";
     loader.root = strcmp(root, "/") != 0 ? root : NULL;
     for (size_t i = 0; i < paths.count; i++)
-        *ARENA_APPEND(arena, loader.paths.items, loader.paths.count) =
-            with_root(&loader, paths.items[i]);
+        words_add(arena, &loader.paths, with_root(&loader, paths.items[i]));
     return loader;
 }
 
@@ -40,7 +39,7 @@ struct words without_root(const struct loader *loader, struct words paths)
 {
     struct words plain = {0};
     for (size_t i = 0; i < paths.count; i++)
-        *ARENA_APPEND(loader->arena, plain.items, plain.count) = unrooted(loader, paths.items[i]);
+        words_add(loader->arena, &plain, unrooted(loader, paths.items[i]));
     return plain;
 }
 
@@ -48,15 +47,14 @@ void record_sources(struct loader *loader, const char *base, struct scene *scene
 {
     struct arena *arena = loader->arena;
     struct words folders = without_root(loader, loader_search_folders(loader)), words = {0};
-    *ARENA_APPEND(arena, words.items, words.count) =
-        arena_format(arena, "--engine=%s", scene->engine);
+    for (size_t i = 0; i < loader->linked_folders.count; i++)
+        words_add(arena, &folders, unrooted(loader, loader->linked_folders.items[i]));
+    words_add(arena, &words, arena_format(arena, "--engine=%s", scene->engine));
     if (base)
-        *ARENA_APPEND(arena, words.items, words.count) = arena_format(arena, "--base=%s", base);
+        words_add(arena, &words, arena_format(arena, "--base=%s", base));
     for (size_t i = 0; i < folders.count; i++)
-        *ARENA_APPEND(arena, words.items, words.count) =
-            arena_format(arena, PATH_FLAG "%s", folders.items[i]);
-    *ARENA_APPEND(arena, words.items, words.count) =
-        unrooted(loader, file_absolute_path(scene->file, arena));
+        words_add(arena, &words, arena_format(arena, PATH_FLAG "%s", folders.items[i]));
+    words_add(arena, &words, unrooted(loader, file_absolute_path(scene->file, arena)));
     scene->arguments = words;
     scene->files = without_root(loader, loader->files);
 }
@@ -66,7 +64,6 @@ struct words scene_search_folders(const struct scene *scene, struct arena *arena
     struct words folders = {0};
     for (size_t i = 0; i < scene->arguments.count; i++)
         if (!strncmp(scene->arguments.items[i], PATH_FLAG, strlen(PATH_FLAG)))
-            *ARENA_APPEND(arena, folders.items, folders.count) =
-                scene->arguments.items[i] + strlen(PATH_FLAG);
+            words_add(arena, &folders, scene->arguments.items[i] + strlen(PATH_FLAG));
     return folders;
 }

@@ -87,6 +87,6 @@ int read_wait_for(struct loader *loader, const struct entry *wait_for, const str
     struct words *names = &scene->wait_for;
     for (const struct claim *claim = claims.first; claim; claim = claim->next)
         if (claim->awaited)
-            *ARENA_APPEND(loader->arena, names->items, names->count) = claim->name;
+            words_add(loader->arena, names, claim->name);
     return 0;
 }

@@ -47,7 +47,7 @@ int main(int count, char **words)
     must(yoke_attach(NULL, NULL, &sim));
     struct words names = workload.operands;
     for (size_t i = 0; !workload.operands.count && yoke_object_at(sim, i); i++)
-        *ARENA_APPEND(&arena, names.items, names.count) = yoke_object_at(sim, i)->name;
+        words_add(&arena, &names, yoke_object_at(sim, i)->name);
     struct robot *robots = ARENA_NEW(&arena, struct robot, names.count);
     for (size_t i = 0; i < names.count; i++)
         robots[i] = take(sim, names.items[i], &workload);

@@ -35,6 +35,9 @@ struct loader {
      * FMUs use it to load their own copies of the files. */
     const char *root;
     struct words files; /* every file read so far, by its absolute path, each once */
+    /* Folders in which a file was found only by following a symbolic link. A copy of the files has
+     * no links, so it must search these. */
+    struct words linked_folders;
 
     /* The engine's reader of MJCF, or NULL. It adds to `files`. */
     int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,

@@ -17,6 +17,7 @@ struct search {
     struct arena scratch;
     struct words roots;     /* the loader's paths, then the variables' */
     struct words ancestors; /* the referring file's folder, then each one above it */
+    size_t written_count;   /* of those; any others lie above the folder's real path */
     const char *folder;     /* that the file was found under */
     char found[PATH_MAX];
 };
@@ -41,6 +42,7 @@ static void list_folders(struct search *search)
     /* The path as written comes first: a recording's copy of the files has no symbolic links. */
     const char *folder = file_folder(search->place.file, arena);
     add_ancestors(search, file_absolute_path(folder, arena));
+    search->written_count = search->ancestors.count;
     const char *real = file_real_path(folder, arena);
     if (strcmp(real, search->ancestors.items[0]) != 0)
         add_ancestors(search, real);
@@ -179,7 +181,8 @@ static bool find_plain(struct search *search, const char *path)
     const char *beside = file && strchr(file, '/') ? file_folder(file, &search->scratch) : NULL;
     if (try_in(search, beside, path))
         return true;
-    return search->leniency != URI_STRICT &&
+    /* In a copy of the files, the roots stand in for symbolic links. */
+    return (search->leniency != URI_STRICT || search->loader->root) &&
            (try_each(search, search->roots, path) || try_each(search, search->ancestors, path));
 }
 
@@ -305,12 +308,24 @@ static int report_missing(struct search *search, const char *uri)
                         uri, tried, *tried ? ", " : "", folder);
 }
 
+static void note_linked_folder(struct loader *loader, const char *folder)
+{
+    for (size_t i = 0; i < loader->linked_folders.count; i++)
+        if (!strcmp(loader->linked_folders.items[i], folder))
+            return;
+    words_add(loader->arena, &loader->linked_folders, arena_text(loader->arena, folder));
+}
+
 static int search_for(struct search *search, const char *uri)
 {
     list_folders(search);
     char *normal = uri_normalize(uri, &search->scratch);
     bool found = strlen(uri) < PATH_MAX && (find(search, arena_text(&search->scratch, uri)) ||
                                             (strcmp(normal, uri) != 0 && find(search, normal)));
+    for (size_t i = search->written_count; found && i < search->ancestors.count; i++)
+        if (search->folder == search->ancestors.items[i] ||
+            (i == search->written_count && strstr(search->found, "/../")))
+            note_linked_folder(search->loader, search->ancestors.items[i]);
     return found ? 0 : report_missing(search, uri);
 }
 

@@ -41,6 +41,41 @@ def test_a_run_replays_with_no_controller_and_no_other_file(yoke, engine, record
     assert os.listdir(scratch) == ["kept"]
 
 
+@pytest.mark.parametrize(
+    "uri", ["package://kit/meshes/tree.obj", "../../meshes/tree.obj", "meshes/tree.obj"]
+)
+def test_a_model_that_was_reached_through_a_symbolic_link_replays(yoke, recording, uri):
+    yoke.write("src/kit/meshes/tree.obj", (FIXTURES / "uav/tree.obj").read_text())
+    mesh = f'<collision><geometry><mesh filename="{uri}"/></geometry></collision>'
+    yoke.write(
+        "src/kit/robots/urdf/t.urdf", f'<robot name="t"><link name="l">{mesh}</link></robot>'
+    )
+    (yoke.folder / "robots").symlink_to("src/kit/robots")
+    yoke(
+        "run",
+        "robots/urdf/t.urdf",
+        "--mode=lockstep",
+        "--record",
+        recording.path,
+        "--",
+        YOKE,
+        "ctl",
+        "step",
+        5,
+    )
+    shutil.rmtree(yoke.folder / "src")
+    assert "every frame is identical: 6 frames" in recording.replay()
+
+
+def test_a_scene_that_was_reached_through_a_symbolic_link_replays(yoke, recording):
+    yoke.write("src/arm.urdf", (FIXTURES / "arm.urdf").read_text())
+    yoke.write("src/scenes/s.yaml", {"objects": {"arm": {"model": "../arm.urdf", "controls": {}}}})
+    (yoke.folder / "scenes").symlink_to("src/scenes")
+    yoke("run", "scenes/s.yaml", "--record", recording.path, "--", YOKE, "ctl", "step", 5)
+    shutil.rmtree(yoke.folder / "src")
+    assert "every frame is identical: 6 frames" in recording.replay()
+
+
 def test_commands_replay_at_their_steps(yoke, engine, recording):
     scene = wheel(yoke) | {"ground": True}
     scene["objects"]["box"] = cube(position=[2, 0, 0.5])

@@ -46,14 +46,6 @@ static struct words names_in(const char *folder, struct arena *arena)
     return names;
 }
 
-static bool is_among(struct words names, const char *name)
-{
-    for (size_t i = 0; i < names.count; i++)
-        if (!strcmp(names.items[i], name))
-            return true;
-    return false;
-}
-
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -65,7 +57,7 @@ struct words engine_names(struct arena *arena)
     for (size_t f = 0; f < folders.count; f++) {
         struct words found = names_in(folders.items[f], arena);
         for (size_t i = 0; i < found.count; i++)
-            if (!is_among(names, found.items[i]))
+            if (!words_contain(names, found.items[i]))
                 words_add(arena, &names, found.items[i]);
     }
     if (names.count)
@@ -80,7 +72,7 @@ static const char *find_engine(const char *name, struct place place, struct aren
 {
     struct words folders = engine_folders(arena);
     for (size_t i = 0; i < folders.count; i++)
-        if (is_among(names_in(folders.items[i], arena), name))
+        if (words_contain(names_in(folders.items[i], arena), name))
             return arena_format(arena, "%s/" PREFIX "%s" SUFFIX, folders.items[i], name);
     struct words names = engine_names(arena);
     struct hint hint = {.wrong = name};

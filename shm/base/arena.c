@@ -110,6 +110,14 @@ void words_add(struct arena *arena, struct words *words, const char *word)
     *ARENA_APPEND(arena, words->items, words->count) = word;
 }
 
+bool words_contain(struct words words, const char *word)
+{
+    for (size_t i = 0; i < words.count; i++)
+        if (!strcmp(words.items[i], word))
+            return true;
+    return false;
+}
+
 struct words words_split(struct arena *arena, const char *text)
 {
     struct words words = {0};

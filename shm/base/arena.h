@@ -6,6 +6,7 @@
 #ifndef YOKE_BASE_ARENA_H
 #define YOKE_BASE_ARENA_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct arena {
@@ -48,6 +49,7 @@ struct words {
 };
 
 void words_add(struct arena *arena, struct words *words, const char *word);
+bool words_contain(struct words words, const char *word);
 
 /* Splits at white space. */
 struct words words_split(struct arena *arena, const char *text);

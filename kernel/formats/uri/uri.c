@@ -308,12 +308,17 @@ static int report_missing(struct search *search, const char *uri)
                         uri, tried, *tried ? ", " : "", folder);
 }
 
-static void note_linked_folder(struct loader *loader, const char *folder)
+/* Notes the folder that only a symbolic link led to, if the file was found under it or by way of
+ * its "..". */
+static void note_linked_folders(struct search *search)
 {
-    for (size_t i = 0; i < loader->linked_folders.count; i++)
-        if (!strcmp(loader->linked_folders.items[i], folder))
-            return;
-    words_add(loader->arena, &loader->linked_folders, arena_text(loader->arena, folder));
+    struct loader *loader = search->loader;
+    for (size_t i = search->written_count; i < search->ancestors.count; i++) {
+        const char *folder = search->ancestors.items[i];
+        bool went_up = i == search->written_count && strstr(search->found, "/../");
+        if ((search->folder == folder || went_up) && !words_contain(loader->linked_folders, folder))
+            words_add(loader->arena, &loader->linked_folders, arena_text(loader->arena, folder));
+    }
 }
 
 static int search_for(struct search *search, const char *uri)
@@ -322,10 +327,8 @@ static int search_for(struct search *search, const char *uri)
     char *normal = uri_normalize(uri, &search->scratch);
     bool found = strlen(uri) < PATH_MAX && (find(search, arena_text(&search->scratch, uri)) ||
                                             (strcmp(normal, uri) != 0 && find(search, normal)));
-    for (size_t i = search->written_count; found && i < search->ancestors.count; i++)
-        if (search->folder == search->ancestors.items[i] ||
-            (i == search->written_count && strstr(search->found, "/../")))
-            note_linked_folder(search->loader, search->ancestors.items[i]);
+    if (found)
+        note_linked_folders(search);
     return found ? 0 : report_missing(search, uri);
 }
 

@@ -20,7 +20,7 @@ $(LIBEXEC)/yoke-top: $(TOP_OBJECTS) $(LIBYOKE) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(call libraries,ncursesw) -pthread -lm -o $@
 
-test: $(BUILD)/tests/tools/cli/skip_sleeps.so
+test-programs: $(BUILD)/tests/tools/cli/skip_sleeps.so
 $(BUILD)/tests/tools/cli/skip_sleeps.so: tests/tools/cli/skip_sleeps.c | need-compiler
 	$(call say,CC,$<)
 	$(Q)$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@

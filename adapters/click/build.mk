@@ -37,7 +37,7 @@ $(BUILD)/bench/click_round_trip: $(CLICK_ROUND_TRIP)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(call libraries,libzmq) -o $@
 
-test: $(BUILD)/tests/adapters/click/reshape
+test-programs: $(BUILD)/tests/adapters/click/reshape
 $(BUILD)/tests/adapters/click/reshape: $(BUILD)/obj/tests/adapters/click/reshape.o $(LIBYOKE)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ -pthread -lm -o $@

@@ -16,7 +16,7 @@ $(LIBEXEC)/yoke-rosbridge $(BUILD)/bench/rosbridge_clouds: $(ADAPTER_PARTS)
 	$(Q)$(LINK) $(filter %.o,$^) $(ADAPTER_PARTS) $(ADAPTER_LIBRARIES) -o $@
 
 ROSLIB := tests/adapters/rosbridge/node_modules/.package-lock.json
-test: $(ROSLIB)
+test-programs: $(ROSLIB)
 $(ROSLIB): tests/adapters/rosbridge/package-lock.json | need-ros-test
 	@echo "Installing roslib into $(@D)"
 	@cd $(<D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null

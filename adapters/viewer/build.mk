@@ -33,7 +33,7 @@ $(VIEWER_PAGES)/index.html: $(VIEWER)/index.html $(wildcard $(VIEWER)/src/*) $(V
 	$(Q)cd $(VIEWER)/node_modules && tail -n +1 three/LICENSE uplot/LICENSE >$(abspath $(@D))/licenses.txt
 	$(Q)cp $< $@
 
-test: | need-viewer-test
+test-programs: | need-viewer-test
 
 # mypy reads the types of Playwright, which the benchmark uses.
 lint: lint-viewer $(VENV)/test.installed

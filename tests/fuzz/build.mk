@@ -8,7 +8,7 @@ FUZZING := $(findstring fuzzer,$(SANITIZE))
 FUZZ_SECONDS ?= 600
 FUZZ_FENCE := $(patsubst %,-Xlinker --wrap=%,mkdir mkdirat openat fopen janitor_start)
 
-test: $(FUZZ_TARGETS)
+test-programs: $(FUZZ_TARGETS)
 include $(wildcard tests/fuzz/*/build.mk)
 
 $(FUZZ_TARGETS): $(BUILD)/%: $(BUILD)/obj/%.o $(if $(FUZZING),,$(call objects,tests/fuzz/replay.c))

@@ -67,8 +67,10 @@ static int read_model(struct loader *loader, const char *path, const char *text,
     int status = path ? loader_read_xml(loader, path, place, &root, &scratch)
                       : xml_parse(name, text, strlen(text), &XML_MODEL_FORMAT, &root, &scratch,
                                   loader->report);
+    loader_hold_warnings(loader, true);
     if (status == 0)
         status = read_by_format(loader, path, root, file);
+    loader_hold_warnings(loader, false);
     importer_stop(loader);
     arena_free(&scratch);
     return status;

@@ -1,6 +1,7 @@
 #include "kernel/formats/common/loader.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "kernel/formats/common/file.h"
 #include "proto/xml/xml.h"
@@ -59,20 +60,59 @@ int loader_read_xml(struct loader *loader, const char *path, struct place wanted
     return xml_parse(path, bytes, size, &XML_MODEL_FORMAT, root, arena, loader->report);
 }
 
+/* One kind of warning, and how often it has come since it was last printed. */
+struct tally {
+    const char *text;
+    struct place first;
+    size_t count;
+};
+
+static void print_warnings(struct loader *loader)
+{
+    struct loader_cache *cache = loader_cache(loader);
+    for (size_t i = 0; i < cache->held_count; i++) {
+        struct tally *tally = cache->held[i];
+        if (tally->count > 1)
+            report_warning(loader->report, tally->first, "%s (the first of %zu)", tally->text,
+                           tally->count);
+        else
+            report_warning(loader->report, tally->first, "%s", tally->text);
+        tally->count = 0;
+    }
+    cache->held = NULL;
+    cache->held_count = 0;
+}
+
+void loader_hold_warnings(struct loader *loader, bool hold)
+{
+    loader_cache(loader)->holds_warnings = hold;
+    print_warnings(loader);
+}
+
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)
 {
-    struct table *given = &loader_cache(loader)->warnings;
-    if (given->count > MOST_WARNINGS)
-        return;
-    char text[sizeof loader->report->error], key[2 * sizeof text] = "";
+    struct loader_cache *cache = loader_cache(loader);
+    char text[sizeof loader->report->error];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    text_append(key, sizeof key, "%s\n%s", text, place.file ? place.file : "");
-    if (table_get(given, key))
+    if (cache->warnings.count >= MOST_WARNINGS && !table_get(&cache->warnings, text))
+        text_copy(text, sizeof text, "too many warnings; leaving out the rest");
+    struct tally *tally = table_get(&cache->warnings, text);
+    if (!tally) {
+        tally = ARENA_NEW(loader->arena, struct tally, 1);
+        tally->text = arena_text(loader->arena, text);
+        table_put(&cache->warnings, text, tally, loader->arena);
+    } else if (!tally->count && place.file && tally->first.file &&
+               !strcmp(place.file, tally->first.file)) {
+        return; /* it has been printed for this file */
+    }
+    if (tally->count++)
         return;
-    table_put(given, key, given, loader->arena);
-    report_warning(loader->report, place, "%s",
-                   given->count > MOST_WARNINGS ? "too many warnings; leaving out the rest" : text);
+    tally->first =
+        (struct place){place.file ? arena_text(loader->arena, place.file) : NULL, place.line};
+    *ARENA_APPEND(loader->arena, cache->held, cache->held_count) = tally;
+    if (!cache->holds_warnings)
+        print_warnings(loader);
 }

@@ -18,10 +18,13 @@ struct loader_cache {
     struct table packages;   /* folders found deep in a workspace, by name; "" for none */
     struct table uris;       /* the paths found, by kind of search, referring file and URI */
     struct table real_paths; /* by path */
-    struct table warnings;   /* those given, by file and text */
+    struct table warnings;   /* each kind, by its text */
     struct table files;      /* those in the loader's list, by each of their names */
     size_t texture_bytes, triangle_count; /* loaded so far */
     struct importer *importer;            /* the child process that reads meshes, or NULL */
+    bool holds_warnings;
+    struct tally **held; /* the kinds that are yet to be printed */
+    size_t held_count;
 };
 
 /* Start from a zeroed one with the first three members set. */
@@ -74,7 +77,10 @@ void loader_note_file(struct loader *loader, const char *path);
 /* As file_real_path, but cached: includes may name one file thousands of times. */
 const char *loader_real_path(struct loader *loader, const char *path);
 
-/* Warns, unless this file has had the same warning already. */
+/* While warnings are held, those of loader_warn_once are only counted. Letting go prints them. */
+void loader_hold_warnings(struct loader *loader, bool hold);
+
+/* Warnings with the same text become one line, with their count and the place of the first. */
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -14,7 +14,7 @@ setup(
             "yoke._native",
             sorted(
                 [x for folder in ("python", "client", "layout") for x in glob(f"shm/{folder}/*.c")]
-                + ["shm/base/text.c", "shm/base/number.c"]
+                + [f"shm/base/{x}.c" for x in ("text", "number", "report", "output")]
             ),
             depends=sorted(glob("shm/**/*.h", recursive=True)),
             include_dirs=["."],

@@ -2,7 +2,8 @@ SONAME := libyoke.so.0
 UTIL := $(BUILD)/obj/libutil.a
 LIBYOKE := $(BUILD)/lib/libyoke.a
 HEADERS := $(patsubst shm/%,$(BUILD)/include/%,$(wildcard shm/yoke*.h))
-LIBYOKE_OBJECTS := $(call objects,shm/client/*.c shm/layout/*.c shm/base/text.c shm/base/number.c)
+LIBYOKE_OBJECTS := $(call objects,shm/client/*.c shm/layout/*.c \
+                     $(addprefix shm/base/,text.c number.c report.c output.c))
 
 .PHONY: libyoke
 all: libyoke

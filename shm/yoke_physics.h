@@ -180,8 +180,8 @@ int yoke_add_joint(yoke_client *client, const char *object, const char *name, co
 int yoke_break_joint(yoke_client *client, const char *joint);
 
 /* ---- Files -----------------------------------------------------------------------------------
- * A file is replaced only once the new one is whole. One that the world was read from is refused,
- * but yoke_save may replace a .sdf or .world file. */
+ * A file is replaced only once the new one is whole, and only if Yoke wrote it, it is of the same
+ * kind and nobody has edited it. One that the world was read from is always refused. */
 
 /* Starts a new epoch from another scene or model file; with NULL, from the same one read again. The
  * engine, the clock's mode, the limits and the adapters stay. */
@@ -196,6 +196,11 @@ int yoke_save(yoke_client *client, const char *file);
  * controller's period. */
 int yoke_snapshot(yoke_client *client, const char *file);
 int yoke_restore(yoke_client *client, const char *file);
+
+/* The same with flags. YOKE_OVERWRITE also replaces a file that Yoke did not write. */
+enum { YOKE_OVERWRITE = 1 };
+int yoke_save_with(yoke_client *client, const char *file, unsigned flags);
+int yoke_snapshot_with(yoke_client *client, const char *file, unsigned flags);
 
 #ifdef __cplusplus
 }

@@ -1,11 +1,10 @@
 #include "adapters/optics/picture.h"
 
-#include <errno.h>
 #include <math.h>
 #include <png.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <turbojpeg.h>
 
 enum { JPEG_QUALITY = 88 };
@@ -63,58 +62,46 @@ int picture_decode(const void *bytes, size_t size, struct picture *picture, stru
     return report_error(report, NOWHERE, "it is neither a PNG nor a JPEG file");
 }
 
-static bool write_png(FILE *file, size_t width, size_t height, png_uint_32 format,
-                      const void *pixels)
+static void encode_png(struct output_file *file, const struct picture *picture, png_uint_32 format,
+                       const void *pixels, struct arena *arena)
 {
     png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)width,
-                       .height = (png_uint_32)height,
+                       .width = (png_uint_32)picture->width,
+                       .height = (png_uint_32)picture->height,
                        .format = format};
-    return png_image_write_to_stdio(&image, file, 0, pixels, 0, NULL);
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    void *bytes = arena_alloc(arena, size, 1);
+    if (!png_image_write_to_memory(&image, bytes, &size, 0, pixels, 0, NULL))
+        abort(); /* out of memory, as in an arena */
+    file->bytes = bytes;
+    file->size = size;
 }
 
-static bool write_jpeg(FILE *file, const struct picture *picture)
+void picture_encode(struct output_file *file, const struct picture *picture, struct arena *arena)
 {
+    if (file->kind == OUTPUT_PNG) {
+        encode_png(file, picture, PNG_FORMAT_RGB, picture->rgb, arena);
+        return;
+    }
     tjhandle encoder = tjInitCompress();
     unsigned char *bytes = NULL;
     unsigned long size = 0;
-    bool written = tjCompress2(encoder, picture->rgb, (int)picture->width, 0, (int)picture->height,
-                               TJPF_RGB, &bytes, &size, TJSAMP_420, JPEG_QUALITY, 0) == 0 &&
-                   fwrite(bytes, 1, size, file) == size;
+    if (tjCompress2(encoder, picture->rgb, (int)picture->width, 0, (int)picture->height, TJPF_RGB,
+                    &bytes, &size, TJSAMP_420, JPEG_QUALITY, 0) < 0)
+        abort(); /* out of memory */
+    file->bytes = arena_copy(arena, bytes, size, 1);
+    file->size = size;
     tjFree(bytes);
     tjDestroy(encoder);
-    return written;
 }
 
-static int finish(const char *path, FILE *file, bool written, struct report *report)
+void picture_encode_depth(struct output_file *file, const struct picture *picture,
+                          const float *depth, struct arena *arena)
 {
-    if (file && fclose(file) == 0 && written)
-        return 0;
-    return report_error(report, (struct place){path, 0}, "cannot write it: %s", strerror(errno));
-}
-
-int picture_save(const char *path, const struct picture *picture, struct report *report)
-{
-    const char *dot = strrchr(path, '.');
-    bool as_jpeg = dot && (!strcasecmp(dot, ".jpg") || !strcasecmp(dot, ".jpeg"));
-    FILE *file = fopen(path, "wb");
-    bool written = file && (as_jpeg ? write_jpeg(file, picture)
-                                    : write_png(file, picture->width, picture->height,
-                                                PNG_FORMAT_RGB, picture->rgb));
-    return finish(path, file, written, report);
-}
-
-int picture_save_depth(const char *path, size_t width, size_t height, const float *depth,
-                       struct report *report)
-{
-    struct arena arena = {0};
-    uint16_t *millimetres = ARENA_NEW(&arena, uint16_t, width *height);
-    for (size_t i = 0; i < width * height; i++)
+    size_t count = picture->width * picture->height;
+    uint16_t *millimetres = ARENA_NEW(arena, uint16_t, count);
+    for (size_t i = 0; i < count; i++)
         millimetres[i] =
             depth[i] > 0 && depth[i] < 65.535f ? (uint16_t)lroundf(depth[i] * 1000) : 0;
-    FILE *file = fopen(path, "wb");
-    bool written = file && write_png(file, width, height, PNG_FORMAT_LINEAR_Y, millimetres);
-    int result = finish(path, file, written, report);
-    arena_free(&arena);
-    return result;
+    encode_png(file, picture, PNG_FORMAT_LINEAR_Y, millimetres, arena);
 }

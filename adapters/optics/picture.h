@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "shm/base/arena.h"
-#include "shm/base/report.h"
+#include "shm/base/output.h"
 
 enum { LARGEST_PICTURE = 8192 }; /* pixels a side */
 
@@ -19,11 +19,11 @@ struct picture {
 int picture_decode(const void *bytes, size_t size, struct picture *picture, struct arena *arena,
                    struct report *report);
 
-/* As JPEG if the path ends in .jpg or .jpeg, else as PNG. */
-int picture_save(const char *path, const struct picture *picture, struct report *report);
+/* Fills in the bytes of a file whose kind is OUTPUT_PNG or OUTPUT_JPEG. */
+void picture_encode(struct output_file *file, const struct picture *picture, struct arena *arena);
 
-/* A 16-bit PNG of millimetres, with 0 for what does not fit. */
-int picture_save_depth(const char *path, size_t width, size_t height, const float *depth,
-                       struct report *report);
+/* A 16-bit PNG of millimetres, of the picture's size, with 0 for what does not fit. */
+void picture_encode_depth(struct output_file *file, const struct picture *picture,
+                          const float *depth, struct arena *arena);
 
 #endif

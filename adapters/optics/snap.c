@@ -1,20 +1,21 @@
 /* yoke-snap: renders the newest frame into a file. It only reads, and does not need yoke-optics. */
 #include <string.h>
+#include <strings.h>
 
 #include "adapters/optics/camera.h"
 #include "adapters/optics/sensor.h"
 #include "shm/base/exit_status.h"
 #include "shm/base/number.h"
 #include "shm/base/options.h"
-#include "shm/base/sources.h"
 #include "shm/base/text.h"
 
 enum { MOST_SAMPLES = 4, TRIES = 1000 };
 
 struct settings {
-    const char *name, *camera, *from, *at, *depth, *output;
+    const char *name, *camera, *from, *at, *depth;
     uint64_t width, height, samples;
     double fov;
+    bool overwrite;
     struct vec3 eye, target;
 };
 
@@ -37,6 +38,7 @@ static const struct usage USAGE = {
         {"samples", FLAG_WHOLE, AT(samples), "N",
          "smooth edges with N by N rays a pixel; default 1"},
         {"depth", FLAG_TEXT, AT(depth), "FILE", "also save depth, as a 16-bit PNG of millimetres"},
+        {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace a file that Yoke did not write"},
         {0},
     },
 };
@@ -50,6 +52,8 @@ struct snap {
     struct view view;
     const yoke_sensor_info *camera; /* NULL for a free view */
     struct pose pose;
+    struct output_file files[2]; /* the picture, and its depth */
+    size_t file_count;
 };
 
 static int read_point(const char *flag, const char *text, struct vec3 *point, struct report *report)
@@ -65,6 +69,20 @@ static int read_point(const char *flag, const char *text, struct vec3 *point, st
     return 0;
 }
 
+/* The name's ending chooses the format. One with no ending gets PNG. */
+static int add_file(struct snap *snap, const char *name, bool may_be_jpeg)
+{
+    const char *dot = strrchr(basename(name), '.');
+    bool is_jpeg = may_be_jpeg && dot && (!strcasecmp(dot, ".jpg") || !strcasecmp(dot, ".jpeg"));
+    if (dot && !is_jpeg && strcasecmp(dot, ".png") != 0)
+        return report_error(&snap->report, (struct place){name, 0},
+                            "cannot write this as a '%s' file; expected .png%s", dot,
+                            may_be_jpeg ? " or .jpg" : "");
+    snap->files[snap->file_count++] =
+        (struct output_file){name, .kind = is_jpeg ? OUTPUT_JPEG : OUTPUT_PNG};
+    return 0;
+}
+
 static int read_settings(char **words, struct settings *settings, struct snap *snap)
 {
     struct report *report = &snap->report;
@@ -74,7 +92,9 @@ static int read_settings(char **words, struct settings *settings, struct snap *s
         return result;
     if (found.operands.count > 1 || found.rest)
         return report_error(report, NOWHERE, "yoke snap takes one file; see its --help");
-    settings->output = found.operands.count ? found.operands.items[0] : "snap.png";
+    if (add_file(snap, found.operands.count ? found.operands.items[0] : "snap.png", true) < 0 ||
+        (settings->depth && add_file(snap, settings->depth, false) < 0))
+        return -1;
     if (settings->camera && (settings->from || settings->at))
         return report_error(report, NOWHERE,
                             "--camera has its own pose; leave out --from and --at");
@@ -207,21 +227,12 @@ static void shrink(struct picture *picture, float *depth, size_t n)
     }
 }
 
-static int check_target(struct snap *snap, const char *file)
-{
-    if (file && is_source(yoke_world(snap->client), file))
-        return report_error(&snap->report, NOWHERE, IS_A_SOURCE, file);
-    return 0;
-}
-
 static int run(struct snap *snap)
 {
     const struct settings *settings = snap->settings;
     int result = yoke_open(settings->name, &snap->client);
     if (result < 0)
         return report_exit(exit_status_of(result), &snap->report, NOWHERE, "%s", yoke_error());
-    if (check_target(snap, settings->output) < 0 || check_target(snap, settings->depth) < 0)
-        return EXIT_BAD_INPUT;
     if (render_world_start(&snap->world, &snap->report) < 0)
         return EXIT_RUN_FAILED;
     yoke_optics_info optics;
@@ -236,11 +247,13 @@ static int run(struct snap *snap)
     camera_render(&(struct camera_capture){&snap->view, &optics, pose, picture.rgb, depth}, pool);
     pool_stop(pool);
     shrink(&picture, depth, settings->samples);
-    if (picture_save(settings->output, &picture, &snap->report) < 0 ||
-        (settings->depth && picture_save_depth(settings->depth, picture.width, picture.height,
-                                               depth, &snap->report) < 0))
-        return EXIT_RUN_FAILED;
-    return 0;
+    picture_encode(&snap->files[0], &picture, &snap->arena);
+    if (settings->depth)
+        picture_encode_depth(&snap->files[1], &picture, depth, &snap->arena);
+    result = output_save(
+        snap->files, snap->file_count,
+        (struct output_rules){yoke_world(snap->client), settings->overwrite, &snap->report});
+    return result < 0 ? exit_status_of(result) : 0;
 }
 
 int main(int argc, char **argv)

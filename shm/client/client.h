@@ -1,5 +1,5 @@
 /* libyoke, the library behind the public headers. It may use shm/layout/, and of shm/base/ only
- * text.c, number.c and inline code; it needs nothing but libc. Each file calls only those that are
+ * what shm/build.mk lists and inline code; it needs nothing but libc. Each file calls only those
  * listed before it below. After them come journal.c, physics_*.c, optics*.c and last attach.c. */
 #ifndef YOKE_CLIENT_CLIENT_H
 #define YOKE_CLIENT_CLIENT_H

@@ -7,14 +7,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "shm/base/hash.h"
-#include "shm/base/sources.h"
+#include "shm/base/output.h"
 
 #define TOO_LARGE "%s: the snapshot is too large; one has at most %d MB"
 
@@ -24,18 +21,15 @@ struct snapshot_head {
     uint64_t version, size, checksum;
 };
 
-static const char snapshot_magic[8] = {'Y', 'O', 'K', 'E', 'S', 'N', 'A', 'P'};
-
 static uint64_t checksum(const struct buffer *buffer)
 {
     return hash_bytes(HASH_START, buffer->bytes, buffer->size);
 }
 
-static bool transfer(int file, void *bytes, size_t size, bool writing)
+static bool read_all(int file, void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t moved = TEMP_FAILURE_RETRY(writing ? write(file, (char *)bytes + done, size - done)
-                                                   : read(file, (char *)bytes + done, size - done));
+        ssize_t moved = TEMP_FAILURE_RETRY(read(file, (char *)bytes + done, size - done));
         if (moved <= 0)
             return false;
         done += (size_t)moved;
@@ -43,82 +37,43 @@ static bool transfer(int file, void *bytes, size_t size, bool writing)
     return true;
 }
 
-/* Written beside its target, and renamed over it once it is whole. */
-struct temp_file {
-    char path[PATH_MAX], target[PATH_MAX];
-};
-
-/* A write past RLIMIT_FSIZE would kill the caller with SIGXFSZ, and leave the file behind. */
-static bool size_is_allowed(size_t size)
+static int write_files(yoke_client *client, const struct output_file *files, size_t count,
+                       unsigned flags)
 {
-    struct rlimit limit;
-    errno = EFBIG;
-    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || size <= limit.rlim_cur;
-}
-
-/* Leaves nothing behind if it fails. `head` may be NULL. */
-static int write_temp(struct temp_file *temp, const char *path, const struct snapshot_head *head,
-                      const void *bytes, size_t size)
-{
-    struct stat old;
-    size_t head_size = head ? sizeof *head : 0;
-    bool replaces = stat(path, &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode))
-        return fail(YOKE_ERROR_INVALID, "%s: not a regular file; name a file to write", path);
-    unsigned tag = (unsigned)getpid();
-    if (getrandom(&tag, sizeof tag, 0) < 0 && errno != EINTR)
-        return fail_system("getrandom");
-    if (!realpath(path, temp->target)) /* so that a symbolic link is kept */
-        text_copy(temp->target, sizeof temp->target, path);
-    if (snprintf(temp->path, PATH_MAX, "%s.%08x.part", temp->target, tag) >= PATH_MAX)
-        return fail(YOKE_ERROR_INVALID, "%.80s...: the name is too long", path);
-    int file = open(temp->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                    replaces ? old.st_mode & 0666 : 0666);
-    if (file < 0)
-        return fail_system(path);
-    bool whole = size_is_allowed(head_size + size) &&
-                 transfer(file, (void *)head, head_size, true) &&
-                 transfer(file, (void *)bytes, size, true) && fsync(file) == 0;
-    int result = whole ? YOKE_OK : fail_system(path);
-    close(file);
-    if (!whole)
-        unlink(temp->path);
-    return result;
-}
-
-/* Renames the files over their targets; or removes them, if `result` is an error. */
-static int finish_temps(const struct temp_file *temps, size_t count, int result)
-{
-    for (const struct temp_file *temp = temps; temp < temps + count; temp++) {
-        if (result >= 0 && rename(temp->path, temp->target) < 0)
-            result = fail_system(temp->target);
-        if (result < 0)
-            unlink(temp->path);
-    }
-    return result;
-}
-
-static int check_target(yoke_client *client, const char *file)
-{
+    struct report report = {0};
     int result = directory_update(client);
-    if (result >= 0 && is_source(&client->directory->world, file))
-        return fail(YOKE_ERROR_INVALID, IS_A_SOURCE, file);
+    if (result < 0)
+        return result;
+    result = output_save(
+        files, count,
+        (struct output_rules){&client->directory->world, flags & YOKE_OVERWRITE, &report});
+    return result < 0 ? fail(result, "%s", report.error) : result;
+}
+
+int yoke_snapshot_with(yoke_client *client, const char *file, unsigned flags)
+{
+    struct buffer *answer = &client->answer;
+    int result = send_items(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
+    if (result < 0)
+        return result;
+    if (answer->size > LARGEST_ORDER)
+        return fail(YOKE_ERROR_INVALID, TOO_LARGE, file, LARGEST_ORDER >> 20);
+    struct snapshot_head head = {{0}, SNAPSHOT_VERSION, answer->size, checksum(answer)};
+    memcpy(head.magic, SNAPSHOT_MAGIC, sizeof head.magic);
+    unsigned char *bytes = malloc(sizeof head + answer->size);
+    if (!bytes)
+        return fail_system(file);
+    memcpy(mempcpy(bytes, &head, sizeof head), answer->bytes, answer->size);
+    result = write_files(
+        client, &(struct output_file){file, OUTPUT_SNAPSHOT, bytes, sizeof head + answer->size}, 1,
+        flags);
+    free(bytes);
     return result;
 }
 
 int yoke_snapshot(yoke_client *client, const char *file)
 {
-    int result = send_items(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
-    if (result < 0 || (result = check_target(client, file)) < 0)
-        return result;
-    if (client->answer.size > LARGEST_ORDER)
-        return fail(YOKE_ERROR_INVALID, TOO_LARGE, file, LARGEST_ORDER >> 20);
-    struct snapshot_head head = {
-        {0}, SNAPSHOT_VERSION, client->answer.size, checksum(&client->answer)};
-    memcpy(head.magic, snapshot_magic, sizeof head.magic);
-    struct temp_file temp;
-    result = write_temp(&temp, file, &head, client->answer.bytes, client->answer.size);
-    return finish_temps(&temp, result >= 0, result);
+    return yoke_snapshot_with(client, file, 0);
 }
 
 static int read_snapshot(int file, const char *path, struct buffer *command)
@@ -126,8 +81,8 @@ static int read_snapshot(int file, const char *path, struct buffer *command)
     struct snapshot_head head;
     struct stat status;
     if (fstat(file, &status) < 0 || !S_ISREG(status.st_mode) ||
-        !transfer(file, &head, sizeof head, false) ||
-        memcmp(head.magic, snapshot_magic, sizeof head.magic) != 0)
+        !read_all(file, &head, sizeof head) ||
+        memcmp(head.magic, SNAPSHOT_MAGIC, sizeof head.magic) != 0)
         return fail(YOKE_ERROR_FORMAT, "%s: not a Yoke snapshot", path);
     if (head.version < 1 || head.version > SNAPSHOT_VERSION)
         return fail(YOKE_ERROR_FORMAT,
@@ -140,7 +95,7 @@ static int read_snapshot(int file, const char *path, struct buffer *command)
     if (result < 0)
         return result;
     yoke_override first;
-    if (!fits || !transfer(file, command->bytes, command->size, false) ||
+    if (!fits || !read_all(file, command->bytes, command->size) ||
         checksum(command) != head.checksum ||
         !item_read(command->bytes, command->size, &(size_t){0}, &first) ||
         strcmp(first.path, "restore") != 0)
@@ -166,36 +121,38 @@ int yoke_restore(yoke_client *client, const char *file)
                       : yoke_journal_apply(client, client->request.bytes, client->request.size);
 }
 
-/* Each item of the answer is a file: its name, and as numbers its size and then its bytes. None
- * replaces an earlier one until all are on the disk. */
-static int write_world(const struct buffer *answer, const char *file, int folder_length,
-                       const char *assets)
+/* Each item of the answer is a file: its name from the world's folder, and as numbers its size and
+ * then its bytes. The last, which has no name, is the world itself. */
+static int write_world(yoke_client *client, const char *file, int folder_length, const char *assets,
+                       unsigned flags)
 {
-    char folder[2 * PATH_MAX], path[2 * PATH_MAX];
+    const struct buffer *answer = &client->answer;
     yoke_override item;
-    size_t count = 0, written = 0;
-    for (size_t at = 0; item_read(answer->bytes, answer->size, &at, &item);)
-        count++;
-    struct temp_file *temps = calloc(count + 1, sizeof *temps);
-    if (!temps)
+    size_t count = 0, name_bytes = 0;
+    for (size_t at = 0; item_read(answer->bytes, answer->size, &at, &item); count++)
+        name_bytes += (size_t)folder_length + strlen(item.path) + 1;
+    struct output_file *files = calloc(1, count * sizeof *files + name_bytes + 1);
+    if (!files)
         return fail_system(file);
+    char *name = (char *)(files + count), folder[2 * PATH_MAX];
+    for (size_t at = 0, i = 0; item_read(answer->bytes, answer->size, &at, &item); i++) {
+        files[i] =
+            (struct output_file){*item.path ? name : file, *item.path ? OUTPUT_ASSET : OUTPUT_WORLD,
+                                 item.values + 1, (size_t)item.values[0]};
+        name = stpcpy(mempcpy(name, file, (size_t)folder_length), item.path) + 1;
+    }
     snprintf(folder, sizeof folder, "%.*s%s", folder_length, file, assets);
     bool made_folder = count > 1 && mkdir(folder, 0777) == 0;
-    int result = count > 1 && !made_folder && errno != EEXIST ? fail_system(folder) : YOKE_OK;
-    for (size_t at = 0; result >= 0 && item_read(answer->bytes, answer->size, &at, &item);) {
-        snprintf(path, sizeof path, "%.*s%s", folder_length, file, item.path);
-        result = write_temp(&temps[written], item.path[0] ? path : file, NULL, item.values + 1,
-                            (size_t)item.values[0]);
-        written += result >= 0;
-    }
-    result = finish_temps(temps, written, result);
+    int result = count > 1 && !made_folder && errno != EEXIST
+                     ? fail_system(folder)
+                     : write_files(client, files, count, flags);
     if (result < 0 && made_folder)
         rmdir(folder);
-    free(temps);
+    free(files);
     return result;
 }
 
-int yoke_save(yoke_client *client, const char *file)
+int yoke_save_with(yoke_client *client, const char *file, unsigned flags)
 {
     const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file,
                *dot = strrchr(name, '.');
@@ -204,8 +161,10 @@ int yoke_save(yoke_client *client, const char *file)
              name);
     int result =
         send_items(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
-    bool is_sdf = dot && (!strcasecmp(dot, ".sdf") || !strcasecmp(dot, ".world"));
-    if (result >= 0 && !is_sdf)
-        result = check_target(client, file);
-    return result < 0 ? result : write_world(&client->answer, file, (int)(name - file), assets);
+    return result < 0 ? result : write_world(client, file, (int)(name - file), assets, flags);
+}
+
+int yoke_save(yoke_client *client, const char *file)
+{
+    return yoke_save_with(client, file, 0);
 }

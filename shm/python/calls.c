@@ -65,8 +65,8 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
     X(add_joint, "sss", S(0), S(1), S(2))                                                          \
     X(break_joint, "s", S(0))                                                                      \
     X(load, "z", S(0))                                                                             \
-    X(save, "s", S(0))                                                                             \
-    X(snapshot, "s", S(0))                                                                         \
+    X(save_with, "si", S(0), (unsigned)I(1))                                                       \
+    X(snapshot_with, "si", S(0), (unsigned)I(1))                                                   \
     X(restore, "s", S(0))
 
 /* Those that do not fit that pattern give the whole call. */

@@ -78,16 +78,17 @@ static const struct action ACTIONS[] = {
     {"assemble", "OBJECT", "close its loops", 1, .plain = CALL(call_with_name, yoke_assemble, 0)},
     {"load", "[FILE]", "start over from this file, or the same one read again",
      0, TAIL_NAME, .plain = CALL(call_with_name, yoke_load, 0)},
-    {"save", "FILE", "write the world as SDF", 1, .plain = CALL(call_with_name, yoke_save, 0)},
+    {"save", "FILE", "write the world as SDF",
+     1, .plain = CALL(call_with_file, yoke_save_with, TAKES_OVERWRITE)},
     {"snapshot", "FILE", "write the whole state",
-     1, .plain = CALL(call_with_name, yoke_snapshot, 0)},
+     1, .plain = CALL(call_with_file, yoke_snapshot_with, TAKES_OVERWRITE)},
     {"restore", "FILE", "go back to a snapshot", 1, .plain = CALL(call_with_name, yoke_restore, 0)},
 };
 /* clang-format on */
 
 struct settings {
     const char *name, *seed, *in, *at, *duration, *method, *axis, *on;
-    bool json;
+    bool json, overwrite;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -104,6 +105,7 @@ static const struct flag FLAGS[] = {
     {"axis", FLAG_TEXT, AT(axis), "N", "of a joint that has several, from 0"},
     {"on", FLAG_TEXT, AT(on), "SIDE", "with joint-wrench: parent (default) or child"},
     {"json", FLAG_SWITCH, AT(json), NULL, "print JSON"},
+    {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace a file that Yoke did not write"},
     {0},
 };
 
@@ -216,6 +218,7 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
     request->seed = settings->seed ? seed : NULL;
     request->point = point;
     request->json = settings->json;
+    request->file_flags = settings->overwrite ? YOKE_OVERWRITE : 0;
     return read_choices(cli, settings, request);
 }
 

@@ -10,6 +10,7 @@
 union api_function {
     int (*call)(yoke_client *);
     int (*call_with_name)(yoke_client *, const char *);
+    int (*call_with_file)(yoke_client *, const char *, unsigned);
     int (*add_named)(yoke_client *, const char *, const char *, const char *);
     int (*set_axis)(yoke_client *, const char *, size_t, double);
     int (*get_generalised)(yoke_client *, const yoke_frame *, const char *, yoke_reference,
@@ -36,6 +37,7 @@ struct request {
     double duration;
     yoke_method method;
     yoke_side side;
+    unsigned file_flags; /* such as YOKE_OVERWRITE */
     bool json;
 };
 
@@ -51,6 +53,7 @@ enum {
     TAKES_AXIS = 1 << 5,
     TAKES_ON = 1 << 6,
     TAKES_JSON = 1 << 7,
+    TAKES_OVERWRITE = 1 << 8,
 };
 
 /* What follows an action's names. */
@@ -92,7 +95,7 @@ void ctl_print_values(const struct request *request, const char *const *labels,
 /* One for each element of the signal. */
 const char *const *ctl_labels(const struct request *request, yoke_signal signal);
 
-action_function ctl_call, ctl_call_with_name, ctl_step, ctl_reset, ctl_stop;
+action_function ctl_call, ctl_call_with_name, ctl_call_with_file, ctl_step, ctl_reset, ctl_stop;
 action_function ctl_capabilities, ctl_get, ctl_set, ctl_contacts;
 action_function ctl_create, ctl_add_named, ctl_add_shape;
 

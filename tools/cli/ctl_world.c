@@ -20,6 +20,11 @@ int ctl_call_with_name(const struct request *request)
     return request->api.call_with_name(request->client, request->subject);
 }
 
+int ctl_call_with_file(const struct request *request)
+{
+    return request->api.call_with_file(request->client, request->subject, request->file_flags);
+}
+
 int ctl_step(const struct request *request)
 {
     return yoke_advance(request->client, request->steps);

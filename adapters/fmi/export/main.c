@@ -15,7 +15,7 @@ struct settings {
     struct kernel_settings scene;
     struct words only;
     const char *output, *serve, *guid;
-    bool attach;
+    bool overwrite, attach;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -27,6 +27,7 @@ static const struct usage USAGE = {
     (const struct flag[]){
         {"output", FLAG_TEXT, AT(output), "FILE", "the FMU to write; also -o"},
         {"o", FLAG_TEXT, AT(output), "FILE", NULL},
+        {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace a file that Yoke did not write"},
         {"only", FLAG_LIST, AT(only), "GLOB", "only these signals become outputs; repeatable"},
         {"engine", FLAG_TEXT, AT(scene.engine), "ENGINE", "instead of the scene's"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "of a bare model: fixed, free or prescribed"},
@@ -95,7 +96,7 @@ static int export(const struct settings *settings, struct arena *arena, struct r
     struct fmu_interface interface;
     int status = find_interface(&interface, &settings->scene, settings->only, arena, report);
     if (status == 0)
-        status = pack_fmu(settings->output, &interface, arena, report);
+        status = pack_fmu(settings->output, settings->overwrite, &interface, arena, report);
     if (status == 0)
         log_line("%s: %zu in, %zu out", settings->output, interface.input_count,
                  interface.count - interface.input_count);

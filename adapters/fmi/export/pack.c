@@ -10,9 +10,10 @@
 #include "adapters/fmi/export/manifest.h"
 #include "adapters/fmi/fmi2.h"
 #include "adapters/fmi/protocol.h"
+#include "shm/base/exit_status.h"
 #include "shm/base/hash.h"
 #include "shm/base/install.h"
-#include "shm/base/sources.h"
+#include "shm/base/output.h"
 
 /* 2000-01-01, for every entry, so that the same scene gives the same archive. */
 #define ENTRY_TIME 946728000
@@ -87,43 +88,64 @@ static void add_descriptions(struct archive *archive, const struct fmu_interface
     add_text(archive, "resources/" PROGRAM_FILE, install_command(arena));
 }
 
-static int check_sources(const char *file, const yoke_world_info *world, struct report *report)
+static int check_sources(const yoke_world_info *world, struct report *report)
 {
-    struct stat target, source;
-    if (stat(file, &target) == 0 && !S_ISREG(target.st_mode))
-        return report_error(report, NOWHERE,
-                            "'%s' is not a plain file; give -o a name such as robot.fmu", file);
-    for (size_t i = 0; i < world->file_count; i++) {
+    struct stat source;
+    for (size_t i = 0; i < world->file_count; i++)
         if (stat(world->files[i], &source) < 0 || !S_ISREG(source.st_mode))
             return report_error(report, NOWHERE,
                                 "'%s' cannot be read a second time; save it as a plain file",
                                 world->files[i]);
-    }
-    return is_source(world, file) ? report_error(report, NOWHERE, IS_A_SOURCE, file) : 0;
+    return 0;
 }
 
-int pack_fmu(const char *file, const struct fmu_interface *interface, struct arena *arena,
-             struct report *report)
+static void add_all(struct archive *archive, const struct fmu_interface *interface)
 {
+    struct arena *arena = archive->arena;
     const yoke_world_info *world = yoke_world(interface->client);
-    if (check_sources(file, world, report) < 0)
-        return EXIT_BAD_INPUT;
-    struct archive archive = {zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL), arena, false};
-    if (!archive.zip)
-        return report_exit(EXIT_BAD_INPUT, report, NOWHERE,
-                           "cannot write '%s'; give -o another name", file);
-    add_descriptions(&archive, interface);
-    add_file(&archive,
+    add_descriptions(archive, interface);
+    add_file(archive,
              arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, interface->model_name),
              arena_format(arena, "%s/exported-fmu.so", install_libexec(arena)));
     for (size_t i = 0; i < world->file_count; i++)
-        add_file(&archive, arena_format(arena, "resources/" FILES_FOLDER "%s", world->files[i]),
+        add_file(archive, arena_format(arena, "resources/" FILES_FOLDER "%s", world->files[i]),
                  world->files[i]);
-    if (!archive.failed && zip_close(archive.zip) == 0)
-        return 0;
-    report_keep(report, NOWHERE, "cannot write '%s': %s; give -o a file in a folder with room",
-                file, zip_strerror(archive.zip));
-    bool has_no_folder = zip_error_code_zip(zip_get_error(archive.zip)) == ZIP_ER_TMPOPEN;
-    zip_discard(archive.zip);
-    return has_no_folder ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
+}
+
+/* Fills in the file's bytes. */
+static int zip_in_memory(struct output_file *file, const struct fmu_interface *interface,
+                         struct arena *arena, struct report *report)
+{
+    zip_source_t *memory = zip_source_buffer_create(NULL, 0, 0, NULL);
+    struct archive archive = {zip_open_from_source(memory, ZIP_TRUNCATE, NULL), arena, false};
+    if (!archive.zip)
+        abort(); /* out of memory, as in an arena */
+    zip_source_keep(memory);
+    add_all(&archive, interface);
+    zip_stat_t status;
+    if (archive.failed || zip_close(archive.zip) < 0) {
+        report_keep(report, (struct place){file->name, 0}, "cannot pack it: %s",
+                    zip_strerror(archive.zip));
+        zip_discard(archive.zip);
+    } else if (zip_source_stat(memory, &status) == 0 && zip_source_open(memory) == 0) {
+        void *bytes = arena_alloc(arena, status.size, 1);
+        file->size = (size_t)zip_source_read(memory, bytes, status.size);
+        file->bytes = bytes;
+        zip_source_close(memory);
+    }
+    zip_source_free(memory);
+    return file->bytes ? 0 : -1;
+}
+
+int pack_fmu(const char *name, bool overwrite, const struct fmu_interface *interface,
+             struct arena *arena, struct report *report)
+{
+    const yoke_world_info *world = yoke_world(interface->client);
+    struct output_file file = {name, .kind = OUTPUT_FMU};
+    if (check_sources(world, report) < 0)
+        return EXIT_BAD_INPUT;
+    if (zip_in_memory(&file, interface, arena, report) < 0)
+        return EXIT_RUN_FAILED;
+    int result = output_save(&file, 1, (struct output_rules){world, overwrite, report});
+    return result < 0 ? exit_status_of(result) : 0;
 }

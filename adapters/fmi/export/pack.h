@@ -5,7 +5,7 @@
 #include "adapters/fmi/export/interface.h"
 
 /* Replaces the file at once, or on an error leaves it as it was. Returns an exit status. */
-int pack_fmu(const char *file, const struct fmu_interface *interface, struct arena *arena,
-             struct report *report);
+int pack_fmu(const char *name, bool overwrite, const struct fmu_interface *interface,
+             struct arena *arena, struct report *report);
 
 #endif

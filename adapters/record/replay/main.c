@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "adapters/record/replay/replay.h"
+#include "shm/base/output.h"
 
 #define AT(member) offsetof(struct sandbox_settings, member)
 static const struct usage USAGE = {
@@ -33,6 +34,7 @@ static int replay(char **words, struct sandbox *sandbox, struct report *report)
     struct playback playback;
     if (playback_open(&playback, sandbox->place.file, report) < 0)
         return EXIT_BAD_INPUT;
+    output_protect(fileno(playback.reader.in));
     catch_signals();
     if ((status = sandbox_open(sandbox, report)) == 0)
         status = rerun(&playback, sandbox, report);

@@ -1,10 +1,12 @@
 #include "adapters/record/write/write.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "shm/base/exit_status.h"
 #include "shm/base/hash.h"
+#include "shm/base/output.h"
 
 #define FLUSH_NS SECOND
 #define SNAPSHOT_PAUSE_NS (100 * MILLISECOND)
@@ -23,7 +25,7 @@ struct recorder {
     const struct recorder_settings *settings;
     struct report *report;
     yoke_client *client;
-    struct output output;
+    struct output output; /* it replaces nothing, and is not left behind, until it holds a frame */
     struct bag bag;
     struct sources sources;
     struct mcap_channel *channels[TOPIC_COUNT];
@@ -219,8 +221,8 @@ static void flush(struct recorder *recorder)
 {
     struct mcap_writer *file = &recorder->bag.file;
     mcap_flush(file);
-    if (!file->error)
-        file->error = output_keep(&recorder->output);
+    if (!file->error && output_keep(&recorder->output) < 0)
+        file->error = ECANCELED; /* the report has the cause */
     recorder->next_flush_ns = clock_roughly_now() + FLUSH_NS;
 }
 
@@ -285,11 +287,11 @@ static int finish(struct recorder *recorder, int result)
         flush(recorder);
     int error = mcap_close(&recorder->bag.file);
     bool is_discarded = output_discard(&recorder->output);
-    if (error)
+    if (error && error != ECANCELED)
         report_keep(report, place, "cannot write it: %s; %s", strerror(error),
                     is_discarded ? "nothing was recorded or replaced"
                                  : "it reads up to its last whole chunk");
-    else if (is_discarded)
+    else if (is_discarded && !error)
         report_warning(report, place, "it is not written, since the recorder got no frame");
     if (recorder->gaps || recorder->bag.node.lost_captures)
         report_warning(report, place,
@@ -312,7 +314,9 @@ int record(const struct recorder_settings *settings, struct report *report)
         return report_exit(exit_status_of(result), report, NOWHERE, "yoke record: %s",
                            yoke_error());
     catch_signals();
-    int file = output_open(&recorder.output, settings->file, settings->overwrite, report);
+    int file = output_open(
+        &recorder.output, settings->file, OUTPUT_RECORDING,
+        (struct output_rules){yoke_world(recorder.client), settings->overwrite, report});
     if (file < 0) {
         yoke_detach(recorder.client);
         return EXIT_BAD_INPUT;

@@ -53,24 +53,6 @@ void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *w
 void sources_attach(struct sources *sources, struct mcap_writer *writer, const char *const *paths,
                     size_t count, struct report *report);
 
-/* ---- output.c ----
- * The file of a recording. Until it holds a frame it is provisional: it replaces nothing, and is
- * not left behind, so that a full disk or a failed start costs no earlier recording. */
-
-struct output {
-    char path[PATH_MAX + 16]; /* "" once it is kept, or if there is nothing to remove */
-    char replaced[PATH_MAX];  /* "" if it has its name already */
-};
-
-/* Returns a descriptor, or -1. */
-int output_open(struct output *output, const char *name, bool overwrite, struct report *report);
-
-/* Makes it final. Returns 0 or an errno. */
-int output_keep(struct output *output);
-
-/* Removes it unless it was kept, and returns whether it did. */
-bool output_discard(struct output *output);
-
 /* ---- export.c ----
  * `yoke dump --file RECORDING`: its signals as CSV or JSON, or a summary. */
 

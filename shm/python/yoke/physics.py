@@ -220,13 +220,13 @@ class Physics:
         """Starts a new epoch from another scene or model, or from the same one read again."""
         self._command("load", None if file is None else os.fspath(file))
 
-    def save(self, file: File) -> None:
-        """Writes the world as it is now as SDF."""
-        self._command("save", os.fspath(file))
+    def save(self, file: File, *, overwrite: bool = False) -> None:
+        """Writes the world as it is now as SDF. `overwrite` lets it replace any other file."""
+        self._command("save_with", os.fspath(file), int(overwrite))
 
-    def snapshot(self, file: File) -> None:
-        """Writes the whole state."""
-        self._command("snapshot", os.fspath(file))
+    def snapshot(self, file: File, *, overwrite: bool = False) -> None:
+        """Writes the whole state. `overwrite` lets it replace a file that is no snapshot."""
+        self._command("snapshot_with", os.fspath(file), int(overwrite))
 
     def restore(self, file: File) -> None:
         """Starts a new epoch at a snapshot's step."""

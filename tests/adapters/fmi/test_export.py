@@ -187,8 +187,8 @@ def test_bad_input_writes_nothing(yoke):
 
 def test_a_full_disk_leaves_an_earlier_fmu_whole(yoke):
     earlier = yoke.write("disk/arm.fmu", b"earlier")
-    command = YOKE, "fmu", FIXTURES / "arm.yaml", "-o", "arm.fmu"
+    command = YOKE, "fmu", FIXTURES / "arm.yaml", "-o", "arm.fmu", "--overwrite"
     done = yoke.execute(*on_small_disk(earlier.parent, 8), *command, status=1)
-    assert "cannot write 'arm.fmu'" in done.stderr
+    assert "arm.fmu: cannot write it" in done.stderr
     assert "No space left on device" in done.stderr
     assert (list(earlier.parent.iterdir()), earlier.read_bytes()) == ([earlier], b"earlier")

@@ -176,7 +176,7 @@ def test_snap_looks_from_anywhere_and_needs_no_camera(yoke):
         (["--width", "1e15"], 2, "too large"),
         (["--samples", "0"], 2, "expected 1 to 4"),
         (["--fov", "90"], 2, "radians"),
-        (["missing/snap.png"], 1, "cannot write it"),
+        (["missing/snap.png"], 2, "no such folder"),
     ],
 )
 def test_snap_says_what_is_wrong(yoke, rig, flags, status, message):

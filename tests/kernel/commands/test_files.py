@@ -47,7 +47,7 @@ def check_nothing_changes(yoke, folder, verb, prefix, cause):
     grow(yoke)
     for name in (file, folder / "new.sdf"):
         done = yoke.execute(*prefix, YOKE, "ctl", verb, name, status=1)
-        assert f"{name}: {cause}" in done.stderr
+        assert f"{name}: cannot write it: {cause}" in done.stderr
         assert files_in(folder) == before
     yoke("ctl", {"save": "load", "snapshot": "restore"}[verb], file)
     assert list(yoke.dump()["objects"]) == ["box"]
@@ -73,24 +73,6 @@ def test_a_file_that_is_replaced_stays_private_and_a_link_to_it_stays(yoke):
     yoke("ctl", "snapshot", link)
     assert link.is_symlink()
     assert (file.read_bytes()[:8], file.stat().st_mode & 0o777) == (b"YOKESNAP", 0o600)
-
-
-@pytest.mark.parametrize("command", ["ctl snapshot", "ctl save", "snap", "snap a.png --depth"])
-def test_a_file_of_the_scene_is_not_written_over(yoke, command):
-    yoke.start(scene := yoke.scene(SCENE))
-    before = scene.read_bytes()
-    (yoke.folder / "link").symlink_to(scene)
-    for name in scene.name, "link":
-        assert "is a part of the scene" in yoke(*command.split(), name, status=2).stderr
-    assert scene.read_bytes() == before
-
-
-def test_a_world_can_be_saved_over_the_sdf_that_it_came_from(yoke):
-    yoke("run", yoke.scene(SCENE), "--", YOKE, "ctl", "save", "world.sdf")
-    yoke.start(yoke.folder / "world.sdf")
-    yoke("ctl", "set", "box/mass=3")
-    yoke("ctl", "save", "world.sdf")
-    assert yoke.check(yoke.folder / "world.sdf")["objects"]["box"]["mass"] == 3
 
 
 @pytest.mark.parametrize(("scene", "working"), [(".", "."), ("scenes", "."), ("a/b", "a/bc/d")])

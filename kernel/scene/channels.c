@@ -50,7 +50,8 @@ static int read_values(struct loader *loader, const struct entry *entry, void *t
         return -1;
     for (size_t i = 0; i < channel->control_count; i++) {
         struct entry item = list_item(entry, i);
-        if (read_number(loader, &item, &channel->controls[i].initial) < 0)
+        struct control *control = &channel->controls[i];
+        if (read_in_unit(loader, &item, control->unit, read_number, &control->initial) < 0)
             return -1;
     }
     return 0;
@@ -72,8 +73,8 @@ static int read_units(struct loader *loader, const struct entry *entry, void *to
 
 static const struct key CHANNEL_KEYS[] = {
     {"labels", read_labels, .required = true},
-    {"initial", read_values, .offset = 0},
     {"units", read_units, .offset = 0},
+    {"initial", read_values, .offset = 0},
     {0},
 };
 

@@ -197,6 +197,9 @@ static int read_control(struct loader *loader, const struct entry *entry,
     const struct entry *value = entry_find(entry, "value");
     if (value && (settings.mode == YOKE_POSITION || settings.mode == YOKE_PRESCRIBED))
         return read_axis_position(loader, value, &model->axes[axis], &control->initial);
+    if (value && settings.mode != YOKE_EFFORT)
+        return read_axis_velocity(loader, value, &model->axes[axis], read_number,
+                                  &control->initial);
     return value ? read_number(loader, value, &control->initial) : 0;
 }
 

@@ -5,11 +5,39 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-/* As in a model file, 0 is no limit. */
-static int read_max_velocity(struct loader *loader, const struct entry *entry, void *to)
+/* A position of the axis. */
+static int read_on_axis(struct loader *loader, const struct entry *entry, const struct axis *axis,
+                        value_reader *read, double *to)
 {
-    double *limit = to;
-    if (read_limit(loader, entry, limit) < 0)
+    return axis->slides ? read(loader, entry, to) : read_angle(loader, entry, read, to);
+}
+
+int read_axis_velocity(struct loader *loader, const struct entry *entry, const struct axis *axis,
+                       value_reader *read, double *to)
+{
+    return read_in_unit(loader, entry, axis->slides ? "m/s" : "rad/s", read, to);
+}
+
+static int read_spring_reference(struct loader *loader, const struct entry *entry, void *axis)
+{
+    return read_on_axis(loader, entry, axis, read_number, &((struct axis *)axis)->spring_reference);
+}
+
+static int read_lower(struct loader *loader, const struct entry *entry, void *axis)
+{
+    return read_on_axis(loader, entry, axis, read_limit, &((struct axis *)axis)->lower);
+}
+
+static int read_upper(struct loader *loader, const struct entry *entry, void *axis)
+{
+    return read_on_axis(loader, entry, axis, read_limit, &((struct axis *)axis)->upper);
+}
+
+/* As in a model file, 0 is no limit. */
+static int read_max_velocity(struct loader *loader, const struct entry *entry, void *axis)
+{
+    double *limit = &((struct axis *)axis)->max_velocity;
+    if (read_axis_velocity(loader, entry, axis, read_limit, limit) < 0)
         return -1;
     if (*limit == 0)
         *limit = INFINITY;
@@ -21,11 +49,11 @@ const struct key AXIS_KEYS[] = {
     {"friction", read_not_negative, .offset = offsetof(struct axis, friction)},
     {"armature", read_not_negative, .offset = offsetof(struct axis, armature)},
     {"stiffness", read_not_negative, .offset = offsetof(struct axis, stiffness)},
-    {"spring_reference", read_number, .offset = offsetof(struct axis, spring_reference)},
-    {"lower", read_limit, .offset = offsetof(struct axis, lower)},
-    {"upper", read_limit, .offset = offsetof(struct axis, upper)},
+    {"spring_reference", read_spring_reference, .offset = 0},
+    {"lower", read_lower, .offset = 0},
+    {"upper", read_upper, .offset = 0},
     {"max_effort", read_positive_limit, .offset = offsetof(struct axis, max_effort)},
-    {"max_velocity", read_max_velocity, .offset = offsetof(struct axis, max_velocity)},
+    {"max_velocity", read_max_velocity, .offset = 0},
     {0},
 };
 
@@ -65,10 +93,13 @@ static int read_mimic(struct loader *loader, const struct entry *entry, struct m
     static const struct key keys[] = {
         {"joint", read_text, offsetof(struct gear, joint), .required = true},
         {"multiplier", read_number, .offset = offsetof(struct gear, multiplier)},
-        {"offset", read_number, .offset = offsetof(struct gear, offset)},
+        {.name = "offset"},
         {0},
     };
-    if (read_keys(loader, entry, keys, &gear) < 0)
+    const struct entry *offset = entry_find(entry, "offset");
+    if (read_keys(loader, entry, keys, &gear) < 0 ||
+        (offset &&
+         read_on_axis(loader, offset, &model->axes[index], read_number, &gear.offset) < 0))
         return -1;
     size_t leader = model_find_axis(model, gear.joint, entry->place, loader->report);
     if (leader == NONE)
@@ -165,16 +196,20 @@ int read_joint_overrides(struct loader *loader, const struct entry *entry, void 
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,
                        double *position)
 {
-    if (read_number(loader, entry, position) < 0)
+    if (read_on_axis(loader, entry, axis, read_number, position) < 0)
         return -1;
     if (*position >= axis->lower && *position <= axis->upper)
         return 0;
     /* In full, so that a limit copied from the message is accepted. */
     char lower[NUMBER_BYTES], upper[NUMBER_BYTES];
+    const char *unit = axis->slides ? "m"
+                                    : arena_format(loader->arena, "rad, which is %s to %s deg",
+                                                   NUMBER(axis->lower * 180 / M_PI),
+                                                   NUMBER(axis->upper * 180 / M_PI));
     return report_error(loader->report, entry->place,
                         "%.80s is outside the limits of the joint '%s'; expected %s to %s %s",
                         entry->value->text, axis->name, number_format(lower, axis->lower),
-                        number_format(upper, axis->upper), axis->slides ? "m" : "rad");
+                        number_format(upper, axis->upper), unit);
 }
 
 static int read_initial_position(struct loader *loader, const struct entry *entry, void *to)
@@ -183,12 +218,18 @@ static int read_initial_position(struct loader *loader, const struct entry *entr
     return read_axis_position(loader, entry, axis, &axis->position);
 }
 
+static int read_initial_velocity(struct loader *loader, const struct entry *entry, void *to)
+{
+    struct axis *axis = to;
+    return read_axis_velocity(loader, entry, axis, read_number, &axis->velocity);
+}
+
 static int read_state(struct loader *loader, const struct entry *entry, struct model *model,
                       const struct names *names)
 {
     static const struct key keys[] = {
         {"position", read_initial_position, .offset = 0},
-        {"velocity", read_number, .offset = offsetof(struct axis, velocity)},
+        {"velocity", read_initial_velocity, .offset = 0},
         {0},
     };
     size_t index = find_independent_axis(loader, entry, names);

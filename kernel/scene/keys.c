@@ -225,6 +225,13 @@ int read_number(struct loader *loader, const struct entry *entry, void *to)
         return fabs(*number) <= LARGEST_NUMBER
                    ? 0
                    : wrong_value(loader, entry, "a number between -1e30 and 1e30");
+    const char *angle = number_parse_angle(text, number);
+    if (angle)
+        return report_error(
+            loader->report, entry->place,
+            "'%.80s' is '%.80s', but it is not measured in %s; write a plain number "
+            "in its SI unit",
+            entry->key, text, angle);
     char *mended = arena_text(loader->arena, text), *comma = strchr(mended, ',');
     if (comma)
         *comma = '.';
@@ -233,6 +240,29 @@ int read_number(struct loader *loader, const struct entry *entry, void *to)
                             "'%.80s' is '%.80s', with a decimal comma; write %.80s", entry->key,
                             text, mended);
     return wrong_value(loader, entry, "a plain number such as 0.5, in SI units or radians");
+}
+
+int read_in_unit(struct loader *loader, const struct entry *entry, const char *unit,
+                 value_reader *read, void *to)
+{
+    double radians;
+    if (!angle_unit_fits(number_parse_angle(entry->value->text, &radians), unit))
+        return read(loader, entry, to);
+    char text[NUMBER_BYTES];
+    struct node value = {.kind = NODE_SCALAR, .text = number_format(text, radians)};
+    return read(loader, &(struct entry){entry->key, entry->place, &value}, to);
+}
+
+int read_angle(struct loader *loader, const struct entry *entry, value_reader *read, double *to)
+{
+    const char *text = entry->value->text;
+    double plain;
+    if (number_parse(text, &plain) && fabs(plain) > 2 * M_PI + 0.1)
+        report_warning(loader->report, entry->place,
+                       "'%.80s' holds more than a full turn, since angles are in radians; write "
+                       "'%.20s deg' for degrees, or '%.20s rad' if that is meant",
+                       entry->key, text, text);
+    return read_in_unit(loader, entry, "rad", read, to);
 }
 
 int read_count(struct loader *loader, const struct entry *entry, size_t least, size_t most,
@@ -290,17 +320,23 @@ int read_positive_limit(struct loader *loader, const struct entry *entry, void *
     return *(double *)to > 0 ? 0 : wrong_value(loader, entry, "a number above 0, or .inf for none");
 }
 
+int expect_numbers(struct loader *loader, const struct entry *entry, size_t count, const char *form)
+{
+    const struct node *list = entry->value;
+    if (list->kind == NODE_LIST && list->count == count)
+        return 0;
+    /* [0,5, 0, 1] is a list of four. */
+    bool too_many = list->kind == NODE_LIST && list->count > count;
+    return wrong_value(loader, entry,
+                       arena_format(loader->arena, "%s%s", form,
+                                    too_many ? ", with decimal points and not commas" : ""));
+}
+
 int read_numbers(struct loader *loader, const struct entry *entry, value_reader *read, size_t count,
                  const char *form, double *to)
 {
-    const struct node *list = entry->value;
-    if (list->kind != NODE_LIST || list->count != count) {
-        /* [0,5, 0, 1] is a list of four. */
-        bool too_many = list->kind == NODE_LIST && list->count > count;
-        return wrong_value(loader, entry,
-                           arena_format(loader->arena, "%s%s", form,
-                                        too_many ? ", with decimal points and not commas" : ""));
-    }
+    if (expect_numbers(loader, entry, count, form) < 0)
+        return -1;
     for (size_t i = 0; i < count; i++) {
         struct entry item = list_item(entry, i);
         if (read(loader, &item, &to[i]) < 0)
@@ -329,15 +365,16 @@ int read_direction(struct loader *loader, const struct entry *entry, void *to)
     return 0;
 }
 
+static int read_finite_angle(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_angle(loader, entry, read_number, to);
+}
+
 int read_rpy(struct loader *loader, const struct entry *entry, void *to)
 {
     double numbers[3] = {0};
-    if (read_numbers(loader, entry, read_number, 3, "[roll, pitch, yaw]", numbers) < 0)
+    if (read_numbers(loader, entry, read_finite_angle, 3, "[roll, pitch, yaw]", numbers) < 0)
         return -1;
-    if (fmax(fabs(numbers[0]), fmax(fabs(numbers[1]), fabs(numbers[2]))) > 2 * M_PI + 0.1)
-        report_warning(loader->report, entry->place,
-                       "'%s' holds more than a full turn; angles are in radians, not degrees",
-                       entry->key);
     *(struct quat *)to = quat_from_rpy(vec3_load(numbers));
     return 0;
 }

@@ -81,9 +81,22 @@ int read_between(struct loader *loader, const struct entry *entry, double least,
 int read_choice(struct loader *loader, const struct entry *entry, const char *const *words,
                 size_t count, size_t *index);
 
-/* A list of exactly `count` values for a reader of doubles. `form` shows one: "[x, y, z]". */
+/* An error unless it is a list of exactly `count` values. `form` shows one: "[x, y, z]". */
+int expect_numbers(struct loader *loader, const struct entry *entry, size_t count,
+                   const char *form);
+
+/* Also reads them, with a reader of doubles. */
 int read_numbers(struct loader *loader, const struct entry *entry, value_reader *read, size_t count,
                  const char *form, double *to);
+
+/* Reads a quantity with `read`. If its SI unit, which may be NULL, is "rad" or a rate of that, it
+ * may be written as in "45 deg" or "90 deg/s". */
+int read_in_unit(struct loader *loader, const struct entry *entry, const char *unit,
+                 value_reader *read, void *to);
+
+/* The same in "rad", with a warning if a plain number is so large that degrees were likely meant.
+ */
+int read_angle(struct loader *loader, const struct entry *entry, value_reader *read, double *to);
 
 value_reader read_text;           /* const char *, not empty */
 value_reader read_name;           /* const char *, as check_name wants it */

@@ -16,8 +16,13 @@ static int read_twist(struct loader *loader, const struct entry *entry, void *to
 {
     struct model *model = to;
     double numbers[6];
-    if (read_numbers(loader, entry, read_number, 6, "[vx, vy, vz, wx, wy, wz]", numbers) < 0)
+    if (expect_numbers(loader, entry, 6, "[vx, vy, vz, wx, wy, wz]") < 0)
         return -1;
+    for (size_t i = 0; i < 6; i++) {
+        struct entry item = list_item(entry, i);
+        if (read_in_unit(loader, &item, i < 3 ? "m/s" : "rad/s", read_number, &numbers[i]) < 0)
+            return -1;
+    }
     model->twist = (struct screw){vec3_load(numbers), vec3_load(numbers + 3)};
     bool moves = vec3_norm(model->twist.linear) > 0 || vec3_norm(model->twist.angular) > 0;
     if (moves && model->base != BASE_FREE)

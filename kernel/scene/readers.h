@@ -128,6 +128,10 @@ int read_shape(struct loader *loader, const struct entry *entry, double mass, st
 int read_axis_position(struct loader *loader, const struct entry *entry, const struct axis *axis,
                        double *position);
 
+/* A speed along or about the axis. */
+int read_axis_velocity(struct loader *loader, const struct entry *entry, const struct axis *axis,
+                       value_reader *read, double *to);
+
 /* ---- Into a struct object ---- */
 
 struct motor passive_motor(const struct axis *axis);

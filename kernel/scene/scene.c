@@ -142,14 +142,28 @@ static int read_limits(struct loader *loader, const struct entry *entry, void *s
     return read_keys(loader, entry, keys, scene);
 }
 
+/* Here alone a plain number is in degrees. */
+static int read_degrees(struct loader *loader, const struct entry *entry, int most, double *to)
+{
+    const char *text = entry->value->text;
+    const char *expected = arena_format(loader->arena, "degrees from %d to %d", -most, most);
+    if (!angle_unit_fits(number_parse_angle(text, to), "rad"))
+        return read_between(loader, entry, -most, most, expected, to);
+    if (strstr(text, "rad"))
+        *to *= 180 / M_PI;
+    else
+        number_scan(text, to);
+    return fabs(*to) <= most ? 0 : wrong_value(loader, entry, expected);
+}
+
 static int read_latitude(struct loader *loader, const struct entry *entry, void *to)
 {
-    return read_between(loader, entry, -90, 90, "degrees from -90 to 90", to);
+    return read_degrees(loader, entry, 90, to);
 }
 
 static int read_longitude(struct loader *loader, const struct entry *entry, void *to)
 {
-    return read_between(loader, entry, -180, 180, "degrees from -180 to 180", to);
+    return read_degrees(loader, entry, 180, to);
 }
 
 static int read_origin(struct loader *loader, const struct entry *entry, void *to)

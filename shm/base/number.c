@@ -33,6 +33,35 @@ bool number_parse(const char *text, double *value)
     return end && !end[strspn(end, SPACE)];
 }
 
+const char *number_parse_angle(const char *text, double *radians)
+{
+    static const char *const names[] = {"rad", "degrees", "degree", "deg", "°"};
+    static const char *const units[] = {"rad", "rad/s", "rad/s^2"};
+    double number;
+    const char *unit = number_scan(text, &number);
+    if (!unit)
+        return NULL;
+    unit += strspn(unit, SPACE);
+    for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+        size_t length = strlen(names[n]);
+        for (size_t u = 0; u < sizeof units / sizeof *units; u++) {
+            if (strncmp(unit, names[n], length) != 0 ||
+                strcmp(unit + length, units[u] + strlen("rad")) != 0)
+                continue;
+            *radians = n ? number * (M_PI / 180) : number;
+            return units[u];
+        }
+    }
+    return NULL;
+}
+
+bool angle_unit_fits(const char *given, const char *wanted)
+{
+    if (!given || !wanted)
+        return false;
+    return !strcmp(given, wanted) || (!strcmp(given, "rad") && !strncmp(wanted, "rad/s", 5));
+}
+
 bool number_parse_whole(const char *text, uint64_t *value)
 {
     if (*text && !text[strspn(text, "0123456789")]) {

@@ -13,7 +13,15 @@ const char *number_scan(const char *text, double *value);
 /* True if the whole text, white space aside, is one such number. */
 bool number_parse(const char *text, double *value);
 
-/* Likewise for a whole number that is not negative; "1e6" is one. */
+/* Parses a number with a unit of angle, such as "45 deg", "45°", "90 deg/s" or "1 rad", into
+ * radians. Returns the SI unit that was meant, "rad", "rad/s" or "rad/s^2"; NULL for any other
+ * text, a plain number too. */
+const char *number_parse_angle(const char *text, double *radians);
+
+/* Whether that answer does for a quantity in the unit `wanted`. A rate may leave out its "/s". */
+bool angle_unit_fits(const char *given, const char *wanted);
+
+/* Like number_parse, for a whole number that is not negative; "1e6" is one. */
 bool number_parse_whole(const char *text, uint64_t *value);
 
 /* Writes few digits that read back to the same double, or "nan", "inf", "-inf". Returns `text`. */

@@ -207,7 +207,7 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
         return cli_fail(cli, EXIT_BAD_INPUT, "--axis is '%s'; expected a whole number, 0 or more",
                         settings->axis);
     if (settings->at &&
-        (ctl_read_numbers(cli, "--at", settings->at, true, &point, &count) != 0 || count != 3))
+        (ctl_read_numbers(request, "--at", settings->at, true, &point, &count) != 0 || count != 3))
         return cli_fail(cli, EXIT_BAD_INPUT, "--at is '%s'; expected X,Y,Z", settings->at);
     if (settings->duration && !strcmp(settings->duration, "inf"))
         request->duration = INFINITY;
@@ -222,7 +222,8 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
     return read_choices(cli, settings, request);
 }
 
-static int execute(const char *simulation, action_function *apply, struct request *request)
+static int execute(const char *simulation, const struct action *action, action_function *apply,
+                   struct request *request)
 {
     yoke_options options = yoke_default_options();
     options.name = "ctl";
@@ -230,7 +231,7 @@ static int execute(const char *simulation, action_function *apply, struct reques
     options.role = YOKE_OBSERVER;
     options.attach_timeout = 0;
     int result = yoke_attach(simulation, &options, &request->client);
-    if (result >= 0) {
+    if (result >= 0 && ctl_check_angles(action, request) == 0) {
         do /* someone else's reset came first, and this command was dropped */
             result = apply(request);
         while (result == YOKE_RESET);
@@ -258,5 +259,5 @@ int command_ctl(struct cli *cli, char **words)
     if (check_flags(cli, action, form, &settings) != 0 || read_flags(cli, &settings, &request) != 0)
         return EXIT_BAD_INPUT;
     request.api = form->api;
-    return execute(settings.name, form->apply, &request);
+    return execute(settings.name, action, form->apply, &request);
 }

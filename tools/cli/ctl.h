@@ -18,6 +18,13 @@ union api_function {
     int (*set_generalised)(yoke_client *, const char *, yoke_reference, const double *, size_t);
 };
 
+/* A value that was typed with a unit of angle. Whether it may be is known only once attached. */
+struct typed_angle {
+    const char *text, *unit; /* the second as from number_parse_angle */
+    size_t change;           /* among the request's changes, if it has any */
+    size_t index;            /* among the values of that, or else the request's own */
+};
+
 /* A command line, checked and read. */
 struct request {
     struct cli *cli;
@@ -30,6 +37,8 @@ struct request {
     size_t value_count;
     yoke_override *changes;
     size_t change_count;
+    struct typed_angle *angles;
+    size_t angle_count;
     uint64_t steps, axis;
     const uint64_t *seed;
     yoke_reference reference;
@@ -84,8 +93,11 @@ struct action {
 /* Checks the operands after the action's name. Returns an exit status. */
 int ctl_read_operands(const struct action *action, struct words operands, struct request *request);
 
-/* Appends numbers between commas; "nan" and "inf" too, unless they must be `finite`. */
-int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool finite,
+/* Once attached: refuses a unit of angle on any other quantity. Returns an exit status. */
+int ctl_check_angles(const struct action *action, const struct request *request);
+
+/* Appends numbers between commas; "nan", "inf" and "45deg" too, unless they must be `plain`. */
+int ctl_read_numbers(struct request *request, const char *what, const char *list, bool plain,
                      double **values, size_t *count);
 
 /* One line of numbers that read back the same, or JSON. `labels` may be NULL. */
@@ -108,6 +120,9 @@ action_function ctl_get_effort, ctl_add_effort;
 
 /* Prints the newest values of the signal at request->subject. */
 action_function ctl_get_signal;
+
+/* The joint at request->subject; NULL, with an error, if there is none. */
+const yoke_joint_info *ctl_find_joint(const struct request *request);
 
 /* "arm" of "arm/hand". */
 const char *ctl_object_of(const struct request *request);

@@ -232,8 +232,7 @@ int ctl_get_signal(const struct request *request)
     return print_newest(request, read_signal, NULL, 0);
 }
 
-/* NULL, with an error, if there is none. */
-static const yoke_joint_info *find_joint(const struct request *request)
+const yoke_joint_info *ctl_find_joint(const struct request *request)
 {
     struct hint hint = {.wrong = request->subject};
     const yoke_object_info *object;
@@ -255,7 +254,7 @@ static const yoke_joint_info *find_joint(const struct request *request)
 static int read_axis(const struct request *request, const yoke_frame *frame,
                      struct reading *reading)
 {
-    const yoke_joint_info *joint = find_joint(request);
+    const yoke_joint_info *joint = ctl_find_joint(request);
     if (!joint)
         return YOKE_ERROR_NOT_FOUND;
     if (request->axis >= joint->axis_count)
@@ -315,7 +314,7 @@ static int read_joint_wrench(const struct request *request, const yoke_frame *fr
 
 int ctl_get_joint_wrench(const struct request *request)
 {
-    if (!find_joint(request))
+    if (!ctl_find_joint(request))
         return YOKE_ERROR_NOT_FOUND;
     return print_watched(request, read_joint_wrench, WRENCH_LABELS);
 }

@@ -3,17 +3,23 @@
 #include <string.h>
 
 #include "shm/base/number.h"
+#include "shm/base/text.h"
 #include "tools/cli/ctl.h"
 
 enum { MOST_TEXT_BYTES = 32 << 20 };
 
-int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool finite,
+int ctl_read_numbers(struct request *request, const char *what, const char *list, bool plain,
                      double **values, size_t *count)
 {
+    struct cli *cli = request->cli;
     char *rest = arena_text(&cli->arena, list);
     for (const char *item; (item = strsep(&rest, ","));) {
         double *value = ARENA_APPEND(&cli->arena, *values, *count);
-        if (!finite && (!strcmp(item, "nan") || !strcmp(item, "inf")))
+        const char *unit = plain ? NULL : number_parse_angle(item, value);
+        if (unit)
+            *ARENA_APPEND(&cli->arena, request->angles, request->angle_count) =
+                (struct typed_angle){item, unit, request->change_count, *count - 1};
+        else if (!plain && (!strcmp(item, "nan") || !strcmp(item, "inf")))
             *value = *item == 'n' ? NAN : INFINITY;
         else if (!number_parse(item, value))
             return cli_fail(cli, EXIT_BAD_INPUT, "%s has the value '%s'; expected a number", what,
@@ -22,17 +28,31 @@ int ctl_read_numbers(struct cli *cli, const char *what, const char *list, bool f
     return 0;
 }
 
+/* The shell makes two words of an unquoted 45 deg. This makes them one again. */
+static struct words join_units(struct words words, struct arena *arena)
+{
+    struct words joined = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        const char *unit = arena_format(arena, "1 %.*s", (int)strcspn(word, ","), word);
+        if (i > 0 && number_parse_angle(unit, &(double){0}))
+            word = arena_format(arena, "%s %s", joined.items[--joined.count], word);
+        words_add(arena, &joined, word);
+    }
+    return joined;
+}
+
 /* Refuses "1,5 2,5", where the commas are probably meant as decimal points. */
-static int read_words(struct cli *cli, const char *what, struct words words, double **values,
-                      size_t *count)
+static int read_words(struct request *request, const char *what, struct words words,
+                      double **values, size_t *count)
 {
     for (size_t i = 0; i < words.count; i++) {
         if (words.count > 1 && strchr(words.items[i], ','))
-            return cli_fail(cli, EXIT_BAD_INPUT,
+            return cli_fail(request->cli, EXIT_BAD_INPUT,
                             "%s has the value '%s'; write a decimal point, and put either spaces "
                             "or commas between numbers",
                             what, words.items[i]);
-        if (ctl_read_numbers(cli, what, words.items[i], false, values, count) != 0)
+        if (ctl_read_numbers(request, what, words.items[i], false, values, count) != 0)
             return EXIT_BAD_INPUT;
     }
     return 0;
@@ -48,7 +68,7 @@ static int read_changes(struct words words, struct request *request)
         size_t count = 0;
         if (list) {
             *list++ = '\0';
-            if (ctl_read_numbers(cli, path, list, false, &values, &count) != 0)
+            if (ctl_read_numbers(request, path, list, false, &values, &count) != 0)
                 return EXIT_BAD_INPUT;
         }
         struct words own = {words.items + i, 0};
@@ -56,7 +76,7 @@ static int read_changes(struct words words, struct request *request)
                (number_scan(words.items[i], &number) || !strcmp(words.items[i], "inf"));
              i++)
             own.count++;
-        if (read_words(cli, path, own, &values, &count) != 0)
+        if (read_words(request, path, own, &values, &count) != 0)
             return EXIT_BAD_INPUT;
         if (count == 0)
             return cli_fail(cli, EXIT_BAD_INPUT, "'%s' has no value; write PATH=V or PATH=V,V,...",
@@ -69,7 +89,7 @@ static int read_changes(struct words words, struct request *request)
 
 static int read_values(const struct action *action, struct words words, struct request *request)
 {
-    if (read_words(request->cli, action->name, words, &request->values, &request->value_count) != 0)
+    if (read_words(request, action->name, words, &request->values, &request->value_count) != 0)
         return EXIT_BAD_INPUT;
     size_t count = request->value_count;
     if (count == 0 || action->counts == 0 || (count < 32 && action->counts & 1u << count))
@@ -94,9 +114,9 @@ static int read_tail(const struct action *action, struct words words, struct req
 {
     switch (action->tail) {
     case TAIL_VALUES:
-        return read_values(action, words, request);
+        return read_values(action, join_units(words, &request->cli->arena), request);
     case TAIL_CHANGES:
-        return read_changes(words, request);
+        return read_changes(join_units(words, &request->cli->arena), request);
     case TAIL_TEXT:
         request->text = words.items[0];
         return strcmp(request->text, "-") == 0 ? read_input(request) : 0;
@@ -129,4 +149,64 @@ int ctl_read_operands(const struct action *action, struct words operands, struct
     request->subject = names > 0 ? operands.items[1] : NULL;
     request->second_name = names > 1 ? operands.items[2] : NULL;
     return read_tail(action, (struct words){operands.items + 1 + names, given - names}, request);
+}
+
+/* The unit of one of `count` values that end where the signal's elements do; else NULL. */
+static const char *unit_in_signal(const struct request *request, const char *labelled, size_t index,
+                                  size_t count)
+{
+    char *path = arena_text(&request->cli->arena, labelled);
+    const char *label = text_cut_label(path);
+    yoke_signal signal;
+    if (yoke_find(request->client, path, &signal) < 0)
+        return NULL;
+    size_t element = label ? (size_t)yoke_index(request->client, signal, label)
+                           : yoke_size(request->client, signal) - count + index;
+    const yoke_element_info *info = yoke_element_at(request->client, signal, element);
+    return info ? info->unit : NULL;
+}
+
+static const char *unit_of(const char *action, const struct request *request,
+                           const struct typed_angle *angle)
+{
+    if (request->changes)
+        return unit_in_signal(request, request->changes[angle->change].path, angle->index,
+                              request->changes[angle->change].count);
+    bool turns = angle->index >= 3 && angle->index < 6;
+    if (!strcmp(action, "pose"))
+        return turns && request->value_count == 6 ? "rad" : NULL;
+    if (!strcmp(action, "twist") || !strcmp(action, "acceleration"))
+        return !turns ? NULL : *action == 't' ? "rad/s" : "rad/s^2";
+    bool of_speed = !strncmp(action, "velocit", strlen("velocit"));
+    const char *path = arena_format(&request->cli->arena, "%s/joints/%s", ctl_object_of(request),
+                                    of_speed ? "velocity" : "position");
+    if (!strcmp(action, "coordinates") || !strcmp(action, "velocities")) {
+        const char *unit = unit_in_signal(request, path, angle->index, request->value_count);
+        return !unit && of_speed && turns ? "rad/s" : unit; /* of a free base */
+    }
+    const yoke_joint_info *joint =
+        of_speed || !strcmp(action, "position") ? ctl_find_joint(request) : NULL;
+    yoke_signal signal;
+    if (!joint || request->axis >= joint->axis_count ||
+        yoke_find(request->client, path, &signal) < 0)
+        return NULL;
+    return yoke_element_at(request->client, signal, joint->first_axis + request->axis)->unit;
+}
+
+int ctl_check_angles(const struct action *action, const struct request *request)
+{
+    for (size_t i = 0; i < request->angle_count; i++) {
+        const struct typed_angle *angle = &request->angles[i];
+        if (angle_unit_fits(angle->unit, unit_of(action->name, request, angle)))
+            continue;
+        if (!*request->cli->report.error)
+            cli_keep(request->cli,
+                     "'%s' is given where %s has no value in %s; check the name, or write a plain "
+                     "number",
+                     angle->text,
+                     request->changes ? request->changes[angle->change].path : action->name,
+                     angle->unit);
+        return EXIT_BAD_INPUT;
+    }
+    return 0;
 }

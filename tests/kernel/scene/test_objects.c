@@ -180,3 +180,45 @@ TEST(ground_is_a_free_name_unless_the_scene_has_ground)
     LOAD("objects: {ground: {shape: {sphere: 1}}}");
     CHECK_REFUSED("objects: {ground: {shape: {sphere: 1}}}\nground: true", 1, "is taken");
 }
+
+TEST(angles_and_rates_may_be_written_in_degrees)
+{
+    LOAD(ARM "base: free\n    rpy: [90 deg, 0, 90°]\n    twist: [1, 0, 0, 0, 180 deg/s, -90deg]\n"
+             "    joints: {shoulder: {lower: -90 deg, upper: 1 rad, max_velocity: 360 deg/s,\n"
+             "                        spring_reference: 30 degrees},\n"
+             "             elbow: {mimic: {joint: shoulder, offset: -90 deg}}}\n"
+             "    initial: {shoulder: {position: 45 deg, velocity: 18 deg/s}}\n"
+             "    controls: {shoulder: {mode: velocity, value: 60 deg/s}}\n"
+             "    events: {flip: {active: {wrist: 720 deg}, inactive: {wrist: 0}}}\n"
+             "origin: {latitude: 47.4°, longitude: 8.5 deg}\n"
+             "channels: {aim: {labels: yaw, initial: 180 deg, units: rad}}");
+    const struct model *model = first_model();
+    const struct axis *shoulder = &model->axes[SHOULDER];
+    CHECK_VECTOR(pose_apply(model->pose, (struct vec3){1, 2, 3}), 3, 1, 2);
+    CHECK_VECTOR(model->twist.angular, 0, M_PI, -M_PI / 2);
+    CHECK(shoulder->lower == -M_PI / 2 && shoulder->upper == 1 && shoulder->position == M_PI / 4);
+    CHECK(shoulder->max_velocity == 2 * M_PI && model->axes[ELBOW].offset == -M_PI / 2);
+    CHECK_NEAR(shoulder->spring_reference, M_PI / 6, 1e-15);
+    CHECK_NEAR(shoulder->velocity, M_PI / 10, 1e-15);
+    CHECK_NEAR(scene.objects[0].controls[0].initial, M_PI / 3, 1e-15);
+    CHECK(scene.objects[0].motors[WRIST].active == 4 * M_PI);
+    CHECK(scene.origin.latitude == 47.4 && scene.origin.longitude == 8.5);
+    CHECK(scene.channels[0].controls[0].initial == M_PI);
+    CHECK_REFUSED(ARM "initial: {left: 1 deg}", 4, "not measured in rad");
+    CHECK_REFUSED(ARM "initial: {wrist: 1 deg/s}", 4, "not measured in rad/s");
+    CHECK_REFUSED(ARM "position: [0, 0, 45 deg]", 4, "not measured in rad");
+    CHECK_REFUSED(ARM "initial: {shoulder: 120 deg}", 4, "-114.591559 to 114.591559 deg");
+}
+
+TEST(an_angle_of_more_than_a_turn_gets_a_warning_unless_it_has_a_unit)
+{
+    char warnings[1000] = "";
+    report.warnings = fmemopen(warnings, sizeof warnings, "w");
+    LOAD(ARM "initial: {wrist: 45}\n    joints: {shoulder: {upper: 90}, left: {upper: 90}}\n"
+             "    controls: {wrist: {mode: position, value: 45 rad}}");
+    fclose(report.warnings);
+    report.warnings = NULL;
+    CHECK_CONTAINS(warnings, "scene.yaml:4: warning: 'wrist' holds more than a full turn");
+    CHECK_CONTAINS(warnings, "write '90 deg' for degrees");
+    CHECK(!strstr(warnings, "scene.yaml:6") && !strstr(strstr(warnings, "'upper'") + 1, "'upper'"));
+}

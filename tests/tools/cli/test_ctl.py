@@ -276,3 +276,17 @@ def test_a_saved_world_loads_as_it_was(ctl, ball):
     ctl("step 90")
     ctl("load world.sdf")
     assert ctl("coordinates ball") + ctl("velocities ball") == approx(saved)
+
+
+def test_angles_and_rates_may_be_typed_in_degrees_and_nothing_else_may(yoke, ctl):
+    start_arm(yoke, **NO_GRAVITY)
+    yoke("ctl", "create", "ball", "{shape: {sphere: 1}, position: [9, 0, 0]}")
+    ctl("position robot/hinge 45 deg")
+    ctl("pose ball 9 0 0 0 0 90°")
+    ctl("twist ball 0,0,0,0,0,-180deg/s")
+    assert ctl("position robot/hinge") + ctl("twist ball")[5:] == approx([pi / 4, -pi])
+    assert ctl("pose ball")[3:] == approx([sqrt(0.5), 0, 0, sqrt(0.5)])
+    for line in ("pose ball 9deg 0 0", "set ball/mass=2deg", "position robot/hinge 1 deg/s"):
+        assert "plain number" in yoke("ctl", *line.split(), status=2).stderr
+    ctl("reset robot/joints/position[hinge]=30 deg robot/joints/velocity 90deg")
+    assert ctl("coordinates robot") + ctl("velocities robot") == approx([pi / 6, pi / 2])

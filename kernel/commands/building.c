@@ -71,10 +71,10 @@ static int edit_scene(struct request *request, struct draft *next, struct edit_r
     if (record->creates) {
         status = scene_add_object(&edit, record->object);
     } else if (!strcmp(verb, "add_shape")) {
-        status = find_link(request, &scene->world, items[OWNER].path, &member) < 0
-                     ? -1
-                     : scene_add_shape(&edit, record->object,
-                                       scene->world.models[member.object].links[member.index].name);
+        status =
+            find_link(request, &scene->world, items[OWNER].path, &member, &(struct site){0}) < 0
+                ? -1
+                : scene_add_shape(&edit, record->object, rest);
     } else if (!strcmp(verb, "break_joint")) {
         if ((status = find_joint(request, &scene->world, items[OWNER].path, &member)) == 0)
             scene_break_joint(scene, member.object, member.index, &record->arena);

@@ -123,10 +123,18 @@ int verb_assemble(struct request *request, struct draft *next)
 
 /* ---- Links */
 
+struct quat site_axes(const struct model *model, const struct link_state *links,
+                      const struct site *site, yoke_reference reference)
+{
+    struct quat axes = reference_axes(model, links, site->link, reference);
+    return reference == YOKE_IN_LINK ? quat_multiply(axes, site->pose.rotation) : axes;
+}
+
 struct placement {
     struct request *request;
     struct draft *next;
     struct object_member link;
+    struct site site; /* on that link */
     yoke_reference reference;
     struct model *model;
     struct link_state *links;  /* as they are */
@@ -145,9 +153,13 @@ static int set_goal_pose(struct placement *placement, const char *what, const do
 {
     struct ik_problem *problem = &placement->problem;
     struct pose own = placement->links[placement->link.index].pose, given = POSE_IDENTITY;
-    struct pose from = placement->reference == YOKE_IN_LINK ? own : parent_state(placement).pose;
+    struct pose from = placement->reference == YOKE_IN_LINK
+                           ? pose_compose(own, placement->site.pose)
+                           : parent_state(placement).pose;
     if (problem->angular && pose_load(placement->request, what, values, &given) < 0)
         return -1;
+    if (placement->site.name)
+        given.rotation = quat_multiply(given.rotation, quat_inverse(placement->site.pose.rotation));
     problem->goal.pose = (struct pose){
         problem->linear ? pose_apply(from, vec3_load(values)) : pose_apply(own, problem->point),
         problem->angular ? quat_multiply(from.rotation, given.rotation) : own.rotation};
@@ -160,10 +172,11 @@ static void set_goal_twist(struct placement *placement, const double *values)
     struct link_state own = placement->links[placement->link.index],
                       parent = parent_state(placement);
     struct vec3 offset = quat_rotate(own.pose.rotation, problem->point);
-    struct screw given = screw_rotate(reference_axes(placement->model, placement->links,
-                                                     placement->link.index, placement->reference),
-                                      (struct screw){vec3_load(values), vec3_load(values + 3)});
-    struct vec3 carried = twist_at(parent.twist, vec3_sub(own.pose.position, parent.pose.position));
+    struct screw given = screw_rotate(
+        site_axes(placement->model, placement->links, &placement->site, placement->reference),
+        (struct screw){vec3_load(values), vec3_load(values + 3)});
+    struct vec3 carried =
+        twist_at(parent.twist, vec3_sub(vec3_add(own.pose.position, offset), parent.pose.position));
     problem->goal.twist = (struct screw){
         problem->linear ? vec3_add(given.linear, carried) : twist_at(own.twist, offset),
         problem->angular ? vec3_add(given.angular, parent.twist.angular) : own.twist.angular};
@@ -256,8 +269,9 @@ static int place(struct placement *placement, const char *what, const double *va
     if ((problem->linear && check_finite(request, what, values, 3) < 0) ||
         (problem->angular && check_finite(request, what, values + 3, velocities ? 3 : 4) < 0))
         return -1;
-    if (placement->reference == YOKE_IN_CENTER)
-        problem->point = model->links[placement->link.index].center;
+    problem->point = placement->reference == YOKE_IN_CENTER
+                         ? model->links[placement->link.index].center
+                         : placement->site.pose.position;
     placement->links = ARENA_NEW(&request->arena, struct link_state, model->link_count);
     model_link_states(model, placement->links);
     if (velocities)
@@ -276,7 +290,8 @@ int verb_set_link(struct request *request)
     if (read_reference(request, setting(request, 0), &placement.reference) < 0 ||
         read_whole_number(request, "the method", setting(request, 1), YOKE_ALONE + 1, &method) <
             0 ||
-        find_link(request, &request->batch->live->scene.world, item->path, &placement.link) < 0)
+        find_link(request, &request->batch->live->scene.world, item->path, &placement.link,
+                  &placement.site) < 0)
         return -1;
     placement.next = present_draft(request);
     int status = place(&placement, item->path, item->values, velocities, method);
@@ -302,6 +317,7 @@ int verb_set_generalised(struct request *request, struct draft *next)
         return refuse(request, "'%s' has %zu %s, not %zu", item->path, base + axes,
                       velocities ? "velocities" : "coordinates", item->count);
     placement.link.index = model->order[0];
+    placement.site = (struct site){NULL, placement.link.index, POSE_IDENTITY};
     if (!velocities && placement.reference == YOKE_IN_LINK)
         placement.reference = YOKE_IN_WORLD;
     bool is_steered = velocities && model->base == BASE_PRESCRIBED;

@@ -63,7 +63,8 @@ int verb_wrench(struct request *request)
     struct object_member link;
     struct push push;
     yoke_reference reference;
-    if (find_link(request, &now->scene.world, item->path, &link) < 0 ||
+    struct site site;
+    if (find_link(request, &now->scene.world, item->path, &link, &site) < 0 ||
         (force && check_finite(request, item->path, item->values, 3) < 0) ||
         (torque && check_finite(request, item->path, item->values + 3, 3) < 0) ||
         check_finite(request, item->path, item->values + 6, 3) < 0 ||
@@ -76,8 +77,10 @@ int verb_wrench(struct request *request)
     push.wrench.linear = force ? vec3_load(item->values) : (struct vec3){0};
     push.wrench.angular = torque ? vec3_load(item->values + 3) : (struct vec3){0};
     if (reference == YOKE_IN_CENTER)
-        push.point =
-            vec3_add(push.point, now->scene.world.models[link.object].links[link.index].center);
+        site.pose.position = now->scene.world.models[link.object].links[link.index].center;
+    if (reference == YOKE_IN_LINK)
+        push.wrench = screw_rotate(site.pose.rotation, push.wrench);
+    push.point = pose_apply(site.pose, push.point);
     if (replaces)
         clear_pushes(pushes_of(request, link.object), push.link, force, torque);
     add_push(request, link.object, push);
@@ -173,7 +176,8 @@ int verb_set_acceleration(struct request *request)
     struct object_member where;
     struct push push;
     yoke_reference reference;
-    if (find_link(request, world, item->path, &where) < 0 ||
+    struct site site;
+    if (find_link(request, world, item->path, &where, &site) < 0 ||
         read_reference(request, setting(request, 0), &reference) < 0 ||
         (search.linear && check_finite(request, item->path, item->values, 3) < 0) ||
         (search.angular && check_finite(request, item->path, item->values + 3, 3) < 0) ||
@@ -183,11 +187,10 @@ int verb_set_acceleration(struct request *request)
     const struct link_state *links = request->instance->motions[where.object].links;
     struct link link = model_link_inertial(model, where.index);
     search.wanted =
-        screw_rotate(reference_axes(model, links, where.index, reference),
+        screw_rotate(site_axes(model, links, &site, reference),
                      (struct screw){vec3_load(item->values), vec3_load(item->values + 3)});
-    search.offset = reference == YOKE_IN_CENTER
-                        ? quat_rotate(links[where.index].pose.rotation, link.center)
-                        : (struct vec3){0};
+    search.offset = quat_rotate(links[where.index].pose.rotation,
+                                reference == YOKE_IN_CENTER ? link.center : site.pose.position);
     search.scales[0] = link.mass > 0 ? link.mass : 1e-2 * model_mass(model);
     search.scales[1] = link.mass > 0 ? (link.inertia.xx + link.inertia.yy + link.inertia.zz) / 3
                                      : 1e-2 * search.scales[0];

@@ -113,13 +113,13 @@ int find_object(struct request *request, const struct world *world, const char *
 }
 
 int find_link(struct request *request, const struct world *world, const char *path,
-              struct object_member *link)
+              struct object_member *link, struct site *site)
 {
     const char *name;
     if (find_object(request, world, path, &name, &link->object) < 0)
         return -1;
-    const struct model *model = &world->models[link->object];
-    link->index = name ? model_find_link(model, name, NOWHERE, &request->report) : model->order[0];
+    *site = model_find_site(&world->models[link->object], name, NOWHERE, &request->report);
+    link->index = site->link;
     return link->index == NONE ? not_found(request) : 0;
 }
 

@@ -83,7 +83,7 @@ int read_reference(struct request *request, double value, yoke_reference *refere
 int find_object(struct request *request, const struct world *world, const char *path,
                 const char **rest, size_t *object);
 int find_link(struct request *request, const struct world *world, const char *path,
-              struct object_member *link);
+              struct object_member *link, struct site *site); /* a site stands for its link */
 int find_joint(struct request *request, const struct world *world, const char *path,
                struct object_member *joint);
 int find_axis(struct request *request, const struct world *world, const char *path, double number,
@@ -101,7 +101,11 @@ int commit_draft(struct request *request, struct draft *next, int status);
 /* Makes the draft keep the present values of every object's signals. */
 void keep_values(const struct instance *instance, struct draft *copy);
 
-/* placing.c. These also move the targets of servos and prescribed bases, which would pull back. */
+/* placing.c. The rotation from the reference's axes to the world's. */
+struct quat site_axes(const struct model *model, const struct link_state *links,
+                      const struct site *site, yoke_reference reference);
+
+/* These also move the targets of servos and prescribed bases, which would pull back. */
 void object_moved(struct draft *next, size_t object);
 int pose_load(struct request *request, const char *what, const double *values, struct pose *pose);
 int axes_set(struct request *request, struct draft *next, struct object_member first,

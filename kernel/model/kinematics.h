@@ -22,6 +22,14 @@ static inline double screw_dot(struct screw a, struct screw b)
     return vec3_dot(a.linear, b.linear) + vec3_dot(a.angular, b.angular);
 }
 
+/* Of a frame that is fixed at `pose` in the link. */
+static inline struct link_state link_state_at(struct link_state link, struct pose pose)
+{
+    link.twist.linear = twist_at(link.twist, quat_rotate(link.pose.rotation, pose.position));
+    link.pose = pose_compose(link.pose, pose);
+    return link;
+}
+
 /* The world pose of every link at the model's starting state. */
 void model_link_poses(const struct model *model, struct pose *poses);
 

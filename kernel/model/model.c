@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/model/inertia.h"
+#include "shm/base/table.h"
 #include "shm/base/text.h"
 
 struct model model_copy(const struct model *model, struct arena *arena)
@@ -30,6 +31,22 @@ size_t model_body_of(const struct model *model, size_t link)
     while (model->links[link].joint != NONE && !model->joints[model->links[link].joint].axis_count)
         link = model_parent(model, link);
     return link;
+}
+
+void model_set_sites(struct model *model, struct site *sites, size_t count, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct table taken = {0};
+    for (size_t i = 0; count && i < model->link_count; i++)
+        table_put(&taken, model->links[i].name, &model->links[i], &scratch);
+    for (struct site *site = sites; count && site < sites + count; site++) {
+        while (table_get(&taken, site->name))
+            site->name = arena_format(arena, "%s_site", site->name);
+        table_put(&taken, site->name, site, &scratch);
+    }
+    arena_free(&scratch);
+    model->sites = sites;
+    model->site_count = count;
 }
 
 void description_set(struct device_description *description, const char *key,
@@ -115,12 +132,15 @@ void model_follow_leaders(struct model *model)
     }
 }
 
-enum item { LINK, JOINT, AXIS };
+/* Under LINK_OR_SITE, the sites are numbered after the links. */
+enum item { LINK, JOINT, AXIS, LINK_OR_SITE };
 
 /* NULL if it is hidden. */
 static const char *shown_name(const struct model *model, enum item item, size_t index)
 {
-    if (item == LINK)
+    if (item == LINK_OR_SITE && index >= model->link_count)
+        return model->sites[index - model->link_count].name;
+    if (item == LINK || item == LINK_OR_SITE)
         return model->links[index].hidden ? NULL : model->links[index].name;
     if (item == JOINT)
         return model->joints[index].hidden ? NULL : model->joints[index].name;
@@ -131,7 +151,8 @@ static const char *shown_name(const struct model *model, enum item item, size_t 
 static size_t find(const struct model *model, enum item item, const char *name, struct place place,
                    struct report *report)
 {
-    size_t counts[] = {model->link_count, model->joint_count, model->axis_count};
+    size_t counts[] = {model->link_count, model->joint_count, model->axis_count,
+                       model->link_count + model->site_count};
     struct hint hint = {.wrong = name};
     for (size_t i = 0; i < counts[item]; i++)
         if (shown_name(model, item, i) && !strcmp(shown_name(model, item, i), name))
@@ -141,7 +162,7 @@ static size_t find(const struct model *model, enum item item, const char *name, 
             hint_offer(&hint, shown_name(model, item, i));
     if (report)
         report_keep(report, place, "'%s' has no %s '%s'; %s", model->name,
-                    item == LINK ? "link" : "joint", name, hint_text(&hint));
+                    item == JOINT || item == AXIS ? "joint" : "link", name, hint_text(&hint));
     return NONE;
 }
 
@@ -149,6 +170,15 @@ size_t model_find_link(const struct model *model, const char *name, struct place
                        struct report *report)
 {
     return find(model, LINK, name, place, report);
+}
+
+struct site model_find_site(const struct model *model, const char *name, struct place place,
+                            struct report *report)
+{
+    size_t index = name ? find(model, LINK_OR_SITE, name, place, report) : model_main_link(model);
+    if (index == NONE || index < model->link_count)
+        return (struct site){NULL, index, POSE_IDENTITY};
+    return model->sites[index - model->link_count];
 }
 
 size_t model_find_joint(const struct model *model, const char *name, struct place place,

@@ -103,6 +103,20 @@ struct link {
     bool self_collide; /* with the other links of its model, as all do if the model says so */
 };
 
+/* A named frame that is fixed to a link: MJCF's <site>, or SDF's <frame>. It stands for that link,
+ * with an origin and axes of its own. No link of its model has its name. */
+struct site {
+    const char *name;
+    size_t link;
+    struct pose pose; /* in the link */
+};
+
+/* A pose that is given in the site, in its link. A site with no name is the link itself. */
+static inline struct pose site_to_link(const struct site *site, struct pose pose)
+{
+    return site->name ? pose_compose(site->pose, pose) : pose;
+}
+
 /* One degree of freedom. A limit that is absent is infinite. */
 struct axis {
     const char *name; /* its joint's; JOINT:x, JOINT:yaw and so on where the joint has several */
@@ -190,6 +204,7 @@ struct native {
     struct actuator *actuators;
     double step_size; /* as the file asks, or else as its format has it, when it is run bare */
     struct vec3 gravity;
+    size_t main_link;                  /* see model_main_link */
     bool sets_step_size, sets_gravity; /* the file does ask, and so has a say in a scene */
 };
 
@@ -205,7 +220,8 @@ struct model {
     struct joint *joints;
     struct axis *axes;
     const size_t *order; /* every link, each after its parent; order[0] is the root */
-    size_t weld_count, device_count;
+    size_t weld_count, device_count, site_count;
+    struct site *sites; /* constant, and shared by copies */
     struct weld *welds;
     size_t frozen_count; /* loops that need their welds no more, as all their joints are held */
     const struct weld *frozen;
@@ -230,6 +246,17 @@ struct world {
 
 /* NONE for the root. */
 size_t model_parent(const struct model *model, size_t link);
+
+/* The link that the object's name stands for. That is the root, except in a native model that has a
+ * free robot among its scenery. */
+static inline size_t model_main_link(const struct model *model)
+{
+    return model->native ? model->native->main_link : model->order[0];
+}
+
+/* Gives a model its sites, once it has all its links. One whose name is taken gets "_site" added.
+ */
+void model_set_sites(struct model *model, struct site *sites, size_t count, struct arena *arena);
 
 /* The topmost link that this one is welded to by fixed joints. */
 size_t model_body_of(const struct model *model, size_t link);
@@ -305,5 +332,10 @@ size_t model_find_joint(const struct model *model, const char *name, struct plac
                         struct report *report);
 size_t model_find_axis(const struct model *model, const char *name, struct place place,
                        struct report *report);
+
+/* Likewise finds a site or a link, and for NULL the main link. A link is given as a site without a
+ * name at its origin. After an error, the result's `link` is NONE. */
+struct site model_find_site(const struct model *model, const char *name, struct place place,
+                            struct report *report);
 
 #endif

@@ -19,9 +19,10 @@ static int read_link(struct loader *loader, const struct entry *entry, void *to)
     const char *name;
     if (read_text(loader, entry, &name) < 0)
         return -1;
-    mounting->description->link =
-        model_find_link(mounting->model, name, entry->place, loader->report);
-    return mounting->description->link == NONE ? -1 : 0;
+    struct site site = model_find_site(mounting->model, name, entry->place, loader->report);
+    mounting->description->link = site.link;
+    mounting->frame = site.pose;
+    return site.link == NONE ? -1 : 0;
 }
 
 static int read_joint(struct loader *loader, const struct entry *entry, void *to)
@@ -205,7 +206,7 @@ int read_description(struct loader *loader, const struct entry *entry, const str
     if (!type)
         return -1;
     *description = (struct device_description){type->name, entry->key, entry->place,
-                                               model->order[0], .axis = NONE};
+                                               model_main_link(model), .axis = NONE};
     struct mounting mounting = {model, description, POSE_IDENTITY, POSE_IDENTITY};
     if (read_settings(loader, entry, MOUNT_KEYS[type->mount], description) < 0 ||
         read_known_keys(loader, entry, MOUNT_KEYS[type->mount], &mounting) < 0)

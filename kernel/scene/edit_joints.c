@@ -35,7 +35,7 @@ static int need_anchor(struct editor *editor)
     return editor_extend(editor, target); /* the models may have moved */
 }
 
-static int read_child(struct editor *editor, struct end *end)
+static int read_child(struct editor *editor, struct end *end, struct site *site)
 {
     const struct entry *entry = entry_find(&editor->root, "child");
     struct report *report = editor->loader.report;
@@ -44,7 +44,8 @@ static int read_child(struct editor *editor, struct end *end)
     if (read_text(&editor->loader, entry, &name) < 0)
         return -1;
     end->model = editor->target.model;
-    if ((end->link = model_find_link(end->model, name, entry->place, report)) != NONE)
+    *site = model_find_site(end->model, name, entry->place, report);
+    if ((end->link = site->link) != NONE)
         return 0;
     if (!strcmp(name, "world")) {
         if (need_anchor(editor) < 0)
@@ -58,8 +59,8 @@ static int read_child(struct editor *editor, struct end *end)
                             "'%s' is an MJCF model, which cannot be joined; change its file",
                             end->model->name);
     const char *slash = strchr(name, '/');
-    end->link =
-        slash ? model_find_link(end->model, slash + 1, entry->place, report) : end->model->order[0];
+    *site = model_find_site(end->model, slash ? slash + 1 : NULL, entry->place, report);
+    end->link = site->link;
     return end->link == NONE ? -1 : 0;
 }
 
@@ -207,6 +208,7 @@ static int add_joint(struct editor *editor, const char *name, const char **resol
     struct new_joint made = {.joint.name = arena_text(loader->arena, name)};
     struct joint *joint = &made.joint;
     struct end child;
+    struct site on_parent, on_child;
     if (editor_parse(editor, *resolved, name) < 0 ||
         read_new_joint(loader, root, others, &made) < 0)
         return -1;
@@ -215,8 +217,10 @@ static int add_joint(struct editor *editor, const char *name, const char **resol
     if ((!is_its_own && check_joint_name(editor, name) < 0) ||
         refuse_both(loader, root, "rpy", "orientation") < 0 ||
         read_known_keys(loader, root, POSE_KEYS, &joint->in_parent) < 0 ||
-        (joint->parent = read_parent(editor)) == NONE || read_child(editor, &child) < 0)
+        (on_parent = read_parent(editor)).link == NONE || read_child(editor, &child, &on_child) < 0)
         return -1;
+    joint->parent = on_parent.link;
+    joint->in_parent = site_to_link(&on_parent, joint->in_parent);
     struct end parent = {editor->target.model, joint->parent};
     if (child.model == parent.model && child.link == parent.link)
         return report_error(loader->report, root->place,
@@ -229,13 +233,14 @@ static int add_joint(struct editor *editor, const char *name, const char **resol
                                 name);
         /* By way of the text, so that making the joint again gives the very same bits. */
         struct pose in_world = pose_compose(state_of(parent).pose, joint->in_parent);
-        *resolved =
-            with_child_frame(editor, pose_compose(pose_inverse(state_of(child).pose), in_world));
+        struct pose of_child = pose_compose(state_of(child).pose, on_child.pose);
+        *resolved = with_child_frame(editor, pose_compose(pose_inverse(of_child), in_world));
         if (editor_parse(editor, *resolved, name) < 0)
             return -1;
     }
     if (read_known_keys(loader, root, IN_CHILD_KEYS, &joint->in_child) < 0)
         return -1;
+    joint->in_child = site_to_link(&on_child, joint->in_child);
     join(editor, reused, &made, child);
     return 0;
 }

@@ -118,8 +118,8 @@ static int read_body(struct editor *editor, const struct key *keys, struct link 
 static int check_new_link(struct editor *editor, const char *name, size_t parent)
 {
     const struct model *model = editor->target.model;
-    for (size_t i = 0; i < model->link_count; i++)
-        if (!strcmp(model->links[i].name, name))
+    for (size_t i = 0, links = model->link_count; i < links + model->site_count; i++)
+        if (!strcmp(i < links ? model->links[i].name : model->sites[i - links].name, name))
             return report_error(editor->loader.report, NOWHERE,
                                 "'%s' already has a link '%s'; give this one another name",
                                 model->name, name);
@@ -164,12 +164,12 @@ static int add_link(struct editor *editor, const char *object, const char *name)
         read_body(editor, join_keys(own, LINK_KEYS, loader->arena), &link, &pose) < 0)
         return -1;
     struct model *model = editor->target.model;
-    size_t parent = read_parent(editor);
-    if (parent == NONE || check_new_link(editor, name, parent) < 0 ||
+    struct site parent = read_parent(editor);
+    if (parent.link == NONE || check_new_link(editor, name, parent.link) < 0 ||
         read_own_joint(editor, &made) < 0)
         return -1;
-    made.joint.parent = parent;
-    made.joint.in_parent = pose;
+    made.joint.parent = parent.link;
+    made.joint.in_parent = site_to_link(&parent, pose);
     size_t index = model_add_link(model, link, made.joint, made.axes, editor->edit->copy_arena);
     model->order = ARENA_COPY(loader->arena, model->order, model->link_count); /* copies share it */
     if (read_link_contacts(loader, &editor->root, model, index) < 0)
@@ -213,10 +213,9 @@ static int add_shape(struct editor *editor, const char *object, const char *link
     if (editor_extend(editor, object) < 0)
         return -1;
     struct model *model = editor->target.model;
-    size_t index = link_name && *link_name
-                       ? model_find_link(model, link_name, NOWHERE, loader->report)
-                       : model->order[0];
-    if (index == NONE || editor_parse(editor, editor->edit->text, "the new shape") < 0 ||
+    struct site site =
+        model_find_site(model, link_name && *link_name ? link_name : NULL, NOWHERE, loader->report);
+    if (site.link == NONE || editor_parse(editor, editor->edit->text, "the new shape") < 0 ||
         read_body(editor, own, &body, &pose) < 0 ||
         read_link_surface(loader, &editor->root, model, &body) < 0 ||
         read_known_keys(loader, &editor->root, own, &uses) < 0)
@@ -224,8 +223,9 @@ static int add_shape(struct editor *editor, const char *object, const char *link
     if (!uses.visual && !uses.collision)
         return report_error(loader->report, editor->root.place,
                             "the shape is neither 'visual' nor 'collision'; leave one of them on");
-    struct link *link = &model->links[index];
+    struct link *link = &model->links[site.link];
     struct arena *arena = editor->edit->copy_arena;
+    pose = site_to_link(&site, pose);
     if (!link->visual_count) /* it was drawn by its collision shapes, which must stay in view */
         append_shapes(&link->visuals, &link->visual_count, link->collisions, link->collision_count,
                       POSE_IDENTITY, arena);

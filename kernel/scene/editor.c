@@ -125,15 +125,14 @@ int check_joint_name(struct editor *editor, const char *name)
     return check_name(&editor->loader, "joint", name, NOWHERE);
 }
 
-size_t read_parent(struct editor *editor)
+struct site read_parent(struct editor *editor)
 {
     const struct entry *parent = entry_find(&editor->root, "parent");
-    const char *name;
-    if (!parent)
-        return editor->target.model->order[0];
-    if (read_text(&editor->loader, parent, &name) < 0)
-        return NONE;
-    return model_find_link(editor->target.model, name, parent->place, editor->loader.report);
+    const char *name = NULL;
+    if (parent && read_text(&editor->loader, parent, &name) < 0)
+        return (struct site){.link = NONE};
+    return model_find_site(editor->target.model, name, parent ? parent->place : NOWHERE,
+                           editor->loader.report);
 }
 
 int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,

@@ -27,8 +27,8 @@ int editor_extend(struct editor *editor, const char *object);
 /* An error unless the name is valid, and new among the target's joints and axes. */
 int check_joint_name(struct editor *editor, const char *name);
 
-/* The target's link that the text's `parent` names, by default its root; NONE with an error. */
-size_t read_parent(struct editor *editor);
+/* The link or site that the text's `parent` names, by default the root; as model_find_site. */
+struct site read_parent(struct editor *editor);
 
 /* `position`, and `rpy` or `orientation`, into a struct pose. */
 extern const struct key POSE_KEYS[];

@@ -125,14 +125,15 @@ static int read_friction_frame(struct loader *loader, const struct entry *map,
                             "'friction_frame' has no 'friction_direction'; give one with it");
     if (read_text(loader, entry, &name) < 0)
         return -1;
-    size_t frame = model_find_link(model, name, entry->place, loader->report);
-    if (frame == NONE)
+    struct site frame = model_find_site(model, name, entry->place, loader->report);
+    if (frame.link == NONE)
         return -1;
     for (size_t i = 0; i < link->collision_count; i++) {
         struct traction *traction = &link->collisions[i].traction;
         read_direction(loader, direction, &traction->direction);
+        traction->direction = quat_rotate(frame.pose.rotation, traction->direction);
         traction->in_link = true;
-        traction->link = frame;
+        traction->link = frame.link;
     }
     return 0;
 }

@@ -107,6 +107,14 @@ static void add_link(struct writer *writer, size_t object, size_t index)
     APPEND(writer, LINKS, struct link_entry) = entry;
 }
 
+static void add_site(struct writer *writer, size_t object, struct site site)
+{
+    struct site_entry entry = {.name = text(writer, site.name),
+                               link_index(writer, object, site.link)};
+    memcpy(entry.pose, &site.pose, sizeof entry.pose);
+    APPEND(writer, SITES, struct site_entry) = entry;
+}
+
 static void add_joint(struct writer *writer, size_t object, size_t index)
 {
     const struct model *model = &writer->world->models[object];
@@ -192,6 +200,10 @@ static int add_object(struct writer *writer, size_t index)
     for (size_t i = 0; i < model->link_count; i++)
         if (!model->links[i].hidden)
             add_link(writer, index, i);
+    for (size_t i = 0; i < model->site_count; i++)
+        add_site(writer, index, model->sites[i]);
+    if (model_main_link(model) != model->order[0])
+        add_site(writer, index, (struct site){"", model_main_link(model), POSE_IDENTITY});
     for (size_t i = 0; i < model->joint_count; i++)
         if (!model->joints[i].hidden)
             add_joint(writer, index, i);

@@ -227,8 +227,9 @@ static void add_links(struct builder *builder, const struct model *model,
                       struct object_signals *added)
 {
     struct arena *arena = builder->arena;
+    size_t main_link = model_main_link(model);
     added->links = builder->all.value_count;
-    size_t root = added->links + model->order[0] * (POSE_SIZE + SCREW_SIZE);
+    size_t root = added->links + main_link * (POSE_SIZE + SCREW_SIZE);
     size_t own = add_alias(builder, (struct signal){arena_format(arena, "%s/pose", model->name),
                                                     root, POSE_SIZE, FIRST_POSE_ELEMENT, NONE});
     add_alias(builder, (struct signal){arena_format(arena, "%s/twist", model->name),
@@ -252,8 +253,17 @@ static void add_links(struct builder *builder, const struct model *model,
                 rank ? added->shown_links[model->joints[model->links[i].joint].parent]
                      : first_shown;
     }
-    for (size_t i = 0; i < 2 && added->poses[model->order[0]] != NONE; i++)
-        builder->all.signals[own + i].alias = added->poses[model->order[0]] + i;
+    for (size_t i = 0; i < 2 && added->poses[main_link] != NONE; i++)
+        builder->all.signals[own + i].alias = added->poses[main_link] + i;
+}
+
+static void add_sites(struct builder *builder, const struct model *model)
+{
+    for (size_t i = 0; i < model->site_count; i++) {
+        const char *name = model->sites[i].name;
+        add_member_signal(builder, model, "links", name, "pose", FIRST_POSE_ELEMENT);
+        add_member_signal(builder, model, "links", name, "twist", FIRST_TWIST_ELEMENT);
+    }
 }
 
 static void add_watched(struct builder *builder, const struct model *model,
@@ -304,6 +314,7 @@ static struct object_signals add_object(struct builder *builder, const struct mo
     for (size_t i = 0; i < object->device_count; i++)
         added.devices[i] = add_device(builder, model, &object->devices[i]);
     add_links(builder, model, &added);
+    add_sites(builder, model);
     if (object->watched)
         add_watched(builder, model, &added);
     added.value_count = builder->all.value_count - added.first_value;

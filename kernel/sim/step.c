@@ -42,7 +42,16 @@ static void read_watched(struct instance *instance, size_t object)
         .world = &instance->scene->world,
         .shown_dofs = forces == NONE ? 0 : signals->signals[forces].size,
     };
-    watch_read(bound->watch, &watched, (double *)(watched.state->links + model->link_count));
+    watch_read(bound->watch, &watched,
+               (double *)(watched.state->links + model->link_count + model->site_count));
+}
+
+/* Their values follow those of the links. */
+static void read_sites(const struct model *model, struct link_state *links)
+{
+    for (size_t i = 0; i < model->site_count; i++)
+        links[model->link_count + i] =
+            link_state_at(links[model->sites[i].link], model->sites[i].pose);
 }
 
 static void read_devices(struct instance *instance, bool advance)
@@ -52,6 +61,7 @@ static void read_devices(struct instance *instance, bool advance)
         const struct bound_object *bound = &instance->objects[object];
         for (size_t i = 0; i < world->models[object].axis_count; i++)
             bound->efforts[i] = bound->drives[i].applied;
+        read_sites(&world->models[object], instance->motions[object].links);
         if (bound->watch)
             read_watched(instance, object);
     }

@@ -95,6 +95,15 @@ static void read_link(struct reader *reader, const void *item, size_t index)
                                 signal(reader, entry->acceleration_signal + 1ul, 6)};
 }
 
+/* These are only checked, and then used where they lie. */
+static void read_site(struct reader *reader, const void *item, size_t index)
+{
+    const struct site_entry *entry = item;
+    (void)index;
+    text(reader, entry->name);
+    range(reader, TABLE_LINKS, entry->link, 1);
+}
+
 static void read_joint(struct reader *reader, const void *item, size_t index)
 {
     const struct joint_entry *entry = item;
@@ -316,7 +325,7 @@ static bool read_tables(const yoke_client *client, struct directory *directory)
         [TABLE_ELEMENTS] = read_element, [TABLE_OBJECTS] = read_object,
         [TABLE_LINKS] = read_link,       [TABLE_JOINTS] = read_joint,
         [TABLE_SENSORS] = read_sensor,   [TABLE_GROUPS] = read_group,
-        [TABLE_SHAPES] = read_shape,
+        [TABLE_SHAPES] = read_shape,     [TABLE_SITES] = read_site,
     };
     struct reader reader = {client, directory, directory->catalog, false};
     read_world(&reader);

@@ -47,13 +47,30 @@ static const yoke_object_info *find_object(yoke_client *client, const char *path
     return index < 0 ? NULL : &objects[index];
 }
 
-/* Returns the index of a link or a joint, or an error. */
-static int find_link_or_joint(yoke_client *client, const char *path, bool joint)
+static const struct site_entry *find_site(const struct directory *directory,
+                                          const yoke_object_info *object, const char *name)
 {
+    const struct catalog *catalog = directory->catalog;
+    for (size_t i = 0; i < catalog->tables[TABLE_SITES].count; i++) {
+        const struct site_entry *site = catalog_entry(catalog, TABLE_SITES, i);
+        if (site->link - object->first_link < object->link_count &&
+            !strcmp(catalog_entry(catalog, TABLE_STRINGS, site->name), name))
+            return site;
+    }
+    return NULL;
+}
+
+/* Returns the index of a link, or with `site` NULL of a joint, or an error. If the path names a
+ * site on the link, `site` gets that. */
+static int find_link_or_joint(yoke_client *client, const char *path, const struct site_entry **site)
+{
+    bool joint = !site;
     const char *name;
     const yoke_object_info *object = find_object(client, path, &name);
     if (!object)
         return YOKE_ERROR_NOT_FOUND;
+    if (site && (*site = find_site(client->directory, object, name ? name : "")))
+        return (int)(*site)->link;
     if (!name && !joint)
         return (int)object->root_link;
     size_t first = joint ? object->first_joint : object->first_link;
@@ -73,11 +90,13 @@ static int find_link_or_joint(yoke_client *client, const char *path, bool joint)
 struct query {
     struct body body, parent; /* the parent is the world, except with YOKE_IN_PARENT */
     struct vec3 offset;       /* from the link's origin, in world axes */
+    struct pose frame;        /* in the world, of the link or of the site that was named */
     struct quat to_axes;      /* turns world axes into those asked for */
 };
 
 static int query_link(const yoke_client *client, const yoke_frame *frame, int link,
-                      yoke_reference reference, const double *point, struct query *query)
+                      const struct site_entry *site, yoke_reference reference, const double *point,
+                      struct query *query)
 {
     if (link < 0)
         return link;
@@ -89,18 +108,27 @@ static int query_link(const yoke_client *client, const yoke_frame *frame, int li
     query->parent =
         body_at(client, frame, reference == YOKE_IN_PARENT ? info->parent : YOKE_NO_LINK);
     struct vec3 offset = point ? vec3_load(point) : (struct vec3){0};
+    query->frame = body.pose;
+    if (site) {
+        struct pose in_link = {vec3_load(site->pose), quat_load(site->pose + 3)};
+        query->frame = pose_compose(body.pose, in_link);
+        offset = reference == YOKE_IN_CENTER ? quat_rotate(in_link.rotation, offset)
+                                             : pose_apply(in_link, offset);
+    }
     if (reference == YOKE_IN_CENTER)
         offset = vec3_add(offset, vec3_load(info->center));
     query->offset = quat_rotate(body.pose.rotation, offset);
-    query->to_axes = quat_inverse((reference == YOKE_IN_LINK ? body : query->parent).pose.rotation);
+    query->to_axes =
+        quat_inverse((reference == YOKE_IN_LINK ? query->frame : query->parent.pose).rotation);
     return YOKE_OK;
 }
 
 static int query_named_link(yoke_client *client, const yoke_frame *frame, const char *link,
                             yoke_reference reference, const double *point, struct query *query)
 {
-    return query_link(client, frame, find_link_or_joint(client, link, false), reference, point,
-                      query);
+    const struct site_entry *site = NULL;
+    int index = find_link_or_joint(client, link, &site);
+    return query_link(client, frame, index, site, reference, point, query);
 }
 
 /* Copies the answer out if the frame is intact. It is NaN if a signal was not in that frame. */
@@ -145,9 +173,11 @@ int yoke_get_pose(yoke_client *client, const yoke_frame *frame, const char *link
     int result = query_named_link(client, frame, link, reference, point, &query);
     if (result < 0)
         return result;
+    struct vec3 from_frame =
+        vec3_add(query.offset, vec3_sub(query.body.pose.position, query.frame.position));
     struct pose answer = {
-        quat_rotate(query.to_axes, reference == YOKE_IN_LINK ? query.offset : from_parent(&query)),
-        quat_multiply(query.to_axes, query.body.pose.rotation)};
+        quat_rotate(query.to_axes, reference == YOKE_IN_LINK ? from_frame : from_parent(&query)),
+        quat_multiply(query.to_axes, query.frame.rotation)};
     return finish(frame, link, &answer, sizeof answer, pose);
 }
 
@@ -166,7 +196,7 @@ int yoke_get_point(yoke_client *client, const yoke_frame *frame, const char *lin
     int result = query_named_link(client, frame, link, YOKE_IN_WORLD, NULL, &query);
     if (result < 0)
         return result;
-    struct vec3 answer = pose_apply(pose_inverse(query.body.pose), vec3_load(world));
+    struct vec3 answer = pose_apply(pose_inverse(query.frame), vec3_load(world));
     return finish(frame, link, &answer, sizeof answer, point);
 }
 
@@ -215,7 +245,7 @@ int yoke_get_wrench(yoke_client *client, const yoke_frame *frame, const char *li
 int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const char *joint,
                           yoke_side side, yoke_reference reference, double wrench[6])
 {
-    int index = find_link_or_joint(client, joint, true);
+    int index = find_link_or_joint(client, joint, NULL);
     if (index < 0)
         return index;
     if ((unsigned)side > YOKE_ON_CHILD)
@@ -224,7 +254,7 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
     const yoke_signal_info *signal = client->directory->joint_wrenches[index];
     struct query query;
     size_t link = side == YOKE_ON_CHILD ? info->child_link : info->parent_link;
-    int result = query_link(client, frame, (int)link, reference, NULL, &query);
+    int result = query_link(client, frame, (int)link, NULL, reference, NULL, &query);
     if (result < 0 || !signal)
         return result < 0 ? result : unwatched(joint);
     struct screw on_link = screw_add((struct screw){0}, screw_in(frame, signal->signal),

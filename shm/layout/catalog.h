@@ -18,6 +18,7 @@
     X(ELEMENTS, struct element_entry)                                                              \
     X(OBJECTS, struct object_entry)                                                                \
     X(LINKS, struct link_entry)                                                                    \
+    X(SITES, struct site_entry)                                                                    \
     X(JOINTS, struct joint_entry)                                                                  \
     X(SENSORS, struct sensor_entry)                                                                \
     X(GROUPS, struct group_entry)                                                                  \
@@ -54,6 +55,12 @@ struct link_entry {
     uint32_t pose_signal;         /* the twist is next */
     uint32_t acceleration_signal; /* the wrench is next */
     uint32_t reserved;
+};
+
+/* A named frame on a link. The one named "", if any, is what the object's own name stands for. */
+struct site_entry {
+    double pose[7]; /* in the link */
+    uint32_t name, link;
 };
 
 struct joint_entry {
@@ -111,9 +118,10 @@ static inline const void *catalog_entry(const struct catalog *catalog, enum tabl
 }
 
 #define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
-PIN_SIZE(catalog, 80 + 8 * 12);
+PIN_SIZE(catalog, 80 + 8 * 13);
 PIN_SIZE(object_entry, 40);
 PIN_SIZE(link_entry, 104);
+PIN_SIZE(site_entry, 64);
 PIN_SIZE(joint_entry, 112);
 PIN_SIZE(sensor_entry, 152);
 PIN_SIZE(signal_entry, 24);

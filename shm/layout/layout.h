@@ -19,7 +19,7 @@
 #define SEGMENT_PREFIX "yoke."
 
 enum {
-    LAYOUT_VERSION = 1,
+    LAYOUT_VERSION = 2,
     CACHE_LINE = 64,
     NAME_BYTES = 128,
     LONGEST_SEGMENT_NAME = 100,

@@ -197,6 +197,39 @@ static void describe_tree(struct describer *describer)
     *model = model_copy(model, arena);
 }
 
+/* A loose body, with nothing jointed to it, is a prop. The main link is that of the one tree that
+ * moves, where props do not count beside anything else, if that tree is free. */
+static size_t find_main_link(const struct describer *describer)
+{
+    const mjModel *m = describer->compiled;
+    size_t counts[2] = {0}, dofs[2] = {0};
+    for (mjtSize i = 0; i < m->ntree; i++) {
+        size_t dof = (size_t)m->tree_dofadr[i];
+        bool is_prop = m->jnt_type[m->dof_jntid[dof]] == mjJNT_FREE && m->tree_dofnum[i] == 6;
+        counts[is_prop]++;
+        dofs[is_prop] = dof;
+    }
+    size_t kind = counts[0] == 0;
+    bool found = counts[kind] == 1 && m->jnt_type[m->dof_jntid[dofs[kind]]] == mjJNT_FREE;
+    return found ? describer->links[m->dof_bodyid[dofs[kind]]] : 0;
+}
+
+/* A model with a free base has no link for the world, and so none for the sites there. */
+static void describe_sites(const struct describer *describer)
+{
+    const mjModel *m = describer->compiled;
+    struct site *sites = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < (size_t)m->nsite; i++)
+        if (m->names[m->name_siteadr[i]] &&
+            (m->site_bodyid[i] > 0 || describer->model->base == BASE_FIXED))
+            *ARENA_APPEND(describer->arena, sites, count) =
+                (struct site){name_at(describer, m->name_siteadr[i]),
+                              describer->links[m->site_bodyid[i]],
+                              {vec3_load(m->site_pos + 3 * i), quat_load(m->site_quat + 4 * i)}};
+    model_set_sites(describer->model, sites, count, describer->arena);
+}
+
 static void describe_actuators(const struct describer *describer, struct native *native)
 {
     const mjModel *m = describer->compiled;
@@ -297,6 +330,8 @@ void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *
     model->self_collide = true;
     source->has_flex = m->nflex > 0;
     describe_tree(&describer);
+    native->main_link = find_main_link(&describer);
+    describe_sites(&describer);
     describe_actuators(&describer, native);
     for (size_t i = 0; i < (size_t)m->nsensor; i++)
         describe_sensor(&describer, i);

@@ -318,6 +318,27 @@ static int read_self_collide(struct sdf *sdf, const struct frame *outermost, str
     return 0;
 }
 
+/* Each <frame> that moves with a link of this model becomes a site. */
+static int read_sites(struct sdf *sdf, struct frame *outermost, struct model *model)
+{
+    struct site *sites = NULL;
+    size_t count = 0;
+    for (size_t i = outermost->first; i < outermost->end; i++) {
+        struct frame *frame = sdf->frames[i];
+        if (frame->kind != FRAME_EXPLICIT)
+            continue;
+        struct frame *link = sdf_attachment(sdf, frame);
+        struct pose pose;
+        if (!link || sdf_frame_in(sdf, frame, link, &pose) < 0)
+            return -1;
+        if (link->kind == FRAME_LINK && link->outermost == outermost)
+            *ARENA_APPEND(sdf->loader->arena, sites, count) =
+                (struct site){arena_text(sdf->loader->arena, frame->label), link->index, pose};
+    }
+    model_set_sites(model, sites, count, sdf->loader->arena);
+    return 0;
+}
+
 int sdf_build_model(struct sdf *sdf, struct frame *outermost, struct model *model)
 {
     struct builder builder = {.sdf = sdf, .outermost = outermost, .tree.loader = sdf->loader};
@@ -342,7 +363,8 @@ int sdf_build_model(struct sdf *sdf, struct frame *outermost, struct model *mode
         if (model->base != BASE_FIXED || model_body_of(model, i) != model->order[0])
             make_planes_finite(sdf, &model->links[i]);
     if (sdf_frame_in(sdf, root_frame(&builder), sdf->world, &model->pose) < 0 ||
-        read_self_collide(sdf, outermost, model) < 0 || sdf_couple_axes(sdf, outermost, model) < 0)
+        read_self_collide(sdf, outermost, model) < 0 || read_sites(sdf, outermost, model) < 0 ||
+        sdf_couple_axes(sdf, outermost, model) < 0)
         return -1;
     return tree_resolve_mimics(model, sdf->report);
 }

@@ -74,6 +74,18 @@ static void write_links(struct writer *writer, const struct written_model *own)
             write_link(writer, own, i, poses[i]);
 }
 
+static void write_sites(struct writer *writer, struct written_model *own)
+{
+    for (size_t i = 0; i < own->model->site_count; i++) {
+        const struct site *site = &own->model->sites[i];
+        const char *name = write_claim_name(writer, &own->taken, site->name);
+        write_open(writer, "frame", "name", name, "attached_to", own->links[site->link],
+                   "yoke:name", write_original(site->name, name), NULL);
+        write_pose(writer, "pose", site->pose);
+        write_close(writer);
+    }
+}
+
 /* Writes the joints within the model or, given the names taken in the world, those to other models.
  */
 static void write_joints(struct writer *writer, struct written_model *own, struct table *in_world)
@@ -106,6 +118,7 @@ static void write_model(struct writer *writer, struct written_model *own)
     if (model->self_collide)
         write_leaf(writer, "self_collide", "true", NULL);
     write_links(writer, own);
+    write_sites(writer, own);
     write_joints(writer, own, NULL);
     if (model->base != BASE_FREE && !own->is_static) {
         write_open(writer, "joint", "name", write_claim_name(writer, &own->taken, "anchor"), "type",

@@ -51,6 +51,8 @@ PLAIN_ONLY = (
     "test_a_large_world_below_the_limits",
     "test_thousands_of_changes_are_made_again",
     "test_reading_takes_no_more_memory",
+    "test_a_refused_camera_costs_no_memory",
+    "test_latched_messages_have_a_limit",
     "random_worlds_come_back_as_they_were",
 )
 

@@ -4,12 +4,13 @@
 
 #include "adapters/rosbridge/rosapi.h"
 
+#define UNSET UINT64_MAX
 #define AT(member) offsetof(struct bridge_settings, member)
 
 static const struct flag FLAGS[] = {
     {"listen", FLAG_TEXT, AT(network.listen), "HOST:PORT", "be a server; default 127.0.0.1:9090"},
     {"connect", FLAG_TEXT, AT(network.connect), "URL", "be a client of this rosbridge_server"},
-    {"ros", FLAG_WHOLE, AT(ros.version), "1|2", "the version to write; default 2"},
+    {"ros", FLAG_WHOLE, AT(ros.version), "1|2", "the version to write; default 2, or the server's"},
     {"time", FLAG_TEXT, AT(ros.time), "OWNER", "sim (default), source or follow"},
     {"vehicle", FLAG_TEXT, AT(ros.vehicle), "OBJECT", "what the /sim topics are about"},
     {"actuators", FLAG_LIST, AT(ros.actuators), "JOINT",
@@ -43,7 +44,7 @@ static int check(const struct bridge_settings *settings, struct report *report)
 {
     if (settings->network.listen && settings->network.connect)
         return wrong(report, "connect", "and listen are both given; choose one");
-    if (settings->ros.version != 1 && settings->ros.version != 2)
+    if (settings->ros.version != 1 && settings->ros.version != 2 && settings->ros.version != UNSET)
         return wrong(report, "ros", "is not a version; expected 1 or 2");
     if (settings->ros.rate == 0)
         return wrong(report, "rate", "is 0; expected messages a second, above 0");
@@ -64,11 +65,14 @@ int main(int count, char **words)
     struct bridge_settings settings = {.ros = {.participant = "rosbridge", ROS_DEFAULT_SETTINGS}};
     const char *token = getenv("YOKE_ROS_TOKEN");
     settings.network.token = token && *token ? token : NULL;
+    settings.ros.version = UNSET;
     struct arena arena = {0};
     struct report report = {.warnings = stderr};
     int result = options_parse(&USAGE, words + 1, &settings, NULL, &arena, &report);
     if (result == 0)
         result = check(&settings, &report);
+    if (settings.ros.version == UNSET)
+        settings.ros.version = settings.network.connect ? ROS_EITHER : ROS_2;
     /* A rosbridge_server is sent every topic, whether or not anyone behind it subscribes. */
     settings.ros.skip_optional = settings.network.connect != NULL;
     if (result < 0)

@@ -16,8 +16,8 @@ enum { ROS_STATUS_NO_FIX = -1, ROS_SERVICE_GPS = 1 };
 
 /* clang-format off */
 MESSAGE(ros_time, ("builtin_interfaces", "Time"),
-    FIELD_WITH(FIELD(INT32, sec), .ros1_name = "secs"),
-    FIELD_WITH(FIELD(UINT32, nanosec), .ros1_name = "nsecs"));
+    FIELD_WITH(FIELD(INT32, sec), .ros1_name = "secs", .ros1_name_suits_either = true),
+    FIELD_WITH(FIELD(UINT32, nanosec), .ros1_name = "nsecs", .ros1_name_suits_either = true));
 
 MESSAGE(ros_header, ("std_msgs", "Header"),
     FIELD_WITH(FIELD(UINT32, seq), .ros1_only = true),
@@ -165,6 +165,12 @@ MESSAGE(ros_trigger_response, ("std_srvs", "Trigger_Response"),
 MESSAGE(ros_step_request, ("std_srvs", "Trigger_Request", .defaults = &(const uint32_t){1}),
     FIELD_WITH(FIELD(UINT32, steps), .unwritten = true));
 /* clang-format on */
+
+/* Whether a message of this type begins with a struct ros_header. */
+static inline bool ros_has_header(const struct ros_type *type)
+{
+    return type == &ros_header_type || type->fields->type == &ros_header_type;
+}
 
 /* Of a time that is not negative. */
 static inline struct ros_time ros_time_of(int64_t nanoseconds)

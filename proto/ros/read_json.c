@@ -57,6 +57,36 @@ static int prepare(struct ros_buffer *out, const char *text, size_t size, struct
     return 0;
 }
 
+/* Where the value of the top object's key "id" begins in this well-formed JSON, or NULL. */
+static const char *find_id(const char *text, size_t size)
+{
+    static const char space[] = " \t\r\n";
+    int depth = 0;
+    for (size_t at = 0; at < size; at += text[at] == '"' ? string_size(text + at, size - at) : 1) {
+        depth += (text[at] == '[' || text[at] == '{') - (text[at] == ']' || text[at] == '}');
+        if (depth != 1 || !starts_with(text + at, size - at, "\"id\""))
+            continue;
+        const char *colon = text + at + 4 + strspn(text + at + 4, space);
+        if (*colon == ':')
+            return colon + 1 + strspn(colon + 1, space);
+    }
+    return NULL;
+}
+
+static void keep_digits_of_id(cJSON *json, const char *text, size_t size)
+{
+    cJSON *id = cJSON_GetObjectItemCaseSensitive(json, "id");
+    const char *start = cJSON_IsNumber(id) ? find_id(text, size) : NULL;
+    if (!start)
+        return;
+    const char *digits = start + (*start == '-');
+    size_t length = (size_t)(digits - start) + strspn(digits, "0123456789");
+    if (*digits == '0' || strchr(".eE", start[length]))
+        return;
+    id->type = cJSON_Raw;
+    id->valuestring = memcpy(allocate(length + 1), start, length); /* cJSON_Delete frees it */
+}
+
 /* cJSON would find the first of two equal keys, where other parsers keep the last. */
 static int check_keys(const cJSON *json, struct report *report)
 {
@@ -83,7 +113,9 @@ cJSON *ros_parse(const char *text, size_t size, struct report *report)
     } else if (prepare(&plain, text, size, report) == 0) {
         const char *start = (const char *)plain.bytes, *end = start;
         json = cJSON_ParseWithLengthOpts(start, plain.size, &end, true);
-        if (!json)
+        if (json)
+            keep_digits_of_id(json, start, plain.size);
+        else
             report_keep(report, NOWHERE,
                         "bad JSON near byte %td, at '%.20s'; expected one JSON object", end - start,
                         end);
@@ -97,10 +129,23 @@ cJSON *ros_parse(const char *text, size_t size, struct report *report)
 }
 
 struct reader {
+    struct ros_defaults defaults;
     struct arena *arena;
     struct report *report;
     char path[160]; /* "msg.header.stamp" */
 };
+
+/* For a new message, and those that it holds by value. */
+static void set_defaults(const struct reader *reader, const struct ros_type *type, void *message)
+{
+    if (type == &quat_type)
+        ((struct quat *)message)->w = reader->defaults.version != ROS_1;
+    if (type == &ros_header_type)
+        ((struct ros_header *)message)->stamp = reader->defaults.now;
+    for (const struct ros_field *field = type->fields; field->name; field++)
+        if (field->type && !field->length)
+            set_defaults(reader, field->type, (char *)message + field->offset);
+}
 
 static int wrong(struct reader *reader, const cJSON *json, const char *expected)
 {
@@ -125,7 +170,7 @@ static int read_integer(struct reader *reader, const cJSON *json, enum ros_kind 
     return 0;
 }
 
-static bool is_text(const cJSON *json)
+bool ros_is_text(const cJSON *json)
 {
     const char *text = cJSON_GetStringValue(json);
     for (size_t size = 1; text && *text && size; text += size)
@@ -145,7 +190,7 @@ static int read_item(struct reader *reader, const cJSON *json, const struct ros_
         return read_message(reader, json, field->type, to);
     case ROS_STRING:
         *(const char **)to = json->valuestring;
-        return is_text(json) ? 0 : wrong(reader, json, "text in UTF-8");
+        return ros_is_text(json) ? 0 : wrong(reader, json, "text in UTF-8");
     case ROS_BOOL:
         *(bool *)to = cJSON_IsTrue(json);
         return cJSON_IsBool(json) ? 0 : wrong(reader, json, "true or false");
@@ -191,9 +236,12 @@ static int read_field(struct reader *reader, const cJSON *json, const struct ros
         return report_error(reader->report, NOWHERE, "%s has %zu items; expected %d", reader->path,
                             count, field->length);
     }
-    for (const cJSON *item = json->child; item; item = item->next, to += stride)
+    for (const cJSON *item = json->child; item; item = item->next, to += stride) {
+        if (field->type)
+            set_defaults(reader, field->type, to);
         if (read_item(reader, item, field, to) < 0)
             return -1;
+    }
     return 0;
 }
 
@@ -238,22 +286,30 @@ static int read_members(struct reader *reader, const cJSON *json, const struct r
 static int read_message(struct reader *reader, const cJSON *json, const struct ros_type *type,
                         char *message)
 {
+    if (type == &ros_time_type) {
+        bool is_now = cJSON_IsString(json) && !strcmp(json->valuestring, "now");
+        *(struct ros_time *)message = is_now ? reader->defaults.now : (struct ros_time){0};
+        if (is_now)
+            return 0;
+    }
     return cJSON_IsObject(json) ? read_members(reader, json, type, message)
                                 : wrong(reader, json, ROS_TYPE_NAME(type, ROS_1));
 }
 
-void *ros_read_json(const cJSON *json, const struct ros_type *type, struct arena *arena,
-                    struct report *report)
+void *ros_read_json(const cJSON *json, const struct ros_type *type, struct ros_defaults defaults,
+                    struct arena *arena, struct report *report)
 {
-    struct reader reader = {arena, report, "msg"};
+    struct reader reader = {defaults, arena, report, "msg"};
     char *message = ros_message_new(type, arena);
+    set_defaults(&reader, type, message);
     return read_message(&reader, json, type, message) < 0 ? NULL : message;
 }
 
-void *ros_read_arguments(const cJSON *json, const struct ros_type *type, struct arena *arena,
-                         struct report *report)
+void *ros_read_arguments(const cJSON *json, const struct ros_type *type,
+                         struct ros_defaults defaults, struct arena *arena, struct report *report)
 {
-    struct reader reader = {arena, report, "args"};
+    struct reader reader = {defaults, arena, report, "args"};
     char *message = ros_message_new(type, arena);
+    set_defaults(&reader, type, message);
     return json && read_members(&reader, json, type, message) < 0 ? NULL : message;
 }

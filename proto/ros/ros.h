@@ -21,7 +21,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied without swapping");
 
-enum ros_version { ROS_1 = 1, ROS_2 = 2 };
+/* ROS_EITHER is only for JSON, and is what a rosbridge_server of either version takes: ROS 1's
+ * names of types and of a time's fields, and no `seq`. No spelling of CameraInfo suits both. */
+enum ros_version { ROS_EITHER, ROS_1, ROS_2 };
 
 /* Each is held as the C type of that name; a string as const char *, a message as its struct. */
 enum ros_kind {
@@ -62,6 +64,7 @@ struct ros_field {
     const struct ros_type *type; /* of a ROS_MESSAGE */
     int length;                  /* 0: one value; ROS_SEQUENCE: a ros_array; else a C array */
     const char *ros1_name;       /* where it differs */
+    bool ros1_name_suits_either;
     bool ros1_only;
     bool unwritten; /* no part of the definition, so only the JSON reader takes it */
 };
@@ -98,7 +101,8 @@ static inline const char *ros_field_name(const struct ros_field *field, enum ros
 {
     if (field->unwritten || (field->ros1_only && version != ROS_1))
         return NULL;
-    return version == ROS_1 && field->ros1_name ? field->ros1_name : field->name;
+    bool as_ros1 = version == ROS_1 || (version == ROS_EITHER && field->ros1_name_suits_either);
+    return as_ros1 && field->ros1_name ? field->ros1_name : field->name;
 }
 
 /* As a definition spells one item: "float64", "time", "geometry_msgs/Pose". */

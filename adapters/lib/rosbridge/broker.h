@@ -22,6 +22,7 @@ struct topic {
     struct ros_topic *local; /* NULL if the topic is only between clients */
     struct subscription *subscribers;
     uint64_t publishers; /* a bit for each peer's slot */
+    struct latch *latches;
     uint32_t sequence;
     const char *undo_op; /* the operation that retracts it from the rosbridge_server, or NULL */
 };
@@ -88,6 +89,7 @@ static inline bool topic_has_peers(const struct topic *topic)
 }
 
 enum level { LEVEL_NONE, LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO };
+extern const char *const LEVEL_NAMES[LEVEL_INFO + 1];
 
 /* A message that goes out in fragments. */
 struct splitter {
@@ -102,6 +104,8 @@ struct assembly {
     size_t total, count, bytes;
 };
 
+enum { REMEMBERED_REFUSALS = 16 };
+
 struct peer {
     struct broker *broker;
     size_t slot;
@@ -112,7 +116,9 @@ struct peer {
     struct queue replies; /* never dropped: while there are many, the peer is not read from */
     size_t queued_bytes;  /* in its subscriptions */
     int64_t progress_ns;  /* when it last took a message, or had none to take */
-    int64_t quiet_until_ns;
+    uint64_t logged[REMEMBERED_REFUSALS]; /* hashes of the last reasons in the log, as a ring */
+    size_t logged_count;
+    int64_t probe_until_ns; /* how long a server's ROS version is waited for; 0 once it is not */
     struct splitter splitter;
     struct assembly assembly;
     struct ros_buffer inbox; /* what has come of its next message */
@@ -133,12 +139,19 @@ struct broker {
     struct service *services;
     struct peer *peers[MAX_PEERS];
     uint64_t peers_ever, drops;
+    size_t latched_bytes;
+    int64_t log_busy_until_ns; /* each refusal in the log adds a second */
 };
 
 #define FOR_EACH_PEER(peer, broker)                                                                \
     for (struct peer *const *slot_ = (broker)->peers, *(peer);                                     \
          slot_ < (broker)->peers + MAX_PEERS; slot_++)                                             \
         if (((peer) = *slot_))
+
+static inline struct ros_defaults broker_defaults(const struct broker *broker)
+{
+    return (struct ros_defaults){broker->version, ros_time_of(broker->node->now_ns)};
+}
 
 /* ---- broker.c ---- */
 
@@ -215,6 +228,9 @@ void budget_enforce(struct broker *broker);
 bool topic_publish(struct broker *broker, struct topic *topic, const void *message,
                    struct ros_delivery delivery);
 
+/* For one subscriber, which still counts as new if it did. */
+void subscription_send(struct subscription *subscription, const void *message);
+
 /* Queues a reply, in fragments unless their size is 0, and releases the packet. */
 void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size);
 
@@ -225,6 +241,24 @@ void reply_send(struct broker *broker, const union call *call, struct packet *pa
 void reply_message(void *broker, const struct ros_call *opaque, const struct ros_type *type,
                    const void *message);
 void reply_failure(struct broker *broker, const union call *call, const char *reason);
+
+/* Sends a status, if the peer's level asks for it. */
+void peer_status(struct peer *peer, enum level level, const char *id, const char *text);
+
+/* Logs why a peer's message was refused, since many clients show no status. */
+void peer_log_refusal(struct peer *peer, const char *reason);
+
+/* ---- latch.c: a publisher's last message, kept for later subscribers until it unadvertises ----
+ */
+
+/* From now on the peer's messages on the topic are kept, or no longer. */
+void latch_set(struct peer *peer, struct topic *topic, bool latched);
+bool latch_is_set(const struct peer *peer, struct topic *topic);
+
+/* Whether there is room to keep the message in place of the peer's last one. */
+int latch_admit(struct peer *peer, struct topic *topic, const void *message, struct report *report);
+void latch_keep(struct peer *peer, struct topic *topic, const void *message);
+void latch_deliver(struct subscription *subscription);
 
 /* ---- fragments.c ---- */
 
@@ -251,6 +285,12 @@ void protocol_receive(struct peer *peer, const void *bytes, size_t size, bool la
 /* Tells a rosbridge_server of the topics that have come and gone; on a new connection, of all. */
 void uplink_update(struct peer *server);
 void uplink_start(struct peer *server);
+
+/* Call this often: it gives up on a server that does not show its ROS version. */
+void uplink_poll(struct peer *server);
+
+/* Takes a server's `publish` if it is the answer to the probe for its version. */
+bool uplink_take_probe(struct peer *server, const cJSON *publish);
 
 /* ---- transport.c ---- */
 

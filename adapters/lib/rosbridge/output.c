@@ -1,5 +1,8 @@
-/* Queues publications and replies for the peers. */
+/* Queues publications, replies and statuses for the peers. */
 #include "adapters/lib/rosbridge/broker.h"
+#include "shm/base/hash.h"
+
+const char *const LEVEL_NAMES[] = {"none", "error", "warning", "info"};
 
 void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size)
 {
@@ -11,17 +14,51 @@ void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size)
     budget_enforce(peer->broker);
 }
 
+/* In any encoding but PNG, for which it gives the JSON to be compressed. */
+static struct packet *encode(struct broker *broker, const struct topic *topic, const void *message,
+                             enum encoding encoding)
+{
+    struct publication publication = {topic->name,
+                                      topic->type,
+                                      message,
+                                      broker->version,
+                                      ros_time_of(broker->node->now_ns),
+                                      .latched =
+                                          topic->local && topic->local->flags & TOPIC_LATCHED};
+    return packet_publish(&broker->pool, &publication, encoding == AS_PNG ? AS_JSON : encoding);
+}
+
+/* Releases the plain packet. */
+static struct packet *compress_instead(struct packet *plain)
+{
+    struct packet *packet = packet_compress(plain);
+    packet_release(plain);
+    return packet;
+}
+
+void subscription_send(struct subscription *subscription, const void *message)
+{
+    struct broker *broker = subscription->peer->broker;
+    enum encoding encoding = subscription->merged.encoding;
+    struct packet *packet = encode(broker, subscription->topic, message, encoding);
+    if (encoding == AS_PNG)
+        packet = compress_instead(packet);
+    bool is_new = subscription->is_new;
+    subscription_push(subscription, packet, clock_now());
+    subscription->is_new = is_new;
+    packet_release(packet);
+    budget_enforce(broker);
+}
+
 bool topic_publish(struct broker *broker, struct topic *topic, const void *message,
                    struct ros_delivery delivery)
 {
-    struct publication publication = {topic->name, topic->type, message, broker->version,
-                                      ros_time_of(broker->node->now_ns)};
     struct packet *packets[ENCODING_COUNT] = {0};
     int64_t now = clock_now();
     for (struct subscription *each = topic->subscribers; each; each = each->next_of_topic) {
         enum encoding plain = each->merged.encoding == AS_PNG ? AS_JSON : each->merged.encoding;
         if (!packets[plain] && subscription_takes(each, now, delivery.new_only))
-            packets[plain] = packet_publish(&broker->pool, &publication, plain);
+            packets[plain] = encode(broker, topic, message, plain);
     }
     bool intact = ros_source_intact(delivery);
     topic->sequence += intact && !delivery.new_only;
@@ -50,11 +87,8 @@ static struct packet *begin_response(struct broker *broker, const union call *ca
 
 static void send_response(struct broker *broker, const union call *call, struct packet *packet)
 {
-    if (call->encoding == AS_PNG) {
-        struct packet *plain = packet;
-        packet = packet_compress(plain);
-        packet_release(plain);
-    }
+    if (call->encoding == AS_PNG)
+        packet = compress_instead(packet);
     FOR_EACH_PEER (peer, broker) {
         if (peer->serial == call->peer) {
             peer_send(peer, packet, call->fragment_size);
@@ -91,4 +125,36 @@ void reply_failure(struct broker *broker, const union call *call, const char *re
     struct packet *packet = begin_response(broker, call, false);
     json_text(&packet->buffer.json, "values", reason);
     send_response(broker, call, packet_end(packet));
+}
+
+void peer_status(struct peer *peer, enum level level, const char *id, const char *text)
+{
+    enum { MAX_UNREAD = 256 };
+    /* A server would not pass it on to the node at fault. */
+    if (peer->is_server || level > peer->level || peer->replies.count >= MAX_UNREAD)
+        return;
+    struct packet *packet = packet_begin(&peer->broker->pool, "status", id);
+    json_text(&packet->buffer.json, "level", LEVEL_NAMES[level]);
+    json_text(&packet->buffer.json, "msg", text);
+    peer_send(peer, packet_end(packet), 0);
+}
+
+/* A fault tends to come with every message of a stream, so a reason is logged once for each peer.
+ */
+void peer_log_refusal(struct peer *peer, const char *reason)
+{
+    enum { BURST = 20 }; /* lines, after which there is one a second */
+    struct broker *broker = peer->broker;
+    uint64_t hash = hash_text(HASH_START, reason);
+    for (size_t i = 0; i < REMEMBERED_REFUSALS; i++)
+        if (peer->logged[i] == hash)
+            return;
+    int64_t now = clock_now();
+    if (broker->log_busy_until_ns < now)
+        broker->log_busy_until_ns = now;
+    if (broker->log_busy_until_ns >= now + BURST * SECOND)
+        return;
+    broker->log_busy_until_ns += SECOND;
+    peer->logged[peer->logged_count++ % REMEMBERED_REFUSALS] = hash;
+    ros_warn(broker->node, "a message was refused: %s", reason);
 }

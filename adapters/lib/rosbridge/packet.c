@@ -110,6 +110,8 @@ struct packet *packet_publish(struct pool *pool, const struct publication *publi
     if (encoding == AS_JSON) {
         struct packet *packet = packet_begin(pool, "publish", "");
         json_text(&packet->buffer.json, "topic", publication->topic);
+        if (publication->latched)
+            json_bool(&packet->buffer.json, "latch", true);
         ros_write_json(&packet->buffer, "msg", publication->type, publication->message,
                        publication->version);
         return packet_end(packet);

@@ -62,6 +62,7 @@ struct publication {
     const void *message;
     enum ros_version version;
     struct ros_time now;
+    bool latched; /* a ROS 1 server warns of each such message that does not say so */
 };
 
 /* In any encoding but AS_PNG, which packet_compress makes from AS_JSON. */

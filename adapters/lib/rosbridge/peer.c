@@ -71,6 +71,8 @@ void peer_set_publishing(struct peer *peer, struct topic *topic, bool publishing
     if (publishing == peer_is_publishing(peer, topic))
         return;
     topic->publishers ^= UINT64_C(1) << peer->slot;
+    if (!publishing)
+        latch_set(peer, topic, false);
     note_peers(peer, topic);
 }
 
@@ -125,6 +127,7 @@ bool peer_subscribe(struct peer *peer, struct topic *topic, struct request reque
     merge_requests(subscription);
     subscription->is_new = peer->broker->node->has_new_subscribers = true;
     note_peers(peer, topic);
+    latch_deliver(subscription);
     return true;
 }
 

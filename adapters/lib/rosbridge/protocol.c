@@ -6,7 +6,6 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
-static const char *const LEVELS[] = {"none", "error", "warning", "info"};
 static const char *const ENCODINGS[] = {"none", "png", "cbor", "cbor-raw"};
 
 /* A message being handled. Its operation returns 0, or with a reason -1 for an error or
@@ -16,7 +15,8 @@ struct incoming {
     struct broker *broker;
     const cJSON *json;
     char id[NAME_BYTES];
-    int depth; /* of nesting in "fragment" and "png" messages */
+    int depth;     /* of nesting in "fragment" and "png" messages */
+    bool answered; /* a service's response tells the caller of the error */
     struct report report;
 };
 
@@ -25,24 +25,6 @@ struct incoming {
 #define IGNORE(incoming, ...) (report_keep(&(incoming)->report, NOWHERE, __VA_ARGS__), ROS_IGNORED)
 
 static void receive(struct peer *peer, const char *text, size_t size, int depth);
-
-static void protocol_status(struct peer *peer, enum level level, const char *id, const char *text)
-{
-    enum { MAX_UNREAD = 256 };
-    if (level > peer->level || peer->replies.count >= MAX_UNREAD)
-        return;
-    if (peer->is_server) { /* a server would not pass it on to the node at fault */
-        if (clock_now() >= peer->quiet_until_ns) {
-            log_line("rosbridge: %s", text);
-            peer->quiet_until_ns = clock_now() + SECOND;
-        }
-        return;
-    }
-    struct packet *packet = packet_begin(&peer->broker->pool, "status", id);
-    json_text(&packet->buffer.json, "level", LEVELS[level]);
-    json_text(&packet->buffer.json, "msg", text);
-    peer_send(peer, packet_end(packet), 0);
-}
 
 /* Clients write null for what they leave out. */
 static const cJSON *member(const struct incoming *incoming, const char *key)
@@ -146,6 +128,7 @@ static int advertise(struct incoming *incoming)
     if (!topic)
         return -1;
     peer_set_publishing(incoming->peer, topic, true);
+    latch_set(incoming->peer, topic, cJSON_IsTrue(member(incoming, "latch")));
     return 0;
 }
 
@@ -161,33 +144,39 @@ static int unadvertise(struct incoming *incoming)
     return 0;
 }
 
-static void forward(struct incoming *incoming, struct topic *topic, const cJSON *json,
-                    void *message)
+/* To the node, an input's stamp of 0 means "now", and unlike a real one it moves no clock. */
+static void *read_published(struct incoming *incoming, const struct topic *topic, bool for_node,
+                            struct arena *arena)
 {
-    const cJSON *header = cJSON_GetObjectItemCaseSensitive(json, "header");
-    if (topic->type->fields->type == &ros_header_type &&
-        !cJSON_GetObjectItemCaseSensitive(header, "stamp"))
-        ((struct ros_header *)message)->stamp = ros_time_of(incoming->broker->node->now_ns);
-    if (!incoming->peer->is_server)
-        topic_publish(incoming->broker, topic, message, (struct ros_delivery){0});
+    struct ros_defaults defaults = broker_defaults(incoming->broker);
+    if (for_node)
+        defaults.now = (struct ros_time){0};
+    return ros_read_json(member(incoming, "msg"), topic->type, defaults, arena, &incoming->report);
 }
 
 static int publish(struct incoming *incoming)
 {
+    struct peer *peer = incoming->peer;
+    if (peer->is_server && uplink_take_probe(peer, incoming->json))
+        return 0;
     struct topic *topic = known_topic(incoming);
     if (!topic)
         return -1;
     struct arena arena = {0};
     struct report *report = &incoming->report;
-    const cJSON *json = member(incoming, "msg");
-    void *message = ros_read_json(json, topic->type, &arena, report);
-    int result = message ? 0 : -1;
-    if (message && topic->local && topic->local->receive)
-        result = topic->local->receive(incoming->broker->node, topic->local, message, report);
-    if (result >= 0) {
-        peer_set_publishing(incoming->peer, topic, true);
-        forward(incoming, topic, json, message);
-    }
+    bool latched =
+        !peer->is_server && (cJSON_IsTrue(member(incoming, "latch")) || latch_is_set(peer, topic));
+    const void *message = read_published(incoming, topic, false, &arena);
+    int result = !message ? -1 : latched ? latch_admit(peer, topic, message, report) : 0;
+    if (result == 0 && topic->local && topic->local->receive)
+        result = topic->local->receive(incoming->broker->node, topic->local,
+                                       read_published(incoming, topic, true, &arena), report);
+    if (result >= 0)
+        peer_set_publishing(peer, topic, true);
+    if (result >= 0 && latched)
+        latch_keep(peer, topic, message);
+    if (result >= 0 && !peer->is_server)
+        topic_publish(incoming->broker, topic, message, (struct ros_delivery){0});
     if (result)
         report_keep(report, NOWHERE, "%s: %s", topic->name, report->error);
     arena_free(&arena);
@@ -272,6 +261,7 @@ static int call_service(struct incoming *incoming)
     text_copy(call.id, sizeof call.id, incoming->id);
     text_copy(call.service, sizeof call.service, name);
     int result = answer(incoming, name, &call);
+    incoming->answered = true;
     if (result < 0)
         reply_failure(incoming->broker, &call, incoming->report.error);
     return result;
@@ -279,7 +269,7 @@ static int call_service(struct incoming *incoming)
 
 static int set_level(struct incoming *incoming)
 {
-    int level = choice_member(incoming, "level", NULL, ROWS(LEVELS));
+    int level = choice_member(incoming, "level", NULL, ROWS(LEVEL_NAMES));
     if (level < 0)
         return -1;
     incoming->peer->level = (enum level)level;
@@ -345,10 +335,8 @@ static int read_id(struct incoming *incoming)
     cJSON *id = (cJSON *)member(incoming, "id");
     if (!id)
         return 0;
-    bool good = (cJSON_IsString(id) || cJSON_IsNumber(id)) &&
-                cJSON_PrintPreallocated(id, incoming->id, sizeof incoming->id, false);
-    text_make_printable(incoming->id);
-    if (good)
+    if ((ros_is_text(id) || cJSON_IsNumber(id) || cJSON_IsRaw(id)) &&
+        cJSON_PrintPreallocated(id, incoming->id, sizeof incoming->id, false))
         return 0;
     *incoming->id = '\0';
     return REFUSE(incoming, "'id' is wrong; expected a number or a string of up to 240 bytes");
@@ -361,7 +349,7 @@ static int perform(struct incoming *incoming)
     int index = read_id(incoming) < 0 ? -1 : choice_member(incoming, "op", NULL, ROWS(OPERATIONS));
     int result = index < 0 ? -1 : OPERATIONS[index].perform(incoming);
     if (result == 0 && OPERATIONS[index].confirmed)
-        protocol_status(incoming->peer, LEVEL_INFO, incoming->id, OPERATIONS[index].name);
+        peer_status(incoming->peer, LEVEL_INFO, incoming->id, OPERATIONS[index].name);
     return result;
 }
 
@@ -372,8 +360,10 @@ static void receive(struct peer *peer, const char *text, size_t size, int depth)
     incoming.json = json;
     int result = json ? perform(&incoming) : -1;
     if (result)
-        protocol_status(peer, result < 0 ? LEVEL_ERROR : LEVEL_WARNING, incoming.id,
-                        incoming.report.error);
+        peer_status(peer, result < 0 ? LEVEL_ERROR : LEVEL_WARNING, incoming.id,
+                    incoming.report.error);
+    if (result && !incoming.answered)
+        peer_log_refusal(peer, incoming.report.error);
     cJSON_Delete(json);
 }
 
@@ -382,7 +372,8 @@ void protocol_receive(struct peer *peer, const void *bytes, size_t size, bool la
     enum { KEPT_BYTES = 256 << 10 };
     struct report report;
     if (!peer->overflowed && budget_admit(peer->broker, peer->inbox.size + size, &report) < 0) {
-        protocol_status(peer, LEVEL_ERROR, "", report.error);
+        peer_status(peer, LEVEL_ERROR, "", report.error);
+        peer_log_refusal(peer, report.error);
         peer->overflowed = true;
         ros_buffer_free(&peer->inbox);
     }

@@ -20,7 +20,8 @@ static int answer(const struct invocation *in)
     const struct ros_service *local = in->service->row;
     struct arena arena = {0};
     const void *request =
-        ros_read_arguments(in->arguments, local->type->request, &arena, in->report);
+        ros_read_arguments(in->arguments, local->type->request, broker_defaults(in->node->backend),
+                           &arena, in->report);
     int result = request ? local->call(in->node, local, request, &in->call.opaque, in->report) : -1;
     arena_free(&arena);
     return result < 0 ? -1 : REPLY_LATER;

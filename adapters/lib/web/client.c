@@ -45,6 +45,8 @@ void client_poll(struct network *network)
 {
     static const lws_retry_bo_t pings = {.secs_since_valid_ping = 10,
                                          .secs_since_valid_hangup = 60};
+    FOR_EACH_PEER (peer, network->broker)
+        uplink_poll(peer);
     if (!network->uplink && clock_now() >= network->reconnect_ns) {
         const struct url *url = &network->url;
         network->reconnect_ns = clock_now() + network->backoff_ns;

@@ -61,11 +61,29 @@ static int transmit(struct peer *peer)
     return 0;
 }
 
+/* libwebsockets hangs up on a client that offers only subprotocols that it has not been given,
+ * where RFC 6455 has the server choose none. So a second protocol takes a name from the client's
+ * list while the library looks it up, and has none by the time of the response, which then names
+ * none. */
+static char borrowed_name[64];
+
+/* False if the list, or its last name, is longer than the library reads. */
+static bool borrow_subprotocol(struct lws *socket)
+{
+    char list[127];
+    if (lws_hdr_copy(socket, list, sizeof list, WSI_TOKEN_PROTOCOL) < 0)
+        return false;
+    const char *last = strrchr(list, ',') ? strrchr(list, ',') + 1 : list;
+    last += strspn(last, " \t");
+    return !last[text_copy(borrowed_name, sizeof borrowed_name, last)];
+}
+
 /* The library would refuse in HTTP/1.0 here, which WebSocket clients cannot read. */
 static int refuse_or_allow(const struct network *network, struct lws *socket, const char *upgrade)
 {
-    const char *status = strcasecmp(upgrade, "websocket") ? "400 Bad Request"
-                                                          : server_check_upgrade(network, socket);
+    const char *status = strcasecmp(upgrade, "websocket") || !borrow_subprotocol(socket)
+                             ? "400 Bad Request"
+                             : server_check_upgrade(network, socket);
     if (!status)
         return 0;
     char response[LWS_PRE + 128], *text = response + LWS_PRE;
@@ -104,6 +122,9 @@ static int on_socket(struct lws *socket, enum lws_callback_reasons reason, void 
     switch (reason) {
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return refuse_or_allow(network, socket, in);
+    case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
+        *borrowed_name = '\0';
+        return 0;
     case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
         return add_token(network->settings->token, socket, in, size);
     case LWS_CALLBACK_ESTABLISHED:
@@ -142,14 +163,15 @@ static int on_socket(struct lws *socket, enum lws_callback_reasons reason, void 
     }
 }
 
+#define PROTOCOL(text)                                                                             \
+    {.name = (text),                                                                               \
+     .callback = on_socket,                                                                        \
+     .per_session_data_size = sizeof(struct peer *),                                               \
+     .rx_buffer_size = 1 << 16,                                                                    \
+     .tx_packet_size = 1 << 26}
+
 static const struct lws_protocols PROTOCOLS[] = {
-    {.name = "rosbridge",
-     .callback = on_socket,
-     .per_session_data_size = sizeof(struct peer *),
-     .rx_buffer_size = 1 << 16,
-     .tx_packet_size = 1 << 26},
-    {0},
-};
+    PROTOCOL("rosbridge"), PROTOCOL(borrowed_name), {0}};
 
 static int start_library(struct network *network, struct report *report)
 {

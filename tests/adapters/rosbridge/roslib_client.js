@@ -30,6 +30,9 @@ for (const compression of ["none", "png", "cbor"]) {
   const state = await first("/robot/joint_states", "sensor_msgs/JointState", compression);
   seen[compression] = state.velocity[0];
 }
+const goal = new Topic({ ros, name: "/goal", messageType: "geometry_msgs/PoseStamped", latch: true });
+goal.publish({ header: { stamp: "now" }, pose: { position: { x: 1 } } });
+seen.goal = await first("/goal", "geometry_msgs/PoseStamped", "png");
 const details = await new Promise((done) => ros.getMessageDetails("sensor_msgs/Joy", done));
 seen.joy = ros.decodeTypeDefs(details);
 console.log(JSON.stringify(seen));

@@ -31,6 +31,11 @@ def stamp_of(message):
     return seconds(message["header"]["stamp"])
 
 
+def peak_megabytes(yoke):
+    status = Path(f"/proc/{announced(yoke)['pid']}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+
 def test_a_marker_lands_where_camera_info_puts_it(yoke, join):
     marker = {"shape": {"sphere": 0.3}, "base": "fixed", "color": [1, 0, 0], "position": [10, 2, 6]}
     camera = CAMERA | {"width": 320, "height": 240}
@@ -81,6 +86,51 @@ def test_a_marker_lands_there_under_a_rolled_and_pitched_body_and_gimbal(
     assert math.dist((column, row), (u / depth, v / depth)) < 1
 
 
+def test_image_transport_finds_each_image_with_the_info_of_its_own_camera(yoke, join):
+    def object_with(*widths):
+        cameras = {f"eye{x}": CAMERA | {"width": x, "gimbal": False} for x in widths}
+        return {"shape": {"sphere": 0.1}, "base": "fixed", "sensors": cameras}
+
+    objects = {"one": object_with(16), "two": object_with(24, 32)}
+    peer = join(start(yoke, vehicle_scene({"camera": CAMERA}, objects=objects)))
+    bases = {"/sim/camera": 64, "/sim/camera/image_raw": 64, "/one/eye16": 16}
+    bases |= {"/two/eye24/image_raw": 24, "/two/eye32/image_raw": 32}
+    assert "/two/camera_info" not in peer.call("/rosapi/topics")["topics"]
+    # Its rule: the transport is under the base topic, and camera_info beside it.
+    pairs = [(f"{x}/compressed", f"{x.rpartition('/')[0]}/camera_info") for x in bases]
+    for topic in sum(pairs, ()):
+        peer.subscribe(topic)
+    peer.step(100)
+    for (image, info), width in zip(pairs, bases.values(), strict=True):
+        message = peer.next(image)
+        assert Image.open(io.BytesIO(base64.b64decode(message["data"]))).width == width
+        stamp = stamp_of(message)
+        assert peer.until(info, lambda x, at=stamp: stamp_of(x) == at)[-1]["width"] == width
+
+
+def test_a_refused_camera_costs_no_memory_and_gets_the_next_free_subscription(yoke, join):
+    name = "c" * 60
+    cameras = {f"{name}{i}": {"type": "camera", "width": 8, "height": 8} for i in range(17)}
+    rig = {"shape": {"sphere": 0.1}, "base": "fixed", "sensors": cameras}
+    yoke.run = yoke.start({"objects": {name: rig}})
+    with open(yoke.folder / "log", "w") as log:
+        yoke.spawn(*yoke.command("rosbridge", "--listen", "127.0.0.1:0"), stderr=log)
+    announced(yoke, "optics")
+    peer = join(announced(yoke)["address"])
+    *served, refused = (f"/{name}/{camera}/image_raw" for camera in cameras)
+    for topic in *served, refused:
+        peer.subscribe(topic)
+    before = peak_megabytes(yoke)
+    for _ in range(5000):
+        peer.send("unsubscribe", topic=refused)
+        peer.send("subscribe", topic=refused)
+    assert not peer.settle() and peak_megabytes(yoke) - before < 0.5
+    assert "16' is left out: a client can have 16" in (yoke.folder / "log").read_text()
+    peer.send("unsubscribe", topic=served[0])
+    peer.step(100)
+    assert peer.next(refused)["width"] == 8
+
+
 def test_a_cloud_has_the_velodyne_layout_and_only_hits(yoke, join):
     peer = join(start(yoke, vehicle_scene({"velodyne": LIDAR})))
     peer.subscribe(CLOUD)
@@ -109,10 +159,6 @@ def test_follow_drops_no_image_and_no_scan(yoke, join):
 
 
 def test_a_subscriber_that_never_reads_holds_up_nobody(yoke, join):
-    def peak_megabytes():
-        status = Path(f"/proc/{announced(yoke)['pid']}/status").read_text()
-        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
-
     def watch(scans):
         for _ in range(scans):
             reader.step(100)
@@ -124,8 +170,8 @@ def test_a_subscriber_that_never_reads_holds_up_nobody(yoke, join):
     sleeper.subscribe(CLOUD)
     reader.subscribe(CLOUD)
     watch(60)
-    before = peak_megabytes()
+    before = peak_megabytes(yoke)
     watch(100)
-    assert peak_megabytes() - before < 20
+    assert peak_megabytes(yoke) - before < 20
     assert announced(yoke)["drops"] > 50
     assert len(sleeper.until(CLOUD, lambda cloud: stamp_of(cloud) > 15.85)) < 100

@@ -16,22 +16,30 @@ import json, queue, sys, roslibpy
 ros = roslibpy.Ros(sys.argv[1])
 ros.run(timeout=60)
 commands = roslibpy.Topic(ros, "/robot/joint_commands", "sensor_msgs/JointState")
-commands.publish(roslibpy.Message({"name": ["hinge"], "effort": [2]}))
+for name in "hing", "hing", "hinge":
+    commands.publish(roslibpy.Message({"header": {"stamp": "now"}, "name": [name], "effort": [2]}))
+note = roslibpy.Topic(ros, "/note", "std_msgs/String", latch=True)
+note.publish(roslibpy.Message({"data": "kept"}))
 roslibpy.Service(ros, "/sim/step", "std_srvs/Trigger").call({"steps": 500})
 states = queue.Queue()
 roslibpy.Topic(ros, "/robot/joint_states", "sensor_msgs/JointState").subscribe(states.put)
+notes = queue.Queue()
+roslibpy.Topic(ros, "/note", "std_msgs/String").subscribe(notes.put)
+assert notes.get(timeout=60) == {"data": "kept"}
 print(json.dumps([states.get(timeout=60), ros.get_topic_type("/clock"), ros.get_time().to_sec()]))
 ros.terminate()
 """
 
 
-def test_roslibpy_drives_a_robot(yoke):
+def test_roslibpy_drives_a_robot_and_the_log_says_what_was_refused(yoke):
     address = start(yoke, wheel(yoke), ros=1)
     state, type, time = json.loads(yoke.execute(sys.executable, "-c", ROSLIBPY, address).stdout)
     assert state["velocity"] == approx([1]) and (type, time) == ("rosgraph_msgs/Clock", 0.5)
     assert (
         state["header"]["stamp"] == {"secs": 0, "nsecs": 500_000_000} and "seq" in state["header"]
     )
+    yoke.run.terminate()
+    assert yoke.run.communicate()[1].count("no control 'hing'; did you mean 'hinge'") == 1
 
 
 def test_roslib_drives_a_robot(yoke):
@@ -39,6 +47,8 @@ def test_roslib_drives_a_robot(yoke):
     seen = json.loads(yoke.execute("node", script, start(yoke, wheel(yoke))).stdout)
     assert "/robot/joint_states" in seen["topics"]
     assert [seen[x] for x in ("none", "png", "cbor")] == approx([1] * 3)
+    assert seen["goal"]["pose"]["orientation"] == {"x": 0, "y": 0, "z": 0, "w": 1}
+    assert seen["goal"]["header"]["stamp"] == {"sec": 0, "nanosec": 500_000_000}
     assert seen["joy"]["axes"] == ["float32"]
 
 

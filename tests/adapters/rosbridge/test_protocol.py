@@ -8,7 +8,7 @@ import time
 
 import pytest
 from PIL import Image
-from ros import start
+from ros import header, start
 
 from robots import cube
 
@@ -99,6 +99,67 @@ def test_statuses_carry_the_id_and_obey_the_level(peer):
         peer.send("unadvertise", topic="/clock", id="é")
         peer.send("subscribe", topic="/rosout", id="fine")
         assert [status["id"] for status in peer.settle()] == ids
+
+
+def test_ids_come_back_as_they_were_sent(peer):
+    for id in 2**53 + 1, -(2**63) - 1, 10**15, 10**40, 0, 0.1, "\x7f\x85é":
+        call = {"op": "call_service", "service": "id", "args": {"id": 5}, "id": id}
+        peer.socket.send(json.dumps(call, indent=1))
+        for op in "service_response", "status":
+            assert repr(peer.expect(op)["id"]) == repr(id)
+
+
+@pytest.mark.parametrize(("version", "w"), [(1, 0), (2, 1)])
+def test_what_is_left_out_has_the_default_of_ros_and_now_is_the_present(yoke, join, version, w):
+    peer = join(start(yoke, {"objects": {"box": cube()}}, ros=version))
+    peer.step(7)
+    loop_back(peer, "/edges", "tf2_msgs/TFMessage")
+    edges = [{}, {"header": {"stamp": "now"}, "transform": {"rotation": {"x": 0}}}]
+    edges.append({"header": {"stamp": {"sec": 2}}, "transform": {"rotation": {"z": 1, "w": 0}}})
+    peer.publish("/edges", {"transforms": edges})
+    edges = peer.next("/edges")["transforms"]
+    assert [[*x["header"]["stamp"].values()] for x in edges] == [[0, 7e6], [0, 7e6], [2, 0]]
+    assert [x["transform"]["rotation"]["w"] for x in edges] == [w, w, 0]
+    assert "expected builtin_interfaces/Time" in peer.refusal("/clock", {"clock": "soon"})
+
+
+def test_later_subscribers_get_the_last_message_of_each_latching_publisher(address, join):
+    def heard(topic, **members):
+        late = join(address)
+        late.subscribe(topic, **members)
+        return [x["msg"] for x in late.unread]
+
+    first, second, plain = join(address), join(address), join(address)
+    for talker in first, second, plain:
+        talker.send("advertise", topic="/chat", type=STRING, latch=talker is first)
+        for data in "old", f"from {id(talker)}":
+            talker.send("publish", topic="/chat", msg={"data": data}, latch=talker is second)
+        assert not talker.settle()
+    latched = [{"data": f"from {id(talker)}"} for talker in (first, second)]
+    assert heard("/chat") == heard("/chat", compression="cbor") == latched
+    first.send("unadvertise", topic="/chat")
+    edge = {"header": header(1), "child_frame_id": "mine"}
+    first.send("publish", topic="/tf_static", msg={"transforms": [edge]}, latch=True)
+    assert not first.settle() and heard("/chat") == latched[1:]
+    plain.subscribe("/tf_static")
+    assert [len(plain.next("/tf_static")["transforms"]) for _ in range(2)] == [1, 0]
+
+
+def test_latched_messages_have_a_limit(peer):
+    for number in range(5):
+        peer.send("advertise", topic=f"/big{number}", type=STRING, latch=True)
+        peer.publish(f"/big{number}", {"data": "x" * (13 << 20)})
+    [status] = peer.settle()
+    assert "/big4: clients would have over 64 MiB" in status["msg"]
+    peer.send("unadvertise", topic="/big0")
+    peer.publish("/big4", {"data": "x" * (13 << 20)})
+    assert not peer.settle()
+
+
+def test_an_unknown_subprotocol_is_declined_and_the_client_served(address, join):
+    for offered, chosen in (["a.v1"], None), (["a", "b"], None), (["a", "rosbridge"], "rosbridge"):
+        peer = join(address, subprotocols=offered)
+        assert peer.socket.subprotocol == chosen and not peer.settle()
 
 
 def test_nan_is_read_bare_or_as_null_and_written_as_null(peer):

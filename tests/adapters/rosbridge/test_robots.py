@@ -77,6 +77,7 @@ def test_follow_applies_each_command_from_its_stamp(yoke, join):
     peer.subscribe("/clock")
     for stamp, effort in (50, 1), (50.25, -3), (50.3, 0):
         peer.publish(COMMANDS, {"header": header(stamp), "name": ["hinge"], "effort": [effort]})
+    peer.publish(COMMANDS, {"header": {"stamp": "now"}, "name": ["hinge"], "effort": [0]})
     peer.until("/clock", lambda message: seconds(message["clock"]) == approx(50.3, abs=1e-9))
     assert signal(yoke, "robot/joints/velocity") == approx([0.25 - 3 * 0.05])
 

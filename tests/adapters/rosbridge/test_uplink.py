@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from pytest import approx
-from ros import Peer, seconds, start
+from ros import CAMERA, Peer, seconds, start, vehicle_scene
 from websockets.sync.server import serve
 
 from robots import wheel
@@ -50,6 +50,33 @@ def test_it_advertises_again_after_each_reconnection(yoke, version, infix):
             assert seconds(states[-1]["header"]["stamp"]) == approx(turn / 10)
             assert states[-1]["velocity"] == approx([turn / 10])
             peer.socket.close()
+
+
+def test_it_writes_what_either_version_takes_until_the_server_shows_its_own(yoke):
+    probe, info = "/yoke/version_probe", "/sim/camera/camera_info"
+    # What the two real servers send back, and then the fields that their messages have.
+    ros1 = {"seq": 1, "stamp": {"secs": 0, "nsecs": 0}, "frame_id": ""}, "K", ""
+    ros2 = {"stamp": {"sec": 0, "nanosec": 0}, "frame_id": ""}, "k", "msg/"
+    with server() as (port, accept):
+        start(yoke, vehicle_scene({"eye": CAMERA}), connect=f"ws://127.0.0.1:{port}")
+        for echo, matrix, infix in ros1, ros2:
+            peer = accept()
+            peer.expect("subscribe", topic=probe, type="std_msgs/Header")
+            peer.expect("subscribe", topic="/sim/gps_position", type="sensor_msgs/NavSatFix")
+            peer.expect("advertise_service", service="/sim/step", type="std_srvs/Trigger")
+            assert peer.next("/uav/odom")["header"] == {
+                "stamp": ros1[0]["stamp"],
+                "frame_id": "world",
+            }
+            assert peer.expect("publish", topic="/tf_static")["latch"]
+            peer.publish(probe, echo)
+            peer.expect("unadvertise", topic=probe)
+            peer.expect("advertise", topic=info, type=f"sensor_msgs/{infix}CameraInfo")
+            message = peer.next(info)
+            assert matrix in message and message["header"].keys() == echo.keys()
+            assert message["header"]["stamp"] == echo["stamp"]
+            peer.socket.close()
+        assert "k" in accept().next(info), "a server that never answers still gets it"
 
 
 def tls_for(yoke, host):

@@ -68,7 +68,7 @@ def test_what_is_no_pose_leaves_the_vehicle_where_it_is(yoke, join):
     peer.publish(FIX, fix(altitude=math.nan))
     assert not peer.settle()
     assert "degrees" in peer.refusal(FIX, fix(north_degrees=40))
-    assert "length is 0" in peer.refusal(ATTITUDE, {})
+    assert "length is 0" in peer.refusal(ATTITUDE, {"quaternion": {"w": 0}})
     peer.step()
     assert signal(yoke, "uav/pose") == [0, 0, 5, 1, 0, 0, 0]
 

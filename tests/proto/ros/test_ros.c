@@ -87,7 +87,7 @@ TEST(every_type_reads_back_the_json_and_the_cdr_that_it_writes)
             ros_write_json(&out, NULL, *type, arena_alloc(&arena, 1, (*type)->size), version);
             ros_buffer_flush(&out);
             cJSON *json = ros_parse((const char *)out.bytes, out.size, &report);
-            CHECK(json && ros_read_json(json, *type, &arena, &report));
+            CHECK(json && ros_read_json(json, *type, (struct ros_defaults){0}, &arena, &report));
             cJSON_Delete(json);
         }
         out.size = 0;

@@ -50,10 +50,19 @@ static void update_subscription(struct ros_node *node, struct sensor_feed *feed)
         ros_warn(node, "'%s' is left out: %s", feed->path, yoke_error());
 }
 
-/* At once, so that a step which the peer asks for next is rendered. */
+/* At once, so that a step which the peer asks for next is rendered. A client has only so many
+ * subscriptions, so one that ends goes to a sensor that was refused. */
 static void peers_changed(struct ros_node *node, struct ros_topic *topic)
 {
-    update_subscription(node, topic->context);
+    struct sensor_feed *feed = topic->context, *waiting = node->feeds;
+    bool was_subscribed = feed->subscription;
+    update_subscription(node, feed);
+    while (waiting && !waiting->refused)
+        waiting = waiting->next;
+    if (was_subscribed && !feed->subscription && waiting) {
+        waiting->refused = false;
+        update_subscription(node, waiting);
+    }
 }
 
 /* While images come, each brings its own camera_info. By itself it needs no rendering. */
@@ -75,6 +84,10 @@ static const struct {
     unsigned flags;
 } OUTPUTS[] = {
     [CAMERA_INFO] = {"camera", "camera_info", "/sim/camera/camera_info", &ros_camera_info_type, 0},
+    [CAMERA_INFO_ABOVE] = {"camera", "camera_info", "/sim/camera_info", &ros_camera_info_type,
+                           TOPIC_UNRECORDED},
+    [CAMERA_RAW_JPEG] = {"camera", "image_raw/compressed", "/sim/camera/image_raw/compressed",
+                         &ros_compressed_image_type, TOPIC_OPTIONAL | TOPIC_UNRECORDED},
     [CAMERA_JPEG] = {"camera", "compressed", "/sim/camera/compressed", &ros_compressed_image_type,
                      TOPIC_UNRECORDED},
     [CAMERA_RAW] = {"camera", "image_raw", "/sim/camera/image_raw", &ros_image_type,
@@ -109,7 +122,7 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
     } message;
     struct ros_buffer jpeg = {0};
     bool good = true;
-    if (output == CAMERA_INFO)
+    if (output <= CAMERA_INFO_ABOVE)
         message.info = ros_pinhole(capture->width, capture->height, feed->optics->fov);
     else if (output == CAMERA_RAW)
         message.image = image_of(capture, "rgb8", capture->rgb, 3);
@@ -191,6 +204,23 @@ static void poll_feeds(struct ros_node *node, void *state)
             drain(node, feed);
 }
 
+/* NULL if it has none. /OBJECT/camera_info could not say which of several cameras it is for. */
+static const char *output_name(struct ros_node *node, const yoke_sensor_info *sensor,
+                               const char *path, enum sensor_output output)
+{
+    const yoke_sensor_info *of_vehicle = ros_vehicle_sensor(node, sensor->type), *other;
+    if (sensor == of_vehicle)
+        return OUTPUTS[output].vehicle_name;
+    if (output != CAMERA_INFO_ABOVE)
+        return ros_topic_name(node, path, OUTPUTS[output].name);
+    for (size_t i = 0; (other = yoke_sensor_at(node->client, i)); i++)
+        if (other != sensor && other != of_vehicle && other->object == sensor->object &&
+            !strcmp(other->type, sensor->type))
+            return NULL;
+    return ros_topic_name(node, yoke_object_at(node->client, sensor->object)->name,
+                          OUTPUTS[output].name);
+}
+
 static void add_feed(struct ros_node *node, const yoke_sensor_info *sensor)
 {
     const char *object = yoke_object_at(node->client, sensor->object)->name;
@@ -203,16 +233,14 @@ static void add_feed(struct ros_node *node, const yoke_sensor_info *sensor)
     feed->optics = sensor->optics;
     feed->frame_id = ros_sensor_frame(node, sensor);
     feed->optical_frame_id = ros_optical_frame(node, sensor);
-    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+    for (enum sensor_output i = 0; i < OUTPUT_COUNT; i++) {
         if (strcmp(sensor->type, OUTPUTS[i].sensor_type) != 0)
             continue;
-        const char *name = sensor == ros_vehicle_sensor(node, sensor->type)
-                               ? OUTPUTS[i].vehicle_name
-                               : ros_topic_name(node, path, OUTPUTS[i].name);
+        const char *name = output_name(node, sensor, path, i);
         struct ros_topic topic = {OUTPUTS[i].type, OUTPUTS[i].flags | TOPIC_CAPTURE,
-                                  i == CAMERA_INFO ? produce_info : NULL,
+                                  i <= CAMERA_INFO_ABOVE ? produce_info : NULL,
                                   .peers_changed = peers_changed};
-        feed->topics[i] = ros_add_topic(node, name, topic, feed);
+        feed->topics[i] = name ? ros_add_topic(node, name, topic, feed) : NULL;
     }
 }
 

@@ -117,7 +117,7 @@ static void advertise(struct ros_node *node, void *state)
     ros_add_topic(node, "/clock",
                   (struct ros_topic){&ros_clock_type, flags, .produce = produce_clock}, NULL);
     /* Foxglove and Lichtblick tell ROS 2 from ROS 1 by this topic's type. */
-    if (node->settings->version == ROS_2)
+    if (node->settings->version != ROS_1)
         ros_add_topic(node, "/rosout",
                       (struct ros_topic){&ros_log_type, .flags = TOPIC_OPTIONAL | TOPIC_UNRECORDED},
                       NULL);

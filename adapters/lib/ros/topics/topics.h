@@ -14,7 +14,9 @@ extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_mod
 
 enum sensor_output {
     CAMERA_INFO,
+    CAMERA_INFO_ABOVE, /* the same, where image_transport looks for that of CAMERA_JPEG */
     CAMERA_JPEG,
+    CAMERA_RAW_JPEG, /* the same, where it looks for the JPEG form of CAMERA_RAW */
     CAMERA_RAW,
     CAMERA_DEPTH,
     LIDAR_POINTS,

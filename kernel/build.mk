@@ -25,7 +25,7 @@ $(LIBEXEC)/yoke-kernel: $(BUILD)/obj/kernel/server/main.o $(KERNEL_PARTS) $(UTIL
 
 # What an engine is built against, inside this tree or outside it.
 ENGINE_HEADERS := $(addprefix $(BUILD)/include/yoke/,kernel/engine/engine.h $(wildcard shm/yoke*.h) \
-    $(addprefix kernel/model/,model.h kinematics.h inertia.h) \
+    $(addprefix kernel/model/,model.h kinematics.h inertia.h mounting.h) \
     $(addprefix shm/base/,arena.h options.h report.h spatial.h))
 ENGINE_HELPERS := $(BUILD)/lib/libyoke-engine.a
 kernel: $(ENGINE_HEADERS) $(ENGINE_HELPERS) $(BUILD)/lib/pkgconfig/yoke-engine.pc
@@ -33,8 +33,8 @@ kernel: $(ENGINE_HEADERS) $(ENGINE_HELPERS) $(BUILD)/lib/pkgconfig/yoke-engine.p
 $(ENGINE_HEADERS): $(BUILD)/include/yoke/%: %
 	$(Q)install -D -m 644 $< $@
 
-$(ENGINE_HELPERS): $(call objects,$(addprefix kernel/model/,model.c twins.c kinematics.c inertia.c) \
-                                  shm/base/*.c)
+$(ENGINE_HELPERS): $(call objects,$(addprefix kernel/model/,model.c twins.c kinematics.c inertia.c \
+                                                            mounting.c) shm/base/*.c)
 	$(call say,AR,$@)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 

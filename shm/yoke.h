@@ -257,7 +257,8 @@ typedef struct yoke_object_info {
     double mass;
     size_t first_link, link_count, first_joint, joint_count;
     size_t root_link;
-    const char *base; /* "fixed", "free", "prescribed" */
+    const char *base; /* "fixed", "free", "prescribed"; or "mounted", if `parent` can move it */
+    size_t parent;    /* the link of another object that it is mounted on, or YOKE_NO_LINK */
 } yoke_object_info;
 
 typedef struct yoke_link_info {

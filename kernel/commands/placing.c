@@ -3,11 +3,20 @@
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/devices/actuators/prescribed_base.h"
 #include "kernel/devices/forces/pushes.h"
+#include "kernel/model/mounting.h"
 #include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/number.h"
 
 /* A limit may yield a little, so a state that was read from a frame may lie this far beyond one. */
 #define LIMIT_SLACK 0.01
+
+int check_not_mounted(struct request *request, const struct model *model)
+{
+    if (!model->mounting.parent)
+        return 0;
+    return refuse(request, "'%s' is mounted on '%s', and moves only with it", model->name,
+                  model->mounting.parent);
+}
 
 void object_moved(struct draft *next, size_t object)
 {
@@ -202,6 +211,8 @@ static int move_welded(struct placement *placement)
 {
     struct model *model = placement->model;
     struct link_state own = placement->links[placement->link.index], goal = goal_state(placement);
+    if (check_not_mounted(placement->request, model) < 0)
+        return -1;
     if (!placement->problem.velocities) {
         model->pose = pose_compose(goal.pose, pose_compose(pose_inverse(own.pose), model->pose));
         model->pose.rotation = quat_normalize(model->pose.rotation);
@@ -311,7 +322,7 @@ int verb_set_generalised(struct request *request, struct draft *next)
         check_finite(request, item->path, item->values, item->count) < 0)
         return -1;
     const struct model *model = &next->scene.world.models[placement.link.object];
-    size_t base = model->base == BASE_FIXED ? 0 : 7 - (size_t)velocities;
+    size_t base = model_has_base_dofs(model) ? 7 - (size_t)velocities : 0;
     size_t axes = next->owners[placement.link.object].shown_axis_count;
     if (item->count != base + axes)
         return refuse(request, "'%s' has %zu %s, not %zu", item->path, base + axes,

@@ -51,7 +51,8 @@ static int set_factor(const struct target *target, const double *values)
 
 static int set_pose(const struct target *target, const double *values)
 {
-    if (pose_load(target->request, target->path, values, &target->model->pose) < 0)
+    if (check_not_mounted(target->request, target->model) < 0 ||
+        pose_load(target->request, target->path, values, &target->model->pose) < 0)
         return -1;
     object_moved(target->draft, target->object);
     return 0;
@@ -59,6 +60,8 @@ static int set_pose(const struct target *target, const double *values)
 
 static int set_twist(const struct target *target, const double *values)
 {
+    if (check_not_mounted(target->request, target->model) < 0)
+        return -1;
     if (target->model->base != BASE_FREE)
         return refuse(target->request, "'%s' needs a free base, which '%s' has not", target->path,
                       target->model->name);
@@ -91,7 +94,7 @@ static int set_initial_pose(const struct target *target, const double *values)
     if (target->at_reset)
         return refuse(target->request, "'%s' is for yoke_set; a reset takes '%s/pose'",
                       target->path, target->model->name);
-    return pristine_model(target)
+    return pristine_model(target) && check_not_mounted(target->request, target->model) == 0
                ? pose_load(target->request, target->path, values, &(struct pose){0})
                : -1;
 }

@@ -105,6 +105,9 @@ void keep_values(const struct instance *instance, struct draft *copy);
 struct quat site_axes(const struct model *model, const struct link_state *links,
                       const struct site *site, yoke_reference reference);
 
+/* Refuses to move an object as a whole if it is mounted on another. */
+int check_not_mounted(struct request *request, const struct model *model);
+
 /* These also move the targets of servos and prescribed bases, which would pull back. */
 void object_moved(struct draft *next, size_t object);
 int pose_load(struct request *request, const char *what, const double *values, struct pose *pose);

@@ -189,6 +189,8 @@ struct device_state {
 struct environment {
     struct vec3 gravity;
     struct geodetic origin;
+    const struct world *world;
+    const struct model_state *motions; /* of each of its models */
 };
 
 struct device_context {

@@ -23,6 +23,7 @@ struct dof {
 struct body {
     size_t last_dof; /* of those that move it, or NONE */
     struct inertia inertia;
+    struct inertia loads[2]; /* of other models: those with weight, and the weightless */
     struct screw twist, acceleration, wrench;
 };
 
@@ -33,6 +34,7 @@ struct dynamics {
     size_t base, count; /* of dofs */
     struct dof *dofs;
     struct body *bodies;
+    bool loaded; /* some body has loads */
 };
 
 /* How fast a motion changes when it is carried along by a twist. */
@@ -51,10 +53,16 @@ static struct screw momentum(const struct inertia *inertia, struct screw twist)
                                    vec3_cross(inertia->moment, twist.linear))};
 }
 
-static struct inertia inertia_of(const struct dynamics *dynamics, size_t index)
+static void add_inertia(struct inertia *sum, struct inertia more)
 {
-    const struct link *link = &dynamics->model->links[index];
-    struct pose pose = dynamics->state->links[index].pose;
+    sum->mass += more.mass;
+    sum->moment = vec3_add(sum->moment, more.moment);
+    sum->tensor = tensor_add(sum->tensor, more.tensor);
+}
+
+static struct inertia inertia_at(const struct dynamics *dynamics, const struct link *link,
+                                 struct pose pose)
+{
     struct vec3 c = vec3_sub(pose_apply(pose, link->center), dynamics->origin);
     struct vec3 x = link_inertia_times(link, pose.rotation, (struct vec3){1, 0, 0});
     struct vec3 y = link_inertia_times(link, pose.rotation, (struct vec3){0, 1, 0});
@@ -67,6 +75,16 @@ static struct inertia inertia_of(const struct dynamics *dynamics, size_t index)
                              x.z - m * c.x * c.z, y.z - m * c.y * c.z}};
 }
 
+/* Of a link with its loads. */
+static struct inertia inertia_of(const struct dynamics *dynamics, size_t index)
+{
+    struct inertia sum =
+        inertia_at(dynamics, &dynamics->model->links[index], dynamics->state->links[index].pose);
+    for (size_t i = 0; i < 2 && dynamics->loaded; i++)
+        add_inertia(&sum, dynamics->bodies[index].loads[i]);
+    return sum;
+}
+
 static const struct joint *joint_at(const struct model *model, size_t rank)
 {
     return &model->joints[model->links[model->order[rank]].joint];
@@ -74,7 +92,7 @@ static const struct joint *joint_at(const struct model *model, size_t rank)
 
 size_t dynamics_dofs(const struct model *model)
 {
-    return (model->base == BASE_FIXED ? 0 : BASE_DOFS) + model->axis_count;
+    return (model_has_base_dofs(model) ? BASE_DOFS : 0) + model->axis_count;
 }
 
 size_t dynamics_shown_dofs(const struct model *model)
@@ -120,6 +138,9 @@ void dynamics_set(struct dynamics *dynamics, const struct model *model,
     dynamics->model = model;
     dynamics->state = state;
     dynamics->origin = state->links[model->order[0]].pose.position;
+    for (size_t i = 0; dynamics->loaded && i < model->link_count; i++)
+        memset(dynamics->bodies[i].loads, 0, sizeof dynamics->bodies[i].loads);
+    dynamics->loaded = false;
     for (const struct joint *joint = model->joints; joint < model->joints + model->joint_count;
          joint++) {
         struct screw motions[MOST_JOINT_AXES];
@@ -131,6 +152,14 @@ void dynamics_set(struct dynamics *dynamics, const struct model *model,
     }
 }
 
+void dynamics_carry(struct dynamics *dynamics, size_t link, const struct link *load,
+                    struct pose load_pose)
+{
+    add_inertia(&dynamics->bodies[link].loads[load->weightless],
+                inertia_at(dynamics, load, load_pose));
+    dynamics->loaded = true;
+}
+
 /* Gives each body the inertia of itself and all beyond it. */
 static void gather_inertia(struct dynamics *dynamics)
 {
@@ -139,11 +168,8 @@ static void gather_inertia(struct dynamics *dynamics)
         dynamics->bodies[i].inertia = inertia_of(dynamics, i);
     for (size_t rank = model->link_count - 1; rank > 0; rank--) {
         const struct joint *joint = joint_at(model, rank);
-        struct inertia *sum = &dynamics->bodies[joint->parent].inertia;
-        const struct inertia *child = &dynamics->bodies[joint->child].inertia;
-        sum->mass += child->mass;
-        sum->moment = vec3_add(sum->moment, child->moment);
-        sum->tensor = tensor_add(sum->tensor, child->tensor);
+        add_inertia(&dynamics->bodies[joint->parent].inertia,
+                    dynamics->bodies[joint->child].inertia);
     }
 }
 
@@ -232,9 +258,13 @@ void dynamics_bias(struct dynamics *dynamics, struct vec3 gravity, bool moving, 
                                 vec3_add(vec3_cross(twist.angular, held.angular),
                                          vec3_cross(twist.linear, held.linear))};
         body->wrench = screw_add(momentum(&inertia, body->acceleration), turning, 1);
+        struct inertia weightless = body->loads[true];
         if (model->links[i].weightless)
-            body->wrench =
-                screw_add(body->wrench, momentum(&inertia, (struct screw){.linear = gravity}), 1);
+            add_inertia(&weightless,
+                        inertia_at(dynamics, &model->links[i], dynamics->state->links[i].pose));
+        if (weightless.mass > 0)
+            body->wrench = screw_add(body->wrench,
+                                     momentum(&weightless, (struct screw){.linear = gravity}), 1);
     }
     gather_wrenches(dynamics, efforts);
 }

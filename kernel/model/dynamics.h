@@ -4,7 +4,7 @@
 #ifndef YOKE_MODEL_DYNAMICS_H
 #define YOKE_MODEL_DYNAMICS_H
 
-#include "kernel/model/kinematics.h"
+#include "kernel/model/mounting.h"
 
 /* Room to work in, so that nothing below allocates. */
 struct dynamics *dynamics_new(const struct model *model, struct arena *arena);
@@ -18,6 +18,10 @@ void dynamics_hide_axes(struct dynamics *dynamics, const struct model *model);
 /* The other functions answer for this model in this state, which must both stay as they are. */
 void dynamics_set(struct dynamics *dynamics, const struct model *model,
                   const struct model_state *state);
+
+/* Until the next dynamics_set, `link` bears a link of another model, as if fixed where it is. */
+void dynamics_carry(struct dynamics *dynamics, size_t link, const struct link *load,
+                    struct pose load_pose);
 
 /* Matrices are written row by row. */
 void dynamics_mass_matrix(struct dynamics *dynamics, double *matrix);

@@ -212,6 +212,13 @@ struct native {
  * links that can be pushed. */
 enum base { BASE_FIXED, BASE_FREE, BASE_PRESCRIBED };
 
+/* Where a model is fixed to another: see mounting.h. */
+struct model_mounting {
+    const char *parent; /* a model, by name; NULL if it is not mounted */
+    size_t link;
+    struct pose pose; /* of its root in that link */
+};
+
 struct model {
     const char *name;
     struct place place;
@@ -228,6 +235,7 @@ struct model {
     struct device_description *devices; /* that its file has */
     const struct native *native;        /* or NULL */
     enum base base;
+    struct model_mounting mounting;
     bool self_collide;
     bool held;          /* a static model: its axes stay where they are set, whatever pushes them */
     struct pose pose;   /* of the root link in the world, at the start */

@@ -76,6 +76,11 @@ int scene_remove_object(struct scene_edit *edit, const char *name)
     size_t index = world_find_model(world, name, strlen(name), edit->report);
     if (index == NONE)
         return -1;
+    for (const struct model *other = world->models; other < world->models + world->model_count;
+         other++)
+        if (other->mounting.parent && !strcmp(other->mounting.parent, name))
+            return report_error(edit->report, NOWHERE, "'%s' is mounted on '%s'; remove it first",
+                                other->name, name);
     stop_waiting(&scene->wait_for, &scene->objects[index]);
     size_t after = --world->model_count - index;
     memmove(world->models + index, world->models + index + 1, after * sizeof *world->models);

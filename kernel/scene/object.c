@@ -64,6 +64,7 @@ static const struct key OBJECT_KEYS[] = {
     {"self_collide", read_self_collide, .offset = 0},
     {"joints", read_joint_overrides, .offset = 0},
     {"links", read_link_overrides, .offset = 0},
+    {.name = "parent"},
     {.name = "rotors"},
     {.name = "devices"},
     {.name = "collide"},
@@ -145,6 +146,8 @@ static int read_object_keys(struct loader *loader, const struct entry *entry, st
 /* A model file's root link may lie anywhere in the file's own frame, which is what gets placed. */
 static int read_model_keys(struct loader *loader, const struct entry *entry, struct model *model)
 {
+    if (!entry_find(entry, "model") && entry_find(entry, "parent"))
+        model->pose = POSE_IDENTITY; /* a world's model leaves its place there */
     if (!entry_find(entry, "model"))
         return read_object_keys(loader, entry, model);
     struct pose in_file = model->pose;
@@ -164,6 +167,7 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     bool collides = true;
     if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
         (entry && read_model_keys(loader, entry, model) < 0) ||
+        (entry_find(entry, "parent") && read_mounting(loader, entry, target) < 0) ||
         (collide && read_switch(loader, collide, &collides) < 0))
         return -1;
     model->held &= model->base != BASE_FREE;

@@ -76,6 +76,39 @@ static struct model *model_for(struct loader *loader, const struct entry *entry,
     return NULL;
 }
 
+/* Makes the objects' devices. */
+struct finisher {
+    struct loader *loader;
+    struct scene *scene;
+    const struct entry **entries;
+    struct totals *totals;
+    enum progress { NOT_BEGUN, AWAITS_PARENT, FINISHED } * progress; /* of each object */
+};
+
+/* How an object is mounted depends on its parent's base, so that one comes first. */
+static int finish_after_parent(const struct finisher *finisher, size_t index)
+{
+    struct loader *loader = finisher->loader;
+    struct scene *scene = finisher->scene;
+    struct model *model = &scene->world.models[index];
+    const struct entry *entry = finisher->entries[index], *parent = entry_find(entry, "parent");
+    if (finisher->progress[index] == FINISHED)
+        return 0;
+    if (finisher->progress[index] == AWAITS_PARENT)
+        return report_error(loader->report, parent->place,
+                            "'%s' would be mounted on itself; take out a 'parent'", model->name);
+    finisher->progress[index] = AWAITS_PARENT;
+    size_t above = parent ? find_parent_object(loader, parent, &scene->world) : NONE;
+    if (parent && (above == NONE || finish_after_parent(finisher, above) < 0))
+        return -1;
+    finisher->progress[index] = FINISHED;
+    struct object_ref target = {scene, model, &scene->objects[index], .at_run_time = false};
+    if (finish_object(loader, entry, &target) < 0)
+        return -1;
+    count_devices(finisher->totals, model, target.object);
+    return check_totals(loader, finisher->totals, model->name, entry ? entry->place : model->place);
+}
+
 /* `entries` has one for each model, or NULL. Nothing costly is done to any before all are counted.
  */
 static int make_objects(struct loader *loader, const struct entry **entries, size_t in_world,
@@ -95,15 +128,11 @@ static int make_objects(struct loader *loader, const struct entry **entries, siz
         if (check_totals(loader, &totals, name, place) < 0)
             return -1;
     }
-    for (size_t i = 0; i < scene->world.model_count; i++) {
-        struct object_ref target = {scene, &models[i], &scene->objects[i], .at_run_time = false};
-        if (finish_object(loader, entries[i], &target) < 0)
+    struct finisher finisher = {loader, scene, entries, &totals,
+                                ARENA_NEW(loader->arena, enum progress, scene->world.model_count)};
+    for (size_t i = 0; i < scene->world.model_count; i++)
+        if (finish_after_parent(&finisher, i) < 0)
             return -1;
-        count_devices(&totals, &models[i], &scene->objects[i]);
-        if (check_totals(loader, &totals, models[i].name,
-                         entries[i] ? entries[i]->place : models[i].place) < 0)
-            return -1;
-    }
     world_match_twins(&scene->world);
     return 0;
 }

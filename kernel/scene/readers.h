@@ -83,6 +83,14 @@ int check_file_step(struct loader *loader, double step_size, struct place place)
 int finish_object(struct loader *loader, const struct entry *entry,
                   const struct object_ref *target);
 
+/* The object that an entry `parent` names, or NONE with an error. */
+size_t find_parent_object(struct loader *loader, const struct entry *parent,
+                          const struct world *world);
+
+/* Mounts the object on its `parent`, which is finished. Its pose so far counts from there. */
+int read_mounting(struct loader *loader, const struct entry *entry,
+                  const struct object_ref *target);
+
 /* Into a struct shape. */
 extern const struct key SURFACE_KEYS[];
 

@@ -1,6 +1,7 @@
 /* Serializes the directory of a world, in the format of shm/layout/catalog.h. */
 #include <string.h>
 
+#include "kernel/model/mounting.h"
 #include "kernel/server/placement.h"
 
 struct writer {
@@ -196,7 +197,9 @@ static int add_object(struct writer *writer, size_t index)
         .first_joint = next(writer, TABLE_JOINTS),
     };
     entry.name = text(writer, model->name);
-    entry.base = text(writer, bases[model->base]);
+    entry.base = text(writer, model_rides(model) ? "mounted" : bases[model->base]);
+    size_t parent = world_parent_of(writer->world, index);
+    entry.parent = parent == NONE ? LAYOUT_NONE : link_index(writer, parent, model->mounting.link);
     for (size_t i = 0; i < model->link_count; i++)
         if (!model->links[i].hidden)
             add_link(writer, index, i);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/formats/load.h"
+#include "kernel/model/mounting.h"
 #include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/text.h"
 
@@ -78,10 +79,22 @@ static int start_engines(struct batch *batch, const struct draft *next, struct r
     return 0;
 }
 
+/* What is mounted on an object that was moved cannot go on from the engine's state either. */
+static void follow_parents(struct draft *next)
+{
+    struct world *world = &next->scene.world;
+    world_place_mounted(world);
+    for (size_t i = 0; i < world->model_count; i++)
+        for (size_t above = i; (above = world_parent_of(world, above)) != NONE;)
+            if (!next->owners[above].engine_state.count)
+                next->owners[i].engine_state.count = 0;
+}
+
 int batch_replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
                         struct report *report)
 {
     world_match_twins(&next->scene.world);
+    follow_parents(next);
     bool new_signals = !same_signals(batch->live, next),
          shown = !drafts_look_alike(batch->live, next);
     struct arena arena = {0};
@@ -164,6 +177,7 @@ struct draft *batch_read_scene(struct batch *batch, const char *file,
             report_warning(report, scene.world.models[i].place,
                            "the loops of '%s' cannot be closed from its initial state",
                            scene.world.models[i].name);
+    world_place_mounted(&scene.world);
     struct draft *draft = draft_new(&scene);
     draft->topology = ++batch->topologies;
     return draft;

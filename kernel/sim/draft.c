@@ -76,8 +76,7 @@ static void match_object(struct draft *draft, size_t index, const struct owner *
     struct device_state *motors = &owner->devices[MOTORS_DEVICE];
     if (motors->count != model->axis_count * SERVO_NUMBERS) {
         device_state_resize(motors, model->axis_count * SERVO_NUMBERS, &draft->arena);
-        motors_tune(model, object, draft->scene.world.step_size, owner->shown_axis_count,
-                    servos_in(motors));
+        motors_tune(&draft->scene.world, index, object, owner->shown_axis_count, servos_in(motors));
         owner->shown_axis_count = shown_axis_count(model);
     }
     if (!before)

@@ -1,6 +1,9 @@
 #include "kernel/sim/engine_instance.h"
 
+#include <string.h>
+
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/model/mounting.h"
 
 static struct drive drive_of(const struct draft *draft, size_t object, size_t axis)
 {
@@ -8,9 +11,23 @@ static struct drive drive_of(const struct draft *draft, size_t object, size_t ax
                                  &servos_in(&draft->owners[object].devices[MOTORS_DEVICE])[axis]);
 }
 
+/* An engine that knows nothing of mounting would just let the object fall. */
+static int check_mounting(const struct engine_interface *interface, const struct scene *scene,
+                          struct report *report)
+{
+    for (size_t m = 0; m < scene->world.model_count; m++)
+        if (model_rides(&scene->world.models[m]) && !strstr(interface->capabilities, "mounting"))
+            return report_error(report, NOWHERE,
+                                "the engine %s lacks the capability mounting, which '%s' needs",
+                                scene->engine, scene->world.models[m].name);
+    return 0;
+}
+
 struct engine_instance *engine_instance_new(const struct engine_interface *interface,
                                             const struct draft *draft, struct report *report)
 {
+    if (check_mounting(interface, &draft->scene, report) < 0)
+        return NULL;
     struct arena first = {0};
     struct engine_instance *made = ARENA_NEW(&first, struct engine_instance, 1);
     *made =

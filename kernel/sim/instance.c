@@ -125,9 +125,23 @@ static void bind_object(struct instance *instance, size_t index)
     for (size_t i = 0; i < model->joint_count; i++)
         bound->breakable |= model->joints[i].break_force > 0 || model->joints[i].break_torque > 0;
     instance->breakable |= bound->breakable;
+    bool probed = bound->breakable;
+    for (size_t i = index; i != NONE; i = world_parent_of(&instance->scene->world, i))
+        probed |= instance->scene->objects[i].watched;
     bound->probes = &exchange->probes[exchange->probe_count];
-    for (size_t i = 0; (object->watched || bound->breakable) && i < model->link_count; i++)
+    for (size_t i = 0; probed && i < model->link_count; i++)
         add_probe(instance, index, i);
+}
+
+/* An object's links count in its own watch, and in that of each object that bears it. */
+static void join_watches(struct instance *instance, size_t index)
+{
+    const struct world *world = &instance->scene->world;
+    for (size_t i = index; i != NONE; i = world_parent_of(world, i))
+        if (instance->objects[i].watch)
+            watch_include(instance->objects[i].watch, world, index,
+                          world_carrying_link(world, index, i), instance->objects[index].probes,
+                          &instance->arena);
 }
 
 static void bind_objects(struct instance *instance)
@@ -144,14 +158,17 @@ static void bind_objects(struct instance *instance)
     exchange->probes =
         ARENA_NEW(arena, struct probe, links + devices + 1); /* one for instance_try */
     exchange->loads = ARENA_NEW(arena, struct load, links);
-    instance->environment = (struct environment){scene->world.gravity, scene->origin};
     instance->motions = ARENA_NEW(arena, struct model_state, count);
+    instance->environment =
+        (struct environment){scene->world.gravity, scene->origin, &scene->world, instance->motions};
     instance->objects = ARENA_NEW(arena, struct bound_object, count);
     instance->drive_count = instance->actor_count = instance->reader_count =
         instance->filter_count = 0;
     instance->breakable = false;
     for (size_t i = 0; i < count; i++)
         bind_object(instance, i);
+    for (size_t i = 0; i < count; i++)
+        join_watches(instance, i);
 }
 
 void instance_start(struct instance *instance, const struct draft *draft,

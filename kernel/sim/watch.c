@@ -2,11 +2,21 @@
 
 #include <string.h>
 
+#include "kernel/engine/arrays.h"
 #include "kernel/model/dynamics.h"
 
 enum force_kind { APPLIED, GRAVITY, CORIOLIS, CONTACT, FRICTION, FORCE_KINDS };
 
+/* A link of the watched model, or of one that is mounted on it. */
+struct counted_link {
+    const struct link *link;
+    const struct probe *probe;
+    size_t carrier; /* the watched model's link that it moves with */
+};
+
 struct watch {
+    size_t counted_count;
+    struct counted_link *counted;
     struct dynamics *dynamics;
     struct model_state before; /* the step */
     struct screw *wrenches;    /* one for each link */
@@ -26,6 +36,14 @@ struct watch *watch_new(const struct model *model, struct arena *arena)
     return watch;
 }
 
+void watch_include(struct watch *watch, const struct world *world, size_t model, size_t carrier,
+                   const struct probe *probes, struct arena *arena)
+{
+    for (size_t i = 0; i < world->models[model].link_count; i++)
+        *ARENA_APPEND(arena, watch->counted, watch->counted_count) = (struct counted_link){
+            &world->models[model].links[i], &probes[i], carrier == NONE ? i : carrier};
+}
+
 void watch_remember(struct watch *watch, const struct model *model, const struct model_state *state)
 {
     memcpy(watch->before.positions, state->positions, model->axis_count * sizeof(double));
@@ -38,6 +56,36 @@ static double *put(double *values, struct screw screw)
     return mempcpy(values, &screw, sizeof screw);
 }
 
+/* About the link's origin. For FRICTION it is the net wrench, from which the others are taken. */
+static struct screw wrench_on(const struct counted_link *counted, enum force_kind kind,
+                              const struct exchange *exchange)
+{
+    const struct probe *probe = counted->probe;
+    if (kind == CONTACT)
+        return probe->contacts;
+    if (kind == FRICTION)
+        return link_net_wrench(counted->link, probe->state, probe->acceleration);
+    FOR_EACH(load, exchange->loads, exchange->load_count)
+    if (load->model == probe->model && load->link == probe->link)
+        return load->wrench;
+    return (struct screw){0};
+}
+
+static void project(struct watch *watch, const struct watched *watched, enum force_kind kind)
+{
+    memset(watch->wrenches, 0, watched->model->link_count * sizeof *watch->wrenches);
+    FOR_EACH(counted, watch->counted, watch->counted_count)
+    {
+        struct screw wrench = wrench_on(counted, kind, watched->exchange);
+        struct screw *sum = &watch->wrenches[counted->carrier];
+        wrench.angular =
+            torque_about(wrench, vec3_sub(watched->probes[counted->carrier].state.pose.position,
+                                          counted->probe->state.pose.position));
+        *sum = screw_add(*sum, wrench, 1);
+    }
+    dynamics_project(watch->dynamics, watch->wrenches, watch->forces[kind]);
+}
+
 /* What joints do by themselves is whatever the other forces leave unexplained. */
 static void find_forces(struct watch *watch, const struct watched *watched)
 {
@@ -45,18 +93,13 @@ static void find_forces(struct watch *watch, const struct watched *watched)
     size_t count = dynamics_dofs(model), base = count - model->axis_count;
     double **forces = watch->forces;
     dynamics_set(watch->dynamics, model, &watch->before);
-    for (size_t i = 0; i < model->link_count; i++)
-        watch->wrenches[i] = link_net_wrench(&model->links[i], watched->probes[i].state,
-                                             watched->probes[i].acceleration);
-    dynamics_project(watch->dynamics, watch->wrenches, forces[FRICTION]);
-    for (size_t i = 0; i < model->link_count; i++)
-        watch->wrenches[i] = watched->probes[i].contacts;
-    dynamics_project(watch->dynamics, watch->wrenches, forces[CONTACT]);
-    memset(watch->wrenches, 0, model->link_count * sizeof *watch->wrenches);
-    for (size_t i = 0; i < watched->exchange->load_count; i++)
-        if (watched->exchange->loads[i].model == watched->index)
-            watch->wrenches[watched->exchange->loads[i].link] = watched->exchange->loads[i].wrench;
-    dynamics_project(watch->dynamics, watch->wrenches, forces[APPLIED]);
+    FOR_EACH(counted, watch->counted, watch->counted_count)
+    if (counted->probe->model != watched->index)
+        dynamics_carry(watch->dynamics, counted->carrier, counted->link,
+                       counted->probe->state.pose);
+    project(watch, watched, FRICTION);
+    project(watch, watched, CONTACT);
+    project(watch, watched, APPLIED);
     dynamics_bias(watch->dynamics, watched->world->gravity, false, forces[GRAVITY]);
     dynamics_bias(watch->dynamics, (struct vec3){0}, true, forces[CORIOLIS]);
     for (size_t i = 0; i < model->axis_count; i++) {

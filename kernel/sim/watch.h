@@ -3,8 +3,14 @@
 #define YOKE_SIM_WATCH_H
 
 #include "kernel/engine/engine.h"
+#include "kernel/model/mounting.h"
 
 struct watch *watch_new(const struct model *model, struct arena *arena);
+
+/* Makes it count the links of a model, which has a probe on each: the watched model itself, with
+ * NONE for `carrier`, and each that is mounted on the watched one's link `carrier`. */
+void watch_include(struct watch *watch, const struct world *world, size_t model, size_t carrier,
+                   const struct probe *probes, struct arena *arena);
 
 /* Call before each step or solve. */
 void watch_remember(struct watch *watch, const struct model *model,

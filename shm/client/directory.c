@@ -72,6 +72,7 @@ static void read_object(struct reader *reader, const void *item, size_t index)
         .joint_count = entry->joint_count,
         .root_link = range(reader, TABLE_LINKS, entry->root_link, 1),
         .base = text(reader, entry->base),
+        .parent = link_or_none(reader, entry->parent),
     };
 }
 

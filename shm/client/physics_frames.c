@@ -273,7 +273,8 @@ static int get_generalised(yoke_client *client, const yoke_frame *frame, const c
     if (!object || rest)
         return object ? fail(YOKE_ERROR_INVALID, "'%s' is not an object", name)
                       : YOKE_ERROR_NOT_FOUND;
-    size_t base_count = strcmp(object->base, "fixed") != 0 ? 7 - (size_t)velocities : 0;
+    bool has_base = strcmp(object->base, "fixed") != 0 && object->parent == YOKE_NO_LINK;
+    size_t base_count = has_base ? 7 - (size_t)velocities : 0;
     double base[7];
     int result = velocities ? yoke_get_twist(client, frame, name, reference, NULL, base)
                             : yoke_get_pose(client, frame, name,

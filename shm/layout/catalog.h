@@ -45,7 +45,7 @@ struct catalog {
 
 struct object_entry {
     double mass;
-    uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, reserved;
+    uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, parent;
 };
 
 /* Signals are given by their place in TABLE_SIGNALS, or as LAYOUT_NONE. */

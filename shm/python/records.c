@@ -43,7 +43,7 @@ RECORD(WORLD, yoke_world_info, ONE(name), ONE(engine), ONE(file), ONE(mode), ONE
        ONE(history), ONE(generation), ONE(capabilities), ONE(has_origin), ARRAY(origin),
        LIST(files, file_count), LIST(arguments, argument_count));
 RECORD(OBJECT, yoke_object_info, ONE(name), ONE(mass), ONE(first_link), ONE(link_count),
-       ONE(first_joint), ONE(joint_count), ONE(root_link), ONE(base));
+       ONE(first_joint), ONE(joint_count), ONE(root_link), ONE(base), ONE(parent));
 RECORD(LINK, yoke_link_info, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass),
        ARRAY(center), ARRAY(inertia));
 RECORD(JOINT, yoke_joint_info, ONE(name), ONE(type), ONE(parent_link), ONE(child_link),

@@ -32,9 +32,29 @@
  */
 #define PRESCRIBED_GAIN 1e7
 
-/* The inertia that each axis moves in the starting pose, with that of the joints that mimic it. */
-static double *find_inertias(const struct model *model, struct arena *arena)
+/* Loads a model with those that are mounted on it. Returns their mass. */
+static double carry_mounted(struct dynamics *dynamics, const struct world *world, size_t index,
+                            struct arena *arena)
 {
+    double mass = 0;
+    for (size_t m = 0; m < world->model_count; m++) {
+        const struct model *load = &world->models[m];
+        size_t link = world_carrying_link(world, m, index);
+        if (link == NONE)
+            continue;
+        struct pose *poses = ARENA_NEW(arena, struct pose, load->link_count);
+        model_link_poses(load, poses);
+        for (size_t i = 0; i < load->link_count; i++)
+            dynamics_carry(dynamics, link, &load->links[i], poses[i]);
+        mass += model_mass(load);
+    }
+    return mass;
+}
+
+/* The inertia that each axis moves in the starting pose, with that of the joints that mimic it. */
+static double *find_inertias(const struct world *world, size_t index, struct arena *arena)
+{
+    const struct model *model = &world->models[index];
     struct model_state state = {.positions = ARENA_NEW(arena, double, model->axis_count),
                                 .links = ARENA_NEW(arena, struct link_state, model->link_count)};
     model_link_states(model, state.links);
@@ -43,9 +63,10 @@ static double *find_inertias(const struct model *model, struct arena *arena)
     struct dynamics *dynamics = dynamics_new(model, arena);
     double *inertias = ARENA_NEW(arena, double, dynamics_dofs(model));
     dynamics_set(dynamics, model, &state);
+    double mass = model_mass(model) + carry_mounted(dynamics, world, index, arena);
     dynamics_mass_diagonal(dynamics, inertias);
     inertias += dynamics_dofs(model) - model->axis_count;
-    double carried = model->base == BASE_FREE ? model_mass(model) : 0;
+    double carried = model->base == BASE_FREE && !model_rides(model) ? mass : 0;
     for (size_t i = 0; i < model->axis_count; i++) {
         const struct axis *axis = &model->axes[i];
         if (axis->leader != NONE)
@@ -83,13 +104,15 @@ static struct servo tune(const struct motor *motor, const struct axis *axis, dou
     return servo;
 }
 
-void motors_tune(const struct model *model, const struct object *object, double step_size,
+void motors_tune(const struct world *world, size_t index, const struct object *object,
                  size_t first_axis, struct servo *servos)
 {
+    const struct model *model = &world->models[index];
     struct arena scratch = {0};
-    const double *inertias = first_axis < model->axis_count ? find_inertias(model, &scratch) : NULL;
+    const double *inertias =
+        first_axis < model->axis_count ? find_inertias(world, index, &scratch) : NULL;
     for (size_t i = first_axis; i < model->axis_count; i++)
-        servos[i] = tune(&object->motors[i], &model->axes[i], inertias[i], step_size);
+        servos[i] = tune(&object->motors[i], &model->axes[i], inertias[i], world->step_size);
     arena_free(&scratch);
 }
 

@@ -33,7 +33,7 @@ static inline struct servo *servos_in(const struct device_state *state)
 extern const struct device_type motors_device, native_actuators_device;
 
 /* Fills the servos from `first_axis` on, with gains for the pose in `model`. */
-void motors_tune(const struct model *model, const struct object *object, double step_size,
+void motors_tune(const struct world *world, size_t index, const struct object *object,
                  size_t first_axis, struct servo *servos);
 
 /* The damping and the limit, which an engine needs when it is created. */

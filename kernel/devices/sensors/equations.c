@@ -9,12 +9,24 @@ static void *make_dynamics(const struct model *model, struct arena *arena)
     return dynamics;
 }
 
+static void carry_mounted(const struct device_context *context)
+{
+    const struct world *world = context->environment->world;
+    for (size_t m = 0; m < world->model_count; m++) {
+        size_t link = world_carrying_link(world, m, context->model_index);
+        for (size_t i = 0; link != NONE && i < world->models[m].link_count; i++)
+            dynamics_carry(context->workspace, link, &world->models[m].links[i],
+                           context->environment->motions[m].links[i].pose);
+    }
+}
+
 static void read_dynamics(const struct device_context *context, double *outputs)
 {
     struct dynamics *dynamics = context->workspace;
     struct vec3 gravity = context->environment->gravity;
     size_t count = dynamics_shown_dofs(context->model);
     dynamics_set(dynamics, context->model, context->motion);
+    carry_mounted(context);
     dynamics_mass_matrix(dynamics, outputs);
     dynamics_bias(dynamics, gravity, true, outputs + count * count);
     dynamics_bias(dynamics, gravity, false, outputs + count * count + count);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/engine/collision/detector.h"
+#include "kernel/model/mounting.h"
 
 /* The hull of fixed scenery with more vertices is not worth its time to load. */
 enum { MOST_SCENERY_HULL = 4000 };
@@ -17,7 +18,7 @@ static bool is_dynamic(const struct model *model, size_t top)
 /* Of one link. Links are numbered through all models. */
 struct link_info {
     size_t body, parent; /* the topmost link that it is fixed to, and that of the body above */
-    bool dynamic, moves, wanted;
+    bool dynamic, moves, prescribed, wanted;
     size_t entry;
 };
 
@@ -51,9 +52,28 @@ static void classify_links(struct geom_builder *builder, const struct world *wor
                     info = builder->links[first + joint->parent];
             }
             info.dynamic = is_dynamic(model, info.body - first);
-            info.moves = info.dynamic || model->base == BASE_PRESCRIBED;
+            info.prescribed = model->base == BASE_PRESCRIBED;
+            info.moves = info.dynamic || info.prescribed;
             builder->links[first + link] = info;
         }
+    }
+}
+
+/* The base of a model that rides on another is part of that one's body, as with a fixed joint. */
+static void join_to_parent(struct geom_builder *builder, const struct world *world, size_t m)
+{
+    const struct model *model = &world->models[m];
+    if (!model_rides(model))
+        return;
+    size_t parent = world_parent_of(world, m), root = builder->first_links[m] + model->order[0];
+    join_to_parent(builder, world, parent);
+    struct link_info carrier = builder->links[builder->first_links[parent] + model->mounting.link];
+    FOR_EACH (info, builder->links + builder->first_links[m], model->link_count) {
+        info->prescribed = carrier.prescribed;
+        if (info->body == root)
+            *info = carrier;
+        else if (info->parent == root)
+            info->parent = carrier.body;
     }
 }
 
@@ -134,7 +154,7 @@ static void list_shapes(struct geom_builder *builder, const struct world *world,
                     .body = info->body,
                     .parent = info->parent,
                     .dynamic = info->dynamic,
-                    .prescribed = model->base == BASE_PRESCRIBED,
+                    .prescribed = info->prescribed,
                     .self_collide = !model->native && (model->self_collide || link->self_collide),
                 };
         }
@@ -273,6 +293,8 @@ void make_geoms(struct detector *detector)
     const struct world *world = detector->world;
     struct geom_builder builder = {0};
     classify_links(&builder, world);
+    for (size_t m = 0; m < world->model_count; m++)
+        join_to_parent(&builder, world, m);
     for (size_t m = 0; m < world->model_count; m++)
         list_welds(detector, &builder, m);
     list_shapes(&builder, world, true);

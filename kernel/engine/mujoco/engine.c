@@ -54,6 +54,7 @@ static int run_guarded(struct engine *engine, void (*work)(struct engine *, cons
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
+    place_riders(engine);
     FOR_EACH (s, engine->systems, engine->system_count)
         (s->native ? mj_step1 : move_bodies)(s->model, s->data);
     read_states(engine, states);
@@ -184,7 +185,7 @@ __attribute__((visibility("default"))) struct engine_interface yoke_engine = {
     .version = ENGINE_INTERFACE_VERSION,
     .capabilities =
         "contacts convex_meshes concave_meshes heightmaps joint_friction mimic servos loops "
-        "ball_joints prescribed restitution exact_restore mjcf",
+        "ball_joints prescribed restitution exact_restore mounting mjcf",
     .library_version = mj_versionString,
     .create = engine_create,
     .destroy = engine_destroy,

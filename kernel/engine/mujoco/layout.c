@@ -137,6 +137,7 @@ int lay_out_engine(struct engine *engine)
             if (connect_weld(engine, index, &world->models[index].welds[i]) < 0)
                 return -1;
     }
+    lay_out_riders(engine);
     engine->loop_rows =
         ARENA_NEW(arena, double, engine->weld_count ? (2 * WELD_ROWS + 1) * dofs : 0);
     if (engine->neutral)

@@ -4,6 +4,7 @@
 #include <mujoco/mjxmacro.h>
 
 #include "kernel/engine/mujoco/builder.h"
+#include "kernel/model/inertia.h"
 
 static bool same_inertia(const struct link *a, const struct link *b)
 {
@@ -31,11 +32,30 @@ bool is_same_native(const struct model *model, const struct model *original)
     return model->base == BASE_FREE || same_numbers(&model->pose, &original->pose, 7);
 }
 
+/* Whether it has what MuJoCo allows only in a world that stands still. */
+static bool has_scenery(const struct model *model)
+{
+    FOR_EACH (link, model->links, model->link_count)
+        FOR_EACH (shape, link->collisions, link->collision_count)
+            if (shape->type == YOKE_PLANE)
+                return true;
+    FOR_EACH (joint, model->joints, model->joint_count)
+        if (joint->axis_count == MOST_JOINT_AXES)
+            return true;
+    return false;
+}
+
 static int check_changes(const struct builder *builder, const struct model *model,
                          const struct drive *drives)
 {
     const struct mjcf_source *source = model->native->source;
-    const char *change = model->base != source->base ? "another kind of base" : NULL;
+    bool rebased = model->base != source->base;
+    const char *change = rebased && !model_rides(model) ? "another kind of base" : NULL;
+    if (rebased && !change && has_scenery(model))
+        return report_error(builder->engine->report, model->place,
+                            "'%s' cannot be mounted on '%s', since its file has a floor or loose "
+                            "bodies; name the file that has the robot alone",
+                            model->name, model->mounting.parent);
     if (model->link_count != source->link_count || model->axis_count != source->axis_count)
         change = "other links or joints";
     for (size_t i = 0; i < model->link_count && !change; i++)
@@ -106,19 +126,45 @@ static void find_elements(struct builder *builder, size_t index, mjSpec *spec)
                source->length_ranges + 2 * elements->actuator_count++, 2 * sizeof(double));
 }
 
+/* Whether the file has a fixed base, and the scene has mounted that on something that moves. */
+static bool needs_free_joint(const struct model *model)
+{
+    return model->base != ((const struct mjcf_source *)model->native->source)->base;
+}
+
+/* The body that stands for the world of such a file. It must have some mass if nothing that is
+ * fixed to it has. */
+static mjsBody *add_free_world(struct builder *builder, const struct model *model)
+{
+    mjsBody *body = add_body(mjs_findBody(builder->spec, "world"), POSE_IDENTITY);
+    mjs_addFreeJoint(body);
+    bool has_mass = false;
+    for (size_t i = 0; i < model->link_count; i++)
+        has_mass |= model->links[i].mass > 0 && model_body_of(model, i) == model->order[0];
+    double mass = 1e-4 * model_mass(model) + 1e-9;
+    if (!has_mass)
+        set_inertia(body, &(struct link){.mass = mass, .inertia = tensor_of_ball(mass, 0.1)});
+    return body;
+}
+
 /* Free joints must hang from the world, so the file's world is a frame in the system's. An empty
  * body at that frame stands for it as a link. */
 static int attach(struct builder *builder, size_t index, mjSpec *spec)
 {
     const struct model *model = &builder->world->models[index];
     mjsBody *world = mjs_findBody(builder->spec, "world");
+    mjsBody *root = NULL;
+    if (needs_free_joint(model))
+        world = root = add_free_world(builder, model);
     mjsFrame *frame = mjs_addFrame(world, NULL);
     if (model->base == BASE_FIXED) {
         vec3_store(frame->pos, model->pose.position);
         quat_store(frame->quat, model->pose.rotation);
-        builder->elements[index].bodies[0] = add_body(world, model->pose);
-        set_name(builder->elements[index].bodies[0]->element,
-                 arena_format(&builder->scratch, "link %zu.0", index));
+        root = add_body(world, model->pose);
+    }
+    if (root) {
+        builder->elements[index].bodies[0] = root;
+        set_name(root->element, arena_format(&builder->scratch, "link %zu.0", index));
     }
     for (mjsElement *key; (key = mjs_firstElement(spec, mjOBJ_KEY)) && mjs_delete(spec, key) == 0;)
         continue;
@@ -157,7 +203,7 @@ int add_native(struct builder *builder, size_t index, const struct drive *drives
     mjSpec *spec = mjcf_parse(&builder->vfs, model->native->source, builder->engine->report);
     if (!spec)
         return -1;
-    builder->alone = builder->system->model_count == 1 &&
+    builder->alone = builder->system->model_count == 1 && !needs_free_joint(model) &&
                      (model->base == BASE_FREE || same_numbers(&model->pose, &POSE_IDENTITY, 7));
     if (builder->alone) {
         mj_deleteSpec(builder->spec);

@@ -11,6 +11,7 @@
 
 #include "kernel/engine/mujoco/system.h"
 #include "kernel/engine/solver/contacts.h"
+#include "kernel/model/mounting.h"
 
 /* Numbers that are part of a model's state, where the engine works on them. */
 struct slice {
@@ -60,6 +61,12 @@ struct prescribed_base {
     size_t model, dof, coordinate;
 };
 
+/* A model that a link of another carries. */
+struct rider {
+    size_t model, depth; /* as world_mounting_depth has it */
+    struct body parent;
+};
+
 enum { WELD_ROWS = 6 };
 
 struct body_weld {
@@ -82,6 +89,8 @@ struct engine {
     struct axis_dof *axis_dofs; /* in the order of the drives */
     struct prescribed_base *prescribed_bases;
     struct body_weld *welds;
+    size_t rider_count;
+    struct rider *riders;      /* by rising depth */
     const struct world *world; /* of the last reset */
 
     struct collider *collider;
@@ -190,6 +199,7 @@ struct vec3 principal_moments(struct tensor inertia);
 
 /* reset.c */
 bool can_edit_into(const struct engine *engine, const struct world *world);
+void place_base(const struct object *object, struct link_state state);
 void start_from(struct engine *engine, const struct world *world);
 
 /* save.c */
@@ -229,6 +239,10 @@ void clear_caches(struct engine *engine);
 /* dead_points.c. Returns which of a weld's rows to replace by the start of `loop_rows`, or NONE. */
 size_t find_dead_row(struct engine *engine, const struct body_weld *weld,
                      const struct jacobian *jacobian);
+
+/* riders.c. The first adds their welds. */
+void lay_out_riders(struct engine *engine);
+void place_riders(struct engine *engine);
 
 /* weld_rows.c */
 void add_weld_rows(struct engine *engine);

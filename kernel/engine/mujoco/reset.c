@@ -56,6 +56,19 @@ static bool edit_model(const struct object *object, const struct model *model)
     return stale;
 }
 
+/* An MJCF model's limits and other constraints are as soft as the inertia behind them makes them.
+ * So while MuJoCo works that out, the base of one that rides is made too heavy to move. */
+static void hold_riders(const struct engine *engine, const struct system *system, double armature)
+{
+    FOR_EACH (rider, engine->riders, engine->rider_count) {
+        const struct object *object = &engine->objects[rider->model];
+        mjModel *m = system->model;
+        if (object->system == system && system->native &&
+            engine->setup.world->models[rider->model].axis_count)
+            mju_fill(m->dof_armature + m->jnt_dofadr[object->base], armature, 6);
+    }
+}
+
 static void find_constants(struct engine *engine, struct system *system)
 {
     mjModel *m = system->model;
@@ -63,13 +76,24 @@ static void find_constants(struct engine *engine, struct system *system)
     for (size_t i = 0; i < engine->prescribed_count && !system->native; i++)
         mju_fill(m->dof_armature + engine->prescribed_bases[i].dof, armature, 6);
     mj_resetData(m, system->data);
+    hold_riders(engine, system, armature);
     mj_setConst(m, system->data); /* uses the data as scratch */
+    hold_riders(engine, system, 0);
     system->stale = false;
+}
+
+void place_base(const struct object *object, struct link_state state)
+{
+    const mjModel *m = object->system->model;
+    mjData *d = object->system->data;
+    mjtNum *velocity = d->qvel + m->jnt_dofadr[object->base];
+    memcpy(d->qpos + m->jnt_qposadr[object->base], &state.pose, sizeof state.pose);
+    vec3_store(velocity, state.twist.linear);
+    vec3_store(velocity + 3, quat_unrotate(state.pose.rotation, state.twist.angular));
 }
 
 static void place_model(const struct object *object, const struct model *model)
 {
-    const mjModel *m = object->system->model;
     mjData *d = object->system->data;
     for (size_t i = 0; i < model->axis_count; i++) {
         d->qpos[object->coordinates[i]] = model->axes[i].position;
@@ -79,12 +103,8 @@ static void place_model(const struct object *object, const struct model *model)
         mjtNum *turn = d->qpos + object->coordinates[object->balls[i]];
         quat_store(turn, quat_from_turn(vec3_load(turn)));
     }
-    if (object->base == NONE)
-        return;
-    mjtNum *velocity = d->qvel + m->jnt_dofadr[object->base];
-    memcpy(d->qpos + m->jnt_qposadr[object->base], &model->pose, sizeof model->pose);
-    vec3_store(velocity, model->twist.linear);
-    vec3_store(velocity + 3, quat_unrotate(model->pose.rotation, model->twist.angular));
+    if (object->base != NONE)
+        place_base(object, (struct link_state){model->pose, model->twist});
 }
 
 void start_from(struct engine *engine, const struct world *world)

@@ -2,6 +2,7 @@
  * rows lock the directions that its axes leave over. ODE's own kinds of joint would not do: they
  * lack the planar one, wrap their angles, and let a fast mechanism drift apart. */
 #include "kernel/engine/ode/plugin.h"
+#include "kernel/model/mounting.h"
 
 /* Baumgarte stabilization: a joint's gap closes by this share in a step, within a rate in 1/s and
  * speeds in m/s and rad/s. */
@@ -94,6 +95,13 @@ int lay_out_constraints(struct engine *engine)
                 return -1;
         for (size_t i = 0; i < model->weld_count; i++)
             add_weld(engine, m, &model->welds[i]);
+        if (model_rides(model))
+            add_constraint(engine, (struct constraint){m,
+                                                       NONE,
+                                                       {world_parent_of(engine->world, m), m},
+                                                       {model->mounting.link, model->order[0]},
+                                                       .in_parent = model->mounting.pose,
+                                                       .in_child = POSE_IDENTITY});
     }
     make_loop_room(engine);
     return 0;

@@ -291,7 +291,7 @@ static const char *library_version(void)
 __attribute__((visibility("default"))) const struct engine_interface yoke_engine = {
     .version = ENGINE_INTERFACE_VERSION,
     .capabilities = "contacts convex_meshes concave_meshes heightmaps joint_friction mimic servos "
-                    "loops ball_joints prescribed restitution exact_restore loose_links",
+                    "loops ball_joints prescribed restitution exact_restore mounting loose_links",
     .library_version = library_version,
     .create = engine_create,
     .destroy = engine_destroy,

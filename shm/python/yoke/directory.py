@@ -36,6 +36,7 @@ class Object:
     joint_count: int
     root_link: int
     base: str
+    parent: int | None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@
 
 #include "shm/base/arena.h"
 
-enum { LONGEST_UNIT = 100 };
+enum { LONGEST_UNIT = 100, KELVIN = 4 };
 
 const char *const BASE_UNITS[BASE_UNIT_COUNT] = {"kg", "m", "s", "A", "K", "mol", "cd", "rad"};
 
@@ -37,7 +37,27 @@ static const struct symbol {
     {"V", 1, {1, 2, -3, -1}},
     {"Ohm", 1, {1, 2, -3, -2}},
     {"H", 1, {1, 2, -2, -2}},
+    {"Hz", 1, {0, 0, -1}},
+    {"sec", 1, {0, 0, 1}},
+    {"degree", M_PI / 180, {[RADIAN] = 1}},
+    {"°", M_PI / 180, {[RADIAN] = 1}},
+    {"%", 0.01, {0}},
+    {"l", 1e-3, {0, 3}},
+    {"L", 1e-3, {0, 3}},
+    {"in", 0.0254, {0, 1}},
+    {"ft", 0.3048, {0, 1}},
+    {"lbf", 4.4482216152605, {1, 1, -2}},
+    {"psi", 4.4482216152605 / (0.0254 * 0.0254), {1, -1, -2}},
 };
+
+/* These have an offset, and so stand alone. */
+static const struct temperature {
+    const char *name;
+    double factor, offset;
+} TEMPERATURES[] = {{"degC", 1, 273.15},
+                    {"°C", 1, 273.15},
+                    {"degF", 5.0 / 9, 459.67 * 5 / 9},
+                    {"°F", 5.0 / 9, 459.67 * 5 / 9}};
 
 static const struct prefix {
     const char *name;
@@ -54,6 +74,7 @@ static bool multiply(struct unit *unit, const char *word, size_t length, int pow
                 strncmp(word + skip, symbol->name, length - skip) != 0)
                 continue;
             unit->factor *= pow(prefix->factor * symbol->factor, power);
+            unit->cycles |= !strcmp(symbol->name, "Hz") && power == 1;
             for (size_t i = 0; i < BASE_UNIT_COUNT; i++)
                 unit->powers[i] += power * symbol->powers[i];
             return true;
@@ -68,7 +89,7 @@ static const char *read_term(struct unit *unit, const char *text, int sign)
     if (*text == '1')
         return text + 1;
     const char *at = text;
-    while (isalpha((unsigned char)*at))
+    while (isalpha((unsigned char)*at) || *at == '%' || !isascii(*at))
         at++;
     size_t length = (size_t)(at - text);
     at += *at == '^';
@@ -82,6 +103,9 @@ static const char *read_term(struct unit *unit, const char *text, int sign)
 
 struct unit unit_of_name(const char *name)
 {
+    for (const struct temperature *t = TEMPERATURES; t < TEMPERATURES + COUNT_OF(TEMPERATURES); t++)
+        if (!strcmp(t->name, name))
+            return (struct unit){name, true, .powers[KELVIN] = 1, .factor = t->factor, t->offset};
     struct unit unit = {.name = name, .factor = 1};
     const char *at = strlen(name) <= LONGEST_UNIT ? read_term(&unit, name, 1) : NULL;
     for (bool in_divisor = false; at && *at;) {
@@ -109,9 +133,17 @@ enum unit_fit unit_fit(const struct unit *from, const struct unit *to,
         return UNITS_UNKNOWN;
     if (memcmp(from->powers, to->powers, RADIAN * sizeof *to->powers) != 0)
         return UNITS_CLASH;
-    if (from->factor == to->factor && from->offset == to->offset)
+    double factor = from->factor / to->factor;
+    int radians_gained = to->powers[RADIAN] - from->powers[RADIAN];
+    if (radians_gained == 1 && from->cycles)
+        factor *= 2 * M_PI;
+    else if (radians_gained == -1 && to->cycles)
+        factor /= 2 * M_PI;
+    else if (radians_gained)
+        return UNITS_CLASH_IN_ANGLE;
+    double offset = from->relative || to->relative ? 0 : (from->offset - to->offset) / to->factor;
+    if (factor == 1 && offset == 0)
         return UNITS_AGREE;
-    *conversion =
-        (struct conversion){from->factor / to->factor, (from->offset - to->offset) / to->factor};
+    *conversion = (struct conversion){factor, offset};
     return UNITS_CONVERT;
 }

@@ -4,13 +4,15 @@
 
 #include <stdbool.h>
 
-/* The radian comes last. As in FMI's own unit check, it is left out when units are compared. */
+/* The radian comes last. It counts as a dimension, or 1/s could be radians or turns a second. */
 enum { RADIAN = 7, BASE_UNIT_COUNT };
 extern const char *const BASE_UNITS[BASE_UNIT_COUNT];
 
 struct unit {
     const char *name; /* "" if none is given */
     bool known;       /* else it is only a name */
+    bool cycles;      /* it counts whole cycles, as Hz does, so each is 2 pi radians */
+    bool relative;    /* its variable is a difference, to which no offset applies */
     int powers[BASE_UNIT_COUNT];
     double factor, offset; /* the value in SI is factor * value + offset */
 };
@@ -22,7 +24,7 @@ struct conversion {
     double factor, offset;
 };
 
-enum unit_fit { UNITS_AGREE, UNITS_CONVERT, UNITS_UNKNOWN, UNITS_CLASH };
+enum unit_fit { UNITS_AGREE, UNITS_CONVERT, UNITS_UNKNOWN, UNITS_CLASH, UNITS_CLASH_IN_ANGLE };
 
 /* A missing unit agrees with any. The conversion changes nothing unless it is UNITS_CONVERT. */
 enum unit_fit unit_fit(const struct unit *from, const struct unit *to,

@@ -29,17 +29,13 @@ struct fmu_reader {
     struct target *targets;
     size_t fmu_count, target_count;
     struct table owners, targets_by_path;
-    struct table outputs; /* of all FMUs: "VARIABLE=FILE" by path */
+    struct table outputs; /* of all FMUs: "VARIABLE=UNIT=FILE" by path */
 };
 
 static const struct key FMU_KEYS[] = {
-    {"file", .required = true},
-    {.name = "period"},
-    {.name = "parameters"},
-    {.name = "inputs"},
-    {.name = "outputs"},
-    {.name = "log"},
-    {0},
+    {"file", .required = true}, {.name = "period"},  {.name = "parameters"},
+    {.name = "inputs"},         {.name = "outputs"}, {.name = "units"},
+    {.name = "timeout"},        {.name = "log"},     {0},
 };
 
 /* Adds --FLAG=VARIABLE=VALUE. */
@@ -99,7 +95,9 @@ static void list_outputs(struct fmu_reader *reader, const struct fmu *fmu)
     size_t count = outputs && outputs->value->kind == NODE_MAP ? outputs->value->count : 0;
     for (size_t i = 0; i < count && i < MOST_SETTINGS; i++) {
         const char *variable = outputs->value->entries[i].key;
-        char *peer = arena_format(arena, "%s=%s", variable, fmu->file);
+        const struct entry *unit = entry_find(entry_find(fmu->entry, "units"), variable);
+        char *peer =
+            arena_format(arena, "%s=%s=%s", variable, unit ? unit->value->text : "", fmu->file);
         table_put(&reader->outputs,
                   control_path(arena, fmu->name, label_of_variable(arena, variable)), peer, arena);
         if (count == 1)
@@ -120,6 +118,18 @@ static int read_input(struct fmu_reader *reader, struct fmu *fmu, const struct e
     return add_pair(loader, fmu, "input", entry, source);
 }
 
+static int read_unit(struct fmu_reader *reader, struct fmu *fmu, const struct entry *entry)
+{
+    const char *unit = entry->value->text;
+    if (entry->value->kind != NODE_SCALAR || !*unit || strchr(unit, '='))
+        return wrong_value(reader->loader, entry, "a unit, such as rev/min");
+    if (!entry_find(entry_find(fmu->entry, "inputs"), entry->key) &&
+        !entry_find(entry_find(fmu->entry, "outputs"), entry->key))
+        return report_error(reader->loader->report, entry->place,
+                            "'%.80s' is not wired; name one of 'inputs' or 'outputs'", entry->key);
+    return add_pair(reader->loader, fmu, "unit", entry, unit);
+}
+
 /* NULL with an error. */
 static const struct target *find_target(const struct fmu_reader *reader, const struct entry *entry)
 {
@@ -131,7 +141,9 @@ static const struct target *find_target(const struct fmu_reader *reader, const s
         hint_offer(&hint, reader->targets[i].path);
     report_keep(reader->loader->report, entry->place,
                 "'%.200s' is not a control of an object, nor a value of a channel; %s", hint.wrong,
-                hint_text(&hint));
+                strstr(hint.wrong, "/links/")
+                    ? "to push a link, give its object a device of the type 'force'"
+                    : hint_text(&hint));
     return NULL;
 }
 
@@ -222,6 +234,18 @@ static int read_period(struct loader *loader, struct fmu *fmu, double step_size)
                        (struct setting){"period", entry->value->text, entry->place});
 }
 
+static int read_timeout(struct loader *loader, struct fmu *fmu)
+{
+    const struct entry *entry = entry_find(fmu->entry, "timeout");
+    double seconds;
+    if (!entry)
+        return 0;
+    if (read_positive_limit(loader, entry, &seconds) < 0)
+        return -1;
+    const char *text = arena_text(loader->arena, NUMBER(isinf(seconds) ? 0 : seconds));
+    return add_setting(loader, &fmu->adapter, (struct setting){"timeout", text, entry->place});
+}
+
 static int read_log(struct loader *loader, struct fmu *fmu)
 {
     const struct entry *entry = entry_find(fmu->entry, "log");
@@ -300,6 +324,7 @@ int read_fmus(struct loader *loader, const struct entry *entry, void *to)
     scene->adapters = ARENA_WIDEN(loader->arena, scene->adapters, scene->adapter_count, count);
     for (struct fmu *fmu = reader.fmus; fmu < reader.fmus + count; fmu++) {
         if (read_period(loader, fmu, scene->world.step_size) < 0 || read_log(loader, fmu) < 0 ||
+            read_timeout(loader, fmu) < 0 || read_variables(&reader, fmu, "units", read_unit) < 0 ||
             read_variables(&reader, fmu, "parameters", read_parameter) < 0 ||
             read_variables(&reader, fmu, "inputs", read_input) < 0 ||
             read_variables(&reader, fmu, "outputs", read_output) < 0 ||

@@ -16,7 +16,8 @@ struct port {
 /* An input that comes from another FMU's output. */
 struct peer {
     const char *input, *output, *file;
-    struct unit unit; /* it has no name unless that FMU gave one */
+    const char *corrected; /* the output's unit as the scene gives it, or "" */
+    struct unit unit;      /* it has no name unless that FMU gave one */
     bool is_read;
 };
 
@@ -55,6 +56,14 @@ static int find_signal(const struct builder *builder, struct assignment given, s
     return 0;
 }
 
+/* The scene's `units` win over the FMU's own. */
+static void correct_unit(struct unit *unit, const char *name)
+{
+    bool relative = unit->relative;
+    *unit = unit_of_name(name);
+    unit->relative = relative;
+}
+
 /* Finds the variable, and adds it to the batches unless it is there already. For a name such as
  * NAME[2], the port is narrowed to that element. */
 static int open_port(struct builder *builder, struct assignment given, const char *causality,
@@ -64,6 +73,12 @@ static int open_port(struct builder *builder, struct assignment given, const cha
     if (description_find(builder->description, given.variable, causality, given.place, variable) <
         0)
         return -1;
+    for (size_t i = 0; i < builder->settings->units.count; i++) {
+        struct assignment unit =
+            assignment_of("unit", builder->settings->units.items[i], builder->arena);
+        if (!strcmp(unit.variable, given.variable))
+            correct_unit(&variable->unit, unit.text);
+    }
     bool is_input = batches == &builder->connections->exchange.inputs;
     if (is_input != !strcmp(variable->causality, "input"))
         return report_error(builder->report, given.place,
@@ -106,12 +121,20 @@ static int fit_units(const struct builder *builder, struct assignment given, con
                                      given.variable, own->name, given.text, other->name);
     if (fit == UNITS_CLASH)
         return report_error(builder->report, given.place, "%s; wire like to like", facts);
+    if (fit == UNITS_CLASH_IN_ANGLE)
+        return report_error(builder->report, given.place,
+                            "%s, which do not say how many radians one count is; give the "
+                            "variable's unit under 'units', with rad, deg or rev in it",
+                            facts);
     if (fit == UNITS_UNKNOWN)
         report_warning(builder->report, given.place,
-                       "%s, which Yoke cannot compare; the value is passed as it is", facts);
+                       "%s, which Yoke cannot compare, so the value is passed as it is; give the "
+                       "variable's unit under 'units'",
+                       facts);
     else if (builder->settings->check)
-        report_warning(builder->report, given.place, "%s; the value is multiplied by %s", facts,
-                       NUMBER(conversion->factor));
+        report_warning(builder->report, given.place, "%s; the value is multiplied by %s%s%s", facts,
+                       NUMBER(conversion->factor), conversion->offset ? ", plus " : "",
+                       conversion->offset ? NUMBER(conversion->offset) : "");
     return 0;
 }
 
@@ -132,6 +155,8 @@ static void read_peer_units(struct peer *peers, size_t count, struct arena *aren
             description_find(&description, peer->output, "output", NOWHERE, &variable) == 0) {
             peer->unit = variable.unit;
             peer->unit.name = arena_text(arena, variable.unit.name);
+            if (*peer->corrected)
+                correct_unit(&peer->unit, peer->corrected);
         }
     }
     arena_free(&scratch);
@@ -143,7 +168,9 @@ static struct peer *read_peers(struct words given, struct arena *arena)
     for (size_t i = 0; i < given.count; i++) {
         struct assignment input = assignment_of("peer", given.items[i], arena);
         struct assignment output = assignment_of("peer", input.text, arena);
-        peers[i] = (struct peer){input.variable, output.variable, .file = output.text};
+        struct assignment unit = assignment_of("peer", output.text, arena);
+        peers[i] =
+            (struct peer){input.variable, output.variable, unit.text, .corrected = unit.variable};
     }
     for (size_t i = 0; i < given.count; i++)
         if (!peers[i].is_read)

@@ -9,9 +9,9 @@
 struct settings {
     const char *simulation, *fmu, *file;
     const char *check; /* a segment to check against, without running */
-    double period;
+    double period, timeout;
     bool log;
-    struct words parameters, inputs, outputs, peers; /* each VARIABLE=TEXT */
+    struct words parameters, inputs, outputs, units, peers; /* each VARIABLE=TEXT */
 };
 
 /* Carries one value between a variable and an element of a signal. */

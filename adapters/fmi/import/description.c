@@ -73,6 +73,11 @@ static int read_number(const struct description *description, const struct xml *
                         "%s is '%.80s'; expected a number, with a decimal point", name, text);
 }
 
+static bool is_true(const struct xml *node, const char *name)
+{
+    return xml_attribute_is(node, name, "true") || xml_attribute_is(node, name, "1");
+}
+
 static int read_header(struct description *description, const struct xml *root)
 {
     static const char letters[] =
@@ -101,9 +106,9 @@ static int read_header(struct description *description, const struct xml *root)
     if (!description->token)
         return refuse(description, root,
                       "there is no guid or instantiationToken; export the FMU again");
-    description->once_per_process =
-        xml_attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "true") ||
-        xml_attribute_is(kind, "canBeInstantiatedOnlyOncePerProcess", "1");
+    description->once_per_process = is_true(kind, "canBeInstantiatedOnlyOncePerProcess");
+    description->serialises =
+        is_true(kind, description->version == 2 ? "canSerializeFMUstate" : "canSerializeFMUState");
     int result = read_number(description, section(description, "DefaultExperiment"), "tolerance",
                              &description->tolerance);
     if (!isfinite(description->tolerance))
@@ -131,7 +136,9 @@ static int read_unit(const struct description *description, const char *name, st
     const struct xml *base = xml_child(index_find(description->units, name), "BaseUnit");
     if (!base || !base->attribute_count) /* some tools write an empty one for every unit */
         return 0;
+    const struct unit spelt = *unit;
     unit->factor = 1;
+    unit->offset = 0;
     if (read_number(description, base, "factor", &unit->factor) < 0 ||
         read_number(description, base, "offset", &unit->offset) < 0)
         return -1;
@@ -143,6 +150,9 @@ static int read_unit(const struct description *description, const char *name, st
         unit->known &= fabs(power) <= MOST_POWER && power == trunc(power);
         unit->powers[i] = unit->known ? (int)power : 0;
     }
+    /* FMI lets a definition leave the radian out, so that rad/s is only s="-1". */
+    if (spelt.known && !unit->powers[RADIAN] && fabs(unit->factor / spelt.factor - 1) < 1e-4)
+        unit->powers[RADIAN] = spelt.powers[RADIAN];
     return 0;
 }
 
@@ -207,6 +217,8 @@ static int read_variable(const struct description *description, struct variable 
         read_unit(description, xml_attribute(element_with("unit", typed, declared), "unit"),
                   &variable->unit) < 0)
         return -1;
+    variable->unit.relative =
+        is_true(element_with("relativeQuantity", typed, declared), "relativeQuantity");
     return read_dimensions(description, variable);
 }
 

@@ -12,6 +12,7 @@ struct description {
     int version; /* 2 or 3 */
     const char *identifier, *token;
     bool once_per_process;
+    bool serialises;  /* it can give its state as bytes, and take that back */
     double tolerance; /* 0 if none is given */
     const struct xml *root;
     struct table by_name, by_reference; /* the elements of the variables */

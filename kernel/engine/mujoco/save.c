@@ -1,7 +1,27 @@
 /* Saves and restores a model's state: a list of slices of MuJoCo's arrays and the engine's, and
- * then its cached contacts. Snapshots store these numbers, so new slices may only be added at the
- * end. */
+ * then its counters and its cached contacts. Snapshots store these numbers, so new slices may only
+ * be added at the end. */
+#include <limits.h>
+
 #include "kernel/engine/mujoco/plugin.h"
+
+/* Derives the lists of what is awake from tree_asleep. MuJoCo exports it, but not in a header. */
+MJAPI void mj_updateSleep(const mjModel *m, mjData *d);
+
+/* The value of tree_asleep for a tree that is wide awake. It counts up to -1 while the tree rests,
+ * and is then the index of the next tree that sleeps with it. */
+enum { AWAKE = -1 - mjMINAWAKE };
+
+/* The state that MuJoCo keeps in integers: who sleeps, and the ages of the contacts of flexes. */
+struct counters {
+    size_t trees, vertices;
+};
+
+static struct counters counters_of(const mjModel *m)
+{
+    return (struct counters){m->opt.enableflags & mjENBL_SLEEP ? (size_t)m->ntree : 0,
+                             (size_t)m->nflexvert};
+}
 
 static struct slice *add_slice(struct engine *engine, size_t model, mjtNum *numbers, size_t count)
 {
@@ -62,8 +82,10 @@ void find_slices(struct engine *engine, size_t model)
         add_slice(engine, model, object->system->data->plugin_state, (size_t)m->npluginstate);
     }
     object->required_slices = object->slice_count;
-    if (object->system->native)
+    if (object->system->native) {
+        add_slice(engine, model, object->system->data->flexvert_lambda, counters_of(m).vertices);
         return;
+    }
     add_slice(engine, model, &object->started, 1);
     for (size_t i = 1; i < object->required_slices; i += SLICES_PER_JOINT) {
         struct slice velocity = object->slices[i];
@@ -80,6 +102,12 @@ size_t save_model(struct engine *engine, size_t model, double *state)
     for (size_t i = 0; i < object->slice_count; count += object->slices[i++].count)
         if (state)
             mju_copy(state + count, object->slices[i].numbers, (int)object->slices[i].count);
+    const mjData *d = object->system->data;
+    struct counters counters = counters_of(object->system->model);
+    for (size_t i = 0; state && i < counters.trees + counters.vertices; i++)
+        state[count + i] =
+            i < counters.trees ? d->tree_asleep[i] : d->flexvert_conage[i - counters.trees];
+    count += counters.trees + counters.vertices;
     return count + save_cache(&object->cache, state ? state + count : NULL);
 }
 
@@ -91,17 +119,27 @@ static size_t numbers_in(const struct object *object, size_t slice_count)
     return count;
 }
 
-/* How many slices a state of this length has. */
-static size_t slices_in(const struct object *object, size_t count)
+/* What a state of some length has before its cache. */
+struct extent {
+    size_t slice_count, in_slices, fixed;
+    struct counters counters;
+};
+
+static struct extent extent_of(const struct object *object, size_t count)
 {
-    bool from_0_1_0 = count == numbers_in(object, object->required_slices);
-    return from_0_1_0 ? object->required_slices : object->slice_count;
+    if (count == numbers_in(object, object->required_slices)) /* as in 0.1.0 */
+        return (struct extent){object->required_slices, count, .fixed = count};
+    struct counters counters = counters_of(object->system->model);
+    size_t in_slices = numbers_in(object, object->slice_count);
+    return (struct extent){object->slice_count, in_slices,
+                           in_slices + counters.trees + counters.vertices, counters};
 }
 
 bool is_valid_state(const struct engine *engine, size_t model, const double *state, size_t count)
 {
     const struct object *object = &engine->objects[model];
-    size_t slice_count = slices_in(object, count), fixed = numbers_in(object, slice_count);
+    struct extent extent = extent_of(object, count);
+    size_t slice_count = extent.slice_count, fixed = extent.fixed, trees = extent.counters.trees;
     if (count < fixed || (count - fixed) % CACHED_NUMBERS)
         return false;
     for (size_t i = 0; i < count; i++)
@@ -111,6 +149,11 @@ bool is_valid_state(const struct engine *engine, size_t model, const double *sta
         if (object->slices[i].cursor_limit &&
             (state[at] < 0 || state[at] >= (double)object->slices[i].cursor_limit))
             return false;
+    for (size_t i = 0; i < fixed - extent.in_slices; i++) {
+        double counter = state[extent.in_slices + i];
+        if (i < trees ? counter < AWAKE || counter >= (double)trees : fabs(counter) > INT_MAX)
+            return false;
+    }
     return true;
 }
 
@@ -125,8 +168,8 @@ static bool moves_scenery(const struct object *object, const double *state)
     return false;
 }
 
-/* What MuJoCo keeps outside the slices must not carry over: its warnings, which bodies are asleep,
- * and the contact state of flexes. */
+/* What MuJoCo keeps outside the state must not carry over: its warnings, and what it last computed
+ * for sleeping bodies and for flexes. */
 static void clear_native_history(const struct system *system)
 {
     const mjModel *m = system->model;
@@ -135,10 +178,35 @@ static void clear_native_history(const struct system *system)
     memset(system->data->warning, 0, sizeof system->data->warning);
 }
 
+/* MuJoCo computes nothing for a tree that sleeps, and wakes one whose pose is not the one that it
+ * last computed. So all are computed awake first. */
+static void restore_counters(const struct system *system, struct counters counters,
+                             const double *state)
+{
+    const mjModel *m = system->model;
+    mjData *d = system->data;
+    for (size_t i = 0; i < counters.vertices; i++)
+        d->flexvert_conage[i] = (int)state[counters.trees + i];
+    if (counters.trees == 0)
+        return;
+    for (size_t i = 0; i < counters.trees; i++)
+        d->tree_asleep[i] = AWAKE;
+    mj_updateSleep(m, d);
+    mj_fwdKinematics(m, d);
+    mj_makeM(m, d);
+    mj_factorM(m, d);
+    mj_transmission(m, d);
+    mj_fwdVelocity(m, d);
+    for (size_t i = 0; i < counters.trees; i++)
+        d->tree_asleep[i] = (int)state[i];
+    mj_updateSleep(m, d);
+}
+
 void restore_model(struct engine *engine, size_t model, const double *state, size_t count)
 {
     struct object *object = &engine->objects[model];
-    size_t slice_count = slices_in(object, count), fixed = numbers_in(object, slice_count);
+    struct extent extent = extent_of(object, count);
+    size_t slice_count = extent.slice_count, fixed = extent.fixed;
     remove_added_inertia(engine);
     if (object->system->native) {
         clear_native_history(object->system);
@@ -149,6 +217,7 @@ void restore_model(struct engine *engine, size_t model, const double *state, siz
     restore_cache(&object->cache, &engine->arena, state + fixed, count - fixed);
     for (size_t i = 0; i < slice_count; state += object->slices[i++].count)
         mju_copy(object->slices[i].numbers, state, (int)object->slices[i].count);
+    restore_counters(object->system, extent.counters, state);
     if (slice_count < object->slice_count) {
         for (size_t i = slice_count; i < object->slice_count; i++)
             mju_zero(object->slices[i].numbers, (int)object->slices[i].count);

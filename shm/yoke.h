@@ -259,6 +259,7 @@ typedef struct yoke_object_info {
     size_t root_link;
     const char *base; /* "fixed", "free", "prescribed"; or "mounted", if `parent` can move it */
     size_t parent;    /* the link of another object that it is mounted on, or YOKE_NO_LINK */
+    size_t id;        /* in segmentation images. Unlike its index, it stays while the object does */
 } yoke_object_info;
 
 typedef struct yoke_link_info {
@@ -285,11 +286,22 @@ typedef struct yoke_joint_info {
 typedef struct yoke_optics_info {
     double period;        /* between captures */
     size_t width, height; /* pixels; or columns and rings */
-    double fov;           /* horizontal, centred on x */
+    double fov;           /* horizontal */
     double min_range, max_range;
-    double noise;             /* standard deviation of a range */
+    double noise;             /* standard deviation of a range or a depth */
     const double *elevations; /* of a lidar's rings, rising; NULL for a camera */
     bool gimbal;              /* its attitude in the world is set by controls */
+    double bias, resolution;  /* of a range or a depth */
+    double heading;           /* of the middle of a lidar's sweep, anticlockwise from x */
+
+    /* The rest is a camera's. In OpenCV's axes (x right, y down, z forward), a point at x/z and y/z
+     * is distorted to (a, b), and then seen at the pixel (fx a + skew b + cx, fy b + cy). The
+     * centre of the top left pixel is (0, 0). */
+    bool segmentation; /* its captures have `segments` */
+    double fx, fy, cx, cy, skew;
+    double distortion[5];        /* k1 k2 p1 p2 k3 of Brown and Conrady's model, as in OpenCV */
+    double min_depth, max_depth; /* what it measures, within the range that it sees */
+    double color_noise, color_bias, color_resolution; /* as fractions of white */
 } yoke_optics_info;
 
 typedef struct yoke_sensor_info {
@@ -298,6 +310,9 @@ typedef struct yoke_sensor_info {
     double pose[7];                    /* in the link */
     size_t first_signal, signal_count; /* its quantities */
     const yoke_optics_info *optics;    /* NULL unless it is a camera or a lidar */
+    /* Sample n is taken at the first step at or after n periods, and shows `delay` later. */
+    double period; /* 0 for one at every step */
+    double delay;  /* a whole number of steps, in seconds */
 } yoke_sensor_info;
 
 typedef struct yoke_signal_info {
@@ -323,6 +338,7 @@ typedef struct yoke_element_info {
     const char *label, *unit; /* the unit is "" for a pure number */
     double lower, upper;      /* infinite where there is no limit */
     yoke_control_mode mode;
+    double variance; /* of a sensor's noise and rounding; a fix's is in m^2, east, north and up */
 } yoke_element_info;
 
 /* What yoke_claim can claim. */

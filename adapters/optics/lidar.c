@@ -20,7 +20,7 @@ static size_t sector_count(const yoke_optics_info *optics)
 static double azimuth_of(const yoke_optics_info *optics, size_t column)
 {
     double gaps = (double)optics->width - (optics->fov < 2 * M_PI - 1e-3);
-    return gaps > 0 ? optics->fov * (0.5 - (double)column / gaps) : 0;
+    return optics->heading + (gaps > 0 ? optics->fov * (0.5 - (double)column / gaps) : 0);
 }
 
 static struct cos_sin cos_sin_of(double angle)

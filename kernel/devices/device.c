@@ -3,10 +3,9 @@
 
 #include <string.h>
 
+#include "kernel/devices/filters/filters.h"
 #include "kernel/model/dynamics.h"
 #include "shm/base/number.h"
-
-#define NOISE_PREFIX "noise."
 
 const struct device_type *device_type_named(const char *name)
 {
@@ -18,7 +17,7 @@ const struct device_type *device_type_named(const char *name)
 
 static size_t count_of(const struct device_key *key)
 {
-    return key->form == KEY_PAIR ? 2 : key->form == KEY_VECTOR ? 3 : 1;
+    return key->form == KEY_PAIR ? 2 : key->form == KEY_VECTOR || key->form == KEY_AXES ? 3 : 1;
 }
 
 static bool is_allowed(const struct device_key *key, double value)
@@ -36,7 +35,8 @@ static int store(const struct device_key *key, const struct device_setting *sett
                  struct report *report)
 {
     struct numbers given = setting->numbers;
-    if (key->form != KEY_LIST && given.count != count_of(key))
+    bool for_all = key->form == KEY_AXES && given.count == 1;
+    if (key->form != KEY_LIST && !for_all && given.count != count_of(key))
         return report_error(report, setting->place, "'%s' has %zu numbers; expected %zu",
                             setting->key, given.count, count_of(key));
     for (size_t i = 0; i < given.count; i++)
@@ -46,26 +46,73 @@ static int store(const struct device_key *key, const struct device_setting *sett
                                 key->expected ? key->expected : "one of its choices");
     if (key->form == KEY_LIST)
         *(struct numbers *)to = given;
-    else
-        memcpy(to, given.values, given.count * sizeof *given.values);
+    for (size_t i = 0; key->form != KEY_LIST && i < count_of(key); i++)
+        ((double *)to)[i] = given.values[for_all ? 0 : i];
     return 0;
 }
 
-static int apply_setting(struct device *device, const struct device_setting *setting,
-                         struct report *report)
+size_t device_keys(const struct device_type *type, const struct output *outputs,
+                   struct device_key keys[MOST_KEYS])
 {
-    static const struct device_key deviation = {"noise", 0, KEY_NUMBER, NOT_NEGATIVE};
-    const struct device_type *type = device->type;
+    size_t count = 0;
     for (const struct device_key *key = type->keys; key && key->name; key++)
-        if (!strcmp(key->name, setting->key))
-            return store(key, setting, (char *)device->parameters + key->offset, report);
-    bool is_noise = !strncmp(setting->key, NOISE_PREFIX, strlen(NOISE_PREFIX));
-    for (size_t i = 0; is_noise && type->outputs[i].name; i++)
-        if (!strcmp(type->outputs[i].name, setting->key + strlen(NOISE_PREFIX)) &&
-            output_takes_noise(&type->outputs[i]))
-            return store(&deviation, setting, &device->noise[i], report);
-    return report_error(report, setting->place, "a %s has no key '%.80s'; take it out", type->name,
-                        setting->key);
+        keys[count++] = *key;
+    return filter_keys(type, outputs, keys, count);
+}
+
+const char *device_key_name(const struct device_key *key, struct arena *arena)
+{
+    return key->quantity ? arena_format(arena, "%s.%s", key->name, key->quantity) : key->name;
+}
+
+/* A setting may leave out the quantity, if there is only one. */
+static const struct device_key *find_key(const struct device_key *keys, size_t count,
+                                         const char *setting)
+{
+    const struct device_key *found = NULL;
+    size_t length = strcspn(setting, ".");
+    for (const struct device_key *key = keys; key < keys + count; key++) {
+        if (strncmp(key->name, setting, length) != 0 || key->name[length] ||
+            (setting[length] &&
+             (!key->quantity || strcmp(key->quantity, setting + length + 1) != 0)))
+            continue;
+        if (found)
+            return NULL;
+        found = key;
+    }
+    return found;
+}
+
+int device_set(struct device *device, const struct device_setting *setting, struct arena *arena,
+               struct report *report)
+{
+    struct device_key keys[MOST_KEYS];
+    const struct device_key *key =
+        find_key(keys, device_keys(device->type, device->outputs, keys), setting->key);
+    if (!key)
+        return report_error(report, setting->place, "a %s has no key '%.80s'; take it out",
+                            device->type->name, setting->key);
+    if (key->of_filter && !device->filters)
+        device->filters = ARENA_NEW(arena, struct filters, 1);
+    char *holder = key->of_filter ? (char *)device->filters : device->parameters;
+    return store(key, setting, holder + key->offset, report);
+}
+
+struct device device_new(const struct device_type *type, const char *name, struct place place,
+                         struct arena *arena)
+{
+    struct device device = {type,
+                            name,
+                            place,
+                            .axis = NONE,
+                            .pose = POSE_IDENTITY,
+                            .parameters = arena_alloc(arena, 1, type->parameter_size),
+                            .outputs = type->outputs,
+                            .state_size = type->state_size,
+                            .controls = type->controls};
+    if (type->defaults)
+        memcpy(device.parameters, type->defaults, type->parameter_size);
+    return device;
 }
 
 int device_create(struct device *device, const struct device_description *description,
@@ -76,39 +123,49 @@ int device_create(struct device *device, const struct device_description *descri
         return report_error(setup->report, description->place,
                             "there can be no device of type '%.80s' here; take it out",
                             description->type);
-    *device = (struct device){type,
-                              description->name,
-                              description->place,
-                              description->link,
-                              description->axis,
-                              description->pose,
-                              arena_alloc(setup->arena, 1, type->parameter_size),
-                              .controls = type->controls};
-    if (type->defaults)
-        memcpy(device->parameters, type->defaults, type->parameter_size);
+    *device = device_new(type, description->name, description->place, setup->arena);
+    device->link = description->link;
+    device->axis = description->axis;
+    device->pose = description->pose;
     for (size_t i = 0; i < description->setting_count; i++)
-        if (apply_setting(device, &description->settings[i], setup->report) < 0)
+        if (device_set(device, &description->settings[i], setup->arena, setup->report) < 0)
             return -1;
     return type->setup ? type->setup(device, setup) : 0;
 }
 
 struct device_description device_describe(const struct device *device, struct arena *arena)
 {
+    static const double zeros[3];
     const struct device_type *type = device->type;
     struct device_description description = {type->name,   device->name, device->place,
                                              device->link, device->axis, .pose = device->pose};
-    for (const struct device_key *key = type->keys; key && key->name; key++) {
-        const void *at = (const char *)device->parameters + key->offset;
+    struct device_key keys[MOST_KEYS];
+    size_t count = device_keys(type, device->outputs, keys);
+    for (const struct device_key *key = keys; key < keys + count; key++) {
+        const char *holder = key->of_filter ? (const char *)filters_of(device) : device->parameters;
+        const void *at = holder + key->offset, *usual = zeros;
+        if (!key->of_filter && type->defaults)
+            usual = (const char *)type->defaults + key->offset;
         struct numbers numbers = key->form == KEY_LIST ? *(const struct numbers *)at
                                                        : (struct numbers){at, count_of(key)};
-        description_set(&description, key->name, numbers, device->place, arena);
+        if (key->optional && !memcmp(at, usual, count_of(key) * sizeof(double)))
+            continue;
+        const double *values = numbers.values;
+        if (key->form == KEY_AXES && values[0] == values[1] && values[1] == values[2])
+            numbers.count = 1;
+        description_set(&description, device_key_name(key, arena), numbers, device->place, arena);
     }
-    for (size_t i = 0; type->outputs[i].name; i++)
-        if (device->noise[i] > 0)
-            description_set(&description,
-                            arena_format(arena, NOISE_PREFIX "%s", type->outputs[i].name),
-                            (struct numbers){&device->noise[i], 1}, device->place, arena);
     return description;
+}
+
+struct pose device_start_pose(const struct device_context *context)
+{
+    struct arena scratch = {0};
+    struct pose *poses = ARENA_NEW(&scratch, struct pose, context->model->link_count);
+    model_link_poses(context->model, poses);
+    struct pose pose = pose_compose(poses[context->device->link], context->device->pose);
+    arena_free(&scratch);
+    return pose;
 }
 
 size_t output_size(const struct output *output, const struct model *model)

@@ -31,6 +31,7 @@ enum key_form {
     KEY_PAIR,   /* double[2] */
     KEY_VECTOR, /* struct vec3 */
     KEY_LIST,   /* struct numbers */
+    KEY_AXES,   /* double[3], from three numbers or one for all */
 };
 
 struct key_word {
@@ -45,6 +46,11 @@ struct device_key {
     double least, most;           /* of each number */
     const char *expected;         /* says that, for an error */
     const struct key_word *words; /* ends with a NULL word */
+    bool optional;                /* a description leaves it out while it has its default */
+
+    /* Only of the keys that filters add, whose offset is in struct filters. */
+    bool of_filter;
+    const char *quantity; /* or NULL. A setting is NAME.QUANTITY, and YAML has NAME: {QUANTITY: } */
 };
 
 /* The usual ends of a key's row. */
@@ -65,7 +71,7 @@ enum elements {
     ELEMENTS_JACOBIAN,
 };
 
-enum { MOST_OUTPUTS = 6 };
+enum { MOST_OUTPUTS = 6, MOST_KEYS = 96 };
 
 /* A signal of a device. */
 struct output {
@@ -117,9 +123,10 @@ struct device_type {
 
     struct output outputs[MOST_OUTPUTS + 1]; /* ends with a NULL name */
     const struct control *controls;          /* ends with a NULL label */
-    bool drives_axis;  /* its one control is its axis's, in a mode of its own */
-    bool needs_probe;  /* the engine's forces and accelerations on its link */
-    bool needs_origin; /* a place on Earth */
+    const struct output *rendered; /* what a camera or a lidar measures, in place of its outputs */
+    bool drives_axis;              /* its one control is its axis's, in a mode of its own */
+    bool needs_probe;              /* the engine's forces and accelerations on its link */
+    bool needs_origin;             /* a place on Earth */
 
     /* All that it remembers between steps: this many numbers, which start as 0. A device whose
      * state `grows` starts with none, and is applied only while it has some. */
@@ -157,9 +164,13 @@ struct device {
     size_t axis;      /* for MOUNT_AXIS, else NONE */
     struct pose pose; /* in the link */
     void *parameters;
-    double noise[MOST_OUTPUTS]; /* the standard deviation of each output */
+    struct filters *filters; /* NULL if it has none of their keys */
+    size_t filter_device;    /* the index of the one that holds its filter's state, or 0 */
 
-    /* `setup` may change these. */
+    /* These start as the type's, and `setup` may change them. */
+    const struct output *outputs;
+    size_t state_size;
+    bool probes_parent; /* `probe` is followed by that of its link's parent */
     const struct control *controls;
     const yoke_optics_info *optics; /* of a camera or a lidar, else NULL */
 
@@ -243,12 +254,31 @@ static inline void device_load(const struct device_context *context, size_t link
 /* NULL if no scene or file can name such a type. */
 const struct device_type *device_type_named(const char *name);
 
-/* Checks a description against its type's keys. A setting "noise.OUTPUT" gives that one's noise. */
+/* Fills in all the keys of a device with these outputs: its type's, then the filters'. Returns how
+ * many there are. */
+size_t device_keys(const struct device_type *type, const struct output *outputs,
+                   struct device_key keys[MOST_KEYS]);
+
+/* The key's name in a setting. */
+const char *device_key_name(const struct device_key *key, struct arena *arena);
+
+/* One with every key at its default, and not yet set up. */
+struct device device_new(const struct device_type *type, const char *name, struct place place,
+                         struct arena *arena);
+
+/* Checks one setting against the device's keys, and stores it. */
+int device_set(struct device *device, const struct device_setting *setting, struct arena *arena,
+               struct report *report);
+
+/* Checks a description against its type's keys. */
 int device_create(struct device *device, const struct device_description *description,
                   const struct device_setup *setup);
 
-/* The other way: a description with every key. */
+/* The other way: a description with every key but the optional ones. */
 struct device_description device_describe(const struct device *device, struct arena *arena);
+
+/* Where the device is in the world while its model is in its starting state. */
+struct pose device_start_pose(const struct device_context *context);
 
 size_t output_size(const struct output *output, const struct model *model);
 

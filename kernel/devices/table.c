@@ -13,7 +13,8 @@
     X(gps)                                                                                         \
     X(camera)                                                                                      \
     X(lidar)                                                                                       \
-    X(rotor)
+    X(rotor)                                                                                       \
+    X(control_filter)
 
 #define DECLARE(name) extern const struct device_type name##_device;
 #define ROW(name) &name##_device,

@@ -41,6 +41,9 @@ static const struct key CONTROL_KEYS[] = {
     {.name = "value"},
     {"kp", read_not_negative, .offset = offsetof(struct control_settings, kp)},
     {"kd", read_not_negative, .offset = offsetof(struct control_settings, kd)},
+    {.name = "delay"},
+    {.name = "lag"},
+    {.name = "backlash"},
     {"group", read_name, .offset = offsetof(struct control_settings, group)},
     {0},
 };
@@ -48,6 +51,7 @@ static const struct key CONTROL_KEYS[] = {
 static const struct key EVENT_KEYS[] = {
     {"active", .required = true},
     {"inactive", .required = true},
+    {.name = "delay"},
     {"max_effort", read_positive_limit, .offset = offsetof(struct control_settings, max_effort)},
     {"kp", read_not_negative, .offset = offsetof(struct control_settings, kp)},
     {"kd", read_not_negative, .offset = offsetof(struct control_settings, kd)},
@@ -71,6 +75,9 @@ static int refuse_unused_keys(struct loader *loader, const struct entry *entry,
     } uses[] = {
         {"value", CONTROLLED, "effort, velocity or position"},
         {"group", CONTROLLED, "effort, velocity or position"},
+        {"delay", CONTROLLED, "effort, velocity or position"},
+        {"lag", CONTROLLED, "effort, velocity or position"},
+        {"backlash", CONTROLLED, "effort, velocity or position"},
         {"kd", VELOCITY | POSITION, "velocity or position"},
         {"kp", POSITION, "position"},
     };
@@ -143,6 +150,8 @@ static int read_actuator(struct loader *loader, const struct entry *entry,
     for (size_t i = 0; native && i < native->actuator_count; i++) {
         if (!strcmp(native->actuators[i].name, entry->key)) {
             struct control *control = add_actuator(loader, reader, i, settings);
+            if (read_control_filter(loader, entry, reader->object) < 0)
+                return -1;
             return value ? read_number(loader, value, &control->initial) : 0;
         }
     }
@@ -195,6 +204,8 @@ static int read_control(struct loader *loader, const struct entry *entry,
     }
     struct control *control = add_axis_control(loader, reader, axis, &settings);
     const struct entry *value = entry_find(entry, "value");
+    if (read_control_filter(loader, entry, reader->object) < 0)
+        return -1;
     if (value && (settings.mode == YOKE_POSITION || settings.mode == YOKE_PRESCRIBED))
         return read_axis_position(loader, value, &model->axes[axis], &control->initial);
     if (value && settings.mode != YOKE_EFFORT)
@@ -276,7 +287,7 @@ static int add_event(struct loader *loader, const struct entry *event,
             reader->model->axes[axis].position = object->motors[axis].inactive;
         }
     }
-    return 0;
+    return read_control_filter(loader, event, reader->object);
 }
 
 /* `map` may be NULL. */

@@ -1,5 +1,6 @@
 /* Copies of a scene, for changing it while it runs. */
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/scene/scene.h"
 
 struct scene scene_copy(const struct scene *scene, struct arena *arena)
@@ -14,6 +15,9 @@ struct scene scene_copy(const struct scene *scene, struct arena *arena)
         struct object *object = &copy.objects[i];
         copy.world.models[i] = model_copy(&scene->world.models[i], arena);
         object->controls = ARENA_COPY(arena, object->controls, object->control_count);
+        object->devices = ARENA_COPY(arena, object->devices, object->device_count);
+        for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
+            d->filters = d->filters ? ARENA_COPY(arena, d->filters, 1) : NULL;
         object->motors = ARENA_COPY(arena, object->motors, scene->world.models[i].axis_count);
     }
     copy.channels = ARENA_COPY(arena, scene->channels, scene->channel_count);

@@ -96,7 +96,8 @@ static int read_setting(struct loader *loader, const struct entry *entry,
                         const struct device_key *key, struct device_description *description)
 {
     size_t count = key->form == KEY_PAIR ? 2 : key->form == KEY_VECTOR ? 3 : 1;
-    if (key->form == KEY_LIST && expect_list(loader, entry, &count) < 0)
+    bool is_list = key->form == KEY_LIST || key->form == KEY_AXES;
+    if (is_list && expect_list(loader, entry, &count) < 0)
         return -1;
     double *numbers = ARENA_NEW(loader->arena, double, count);
     bool on = false;
@@ -111,34 +112,31 @@ static int read_setting(struct loader *loader, const struct entry *entry,
         status = read_numbers(loader, entry, read_number, count, form, numbers);
     } else {
         for (size_t i = 0; i < count && status == 0; i++) {
-            struct entry item = key->form == KEY_LIST ? list_item(entry, i) : *entry;
+            struct entry item = is_list ? list_item(entry, i) : *entry;
             status = read_limit(loader, &item, &numbers[i]);
         }
     }
-    description_set(description, key->name, (struct numbers){numbers, count}, entry->place,
-                    loader->arena);
+    description_set(description, device_key_name(key, loader->arena),
+                    (struct numbers){numbers, count}, entry->place, loader->arena);
     return status;
 }
 
-/* A row for each output that can be noisy; NULL if none can. */
-static const struct key *noise_keys(const struct device_type *type, struct arena *arena)
+/* The keys from `first` up to `end` have one name, and a quantity each. If there is only one, its
+ * value may stand without it. */
+static int read_quantities(struct loader *loader, const struct entry *entry,
+                           const struct device_key *first, const struct device_key *end,
+                           struct device_description *description)
 {
-    struct key *keys = ARENA_NEW(arena, struct key, MOST_OUTPUTS + 1), *key = keys;
-    for (const struct output *output = type->outputs; output->name; output++)
-        if (output_takes_noise(output))
-            (key++)->name = output->name;
-    return key == keys ? NULL : keys;
-}
-
-static int read_noise(struct loader *loader, const struct entry *noise, const struct key *keys,
-                      struct device_description *description)
-{
-    if (check_keys(loader, noise, keys) < 0)
+    if (!first->quantity || (end == first + 1 && entry->value->kind != NODE_MAP))
+        return read_setting(loader, entry, first, description);
+    struct key quantities[MOST_OUTPUTS + 1] = {0};
+    for (const struct device_key *key = first; key < end; key++)
+        quantities[key - first].name = key->quantity;
+    if (check_keys(loader, entry, quantities) < 0)
         return -1;
-    for (const struct entry *e = noise->value->entries;
-         e && e < noise->value->entries + noise->value->count; e++) {
-        struct device_key key = {.name = arena_format(loader->arena, "noise.%s", e->key)};
-        if (read_setting(loader, e, &key, description) < 0)
+    for (const struct device_key *key = first; key < end; key++) {
+        const struct entry *given = entry_find(entry, key->quantity);
+        if (given && read_setting(loader, given, key, description) < 0)
             return -1;
     }
     return 0;
@@ -149,23 +147,22 @@ static int read_settings(struct loader *loader, const struct entry *entry, const
                          struct device_description *description)
 {
     const struct device_type *type = device_type_named(description->type);
-    const struct key *noisy = noise_keys(type, loader->arena);
-    struct key *names = NULL;
-    size_t count = 0;
-    for (const struct device_key *key = type->keys; key && key->name; key++)
-        ARENA_APPEND(loader->arena, names, count)->name = key->name;
-    if (noisy)
-        ARENA_APPEND(loader->arena, names, count)->name = "noise";
-    ARENA_APPEND(loader->arena, names, count)->name = NULL;
+    struct device_key keys[MOST_KEYS];
+    const struct device_key *end = keys + device_keys(type, type->outputs, keys);
+    struct key names[MOST_KEYS + 1] = {0}, *name = names;
+    for (const struct device_key *key = keys; key < end; key++)
+        if (key == keys || strcmp(key->name, key[-1].name) != 0)
+            (name++)->name = key->name;
     if (check_keys(loader, entry, join_keys(others, names, loader->arena)) < 0)
         return -1;
-    for (const struct device_key *key = type->keys; key && key->name; key++) {
+    for (const struct device_key *key = keys, *next = keys; key < end; key = next) {
         const struct entry *given = entry_find(entry, key->name);
-        if (given && read_setting(loader, given, key, description) < 0)
+        while (next < end && !strcmp(next->name, key->name))
+            next++;
+        if (given && read_quantities(loader, given, key, next, description) < 0)
             return -1;
     }
-    const struct entry *noise = noisy ? entry_find(entry, "noise") : NULL;
-    return noise ? read_noise(loader, noise, noisy, description) : 0;
+    return 0;
 }
 
 /* ---- Whole devices */
@@ -183,7 +180,7 @@ static const struct device_type *find_type(struct loader *loader, const struct e
     for (const struct device_type *const *type = device_types; *type; type++)
         if ((*type)->kind == kind)
             hint_offer(&hint, (*type)->name);
-    if (named)
+    if (named && named->kind != DEVICE_IMPLIED)
         report_keep(loader->report, device->place, "'%s' is not a %s; list it under '%s'",
                     named->name, noun, kind == DEVICE_SENSOR ? "devices" : "sensors");
     else if (entry && *hint.wrong)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/devices/actuators/prescribed_base.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/scene/readers.h"
 
@@ -11,7 +12,7 @@ static void add_implied(struct loader *loader, const struct device_type *type, s
                         struct object *object)
 {
     *ARENA_APPEND(loader->arena, object->devices, object->device_count) =
-        (struct device){type, "", place, .axis = NONE, .controls = type->controls};
+        device_new(type, "", place, loader->arena);
 }
 
 /* A file's names need differ only within one link. `taken` gives the last rank of each name. */
@@ -166,6 +167,79 @@ static int add_controls(struct loader *loader, struct device *device,
     return 0;
 }
 
+static bool is_set(struct response response)
+{
+    return response.delay > 0 || response.lag > 0 || response.backlash > 0;
+}
+
+/* A control keeps the first filter that it is given: its own entry's, its device's, or the file's.
+ */
+static void offer_filter(struct loader *loader, struct object *object, size_t control,
+                         struct response response, struct place place)
+{
+    if (control != NONE && !control_filter_of(object, control))
+        control_filter_add(object, control, place, loader->arena)->filters->response = response;
+}
+
+/* Moves a device's `delay`, `lag` and `backlash` to each of its controls. */
+static int filter_own_controls(struct loader *loader, struct object *object, struct device device)
+{
+    struct response response = filters_of(&device)->response;
+    if (device.type == &control_filter_device || !is_set(response))
+        return 0;
+    if (!device.controls)
+        return report_error(loader->report, device.place,
+                            "the %s '%s' has no controls to hold back; take out its 'lag', its "
+                            "'backlash' and their delay",
+                            device.type->name, device.name);
+    device.filters->response = (struct response){0};
+    for (size_t i = 0; device.controls[i].label; i++)
+        offer_filter(loader, object,
+                     device.type->drives_axis ? object->motors[device.axis].control
+                                              : device.first_control + i,
+                     response, device.place);
+    return 0;
+}
+
+static int add_filters(struct loader *loader, const struct object_ref *target)
+{
+    struct object *object = target->object;
+    const struct model *model = target->model;
+    struct device_setup setup = {model, target->scene->world.step_size, loader->arena,
+                                 loader->report};
+    for (size_t i = 0; i < object->device_count; i++)
+        if (filter_own_controls(loader, object, object->devices[i]) < 0)
+            return -1;
+    for (size_t i = 0; i < model->device_count; i++) {
+        struct device filter;
+        if (strcmp(model->devices[i].type, control_filter_device.name) != 0)
+            continue;
+        if (device_create(&filter, &model->devices[i], &setup) < 0)
+            return -1;
+        for (size_t k = 0; k < object->control_count; k++)
+            if (!strcmp(object->controls[k].label, filter.name))
+                offer_filter(loader, object, k, filters_of(&filter)->response, filter.place);
+    }
+    return filters_fit(object, &setup);
+}
+
+int read_control_filter(struct loader *loader, const struct entry *entry, struct object *object)
+{
+    static const struct key keys[] = {
+        {"delay", read_not_negative, .offset = offsetof(struct response, delay)},
+        {"lag", read_not_negative, .offset = offsetof(struct response, lag)},
+        {"backlash", read_not_negative, .offset = offsetof(struct response, backlash)},
+        {0},
+    };
+    struct response response = {0};
+    if (!entry_find(entry, "delay") && !entry_find(entry, "lag") && !entry_find(entry, "backlash"))
+        return 0;
+    if (read_known_keys(loader, entry, keys, &response) < 0)
+        return -1;
+    offer_filter(loader, object, object->control_count - 1, response, entry->place);
+    return 0;
+}
+
 int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target)
 {
     struct object *object = target->object;
@@ -174,5 +248,5 @@ int read_sensors(struct loader *loader, const struct entry *entry, const struct 
     for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
         if (d->controls && !d->type->drives_axis && add_controls(loader, d, target) < 0)
             return -1;
-    return 0;
+    return add_filters(loader, target);
 }

@@ -70,7 +70,7 @@ void count_devices(struct totals *totals, const struct model *model, const struc
          d++) {
         totals->of[COUNT_SENSORS] += d->type->kind == DEVICE_SENSOR;
         totals->of[COUNT_OPTICS] += d->optics != NULL;
-        for (const struct output *output = d->type->outputs; output->name; output++)
+        for (const struct output *output = d->outputs; output->name; output++)
             totals->of[COUNT_READINGS] += output_size(output, model);
     }
 }

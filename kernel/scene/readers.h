@@ -169,6 +169,9 @@ int read_devices(struct loader *loader, const struct entry *entry, const struct 
 /* After the controls: makes the sensors, and adds every device's own controls. */
 int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target);
 
+/* The `delay`, `lag` and `backlash` in the entry of the control that was added last. */
+int read_control_filter(struct loader *loader, const struct entry *entry, struct object *object);
+
 /* The control that a device takes in place of the axis's motor, or NULL. */
 static inline const struct control *device_control_of(const struct object *object, size_t axis)
 {

@@ -142,7 +142,7 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
 static int describe_optics(struct writer *writer, const char *object, const struct device *sensor,
                            struct sensor_entry *entry)
 {
-    const yoke_optics_info *optics = sensor->optics;
+    yoke_optics_info filtered = filtered_optics(sensor), *optics = &filtered;
     const struct optics_place *place = place_optics(writer->builder, object, sensor);
     if (!place)
         return report_error(writer->builder->report, NOWHERE,
@@ -150,10 +150,11 @@ static int describe_optics(struct writer *writer, const char *object, const stru
                             "cameras and lidars, all in the scene that it starts with",
                             object, sensor->name, MOST_OPTICS);
     entry->period = optics->period;
-    entry->fov = optics->fov;
-    entry->min_range = optics->min_range;
-    entry->max_range = optics->max_range;
-    entry->noise = optics->noise;
+#define X(name) entry->name = optics->name;
+    OPTICS_NUMBERS(X)
+#undef X
+    memcpy(entry->distortion, optics->distortion, sizeof entry->distortion);
+    entry->segmentation = optics->segmentation;
     entry->ring_offset = place->offset;
     entry->ring_index = (uint32_t)place->index;
     entry->width = (uint32_t)optics->width;
@@ -176,7 +177,11 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
     entry.name = text(writer, sensor->name);
     entry.type = text(writer, sensor->type->name);
     memcpy(entry.pose, &sensor->pose, sizeof entry.pose);
-    while (sensor->type->outputs[entry.signal_count].name)
+    const struct filters *filters = filters_of(sensor);
+    double step_size = writer->world->step_size;
+    entry.period = filters->rate > 0 && filters->rate * step_size < 1 ? 1 / filters->rate : 0;
+    entry.delay = (double)delay_in_steps(filters->delay, step_size) * step_size;
+    while (sensor->outputs[entry.signal_count].name)
         entry.signal_count++;
     if (sensor->optics &&
         describe_optics(writer, writer->world->models[object].name, sensor, &entry) < 0)
@@ -192,6 +197,7 @@ static int add_object(struct writer *writer, size_t index)
     const struct model *model = &writer->world->models[index];
     struct object_entry entry = {
         .mass = model_mass(model),
+        .id = (uint32_t)writer->builder->draft->owners[index].id,
         .first_link = next(writer, TABLE_LINKS),
         .root_link = link_index(writer, index, model->order[0]),
         .first_joint = next(writer, TABLE_JOINTS),
@@ -232,7 +238,8 @@ static void add_signals(struct writer *writer)
     }
     for (size_t i = 0; i < all->element_count; i++) {
         const yoke_element_info *element = &all->elements[i];
-        struct element_entry entry = {element->lower, element->upper, .mode = element->mode};
+        struct element_entry entry = {element->lower, element->upper, element->variance,
+                                      .mode = element->mode};
         entry.label = text(writer, element->label);
         entry.unit = text(writer, element->unit);
         APPEND(writer, ELEMENTS, struct element_entry) = entry;

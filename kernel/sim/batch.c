@@ -19,6 +19,8 @@ static bool same_signals(const struct draft *a, const struct draft *b)
     for (size_t m = 0; m < a->scene.world.model_count; m++) {
         if (a->scene.objects[m].watched != b->scene.objects[m].watched)
             return false;
+        if (!filters_look_alike(&a->scene.objects[m], &b->scene.objects[m]))
+            return false;
         for (size_t i = 0; i < a->scene.world.models[m].axis_count; i++)
             if (a->scene.world.models[m].axes[i].max_effort !=
                 b->scene.world.models[m].axes[i].max_effort)

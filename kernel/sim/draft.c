@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/filters/filters.h"
 
 struct device_context device_context_of(const struct scene *scene, struct owner *owners,
                                         size_t object, size_t device)
@@ -50,8 +51,20 @@ static struct owner new_owner(struct arena *arena, const char *name, size_t cont
                           .applied = ARENA_NEW(arena, double, control_count),
                           .devices = ARENA_NEW(arena, struct device_state, device_count)};
     for (size_t i = 0; i < device_count; i++)
-        device_state_resize(&owner.devices[i], devices[i].type->state_size, arena);
+        device_state_resize(&owner.devices[i], devices[i].state_size, arena);
     return owner;
+}
+
+void draft_fit_filters(struct draft *draft, size_t index)
+{
+    const struct object *object = &draft->scene.objects[index];
+    struct owner *owner = &draft->owners[index];
+    owner->devices = ARENA_WIDEN(&draft->arena, owner->devices, owner->device_count,
+                                 object->device_count - owner->device_count);
+    owner->device_count = object->device_count;
+    for (size_t i = 0; i < object->device_count; i++)
+        if (is_filter(&object->devices[i]))
+            filter_state_resize(&owner->devices[i], object->devices[i].state_size, &draft->arena);
 }
 
 /* They keep their order, so the search starts where the last one ended. */
@@ -83,6 +96,22 @@ static void match_object(struct draft *draft, size_t index, const struct owner *
         draft_start_object(draft, index);
 }
 
+/* Each new object gets the lowest id that is free, counting from 1. */
+static void give_ids(struct owner *owners, size_t count)
+{
+    struct arena scratch = {0};
+    bool *taken = ARENA_NEW(&scratch, bool, count + 1);
+    for (size_t i = 0; i < count; i++)
+        if (owners[i].id <= count)
+            taken[owners[i].id] = true;
+    for (size_t i = 0, id = 1; i < count; i++) {
+        while (!owners[i].id && taken[id])
+            id++;
+        owners[i].id = owners[i].id ? owners[i].id : id++;
+    }
+    arena_free(&scratch);
+}
+
 void draft_match_owners(struct draft *draft, size_t count)
 {
     const struct scene *scene = &draft->scene;
@@ -91,6 +120,7 @@ void draft_match_owners(struct draft *draft, size_t count)
     size_t at = 0;
     for (size_t i = 0; i < scene->world.model_count; i++)
         match_object(draft, i, find_owner(before, count, &at, scene->world.models[i].name));
+    give_ids(draft->owners, scene->world.model_count);
     for (size_t c = 0; c < scene->channel_count; c++) {
         const struct channel *channel = &scene->channels[c];
         const struct owner *old = find_owner(before, count, &at, channel->name);

@@ -12,6 +12,7 @@ struct owner {
     double *controls;             /* what the next step applies */
     double *applied;              /* and what the last one did */
     struct device_state *devices; /* of each of an object's */
+    size_t id;                    /* an object's, as in yoke_object_info */
 
     /* Only in a draft. */
     struct numbers engine_state; /* none: the engine takes the state from the model */
@@ -55,6 +56,9 @@ void draft_free(struct draft *draft, const struct draft *other);
 
 /* After the scene has gained or lost objects or axes: `owners` has `count` from before. */
 void draft_match_owners(struct draft *draft, size_t count);
+
+/* After filters_fit: gives the object's filters their state. */
+void draft_fit_filters(struct draft *draft, size_t object);
 
 /* Resets an object's controls and devices, for a run that starts from its model's state. */
 void draft_start_object(struct draft *draft, size_t object);

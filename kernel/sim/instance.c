@@ -63,16 +63,20 @@ static const struct probe *add_probe(struct instance *instance, size_t model, si
     return &exchange->probes[exchange->probe_count++];
 }
 
-static void add_filters(struct instance *instance, const struct device *device, size_t first_signal)
+static void add_filter(struct instance *instance, size_t object, const struct device *device,
+                       size_t first_signal)
 {
-    for (size_t i = 0; device->type->outputs[i].name; i++) {
+    struct sensor_filter filter = {device, instance_values(instance, first_signal),
+                                   .step_size = instance->scene->world.step_size,
+                                   .origin = instance->scene->origin};
+    if (device->filter_device)
+        filter.state = instance->owners[object].devices[device->filter_device];
+    for (size_t i = 0; device->outputs[i].name; i++) {
         const struct signal *signal = &instance->signals->signals[first_signal + i];
-        if (device->noise[i] > 0)
-            *ARENA_APPEND(&instance->arena, instance->filters, instance->filter_count) =
-                (struct noise_filter){noise_key(signal->path), device->noise[i],
-                                      device->type->outputs[i].elements,
-                                      instance_values(instance, first_signal + i), signal->size};
+        filter.streams[i] = noise_stream(signal->path);
+        filter.width += filter.sizes[i] = signal->size;
     }
+    *ARENA_APPEND(&instance->arena, instance->filters, instance->filter_count) = filter;
 }
 
 static void bind_device(struct instance *instance, size_t object, size_t index)
@@ -91,13 +95,18 @@ static void bind_device(struct instance *instance, size_t object, size_t index)
     context->exchange = &instance->engine->exchange;
     if (type->needs_probe)
         context->probe = add_probe(instance, object, device->link);
+    if (device->probes_parent)
+        add_probe(instance, object, model_parent(context->model, device->link));
     if (type->make_workspace)
         context->workspace = type->make_workspace(context->model, &instance->arena);
     bound.controls = context->controls;
     bound.applied = instance->owners[object].applied + device->first_control;
-    if (type->outputs[0].name) {
+    if (instance->objects[object].filtered)
+        bound.controls = bound.applied = instance->objects[object].filtered + device->first_control;
+    if (device->outputs[0].name) {
         bound.outputs = instance_values(instance, first_signal);
-        add_filters(instance, device, first_signal);
+        if (device->filters && !type->rendered)
+            add_filter(instance, object, device, first_signal);
     }
     if (type->apply && (index != MOTORS_DEVICE || context->model->axis_count))
         *ARENA_APPEND(&instance->arena, instance->actors, instance->actor_count) = bound;
@@ -119,6 +128,10 @@ static void bind_object(struct instance *instance, size_t index)
     bound->drives = exchange->drives + instance->drive_count;
     instance->drive_count += model->axis_count;
     bound->efforts = values + signals->efforts;
+    for (size_t i = 0; i < object->device_count && !bound->filtered; i++)
+        if (object->devices[i].type == &control_filter_device)
+            bound->filtered = ARENA_NEW(&instance->arena, double, object->control_count);
+    instance->filters_controls |= bound->filtered != NULL;
     for (size_t i = 0; i < object->device_count; i++)
         bind_device(instance, index, i);
     bound->watch = object->watched ? watch_new(model, &instance->arena) : NULL;
@@ -156,7 +169,7 @@ static void bind_objects(struct instance *instance)
     }
     exchange->probe_count = 0;
     exchange->probes =
-        ARENA_NEW(arena, struct probe, links + devices + 1); /* one for instance_try */
+        ARENA_NEW(arena, struct probe, links + 2 * devices + 1); /* one for instance_try */
     exchange->loads = ARENA_NEW(arena, struct load, links);
     instance->motions = ARENA_NEW(arena, struct model_state, count);
     instance->environment =
@@ -164,7 +177,7 @@ static void bind_objects(struct instance *instance)
     instance->objects = ARENA_NEW(arena, struct bound_object, count);
     instance->drive_count = instance->actor_count = instance->reader_count =
         instance->filter_count = 0;
-    instance->breakable = false;
+    instance->breakable = instance->filters_controls = false;
     for (size_t i = 0; i < count; i++)
         bind_object(instance, i);
     for (size_t i = 0; i < count; i++)

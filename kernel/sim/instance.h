@@ -3,7 +3,7 @@
 #ifndef YOKE_SIM_INSTANCE_H
 #define YOKE_SIM_INSTANCE_H
 
-#include "kernel/devices/filters/noise.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/sim/engine_instance.h"
 #include "kernel/sim/signals.h"
 
@@ -34,6 +34,7 @@ struct bound_object {
     struct watch *watch;        /* or NULL */
     const struct probe *probes; /* one for each link, if it is watched or a joint can break */
     bool breakable;
+    double *filtered; /* its controls as its devices get them; NULL if none has a filter */
 };
 
 struct instance {
@@ -55,7 +56,8 @@ struct instance {
     struct bound_object *objects;
     size_t drive_count, actor_count, reader_count, filter_count;
     struct bound_device *actors, *readers; /* the devices that apply, and those that read */
-    struct noise_filter *filters;
+    struct sensor_filter *filters;
+    bool filters_controls;
     bool breakable;
 };
 

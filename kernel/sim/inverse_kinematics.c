@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "kernel/devices/filters/noise.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/model/dynamics.h"
 
 #define TOLERANCE 1e-9
@@ -242,8 +242,7 @@ static void perturb(struct solver *solver, int attempt)
     memset(solver->step, 0, solver->count * sizeof(double));
     for (size_t i = solver->base; i < solver->count; i++)
         if (!solver->fixed[i] && !solver->model->axes[i - solver->base].slides)
-            noise_apply(&(struct noise_filter){i, 0.1 * attempt, ELEMENTS_ONE, &solver->step[i], 1},
-                        0, (uint64_t)attempt);
+            solver->step[i] = noise_at(i, 0, (uint64_t)attempt, 0.1 * attempt);
     move(solver);
 }
 

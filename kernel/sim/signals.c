@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/model/dynamics.h"
 #include "shm/base/table.h"
 
@@ -29,7 +30,7 @@ static yoke_element_info *add_element(struct builder *builder, const char *label
 {
     yoke_element_info *element =
         ARENA_APPEND(builder->arena, builder->all.elements, builder->all.element_count);
-    *element = (yoke_element_info){label, unit, -INFINITY, INFINITY, YOKE_NOT_A_CONTROL};
+    *element = (yoke_element_info){label, unit, -INFINITY, INFINITY, .mode = YOKE_NOT_A_CONTROL};
     return element;
 }
 
@@ -124,8 +125,9 @@ static size_t add_controls(struct builder *builder, const char *owner,
     size_t signal = count ? add_signal(builder, owner, "control", count) : NONE;
     for (const struct control *control = controls; control < controls + count; control++) {
         if (control->unit || !object)
-            *add_element(builder, NULL, NULL) = (yoke_element_info){
-                control->label, control->unit, control->lower, control->upper, control->mode};
+            *add_element(builder, NULL, NULL) =
+                (yoke_element_info){control->label, control->unit, control->lower, control->upper,
+                                    .mode = control->mode};
         else
             add_motor_control(builder, model, object, control);
         join_group(builder, control->claim, signal, (size_t)(control - controls));
@@ -196,15 +198,18 @@ static size_t add_device(struct builder *builder, const struct model *model,
                          const struct device *device)
 {
     size_t first = builder->all.signal_count;
-    if (!device->type->outputs[0].name)
+    if (!device->outputs[0].name)
         return NONE;
     const char *folder = device->type->kind == DEVICE_SENSOR ? "sensors" : "devices";
     const char *owner = arena_format(builder->arena, "%s/%s/%s", model->name, folder, device->name);
-    for (const struct output *output = device->type->outputs; output->name; output++) {
+    for (const struct output *output = device->outputs; output->name; output++) {
         size_t size = output_size(output, model);
         add_signal(builder, owner, output->name, size);
-        for (size_t i = 0; i < size; i++)
+        for (size_t i = 0; i < size; i++) {
             add_output_element(builder, model, device, output, i);
+            builder->all.elements[builder->all.element_count - 1].variance =
+                filter_variance(device, (size_t)(output - device->outputs), i);
+        }
     }
     return first;
 }

@@ -5,12 +5,34 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
+static void filter_controls(struct instance *instance, bool advance)
+{
+    const struct scene *scene = instance->scene;
+    for (size_t m = 0; m < scene->world.model_count; m++) {
+        const struct owner *owner = &instance->owners[m];
+        double *filtered = instance->objects[m].filtered;
+        if (!filtered)
+            continue;
+        memcpy(filtered, advance ? owner->controls : owner->applied,
+               owner->control_count * sizeof *filtered);
+        for (size_t i = 0; i < owner->device_count; i++) {
+            const struct device *filter = &scene->objects[m].devices[i];
+            if (filter->type == &control_filter_device)
+                filtered[filter->first_control] = control_filter_run(
+                    &filter->filters->response, &owner->devices[i], filtered[filter->first_control],
+                    scene->world.step_size, advance);
+        }
+    }
+}
+
 /* Unless it is to `advance`, this is under the controls last applied, and changes no state. */
 static void apply_devices(struct instance *instance, bool advance)
 {
     struct exchange *exchange = &instance->engine->exchange;
     const struct world *world = &instance->scene->world;
     exchange->load_count = 0;
+    if (instance->filters_controls)
+        filter_controls(instance, advance);
     for (size_t i = 0; i < instance->actor_count; i++) {
         struct bound_device *actor = &instance->actors[i];
         const struct device_type *type = actor->context.device->type;
@@ -72,7 +94,8 @@ static void read_devices(struct instance *instance, bool advance)
         reader->context.device->type->read(&reader->context, reader->outputs);
     }
     for (size_t i = 0; i < instance->filter_count; i++)
-        noise_apply(&instance->filters[i], instance->state->seed, instance->state->step);
+        sensor_filter_run(&instance->filters[i], instance->state->seed, instance->state->step,
+                          advance);
 }
 
 static void fault(struct instance *instance)

@@ -73,6 +73,7 @@ static void read_object(struct reader *reader, const void *item, size_t index)
         .root_link = range(reader, TABLE_LINKS, entry->root_link, 1),
         .base = text(reader, entry->base),
         .parent = link_or_none(reader, entry->parent),
+        .id = entry->id,
     };
 }
 
@@ -130,12 +131,13 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
         .period = entry->period,
         .width = check_range(reader, entry->width, 0, 1 << 20),
         .height = check_range(reader, entry->height, 0, 1 << 20),
-        .fov = entry->fov,
-        .min_range = entry->min_range,
-        .max_range = entry->max_range,
-        .noise = entry->noise,
         .gimbal = entry->gimbal,
+        .segmentation = entry->segmentation,
     };
+#define X(name) optics.name = entry->name;
+    OPTICS_NUMBERS(X)
+#undef X
+    memcpy(optics.distortion, entry->distortion, sizeof optics.distortion);
     if (entry->first_elevation != LAYOUT_NONE)
         optics.elevations = entries(reader, TABLE_NUMBERS, entry->first_elevation, entry->height);
     region_range(reader, REGION_OPTICS, entry->ring_offset, capture_ring_size(&optics));
@@ -154,6 +156,8 @@ static void read_sensor(struct reader *reader, const void *item, size_t index)
         .link = range(reader, TABLE_LINKS, entry->link, 1),
         .first_signal = range(reader, TABLE_SIGNALS, entry->first_signal, entry->signal_count),
         .signal_count = entry->signal_count,
+        .period = entry->period,
+        .delay = entry->delay,
     };
     memcpy(sensor->pose, entry->pose, sizeof sensor->pose);
     if (entry->width) {
@@ -187,6 +191,7 @@ static void read_element(struct reader *reader, const void *item, size_t index)
         .unit = text(reader, entry->unit),
         .lower = entry->lower,
         .upper = entry->upper,
+        .variance = entry->variance,
         .mode = (yoke_control_mode)check_range(reader, entry->mode, 0, YOKE_ACTUATOR),
     };
 }

@@ -46,6 +46,7 @@ struct catalog {
 struct object_entry {
     double mass;
     uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, parent;
+    uint32_t id, reserved;
 };
 
 /* Signals are given by their place in TABLE_SIGNALS, or as LAYOUT_NONE. */
@@ -68,14 +69,23 @@ struct joint_entry {
     uint32_t name, type, parent_link, child_link, first_axis, axis_count, wrench_signal, broken;
 };
 
+/* The numbers that a sensor_entry and a yoke_optics_info share. */
+#define OPTICS_NUMBERS(X)                                                                          \
+    X(fov)                                                                                         \
+    X(min_range) X(max_range) X(noise) X(bias) X(resolution) X(fx) X(fy) X(cx) X(cy) X(skew)       \
+        X(min_depth) X(max_depth) X(color_noise) X(color_bias) X(color_resolution) X(heading)
+
 struct sensor_entry {
-    double pose[7];
+    double pose[7], period, delay;
     uint32_t name, type, object, link, first_signal, signal_count;
     /* Of a camera or a lidar; the width of any other is 0. */
-    double period, fov, min_range, max_range, noise;
+#define X(name) double name;
+    OPTICS_NUMBERS(X)
+#undef X
+    double distortion[5];
     uint64_t ring_offset; /* in REGION_OPTICS */
-    uint32_t ring_index, width, height, gimbal;
-    uint32_t first_elevation, reserved; /* in TABLE_NUMBERS, or LAYOUT_NONE */
+    uint32_t ring_index, width, height, gimbal, segmentation;
+    uint32_t first_elevation; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 
 /* Signals may share elements and values. `added_in` is the directory generation that added the
@@ -86,7 +96,7 @@ struct signal_entry {
 };
 
 struct element_entry {
-    double lower, upper;
+    double lower, upper, variance;
     uint32_t label, unit, mode, reserved;
 };
 
@@ -119,13 +129,13 @@ static inline const void *catalog_entry(const struct catalog *catalog, enum tabl
 
 #define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
 PIN_SIZE(catalog, 80 + 8 * 13);
-PIN_SIZE(object_entry, 40);
+PIN_SIZE(object_entry, 48);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);
 PIN_SIZE(joint_entry, 112);
-PIN_SIZE(sensor_entry, 152);
+PIN_SIZE(sensor_entry, 304);
 PIN_SIZE(signal_entry, 24);
-PIN_SIZE(element_entry, 32);
+PIN_SIZE(element_entry, 40);
 PIN_SIZE(group_entry, 40);
 PIN_SIZE(shape_entry, 160);
 

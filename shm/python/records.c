@@ -43,17 +43,22 @@ RECORD(WORLD, yoke_world_info, ONE(name), ONE(engine), ONE(file), ONE(mode), ONE
        ONE(history), ONE(generation), ONE(capabilities), ONE(has_origin), ARRAY(origin),
        LIST(files, file_count), LIST(arguments, argument_count));
 RECORD(OBJECT, yoke_object_info, ONE(name), ONE(mass), ONE(first_link), ONE(link_count),
-       ONE(first_joint), ONE(joint_count), ONE(root_link), ONE(base), ONE(parent));
+       ONE(first_joint), ONE(joint_count), ONE(root_link), ONE(base), ONE(parent), ONE(id));
 RECORD(LINK, yoke_link_info, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass),
        ARRAY(center), ARRAY(inertia));
 RECORD(JOINT, yoke_joint_info, ONE(name), ONE(type), ONE(parent_link), ONE(child_link),
        ONE(first_axis), ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
 RECORD(OPTICS, yoke_optics_info, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range),
-       ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal));
+       ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal), ONE(bias),
+       ONE(resolution), ONE(heading), ONE(segmentation), ONE(fx), ONE(fy), ONE(cx), ONE(cy),
+       ONE(skew), ARRAY(distortion), ONE(min_depth), ONE(max_depth), ONE(color_noise),
+       ONE(color_bias), ONE(color_resolution));
 RECORD(SENSOR, yoke_sensor_info, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose),
-       ONE(first_signal), ONE(signal_count), {AT(optics), 'r', .record = OPTICS});
+       ONE(first_signal), ONE(signal_count), {AT(optics), 'r', .record = OPTICS}, ONE(period),
+       ONE(delay));
 RECORD(SIGNAL, yoke_signal_info, ONE(path), ONE(size), ONE(offset));
-RECORD(ELEMENT, yoke_element_info, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'});
+RECORD(ELEMENT, yoke_element_info, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'},
+       ONE(variance));
 RECORD(GROUP, yoke_group_info, ONE(name), ONE(control), LIST(elements, count), ONE(required));
 RECORD(SHAPE, yoke_shape_info, ONE(link), ONE(type), ONE(visual), ARRAY(pose), ARRAY(size),
        ARRAY(color), VIEW(vertices, vertex_count, 3 * sizeof(float)),

@@ -1,15 +1,39 @@
-/* Where a point is on the WGS-84 ellipsoid. */
-#include "kernel/devices/device.h"
+/* Where a point is on the WGS-84 ellipsoid, and if asked, its velocity east, north and up. */
+#include "kernel/devices/filters/filters.h"
+
+static int set_up_gps(struct device *device, const struct device_setup *setup)
+{
+    static const struct output fix_alone[] = {{"fix", ELEMENTS_FIX, NULL, NULL}, {0}};
+    static const double none[ERROR_KINDS][3];
+    if (*(const double *)device->parameters != 0)
+        return 0;
+    device->outputs = fix_alone;
+    if (memcmp((const void *)filters_of(device)->errors[1], (const void *)none, sizeof none) != 0)
+        return report_error(setup->report, device->place,
+                            "the gps '%s' has errors of a velocity that it does not measure; give "
+                            "it 'velocity: true'",
+                            device->name);
+    return 0;
+}
 
 static void read_gps(const struct device_context *context, double *outputs)
 {
     struct geodetic fix = geodetic_of(context->environment->origin, device_pose(context).position);
     vec3_store(outputs, (struct vec3){fix.latitude, fix.longitude, fix.altitude});
+    if (!context->device->outputs[1].name)
+        return;
+    const struct link_state *link = &context->motion->links[context->device->link];
+    struct vec3 offset = quat_rotate(link->pose.rotation, context->device->pose.position);
+    vec3_store(outputs + 3, twist_at(link->twist, offset));
 }
 
-const struct device_type gps_device = {"gps",
-                                       DEVICE_SENSOR,
-                                       MOUNT_LINK_FRAME,
-                                       .outputs = {{"fix", ELEMENTS_FIX, NULL, NULL}},
-                                       .needs_origin = true,
-                                       .read = read_gps};
+const struct device_type gps_device = {
+    "gps",
+    DEVICE_SENSOR,
+    MOUNT_LINK_FRAME,
+    (const struct device_key[]){{"velocity", 0, KEY_FLAG, .optional = true}, {0}},
+    .parameter_size = sizeof(double),
+    .outputs = {{"fix", ELEMENTS_FIX, NULL, NULL}, {"velocity", ELEMENTS_XYZ, "m/s", NULL}},
+    .needs_origin = true,
+    .setup = set_up_gps,
+    .read = read_gps};

@@ -7,8 +7,10 @@ enum { MOST_PERIOD_STEPS = 1 << 30 };
 #define DEGREE (M_PI / 180)
 
 struct optics {
-    double width, height, fov, rate, range[2], noise, gimbal, preset;
-    struct numbers elevations; /* of a lidar's rings */
+    double width, height, fov, rate, range[2], gimbal, preset, heading;
+    struct numbers elevations;                                 /* of a lidar's rings */
+    double fx, fy, cx, cy, skew, depth_range[2], segmentation; /* NAN follows from the others */
+    struct numbers distortion;
 };
 
 static const struct control GIMBAL_CONTROLS[] = {
@@ -18,7 +20,9 @@ static const struct control GIMBAL_CONTROLS[] = {
     {0},
 };
 
-static int set_up_optics(struct device *device, const struct device_setup *setup)
+/* `info` has what only a camera has. */
+static int set_up_optics(struct device *device, const struct device_setup *setup,
+                         yoke_optics_info info)
 {
     const struct optics *own = device->parameters;
     int most = own->elevations.count ? MOST_RAYS : MOST_PIXELS;
@@ -30,19 +34,50 @@ static int set_up_optics(struct device *device, const struct device_setup *setup
         return report_error(setup->report, device->place,
                             "the %s '%s' has %.0f by %.0f rays; keep to %d", device->type->name,
                             device->name, own->width, own->height, most);
-    yoke_optics_info info = {
-        .period = clamp(1 / own->rate, setup->step_size, MOST_PERIOD_STEPS * setup->step_size),
-        .width = (size_t)own->width,
-        .height = (size_t)own->height,
-        .fov = own->fov,
-        .min_range = own->range[0],
-        .max_range = own->range[1],
-        .noise = own->noise,
-        .elevations = own->elevations.values,
-        .gimbal = own->gimbal != 0};
+    info.period = clamp(1 / own->rate, setup->step_size, MOST_PERIOD_STEPS * setup->step_size);
+    info.width = (size_t)own->width;
+    info.height = (size_t)own->height;
+    info.fov = own->fov;
+    info.min_range = own->range[0];
+    info.max_range = own->range[1];
+    info.elevations = own->elevations.values;
+    info.gimbal = own->gimbal != 0;
     device->optics = ARENA_COPY(setup->arena, &info, 1);
     device->controls = info.gimbal ? GIMBAL_CONTROLS : NULL;
     return 0;
+}
+
+static double given_or(double given, double otherwise)
+{
+    return isnan(given) ? otherwise : given;
+}
+
+static int set_up_camera(struct device *device, const struct device_setup *setup)
+{
+    struct optics *own = device->parameters;
+    yoke_optics_info info = {
+        .segmentation = own->segmentation != 0,
+        .fx = given_or(own->fx, given_or(own->fy, own->width / 2 / tan(own->fov / 2))),
+        .cx = given_or(own->cx, (own->width - 1) / 2),
+        .cy = given_or(own->cy, (own->height - 1) / 2),
+        .skew = own->skew,
+        .min_depth = fmax(own->depth_range[0], own->range[0]),
+        .max_depth = fmin(own->depth_range[1], own->range[1])};
+    info.fy = given_or(own->fy, info.fx);
+    if (!isnan(own->fx) || !isnan(own->fy))
+        own->fov = clamp(2 * atan(own->width / 2 / info.fx), DBL_MIN, 3.14);
+    if (own->distortion.count > COUNT_OF(info.distortion))
+        return report_error(setup->report, device->place,
+                            "the distortion of '%s' has %zu numbers; write [k1, k2, p1, p2, k3]",
+                            device->name, own->distortion.count);
+    for (size_t i = 0; i < own->distortion.count; i++)
+        info.distortion[i] = own->distortion.values[i];
+    if (own->range[0] < own->range[1] && info.min_depth >= info.max_depth)
+        return report_error(setup->report, device->place,
+                            "the depth_range of '%s' is empty; write [nearest, farthest] within "
+                            "its range",
+                            device->name);
+    return set_up_optics(device, setup, info);
 }
 
 static int set_up_lidar(struct device *device, const struct device_setup *setup)
@@ -58,7 +93,7 @@ static int set_up_lidar(struct device *device, const struct device_setup *setup)
                             device->name, MOST_RINGS);
     own->height = (double)own->elevations.count;
     own->fov = own->fov >= 6.28 ? 2 * M_PI : own->fov;
-    return set_up_optics(device, setup);
+    return set_up_optics(device, setup, (yoke_optics_info){.heading = own->heading});
 }
 
 /* A gimbal's angles are in the world, and start as those of its mount. */
@@ -67,12 +102,7 @@ static void level_gimbal(const struct device_context *context)
     const struct device *device = context->device;
     if (!device->optics->gimbal)
         return;
-    struct arena scratch = {0};
-    struct pose *poses = ARENA_NEW(&scratch, struct pose, context->model->link_count);
-    model_link_poses(context->model, poses);
-    vec3_store(context->controls,
-               quat_to_rpy(pose_compose(poses[device->link], device->pose).rotation));
-    arena_free(&scratch);
+    vec3_store(context->controls, quat_to_rpy(device_start_pose(context).rotation));
 }
 
 static void read_viewpoint(const struct device_context *context, double *outputs)
@@ -86,6 +116,8 @@ static void read_viewpoint(const struct device_context *context, double *outputs
 
 #define AT(member) offsetof(struct optics, member)
 #define SAMPLES KEY_WHOLE, 1, 16384, .expected = "a whole number from 1 to 16384"
+#define FOCAL_LENGTH KEY_NUMBER, 1e-3, 1e9, "pixels from 0.001 to 1e9", .optional = true
+#define PIXELS KEY_NUMBER, -1e6, 1e6, "pixels within a million", .optional = true
 
 static const struct device_key CAMERA_KEYS[] = {
     {"width", AT(width), SAMPLES},
@@ -94,6 +126,15 @@ static const struct device_key CAMERA_KEYS[] = {
     {"rate", AT(rate), KEY_NUMBER, POSITIVE},
     {"range", AT(range), KEY_PAIR, NOT_NEGATIVE},
     {"gimbal", AT(gimbal), .form = KEY_FLAG},
+    {"fx", AT(fx), FOCAL_LENGTH},
+    {"fy", AT(fy), FOCAL_LENGTH},
+    {"cx", AT(cx), PIXELS},
+    {"cy", AT(cy), PIXELS},
+    {"skew", AT(skew), PIXELS},
+    {"distortion", AT(distortion), KEY_LIST, -1e6, 1e6, "numbers within a million",
+     .optional = true},
+    {"depth_range", AT(depth_range), KEY_PAIR, NOT_NEGATIVE, .optional = true},
+    {"segmentation", AT(segmentation), KEY_FLAG, .optional = true},
     {0},
 };
 
@@ -102,10 +143,15 @@ const struct device_type camera_device = {
     DEVICE_SENSOR,
     MOUNT_LINK_FRAME,
     CAMERA_KEYS,
-    &(const struct optics){640, 480, M_PI / 3, 30, .range = {0.05, 1000}},
+    &(const struct optics){640, 480, M_PI / 3, 30, .range = {0.05, 1000}, .fx = NAN, .fy = NAN,
+                           .cx = NAN, .cy = NAN, .depth_range = {0, DBL_MAX}},
     sizeof(struct optics),
     .outputs = {{"pose", ELEMENTS_POSE, NULL, NULL}},
-    .setup = set_up_optics,
+    .controls = GIMBAL_CONTROLS,
+    .rendered = (const struct output[]){{"depth", .elements = ELEMENTS_ONE},
+                                        {"color", .elements = ELEMENTS_ONE},
+                                        {0}},
+    .setup = set_up_camera,
     .reset = level_gimbal,
     .read = read_viewpoint};
 
@@ -122,22 +168,25 @@ static const struct optics VLP16 = {1800, .fov = 2 * M_PI, .rate = 10, .range = 
 static const struct device_key LIDAR_KEYS[] = {
     {"preset", AT(preset), KEY_WORD, .words = (const struct key_word[]){{"vlp16", 0}, {0}}},
     {"elevations", AT(elevations), KEY_LIST, -M_PI, M_PI, .expected = "radians from -pi to pi"},
+    {"heading", AT(heading), KEY_NUMBER, -6.3, 6.3, "radians within a full turn", .optional = true},
     {"columns", AT(width), SAMPLES},
     {"fov", AT(fov), KEY_NUMBER, 0, 6.3, .expected = "radians from 0 to a full turn"},
     {"rate", AT(rate), KEY_NUMBER, POSITIVE},
     {"range", AT(range), KEY_PAIR, NOT_NEGATIVE},
-    {"noise", AT(noise), KEY_NUMBER, NOT_NEGATIVE},
     {"gimbal", AT(gimbal), .form = KEY_FLAG},
     {0},
 };
 
-const struct device_type lidar_device = {"lidar",
-                                         DEVICE_SENSOR,
-                                         MOUNT_LINK_FRAME,
-                                         LIDAR_KEYS,
-                                         &VLP16,
-                                         sizeof VLP16,
-                                         .outputs = {{"pose", ELEMENTS_POSE, NULL, NULL}},
-                                         .setup = set_up_lidar,
-                                         .reset = level_gimbal,
-                                         .read = read_viewpoint};
+const struct device_type lidar_device = {
+    "lidar",
+    DEVICE_SENSOR,
+    MOUNT_LINK_FRAME,
+    LIDAR_KEYS,
+    &VLP16,
+    sizeof VLP16,
+    .outputs = {{"pose", ELEMENTS_POSE, NULL, NULL}},
+    .controls = GIMBAL_CONTROLS,
+    .rendered = (const struct output[]){{"range", .elements = ELEMENTS_ONE}, {0}},
+    .setup = set_up_lidar,
+    .reset = level_gimbal,
+    .read = read_viewpoint};

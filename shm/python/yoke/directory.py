@@ -37,6 +37,7 @@ class Object:
     root_link: int
     base: str
     parent: int | None
+    id: int
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,21 @@ class Optics:
     noise: float
     elevations: Numbers
     gimbal: bool
+    bias: float
+    resolution: float
+    heading: float
+    segmentation: bool
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    skew: float
+    distortion: Numbers
+    min_depth: float
+    max_depth: float
+    color_noise: float
+    color_bias: float
+    color_resolution: float
 
 
 @dataclass(frozen=True)
@@ -89,6 +105,8 @@ class Sensor:
     first_signal: int
     signal_count: int
     optics: Optics | None
+    period: float
+    delay: float
 
 
 @dataclass(frozen=True)
@@ -107,6 +125,7 @@ class Element:
     lower: float
     upper: float
     mode: str
+    variance: float
 
 
 @dataclass(frozen=True)

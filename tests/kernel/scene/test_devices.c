@@ -120,14 +120,6 @@ TEST(each_kind_of_mount_finds_its_link)
     CHECK(sensors[4].axis == ELBOW);
 }
 
-TEST(noise_goes_to_the_quantity_that_it_names)
-{
-    LOAD(ARM "sensors: {touch: {type: contact, noise: {force: 0.25}}}");
-    const struct device *sensor = sensors_of_first(1);
-    for (size_t i = 0; sensor->type->outputs[i].name; i++)
-        CHECK(sensor->noise[i] == (same(sensor->type->outputs[i].name, "force") ? 0.25 : 0));
-}
-
 TEST(bad_sensors_are_refused)
 {
     CHECK_REFUSED(ARM "sensors: {s: imu}", 4, "has no type");

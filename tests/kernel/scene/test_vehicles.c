@@ -57,7 +57,7 @@ TEST(optics_have_periods_of_at_least_a_step)
     const yoke_optics_info *eye = sensors[0].optics, *top = sensors[1].optics;
     CHECK_NEAR(eye->period, 1.0 / 30, 1e-15);
     CHECK(eye->width == 32 && eye->height == 480 && eye->max_range == 2 && !eye->elevations);
-    CHECK(top->width == 1800 && top->height == 16 && top->noise == 0.02 && top->min_range == 0.4);
+    CHECK(top->width == 1800 && top->height == 16 && top->min_range == 0.4);
     for (int ring = 0; ring < 16; ring++)
         CHECK_NEAR(top->elevations[ring], (-15 + 2 * ring) * M_PI / 180, 1e-15);
     CHECK_VECTOR(sensors[1].pose.position, 0, 0, 1);

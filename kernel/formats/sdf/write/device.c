@@ -1,8 +1,9 @@
 /* Writes devices: with SDF's or Gazebo's own tag where there is one, and else as <yoke:device>. A
- * description here has every key of its type. */
+ * description here has every key of its type but the optional ones. */
 #include <string.h>
 
 #include "kernel/devices/device.h"
+#include "kernel/formats/common/schema.h"
 #include "kernel/formats/sdf/rotor_tags.h"
 #include "kernel/formats/sdf/write/writer.h"
 
@@ -16,27 +17,29 @@ static double number_of(const struct device_description *device, const char *key
     return index < numbers.count ? clamp(numbers.values[index], -NO_LIMIT, NO_LIMIT) : 0;
 }
 
-static void write_noise(struct writer *writer, const char *quantity, double deviation)
+static void write_noise(struct writer *writer, const char *quantity,
+                        const struct device_description *sensor, const char *key)
 {
-    for (const char *axis = "xyz"; *axis && deviation != 0; axis++) {
-        const char *path = arena_format(&writer->scratch, "%s/%c/noise", quantity, *axis);
+    struct numbers deviations = description_get(sensor, key);
+    for (size_t i = 0; i < 3 && deviations.count; i++) {
+        const char *path = arena_format(&writer->scratch, "%s/%c/noise", quantity, "xyz"[i]);
         write_open(writer, path, "type", "gaussian", NULL);
-        write_number(writer, "stddev", deviation);
+        write_number(writer, "stddev", deviations.values[i % deviations.count]);
         write_close(writer);
     }
 }
 
 static void write_imu(struct writer *writer, const struct device_description *imu)
 {
-    write_noise(writer, "linear_acceleration", number_of(imu, "noise.acceleration", 0));
-    write_noise(writer, "angular_velocity", number_of(imu, "noise.angular_velocity", 0));
+    write_noise(writer, "linear_acceleration", imu, "noise.acceleration");
+    write_noise(writer, "angular_velocity", imu, "noise.angular_velocity");
 }
 
 static void write_force_torque(struct writer *writer, const struct device_description *sensor)
 {
     write_leaf(writer, "frame", "sensor", NULL);
-    write_noise(writer, "force", number_of(sensor, "noise.force", 0));
-    write_noise(writer, "torque", number_of(sensor, "noise.torque", 0));
+    write_noise(writer, "force", sensor, "noise.force");
+    write_noise(writer, "torque", sensor, "noise.torque");
 }
 
 static void write_contact(struct writer *writer, const struct device_description *sensor)
@@ -57,7 +60,7 @@ static void write_camera(struct writer *writer, const struct device_description 
 static void write_lidar(struct writer *writer, const struct device_description *lidar)
 {
     struct numbers rings = description_get(lidar, "elevations");
-    double fov = number_of(lidar, "fov", 0), noise = number_of(lidar, "noise", 0);
+    double fov = number_of(lidar, "fov", 0), noise = number_of(lidar, "noise.range", 0);
     write_number(writer, "scan/horizontal/samples", number_of(lidar, "columns", 0));
     write_number(writer, "scan/horizontal/min_angle", -fov / 2);
     write_number(writer, "scan/horizontal/max_angle", fov / 2);
@@ -77,25 +80,24 @@ static void write_lidar(struct writer *writer, const struct device_description *
 static const struct tag {
     const char *type, *sdf_type, *element;
     void (*write)(struct writer *writer, const struct device_description *sensor);
+    const char *keys; /* that `write` says in full, between spaces */
 } TAGS[] = {
-    {"imu", "imu", "imu", write_imu},
-    {"force_torque", "force_torque", "force_torque", write_force_torque},
-    {"contact", "contact", "contact", write_contact},
-    {"gps", "navsat", "navsat", NULL},
-    {"camera", "rgbd_camera", "camera", write_camera},
-    {"lidar", "gpu_lidar", "lidar", write_lidar},
+    {"imu", "imu", "imu", write_imu, ""},
+    {"force_torque", "force_torque", "force_torque", write_force_torque, ""},
+    {"contact", "contact", "contact", write_contact, ""},
+    {"gps", "navsat", "navsat", NULL, ""},
+    {"camera", "rgbd_camera", "camera", write_camera, "rate gimbal width height fov range"},
+    {"lidar", "gpu_lidar", "lidar", write_lidar,
+     "rate gimbal preset elevations columns fov range noise.range"},
 };
 
-/* All of them; or beside a <sensor>, the noises that it has no word for. */
+/* All of them; or beside a <sensor>, those that it has not said. */
 static void write_settings(struct writer *writer, const struct device_description *device,
                            const struct tag *tag)
 {
     for (size_t i = 0; i < device->setting_count; i++) {
         const struct device_setting *setting = &device->settings[i];
-        bool lacks_word = !tag || !strcmp(setting->key, "noise.rpy") ||
-                          (!strncmp(setting->key, "noise.", 6) && tag->write != write_imu &&
-                           tag->write != write_force_torque);
-        if (!lacks_word)
+        if (tag && schema_lists(tag->keys, setting->key))
             continue;
         double *numbers = ARENA_NEW(&writer->scratch, double, setting->numbers.count);
         for (size_t k = 0; k < setting->numbers.count; k++)

@@ -1,0 +1,208 @@
+/* The keys of filters, and the devices that hold their state. */
+#include "kernel/devices/filters/filters.h"
+#include "shm/base/number.h"
+
+/* A delay keeps all that is on its way: numbers in the state, or captures in the renderer. */
+enum { MOST_DELAYED_NUMBERS = 1 << 20, MOST_DELAYED_CAPTURES = 64 };
+
+static void start_afresh(const struct device_context *context)
+{
+    memset(context->state->numbers, 0, context->state->count * sizeof(double));
+}
+
+const struct device_type sensor_filter_device = {"sensor_filter", DEVICE_IMPLIED,
+                                                 .reset = start_afresh};
+const struct device_type control_filter_device = {"control_filter", DEVICE_IMPLIED,
+                                                  .reset = start_afresh};
+
+/* A type's own key of the same name wins. */
+static size_t add_key(struct device_key *keys, size_t count, struct device_key key)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!keys[i].of_filter && !strcmp(keys[i].name, key.name))
+            return count;
+    key.optional = key.of_filter = true;
+    keys[count] = key;
+    return count + 1;
+}
+
+#define KEY(name, member)                                                                          \
+    (struct device_key)                                                                            \
+    {                                                                                              \
+        name, offsetof(struct filters, member), KEY_NUMBER, NOT_NEGATIVE                           \
+    }
+
+static size_t add_error_keys(const struct output *quantities, size_t kinds, struct device_key *keys,
+                             size_t count)
+{
+    static const char *const names[ERROR_KINDS] = {
+        "noise", "bias", "resolution", "bias_spread", "bias_magnitude", "drift", "drift_time"};
+    for (size_t kind = 0; kind < kinds; kind++) {
+        for (size_t i = 0; quantities[i].name; i++) {
+            struct device_key key = KEY(names[kind], errors);
+            if (kind == ERROR_BIAS || kind == ERROR_MAGNITUDE)
+                key = (struct device_key){key.name, key.offset, KEY_NUMBER, ANY_NUMBER};
+            key.offset += (i * ERROR_KINDS + kind) * sizeof(double[3]);
+            key.form = has_axes(&quantities[i]) ? KEY_AXES : KEY_NUMBER;
+            key.quantity = quantities[i].name;
+            if (output_takes_noise(&quantities[i]))
+                count = add_key(keys, count, key);
+        }
+    }
+    return count;
+}
+
+size_t filter_keys(const struct device_type *type, const struct output *outputs,
+                   struct device_key *keys, size_t count)
+{
+    bool is_sensor = type->kind == DEVICE_SENSOR;
+    if (is_sensor || outputs[0].name)
+        count = add_key(keys, count, KEY("rate", rate));
+    if (is_sensor)
+        count = add_key(keys, count, KEY("delay", delay));
+    if (!is_sensor || type->controls) {
+        count = add_key(keys, count, KEY(is_sensor ? "control_delay" : "delay", response.delay));
+        count = add_key(keys, count, KEY("lag", response.lag));
+        count = add_key(keys, count, KEY("backlash", response.backlash));
+    }
+    return type->rendered ? add_error_keys(type->rendered, ERROR_SPREAD, keys, count)
+                          : add_error_keys(outputs, ERROR_KINDS, keys, count);
+}
+
+struct device *control_filter_of(const struct object *object, size_t control)
+{
+    for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
+        if (d->type == &control_filter_device && d->first_control == control)
+            return d;
+    return NULL;
+}
+
+struct device *control_filter_add(struct object *object, size_t control, struct place place,
+                                  struct arena *arena)
+{
+    struct device *filter = ARENA_APPEND(arena, object->devices, object->device_count);
+    *filter = device_new(&control_filter_device, object->controls[control].label, place, arena);
+    filter->first_control = control;
+    filter->filters = ARENA_NEW(arena, struct filters, 1);
+    return filter;
+}
+
+static int check_delay(const struct device *device, double delay, double most,
+                       const struct device_setup *setup)
+{
+    if (delay <= most)
+        return 0;
+    return report_error(setup->report, device->place,
+                        "the delay of '%s' is %s s; expected seconds, and at most %s", device->name,
+                        NUMBER(delay), NUMBER(most));
+}
+
+static int fit_control_filter(const struct object *object, struct device *filter,
+                              const struct device_setup *setup)
+{
+    const struct response *response = &filter->filters->response;
+    if (object->controls[filter->first_control].mode == YOKE_EVENT &&
+        (response->lag > 0 || response->backlash > 0))
+        return report_error(setup->report, filter->place,
+                            "the event '%s' is either on or off; give it only a delay",
+                            filter->name);
+    filter->link = setup->model->order[0];
+    filter->state_size =
+        CONTROL_FILTER_NUMBERS + delay_in_steps(response->delay, setup->step_size) + 1;
+    return check_delay(filter, response->delay, MOST_DELAYED_NUMBERS * setup->step_size, setup);
+}
+
+/* Its state is the delay line's index, each value's drift, and the line's slots. Noise and biases
+ * alone need none. */
+static int fit_sensor_filter(struct object *object, size_t index, const struct device_setup *setup)
+{
+    struct device device = object->devices[index];
+    const struct filters *filters = device.filters;
+    size_t width = 0, steps = delay_in_steps(filters->delay, setup->step_size);
+    bool remembers = steps > 0 || filters->rate > 0;
+    for (size_t i = 0; device.outputs[i].name; i++) {
+        width += output_size(&device.outputs[i], setup->model);
+        remembers |= vec3_norm(vec3_load(filters->errors[i][ERROR_DRIFT])) > 0;
+    }
+    if (!width || (!remembers && !device.filter_device))
+        return 0;
+    size_t most_steps = MOST_DELAYED_NUMBERS / width;
+    if (check_delay(&device, filters->delay, (double)most_steps * setup->step_size, setup) < 0)
+        return -1;
+    if (!device.filter_device) {
+        const char *name = device.type->kind == DEVICE_SENSOR
+                               ? device.name
+                               : arena_format(setup->arena, "devices/%s", device.name);
+        object->devices[index].filter_device = device.filter_device = object->device_count;
+        *ARENA_APPEND(setup->arena, object->devices, object->device_count) =
+            device_new(&sensor_filter_device, name, device.place, setup->arena);
+    }
+    object->devices[device.filter_device].state_size = remembers ? 1 + (steps + 2) * width : 0;
+    return 0;
+}
+
+int filters_fit(struct object *object, const struct device_setup *setup)
+{
+    int status = 0;
+    for (size_t i = 0; i < object->device_count && status == 0; i++) {
+        struct device *device = &object->devices[i];
+        if (!device->filters)
+            continue;
+        if (device->type == &control_filter_device)
+            status = fit_control_filter(object, device, setup);
+        else if (device->optics)
+            status = check_delay(device, device->filters->delay,
+                                 MOST_DELAYED_CAPTURES * device->optics->period, setup);
+        else
+            status = fit_sensor_filter(object, i, setup);
+    }
+    return status;
+}
+
+void filter_state_resize(struct device_state *state, size_t count, struct arena *arena)
+{
+    if (count == state->count)
+        return;
+    size_t kept = count < state->count ? count : state->count;
+    *state =
+        (struct device_state){ARENA_WIDEN(arena, state->numbers, kept, count - kept), count, count};
+    if (count)
+        state->numbers[0] = 0;
+}
+
+/* Rounding to a resolution r adds an error that is even over a width of r. */
+double filter_variance(const struct device *device, size_t output, size_t element)
+{
+    if (device->optics)
+        return 0;
+    const double (*errors)[3] = filters_of(device)->errors[output];
+    size_t axis = has_axes(&device->outputs[output]) ? element : 0;
+    return pow(errors[ERROR_NOISE][axis], 2) + pow(errors[ERROR_RESOLUTION][axis], 2) / 12;
+}
+
+yoke_optics_info filtered_optics(const struct device *device)
+{
+    const double (*errors)[ERROR_KINDS][3] = filters_of(device)->errors;
+    yoke_optics_info optics = *device->optics;
+    optics.noise = *errors[0][ERROR_NOISE];
+    optics.bias = *errors[0][ERROR_BIAS];
+    optics.resolution = *errors[0][ERROR_RESOLUTION];
+    optics.color_noise = *errors[1][ERROR_NOISE];
+    optics.color_bias = *errors[1][ERROR_BIAS];
+    optics.color_resolution = *errors[1][ERROR_RESOLUTION];
+    return optics;
+}
+
+bool filters_look_alike(const struct object *a, const struct object *b)
+{
+    bool alike = a->device_count == b->device_count;
+    for (size_t d = 0; alike && d < a->device_count; d++) {
+        const struct filters *one = filters_of(&a->devices[d]), *other = filters_of(&b->devices[d]);
+        alike = one->rate == other->rate && one->delay == other->delay;
+        for (size_t i = 0; one != other && i < MOST_OUTPUTS; i++)
+            for (size_t kind = 0; kind < ERROR_SPREAD; kind++)
+                for (size_t k = 0; k < 3 && (kind != ERROR_BIAS || a->devices[d].optics); k++)
+                    alike &= one->errors[i][kind][k] == other->errors[i][kind][k];
+    }
+    return alike;
+}

@@ -362,6 +362,9 @@ typedef enum yoke_shape_type {
 
 #define YOKE_NO_LINK ((size_t)-1)
 
+/* Its arrays lie in the segment. From yoke_shape_at until the client's next yoke_refresh that
+ * returns 1, the kernel leaves them as they are, even if the shape has left the world. If it had
+ * left before, in a directory that is out of date, it may be transparent and have no triangles. */
 typedef struct yoke_shape_info {
     size_t link; /* YOKE_NO_LINK for the ground */
     yoke_shape_type type;
@@ -370,7 +373,7 @@ typedef struct yoke_shape_info {
     double size[3]; /* full extent along each axis */
     float color[4];
     size_t vertex_count, triangle_count;
-    const float *vertices;       /* x y z each, scaled; in the segment, so good until yoke_detach */
+    const float *vertices;       /* x y z each, scaled */
     const uint32_t *triangles;   /* three vertex indices each, anticlockwise seen from outside */
     const float *texture_points; /* u v for each vertex, v upwards; or NULL */
     const void *texture;         /* a PNG or JPEG file that multiplies the colour; or NULL */

@@ -2,11 +2,6 @@
 #include "kernel/server/placement.h"
 #include "shm/layout/optics_layout.h"
 
-const char *blob_key(const struct blob *blob, struct arena *arena)
-{
-    return arena_format(arena, "%zx %zx", blob->size, table_hash(blob->bytes, blob->size));
-}
-
 /* Looks up by address first, to avoid hashing large meshes at each change. The previous placement's
  * addresses are still valid, since it describes the live world. */
 uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t size)
@@ -16,25 +11,14 @@ uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t
     struct placement *placement = builder->placement;
     char address[48];
     snprintf(address, sizeof address, "%p %zx", bytes, size);
-    const size_t *known = table_get(&placement->blobs_by_address, address);
-    if (known)
-        return *known;
-    struct blob blob = {bytes, size, placement->used.geometry};
-    if (!builder->previous || !(known = table_get(&builder->previous->blobs_by_address, address))) {
-        const char *key = blob_key(&blob, &placement->arena);
-        known = table_get(&placement->blobs_by_content, key);
-        if (!known && (!builder->blobs || !(known = table_get(builder->blobs, key)))) {
-            *ARENA_APPEND(&placement->arena, placement->blobs, placement->blob_count) = blob;
-            placement->used.geometry += round_up(size, sizeof(double));
-            table_put(&placement->blobs_by_content, key,
-                      arena_copy(&placement->arena, &blob.offset, 1, sizeof(size_t)),
-                      &placement->arena);
-        }
-    }
-    size_t offset = known ? *known : blob.offset;
-    table_put(&placement->blobs_by_address, address,
-              arena_copy(&placement->arena, &offset, 1, sizeof offset), &placement->arena);
-    return offset;
+    struct blob *blob = table_get(&placement->blobs_by_address, address);
+    if (blob)
+        return blob->offset;
+    if (!builder->previous || !(blob = table_get(&builder->previous->blobs_by_address, address)))
+        blob = geometry_place(builder->geometry, bytes, size);
+    table_put(&placement->blobs_by_address, address, blob, &placement->arena);
+    *ARENA_APPEND(&placement->arena, placement->blobs, placement->blob_count) = blob;
+    return blob->offset;
 }
 
 const struct optics_place *place_optics(struct placement_builder *builder, const char *object,

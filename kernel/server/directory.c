@@ -3,7 +3,7 @@
 
 #include "kernel/server/exchange.h"
 
-static struct placement_builder builder_for(const struct server *server, const struct draft *draft,
+static struct placement_builder builder_for(struct server *server, const struct draft *draft,
                                             const struct signals *signals, struct report *report)
 {
     return (struct placement_builder){
@@ -12,6 +12,7 @@ static struct placement_builder builder_for(const struct server *server, const s
         .draft = draft,
         .signals = signals,
         .report = report,
+        .geometry = &server->geometry,
     };
 }
 
@@ -29,47 +30,56 @@ static int admit(void *context, const struct draft *draft, const struct signals 
     builder.first = server->first_placement;
     builder.previous = server->placement;
     builder.capacity = server->capacity;
-    builder.blobs = &server->blobs;
     builder.slots_held = held;
     placement_free(server->next_placement);
-    server->next_placement = placement_make(&builder);
+    geometry_reclaim(&server->geometry, &server->segment);
+    const struct placement *next = server->next_placement = placement_make(&builder);
     arena_free(&scratch);
-    return server->next_placement ? 0 : -1;
+    if (next && segment_grow(&server->segment, &next->used, report) == 0 &&
+        geometry_write(&server->geometry, &server->segment, next->generation, report) == 0)
+        return 0;
+    geometry_reclaim(&server->geometry, &server->segment);
+    return -1;
 }
 
-int directory_init(struct server *server, struct report *report)
+int directory_open(struct server *server, const struct segment_request *request,
+                   struct report *report)
 {
     struct batch *batch = server->batch;
     struct placement_builder builder = builder_for(server, batch->live, &batch->signals, report);
-    server->first_placement = server->next_placement = placement_make(&builder);
-    if (!server->first_placement)
+    const struct placement *first = server->first_placement = server->next_placement =
+        placement_make(&builder);
+    if (!first)
         return -1;
-    server->capacity = placement_capacity(server->first_placement, &batch->live->scene);
+    server->capacity = placement_capacity(first, &batch->live->scene);
     batch->room_check = (struct room_check){admit, server};
-    return 0;
+    if (segment_create(&server->segment, request, &batch->live->scene, &first->used,
+                       &server->capacity, report) < 0)
+        return -1;
+    if (geometry_write(&server->geometry, &server->segment, first->generation, report) == 0)
+        return 0;
+    segment_remove(&server->segment);
+    return -1;
 }
 
 /* Invalidates the handles of removed signals, before any frame reuses their place. */
 static void publish_handles(struct server *server, const struct placement *placement)
 {
     struct arena scratch = {0};
-    uint32_t *wanted = ARENA_NEW(&scratch, uint32_t, server->capacity.handles);
+    size_t end = placement->used.handles;
+    if (server->placement && server->placement->used.handles > end)
+        end = server->placement->used.handles;
+    uint32_t *wanted = ARENA_NEW(&scratch, uint32_t, end);
     _Atomic uint32_t *handles = segment_item(&server->segment, REGION_HANDLES, 0);
     for (size_t i = 0; i < server->batch->signals.signal_count; i++)
         wanted[placement->signal_places[i].handle] = placement->signal_places[i].added_in;
-    for (size_t i = server->first_placement->used.handles; i < server->capacity.handles; i++)
+    for (size_t i = server->first_placement->used.handles; i < end; i++)
         STORE(&handles[i], wanted[i]);
     arena_free(&scratch);
 }
 
 static void publish(struct server *server, const struct placement *placement)
 {
-    for (const struct blob *blob = placement->blobs;
-         blob < placement->blobs + placement->blob_count; blob++) {
-        segment_write(&server->segment, REGION_GEOMETRY, blob->offset, blob->bytes, blob->size);
-        table_put(&server->blobs, blob_key(blob, server->arena),
-                  arena_copy(server->arena, &blob->offset, 1, sizeof blob->offset), server->arena);
-    }
     publish_handles(server, placement);
     struct catalog *published =
         segment_item(&server->segment, REGION_DIRECTORY, placement->generation % 2);
@@ -78,6 +88,9 @@ static void publish(struct server *server, const struct placement *placement)
            placement->catalog->size - offsetof(struct catalog, size));
     seqlock_end(&published->generation, placement->generation);
     STORE(&server->run->generation, placement->generation);
+    geometry_show(&server->geometry, placement->blobs, placement->blob_count,
+                  server->batch->live->edit_count == 0);
+    geometry_reclaim(&server->geometry, &server->segment);
 }
 
 void directory_update(struct server *server)
@@ -106,4 +119,5 @@ void directory_close(struct server *server)
                                                                      : NULL);
     placement_free(server->placement != server->first_placement ? server->placement : NULL);
     placement_free(server->first_placement);
+    geometry_free(&server->geometry);
 }

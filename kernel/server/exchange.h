@@ -16,8 +16,10 @@ void claim_grant(struct server *server, struct claim *claim, struct participant 
 void claims_vacate(struct server *server, struct participant *holder);
 void claims_restart(struct server *server);
 
-/* directory.c. Call directory_update after anything that may have changed the world. */
-int directory_init(struct server *server, struct report *report);
+/* directory.c. The first also creates the segment, to fit the world. Call directory_update after
+ * anything that may have changed the world. */
+int directory_open(struct server *server, const struct segment_request *request,
+                   struct report *report);
 void directory_update(struct server *server);
 void directory_close(struct server *server);
 

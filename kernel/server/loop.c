@@ -127,13 +127,12 @@ void server_run(struct server *server)
 int server_open(struct server *server, struct batch *batch, const struct segment_request *request,
                 struct arena *arena, struct report *report)
 {
-    struct segment *segment = &server->segment;
+    const struct segment *segment = &server->segment;
     server->batch = batch;
     server->instance = batch->instances;
     server->arena = arena;
     server->name = request->name;
-    if (directory_init(server, report) < 0 ||
-        segment_create(segment, request, &batch->live->scene, &server->capacity, report) < 0) {
+    if (directory_open(server, request, report) < 0) {
         directory_close(server);
         return -1;
     }

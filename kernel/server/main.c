@@ -97,7 +97,8 @@ static int descriptor(uint64_t flag)
 static int serve(struct batch *batch, const struct settings *settings, struct arena *arena,
                  struct report *report)
 {
-    struct segment_request request = {settings->name, settings->group, descriptor(settings->check)};
+    struct segment_request request = {settings->name, settings->group, descriptor(settings->check),
+                                      settings->scheduling.lock_memory};
     struct server server = {
         .steps_left = settings->steps,
         .signalled = &signalled,

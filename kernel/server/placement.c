@@ -112,7 +112,8 @@ static int place_signals(struct placement_builder *builder, struct arena *scratc
     bool *placed = ARENA_NEW(scratch, bool, signals->signal_count);
     placement->signal_places =
         ARENA_NEW(&placement->arena, struct signal_place, signals->signal_count);
-    placement->used.handles = signals->signal_count;
+    if (builder->first)
+        placement->used.values = builder->first->used.values;
     /* Aliases are placed last, so reserve their handles before a new signal can take one. */
     for (size_t i = 0; builder->first && i < signals->signal_count; i++) {
         const struct signal_place *old =
@@ -133,10 +134,14 @@ static int place_signals(struct placement_builder *builder, struct arena *scratc
         const struct signal *signal = &signals->signals[i];
         table_put(&placement->signals_by_path, signal->path, &placement->signal_places[i],
                   &placement->arena);
+        const struct signal_place *place = &placement->signal_places[i];
+        if (place->handle >= placement->used.handles)
+            placement->used.handles = place->handle + 1;
+        if (place->offset + place->size > placement->used.values)
+            placement->used.values = place->offset + place->size;
         if (signal->alias == NONE)
             add_span(placement,
-                     (struct copy_span){signal->first_value, placement->signal_places[i].offset,
-                                        signal->size});
+                     (struct copy_span){signal->first_value, place->offset, signal->size});
     }
     for (size_t i = 0; builder->first && i < builder->first->used.values; i++)
         if (!allocator.values_taken[i])
@@ -225,7 +230,6 @@ static int fill(struct placement_builder *builder, struct arena *scratch)
 {
     struct placement *placement = builder->placement;
     placement->generation = builder->previous ? builder->previous->generation + 1 : 1;
-    placement->used.geometry = builder->previous ? builder->previous->used.geometry : CACHE_LINE;
     placement->group_slots = ARENA_NEW(&placement->arena, size_t, builder->signals->group_count);
     if (placement->generation == LAYOUT_NONE)
         return report_error(
@@ -237,6 +241,7 @@ static int fill(struct placement_builder *builder, struct arena *scratch)
         (builder->previous && place_groups(builder, scratch) < 0) || catalog_write(builder) < 0)
         return -1;
     placement->used.directory = placement->catalog->size;
+    placement->used.geometry = geometry_extent(builder->geometry);
     if (builder->first && placement->used.geometry > builder->capacity.geometry)
         return no_room(builder, "more meshes and textures", "geometry");
     return builder->first && placement->used.directory > builder->capacity.directory

@@ -3,6 +3,7 @@
 #ifndef YOKE_SERVER_PLACEMENT_H
 #define YOKE_SERVER_PLACEMENT_H
 
+#include "kernel/server/geometry.h"
 #include "kernel/sim/batch.h"
 #include "shm/base/table.h"
 #include "shm/layout/layout.h"
@@ -27,19 +28,8 @@ struct control_slot {
     size_t count, offset, first_initial;
 };
 
-/* Bytes for REGION_GEOMETRY, which only ever grows, so that renderers can keep pointers into it. */
-struct blob {
-    const void *bytes;
-    size_t size, offset;
-};
-
 struct optics_place {
     size_t offset, size, index;
-};
-
-/* Sizes of the segment's regions: their capacity, or how much of it a placement uses. */
-struct extents {
-    size_t values, handles, slots, initial_controls, controls, geometry, optics, directory;
 };
 
 struct placement {
@@ -52,8 +42,8 @@ struct placement {
     struct copy_span *spans;
     struct control_slot *slots;
     size_t *group_slots; /* one for each group */
-    struct blob *blobs;  /* those that are not in the segment yet */
-    struct table blobs_by_address, blobs_by_content;
+    struct blob **blobs; /* all that it names */
+    struct table blobs_by_address;
     struct table optics_by_path; /* only in the first placement */
     struct catalog *catalog;
 };
@@ -63,11 +53,11 @@ struct placement_builder {
     const struct draft *draft;
     const struct signals *signals;
     struct report *report;
+    struct geometry *geometry; /* gets the blobs that are new */
 
     /* All zero for the first placement, by which the segment is then sized. */
     const struct placement *first, *previous;
     struct extents capacity;
-    const struct table *blobs; /* all that are in the segment, by content */
     const bool *slots_held;
 
     struct placement *placement; /* being made */
@@ -82,9 +72,6 @@ struct extents placement_capacity(const struct placement *first, const struct sc
 
 /* bulk.c. The offset of these bytes in REGION_GEOMETRY; 0 if there are none. */
 uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t size);
-
-/* Its key in blobs_by_content. */
-const char *blob_key(const struct blob *blob, struct arena *arena);
 
 /* NULL if the segment has no room for that sensor's images. */
 const struct optics_place *place_optics(struct placement_builder *builder, const char *object,

@@ -103,23 +103,106 @@ static int set_access(const struct segment *segment, const char *group_name, str
     return 0;
 }
 
-/* Touching a page that tmpfs has no room for raises SIGBUS, so allocate them all now. */
-static int reserve(const struct segment *segment, struct report *report)
+static size_t frame_bytes(size_t values)
 {
+    return sizeof(struct frame_slot) + values * sizeof(double);
+}
+
+static int fail_for_room(const struct segment *segment, const char *needs, size_t bytes,
+                         struct report *report)
+{
+    struct statvfs disk;
+    if (errno != ENOSPC || fstatvfs(segment->descriptor, &disk) < 0)
+        return fail_system(report, "reserve", segment->path);
+    return report_error(report, NOWHERE,
+                        "%s %s MB of /dev/shm, which has %s MB free; enlarge it (in Docker, with "
+                        "--shm-size)",
+                        needs, NUMBER(ceil((double)bytes / 1e6)),
+                        NUMBER(floor((double)disk.f_bavail * (double)disk.f_frsize / 1e6)));
+}
+
+/* Touching a page that tmpfs has no room for raises SIGBUS, so each is allocated beforehand. A
+ * segment without a name is in no tmpfs of limited size. */
+static bool reserve(const struct segment *segment, size_t offset, size_t size)
+{
+    if (size && segment->path[0] &&
+        TEMP_FAILURE_RETRY(fallocate(segment->descriptor, 0, (off_t)offset, (off_t)size)) < 0)
+        return false;
+    return !segment->locked || mlock(segment->base + offset, size) == 0;
+}
+
+/* The first `size` bytes of each item. */
+static bool reserve_items(const struct segment *segment, enum region_id id, size_t size)
+{
+    const struct region *region = &segment->regions[id];
+    for (size_t i = 0; i < region->count; i++)
+        if (!reserve(segment, region->offset + i * region->stride, size))
+            return false;
+    return true;
+}
+
+static size_t at_most(size_t size, size_t most)
+{
+    return size < most ? size : most;
+}
+
+int segment_grow(struct segment *segment, const struct extents *used, struct report *report)
+{
+    enum { VALUES_AT_ONCE = 512, DIRECTORY_AT_ONCE = 16 << 10 };
+    const struct region *regions = segment->regions;
+    size_t values = at_most(round_up(used->values + 1, VALUES_AT_ONCE), regions[REGION_NANS].count);
+    size_t directory =
+        at_most(round_up(used->directory, DIRECTORY_AT_ONCE), regions[REGION_DIRECTORY].stride);
+    if (values > segment->ready_values || !segment->ready_directory) {
+        if (!reserve_items(segment, REGION_FRAMES, frame_bytes(values)) ||
+            !reserve(segment, regions[REGION_NANS].offset, values * sizeof(double)))
+            return fail_for_room(segment, "the frames need",
+                                 regions[REGION_FRAMES].count * frame_bytes(values), report);
+        double *nans = segment_item(segment, REGION_NANS, 0);
+        while (segment->ready_values < values)
+            nans[segment->ready_values++] = NAN;
+    }
+    if (directory > segment->ready_directory) {
+        if (!reserve_items(segment, REGION_DIRECTORY, directory))
+            return fail_for_room(segment, "the directory needs", 2 * directory, report);
+        segment->ready_directory = directory;
+    }
+    return 0;
+}
+
+static bool grows(size_t id)
+{
+    return id == REGION_FRAMES || id == REGION_NANS || id == REGION_DIRECTORY ||
+           id == REGION_GEOMETRY;
+}
+
+/* Refuses a scene at once, and with the whole size that it needs. */
+static int check_room(const struct segment *segment, const struct extents *used,
+                      struct report *report)
+{
+    const struct region *regions = segment->regions;
+    size_t needed =
+        (regions[REGION_FRAMES].count + 1) * (frame_bytes(used->values) + 2 * page_size()) +
+        2 * used->directory + used->geometry;
+    for (size_t id = 0; id < REGION_COUNT; id++)
+        needed += grows(id) ? 0 : regions[id].count * regions[id].stride;
     struct statvfs disk;
     if (fstatvfs(segment->descriptor, &disk) < 0)
         return fail_system(report, "measure", segment->path);
-    double available = (double)disk.f_bavail * (double)disk.f_frsize;
-    bool too_small = disk.f_blocks > 0 && available < (double)segment->size;
-    if (!too_small &&
-        TEMP_FAILURE_RETRY(fallocate(segment->descriptor, 0, 0, (off_t)segment->size)) == 0)
-        return 0;
-    if (!too_small && errno != ENOSPC)
-        return fail_system(report, "reserve", segment->path);
-    return report_error(report, NOWHERE,
-                        "the scene needs %s MB of /dev/shm, which has %s MB free; enlarge it (in "
-                        "Docker, with --shm-size) or lower the scene's limits",
-                        NUMBER(ceil((double)segment->size / 1e6)), NUMBER(floor(available / 1e6)));
+    errno = ENOSPC;
+    bool fits = !segment->path[0] || disk.f_blocks == 0 || disk.f_bavail >= needed / disk.f_frsize;
+    return fits ? 0 : fail_for_room(segment, "the scene needs", needed, report);
+}
+
+/* The header, and the regions that do not grow. */
+static int reserve_fixed(const struct segment *segment, struct report *report)
+{
+    const struct region *regions = segment->regions;
+    bool done = reserve(segment, 0, sizeof(struct header));
+    for (size_t id = 0; id < REGION_COUNT && done; id++)
+        done = grows(id) ||
+               reserve(segment, regions[id].offset, regions[id].count * regions[id].stride);
+    return done ? 0 : fail_system(report, "reserve", segment->path);
 }
 
 /* Regions that clients write are page-aligned, so that each can unprotect only its own pages. */
@@ -127,8 +210,7 @@ static void lay_out(struct segment *segment, const struct scene *scene,
                     const struct extents *capacity)
 {
     size_t page = page_size(), by_slot = scene->most_participants + SPARE_PARTICIPANT_SLOTS;
-    size_t frame =
-        round_up(sizeof(struct frame_slot) + capacity->values * sizeof(double), CACHE_LINE);
+    size_t frame = round_up(frame_bytes(capacity->values), CACHE_LINE);
     const size_t counts[REGION_COUNT] = {
         [REGION_RUN_INFO] = 1,
         [REGION_PARTICIPANTS] = by_slot,
@@ -162,48 +244,64 @@ static void lay_out(struct segment *segment, const struct scene *scene,
     }
 }
 
-void segment_write(const struct segment *segment, enum region_id id, size_t offset,
-                   const void *bytes, size_t size)
+int segment_write(const struct segment *segment, enum region_id id, size_t offset,
+                  const void *bytes, size_t size, struct report *report)
 {
     offset += segment->regions[id].offset;
-    if (pwrite(segment->descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
-        memcpy(segment->base + offset, bytes, size);
+    for (size_t done = 0; done < size;) {
+        ssize_t more = TEMP_FAILURE_RETRY(pwrite(segment->descriptor, (const char *)bytes + done,
+                                                 size - done, (off_t)(offset + done)));
+        if (more <= 0)
+            return fail_for_room(segment, "the new meshes and textures need another", size - done,
+                                 report);
+        done += (size_t)more;
+    }
+    return 0;
 }
 
-static int map(struct segment *segment, const struct scene *scene, struct report *report)
+void segment_erase(const struct segment *segment, enum region_id id, size_t from, size_t to)
+{
+    const struct region *region = &segment->regions[id];
+    to = at_most(to, region->count * region->stride);
+    if (from < to)
+        fallocate(segment->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)(region->offset + from), (off_t)(to - from));
+}
+
+/* Under mlockall, a mapping that could be read from the start would get every page at once. */
+static int map(struct segment *segment, struct report *report)
 {
     if (ftruncate(segment->descriptor, (off_t)segment->size) < 0)
         return fail_system(report, "size", segment->path);
-    void *base =
-        mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->descriptor, 0);
-    if (base == MAP_FAILED)
+    void *base = mmap(NULL, segment->size, PROT_NONE, MAP_SHARED, segment->descriptor, 0);
+    if (base == MAP_FAILED || (segment->locked && munlock(base, segment->size) < 0) ||
+        mprotect(base, segment->size, PROT_READ | PROT_WRITE) < 0)
         return report_error(report, NOWHERE,
                             "the scene needs %s MB of address space (%s); lower its limits or the "
                             "sizes of its images",
                             NUMBER(ceil((double)segment->size / 1e6)), strerror(errno));
     segment->base = base;
-    struct header *header = base;
-    *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size,
-                              .mode = scene->mode, .history = RING_SPARE - 2};
-    memcpy(header->regions, segment->regions, sizeof header->regions);
-    double *nans = segment_item(segment, REGION_NANS, 0);
-    for (size_t i = 0; i < segment->regions[REGION_NANS].count; i++)
-        nans[i] = NAN;
     return 0;
 }
 
 int segment_create(struct segment *segment, const struct segment_request *request,
-                   const struct scene *scene, const struct extents *capacity, struct report *report)
+                   const struct scene *scene, const struct extents *used,
+                   const struct extents *capacity, struct report *report)
 {
-    *segment = (struct segment){.descriptor = request->descriptor};
+    *segment = (struct segment){.descriptor = request->descriptor, .locked = request->locked};
     lay_out(segment, scene, capacity);
-    bool failed = request->descriptor < 0 &&
-                  (take_name(segment, request->name, report) < 0 ||
-                   set_access(segment, request->group, report) < 0 || reserve(segment, report) < 0);
-    failed = failed || map(segment, scene, report) < 0;
-    if (failed)
+    if ((request->descriptor < 0 && (take_name(segment, request->name, report) < 0 ||
+                                     set_access(segment, request->group, report) < 0)) ||
+        check_room(segment, used, report) < 0 || map(segment, report) < 0 ||
+        reserve_fixed(segment, report) < 0 || segment_grow(segment, used, report) < 0) {
         segment_remove(segment);
-    return failed ? -1 : 0;
+        return -1;
+    }
+    struct header *header = (void *)segment->base;
+    *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size,
+                              .mode = scene->mode, .history = RING_SPARE - 2};
+    memcpy(header->regions, segment->regions, sizeof header->regions);
+    return 0;
 }
 
 void segment_remove(struct segment *segment)

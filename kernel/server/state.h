@@ -5,8 +5,8 @@
 
 #include <signal.h>
 
+#include "kernel/server/placement.h"
 #include "kernel/server/scheduling.h"
-#include "kernel/server/segment.h"
 #include "shm/base/clock.h"
 #include "shm/layout/sync.h"
 #include "shm/layout/wait.h"
@@ -80,7 +80,7 @@ struct server {
 
     struct extents capacity;
     struct placement *first_placement, *placement, *next_placement;
-    struct table blobs; /* the offsets of all that are in the segment, by content */
+    struct geometry geometry;
     uint64_t changes_seen, admissions_seen;
 
     uint64_t journal_end;

@@ -21,6 +21,9 @@ char *arena_format(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void arena_free(struct arena *arena);
 
+/* Says so, and aborts. */
+_Noreturn void out_of_memory(void);
+
 /* Returns `items` or a larger copy, with room for one more after `count`. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
 

@@ -35,10 +35,12 @@ struct directory {
     yoke_sensor_info *sensors;
     yoke_optics_info *optics; /* one for each sensor */
     yoke_signal_info *signals;
+    size_t handle_count;
     const yoke_signal_info **by_handle;
     yoke_element_info *elements;
     yoke_group_info *groups;
     yoke_shape_info *shapes;
+    bool *shapes_held; /* for each, whether its geometry is locked against being freed */
 };
 
 struct claim {

@@ -178,7 +178,8 @@ static void read_signal(struct reader *reader, const void *item, size_t index)
         .offset = entry->first_value * sizeof(double),
     };
     const yoke_signal_info **owner =
-        &reader->directory->by_handle[region_range(reader, REGION_HANDLES, entry->handle, 1)];
+        &reader->directory
+             ->by_handle[check_range(reader, entry->handle, 1, reader->directory->handle_count)];
     reader->damaged |= *owner != NULL;
     *owner = &reader->directory->signals[index];
 }
@@ -296,15 +297,21 @@ static bool tables_fit(const struct catalog *catalog)
     X(sensors, COUNT(SENSORS))                                                                     \
     X(optics, COUNT(SENSORS))                                                                      \
     X(signals, COUNT(SIGNALS))                                                                     \
-    X(by_handle, region_count(client, REGION_HANDLES))                                             \
+    X(by_handle, directory->handle_count)                                                          \
     X(elements, COUNT(ELEMENTS))                                                                   \
     X(groups, COUNT(GROUPS))                                                                       \
-    X(shapes, COUNT(SHAPES))
+    X(shapes, COUNT(SHAPES))                                                                       \
+    X(shapes_held, COUNT(SHAPES))
 
 /* One more than needed, so that a failed check's index 0 is always there. */
 static bool allocate(const yoke_client *client, struct directory *directory)
 {
 #define COUNT(id) (size_t)directory->catalog->tables[TABLE_##id].count
+    const struct signal_entry *signals = catalog_entry(directory->catalog, TABLE_SIGNALS, 0);
+    for (size_t i = 0; i < COUNT(SIGNALS); i++)
+        if (signals[i].handle >= directory->handle_count &&
+            signals[i].handle < region_count(client, REGION_HANDLES))
+            directory->handle_count = signals[i].handle + 1;
 #define X(name, count) (directory->name = calloc((count) + 1, sizeof *directory->name)) &&
     return ARRAYS(X) true;
 #undef X
@@ -390,5 +397,7 @@ int yoke_refresh(yoke_client *client)
     client->refreshed = client->directory->world.generation;
     directory_free(client->directory->older);
     client->directory->older = NULL;
+    lock_geometry(client->descriptor, LOCK_NOT, 0, 0);
+    memset(client->directory->shapes_held, false, table_count(client, TABLE_SHAPES));
     return 1;
 }

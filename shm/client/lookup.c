@@ -27,7 +27,52 @@ DEFINE_AT(yoke_joint_at, yoke_joint_info, TABLE_JOINTS, joints)
 DEFINE_AT(yoke_sensor_at, yoke_sensor_info, TABLE_SENSORS, sensors)
 DEFINE_AT(yoke_signal_at, yoke_signal_info, TABLE_SIGNALS, signals)
 DEFINE_AT(yoke_group_at, yoke_group_info, TABLE_GROUPS, groups)
-DEFINE_AT(yoke_shape_at, yoke_shape_info, TABLE_SHAPES, shapes)
+
+/* Keeps the kernel from freeing a blob. False if it has done so already: see struct blob_head. */
+static bool hold_blob(const yoke_client *client, const void *bytes, size_t size)
+{
+    if (!bytes)
+        return true;
+    struct blob_head head;
+    const unsigned char *at = bytes, *region = region_item(client, REGION_GEOMETRY, 0);
+    size_t offset = (size_t)(at - region);
+    /* Through the descriptor, since a look at an erased page of the mapping would allocate it. */
+    return lock_geometry(client->descriptor, LOCK_SHARED, offset - sizeof head, blob_span(size)) &&
+           pread(client->descriptor, &head, sizeof head, at - sizeof head - client->base) ==
+               sizeof head &&
+           head.mark == blob_mark(offset) && head.generation <= client->directory->world.generation;
+}
+
+static void hold_geometry(const yoke_client *client, yoke_shape_info *shape)
+{
+    static const float no_vertices[3];
+    static const uint32_t no_triangles[3];
+    if (!hold_blob(client, shape->texture, shape->texture_bytes)) {
+        shape->texture = NULL;
+        shape->texture_bytes = 0;
+    }
+    if (!shape->vertex_count ||
+        (hold_blob(client, shape->vertices, shape->vertex_count * sizeof(float[3])) &&
+         hold_blob(client, shape->triangles, shape->triangle_count * sizeof(uint32_t[3])) &&
+         hold_blob(client, shape->texture_points, shape->vertex_count * sizeof(float[2]))))
+        return;
+    shape->vertex_count = shape->triangle_count = 0;
+    shape->vertices = no_vertices;
+    shape->triangles = no_triangles;
+    shape->texture_points = NULL;
+    shape->color[3] = 0;
+}
+
+const yoke_shape_info *yoke_shape_at(const yoke_client *client, size_t index)
+{
+    if (index >= table_count(client, TABLE_SHAPES))
+        return NULL;
+    const struct directory *directory = lend(client);
+    if (!client->is_copy && !directory->shapes_held[index])
+        hold_geometry(client, &directory->shapes[index]);
+    directory->shapes_held[index] = true;
+    return &directory->shapes[index];
+}
 
 const yoke_region_info *yoke_region_at(const yoke_client *client, size_t index)
 {
@@ -47,7 +92,7 @@ int find_by_name(const void *items, size_t stride, size_t count, struct hint *hi
 /* NULL for a handle that is stale, or that this client did not give out. */
 static const yoke_signal_info *describe(const yoke_client *client, yoke_signal signal)
 {
-    const yoke_signal_info *info = signal.index < region_count(client, REGION_HANDLES)
+    const yoke_signal_info *info = signal.index < client->directory->handle_count
                                        ? client->directory->by_handle[signal.index]
                                        : NULL;
     return info && !memcmp(&info->signal, &signal, sizeof signal) ? info : NULL;

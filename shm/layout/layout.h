@@ -31,7 +31,13 @@ enum {
 
 /* Bytes of the segment that are locked to show who is alive (lock.h). A kernel holds the first two.
  * Whoever removes a dead kernel's segment takes only LOCK_OWNER, so clients still see it dead. */
-enum { LOCK_OWNER, LOCK_KERNEL, LOCK_FIRST_PARTICIPANT, LOCK_FIRST_OPTICS = 1 << 16 };
+enum {
+    LOCK_OWNER,
+    LOCK_KERNEL,
+    LOCK_FIRST_PARTICIPANT,
+    LOCK_FIRST_OPTICS = 1 << 16,
+    LOCK_FIRST_GEOMETRY = 1 << 24
+};
 
 /* id; name and writer, as yoke_region_at gives them; the least size of an item */
 #define REGIONS(X)                                                                                 \
@@ -201,6 +207,27 @@ static inline size_t round_up(size_t size, size_t unit)
 static inline size_t page_size(void)
 {
     return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Stands before each mesh array and texture in REGION_GEOMETRY. A reader takes a shared lock on the
+ * blob (lock_geometry) and then checks this head, since its directory may be old. The kernel erases
+ * a blob only under a lock of its own, so what passed the check stays until the reader unlocks it.
+ */
+struct blob_head {
+    uint64_t mark;       /* see blob_mark */
+    uint64_t generation; /* no directory before this one names it */
+};
+
+/* Tells a head from whatever else may lie at that offset by now. */
+static inline uint64_t blob_mark(uint64_t offset)
+{
+    return (offset + 1) * 0x9e3779b97f4a7c15;
+}
+
+/* The room that a blob of this size takes, with its head. */
+static inline size_t blob_span(size_t size)
+{
+    return sizeof(struct blob_head) + round_up(size, sizeof(struct blob_head));
 }
 
 /* With `copy` = 2, the size of the whole slot. */

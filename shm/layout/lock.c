@@ -32,6 +32,15 @@ bool lock_is_held(int descriptor, size_t byte)
     return fcntl(descriptor, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 
+bool lock_geometry(int descriptor, enum lock_kind kind, size_t offset, size_t size)
+{
+    static const short types[] = {
+        [LOCK_NOT] = F_UNLCK, [LOCK_SHARED] = F_RDLCK, [LOCK_ALONE] = F_WRLCK};
+    struct flock lock = one_byte(types[kind], LOCK_FIRST_GEOMETRY + offset);
+    lock.l_len = (off_t)size;
+    return fcntl(descriptor, F_OFD_SETLK, &lock) == 0;
+}
+
 bool segment_path(char path[NAME_BYTES], const char *name)
 {
     size_t length = strlen(name);

@@ -14,6 +14,12 @@ void lock_drop(int descriptor, size_t byte);
 /* True if it is held through any description but this one. */
 bool lock_is_held(int descriptor, size_t byte);
 
+enum lock_kind { LOCK_NOT, LOCK_SHARED, LOCK_ALONE };
+
+/* Sets this description's lock on `size` bytes of REGION_GEOMETRY; with 0, on all from `offset` on.
+ * False if another's is in the way. It never waits, and a shared one needs no right to write. */
+bool lock_geometry(int descriptor, enum lock_kind kind, size_t offset, size_t size);
+
 /* The segment's name for shm_open. False if a simulation cannot have this name. */
 bool segment_path(char path[NAME_BYTES], const char *name);
 

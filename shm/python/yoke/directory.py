@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any, get_args
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -140,7 +141,7 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """Its arrays are views of the segment. The link is None for the ground."""
+    """Its arrays are read-only copies. The link is None for the ground."""
 
     link: int | None
     type: ShapeType
@@ -203,16 +204,28 @@ def view(window: Any, dtype: Any, *shape: int) -> Any:
     return None if window is None else np.frombuffer(window, dtype).reshape(shape)
 
 
+_copies: "WeakValueDictionary[tuple[Any, bytes], Any]" = WeakValueDictionary()
+
+
+def _copy(window: Any, dtype: Any, *shape: int) -> Any:
+    """The room of a mesh is used again once it has left the world, so a view would not last.
+    Shapes with equal contents share one copy."""
+    if window is None:
+        return None
+    data = bytes(window)
+    return _copies.setdefault(((dtype, shape), data), view(data, dtype, *shape))
+
+
 # The members that the extension gives in a rawer form than the classes above have.
 _REFINEMENTS: dict[type, dict[str, Any]] = {
     World: {"mode": get_args(Mode).__getitem__, "capabilities": lambda text: tuple(text.split())},
     Sensor: {"optics": lambda members: members and Optics(**members)},
     Shape: {
         "type": get_args(ShapeType).__getitem__,
-        "vertices": lambda window: view(window, np.float32, -1, 3),
-        "triangles": lambda window: view(window, np.uint32, -1, 3),
-        "texture_points": lambda window: view(window, np.float32, -1, 2),
-        "texture": lambda window: view(window, np.uint8, -1),
+        "vertices": lambda window: _copy(window, np.float32, -1, 3),
+        "triangles": lambda window: _copy(window, np.uint32, -1, 3),
+        "texture_points": lambda window: _copy(window, np.float32, -1, 2),
+        "texture": lambda window: _copy(window, np.uint8, -1),
     },
     Participant: {"role": get_args(Role).__getitem__},
     Status: {

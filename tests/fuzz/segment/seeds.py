@@ -24,7 +24,9 @@ def seeds(yoke):
     texture = str(FIXTURES / "uav/blue.png")
     scene["objects"]["wedge"] = {"shape": {"mesh": "wedge.obj"}, "texture": texture}
     scene["channels"] = {"grid": {"labels": ["a:x", "a:y", "b:x", "b:y"]}}
-    yoke.start(scene | {"limits": {"participants": 4, "values": 64}}, "--no-adapters")
+    yoke.start(
+        scene | {"limits": {"participants": 4, "values": 64, "geometry": 1}}, "--no-adapters"
+    )
     sim = Physics(yoke, "robot", "grid")
     sim.create("late", cube(position=[5, 0, 0]))
     sim("step", 3)

@@ -105,17 +105,9 @@ def test_a_huge_file_is_not_even_read(yoke):
     assert "too large" in capped(yoke, YOKE, "check", "huge.yaml").stderr
 
 
-@pytest.mark.parametrize(
-    "scene",
-    [
-        "limits: {participants: 1024, values: 4194304}",
-        objects(
-            256, f"{BALL}, base: fixed, sensors: {{e: {{type: camera, width: 4096, height: 4096}}}}"
-        ),
-    ],
-    ids=["frames", "images"],
-)
-def test_a_segment_that_the_machine_has_no_room_for_is_refused_with_its_size(yoke, scene):
+def test_a_segment_that_the_machine_has_no_room_for_is_refused_with_its_size(yoke):
+    eye = "{type: camera, width: 4096, height: 4096}"
+    scene = objects(256, f"{BALL}, base: fixed, sensors: {{e: {eye}}}")
     room = os.statvfs("/dev/shm")
     if room.f_bavail * room.f_frsize > 30e9:
         pytest.skip("this machine has the room")

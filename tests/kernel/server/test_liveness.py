@@ -1,7 +1,7 @@
 """Clients and kernels that die, hang or scribble."""
 
-import math
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 
 from harness import KERNEL, PROGRAMS, YOKE, values, wait_until
+from model_files import png
 from puppet import BUSY, DEAD, STOPPED, Puppet
 from robots import joint, link, scene_of, wheel
 
@@ -147,14 +148,24 @@ def test_of_many_kernels_that_race_for_a_stale_name_one_wins(yoke):
 
 def test_a_small_dev_shm_is_an_error_that_gives_the_size_needed(yoke):
     scene = yoke.scene({"limits": {"participants": 1024}})
-    script = 'mount -t tmpfs -o size=64m tmpfs /dev/shm && "$@"; s=$?; ls /dev/shm; exit $s'
+    script = 'mount -t tmpfs -o size=32m tmpfs /dev/shm && "$@"; s=$?; ls /dev/shm; exit $s'
     done = yoke.execute(
         *namespace("--mount"), "sh", "-c", script, "-", YOKE, "run", scene, status=2
     )
     yoke.start(scene)
-    needed = math.ceil(yoke.segment.stat().st_size / 1e6)
-    assert f"needs {needed} MB of /dev/shm, which has 67 MB free" in done.stderr
+    needed = re.search(r"needs (\d+) MB of /dev/shm, which has 33 MB free", done.stderr)
+    assert 0 <= int(needed[1]) - yoke.segment.stat().st_blocks * 512 / 1e6 < 3
     assert done.stdout == ""
+
+
+def test_a_world_that_outgrows_dev_shm_is_refused_the_change_and_runs_on(yoke):
+    yoke.write("hills.png", png(600))
+    grow = f"""{YOKE} ctl create hills '{{shape: {{heightmap: hills.png, size: [9, 9, 1]}}}}'
+        {YOKE} ctl create box '{{shape: {{box: [1, 1, 1]}}}}' && {YOKE} ctl step 10"""
+    script = 'mount -t tmpfs -o size=16m tmpfs /dev/shm && "$@"'
+    run = YOKE, "run", yoke.scene({}), "--", "sh", "-c", grow
+    done = yoke.execute(*namespace("--mount"), "sh", "-c", script, "-", *run)
+    assert re.search(r"meshes and textures need another \d+ MB of /dev/shm", done.stderr)
 
 
 def test_the_segment_is_private_unless_a_group_is_asked_for(yoke):

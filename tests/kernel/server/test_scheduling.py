@@ -71,9 +71,9 @@ def test_an_option_applies_to_the_kernel_and_to_no_other_process(yoke, flags, ex
 def test_the_whole_segment_is_locked(yoke):
     yoke.start(wheel(yoke), "--lock-memory")
     maps = Path(f"/proc/{yoke.dump()['pid']}/smaps").read_text()
-    resident, flags = re.findall(rf"{yoke.name}\n.*?Rss: +(\d+).*?VmFlags:(.*?)\n", maps, re.S)[0]
-    assert int(resident) * 1024 >= yoke.segment.stat().st_size
-    assert "lo" in flags.split()
+    parts = re.findall(rf"{yoke.name}\n.*?Rss: +(\d+).*?VmFlags:(.*?)\n", maps, re.S)
+    locked = 1024 * sum(int(resident) for resident, flags in parts if "lo" in flags.split())
+    assert locked == 512 * yoke.segment.stat().st_blocks < 18e6
 
 
 @pytest.mark.parametrize(

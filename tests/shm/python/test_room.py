@@ -1,0 +1,104 @@
+"""Long runs do not run out: the room of what has left the world is used again, and no reader loses
+what it is looking at."""
+
+import math
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import yoke
+from model_files import png
+
+SIDE = 40  # of the ball's grid: 3,200 triangles, which take 58 kB
+
+
+@pytest.fixture
+def ball(harness):
+    def corner(row, column):
+        down, around = math.pi * (row + 0.5) / (SIDE + 1), math.tau * (column % SIDE) / SIDE
+        return math.sin(down) * math.cos(around), math.sin(down) * math.sin(around), math.cos(down)
+
+    faces = [
+        struct.pack("<12x9f2x", *corner(r, c), *corner(r + 1, c + k), *corner(r + 1 - k, c + 1))
+        for r in range(SIDE)
+        for c in range(SIDE)
+        for k in (0, 1)
+    ]
+    file = harness.write("ball.stl", struct.pack("<80xI", len(faces)) + b"".join(faces))
+    return lambda radius, **keys: {
+        "shape": {"mesh": str(file), "scale": radius},
+        "base": "fixed",
+        **keys,
+    }
+
+
+def shared_kb(sim):
+    return Path(f"/dev/shm/yoke.{sim.world().name}").stat().st_blocks // 2
+
+
+def radius_of(vertices):
+    return np.linalg.norm(np.frombuffer(vertices, np.float32).reshape(-1, 3), axis=1).max()
+
+
+def test_each_episode_has_a_new_mesh_and_texture_and_the_camera_sees_that_one(harness, ball):
+    """Together they are more than the megabyte that the scene allows."""
+    eye = {"type": "camera", "width": 9, "height": 9, "rate": 1000}
+    post = {"shape": {"sphere": 0.01}, "base": "fixed", "sensors": {"eye": eye}}
+    scene = {"limits": {"geometry": 1}, "objects": {"post": post}}
+    with yoke.launch(harness.scene(scene)) as sim, sim.subscribe("post/eye") as camera:
+        taken = []
+        for episode in range(60):
+            radius = 0.5 + episode / 100
+            texture = str(harness.write("skin.png", png(8 + episode)))
+            entry = ball(radius, position=[3, 0, 0], texture=texture)
+            if episode % 3 == 0:
+                sim.load(harness.write("next.yaml", {"objects": {"post": post, "ball": entry}}))
+            else:
+                sim.reset()
+                sim.remove("ball")
+                sim.create("ball", entry)
+            depth = camera.at(sim.step()).depth[4, 4]
+            assert depth == pytest.approx(3 - radius, abs=0.005)
+            taken.append(shared_kb(sim))
+        assert max(taken[30:]) <= max(taken[:30]) + 16
+
+
+def test_a_mesh_stays_while_a_reader_has_it_and_goes_when_that_one_refreshes(harness, ball):
+    """`describe` hands out the pointers of yoke_shape_at, and refreshes only at index 0."""
+    with yoke.launch(harness.scene({"ground": True})) as sim:
+        empty = shared_kb(sim)
+        sim.create("first", ball(1))
+        copy = sim.shapes()[0].vertices
+        name = sim.world().name
+        with (
+            yoke.attach(name, role="observer") as early,
+            yoke.attach(name, role="observer") as late,
+        ):
+            held = early._connection.describe("SHAPE", 0, None)["vertices"]
+            for radius in (2, 3, 4):
+                sim.reset()
+                sim.create("other", ball(radius))
+                sim.world()
+            assert radius_of(held) == pytest.approx(1)
+            early.world()
+            sim.reset()
+            assert shared_kb(sim) <= empty + 8
+            sim.create("other", ball(5))  # at the very offsets that `late` has for the first
+            gone = late._connection.describe("SHAPE", 1, None)
+            assert (len(bytes(gone["triangles"])), gone["color"][3]) == (0, 0)
+            assert radius_of(late.shapes()[0].vertices) == pytest.approx(5)
+        assert radius_of(copy) == pytest.approx(1)
+
+
+def test_what_does_not_fit_is_refused_and_a_reset_always_fits(harness, ball):
+    scene = {"limits": {"geometry": 1}, "objects": {"own": ball(1)}}
+    with yoke.launch(harness.scene(scene)) as sim:
+        sim.remove("own")
+        with pytest.raises(yoke.InvalidError, match=r"raise limits\.geometry"):
+            for number in range(100):
+                sim.create(f"ball{number}", ball(2 + number))
+        assert len(sim.objects()) == number
+        sim.reset()
+        assert radius_of(sim.shapes()[0].vertices) == pytest.approx(1)

@@ -2,6 +2,7 @@
 #include "kernel/commands/request.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/formats/sdf/write/save.h"
+#include "kernel/scene/fmus.h"
 
 enum { MOST_EDITS = 100000 };
 
@@ -187,10 +188,12 @@ int verb_watch(struct request *request)
     return 0;
 }
 
-static int check_step(struct request *request, const struct draft *loaded)
+int check_step(struct request *request, const struct draft *loaded)
 {
+    if (loaded->scene.world.step_size == request->batch->live->scene.world.step_size)
+        return 0;
     const char *holder = request->requester.period_holder(request->requester.context);
-    if (!holder || loaded->scene.world.step_size == request->batch->live->scene.world.step_size)
+    if (!holder)
         return 0;
     request->error = YOKE_ERROR_BUSY;
     return refuse(request, "%s has another clock.step, and the period of %s depends on this one",
@@ -211,7 +214,8 @@ int verb_load(struct request *request)
            : file[0] == '/' ? arena_text(&files, file)
                             : arena_format(&files, "%s/%s", request->items[FOLDER].path, file);
     struct draft *loaded = batch_read_scene(request->batch, file, &flags, &files, &request->report);
-    if (!loaded || check_step(request, loaded) < 0) {
+    if (!loaded || check_step(request, loaded) < 0 ||
+        scene_check_same_fmus(scene, &loaded->scene, &request->report) < 0) {
         draft_free(loaded, NULL);
         arena_free(&files);
         return -1;

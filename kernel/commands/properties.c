@@ -229,25 +229,26 @@ static int set_controls(const struct target *target, const double *values)
 #define AXIS(member) offsetof(struct axis, member)
 
 static const struct property properties[] = {
-    {"gravity", OF_WORLD, 3, ANY, SCENE(world.gravity), get_plain, set_plain},
-    {"ground/friction", OF_WORLD, 1, 0, 0, get_friction, set_friction},
-    {"ground/friction2", OF_WORLD, 1, 0, 0, get_friction, set_friction},
-    {"seed", OF_WORLD, 1, 0, 0, get_seed, set_seed},
-    {"real_time_factor", OF_WORLD, 1, 0, SCENE(real_time_factor), get_plain, set_factor},
-    {"pose", OF_OBJECT, 7, ANY, MODEL(pose), get_plain, set_pose},
-    {"twist", OF_OBJECT, 6, ANY, MODEL(twist), get_plain, set_twist},
-    {"initial_pose", OF_OBJECT, 7, ANY, 0, get_initial_pose, set_initial_pose},
-    {"mass", OF_OBJECT | OF_LINK, 1, LIGHTEST_MASS, 0, get_mass, set_mass},
-    {"friction", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, set_friction},
-    {"friction2", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, set_friction},
-    {"center", OF_LINK, 3, ANY, LINK(center), get_inertial, set_inertial},
-    {"inertia", OF_LINK, 6, ANY, LINK(inertia), get_inertial, set_inertial},
-    {"joints/position", OF_AXES, 0, ANY, AXIS(position), get_plain, set_axes},
-    {"joints/velocity", OF_AXES, 0, ANY, AXIS(velocity), get_plain, set_axes},
-    {"joints/damping", OF_AXES, 0, 0, AXIS(damping), get_plain, set_plain},
-    {"joints/friction", OF_AXES, 0, 0, AXIS(friction), get_plain, set_plain},
-    {"joints/max_effort", OF_AXES, 0, 1e-9, AXIS(max_effort), get_plain, set_max_effort},
-    {"control", OF_CONTROLS, 0, ANY, 0, get_controls, set_controls},
+    {"gravity", OF_WORLD, 3, ANY, SCENE(world.gravity), get_plain, .set = set_plain},
+    {"ground/friction", OF_WORLD, 1, 0, 0, get_friction, .set = set_friction},
+    {"ground/friction2", OF_WORLD, 1, 0, 0, get_friction, .set = set_friction},
+    {"seed", OF_WORLD, 1, 0, 0, get_seed, set_seed, .is_state = true},
+    {"real_time_factor", OF_WORLD, 1, 0, SCENE(real_time_factor), get_plain, set_factor,
+     .is_state = true},
+    {"pose", OF_OBJECT, 7, ANY, MODEL(pose), get_plain, set_pose, .is_state = true},
+    {"twist", OF_OBJECT, 6, ANY, MODEL(twist), get_plain, set_twist, .is_state = true},
+    {"initial_pose", OF_OBJECT, 7, ANY, 0, get_initial_pose, set_initial_pose, .is_state = true},
+    {"mass", OF_OBJECT | OF_LINK, 1, LIGHTEST_MASS, 0, get_mass, .set = set_mass},
+    {"friction", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, .set = set_friction},
+    {"friction2", OF_OBJECT | OF_LINK, 1, 0, 0, get_friction, .set = set_friction},
+    {"center", OF_LINK, 3, ANY, LINK(center), get_inertial, .set = set_inertial},
+    {"inertia", OF_LINK, 6, ANY, LINK(inertia), get_inertial, .set = set_inertial},
+    {"joints/position", OF_AXES, 0, ANY, AXIS(position), get_plain, set_axes, .is_state = true},
+    {"joints/velocity", OF_AXES, 0, ANY, AXIS(velocity), get_plain, set_axes, .is_state = true},
+    {"joints/damping", OF_AXES, 0, 0, AXIS(damping), get_plain, .set = set_plain},
+    {"joints/friction", OF_AXES, 0, 0, AXIS(friction), get_plain, .set = set_plain},
+    {"joints/max_effort", OF_AXES, 0, 1e-9, AXIS(max_effort), get_plain, .set = set_max_effort},
+    {"control", OF_CONTROLS, 0, ANY, 0, get_controls, set_controls, .is_state = true},
     {0},
 };
 
@@ -270,8 +271,8 @@ static int check_values(const struct target *target, const yoke_override *change
     return 0;
 }
 
-static int properties_set(struct request *request, struct draft *next, const yoke_override *changes,
-                          size_t count, bool at_reset)
+int properties_set(struct request *request, struct draft *next, const yoke_override *changes,
+                   size_t count, bool at_reset)
 {
     request->unrecorded = !at_reset;
     for (const yoke_override *change = changes; change < changes + count; change++) {
@@ -279,6 +280,7 @@ static int properties_set(struct request *request, struct draft *next, const yok
         if (target_resolve(&target, properties) < 0 || check_values(&target, change) < 0 ||
             target.property->set(&target, change->values) < 0)
             return -1;
+        changes_note_target(&target);
         request->unrecorded &=
             target.property->set == set_controls || target.property->set == set_factor;
     }
@@ -290,6 +292,18 @@ static int properties_set(struct request *request, struct draft *next, const yok
             set_friction(&target, change->values);
     }
     return 0;
+}
+
+bool property_get_settable(struct request *request, struct draft *draft, const char *path,
+                           struct numbers *values)
+{
+    struct target target = {request, draft, .path = path};
+    if (target_resolve(&target, properties) < 0)
+        return false;
+    double *got = ARENA_NEW(&request->arena, double, target.count);
+    *values = (struct numbers){got, target.count};
+    return target.property->get(&target, got) == 0 &&
+           check_values(&target, &(yoke_override){path, got, target.count}) == 0;
 }
 
 static void keep_initial_poses(struct request *request)
@@ -338,6 +352,8 @@ int verb_get(struct request *request)
 
 int verb_reset(struct request *request)
 {
+    if (check_step(request, request->batch->pristine) < 0)
+        return -1;
     if (request->count == 1 && request->items[0].count != 2)
         return batch_reset(request->batch, &request->report);
     struct draft *next = batch_fresh_draft(request->batch);

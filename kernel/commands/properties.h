@@ -28,6 +28,7 @@ struct property {
     size_t offset; /* in the struct of its scope, for get_plain and set_plain */
     int (*get)(const struct target *target, double *values);
     int (*set)(const struct target *target, const double *values);
+    bool is_state; /* snapshots hold it in their own way, so that it was set is not noted */
 };
 
 static inline const struct control *controls_of(const struct target *target)
@@ -36,6 +37,18 @@ static inline const struct control *controls_of(const struct target *target)
     return target->model ? scene->objects[target->object].controls
                          : scene->channels[target->object - scene->world.model_count].controls;
 }
+
+/* properties.c */
+int properties_set(struct request *request, struct draft *next, const yoke_override *changes,
+                   size_t count, bool at_reset);
+
+/* False unless the path has values that could be set again. */
+bool property_get_settable(struct request *request, struct draft *draft, const char *path,
+                           struct numbers *values);
+
+/* changes.c. Both note that a property was set. `owner` is NULL for one of the world. */
+void changes_note(struct draft *draft, struct owner *owner, const char *path);
+void changes_note_target(const struct target *target);
 
 /* paths.c. Fills in a target that has its request, its draft and its path. The table ends with a
  * NULL name. */

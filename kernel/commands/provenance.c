@@ -1,9 +1,7 @@
-/* What a snapshot notes about its scene, to cope with one that has since been moved or edited. */
+/* Finds the folders that a snapshot names, in a project that may have moved since. */
 #include "kernel/commands/request.h"
-#include "kernel/devices/actuators/motors.h"
 #include "kernel/formats/common/file.h"
 #include "kernel/formats/uri/uri.h"
-#include "shm/base/hash.h"
 
 const char *scene_folder(const struct scene *scene, struct arena *arena)
 {
@@ -44,49 +42,4 @@ const char *follow_folder(struct request *request, const char *folder, const cha
     const char *moved =
         file_absolute_path(arena_format(arena, "%s/%s", scene_is_in, relative), arena);
     return is_there(request, moved) ? moved : folder;
-}
-
-/* In single precision and with tiny values as 0, since another build may round otherwise. */
-static void mix(uint64_t *sum, const void *numbers, size_t size)
-{
-    for (size_t i = 0; i < size / sizeof(double); i++) {
-        double number = ((const double *)numbers)[i];
-        float rounded = fabs(number) < 1e-14 ? 0 : (float)number;
-        *sum = hash_bytes(*sum, &rounded, sizeof rounded);
-    }
-}
-
-#define MIX(sum, value) mix((sum), &(value), sizeof(value))
-
-static void mix_friction(uint64_t *sum, const struct shape *shape, bool with_friction2)
-{
-    MIX(sum, shape->friction);
-    if (with_friction2 && shape->traction.anisotropic)
-        MIX(sum, shape->traction.friction2);
-}
-
-uint64_t properties_digest(const struct scene *scene, bool with_friction2)
-{
-    uint64_t sum = HASH_START;
-    MIX(&sum, scene->world.gravity);
-    mix_friction(&sum, &scene->world.ground, with_friction2);
-    for (size_t object = 0; object < scene->world.model_count; object++) {
-        const struct model *model = &scene->world.models[object];
-        for (const struct link *link = model->links; link < model->links + model->link_count;
-             link++) {
-            MIX(&sum, link->mass);
-            MIX(&sum, link->center);
-            MIX(&sum, link->inertia);
-            for (size_t i = 0; i < link->collision_count; i++)
-                mix_friction(&sum, &link->collisions[i], with_friction2);
-        }
-        for (size_t i = 0; i < model->axis_count; i++) {
-            const struct axis *axis = &model->axes[i];
-            const struct motor *motor = &scene->objects[object].motors[i];
-            double numbers[] = {axis->damping, axis->friction, motor->max_effort,
-                                fmax(motor->kp, -1), fmax(motor->kd, -1)};
-            MIX(&sum, numbers);
-        }
-    }
-    return sum;
 }

@@ -118,15 +118,15 @@ int axes_set(struct request *request, struct draft *next, struct object_member f
 int edit_repeat(struct request *request, struct draft *next, const void *order, size_t size,
                 const char *scene_was_in);
 
+/* Refuses a world with another step while someone's period depends on this one. */
+int check_step(struct request *request, const struct draft *loaded);
+
 /* provenance.c. The absolute folder of the scene's file, without any root. */
 const char *scene_folder(const struct scene *scene, struct arena *arena);
 
 /* Finds a folder that a snapshot names. If it is gone, the project may have moved, so this tries
  * the same path relative to the scene. */
 const char *follow_folder(struct request *request, const char *folder, const char *scene_was_in);
-
-/* A digest of what the scene says of the properties that a snapshot holds. */
-uint64_t properties_digest(const struct scene *scene, bool with_friction2);
 
 /* The handlers that verbs.c lists. Those that serve several verbs ask `is_verb`. */
 typedef int handler(struct request *request);

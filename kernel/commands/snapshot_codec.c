@@ -1,11 +1,23 @@
 #include "kernel/commands/snapshot_codec.h"
 
+#include <stdarg.h>
+
+void codec_misfit(struct codec *codec, const char *format, ...)
+{
+    char why[sizeof codec->request->report.error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    if (!codec->failed)
+        report_keep(&codec->request->report, NOWHERE, "the snapshot does not fit this scene: %s",
+                    why);
+    codec->failed = true;
+}
+
 void codec_fail(struct codec *codec, const char *why)
 {
-    if (!codec->failed)
-        report_keep(&codec->request->report, NOWHERE,
-                    "the snapshot does not fit this scene: %s '%s'", why, codec->item.path);
-    codec->failed = true;
+    codec_misfit(codec, "%s '%s'", why, codec->item.path);
 }
 
 bool codec_comes_next(const struct codec *codec, const char *text)
@@ -25,6 +37,31 @@ void codec_begin(struct codec *codec, const char *kind, const char *name)
         codec->item = codec->request->items[codec->next_item++];
     else if (codec->reading)
         codec_fail(codec, "it lacks");
+}
+
+const char *codec_take(struct codec *codec, const char *kind)
+{
+    const struct request *request = codec->request;
+    if (codec->failed || codec->next_item == request->count)
+        return NULL;
+    const char *text = request->items[codec->next_item].path;
+    size_t length = strlen(kind);
+    if (strncmp(text, kind, length) != 0 || strncmp(text + length, " of ", 4) != 0)
+        return NULL;
+    codec->item = request->items[codec->next_item++];
+    codec->at = 0;
+    return text + length + 4;
+}
+
+size_t codec_find_owner(struct codec *codec, const char *name)
+{
+    struct draft *draft = codec->draft;
+    for (size_t i = codec->owners.count; i < owner_count(&draft->scene); i++)
+        table_put(&codec->owners, draft->owners[i].name, &draft->owners[i], &codec->request->arena);
+    const struct owner *owner = table_get(&codec->owners, name);
+    if (!owner)
+        codec_misfit(codec, "the scene no longer has '%s'", name);
+    return owner ? (size_t)(owner - draft->owners) : NONE;
 }
 
 void codec_end(struct codec *codec)
@@ -155,4 +192,43 @@ void codec_axis(struct codec *codec, struct axis *axis)
     codec_number(codec, &axis->velocity, -LARGEST_STATE, LARGEST_STATE);
     codec_number(codec, &axis->damping, 0, DBL_MAX);
     codec_number(codec, &axis->friction, 0, DBL_MAX);
+}
+
+void codec_servo(struct codec *codec, struct axis *axis, struct motor *motor, struct servo *servo,
+                 double *rotor_speed)
+{
+    NUMBERS(codec, servo->stiffness);
+    NUMBERS(codec, servo->damping);
+    NUMBERS(codec, servo->velocity_gain);
+    if (rotor_speed)
+        NUMBERS(codec, *rotor_speed);
+    codec_number(codec, &axis->max_effort, 0, INFINITY);
+    codec_number(codec, &motor->max_effort, 0, INFINITY);
+    codec_number(codec, &servo->braking, 0, INFINITY);
+    NUMBERS(codec, servo->held);
+    codec_number(codec, &servo->commanded, NAN, NAN);
+}
+
+static bool are_finite(const double *values, size_t count)
+{
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    return finite;
+}
+
+void codec_check_object(struct codec *codec, size_t index)
+{
+    struct draft *draft = codec->draft;
+    const struct owner *owner = &draft->owners[index];
+    bool valid = are_finite(owner->values.values, owner->values.count) &&
+                 are_finite(owner->engine_state.values, owner->engine_state.count);
+    for (size_t i = 0; i < owner->device_count && valid && !codec->failed; i++) {
+        struct device_context context = device_context_of(&draft->scene, draft->owners, index, i);
+        const struct device_type *type = context.device->type;
+        valid = type->is_valid ? type->is_valid(&context)
+                               : are_finite(context.state->numbers, context.state->count);
+    }
+    if (!valid)
+        codec_misfit(codec, "a value is out of range in the state of '%s'", owner->name);
 }

@@ -13,6 +13,7 @@
     X(gps)                                                                                         \
     X(camera)                                                                                      \
     X(lidar)                                                                                       \
+    X(force)                                                                                       \
     X(rotor)                                                                                       \
     X(control_filter)
 

@@ -1,6 +1,8 @@
 /* A scene's `fmus`. The kernel opens no FMU: each becomes an adapter that runs it, a channel that
  * shows its outputs, and a claim FMU/OWNER on the controls that it sets in each object or channel.
  * The adapter checks the variables and the inputs. */
+#include "kernel/scene/fmus.h"
+
 #include <string.h>
 #include <sys/stat.h>
 
@@ -8,6 +10,8 @@
 #include "kernel/scene/readers.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
+
+#define FMU_ADAPTER "fmi/"
 
 enum { LONGEST_VARIABLE = 255, LONGEST_VALUE = 2000 };
 
@@ -261,7 +265,7 @@ static int begin_fmu(struct fmu_reader *reader, const struct entry *entry, struc
     struct loader *loader = reader->loader;
     const struct entry *file = entry_find(entry, "file");
     *fmu = (struct fmu){entry, entry->key, .adapter.place = entry->place};
-    fmu->adapter.name = arena_format(loader->arena, "fmi/%s", fmu->name);
+    fmu->adapter.name = arena_format(loader->arena, FMU_ADAPTER "%s", fmu->name);
     if (check_name(loader, "FMU", fmu->name, entry->place) < 0 ||
         check_keys(loader, entry, FMU_KEYS) < 0 || read_text(loader, file, &fmu->file) < 0)
         return -1;
@@ -305,6 +309,34 @@ static void gather_owners(struct fmu_reader *reader, const struct scene *scene)
     for (size_t i = 0; i < scene->channel_count; i++)
         add_owner(reader, scene->channels[i].name, scene->channels[i].controls,
                   scene->channels[i].control_count);
+}
+
+/* Its file may be reached by another path. */
+static bool same_settings(const struct adapter *one, const struct adapter *other)
+{
+    bool same = one->setting_count == other->setting_count;
+    for (size_t i = 0; same && i < one->setting_count; i++) {
+        const struct setting *a = &one->settings[i], *b = &other->settings[i];
+        bool is_path = !strcmp(a->key, "file") || !strcmp(a->key, "peer");
+        same = !strcmp(a->key, b->key) && (is_path ? !strcmp(basename(a->value), basename(b->value))
+                                                   : !strcmp(a->value, b->value));
+    }
+    return same;
+}
+
+int scene_check_same_fmus(const struct scene *running, const struct scene *next,
+                          struct report *report)
+{
+    for (const struct adapter *a = next->adapters; a < next->adapters + next->adapter_count; a++)
+        for (size_t i = 0;
+             !strncmp(a->name, FMU_ADAPTER, strlen(FMU_ADAPTER)) && i < running->adapter_count; i++)
+            if (!strcmp(a->name, running->adapters[i].name) &&
+                !same_settings(a, &running->adapters[i]))
+                return report_error(report, a->place,
+                                    "the FMU '%s' has other settings than the one that runs; start "
+                                    "the run again to change them",
+                                    a->name + strlen(FMU_ADAPTER));
+    return 0;
 }
 
 int read_fmus(struct loader *loader, const struct entry *entry, void *to)

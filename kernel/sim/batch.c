@@ -146,7 +146,7 @@ int batch_reset(struct batch *batch, struct report *report)
     if (!batch->live_is_pristine)
         return start_afresh(batch, batch_fresh_draft(batch), report);
     for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        /* An MJCF model's saved state leaves out which of its bodies sleep. */
+        /* This also clears what an engine's own plugins keep outside the saved state. */
         batch->interface->reset(one->engine->engine, &batch->live->scene.world);
         instance_load(one, &batch->start);
     }

@@ -4,6 +4,7 @@
 
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/devices/filters/filters.h"
+#include "kernel/sim/digest.h"
 
 struct device_context device_context_of(const struct scene *scene, struct owner *owners,
                                         size_t object, size_t device)
@@ -92,8 +93,11 @@ static void match_object(struct draft *draft, size_t index, const struct owner *
         motors_tune(&draft->scene.world, index, object, owner->shown_axis_count, servos_in(motors));
         owner->shown_axis_count = shown_axis_count(model);
     }
-    if (!before)
-        draft_start_object(draft, index);
+    if (before)
+        return;
+    owner->written_pose = model->pose;
+    owner->digest = object_digest(model, object, motors);
+    draft_start_object(draft, index);
 }
 
 /* Each new object gets the lowest id that is free, counting from 1. */
@@ -155,6 +159,7 @@ struct draft *draft_copy(const struct draft *draft, const struct owner *owners)
     size_t count = owner_count(&draft->scene);
     copy->step = draft->step;
     copy->topology = draft->topology;
+    copy->changes = draft->changes ? arena_text(arena, draft->changes) : NULL;
     for (size_t i = 0; i < draft->edit_count; i++)
         *ARENA_APPEND(arena, copy->edits, copy->edit_count) = draft->edits[i];
     copy->owners = ARENA_COPY(arena, owners, count);
@@ -164,6 +169,7 @@ struct draft *draft_copy(const struct draft *draft, const struct owner *owners)
         owner->devices = ARENA_COPY(arena, owner->devices, owner->device_count);
         for (struct device_state *s = owner->devices; s < owner->devices + owner->device_count; s++)
             *s = (struct device_state){ARENA_COPY(arena, s->numbers, s->count), s->count, s->count};
+        owner->changes = owner->changes ? arena_text(arena, owner->changes) : NULL;
         owner->engine_state = owner->values = (struct numbers){0};
     }
     return copy;

@@ -14,6 +14,11 @@ struct owner {
     struct device_state *devices; /* of each of an object's */
     size_t id;                    /* an object's, as in yoke_object_info */
 
+    /* These tell a snapshot what the run has changed, and a restore what the scene has. */
+    const char *changes;      /* the path of each property that was set, and a newline; or NULL */
+    struct pose written_pose; /* that its scene or its text gave it */
+    uint64_t digest;          /* of all else that they say of it */
+
     /* Only in a draft. */
     struct numbers engine_state; /* none: the engine takes the state from the model */
     struct numbers values; /* of its signals, if they are to be these rather than found anew */
@@ -35,7 +40,8 @@ struct draft {
     struct scene scene;   /* whose models stand in the state to start from */
     struct owner *owners; /* the objects, then the channels */
     uint64_t step;
-    uint64_t topology; /* the same for any two with the same links, joints and shapes */
+    uint64_t topology;   /* the same for any two with the same links, joints and shapes */
+    const char *changes; /* as an owner's, of the world's own properties */
     size_t edit_count;
     struct edit_record **edits;
 };

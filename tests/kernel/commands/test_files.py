@@ -1,6 +1,5 @@
 """Snapshots and saved worlds when the disk, or the file, is not as it should be."""
 
-import functools
 import json
 import os
 import struct
@@ -11,6 +10,7 @@ import pytest
 from caps import capped, caps
 from harness import FIXTURES, YOKE, wait_until
 from robots import cube
+from snapshots import item, snapshot_file
 
 SCENE = {"clock": {"wait_for": []}, "objects": {"box": cube()}}
 PAGE = 4096
@@ -92,21 +92,6 @@ def test_a_snapshot_finds_its_models_in_a_project_that_has_moved(yoke, scene, wo
     assert "every frame is identical" in yoke("replay", "run.mcap").stdout
 
 
-@pytest.mark.parametrize(
-    ("edit", "warns"),
-    [({}, False), ({"position": [1, 0, 0]}, False), ({"mass": 9}, True), ({"friction": 0.1}, True)],
-)
-def test_a_restore_that_undoes_an_edit_of_the_scene_says_so(yoke, edit, warns):
-    def run(script, **box):
-        scene = yoke.scene(SCENE | {"objects": {"box": cube(**box)}})
-        return yoke("run", scene, "--", "sh", "-ec", script, YOKE)
-
-    run("$0 ctl set box/mass=2; $0 ctl snapshot state")
-    done = run("$0 ctl restore state; $0 ctl get box/mass", **edit)
-    assert float(done.stdout) == 2
-    assert ("the snapshot's hold until a reset" in done.stderr) == warns
-
-
 def test_what_is_no_whole_snapshot_is_refused_at_once(yoke):
     yoke.start(SCENE)
     yoke("ctl", "snapshot", "good")
@@ -125,12 +110,6 @@ def test_what_is_no_whole_snapshot_is_refused_at_once(yoke):
     assert yoke.dump()["epoch"] == 0
 
 
-def item(text, numbers=b""):
-    """As shm/layout/order.h lays it out."""
-    padded = text.encode() + b"\0" * (8 - len(text) % 8)
-    return struct.pack("<II", len(numbers) // 8, len(padded)) + numbers + padded
-
-
 @pytest.mark.parametrize("deed", ["create o{} ", "add_link box l{}", "add_shape box "])
 def test_thousands_of_changes_are_made_again_in_little_memory(yoke, deed):
     kernel = yoke.spawn(*caps(megabytes=600), YOKE, "run", yoke.scene(SCENE))
@@ -139,10 +118,7 @@ def test_thousands_of_changes_are_made_again_in_little_memory(yoke, deed):
     plain = (yoke.folder / "plain").read_bytes()[32:]
     texts = ((*deed.format(i).split(" "), "{shape: {sphere: 1}}", "/") for i in range(2000))
     deeds = b"".join(item("deed", b"".join(map(item, text))) for text in texts)
-    order = plain[: plain.index(b"world\0") + 8] + deeds
-    checksum = functools.reduce(
-        lambda total, byte: (total ^ byte) * 0x100000001B3 % 2**64, order, 0xCBF29CE484222325
-    )
-    yoke.write("many", b"YOKESNAP" + struct.pack("<QQQ", 1, len(order), checksum) + order)
-    assert "it lacks 'controls of box'" in yoke("ctl", "restore", "many", status=2).stderr
+    order = plain[: plain.rindex(b"step\0\0\0\0") + 8] + deeds
+    yoke.write("many", snapshot_file(order, 2))
+    assert "it lacks 'end'" in yoke("ctl", "restore", "many", status=2).stderr
     assert kernel.poll() is None

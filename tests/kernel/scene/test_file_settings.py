@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from harness import G
+from snapshots import item, snapshot_file
 
 BALL = '<worldbody><body><freejoint/><geom size="0.1"/></body></worldbody>'
 STEPS = 100
@@ -93,15 +94,32 @@ def test_an_object_that_is_created_later_leaves_the_world_as_it_is(yoke):
     assert "the running world keeps its [0, 0, -9.81]" in kernel.communicate()[1]
 
 
-def test_a_snapshot_at_the_default_step_goes_on_at_that_step(yoke):
-    """As one of 0.1.0 is, which did not take a step from an MJCF file."""
-    yoke.start({"objects": ball(yoke, "a")})
-    yoke("ctl", "step", STEPS)
-    yoke("ctl", "snapshot", "early")
-    ball(yoke, "a", '<option timestep="0.004"/>')
-    yoke("ctl", "load")
+def test_a_snapshot_of_0_1_0_at_the_default_step_goes_on_at_that_step_until_a_reset(yoke):
+    """0.1.0 did not take a step from an MJCF file."""
+    pose = [0, 0, 0, 1, 0, 0, 0]
+    items = {
+        "restore": [],
+        "another engine": [],
+        "clock.step": [0.001],
+        "scene": [0, 0],
+        str(yoke.folder): [],
+        "world": [0, STEPS, 0, 0, 0, 0, -G, 1],
+        "controls of a": [],
+        "base of a": [*pose, 0, 0, STEPS * 0.001 * -G] + [0] * 13,
+        "links of a": [1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 1],
+        "joints of a": [],
+        "forces of a": [0],
+        "engine's state of a": [],
+        "signals of a": [],
+        "initial poses": pose,
+    }
+    yoke.write("early", snapshot_file(b"".join(itertools.starmap(item, items.items())), 1))
+    yoke.start({"objects": ball(yoke, "a", '<option timestep="0.004"/>')})
     yoke("ctl", "restore", "early")
     yoke("ctl", "step", STEPS)
     state = yoke.dump()
     assert state["time"] == approx(2 * STEPS * 0.001)
     assert state["signals"]["a/twist"]["values"][2] == approx(2 * STEPS * 0.001 * -G)
+    yoke("ctl", "reset")
+    yoke("ctl", "step")
+    assert yoke.dump()["time"] == 0.004

@@ -92,7 +92,8 @@ static inline yoke_options yoke_default_options(void)
 
 /* Joins the simulation `name`; with NULL, the one in $YOKE_NAME or else the only one running.
  * Waits for a kernel that is still starting. `options` may be NULL. On failure *client is NULL:
- * YOKE_ERROR_NOT_FOUND if none has appeared, _DEAD if it is dead, _BUSY if it is full. */
+ * YOKE_ERROR_NOT_FOUND if none has appeared, _DEAD if it is dead, _BUSY if it is full or
+ * stays suspended. */
 int yoke_attach(const char *name, const yoke_options *options, yoke_client **client);
 
 /* Opens a simulation read-only, without its kernel knowing. The kernel may be dead: with no name
@@ -407,7 +408,8 @@ typedef enum yoke_state {
     YOKE_WAITING,
     YOKE_PAUSED,
     YOKE_FAULTED,
-    YOKE_DEAD /* killed, crashed or stopped */
+    YOKE_DEAD,     /* killed, crashed or stopped */
+    YOKE_SUSPENDED /* the kernel has had SIGSTOP, or stands in a debugger */
 } yoke_state;
 
 typedef struct yoke_participant_info {

@@ -34,6 +34,7 @@ int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_
     if (sensor->is_lidar) {
         sensor->lidar = lidar_new(info->optics, arena);
         sensor->path = trajectory_new(1, PATH_SAMPLES, arena);
+        sensor->log = sweep_log_open(observer, (size_t)(info - yoke_sensor_at(observer, 0)));
     }
     return yoke_render_open(observer, sensor->name, &sensor->renderer);
 }
@@ -209,6 +210,10 @@ static int process_lidar(struct sensor *sensor, struct render_context *context,
 {
     if (sensor->epoch != frame->epoch)
         sensor_idle(sensor);
+    if (sensor->log.file && !sensor->log.is_read && prepare(sensor, context, frame)) {
+        sweep_log_read(&sensor->log, &sensor->path, &sensor->links, frame, sensor->steps);
+        sensor->epoch = frame->epoch;
+    }
     bool under_way = sensor->path.count > 0;
     if (under_way && frame->step == sensor->path.steps[0])
         return YOKE_OK;
@@ -231,6 +236,7 @@ int sensor_process(struct sensor *sensor, struct render_context *context, const 
     if ((sensor->is_lidar ? process_lidar : process_camera)(sensor, context, frame) ==
         YOKE_ERROR_TIMEOUT)
         return YOKE_ERROR_TIMEOUT;
+    sweep_log_write(&sensor->log, &sensor->path, &sensor->links, frame);
     yoke_render_pass(sensor->renderer, frame);
     return YOKE_OK;
 }

@@ -3,6 +3,7 @@
 #define YOKE_OPTICS_SENSOR_H
 
 #include "adapters/optics/lidar.h"
+#include "adapters/optics/sweep_log.h"
 
 /* What the sensors share. */
 struct render_context {
@@ -24,6 +25,7 @@ struct sensor {
     uint64_t published_epoch, published_step; /* of its last capture */
     struct lidar lidar;
     struct trajectory path; /* its own poses in the sweep under way */
+    struct sweep_log log;
     uint64_t epoch;
 
     /* These belong to one build of the render_world. */

@@ -19,6 +19,40 @@ void participants_init(struct server *server)
         };
 }
 
+static bool is_lockstep_renderer(const struct server *server, const struct participant *participant)
+{
+    uint32_t ticket = participant->hello.ticket;
+    return server->lockstep && ticket > 0 && ticket <= server->program_count &&
+           server->programs[ticket - 1].is_renderer;
+}
+
+/* The dead renderer whose place this participant takes, or NULL. */
+static struct participant *predecessor_of(const struct server *server,
+                                          const struct participant *participant)
+{
+    FOR_EACH_PARTICIPANT (other, server)
+        if (other->stands_in && other->hello.ticket == participant->hello.ticket)
+            return other;
+    return NULL;
+}
+
+/* Keeps a renderer that has died as a follower, so that time stands and the frames that it had not
+ * finished stay in the ring for its successor. One that followed none is due the newest. Returns
+ * false if the participant is to be evicted instead. */
+static bool keep_as_stand_in(struct server *server, struct participant *dead)
+{
+    if (!is_lockstep_renderer(server, dead) || LOAD(&dead->record->leaving) ||
+        predecessor_of(server, dead))
+        return false;
+    if (dead->hello.role == YOKE_FOLLOWER)
+        frames_take_release(server, dead);
+    else
+        dead->released = reference_number(server->newest) - 1;
+    command_forget(server, dead);
+    dead->hello.role = YOKE_FOLLOWER;
+    return dead->stands_in = true;
+}
+
 /* Admits a client whose hello is complete. If it has died already, the next poll evicts it:
  * clearing the record now could wipe out the hello of the next client to take the slot. */
 static void admit_if_hello(struct server *server, struct participant *participant)
@@ -33,9 +67,12 @@ static void admit_if_hello(struct server *server, struct participant *participan
     hello.period_steps = hello.period_steps ? hello.period_steps : 1;
     participant->present = true;
     participant->hello = participant->slot->hello = hello;
-    participant->slot->first_frame = reference_number(server->newest);
+    const struct participant *predecessor = predecessor_of(server, participant);
+    participant->released = predecessor && hello.role == YOKE_FOLLOWER
+                                ? predecessor->released
+                                : reference_number(server->newest) - 1;
+    participant->slot->first_frame = participant->released + 1;
     participant->slot->first_journal = server->journal_end;
-    participant->released = reference_number(server->newest) - 1;
     server->participants[server->participant_count++] = participant;
     STORE(&participant->slot->frame, server->newest);
     seqlock_end(&participant->slot->nonce, nonce);
@@ -47,6 +84,9 @@ static void note_if_started(struct server *server, struct participant *participa
     if (!participant->started && LOAD(&participant->record->started)) {
         participant->started = true;
         program_started(server, participant->hello.ticket);
+        struct participant *predecessor = predecessor_of(server, participant);
+        if (predecessor && predecessor != participant)
+            STORE(&predecessor->record->leaving, 1);
     }
 }
 
@@ -75,10 +115,14 @@ static void evict(struct server *server, size_t position)
 static void evict_if_gone(struct server *server, bool check_all)
 {
     for (size_t i = server->participant_count; i-- > 0;) {
-        const struct participant *participant = server->participants[i];
+        struct participant *participant = server->participants[i];
         size_t lock = LOCK_FIRST_PARTICIPANT + (size_t)(participant - server->by_slot);
-        if ((check_all || LOAD(&participant->record->leaving)) &&
-            !lock_is_held(server->segment.descriptor, lock))
+        /* A renderer is always checked, since the mail may be from a new subscriber. */
+        bool is_suspect =
+            LOAD(&participant->record->leaving) ||
+            (!participant->stands_in && (check_all || is_lockstep_renderer(server, participant)));
+        if (is_suspect && !lock_is_held(server->segment.descriptor, lock) &&
+            !keep_as_stand_in(server, participant))
             evict(server, i);
     }
 }

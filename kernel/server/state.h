@@ -26,6 +26,7 @@ struct participant {
     struct hello hello;
     enum phase phase;
     bool started;    /* it has asked for its first step */
+    bool stands_in;  /* a dead renderer, kept as a follower until its successor has come */
     bool may_sleep;  /* notified, but not yet seen to be awake behind a fence */
     uint64_t pinned; /* the frame that the ring keeps for it, or 0 */
     uint64_t commit_seen, commit_taken, release_seen;
@@ -62,6 +63,7 @@ struct program {
     const char *label;
     bool started;     /* it has asked for its first step, or has ended */
     bool unannounced; /* an adapter that has not called yoke_announce yet */
+    bool is_renderer; /* if it dies, lockstep waits until it has been started again */
 };
 
 struct server {

@@ -32,9 +32,11 @@ static bool receive(struct server *server, bool block)
         return block && result == 0 && !*server->signalled;
     uint64_t ticket;
     if (!strcmp(message.words[0], "expect")) {
-        bool is_adapter = !strcmp(message.words[2], "adapter");
-        *ARENA_APPEND(server->arena, server->programs, server->program_count) = (struct program){
-            .label = arena_text(server->arena, message.words[1]), .unannounced = is_adapter};
+        bool is_adapter = strcmp(message.words[2], "command") != 0;
+        *ARENA_APPEND(server->arena, server->programs, server->program_count) =
+            (struct program){.label = arena_text(server->arena, message.words[1]),
+                             .unannounced = is_adapter,
+                             .is_renderer = !strcmp(message.words[2], "renderer")};
         server->unannounced_adapters += is_adapter;
         server->unstarted_programs++;
     } else if (!strcmp(message.words[0], "ended") &&

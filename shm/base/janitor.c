@@ -13,9 +13,11 @@ int janitor_start(struct janitor *janitor, void (*clear_up)(void *context), void
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    /* Its own group lets it outlive a kill of our whole group. */
-    pid_t pid = process_fork(&(struct process_options){
-        .group = PROCESS_OWN_GROUP, .input = ends[1], .block_signals = true});
+    /* Its own group and no mark let it outlive a kill of all our processes. */
+    pid_t pid = process_fork(&(struct process_options){.group = PROCESS_OWN_GROUP,
+                                                       .input = ends[1],
+                                                       .block_signals = true,
+                                                       .mark = PROCESS_UNMARKED});
     if (pid == 0) {
         prctl(PR_SET_NAME, "yoke-janitor");
         closefrom(STDOUT_FILENO);

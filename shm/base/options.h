@@ -53,6 +53,9 @@ int options_parse(const struct usage *usage, char **words, void *values, struct 
 #define OPTIONS_SETTING_VARIABLE "YOKE_SETTING_%zu"
 #define OPTIONS_PLACE_VARIABLE "YOKE_PLACE_%zu"
 
+/* The renderer also gets the number of a descriptor, of a file that outlasts its restarts. */
+#define OPTIONS_MEMORY_VARIABLE "YOKE_MEMORY"
+
 /* The place to name in an adapter's own errors: where the scene gives the flag `name` this value
  * (NULL: any value), or else where it lists the adapter. NOWHERE if `yoke run` did not start it. */
 struct place options_place(const char *name, const char *value);

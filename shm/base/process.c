@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,6 +57,11 @@ static int set_up_child(const struct process_options *options, pid_t parent)
         setpgid(0, 0);
     if (options->group == PROCESS_OWN_SESSION)
         setsid();
+    struct rlimit limit;
+    if (options->mark && getrlimit(RLIMIT_LOCKS, &limit) == 0) {
+        limit.rlim_cur = options->mark < limit.rlim_max ? options->mark : limit.rlim_max;
+        setrlimit(RLIMIT_LOCKS, &limit);
+    }
     if (options->kill_target)
         *options->kill_target = options->group == PROCESS_SAME_GROUP ? getpid() : -getpid();
     reset_signals(options);

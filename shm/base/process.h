@@ -7,6 +7,7 @@
 #define YOKE_BASE_PROCESS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "shm/base/arena.h"
@@ -29,7 +30,12 @@ struct process_options {
     bool block_signals;        /* start with all signals blocked instead of none */
     pid_t *kill_target;        /* before it runs, the child stores here its pid, or -pid if it
                                 * leads a group: a watchdog finds it even if we die meanwhile */
+    /* A number that the child and all its descendants carry, for others to find them by; 0 passes
+     * on ours. It is their soft RLIMIT_LOCKS, which is inherited and which Linux does not use. */
+    uint64_t mark;
 };
+
+#define PROCESS_UNMARKED UINT64_MAX /* for a child that is to outlive the run */
 
 /* Runs the program arguments[0], looked up in PATH. The list ends with NULL. Returns the pid, or -1
  * with errno, also if the program cannot be executed. It is safe in a process with threads. */

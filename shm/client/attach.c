@@ -99,6 +99,21 @@ static int take_slot(yoke_client *client, int lock, const struct hello *hello)
                 client->directory->world.name, limit);
 }
 
+/* A program that `yoke run` launched waits without this limit, since that says why time stands. */
+static int await_suspended(const yoke_client *client, const struct hello *hello,
+                           int64_t deadline_ns)
+{
+    int64_t earliest_ns = clock_now() + KERNEL_PROBE_NS; /* a tracer stops it for moments */
+    for (int pid; !hello->ticket && (pid = suspended_kernel(client));) {
+        if (clock_now() >= deadline_ns && clock_now() >= earliest_ns)
+            return fail(YOKE_ERROR_BUSY, SUSPENDED, client->directory->world.name, pid);
+        if (client->options.cancelled && client->options.cancelled(client->options.cancel_context))
+            return fail(YOKE_ERROR_INTERRUPTED, "the wait was cancelled");
+        clock_sleep_until(clock_now() + 10 * MILLISECOND);
+    }
+    return YOKE_OK;
+}
+
 /* MADV_WIPEONFORK zeroes `is_parent` in a forked child, so checking it takes no system call. */
 static int prepare(yoke_client *client)
 {
@@ -124,13 +139,16 @@ int yoke_attach(const char *name, const yoke_options *options, yoke_client **cli
     if ((unsigned)checked.role > YOKE_OBSERVER)
         return fail(YOKE_ERROR_INVALID, "options.role is %d; expected a yoke_role", checked.role);
     yoke_client *joining;
-    int result = segment_open(name, true, clock_after(checked.attach_timeout), &joining);
+    int64_t deadline_ns = clock_after(checked.attach_timeout);
+    int result = segment_open(name, true, deadline_ns, &joining);
     if (result < 0)
         return result;
     joining->options = checked;
     struct hello hello;
     int lock;
-    if ((result = make_hello(joining, &hello)) >= 0 && (result = prepare(joining)) >= 0 &&
+    if ((result = make_hello(joining, &hello)) >= 0 &&
+        (result = await_suspended(joining, &hello, deadline_ns)) >= 0 &&
+        (result = prepare(joining)) >= 0 &&
         (result = lock = open_for_locking(joining, &joining->lock_page)) >= 0) {
         result = take_slot(joining, lock, &hello);
         close(lock);

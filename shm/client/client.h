@@ -149,6 +149,10 @@ int frame_open_newest(const yoke_client *client, yoke_frame *frame);
 
 /* status.c. free() frees what status_new returns. */
 void read_run_status(const yoke_client *client, struct run_status *run_status);
+
+/* The kernel's pid if that process is stopped, else 0. SUSPENDED takes the name and the pid. */
+int suspended_kernel(const yoke_client *client);
+#define SUSPENDED "the kernel of simulation '%s' is suspended; `kill -CONT %d` lets it go on"
 struct status *status_new(const yoke_client *client);
 
 /* segment.c. segment_open maps read-only, from a descriptor that can write if `to_attach`. */

@@ -1,5 +1,7 @@
 /* A consistent copy of what the kernel says about the run and its participants. */
+#include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +34,20 @@ void read_run_status(const yoke_client *client, struct run_status *run_status)
              LOAD(&run->status_count) != count);
     run_status->fault[sizeof run_status->fault - 1] = '\0';
     memset(run_status->waiting_for + sizeof run_status->waiting_for - 2, 0, 2);
+}
+
+/* The pid is of the kernel's own PID namespace, so the process's name must fit too. */
+int suspended_kernel(const yoke_client *client)
+{
+    int pid = client->run->statuses[LOAD(&client->run->status_count) % 2].pid;
+    char path[32], line[64] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    bool stopped = read(file, line, sizeof line - 1) > 0 && strcasestr(line, " (yoke-kernel) T ");
+    close(file);
+    return stopped ? pid : 0;
 }
 
 struct status *status_new(const yoke_client *client)
@@ -128,7 +144,9 @@ const yoke_status_info *yoke_status(yoke_client *client)
     struct run_status *run_status = &status->run_status;
     read_run_status(client, run_status);
     status->info = (yoke_status_info){
-        .state = kernel_lives(client) ? (yoke_state)run_status->state : YOKE_DEAD,
+        .state = !kernel_lives(client) || run_status->state == YOKE_DEAD ? YOKE_DEAD
+                 : suspended_kernel(client) ? YOKE_SUSPENDED
+                                            : (yoke_state)run_status->state,
         .fault = run_status->fault,
         .pid = run_status->pid,
         .seed = run_status->seed,

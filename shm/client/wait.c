@@ -64,6 +64,9 @@ int sleep_until(yoke_client *client, struct waiter *waiter, struct condition con
             return YOKE_OK;
         if (gone)
             return gone;
+        int pid = now >= deadline_ns && timeout > 0 ? suspended_kernel(client) : 0;
+        if (pid)
+            return fail(YOKE_ERROR_TIMEOUT, SUSPENDED, client->directory->world.name, pid);
         if (now >= deadline_ns)
             return fail(YOKE_ERROR_TIMEOUT, "no %s '%s' within %s s", what, name, NUMBER(timeout));
         enum wait_result woken =

@@ -11,7 +11,8 @@ const char *yoke_version(void)
 
 const char *yoke_state_name(yoke_state state)
 {
-    static const char *const words[] = {"running", "waiting", "paused", "faulted", "dead"};
+    static const char *const words[] = {"running", "waiting", "paused",
+                                        "faulted", "dead",    "suspended"};
     return WORD(words, state);
 }
 

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,7 +31,8 @@ static struct child *add_child(struct arena *arena, struct children *children, e
         .kind = kind,
         .ticket = children->last ? children->last->ticket + 1 : 1,
         .label = arena_format(arena, "%.*s", LONGEST_LABEL, label),
-        .options = {PROCESS_OWN_GROUP, .parent_death_signal = SIGTERM, .input = PROCESS_DEV_NULL},
+        .options = {PROCESS_OWN_GROUP, .parent_death_signal = SIGTERM, .input = PROCESS_DEV_NULL,
+                    .mark = descendants_new_mark()},
         .restart_ns = NEVER,
         .terminate_ns = NEVER,
         .kill_ns = NEVER,
@@ -41,6 +43,11 @@ static struct child *add_child(struct arena *arena, struct children *children, e
     words_add(arena, environment, arena_format(arena, "YOKE_NAME=%s", simulation));
     words_add(arena, environment, arena_format(arena, "YOKE_TICKET=%d", child->ticket));
     return child;
+}
+
+bool is_adapter(const struct child *child, const char *label)
+{
+    return child->kind == CHILD_ADAPTER && !strcmp(child->label, label);
 }
 
 void child_pass_settings(struct child *child, const struct scene_adapter *adapter,
@@ -110,15 +117,12 @@ static bool has_terminal(void)
 static void add_commands(struct arena *arena, struct children *children, char **command,
                          struct words with, const char *simulation)
 {
-
     if (command) {
         struct child *child =
             add_child(arena, children, CHILD_MAIN, basename(command[0]), simulation);
         child->options.input = 0;
         if (has_terminal()) { /* in our group it can read the terminal, and Ctrl-Z reaches it */
             child->options.group = PROCESS_SAME_GROUP;
-            child->descendants = descendants_begin(arena);
-            words_add(arena, &child->options.environment, child->descendants.marker);
         }
         for (char **word = command; *word; word++)
             words_add(arena, &child->arguments, *word);
@@ -130,6 +134,17 @@ static void add_commands(struct arena *arena, struct children *children, char **
         words_add(arena, &child->arguments, "-c");
         words_add(arena, &child->arguments, with.items[i]);
     }
+}
+
+/* A file in memory that stays open here, and so outlasts the adapter's restarts. */
+static void give_memory(struct child *child, struct arena *arena)
+{
+    int file = memfd_create("yoke-memory", MFD_CLOEXEC);
+    if (file <= STDERR_FILENO)
+        return;
+    child->options.inherited[0] = file;
+    words_add(arena, &child->options.environment,
+              arena_format(arena, OPTIONS_MEMORY_VARIABLE "=%d", file));
 }
 
 int children_list(struct cli *cli, struct children *children, const struct kernel_process *kernel,
@@ -152,6 +167,8 @@ int children_list(struct cli *cli, struct children *children, const struct kerne
         words_add(arena, &child->options.environment,
                   arena_format(arena, "YOKE_SCENE=%s%s", root, scene->file));
         child_pass_settings(child, adapter, arena);
+        if (is_adapter(child, "optics"))
+            give_memory(child, arena);
     }
     add_commands(arena, children, settings->command, settings->with, scene->name);
     return 0;
@@ -167,6 +184,7 @@ bool child_start(struct cli *cli, struct child *child, int64_t now_ns)
         cli_keep(cli, "cannot start %s: %s", arguments[0], strerror(errno));
     child->pid = pid > 0 ? pid : 0;
     child->group = child->options.group == PROCESS_OWN_GROUP ? child->pid : 0;
+    child->has_descendants = pid > 0;
     child->started_ns = now_ns;
     child->restart_ns = NEVER;
     return pid > 0;
@@ -193,7 +211,8 @@ static void signal_with_descendants(const struct child *child, int number)
     pid_t target = child->group ? -child->group : child->pid;
     if (target)
         kill(target, number);
-    descendants_signal(&child->descendants, child->pid, number);
+    if (child->has_descendants)
+        descendants_signal(child->options.mark, target, number);
 }
 
 void child_signal(const struct child *child, int number)
@@ -211,5 +230,7 @@ bool child_is_alive(struct child *child)
         return true;
     if (child->options.kill_target)
         *child->options.kill_target = 0;
-    return child->started_ns && descendants_signal(&child->descendants, 0, 0);
+    child->has_descendants =
+        child->has_descendants && descendants_signal(child->options.mark, 0, 0);
+    return child->has_descendants;
 }

@@ -23,9 +23,9 @@ struct child {
     const char *place; /* of an adapter in the scene */
     struct words arguments;
     struct process_options options;
-    pid_t pid;   /* 0 unless it runs */
-    pid_t group; /* 0 once its whole process group has ended, or if it leads none */
-    struct descendants descendants; /* instead of `group`, if it shares our process group */
+    pid_t pid;            /* 0 unless it runs */
+    pid_t group;          /* 0 once its whole process group has ended, or if it leads none */
+    bool has_descendants; /* false once none of the processes that it started is left */
     bool announced, killed;
     int64_t started_ns, back_off_ns;
     int64_t restart_ns, terminate_ns, kill_ns; /* NEVER unless planned */
@@ -40,6 +40,8 @@ struct children {
 int children_list(struct cli *cli, struct children *children, const struct kernel_process *kernel,
                   const struct run_settings *settings);
 
+bool is_adapter(const struct child *child, const char *label);
+
 /* Adds the adapter's settings to the arguments, and their places to the environment. */
 void child_pass_settings(struct child *child, const struct scene_adapter *adapter,
                          struct arena *arena);
@@ -50,7 +52,7 @@ bool child_start(struct cli *cli, struct child *child, int64_t now_ns);
 /* Returns the delay, which doubles each time that the child dies soon after its start. */
 int64_t child_plan_restart(struct child *child, int64_t now_ns);
 
-/* Also reaches the processes that it has started, unless they have left its process group. */
+/* Also reaches the processes that it has started, wherever they have gone. */
 void child_signal(const struct child *child, int number);
 
 /* True while child_signal() would reach any process. */

@@ -222,6 +222,28 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
     return read_choices(cli, settings, request);
 }
 
+struct suspension {
+    const char *simulation;
+    int probes; /* in a row that found the kernel suspended */
+};
+
+/* For yoke_options.cancelled. It ends no wait, but says once why one is long. */
+static bool note_suspension(void *context)
+{
+    enum { PROBES_BEFORE_NOTE = 20 };
+    struct suspension *suspension = context;
+    yoke_client *client;
+    if (yoke_open(suspension->simulation, &client) < 0)
+        return false;
+    const yoke_status_info *status = yoke_status(client);
+    suspension->probes = status->state == YOKE_SUSPENDED ? suspension->probes + 1 : 0;
+    if (suspension->probes == PROBES_BEFORE_NOTE)
+        log_line("yoke ctl: waiting, as the kernel is suspended until `kill -CONT %d`",
+                 status->pid);
+    yoke_detach(client);
+    return false;
+}
+
 static int execute(const char *simulation, const struct action *action, action_function *apply,
                    struct request *request)
 {
@@ -230,6 +252,8 @@ static int execute(const char *simulation, const struct action *action, action_f
     options.spare_seat = true;
     options.role = YOKE_OBSERVER;
     options.attach_timeout = 0;
+    options.cancelled = note_suspension;
+    options.cancel_context = &(struct suspension){.simulation = simulation};
     int result = yoke_attach(simulation, &options, &request->client);
     if (result >= 0 && ctl_check_angles(action, request) == 0) {
         do /* someone else's reset came first, and this command was dropped */

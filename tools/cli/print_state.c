@@ -229,6 +229,8 @@ static void print_participants(FILE *out, const yoke_status_info *status, struct
 
 const char *describe_state(const yoke_status_info *status, struct arena *scratch)
 {
+    if (status->state == YOKE_SUSPENDED)
+        return arena_format(scratch, "suspended until `kill -CONT %d`", status->pid);
     if (status->state != YOKE_WAITING || status->waiting_count == 0)
         return yoke_state_name(status->state);
     return arena_format(scratch, "waiting for %s",

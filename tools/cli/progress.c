@@ -76,15 +76,15 @@ static void log_change(struct progress *progress, const char *state, int64_t now
 void progress_update(struct progress *progress, int64_t now_ns)
 {
     count_steps(progress, now_ns);
-    if (progress->quiet || now_ns < progress->next_draw_ns)
+    if (now_ns < progress->next_draw_ns)
         return;
     progress->next_draw_ns = now_ns + DRAW_PERIOD_NS;
     const yoke_status_info *status = yoke_status(progress->client);
-    if (status->state == YOKE_DEAD)
+    if (status->state == YOKE_DEAD || (progress->quiet && status->state != YOKE_SUSPENDED))
         return;
     struct arena scratch = {0};
     const char *state = describe_state(status, &scratch);
-    if (progress->on_terminal)
+    if (progress->on_terminal && !progress->quiet)
         draw(progress, state, &scratch);
     else
         log_change(progress, state, now_ns);

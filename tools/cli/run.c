@@ -13,6 +13,8 @@ static const struct usage USAGE = {
          "simulated seconds per second; 0 is unthrottled"},
         {"steps", FLAG_WHOLE, AT(kernel.steps), "K", "end after K steps"},
         {"with", FLAG_LIST, AT(with), "'COMMAND'", "also run this shell command; repeatable"},
+        {"fail-fast", FLAG_SWITCH, AT(fail_fast), NULL,
+         "end with status 1 when a --with command fails"},
         {"record", FLAG_TEXT, AT(record), "FILE", "record the run in this MCAP file"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL,
          "with --record: replace the file if it exists"},

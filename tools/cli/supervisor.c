@@ -53,11 +53,6 @@ static void stop_waiting_for(const struct run *run, const struct child *child)
         socket_send_words(run->kernel.socket, "ended", number_format(ticket, child->ticket), NULL);
 }
 
-static bool is_adapter(const struct child *child, const char *label)
-{
-    return child->kind == CHILD_ADAPTER && !strcmp(child->label, label);
-}
-
 /* Whether a child gets --grace seconds to end by itself. Besides the main commands, the recorder
  * and the renderer do, since the images of a recording's last frames may be slow to render. */
 static bool gets_grace_period(const struct run *run, const struct child *child)
@@ -115,7 +110,10 @@ static void start_adapters(struct run *run)
     }
     for (struct child *child = run->children.first; child; child = child->next)
         socket_send_words(run->kernel.socket, "expect", child->label,
-                          child->kind == CHILD_ADAPTER ? "adapter" : "command", NULL);
+                          is_adapter(child, "optics")    ? "renderer"
+                          : child->kind == CHILD_ADAPTER ? "adapter"
+                                                         : "command",
+                          NULL);
     run->progress = progress_begin(run->client, settings->quiet, clock_now());
     socket_send_words(run->kernel.socket, "go", NULL);
     enter(run, AWAITING_ADAPTERS);
@@ -158,8 +156,10 @@ static void start_commands(struct run *run)
 
 static void adapter_ended(struct run *run, struct child *child, int wait_status)
 {
+    /* A short run can be over before its recorder has been seen to announce itself. */
+    bool was_recording = child->announced || (run->phase == ENDING && !run->interruption);
     /* A recorder is not restarted: it could only refuse its own file or overwrite it. */
-    if (wait_status != 0 && child->announced && !run->failure && is_adapter(child, "record")) {
+    if (wait_status != 0 && was_recording && !run->failure && is_adapter(child, "record")) {
         report_keep(&run->cli->report, (struct place){.file = child->place},
                     "the recorder %s, so the recording is cut short", PROCESS_ENDING(wait_status));
         give_up(run, EXIT_RUN_FAILED);
@@ -189,6 +189,10 @@ static void command_ended(struct run *run, const struct child *child, int wait_s
         child->kind == CHILD_BACKGROUND || !run->settings->command || WIFSIGNALED(wait_status);
     if (wait_status != 0 && is_worth_logging && run->phase != ENDING)
         log_line("%s: '%s' %s", run->cli->command, child->label, PROCESS_ENDING(wait_status));
+    bool is_with = child->kind == CHILD_BACKGROUND || !run->settings->command;
+    if (wait_status != 0 && is_with && run->settings->fail_fast && run->phase != ENDING &&
+        yoke_status(run->client)->state != YOKE_DEAD)
+        give_up(run, EXIT_RUN_FAILED);
     if (child->kind != CHILD_MAIN)
         return;
     if (run->command_status == 0)

@@ -11,7 +11,7 @@ struct run_settings {
     struct words with, only_adapters;
     double grace; /* seconds */
     const char *record;
-    bool overwrite, view, no_adapters, quiet;
+    bool overwrite, view, no_adapters, quiet, fail_fast;
 };
 
 /* Returns the exit status of `yoke run`, once every process that it started has ended. */

@@ -9,7 +9,9 @@
 /* Forgets the targets that have ended, since their pids will be reused. True if any is left. */
 static bool signal_all(const struct watchdog *watchdog, int number)
 {
-    bool any = descendants_signal(&watchdog->descendants, 0, number);
+    bool any = false;
+    for (const struct child *child = watchdog->children->first; child; child = child->next)
+        any |= descendants_signal(child->options.mark, watchdog->targets[child->ticket], number);
     for (pid_t *target = watchdog->targets; target < watchdog->targets + watchdog->count;
          target++) {
         if (*target && kill(*target, number) < 0)
@@ -43,14 +45,11 @@ int watchdog_start(struct watchdog *watchdog, pid_t kernel, struct children *chi
                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (targets == MAP_FAILED)
         return -1;
-    *watchdog = (struct watchdog){.targets = targets, .count = count, .grace = grace};
+    *watchdog =
+        (struct watchdog){.targets = targets, .count = count, .children = children, .grace = grace};
     targets[0] = kernel;
-    for (struct child *child = children->first; child; child = child->next) {
+    for (struct child *child = children->first; child; child = child->next)
         child->options.kill_target = &targets[child->ticket];
-        if (child->options.group == PROCESS_SAME_GROUP)
-            watchdog->descendants = child->descendants;
-    }
-    watchdog->descendants.supervisor = 0;
     return janitor_start(&watchdog->janitor, end_all, watchdog);
 }
 

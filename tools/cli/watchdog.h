@@ -14,7 +14,7 @@ struct watchdog {
     pid_t *targets; /* in shared memory: the kernel, then the children by ticket. Each is as kill()
                        takes it, or 0 */
     size_t count;
-    struct descendants descendants;
+    const struct children *children;
     double grace;
 };
 

@@ -8,7 +8,7 @@
 
 static const enum style STATE_STYLES[] = {
     [YOKE_RUNNING] = GOOD, [YOKE_WAITING] = WARNING, [YOKE_PAUSED] = ACCENT,
-    [YOKE_FAULTED] = BAD,  [YOKE_DEAD] = BAD,
+    [YOKE_FAULTED] = BAD,  [YOKE_DEAD] = BAD,        [YOKE_SUSPENDED] = BAD,
 };
 
 struct duration format_duration(const struct screen *screen, double seconds)
@@ -136,6 +136,8 @@ static void draw_diagnosis(struct pen pen, const struct sampler *sampler)
         pen_write(&pen, BAD, "%s", status->fault);
     else if (status->state == YOKE_DEAD)
         pen_write(&pen, PLAIN, "the kernel has ended; this is its last frame until it restarts");
+    else if (status->state == YOKE_SUSPENDED)
+        pen_write(&pen, WARNING, "`kill -CONT %d` lets the kernel go on", status->pid);
     else if (draw_awaited(pen, status))
         return;
     else if (status->state == YOKE_WAITING)

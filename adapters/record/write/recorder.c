@@ -42,6 +42,7 @@ struct recorder {
     struct arena snapshot_arena;
     bool needs_snapshot; /* a replay cannot get to the next frame from what the file holds */
     bool began_faulted;  /* so no snapshot could be taken for the first frame */
+    bool left_early;     /* a signal ended it while the simulation went on */
     int64_t next_snapshot_ns, next_flush_ns; /* by the wall clock */
     int64_t next_topics_ns;                  /* by the file's clock */
     uint64_t last_number, frames, lost_frames, gaps;
@@ -242,8 +243,10 @@ static int follow(struct recorder *recorder)
             ros_node_poll(&recorder->bag.node);
         if (recorder->frames && clock_roughly_now() >= recorder->next_flush_ns)
             flush(recorder);
-        if (signals_caught() && last.number == UINT64_MAX &&
-            (result = yoke_latest(recorder->client, &last)) < 0)
+        if (!signals_caught() || last.number != UINT64_MAX)
+            continue;
+        recorder->left_early = yoke_status(recorder->client)->state != YOKE_DEAD;
+        if ((result = yoke_latest(recorder->client, &last)) < 0)
             return result;
     }
     return YOKE_OK;
@@ -298,6 +301,9 @@ static int finish(struct recorder *recorder, int result)
                        "the recorder fell behind, and lost %" PRIu64 " frames in %" PRIu64
                        " gaps and %" PRIu64 " images or clouds",
                        recorder->lost_frames, recorder->gaps, recorder->bag.node.lost_captures);
+    /* As an adapter of `yoke run`, it was to record the whole run. */
+    if (recorder->left_early && !error && options_place("file", NULL).file)
+        result = report_error(report, place, "a signal ended the recorder before the run");
     arena_free(&recorder->snapshot_arena);
     arena_free(&recorder->sources.arena);
     return result < 0 || error ? EXIT_RUN_FAILED : 0;

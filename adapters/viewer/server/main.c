@@ -50,7 +50,8 @@ static void open_browser(const char *address)
     struct process_options options = {.group = PROCESS_OWN_SESSION,
                                       .input = PROCESS_DEV_NULL,
                                       .output = PROCESS_DEV_NULL,
-                                      .errors = PROCESS_DEV_NULL};
+                                      .errors = PROCESS_DEV_NULL,
+                                      .mark = PROCESS_UNMARKED};
     signal(SIGCHLD, SIG_IGN);
     if (process_spawn((const char *[]){"xdg-open", url, NULL}, &options) < 0)
         log_line("view: cannot run xdg-open: %s; open %s yourself", strerror(errno), url);

@@ -16,7 +16,7 @@ Overrides = Mapping[str, ArrayLike]
 # Each in the order of its enumeration in C.
 Role = Literal["controller", "writer", "follower", "observer"]
 Mode = Literal["lockstep", "realtime"]
-State = Literal["running", "waiting", "paused", "faulted", "dead"]
+State = Literal["running", "waiting", "paused", "faulted", "dead", "suspended"]
 ShapeType = Literal["box", "sphere", "cylinder", "capsule", "ellipsoid", "plane", "mesh"]
 Reference = Literal["world", "parent", "link", "center"]
 Side = Literal["parent", "child"]

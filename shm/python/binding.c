@@ -31,6 +31,18 @@ PyObject *raise_result(int result)
     return raise_as(result, yoke_error());
 }
 
+PyObject *connection_raise(const struct connection *connection, int result)
+{
+    if (!connection->on_end || (result != YOKE_ERROR_STOPPED && result != YOKE_ERROR_DEAD))
+        return raise_result(result);
+    PyObject *nothing = PyObject_CallFunctionObjArgs(
+        connection->on_end, result == YOKE_ERROR_DEAD ? Py_True : Py_False, NULL);
+    if (!nothing)
+        return NULL;
+    Py_DECREF(nothing);
+    return raise_result(result);
+}
+
 void instance_free(PyObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
@@ -60,10 +72,22 @@ bool signal_handler_raised(void *Py_UNUSED(context))
     return raised;
 }
 
+static bool warn_if_suspended(const struct connection *connection)
+{
+    const yoke_status_info *status = yoke_status(connection->client);
+    if (status->state != YOKE_SUSPENDED)
+        return false;
+    Py_XDECREF(PyObject_CallMethod(binding.logger, "warning", "si",
+                                   "waiting for the kernel (pid %d), which is suspended",
+                                   status->pid));
+    return true;
+}
+
 int connection_wait(struct connection *connection, double timeout,
                     int (*attempt)(void *context, double timeout), void *context)
 {
     int64_t deadline_ns = timeout < 0 ? NEVER : clock_after(timeout);
+    bool has_warned = false;
     for (double left = timeout < 0 ? INFINITY : timeout; connection_is_usable(connection);) {
         connection->busy = waits_in_slices = true;
         PyThreadState *thread = PyEval_SaveThread();
@@ -78,7 +102,9 @@ int connection_wait(struct connection *connection, double timeout,
             snprintf(message, sizeof message, "no answer within %s s", NUMBER(timeout));
             raise_as(result, message);
         } else if (result != YOKE_ERROR_TIMEOUT && result != YOKE_ERROR_INTERRUPTED) {
-            raise_result(result);
+            connection_raise(connection, result);
+        } else if (left > 0 && !has_warned && !PyErr_Occurred()) {
+            has_warned = warn_if_suspended(connection);
         }
         if (PyErr_Occurred() || PyErr_CheckSignals() < 0)
             return result;

@@ -13,12 +13,22 @@
 
 #include "shm/yoke.h"
 
+/* Where the signals lie in the frames of one generation. */
+struct frame_layout {
+    uint64_t generation;
+    size_t size;      /* bytes of a slot that are in use; 0 until it is known */
+    PyObject *places; /* by path, the count of values and their offset in bytes; or NULL */
+};
+
 struct connection {
     PyObject ob_base;
     yoke_client *client; /* NULL once detached */
     PyObject *mapping;   /* whoever holds this keeps the segment mapped */
     PyObject *signals;   /* a cache by path, valid for frames of `generation`; see frame.c */
     uint64_t generation;
+    struct frame_layout layout;
+    struct frame *backed_up; /* the frame that it gave last, if that has `values`; not owned */
+    PyObject *on_end;        /* NULL, or what to call before raising that the kernel has gone */
     yoke_options options;
     bool busy; /* a thread is inside libyoke, without the GIL */
 };
@@ -26,7 +36,9 @@ struct connection {
 struct frame {
     PyObject ob_base;
     struct connection *connection;
-    PyObject *mapping; /* so that intact() also works after detaching */
+    PyObject *mapping; /* so that intact() also works after detaching; NULL in a copy */
+    PyObject *values;  /* NULL, or a private copy of the slot */
+    PyObject *places;  /* as in frame_layout; only in a copy */
     yoke_frame frame;
     bool reset;
 };
@@ -36,6 +48,7 @@ extern struct binding {
     PyTypeObject *connection_type, *frame_type, *window_type;
     PyObject *errors;     /* exception classes by yoke_result */
     PyObject *frombuffer; /* NumPy's */
+    PyObject *logger;
 } binding;
 
 extern PyType_Spec connection_spec, frame_spec, window_spec;
@@ -46,6 +59,9 @@ extern PyType_Spec connection_spec, frame_spec, window_spec;
 /* binding.c. Both return NULL; the first takes its message from libyoke. */
 PyObject *raise_result(int result);
 PyObject *raise_as(int result, const char *message);
+
+/* Raises what a call of this client returned, or the reason that its `on_end` raises. */
+PyObject *connection_raise(const struct connection *connection, int result);
 void instance_free(PyObject *self);
 
 /* Raises unless this thread may call libyoke now. */
@@ -67,8 +83,19 @@ void mapping_detach(yoke_client *client);
 PyObject *window_new(const struct connection *connection, const void *start, size_t size,
                      bool writable);
 
-/* frame.c. `result` is that of the call that gave the frame. */
-PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int result);
+/* frame_copy.c. slot_copy brings connection->layout up to date, and returns bytes for `values`. If
+ * the slot has been used again, it returns NULL with no exception. */
+PyObject *slot_copy(const struct frame *frame, bool with_places);
+PyObject *raise_overwritten(const yoke_frame *frame);
+
+/* Of a frame that has `values`: a signal of `size` bytes in them; and bytes of a whole slot. */
+const void *slot_copy_values(const struct frame *frame, yoke_signal signal, size_t size);
+PyObject *slot_copy_widen(const struct frame *frame);
+
+/* frame.c. `result` is that of the call that gave the frame. Unless the kernel holds its slot for
+ * this client, it is backed up until the next, so that the newest can always be read. */
+PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int result,
+                    bool is_held);
 
 /* records.c, calls.c and captures.c. All but the first are methods of a connection. */
 PyObject *capture_describe(const struct connection *connection, const yoke_capture *capture);

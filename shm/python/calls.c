@@ -17,6 +17,8 @@ struct argument {
     size_t bytes;
     Py_buffer buffer;
     yoke_override *overrides;
+    yoke_frame frame;
+    PyObject *slot; /* of a frame that has values of its own */
 };
 
 #define S(n) a[n].text
@@ -120,6 +122,18 @@ static bool read_overrides(PyObject *pairs, struct argument *argument)
     return true;
 }
 
+static bool read_frame(const struct frame *frame, struct argument *argument)
+{
+    argument->frame = frame->frame;
+    argument->pointer = &argument->frame;
+    if (!frame->values)
+        return true;
+    if (!connection_is_usable(frame->connection) || !(argument->slot = slot_copy_widen(frame)))
+        return false;
+    argument->frame.slot = PyBytes_AsString(argument->slot);
+    return true;
+}
+
 static bool read_argument(PyObject *self, char letter, PyObject *given, struct argument *argument)
 {
     switch (letter) {
@@ -135,8 +149,7 @@ static bool read_argument(PyObject *self, char letter, PyObject *given, struct a
         if (Py_TYPE(given) != binding.frame_type ||
             (PyObject *)((struct frame *)given)->connection != self)
             return raise_as(YOKE_ERROR_INVALID, "expected a frame that this client gave");
-        argument->pointer = &((struct frame *)given)->frame;
-        return true;
+        return read_frame((void *)given, argument);
     case 'u':
         return (argument->pointer = PyCapsule_GetPointer(given, "subscription"));
     case 'o':
@@ -162,8 +175,10 @@ static PyObject *perform(struct connection *connection, const struct call *call,
     connection->busy = false;
     if (result == YOKE_ERROR_INTERRUPTED && (PyErr_Occurred() || PyErr_CheckSignals() < 0))
         return NULL;
+    if (call->signature[0] == 'f' && !yoke_intact(&a[0].frame))
+        return raise_overwritten(&a[0].frame);
     if (result < 0)
-        return raise_result(result);
+        return connection_raise(connection, result);
     if (strchr(call->signature, '>'))
         return window_new(connection, P(1), a[1].bytes * sizeof(double), true);
     return PyLong_FromLong(result);
@@ -189,6 +204,7 @@ PyObject *connection_call(PyObject *self, PyObject *arguments)
     for (size_t i = 0; i < COUNT_OF(a); i++) {
         PyBuffer_Release(&a[i].buffer);
         PyMem_Free(a[i].overrides);
+        Py_XDECREF(a[i].slot);
     }
     return answer;
 }

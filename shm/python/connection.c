@@ -36,12 +36,30 @@ static int try_latest(void *context, double Py_UNUSED(timeout))
     return yoke_latest(request->connection->client, &request->frame);
 }
 
+/* Whether the kernel keeps the frames that steps and waits give, until the client's next. */
+static bool frames_are_held(const struct connection *connection)
+{
+    yoke_role role = connection->options.role;
+    return role == YOKE_CONTROLLER ||
+           (role == YOKE_FOLLOWER && yoke_world(connection->client)->mode == YOKE_LOCKSTEP);
+}
+
 static PyObject *get_frame(PyObject *self, double timeout, int (*attempt)(void *, double))
 {
     struct connection *connection = (void *)self;
     struct request request = {.connection = connection};
-    int result = connection_wait(connection, timeout, attempt, &request);
-    return result < 0 ? NULL : frame_new(connection, &request.frame, result);
+    for (int first = YOKE_OK;; attempt = try_latest) {
+        int result = connection_wait(connection, timeout, attempt, &request);
+        if (result < 0)
+            return NULL;
+        first = first == YOKE_RESET ? first : result;
+        bool is_held = attempt != try_latest && frames_are_held(connection);
+        PyObject *frame = frame_new(connection, &request.frame, first, is_held);
+        if (!frame || is_held || connection->backed_up ||
+            (connection->options.role == YOKE_FOLLOWER && attempt != try_latest))
+            return frame;
+        Py_DECREF(frame); /* it was overwritten before it was backed up, so there is a newer one */
+    }
 }
 
 static PyObject *step(PyObject *self, PyObject *Py_UNUSED(none))
@@ -69,7 +87,7 @@ static PyObject *recall(PyObject *self, PyObject *arguments)
         return NULL;
     yoke_frame frame;
     int result = yoke_recall(connection->client, number, &frame);
-    return result < 0 ? raise_result(result) : frame_new(connection, &frame, result);
+    return result < 0 ? raise_result(result) : frame_new(connection, &frame, result, false);
 }
 
 static PyObject *detach(PyObject *self, PyObject *arguments)
@@ -89,12 +107,22 @@ static PyObject *detach(PyObject *self, PyObject *arguments)
     return Py_NewRef(Py_None);
 }
 
+static PyObject *set_on_end(PyObject *self, PyObject *function)
+{
+    struct connection *connection = (void *)self;
+    Py_XDECREF(connection->on_end);
+    connection->on_end = Py_NewRef(function);
+    return Py_NewRef(Py_None);
+}
+
 static void connection_free(PyObject *self)
 {
     struct connection *connection = (void *)self;
     if (connection->client)
         mapping_detach(connection->client);
     Py_XDECREF(connection->signals);
+    Py_XDECREF(connection->layout.places);
+    Py_XDECREF(connection->on_end);
     Py_XDECREF(connection->mapping);
     instance_free(self);
 }
@@ -106,6 +134,7 @@ static PyMethodDef methods[] = {
     {"wait", wait_for_frame, METH_VARARGS, NULL},
     {"recall", recall, METH_VARARGS, NULL},
     {"detach", detach, METH_VARARGS, NULL},
+    {"on_end", set_on_end, METH_O, NULL},
     {"call", connection_call, METH_VARARGS, NULL},
     {"describe", connection_describe, METH_VARARGS, NULL},
     {"subscribe", connection_subscribe, METH_VARARGS, NULL},

@@ -1,30 +1,59 @@
-/* yoke.Frame. Making a NumPy array would be a large part of a small robot's step, so the array for
- * each signal and frame slot is cached, and returned again when the ring comes round. */
+/* yoke.Frame. Making a NumPy array would be a large part of a small robot's step, so arrays are
+ * used again: a copy once nobody else holds it, and the view of a slot when the ring comes round.
+ */
 #include "shm/python/binding.h"
 
 #include <structmember.h>
 
+/* A loop's variable still holds the last array while the next is fetched, so there are two. */
+enum { SPARE_ARRAYS = 2 };
+
 struct cached_signal {
     yoke_signal signal;
-    size_t size;
+    size_t size;     /* in bytes */
     PyObject *views; /* by address */
+    struct spare {
+        PyObject *array;
+        void *values;
+    } spares[SPARE_ARRAYS];
 };
 
-PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int result)
+/* How every NumPy array begins. Each extension that uses NumPy has this compiled in. */
+struct array_head {
+    PyObject ob_base;
+    void *values;
+    int dimensions;
+    Py_ssize_t *shape;
+};
+
+PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int result,
+                    bool is_held)
 {
     struct frame *self = PyObject_New(struct frame, binding.frame_type);
     if (!self)
         return NULL;
     Py_INCREF((PyObject *)connection);
-    *self = (struct frame){self->ob_base, connection, Py_NewRef(connection->mapping), *frame,
-                           result == YOKE_RESET};
+    *self = (struct frame){self->ob_base, connection, Py_NewRef(connection->mapping),
+                           .frame = *frame, .reset = result == YOKE_RESET};
+    if (connection->backed_up)
+        Py_CLEAR(connection->backed_up->values);
+    connection->backed_up = NULL;
+    if (!is_held && (self->values = slot_copy(self, false)))
+        connection->backed_up = self;
+    else if (!is_held && PyErr_Occurred())
+        Py_CLEAR(self);
     return (PyObject *)self;
 }
 
 static void frame_free(PyObject *self)
 {
-    Py_DECREF(((struct frame *)self)->connection);
-    Py_DECREF(((struct frame *)self)->mapping);
+    struct frame *frame = (void *)self;
+    if (frame->connection->backed_up == frame)
+        frame->connection->backed_up = NULL;
+    Py_DECREF(frame->connection);
+    Py_XDECREF(frame->mapping);
+    Py_XDECREF(frame->values);
+    Py_XDECREF(frame->places);
     instance_free(self);
 }
 
@@ -32,6 +61,8 @@ static void free_cached_signal(PyObject *capsule)
 {
     struct cached_signal *cached = PyCapsule_GetPointer(capsule, NULL);
     Py_XDECREF(cached->views);
+    for (size_t i = 0; i < SPARE_ARRAYS; i++)
+        Py_XDECREF(cached->spares[i].array);
     free(cached);
 }
 
@@ -51,16 +82,17 @@ static PyObject *cache_signal(struct connection *connection, PyObject *path)
         free(cached);
         return NULL;
     }
-    *cached = (struct cached_signal){signal, yoke_size(connection->client, signal), NULL};
+    *cached = (struct cached_signal){signal, .size = yoke_size(connection->client, signal) *
+                                                     sizeof(double)};
     if (!(cached->views = PyDict_New()) || PyDict_SetItem(connection->signals, path, capsule) < 0)
         Py_CLEAR(capsule);
     return capsule;
 }
 
-static PyObject *view_of(const struct frame *frame, const struct cached_signal *cached)
+static PyObject *view_of(const struct frame *frame, struct cached_signal *cached)
 {
-    if (!frame->connection->client && !connection_is_usable(frame->connection))
-        return NULL;
+    if (!yoke_intact(&frame->frame))
+        return raise_overwritten(&frame->frame);
     const double *values = yoke_values(&frame->frame, cached->signal);
     /* Whole addresses would collide in the dictionary, since slots are aligned. */
     PyObject *key = PyLong_FromSize_t((uintptr_t)values / sizeof(double));
@@ -68,9 +100,8 @@ static PyObject *view_of(const struct frame *frame, const struct cached_signal *
         return NULL;
     PyObject *view = Py_XNewRef(PyDict_GetItemWithError(cached->views, key));
     if (!view) {
-        view = PyObject_CallFunction(
-            binding.frombuffer, "N",
-            window_new(frame->connection, values, cached->size * sizeof(double), false));
+        view = PyObject_CallFunction(binding.frombuffer, "N",
+                                     window_new(frame->connection, values, cached->size, false));
         if (view && PyDict_SetItem(cached->views, key, view) < 0)
             Py_CLEAR(view);
     }
@@ -78,10 +109,77 @@ static PyObject *view_of(const struct frame *frame, const struct cached_signal *
     return view;
 }
 
-static PyObject *frame_signal(PyObject *self, PyObject *path)
+/* A slice of the array holds it too. Its last holder may have given it another shape. */
+static bool is_free(const struct spare *spare, size_t size)
 {
-    const struct frame *frame = (void *)self;
+    const struct array_head *head = (void *)spare->array;
+    return head && Py_REFCNT(spare->array) == 1 && head->dimensions == 1 &&
+           (size_t)head->shape[0] == size / sizeof(double);
+}
+
+/* Returns a read-only array that nobody else holds, and where to fill it. */
+static struct spare take_spare(struct cached_signal *cached)
+{
+    struct spare *spares = cached->spares;
+    for (size_t i = 0; i < SPARE_ARRAYS; i++)
+        if (is_free(&spares[i], cached->size))
+            return (struct spare){Py_NewRef(spares[i].array), spares[i].values};
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)cached->size);
+    if (!bytes)
+        return (struct spare){0};
+    struct spare made = {PyObject_CallFunctionObjArgs(binding.frombuffer, bytes, NULL),
+                         PyBytes_AsString(bytes)};
+    Py_DECREF(bytes);
+    PyObject *oldest = spares[SPARE_ARRAYS - 1].array;
+    memmove(spares + 1, spares, (SPARE_ARRAYS - 1) * sizeof *spares);
+    spares[0] = (struct spare){Py_XNewRef(made.array), made.values};
+    Py_XDECREF(oldest);
+    return made;
+}
+
+static PyObject *copy_of(const struct frame *frame, struct cached_signal *cached)
+{
+    struct spare spare = take_spare(cached);
+    if (!spare.array || (!frame->connection->client && !connection_is_usable(frame->connection))) {
+        Py_XDECREF(spare.array); /* making the array can run a finaliser that closes the client */
+        return NULL;
+    }
+    memcpy(spare.values,
+           frame->values ? slot_copy_values(frame, cached->signal, cached->size)
+                         : yoke_values(&frame->frame, cached->signal),
+           cached->size);
+    if (frame->values || yoke_intact(&frame->frame))
+        return spare.array;
+    Py_DECREF(spare.array);
+    return raise_overwritten(&frame->frame);
+}
+
+/* The values of a copy never change, so its arrays point into them. */
+static PyObject *read_copy(const struct frame *frame, PyObject *path)
+{
+    PyObject *place = PyDict_GetItemWithError(frame->places, path);
+    if (place)
+        return PyObject_CallFunction(binding.frombuffer, "OsOO", frame->values, "d",
+                                     PyTuple_GetItem(place, 0), PyTuple_GetItem(place, 1));
+    const char *text;
+    char message[256];
+    if (PyErr_Occurred() || !PyArg_Parse(path, "s:a signal's path", &text))
+        return NULL;
+    snprintf(message, sizeof message, "there is no signal '%.200s' in this frame", text);
+    return raise_as(YOKE_ERROR_NOT_FOUND, message);
+}
+
+static inline PyObject *read_signal(const struct frame *frame, PyObject *path,
+                                    PyObject *(*read)(const struct frame *, struct cached_signal *))
+{
     struct connection *connection = frame->connection;
+    if (frame->places)
+        return read_copy(frame, path);
+    if (!connection->client)
+        return yoke_intact(&frame->frame)
+                   ? raise_as(YOKE_ERROR_INVALID, "this frame's client is closed; to read it "
+                                                  "afterwards, keep frame.copy() or frame[path]")
+                   : raise_overwritten(&frame->frame);
     if (connection->generation != frame->frame.generation) {
         connection->generation = frame->frame.generation;
         PyDict_Clear(connection->signals);
@@ -89,14 +187,45 @@ static PyObject *frame_signal(PyObject *self, PyObject *path)
     PyObject *capsule = Py_XNewRef(PyDict_GetItemWithError(connection->signals, path));
     if (!capsule && (PyErr_Occurred() || !(capsule = cache_signal(connection, path))))
         return NULL;
-    PyObject *view = view_of(frame, PyCapsule_GetPointer(capsule, NULL));
+    PyObject *array = read(frame, PyCapsule_GetPointer(capsule, NULL));
     Py_DECREF(capsule);
-    return view;
+    return array;
+}
+
+static PyObject *frame_signal(PyObject *self, PyObject *path)
+{
+    return read_signal((void *)self, path, copy_of);
+}
+
+static PyObject *frame_view(PyObject *self, PyObject *path)
+{
+    return read_signal((void *)self, path, view_of);
+}
+
+static PyObject *frame_copy(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    const struct frame *frame = (void *)self;
+    if (frame->places)
+        return Py_NewRef(self);
+    PyObject *values = slot_copy(frame, true);
+    if (!values)
+        return PyErr_Occurred() ? NULL : raise_overwritten(&frame->frame);
+    struct frame *copy = PyObject_New(struct frame, binding.frame_type);
+    if (!copy) {
+        Py_DECREF(values);
+        return NULL;
+    }
+    Py_INCREF((PyObject *)frame->connection);
+    *copy = (struct frame){
+        copy->ob_base, frame->connection, NULL, values, Py_NewRef(frame->connection->layout.places),
+        frame->frame,  frame->reset};
+    return (PyObject *)copy;
 }
 
 static PyObject *frame_is_intact(PyObject *self, PyObject *Py_UNUSED(none))
 {
-    return PyBool_FromLong(yoke_intact(&((struct frame *)self)->frame));
+    const struct frame *frame = (void *)self;
+    return PyBool_FromLong(frame->places || yoke_intact(&frame->frame));
 }
 
 static PyObject *frame_repr(PyObject *self)
@@ -119,8 +248,10 @@ static PyMemberDef members[] = {
 };
 
 static PyMethodDef methods[] = {
+    {"copy", frame_copy, METH_NOARGS, "A frame with values of its own, which lasts for ever."},
+    {"view", frame_view, METH_O, "A signal in place: it changes when the ring comes round."},
     {"intact", frame_is_intact, METH_NOARGS,
-     "True if all that was read from this frame so far was whole. Ask after reading."},
+     "True if all that was read through view() so far was whole. Ask after reading."},
     {0},
 };
 
@@ -130,7 +261,7 @@ PyType_Spec frame_spec = {
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .slots =
         (PyType_Slot[]){
-            {Py_tp_doc, "The whole world at one instant. frame[path] is a read-only view."},
+            {Py_tp_doc, "The whole world at one instant. frame[path] is a read-only copy."},
             {Py_tp_members, members},
             {Py_tp_methods, methods},
             SLOT(Py_mp_subscript, frame_signal),

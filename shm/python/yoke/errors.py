@@ -1,5 +1,9 @@
 """One exception for each way in which a call of libyoke can fail."""
 
+import logging
+
+log = logging.getLogger("yoke")
+
 
 class Error(Exception):
     """The base of all that Yoke raises. Its text is the C library's, or the kernel's."""
@@ -10,7 +14,7 @@ class InvalidError(Error, ValueError):
 
 
 class NotFoundError(Error, LookupError):
-    """No such simulation, signal, label, claim, frame or capture."""
+    """No such simulation, signal, label, claim, frame or capture; or that one has been overwritten."""
 
 
 class BusyError(Error):
@@ -54,7 +58,7 @@ class ResetError(Error):
 
 
 class LaunchError(Error):
-    """The `yoke` command is missing, or failed for another reason than bad input."""
+    """The `yoke` command is missing, or a launched run failed: its recorder, say, or a command."""
 
 
 BY_RESULT: dict[int, type[Error]] = {

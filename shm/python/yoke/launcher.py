@@ -1,8 +1,8 @@
 """Starting a simulation that lasts as long as its client."""
 
+import collections
 import contextlib
 import json
-import logging
 import os
 import shlex
 import shutil
@@ -17,16 +17,14 @@ from pathlib import Path
 from typing import Literal
 
 from ._arguments import File, Mode, Role
-from .errors import InvalidError, LaunchError
+from .errors import InvalidError, LaunchError, log
 from .simulation import Simulation, connect
 
 # The command that `yoke run` is given. It starts once the adapters are ready, and sends its ticket
 # to Python, which attaches with it, so that lockstep waits for Python. It exits, and so ends the
 # run, when the socket on its standard input closes, which happens however Python ends.
 _PLACEHOLDER = ("/bin/sh", "-c", 'echo "$YOKE_TICKET" >&0; read -r _; exit 0')
-_BAD_INPUT = 2
-
-_log = logging.getLogger("yoke")
+_RUN_FAILED, _BAD_INPUT = 1, 2
 
 
 def _built_commands() -> Iterator[Path]:
@@ -61,9 +59,10 @@ class _Run:
     """One `yoke run`."""
 
     def __init__(self, arguments: list[str], own_segment: Path | None) -> None:
-        command = [find_command(), "run", "--quiet", *arguments, "--", *_PLACEHOLDER]
+        command = [find_command(), "run", "--quiet", "--fail-fast", *arguments, "--", *_PLACEHOLDER]
         self.own_segment = own_segment
         self.early_lines: list[str] | None = []
+        self.last_lines: collections.deque[str] = collections.deque(maxlen=20)
         self.lock = threading.Lock()
         self.socket, theirs = socket.socketpair()
         self.socket.setblocking(True)
@@ -86,8 +85,9 @@ class _Run:
         with self.process.stderr as lines:
             for line in lines:
                 with self.lock:
+                    self.last_lines.append(line.rstrip())
                     if self.early_lines is None:
-                        _log.warning("%s", line.rstrip())
+                        log.warning("%s", line.rstrip())
                     else:
                         self.early_lines.append(line.rstrip())
 
@@ -96,7 +96,7 @@ class _Run:
         if ticket := self.socket.recv(32):
             with self.lock:
                 for line in self.early_lines or ():
-                    _log.warning("%s", line)
+                    log.warning("%s", line)
                 self.early_lines = None
             return int(ticket)
         status = self.process.wait()
@@ -104,10 +104,12 @@ class _Run:
         output = "\n".join(self.early_lines or ()) or f"`yoke run` ended with status {status}"
         raise (InvalidError if status == _BAD_INPUT else LaunchError)(output)
 
-    def end(self) -> None:
+    def end(self, cause_is_known: bool = False) -> None:
+        """Waits until all is over. The first call raises if the run failed."""
         if self.socket.fileno() < 0:
-            return  # a forked child's copy
+            return  # it has ended already, or this is a forked child's copy
         if self.early_lines is not None:
+            cause_is_known = True
             self.process.terminate()  # it may still be loading
         with self.socket, contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
@@ -116,6 +118,9 @@ class _Run:
             self.listener.join(1)  # a command's own children may keep the pipe open
         if self.own_segment:  # left if the kernel crashed, and no later run has this name
             self.own_segment.unlink(missing_ok=True)
+        if self.process.returncode in (_RUN_FAILED, _BAD_INPUT) and not cause_is_known:
+            with self.lock:
+                raise LaunchError("\n".join(["the run failed:", *self.last_lines]))
 
 
 _sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
@@ -144,6 +149,7 @@ def launch(
     base: Literal["fixed", "free", "prescribed"] | None = None,
     paths: Iterable[File] = (),
     record: File | None = None,
+    overwrite: bool = False,
     view: bool = False,
     adapters: bool = True,
     commands: Iterable[str | Sequence[File]] = (),
@@ -152,7 +158,8 @@ def launch(
 
     Lockstep time stands until the first step. The simulation ends when the client is closed or
     collected, or when Python ends in any way. The first four options are those of attach, and the
-    rest are flags of `yoke run`. Each of `commands` is a shell line or a list of words.
+    rest are flags of `yoke run`. Each of `commands` is a shell line or a list of words. If
+    one of them or the recorder fails, the run ends, and the next step or close raises LaunchError.
     """
     if isinstance(paths, str) or isinstance(commands, str):
         raise InvalidError("`paths` and `commands` are lists; put a single one in brackets")
@@ -164,7 +171,8 @@ def launch(
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]
     arguments = [f"--{flag}={value}" for flag, value in flags if value is not None]
-    arguments += ["--view"] * view + ["--no-adapters"] * (not adapters)
+    arguments += ["--overwrite"] * overwrite + ["--view"] * view
+    arguments += ["--no-adapters"] * (not adapters)
     file = os.fspath(scene)
     arguments.append(f"./{file}" if file.startswith("-") else file)
     run = _Run(arguments, None if name else Path(f"/dev/shm/yoke.{chosen}"))
@@ -173,5 +181,6 @@ def launch(
     except BaseException:
         run.end()
         raise
+    simulation._connection.on_end(run.end)
     simulation._end = weakref.finalize(simulation, run.end)
     return simulation

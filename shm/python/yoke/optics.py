@@ -1,8 +1,9 @@
-"""Images and clouds, as read-only views of the segment."""
+"""Images and clouds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +11,23 @@ from numpy.typing import NDArray
 from ._arguments import seconds
 from ._native import Connection, Frame
 from .directory import Numbers, view
-from .errors import InvalidError
+from .errors import InvalidError, NotFoundError
 
 POINT = np.dtype(
     [("x", "f4"), ("y", "f4"), ("z", "f4"), ("intensity", "f4"), ("ring", "u2"), ("time", "f4")]
 )
 
+# A capture's arrays, each from its bytes and the sensor's height and width.
+ARRAYS: dict[str, Callable[[Any, tuple[int, int]], Any]] = {
+    "rgb": lambda window, size: view(window, np.uint8, *size, 3),
+    "depth": lambda window, size: view(window, np.float32, *size),
+    "points": lambda window, _: view(window, POINT, -1),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """A camera's `rgb` and `depth`, or a lidar's `points`. Ask `intact()` after reading."""
+    """A camera's `rgb` and `depth`, or a lidar's `points`. Each is copied when it is first read."""
 
     number: int
     epoch: int
@@ -28,10 +36,47 @@ class Capture:
     pose: Numbers
     width: int
     height: int
-    rgb: NDArray[np.uint8] | None = field(repr=False)
-    depth: NDArray[np.float32] | None = field(repr=False)
-    points: NDArray[np.void] | None = field(repr=False)
     intact: Callable[[], bool] = field(repr=False)
+    _views: dict[str, Any] = field(repr=False)
+
+    @cached_property
+    def rgb(self) -> NDArray[np.uint8] | None:
+        return self._copy_of("rgb")
+
+    @cached_property
+    def depth(self) -> NDArray[np.float32] | None:
+        return self._copy_of("depth")
+
+    @cached_property
+    def points(self) -> NDArray[np.void] | None:
+        return self._copy_of("points")
+
+    def view(self, name: str) -> NDArray[Any] | None:
+        """One of those in place. It changes when the ring comes round, which `intact()` tells."""
+        if name not in self._views:
+            raise InvalidError(f"a capture has no '{name}'; expected one of: {', '.join(ARRAYS)}")
+        array: NDArray[Any] | None = self._views[name]
+        if array is not None and not self.intact():
+            raise NotFoundError(
+                f"the capture of step {self.step} has been overwritten by a later one; to read it "
+                f"afterwards, keep capture.copy() or capture.{name}"
+            )
+        return array
+
+    def copy(self) -> Self:
+        """A capture with arrays of its own, which lasts for ever."""
+        arrays = {name: getattr(self, name) for name in ARRAYS}
+        copy = replace(self, intact=lambda: True, _views=arrays)
+        vars(copy).update(arrays)
+        return copy
+
+    def _copy_of(self, name: str) -> NDArray[Any] | None:
+        if (array := self.view(name)) is None:
+            return None
+        array = array.copy()
+        array.flags.writeable = False
+        self.view(name)  # raises if it was overwritten meanwhile
+        return array
 
 
 class Subscription:
@@ -80,7 +125,5 @@ class Subscription:
             self._open_handle(), newest, frame, seconds(timeout)
         )
         size = found["height"], found["width"]
-        found["rgb"] = view(found["rgb"], np.uint8, *size, 3)
-        found["depth"] = view(found["depth"], np.float32, *size)
-        found["points"] = view(found["points"], POINT, -1)
-        return Capture(**found, intact=intact)
+        views = {name: shape(found.pop(name), size) for name, shape in ARRAYS.items()}
+        return Capture(**found, intact=intact, _views=views)

@@ -25,8 +25,8 @@ Record = TypeVar("Record")
 class Simulation(Physics):
     """A client of one simulation, from attach, launch or inspect. One thread may use it at a time.
 
-    Its arrays are views of shared memory. Their values change when the ring comes round, so copy
-    what you keep. They are safe to touch for as long as they exist, also after close.
+    Drafts, and what `view` gives, are arrays in shared memory. They are safe to touch for as long
+    as they exist, also after close.
     """
 
     step: Callable[[], Frame]
@@ -39,7 +39,10 @@ class Simulation(Physics):
         _open_simulations.add(self)
 
     def close(self) -> None:
-        """Gives up all claims at once. A simulation that this client launched ends first."""
+        """Gives up all claims at once. A simulation that this client launched ends first.
+
+        Raises LaunchError if that run failed, so that its recording may not be whole.
+        """
         try:
             if self._end:
                 self._end()
@@ -212,7 +215,7 @@ def attach(
         try:
             return connect(name, participant, role, period, timeout)
         except (NotFoundError, DeadError, BusyError) as error:
-            is_full = isinstance(error, BusyError) and "still starting" not in str(error)
+            is_full = isinstance(error, BusyError) and "limits.participants" in str(error)
             if is_full or time.monotonic() >= deadline:
                 raise
         time.sleep(0.005)

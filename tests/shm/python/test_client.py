@@ -40,6 +40,70 @@ def test_frames_are_right_after_the_ring_has_come_round(harness):
         assert sim.recall(frame.number - 1).step == frame.step - 1
 
 
+def test_what_is_kept_has_the_numbers_of_its_own_step_or_raises():
+    control = "pendulum/control"
+    with yoke.launch(PENDULUM) as sim:
+        torque, frames, copies, arrays, slices = sim.claim("pendulum"), [], [], [], []
+        first = sim.latest()
+        for step in range(1, 301):
+            torque[0] = step / 100
+            frames.append(frame := sim.step())
+            frame[control].shape = (1, 1)
+            assert frame[control].shape == (1,)
+            copies.append(frame.copy())
+            arrays.append(frame[control])
+            slices.append(frame[control][:])
+            assert frame.view(control)[0] == step / 100
+            if step == 1:
+                pose = sim.get_pose(frame, "pendulum/bob")
+        for stale in first, frames[0]:
+            for read in stale.__getitem__, stale.view, lambda _, x=stale: x.copy():
+                with pytest.raises(yoke.NotFoundError, match=r"frame\.copy\(\)"):
+                    read(control)
+            with pytest.raises(yoke.NotFoundError, match=r"frame\.copy\(\)"):
+                sim.get_pose(stale, "pendulum/bob")
+        assert (sim.get_pose(copies[0], "pendulum/bob") == pose).all()
+        sim.create("ball", {"shape": {"sphere": 1}, "position": [5, 6, 7]})
+        with_ball = sim.latest().copy()
+        sim.remove("ball")
+    expected = [[step / 100] for step in range(1, 301)]
+    for kept in arrays, slices, [copy[control] for copy in copies]:
+        assert np.array(kept).tolist() == expected
+    assert (copies[0].step, copies[0].intact(), *with_ball["ball/pose"][:3]) == (1, True, 5, 6, 7)
+    with pytest.raises(yoke.NotFoundError, match="ball/pose"):
+        copies[0]["ball/pose"]
+
+
+def test_an_observer_can_always_read_the_frame_that_it_got_last():
+    with yoke.launch(PENDULUM, role="observer") as sim:
+        frame = sim.latest()
+        sim.advance(300)
+        assert (frame.intact(), frame[ANGLE][0]) == (False, 0.5)
+        assert sim.latest().step == 300
+        with pytest.raises(yoke.NotFoundError, match="overwritten"):
+            frame[ANGLE]
+
+
+def test_kept_images_are_of_their_own_step_or_raise(harness):
+    wall = {"shape": {"box": [1, 9, 9]}, "position": [2.5, 0, 0]}
+    eye = {"type": "camera", "width": 4, "height": 3, "rate": 100}
+    post = {"shape": {"sphere": 0.01}, "base": "fixed", "sensors": {"eye": eye}}
+    scene = harness.scene({"gravity": [0, 0, 0], "objects": {"wall": wall, "post": post}})
+    with yoke.launch(scene, period=0.01) as sim:
+        sim.set({"wall/twist": [1, 0, 0, 0, 0, 0]})
+        camera, images, copies, video = sim.subscribe("post/eye"), [], [], []
+        for _ in range(12):
+            images.append(camera.at(frame := sim.step()))
+            video.append(camera.at(frame).depth)
+            copies.append(camera.at(frame).copy())
+            assert (images[-1].view("depth") == video[-1]).all()
+        for read in lambda x: x.rgb, lambda x: x.view("rgb"), lambda x: x.copy():
+            with pytest.raises(yoke.NotFoundError, match=r"capture\.copy\(\)"):
+                read(images[0])
+    for kept in video, [copy.depth for copy in copies]:
+        assert [x[1, 1] for x in kept] == pytest.approx(2 + 0.01 * np.arange(1, 13), abs=1e-5)
+
+
 def test_frames_cannot_be_written():
     with yoke.launch(PENDULUM) as sim:
         angle = sim.latest()[ANGLE]
@@ -56,7 +120,7 @@ def test_the_segment_stays_mapped_until_the_last_view_goes():
 
     with yoke.launch(PENDULUM) as sim:
         name, frame = sim.world().name, sim.latest()
-        angle = frame[ANGLE][:1]
+        angle = frame.view(ANGLE)[:1]
     with pytest.raises(yoke.InvalidError, match="closed"):
         frame[ANGLE]
     with pytest.raises(yoke.InvalidError, match="closed"):

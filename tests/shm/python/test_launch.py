@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yoke
 
+from disk import on_small_disk
 from harness import EXAMPLES, FIXTURES, ROOT, YOKE, has_ended, wait_until
 
 PENDULUM = FIXTURES / "pendulum.yaml"
@@ -71,6 +72,27 @@ def test_a_killed_kernel_is_an_error_and_leaves_no_segment():
         with pytest.raises(yoke.DeadError):
             sim.step()
     assert name not in yoke.simulations()
+
+
+def test_a_command_that_fails_is_raised_instead_of_being_waited_for():
+    with (
+        pytest.raises(yoke.LaunchError, match=r"no gains\n.*exited with status 3"),
+        yoke.launch(PENDULUM, commands=["echo no gains >&2; exit 3"]) as sim,
+    ):
+        sim.step()  # which waits for the claim that the command was to take
+
+
+def test_a_recording_that_is_not_whole_is_raised(harness):
+    script = f"""
+import yoke
+with yoke.launch({str(FIXTURES / "arm.yaml")!r}, record="run.mcap") as sim:
+    sim.claim("arm")
+    for _ in range(300):
+        sim.step()
+"""
+    (disk := harness.folder / "disk").mkdir()
+    done = harness.execute(*on_small_disk(disk, 32), sys.executable, "-c", script, status=1)
+    assert "No space left on device" in done.stderr.partition("LaunchError")[2]
 
 
 def test_a_wrong_yoke_bin_is_named(monkeypatch, tmp_path):

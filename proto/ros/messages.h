@@ -12,7 +12,7 @@ extern const struct ros_type vec3_type, quat_type, pose_type, ros_transform_type
 /* The first member of every message that has one. */
 #define HEADER FIELD_OF(ros_header, header)
 
-enum { ROS_STATUS_NO_FIX = -1, ROS_SERVICE_GPS = 1 };
+enum { ROS_STATUS_NO_FIX = -1, ROS_SERVICE_GPS = 1, ROS_COVARIANCE_DIAGONAL_KNOWN = 2 };
 
 /* clang-format off */
 MESSAGE(ros_time, ("builtin_interfaces", "Time"),

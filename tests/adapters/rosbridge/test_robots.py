@@ -2,7 +2,7 @@
 
 import pytest
 from pytest import approx
-from ros import header, seconds, signal, start
+from ros import ORIGIN, header, seconds, signal, start
 
 from harness import G, wait_until
 from puppet import Puppet
@@ -111,6 +111,28 @@ def test_imu_and_wrench_read_the_weight(yoke, join):
     assert xyz(peer.next("/robot/imu")["linear_acceleration"]) == approx([0, 0, G])
     wrench = peer.next("/robot/wrist")["wrench"]
     assert xyz(wrench["force"]) + xyz(wrench["torque"]) == approx([0, 0, -G, 0, G / 2, 0])
+
+
+def test_each_sample_comes_once_with_its_own_time_and_the_covariance_of_its_noise(yoke, join):
+    noise = {"acceleration": [0.1, 0.2, 0.3], "angular_velocity": 0.5}
+    sensors = {
+        "imu": {"type": "imu", "noise": noise},
+        "gps": {"type": "gps", "noise": {"fix": [1, 2, 3]}, "rate": 8, "delay": 0.03},
+        "truth": {"type": "gps"},
+    }
+    peer = join(start(yoke, {"origin": ORIGIN, "objects": {"box": cube(sensors=sensors)}}))
+    for name in sensors:
+        peer.subscribe(f"/box/{name}")
+    for _ in range(15):
+        peer.step(20)
+    imu, truth = peer.next("/box/imu"), peer.next("/box/truth")
+    assert imu["linear_acceleration_covariance"] == approx([0.01, 0, 0, 0, 0.04, 0, 0, 0, 0.09])
+    assert imu["angular_velocity_covariance"] == [0.25, 0, 0, 0, 0.25, 0, 0, 0, 0.25]
+    assert imu["orientation_covariance"] == truth["position_covariance"] == [0] * 9
+    fixes = [x["msg"] for x in peer.unread if x["topic"] == "/box/gps"]
+    assert [seconds(x["header"]["stamp"]) for x in fixes] == [0, 0.125, 0.25]
+    assert fixes[0]["position_covariance"] == [1, 0, 0, 0, 4, 0, 0, 0, 9]
+    assert (fixes[0]["position_covariance_type"], truth["position_covariance_type"]) == (2, 0)
 
 
 def test_odometry_gives_the_twist_in_the_body_axes(yoke, join):

@@ -2,17 +2,37 @@
 #include <string.h>
 
 #include "adapters/lib/ros/node.h"
+#include "shm/base/sampling.h"
 
 enum { MAX_QUANTITIES = 3 };
 
 struct source {
     const char *frame_id;
     yoke_signal signals[MAX_QUANTITIES];
+    /* The rest is a sensor's. */
+    double step_size, period_steps;
+    uint64_t delay_steps;
+    void (*produce)(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame);
+    double variances[MAX_QUANTITIES][3];
+    int64_t age_ns;                  /* of the sample in the frame that is being published */
+    uint64_t sent_epoch, sent_count; /* of the last sample that was, counted from 1 */
 };
 
 static struct ros_header header_of(struct ros_node *node, const struct ros_topic *topic)
 {
-    return ros_header(node, topic, ((const struct source *)topic->context)->frame_id);
+    const struct source *source = topic->context;
+    struct ros_header header = ros_header(node, topic, source->frame_id);
+    header.stamp = ros_time_of(node->now_ns > source->age_ns ? node->now_ns - source->age_ns : 0);
+    return header;
+}
+
+/* The axes' noises are independent. False if there is none, which ROS reads as unknown. */
+static bool fill_covariance(double covariance[9], const struct ros_topic *topic, size_t index)
+{
+    const double *variances = ((const struct source *)topic->context)->variances[index];
+    for (size_t i = 0; i < 3; i++)
+        covariance[4 * i] = variances[i];
+    return variances[0] + variances[1] + variances[2] > 0;
 }
 
 static const double *quantity(const struct ros_topic *topic, const yoke_frame *frame, size_t index)
@@ -47,6 +67,9 @@ static void produce_imu(struct ros_node *node, struct ros_topic *topic, const yo
         .angular_velocity = vec3_load(quantity(topic, frame, 1)),
         .orientation = quat_from_rpy(vec3_load(quantity(topic, frame, 2))),
     };
+    fill_covariance(imu.linear_acceleration_covariance, topic, 0);
+    fill_covariance(imu.angular_velocity_covariance, topic, 1);
+    fill_covariance(imu.orientation_covariance, topic, 2);
     ros_publish(node, topic, &imu, frame);
 }
 
@@ -69,7 +92,30 @@ static void produce_fix(struct ros_node *node, struct ros_topic *topic, const yo
         .longitude = place[1],
         .altitude = place[2],
     };
+    if (fill_covariance(fix.position_covariance, topic, 0))
+        fix.position_covariance_type = ROS_COVARIANCE_DIAGONAL_KNOWN;
     ros_publish(node, topic, &fix, frame);
+}
+
+/* A signal holds its sample until the next one shows. An estimator would take a repeat for a new
+ * measurement, so each sample goes out once, with the time at which it was taken. */
+static void produce_sample(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
+{
+    struct source *source = topic->context;
+    uint64_t delay = source->delay_steps;
+    if (frame->step < delay)
+        return;
+    uint64_t count = sampling_count(source->period_steps, frame->step - delay);
+    if (!node->new_only) {
+        if (source->period_steps > 1 && frame->epoch == source->sent_epoch &&
+            count == source->sent_count)
+            return;
+        source->sent_epoch = frame->epoch;
+        source->sent_count = count;
+    }
+    uint64_t age = frame->step - sampling_step(source->period_steps, count - 1);
+    source->age_ns = nanoseconds_of((double)age * source->step_size);
+    source->produce(node, topic, frame);
 }
 
 /* For each type of sensor: its topic, and the signals that quantity() gives it, in order. */
@@ -83,26 +129,41 @@ static const struct sensor_topic {
     {"gps", {&ros_nav_sat_fix_type, .produce = produce_fix}, {"fix"}},
 };
 
+static void set_quantity(const struct ros_node *node, struct source *source, size_t index,
+                         const yoke_signal_info *info)
+{
+    source->signals[index] = info->signal;
+    for (size_t i = 0; i < info->size && i < 3; i++)
+        source->variances[index][i] = yoke_element_at(node->client, info->signal, i)->variance;
+}
+
 static void add_sensor(struct ros_node *node, const yoke_sensor_info *sensor,
                        const struct sensor_topic *row)
 {
     struct source *source = ARENA_NEW(&node->arena, struct source, 1);
     source->frame_id = ros_sensor_frame(node, sensor);
+    source->step_size = yoke_world(node->client)->step_size;
+    source->period_steps = sampling_steps(sensor->period, source->step_size);
+    source->delay_steps = (uint64_t)llround(sensor->delay / source->step_size);
+    source->produce = row->topic.produce;
     for (size_t i = 0; i < sensor->signal_count; i++) {
         const yoke_signal_info *info = yoke_signal_at(node->client, sensor->first_signal + i);
         for (size_t k = 0; k < MAX_QUANTITIES && row->quantities[k]; k++)
             if (!strcmp(strrchr(info->path, '/') + 1, row->quantities[k]))
-                source->signals[k] = info->signal;
+                set_quantity(node, source, k, info);
     }
+    struct ros_topic topic = row->topic;
+    topic.produce = produce_sample;
     const char *object = yoke_object_at(node->client, sensor->object)->name;
-    ros_add_topic(node, ros_topic_name(node, object, sensor->name), row->topic, source);
+    ros_add_topic(node, ros_topic_name(node, object, sensor->name), topic, source);
 }
 
 static void add_odometry(struct ros_node *node, const yoke_object_info *object)
 {
     const yoke_link_info *root = yoke_link_at(node->client, object->root_link);
     struct source *source = ARENA_NEW(&node->arena, struct source, 1);
-    *source = (struct source){ros_link_frame(node, object->root_link), {root->pose, root->twist}};
+    *source = (struct source){ros_link_frame(node, object->root_link),
+                              .signals = {root->pose, root->twist}};
     bool is_robot = object->joint_count || object == node->vehicle;
     struct ros_topic topic = {&ros_odometry_type, is_robot ? 0 : TOPIC_OPTIONAL,
                               .produce = produce_odometry};

@@ -256,5 +256,5 @@ int verb_save(struct request *request)
             (yoke_override){file->name ? file->name : "", numbers, count};
     }
     draft_free(present, request->batch->live);
-    return 0;
+    return saved.file_count ? 0 : -1;
 }

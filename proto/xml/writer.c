@@ -15,6 +15,7 @@ struct xml_writer {
     struct arena *arena, scratch;
     const char *open[MOST_DEPTH]; /* the name of each that a path opened; NULL for the others */
     size_t depth;
+    const char *refused; /* the first value that XML cannot hold, or NULL */
 };
 
 static void check(int status)
@@ -36,29 +37,49 @@ struct xml_writer *xml_writer_start(struct arena *arena)
     return writer;
 }
 
-const char *xml_writer_finish(struct xml_writer *writer)
+const char *xml_writer_finish(struct xml_writer *writer, struct report *report)
 {
     check(xmlTextWriterEndDocument(writer->out));
     xmlFreeTextWriter(writer->out);
     const char *text = arena_text(writer->arena, (const char *)xmlBufferContent(writer->buffer));
     xmlBufferFree(writer->buffer);
     arena_free(&writer->scratch);
-    return text;
+    if (!writer->refused)
+        return text;
+    report_keep(
+        report, NOWHERE,
+        "XML cannot hold '%s'; use a name in UTF-8 without control characters, U+FFFE or U+FFFF",
+        writer->refused);
+    return NULL;
 }
 
-/* XML cannot hold control characters or malformed UTF-8, so they become '?'. */
-static const xmlChar *printable(struct xml_writer *writer, const char *text)
+/* XML 1.0 has no way to write malformed UTF-8, U+FFFE, U+FFFF, or a character below the space other
+ * than a tab or a line end (section 2.2). To replace them could make two names equal. */
+static bool can_hold(const char *text)
 {
-    char *copy = arena_text(&writer->scratch, text);
-    text_make_printable(copy);
-    return (const xmlChar *)copy;
+    for (size_t size; *text; text += size) {
+        size = text_character_size(text);
+        if (!size || ((unsigned char)*text < ' ' && !strchr("\t\n\r", *text)) ||
+            !strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3))
+            return false;
+    }
+    return true;
+}
+
+static const xmlChar *checked(struct xml_writer *writer, const char *text)
+{
+    if (can_hold(text))
+        return (const xmlChar *)text;
+    if (!writer->refused)
+        writer->refused = arena_text(writer->arena, text);
+    return (const xmlChar *)"";
 }
 
 void xml_add_attribute(struct xml_writer *writer, const char *name, const char *value)
 {
     if (value)
         check(xmlTextWriterWriteAttribute(writer->out, (const xmlChar *)name,
-                                          printable(writer, value)));
+                                          checked(writer, value)));
 }
 
 static void close_down_to(struct xml_writer *writer, size_t depth)
@@ -106,7 +127,7 @@ void xml_leaf(struct xml_writer *writer, const char *element, const char *text, 
     start_element(writer, element, attributes);
     va_end(attributes);
     if (text)
-        check(xmlTextWriterWriteString(writer->out, printable(writer, text)));
+        check(xmlTextWriterWriteString(writer->out, checked(writer, text)));
     xml_close(writer);
 }
 

@@ -1,14 +1,16 @@
 /* Writes indented XML in UTF-8 to memory, with libxml2. Like an arena, it aborts if memory runs
- * out, so no call can fail. */
+ * out. Text that XML cannot hold is reported once, at the end. */
 #ifndef YOKE_PROTO_XML_WRITER_H
 #define YOKE_PROTO_XML_WRITER_H
 
 #include "shm/base/arena.h"
+#include "shm/base/report.h"
 
 struct xml_writer *xml_writer_start(struct arena *arena);
 
-/* Closes the elements that are still open, and returns the document as a string in the arena. */
-const char *xml_writer_finish(struct xml_writer *writer);
+/* Closes the elements that are still open, and returns the document as a string in the arena.
+ * If XML cannot hold one of its values, returns NULL with an error that names the first. */
+const char *xml_writer_finish(struct xml_writer *writer, struct report *report);
 
 /* The attributes are names and values in turn, and end with NULL. One whose value is NULL is left
  * out. xml_open leaves the element open for children, and xml_leaf closes it after `text`, which

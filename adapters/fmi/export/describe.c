@@ -69,8 +69,8 @@ static void write_unknowns(struct xml_writer *out, const struct fmu_interface *i
     xml_close(out);
 }
 
-const char *describe_model(const struct fmu_interface *interface, const char *guid,
-                           struct arena *arena)
+static const char *write_description(const struct fmu_interface *interface, const char *guid,
+                                     struct arena *arena, struct report *report)
 {
     double step_size = yoke_world(interface->client)->step_size;
     struct xml_writer *out = xml_writer_start(arena);
@@ -91,5 +91,17 @@ const char *describe_model(const struct fmu_interface *interface, const char *gu
     xml_open(out, "ModelStructure", NULL);
     write_unknowns(out, interface, "Outputs", arena);
     write_unknowns(out, interface, "InitialUnknowns", arena);
-    return xml_writer_finish(out);
+    return xml_writer_finish(out, report);
+}
+
+int describe_check(const struct fmu_interface *interface, struct arena *arena,
+                   struct report *report)
+{
+    return write_description(interface, "", arena, report) ? 0 : -1;
+}
+
+const char *describe_model(const struct fmu_interface *interface, const char *guid,
+                           struct arena *arena)
+{
+    return write_description(interface, guid, arena, &(struct report){0});
 }

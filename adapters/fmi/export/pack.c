@@ -142,6 +142,8 @@ int pack_fmu(const char *name, bool overwrite, const struct fmu_interface *inter
 {
     const yoke_world_info *world = yoke_world(interface->client);
     struct output_file file = {name, .kind = OUTPUT_FMU};
+    if (describe_check(interface, arena, report) < 0)
+        return EXIT_BAD_INPUT;
     if (check_sources(world, report) < 0)
         return EXIT_BAD_INPUT;
     if (zip_in_memory(&file, interface, arena, report) < 0)

@@ -18,7 +18,8 @@ struct saved_world {
 
 /* Saves the models in their present state. `origin` may be NULL. Meshes and textures go into the
  * folder `assets`, named by a hash of their content, so that they never overwrite those of an
- * earlier save. It warns of what SDF cannot hold, and leaves writing the files to the caller. */
+ * earlier save. It warns of what SDF cannot hold, and leaves writing the files to the caller.
+ * It gives no files, and an error, if XML cannot hold a name. */
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
                               const char *assets, struct arena *arena, struct report *report);
 

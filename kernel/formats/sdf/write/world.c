@@ -238,9 +238,11 @@ struct saved_world world_save(const struct world *world, const struct geodetic *
                "http://gazebosim.org/schema", NULL);
     write_open(&writer, "world", "name", "default", NULL);
     write_world(&writer, origin);
-    const char *text = xml_writer_finish(writer.xml);
+    const char *text = xml_writer_finish(writer.xml, report);
+    arena_free(&writer.scratch);
+    if (!text)
+        return (struct saved_world){0};
     *ARENA_APPEND(arena, writer.saved.files, writer.saved.file_count) =
         (struct saved_file){NULL, text, strlen(text)};
-    arena_free(&writer.scratch);
     return writer.saved;
 }

@@ -47,11 +47,16 @@ $(SOLVER_OBJECTS): INCLUDES = -fvisibility=hidden -fno-math-errno
 
 include $(wildcard kernel/engine/*/build.mk)
 
-$(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include $(call includes,libxml-2.0) \
+$(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include $(call includes,libxml-2.0 libpng) \
                               -fvisibility=hidden -fno-math-errno
 $(MUJOCO_OBJECTS): | $(MUJOCO_HEADER)
 
-# MuJoCo's library goes beside the plugin, under its soname.
+# MuJoCo's library goes beside the engine, under its soname, and so do MuJoCo's own plugins.
+kernel: $(LIBEXEC)/mujoco_plugin
+$(LIBEXEC)/mujoco_plugin: | $(MUJOCO_HEADER)
+	$(call say,CP,$@)
+	$(Q)tools/setup/mujoco.sh plugins $(MUJOCO_DIR) $@
+
 $(LIBEXEC)/libmujoco.so: | $(MUJOCO_HEADER)
 	$(call say,CP,$@)
 	$(Q)tools/setup/mujoco.sh copy $(MUJOCO_DIR) $(@D)
@@ -60,4 +65,4 @@ $(LIBEXEC)/engine-mujoco.so: $(MUJOCO_OBJECTS) $(SOLVER_OBJECTS) $(COLLISION) $(
                              $(UTIL) $(LIBEXEC)/libmujoco.so
 	$(call say,LD,$@)
 	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,-rpath,'$$ORIGIN' $^ \
-	    $(call libraries,libxml-2.0) $(COLLISION_LIBRARIES) -lm -o $@
+	    $(call libraries,libxml-2.0 libpng) -ldl $(COLLISION_LIBRARIES) -lm -o $@

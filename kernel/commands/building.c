@@ -233,6 +233,7 @@ static void describe_devices(struct model *model, const struct object *object, s
     model->device_count = 0;
     for (const struct device *d = object->devices; d < object->devices + object->device_count; d++)
         if ((d->type->kind != DEVICE_IMPLIED || d->type == &control_filter_device) &&
+            strcmp(d->type->name, NATIVE_SENSOR) != 0 &&
             (d->axis == NONE || !scene_joint_broken(model, model->axes[d->axis].joint)))
             *ARENA_APPEND(arena, model->devices, model->device_count) = device_describe(d, arena);
 }

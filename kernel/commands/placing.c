@@ -1,9 +1,11 @@
 /* Setting the state of links, joints and whole objects. */
 #include "kernel/commands/request.h"
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/actuators/native_actuators.h"
 #include "kernel/devices/actuators/prescribed_base.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/model/mounting.h"
+#include "kernel/model/native.h"
 #include "kernel/sim/inverse_kinematics.h"
 #include "shm/base/number.h"
 
@@ -23,6 +25,13 @@ void object_moved(struct draft *next, size_t object)
     const struct model *model = &next->scene.world.models[object];
     struct owner *owner = &next->owners[object];
     owner->engine_state.count = 0;
+    const struct object *own = &next->scene.objects[object];
+    for (const struct device *d = own->devices; d < own->devices + own->device_count; d++) {
+        if (d->type == &mocap_device) {
+            mocap_hold(model, owner->controls + d->first_control);
+            mocap_hold(model, owner->applied + d->first_control);
+        }
+    }
     if (model->base != BASE_PRESCRIBED)
         return;
     size_t first = next->scene.objects[object].devices[BASE_DEVICE].first_control;
@@ -213,14 +222,15 @@ static int move_welded(struct placement *placement)
     struct link_state own = placement->links[placement->link.index], goal = goal_state(placement);
     if (check_not_mounted(placement->request, model) < 0)
         return -1;
+    size_t loose = model_loose_link(model, placement->link.index);
+    struct link_state top =
+        loose == NONE ? (struct link_state){model->pose, model->twist} : placement->links[loose];
+    struct pose pose = pose_compose(goal.pose, pose_compose(pose_inverse(own.pose), top.pose));
+    struct screw more = screw_add(goal.twist, own.twist, -1);
+    more.linear = twist_at(more, vec3_sub(top.pose.position, own.pose.position));
     if (!placement->problem.velocities) {
-        model->pose = pose_compose(goal.pose, pose_compose(pose_inverse(own.pose), model->pose));
-        model->pose.rotation = quat_normalize(model->pose.rotation);
-    } else if (model->base == BASE_FREE) {
-        struct screw more = screw_add(goal.twist, own.twist, -1);
-        more.linear = twist_at(more, vec3_sub(model->pose.position, own.pose.position));
-        model->twist = screw_add(model->twist, more, 1);
-    } else {
+        model_place_base(model, loose, (struct pose){pose.position, quat_normalize(pose.rotation)});
+    } else if (!model_move_base(model, loose, screw_add(top.twist, more, 1))) {
         return refuse(placement->request,
                       "the base of '%s' is not free, so it cannot move as one body; let its joints "
                       "be solved for",
@@ -289,7 +299,11 @@ static int place(struct placement *placement, const char *what, const double *va
         set_goal_twist(placement, values);
     else if (set_goal_pose(placement, what, values) < 0)
         return -1;
-    return methods[method](placement);
+    size_t loose = model_loose_link(model, placement->link.index);
+    bool only_placed =
+        loose != NONE && model_body_of(model, placement->link.index) == model->order[0];
+    return methods[only_placed ? YOKE_WELDED : method](
+        placement); /* no joint leads to a mocap body */
 }
 
 int verb_set_link(struct request *request)

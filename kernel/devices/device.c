@@ -118,7 +118,7 @@ struct device device_new(const struct device_type *type, const char *name, struc
 int device_create(struct device *device, const struct device_description *description,
                   const struct device_setup *setup)
 {
-    const struct device_type *type = device_type_named(description->type);
+    const struct device_type *type = device_type_of(description, setup->arena);
     if (!type || (type->mount == MOUNT_AXIS) != (description->axis != NONE))
         return report_error(setup->report, description->place,
                             "there can be no device of type '%.80s' here; take it out",
@@ -181,6 +181,8 @@ size_t output_size(const struct output *output, const struct model *model)
         [ELEMENTS_PER_DOF] = dofs,
         [ELEMENTS_MASS_MATRIX] = dofs * dofs,
         [ELEMENTS_JACOBIAN] = 6 * dofs,
+        [ELEMENTS_QUATERNION] = 4,
+        [ELEMENTS_NUMBERED] = output->count,
     };
     return sizes[output->elements];
 }

@@ -69,6 +69,8 @@ enum elements {
     ELEMENTS_PER_DOF, /* a free base's six degrees of freedom, then the axes */
     ELEMENTS_MASS_MATRIX,
     ELEMENTS_JACOBIAN,
+    ELEMENTS_QUATERNION, /* without noise */
+    ELEMENTS_NUMBERED,   /* the output's `count` */
 };
 
 enum { MOST_OUTPUTS = 6, MOST_KEYS = 96 };
@@ -79,6 +81,7 @@ struct output {
     enum elements elements;
     const char *unit;
     const char *sliding_unit; /* on a sliding axis, where that differs */
+    size_t count;
 };
 
 /* One element of OBJECT/control, or of a channel. A type gives the first five members. */
@@ -124,6 +127,7 @@ struct device_type {
     struct output outputs[MOST_OUTPUTS + 1]; /* ends with a NULL name */
     const struct control *controls;          /* ends with a NULL label */
     const struct output *rendered; /* what a camera or a lidar measures, in place of its outputs */
+    const char *group;             /* its controls come last, and are claimed as OBJECT/GROUP */
     bool drives_axis;              /* its one control is its axis's, in a mode of its own */
     bool needs_probe;              /* the engine's forces and accelerations on its link */
     bool needs_origin;             /* a place on Earth */
@@ -254,6 +258,10 @@ static inline void device_load(const struct device_context *context, size_t link
 /* NULL if no scene or file can name such a type. */
 const struct device_type *device_type_named(const char *name);
 
+/* sensors/readings.c. Likewise, but with the description's readings among its outputs. */
+const struct device_type *device_type_of(const struct device_description *description,
+                                         struct arena *arena);
+
 /* Fills in all the keys of a device with these outputs: its type's, then the filters'. Returns how
  * many there are. */
 size_t device_keys(const struct device_type *type, const struct output *outputs,
@@ -284,7 +292,8 @@ size_t output_size(const struct output *output, const struct model *model);
 
 static inline bool output_takes_noise(const struct output *output)
 {
-    return output->elements != ELEMENTS_FLAG && output->elements != ELEMENTS_POSE;
+    return output->elements != ELEMENTS_FLAG && output->elements != ELEMENTS_POSE &&
+           output->elements != ELEMENTS_QUATERNION;
 }
 
 #endif

@@ -23,7 +23,7 @@
 #include "kernel/model/kinematics.h"
 #include "shm/base/options.h"
 
-enum { ENGINE_INTERFACE_VERSION = 3 };
+enum { ENGINE_INTERFACE_VERSION = 4 };
 
 /* Beyond this, a position, velocity or acceleration has diverged. */
 #define LARGEST_STATE 1e10
@@ -63,7 +63,12 @@ struct guide {
     struct screw twist; /* that a prescribed base has at its end; the pose follows from that */
     bool jumps;         /* instead, that base is put at `pose`, and all its motion stops dead */
     struct pose pose;
-    const double *actuators; /* of a native model */
+
+    /* Of a native model. */
+    const double *actuators;        /* their inputs. One that has NAN is off, for good */
+    const struct pose *mocap_poses; /* in the world */
+    const double
+        *readings; /* the answer of `read` and `solve`: its inner state, then what it senses */
 };
 
 /* The kernel may change all of this, pointers and counts too, between any two calls. */

@@ -13,6 +13,8 @@ struct model model_copy(const struct model *model, struct arena *arena)
     copy.joints = ARENA_COPY(arena, model->joints, model->joint_count);
     copy.axes = ARENA_COPY(arena, model->axes, model->axis_count);
     copy.welds = ARENA_COPY(arena, model->welds, model->weld_count);
+    if (model->inner_state)
+        copy.inner_state = ARENA_COPY(arena, model->inner_state, model->native->inner_state_size);
     for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
         link->collisions = ARENA_COPY(arena, link->collisions, link->collision_count);
         link->visuals = ARENA_COPY(arena, link->visuals, link->visual_count);

@@ -97,6 +97,7 @@ struct link {
     size_t collision_count, visual_count;
     struct shape *collisions, *visuals;
     bool weightless;
+    bool mocap; /* of a native model: controls place it, and its fixed joint says where it starts */
     bool hidden;       /* made by Yoke, not by the file, and so without signals */
     bool twin;         /* of another link, as a weld says */
     size_t twin_count; /* in any model; `mass` and `inertia` are an equal share with each */
@@ -164,6 +165,18 @@ struct numbers {
     size_t count;
 };
 
+/* The type of a sensor that has only readings. */
+#define NATIVE_SENSOR "mjcf"
+
+/* Some of the numbers that an engine reads out of a native model: see struct guide. */
+struct native_reading {
+    const char *quantity; /* the output of a device that shows them */
+    size_t first, count;
+    double sign;
+    const char *unit;
+    bool is_quaternion;
+};
+
 /* A sensor, a rotor or another device as a file or a scene describes it. The keys of its type check
  * it: see kernel/devices/device.h. */
 struct device_description {
@@ -179,6 +192,8 @@ struct device_description {
         struct numbers numbers;
         struct place place;
     } *settings;
+    size_t reading_count;
+    struct native_reading *readings; /* each replaces an output of the type, or adds one */
 };
 
 /* Adds a setting, with a copy of the numbers. Of several with one key, the last counts. */
@@ -195,6 +210,16 @@ struct actuator {
     bool positions; /* its input is a position, and so is held when its controller goes */
 };
 
+struct interval {
+    double lower, upper;
+};
+
+/* The larger size of its two ends. */
+static inline double interval_reach(struct interval interval)
+{
+    return fmax(-interval.lower, interval.upper);
+}
+
 /* What a model from a file in an engine's own format has besides. The neutral part describes it to
  * the kernel; the engine simulates the file. */
 struct native {
@@ -202,6 +227,11 @@ struct native {
     const void *source; /* the engine's own, in the loader's arena */
     size_t actuator_count;
     struct actuator *actuators;
+    const struct interval *efforts; /* that the file allows each axis */
+    size_t keyframe_count, mocap_count;
+    const struct keyframe *keyframes; /* see native.h */
+    const size_t *mocap_links;
+    size_t inner_state_size; /* numbers of its state that only its engine understands */
     double step_size; /* as the file asks, or else as its format has it, when it is run bare */
     struct vec3 gravity;
     size_t main_link;                  /* see model_main_link */
@@ -234,6 +264,9 @@ struct model {
     const struct weld *frozen;
     struct device_description *devices; /* that its file has */
     const struct native *native;        /* or NULL */
+    const struct keyframe *keyframe;    /* of that, which it last took; or NULL */
+    const double *inner_state;          /* of that, at the start; NULL: as its file has it */
+    struct pose file_frame;             /* of that: where the scene has put its file */
     enum base base;
     struct model_mounting mounting;
     bool self_collide;

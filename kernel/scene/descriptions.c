@@ -146,7 +146,7 @@ static int read_quantities(struct loader *loader, const struct entry *entry,
 static int read_settings(struct loader *loader, const struct entry *entry, const struct key *others,
                          struct device_description *description)
 {
-    const struct device_type *type = device_type_named(description->type);
+    const struct device_type *type = device_type_of(description, loader->arena);
     struct device_key keys[MOST_KEYS];
     const struct device_key *end = keys + device_keys(type, type->outputs, keys);
     struct key names[MOST_KEYS + 1] = {0}, *name = names;
@@ -210,6 +210,17 @@ int read_description(struct loader *loader, const struct entry *entry, const str
         return -1;
     description->pose = pose_compose(mounting.frame, mounting.pose);
     return 0;
+}
+
+int amend_description(struct loader *loader, const struct entry *entry,
+                      struct device_description *description)
+{
+    if (!strcmp(description->type, "camera"))
+        description_set(description, "on_demand", (struct numbers){&(double){0}, 1}, entry->place,
+                        loader->arena);
+    return entry->value->kind == NODE_MAP
+               ? read_settings(loader, entry, &(struct key){0}, description)
+               : 0;
 }
 
 /* ---- `rotors`, whose keys are joints or patterns for them */

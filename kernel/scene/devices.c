@@ -1,6 +1,7 @@
 /* Gives an object its devices: those that it implies, those of the scene, and those of its file. */
 #include <string.h>
 
+#include "kernel/devices/actuators/native_actuators.h"
 #include "kernel/devices/actuators/prescribed_base.h"
 #include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
@@ -25,6 +26,25 @@ static const char *take_name(struct table *taken, const char *name, struct arena
     return unique;
 }
 
+static enum device_kind kind_of(const struct device_description *description)
+{
+    const struct device_type *type = device_type_named(description->type);
+    return type ? type->kind : description->reading_count ? DEVICE_SENSOR : DEVICE_OTHER;
+}
+
+/* Whether the entry is `true`, or keys without a type, for a device that the model's file has. */
+static bool amends(struct loader *loader, const struct entry *entry, const struct model *model,
+                   enum device_kind kind)
+{
+    bool wanted = entry->value->kind == NODE_MAP && !entry_find(entry, "type");
+    parse_switch(entry->value->text, &wanted);
+    for (const struct device_description *d = model->devices;
+         wanted && d < model->devices + model->device_count; d++)
+        if (kind_of(d) == kind && !strcmp(make_name(d->name, d->type, loader->arena), entry->key))
+            return true;
+    return false;
+}
+
 /* An entry that is `false` only hides the file's device of that name. */
 static int list_written(struct loader *loader, const struct entry *written,
                         const struct model *model, enum device_kind kind, struct descriptions *list)
@@ -35,6 +55,7 @@ static int list_written(struct loader *loader, const struct entry *written,
         const struct entry *entry = &written->value->entries[i];
         bool wanted;
         if ((!parse_switch(entry->value->text, &wanted) || wanted) &&
+            !amends(loader, entry, model, kind) &&
             read_description(loader, entry, model, kind,
                              ARENA_APPEND(loader->arena, list->items, list->count)) < 0)
             return -1;
@@ -42,19 +63,19 @@ static int list_written(struct loader *loader, const struct entry *written,
     return 0;
 }
 
-/* Adds those of the model's file that the scene has not named. */
-static void list_from_file(struct loader *loader, const struct entry *written,
-                           const struct model *model, enum device_kind kind,
-                           struct descriptions *list)
+/* Adds those of the model's file that the scene has neither replaced nor hidden. */
+static int list_from_file(struct loader *loader, const struct entry *written,
+                          const struct model *model, enum device_kind kind,
+                          struct descriptions *list)
 {
     struct table taken = {0};
     for (size_t i = 0; model->device_count && i < list->count; i++)
         take_name(&taken, list->items[i].name, loader->arena);
     for (size_t i = 0; i < model->device_count; i++) {
         const struct device_description *found = &model->devices[i];
-        const struct device_type *type = device_type_named(found->type);
         const char *name = make_name(found->name, found->type, loader->arena);
-        if ((type ? type->kind : DEVICE_OTHER) != kind || entry_find(written, name))
+        const struct entry *entry = entry_find(written, name);
+        if (kind_of(found) != kind || (entry && !amends(loader, entry, model, kind)))
             continue;
         struct device_description *copy = ARENA_APPEND(loader->arena, list->items, list->count);
         *copy = *found;
@@ -62,7 +83,11 @@ static void list_from_file(struct loader *loader, const struct entry *written,
         copy->setting_count = 0; /* the scene may add some, and other objects may share the file */
         for (size_t k = 0; k < found->setting_count; k++)
             *ARENA_APPEND(loader->arena, copy->settings, copy->setting_count) = found->settings[k];
+        entry = entry_find(written, copy->name);
+        if (entry && amend_description(loader, entry, copy) < 0)
+            return -1;
     }
+    return 0;
 }
 
 /* What is wrong in a scene's own device is an error. A file's is made to do, or left out. */
@@ -109,10 +134,11 @@ static int add_devices(struct loader *loader, const struct entry *entry, enum de
     if (list_written(loader, written, target->model, kind, &list) < 0)
         return -1;
     size_t written_count = list.count;
-    list_from_file(loader, written, target->model, kind, &list);
-    if (rotors && read_rotors(loader, rotors, target->model, &list) < 0)
+    if (list_from_file(loader, written, target->model, kind, &list) < 0 ||
+        (rotors && read_rotors(loader, rotors, target->model, &list) < 0))
         return -1;
-    if (kind == DEVICE_SENSOR && list.count > MOST_SENSORS)
+    if (kind == DEVICE_SENSOR &&
+        (target->model->native ? written_count : list.count) > MOST_SENSORS)
         return report_error(loader->report, list.items[MOST_SENSORS].place,
                             "'%s' has too many sensors; keep to %d", target->model->name,
                             MOST_SENSORS);
@@ -141,9 +167,9 @@ static int add_controls(struct loader *loader, struct device *device,
 {
     struct object *object = target->object;
     bool is_group = device->type->kind == DEVICE_SENSOR;
-    const char *claim = target->model->name;
-    if (is_group)
-        claim = arena_format(loader->arena, "%s/%s", claim, device->name);
+    const char *claim = target->model->name, *group = is_group ? device->name : device->type->group;
+    if (group)
+        claim = arena_format(loader->arena, "%s/%s", claim, group);
     device->first_control = object->control_count;
     for (const struct control *given = device->controls; given->label; given++) {
         struct control control = {given->label, given->mode, given->unit,    given->lower,
@@ -245,6 +271,11 @@ int read_sensors(struct loader *loader, const struct entry *entry, const struct 
     struct object *object = target->object;
     if (add_devices(loader, entry, DEVICE_SENSOR, target) < 0)
         return -1;
+    if (target->model->native && target->model->native->mocap_count) {
+        add_implied(loader, &mocap_device, target->model->place, object);
+        object->devices[object->device_count - 1].controls =
+            mocap_controls(target->model, loader->arena);
+    }
     for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
         if (d->controls && !d->type->drives_axis && add_controls(loader, d, target) < 0)
             return -1;

@@ -192,6 +192,10 @@ struct descriptions {
 int read_description(struct loader *loader, const struct entry *entry, const struct model *model,
                      enum device_kind kind, struct device_description *description);
 
+/* An entry that only adds keys to a device of the model's file. A camera so named is wanted. */
+int amend_description(struct loader *loader, const struct entry *entry,
+                      struct device_description *description);
+
 /* Adds to the rotors that are listed, or changes them. */
 int read_rotors(struct loader *loader, const struct entry *rotors, struct model *model,
                 struct descriptions *list);

@@ -48,11 +48,12 @@ static int await_claim(struct loader *loader, const struct entry *item, struct c
                         name, hint_text(&hint));
 }
 
-/* Those of sensors, such as a gimbal's, come last. */
+/* Those of sensors, such as a gimbal's, and of mocap bodies come last. */
 static size_t count_before_sensors(const struct object *object)
 {
     for (size_t i = 0; i < object->device_count; i++)
-        if (object->devices[i].type->kind == DEVICE_SENSOR && object->devices[i].controls)
+        if ((object->devices[i].type->kind == DEVICE_SENSOR || object->devices[i].type->group) &&
+            object->devices[i].controls)
             return object->devices[i].first_control;
     return object->control_count;
 }

@@ -155,6 +155,7 @@ static int describe_optics(struct writer *writer, const char *object, const stru
 #undef X
     memcpy(entry->distortion, optics->distortion, sizeof entry->distortion);
     entry->segmentation = optics->segmentation;
+    entry->on_demand = optics->on_demand;
     entry->ring_offset = place->offset;
     entry->ring_index = (uint32_t)place->index;
     entry->width = (uint32_t)optics->width;

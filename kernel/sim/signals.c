@@ -186,6 +186,10 @@ static void add_output_element(struct builder *builder, const struct model *mode
     }
     if (output->elements == ELEMENTS_XYZ || output->elements == ELEMENTS_RPY)
         element.label = (output->elements == ELEMENTS_XYZ ? xyz : rpy)[index % 3];
+    else if (output->elements == ELEMENTS_QUATERNION)
+        element.label = builder->all.elements[FIRST_POSE_ELEMENT + 3 + index].label;
+    else if (output->elements == ELEMENTS_NUMBERED)
+        element.label = arena_format(builder->arena, "%zu", index);
     else if (output->elements == ELEMENTS_PER_DOF)
         element = of_dof(model, index);
     else if (device->type->mount == MOUNT_AXIS)

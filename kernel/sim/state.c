@@ -1,6 +1,7 @@
 /* Copies an instance's state out and in again. */
 #include <string.h>
 
+#include "kernel/model/native.h"
 #include "kernel/sim/instance.h"
 
 /* Adds room for a count and that many numbers. Returns where the numbers go. */
@@ -59,6 +60,17 @@ void instance_load(struct instance *instance, const struct saved_state *saved)
     instance_prepare(instance);
 }
 
+static void take_native_state(struct model *model, const struct model_state *motion,
+                              const struct guide *guide, struct arena *arena)
+{
+    const struct native *native = model->native;
+    if (guide->readings)
+        model->inner_state = ARENA_COPY(arena, guide->readings, native->inner_state_size);
+    for (const size_t *link = native->mocap_links; link < native->mocap_links + native->mocap_count;
+         link++)
+        model_place_base(model, *link, motion->links[*link].pose);
+}
+
 struct draft *instance_draft(const struct instance *instance, const struct draft *started_from)
 {
     const struct engine_instance *engine = instance->engine;
@@ -76,6 +88,8 @@ struct draft *instance_draft(const struct instance *instance, const struct draft
             model->axes[i].position = motion->positions[i];
             model->axes[i].velocity = motion->velocities[i];
         }
+        if (model->native)
+            take_native_state(model, motion, &engine->exchange.guides[m], &draft->arena);
         size_t count = engine->interface->save(engine->engine, m, NULL);
         double *saved = ARENA_NEW(&draft->arena, double, count);
         engine->interface->save(engine->engine, m, saved);

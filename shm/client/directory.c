@@ -133,6 +133,7 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
         .height = check_range(reader, entry->height, 0, 1 << 20),
         .gimbal = entry->gimbal,
         .segmentation = entry->segmentation,
+        .on_demand = entry->on_demand,
     };
 #define X(name) optics.name = entry->name;
     OPTICS_NUMBERS(X)

@@ -72,8 +72,10 @@ struct joint_entry {
 /* The numbers that a sensor_entry and a yoke_optics_info share. */
 #define OPTICS_NUMBERS(X)                                                                          \
     X(fov)                                                                                         \
-    X(min_range) X(max_range) X(noise) X(bias) X(resolution) X(fx) X(fy) X(cx) X(cy) X(skew)       \
-        X(min_depth) X(max_depth) X(color_noise) X(color_bias) X(color_resolution) X(heading)
+    X(min_range)                                                                                   \
+    X(max_range)                                                                                   \
+    X(noise) X(bias) X(resolution) X(fx) X(fy) X(cx) X(cy) X(skew) X(min_depth) X(max_depth)       \
+        X(color_noise) X(color_bias) X(color_resolution) X(heading)
 
 struct sensor_entry {
     double pose[7], period, delay;
@@ -84,7 +86,8 @@ struct sensor_entry {
 #undef X
     double distortion[5];
     uint64_t ring_offset; /* in REGION_OPTICS */
-    uint32_t ring_index, width, height, gimbal, segmentation;
+    uint32_t ring_index, width, height, gimbal;
+    uint16_t segmentation, on_demand;
     uint32_t first_elevation; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 

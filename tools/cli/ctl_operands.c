@@ -58,7 +58,7 @@ static int read_words(struct request *request, const char *what, struct words wo
     return 0;
 }
 
-/* "PATH=V,V", or "PATH V V" with the values in words of their own. */
+/* "PATH=V,V", or "PATH V V" with the values in words of their own. A keyframe may be named. */
 static int read_changes(struct words words, struct request *request)
 {
     struct cli *cli = request->cli;
@@ -66,8 +66,13 @@ static int read_changes(struct words words, struct request *request)
         char *path = arena_text(&cli->arena, words.items[i++]), *list = strrchr(path, '=');
         double *values = NULL, number;
         size_t count = 0;
-        if (list) {
+        if (list)
             *list++ = '\0';
+        if (list && !strcmp(basename(path), "keyframe") && !number_parse(list, &number)) {
+            path = arena_format(&cli->arena, "%s[%s]", path, list);
+            list = "1";
+        }
+        if (list) {
             if (ctl_read_numbers(request, path, list, false, &values, &count) != 0)
                 return EXIT_BAD_INPUT;
         }

@@ -38,7 +38,8 @@ def set_mode_and_strip(file: Path) -> None:
         magic = stream.read(4)
     is_binary, is_library = magic == b"\x7fELF", ".so" in file.suffixes
     file.chmod(0o755 if magic[:2] == b"#!" or (is_binary and not is_library) else 0o644)
-    if (is_binary or file.suffix == ".a") and not file.name.startswith("libmujoco"):
+    is_mujocos = file.name.startswith("libmujoco") or file.parent.name == "mujoco_plugin"
+    if (is_binary or file.suffix == ".a") and not is_mujocos:
         level = "--strip-unneeded" if is_binary else "--strip-debug"
         subprocess.run([os.environ.get("STRIP") or "strip", level, file], check=True)
 

@@ -11,7 +11,8 @@ export SETUP
 need-%:
 	@tools/setup/packages.sh $*
 
-.deps/mujoco-$(MUJOCO_VERSION)/include/mujoco/mujoco.h: | $(VENV)/bin/pip
+.deps/mujoco-$(MUJOCO_VERSION)/include/mujoco/mujoco.h: | .deps/mujoco-$(MUJOCO_VERSION)/plugin ;
+.deps/mujoco-$(MUJOCO_VERSION)/plugin: | $(VENV)/bin/pip
 	@tools/setup/mujoco.sh fetch $(VENV) $(MUJOCO_VERSION) .deps/mujoco-$(MUJOCO_VERSION)
 
 $(VENV)/bin/pip:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # usage: mujoco.sh fetch VENV VERSION DIR   unpack MuJoCo's C library from its official wheel
 #        mujoco.sh copy DIR TO              copy the library in DIR to TO, under its soname
+#        mujoco.sh plugins DIR TO           copy its plugins into the folder TO
 #        mujoco.sh licences DIR TO          copy its licences into the folder TO
 set -euo pipefail
 
@@ -26,7 +27,7 @@ fetch() {
     echo "$sum  ${wheel[0]}" | sha256sum --check --quiet
     "$venv/bin/python" -m zipfile -e "${wheel[0]}" "$scratch/wheel"
     mkdir -p "$scratch/tree/lib"
-    mv "$scratch"/wheel/mujoco/include "$scratch"/wheel/*.dist-info/licenses "$scratch/tree"
+    mv "$scratch"/wheel/mujoco/{include,plugin} "$scratch"/wheel/*.dist-info/licenses "$scratch/tree"
     mv "$scratch"/wheel/mujoco/libmujoco.so.* "$scratch/tree/lib"
     rm -rf "$to"
     mv "$scratch/tree" "$to"
@@ -45,6 +46,16 @@ copy() {
     exit 1
 }
 
+# The wheel keeps them in plugin/, and MuJoCo's release archives in bin/mujoco_plugin/.
+plugins() {
+    local file
+    mkdir -p "$2"
+    for file in "$1"/{plugin,bin/mujoco_plugin}/*.so; do
+        [[ ! -f $file ]] || install -m 755 "$file" "$2"
+    done
+    [[ $(ls "$2") ]] || echo "$1 holds no plugins; MJCF files that need one will be refused" >&2
+}
+
 # The wheel keeps them in licenses/, and MuJoCo's release archives at their top.
 licences() {
     local file
@@ -58,6 +69,7 @@ licences() {
 case ${1:-} in
 fetch) fetch "${@:2}" ;;
 copy) copy "${@:2}" ;;
+plugins) plugins "${@:2}" ;;
 licences) licences "${@:2}" ;;
 *) exit 2 ;;
 esac

@@ -30,7 +30,7 @@ static inline struct servo *servos_in(const struct device_state *state)
     return (struct servo *)state->numbers;
 }
 
-extern const struct device_type motors_device, native_actuators_device;
+extern const struct device_type motors_device;
 
 /* Fills the servos from `first_axis` on, with gains for the pose in `model`. */
 void motors_tune(const struct world *world, size_t index, const struct object *object,

@@ -3,7 +3,7 @@
 
 static int set_up_gps(struct device *device, const struct device_setup *setup)
 {
-    static const struct output fix_alone[] = {{"fix", ELEMENTS_FIX, NULL, NULL}, {0}};
+    static const struct output fix_alone[] = {{"fix", .elements = ELEMENTS_FIX}, {0}};
     static const double none[ERROR_KINDS][3];
     if (*(const double *)device->parameters != 0)
         return 0;

@@ -23,6 +23,7 @@ struct collider_link {
 
 struct contact_point {
     size_t models[2], links[2]; /* NONE for the ground */
+    size_t shapes[2];           /* among the collision shapes of those links */
     struct vec3 position;       /* where its forces act on both, at the present poses */
     struct vec3 normal;         /* unit, from the first towards the second */
     struct vec3 tangent;        /* unit, across the normal: the first direction of friction */

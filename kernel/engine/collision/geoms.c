@@ -52,7 +52,8 @@ static void classify_links(struct geom_builder *builder, const struct world *wor
                     info = builder->links[first + joint->parent];
             }
             info.dynamic = is_dynamic(model, info.body - first);
-            info.prescribed = model->base == BASE_PRESCRIBED;
+            info.prescribed = model->base == BASE_PRESCRIBED || model->links[link].mocap ||
+                              (info.prescribed && !info.dynamic);
             info.moves = info.dynamic || info.prescribed;
             builder->links[first + link] = info;
         }

@@ -44,7 +44,9 @@ void mix_surfaces(const struct detector *detector, const struct manifold *manifo
 {
     const struct geom *a = manifold->geoms[0], *b = manifold->geoms[1];
     const struct candidate *candidates = detector->candidates.items + manifold->first;
-    struct contact_point mixed = {.models = {a->model, b->model}, .links = {a->link, b->link}};
+    struct contact_point mixed = {.models = {a->model, b->model},
+                                  .links = {a->link, b->link},
+                                  .shapes = {a->index, b->index}};
     if (!manifold->of_inner_ball) {
         const struct traction *one = &a->shape->traction, *other = &b->shape->traction;
         size_t touching = 0;

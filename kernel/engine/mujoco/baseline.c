@@ -13,47 +13,10 @@ static void stiffen(const struct builder *builder, mjtNum *solref, mjtNum *solim
     solimp[1] = 1 - (1 - impedance) / 10;
 }
 
-static const char *add_mesh(struct builder *builder, const struct mesh *mesh)
-{
-    size_t index = 0;
-    while (index < builder->mesh_count && builder->meshes[index] != mesh)
-        index++;
-    const char *name = arena_format(&builder->scratch, "%s (%zu)", mesh->file, index);
-    if (index == builder->mesh_count) {
-        *ARENA_APPEND(&builder->scratch, builder->meshes, builder->mesh_count) = mesh;
-        mjsMesh *added = mjs_addMesh(builder->spec, NULL);
-        set_name(added->element, name);
-        added->inertia = mjMESH_INERTIA_SHELL; /* unused, but the one kind that never fails */
-        /* Only the hull collides, so the vertices are enough. */
-        mjs_setFloat(added->uservert, mesh->vertices, (int)(3 * mesh->vertex_count));
-    }
-    return name;
-}
-
 static void add_shape(struct builder *builder, mjsBody *body, const struct shape *shape,
                       size_t model)
 {
-    static const mjtGeom types[] = {
-        [YOKE_BOX] = mjGEOM_BOX,         [YOKE_SPHERE] = mjGEOM_SPHERE,
-        [YOKE_CAPSULE] = mjGEOM_CAPSULE, [YOKE_CYLINDER] = mjGEOM_CYLINDER,
-        [YOKE_PLANE] = mjGEOM_PLANE,     [YOKE_ELLIPSOID] = mjGEOM_ELLIPSOID,
-        [YOKE_MESH] = mjGEOM_MESH,
-    };
-    mjsGeom *geom = mjs_addGeom(body, NULL);
-    geom->type = types[shape->type];
-    vec3_store(geom->pos, shape->pose.position);
-    quat_store(geom->quat, shape->pose.rotation);
-    struct vec3 half = vec3_scale(shape->size, 0.5);
-    if (shape->type == YOKE_MESH)
-        mjs_setString(geom->meshname, add_mesh(builder, shape->mesh));
-    else if (shape->type == YOKE_PLANE)
-        vec3_store(geom->size, (struct vec3){0, 0, 1});
-    else if (shape->type == YOKE_CYLINDER)
-        vec3_store(geom->size, (struct vec3){half.x, half.z, 0});
-    else if (shape->type == YOKE_CAPSULE)
-        vec3_store(geom->size, (struct vec3){half.x, fmax(half.z - half.x, 1e-9), 0});
-    else
-        vec3_store(geom->size, half);
+    mjsGeom *geom = add_geom(builder, body, shape);
     geom->friction[0] = shape->friction;
     stiffen(builder, geom->solref, geom->solimp, 0.95);
     *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =

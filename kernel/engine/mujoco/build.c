@@ -145,6 +145,7 @@ static void map_system(struct builder *builder)
         system->owners[mjs_getId(builder->geoms[i].geom->element)] = builder->geoms[i].owner;
     if (system->native)
         mark_objects(system);
+    map_surroundings(builder);
 }
 
 /* MuJoCo's message names a link as name_element did. */

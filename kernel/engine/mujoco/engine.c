@@ -54,9 +54,7 @@ static int run_guarded(struct engine *engine, void (*work)(struct engine *, cons
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
-    place_riders(engine);
-    FOR_EACH (s, engine->systems, engine->system_count)
-        (s->native ? mj_step1 : move_bodies)(s->model, s->data);
+    find_all_kinematics(engine);
     read_states(engine, states);
 }
 

@@ -82,22 +82,6 @@ static void apply_loads(struct engine *engine)
     }
 }
 
-static void feed_native(struct engine *engine, size_t index)
-{
-    const struct model *model = &engine->setup.world->models[index];
-    const struct object *object = &engine->objects[index];
-    const struct guide *guides = engine->setup.exchange->guides;
-    mjData *d = object->system->data;
-    if (object->actuator_count && guides && guides[index].actuators)
-        mju_copy(d->ctrl + object->system->model->actuator_ctrladr[object->first_actuator],
-                 guides[index].actuators, (int)model->native->actuator_count);
-    for (size_t i = 0; i < object->free_joint_count; i++) {
-        mjtNum *force =
-            d->qfrc_applied + object->dofs[model->joints[object->free_joints[i]].first_axis];
-        vec3_store(force, quat_rotate(model->pose.rotation, vec3_load(force)));
-    }
-}
-
 /* The velocities that a prescribed base has at the end of the step. */
 static void prescribed_velocity(const struct engine *engine, const struct prescribed_base *base,
                                 double *velocity)

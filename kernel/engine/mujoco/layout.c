@@ -16,8 +16,9 @@ static void take_damping(struct axis_dof *dof, double step)
 static void connect_axes(struct engine *engine, size_t index)
 {
     const struct model *model = &engine->setup.world->models[index];
-    const struct object *object = &engine->objects[index];
+    struct object *object = &engine->objects[index];
     struct system *system = object->system;
+    object->first_drive = engine->axis_count;
     struct axis_dof *first = &engine->axis_dofs[engine->axis_count];
     for (size_t i = 0; i < model->axis_count; i++) {
         const struct axis *axis = &model->axes[i];

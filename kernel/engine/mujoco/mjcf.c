@@ -152,6 +152,7 @@ mjSpec *mjcf_parse(struct mjcf_vfs *vfs, const struct mjcf_source *source, struc
     name_all(spec, mjOBJ_JOINT, "joint");
     name_all(spec, mjOBJ_GEOM, "geom");
     name_all(spec, mjOBJ_ACTUATOR, "actuator");
+    name_all(spec, mjOBJ_CAMERA, "camera");
     name_all(spec, mjOBJ_SENSOR, "sensor");
     return spec;
 }

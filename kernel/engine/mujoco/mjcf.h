@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "kernel/engine/engine.h"
+#include "kernel/model/native.h"
 #include "shm/base/table.h"
 
 /* Stands for infinity, which MuJoCo does not accept. */
@@ -35,6 +36,23 @@ struct mjcf_link {
     struct link link;   /* as the file has it */
 };
 
+/* A model's readings are MuJoCo's time and its actuators' activations, which are its inner state;
+ * then the values of its sensors; and then the poses of those cameras that MuJoCo places. */
+enum { READING_TIME, FIRST_ACTIVATION };
+enum { POSE_NUMBERS = 7 };
+
+/* MuJoCo's camera looks down its z axis with y up, and Yoke's along x with z up. */
+static inline struct quat camera_rotation(struct quat of_mujoco)
+{
+    return quat_multiply(of_mujoco, (struct quat){0.5, -0.5, 0.5, 0.5});
+}
+
+/* A keyframe's numbers as MuJoCo has them. */
+struct mjcf_key {
+    const mjtNum *qpos, *qvel, *plastic;
+    mjtSize qpos_count, plastic_count;
+};
+
 /* What `source` of an MJCF model's struct native points to. */
 struct mjcf_source {
     const char *path;
@@ -45,6 +63,10 @@ struct mjcf_source {
     struct axis *axes;   /* as the file has them */
     enum base base;
     bool has_flex;
+    bool senses_forces, casts_rays, has_tactile; /* with any of its sensors */
+    size_t sensor_value_count, camera_count;
+    const char **cameras;  /* those in its readings */
+    struct mjcf_key *keys; /* of each keyframe */
     double *length_ranges; /* two for each actuator: finding them takes a simulation */
 };
 
@@ -74,8 +96,8 @@ void mjcf_vfs_mount(struct mjcf_vfs *vfs, const char *path);
 /* NULL if there is no such file. The result may move at the next call. */
 const struct mjcf_file *mjcf_vfs_find(struct mjcf_vfs *vfs, const char *name);
 
-/* Parses a source that has been added. Every body, joint, geom, actuator and sensor of the result
- * has a name. NULL with an error. */
+/* Parses a source that has been added. Every body, joint, geom, camera, actuator and sensor of the
+ * result has a name. NULL with an error. */
 mjSpec *mjcf_parse(struct mjcf_vfs *vfs, const struct mjcf_source *source, struct report *report);
 
 /* Reports a message of MuJoCo's about a file, on one line. */

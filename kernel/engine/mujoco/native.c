@@ -101,23 +101,47 @@ static int set_inertias(const struct builder *builder, const struct model *model
     return 0;
 }
 
+/* A <pair> has a friction of its own. It takes that of its geoms which the scene has changed, or
+ * the larger of two. */
+static void set_pair_frictions(mjSpec *spec, const struct table *changed)
+{
+    for (mjsElement *next = mjs_firstElement(spec, mjOBJ_PAIR); next;
+         next = mjs_nextElement(spec, next)) {
+        mjsPair *pair = mjs_asPair(next);
+        const mjsGeom *first = table_get(changed, mjs_getString(pair->geomname1));
+        const mjsGeom *second = table_get(changed, mjs_getString(pair->geomname2));
+        if (first || second)
+            pair->friction[0] = pair->friction[1] =
+                fmax(first ? first->friction[0] : 0, second ? second->friction[0] : 0);
+    }
+}
+
 static void find_elements(struct builder *builder, size_t index, mjSpec *spec)
 {
     const struct model *model = &builder->world->models[index];
     const struct mjcf_source *source = model->native->source;
     struct spec_elements *elements = &builder->elements[index];
-    struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch);
+    struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch), changed = {0};
     for (size_t i = 0; i < model->link_count; i++) {
         const struct mjcf_link *link = &source->links[i];
         elements->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
         for (size_t k = 0; k < link->link.collision_count; k++) {
             const struct shape *shape = &model->links[i].collisions[k];
             mjsGeom *geom = mjs_asGeom(table_get(&geoms, link->geoms[k]));
+            if (geom->friction[0] != shape->friction)
+                table_put(&changed, link->geoms[k], geom, &builder->scratch);
             geom->friction[0] = shape->friction;
             *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =
                 (struct owned_geom){geom, {index, i}};
         }
     }
+    set_pair_frictions(spec, &changed);
+    elements->cameras = ARENA_NEW(&builder->scratch, mjsElement *, source->camera_count);
+    for (size_t i = 0; i < source->camera_count; i++)
+        elements->cameras[i] = mjs_findElement(spec, mjOBJ_CAMERA, source->cameras[i]);
+    elements->first_sensor = mjs_firstElement(spec, mjOBJ_SENSOR);
+    for (mjsElement *next = elements->first_sensor; next; next = mjs_nextElement(spec, next))
+        elements->sensor_count++;
     for (size_t i = 0; i < model->axis_count; i++)
         elements->joints[i] = mjs_asJoint(mjs_findElement(spec, mjOBJ_JOINT, source->joints[i]));
     elements->first_actuator = mjs_firstElement(spec, mjOBJ_ACTUATOR);
@@ -166,8 +190,7 @@ static int attach(struct builder *builder, size_t index, mjSpec *spec)
         builder->elements[index].bodies[0] = root;
         set_name(root->element, arena_format(&builder->scratch, "link %zu.0", index));
     }
-    for (mjsElement *key; (key = mjs_firstElement(spec, mjOBJ_KEY)) && mjs_delete(spec, key) == 0;)
-        continue;
+    delete_keys(spec);
     builder->spec->memory += mjMAX(spec->memory, 0);
     if (mjs_attach(frame->element, spec->element, arena_format(&builder->scratch, "%zu/", index),
                    ""))
@@ -243,8 +266,10 @@ void take_native_options(struct builder *builder)
     builder->spec->compiler.LRopt.mode = mjLRMODE_NONE;
     *option = builder->options;
     option->timestep = builder->world->step_size;
-    option->disableflags |= mjDSBL_AUTORESET | mjDSBL_SENSOR;
-    option->disableflags &= ~mjDSBL_GRAVITY;
+    option->disableflags |= mjDSBL_AUTORESET;
+    option->disableflags &= ~(mjDSBL_GRAVITY | mjDSBL_SENSOR);
+    if (builder->world->has_ground || builder->world->model_count > builder->system->model_count)
+        add_surroundings(builder);
     if (is_only_object(builder))
         return;
     option->enableflags &= ~mjENBL_SLEEP; /* no other object could wake a body */
@@ -292,6 +317,49 @@ static void edit_axis(mjModel *m, const struct axis *axis, size_t dof)
     m->jnt_range[2 * joint + 1] = fmin(axis->upper, MUJOCO_INFINITY);
 }
 
+/* The file's own limit on its actuators holds as well. */
+static void limit_effort(mjModel *m, double max_effort, size_t dof)
+{
+    size_t joint = (size_t)m->dof_jntid[dof];
+    mjtNum *range = m->jnt_actfrcrange + 2 * joint;
+    if (m->jnt_type[joint] == mjJNT_FREE || m->jnt_type[joint] == mjJNT_BALL || isinf(max_effort))
+        return;
+    for (size_t i = 0; i < 2; i++)
+        range[i] = m->jnt_actfrclimited[joint] ? clamp(range[i], -max_effort, max_effort)
+                   : i                         ? max_effort
+                                               : -max_effort;
+    m->jnt_actfrclimited[joint] = true;
+}
+
+/* Finds where MuJoCo has the numbers of a model's readings, and the geoms that its sensors feel. */
+static void map_readings(struct builder *builder, size_t index)
+{
+    struct arena *arena = &builder->engine->arena;
+    const mjModel *m = builder->system->model;
+    const struct model *model = &builder->world->models[index];
+    const struct mjcf_source *source = model->native->source;
+    const struct spec_elements *elements = &builder->elements[index];
+    struct object *object = &builder->engine->objects[index];
+    for (size_t i = 0; i < object->first_actuator; i++)
+        object->first_activation += (size_t)m->actuator_actnum[i];
+    if ((object->sensor_count = elements->sensor_count)) {
+        object->first_sensor = (size_t)mjs_getId(elements->first_sensor);
+        object->first_sensor_value = (size_t)m->sensor_adr[object->first_sensor];
+    }
+    object->cameras = ARENA_NEW(arena, size_t, source->camera_count);
+    for (size_t i = 0; i < source->camera_count; i++)
+        object->cameras[i] = (size_t)mjs_getId(elements->cameras[i]);
+    object->readings = ARENA_NEW(arena, double,
+                                 model->native->inner_state_size + source->sensor_value_count +
+                                     POSE_NUMBERS * source->camera_count);
+    object->geoms = ARENA_NEW(arena, int *, model->link_count);
+    size_t *counts = ARENA_NEW(&builder->scratch, size_t, model->link_count);
+    FOR_EACH (added, builder->geoms, builder->geom_count)
+        if (added->owner.model == index)
+            *ARENA_APPEND(arena, object->geoms[added->owner.link], counts[added->owner.link]) =
+                mjs_getId(added->geom->element);
+}
+
 void map_native(struct builder *builder, size_t index)
 {
     struct engine *engine = builder->engine;
@@ -302,7 +370,11 @@ void map_native(struct builder *builder, size_t index)
     object->actuator_count = elements->actuator_count;
     object->first_actuator =
         elements->first_actuator ? (size_t)mjs_getId(elements->first_actuator) : 0;
+    map_readings(builder, index);
+    engine->has_mocap |= model->native->mocap_count && engine->setup.exchange->guides;
     for (size_t i = 0; i < model->axis_count; i++) {
+        if (model->axes[i].max_effort != source->axes[i].max_effort)
+            limit_effort(builder->system->model, model->axes[i].max_effort, object->dofs[i]);
         if (!same_dynamics(&model->axes[i], &source->axes[i])) {
             edit_axis(builder->system->model, &model->axes[i], object->dofs[i]);
             builder->system->stale = true;

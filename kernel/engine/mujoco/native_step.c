@@ -111,31 +111,50 @@ static void integrate(mjModel *m, mjData *d)
     m->opt.integrator = integrator;
 }
 
+/* As mj_step2, but with the solver's answer if the system is coupled, and with sensors that feel
+ * what is outside it. Integrating can read them again, for their histories. */
+static void step_in_parts(struct engine *engine, struct system *system, bool feels, bool integrates)
+{
+    mjModel *m = system->model;
+    mjData *d = system->data;
+    if (system->coupled) {
+        take_solution(engine, system);
+    } else {
+        mj_fwdActuation(m, d);
+        mj_fwdAcceleration(m, d);
+        mj_fwdConstraint(m, d);
+    }
+    struct own_contacts own = feels ? show_surroundings(engine, system) : (struct own_contacts){0};
+    d->flg_rnepost = false;
+    mj_sensorAcc(m, d);
+    if (integrates)
+        integrate(m, d);
+    if (feels)
+        hide_surroundings(engine, system, own);
+}
+
 /* The accelerations of a step are taken from the velocities, since MuJoCo's own leave out what it
  * integrates implicitly. mj_step2 would make do with Euler in the place of RK4. */
 void step_native(struct engine *engine, struct system *system, bool moves)
 {
     mjModel *m = system->model;
     mjData *d = system->data;
-    bool uses_rk4 = moves && !system->coupled && m->opt.integrator == mjINT_RK4;
+    bool integrates = moves && (system->coupled || m->opt.integrator != mjINT_RK4);
+    bool feels = system->outside_geom >= 0 && (engine->reaction_count || engine->weld_count);
     mju_copy(system->velocities_before, d->qvel, (int)m->nv);
-    if (system->coupled) {
-        take_solution(engine, system);
-    } else if (uses_rk4 || !moves) {
-        mj_fwdActuation(m, d);
-        mj_fwdAcceleration(m, d);
-        mj_fwdConstraint(m, d);
-    }
-    if (uses_rk4 || !moves) {
-        mju_copy(system->accelerations, d->qacc, (int)m->nv);
-        return;
-    }
-    if (system->coupled)
-        integrate(m, d);
-    else
+    if (integrates && !system->coupled && !feels)
         mj_step2(m, d);
+    else
+        step_in_parts(engine, system, feels, integrates);
     for (mjtSize i = 0; i < m->nv; i++)
-        system->accelerations[i] = (d->qvel[i] - system->velocities_before[i]) / m->opt.timestep;
+        system->accelerations[i] =
+            integrates ? (d->qvel[i] - system->velocities_before[i]) / m->opt.timestep : d->qacc[i];
+    FOR_EACH (model, system->models, system->model_count) {
+        if (engine->objects[*model].actuator_count)
+            add_actuator_efforts(engine, *model);
+        if (!moves)
+            read_native(engine, *model);
+    }
 }
 
 /* Its later stages overwrite what the probes are taken from, so it comes after them. */

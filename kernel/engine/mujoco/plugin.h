@@ -38,6 +38,10 @@ struct object {
      * children are hidden links, with no bodies of their own. */
     size_t first_actuator, actuator_count, inner_joint_count;
     size_t *inner_joints;
+    size_t first_drive, first_activation, first_sensor, sensor_count, first_sensor_value;
+    int **geoms;     /* of each collision shape of each link */
+    size_t *cameras; /* those in its readings */
+    double *readings;
 };
 
 /* One axis of a joint. */
@@ -67,6 +71,13 @@ struct rider {
     struct body parent;
 };
 
+/* A mocap body of a system that follows a link outside it: see surroundings.c. */
+struct stand_in {
+    const struct system *system;
+    int mocap;
+    struct owner owner;
+};
+
 enum { WELD_ROWS = 6 };
 
 struct body_weld {
@@ -92,6 +103,11 @@ struct engine {
     size_t rider_count;
     struct rider *riders;      /* by rising depth */
     const struct world *world; /* of the last reset */
+
+    bool has_mocap;
+    size_t stand_in_count;
+    struct stand_in *stand_ins;
+    struct pool shown_contacts, shown_forces; /* for show_surroundings */
 
     struct collider *collider;
     bool scenery_moved;         /* the collider must be told again where the fixed links are */
@@ -137,6 +153,12 @@ static inline struct body link_body(const struct engine *engine, size_t model, s
 static inline struct body body_of(const struct engine *engine, size_t model, size_t link)
 {
     return model == NONE ? (struct body){0} : link_body(engine, model, link);
+}
+
+/* A point that is still apart, and carries nothing, does not touch. */
+static inline bool is_touching(const struct contact_point *point, struct screw wrench)
+{
+    return point->gap <= CONTACT_SLOP || vec3_dot(wrench.linear, point->normal) > 0;
 }
 
 /* Notes that something from outside its system acts on the body. */
@@ -259,6 +281,26 @@ void add_native_rows(struct engine *engine);
 void step_native(struct engine *engine, struct system *system, bool moves);
 void step_by_runge_kutta(struct system *system);
 
+/* native_state.c. The first says whether that moved the body. */
+bool place_mocap(mjData *d, int mocap, struct pose pose);
+void start_native(const struct object *object, const struct model *model);
+void move_mocap_bodies(struct engine *engine);
+void feed_native(struct engine *engine, size_t model);
+void add_actuator_efforts(const struct engine *engine, size_t model);
+void read_native(const struct engine *engine, size_t model);
+
+/* surroundings.c. Between the last two, MuJoCo has the collider's contacts among its own. */
+struct own_contacts {
+    mjContact *contacts;
+    int count;
+    mjtNum *forces;
+};
+
+void place_stand_ins(struct engine *engine);
+struct own_contacts show_surroundings(struct engine *engine, const struct system *system);
+void hide_surroundings(const struct engine *engine, const struct system *system,
+                       struct own_contacts own);
+
 /* light_links.c. The second comes after the mass matrix is factored, and says whether it changed an
  * inertia. */
 void lay_out_light_links(struct engine *engine);
@@ -286,7 +328,8 @@ void place_free_joints(const struct object *object, const struct model *model);
 void read_free_joints(const struct object *object, const struct model *model,
                       const struct model_state *state);
 
-/* read.c */
+/* read.c. The first does all that needs only the positions and velocities. */
+void find_all_kinematics(struct engine *engine);
 void read_states(struct engine *engine, const struct model_state *states);
 
 /* probes.c */

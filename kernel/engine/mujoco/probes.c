@@ -34,14 +34,13 @@ static struct contact_record native_record(const struct system *system, int inde
                                    vec3_load(torque)};
 }
 
-/* Points that are still apart, and carry nothing, do not touch. */
 static void visit_points(const struct engine *engine, record_visitor *visit, void *context)
 {
     for (size_t i = 0; i < engine->collider->point_count; i++) {
         const struct contact_point *point = &engine->collider->points[i];
         struct screw wrench =
             i < engine->reaction_count ? engine->reactions[i].wrench : (struct screw){0};
-        if (point->gap <= CONTACT_SLOP || vec3_dot(wrench.linear, point->normal) > 0)
+        if (is_touching(point, wrench))
             visit(&(struct contact_record){{{point->models[0], point->models[1]},
                                             {point->links[0], point->links[1]},
                                             point->position,

@@ -1,6 +1,15 @@
 /* Reads MuJoCo's poses and velocities out in Yoke's terms. */
 #include "kernel/engine/mujoco/plugin.h"
 
+void find_all_kinematics(struct engine *engine)
+{
+    place_riders(engine);
+    if (engine->stand_in_count)
+        place_stand_ins(engine);
+    FOR_EACH (s, engine->systems, engine->system_count)
+        (s->native ? mj_step1 : move_bodies)(s->model, s->data);
+}
+
 /* The hidden link between two joints of one MJCF body. */
 static struct link_state inner_link_state(const mjModel *m, const mjData *d,
                                           const struct model *model, const struct joint *joint,
@@ -61,6 +70,8 @@ static void read_models(struct engine *engine, const struct model_state *states)
             read_free_joints(object, &world->models[index], state);
         if (object->inner_joint_count)
             read_inner_links(engine, index, state);
+        if (object->readings)
+            read_native(engine, index);
     }
 }
 

@@ -125,6 +125,8 @@ void start_from(struct engine *engine, const struct world *world)
     for (size_t i = 0; i < world->model_count; i++) {
         place_model(&engine->objects[i], &world->models[i]);
         place_free_joints(&engine->objects[i], &world->models[i]);
+        if (world->models[i].native)
+            start_native(&engine->objects[i], &world->models[i]);
         engine->objects[i].started = 0;
     }
     if (engine->neutral)

@@ -63,6 +63,31 @@ static void add_actuator_slices(struct engine *engine, size_t model, size_t actu
     add_slice(engine, model, history + 2, samples * (1 + (size_t)m->actuator_ctrlnum[actuator]));
 }
 
+/* A sensor's history is like an actuator's. Its value stays as it is while its body sleeps. */
+static void add_reading_slices(struct engine *engine, size_t model)
+{
+    const struct object *object = &engine->objects[model];
+    const struct native *native = engine->setup.world->models[model].native;
+    const mjModel *m = object->system->model;
+    mjData *d = object->system->data;
+    add_slice(engine, model, &d->time, 1);
+    for (size_t i = object->first_sensor; i < object->first_sensor + object->sensor_count; i++) {
+        size_t samples = (size_t)m->sensor_history[2 * i], size = (size_t)m->sensor_dim[i];
+        add_slice(engine, model, d->sensordata + m->sensor_adr[i], size);
+        if (samples == 0)
+            continue;
+        mjtNum *history = d->history + m->sensor_historyadr[i];
+        add_slice(engine, model, history, 1);
+        add_slice(engine, model, history + 1, 1)->cursor_limit = samples;
+        add_slice(engine, model, history + 2, samples * (1 + size));
+    }
+    for (size_t i = 0; i < native->mocap_count; i++) {
+        size_t mocap = (size_t)m->body_mocapid[object->bodies[native->mocap_links[i]]];
+        add_slice(engine, model, d->mocap_pos + 3 * mocap, 3);
+        add_slice(engine, model, d->mocap_quat + 4 * mocap, 4);
+    }
+}
+
 void find_slices(struct engine *engine, size_t model)
 {
     struct object *object = &engine->objects[model];
@@ -84,6 +109,7 @@ void find_slices(struct engine *engine, size_t model)
     object->required_slices = object->slice_count;
     if (object->system->native) {
         add_slice(engine, model, object->system->data->flexvert_lambda, counters_of(m).vertices);
+        add_reading_slices(engine, model);
         return;
     }
     add_slice(engine, model, &object->started, 1);
@@ -218,7 +244,7 @@ void restore_model(struct engine *engine, size_t model, const double *state, siz
     for (size_t i = 0; i < slice_count; state += object->slices[i++].count)
         mju_copy(object->slices[i].numbers, state, (int)object->slices[i].count);
     restore_counters(object->system, extent.counters, state);
-    if (slice_count < object->slice_count) {
+    if (slice_count < object->slice_count && !object->system->native) {
         for (size_t i = slice_count; i < object->slice_count; i++)
             mju_zero(object->slices[i].numbers, (int)object->slices[i].count);
         object->started = 1;

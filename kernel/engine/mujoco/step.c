@@ -216,6 +216,8 @@ void take_step(struct engine *engine, bool moves)
 {
     FOR_EACH (s, engine->systems, engine->system_count)
         s->in_solver = s->coupled = false;
+    if (engine->has_mocap)
+        move_mocap_bodies(engine);
     if (!engine->searched)
         search(engine);
     apply_forces(engine);

@@ -6,20 +6,6 @@
 #include "kernel/formats/mjcf/reader.h"
 #include "kernel/model/kinematics.h"
 
-struct describer {
-    struct arena *arena;
-    const mjModel *compiled;
-    struct mjcf_source *source;
-    struct model *model;
-    struct geom_reader geoms;
-    size_t *links; /* of each body */
-};
-
-static const char *name_at(const struct describer *describer, int address)
-{
-    return arena_text(describer->arena, describer->compiled->names + address);
-}
-
 /* A name that no body or joint of the file has. */
 static const char *make_name(const struct describer *describer, const char *stem, const char *end)
 {
@@ -58,6 +44,7 @@ static size_t add_link(struct describer *describer, size_t body, size_t joint, c
         added->link.mass = m->body_mass[body];
         added->link.center = vec3_load(m->body_ipos + 3 * body);
         added->link.inertia = inertia_of(m, body);
+        added->link.mocap = m->body_mocapid[body] >= 0;
         added->link.weightless = m->body_gravcomp[body] == 1;
         describe_geoms(&describer->geoms, body, added);
         describer->links[body] = source->link_count;
@@ -214,88 +201,35 @@ static size_t find_main_link(const struct describer *describer)
     return found ? describer->links[m->dof_bodyid[dofs[kind]]] : 0;
 }
 
-/* A model with a free base has no link for the world, and so none for the sites there. */
 static void describe_sites(const struct describer *describer)
 {
     const mjModel *m = describer->compiled;
     struct site *sites = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < (size_t)m->nsite; i++)
-        if (m->names[m->name_siteadr[i]] &&
-            (m->site_bodyid[i] > 0 || describer->model->base == BASE_FIXED))
+    for (size_t i = 0; i < (size_t)m->nsite; i++) {
+        if (!m->names[m->name_siteadr[i]])
+            continue;
+        if (!has_link(describer, (size_t)m->site_bodyid[i]))
+            loader_warn_once(
+                describer->geoms.loader, describer->model->place,
+                "a <site> of <worldbody> has no signals, since the file has a free base");
+        else
             *ARENA_APPEND(describer->arena, sites, count) =
                 (struct site){name_at(describer, m->name_siteadr[i]),
-                              describer->links[m->site_bodyid[i]],
-                              {vec3_load(m->site_pos + 3 * i), quat_load(m->site_quat + 4 * i)}};
+                              describer->links[m->site_bodyid[i]], site_pose(m, i)};
+    }
     model_set_sites(describer->model, sites, count, describer->arena);
 }
 
-static void describe_actuators(const struct describer *describer, struct native *native)
+static void describe_mocap_bodies(const struct describer *describer)
 {
     const mjModel *m = describer->compiled;
-    struct arena scratch = {0};
-    mjData *start = ARENA_NEW(&scratch, mjData, 1);
-    start->ctrl = ARENA_NEW(&scratch, mjtNum, (size_t)m->nu);
-    mj_resetCtrl(m, start);
-    native->actuators = ARENA_NEW(describer->arena, struct actuator, (size_t)m->nu);
-    double *range = ARENA_NEW(describer->arena, double, 2 * (size_t)m->nactuator);
-    describer->source->length_ranges = range;
-    for (int index = 0; index < m->nactuator; index++, range += 2) {
-        mju_copy(range, m->actuator_lengthrange + 2 * (size_t)m->actuator_outadr[index], 2);
-        for (int i = 0; i < m->actuator_ctrlnum[index]; i++) {
-            size_t input = native->actuator_count++;
-            const char *name = name_at(describer, m->name_actuatoradr[index]);
-            const char *part = mj_actuatorInputName(m, index, i);
-            if (m->actuator_ctrlnum[index] > 1)
-                name = part ? arena_format(describer->arena, "%s:%s", name, part)
-                            : arena_format(describer->arena, "%s:%d", name, i);
-            bool limited =
-                m->actuator_ctrllimited[input] && !(m->opt.disableflags & mjDSBL_CLAMPCTRL);
-            double lower = limited ? m->actuator_ctrlrange[2 * input] : -INFINITY;
-            double upper = limited ? m->actuator_ctrlrange[2 * input + 1] : INFINITY;
-            native->actuators[input] =
-                (struct actuator){name, lower, upper, mju_clip(start->ctrl[input], lower, upper),
-                                  .positions = m->actuator_biastype[index] == mjBIAS_AFFINE &&
-                                               m->actuator_biasprm[mjNBIAS * index + 1] != 0};
-        }
-    }
-    arena_free(&scratch);
-}
-
-static const char *sensor_type(const mjModel *m, size_t sensor)
-{
-    static const char *const types[] = {
-        [mjSENS_TOUCH] = "contact",      [mjSENS_ACCELEROMETER] = "imu",   [mjSENS_GYRO] = "imu",
-        [mjSENS_FORCE] = "force_torque", [mjSENS_TORQUE] = "force_torque",
-    };
-    return (size_t)m->sensor_type[sensor] < COUNT_OF(types) ? types[m->sensor_type[sensor]] : NULL;
-}
-
-/* Those at one site that Yoke has as one sensor go by the name of the first. */
-static void describe_sensor(const struct describer *describer, size_t sensor)
-{
-    const mjModel *m = describer->compiled;
-    struct model *model = describer->model;
-    const char *type = sensor_type(m, sensor);
-    size_t site = (size_t)m->sensor_objid[sensor];
-    if (!type || m->site_bodyid[site] == 0)
-        return;
-    for (size_t i = 0; i < sensor; i++)
-        if (sensor_type(m, i) && !strcmp(sensor_type(m, i), type) &&
-            (size_t)m->sensor_objid[i] == site)
-            return;
-    size_t link = describer->links[m->site_bodyid[site]];
-    if (link == 0 && !strcmp(type, "force_torque"))
-        return;
-    *ARENA_APPEND(describer->arena, model->devices, model->device_count) =
-        (struct device_description){
-            .name = name_at(describer, m->name_sensoradr[sensor]),
-            .type = type,
-            .place = model->place,
-            .link = link,
-            .axis = NONE,
-            .pose = {vec3_load(m->site_pos + 3 * site), quat_load(m->site_quat + 4 * site)},
-    };
+    size_t *links = ARENA_NEW(describer->arena, size_t, (size_t)m->nmocap);
+    for (mjtSize body = 0; body < m->nbody; body++)
+        if (m->body_mocapid[body] >= 0)
+            links[m->body_mocapid[body]] = describer->links[body];
+    describer->native->mocap_links = links;
+    describer->native->mocap_count = (size_t)m->nmocap;
 }
 
 /* mjsAuthored has a bit for each option that a file sets, in the order of MJOPTION_FIELDS. */
@@ -315,10 +249,11 @@ void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *
         .source = source,
         .model = model,
         .geoms = {loader, m, source->path,
-                  ARENA_NEW(arena, const struct mesh *, (size_t)(m->nmesh + m->nhfield))},
+                  ARENA_NEW(arena, const struct mesh *, (size_t)(m->nmesh + m->nhfield)),
+                  .textures = ARENA_NEW(arena, const struct texture *, (size_t)m->ntex)},
         .links = ARENA_NEW(arena, size_t, (size_t)m->nbody),
     };
-    struct native *native = ARENA_NEW(arena, struct native, 1);
+    struct native *native = describer.native = ARENA_NEW(arena, struct native, 1);
     *native = (struct native){.engine = "mujoco", .source = source, .step_size = m->opt.timestep};
     if (!(m->opt.disableflags & mjDSBL_GRAVITY))
         native->gravity = vec3_load(m->opt.gravity);
@@ -326,13 +261,17 @@ void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *
     native->sets_gravity =
         authored->option >> OPTION_gravity & 1 || m->opt.disableflags & mjDSBL_GRAVITY;
     model->name = name_at(&describer, 0);
+    native->inner_state_size = FIRST_ACTIVATION + (size_t)m->na;
     model->native = native;
+    model->file_frame = POSE_IDENTITY;
     model->self_collide = true;
     source->has_flex = m->nflex > 0;
     describe_tree(&describer);
     native->main_link = find_main_link(&describer);
     describe_sites(&describer);
-    describe_actuators(&describer, native);
-    for (size_t i = 0; i < (size_t)m->nsensor; i++)
-        describe_sensor(&describer, i);
+    describe_mocap_bodies(&describer);
+    describe_actuators(&describer);
+    describe_efforts(&describer);
+    describe_sensors(&describer);
+    describe_keyframes(&describer);
 }

@@ -5,7 +5,6 @@
 
 #include "kernel/formats/common/file.h"
 #include "kernel/formats/mjcf/reader.h"
-#include "proto/xml/xml.h"
 #include "shm/base/number.h"
 
 enum { MOST_ELEMENTS = 50000, MOST_PIXELS = 1 << 27, MOST_FILE_DEPTH = 32 };
@@ -29,6 +28,7 @@ struct cost {
 
 struct estimator {
     struct mjcf_vfs *vfs;
+    struct loader *loader;
     struct report *report;
     struct arena scratch;
     struct table trees, models; /* by path */
@@ -39,6 +39,7 @@ struct estimator {
 /* A model's own file with those that it includes. */
 struct scope {
     const char *folder;
+    bool is_last_pass;
     struct table attachable; /* by "model NAME", "body NAME" or "frame NAME", for <attach> */
 };
 
@@ -130,9 +131,11 @@ static int estimate_model(struct estimator *estimator, const struct xml *root, s
     if (!known) {
         struct scope scope = {.folder = file_folder(root->place.file, &estimator->scratch)};
         known = ARENA_NEW(&estimator->scratch, struct cost, 1);
-        for (int pass = 0; pass < 2; pass++)
+        for (int pass = 0; pass < 2; pass++) {
+            scope.is_last_pass = pass == 1;
             if (estimate(estimator, &scope, root, known) < 0)
                 return -1;
+        }
         table_put(&estimator->models, root->place.file, known, &estimator->scratch);
     }
     *cost = *known;
@@ -216,6 +219,8 @@ static int estimate(struct estimator *estimator, struct scope *scope, const stru
                     struct cost *cost)
 {
     *cost = own_cost(element);
+    if (scope->is_last_pass)
+        warn_of_omissions(estimator->loader, element);
     bool names_file =
         (xml_is(element, "include") || xml_is(element, "model")) && xml_attribute(element, "file");
     if (check_sizes(estimator, element) < 0 ||
@@ -238,7 +243,7 @@ static int estimate(struct estimator *estimator, struct scope *scope, const stru
 
 int check_expansion(struct mjcf_reader *reader)
 {
-    struct estimator estimator = {.vfs = &reader->vfs, .report = reader->loader->report};
+    struct estimator estimator = {&reader->vfs, reader->loader, .report = reader->loader->report};
     const struct xml *root = NULL;
     int status = open_tree(&estimator, "", reader->source->path, &root);
     if (root)

@@ -1,6 +1,7 @@
 /* Describes the geoms of a compiled MJCF file as shapes. */
 #include <string.h>
 
+#include "kernel/formats/mesh/mesh.h"
 #include "kernel/formats/mjcf/reader.h"
 
 /* MuJoCo's own viewer hides the groups from this one on, where collision geoms usually are. */
@@ -20,6 +21,14 @@ static const struct mesh *copy_mesh(const struct geom_reader *geoms, size_t inde
     mesh.triangles = arena_copy(arena, m->mesh_face + 3 * (size_t)m->mesh_faceadr[index],
                                 3 * mesh.triangle_count, sizeof(uint32_t));
     return arena_copy(arena, &mesh, 1, sizeof mesh);
+}
+
+void add_grid_cell(uint32_t *triangles, size_t *count, uint32_t vertex, uint32_t columns)
+{
+    uint32_t opposite = vertex - columns - 1;
+    uint32_t cell[] = {vertex, vertex - 1, opposite, vertex, opposite, vertex - columns};
+    memcpy(triangles + 3 * *count, cell, sizeof cell);
+    *count += 2;
 }
 
 static const struct mesh *copy_height_field(const struct geom_reader *geoms, size_t index)
@@ -42,11 +51,8 @@ static const struct mesh *copy_height_field(const struct geom_reader *geoms, siz
         *vertex++ = (float)(size[0] * (2.0 * column / fmax(1, columns - 1) - 1));
         *vertex++ = (float)(size[1] * (2.0 * row / fmax(1, rows - 1) - 1));
         *vertex++ = (float)size[2] * m->hfield_data[(size_t)m->hfield_adr[index] + i];
-        if (row && column) {
-            uint32_t cell[] = {i, i - 1, i - columns - 1, i, i - columns - 1, i - columns};
-            memcpy(triangles + 3 * mesh.triangle_count, cell, sizeof cell);
-            mesh.triangle_count += 2;
-        }
+        if (row && column)
+            add_grid_cell(triangles, &mesh.triangle_count, i, columns);
     }
     return arena_copy(arena, &mesh, 1, sizeof mesh);
 }
@@ -61,22 +67,6 @@ static const struct mesh *mesh_of(struct geom_reader *geoms, size_t geom)
     return *mesh;
 }
 
-/* A texture counts with its mean colour. */
-static void tint(const mjModel *m, int texture, float *color)
-{
-    enum { SAMPLES = 997 };
-    if (texture < 0 || m->tex_nchannel[texture] < 3 || m->tex_adr[texture] < 0)
-        return;
-    size_t pixels = (size_t)m->tex_height[texture] * (size_t)m->tex_width[texture];
-    for (size_t channel = 0; channel < 3 && pixels; channel++) {
-        const mjtByte *values = m->tex_data + m->tex_adr[texture] + channel;
-        unsigned sum = 0;
-        for (size_t i = 0; i < SAMPLES; i++)
-            sum += values[i * pixels / SAMPLES * (size_t)m->tex_nchannel[texture]];
-        color[channel] *= (float)sum / (255 * SAMPLES);
-    }
-}
-
 /* A geom's own colour wins over its material's, unless it is the default. */
 static void find_color(const mjModel *m, size_t geom, float *color)
 {
@@ -85,8 +75,6 @@ static void find_color(const mjModel *m, size_t geom, float *color)
     bool has_material = m->geom_matid[geom] >= 0;
     size_t material = (size_t)m->geom_matid[geom];
     memcpy(color, has_material && plain ? m->mat_rgba + 4 * material : own, 4 * sizeof *color);
-    if (has_material)
-        tint(m, m->mat_texid[material * mjNTEXROLE + mjTEXROLE_RGB], color);
 }
 
 static struct shape shape_of(struct geom_reader *geoms, size_t geom)
@@ -108,6 +96,7 @@ static struct shape shape_of(struct geom_reader *geoms, size_t geom)
         .type = types[m->geom_type[geom]],
         .pose = {vec3_load(m->geom_pos + 3 * geom), quat_load(m->geom_quat + 4 * geom)},
         .size = size,
+        .concave = m->geom_type[geom] == mjGEOM_SDF,
         .friction = m->geom_friction[3 * geom],
         .traction = {.torsional = m->geom_condim[geom] >= 4 ? m->geom_friction[3 * geom + 1] : 0,
                      .rolling = m->geom_condim[geom] >= 6 ? m->geom_friction[3 * geom + 2] : 0},
@@ -124,6 +113,17 @@ static struct shape shape_of(struct geom_reader *geoms, size_t geom)
     else if (shape.type == YOKE_MESH)
         shape.mesh = mesh_of(geoms, geom);
     find_color(m, geom, shape.color);
+    return shape;
+}
+
+/* A plane collides endlessly, but is drawn only as large as its size, if it has one. */
+static struct shape visual_of(struct geom_reader *geoms, size_t geom, struct shape shape)
+{
+    if (shape.type == YOKE_PLANE && shape.size.x > 0 && shape.size.y > 0) {
+        shape.type = YOKE_MESH;
+        shape.mesh = mesh_of_rectangle(shape.size.x, shape.size.y, geoms->loader->arena);
+    }
+    add_texture(geoms, geom, &shape);
     return shape;
 }
 
@@ -147,7 +147,7 @@ void describe_geoms(struct geom_reader *geoms, size_t body, struct mjcf_link *de
     for (size_t i = 0, geom = (size_t)m->body_geomadr[body]; i < count; i++, geom++) {
         struct shape shape = shape_of(geoms, geom);
         if (m->geom_group[geom] < FIRST_HIDDEN_GROUP && shape.color[3] > 0)
-            link->visuals[link->visual_count++] = shape;
+            link->visuals[link->visual_count++] = visual_of(geoms, geom, shape);
         if (collides(m, geom)) {
             described->geoms[link->collision_count] =
                 arena_text(arena, m->names + m->name_geomadr[geom]);

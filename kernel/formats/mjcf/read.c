@@ -1,4 +1,5 @@
 /* Reads the files of an MJCF model for MuJoCo, keeps them, and has MuJoCo compile them. */
+#include <dlfcn.h>
 #include <string.h>
 
 #include "kernel/formats/common/file.h"
@@ -74,10 +75,24 @@ static mjModel *compile(mjSpec *spec, struct mjcf_reader *reader, struct place p
     return compiled;
 }
 
+/* MuJoCo's own plugins lie in a folder beside this library. */
+static void load_plugins(void)
+{
+    struct arena scratch = {0};
+    Dl_info library;
+    if (dladdr(&yoke_engine, &library))
+        mj_loadAllPluginLibraries(
+            arena_format(&scratch, "%s/mujoco_plugin", file_folder(library.dli_fname, &scratch)),
+            NULL);
+    arena_free(&scratch);
+}
+
 static int read_mjcf(struct loader *loader, const char *path, struct place wanted_at,
                      struct model *model)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     catch_mujoco_messages();
+    pthread_once(&once, load_plugins);
     (void)wanted_at;
     const char *folder = path[0] == '/' ? "" : file_real_path(".", loader->arena);
     struct mjcf_source *source = ARENA_NEW(loader->arena, struct mjcf_source, 1);

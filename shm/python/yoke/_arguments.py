@@ -41,7 +41,13 @@ def doubles(what: str, values: ArrayLike | None, count: int | None = None) -> by
 
 
 def pairs(overrides: Overrides) -> tuple[tuple[str, bytes], ...]:
-    return tuple((path, doubles(path, values)) for path, values in overrides.items())
+    """The name of a keyframe goes into its path."""
+    return tuple(
+        (f"{path}[{values}]", doubles(path, 1))
+        if isinstance(values, str) and path.endswith("/keyframe")
+        else (path, doubles(path, values))
+        for path, values in overrides.items()
+    )
 
 
 def seconds(timeout: float | None) -> float:

@@ -83,6 +83,7 @@ class Optics:
     resolution: float
     heading: float
     segmentation: bool
+    on_demand: bool
     fx: float
     fy: float
     cx: float

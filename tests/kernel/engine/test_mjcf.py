@@ -42,7 +42,7 @@ CRANE = """<mujoco model="crane">
 CONTROLS = {"turn": {"mode": "actuator", "value": 0.5}, "winch": {"mode": "actuator", "value": 0.8}}
 
 SLED = """<mujoco><worldbody><body name="sled" pos="0 0 0.1">
-  <freejoint/><geom type="box" size="0.1 0.1 0.1" mass="2"/><site name="middle"/>
+  <freejoint/><geom type="box" size="0.1 0.1 0.1" mass="2"/><site name="middle" size="0.2"/>
 </body></worldbody>
 <sensor><accelerometer name="imu" site="middle"/><gyro site="middle"/>
 <touch name="touch" site="middle"/></sensor></mujoco>"""
@@ -197,3 +197,70 @@ def test_a_flex_lands_on_the_geoms_of_another_file(yoke):
 def test_files_that_must_share_their_options_and_do_not_are_both_named(yoke):
     done = yoke("check", yoke.scene(cloth_over_a_table(yoke, 'density="3"')), status=2)
     assert all(word in done.stderr for word in ("table.xml", "cloth.xml", "'density'"))
+
+
+PENDULUM = """<mujoco><option integrator="implicitfast"/>
+<extension><plugin plugin="mujoco.pid"/></extension>
+<worldbody><body><joint name="j" axis="0 1 0" damping="{damping}" {joint}/>
+  <geom pos="0.2 0 0" size="0.02" mass="1"/></body></worldbody>
+<tendon><fixed name="t"><joint joint="j" coef="0.5"/></fixed></tendon>
+<actuator>{actuators}</actuator></mujoco>"""
+SERVO = '<position name="a" joint="j" kp="40" kv="1"/>'
+PLUGIN = '<plugin plugin="mujoco.pid" joint="j"><config key="kp" value="40"/></plugin>'
+MOTOR = '<motor name="a" joint="j" gear="2" ctrlrange="-0.5 1"/>'
+
+
+def effort(value):
+    return {"controls": {"j": {"mode": "effort", "value": value}}}
+
+
+def pendulums(yoke, cases, steps, damping=0.5):
+    """Runs them all in one scene. A case is a joint's attributes, actuators, and an object's keys."""
+    objects = {}
+    for i, (joint, actuators, keys) in enumerate(cases):
+        yoke.write(f"p{i}.xml", PENDULUM.format(joint=joint, actuators=actuators, damping=damping))
+        sensors = {"encoder": {"type": "joint", "joint": "j"}}
+        objects[f"p{i}"] = {"model": f"p{i}.xml", "position": [0, i, 0], "sensors": sensors, **keys}
+    return yoke.check({"objects": objects}, steps=steps)
+
+
+def test_an_actuator_that_a_scene_leaves_out_is_off(yoke):
+    passive = {"controls": {"j": "passive"}}
+    cases = [("", SERVO, passive), ("", SERVO, effort(0)), ("", PLUGIN, passive), ("", SERVO, {})]
+    state = pendulums(yoke, cases, steps=4000)
+    angles = [values(state, f"p{i}/joints/position")[0] for i in range(4)]
+    assert angles == approx([math.pi / 2] * 3 + [0.2 * G / 40], abs=1e-3)
+
+
+def test_efforts_are_those_of_the_actuators_within_the_limits_of_file_and_scene(yoke):
+    def drive(value):
+        return {"controls": {"a": {"mode": "actuator", "value": value}}}
+
+    cases = {
+        3: ("", '<motor name="a" joint="j" gear="2"/>', drive(1.5)),
+        2.5: ('actuatorfrcrange="-2.5 2.5"', SERVO, effort(1000)),
+        2: ("", MOTOR, effort(1000)),
+        -1: ("", MOTOR, effort(-1000)),
+        6: ("", MOTOR + '<position tendon="t" forcerange="-8 8"/>', effort(1000)),
+        7: ("", MOTOR, effort(1000) | {"joints": {"j": {"max_effort": 7}}}),
+        0.5: ("", MOTOR, drive(1) | {"joints": {"j": {"max_effort": 0.5}}}),
+    }
+    state = pendulums(yoke, cases.values(), steps=1, damping=0)
+    for i, expected in enumerate(cases):
+        for signal in "joints/effort", "sensors/encoder/effort":
+            assert values(state, f"p{i}/{signal}") == [expected]
+        inertia = 0.2**2 + 0.4 * 0.02**2
+        speed = (expected + 0.2 * G) / inertia * state["time"]
+        assert values(state, f"p{i}/joints/velocity") == approx([speed])
+
+
+def test_a_scenes_friction_holds_for_a_pair_too(yoke):
+    yoke.write(
+        "slide.xml",
+        """<mujoco><worldbody><geom name="floor" type="plane" size="0 0 1"/>
+        <body pos="0 0 0.02"><freejoint name="f"/><geom name="box" type="box" size="0.2 0.2 0.02"/>
+        </body></worldbody><contact><pair geom1="floor" geom2="box"/></contact></mujoco>""",
+    )
+    sled = {"model": "slide.xml", "friction": 0.2, "initial": {"f:x": {"velocity": 2}}}
+    state = yoke.check({"objects": {"sled": sled}}, steps=1500)
+    assert values(state, "sled/pose")[0] == approx(4 / (0.4 * G), rel=0.03)

@@ -254,7 +254,7 @@ static void rebuild_feeds(struct ros_node *node, bool closing)
     }
     const yoke_sensor_info *sensor;
     for (size_t i = 0; !closing && (sensor = yoke_sensor_at(node->client, i)); i++)
-        if (sensor->optics)
+        if (sensor->optics && !(sensor->optics->on_demand && node->transport->is_recording))
             add_feed(node, sensor);
     for (struct sensor_feed **link = &node->feeds, *feed; (feed = *link);) {
         if (feed->subscription)

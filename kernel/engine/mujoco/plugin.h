@@ -83,6 +83,7 @@ enum { WELD_ROWS = 6 };
 struct body_weld {
     struct body bodies[2];
     struct pose pose;    /* of the second in the first */
+    bool holds_rider;    /* else it may close a loop */
     size_t first_row;    /* of its WELD_ROWS */
     size_t dead_row;     /* which of them dead_points.c has replaced, or NONE */
     struct screw wrench; /* on the second, about its origin */

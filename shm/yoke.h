@@ -293,7 +293,8 @@ typedef struct yoke_optics_info {
     const double *elevations; /* of a lidar's rings, rising; NULL for a camera */
     bool gimbal;              /* its attitude in the world is set by controls */
     double bias, resolution;  /* of a range or a depth */
-    double heading;           /* of the middle of a lidar's sweep, anticlockwise from x */
+    size_t slots;   /* for captures: YOKE_CAPTURE_SLOTS, and more for a delay of over a period */
+    double heading; /* of the middle of a lidar's sweep, anticlockwise from x */
 
     /* The rest is a camera's. In OpenCV's axes (x right, y down, z forward), a point at x/z and y/z
      * is distorted to (a, b), and then seen at the pixel (fx a + skew b + cx, fy b + cy). The

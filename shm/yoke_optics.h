@@ -5,7 +5,8 @@
  *
  * Capture n of an epoch is stamped with the first step at or after n periods. An image shows that
  * step's first frame, and is complete with it. A lidar's sweep starts at its stamp, and is complete
- * with the step that stamps the next one. In lockstep every capture that is subscribed to is
+ * with the step that stamps the next one. A sensor's delay makes each complete that much later,
+ * and leaves its stamp. In lockstep every capture that is subscribed to is
  * rendered, and time waits for that; in realtime a renderer that falls behind leaves some out. */
 #ifndef YOKE_OPTICS_H
 #define YOKE_OPTICS_H
@@ -16,7 +17,7 @@
 extern "C" {
 #endif
 
-#define YOKE_CAPTURE_SLOTS 4 /* of each sensor */
+#define YOKE_CAPTURE_SLOTS 4 /* of each sensor, besides those for a delay */
 
 /* 22 bytes, as in the Velodyne driver's PointCloud2, so a cloud can be sent unconverted. */
 typedef struct __attribute__((packed)) yoke_point {
@@ -26,6 +27,20 @@ typedef struct __attribute__((packed)) yoke_point {
     float time;      /* since the stamp */
 } yoke_point;
 
+/* What one pixel shows: the object with this `id`, and its link at `first_link` plus `link`. */
+typedef struct yoke_segment {
+    uint16_t object, link;
+} yoke_segment;
+
+#define YOKE_SEGMENT_NOTHING 0 /* as `object` */
+#define YOKE_SEGMENT_GROUND 0xffff
+
+/* What a link, or with YOKE_NO_LINK the ground, looks like in `segments`. */
+yoke_segment yoke_segment_of(const yoke_client *client, size_t link);
+
+/* The other way: the link's index, or YOKE_NO_LINK for nothing, the ground, and what is gone. */
+size_t yoke_segment_link(const yoke_client *client, yoke_segment segment);
+
 /* An image or a cloud: a small value that points into the segment. */
 typedef struct yoke_capture {
     uint64_t number;      /* counts the sensor's captures from 1, through resets */
@@ -33,15 +48,16 @@ typedef struct yoke_capture {
     double time;
     double pose[7];       /* of the sensor in the world, at the stamp */
     size_t width, height; /* as in yoke_optics_info */
-    /* A camera's, else NULL. Rows run from the top, with no padding. Pixels are square, and the
-     * x axis meets the image at ((width - 1) / 2, (height - 1) / 2), counted in pixel centres. */
+    /* A camera's, else NULL. Rows run from the top, with no padding. yoke_optics_info says
+     * which way each pixel looks. One at which no ray lands is black, with a depth of NaN. */
     const uint8_t *rgb; /* sRGB, 3 bytes a pixel */
     const float *depth; /* along the x axis; +inf where nothing is in range, -inf if too near */
     /* A lidar's, else NULL: by time, then by ring. Rays that hit nothing are left out. */
     const yoke_point *points;
     size_t point_count;
-    const void *slot;     /* private */
-    uint64_t reserved[4]; /* 0; room for a later version */
+    const void *slot;             /* private */
+    const yoke_segment *segments; /* of a camera with `segmentation`, else NULL */
+    uint64_t reserved[3];         /* 0; room for a later version */
 } yoke_capture;
 
 /* ---- Subscribing ----------------------------------------------------------------------------- */
@@ -109,10 +125,11 @@ typedef struct yoke_canvas {
     uint64_t step; /* the stamp; for a lidar, a period before the frame */
     uint8_t *rgb;
     float *depth;
-    yoke_point *points;   /* room for width times height */
-    size_t point_count;   /* yours to set */
-    double pose[7];       /* yours to set */
-    uint64_t reserved[4]; /* 0; room for a later version */
+    yoke_point *points; /* room for width times height */
+    size_t point_count; /* yours to set */
+    double pose[7];     /* yours to set */
+    yoke_segment *segments;
+    uint64_t reserved[3]; /* 0; room for a later version */
 } yoke_canvas;
 
 /* Becomes the sensor's one renderer until yoke_detach, or returns YOKE_ERROR_BUSY. */
@@ -128,12 +145,14 @@ int yoke_render_await(yoke_client *client, double timeout);
 /* True if this step stamps a capture, and so also ends a lidar's sweep. */
 bool yoke_render_due(const yoke_renderer *renderer, uint64_t step);
 
-/* Opens a slot for the capture that is complete with this frame. YOKE_ERROR_NOT_FOUND if there is
- * none, or it has been passed. Blocks for up to `timeout` seconds for YOKE_EVERY subscribers. */
+/* Opens a slot for the capture that is complete with this frame, but for any delay.
+ * YOKE_ERROR_NOT_FOUND if there is none, or it has been passed. Blocks for up to `timeout` seconds
+ * for YOKE_EVERY subscribers. */
 int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double timeout,
                       yoke_canvas *canvas);
 
-/* Publishes the slot that was last opened. Without this call, it is opened again next time. */
+/* Publishes the slot that was last opened, or leaves that to yoke_render_pass if the sensor has a
+ * delay. Without this call, it is opened again next time. */
 void yoke_render_publish(yoke_renderer *renderer, const yoke_canvas *canvas);
 
 /* Tells the subscribers that each capture that is complete with this frame has been published or

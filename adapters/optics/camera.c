@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "adapters/optics/errors.h"
+
 enum { TILE = 4 }; /* pixels along a side of a packet */
 
 /* Colours are gamma-encoded, as a display takes them, so they are scaled by the square root of the
@@ -17,9 +19,11 @@ static const float ZENITH[3] = {0.26f, 0.48f, 0.85f}, HORIZON[3] = {0.80f, 0.87f
 
 struct projection {
     const struct camera_capture *capture;
-    float eye[3], forward[3], right[3], down[3]; /* the last two are one pixel long */
-    float pixel;                                 /* its size, one metre ahead */
+    float eye[3], forward[3], right[3],
+        down[3]; /* the last two for a pixel, or for a unit of `rays` */
+    float pixel; /* its size, one metre ahead */
     float near, far;
+    float (*rays)[2]; /* of a lens that distorts, else NULL */
 };
 
 struct tile {
@@ -31,17 +35,37 @@ struct tile {
     int32_t bytes[3][LANES];
 };
 
+/* Pixels with no ray, and those beyond the image's edge, look straight ahead. */
+INLINE void look_through_lens(const struct projection *projection, size_t column, size_t row,
+                              float *restrict across, float *restrict down)
+{
+    const yoke_optics_info *optics = projection->capture->optics;
+    FOR_LANES (i) {
+        size_t x = column + (size_t)i % TILE, y = row + (size_t)i / TILE;
+        const float *ray = x < optics->width && y < optics->height
+                               ? projection->rays[y * optics->width + x]
+                               : NULL;
+        across[i] = ray && !isnan(ray[0]) ? ray[0] : 0;
+        down[i] = ray && !isnan(ray[0]) ? ray[1] : 0;
+    }
+}
+
 INLINE void aim(const struct projection *projection, size_t column, size_t row,
                 struct tile *restrict tile)
 {
     struct RTCRay16 *ray = &tile->rays.ray;
-    float left = (float)column - (float)(projection->capture->optics->width - 1) / 2;
-    float top = (float)row - (float)(projection->capture->optics->height - 1) / 2;
+    float left = (float)column - (float)projection->capture->optics->cx;
+    float top = (float)row - (float)projection->capture->optics->cy;
+    float across[LANES], down[LANES];
+    FOR_LANES (i)
+        across[i] = left + (float)(i % TILE), down[i] = top + (float)(i >> 2);
+    if (projection->rays)
+        look_through_lens(projection, column, row, across, down);
     FOR_LANES (i) {
-        float across = left + (float)(i % TILE), down = top + (float)(i >> 2), way[3];
+        float way[3];
         for (int k = 0; k < 3; k++)
-            way[k] =
-                projection->forward[k] + across * projection->right[k] + down * projection->down[k];
+            way[k] = projection->forward[k] + across[i] * projection->right[k] +
+                     down[i] * projection->down[k];
         float length = sqrtf(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
         float slant = tile->slant[i] = 1 / length;
         ray->org_x[i] = projection->eye[0], ray->org_y[i] = projection->eye[1],
@@ -148,6 +172,9 @@ INLINE void store(const struct camera_capture *capture, size_t column, size_t ro
     }
     for (size_t y = 0; y < TILE && row + y < height; y++) {
         size_t at = (row + y) * width + column;
+        for (size_t x = 0; capture->segments && x < TILE && column + x < width; x++)
+            memcpy(&capture->segments[at + x], &tile->hits.segment[TILE * y + x],
+                   sizeof(yoke_segment));
         if (column + TILE <= width) { /* the usual case, in copies of a known size */
             memcpy(capture->rgb + 3 * at, rgb[TILE * y], TILE * sizeof *rgb);
             memcpy(capture->depth + at, depth + TILE * y, TILE * sizeof *depth);
@@ -155,6 +182,37 @@ INLINE void store(const struct camera_capture *capture, size_t column, size_t ro
             memcpy(capture->rgb + 3 * at, rgb[TILE * y], (width - column) * sizeof *rgb);
             memcpy(capture->depth + at, depth + TILE * y, (width - column) * sizeof *depth);
         }
+    }
+}
+
+/* Turns the true pixels of a strip into what the camera measures. */
+static void measure_strip(const struct projection *projection, size_t strip)
+{
+    const struct camera_capture *capture = projection->capture;
+    const yoke_optics_info *optics = capture->optics;
+    struct errors of_depth = range_errors(optics);
+    struct errors of_color = {255 * (float)optics->color_noise, 255 * (float)optics->color_bias,
+                              255 * (float)optics->color_resolution};
+    bool limited = optics->min_depth > optics->min_range || optics->max_depth < optics->max_range;
+    if (!limited && !projection->rays && !errors_any(of_depth) && !errors_any(of_color))
+        return;
+    size_t rows = (strip + 1) * TILE < optics->height ? (strip + 1) * TILE : optics->height;
+    for (size_t at = strip * TILE * optics->width; at < rows * optics->width; at++) {
+        float *depth = &capture->depth[at];
+        uint8_t *rgb = capture->rgb + 3 * at;
+        if (limited && (*depth < optics->min_depth || *depth > optics->max_depth))
+            *depth = *depth < optics->min_depth ? -INFINITY : INFINITY;
+        if (isfinite(*depth))
+            *depth = with_errors(*depth, of_depth, capture->noise_key, 4 * at + 3);
+        if (projection->rays && isnan(projection->rays[at][0])) {
+            *depth = NAN;
+            memset(rgb, 0, 3);
+            if (capture->segments)
+                capture->segments[at] = (yoke_segment){0};
+        }
+        for (size_t c = 0; c < 3 && errors_any(of_color); c++)
+            rgb[c] = (uint8_t)lroundf(
+                smaller(with_errors(rgb[c], of_color, capture->noise_key, 4 * at + c), 255));
     }
 }
 
@@ -172,20 +230,25 @@ VECTORISED static void render_strip(const void *context, size_t strip)
         shade(&tile);
         store(projection.capture, column, strip * TILE, &tile);
     }
+    measure_strip(&projection, strip);
 }
 
 void camera_render(const struct camera_capture *capture, struct pool *pool)
 {
     const yoke_optics_info *optics = capture->optics;
-    double pixel = 2 * tan(optics->fov / 2) / (double)optics->width;
+    double pixel = 1 / optics->fx, tall = 1 / optics->fy;
     struct projection projection = {.capture = capture,
                                     .pixel = (float)pixel,
                                     .near = (float)optics->min_range,
-                                    .far = (float)fmin(optics->max_range, FURTHEST)};
+                                    .far = (float)fmin(optics->max_range, FURTHEST),
+                                    .rays = capture->lens ? capture->lens->rays : NULL};
+    struct vec3 right = {0, -pixel, 0}, down = {0, optics->skew * pixel * tall, -tall};
+    if (projection.rays)
+        right = (struct vec3){0, -1, 0}, down = (struct vec3){0, 0, -1};
     struct quat turn = capture->pose.rotation;
     vec3_narrow(projection.eye, clamp_to_traceable(capture->pose.position));
     vec3_narrow(projection.forward, quat_rotate(turn, (struct vec3){1, 0, 0}));
-    vec3_narrow(projection.right, quat_rotate(turn, (struct vec3){0, -pixel, 0}));
-    vec3_narrow(projection.down, quat_rotate(turn, (struct vec3){0, 0, -pixel}));
+    vec3_narrow(projection.right, quat_rotate(turn, right));
+    vec3_narrow(projection.down, quat_rotate(turn, down));
     pool_run(pool, render_strip, &projection, (optics->height + TILE - 1) / TILE);
 }

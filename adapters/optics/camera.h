@@ -1,7 +1,8 @@
-/* A pinhole camera under a sun and a sky. */
+/* A camera under a sun and a sky. */
 #ifndef YOKE_OPTICS_CAMERA_H
 #define YOKE_OPTICS_CAMERA_H
 
+#include "adapters/optics/lens.h"
 #include "adapters/optics/pool.h"
 #include "adapters/optics/view.h"
 
@@ -11,6 +12,9 @@ struct camera_capture {
     struct pose pose;
     uint8_t *rgb;
     float *depth;
+    yoke_segment *segments;  /* or NULL */
+    const struct lens *lens; /* NULL for an ideal one */
+    uint64_t noise_key;      /* tells this image's noise from every other's */
 };
 
 void camera_render(const struct camera_capture *capture, struct pool *pool);

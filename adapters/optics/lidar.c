@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "adapters/optics/errors.h"
+
 #define BEAM_SPREAD 0.003f     /* radians */
 #define WHITE_INTENSITY 100.0f /* of a matt white surface met squarely, as on a Velodyne */
 
@@ -100,15 +102,6 @@ VECTORISED static void cast_ring(const struct sweep *sweep, const struct column_
     }
 }
 
-/* By the Box-Muller transform. */
-static float standard_normal(uint64_t key, uint64_t ray)
-{
-    uint64_t bits = mix_bits(key + mix_bits(ray + 1));
-    float first = (float)((bits >> 40) + 1) * 0x1p-24f,
-          second = (float)(bits & 0xffffff) * 0x1p-24f;
-    return sqrtf(-2 * logf(first)) * cosf(2 * (float)M_PI * second);
-}
-
 /* Writes a sector's points at the offset that they would have if every earlier ray had hit.
  * lidar_sweep() closes the gaps. */
 static void sweep_sector(const void *context, size_t sector)
@@ -123,7 +116,7 @@ static void sweep_sector(const void *context, size_t sector)
     for (size_t ring = 0; ring < rings; ring++)
         cast_ring(sweep, &frames, ring, &returns[ring]);
     yoke_point *start = sweep->points + first * rings, *point = start;
-    float noise = (float)lidar->optics.noise;
+    struct errors errors = range_errors(&lidar->optics);
     for (size_t i = 0; i < columns; i++) {
         struct cos_sin azimuth = lidar->azimuths[first + i];
         float time = frames.fraction[i] * (float)sweep->duration;
@@ -131,8 +124,7 @@ static void sweep_sector(const void *context, size_t sector)
             float range = returns[ring].range[i];
             if (range == INFINITY)
                 continue;
-            if (noise > 0)
-                range += noise * standard_normal(sweep->noise_key, (first + i) * rings + ring);
+            range = with_errors(range, errors, sweep->noise_key, (first + i) * rings + ring);
             float level = range * lidar->elevations[ring].cosine;
             *point++ = (yoke_point){level * azimuth.cosine,
                                     level * azimuth.sine,

@@ -105,3 +105,13 @@ void picture_encode_depth(struct output_file *file, const struct picture *pictur
             depth[i] > 0 && depth[i] < 65.535f ? (uint16_t)lroundf(depth[i] * 1000) : 0;
     encode_png(file, picture, PNG_FORMAT_LINEAR_Y, millimetres, arena);
 }
+
+void picture_encode_segments(struct output_file *file, const struct picture *picture,
+                             const yoke_segment *segments, struct arena *arena)
+{
+    size_t count = picture->width * picture->height;
+    uint16_t *rgb = ARENA_NEW(arena, uint16_t, 3 * count);
+    for (size_t i = 0; i < count; i++)
+        rgb[3 * i] = segments[i].object, rgb[3 * i + 1] = segments[i].link;
+    encode_png(file, picture, PNG_FORMAT_LINEAR_RGB, rgb, arena);
+}

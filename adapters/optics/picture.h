@@ -26,4 +26,8 @@ void picture_encode(struct output_file *file, const struct picture *picture, str
 void picture_encode_depth(struct output_file *file, const struct picture *picture,
                           const float *depth, struct arena *arena);
 
+/* A 16-bit PNG with the objects as red, and the links as green. */
+void picture_encode_segments(struct output_file *file, const struct picture *picture,
+                             const yoke_segment *segments, struct arena *arena);
+
 #endif

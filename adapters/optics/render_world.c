@@ -103,7 +103,9 @@ static struct texture find_texture(struct builder *builder, const yoke_shape_inf
 
 static struct material material_of(struct builder *builder, const yoke_shape_info *info)
 {
-    struct material material = {{info->color[0], info->color[1], info->color[2]}, {0}};
+    struct material material = {{info->color[0], info->color[1], info->color[2]}, .texture = {0}};
+    yoke_segment segment = yoke_segment_of(builder->client, info->link);
+    memcpy(&material.segment, &segment, sizeof segment);
     if (info->texture) {
         material.texture = find_texture(builder, info);
     } else if (info->type == YOKE_PLANE) {

@@ -10,6 +10,7 @@
 struct material {
     float color[3];
     struct texture texture;
+    uint32_t segment; /* the bytes of a yoke_segment */
 };
 
 struct instance {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adapters/optics/camera.h"
+#include "shm/base/sampling.h"
 
 /* Seconds to wait for one subscriber before turning to the other sensors. */
 #define SLOT_TIMEOUT 0.02
@@ -25,14 +26,12 @@ int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_
 {
     *sensor = (struct sensor){
         .name = sensor_name(observer, info, arena),
-        .optics = *info->optics,
         .is_lidar = info->optics->elevations != NULL,
-        .steps = fmax(info->optics->period / yoke_world(observer)->step_size, 1),
+        .steps = sampling_steps(info->optics->period, yoke_world(observer)->step_size),
     };
     for (const char *letter = sensor->name; *letter; letter++)
         sensor->identity = mix_bits(sensor->identity + (unsigned char)*letter);
     if (sensor->is_lidar) {
-        sensor->lidar = lidar_new(info->optics, arena);
         sensor->path = trajectory_new(1, PATH_SAMPLES, arena);
         sensor->log = sweep_log_open(observer, (size_t)(info - yoke_sensor_at(observer, 0)));
     }
@@ -42,6 +41,7 @@ int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_
 void sensor_close(struct sensor *sensor)
 {
     view_free(&sensor->view);
+    arena_free(&sensor->lens.arena);
     arena_free(&sensor->arena);
 }
 
@@ -73,6 +73,18 @@ static void carry_over(const struct sensor *sensor, const struct render_world *w
     }
 }
 
+/* A reset, a `set` or a `load` may have changed anything but its size. */
+static void take_optics(struct sensor *sensor, const yoke_client *client,
+                        const yoke_optics_info *optics, struct arena *arena)
+{
+    sensor->optics = *optics;
+    sensor->steps = sampling_steps(optics->period, yoke_world(client)->step_size);
+    if (sensor->is_lidar)
+        sensor->lidar = lidar_new(optics, arena);
+    else
+        lens_fit(&sensor->lens, optics);
+}
+
 static void follow_rebuild(struct sensor *sensor, const struct render_context *context,
                            const yoke_frame *frame)
 {
@@ -93,6 +105,7 @@ static void follow_rebuild(struct sensor *sensor, const struct render_context *c
         if (info->optics && !strcmp(sensor_name(context->follower, info, &arena), sensor->name)) {
             sensor->parent = info->object;
             sensor->pose = sensor_pose_signal(context->follower, info);
+            take_optics(sensor, context->follower, info->optics, &arena);
         }
     }
     sensor->arena = arena;
@@ -136,6 +149,11 @@ static void publish(struct sensor *sensor, const struct render_context *context,
     yoke_render_publish(sensor->renderer, canvas);
 }
 
+static uint64_t noise_key(const struct sensor *sensor, const yoke_frame *frame, uint64_t stamp)
+{
+    return mix_bits(mix_bits(mix_bits(frame->seed) + sensor->identity) + stamp);
+}
+
 static int process_camera(struct sensor *sensor, struct render_context *context,
                           const yoke_frame *frame)
 {
@@ -150,9 +168,10 @@ static int process_camera(struct sensor *sensor, struct render_context *context,
     if (!yoke_intact(frame))
         return YOKE_OK;
     view_place(&sensor->view, &context->world, sensor->instants, 1, sensor->parent, pose.position);
-    camera_render(
-        &(struct camera_capture){&sensor->view, &sensor->optics, pose, canvas.rgb, canvas.depth},
-        context->pool);
+    camera_render(&(struct camera_capture){&sensor->view, &sensor->optics, pose, canvas.rgb,
+                                           canvas.depth, canvas.segments, &sensor->lens,
+                                           noise_key(sensor, frame, canvas.step)},
+                  context->pool);
     pose_store(canvas.pose, pose);
     publish(sensor, context, frame, &canvas);
     return YOKE_OK;
@@ -196,7 +215,7 @@ static int finish_sweep(struct sensor *sensor, struct render_context *context,
         .view = &sensor->view,
         .path = &sensor->path,
         .duration = (double)(frame->step - canvas.step) * yoke_world(context->observer)->step_size,
-        .noise_key = mix_bits(mix_bits(mix_bits(frame->seed) + sensor->identity) + canvas.step),
+        .noise_key = noise_key(sensor, frame, canvas.step),
         .points = canvas.points,
     };
     canvas.point_count = lidar_sweep(&sweep, context->pool);

@@ -2,6 +2,7 @@
 #ifndef YOKE_OPTICS_SENSOR_H
 #define YOKE_OPTICS_SENSOR_H
 
+#include "adapters/optics/lens.h"
 #include "adapters/optics/lidar.h"
 #include "adapters/optics/sweep_log.h"
 
@@ -23,7 +24,7 @@ struct sensor {
     double steps;                             /* in a period */
     bool has_published;                       /* since it was last idle */
     uint64_t published_epoch, published_step; /* of its last capture */
-    struct lidar lidar;
+    struct lens lens;
     struct trajectory path; /* its own poses in the sweep under way */
     struct sweep_log log;
     uint64_t epoch;
@@ -32,6 +33,7 @@ struct sensor {
     uint64_t build;
     struct arena arena;
     struct view view;
+    struct lidar lidar;
     size_t parent; /* YOKE_NO_LINK while its object is not in the world */
     yoke_signal pose;
     yoke_signal *link_poses;

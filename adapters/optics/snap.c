@@ -12,7 +12,7 @@
 enum { MOST_SAMPLES = 4, TRIES = 1000 };
 
 struct settings {
-    const char *name, *camera, *from, *at, *depth;
+    const char *name, *camera, *from, *at, *depth, *segments;
     uint64_t width, height, samples;
     double fov;
     bool overwrite;
@@ -38,6 +38,8 @@ static const struct usage USAGE = {
         {"samples", FLAG_WHOLE, AT(samples), "N",
          "smooth edges with N by N rays a pixel; default 1"},
         {"depth", FLAG_TEXT, AT(depth), "FILE", "also save depth, as a 16-bit PNG of millimetres"},
+        {"segments", FLAG_TEXT, AT(segments), "FILE",
+         "also save object and link ids as a PNG, and list their names"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace a file that Yoke did not write"},
         {0},
     },
@@ -50,9 +52,10 @@ struct snap {
     struct report report;
     struct render_world world;
     struct view view;
+    struct lens lens;
     const yoke_sensor_info *camera; /* NULL for a free view */
     struct pose pose;
-    struct output_file files[2]; /* the picture, and its depth */
+    struct output_file files[3]; /* the picture; then its depth and its segments, if wanted */
     size_t file_count;
 };
 
@@ -93,7 +96,8 @@ static int read_settings(char **words, struct settings *settings, struct snap *s
     if (found.operands.count > 1 || found.rest)
         return report_error(report, NOWHERE, "yoke snap takes one file; see its --help");
     if (add_file(snap, found.operands.count ? found.operands.items[0] : "snap.png", true) < 0 ||
-        (settings->depth && add_file(snap, settings->depth, false) < 0))
+        (settings->depth && add_file(snap, settings->depth, false) < 0) ||
+        (settings->segments && add_file(snap, settings->segments, false) < 0))
         return -1;
     if (settings->camera && (settings->from || settings->at))
         return report_error(report, NOWHERE,
@@ -184,10 +188,32 @@ static struct pose free_pose(const struct snap *snap, const yoke_optics_info *op
     return (struct pose){eye, quat_from_rpy((struct vec3){0, atan2(-way.z, level), yaw})};
 }
 
+/* It sees as much across as before. Another proportion adds or takes rows at both edges. */
+static void resize_camera(yoke_optics_info *optics, size_t width, size_t height)
+{
+    double scale = (double)width / (double)optics->width;
+    optics->fx *= scale, optics->fy *= scale, optics->skew *= scale;
+    optics->cx = (optics->cx + 0.5) * scale - 0.5;
+    optics->cy = (optics->cy - ((double)optics->height - 1) / 2) * scale + ((double)height - 1) / 2;
+    optics->width = width;
+    optics->height = height;
+}
+
+static void make_pinhole(yoke_optics_info *optics, double fov)
+{
+    optics->fov = fov;
+    optics->fx = optics->fy = (double)optics->width / 2 / tan(fov / 2);
+    optics->cx = ((double)optics->width - 1) / 2;
+    optics->cy = ((double)optics->height - 1) / 2;
+    optics->skew = 0;
+    memset(optics->distortion, 0, sizeof optics->distortion);
+}
+
 static int choose_optics(struct snap *snap, yoke_optics_info *optics)
 {
     const struct settings *settings = snap->settings;
-    *optics = (yoke_optics_info){.width = 1280, .height = 720, .fov = 1, .max_range = INFINITY};
+    *optics = (yoke_optics_info){
+        .width = 1280, .height = 720, .fov = 1, .max_range = INFINITY, .max_depth = INFINITY};
     if (snap->camera)
         *optics = *snap->camera->optics;
     uint64_t width = settings->width ? settings->width : optics->width;
@@ -197,15 +223,17 @@ static int choose_optics(struct snap *snap, yoke_optics_info *optics)
         return report_error(&snap->report, NOWHERE,
                             "the picture is too large; expected at most %d samples a side",
                             LARGEST_PICTURE);
-    optics->width = width * settings->samples;
-    optics->height = height * settings->samples;
-    if (settings->fov > 0)
-        optics->fov = settings->fov;
+    resize_camera(optics, width * settings->samples, height * settings->samples);
+    if (settings->fov > 0 || !snap->camera)
+        make_pinhole(optics, settings->fov > 0 ? settings->fov : optics->fov);
+    optics->noise = optics->bias = optics->resolution = 0;
+    optics->color_noise = optics->color_bias = optics->color_resolution = 0;
     return 0;
 }
 
-/* In place, from n by n samples to each pixel: their mean colour, and their nearest depth. */
-static void shrink(struct picture *picture, float *depth, size_t n)
+/* In place, from n by n samples to each pixel: their mean colour, and the depth and the segment of
+ * the nearest. */
+static void shrink(struct picture *picture, float *depth, yoke_segment *segments, size_t n)
 {
     size_t stride = picture->width, count = n * n;
     if (count < 2)
@@ -214,17 +242,41 @@ static void shrink(struct picture *picture, float *depth, size_t n)
     picture->height /= n;
     for (size_t i = 0; i < picture->width * picture->height; i++) {
         size_t first = i / picture->width * n * stride + i % picture->width * n, sums[3] = {0};
-        float nearest = INFINITY;
+        size_t nearest = first;
         for (size_t k = 0; k < count; k++) {
             size_t at = first + k / n * stride + k % n;
-            nearest = smaller(depth[at], nearest);
+            nearest = depth[at] < depth[nearest] ? at : nearest;
             for (size_t c = 0; c < 3; c++)
                 sums[c] += picture->rgb[3 * at + c];
         }
-        depth[i] = nearest;
+        depth[i] = depth[nearest];
+        segments[i] = segments[nearest];
         for (size_t c = 0; c < 3; c++)
             picture->rgb[3 * i + c] = (uint8_t)((sums[c] + count / 2) / count);
     }
+}
+
+/* A line for each link that is seen: its two ids and its name. */
+static void list_segments(struct snap *snap, const yoke_segment *segments, size_t count)
+{
+    bool *seen = ARENA_NEW(&snap->arena, bool, snap->world.link_count), ground = false;
+    for (size_t i = 0; i < count; i++) {
+        if (i && !memcmp(&segments[i], &segments[i - 1], sizeof *segments))
+            continue;
+        size_t link = yoke_segment_link(snap->client, segments[i]);
+        ground |= segments[i].object == YOKE_SEGMENT_GROUND;
+        if (link != YOKE_NO_LINK)
+            seen[link] = true;
+    }
+    for (size_t i = 0; i < snap->world.link_count; i++) {
+        const yoke_link_info *link = yoke_link_at(snap->client, i);
+        yoke_segment ids = yoke_segment_of(snap->client, i);
+        if (seen[i])
+            printf("%u %u %s/%s\n", ids.object, ids.link,
+                   yoke_object_at(snap->client, link->object)->name, link->name);
+    }
+    if (ground)
+        printf("%u 0 ground\n", YOKE_SEGMENT_GROUND);
 }
 
 static int run(struct snap *snap)
@@ -243,16 +295,25 @@ static int run(struct snap *snap)
     struct picture picture = {optics.width, optics.height, arena_alloc(&snap->arena, samples, 3)};
     float *depth = ARENA_NEW(&snap->arena, float, samples);
     struct pose pose = snap->camera ? snap->pose : free_pose(snap, &optics);
+    yoke_segment *segments = ARENA_NEW(&snap->arena, yoke_segment, samples);
     struct pool *pool = pool_start(0, &snap->arena);
-    camera_render(&(struct camera_capture){&snap->view, &optics, pose, picture.rgb, depth}, pool);
+    lens_fit(&snap->lens, &optics);
+    camera_render(&(struct camera_capture){&snap->view, &optics, pose, picture.rgb, depth, segments,
+                                           .lens = &snap->lens},
+                  pool);
     pool_stop(pool);
-    shrink(&picture, depth, settings->samples);
+    shrink(&picture, depth, segments, settings->samples);
     picture_encode(&snap->files[0], &picture, &snap->arena);
     if (settings->depth)
         picture_encode_depth(&snap->files[1], &picture, depth, &snap->arena);
+    if (settings->segments)
+        picture_encode_segments(&snap->files[snap->file_count - 1], &picture, segments,
+                                &snap->arena);
     result = output_save(
         snap->files, snap->file_count,
         (struct output_rules){yoke_world(snap->client), settings->overwrite, &snap->report});
+    if (result >= 0 && settings->segments)
+        list_segments(snap, segments, picture.width * picture.height);
     return result < 0 ? exit_status_of(result) : 0;
 }
 
@@ -266,6 +327,7 @@ int main(int argc, char **argv)
     if (status)
         log_line("%s", snap.report.error);
     view_free(&snap.view);
+    arena_free(&snap.lens.arena);
     render_world_free(&snap.world);
     yoke_detach(snap.client);
     arena_free(&snap.arena);

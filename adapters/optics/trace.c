@@ -27,6 +27,7 @@ INLINE void intersect_plane(const struct view *view, size_t index, const float *
 #define IF_HIT(to, value) to = hit ? (value) : (to)
         IF_HIT(ray->tfar[i], distance);
         IF_HIT(hits->distance[i], distance);
+        IF_HIT(hits->segment[i], material.segment);
         IF_HIT(hits->lookups.u[i], u);
         IF_HIT(hits->lookups.v[i], v);
         IF_HIT(hits->lookups.footprint[i], repeats);
@@ -117,6 +118,7 @@ INLINE void read_surface(const struct view *view, const struct RTCRayHit16 *rays
     }
     hits->lookups.first[i] = material->texture.first;
     hits->lookups.level[i] = material->texture.level;
+    hits->segment[i] = material->segment;
     hits->distance[i] = ray->tfar[i];
 }
 
@@ -148,6 +150,7 @@ VECTORISED void view_trace(const struct view *view, struct RTCRayHit16 *rays, fl
         rays->ray.flags[i] = 0;
         rays->hit.geomID[i] = rays->hit.instID[0][i] = RTC_INVALID_GEOMETRY_ID;
         hits->distance[i] = INFINITY;
+        hits->segment[i] = 0;
         hits->lookups.first[i] = hits->lookups.level[i] = 0;
         hits->lookups.u[i] = hits->lookups.v[i] = hits->lookups.footprint[i] = 0;
         for (int c = 0; c < 3; c++)

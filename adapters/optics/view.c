@@ -100,6 +100,34 @@ static bool encloses(const struct body *body, int width, struct vec3 point)
     return behind >= 6; /* a mesh may have a hole or two */
 }
 
+/* Embree blends two matrices in a straight line, which shrinks what turns between them. Quaternions
+ * keep its size but are slower to trace, so they are for what turns fast, such as a propeller. */
+static void follow_turning(const struct render_world *world, const struct instance *instance,
+                           RTCGeometry geometry, const struct pose *links, unsigned count)
+{
+    const double slow_turn = 0.02; /* radians, which shrink it by less than 0.01% */
+    struct pose poses[SWEEP_INSTANTS] = {pose_of(instance, links)};
+    bool is_fast = false;
+    for (unsigned k = 1; k < count; k++) {
+        poses[k] = pose_of(instance, links + k * world->link_count);
+        struct quat *q = &poses[k].rotation;
+        double half_cosine = quat_multiply(*q, quat_inverse(poses[k - 1].rotation)).w;
+        if (half_cosine < 0) /* the same rotation, the short way round */
+            *q = (struct quat){-q->w, -q->x, -q->y, -q->z};
+        is_fast |= fabs(half_cosine) < cos(slow_turn / 2);
+    }
+    for (unsigned k = 0; is_fast && k < count; k++) {
+        struct RTCQuaternionDecomposition placed;
+        struct quat q = poses[k].rotation;
+        struct vec3 at = poses[k].position;
+        rtcInitQuaternionDecomposition(&placed);
+        rtcQuaternionDecompositionSetQuaternion(&placed, (float)q.w, (float)q.x, (float)q.y,
+                                                (float)q.z);
+        rtcQuaternionDecompositionSetTranslation(&placed, (float)at.x, (float)at.y, (float)at.z);
+        rtcSetGeometryTransformQuaternion(geometry, k, &placed);
+    }
+}
+
 static bool place(const struct render_world *world, const struct instance *instance,
                   struct placement *placed, const struct pose *links, size_t instants)
 {
@@ -118,6 +146,8 @@ static bool place(const struct render_world *world, const struct instance *insta
         if (!traceable)
             return false;
     }
+    if (placed->moves)
+        follow_turning(world, instance, placed->geometry, links, count);
     return true;
 }
 

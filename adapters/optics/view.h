@@ -4,7 +4,7 @@
 
 #include "adapters/optics/render_world.h"
 
-/* An instance moves in straight lines between this many evenly spaced instants of a lidar sweep. */
+/* An instance moves at an even pace between this many evenly spaced instants of a lidar sweep. */
 enum { SWEEP_INSTANTS = 17 };
 
 /* Embree takes no coordinate much larger than this. */
@@ -49,9 +49,10 @@ static inline bool view_is_own(const struct view *view, const struct instance *i
 struct hits {
     struct lookups lookups;
     float distance[LANES];
-    float normal[3][LANES]; /* of unit length, on the side that the ray came from */
-    float facing[LANES];    /* the cosine between that and the way back */
-    float color[3][LANES];  /* to multiply the texture by */
+    float normal[3][LANES];  /* of unit length, on the side that the ray came from */
+    float facing[LANES];     /* the cosine between that and the way back */
+    float color[3][LANES];   /* to multiply the texture by */
+    uint32_t segment[LANES]; /* the bytes of a yoke_segment */
 };
 
 /* `links` holds the pose of every link for each of 1 or SWEEP_INSTANTS instants. Those shapes of

@@ -54,6 +54,11 @@ static int resolve_within(struct target *target, const struct property *table, c
     } else if ((label = text_cut_label(name))) {
         scopes &= ~(unsigned)OF_OBJECT;
     }
+    bool of_object = target->model && scopes != OF_LINK;
+    if (of_object && (!strncmp(name, "sensors/", 8) || !strncmp(name, "devices/", 8)))
+        return resolve_filter_key(target, name, label);
+    if (of_object && !strncmp(name, "control/", 8))
+        table = RESPONSE_PROPERTIES;
     struct hint hint = {.wrong = name};
     if (!(target->property = find_property(table, name, scopes, &hint)))
         return refuse(target->request, "'%s' names no property; %s", target->path,

@@ -271,14 +271,26 @@ static int check_values(const struct target *target, const yoke_override *change
     return 0;
 }
 
+static yoke_override one_for_each(const struct target *target, const yoke_override *change)
+{
+    if (change->count != 1 || !target->property->takes_one_for_all)
+        return *change;
+    double *values = ARENA_NEW(&target->request->arena, double, target->count);
+    for (size_t i = 0; i < target->count; i++)
+        values[i] = change->values[0];
+    return (yoke_override){change->path, values, target->count};
+}
+
 int properties_set(struct request *request, struct draft *next, const yoke_override *changes,
                    size_t count, bool at_reset)
 {
     request->unrecorded = !at_reset;
     for (const yoke_override *change = changes; change < changes + count; change++) {
         struct target target = {request, next, change->path, .at_reset = at_reset};
-        if (target_resolve(&target, properties) < 0 || check_values(&target, change) < 0 ||
-            target.property->set(&target, change->values) < 0)
+        if (target_resolve(&target, properties) < 0)
+            return -1;
+        yoke_override whole = one_for_each(&target, change);
+        if (check_values(&target, &whole) < 0 || target.property->set(&target, whole.values) < 0)
             return -1;
         changes_note_target(&target);
         request->unrecorded &=

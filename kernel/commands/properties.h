@@ -14,8 +14,10 @@ struct target {
     const char *path;
     size_t object; /* or a channel, as an index of owners */
     struct model *model;
-    size_t link;         /* NONE: all of the model */
-    size_t first, count; /* of the axes or the controls */
+    size_t link;           /* NONE: all of the model */
+    size_t first, count;   /* of the axes or the controls */
+    size_t device;         /* for a key of a filter, */
+    struct device_key key; /* of which `first` and `count` pick axes */
     bool at_reset;
     const struct property *property;
 };
@@ -29,6 +31,7 @@ struct property {
     int (*get)(const struct target *target, double *values);
     int (*set)(const struct target *target, const double *values);
     bool is_state; /* snapshots hold it in their own way, so that it was set is not noted */
+    bool takes_one_for_all;
 };
 
 static inline const struct control *controls_of(const struct target *target)
@@ -49,6 +52,10 @@ bool property_get_settable(struct request *request, struct draft *draft, const c
 /* changes.c. Both note that a property was set. `owner` is NULL for one of the world. */
 void changes_note(struct draft *draft, struct owner *owner, const char *path);
 void changes_note_target(const struct target *target);
+
+/* filter_properties.c. `rest` is "sensors/NAME/..." or "devices/NAME/...", and is cut up. */
+extern const struct property RESPONSE_PROPERTIES[];
+int resolve_filter_key(struct target *target, char *rest, const char *label);
 
 /* paths.c. Fills in a target that has its request, its draft and its path. The table ends with a
  * NULL name. */

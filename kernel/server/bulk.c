@@ -25,12 +25,14 @@ const struct optics_place *place_optics(struct placement_builder *builder, const
                                         const struct device *sensor)
 {
     struct placement *placement = builder->placement;
-    const char *path = arena_format(&placement->arena, "%s/%s", object, sensor->name);
-    size_t size = round_up(capture_ring_size(sensor->optics), page_size());
-    if (builder->first) {
-        const struct optics_place *place = table_get(&builder->first->optics_by_path, path);
-        return place && place->size == size ? place : NULL;
-    }
+    const yoke_optics_info *optics = sensor->optics;
+    /* Subscribers keep a ring's shape, so it serves only a sensor that has the same. */
+    const char *path = arena_format(&placement->arena, "%s/%s %s %zu %zu %zu %d", object,
+                                    sensor->name, sensor->type->name, optics->width, optics->height,
+                                    optics->slots, optics->segmentation);
+    size_t size = round_up(capture_ring_size(optics), page_size());
+    if (builder->first)
+        return table_get(&builder->first->optics_by_path, path);
     struct optics_place place = {placement->used.optics, size, placement->optics_by_path.count};
     struct optics_place *kept = arena_copy(&placement->arena, &place, 1, sizeof place);
     table_put(&placement->optics_by_path, path, kept, &placement->arena);

@@ -147,13 +147,15 @@ static int describe_optics(struct writer *writer, const char *object, const stru
     if (!place)
         return report_error(writer->builder->report, NOWHERE,
                             "there is no room for the images of '%s/%s': a run has up to %d "
-                            "cameras and lidars, all in the scene that it starts with",
+                            "cameras and lidars, all in the scene that it starts with and of the "
+                            "size that they have there",
                             object, sensor->name, MOST_OPTICS);
     entry->period = optics->period;
 #define X(name) entry->name = optics->name;
     OPTICS_NUMBERS(X)
 #undef X
     memcpy(entry->distortion, optics->distortion, sizeof entry->distortion);
+    entry->slots = (uint32_t)optics->slots;
     entry->segmentation = optics->segmentation;
     entry->on_demand = optics->on_demand;
     entry->ring_offset = place->offset;

@@ -22,7 +22,6 @@ const struct ros_type
         HALF("force", screw, linear, vec3_type), HALF("torque", screw, angular, vec3_type));
 
 /* These only pass between clients. */
-MESSAGE(ros_string, ("std_msgs", "String"), FIELD(STRING, data));
 MESSAGE(ros_bool, ("std_msgs", "Bool"), FIELD(BOOL, data));
 MESSAGE(ros_int32, ("std_msgs", "Int32"), FIELD(INT32, data));
 MESSAGE(ros_float32, ("std_msgs", "Float32"), FIELD(FLOAT32, data));
@@ -52,22 +51,6 @@ const struct ros_type *const ros_types[] = {
     &ros_compressed_image_type, &ros_camera_info_type, &ros_point_cloud_type,
     NULL};
 /* clang-format on */
-
-struct ros_camera_info ros_pinhole(size_t width, size_t height, double fov)
-{
-    static const double no_distortion[5];
-    double focal = (double)width / 2 / tan(fov / 2);
-    double center_x = ((double)width - 1) / 2, center_y = ((double)height - 1) / 2;
-    return (struct ros_camera_info){
-        .height = (uint32_t)height,
-        .width = (uint32_t)width,
-        .distortion_model = "plumb_bob",
-        .d = {no_distortion, COUNT_OF(no_distortion)},
-        .k = {focal, 0, center_x, 0, focal, center_y, 0, 0, 1},
-        .r = {1, 0, 0, 0, 1, 0, 0, 0, 1},
-        .p = {focal, 0, center_x, 0, 0, focal, center_y, 0, 0, 0, 1, 0},
-    };
-}
 
 struct ros_point_cloud ros_velodyne_cloud(const void *points, size_t count)
 {

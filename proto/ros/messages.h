@@ -24,6 +24,8 @@ MESSAGE(ros_header, ("std_msgs", "Header"),
     FIELD_OF(ros_time, stamp),
     FIELD(STRING, frame_id));
 
+MESSAGE(ros_string, ("std_msgs", "String"), FIELD(STRING, data));
+
 MESSAGE(ros_clock, ("rosgraph_msgs", "Clock"), FIELD_OF(ros_time, clock));
 
 MESSAGE(ros_log, ("rcl_interfaces", "Log"),
@@ -192,9 +194,6 @@ extern const struct ros_type *const ros_types[];
 
 /* A camera's optical frame (z ahead, x right, y down) in its own (x ahead, z up). */
 #define ROS_OPTICAL_ROTATION ((struct quat){0.5, -0.5, 0.5, -0.5})
-
-/* An ideal pinhole with this horizontal field of view; pixel centres are whole numbers. */
-struct ros_camera_info ros_pinhole(size_t width, size_t height, double fov);
 
 /* A dense cloud of points in the Velodyne driver's layout, 22 bytes each. */
 struct ros_point_cloud ros_velodyne_cloud(const void *points, size_t count);

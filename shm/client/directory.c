@@ -132,6 +132,7 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
         .width = check_range(reader, entry->width, 0, 1 << 20),
         .height = check_range(reader, entry->height, 0, 1 << 20),
         .gimbal = entry->gimbal,
+        .slots = check_range(reader, entry->slots, 0, MOST_CAPTURE_SLOTS),
         .segmentation = entry->segmentation,
         .on_demand = entry->on_demand,
     };
@@ -142,7 +143,8 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
     if (entry->first_elevation != LAYOUT_NONE)
         optics.elevations = entries(reader, TABLE_NUMBERS, entry->first_elevation, entry->height);
     region_range(reader, REGION_OPTICS, entry->ring_offset, capture_ring_size(&optics));
-    reader->damaged |= entry->ring_offset % CACHE_LINE || entry->ring_index >= MOST_OPTICS;
+    reader->damaged |= entry->ring_offset % CACHE_LINE || entry->ring_index >= MOST_OPTICS ||
+                       optics.slots < YOKE_CAPTURE_SLOTS;
     return optics;
 }
 

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In steps: keeps a period such as 0.1 / 0.001 from being rounded up to the step after. */
-#define SLACK 1e-4
-
 static int find_sensor(yoke_client *client, const char *wanted, const yoke_sensor_info **found)
 {
     char name[2 * NAME_BYTES], choices[MESSAGE_BYTES / 2] = "";
@@ -27,6 +24,37 @@ static int find_sensor(yoke_client *client, const char *wanted, const yoke_senso
                 *choices ? choices : "the scene has none");
 }
 
+static void take_schedule(struct endpoint *end, const struct sensor_entry *entry, double step_size,
+                          uint64_t generation)
+{
+    double delay = entry->delay / step_size;
+    end->steps = sampling_steps(entry->period, step_size);
+    end->delay = delay > 0 && delay < 1e15 ? (uint64_t)(delay + 0.5) : 0;
+    end->generation = generation;
+}
+
+/* This reads the segment itself, so that the client's own copy of the directory stays as it is. */
+void optics_follow_directory(struct endpoint *end)
+{
+    uint64_t generation = LOAD(&end->client->run->generation);
+    if (generation == end->generation)
+        return;
+    const struct catalog *shared = region_item(end->client, REGION_DIRECTORY, generation % 2);
+    size_t offset = shared->tables[TABLE_SENSORS].offset,
+           count = shared->tables[TABLE_SENSORS].count;
+    if (offset % sizeof(double) || offset + count * sizeof(struct sensor_entry) >
+                                       end->client->regions[REGION_DIRECTORY].stride)
+        return;
+    const struct sensor_entry *entries = (const void *)((const char *)shared + offset);
+    struct sensor_entry found = {0};
+    for (size_t i = 0; i < count && !found.width; i++)
+        if (entries[i].width && entries[i].ring_index == end->index)
+            found = entries[i];
+    double step_size = shared->step_size;
+    if (found.width && seqlock_held(&shared->generation, generation))
+        take_schedule(end, &found, step_size, generation);
+}
+
 int endpoint_new(yoke_client *client, const char *name, size_t size, struct endpoint **made)
 {
     const yoke_sensor_info *sensor;
@@ -38,7 +66,6 @@ int endpoint_new(yoke_client *client, const char *name, size_t size, struct endp
         return fail_system("cannot open the sensor");
     const struct sensor_entry *entry =
         table_entry(client, TABLE_SENSORS, (size_t)(sensor - client->directory->sensors));
-    double steps = sensor->optics->period / yoke_world(client)->step_size;
     *end = (struct endpoint){
         .next = client->optics,
         .client = client,
@@ -48,8 +75,10 @@ int endpoint_new(yoke_client *client, const char *name, size_t size, struct endp
         .height = sensor->optics->height,
         .contents_size = optics_contents_size(sensor->optics),
         .is_lidar = sensor->optics->elevations != NULL,
-        .steps = steps > 1 ? (steps < 1e11 ? steps : 1e11) : 1,
+        .slots = sensor->optics->slots,
+        .segmentation = sensor->optics->segmentation,
     };
+    take_schedule(end, entry, yoke_world(client)->step_size, yoke_world(client)->generation);
     text_copy(end->name, sizeof end->name, name);
     *made = client->optics = end;
     return YOKE_OK;
@@ -66,15 +95,21 @@ void endpoint_free(struct endpoint *end)
     free(end);
 }
 
-uint64_t optics_stamp(const struct endpoint *end, uint64_t n)
+yoke_segment yoke_segment_of(const yoke_client *client, size_t link)
 {
-    return (uint64_t)((double)n * end->steps + (1 - SLACK));
+    const yoke_link_info *info = yoke_link_at(client, link);
+    if (!info)
+        return (yoke_segment){YOKE_SEGMENT_GROUND, 0};
+    const yoke_object_info *object = yoke_object_at(client, info->object);
+    size_t rank = link - object->first_link;
+    return (yoke_segment){(uint16_t)object->id, rank < UINT16_MAX ? (uint16_t)rank : UINT16_MAX};
 }
 
-uint64_t optics_stamped_by(const struct endpoint *end, uint64_t step)
+size_t yoke_segment_link(const yoke_client *client, yoke_segment segment)
 {
-    uint64_t count = (uint64_t)((double)step / end->steps);
-    while (optics_stamp(end, count) <= step)
-        count++;
-    return count;
+    const yoke_object_info *object;
+    for (size_t i = 0; (object = yoke_object_at(client, i)); i++)
+        if (object->id == segment.object && segment.link < object->link_count)
+            return object->first_link + segment.link;
+    return YOKE_NO_LINK;
 }

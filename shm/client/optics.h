@@ -2,6 +2,7 @@
 #ifndef YOKE_CLIENT_OPTICS_H
 #define YOKE_CLIENT_OPTICS_H
 
+#include "shm/base/sampling.h"
 #include "shm/client/client.h"
 #include "shm/layout/optics_layout.h"
 
@@ -14,9 +15,11 @@ struct endpoint {
     yoke_client *client;
     char name[2 * NAME_BYTES];
     struct capture_ring *ring;
-    size_t index, width, height, contents_size;
-    bool is_lidar;
-    double steps; /* steps in a period; at least 1, and not always whole */
+    size_t index, width, height, contents_size, slots;
+    bool is_lidar, segmentation;
+    uint64_t generation; /* of the directory that gave these two: */
+    double steps;        /* in a period, as from sampling_steps */
+    uint64_t delay;      /* in steps */
 };
 
 /* Allocates `size` zeroed bytes that start with an endpoint. Freeing it calls its `close` first. */
@@ -26,14 +29,15 @@ void endpoint_free(struct endpoint *end);
 /* True if the endpoint's client is also this sensor's renderer. */
 bool optics_renders_itself(const struct endpoint *end);
 
-/* The step that stamps capture n, and how many are stamped up to and including a step. */
-uint64_t optics_stamp(const struct endpoint *end, uint64_t n);
-uint64_t optics_stamped_by(const struct endpoint *end, uint64_t step);
+/* Takes the sensor's period and delay from the newest directory. A reset may have changed them. */
+void optics_follow_directory(struct endpoint *end);
 
-/* How many captures of an epoch are complete at this step. A lidar's sweep takes a period. */
-static inline uint64_t optics_complete_by(const struct endpoint *end, uint64_t step)
+/* One more than the stamp of the last capture that is complete at this step, or 0 if none of its
+ * epoch is. A lidar's sweep takes a period. */
+static inline uint64_t optics_complete_by(const struct endpoint *end, uint64_t step, uint64_t delay)
 {
-    return optics_stamped_by(end, step) - end->is_lidar;
+    uint64_t count = step < delay ? 0 : sampling_count(end->steps, step - delay) - end->is_lidar;
+    return count ? sampling_step(end->steps, count - 1) + 1 : 0;
 }
 
 /* A timestamp is an epoch and a step in one word, so that they change together. It may wrap. */
@@ -49,12 +53,20 @@ static inline bool is_before(uint64_t timestamp, uint64_t other)
 
 static inline struct capture_slot *optics_slot(const struct endpoint *end, uint64_t number)
 {
-    return &end->ring->slots[number % YOKE_CAPTURE_SLOTS];
+    return &end->ring->slots[number % end->slots];
 }
 
-static inline void *optics_contents(const struct endpoint *end, uint64_t number)
+/* Where the contents of a capture lie. */
+static inline yoke_canvas optics_contents(const struct endpoint *end, uint64_t number)
 {
-    return (char *)(end->ring + 1) + number % YOKE_CAPTURE_SLOTS * end->contents_size;
+    void *contents = (char *)(end->ring + 1) + number % end->slots * end->contents_size;
+    if (end->is_lidar)
+        return (yoke_canvas){.points = contents};
+    size_t pixels = end->width * end->height;
+    yoke_segment *segments = (yoke_segment *)((float *)contents + pixels);
+    return (yoke_canvas){.depth = contents,
+                         .segments = end->segmentation ? segments : NULL,
+                         .rgb = (uint8_t *)(segments + (end->segmentation ? pixels : 0))};
 }
 
 #endif

@@ -9,6 +9,7 @@ struct yoke_renderer {
     struct endpoint end;
     void *lock_page;                 /* see open_for_locking */
     uint64_t number;                 /* of the capture being written */
+    uint64_t complete;               /* from optics_complete_by, for its frame */
     const _Atomic uint64_t *blocker; /* the subscription that is waited for */
 };
 
@@ -65,7 +66,7 @@ static void clear_future_stamps(const struct endpoint *end)
     uint64_t next = timestamp_of(frame.epoch, frame.step) + 1;
     if (is_before(next, LOAD(&ring->watermark)))
         STORE(&ring->watermark, 0);
-    for (struct capture_slot *slot = ring->slots; slot < ring->slots + YOKE_CAPTURE_SLOTS; slot++)
+    for (struct capture_slot *slot = ring->slots; slot < ring->slots + end->slots; slot++)
         if (!is_before(timestamp_of(slot->epoch, slot->step), next))
             seqlock_begin(&slot->number);
 }
@@ -73,7 +74,7 @@ static void clear_future_stamps(const struct endpoint *end)
 static int take_ring(yoke_renderer *renderer)
 {
     struct endpoint *end = &renderer->end;
-    size_t size = sizeof *end->ring + YOKE_CAPTURE_SLOTS * end->contents_size;
+    size_t size = sizeof *end->ring + end->slots * end->contents_size;
     int result = lock_ring(renderer);
     if (result < 0 || (result = segment_make_writable(end->ring, size)) < 0) {
         if (renderer->lock_page)
@@ -109,7 +110,7 @@ static bool subscribes(const yoke_renderer *renderer, union subscription_word wo
 static bool holds_the_slot(const yoke_renderer *renderer, union subscription_word word)
 {
     return subscribes(renderer, word) && word.holds == HOLDS_SLOTS &&
-           (int32_t)((uint32_t)renderer->number - word.cursor) >= YOKE_CAPTURE_SLOTS;
+           (int32_t)((uint32_t)renderer->number - word.cursor) >= (int32_t)renderer->end.slots;
 }
 
 static const _Atomic uint64_t *find_subscription(const yoke_renderer *renderer,
@@ -129,8 +130,39 @@ static const _Atomic uint64_t *find_subscription(const yoke_renderer *renderer,
     return NULL;
 }
 
+/* The whole capture with this number, or NULL. */
+static struct capture_slot *whole_slot(const struct endpoint *end, uint64_t number)
+{
+    struct capture_slot *slot = optics_slot(end, number);
+    return LOAD(&slot->number) == number ? slot : NULL;
+}
+
+static void drop_delayed(const struct endpoint *end)
+{
+    struct capture_slot *slot;
+    for (uint64_t n = LOAD(&end->ring->newest) + 1; (slot = whole_slot(end, n)); n++)
+        seqlock_begin(&slot->number);
+}
+
+/* Publishes the whole captures that are stamped before `complete`. Those of an epoch that has ended
+ * never arrive. */
+static void publish_complete(const struct endpoint *end, uint64_t epoch, uint64_t complete)
+{
+    struct capture_ring *ring = end->ring;
+    const struct capture_slot *slot;
+    while ((slot = whole_slot(end, LOAD(&ring->newest) + 1)) && slot->epoch == epoch &&
+           slot->step < complete) {
+        STORE(&ring->newest, LOAD(&ring->newest) + 1);
+        STORE(&ring->watermark, timestamp_of(epoch, slot->step) + 1);
+        notify_subscribers(ring);
+    }
+    if (slot && slot->epoch != epoch)
+        drop_delayed(end);
+}
+
 bool yoke_render_wanted(yoke_renderer *renderer)
 {
+    optics_follow_directory(&renderer->end);
     if (find_subscription(renderer, subscribes))
         return true;
     if (!LOAD(&renderer->end.ring->serving))
@@ -138,7 +170,10 @@ bool yoke_render_wanted(yoke_renderer *renderer)
     /* Either a new subscriber sees that it must wait, or the second look sees the subscriber. */
     STORE(&renderer->end.ring->serving, 0);
     handshake_fence();
-    return find_subscription(renderer, subscribes) != NULL;
+    bool wanted = find_subscription(renderer, subscribes);
+    if (!wanted)
+        drop_delayed(&renderer->end);
+    return wanted;
 }
 
 static bool any_is_wanted(void *context)
@@ -161,7 +196,7 @@ int yoke_render_await(yoke_client *client, double timeout)
 
 bool yoke_render_due(const yoke_renderer *renderer, uint64_t step)
 {
-    return optics_stamp(&renderer->end, optics_stamped_by(&renderer->end, step) - 1) == step;
+    return sampling_is_due(renderer->end.steps, step);
 }
 
 static bool is_passed(const struct endpoint *end, uint64_t timestamp)
@@ -190,12 +225,20 @@ int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double t
                       yoke_canvas *canvas)
 {
     const struct endpoint *end = &renderer->end;
-    uint64_t complete = optics_complete_by(end, frame->step);
-    uint64_t stamp = complete ? optics_stamp(end, complete - 1) : 0;
-    if (!complete || !yoke_render_due(renderer, frame->step) ||
-        is_passed(end, timestamp_of(frame->epoch, stamp)))
+    optics_follow_directory(&renderer->end);
+    renderer->complete = optics_complete_by(end, frame->step, end->delay);
+    publish_complete(end, frame->epoch, renderer->complete);
+    uint64_t rendered = optics_complete_by(end, frame->step, 0),
+             stamp = rendered ? rendered - 1 : 0;
+    uint64_t newest = LOAD(&end->ring->newest);
+    bool is_new = rendered && yoke_render_due(renderer, frame->step) &&
+                  !is_passed(end, timestamp_of(frame->epoch, stamp));
+    const struct capture_slot *delayed;
+    for (renderer->number = newest + 1; (delayed = whole_slot(end, renderer->number));
+         renderer->number++)
+        is_new &= delayed->step < stamp;
+    if (!is_new || renderer->number - newest >= end->slots)
         return fail(YOKE_ERROR_NOT_FOUND, "this frame completes no new capture");
-    renderer->number = LOAD(&end->ring->newest) + 1;
     while ((renderer->blocker = find_subscription(renderer, holds_the_slot))) {
         struct condition moved = {blocker_has_moved_on, renderer, (void *)renderer->blocker, NULL};
         int result = sleep_until(end->client, NULL, moved, timeout, "free slot of", end->name);
@@ -206,34 +249,27 @@ int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double t
     seqlock_begin(&slot->number);
     slot->epoch = frame->epoch;
     slot->step = stamp;
-    *canvas = (yoke_canvas){.step = stamp, .pose = {0, 0, 0, 1}};
-    if (end->is_lidar) {
-        canvas->points = optics_contents(end, renderer->number);
-    } else {
-        canvas->depth = optics_contents(end, renderer->number);
-        canvas->rgb = (uint8_t *)(canvas->depth + end->width * end->height);
-    }
+    *canvas = optics_contents(end, renderer->number);
+    canvas->step = stamp;
+    canvas->pose[3] = 1;
     return YOKE_OK;
 }
 
 void yoke_render_publish(yoke_renderer *renderer, const yoke_canvas *canvas)
 {
-    struct capture_ring *ring = renderer->end.ring;
     struct capture_slot *slot = optics_slot(&renderer->end, renderer->number);
     slot->point_count = canvas->point_count;
     memcpy(slot->pose, canvas->pose, sizeof slot->pose);
     seqlock_end(&slot->number, renderer->number);
-    STORE(&ring->newest, renderer->number);
-    STORE(&ring->watermark, timestamp_of(slot->epoch, slot->step) + 1);
-    notify_subscribers(ring);
+    publish_complete(&renderer->end, slot->epoch, renderer->complete);
 }
 
 void yoke_render_pass(yoke_renderer *renderer, const yoke_frame *frame)
 {
     const struct endpoint *end = &renderer->end;
-    uint64_t complete = optics_complete_by(end, frame->step);
-    uint64_t watermark =
-        timestamp_of(frame->epoch, complete ? optics_stamp(end, complete - 1) + 1 : 0);
+    uint64_t complete = optics_complete_by(end, frame->step, end->delay);
+    uint64_t watermark = timestamp_of(frame->epoch, complete);
+    publish_complete(end, frame->epoch, complete);
     if (watermark == LOAD(&end->ring->watermark) && LOAD(&end->ring->serving))
         return;
     if (!is_passed(end, watermark))

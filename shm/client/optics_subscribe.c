@@ -61,23 +61,22 @@ static bool open_slot(const struct endpoint *end, uint64_t number, yoke_capture 
     memcpy(found.pose, slot->pose, sizeof found.pose);
     found.width = end->width;
     found.height = end->height;
-    if (end->is_lidar) {
-        uint64_t count = slot->point_count;
-        found.points = optics_contents(end, number);
-        found.point_count = count < rays ? count : rays;
-    } else {
-        found.depth = optics_contents(end, number);
-        found.rgb = (const uint8_t *)(found.depth + rays);
-    }
+    yoke_canvas contents = optics_contents(end, number);
+    uint64_t count = contents.points ? slot->point_count : 0;
+    found.points = contents.points;
+    found.point_count = count < rays ? count : rays;
+    found.depth = contents.depth;
+    found.segments = contents.segments;
+    found.rgb = contents.rgb;
     if (!seqlock_held(&slot->number, number))
         return false;
     *capture = found;
     return true;
 }
 
-static uint64_t oldest_in_ring(uint64_t newest)
+static uint64_t oldest_in_ring(const struct endpoint *end, uint64_t newest)
 {
-    return newest < YOKE_CAPTURE_SLOTS ? 1 : newest - YOKE_CAPTURE_SLOTS + 1;
+    return newest < end->slots ? 1 : newest - end->slots + 1;
 }
 
 /* The number of the last capture that is stamped before this time, as far as the ring tells. */
@@ -165,7 +164,7 @@ static void resynchronize(yoke_subscription *subscription)
                       LOAD(&end->ring->newest) == newest;
     if (!is_missing && newest >= subscription->consumed)
         return;
-    subscription->consumed = is_missing ? newest : oldest_in_ring(newest) - 1;
+    subscription->consumed = is_missing ? newest : oldest_in_ring(end, newest) - 1;
     release_before(subscription, subscription->consumed + 1);
 }
 
@@ -215,7 +214,7 @@ int yoke_capture_next(yoke_subscription *subscription, double timeout, yoke_capt
     if (result < 0 ||
         (result = sleep_until(end->client, NULL, arrival, timeout, "capture from", end->name)) < 0)
         return result;
-    uint64_t newest = LOAD(&end->ring->newest), oldest = oldest_in_ring(newest);
+    uint64_t newest = LOAD(&end->ring->newest), oldest = oldest_in_ring(end, newest);
     uint64_t first = subscription->consumed < oldest ? oldest : subscription->consumed + 1;
     for (uint64_t n = first; subscription->delivery == YOKE_EVERY && n < newest; n++) {
         if (!open_slot(end, n, capture))
@@ -260,9 +259,9 @@ int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, d
     int result = drain(subscription);
     if (result < 0)
         return result;
-    uint64_t complete = optics_complete_by(end, frame->step);
-    subscription->target =
-        timestamp_of(frame->epoch, complete ? optics_stamp(end, complete - 1) : 0);
+    optics_follow_directory(&subscription->end);
+    uint64_t complete = optics_complete_by(end, frame->step, end->delay);
+    subscription->target = timestamp_of(frame->epoch, complete ? complete - 1 : 0);
     if (!complete || is_before(subscription->target, subscription->start)) {
         skip_before(subscription, subscription->target);
         return fail(YOKE_ERROR_NOT_FOUND, "'%s' has completed no capture since %s", end->name,

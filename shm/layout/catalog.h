@@ -70,12 +70,12 @@ struct joint_entry {
 };
 
 /* The numbers that a sensor_entry and a yoke_optics_info share. */
+/* clang-format off */
 #define OPTICS_NUMBERS(X)                                                                          \
-    X(fov)                                                                                         \
-    X(min_range)                                                                                   \
-    X(max_range)                                                                                   \
-    X(noise) X(bias) X(resolution) X(fx) X(fy) X(cx) X(cy) X(skew) X(min_depth) X(max_depth)       \
-        X(color_noise) X(color_bias) X(color_resolution) X(heading)
+    X(fov) X(min_range) X(max_range) X(noise) X(bias) X(resolution) X(heading)                     \
+    X(fx) X(fy) X(cx) X(cy) X(skew) X(min_depth) X(max_depth)                                      \
+    X(color_noise) X(color_bias) X(color_resolution)
+/* clang-format on */
 
 struct sensor_entry {
     double pose[7], period, delay;
@@ -86,8 +86,7 @@ struct sensor_entry {
 #undef X
     double distortion[5];
     uint64_t ring_offset; /* in REGION_OPTICS */
-    uint32_t ring_index, width, height, gimbal;
-    uint16_t segmentation, on_demand;
+    uint32_t ring_index, width, height, gimbal, slots, segmentation, on_demand;
     uint32_t first_elevation; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 
@@ -136,7 +135,7 @@ PIN_SIZE(object_entry, 48);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);
 PIN_SIZE(joint_entry, 112);
-PIN_SIZE(sensor_entry, 304);
+PIN_SIZE(sensor_entry, 312);
 PIN_SIZE(signal_entry, 24);
 PIN_SIZE(element_entry, 40);
 PIN_SIZE(group_entry, 40);

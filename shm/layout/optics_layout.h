@@ -7,20 +7,23 @@
 #include "shm/layout/layout.h"
 #include "shm/yoke.h"
 
-/* Capture n lies in slot n % YOKE_CAPTURE_SLOTS. */
+enum { MOST_CAPTURE_SLOTS = YOKE_CAPTURE_SLOTS + 63 };
+
+/* Capture n lies in slot n % optics->slots. One that a delay holds back is whole in its slot, with
+ * a number above the ring's `newest`. */
 struct capture_slot {
     alignas(CACHE_LINE) _Atomic uint64_t number; /* the seqlock, of the contents too */
     uint64_t epoch, step, point_count;
     double pose[7];
 };
 
-/* After this come the contents of each slot: depths and then colours, or points. */
+/* After this come the contents of each slot: depths, any segments and colours; or points. */
 struct capture_ring {
     alignas(CACHE_LINE) _Atomic uint32_t futex; /* incremented after any change below */
     _Atomic uint32_t serving;                   /* the renderer knows that it has subscribers */
     _Atomic uint64_t newest;                    /* the number of a capture */
     _Atomic uint64_t watermark; /* a timestamp: no earlier capture is still to come */
-    struct capture_slot slots[YOKE_CAPTURE_SLOTS];
+    struct capture_slot slots[MOST_CAPTURE_SLOTS];
 };
 
 /* One of a record's `optics` words; 0 if unused. The cursor is the low half of the number of the
@@ -37,18 +40,19 @@ union subscription_word {
 /* This can hold up time, so it is a value that a stray write is unlikely to leave. */
 enum { HOLDS_SLOTS = 0xa65c };
 
-_Static_assert(sizeof(struct capture_ring) == 576, "layout of capture_ring");
+_Static_assert(sizeof(struct capture_ring) == 64 + 67 * 128, "layout of capture_ring");
 _Static_assert(sizeof(yoke_point) == 22, "layout of yoke_point");
 
 static inline size_t optics_contents_size(const yoke_optics_info *optics)
 {
     size_t each = optics->elevations ? sizeof(yoke_point) : sizeof(float) + 3;
+    each += optics->segmentation ? sizeof(yoke_segment) : 0;
     return round_up(optics->width * optics->height * each, CACHE_LINE);
 }
 
 static inline size_t capture_ring_size(const yoke_optics_info *optics)
 {
-    return sizeof(struct capture_ring) + YOKE_CAPTURE_SLOTS * optics_contents_size(optics);
+    return sizeof(struct capture_ring) + optics->slots * optics_contents_size(optics);
 }
 
 #endif

@@ -81,7 +81,7 @@ struct sized_capture {
 #define PIXELS(m, bytes) {AT(m), 'w', bytes, 0, offsetof(struct sized_capture, pixels)}
 RECORD(CAPTURE, yoke_capture, ONE(number), ONE(epoch), ONE(step), ONE(time), ARRAY(pose),
        ONE(width), ONE(height), PIXELS(rgb, 3), PIXELS(depth, sizeof(float)),
-       VIEW(points, point_count, sizeof(yoke_point)));
+       PIXELS(segments, sizeof(yoke_segment)), VIEW(points, point_count, sizeof(yoke_point)));
 
 static PyObject *record_copy(const struct connection *connection, record_table *members,
                              const void *record);

@@ -149,7 +149,7 @@ static void time_camera(struct bench *b)
     size_t pixels = optics->width * optics->height;
     b->capture =
         (struct camera_capture){&b->view, optics, b->pose, arena_alloc(&b->arena, pixels, 3),
-                                ARENA_NEW(&b->arena, float, pixels)};
+                                .depth = ARENA_NEW(&b->arena, float, pixels)};
     b->encoder = tjInitCompress();
     b->jpeg =
         arena_alloc(&b->arena, tjBufSize((int)optics->width, (int)optics->height, TJSAMP_420), 1);

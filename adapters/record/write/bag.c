@@ -59,7 +59,7 @@ void bag_set_time(struct bag *bag, const yoke_frame *frame, bool is_first)
 }
 
 /* How many captures that are complete by this time have not come. Capture n is stamped at n
- * periods, and a lidar's is complete one period later. */
+ * periods, and a lidar's is complete one period later. A delay adds to that. */
 static uint64_t count_missing(const struct bag *bag, const struct sensor_feed *feed, double time)
 {
     const yoke_capture *last = &feed->capture;
@@ -69,7 +69,7 @@ static uint64_t count_missing(const struct bag *bag, const struct sensor_feed *f
     double since = feed->started.epoch == bag->node.epoch ? feed->started.time : bag->epoch_began;
     double had = last->number && last->epoch == bag->node.epoch ? floor(last->time / period + 1e-9)
                                                                 : ceil(since / period - 1e-9) - 1;
-    return (uint64_t)fmax(0, floor((time - sweep) / period + 1e-9) - had);
+    return (uint64_t)fmax(0, floor((time - sweep - feed->delay) / period + 1e-9) - had);
 }
 
 /* Those whose renderer is alive, which is so as long as its place cannot be taken. */

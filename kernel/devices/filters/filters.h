@@ -35,11 +35,11 @@ struct filters {
     struct response response;
 };
 
-/* A device's filter keys, whether or not it has any. */
+/* A device's filter keys, whether or not it has any. `device` may be NULL. */
 static inline const struct filters *filters_of(const struct device *device)
 {
     static const struct filters none;
-    return device->filters ? device->filters : &none;
+    return device && device->filters ? device->filters : &none;
 }
 
 static inline bool has_axes(const struct output *output)

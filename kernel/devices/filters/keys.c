@@ -2,8 +2,8 @@
 #include "kernel/devices/filters/filters.h"
 #include "shm/base/number.h"
 
-/* A delay keeps all that is on its way: numbers in the state, or captures in the renderer. */
-enum { MOST_DELAYED_NUMBERS = 1 << 20, MOST_DELAYED_CAPTURES = 64 };
+/* A delay keeps all that is on its way in the state. */
+enum { MOST_DELAYED_NUMBERS = 1 << 20 };
 
 static void start_afresh(const struct device_context *context)
 {
@@ -90,7 +90,7 @@ struct device *control_filter_add(struct object *object, size_t control, struct 
 static int check_delay(const struct device *device, double delay, double most,
                        const struct device_setup *setup)
 {
-    if (delay <= most)
+    if (delay <= most * (1 + 1e-9))
         return 0;
     return report_error(setup->report, device->place,
                         "the delay of '%s' is %s s; expected seconds, and at most %s", device->name,
@@ -141,6 +141,12 @@ static int fit_sensor_filter(struct object *object, size_t index, const struct d
     return 0;
 }
 
+/* Its ring was made for the scene's delay, and cannot grow. */
+static double optics_most_delay(const yoke_optics_info *optics)
+{
+    return (double)(optics->slots - YOKE_CAPTURE_SLOTS + 1) * optics->period;
+}
+
 int filters_fit(struct object *object, const struct device_setup *setup)
 {
     int status = 0;
@@ -151,8 +157,8 @@ int filters_fit(struct object *object, const struct device_setup *setup)
         if (device->type == &control_filter_device)
             status = fit_control_filter(object, device, setup);
         else if (device->optics)
-            status = check_delay(device, device->filters->delay,
-                                 MOST_DELAYED_CAPTURES * device->optics->period, setup);
+            status = check_delay(device, device->filters->delay, optics_most_delay(device->optics),
+                                 setup);
         else
             status = fit_sensor_filter(object, i, setup);
     }

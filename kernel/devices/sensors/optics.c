@@ -1,8 +1,8 @@
 /* Cameras and lidars. Another process renders them, so a frame only says where each looks from. */
-#include "kernel/devices/device.h"
+#include "kernel/devices/filters/filters.h"
 
 enum { MOST_RINGS = 1024, MOST_PIXELS = 4096 * 4096, MOST_RAYS = 1 << 20 };
-enum { MOST_PERIOD_STEPS = 1 << 30 };
+enum { MOST_PERIOD_STEPS = 1 << 30, MOST_DELAY_PERIODS = 64 };
 
 #define DEGREE (M_PI / 180)
 
@@ -35,6 +35,8 @@ static int set_up_optics(struct device *device, const struct device_setup *setup
                             "the %s '%s' has %.0f by %.0f rays; keep to %d", device->type->name,
                             device->name, own->width, own->height, most);
     info.period = clamp(1 / own->rate, setup->step_size, MOST_PERIOD_STEPS * setup->step_size);
+    double periods = ceil(filters_of(device)->delay / info.period - 1e-9);
+    info.slots = YOKE_CAPTURE_SLOTS - 1 + (size_t)clamp(periods, 1, MOST_DELAY_PERIODS);
     info.width = (size_t)own->width;
     info.height = (size_t)own->height;
     info.fov = own->fov;

@@ -21,6 +21,7 @@ POINT = np.dtype(
 ARRAYS: dict[str, Callable[[Any, tuple[int, int]], Any]] = {
     "rgb": lambda window, size: view(window, np.uint8, *size, 3),
     "depth": lambda window, size: view(window, np.float32, *size),
+    "segments": lambda window, size: view(window, np.uint16, *size, 2),
     "points": lambda window, _: view(window, POINT, -1),
 }
 
@@ -46,6 +47,11 @@ class Capture:
     @cached_property
     def depth(self) -> NDArray[np.float32] | None:
         return self._copy_of("depth")
+
+    @cached_property
+    def segments(self) -> NDArray[np.uint16] | None:
+        """An object's id and a link's number for each pixel; see `Simulation.segment_names`."""
+        return self._copy_of("segments")
 
     @cached_property
     def points(self) -> NDArray[np.void] | None:

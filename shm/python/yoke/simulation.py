@@ -135,6 +135,15 @@ class Simulation(Physics):
     def links(self) -> list[directory.Link]:
         return self._table(directory.Link)
 
+    def segment_names(self) -> dict[tuple[int, int], str]:
+        """Gives "OBJECT/LINK" or "ground" for the two numbers of a pixel in `segments`."""
+        links = self.links()
+        return {(0xFFFF, 0): "ground"} | {
+            (one.id, number): f"{one.name}/{links[one.first_link + number].name}"
+            for one in self.objects()
+            for number in range(one.link_count)
+        }
+
     def joints(self) -> list[directory.Joint]:
         return self._table(directory.Joint)
 

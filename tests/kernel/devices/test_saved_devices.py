@@ -22,8 +22,17 @@ SENSORS = {
     "terms": {"type": "dynamics"},
     "reach": {"type": "jacobian"} | MOUNT,
 }
+SENSORS["i m u"] |= {"rate": 300, "delay": 0.004, "reference": "start", "reference_rpy": [1, 0, 0]}
+SENSORS["i m u"] |= {
+    key: {"acceleration": [0.1, 0.2, 0.3], "rpy": 0.01}
+    for key in ("bias", "bias_spread", "bias_magnitude", "drift", "drift_time", "resolution")
+}
+SENSORS["gps"] |= {"velocity": True, "bias": {"velocity": 1}}
+SENSORS["wrist"] |= {"frame": "parent", "direction": "parent_to_child"}
+SENSORS["eye"] |= {"fx": 20, "cy": 0, "distortion": [0.1, 0, 0, 0, 0], "segmentation": True}
 ROTOR = {"sense": "cw", "thrust": 1e-5, "torque_ratio": 0.02, "drag": 1e-4, "rise_time": 0.01}
 ROTOR |= {"fall_time": 0.03, "max_speed": 900, "slowdown": 5}
+ROTOR |= {"delay": 0.003, "lag": 0.01, "backlash": 50}
 
 
 def test_devices_come_back_from_a_saved_world_and_give_the_same_signals(yoke):

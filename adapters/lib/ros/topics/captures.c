@@ -5,6 +5,7 @@
 
 #include "adapters/lib/jpeg.h"
 #include "adapters/lib/ros/topics/topics.h"
+#include "shm/base/json.h"
 #include "shm/base/text.h"
 
 static bool needs_every_capture(const struct ros_node *node)
@@ -65,6 +66,21 @@ static void peers_changed(struct ros_node *node, struct ros_topic *topic)
     }
 }
 
+/* The image is not rectified, so P is the pinhole that a rectified one would have. */
+static struct ros_camera_info camera_info_of(const yoke_optics_info *optics)
+{
+    double fx = optics->fx, fy = optics->fy, cx = optics->cx, cy = optics->cy, skew = optics->skew;
+    return (struct ros_camera_info){
+        .height = (uint32_t)optics->height,
+        .width = (uint32_t)optics->width,
+        .distortion_model = "plumb_bob",
+        .d = {optics->distortion, COUNT_OF(optics->distortion)},
+        .k = {fx, skew, cx, 0, fy, cy, 0, 0, 1},
+        .r = {1, 0, 0, 0, 1, 0, 0, 0, 1},
+        .p = {fx, skew, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0},
+    };
+}
+
 /* While images come, each brings its own camera_info. By itself it needs no rendering. */
 static void produce_info(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
 {
@@ -72,8 +88,7 @@ static void produce_info(struct ros_node *node, struct ros_topic *topic, const y
     const struct sensor_feed *feed = topic->context;
     if (feed->subscription && !node->new_only)
         return;
-    struct ros_camera_info info =
-        ros_pinhole(feed->optics->width, feed->optics->height, feed->optics->fov);
+    struct ros_camera_info info = camera_info_of(feed->optics);
     info.header = ros_header(node, topic, feed->optical_frame_id);
     ros_publish(node, topic, &info, NULL);
 }
@@ -94,6 +109,10 @@ static const struct {
                     TOPIC_OPTIONAL},
     [CAMERA_DEPTH] = {"camera", "depth", "/sim/camera/depth", &ros_image_type,
                       TOPIC_OPTIONAL | TOPIC_DEPTH},
+    [CAMERA_SEGMENTS] = {"camera", "segments", "/sim/camera/segments", &ros_image_type,
+                         TOPIC_OPTIONAL},
+    [CAMERA_SEGMENT_NAMES] = {"camera", "segment_names", "/sim/camera/segment_names",
+                              &ros_string_type, TOPIC_OPTIONAL},
     [LIDAR_POINTS] = {"lidar", "points", "/sim/velodyne_points", &ros_point_cloud_type, 0},
 };
 
@@ -108,10 +127,42 @@ static struct ros_image image_of(const yoke_capture *capture, const char *encodi
                               .data = {pixels, row * capture->height}};
 }
 
+/* As JSON: {"1": {"object": "arm", "links": ["base", "hand"]}} */
+static bool publish_segment_names(struct ros_node *node, const struct sensor_feed *feed)
+{
+    char *text = NULL;
+    size_t size;
+    struct json json = {.out = open_memstream(&text, &size)};
+    if (!json.out)
+        return false;
+    const yoke_object_info *object;
+    json_begin_object(&json, NULL);
+    for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++) {
+        char id[24];
+        snprintf(id, sizeof id, "%zu", object->id);
+        json_begin_object(&json, id);
+        json_text(&json, "object", object->name);
+        json_begin_array(&json, "links");
+        for (size_t k = 0; k < object->link_count; k++)
+            json_text(&json, NULL, yoke_link_at(node->client, object->first_link + k)->name);
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_object(&json);
+    bool good = fclose(json.out) == 0 &&
+                node->transport->publish(node->backend, feed->topics[CAMERA_SEGMENT_NAMES],
+                                         &(struct ros_string){text},
+                                         (struct ros_delivery){.capture = &feed->capture});
+    free(text);
+    return good;
+}
+
 /* Returns false if the message is lost. */
 static bool publish_output(struct ros_node *node, const struct sensor_feed *feed,
                            enum sensor_output output, struct ros_time stamp)
 {
+    if (output == CAMERA_SEGMENT_NAMES)
+        return publish_segment_names(node, feed);
     const yoke_capture *capture = &feed->capture;
     union {
         struct ros_header header;
@@ -123,11 +174,13 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
     struct ros_buffer jpeg = {0};
     bool good = true;
     if (output <= CAMERA_INFO_ABOVE)
-        message.info = ros_pinhole(capture->width, capture->height, feed->optics->fov);
+        message.info = camera_info_of(feed->optics);
     else if (output == CAMERA_RAW)
         message.image = image_of(capture, "rgb8", capture->rgb, 3);
     else if (output == CAMERA_DEPTH)
         message.image = image_of(capture, "32FC1", capture->depth, sizeof(float));
+    else if (output == CAMERA_SEGMENTS)
+        message.image = image_of(capture, "16UC2", capture->segments, sizeof(yoke_segment));
     else if (output == LIDAR_POINTS)
         message.cloud = ros_velodyne_cloud(capture->points, capture->point_count);
     else if ((good = jpeg_encode(&jpeg, capture, (int)node->settings->quality)))
@@ -180,7 +233,7 @@ static void drain(struct ros_node *node, struct sensor_feed *feed)
 {
     yoke_capture *capture = &feed->capture;
     uint64_t lost = 0;
-    for (int left = needs_every_capture(node) ? YOKE_CAPTURE_SLOTS : 1; left > 0; left--) {
+    for (size_t left = needs_every_capture(node) ? feed->optics->slots : 1; left > 0; left--) {
         yoke_capture next = *capture;
         if (!feed->held && yoke_capture_next(feed->subscription, 0, &next) < 0)
             break;
@@ -231,10 +284,13 @@ static void add_feed(struct ros_node *node, const yoke_sensor_info *sensor)
     struct sensor_feed *feed = *link ? *link : (*link = allocate(sizeof **link));
     text_copy(feed->path, sizeof feed->path, path);
     feed->optics = sensor->optics;
+    feed->delay = sensor->delay;
     feed->frame_id = ros_sensor_frame(node, sensor);
     feed->optical_frame_id = ros_optical_frame(node, sensor);
     for (enum sensor_output i = 0; i < OUTPUT_COUNT; i++) {
-        if (strcmp(sensor->type, OUTPUTS[i].sensor_type) != 0)
+        bool of_segments = i == CAMERA_SEGMENTS || i == CAMERA_SEGMENT_NAMES;
+        if (strcmp(sensor->type, OUTPUTS[i].sensor_type) != 0 ||
+            (of_segments && !sensor->optics->segmentation))
             continue;
         const char *name = output_name(node, sensor, path, i);
         struct ros_topic topic = {OUTPUTS[i].type, OUTPUTS[i].flags | TOPIC_CAPTURE,

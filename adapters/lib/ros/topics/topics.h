@@ -19,6 +19,8 @@ enum sensor_output {
     CAMERA_RAW_JPEG, /* the same, where it looks for the JPEG form of CAMERA_RAW */
     CAMERA_RAW,
     CAMERA_DEPTH,
+    CAMERA_SEGMENTS,
+    CAMERA_SEGMENT_NAMES,
     LIDAR_POINTS,
     OUTPUT_COUNT
 };
@@ -28,6 +30,7 @@ struct sensor_feed {
     struct sensor_feed *next;
     char path[2 * NAME_BYTES]; /* "uav/camera" */
     const yoke_optics_info *optics;
+    double delay;
     const char *frame_id, *optical_frame_id;
     struct ros_topic *topics[OUTPUT_COUNT]; /* NULL where there is none */
     yoke_subscription *subscription;        /* NULL while nobody wants a capture */

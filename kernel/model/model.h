@@ -118,6 +118,14 @@ static inline struct pose site_to_link(const struct site *site, struct pose pose
     return site->name ? pose_compose(site->pose, pose) : pose;
 }
 
+/* How a file says that an axis is driven. It counts only under a scene's `controls: model`. */
+struct file_drive {
+    yoke_control_mode mode; /* effort, velocity or position; YOKE_NOT_A_CONTROL: none */
+    double lower, upper, max_velocity, max_effort; /* infinite where it gives none */
+    double position, velocity;                     /* at the start; NAN where it gives none */
+    double value, kp, kd;                          /* as a control's keys; likewise */
+};
+
 /* One degree of freedom. A limit that is absent is infinite. */
 struct axis {
     const char *name; /* its joint's; JOINT:x, JOINT:yaw and so on where the joint has several */
@@ -128,8 +136,9 @@ struct axis {
     double damping, friction, armature, stiffness, spring_reference;
     size_t leader; /* position = multiplier * leader's + offset; the leader has none; or NONE */
     double multiplier, offset;
-    double position, velocity; /* at the start */
-    bool hidden;               /* as a link may be; such axes come last */
+    double position, velocity;      /* at the start */
+    bool hidden;                    /* as a link may be; such axes come last */
+    const struct file_drive *drive; /* or NULL */
 };
 
 enum { MOST_JOINT_AXES = 6 };

@@ -61,8 +61,37 @@ static void stand_on_ground(struct model *model, struct arena *arena)
         model->pose.position.z += CLEARANCE - lowest;
 }
 
-int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene)
+struct entry bare_flags(const struct scene_flags *flags, struct arena *arena)
 {
+    const struct {
+        const char *key, *text;
+    } rows[] = {{"base", flags->base}, {"controls", flags->controls}};
+    struct node *map = ARENA_NEW(arena, struct node, 1);
+    *map = (struct node){NODE_MAP, .text = ""};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct node value = {NODE_SCALAR, .text = rows[i].text};
+        if (value.text)
+            *ARENA_APPEND(arena, map->entries, map->count) =
+                (struct entry){rows[i].key, NOWHERE, ARENA_COPY(arena, &value, 1)};
+    }
+    return (struct entry){.value = map};
+}
+
+/* Reads the objects as if a scene gave each of the file's models the flags as its keys. */
+static int read_flagged_objects(struct loader *loader, const struct scene_flags *flags,
+                                struct scene *scene)
+{
+    struct entry keys = bare_flags(flags, loader->arena);
+    struct node map = {NODE_MAP, .text = ""};
+    for (size_t i = 0; keys.value->count && i < scene->world.model_count; i++)
+        *ARENA_APPEND(loader->arena, map.entries, map.count) =
+            (struct entry){scene->world.models[i].name, scene->world.models[i].place, keys.value};
+    return read_objects(loader, &(struct entry){"objects", NOWHERE, &map}, scene);
+}
+
+int wrap_bare_file(struct loader *loader, const struct scene_flags *flags, struct scene *scene)
+{
+    const char *base = flags->base;
     struct world *world = &scene->world;
     struct place place = {scene->file, 0};
     struct model_file file;
@@ -79,7 +108,8 @@ int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene)
     world->has_ground = lifted || file.kind == FILE_SDF_MODEL;
     if (world->has_ground && !strcmp(file.models->name, "ground"))
         file.models->name = "model";
-    if (take_models(loader, &file, place, scene) < 0 || read_objects(loader, NULL, scene) < 0)
+    if (take_models(loader, &file, place, scene) < 0 ||
+        read_flagged_objects(loader, flags, scene) < 0)
         return -1;
     if (lifted)
         stand_on_ground(world->models, loader->arena);

@@ -325,6 +325,7 @@ static int read_all(struct loader *loader, const struct entry *owner,
     const struct entry *controls = entry_find(owner, "controls");
     const struct entry *events = entry_find(owner, "events");
     if (for_each(loader, events, reader, read_event_targets) < 0 ||
+        expand_controls(loader, &controls, reader->model, reader->object, reader->events) < 0 ||
         for_each(loader, controls, reader, read_control) < 0)
         return -1;
     if (!controls)

@@ -60,7 +60,7 @@ void count_model(struct totals *totals, const struct model *model, const struct 
     totals->of[COUNT_TRIALS] +=
         count_patterns(entry, "links") * (model->link_count + shapes) +
         count_patterns(entry, "joints") * (model->joint_count + model->axis_count) +
-        count_patterns(entry, "rotors") * model->axis_count;
+        (count_patterns(entry, "rotors") + count_patterns(entry, "controls")) * model->axis_count;
 }
 
 void count_devices(struct totals *totals, const struct model *model, const struct object *object)

@@ -165,6 +165,7 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     struct model *model = target->model;
     const struct entry *collide = entry_find(entry, "collide");
     bool collides = true;
+    apply_file_drives(entry_find(entry, "controls"), model);
     if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
         (entry && read_model_keys(loader, entry, model) < 0) ||
         (entry_find(entry, "parent") && read_mounting(loader, entry, target) < 0) ||

@@ -22,8 +22,8 @@ const char *with_root(const struct loader *loader, const char *path);
 /* Absolute paths as they would be without the loader's root. */
 struct words without_root(const struct loader *loader, struct words paths);
 
-/* Sets scene->files and scene->arguments. `base` is the flag's value, or NULL. */
-void record_sources(struct loader *loader, const char *base, struct scene *scene);
+/* Sets scene->files and scene->arguments. */
+void record_sources(struct loader *loader, const struct scene_flags *flags, struct scene *scene);
 
 /* The folders in scene->arguments. */
 struct words scene_search_folders(const struct scene *scene, struct arena *arena);
@@ -51,8 +51,11 @@ int add_setting(struct loader *loader, struct adapter *adapter, struct setting s
 int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,
                   struct scene *scene);
 
-/* Makes a scene of the model or world in scene->file. `base` is the flag's value, or NULL. */
-int wrap_bare_file(struct loader *loader, const char *base, struct scene *scene);
+/* Makes a scene of the model or world in scene->file. */
+int wrap_bare_file(struct loader *loader, const struct scene_flags *flags, struct scene *scene);
+
+/* The flags that only a bare file takes, as the keys of an object. */
+struct entry bare_flags(const struct scene_flags *flags, struct arena *arena);
 
 /* ---- One object ---- */
 
@@ -156,6 +159,15 @@ void make_stub(struct link *link);
 
 /* Takes a weld away, and makes a stub of its twin. world_match_twins gives the mass back. */
 void drop_weld(struct model *model, size_t weld);
+
+/* Under `controls: model`, gives the axes the limits and starting states of the file's drives. Call
+ * before the scene's own overrides. `controls` may be NULL. */
+void apply_file_drives(const struct entry *controls, struct model *model);
+
+/* Replaces `controls` by a map without patterns, or by NULL for the defaults. `events` has, for
+ * each axis, the event that moves it or NULL. */
+int expand_controls(struct loader *loader, const struct entry **controls, const struct model *model,
+                    const struct object *object, const struct entry *const *events);
 
 /* The `controls` and `events` of an object's entry; with NULL, the defaults. Moves the events' axes
  * to their inactive targets. */

@@ -285,14 +285,16 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
     if (loader_read_file(loader, scene->file, NOWHERE, &bytes, &size) < 0)
         return -1;
     if (loader_is_model(bytes, size)) {
-        if (wrap_bare_file(loader, flags->base, scene) < 0)
+        if (wrap_bare_file(loader, flags, scene) < 0)
             return -1;
         return apply_flags(loader, flags, NULL, scene);
     }
-    if (flags->base)
+    const struct node *bare = bare_flags(flags, loader->arena).value;
+    if (bare->count)
         return report_error(loader->report, (struct place){scene->file, 0},
-                            "--base is for a bare model, and this is a scene; give the object a "
-                            "'base' key instead");
+                            "--%s is for a bare model, and this is a scene; give the object a "
+                            "'%s' key instead",
+                            bare->entries->key, bare->entries->key);
     struct entry root;
     if (document_parse(scene->file, bytes, size, &root, loader->arena, loader->report) < 0)
         return -1;
@@ -312,6 +314,6 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
     if (read_file(&loader, flags, scene) < 0)
         return -1;
-    record_sources(&loader, flags->base, scene);
+    record_sources(&loader, flags, scene);
     return 0;
 }

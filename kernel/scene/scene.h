@@ -56,7 +56,7 @@ struct scene {
 /* The command line's say, which wins over the file's. NULL and NAN: not given. */
 struct scene_flags {
     const char *engine, *mode;
-    const char *base; /* only for a bare model */
+    const char *base, *controls; /* only for a bare model */
     double real_time_factor;
     struct words paths;
     const char *root; /* as in struct loader */

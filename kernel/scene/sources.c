@@ -43,15 +43,18 @@ struct words without_root(const struct loader *loader, struct words paths)
     return plain;
 }
 
-void record_sources(struct loader *loader, const char *base, struct scene *scene)
+void record_sources(struct loader *loader, const struct scene_flags *flags, struct scene *scene)
 {
     struct arena *arena = loader->arena;
     struct words folders = without_root(loader, loader_search_folders(loader)), words = {0};
     for (size_t i = 0; i < loader->linked_folders.count; i++)
         words_add(arena, &folders, unrooted(loader, loader->linked_folders.items[i]));
     words_add(arena, &words, arena_format(arena, "--engine=%s", scene->engine));
-    if (base)
-        words_add(arena, &words, arena_format(arena, "--base=%s", base));
+    const struct node *bare = bare_flags(flags, arena).value;
+    for (size_t i = 0; i < bare->count; i++)
+        words_add(
+            arena, &words,
+            arena_format(arena, "--%s=%s", bare->entries[i].key, bare->entries[i].value->text));
     for (size_t i = 0; i < folders.count; i++)
         words_add(arena, &words, arena_format(arena, PATH_FLAG "%s", folders.items[i]));
     words_add(arena, &words, unrooted(loader, file_absolute_path(scene->file, arena)));

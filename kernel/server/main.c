@@ -27,6 +27,7 @@ static const struct usage usage = {
         {"rtf", FLAG_NUMBER, AT(scene.real_time_factor), "X", "the real-time factor"},
         {"steps", FLAG_WHOLE, AT(steps), "K", "stop after this many steps"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "fixed or free, for a bare model"},
+        {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as in a scene"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},

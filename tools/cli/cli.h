@@ -50,6 +50,8 @@ bool cli_flush(struct cli *cli, int *status);
      "instead of the scene's; `yoke version` lists them"},                                         \
     {"base", FLAG_TEXT, offsetof(type, kernel.base), "BASE",                                       \
      "of a bare model: fixed, free (which adds ground) or prescribed"},                            \
+    {"controls", FLAG_TEXT, offsetof(type, kernel.controls), "MODE",                               \
+     "of a bare model: model (its own drives), effort, velocity, position or passive"},            \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
      "look here for package:// and model:// URIs; repeatable"},                                    \
     {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \

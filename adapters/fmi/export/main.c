@@ -31,6 +31,7 @@ static const struct usage USAGE = {
         {"only", FLAG_LIST, AT(only), "GLOB", "only these signals become outputs; repeatable"},
         {"engine", FLAG_TEXT, AT(scene.engine), "ENGINE", "instead of the scene's"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "of a bare model: fixed, free or prescribed"},
+        {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as for `yoke run`"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR",
          "look here for package:// and model:// URIs; repeatable"},
         /* An exported FMU's library passes the first two (protocol.h), and exec_run() the third. */

@@ -147,6 +147,7 @@ def launch(
     real_time_factor: float | None = None,
     steps: int | None = None,
     base: Literal["fixed", "free", "prescribed"] | None = None,
+    controls: Literal["model", "effort", "velocity", "position", "passive"] | None = None,
     paths: Iterable[File] = (),
     record: File | None = None,
     overwrite: bool = False,
@@ -167,6 +168,7 @@ def launch(
     flags = [
         *(("name", chosen), ("engine", engine), ("mode", mode), ("rtf", real_time_factor)),
         *(("steps", steps), ("base", base), ("record", record and os.fspath(record))),
+        ("controls", controls),
         *(("path", os.fspath(path)) for path in paths),
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]

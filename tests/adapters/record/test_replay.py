@@ -249,7 +249,11 @@ def with_metadata(changes):
         ({"engine_version": "0.0.1"}, 0, "recorded with mujoco 0.0.1"),
         ({"engine": "other"}, 2, "the engine 'other', which is not installed"),
         ({"format": "2"}, 2, "it has format '2'"),
-        ({"argument.0000": "--with=touch ran"}, 2, "expected --engine, --base or --path"),
+        (
+            {"argument.0000": "--with=touch ran"},
+            2,
+            "expected --engine, --base, --controls or --path",
+        ),
     ],
 )
 def test_a_recording_from_elsewhere_gets_a_clear_message(yoke, recording, changes, status, said):

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernel/formats/common/file.h"
-#include "kernel/formats/common/loader.h"
+#include "kernel/formats/common/schema.h"
 #include "kernel/formats/mesh/importer.h"
 #include "kernel/formats/mesh/mesh.h"
 #include "kernel/formats/sdf/sdf.h"
@@ -70,6 +70,8 @@ static int read_model(struct loader *loader, const char *path, const char *text,
     loader_hold_warnings(loader, true);
     if (status == 0)
         status = read_by_format(loader, path, root, file);
+    schema_warn_of_lighting(loader, status == 0 ? file->models : NULL,
+                            status == 0 ? file->model_count : 0);
     loader_hold_warnings(loader, false);
     importer_stop(loader);
     arena_free(&scratch);

@@ -115,7 +115,10 @@ static void put_file_drives(struct control_list *list, struct place place)
         struct node map = {NODE_MAP, .text = ""};
         add_word(&map, "mode", mode ? yoke_control_mode_name(mode) : "passive", place, arena);
         if (mode && !own) {
-            const double numbers[] = {axis->drive->value, axis->drive->kp, axis->drive->kd};
+            double value = axis->drive->value;
+            if (mode == YOKE_POSITION && !isnan(value))
+                value = clamp(value, axis->lower, axis->upper);
+            const double numbers[] = {value, axis->drive->kp, axis->drive->kd};
             static const char *const keys[] = {"value", "kp", "kd"};
             for (size_t k = 0; k < COUNT_OF(keys); k++)
                 if (!isnan(numbers[k]))

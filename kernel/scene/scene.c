@@ -193,7 +193,7 @@ static int read_world(struct loader *loader, const struct entry *entry, void *to
                             "'%.200s' holds one model and no SDF <world>; list it under 'objects'",
                             name);
     scene->step_source = isnan(file.step_size) ? NULL : name;
-    scene->gravity_source = isnan(file.gravity.x) ? NULL : name;
+    scene->gravity_source = file.sets_gravity ? name : NULL;
     return take_models(loader, &file, entry->place, scene);
 }
 

@@ -25,6 +25,8 @@ struct loader_cache {
     bool holds_warnings;
     struct tally **held; /* the kinds that are yet to be printed */
     size_t held_count;
+    struct place *lighting; /* what schema_check has met of it */
+    size_t lighting_count;
 };
 
 /* Start from a zeroed one with the first three members set. */
@@ -56,6 +58,7 @@ struct model_file {
     double step_size;     /* NAN where the file does not say */
     struct vec3 gravity;  /* likewise */
     double origin[3];     /* latitude, longitude, altitude; likewise */
+    bool sets_gravity;    /* of an SDF world; else its gravity is SDF's default */
 };
 
 /* Creates it on first use. */

@@ -134,6 +134,33 @@ struct axis *tree_add_axis(struct tree *tree, const char *suffix, bool slides,
     return axis;
 }
 
+/* Computed angles do pass a full turn, but as multiples of 45 degrees in radians. */
+void warn_of_degrees(struct loader *loader, const struct xml *element, const double *angles,
+                     size_t count)
+{
+    for (size_t i = 0; element && i < count; i++) {
+        if (fabs(angles[i]) > 2 * M_PI + 0.1 && fabs(remainder(angles[i], M_PI / 4)) > 0.01) {
+            loader_warn_once(loader, element->place,
+                             "<%s> holds more than a full turn; angles are in radians, not degrees",
+                             element->name);
+            return;
+        }
+    }
+}
+
+/* Real joints turn several times, but their limits are then no round numbers of radians, except
+ * where one stands for no limit. */
+static bool is_range_in_degrees(const struct axis *axis)
+{
+    static const double ENDLESS[] = {20, 50, 99, 100, 200, 314, 500, 628};
+    double most = fmax(fabs(axis->lower), fabs(axis->upper));
+    for (size_t i = 0; i < COUNT_OF(ENDLESS); i++)
+        if (axis->lower == -ENDLESS[i] && axis->upper == ENDLESS[i])
+            return false;
+    return !axis->slides && most >= 15 && most <= 720 && fmod(axis->lower, 0.5) == 0 &&
+           fmod(axis->upper, 0.5) == 0;
+}
+
 /* URDF gives a value as an attribute, and SDF as a child. This expands to the `element` and
  * `attribute` arguments with which the functions of xml.h read either. */
 #define FIELD(parent, name)                                                                        \
@@ -152,6 +179,9 @@ int axis_read_range(struct loader *loader, const struct xml *limit, bool in_attr
             NUMBER(axis->lower), NUMBER(axis->upper));
         axis->lower = -INFINITY, axis->upper = INFINITY;
     }
+    if (limit && is_range_in_degrees(axis))
+        loader_warn_once(loader, limit->place,
+                         "<limit> holds more than a full turn; angles are in radians, not degrees");
     return 0;
 }
 
@@ -352,6 +382,11 @@ void tree_free_from_root(struct model *model, struct arena *arena)
     for (struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++) {
         axis->joint = renumber(axis->joint, index, 1);
         axis->leader = renumber(axis->leader, gone.first_axis, gone.axis_count);
+    }
+    for (size_t i = 0; i < model->device_count; i++) {
+        struct device_description *device = &model->devices[i];
+        device->link = renumber(device->link, root, 1);
+        device->axis = renumber(device->axis, gone.first_axis, gone.axis_count);
     }
     order_links(model, arena);
 }

@@ -52,6 +52,10 @@ int axis_read_dynamics(const struct xml *element, bool in_attributes, struct axi
 int inertia_read(const struct xml *inertia, bool in_attributes, struct tensor *tensor,
                  struct report *report);
 
+/* Warns if the element's angles, in radians, look as if they were meant as degrees. */
+void warn_of_degrees(struct loader *loader, const struct xml *element, const double *angles,
+                     size_t count);
+
 /* Takes out a finished model's root and the one joint on it. The child becomes a free base. */
 void tree_free_from_root(struct model *model, struct arena *arena);
 

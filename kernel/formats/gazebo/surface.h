@@ -13,14 +13,20 @@
 /* SDF's default for <rolling_friction>. Editors write it out; it is not meant as a metre. */
 #define UNSET_ROLLING_FRICTION 1.0
 
-/* The rules of a schema for <friction>. */
-#define FRICTION_RULES                                                                             \
-    {"surface", "friction", NULL, "ode bullet torsional"},                                         \
-        {"friction", "ode", NULL, "mu mu2 fdir1 slip1 slip2"},                                     \
-        {"friction", "bullet", NULL, "friction friction2 fdir1 rolling_friction"},                 \
-        {"friction", "torsional", NULL,                                                            \
-         "coefficient use_patch_radius patch_radius surface_radius ode"},                          \
-        {"torsional", "ode", NULL, "slip=0"}
+/* The rules of a schema for <friction>, and for what <contact> tells each engine. */
+/* clang-format off */
+#define SOFTNESS "soft_cfm=0 soft_erp=0.2 kp=1e12 kd=1"
+#define SURFACE_RULES                                                                              \
+    {"surface", "friction", .children = "ode bullet torsional"},                                   \
+    {"friction", "ode", .children = "mu mu2 fdir1 slip1 slip2"},                                   \
+    {"friction", "bullet", .children = "friction friction2 fdir1 rolling_friction"},               \
+    {NULL, "fdir1", .attributes = "gz:expressed_in ignition:expressed_in"},                        \
+    {"friction", "torsional",                                                                      \
+     .children = "coefficient use_patch_radius patch_radius surface_radius ode"},                  \
+    {"torsional", "ode", .children = "slip=0"},                                                    \
+    {"contact", "ode", NULL, SOFTNESS " min_depth", "max_vel"},                                    \
+    {"contact", "bullet", NULL, SOFTNESS, "split_impulse*"}
+/* clang-format on */
 
 /* The elements that describe one surface, each NULL until it is found. */
 struct surface_tags {

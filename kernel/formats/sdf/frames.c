@@ -127,30 +127,6 @@ struct frame *sdf_joint_link(struct sdf *sdf, struct frame *joint, const char *r
     return end ? sdf_attachment(sdf, end) : NULL;
 }
 
-int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose)
-{
-    *pose = POSE_IDENTITY;
-    if (!element)
-        return 0;
-    const char *format = xml_attribute(element, "rotation_format");
-    bool quaternion = format && !strcmp(format, "quat_xyzw"), degrees = false;
-    double v[7] = {0, 0, 0, 0, 0, 0, 1};
-    if (format && !quaternion && strcmp(format, "euler_rpy") != 0)
-        return report_error(sdf->report, element->place,
-                            "<%s> rotation_format is '%.100s'; expected euler_rpy or quat_xyzw",
-                            element->name, format);
-    if (xml_bool(element, "degrees", &degrees, sdf->report) < 0 ||
-        (*element->text && xml_numbers(element, NULL, v, quaternion ? 7 : 6, sdf->report) < 0))
-        return -1;
-    struct quat rotation = {v[6], v[3], v[4], v[5]};
-    if (quaternion && (degrees || quat_norm(rotation) < 1e-9))
-        return report_error(sdf->report, element->place,
-                            "this quaternion is zero or in degrees; give x y z w of length 1");
-    struct vec3 rpy = vec3_scale(vec3_load(v + 3), degrees ? M_PI / 180 : 1);
-    *pose = (struct pose){vec3_load(v), quaternion ? quat_normalize(rotation) : quat_from_rpy(rpy)};
-    return 0;
-}
-
 /* Gives a <pose> in the frame `base`. It is written relative to the frame that it names in
  * `scope`, or else to `reference`. */
 static int read_relative_pose(struct sdf *sdf, const struct xml *element, struct frame *scope,
@@ -159,7 +135,7 @@ static int read_relative_pose(struct sdf *sdf, const struct xml *element, struct
     const char *name = xml_attribute(element, "relative_to"),
                *old = xml_attribute(element, "frame");
     struct pose given;
-    if (!reference || sdf_read_pose(sdf, element, &given) < 0)
+    if (!reference || gazebo_read_pose(sdf->loader, element, &given) < 0)
         return -1;
     /* Gazebo ignored the older attribute `frame`, so published files often have it wrong. */
     if (!is_given(name) && is_given(old) && strcmp(old, MODEL_FRAME) != 0 &&

@@ -73,6 +73,7 @@ static int read_axis(struct sdf *sdf, struct sdf_joint *joint, size_t number, bo
         return -1;
     }
     if (axis_read_dynamics(element, false, axis, sdf->report) < 0 ||
+        gazebo_read_saved_drive(sdf->loader, xml_child(element, "yoke:drive"), axis) < 0 ||
         sdf_amount(sdf, element, "dynamics/yoke:armature", &axis->armature) < 0 ||
         sdf_amount(sdf, element, "dynamics/spring_stiffness", &axis->stiffness) < 0)
         return -1;
@@ -161,7 +162,7 @@ static int read_frames(struct sdf *sdf, struct sdf_joint *joint, struct frame *o
     const struct xml *in_parent = xml_child(joint->frame->element, "yoke:pose_in_parent");
     if (sdf_frame_in(sdf, joint->frame, child, &joint->joint.in_child) < 0)
         return -1;
-    return in_parent ? sdf_read_pose(sdf, in_parent, &joint->joint.in_parent)
+    return in_parent ? gazebo_read_pose(sdf->loader, in_parent, &joint->joint.in_parent)
                      : sdf_frame_in(sdf, joint->frame, parent, &joint->joint.in_parent);
 }
 

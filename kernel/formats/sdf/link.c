@@ -5,6 +5,9 @@
 
 enum { MOST_SHAPES_IN_ALL = 500000 };
 
+/* In m/s: a bounce from less than this is too small to matter. */
+#define SLOW_IMPACT 0.1
+
 static int read_bounce(struct sdf *sdf, const struct xml *surface, double *restitution)
 {
     const struct xml *bounce = xml_child(surface, "bounce/restitution_coefficient");
@@ -13,6 +16,13 @@ static int read_bounce(struct sdf *sdf, const struct xml *surface, double *resti
     if (bounce && *restitution > 1)
         loader_warn_once(sdf->loader, bounce->place, "<%s> is above 1; using 1", bounce->name);
     *restitution = fmin(*restitution, 1);
+    double threshold = 0;
+    if (sdf_number(sdf, surface, "bounce/threshold", &threshold) < 0)
+        return -1;
+    if (bounce && *restitution > 0 && threshold > SLOW_IMPACT)
+        loader_warn_once(
+            sdf->loader, bounce->place,
+            "<threshold> in <bounce> is not simulated; the shape bounces at any speed");
     return 0;
 }
 

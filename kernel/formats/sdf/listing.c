@@ -20,7 +20,8 @@ static const char GROUND_PLANE[] =
 struct included {
     const struct xml *root;
     size_t element_count;
-    bool open; /* its frames are being listed */
+    bool open;    /* its frames are being listed */
+    bool checked; /* against the schema */
 };
 
 static int add_children(struct sdf *sdf, struct frame *owner, int depth);
@@ -175,7 +176,7 @@ static struct included *open_include(struct sdf *sdf, const struct xml *uri)
                          &file->root, &sdf->scratch, sdf->report) < 0)
         return NULL;
     file->element_count = count_elements(file->root);
-    sdf_check_schema(sdf, file->root);
+    file->checked = !path;
     table_put(&sdf->files, key, file, &sdf->scratch);
     return file;
 }
@@ -211,8 +212,12 @@ static int add_include(struct sdf *sdf, struct frame *owner, const struct xml *i
     struct frame frame = {.kind = FRAME_MODEL, .include = include, .owner = owner};
     if (pick_model(sdf, file->root, merged, &frame) < 0)
         return -1;
-    if (frame.element)
-        frame.element = sdf_override(sdf, frame.element, include);
+    const struct xml *original = frame.element;
+    if (original)
+        frame.element = sdf_override(sdf, original, include);
+    if (frame.element != original || !file->checked)
+        sdf_check_schema(sdf, frame.element != original ? frame.element : file->root);
+    file->checked |= frame.element == original;
     sdf->element_count += file->element_count;
     if (sdf->element_count > SDF_MOST_ELEMENTS)
         return report_error(sdf->report, uri->place,

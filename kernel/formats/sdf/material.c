@@ -9,48 +9,6 @@
 
 enum { MOST_SCRIPT_MEBIBYTES = 1, MOST_SCRIPT_MEBIBYTES_IN_ALL = 256, MOST_URIS = 8 };
 
-/* Gazebo's built-in materials, matched as a prefix of the name after "Gazebo/". Those that are
- * textures in Gazebo have about their mean colour here. */
-static const struct {
-    const char *name;
-    float color[3];
-} BUILT_IN_COLORS[] = {
-    {"Black", {0, 0, 0}},
-    {"FlatBlack", {0.1F, 0.1F, 0.1F}},
-    {"White", {1, 1, 1}},
-    {"DarkGr", {0.175F, 0.175F, 0.175F}},
-    {"Red", {1, 0, 0}},
-    {"Green", {0, 1, 0}},
-    {"Blue", {0, 0, 1}},
-    {"SkyBlue", {0.13F, 0.44F, 0.7F}},
-    {"Yellow", {1, 1, 0}},
-    {"ZincYellow", {0.97F, 0.95F, 0.21F}},
-    {"DarkYellow", {0.7F, 0.7F, 0}},
-    {"Purple", {1, 0, 1}},
-    {"Turquoise", {0, 1, 1}},
-    {"Orange", {1, 0.51F, 0.05F}},
-    {"DarkOrange", {0.6F, 0.3F, 0}},
-    {"Indigo", {0.33F, 0, 0.5F}},
-    {"Gold", {0.8F, 0.65F, 0.12F}},
-    {"Wood", {0.65F, 0.48F, 0.3F}},
-    {"Bricks", {0.6F, 0.3F, 0.22F}},
-    {"Grass", {0.3F, 0.45F, 0.18F}},
-    {"Road", {0.3F, 0.3F, 0.3F}},
-    {"Gr", {0.7F, 0.7F, 0.7F}},
-};
-
-static void use_built_in(const char *name, struct geometry *geometry)
-{
-    for (size_t i = 0; i < COUNT_OF(BUILT_IN_COLORS); i++) {
-        if (strncmp(name, BUILT_IN_COLORS[i].name, strlen(BUILT_IN_COLORS[i].name)) != 0)
-            continue;
-        geometry->has_color = true;
-        memcpy(geometry->color, BUILT_IN_COLORS[i].color, sizeof BUILT_IN_COLORS[i].color);
-        geometry->color[3] = strstr(name, "Transparent") ? 0.5F : 1;
-        return;
-    }
-}
-
 /* What a script says of one material. */
 struct script_material {
     bool found;
@@ -136,15 +94,14 @@ static void read_script(struct sdf *sdf, const struct xml *script, const char *n
 
 void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct geometry *geometry)
 {
-    static const char built_in[] = "Gazebo/";
     const struct xml *material = xml_child(visual, "material"), *pbr = xml_child(material, "pbr");
     const struct xml *script = xml_child(material, "script"), *name = xml_child(script, "name");
     const struct xml *diffuse = xml_child(material, "diffuse");
     const struct xml *workflow = xml_child(pbr, xml_child(pbr, "metal") ? "metal" : "specular");
     const struct xml *image = xml_child(workflow, "albedo_map");
-    if (name && !strncmp(name->text, built_in, strlen(built_in)))
-        use_built_in(name->text + strlen(built_in), geometry);
-    else if (name && !image)
+    if (name && gazebo_stock_color(name->text, geometry->color))
+        geometry->has_color = true;
+    else if (name && !image && strncmp(name->text, "Gazebo/", strlen("Gazebo/")) != 0)
         read_script(sdf, script, name->text, geometry);
     if (diffuse || (!geometry->has_color && !geometry->texture && !image))
         geometry_read_color(geometry, diffuse ? diffuse : xml_child(material, "ambient"), NULL);

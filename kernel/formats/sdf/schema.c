@@ -1,85 +1,99 @@
 /* What the SDF reader understands, or knows to have no bearing on the physics. */
 #include <string.h>
 
-#include "kernel/formats/common/schema.h"
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/sdf/sdf.h"
 
-#define AXIS "xyz dynamics limit mimic use_parent_model_frame initial_position=0"
-#define SOFTNESS "soft_cfm=0 soft_erp=0.2 kp=1e12 kd=1"
-#define NOISE                                                                                      \
-    "type stddev mean=0 bias_mean=0 bias_stddev=0 dynamic_bias_stddev=0 "                          \
-    "dynamic_bias_correlation_time precision=0"
+#define AXIS "xyz dynamics limit mimic use_parent_model_frame initial_position=0 yoke:drive"
+#define GEOMETRY "box sphere cylinder capsule ellipsoid cone plane mesh heightmap polyline empty"
 
+/* <sensor>, <plugin>, <ros2_control>, <yoke:device> and <state> have checks of their own. */
 static const struct schema_rule RULES[] = {
-    {NULL, "sdf", NULL, "world model include light*"},
-    {NULL, "gazebo", NULL, "world model light*"},
+    {NULL, "sdf", "version", .children = "world model include"},
+    {NULL, "gazebo", "version", .children = "world model"},
     {NULL, "world", NULL,
-     "model* include* joint* frame* plugin* physics* gravity spherical_coordinates state wind "
-     "light* scene* gui* audio* atmosphere* magnetic_field* road*"},
-    {"world", "wind", NULL, "linear_velocity=0"},
-    {"world", "spherical_coordinates", NULL,
-     "latitude_deg longitude_deg elevation surface_model=EARTH_WGS84 heading_deg=0 "
-     "world_frame_orientation=ENU"},
-    {"world", "state", NULL, "model* light* sim_time real_time wall_time iterations"},
-    {"state", "model", NULL, "pose link* joint* model* frame* scale=1"},
-    {NULL, "pose", "relative_to frame degrees rotation_format", ""},
-    {NULL, "include", NULL, "uri name pose static placement_frame plugin* namespace"},
-    {NULL, "model", NULL,
-     "link* joint* frame* model* include* plugin* pose static self_collide allow_auto_disable "
-     "enable_wind scale=1"},
-    {"model", "link", NULL,
-     "pose inertial collision* visual* sensor* gravity kinematic self_collide velocity_decay "
-     "enable_wind must_be_base_link frame* light* projector* battery* audio_sink* audio_source* "
-     "particle_emitter* velocity acceleration wrench"},
-    {"link", "velocity_decay", NULL, "linear=0 angular=0"},
-    {"link", "inertial", NULL, "mass pose inertia density auto_inertia_params frame*"},
-    {"inertial", "inertia", NULL, "ixx ixy ixz iyy iyz izz"},
-    {"link", "collision", NULL,
-     "pose geometry surface density auto_inertia_params max_contacts laser_retro frame*"},
-    {"collision", "geometry", NULL,
-     "box sphere cylinder capsule ellipsoid cone plane mesh heightmap polyline empty"},
-    {"geometry", "box", NULL, "size"},
-    {"geometry", "sphere", NULL, "radius"},
-    {"geometry", "ellipsoid", NULL, "radii"},
-    {"geometry", "cylinder", NULL, "radius length"},
-    {"geometry", "capsule", NULL, "radius length"},
-    {"geometry", "cone", NULL, "radius length"},
-    {"geometry", "plane", NULL, "normal size"},
-    {"geometry", "mesh", NULL, "uri scale submesh convex_decomposition"},
-    {"collision", "surface", NULL, "friction bounce contact"},
-    {"surface", "bounce", NULL, "restitution_coefficient threshold"},
-    FRICTION_RULES,
+     "model* include* joint* frame* physics* gravity spherical_coordinates wind",
+     "plugin state gui audio atmosphere magnetic_field"},
+    {"world", "physics", "default", "max_step_size gravity",
+     "type real_time_* max_contacts magnetic_field ode bullet dart simbody"},
+    {"world", "wind", .children = "linear_velocity=0"},
+    {"world", "spherical_coordinates",
+     .children = "latitude_deg longitude_deg elevation surface_model=EARTH_WGS84 heading_deg=0 "
+                 "world_frame_orientation=ENU surface_axis_equatorial=0 surface_axis_polar=0"},
+    {NULL, "pose", .attributes = "relative_to frame degrees rotation_format"},
+    {NULL, "frame", "attached_to yoke:name", .children = "pose"},
+    {NULL, "include", "merge", "uri name pose static placement_frame",
+     "plugin namespace experimental:params"},
+    {NULL, "model", "canonical_link placement_frame yoke:name",
+     "link* joint* frame* model* include* pose static self_collide scale=1",
+     "plugin ros2_control namespace allow_auto_disable enable_wind"},
+    {"model", "link", "yoke:name",
+     "pose inertial collision* visual* gravity kinematic self_collide velocity_decay "
+     "velocity=0 acceleration=0 wrench=0",
+     "sensor yoke:device frame enable_wind must_be_base_link battery audio_*"},
+    {"link", "velocity_decay", .children = "linear=0 angular=0"},
+    {"link", "inertial", "auto", "mass pose inertia density", "auto_inertia_params frame"},
+    {"inertial", "inertia", .children = "ixx ixy ixz iyy iyz izz"},
+    {"link", "collision", NULL, "pose geometry surface density laser_retro=0",
+     "auto_inertia_params max_contacts frame"},
+    {"link", "visual", NULL,
+     "pose geometry material transparency laser_retro=0 visibility_flags=4294967295", "meta frame"},
+    {"visual", "material", .children = "script ambient diffuse pbr yoke:texture_size"},
+    {"material", "script", .children = "uri* name"},
+    {"material", "pbr", .children = "metal specular"},
+    {"pbr", "metal", .children = "albedo_map"},
+    {"pbr", "specular", .children = "albedo_map"},
+    {NULL, "geometry", .children = GEOMETRY},
+    {"geometry", "box", .children = "size"},
+    {"geometry", "sphere", .children = "radius"},
+    {"geometry", "ellipsoid", .children = "radii"},
+    {"geometry", "cylinder", .children = "radius length"},
+    {"geometry", "capsule", .children = "radius length"},
+    {"geometry", "cone", .children = "radius length"},
+    {"geometry", "plane", .children = "normal size"},
+    {"geometry", "polyline", .children = "point* height"},
+    {"geometry", "mesh", "optimization", "uri scale submesh", "convex_decomposition"},
+    {"mesh", "submesh", .children = "name center"},
+    {"geometry", "heightmap", NULL, "uri size pos texture", "use_terrain_paging sampling"},
+    {"heightmap", "texture", .children = "size diffuse"},
+    {"collision", "surface", .children = "friction bounce contact"},
+    {"surface", "bounce", .children = "restitution_coefficient threshold"},
     {"surface", "contact", NULL,
-     "ode bullet collide_without_contact collide_without_contact_bitmask collide_bitmask "
-     "category_bitmask poissons_ratio elastic_modulus=-1"},
-    {"contact", "ode", NULL, SOFTNESS " max_vel min_depth"},
-    {"contact", "bullet", NULL, SOFTNESS " split_impulse split_impulse_penetration_threshold"},
-    {NULL, "joint", NULL,
-     "parent child pose axis axis2 physics sensor* frame* gearbox_ratio gearbox_reference_body "
-     "thread_pitch screw_thread_pitch angle*"},
-    {"joint", "axis", NULL, AXIS},
-    {"joint", "axis2", NULL, AXIS},
-    {NULL, "xyz", "expressed_in", ""},
-    {NULL, "dynamics", NULL, "damping friction spring_reference spring_stiffness"},
-    {"ode", "limit", NULL, "cfm=0 erp=0.2"},
-    {NULL, "limit", NULL, "lower upper effort velocity stiffness=1e8 dissipation=1"},
-    {NULL, "mimic", NULL, "multiplier offset reference"},
-    {"joint", "physics", NULL, "ode simbody provide_feedback"},
-    {"physics", "ode", NULL,
-     "limit suspension provide_feedback cfm_damping implicit_spring_damper fudge_factor cfm=0 erp "
-     "bounce=0 max_force=0 velocity=0"},
-    {"ode", "suspension", NULL, "cfm=0 erp"},
-    {NULL, "sensor", NULL, NULL},
-    {"sensor", "imu", NULL, NULL},
-    {"imu", "linear_acceleration", NULL, NULL},
-    {"imu", "angular_velocity", NULL, NULL},
-    {NULL, "x", NULL, NULL},
-    {NULL, "y", NULL, NULL},
-    {NULL, "z", NULL, NULL},
-    {"x", "noise", NULL, NOISE},
-    {"y", "noise", NULL, NOISE},
-    {"z", "noise", NULL, NOISE},
+     "ode bullet collide_without_contact collide_bitmask category_bitmask elastic_modulus=-1",
+     "collide_without_contact_bitmask poissons_ratio"},
+    SURFACE_RULES,
+    {NULL, "joint", "type yoke:name yoke:base",
+     "parent child pose axis axis2 physics gearbox_ratio gearbox_reference_body thread_pitch "
+     "screw_thread_pitch yoke:axes yoke:pose_in_parent yoke:break_force yoke:break_torque",
+     "sensor yoke:device frame"},
+    {"joint", "axis", .children = AXIS},
+    {"joint", "axis2", .children = AXIS},
+    {"joint", "yoke:axes", "type ball", .children = "yoke:axis*"},
+    {"yoke:axes", "yoke:axis", "slides", .children = AXIS},
+    {NULL, "yoke:drive", .attributes = "mode lower upper max_velocity max_effort value kp kd"},
+    {NULL, "xyz", .attributes = "expressed_in"},
+    {"joint", "yoke:pose_in_parent", .attributes = "rotation_format"},
+    {NULL, "dynamics",
+     .children = "damping friction spring_reference spring_stiffness yoke:armature"},
+    {"ode", "limit", .children = "cfm=0 erp=0.2"},
+    {NULL, "limit", .children = "lower upper effort velocity stiffness=1e8 dissipation=1"},
+    {NULL, "mimic", "joint axis", .children = "multiplier offset reference"},
+    {"joint", "physics", NULL, "ode simbody", "provide_feedback"},
+    {"physics", "simbody", .children = "must_be_loop_joint"},
+    {"physics", "ode", NULL, "limit suspension cfm=0 bounce=0 max_force=0 velocity=0",
+     "provide_feedback cfm_damping implicit_spring_damper fudge_factor erp"},
+    {"ode", "suspension", NULL, "cfm=0", "erp"},
+};
+
+/* Accelerations and wrenches follow from the rest. */
+static const struct schema_rule STATE_RULES[] = {
+    {NULL, "state", NULL, "model* yoke:joint*", "world_name *_time iterations light"},
+    {NULL, "model", NULL, "pose link* joint* model* scale=1", "frame"},
+    {NULL, "link", NULL, "pose velocity", "acceleration wrench collision frame"},
+    {NULL, "joint", .children = "angle*"},
+    {NULL, "yoke:joint", .children = "angle*"},
+    {NULL, "angle", .attributes = "axis yoke:velocity"},
+    {NULL, "pose", .attributes = "frame degrees rotation_format"},
 };
 
 static void check_xacro(struct sdf *sdf, const struct xml *element)
@@ -96,9 +110,18 @@ static void check_xacro(struct sdf *sdf, const struct xml *element)
 
 void sdf_check_schema(struct sdf *sdf, const struct xml *root)
 {
-    static const struct schema schema = {RULES, COUNT_OF(RULES), ":", true};
+    /* An <include> leaves the last two on the elements that it changes. */
+    static const struct schema schema = {RULES, COUNT_OF(RULES), "xacro:* action element_id", true,
+                                         GAZEBO_LIGHTING};
+    static const struct schema states = {STATE_RULES, COUNT_OF(STATE_RULES), .reads_text = true};
+    const struct xml *state = xml_child(root, "world/state");
     if (xml_is(root, "robot"))
         return;
     schema_check(sdf->loader, &schema, root);
+    if (state)
+        schema_check(sdf->loader, &states, state);
+    if (xml_next(state))
+        loader_warn_once(sdf->loader, xml_next(state)->place,
+                         "<world> has another <state>; using the first");
     check_xacro(sdf, root);
 }

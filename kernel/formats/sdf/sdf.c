@@ -5,6 +5,9 @@
 
 #include "kernel/formats/urdf/urdf.h"
 
+/* In a world that gives none. */
+#define SDF_GRAVITY 9.8
+
 static int read_origin(struct sdf *sdf, const struct xml *element, double origin[3])
 {
     static const char *const names[] = {"latitude_deg", "longitude_deg", "elevation"};
@@ -40,7 +43,9 @@ static int read_settings(struct sdf *sdf, const struct xml *world, struct model_
     if (step && file->step_size == 0)
         return report_error(sdf->report, step->place,
                             "<max_step_size> is 0; give the seconds in a step, such as 0.001");
-    file->gravity = vec3_load(gravity);
+    file->sets_gravity = !isnan(gravity[0]);
+    file->gravity =
+        world && !file->sets_gravity ? (struct vec3){0, 0, -SDF_GRAVITY} : vec3_load(gravity);
     return read_origin(sdf, xml_child(world, "spherical_coordinates"), file->origin);
 }
 
@@ -54,8 +59,8 @@ static int build_urdf(struct sdf *sdf, struct frame *outermost, struct model *mo
     bool on_world = !strcmp(model->links[model->order[0]].name, "world");
     model->name = arena_text(sdf->loader->arena, outermost->label);
     model->pose = pose_compose(pose, model->pose);
-    model->base = outermost->is_static || on_world ? BASE_FIXED : BASE_FREE;
-    model->held = outermost->is_static;
+    model->held |= outermost->is_static;
+    model->base = model->held || on_world ? BASE_FIXED : BASE_FREE;
     return 0;
 }
 
@@ -110,15 +115,11 @@ static int read_all(struct sdf *sdf, const struct xml *root, struct model_file *
         if (sdf->frames[i]->kind == FRAME_JOINT && sdf_read_joint(sdf, sdf->frames[i]) < 0)
             return -1;
     if (read_settings(sdf, world, file) < 0 || build_models(sdf, file) < 0 ||
-        sdf_read_plugins(sdf, sdf->world) < 0)
+        sdf_read_devices(sdf) < 0)
         return -1;
-    for (size_t i = 0; i < sdf->frame_count; i++) {
-        struct frame *frame = sdf->frames[i];
-        if (frame->outermost == frame && frame->index != NONE)
-            tie_twins(sdf, frame);
-        if (sdf_read_sensors(sdf, frame) < 0 || sdf_read_plugins(sdf, frame) < 0)
-            return -1;
-    }
+    for (size_t i = 0; i < sdf->frame_count; i++)
+        if (sdf->frames[i]->outermost == sdf->frames[i] && sdf->frames[i]->index != NONE)
+            tie_twins(sdf, sdf->frames[i]);
     if (file->model_count > 0)
         world_match_twins(
             &(struct world){.model_count = file->model_count, .models = file->models});

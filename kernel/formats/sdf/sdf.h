@@ -7,6 +7,7 @@
 #ifndef YOKE_FORMATS_SDF_SDF_H
 #define YOKE_FORMATS_SDF_SDF_H
 
+#include "kernel/formats/gazebo/gazebo.h"
 #include "kernel/formats/mesh/geometry.h"
 #include "kernel/model/kinematics.h"
 
@@ -102,14 +103,11 @@ struct frame *sdf_joint_link(struct sdf *sdf, struct frame *joint, const char *r
 struct frame *sdf_attachment(struct sdf *sdf, struct frame *frame);
 int sdf_frame_in(struct sdf *sdf, struct frame *frame, struct frame *base, struct pose *pose);
 
-/* A <pose> as it is written; the identity for NULL. */
-int sdf_read_pose(struct sdf *sdf, const struct xml *element, struct pose *pose);
-
 /* The <pose> of a collision, sensor or the like, in the link or joint that holds it. */
 int sdf_read_mount(struct sdf *sdf, struct frame *holder, const struct xml *element,
                    struct pose *pose);
 
-/* schema.c: warns of whatever the reader ignores. */
+/* schema.c: warns of whatever the reader ignores in a file, or in a <model>. */
 void sdf_check_schema(struct sdf *sdf, const struct xml *root);
 
 /* model.c */
@@ -137,9 +135,8 @@ size_t sdf_axis_index(const struct model *model, const struct sdf_joint *joint, 
 /* coupling.c: screws, mimics and gearboxes. */
 int sdf_couple_axes(struct sdf *sdf, struct frame *outermost, struct model *model);
 
-/* sensor.c, plugin.c: each adds what one frame holds to its model. */
-int sdf_read_sensors(struct sdf *sdf, struct frame *frame);
-int sdf_read_plugins(struct sdf *sdf, struct frame *frame);
+/* devices.c: sensors, plugins and drives, once every model is built. */
+int sdf_read_devices(struct sdf *sdf);
 
 /* state.c */
 int sdf_read_state(struct sdf *sdf, const struct xml *state);

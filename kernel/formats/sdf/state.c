@@ -34,7 +34,7 @@ static int read_link_state(struct sdf *sdf, const struct frame *link, struct lin
     const struct xml *pose = xml_child(link->state, "pose");
     const struct xml *velocity = xml_child(link->state, "velocity");
     double v[6] = {0};
-    if ((pose && sdf_read_pose(sdf, pose, &state->pose) < 0) ||
+    if ((pose && gazebo_read_pose(sdf->loader, pose, &state->pose) < 0) ||
         xml_numbers(velocity, NULL, v, 6, sdf->report) < 0)
         return -1;
     if (velocity)
@@ -144,7 +144,7 @@ static int set_root_state(struct sdf *sdf, struct frame *outermost, struct model
     const struct xml *pose = xml_child(outermost->state, "pose");
     struct pose before, after;
     if (sdf_frame_in(sdf, outermost, sdf->world, &before) < 0 ||
-        sdf_read_pose(sdf, pose, &after) < 0)
+        gazebo_read_pose(sdf->loader, pose, &after) < 0)
         return -1;
     struct link_state root = {.pose = model->pose};
     if (pose)

@@ -1,5 +1,9 @@
 /* <gazebo>, which adds to a link, a joint or the whole robot what URDF cannot say. */
+#include <string.h>
+
+#include "kernel/formats/gazebo/gazebo.h"
 #include "kernel/formats/gazebo/surface.h"
+#include "kernel/formats/mesh/geometry.h"
 #include "kernel/formats/urdf/urdf.h"
 
 /* The tags for one link, gathered from all <gazebo> elements. A later one wins. */
@@ -49,18 +53,61 @@ static int read_spring(struct urdf *urdf, const struct xml *gazebo, const struct
     return 0;
 }
 
-static int warn_of_ignored_switches(struct urdf *urdf, const struct xml *gazebo)
+/* `link` is NULL for the whole robot. */
+static int read_switches(struct urdf *urdf, const struct xml *gazebo, struct link *link)
 {
+    struct model *model = &urdf->tree.model;
     for (const struct xml *child = gazebo->first_child; child; child = child->next) {
-        bool simulated = xml_is(child, "gravity"), value = simulated;
-        bool is_switch = simulated || xml_is(child, "turnGravityOff") || xml_is(child, "static");
-        if (is_switch && xml_bool(child, gazebo_source(child), &value, urdf->report) < 0)
+        bool value = false, is_static = xml_is(child, "static");
+        if (!schema_lists("gravity turnGravityOff static", child->name))
+            continue;
+        if (xml_bool(child, gazebo_source(child), &value, urdf->report) < 0)
             return -1;
-        if (value != simulated)
-            loader_warn_once(urdf->loader, child->place, "<%s> in <gazebo> is not simulated",
-                             child->name);
+        if (link && !is_static)
+            link->weightless = value != xml_is(child, "gravity");
+        else if (!link && is_static)
+            model->held = value;
+        else if (value != xml_is(child, "gravity"))
+            loader_warn_once(urdf->loader, child->place, "<%s> in a <gazebo> %s is not simulated",
+                             child->name, link ? "with a reference" : "for the whole robot");
     }
     return 0;
+}
+
+/* Gazebo's colour for a link replaces URDF's, but here not a texture. */
+static void read_color(struct urdf *urdf, const struct xml *gazebo, struct link *link)
+{
+    const struct xml *stock = xml_child(gazebo, "material");
+    const struct xml *material = xml_child(gazebo, "visual/material");
+    const char *name = !stock                 ? xml_text(material, "script/name", "")
+                       : gazebo_source(stock) ? xml_attribute(stock, "value")
+                                              : stock->text;
+    struct geometry given = {&urdf->tree, link, .visual = true};
+    given.has_color = gazebo_stock_color(name, given.color);
+    if (xml_child(material, "diffuse") || !given.has_color)
+        geometry_read_color(
+            &given, xml_child(material, xml_child(material, "diffuse") ? "diffuse" : "ambient"),
+            NULL);
+    if (*name && !given.has_color)
+        loader_warn_once(urdf->loader, gazebo->place,
+                         "a material that is not one of Gazebo's stock colours is not simulated");
+    for (size_t i = 0; given.has_color && i < link->visual_count; i++)
+        if (!link->visuals[i].texture)
+            memcpy(link->visuals[i].color, given.color, sizeof given.color);
+}
+
+#define LINK_TAGS                                                                                  \
+    "mu1 mu2 fdir1 slip1 slip2 collide_bitmask category_bitmask collision material visual"
+#define JOINT_TAGS "springStiffness springReference"
+
+static void warn_of_stray_tags(struct urdf *urdf, const struct xml *gazebo, const char *names,
+                               const char *kind)
+{
+    for (const struct xml *child = gazebo->first_child; child; child = child->next)
+        if (schema_lists(names, child->name))
+            loader_warn_once(urdf->loader, child->place,
+                             "<%s> does nothing here; its <gazebo> must refer to a %s", child->name,
+                             kind);
 }
 
 /* `tags` has an entry for each link, and then one for the whole robot. */
@@ -70,7 +117,8 @@ static int read_element(struct urdf *urdf, const struct xml *element, struct lin
     const char *name = xml_attribute(element, "reference");
     if (!name || !*name) {
         find_self_collide(element, &tags[model->link_count].self_collide);
-        return warn_of_ignored_switches(urdf, element);
+        warn_of_stray_tags(urdf, element, LINK_TAGS " " JOINT_TAGS, "link or joint");
+        return read_switches(urdf, element, NULL);
     }
     /* A link and a joint may share the name. */
     size_t link = tree_link(&urdf->tree, name), joint = tree_joint(&urdf->tree, name);
@@ -85,10 +133,17 @@ static int read_element(struct urdf *urdf, const struct xml *element, struct lin
         surface_find_tags(urdf->loader, xml_child(element, "collision/surface"),
                           &tags[link].surface);
         find_self_collide(element, &tags[link].self_collide);
+        read_color(urdf, element, &model->links[link]);
+        if (read_switches(urdf, element, &model->links[link]) < 0)
+            return -1;
+    } else {
+        warn_of_stray_tags(urdf, element,
+                           LINK_TAGS " selfCollide self_collide gravity turnGravityOff static",
+                           "link");
     }
-    if (joint != NONE && read_spring(urdf, element, &model->joints[joint]) < 0)
-        return -1;
-    return warn_of_ignored_switches(urdf, element);
+    if (joint == NONE)
+        warn_of_stray_tags(urdf, element, JOINT_TAGS, "joint");
+    return joint == NONE ? 0 : read_spring(urdf, element, &model->joints[joint]);
 }
 
 int urdf_read_gazebo(struct urdf *urdf, const struct xml *robot)

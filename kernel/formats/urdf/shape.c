@@ -11,6 +11,7 @@ int urdf_read_origin(struct urdf *urdf, const struct xml *parent, struct pose *p
         xml_numbers(origin, "rpy", rpy, 3, urdf->report) < 0 ||
         xml_numbers(origin, "quat_xyzw", xyzw, 4, urdf->report) < 0)
         return -1;
+    warn_of_degrees(urdf->loader, origin, rpy, 3);
     *pose = (struct pose){vec3_load(xyz), quat_from_rpy(vec3_load(rpy))};
     if (!xml_attribute(origin, "quat_xyzw"))
         return 0;

@@ -56,6 +56,9 @@ static bool floats_in_world(const struct model *model)
     if (strcmp(root->name, "world") != 0 || root->mass > 0 || root->collision_count ||
         root->visual_count)
         return false;
+    for (size_t i = 0; i < model->device_count; i++)
+        if (model->devices[i].link == model->order[0])
+            return false;
     size_t count = 0, floating_count = 0;
     for (size_t i = 0; i < model->joint_count; i++) {
         bool on_root = model->joints[i].parent == model->order[0];
@@ -88,7 +91,8 @@ int urdf_read(struct loader *loader, const struct xml *robot, struct model *mode
         for (const struct xml *child = robot->first_child; child; child = child->next)
             if (xml_is(child, passes[i].name) && passes[i].read(&urdf, child) < 0)
                 return -1;
-    if (urdf_read_gazebo(&urdf, robot) < 0 || tree_finish(&urdf.tree) < 0)
+    if (urdf_read_gazebo(&urdf, robot) < 0 || urdf_read_devices(&urdf, robot) < 0 ||
+        tree_finish(&urdf.tree) < 0)
         return -1;
     *model = urdf.tree.model;
     if (floats_in_world(model))

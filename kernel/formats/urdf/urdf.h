@@ -20,8 +20,9 @@ int urdf_read_materials(struct urdf *urdf, const struct xml *element);
 int urdf_read_joint(struct urdf *urdf, const struct xml *element);
 int urdf_read_mimic(struct urdf *urdf, const struct xml *element);
 
-/* Reads every <gazebo>, after the links and joints. */
+/* After the links and joints: what <gazebo> adds to them; and sensors, plugins and drives. */
 int urdf_read_gazebo(struct urdf *urdf, const struct xml *robot);
+int urdf_read_devices(struct urdf *urdf, const struct xml *robot);
 
 /* Reads every <collision> and <visual> of a <link>. */
 int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *link);

@@ -4,7 +4,7 @@
 
 #include "kernel/devices/device.h"
 #include "kernel/formats/common/schema.h"
-#include "kernel/formats/sdf/rotor_tags.h"
+#include "kernel/formats/gazebo/plugins.h"
 #include "kernel/formats/sdf/write/writer.h"
 
 /* SDF has no word for infinity, and takes this much as no limit. */
@@ -181,8 +181,8 @@ void write_rotors(struct writer *writer, const struct written_model *own)
         write_leaf(writer, "commandSubTopic", "command/motor_speed", NULL);
         write_number(writer, "motorNumber", (double)number++);
         write_number(writer, "rollingMomentCoefficient", 0);
-        for (size_t k = 0; k < COUNT_OF(ROTOR_TAGS); k++)
-            write_number(writer, ROTOR_TAGS[k].tag, number_of(device, ROTOR_TAGS[k].key, 0));
+        for (const struct plugin_tag *tag = ROTOR_TAGS; tag->names; tag++)
+            write_number(writer, tag->names, number_of(device, tag->key, 0));
         write_close(writer);
     }
 }

@@ -1,6 +1,7 @@
 /* <joint>. */
 #include <string.h>
 
+#include "kernel/formats/gazebo/gazebo.h"
 #include "kernel/formats/sdf/write/writer.h"
 
 const struct written_model *write_other_model(const struct writer *writer,
@@ -101,6 +102,17 @@ static void write_mimic(struct writer *writer, const struct written_model *own,
     write_close(writer);
 }
 
+static void write_drive(struct writer *writer, const struct file_drive *drive)
+{
+    write_open(writer, "yoke:drive", "mode", yoke_control_mode_name(drive->mode), NULL);
+    for (const struct drive_attribute *each = DRIVE_ATTRIBUTES; each->name; each++) {
+        double value = *(const double *)((const char *)drive + each->offset);
+        if (isfinite(value))
+            xml_add_attribute(writer->xml, each->name, EXACT(value));
+    }
+    write_close(writer);
+}
+
 /* Fills and closes an element that is open. */
 static void write_axis(struct writer *writer, const struct written_model *own,
                        const struct axis *axis)
@@ -123,6 +135,8 @@ static void write_axis(struct writer *writer, const struct written_model *own,
             write_number(writer, fields[i].path, fields[i].value);
     if (axis->leader != NONE)
         write_mimic(writer, own, axis);
+    if (axis->drive && axis->drive->mode)
+        write_drive(writer, axis->drive);
     write_close(writer);
 }
 

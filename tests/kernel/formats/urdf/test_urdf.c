@@ -100,7 +100,8 @@ TEST(world_is_an_ordinary_link_and_need_not_be_declared)
 TEST(a_joint_in_a_transmission_is_no_joint)
 {
     struct model model = load(ROBOT(LINK("a") "<transmission><joint name='j'/></transmission>"));
-    CHECK(model.joint_count == 0 && !*warnings);
+    CHECK(model.joint_count == 0);
+    CHECK_CONTAINS(warnings, "this <joint> drives nothing");
 }
 
 TEST(a_chain_of_mimics_follows_its_head)
@@ -173,7 +174,7 @@ TEST(what_is_not_simulated_is_named_in_a_warning)
         {ROBOT(BODY("<contact><stiffness value='1'/></contact>")), "<stiffness>"},
         {ROBOT(BODY(COLLISION("<cone/>"))), "<cone>"},
         {ROBOT(LINK("a") "<gazebo><plugin/></gazebo>"), "<plugin>"},
-        {ROBOT(LINK("a") "<gazebo reference='a'><gravity>0</gravity></gazebo>"), "<gravity>"},
+        {ROBOT(LINK("a") "<gazebo><gravity>0</gravity></gazebo>"), "<gravity>"},
         {ROBOT(LINK("a") "<gazebo reference='a'><mu1>1</mu1><kp>9</kp></gazebo>"), "<kp>"},
         {ROBOT(LINK("a") "<gazebo reference='z'/>"), "'z', which is no link or joint"},
         {PAIR("continuous", "<axis xzy='0 0 1'/>"), "did you mean 'xyz'?"},

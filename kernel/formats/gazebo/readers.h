@@ -1,0 +1,59 @@
+/* What the readers of Gazebo's tags share. Private to this folder. */
+#ifndef YOKE_FORMATS_GAZEBO_READERS_H
+#define YOKE_FORMATS_GAZEBO_READERS_H
+
+#include "kernel/formats/gazebo/gazebo.h"
+
+/* A reader returns 0, -1 with an error, or this after a warning. */
+enum { LEFT_OUT = 1 };
+
+/* A <sensor> or a <plugin>, while it is read. */
+struct reading {
+    const struct tag_holder *holder;
+    struct loader *loader;
+    struct report *report;
+    const struct xml *element;
+    const struct xml *block; /* of a sensor, the child with its settings, such as <imu>; or NULL */
+    struct model_part part;  /* that it is on */
+    struct device_description *device; /* that it describes or adds to; or NULL */
+};
+
+/* values.c */
+void reading_set(const struct reading *reading, const char *key, const double *values,
+                 size_t count);
+
+/* These read the text at `path` in `parent`, and leave the values alone if there is none. */
+int reading_numbers(const struct reading *reading, const struct xml *parent, const char *path,
+                    double *values, size_t count);
+int reading_switch(const struct reading *reading, const struct xml *parent, const char *path,
+                   bool *value);
+
+/* The index of the child's text among the words, which end with NULL; 0 if it has none. */
+int reading_choice(const struct reading *reading, const char *path, const char *const *words);
+
+/* The first child that has one of these names, which stand between spaces; or NULL. */
+const struct xml *child_among(const struct xml *parent, const char *names);
+
+/* Sets a quantity's noise, bias, drift and resolution from 1 or 3 <noise>, which may be NULL. */
+int read_noise(const struct reading *reading, const char *quantity, const struct xml *const *noises,
+               size_t count);
+
+/* sensor.c. Gives the device a name that is free in its model, and adds it there. */
+int add_device(const struct reading *reading, const char *name);
+
+/* optics.c */
+int read_camera(struct reading *reading);
+int read_lidar(struct reading *reading);
+
+/* plugins.c: those in a <sensor>, which add to its description. */
+int read_sensor_plugins(const struct reading *sensor);
+
+/* drives.c. The drive of the joint that `element` names, to change; NULL after a warning. It gets
+ * this mode unless it has one. */
+struct file_drive *drive_of(const struct tag_holder *holder, const struct xml *element,
+                            const char *joint, yoke_control_mode mode);
+int read_speed_controller(struct reading *reading);
+int read_position_controller(struct reading *reading);
+int read_trajectory_controller(struct reading *reading);
+
+#endif

@@ -97,19 +97,24 @@ void loader_warn_once(struct loader *loader, struct place place, const char *for
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (cache->warnings.count >= MOST_WARNINGS && !table_get(&cache->warnings, text))
+    char kind[sizeof text];
+    const char *detail = strstr(text, ": ");
+    text_copy(kind, detail ? (size_t)(detail - text) + 1 : sizeof kind, text);
+    if (cache->warnings.count >= MOST_WARNINGS && !table_get(&cache->warnings, kind)) {
         text_copy(text, sizeof text, "too many warnings; leaving out the rest");
-    struct tally *tally = table_get(&cache->warnings, text);
+        text_copy(kind, sizeof kind, text);
+    }
+    struct tally *tally = table_get(&cache->warnings, kind);
     if (!tally) {
         tally = ARENA_NEW(loader->arena, struct tally, 1);
-        tally->text = arena_text(loader->arena, text);
-        table_put(&cache->warnings, text, tally, loader->arena);
-    } else if (!tally->count && place.file && tally->first.file &&
+        table_put(&cache->warnings, kind, tally, loader->arena);
+    } else if (!tally->count && !strcmp(text, tally->text) && place.file && tally->first.file &&
                !strcmp(place.file, tally->first.file)) {
         return; /* it has been printed for this file */
     }
     if (tally->count++)
         return;
+    tally->text = arena_text(loader->arena, text);
     tally->first =
         (struct place){place.file ? arena_text(loader->arena, place.file) : NULL, place.line};
     *ARENA_APPEND(loader->arena, cache->held, cache->held_count) = tally;

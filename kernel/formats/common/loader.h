@@ -83,7 +83,8 @@ const char *loader_real_path(struct loader *loader, const char *path);
 /* While warnings are held, those of loader_warn_once are only counted. Letting go prints them. */
 void loader_hold_warnings(struct loader *loader, bool hold);
 
-/* Warnings with the same text become one line, with their count and the place of the first. */
+/* Warnings whose texts are the same, up to any ": ", become one line: the first, with their count.
+ */
 void loader_warn_once(struct loader *loader, struct place place, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -180,16 +180,17 @@ TEST(sensors_and_rotors_are_read)
                                                                                   "filename='"
                                                                                   "libLiftDragPlugi"
                                                                                   "n.so'/>"));
-    REQUIRE(model.device_count == 4); /* the model's own plugin comes first */
-    const struct device_description *rotor = model.devices, *imu = rotor + 1, *lidar = rotor + 2,
-                                    *force = rotor + 3;
-    CHECK(setting(imu, "noise.acceleration") == 0 && setting(imu, "noise.angular_velocity") == 0.1);
+    REQUIRE(model.device_count == 4); /* the model's own plugin comes last */
+    const struct device_description *imu = model.devices, *lidar = imu + 1, *force = imu + 2,
+                                    *rotor = imu + 3;
+    const double *noise = description_get(imu, "noise.angular_velocity").values;
+    CHECK(!description_get(imu, "noise.acceleration").count && noise[0] == 0 && noise[1] == 0.1);
     CHECK(!strcmp(lidar->name, "b::s") && setting(lidar, "rate") == 5 &&
           setting(lidar, "fov") == 1);
     CHECK_NEAR(description_get(lidar, "elevations").values[1], -0.1, 1e-12);
-    CHECK_NEAR(quat_to_rpy(lidar->pose.rotation).z, 0.5, 1e-12);
+    CHECK(setting(lidar, "heading") == 0.5 && lidar->pose.rotation.w == 1);
     CHECK(force->link == 1 && force->pose.position.z == 1 && force->pose.rotation.w == 1);
     CHECK(setting(rotor, "sense") == -1 && setting(rotor, "thrust") == 2e-5);
-    CHECK_CONTAINS(warnings, "'magnetometer' on this link is not simulated");
+    CHECK_CONTAINS(warnings, "'magnetometer' is not simulated");
     CHECK_CONTAINS(warnings, "'libLiftDragPlugin.so' is not simulated");
 }

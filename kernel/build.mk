@@ -45,7 +45,7 @@ $(BUILD)/lib/pkgconfig/yoke-engine.pc: kernel/engine/yoke-engine.pc.in shm/yoke.
 SOLVER_OBJECTS := $(call objects,kernel/engine/solver/*.c)
 $(SOLVER_OBJECTS): INCLUDES = -fvisibility=hidden -fno-math-errno
 
-include $(wildcard kernel/engine/*/build.mk)
+include kernel/formats/xacro/build.mk $(wildcard kernel/engine/*/build.mk)
 
 $(MUJOCO_OBJECTS): INCLUDES = -isystem $(MUJOCO_DIR)/include $(call includes,libxml-2.0 libpng) \
                               -fvisibility=hidden -fno-math-errno

@@ -75,7 +75,7 @@ typedef enum yoke_delivery {
     YOKE_EVERY
 } yoke_delivery;
 
-/* Subscribes to a sensor such as "uav/camera", from the newest frame on. A client can have 16
+/* Subscribes to a sensor such as "uav/camera", from the newest frame on. A client can have 256
  * subscriptions, which end with yoke_detach. In lockstep a controller, a follower, and whoever asks
  * for YOKE_EVERY, blocks until the renderer, if there is one yet, has seen the subscription. */
 int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delivery,

@@ -6,7 +6,8 @@
 
 enum { MOST_EDITS = 100000 };
 
-/* The items of a command that edits. */
+/* The items of a command that edits. In a stored "create", NAME holds what its xacro expanded to.
+ */
 enum { VERB, OWNER, NAME, TEXT, FOLDER, BUILD_ITEMS };
 
 /* Drops the edits of an object that was created and is now removed, so that snapshots stay small.
@@ -49,7 +50,7 @@ static void drop_efforts(struct draft *next, size_t object, const char *joint)
     state->count = kept * PUSH_NUMBERS;
 }
 
-/* `items` may get another text. */
+/* `items` may get other texts. */
 static int edit_scene(struct request *request, struct draft *next, struct edit_record *record,
                       yoke_override *items)
 {
@@ -61,6 +62,8 @@ static int edit_scene(struct request *request, struct draft *next, struct edit_r
         &record->arena, &request->report,       .copy_arena = &next->arena};
     struct object_member member = {0};
     int status;
+    edit.index = next->edit_count;
+    edit.is_repeat = is_verb(request, "restore");
     record->creates = !strcmp(verb, "create");
     record->adds_joint = !strcmp(verb, "add_joint");
     if (!record->creates &&
@@ -70,7 +73,9 @@ static int edit_scene(struct request *request, struct draft *next, struct edit_r
         arena_text(&record->arena,
                    record->creates ? items[OWNER].path : scene->world.models[member.object].name);
     if (record->creates) {
+        edit.expansion = *name ? name : NULL;
         status = scene_add_object(&edit, record->object);
+        items[NAME].path = edit.expansion ? edit.expansion : "";
     } else if (!strcmp(verb, "add_shape")) {
         status =
             find_link(request, &scene->world, items[OWNER].path, &member, &(struct site){0}) < 0
@@ -91,6 +96,7 @@ static int edit_scene(struct request *request, struct draft *next, struct edit_r
                                         : scene_remove_object(&edit, record->object);
     }
     record->files = edit.files;
+    record->sources = edit.sources;
     if (status == 0 && !record->creates)
         next->owners[member.object].engine_state.count = 0;
     return status;
@@ -113,9 +119,7 @@ static int build(struct request *request, struct draft *next, const yoke_overrid
         return -1;
     }
     record->command = pack_items(items, BUILD_ITEMS, &record->arena, &record->size);
-    for (size_t i = 0; i < record->files.count; i++)
-        words_add(&request->arena, &request->files,
-                  arena_text(&request->arena, record->files.items[i]));
+    request->sources = record->sources;
     next->topology = ++request->batch->topologies;
     draft_match_owners(next, owners);
     if (!strcmp(items[VERB].path, "remove") &&
@@ -210,6 +214,7 @@ int verb_load(struct request *request)
     flags.mode = yoke_clock_mode_name(scene->mode);
     flags.real_time_factor = scene->real_time_factor;
     flags.base = file[0] ? NULL : flags.base;
+    flags.arguments.count = file[0] ? 0 : flags.arguments.count;
     file = !file[0]         ? arena_text(&files, scene->arguments.items[scene->arguments.count - 1])
            : file[0] == '/' ? arena_text(&files, file)
                             : arena_format(&files, "%s/%s", request->items[FOLDER].path, file);
@@ -223,7 +228,7 @@ int verb_load(struct request *request)
     if (batch_replace_scene(request->batch, loaded, &files, &request->report) < 0)
         return -1;
     request->batch->flags.base = flags.base;
-    request->files = request->batch->pristine->scene.files;
+    request->batch->flags.arguments = flags.arguments;
     return 0;
 }
 

@@ -30,7 +30,7 @@ struct request {
     bool unrecorded;   /* it needs no journal entry: frames show what it changed */
     size_t answer_count;
     yoke_override *answer;
-    struct words files; /* that were read */
+    struct sources sources; /* of the edit that it made, if any */
 
     size_t count;
     yoke_override *items;

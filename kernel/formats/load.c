@@ -9,6 +9,7 @@
 #include "kernel/formats/sdf/sdf.h"
 #include "kernel/formats/urdf/urdf.h"
 #include "kernel/formats/uri/uri.h"
+#include "kernel/formats/xacro/xacro.h"
 #include "proto/xml/xml.h"
 
 bool loader_is_model(const char *bytes, size_t size)
@@ -57,17 +58,51 @@ static int read_by_format(struct loader *loader, const char *path, const struct 
         root->name);
 }
 
-/* Reads the file at `path` or, if that is NULL, `text` as if it stood at `place`. */
+/* Replaces `*root` with what xacro makes of it. If code may not run and no expansion was stored, as
+ * in the recordings of 0.1.0, the readers get it as it is. */
+static int expand(struct loader *loader, const char *name, const char *bytes, size_t size,
+                  const struct xml **root, struct arena *scratch)
+{
+    const char *question =
+        arena_format(loader->arena, "xacro %s\n%s", loader_stored_path(loader, name),
+                     words_join(scratch, loader->arguments.items, loader->arguments.count));
+    const char *expansion = loader_recall(loader, question);
+    if (!expansion && (loader->root || loader->runs_no_code))
+        return 0;
+    if (!expansion && !(expansion = xacro_expand(loader, name, bytes, size)))
+        return -1;
+    loader_note_answer(loader, question, expansion);
+    return xacro_parse(loader, expansion, name, root, scratch);
+}
+
+/* Parses the file at `path` or, if that is NULL, `text` as if it stood at `place`. */
+static int parse_model(struct loader *loader, const char *path, const char *text,
+                       struct place place, const struct xml **root, struct arena *scratch)
+{
+    const char *name = path ? path : arena_text(loader->arena, place.file ? place.file : "(text)");
+    if (loader->given_expansion)
+        return xacro_parse(loader, loader->given_expansion, path || text ? name : NULL, root,
+                           scratch);
+    char *bytes = (char *)text;
+    size_t size = text ? strlen(text) : 0;
+    if ((path && loader_read_file(loader, path, place, &bytes, &size, scratch) < 0) ||
+        xml_parse(name, bytes, size, &XML_MODEL_FORMAT, root, scratch, loader->report) < 0)
+        return -1;
+    if (xacro_is_needed(*root))
+        return expand(loader, name, bytes, size, root, scratch);
+    if (loader->arguments.count)
+        return report_error(loader->report, place,
+                            "'%s' holds no xacro, so it takes no arguments; leave them out", name);
+    return 0;
+}
+
 static int read_model(struct loader *loader, const char *path, const char *text, struct place place,
                       struct model_file *file)
 {
     struct arena scratch = {0};
     const struct xml *root;
-    const char *name = arena_text(loader->arena, place.file ? place.file : "(text)");
-    int status = path ? loader_read_xml(loader, path, place, &root, &scratch)
-                      : xml_parse(name, text, strlen(text), &XML_MODEL_FORMAT, &root, &scratch,
-                                  loader->report);
     loader_hold_warnings(loader, true);
+    int status = parse_model(loader, path, text, place, &root, &scratch);
     if (status == 0)
         status = read_by_format(loader, path, root, file);
     schema_warn_of_lighting(loader, status == 0 ? file->models : NULL,
@@ -82,10 +117,13 @@ int model_file_load(struct loader *loader, const char *name, struct place wanted
                     struct model_file *file)
 {
     const char *path = sdf_find_file(loader, name, wanted_at, URI_STRICT);
-    if (!path)
+    if (!path && !loader->given_expansion)
         return -1;
+    loader->report->error[0] = '\0';
     struct table *files = &loader_cache(loader)->models;
-    const char *key = file_real_path(path, loader->arena);
+    const char *key =
+        arena_format(loader->arena, "%s\n%s", path ? loader_absolute_path(loader, path) : "",
+                     words_join(loader->arena, loader->arguments.items, loader->arguments.count));
     struct model_file *cached = table_get(files, key);
     if (!cached) {
         cached = ARENA_NEW(loader->arena, struct model_file, 1);
@@ -93,7 +131,7 @@ int model_file_load(struct loader *loader, const char *name, struct place wanted
             return -1;
         table_put(files, key, cached, loader->arena);
     }
-    loader_note_file(loader, path);
+    loader->arguments = (struct words){0};
     *file = *cached;
     file->models = ARENA_NEW(loader->arena, struct model, file->model_count);
     for (size_t i = 0; i < file->model_count; i++)

@@ -1,8 +1,8 @@
 /* Makes neutral models from URDF, SDF, MJCF and mesh files, and from single shapes.
  *
  * kernel/formats may use the neutral model, the device table and proto/xml. Each subfolder uses
- * only those after it in this list: sdf, urdf, gazebo, mesh, uri, common. mjcf is linked into the
- * MuJoCo engine, and is reached through `loader.read_native`. */
+ * only those after it in this list: sdf, urdf, gazebo, mesh, xacro, uri, common. mjcf is linked
+ * into the MuJoCo engine, and is reached through `loader.read_native`. */
 #ifndef YOKE_FORMATS_LOAD_H
 #define YOKE_FORMATS_LOAD_H
 
@@ -14,7 +14,8 @@ bool loader_is_model(const char *bytes, size_t size);
 
 /* Reads a model file, recognised by its content, into a model of the caller's own to change. `name`
  * may be a path, taken from the folder of `wanted_at.file` if there is one, or a URI; it may
- * lead to an SDF model's folder. An SDF world is an error. */
+ * lead to an SDF model's folder. An SDF world is an error. xacro is expanded first, which uses up
+ * loader->arguments. */
 int model_load(struct loader *loader, const char *name, struct place wanted_at,
                struct model *model);
 

@@ -3,18 +3,10 @@
 
 #include "kernel/model/kinematics.h"
 #include "kernel/scene/readers.h"
+#include "shm/base/text.h"
 
 /* Between a freed model and the ground, in metres. */
 #define CLEARANCE 0.001
-
-static const char *stem_of(const char *file, struct arena *arena)
-{
-    const char *slash = strrchr(file, '/');
-    char *stem = arena_text(arena, slash ? slash + 1 : file), *dot = strrchr(stem, '.');
-    if (dot)
-        *dot = '\0';
-    return stem;
-}
 
 /* How far a shape reaches from its origin along a unit vector in its own axes. */
 static double reach(const struct shape *shape, struct vec3 direction)
@@ -101,7 +93,7 @@ int wrap_bare_file(struct loader *loader, const struct scene_flags *flags, struc
         return report_error(loader->report, place,
                             "--base is for a bare URDF or SDF model; leave it out for this file");
     if (file.kind == FILE_URDF)
-        file.models->name = stem_of(scene->file, loader->arena);
+        file.models->name = text_cut_extension(arena_text(loader->arena, basename(scene->file)));
     if (read_flag(loader, "--base", base, read_base, file.models) < 0)
         return -1;
     bool lifted = file.kind == FILE_URDF && file.models->base == BASE_FREE;

@@ -9,11 +9,9 @@
 
 struct editor editor_begin(struct scene_edit *edit)
 {
-    struct words folders = scene_search_folders(edit->scene, edit->arena);
     struct editor editor = {
         .edit = edit,
-        .loader =
-            scene_loader(edit->flags, folders, edit->scene->engine, edit->arena, edit->report),
+        .loader = edit_loader(edit),
         .target = {.scene = edit->scene, .at_run_time = true},
     };
     const char *folder = with_root(&editor.loader, edit->folder ? edit->folder : ".");
@@ -32,6 +30,8 @@ int editor_end(struct editor *editor, int result)
     size_t folder = strlen(editor->place.file) - strlen(TEXT_NAME);
     if (result < 0 && !strncmp(error, editor->place.file, strlen(editor->place.file)))
         memmove(error, error + folder, strlen(error + folder) + 1);
+    edit->sources = editor->loader.sources;
+    edit->expansion = editor->loader.expansion;
     struct words files = without_root(&editor->loader, editor->loader.files);
     for (size_t i = 0; result == 0 && i < files.count; i++)
         words_add(edit->arena, &edit->files, files.items[i]);

@@ -281,7 +281,7 @@ static int begin_fmu(struct fmu_reader *reader, const struct entry *entry, struc
         return report_error(loader->report, file->place,
                             "'%s' is a folder, a pipe or a device; name the FMU's zip file",
                             fmu->file);
-    loader_note_file(loader, fmu->file);
+    loader_keep(loader, fmu->file, NULL, 0);
     list_outputs(reader, fmu);
     add_setting(loader, &fmu->adapter, (struct setting){"fmu", fmu->name, entry->place});
     return add_setting(loader, &fmu->adapter, (struct setting){"file", fmu->file, file->place});

@@ -54,6 +54,7 @@ static int read_self_collide(struct loader *loader, const struct entry *entry, v
  * devices, after them. */
 static const struct key OBJECT_KEYS[] = {
     {.name = "model"},
+    {.name = "args"},
     {.name = "shape"},
     {"mass", read_total_mass, .offset = 0},
     {"base", read_base, .offset = 0},
@@ -80,11 +81,13 @@ static const struct key OBJECT_KEYS[] = {
 int make_model(struct loader *loader, const struct entry *entry, struct model *model)
 {
     const struct entry *file = entry_find(entry, "model"), *shape = entry_find(entry, "shape");
-    const struct entry *given_mass = entry_find(entry, "mass");
+    const struct entry *given_mass = entry_find(entry, "mass"), *args = entry_find(entry, "args");
     double mass = NAN;
     const char *name;
     if (check_surface_keys(loader, entry, OBJECT_KEYS) < 0 ||
         refuse_both(loader, entry, "model", "shape") < 0 ||
+        refuse_both(loader, entry, "args", "shape") < 0 ||
+        (args && read_arguments(loader, args) < 0) ||
         (given_mass && read_positive(loader, given_mass, &mass) < 0))
         return -1;
     if (!file && !shape)

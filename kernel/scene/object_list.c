@@ -56,12 +56,12 @@ static struct model *model_for(struct loader *loader, const struct entry *entry,
 {
     bool own = entry_find(entry, "model") || entry_find(entry, "shape");
     struct model *known = table_get(in_world, entry->key);
-    if (known && !own)
+    if (known && !own && !entry_find(entry, "args"))
         return known;
     if (known) {
         report_keep(loader->report, entry->place,
-                    "the world already has a model '%s'; rename this object, or leave out 'model' "
-                    "and 'shape' to add settings to that one",
+                    "the world already has a model '%s'; rename this object, or leave out 'model', "
+                    "'args' and 'shape' to add settings to that one",
                     entry->key);
         return NULL;
     }

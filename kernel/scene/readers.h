@@ -22,11 +22,16 @@ const char *with_root(const struct loader *loader, const char *path);
 /* Absolute paths as they would be without the loader's root. */
 struct words without_root(const struct loader *loader, struct words paths);
 
-/* Sets scene->files and scene->arguments. */
+/* Sets scene->files, scene->sources and scene->arguments. */
 void record_sources(struct loader *loader, const struct scene_flags *flags, struct scene *scene);
 
-/* The folders in scene->arguments. */
-struct words scene_search_folders(const struct scene *scene, struct arena *arena);
+/* A loader that searches the folders that the edit's scene did. */
+struct loader edit_loader(const struct scene_edit *edit);
+
+/* These give the loader the arguments for its next xacro file: from --arg, or an object's `args`.
+ */
+int take_argument_flags(struct loader *loader, struct words flags);
+int read_arguments(struct loader *loader, const struct entry *map);
 
 /* ---- Into a struct scene ---- */
 

@@ -282,7 +282,7 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
 {
     char *bytes;
     size_t size;
-    if (loader_read_file(loader, scene->file, NOWHERE, &bytes, &size) < 0)
+    if (loader_read_file(loader, scene->file, NOWHERE, &bytes, &size, loader->arena) < 0)
         return -1;
     if (loader_is_model(bytes, size)) {
         if (wrap_bare_file(loader, flags, scene) < 0)
@@ -298,6 +298,10 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
     struct entry root;
     if (document_parse(scene->file, bytes, size, &root, loader->arena, loader->report) < 0)
         return -1;
+    if (flags->arguments.count && !entry_find(&root, "world"))
+        return report_error(loader->report, (struct place){scene->file, 0},
+                            "--arg is for a bare xacro file or a scene's 'world'; give the object "
+                            "an 'args' key instead");
     const struct entry *engine = entry_find(&root, "engine");
     if (engine && !flags->engine)
         loader->engine = engine->value->text;
@@ -312,7 +316,7 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
     const char *engine = flags->engine ? flags->engine : DEFAULT_ENGINE;
     struct loader loader = scene_loader(flags, flags->paths, engine, arena, report);
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
-    if (read_file(&loader, flags, scene) < 0)
+    if (take_argument_flags(&loader, flags->arguments) < 0 || read_file(&loader, flags, scene) < 0)
         return -1;
     record_sources(&loader, flags, scene);
     return 0;

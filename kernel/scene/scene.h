@@ -4,6 +4,7 @@
 #define YOKE_SCENE_H
 
 #include "kernel/devices/device.h"
+#include "kernel/formats/common/sources.h"
 #include "kernel/model/model.h"
 #include "shm/base/options.h"
 
@@ -38,6 +39,7 @@ struct scene {
     bool has_origin;
     struct geodetic origin; /* all 0 if it has none */
     struct words files;     /* that were read for it, itself too */
+    struct sources sources;
     struct words
         arguments; /* for yoke-kernel, that load it again from anywhere; the file is last */
     size_t spare_values, spare_geometry; /* room for what is added at run time: numbers, bytes */
@@ -59,7 +61,9 @@ struct scene_flags {
     const char *base, *controls; /* only for a bare model */
     double real_time_factor;
     struct words paths;
-    const char *root; /* as in struct loader */
+    struct words arguments; /* for the xacro of a bare file, or of a scene's world */
+    struct copies *copies;  /* as in struct loader */
+    const char *root;       /* as in struct loader */
     int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,
                        struct model *model);
 };
@@ -84,6 +88,11 @@ struct scene_edit {
     struct report *report;
     struct words files;       /* gets those that were read */
     struct arena *copy_arena; /* the scene's own, for what only this copy of it needs */
+    struct sources sources;   /* gets what was read */
+    size_t index;             /* among the edits of its world */
+    bool is_repeat;           /* from a snapshot, so it may run no xacro */
+    const char
+        *expansion; /* that stands for the new object's xacro, or NULL; gets one that was made */
 };
 
 /* The text is what would stand under the object's name in a scene, or else a URDF or SDF model. */

@@ -41,6 +41,6 @@ enum { BACKLOG_FOR_STEP = RING_SPARE - 8, BACKLOG_FOR_RESET = RING_SPARE - 2 };
 void commit_take(struct server *server, struct participant *participant);
 
 /* journal.c. Appends the author's open command. */
-void journal_write(struct server *server, const struct participant *author, struct words files);
+void journal_write(struct server *server, const struct participant *author, struct stored files);
 
 #endif

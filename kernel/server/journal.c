@@ -1,5 +1,5 @@
-/* Writes the journal, a ring buffer of the commands that changed the world. An entry that is larger
- * than the ring is skipped, and readers report it as lost. */
+/* Writes the journal, a ring buffer of the commands that changed the world. A large command
+ * goes into the store instead. */
 #include <string.h>
 
 #include "kernel/server/exchange.h"
@@ -16,23 +16,19 @@ static void put(struct server *server, const void *bytes, size_t size)
     server->journal_end += size;
 }
 
-void journal_write(struct server *server, const struct participant *author, struct words files)
+void journal_write(struct server *server, const struct participant *author, struct stored files)
 {
-    struct journal_head head = {.after = reference_number(server->newest),
-                                .command_size = author->arguments_size};
+    size_t size = author->arguments_size;
+    struct journal_head head = {reference_number(server->newest), {.size = size}, .files = files};
     text_copy(head.author, sizeof head.author, author->hello.name);
-    for (size_t i = 0; i < files.count; i++)
-        head.files_size += strlen(files.items[i]) + 1;
-    uint64_t size = sizeof head + head.command_size + head.files_size,
-             end = server->journal_end + size;
+    if (size > server->segment.regions[REGION_JOURNAL].count / 4) {
+        head.command = store_put(server, author->arguments, size);
+        size = 0;
+    }
+    uint64_t end = server->journal_end + sizeof head + size;
     STORE(&server->run->journal_reserved, end); /* readers check their copies against this */
     writing_fence();
-    if (size <= server->segment.regions[REGION_JOURNAL].count) {
-        put(server, &head, sizeof head);
-        put(server, author->arguments, author->arguments_size);
-        for (size_t i = 0; i < files.count; i++)
-            put(server, files.items[i], strlen(files.items[i]) + 1);
-    }
-    server->journal_end = end;
+    put(server, &head, sizeof head);
+    put(server, author->arguments, size);
     STORE(&server->run->journal_end, end);
 }

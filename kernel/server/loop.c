@@ -144,6 +144,7 @@ int server_open(struct server *server, struct batch *batch, const struct segment
     participants_init(server);
     claims_init(server);
     epoch_begin(server);
+    store_scene(server);
     STORE(&((struct header *)segment->base)->ready, 1);
     return 0;
 }
@@ -157,6 +158,7 @@ void server_stop(struct server *server)
 
 void server_close(struct server *server)
 {
+    arena_free(&server->store.arena);
     participants_close(server);
     directory_close(server);
 }

@@ -28,6 +28,7 @@ static const struct usage usage = {
         {"steps", FLAG_WHOLE, AT(steps), "K", "stop after this many steps"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "fixed or free, for a bare model"},
         {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as in a scene"},
+        {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE", "an argument of a xacro file"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},
@@ -152,10 +153,12 @@ static int run(char **words, struct arena *arena, struct report *report)
     if (!file || !settings.name)
         return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
     struct batch batch;
-    if (batch_create(&batch, file, &settings.scene, 1, report) < 0)
-        return -1;
-    result = serve(&batch, &settings, arena, report);
-    batch_destroy(&batch);
+    settings.scene.copies = ARENA_NEW(arena, struct copies, 1);
+    if ((result = batch_create(&batch, file, &settings.scene, 1, report)) == 0) {
+        result = serve(&batch, &settings, arena, report);
+        batch_destroy(&batch);
+    }
+    arena_free(&settings.scene.copies->arena);
     return result;
 }
 

@@ -87,6 +87,17 @@ static void publish_change(struct server *server, bool begins_epoch)
         epoch_halt_on_fault(server);
 }
 
+/* The listing of the files that it takes to carry the command, or its answer, out again. */
+static struct stored store_files(struct server *server, const struct request *request)
+{
+    if (is_verb(request, "load"))
+        return store_scene(server);
+    if (is_verb(request, "restore") || is_verb(request, "snapshot"))
+        return store_world(server);
+    return request->sources.lookups.count ? store_edit(server, &request->sources)
+                                          : (struct stored){0};
+}
+
 static void carry_out(struct server *server, struct participant *participant)
 {
     struct batch *batch = server->batch;
@@ -102,13 +113,15 @@ static void carry_out(struct server *server, struct participant *participant)
         .report.warnings = stderr,
     };
     if (command_carry_out(&request) < 0) {
+        store_drop_copies(server);
         directory_update(server);
         command_refuse(server, participant, request.error, "%s", request.report.error);
         arena_free(&request.arena);
         return;
     }
+    struct stored files = participant->slot->files = store_files(server, &request);
     if (kind != VERB_ASKS && !request.unrecorded)
-        journal_write(server, participant, request.files);
+        journal_write(server, participant, files);
     if (batch->changes != changes)
         publish_change(server, kind >= VERB_RESETS);
     if (batch->live->scene.real_time_factor != factor)

@@ -7,6 +7,7 @@
 
 #include "kernel/server/placement.h"
 #include "kernel/server/scheduling.h"
+#include "kernel/server/store.h"
 #include "shm/base/clock.h"
 #include "shm/layout/sync.h"
 #include "shm/layout/wait.h"
@@ -85,6 +86,7 @@ struct server {
     struct geometry geometry;
     uint64_t changes_seen, admissions_seen;
 
+    struct store store;
     uint64_t journal_end;
     uint64_t journal_read;    /* every follower has read this far */
     bool awaiting_followers;  /* a command is waiting for followers, so time stands */

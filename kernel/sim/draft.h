@@ -33,6 +33,7 @@ struct edit_record {
     const void *command;
     size_t size;
     struct words files;
+    struct sources sources;
 };
 
 struct draft {

@@ -15,7 +15,8 @@
 enum {
     MCAP_MAGIC_BYTES = 8,
     MCAP_PREFIX_BYTES = 9, /* of a record: its opcode and its length */
-    MCAP_LARGEST_RECORD = 256 << 20
+    MCAP_LARGEST_RECORD = 256 << 20,
+    MCAP_LONGEST_ATTACHMENT_HEAD = 16 << 10 /* comes on top, so that a file can be as large */
 };
 
 enum mcap_opcode {
@@ -152,8 +153,12 @@ int mcap_close(struct mcap_writer *writer);
 /* `pairs` is a key, its value, the next key and so on. */
 void mcap_metadata(struct mcap_writer *writer, const char *name, struct words pairs);
 
-/* Copies `size` bytes from the start of a file. It comes after all messages so far. */
-void mcap_attach(struct mcap_writer *writer, const char *name, int source, uint64_t size);
+/* It comes after all messages so far. */
+void mcap_attach(struct mcap_writer *writer, const char *name, const void *bytes, size_t size);
+
+/* Takes the records of a file that such a writer left unfinished, as mcap_next gives them. Those of
+ * its indexes are made anew. False if the record cannot be from such a file. */
+bool mcap_copy_record(struct mcap_writer *writer, enum mcap_opcode opcode, struct span content);
 
 /* Finds or adds the topic's channel. Returns NULL if all 65,535 ids are taken. */
 struct mcap_channel *mcap_channel(struct mcap_writer *writer, const char *topic,

@@ -74,7 +74,8 @@ static int next_in_file(struct mcap_reader *reader, enum mcap_opcode *opcode, st
     reader->cut_short = *opcode == 0; /* a power cut can leave zeros at the end */
     if (reader->cut_short || *opcode == MCAP_DATA_END)
         return 0;
-    if (size > MCAP_LARGEST_RECORD)
+    if (size >
+        MCAP_LARGEST_RECORD + (*opcode == MCAP_ATTACHMENT ? MCAP_LONGEST_ATTACHMENT_HEAD : 0U))
         return mcap_damaged(reader, "its size is above 256 MiB", report);
     if (*opcode == MCAP_CHUNK && reader->skips_chunks)
         return fseek(reader->in, (long)size, SEEK_CUR) == 0;

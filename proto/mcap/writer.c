@@ -16,7 +16,7 @@ enum {
 };
 
 /* A field of a record: a whole number of `width` bytes. If there are `bytes`, it is their count,
- * and they follow it. */
+ * and they follow it; with a width of 0 they stand alone. */
 struct field {
     size_t width;
     uint64_t value;
@@ -33,7 +33,7 @@ struct field {
 
 static void put_fields(struct ros_buffer *out, const struct field *fields)
 {
-    for (; fields->width; fields++) {
+    for (; fields->width || fields->bytes; fields++) {
         ros_buffer_append(out, &fields->value, fields->width);
         ros_buffer_append(out, fields->bytes, fields->bytes ? fields->value : 0);
     }
@@ -43,7 +43,7 @@ static void put_fields(struct ros_buffer *out, const struct field *fields)
 static void put_record(struct ros_buffer *out, enum mcap_opcode opcode, uint64_t more,
                        const struct field *fields)
 {
-    for (const struct field *field = fields; field->width; field++)
+    for (const struct field *field = fields; field->width || field->bytes; field++)
         more += field->width + (field->bytes ? field->value : 0);
     put_fields(out, FIELDS({1, opcode, NULL}, U64(more)));
     put_fields(out, fields);
@@ -76,18 +76,15 @@ static void emit_record(struct mcap_writer *writer, enum mcap_opcode opcode, uin
     emit(writer, &writer->out);
 }
 
-/* Copies from the start of a file until `size` bytes have come or it ends. Returns how many came.
- */
-static uint64_t emit_copy(struct mcap_writer *writer, int source, uint64_t size)
+static void emit_copy(struct mcap_writer *writer, int source)
 {
     uint64_t done = 0;
-    for (ssize_t got = 1; got > 0 && done < size && !writer->error; emit(writer, &writer->out)) {
-        size_t wanted = size - done < COPY_BYTES ? size - done : COPY_BYTES;
-        if ((got = pread(source, ros_buffer_extend(&writer->out, wanted), wanted, (off_t)done)) < 0)
+    for (ssize_t got = 1; got > 0 && !writer->error; emit(writer, &writer->out)) {
+        void *to = ros_buffer_extend(&writer->out, COPY_BYTES);
+        if ((got = pread(source, to, COPY_BYTES, (off_t)done)) < 0)
             note_error(writer, errno);
         done += writer->out.size = got > 0 ? (size_t)got : 0;
     }
-    return done;
 }
 
 /* The summary's groups of records: one for each list, and the statistics. */
@@ -122,25 +119,29 @@ void mcap_open(struct mcap_writer *writer, int file, const char *library)
     emit_record(writer, MCAP_HEADER, 0, FIELDS(TEXT("ros2"), TEXT(library)));
 }
 
-void mcap_metadata(struct mcap_writer *writer, const char *name, struct words pairs)
+static void put_metadata(struct mcap_writer *writer, const char *name, const struct field *fields)
 {
     uint64_t start = writer->offset;
-    writer->scratch.size = 0;
-    for (size_t i = 0; i < pairs.count; i++)
-        put_fields(&writer->scratch, FIELDS(TEXT(pairs.items[i])));
-    emit_record(writer, MCAP_METADATA, 0, FIELDS(TEXT(name), SIZED(writer->scratch)));
+    emit_record(writer, MCAP_METADATA, 0, fields);
     put_listed(writer, LIST_METADATA, FIELDS(U64(start), U64(writer->offset - start), TEXT(name)));
 }
 
-void mcap_attach(struct mcap_writer *writer, const char *name, int source, uint64_t size)
+void mcap_metadata(struct mcap_writer *writer, const char *name, struct words pairs)
+{
+    writer->scratch.size = 0;
+    for (size_t i = 0; i < pairs.count; i++)
+        put_fields(&writer->scratch, FIELDS(TEXT(pairs.items[i])));
+    put_metadata(writer, name, FIELDS(TEXT(name), SIZED(writer->scratch)));
+}
+
+void mcap_attach(struct mcap_writer *writer, const char *name, const void *bytes, size_t size)
 {
     static const char media_type[] = "application/octet-stream";
     mcap_flush(writer);
     uint64_t start = writer->offset, time_ns = writer->in_file.last_ns;
     emit_record(writer, MCAP_ATTACHMENT, size + 4,
                 FIELDS(U64(time_ns), U64(0), TEXT(name), TEXT(media_type), U64(size)));
-    if (emit_copy(writer, source, size) < size)
-        note_error(writer, ENODATA);
+    emit(writer, &(struct ros_buffer){.bytes = (void *)bytes, .size = size});
     put_fields(&writer->out, FIELDS(NO_CRC));
     emit(writer, &writer->out);
     put_listed(writer, LIST_ATTACHMENTS,
@@ -161,6 +162,14 @@ static uint16_t schema_of(struct mcap_writer *writer, const struct ros_type *typ
     return *id;
 }
 
+static struct mcap_channel *add_channel(struct mcap_writer *writer, const struct ros_type *type)
+{
+    struct mcap_channel *channel = ARENA_NEW(&writer->arena, struct mcap_channel, 1);
+    *ARENA_APPEND(&writer->arena, writer->channels, writer->channel_count) = channel;
+    *channel = (struct mcap_channel){.type = type, .id = (uint16_t)writer->channel_count};
+    return channel;
+}
+
 struct mcap_channel *mcap_channel(struct mcap_writer *writer, const char *topic,
                                   const struct ros_type *type)
 {
@@ -169,9 +178,7 @@ struct mcap_channel *mcap_channel(struct mcap_writer *writer, const char *topic,
     struct mcap_channel *channel = table_get(&writer->topics, key);
     if (channel || writer->channel_count == UINT16_MAX)
         return channel;
-    channel = ARENA_NEW(&writer->arena, struct mcap_channel, 1);
-    *ARENA_APPEND(&writer->arena, writer->channels, writer->channel_count) = channel;
-    *channel = (struct mcap_channel){.type = type, .id = (uint16_t)writer->channel_count};
+    channel = add_channel(writer, type);
     table_put(&writer->topics, key, channel, &writer->arena);
     uint16_t schema = schema_of(writer, type, name);
     writer->scratch.size = 0; /* the ros2 profile requires this key */
@@ -222,6 +229,40 @@ void mcap_end_message(struct mcap_writer *writer, struct mcap_channel *channel, 
     count_message(&writer->in_file, time_ns);
     if (writer->chunk.size >= CHUNK_BYTES)
         mcap_flush(writer);
+}
+
+static const char *take_name(struct mcap_writer *writer, struct span *from)
+{
+    struct span name = take_sized(from);
+    return memcpy(arena_alloc(&writer->arena, name.size + 1, 1), name.bytes, name.size);
+}
+
+bool mcap_copy_record(struct mcap_writer *writer, enum mcap_opcode opcode, struct span content)
+{
+    const struct field *whole = FIELDS({0, content.size, content.bytes});
+    if (opcode == MCAP_ATTACHMENT) {
+        take_span(&content, 16); /* its times */
+        const char *name = take_name(writer, &content);
+        take_sized(&content); /* its media type */
+        struct span file = take_span(&content, take_whole(&content, 8));
+        mcap_attach(writer, name, file.bytes, file.size);
+    } else if (opcode == MCAP_METADATA) {
+        put_metadata(writer, take_name(writer, &content), whole);
+    } else if (opcode == MCAP_SCHEMA) {
+        put_listed(writer, LIST_SCHEMAS, whole);
+    } else if (opcode == MCAP_CHANNEL) {
+        put_listed(writer, LIST_CHANNELS, whole);
+        return take_whole(&content, 2) == add_channel(writer, NULL)->id;
+    } else if (opcode == MCAP_MESSAGE) {
+        uint64_t index = take_whole(&content, 2) - 1;
+        take_span(&content, 4); /* its sequence number */
+        if (index >= writer->channel_count)
+            return false;
+        writer->message_start = writer->chunk.size;
+        put_record(&writer->chunk, opcode, 0, whole);
+        mcap_end_message(writer, writer->channels[index], take_whole(&content, 8), true);
+    }
+    return !content.overrun;
 }
 
 /* From `chunk` into `scratch`. Returns the size. */
@@ -293,7 +334,7 @@ static void emit_summary(struct mcap_writer *writer)
         if (i == LIST_COUNT)
             emit_statistics(writer);
         else if (fflush(writer->lists[i].spill) == 0)
-            emit_copy(writer, fileno(writer->lists[i].spill), UINT64_MAX);
+            emit_copy(writer, fileno(writer->lists[i].spill));
         else
             note_error(writer, errno);
         starts[i + 1] = writer->offset;

@@ -76,6 +76,6 @@ const void *xml_type(const struct xml *element, const void *rows, size_t count, 
                      struct report *report);
 
 /* How every message about unexpanded xacro ends. */
-#define XACRO_ADVICE "run xacro on the file first: xacro robot.urdf.xacro > robot.urdf"
+#define XACRO_ADVICE "to run xacro on the file, name it *.xacro and give it as an object's model"
 
 #endif

@@ -49,6 +49,8 @@ static const char **make_arguments(struct arena *arena, const struct kernel_sett
         words_add(arena, &words, "--lock-memory");
     for (size_t i = 0; i < settings->paths.count; i++)
         add_flag(arena, &words, "--path", settings->paths.items[i]);
+    for (size_t i = 0; i < settings->arguments.count; i++)
+        add_flag(arena, &words, "--arg", settings->arguments.items[i]);
     add_flag(arena, &words, "--supervisor-socket", arena_format(arena, "%d", socket));
     add_flag(arena, &words, "--check", check ? arena_format(arena, "%d", check) : NULL);
     add_flag(arena, &words, "--", settings->file);

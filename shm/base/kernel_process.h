@@ -13,7 +13,7 @@ struct kernel_settings {
     double real_time_factor;
     uint64_t steps, cpu, priority;
     bool lock_memory;
-    struct words paths;
+    struct words paths, arguments;
 };
 
 #define KERNEL_DEFAULTS                                                                            \

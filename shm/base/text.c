@@ -33,6 +33,24 @@ char *text_cut_label(char *path)
     return opening + 1;
 }
 
+char *text_cut_value(char *pair)
+{
+    char *sign = strchr(pair, '=');
+    if (!sign)
+        return NULL;
+    sign[sign > pair && sign[-1] == ':' ? -1 : 0] = '\0';
+    return sign + 1;
+}
+
+char *text_cut_extension(char *name)
+{
+    char *dot = strrchr(name, '.');
+    bool is_xacro = dot && !strcmp(dot, ".xacro");
+    if (dot && dot > name)
+        *dot = '\0';
+    return is_xacro && dot > name ? text_cut_extension(name) : name;
+}
+
 size_t text_character_size(const char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -12,6 +12,13 @@ size_t text_append(char *to, size_t size, const char *format, ...)
 /* Cuts "box/pose[z]" down to "box/pose", and returns "z". NULL, with no cut, if it has no label. */
 char *text_cut_label(char *path);
 
+/* Cuts "NAME=VALUE", or "NAME:=VALUE" as ROS writes it, down to the name, and returns the value.
+ * NULL if it has none. */
+char *text_cut_value(char *pair);
+
+/* Cuts "arm.urdf" or "arm.urdf.xacro" down to "arm", and returns it. A leading dot stays. */
+char *text_cut_extension(char *name);
+
 /* Bytes in the well-formed UTF-8 character at `text`, or 0 if there is none. */
 size_t text_character_size(const char *text);
 

@@ -195,6 +195,7 @@ void yoke_detach(yoke_client *client)
     free(client->request.bytes);
     free(client->answer.bytes);
     free(client->journal.bytes.bytes);
+    free(client->journal.listing.bytes);
     free(client->journal.files.bytes);
     segment_close(client);
 }

@@ -101,7 +101,7 @@ struct yoke_client {
         uint64_t position;
         yoke_journal_entry entry; /* the one last returned, which points into the rest */
         struct journal_head head;
-        struct buffer bytes, files;
+        struct buffer bytes, listing, files;
     } journal;
 };
 

@@ -123,7 +123,8 @@ static const _Atomic uint64_t *find_subscription(const yoke_renderer *renderer,
         const struct record *record = region_item(client, REGION_RECORDS, i);
         if (!LOAD(&slot->nonce))
             continue;
-        for (size_t k = 0; k < SUBSCRIPTION_WORDS; k++)
+        for (size_t k = 0, used = LOAD(&record->optics_used); k < used && k < SUBSCRIPTION_WORDS;
+             k++)
             if (matches(renderer, (union subscription_word){LOAD(&record->optics[k])}))
                 return &record->optics[k];
     }

@@ -125,9 +125,12 @@ int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delive
         return result;
     yoke_subscription *made = (void *)end;
     made->delivery = delivery;
-    for (size_t i = 0; i < SUBSCRIPTION_WORDS && !made->word; i++)
+    for (size_t i = 0; i < SUBSCRIPTION_WORDS && !made->word; i++) {
         if (LOAD(&client->record->optics[i]) == 0)
             made->word = &client->record->optics[i];
+        if (LOAD(&client->record->optics_used) <= i)
+            STORE(&client->record->optics_used, i + 1);
+    }
     if (made->word) {
         end->close = close_subscription;
         result = start(made);

@@ -108,7 +108,7 @@ static int map(yoke_client *client, const char *label)
             "%s: the segment has layout %u, but libyoke %s reads layout %d; use the library "
             "that came with its kernel",
             label, header.version, YOKE_VERSION, LAYOUT_VERSION);
-    if (fstat(client->descriptor, &file) < 0 || header.size != (uint64_t)file.st_size)
+    if (fstat(client->descriptor, &file) < 0 || header.size > (uint64_t)file.st_size)
         return fail(YOKE_ERROR_FORMAT, "%s: the segment has %lld bytes, but its header says %llu",
                     label, (long long)file.st_size, (unsigned long long)header.size);
     void *base = mmap(NULL, header.size, PROT_READ, MAP_SHARED, client->descriptor, 0);

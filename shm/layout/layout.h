@@ -114,11 +114,18 @@ struct run_status {
     char waiting_for[3584]; /* names, each ending in NUL; an empty one ends the list */
 };
 
+/* Bytes in the segment's file, past its mapped part. The offset is 0 if there was no room for them.
+ * A listing of files is such bytes: for each file one of these, then its path with a NUL. */
+struct stored {
+    uint64_t offset, size, hash; /* by hash_content */
+};
+
 struct run_info {
     alignas(CACHE_LINE) _Atomic uint64_t newest; /* a frame reference */
     _Atomic uint64_t steps, overruns;
     /* Bytes ever written to the journal: with the entry that is being written, and without. */
     _Atomic uint64_t journal_reserved, journal_end;
+    struct stored scene_files; /* a listing */
 
     /* Read at every step but seldom written, so this line stays in every cache. */
     alignas(CACHE_LINE) _Atomic uint64_t epoch; /* counts resets */
@@ -151,9 +158,10 @@ struct holder {
     char name[NAME_BYTES];
 };
 
-/* Followed by the command, then by the names of the files read for it, each ending in NUL. */
+/* Followed by the command, unless that has a hash. */
 struct journal_head {
-    uint64_t after, command_size, files_size;
+    uint64_t after;
+    struct stored command, files;
     char author[NAME_BYTES];
 };
 
@@ -178,6 +186,7 @@ struct participant_slot {
     _Atomic uint64_t misses;
     _Atomic uint32_t awaited, announced;
     struct reply reply;
+    struct stored files; /* of its last physics command */
     struct hello hello;
     char address[2 * NAME_BYTES];
     char message[MESSAGE_BYTES];
@@ -280,7 +289,8 @@ struct record {
     _Atomic uint64_t released; /* a follower's last finished frame */
 
     /* The kernel does not read these; other participants do. */
-    alignas(CACHE_LINE) _Atomic uint64_t optics[16];
+    alignas(CACHE_LINE) _Atomic uint64_t optics_used; /* the rest have always been 0 */
+    _Atomic uint64_t optics[MOST_OPTICS];
     _Atomic uint64_t drops, cycle_count;
     struct cycle_times cycles[CYCLES_KEPT];
 
@@ -302,11 +312,11 @@ static inline size_t record_half(size_t stride)
 PIN_SIZE(header, 32 + 24 * 15);
 PIN_SIZE(frame_slot, 48);
 PIN_SIZE(holder, 132);
-PIN_SIZE(journal_head, 152);
+PIN_SIZE(journal_head, 184);
 PIN_SIZE(run_info, 12608);
 PIN_SIZE(participant_slot, 1088);
 PIN_SIZE(doorbell, 64);
-PIN_SIZE(record, 1536);
+PIN_SIZE(record, 3456);
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "processes cannot share an atomic that needs a lock");
 
 #endif

@@ -53,10 +53,7 @@ bool cli_flush(struct cli *cli, int *status)
 static const char *name_after_file(struct arena *arena, const char *file)
 {
     char *stem = arena_format(arena, "%.*s", LONGEST_STEM, basename(file));
-    char *dot = strrchr(stem, '.');
-    if (dot && dot > stem)
-        *dot = '\0';
-    text_make_printable(stem);
+    text_make_printable(text_cut_extension(stem));
     return *stem ? stem : "_";
 }
 

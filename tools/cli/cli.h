@@ -52,6 +52,8 @@ bool cli_flush(struct cli *cli, int *status);
      "of a bare model: fixed, free (which adds ground) or prescribed"},                            \
     {"controls", FLAG_TEXT, offsetof(type, kernel.controls), "MODE",                               \
      "of a bare model: model (its own drives), effort, velocity, position or passive"},            \
+    {"arg", FLAG_LIST, offsetof(type, kernel.arguments), "NAME=VALUE",                             \
+     "an argument of a xacro file; repeatable"},                                                   \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
      "look here for package:// and model:// URIs; repeatable"},                                    \
     {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \

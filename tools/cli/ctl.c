@@ -67,7 +67,7 @@ static const struct action ACTIONS[] = {
     {"watch", "OBJECT", "make signals of its forces and accelerations",
      1, .plain = CALL(call_with_name, yoke_watch, 0)},
     {"create", "OBJECT TEXT|FILE", "add an object, such as '{shape: {sphere: 0.1}}'",
-     1, TAIL_TEXT, .plain = {ctl_create, .flags = 0}},
+     1, TAIL_TEXT, .plain = {ctl_create, .flags = TAKES_ARG}},
     {"remove", "OBJECT", "take it away", 1, .plain = CALL(call_with_name, yoke_remove, 0)},
     {"add-link", "OBJECT NAME TEXT", "add a link and its joint",
      2, TAIL_TEXT, .plain = CALL(add_named, yoke_add_link, 0)},
@@ -88,6 +88,7 @@ static const struct action ACTIONS[] = {
 
 struct settings {
     const char *name, *seed, *in, *at, *duration, *method, *axis, *on;
+    struct words arguments;
     bool json, overwrite;
 };
 
@@ -106,6 +107,7 @@ static const struct flag FLAGS[] = {
     {"on", FLAG_TEXT, AT(on), "SIDE", "with joint-wrench: parent (default) or child"},
     {"json", FLAG_SWITCH, AT(json), NULL, "print JSON"},
     {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace a file that Yoke did not write"},
+    {"arg", FLAG_LIST, AT(arguments), "NAME=VALUE", "with create: an argument of a xacro file"},
     {0},
 };
 
@@ -159,8 +161,9 @@ static int check_flags(struct cli *cli, const struct action *action, const struc
     int bit = 1;
     for (const struct flag *flag = FLAGS + 1; flag->name; flag++, bit <<= 1) {
         const void *value = (const char *)settings + flag->offset;
-        bool given =
-            flag->kind == FLAG_SWITCH ? *(const bool *)value : *(const char *const *)value != NULL;
+        bool given = flag->kind == FLAG_SWITCH ? *(const bool *)value
+                     : flag->kind == FLAG_LIST ? ((const struct words *)value)->count > 0
+                                               : *(const char *const *)value != NULL;
         if (given && !(form->flags & bit))
             return refuse_flag(cli, action, flag->name, bit);
     }
@@ -217,6 +220,7 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
                         settings->duration);
     request->seed = settings->seed ? seed : NULL;
     request->point = point;
+    request->arguments = settings->arguments;
     request->json = settings->json;
     request->file_flags = settings->overwrite ? YOKE_OVERWRITE : 0;
     return read_choices(cli, settings, request);

@@ -33,6 +33,7 @@ struct request {
     const char *subject;     /* the first name: of a link, a joint, an object, a file; or NULL */
     const char *second_name; /* of a new link or joint, or the quantity of a joint to print */
     const char *text;
+    struct words arguments; /* for xacro */
     double *values;
     size_t value_count;
     yoke_override *changes;
@@ -63,6 +64,7 @@ enum {
     TAKES_ON = 1 << 6,
     TAKES_JSON = 1 << 7,
     TAKES_OVERWRITE = 1 << 8,
+    TAKES_ARG = 1 << 9,
 };
 
 /* What follows an action's names. */

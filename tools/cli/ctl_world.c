@@ -173,11 +173,29 @@ int ctl_contacts(const struct request *request)
     return YOKE_OK;
 }
 
+static int write_arguments(const struct request *request, struct json *json)
+{
+    json_begin_object(json, "args");
+    for (size_t i = 0; i < request->arguments.count; i++) {
+        char *name = arena_text(&request->cli->arena, request->arguments.items[i]);
+        const char *value = text_cut_value(name);
+        if (!value)
+            return cli_fail(request->cli, YOKE_ERROR_INVALID, "--arg is '%s'; expected NAME=VALUE",
+                            name);
+        json_text(json, name, value);
+    }
+    json_end_object(json);
+    return YOKE_OK;
+}
+
 /* A text that is neither a YAML map nor XML is the name of a model file. */
 int ctl_create(const struct request *request)
 {
     if (strpbrk(request->text, "{<\n") || strstr(request->text, ": "))
-        return yoke_create(request->client, request->subject, request->text);
+        return request->arguments.count
+                   ? cli_fail(request->cli, YOKE_ERROR_INVALID,
+                              "--arg is for a file's name; in a text, give 'args'")
+                   : yoke_create(request->client, request->subject, request->text);
     char *text = NULL;
     size_t size;
     struct json json = {.out = open_memstream(&text, &size)};
@@ -185,9 +203,11 @@ int ctl_create(const struct request *request)
         return cli_fail(request->cli, YOKE_ERROR_SYSTEM, "out of memory");
     json_begin_object(&json, NULL);
     json_text(&json, "model", request->text);
+    int result = request->arguments.count ? write_arguments(request, &json) : YOKE_OK;
     json_end_object(&json);
     fclose(json.out);
-    int result = yoke_create(request->client, request->subject, text);
+    if (result == YOKE_OK)
+        result = yoke_create(request->client, request->subject, text);
     free(text);
     return result;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "adapters/fmi/signals.h"
+#include "shm/base/text.h"
 
 enum { LONGEST_MODEL_NAME = 60 };
 
@@ -86,10 +87,7 @@ static const char *name_after_file(const char *file, struct arena *arena)
     const char *stem = basename(file);
     char *name = arena_format(arena, "%s%.*s", isalpha((unsigned char)*stem) ? "" : "scene_",
                               LONGEST_MODEL_NAME, stem);
-    char *dot = strrchr(name, '.');
-    if (dot)
-        *dot = '\0';
-    for (char *at = name; *at; at++)
+    for (char *at = text_cut_extension(name); *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '_';
     return name;

@@ -32,6 +32,8 @@ static const struct usage USAGE = {
         {"engine", FLAG_TEXT, AT(scene.engine), "ENGINE", "instead of the scene's"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "of a bare model: fixed, free or prescribed"},
         {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as for `yoke run`"},
+        {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE",
+         "an argument of a xacro file; repeatable"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR",
          "look here for package:// and model:// URIs; repeatable"},
         /* An exported FMU's library passes the first two (protocol.h), and exec_run() the third. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <zip.h>
 
 #include "adapters/fmi/export/describe.h"
@@ -88,28 +87,31 @@ static void add_descriptions(struct archive *archive, const struct fmu_interface
     add_text(archive, "resources/" PROGRAM_FILE, install_command(arena));
 }
 
-static int check_sources(const yoke_world_info *world, struct report *report)
+/* The scene's files as the kernel read them. It only names the scene's own FMUs. */
+static int add_scene(struct archive *archive, yoke_client *client)
 {
-    struct stat source;
-    for (size_t i = 0; i < world->file_count; i++)
-        if (stat(world->files[i], &source) < 0 || !S_ISREG(source.st_mode))
-            return report_error(report, NOWHERE,
-                                "'%s' cannot be read a second time; save it as a plain file",
-                                world->files[i]);
-    return 0;
+    const yoke_journal_entry *scene;
+    int result = yoke_journal_scene(client, &scene);
+    for (size_t i = 0; result >= 0 && i < scene->stored_count; i++) {
+        const yoke_file *file = &scene->stored[i];
+        const char *name = arena_format(archive->arena, "resources/" FILES_FOLDER "%s", file->path);
+        void *bytes = arena_alloc(archive->arena, file->size, 1);
+        if (!file->hash)
+            add_file(archive, name, file->path);
+        else if ((result = yoke_journal_read_file(client, file, bytes)) >= 0)
+            add(archive, name, zip_source_buffer(archive->zip, bytes, file->size, 0));
+    }
+    return result;
 }
 
-static void add_all(struct archive *archive, const struct fmu_interface *interface)
+static int add_all(struct archive *archive, const struct fmu_interface *interface)
 {
     struct arena *arena = archive->arena;
-    const yoke_world_info *world = yoke_world(interface->client);
     add_descriptions(archive, interface);
     add_file(archive,
              arena_format(arena, "binaries/%s/%s.so", FMI2_PLATFORM, interface->model_name),
              arena_format(arena, "%s/exported-fmu.so", install_libexec(arena)));
-    for (size_t i = 0; i < world->file_count; i++)
-        add_file(archive, arena_format(arena, "resources/" FILES_FOLDER "%s", world->files[i]),
-                 world->files[i]);
+    return add_scene(archive, interface->client);
 }
 
 /* Fills in the file's bytes. */
@@ -121,11 +123,11 @@ static int zip_in_memory(struct output_file *file, const struct fmu_interface *i
     if (!archive.zip)
         abort(); /* out of memory, as in an arena */
     zip_source_keep(memory);
-    add_all(&archive, interface);
+    int result = add_all(&archive, interface);
     zip_stat_t status;
-    if (archive.failed || zip_close(archive.zip) < 0) {
+    if (result < 0 || archive.failed || zip_close(archive.zip) < 0) {
         report_keep(report, (struct place){file->name, 0}, "cannot pack it: %s",
-                    zip_strerror(archive.zip));
+                    result < 0 ? yoke_error() : zip_strerror(archive.zip));
         zip_discard(archive.zip);
     } else if (zip_source_stat(memory, &status) == 0 && zip_source_open(memory) == 0) {
         void *bytes = arena_alloc(arena, status.size, 1);
@@ -143,8 +145,6 @@ int pack_fmu(const char *name, bool overwrite, const struct fmu_interface *inter
     const yoke_world_info *world = yoke_world(interface->client);
     struct output_file file = {name, .kind = OUTPUT_FMU};
     if (describe_check(interface, arena, report) < 0)
-        return EXIT_BAD_INPUT;
-    if (check_sources(world, report) < 0)
         return EXIT_BAD_INPUT;
     if (zip_in_memory(&file, interface, arena, report) < 0)
         return EXIT_RUN_FAILED;

@@ -87,16 +87,64 @@ void ros_warn(struct ros_node *node, const char *format, ...)
             ros_publish(node, topic, &log, NULL);
 }
 
-const char *ros_topic_name(struct ros_node *node, const char *object, const char *rest)
+static const char *spell_for_ros(const char *word, struct arena *arena)
 {
-    const char *given = arena_format(&node->arena, "/%s/%s", object, rest);
-    char *name = arena_alloc(&node->arena, strlen(given) + 1, 2), *to = name;
-    for (const char *from = given; *from; from++) {
-        if (isdigit((unsigned char)*from) && from[-1] == '/')
-            *to++ = '_';
-        *to++ = isalnum((unsigned char)*from) || *from == '/' ? *from : (char)'_';
-    }
+    char *spelt = arena_format(arena, "%s%s", isdigit((unsigned char)*word) ? "_" : "", word);
+    for (char *at = spelt; *at; at++)
+        *at = isalnum((unsigned char)*at) ? *at : (char)'_';
+    return spelt;
+}
+
+/* The name that `word` has within the namespace `parent`, for the rest of the run. Words that are
+ * spelt alike are numbered. A sensor also keeps clear of its object's own topics. */
+static const char *name_within(struct ros_node *node, const char *parent, const char *word,
+                               bool is_sensor)
+{
+    static const char *const own_topics[] = {"odom", "joint_states", "joint_commands"};
+    const char *key = arena_format(&node->arena, "%d%s/%s", is_sensor, parent, word);
+    const char *name = table_get(&node->names_by_word, key);
+    if (name)
+        return name;
+    const char *spelt = spell_for_ros(word, &node->arena);
+    bool is_reserved =
+        is_sensor &&
+        words_contain((struct words){(const char **)own_topics, COUNT_OF(own_topics)}, spelt);
+    name = arena_format(&node->lasting, "%s/%s", parent, spelt);
+    for (int number = 2; is_reserved || table_get(&node->names_taken, name); is_reserved = false)
+        name = arena_format(&node->lasting, "%s/%s_%d", parent, spelt, number++);
+    table_put(&node->names_taken, name, node, &node->lasting);
+    table_put(&node->names_by_word, key, (void *)name, &node->lasting);
     return name;
+}
+
+/* Those that ROS can spell come first, so that they are never the ones to be numbered. */
+static void name_objects_and_sensors(struct ros_node *node)
+{
+    const yoke_object_info *object;
+    const yoke_sensor_info *sensor;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++)
+            if (pass || !strcmp(object->name, spell_for_ros(object->name, &node->arena)))
+                name_within(node, "", object->name, false);
+    for (size_t i = 0; (sensor = yoke_sensor_at(node->client, i)); i++)
+        if (!strcmp(sensor->name, spell_for_ros(sensor->name, &node->arena)))
+            ros_sensor_topic_name(node, yoke_object_at(node->client, sensor->object)->name,
+                                  sensor->name);
+}
+
+const char *ros_sensor_topic_name(struct ros_node *node, const char *object, const char *sensor)
+{
+    return name_within(node, name_within(node, "", object, false), sensor, true);
+}
+
+const char *ros_topic_name(struct ros_node *node, const char *owner, const char *rest)
+{
+    char *sensor = arena_text(&node->arena, owner);
+    const char *object = strsep(&sensor, "/");
+    return arena_format(&node->arena, "%s/%s",
+                        sensor ? ros_sensor_topic_name(node, object, sensor)
+                               : name_within(node, "", object, false),
+                        rest);
 }
 
 const char *ros_link_frame(struct ros_node *node, size_t link)
@@ -184,6 +232,7 @@ int ros_node_advertise(struct ros_node *node)
     for (size_t i = 0; (info = yoke_signal_at(node->client, i)); i++)
         table_put(&node->signals_by_path, info->path, (void *)info, &node->arena);
     find_vehicle(node);
+    name_objects_and_sensors(node);
     for (size_t i = 0; node->modules[i]; i++)
         if (node->modules[i]->advertise)
             node->modules[i]->advertise(node, node->states[i]);

@@ -61,6 +61,7 @@ struct ros_node {
     struct poller *poller; /* NULL for a recording */
 
     struct arena lasting;
+    struct table names_by_word, names_taken; /* of objects and sensors, as ROS spells them */
     void **states;
     bool *renamed; /* for each of settings->rename, whether it has matched */
     struct sensor_feed *feeds;
@@ -138,8 +139,10 @@ void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *mes
 /* Writes to standard error and /rosout. */
 void ros_warn(struct ros_node *node, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* "/OBJECT/REST", with '_' for what a ROS name cannot hold. */
-const char *ros_topic_name(struct ros_node *node, const char *object, const char *rest);
+/* "/OWNER/REST", where the owner is OBJECT or OBJECT/SENSOR, and "/OBJECT/SENSOR". They have '_'
+ * for what a ROS name cannot hold, and a number where two names would then be the same. */
+const char *ros_topic_name(struct ros_node *node, const char *owner, const char *rest);
+const char *ros_sensor_topic_name(struct ros_node *node, const char *object, const char *sensor);
 
 /* The names of tf frames. */
 #define WORLD_FRAME "world"

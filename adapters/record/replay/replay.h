@@ -23,6 +23,9 @@ struct sandbox {
     struct arena arena;
     struct scratch folder;
     struct path_set files; /* and folders */
+    struct arena scene_arena;
+    struct words scene; /* the arguments in the last YOKE_SCENE_FILE; 0.1.0 stored none */
+    bool is_outdated;   /* that scene has yet to be loaded */
     pid_t supervisor;
     yoke_client *client; /* a controller; NULL until it has started */
 };
@@ -31,6 +34,8 @@ struct sandbox {
 int sandbox_open(struct sandbox *sandbox, struct report *report);
 int sandbox_unpack(struct sandbox *sandbox, struct span path, struct span content,
                    struct report *report);
+
+/* Ends any simulation, and starts one of the latest scene. */
 int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, struct report *report);
 
 /* Ends the simulation and removes the files. */

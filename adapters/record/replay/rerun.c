@@ -147,6 +147,7 @@ static int play_command(struct rerun *run, const struct stored_command *command)
         return fail_at(run, &run->last,
                        arena_format(&run->arena, "the command '%s' that follows it fails: %s",
                                     command->verb, yoke_error()));
+    run->sandbox->is_outdated = false; /* if it was, this was the load */
     return 0;
 }
 
@@ -160,13 +161,15 @@ static int start(struct rerun *run)
             "it was recorded with the engine '%s', which is not installed; `yoke version` "
             "lists those that are",
             from->engine);
-    if (strcmp(version, from->engine_version) != 0 || strcmp(yoke_version(), from->yoke) != 0)
+    if (!run->sandbox->client &&
+        (strcmp(version, from->engine_version) != 0 || strcmp(yoke_version(), from->yoke) != 0))
         report_warning(run->report, run->sandbox->place,
                        "it was recorded with %s %s and Yoke %s, and this is %s %s and Yoke %s; "
                        "only the same versions are sure to give the same bits",
                        from->engine, from->engine_version, from->yoke, from->engine, version,
                        yoke_version());
     int status = sandbox_start(run->sandbox, from, run->report);
+    run->generation = run->compared_number = 0;
     if (status == 0 && yoke_latest(run->sandbox->client, &run->live) < 0)
         return fail_at(run, &run->last, yoke_error());
     return status;
@@ -176,7 +179,10 @@ static int play(struct rerun *run, const struct event *event)
 {
     if (event->kind == EVENT_FILE)
         return sandbox_unpack(run->sandbox, event->file.path, event->file.content, run->report);
-    int status = run->sandbox->client ? 0 : start(run);
+    /* A snapshot is of the latest scene, which may have been loaded during a gap. */
+    bool must_start =
+        !run->sandbox->client || (event->kind == TOPIC_SNAPSHOTS && run->sandbox->is_outdated);
+    int status = must_start ? start(run) : 0;
     if (status != 0)
         return status;
     if (event->kind == TOPIC_SIGNALS)

@@ -15,7 +15,7 @@
 #define PATH_FLAG "--path="
 
 /* Attachments are not compressed, so their bytes are bounded by the recording's own. */
-enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128 };
+enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128, LARGEST_SCENE_FILE = 1 << 20 };
 
 static int count_path(struct sandbox *sandbox, struct span path, struct report *report)
 {
@@ -92,12 +92,26 @@ static int make_folders(struct sandbox *sandbox, struct span path, char rooted[P
     return 0;
 }
 
+static void note_scene(struct sandbox *sandbox, struct span content)
+{
+    struct arena *arena = &sandbox->scene_arena;
+    arena_free(arena);
+    sandbox->scene = (struct words){0};
+    sandbox->is_outdated = true;
+    size_t size = content.size < LARGEST_SCENE_FILE ? content.size : LARGEST_SCENE_FILE;
+    const char *texts = memcpy(arena_alloc(arena, size + 1, 1), content.bytes, size);
+    for (const char *at = texts + strlen(texts) + 1; at < texts + size; at += strlen(at) + 1)
+        words_add(arena, &sandbox->scene, at);
+}
+
 int sandbox_unpack(struct sandbox *sandbox, struct span path, struct span content,
                    struct report *report)
 {
     char rooted[PATH_MAX];
     if (path.size == 0 || path.bytes[0] != '/') /* another tool's attachment */
         return 0;
+    if (span_is(path, YOKE_SCENE_FILE))
+        note_scene(sandbox, content);
     int status = make_folders(sandbox, path, rooted, report);
     if (status != 0)
         return status;
@@ -123,6 +137,8 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
         return report_exit(EXIT_BAD_INPUT, report, sandbox->place, "its metadata names no scene");
     for (size_t i = 0; i < arguments.count && status == 0; i++) {
         const char *word = arguments.items[i], *path = NULL;
+        if (i + 1 < arguments.count && starts_with(word, "--arg="))
+            continue; /* it only picks a stored expansion */
         if (i + 1 == arguments.count)
             path = word;
         else if (starts_with(word, PATH_FLAG))
@@ -170,11 +186,24 @@ static int attach(struct sandbox *sandbox, const char *name, struct report *repo
     return report_exit(EXIT_RUN_FAILED, report, sandbox->place, "interrupted");
 }
 
+static void stop(struct sandbox *sandbox)
+{
+    if (sandbox->supervisor > 0) {
+        kill(sandbox->supervisor, SIGTERM);
+        process_wait(sandbox->supervisor);
+    }
+    yoke_detach(sandbox->client);
+    sandbox->supervisor = 0;
+    sandbox->client = NULL;
+}
+
 int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, struct report *report)
 {
     struct arena *arena = &sandbox->arena;
     const struct sandbox_settings *settings = &sandbox->settings;
-    struct words arguments = metadata->arguments;
+    struct words arguments = sandbox->client ? sandbox->scene : metadata->arguments;
+    stop(sandbox);
+    sandbox->is_outdated = false;
     const char *name =
         settings->name ? settings->name : strrchr(sandbox->folder.path, '/') + strlen("/yoke-");
     int status = check_arguments(sandbox, arguments, report);
@@ -205,11 +234,8 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
 
 void sandbox_close(struct sandbox *sandbox)
 {
-    if (sandbox->supervisor > 0) {
-        kill(sandbox->supervisor, SIGTERM);
-        process_wait(sandbox->supervisor);
-    }
-    yoke_detach(sandbox->client);
+    stop(sandbox);
+    arena_free(&sandbox->scene_arena);
     scratch_remove(&sandbox->folder);
     path_set_free(&sandbox->files);
     arena_free(&sandbox->arena);

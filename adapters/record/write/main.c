@@ -16,6 +16,8 @@ static const struct usage USAGE = {
          "of the ROS topics, in simulated time; default 50, and 0 leaves them out"},
         {"no-captures", FLAG_SWITCH, AT(no_captures), NULL, "leave out images and clouds"},
         {"depth", FLAG_SWITCH, AT(depth), NULL, "record depth images too"},
+        {"reindex", FLAG_SWITCH, AT(reindex), NULL,
+         "record nothing; give a file that was cut short its index back"},
         {0},
     },
 };
@@ -34,7 +36,7 @@ static int run(char **words, struct arena *arena, struct report *report)
                            "the recorder needs one file to write; usage: %s", USAGE.synopsis);
     if (!settings.file)
         settings.file = found.operands.items[0];
-    return record(&settings, report);
+    return settings.reindex ? reindex(settings.file, report) : record(&settings, report);
 }
 
 int main(int count, char **words)

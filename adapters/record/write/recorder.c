@@ -64,13 +64,25 @@ static void mark_gap(struct recorder *recorder, uint64_t count)
     recorder->needs_snapshot = true;
 }
 
+/* Nothing after a missing file could be replayed, so that ends the recording. */
+static void attach_files(struct recorder *recorder, int result, const yoke_journal_entry *entry)
+{
+    struct mcap_writer *file = &recorder->bag.file;
+    if ((result < 0 || sources_attach(&recorder->sources, file, recorder->client, entry) < 0) &&
+        !file->error) {
+        report_keep(recorder->report, (struct place){recorder->settings->file, 0},
+                    "cannot store the world's files in it: %s", yoke_error());
+        mcap_flush(file);
+        file->error = ECANCELED;
+    }
+}
+
 static void write_commands(struct recorder *recorder, const yoke_frame *before)
 {
     const yoke_journal_entry *entry;
     int result;
     while ((result = yoke_journal_next(recorder->client, before, &entry)) > 0) {
-        sources_attach(&recorder->sources, &recorder->bag.file, entry->files, entry->file_count,
-                       recorder->report);
+        attach_files(recorder, result, entry);
         put(recorder, TOPIC_COMMANDS,
             &(struct stored_command){
                 entry->after, entry->author, entry->verb, {entry->bytes, entry->size}});
@@ -82,9 +94,11 @@ static void write_commands(struct recorder *recorder, const yoke_frame *before)
 /* The snapshot is of the newest frame, so it is kept until the recorder has caught up with that. */
 static int take_snapshot(struct recorder *recorder)
 {
-    const yoke_journal_entry *entry;
+    const yoke_journal_entry *entry = NULL;
     int result = yoke_journal_snapshot(recorder->client, &entry);
-    if (result != YOKE_ERROR_FAULTED)
+    if (entry)
+        attach_files(recorder, result, entry);
+    if (result != YOKE_ERROR_FAULTED && recorder->frames)
         recorder->next_snapshot_ns = clock_now() + SNAPSHOT_PAUSE_NS;
     if (result != YOKE_OK)
         return result;
@@ -120,9 +134,6 @@ static void read_directory(struct recorder *recorder)
     do /* subscribing to a sensor may bring in a yet newer directory */
         ros_node_advertise(node);
     while (node->generation != yoke_world(node->client)->generation);
-    const yoke_world_info *world = yoke_world(node->client);
-    sources_attach(&recorder->sources, &recorder->bag.file, world->files, world->file_count,
-                   recorder->report);
     struct stored_signal *signals = NULL;
     size_t count = 0, value_count = 0;
     recorder->runs = NULL;
@@ -260,6 +271,9 @@ static int begin(struct recorder *recorder)
     int result = yoke_latest(recorder->client, &newest);
     if (result < 0)
         return result;
+    const yoke_journal_entry *scene;
+    result = yoke_journal_scene(recorder->client, &scene);
+    attach_files(recorder, result, scene);
     recorder->needs_snapshot = newest.number != 1 || !getenv("YOKE_TICKET");
     if (recorder->needs_snapshot)
         result = take_snapshot(recorder);
@@ -284,6 +298,8 @@ static int finish(struct recorder *recorder, int result)
         report_keep(report, place, "%s", yoke_error());
     if (recorder->frames && !recorder->bag.file.error)
         bag_await_captures(&recorder->bag, recorder->last_time);
+    bool has_losses = recorder->gaps || recorder->bag.node.lost_captures;
+    bool is_lockstep = yoke_world(recorder->client)->mode == YOKE_LOCKSTEP;
     ros_node_close(&recorder->bag.node);
     yoke_detach(recorder->client);
     if (recorder->frames)
@@ -296,17 +312,19 @@ static int finish(struct recorder *recorder, int result)
                                  : "it reads up to its last whole chunk");
     else if (is_discarded && !error)
         report_warning(report, place, "it is not written, since the recorder got no frame");
-    if (recorder->gaps || recorder->bag.node.lost_captures)
-        report_warning(report, place,
-                       "the recorder fell behind, and lost %" PRIu64 " frames in %" PRIu64
-                       " gaps and %" PRIu64 " images or clouds",
-                       recorder->lost_frames, recorder->gaps, recorder->bag.node.lost_captures);
+    if (has_losses && !error) /* realtime waits for nobody, so there it is no failure */
+        (is_lockstep ? report_keep : report_warning)(
+            report, place,
+            "the recorder %slost %" PRIu64 " frames in %" PRIu64 " gaps and %" PRIu64
+            " images or clouds",
+            is_lockstep ? "" : "fell behind, and ", recorder->lost_frames, recorder->gaps,
+            recorder->bag.node.lost_captures);
     /* As an adapter of `yoke run`, it was to record the whole run. */
     if (recorder->left_early && !error && options_place("file", NULL).file)
         result = report_error(report, place, "a signal ended the recorder before the run");
     arena_free(&recorder->snapshot_arena);
     arena_free(&recorder->sources.arena);
-    return result < 0 || error ? EXIT_RUN_FAILED : 0;
+    return result < 0 || error || (has_losses && is_lockstep) ? EXIT_RUN_FAILED : 0;
 }
 
 int record(const struct recorder_settings *settings, struct report *report)

@@ -1,14 +1,10 @@
 #include "adapters/record/write/write.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "shm/base/number.h"
-
-enum { LARGEST_FILE = MCAP_LARGEST_RECORD - 2 * PATH_MAX };
 
 void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *world)
 {
@@ -33,36 +29,41 @@ void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *w
     arena_free(&arena);
 }
 
-static bool has_changed(struct sources *sources, const char *path, const struct stat *status)
+/* For a file that the kernel only named. A replay does not need it, so it may be left out. */
+static void attach_from_disk(struct mcap_writer *writer, const char *path, struct arena *arena)
 {
-    char version[96];
-    snprintf(version, sizeof version, "%lu %ld %ld.%ld", status->st_ino, status->st_size,
-             status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
-    const char *stored = table_get(&sources->versions, path);
-    if (stored && !strcmp(stored, version))
-        return false;
-    table_put(&sources->versions, path, arena_text(&sources->arena, version), &sources->arena);
-    return true;
+    struct stat status;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return;
+    if (fstat(file, &status) == 0 && status.st_size <= MCAP_LARGEST_RECORD) {
+        void *bytes = arena_alloc(arena, (size_t)status.st_size, 1);
+        if (read(file, bytes, (size_t)status.st_size) == status.st_size)
+            mcap_attach(writer, path, bytes, (size_t)status.st_size);
+    }
+    close(file);
 }
 
-void sources_attach(struct sources *sources, struct mcap_writer *writer, const char *const *paths,
-                    size_t count, struct report *report)
+int sources_attach(struct sources *sources, struct mcap_writer *writer, const yoke_client *client,
+                   const yoke_journal_entry *entry)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct stat status = {0};
-        int file = open(paths[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-        const char *obstacle = file < 0 || fstat(file, &status) < 0 ? strerror(errno)
-                               : !S_ISREG(status.st_mode)           ? "it is not a regular file"
-                               : status.st_size > LARGEST_FILE      ? "the limit is 256 MiB"
-                                                                    : NULL;
-        if (has_changed(sources, paths[i], &status)) {
-            if (obstacle)
-                report_warning(report, (struct place){paths[i], 0},
-                               "cannot store it, so a replay may lack it: %s", obstacle);
-            else
-                mcap_attach(writer, paths[i], file, (uint64_t)status.st_size);
-        }
-        if (file >= 0)
-            close(file);
+    int result = YOKE_OK;
+    for (size_t i = 0; i < entry->stored_count && result >= 0; i++) {
+        const yoke_file *file = &entry->stored[i];
+        uint64_t *hash = table_get(&sources->hashes, file->path);
+        if (hash && *hash == file->hash)
+            continue;
+        if (!hash)
+            table_put(&sources->hashes, file->path, hash = ARENA_NEW(&sources->arena, uint64_t, 1),
+                      &sources->arena);
+        struct arena scratch = {0};
+        void *bytes = arena_alloc(&scratch, file->size, 1);
+        if (!file->hash)
+            attach_from_disk(writer, file->path, &scratch);
+        else if ((result = yoke_journal_read_file(client, file, bytes)) >= 0)
+            mcap_attach(writer, file->path, bytes, file->size);
+        *hash = file->hash;
+        arena_free(&scratch);
     }
+    return result;
 }

@@ -13,7 +13,7 @@
 
 struct recorder_settings {
     const char *name, *file;
-    bool overwrite, no_captures, depth;
+    bool overwrite, no_captures, depth, reindex;
     double ros_rate;
 };
 
@@ -41,17 +41,21 @@ void bag_await_captures(struct bag *bag, double time);
 /* ---- sources.c ----
  * What the world was made from: its files, as attachments, and how they were loaded. */
 
-/* The files stored so far: by path, the inode, size and time of change. */
+/* The files stored so far: by path, the hash of the latest. */
 struct sources {
-    struct table versions;
+    struct table hashes;
     struct arena arena;
 };
 
 void sources_write_metadata(struct mcap_writer *writer, const yoke_world_info *world);
 
-/* Stores those that are new, or have changed. */
-void sources_attach(struct sources *sources, struct mcap_writer *writer, const char *const *paths,
-                    size_t count, struct report *report);
+/* Stores those of the entry's files that are new, or have changed. Returns a yoke_result. */
+int sources_attach(struct sources *sources, struct mcap_writer *writer, const yoke_client *client,
+                   const yoke_journal_entry *entry);
+
+/* ---- reindex.c ----
+ * `yoke record --reindex`: gives a file that was cut short its index. Returns the exit status. */
+int reindex(const char *name, struct report *report);
 
 /* ---- export.c ----
  * `yoke dump --file RECORDING`: its signals as CSV or JSON, or a summary. */

@@ -52,6 +52,12 @@ bool file_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool file_is_under(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return !strncmp(path, folder, length) && (path[length] == '/' || path[length] == '\0');
+}
+
 bool file_has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');

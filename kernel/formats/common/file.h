@@ -13,6 +13,9 @@ int file_read(const char *path, size_t most_mebibytes, struct place wanted_at, c
 
 bool file_is_folder(const char *path);
 
+/* By their names alone. A folder is under itself. */
+bool file_is_under(const char *path, const char *folder);
+
 /* The names in a folder that are not hidden, sorted, so that nothing depends on the file system. */
 struct words file_list(const char *folder, struct arena *arena);
 

@@ -7,7 +7,7 @@
 #include "proto/xml/xml.h"
 #include "shm/base/text.h"
 
-enum { MOST_FILE_MEBIBYTES = 32, MOST_WARNINGS = 1000 };
+enum { MOST_FILE_MEBIBYTES = 32, MOST_LOOKUP_MEBIBYTES = 256, MOST_WARNINGS = 1000 };
 
 struct loader_cache *loader_cache(struct loader *loader)
 {
@@ -16,36 +16,86 @@ struct loader_cache *loader_cache(struct loader *loader)
     return loader->cache;
 }
 
-const char *loader_real_path(struct loader *loader, const char *path)
+const char *loader_absolute_path(struct loader *loader, const char *path)
 {
-    struct table *known = &loader_cache(loader)->real_paths;
+    struct table *known = &loader_cache(loader)->absolute_paths;
     if (!table_get(known, path))
-        table_put(known, path, file_real_path(path, loader->arena), loader->arena);
+        table_put(known, path, file_absolute_path(path, loader->arena), loader->arena);
     return table_get(known, path);
+}
+
+const char *loader_stored_path(struct loader *loader, const char *path)
+{
+    path = loader_absolute_path(loader, path);
+    if (!loader->root || !file_is_under(path, loader->root))
+        return path;
+    path += strlen(loader->root);
+    return *path ? path : "/";
 }
 
 void loader_note_file(struct loader *loader, const char *path)
 {
-    struct arena scratch = {0};
     struct table *files = &loader_cache(loader)->files;
-    if (table_get(files, path))
+    const char *absolute = loader_absolute_path(loader, path);
+    if (table_get(files, absolute))
         return;
-    const char *absolute = file_absolute_path(path, &scratch);
-    if (!table_get(files, absolute)) {
-        table_put(files, absolute, files, loader->arena);
-        words_add(loader->arena, &loader->files, arena_text(loader->arena, absolute));
+    table_put(files, absolute, files, loader->arena);
+    words_add(loader->arena, &loader->files, absolute);
+}
+
+void loader_keep(struct loader *loader, const char *path, const void *bytes, size_t size)
+{
+    struct sources *sources = &loader->sources;
+    struct table *indices = &loader_cache(loader)->sources;
+    struct source source = bytes ? copies_add(loader->copies, bytes, size) : (struct source){0};
+    source.path = loader_stored_path(loader, path);
+    loader_note_file(loader, path);
+    const size_t *index = table_get(indices, source.path);
+    if (index) {
+        sources->files[*index] = source;
+        return;
     }
-    table_put(files, path, files, loader->arena);
-    arena_free(&scratch);
+    table_put(indices, source.path, ARENA_COPY(loader->arena, &sources->file_count, 1),
+              loader->arena);
+    *ARENA_APPEND(loader->arena, sources->files, sources->file_count) = source;
+}
+
+static void read_answers(struct loader *loader, struct table *answers)
+{
+    char *at;
+    size_t size;
+    if (file_read(arena_format(loader->arena, "%s" LOOKUPS_FILE, loader->root),
+                  MOST_LOOKUP_MEBIBYTES, NOWHERE, &at, &size, loader->arena,
+                  &(struct report){0}) < 0 ||
+        strcmp(at, LOOKUPS_VERSION) != 0)
+        return;
+    char *end = at + size, *answer;
+    for (at += sizeof LOOKUPS_VERSION; at < end && (answer = at + strlen(at) + 1) < end;
+         at = answer + strlen(answer) + 1)
+        table_put(answers, at, answer, loader->arena);
+}
+
+const char *loader_recall(struct loader *loader, const char *question)
+{
+    struct loader_cache *cache = loader_cache(loader);
+    if (loader->root && !cache->has_answers)
+        read_answers(loader, &cache->answers);
+    cache->has_answers = true;
+    return table_get(&cache->answers, question);
+}
+
+void loader_note_answer(struct loader *loader, const char *question, const char *answer)
+{
+    words_add(loader->arena, &loader->sources.lookups, question);
+    words_add(loader->arena, &loader->sources.lookups, answer);
 }
 
 int loader_read_file(struct loader *loader, const char *path, struct place wanted_at, char **bytes,
-                     size_t *size)
+                     size_t *size, struct arena *arena)
 {
-    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, loader->arena,
-                  loader->report) < 0)
+    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, bytes, size, arena, loader->report) < 0)
         return -1;
-    loader_note_file(loader, path);
+    loader_keep(loader, path, *bytes, *size);
     return 0;
 }
 
@@ -54,9 +104,8 @@ int loader_read_xml(struct loader *loader, const char *path, struct place wanted
 {
     char *bytes;
     size_t size;
-    if (file_read(path, MOST_FILE_MEBIBYTES, wanted_at, &bytes, &size, arena, loader->report) < 0)
+    if (loader_read_file(loader, path, wanted_at, &bytes, &size, arena) < 0)
         return -1;
-    loader_note_file(loader, path);
     return xml_parse(path, bytes, size, &XML_MODEL_FORMAT, root, arena, loader->report);
 }
 

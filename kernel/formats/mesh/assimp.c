@@ -210,14 +210,15 @@ static struct aiFile *open_stream(struct aiFileIO *functions, const char *path, 
     if (mode[0] != 'r')
         return NULL;
     if (strcmp(path, stream.path) != 0) {
-        if (import->file->dependencies.count == MOST_DEPENDENCIES ||
+        if (import->file->input_count == MOST_MESH_INPUTS ||
             file_read(path, MOST_MESH_MEBIBYTES, NOWHERE, &stream.bytes, &stream.size,
                       import->arena, &ignored) < 0 ||
             mesh_check(path, stream.bytes, stream.size, READ_BY_ASSIMP, import->report) < 0)
             return NULL;
         stream.path = arena_text(import->arena, path);
         import->latest = stream;
-        words_add(import->arena, &import->file->dependencies, stream.path);
+        *ARENA_APPEND(import->arena, import->file->inputs, import->file->input_count) =
+            (struct mesh_input){stream.path, stream.bytes, stream.size};
     }
     return ARENA_COPY(import->arena, &stream, 1);
 }
@@ -275,6 +276,7 @@ int assimp_read(const char *path, struct mesh_file *file, struct arena *arena,
         return report_error(report, NOWHERE, "'%s' is empty; export it again", path);
     if (!strncmp(bytes, pointer, strlen(pointer)))
         return report_error(report, NOWHERE, "'%s' is a Git LFS pointer; run git lfs pull", path);
+    *ARENA_APPEND(arena, file->inputs, file->input_count) = (struct mesh_input){path, bytes, size};
     bool is_stl = file_has_extension(path, "stl");
     if (is_stl && is_blank_stl(bytes, size))
         return 0;

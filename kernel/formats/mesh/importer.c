@@ -19,10 +19,10 @@ struct importer {
     int socket;
 };
 
-/* The child's answer to a path. The dependencies' paths follow, then each submesh with its names
- * and arrays. */
+/* The child's answer to a path. The inputs follow, each with its path and bytes, then each submesh
+ * with its names and arrays. */
 struct reply {
-    size_t submesh_count, dependency_count;
+    size_t submesh_count, input_count;
     char error[1024]; /* "" if there is none */
 };
 
@@ -76,11 +76,14 @@ static void answer(FILE *out, const char *path)
     struct mesh_file file = {0};
     struct reply reply = {0};
     if (assimp_read(path, &file, &arena, &report) == 0)
-        reply = (struct reply){file.submesh_count, file.dependencies.count, ""};
+        reply = (struct reply){file.submesh_count, file.input_count, ""};
     text_copy(reply.error, sizeof reply.error, report.error);
     fwrite(&reply, sizeof reply, 1, out);
-    for (size_t i = 0; i < reply.dependency_count; i++)
-        send_text(out, file.dependencies.items[i]);
+    for (size_t i = 0; i < reply.input_count; i++) {
+        send_text(out, file.inputs[i].path);
+        fwrite(&file.inputs[i].size, sizeof(size_t), 1, out);
+        fwrite(file.inputs[i].bytes, 1, file.inputs[i].size, out);
+    }
     for (size_t i = 0; i < reply.submesh_count; i++) {
         const struct submesh *submesh = &file.submeshes[i];
         fwrite(submesh, sizeof *submesh, 1, out);
@@ -148,6 +151,21 @@ static bool receive_text(int socket, const char **text, struct arena *arena)
     return receive_all(socket, bytes, length);
 }
 
+static bool receive_input(int socket, struct loader *loader)
+{
+    struct arena scratch = {0};
+    const char *path;
+    size_t size;
+    char *bytes;
+    bool whole = receive_text(socket, &path, &scratch) && receive_all(socket, &size, sizeof size) &&
+                 size <= (size_t)MOST_MESH_MEBIBYTES << 20 &&
+                 receive_all(socket, bytes = arena_alloc(&scratch, size, 1), size);
+    if (whole)
+        loader_keep(loader, path, bytes, size);
+    arena_free(&scratch);
+    return whole;
+}
+
 /* Checks every count and index, since Assimp may have corrupted the child's memory. */
 static bool receive_mesh(int socket, struct mesh *mesh, bool textured, struct arena *arena)
 {
@@ -198,15 +216,12 @@ int importer_read(struct loader *loader, const char *path, struct mesh_file *fil
     struct reply reply;
     bool received = send(importer->socket, request, PATH_MAX, MSG_NOSIGNAL) == PATH_MAX &&
                     receive_all(importer->socket, &reply, sizeof reply) &&
-                    reply.submesh_count <= MOST_SUBMESHES &&
-                    reply.dependency_count <= MOST_DEPENDENCIES;
+                    reply.submesh_count <= MOST_SUBMESHES && reply.input_count <= MOST_MESH_INPUTS;
     if (received && reply.error[0])
         return report_error(report, NOWHERE, "%.*s", (int)sizeof reply.error, reply.error);
 
-    struct words *dependencies = &file->dependencies;
-    for (size_t i = 0; received && i < reply.dependency_count; i++)
-        received = receive_text(
-            importer->socket, ARENA_APPEND(arena, dependencies->items, dependencies->count), arena);
+    for (size_t i = 0; received && i < reply.input_count; i++)
+        received = receive_input(importer->socket, loader);
     file->submesh_count = received ? reply.submesh_count : 0;
     file->submeshes = ARENA_NEW(arena, struct submesh, file->submesh_count);
     size_t triangles_left = MOST_FILE_TRIANGLES;

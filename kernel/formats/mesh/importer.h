@@ -5,7 +5,7 @@
 
 #include "kernel/formats/mesh/mesh.h"
 
-enum { MOST_SUBMESHES = 65536, MOST_DEPENDENCIES = 256 };
+enum { MOST_SUBMESHES = 65536, MOST_MESH_INPUTS = 257 };
 
 /* The triangles of one object that have one material, in metres, in the file's frame. */
 struct submesh {
@@ -20,10 +20,15 @@ struct submesh {
 struct mesh_file {
     size_t submesh_count;
     struct submesh *submeshes; /* those of one object follow each other */
-    struct words dependencies; /* the other files that were read, such as an OBJ file's materials */
+    size_t input_count;        /* only in the child */
+    struct mesh_input {
+        const char *path, *bytes;
+        size_t size;
+    } *inputs; /* the file itself, and any others that were read, such as its materials */
 };
 
-/* No submesh is empty, and only a blank STL file has none. Errors have no place. */
+/* No submesh is empty, and only a blank STL file has none. Errors have no place. The loader
+ * keeps the files that were read. */
 int importer_read(struct loader *loader, const char *path, struct mesh_file *file);
 
 /* Ends the process, if there is one. A later read starts another. */

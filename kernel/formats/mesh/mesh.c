@@ -260,7 +260,7 @@ static struct mesh_file pick_object(const struct mesh_file *file, struct mesh_re
     return picked;
 }
 
-static int build_shapes(struct loader *loader, const char *path, const char *real_path,
+static int build_shapes(struct loader *loader, const char *path, const char *absolute_path,
                         struct mesh_request request, struct shape_list *list)
 {
     struct vec3 scale = request.scale;
@@ -269,11 +269,9 @@ static int build_shapes(struct loader *loader, const char *path, const char *rea
     if (!(vec3_norm(scale) < 1e17) || scale.x == 0 || scale.y == 0 || scale.z == 0)
         return report_error(loader->report, NOWHERE,
                             "the scale of '%s' is zero or huge; 1 keeps its size", path);
-    const struct mesh_file *whole = read_once(loader, path, real_path);
+    const struct mesh_file *whole = read_once(loader, path, absolute_path);
     if (!whole)
         return -1;
-    for (size_t i = 0; i < whole->dependencies.count; i++)
-        loader_note_file(loader, whole->dependencies.items[i]);
     struct mesh_file file = request.object ? pick_object(whole, request, loader->arena) : *whole;
     if (request.object && file.submesh_count == 0)
         return report_error(loader->report, NOWHERE,
@@ -295,17 +293,16 @@ const struct shape_list *mesh_load(struct loader *loader, const char *path,
                                    struct mesh_request request)
 {
     struct table *meshes = &loader_cache(loader)->meshes;
-    const char *real_path = loader_real_path(loader, path);
+    const char *absolute_path = loader_absolute_path(loader, path);
     const char *key = arena_format(
         loader->arena, "%d %d %a %a %a %s\n%s", request.visual, request.centered, request.scale.x,
-        request.scale.y, request.scale.z, real_path, request.object ? request.object : "");
+        request.scale.y, request.scale.z, absolute_path, request.object ? request.object : "");
     struct shape_list *list = table_get(meshes, key);
     if (!list) {
         list = ARENA_NEW(loader->arena, struct shape_list, 1);
-        if (build_shapes(loader, path, real_path, request, list) < 0)
+        if (build_shapes(loader, path, absolute_path, request, list) < 0)
             return NULL;
         table_put(meshes, key, list, loader->arena);
     }
-    loader_note_file(loader, path);
     return list;
 }

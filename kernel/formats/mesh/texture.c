@@ -30,6 +30,7 @@ static int read_image(struct loader *loader, const char *path, struct texture *t
                             MOST_LOADED_MEBIBYTES);
     *total += texture->size;
     texture->file = path;
+    loader_keep(loader, path, bytes, texture->size);
     texture->bytes = arena_copy(loader->arena, bytes, texture->size, 1);
     return 0;
 }
@@ -41,7 +42,7 @@ const struct texture *texture_find(struct loader *loader, const char *name, stru
     if (!path)
         return NULL;
     struct table *textures = &loader_cache(loader)->textures;
-    const char *key = loader_real_path(loader, path);
+    const char *key = loader_absolute_path(loader, path);
     struct texture *texture = table_get(textures, key);
     if (!texture) {
         struct arena scratch = {0};
@@ -52,7 +53,6 @@ const struct texture *texture_find(struct loader *loader, const char *name, stru
             return NULL;
         table_put(textures, key, texture, loader->arena);
     }
-    loader_note_file(loader, path);
     return texture;
 }
 

@@ -41,7 +41,7 @@ static const struct mjcf_file *read_file(struct mjcf_vfs *vfs, const char *name)
                  check_file(&file, path, bytes, &reader->problem) == 0;
     if (whole) {
         file.bytes = arena_copy(arena, bytes, file.size + 1, 1);
-        loader_note_file(loader, path);
+        loader_keep(loader, path, bytes, file.size);
         *ARENA_APPEND(arena, source->files, source->file_count) = file;
     }
     arena_free(&scratch);

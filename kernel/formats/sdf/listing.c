@@ -164,10 +164,8 @@ static struct included *open_include(struct sdf *sdf, const struct xml *uri)
     if (!path && !built_in)
         return NULL;
     sdf->report->error[0] = '\0';
-    const char *key = path ? loader_real_path(sdf->loader, path) : built_in;
+    const char *key = path ? loader_absolute_path(sdf->loader, path) : built_in;
     struct included *file = table_get(&sdf->files, key);
-    if (path)
-        loader_note_file(sdf->loader, path);
     if (file)
         return file;
     file = ARENA_NEW(&sdf->scratch, struct included, 1);

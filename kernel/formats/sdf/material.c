@@ -50,6 +50,8 @@ static void try_script(struct sdf *sdf, const char *path, const char *name,
         sdf->script_bytes += size + PATH_MAX; /* so that empty files count too */
         scan_script(text, name, material, &sdf->scratch);
         material->script = arena_text(sdf->loader->arena, path);
+        if (material->found)
+            loader_keep(sdf->loader, path, text, size);
     }
     arena_free(&scratch);
 }
@@ -78,7 +80,6 @@ static void read_script(struct sdf *sdf, const struct xml *script, const char *n
     sdf->report->error[0] = '\0';
     if (!material.found)
         return;
-    loader_note_file(sdf->loader, material.script);
     material.diffuse.place = (struct place){material.script, 0};
     if (material.diffuse.text && !material.image)
         geometry_read_color(geometry, &material.diffuse, NULL);

@@ -42,17 +42,16 @@ struct words uri_search_folders(const struct loader *loader, struct arena *arena
     return folders;
 }
 
-bool uri_is_under(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-    return !strncmp(path, folder, length) && (path[length] == '/' || path[length] == '\0');
-}
-
 const char *uri_rooted(const struct loader *loader, const char *path, struct arena *arena)
 {
-    if (!loader->root || path[0] != '/' || uri_is_under(path, loader->root))
+    if (!loader->root || path[0] != '/' || file_is_under(path, loader->root))
         return path;
     return arena_format(arena, "%s%s", loader->root, path);
+}
+
+void uri_note_includer(struct loader *loader, const char *file, const char *includer)
+{
+    table_put(&loader_cache(loader)->includers, file, (void *)includer, loader->arena);
 }
 
 char *uri_normalize(const char *uri, struct arena *arena)

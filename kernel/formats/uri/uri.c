@@ -8,44 +8,52 @@
 #include "kernel/formats/common/file.h"
 #include "shm/base/text.h"
 
-enum { WORKSPACE_DEPTH = 4, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
+enum { WORKSPACE_DEPTH = 4, WORKSPACE_HEIGHT = 3, MOST_FOLDERS = 5000, MOST_DROPPED_FOLDERS = 16 };
 
 struct search {
     struct loader *loader;
     struct place place;
+    const char *includer; /* of the place's file, or else that file */
     enum uri_search leniency;
     struct arena scratch;
     struct words roots;     /* the loader's paths, then the variables' */
     struct words ancestors; /* the referring file's folder, then each one above it */
-    size_t written_count;   /* of those; any others lie above the folder's real path */
-    const char *folder;     /* that the file was found under */
+    struct words starts; /* where a relative name starts; more than one, through links or xacro */
+    const char *folder;  /* that the file was found under */
+    const char *package_name, *package; /* that the URI names, and its folder; or NULL */
     char found[PATH_MAX];
 };
 
-static void add_ancestors(struct search *search, const char *folder)
+static void add_start(struct search *search, const char *folder)
 {
     const char *root = search->loader->root;
-    size_t top = root && uri_is_under(folder, root) ? strlen(root) : 0;
-    for (;; folder = file_folder(folder, &search->scratch)) {
+    size_t top = root && file_is_under(folder, root) ? strlen(root) : 0;
+    if (!words_contain(search->starts, folder))
+        words_add(&search->scratch, &search->starts, folder);
+    for (; !words_contain(search->ancestors, folder);
+         folder = file_folder(folder, &search->scratch)) {
         words_add(&search->scratch, &search->ancestors, folder);
         if (folder[0] != '/' || strlen(folder) <= top || !strchr(folder + top + 1, '/'))
             return;
     }
 }
 
+/* The file or its folder may be a symbolic link. Its neighbours may then be on either side. */
 static void list_folders(struct search *search)
 {
     struct arena *arena = &search->scratch;
     search->roots = uri_search_folders(search->loader, arena);
     for (size_t i = 0; i < search->roots.count; i++)
         search->roots.items[i] = uri_rooted(search->loader, search->roots.items[i], arena);
-    /* The path as written comes first: a recording's copy of the files has no symbolic links. */
-    const char *folder = file_folder(search->place.file, arena);
-    add_ancestors(search, file_absolute_path(folder, arena));
-    search->written_count = search->ancestors.count;
-    const char *real = file_real_path(folder, arena);
-    if (strcmp(real, search->ancestors.items[0]) != 0)
-        add_ancestors(search, real);
+    const char *files[] = {search->includer, search->place.file};
+    for (size_t i = 0; i < (files[0] == files[1] ? 1 : COUNT_OF(files)); i++) {
+        const char *folder = file_absolute_path(file_folder(files[i], arena), arena);
+        const char *real = files[i] ? file_real_path(files[i], arena) : "";
+        add_start(search, folder);
+        add_start(search, file_real_path(folder, arena));
+        if (*real == '/')
+            add_start(search, file_folder(real, arena));
+    }
 }
 
 /* Files made where case does not matter often say .STL for .stl. Changes the path if so. */
@@ -86,25 +94,41 @@ static bool try_each(struct search *search, struct words folders, const char *pa
     return false;
 }
 
+/* False unless exactly one of the folders has it. */
+static bool try_only_one(struct search *search, struct words folders, const char *path)
+{
+    struct words matches = {0};
+    for (size_t i = 0; i < folders.count; i++)
+        if (try_in(search, folders.items[i], path))
+            words_add(&search->scratch, &matches, folders.items[i]);
+    return matches.count == 1 && try_each(search, matches, path);
+}
+
+/* Whether the folder has a package.xml, and whether that has this name. */
+enum manifest { NO_MANIFEST, OTHER_NAME, THAT_NAME };
+
+static enum manifest read_manifest(struct search *search, const char *folder, const char *name)
+{
+    struct arena *arena = &search->scratch, bytes = {0};
+    char *text;
+    size_t size;
+    const char *path = arena_format(arena, "%s/package.xml", folder);
+    enum manifest found = file_read(path, 1, NOWHERE, &text, &size, &bytes, &(struct report){0}) < 0
+                              ? NO_MANIFEST
+                          : strstr(text, arena_format(arena, "<name>%s</name>", name)) ? THAT_NAME
+                                                                                       : OTHER_NAME;
+    arena_free(&bytes);
+    if (found == THAT_NAME)
+        loader_note_file(search->loader, path);
+    return found;
+}
+
 /* A folder is a package by its own name or, since a checkout may have any name, by that in its
  * package.xml. */
 static bool is_package(struct search *search, const char *folder, const char *name)
 {
-    struct arena *arena = &search->scratch;
-    const char *last = strrchr(file_real_path(folder, arena), '/');
-    if (last && !strcmp(last + 1, name))
-        return true;
-    char *manifest;
-    size_t size;
-    struct arena bytes = {0};
-    struct report ignored = {0};
-    const char *path = arena_format(arena, "%s/package.xml", folder);
-    bool named = file_read(path, 1, NOWHERE, &manifest, &size, &bytes, &ignored) == 0 &&
-                 strstr(manifest, arena_format(arena, "<name>%s</name>", name));
-    arena_free(&bytes);
-    if (named)
-        loader_note_file(search->loader, path);
-    return named;
+    const char *last = strrchr(file_real_path(folder, &search->scratch), '/');
+    return (last && !strcmp(last + 1, name)) || read_manifest(search, folder, name) == THAT_NAME;
 }
 
 static void add_subfolders(struct search *search, struct words *folders, const char *parent)
@@ -117,27 +141,60 @@ static void add_subfolders(struct search *search, struct words *folders, const c
     }
 }
 
-/* ROS lets a package lie at any depth under a root. The shallowest wins. */
-static const char *crawl_roots(struct search *search, const char *name)
+/* ROS lets a package lie at any depth under a root. The shallowest wins. Under folders that nobody
+ * named as roots, only a package.xml counts, and packages are not entered. */
+static const char *crawl(struct search *search, struct words level, const char *name,
+                         bool are_roots)
 {
-    struct words level = search->roots;
     for (int depth = 0; depth < WORKSPACE_DEPTH; depth++) {
-        struct words below = {0};
+        struct words below = {0}, next = {0};
         for (size_t i = 0; i < level.count && below.count < MOST_FOLDERS; i++)
             add_subfolders(search, &below, level.items[i]);
-        for (size_t i = 0; i < below.count; i++)
-            if (is_package(search, below.items[i], name))
+        for (size_t i = 0; i < below.count; i++) {
+            enum manifest manifest = read_manifest(search, below.items[i], name);
+            if (manifest == THAT_NAME || (are_roots && is_package(search, below.items[i], name)))
                 return below.items[i];
-        level = below;
+            if (are_roots || manifest == NO_MANIFEST)
+                words_add(&search->scratch, &next, below.items[i]);
+        }
+        level = next;
     }
-    return "";
+    return NULL;
+}
+
+/* A source checkout has the other packages of its repository around the referring file's own, and
+ * a workspace has other repositories around that. The nearest wins. */
+static const char *crawl_workspace(struct search *search, const char *name)
+{
+    const char *folder = search->ancestors.items[0], *found = NULL;
+    while (strlen(folder) > 1 && read_manifest(search, folder, name) == NO_MANIFEST)
+        folder = file_folder(folder, &search->scratch);
+    for (int level = 0; !found && level < WORKSPACE_HEIGHT; level++) {
+        folder = file_folder(folder, &search->scratch);
+        if (words_contain(search->ancestors, folder))
+            found = crawl(search, (struct words){&folder, 1}, name, false);
+    }
+    return found;
+}
+
+/* Files name each other as they are installed. In its source, a package may keep those folders one
+ * level down, as in description/urdf/. */
+static bool try_in_package(struct search *search, const char *folder, const char *inside)
+{
+    struct words below = {0};
+    if (try_in(search, folder, inside))
+        return true;
+    add_subfolders(search, &below, folder);
+    return try_only_one(search, below, inside) &&
+           (strchr(inside, '/') || file_is_folder(search->found));
 }
 
 static bool try_packages(struct search *search, struct words folders, const char *name,
                          const char *inside)
 {
     for (size_t i = 0; i < folders.count; i++)
-        if (is_package(search, folders.items[i], name) && try_in(search, folders.items[i], inside))
+        if (is_package(search, folders.items[i], name) &&
+            try_in_package(search, search->package = folders.items[i], inside))
             return true;
     return false;
 }
@@ -146,10 +203,14 @@ static bool try_deep(struct search *search, const char *name, const char *inside
 {
     struct table *packages = &loader_cache(search->loader)->packages;
     struct arena *arena = search->loader->arena;
-    if (!table_get(packages, name))
-        table_put(packages, name, arena_text(arena, crawl_roots(search, name)), arena);
-    const char *folder = table_get(packages, name);
-    return *folder && try_in(search, folder, inside);
+    const char *key = arena_format(&search->scratch, "%s/%s", search->ancestors.items[0], name);
+    if (!table_get(packages, key)) {
+        const char *found = crawl(search, search->roots, name, true);
+        found = found ? found : crawl_workspace(search, name);
+        table_put(packages, key, arena_text(arena, found ? found : ""), arena);
+    }
+    const char *folder = table_get(packages, key);
+    return *folder && try_in_package(search, search->package = folder, inside);
 }
 
 /* The referring file's folder and those above it, `count` in all. */
@@ -164,6 +225,7 @@ static bool find_in_package(struct search *search, const char *path)
 {
     const char *slash = strchrnul(path, '/'), *inside = *slash ? slash + 1 : "";
     const char *name = arena_format(&search->scratch, "%.*s", (int)(slash - path), path);
+    search->package_name = name;
     /* Gazebo projects keep worlds/ and models/ side by side. */
     const char *in_models = arena_format(&search->scratch, "models/%s", path);
     return try_each(search, search->roots, path) ||
@@ -177,11 +239,11 @@ static bool find_plain(struct search *search, const char *path)
 {
     if (path[0] == '/')
         return try_in(search, NULL, path);
-    const char *file = search->place.file;
+    const char *file = search->includer;
     const char *beside = file && strchr(file, '/') ? file_folder(file, &search->scratch) : NULL;
-    if (try_in(search, beside, path))
+    if (try_in(search, beside, path) || try_each(search, search->starts, path))
         return true;
-    /* In a copy of the files, the roots stand in for symbolic links. */
+    /* A copy of the files that lacks LOOKUPS_FILE has roots in the place of symbolic links. */
     return (search->leniency != URI_STRICT || search->loader->root) &&
            (try_each(search, search->roots, path) || try_each(search, search->ancestors, path));
 }
@@ -209,16 +271,13 @@ static bool try_mesh_folders(struct search *search, const char *parent, const ch
     const char *meshes = arena_format(&search->scratch, "%s/meshes", parent);
     if (try_in(search, meshes, path))
         return true;
-    char *stem = arena_text(&search->scratch, basename(search->place.file));
+    char *stem = arena_text(&search->scratch, basename(search->includer));
     stem[strcspn(stem, ".")] = '\0';
     if (try_in(search, arena_format(&search->scratch, "%s/%s", meshes, stem), path))
         return true;
-    struct words variants = {0}, matches = {0};
+    struct words variants = {0};
     add_subfolders(search, &variants, meshes);
-    for (size_t i = 0; i < variants.count; i++)
-        if (try_in(search, variants.items[i], path))
-            words_add(&search->scratch, &matches, variants.items[i]);
-    return matches.count == 1 && try_each(search, matches, path);
+    return try_only_one(search, variants, path);
 }
 
 static bool find_moved(struct search *search, const char *path)
@@ -301,47 +360,62 @@ static int report_missing(struct search *search, const char *uri)
     if (*hint || (search->leniency == URI_STRICT && !strstr(uri, "://")))
         return report_error(report, NOWHERE, "cannot find '%s'; there is no such file%s%s%s", uri,
                             uri[0] == '/' ? "" : " under ", uri[0] == '/' ? "" : folder, hint);
+    if (search->package)
+        return report_error(report, NOWHERE,
+                            "cannot find '%.400s'; the package is '%s', which has no such file",
+                            uri, search->package);
     const char *tried = words_join(&search->scratch, search->roots.items, search->roots.count);
+    const char *missing =
+        search->package_name && !strstr(uri, "model:")
+            ? arena_format(&search->scratch, "the package '%.200s'", search->package_name)
+            : "it";
     return report_error(report, NOWHERE,
-                        "cannot find '%.400s' (tried %.1200s%s%s and the folders above it); name "
-                        "the folder that holds it with --path, `paths` or ROS_PACKAGE_PATH",
-                        uri, tried, *tried ? ", " : "", folder);
+                        "cannot find '%.400s' (tried %.1000s%s%s and the folders above it); name "
+                        "the folder that holds %s with --path, `paths` or ROS_PACKAGE_PATH",
+                        uri, tried, *tried ? ", " : "", folder, missing);
 }
 
-/* Notes the folder that only a symbolic link led to, if the file was found under it or by way of
- * its "..". */
-static void note_linked_folders(struct search *search)
+static bool search_for(struct search *search, const char *uri)
+{
+    char *normal = uri_normalize(uri, &search->scratch);
+    return strlen(uri) < PATH_MAX && (find(search, arena_text(&search->scratch, uri)) ||
+                                      (strcmp(normal, uri) != 0 && find(search, normal)));
+}
+
+/* Returns "" if there is none. What a recording says is final, so its replay searches for nothing.
+ */
+static const char *recall_or_search(struct search *search, const char *question, const char *uri)
 {
     struct loader *loader = search->loader;
-    for (size_t i = search->written_count; i < search->ancestors.count; i++) {
-        const char *folder = search->ancestors.items[i];
-        bool went_up = i == search->written_count && strstr(search->found, "/../");
-        if ((search->folder == folder || went_up) && !words_contain(loader->linked_folders, folder))
-            words_add(loader->arena, &loader->linked_folders, arena_text(loader->arena, folder));
-    }
-}
-
-static int search_for(struct search *search, const char *uri)
-{
+    const char *path = loader_recall(loader, question);
+    if (path && *path)
+        return uri_rooted(loader, path, loader->arena);
     list_folders(search);
-    char *normal = uri_normalize(uri, &search->scratch);
-    bool found = strlen(uri) < PATH_MAX && (find(search, arena_text(&search->scratch, uri)) ||
-                                            (strcmp(normal, uri) != 0 && find(search, normal)));
-    if (found)
-        note_linked_folders(search);
-    return found ? 0 : report_missing(search, uri);
+    if (!path && search_for(search, uri))
+        return arena_text(loader->arena, search->found);
+    report_missing(search, uri);
+    return "";
 }
 
 const char *uri_find(struct loader *loader, const char *uri, struct place wanted_at,
                      enum uri_search leniency)
 {
-    struct search search = {.loader = loader, .place = wanted_at, .leniency = leniency};
-    struct table *known = &loader_cache(loader)->uris;
-    const char *key = arena_format(&search.scratch, "%d %s\n%s", leniency,
-                                   wanted_at.file ? wanted_at.file : "", uri);
-    if (!table_get(known, key) && search_for(&search, uri) == 0)
-        table_put(known, key, arena_text(loader->arena, search.found), loader->arena);
-    const char *path = table_get(known, key);
+    struct loader_cache *cache = loader_cache(loader);
+    const char *file = wanted_at.file, *includer = file ? table_get(&cache->includers, file) : NULL;
+    struct search search = {.loader = loader,
+                            .place = wanted_at,
+                            .includer = includer ? includer : file,
+                            .leniency = leniency};
+    const char *question = arena_format(&search.scratch, "find %d %s\n%s\n%s", leniency, uri,
+                                        file ? loader_stored_path(loader, file) : "",
+                                        includer ? loader_stored_path(loader, includer) : "");
+    const char *known = table_get(&cache->uris, question);
+    const char *path = known && *known ? known : recall_or_search(&search, question, uri);
+    if (!known) {
+        table_put(&cache->uris, question, (void *)path, loader->arena);
+        loader_note_answer(loader, arena_text(loader->arena, question),
+                           *path ? loader_stored_path(loader, path) : "");
+    }
     arena_free(&search.scratch);
-    return path;
+    return *path ? path : NULL;
 }

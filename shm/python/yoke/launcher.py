@@ -12,7 +12,7 @@ import threading
 import urllib.parse
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -134,6 +134,13 @@ def _close_sockets() -> None:
 os.register_at_fork(after_in_child=_close_sockets)
 
 
+def _xacro_text(value: object) -> str:
+    """As a scene's `args` would give it."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return " ".join(map(_xacro_text, value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def launch(
     scene: File,
     *,
@@ -148,6 +155,7 @@ def launch(
     steps: int | None = None,
     base: Literal["fixed", "free", "prescribed"] | None = None,
     controls: Literal["model", "effort", "velocity", "position", "passive"] | None = None,
+    args: Mapping[str, object] | None = None,
     paths: Iterable[File] = (),
     record: File | None = None,
     overwrite: bool = False,
@@ -169,6 +177,7 @@ def launch(
         *(("name", chosen), ("engine", engine), ("mode", mode), ("rtf", real_time_factor)),
         *(("steps", steps), ("base", base), ("record", record and os.fspath(record))),
         ("controls", controls),
+        *(("arg", f"{key}={_xacro_text(value)}") for key, value in (args or {}).items()),
         *(("path", os.fspath(path)) for path in paths),
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]

@@ -158,8 +158,8 @@ def test_another_renderer_can_take_a_sensor(rig, subscriber):
 
 def test_bad_subscriptions_are_refused(rig, subscriber):
     rig(SENSORS)
-    client = subscriber(*["rig/camera"] * 16)
-    assert "16 subscriptions" in client("subscribe", "rig/camera", 0, expect=BUSY).error
+    client = subscriber(*["rig/camera"] * 256)
+    assert "256 subscriptions" in client("subscribe", "rig/camera", 0, expect=BUSY).error
     assert "rig/camera, rig/lidar" in client("subscribe", "rig/eye", 0, expect=NOT_FOUND).error
     client("subscribe", "rig/camera", 7, expect=INVALID)
     client("unsubscribe", 3)

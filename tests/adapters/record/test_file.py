@@ -127,13 +127,14 @@ def test_the_last_images_of_a_slow_renderer_are_waited_for(yoke, recording):
     assert [seconds(image.header) for image in images] == pytest.approx([0, 0.005, 0.01])
 
 
-def test_those_of_a_dead_renderer_are_not(yoke, recording):
+def test_those_of_a_dead_renderer_are_not_and_the_recorder_fails(yoke, recording):
     renderer, recorder, sim = start_recording_a_camera(yoke, recording)
     with yoke.stopped(renderer.pid):
         sim("step", 10)
         sim("stop")
         renderer.kill()
-    assert recorder.wait(30) == 0
+    assert "2 images or clouds" in recorder.communicate(timeout=30)[1]
+    assert recorder.returncode == 1
     assert len(recording.read("/yoke/frames")) == 11
 
 

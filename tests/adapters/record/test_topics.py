@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from mcap.reader import make_reader
 
+from harness import YOKE
 from puppet import Puppet
 from robots import cube, wheel
 
@@ -101,3 +102,26 @@ def test_a_sensor_cannot_take_the_name_of_a_topic_that_replay_needs(yoke, record
     scene = yoke.scene({"objects": {"yoke": cube(sensors={"frames": {"type": "imu"}})}})
     yoke("run", scene, "--mode", "realtime", "--steps", 50, "--record", recording.path)
     assert "every frame is identical" in recording.replay()
+
+
+def test_names_that_ros_would_spell_alike_keep_topics_of_their_own(yoke, recording):
+    sensors = {name: {"type": "imu"} for name in ("i 1", "i-1", "odom")}
+    names = "a b", "a-b", "a_b"
+    objects = {name: cube(position=[x, 0, 0], sensors=sensors) for x, name in enumerate(names)}
+    run = yoke.start({"objects": objects}, "--record", recording.path)
+    yoke("ctl", "remove", "a b")
+    yoke("ctl", "step", 40)
+    yoke("ctl", "stop")
+    assert run.wait(60) == 0
+    for topic, x in {"/a_b_2": 0, "/a_b_3": 1, "/a_b": 2}.items():
+        assert {one.pose.pose.position.x for one in recording.read(f"{topic}/odom")} == {x}
+        read = [recording.read(f"{topic}/{name}") for name in ("i_1", "i_1_2", "odom_2")]
+        frames = [messages[-1].header.frame_id for messages in read]
+        assert frames == [f"{names[x]}/sensors/{name}" for name in sensors]
+
+
+def test_more_than_sixteen_cameras_are_all_recorded(yoke, recording):
+    sensors = {f"eye{i}": {"type": "camera", "width": 2, "height": 2} for i in range(20)}
+    scene = yoke.scene({"objects": {"rig": cube(base="fixed", sensors=sensors)}})
+    yoke("run", scene, "--record", recording.path, "--", YOKE, "ctl", "step", 1)
+    assert {f"/rig/{name}/image_raw" for name in sensors} <= topics(recording).keys()

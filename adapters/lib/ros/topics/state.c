@@ -155,7 +155,7 @@ static void add_sensor(struct ros_node *node, const yoke_sensor_info *sensor,
     struct ros_topic topic = row->topic;
     topic.produce = produce_sample;
     const char *object = yoke_object_at(node->client, sensor->object)->name;
-    ros_add_topic(node, ros_topic_name(node, object, sensor->name), topic, source);
+    ros_add_topic(node, ros_sensor_topic_name(node, object, sensor->name), topic, source);
 }
 
 static void add_odometry(struct ros_node *node, const yoke_object_info *object)

@@ -163,7 +163,8 @@ TEST(a_copy_of_the_files_that_were_read_loads_alike_under_a_root)
     for (size_t i = 0; i < files.count; i++) {
         char *bytes;
         size_t size;
-        REQUIRE(loader_read_file(&loader, files.items[i], NOWHERE, &bytes, &size) == 0);
+        REQUIRE(loader_read_file(&loader, files.items[i], NOWHERE, &bytes, &size, loader.arena) ==
+                0);
         unit_write_bytes(arena_format(&arena, "root%s", files.items[i]), bytes, size);
     }
     for (size_t i = 0; i < files.count; i++)

@@ -342,6 +342,11 @@ typedef struct yoke_element_info {
     double lower, upper;      /* infinite where there is no limit */
     yoke_control_mode mode;
     double variance; /* of a sensor's noise and rounding; a fix's is in m^2, east, north and up */
+    /* An MJCF actuator's input may set a YOKE_POSITION, YOKE_VELOCITY or YOKE_EFFORT, of `scale`
+     * times the input, in `scaled_unit`. For any other input or element, these are 0, 0 and "". */
+    yoke_control_mode sets;
+    double scale;
+    const char *scaled_unit;
 } yoke_element_info;
 
 /* What yoke_claim can claim. */

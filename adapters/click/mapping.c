@@ -41,26 +41,31 @@ static bool find(const struct reader *reader, const struct mapped_object *mapped
     return yoke_find(reader->sim, path, signal) == YOKE_OK;
 }
 
-static value_type effort_type(const yoke_element_info *element)
+static value_type effort_type(const char *unit)
 {
-    return strcmp(element->unit, "N") == 0 ? VALUE_TYPE(Force1D) : VALUE_TYPE(Torque1D);
+    return strcmp(unit, "N") == 0 ? VALUE_TYPE(Force1D) : VALUE_TYPE(Torque1D);
 }
 
-/* Click has position, velocity and effort controls. An MJCF actuator's input counts as an
- * effort. */
+/* Click has position, velocity and effort controls. It has no type for an MJCF actuator's input
+ * that sets none of these, and only Multiple claims nothing false of it. */
 static struct control describe_control(const yoke_element_info *element)
 {
-    switch (element->mode) {
+    double scale = element->sets ? element->scale : 1;
+    switch (element->sets ? element->sets : element->mode) {
     case YOKE_POSITION:
     case YOKE_PRESCRIBED:
-        return (struct control){.mode = YOKE_POSITION, .type = VALUE_TYPE(Angle)};
+        return (struct control){.mode = YOKE_POSITION, VALUE_TYPE(Angle), scale};
     case YOKE_VELOCITY:
     case YOKE_ROTOR:
-        return (struct control){.mode = YOKE_VELOCITY, .type = VALUE_TYPE(AngularVelocity1D)};
+        return (struct control){.mode = YOKE_VELOCITY, VALUE_TYPE(AngularVelocity1D), scale};
     case YOKE_EVENT:
-        return (struct control){.mode = YOKE_EVENT, .type = VALUE_TYPE(Activated)};
+        return (struct control){.mode = YOKE_EVENT, VALUE_TYPE(Activated), scale};
+    case YOKE_ACTUATOR:
+        return (struct control){.mode = YOKE_EFFORT, VALUE_TYPE(Multiple), scale};
     default:
-        return (struct control){.mode = YOKE_EFFORT, .type = effort_type(element)};
+        return (struct control){.mode = YOKE_EFFORT,
+                                effort_type(element->sets ? element->scaled_unit : element->unit),
+                                scale};
     }
 }
 
@@ -146,7 +151,7 @@ static void read_sensor(const struct reader *reader, struct mapped_object *mappe
                   &quantity.signal))
             continue;
         if (quantity.type == VALUE_TYPE(Torque1D))
-            quantity.type = effort_type(yoke_element_at(reader->sim, quantity.signal, 0));
+            quantity.type = effort_type(yoke_element_at(reader->sim, quantity.signal, 0)->unit);
         *ARENA_APPEND(reader->arena, sensor.quantities, sensor.quantity_count) = quantity;
     }
     if (sensor.quantity_count)

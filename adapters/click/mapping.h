@@ -10,6 +10,7 @@ struct control {
     char *name;
     yoke_control_mode mode;
     value_type type;
+    double scale; /* a client's value for a control of 1 */
     const char *group;
     size_t index_in_group;
     double *draft; /* NULL until claimed */

@@ -140,7 +140,7 @@ static int check_object(const struct mapped_object *mapped, struct object_reques
                             "'%s' got %zu %s; expected %zu, as in its controlsInOrder",
                             mapped->name, array.count, array.name, mapped->control_count);
     for (size_t i = 0; i < array.count; i++)
-        if (!isfinite(array.values[i]))
+        if (!isfinite(array.values[i] / mapped->controls[i].scale))
             return report_error(report, NOWHERE, "'%s' of '%s' is %s; controls must be finite",
                                 mapped->controls[i].name, mapped->name,
                                 isnan(array.values[i]) ? "NaN" : "infinite");
@@ -222,7 +222,7 @@ void request_apply(const struct request_reader *reader)
         if (!request->entry)
             continue;
         for (size_t j = 0; j < mapped->control_count; j++)
-            *mapped->controls[j].draft = request->values[j];
+            *mapped->controls[j].draft = request->values[j] / mapped->controls[j].scale;
         for (size_t j = 0; j < request->entry->n_controlevents; j++) {
             const WIRE(ControlMessage__Object__ControlEventsEntry) *event =
                 request->entry->controlevents[j];

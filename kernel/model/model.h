@@ -216,7 +216,10 @@ struct numbers description_get(const struct device_description *description, con
 struct actuator {
     const char *name;
     double lower, upper, initial;
-    bool positions; /* its input is a position, and so is held when its controller goes */
+    bool positions;         /* its input is a position, and so is held when its controller goes */
+    yoke_control_mode sets; /* with `scale`, as in yoke_element_info */
+    double scale;
+    bool slides; /* what it sets is in metres or newtons */
 };
 
 struct interval {

@@ -241,10 +241,11 @@ static void add_signals(struct writer *writer)
     }
     for (size_t i = 0; i < all->element_count; i++) {
         const yoke_element_info *element = &all->elements[i];
-        struct element_entry entry = {element->lower, element->upper, element->variance,
-                                      .mode = element->mode};
+        struct element_entry entry = {element->lower, element->upper,        element->variance,
+                                      element->scale, .mode = element->mode, .sets = element->sets};
         entry.label = text(writer, element->label);
         entry.unit = text(writer, element->unit);
+        entry.scaled_unit = element->sets ? text(writer, element->scaled_unit) : 0;
         APPEND(writer, ELEMENTS, struct element_entry) = entry;
     }
 }

@@ -55,12 +55,12 @@ static size_t add_signal(struct builder *builder, const char *owner, const char 
                              builder->all.element_count);
 }
 
-static const char *unit_of(const struct axis *axis, yoke_control_mode kind)
+static const char *unit_of(bool slides, yoke_control_mode kind)
 {
     static const char *const units[][2] = {[YOKE_POSITION] = {"rad", "m"},
                                            [YOKE_VELOCITY] = {"rad/s", "m/s"},
                                            [YOKE_EFFORT] = {"Nm", "N"}};
-    return units[kind][axis->slides];
+    return units[kind][slides];
 }
 
 /* Returns its first value. */
@@ -73,7 +73,7 @@ static size_t add_joint_signal(struct builder *builder, const struct model *mode
                    arena_format(builder->arena, "joints/%s", yoke_control_mode_name(kind)), shown);
     builder->all.value_count = first + model->axis_count;
     for (const struct axis *axis = model->axes; axis < model->axes + shown; axis++) {
-        yoke_element_info *element = add_element(builder, axis->name, unit_of(axis, kind));
+        yoke_element_info *element = add_element(builder, axis->name, unit_of(axis->slides, kind));
         double most = kind == YOKE_VELOCITY ? axis->max_velocity : axis->max_effort;
         element->lower = kind == YOKE_POSITION ? axis->lower : -most;
         element->upper = kind == YOKE_POSITION ? axis->upper : most;
@@ -90,13 +90,18 @@ static void add_motor_control(struct builder *builder, const struct model *model
     if (mode == YOKE_EVENT) {
         element->lower = 0, element->upper = 1;
     } else if (mode == YOKE_ACTUATOR) {
-        element->lower = model->native->actuators[control->axis].lower;
-        element->upper = model->native->actuators[control->axis].upper;
+        const struct actuator *actuator = &model->native->actuators[control->axis];
+        element->lower = actuator->lower;
+        element->upper = actuator->upper;
+        element->sets = actuator->sets;
+        element->scale = actuator->scale;
+        element->scaled_unit = actuator->sets ? unit_of(actuator->slides, actuator->sets) : "";
+        element->unit = actuator->scale == 1 ? element->scaled_unit : "";
     } else {
         const struct axis *axis = &model->axes[control->axis];
         double most =
             mode == YOKE_EFFORT ? object->motors[control->axis].max_effort : axis->max_velocity;
-        element->unit = unit_of(axis, mode);
+        element->unit = unit_of(axis->slides, mode);
         element->lower = mode == YOKE_POSITION ? axis->lower : -most;
         element->upper = mode == YOKE_POSITION ? axis->upper : most;
     }

@@ -197,6 +197,9 @@ static void read_element(struct reader *reader, const void *item, size_t index)
         .upper = entry->upper,
         .variance = entry->variance,
         .mode = (yoke_control_mode)check_range(reader, entry->mode, 0, YOKE_ACTUATOR),
+        .sets = (yoke_control_mode)check_range(reader, entry->sets, 0, YOKE_POSITION),
+        .scale = entry->scale,
+        .scaled_unit = entry->sets ? text(reader, entry->scaled_unit) : "",
     };
 }
 

@@ -98,8 +98,8 @@ struct signal_entry {
 };
 
 struct element_entry {
-    double lower, upper, variance;
-    uint32_t label, unit, mode, reserved;
+    double lower, upper, variance, scale;
+    uint32_t label, unit, mode, sets, scaled_unit, reserved;
 };
 
 struct group_entry {
@@ -137,7 +137,7 @@ PIN_SIZE(site_entry, 64);
 PIN_SIZE(joint_entry, 112);
 PIN_SIZE(sensor_entry, 312);
 PIN_SIZE(signal_entry, 24);
-PIN_SIZE(element_entry, 40);
+PIN_SIZE(element_entry, 56);
 PIN_SIZE(group_entry, 40);
 PIN_SIZE(shape_entry, 160);
 

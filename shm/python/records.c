@@ -58,7 +58,7 @@ RECORD(SENSOR, yoke_sensor_info, ONE(name), ONE(type), ONE(object), ONE(link), A
        ONE(delay));
 RECORD(SIGNAL, yoke_signal_info, ONE(path), ONE(size), ONE(offset));
 RECORD(ELEMENT, yoke_element_info, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'},
-       ONE(variance));
+       ONE(variance), {AT(sets), 'm'}, ONE(scale), ONE(scaled_unit));
 RECORD(GROUP, yoke_group_info, ONE(name), ONE(control), LIST(elements, count), ONE(required));
 RECORD(SHAPE, yoke_shape_info, ONE(link), ONE(type), ONE(visual), ARRAY(pose), ARRAY(size),
        ARRAY(color), VIEW(vertices, vertex_count, 3 * sizeof(float)),

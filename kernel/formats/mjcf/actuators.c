@@ -25,10 +25,9 @@ void describe_actuators(const struct describer *describer)
                 m->actuator_ctrllimited[input] && !(m->opt.disableflags & mjDSBL_CLAMPCTRL);
             double lower = limited ? m->actuator_ctrlrange[2 * input] : -INFINITY;
             double upper = limited ? m->actuator_ctrlrange[2 * input + 1] : INFINITY;
-            native->actuators[input] =
-                (struct actuator){name, lower, upper, mju_clip(start->ctrl[input], lower, upper),
-                                  .positions = m->actuator_biastype[index] == mjBIAS_AFFINE &&
-                                               m->actuator_biasprm[mjNBIAS * index + 1] != 0};
+            native->actuators[input] = (struct actuator){
+                name, lower, upper, .initial = mju_clip(start->ctrl[input], lower, upper)};
+            describe_input(m, index, part, &native->actuators[input]);
         }
     }
     arena_free(&scratch);

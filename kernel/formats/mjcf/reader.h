@@ -84,4 +84,7 @@ void describe_efforts(const struct describer *describer);
 void describe_sensors(const struct describer *describer);
 void describe_keyframes(const struct describer *describer);
 
+/* inputs.c: fills in what an actuator's input sets. `input` is MuJoCo's name for it, or NULL. */
+void describe_input(const mjModel *m, int index, const char *input, struct actuator *to);
+
 #endif

@@ -128,6 +128,9 @@ class Element:
     upper: float
     mode: str
     variance: float
+    sets: str
+    scale: float
+    scaled_unit: str
 
 
 @dataclass(frozen=True)

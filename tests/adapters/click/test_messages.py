@@ -89,6 +89,58 @@ def test_an_older_array_works_where_it_matches_and_values_wins(yoke, click, mode
         assert f"under {mode} control" in client.control("Error", robot={other: [1]}).errormessage
 
 
+# Each drives a joint of its own, whose position, speed or acceleration shows what it was given.
+ACTUATORS = [
+    ('position kp="400" kv="40"', "hinge", "Angle"),
+    ('position kp="100" kv="10" gear="-2" timeconst="0.01"', "slide", "Angle"),
+    ('general gainprm="4" biastype="affine" biasprm="0 -400 -40"', "hinge", "Angle"),
+    ('pid kp="100" kv="10" gear="2" input="pos"', "hinge", "Angle"),
+    ('velocity kv="10" gear="2"', "hinge", "AngularVelocity1D"),
+    ('intvelocity kp="400" kv="40" actrange="-9 9"', "slide", "AngularVelocity1D"),
+    ("motor", "hinge", "Torque1D"),
+    ('motor gear="50"', "slide", "Force1D"),
+    ('cylinder area="3" timeconst="0.001"', "slide", "Force1D"),
+    ('dcmotor motorconst="0.5" resistance="2" gear="3" input="ff"', "hinge", "Torque1D"),
+    ('dcmotor motorconst="0.5" resistance="2"', "hinge", "Multiple"),
+    ('damper kv="1" ctrlrange="0 1"', "hinge", "Multiple"),
+    ('muscle lengthrange="-1 1" force="1"', "hinge", "Multiple"),
+]
+OTHER_ACTUATORS = {
+    '<motor site="s" gear="0 0 2 0 0 0.1"/>': ["Force1D"],
+    '<motor site="s" gear="0 0 0 0 3 0"/>': ["Torque1D"],
+    '<motor tendon="t"/>': ["Torque1D"],
+    '<adhesion body="b" gain="5" ctrlrange="0 1"/>': ["Force1D"],
+    '<pid joint="spare" kp="1" input="pos vel ff"/>': ["Angle", "AngularVelocity1D", "Torque1D"],
+    '<orientation joint="ball" kp="1"/>': ["Angle"] * 3,
+    '<orientation joint="ball" kp="1" input="quat"/>': ["Multiple"] * 4,
+}
+
+
+def test_an_mjcf_actuator_is_announced_as_what_it_sets_and_gets_that_in_si_units(yoke, click):
+    mass = '<inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>'
+    bodies = [
+        f'<body><joint name="j{i}" type="{x[1]}"/>{mass}</body>' for i, x in enumerate(ACTUATORS)
+    ]
+    actuators = [f'<{x[0]} joint="j{i}"/>' for i, x in enumerate(ACTUATORS)]
+    yoke.write(
+        "robot.xml",
+        f"""<mujoco><option gravity="0 0 0" timestep="0.001"/><worldbody>{"".join(bodies)}
+        <body name="b"><joint name="spare"/><site name="s"/>{mass}</body>
+        <body><joint name="ball" type="ball"/>{mass}</body></worldbody>
+        <tendon><fixed name="t"><joint joint="spare" coef="1"/></fixed></tendon>
+        <actuator>{"".join([*actuators, *OTHER_ACTUATORS])}</actuator></mujoco>""",
+    )
+    client = click.start({"objects": {"robot": {"model": "robot.xml"}}}, period=1)
+    others = [kind for kinds in OTHER_ACTUATORS.values() for kind in kinds]
+    described = client.handshake().objects["robot"]
+    assert names(described.controlTypesInOrder) == [x[2] for x in ACTUATORS] + others
+    robot = client.control(robot=[0.25] * len(described.controlsInOrder)).objects["robot"]
+    for i, (text, _, kind) in enumerate(ACTUATORS):
+        # After a second, a unit inertia has the speed of its effort.
+        reached = robot.angleSensors if kind == "Angle" else robot.angularVelocitySensors
+        assert kind == "Multiple" or reached[i] == approx(0.25, rel=0.01), text
+
+
 def test_an_event_keeps_its_value_until_it_is_sent_or_reset(yoke, click):
     client = click.start(click.two_arms())
 

@@ -135,6 +135,24 @@ def test_each_sample_comes_once_with_its_own_time_and_the_covariance_of_its_nois
     assert (fixes[0]["position_covariance_type"], truth["position_covariance_type"]) == (2, 0)
 
 
+def test_commands_of_mjcf_actuators_are_what_the_joints_get(yoke, join):
+    bodies = "".join(
+        f'<body pos="{x} 0 0"><joint name="j{x}"/><geom size="0.1"/></body>' for x in (0, 1)
+    )
+    actuators = (
+        '<position name="servo" joint="j0" gear="2"/><motor name="motor" joint="j1" gear="8"/>'
+    )
+    model = f"<mujoco><worldbody>{bodies}</worldbody><actuator>{actuators}</actuator></mujoco>"
+    yoke.write("robot.xml", model)
+    peer = join(start(yoke, {"objects": {"robot": {"model": "robot.xml"}}}))
+    peer.publish(COMMANDS, {"name": ["servo", "motor"], "position": [0.5, 0], "effort": [0, 2]})
+    peer.step()
+    assert signal(yoke, "robot/control") == [0.5 * 2, 2 / 8]
+    peer.publish(COMMANDS, {"name": ["servo"], "effort": [0.75]})
+    peer.step()
+    assert signal(yoke, "robot/control") == [0.75, 2 / 8]
+
+
 def test_odometry_gives_the_twist_in_the_body_axes(yoke, join):
     box = cube(rpy=[0, 0, 1.5707963267948966], twist=[2, 0, 0, 0, 0, 0])
     peer = join(start(yoke, {"objects": {"2 boxes": box}}))

@@ -188,10 +188,11 @@ def test_one_participant_too_many_is_an_error_and_a_dead_clients_slot_is_used_ag
 
 def test_an_mjcf_motor_stops_and_a_position_actuator_holds_when_their_holder_dies(yoke):
     model = """<mujoco model="m"><worldbody><body><joint name="j"/><geom size="1"/></body>
-        </worldbody><actuator><motor joint="j"/><position joint="j"/></actuator></mujoco>"""
+        </worldbody><actuator><motor joint="j"/><position joint="j"/>
+        <intvelocity joint="j" actrange="-1 1"/><pid joint="j" kp="1"/></actuator></mujoco>"""
     yoke.start(yoke.write("m.xml", model), "--mode", "realtime")
     holder = Puppet(yoke, "m")
-    holder("draft", 2, 3)
+    holder("draft", 2, 3, 4, 5, 6)
     holder("step")
     holder.kill()
-    yoke.until(lambda state: values(state, "m/control") == [0, 3])
+    yoke.until(lambda state: values(state, "m/control") == [0, 3, 0, 5, 0])

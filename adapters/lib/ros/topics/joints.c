@@ -67,11 +67,16 @@ static int receive_command(const struct commands *commands, const char *name,
         const yoke_element_info *control = commands->controls[i];
         if (strcmp(control->label, name) != 0)
             continue;
-        size_t column = column_of(control->mode);
+        /* An MJCF actuator takes what it sets, or failing that its own input as `effort`. */
+        bool scaled =
+            control->sets && (columns[column_of(control->sets)].count || !columns[BY_EFFORT].count);
+        yoke_control_mode mode = scaled ? control->sets : control->mode;
+        size_t column = column_of(mode);
         double value = columns[column].count ? ((const double *)columns[column].items)[row] : NAN;
+        value /= scaled ? control->scale : 1;
         if (!isfinite(value))
             return report_error(report, NOWHERE, "'%s' is a %s control; give it a finite %s", name,
-                                yoke_control_mode_name(control->mode), COLUMN_NAMES[column]);
+                                yoke_control_mode_name(mode), COLUMN_NAMES[column]);
         commands->values[i] = value;
         return 0;
     }

@@ -53,15 +53,26 @@ static void stop_waiting_for(const struct run *run, const struct child *child)
         socket_send_words(run->kernel.socket, "ended", number_format(ticket, child->ticket), NULL);
 }
 
-/* Whether a child gets --grace seconds to end by itself. Besides the main commands, the recorder
- * and the renderer do, since the images of a recording's last frames may be slow to render. */
+static bool is_following(const struct run *run, const struct child *child)
+{
+    const yoke_status_info *status = run->client ? yoke_status(run->client) : NULL;
+    for (size_t i = 0; status && i < status->participant_count; i++)
+        if (status->participants[i]->ticket == child->ticket &&
+            status->participants[i]->role == YOKE_FOLLOWER)
+            return true;
+    return false;
+}
+
+/* Whether a child gets --grace seconds to end by itself. Besides the main commands, a follower
+ * does, since it may have frames left to work through; so do a recorder and its renderer. */
 static bool gets_grace_period(const struct run *run, const struct child *child)
 {
     bool is_recorded = false;
     for (const struct child *other = run->children.first; other; other = other->next)
         is_recorded |= other->pid && is_adapter(other, "record");
     bool records = is_adapter(child, "record") || is_adapter(child, "optics");
-    return child->pid && (child->kind == CHILD_MAIN || (is_recorded && records));
+    return child->pid &&
+           (child->kind == CHILD_MAIN || (is_recorded && records) || is_following(run, child));
 }
 
 /* Stops the kernel first. That tells every client to finish, and lets followers read the frames
@@ -132,7 +143,7 @@ static bool adapters_are_ready(struct run *run)
             const yoke_participant_info *participant = status->participants[i];
             if (participant->ticket == child->ticket && participant->address) {
                 child->announced = true;
-                run->has_listener |= participant->address[0] != '\0';
+                run->has_listener |= participant->address[0] && !is_adapter(child, "view");
             }
         }
         all &= child->kind != CHILD_ADAPTER || child->announced;
@@ -281,7 +292,7 @@ static void enforce_deadlines(struct run *run, struct child *child)
         child_signal(child, SIGKILL); /* each time, since one that it forks may be missed */
         child->killed = true;
     } else if (run->now_ns >= child->terminate_ns) {
-        if (child->kind == CHILD_MAIN && child->pid)
+        if (gets_grace_period(run, child))
             log_line("%s: '%s' has outlived the simulation by %s s (--grace); terminating it",
                      run->cli->command, child->label, NUMBER(run->settings->grace));
         child_signal(child, SIGTERM);

@@ -3,11 +3,12 @@
 import json
 import os
 import signal
+import sys
 
 import pytest
 from mcap.reader import make_reader
 
-from harness import FIXTURES, YOKE, has_ended, wait_until
+from harness import BUILD, FIXTURES, YOKE, has_ended, wait_until
 from robots import cube
 
 
@@ -57,6 +58,25 @@ def test_lockstep_waits_for_a_killed_renderer_and_the_captures_keep_their_bits(y
     disturbed = captures("disturbed.mcap", kills=True)
     assert (len(disturbed["Image"]), len(disturbed["PointCloud2"])) == (51, 2)
     assert disturbed == captures("calm.mcap", kills=False)
+
+
+def test_a_follower_beside_the_command_gets_time_for_the_last_frames(yoke):
+    script = """
+import time, yoke
+sim, steps = yoke.attach(role="follower"), []
+try:
+    while True:
+        steps.append(sim.wait().step)
+except yoke.StoppedError:
+    time.sleep(0.7)  # longer than a process that follows nothing is given
+    print(steps)
+"""
+    yoke.environment["PYTHONPATH"] = str(BUILD / "python")
+    logger = f"{sys.executable} {yoke.write('logger.py', script)}"
+    run = yoke.start(FIXTURES / "pendulum.yaml", "--with", logger, "--", "cat")
+    pid_of(yoke, "logger")
+    yoke("ctl", "step", 3)
+    assert run.communicate("", timeout=60)[0] == "[0, 1, 2, 3]\n"
 
 
 def test_a_suspended_kernel_is_called_so(yoke):

@@ -126,9 +126,11 @@ static bool read_frame(const struct frame *frame, struct argument *argument)
 {
     argument->frame = frame->frame;
     argument->pointer = &argument->frame;
-    if (!frame->values)
+    if (!connection_is_usable(frame->connection))
+        return false;
+    if (!frame->values || yoke_intact(&frame->frame))
         return true;
-    if (!connection_is_usable(frame->connection) || !(argument->slot = slot_copy_widen(frame)))
+    if (!(argument->slot = slot_copy_widen(frame)))
         return false;
     argument->frame.slot = PyBytes_AsString(argument->slot);
     return true;
@@ -175,8 +177,6 @@ static PyObject *perform(struct connection *connection, const struct call *call,
     connection->busy = false;
     if (result == YOKE_ERROR_INTERRUPTED && (PyErr_Occurred() || PyErr_CheckSignals() < 0))
         return NULL;
-    if (call->signature[0] == 'f' && !yoke_intact(&a[0].frame))
-        return raise_overwritten(&a[0].frame);
     if (result < 0)
         return connection_raise(connection, result);
     if (strchr(call->signature, '>'))
@@ -201,6 +201,16 @@ PyObject *connection_call(PyObject *self, PyObject *arguments)
     for (Py_ssize_t i = 0; read && i < PyTuple_Size(given); i++)
         read = read_argument(self, call->signature[i], PyTuple_GetItem(given, i), &a[i]);
     PyObject *answer = read ? perform((void *)self, call, a) : NULL;
+    if (read && call->signature[0] == 'f' && !yoke_intact(&a[0].frame)) {
+        /* The slot was overwritten, perhaps just now. The frame may have values of its own. */
+        const struct frame *frame = (void *)PyTuple_GetItem(given, 0);
+        Py_CLEAR(answer);
+        PyErr_Clear();
+        if (!frame->values)
+            raise_overwritten(&frame->frame);
+        else if (read_frame(frame, &a[0]))
+            answer = perform((void *)self, call, a);
+    }
     for (size_t i = 0; i < COUNT_OF(a); i++) {
         PyBuffer_Release(&a[i].buffer);
         PyMem_Free(a[i].overrides);

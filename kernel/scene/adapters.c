@@ -1,6 +1,9 @@
 /* A scene's `adapters`. Their settings are only stored: each adapter checks its own, as flags. */
+#include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "kernel/formats/common/file.h"
 #include "kernel/scene/readers.h"
 
 int add_setting(struct loader *loader, struct adapter *adapter, struct setting setting)
@@ -11,6 +14,43 @@ int add_setting(struct loader *loader, struct adapter *adapter, struct setting s
                             adapter->name, MOST_SETTINGS);
     *ARENA_APPEND(loader->arena, adapter->settings, adapter->setting_count) = setting;
     return 0;
+}
+
+static bool is_key_of_input(const char *key)
+{
+    static const char *const patterns[] = {"ca",    "pages",  "config", "*file",  "*files",
+                                           "*path", "*paths", "*dir",   "*folder"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (!fnmatch(patterns[i], key, 0))
+            return true;
+    return false;
+}
+
+/* Only an adapter knows which of its settings are files, and it runs in the working folder. So a
+ * value that names something beside the scene becomes the path of that, if its key or its form says
+ * that it is a file. A recording is an output, and goes where `--record` would put it. */
+static const char *find_input(struct loader *loader, const struct adapter *adapter,
+                              struct setting setting)
+{
+    const char *value = setting.value;
+    if (!*value || *value == '/' || !strcmp(adapter->name, "record") ||
+        options_is_secret(setting.key, value))
+        return value;
+    const char *folder = file_folder(setting.place.file, loader->arena);
+    const char *path = arena_format(loader->arena, "%s/%s", folder, value);
+    struct stat beside, here;
+    if (stat(path, &beside) < 0)
+        return value;
+    bool is_also_here = stat(value, &here) == 0;
+    bool looks_like_file = strpbrk(value, "./") && (S_ISREG(beside.st_mode) || !is_also_here);
+    if ((!is_key_of_input(setting.key) && !looks_like_file) ||
+        (is_also_here && here.st_dev == beside.st_dev && here.st_ino == beside.st_ino))
+        return value;
+    if (is_also_here)
+        report_warning(loader->report, setting.place,
+                       "'%s' is both beside the scene and in the working folder; taking %s", value,
+                       path);
+    return path;
 }
 
 static int read_setting(struct loader *loader, const struct entry *entry, struct adapter *adapter)
@@ -29,7 +69,9 @@ static int read_setting(struct loader *loader, const struct entry *entry, struct
             return wrong_value(loader, &item, expected);
         /* A gap in a list has to keep its rank, however it was spelt. */
         const char *value = item.value->kind == NODE_NULL ? "null" : item.value->text;
-        if (add_setting(loader, adapter, (struct setting){entry->key, value, item.place}) < 0)
+        struct setting setting = {entry->key, value, item.place};
+        setting.value = find_input(loader, adapter, setting);
+        if (add_setting(loader, adapter, setting) < 0)
             return -1;
     }
     return 0;

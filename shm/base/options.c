@@ -119,6 +119,22 @@ static const char *store(const struct flag *flag, const char *text, void *value,
     return NULL;
 }
 
+bool options_is_secret(const char *name, const char *value)
+{
+    return !strcmp(name, "token") || strstr(value, "?token=") || strstr(value, "&token=");
+}
+
+/* Turns "key-variable" and a variable's name into "key" and its value, if it is set. */
+static const char *look_up_variable(char *name, const char *text)
+{
+    size_t length = strlen(name), suffix = strlen(OPTIONS_FROM_VARIABLE);
+    if (length <= suffix || strcmp(name + length - suffix, OPTIONS_FROM_VARIABLE) != 0 ||
+        !getenv(text))
+        return text;
+    name[length - suffix] = '\0';
+    return getenv(text);
+}
+
 /* Returns how many words the flag at words[0] takes up, or -1. */
 static int parse_flag(const struct usage *usage, char **words, void *values, struct arena *arena,
                       struct report *report)
@@ -128,17 +144,22 @@ static int parse_flag(const struct usage *usage, char **words, void *values, str
     char *equals = strchr(name, '=');
     if (equals)
         *equals = '\0';
-    struct place place = equals ? setting_place(name, equals + 1) : NOWHERE;
+    const char *text = equals ? look_up_variable(name, equals + 1) : "true";
+    struct place place = equals ? setting_place(name, text) : NOWHERE;
     const struct flag *flag = find_flag(usage, name, place, report);
     if (!flag)
         return -1;
     if (!is_long && name[1])
         return report_error(report, NOWHERE, "-%s has one dash; write --%s", name, name);
     bool takes_next = !equals && flag->kind != FLAG_SWITCH;
-    const char *text = equals ? equals + 1 : "true";
     if (takes_next && !(text = words[1]))
         return report_error(report, NOWHERE, "--%s needs a value; write --%s %s", name, name,
                             flag->placeholder);
+    if (options_is_secret(flag->name, text) && (takes_next || (equals && text == equals + 1))) {
+        char *shown = takes_next ? words[1] : strchr(words[0], '=') + 1;
+        text = arena_text(arena, text);
+        memset(shown, '*', strlen(shown));
+    }
     void *value = (char *)values + flag->offset;
     const char *wanted = store(flag, text, value, arena);
     if (wanted)

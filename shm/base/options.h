@@ -53,6 +53,13 @@ int options_parse(const struct usage *usage, char **words, void *values, struct 
 #define OPTIONS_SETTING_VARIABLE "YOKE_SETTING_%zu"
 #define OPTIONS_PLACE_VARIABLE "YOKE_PLACE_%zu"
 
+/* Any user can read a command line. So a secret setting, which is a `token` or a URL with one, goes
+ * as "--key-variable=YOKE_SECRET_n", and that variable holds it. options_parse takes this form for
+ * any flag, and wipes a secret that is given in the plain form from the command line. */
+#define OPTIONS_SECRET_VARIABLE "YOKE_SECRET_%zu"
+#define OPTIONS_FROM_VARIABLE "-variable"
+bool options_is_secret(const char *name, const char *value);
+
 /* The renderer also gets the number of a descriptor, of a file that outlasts its restarts. */
 #define OPTIONS_MEMORY_VARIABLE "YOKE_MEMORY"
 

@@ -63,7 +63,8 @@ static int check_fmus(struct cli *cli, const struct kernel_process *kernel)
     return 0;
 }
 
-static void print_json(const struct kernel_process *kernel, const struct frame_copy *copy)
+static void print_json(const struct kernel_process *kernel, const struct frame_copy *copy,
+                       struct arena *arena)
 {
     /* The segment says "dead", since the kernel has exited. Show how it left the world instead. */
     yoke_status_info status = *yoke_status(copy->selection->client);
@@ -75,7 +76,10 @@ static void print_json(const struct kernel_process *kernel, const struct frame_c
     for (size_t a = 0; a < kernel->adapter_count; a++) {
         const struct scene_adapter *adapter = &kernel->adapters[a];
         json_begin_object(&json, adapter->name);
-        json_texts(&json, "flags", adapter->flags.items, adapter->flags.count);
+        json_begin_array(&json, "flags");
+        for (size_t i = 0; i < adapter->flags.count; i++)
+            json_text(&json, NULL, shown_flag(adapter, i, arena));
+        json_end_array(&json);
         json_end_object(&json);
     }
     json_end_object(&json);
@@ -93,7 +97,7 @@ static void print_text(const struct kernel_process *kernel, const struct frame_c
         putchar('\n');
         print_line(stdout, "adapter %s", adapter->name);
         for (size_t i = 0; i < adapter->flags.count; i++)
-            print_line(stdout, "  %s", adapter->flags.items[i]);
+            print_line(stdout, "  %s", shown_flag(adapter, i, arena));
     }
     bool faulted = *yoke_status(client)->fault;
     if (faulted || copy->frame.step > 0)
@@ -111,7 +115,7 @@ static int describe(struct cli *cli, const struct kernel_process *kernel, yoke_c
     if (result >= 0) {
         warn_of_missing_adapters(cli, kernel);
         if (json)
-            print_json(kernel, &copy);
+            print_json(kernel, &copy, &cli->arena);
         else
             print_text(kernel, &copy, &cli->arena);
     }

@@ -50,6 +50,16 @@ bool is_adapter(const struct child *child, const char *label)
     return child->kind == CHILD_ADAPTER && !strcmp(child->label, label);
 }
 
+const char *shown_flag(const struct scene_adapter *adapter, size_t index, struct arena *arena)
+{
+    const char *flag = adapter->flags.items[index], *equals = strchr(flag, '=');
+    const char *name = arena_format(arena, "%.*s", (int)(equals - flag - 2), flag + 2);
+    if (!options_is_secret(name, equals + 1))
+        return flag;
+    return arena_format(arena, "--%s" OPTIONS_FROM_VARIABLE "=" OPTIONS_SECRET_VARIABLE, name,
+                        index + 1);
+}
+
 void child_pass_settings(struct child *child, const struct scene_adapter *adapter,
                          struct arena *arena)
 {
@@ -58,7 +68,12 @@ void child_pass_settings(struct child *child, const struct scene_adapter *adapte
               arena_format(arena, OPTIONS_PLACE_VARIABLE "=%s", (size_t)0, adapter->place));
     for (size_t i = 0; i < adapter->flags.count; i++) {
         const char *flag = adapter->flags.items[i], *place = adapter->places.items[i];
-        words_add(arena, &child->arguments, flag);
+        const char *shown = shown_flag(adapter, i, arena);
+        words_add(arena, &child->arguments, shown);
+        if (shown != flag)
+            words_add(
+                arena, environment,
+                arena_format(arena, OPTIONS_SECRET_VARIABLE "=%s", i + 1, strchr(flag, '=') + 1));
         words_add(arena, environment,
                   arena_format(arena, OPTIONS_SETTING_VARIABLE "=%s", i + 1, flag));
         words_add(arena, environment,

@@ -42,6 +42,9 @@ int children_list(struct cli *cli, struct children *children, const struct kerne
 
 bool is_adapter(const struct child *child, const char *label);
 
+/* One of its flags as it goes on a command line: for a secret, the name of a variable. */
+const char *shown_flag(const struct scene_adapter *adapter, size_t index, struct arena *arena);
+
 /* Adds the adapter's settings to the arguments, and their places to the environment. */
 void child_pass_settings(struct child *child, const struct scene_adapter *adapter,
                          struct arena *arena);

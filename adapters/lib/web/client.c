@@ -30,8 +30,8 @@ int client_open(struct network *network, struct report *report)
     const struct network_settings *settings = network->settings;
     if (!parse_url(settings->connect, &network->url))
         return report_error(report, options_place("connect", NULL),
-                            "connect is '%s'; expected ws://HOST:PORT or wss://HOST:PORT",
-                            settings->connect);
+                            "connect is '%.*s'; expected ws://HOST:PORT or wss://HOST:PORT",
+                            (int)strcspn(settings->connect, "?"), settings->connect);
     if (settings->ca && access(settings->ca, R_OK) < 0)
         return report_error(report, options_place("ca", NULL),
                             "ca is '%s'; expected a PEM file that can be read", settings->ca);

@@ -14,7 +14,7 @@ class InvalidError(Error, ValueError):
 
 
 class NotFoundError(Error, LookupError):
-    """No such simulation, signal, label, claim, frame or capture; or that one has been overwritten."""
+    """No such simulation, signal, label or claim; or no such frame or capture, or no longer."""
 
 
 class BusyError(Error):

@@ -190,17 +190,50 @@ int yoke_load(yoke_client *client, const char *file);
 /* Writes the world as it is now as SDF, with its meshes and textures in a folder beside it. */
 int yoke_save(yoke_client *client, const char *file);
 
-/* A snapshot is the whole state, with every property. Restoring starts a new epoch at the
- * snapshot's step, in the scene that it was taken in. With the same engine and its capability
- * exact_restore, the run goes on with the same bits, if that step is a multiple of every
- * controller's period. */
+/* A snapshot holds the state, and what commands changed during the run. Restoring starts a new
+ * epoch at its step, in the scene as it now is, which gives everything else. What cannot be matched
+ * by name is YOKE_ERROR_INVALID. In an unchanged scene, with the same engine and its capability
+ * exact_restore, the run goes on with the same bits, if that step is a multiple of the period of
+ * every controller that keeps no state in the snapshot. */
 int yoke_snapshot(yoke_client *client, const char *file);
 int yoke_restore(yoke_client *client, const char *file);
 
-/* The same with flags. YOKE_OVERWRITE also replaces a file that Yoke did not write. */
-enum { YOKE_OVERWRITE = 1 };
+/* The same with flags. YOKE_OVERWRITE also replaces a file that Yoke did not write. Without
+ * YOKE_RESTART_FMUS, a restore is refused unless it has the state of every FMU, and of every other
+ * client that keeps one; with it, those whose state it lacks start afresh. */
+enum { YOKE_OVERWRITE = 1, YOKE_RESTART_FMUS = 2 };
 int yoke_save_with(yoke_client *client, const char *file, unsigned flags);
 int yoke_snapshot_with(yoke_client *client, const char *file, unsigned flags);
+int yoke_restore_with(yoke_client *client, const char *file, unsigned flags);
+
+/* Says whose state this client's last snapshot lacks, or is "". It lives until the next one. */
+const char *yoke_snapshot_warning(const yoke_client *client);
+
+/* ---- A client that is part of the model ------------------------------------------------------ */
+
+/* Points at the client's state as bytes, which must last until the call of the library returns.
+ * Returns 0, or -1 if it cannot. It must not use the client. */
+typedef int yoke_state_saver(void *context, const void **bytes, size_t *size);
+
+/* From now on snapshots hold this client's state under `name`. It costs a step nothing: `save` is
+ * called only for a snapshot, while the client waits in yoke_step or yoke_wait and has no frame
+ * left to work on, or takes that snapshot itself. Time stands until then, for at most 30 s. With a
+ * NULL `save`, the client has a state that cannot be saved. `identity` is any text that changes
+ * when earlier states no longer fit, such as a model's version and parameters. This is a command.
+ */
+int yoke_keep_state(yoke_client *client, const char *name, const char *identity,
+                    yoke_state_saver *save, void *context);
+
+/* Ask this in each new epoch. *step is the one at which the epoch began. *bytes is the state to go
+ * on from, until the client's next command or wait; or NULL to start afresh. The drafts hold the
+ * controls of that moment. Returns YOKE_RESET if there is a still newer epoch. This is a command.
+ */
+int yoke_restored_state(yoke_client *client, const void **bytes, size_t *size, uint64_t *step);
+
+/* Says that the run cannot go on, as a divergence would: every wait and every step gives
+ * YOKE_ERROR_FAULTED with this message, until a reset or a restore. It is a command, and is dropped
+ * with YOKE_RESET if the client has not yet seen the newest epoch. */
+int yoke_fault(yoke_client *client, const char *message);
 
 #ifdef __cplusplus
 }

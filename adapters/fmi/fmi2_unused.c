@@ -13,7 +13,9 @@
 #define NO_VARIABLES(function, type) ANSWER(count ? FMI_ERROR : FMI_OK, function, FMI2_VALUES(type))
 #define NO_STATUS(function, type)                                                                  \
     ANSWER(FMI_DISCARD, function, void *instance, int kind, type *value)
-#define NOT_CAPABLE(function, ...) ANSWER(FMI_ERROR, function, __VA_ARGS__)
+
+/* These are weak, so that an FMU which is capable can have its own. */
+#define NOT_CAPABLE(function, ...) __attribute__((weak)) ANSWER(FMI_ERROR, function, __VA_ARGS__)
 
 const char *fmi2GetTypesPlatform(void)
 {

@@ -5,10 +5,6 @@
 #include "shm/base/arena.h"
 #include "shm/yoke.h"
 
-/* While yoke-fmi holds the world for an FMU that has failed, it is attached under the FMU's name
- * with this after it. That shows in the tools, and tells an exported scene not to wait. */
-#define FAILED_SUFFIX " (failed)"
-
 /* Consecutive elements of a signal. */
 struct span {
     yoke_signal signal;

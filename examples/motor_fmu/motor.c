@@ -70,6 +70,48 @@ void fmi2FreeInstance(void *instance)
     free(instance);
 }
 
+/* With these six, snapshots hold its state. That is a copy of the instance. */
+fmi_status fmi2GetFMUstate(void *instance, void **state)
+{
+    if (!*state && !(*state = malloc(sizeof START)))
+        return FMI_ERROR;
+    memcpy(*state, instance, sizeof START);
+    return FMI_OK;
+}
+
+fmi_status fmi2SetFMUstate(void *instance, void *state)
+{
+    memcpy(instance, state, sizeof START);
+    return FMI_OK;
+}
+
+fmi_status fmi2FreeFMUstate(void *instance, void **state)
+{
+    (void)instance;
+    free(*state);
+    *state = NULL;
+    return FMI_OK;
+}
+
+fmi_status fmi2SerializedFMUstateSize(void *instance, void *state, size_t *size)
+{
+    (void)instance, (void)state;
+    *size = sizeof START;
+    return FMI_OK;
+}
+
+fmi_status fmi2SerializeFMUstate(void *instance, void *state, char *bytes, size_t size)
+{
+    (void)instance;
+    return size == sizeof START ? fmi2SetFMUstate(bytes, state) : FMI_ERROR;
+}
+
+fmi_status fmi2DeSerializeFMUstate(void *instance, const char *bytes, size_t size, void **state)
+{
+    (void)instance;
+    return size == sizeof START ? fmi2GetFMUstate((void *)bytes, state) : FMI_ERROR;
+}
+
 fmi_status fmi2SetupExperiment(void *instance, int has_tolerance, double tolerance, double start,
                                int has_stop, double stop)
 {

@@ -1,8 +1,10 @@
-/* Applies commands: claim, announce, pause, advance and stop. physics.c has the physics API. */
+/* Applies commands: claim, announce, pause, advance, fault and stop. physics.c has the physics API.
+ */
 #include <string.h>
 
 #include "kernel/server/commands.h"
 #include "shm/base/text.h"
+#include "shm/layout/order.h"
 
 static void reply_ok(struct server *server, struct participant *participant)
 {
@@ -77,11 +79,41 @@ void commands_count_step(struct server *server)
         reply_ok(server, participant);
 }
 
+/* A fault of an epoch that is over is dropped, and an earlier fault keeps its message. */
+static void fault(struct server *server, struct participant *participant, const char *message)
+{
+    struct instance *instance = server->instance;
+    bool is_outdated = participant->command.epoch != server->epoch;
+    if (!is_outdated && !instance->faulted) {
+        text_copy(instance->fault.error, sizeof instance->fault.error,
+                  *message ? message : participant->hello.name);
+        text_make_printable(instance->fault.error);
+        instance->faulted = true;
+        epoch_halt_on_fault(server);
+    }
+    command_reply(server, participant,
+                  (struct reply){.result = is_outdated ? YOKE_RESET : YOKE_OK});
+}
+
+/* These are lists of items, as physics commands are, but they leave the world as it is. So they
+ * wait for no round, and are not in the journal. */
+static void serve_if_not_physics(struct server *server, struct participant *participant)
+{
+    yoke_override verb, item;
+    size_t at = 0;
+    if (item_read(participant->arguments, participant->arguments_size, &at, &verb) &&
+        item_read(participant->arguments, participant->arguments_size, &at, &item) &&
+        !keepers_serve(server, participant, &verb, &item) && !strcmp(verb.path, "fault"))
+        fault(server, participant, item.path);
+}
+
 static void apply(struct server *server, struct participant *participant)
 {
     switch (participant->command.operation) {
     case OPERATION_NOTHING:
+        break;
     case OPERATION_PHYSICS:
+        serve_if_not_physics(server, participant);
         break;
     case OPERATION_CLAIM:
         /* In the middle of a round, the first frame would depend on how far the round has got. */

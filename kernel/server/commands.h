@@ -18,6 +18,17 @@ void participants_read_mail(struct server *server);
 void participants_evict_dead(struct server *server);
 void participants_close(struct server *server);
 
+/* keepers.c. keepers_gather is true once all have given their states, and may refuse the author's
+ * command. keepers_take_states checks those of a restore, and cuts them off the request.
+ * keepers_serve carries out a keeper's own command, and is false for any other. */
+struct request;
+bool keepers_gather(struct server *server, struct participant *author);
+void keepers_add_states(const struct server *server, struct request *request);
+int keepers_take_states(const struct server *server, struct request *request);
+void keepers_begin_epoch(struct server *server, const void *states, size_t size);
+bool keepers_serve(struct server *server, struct participant *participant,
+                   const yoke_override *verb, const yoke_override *item);
+
 /* physics.c */
 void physics_commands_apply(struct server *server);
 bool physics_round_is_running(const struct server *server);

@@ -18,6 +18,7 @@ void command_forget(struct server *server, struct participant *participant)
     server->awaiting_followers &= server->open_commands > 0;
     participant->command.operation = OPERATION_NOTHING;
     participant->in_round = false;
+    participant->gather_deadline_ns = 0;
 }
 
 /* The status is published first, so that a client that has its reply sees the command's effects. */

@@ -103,6 +103,7 @@ static void evict(struct server *server, size_t position)
     struct participant_slot *slot = participant->slot;
     free(participant->arguments);
     arena_free(&participant->answers);
+    arena_free(&participant->keeper.arena);
     memset(participant->record, 0, sizeof *participant->record);
     *participant = (struct participant){
         .slot = slot, .record = participant->record, .claims = participant->claims};
@@ -132,7 +133,9 @@ void participants_close(struct server *server)
     FOR_EACH_PARTICIPANT (participant, server) {
         free(participant->arguments);
         arena_free(&participant->answers);
+        arena_free(&participant->keeper.arena);
     }
+    arena_free(&server->restored.arena);
 }
 
 void participants_evict_dead(struct server *server)

@@ -16,6 +16,20 @@ static enum verb_kind kind_of(const struct participant *participant)
     return command_verb_kind(participant->arguments, participant->arguments_size);
 }
 
+/* True if its command has this verb, and at least this many numbers with it. */
+static bool has_verb(const struct participant *participant, const char *verb, size_t count)
+{
+    yoke_override first;
+    return item_read(participant->arguments, participant->arguments_size, &(size_t){0}, &first) &&
+           !strcmp(first.path, verb) && first.count >= count;
+}
+
+/* A snapshot for a replay has no number: the frames show what the keepers did. */
+static bool needs_keepers(const struct server *server, const struct participant *participant)
+{
+    return has_verb(participant, "snapshot", 1) && !server->instance->faulted;
+}
+
 /* A command that was sent before its author heard of a reset is dropped. That holds only for
  * clients that control something, and not for queries. */
 static bool is_outdated(const struct server *server, const struct participant *participant)
@@ -112,7 +126,8 @@ static void carry_out(struct server *server, struct participant *participant)
         .size = participant->arguments_size,
         .report.warnings = stderr,
     };
-    if (command_carry_out(&request) < 0) {
+    if ((has_verb(participant, "restore", 0) && keepers_take_states(server, &request) < 0) ||
+        command_carry_out(&request) < 0) {
         store_drop_copies(server);
         directory_update(server);
         command_refuse(server, participant, request.error, "%s", request.report.error);
@@ -120,6 +135,12 @@ static void carry_out(struct server *server, struct participant *participant)
         return;
     }
     struct stored files = participant->slot->files = store_files(server, &request);
+    if (needs_keepers(server, participant))
+        keepers_add_states(server, &request);
+    if (kind >= VERB_RESETS)
+        keepers_begin_epoch(server, participant->arguments + request.size,
+                            participant->arguments_size - request.size);
+    participant->arguments_size = request.size; /* so the journal is without the keepers' states */
     if (kind != VERB_ASKS && !request.unrecorded)
         journal_write(server, participant, files);
     if (batch->changes != changes)
@@ -171,7 +192,7 @@ static bool followers_are_ready(struct server *server, const struct participant 
     return ready;
 }
 
-/* False if the command has to wait for followers, and is still open. */
+/* False if the command has to wait for followers or keepers, and is still open. */
 static bool try_command(struct server *server, struct participant *participant)
 {
     if (is_outdated(server, participant))
@@ -181,7 +202,8 @@ static bool try_command(struct server *server, struct participant *participant)
              frames_backlog(server, participant) >= BACKLOG_FOR_RESET)
         command_refuse(server, participant, YOKE_ERROR_BUSY,
                        "the ring is full of this follower's frames; take some first");
-    else if (followers_are_ready(server, participant))
+    else if (followers_are_ready(server, participant) &&
+             (!needs_keepers(server, participant) || keepers_gather(server, participant)))
         carry_out(server, participant);
     return !has_physics_command(participant);
 }

@@ -20,6 +20,16 @@ enum phase {
     PHASE_COMMITTED, /* it waits for its next due frame */
 };
 
+/* What a participant has said of its own state; see keepers.c. */
+struct keeper {
+    char item_name[NAME_BYTES + 16]; /* "" unless it keeps one */
+    double identity[2];
+    uint64_t requests, asked_at; /* how often it was asked, and the newest frame the last time */
+    bool answered;
+    struct arena arena;
+    struct numbers state;
+};
+
 struct participant {
     bool present;
     struct participant_slot *slot;
@@ -41,6 +51,8 @@ struct participant {
     struct arena answers;
     const unsigned char *answer; /* to its last command */
     size_t answer_size;
+    struct keeper keeper;
+    int64_t gather_deadline_ns; /* not 0: its snapshot is waiting for the keepers */
     size_t claim_count;
     struct claim **claims; /* in order of name */
 };
@@ -89,13 +101,20 @@ struct server {
     struct store store;
     uint64_t journal_end;
     uint64_t journal_read;    /* every follower has read this far */
-    bool awaiting_followers;  /* a command is waiting for followers, so time stands */
+    bool awaiting_followers;  /* a command waits for followers or keepers, so time stands */
     uint64_t directory_frame; /* the first frame since the directory was replaced, or 0 */
     bool may_break;           /* a joint can break, so any step may replace the directory */
     struct {
         int64_t until_ns;
         uint64_t steps; /* the step count when it began, or after the last yoke_advance step */
     } cooldown;         /* during which physics commands wait; see physics.c */
+
+    struct {
+        struct arena arena;
+        const unsigned char *states; /* the keepers' items */
+        size_t size;
+        uint64_t step;
+    } restored; /* what this epoch began with */
 
     uint64_t newest; /* a frame reference */
     uint32_t *pins;  /* how many controllers hold each slot */

@@ -62,6 +62,15 @@ struct stopwatch {
     int64_t delivered_ns, requested_ns; /* 0 until it has happened */
 };
 
+/* What yoke_keep_state was given. */
+struct keeper {
+    bool keeps;
+    yoke_state_saver *save;
+    void *context;
+    double identity[2];
+    uint64_t requests_served;
+};
+
 struct yoke_client {
     int descriptor;
     bool is_copy; /* a file copied from a segment, so there is no kernel */
@@ -97,6 +106,8 @@ struct yoke_client {
     struct endpoint *optics; /* its subscriptions and renderers */
     struct stopwatch stopwatch;
     struct buffer request, answer; /* of the last command */
+    struct keeper keeper;
+    char warning[MESSAGE_BYTES]; /* of the last snapshot */
     struct {
         uint64_t position;
         yoke_journal_entry entry; /* the one last returned, which points into the rest */
@@ -194,6 +205,9 @@ void enter_epoch(yoke_client *client, uint64_t epoch);
 int buffer_resize(struct buffer *buffer, size_t size);
 int send_items(yoke_client *client, const yoke_override *first, const yoke_override *rest,
                size_t count);
+
+/* keeper.c. Sends the client's own state, as the answer to the kernel's request of that number. */
+int keeper_put_state(yoke_client *client, uint64_t request);
 
 /* physics_files.c. Reads the command "restore" that a snapshot file holds. */
 int snapshot_read(const char *path, struct buffer *command);

@@ -173,6 +173,12 @@ int yoke_announce(yoke_client *client, const char *address)
     return call(client, OPERATION_ANNOUNCE, 0, address, strnlen(address, MESSAGE_BYTES));
 }
 
+int yoke_fault(yoke_client *client, const char *message)
+{
+    return send_items(client, &(yoke_override){.path = "fault"}, &(yoke_override){.path = message},
+                      1);
+}
+
 int yoke_pause(yoke_client *client)
 {
     return call(client, OPERATION_PAUSE, 0, NULL, 0);

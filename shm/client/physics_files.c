@@ -50,12 +50,33 @@ static int write_files(yoke_client *client, const struct output_file *files, siz
     return result < 0 ? fail(result, "%s", report.error) : result;
 }
 
+static void warn_of_missing_states(yoke_client *client)
+{
+    yoke_override item;
+    for (size_t at = 0; item_read(client->answer.bytes, client->answer.size, &at, &item);)
+        if (!item.count && !strncmp(item.path, STATE_ITEM, strlen(STATE_ITEM)))
+            text_append(client->warning, sizeof client->warning, "%s '%s'",
+                        *client->warning ? ","
+                                         : "restoring the snapshot will need --restart-fmus, "
+                                           "since no state could be saved for",
+                        item.path + strlen(STATE_ITEM));
+}
+
+const char *yoke_snapshot_warning(const yoke_client *client)
+{
+    return client->warning;
+}
+
 int yoke_snapshot_with(yoke_client *client, const char *file, unsigned flags)
 {
     struct buffer *answer = &client->answer;
-    int result = send_items(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
-    if (result < 0)
+    client->warning[0] = '\0';
+    int result =
+        client->keeper.keeps ? keeper_put_state(client, client->keeper.requests_served) : 0;
+    if (result < 0 ||
+        (result = send_items(client, &(yoke_override){"snapshot", &(double){1}, 1}, NULL, 0)) < 0)
         return result;
+    warn_of_missing_states(client);
     if (answer->size > LARGEST_ORDER)
         return fail(YOKE_ERROR_INVALID, TOO_LARGE, file, LARGEST_ORDER >> 20);
     struct snapshot_head head = {{0}, SNAPSHOT_VERSION, answer->size, checksum(answer)};
@@ -114,11 +135,21 @@ int snapshot_read(const char *path, struct buffer *command)
     return result;
 }
 
+int yoke_restore_with(yoke_client *client, const char *file, unsigned flags)
+{
+    static const yoke_override restart = {.path = RESTART_ITEM};
+    struct buffer *command = &client->request;
+    int result = snapshot_read(file, command);
+    size_t size = command->size;
+    if (result >= 0 && flags & YOKE_RESTART_FMUS &&
+        (result = buffer_resize(command, size + item_size(&restart))) >= 0)
+        item_write(command->bytes + size, &restart);
+    return result < 0 ? result : yoke_journal_apply(client, command->bytes, command->size);
+}
+
 int yoke_restore(yoke_client *client, const char *file)
 {
-    int result = snapshot_read(file, &client->request);
-    return result < 0 ? result
-                      : yoke_journal_apply(client, client->request.bytes, client->request.size);
+    return yoke_restore_with(client, file, 0);
 }
 
 /* Each item of the answer is a file: its name from the world's folder, and as numbers its size and

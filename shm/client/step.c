@@ -176,17 +176,24 @@ static bool is_faulted(const yoke_client *client)
     return LOAD(&client->run->halt) == YOKE_ERROR_FAULTED;
 }
 
+static bool state_is_wanted(const yoke_client *client)
+{
+    return client->keeper.keeps &&
+           LOAD(&client->slot->state_requests) != client->keeper.requests_served;
+}
+
 static bool answered_or_faulted(void *client)
 {
-    return is_answered(client) || is_faulted(client);
+    return is_answered(client) || is_faulted(client) || state_is_wanted(client);
 }
 
 static bool ready_or_faulted(void *client)
 {
-    return frame_is_ready(client) || is_faulted(client);
+    return frame_is_ready(client) || is_faulted(client) || state_is_wanted(client);
 }
 
-/* Waits until `ready`; a fault, unless a reset has cleared it meanwhile, is an error. */
+/* Waits until `ready`; a fault, unless a reset has cleared it meanwhile, is an error. Meanwhile it
+ * gives its state to any snapshot. */
 static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
                        bool (*ready)(const yoke_client *), double timeout)
 {
@@ -194,7 +201,11 @@ static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
         int result = wait_for_kernel(client, or_faulted, timeout);
         if (result < 0 || ready(client))
             return result;
-        if ((result = check_kernel(client, clock_now())) < 0)
+        /* Time stands from the request on, so look for a frame once more after reading that. */
+        uint64_t request = LOAD(&client->slot->state_requests);
+        if (request != client->keeper.requests_served && !ready(client))
+            result = keeper_put_state(client, request);
+        if (result < 0 || (result = check_kernel(client, clock_now())) < 0)
             return result;
         struct run_status run_status;
         read_run_status(client, &run_status);
@@ -276,7 +287,7 @@ static bool needs_wait_call(void *context)
     const yoke_client *client = context;
     return (client->options.role == YOKE_FOLLOWER &&
             LOAD(&client->record->released) != client->seen) ||
-           frame_is_ready(client) || client->kernel_dead ||
+           frame_is_ready(client) || state_is_wanted(client) || client->kernel_dead ||
            LOAD(&client->run->halt) == YOKE_ERROR_STOPPED;
 }
 

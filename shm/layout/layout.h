@@ -179,6 +179,7 @@ struct participant_slot {
     _Atomic uint64_t frame;                     /* a reference to its newest due frame */
     _Atomic uint64_t acked_commit;              /* the commit that this frame was computed with */
     _Atomic uint64_t replied;                   /* the last command that has its reply below */
+    _Atomic uint64_t state_requests; /* counts the times that a snapshot wanted its state */
 
     alignas(CACHE_LINE) _Atomic uint64_t nonce; /* echoes the hello; 0 while the slot is free */
     uint64_t first_frame;                       /* the newest frame's number when it came */

@@ -67,6 +67,13 @@ static inline void halves_store(double *to, uint64_t number)
     to[1] = (double)(number & UINT32_MAX);
 }
 
+/* After the world's items, a snapshot has one named STATE_ITEM and a name for each client that
+ * keeps a state. Its numbers are the halves of a hash of the state's identity, the size in bytes,
+ * and the bytes; or none if the state could not be saved. A restore may end with RESTART_ITEM. */
+#define STATE_ITEM "state of "
+#define RESTART_ITEM "restart"
+enum { STATE_HEAD_NUMBERS = 3 };
+
 /* The numbers of one contact in the answer to "contacts": two links, then as in yoke_contact. */
 enum { CONTACT_NUMBERS = 12 };
 

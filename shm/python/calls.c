@@ -69,7 +69,7 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
     X(load, "z", S(0))                                                                             \
     X(save_with, "si", S(0), (unsigned)I(1))                                                       \
     X(snapshot_with, "si", S(0), (unsigned)I(1))                                                   \
-    X(restore, "s", S(0))
+    X(restore_with, "si", S(0), (unsigned)I(1))
 
 /* Those that do not fit that pattern give the whole call. */
 #define OTHER_CALLS(X)                                                                             \
@@ -179,6 +179,10 @@ static PyObject *perform(struct connection *connection, const struct call *call,
         return NULL;
     if (result < 0)
         return connection_raise(connection, result);
+    const char *warning =
+        call->function == call_snapshot_with ? yoke_snapshot_warning(connection->client) : "";
+    if (*warning && PyErr_WarnEx(PyExc_RuntimeWarning, warning, 3) < 0)
+        return NULL;
     if (strchr(call->signature, '>'))
         return window_new(connection, P(1), a[1].bytes * sizeof(double), true);
     return PyLong_FromLong(result);

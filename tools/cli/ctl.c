@@ -82,14 +82,15 @@ static const struct action ACTIONS[] = {
      1, .plain = CALL(call_with_file, yoke_save_with, TAKES_OVERWRITE)},
     {"snapshot", "FILE", "write the whole state",
      1, .plain = CALL(call_with_file, yoke_snapshot_with, TAKES_OVERWRITE)},
-    {"restore", "FILE", "go back to a snapshot", 1, .plain = CALL(call_with_name, yoke_restore, 0)},
+    {"restore", "FILE", "go back to a snapshot",
+     1, .plain = CALL(call_with_file, yoke_restore_with, TAKES_RESTART)},
 };
 /* clang-format on */
 
 struct settings {
     const char *name, *seed, *in, *at, *duration, *method, *axis, *on;
     struct words arguments;
-    bool json, overwrite;
+    bool json, overwrite, restart_fmus;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -108,6 +109,8 @@ static const struct flag FLAGS[] = {
     {"json", FLAG_SWITCH, AT(json), NULL, "print JSON"},
     {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace a file that Yoke did not write"},
     {"arg", FLAG_LIST, AT(arguments), "NAME=VALUE", "with create: an argument of a xacro file"},
+    {"restart-fmus", FLAG_SWITCH, AT(restart_fmus), NULL,
+     "with restore: start afresh the FMUs whose state it lacks"},
     {0},
 };
 
@@ -222,7 +225,8 @@ static int read_flags(struct cli *cli, const struct settings *settings, struct r
     request->point = point;
     request->arguments = settings->arguments;
     request->json = settings->json;
-    request->file_flags = settings->overwrite ? YOKE_OVERWRITE : 0;
+    request->file_flags = (settings->overwrite ? YOKE_OVERWRITE : 0u) |
+                          (settings->restart_fmus ? YOKE_RESTART_FMUS : 0u);
     return read_choices(cli, settings, request);
 }
 

@@ -65,6 +65,7 @@ enum {
     TAKES_JSON = 1 << 7,
     TAKES_OVERWRITE = 1 << 8,
     TAKES_ARG = 1 << 9,
+    TAKES_RESTART = 1 << 10,
 };
 
 /* What follows an action's names. */

@@ -22,7 +22,12 @@ int ctl_call_with_name(const struct request *request)
 
 int ctl_call_with_file(const struct request *request)
 {
-    return request->api.call_with_file(request->client, request->subject, request->file_flags);
+    int result =
+        request->api.call_with_file(request->client, request->subject, request->file_flags);
+    const char *warning = yoke_snapshot_warning(request->client);
+    if (result >= 0 && *warning)
+        report_warning(&request->cli->report, (struct place){request->subject, 0}, "%s", warning);
+    return result;
 }
 
 int ctl_step(const struct request *request)

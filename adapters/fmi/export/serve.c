@@ -10,7 +10,7 @@
 #include "adapters/fmi/signals.h"
 #include "shm/base/number.h"
 
-#define STEP_TIMEOUT 0.1 /* seconds between checks of why a step has not come */
+#define STEP_TIMEOUT 0.1 /* seconds between checks that the master is still there */
 
 enum { MASTER = STDIN_FILENO, STEPS_BETWEEN_CHECKS = 4096 };
 
@@ -79,32 +79,26 @@ static int open_service(struct service *service, const struct manifest *manifest
     return check(service, yoke_latest(service->client, &service->frame));
 }
 
-/* Fails if the next step will never come. The master cannot see that a failed FMU holds the world,
- * and would wait for ever. */
-static int check_can_step(struct service *service)
+static bool master_has_gone(void)
 {
-    if (poll(&(struct pollfd){MASTER, POLLRDHUP, 0}, 1, 0) > 0)
-        return report_error(&service->report, NOWHERE, "the master has gone");
-    const yoke_status_info *status = yoke_status(service->client);
-    for (size_t i = 0; i < status->participant_count; i++) {
-        const char *name = status->participants[i]->name, *suffix = strstr(name, FAILED_SUFFIX);
-        if (suffix)
-            return report_error(&service->report, NOWHERE, "the scene's FMU '%.*s' has failed",
-                                (int)(suffix - name), name);
-    }
-    return 0;
+    return poll(&(struct pollfd){MASTER, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+static int check_master(struct service *service)
+{
+    return master_has_gone() ? report_error(&service->report, NOWHERE, "the master has gone") : 0;
 }
 
 static int take_step(struct service *service)
 {
     int result;
     while ((result = yoke_step(service->client, &service->frame)) == YOKE_ERROR_TIMEOUT)
-        if (check_can_step(service) < 0)
+        if (check_master(service) < 0)
             return -1;
     if (result == YOKE_RESET)
         return report_error(&service->report, NOWHERE, "someone else has reset the simulation");
     if (result == YOKE_OK && service->frame.step % STEPS_BETWEEN_CHECKS == 0)
-        return check_can_step(service);
+        return check_master(service);
     return check(service, result);
 }
 
@@ -135,8 +129,7 @@ static int reset(struct service *service)
     int result;
     do
         result = yoke_reset(service->client, NULL, NULL, 0);
-    while (result == YOKE_RESET || (result == YOKE_ERROR_TIMEOUT &&
-                                    poll(&(struct pollfd){MASTER, POLLRDHUP, 0}, 1, 0) == 0));
+    while (result == YOKE_RESET || (result == YOKE_ERROR_TIMEOUT && !master_has_gone()));
     return check(service, result < 0 ? result : yoke_latest(service->client, &service->frame));
 }
 

@@ -32,6 +32,9 @@ typedef fmi_status initialise3(void *instance, bool has_tolerance, double tolera
 typedef fmi_status step3(void *instance, double time, double span, bool no_rollback,
                          bool *has_event, bool *ends, bool *returned_early, double *reached);
 
+typedef fmi_status get_state(void *instance, void **state); /* or free it */
+typedef fmi_status set_state(void *instance, void *state);
+
 #define AS(declared, function) ((__typeof__(declared) *)(function))
 
 static const char *status_name(fmi_status status)
@@ -214,7 +217,7 @@ static int configure(const struct instance *instance)
     return call(instance, "ExitConfigurationMode");
 }
 
-static int enter_initialisation(const struct instance *instance)
+static int enter_initialisation(const struct instance *instance, double time)
 {
     const char *name = is_version_2(instance) ? "SetupExperiment" : "EnterInitializationMode";
     double tolerance = instance->description->tolerance;
@@ -224,11 +227,11 @@ static int enter_initialisation(const struct instance *instance)
     if (!is_version_2(instance))
         return check_status(
             instance,
-            ((initialise3 *)function)(instance->handle, tolerance > 0, tolerance, 0, false, 0),
+            ((initialise3 *)function)(instance->handle, tolerance > 0, tolerance, time, false, 0),
             name, "");
     if (check_status(instance,
                      AS(fmi2SetupExperiment, function)(instance->handle, tolerance > 0, tolerance,
-                                                       0, false, 0),
+                                                       time, false, 0),
                      name, "") < 0)
         return -1;
     return call(instance, "EnterInitializationMode");
@@ -236,7 +239,7 @@ static int enter_initialisation(const struct instance *instance)
 
 /* Many FMUs crash in fmi2Reset or keep part of their state, so a reset makes a new instance
  * instead. The library of one that may be instantiated only once is reloaded too. */
-int instance_start(struct instance *instance)
+int instance_start(struct instance *instance, double time)
 {
     const struct exchange *exchange = instance->exchange;
     bool reload = instance->handle && instance->description->once_per_process;
@@ -244,7 +247,8 @@ int instance_start(struct instance *instance)
     if (reload && (dlclose(instance->library), instance_load(instance)) < 0)
         return -1;
     if (instantiate(instance) < 0 || configure(instance) < 0 ||
-        transfer(instance, exchange->parameters, "Set") < 0 || enter_initialisation(instance) < 0 ||
+        transfer(instance, exchange->parameters, "Set") < 0 ||
+        enter_initialisation(instance, time) < 0 ||
         transfer(instance, exchange->inputs, "Set") < 0 ||
         call(instance, "ExitInitializationMode") < 0)
         return -1;
@@ -277,6 +281,46 @@ int instance_step(struct instance *instance, double time, double span)
     if (instance->ended && status <= FMI_DISCARD)
         return 0;
     if (check_status(instance, status, "DoStep", "") < 0)
+        return -1;
+    return transfer(instance, instance->exchange->outputs, "Get");
+}
+
+/* FMI 2.0 and 3.0 spell the functions on states differently, but give them the same types. Yields
+ * 0, or -1 with an error. */
+#define CALL_ON_STATE(type, name2, name3, ...)                                                     \
+    (name = is_version_2(instance) ? (name2) : (name3),                                            \
+     (function = find_function(instance, name, ""))                                                \
+         ? check_status(instance, ((type *)function)(instance->handle, __VA_ARGS__), name, "")     \
+         : -1)
+
+void *instance_save(const struct instance *instance, size_t gap, size_t *size, struct arena *arena)
+{
+    const char *name;
+    any_function *function;
+    void *state = NULL;
+    char *bytes = NULL;
+    if (CALL_ON_STATE(get_state, "GetFMUstate", "GetFMUState", &state) < 0)
+        return NULL;
+    int result = CALL_ON_STATE(__typeof__(fmi2SerializedFMUstateSize), "SerializedFMUstateSize",
+                               "SerializedFMUStateSize", state, size);
+    if (result == 0) {
+        bytes = arena_alloc(arena, gap + *size, 1);
+        result = CALL_ON_STATE(__typeof__(fmi2SerializeFMUstate), "SerializeFMUstate",
+                               "SerializeFMUState", state, bytes + gap, *size);
+    }
+    result |= CALL_ON_STATE(get_state, "FreeFMUstate", "FreeFMUState", &state);
+    return result < 0 ? NULL : bytes;
+}
+
+int instance_restore(const struct instance *instance, const void *bytes, size_t size)
+{
+    const char *name;
+    any_function *function;
+    void *state = NULL;
+    if (CALL_ON_STATE(__typeof__(fmi2DeSerializeFMUstate), "DeSerializeFMUstate",
+                      "DeserializeFMUState", bytes, size, &state) < 0 ||
+        CALL_ON_STATE(set_state, "SetFMUstate", "SetFMUState", state) < 0 ||
+        CALL_ON_STATE(get_state, "FreeFMUstate", "FreeFMUState", &state) < 0)
         return -1;
     return transfer(instance, instance->exchange->outputs, "Get");
 }

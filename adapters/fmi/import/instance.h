@@ -30,9 +30,15 @@ int instance_load(struct instance *instance);
 
 /* Makes a fresh instance, in place of any there was, and takes it through initialisation with the
  * parameters and inputs. Afterwards, as after a step, the outputs are those of its new time. */
-int instance_start(struct instance *instance);
+int instance_start(struct instance *instance, double time);
 
 int instance_step(struct instance *instance, double time, double span);
+
+/* Its state as `size` bytes, after `gap` zeroed ones. NULL with an error. */
+void *instance_save(const struct instance *instance, size_t gap, size_t *size, struct arena *arena);
+
+/* Gives a started instance such a state, and fetches its outputs. */
+int instance_restore(const struct instance *instance, const void *bytes, size_t size);
 
 /* Terminates and frees it. Do not call this after an error: many FMUs then crash. */
 void instance_end(struct instance *instance);

@@ -1,21 +1,24 @@
 /* yoke-fmi: runs one FMU of a scene as a controller. The FMU's own code runs in a child process
- * (worker.c). If that fails or crashes, this one reports it, holds the world until a reset, and
- * starts a new worker. The folder uses the public API, shm/base, libzip and the XML reader. */
+ * (worker.c). If that fails, crashes or hangs, this one faults the world, and starts a new
+ * worker after a reset. The folder uses the public API, shm/base, libzip and the XML reader. */
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "adapters/fmi/import/archive.h"
 #include "adapters/fmi/import/worker.h"
-#include "adapters/fmi/signals.h"
 #include "shm/base/clock.h"
 #include "shm/base/number.h"
 #include "shm/base/process.h"
 #include "shm/base/text.h"
 
 #define RESET_POLL_NS (20 * MILLISECOND)
+#define DEFAULT_TIMEOUT 60.0
+#define TICK_SECONDS 0.1
 #define AT(member) offsetof(struct settings, member)
 
 static const struct usage USAGE = {
@@ -63,6 +66,39 @@ struct outcome {
     int status; /* -1 unless the worker came to its end */
 };
 
+/* Times the worker's calls into the FMU. It counts ticks rather than read a clock, so that the time
+ * for which the whole run was suspended does not count. */
+static struct {
+    const struct progress *progress;
+    _Atomic uint64_t calls, ticks, most_ticks;
+} watchdog;
+
+static void on_tick(int number)
+{
+    (void)number;
+    uint64_t calls = watchdog.progress->calls;
+    watchdog.ticks = calls % 2 && calls == watchdog.calls ? watchdog.ticks + 1 : 0;
+    watchdog.calls = calls;
+    if (watchdog.ticks >= watchdog.most_ticks && worker_pid > 0)
+        kill(worker_pid, SIGKILL);
+}
+
+/* Returns its wait status. A time-out of 0 is none. */
+static int await_worker(const struct progress *progress, double timeout, bool *timed_out)
+{
+    struct timeval tick = {.tv_usec = timeout > 0 ? (suseconds_t)(TICK_SECONDS * 1e6) : 0};
+    watchdog.progress = progress;
+    watchdog.ticks = 0;
+    watchdog.most_ticks = (uint64_t)fmax(1, fmin(ceil(timeout / TICK_SECONDS), 1e15));
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){tick, tick}, NULL);
+    int wait_status = process_wait(worker_pid);
+    worker_pid = 0;
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    *timed_out = watchdog.ticks >= watchdog.most_ticks;
+    return wait_status;
+}
+
 /* Returns an exit status; unless that is 0, the progress says what failed. */
 static int run_worker(const struct task *task, struct outcome *outcome)
 {
@@ -70,6 +106,7 @@ static int run_worker(const struct task *task, struct outcome *outcome)
     size_t size = sizeof outcome->progress.failure;
 
     outcome->status = -1;
+    outcome->progress.calls = 0;
     pid_t pid = process_fork(&(struct process_options){.parent_death_signal = SIGKILL});
     if (pid == 0) {
         int status = worker_run(task);
@@ -85,23 +122,28 @@ static int run_worker(const struct task *task, struct outcome *outcome)
     worker_pid = pid;
     if (signalled)
         kill(pid, SIGKILL);
-    int wait_status = process_wait(pid);
-    worker_pid = 0;
+    bool timed_out;
+    int wait_status = await_worker(&outcome->progress, task->settings->timeout, &timed_out);
     failure[size - 1] = '\0';
     if (signalled || outcome->status >= 0)
         return signalled ? 0 : outcome->status;
-    snprintf(failure, size, "it %s", PROCESS_ENDING(wait_status));
+    if (timed_out)
+        snprintf(failure, size, "it did not return from a call within its 'timeout' of %s s",
+                 NUMBER(task->settings->timeout));
+    else
+        snprintf(failure, size, "it %s", PROCESS_ENDING(wait_status));
     return EXIT_RUN_FAILED;
 }
 
-/* Keeps time still after a failure. Lockstep waits by itself, since nobody holds the FMU's claims;
- * realtime has to be paused. Returns true after a reset, and false if the simulation ends first. */
+/* Faults the world, and stands in for the FMU's state meanwhile. Realtime is paused too, so that
+ * after the reset it waits for the new worker. Returns true after a reset or a restore, and false
+ * if the simulation ends first. */
 static bool hold_until_reset(struct task *task)
 {
     const struct progress *progress = task->progress;
     const char *name = task->settings->fmu;
     yoke_options options = yoke_default_options();
-    options.name = arena_format(task->description->arena, "%s" FAILED_SUFFIX, name);
+    options.name = arena_format(task->description->arena, "%s (failed)", name);
     options.role = YOKE_OBSERVER;
     options.attach_timeout = 0;
     yoke_client *client;
@@ -109,11 +151,17 @@ static bool hold_until_reset(struct task *task)
     int result = yoke_attach(task->settings->simulation, &options, &client);
     task->resume = result == YOKE_OK && yoke_world(client)->mode == YOKE_REALTIME &&
                    yoke_status(client)->state != YOKE_PAUSED && yoke_pause(client) == YOKE_OK;
-    log_line("FMU '%s' failed at %s s: %s; the world is held until `yoke ctl reset`", name,
-             NUMBER(progress->time), progress->failure);
-    bool is_reset = false;
-    if (result == YOKE_OK)
+    const char *fault = arena_format(task->description->arena,
+                                     "FMU '%s' failed at %s s: %s; a reset brings it back", name,
+                                     NUMBER(progress->time), progress->failure);
+    if (result == YOKE_OK) {
+        task_keep_state(task, client, NULL, NULL);
         yoke_announce(client, "");
+    }
+    bool is_reset =
+        result == YOKE_OK && yoke_latest(client, &frame) >= 0 && frame.epoch != progress->epoch;
+    if (result != YOKE_OK || is_reset || yoke_fault(client, fault) != YOKE_OK)
+        log_line("%s", fault); /* else the kernel has */
     while (result == YOKE_OK && !is_reset && !signalled &&
            yoke_status(client)->state != YOKE_DEAD) {
         clock_sleep_until(clock_now() + RESET_POLL_NS);
@@ -149,7 +197,7 @@ static int supervise_worker(struct task *task, struct report *report)
 static int run(char **words, struct description *description, struct arena *arena,
                struct report *report)
 {
-    struct settings settings = {0};
+    struct settings settings = {.timeout = DEFAULT_TIMEOUT};
     struct arguments found;
     int result = options_parse(&USAGE, words, &settings, &found, arena, report);
     if (result != 0)

@@ -1,6 +1,8 @@
 #include "adapters/fmi/import/worker.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "shm/base/clock.h"
 #include "shm/base/number.h"
@@ -14,10 +16,25 @@ struct worker {
     struct connections connections;
     struct instance instance;
     double step_size;
-    uint64_t period, reached; /* in steps; the FMU's time is never a running sum */
+    uint64_t period, began, reached; /* in steps; the FMU's time is never a running sum */
+    struct arena saved;              /* the state that the last snapshot was given */
     yoke_frame frame;
     bool is_over;
 };
+
+/* What a snapshot holds before the FMU's own bytes. */
+struct state_head {
+    uint64_t began, reached, ended;
+};
+
+/* Yields the result of a call into the FMU's code, which the parent times. */
+#define TIMED(worker, call) ((worker)->task->progress->calls++, returned((worker), (call)))
+
+static int returned(const struct worker *worker, int result)
+{
+    worker->task->progress->calls++;
+    return result;
+}
 
 /* Returns -1 for an error, and also for the end of the simulation, which sets `is_over`. */
 static int check(struct worker *worker, int result)
@@ -70,19 +87,100 @@ static int write_outputs(const struct worker *worker)
     return 0;
 }
 
-static int start(struct worker *worker)
+static int start(struct worker *worker, uint64_t step)
 {
-    worker->reached = 0;
-    worker->task->progress->epoch = worker->frame.epoch;
-    worker->task->progress->time = 0;
-    return read_inputs(worker) < 0 ? -1 : instance_start(&worker->instance);
+    double time = worker->task->progress->time = (double)step * worker->step_size;
+    worker->began = worker->reached = step;
+    return read_inputs(worker) < 0 ? -1 : TIMED(worker, instance_start(&worker->instance, time));
+}
+
+/* It is called while the worker waits, so the FMU is at the end of the period that is committed. */
+static int save_state(void *context, const void **bytes, size_t *size)
+{
+    struct worker *worker = context;
+    struct state_head *head;
+    arena_free(&worker->saved);
+    if (TIMED(worker,
+              !(head = instance_save(&worker->instance, sizeof *head, size, &worker->saved)))) {
+        log_line("FMU '%s' cannot save its state: %s", worker->instance.name,
+                 worker->report->error);
+        return -1;
+    }
+    *head = (struct state_head){worker->began, worker->reached, worker->instance.ended};
+    *bytes = head;
+    *size += sizeof *head;
+    return 0;
+}
+
+static int compare_texts(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+/* A state has the parameters inside, and most of them cannot be set again afterwards. */
+int task_keep_state(const struct task *task, yoke_client *client, yoke_state_saver *save,
+                    void *context)
+{
+    struct arena *arena = task->description->arena;
+    struct words given = task->settings->parameters;
+    const char **sorted = ARENA_COPY(arena, given.items, given.count);
+    qsort(sorted, given.count, sizeof *sorted, compare_texts);
+    const char *identity =
+        arena_format(arena, "%d %s %a %s", task->description->version, task->description->token,
+                     fmax(task->settings->period, yoke_world(client)->step_size),
+                     words_join(arena, sorted, given.count));
+    return yoke_keep_state(client, task->settings->fmu, identity, save, context);
+}
+
+/* A restarted yoke-fmi has lost the FMU's state, and must not silently go on from an earlier one.
+ * In lockstep any step after the epoch's first shows that. Realtime does not wait for the first
+ * start either, so there the sign is that an earlier instance has left outputs. */
+static bool has_missed_the_start(const struct worker *worker, uint64_t first_step)
+{
+    bool has_outputs = false;
+    for (size_t i = 0; i < yoke_size(worker->client, worker->connections.channel); i++)
+        has_outputs |= yoke_values(&worker->frame, worker->connections.channel)[i] != 0;
+    return worker->frame.step > first_step &&
+           (has_outputs || yoke_world(worker->client)->mode == YOKE_LOCKSTEP);
+}
+
+/* Goes on from a snapshot's state, or starts afresh in the period in which the epoch began. */
+static int begin_epoch(struct worker *worker, bool is_joining)
+{
+    struct progress *progress = worker->task->progress;
+    const void *bytes;
+    size_t size;
+    uint64_t step;
+    int result;
+    while ((result = yoke_restored_state(worker->client, &bytes, &size, &step)) == YOKE_RESET)
+        if (check(worker, yoke_latest(worker->client, &worker->frame)) < 0)
+            return -1;
+    if (check(worker, result) < 0)
+        return -1;
+    progress->epoch = worker->frame.epoch;
+    if (is_joining && has_missed_the_start(worker, step)) {
+        progress->ready = true;
+        progress->time = worker->frame.time;
+        return report_error(worker->report, NOWHERE,
+                            "it was started in the middle of a run, without its state");
+    }
+    const struct state_head *head = bytes;
+    if (size < sizeof *head)
+        return start(worker, step - step % worker->period);
+    if (start(worker, head->began) < 0 ||
+        TIMED(worker, instance_restore(&worker->instance, head + 1, size - sizeof *head)) < 0)
+        return -1;
+    worker->reached = head->reached;
+    worker->instance.ended = head->ended;
+    return 0;
 }
 
 static int advance_to(struct worker *worker, uint64_t step)
 {
     while (worker->reached + worker->period <= step && !worker->instance.ended) {
         double time = worker->task->progress->time = (double)worker->reached * worker->step_size;
-        if (instance_step(&worker->instance, time, (double)worker->period * worker->step_size) < 0)
+        double span = (double)worker->period * worker->step_size;
+        if (TIMED(worker, instance_step(&worker->instance, time, span)) < 0)
             return -1;
         worker->reached += worker->period;
     }
@@ -102,8 +200,10 @@ static int await_frame(struct worker *worker)
  * coming period in parallel. Only in realtime can there be earlier periods to catch up on. */
 static int run_period(struct worker *worker)
 {
-    if (worker->frame.epoch != worker->task->progress->epoch && start(worker) < 0)
+    if (worker->frame.epoch != worker->task->progress->epoch && begin_epoch(worker, false) < 0)
         return -1;
+    if (worker->reached > worker->frame.step) /* a restore has given this period's outputs back */
+        return check(worker, yoke_commit(worker->client)) < 0 ? -1 : await_frame(worker);
     if (advance_to(worker, worker->frame.step) < 0)
         return -1;
     if (worker->instance.ended) {
@@ -120,18 +220,6 @@ static int run_period(struct worker *worker)
     return await_frame(worker);
 }
 
-/* A restarted yoke-fmi has lost the FMU's state, and must not silently go on from the initial one.
- * In lockstep any step above 0 shows that. Realtime does not wait for the first start either, so
- * there the sign is that an earlier instance has left outputs. */
-static bool has_missed_the_start(const struct worker *worker)
-{
-    bool has_outputs = false;
-    for (size_t i = 0; i < yoke_size(worker->client, worker->connections.channel); i++)
-        has_outputs |= yoke_values(&worker->frame, worker->connections.channel)[i] != 0;
-    return worker->frame.step > 0 &&
-           (has_outputs || yoke_world(worker->client)->mode == YOKE_LOCKSTEP);
-}
-
 static int join(struct worker *worker)
 {
     struct progress *progress = worker->task->progress;
@@ -141,14 +229,10 @@ static int join(struct worker *worker)
             0)
             return -1;
     }
-    if (check(worker, yoke_latest(worker->client, &worker->frame)) < 0)
-        return -1;
-    if (has_missed_the_start(worker)) {
-        *progress = (struct progress){true, worker->frame.epoch, worker->frame.time, ""};
-        return report_error(worker->report, NOWHERE,
-                            "it was started in the middle of a run, without its state");
-    }
-    if (start(worker) < 0)
+    yoke_state_saver *save = worker->task->description->serialises ? save_state : NULL;
+    if (check(worker, task_keep_state(worker->task, worker->client, save, worker)) < 0 ||
+        check(worker, yoke_latest(worker->client, &worker->frame)) < 0 ||
+        begin_epoch(worker, true) < 0)
         return -1;
     progress->ready = true;
     if (check(worker, yoke_announce(worker->client, "")) < 0)
@@ -180,12 +264,12 @@ static int work(struct worker *worker)
     if (connections_build(&worker->connections, task->settings, task->description, worker->client) <
         0)
         return EXIT_BAD_INPUT;
-    if (instance_load(&worker->instance) < 0)
+    if (TIMED(worker, instance_load(&worker->instance)) < 0)
         return report_exit(EXIT_BAD_INPUT, worker->report, options_place("file", NULL),
                            "FMU '%s': %s", task->settings->fmu, worker->report->error);
     if (task->settings->check) {
-        worker->is_over =
-            check(worker, yoke_latest(worker->client, &worker->frame)) == 0 && start(worker) == 0;
+        worker->is_over = check(worker, yoke_latest(worker->client, &worker->frame)) == 0 &&
+                          start(worker, 0) == 0;
     } else if (join(worker) == 0) {
         while (run_period(worker) == 0)
             continue;
@@ -205,5 +289,6 @@ int worker_run(const struct task *task)
     if (worker.is_over)
         instance_end(&worker.instance);
     yoke_detach(worker.client);
+    arena_free(&worker.saved);
     return worker.is_over ? 0 : status;
 }

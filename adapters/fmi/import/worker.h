@@ -6,7 +6,8 @@
 
 /* In memory shared with the parent, which needs it if the worker crashes. */
 struct progress {
-    bool ready; /* this worker or an earlier one has initialised the FMU */
+    bool ready;              /* this worker or an earlier one has initialised the FMU */
+    volatile unsigned calls; /* counts entries into the FMU's code and returns, so is odd in it */
     uint64_t epoch;
     double time;
     char failure[sizeof((struct report *)0)->error];
@@ -19,6 +20,10 @@ struct task {
     struct progress *progress;
     bool resume; /* the world was paused for the last worker's failure */
 };
+
+/* Has the client keep the FMU's state in snapshots, or only stand for it if `save` is NULL. */
+int task_keep_state(const struct task *task, yoke_client *client, yoke_state_saver *save,
+                    void *context);
 
 /* Returns an exit status, with the error in the report. */
 int worker_run(const struct task *task);

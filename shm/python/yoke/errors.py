@@ -30,7 +30,7 @@ class CommandInterruptedError(Error, InterruptedError):
 
 
 class FaultedError(Error):
-    """The physics diverged. The world stands until a reset."""
+    """The physics diverged, or an FMU failed. The world stands until a reset."""
 
 
 class StoppedError(Error):

@@ -228,6 +228,9 @@ class Physics:
         """Writes the whole state. `overwrite` lets it replace a file that is no snapshot."""
         self._command("snapshot_with", os.fspath(file), int(overwrite))
 
-    def restore(self, file: File) -> None:
-        """Starts a new epoch at a snapshot's step."""
-        self._command("restore", os.fspath(file))
+    def restore(self, file: File, *, restart_fmus: bool = False) -> None:
+        """Starts a new epoch at a snapshot's step, in the scene as it now is.
+
+        With `restart_fmus`, FMUs whose state the snapshot lacks start afresh at that time.
+        """
+        self._command("restore_with", os.fspath(file), 2 if restart_fmus else 0)

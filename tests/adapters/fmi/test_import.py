@@ -171,9 +171,41 @@ def test_units_of_one_dimension_are_converted(yoke, motor_scene):
     assert puppet["motor/control"][1] == pytest.approx(15 * (1 - math.exp(-0.001 * 0.4 / 0.002)))
 
 
+def test_a_speed_in_hertz_and_a_difference_of_temperature_are_converted(yoke, motor_scene):
+    """The motor takes 10 K as 18 degF, and 2 pi rad/s as 1 Hz; its torque lifts a link in lbf."""
+    description = [
+        ('<Real unit="V"', '<Real unit="degF" relativeQuantity="true"'),
+        ('<Real unit="rad/s"', '<Real unit="1/min"'),
+        ('<Real unit="N.m"', '<Real unit="lbf"'),
+    ]
+    changes = [
+        AWAIT_DRIVE,
+        (
+            "[voltage], initial: [6], units: [V]",
+            f"[dT, w], initial: [10, {2 * math.pi}], units: [K, rad/s]",
+        ),
+        ("[voltage]", "[dT]"),
+        ("pendulum/joints/velocity[hinge]", "drive/control[w]"),
+        ("pendulum/control[hinge]", "box/control[jet:fx]"),
+        (
+            "objects:",
+            "objects:\n  box: {shape: {sphere: 1}, mass: 2, devices: {jet: {type: force}}}",
+        ),
+        ("[0, 0, 1.5]", "[0, 9, 1.5]"),
+    ]
+    refusal = yoke("check", motor_scene(*changes, description=description), status=2).stderr
+    assert "'w' is in 1/min and 'drive/control[w]' in rad/s" in refusal
+    changes.append(("    inputs:", "    units: {w: Hz}\n    inputs:"))
+    _, puppet = drive(yoke, motor_scene(*changes, description=description), "drive")
+    puppet("step", 200)
+    pounds, before = 0.5 * (18 - 0.5 * 1) / 0.4, puppet["box/twist"][0]
+    puppet("step", 100)
+    assert puppet["box/twist"][0] - before == pytest.approx(pounds * 0.45359237 * 9.80665 / 2 * 0.1)
+
+
 def is_held(state):
     names = [participant["name"] for participant in state["participants"]]
-    return any(name.endswith(" (failed)") for name in names) and state["state"] != "running"
+    return any(name.endswith(" (failed)") for name in names) and state["state"] == "faulted"
 
 
 @pytest.mark.parametrize(
@@ -182,6 +214,7 @@ def is_held(state):
         (2, {"failure": "crash"}, "killed by signal 6"),
         (2, {"failure": "exit"}, "exited with status 0"),
         (2, {"failure": "nan"}, "its output 'x' is nan"),
+        (2, {"failure": "hang"}, "within its 'timeout' of 2 s"),
         (3, {}, "fmi3DoStep returned Error"),
     ],
 )
@@ -189,18 +222,21 @@ def test_a_failure_holds_the_world_and_names_the_fmu(yoke, probes, version, para
     outputs = {"x" if version == 2 else "x[1]": []}
     scene = probe_scene(probes[version], 1, parameters=parameters | {"fail_at": 5}, outputs=outputs)
     scene["clock"]["wait_for"] = []
+    epochs = 2
+    if "timeout" in words:
+        scene["fmus"]["probe"]["timeout"], epochs = 2, 1
     run = yoke.start(scene)
-    for epoch in range(2):
+    for epoch in range(epochs):
         state = yoke.until(
             lambda state, epoch=epoch: (
                 state["epoch"] == epoch and state["step"] > 0 and is_held(state)
             )
         )
         assert state["step"] in (5, 6)
-        assert state["waiting_for"] == ["probe"]
-        yoke("ctl", "stop" if epoch else "reset")
+        assert words in state["fault"]
+        yoke("ctl", "stop" if epoch + 1 == epochs else "reset")
     errors = run.communicate(timeout=30)[1]
-    assert errors.count("FMU 'probe' failed at 5 s: ") == 2
+    assert errors.count("FMU 'probe' failed at 5 s: ") == epochs
     assert words in errors
     assert not any(yoke.temporary.iterdir())
 
@@ -215,10 +251,19 @@ def test_a_killed_fmu_comes_back_only_with_a_reset(yoke, motor_scene, mode, vict
         with open(f"/proc/{pid}/stat") as status:
             pid = int(status.read().split()[3])
     os.kill(pid, signal.SIGKILL)
-    held = yoke.until(is_held)
-    assert held["state"] == {"lockstep": "waiting", "realtime": "paused"}[mode]
+    yoke.until(is_held)
     yoke("ctl", "reset")
     yoke.until(lambda state: state["epoch"] == 1 and values(state, "motor/control")[0] > 0)
+
+
+def test_a_controller_gets_the_fault_of_a_dead_fmu_and_its_reset_recovers(yoke, motor_scene):
+    _, puppet = drive(yoke, motor_scene(AWAIT_DRIVE), "drive")
+    before = trace(puppet, "motor/control", 5)
+    (pid,) = (p["pid"] for p in yoke.dump()["participants"] if p["name"] == "motor")
+    os.kill(pid, signal.SIGKILL)
+    assert "FMU 'motor' failed at" in puppet("step", 10, expect=FAULTED).error
+    puppet("reset", "-")
+    assert trace(puppet, "motor/control", 5) == before
 
 
 def test_an_fmu_outlasts_a_fault_of_the_physics(yoke, motor_scene):

@@ -45,6 +45,8 @@ class Probe2(Fmi2Slave):
             os.abort()
         if failure == "exit":
             os._exit(0)
+        if failure == "hang":
+            signal.pause()
         if failure == "nan":
             self.x = float("nan")
         return True

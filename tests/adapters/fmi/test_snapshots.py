@@ -1,0 +1,60 @@
+"""FMUs in snapshots."""
+
+import math
+
+import pytest
+
+from harness import YOKE
+from puppet import FAULTED, INVALID, Physics
+
+AWAIT_DRIVE = ("wait_for: []", "wait_for: [drive]")
+SLOW = ("resistance: 0.4}", "resistance: 0.4, inductance: 0.02}\n    period: 0.004")
+
+
+def course(sim):
+    return [sim("step", 1) and sim["motor/control"] + sim["pendulum/twist"] for _ in range(12)]
+
+
+def test_an_fmu_goes_on_with_the_same_bits_from_any_step_and_the_run_replays(yoke, motor_scene):
+    run = yoke.start(motor_scene(AWAIT_DRIVE, SLOW), "--record", "run.mcap")
+    sim = Physics(yoke, "drive")
+    for steps in 0, 8, 9:  # the last is inside a period
+        if steps:
+            sim("step", steps)
+        sim.snapshot("state")
+        expected = course(sim)
+        sim.restore("state")
+        sim.snapshot("again")
+        assert course(sim) == expected
+        assert (yoke.folder / "again").read_bytes() == (yoke.folder / "state").read_bytes()
+
+    sim("draft", 1e308)
+    assert "FMU 'motor' failed" in sim("step", 20, expect=FAULTED).error
+    sim.restore("state")
+    assert course(sim) == expected, "also in a new process"
+    sim("stop")
+    assert run.wait(30) == 0
+    assert "every frame is identical" in yoke("replay", "run.mcap").stdout
+
+    edited = motor_scene(AWAIT_DRIVE, SLOW, ("0.4", "0.8"))
+    done = yoke("run", edited, "--", YOKE, "ctl", "restore", "state", status=2)
+    assert "'motor' was another model, or had other parameters" in done.stderr
+
+
+def test_one_that_cannot_save_its_state_is_restarted_only_when_asked(yoke, motor_scene):
+    unable = [('canSerializeFMUstate="true"', "")]
+    yoke.start(motor_scene(AWAIT_DRIVE, description=unable))
+    sim = Physics(yoke, "drive")
+    sim("step", 100)
+    assert "will need --restart-fmus" in yoke("ctl", "snapshot", "state").stderr
+    assert "'motor' could not save its state" in sim.restore("state", expect=INVALID)
+    assert sim("latest").epoch == 0
+    speed = sim["pendulum/joints/velocity"][0]
+    yoke("ctl", "restore", "state", "--restart-fmus")
+    sim("latest", expect=None)
+    assert sim("step", 2).step == 102
+    settled = (6 - 0.5 * speed) / 0.4
+    assert sim["motor/control"][1] == pytest.approx(settled * (1 - math.exp(-0.001 * 0.4 / 0.002)))
+
+    edited = motor_scene(AWAIT_DRIVE, ("0.4", "0.8"))
+    assert "the FMU 'motor' has other settings" in sim.load(edited, expect=INVALID)

@@ -301,6 +301,7 @@ typedef struct yoke_optics_info {
      * centre of the top left pixel is (0, 0). */
     bool segmentation; /* its captures have `segments` */
     bool on_demand;    /* nobody has asked for it: subscribe only if your user names it */
+    bool tracks;       /* it is not fixed to its link, so only its signal says where it is */
     double fx, fy, cx, cy, skew;
     double distortion[5];        /* k1 k2 p1 p2 k3 of Brown and Conrady's model, as in OpenCV */
     double min_depth, max_depth; /* what it measures, within the range that it sees */

@@ -51,7 +51,7 @@ static int resolve_within(struct target *target, const struct property *table, c
             return -1;
         scopes = OF_LINK;
         name = last_slash + 1;
-    } else if ((label = text_cut_label(name))) {
+    } else if ((target->label = label = text_cut_label(name)) && strcmp(name, "keyframe") != 0) {
         scopes &= ~(unsigned)OF_OBJECT;
     }
     bool of_object = target->model && scopes != OF_LINK;

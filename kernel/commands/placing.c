@@ -25,12 +25,10 @@ void object_moved(struct draft *next, size_t object)
     const struct model *model = &next->scene.world.models[object];
     struct owner *owner = &next->owners[object];
     owner->engine_state.count = 0;
-    const struct object *own = &next->scene.objects[object];
-    for (const struct device *d = own->devices; d < own->devices + own->device_count; d++) {
-        if (d->type == &mocap_device) {
-            mocap_hold(model, owner->controls + d->first_control);
-            mocap_hold(model, owner->applied + d->first_control);
-        }
+    if (model->native) {
+        size_t first = first_mocap_control(&next->scene.objects[object]);
+        mocap_hold(model, owner->controls + first);
+        mocap_hold(model, owner->applied + first);
     }
     if (model->base != BASE_PRESCRIBED)
         return;

@@ -18,6 +18,7 @@ struct target {
     size_t first, count;   /* of the axes or the controls */
     size_t device;         /* for a key of a filter, */
     struct device_key key; /* of which `first` and `count` pick axes */
+    const char *label;     /* of a property that takes a name, or NULL */
     bool at_reset;
     const struct property *property;
 };

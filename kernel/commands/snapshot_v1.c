@@ -3,6 +3,7 @@
 #include "kernel/commands/properties.h"
 #include "kernel/commands/snapshot_codec.h"
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/actuators/native_actuators.h"
 #include "kernel/devices/actuators/prescribed_base.h"
 #include "kernel/devices/forces/pushes.h"
 #include "shm/base/hash.h"
@@ -44,7 +45,10 @@ static void read_axes(struct codec *codec, struct model *model, struct object *o
     for (size_t i = 0; i < model->axis_count; i++) {
         struct servo *servo = &servos_in(&owner->devices[MOTORS_DEVICE])[i], stored = *servo;
         codec_axis(codec, &model->axes[i]);
+        double limits[] = {model->axes[i].max_effort, object->motors[i].max_effort};
         codec_servo(codec, &model->axes[i], &object->motors[i], &stored, &rotor_speeds[i]);
+        if (model->native && isinf(object->motors[i].max_effort)) /* 0.1.0 read none from MJCF */
+            model->axes[i].max_effort = limits[0], object->motors[i].max_effort = limits[1];
         if ((stored.stiffness > 0) != (servo->stiffness > 0) ||
             (stored.damping > 0) != (servo->damping > 0))
             codec_misfit(codec, "the joint '%s/%s' is now controlled in another mode", model->name,
@@ -121,7 +125,8 @@ static void drop_stale_numbers(struct codec *codec)
         struct owner *owner = &codec->draft->owners[m];
         struct link_state *links = ARENA_NEW(arena, struct link_state, model->link_count);
         size_t at = signals.objects[m].links - signals.objects[m].first_value;
-        bool fits = at + model->link_count * sizeof *links / sizeof(double) <= owner->values.count;
+        size_t end = at + model->link_count * sizeof *links / sizeof(double);
+        bool fits = end <= owner->values.count;
         model_link_states(model, links);
         for (size_t i = 0; fits && i < model->link_count; i++) {
             const struct link_state *stored =
@@ -131,6 +136,8 @@ static void drop_stale_numbers(struct codec *codec)
         }
         if (!codec->same_engine || !fits)
             owner->values.count = 0;
+        else if (model->site_count) /* they have no values there, and what follows has moved */
+            owner->values.count = end;
         if (!codec->same_engine || (!fits && !model->native))
             owner->engine_state.count = 0;
     }
@@ -172,8 +179,11 @@ static uint64_t properties_digest(const struct scene *scene)
         for (size_t i = 0; i < model->axis_count; i++) {
             const struct axis *axis = &model->axes[i];
             const struct motor *motor = &scene->objects[object].motors[i];
-            double numbers[] = {axis->damping, axis->friction, motor->max_effort,
-                                fmax(motor->kp, -1), fmax(motor->kd, -1)};
+            bool of_file =
+                model->native && motor->max_effort == interval_reach(model->native->efforts[i]);
+            double numbers[] = {axis->damping, axis->friction,
+                                of_file ? INFINITY : motor->max_effort, fmax(motor->kp, -1),
+                                fmax(motor->kd, -1)};
             MIX(&sum, numbers);
         }
     }
@@ -308,11 +318,19 @@ void v1_read_owners(struct codec *codec, const struct draft *pristine, uint64_t 
         if (index == NONE)
             return;
         struct owner *owner = &codec->draft->owners[index];
-        codec_numbers(codec, owner->controls, owner->control_count * sizeof(double));
-        codec_numbers(codec, owner->applied, owner->control_count * sizeof(double));
+        const struct scene *scene = &codec->draft->scene;
+        bool is_object = index < scene->world.model_count;
+        size_t count =
+            is_object ? first_mocap_control(&scene->objects[index]) : owner->control_count;
+        codec_numbers(codec, owner->controls, count * sizeof(double));
+        codec_numbers(codec, owner->applied, count * sizeof(double));
         codec_end(codec);
-        if (index < codec->draft->scene.world.model_count)
+        if (is_object)
             read_object(codec, index);
+        if (count < owner->control_count) { /* 0.1.0 had none for mocap bodies */
+            mocap_hold(&scene->world.models[index], owner->controls + count);
+            mocap_hold(&scene->world.models[index], owner->applied + count);
+        }
     }
     codec_begin(codec, "initial poses", NULL);
     if (codec->failed)

@@ -130,6 +130,7 @@ struct device_type {
     const char *group;             /* its controls come last, and are claimed as OBJECT/GROUP */
     bool drives_axis;              /* its one control is its axis's, in a mode of its own */
     bool needs_probe;              /* the engine's forces and accelerations on its link */
+    bool has_readings;             /* see sensors/readings.c */
     bool needs_origin;             /* a place on Earth */
 
     /* All that it remembers between steps: this many numbers, which start as 0. A device whose

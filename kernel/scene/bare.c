@@ -57,7 +57,8 @@ struct entry bare_flags(const struct scene_flags *flags, struct arena *arena)
 {
     const struct {
         const char *key, *text;
-    } rows[] = {{"base", flags->base}, {"controls", flags->controls}};
+    } rows[] = {
+        {"base", flags->base}, {"controls", flags->controls}, {"keyframe", flags->keyframe}};
     struct node *map = ARENA_NEW(arena, struct node, 1);
     *map = (struct node){NODE_MAP, .text = ""};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

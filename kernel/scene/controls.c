@@ -136,7 +136,7 @@ static struct control *add_actuator(struct loader *loader, const struct control_
     const struct actuator *actuator = &reader->model->native->actuators[index];
     struct control *control = add_control(loader, reader, actuator->name, settings);
     control->axis = index;
-    control->initial = actuator->initial;
+    control->initial = NAN;
     return control;
 }
 

@@ -69,7 +69,7 @@ void count_devices(struct totals *totals, const struct model *model, const struc
     for (const struct device *d = object->devices; d < object->devices + object->device_count;
          d++) {
         totals->of[COUNT_SENSORS] += d->type->kind == DEVICE_SENSOR;
-        totals->of[COUNT_OPTICS] += d->optics != NULL;
+        totals->of[COUNT_OPTICS] += d->optics && !d->optics->on_demand;
         for (const struct output *output = d->outputs; output->name; output++)
             totals->of[COUNT_READINGS] += output_size(output, model);
     }

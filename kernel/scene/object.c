@@ -1,4 +1,5 @@
 /* An object: where its model comes from, where it stands, and the order of all that changes it. */
+#include "kernel/model/native.h"
 #include "kernel/scene/readers.h"
 
 int read_base(struct loader *loader, const struct entry *entry, void *to)
@@ -72,6 +73,7 @@ static const struct key OBJECT_KEYS[] = {
     {.name = "loops"},
     {.name = "controls"},
     {.name = "events"},
+    {.name = "keyframe"},
     {.name = "initial"},
     {.name = "sensors"},
     {.name = "watch"},
@@ -159,7 +161,24 @@ static int read_model_keys(struct loader *loader, const struct entry *entry, str
         return -1;
     if (!entry_find(entry, "twist"))
         model->twist = screw_rotate(model->pose.rotation, model->twist);
+    model->file_frame = model->pose;
     model->pose = pose_compose(model->pose, in_file);
+    return 0;
+}
+
+/* The object's own `twist` wins, as `initial` does later. */
+static int read_keyframe(struct loader *loader, const struct entry *entry, struct model *model)
+{
+    const struct entry *given = entry_find(entry, "keyframe");
+    const struct keyframe *keyframe;
+    const char *name;
+    struct screw twist = model->twist;
+    if (read_text(loader, given, &name) < 0 ||
+        !(keyframe = model_find_keyframe(model, name, given->place, loader->report)))
+        return -1;
+    model_take_keyframe(model, keyframe);
+    if (entry_find(entry, "twist"))
+        model->twist = twist;
     return 0;
 }
 
@@ -172,6 +191,7 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
         (entry && read_model_keys(loader, entry, model) < 0) ||
         (entry_find(entry, "parent") && read_mounting(loader, entry, target) < 0) ||
+        (entry_find(entry, "keyframe") && read_keyframe(loader, entry, model) < 0) ||
         (collide && read_switch(loader, collide, &collides) < 0))
         return -1;
     model->held &= model->base != BASE_FREE;

@@ -58,7 +58,7 @@ struct scene {
 /* The command line's say, which wins over the file's. NULL and NAN: not given. */
 struct scene_flags {
     const char *engine, *mode;
-    const char *base, *controls; /* only for a bare model */
+    const char *base, *controls, *keyframe; /* only for a bare model */
     double real_time_factor;
     struct words paths;
     struct words arguments; /* for the xacro of a bare file, or of a scene's world */

@@ -33,9 +33,13 @@ const struct optics_place *place_optics(struct placement_builder *builder, const
     size_t size = round_up(capture_ring_size(optics), page_size());
     if (builder->first)
         return table_get(&builder->first->optics_by_path, path);
+    /* Cameras that nobody has asked for leave room for those that a later object names. */
+    if (placement->optics_by_path.count >= (optics->on_demand ? MOST_OPTICS / 2 : MOST_OPTICS))
+        return NULL;
     struct optics_place place = {placement->used.optics, size, placement->optics_by_path.count};
     struct optics_place *kept = arena_copy(&placement->arena, &place, 1, sizeof place);
     table_put(&placement->optics_by_path, path, kept, &placement->arena);
     placement->used.optics += size;
-    return place.index < MOST_OPTICS ? kept : NULL;
+    placement->used.idle_optics += optics->on_demand ? size : 0;
+    return kept;
 }

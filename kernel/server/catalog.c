@@ -9,6 +9,7 @@ struct writer {
     const struct world *world;
     const struct signals *signals;
     struct arena scratch;
+    size_t cameras_left_out;
     struct {
         void *items;
         size_t count;
@@ -139,17 +140,32 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
     APPEND(writer, JOINTS, struct joint_entry) = entry;
 }
 
-static int describe_optics(struct writer *writer, const char *object, const struct device *sensor,
-                           struct sensor_entry *entry)
+/* A camera that nobody has asked for is only left out, with a warning as the first of them comes.
+ */
+static int lack_room(struct writer *writer, size_t object, const struct device *sensor,
+                     size_t signal)
+{
+    const struct placement_builder *builder = writer->builder;
+    const char *message =
+        arena_format(&writer->scratch,
+                     "there is no room for the images of '%s/%s': a run has up to %d "
+                     "cameras and lidars, all in the scene that it starts with and of the size "
+                     "that they have there",
+                     writer->world->models[object].name, sensor->name, MOST_OPTICS);
+    if (!sensor->optics->on_demand)
+        return report_error(builder->report, NOWHERE, "%s", message);
+    bool is_new = !builder->previous || !table_get(&builder->previous->signals_by_path,
+                                                   writer->signals->signals[signal].path);
+    if (is_new && writer->cameras_left_out++ == 0)
+        report_warning(builder->report, NOWHERE, "%s; leaving out this one and any others",
+                       message);
+    return 0;
+}
+
+static void describe_optics(struct writer *writer, const struct optics_place *place,
+                            const struct device *sensor, struct sensor_entry *entry)
 {
     yoke_optics_info filtered = filtered_optics(sensor), *optics = &filtered;
-    const struct optics_place *place = place_optics(writer->builder, object, sensor);
-    if (!place)
-        return report_error(writer->builder->report, NOWHERE,
-                            "there is no room for the images of '%s/%s': a run has up to %d "
-                            "cameras and lidars, all in the scene that it starts with and of the "
-                            "size that they have there",
-                            object, sensor->name, MOST_OPTICS);
     entry->period = optics->period;
 #define X(name) entry->name = optics->name;
     OPTICS_NUMBERS(X)
@@ -158,6 +174,7 @@ static int describe_optics(struct writer *writer, const char *object, const stru
     entry->slots = (uint32_t)optics->slots;
     entry->segmentation = optics->segmentation;
     entry->on_demand = optics->on_demand;
+    entry->tracks = sensor->type->has_readings;
     entry->ring_offset = place->offset;
     entry->ring_index = (uint32_t)place->index;
     entry->width = (uint32_t)optics->width;
@@ -166,7 +183,6 @@ static int describe_optics(struct writer *writer, const char *object, const stru
     entry->first_elevation = optics->elevations ? next(writer, TABLE_NUMBERS) : LAYOUT_NONE;
     for (size_t i = 0; optics->elevations && i < optics->height; i++)
         APPEND(writer, NUMBERS, double) = optics->elevations[i];
-    return 0;
 }
 
 static int add_sensor(struct writer *writer, size_t object, size_t index)
@@ -186,9 +202,13 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
     entry.delay = (double)delay_in_steps(filters->delay, step_size) * step_size;
     while (sensor->outputs[entry.signal_count].name)
         entry.signal_count++;
-    if (sensor->optics &&
-        describe_optics(writer, writer->world->models[object].name, sensor, &entry) < 0)
-        return -1;
+    if (sensor->optics) {
+        const struct optics_place *place =
+            place_optics(writer->builder, writer->world->models[object].name, sensor);
+        if (!place)
+            return lack_room(writer, object, sensor, entry.first_signal);
+        describe_optics(writer, place, sensor, &entry);
+    }
     APPEND(writer, SENSORS, struct sensor_entry) = entry;
     return 0;
 }

@@ -29,6 +29,7 @@ static const struct usage usage = {
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "fixed or free, for a bare model"},
         {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as in a scene"},
         {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE", "an argument of a xacro file"},
+        {"keyframe", FLAG_TEXT, AT(scene.keyframe), "NAME", "of a bare MJCF file, to start at"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},

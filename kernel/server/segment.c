@@ -170,10 +170,11 @@ int segment_grow(struct segment *segment, const struct extents *used, struct rep
     return 0;
 }
 
+/* The rings of cameras and lidars get their pages from the clients that open them. */
 static bool grows(size_t id)
 {
     return id == REGION_FRAMES || id == REGION_NANS || id == REGION_DIRECTORY ||
-           id == REGION_GEOMETRY;
+           id == REGION_GEOMETRY || id == REGION_OPTICS;
 }
 
 /* Refuses a scene at once, and with the whole size that it needs. */
@@ -183,7 +184,7 @@ static int check_room(const struct segment *segment, const struct extents *used,
     const struct region *regions = segment->regions;
     size_t needed =
         (regions[REGION_FRAMES].count + 1) * (frame_bytes(used->values) + 2 * page_size()) +
-        2 * used->directory + used->geometry;
+        2 * used->directory + used->geometry + used->optics - used->idle_optics;
     for (size_t id = 0; id < REGION_COUNT; id++)
         needed += grows(id) ? 0 : regions[id].count * regions[id].stride;
     struct statvfs disk;

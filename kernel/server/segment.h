@@ -11,6 +11,7 @@ enum { RING_SPARE = 64 };
 /* Sizes of the segment's regions: their capacity, or how much of it a placement uses. */
 struct extents {
     size_t values, handles, slots, initial_controls, controls, geometry, optics, directory;
+    size_t idle_optics; /* the part of `optics` that is for cameras on demand */
 };
 
 struct segment_request {

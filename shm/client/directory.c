@@ -135,6 +135,7 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
         .slots = check_range(reader, entry->slots, 0, MOST_CAPTURE_SLOTS),
         .segmentation = entry->segmentation,
         .on_demand = entry->on_demand,
+        .tracks = entry->tracks,
     };
 #define X(name) optics.name = entry->name;
     OPTICS_NUMBERS(X)

@@ -1,9 +1,12 @@
 /* Finds a camera's or a lidar's ring, and computes the schedule of its captures. */
 #include "shm/client/optics.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int find_sensor(yoke_client *client, const char *wanted, const yoke_sensor_info **found)
 {
@@ -55,17 +58,38 @@ void optics_follow_directory(struct endpoint *end)
         take_schedule(end, &found, step_size, generation);
 }
 
-int endpoint_new(yoke_client *client, const char *name, size_t size, struct endpoint **made)
+/* Touching a page that /dev/shm has no room for raises SIGBUS, so a ring gets all of its own first.
+ * A camera on demand has none for images until it has a subscriber. */
+static int reserve_ring(const yoke_client *client, const struct sensor_entry *entry,
+                        const yoke_optics_info *optics, bool subscribes)
+{
+    const char *ring = region_item(client, REGION_OPTICS, entry->ring_offset);
+    size_t size =
+        subscribes || !optics->on_demand ? capture_ring_size(optics) : sizeof(struct capture_ring);
+    if (TEMP_FAILURE_RETRY(
+            fallocate(client->descriptor, 0, ring - (const char *)client->base, (off_t)size)) < 0 &&
+        errno == ENOSPC)
+        return fail(
+            YOKE_ERROR_SYSTEM,
+            "the images need another %zu MB of /dev/shm; enlarge it (in Docker, with --shm-size)",
+            size / 1000000 + 1);
+    return YOKE_OK;
+}
+
+int endpoint_new(yoke_client *client, const char *name, size_t size, bool subscribes,
+                 struct endpoint **made)
 {
     const yoke_sensor_info *sensor;
     int result = participant_check(client);
     if (result < 0 || (result = find_sensor(client, name ? name : "", &sensor)) < 0)
         return result;
+    const struct sensor_entry *entry =
+        table_entry(client, TABLE_SENSORS, (size_t)(sensor - client->directory->sensors));
+    if ((result = reserve_ring(client, entry, sensor->optics, subscribes)) < 0)
+        return result;
     struct endpoint *end = calloc(1, size);
     if (!end)
         return fail_system("cannot open the sensor");
-    const struct sensor_entry *entry =
-        table_entry(client, TABLE_SENSORS, (size_t)(sensor - client->directory->sensors));
     *end = (struct endpoint){
         .next = client->optics,
         .client = client,

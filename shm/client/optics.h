@@ -23,7 +23,8 @@ struct endpoint {
 };
 
 /* Allocates `size` zeroed bytes that start with an endpoint. Freeing it calls its `close` first. */
-int endpoint_new(yoke_client *client, const char *name, size_t size, struct endpoint **made);
+int endpoint_new(yoke_client *client, const char *name, size_t size, bool subscribes,
+                 struct endpoint **made);
 void endpoint_free(struct endpoint *end);
 
 /* True if the endpoint's client is also this sensor's renderer. */

@@ -92,7 +92,7 @@ int yoke_render_open(yoke_client *client, const char *sensor, yoke_renderer **re
 {
     *renderer = NULL;
     struct endpoint *end;
-    int result = endpoint_new(client, sensor, sizeof **renderer, &end);
+    int result = endpoint_new(client, sensor, sizeof **renderer, false, &end);
     if (result < 0)
         return result;
     if ((result = take_ring((void *)end)) < 0)

@@ -120,7 +120,7 @@ int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delive
     if ((unsigned)delivery > YOKE_EVERY)
         return fail(YOKE_ERROR_INVALID, "the delivery is %d; expected a yoke_delivery", delivery);
     struct endpoint *end;
-    int result = endpoint_new(client, sensor, sizeof **subscription, &end);
+    int result = endpoint_new(client, sensor, sizeof **subscription, true, &end);
     if (result < 0)
         return result;
     yoke_subscription *made = (void *)end;

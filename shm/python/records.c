@@ -50,9 +50,9 @@ RECORD(JOINT, yoke_joint_info, ONE(name), ONE(type), ONE(parent_link), ONE(child
        ONE(first_axis), ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
 RECORD(OPTICS, yoke_optics_info, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range),
        ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal), ONE(bias),
-       ONE(resolution), ONE(heading), ONE(segmentation), ONE(on_demand), ONE(fx), ONE(fy), ONE(cx),
-       ONE(cy), ONE(skew), ARRAY(distortion), ONE(min_depth), ONE(max_depth), ONE(color_noise),
-       ONE(color_bias), ONE(color_resolution));
+       ONE(resolution), ONE(heading), ONE(segmentation), ONE(on_demand), ONE(tracks), ONE(fx),
+       ONE(fy), ONE(cx), ONE(cy), ONE(skew), ARRAY(distortion), ONE(min_depth), ONE(max_depth),
+       ONE(color_noise), ONE(color_bias), ONE(color_resolution));
 RECORD(SENSOR, yoke_sensor_info, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose),
        ONE(first_signal), ONE(signal_count), {AT(optics), 'r', .record = OPTICS}, ONE(period),
        ONE(delay));

@@ -54,6 +54,8 @@ bool cli_flush(struct cli *cli, int *status);
      "of a bare model: model (its own drives), effort, velocity, position or passive"},            \
     {"arg", FLAG_LIST, offsetof(type, kernel.arguments), "NAME=VALUE",                             \
      "an argument of a xacro file; repeatable"},                                                   \
+    {"keyframe", FLAG_TEXT, offsetof(type, kernel.keyframe), "NAME",                               \
+     "of a bare MJCF file: start at this one, with its controls"},                                 \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
      "look here for package:// and model:// URIs; repeatable"},                                    \
     {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \

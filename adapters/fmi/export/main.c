@@ -34,6 +34,7 @@ static const struct usage USAGE = {
         {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as for `yoke run`"},
         {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE",
          "an argument of a xacro file; repeatable"},
+        {"keyframe", FLAG_TEXT, AT(scene.keyframe), "NAME", "of a bare MJCF file, to start at"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR",
          "look here for package:// and model:// URIs; repeatable"},
         /* An exported FMU's library passes the first two (protocol.h), and exec_run() the third. */

@@ -143,12 +143,15 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
             path = word;
         else if (starts_with(word, PATH_FLAG))
             path = arena_format(&sandbox->arena, "%s/", word + strlen(PATH_FLAG));
+        else if (starts_with(word, "--keyframe="))
+            continue;
         else if (strchr(word, '/') ||
                  !(starts_with(word, "--engine=") || starts_with(word, "--base=") ||
                    starts_with(word, "--controls=")))
-            return report_exit(
-                EXIT_BAD_INPUT, report, sandbox->place,
-                "it has the argument '%s'; expected --engine, --base, --controls or --path", word);
+            return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
+                               "it has the argument '%s'; expected --engine, --base, --controls, "
+                               "--keyframe or --path",
+                               word);
         if (path)
             status = make_folders(sandbox, (struct span){(const void *)path, strlen(path), false},
                                   (char[PATH_MAX]){0}, report);

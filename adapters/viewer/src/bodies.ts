@@ -132,7 +132,9 @@ export class Bodies extends THREE.Group {
       });
     this.materials.set(key, material);
     const mesh = this.addMesh(shape, material);
-    mesh.castShadow = mesh.receiveShadow = true;
+    mesh.receiveShadow = true;
+    // A lone rectangle is a floor, which may be far too large to frame along with its robot.
+    mesh.castShadow = mesh.geometry.getAttribute("position").count > 6;
     mesh.layers.set(LAYERS.visuals);
   }
 

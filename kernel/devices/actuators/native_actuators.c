@@ -68,6 +68,14 @@ const struct control *mocap_controls(const struct model *model, struct arena *ar
     return controls;
 }
 
+size_t first_mocap_control(const struct object *object)
+{
+    for (size_t i = 0; i < object->device_count; i++)
+        if (object->devices[i].type == &mocap_device)
+            return object->devices[i].first_control;
+    return object->control_count;
+}
+
 void mocap_hold(const struct model *model, double *controls)
 {
     for (size_t i = 0; i < model->native->mocap_count; i++) {

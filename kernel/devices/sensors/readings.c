@@ -47,6 +47,7 @@ const struct device_type *device_type_of(const struct device_description *descri
     struct reading_type *own = ARENA_NEW(arena, struct reading_type, 1);
     own->plain = plain ? plain : &no_outputs;
     own->type = *own->plain;
+    own->type.has_readings = true;
     own->type.read = show_readings;
     for (size_t i = 0; i < description->reading_count; i++) {
         const struct native_reading *reading = &description->readings[i];

@@ -18,8 +18,10 @@ void lay_out_riders(struct engine *engine)
             struct body parent = link_body(engine, world_parent_of(world, i), model->mounting.link);
             *ARENA_APPEND(&engine->arena, engine->riders, engine->rider_count) =
                 (struct rider){i, depth, parent};
-            *ARENA_APPEND(&engine->arena, engine->welds, engine->weld_count) = (struct body_weld){
-                {parent, link_body(engine, i, model->order[0])}, model->mounting.pose, .holds_rider = true};
+            *ARENA_APPEND(&engine->arena, engine->welds, engine->weld_count) =
+                (struct body_weld){{parent, link_body(engine, i, model->order[0])},
+                                   model->mounting.pose,
+                                   .holds_rider = true};
             engine->objects[i].system->stale |= model->native != NULL; /* see hold_riders */
         }
     }

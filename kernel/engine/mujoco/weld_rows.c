@@ -65,7 +65,8 @@ void add_weld_rows(struct engine *engine)
         struct screw bias = relative_acceleration(weld, engine->systems->data, NULL);
         struct jacobian jacobian = find_jacobian(engine, weld->bodies, second.position);
         weld->first_row = engine->solver.row_count;
-        weld->dead_row = is_neutral(weld) && !weld->holds_rider ? find_dead_row(engine, weld, &jacobian) : NONE;
+        weld->dead_row =
+            is_neutral(weld) && !weld->holds_rider ? find_dead_row(engine, weld, &jacobian) : NONE;
         for (size_t i = 0; i < WELD_ROWS; i++) {
             if (i == weld->dead_row) {
                 add_dead_row(engine, &jacobian);

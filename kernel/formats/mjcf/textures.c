@@ -9,8 +9,8 @@
 #include "kernel/formats/mesh/mesh.h"
 #include "kernel/formats/mjcf/reader.h"
 
-/* A ball is drawn as a cube with this many cells along each edge, blown up. */
-enum { BALL_CELLS = 16 };
+/* A round shape is drawn as a cube with this many cells along each edge, bent to fit. */
+enum { ROUND_CELLS = 16 };
 
 /* How one geom wears its texture. */
 struct wrapping {
@@ -18,10 +18,9 @@ struct wrapping {
     size_t geom;
     const struct mesh *mesh;
     bool is_cube;
-    size_t faces;           /* that the image has: 1 or 6 */
-    double margin;          /* half a pixel of a face, which keeps its neighbours out */
-    double repeats[2];      /* across the geom */
-    struct vec3 cube_scale; /* from the geom's frame to that of the cube */
+    size_t faces;      /* that the image has: 1 or 6 */
+    double margin;     /* half a pixel of a face, which keeps its neighbours out */
+    double repeats[2]; /* across the geom */
 };
 
 static const struct texture *encode(const struct geom_reader *geoms, size_t index)
@@ -67,22 +66,19 @@ static size_t longest_axis(struct vec3 v)
     return fabs(v.x) >= fmax(fabs(v.y), fabs(v.z)) ? 0 : fabs(v.y) >= fabs(v.z) ? 1 : 2;
 }
 
-/* The surface of a box, or of the ellipsoid within it. Its faces share no vertices. */
-static const struct mesh *mesh_of_cube(struct vec3 size, bool round, struct arena *arena)
+/* From -1 to 1 along each axis. Its faces share no vertices. */
+static const struct mesh *mesh_of_cube(uint32_t cells, struct arena *arena)
 {
-    uint32_t cells = round ? BALL_CELLS : 1, side = cells + 1;
-    struct mesh mesh = {"box", (size_t)6 * side * side, .triangle_count = 0};
+    uint32_t side = cells + 1;
+    struct mesh mesh = {"cube", (size_t)6 * side * side, .triangle_count = 0};
     float *vertices = ARENA_NEW(arena, float, 3 * mesh.vertex_count);
     uint32_t *triangles = ARENA_NEW(arena, uint32_t, 6 * mesh.vertex_count);
     for (uint32_t i = 0; i < mesh.vertex_count; i++) {
         uint32_t face = i / side / side, row = i / side % side, column = i % side;
-        double point[3], sign = face % 2 ? -1 : 1;
+        float *point = vertices + 3 * (size_t)i, sign = face % 2 ? -1 : 1;
         point[face / 2] = sign;
-        point[(face / 2 + 1) % 3] = sign * (2.0 * column / cells - 1);
-        point[(face / 2 + 2) % 3] = 2.0 * row / cells - 1;
-        double scale = 0.5 / (round ? mju_norm3(point) : 1);
-        for (size_t k = 0; k < 3; k++)
-            vertices[3 * (size_t)i + k] = (float)(point[k] * scale * vec3_dot(size, vec3_basis(k)));
+        point[(face / 2 + 1) % 3] = sign * (float)(2.0 * column / cells - 1);
+        point[(face / 2 + 2) % 3] = (float)(2.0 * row / cells - 1);
         if (row && column)
             add_grid_cell(triangles, &mesh.triangle_count, i, side);
     }
@@ -91,11 +87,29 @@ static const struct mesh *mesh_of_cube(struct vec3 size, bool round, struct aren
     return ARENA_COPY(arena, &mesh, 1);
 }
 
-static struct vec3 on_cube(const struct wrapping *wrapping, size_t corner)
+/* Where a point of that cube lies on a shape. The top and the bottom become a cylinder's ends or a
+ * capsule's caps. A mesh's own vertices stay. */
+static struct vec3 bend(struct vec3 p, const struct shape *shape)
 {
-    struct vec3 v = mesh_vertex(wrapping->mesh, wrapping->mesh->triangles[corner]),
-                by = wrapping->cube_scale;
-    return (struct vec3){v.x * by.x, v.y * by.y, v.z * by.z};
+    struct vec3 half = vec3_scale(shape->size, 0.5);
+    double out = fmax(fabs(p.x), fabs(p.y)), round = fmax(hypot(p.x, p.y), 1e-12);
+    if (shape->type == YOKE_MESH)
+        return p;
+    if (shape->type == YOKE_CAPSULE) {
+        double radius = half.x * sin(out * M_PI / 2) / round;
+        return (struct vec3){p.x * radius, p.y * radius,
+                             p.z * (half.z - half.x + half.x * cos(out * M_PI / 2))};
+    }
+    if (shape->type == YOKE_CYLINDER)
+        p = (struct vec3){p.x * out / round, p.y * out / round, p.z};
+    else if (shape->type != YOKE_BOX)
+        p = vec3_scale(p, 1 / vec3_norm(p));
+    return (struct vec3){p.x * half.x, p.y * half.y, p.z * half.z};
+}
+
+static struct vec3 corner_of(const struct wrapping *wrapping, size_t corner)
+{
+    return mesh_vertex(wrapping->mesh, wrapping->mesh->triangles[corner]);
 }
 
 /* The face of the cube that the triangle's middle lies under. */
@@ -103,7 +117,7 @@ static size_t face_of(const struct wrapping *wrapping, size_t corner)
 {
     struct vec3 sum = {0};
     for (size_t i = 0; i < 3; i++)
-        sum = vec3_add(sum, on_cube(wrapping, corner - corner % 3 + i));
+        sum = vec3_add(sum, corner_of(wrapping, corner - corner % 3 + i));
     size_t axis = longest_axis(sum);
     return 2 * axis + (vec3_dot(sum, vec3_basis(axis)) < 0);
 }
@@ -112,7 +126,7 @@ static size_t face_of(const struct wrapping *wrapping, size_t corner)
 static void wrap_cube(const struct wrapping *wrapping, size_t corner, double *st)
 {
     size_t face = face_of(wrapping, corner);
-    struct vec3 v = on_cube(wrapping, corner);
+    struct vec3 v = corner_of(wrapping, corner);
     const double across[6][2] = {{-v.z, -v.y}, {v.z, -v.y}, {v.x, v.z},
                                  {v.x, -v.z},  {v.x, -v.y}, {-v.x, -v.y}};
     double depth = fmax(fabs(vec3_dot(v, vec3_basis(face / 2))), 1e-12);
@@ -128,10 +142,10 @@ static void wrap_flat(const struct wrapping *wrapping, size_t corner, double *st
     int type = wrapping->model->geom_type[wrapping->geom];
     size_t face = type == mjGEOM_BOX ? face_of(wrapping, corner) : 4;
     size_t axes[2] = {face < 2, face < 4 ? 2 : 1};
-    struct vec3 v = mesh_vertex(wrapping->mesh, wrapping->mesh->triangles[corner]);
+    struct vec3 v = corner_of(wrapping, corner);
     for (size_t i = 0; i < 2; i++) {
-        double along =
-            vec3_dot(v, vec3_basis(axes[i])) / fmax(2 * half[axes[i]], 1e-12) * (i ? -1 : 1);
+        double extent = type == mjGEOM_BOX ? 2 : fmax(2 * half[axes[i]], 1e-12);
+        double along = vec3_dot(v, vec3_basis(axes[i])) / (i ? -extent : extent);
         st[i] = type == mjGEOM_BOX || type == mjGEOM_PLANE ? wrapping->repeats[i] * (along + 0.5)
                                                            : wrapping->repeats[i] * along - 0.5;
     }
@@ -154,7 +168,8 @@ static void wrap_as_given(const struct wrapping *wrapping, size_t corner, double
 }
 
 /* The mesh with a copy of each vertex for each texture point that it has. */
-static const struct mesh *wrap_mesh(const struct wrapping *wrapping, struct arena *arena)
+static const struct mesh *wrap_mesh(const struct wrapping *wrapping, const struct shape *shape,
+                                    struct arena *arena)
 {
     const struct mesh *bare = wrapping->mesh;
     void (*wrap)(const struct wrapping *, size_t, double *) =
@@ -173,7 +188,9 @@ static const struct mesh *wrap_mesh(const struct wrapping *wrapping, struct aren
         wrap(wrapping, corner, st);
         float point[2] = {(float)st[0], (float)(1 - st[1])};
         if (!copy || points[copy - 1][0] != point[0] || points[copy - 1][1] != point[1]) {
-            memcpy(vertices[count], bare->vertices + 3 * vertex, sizeof *vertices);
+            struct vec3 at = bend(corner_of(wrapping, corner), shape);
+            memcpy(vertices[count], (float[]){(float)at.x, (float)at.y, (float)at.z},
+                   sizeof *vertices);
             memcpy(points[count], point, sizeof point);
             latest[vertex] = ++count;
         }
@@ -194,30 +211,28 @@ static struct wrapping wrapping_of(const mjModel *m, size_t geom, size_t materia
     const mjtNum *half = m->geom_size + 3 * geom;
     bool uniform = m->mat_texuniform[material], is_cube = m->tex_type[texture] != mjTEXTURE_2D;
     struct wrapping wrapping = {
-        m,
-        geom,
-        .is_cube = is_cube,
+        m, geom, .is_cube = is_cube,
         .faces = is_cube && m->tex_height[texture] > m->tex_width[texture] ? 6 : 1,
-        .margin = 0.5 / m->tex_width[texture],
-        .cube_scale = {1, 1, 1}};
+        .margin = 0.5 / m->tex_width[texture]};
     for (size_t i = 0; i < 2; i++) {
         double repeats = m->mat_texrepeat[2 * material + i];
         wrapping.repeats[i] = (repeats > 0 ? repeats : 1) * (uniform && half[i] > 0 ? half[i] : 1);
     }
-    int type = m->geom_type[geom];
-    if (type == mjGEOM_BOX || type == mjGEOM_ELLIPSOID)
-        wrapping.cube_scale = (struct vec3){1 / half[0], 1 / half[1], 1 / half[2]};
     return wrapping;
 }
 
-/* For a shape that Yoke wraps in its own way, the metres of one repeat; 0 for once round. */
-static double size_of_repeat(const struct wrapping *wrapping, const struct shape *shape)
+/* A flat image on an endless plane or a round shape. Yoke wraps those as MuJoCo does, but starts
+ * half a repeat or half a turn away. */
+static void wrap_as_yoke(const struct wrapping *wrapping, struct shape *shape)
 {
-    if (shape->type == YOKE_PLANE)
-        return 2 / wrapping->repeats[0];
-    return wrapping->is_cube || wrapping->repeats[0] == 1
-               ? 0
-               : M_PI * shape->size.x / wrapping->repeats[0];
+    struct pose shift = {.rotation = {0, 0, 0, 1}};
+    if (shape->type == YOKE_PLANE) {
+        shape->texture_size = 2 / wrapping->repeats[0];
+        shift = (struct pose){{shape->texture_size / 2, shape->texture_size / 2, 0}, QUAT_IDENTITY};
+    } else if (wrapping->repeats[0] != 1) {
+        shape->texture_size = M_PI * shape->size.x / wrapping->repeats[0];
+    }
+    shape->pose = pose_compose(shape->pose, shift);
 }
 
 void add_texture(struct geom_reader *geoms, size_t geom, struct shape *shape)
@@ -232,19 +247,19 @@ void add_texture(struct geom_reader *geoms, size_t geom, struct shape *shape)
     if (texture < 0 || !(shape->texture = texture_of(geoms, (size_t)texture)))
         return;
     struct wrapping wrapping = wrapping_of(m, geom, material, (size_t)texture);
-    bool is_ball = shape->type == YOKE_SPHERE || shape->type == YOKE_ELLIPSOID;
-    if (shape->type != YOKE_MESH && shape->type != YOKE_BOX && !(is_ball && wrapping.is_cube)) {
-        shape->texture_size = size_of_repeat(&wrapping, shape);
+    bool is_round = shape->type != YOKE_MESH && shape->type != YOKE_BOX;
+    wrapping.is_cube &= m->geom_type[geom] != mjGEOM_PLANE;
+    if (is_round && !wrapping.is_cube) {
+        wrap_as_yoke(&wrapping, shape);
         return;
     }
-    wrapping.is_cube &= m->geom_type[geom] != mjGEOM_PLANE;
     const mjtNum *half = m->geom_size + 3 * geom;
     const char *key = arena_format(arena, "%d %d %zu %a %a %a", m->geom_type[geom],
                                    m->geom_dataid[geom], material, half[0], half[1], half[2]);
     const struct mesh *wrapped = table_get(&geoms->wrapped, key);
     if (!wrapped) {
-        wrapping.mesh = shape->mesh ? shape->mesh : mesh_of_cube(shape->size, is_ball, arena);
-        wrapped = wrap_mesh(&wrapping, arena);
+        wrapping.mesh = shape->mesh ? shape->mesh : mesh_of_cube(is_round ? ROUND_CELLS : 1, arena);
+        wrapped = wrap_mesh(&wrapping, shape, arena);
         table_put(&geoms->wrapped, key, (void *)wrapped, arena);
     }
     shape->type = YOKE_MESH;

@@ -84,6 +84,7 @@ class Optics:
     heading: float
     segmentation: bool
     on_demand: bool
+    tracks: bool
     fx: float
     fy: float
     cx: float

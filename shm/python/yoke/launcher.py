@@ -156,6 +156,7 @@ def launch(
     base: Literal["fixed", "free", "prescribed"] | None = None,
     controls: Literal["model", "effort", "velocity", "position", "passive"] | None = None,
     args: Mapping[str, object] | None = None,
+    keyframe: str | None = None,
     paths: Iterable[File] = (),
     record: File | None = None,
     overwrite: bool = False,
@@ -176,8 +177,8 @@ def launch(
     flags = [
         *(("name", chosen), ("engine", engine), ("mode", mode), ("rtf", real_time_factor)),
         *(("steps", steps), ("base", base), ("record", record and os.fspath(record))),
-        ("controls", controls),
         *(("arg", f"{key}={_xacro_text(value)}") for key, value in (args or {}).items()),
+        *(("controls", controls), ("keyframe", keyframe)),
         *(("path", os.fspath(path)) for path in paths),
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]

@@ -252,7 +252,7 @@ def with_metadata(changes):
         (
             {"argument.0000": "--with=touch ran"},
             2,
-            "expected --engine, --base, --controls or --path",
+            "expected --engine, --base, --controls, --keyframe or --path",
         ),
     ],
 )

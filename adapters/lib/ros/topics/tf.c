@@ -106,8 +106,11 @@ static void add_sensor(struct ros_node *node, struct tree *moving, struct tree *
         edge = (struct edge){GIMBALLED, link->pose, ros_signal(node, object, "control")->signal,
                              (size_t)roll};
     }
-    add_edge(node, roll >= 0 ? moving : still, edge, ros_link_frame(node, sensor->link), frame,
-             pose_at(sensor->pose));
+    if (sensor->optics && sensor->optics->tracks)
+        edge = (struct edge){JOINTED, link->pose,
+                             .child = yoke_signal_at(node->client, sensor->first_signal)->signal};
+    add_edge(node, edge.kind == MOUNTED ? still : moving, edge, ros_link_frame(node, sensor->link),
+             frame, pose_at(sensor->pose));
 }
 
 static void advertise(struct ros_node *node, void *state)

@@ -39,7 +39,7 @@ static inline void start_afresh(void)
     memset(warnings, 0, sizeof warnings);
     report = (struct report){.warnings = fmemopen(warnings, sizeof warnings - 1, "w")};
     setbuf(report.warnings, NULL);
-    loader = (struct loader){.arena = &arena, .report = &report};
+    loader = (struct loader){.arena = &arena, .report = &report, .runs_no_code = true};
 }
 
 /* With the loader as it stands. */

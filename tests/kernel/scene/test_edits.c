@@ -18,7 +18,7 @@ static struct scene_edit *with(const char *text)
 {
     static const struct scene_flags flags = {.real_time_factor = NAN};
     const char *folder = dirname(arena_text(&arena, scene.file));
-    edit = (struct scene_edit){&scene, &flags, text, folder, &arena, &report, {0}, &arena};
+    edit = (struct scene_edit){&scene, &flags, text, folder, &arena, &report, .copy_arena = &arena};
     return &edit;
 }
 

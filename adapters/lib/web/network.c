@@ -81,7 +81,7 @@ static bool borrow_subprotocol(struct lws *socket)
 /* The library would refuse in HTTP/1.0 here, which WebSocket clients cannot read. */
 static int refuse_or_allow(const struct network *network, struct lws *socket, const char *upgrade)
 {
-    const char *status = strcasecmp(upgrade, "websocket") || !borrow_subprotocol(socket)
+    const char *status = strcasecmp(upgrade, "websocket") != 0 || !borrow_subprotocol(socket)
                              ? "400 Bad Request"
                              : server_check_upgrade(network, socket);
     if (!status)

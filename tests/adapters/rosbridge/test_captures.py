@@ -4,6 +4,7 @@ import base64
 import io
 import math
 import re
+import resource
 import struct
 from pathlib import Path
 
@@ -108,27 +109,31 @@ def test_image_transport_finds_each_image_with_the_info_of_its_own_camera(yoke, 
         assert peer.until(info, lambda x, at=stamp: stamp_of(x) == at)[-1]["width"] == width
 
 
-def test_a_refused_camera_costs_no_memory_and_gets_the_next_free_subscription(yoke, join):
+def test_a_refused_camera_costs_no_memory_and_can_be_asked_for_again(yoke, join):
     name = "c" * 60
-    cameras = {f"{name}{i}": {"type": "camera", "width": 8, "height": 8} for i in range(17)}
-    rig = {"shape": {"sphere": 0.1}, "base": "fixed", "sensors": cameras}
+    camera = {"type": "camera", "width": 8, "height": 8}
+    rig = {"shape": {"sphere": 0.1}, "base": "fixed", "sensors": {name: camera}}
     yoke.run = yoke.start({"objects": {name: rig}})
     with open(yoke.folder / "log", "w") as log:
         yoke.spawn(*yoke.command("rosbridge", "--listen", "127.0.0.1:0"), stderr=log)
     announced(yoke, "optics")
-    peer = join(announced(yoke)["address"])
-    *served, refused = (f"/{name}/{camera}/image_raw" for camera in cameras)
-    for topic in *served, refused:
-        peer.subscribe(topic)
+    peer, pid = join(announced(yoke)["address"]), announced(yoke)["pid"]
+    topic = f"/{name}/{name}/image_raw"
+    assert not peer.settle()
+    # A subscription needs a descriptor, and the adapter can open no more.
+    taken = {int(x.name) for x in Path(f"/proc/{pid}/fd").iterdir()}
+    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (min(set(range(999)) - taken), limits[1]))
     before = peak_megabytes(yoke)
     for _ in range(5000):
-        peer.send("unsubscribe", topic=refused)
-        peer.send("subscribe", topic=refused)
+        peer.send("subscribe", topic=topic)
+        peer.send("unsubscribe", topic=topic)
     assert not peer.settle() and peak_megabytes(yoke) - before < 0.5
-    assert "16' is left out: a client can have 16" in (yoke.folder / "log").read_text()
-    peer.send("unsubscribe", topic=served[0])
+    assert f"'{name}/{name}' is left out" in (yoke.folder / "log").read_text()
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
+    peer.subscribe(topic)
     peer.step(100)
-    assert peer.next(refused)["width"] == 8
+    assert peer.next(topic)["width"] == 8
 
 
 def test_a_cloud_has_the_velodyne_layout_and_only_hits(yoke, join):

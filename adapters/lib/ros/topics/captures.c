@@ -51,19 +51,10 @@ static void update_subscription(struct ros_node *node, struct sensor_feed *feed)
         ros_warn(node, "'%s' is left out: %s", feed->path, yoke_error());
 }
 
-/* At once, so that a step which the peer asks for next is rendered. A client has only so many
- * subscriptions, so one that ends goes to a sensor that was refused. */
+/* At once, so that a step which the peer asks for next is rendered. */
 static void peers_changed(struct ros_node *node, struct ros_topic *topic)
 {
-    struct sensor_feed *feed = topic->context, *waiting = node->feeds;
-    bool was_subscribed = feed->subscription;
-    update_subscription(node, feed);
-    while (waiting && !waiting->refused)
-        waiting = waiting->next;
-    if (was_subscribed && !feed->subscription && waiting) {
-        waiting->refused = false;
-        update_subscription(node, waiting);
-    }
+    update_subscription(node, topic->context);
 }
 
 /* The image is not rectified, so P is the pinhole that a rectified one would have. */

@@ -43,8 +43,11 @@ static const char *find_input(struct loader *loader, const struct adapter *adapt
         return value;
     bool is_also_here = stat(value, &here) == 0;
     bool looks_like_file = strpbrk(value, "./") && (S_ISREG(beside.st_mode) || !is_also_here);
-    if ((!is_key_of_input(setting.key) && !looks_like_file) ||
-        (is_also_here && here.st_dev == beside.st_dev && here.st_ino == beside.st_ino))
+    if (!is_key_of_input(setting.key) && !looks_like_file)
+        return value;
+    if (S_ISREG(beside.st_mode))
+        loader_note_file(loader, path);
+    if (is_also_here && here.st_dev == beside.st_dev && here.st_ino == beside.st_ino)
         return value;
     if (is_also_here)
         report_warning(loader->report, setting.place,

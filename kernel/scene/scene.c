@@ -7,6 +7,7 @@
 
 #include "kernel/formats/uri/uri.h"
 #include "kernel/scene/readers.h"
+#include "kernel/scene/secrets.h"
 #include "shm/base/number.h"
 
 enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
@@ -302,6 +303,9 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
         return report_error(loader->report, (struct place){scene->file, 0},
                             "--arg is for a bare xacro file or a scene's 'world'; give the object "
                             "an 'args' key instead");
+    const char *public = scene_without_secrets(&root, loader->arena);
+    if (public)
+        loader_keep(loader, scene->file, public, strlen(public));
     const struct entry *engine = entry_find(&root, "engine");
     if (engine && !flags->engine)
         loader->engine = engine->value->text;

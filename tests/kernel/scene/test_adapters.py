@@ -4,13 +4,16 @@ import contextlib
 import json
 import os
 import urllib.request
+import zipfile
 from pathlib import Path
 
 import pytest
+from mcap.reader import make_reader
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from harness import YOKE, wait_until
+from robots import cube
 
 SECRET = "open-sesame"
 SCENE = f"""
@@ -22,7 +25,7 @@ adapters:
     listen: 127.0.0.1:0
     pages: web
     token: &secret "{SECRET}"
-  mine: {{password: *secret, url: "ws://127.0.0.1/?a=1&token={SECRET}", gaps: [~, a]}}
+  mine: {{token: *secret, url: "ws://127.0.0.1/?a=1&token={SECRET}", gaps: [~, a]}}
 """
 
 
@@ -30,13 +33,16 @@ def test_an_input_is_found_beside_the_scene_and_else_in_the_working_folder(yoke)
     for name in "in/gains.csv", "in/both.csv", "both.csv", "old.csv", "in/arm/x", "in/last.mcap":
         yoke.write(name, "")
     settings = {"a": "gains.csv", "b": "both.csv", "c": "old.csv", "object": "arm", "dir": "arm"}
-    yoke.write("in/scene.yaml", {"adapters": {"mine": settings, "record": {"file": "last.mcap"}}})
+    adapters = {"mine": settings, "record": {"file": "last.mcap"}}
+    yoke.write("in/scene.yaml", {"objects": {"box": cube()}, "adapters": adapters})
     done = yoke("check", "in/scene.yaml", "--json")
     adapters = json.loads(done.stdout)["adapters"]
     values = [flag.partition("=")[2] for flag in adapters["mine"]["flags"]]
     assert values == ["in/gains.csv", "in/both.csv", "old.csv", "arm", "in/arm"]
     assert adapters["record"]["flags"] == ["--file=last.mcap"]
     assert "'both.csv' is both beside the scene and in the working folder" in done.stderr
+    over_it = "fmu", "in/scene.yaml", "-o", "in/gains.csv", "--overwrite"
+    assert "a part of the scene" in yoke(*over_it, status=2).stderr
 
 
 def data_of(sparse_file):
@@ -74,5 +80,17 @@ def test_a_token_works_and_is_in_nothing_that_others_get_to_see(yoke):
     seen += [data_of(yoke.segment), yoke("check", scene).stdout.encode()]
     yoke("ctl", "stop")
     seen.append(run.communicate(timeout=60)[1].encode())
+    with (yoke.folder / "run.mcap").open("rb") as recording:
+        (stored,) = (
+            x.data for x in make_reader(recording).iter_attachments() if x.name == str(scene)
+        )
+    assert json.loads(stored.replace(b"~", b"null"))["adapters"] == {
+        "rosbridge": {"listen": "127.0.0.1:0", "pages": "web"},
+        "mine": {"url": "ws://127.0.0.1/", "gaps": [None, "a"]},
+    }
+    assert "every frame is identical" in yoke("replay", "run.mcap").stdout
+    yoke("fmu", scene, "-o", "scene.fmu")
+    with zipfile.ZipFile(yoke.folder / "scene.fmu") as fmu:
+        seen += [stored, *map(fmu.read, fmu.namelist())]
     for encoding in "utf-8", "utf-16-le":
         assert [i for i, data in enumerate(seen) if SECRET.encode(encoding) in data] == []

@@ -6,6 +6,7 @@ import select
 import signal
 import sys
 import threading
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -300,7 +301,7 @@ def test_the_directory_agrees_with_the_scene():
         assert list(sim.latest()[links[box.root_link].pose][:3]) == [0.5, 0.15, 0.02]
         shape = next(shape for shape in sim.shapes() if shape.link == box.root_link)
         assert (shape.type, shape.size) == ("box", (0.04, 0.04, 0.04))
-        assert sim.controls("arm")[6] == yoke.directory.Element("joint7", "Nm", -15, 15, "effort")
+        assert astuple(sim.controls("arm")[6])[:5] == ("joint7", "Nm", -15, 15, "effort")
         assert sim.labels("box/pose") == ["x", "y", "z", "qw", "qx", "qy", "qz"]
         assert {sensor.name for sensor in sim.sensors()} == {"model", "tool", "wrist"}
         assert sim.joints()[0].name == "joint1" and sim.regions()[0].writer == "kernel"

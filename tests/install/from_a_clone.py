@@ -208,6 +208,15 @@ def test_the_adapters_start_and_a_camera_takes_a_picture(user):
     assert (user.folder / "snap.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_xacro_is_expanded_with_no_ros(user):
+    size = "<xacro:property name='size' value=\"${xacro.load_yaml('size.yaml')}\"/>"
+    user.write("size.yaml", "name: foot").chmod(0o644)
+    user.write("robot.xacro", f"<robot name='r'>{size}<link name='${{size.name}}'/></robot>").chmod(
+        0o644
+    )
+    assert "robot/links/foot/pose" in user("check", "robot.xacro", "--json").stdout
+
+
 def test_the_viewer_serves_its_page_and_the_licences_of_its_libraries(user):
     user.start(user.examples / "fixtures/pendulum.yaml")
     said = user.spawn("yoke", "view", "--listen", "127.0.0.1:0").stderr.readline()

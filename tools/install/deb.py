@@ -34,6 +34,9 @@ MuJoCo's library, in /usr/libexec/yoke, is under the Apache License 2.0
 (/usr/share/common-licenses/Apache-2.0). Its licence, and those of what it
 contains, are in /usr/share/doc/yoke/mujoco.
 
+xacro (BSD) and PyYAML (MIT) are in /usr/libexec/yoke/xacro, each with its
+licence.
+
 The licences of the libraries in the viewer's page are in
 /usr/share/yoke/viewer/licenses.txt.
 """

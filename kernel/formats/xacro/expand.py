@@ -240,7 +240,7 @@ def expand(file: str, text: bytes, arguments: Arguments) -> Any:
 
 
 def list_missing_packages(file: str, text: bytes, given: dict[str, str]) -> list[str]:
-    """Goes on past each include that is missing, so that one error can name all that is to fetch."""
+    """Goes on past each include that is missing, so that one error can name every package."""
     xacro.parse = lambda _, path: (
         parse(path, b"<a/>") if path in missing else parse_included(_, path)
     )

@@ -13,7 +13,8 @@ XACRO = 'xmlns:xacro="http://www.ros.org/wiki/xacro"'
 ARM = f"""<robot name="arm" {XACRO}>
   <xacro:arg name="size" default="small"/>
   <xacro:arg name="unused" default="$(find not_installed)/controllers.yaml"/>
-  <xacro:property name="config" value="${{xacro.load_yaml('$(find arm)/config/$(arg size).yaml')}}"/>
+  <xacro:property name="config"
+    value="${{xacro.load_yaml('$(find arm)/config/$(arg size).yaml')}}"/>
   <xacro:include filename="$(find parts)/urdf/*.xacro"/>
   <xacro:include filename="$(find not_installed)/extras.xacro" optional="true"/>
   <link name="base"/>
@@ -29,7 +30,8 @@ SEGMENT = f"""<robot {XACRO}>
       <collision><geometry>
         <mesh filename="file://$(find parts)/meshes/tree.obj" scale="0.01 0.01 0.01"/>
       </geometry></collision>
-      <inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>
+      <inertial><mass value="1"/>
+        <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>
       <sparkle/>
     </link>
   </xacro:macro>
@@ -68,7 +70,7 @@ def test_arguments_come_from_flags_and_from_the_scene(yoke, checkout):
     }
     done = yoke("check", yoke.scene({"objects": objects}))
     assert "the file has no argument 'sise'; did you mean 'size'?" in done.stderr
-    assert "description/urdf/segment.xacro:12: warning:" in done.stderr
+    assert "description/urdf/segment.xacro:13: warning:" in done.stderr
     state = yoke.check({"objects": objects})
     assert (tip(state, "one/links/tip"), tip(state, "two/links/2tip")) == ([0.5, 0, 0], [0, 2, 0])
 
@@ -76,16 +78,16 @@ def test_arguments_come_from_flags_and_from_the_scene(yoke, checkout):
 @pytest.mark.parametrize(
     ("flags", "change", "said"),
     [
-        ([], None, "arm.urdf.xacro:8: the argument 'prefix' has no value; give it with --arg"),
-        (["prefix=", "size=huge"], None, "arm.urdf.xacro:8: the argument 'size' is 'huge'"),
+        ([], None, "arm.urdf.xacro:9: the argument 'prefix' has no value; give it with --arg"),
+        (["prefix=", "size=huge"], None, "arm.urdf.xacro:9: the argument 'size' is 'huge'"),
         (
             ["prefix="],
             ("find parts", "find party"),
-            ":5: cannot find .* the package 'party'.*, party$",
+            ":6: cannot find .* the package 'party'.*, party$",
         ),
-        (["prefix="], ("config.turn", "1 / 0"), "xacro:8: xacro: .*division by zero"),
+        (["prefix="], ("config.turn", "1 / 0"), "xacro:9: xacro: .*division by zero"),
         (["prefix="], ("config.length", "'far'"), "segment.xacro:5: xacro: "),
-        (["prefix="], ('<link name="base"/>', "<link/>"), "arm.urdf.xacro:7: <link>"),
+        (["prefix="], ('<link name="base"/>', "<link/>"), "arm.urdf.xacro:8: <link>"),
         (["prefix="], ('<link name="base"/>', '<xacro:include filename="arm.urdf.xacro"/>'), "end"),
         (["prefix"], None, "expected NAME=VALUE"),
     ],

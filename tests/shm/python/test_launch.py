@@ -121,3 +121,16 @@ def test_pip_installs_it_from_a_git_url_and_it_finds_that_checkouts_command(harn
     assert "cannot find the `yoke` command" in missing.stderr
     (checkout / "build").symlink_to(YOKE.parent.parent)
     assert harness.execute(sys.executable, "-c", script, env=bare).stdout == "0\n"
+
+
+def test_xacro_takes_arguments_at_the_start_and_for_a_new_object(tmp_path):
+    model = tmp_path / "pole.urdf.xacro"
+    model.write_text(
+        """<robot name="p"><link name="a"/><link name="b"/><joint name="j" type="fixed">
+        <parent link="a"/><child link="b"/>
+        <xacro:if value="$(arg tall)"><origin xyz="$(arg top)"/></xacro:if></joint></robot>"""
+    )
+    with yoke.launch(model, args={"tall": True, "top": (0, 0, 2)}) as sim:
+        sim.create("late", {"model": str(model), "args": {"tall": True, "top": [0, 0, 3]}})
+        frame = sim.step()
+        assert (frame["pole/links/b/pose"][2], frame["late/links/b/pose"][2]) == (2, 3)

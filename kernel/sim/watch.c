@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "kernel/engine/arrays.h"
 #include "kernel/model/dynamics.h"
 
 enum force_kind { APPLIED, GRAVITY, CORIOLIS, CONTACT, FRICTION, FORCE_KINDS };
@@ -65,17 +64,17 @@ static struct screw wrench_on(const struct counted_link *counted, enum force_kin
         return probe->contacts;
     if (kind == FRICTION)
         return link_net_wrench(counted->link, probe->state, probe->acceleration);
-    FOR_EACH(load, exchange->loads, exchange->load_count)
-    if (load->model == probe->model && load->link == probe->link)
-        return load->wrench;
+    for (size_t i = 0; i < exchange->load_count; i++)
+        if (exchange->loads[i].model == probe->model && exchange->loads[i].link == probe->link)
+            return exchange->loads[i].wrench;
     return (struct screw){0};
 }
 
 static void project(struct watch *watch, const struct watched *watched, enum force_kind kind)
 {
     memset(watch->wrenches, 0, watched->model->link_count * sizeof *watch->wrenches);
-    FOR_EACH(counted, watch->counted, watch->counted_count)
-    {
+    for (size_t i = 0; i < watch->counted_count; i++) {
+        const struct counted_link *counted = &watch->counted[i];
         struct screw wrench = wrench_on(counted, kind, watched->exchange);
         struct screw *sum = &watch->wrenches[counted->carrier];
         wrench.angular =
@@ -93,10 +92,12 @@ static void find_forces(struct watch *watch, const struct watched *watched)
     size_t count = dynamics_dofs(model), base = count - model->axis_count;
     double **forces = watch->forces;
     dynamics_set(watch->dynamics, model, &watch->before);
-    FOR_EACH(counted, watch->counted, watch->counted_count)
-    if (counted->probe->model != watched->index)
-        dynamics_carry(watch->dynamics, counted->carrier, counted->link,
-                       counted->probe->state.pose);
+    for (size_t i = 0; i < watch->counted_count; i++) {
+        const struct counted_link *counted = &watch->counted[i];
+        if (counted->probe->model != watched->index)
+            dynamics_carry(watch->dynamics, counted->carrier, counted->link,
+                           counted->probe->state.pose);
+    }
     project(watch, watched, FRICTION);
     project(watch, watched, CONTACT);
     project(watch, watched, APPLIED);

@@ -15,7 +15,7 @@ import yoke
 Vector = NDArray[np.float64]
 
 PERIOD = 0.01  # s
-GAIN = 8  # 1/s, at which an error in the pose dies away
+GAIN = 5  # 1/s, at which an error in the pose dies away
 DAMPING = 1e-4  # keeps the joints' speeds finite near a singular pose
 GRIP_HEIGHT, CARRY_HEIGHT = 0.06, 0.25  # m
 
@@ -50,7 +50,7 @@ class Robot:
 
     def grip(self, closed: bool) -> None:
         self.closed[:] = closed
-        self.move(self.target, 0.6)
+        self.move(self.target, 1)
 
     def wrist_load(self) -> float:
         return float(np.linalg.norm(self.frame["arm/sensors/wrist/force"]))

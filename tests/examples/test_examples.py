@@ -2,10 +2,11 @@
 
 import math
 import re
+import sys
 
 from pytest import approx
 
-from harness import EXAMPLES, FIXTURES, G, values
+from harness import BUILD, EXAMPLES, FIXTURES, ROOT, G, values
 from puppet import Puppet
 
 
@@ -30,3 +31,15 @@ def test_the_box_is_picked_up_carried_and_set_down(yoke):
     follower("detach")
     assert re.search("placed .* box at 0.50. -0.150 0.020", example.communicate(timeout=60)[0])
     assert values(yoke.dump(), "box/pose")[:3] == approx([0.5, -0.15, 0.02], abs=0.005)
+
+
+def test_a_mounted_gripper_sets_a_mug_in_a_bin(yoke):
+    folder = ROOT / "examples/mug"
+    yoke.start(folder / "scene.yaml")
+    yoke.environment["PYTHONPATH"] = str(BUILD / "python")
+    said = yoke.execute(sys.executable, folder / "pick.py").stdout
+    empty, full = map(float, re.findall(r"([\d.]+) N", said))
+    state = yoke.dump()
+    assert empty == approx((0.2 + 0.7 + 2 * 0.05) * G, rel=0.01)  # the flange, palm and fingers
+    assert full - empty == approx(state["objects"]["mug"]["mass"] * G, rel=0.01)
+    assert values(state, "mug/pose")[:4] == approx([0.45, -0.25, 0.01, 1], abs=0.002)

@@ -402,6 +402,7 @@ const yoke_object_info *yoke_object_at(const yoke_client *client, size_t index);
 const yoke_link_info *yoke_link_at(const yoke_client *client, size_t index);
 const yoke_joint_info *yoke_joint_at(const yoke_client *client, size_t index);
 const yoke_sensor_info *yoke_sensor_at(const yoke_client *client, size_t index);
+const yoke_sensor_info *yoke_device_at(const yoke_client *client, size_t index); /* the others */
 const yoke_signal_info *yoke_signal_at(const yoke_client *client, size_t index);
 const yoke_element_info *yoke_element_at(const yoke_client *client, yoke_signal signal,
                                          size_t element);

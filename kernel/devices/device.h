@@ -175,7 +175,8 @@ struct device {
     /* These start as the type's, and `setup` may change them. */
     const struct output *outputs;
     size_t state_size;
-    bool probes_parent; /* `probe` is followed by that of its link's parent */
+    bool probes_parent;                  /* `probe` is followed by that of its link's parent */
+    const struct numbers *probed_shapes; /* as in struct probe */
     const struct control *controls;
     const yoke_optics_info *optics; /* of a camera or a lidar, else NULL */
 

@@ -50,7 +50,17 @@ struct probe {
     struct screw contacts; /* their sum on the link, about its origin */
     bool touching;
     double normal_force; /* summed over its contacts */
+    /* The kernel's: the indices of the collision shapes that those two are about. NULL: all. */
+    const struct numbers *shapes;
 };
+
+static inline bool probe_feels(const struct probe *probe, size_t shape)
+{
+    bool feels = !probe->shapes;
+    for (size_t i = 0; !feels && i < probe->shapes->count; i++)
+        feels = probe->shapes->values[i] == (double)shape;
+    return feels;
+}
 
 /* An outside force on a link for the next step: in world axes, about the link's origin. */
 struct load {

@@ -281,3 +281,14 @@ int read_sensors(struct loader *loader, const struct entry *entry, const struct 
             return -1;
     return add_filters(loader, target);
 }
+
+void warn_of_numb_sensors(struct loader *loader, const struct object_ref *target)
+{
+    const struct object *object = target->object;
+    for (const struct device *d = object->devices; d < object->devices + object->device_count; d++)
+        if (!strcmp(d->type->name, "contact") && !target->model->links[d->link].collision_count)
+            report_warning(loader->report, d->place,
+                           "the contact sensor '%s' can never read anything; its link '%s' has no "
+                           "collision shape",
+                           d->name, target->model->links[d->link].name);
+}

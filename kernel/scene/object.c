@@ -207,5 +207,6 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
         model_follow_loops(model);
     if (!collides)
         remove_collisions(model);
+    warn_of_numb_sensors(loader, target);
     return 0;
 }

@@ -189,6 +189,9 @@ int read_sensors(struct loader *loader, const struct entry *entry, const struct 
 /* The `delay`, `lag` and `backlash` in the entry of the control that was added last. */
 int read_control_filter(struct loader *loader, const struct entry *entry, struct object *object);
 
+/* Of contact sensors that nothing can touch. Call once the model's shapes are final. */
+void warn_of_numb_sensors(struct loader *loader, const struct object_ref *target);
+
 /* The control that a device takes in place of the axis's motor, or NULL. */
 static inline const struct control *device_control_of(const struct object *object, size_t axis)
 {

@@ -202,6 +202,8 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
     entry.delay = (double)delay_in_steps(filters->delay, step_size) * step_size;
     while (sensor->outputs[entry.signal_count].name)
         entry.signal_count++;
+    if (entry.signal_count == 0)
+        entry.first_signal = 0;
     if (sensor->optics) {
         const struct optics_place *place =
             place_optics(writer->builder, writer->world->models[object].name, sensor);
@@ -209,7 +211,10 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
             return lack_room(writer, object, sensor, entry.first_signal);
         describe_optics(writer, place, sensor, &entry);
     }
-    APPEND(writer, SENSORS, struct sensor_entry) = entry;
+    if (sensor->type->kind == DEVICE_SENSOR)
+        APPEND(writer, SENSORS, struct sensor_entry) = entry;
+    else
+        APPEND(writer, DEVICES, struct sensor_entry) = entry;
     return 0;
 }
 
@@ -244,7 +249,7 @@ static int add_object(struct writer *writer, size_t index)
     APPEND(writer, OBJECTS, struct object_entry) = entry;
     const struct object *object = &writer->builder->draft->scene.objects[index];
     for (size_t i = 0; i < object->device_count; i++)
-        if (object->devices[i].type->kind == DEVICE_SENSOR && add_sensor(writer, index, i) < 0)
+        if (object->devices[i].type->kind != DEVICE_IMPLIED && add_sensor(writer, index, i) < 0)
             return -1;
     return 0;
 }

@@ -56,7 +56,7 @@ static void lay_out_state(struct instance *instance, const struct draft *draft)
     }
 }
 
-static const struct probe *add_probe(struct instance *instance, size_t model, size_t link)
+static struct probe *add_probe(struct instance *instance, size_t model, size_t link)
 {
     struct exchange *exchange = &instance->engine->exchange;
     exchange->probes[exchange->probe_count] = (struct probe){.model = model, .link = link};
@@ -93,8 +93,11 @@ static void bind_device(struct instance *instance, size_t object, size_t index)
     context->model_index = object;
     context->drives = instance->objects[object].drives;
     context->exchange = &instance->engine->exchange;
-    if (type->needs_probe)
-        context->probe = add_probe(instance, object, device->link);
+    if (type->needs_probe) {
+        struct probe *probe = add_probe(instance, object, device->link);
+        probe->shapes = device->probed_shapes;
+        context->probe = probe;
+    }
     if (device->probes_parent)
         add_probe(instance, object, model_parent(context->model, device->link));
     if (type->make_workspace)

@@ -161,7 +161,8 @@ static void clear_answers(struct instance *instance)
 {
     const struct exchange *exchange = &instance->engine->exchange;
     for (struct probe *p = exchange->probes; p < exchange->probes + exchange->probe_count; p++)
-        *p = (struct probe){p->model, p->link, .state = instance->motions[p->model].links[p->link]};
+        *p = (struct probe){p->model, p->link, .state = instance->motions[p->model].links[p->link],
+                            .shapes = p->shapes};
     for (size_t i = 0; i < instance->drive_count; i++)
         exchange->drives[i].applied = 0;
 }

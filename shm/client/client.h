@@ -32,7 +32,7 @@ struct directory {
     struct link_extra *link_extras;
     yoke_joint_info *joints;
     const yoke_signal_info **joint_wrenches;
-    yoke_sensor_info *sensors;
+    yoke_sensor_info *sensors, *devices;
     yoke_optics_info *optics; /* one for each sensor */
     yoke_signal_info *signals;
     size_t handle_count;

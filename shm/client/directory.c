@@ -149,10 +149,9 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
     return optics;
 }
 
-static void read_sensor(struct reader *reader, const void *item, size_t index)
+static void read_mounted(struct reader *reader, const struct sensor_entry *entry,
+                         yoke_sensor_info *sensor)
 {
-    const struct sensor_entry *entry = item;
-    yoke_sensor_info *sensor = &reader->directory->sensors[index];
     *sensor = (yoke_sensor_info){
         .name = text(reader, entry->name),
         .type = text(reader, entry->type),
@@ -164,6 +163,18 @@ static void read_sensor(struct reader *reader, const void *item, size_t index)
         .delay = entry->delay,
     };
     memcpy(sensor->pose, entry->pose, sizeof sensor->pose);
+}
+
+static void read_device(struct reader *reader, const void *item, size_t index)
+{
+    read_mounted(reader, item, &reader->directory->devices[index]);
+}
+
+static void read_sensor(struct reader *reader, const void *item, size_t index)
+{
+    const struct sensor_entry *entry = item;
+    yoke_sensor_info *sensor = &reader->directory->sensors[index];
+    read_mounted(reader, entry, sensor);
     if (entry->width) {
         reader->directory->optics[index] = read_optics(reader, entry);
         sensor->optics = &reader->directory->optics[index];
@@ -302,6 +313,7 @@ static bool tables_fit(const struct catalog *catalog)
     X(joints, COUNT(JOINTS))                                                                       \
     X(joint_wrenches, COUNT(JOINTS))                                                               \
     X(sensors, COUNT(SENSORS))                                                                     \
+    X(devices, COUNT(DEVICES))                                                                     \
     X(optics, COUNT(SENSORS))                                                                      \
     X(signals, COUNT(SIGNALS))                                                                     \
     X(by_handle, directory->handle_count)                                                          \
@@ -344,8 +356,9 @@ static bool read_tables(const yoke_client *client, struct directory *directory)
         [TABLE_WORDS] = read_word,       [TABLE_SIGNALS] = read_signal,
         [TABLE_ELEMENTS] = read_element, [TABLE_OBJECTS] = read_object,
         [TABLE_LINKS] = read_link,       [TABLE_JOINTS] = read_joint,
-        [TABLE_SENSORS] = read_sensor,   [TABLE_GROUPS] = read_group,
-        [TABLE_SHAPES] = read_shape,     [TABLE_SITES] = read_site,
+        [TABLE_SENSORS] = read_sensor,   [TABLE_DEVICES] = read_device,
+        [TABLE_GROUPS] = read_group,     [TABLE_SHAPES] = read_shape,
+        [TABLE_SITES] = read_site,
     };
     struct reader reader = {client, directory, directory->catalog, false};
     read_world(&reader);

@@ -25,6 +25,7 @@ DEFINE_AT(yoke_object_at, yoke_object_info, TABLE_OBJECTS, objects)
 DEFINE_AT(yoke_link_at, yoke_link_info, TABLE_LINKS, links)
 DEFINE_AT(yoke_joint_at, yoke_joint_info, TABLE_JOINTS, joints)
 DEFINE_AT(yoke_sensor_at, yoke_sensor_info, TABLE_SENSORS, sensors)
+DEFINE_AT(yoke_device_at, yoke_sensor_info, TABLE_DEVICES, devices)
 DEFINE_AT(yoke_signal_at, yoke_signal_info, TABLE_SIGNALS, signals)
 DEFINE_AT(yoke_group_at, yoke_group_info, TABLE_GROUPS, groups)
 

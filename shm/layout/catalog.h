@@ -21,6 +21,7 @@
     X(SITES, struct site_entry)                                                                    \
     X(JOINTS, struct joint_entry)                                                                  \
     X(SENSORS, struct sensor_entry)                                                                \
+    X(DEVICES, struct sensor_entry)                                                                \
     X(GROUPS, struct group_entry)                                                                  \
     X(MEMBERS, uint32_t)                                                                           \
     X(SHAPES, struct shape_entry)
@@ -131,7 +132,7 @@ static inline const void *catalog_entry(const struct catalog *catalog, enum tabl
 }
 
 #define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
-PIN_SIZE(catalog, 80 + 8 * 13);
+PIN_SIZE(catalog, 80 + 8 * 14);
 PIN_SIZE(object_entry, 48);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);

@@ -182,6 +182,8 @@ PyObject *capture_describe(const struct connection *connection, const yoke_captu
     return guarded_copy(connection, CAPTURE, &sized);
 }
 
+#define DEVICE SENSOR
+
 #define TABLES(X)                                                                                  \
     X(WORLD, index ? NULL : yoke_world(client))                                                    \
     X(STATUS, index ? NULL : yoke_status(client))                                                  \
@@ -189,6 +191,7 @@ PyObject *capture_describe(const struct connection *connection, const yoke_captu
     X(LINK, yoke_link_at(client, index))                                                           \
     X(JOINT, yoke_joint_at(client, index))                                                         \
     X(SENSOR, yoke_sensor_at(client, index))                                                       \
+    X(DEVICE, yoke_device_at(client, index))                                                       \
     X(SIGNAL, yoke_signal_at(client, index))                                                       \
     X(ELEMENT, yoke_element_at(client, signal, index))                                             \
     X(GROUP, yoke_group_at(client, index))                                                         \

@@ -68,13 +68,13 @@ static void print_joints(FILE *out, yoke_client *client, const yoke_object_info 
     print_filled(out, &table);
 }
 
-static void print_sensors(FILE *out, const yoke_client *client, size_t object,
+static void print_devices(FILE *out, const yoke_client *client, size_t object, bool sensors,
                           struct arena *scratch)
 {
     struct table table = {.arena = scratch, .alignment = "l", .indent = INDENT};
-    table_row(&table, "sensor", "type", "link", "quantities", NULL);
+    table_row(&table, sensors ? "sensor" : "device", "type", "link", "quantities", NULL);
     const yoke_sensor_info *sensor;
-    for (size_t i = 0; (sensor = yoke_sensor_at(client, i)); i++) {
+    for (size_t i = 0; (sensor = (sensors ? yoke_sensor_at : yoke_device_at)(client, i)); i++) {
         if (sensor->object != object)
             continue;
         struct words quantities = {0};
@@ -131,7 +131,8 @@ void print_inventory(FILE *out, yoke_client *client, struct arena *scratch)
                    object->joint_count, plural(object->joint_count), object->base);
         print_links(out, client, object);
         print_joints(out, client, object, scratch);
-        print_sensors(out, client, i, scratch);
+        print_devices(out, client, i, true, scratch);
+        print_devices(out, client, i, false, scratch);
     }
     for (size_t i = 0; yoke_group_at(client, i); i++)
         print_group(out, client, yoke_group_at(client, i), scratch);

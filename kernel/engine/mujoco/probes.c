@@ -5,7 +5,8 @@
 /* One contact of either kind. */
 struct contact_record {
     struct contact contact;
-    struct vec3 torque; /* on the second, about the position */
+    struct vec3 torque;   /* on the second, about the position */
+    const size_t *shapes; /* on the two links; NULL within a native model */
 };
 
 typedef void record_visitor(const struct contact_record *record, void *context);
@@ -31,7 +32,7 @@ static struct contact_record native_record(const struct system *system, int inde
                                     vec3_load(contact->frame),
                                     -contact->dist,
                                     vec3_load(force)},
-                                   vec3_load(torque)};
+                                   .torque = vec3_load(torque)};
 }
 
 static void visit_points(const struct engine *engine, record_visitor *visit, void *context)
@@ -47,7 +48,8 @@ static void visit_points(const struct engine *engine, record_visitor *visit, voi
                                             point->normal,
                                             -point->gap,
                                             wrench.linear},
-                                           wrench.angular},
+                                           wrench.angular,
+                                           point->shapes},
                   context);
     }
 }
@@ -97,6 +99,8 @@ static void add_to_probes(const struct contact_record *record, void *context)
             wrench.angular =
                 torque_about(wrench, vec3_sub(probe->state.pose.position, contact->position));
             probe->contacts = screw_add(probe->contacts, wrench, side ? 1 : -1);
+            if (record->shapes && !probe_feels(probe, record->shapes[side]))
+                continue;
             probe->normal_force += vec3_dot(wrench.linear, contact->normal);
             probe->touching = true;
         }
@@ -166,7 +170,10 @@ static void fill_probe(const struct engine *engine, struct probe *probe)
     /* MuJoCo's accelerations are spatial ones, in a world that accelerates against gravity. */
     struct vec3 turning = vec3_cross(state.twist.angular, state.twist.linear);
     *probe = (struct probe){
-        probe->model, probe->link, state,
+        probe->model,
+        probe->link,
+        state,
+        .shapes = probe->shapes,
         .acceleration = {vec3_add(vec3_add(twist_at(spatial, offset), turning),
                                   engine->world->gravity),
                          spatial.angular},

@@ -123,6 +123,24 @@ static void pass_towards_root(const struct model *model, struct body_link *body_
     }
 }
 
+/* Counts the touches again, for a probe of only some of its link's shapes. */
+static void feel_shapes(struct engine *engine, struct probe *probe)
+{
+    probe->touching = false;
+    probe->normal_force = 0;
+    for (size_t i = engine->first_contact; i < engine->row_count; i++) {
+        const struct row *row = &engine->rows[i];
+        const struct contact_point *point = &engine->collider->points[row->source];
+        for (int side = 0; side < 2; side++) {
+            if (point->models[side] != probe->model || point->links[side] != probe->link ||
+                !probe_feels(probe, point->shapes[side]) || !touches(engine, row->source))
+                continue;
+            probe->touching = true;
+            probe->normal_force += row_turns(row) ? 0 : vec3_dot(row->force, point->normal);
+        }
+    }
+}
+
 /* After a solve, and before the bodies move. */
 void fill_probes(struct engine *engine)
 {
@@ -145,6 +163,9 @@ void fill_probes(struct engine *engine)
         struct probe found = engine->objects[probe->model].body_links[probe->link].probe;
         found.model = probe->model;
         found.link = probe->link;
+        found.shapes = probe->shapes;
         *probe = found;
+        if (probe->shapes)
+            feel_shapes(engine, probe);
     }
 }

@@ -24,7 +24,10 @@ struct tag_holder {
     struct model_part (*find)(const struct tag_holder *holder, const char *name, bool is_joint);
     /* The <pose> of a sensor in the holder. NULL: it can be relative to nothing else. */
     int (*read_mount)(const struct tag_holder *holder, const struct xml *sensor, struct pose *pose);
-    void *reader, *scope; /* for those two */
+    void *reader, *scope; /* for these functions */
+    /* Whether that collision shape of the link comes from the <collision> of this name. NULL if
+     * that cannot be told, as in URDF, where Gazebo makes the names up. */
+    bool (*names_shape)(const struct tag_holder *holder, const char *name, size_t shape);
 };
 
 /* Each reads one element, and warns of whatever in it is not simulated. The first takes a <sensor>

@@ -186,6 +186,30 @@ static int read_gps(struct reading *reading)
     return 0;
 }
 
+/* A contact sensor feels only the collisions that it names. */
+static int read_contact(struct reading *reading)
+{
+    const struct tag_holder *holder = reading->holder;
+    const struct link *link = &reading->part.model->links[reading->part.link];
+    const struct xml *first = holder->names_shape ? xml_child(reading->block, "collision") : NULL;
+    double *shapes = NULL;
+    size_t count = 0;
+    for (size_t i = 0; first && i < link->collision_count; i++) {
+        const struct xml *name = first;
+        while (name && !holder->names_shape(holder, name->text, i))
+            name = xml_next(name);
+        if (name)
+            *ARENA_APPEND(reading->loader->arena, shapes, count) = (double)i;
+    }
+    if (first && count == 0 && link->collision_count > 0)
+        loader_warn_once(reading->loader, first->place,
+                         "sensor '%s' names no <collision> of its link; letting it feel them all",
+                         reading->device->name);
+    if (count > 0 && count < link->collision_count)
+        reading_set(reading, "shapes", shapes, count);
+    return 0;
+}
+
 /* Of a <yoke:device>, whose `axis` counts those of its joint. */
 static int read_axis(struct reading *reading)
 {
@@ -218,7 +242,7 @@ static const struct sensor_type {
 } TYPES[] = {
     {"imu", "imu", "imu", .read = read_imu},
     {"force_torque", "force_torque", "force_torque", read_force_torque, .needs_joint = true},
-    {"contact", "contact", .blocks = "contact"},
+    {"contact", "contact", "contact", .read = read_contact},
     {"navsat gps", "gps", "navsat gps", .read = read_gps},
     {"camera multicamera depth depth_camera rgbd rgbd_camera segmentation segmentation_camera",
      "camera", "camera", read_camera, .usual_rate = 30},

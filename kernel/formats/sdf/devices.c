@@ -33,6 +33,13 @@ static int read_mount(const struct tag_holder *holder, const struct xml *sensor,
     return sdf_read_mount(holder->reader, holder->scope, sensor, pose);
 }
 
+static bool names_shape(const struct tag_holder *holder, const char *name, size_t shape)
+{
+    const struct frame *frame = holder->scope;
+    const struct words *names = &(frame->joint ? frame->joint->child : frame)->shape_names;
+    return shape < names->count && !strcmp(names->items[shape], name);
+}
+
 static int read_each(const struct tag_holder *holder, const struct xml *parent, const char *names,
                      int (*read)(const struct tag_holder *, const struct xml *))
 {
@@ -54,7 +61,9 @@ static int read_frame(struct sdf *sdf, struct frame *frame)
                                 find_part,
                                 read_mount,
                                 sdf,
-                                frame};
+                                .scope = frame};
+    /* A saved world lists a sensor's shapes in its settings, and none if it feels them all. */
+    holder.names_shape = sdf->is_saved_world ? NULL : names_shape;
     if (!frame->prefix)
         return read_each(&holder, frame->element, "sensor yoke:device", gazebo_read_sensor);
     const struct xml *own = xml_is(frame->element, "robot") ? NULL : frame->element;

@@ -103,7 +103,12 @@ static int read_collision(struct sdf *sdf, struct frame *holder, const struct xm
     size_t count = link->collision_count - before;
     if (total && count)
         *total = solid_add(*total, solid_of_shapes(link->collisions + before, count), density);
-    return read_surface(sdf, holder, xml_child(element, "surface"), mount, link, before);
+    if (read_surface(sdf, holder, xml_child(element, "surface"), mount, link, before) < 0)
+        return -1;
+    const char *name = xml_attribute(element, "name");
+    while (holder->shape_names.count < link->collision_count)
+        words_add(&sdf->scratch, &holder->shape_names, name ? name : "");
+    return 0;
 }
 
 static int read_visuals(struct sdf *sdf, struct tree *tree, struct frame *holder, struct link *link)

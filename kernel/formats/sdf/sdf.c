@@ -129,6 +129,9 @@ static int read_all(struct sdf *sdf, const struct xml *root, struct model_file *
 int sdf_read(struct loader *loader, const struct xml *root, struct model_file *file)
 {
     struct sdf sdf = {.loader = loader, .report = loader->report};
+    /* Gazebo's own states have a time, and Yoke's only a count of steps. */
+    sdf.is_saved_world =
+        xml_child(root, "world/state/iterations") && !xml_child(root, "world/state/sim_time");
     int status = read_all(&sdf, root, file);
     arena_free(&sdf.scratch);
     return status;

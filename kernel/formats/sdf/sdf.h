@@ -46,6 +46,7 @@ struct frame {
     struct sdf_joint **joints;     /* of an outermost model: those that it simulates */
     size_t joint_count;            /* of those */
     const struct xml *state;       /* what <state> says of it, or NULL */
+    struct words shape_names;      /* of a link: the <collision> of each of its collision shapes */
     struct frame **frames_by_link; /* of an outermost model; a twin's is its real link's */
 };
 
@@ -70,6 +71,7 @@ struct sdf {
     struct table names; /* frames, by kind and path */
     struct table files; /* those included, by real path */
     size_t element_count, shape_count, script_bytes;
+    bool is_saved_world;
     int depth; /* of the frames being resolved */
     struct model *models;
 };

@@ -112,6 +112,10 @@ class Sensor:
     delay: float
 
 
+class Device(Sensor):
+    """A device that is no sensor, such as a rotor."""
+
+
 @dataclass(frozen=True)
 class Signal:
     path: str

@@ -150,6 +150,9 @@ class Simulation(Physics):
     def sensors(self) -> list[directory.Sensor]:
         return self._table(directory.Sensor)
 
+    def devices(self) -> list[directory.Device]:
+        return self._table(directory.Device)
+
     def signals(self) -> list[directory.Signal]:
         return self._table(directory.Signal)
 

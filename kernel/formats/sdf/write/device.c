@@ -44,8 +44,13 @@ static void write_force_torque(struct writer *writer, const struct device_descri
 
 static void write_contact(struct writer *writer, const struct device_description *sensor)
 {
-    (void)sensor;
-    write_leaf(writer, "collision", "collision_0", NULL);
+    struct numbers shapes = description_get(sensor, "shapes");
+    size_t count = shapes.count ? shapes.count : writer->link->collision_count;
+    for (size_t i = 0; i < count; i++)
+        write_leaf(writer, "collision",
+                   arena_format(&writer->scratch, "collision_%zu",
+                                shapes.count ? (size_t)shapes.values[i] : i),
+                   NULL);
 }
 
 static void write_camera(struct writer *writer, const struct device_description *camera)
@@ -141,6 +146,7 @@ static bool is_rotor(const struct device_description *device)
 void write_sensors(struct writer *writer, const struct model *model, size_t link, bool on_joint)
 {
     struct table taken = {0};
+    writer->link = &model->links[link];
     for (size_t i = 0; i < model->device_count; i++) {
         const struct device_description *device = &model->devices[i];
         if (device->link != link || is_rotor(device))

@@ -22,6 +22,7 @@ struct writer {
     struct xml_writer *xml;
     const struct world *world;
     struct written_model *models;
+    const struct link *link; /* whose sensors are being written */
     const char *assets;
     struct table asset_names; /* by address, and by themselves */
     struct saved_world saved;

@@ -1,0 +1,66 @@
+"""The sensors and drives of a file read and move as its tags say, and a saved world keeps them."""
+
+from math import cos, pi, sin
+
+from pytest import approx
+
+from harness import YOKE, G, values
+from robots import joint, link
+
+TILT = 0.5
+ARM = f"""<robot name="arm">{link("base")}{link("arm", 2, center=(1, 0, 0))}
+  {joint("j", "continuous", "base", "arm", (0, 1, 0))}
+  <ros2_control><joint name="j"><command_interface name="position"/>
+    <state_interface name="position"><param name="initial_value">{TILT}</param></state_interface>
+  </joint></ros2_control>
+  <gazebo reference="arm">
+    <sensor name="imu" type="imu"><imu>
+      <orientation_reference_frame><localization>NWU</localization></orientation_reference_frame>
+      <linear_acceleration><x><noise type="gaussian"><mean>0.25</mean></noise></x>
+      </linear_acceleration></imu></sensor>
+    <sensor name="numb" type="contact"/></gazebo>
+  <gazebo reference="j">
+    <sensor name="child" type="force_torque"/>
+    <sensor name="parent" type="force_torque"><force_torque><frame>parent</frame>
+      <measure_direction>parent_to_child</measure_direction></force_torque></sensor></gazebo>
+</robot>"""
+
+
+def test_a_urdfs_sensors_read_in_their_frames_also_once_saved(yoke):
+    run = yoke(
+        "run", yoke.write("arm.urdf", ARM), "--controls=model", "--", YOKE, "ctl", "save", "w.sdf"
+    )
+    assert "the contact sensor 'numb' can never read anything" in run.stderr
+    for file in ("arm.urdf", "w.sdf"):
+        state = yoke.check(yoke.folder / file, "--controls=model", steps=500)
+        for path, expected in {
+            "imu/rpy": [0, TILT, -pi / 2],
+            "imu/acceleration": [0.25 - G * sin(TILT), 0, G * cos(TILT)],
+            "child/force": [2 * G * sin(TILT), 0, -2 * G * cos(TILT)],
+            "parent/force": [0, 0, 2 * G],
+            "parent/torque": [0, -2 * G * cos(TILT), 0],
+        }.items():
+            assert values(state, f"arm/sensors/{path}") == approx(expected, abs=0.02), (file, path)
+
+
+def test_a_contact_sensor_feels_only_the_collisions_that_it_names(yoke, engine):
+    parts = "".join(
+        f"""<collision name="{name}"><pose>0 0 {z} 0 0 0</pose>
+              <geometry><box><size>1 1 0.2</size></box></geometry></collision>
+            <sensor name="{name}" type="contact"><contact><collision>{name}</collision></contact>
+            </sensor>"""
+        for name, z in (("lid", 0.5), ("foot", 0.1))
+    )
+    model = f'<sdf version="1.9"><model name="m"><link name="l">{parts}</link></model></sdf>'
+    yoke("run", yoke.write("m.sdf", model), "--", YOKE, "ctl", "save", "w.sdf")
+    for file in ("m.sdf", "w.sdf"):
+        state = yoke.check(yoke.folder / file, steps=50)
+        assert values(state, "m/sensors/foot/force") == approx([G], rel=1e-3), engine
+        assert values(state, "m/sensors/lid/touching") == [0]
+
+
+def test_check_lists_a_files_sensors_and_devices(yoke):
+    rotor = '<gazebo><plugin filename="libgazebo_motor_model.so"><jointName>j</jointName></plugin>'
+    file = yoke.write("arm.urdf", ARM.replace("</robot>", rotor + "</gazebo></robot>"))
+    rows = [line.split()[:3] for line in yoke("check", file).stdout.splitlines()]
+    assert ["imu", "imu", "arm"] in rows and ["j", "rotor", "arm"] in rows

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Array, File, Overrides
 from ._native import Frame
+from .directory import Sensor
 from .errors import FaultedError, InvalidError, NotFoundError
 from .launcher import launch
 from .optics import Subscription
@@ -86,17 +87,18 @@ class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
         filled = {signal.path for signal in signals if signal.size}
         return [path for path in paths if path in filled]
 
-    def _cameras(self) -> list[str]:
+    def _cameras(self) -> dict[str, Sensor]:
         owners, sensors = self.simulation.objects(), self.simulation.sensors()
-        return [f"{owners[x.object].name}/{x.name}" for x in sensors if x.type == "camera"]
+        return {f"{owners[x.object].name}/{x.name}": x for x in sensors if x.type == "camera"}
 
-    def _subscribe(self, cameras: list[str], camera: str | None) -> Subscription:
+    def _subscribe(self, cameras: dict[str, Sensor], camera: str | None) -> Subscription:
         if self.render_mode != "rgb_array":
             raise InvalidError(f"render_mode is {self.render_mode!r}; expected 'rgb_array' or None")
         if not cameras or camera not in (None, *cameras):
             known = ", ".join(cameras) or "none; add a sensor of type camera"
             raise NotFoundError(f"rendering needs one of the scene's cameras: {known}")
-        return self.simulation.subscribe(camera or cameras[0])
+        self._camera_name = camera or next(iter(cameras))
+        return self.simulation.subscribe(self._camera_name)
 
     def _observation(self) -> Array:
         return np.concatenate([self.frame[path] for path in self.observed])
@@ -135,7 +137,16 @@ class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
         return self._observation(), reward, terminated, self.frame.reset, {"time": self.frame.time}
 
     def render(self) -> Any:
-        return np.array(self._camera.at(self.frame).rgb) if self._camera else None
+        """The camera's image, which is black until its delay has passed."""
+        if not self._camera:
+            return None
+        try:
+            return np.array(self._camera.at(self.frame).rgb)
+        except NotFoundError:
+            camera = self._cameras()[self._camera_name]
+            if not camera.optics or self.frame.time >= camera.delay:
+                raise
+            return np.zeros((camera.optics.height, camera.optics.width, 3), np.uint8)
 
     def close(self) -> None:
         self.simulation.close()

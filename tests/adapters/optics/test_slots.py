@@ -134,6 +134,17 @@ def test_a_renderer_that_is_killed_is_replaced(yoke, rig, subscriber):
     assert (client.take().number, client.take().stamp) == (2, 10)
 
 
+def test_captures_that_a_delay_holds_back_outlive_their_renderer(yoke, rig, subscriber):
+    rig({"camera": SENSORS["camera"] | {"delay": 0.03}})
+    client = subscriber("rig/camera")
+    client("step", 30)
+    assert client.take().stamp == 0
+    os.kill(participants(yoke)["optics"]["pid"], signal.SIGKILL)
+    for number in range(1, 6):
+        client("step", 10)
+        assert (client.take().number, client.take().stamp) == (number + 1, 10 * number)
+
+
 def test_the_end_of_the_simulation_ends_a_wait(yoke, rig, subscriber):
     process = rig(SENSORS)
     client = subscriber("rig/lidar", role="observer")

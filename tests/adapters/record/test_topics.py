@@ -1,5 +1,7 @@
 """The sensor and odometry topics of a recording, read by ROS's own types, against its frames."""
 
+import json
+
 import numpy as np
 import pytest
 from mcap.reader import make_reader
@@ -125,3 +127,23 @@ def test_more_than_sixteen_cameras_are_all_recorded(yoke, recording):
     scene = yoke.scene({"objects": {"rig": cube(base="fixed", sensors=sensors)}})
     yoke("run", scene, "--record", recording.path, "--", YOKE, "ctl", "step", 1)
     assert {f"/rig/{name}/image_raw" for name in sensors} <= topics(recording).keys()
+
+
+def test_a_camera_s_lens_segments_and_delay_reach_a_recording(yoke, recording):
+    eye = {"type": "camera", "width": 8, "height": 6, "rate": 100, "delay": 0.055}
+    eye |= {"fx": 7, "fy": 9, "cx": 3, "cy": 2, "skew": 0.5, "segmentation": True}
+    eye |= {"distortion": [0.1, 0.2, 0.003, 0.004]}
+    objects = {"rig": cube(base="fixed", sensors={"eye": eye})}
+    objects["wall"] = cube(20, base="fixed", position=[11, 0, 0])
+    scene = yoke.scene({"objects": objects})
+    yoke("run", scene, "--record", recording.path, "--", YOKE, "ctl", "step", 200)
+    info = recording.read("/rig/eye/camera_info")[-1]
+    assert list(info.k) == [7, 0.5, 3, 0, 9, 2, 0, 0, 1]
+    assert list(info.p) == [7, 0.5, 3, 0, 0, 9, 2, 0, 0, 0, 1, 0]
+    assert list(info.d) == [0.1, 0.2, 0.003, 0.004, 0]
+    images = recording.read("/rig/eye/segments")
+    assert [x.header.stamp.nanosec for x in images] == list(range(0, 145_000_000, 10_000_000))
+    assert (images[0].encoding, images[0].step) == ("16UC2", 32)
+    assert (images[0].data.view("<u2").reshape(48, 2) == [2, 0]).all()
+    names = json.loads(recording.read("/rig/eye/segment_names")[-1].data)
+    assert names["2"] == {"object": "wall", "links": ["base"]}

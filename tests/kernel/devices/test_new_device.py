@@ -61,8 +61,11 @@ def test_dump_shows_its_control_and_its_force(yoke, engine, command):
 
 
 def test_its_keys_check_a_scene(yoke, command):
-    for wrong, cause in ("lag: 0", "'lag' is 0; expected a number above 0"), ("lgg: 1", "'lag'?"):
-        scene = yoke.scene(SCENE.replace("lag: 0.2", wrong))
+    for wrong, cause in (
+        ("rise_time: 0", "'rise_time' is 0; expected a number above 0"),
+        ("rise_tme: 1", "'rise_time'?"),
+    ):
+        scene = yoke.scene(SCENE.replace("rise_time: 0.2", wrong))
         assert cause in yoke.execute(command, "check", scene, status=2).stderr
 
 

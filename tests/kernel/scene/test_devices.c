@@ -132,6 +132,11 @@ TEST(bad_sensors_are_refused)
     CHECK_REFUSED(ARM "sensors: {s: {type: imu, noise: 0.1}}", 4, "acceleration");
     CHECK_REFUSED(ARM "sensors: {s: {type: imu, noise: {rpy: -1}}}", 4, "0 or more");
     CHECK_REFUSED(ARM "sensors: {s: {type: contact, noise: {touching: 1}}}", 4, "one of: force");
+    CHECK_REFUSED(ARM "sensors: {s: {type: imu, bias: {rpy: [1, 2]}}}", 4, "expected 3");
+    CHECK_REFUSED(ARM "sensors: {s: {type: imu, delay: 500}}", 4, "expected seconds, and at most");
+    CHECK_REFUSED(ARM "sensors: {s: {type: camera, lag: 1}}", 4, "no controls to hold back");
+    CHECK_REFUSED(ARM "sensors: {s: {type: camera, distortion: [0,0,0,0,0,0]}}", 4, "[k1, k2,");
+    CHECK_REFUSED(ARM "controls: {wrist: {mode: passive, lag: 1}}", 4, "does nothing");
     CHECK_REFUSED(ARM "sensors: {s/t: {type: imu}}", 4, "sensor name");
     CHECK_REFUSED(ARM "sensors: {s: {type: rotor, joint: wrist}}", 4, "under 'devices'");
     CHECK_REFUSED(ARM "devices: {s: {type: imu}}", 4, "under 'sensors'");

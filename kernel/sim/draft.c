@@ -78,6 +78,22 @@ static const struct owner *find_owner(const struct owner *owners, size_t count, 
     return NULL;
 }
 
+/* An output with a number for each axis grows with the object, and its filter starts afresh. */
+static void match_filters(struct draft *draft, size_t index)
+{
+    const struct world *world = &draft->scene.world;
+    struct object *object = &draft->scene.objects[index];
+    for (struct device *d = object->devices; d < object->devices + object->device_count; d++) {
+        if (!d->filter_device)
+            continue;
+        struct device_state *state = &draft->owners[index].devices[d->filter_device];
+        size_t size = sensor_filter_state_size(d, &world->models[index], world->step_size);
+        object->devices[d->filter_device].state_size = size;
+        if (size != state->count)
+            *state = (struct device_state){ARENA_NEW(&draft->arena, double, size), size, size};
+    }
+}
+
 /* An edit only adds axes, before the hidden ones. So the servos of the shown ones stay as tuned. */
 static void match_object(struct draft *draft, size_t index, const struct owner *before)
 {
@@ -93,6 +109,7 @@ static void match_object(struct draft *draft, size_t index, const struct owner *
         motors_tune(&draft->scene.world, index, object, owner->shown_axis_count, servos_in(motors));
         owner->shown_axis_count = shown_axis_count(model);
     }
+    match_filters(draft, index);
     if (before)
         return;
     owner->written_pose = model->pose;

@@ -104,6 +104,14 @@ struct sensor_filter {
     struct geodetic origin;
 };
 
+/* How many numbers its outputs have. */
+size_t sensor_filter_width(const struct device *device, const struct model *model);
+
+/* Its state is the delay line's index, each value's drift, and the line's slots. Noise and biases
+ * alone need none. */
+size_t sensor_filter_state_size(const struct device *device, const struct model *model,
+                                double step_size);
+
 /* Tells one signal's random numbers from every other's. */
 uint64_t noise_stream(const char *signal_path);
 

@@ -112,23 +112,17 @@ static int fit_control_filter(const struct object *object, struct device *filter
     return check_delay(filter, response->delay, MOST_DELAYED_NUMBERS * setup->step_size, setup);
 }
 
-/* Its state is the delay line's index, each value's drift, and the line's slots. Noise and biases
- * alone need none. */
 static int fit_sensor_filter(struct object *object, size_t index, const struct device_setup *setup)
 {
     struct device device = object->devices[index];
-    const struct filters *filters = device.filters;
-    size_t width = 0, steps = delay_in_steps(filters->delay, setup->step_size);
-    bool remembers = steps > 0 || filters->rate > 0;
-    for (size_t i = 0; device.outputs[i].name; i++) {
-        width += output_size(&device.outputs[i], setup->model);
-        remembers |= vec3_norm(vec3_load(filters->errors[i][ERROR_DRIFT])) > 0;
-    }
-    if (!width || (!remembers && !device.filter_device))
-        return 0;
-    size_t most_steps = MOST_DELAYED_NUMBERS / width;
-    if (check_delay(&device, filters->delay, (double)most_steps * setup->step_size, setup) < 0)
+    size_t width = sensor_filter_width(&device, setup->model);
+    size_t most_steps = MOST_DELAYED_NUMBERS / (width ? width : 1);
+    double most = (double)most_steps * setup->step_size;
+    if (check_delay(&device, device.filters->delay, most, setup) < 0)
         return -1;
+    size_t size = sensor_filter_state_size(&device, setup->model, setup->step_size);
+    if (!size && !device.filter_device)
+        return 0;
     if (!device.filter_device) {
         const char *name = device.type->kind == DEVICE_SENSOR
                                ? device.name
@@ -137,7 +131,7 @@ static int fit_sensor_filter(struct object *object, size_t index, const struct d
         *ARENA_APPEND(setup->arena, object->devices, object->device_count) =
             device_new(&sensor_filter_device, name, device.place, setup->arena);
     }
-    object->devices[device.filter_device].state_size = remembers ? 1 + (steps + 2) * width : 0;
+    object->devices[device.filter_device].state_size = size;
     return 0;
 }
 

@@ -122,6 +122,27 @@ static void take_sample(const struct sensor_filter *filter, uint64_t seed, uint6
     }
 }
 
+size_t sensor_filter_width(const struct device *device, const struct model *model)
+{
+    size_t width = 0;
+    for (const struct output *output = device->outputs; output->name; output++)
+        width += output_size(output, model);
+    return width;
+}
+
+size_t sensor_filter_state_size(const struct device *device, const struct model *model,
+                                double step_size)
+{
+    const struct filters *filters = device->filters;
+    size_t width = sensor_filter_width(device, model);
+    size_t steps = delay_in_steps(filters->delay, step_size);
+    bool remembers = steps > 0 || filters->rate > 0;
+    for (size_t i = 0; device->outputs[i].name; i++)
+        for (size_t k = 0; k < 3; k++)
+            remembers |= filters->errors[i][ERROR_DRIFT][k] > 0;
+    return remembers && width ? 1 + (steps + 2) * width : 0;
+}
+
 void sensor_filter_run(const struct sensor_filter *filter, uint64_t seed, uint64_t step,
                        bool advance)
 {

@@ -30,6 +30,7 @@ SENSORS["i m u"] |= {
 SENSORS["gps"] |= {"velocity": True, "bias": {"velocity": 1}}
 SENSORS["wrist"] |= {"frame": "parent", "direction": "parent_to_child"}
 SENSORS["eye"] |= {"fx": 20, "cy": 0, "distortion": [0.1, 0, 0, 0, 0], "segmentation": True}
+SENSORS["b"] = SENSORS["encoder"]  # the name of a control that has a filter
 ROTOR = {"sense": "cw", "thrust": 1e-5, "torque_ratio": 0.02, "drag": 1e-4, "rise_time": 0.01}
 ROTOR |= {"fall_time": 0.03, "max_speed": 900, "slowdown": 5}
 ROTOR |= {"delay": 0.003, "lag": 0.01, "backlash": 50}

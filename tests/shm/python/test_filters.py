@@ -210,3 +210,11 @@ def test_keys_are_set_at_a_reset_or_meanwhile_and_a_snapshot_goes_on_with_the_sa
     with yoke.launch(scene) as sim:
         sim.restore(harness.folder / "mid")
         assert (run(sim, 40, 5) == rest).all()
+
+
+def test_a_delayed_output_grows_with_its_object(harness):
+    sensors = {"d": {"type": "dynamics", "delay": 0.002}}
+    with yoke.launch(harness.scene(wheel(harness, 3, sensors=sensors))) as sim:
+        sim.claim("robot")
+        sim.add_link("robot", "tip", {"shape": {"sphere": 1}, "mass": 2, "joint": "prismatic"})
+        assert follow(sim, 5, "robot/sensors/d/mass_matrix")[0][-1] == approx([3, 0, 0, 2])

@@ -35,6 +35,11 @@ def test_it_renders_through_a_camera(harness):
         check_env(env.unwrapped)
         env.reset()
         assert env.render().shape == (24, 32, 3)
+    eye["delay"] = 0.001
+    with SceneEnv(harness.scene(scene), render_mode="rgb_array") as env:
+        assert not env.render().any()
+        env.step(env.action_space.sample())
+        assert env.render().any()
     with pytest.raises(yoke.NotFoundError, match="camera"):
         SceneEnv(PENDULUM, render_mode="rgb_array")
 

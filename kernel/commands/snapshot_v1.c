@@ -49,8 +49,9 @@ static void read_axes(struct codec *codec, struct model *model, struct object *o
         codec_servo(codec, &model->axes[i], &object->motors[i], &stored, &rotor_speeds[i]);
         if (model->native && isinf(object->motors[i].max_effort)) /* 0.1.0 read none from MJCF */
             model->axes[i].max_effort = limits[0], object->motors[i].max_effort = limits[1];
-        if ((stored.stiffness > 0) != (servo->stiffness > 0) ||
-            (stored.damping > 0) != (servo->damping > 0))
+        bool same_mode = (stored.stiffness > 0) == (servo->stiffness > 0) &&
+                         (stored.damping > 0) == (servo->damping > 0);
+        if (!same_mode && !scene_joint_broken(model, model->axes[i].joint))
             codec_misfit(codec, "the joint '%s/%s' is now controlled in another mode", model->name,
                          model->axes[i].name);
         servo->held = stored.held;

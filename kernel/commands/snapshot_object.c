@@ -147,7 +147,7 @@ static struct stored_control control_to_store(const struct subject *subject, siz
 {
     const struct control *control = &subject->controls[index];
     double kind = 0;
-    if (control->mode == YOKE_ACTUATOR)
+    if (subject->model && control->mode == YOKE_ACTUATOR)
         kind = 1 + subject->model->native->actuators[control->axis].positions;
     else if (control->unit && *control->unit)
         kind = 1 + (double)(uint32_t)hash_text(HASH_START, control->unit);

@@ -27,7 +27,8 @@ struct contact_point {
     struct vec3 position;       /* where its forces act on both, at the present poses */
     struct vec3 normal;         /* unit, from the first towards the second */
     struct vec3 tangent;        /* unit, across the normal: the first direction of friction */
-    double gap;                 /* along the normal; below 0 in an overlap */
+    struct vec3 offset; /* from the first shape's middle to the second's, to tell pairs apart by */
+    double gap;         /* along the normal; below 0 in an overlap */
 
     /* The two surfaces mixed. Where the two frictions or the two slips differ, each direction has
      * its own bound, as in Gazebo; else friction is the same all round. A slip is in m/s for each N

@@ -66,6 +66,7 @@ void mix_surfaces(const struct detector *detector, const struct manifold *manifo
     }
     struct vec3 direction = friction_direction(detector, a, b);
     int side = leading_side(a, b);
+    mixed.offset = vec3_sub(b->convex.center, a->convex.center);
     for (size_t i = 0; i < manifold->count; i++) {
         struct vec3 normal = candidates[i].normal;
         if (i == 0 || vec3_square(vec3_sub(normal, mixed.normal)) > 0) {

@@ -123,8 +123,8 @@ static void add_contact(struct engine *engine, const struct contact_point *point
     struct contact_start start = {
         point,
         &jacobian,
-        find_cached_contact(&engine->objects[point->models[side]].cache, point->links[side],
-                            point->position, step * relative.speed),
+        find_cached_contact(&engine->objects[point->models[side]].cache, point->links[side], point,
+                            step * relative.speed),
         speed,
         least_contact_speed(point, speed, engine->world),
         .push_out = sunk > 0 && sunk < error ? sunk / step : 0,

@@ -155,7 +155,7 @@ static const double *recover(struct engine *engine)
         set_recovery_target(row, step_of(engine));
     memset(solver->change, 0, solver->dof_count * sizeof *solver->change);
     solver_solve(solver, NULL);
-    FOR_EACH (island, solver->islands, solver->island_count)
+    FOR_EACH (island, solver->set.islands, solver->set.count)
         slow_down(engine, island);
     return solver->change;
 }

@@ -59,7 +59,8 @@ static bool may_be_too_stiff(const struct engine *engine, const struct axis *axi
 {
     struct row row = axis_row(engine, dof, axis->slides, 1, (struct row){0});
     double step = engine->world->step_size;
-    return axis->stiffness * step * step > 0.1 / row_inverse_mass(engine, &row) + axis->armature;
+    return axis->stiffness * step * step >
+           0.1 * (1 / row_inverse_mass(engine, &row) + axis->armature);
 }
 
 bool is_too_stiff(const struct engine *engine, const struct axis *axis, const struct axis_dof *dof)
@@ -69,7 +70,7 @@ bool is_too_stiff(const struct engine *engine, const struct axis *axis, const st
     const struct constraint *joint = &engine->constraints[dof->constraint];
     double step = engine->world->step_size;
     double inertia = most_inertia(engine, joint, axis, vec3_unit(dof->dual));
-    return axis->stiffness * step * step > STIFFEST_SPRING * inertia + axis->armature;
+    return axis->stiffness * step * step > STIFFEST_SPRING * inertia;
 }
 
 void apply_springs(struct engine *engine, size_t m, double share)

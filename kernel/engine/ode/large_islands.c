@@ -90,7 +90,7 @@ static void add_contact(struct engine *engine, const struct row *row, struct con
     size_t link;
     const struct contact_cache *cache = cache_of(engine, row, &link);
     start.point = &engine->collider->points[row->source];
-    start.cached = find_cached_contact(cache, link, row->point, travel);
+    start.cached = find_cached_contact(cache, link, start.point, travel);
     start.speed = vec3_dot(twist.linear, row->direction);
     start.target = row->target;
     start.rests = vec3_norm(twist.linear) < LIKELY_STUCK;

@@ -141,15 +141,23 @@ bool read_reaction(const struct solver *solver, const struct contact_point *poin
     return true;
 }
 
+/* Where several shapes meet, as at the corners of stacked boxes, their points lie in one place. So
+ * it looks first for the pair of shapes that is most alike, and then for that pair's nearest point.
+ */
 const struct cached_contact *find_cached_contact(const struct contact_cache *cache, size_t link,
-                                                 struct vec3 position, double travel)
+                                                 const struct contact_point *point, double travel)
 {
     const struct cached_contact *all = cache->pool.items, *nearest = NULL;
-    double least = (CACHE_RADIUS + travel) * (CACHE_RADIUS + travel);
+    double reach = (CACHE_RADIUS + travel) * (CACHE_RADIUS + travel);
+    double least = INFINITY, least_shift = INFINITY;
     for (size_t i = 0; i < cache->count; i++) {
-        struct vec3 way = vec3_sub(all[i].position, position);
-        if (all[i].link == (double)link && vec3_dot(way, way) < least) {
-            least = vec3_dot(way, way);
+        double distance = vec3_square(vec3_sub(all[i].position, point->position));
+        if (all[i].link != (double)link || !(distance < reach))
+            continue;
+        double shift = vec3_square(vec3_sub(all[i].offset, point->offset));
+        if (shift < least_shift || (shift == least_shift && distance < least)) {
+            least_shift = shift;
+            least = distance;
             nearest = &all[i];
         }
     }
@@ -164,8 +172,8 @@ void cache_contact(struct contact_cache *cache, struct arena *arena, size_t link
         return;
     struct screw impulse = screw_add((struct screw){0}, reaction->wrench, step);
     struct cached_contact *all = pool_reserve(&cache->pool, arena, ++cache->count, sizeof *all);
-    all[cache->count - 1] =
-        (struct cached_contact){(double)link, point->position, impulse, reaction->trial};
+    all[cache->count - 1] = (struct cached_contact){(double)link, point->position, point->offset,
+                                                    impulse, reaction->trial};
 }
 
 size_t save_cache(const struct contact_cache *cache, double *state)

@@ -54,9 +54,9 @@ void add_jacobian_row(struct solver *solver, const struct jacobian *jacobian, bo
 /* A contact of the last step. Snapshots store these numbers. */
 struct cached_contact {
     double link;
-    struct vec3 position;
-    struct screw impulse; /* on the second link */
-    struct screw trial;   /* that of its friction, were that not bounded */
+    struct vec3 position, offset; /* as the contact_point's */
+    struct screw impulse;         /* on the second link */
+    struct screw trial;           /* that of its friction, were that not bounded */
 };
 
 enum { CACHED_NUMBERS = sizeof(struct cached_contact) / sizeof(double) };
@@ -93,7 +93,7 @@ bool read_reaction(const struct solver *solver, const struct contact_point *poin
 
 /* NULL for a point that is new. Its bodies have moved by up to `travel` since. */
 const struct cached_contact *find_cached_contact(const struct contact_cache *cache, size_t link,
-                                                 struct vec3 position, double travel);
+                                                 const struct contact_point *point, double travel);
 void cache_contact(struct contact_cache *cache, struct arena *arena, size_t link,
                    const struct contact_point *point, const struct reaction *reaction, double step);
 

@@ -24,6 +24,17 @@ void pool_grow(struct pool *pool, struct arena *arena, size_t count, size_t size
     pool->room = room;
 }
 
+static struct island_set new_set(const struct solver *solver, size_t dofs)
+{
+    struct arena *arena = solver->arena;
+    return (struct island_set){.islands =
+                                   ARENA_NEW(arena, struct solver_island, solver->tree_count),
+                               .nodes = ARENA_NEW(arena, struct tree_node, solver->tree_count),
+                               .dofs = ARENA_NEW(arena, size_t, dofs),
+                               .first_columns = ARENA_NEW(arena, size_t, dofs),
+                               .row_offsets = ARENA_NEW(arena, size_t, dofs)};
+}
+
 void solver_open(struct solver *solver)
 {
     struct arena *arena = solver->arena;
@@ -41,18 +52,16 @@ void solver_open(struct solver *solver)
     solver->free_velocity = ARENA_NEW(arena, double, dofs);
     solver->change = ARENA_NEW(arena, double, dofs);
     dofs += BLOCK * solver->tree_count; /* with what fills each island's last block */
-    solver->islands = ARENA_NEW(arena, struct solver_island, solver->tree_count);
-    solver->nodes = ARENA_NEW(arena, struct tree_node, solver->tree_count);
+    solver->set = new_set(solver, dofs);
+    solver->spare_set = new_set(solver, dofs);
     solver->tree_order = ARENA_NEW(arena, size_t, solver->tree_count);
-    solver->dofs = ARENA_NEW(arena, size_t, dofs);
+    solver->worst_violations = ARENA_NEW(arena, double, solver->tree_count);
     solver->local_dofs = ARENA_NEW(arena, size_t, dofs);
-    solver->first_columns = ARENA_NEW(arena, size_t, dofs);
-    solver->row_offsets = ARENA_NEW(arena, size_t, dofs);
     solver->vectors = ARENA_NEW(arena, double, dofs *ISLAND_VECTORS);
     solver->batch_table = ARENA_NEW(arena, double, dofs * 2 * BATCH_ROWS);
     solver->sensitivities = ARENA_NEW(arena, double, dofs *MOST_SLIDERS);
     pool_grow(&solver->row_pool, arena, USUAL_ROWS, sizeof(struct solver_row));
-    pool_grow(&solver->member_pool, arena, USUAL_ROWS, sizeof(struct solver_row *));
+    pool_grow(&solver->set.member_pool, arena, USUAL_ROWS, sizeof(struct solver_row *));
     pool_grow(&solver->edge_pool, arena, USUAL_ROWS, sizeof(struct edge));
     pool_grow(&solver->entry_pool, arena, USUAL_NUMBERS, sizeof(struct jacobian_entry));
     pool_grow(&solver->factor_pool, arena, USUAL_NUMBERS, sizeof(double));
@@ -91,24 +100,32 @@ static size_t tree_of_entry(const struct solver *solver, size_t entry)
 static void add_edge(struct solver *solver, size_t *count, size_t from, size_t to)
 {
     struct edge *edges = pool_reserve(&solver->edge_pool, solver->arena, *count + 1, sizeof *edges);
-    size_t *first = &solver->nodes[from].first_edge;
+    size_t *first = &solver->set.nodes[from].first_edge;
     if (*first != NONE && edges[*first].tree == to)
         return;
     edges[*count] = (struct edge){to, *first};
     *first = (*count)++;
 }
 
+/* One of a list of rows, or without a list one of all the solver's. */
+static struct solver_row *row_at(const struct solver *solver, struct solver_row *const *rows,
+                                 size_t index)
+{
+    return rows ? rows[index] : &solver->rows[index];
+}
+
 /* A tree with any row has an edge, if only to itself. Friction adds nothing to its normal. */
-static void find_edges(struct solver *solver)
+static void find_edges(struct solver *solver, struct solver_row *const *rows, size_t row_count)
 {
     for (size_t i = 0; i < solver->tree_count; i++)
-        solver->nodes[i] = (struct tree_node){NONE, NONE};
+        solver->set.nodes[i] = (struct tree_node){NONE, NONE};
     size_t count = 0;
-    FOR_EACH (row, solver->rows, solver->row_count) {
+    for (size_t k = 0; k < row_count; k++) {
+        const struct solver_row *row = row_at(solver, rows, k);
         if (row->disabled || row->friction > 0)
             continue;
         size_t first = tree_of_entry(solver, row->start), last = first;
-        if (solver->nodes[first].first_edge == NONE)
+        if (solver->set.nodes[first].first_edge == NONE)
             add_edge(solver, &count, first, first);
         for (size_t i = row->start + 1; i < row->start + row->count; i++) {
             size_t tree = tree_of_entry(solver, i);
@@ -128,13 +145,13 @@ static void grow_island(struct solver *solver, size_t seed, size_t *dofs)
     const struct edge *edges = solver->edge_pool.items;
     size_t *order = solver->tree_order, count = 1, size = 0;
     order[0] = seed;
-    solver->nodes[seed].island = solver->island_count;
+    solver->set.nodes[seed].island = solver->set.count;
     for (size_t i = 0; i < count; i++) {
-        for (size_t edge = solver->nodes[order[i]].first_edge; edge != NONE;
+        for (size_t edge = solver->set.nodes[order[i]].first_edge; edge != NONE;
              edge = edges[edge].next) {
-            struct tree_node *node = &solver->nodes[edges[edge].tree];
+            struct tree_node *node = &solver->set.nodes[edges[edge].tree];
             if (node->island == NONE) {
-                node->island = solver->island_count;
+                node->island = solver->set.count;
                 order[count++] = edges[edge].tree;
             }
         }
@@ -142,39 +159,40 @@ static void grow_island(struct solver *solver, size_t seed, size_t *dofs)
     while (count-- > 0)
         for (size_t i = solver->trees[order[count]].count; i-- > 0;)
             dofs[size++] = solver->trees[order[count]].first + i;
-    solver->islands[solver->island_count++] = (struct solver_island){size, .dofs = dofs};
+    solver->set.islands[solver->set.count++] = (struct solver_island){size, .dofs = dofs};
 }
 
 static struct solver_island *island_of(const struct solver *solver, const struct solver_row *row)
 {
-    return &solver->islands[solver->nodes[tree_of_entry(solver, row->start)].island];
+    return &solver->set.islands[solver->set.nodes[tree_of_entry(solver, row->start)].island];
 }
 
-void solver_find_islands(struct solver *solver)
+void solver_find_islands_of(struct solver *solver, struct solver_row *const *rows, size_t count)
 {
-    find_edges(solver);
-    solver->island_count = 0;
-    size_t *dofs = solver->dofs;
+    find_edges(solver, rows, count);
+    solver->set.count = 0;
+    size_t *dofs = solver->set.dofs;
     for (size_t i = 0; i < solver->tree_count; i++) {
-        if (solver->nodes[i].island == NONE && solver->nodes[i].first_edge != NONE) {
+        if (solver->set.nodes[i].island == NONE && solver->set.nodes[i].first_edge != NONE) {
             grow_island(solver, i, dofs);
-            struct solver_island *island = &solver->islands[solver->island_count - 1];
-            island->first_columns = solver->first_columns + (dofs - solver->dofs);
-            island->row_offsets = solver->row_offsets + (dofs - solver->dofs);
+            struct solver_island *island = &solver->set.islands[solver->set.count - 1];
+            island->first_columns = solver->set.first_columns + (dofs - solver->set.dofs);
+            island->row_offsets = solver->set.row_offsets + (dofs - solver->set.dofs);
             dofs += in_whole_blocks(island->size);
         }
     }
-    FOR_EACH (row, solver->rows, solver->row_count)
-        if (!row->disabled)
-            island_of(solver, row)->row_count++;
-    struct solver_row **members = pool_reserve(&solver->member_pool, solver->arena,
-                                               solver->row_count, sizeof(struct solver_row *));
-    FOR_EACH (island, solver->islands, solver->island_count) {
+    for (size_t i = 0; i < count; i++)
+        if (!row_at(solver, rows, i)->disabled)
+            island_of(solver, row_at(solver, rows, i))->row_count++;
+    struct solver_row **members =
+        pool_reserve(&solver->set.member_pool, solver->arena, count, sizeof(struct solver_row *));
+    FOR_EACH (island, solver->set.islands, solver->set.count) {
         island->rows = members;
         members += island->row_count;
         island->row_count = 0;
     }
-    FOR_EACH (row, solver->rows, solver->row_count) {
+    for (size_t i = 0; i < count; i++) {
+        struct solver_row *row = row_at(solver, rows, i);
         if (!row->disabled) {
             struct solver_island *island = island_of(solver, row);
             island->rows[island->row_count++] = row;
@@ -182,9 +200,14 @@ void solver_find_islands(struct solver *solver)
     }
 }
 
+void solver_find_islands(struct solver *solver)
+{
+    solver_find_islands_of(solver, NULL, solver->row_count);
+}
+
 bool solver_has_rows(const struct solver *solver, size_t tree)
 {
-    return solver->nodes[tree].island != NONE;
+    return solver->set.nodes[tree].island != NONE;
 }
 
 static void gather_masses(struct solver *solver, struct solver_island *island,

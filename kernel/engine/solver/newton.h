@@ -138,6 +138,15 @@ void go_along_step(const struct newton *newton, double length);
 /* solver.c. From the solver's `change`, and into it. */
 void solver_solve_island(struct solver *solver, struct solver_island *island);
 
+/* The same for one that is laid out, and never in parts. */
+void solve_whole_island(struct solver *solver, const struct solver_island *island);
+
+/* Roughly the multiplications of one step of Newton's method, for an island that is laid out. */
+double island_work(const struct solver_island *island);
+
+/* parts.c. Takes an island that is laid out. False if that is no quicker: it is then unsolved. */
+bool solve_in_parts(struct solver *solver, const struct solver_island *island);
+
 /* bounces.c. Leaves the island ready for its last solve. */
 void resolve_bounces(struct solver *solver, struct solver_island *island,
                      const struct world *world);

@@ -11,7 +11,7 @@ enum { MOST_STIFFENINGS = 5 };
 /* The budget of one solve, in multiplications. An island for which it buys too few steps of
  * Newton's method is a pile, and goes straight to the sure method. */
 #define WORK_OF_A_SOLVE 1e6
-enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 10 };
+enum { FEWEST_STEPS_TO_GUESS = 12, MOST_STEPS = 10, FEWEST_DOFS_TO_SPLIT = 120 };
 
 static double fastest_creep(const struct solver_island *island)
 {
@@ -66,8 +66,7 @@ static bool solve_quickly(const struct newton *newton)
     return false;
 }
 
-/* Roughly the multiplications of one step of Newton's method. */
-static double work_of(const struct solver_island *island)
+double island_work(const struct solver_island *island)
 {
     double work = 0;
     for (size_t i = 0; i < island->size; i++)
@@ -87,9 +86,8 @@ static void finish_row(struct solver_row *row)
     row->weight = row->given_weight;
 }
 
-void solver_solve_island(struct solver *solver, struct solver_island *island)
+void solve_whole_island(struct solver *solver, const struct solver_island *island)
 {
-    lay_out_island(solver, island, 0);
     double *v = solver->vectors;
     size_t n = in_whole_blocks(island->size);
     struct newton newton = {solver, island, v, v + n, v + 2 * n, v + 3 * n, v + 4 * n, v + 5 * n};
@@ -98,7 +96,7 @@ void solver_solve_island(struct solver *solver, struct solver_island *island)
             newton.inverse_mass[m->row] = 1 / m->value;
     for (size_t i = 0; i < island->row_count; i++)
         island->rows[i]->given_weight = island->rows[i]->weight;
-    double steps = WORK_OF_A_SOLVE / work_of(island);
+    double steps = WORK_OF_A_SOLVE / island_work(island);
     start_from_change(&newton);
     if (steps < FEWEST_STEPS_TO_GUESS || !solve_quickly(&newton)) {
         start_from_change(&newton);
@@ -108,6 +106,17 @@ void solver_solve_island(struct solver *solver, struct solver_island *island)
         solver->change[island->dofs[i]] = newton.change[i];
     for (size_t i = 0; i < island->row_count; i++)
         finish_row(island->rows[i]);
+}
+
+void solver_solve_island(struct solver *solver, struct solver_island *island)
+{
+    lay_out_island(solver, island, 0);
+    if (island->size >= FEWEST_DOFS_TO_SPLIT && island_work(island) > WORK_OF_A_SOLVE) {
+        if (solve_in_parts(solver, island))
+            return;
+        lay_out_island(solver, island, 0); /* the parts have numbered its dofs their own way */
+    }
+    solve_whole_island(solver, island);
 }
 
 /* Whether any row would have an impulse at the free velocities. Friction needs a normal that
@@ -137,7 +146,7 @@ static void skip_island(struct solver *solver, const struct solver_island *islan
 void solver_solve(struct solver *solver, const struct world *world)
 {
     solver_find_islands(solver);
-    FOR_EACH (island, solver->islands, solver->island_count) {
+    FOR_EACH (island, solver->set.islands, solver->set.count) {
         if (world)
             resolve_bounces(solver, island, world);
         if (is_needed(island))
@@ -156,19 +165,19 @@ void solver_factor_joints(struct solver *solver)
     FOR_EACH (row, solver->rows, solver->row_count)
         row->disabled = row->count == 0 || !row->is_joint || row->stiffness == 0;
     solver_find_islands(solver);
-    for (size_t i = 0, at = 0; i < solver->island_count; i++) {
-        at = lay_out_island(solver, &solver->islands[i], at);
-        factor_hessian(solver, &solver->islands[i]);
+    for (size_t i = 0, at = 0; i < solver->set.count; i++) {
+        at = lay_out_island(solver, &solver->set.islands[i], at);
+        factor_hessian(solver, &solver->set.islands[i]);
     }
-    for (size_t i = 0; i < solver->island_count; i++) /* the pool may have moved */
-        solver->islands[i].factor = solver->factor_pool.items;
+    for (size_t i = 0; i < solver->set.count; i++) /* the pool may have moved */
+        solver->set.islands[i].factor = solver->factor_pool.items;
     FOR_EACH (row, solver->rows, solver->row_count)
         row->disabled = row->count == 0;
 }
 
 void solver_apply_inverse(const struct solver *solver, const double *vector, double *answer)
 {
-    FOR_EACH (island, solver->islands, solver->island_count) {
+    FOR_EACH (island, solver->set.islands, solver->set.count) {
         for (size_t k = 0; k < island->size; k++)
             solver->vectors[k] = vector[island->dofs[k]];
         solve_hessian(island, solver->vectors);

@@ -13,7 +13,8 @@
  * A rigid row has so great a weight that its residual is nearly 0 unless it is clamped. Friction is
  * a row with a target of 0, whose bounds are its coefficient times the impulse of its normal.
  *
- * active_set.c tries a quick method first, and lagrangian.c has a sure one. */
+ * active_set.c tries a quick method first, and lagrangian.c has a sure one. parts.c breaks a large
+ * island up. */
 #ifndef YOKE_ENGINE_SOLVER_H
 #define YOKE_ENGINE_SOLVER_H
 
@@ -84,6 +85,7 @@ struct solver_row {
     double given_weight, shift, bound_error, relaxation;
     bool newly_unclamped; /* it was clamped in the last step of Newton's method */
     bool same_dofs;       /* as the island's row before it */
+    bool is_new;          /* it has been taken into a part that was not solved since: see parts.c */
 };
 
 struct jacobian_entry {
@@ -114,6 +116,15 @@ struct pool {
     size_t room;
 };
 
+/* A division of the trees into islands, with the memory that those point into. */
+struct island_set {
+    size_t count;
+    struct solver_island *islands;
+    struct tree_node *nodes;
+    size_t *dofs, *first_columns, *row_offsets;
+    struct pool member_pool;
+};
+
 struct solver {
     struct arena *arena;
     size_t dof_count, tree_count;
@@ -127,13 +138,11 @@ struct solver {
     struct jacobian_entry *entries;
 
     /* The solver's own. */
-    size_t island_count;
-    struct solver_island *islands;
-    struct tree_node *nodes;
-    size_t *tree_order, *dofs, *local_dofs, *first_columns, *row_offsets;
-    double *vectors, *batch_table, *sensitivities;
+    struct island_set set, spare_set; /* the second for parts.c */
+    size_t *tree_order, *local_dofs;
+    double *vectors, *batch_table, *sensitivities, *worst_violations;
     struct mass_entry *masses;
-    struct pool row_pool, entry_pool, member_pool, edge_pool, factor_pool;
+    struct pool row_pool, entry_pool, edge_pool, factor_pool, group_pool, taken_pool;
 };
 
 void pool_grow(struct pool *pool, struct arena *arena, size_t count, size_t size);
@@ -163,8 +172,9 @@ static inline void solver_add_entry(struct solver *solver, size_t dof, double va
     entry->value = value;
 }
 
-/* Fills `islands` with the trees and rows that belong together. */
+/* Fills `set` with the trees and rows that belong together; the second, from these rows alone. */
 void solver_find_islands(struct solver *solver);
+void solver_find_islands_of(struct solver *solver, struct solver_row *const *rows, size_t count);
 bool solver_has_rows(const struct solver *solver, size_t tree);
 
 /* Completes an island, whose factor then lies at `at` in the pool. Returns the factor's end. */

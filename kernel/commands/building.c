@@ -167,6 +167,11 @@ static void break_joint(struct batch *batch, struct instance *instance, size_t o
 
 bool step_and_handle_events(struct batch *batch, struct instance *instance)
 {
+    if (instance->awaited) {
+        batch_catch_up(batch);
+        if (instance->faulted)
+            return false;
+    }
     struct step_event event = instance_step(instance);
     if (event.kind == EVENT_JOINT_OVERLOADED)
         break_joint(batch, instance, event.object, event.joint);

@@ -70,6 +70,9 @@ int command_carry_out(struct request *request)
         (request->count != (size_t)verb->items + 1 ||
          (verb->items && verb->values >= 0 && request->items[1].count != (size_t)verb->values)))
         return refuse(request, "the command '%s' is damaged", verb->name);
+    bool adds_or_removes = is_verb(request, "create") || is_verb(request, "remove");
+    if (!adds_or_removes && !is_verb(request, "reset") && !is_verb(request, "load"))
+        batch_catch_up(request->batch);
     if (request->instance->faulted && verb->kind < VERB_RESETS) {
         request->error = YOKE_ERROR_FAULTED;
         return refuse(request, "%s", request->instance->fault.error);
@@ -77,5 +80,8 @@ int command_carry_out(struct request *request)
     if (verb->carry_out)
         return verb->carry_out(request);
     struct draft *next = present_draft(request);
-    return commit_draft(request, next, verb->edit(request, next));
+    int status = verb->edit(request, next);
+    if (status == 0 && adds_or_removes)
+        return batch_add_or_remove(request->batch, request->instance, next, &request->report);
+    return commit_draft(request, next, status);
 }

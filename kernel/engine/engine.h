@@ -158,6 +158,11 @@ struct engine_interface {
      * `restore` may. */
     void (*place_link)(struct engine *engine, size_t model, size_t link, struct link_state state);
 
+    /* True if `create` is sure to take this world, given that it takes it without its last model,
+     * which is one rigid body. The kernel then creates no engine until it needs one, so that many
+     * bodies can be added one by one. */
+    bool (*takes_body)(const struct world *world);
+
     /* Reads a file in the engine's own format. */
     int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,
                        struct model *model);

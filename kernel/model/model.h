@@ -29,7 +29,23 @@ struct mesh {
     /* Not 0: a heightmap. Its vertices go row by row from -y, each from -x, and so do its cells of
      * two triangles. */
     size_t grid_columns;
+    struct mesh_memo *memo; /* or NULL */
 };
+
+/* Where the collider keeps the hull and the tree that it has made of a mesh, for as long as the
+ * mesh lives. So a change of the world does not make them again, and engines share them. */
+struct mesh_memo {
+    struct arena *arena;
+    struct mesh_cache *cache;
+};
+
+/* A copy of a finished mesh, with an empty memo. */
+static inline struct mesh *mesh_keep(struct mesh mesh, struct arena *arena)
+{
+    mesh.memo = ARENA_NEW(arena, struct mesh_memo, 1);
+    mesh.memo->arena = arena_child(arena);
+    return ARENA_COPY(arena, &mesh, 1);
+}
 
 /* An image file as it is on disk: PNG or JPEG. Constant, and shared. */
 struct texture {

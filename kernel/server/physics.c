@@ -118,6 +118,7 @@ static void carry_out(struct server *server, struct participant *participant)
     enum verb_kind kind = kind_of(participant);
     double factor = batch->live->scene.real_time_factor;
     uint64_t changes = batch->changes;
+    bool was_faulted = server->instance->faulted;
     struct request request = {
         .batch = batch,
         .instance = server->instance,
@@ -130,6 +131,9 @@ static void carry_out(struct server *server, struct participant *participant)
         command_carry_out(&request) < 0) {
         store_drop_copies(server);
         directory_update(server);
+        if (server->instance->faulted &&
+            !was_faulted) /* as its engine caught up with new objects */
+            epoch_halt_on_fault(server);
         command_refuse(server, participant, request.error, "%s", request.report.error);
         arena_free(&request.arena);
         return;

@@ -92,8 +92,9 @@ static void follow_parents(struct draft *next)
                 next->owners[i].engine_state.count = 0;
 }
 
-int batch_replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
-                        struct report *report)
+/* With `put_off`, the instances await their engines. */
+static int replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
+                         bool put_off, struct report *report)
 {
     world_match_twins(&next->scene.world);
     follow_parents(next);
@@ -103,7 +104,7 @@ int batch_replace_world(struct batch *batch, struct draft *next, const struct lo
     struct signals signals = new_signals ? signals_of_scene(&next->scene, &arena) : batch->signals;
     const struct room_check *check = &batch->room_check;
     if ((shown && check->admit && check->admit(check->context, next, &signals, report) < 0) ||
-        start_engines(batch, next, report) < 0) {
+        (!put_off && start_engines(batch, next, report) < 0)) {
         arena_free(&arena);
         draft_free(next, batch->live);
         return -1;
@@ -118,9 +119,82 @@ int batch_replace_world(struct batch *batch, struct draft *next, const struct lo
     batch->live_is_pristine = false;
     batch->changes++;
     batch->admissions += shown;
-    for (size_t i = 0; i < batch->count; i++)
-        instance_start(&batch->instances[i], next, &batch->signals, loose);
+    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
+        if (put_off)
+            instance_await_engine(one, next, &batch->signals);
+        else
+            instance_start(one, next, &batch->signals, loose);
+    }
     return 0;
+}
+
+int batch_replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
+                        struct report *report)
+{
+    return replace_world(batch, next, loose, false, report);
+}
+
+/* Whether an object's only values are its links' poses and twists, and nothing is joined to it. */
+static bool is_lone_body(const struct scene *scene, size_t index)
+{
+    const struct world *world = &scene->world;
+    const struct model *model = &world->models[index];
+    if (model->axis_count || model->native || model->weld_count || model->site_count ||
+        model->mounting.parent || scene->objects[index].watched ||
+        scene->objects[index].device_count > PUSHES_DEVICE + 1)
+        return false;
+    for (size_t i = 0; i < model->joint_count; i++)
+        if (model->joints[i].break_force > 0 || model->joints[i].break_torque > 0)
+            return false;
+    for (const struct model *other = world->models; other < world->models + world->model_count;
+         other++)
+        for (size_t i = 0; i < other->weld_count; i++)
+            if (other->welds[i].other_model && !strcmp(other->welds[i].other_model, model->name))
+                return false;
+    return true;
+}
+
+int batch_add_or_remove(struct batch *batch, const struct instance *instance, struct draft *next,
+                        struct report *report)
+{
+    const struct world *had = &batch->live->scene.world, *world = &next->scene.world;
+    bool adds = world->model_count > had->model_count;
+    size_t changed = 0; /* the index of the one that comes or goes */
+    while (changed < had->model_count && changed < world->model_count &&
+           !strcmp(had->models[changed].name, world->models[changed].name))
+        changed++;
+    if (!batch->interface->takes_body ||
+        !is_lone_body(adds ? &next->scene : &batch->live->scene, changed) ||
+        (adds && !batch->interface->takes_body(world)))
+        return replace_world(batch, next, NULL, false, report);
+    double *values = ARENA_COPY(&next->arena, instance->state->numbers, batch->signals.value_count);
+    for (size_t i = 0; i < world->model_count - adds; i++) {
+        const struct object_signals *old = &batch->signals.objects[i + (!adds && i >= changed)];
+        next->owners[i].values = (struct numbers){values + old->first_value, old->value_count};
+    }
+    if (adds) {
+        size_t count = world->models[changed].link_count;
+        struct link_state *links = ARENA_NEW(&next->arena, struct link_state, count);
+        model_link_states(&world->models[changed], links);
+        next->owners[changed].values =
+            (struct numbers){(const double *)links, count * sizeof *links / sizeof(double)};
+    }
+    return replace_world(batch, next, NULL, true, report);
+}
+
+void batch_catch_up(struct batch *batch)
+{
+    if (!batch->instances->awaited || batch->instances->faulted)
+        return;
+    struct report report = {0};
+    bool started = start_engines(batch, batch->live, &report) == 0;
+    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
+        if (started)
+            instance_take_engine(one);
+        else
+            report_keep(&one->fault, NOWHERE, "%s", report.error);
+        one->faulted |= !started;
+    }
 }
 
 /* Like batch_replace_world, for a copy of the pristine draft. */

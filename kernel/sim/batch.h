@@ -49,7 +49,17 @@ struct draft *batch_read_scene(struct batch *batch, const char *file,
 int batch_replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
                         struct report *report);
 
-/* Likewise with a new pristine draft, and its files. */
+/* Likewise for a draft of `instance` that has one object more, at its end, or one fewer. If that is
+ * a plain rigid body, the other objects' values stay as they are and the engines are not yet
+ * rebuilt. Call batch_catch_up before anything but a reset, a load or another such change. */
+int batch_add_or_remove(struct batch *batch, const struct instance *instance, struct draft *next,
+                        struct report *report);
+
+/* Rebuilds the engines if that was put off. It changes no value, but may leave the instances
+ * faulted. */
+void batch_catch_up(struct batch *batch);
+
+/* As batch_replace_world, with a new pristine draft and its files. */
 int batch_replace_scene(struct batch *batch, struct draft *pristine, struct arena *files,
                         struct report *report);
 

@@ -187,18 +187,23 @@ static void bind_objects(struct instance *instance)
         join_watches(instance, i);
 }
 
-void instance_start(struct instance *instance, const struct draft *draft,
-                    const struct signals *signals, const struct loose_link *loose)
+static void start_state(struct instance *instance, const struct draft *draft,
+                        const struct signals *signals)
 {
-    const struct engine_interface *interface = instance->engine->interface;
-    struct engine *engine = instance->engine->engine;
-    size_t count = draft->scene.world.model_count;
     arena_free(&instance->arena);
     instance->scene = &draft->scene;
     instance->signals = signals;
     lay_out_state(instance, draft);
+}
+
+static void start_engine(struct instance *instance, const struct draft *draft,
+                         const struct loose_link *loose)
+{
+    const struct engine_interface *interface = instance->engine->interface;
+    struct engine *engine = instance->engine->engine;
+    instance->awaited = NULL;
     bind_objects(instance);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < draft->scene.world.model_count; i++) {
         struct numbers saved = draft->owners[i].engine_state;
         if (saved.count)
             interface->restore(engine, i, saved.values, saved.count);
@@ -206,10 +211,41 @@ void instance_start(struct instance *instance, const struct draft *draft,
     if (loose)
         interface->place_link(engine, loose->model, loose->link, loose->state);
     instance_evaluate(instance);
-    for (size_t i = 0; i < count && !instance->faulted; i++) {
+}
+
+static void take_values(struct instance *instance, const struct draft *draft)
+{
+    for (size_t i = 0; i < draft->scene.world.model_count; i++) {
+        const struct object_signals *signals = &instance->signals->objects[i];
         struct numbers kept = draft->owners[i].values;
-        size_t room = signals->objects[i].value_count;
-        double *to = instance->state->numbers + signals->objects[i].first_value;
-        place(&to, kept.values, kept.count < room ? kept.count : room);
+        double *to = instance->state->numbers + signals->first_value;
+        place(&to, kept.values,
+              kept.count < signals->value_count ? kept.count : signals->value_count);
     }
+}
+
+void instance_start(struct instance *instance, const struct draft *draft,
+                    const struct signals *signals, const struct loose_link *loose)
+{
+    start_state(instance, draft, signals);
+    start_engine(instance, draft, loose);
+    if (!instance->faulted)
+        take_values(instance, draft);
+}
+
+void instance_await_engine(struct instance *instance, const struct draft *draft,
+                           const struct signals *signals)
+{
+    start_state(instance, draft, signals);
+    take_values(instance, draft);
+    instance->awaited = draft;
+}
+
+void instance_take_engine(struct instance *instance)
+{
+    struct arena scratch = {0};
+    const struct state *before = arena_copy(&scratch, instance->state, instance->state_bytes, 1);
+    start_engine(instance, instance->awaited, NULL);
+    memcpy(instance->state, before, instance->state_bytes);
+    arena_free(&scratch);
 }

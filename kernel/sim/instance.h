@@ -42,6 +42,7 @@ struct instance {
     const struct signals *signals;
     struct engine_instance *engine;
     struct engine_instance *scene_engine; /* that of the scene as loaded, kept for resets */
+    const struct draft *awaited; /* not NULL: `engine` is still that of a world before this one */
     bool prepared;
     bool faulted;        /* the values are still those of the last good step */
     struct report fault; /* says why */
@@ -79,6 +80,13 @@ struct loose_link {
  * NULL. */
 void instance_start(struct instance *instance, const struct draft *draft,
                     const struct signals *signals, const struct loose_link *loose);
+
+/* The two halves of that, for a draft that has the values of all its objects. Between them the
+ * state can be read and the controls set, but nothing else. The second needs the engine, and
+ * changes no value. */
+void instance_await_engine(struct instance *instance, const struct draft *draft,
+                           const struct signals *signals);
+void instance_take_engine(struct instance *instance);
 
 /* ---- state.c */
 

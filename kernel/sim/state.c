@@ -78,6 +78,12 @@ struct draft *instance_draft(const struct instance *instance, const struct draft
     draft->step = instance->state->step;
     draft->scene.seed = instance->state->seed;
     for (size_t m = 0; m < draft->scene.world.model_count; m++) {
+        if (instance->awaited) { /* nothing has moved since */
+            struct numbers saved = started_from->owners[m].engine_state;
+            saved.values = ARENA_COPY(&draft->arena, saved.values, saved.count);
+            draft->owners[m].engine_state = saved;
+            continue;
+        }
         struct model *model = &draft->scene.world.models[m];
         const struct model_state *motion = &instance->motions[m];
         if (model->base != BASE_FIXED) {

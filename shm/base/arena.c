@@ -20,6 +20,7 @@ enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024 };
 struct arena_block {
     struct arena_block *older;
     size_t used, capacity;
+    struct arena child; /* of a block that arena_child made */
     alignas(max_align_t) unsigned char bytes[];
 };
 
@@ -96,11 +97,23 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
     return count ? memcpy(larger, items, count * size) : larger;
 }
 
+struct arena *arena_child(struct arena *parent)
+{
+    struct arena_block *block = calloc(1, sizeof *block);
+    if (!block)
+        out_of_memory();
+    struct arena_block **link = parent->newest ? &parent->newest->older : &parent->newest;
+    block->older = *link;
+    *link = block;
+    return &block->child;
+}
+
 void arena_free(struct arena *arena)
 {
     while (arena->newest) {
         struct arena_block *block = arena->newest;
         arena->newest = block->older;
+        arena_free(&block->child);
         free(block);
     }
 }

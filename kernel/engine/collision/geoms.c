@@ -1,4 +1,5 @@
 /* Decides what can meet what, and makes a geom of each shape that can meet anything. */
+#include <pthread.h>
 #include <string.h>
 
 #include "kernel/engine/collision/detector.h"
@@ -26,9 +27,8 @@ struct geom_builder {
     struct arena scratch;
     size_t *first_links; /* of each model */
     struct link_info *links;
-    size_t geom_count, mesh_count;
+    size_t geom_count;
     struct geom *geoms;
-    struct mesh_cache *meshes;
 };
 
 static void classify_links(struct geom_builder *builder, const struct world *world)
@@ -221,18 +221,10 @@ static void list_links(struct detector *detector, struct geom_builder *builder)
     }
 }
 
-static struct mesh_cache *cache_of(struct geom_builder *builder, const struct mesh *mesh)
-{
-    for (size_t i = builder->mesh_count; i-- > 0;)
-        if (builder->meshes[i].mesh == mesh)
-            return &builder->meshes[i];
-    struct mesh_cache *cache =
-        ARENA_APPEND(&builder->scratch, builder->meshes, builder->mesh_count);
-    *cache = mesh_cache_new(mesh);
-    return cache;
-}
+/* Engines on several threads may come to one mesh's memo at once. */
+static pthread_mutex_t memo_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void shape_mesh(struct geom *geom, struct mesh_cache *cache, struct arena *arena)
+static void fit_mesh(struct geom *geom, struct mesh_cache *cache, struct arena *arena)
 {
     struct convex *convex = &geom->convex;
     /* Against a plane the hull is exact. */
@@ -254,6 +246,19 @@ static void shape_mesh(struct geom *geom, struct mesh_cache *cache, struct arena
         geom->inner_center = convex->hull->centroid;
         geom->inner_radius = geom->surface ? 0 : convex->hull->inner_radius;
     }
+}
+
+static void shape_mesh(struct geom *geom, struct arena *arena)
+{
+    const struct mesh *mesh = geom->shape->mesh;
+    struct mesh_memo *memo = mesh->memo ? mesh->memo : &(struct mesh_memo){arena, NULL};
+    pthread_mutex_lock(&memo_lock);
+    if (!memo->cache) {
+        struct mesh_cache cache = mesh_cache_new(mesh);
+        memo->cache = ARENA_COPY(memo->arena, &cache, 1);
+    }
+    fit_mesh(geom, memo->cache, memo->arena);
+    pthread_mutex_unlock(&memo_lock);
 }
 
 static void shape_primitive(struct geom *geom)
@@ -309,7 +314,7 @@ void make_geoms(struct detector *detector)
     FOR_EACH (geom, detector->geoms, detector->geom_count) {
         geom->in_link = geom->shape->pose;
         if (geom->shape->type == YOKE_MESH)
-            shape_mesh(geom, cache_of(&builder, geom->shape->mesh), &detector->arena);
+            shape_mesh(geom, &detector->arena);
         else
             shape_primitive(geom);
         geom->convex.motion = &geom->motion;

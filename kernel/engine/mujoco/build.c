@@ -177,6 +177,20 @@ static int check_dofs(const struct world *world, struct report *report)
     return 0;
 }
 
+/* MuJoCo refuses a free body whose mass or inertia is under mjMINVAL. */
+bool takes_body(const struct world *world)
+{
+    const struct model *model = &world->models[world->model_count - 1];
+    FOR_EACH (link, model->links, model->link_count) {
+        struct vec3 moments = principal_moments(link->inertia);
+        double least = fmin(fmin(link->mass, moments.x), fmin(moments.y, moments.z));
+        if (link->mass > 0 && !(least > 2 * mjMINVAL))
+            return false;
+    }
+    return (model->base == BASE_FIXED || model_mass(model) > 0) &&
+           check_dofs(world, &(struct report){0}) == 0;
+}
+
 static int add_models(struct builder *builder)
 {
     const struct world *world = builder->world;

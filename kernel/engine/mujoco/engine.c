@@ -195,4 +195,5 @@ __attribute__((visibility("default"))) struct engine_interface yoke_engine = {
     .contacts = list_contacts,
     .save = save_model,
     .restore = engine_restore,
+    .takes_body = takes_body,
 };

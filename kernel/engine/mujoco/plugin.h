@@ -209,6 +209,7 @@ int filter_native_contact(const mjModel *m, mjData *d, int first, int second);
 
 /* build.c. Sets `systems`, without their data, and `objects`. */
 int build_systems(struct engine *engine);
+bool takes_body(const struct world *world);
 
 /* Writes the neutral system as a model that MuJoCo can run alone. */
 int save_baseline_model(struct engine *engine, const char *path);

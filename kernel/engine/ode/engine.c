@@ -283,6 +283,12 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
     return engine;
 }
 
+static bool takes_body(const struct world *world)
+{
+    (void)world;
+    return true;
+}
+
 static const char *library_version(void)
 {
     return dODE_VERSION;
@@ -304,4 +310,5 @@ __attribute__((visibility("default"))) const struct engine_interface yoke_engine
     .save = save_model,
     .restore = engine_restore,
     .place_link = place_link,
+    .takes_body = takes_body,
 };

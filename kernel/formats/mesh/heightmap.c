@@ -66,7 +66,7 @@ static struct mesh *grid_of(png_structp png, png_infop info, struct vec3 size, s
                         .vertices = vertices,
                         .triangles = grid_triangles(columns, rows, arena),
                         .grid_columns = columns};
-    return ARENA_COPY(arena, &mesh, 1);
+    return mesh_keep(mesh, arena);
 }
 
 /* NULL if the image is no heightmap. */

@@ -175,8 +175,8 @@ static bool receive_mesh(int socket, struct mesh *mesh, bool textured, struct ar
     float *vertices = ARENA_NEW(arena, float, 3 * mesh->vertex_count);
     float *points = textured_count ? ARENA_NEW(arena, float, 2 * textured_count) : NULL;
     uint32_t *triangles = ARENA_NEW(arena, uint32_t, 3 * mesh->triangle_count);
-    *mesh = (struct mesh){
-        NULL, mesh->vertex_count, mesh->triangle_count, vertices, triangles, points, 0};
+    *mesh = (struct mesh){NULL,     mesh->vertex_count, mesh->triangle_count,
+                          vertices, triangles,          .texture_points = points};
     if (!receive_all(socket, vertices, mesh->vertex_count * sizeof(float[3])) ||
         !receive_all(socket, triangles, mesh->triangle_count * sizeof(uint32_t[3])) ||
         !receive_all(socket, points, textured_count * sizeof(float[2])))

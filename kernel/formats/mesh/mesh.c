@@ -109,15 +109,15 @@ static struct mesh thicken(const struct mesh *front, struct extent extent, struc
         corners[c] = front->triangles[c];
         corners[2 * corner_count - 1 - c] = (uint32_t)count + front->triangles[c];
     }
-    return (struct mesh){front->file, 2 * count, 2 * front->triangle_count, vertices, corners,
-                         NULL,        0};
+    return (struct mesh){front->file, 2 * count, 2 * front->triangle_count,
+                         vertices,    corners,   .texture_points = NULL};
 }
 
 static struct shape *add_shape(struct shape_list *list, struct mesh mesh, struct arena *arena)
 {
     struct shape *shape = ARENA_APPEND(arena, list->shapes, list->count);
     *shape = shape_default(YOKE_MESH);
-    shape->mesh = arena_copy(arena, &mesh, 1, sizeof mesh);
+    shape->mesh = mesh_keep(mesh, arena);
     return shape;
 }
 

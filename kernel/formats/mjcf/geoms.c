@@ -20,7 +20,7 @@ static const struct mesh *copy_mesh(const struct geom_reader *geoms, size_t inde
                                3 * mesh.vertex_count, sizeof(float));
     mesh.triangles = arena_copy(arena, m->mesh_face + 3 * (size_t)m->mesh_faceadr[index],
                                 3 * mesh.triangle_count, sizeof(uint32_t));
-    return arena_copy(arena, &mesh, 1, sizeof mesh);
+    return mesh_keep(mesh, arena);
 }
 
 void add_grid_cell(uint32_t *triangles, size_t *count, uint32_t vertex, uint32_t columns)
@@ -54,7 +54,7 @@ static const struct mesh *copy_height_field(const struct geom_reader *geoms, siz
         if (row && column)
             add_grid_cell(triangles, &mesh.triangle_count, i, columns);
     }
-    return arena_copy(arena, &mesh, 1, sizeof mesh);
+    return mesh_keep(mesh, arena);
 }
 
 static const struct mesh *mesh_of(struct geom_reader *geoms, size_t geom)

@@ -47,6 +47,7 @@ struct device_key {
     const char *expected;         /* says that, for an error */
     const struct key_word *words; /* ends with a NULL word */
     bool optional;                /* a description leaves it out while it has its default */
+    const char *unit; /* of an angle or an angular rate, so that it may be in degrees; or NULL */
 
     /* Only of the keys that filters add, whose offset is in struct filters. */
     bool of_filter;

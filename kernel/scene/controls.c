@@ -150,7 +150,7 @@ static int read_actuator(struct loader *loader, const struct entry *entry,
     for (size_t i = 0; native && i < native->actuator_count; i++) {
         if (!strcmp(native->actuators[i].name, entry->key)) {
             struct control *control = add_actuator(loader, reader, i, settings);
-            if (read_control_filter(loader, entry, reader->object) < 0)
+            if (read_control_filter(loader, entry, NULL, reader->object) < 0)
                 return -1;
             return value ? read_number(loader, value, &control->initial) : 0;
         }
@@ -204,9 +204,15 @@ static int read_control(struct loader *loader, const struct entry *entry,
     }
     struct control *control = add_axis_control(loader, reader, axis, &settings);
     const struct entry *value = entry_find(entry, "value");
-    if (read_control_filter(loader, entry, reader->object) < 0)
+    bool is_position = settings.mode == YOKE_POSITION || settings.mode == YOKE_PRESCRIBED;
+    bool is_angular = !model->axes[axis].slides && settings.mode != YOKE_EFFORT;
+    if (read_control_filter(loader, entry,
+                            !is_angular   ? NULL
+                            : is_position ? "rad"
+                                          : "rad/s",
+                            reader->object) < 0)
         return -1;
-    if (value && (settings.mode == YOKE_POSITION || settings.mode == YOKE_PRESCRIBED))
+    if (value && is_position)
         return read_axis_position(loader, value, &model->axes[axis], &control->initial);
     if (value && settings.mode != YOKE_EFFORT)
         return read_axis_velocity(loader, value, &model->axes[axis], read_number,
@@ -287,7 +293,7 @@ static int add_event(struct loader *loader, const struct entry *event,
             reader->model->axes[axis].position = object->motors[axis].inactive;
         }
     }
-    return read_control_filter(loader, event, reader->object);
+    return read_control_filter(loader, event, NULL, reader->object);
 }
 
 /* `map` may be NULL. */

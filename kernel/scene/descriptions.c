@@ -107,13 +107,15 @@ static int read_setting(struct loader *loader, const struct entry *entry,
     } else if (key->form == KEY_FLAG) {
         status = read_switch(loader, entry, &on);
         *numbers = on;
-    } else if (key->form == KEY_PAIR || key->form == KEY_VECTOR) {
-        const char *form = count == 2 ? "[least, most]" : "[x, y, z]";
-        status = read_numbers(loader, entry, read_number, count, form, numbers);
     } else {
+        bool is_fixed = key->form == KEY_PAIR || key->form == KEY_VECTOR;
+        if (is_fixed)
+            status =
+                expect_numbers(loader, entry, count, count == 2 ? "[least, most]" : "[x, y, z]");
         for (size_t i = 0; i < count && status == 0; i++) {
-            struct entry item = is_list ? list_item(entry, i) : *entry;
-            status = read_limit(loader, &item, &numbers[i]);
+            struct entry item = is_list || is_fixed ? list_item(entry, i) : *entry;
+            status = read_in_unit(loader, &item, key->unit, is_fixed ? read_number : read_limit,
+                                  &numbers[i]);
         }
     }
     description_set(description, device_key_name(key, loader->arena),

@@ -249,18 +249,21 @@ static int add_filters(struct loader *loader, const struct object_ref *target)
     return filters_fit(object, &setup);
 }
 
-int read_control_filter(struct loader *loader, const struct entry *entry, struct object *object)
+int read_control_filter(struct loader *loader, const struct entry *entry, const char *unit,
+                        struct object *object)
 {
     static const struct key keys[] = {
         {"delay", read_not_negative, .offset = offsetof(struct response, delay)},
         {"lag", read_not_negative, .offset = offsetof(struct response, lag)},
-        {"backlash", read_not_negative, .offset = offsetof(struct response, backlash)},
         {0},
     };
     struct response response = {0};
     if (!entry_find(entry, "delay") && !entry_find(entry, "lag") && !entry_find(entry, "backlash"))
         return 0;
-    if (read_known_keys(loader, entry, keys, &response) < 0)
+    const struct entry *backlash = entry_find(entry, "backlash");
+    if (read_known_keys(loader, entry, keys, &response) < 0 ||
+        (backlash &&
+         read_in_unit(loader, backlash, unit, read_not_negative, &response.backlash) < 0))
         return -1;
     offer_filter(loader, object, object->control_count - 1, response, entry->place);
     return 0;

@@ -187,7 +187,8 @@ int read_devices(struct loader *loader, const struct entry *entry, const struct 
 int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target);
 
 /* The `delay`, `lag` and `backlash` in the entry of the control that was added last. */
-int read_control_filter(struct loader *loader, const struct entry *entry, struct object *object);
+int read_control_filter(struct loader *loader, const struct entry *entry, const char *unit,
+                        struct object *object);
 
 /* Of contact sensors that nothing can touch. Call once the model's shapes are final. */
 void warn_of_numb_sensors(struct loader *loader, const struct object_ref *target);

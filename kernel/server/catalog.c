@@ -14,6 +14,7 @@ struct writer {
         void *items;
         size_t count;
     } tables[TABLE_COUNT];
+    size_t text_room; /* of TABLE_STRINGS */
 };
 
 static void *append(struct writer *writer, enum table_id id)
@@ -35,9 +36,15 @@ static uint32_t next(const struct writer *writer, enum table_id id)
 static uint32_t text(struct writer *writer, const char *string)
 {
     uint32_t offset = next(writer, TABLE_STRINGS);
-    do
-        APPEND(writer, STRINGS, char) = *string;
-    while (*string++);
+    size_t size = strlen(string) + 1;
+    if (offset + size > writer->text_room) {
+        writer->text_room = 2 * (offset + size);
+        writer->tables[TABLE_STRINGS].items =
+            arena_widen(&writer->scratch, writer->tables[TABLE_STRINGS].items, offset, 1, offset,
+                        writer->text_room - offset);
+    }
+    memcpy((char *)writer->tables[TABLE_STRINGS].items + offset, string, size);
+    writer->tables[TABLE_STRINGS].count += size;
     return offset;
 }
 

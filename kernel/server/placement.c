@@ -19,8 +19,42 @@ static int no_room(const struct placement_builder *builder, const char *what, co
 struct allocator {
     struct placement_builder *builder;
     bool *values_taken, *handles_taken;
-    size_t next_handle;
+    size_t next_handle, next_value;
+    const struct signal_place **previous; /* for each signal, or NULL if it is new */
 };
+
+static const char *path_in(const struct catalog *catalog, size_t index)
+{
+    const struct signal_entry *entry = catalog_entry(catalog, TABLE_SIGNALS, index);
+    return catalog_entry(catalog, TABLE_STRINGS, entry->path);
+}
+
+/* A change leaves most signals in their order, so only those between the two ends that match are
+ * looked up by name. */
+static const struct signal_place **match_previous(const struct placement_builder *builder,
+                                                  struct arena *scratch)
+{
+    const struct signal *signals = builder->signals->signals;
+    const struct placement *previous = builder->previous;
+    size_t first = 0, end = builder->signals->signal_count;
+    const struct signal_place **matched = ARENA_NEW(scratch, const struct signal_place *, end);
+    if (!previous)
+        return matched;
+    size_t old_end = previous->catalog->tables[TABLE_SIGNALS].count;
+    for (; first < end && first < old_end &&
+           !strcmp(signals[first].path, path_in(previous->catalog, first));
+         first++)
+        matched[first] = &previous->signal_places[first];
+    while (first < end && first < old_end &&
+           !strcmp(signals[end - 1].path, path_in(previous->catalog, old_end - 1)))
+        matched[--end] = &previous->signal_places[--old_end];
+    struct table others = {0};
+    for (size_t i = first; i < old_end; i++)
+        table_put(&others, path_in(previous->catalog, i), &previous->signal_places[i], scratch);
+    for (size_t i = first; i < end; i++)
+        matched[i] = table_get(&others, signals[i].path);
+    return matched;
+}
 
 static size_t aliased_offset(const struct placement_builder *builder, const struct signal *signal)
 {
@@ -33,9 +67,12 @@ static bool keep_place(struct allocator *allocator, size_t index)
 {
     const struct placement_builder *builder = allocator->builder;
     const struct signal *signal = &builder->signals->signals[index];
-    const struct placement *earlier[] = {builder->first, builder->previous};
-    for (size_t i = 0; builder->first && i < COUNT_OF(earlier); i++) {
-        const struct signal_place *place = table_get(&earlier[i]->signals_by_path, signal->path);
+    if (!builder->first)
+        return false;
+    const struct signal_place *earlier[] = {
+        table_get(&builder->first->signals_by_path, signal->path), allocator->previous[index]};
+    for (size_t i = 0; i < COUNT_OF(earlier); i++) {
+        const struct signal_place *place = earlier[i];
         if (!place || place->size != signal->size ||
             (signal->alias != NONE && place->offset != aliased_offset(builder, signal)))
             continue;
@@ -47,10 +84,13 @@ static bool keep_place(struct allocator *allocator, size_t index)
     return false;
 }
 
-static size_t find_free_values(const struct allocator *allocator, size_t size)
+static size_t find_free_values(struct allocator *allocator, size_t size)
 {
     const struct placement_builder *builder = allocator->builder;
-    size_t start = builder->first->used.values;
+    while (allocator->next_value < builder->capacity.values &&
+           allocator->values_taken[allocator->next_value])
+        allocator->next_value++;
+    size_t start = allocator->next_value;
     for (size_t end = start; end < builder->capacity.values; end++) {
         if (allocator->values_taken[end])
             start = end + 1;
@@ -106,21 +146,21 @@ static int place_signals(struct placement_builder *builder, struct arena *scratc
 {
     const struct signals *signals = builder->signals;
     struct placement *placement = builder->placement;
-    struct allocator allocator = {builder, ARENA_NEW(scratch, bool, builder->capacity.values),
+    struct allocator allocator = {builder,
+                                  ARENA_NEW(scratch, bool, builder->capacity.values),
                                   ARENA_NEW(scratch, bool, builder->capacity.handles),
-                                  builder->first ? builder->first->used.handles : 0};
+                                  builder->first ? builder->first->used.handles : 0,
+                                  builder->first ? builder->first->used.values : 0,
+                                  match_previous(builder, scratch)};
     bool *placed = ARENA_NEW(scratch, bool, signals->signal_count);
     placement->signal_places =
         ARENA_NEW(&placement->arena, struct signal_place, signals->signal_count);
     if (builder->first)
         placement->used.values = builder->first->used.values;
     /* Aliases are placed last, so reserve their handles before a new signal can take one. */
-    for (size_t i = 0; builder->first && i < signals->signal_count; i++) {
-        const struct signal_place *old =
-            table_get(&builder->previous->signals_by_path, signals->signals[i].path);
-        if (old)
-            allocator.handles_taken[old->handle] = true;
-    }
+    for (size_t i = 0; i < signals->signal_count; i++)
+        if (allocator.previous[i])
+            allocator.handles_taken[allocator.previous[i]->handle] = true;
     for (int aliases = 0; aliases < 2; aliases++) {
         for (size_t i = 0; i < signals->signal_count; i++)
             if ((signals->signals[i].alias != NONE) == aliases)
@@ -132,8 +172,9 @@ static int place_signals(struct placement_builder *builder, struct arena *scratc
     }
     for (size_t i = 0; i < signals->signal_count; i++) {
         const struct signal *signal = &signals->signals[i];
-        table_put(&placement->signals_by_path, signal->path, &placement->signal_places[i],
-                  &placement->arena);
+        if (!builder->first)
+            table_put(&placement->signals_by_path, signal->path, &placement->signal_places[i],
+                      &placement->arena);
         const struct signal_place *place = &placement->signal_places[i];
         if (place->handle >= placement->used.handles)
             placement->used.handles = place->handle + 1;

@@ -37,7 +37,7 @@ struct placement {
     uint32_t generation;
     struct extents used;
     struct signal_place *signal_places; /* one for each signal */
-    struct table signals_by_path;
+    struct table signals_by_path;       /* only in the first placement */
     size_t span_count, blob_count;
     struct copy_span *spans;
     struct control_slot *slots;

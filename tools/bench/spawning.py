@@ -19,7 +19,7 @@ from common import BUILD, ENVIRONMENT, KERNEL, NAME, PROGRAMS, YOKE, run, show
 sys.path.insert(0, str(BUILD / "python"))
 import yoke
 
-ROUNDS = 5
+ROUNDS = 3
 BOX = {"shape": {"box": [0.1, 0.1, 0.1]}}
 Objects = dict[str, dict[str, Any]]
 

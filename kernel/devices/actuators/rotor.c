@@ -73,7 +73,8 @@ static const struct device_key KEYS[] = {
     {AT(drag), KEY_NUMBER, NOT_NEGATIVE},
     {AT(rise_time), KEY_NUMBER, NOT_NEGATIVE},
     {AT(fall_time), KEY_NUMBER, NOT_NEGATIVE},
-    {AT(max_speed), KEY_NUMBER, 0, INFINITY, .expected = "0 or more, or .inf for none"},
+    {AT(max_speed), KEY_NUMBER, 0, INFINITY, .expected = "0 or more, or .inf for none",
+     .unit = "rad/s"},
     {AT(slowdown), KEY_NUMBER, POSITIVE},
     {0},
 };

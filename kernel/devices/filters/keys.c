@@ -45,6 +45,7 @@ static size_t add_error_keys(const struct output *quantities, size_t kinds, stru
             key.offset += (i * ERROR_KINDS + kind) * sizeof(double[3]);
             key.form = has_axes(&quantities[i]) ? KEY_AXES : KEY_NUMBER;
             key.quantity = quantities[i].name;
+            key.unit = strcmp(key.name, "drift_time") != 0 ? quantities[i].unit : NULL;
             if (output_takes_noise(&quantities[i]))
                 count = add_key(keys, count, key);
         }
@@ -63,7 +64,11 @@ size_t filter_keys(const struct device_type *type, const struct output *outputs,
     if (!is_sensor || type->controls) {
         count = add_key(keys, count, KEY(is_sensor ? "control_delay" : "delay", response.delay));
         count = add_key(keys, count, KEY("lag", response.lag));
-        count = add_key(keys, count, KEY("backlash", response.backlash));
+        struct device_key backlash = KEY("backlash", response.backlash);
+        backlash.unit = is_sensor           ? "rad"
+                        : type->drives_axis ? "rad/s"
+                                            : NULL; /* a gimbal, a rotor */
+        count = add_key(keys, count, backlash);
     }
     return type->rendered ? add_error_keys(type->rendered, ERROR_SPREAD, keys, count)
                           : add_error_keys(outputs, ERROR_KINDS, keys, count);

@@ -44,8 +44,8 @@ static void read_imu(const struct device_context *context, double *outputs)
 static const struct device_key KEYS[] = {
     {"reference", offsetof(struct imu, from_start), KEY_WORD,
      .words = (const struct key_word[]){{"world", 0}, {"start", 1}, {0}}, .optional = true},
-    {"reference_rpy", offsetof(struct imu, reference_rpy), KEY_VECTOR, ANY_NUMBER,
-     .optional = true},
+    {"reference_rpy", offsetof(struct imu, reference_rpy), KEY_VECTOR, ANY_NUMBER, .optional = true,
+     .unit = "rad"},
     {0},
 };
 

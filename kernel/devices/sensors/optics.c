@@ -125,7 +125,8 @@ static void read_viewpoint(const struct device_context *context, double *outputs
 static const struct device_key CAMERA_KEYS[] = {
     {"width", AT(width), SAMPLES},
     {"height", AT(height), SAMPLES},
-    {"fov", AT(fov), KEY_NUMBER, DBL_MIN, 3.14, .expected = "radians above 0, up to 3.14"},
+    {"fov", AT(fov), KEY_NUMBER, DBL_MIN, 3.14, .expected = "radians above 0, up to 3.14",
+     .unit = "rad"},
     {"rate", AT(rate), KEY_NUMBER, POSITIVE},
     {"range", AT(range), KEY_PAIR, NOT_NEGATIVE},
     {"gimbal", AT(gimbal), .form = KEY_FLAG},
@@ -171,10 +172,13 @@ static const struct optics VLP16 = {1800, .fov = 2 * M_PI, .rate = 10, .range = 
 
 static const struct device_key LIDAR_KEYS[] = {
     {"preset", AT(preset), KEY_WORD, .words = (const struct key_word[]){{"vlp16", 0}, {0}}},
-    {"elevations", AT(elevations), KEY_LIST, -M_PI, M_PI, .expected = "radians from -pi to pi"},
-    {"heading", AT(heading), KEY_NUMBER, -6.3, 6.3, "radians within a full turn", .optional = true},
+    {"elevations", AT(elevations), KEY_LIST, -M_PI, M_PI, .expected = "radians from -pi to pi",
+     .unit = "rad"},
+    {"heading", AT(heading), KEY_NUMBER, -6.3, 6.3, "radians within a full turn", .optional = true,
+     .unit = "rad"},
     {"columns", AT(width), SAMPLES},
-    {"fov", AT(fov), KEY_NUMBER, 0, 6.3, .expected = "radians from 0 to a full turn"},
+    {"fov", AT(fov), KEY_NUMBER, 0, 6.3, .expected = "radians from 0 to a full turn",
+     .unit = "rad"},
     {"rate", AT(rate), KEY_NUMBER, POSITIVE},
     {"range", AT(range), KEY_PAIR, NOT_NEGATIVE},
     {"gimbal", AT(gimbal), .form = KEY_FLAG},

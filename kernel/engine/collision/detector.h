@@ -128,6 +128,9 @@ void share_load(struct candidates *candidates, struct manifold *manifold);
 /* In metres: the torque against a twist for each N of friction, if only one point touches. */
 double patch_lever(const struct manifold *manifold);
 
+/* spinning.c. What the friction of a manifold whose points all touch is multiplied by. */
+double spinning_share(const struct detector *detector, const struct manifold *manifold);
+
 /* mixing.c */
 
 /* Fills one contact point for each of the manifold's. */

@@ -54,6 +54,9 @@ void mix_surfaces(const struct detector *detector, const struct manifold *manifo
             touching += candidates[i].gap <= CONTACT_SLOP;
         mixed.friction[0] = lesser(a->shape->friction, b->shape->friction);
         mixed.friction[1] = lesser(friction_across(a->shape), friction_across(b->shape));
+        double share = touching == manifold->count ? spinning_share(detector, manifold) : 1;
+        mixed.friction[0] *= share;
+        mixed.friction[1] *= share;
         /* A slip is given for the whole contact. Each of n points carries 1 / n of its force, and
          * so gets n times the slip. */
         for (size_t i = 0; i < 2; i++)

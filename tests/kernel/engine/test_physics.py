@@ -254,3 +254,34 @@ def test_a_spring_keeps_its_energy_at_every_phase(yoke, kind, frequency):
             values(state, f"robot/joints/{x}") for x in ("position", "velocity")
         )
         assert position**2 + (velocity / frequency) ** 2 == approx(0.1**2, rel=0.005)
+
+
+def test_a_face_that_spins_is_braked_as_under_an_even_pressure(yoke):
+    """The torque is the friction times the weight times the face's mean distance from its middle."""
+    side, radius, spin = 0.2, 0.1, {"friction": 0.3, "twist": [0, 0, 0, 0, 0, 20]}
+    disc = {"shape": {"cylinder": {"radius": radius, "length": 0.02}}, "position": [0, 0, 0.01]}
+    tile = {"shape": {"box": [side, side, 0.02]}, "position": [1, 0, 0.01]}
+    scene = {"ground": True, "objects": {"disc": disc | spin, "tile": tile | spin}}
+    state = yoke.check(scene, steps=200)
+    of_square = side * (2**0.5 + math.asinh(1)) / 6
+    for name, lever, gyration in (
+        ("disc", 2 * radius / 3, radius**2 / 2),
+        ("tile", of_square, side**2 / 6),
+    ):
+        lost = 20 - values(state, f"{name}/twist")[5]
+        assert lost == approx(0.2 * 0.3 * G * lever / gyration, rel=0.005)
+
+
+def test_a_spring_on_a_geared_joint_is_damped_only_if_the_step_cannot_follow_it(yoke):
+    """Nearly all of the inertia is armature. The periods are 15 steps and 9."""
+
+    def energy_left(frequency):
+        spring = {"hinge": {"armature": 0.999, "stiffness": frequency**2}}
+        state = yoke.check(wheel(yoke, 0.001, joints=spring, initial={"hinge": 0.1}), steps=300)
+        (position,), (speed,) = (
+            values(state, f"robot/joints/{x}") for x in ("position", "velocity")
+        )
+        return (position**2 + (speed / frequency) ** 2) / 0.1**2
+
+    assert energy_left(420) == approx(1, abs=0.25)
+    assert energy_left(700) < 1e-3

@@ -126,3 +126,21 @@ def test_elastic_bodies_of_unequal_mass_stay_in_their_room_and_gain_no_energy(yo
 
     start, end = (energy(yoke.check(scene, steps=x)) for x in (0, 1500))
     assert 0.1 * start < end < start
+
+
+def test_stacks_that_touch_stand_still_and_pass_on_a_push(yoke, engine):
+    """They are solved apart, until the row is pushed together. The ground has no friction, so all
+    end with the speed that keeps the momentum."""
+    boxes = {
+        f"b{x}_{y}_{z}": {"shape": {"box": [0.1] * 3}, "position": [x / 10, y / 10, 0.05 + z / 10]}
+        for x in range(5)
+        for y in range(4)
+        for z in range(3)
+    }
+    state = yoke.check({"ground": {"friction": 0}, "objects": boxes}, steps=30)
+    for name, box in boxes.items():
+        assert values(state, f"{name}/pose")[:3] == approx(box["position"], abs=1e-6)
+        box["twist"] = [0.02 * name.startswith("b0"), 0, 0, 0, 0, 0]
+    state = yoke.check({"ground": {"friction": 0}, "objects": boxes}, steps=5)
+    for name in boxes:
+        assert values(state, f"{name}/twist")[:3] == approx([0.02 / 5, 0, 0], abs=2e-4)

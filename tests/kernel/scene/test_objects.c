@@ -204,6 +204,14 @@ TEST(angles_and_rates_may_be_written_in_degrees)
     CHECK(scene.objects[0].motors[WRIST].active == 4 * M_PI);
     CHECK(scene.origin.latitude == 47.4 && scene.origin.longitude == 8.5);
     CHECK(scene.channels[0].controls[0].initial == M_PI);
+    LOAD(ARM "controls: {wrist: {mode: position, backlash: 1 deg}}\n"
+             "    sensors: {imu: {type: imu, noise: {angular_velocity: 1 deg/s}},\n"
+             "              scan: {type: lidar, fov: 270 deg, elevations: [-45 deg, 0]}}");
+    const struct device *lidar = scene.objects[0].devices;
+    while (!lidar->optics)
+        lidar++;
+    CHECK(lidar->optics->fov == 1.5 * M_PI && lidar->optics->elevations[0] == -M_PI / 4);
+    CHECK_REFUSED(ARM "sensors: {imu: {type: imu, noise: {acceleration: 1 deg}}}", 4, "in rad");
     CHECK_REFUSED(ARM "initial: {left: 1 deg}", 4, "not measured in rad");
     CHECK_REFUSED(ARM "initial: {wrist: 1 deg/s}", 4, "not measured in rad/s");
     CHECK_REFUSED(ARM "position: [0, 0, 45 deg]", 4, "not measured in rad");

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import yoke
+from harness import FIXTURES
 from model_files import png
 
 SIDE = 40  # of the ball's grid: 3,200 triangles, which take 58 kB
@@ -32,6 +33,10 @@ def ball(harness):
         "base": "fixed",
         **keys,
     }
+
+
+def box(x, y, z=0.05):
+    return {"shape": {"box": [0.1] * 3}, "position": [x, y, z]}
 
 
 def shared_kb(sim):
@@ -68,8 +73,8 @@ def test_each_episode_has_a_new_mesh_and_texture_and_the_camera_sees_that_one(ha
 def test_a_mesh_stays_while_a_reader_has_it_and_goes_when_that_one_refreshes(harness, ball):
     """`describe` hands out the pointers of yoke_shape_at, and refreshes only at index 0."""
     with yoke.launch(harness.scene({"ground": True})) as sim:
-        empty = shared_kb(sim)
         sim.create("first", ball(1))
+        with_one = shared_kb(sim)
         copy = sim.shapes()[0].vertices
         name = sim.world().name
         with (
@@ -84,7 +89,7 @@ def test_a_mesh_stays_while_a_reader_has_it_and_goes_when_that_one_refreshes(har
             assert radius_of(held) == pytest.approx(1)
             early.world()
             sim.reset()
-            assert shared_kb(sim) <= empty + 8
+            assert shared_kb(sim) <= with_one - 48
             sim.create("other", ball(5))  # at the very offsets that `late` has for the first
             gone = late._connection.describe("SHAPE", 1, None)
             assert (len(bytes(gone["triangles"])), gone["color"][3]) == (0, 0)
@@ -102,3 +107,37 @@ def test_what_does_not_fit_is_refused_and_a_reset_always_fits(harness, ball):
         assert len(sim.objects()) == number
         sim.reset()
         assert radius_of(sim.shapes()[0].vertices) == pytest.approx(1)
+
+
+def test_two_thousand_boxes_need_no_setting(harness):
+    scene = {"ground": True, "objects": {f"own{i}": box(i, -1) for i in range(3)}}
+    many = {f"box{i}": box(i % 50, i // 50) for i in range(2000)}
+    with yoke.launch(harness.scene(scene), engine="ode") as sim:
+        sim.load(harness.write("many.yaml", {"ground": True, "objects": many}))
+        sim.create("last", box(0, -1))
+        assert len(sim.objects()) == 2001
+        assert sim.step()["box1999/pose"][:3] == pytest.approx([49, 39, 0.05])
+
+
+def test_when_the_engine_catches_up_with_new_bodies_changes_no_bit(harness, engine):
+    """A query makes it do so at once, and without one it waits for the next step."""
+
+    def run(asks):
+        with yoke.launch(FIXTURES / "arm.yaml", engine=engine) as sim:
+            sim.claim("arm")[:] = 1
+            seen = []
+            for i in range(12):
+                sim.create(f"b{i}", box(2, 0.05 * i, 0.06 + 0.11 * i) | {"rpy": [0, 0.1, i]})
+                if i % 3 == 2:
+                    sim.remove(f"b{i - 1}")
+                if asks:
+                    sim.contacts()
+                for _ in range(20 * (i % 4 == 3)):
+                    sim.step()
+                frame = sim.latest()
+                seen += [frame[signal.path].tobytes() for signal in sim.signals()]
+                if i % 4 != 3:
+                    assert frame[f"b{i}/pose"][2] == 0.06 + 0.11 * i
+            return seen
+
+    assert run(asks=False) == run(asks=True)

@@ -186,7 +186,7 @@ static inline struct shape finish_mesh(bool concave)
         vertices[3 * i + 2] = (float)soup[i].z;
         triangles[i] = (uint32_t)i;
     }
-    struct mesh mesh = {"soup", soup_count, soup_count / 3, vertices, triangles, NULL, 0};
+    struct mesh mesh = {"soup", soup_count, soup_count / 3, vertices, .triangles = triangles};
     soup = NULL, soup_count = 0;
     return (struct shape){YOKE_MESH, POSE_IDENTITY, .mesh = ARENA_COPY(&arena, &mesh, 1),
                           .concave = concave, .friction = 1};

@@ -239,8 +239,8 @@ static struct shape sloping_heightmap(size_t side)
         for (size_t k = 0; k < 6 && row + 1 < side && column + 1 < side; k++)
             *next++ = corners[k];
     }
-    struct mesh mesh = {"slope", side * side, 2 * (side - 1) * (side - 1), vertices, triangles,
-                        NULL,    side};
+    struct mesh mesh = {"slope",  side * side, 2 * (side - 1) * (side - 1),
+                        vertices, triangles,   .grid_columns = side};
     return (struct shape){YOKE_MESH, POSE_IDENTITY, .mesh = ARENA_COPY(&arena, &mesh, 1),
                           .friction = 1};
 }

@@ -77,6 +77,7 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
  *   gravity (3)   ground/friction (1)   seed (1)   real_time_factor (1)
  *   OBJ/pose (7)   OBJ/twist (6)   OBJ/mass (1)   OBJ/friction (1)
  *   OBJ/initial_pose (7)           where resets put it from now on
+ *   OBJ/keyframe (1)               for a reset: an MJCF keyframe by number, or by "[NAME]" and a 1
  *   OBJ/links/LINK/mass (1), /center (3), /inertia (6: xx yy zz xy xz yz), /friction (1)
  *   OBJ/joints/position, /velocity, /damping, /friction, /max_effort     one for each axis
  *   OBJ/control                    what the next step applies; only the unclaimed can be set

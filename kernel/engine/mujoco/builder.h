@@ -24,6 +24,9 @@ struct owned_body {
     struct owner owner;
 };
 
+/* The group of the geoms that stand in for other objects: see filter_native_contact. */
+enum { STAND_IN_GROUP = 1 << 29 };
+
 /* Makes one system. */
 struct builder {
     struct engine *engine;

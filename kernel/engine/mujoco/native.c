@@ -289,7 +289,8 @@ enum { FIRST_OBJECT_GROUP = 1 << 30 };
 void mark_objects(struct system *system)
 {
     for (mjtSize i = 0; i < system->model->ngeom && system->model_count > 1; i++)
-        system->model->geom_group[i] = FIRST_OBJECT_GROUP + (int)system->owners[i].model;
+        if (system->model->geom_group[i] != STAND_IN_GROUP)
+            system->model->geom_group[i] = FIRST_OBJECT_GROUP + (int)system->owners[i].model;
 }
 
 /* A filter replaces MuJoCo's own test of the bit masks, so it makes that too. */
@@ -297,7 +298,8 @@ int filter_native_contact(const mjModel *m, mjData *d, int first, int second)
 {
     (void)d;
     int group = m->geom_group[first];
-    return (group >= FIRST_OBJECT_GROUP && group != m->geom_group[second]) ||
+    return group == STAND_IN_GROUP || m->geom_group[second] == STAND_IN_GROUP ||
+           (group >= FIRST_OBJECT_GROUP && group != m->geom_group[second]) ||
            !(m->geom_contype[first] & m->geom_conaffinity[second] ||
              m->geom_contype[second] & m->geom_conaffinity[first]);
 }

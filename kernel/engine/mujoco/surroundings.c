@@ -1,8 +1,11 @@
-/* Lets MuJoCo's sensors notice the ground and the other objects, which are not in their system.
+/* Lets MuJoCo's sensors and flexes notice the ground and the other objects, which are not in their
+ * system.
  *
- * For rangefinders, the system gets a stand-in for each link outside it: a mocap body with its
- * shapes, which collide with nothing. For sensors of forces, the collider's contacts are shown to
- * MuJoCo as contacts with one more geom of its world, and welds as loads. */
+ * For rangefinders and flexes, the system gets a stand-in for each link outside it: a mocap body
+ * with its shapes, which collide with nothing but flexes. For sensors of forces, the collider's
+ * contacts are shown to MuJoCo as contacts with one more geom of its world, and welds as loads. */
+#include <limits.h>
+
 #include "kernel/engine/mujoco/builder.h"
 
 /* The most numbers that MuJoCo takes for one contact: two edges of a pyramid for each of five
@@ -16,7 +19,18 @@ static mjsGeom *make_intangible(mjsGeom *geom)
     return geom;
 }
 
-static void add_stand_ins(struct builder *builder, size_t index)
+/* MuJoCo collides a mesh as its hull, which would be far from a heightmap. */
+static void add_stand_in_geom(struct builder *builder, mjsBody *body, const struct shape *shape,
+                              bool has_flex)
+{
+    mjsGeom *geom = make_intangible(add_geom(builder, body, shape));
+    geom->group = STAND_IN_GROUP;
+    geom->friction[0] = shape->friction;
+    if (has_flex && !(shape->type == YOKE_MESH && shape->mesh->grid_columns))
+        geom->contype = geom->conaffinity = INT_MAX;
+}
+
+static void add_stand_ins(struct builder *builder, size_t index, bool has_flex)
 {
     const struct model *model = &builder->world->models[index];
     for (size_t i = 0; i < model->link_count; i++) {
@@ -25,7 +39,7 @@ static void add_stand_ins(struct builder *builder, size_t index)
         mjsBody *body = add_body(mjs_findBody(builder->spec, "world"), POSE_IDENTITY);
         body->mocap = true;
         FOR_EACH (shape, model->links[i].collisions, model->links[i].collision_count)
-            make_intangible(add_geom(builder, body, shape));
+            add_stand_in_geom(builder, body, shape, has_flex);
         *ARENA_APPEND(&builder->scratch, builder->stand_ins, builder->stand_in_count) =
             (struct owned_body){body, {index, i}};
     }
@@ -35,16 +49,22 @@ void add_surroundings(struct builder *builder)
 {
     const struct world *world = builder->world;
     const struct system *system = builder->system;
-    bool casts_rays = false, senses_forces = false;
+    bool casts_rays = false, senses_forces = false, has_flex = false;
     FOR_EACH (index, system->models, system->model_count) {
         const struct mjcf_source *source = world->models[*index].native->source;
         casts_rays |= source->casts_rays;
         senses_forces |= source->senses_forces;
+        has_flex |= source->has_flex;
         if (source->has_tactile)
             report_warning(builder->engine->report, world->models[*index].place,
                            "a <tactile> sensor feels only the geoms of its own file");
+        if (source->has_flex && builder->engine->neutral)
+            report_warning(
+                builder->engine->report, world->models[*index].place,
+                "a flex gives way to objects that are not MJCF, but does not push them back");
     }
-    if (!casts_rays && !senses_forces)
+    bool needs_shapes = casts_rays || has_flex;
+    if (!needs_shapes && !senses_forces)
         return;
     mjsBody *root = mjs_findBody(builder->spec, "world");
     builder->spec->compiler.discardvisual = false;
@@ -53,13 +73,13 @@ void add_surroundings(struct builder *builder)
     builder->outside->type = mjGEOM_SPHERE;
     builder->outside->size[0] = 1;
     builder->outside->rgba[3] = 0; /* so that rays miss it */
-    if (casts_rays && world->has_ground)
-        make_intangible(add_geom(builder, root, &world->ground));
-    for (size_t i = 0, next = 0; casts_rays && i < world->model_count; i++) {
+    if (needs_shapes && world->has_ground)
+        add_stand_in_geom(builder, root, &world->ground, has_flex);
+    for (size_t i = 0, next = 0; needs_shapes && i < world->model_count; i++) {
         if (next < system->model_count && system->models[next] == i)
             next++;
         else
-            add_stand_ins(builder, i);
+            add_stand_ins(builder, i, has_flex);
     }
 }
 

@@ -194,6 +194,17 @@ def test_a_flex_lands_on_the_geoms_of_another_file(yoke):
     assert values(state, "cloth/links/c_4/pose")[2] == approx(0.005, abs=1e-3)
 
 
+@pytest.mark.parametrize("height", [0, 0.04])
+def test_a_flex_lands_on_the_ground_and_on_other_objects(yoke, height):
+    objects = cloth_over_a_table(yoke, "")["objects"]
+    objects["table"] = {"shape": {"box": [1, 1, 0.1]}, "base": "fixed"}
+    objects["table"]["position"] = [0.5 if height else 5, 0, height - 0.05]
+    objects["sled"] = {"model": yoke.write("sled.xml", SLED).name, "position": [0, 3, 0]}
+    state = yoke.check({"ground": True, "objects": objects}, steps=500)
+    assert values(state, "cloth/links/c_4/pose")[2] == approx(height + 0.005, abs=1e-3)
+    assert values(state, "sled/sensors/touch/force") == approx([2 * G], rel=1e-3)
+
+
 def test_files_that_must_share_their_options_and_do_not_are_both_named(yoke):
     done = yoke("check", yoke.scene(cloth_over_a_table(yoke, 'density="3"')), status=2)
     assert all(word in done.stderr for word in ("table.xml", "cloth.xml", "'density'"))

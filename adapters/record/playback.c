@@ -163,7 +163,9 @@ static int reach_end(const struct playback *playback, struct report *report)
                                 ? "it was cut short before its first frame"
                                 : "it holds no frames; expected a file from `yoke record`");
     if (reader->cut_short)
-        report_warning(report, reader->place, "it was cut short; read up to its last whole chunk");
+        report_warning(report, reader->place,
+                       "it was cut short; read up to its last whole chunk. For other tools, give "
+                       "it an index with `yoke record --reindex`");
     return 0;
 }
 

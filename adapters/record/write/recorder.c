@@ -100,7 +100,7 @@ static int take_snapshot(struct recorder *recorder)
         attach_files(recorder, result, entry);
     if (result != YOKE_ERROR_FAULTED && recorder->frames)
         recorder->next_snapshot_ns = clock_now() + SNAPSHOT_PAUSE_NS;
-    if (result != YOKE_OK)
+    if (result != YOKE_OK || !entry)
         return result;
     struct arena *arena = &recorder->snapshot_arena;
     arena_free(arena);

@@ -105,7 +105,9 @@ def locate(name: str) -> str:
     """Asks the kernel for a file. One that is missing fails only when it is opened."""
     path = name.removeprefix("file://")
     if not path.startswith("package://"):
-        path = os.path.join(os.path.dirname(xacro.filestack[-1]), path)
+        referrers = xacro.filestack[-1], os.path.realpath(xacro.filestack[-1])  # it may be a link
+        paths = [os.path.join(os.path.dirname(x), path) for x in referrers]
+        path = next(filter(os.path.exists, paths), paths[0])
     send("find", xacro.filestack[-1], 0, path)
     found, problem = os.fsdecode(receive()), os.fsdecode(receive())
     if not found:

@@ -115,7 +115,8 @@ def test_sdf_a_plain_name_and_the_forms_of_ros_1_are_expanded_too(yoke):
         <stub n="a"/><xacro:stub n="b"/><joint name="j" type="fixed">
         <parent link="a"/><child link="b"/><origin xyz="${x} 0 0"/></joint></robot>""",
     )
-    objects = {"m": {"model": "é.sdf.xacro", "args": {"z": 2}}, "o": {"model": "old.urdf"}}
+    objects = {"m": {"model": "é.sdf.xacro", "args": {"z": 2}}, "o": {"model": "far/link.urdf"}}
+    (yoke.write("far/kept", "").parent / "link.urdf").symlink_to("../old.urdf")
     state = yoke.check({"objects": objects})
     assert (tip(state, "m"), tip(state, "o/links/b")) == ([0, 0, 4], [3, 0, 0])
     assert (

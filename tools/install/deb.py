@@ -53,7 +53,8 @@ def needed_libraries(root: Path, files: list[Path]) -> str:
     """The value of Depends. dpkg-shlibdeps needs a source package around debian/yoke."""
     (root.parent / "control").write_text("Source: yoke\n\nPackage: yoke\nArchitecture: any\n")
     binaries = [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
-    found = output("dpkg-shlibdeps", "-O", "--warnings=0", *binaries, folder=root.parents[1])
+    own = f"-l{root}/usr/libexec/yoke"  # where MuJoCo's plugins find its library
+    found = output("dpkg-shlibdeps", "-O", "--warnings=0", own, *binaries, folder=root.parents[1])
     return found.removeprefix("shlibs:Depends=")
 
 

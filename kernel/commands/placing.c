@@ -3,6 +3,7 @@
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/devices/actuators/native_actuators.h"
 #include "kernel/devices/actuators/prescribed_base.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/model/mounting.h"
 #include "kernel/model/native.h"
@@ -20,11 +21,25 @@ int check_not_mounted(struct request *request, const struct model *model)
                   model->mounting.parent);
 }
 
+/* What a filter still holds for a prescribed base or a mocap body would pull it back. */
+static void restart_pose_filters(const struct object *object, struct owner *owner)
+{
+    for (size_t i = 0; i < object->device_count; i++) {
+        const struct device *filter = &object->devices[i];
+        if (filter->type != &control_filter_device)
+            continue;
+        const struct control *control = &object->controls[filter->first_control];
+        if (control->mode == YOKE_PRESCRIBED && control->axis == NONE)
+            memset(owner->devices[i].numbers, 0, owner->devices[i].count * sizeof(double));
+    }
+}
+
 void object_moved(struct draft *next, size_t object)
 {
     const struct model *model = &next->scene.world.models[object];
     struct owner *owner = &next->owners[object];
     owner->engine_state.count = 0;
+    restart_pose_filters(&next->scene.objects[object], owner);
     if (model->native) {
         size_t first = first_mocap_control(&next->scene.objects[object]);
         mocap_hold(model, owner->controls + first);

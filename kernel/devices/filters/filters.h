@@ -140,20 +140,24 @@ struct delay_line {
     size_t length, width;
 };
 
-/* The slot that is `ahead` of the newest: 0 for that, 1 for the oldest. */
+/* The index of the slot that is `ahead` of the newest: 0 for that, 1 for the oldest. */
+static inline size_t delay_line_index(struct delay_line line, size_t ahead)
+{
+    size_t index = (size_t)clamp(*line.newest, 1, (double)line.length) - 1 + ahead;
+    return index < line.length ? index : 0;
+}
+
 static inline double *delay_line_slot(struct delay_line line, size_t ahead)
 {
-    size_t newest = (size_t)clamp(*line.newest, 1, (double)line.length) - 1;
-    return line.slots + (newest + ahead) % line.length * line.width;
+    return line.slots + delay_line_index(line, ahead) * line.width;
 }
 
 /* Replaces the oldest values; in an empty line, all. */
 static inline void delay_line_push(struct delay_line line, const double *values)
 {
     for (size_t pushes = *line.newest < 1 ? line.length : 1; pushes--;) {
-        double *oldest = memmove(delay_line_slot(line, 1), values, line.width * sizeof *values);
-        size_t index = (size_t)(oldest - line.slots) / line.width;
-        *line.newest = (double)index + 1;
+        memmove(delay_line_slot(line, 1), values, line.width * sizeof *values);
+        *line.newest = (double)delay_line_index(line, 1) + 1;
     }
 }
 

@@ -218,3 +218,10 @@ def test_a_delayed_output_grows_with_its_object(harness):
         sim.claim("robot")
         sim.add_link("robot", "tip", {"shape": {"sphere": 1}, "mass": 2, "joint": "prismatic"})
         assert follow(sim, 5, "robot/sensors/d/mass_matrix")[0][-1] == approx([3, 0, 0, 2])
+
+
+def test_a_delayed_base_stays_where_it_is_put(harness):
+    with yoke.launch(harness.scene({"objects": {"box": cube(base="prescribed")}})) as sim:
+        sim.set({"box/control/delay": 0.003})
+        sim.set({"box/pose": [1, 0, 0, 1, 0, 0, 0]})
+        assert follow(sim, 5, "box/pose")[0][:, 0] == approx(1)

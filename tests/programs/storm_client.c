@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "shm/yoke.h"
 
@@ -71,7 +72,9 @@ int main(int count, char **words)
             control(&frame, draft, size, count > 3 && strchr(words[3], '/') ? 1 : 0);
         for (size_t i = 0; options.role == YOKE_WRITER && i < size; i++)
             draft[i] = (double)frame.number;
-    } while ((result = yoke_step(sim, &frame)) >= 0);
+        while ((result = yoke_step(sim, &frame)) == YOKE_ERROR_FAULTED)
+            usleep(10000); /* an FMU has been killed, and a reset will follow */
+    } while (result >= 0);
     warnx("%s", yoke_error());
     yoke_detach(sim);
     return result != YOKE_ERROR_STOPPED;

@@ -117,7 +117,11 @@ class FullRun:
                         return None
                 reply = pclick.MessageSerializer.from_bytes(socket.recv())
                 if isinstance(reply, pclick.ErrorMessage):
-                    return reply.errormessage
+                    if "a reset brings it back" not in reply.errormessage:
+                        return reply.errormessage
+                    self.over.wait(0.01)
+                    request = make.create_sensorrequestmessage()
+                    continue
                 if isinstance(reply, pclick.ResetMessage):
                     track.append({})
                     request = make.create_sensorrequestmessage()

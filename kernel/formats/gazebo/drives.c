@@ -144,18 +144,48 @@ static bool has_sensor(const struct model *model, const char *name)
     return false;
 }
 
-void gazebo_read_ros2_control(const struct tag_holder *holder, const struct xml *element)
+/* It stands for the Gazebo sensor of its name. Without one, it is simulated if its `frame_id` is a
+ * link: a force sensor then measures at that link's joint. */
+static int read_control_sensor(const struct tag_holder *holder, const struct xml *element)
+{
+    const char *name = xml_attribute(element, "name");
+    const char *first = xml_attribute(xml_child(element, "state_interface"), "name");
+    const struct xml *frame = find_param(element, "frame_id");
+    if (has_sensor(holder->part.model, name))
+        return 0;
+    struct model_part part = holder->find(holder, frame ? frame->text : "", false);
+    const char *type = NULL;
+    if (name && first && part.model) {
+        char *quantity =
+            arena_format(holder->loader->arena, "%.*s", (int)strcspn(first, "."), first);
+        if (schema_lists("orientation angular_velocity linear_acceleration", quantity))
+            type = "imu";
+        if (schema_lists("force torque", quantity) && part.model->links[part.link].joint != NONE)
+            type = "force_torque";
+    }
+    struct device_description device = {type,      NULL, element->place,
+                                        part.link, NONE, .pose = POSE_IDENTITY};
+    if (type)
+        return add_device(&(struct reading){holder, holder->loader, holder->loader->report, element,
+                                            .part = part, &device},
+                          name);
+    loader_warn_once(
+        holder->loader, element->place,
+        "<sensor> in <ros2_control> is not simulated, since neither a Gazebo sensor of "
+        "its name nor a frame_id places it; a scene can add one");
+    return 0;
+}
+
+int gazebo_read_ros2_control(const struct tag_holder *holder, const struct xml *element)
 {
     schema_check(holder->loader, &SCHEMA, element);
     for (const struct xml *child = element->first_child; child; child = child->next) {
         if (xml_is(child, "joint"))
             read_control_joint(holder, child);
-        if (xml_is(child, "sensor") &&
-            !has_sensor(holder->part.model, xml_attribute(child, "name")))
-            loader_warn_once(holder->loader, child->place,
-                             "<sensor> in <ros2_control> is not simulated, since no Gazebo sensor "
-                             "has its name; a scene can add one");
+        if (xml_is(child, "sensor") && read_control_sensor(holder, child) < 0)
+            return -1;
     }
+    return 0;
 }
 
 /* The oldest files name the interface in the <actuator>, or none, which then means effort. */

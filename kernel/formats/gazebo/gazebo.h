@@ -35,7 +35,7 @@ struct tag_holder {
  */
 int gazebo_read_sensor(const struct tag_holder *holder, const struct xml *element);
 int gazebo_read_plugin(const struct tag_holder *holder, const struct xml *element);
-void gazebo_read_ros2_control(const struct tag_holder *holder, const struct xml *element);
+int gazebo_read_ros2_control(const struct tag_holder *holder, const struct xml *element);
 void gazebo_read_transmission(const struct tag_holder *holder, const struct xml *element);
 
 /* A <pose> as it is written; the identity for NULL. */

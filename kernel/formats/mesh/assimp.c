@@ -5,6 +5,7 @@
 #include <assimp/material.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernel/formats/common/file.h"
@@ -67,16 +68,39 @@ static bool mirrors(const struct aiMatrix4x4 *m)
     return vec3_dot(vec3_cross(x, y), z) < 0;
 }
 
-/* Assimp's name for an embedded image starts with '*'. Those are not read. */
-static void read_material(const struct aiMaterial *material, bool has_uvs, struct submesh *submesh,
-                          struct arena *arena)
+/* Adds an image that the file itself holds to its inputs, once, and returns its name there. One
+ * that is not compressed, or finds no room, is left for the reader to warn of. */
+static const char *add_embedded_image(struct import *import, const char *given)
+{
+    const struct aiScene *scene = import->scene;
+    struct mesh_file *file = import->file;
+    size_t index = *given == '*' ? strtoul(given + 1, NULL, 10) : 0;
+    while (*given != '*' && index < scene->mNumTextures &&
+           strcmp(scene->mTextures[index]->mFilename.data, given) != 0)
+        index++;
+    if (!*given || index >= scene->mNumTextures)
+        return arena_text(import->arena, given);
+    const struct aiTexture *image = scene->mTextures[index];
+    const char *name =
+        arena_format(import->arena, "%c%zu in %s", EMBEDDED_MARK, index, import->path);
+    bool wanted = image->mHeight == 0 && file->input_count < MOST_MESH_INPUTS;
+    for (size_t i = 0; i < file->input_count; i++)
+        wanted &= strcmp(file->inputs[i].path, name) != 0;
+    if (wanted)
+        *ARENA_APPEND(import->arena, file->inputs, file->input_count) = (struct mesh_input){
+            name, arena_copy(import->arena, image->pcData, image->mWidth, 1), image->mWidth};
+    return name;
+}
+
+static void read_material(struct import *import, const struct aiMaterial *material, bool has_uvs,
+                          struct submesh *submesh)
 {
     struct aiString name = {0}, image = {0};
     struct aiColor4D diffuse;
     aiGetMaterialString(material, AI_MATKEY_NAME, &name);
     aiGetMaterialString(material, AI_MATKEY_TEXTURE_DIFFUSE(0), &image);
-    if (has_uvs && image.data[0] != '*')
-        submesh->image = arena_text(arena, image.data);
+    if (has_uvs)
+        submesh->image = add_embedded_image(import, image.data);
     if (!strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) ||
         aiGetMaterialTextureCount(material, aiTextureType_DIFFUSE) ||
         aiGetMaterialColor(material, AI_MATKEY_COLOR_DIFFUSE, &diffuse) != aiReturn_SUCCESS)
@@ -147,8 +171,7 @@ static int add_submesh(struct import *import, const struct aiNode *node,
         (uvs && read_triangles(import, source, uvs, transform, &submesh.textured) < 0))
         return -1;
     if (import->has_colors && source->mMaterialIndex < import->scene->mNumMaterials)
-        read_material(import->scene->mMaterials[source->mMaterialIndex], uvs, &submesh,
-                      import->arena);
+        read_material(import, import->scene->mMaterials[source->mMaterialIndex], uvs, &submesh);
     if (submesh.mesh.triangle_count)
         *ARENA_APPEND(import->arena, import->file->submeshes, import->file->submesh_count) =
             submesh;

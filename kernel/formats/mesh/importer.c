@@ -160,7 +160,9 @@ static bool receive_input(int socket, struct loader *loader)
     bool whole = receive_text(socket, &path, &scratch) && receive_all(socket, &size, sizeof size) &&
                  size <= (size_t)MOST_MESH_MEBIBYTES << 20 &&
                  receive_all(socket, bytes = arena_alloc(&scratch, size, 1), size);
-    if (whole)
+    if (whole && *path == EMBEDDED_MARK)
+        texture_add_embedded(loader, path, bytes, size);
+    else if (whole)
         loader_keep(loader, path, bytes, size);
     arena_free(&scratch);
     return whole;

@@ -24,7 +24,8 @@ struct mesh_file {
     struct mesh_input {
         const char *path, *bytes;
         size_t size;
-    } *inputs; /* the file itself, and any others that were read, such as its materials */
+    } *inputs; /* the file itself, and any others that were read, such as its materials; and
+                  embedded images */
 };
 
 /* No submesh is empty, and only a blank STL file has none. Errors have no place. The loader

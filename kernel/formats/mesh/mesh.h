@@ -54,12 +54,26 @@ const struct mesh *mesh_of_cone(double radius, double length, struct arena *aren
 const struct mesh *mesh_of_prism(const struct vec3 *outline, size_t count, double height,
                                  struct arena *arena);
 
+/* outlines.c. A closed path of at least one point in the plane z = 0. */
+struct outline {
+    struct vec3 *points;
+    size_t count;
+};
+
+/* Joins each outline that is a hole to the one around it. Returns how many remain. */
+size_t outlines_cut_holes(struct outline *outlines, size_t count, struct arena *arena);
+
 /* texture.c: "png" or "jpg", by the content; NULL for anything else. */
 const char *texture_extension(const void *bytes, size_t size);
 
 /* NULL with an error that has no place. */
 const struct texture *texture_find(struct loader *loader, const char *name, struct place wanted_at,
                                    enum uri_search leniency);
+
+/* The name of an image that a mesh file holds starts with this. Once it is added, it can be found.
+ */
+enum { EMBEDDED_MARK = '*' };
+void texture_add_embedded(struct loader *loader, const char *name, const void *bytes, size_t size);
 
 /* NULL with a warning: a missing texture never stops a model from loading. */
 const struct texture *texture_find_or_warn(struct loader *loader, const char *name,

@@ -35,9 +35,28 @@ static int read_image(struct loader *loader, const char *path, struct texture *t
     return 0;
 }
 
+void texture_add_embedded(struct loader *loader, const char *name, const void *bytes, size_t size)
+{
+    struct loader_cache *cache = loader_cache(loader);
+    if (!texture_extension(bytes, size) || size >> 20 >= MOST_TEXTURE_MEBIBYTES ||
+        (cache->texture_bytes + size) >> 20 >= MOST_LOADED_MEBIBYTES)
+        return;
+    struct texture texture = {arena_text(loader->arena, name),
+                              arena_copy(loader->arena, bytes, size, 1), .size = size};
+    cache->texture_bytes += size;
+    table_put(&cache->textures, name, ARENA_COPY(loader->arena, &texture, 1), loader->arena);
+}
+
 const struct texture *texture_find(struct loader *loader, const char *name, struct place wanted_at,
                                    enum uri_search leniency)
 {
+    if (*name == EMBEDDED_MARK) {
+        const struct texture *embedded = table_get(&loader_cache(loader)->textures, name);
+        if (!embedded)
+            report_keep(loader->report, NOWHERE,
+                        "image %.300s is too large, or neither PNG nor JPEG; convert it", name + 1);
+        return embedded;
+    }
     const char *path = uri_find(loader, name, wanted_at, leniency);
     if (!path)
         return NULL;

@@ -67,9 +67,8 @@ static int read_frame(struct sdf *sdf, struct frame *frame)
     if (!frame->prefix)
         return read_each(&holder, frame->element, "sensor yoke:device", gazebo_read_sensor);
     const struct xml *own = xml_is(frame->element, "robot") ? NULL : frame->element;
-    for (const struct xml *child = xml_child(own, "ros2_control"); child; child = xml_next(child))
-        gazebo_read_ros2_control(&holder, child);
-    if (read_each(&holder, own, "plugin", gazebo_read_plugin) < 0)
+    if (read_each(&holder, own, "ros2_control", gazebo_read_ros2_control) < 0 ||
+        read_each(&holder, own, "plugin", gazebo_read_plugin) < 0)
         return -1;
     return read_each(&holder, frame->include, "plugin", gazebo_read_plugin);
 }

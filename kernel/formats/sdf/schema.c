@@ -5,7 +5,7 @@
 #include "kernel/formats/sdf/sdf.h"
 
 #define AXIS "xyz dynamics limit mimic use_parent_model_frame initial_position=0 yoke:drive"
-#define GEOMETRY "box sphere cylinder capsule ellipsoid cone plane mesh heightmap polyline empty"
+#define GEOMETRY "box sphere cylinder capsule ellipsoid cone plane mesh heightmap polyline* empty"
 
 /* <sensor>, <plugin>, <ros2_control>, <yoke:device> and <state> have checks of their own. */
 static const struct schema_rule RULES[] = {

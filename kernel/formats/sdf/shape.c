@@ -145,28 +145,53 @@ static int read_heightmap(struct sdf *sdf, const struct xml *element, struct geo
     return geometry_add_shape(geometry, shape, element->place);
 }
 
-static int read_polyline(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
+/* `total` counts the points of a geometry, with two for the cut that each hole will need. */
+static int read_outline(struct sdf *sdf, const struct xml *element, struct outline *outline,
+                        size_t *total)
 {
-    struct vec3 outline[MOST_OUTLINE_POINTS];
-    size_t count = 0;
-    double height = 1;
-    if (read_lengths(sdf, element, "height", &height, 1) < 0)
-        return -1;
     for (const struct xml *child = xml_child(element, "point"); child; child = xml_next(child)) {
         double xy[2] = {0};
-        if (count == MOST_OUTLINE_POINTS)
+        if (++*total > MOST_OUTLINE_POINTS)
             return report_error(sdf->report, child->place,
                                 "<polyline> has too many points; the limit is %d",
                                 MOST_OUTLINE_POINTS);
         if (xml_numbers(child, NULL, xy, 2, sdf->report) < 0)
             return -1;
-        outline[count++] = (struct vec3){xy[0], xy[1], 0};
+        *ARENA_APPEND(&sdf->scratch, outline->points, outline->count) =
+            (struct vec3){xy[0], xy[1], 0};
     }
-    if (count > 1 && vec3_norm(vec3_sub(outline[0], outline[count - 1])) == 0)
-        count--;
-    return add_generated(
-        sdf, element, height > 0 ? mesh_of_prism(outline, count, height, sdf->loader->arena) : NULL,
-        geometry);
+    if (outline->count > 1 &&
+        vec3_norm(vec3_sub(outline->points[0], outline->points[outline->count - 1])) == 0)
+        outline->count--;
+    *total += 2;
+    return 0;
+}
+
+/* As in Gazebo, all of a geometry's polylines have the first one's height. */
+static int read_polyline(struct sdf *sdf, const struct xml *element, struct geometry *geometry)
+{
+    struct outline *outlines = NULL;
+    size_t count = 0, total = 0;
+    double height = 1;
+    if (read_lengths(sdf, element, "height", &height, 1) < 0)
+        return -1;
+    for (const struct xml *each = element; each; each = xml_next(each)) {
+        struct outline outline = {0};
+        if (read_outline(sdf, each, &outline, &total) < 0)
+            return -1;
+        if (outline.count > 0 && height > 0)
+            *ARENA_APPEND(&sdf->scratch, outlines, count) = outline;
+        else
+            add_generated(sdf, each, NULL, geometry);
+    }
+    count = outlines_cut_holes(outlines, count, &sdf->scratch);
+    for (size_t i = 0; i < count; i++)
+        if (add_generated(
+                sdf, element,
+                mesh_of_prism(outlines[i].points, outlines[i].count, height, sdf->loader->arena),
+                geometry) < 0)
+            return -1;
+    return 0;
 }
 
 static const struct {

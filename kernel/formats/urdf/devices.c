@@ -40,7 +40,8 @@ int urdf_read_devices(struct urdf *urdf, const struct xml *robot)
             if (read_sensor(holder, xml_attribute(gazebo, "reference"), child) < 0)
                 return -1;
     for (child = xml_child(robot, "ros2_control"); child; child = xml_next(child))
-        gazebo_read_ros2_control(&holder, child);
+        if (gazebo_read_ros2_control(&holder, child) < 0)
+            return -1;
     for (gazebo = first; gazebo; gazebo = xml_next(gazebo))
         for (child = xml_child(gazebo, "plugin"); child; child = xml_next(child))
             if (gazebo_read_plugin(&holder, child) < 0)

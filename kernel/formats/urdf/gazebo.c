@@ -124,7 +124,7 @@ static int read_element(struct urdf *urdf, const struct xml *element, struct lin
     size_t link = tree_link(&urdf->tree, name), joint = tree_joint(&urdf->tree, name);
     if (link == NONE && joint == NONE) {
         loader_warn_once(urdf->loader, element->place,
-                         "<gazebo> refers to '%.255s', which is no link or joint; ignoring it",
+                         "<gazebo> is ignored: it refers to '%.255s', which is no link or joint",
                          name);
         return 0;
     }

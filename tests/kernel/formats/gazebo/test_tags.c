@@ -71,6 +71,9 @@ TEST(classic_plugins_and_stereo_cameras_add_sensors)
     CHECK(!strcmp(model.devices[2].type, "imu") && !strcmp(model.links[model.devices[2].link].name, "c"));
     CHECK(!strcmp(model.devices[3].type, "force_torque") && !strcmp(model.links[model.devices[3].link].name, "b"));
     CHECK(!*warnings);
+    model = load(ARM("<ros2_control><sensor name='wrist'><state_interface name='force.x'/>"
+                     PARAM("frame_id", "c") "</sensor></ros2_control>"));
+    CHECK(model.device_count == 1 && !strcmp(model.devices->type, "force_torque") && model.devices->link == 2);
 }
 
 TEST(ros2_control_wins_over_a_plugin_and_that_over_a_transmission)

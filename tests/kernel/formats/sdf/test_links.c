@@ -1,5 +1,6 @@
 /* What links hold: mass, shapes, looks, sensors and rotors. */
 #include "kernel/model/inertia.h"
+#include "shm/base/text.h"
 #include "tests/kernel/formats/sdf_text.h"
 
 #define ONE_LINK(body) SDF_MODEL(BODY("a", "", body))
@@ -193,4 +194,45 @@ TEST(sensors_and_rotors_are_read)
     CHECK(setting(rotor, "sense") == -1 && setting(rotor, "thrust") == 2e-5);
     CHECK_CONTAINS(warnings, "'magnetometer' is not simulated");
     CHECK_CONTAINS(warnings, "'libLiftDragPlugin.so' is not simulated");
+}
+
+TEST(a_polyline_within_another_is_a_hole_and_one_within_that_an_island)
+{
+    static const double squares[][3] = {{2, 2, 3}, {0, 0, 10}, {6, 3, 2}, {3, 3, 1}, {20, 0, 1}};
+    char lines[1024] = "";
+    for (const double (*s)[3] = squares; s < squares + COUNT_OF(squares); s++) {
+        double x = (*s)[0], y = (*s)[1], size = (*s)[2];
+        text_append(lines, sizeof lines,
+                    "<polyline><height>2</height><point>%g %g</point><point>%g %g</point>"
+                    "<point>%g %g</point><point>%g %g</point></polyline>",
+                    x, y, x + size, y, x + size, y + size, x, y + size);
+    }
+    char text[2048];
+    snprintf(text, sizeof text, SDF_MODEL(BODY("a", "", "<inertial auto='true'/>" COLLISION("%s"))),
+             lines);
+    struct model model = load(text);
+    CHECK(model.links->collision_count == 3 && !*warnings);
+    CHECK_NEAR(model.links->mass, 1000 * 2 * (100 - 9 - 4 + 1 + 1), 1e-3);
+}
+
+TEST(an_image_that_a_mesh_file_holds_is_its_texture)
+{
+    /* One triangle, whose image is the 8 bytes with which a PNG file starts. */
+    unit_write(
+        "held.gltf",
+        "{\"asset\": {\"version\": \"2.0\"}, \"scene\": 0, \"scenes\": [{\"nodes\": [0]}],"
+        "\"nodes\": [{\"mesh\": 0}], \"meshes\": [{\"primitives\": [{\"material\": 0,"
+        "\"attributes\": {\"POSITION\": 0, \"TEXCOORD_0\": 1}}]}],"
+        "\"materials\": [{\"pbrMetallicRoughness\": {\"baseColorTexture\": {\"index\": 0}}}],"
+        "\"textures\": [{\"source\": 0}],"
+        "\"images\": [{\"uri\": \"data:image/png;base64,iVBORw0KGgo=\"}],"
+        "\"accessors\": [{\"bufferView\": 0, \"componentType\": 5126, \"count\": 3,"
+        "\"type\": \"VEC3\"}, {\"bufferView\": 0, \"componentType\": 5126, \"count\": 3,"
+        "\"type\": \"VEC2\"}], \"bufferViews\": [{\"buffer\": 0, \"byteLength\": 36}],"
+        "\"buffers\": [{\"byteLength\": 36, \"uri\": \"data:application/octet-stream;base64,"
+        "AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA\"}]}");
+    struct model model =
+        load(SDF_MODEL(BODY("a", "", VISUAL(TAG("mesh", TAG("uri", "held.gltf")), ""))));
+    REQUIRE(model.links->visual_count == 1 && model.links->visuals->texture);
+    CHECK(model.links->visuals->texture->size == 8 && !*warnings);
 }

@@ -58,6 +58,13 @@ void changes_note_target(const struct target *target);
 extern const struct property RESPONSE_PROPERTIES[];
 int resolve_filter_key(struct target *target, char *rest, const char *label);
 
+/* base_properties.c */
+int get_base(const struct target *target, double *values);
+int set_base_pose(const struct target *target, const double *values);
+int set_base_twist(const struct target *target, const double *values);
+int get_keyframe(const struct target *target, double *values);
+int set_keyframe(const struct target *target, const double *values);
+
 /* paths.c. Fills in a target that has its request, its draft and its path. The table ends with a
  * NULL name. */
 int target_resolve(struct target *target, const struct property *table);

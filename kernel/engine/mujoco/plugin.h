@@ -287,9 +287,9 @@ void step_by_runge_kutta(struct system *system);
 bool place_mocap(mjData *d, int mocap, struct pose pose);
 void start_native(const struct object *object, const struct model *model);
 void move_mocap_bodies(struct engine *engine);
-void feed_native(struct engine *engine, size_t model);
-void add_actuator_efforts(const struct engine *engine, size_t model);
-void read_native(const struct engine *engine, size_t model);
+void feed_native(struct engine *engine, size_t index);
+void add_actuator_efforts(const struct engine *engine, size_t index);
+void read_native(const struct engine *engine, size_t index);
 
 /* surroundings.c. Between the last two, MuJoCo has the collider's contacts among its own. */
 struct own_contacts {

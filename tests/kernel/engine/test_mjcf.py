@@ -226,7 +226,7 @@ def effort(value):
 
 
 def pendulums(yoke, cases, steps, damping=0.5):
-    """Runs them all in one scene. A case is a joint's attributes, actuators, and an object's keys."""
+    """All in one scene. A case is a joint's attributes, actuators, and an object's keys."""
     objects = {}
     for i, (joint, actuators, keys) in enumerate(cases):
         yoke.write(f"p{i}.xml", PENDULUM.format(joint=joint, actuators=actuators, damping=damping))

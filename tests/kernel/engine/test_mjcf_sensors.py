@@ -95,12 +95,13 @@ def test_every_sensor_has_the_bits_of_mujocos(yoke, integrator):
         mujoco.mju_quat2Mat(axes, pose[3:])
         right, up, back = data.camera(name).xmat.reshape(3, 3).T
         assert pose[:3] == approx(data.camera(name).xpos)
-        assert axes.reshape(3, 3).T == approx(np.array([-back, -right, up]))
+        assert approx(np.array([-back, -right, up])) == axes.reshape(3, 3).T
 
 
 BOX = """<mujoco><option cone="{}"/><worldbody><body name="box" pos="0 0 0.1"><freejoint/>
   <geom name="shell" type="box" size="0.1 0.1 0.1" mass="1"/><site name="eye" pos="0 0 0.05"/>
-  <site name="down" zaxis="0 0 -1"/><site name="top" type="box" pos="0 0 0.1" size="0.11 0.11 0.01"/>
+  <site name="down" zaxis="0 0 -1"/>
+  <site name="top" type="box" pos="0 0 0.1" size="0.11 0.11 0.01"/>
   <site name="sole" type="box" pos="0 0 -0.1" size="0.11 0.11 0.01"/>
 </body></worldbody>
 <sensor><touch name="top" site="top"/><touch name="sole" site="sole"/>

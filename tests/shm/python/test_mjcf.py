@@ -52,7 +52,7 @@ def test_a_run_from_a_keyframe_has_the_bits_of_mujocos(harness, floor):
         check(run(5))
         sim.reset(overrides={"drone/keyframe": "flying"})
         check(run(50))
-        with pytest.raises(yoke.Error, match="no keyframe 'flyng'.*flying"):
+        with pytest.raises(yoke.Error, match=r"no keyframe 'flyng'.*flying"):
             sim.reset(overrides={"drone/keyframe": "flyng"})
 
         # Moving the free body moves neither the floor nor the actuator's activation.
@@ -118,9 +118,11 @@ def test_a_mocap_body_goes_where_its_controls_and_set_pose_put_it(harness):
 
 # The floor's squares are half a metre wide. The die's top, its face +z, is the blue one.
 TABLE = """<mujoco model="m"><asset>
-  <texture name="squares" type="2d" builtin="checker" rgb1="1 0 0" rgb2="0 1 0" width="64" height="64"/>
+  <texture name="squares" type="2d" builtin="checker" rgb1="1 0 0" rgb2="0 1 0"
+    width="64" height="64"/>
   <texture name="die" builtin="flat" rgb1="0 0 1" rgb2="1 0 0" width="8"/>
-  <material name="floor" texture="squares" texrepeat="2 2"/><material name="die" texture="die"/></asset>
+  <material name="floor" texture="squares" texrepeat="2 2"/><material name="die" texture="die"/>
+</asset>
 <worldbody><geom type="plane" size="1 1 1" material="floor"/>
   <geom type="box" size="0.1 0.1 0.1" pos="0 0 0.1" material="die"/>
   <camera name="above" pos="0 0 2" fovy="90" resolution="80 40"/>

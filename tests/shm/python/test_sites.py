@@ -7,7 +7,6 @@ import pytest
 import yoke
 from pytest import approx
 
-
 # A ball of 2 kg with a moment of inertia of 0.5. Its tip is 1 m along x, turned left.
 BALLS = {
     "ball.xml": """<mujoco><worldbody><body name="ball"><freejoint/>

@@ -56,7 +56,7 @@ TEST(activations_and_delays_are_restored)
     run(100);
     api->save(engine, 0, second);
     CHECK(memcmp(first, second, count * sizeof *first) == 0);
-    state[count - 61] = 1e6; /* the cursor, before 30 times and 30 inputs */
+    state[count - 62] = 1e6; /* the cursor, before 30 times, 30 inputs and MuJoCo's time */
     CHECK(!api->restore(engine, 0, state, count));
 }
 

@@ -139,7 +139,7 @@ static void read_axes(const struct subject *subject, size_t index)
 
 struct stored_control {
     double mode;
-    double kind; /* 0; or of an MJCF actuator's input, or of a channel's unit */
+    double kind; /* from what an MJCF actuator's input sets, or from a unit; else 0 */
     double next, applied;
 };
 
@@ -148,7 +148,7 @@ static struct stored_control control_to_store(const struct subject *subject, siz
     const struct control *control = &subject->controls[index];
     double kind = 0;
     if (subject->model && control->mode == YOKE_ACTUATOR)
-        kind = 1 + subject->model->native->actuators[control->axis].positions;
+        kind = 1 + subject->model->native->actuators[control->axis].sets;
     else if (control->unit && *control->unit)
         kind = 1 + (double)(uint32_t)hash_text(HASH_START, control->unit);
     return (struct stored_control){control->mode, kind, subject->owner->controls[index],

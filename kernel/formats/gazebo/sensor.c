@@ -331,7 +331,7 @@ static int read_device(struct reading reading, const struct sensor_type *type, c
     int status = type->read ? type->read(&reading) : 0;
     if (status != 0)
         return status == LEFT_OUT ? 0 : -1;
-    if (read_sensor_plugins(&reading) < 0)
+    if (xml_is(reading.element, "sensor") && read_sensor_plugins(&reading) < 0)
         return -1;
     if (type->usual_rate > 0 && !description_get(&device, "rate").count)
         reading_set(&reading, "rate", &type->usual_rate, 1);

@@ -9,9 +9,10 @@ static double side(struct vec3 a, struct vec3 b, struct vec3 c)
     return vec3_cross(vec3_sub(b, a), vec3_sub(c, a)).z;
 }
 
+/* The index may go once round. */
 static struct vec3 point_at(const struct outline *outline, size_t index)
 {
-    return outline->points[index % outline->count];
+    return outline->points[index < outline->count ? index : index - outline->count];
 }
 
 /* By the number of its edges that a ray along x crosses. */

@@ -185,7 +185,7 @@ static int read_polyline(struct sdf *sdf, const struct xml *element, struct geom
             add_generated(sdf, each, NULL, geometry);
     }
     count = outlines_cut_holes(outlines, count, &sdf->scratch);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; outlines && i < count; i++)
         if (add_generated(
                 sdf, element,
                 mesh_of_prism(outlines[i].points, outlines[i].count, height, sdf->loader->arena),

@@ -62,7 +62,7 @@ def test_files_may_each_set_something_else_or_the_same_in_any_order(yoke):
         ('gravity="0 0 -{}"', "<gravity>0 0 -5</gravity>", "gravity", {"gravity": [0, 0, -G]}),
         (
             'timestep="0.00{}"',
-            "<physics><max_step_size>0.005</max_step_size></physics>",
+            f"<physics><max_step_size>0.005</max_step_size></physics><gravity>0 0 {-G}</gravity>",
             "clock: {step",
             {"clock": {"step": 0.001}},
         ),

@@ -2,9 +2,9 @@
 #include "tests/kernel/formats/sdf_text.h"
 
 /* clang-format off */
-#define ARM(extra)                                                                                 \
-    ROBOT(LINK("a") LINK("b") LINK("c") JOINT("j", "continuous", "a", "b", "")                     \
-          JOINT("k", "continuous", "b", "c", "") extra)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it joins string literals */
+#define ARM(extra) ROBOT(CHAIN extra)
+#define CHAIN LINK("a") LINK("b") LINK("c") JOINT("j", "continuous", "a", "b", "") JOINT("k", "continuous", "b", "c", "")
 #define ON(reference, body) "<gazebo reference='" reference "'>" body "</gazebo>"
 #define SENSOR(type, body) "<sensor name='s' type='" type "'>" body "</sensor>"
 #define PLUGIN(file, body) "<plugin name='p' filename='" file "'>" body "</plugin>"

@@ -92,7 +92,7 @@ int find_axis(struct request *request, const struct world *world, const char *pa
 /* A draft of the running world, in its present state. */
 static inline struct draft *present_draft(const struct request *request)
 {
-    return instance_draft(request->instance, request->batch->live);
+    return instance_draft(request->instance, request->instance->draft);
 }
 
 /* Replaces the world with `next` if `status` is 0, and frees it if not. */

@@ -15,7 +15,7 @@
  * `reset`) with the changed world in its present state, `restore` for each model whose state is to
  * stay, and goes on with `read`.
  *
- * Engines share nothing but constant worlds. Several may run on different threads at once, and one
+ * Engines share only what is constant. Several may run on different threads at once, and one
  * may move to another thread between any two calls. Each gives the bits that it would alone. */
 #ifndef YOKE_ENGINE_H
 #define YOKE_ENGINE_H
@@ -90,10 +90,15 @@ struct exchange {
     struct probe *probes;
 };
 
-/* Both outlive the engine. */
+/* The first two outlive the engine. */
 struct engine_setup {
     const struct world *world;
     const struct exchange *exchange;
+
+    /* NULL, or an engine whose world has the same links, joints and shapes, and which is idle
+     * during `create`. The new one may share what is constant with it, but must be able to outlive
+     * it. */
+    const struct engine *like;
 };
 
 struct contact {

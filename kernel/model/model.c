@@ -15,6 +15,8 @@ struct model model_copy(const struct model *model, struct arena *arena)
     copy.welds = ARENA_COPY(arena, model->welds, model->weld_count);
     if (model->inner_state)
         copy.inner_state = ARENA_COPY(arena, model->inner_state, model->native->inner_state_size);
+    if (model->gains)
+        copy.gains = ARENA_COPY(arena, model->gains, model->native->actuator_count);
     for (struct link *link = copy.links; link < copy.links + copy.link_count; link++) {
         link->collisions = ARENA_COPY(arena, link->collisions, link->collision_count);
         link->visuals = ARENA_COPY(arena, link->visuals, link->visual_count);

@@ -228,6 +228,11 @@ void description_set(struct device_description *description, const char *key,
 /* No numbers if it lacks that key. */
 struct numbers description_get(const struct device_description *description, const char *key);
 
+/* Of a servo, whose effort is kp * (target - position) - kd * velocity. */
+struct gains {
+    double kp, kd;
+};
+
 /* An input of a native model, which its engine turns into forces. */
 struct actuator {
     const char *name;
@@ -235,7 +240,8 @@ struct actuator {
     bool positions;         /* its input is a position, and so is held when its controller goes */
     yoke_control_mode sets; /* with `scale`, as in yoke_element_info */
     double scale;
-    bool slides; /* what it sets is in metres or newtons */
+    bool slides;        /* what it sets is in metres or newtons */
+    struct gains gains; /* as its file has them; both 0 unless it is a servo */
 };
 
 struct interval {
@@ -294,6 +300,7 @@ struct model {
     const struct native *native;        /* or NULL */
     const struct keyframe *keyframe;    /* of that, which it last took; or NULL */
     const double *inner_state;          /* of that, at the start; NULL: as its file has it */
+    struct gains *gains;                /* of each of that one's actuators; NULL: likewise */
     struct pose file_frame;             /* of that: where the scene has put its file */
     enum base base;
     struct model_mounting mounting;

@@ -31,6 +31,11 @@ size_t model_loose_link(const struct model *model, size_t link);
 void model_place_base(struct model *model, size_t link, struct pose pose);
 bool model_move_base(struct model *model, size_t link, struct screw twist);
 
+static inline struct gains actuator_gains(const struct model *model, size_t actuator)
+{
+    return model->gains ? model->gains[actuator] : model->native->actuators[actuator].gains;
+}
+
 /* Where a mocap body starts, in the world. */
 static inline struct pose model_mocap_pose(const struct model *model, size_t link)
 {

@@ -129,7 +129,7 @@ int server_open(struct server *server, struct batch *batch, const struct segment
 {
     const struct segment *segment = &server->segment;
     server->batch = batch;
-    server->instance = batch->instances;
+    server->instance = batch->instance;
     server->arena = arena;
     server->name = request->name;
     if (directory_open(server, request, report) < 0) {

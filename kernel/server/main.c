@@ -118,7 +118,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
     if (server.supervisor_socket >= 0)
         send_adapters(server.supervisor_socket, &batch->live->scene, arena);
     if (request.descriptor >= 0) {
-        while (server.steps_left && server.steps_left != NOT_GIVEN && !batch->instances->faulted &&
+        while (server.steps_left && server.steps_left != NOT_GIVEN && !batch->instance->faulted &&
                !signalled)
             server_step(&server);
         status_publish(&server);
@@ -129,8 +129,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
         server_stop(&server);
     }
     server_close(&server);
-    return batch->instances->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED
-                                                                               : 0;
+    return batch->instance->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
 }
 
 static int run(char **words, struct arena *arena, struct report *report)

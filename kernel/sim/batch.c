@@ -4,8 +4,8 @@
 
 #include "kernel/formats/load.h"
 #include "kernel/model/mounting.h"
+#include "kernel/sim/copies.h"
 #include "kernel/sim/inverse_kinematics.h"
-#include "shm/base/text.h"
 
 static bool same_bits(const void *a, const void *b, size_t size)
 {
@@ -48,63 +48,40 @@ bool drafts_look_alike(const struct draft *a, const struct draft *b)
     return same_signals(a, b) && same_masses(&a->scene.world, &b->scene.world);
 }
 
-/* One of the instance's engines if that fits the draft, or else a new one; NULL with an error. */
-static struct engine_instance *start_engine(const struct batch *batch, struct instance *instance,
-                                            const struct draft *next, struct report *report)
+/* Gives the instance one of its engines if that fits the draft, or else a new one. */
+static int start_engine(struct batch *batch, const struct draft *next, struct report *report)
 {
-    if (engine_instance_reset(instance->scene_engine, next))
-        return instance->scene_engine;
-    if (engine_instance_reset(instance->engine, next))
-        return instance->engine;
-    struct report fault_so_far = instance->fault;
-    bool is_first = !batch->pristine && instance == batch->instances;
-    instance->fault.warnings = is_first ? report->warnings : NULL;
-    struct engine_instance *made = engine_instance_new(batch->interface, next, &instance->fault);
-    if (!made) {
-        text_copy(report->error, sizeof report->error, instance->fault.error);
-        instance->fault = fault_so_far;
+    struct instance *instance = batch->instance;
+    struct engine_instance *engine = instance->scene_engine;
+    if (!engine_instance_reset(engine, next) &&
+        !engine_instance_reset(engine = instance->engine, next)) {
+        instance->fault.warnings = batch->pristine ? NULL : report->warnings;
+        bool like_scene =
+            instance->scene_engine && instance->scene_engine->topology == next->topology;
+        engine = instance_new_engine(instance, batch->interface, next,
+                                     like_scene ? instance->scene_engine : engine, report);
     }
-    return made;
-}
-
-/* An engine takes or refuses a world whichever instance it is for, so only the first can fail. */
-static int start_engines(struct batch *batch, const struct draft *next, struct report *report)
-{
-    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        struct engine_instance *engine = start_engine(batch, one, next, report);
-        if (!engine)
-            return -1;
-        if (one->engine != engine && one->engine != one->scene_engine)
-            engine_instance_free(one->engine);
-        one->engine = engine;
-    }
+    if (!engine)
+        return -1;
+    if (instance->engine != engine && instance->engine != instance->scene_engine)
+        engine_instance_free(instance->engine);
+    instance->engine = engine;
     return 0;
 }
 
-/* What is mounted on an object that was moved cannot go on from the engine's state either. */
-static void follow_parents(struct draft *next)
-{
-    struct world *world = &next->scene.world;
-    world_place_mounted(world);
-    for (size_t i = 0; i < world->model_count; i++)
-        for (size_t above = i; (above = world_parent_of(world, above)) != NONE;)
-            if (!next->owners[above].engine_state.count)
-                next->owners[i].engine_state.count = 0;
-}
-
-/* With `put_off`, the instances await their engines. */
+/* With `put_off`, the instance awaits its engine. */
 static int replace_world(struct batch *batch, struct draft *next, const struct loose_link *loose,
                          bool put_off, struct report *report)
 {
-    world_match_twins(&next->scene.world);
-    follow_parents(next);
+    draft_settle(next);
     bool new_signals = !same_signals(batch->live, next),
          shown = !drafts_look_alike(batch->live, next);
     struct arena arena = {0};
     struct signals signals = new_signals ? signals_of_scene(&next->scene, &arena) : batch->signals;
     const struct room_check *check = &batch->room_check;
-    if ((shown && check->admit && check->admit(check->context, next, &signals, report) < 0) ||
-        (!put_off && start_engines(batch, next, report) < 0)) {
+    if ((batch->count > 1 && check_fit_for_copies(next, report) < 0) ||
+        (shown && check->admit && check->admit(check->context, next, &signals, report) < 0) ||
+        (!put_off && start_engine(batch, next, report) < 0)) {
         arena_free(&arena);
         draft_free(next, batch->live);
         return -1;
@@ -119,12 +96,12 @@ static int replace_world(struct batch *batch, struct draft *next, const struct l
     batch->live_is_pristine = false;
     batch->changes++;
     batch->admissions += shown;
-    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        if (put_off)
-            instance_await_engine(one, next, &batch->signals);
-        else
-            instance_start(one, next, &batch->signals, loose);
-    }
+    if (put_off)
+        instance_await_engine(batch->instance, next, &batch->signals);
+    else
+        instance_start(batch->instance, next, &batch->signals, loose);
+    if (batch->count > 1)
+        copies_start(batch, loose);
     return 0;
 }
 
@@ -184,17 +161,15 @@ int batch_add_or_remove(struct batch *batch, const struct instance *instance, st
 
 void batch_catch_up(struct batch *batch)
 {
-    if (!batch->instances->awaited || batch->instances->faulted)
+    struct instance *instance = batch->instance;
+    if (!instance->awaited || instance->faulted)
         return;
     struct report report = {0};
-    bool started = start_engines(batch, batch->live, &report) == 0;
-    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        if (started)
-            instance_take_engine(one);
-        else
-            report_keep(&one->fault, NOWHERE, "%s", report.error);
-        one->faulted |= !started;
-    }
+    instance->faulted = start_engine(batch, batch->live, &report) < 0;
+    if (instance->faulted)
+        report_keep(&instance->fault, NOWHERE, "%s", report.error);
+    else
+        instance_take_engine(instance);
 }
 
 /* Like batch_replace_world, for a copy of the pristine draft. */
@@ -202,9 +177,9 @@ static int start_afresh(struct batch *batch, struct draft *copy, struct report *
 {
     if (batch_replace_world(batch, copy, NULL, report) < 0)
         return -1;
-    batch->live_is_pristine = !batch->instances->faulted;
+    batch->live_is_pristine = batch->count == 1 && !batch->instance->faulted;
     if (batch->live_is_pristine)
-        instance_save(batch->instances, &batch->start);
+        instance_save(batch->instance, &batch->start);
     return 0;
 }
 
@@ -219,11 +194,9 @@ int batch_reset(struct batch *batch, struct report *report)
 {
     if (!batch->live_is_pristine)
         return start_afresh(batch, batch_fresh_draft(batch), report);
-    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        /* This also clears what an engine's own plugins keep outside the saved state. */
-        batch->interface->reset(one->engine->engine, &batch->live->scene.world);
-        instance_load(one, &batch->start);
-    }
+    /* This also clears what an engine's own plugins keep outside the saved state. */
+    batch->interface->reset(batch->instance->engine->engine, &batch->live->scene.world);
+    instance_load(batch->instance, &batch->start);
     batch->changes++;
     return 0;
 }
@@ -267,10 +240,8 @@ int batch_replace_scene(struct batch *batch, struct draft *pristine, struct aren
         arena_free(files);
         return -1;
     }
-    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        engine_instance_free(one->scene_engine);
-        one->scene_engine = one->engine;
-    }
+    engine_instance_free(batch->instance->scene_engine);
+    batch->instance->scene_engine = batch->instance->engine;
     draft_free(batch->pristine, NULL);
     arena_free(&batch->files);
     batch->pristine = pristine;
@@ -282,14 +253,14 @@ int batch_create(struct batch *batch, const char *file, const struct scene_flags
                  size_t count, struct report *report)
 {
     *batch = (struct batch){count, .flags = *flags};
-    batch->instances = ARENA_NEW(&batch->arena, struct instance, count);
+    batch->instance = ARENA_NEW(&batch->arena, struct instance, 1);
     batch->flags.read_native = read_native;
     struct arena files = {0};
     struct draft *pristine = batch_read_scene(batch, file, &batch->flags, &files, report);
     if (pristine)
         batch->interface =
             engine_load(pristine->scene.engine, pristine->scene.engine_place, &files, report);
-    if (!batch->interface) {
+    if (!batch->interface || copies_create(batch, report) < 0) {
         draft_free(pristine, NULL);
         arena_free(&files);
     } else if (batch_replace_scene(batch, pristine, &files, report) == 0) {
@@ -301,12 +272,8 @@ int batch_create(struct batch *batch, const char *file, const struct scene_flags
 
 void batch_destroy(struct batch *batch)
 {
-    for (struct instance *one = batch->instances; one < batch->instances + batch->count; one++) {
-        if (one->engine != one->scene_engine)
-            engine_instance_free(one->engine);
-        engine_instance_free(one->scene_engine);
-        arena_free(&one->arena);
-    }
+    copies_destroy(batch);
+    instance_free(batch->instance);
     draft_free(batch->live, NULL);
     draft_free(batch->pristine, NULL);
     arena_free(&batch->start.arena);

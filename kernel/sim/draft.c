@@ -4,6 +4,7 @@
 
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/devices/filters/filters.h"
+#include "kernel/model/mounting.h"
 #include "kernel/sim/digest.h"
 
 struct device_context device_context_of(const struct scene *scene, struct owner *owners,
@@ -190,6 +191,18 @@ struct draft *draft_copy(const struct draft *draft, const struct owner *owners)
         owner->engine_state = owner->values = (struct numbers){0};
     }
     return copy;
+}
+
+/* What is mounted on an object that was moved cannot go on from the engine's state either. */
+void draft_settle(struct draft *draft)
+{
+    struct world *world = &draft->scene.world;
+    world_match_twins(world);
+    world_place_mounted(world);
+    for (size_t i = 0; i < world->model_count; i++)
+        for (size_t above = i; (above = world_parent_of(world, above)) != NONE;)
+            if (!draft->owners[above].engine_state.count)
+                draft->owners[i].engine_state.count = 0;
 }
 
 void draft_free(struct draft *draft, const struct draft *other)

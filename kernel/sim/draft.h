@@ -61,6 +61,9 @@ struct draft *draft_copy(const struct draft *draft, const struct owner *owners);
 /* Also frees those of its edits that the other, which may be NULL, does not share. */
 void draft_free(struct draft *draft, const struct draft *other);
 
+/* After any edits, and before it is started from: twins and mounted objects follow. */
+void draft_settle(struct draft *draft);
+
 /* After the scene has gained or lost objects or axes: `owners` has `count` from before. */
 void draft_match_owners(struct draft *draft, size_t count);
 

@@ -4,6 +4,7 @@
 
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/model/mounting.h"
+#include "kernel/model/native.h"
 
 static struct drive drive_of(const struct draft *draft, size_t object, size_t axis)
 {
@@ -24,7 +25,9 @@ static int check_mounting(const struct engine_interface *interface, const struct
 }
 
 struct engine_instance *engine_instance_new(const struct engine_interface *interface,
-                                            const struct draft *draft, struct report *report)
+                                            const struct draft *draft,
+                                            const struct engine_instance *like,
+                                            struct report *report)
 {
     if (check_mounting(interface, &draft->scene, report) < 0)
         return NULL;
@@ -42,7 +45,9 @@ struct engine_instance *engine_instance_new(const struct engine_interface *inter
         for (size_t i = 0; i < world->models[m].axis_count; i++)
             *ARENA_APPEND(&made->arena, made->exchange.drives, drive_count) = drive_of(draft, m, i);
     }
-    made->engine = interface->create(&(struct engine_setup){world, &made->exchange}, report);
+    struct engine_setup setup = {world, &made->exchange,
+                                 like && like->topology == draft->topology ? like->engine : NULL};
+    made->engine = interface->create(&setup, report);
     if (!made->engine) {
         engine_instance_free(made);
         return NULL;
@@ -60,13 +65,23 @@ void engine_instance_free(struct engine_instance *engine)
     arena_free(&(struct arena){engine->arena.newest});
 }
 
-/* An engine's reset takes other masses and states, but no other joints or drives. */
-bool engine_instance_reset(struct engine_instance *engine, const struct draft *draft)
+static bool has_same_gains(const struct model *a, const struct model *b)
+{
+    for (size_t i = 0; (a->gains || b->gains) && i < a->native->actuator_count; i++)
+        if (actuator_gains(a, i).kp != actuator_gains(b, i).kp ||
+            actuator_gains(a, i).kd != actuator_gains(b, i).kd)
+            return false;
+    return true;
+}
+
+bool engine_instance_fits(const struct engine_instance *engine, const struct draft *draft)
 {
     if (!engine || engine->topology != draft->topology)
         return false;
     const struct drive *drive = engine->exchange.drives;
     for (size_t m = 0; m < engine->world.model_count; m++) {
+        if (!has_same_gains(&engine->world.models[m], &draft->scene.world.models[m]))
+            return false;
         for (size_t i = 0; i < engine->world.models[m].axis_count; i++, drive++) {
             const struct axis *had = &engine->world.models[m].axes[i];
             const struct axis *wanted = &draft->scene.world.models[m].axes[i];
@@ -76,5 +91,11 @@ bool engine_instance_reset(struct engine_instance *engine, const struct draft *d
                 return false;
         }
     }
-    return engine->interface->reset(engine->engine, &draft->scene.world);
+    return true;
+}
+
+bool engine_instance_reset(struct engine_instance *engine, const struct draft *draft)
+{
+    return engine_instance_fits(engine, draft) &&
+           engine->interface->reset(engine->engine, &draft->scene.world);
 }

@@ -14,10 +14,16 @@ struct engine_instance {
     struct engine *engine;
 };
 
-/* Created and reset. Its errors, now and later, go to `report`. NULL if it refuses the world. */
+/* Created and reset. Its errors, now and later, go to `report`. NULL if it refuses the world. It
+ * may save work by what it has in common with `like`, which may be any engine or NULL. */
 struct engine_instance *engine_instance_new(const struct engine_interface *interface,
-                                            const struct draft *draft, struct report *report);
+                                            const struct draft *draft,
+                                            const struct engine_instance *like,
+                                            struct report *report);
 void engine_instance_free(struct engine_instance *engine);
+
+/* Whether the draft has its joints and drives, which a reset cannot change. */
+bool engine_instance_fits(const struct engine_instance *engine, const struct draft *draft);
 
 /* Starts it from the draft's models. False, with nothing changed, if it does not fit or is NULL. */
 bool engine_instance_reset(struct engine_instance *engine, const struct draft *draft);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/sim/watch.h"
+#include "shm/base/text.h"
 
 static size_t count_numbers(const struct draft *draft, const struct signals *signals)
 {
@@ -86,7 +87,6 @@ static void bind_device(struct instance *instance, size_t object, size_t index)
     struct device_context *context = &bound.context;
     const struct device *device = context->device;
     const struct device_type *type = device->type;
-    size_t first_signal = instance->signals->objects[object].devices[index];
     context->step_size = instance->scene->world.step_size;
     context->environment = &instance->environment;
     context->motion = &instance->motions[object];
@@ -107,6 +107,7 @@ static void bind_device(struct instance *instance, size_t object, size_t index)
     if (instance->objects[object].filtered)
         bound.controls = bound.applied = instance->objects[object].filtered + device->first_control;
     if (device->outputs[0].name) {
+        size_t first_signal = instance->signals->objects[object].devices[index];
         bound.outputs = instance_values(instance, first_signal);
         if (device->filters && !type->rendered)
             add_filter(instance, object, device, first_signal);
@@ -191,6 +192,7 @@ static void start_state(struct instance *instance, const struct draft *draft,
                         const struct signals *signals)
 {
     arena_free(&instance->arena);
+    instance->draft = draft;
     instance->scene = &draft->scene;
     instance->signals = signals;
     lay_out_state(instance, draft);
@@ -248,4 +250,27 @@ void instance_take_engine(struct instance *instance)
     start_engine(instance, instance->awaited, NULL);
     memcpy(instance->state, before, instance->state_bytes);
     arena_free(&scratch);
+}
+
+struct engine_instance *instance_new_engine(struct instance *instance,
+                                            const struct engine_interface *interface,
+                                            const struct draft *draft,
+                                            const struct engine_instance *like,
+                                            struct report *report)
+{
+    struct report fault_so_far = instance->fault;
+    struct engine_instance *made = engine_instance_new(interface, draft, like, &instance->fault);
+    if (!made) {
+        text_copy(report->error, sizeof report->error, instance->fault.error);
+        instance->fault = fault_so_far;
+    }
+    return made;
+}
+
+void instance_free(struct instance *instance)
+{
+    if (instance->engine != instance->scene_engine)
+        engine_instance_free(instance->engine);
+    engine_instance_free(instance->scene_engine);
+    arena_free(&instance->arena);
 }

@@ -38,12 +38,14 @@ struct bound_object {
 };
 
 struct instance {
+    const struct draft *draft; /* that it started from */
     const struct scene *scene;
     const struct signals *signals;
     struct engine_instance *engine;
     struct engine_instance *scene_engine; /* that of the scene as loaded, kept for resets */
     const struct draft *awaited; /* not NULL: `engine` is still that of a world before this one */
     bool prepared;
+    bool unfiltered;     /* its sensors' filters run only when they are asked to */
     bool faulted;        /* the values are still those of the last good step */
     struct report fault; /* says why */
 
@@ -67,7 +69,23 @@ static inline double *instance_values(const struct instance *instance, size_t si
     return instance->state->numbers + instance->signals->signals[signal].first_value;
 }
 
+/* NULL if it has none. */
+static inline const char *instance_fault(const struct instance *instance)
+{
+    return instance->faulted ? instance->fault.error : NULL;
+}
+
 /* ---- instance.c */
+
+/* As engine_instance_new, for the instance to take. It is as it was if that fails. */
+struct engine_instance *instance_new_engine(struct instance *instance,
+                                            const struct engine_interface *interface,
+                                            const struct draft *draft,
+                                            const struct engine_instance *like,
+                                            struct report *report);
+
+/* Frees all that it holds, with its engines. */
+void instance_free(struct instance *instance);
 
 /* A link that is to be somewhere, whatever its joints say. */
 struct loose_link {
@@ -95,6 +113,13 @@ void instance_take_engine(struct instance *instance);
 void instance_save(const struct instance *instance, struct saved_state *saved);
 void instance_load(struct instance *instance, const struct saved_state *saved);
 
+void saved_state_copy(struct saved_state *to, const struct saved_state *from);
+
+static inline struct state *saved_fixed_block(const struct saved_state *saved)
+{
+    return (struct state *)(saved->block.numbers + 1);
+}
+
 /* A copy of the draft that it started from, in its present state. Whoever then moves an object must
  * clear that one's engine_state. */
 struct draft *instance_draft(const struct instance *instance, const struct draft *started_from);
@@ -112,6 +137,9 @@ struct step_event instance_step(struct instance *instance);
 
 /* The work of the next step that can be done before its controls are known. */
 void instance_prepare(struct instance *instance);
+
+/* Turns its sensors' true values into readings. */
+void instance_run_filters(struct instance *instance, bool advance);
 
 /* Finds every value for the engine's present state, under the controls last applied. */
 void instance_evaluate(struct instance *instance);

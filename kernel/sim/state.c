@@ -42,6 +42,7 @@ void instance_load(struct instance *instance, const struct saved_state *saved)
     const struct engine_instance *engine = instance->engine;
     const double *at = saved->block.numbers;
     struct numbers fixed = next_piece(&at);
+    size_t diverged = NONE; /* so far that its engine does not take the state back */
     for (size_t i = 0; i < instance->actor_count; i++) {
         const struct device_context *context = &instance->actors[i].context;
         if (!context->device->type->grows)
@@ -52,12 +53,23 @@ void instance_load(struct instance *instance, const struct saved_state *saved)
     }
     for (size_t m = 0; m < engine->world.model_count; m++) {
         struct numbers piece = next_piece(&at);
-        engine->interface->restore(engine->engine, m, piece.values, piece.count);
+        if (!engine->interface->restore(engine->engine, m, piece.values, piece.count))
+            diverged = m;
     }
     engine->interface->read(engine->engine, instance->motions);
     memcpy(instance->state, fixed.values, instance->state_bytes);
-    instance->faulted = instance->prepared = false;
+    instance->prepared = false;
     instance_prepare(instance);
+    if ((instance->faulted = diverged != NONE))
+        report_keep(&instance->fault, NOWHERE, "'%s' diverged",
+                    engine->world.models[diverged].name);
+}
+
+void saved_state_copy(struct saved_state *to, const struct saved_state *from)
+{
+    to->block.count = 0;
+    device_state_resize(&to->block, from->block.count, &to->arena);
+    memcpy(to->block.numbers, from->block.numbers, from->block.count * sizeof(double));
 }
 
 static void take_native_state(struct model *model, const struct model_state *motion,

@@ -76,6 +76,13 @@ static void read_sites(const struct model *model, struct link_state *links)
             link_state_at(links[model->sites[i].link], model->sites[i].pose);
 }
 
+void instance_run_filters(struct instance *instance, bool advance)
+{
+    for (size_t i = 0; i < instance->filter_count; i++)
+        sensor_filter_run(&instance->filters[i], instance->state->seed, instance->state->step,
+                          advance);
+}
+
 static void read_devices(struct instance *instance, bool advance)
 {
     const struct world *world = &instance->scene->world;
@@ -93,9 +100,8 @@ static void read_devices(struct instance *instance, bool advance)
         reader->context.controls = reader->applied;
         reader->context.device->type->read(&reader->context, reader->outputs);
     }
-    for (size_t i = 0; i < instance->filter_count; i++)
-        sensor_filter_run(&instance->filters[i], instance->state->seed, instance->state->step,
-                          advance);
+    if (!instance->unfiltered)
+        instance_run_filters(instance, advance);
 }
 
 static void fault(struct instance *instance)

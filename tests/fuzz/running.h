@@ -42,7 +42,7 @@ static inline bool give_packed(struct batch *simulation, const void *bytes, size
 {
     struct arena before = request->arena;
     *request = (struct request){simulation,
-                                simulation->instances,
+                                simulation->instance,
                                 {no_control_holder, no_period_holder, NULL},
                                 .size = size};
     request->bytes = arena_copy(&request->arena, bytes, size, 1);
@@ -60,9 +60,9 @@ static inline bool give(struct batch *simulation, const yoke_override *items, si
 
 static inline void take_steps(struct batch *simulation, size_t count)
 {
-    for (size_t i = 0; i < count && !simulation->instances->faulted; i++) {
-        instance_prepare(simulation->instances);
-        step_and_handle_events(simulation, simulation->instances);
+    for (size_t i = 0; i < count && !simulation->instance->faulted; i++) {
+        instance_prepare(simulation->instance);
+        step_and_handle_events(simulation, simulation->instance);
     }
 }
 
@@ -71,11 +71,11 @@ static inline void take_steps(struct batch *simulation, size_t count)
 static inline void insist_on_soundness(struct batch *simulation)
 {
     struct request request = {0};
-    if (simulation->instances->faulted)
+    if (simulation->instance->faulted)
         return;
     for (size_t s = 0; s < simulation->signals.signal_count; s++) {
         for (size_t i = 0; i < simulation->signals.signals[s].size; i++) {
-            if (!isfinite(instance_values(simulation->instances, s)[i])) {
+            if (!isfinite(instance_values(simulation->instance, s)[i])) {
                 fprintf(stderr, "%s is not finite\n", simulation->signals.signals[s].path);
                 abort();
             }

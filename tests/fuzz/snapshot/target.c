@@ -29,11 +29,11 @@ static bool restore(struct batch *simulation, const void *order, size_t size)
     struct request request = {0};
     struct arena arena = {0};
     size_t bytes = simulation->signals.value_count * sizeof(double);
-    const void *before = arena_copy(&arena, simulation->instances->state->numbers, bytes, 1);
+    const void *before = arena_copy(&arena, simulation->instance->state->numbers, bytes, 1);
     uint64_t changes = simulation->changes;
     bool restored = give_packed(simulation, order, size, &request);
     if (!restored && (!request.report.error[0] || simulation->changes != changes ||
-                      memcmp(before, simulation->instances->state->numbers, bytes) != 0))
+                      memcmp(before, simulation->instance->state->numbers, bytes) != 0))
         abort();
     arena_free(&request.arena);
     arena_free(&arena);

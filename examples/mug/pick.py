@@ -8,9 +8,8 @@ which differential inverse kinematics moves so that the gripper follows a straig
 """
 
 import numpy as np
-from numpy.typing import NDArray
-
 import yoke
+from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
 
@@ -32,7 +31,7 @@ class Robot:
         self.angles, self.closed = sim.claim("arm"), sim.claim("gripper")
         self.frame = sim.latest()
         start = self.frame["gripper/links/grip/pose"]
-        self.target, self.downwards = start[:3].copy(), start[3:].copy()
+        self.target, self.downwards = start[:3], start[3:]
 
     def move(self, goal: Vector, seconds: float) -> None:
         """Takes the point between the fingertips to the goal, without turning the gripper."""
@@ -59,8 +58,8 @@ class Robot:
 def main() -> None:
     with yoke.attach(period=PERIOD) as sim:
         robot = Robot(sim)
-        mug, floor = robot.frame["mug/pose"][:3].copy(), robot.frame["bin/pose"][:3] + (0, 0, 0.011)
         up = np.array([0, 0, 1.0])
+        mug, floor = robot.frame["mug/pose"][:3], robot.frame["bin/pose"][:3] + 0.011 * up
         robot.move(mug + CARRY_HEIGHT * up, 1.5)
         robot.move(mug + GRIP_HEIGHT * up, 1.5)
         robot.grip(False)

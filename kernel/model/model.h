@@ -217,6 +217,7 @@ struct device_description {
         struct numbers numbers;
         struct place place;
     } *settings;
+    size_t rank; /* among its model's, from 1, where a saved world gives that; else 0 */
     size_t reading_count;
     struct native_reading *readings; /* each replaces an output of the type, or adds one */
 };

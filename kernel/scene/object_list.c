@@ -32,6 +32,7 @@ int take_models(struct loader *loader, const struct model_file *file, struct pla
         world->step_size = file->step_size;
     if (!isnan(file->gravity.x))
         world->gravity = file->gravity;
+    scene->seed = file->seed;
     scene->has_origin = !isnan(file->origin[0]);
     if (scene->has_origin)
         scene->origin = (struct geodetic){file->origin[0], file->origin[1], file->origin[2]};

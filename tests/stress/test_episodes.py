@@ -53,7 +53,9 @@ def test_nothing_grows_with_the_episodes(yoke, report):
                 camera.at(play(yoke, sim, number))
                 viewer.send(json.dumps({"op": "call_service", "service": "/view/world"}))
                 viewer.recv(30)
-                samples.append({x: (own_memory_kb(p), storm.descriptors(p)) for x, p in pids.items()})
+                samples.append(
+                    {x: (own_memory_kb(p), storm.descriptors(p)) for x, p in pids.items()}
+                )
                 samples[-1]["segment"] = yoke.segment.stat().st_blocks // 2, 0
     quarter = EPISODES // 4
     for name in samples[0]:

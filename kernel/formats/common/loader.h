@@ -68,6 +68,7 @@ struct model_file {
     double step_size;     /* NAN where the file does not say */
     struct vec3 gravity;  /* likewise */
     double origin[3];     /* latitude, longitude, altitude; likewise */
+    uint64_t seed;        /* of a saved world; else 0 */
     bool sets_gravity;    /* of an SDF world; else its gravity is SDF's default */
 };
 

@@ -3,6 +3,7 @@
 
 #include "kernel/formats/common/tree.h"
 #include "kernel/formats/gazebo/readers.h"
+#include "shm/base/number.h"
 #include "shm/base/text.h"
 
 enum { MOST_SENSORS = 1024 };
@@ -86,7 +87,7 @@ static void check_sensor(const struct reading *reading)
     char passed[256] = "always_on visualize enable_metrics plugin yoke:settings ";
     text_append(passed, sizeof passed, "%s", BLOCKS);
     const struct schema_rule rules[] = {
-        {NULL, reading->element->name, "type axis yoke:name", "pose update_rate", passed},
+        {NULL, reading->element->name, "type axis yoke:name yoke:rank", "pose update_rate", passed},
         RULES[COUNT_OF(RULES) - 1]};
     schema_check(reading->loader,
                  &(struct schema){rules, COUNT_OF(rules), SCHEMA.passed, .reads_text = true},
@@ -279,6 +280,21 @@ static bool is_taken(const struct reading *reading, const char *name)
     return false;
 }
 
+/* SDF lists sensors link by link, so a saved world also says in which order they were. */
+static void insert_by_rank(struct model *model, struct device_description device, const char *rank,
+                           struct arena *arena)
+{
+    uint64_t number;
+    device.rank = rank && number_parse_whole(rank, &number) ? (size_t)number : 0;
+    size_t at = device.rank ? 0 : model->device_count;
+    while (at < model->device_count && model->devices[at].rank <= device.rank)
+        at++;
+    *ARENA_APPEND(arena, model->devices, model->device_count) = device;
+    memmove(model->devices + at + 1, model->devices + at,
+            (model->device_count - 1 - at) * sizeof device);
+    model->devices[at] = device;
+}
+
 /* Gazebo's names are unique only within a link or joint. */
 int add_device(const struct reading *reading, const char *name)
 {
@@ -298,7 +314,7 @@ int add_device(const struct reading *reading, const char *name)
         return report_error(reading->report, reading->element->place,
                             "there is already a sensor '%s'; rename one of them", unique);
     reading->device->name = unique;
-    *ARENA_APPEND(arena, model->devices, model->device_count) = *reading->device;
+    insert_by_rank(model, *reading->device, xml_attribute(reading->element, "yoke:rank"), arena);
     return 0;
 }
 

@@ -13,7 +13,7 @@ static const struct schema_rule RULES[] = {
     {NULL, "gazebo", "version", .children = "world model"},
     {NULL, "world", NULL,
      "model* include* joint* frame* physics* gravity spherical_coordinates wind",
-     "plugin state gui audio atmosphere magnetic_field"},
+     "yoke:seed plugin state gui audio atmosphere magnetic_field"},
     {"world", "physics", "default", "max_step_size gravity",
      "type real_time_* max_contacts magnetic_field ode bullet dart simbody"},
     {"world", "wind", .children = "linear_velocity=0"},

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/formats/urdf/urdf.h"
+#include "shm/base/number.h"
 
 /* In a world that gives none. */
 #define SDF_GRAVITY 9.8
@@ -43,6 +44,10 @@ static int read_settings(struct sdf *sdf, const struct xml *world, struct model_
     if (step && file->step_size == 0)
         return report_error(sdf->report, step->place,
                             "<max_step_size> is 0; give the seconds in a step, such as 0.001");
+    const struct xml *seed = xml_child(world, "yoke:seed");
+    if (seed && !number_parse_whole(xml_text(world, "yoke:seed", ""), &file->seed))
+        return report_error(sdf->report, seed->place,
+                            "<yoke:seed> is no seed; give a whole number below 2^64");
     file->sets_gravity = !isnan(gravity[0]);
     file->gravity =
         world && !file->sets_gravity ? (struct vec3){0, 0, -SDF_GRAVITY} : vec3_load(gravity);

@@ -43,7 +43,7 @@ def test_devices_come_back_from_a_saved_world_and_give_the_same_signals(yoke):
         link("fan", 1, 0.001) + joint("b", "continuous", "arm", "fan", at=(0.5, 0, 0)),
         rotors={"b": ROTOR},
         sensors=SENSORS,
-        scene={"origin": {"latitude": 47, "longitude": 8}},
+        scene={"origin": {"latitude": 47, "longitude": 8}, "seed": 2**64 - 1},
     )
     spin = "$0 ctl set 'robot/control[b]=1000'; $0 ctl step 40; $0 ctl set 'robot/control[b]=0'; "
     spin += "$0 ctl step 20; $0 dump --json"
@@ -55,7 +55,7 @@ def test_devices_come_back_from_a_saved_world_and_give_the_same_signals(yoke):
 
     before = run(scene, "$0 ctl save world.sdf; " + spin)
     after = run(yoke.folder / "world.sdf", spin)
-    assert sorted(after["signals"]) == sorted(before["signals"])
+    assert list(after["signals"]) == list(before["signals"])
     for path, signal in before["signals"].items():
         assert after["signals"][path]["values"] == approx(signal["values"], abs=1e-9), path
     saved = (yoke.folder / "world.sdf").read_text()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import yoke
+
 from harness import FIXTURES
 from model_files import png
 

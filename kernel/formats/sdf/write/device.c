@@ -123,7 +123,7 @@ static void write_device(struct writer *writer, const struct model *model,
         device->axis == NONE ? NULL : EXACT((double)axis_number(model, device->axis));
     write_open(writer, tag ? "sensor" : "yoke:device", "name", name, "type",
                tag ? tag->sdf_type : device->type, "yoke:name", write_original(device->name, name),
-               "axis", axis, NULL);
+               "axis", axis, "yoke:rank", EXACT((double)(device - model->devices + 1)), NULL);
     write_pose(writer, "pose", pose_compose(pose_inverse(frame), device->pose));
     if (tag) {
         if (number_of(device, "rate", 0) > 0)

@@ -21,6 +21,7 @@ struct saved_world {
  * earlier save. It warns of what SDF cannot hold, and leaves writing the files to the caller.
  * It gives no files, and an error, if XML cannot hold a name. */
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
-                              const char *assets, struct arena *arena, struct report *report);
+                              uint64_t seed, const char *assets, struct arena *arena,
+                              struct report *report);
 
 #endif

@@ -226,7 +226,8 @@ static void write_world(struct writer *writer, const struct geodetic *origin)
 }
 
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
-                              const char *assets, struct arena *arena, struct report *report)
+                              uint64_t seed, const char *assets, struct arena *arena,
+                              struct report *report)
 {
     struct writer writer = {.xml = xml_writer_start(arena),
                             .world = world,
@@ -237,6 +238,9 @@ struct saved_world world_save(const struct world *world, const struct geodetic *
     write_open(&writer, "sdf", "version", "1.11", "xmlns:yoke", "urn:yoke:sdf", "xmlns:gz",
                "http://gazebosim.org/schema", NULL);
     write_open(&writer, "world", "name", "default", NULL);
+    if (seed)
+        write_leaf(&writer, "yoke:seed",
+                   arena_format(&writer.scratch, "%llu", (unsigned long long)seed), NULL);
     write_world(&writer, origin);
     const char *text = xml_writer_finish(writer.xml, report);
     arena_free(&writer.scratch);

@@ -153,7 +153,7 @@ static const char *outcome(const char *text)
                           .model_count = file.model_count, file.models};
     struct geodetic origin = {file.origin[0], file.origin[1], file.origin[2]};
     struct saved_world saved =
-        world_save(&world, isnan(origin.latitude) ? NULL : &origin, "files", &arena, &report);
+        world_save(&world, isnan(origin.latitude) ? NULL : &origin, 0, "files", &arena, &report);
     return arena_format(&spec_arena, "%s\n%s", warnings,
                         (const char *)saved.files[saved.file_count - 1].bytes);
 }

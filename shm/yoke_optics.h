@@ -55,9 +55,11 @@ typedef struct yoke_capture {
     /* A lidar's, else NULL: by time, then by ring. Rays that hit nothing are left out. */
     const yoke_point *points;
     size_t point_count;
-    const void *slot;             /* private */
-    const yoke_segment *segments; /* of a camera with `segmentation`, else NULL */
-    uint64_t reserved[3];         /* 0; room for a later version */
+    const void *slot; /* private */
+    union {
+        const yoke_segment *segments; /* of a camera with `segmentation`, else NULL */
+        uint64_t reserved[4];         /* the rest is 0; room for a later version */
+    };
 } yoke_capture;
 
 /* ---- Subscribing ----------------------------------------------------------------------------- */
@@ -128,8 +130,10 @@ typedef struct yoke_canvas {
     yoke_point *points; /* room for width times height */
     size_t point_count; /* yours to set */
     double pose[7];     /* yours to set */
-    yoke_segment *segments;
-    uint64_t reserved[3]; /* 0; room for a later version */
+    union {
+        yoke_segment *segments;
+        uint64_t reserved[4]; /* the rest is 0; room for a later version */
+    };
 } yoke_canvas;
 
 /* Becomes the sensor's one renderer until yoke_detach, or returns YOKE_ERROR_BUSY. */

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from common import BUILD, ENVIRONMENT, KERNEL, NAME, PROGRAMS, YOKE, run, show
+from common import BUILD, ENVIRONMENT, KERNEL, NAME, PROGRAMS, YOKE, Command, run, show
 
 sys.path.insert(0, str(BUILD / "python"))
 import yoke
@@ -105,7 +105,7 @@ def stacked(folder: Path) -> list[bool]:
 
     def mujoco_ms(steps: int) -> float:
         flags = "--robot=none", "--warm-up=0", f"--steps={steps}"
-        command = [PROGRAMS / "mujoco_alone", *flags, model]
+        command: Command = [PROGRAMS / "mujoco_alone", *flags, model]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             usage = os.wait4(process.pid, 0)[2]
         return 1000 * (usage.ru_utime + usage.ru_stime)

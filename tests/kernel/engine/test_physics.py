@@ -257,7 +257,7 @@ def test_a_spring_keeps_its_energy_at_every_phase(yoke, kind, frequency):
 
 
 def test_a_face_that_spins_is_braked_as_under_an_even_pressure(yoke):
-    """The torque is the friction times the weight times the face's mean distance from its middle."""
+    """The torque is friction times weight times the face's mean distance from its middle."""
     side, radius, spin = 0.2, 0.1, {"friction": 0.3, "twist": [0, 0, 0, 0, 0, 20]}
     disc = {"shape": {"cylinder": {"radius": radius, "length": 0.02}}, "position": [0, 0, 0.01]}
     tile = {"shape": {"box": [side, side, 0.02]}, "position": [1, 0, 0.01]}

@@ -1,8 +1,6 @@
 """Long runs do not run out: the room of what has left the world is used again, and no reader loses
 what it is looking at."""
 
-import math
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +15,12 @@ SIDE = 40  # of the ball's grid: 3,200 triangles, which take 58 kB
 
 @pytest.fixture
 def ball(harness):
-    def corner(row, column):
-        down, around = math.pi * (row + 0.5) / (SIDE + 1), math.tau * (column % SIDE) / SIDE
-        return math.sin(down) * math.cos(around), math.sin(down) * math.sin(around), math.cos(down)
-
-    faces = [
-        struct.pack("<12x9f2x", *corner(r, c), *corner(r + 1, c + k), *corner(r + 1 - k, c + 1))
-        for r in range(SIDE)
-        for c in range(SIDE)
-        for k in (0, 1)
-    ]
-    file = harness.write("ball.stl", struct.pack("<80xI", len(faces)) + b"".join(faces))
+    down, around = np.mgrid[0.05 : np.pi - 0.05 : (SIDE + 1) * 1j, 0 : 2 * np.pi : (SIDE + 1) * 1j]
+    grid = np.dstack([np.sin(down) * np.cos(around), np.sin(down) * np.sin(around), np.cos(down)])
+    lines = [f"v {x} {y} {z}\n" for x, y, z in grid.reshape(-1, 3)]
+    for first in np.arange(1, grid.size // 3 + 1).reshape(SIDE + 1, -1)[:-1, :-1].flat:
+        lines.append(f"f {first} {first + SIDE + 1} {first + SIDE + 2} {first + 1}\n")
+    file = harness.write("ball.obj", "".join(lines))
     return lambda radius, **keys: {
         "shape": {"mesh": str(file), "scale": radius},
         "base": "fixed",

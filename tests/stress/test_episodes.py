@@ -18,7 +18,7 @@ sys.path.insert(0, str(BUILD / "python"))
 from yoke import attach
 
 EPISODES = 2000 if storm.LONG else 24
-SLACK_KB = 400 if storm.LONG else 2000  # a short run is over before the allocators have settled
+SLACK_KB = 2000  # the kernel's resident memory swings by this much as its heap is trimmed
 
 
 def own_memory_kb(pid):

@@ -65,4 +65,7 @@ def test_nothing_grows_with_the_episodes(yoke, report):
         )
         report(f"episodes: {name} had {early[0]:.0f} kB in the second quarter, {late[0]:.0f} last")
         assert late[1] == early[1], name
-        assert SANITIZED or late[0] <= early[0] + SLACK_KB, name
+        if name == "segment":
+            assert late[0] <= early[0] + 64
+        elif storm.LONG and not SANITIZED:  # a heap takes some hundred episodes to settle
+            assert late[0] <= early[0] + SLACK_KB, name

@@ -190,7 +190,7 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     apply_file_drives(entry_find(entry, "controls"), model);
     if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
         (entry && read_model_keys(loader, entry, model) < 0) ||
-        (entry_find(entry, "parent") && read_mounting(loader, entry, target) < 0) ||
+        read_mounting(loader, entry, target) < 0 ||
         (entry_find(entry, "keyframe") && read_keyframe(loader, entry, model) < 0) ||
         (collide && read_switch(loader, collide, &collides) < 0))
         return -1;

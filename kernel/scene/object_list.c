@@ -14,6 +14,8 @@ static int name_models(struct loader *loader, struct world *world)
             return report_error(loader->report, model->place,
                                 "two models would both be called '%s'; rename one", model->name);
         table_put(&taken, model->name, model, loader->arena);
+        if (model->mounting.parent)
+            model->mounting.parent = make_name(model->mounting.parent, "model", loader->arena);
         for (struct weld *weld = model->welds; weld < model->welds + model->weld_count; weld++)
             if (weld->other_model)
                 weld->other_model = make_name(weld->other_model, "model", loader->arena);

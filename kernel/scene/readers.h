@@ -95,7 +95,8 @@ int finish_object(struct loader *loader, const struct entry *entry,
 size_t find_parent_object(struct loader *loader, const struct entry *parent,
                           const struct world *world);
 
-/* Mounts the object on its `parent`, which is finished. Its pose so far counts from there. */
+/* Mounts the object on its `parent`, if it has one, which is finished. The object's pose so far
+ * counts from there. */
 int read_mounting(struct loader *loader, const struct entry *entry,
                   const struct object_ref *target);
 

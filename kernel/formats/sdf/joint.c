@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/formats/sdf/sdf.h"
+#include "kernel/model/mounting.h"
 #include "shm/base/text.h"
 
 static const struct joint_type {
@@ -166,6 +167,31 @@ static int read_frames(struct sdf *sdf, struct sdf_joint *joint, struct frame *o
                      : sdf_frame_in(sdf, joint->frame, parent, &joint->joint.in_parent);
 }
 
+/* A saved world marks the joint by which one model is mounted on another. */
+static bool is_mounting(const struct sdf_joint *joint)
+{
+    const char *mark = xml_attribute(joint->frame->element, "yoke:base");
+    return mark && !strcmp(mark, "mounted") && joint->parent->kind != FRAME_WORLD;
+}
+
+int sdf_mount_model(struct sdf *sdf, struct world *world, const struct sdf_joint *joint)
+{
+    if (!is_mounting(joint))
+        return 0;
+    size_t parent = joint->parent->outermost->index, child = joint->child->outermost->index;
+    struct model *model = &world->models[child];
+    if (model->base != BASE_FREE || model->mounting.parent || joint->joint.axis_count ||
+        joint->child->index != model->order[0] || world_is_or_bears(world, child, parent))
+        return report_error(sdf->report, joint->frame->element->place,
+                            "'%s' is marked as a mounting, but is not the one fixed joint that "
+                            "holds a free model's base to another model; take out yoke:base",
+                            joint->frame->label);
+    model->mounting = (struct model_mounting){
+        world->models[parent].name, joint->parent->index,
+        pose_compose(joint->joint.in_parent, pose_inverse(joint->joint.in_child))};
+    return 0;
+}
+
 int sdf_read_joint(struct sdf *sdf, struct frame *frame)
 {
     const struct xml *element = frame->element, *list = xml_child(element, "yoke:axes");
@@ -189,7 +215,7 @@ int sdf_read_joint(struct sdf *sdf, struct frame *frame)
         return -1;
     if (joint->child == sdf->world)
         sdf_reverse_joint(joint);
-    if (!strcmp(type->name, "gearbox"))
+    if (!strcmp(type->name, "gearbox") || is_mounting(joint))
         joint->role = JOINT_LEFT_OUT;
     else if (joint->child->outermost != outermost)
         joint->role = JOINT_CLOSES_LOOP;

@@ -122,12 +122,16 @@ static int read_all(struct sdf *sdf, const struct xml *root, struct model_file *
     if (read_settings(sdf, world, file) < 0 || build_models(sdf, file) < 0 ||
         sdf_read_devices(sdf) < 0)
         return -1;
-    for (size_t i = 0; i < sdf->frame_count; i++)
-        if (sdf->frames[i]->outermost == sdf->frames[i] && sdf->frames[i]->index != NONE)
-            tie_twins(sdf, sdf->frames[i]);
+    struct world models = {.model_count = file->model_count, .models = file->models};
+    for (size_t i = 0; i < sdf->frame_count; i++) {
+        const struct frame *frame = sdf->frames[i];
+        if (frame->outermost == frame && frame->index != NONE)
+            tie_twins(sdf, frame);
+        if (frame->kind == FRAME_JOINT && sdf_mount_model(sdf, &models, frame->joint) < 0)
+            return -1;
+    }
     if (file->model_count > 0)
-        world_match_twins(
-            &(struct world){.model_count = file->model_count, .models = file->models});
+        world_match_twins(&models);
     return sdf_read_state(sdf, xml_child(world, "state"));
 }
 

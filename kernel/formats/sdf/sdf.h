@@ -129,6 +129,9 @@ void sdf_read_material(struct sdf *sdf, const struct xml *visual, struct geometr
 
 /* joint.c */
 int sdf_read_joint(struct sdf *sdf, struct frame *frame);
+
+/* Once all models are built. Does nothing unless a saved world marks the joint as a mounting. */
+int sdf_mount_model(struct sdf *sdf, struct world *world, const struct sdf_joint *joint);
 void sdf_reverse_joint(struct sdf_joint *joint);
 
 /* The index in the model of the joint's axis `number`, counted as in the file. */

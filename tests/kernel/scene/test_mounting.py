@@ -134,6 +134,18 @@ def test_a_tool_goes_wherever_its_parent_is_put_and_nowhere_else(yoke, engine):
     assert sim["tool/links/finger/pose"] == later
 
 
+def test_a_saved_world_has_the_tool_mounted_still(yoke):
+    sim = physics(yoke, arm_with_tool(yoke), "arm", "tool")
+    sim("step", 200)
+    yoke("ctl", "save", "saved.sdf")
+    sim("step", 200)
+    again = yoke.check(yoke.folder / "saved.sdf", steps=200)
+    assert again["objects"]["tool"]["base"] == "mounted" and distance_from_place(again) < 1e-12
+    assert positions(again) == approx(positions(yoke.dump()), abs=1e-3)
+    moved = {"world": "saved.sdf", "objects": {"tool": {"position": [0, 0, 1]}}}
+    assert "the world has 'tool' mounted" in yoke("check", yoke.scene(moved), status=2).stderr
+
+
 def test_what_is_mounted_on_a_fixed_base_is_fixed_and_follows_it(yoke):
     scene = arm_with_tool(yoke, ("xml", "urdf"), parent="table", position=[0.1, 0, 0])
     scene["objects"]["table"] = {"shape": {"box": [1, 1, 1]}, "base": "fixed"}

@@ -3,6 +3,7 @@
 
 #include "kernel/formats/gazebo/gazebo.h"
 #include "kernel/formats/sdf/write/writer.h"
+#include "kernel/model/mounting.h"
 
 const struct written_model *write_other_model(const struct writer *writer,
                                               const struct written_model *own,
@@ -201,6 +202,18 @@ void write_joint(struct writer *writer, const struct written_model *own, size_t 
     if (joint->break_torque > 0)
         write_number(writer, "yoke:break_torque", joint->break_torque);
     write_sensors(writer, model, joint->child, true);
+    write_close(writer);
+}
+
+void write_mounting(struct writer *writer, size_t index, struct table *in_world)
+{
+    const struct written_model *own = &writer->models[index];
+    const struct model *model = own->model;
+    write_open(writer, "joint", "name", write_claim_name(writer, in_world, "mounting"), "type",
+               "fixed", "yoke:base", "mounted", NULL);
+    write_ends(writer, &writer->models[world_parent_of(writer->world, index)], model->mounting.link,
+               own, model->order[0]);
+    write_pose(writer, "yoke:pose_in_parent", model->mounting.pose);
     write_close(writer);
 }
 

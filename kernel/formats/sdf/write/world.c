@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/formats/sdf/write/writer.h"
-#include "kernel/model/kinematics.h"
+#include "kernel/model/mounting.h"
 
 /* SDF lets a link float, or stand in a static model, without any joint. */
 static bool is_written(const struct writer *writer, const struct written_model *own,
@@ -216,8 +216,11 @@ static void write_world(struct writer *writer, const struct geodetic *origin)
         write_model(writer, &models[i]);
     if (world->has_ground)
         write_ground(writer, &in_world);
-    for (size_t i = 0; i < world->model_count; i++)
+    for (size_t i = 0; i < world->model_count; i++) {
         write_joints(writer, &models[i], &in_world);
+        if (model_rides(&world->models[i]))
+            write_mounting(writer, i, &in_world);
+    }
     write_open(writer, "state", "world_name", "default", NULL);
     write_number(writer, "iterations", 0);
     for (size_t i = 0; i < world->model_count; i++)

@@ -65,6 +65,7 @@ const struct written_model *write_other_model(const struct writer *writer,
                                               const struct weld *weld);
 bool write_is_in_world(const struct writer *writer, const struct written_model *own, size_t joint);
 void write_joint(struct writer *writer, const struct written_model *own, size_t index);
+void write_mounting(struct writer *writer, size_t index, struct table *in_world);
 void write_weld(struct writer *writer, struct written_model *own, const struct weld *weld,
                 struct table *taken);
 

@@ -77,7 +77,7 @@ static inline void look(void)
 static inline void start(void)
 {
     stop();
-    engine = api->create(&(struct engine_setup){&world, &exchange}, &report);
+    engine = api->create(&(struct engine_setup){&world, .exchange = &exchange}, &report);
     CHECK_CONTAINS("", report.error);
     REQUIRE(engine && api->reset(engine, &world));
     look();

@@ -97,6 +97,6 @@ TEST(a_shape_cannot_be_taken_from_a_file)
 {
     begin(false);
     add_file(unit_write("arm.xml", ARM("")))->links[3].collision_count = 0;
-    CHECK(!api->create(&(struct engine_setup){&world, &exchange}, &report));
+    CHECK(!api->create(&(struct engine_setup){&world, .exchange = &exchange}, &report));
     CHECK_CONTAINS(report.error, "cannot be given other collision shapes");
 }

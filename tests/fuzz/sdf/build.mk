@@ -1,2 +1,3 @@
-$(FUZZ)/sdf/target: $(call objects,kernel/model/*.c $(FORMAT_SOURCES) $(DEVICE_SOURCES) shm/base/*.c)
+$(FUZZ)/sdf/target: $(call objects,kernel/model/*.c $(FORMAT_SOURCES) $(DEVICE_SOURCES) shm/base/*.c \
+                                     shm/layout/names.c)
 $(FUZZ)/sdf/target: FUZZ_LIBRARIES = $(KERNEL_LIBRARIES) -Wl,--wrap=importer_read

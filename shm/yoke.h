@@ -18,7 +18,7 @@
  * The kernel is the process that runs the physics, and the segment is the shared memory in which it
  * publishes a frame after each step. An epoch is the part of a run between two resets.
  *
- * This header brings in its three companions: yoke_physics.h, yoke_optics.h and yoke_journal.h. */
+ * This header brings in yoke_physics.h, yoke_optics.h, yoke_journal.h and yoke_copies.h. */
 #ifndef YOKE_H
 #define YOKE_H
 
@@ -470,6 +470,7 @@ const char *yoke_control_mode_name(yoke_control_mode mode);
 }
 #endif
 
+#include "yoke_copies.h"
 #include "yoke_journal.h"
 #include "yoke_optics.h"
 #include "yoke_physics.h"

@@ -334,8 +334,7 @@ int verb_set_link(struct request *request)
     placement.next = present_draft(request);
     int status = place(&placement, item->path, item->values, velocities, method);
     if (status == 0 && placement.loose.model != NONE)
-        return batch_replace_world(request->batch, placement.next, &placement.loose,
-                                   &request->report);
+        return start_from_draft(request, placement.next, &placement.loose);
     return commit_draft(request, placement.next, status);
 }
 

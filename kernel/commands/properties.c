@@ -70,6 +70,10 @@ static int get_initial_pose(const struct target *target, double *values)
 /* This only checks; keep_initial_poses follows once all else has been applied. */
 static int set_initial_pose(const struct target *target, const double *values)
 {
+    if (target->draft->scene.copies)
+        return refuse(target->request,
+                      "'%s' does not work with copies; give their resets '%s/pose'", target->path,
+                      target->model->name);
     if (target->at_reset)
         return refuse(target->request, "'%s' is for yoke_set; a reset takes '%s/pose'",
                       target->path, target->model->name);
@@ -343,15 +347,18 @@ int verb_get(struct request *request)
 }
 
 /* A keyframe sets all of an object's state, so those go before the overrides that set a part. */
-static const yoke_override *keyframes_first(struct request *request)
+int properties_set_at_reset(struct request *request, struct draft *next,
+                            const yoke_override *overrides, size_t count)
 {
-    yoke_override *sorted = ARENA_NEW(&request->arena, yoke_override, request->count),
-                  *next = sorted;
+    yoke_override *sorted = ARENA_NEW(&request->arena, yoke_override, count), *end = sorted;
     for (int keyframes = 1; keyframes >= 0; keyframes--)
-        for (size_t i = 1; i < request->count; i++)
-            if ((strstr(request->items[i].path, "/keyframe") != NULL) == keyframes)
-                *next++ = request->items[i];
-    return sorted;
+        for (size_t i = 0; i < count; i++)
+            if ((strstr(overrides[i].path, "/keyframe") != NULL) == keyframes)
+                *end++ = overrides[i];
+    int status = properties_set(request, next, sorted, count, true);
+    for (size_t i = 0; count && i < next->scene.world.model_count; i++)
+        draft_start_object(next, i);
+    return status;
 }
 
 int verb_reset(struct request *request)
@@ -365,8 +372,6 @@ int verb_reset(struct request *request)
                      ? read_halves(request, request->items[0].values, &next->scene.seed)
                      : 0;
     if (status == 0)
-        status = properties_set(request, next, keyframes_first(request), request->count - 1, true);
-    for (size_t i = 0; request->count > 1 && i < next->scene.world.model_count; i++)
-        draft_start_object(next, i);
+        status = properties_set_at_reset(request, next, request->items + 1, request->count - 1);
     return commit_draft(request, next, status);
 }

@@ -46,6 +46,10 @@ static inline const struct control *controls_of(const struct target *target)
 int properties_set(struct request *request, struct draft *next, const yoke_override *changes,
                    size_t count, bool at_reset);
 
+/* The overrides of a reset, for a fresh draft. */
+int properties_set_at_reset(struct request *request, struct draft *next,
+                            const yoke_override *overrides, size_t count);
+
 /* False unless the path has values that could be set again. */
 bool property_get_settable(struct request *request, struct draft *draft, const char *path,
                            struct numbers *values);

@@ -21,7 +21,7 @@ static void add_push(const struct request *request, size_t object, struct push p
 static int start_push(struct request *request, size_t object, double duration, bool replaces,
                       struct push *push)
 {
-    const struct draft *now = request->batch->live;
+    const struct draft *now = request->instance->draft;
     if (!(duration >= 0))
         return refuse(request, "the duration is %s; expected seconds, 0 for one step, or infinity",
                       NUMBER(duration));
@@ -56,7 +56,7 @@ static void clear_pushes(struct device_state *state, double link, bool force, bo
 int verb_wrench(struct request *request)
 {
     bool replaces = is_verb(request, "set_wrench");
-    struct draft *now = request->batch->live;
+    const struct draft *now = request->instance->draft;
     const yoke_override *item = &request->items[1];
     bool force = !isnan(item->values[0]) || !replaces,
          torque = !isnan(item->values[3]) || !replaces;
@@ -89,7 +89,7 @@ int verb_wrench(struct request *request)
 
 int verb_add_effort(struct request *request)
 {
-    struct draft *now = request->batch->live;
+    const struct draft *now = request->instance->draft;
     const yoke_override *item = &request->items[1];
     struct object_member axis;
     struct push push;
@@ -169,7 +169,7 @@ static bool find_wrench(struct wrench_search *search)
 /* YOKE_IN_PARENT gives only the axes here: the parent's own acceleration depends on the answer. */
 int verb_set_acceleration(struct request *request)
 {
-    const struct world *world = &request->batch->live->scene.world;
+    const struct world *world = &request->instance->scene->world;
     const yoke_override *item = &request->items[1];
     struct wrench_search search = {request->instance, .linear = !isnan(item->values[0]),
                                    .angular = !isnan(item->values[3])};

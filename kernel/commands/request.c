@@ -43,10 +43,18 @@ void *pack_items(const yoke_override *items, size_t count, struct arena *arena, 
     return bytes;
 }
 
+int start_from_draft(struct request *request, struct draft *next, const struct loose_link *loose)
+{
+    struct batch *batch = request->batch;
+    return batch->live->scene.copies && request->copy != NONE
+               ? batch_start_copy(batch, request->copy, next, loose, &request->report)
+               : batch_replace_world(batch, next, loose, &request->report);
+}
+
 int commit_draft(struct request *request, struct draft *next, int status)
 {
     if (status == 0)
-        return batch_replace_world(request->batch, next, NULL, &request->report);
+        return start_from_draft(request, next, NULL);
     draft_free(next, request->batch->live);
     return -1;
 }

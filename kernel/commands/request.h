@@ -18,7 +18,8 @@ struct requester {
 
 struct request {
     struct batch *batch;
-    struct instance *instance; /* whose state it reads; a change then holds for all */
+    struct instance *instance; /* whose state it reads */
+    size_t copy;               /* with copies: the one that it is for, or NONE for all */
     struct requester requester;
     struct arena arena; /* for the answer, and whatever else lasts only as long as the request */
     const void *bytes;
@@ -31,6 +32,9 @@ struct request {
     size_t answer_count;
     yoke_override *answer;
     struct sources sources; /* of the edit that it made, if any */
+    bool begins_epoch;
+    size_t *changed, changed_count; /* the copies that it changed, even if it then failed */
+    bool restarted;                 /* each of those has begun an epoch of its own */
 
     size_t count;
     yoke_override *items;
@@ -95,7 +99,10 @@ static inline struct draft *present_draft(const struct request *request)
     return instance_draft(request->instance, request->instance->draft);
 }
 
-/* Replaces the world with `next` if `status` is 0, and frees it if not. */
+/* Starts the world, or the request's copy, from `next`. `loose` may be NULL. */
+int start_from_draft(struct request *request, struct draft *next, const struct loose_link *loose);
+
+/* Does so if `status` is 0, and frees the draft if not. */
 int commit_draft(struct request *request, struct draft *next, int status);
 
 /* Makes the draft keep the present values of every object's signals. */
@@ -133,8 +140,23 @@ typedef int handler(struct request *request);
 typedef int draft_handler(struct request *request, struct draft *next);
 handler verb_get, verb_set, verb_reset, verb_contacts, verb_wrench, verb_add_effort,
     verb_set_acceleration, verb_set_link, verb_watch, verb_load, verb_save, verb_snapshot,
-    verb_restore;
+    verb_restore, verb_reset_copies, verb_spread;
 draft_handler verb_set_generalised, verb_set_joint, verb_assemble, verb_build;
+
+/* `items` is how many follow the first, and `values` how many numbers the second has; -1 is any. A
+ * handler either carries the command out, or only edits a draft that then replaces the world. */
+struct verb {
+    const char *name;
+    enum verb_kind kind;
+    int items, values;
+    handler *carry_out;
+    draft_handler *edit;
+    enum { FOR_EACH, ONCE, REFUSED } on_copies;
+};
+
+/* verbs.c and copies.c. The first is for the request's instance alone. */
+int verb_carry_out(struct request *request, const struct verb *verb);
+int carry_out_on_copies(struct request *request, const struct verb *verb);
 
 static inline bool is_verb(const struct request *request, const char *verb)
 {

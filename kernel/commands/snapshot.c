@@ -248,6 +248,10 @@ int verb_restore(struct request *request)
         draft_free(pristine, NULL);
         return -1;
     }
+    if (request->batch->live->scene.copies) { /* whose initial poses are always the scene's */
+        draft_free(pristine, NULL);
+        return 0;
+    }
     keep_watching(pristine, &request->batch->live->scene, &request->arena);
     draft_free(request->batch->pristine, NULL);
     request->batch->pristine = pristine;

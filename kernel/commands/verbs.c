@@ -1,15 +1,7 @@
 /* The table of verbs, and handing a command to its handler. */
 #include "kernel/commands/request.h"
 
-/* `items` is how many follow the first, and `values` how many numbers the second has; -1 is any. A
- * handler either carries the command out, or only edits a draft that then replaces the world. */
-static const struct verb {
-    const char *name;
-    enum verb_kind kind;
-    int items, values;
-    handler *carry_out;
-    draft_handler *edit;
-} verbs[] = {
+static const struct verb verbs[] = {
     {"get", VERB_ASKS, 1, 0, .carry_out = verb_get},
     {"contacts", VERB_ASKS, 0, 0, .carry_out = verb_contacts},
     {"save", VERB_ASKS, 1, 0, .carry_out = verb_save},
@@ -26,15 +18,17 @@ static const struct verb {
     {"set_joint_position", VERB_CHANGES, 1, 1, .edit = verb_set_joint},
     {"set_joint_velocity", VERB_CHANGES, 1, 1, .edit = verb_set_joint},
     {"assemble", VERB_CHANGES, 1, 0, .edit = verb_assemble},
-    {"watch", VERB_SHOWS, 1, 0, .carry_out = verb_watch},
-    {"create", VERB_CHANGES, 4, 0, .edit = verb_build},
-    {"remove", VERB_CHANGES, 4, 0, .edit = verb_build},
-    {"add_link", VERB_CHANGES, 4, 0, .edit = verb_build},
-    {"add_shape", VERB_CHANGES, 4, 0, .edit = verb_build},
-    {"add_joint", VERB_CHANGES, 4, 0, .edit = verb_build},
-    {"break_joint", VERB_CHANGES, 4, 0, .edit = verb_build},
+    {"watch", VERB_SHOWS, 1, 0, .carry_out = verb_watch, .on_copies = REFUSED},
+    {"create", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},
+    {"remove", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},
+    {"add_link", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},
+    {"add_shape", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},
+    {"add_joint", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},
+    {"break_joint", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},
+    {"reset_copies", VERB_CHANGES, -1, -1, .carry_out = verb_reset_copies, .on_copies = ONCE},
+    {"spread", VERB_CHANGES, 0, 0, .carry_out = verb_spread, .on_copies = ONCE},
     {"reset", VERB_RESETS, -1, -1, .carry_out = verb_reset},
-    {"load", VERB_BEGINS, 4, 0, .carry_out = verb_load},
+    {"load", VERB_BEGINS, 4, 0, .carry_out = verb_load, .on_copies = REFUSED},
     {"restore", VERB_BEGINS, -1, -1, .carry_out = verb_restore},
 };
 
@@ -70,6 +64,13 @@ int command_carry_out(struct request *request)
         (request->count != (size_t)verb->items + 1 ||
          (verb->items && verb->values >= 0 && request->items[1].count != (size_t)verb->values)))
         return refuse(request, "the command '%s' is damaged", verb->name);
+    request->begins_epoch = verb->kind >= VERB_RESETS;
+    return request->batch->live->scene.copies ? carry_out_on_copies(request, verb)
+                                              : verb_carry_out(request, verb);
+}
+
+int verb_carry_out(struct request *request, const struct verb *verb)
+{
     bool adds_or_removes = is_verb(request, "create") || is_verb(request, "remove");
     if (!adds_or_removes && !is_verb(request, "reset") && !is_verb(request, "load"))
         batch_catch_up(request->batch);

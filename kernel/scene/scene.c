@@ -11,6 +11,7 @@
 #include "shm/base/number.h"
 
 enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
+enum { MOST_COPIES = 65536 };
 enum { DEFAULT_SPARE_VALUES = 65536, MOST_SPARE_VALUES = 1 << 22 };
 enum { MEGABYTE = 1 << 20, DEFAULT_SPARE_MEGABYTES = 64, MOST_SPARE_MEGABYTES = 1024 };
 
@@ -119,6 +120,11 @@ static int read_participants(struct loader *loader, const struct entry *entry, v
     return read_count(loader, entry, FEWEST_PARTICIPANTS, MOST_PARTICIPANTS, to);
 }
 
+static int read_copies(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_count(loader, entry, 0, MOST_COPIES, to);
+}
+
 static int read_spare_values(struct loader *loader, const struct entry *entry, void *to)
 {
     return read_count(loader, entry, 0, MOST_SPARE_VALUES, to);
@@ -209,6 +215,7 @@ static const struct key SCENE_KEYS[] = {
     {"origin", read_origin, .offset = 0},
     {"ground", read_ground, .offset = offsetof(struct scene, world)},
     {"seed", read_whole, .offset = offsetof(struct scene, seed)},
+    {"copies", read_copies, .offset = offsetof(struct scene, copies)},
     {"limits", read_limits, .offset = 0},
     {.name = "objects"},
     {.name = "channels"},
@@ -247,6 +254,7 @@ static int apply_flags(struct loader *loader, const struct scene_flags *flags,
         isnan(flags->real_time_factor) ? NULL : number_format(text, flags->real_time_factor);
     if (read_flag(loader, "--engine", flags->engine, read_engine, scene) < 0 ||
         read_flag(loader, "--mode", flags->mode, read_mode, &scene->mode) < 0 ||
+        read_flag(loader, "--copies", flags->copy_count, read_copies, &scene->copies) < 0 ||
         read_flag(loader, "--rtf", factor, read_factor, &scene->real_time_factor) < 0)
         return -1;
     /* A 0 in the file was written for lockstep, so the flag's mode brings its own default. */
@@ -314,13 +322,33 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
     return apply_flags(loader, flags, entry_find(&root, "clock"), scene);
 }
 
+/* These adapters speak for one robot, and would drive only the first copy. */
+static int fit_to_copies(struct loader *loader, struct scene *scene)
+{
+    static const char *const unfit[] = {"click", "rosbridge", "fmi"};
+    if (!scene->copies)
+        return 0;
+    scene->spare_values = scene->spare_geometry = 0; /* nothing can be added */
+    for (const struct adapter *adapter = scene->adapters;
+         adapter < scene->adapters + scene->adapter_count; adapter++)
+        for (size_t i = 0; i < COUNT_OF(unfit); i++)
+            if (strcspn(adapter->name, "/") == strlen(unfit[i]) &&
+                !strncmp(adapter->name, unfit[i], strlen(unfit[i])))
+                return report_error(loader->report, adapter->place,
+                                    "the adapter '%s' does not work with copies; take it out, or "
+                                    "run with --copies 0",
+                                    adapter->name);
+    return 0;
+}
+
 int scene_load(struct scene *scene, const char *file, const struct scene_flags *flags,
                struct arena *arena, struct report *report)
 {
     const char *engine = flags->engine ? flags->engine : DEFAULT_ENGINE;
     struct loader loader = scene_loader(flags, flags->paths, engine, arena, report);
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
-    if (take_argument_flags(&loader, flags->arguments) < 0 || read_file(&loader, flags, scene) < 0)
+    if (take_argument_flags(&loader, flags->arguments) < 0 ||
+        read_file(&loader, flags, scene) < 0 || fit_to_copies(&loader, scene) < 0)
         return -1;
     record_sources(&loader, flags, scene);
     return 0;

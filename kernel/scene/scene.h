@@ -36,6 +36,7 @@ struct scene {
     yoke_clock_mode mode;
     double real_time_factor;
     uint64_t seed;
+    size_t copies; /* 0 for a single run */
     bool has_origin;
     struct geodetic origin; /* all 0 if it has none */
     struct words files;     /* that were read for it, itself too */
@@ -57,7 +58,7 @@ struct scene {
 
 /* The command line's say, which wins over the file's. NULL and NAN: not given. */
 struct scene_flags {
-    const char *engine, *mode;
+    const char *engine, *mode, *copy_count;
     const char *base, *controls, *keyframe; /* only for a bare model */
     double real_time_factor;
     struct words paths;

@@ -127,6 +127,8 @@ void record_sources(struct loader *loader, const struct scene_flags *flags, stru
     struct arena *arena = loader->arena;
     struct words folders = without_root(loader, loader_search_folders(loader)), words = {0};
     words_add(arena, &words, arena_format(arena, "--engine=%s", scene->engine));
+    if (scene->copies || flags->copy_count) /* it is loaded again as a single run */
+        words_add(arena, &words, "--copies=0");
     const struct node *bare = bare_flags(flags, arena).value;
     for (size_t i = 0; i < bare->count; i++)
         words_add(

@@ -60,7 +60,8 @@ bool barrier_waits_for(const struct server *server, struct participant *particip
     if (!server->lockstep)
         return false;
     if (participant->hello.role == YOKE_FOLLOWER)
-        return frames_backlog(server, participant) >= BACKLOG_FOR_STEP || participant->stands_in ||
+        return frames_backlog(server, participant) >= backlog_for_step(server) ||
+               participant->stands_in ||
                (server->awaiting_followers && participant->must_catch_up) ||
                may_miss_directory(server, participant);
     if (participant->hello.role == YOKE_WRITER)

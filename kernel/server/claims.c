@@ -1,6 +1,7 @@
 /* Claims: which participant may set which group of controls. */
 #include <string.h>
 
+#include "kernel/server/copies.h"
 #include "kernel/server/exchange.h"
 #include "shm/base/text.h"
 
@@ -15,12 +16,33 @@ static void publish_holder(struct server *server, const struct claim *claim)
           claim->holder ? (uint32_t)(claim->holder - server->by_slot) : LAYOUT_NONE);
 }
 
+/* Those that the next step would apply, with a row for each copy. */
+static void read_controls(const struct server *server, const struct claim *claim, double *to)
+{
+    if (claim->is_fresh)
+        memmove(to, claim->committed, claim->count * server->copy_count * sizeof(double));
+    for (size_t copy = 0; !claim->is_fresh && copy < server->copy_count; copy++)
+        copies_read_controls(server, claim, copy, to + copy * claim->count);
+    for (size_t i = 0; !server->copy_count && i < claim->count; i++)
+        to[i] = claim->controls[claim->group->elements[i]];
+}
+
+void claim_mark_fresh(struct server *server, struct claim *claim)
+{
+    if (claim->is_fresh)
+        return;
+    claim->is_fresh = true;
+    claim->next_fresh = server->fresh_claims;
+    server->fresh_claims = claim;
+}
+
 /* Publishes the current controls, which a new holder's draft starts from. */
 static void publish_initial_controls(struct server *server, const struct claim *claim)
 {
-    double *start = segment_item(&server->segment, REGION_INITIAL_CONTROLS, claim->first_initial);
-    for (size_t i = 0; claim->group && i < claim->count; i++)
-        start[i] = claim->controls[claim->group->elements[i]];
+    if (claim->group)
+        read_controls(
+            server, claim,
+            segment_item(&server->segment, REGION_INITIAL_CONTROLS, claim->first_initial));
 }
 
 static bool is_required(const struct claim *claim)
@@ -31,12 +53,14 @@ static bool is_required(const struct claim *claim)
 void claims_init(struct server *server)
 {
     server->claims = ARENA_NEW(server->arena, struct claim, server->capacity.slots);
-    double *incoming = ARENA_NEW(server->arena, double, server->capacity.initial_controls);
+    size_t size = server->capacity.initial_controls, second = server->copy_count ? size : 0;
+    double *incoming = ARENA_NEW(server->arena, double, size + second);
     for (size_t i = 0; i < server->capacity.slots; i++) {
         const struct control_slot *slot = &server->first_placement->slots[i];
         server->claims[i] = (struct claim){.offset = slot->offset,
                                            .first_initial = slot->first_initial,
-                                           .incoming = incoming + slot->first_initial};
+                                           .incoming = incoming + slot->first_initial,
+                                           .committed = incoming + second + slot->first_initial};
         publish_holder(server, &server->claims[i]);
     }
 }
@@ -91,8 +115,9 @@ void claim_grant(struct server *server, struct claim *claim, struct participant 
 }
 
 /* Zeroes a control that would keep driving, within its range. Position targets stay as they are. */
-static void make_safe(const struct server *server, const struct claim *claim, size_t element)
+static void make_safe(struct server *server, struct claim *claim, size_t member)
 {
+    size_t element = claim->group->elements[member];
     const struct scene *scene = &server->batch->live->scene;
     const yoke_element_info *info = &claim->elements[element];
     bool drives =
@@ -101,8 +126,15 @@ static void make_safe(const struct server *server, const struct claim *claim, si
         size_t owner = claim->group->owner, index = scene->objects[owner].controls[element].axis;
         drives = !scene->world.models[owner].native->actuators[index].positions;
     }
-    if (drives)
-        claim->controls[element] = clamp(0, info->lower, info->upper);
+    double safe = clamp(0, info->lower, info->upper);
+    if (drives && !server->copy_count) {
+        claim->controls[element] = safe;
+    } else if (drives) {
+        read_controls(server, claim, claim->committed);
+        claim_mark_fresh(server, claim);
+        for (size_t copy = 0; copy < server->copy_count; copy++)
+            claim->committed[copy * claim->count + member] = safe;
+    }
 }
 
 /* Lockstep waits for a successor to a required claim, so those controls are left unchanged. */
@@ -112,7 +144,7 @@ void claims_vacate(struct server *server, struct participant *holder)
         struct claim *claim = holder->claims[--holder->claim_count];
         const struct control_group *group = claim->group;
         for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++)
-            make_safe(server, claim, group->elements[i]);
+            make_safe(server, claim, i);
         uint64_t period = holder->hello.period_steps, step = server->instance->state->step;
         bool still_valid =
             server->lockstep && is_required(claim) && holder->phase == PHASE_COMMITTED;

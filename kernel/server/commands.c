@@ -57,11 +57,12 @@ static void advance(struct server *server, struct participant *participant)
             server, participant, YOKE_ERROR_INVALID,
             "lockstep waits for this controller, so it cannot wait for steps; use yoke_step");
     else if (server->lockstep && participant->hello.role == YOKE_FOLLOWER &&
-             (participant->command.number > BACKLOG_FOR_STEP ||
-              participant->command.number + frames_backlog(server, participant) > BACKLOG_FOR_STEP))
+             (participant->command.number > backlog_for_step(server) ||
+              participant->command.number + frames_backlog(server, participant) >
+                  backlog_for_step(server)))
         command_refuse(server, participant, YOKE_ERROR_INVALID,
                        "lockstep would wait for this follower after %d frames; ask for fewer steps",
-                       BACKLOG_FOR_STEP);
+                       (int)backlog_for_step(server));
     else if (participant->command.number == 0)
         reply_ok(server, participant);
     else if (server->instance->faulted)
@@ -75,7 +76,7 @@ void commands_count_step(struct server *server)
     if (!participant)
         return;
     server->cooldown.steps = server->steps;
-    if (--participant->command.number == 0)
+    if ((participant->command.number -= server->last_stride) == 0)
         reply_ok(server, participant);
 }
 

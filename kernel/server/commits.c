@@ -3,23 +3,24 @@
 
 #include "kernel/server/exchange.h"
 
+static size_t size_of(const struct server *server, const struct claim *claim)
+{
+    return claim->count * row_count(server->copy_count);
+}
+
 static const struct control_copy *copy_of(const struct server *server, const struct claim *claim,
                                           uint64_t parity)
 {
     return segment_item(&server->segment, REGION_CONTROLS,
-                        claim->offset + control_copy_offset(claim->count, parity));
+                        claim->offset + control_copy_offset(size_of(server, claim), parity));
 }
 
 /* If the commit was made before this claim was granted, the claim's controls stay as they are. */
 static void copy_values(const struct server *server, struct claim *claim, uint64_t parity)
 {
-    size_t count = claim->count;
     const struct control_copy *copy = copy_of(server, claim, parity);
-    if (copy->claim == claim->generation)
-        memcpy(claim->incoming, copy->values, count * sizeof(double));
-    else
-        for (size_t i = 0; i < count; i++)
-            claim->incoming[i] = claim->group ? claim->controls[claim->group->elements[i]] : 0;
+    if ((claim->is_in_commit = copy->claim == claim->generation))
+        memcpy(claim->incoming, copy->values, size_of(server, claim) * sizeof(double));
 }
 
 /* False if the seqlock shows that the author was writing meanwhile, or has corrupted it. */
@@ -38,22 +39,31 @@ static bool copy_commit(const struct server *server, const struct participant *p
     return seqlock_held(&record->commit_locks[parity], number);
 }
 
-static bool is_finite(const struct participant *participant)
+static bool is_finite(const struct server *server, const struct participant *participant)
 {
     bool finite = true;
-    for (size_t c = 0; c < participant->claim_count; c++)
-        for (size_t i = 0; i < participant->claims[c]->count; i++)
-            finite &= (bool)isfinite(participant->claims[c]->incoming[i]);
+    for (size_t c = 0; c < participant->claim_count; c++) {
+        const struct claim *claim = participant->claims[c];
+        for (size_t i = 0, size = claim->is_in_commit ? size_of(server, claim) : 0; i < size; i++)
+            finite &= (bool)isfinite(claim->incoming[i]);
+    }
     return finite;
 }
 
-static void apply(const struct claim *claim)
+/* Copies take their rows as they step. */
+static void apply(struct server *server, struct claim *claim)
 {
-    for (size_t i = 0; claim->group && i < claim->count; i++) {
-        uint32_t element = claim->group->elements[i];
-        double value = claim->incoming[i];
-        claim->controls[element] = claim->elements[element].mode == YOKE_EVENT ? value != 0 : value;
+    double *values = claim->incoming;
+    if (!claim->group || !claim->is_in_commit)
+        return;
+    if (server->copy_count) {
+        claim->incoming = claim->committed;
+        claim->committed = values;
+        claim_mark_fresh(server, claim);
+        return;
     }
+    for (size_t i = 0; i < claim->count; i++)
+        claim_set_control(claim, claim->controls, i, values[i]);
 }
 
 void commit_take(struct server *server, struct participant *participant)
@@ -68,11 +78,11 @@ void commit_take(struct server *server, struct participant *participant)
     if (!copy_commit(server, participant, number, &epoch))
         return;
     participant->commit_taken = number;
-    if (epoch == server->epoch && !is_finite(participant))
+    if (epoch == server->epoch && !is_finite(server, participant))
         BUMP(&participant->slot->refused);
     else if (epoch == server->epoch)
         for (size_t i = 0; i < participant->claim_count; i++)
-            apply(participant->claims[i]);
+            apply(server, participant->claims[i]);
     if (participant->hello.role != YOKE_CONTROLLER)
         return;
     participant->phase = PHASE_COMMITTED;

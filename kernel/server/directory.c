@@ -1,6 +1,7 @@
 /* Keeps the segment's directory in step with the simulation's world. */
 #include <string.h>
 
+#include "kernel/server/copies.h"
 #include "kernel/server/exchange.h"
 
 static struct placement_builder builder_for(struct server *server, const struct draft *draft,
@@ -107,6 +108,8 @@ void directory_update(struct server *server)
         if (server->newest) /* clients read the first directory when they attach */
             server->directory_frame = reference_number(server->newest) + 1;
     }
+    if (server->copy_count)
+        copies_follow_world(server);
     server->may_break = server->instance->breakable;
     server->admissions_seen = batch->admissions;
     server->changes_seen = batch->changes;

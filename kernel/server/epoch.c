@@ -1,4 +1,5 @@
 /* Events that all participants must hear of: a reset, which begins an epoch; a fault; the stop. */
+#include "kernel/server/copies.h"
 #include "kernel/server/timing.h"
 
 void epoch_halt(struct server *server, yoke_result reason)
@@ -22,7 +23,13 @@ void epoch_begin(struct server *server)
     STORE(&server->run->halt, 0);
     directory_update(server);
     claims_restart(server);
-    frames_publish(server);
+    if (server->copy_count) {
+        server->instance->state->step = 0;
+        server->instance->faulted = false;
+        copies_publish(server);
+    } else {
+        frames_publish(server);
+    }
     STORE(&server->run->epoch, server->epoch);
     status_publish(server);
     frames_deliver_due(server, true);

@@ -14,6 +14,7 @@ void claims_bind(struct server *server);
 bool claim_has_valid_commit(const struct server *server, const struct claim *claim);
 void claim_grant(struct server *server, struct claim *claim, struct participant *holder);
 void claims_vacate(struct server *server, struct participant *holder);
+void claim_mark_fresh(struct server *server, struct claim *claim);
 void claims_restart(struct server *server);
 
 /* directory.c. The first also creates the segment, to fit the world. Call directory_update after
@@ -25,6 +26,10 @@ void directory_close(struct server *server);
 
 /* frames.c. Publishing puts a frame in the ring; delivering points a participant at the newest. */
 void frames_prefetch(const struct server *server);
+struct frame_slot *frames_begin(struct server *server);
+void frames_fill(const struct server *server, struct frame_slot *row, const struct state *state,
+                 uint64_t epoch);
+void frames_end(struct server *server, struct frame_slot *slot);
 void frames_publish(struct server *server);
 void frames_deliver(struct server *server, struct participant *participant);
 void frames_deliver_pinned(struct server *server, struct participant *controller);
@@ -35,12 +40,24 @@ void frames_take_release(const struct server *server, struct participant *follow
 uint64_t frames_backlog(const struct server *server, const struct participant *follower);
 
 /* In lockstep, a follower with this many unread frames blocks steps, or commands too. */
-enum { BACKLOG_FOR_STEP = RING_SPARE - 8, BACKLOG_FOR_RESET = RING_SPARE - 2 };
+static inline uint64_t backlog_for_step(const struct server *server)
+{
+    return server->segment.ring_spare - 8;
+}
+
+static inline uint64_t backlog_for_reset(const struct server *server)
+{
+    return server->segment.ring_spare - 2;
+}
 
 /* commits.c. Does nothing if the participant has no new commit. */
 void commit_take(struct server *server, struct participant *participant);
 
-/* journal.c. Appends the author's open command. */
+/* journal.c. The first appends the author's open command. The second does so for each copy that it
+ * changed and that a follower has chosen, in the form that a single run would take. */
+struct request;
 void journal_write(struct server *server, const struct participant *author, struct stored files);
+void journal_write_for_copies(struct server *server, const struct participant *author,
+                              const struct request *request);
 
 #endif

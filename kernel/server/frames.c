@@ -22,32 +22,48 @@ void frames_prefetch(const struct server *server)
         prefetch_for_writing(slot + at);
 }
 
-void frames_publish(struct server *server)
+struct frame_slot *frames_begin(struct server *server)
 {
-    const struct instance *instance = server->instance;
     directory_update(server);
-    const struct segment *segment = &server->segment;
-    uint64_t number = reference_number(server->newest) + 1;
-    uint32_t index = next_slot(server);
-    struct frame_slot *slot = segment_item(segment, REGION_FRAMES, index);
+    struct frame_slot *slot = segment_item(&server->segment, REGION_FRAMES, next_slot(server));
     seqlock_begin(&slot->number);
-    slot->step = instance->state->step;
-    slot->time = (double)instance->state->step * instance->scene->world.step_size;
-    slot->epoch = server->epoch;
-    slot->generation = server->placement->generation;
-    slot->seed = instance->state->seed;
+    return slot;
+}
+
+void frames_fill(const struct server *server, struct frame_slot *row, const struct state *state,
+                 uint64_t epoch)
+{
+    row->step = state->step;
+    row->time = (double)state->step * server->instance->scene->world.step_size;
+    row->epoch = epoch;
+    row->generation = server->placement->generation;
+    row->seed = state->seed;
     for (const struct copy_span *span = server->placement->spans,
                                 *end = span + server->placement->span_count;
          span < end; span++)
-        memcpy(slot->values + span->to,
-               span->from == NONE ? segment_item(segment, REGION_NANS, 0)
-                                  : instance->state->numbers + span->from,
+        memcpy(row->values + span->to,
+               span->from == NONE ? segment_item(&server->segment, REGION_NANS, 0)
+                                  : state->numbers + span->from,
                span->count * sizeof(double));
+}
+
+void frames_end(struct server *server, struct frame_slot *slot)
+{
+    const struct segment *segment = &server->segment;
+    uint64_t number = reference_number(server->newest) + 1;
+    uint32_t index = next_slot(server);
     seqlock_end(&slot->number, number);
     _Atomic uint32_t *ring_index = segment_item(segment, REGION_RING_INDEX, 0);
     STORE(&ring_index[number % segment->regions[REGION_RING_INDEX].count], index);
     server->newest = frame_reference(number, index);
     STORE(&server->run->newest, server->newest);
+}
+
+void frames_publish(struct server *server)
+{
+    struct frame_slot *slot = frames_begin(server);
+    frames_fill(server, slot, server->instance->state, server->epoch);
+    frames_end(server, slot);
 }
 
 void frames_deliver(struct server *server, struct participant *participant)
@@ -92,7 +108,9 @@ uint64_t frames_backlog(const struct server *server, const struct participant *f
 static bool is_due(const struct server *server, const struct participant *participant)
 {
     uint64_t period = participant->hello.period_steps;
-    return period == 1 || server->instance->state->step % period == 0;
+    /* Copies do not stop for an observer, which gets the first frame after its due step. */
+    uint64_t stride = participant->hello.role == YOKE_OBSERVER ? server->last_stride : 1;
+    return period == 1 || server->instance->state->step % period < stride;
 }
 
 /* A follower must also release the frames between its due ones, so wake it before they fill the
@@ -101,7 +119,7 @@ static void deliver_if_due(struct server *server, struct participant *participan
 {
     if (is_due(server, participant) ||
         (participant->hello.role == YOKE_FOLLOWER &&
-         frames_backlog(server, participant) >= BACKLOG_FOR_STEP / 2))
+         frames_backlog(server, participant) >= backlog_for_step(server) / 2))
         frames_deliver(server, participant);
 }
 

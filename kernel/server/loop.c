@@ -3,26 +3,37 @@
 
 #include "kernel/commands/request.h"
 #include "kernel/server/commands.h"
+#include "kernel/server/copies.h"
 #include "kernel/server/server.h"
 
 #define POLL_NS (50 * MILLISECOND)
 #define POLL_CLEARANCE_NS (2 * MILLISECOND)
 
-void server_step(struct server *server)
+static bool step_single(struct server *server)
 {
     frames_prefetch(server);
     if (!step_and_handle_events(server->batch, server->instance)) {
         directory_update(server); /* a joint may have broken first */
         epoch_halt_on_fault(server);
-        return;
+        return false;
     }
     frames_publish(server);
-    STORE(&server->run->steps, ++server->steps);
+    return true;
+}
+
+void server_step(struct server *server)
+{
+    if (server->copy_count)
+        server->last_stride = copies_step(server);
+    else if (!step_single(server))
+        return;
+    STORE(&server->run->steps, server->steps += server->last_stride);
     frames_deliver_due(server, false);
-    instance_prepare(server->instance); /* while the controllers think */
+    if (!server->copy_count)
+        instance_prepare(server->instance); /* while the controllers think */
     commands_count_step(server);
     notify_flush(server);
-    server->steps_left -= server->steps_left != UINT64_MAX;
+    server->steps_left -= server->steps_left == UINT64_MAX ? 0 : server->last_stride;
 }
 
 static bool has_mail(void *context)
@@ -132,6 +143,9 @@ int server_open(struct server *server, struct batch *batch, const struct segment
     server->instance = batch->instance;
     server->arena = arena;
     server->name = request->name;
+    server->last_stride = 1;
+    if ((server->copy_count = batch->live->scene.copies))
+        copies_init(server);
     if (directory_open(server, request, report) < 0) {
         directory_close(server);
         return -1;

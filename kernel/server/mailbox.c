@@ -97,6 +97,7 @@ void command_read(struct server *server, struct participant *participant)
         return;
     participant->command_number = number;
     participant->command = command;
+    participant->copy = chosen_copy(server, participant);
     server->open_commands += is_open(participant);
     if (command.operation != OPERATION_FETCH_CHUNK) {
         arena_free(&participant->answers);

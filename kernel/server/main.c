@@ -30,6 +30,7 @@ static const struct usage usage = {
         {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as in a scene"},
         {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE", "an argument of a xacro file"},
         {"keyframe", FLAG_TEXT, AT(scene.keyframe), "NAME", "of a bare MJCF file, to start at"},
+        {"copies", FLAG_TEXT, AT(scene.copy_count), "N", "this many copies of the world"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},
@@ -118,7 +119,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
     if (server.supervisor_socket >= 0)
         send_adapters(server.supervisor_socket, &batch->live->scene, arena);
     if (request.descriptor >= 0) {
-        while (server.steps_left && server.steps_left != NOT_GIVEN && !batch->instance->faulted &&
+        while (server.steps_left && server.steps_left != NOT_GIVEN && !server.instance->faulted &&
                !signalled)
             server_step(&server);
         status_publish(&server);
@@ -129,7 +130,9 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
         server_stop(&server);
     }
     server_close(&server);
-    return batch->instance->faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
+    bool faulted =
+        server.instance->faulted || (server.a_copy_has_faulted && settings->steps != NOT_GIVEN);
+    return faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
 }
 
 static int run(char **words, struct arena *arena, struct report *report)
@@ -154,7 +157,7 @@ static int run(char **words, struct arena *arena, struct report *report)
         return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
     struct batch batch;
     settings.scene.copies = ARENA_NEW(arena, struct copies, 1);
-    if ((result = batch_create(&batch, file, &settings.scene, 1, report)) == 0) {
+    if ((result = batch_create(&batch, file, &settings.scene, 0, report)) == 0) {
         result = serve(&batch, &settings, arena, report);
         batch_destroy(&batch);
     }

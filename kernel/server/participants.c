@@ -64,6 +64,9 @@ static void admit_if_hello(struct server *server, struct participant *participan
     hello.name[NAME_BYTES - 1] = '\0';
     text_make_printable(hello.name);
     hello.role = hello.role < YOKE_OBSERVER ? hello.role : YOKE_OBSERVER;
+    if (server->copy_count && hello.role == YOKE_CONTROLLER &&
+        participant - server->by_slot >= CONTROLLERS_OF_COPIES)
+        hello.role = YOKE_OBSERVER; /* the ring has no slot to pin for it */
     hello.period_steps = hello.period_steps ? hello.period_steps : 1;
     participant->present = true;
     participant->hello = participant->slot->hello = hello;

@@ -7,6 +7,7 @@
 
 #include "kernel/commands/request.h"
 #include "kernel/server/commands.h"
+#include "kernel/server/copies.h"
 
 #define BURST_NS (20 * MILLISECOND) /* time that commands may take before a cooldown starts */
 #define LONGEST_COOLDOWN_NS (250 * MILLISECOND)
@@ -95,7 +96,7 @@ static void publish_change(struct server *server, bool begins_epoch)
         epoch_begin(server);
         return;
     }
-    frames_publish(server);
+    (server->copy_count ? copies_publish : frames_publish)(server);
     frames_deliver_to_readers(server);
     if (server->instance->faulted)
         epoch_halt_on_fault(server);
@@ -112,6 +113,27 @@ static struct stored store_files(struct server *server, const struct request *re
                                           : (struct stored){0};
 }
 
+static void record_copies(struct server *server, const struct participant *author,
+                          const struct request *request, uint64_t changes)
+{
+    directory_update(server);
+    journal_write_for_copies(server, author, request);
+    if (server->batch->changes != changes)
+        copies_note_changes(server, request->changed, request->changed_count, request->restarted);
+}
+
+/* A command can fail at one copy when it has changed others, and those must still be shown. */
+static void show_failure(struct server *server, const struct participant *author,
+                         const struct request *request, uint64_t changes)
+{
+    store_drop_copies(server);
+    directory_update(server);
+    if (request->changed_count) {
+        record_copies(server, author, request, changes);
+        publish_change(server, false);
+    }
+}
+
 static void carry_out(struct server *server, struct participant *participant)
 {
     struct batch *batch = server->batch;
@@ -122,15 +144,17 @@ static void carry_out(struct server *server, struct participant *participant)
     struct request request = {
         .batch = batch,
         .instance = server->instance,
+        .copy = participant->copy,
         .requester = {control_holder, period_holder, &(struct caller){server, participant}},
         .bytes = participant->arguments,
         .size = participant->arguments_size,
         .report.warnings = stderr,
     };
+    if (kind != VERB_ASKS)
+        copies_take_controls(server);
     if ((has_verb(participant, "restore", 0) && keepers_take_states(server, &request) < 0) ||
         command_carry_out(&request) < 0) {
-        store_drop_copies(server);
-        directory_update(server);
+        show_failure(server, participant, &request, changes);
         if (server->instance->faulted &&
             !was_faulted) /* as its engine caught up with new objects */
             epoch_halt_on_fault(server);
@@ -141,14 +165,16 @@ static void carry_out(struct server *server, struct participant *participant)
     struct stored files = participant->slot->files = store_files(server, &request);
     if (needs_keepers(server, participant))
         keepers_add_states(server, &request);
-    if (kind >= VERB_RESETS)
+    if (request.begins_epoch)
         keepers_begin_epoch(server, participant->arguments + request.size,
                             participant->arguments_size - request.size);
     participant->arguments_size = request.size; /* so the journal is without the keepers' states */
-    if (kind != VERB_ASKS && !request.unrecorded)
+    if (server->copy_count)
+        record_copies(server, participant, &request, changes);
+    else if (kind != VERB_ASKS && !request.unrecorded)
         journal_write(server, participant, files);
     if (batch->changes != changes)
-        publish_change(server, kind >= VERB_RESETS);
+        publish_change(server, request.begins_epoch);
     if (batch->live->scene.real_time_factor != factor)
         server->paced_since_ns = 0;
     if (request.answer_count)
@@ -156,7 +182,7 @@ static void carry_out(struct server *server, struct participant *participant)
                                          &participant->answers, &participant->answer_size);
     arena_free(&request.arena);
     command_send_chunk(server, participant, 0);
-    finish(server, participant, YOKE_OK, kind >= VERB_RESETS);
+    finish(server, participant, YOKE_OK, request.begins_epoch);
 }
 
 /* True if the command may replace the directory or overwrite unread journal entries. Followers must
@@ -177,8 +203,8 @@ static bool follower_is_ready(struct server *server, struct participant *followe
                               uint64_t too_long)
 {
     uint64_t backlog = frames_backlog(server, follower);
-    follower->must_catch_up =
-        backlog >= too_long && (!has_physics_command(follower) || backlog >= BACKLOG_FOR_RESET);
+    follower->must_catch_up = backlog >= too_long && (!has_physics_command(follower) ||
+                                                      backlog >= backlog_for_reset(server));
     if (follower->must_catch_up && LOAD(&follower->slot->frame) != server->newest)
         frames_deliver(server, follower);
     return !follower->must_catch_up || has_physics_command(follower);
@@ -187,7 +213,9 @@ static bool follower_is_ready(struct server *server, struct participant *followe
 static bool followers_are_ready(struct server *server, const struct participant *author)
 {
     bool all = needs_all_frames_read(server, author), ready = true;
-    uint64_t too_long = all ? 1 : kind_of(author) == VERB_ASKS ? UINT64_MAX : BACKLOG_FOR_RESET;
+    uint64_t too_long = all                            ? 1
+                        : kind_of(author) == VERB_ASKS ? UINT64_MAX
+                                                       : backlog_for_reset(server);
     FOR_EACH_PARTICIPANT (follower, server)
         if (server->lockstep && follower->hello.role == YOKE_FOLLOWER)
             ready &= follower_is_ready(server, follower, too_long);
@@ -203,7 +231,7 @@ static bool try_command(struct server *server, struct participant *participant)
         finish(server, participant, YOKE_RESET, true);
     else if (server->lockstep && participant->hello.role == YOKE_FOLLOWER &&
              kind_of(participant) != VERB_ASKS &&
-             frames_backlog(server, participant) >= BACKLOG_FOR_RESET)
+             frames_backlog(server, participant) >= backlog_for_reset(server))
         command_refuse(server, participant, YOKE_ERROR_BUSY,
                        "the ring is full of this follower's frames; take some first");
     else if (followers_are_ready(server, participant) &&

@@ -208,7 +208,8 @@ static void lay_out_slots(struct placement_builder *builder)
     for (size_t i = 0; i < builder->signals->group_count; i++) {
         const struct control_group *group = &builder->signals->groups[i];
         placement->group_slots[i] = i;
-        add_slot(placement, arena_text(&placement->arena, group->name), group->count, group->count);
+        add_slot(placement, arena_text(&placement->arena, group->name), group->count,
+                 group->count * row_count(builder->draft->scene.copies));
     }
     for (size_t i = 0; i < SPARE_GROUPS; i++)
         add_slot(placement, NULL, 0, SPARE_GROUP_SIZE);

@@ -108,6 +108,12 @@ static size_t frame_bytes(size_t values)
     return sizeof(struct frame_slot) + values * sizeof(double);
 }
 
+/* How much of each slot needs pages. */
+static size_t slot_bytes(const struct segment *segment, size_t values)
+{
+    return segment->copies ? segment->regions[REGION_FRAMES].stride : frame_bytes(values);
+}
+
 static int fail_for_room(const struct segment *segment, const char *needs, size_t bytes,
                          struct report *report)
 {
@@ -154,10 +160,11 @@ int segment_grow(struct segment *segment, const struct extents *used, struct rep
     size_t directory =
         at_most(round_up(used->directory, DIRECTORY_AT_ONCE), regions[REGION_DIRECTORY].stride);
     if (values > segment->ready_values || !segment->ready_directory) {
-        if (!reserve_items(segment, REGION_FRAMES, frame_bytes(values)) ||
+        if (!reserve_items(segment, REGION_FRAMES, slot_bytes(segment, values)) ||
             !reserve(segment, regions[REGION_NANS].offset, values * sizeof(double)))
             return fail_for_room(segment, "the frames need",
-                                 regions[REGION_FRAMES].count * frame_bytes(values), report);
+                                 regions[REGION_FRAMES].count * slot_bytes(segment, values),
+                                 report);
         double *nans = segment_item(segment, REGION_NANS, 0);
         while (segment->ready_values < values)
             nans[segment->ready_values++] = NAN;
@@ -183,7 +190,7 @@ static int check_room(const struct segment *segment, const struct extents *used,
 {
     const struct region *regions = segment->regions;
     size_t needed =
-        (regions[REGION_FRAMES].count + 1) * (frame_bytes(used->values) + 2 * page_size()) +
+        (regions[REGION_FRAMES].count + 1) * (slot_bytes(segment, used->values) + 2 * page_size()) +
         2 * used->directory + used->geometry + used->optics - used->idle_optics;
     for (size_t id = 0; id < REGION_COUNT; id++)
         needed += grows(id) ? 0 : regions[id].count * regions[id].stride;
@@ -211,7 +218,11 @@ static void lay_out(struct segment *segment, const struct scene *scene,
                     const struct extents *capacity)
 {
     size_t page = page_size(), by_slot = scene->most_participants + SPARE_PARTICIPANT_SLOTS;
-    size_t frame = round_up(frame_bytes(capacity->values), CACHE_LINE);
+    size_t copies = segment->copies = scene->copies, tail = copies ? sizeof(struct row_tail) : 0;
+    size_t frame = segment->row_bytes = round_up(frame_bytes(capacity->values) + tail, CACHE_LINE);
+    segment->ring_spare = copies ? RING_SPARE_OF_COPIES : RING_SPARE;
+    size_t slots =
+        segment->ring_spare + (copies ? at_most(by_slot, CONTROLLERS_OF_COPIES) : by_slot);
     const size_t counts[REGION_COUNT] = {
         [REGION_RUN_INFO] = 1,
         [REGION_PARTICIPANTS] = by_slot,
@@ -222,8 +233,10 @@ static void lay_out(struct segment *segment, const struct scene *scene,
         [REGION_HOLDERS] = capacity->slots,
         [REGION_INITIAL_CONTROLS] = capacity->initial_controls,
         [REGION_JOURNAL] = LEAST_JOURNAL_BYTES + 16 * frame, /* a snapshot takes a few frames */
-        [REGION_RING_INDEX] = by_slot + RING_SPARE,
-        [REGION_FRAMES] = by_slot + RING_SPARE,
+        [REGION_RING_INDEX] = slots,
+        [REGION_FRAMES] = slots,
+        [REGION_COPY_EPOCHS] = copies,
+        [REGION_COPY_FAULTS] = copies,
         [REGION_DOORBELL] = 1,
         [REGION_CONTROLS] = capacity->controls,
         [REGION_OPTICS] = capacity->optics,
@@ -235,7 +248,7 @@ static void lay_out(struct segment *segment, const struct scene *scene,
 #undef X
     };
     strides[REGION_DIRECTORY] = capacity->directory;
-    strides[REGION_FRAMES] = frame;
+    strides[REGION_FRAMES] = frame * row_count(copies);
     strides[REGION_RECORDS] = round_up(RECORD_BYTES, page);
     segment->size = sizeof(struct header);
     for (size_t id = 0; id < REGION_COUNT; id++) {
@@ -299,8 +312,12 @@ int segment_create(struct segment *segment, const struct segment_request *reques
         return -1;
     }
     struct header *header = (void *)segment->base;
-    *header = (struct header){LAYOUT_MAGIC, LAYOUT_VERSION, .size = segment->size,
-                              .mode = scene->mode, .history = RING_SPARE - 2};
+    *header = (struct header){LAYOUT_MAGIC,
+                              LAYOUT_VERSION,
+                              .size = segment->size,
+                              .mode = scene->mode,
+                              .history = (uint32_t)segment->ring_spare - 2,
+                              .copies = segment->copies};
     memcpy(header->regions, segment->regions, sizeof header->regions);
     return 0;
 }

@@ -6,7 +6,7 @@
 #include "shm/layout/layout.h"
 
 /* Frame slots beyond the one that each controller may pin. */
-enum { RING_SPARE = 64 };
+enum { RING_SPARE = 64, RING_SPARE_OF_COPIES = 16 };
 
 /* Sizes of the segment's regions: their capacity, or how much of it a placement uses. */
 struct extents {
@@ -29,6 +29,7 @@ struct segment {
     unsigned char *base;
     size_t size;
     struct region regions[REGION_COUNT]; /* the kernel's own copy */
+    size_t copies, row_bytes, ring_spare;
     bool locked;
     size_t ready_values, ready_directory; /* how much of a frame and a directory has pages */
 };

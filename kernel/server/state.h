@@ -39,6 +39,7 @@ struct participant {
     bool started;    /* it has asked for its first step */
     bool stands_in;  /* a dead renderer, kept as a follower until its successor has come */
     bool may_sleep;  /* notified, but not yet seen to be awake behind a fence */
+    size_t copy;     /* that its command is for, or NONE */
     uint64_t pinned; /* the frame that the ring keeps for it, or 0 */
     uint64_t commit_seen, commit_taken, release_seen;
     uint64_t released;        /* a follower's last finished frame */
@@ -69,6 +70,19 @@ struct claim {
     double *controls;                    /* all controls of the group's object, for the next step */
     const yoke_element_info *elements;   /* one for each of those controls */
     double *incoming;                    /* a commit, while it is being checked */
+
+    /* With copies, `incoming` and this have a row for each, and take the place of `controls`. */
+    double *committed;
+    bool is_fresh; /* no step has taken it yet */
+    struct claim *next_fresh;
+    bool is_in_commit; /* the commit that is being checked was made under this grant */
+};
+
+/* What the segment says of one copy. */
+struct shown_copy {
+    uint64_t epoch;
+    bool faulted;
+    bool changed; /* by a command, since the newest frame */
 };
 
 /* A program that `yoke run` launched. Its ticket is its index plus one. */
@@ -81,7 +95,10 @@ struct program {
 
 struct server {
     struct batch *batch;
-    struct instance *instance; /* the one that the segment shows */
+    struct instance *instance; /* the one that the segment shows; but see copies.h */
+    size_t copy_count;         /* 0 in a single run */
+    struct shown_copy *copies;
+    _Atomic bool a_copy_has_faulted;
     struct arena *arena;
     const char *name;
     struct segment segment;
@@ -90,7 +107,8 @@ struct server {
     bool lockstep, paused, stopping;
     uint64_t epoch;
     uint64_t steps;
-    uint64_t steps_left; /* until it stops by itself */
+    uint64_t last_stride; /* the steps between the last two frames of steps; 1 without copies */
+    uint64_t steps_left;  /* until it stops by itself */
     const volatile sig_atomic_t *signalled;
 
     struct extents capacity;
@@ -125,7 +143,7 @@ struct server {
     size_t open_commands;
     uint32_t mail_seen;
 
-    struct claim *claims;
+    struct claim *claims, *fresh_claims;
     size_t vacant_claims; /* claims in wait_for that nobody holds */
     uint64_t claims_granted;
 
@@ -156,6 +174,21 @@ static inline struct participant *first_with_command(const struct server *server
             if (participant->command.operation == operation)
                 return participant;
     return NULL;
+}
+
+/* `controls` are those of the group's object, and `index` counts in the claim. */
+static inline void claim_set_control(const struct claim *claim, double *controls, size_t index,
+                                     double value)
+{
+    uint32_t element = claim->group->elements[index];
+    controls[element] = claim->elements[element].mode == YOKE_EVENT ? value != 0 : value;
+}
+
+/* Or NONE. */
+static inline size_t chosen_copy(const struct server *server, const struct participant *participant)
+{
+    size_t chosen = LOAD(&participant->record->chosen);
+    return chosen > 0 && chosen <= server->copy_count ? chosen - 1 : NONE;
 }
 
 static inline bool has_physics_command(const struct participant *participant)

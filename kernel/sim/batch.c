@@ -79,7 +79,7 @@ static int replace_world(struct batch *batch, struct draft *next, const struct l
     struct arena arena = {0};
     struct signals signals = new_signals ? signals_of_scene(&next->scene, &arena) : batch->signals;
     const struct room_check *check = &batch->room_check;
-    if ((batch->count > 1 && check_fit_for_copies(next, report) < 0) ||
+    if (((batch->count > 1 || next->scene.copies) && check_fit_for_copies(next, report) < 0) ||
         (shown && check->admit && check->admit(check->context, next, &signals, report) < 0) ||
         (!put_off && start_engine(batch, next, report) < 0)) {
         arena_free(&arena);
@@ -260,6 +260,8 @@ int batch_create(struct batch *batch, const char *file, const struct scene_flags
     if (pristine)
         batch->interface =
             engine_load(pristine->scene.engine, pristine->scene.engine_place, &files, report);
+    if (count == 0)
+        batch->count = pristine && pristine->scene.copies ? pristine->scene.copies : 1;
     if (!batch->interface || copies_create(batch, report) < 0) {
         draft_free(pristine, NULL);
         arena_free(&files);

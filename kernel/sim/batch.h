@@ -36,7 +36,7 @@ struct batch {
 };
 
 /* Leaves every copy at step 0, where it may be faulted already. Copy k has the scene's seed plus k,
- * as it does whenever all start together. The batch must not move. */
+ * as it does whenever all start together. A count of 0 is the scene's. The batch must not move. */
 int batch_create(struct batch *batch, const char *file, const struct scene_flags *flags,
                  size_t count, struct report *report);
 void batch_destroy(struct batch *batch);

@@ -9,7 +9,7 @@
 
 /* What is NULL, negative or UINT64_MAX is left to the scene. */
 struct kernel_settings {
-    const char *file, *name, *engine, *mode, *base, *controls, *keyframe, *group, *root;
+    const char *file, *name, *engine, *mode, *base, *controls, *keyframe, *copies, *group, *root;
     double real_time_factor;
     uint64_t steps, cpu, priority;
     bool lock_memory;

@@ -28,6 +28,9 @@ struct flag {
 #define NAME_FLAG(offset)                                                                          \
     {"name", FLAG_TEXT, (offset), "NAME", "the simulation; default $YOKE_NAME, or the only one"}
 
+/* That of every program that shows one copy. Its value starts as YOKE_ALL_COPIES. */
+#define COPY_FLAG(offset) {"copy", FLAG_WHOLE, (offset), "K", "which of the copies, from 0"}
+
 struct usage {
     const char *synopsis;     /* "yoke dump [FLAGS]" */
     const char *description;  /* ends with a newline */

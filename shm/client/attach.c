@@ -80,8 +80,13 @@ static int take_slot(yoke_client *client, int lock, const struct hello *hello)
     size_t slots = region_count(client, REGION_PARTICIPANTS),
            limit = slots ? slots - SPARE_PARTICIPANT_SLOTS : 0;
     size_t count = client->options.spare_seat ? slots : limit;
+    bool controls_copies = client->copies && hello->role == YOKE_CONTROLLER;
+    bool has_few_seats = controls_copies && count > CONTROLLERS_OF_COPIES;
+    count = has_few_seats ? CONTROLLERS_OF_COPIES : count;
     for (int64_t until = clock_now() + FREE_SLOT_WAIT_NS; clock_now() < until;) {
-        for (size_t i = 0; i < count; i++) {
+        for (size_t tried = 0; tried < count; tried++) {
+            size_t i =
+                client->copies && !controls_copies && tried < limit ? limit - 1 - tried : tried;
             /* Locking an occupied slot, even for a moment, could hide its holder's death. */
             const struct participant_slot *slot = region_item(client, REGION_PARTICIPANTS, i);
             if (LOAD(&slot->nonce) || !lock_take(lock, LOCK_FIRST_PARTICIPANT + i))
@@ -93,6 +98,11 @@ static int take_slot(yoke_client *client, int lock, const struct hello *hello)
         }
         clock_sleep_until(clock_now() + 10 * MILLISECOND);
     }
+    if (has_few_seats)
+        return fail(YOKE_ERROR_BUSY,
+                    "simulation '%s' already has %d controllers, the most that copies can have, "
+                    "whatever limits.participants says",
+                    client->directory->world.name, CONTROLLERS_OF_COPIES);
     return fail(YOKE_ERROR_BUSY,
                 "simulation '%s' already has its %zu participants; raise limits.participants in "
                 "the scene",
@@ -123,7 +133,11 @@ static int prepare(yoke_client *client)
     client->is_parent = page;
     *client->is_parent = true;
     client->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *client->claims);
-    if (!client->claims || madvise(page, 1, MADV_WIPEONFORK) < 0)
+    bool drafts_copies = client->copies && client->options.role <= YOKE_WRITER;
+    client->draft_epochs = drafts_copies ? calloc(client->copies, sizeof(uint64_t)) : NULL;
+    client->waiter.never_spins = client->copies > 1;
+    if (!client->claims || (drafts_copies && !client->draft_epochs) ||
+        madvise(page, 1, MADV_WIPEONFORK) < 0)
         return fail_system("cannot set up the client");
     client->doorbell = region_item(client, REGION_DOORBELL, 0);
     return segment_make_writable(client->doorbell, sizeof *client->doorbell);
@@ -192,6 +206,7 @@ void yoke_detach(yoke_client *client)
     if (client->is_parent)
         munmap(client->is_parent, 1);
     free(client->claims);
+    free(client->draft_epochs);
     free(client->request.bytes);
     free(client->answer.bytes);
     free(client->journal.bytes.bytes);

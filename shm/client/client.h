@@ -1,6 +1,7 @@
 /* libyoke, the library behind the public headers. It may use shm/layout/, and of shm/base/ only
  * what shm/build.mk lists and inline code; it needs nothing but libc. Each file calls only those
- * listed before it below. After them come journal.c, physics_*.c, optics*.c and last attach.c. */
+ * listed before it below. After them come copies.c, journal.c, physics_*.c, optics*.c and last
+ * attach.c. */
 #ifndef YOKE_CLIENT_CLIENT_H
 #define YOKE_CLIENT_CLIENT_H
 
@@ -44,7 +45,7 @@ struct directory {
 };
 
 struct claim {
-    size_t slot, count;
+    size_t slot, width, count; /* of a row, and of all rows */
     uint64_t generation;
     double *draft;
     const double *initial; /* what the draft starts from */
@@ -83,6 +84,10 @@ struct yoke_client {
     uint64_t refreshed;    /* the generation at the last yoke_refresh */
     struct status *status; /* what yoke_status last returned */
     uint64_t epoch;        /* the newest that the caller has been told of */
+    size_t copies, row_bytes;
+    size_t copy;         /* the chosen one, or YOKE_ALL_COPIES */
+    uint64_t copy_epoch; /* as `epoch`, of that copy */
+    char copy_fault[MESSAGE_BYTES];
 
     /* The rest is for participants; `slot` is NULL after yoke_open. */
     const struct participant_slot *slot;
@@ -94,6 +99,7 @@ struct yoke_client {
     uint64_t period_steps;
     size_t claim_count;
     struct claim *claims;
+    uint64_t *draft_epochs; /* for each copy, the epoch that its rows of the drafts are of */
     uint64_t commits, commands;
     uint64_t seen; /* the number of the last frame that the caller was given */
     bool active;   /* a controller that the kernel delivers frames to */
@@ -136,6 +142,12 @@ static inline const void *table_entry(const yoke_client *client, enum table_id i
     return catalog_entry(client->directory->catalog, id, index);
 }
 
+/* Controllers and writers keep to the epochs of the whole batch, as their commits do. */
+static inline bool follows_own_epochs(const yoke_client *client)
+{
+    return client->copy != YOKE_ALL_COPIES && (!client->slot || client->options.role > YOKE_WRITER);
+}
+
 static inline bool kernel_lives(const yoke_client *client)
 {
     return !client->is_copy && lock_is_held(client->descriptor, LOCK_KERNEL);
@@ -157,6 +169,9 @@ int find_by_name(const void *items, size_t stride, size_t count, struct hint *hi
 /* frame.c */
 bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame);
 int frame_open_newest(const yoke_client *client, yoke_frame *frame);
+uint64_t frame_batch_step(const yoke_frame *frame); /* which periods count */
+int check_copy(const yoke_client *client, size_t copy);
+void read_copy_fault(const yoke_client *client, size_t copy, char text[MESSAGE_BYTES]);
 
 /* status.c. free() frees what status_new returns. */
 void read_run_status(const yoke_client *client, struct run_status *run_status);
@@ -200,6 +215,7 @@ void notifier_free(struct notifier *notifier);
 
 /* step.c */
 void enter_epoch(yoke_client *client, uint64_t epoch);
+void restart_draft_rows(yoke_client *client); /* of the copies that have been reset */
 
 /* command.c. The answer to a physics command is left in client->answer. */
 int buffer_resize(struct buffer *buffer, size_t size);

@@ -89,6 +89,7 @@ int yoke_journal_apply(yoke_client *client, const void *bytes, size_t size)
         client->active = client->options.role == YOKE_CONTROLLER;
         client->pending = false;
     }
+    restart_draft_rows(client);
     int fetched = fetch_answer(client, reply->value);
     return fetched < 0 ? fetched : result;
 }
@@ -122,7 +123,8 @@ static int add_claim(yoke_client *client, const char *name, const struct group_e
         return result;
     struct claim claim = {
         .slot = entry->slot,
-        .count = entry->count,
+        .width = entry->count,
+        .count = entry->count * row_count(client->copies),
         .generation = client->slot->reply.value,
         .draft = region_item(client, REGION_CONTROLS, entry->slot_offset),
         .initial = region_item(client, REGION_INITIAL_CONTROLS, entry->first_initial),
@@ -130,6 +132,7 @@ static int add_claim(yoke_client *client, const char *name, const struct group_e
     client->active = client->options.role == YOKE_CONTROLLER;
     if ((result = segment_make_writable(claim.draft, control_copy_offset(claim.count, 2))) < 0)
         return result;
+    restart_draft_rows(client);
     memcpy(claim.draft, claim.initial, claim.count * sizeof(double));
     client->claims[client->claim_count++] = claim;
     return YOKE_OK;
@@ -154,7 +157,7 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
         return result;
     *controls = client->claims[i].draft;
     if (count)
-        *count = client->claims[i].count;
+        *count = client->claims[i].width;
     return YOKE_OK;
 }
 

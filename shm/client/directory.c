@@ -220,9 +220,10 @@ static void read_group(struct reader *reader, const void *item, size_t index)
     const struct group_entry *entry = item;
     const yoke_signal_info *control = signal(reader, entry->control_signal, 0);
     const uint32_t *members = entries(reader, TABLE_MEMBERS, entry->first_member, entry->count);
-    region_range(reader, REGION_INITIAL_CONTROLS, entry->first_initial, entry->count);
+    size_t size = entry->count * row_count(reader->client->copies);
+    region_range(reader, REGION_INITIAL_CONTROLS, entry->first_initial, size);
     region_range(reader, REGION_HOLDERS, entry->slot, 1);
-    region_range(reader, REGION_CONTROLS, entry->slot_offset, control_copy_offset(entry->count, 2));
+    region_range(reader, REGION_CONTROLS, entry->slot_offset, control_copy_offset(size, 2));
     for (size_t i = 0; i < entry->count && !reader->damaged; i++)
         check_range(reader, members[i], 1, control->size);
     reader->directory->groups[index] = (yoke_group_info){

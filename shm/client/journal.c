@@ -91,13 +91,18 @@ int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
 {
     struct journal_head *head = &client->journal.head;
     int result = participant_check(client);
-    if (result < 0 || client->journal.position == LOAD(&client->run->journal_end))
-        return result;
-    if (!copy_out(client, 0, head, sizeof *head))
-        return lost(client);
-    if (head->after >= frame->number)
-        return 0;
-    size_t size = head->command.hash ? 0 : head->command.size;
+    size_t size;
+    for (;; client->journal.position += sizeof *head + size) {
+        if (result < 0 || client->journal.position == LOAD(&client->run->journal_end))
+            return result;
+        if (!copy_out(client, 0, head, sizeof *head))
+            return lost(client);
+        if (head->after >= frame->number)
+            return 0;
+        size = head->command.hash ? 0 : head->command.size;
+        if (head->copy == client->copy)
+            break;
+    }
     if ((result = read_stored(client, head->command, &client->journal.bytes)) >= 0 &&
         !copy_out(client, sizeof *head, client->journal.bytes.bytes, size))
         return lost(client);

@@ -78,8 +78,13 @@ static bool regions_read(yoke_client *client)
                                                      region.count, region.stride};
     }
     client->run = region_item(client, REGION_RUN_INFO, 0);
-    size_t frame_bytes = client->regions[REGION_FRAMES].stride - sizeof(struct frame_slot);
-    return region_count(client, REGION_RUN_INFO) == 1 &&
+    client->copies = header->copies;
+    client->row_bytes = client->regions[REGION_FRAMES].stride / row_count(client->copies);
+    size_t frame_bytes = client->row_bytes - sizeof(struct frame_slot);
+    return client->row_bytes % CACHE_LINE == 0 && client->row_bytes > 0 &&
+           region_count(client, REGION_COPY_EPOCHS) == client->copies &&
+           region_count(client, REGION_COPY_FAULTS) == client->copies &&
+           region_count(client, REGION_RUN_INFO) == 1 &&
            region_count(client, REGION_DOORBELL) == 1 &&
            region_count(client, REGION_DIRECTORY) == 2 &&
            region_count(client, REGION_JOURNAL) > 0 &&
@@ -134,6 +139,7 @@ static int open_descriptor(int descriptor, const char *label, bool is_copy, yoke
     }
     client->descriptor = descriptor;
     client->is_copy = is_copy;
+    client->copy = YOKE_ALL_COPIES;
     int result = map(client, label);
     if (result < 0)
         segment_close(client);

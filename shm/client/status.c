@@ -138,11 +138,24 @@ static void read_participants(const yoke_client *client, struct status *status)
     }
 }
 
+static void show_chosen_copy(const yoke_client *client, struct run_status *run_status)
+{
+    yoke_frame newest;
+    if (frame_open(client, LOAD(&client->run->newest), &newest))
+        run_status->seed = newest.seed;
+    if (!run_status->fault[0])
+        read_copy_fault(client, client->copy, run_status->fault);
+    if (run_status->fault[0] && run_status->state != YOKE_DEAD)
+        run_status->state = YOKE_FAULTED;
+}
+
 const yoke_status_info *yoke_status(yoke_client *client)
 {
     struct status *status = client->status;
     struct run_status *run_status = &status->run_status;
     read_run_status(client, run_status);
+    if (client->copy != YOKE_ALL_COPIES)
+        show_chosen_copy(client, run_status);
     status->info = (yoke_status_info){
         .state = !kernel_lives(client) || run_status->state == YOKE_DEAD ? YOKE_DEAD
                  : suspended_kernel(client) ? YOKE_SUSPENDED

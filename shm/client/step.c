@@ -14,9 +14,25 @@ static void ask_for_first_step(yoke_client *client)
     send_mail(client);
 }
 
+void restart_draft_rows(yoke_client *client)
+{
+    const _Atomic uint64_t *epochs = region_item(client, REGION_COPY_EPOCHS, 0);
+    for (size_t k = 0; client->draft_epochs && k < client->copies; k++) {
+        uint64_t epoch = LOAD(&epochs[k]);
+        if (epoch == client->draft_epochs[k])
+            continue;
+        client->draft_epochs[k] = epoch;
+        for (const struct claim *claim = client->claims;
+             claim < client->claims + client->claim_count; claim++)
+            memcpy(claim->draft + k * claim->width, claim->initial + k * claim->width,
+                   claim->width * sizeof(double));
+    }
+}
+
 void enter_epoch(yoke_client *client, uint64_t epoch)
 {
     client->epoch = epoch;
+    restart_draft_rows(client);
     for (size_t i = 0; i < client->claim_count; i++) {
         const struct claim *claim = &client->claims[i];
         memcpy(claim->draft, claim->initial, claim->count * sizeof(double));
@@ -53,6 +69,14 @@ static void time_delivery(yoke_client *client)
 static int deliver(yoke_client *client, const yoke_frame *frame)
 {
     client->seen = frame->number;
+    if (client->draft_epochs)
+        restart_draft_rows(client);
+    if (follows_own_epochs(client)) {
+        bool was_reset = frame->epoch > client->copy_epoch;
+        client->copy_epoch = was_reset ? frame->epoch : client->copy_epoch;
+        client->epoch = LOAD(&client->run->epoch);
+        return was_reset ? YOKE_RESET : YOKE_OK;
+    }
     if (frame->epoch <= client->epoch)
         return YOKE_OK;
     enter_epoch(client, frame->epoch);
@@ -88,11 +112,14 @@ static int check_drafts(const yoke_client *client)
             if (isfinite(claim->draft[i]))
                 continue;
             const struct holder *holder = region_item(client, REGION_HOLDERS, claim->slot);
+            char copy[40] = "";
+            if (client->copies)
+                text_append(copy, sizeof copy, " in copy %zu", i / claim->width);
             return fail(YOKE_ERROR_INVALID,
-                        "control '%s' of '%s' is %s; controls must be finite, so nothing was "
+                        "control '%s' of '%s' is %s%s; controls must be finite, so nothing was "
                         "committed",
-                        control_label(client, claim, i), holder->name,
-                        isnan(claim->draft[i]) ? "NaN" : "infinite");
+                        control_label(client, claim, i % claim->width), holder->name,
+                        isnan(claim->draft[i]) ? "NaN" : "infinite", copy);
         }
     }
     return YOKE_OK;
@@ -128,7 +155,8 @@ static void commit(yoke_client *client)
     STORE(&record->commits, number);
     client->active = client->pending = client->options.role == YOKE_CONTROLLER;
     wake_kernel(client);
-    client->waiter.unthrottled = client->pending && LOAD(&client->run->unthrottled);
+    client->waiter.unthrottled =
+        client->pending && !client->waiter.never_spins && LOAD(&client->run->unthrottled);
     time_request(client);
     ask_for_first_step(client);
 }
@@ -246,7 +274,7 @@ static bool take_next_due(yoke_client *client, yoke_frame *frame)
     while (client->seen < newest) {
         if (yoke_recall(client, ++client->seen, &next) < 0) {
             yoke_count_drops(client, client->seen % client->period_steps == 0);
-        } else if (next.step % client->period_steps == 0) {
+        } else if (frame_batch_step(&next) % client->period_steps == 0) {
             *frame = next;
             return true;
         }

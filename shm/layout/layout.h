@@ -8,6 +8,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@
 #define SEGMENT_PREFIX "yoke."
 
 enum {
-    LAYOUT_VERSION = 2,
+    LAYOUT_VERSION = 3,
     CACHE_LINE = 64,
     NAME_BYTES = 128,
     LONGEST_SEGMENT_NAME = 100,
@@ -27,6 +28,8 @@ enum {
     SPARE_PARTICIPANT_SLOTS =
         1,             /* beyond the scene's limit, so that `yoke ctl` can always attach */
     MOST_OPTICS = 256, /* cameras and lidars */
+    /* With copies only the first seats are for controllers, since each needs a large slot. */
+    CONTROLLERS_OF_COPIES = 8,
 };
 
 /* Bytes of the segment that are locked to show who is alive (lock.h). A kernel holds the first two.
@@ -52,6 +55,8 @@ enum {
     X(JOURNAL, "journal", "kernel", 1)                                                             \
     X(RING_INDEX, "ring index", "kernel", sizeof(uint32_t))                                        \
     X(FRAMES, "sensor slots", "kernel", sizeof(struct frame_slot))                                 \
+    X(COPY_EPOCHS, "epochs of copies", "kernel", sizeof(uint64_t))                                 \
+    X(COPY_FAULTS, "faults of copies", "kernel", sizeof(struct copy_fault))                        \
     X(DOORBELL, "bell", "any participant", sizeof(struct doorbell))                                \
     X(CONTROLS, "control slots", "the claimant", 1)                                                \
     X(OPTICS, "image and cloud slots", "the renderer", 1)                                          \
@@ -75,6 +80,7 @@ struct header {
     uint64_t size;
     uint32_t mode;
     uint32_t history; /* how many frames back yoke_recall can reach */
+    uint64_t copies;  /* 0 in a single run */
     struct region regions[REGION_COUNT];
 };
 
@@ -103,6 +109,29 @@ struct frame_slot {
     uint64_t epoch, generation, seed;
     double values[];
 };
+
+/* With copies, a slot has a row of equal size for each: a frame_slot, and at the row's end one of
+ * these. The first row's seqlock is held while any row is written, so it guards them all. */
+struct row_tail {
+    uint64_t step, epoch; /* of the whole batch */
+    bool faulted, repeats;
+};
+
+static inline struct row_tail *tail_of_row(const void *row, size_t row_bytes)
+{
+    return (struct row_tail *)((char *)row + row_bytes) - 1;
+}
+
+struct copy_fault {
+    _Atomic uint64_t version; /* the seqlock; 0 also while the copy has no fault */
+    char text[MESSAGE_BYTES];
+};
+
+/* Of each slot and each draft. */
+static inline size_t row_count(size_t copies)
+{
+    return copies ? copies : 1;
+}
 
 /* The state is a yoke_state; the kernel stores YOKE_DEAD when it stops in good order. */
 struct run_status {
@@ -161,6 +190,7 @@ struct holder {
 /* Followed by the command, unless that has a hash. */
 struct journal_head {
     uint64_t after;
+    uint64_t copy; /* that it was given to, or YOKE_ALL_COPIES in a single run */
     struct stored command, files;
     char author[NAME_BYTES];
 };
@@ -298,6 +328,7 @@ struct record {
     alignas(CACHE_LINE) _Atomic uint32_t sleepers;
     _Atomic uint32_t started; /* it has asked for its first step */
     _Atomic uint32_t leaving; /* it has detached */
+    _Atomic uint32_t chosen;  /* one more than the copy that it has chosen, or 0 */
     _Atomic uint64_t nonce;   /* the seqlock of the hello */
     struct hello hello;
     _Atomic uint64_t command_count; /* the seqlock of all below */
@@ -310,10 +341,12 @@ static inline size_t record_half(size_t stride)
     return (stride - sizeof(struct record)) / 2;
 }
 
-PIN_SIZE(header, 32 + 24 * 15);
+PIN_SIZE(header, 40 + 24 * 17);
 PIN_SIZE(frame_slot, 48);
+PIN_SIZE(row_tail, 24);
+PIN_SIZE(copy_fault, 520);
 PIN_SIZE(holder, 132);
-PIN_SIZE(journal_head, 184);
+PIN_SIZE(journal_head, 192);
 PIN_SIZE(run_info, 12608);
 PIN_SIZE(participant_slot, 1088);
 PIN_SIZE(doorbell, 64);

@@ -41,13 +41,14 @@ struct frame {
     PyObject *places;  /* as in frame_layout; only in a copy */
     yoke_frame frame;
     bool reset;
+    size_t rows, row_bytes; /* 0 rows unless it shows all the copies */
 };
 
 /* Set once, on import. */
 extern struct binding {
     PyTypeObject *connection_type, *frame_type, *window_type;
-    PyObject *errors;     /* exception classes by yoke_result */
-    PyObject *frombuffer; /* NumPy's */
+    PyObject *errors;               /* exception classes by yoke_result */
+    PyObject *frombuffer, *ndarray; /* NumPy's */
     PyObject *logger;
 } binding;
 
@@ -91,6 +92,16 @@ PyObject *raise_overwritten(const yoke_frame *frame);
 /* Of a frame that has `values`: a signal of `size` bytes in them; and bytes of a whole slot. */
 const void *slot_copy_values(const struct frame *frame, yoke_signal signal, size_t size);
 PyObject *slot_copy_widen(const struct frame *frame);
+
+/* frame_rows.c. An array with a row for each copy, of `count` numbers at `offset` in the slot; or
+ * for a count of SIZE_MAX, of one item of the dtype. The view lies in the segment. */
+PyObject *rows_view(const struct frame *frame, size_t offset, size_t count);
+PyObject *rows_copy(const struct frame *frame, size_t offset, size_t count, const char *dtype);
+PyObject *frame_of(PyObject *self, PyObject *number);
+extern PyGetSetDef frame_columns[];
+
+/* Sets the frame's rows. True if they lie in a slot that the kernel holds for this client. */
+bool frame_find_rows(struct frame *frame);
 
 /* frame.c. `result` is that of the call that gave the frame. Unless the kernel holds its slot for
  * this client, it is backed up until the next, so that the newest can always be read. */

@@ -36,6 +36,9 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
     X(announce, "s", S(0))                                                                         \
     X(claim, "s>", S(0), (double **)&P(1), &a[1].bytes)                                            \
     X(reset, "bo", P(0), ALL(1, yoke_override))                                                    \
+    X(reset_copies, "bibo", P(0), I(1), P(2), ALL(3, yoke_override))                               \
+    X(spread, "i", I(0))                                                                           \
+    X(choose_copy, "i", I(0))                                                                      \
     X(advance, "i", I(0))                                                                          \
     X(get_pose, FROM_FRAME)                                                                        \
     X(get_twist, FROM_FRAME)                                                                       \
@@ -75,6 +78,8 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
 #define OTHER_CALLS(X)                                                                             \
     X(commit, "", yoke_commit(client))                                                             \
     X(descriptor, "", yoke_descriptor(client))                                                     \
+    X(copies, "", (int)yoke_copies(client))                                                        \
+    X(copy_fault, "iw", snprintf(P(1), a[1].bytes, "%s", yoke_copy_fault(client, I(0))))           \
     X(pause, "", yoke_pause(client))                                                               \
     X(resume, "", yoke_resume(client))                                                             \
     X(stop, "", yoke_stop(client))                                                                 \
@@ -128,6 +133,8 @@ static bool read_frame(const struct frame *frame, struct argument *argument)
     argument->pointer = &argument->frame;
     if (!connection_is_usable(frame->connection))
         return false;
+    if (frame->rows)
+        return raise_as(YOKE_ERROR_INVALID, "this frame shows all the copies; give frame.of(k)");
     if (!frame->values || yoke_intact(&frame->frame))
         return true;
     if (!(argument->slot = slot_copy_widen(frame)))
@@ -183,8 +190,9 @@ static PyObject *perform(struct connection *connection, const struct call *call,
         call->function == call_snapshot_with ? yoke_snapshot_warning(connection->client) : "";
     if (*warning && PyErr_WarnEx(PyExc_RuntimeWarning, warning, 3) < 0)
         return NULL;
+    size_t copies = yoke_copies(connection->client), rows = copies ? copies : 1;
     if (strchr(call->signature, '>'))
-        return window_new(connection, P(1), a[1].bytes * sizeof(double), true);
+        return window_new(connection, P(1), a[1].bytes * rows * sizeof(double), true);
     return PyLong_FromLong(result);
 }
 

@@ -55,7 +55,7 @@ static PyObject *get_frame(PyObject *self, double timeout, int (*attempt)(void *
         first = first == YOKE_RESET ? first : result;
         bool is_held = attempt != try_latest && frames_are_held(connection);
         PyObject *frame = frame_new(connection, &request.frame, first, is_held);
-        if (!frame || is_held || connection->backed_up ||
+        if (!frame || is_held || connection->backed_up || yoke_intact(&request.frame) ||
             (connection->options.role == YOKE_FOLLOWER && attempt != try_latest))
             return frame;
         Py_DECREF(frame); /* it was overwritten before it was backed up, so there is a newer one */

@@ -35,6 +35,7 @@ PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int 
     Py_INCREF((PyObject *)connection);
     *self = (struct frame){self->ob_base, connection, Py_NewRef(connection->mapping),
                            .frame = *frame, .reset = result == YOKE_RESET};
+    is_held |= frame_find_rows(self);
     if (connection->backed_up)
         Py_CLEAR(connection->backed_up->values);
     connection->backed_up = NULL;
@@ -89,19 +90,30 @@ static PyObject *cache_signal(struct connection *connection, PyObject *path)
     return capsule;
 }
 
+/* In the slot. With copies, no signal ever leaves the frames. */
+static size_t offset_of(const struct frame *frame, const struct cached_signal *cached)
+{
+    return (uintptr_t)yoke_values(&frame->frame, cached->signal) - (uintptr_t)frame->frame.slot;
+}
+
 static PyObject *view_of(const struct frame *frame, struct cached_signal *cached)
 {
     if (!yoke_intact(&frame->frame))
         return raise_overwritten(&frame->frame);
     const double *values = yoke_values(&frame->frame, cached->signal);
-    /* Whole addresses would collide in the dictionary, since slots are aligned. */
-    PyObject *key = PyLong_FromSize_t((uintptr_t)values / sizeof(double));
+    /* Whole addresses would collide in the dictionary, since slots are aligned. All the copies
+     * begin where the first does, so theirs is negated. */
+    PyObject *key = PyLong_FromSsize_t((Py_ssize_t)((uintptr_t)values / sizeof(double)) *
+                                       (frame->rows ? -1 : 1));
     if (!key)
         return NULL;
     PyObject *view = Py_XNewRef(PyDict_GetItemWithError(cached->views, key));
     if (!view) {
-        view = PyObject_CallFunction(binding.frombuffer, "N",
-                                     window_new(frame->connection, values, cached->size, false));
+        view =
+            frame->rows
+                ? rows_view(frame, offset_of(frame, cached), cached->size / sizeof(double))
+                : PyObject_CallFunction(binding.frombuffer, "N",
+                                        window_new(frame->connection, values, cached->size, false));
         if (view && PyDict_SetItem(cached->views, key, view) < 0)
             Py_CLEAR(view);
     }
@@ -139,6 +151,8 @@ static struct spare take_spare(struct cached_signal *cached)
 
 static PyObject *copy_of(const struct frame *frame, struct cached_signal *cached)
 {
+    if (frame->rows)
+        return rows_copy(frame, offset_of(frame, cached), cached->size / sizeof(double), "d");
     struct spare spare = take_spare(cached);
     if (!spare.array || (!frame->connection->client && !connection_is_usable(frame->connection))) {
         Py_XDECREF(spare.array); /* making the array can run a finaliser that closes the client */
@@ -158,6 +172,9 @@ static PyObject *copy_of(const struct frame *frame, struct cached_signal *cached
 static PyObject *read_copy(const struct frame *frame, PyObject *path)
 {
     PyObject *place = PyDict_GetItemWithError(frame->places, path);
+    if (place && frame->rows)
+        return rows_copy(frame, PyLong_AsSize_t(PyTuple_GetItem(place, 1)),
+                         PyLong_AsSize_t(PyTuple_GetItem(place, 0)), "d");
     if (place)
         return PyObject_CallFunction(binding.frombuffer, "OsOO", frame->values, "d",
                                      PyTuple_GetItem(place, 0), PyTuple_GetItem(place, 1));
@@ -216,9 +233,15 @@ static PyObject *frame_copy(PyObject *self, PyObject *Py_UNUSED(none))
         return NULL;
     }
     Py_INCREF((PyObject *)frame->connection);
-    *copy = (struct frame){
-        copy->ob_base, frame->connection, NULL, values, Py_NewRef(frame->connection->layout.places),
-        frame->frame,  frame->reset};
+    *copy = (struct frame){copy->ob_base,
+                           frame->connection,
+                           NULL,
+                           values,
+                           Py_NewRef(frame->connection->layout.places),
+                           frame->frame,
+                           frame->reset,
+                           frame->rows,
+                           frame->row_bytes};
     return (PyObject *)copy;
 }
 
@@ -250,6 +273,7 @@ static PyMemberDef members[] = {
 static PyMethodDef methods[] = {
     {"copy", frame_copy, METH_NOARGS, "A frame with values of its own, which lasts for ever."},
     {"view", frame_view, METH_O, "A signal in place: it changes when the ring comes round."},
+    {"of", frame_of, METH_O, "The frame of one of the copies."},
     {"intact", frame_is_intact, METH_NOARGS,
      "True if all that was read through view() so far was whole. Ask after reading."},
     {0},
@@ -264,6 +288,7 @@ PyType_Spec frame_spec = {
             {Py_tp_doc, "The whole world at one instant. frame[path] is a read-only copy."},
             {Py_tp_members, members},
             {Py_tp_methods, methods},
+            {Py_tp_getset, frame_columns},
             SLOT(Py_mp_subscript, frame_signal),
             SLOT(Py_tp_repr, frame_repr),
             SLOT(Py_tp_dealloc, frame_free),

@@ -15,7 +15,7 @@ PyObject *raise_overwritten(const yoke_frame *frame)
 
 static size_t slot_size(const yoke_frame *frame)
 {
-    return ((const yoke_client *)frame->client)->regions[REGION_FRAMES].stride;
+    return ((const yoke_client *)frame->client)->row_bytes;
 }
 
 /* Where the signal's values begin in the frame's slot, in bytes; 0 if that frame lacks them. */
@@ -67,8 +67,8 @@ PyObject *slot_copy(const struct frame *frame, bool with_places)
         return NULL;
     if (frame->values)
         return Py_NewRef(frame->values);
-    PyObject *bytes =
-        PyBytes_FromStringAndSize(frame->frame.slot, (Py_ssize_t)connection->layout.size);
+    size_t size = frame->rows ? frame->rows * frame->row_bytes : connection->layout.size;
+    PyObject *bytes = PyBytes_FromStringAndSize(frame->frame.slot, (Py_ssize_t)size);
     if (bytes && !yoke_intact(&frame->frame))
         Py_CLEAR(bytes);
     return bytes;

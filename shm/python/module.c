@@ -101,6 +101,7 @@ PyMODINIT_FUNC PyInit__native(void)
     PyObject *module = PyModule_Create(&definition);
     if (module && (binding.errors = import_from("yoke.errors", "BY_RESULT")) &&
         (binding.frombuffer = import_from("numpy", "frombuffer")) &&
+        (binding.ndarray = import_from("numpy", "ndarray")) &&
         (binding.logger = import_from("yoke.errors", "log")) &&
         add_type(module, &connection_spec, &binding.connection_type) &&
         add_type(module, &frame_spec, &binding.frame_type) &&

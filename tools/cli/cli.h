@@ -56,6 +56,8 @@ bool cli_flush(struct cli *cli, int *status);
      "an argument of a xacro file; repeatable"},                                                   \
     {"keyframe", FLAG_TEXT, offsetof(type, kernel.keyframe), "NAME",                               \
      "of a bare MJCF file: start at this one, with its controls"},                                 \
+    {"copies", FLAG_TEXT, offsetof(type, kernel.copies), "N",                                      \
+     "this many independent copies of the world; 0 is a single run"},                              \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
      "look here for package:// and model:// URIs; repeatable"},                                    \
     {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \

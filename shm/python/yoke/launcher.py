@@ -149,6 +149,7 @@ def launch(
     participant: str | None = None,
     timeout: float | None = None,
     name: str | None = None,
+    copies: int | None = None,
     engine: str | None = None,
     mode: Mode | None = None,
     real_time_factor: float | None = None,
@@ -178,7 +179,7 @@ def launch(
         *(("name", chosen), ("engine", engine), ("mode", mode), ("rtf", real_time_factor)),
         *(("steps", steps), ("base", base), ("record", record and os.fspath(record))),
         *(("arg", f"{key}={_xacro_text(value)}") for key, value in (args or {}).items()),
-        *(("controls", controls), ("keyframe", keyframe)),
+        *(("controls", controls), ("keyframe", keyframe), ("copies", copies)),
         *(("path", os.fspath(path)) for path in paths),
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]

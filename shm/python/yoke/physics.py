@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Array, File, Method, Overrides, Reference, Side, choice, doubles, pairs
 from ._native import Connection, Frame
+from .copies import CopyConnection
 from .errors import ResetError
 
 # A link is an index into Simulation.links(), or -1 for the ground.
@@ -51,22 +52,23 @@ def _text(entry: Entry) -> str:
 class Physics:
     """The part of Simulation that reads and changes the world. Results are copies."""
 
-    _connection: Connection
+    def __init__(self, connection: Connection | CopyConnection) -> None:
+        self._call = connection.call
 
     def _command(self, name: str, *arguments: object) -> None:
-        if self._connection.call(name, arguments):
+        if self._call(name, arguments):
             raise ResetError(f"someone else reset the world first, so '{name}' was dropped")
 
     def _fetch(self, name: str, count: int, *arguments: object) -> Array:
         values = np.empty(count)
-        self._connection.call(name, (*arguments, values))
+        self._call(name, (*arguments, values))
         return values
 
     def _fetch_all(self, name: str, dtype: Any, *arguments: object) -> NDArray[Any]:
         capacity = 64
         while True:
             values = np.empty(capacity, dtype)
-            count = self._connection.call(name, (*arguments, values))
+            count = self._call(name, (*arguments, values))
             if count <= capacity:
                 return values[:count]
             capacity = 2 * count

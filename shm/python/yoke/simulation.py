@@ -11,10 +11,21 @@ from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _native, directory
 from ._arguments import Array, File, Overrides, Role, choice, pairs, seconds
 from ._native import Connection, Frame
+from .copies import (
+    ALL_COPIES,
+    CopyConnection,
+    chosen_copies,
+    copy_number,
+    differs,
+    rows_of,
+    seeds_of,
+    whole_seed,
+)
 from .errors import BusyError, DeadError, InvalidError, NotFoundError
 from .optics import Subscription
 from .physics import Physics
@@ -32,8 +43,16 @@ class Simulation(Physics):
     step: Callable[[], Frame]
     """Commits all drafts as one, and waits for the first due frame computed with them."""
 
-    def __init__(self, connection: Connection) -> None:
+    copies: int
+    """How many copies of the world there are; 0 in a single run."""
+
+    def __init__(self, connection: Connection, copy: int | None = None) -> None:
+        super().__init__(connection)
         self._connection = connection
+        self.copies = connection.call("copies", ())
+        self._chosen = ALL_COPIES if copy is None else copy_number(copy)
+        self._sizes: dict[str, int] = {}  # of properties
+        connection.call("choose_copy", (self._chosen,))
         self._end: Callable[[], object] | None = None  # ends the run that launch started
         self.step = connection.step  # no Python code runs in a step
         _open_simulations.add(self)
@@ -57,7 +76,8 @@ class Simulation(Physics):
 
     def claim(self, name: str) -> Array:
         """Claims an object, a control group or a channel. Write the draft in place."""
-        return np.frombuffer(self._connection.call("claim", (name,)))
+        draft = np.frombuffer(self._connection.call("claim", (name,)))
+        return draft.reshape(self.copies, draft.size // self.copies) if self.copies else draft
 
     def latest(self) -> Frame:
         """The newest frame, also once the kernel is gone."""
@@ -79,13 +99,59 @@ class Simulation(Physics):
         """For an event loop: readable when `wait(0)` may have a frame or an error."""
         return int(self._connection.call("descriptor", ()))
 
-    def reset(self, seed: int | None = None, overrides: Overrides | None = None) -> Frame:
-        """Starts again from the scene as written, with these changes. Returns frame 0."""
-        if seed is not None and not 0 <= operator.index(seed) < 2**64:
-            raise InvalidError(f"the seed is {seed}; expected a whole number from 0 to 2**64 - 1")
-        packed = None if seed is None else np.uint64(seed).tobytes()
-        self._command("reset", packed, pairs(overrides or {}))
+    def reset(
+        self,
+        seed: ArrayLike | None = None,
+        overrides: Overrides | None = None,
+        copies: ArrayLike | None = None,
+    ) -> Frame:
+        """Starts again from the scene as written, with these changes. Returns frame 0.
+
+        `copies` picks some of the copies, by their numbers or by a mask, and leaves the rest as
+        they are. Copy k gets `seed` plus k, unless there is a seed for each. An override has one
+        value for all, or a row for each.
+        """
+        overrides = overrides or {}
+        if copies is None and not self._resets_apart(seed, overrides):
+            packed = None if seed is None else np.uint64(whole_seed(seed)).tobytes()
+            self._command("reset", packed, pairs(overrides))
+            return self.latest()
+        if not self.copies:
+            raise InvalidError("this simulation has no copies; launch it with copies=N")
+        chosen = chosen_copies(np.arange(self.copies) if copies is None else copies, self.copies)
+        numbers = None if copies is None else chosen.tobytes()
+        rows = rows_of(overrides, len(chosen), self._size_of) if overrides else ()
+        self._command("reset_copies", numbers, len(chosen), seeds_of(seed, chosen), rows)
         return self.latest()
+
+    def _resets_apart(self, seed: ArrayLike | None, overrides: Overrides) -> bool:
+        return (self.copies > 0 and self._chosen == ALL_COPIES) and (
+            (seed is not None and np.ndim(seed) > 0)
+            or any(differs(*item, self.copies, self._size_of) for item in overrides.items())
+        )
+
+    def _size_of(self, path: str) -> int:
+        if path not in self._sizes:
+            self._sizes[path] = self.get(path).size
+        return self._sizes[path]
+
+    def spread(self, copy: int) -> Frame:
+        """Every copy becomes this one: its state, step, seed, overrides and row of the drafts."""
+        self._command("spread", copy_number(copy))
+        return self.latest()
+
+    def of(self, copy: int) -> Physics:
+        """The physics API of one of the copies."""
+        return Physics(CopyConnection(self._connection, copy_number(copy), self._chosen))
+
+    def faults(self) -> dict[int, str]:
+        """What has stopped each copy that is faulted now."""
+        text = bytearray(512)
+        return {
+            copy: text[:size].decode(errors="replace")
+            for copy in range(self.copies)
+            if (size := self._call("copy_fault", (copy, text)))
+        }
 
     def pause(self) -> None:
         """Holds time, for everyone, until anyone resumes."""
@@ -200,11 +266,14 @@ def connect(
     period: float,
     timeout: float | None,
     ticket: int = 0,
+    copy: int | None = None,
 ) -> Simulation:
     script = os.path.basename(sys.argv[0]).removesuffix(".py") if sys.argv else ""
     participant = participant or (script if script.isidentifier() else "python")
     code = choice("role", role, Role)
-    return Simulation(_native.attach(name, participant, code, period, seconds(timeout), ticket))
+    return Simulation(
+        _native.attach(name, participant, code, period, seconds(timeout), ticket), copy
+    )
 
 
 def attach(
@@ -215,17 +284,18 @@ def attach(
     participant: str | None = None,
     timeout: float | None = None,
     attach_timeout: float | None = 10,
+    copy: int | None = None,
 ) -> Simulation:
     """Joins the simulation `name`, or the one in $YOKE_NAME, or the only one that is running.
 
     `period` is the simulated time between frames, 0 for every step. `participant` is the name that
     the tools show. `timeout` limits each step and command, and `attach_timeout` the wait for the
-    simulation to appear; None is no limit.
+    simulation to appear; None is no limit. With `copy`, frames and commands are that copy's.
     """
     deadline = math.inf if attach_timeout is None else time.monotonic() + seconds(attach_timeout)
     while True:
         try:
-            return connect(name, participant, role, period, timeout)
+            return connect(name, participant, role, period, timeout, copy=copy)
         except (NotFoundError, DeadError, BusyError) as error:
             is_full = isinstance(error, BusyError) and "limits.participants" in str(error)
             if is_full or time.monotonic() >= deadline:
@@ -233,6 +303,8 @@ def attach(
         time.sleep(0.005)
 
 
-def inspect(name: str | None = None, *, file: File | None = None) -> Simulation:
+def inspect(
+    name: str | None = None, *, file: File | None = None, copy: int | None = None
+) -> Simulation:
     """Opens a simulation, live or dead, or a copy of a segment, read-only, without attaching."""
-    return Simulation(_native.inspect(name, None if file is None else os.fspath(file)))
+    return Simulation(_native.inspect(name, None if file is None else os.fspath(file)), copy)

@@ -1,0 +1,164 @@
+"""Many copies of a world in one kernel, against single runs of the same scene."""
+
+import signal
+import sys
+
+import numpy as np
+import pytest
+import yoke
+from pytest import approx
+
+from harness import FIXTURES, G
+from robots import cube
+
+ANGLE, SPEED = "pendulum/joints/position", "pendulum/joints/velocity"
+GYRO = "pendulum/sensors/imu/angular_velocity"
+PERIOD = 0.005
+
+
+def pendulum(**more):
+    imu = {"type": "imu", "noise": {"angular_velocity": 0.1}}
+    swinging = {"model": str(FIXTURES / "pendulum.urdf"), "initial": {"hinge": 0.5}}
+    return {"seed": 7, "objects": {"pendulum": swinging | {"sensors": {"imu": imu}}}} | more
+
+
+def bits(sim, frame):
+    return b"".join(frame[one.path].tobytes() for one in sim.signals())
+
+
+def drive(sim, draft, torques):
+    for torque in torques:
+        draft[..., 0] = torque
+        frame = sim.step()
+    return frame
+
+
+def test_each_copy_has_the_bits_of_a_single_run_through_resets_of_others(harness, engine):
+    scene = harness.scene(pendulum(copies=4))
+    torques = np.random.default_rng(0).uniform(-1, 1, (6, 4))
+    options = {"period": PERIOD, "engine": engine}
+    with yoke.launch(scene, **options) as sim, yoke.launch(scene, copies=0, **options) as single:
+        draft, alone = sim.claim("pendulum"), single.claim("pendulum")
+        assert (sim.copies, single.copies, draft.shape, alone.shape) == (4, 0, (4, 1), (1,))
+        before = drive(sim, draft, torques[:3]).copy()
+        assert before.number == 4  # nothing is published within a period
+        changes = {ANGLE: [[0.1], [0.2]], "pendulum/mass": [2, 3], "gravity": [0, 0, -5]}
+        after = sim.reset([11, 2**64 - 1], changes, copies=[3, 1])
+        assert after.steps.tolist() == [15, 0, 15, 0]
+        assert after.seeds.tolist() == [7, 2**64 - 1, 9, 11]
+        assert (after.step, after.epoch, after.of(0).epoch, after.of(1).epoch) == (15, 0, 0, 1)
+        assert bits(sim, after.of(2)) == bits(sim, before.of(2))
+        assert draft[:, 0].tolist() == [torques[2, 0], 0, torques[2, 2], 0]
+        last = drive(sim, draft, torques[3:])
+        assert last.times == approx([0.03, 0.015, 0.03, 0.015])
+        for copy, seed, angle, mass in (3, 11, 0.1, 2), (1, 2**64 - 1, 0.2, 3):
+            single.reset(seed, changes | {ANGLE: angle, "pendulum/mass": mass})
+            assert bits(sim, last.of(copy)) == bits(single, drive(single, alone, torques[3:, copy]))
+        for copy in 0, 2:
+            single.reset(7 + copy)
+            assert bits(sim, last.of(copy)) == bits(single, drive(single, alone, torques[:, copy]))
+
+        spread = sim.spread(1)
+        assert draft[:, 0].tolist() == [torques[5, 1]] * 4
+        assert spread.steps.tolist() == [15] * 4
+        frame = sim.step()
+        assert len({bits(sim, frame.of(copy)) for copy in range(4)}) == 1
+        assert sim.of(0).get("pendulum/mass") == approx([3])
+
+        frame = sim.reset(copies=np.array([False, False, True, False]))
+        assert bits(sim, frame.of(2)) == bits(single, single.reset(9))
+        frame = sim.reset(20)
+        assert (frame.step, frame.epoch, frame.seeds.tolist()) == (0, 1, [20, 21, 22, 23])
+        frame = sim.reset(overrides={ANGLE: [1, 2, 3, 4]})
+        assert (frame.epoch, frame[ANGLE].tolist()) == (2, [[1], [2], [3], [4]])
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_arrays_have_a_row_for_each_copy_and_views_lie_in_the_segment(harness, count):
+    scene = harness.scene({"objects": {"box": cube(position=[0, 0, 9])}})
+    with yoke.launch(scene, copies=count, period=0.1) as sim:
+        sim.of(count - 1).add_wrench("box", [0, 0, G * sim.get("box/mass")[0], 0, 0, 0], duration=9)
+        frame = sim.step()
+        view, own, kept = frame.view("box/twist"), frame["box/twist"], frame.copy()
+        assert view[:, 2] == approx([-0.1 * G] * (count - 1) + [0], abs=1e-9)
+        assert view.shape == own.shape == (count, 6) and np.array_equal(view, own)
+        assert np.shares_memory(np.from_dlpack(view), frame.view("box/twist"))
+        assert not view.flags.writeable and own.flags.writeable and own.flags.c_contiguous
+        assert np.array_equal(sim.get_twist(frame.of(0), "box"), own[0])
+        with pytest.raises(yoke.InvalidError, match=r"give frame\.of"):
+            sim.get_twist(frame, "box")
+        sim.set({"gravity": [0, 0, 0], "box/twist": [1, 0, 0, 0, 0, 0]})
+        for _ in range(30):
+            last = sim.step()
+        assert last["box/pose"][:, 0] == approx([3] * count)
+        with pytest.raises(yoke.NotFoundError, match="overwritten"):
+            frame["box/twist"]
+        assert sim.reset(copies=[0]).steps.tolist() == [0] + [3100] * (count - 1)
+    assert np.array_equal(kept["box/twist"], own) and kept.of(0).step == 100
+
+
+def test_a_fault_stops_only_its_copy_and_bad_commands_change_nothing(harness):
+    with yoke.launch(harness.scene(pendulum()), copies=3, period=PERIOD) as sim:
+        draft = sim.claim("pendulum")
+        draft[0] = 1e200
+        stopped = sim.step().copy()
+        frame = sim.step()
+        assert frame.faulted.tolist() == [True, False, False]
+        assert (frame.steps - stopped.steps).tolist() == [0, 5, 5]
+        assert list(sim.faults()) == [0] and "pendulum" in sim.faults()[0]
+        assert yoke.inspect(sim.world().name, copy=0).status().state == "faulted"
+        assert sim.status().state != "faulted" and sim.get("gravity") == approx([0, 0, -G])
+        for call, error, text in [
+            (lambda: sim.spread(0), yoke.FaultedError, "copy 0 is faulted"),
+            (lambda: sim.of(0).get("gravity"), yoke.FaultedError, "pendulum"),
+            (lambda: sim.of(3).get("gravity"), yoke.InvalidError, "no copy 3; expected 0 to 2"),
+            (lambda: sim.reset(copies=[1, 3]), yoke.InvalidError, "from 0 to 2"),
+            (lambda: sim.reset(copies=[1, 1]), yoke.InvalidError, "listed twice"),
+            (lambda: sim.reset(copies=[-1]), yoke.InvalidError, "whole numbers from 0"),
+            (lambda: sim.reset(copies=[True]), yoke.InvalidError, r"expected \(3,\)"),
+            (lambda: sim.reset([1], copies=[0, 1]), yoke.InvalidError, "1 seeds for 2"),
+            (lambda: sim.reset(0, {"pendulum/mass": [1, -1]}, [1, 2]), yoke.InvalidError, "copy 2"),
+            (lambda: sim.remove("pendulum"), yoke.UnsupportedError, "'remove' does not work"),
+            (lambda: sim.watch("pendulum"), yoke.UnsupportedError, "watch: true"),
+            (lambda: sim.load(), yoke.UnsupportedError, "'load' does not work"),
+        ]:
+            with pytest.raises(error, match=text):
+                call()
+        assert sim.reset(copies=[]).number == frame.number
+        draft[2] = np.nan
+        with pytest.raises(yoke.InvalidError, match="NaN in copy 2"):
+            sim.step()
+        sim.reset(copies=[0, 2])
+        assert not sim.step().faulted.any() and sim.faults() == {}
+    with pytest.raises(yoke.InvalidError, match=r"yaml:\d+: the adapter 'click' does not work"):
+        yoke.launch(harness.scene(pendulum(adapters={"click": {}})), copies=2)
+
+
+TRAINER = """
+import os, yoke
+sim = yoke.attach(period=0.005)
+sim.claim("pendulum")[:] = [[0.25], [0.5]]
+sim.step()
+os.kill(os.getpid(), 9)
+"""
+
+
+def test_the_copies_survive_their_trainer_and_a_successor_goes_on(harness):
+    scene = harness.scene(pendulum(copies=2, clock={"wait_for": ["pendulum"]}))
+    harness.start(scene)
+    harness.execute(sys.executable, "-c", TRAINER, status=-signal.SIGKILL)
+    with yoke.attach(harness.name, period=PERIOD) as sim, yoke.launch(scene, period=PERIOD) as twin:
+        assert sim.claim("pendulum").tolist() == [[0.25], [0.5]]
+        frame = drive(twin, twin.claim("pendulum"), [[0.25, 0.5]] * 2)
+        assert bits(sim, sim.step()) == bits(twin, frame)
+        others = [yoke.attach(harness.name) for _ in range(7)]
+        with pytest.raises(yoke.BusyError, match="already has 8 controllers"):
+            yoke.attach(harness.name)
+        with yoke.attach(harness.name, role="observer", copy=1) as observer:
+            assert bits(observer, observer.latest()) == bits(twin, frame.of(1))
+            sim.reset(copies=[0])
+            assert not observer.latest().reset
+            sim.reset(copies=[1])
+            assert observer.latest().reset
+        for other in others:
+            other.close()

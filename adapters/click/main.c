@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "adapters/click/session.h"
+#include "shm/base/shown_copy.h"
 
 #define DEFAULT_ADDRESS "tcp://127.0.0.1:5555"
 
@@ -98,6 +99,8 @@ static int run(struct adapter *adapter)
     while (result == YOKE_ERROR_TIMEOUT);
     if (result < 0)
         return exit_status(adapter, result, result == YOKE_ERROR_INVALID ? "period" : "name");
+    if (yoke_copies(adapter->sim))
+        return report_exit(EXIT_BAD_INPUT, &adapter->report, NOWHERE, UNFIT_FOR_COPIES, "click");
     catch_signals();
     struct session *session = &adapter->session;
     *session = (struct session){.sim = adapter->sim,

@@ -105,10 +105,21 @@ static void print_text(const struct kernel_process *kernel, const struct frame_c
                copy->frame.step, NUMBER(copy->frame.time));
 }
 
+/* The first that is faulted, or else the first. */
+static void choose_copy(yoke_client *client)
+{
+    size_t copy = 0, count = yoke_copies(client);
+    while (copy < count && !*yoke_copy_fault(client, copy))
+        copy++;
+    if (count)
+        yoke_choose_copy(client, copy % count);
+}
+
 static int describe(struct cli *cli, const struct kernel_process *kernel, yoke_client *client,
                     bool json)
 {
     struct selection all;
+    choose_copy(client);
     select_signals(cli, client, (struct words){0}, &all);
     struct frame_copy copy = frame_copy_new(&cli->arena, &all);
     int result = frame_copy_latest(&copy);

@@ -116,8 +116,11 @@ static struct adapter_list choose_adapters(const struct kernel_process *kernel,
         require_adapter(&list, "record", arena_format(arena, "--file=%s", settings->record), arena);
     if (settings->overwrite)
         require_adapter(&list, "record", "--overwrite=true", arena);
+    const char *copy = settings->copy ? arena_format(arena, "--copy=%s", settings->copy) : NULL;
+    if (copy && settings->record)
+        require_adapter(&list, "record", copy, arena);
     if (settings->view)
-        require_adapter(&list, "view", NULL, arena);
+        require_adapter(&list, "view", copy, arena);
     return list;
 }
 

@@ -22,6 +22,8 @@ static const struct action ACTIONS[] = {
     {"reset", "[PATH=V,V,...]...", "start over, with changes such as box/mass=2",
      0, TAIL_CHANGES, {ctl_reset, .flags = TAKES_SEED},
      .with_values = {ctl_reset, .flags = TAKES_SEED}},
+    {"spread", "", "give all copies the state of --copy, or of the first",
+     .plain = {ctl_spread, .flags = 0}},
     {"stop", "", "end the simulation", .plain = {ctl_stop, .flags = 0}},
     {"capabilities", "", "list what the engine can do",
      .plain = {ctl_capabilities, .flags = TAKES_JSON}},
@@ -89,15 +91,17 @@ static const struct action ACTIONS[] = {
 
 struct settings {
     const char *name, *seed, *in, *at, *duration, *method, *axis, *on;
+    uint64_t copy;
     struct words arguments;
     bool json, overwrite, restart_fmus;
 };
 
 #define AT(member) offsetof(struct settings, member)
 
-/* After --name, these are in the order of the TAKES_ bits. */
+/* After --name and --copy, these are in the order of the TAKES_ bits. */
 static const struct flag FLAGS[] = {
     NAME_FLAG(AT(name)),
+    COPY_FLAG(AT(copy)),
     {"seed", FLAG_TEXT, AT(seed), "N", "with reset: another seed for the noise"},
     {"in", FLAG_TEXT, AT(in), "REFERENCE", "world (default), parent, link or center"},
     {"at", FLAG_TEXT, AT(at), "X,Y,Z", "an offset from that reference's point, in the link's axes"},
@@ -162,7 +166,7 @@ static int check_flags(struct cli *cli, const struct action *action, const struc
                        const struct settings *settings)
 {
     int bit = 1;
-    for (const struct flag *flag = FLAGS + 1; flag->name; flag++, bit <<= 1) {
+    for (const struct flag *flag = FLAGS + 2; flag->name; flag++, bit <<= 1) {
         const void *value = (const char *)settings + flag->offset;
         bool given = flag->kind == FLAG_SWITCH ? *(const bool *)value
                      : flag->kind == FLAG_LIST ? ((const struct words *)value)->count > 0
@@ -252,8 +256,8 @@ static bool note_suspension(void *context)
     return false;
 }
 
-static int execute(const char *simulation, const struct action *action, action_function *apply,
-                   struct request *request)
+static int execute(const char *simulation, size_t copy, const struct action *action,
+                   action_function *apply, struct request *request)
 {
     yoke_options options = yoke_default_options();
     options.name = "ctl";
@@ -263,6 +267,8 @@ static int execute(const char *simulation, const struct action *action, action_f
     options.cancelled = note_suspension;
     options.cancel_context = &(struct suspension){.simulation = simulation};
     int result = yoke_attach(simulation, &options, &request->client);
+    if (result >= 0)
+        result = yoke_choose_copy(request->client, copy);
     if (result >= 0 && ctl_check_angles(action, request) == 0) {
         do /* someone else's reset came first, and this command was dropped */
             result = apply(request);
@@ -277,7 +283,7 @@ int command_ctl(struct cli *cli, char **words)
 {
     struct usage usage = {"yoke ctl [FLAGS] ACTION", describe_actions(&cli->arena), FLAGS};
     struct request request = {.cli = cli, .steps = 1};
-    struct settings settings = {0};
+    struct settings settings = {.copy = YOKE_ALL_COPIES};
     struct arguments found;
     int status;
     if (!cli_parse(cli, &usage, words, &settings, &found, &status))
@@ -291,5 +297,5 @@ int command_ctl(struct cli *cli, char **words)
     if (check_flags(cli, action, form, &settings) != 0 || read_flags(cli, &settings, &request) != 0)
         return EXIT_BAD_INPUT;
     request.api = form->api;
-    return execute(settings.name, action, form->apply, &request);
+    return execute(settings.name, settings.copy, action, form->apply, &request);
 }

@@ -40,6 +40,12 @@ int ctl_reset(const struct request *request)
     return yoke_reset(request->client, request->seed, request->changes, request->change_count);
 }
 
+int ctl_spread(const struct request *request)
+{
+    size_t copy = yoke_chosen_copy(request->client);
+    return yoke_spread(request->client, copy == YOKE_ALL_COPIES ? 0 : copy);
+}
+
 static bool holds_name(const char *name, int pid)
 {
     yoke_client *client;

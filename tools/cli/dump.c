@@ -8,6 +8,7 @@
 #include "shm/base/clock.h"
 #include "shm/base/install.h"
 #include "shm/base/launched.h"
+#include "shm/base/shown_copy.h"
 #include "tools/cli/print.h"
 #include "tools/cli/terminal.h"
 
@@ -20,7 +21,7 @@ struct settings {
     bool json, csv, layout;
     struct words only;
     double watch;
-    uint64_t count, history;
+    uint64_t count, history, copy;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -29,6 +30,7 @@ static const struct usage USAGE = {
     "Prints the state of a simulation, also after its kernel has died. It only reads.\n",
     (const struct flag[]){
         NAME_FLAG(AT(name)),
+        COPY_FLAG(AT(copy)),
         {"file", FLAG_TEXT, AT(file), "FILE", "read a copy of a segment, or a recording, instead"},
         {"json", FLAG_SWITCH, AT(json), NULL, "one line of JSON for each frame"},
         {"csv", FLAG_SWITCH, AT(csv), NULL, "a header, then one row for each frame"},
@@ -224,7 +226,9 @@ static int exec_recorder(struct cli *cli, char **words)
 
 int command_dump(struct cli *cli, char **words)
 {
-    struct dump dump = {cli, .settings = {.watch = NO_WATCH, .count = NO_COUNT, .history = 1}};
+    struct dump dump = {
+        cli,
+        .settings = {.watch = NO_WATCH, .count = NO_COUNT, .history = 1, .copy = YOKE_ALL_COPIES}};
     const struct settings *settings = &dump.settings;
     if (!cli_parse(cli, &USAGE, words, &dump.settings, NULL, &dump.status))
         return dump.status;
@@ -236,6 +240,8 @@ int command_dump(struct cli *cli, char **words)
             return cli_fail(
                 cli, EXIT_BAD_INPUT,
                 "a recording is printed whole; leave out --history, --watch and --layout");
+        if (settings->copy != YOKE_ALL_COPIES)
+            return cli_fail(cli, EXIT_BAD_INPUT, "a recording holds one copy; leave out --copy");
         return exec_recorder(cli, words);
     }
     yoke_client *client;
@@ -243,7 +249,8 @@ int command_dump(struct cli *cli, char **words)
                                 : yoke_open(settings->name, &client);
     if (result < 0)
         return cli_result(cli, result);
-    dump_client(&dump, client);
+    if ((dump.status = cli_result(cli, show_copy(client, settings->copy))) == 0)
+        dump_client(&dump, client);
     free(dump.header);
     arena_free(&dump.selection.arena);
     yoke_detach(client);

@@ -84,6 +84,10 @@ void print_state_json(struct json *json, const struct frame_copy *copy,
     json_whole(json, "epoch", copy->frame.epoch);
     json_whole(json, "generation", copy->frame.generation);
     json_whole(json, "seed", copy->frame.seed);
+    if (yoke_copies(selection->client)) {
+        json_whole(json, "copy", yoke_chosen_copy(selection->client));
+        json_whole(json, "copies", yoke_copies(selection->client));
+    }
     json_whole(json, "overruns", status->overruns);
     json_number(json, "lateness_median", status->lateness_median);
     json_number(json, "lateness_p99", status->lateness_p99);

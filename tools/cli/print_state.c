@@ -240,10 +240,13 @@ const char *describe_state(const yoke_status_info *status, struct arena *scratch
 void print_state(FILE *out, const struct frame_copy *copy, const yoke_status_info *status,
                  struct arena *scratch)
 {
-    const yoke_world_info *world = yoke_world(copy->selection->client);
+    const yoke_client *client = copy->selection->client;
+    const yoke_world_info *world = yoke_world(client);
     print_line(out, "%s (%s, %s)  time %s s  step %" PRIu64 "  %s", world->name, world->engine,
                yoke_clock_mode_name(world->mode), NUMBER(copy->frame.time), copy->frame.step,
                describe_state(status, scratch));
+    if (yoke_copies(client))
+        print_line(out, "copy %zu of %zu", yoke_chosen_copy(client), yoke_copies(client));
     if (*status->fault)
         print_line(out, "fault: %s", status->fault);
     print_signals(out, copy, scratch);

@@ -19,6 +19,7 @@ static const struct usage USAGE = {
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL,
          "with --record: replace the file if it exists"},
         {"view", FLAG_SWITCH, AT(view), NULL, "serve the browser view"},
+        {"copy", FLAG_TEXT, AT(copy), "K", "with --record or --view: which of the copies, from 0"},
         {"no-adapters", FLAG_SWITCH, AT(no_adapters), NULL, "start none of the scene's adapters"},
         {"only-adapters", FLAG_LIST, AT(only_adapters), "GLOB",
          "start only those that match, such as 'fmi/*'; repeatable"},
@@ -48,6 +49,10 @@ int command_run(struct cli *cli, char **words)
         return cli_fail(cli, EXIT_BAD_INPUT, "nothing follows '--'; name a command to run");
     if (settings.overwrite && !settings.record)
         return cli_fail(cli, EXIT_BAD_INPUT, "--overwrite replaces a recording; add --record FILE");
+    if (settings.copy && !settings.record && !settings.view)
+        return cli_fail(
+            cli, EXIT_BAD_INPUT,
+            "--copy picks the one for --record or --view; for how many there are, give --copies");
     settings.command = found.rest;
     return supervise(cli, &settings);
 }

@@ -10,7 +10,7 @@ struct run_settings {
     char **command; /* NULL-terminated, or NULL */
     struct words with, only_adapters;
     double grace; /* seconds */
-    const char *record;
+    const char *record, *copy;
     bool overwrite, view, no_adapters, quiet, fail_fast;
 };
 

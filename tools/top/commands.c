@@ -42,7 +42,7 @@ static void *run_command(void *context)
     options.spare_seat = true;
     yoke_client *client;
     int result = yoke_attach(active->simulation, &options, &client);
-    if (result >= 0)
+    if (result >= 0 && (result = yoke_choose_copy(client, active->copy)) >= 0)
         result = COMMANDS[active->command].send(client);
     text_copy(active->error, sizeof active->error, result < 0 ? yoke_error() : "");
     yoke_detach(client);
@@ -70,6 +70,7 @@ static void start_next(struct command_queue *commands, const struct sampler *sam
     if (active->command == COMMAND_PAUSE && sampler->status->state == YOKE_PAUSED)
         active->command = COMMAND_RESUME;
     text_copy(active->simulation, sizeof active->simulation, yoke_world(sampler->client)->name);
+    active->copy = yoke_chosen_copy(sampler->client);
     atomic_store(&active->done, false);
     commands->message[0] = '\0';
     commands->started_ns = clock_now();

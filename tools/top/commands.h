@@ -19,6 +19,7 @@ struct command_queue {
     pthread_t thread;
     struct active_command { /* the thread's, until it sets `done` */
         enum command command;
+        size_t copy;
         char simulation[256], error[320];
         atomic_bool done;
     } active;

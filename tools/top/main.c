@@ -18,6 +18,7 @@
 
 struct settings {
     const char *name, *filter;
+    uint64_t copy;
 };
 
 static const struct usage USAGE = {
@@ -26,6 +27,7 @@ static const struct usage USAGE = {
     "Keys: space pauses and resumes, s steps, r resets, / filters, the arrows scroll, q quits.\n",
     (const struct flag[]){
         NAME_FLAG(offsetof(struct settings, name)),
+        COPY_FLAG(offsetof(struct settings, copy)),
         {"filter", FLAG_TEXT, offsetof(struct settings, filter), "WORDS",
          "show the signals whose PATH[LABEL] holds all of these words"},
         {0},
@@ -99,7 +101,7 @@ static int run(const struct settings *settings, struct report *report)
     static struct page page;
     text_copy(page.filter, sizeof page.filter, settings->filter);
     struct sampler sampler;
-    int result = sampler_open(&sampler, settings->name);
+    int result = sampler_open(&sampler, settings->name, settings->copy);
     int status = exit_status_of(result);
     if (result < 0)
         report_keep(report, NOWHERE, "%s", yoke_error());
@@ -111,7 +113,7 @@ static int run(const struct settings *settings, struct report *report)
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.filter = ""};
+    struct settings settings = {.filter = "", .copy = YOKE_ALL_COPIES};
     struct arena arena = {0};
     struct report report = {0};
     int parsed = options_parse(&USAGE, argv + (argc > 0), &settings, NULL, &arena, &report);

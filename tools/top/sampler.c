@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "shm/base/clock.h"
+#include "shm/base/shown_copy.h"
 
 enum { MOST_VALUES = 1 << 22, READ_ATTEMPTS = 8 };
 
@@ -118,16 +119,18 @@ static void reopen_if_restarted(struct sampler *sampler)
         yoke_detach(restarted);
         return;
     }
+    if (show_copy(restarted, yoke_chosen_copy(sampler->client)) < 0)
+        show_copy(restarted, YOKE_ALL_COPIES); /* the new run lacks that copy */
     sampler_close(sampler);
     sampler->client = restarted;
     list_traces(sampler);
 }
 
-int sampler_open(struct sampler *sampler, const char *name)
+int sampler_open(struct sampler *sampler, const char *name, uint64_t copy)
 {
     *sampler = (struct sampler){0};
     int result = yoke_open(name, &sampler->client);
-    if (result < 0)
+    if (result < 0 || (result = show_copy(sampler->client, copy)) < 0)
         return result;
     list_traces(sampler);
     return sampler_update(sampler);

@@ -43,7 +43,7 @@ struct sampler {
 };
 
 /* Both return a yoke_result. */
-int sampler_open(struct sampler *sampler, const char *name);
+int sampler_open(struct sampler *sampler, const char *name, uint64_t copy);
 
 /* Takes a sample if there is a new frame. It follows changes of the directory, and switches to a
  * new kernel of the same name. Either invalidates the traces. */

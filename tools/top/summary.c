@@ -32,6 +32,9 @@ static void draw_title(struct pen pen, const struct sampler *sampler)
     pen_cell(&pen, STRONG, larger(name_width, 1), false, world->name);
     pen_write(&pen, (size_t)state < COUNT_OF(STATE_STYLES) ? STATE_STYLES[state] : PLAIN, "  %s",
               yoke_state_name(state));
+    if (yoke_copies(sampler->client))
+        pen_write(&pen, PLAIN, "  copy %zu of %zu", yoke_chosen_copy(sampler->client),
+                  yoke_copies(sampler->client));
     char facts[TEXT_BYTES];
     snprintf(facts, sizeof facts, "  %s %s %s %s %s steps", world->engine, dot,
              yoke_clock_mode_name(world->mode), dot,

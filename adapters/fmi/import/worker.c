@@ -6,6 +6,7 @@
 
 #include "shm/base/clock.h"
 #include "shm/base/number.h"
+#include "shm/base/shown_copy.h"
 
 #define FAULT_POLL_NS (20 * MILLISECOND)
 
@@ -250,6 +251,8 @@ static int open_simulation(struct worker *worker)
                           ? yoke_open_file(settings->check, &worker->client)
                           : yoke_attach(settings->simulation, &options, &worker->client)) < 0)
         return -1;
+    if (yoke_copies(worker->client))
+        return report_error(worker->report, NOWHERE, UNFIT_FOR_COPIES, "fmi");
     worker->step_size = yoke_world(worker->client)->step_size;
     worker->period =
         (uint64_t)fmax(1, fmin(round(settings->period / worker->step_size), UINT32_MAX));

@@ -3,6 +3,7 @@
 
 #include "adapters/lib/ros/inputs.h"
 #include "shm/base/exit_status.h"
+#include "shm/base/shown_copy.h"
 #include "shm/base/text.h"
 
 /* An unthrottled world makes more due frames than anyone could read, so they are thinned out. */
@@ -43,7 +44,8 @@ static int attach(struct ros_node *node)
         options.role = YOKE_OBSERVER;
     options.period = node->time == TIME_FOLLOW ? 0 : steps * node->step_size;
     options.timeout = COMMAND_TIMEOUT;
-    return yoke_attach(node->simulation, &options, &node->client);
+    result = yoke_attach(node->simulation, &options, &node->client);
+    return result < 0 ? result : show_copy(node->client, node->settings->copy);
 }
 
 static int check_renames(const struct ros_node *node, struct report *report)
@@ -72,6 +74,9 @@ int ros_live_start(struct ros_node *node, const char *address, struct report *re
     int result = attach(node);
     if (result < 0)
         return report_exit(exit_status_of(result), report, NOWHERE, "%s", yoke_error());
+    if (yoke_copies(node->client) && !node->settings->observer)
+        return report_exit(EXIT_BAD_INPUT, report, NOWHERE, UNFIT_FOR_COPIES,
+                           node->settings->participant);
     if (node->time == TIME_FOLLOW && !node->lockstep)
         return report_exit(
             EXIT_BAD_INPUT, report, options_place("time", NULL),

@@ -21,12 +21,13 @@ struct ros_settings {
     bool observer;           /* no module writes controls */
     bool skip_optional;      /* leave out TOPIC_OPTIONAL topics unless `topics` names them */
     const char *time, *vehicle;
-    uint64_t version, quality;
+    uint64_t version, quality, copy;
     double rate;
     struct words actuators, rename, topics;
 };
 
-#define ROS_DEFAULT_SETTINGS .time = "sim", .version = 2, .quality = 85, .rate = 50
+#define ROS_DEFAULT_SETTINGS                                                                       \
+    .time = "sim", .version = 2, .quality = 85, .rate = 50, .copy = YOKE_ALL_COPIES
 
 /* A group of related topics or services. Any of its functions may be NULL. */
 struct ros_module {

@@ -26,7 +26,7 @@ static void *work(void *argument)
     struct job *job = &buffer.job;
     while (recv(socket, &buffer, sizeof buffer, 0) > 0) {
         job->success = (client || yoke_attach(job->simulation, &options, &client) >= 0) &&
-                       job->run(client, job) >= 0;
+                       yoke_choose_copy(client, job->copy) >= 0 && job->run(client, job) >= 0;
         text_copy(job->message, sizeof job->message, job->success ? "" : yoke_error());
         if (send(socket, &buffer, job->size, MSG_NOSIGNAL) < 0)
             break;
@@ -60,6 +60,7 @@ int worker_submit(struct ros_node *node, struct worker *worker, struct job *job,
         return report_error(report, NOWHERE, "%d calls are waiting; wait for their replies",
                             MAX_WAITING);
     text_copy(job->simulation, sizeof job->simulation, node->simulation);
+    job->copy = yoke_chosen_copy(node->client);
     if ((!worker->started && start_thread(node, worker) < 0) ||
         send(worker->socket, job, job->size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
         return report_error(report, NOWHERE, "cannot pass the call on: %s", strerror(errno));

@@ -18,6 +18,7 @@ struct job {
     void (*reply)(struct ros_node *node, const void *whole);
     struct ros_call call;
     char simulation[NAME_BYTES];
+    size_t copy;
     bool success;
     char message[256];
 };

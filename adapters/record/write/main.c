@@ -10,6 +10,7 @@ static const struct usage USAGE = {
     "again, `yoke dump --file` prints it, and ROS 2 tools open it.\n",
     (const struct flag[]){
         NAME_FLAG(AT(name)),
+        COPY_FLAG(AT(copy)),
         {"file", FLAG_TEXT, AT(file), "FILE", "the same as the operand"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace the file if it exists"},
         {"ros-rate", FLAG_NUMBER, AT(ros_rate), "HZ",
@@ -26,7 +27,7 @@ static int run(char **words, struct arena *arena, struct report *report)
 {
     if (words[0] && !strcmp(words[0], "--dump"))
         return export_recording(words + 1, arena, report);
-    struct recorder_settings settings = {.ros_rate = 50};
+    struct recorder_settings settings = {.ros_rate = 50, .copy = YOKE_ALL_COPIES};
     struct arguments found;
     int result = options_parse(&USAGE, words, &settings, &found, arena, report);
     if (result != 0)

@@ -7,6 +7,7 @@
 #include "shm/base/exit_status.h"
 #include "shm/base/hash.h"
 #include "shm/base/output.h"
+#include "shm/base/shown_copy.h"
 
 #define FLUSH_NS SECOND
 #define SNAPSHOT_PAUSE_NS (100 * MILLISECOND)
@@ -184,6 +185,12 @@ static void write_frame(struct recorder *recorder, const yoke_frame *frame)
     if (is_first ? frame->number < recorder->snapshot.after
                  : frame->number <= recorder->last_number)
         return;
+    if (yoke_repeats(frame) && frame->number == recorder->last_number + 1 &&
+        frame->number != recorder->snapshot.after && !is_first) { /* only other copies changed */
+        write_commands(recorder, frame);
+        recorder->last_number = frame->number;
+        return;
+    }
     if (!copy_frame(recorder, frame)) {
         yoke_count_drops(recorder->client, 1);
         return;
@@ -263,8 +270,8 @@ static int follow(struct recorder *recorder)
     return YOKE_OK;
 }
 
-/* A world that `yoke run` has only just started is fully described by its scene. Any other needs a
- * snapshot, which is taken before the first wait because that may let time start. */
+/* A world that `yoke run` has only just started is fully described by its scene. Any other, or a
+ * copy, needs a snapshot, which is taken before the first wait because that may let time start. */
 static int begin(struct recorder *recorder)
 {
     yoke_frame newest;
@@ -274,7 +281,8 @@ static int begin(struct recorder *recorder)
     const yoke_journal_entry *scene;
     result = yoke_journal_scene(recorder->client, &scene);
     attach_files(recorder, result, scene);
-    recorder->needs_snapshot = newest.number != 1 || !getenv("YOKE_TICKET");
+    recorder->needs_snapshot =
+        newest.number != 1 || !getenv("YOKE_TICKET") || yoke_copies(recorder->client);
     if (recorder->needs_snapshot)
         result = take_snapshot(recorder);
     recorder->began_faulted = result == YOKE_ERROR_FAULTED;
@@ -334,6 +342,8 @@ int record(const struct recorder_settings *settings, struct report *report)
     options.name = "record";
     options.role = YOKE_FOLLOWER;
     int result = yoke_attach(settings->name, &options, &recorder.client);
+    if (result >= 0 && (result = show_copy(recorder.client, settings->copy)) < 0)
+        yoke_detach(recorder.client);
     if (result < 0)
         return report_exit(exit_status_of(result), report, NOWHERE, "yoke record: %s",
                            yoke_error());

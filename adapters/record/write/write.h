@@ -15,6 +15,7 @@ struct recorder_settings {
     const char *name, *file;
     bool overwrite, no_captures, depth, reindex;
     double ros_rate;
+    uint64_t copy;
 };
 
 /* Records until the simulation ends or a signal comes. Returns the exit status. */

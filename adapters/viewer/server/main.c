@@ -36,6 +36,7 @@ static const struct flag FLAGS[] = {
     {"token", FLAG_TEXT, AT(bridge.network.token), "TEXT",
      "that pages must give; default $YOKE_ROS_TOKEN"},
     NAME_FLAG(AT(bridge.ros.simulation)),
+    COPY_FLAG(AT(bridge.ros.copy)),
     {0},
 };
 

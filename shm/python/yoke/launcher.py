@@ -162,6 +162,7 @@ def launch(
     record: File | None = None,
     overwrite: bool = False,
     view: bool = False,
+    shown_copy: int | None = None,
     adapters: bool = True,
     commands: Iterable[str | Sequence[File]] = (),
 ) -> Simulation:
@@ -169,8 +170,9 @@ def launch(
 
     Lockstep time stands until the first step. The simulation ends when the client is closed or
     collected, or when Python ends in any way. The first four options are those of attach, and the
-    rest are flags of `yoke run`. Each of `commands` is a shell line or a list of words. If
-    one of them or the recorder fails, the run ends, and the next step or close raises LaunchError.
+    rest are flags of `yoke run`; `shown_copy` is --copy. Each of `commands` is a shell line
+    or a list of words. If one of them or the recorder fails, the run ends, and the next step or
+    close raises LaunchError.
     """
     if isinstance(paths, str) or isinstance(commands, str):
         raise InvalidError("`paths` and `commands` are lists; put a single one in brackets")
@@ -179,7 +181,7 @@ def launch(
         *(("name", chosen), ("engine", engine), ("mode", mode), ("rtf", real_time_factor)),
         *(("steps", steps), ("base", base), ("record", record and os.fspath(record))),
         *(("arg", f"{key}={_xacro_text(value)}") for key, value in (args or {}).items()),
-        *(("controls", controls), ("keyframe", keyframe), ("copies", copies)),
+        *(("controls", controls), ("keyframe", keyframe), ("copies", copies), ("copy", shown_copy)),
         *(("path", os.fspath(path)) for path in paths),
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]

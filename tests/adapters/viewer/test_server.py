@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from websockets.sync.client import connect
 
-from harness import wait_until
+from harness import values, wait_until
 from puppet import Puppet
 from robots import wheel
 
@@ -81,6 +81,17 @@ def test_a_frame_brings_every_step_since_the_last_that_the_ring_still_has(yoke, 
         yoke("ctl", "step", 3)
         samples = base64.b64decode(call(socket, "frame", after=first["number"], **asked)["samples"])
     assert struct.unpack("6d", samples) == pytest.approx([0.001, 0.002, 0.002, 0.004, 0.003, 0.006])
+
+
+def test_it_shows_and_moves_only_the_chosen_copy(yoke, serve):
+    yoke.start(wheel(yoke), "--copies", 2)
+    with dial(serve("--copy", 1)) as socket:
+        assert call(socket, "move", joint="robot/hinge", value=1)["success"]
+        world = call(socket, "world")
+        signal = [each["path"] for each in world["signals"]].index("robot/joints/position")
+        frame = call(socket, "frame", generation=world["generation"], signals=[signal])
+    assert struct.unpack("2d", base64.b64decode(frame["samples"])[-16:]) == (0, 1)
+    assert values(yoke.dump(), "robot/joints/position") == [0]
 
 
 def test_bad_calls_are_explained_and_change_nothing(yoke, serve):

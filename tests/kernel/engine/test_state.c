@@ -115,7 +115,8 @@ static struct instance *create(void)
         it->guides[i].actuators = inputs;
     if (models->held)
         it->drives[0] = (struct drive){1e12, INFINITY, .effort = 0};
-    it->engine = api->create(&(struct engine_setup){&world, .exchange = &it->exchange}, &it->report);
+    it->engine =
+        api->create(&(struct engine_setup){&world, .exchange = &it->exchange}, &it->report);
     if (it->engine && api->reset(it->engine, &world))
         look(it);
     return it;

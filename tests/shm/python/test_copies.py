@@ -8,11 +8,10 @@ import pytest
 import yoke
 from pytest import approx
 
-from harness import FIXTURES, G
+from harness import FIXTURES, G, values
 from robots import cube
 
 ANGLE, SPEED = "pendulum/joints/position", "pendulum/joints/velocity"
-GYRO = "pendulum/sensors/imu/angular_velocity"
 PERIOD = 0.005
 
 
@@ -162,3 +161,48 @@ def test_the_copies_survive_their_trainer_and_a_successor_goes_on(harness):
             assert observer.latest().reset
         for other in others:
             other.close()
+
+
+def test_a_recording_of_one_copy_replays_as_a_single_run(harness):
+    scene, file = harness.scene(pendulum(copies=3)), harness.folder / "one.mcap"
+    torques = np.random.default_rng(1).uniform(-1, 1, (2, 3))
+    with yoke.launch(scene, period=PERIOD, record=file, shown_copy=1) as sim:
+        draft = sim.claim("pendulum")
+        for command in (
+            lambda: sim.reset(copies=[0]),
+            lambda: sim.of(2).set({"pendulum/mass": 4}),
+            lambda: sim.of(2).add_effort("pendulum/hinge", 2, duration=0.002),
+            lambda: sim.add_effort("pendulum/hinge", 1, duration=0.003),
+            lambda: sim.reset([5, 6], {ANGLE: [0.1, 0.2]}, [0, 1]),
+            lambda: sim.of(1).set({SPEED: 3}),
+            lambda: sim.spread(2),
+            sim.reset,
+            lambda: drive(sim, draft, [[0, 1e200, 0]] * 2),
+            lambda: sim.reset(copies=[1]),
+        ):
+            command()
+            drive(sim, draft, torques)
+    # The first frame; 10 steps after each command but the fault; and the five changes of copy 1.
+    assert "every frame is identical: 96 frames, 6 commands" in harness("replay", file).stdout
+
+
+def test_the_tools_work_on_a_chosen_copy_and_adapters_of_one_robot_refuse(harness):
+    harness.start(pendulum(), "--copies", 3)
+    harness("ctl", "reset", "--copy", 2, f"{ANGLE}=0.25")
+    harness("ctl", "step", 300)
+    harness("ctl", "reset", "--copy", 1, "--seed", 99)
+    states = [harness.dump(), *(harness.dump("--copy", copy) for copy in (1, 2))]
+    assert [(x["copy"], x["copies"], x["step"], x["seed"]) for x in states] == [
+        (0, 3, 300, 7),
+        (1, 3, 0, 99),
+        (2, 3, 300, 9),
+    ]
+    assert values(states[0], ANGLE) != values(states[2], ANGLE)
+    harness("ctl", "spread", "--copy", 2)
+    assert harness.dump()["signals"] == states[2]["signals"]
+    assert "copy 1 of 3" in harness("dump", "--copy", 1).stdout
+    assert "has no copy 3; expected 0 to 2" in harness("dump", "--copy", 3, status=2).stderr
+    for adapter, flag in ("click", "--addr=ipc://click"), ("rosbridge", "--listen=127.0.0.1:0"):
+        refusal = harness(adapter, flag, status=2).stderr
+        assert f"the adapter '{adapter}' does not work with copies" in refusal
+    assert harness.check(pendulum(), "--copies", 2, steps=300)["step"] == 300

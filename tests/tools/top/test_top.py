@@ -76,6 +76,16 @@ def start_arm(yoke):
     return yoke.spawn(EXAMPLES / "joint_controller", "arm", 600)
 
 
+def test_it_shows_and_resets_only_the_chosen_copy(yoke, terminal):
+    yoke.start(BALL, "--copies", 3)
+    yoke("ctl", "step", 7)
+    terminal.open("top", "--copy", 2)
+    terminal.expect(r"copy 2 of 3(?s:.*)step 7\b")
+    terminal.press("r")
+    terminal.expect(r"step 0\b")
+    assert yoke.dump()["step"] == 7
+
+
 def test_a_joint_that_moves_moves_on_screen(yoke, terminal):
     start_arm(yoke)
     terminal.open("top")

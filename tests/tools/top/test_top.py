@@ -81,7 +81,7 @@ def test_it_shows_and_resets_only_the_chosen_copy(yoke, terminal):
     yoke("ctl", "step", 7)
     terminal.open("top", "--copy", 2)
     terminal.expect(r"copy 2 of 3(?s:.*)step 7\b")
-    terminal.press("r")
+    terminal.press("r", "y")
     terminal.expect(r"step 0\b")
     assert yoke.dump()["step"] == 7
 

@@ -41,10 +41,9 @@ static inline bool give_packed(struct batch *simulation, const void *bytes, size
                                struct request *request)
 {
     struct arena before = request->arena;
-    *request = (struct request){simulation,
-                                simulation->instance,
-                                {no_control_holder, no_period_holder, NULL},
-                                .size = size};
+    *request =
+        (struct request){simulation, simulation->instance,
+                         .requester = {no_control_holder, no_period_holder, NULL}, .size = size};
     request->bytes = arena_copy(&request->arena, bytes, size, 1);
     arena_free(&before);
     return command_carry_out(request) == 0;

@@ -9,9 +9,8 @@
 /* A vertex that more faces share is left sharp, which bounds the work. */
 enum { LARGEST_FAN = 256 };
 
-/* Bit k of a corner's number tells which side of axis k it is on. */
-static const uint32_t BOX_TRIANGLES[] = {0, 4, 6, 0, 6, 2, 1, 3, 7, 1, 7, 5, 0, 1, 5, 0, 5, 4,
-                                         2, 6, 7, 2, 7, 3, 0, 2, 3, 0, 3, 1, 4, 5, 7, 4, 7, 6};
+const uint32_t BOX_TRIANGLES[] = {0, 4, 6, 0, 6, 2, 1, 3, 7, 1, 7, 5, 0, 1, 5, 0, 5, 4,
+                                  2, 6, 7, 2, 7, 3, 0, 2, 3, 0, 3, 1, 4, 5, 7, 4, 7, 6};
 
 struct corner {
     float position[3];
@@ -176,6 +175,7 @@ static void attach_facets(struct body *body, RTCDevice device, const struct body
                                                 3 * sizeof *indices, body->facet_count);
     if (!vertices || !indices)
         abort();
+    body->vertices = vertices, body->indices = indices;
     struct facet *facets = body->facets;
     uint32_t first_vertex = 0;
     for (const struct body_shape *source = sources; source < sources + count; source++) {
@@ -218,4 +218,12 @@ void body_build(struct body *body, RTCDevice device, const struct body_shape *so
     /* Without this a ray can slip between the two triangles of a wall. */
     rtcSetSceneFlags(body->scene, RTC_SCENE_FLAG_ROBUST);
     rtcCommitScene(body->scene);
+    struct RTCBounds box;
+    rtcGetSceneBounds(body->scene, &box);
+    struct vec3 low = {box.lower_x, box.lower_y, box.lower_z};
+    if (!(box.lower_x <= box.upper_x)) /* it is empty */
+        return;
+    body->half =
+        vec3_scale(vec3_sub((struct vec3){box.upper_x, box.upper_y, box.upper_z}, low), 0.5);
+    body->center = vec3_add(low, body->half);
 }

@@ -28,10 +28,16 @@ struct quadric {
 
 struct body {
     RTCScene scene;
+    struct vec3 center, half; /* of its bounding box */
+    float (*vertices)[3];     /* these two are the scene's own buffers */
+    uint32_t *indices;
     struct facet *facets;
     struct quadric *quadrics;
     size_t facet_count, quadric_count;
 };
+
+/* Bit k of a corner's number tells which side of axis k it is on. */
+extern const uint32_t BOX_TRIANGLES[36];
 
 /* A shape, its number, and where it lies in the body. */
 struct body_shape {

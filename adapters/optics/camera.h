@@ -3,20 +3,19 @@
 #define YOKE_OPTICS_CAMERA_H
 
 #include "adapters/optics/lens.h"
-#include "adapters/optics/pool.h"
 #include "adapters/optics/view.h"
 
 struct camera_capture {
-    const struct view *view;
+    struct view *view;
     const yoke_optics_info *optics;
     struct pose pose;
-    uint8_t *rgb;
+    uint8_t *rgb; /* or NULL */
     float *depth;
     yoke_segment *segments;  /* or NULL */
     const struct lens *lens; /* NULL for an ideal one */
     uint64_t noise_key;      /* tells this image's noise from every other's */
 };
 
-void camera_render(const struct camera_capture *capture, struct pool *pool);
+void camera_render(const struct camera_capture *capture, struct thread_pool *pool);
 
 #endif

@@ -91,21 +91,24 @@ VECTORISED static void cast_ring(const struct sweep *sweep, const struct column_
     }
     struct hits hits;
     float texture[3][LANES];
-    view_trace(sweep->view, &rays, BEAM_SPREAD, &hits);
+    view_trace(sweep->view, NULL, &rays, returns->range);
+    if (!view_describe(sweep->view, &rays, BEAM_SPREAD, &hits))
+        return;
     textures_sample(&sweep->view->world->textures, &hits.lookups, texture);
     FOR_LANES (i) {
         float grey = 0.3f * hits.color[0][i] * texture[0][i] +
                      0.59f * hits.color[1][i] * texture[1][i] +
                      0.11f * hits.color[2][i] * texture[2][i];
-        returns->range[i] = hits.distance[i] < near ? INFINITY : hits.distance[i];
+        returns->range[i] = pick(-(returns->range[i] < near), INFINITY, returns->range[i]);
         returns->intensity[i] = WHITE_INTENSITY * smaller(grey, 1) * hits.facing[i];
     }
 }
 
 /* Writes a sector's points at the offset that they would have if every earlier ray had hit.
  * lidar_sweep() closes the gaps. */
-static void sweep_sector(const void *context, size_t sector)
+static void sweep_sector(void *context, size_t thread, size_t sector)
 {
+    (void)thread;
     const struct sweep *sweep = context;
     const struct lidar *lidar = sweep->lidar;
     size_t first = sector * LANES, rings = lidar->optics.height;
@@ -117,6 +120,7 @@ static void sweep_sector(const void *context, size_t sector)
         cast_ring(sweep, &frames, ring, &returns[ring]);
     yoke_point *start = sweep->points + first * rings, *point = start;
     struct errors errors = range_errors(&lidar->optics);
+    bool is_exact = !errors_any(errors);
     for (size_t i = 0; i < columns; i++) {
         struct cos_sin azimuth = lidar->azimuths[first + i];
         float time = frames.fraction[i] * (float)sweep->duration;
@@ -124,7 +128,8 @@ static void sweep_sector(const void *context, size_t sector)
             float range = returns[ring].range[i];
             if (range == INFINITY)
                 continue;
-            range = with_errors(range, errors, sweep->noise_key, (first + i) * rings + ring);
+            if (!is_exact)
+                range = with_errors(range, errors, sweep->noise_key, (first + i) * rings + ring);
             float level = range * lidar->elevations[ring].cosine;
             *point++ = (yoke_point){level * azimuth.cosine,
                                     level * azimuth.sine,
@@ -137,11 +142,11 @@ static void sweep_sector(const void *context, size_t sector)
     lidar->counts[sector] = (size_t)(point - start);
 }
 
-size_t lidar_sweep(const struct sweep *sweep, struct pool *pool)
+size_t lidar_sweep(struct sweep *sweep, struct thread_pool *pool)
 {
     const struct lidar *lidar = sweep->lidar;
     size_t sectors = sector_count(&lidar->optics), count = 0;
-    pool_run(pool, sweep_sector, sweep, sectors);
+    run_on(pool, sweep_sector, sweep, sectors);
     for (size_t i = 0; i < sectors; count += lidar->counts[i++])
         memmove(sweep->points + count, sweep->points + i * LANES * lidar->optics.height,
                 lidar->counts[i] * sizeof(yoke_point));

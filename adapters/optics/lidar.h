@@ -2,7 +2,6 @@
 #ifndef YOKE_OPTICS_LIDAR_H
 #define YOKE_OPTICS_LIDAR_H
 
-#include "adapters/optics/pool.h"
 #include "adapters/optics/trajectory.h"
 #include "adapters/optics/view.h"
 
@@ -34,6 +33,6 @@ struct sweep {
 struct lidar lidar_new(const yoke_optics_info *optics, struct arena *arena);
 
 /* Returns the number of points. */
-size_t lidar_sweep(const struct sweep *sweep, struct pool *pool);
+size_t lidar_sweep(struct sweep *sweep, struct thread_pool *pool);
 
 #endif

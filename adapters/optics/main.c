@@ -2,8 +2,8 @@
  * rays with Embree. The folder uses the public API and shm/base.
  *
  * render_world.c turns the directory's shapes into geometry, view.c places it for one capture,
- * trace.c finds what rays hit, and camera.c and lidar.c make images and points of that. sensor.c
- * decides which frames to capture. */
+ * trace.c finds what rays hit, with raster.c as a short cut, and camera.c and lidar.c make images
+ * and points of that. sensor.c decides which frames to capture. */
 #include <string.h>
 
 #include "adapters/optics/sensor.h"
@@ -158,9 +158,9 @@ static int run(struct server *server, const struct settings *settings, struct ar
     if (result >= 0 && (result = open_sensors(server, &settings->skipped, arena)) >= 0) {
         if (render_world_start(&context->world, report) < 0)
             return EXIT_RUN_FAILED;
-        context->pool = pool_start(settings->threads, arena);
+        context->pool = thread_pool_start(settings->threads ? settings->threads : usable_cores());
         result = serve(server);
-        pool_stop(context->pool);
+        thread_pool_stop(context->pool);
     }
     if (result == YOKE_ERROR_STOPPED)
         return 0;

@@ -2,28 +2,6 @@
 
 #include <string.h>
 
-#if RTC_VERSION_MAJOR >= 4
-#define INTERSECT(width, valid, scene, rays)                                                       \
-    rtcIntersect##width(valid, scene, rays,                                                        \
-                        &(struct RTCIntersectArguments){.flags = RTC_RAY_QUERY_FLAG_COHERENT,      \
-                                                        .feature_mask = RTC_FEATURE_FLAG_ALL})
-#define OCCLUDE(width, valid, scene, rays)                                                         \
-    rtcOccluded##width(valid, scene, rays,                                                         \
-                       &(struct RTCOccludedArguments){.flags = RTC_RAY_QUERY_FLAG_COHERENT,        \
-                                                      .feature_mask = RTC_FEATURE_FLAG_ALL})
-#else
-static struct RTCIntersectContext *coherent(struct RTCIntersectContext *context)
-{
-    rtcInitIntersectContext(context);
-    context->flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
-    return context;
-}
-
-#define CONTEXT coherent(&(struct RTCIntersectContext){0})
-#define INTERSECT(width, valid, scene, rays) rtcIntersect##width(valid, scene, CONTEXT, rays)
-#define OCCLUDE(width, valid, scene, rays) rtcOccluded##width(valid, scene, CONTEXT, rays)
-#endif
-
 union narrow {
     struct RTCRayHit8 eight;
     struct RTCRayHit4 four;

@@ -12,7 +12,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LANES = 16 };
+#if RTC_VERSION_MAJOR >= 4
+#define INTERSECT(width, valid, scene, rays)                                                       \
+    rtcIntersect##width(valid, scene, rays,                                                        \
+                        &(struct RTCIntersectArguments){.flags = RTC_RAY_QUERY_FLAG_COHERENT,      \
+                                                        .feature_mask = RTC_FEATURE_FLAG_ALL})
+#define OCCLUDE(width, valid, scene, rays)                                                         \
+    rtcOccluded##width(valid, scene, rays,                                                         \
+                       &(struct RTCOccludedArguments){.flags = RTC_RAY_QUERY_FLAG_COHERENT,        \
+                                                      .feature_mask = RTC_FEATURE_FLAG_ALL})
+#else
+static inline struct RTCIntersectContext *coherent(struct RTCIntersectContext *context)
+{
+    rtcInitIntersectContext(context);
+    context->flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
+    return context;
+}
+
+#define COHERENT coherent(&(struct RTCIntersectContext){0})
+#define INTERSECT(width, valid, scene, rays) rtcIntersect##width(valid, scene, COHERENT, rays)
+#define OCCLUDE(width, valid, scene, rays) rtcOccluded##width(valid, scene, COHERENT, rays)
+#endif
+
+enum { LANES = 16, ALL_LANES = (1 << LANES) - 1 };
 
 #define FOR_LANES(i) for (int(i) = 0; (i) < LANES; (i)++)
 
@@ -36,6 +58,37 @@ static inline float smaller(float a, float b)
 static inline float larger(float a, float b)
 {
     return a > b ? a : b;
+}
+
+/* `a` where the mask is -1, and `b` where it is 0. With `?:` the compiler may choose a masked
+ * store, which is very slow on AMD's processors. */
+static inline int32_t pick_whole(int32_t mask, int32_t a, int32_t b)
+{
+    return (a & mask) | (b & ~mask);
+}
+
+static inline float pick(int32_t mask, float a, float b)
+{
+    union {
+        float real;
+        int32_t bits;
+    } first = {a}, second = {b};
+    first.bits = pick_whole(mask, first.bits, second.bits);
+    return first.real;
+}
+
+/* A set of lanes has a bit for each. */
+static inline uint32_t lane_bit(int lane)
+{
+    return 1u << lane;
+}
+
+INLINE uint32_t lanes_equal(const int32_t *values, int32_t value)
+{
+    uint32_t lanes = 0;
+    FOR_LANES (i)
+        lanes |= lane_bit(i) & (uint32_t)-(values[i] == value);
+    return lanes;
 }
 
 /* A packet of any width is the same list of members, each an array of 4-byte lanes. */

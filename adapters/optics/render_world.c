@@ -5,6 +5,8 @@
 /* Baking copies a mesh for each use, so past this many triangles the rest are instances. */
 enum { MOST_BAKED_FACETS = 1 << 20 };
 
+enum { MOST_SUNLIT_SHAPES = 1 << 18, MOST_SUNLIT_CELLS = 512 /* a side */ };
+
 #define GROUND_REPEAT 16.0 /* metres */
 
 struct known_texture {
@@ -52,6 +54,7 @@ static void clear_static_body(struct render_world *world)
         rtcReleaseScene(world->static_body.scene);
     world->static_body = (struct body){0};
     arena_free(&world->static_arena);
+    raster_free(&world->sunlit);
 }
 
 static void clear(struct render_world *world)
@@ -201,6 +204,26 @@ void render_world_read_poses(const struct render_world *world, const yoke_frame 
         links[i] = pose_load(yoke_values(frame, world->link_poses[i]));
 }
 
+static void face_the_sun(struct render_world *world)
+{
+    const struct body *body = &world->static_body;
+    struct vec3 sun = {TO_SUN[0], TO_SUN[1], TO_SUN[2]}, across = {-sun.y, sun.x, 0};
+    struct raster_grid grid = {
+        {across, vec3_cross(sun, across), {0, 0, 0}, sun}, {0, 0, 1, 0}, .cell_size = 0};
+    double shapes = (double)(body->facet_count + body->quadric_count), reach[2];
+    double side = shapes > MOST_SUNLIT_SHAPES ? 1 : fmin(1 + 1.5 * sqrt(shapes), MOST_SUNLIT_CELLS);
+    for (int k = 0; k < 2; k++) {
+        struct vec3 row = grid.rows[k], half = body->half;
+        reach[k] =
+            1e-3 + 1.01 * (fabs(row.x) * half.x + fabs(row.y) * half.y + fabs(row.z) * half.z);
+        grid.corner[k] = (float)(vec3_dot(row, body->center) - reach[k]);
+    }
+    grid.cell_size = (float)(2 * fmax(reach[0], reach[1]) / side);
+    for (int k = 0; k < 2; k++)
+        grid.counts[k] = 1 + (int32_t)(2 * reach[k] / grid.cell_size);
+    raster_begin(&world->sunlit, &grid, body, MOST_SUNLIT_SHAPES);
+}
+
 void render_world_update_static(struct render_world *world, const struct pose *links)
 {
     bool unchanged = world->static_body.scene != NULL;
@@ -215,4 +238,5 @@ void render_world_update_static(struct render_world *world, const struct pose *l
     clear_static_body(world);
     body_build(&world->static_body, world->device, world->static_shapes, world->static_count,
                &world->static_arena);
+    face_the_sun(world);
 }

@@ -4,8 +4,10 @@
 #ifndef YOKE_OPTICS_RENDER_WORLD_H
 #define YOKE_OPTICS_RENDER_WORLD_H
 
-#include "adapters/optics/body.h"
+#include "adapters/optics/raster.h"
 #include "adapters/optics/textures.h"
+
+static const float TO_SUN[3] = {-0.424f, -0.566f, 0.707f}; /* south-west, 45 degrees up */
 
 struct material {
     float color[3];
@@ -39,6 +41,7 @@ struct render_world {
     size_t static_count;
     struct body static_body;
     struct arena static_arena;
+    struct raster sunlit; /* the static body as the sun sees it */
 };
 
 int render_world_start(struct render_world *world, struct report *report);
@@ -65,6 +68,18 @@ static inline void pose_store(double *to, struct pose pose)
 {
     vec3_store(to, pose.position);
     quat_store(to + 3, pose.rotation);
+}
+
+static inline void matrix_store(float matrix[3][4], struct pose pose)
+{
+    for (int k = 0; k < 4; k++) {
+        struct vec3 column = k < 3
+                                 ? quat_rotate(pose.rotation, (struct vec3){k == 0, k == 1, k == 2})
+                                 : pose.position;
+        matrix[0][k] = (float)column.x;
+        matrix[1][k] = (float)column.y;
+        matrix[2][k] = (float)column.z;
+    }
 }
 
 static inline bool pose_equal(struct pose a, struct pose b)

@@ -167,6 +167,7 @@ static int process_camera(struct sensor *sensor, struct render_context *context,
     render_world_read_poses(&context->world, frame, sensor->instants);
     if (!yoke_intact(frame))
         return YOKE_OK;
+    render_world_update_static(&context->world, sensor->instants);
     view_place(&sensor->view, &context->world, sensor->instants, 1, sensor->parent, pose.position);
     camera_render(&(struct camera_capture){&sensor->view, &sensor->optics, pose, canvas.rgb,
                                            canvas.depth, canvas.segments, &sensor->lens,
@@ -208,6 +209,7 @@ static int finish_sweep(struct sensor *sensor, struct render_context *context,
     for (size_t k = 0; k < SWEEP_INSTANTS; k++)
         trajectory_at(&sensor->links, (double)k / (SWEEP_INSTANTS - 1),
                       sensor->instants + k * sensor->links.width);
+    render_world_update_static(&context->world, sensor->instants);
     view_place(&sensor->view, &context->world, sensor->instants, SWEEP_INSTANTS, sensor->parent,
                sensor->path.poses[0].position);
     struct sweep sweep = {

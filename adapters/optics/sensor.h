@@ -10,7 +10,7 @@
 struct render_context {
     yoke_client *observer; /* owns the slots, and is never waited for */
     yoke_client *follower; /* NULL while nobody subscribes */
-    struct pool *pool;
+    struct thread_pool *pool;
     struct render_world world;
     bool is_built; /* `world` matches the follower's directory */
 };

@@ -156,6 +156,7 @@ static int take_frame(struct snap *snap)
             snap->pose =
                 pose_load(yoke_values(&frame, sensor_pose_signal(snap->client, snap->camera)));
         if (frame.generation == yoke_world(snap->client)->generation && yoke_intact(&frame)) {
+            render_world_update_static(&snap->world, links);
             view_place(&snap->view, &snap->world, links, 1,
                        snap->camera ? snap->camera->object : YOKE_NO_LINK, snap->pose.position);
             return 0;
@@ -296,12 +297,12 @@ static int run(struct snap *snap)
     float *depth = ARENA_NEW(&snap->arena, float, samples);
     struct pose pose = snap->camera ? snap->pose : free_pose(snap, &optics);
     yoke_segment *segments = ARENA_NEW(&snap->arena, yoke_segment, samples);
-    struct pool *pool = pool_start(0, &snap->arena);
+    struct thread_pool *pool = thread_pool_start(usable_cores());
     lens_fit(&snap->lens, &optics);
     camera_render(&(struct camera_capture){&snap->view, &optics, pose, picture.rgb, depth, segments,
                                            .lens = &snap->lens},
                   pool);
-    pool_stop(pool);
+    thread_pool_stop(pool);
     shrink(&picture, depth, segments, settings->samples);
     picture_encode(&snap->files[0], &picture, &snap->arena);
     if (settings->depth)

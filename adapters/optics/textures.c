@@ -180,9 +180,12 @@ INLINE void sample_bilinear(const uint32_t *texels, const struct lookups *lookup
                 square + ((((y >> 8) + k / 2) & wrap) << level) + (((x >> 8) + k % 2) & wrap);
         across[i] = (uint32_t)x & 255, up[i] = (uint32_t)y & 255;
     }
-    for (int k = 0; k < 4; k++)
-        FOR_LANES (i)
-            corners[k][i] = texels[places[k][i]];
+    /* Volatile, since the compiler's own gather takes each place out of a vector, which is slower.
+     */
+    const volatile uint32_t *from = (uint32_t *)places;
+#pragma GCC unroll 64
+    for (int i = 0; i < 4 * LANES; i++)
+        corners[i / LANES][i % LANES] = texels[from[i]];
     FOR_LANES (i)
         colors[i] = blend(blend(corners[0][i], corners[1][i], across[i]),
                           blend(corners[2][i], corners[3][i], across[i]), up[i]);

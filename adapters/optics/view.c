@@ -9,6 +9,7 @@ void view_free(struct view *view)
         rtcReleaseScene(view->own.scene);
         rtcReleaseScene(view->others.scene);
     }
+    raster_free(&view->image);
     arena_free(&view->arena);
     *view = (struct view){0};
 }
@@ -27,6 +28,10 @@ static struct instance_group *group_of(struct view *view, const struct instance 
 
 static void group_commit(struct instance_group *group)
 {
+    group->bounds =
+        (struct RTCBounds){INFINITY, INFINITY, INFINITY, 0, -INFINITY, -INFINITY, -INFINITY, 0};
+    if (!group->shows_any)
+        return;
     rtcCommitScene(group->scene);
     rtcGetSceneBounds(group->scene, &group->bounds);
 }
@@ -56,18 +61,6 @@ static struct pose pose_of(const struct instance *instance, const struct pose *l
                                           : pose_compose(links[instance->link], instance->pose);
 }
 
-static void store_matrix(float matrix[3][4], struct pose pose)
-{
-    for (int k = 0; k < 4; k++) {
-        struct vec3 column = k < 3
-                                 ? quat_rotate(pose.rotation, (struct vec3){k == 0, k == 1, k == 2})
-                                 : pose.position;
-        matrix[0][k] = (float)column.x;
-        matrix[1][k] = (float)column.y;
-        matrix[2][k] = (float)column.z;
-    }
-}
-
 static bool is_traceable(struct pose pose)
 {
     return vec3_norm(pose.position) + quat_norm(pose.rotation) < FURTHEST;
@@ -77,6 +70,10 @@ static bool is_traceable(struct pose pose)
  * faces. */
 static bool encloses(const struct body *body, int width, struct vec3 point)
 {
+    struct vec3 off = vec3_sub(point, body->center);
+    if (fabs(off.x) > 2 * body->half.x + 1e-3 || fabs(off.y) > 2 * body->half.y + 1e-3 ||
+        fabs(off.z) > 2 * body->half.z + 1e-3)
+        return false;
     struct RTCRayHit16 rays = {0};
     _Alignas(64) int valid[LANES];
     FOR_LANES (i) {
@@ -140,7 +137,7 @@ static bool place(const struct render_world *world, const struct instance *insta
     for (unsigned k = 0; k < count; k++) {
         struct pose pose = pose_of(instance, links + k * world->link_count);
         bool traceable = is_traceable(pose);
-        store_matrix(placed->matrices[k], traceable ? pose : POSE_IDENTITY);
+        matrix_store(placed->matrices[k], traceable ? pose : POSE_IDENTITY);
         rtcSetGeometryTransform(placed->geometry, k, RTC_FORMAT_FLOAT3X4_ROW_MAJOR,
                                 placed->matrices[k]);
         if (!traceable)
@@ -151,12 +148,11 @@ static bool place(const struct render_world *world, const struct instance *insta
     return true;
 }
 
-void view_place(struct view *view, struct render_world *world, const struct pose *links,
+void view_place(struct view *view, const struct render_world *world, const struct pose *links,
                 size_t instants, size_t parent, struct vec3 eye)
 {
     if (view->build != world->builds || view->parent != parent)
         rebuild(view, world, parent);
-    render_world_update_static(world, links);
     view->own.shows_any = view->others.shows_any = false;
     for (size_t i = 0; i < world->instance_count; i++) {
         const struct instance *instance = &world->instances[i];
@@ -165,12 +161,41 @@ void view_place(struct view *view, struct render_world *world, const struct pose
                      !(view_is_own(view, instance) &&
                        encloses(instance->body, world->packet_width,
                                 pose_apply(pose_inverse(pose_of(instance, links)), eye)));
+        placed->is_shown = shown;
         (shown ? rtcEnableGeometry : rtcDisableGeometry)(placed->geometry);
         rtcCommitGeometry(placed->geometry);
         group_of(view, instance)->shows_any |= shown;
     }
     for (size_t i = 0; i < world->plane_count; i++)
-        store_matrix(view->planes[i].matrices[0], pose_of(&world->planes[i], links));
+        matrix_store(view->planes[i].matrices[0], pose_of(&world->planes[i], links));
     group_commit(&view->own);
     group_commit(&view->others);
+}
+
+void view_project(struct view *view, const struct raster_grid *grid)
+{
+    /* With more shapes than this in a cell on average, projecting them costs more than it saves. */
+    size_t most = 8 * (size_t)grid->counts[0] * (size_t)grid->counts[1];
+    const struct render_world *world = view->world;
+    raster_begin(&view->image, grid, &world->static_body, most);
+    if (world->instance_count > most) {
+        view->image.everywhere |= TRACE_OTHERS | TRACE_OWN;
+        return;
+    }
+    for (size_t i = 0; i < world->instance_count; i++) {
+        if (!view->instances[i].is_shown)
+            continue;
+        const struct body *body = world->instances[i].body;
+        float (*m)[4] = view->instances[i].matrices[0];
+        double middle[3], size[3];
+        vec3_store(middle, body->center), vec3_store(size, body->half);
+        struct vec3 center = {m[0][3], m[1][3], m[2][3]}, half[3];
+        for (int k = 0; k < 3; k++) {
+            struct vec3 axis = {m[0][k], m[1][k], m[2][k]};
+            center = vec3_add(center, vec3_scale(axis, middle[k]));
+            half[k] = vec3_scale(axis, size[k] + 1e-4);
+        }
+        raster_mark_box(&view->image, center, half,
+                        view_is_own(view, &world->instances[i]) ? TRACE_OWN : TRACE_OTHERS);
+    }
 }

@@ -1,4 +1,4 @@
-"""A lidar scan against mj_multiRay, an image against bare Embree, and the UAV in real time."""
+"""Images and lidar sweeps against bare Embree packets, and the UAV in real time."""
 
 import json
 import math
@@ -20,9 +20,8 @@ def boxes(folder: Path) -> Path:
         "camera": {"type": "camera", "fov": 1.57, "position": [0, 0, 1.5]},
         "lidar": {"type": "lidar", "preset": "vlp16", "position": [0, 0, 1.5]},
     }
-    objects: dict[str, object] = {
-        "mast": {"shape": {"sphere": 0.05}, "base": "fixed", "sensors": sensors}
-    }
+    mast = {"shape": {"sphere": 0.05}, "color": [0, 0, 0, 0], "base": "fixed", "sensors": sensors}
+    objects: dict[str, object] = {"mast": mast}
     for i in range(200):
         size, distance = [rng.uniform(1, 4) for _ in range(3)], rng.uniform(8, 50)
         objects[f"box{i}"] = {
@@ -44,27 +43,34 @@ def town(folder: Path) -> Path:
     return folder / "uav.yaml"
 
 
-def figures(scene: Path, mode: str, *command: Path) -> list[float]:
+def figures(scene: Path, mode: str, *command: Path | str) -> list[float]:
     cores = set(sorted(os.sched_getaffinity(0))[:2])
     printed = run([YOKE, "run", "--quiet", "--mode", mode, scene, "--", *command], cores)
     return [float(word) for word in printed.split()]
 
 
+def capture(case: str, scene: Path, sensor: str, target: float) -> list[bool]:
+    ours, bare, scenery, hits, their_hits, *cores = figures(
+        scene, "lockstep", PROGRAMS / "optics_trace", sensor
+    )
+    if abs(hits - their_hits) > 0.001 * hits:
+        sys.exit(f"{case}: {hits:g} of Yoke's rays hit, and {their_hits:g} of the baseline's")
+    met = [show(case, ours, "ms", target, bare)]
+    if cores:
+        print(f"  (packets at the static scenery alone: {scenery:.2f} ms, {ours / scenery:.2f}x)")
+        met.append(show("  on two cores against one", cores[0], "ms", TWO_CORES, cores[1]))
+    return met
+
+
 def measure() -> list[bool]:
     with tempfile.TemporaryDirectory() as name:
-        box_scene, uav, model = boxes(Path(name)), town(Path(name)), Path(name) / "boxes.mjb"
-        run([YOKE, "check", box_scene], YOKE_MUJOCO_SAVE=str(model))
-        scan, multi_ray, two, one, hits, their_hits = figures(
-            box_scene, "lockstep", PROGRAMS / "optics_trace", model
-        )
-        if abs(hits - their_hits) > 0.001 * hits:
-            sys.exit(f"the scan has {hits:g} points, and mj_multiRay's has {their_hits:g}")
-        met = [show("VLP-16 scan of 200 boxes", scan, "ms", 1 / 8, multi_ray)]
-        met.append(show("  on two cores against one", two, "ms", TWO_CORES, one))
-        for what, scene in ("200 boxes", box_scene), ("the town", uav):
-            image, bare, two, one = figures(scene, "lockstep", PROGRAMS / "optics_trace")
-            met.append(show(f"640x480 image of {what}, JPEG", image, "ms", 5, bare))
-            met.append(show("  rendered on two cores against one", two, "ms", TWO_CORES, one))
+        box_scene, uav = boxes(Path(name)), town(Path(name))
+        met = [
+            *capture("640x480 image of 200 boxes, JPEG", box_scene, "camera", 1.8),
+            *capture("640x480 image of the town, JPEG", uav, "camera", 1.8),
+            *capture("VLP-16 sweep of 200 boxes", box_scene, "lidar", 1.3),
+            *capture("VLP-16 sweep of the town", uav, "velodyne", 1.3),
+        ]
         images, clouds, second = figures(uav, "realtime", PROGRAMS / "optics_flight")
     return [
         *met,

@@ -1,225 +1,284 @@
-/* Times one capture of the running simulation's first camera and first lidar, on one thread,
- * against the same primary rays in bare Embree packets and in mj_multiRay; then on every core that
- * it may use against one. */
+/* optics_trace SENSOR: times one capture of a camera or a lidar of the running simulation, of every
+ * copy if it has copies. It prints, in milliseconds of one thread: Yoke's time, with the JPEG of a
+ * colour image; that of bare Embree packets for the same rays in the same scene; and theirs for the
+ * scenery alone, with no ground and nothing that moves. Then come how many rays hit on the first
+ * two sides, and the wall time of Yoke's capture on every core and on one. */
 #include <err.h>
-#include <mujoco/mujoco.h>
 #include <stdlib.h>
-#include <turbojpeg.h>
+#include <string.h>
+#include <time.h>
 
+#include "adapters/lib/jpeg.h"
 #include "adapters/optics/camera.h"
 #include "adapters/optics/sensor.h"
-#include "shm/base/clock.h"
 
-enum { ROUNDS = 21, JPEG_QUALITY = 85 };
+enum { ROUNDS = 15, JPEG_QUALITY = 85, WIDTH = 8 };
 
 struct bench {
     struct arena arena;
     struct render_world world;
     struct view view;
-    struct pool *pool, *all_cores;
-    struct pose *links; /* at each instant */
+    struct thread_pool *pool;
     const yoke_sensor_info *sensor;
-    struct pose pose;
-    struct camera_capture capture;
-    tjhandle encoder;
-    unsigned char *jpeg;
+    size_t copies, instants, rays, hits;
+    struct pose *poses, *links; /* of each copy; `links` at each instant too */
+    uint8_t *rgb;
+    float *depth;
+    struct lidar lidar;
     struct sweep sweep;
-    mjModel *model;
-    mjData *data;
-    mjtNum *directions, *distances;
-    int *geoms;
-    size_t hits;
+    RTCScene scene;
+    RTCGeometry *instances;
+    float (*directions)[3][WIDTH]; /* of each packet, in the sensor's frame */
 };
+
+static struct pose *links_of(const struct bench *b, size_t copy)
+{
+    return b->links + copy * b->instants * b->world.link_count;
+}
 
 static void render(struct bench *b)
 {
-    view_place(&b->view, &b->world, b->links, 1, b->sensor->object, b->pose.position);
-    camera_render(&b->capture, b->pool);
-}
-
-static void image(struct bench *b)
-{
-    render(b);
-    unsigned long size;
-    if (tjCompress2(b->encoder, b->capture.rgb, (int)b->capture.optics->width, 0,
-                    (int)b->capture.optics->height, TJPF_RGB, &b->jpeg, &size, TJSAMP_420,
-                    JPEG_QUALITY, TJFLAG_NOREALLOC) < 0)
-        errx(1, "%s", tjGetErrorStr2(b->encoder));
-}
-
-/* Only the scenery, and nothing is done with the hits. */
-VECTORISED static void bare_packets(struct bench *b)
-{
     const yoke_optics_info *optics = b->sensor->optics;
-    double pixel = 2 * tan(optics->fov / 2) / (double)optics->width;
-    float eye[3], ahead[3], right[3], down[3];
-    vec3_narrow(eye, b->pose.position);
-    vec3_narrow(ahead,
-                quat_rotate(b->pose.rotation, (struct vec3){1, pixel * (double)optics->width / 2,
-                                                            pixel * (double)optics->height / 2}));
-    vec3_narrow(right, quat_rotate(b->pose.rotation, (struct vec3){0, -pixel, 0}));
-    vec3_narrow(down, quat_rotate(b->pose.rotation, (struct vec3){0, 0, -pixel}));
-    for (int row = 0; row < (int)optics->height; row += 4) {
-        for (int column = 0; column < (int)optics->width; column += 4) {
-            struct RTCRayHit16 rays;
-            _Alignas(64) int valid[LANES];
-            FOR_LANES (i) {
-                float x = (float)(column + (i & 3)), y = (float)(row + (i >> 2));
-                rays.ray.org_x[i] = eye[0], rays.ray.org_y[i] = eye[1], rays.ray.org_z[i] = eye[2];
-                rays.ray.dir_x[i] = ahead[0] + x * right[0] + y * down[0];
-                rays.ray.dir_y[i] = ahead[1] + x * right[1] + y * down[1];
-                rays.ray.dir_z[i] = ahead[2] + x * right[2] + y * down[2];
-                rays.ray.tnear[i] = rays.ray.time[i] = 0;
-                rays.ray.tfar[i] = INFINITY;
-                rays.ray.flags[i] = 0;
-                rays.ray.mask[i] = rays.hit.geomID[i] = UINT32_MAX;
-                valid[i] = -1;
-            }
-            packet_intersect(b->world.static_body.scene, b->world.packet_width, valid, &rays);
-        }
+    for (size_t k = 0; k < b->copies; k++) {
+        render_world_update_static(&b->world, links_of(b, k));
+        view_place(&b->view, &b->world, links_of(b, k), b->instants, b->sensor->object,
+                   b->poses[k].position);
+        if (optics->elevations)
+            b->hits = lidar_sweep(&b->sweep, b->pool);
+        else
+            camera_render(&(struct camera_capture){&b->view, optics, b->poses[k], b->rgb,
+                                                   .depth = b->depth + k * b->rays},
+                          b->pool);
     }
 }
 
-static void scan(struct bench *b)
+static void capture(struct bench *b)
 {
-    view_place(&b->view, &b->world, b->links, SWEEP_INSTANTS, b->sensor->object, b->pose.position);
-    b->hits = lidar_sweep(&b->sweep, b->pool);
+    render(b);
+    struct ros_buffer jpeg = {0};
+    yoke_capture image = {
+        .width = b->sensor->optics->width, .height = b->sensor->optics->height, .rgb = b->rgb};
+    if (b->rgb && !jpeg_encode(&jpeg, &image, JPEG_QUALITY))
+        errx(1, "the image cannot be encoded");
+    ros_buffer_free(&jpeg);
 }
 
-static void multi_ray(struct bench *b)
+/* ---- The baseline ---------------------------------------------------------------------------- */
+
+/* A packet is 4 by 2 pixels, or 8 columns of a ring. Its lengths are in depth or in range. */
+static void lay_out_packets(struct bench *b)
 {
     const yoke_optics_info *optics = b->sensor->optics;
-    mjtNum origin[3];
-    vec3_store(origin, b->pose.position);
-    mj_multiRay(b->model, b->data, origin, b->directions, NULL, true, -1, b->geoms, b->distances,
-                NULL, (int)(optics->width * optics->height), optics->max_range);
+    if (optics->width % WIDTH || optics->height % 2)
+        errx(2, "expected a multiple of %d columns, and of 2 rows", WIDTH);
+    b->directions = arena_alloc(&b->arena, b->rays / WIDTH, sizeof *b->directions);
+    for (size_t i = 0; i < b->rays; i++) {
+        size_t packet = i / WIDTH, lane = i % WIDTH, across = optics->width / 4;
+        size_t x = packet % across * 4 + lane % 4, y = packet / across * 2 + lane / 4;
+        struct vec3 way = {1, (optics->cx - (double)x) / optics->fx,
+                           (optics->cy - (double)y) / optics->fy};
+        if (optics->elevations) {
+            struct cos_sin a = b->lidar.azimuths[packet / optics->height * WIDTH + lane];
+            struct cos_sin e = b->lidar.elevations[packet % optics->height];
+            way = (struct vec3){a.cosine * e.cosine, a.sine * e.cosine, e.sine};
+        }
+        float narrow[3];
+        vec3_narrow(narrow, way);
+        for (int k = 0; k < 3; k++)
+            b->directions[packet][k][lane] = narrow[k];
+    }
 }
 
-static int64_t busy_ns(void)
+static RTCGeometry new_ground(RTCDevice device, float reach)
 {
-    struct timespec busy;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
-    return busy.tv_sec * SECOND + busy.tv_nsec;
+    RTCGeometry ground = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
+    float (*corners)[3] = rtcSetNewGeometryBuffer(ground, RTC_BUFFER_TYPE_VERTEX, 0,
+                                                  RTC_FORMAT_FLOAT3, sizeof *corners, 3);
+    uint32_t *order = rtcSetNewGeometryBuffer(ground, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
+                                              3 * sizeof *order, 1);
+    for (uint32_t i = 0; i < 3; i++) {
+        corners[i][0] = i == 1 ? 3 * reach : -reach, corners[i][1] = i == 2 ? 3 * reach : -reach;
+        corners[i][2] = 0, order[i] = i;
+    }
+    rtcCommitGeometry(ground);
+    return ground;
+}
+
+/* One scene of all that the sensor sees: the static triangles, the ground, and the instances. */
+static void build_scene(struct bench *b)
+{
+    const struct render_world *world = &b->world;
+    b->scene = rtcNewScene(world->device);
+    rtcSetSceneFlags(b->scene, RTC_SCENE_FLAG_ROBUST);
+    if (world->static_body.facet_count)
+        rtcAttachGeometry(b->scene, rtcGetGeometry(world->static_body.scene, BODY_FACETS));
+    if (world->static_body.quadric_count)
+        rtcAttachGeometry(b->scene, rtcGetGeometry(world->static_body.scene, BODY_QUADRICS));
+    rtcAttachGeometry(b->scene, new_ground(world->device, 2 * (float)b->sensor->optics->max_range));
+    b->instances = ARENA_NEW(&b->arena, RTCGeometry, world->instance_count);
+    for (size_t i = 0; i < world->instance_count; i++) {
+        if (!b->view.instances[i].is_shown)
+            continue;
+        b->instances[i] = rtcNewGeometry(world->device, RTC_GEOMETRY_TYPE_INSTANCE);
+        rtcSetGeometryInstancedScene(b->instances[i], world->instances[i].body->scene);
+        rtcAttachGeometry(b->scene, b->instances[i]);
+    }
+}
+
+static void place_instances(struct bench *b, size_t copy)
+{
+    for (size_t i = 0; i < b->world.instance_count; i++) {
+        if (!b->instances[i])
+            continue;
+        const struct instance *instance = &b->world.instances[i];
+        float matrix[3][4];
+        matrix_store(matrix, pose_compose(links_of(b, copy)[instance->link], instance->pose));
+        rtcSetGeometryTransform(b->instances[i], 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, matrix);
+        rtcCommitGeometry(b->instances[i]);
+    }
+    rtcCommitScene(b->scene);
+}
+
+/* Nothing is done with the hits but to count them. */
+VECTORISED static size_t trace_packets(const struct bench *b, RTCScene scene, struct pose pose)
+{
+    float m[3][4], near = (float)b->sensor->optics->min_range;
+    float far = (float)b->sensor->optics->max_range;
+    matrix_store(m, pose);
+    unsigned hits = 0;
+    for (size_t packet = 0; packet < b->rays / WIDTH; packet++) {
+        float (*way)[WIDTH] = b->directions[packet];
+        struct RTCRayHit8 rays;
+        _Alignas(32) int valid[WIDTH];
+#pragma GCC unroll 1
+        for (int i = 0; i < WIDTH; i++) {
+            float x = way[0][i], y = way[1][i], z = way[2][i];
+            rays.ray.org_x[i] = m[0][3], rays.ray.org_y[i] = m[1][3], rays.ray.org_z[i] = m[2][3];
+            rays.ray.dir_x[i] = m[0][0] * x + m[0][1] * y + m[0][2] * z;
+            rays.ray.dir_y[i] = m[1][0] * x + m[1][1] * y + m[1][2] * z;
+            rays.ray.dir_z[i] = m[2][0] * x + m[2][1] * y + m[2][2] * z;
+            rays.ray.tnear[i] = near, rays.ray.tfar[i] = far, rays.ray.time[i] = 0;
+            rays.ray.flags[i] = 0;
+            rays.ray.mask[i] = rays.hit.geomID[i] = rays.hit.instID[0][i] = UINT32_MAX;
+            valid[i] = -1;
+        }
+        INTERSECT(8, valid, scene, &rays);
+        for (int i = 0; i < WIDTH; i++)
+            hits += rays.hit.geomID[i] != RTC_INVALID_GEOMETRY_ID;
+    }
+    return hits;
+}
+
+/* A single world's scene is built once, outside the timing. */
+static void bare_packets(struct bench *b)
+{
+    b->hits = 0;
+    for (size_t k = 0; k < b->copies; k++) {
+        if (b->copies > 1)
+            place_instances(b, k);
+        b->hits += trace_packets(b, b->scene, b->poses[k]);
+    }
+}
+
+static void bare_scenery(struct bench *b)
+{
+    for (size_t k = 0; k < b->copies; k++)
+        trace_packets(b, b->world.static_body.scene, b->poses[k]);
+}
+
+/* ---- Timing ---------------------------------------------------------------------------------- */
+
+static void render_on_all_cores(struct bench *b)
+{
+    static struct thread_pool *all;
+    b->pool = all = all ? all : thread_pool_start(usable_cores());
+    render(b);
+    b->pool = NULL;
 }
 
 static int compare(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* In milliseconds. */
-static void print_medians(int64_t times[2][ROUNDS])
+static double milliseconds(clockid_t clock)
 {
-    for (int side = 0; side < 2; side++) {
-        qsort(times[side], ROUNDS, sizeof(int64_t), compare);
-        int64_t median = times[side][ROUNDS / 2];
-        printf("%f ", (double)median / 1e6);
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return 1e3 * (double)now.tv_sec + (double)now.tv_nsec / 1e6;
+}
+
+/* Prints the median of each. They run in turns, so that all meet the same drift. */
+static void time_sides(struct bench *b, clockid_t clock, void (*const *sides)(struct bench *),
+                       size_t count)
+{
+    double (*times)[ROUNDS] = arena_alloc(&b->arena, count, sizeof *times);
+    for (size_t i = 0; i < count * ROUNDS; i++) {
+        double began = milliseconds(clock);
+        sides[i % count](b);
+        times[i % count][i / count] = milliseconds(clock) - began;
+    }
+    for (size_t side = 0; side < count; side++) {
+        qsort(times[side], ROUNDS, sizeof **times, compare);
+        printf("%f ", times[side][ROUNDS / 2]);
     }
 }
 
-/* In turns, so that both meet the same drift. */
-static void time_both(struct bench *b, void (*ours)(struct bench *), void (*theirs)(struct bench *))
-{
-    int64_t times[2][ROUNDS];
-    for (int i = 0; i < 2 * ROUNDS; i++) {
-        int64_t began = busy_ns();
-        (i % 2 ? theirs : ours)(b);
-        times[i % 2][i / 2] = busy_ns() - began;
-    }
-    print_medians(times);
-}
-
-static void time_cores(struct bench *b, void (*capture)(struct bench *))
-{
-    struct pool *pools[2] = {b->all_cores, b->pool};
-    int64_t times[2][ROUNDS];
-    for (int i = 0; i < 2 * ROUNDS; i++) {
-        b->pool = pools[i % 2];
-        int64_t began = clock_now();
-        capture(b);
-        times[i % 2][i / 2] = clock_now() - began;
-    }
-    print_medians(times);
-}
-
-static void time_camera(struct bench *b)
+static void take_frame(struct bench *b, yoke_client *client)
 {
     const yoke_optics_info *optics = b->sensor->optics;
-    size_t pixels = optics->width * optics->height;
-    b->capture =
-        (struct camera_capture){&b->view, optics, b->pose, arena_alloc(&b->arena, pixels, 3),
-                                .depth = ARENA_NEW(&b->arena, float, pixels)};
-    b->encoder = tjInitCompress();
-    b->jpeg =
-        arena_alloc(&b->arena, tjBufSize((int)optics->width, (int)optics->height, TJSAMP_420), 1);
-    time_both(b, image, bare_packets);
-    time_cores(b, render);
-    tjDestroy(b->encoder);
-}
-
-/* Also prints how many rays hit on each side. */
-static void time_lidar(struct bench *b, const char *model)
-{
-    const yoke_optics_info *optics = b->sensor->optics;
-    size_t rays = optics->width * optics->height, their_hits = 0;
-    struct lidar lidar = lidar_new(optics, &b->arena);
-    struct trajectory path = trajectory_new(1, 101, &b->arena);
+    b->copies = 1;
+    b->instants = optics->elevations ? SWEEP_INSTANTS : 1;
+    b->rays = optics->width * optics->height;
+    b->poses = ARENA_NEW(&b->arena, struct pose, b->copies);
+    b->links = ARENA_NEW(&b->arena, struct pose, b->copies * b->instants * b->world.link_count);
+    for (size_t k = 0; k < b->copies; k++) {
+        yoke_frame frame;
+        if (yoke_latest(client, &frame) < 0)
+            errx(1, "%s", yoke_error());
+        b->poses[k] = pose_load(yoke_values(&frame, sensor_pose_signal(client, b->sensor)));
+        for (size_t i = 0; i < b->instants; i++)
+            render_world_read_poses(&b->world, &frame, links_of(b, k) + i * b->world.link_count);
+    }
+    if (!optics->elevations) {
+        b->rgb = arena_alloc(&b->arena, b->rays, 3);
+        b->depth = ARENA_NEW(&b->arena, float, b->copies * b->rays);
+        return;
+    }
+    static struct trajectory path;
+    path = trajectory_new(1, 101, &b->arena);
     for (uint64_t step = 0; step < path.capacity; trajectory_keep(&path, step++))
-        *trajectory_next(&path) = b->pose;
-    b->sweep = (struct sweep){&lidar,         &b->view, &path,
-                              optics->period, 0,        ARENA_NEW(&b->arena, yoke_point, rays)};
-    if (!(b->model = mj_loadModel(model, NULL)))
-        errx(2, "cannot load %s", model);
-    b->data = mj_makeData(b->model);
-    mj_forward(b->model, b->data);
-    b->directions = ARENA_NEW(&b->arena, mjtNum, 3 * rays);
-    b->distances = ARENA_NEW(&b->arena, mjtNum, rays);
-    b->geoms = ARENA_NEW(&b->arena, int, rays);
-    for (size_t i = 0; i < rays; i++) {
-        struct cos_sin a = lidar.azimuths[i / optics->height],
-                       e = lidar.elevations[i % optics->height];
-        vec3_store(b->directions + 3 * i,
-                   quat_rotate(b->pose.rotation,
-                               (struct vec3){a.cosine * e.cosine, a.sine * e.cosine, e.sine}));
-    }
-    time_both(b, scan, multi_ray);
-    time_cores(b, scan);
-    for (size_t i = 0; i < rays; i++)
-        their_hits += b->distances[i] >= 0 && b->distances[i] < optics->max_range;
-    printf("%zu %zu", b->hits, their_hits);
-    mj_deleteData(b->data);
-    mj_deleteModel(b->model);
+        *trajectory_next(&path) = b->poses[0];
+    b->lidar = lidar_new(optics, &b->arena);
+    b->sweep = (struct sweep){&b->lidar,      &b->view, &path,
+                              optics->period, 0,        ARENA_NEW(&b->arena, yoke_point, b->rays)};
 }
 
 int main(int count, char **words)
 {
     static struct bench b;
     yoke_client *client;
-    yoke_frame frame;
     struct report report = {0};
-    if (yoke_open(NULL, &client) < 0 || yoke_latest(client, &frame) < 0)
+    if (yoke_open(NULL, &client) < 0)
         errx(1, "%s", yoke_error());
-    bool wants_lidar = count == 2;
-    for (size_t i = 0; (b.sensor = yoke_sensor_at(client, i)); i++)
-        if (b.sensor->optics && (b.sensor->optics->elevations != NULL) == wants_lidar)
+    for (size_t i = 0; count == 2 && (b.sensor = yoke_sensor_at(client, i)); i++)
+        if (b.sensor->optics && strcmp(b.sensor->name, words[1]) == 0)
             break;
     if (!b.sensor || render_world_start(&b.world, &report) < 0)
-        errx(2, "usage: optics_trace, for a camera; optics_trace MODEL.mjb, for a lidar");
+        errx(2, "expected the name of a camera or a lidar");
     render_world_build(&b.world, client, &report);
-    b.pose = pose_load(yoke_values(&frame, sensor_pose_signal(client, b.sensor)));
-    b.links = ARENA_NEW(&b.arena, struct pose, SWEEP_INSTANTS * b.world.link_count);
-    for (size_t k = 0; k < SWEEP_INSTANTS; k++)
-        render_world_read_poses(&b.world, &frame, b.links + k * b.world.link_count);
-    b.pool = pool_start(1, &b.arena);
-    b.all_cores = pool_start(0, &b.arena);
-    if (wants_lidar)
-        time_lidar(&b, words[1]);
-    else
-        time_camera(&b);
-    pool_stop(b.all_cores);
-    view_free(&b.view);
-    render_world_free(&b.world);
+    take_frame(&b, client);
+    render(&b);
+    size_t hits = b.hits;
+    for (size_t i = 0; b.depth && i < b.copies * b.rays; i++)
+        hits += b.depth[i] != INFINITY;
+    lay_out_packets(&b);
+    build_scene(&b);
+    place_instances(&b, 0);
+    time_sides(&b, CLOCK_THREAD_CPUTIME_ID,
+               (void (*const[])(struct bench *)){capture, bare_packets, bare_scenery}, 3);
+    printf("%zu %zu ", hits, b.hits);
+    time_sides(&b, CLOCK_MONOTONIC, (void (*const[])(struct bench *)){render_on_all_cores, render},
+               b.copies == 1 ? 2 : 0);
     yoke_detach(client);
-    arena_free(&b.arena);
 }

@@ -78,6 +78,8 @@ static void add_trees(struct engine *engine, struct system *system)
     struct solver *solver = &engine->solver;
     const mjModel *m = system->model;
     system->first_dof = solver->dof_count;
+    if (system->native)
+        system->damped_mass = ARENA_NEW(&engine->arena, mjtNum, (size_t)m->nC);
     solver->dof_count += (size_t)m->nv;
     for (size_t i = 0, count = system->first_dof; i < (size_t)m->nv; i++) {
         int joint = m->dof_jntid[i], type = m->jnt_type[joint];
@@ -92,7 +94,7 @@ static void add_trees(struct engine *engine, struct system *system)
                           m->M_rownnz,
                           m->M_rowadr,
                           m->M_colind,
-                          system->data->M};
+                          system->native ? system->damped_mass : system->data->M};
 }
 
 /* The solver must not move a prescribed base, so that leaves its tree. */

@@ -164,7 +164,7 @@ static mjsBody *add_free_world(struct builder *builder, const struct model *mode
     mjs_addFreeJoint(body);
     bool has_mass = false;
     for (size_t i = 0; i < model->link_count; i++)
-        has_mass |= model->links[i].mass > 0 && model_body_of(model, i) == model->order[0];
+        has_mass |= model->links[i].inertia.xx > 0 && model_body_of(model, i) == model->order[0];
     double mass = 1e-4 * model_mass(model) + 1e-9;
     if (!has_mass)
         set_inertia(body, &(struct link){.mass = mass, .inertia = tensor_of_ball(mass, 0.1)});

@@ -14,11 +14,12 @@ void join_solver(struct engine *engine, struct system *system)
     mjData *d = system->data;
     mj_fwdActuation(system->model, d);
     mj_fwdAcceleration(system->model, d);
-    double step = step_of(engine);
+    double step = step_of(engine), *unconstrained = system->accelerations;
+    find_damped_acceleration(system, unconstrained);
     for (size_t i = 0, dof = system->first_dof; i < (size_t)system->model->nv; i++, dof++) {
-        engine->velocity[dof] = d->qvel[i] + step * d->qacc_smooth[i];
+        engine->velocity[dof] = d->qvel[i] + step * unconstrained[i];
         engine->solver.free_velocity[dof] = engine->velocity[dof];
-        engine->first_change[dof] = step * (d->qacc_warmstart[i] - d->qacc_smooth[i]);
+        engine->first_change[dof] = step * (d->qacc_warmstart[i] - unconstrained[i]);
     }
 }
 
@@ -97,8 +98,7 @@ static void take_solution(const struct engine *engine, struct system *system)
         d->efc_force[i] = engine->solver.rows[system->first_row + (size_t)i].impulse / step;
     for (size_t i = 0; i < (size_t)m->nv; i++)
         d->qacc[i] = (engine->velocity[system->first_dof + i] - d->qvel[i]) / step;
-    mj_mulM(m, d, d->qfrc_constraint, d->qacc);
-    mju_subFrom(d->qfrc_constraint, d->qfrc_smooth, (int)m->nv);
+    find_constraint_force(system);
 }
 
 /* RK4 would need the solver in each of its stages, so implicitfast takes its place. */

@@ -303,6 +303,11 @@ struct own_contacts show_surroundings(struct engine *engine, const struct system
 void hide_surroundings(const struct engine *engine, const struct system *system,
                        struct own_contacts own);
 
+/* damped_mass.c. The first sets the system's `damped_mass`, and gives its accelerations without
+ * constraints. The second sets qfrc_constraint to what gives it qacc. */
+void find_damped_acceleration(struct system *system, double *acceleration);
+void find_constraint_force(struct system *system);
+
 /* light_links.c. The second comes after the mass matrix is factored, and says whether it changed an
  * inertia. */
 void lay_out_light_links(struct engine *engine);

@@ -23,6 +23,7 @@ struct system {
     /* If it is MJCF. */
     struct owner *owners; /* of each geom */
     int outside_geom;     /* that stands for all other objects to its sensors, or -1 */
+    mjtNum *damped_mass;  /* the solver's mass matrix for it: see damped_mass.c */
     bool in_solver;       /* the solver has its rows in this step, */
     size_t first_row;     /* from this one on, */
     bool coupled;         /* and a servo or another object acts on it */

@@ -110,6 +110,40 @@ def test_the_arm_feels_the_weight_of_all_that_is_mounted_on_it(yoke, name, forma
     assert positions(state) == approx([0, 0, 0], abs=5e-3)
 
 
+@pytest.mark.parametrize("integrator", ["Euler", "implicitfast"])
+def test_a_load_on_an_arm_whose_damping_is_implicit_moves_as_in_one_file(yoke, integrator):
+    """Makers' servos often have far more damping in one step than their links have inertia."""
+
+    def arm(load=""):
+        servos = "".join(
+            f'<position joint="{name}_joint" kp="2000"/>' for name in ("upper", "fore")
+        )
+        return f"""<mujoco><option integrator="{integrator}" timestep="0.002"/><default>
+          {'<joint damping="200"/>' if integrator == "Euler" else '<position kv="200"/>'}</default>
+          <worldbody>{bodies(ARM, load)}</worldbody><actuator>{servos}</actuator></mujoco>"""
+
+    model = mujoco.MjModel.from_xml_string(
+        arm('<body pos="0 0.2 0"><geom size="0.05" mass="20"/></body>')
+    )
+    data = mujoco.MjData(model)
+    data.ctrl = 0, 1
+    mujoco.mj_step(model, data, 25)
+    controls = {"actuator0": "actuator", "actuator1": {"mode": "actuator", "value": 1}}
+    objects = {
+        "arm": {"model": yoke.write("arm.xml", arm()).name, "controls": controls},
+        "load": {"shape": {"sphere": 0.05}, "mass": 20, "parent": "arm/flange"},
+    }
+    objects["load"]["position"] = [0, 0.2, 0]
+    state = yoke.check({"objects": objects}, steps=25)
+    assert values(state, "arm/joints/position") == approx(data.qpos, abs=1e-4)
+
+
+def test_a_base_that_has_mass_and_no_inertia_can_be_mounted(yoke):
+    scene = arm_with_tool(yoke, ("urdf", "xml"))
+    yoke.write("tool.xml", mjcf(bodies(TOOL).replace(f"{MOMENT} {MOMENT} {MOMENT}", "0 0 0", 1)))
+    assert distance_from_place(yoke.check(scene, steps=100)) < 1e-12
+
+
 def test_a_tool_goes_wherever_its_parent_is_put_and_nowhere_else(yoke, engine):
     sim = physics(yoke, arm_with_tool(yoke), "arm", "tool")
     sim("step", 100)
@@ -166,6 +200,13 @@ def test_a_load_presses_its_carrier_down_and_does_not_collide_with_it(yoke, name
     state = yoke.check(scene, "--engine", name, steps=100)
     assert values(state, "other/pose")[:3] == approx([0, 0, 0.15], abs=1e-5)
     assert values(state, "cart/sensors/floor/force")[-1] == approx(9 * G, rel=1e-4)
+
+
+def test_a_link_that_lacks_only_its_prefix_is_the_one_suggested(yoke):
+    yoke.write("long.urdf", urdf([("a/ee_gripper", *ARM[0][1:]), ("a/gripper", *ARM[1][1:])]))
+    tool = {"shape": {"sphere": 0.1}, "parent": "arm/ee_gripper"}
+    scene = yoke.scene({"objects": {"arm": {"model": "long.urdf"}, "tool": tool}})
+    assert "did you mean 'a/ee_gripper'" in yoke("check", scene, status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -37,17 +37,33 @@ static bool is_open(const struct control_list *list, size_t index)
     return list->object->motors[index].mode == YOKE_POSITION;
 }
 
-static bool has_mode(const struct entry *entry, yoke_control_mode mode)
+static const char *mode_word(const struct entry *entry)
 {
     const struct entry *inner = entry_find(entry, "mode");
-    return !strcmp((inner ? inner : entry)->value->text, yoke_control_mode_name(mode));
+    return (inner ? inner : entry)->value->text;
+}
+
+static bool has_mode(const struct entry *entry, yoke_control_mode mode)
+{
+    return !strcmp(mode_word(entry), yoke_control_mode_name(mode));
+}
+
+static bool asks_for_file_drive(const struct entry *entry)
+{
+    return entry && !strcmp(mode_word(entry), "model");
+}
+
+/* An MJCF file's own drives are its actuators. */
+static bool is_for_actuators(const struct control_list *list, const struct entry *entry)
+{
+    return has_mode(entry, YOKE_ACTUATOR) || (list->model->native && asks_for_file_drive(entry));
 }
 
 /* The name of the axis, or in that mode of the actuator, if the entry can be meant for it. */
 static const char *candidate(const struct control_list *list, const struct entry *entry,
                              size_t index)
 {
-    if (has_mode(entry, YOKE_ACTUATOR))
+    if (is_for_actuators(list, entry))
         return list->model->native->actuators[index].name;
     bool fits = !has_mode(entry, YOKE_ROTOR) || device_control_of(list->object, index);
     return fits && is_open(list, index) ? list->model->axes[index].name : NULL;
@@ -58,9 +74,9 @@ static bool put_matches(struct control_list *list, const struct entry *entry,
                         const struct table *named, struct hint *hint)
 {
     const struct native *native = list->model->native;
-    size_t count = !has_mode(entry, YOKE_ACTUATOR) ? list->model->axis_count
-                   : native                        ? native->actuator_count
-                                                   : 0;
+    size_t count = !is_for_actuators(list, entry) ? list->model->axis_count
+                   : native                       ? native->actuator_count
+                                                  : 0;
     bool matched = false;
     for (size_t i = 0; i < count; i++) {
         const char *name = candidate(list, entry, i);
@@ -104,34 +120,63 @@ static void add_word(struct node *map, const char *key, const char *text, struct
         (struct entry){key, place, ARENA_COPY(arena, &value, 1)};
 }
 
-/* An axis that the file does not drive swings freely, as it does in Gazebo. */
-static void put_file_drives(struct control_list *list, struct place place)
+/* Spells out the file's own drive for an entry with the mode `model`, whose other keys win. An axis
+ * that the file does not drive swings freely, as it does in Gazebo. */
+static int write_out_file_drive(struct control_list *list, struct entry *entry)
 {
     struct arena *arena = list->loader->arena;
-    for (size_t i = 0; i < list->model->axis_count; i++) {
-        const struct axis *axis = &list->model->axes[i];
-        const struct control *own = device_control_of(list->object, i);
-        yoke_control_mode mode = own ? own->mode : axis->drive ? axis->drive->mode : 0;
-        struct node map = {NODE_MAP, .text = ""};
-        add_word(&map, "mode", mode ? yoke_control_mode_name(mode) : "passive", place, arena);
-        if (mode && !own) {
-            double value = axis->drive->value;
-            if (mode == YOKE_POSITION && !isnan(value))
-                value = clamp(value, axis->lower, axis->upper);
-            const double numbers[] = {value, axis->drive->kp, axis->drive->kd};
-            static const char *const keys[] = {"value", "kp", "kd"};
-            for (size_t k = 0; k < COUNT_OF(keys); k++)
-                if (!isnan(numbers[k]))
-                    add_word(&map, keys[k], arena_format(arena, "%.17g", numbers[k]), place, arena);
-        }
-        if (is_open(list, i))
-            put(list, (struct entry){axis->name, place, ARENA_COPY(arena, &map, 1)}, true);
+    const struct model *model = list->model;
+    size_t index = model->native
+                       ? NONE
+                       : model_find_axis(model, entry->key, entry->place, list->loader->report);
+    if (index == NONE && !model->native)
+        return -1;
+    const struct control *own = model->native ? NULL : device_control_of(list->object, index);
+    const struct file_drive *drive = model->native || own ? NULL : model->axes[index].drive;
+    yoke_control_mode mode = model->native ? YOKE_ACTUATOR
+                             : own         ? own->mode
+                             : drive       ? drive->mode
+                                           : YOKE_NOT_A_CONTROL;
+    struct node map = {NODE_MAP, .text = ""};
+    add_word(&map, "mode", mode ? yoke_control_mode_name(mode) : "passive", entry->place, arena);
+    for (size_t i = 0; mode && i < entry->value->count; i++)
+        if (strcmp(entry->value->entries[i].key, "mode") != 0)
+            *ARENA_APPEND(arena, map.entries, map.count) = entry->value->entries[i];
+    if (mode && drive) {
+        const struct axis *axis = &model->axes[index];
+        bool limited = mode == YOKE_POSITION && !isnan(drive->value);
+        const double numbers[] = {limited ? clamp(drive->value, axis->lower, axis->upper)
+                                          : drive->value,
+                                  drive->kp, drive->kd};
+        static const char *const keys[] = {"value", "kp", "kd"};
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            if (!isnan(numbers[k]) && !entry_find(entry, keys[k]))
+                add_word(&map, keys[k], arena_format(arena, "%.17g", numbers[k]), entry->place,
+                         arena);
     }
+    entry->value = ARENA_COPY(arena, &map, 1);
+    return 0;
 }
 
-static bool asks_for_file_drives(const struct entry *controls)
+static int write_out_file_drives(struct control_list *list)
 {
-    return controls && !strcmp(controls->value->text, "model");
+    for (size_t i = 0; i < list->map->count; i++)
+        if (asks_for_file_drive(&list->map->entries[i]) &&
+            write_out_file_drive(list, &list->map->entries[i]) < 0)
+            return -1;
+    return 0;
+}
+
+/* The entry of `controls` that holds for an axis: the one of its name, or else the last pattern. */
+static const struct entry *entry_for(const struct entry *controls, const char *axis)
+{
+    if (!controls || controls->value->kind != NODE_MAP)
+        return controls;
+    const struct entry *found = entry_find(controls, axis);
+    for (size_t i = controls->value->count; !found && i-- > 0;)
+        if (pattern_matches(controls->value->entries[i].key, axis))
+            found = &controls->value->entries[i];
+    return found;
 }
 
 /* True if there are axes to drive, and neither the file nor a device drives any. */
@@ -149,10 +194,10 @@ static bool file_lacks_drives(const struct control_list *list)
 
 void apply_file_drives(const struct entry *controls, struct model *model)
 {
-    for (size_t i = 0; asks_for_file_drives(controls) && i < model->axis_count; i++) {
+    for (size_t i = 0; i < model->axis_count; i++) {
         struct axis *axis = &model->axes[i];
         const struct file_drive *drive = axis->drive;
-        if (!drive || axis->leader != NONE)
+        if (!drive || axis->leader != NONE || !asks_for_file_drive(entry_for(controls, axis->name)))
             continue;
         if (drive->mode == YOKE_POSITION && drive->lower <= axis->upper &&
             drive->upper >= axis->lower) {
@@ -178,26 +223,24 @@ int expand_controls(struct loader *loader, const struct entry **controls, const 
     *list.map = (struct node){NODE_MAP, .text = ""};
     *controls = ARENA_COPY(loader->arena, (&(struct entry){given->key, given->place, list.map}), 1);
     if (given->value->kind != NODE_SCALAR)
-        return expect_map(loader, given) < 0 ? -1 : put_map(&list, given);
+        return expect_map(loader, given) < 0 || put_map(&list, given) < 0
+                   ? -1
+                   : write_out_file_drives(&list);
 
     static const char *const words[] = {"model", "effort", "velocity", "position", "passive"};
     size_t index;
     if (read_choice(loader, given, words, COUNT_OF(words), &index) < 0)
         return -1;
-    if (!asks_for_file_drives(given)) {
-        put_matches(&list, &(struct entry){"*", given->place, given->value}, &(struct table){0},
-                    NULL);
-        return 0;
-    }
-    bool lacks_drives = file_lacks_drives(&list);
+    bool lacks_drives = asks_for_file_drive(given) && file_lacks_drives(&list);
     if (lacks_drives && !model->native)
         report_warning(loader->report, given->place,
                        "the file of '%s' drives no joint, by <ros2_control>, <transmission> or a "
                        "plugin; every joint takes an effort",
                        model->name);
-    if (lacks_drives || model->native)
+    if (lacks_drives || (model->native && asks_for_file_drive(given)))
         *controls = NULL;
     else
-        put_file_drives(&list, given->place);
-    return 0;
+        put_matches(&list, &(struct entry){"*", given->place, given->value}, &(struct table){0},
+                    NULL);
+    return write_out_file_drives(&list);
 }

@@ -217,6 +217,7 @@ int read_description(struct loader *loader, const struct entry *entry, const str
 int amend_description(struct loader *loader, const struct entry *entry,
                       struct device_description *description)
 {
+    description->place = entry->place; /* what is wrong with it now is most likely written here */
     if (!strcmp(description->type, "camera"))
         description_set(description, "on_demand", (struct numbers){&(double){0}, 1}, entry->place,
                         loader->arena);

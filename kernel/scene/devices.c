@@ -6,6 +6,7 @@
 #include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/scene/readers.h"
+#include "shm/base/text.h"
 
 enum { MOST_SENSORS = 1000 };
 
@@ -45,6 +46,22 @@ static bool amends(struct loader *loader, const struct entry *entry, const struc
     return false;
 }
 
+/* An entry with no type, for an object whose file has such devices, most likely misspells one. */
+static int check_not_misspelt(struct loader *loader, const struct entry *entry,
+                              const struct model *model, enum device_kind kind)
+{
+    struct hint hint = {.wrong = entry->key};
+    for (const struct device_description *d = model->devices;
+         d < model->devices + model->device_count; d++)
+        if (kind_of(d) == kind)
+            hint_offer(&hint, make_name(d->name, d->type, loader->arena));
+    if (!hint.offered || entry_find(entry, "type"))
+        return 0;
+    return report_error(loader->report, entry->place,
+                        "'%.80s' has no 'type', and the file of '%s' has nothing of that name; %s",
+                        entry->key, model->name, hint_text(&hint));
+}
+
 /* An entry that is `false` only hides the file's device of that name. */
 static int list_written(struct loader *loader, const struct entry *written,
                         const struct model *model, enum device_kind kind, struct descriptions *list)
@@ -56,8 +73,9 @@ static int list_written(struct loader *loader, const struct entry *written,
         bool wanted;
         if ((!parse_switch(entry->value->text, &wanted) || wanted) &&
             !amends(loader, entry, model, kind) &&
-            read_description(loader, entry, model, kind,
-                             ARENA_APPEND(loader->arena, list->items, list->count)) < 0)
+            (check_not_misspelt(loader, entry, model, kind) < 0 ||
+             read_description(loader, entry, model, kind,
+                              ARENA_APPEND(loader->arena, list->items, list->count)) < 0))
             return -1;
     }
     return 0;

@@ -117,7 +117,9 @@ static size_t edit_distance(const char *a, const char *b)
 
 void hint_offer(struct hint *hint, const char *valid)
 {
-    size_t distance = edit_distance(hint->wrong, valid);
+    const char *last = strrchr(valid, '/');
+    bool lacks_only_prefix = last && !strcmp(last + 1, hint->wrong);
+    size_t distance = lacks_only_prefix ? 0 : edit_distance(hint->wrong, valid);
     if (!hint->nearest || distance < hint->distance) {
         hint->nearest = valid;
         hint->distance = distance;

@@ -282,8 +282,8 @@ static void drop_conflicting_range(struct model *model, struct axis *axis, struc
         b += axis->multiplier * leader->upper;
     }
     double lower = fmin(a, b), upper = fmax(a, b), slack = 1e-6;
-    bool starts_outside =
-        axis->position < axis->lower - slack || axis->position > axis->upper + slack;
+    double start = clamp(axis->position, lower, upper); /* once the leader is within its range */
+    bool starts_outside = start < axis->lower - slack || start > axis->upper + slack;
     bool no_room =
         upper - lower > slack && fmin(upper, axis->upper) - fmax(lower, axis->lower) <= 0;
     if (!starts_outside && !no_room)

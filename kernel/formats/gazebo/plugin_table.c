@@ -150,7 +150,7 @@ const struct plugin_type PLUGIN_TYPES[] = {
      .speeds = "left_joint right_joint leftJoint rightJoint leftFrontJoint rightFrontJoint "
                "leftRearJoint rightRearJoint front_left_joint front_right_joint back_left_joint "
                "back_right_joint",
-     "left_steering_joint right_steering_joint", .passed = "*", NO_DRIVE_LOGIC},
+     "left_steering_joint right_steering_joint", read_wheel_drive, .passed = "*", NO_DRIVE_LOGIC},
 
     /* These only watch, or do what Yoke does anyway. Drives come from <ros2_control> itself. */
     {"physics-system scene-broadcaster user-commands sensors-system imu-system contact-system "

@@ -55,5 +55,6 @@ struct file_drive *drive_of(const struct tag_holder *holder, const struct xml *e
 int read_speed_controller(struct reading *reading);
 int read_position_controller(struct reading *reading);
 int read_trajectory_controller(struct reading *reading);
+int read_wheel_drive(struct reading *reading);
 
 #endif

@@ -64,3 +64,26 @@ def test_check_lists_a_files_sensors_and_devices(yoke):
     file = yoke.write("arm.urdf", ARM.replace("</robot>", rotor + "</gazebo></robot>"))
     rows = [line.split()[:3] for line in yoke("check", file).stdout.splitlines()]
     assert ["imu", "imu", "arm"] in rows and ["j", "rotor", "arm"] in rows
+
+
+def test_keys_can_be_added_to_a_files_own_drives(yoke):
+    yoke.write("arm.urdf", ARM)
+    arm = {"model": "arm.urdf", "controls": {"*": {"mode": "model", "value": 0, "kp": 100}}}
+    scene = {"objects": {"arm": arm}}
+    assert values(yoke.check(scene), "arm/joints/position") == [TILT]
+    (angle,) = values(yoke.check(scene, steps=3000), "arm/joints/position")
+    assert 100 * angle == approx(2 * G * cos(angle), rel=1e-3)
+
+    arm["sensors"] = {"imy": {"delay": 0.01}}
+    assert "did you mean 'imu'?" in yoke("check", yoke.scene(scene), status=2).stderr
+
+
+def test_a_wheel_has_no_more_torque_than_its_drive_plugin_allows(yoke):
+    robot = f"""<robot name="cart">{link("base")}{link("wheel", 1)}
+      {joint("axle", "continuous", "base", "wheel", (0, 1, 0))}
+      <gazebo><plugin name="drive" filename="libgazebo_ros_diff_drive.so">
+        <left_joint>axle</left_joint><max_wheel_torque>0.001</max_wheel_torque>
+      </plugin></gazebo></robot>"""
+    controls = {"axle": {"mode": "model", "value": 50}}
+    cart = {"model": yoke.write("cart.urdf", robot).name, "controls": controls}
+    assert values(yoke.check({"objects": {"cart": cart}}, steps=5), "cart/joints/effort") == [0.001]

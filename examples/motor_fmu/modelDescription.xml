@@ -3,8 +3,7 @@
     description="The winding of a DC motor. Its rotor belongs to whatever it drives."
     numberOfEventIndicators="0">
   <CoSimulation modelIdentifier="motor" canHandleVariableCommunicationStepSize="true"
-      canNotUseMemoryManagementFunctions="true"
-      canGetAndSetFMUstate="true" canSerializeFMUstate="true"/>
+      canNotUseMemoryManagementFunctions="true" canGetAndSetFMUstate="true" canSerializeFMUstate="true"/>
   <UnitDefinitions>
     <Unit name="V"><BaseUnit kg="1" m="2" s="-3" A="-1"/></Unit>
     <Unit name="rad/s"><BaseUnit s="-1" rad="1"/></Unit>

@@ -49,7 +49,7 @@ def test_the_readmes_controller_builds_with_pkg_config_and_stills_the_pendulum(y
 
 def declared_functions():
     header = "".join(path.read_text() for path in BUILD.glob("include/yoke*.h"))
-    return set(re.findall(r"^(?!static)\w[\w *]*?\b(yoke_\w+)\(", header, re.MULTILINE))
+    return set(re.findall(r"^(?!static|typedef)\w[\w *]*?\b(yoke_\w+)\(", header, re.MULTILINE))
 
 
 @plain_build_only

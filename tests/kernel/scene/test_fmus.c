@@ -28,7 +28,7 @@ TEST(an_fmu_becomes_an_adapter_with_its_settings)
     CHECK(has_setting(adapter, "period", "0.005") && has_setting(adapter, "parameter", "r=0.4"));
     CHECK(has_setting(adapter, "parameter", "gains=1 2"));
     CHECK(has_setting(adapter, "input", "u=bus/control[voltage]"));
-    CHECK(has_setting(adapter, "peer", arena_format(&arena, "loop=i=%s", file)));
+    CHECK(has_setting(adapter, "peer", arena_format(&arena, "loop=i==%s", file)));
     CHECK(has_setting(adapter, "output", "tau=arm/control[elbow]"));
     CHECK(has_setting(adapter, "output", "i="));
 }

@@ -71,9 +71,12 @@ def test_an_option_applies_to_the_kernel_and_to_no_other_process(yoke, flags, ex
 def test_the_whole_segment_is_locked(yoke):
     yoke.start(wheel(yoke), "--lock-memory")
     maps = Path(f"/proc/{yoke.dump()['pid']}/smaps").read_text()
-    parts = re.findall(rf"{yoke.name}\n.*?Rss: +(\d+).*?VmFlags:(.*?)\n", maps, re.S)
-    locked = 1024 * sum(int(resident) for resident, flags in parts if "lo" in flags.split())
-    assert locked == 512 * yoke.segment.stat().st_blocks < 18e6
+    parts = re.findall(rf"{yoke.name}\nSize: +(\d+).*?Rss: +(\d+).*?VmFlags:(.*?)\n", maps, re.S)
+    locked = 1024 * sum(int(resident) for _, resident, flags in parts if "lo" in flags.split())
+    # The copies of the model's files lie after the mapping, and no step touches them.
+    file = yoke.segment.stat()
+    copies = file.st_size - 1024 * sum(int(size) for size, _, _ in parts)
+    assert locked == 512 * file.st_blocks - 4096 * -(-copies // 4096) < 18e6
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,36 @@ def test_failed_runs_are_reported_and_the_rest_kept(harness, tasks, executor, ca
     said = capsys.readouterr().err
     assert "12/12" in said and said.count("failed: ") == 8
 
+    # The same runs as copies, in a batch of four and one of two for each scene.
+    batched = yoke.sweep(
+        tasks.push_all,
+        [PENDULUM, bad],
+        seeds=[5, 6],
+        parameters=torques,
+        executor=executor,
+        copies=4,
+    )
+    sizes = [4, 4, 4, 4, 2, 2] * 2
+    for alone, copy, size in zip(outcomes, batched, sizes, strict=True):
+        assert (copy.scene, copy.seed, copy.parameters) == (
+            alone.scene,
+            alone.seed,
+            alone.parameters,
+        )
+        assert (copy.value, copy.error) == (alone.value and (*alone.value, size), alone.error)
+    assert "12/12" in capsys.readouterr().err
+
+
+def test_a_batch_has_one_kind_of_parameters_and_a_value_for_each_copy():
+    parameters = [{"a": [1, 2]}, {"b": "x"}, {"a": [3, 4]}, {"b": 5}, {"c": 0}]
+
+    def task(sim, a=None, b=None, c=None):
+        return 1.5 if c is not None else b or a.sum(axis=1) + sim.latest().seeds
+
+    outcomes = yoke.sweep(task, PENDULUM, parameters=parameters, copies=8, progress=False)
+    assert [x.value for x in outcomes] == [3, "x", 7, 5, None]
+    assert "returned 1.5; expected a list or an array" in outcomes[4].error
+
 
 def test_a_worker_that_dies_spares_what_was_done(tasks):
     ends = [{"dies": False}, {"dies": True}, {"dies": False}]

@@ -1,28 +1,34 @@
-"""A Gymnasium environment over any scene. Importing this registers it as "yoke/Scene-v0"."""
+"""Gymnasium environments over any scene. Importing this registers them as "yoke/Scene-v0"."""
 
-import contextlib
-from collections.abc import Callable, Sequence
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Array, File, Overrides
+from ._environment import LaunchedScene, Randomize, draw_episode
 from ._native import Frame
-from .directory import Sensor
-from .errors import FaultedError, InvalidError, NotFoundError
-from .launcher import launch
-from .optics import Subscription
+from .errors import FaultedError, InvalidError
+
+Mask = NDArray[np.bool_]
+Info = dict[str, Any]
 
 
-class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
+class SceneEnv(LaunchedScene, gymnasium.Env[Array, NDArray[Any]]):
     """Launches the scene in lockstep. One step of the environment lasts `period` seconds.
 
     The action is the drafts of `claims`, end to end; by default all that nobody else has claimed.
     The observation is the signals in `observe`, end to end; by default every object's joint
     positions and velocities, its pose and twist unless it is fixed, and its sensors.
-    `randomize` draws the overrides of each reset. Other options go to yoke.launch.
+    `randomize` draws the overrides of each reset. With a `render_mode`, `camera` names the one to
+    show. Other options go to yoke.launch.
     """
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012 (Gymnasium declares it so)
@@ -31,100 +37,24 @@ class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
         self,
         scene: File,
         *,
-        period: float = 0,
-        claims: Sequence[str] | None = None,
-        observe: Sequence[str] | None = None,
         reward: Callable[[Frame, Array], float] | None = None,
         terminated: Callable[[Frame], bool] | None = None,
-        randomize: Callable[[np.random.Generator], Overrides] | None = None,
-        camera: str | None = None,
-        render_mode: str | None = None,
+        randomize: Randomize | None = None,
         **options: Any,
     ) -> None:
         self._reward, self._terminated, self._randomize = reward, terminated, randomize
-        self.render_mode = render_mode
-        options.setdefault("mode", "lockstep")
-        options.setdefault("real_time_factor", 0)
-        with contextlib.ExitStack() as on_error:
-            self.simulation = on_error.enter_context(launch(scene, period=period, **options))
-            cameras = self._cameras()
-            self.metadata = {
-                "render_modes": ["rgb_array"] if cameras else [],
-                "render_fps": 1 / (period or self.simulation.world().step_size),
-            }
-            self._camera = self._subscribe(cameras, camera) if render_mode else None
-            self._take_controls(self._unclaimed() if claims is None else claims)
-            self.observed = list(self._state_signals() if observe is None else observe)
-            if not self.observed:
-                raise InvalidError(f"{scene}: nothing moves; name signals in `observe`")
-            self.frame = self.simulation.latest()
-            # Joint limits are soft and sensors noisy, so no bound would always hold.
-            shape = self._observation().shape
-            self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, shape, np.float64)
-            on_error.pop_all()
+        self.observation_space, self.action_space = self._launch(scene, 0, **options)
 
-    def _unclaimed(self) -> list[str]:
-        taken = {name for other in self.simulation.status().participants for name in other.claims}
-        return [x.name for x in self.simulation.groups() if x.elements and x.name not in taken]
-
-    def _take_controls(self, claims: Sequence[str]) -> None:
-        self._drafts = [self.simulation.claim(name) for name in claims]
-        controls = [control for name in claims for control in self.simulation.controls(name)]
-        self._lower = np.array([control.lower for control in controls])
-        self._upper = np.array([control.upper for control in controls])
-        self._events = np.flatnonzero([control.mode == "event" for control in controls])
-        self._lower[self._events], self._upper[self._events] = 0, 1
-        self.action_space = gymnasium.spaces.Box(self._lower, self._upper, dtype=np.float64)
-
-    def _state_signals(self) -> list[str]:
-        signals = self.simulation.signals()
-        paths = []
-        for item in self.simulation.objects():
-            paths += [f"{item.name}/joints/position", f"{item.name}/joints/velocity"]
-            paths += [f"{item.name}/pose", f"{item.name}/twist"] * (item.base != "fixed")
-        for sensor in self.simulation.sensors():
-            paths += [x.path for x in signals[sensor.first_signal :][: sensor.signal_count]]
-        filled = {signal.path for signal in signals if signal.size}
-        return [path for path in paths if path in filled]
-
-    def _cameras(self) -> dict[str, Sensor]:
-        owners, sensors = self.simulation.objects(), self.simulation.sensors()
-        return {f"{owners[x.object].name}/{x.name}": x for x in sensors if x.type == "camera"}
-
-    def _subscribe(self, cameras: dict[str, Sensor], camera: str | None) -> Subscription:
-        if self.render_mode != "rgb_array":
-            raise InvalidError(f"render_mode is {self.render_mode!r}; expected 'rgb_array' or None")
-        if not cameras or camera not in (None, *cameras):
-            known = ", ".join(cameras) or "none; add a sensor of type camera"
-            raise NotFoundError(f"rendering needs one of the scene's cameras: {known}")
-        self._camera_name = camera or next(iter(cameras))
-        return self.simulation.subscribe(self._camera_name)
-
-    def _observation(self) -> Array:
-        return np.concatenate([self.frame[path] for path in self.observed])
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         """`options["overrides"]` are applied on top of those from `randomize`."""
         super().reset(seed=seed)
-        noise_seed = int(self.np_random.integers(2**63))
-        overrides = dict(self._randomize(self.np_random)) if self._randomize else {}
-        overrides |= (options or {}).get("overrides", {})
-        self.frame = self.simulation.reset(noise_seed, overrides)
+        given = (options or {}).get("overrides", {})
+        self.frame = self.simulation.reset(*draw_episode(self.np_random, self._randomize, given))
         return self._observation(), {"time": self.frame.time}
 
-    def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, Info]:
         """Physics that diverges terminates the episode, and info["fault"] says why."""
-        values = np.asarray(action, np.float64)
-        if values.shape != self._lower.shape:
-            raise InvalidError(f"the action has shape {values.shape}; expected {self._lower.shape}")
-        values = values.clip(self._lower, self._upper)
-        values[self._events] = values[self._events].round()
-        start = 0
-        for draft in self._drafts:
-            draft[:] = values[start : start + len(draft)]
-            start += len(draft)
+        values = self._write_action(action)
         try:
             self.frame = self.simulation.step()
         except FaultedError as error:
@@ -137,19 +67,173 @@ class SceneEnv(gymnasium.Env[Array, NDArray[Any]]):
         return self._observation(), reward, terminated, self.frame.reset, {"time": self.frame.time}
 
     def render(self) -> Any:
-        """The camera's image, which is black until its delay has passed."""
-        if not self._camera:
-            return None
-        try:
-            return np.array(self._camera.at(self.frame).rgb)
-        except NotFoundError:
-            camera = self._cameras()[self._camera_name]
-            if not camera.optics or self.frame.time >= camera.delay:
-                raise
-            return np.zeros((camera.optics.height, camera.optics.width, 3), np.uint8)
+        return self._image(self._camera) if self._camera else None
 
     def close(self) -> None:
         self.simulation.close()
 
 
-gymnasium.register("yoke/Scene-v0", entry_point="yoke.gym:SceneEnv")
+class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]):
+    """`num_envs` copies of the scene in one kernel, which behave as that many of SceneEnv.
+
+    `reward` and `terminated` are called once for all copies. Signals and actions have a row for
+    each, and they return one value for each. `randomize` is called for each copy that is reset,
+    with that copy's own generator.
+    """
+
+    def __init__(
+        self,
+        scene: File,
+        num_envs: int = 1,
+        *,
+        reward: Callable[[Frame, Array], ArrayLike] | None = None,
+        terminated: Callable[[Frame], ArrayLike] | None = None,
+        randomize: Randomize | None = None,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        self.num_envs = operator.index(num_envs)
+        if num_envs < 1:
+            raise InvalidError(f"num_envs is {num_envs}; expected 1 or more")
+        if max_episode_steps is not None and max_episode_steps < 1:
+            raise InvalidError(f"max_episode_steps is {max_episode_steps}; expected 1 or more")
+        modes = [mode.value for mode in AutoresetMode]
+        if autoreset_mode not in (*AutoresetMode, *modes):
+            raise InvalidError(f"autoreset_mode is {autoreset_mode!r}; expected one of {modes}")
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.max_episode_steps = max_episode_steps
+        self._reward, self._terminated, self._randomize = reward, terminated, randomize
+        self._generators: dict[int, np.random.Generator] = defaultdict(np.random.default_rng)
+        self._actions_taken = np.zeros(num_envs, np.int64)
+        self._ended = np.zeros(num_envs, bool)  # and not yet reset
+        spaces = self._launch(scene, self.num_envs, **options)
+        self.single_observation_space, self.single_action_space = spaces
+        self.observation_space, self.action_space = (batch_space(x, self.num_envs) for x in spaces)
+        self.metadata["autoreset_mode"] = self.autoreset_mode
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        """Copy k gets `seed + k` or `seed[k]`. `options["reset_mask"]` chooses the copies, and
+        `options["overrides"]` is one dict for all, or a list with one for each copy."""
+        count, options = self.num_envs, options or {}
+        chosen = np.array(options.get("reset_mask", np.ones(count, bool)))
+        if chosen.dtype != bool or chosen.shape != (count,):
+            found = f"{chosen.dtype} of shape {chosen.shape}"
+            raise InvalidError(f"reset_mask is {found}; expected bool of shape ({count},)")
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(seed, seed + count)
+        seeds = [None] * count if seed is None else seed
+        overrides = options.get("overrides", {})
+        given = [overrides] * count if isinstance(overrides, Mapping) else overrides
+        for what, values in ("seeds", seeds), ("overrides", given):
+            if len(values) != count:
+                raise InvalidError(f"there are {len(values)} {what}; expected {count}, one a copy")
+        for copy, own in enumerate(seeds):
+            if own is not None and chosen[copy]:
+                self._generators[copy] = seeding.np_random(operator.index(own))[0]
+        self._begin_episodes(chosen, given)
+        return self._observation(), self._info(chosen)
+
+    def _begin_episodes(self, chosen: Mask, given: Sequence[Overrides] = ()) -> None:
+        """Copies whose overrides differ only in their numbers are reset by one command."""
+        alike = defaultdict(list)
+        for copy in np.flatnonzero(chosen).tolist():
+            own = given[copy] if given else {}
+            seed, overrides = draw_episode(self._generators[copy], self._randomize, own)
+            # A text, such as a keyframe's name, cannot be a row of an array.
+            form = tuple((path, x if isinstance(x, str) else None) for path, x in overrides.items())
+            alike[form].append((copy, seed, overrides))
+        for form, episodes in alike.items():
+            copies, seeds, each = map(list, zip(*episodes, strict=True))
+            rows = {path: text or _rows_of(path, each) for path, text in form}
+            is_all = len(copies) == self.num_envs
+            self.frame = self.simulation.reset(seeds, rows, copies=None if is_all else copies)
+            self._actions_taken[copies], self._ended[copies] = 0, False
+
+    def step(self, actions: ArrayLike) -> tuple[Array, Array, Mask, Mask, Info]:
+        """A copy whose physics diverges is terminated, and info["fault"] says why."""
+        restarting = self._ended.copy() if self._ended.any() else None
+        if restarting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise InvalidError(
+                f"the episode of copy {restarting.argmax()} has ended; without autoreset, "
+                "call reset(options={'reset_mask': terminated | truncated})"
+            )
+        values = self._write_action(actions)
+        self.frame = self.simulation.step()
+        self._actions_taken += 1
+        truncated = np.full(self.num_envs, self.frame.reset)  # by someone else
+        if restarting is not None:
+            self._begin_episodes(restarting)
+        if self.max_episode_steps:
+            truncated |= self._actions_taken >= self.max_episode_steps
+        rewards = self._evaluate("reward", self._reward, np.float64, values)
+        terminated = self._evaluate("terminated", self._terminated, bool)
+        if restarting is not None:
+            rewards[restarting] = terminated[restarting] = truncated[restarting] = 0
+        faulted = self.frame.faulted
+        if faulted.any():
+            rewards[faulted], terminated[faulted] = 0, True
+        self._ended = terminated | truncated
+        final = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+            final = self._final_info(self._ended)
+            self._begin_episodes(self._ended)
+        info = self._info(np.ones(self.num_envs, bool)) | final
+        return self._observation(), rewards, terminated, truncated, info
+
+    def _evaluate(
+        self, name: str, function: Callable[..., ArrayLike] | None, dtype: type, *more: Array
+    ) -> NDArray[Any]:
+        if not function:
+            return np.zeros(self.num_envs, dtype)
+        values: NDArray[Any] = np.array(function(self.frame, *more), dtype)
+        # A function that was written for one world reads only copy 0, so nothing is broadcast.
+        if values.shape not in ((self.num_envs,), (self.num_envs, 1)):
+            raise InvalidError(
+                f"`{name}` returned the shape {values.shape}; expected ({self.num_envs},), a value "
+                "for each copy. Signals have a row for each, so write frame[path][..., 0], or "
+                "give make_vec vectorization_mode='sync'"
+            )
+        return values.reshape(-1)
+
+    def _info(self, chosen: Mask) -> Info:
+        """As Gymnasium has it: an array for each key, and under "_key" the copies that have it."""
+        info = {"time": self.frame.times * chosen, "_time": chosen.copy()}
+        faulted = self.frame.faulted & chosen
+        if faulted.any():
+            faults = np.full(self.num_envs, None)
+            for copy, message in self.simulation.faults().items():
+                faults[copy] = message
+            info |= {"fault": faults, "_fault": faulted}
+        return info
+
+    def _final_info(self, ended: Mask) -> Info:
+        observations, last = self._observation(), np.full(self.num_envs, None)
+        for copy in np.flatnonzero(ended):
+            last[copy] = observations[copy]
+        final = {"final_obs": last, "final_info": self._info(ended)}
+        return final | {f"_{key}": ended.copy() for key in final}
+
+    def render(self) -> Any:
+        """A tuple of each copy's image."""
+        return tuple(self._image(self._camera)) if self._camera else None
+
+    def close_extras(self, **_: Any) -> None:
+        self.simulation.close()
+
+
+def _rows_of(path: str, overrides: Sequence[Overrides]) -> Array:
+    rows = [np.asarray(own[path], np.float64).ravel() for own in overrides]
+    if len(sizes := {len(row) for row in rows}) > 1:
+        raise InvalidError(
+            f"{path} has {min(sizes)} values for one copy and {max(sizes)} for another"
+        )
+    return np.array(rows)
+
+
+gymnasium.register(
+    "yoke/Scene-v0", entry_point="yoke.gym:SceneEnv", vector_entry_point="yoke.gym:SceneVectorEnv"
+)

@@ -58,8 +58,8 @@ def compare(everyone: list[Contender], model: str, copies: int, actions: int, sp
     expected = ours.ask("start", model, copies, ours.variant)
     for peer in peers:
         found = peer.ask("start", model, copies, peer.variant)
-        # The asynchronous pool returns copies in any order, and at different times.
-        if peer.variant != "asynchronous" and math.dist(found, expected) > 1e-3:
+        # Releases of MuJoCo differ a little, and the asynchronous pool has its own order.
+        if peer.variant != "asynchronous" and math.dist(found, expected) > 0.01:
             sys.exit(f"{peer.simulator} and Yoke disagree on the {model}: {found}, {expected}")
     times: dict[Contender, list[float]] = {one: [] for one in everyone}
     for number in range(ROUNDS):

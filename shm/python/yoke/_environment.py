@@ -111,11 +111,11 @@ class LaunchedScene:
 
     def _write_action(self, action: ArrayLike) -> Array:
         """Fills the drafts, and returns the action as it will be applied."""
-        values: Array = np.asarray(action, np.float64)
+        given = np.asarray(action, np.float64)
         shape = (*self._rows, len(self._lower))
-        if values.shape != shape:
-            raise InvalidError(f"the action has shape {values.shape}; expected {shape}")
-        values = np.minimum(np.maximum(values, self._lower), self._upper)
+        if given.shape != shape:
+            raise InvalidError(f"the action has shape {given.shape}; expected {shape}")
+        values: Array = np.minimum(np.maximum(given, self._lower), self._upper)
         if self._events.size:
             values[..., self._events] = values[..., self._events].round()
         start = 0

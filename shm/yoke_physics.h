@@ -81,6 +81,7 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
  *   OBJ/links/LINK/mass (1), /center (3), /inertia (6: xx yy zz xy xz yz), /friction (1)
  *   OBJ/joints/position, /velocity, /damping, /friction, /max_effort     one for each axis
  *   OBJ/control                    what the next step applies; only the unclaimed can be set
+ *   OBJ/control/kp, /kd            the gains of servos, one for each control; 0 where it has none
  * Those with one for each axis or control also take "[LABEL]" at the end, and then one value.
  * Each `friction` holds in every direction. Beside it is a `friction2`, for across the direction of
  * friction, which wins if both are set at once.

@@ -86,8 +86,12 @@ static int set_key(const struct target *target, const double *values)
      set_response,                                                                                 \
      .takes_one_for_all = true}
 
-const struct property RESPONSE_PROPERTIES[] = {
-    RESPONSE(delay), RESPONSE(lag), RESPONSE(backlash), {0}};
+#define GAIN(key)                                                                                  \
+    {"control/" #key,          OF_CONTROLS, 0, 0, offsetof(struct gains, key), get_gain, set_gain, \
+     .takes_one_for_all = true}
+
+const struct property RESPONSE_PROPERTIES[] = {RESPONSE(delay), RESPONSE(lag), RESPONSE(backlash),
+                                               GAIN(kp),        GAIN(kd),      {0}};
 
 static int find_device(struct target *target, const char *folder, const char *name)
 {

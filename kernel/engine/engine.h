@@ -125,9 +125,9 @@ struct engine_interface {
     void (*destroy)(struct engine *engine);
 
     /* Forgets all that happened, and starts from `world`: the one it was created with, but for
-     * gravity, starting states, and links' masses, centres, inertias and frictions. May refuse,
-     * with nothing changed, any other than that very world; the kernel then creates a second
-     * engine. */
+     * gravity, starting states, links' masses, centres, inertias and frictions, and native models'
+     * gains. May refuse, with nothing changed, any other than that very world; the kernel then
+     * creates a second engine. */
     bool (*reset)(struct engine *engine, const struct world *world);
 
     /* Fills one state for each model. */
@@ -167,6 +167,10 @@ struct engine_interface {
      * which is one rigid body. The kernel then creates no engine until it needs one, so that many
      * bodies can be added one by one. */
     bool (*takes_body)(const struct world *world);
+
+    /* Stands for `read` and `prepare` between `restore` and `step`, where the kernel has the states
+     * already. Copies of a world take turns on one engine in this way. */
+    void (*resume)(struct engine *engine);
 
     /* Reads a file in the engine's own format. */
     int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,

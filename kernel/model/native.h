@@ -36,6 +36,15 @@ static inline struct gains actuator_gains(const struct model *model, size_t actu
     return model->gains ? model->gains[actuator] : model->native->actuators[actuator].gains;
 }
 
+static inline bool model_has_same_gains(const struct model *a, const struct model *b)
+{
+    for (size_t i = 0; (a->gains || b->gains) && i < a->native->actuator_count; i++)
+        if (actuator_gains(a, i).kp != actuator_gains(b, i).kp ||
+            actuator_gains(a, i).kd != actuator_gains(b, i).kd)
+            return false;
+    return true;
+}
+
 /* Where a mocap body starts, in the world. */
 static inline struct pose model_mocap_pose(const struct model *model, size_t link)
 {

@@ -8,6 +8,8 @@
 #include "shm/base/text.h"
 #include "shm/base/thread_pool.h"
 
+enum { LINE_NUMBERS = 8, MOST_PREFETCHED = 32 * LINE_NUMBERS }; /* a cache line has 64 bytes */
+
 struct instance *copy_holder(const struct batch *batch, size_t index)
 {
     struct variant *own = batch->set->copies[index].own;
@@ -95,6 +97,13 @@ static void step_instance(const struct run *run, size_t index, struct instance *
     }
 }
 
+/* A thread mostly takes the next copy next, and that one's state has left the cache. */
+static void prefetch_row(const struct copy_set *set, size_t index)
+{
+    for (size_t at = 0; at < set->row_size && at < MOST_PREFETCHED; at += LINE_NUMBERS)
+        __builtin_prefetch(set->rows + index * set->row_size + at, true);
+}
+
 static void run_copy(void *context, size_t thread, size_t index)
 {
     struct run *run = context;
@@ -105,7 +114,8 @@ static void run_copy(void *context, size_t thread, size_t index)
         step_instance(run, index, instance);
     } else if (!copy->fault) {
         instance = batch->set->workers[thread];
-        instance_load(instance, &copy->saved);
+        prefetch_row(batch->set, index + 1);
+        instance_resume(instance, &copy->saved);
         step_instance(run, index, instance);
         save_copy(copy, instance);
     }
@@ -126,6 +136,21 @@ size_t batch_run(struct batch *batch, uint64_t steps, const struct copy_hooks *h
     return run.faulted;
 }
 
+/* There is one row more, for prefetch_row. */
+static void make_rows(struct batch *batch)
+{
+    struct copy_set *set = batch->set;
+    instance_save(batch->instance, &set->start);
+    set->row_size = set->start.block.count + LINE_NUMBERS;
+    arena_free(&set->arena);
+    set->rows = ARENA_NEW(&set->arena, double, (batch->count + 1) * set->row_size);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct saved_state *saved = &set->copies[i].saved;
+        arena_free(&saved->arena);
+        saved->block = (struct device_state){set->rows + i * set->row_size, .room = set->row_size};
+    }
+}
+
 /* Only sensors' filters draw random numbers, so without any the first states differ in no more than
  * their seeds. */
 void copies_start(struct batch *batch, const struct loose_link *loose)
@@ -134,6 +159,7 @@ void copies_start(struct batch *batch, const struct loose_link *loose)
     struct instance *instance = batch->instance;
     struct report unused = {0}; /* the engine has taken this draft already */
     uint64_t seed = batch->live->scene.seed;
+    make_rows(batch);
     batch_forget_start(batch);
     variant_free(batch, set->starter);
     set->starter = NULL;
@@ -186,4 +212,5 @@ void copies_destroy(struct batch *batch)
     }
     variant_free(batch, set->starter);
     arena_free(&set->start.arena);
+    arena_free(&set->arena);
 }

@@ -23,6 +23,9 @@ struct world_copy {
 struct copy_set {
     struct world_copy *copies;
     size_t opened; /* the copy that is in the batch's instance rather than in `saved`, or NONE */
+    struct arena arena; /* of these: */
+    double *rows;       /* the room that each `saved` starts with, one after the other */
+    size_t row_size;
     struct thread_pool *pool;
     struct instance **workers; /* of each thread; the first is the batch's */
     struct variant *starter;   /* finds the first state of a copy that then needs no variant */

@@ -4,7 +4,6 @@
 
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/model/mounting.h"
-#include "kernel/model/native.h"
 
 static struct drive drive_of(const struct draft *draft, size_t object, size_t axis)
 {
@@ -65,23 +64,12 @@ void engine_instance_free(struct engine_instance *engine)
     arena_free(&(struct arena){engine->arena.newest});
 }
 
-static bool has_same_gains(const struct model *a, const struct model *b)
-{
-    for (size_t i = 0; (a->gains || b->gains) && i < a->native->actuator_count; i++)
-        if (actuator_gains(a, i).kp != actuator_gains(b, i).kp ||
-            actuator_gains(a, i).kd != actuator_gains(b, i).kd)
-            return false;
-    return true;
-}
-
 bool engine_instance_fits(const struct engine_instance *engine, const struct draft *draft)
 {
     if (!engine || engine->topology != draft->topology)
         return false;
     const struct drive *drive = engine->exchange.drives;
     for (size_t m = 0; m < engine->world.model_count; m++) {
-        if (!has_same_gains(&engine->world.models[m], &draft->scene.world.models[m]))
-            return false;
         for (size_t i = 0; i < engine->world.models[m].axis_count; i++, drive++) {
             const struct axis *had = &engine->world.models[m].axes[i];
             const struct axis *wanted = &draft->scene.world.models[m].axes[i];

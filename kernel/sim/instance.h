@@ -113,6 +113,9 @@ void instance_take_engine(struct instance *instance);
 void instance_save(const struct instance *instance, struct saved_state *saved);
 void instance_load(struct instance *instance, const struct saved_state *saved);
 
+/* A quicker load, after which the instance may only be stepped or saved. */
+void instance_resume(struct instance *instance, const struct saved_state *saved);
+
 void saved_state_copy(struct saved_state *to, const struct saved_state *from);
 
 static inline struct state *saved_fixed_block(const struct saved_state *saved)

@@ -37,7 +37,7 @@ void instance_save(const struct instance *instance, struct saved_state *saved)
                                 add_piece(saved, engine->interface->save(engine->engine, m, NULL)));
 }
 
-void instance_load(struct instance *instance, const struct saved_state *saved)
+static void load(struct instance *instance, const struct saved_state *saved, bool resumes)
 {
     const struct engine_instance *engine = instance->engine;
     const double *at = saved->block.numbers;
@@ -56,13 +56,26 @@ void instance_load(struct instance *instance, const struct saved_state *saved)
         if (!engine->interface->restore(engine->engine, m, piece.values, piece.count))
             diverged = m;
     }
-    engine->interface->read(engine->engine, instance->motions);
+    if (resumes)
+        engine->interface->resume(engine->engine);
+    else
+        engine->interface->read(engine->engine, instance->motions);
     memcpy(instance->state, fixed.values, instance->state_bytes);
-    instance->prepared = false;
+    instance->prepared = resumes;
     instance_prepare(instance);
     if ((instance->faulted = diverged != NONE))
         report_keep(&instance->fault, NOWHERE, "'%s' diverged",
                     engine->world.models[diverged].name);
+}
+
+void instance_load(struct instance *instance, const struct saved_state *saved)
+{
+    load(instance, saved, false);
+}
+
+void instance_resume(struct instance *instance, const struct saved_state *saved)
+{
+    load(instance, saved, instance->engine->interface->resume);
 }
 
 void saved_state_copy(struct saved_state *to, const struct saved_state *from)

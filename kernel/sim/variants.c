@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/model/native.h"
 #include "kernel/sim/copies.h"
 #include "shm/base/text.h"
 
@@ -18,7 +19,7 @@ static bool same_links(const struct link *a, const struct link *b)
 
 static bool same_models(const struct model *a, const struct model *b)
 {
-    bool same = a->base != BASE_FIXED || SAME(a, b, pose);
+    bool same = (a->base != BASE_FIXED || SAME(a, b, pose)) && model_has_same_gains(a, b);
     for (size_t i = 0; i < a->link_count; i++)
         same &= same_links(&a->links[i], &b->links[i]);
     for (size_t i = 0; i < a->axis_count; i++)

@@ -84,6 +84,11 @@ static double tuned_gain(const struct axis *axis, double max_effort, double iner
                  MOST_GAIN * inertia);
 }
 
+static double critical_damping(double kp, double inertia)
+{
+    return 2 * sqrt(kp * inertia);
+}
+
 static struct servo tune(const struct motor *motor, const struct axis *axis, double inertia,
                          double step_size)
 {
@@ -97,7 +102,7 @@ static struct servo tune(const struct motor *motor, const struct axis *axis, dou
     } else if (motor->mode == YOKE_POSITION) {
         bool tuned = isnan(motor->kp);
         double kp = servo.stiffness = tuned ? gain : motor->kp;
-        double kd = tuned ? kp * SETTLING_TIME : 2 * sqrt(kp * inertia);
+        double kd = tuned ? kp * SETTLING_TIME : critical_damping(kp, inertia);
         servo.damping = (isnan(motor->kd) ? kd : motor->kd) + step_size * kp;
         servo.braking = tuned ? BRAKING_SHARE * motor->max_effort / inertia : 0;
     }
@@ -114,6 +119,28 @@ void motors_tune(const struct world *world, size_t index, const struct object *o
     for (size_t i = first_axis; i < model->axis_count; i++)
         servos[i] = tune(&object->motors[i], &model->axes[i], inertias[i], world->step_size);
     arena_free(&scratch);
+}
+
+struct gains motor_gains(const struct motor *motor, const struct servo *servo, double step_size)
+{
+    double tuned = servo->damping - step_size * servo->stiffness;
+    return (struct gains){servo->stiffness, isnan(motor->kd) ? tuned : motor->kd};
+}
+
+void motor_retune(const struct world *world, size_t index, struct object *object, size_t axis,
+                  struct servo *servo)
+{
+    struct motor *motor = &object->motors[axis];
+    if (motor->mode == YOKE_POSITION && !isnan(motor->kp)) {
+        servo->stiffness = motor->kp;
+        servo->braking = 0;
+    }
+    if (isnan(motor->kd)) {
+        struct arena scratch = {0};
+        motor->kd = critical_damping(motor->kp, find_inertias(world, index, &scratch)[axis]);
+        arena_free(&scratch);
+    }
+    servo->damping = motor->kd + world->step_size * servo->stiffness;
 }
 
 /* A servo with no written value starts by keeping its axis as it is. */

@@ -36,6 +36,13 @@ extern const struct device_type motors_device;
 void motors_tune(const struct world *world, size_t index, const struct object *object,
                  size_t first_axis, struct servo *servos);
 
+/* Its gains as the scene would give them. */
+struct gains motor_gains(const struct motor *motor, const struct servo *servo, double step_size);
+
+/* After a motor's kp or kd has changed. Its kd is then no longer NAN, and a tuned kp stays. */
+void motor_retune(const struct world *world, size_t index, struct object *object, size_t axis,
+                  struct servo *servo);
+
 /* The damping and the limit, which an engine needs when it is created. */
 struct drive motor_drive_constants(const struct motor *motor, const struct servo *servo);
 

@@ -54,7 +54,7 @@ static int run_guarded(struct engine *engine, void (*work)(struct engine *, cons
 
 static void find_kinematics(struct engine *engine, const void *states)
 {
-    find_all_kinematics(engine);
+    find_all_kinematics(engine, true);
     read_states(engine, states);
 }
 
@@ -92,6 +92,13 @@ static void prepare(struct engine *engine, const void *unused)
     prepare_step(engine);
 }
 
+static void resume(struct engine *engine, const void *unused)
+{
+    (void)unused;
+    find_all_kinematics(engine, false);
+    prepare_step(engine);
+}
+
 static void advance(struct engine *engine, const void *moves)
 {
     take_step(engine, moves);
@@ -108,7 +115,7 @@ static void build(struct engine *engine, const void *unused)
 {
     (void)unused;
     const char *path = getenv("YOKE_MUJOCO_SAVE");
-    engine->failed = build_systems(engine) < 0 || lay_out_engine(engine) < 0;
+    engine->failed = take_compilation(engine) < 0 || lay_out_engine(engine) < 0;
     if (!engine->failed)
         start_from(engine, engine->setup.world);
     if (!engine->failed && path)
@@ -117,11 +124,10 @@ static void build(struct engine *engine, const void *unused)
 
 static void engine_destroy(struct engine *engine)
 {
-    FOR_EACH (system, engine->systems, engine->system_count) {
+    FOR_EACH (system, engine->systems, engine->system_count)
         mj_deleteData(system->data);
-        mj_deleteModel(system->model);
-    }
     mj_deleteData(engine->next);
+    leave_compilation(engine->compilation);
     collider_free(engine->collider);
     struct arena arena = engine->arena;
     arena_free(&arena);
@@ -141,8 +147,10 @@ static struct engine *engine_create(const struct engine_setup *setup, struct rep
 
 static bool engine_reset(struct engine *engine, const struct world *world)
 {
-    if (world != engine->setup.world && !can_edit_into(engine, world))
+    if (world != engine->setup.world && !compiles_like(world, engine))
         return false;
+    for (size_t i = 0; engine->failed && i < engine->system_count; i++)
+        mj_resetData(engine->systems[i].model, engine->systems[i].data);
     engine->failed = false;
     run_guarded(engine, start, world);
     return true;
@@ -158,7 +166,7 @@ static bool engine_restore(struct engine *engine, size_t model, const double *st
     return true;
 }
 
-/* A failure in these two comes out in the next solve or step. */
+/* A failure in these three comes out in the next solve or step. */
 static void engine_read(struct engine *engine, const struct model_state *states)
 {
     run_guarded(engine, find_kinematics, states);
@@ -167,6 +175,11 @@ static void engine_read(struct engine *engine, const struct model_state *states)
 static void engine_prepare(struct engine *engine)
 {
     run_guarded(engine, prepare, NULL);
+}
+
+static void engine_resume(struct engine *engine)
+{
+    run_guarded(engine, resume, NULL);
 }
 
 static int engine_solve(struct engine *engine)
@@ -195,5 +208,6 @@ __attribute__((visibility("default"))) struct engine_interface yoke_engine = {
     .contacts = list_contacts,
     .save = save_model,
     .restore = engine_restore,
+    .resume = engine_resume,
     .takes_body = takes_body,
 };

@@ -1,16 +1,17 @@
 /* Gives a new engine all that its steps need, once its systems are compiled. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "kernel/engine/mujoco/plugin.h"
 
-/* Damping d is implicit, so that any amount is stable: -d (v + h a) is the force -d v together with
- * an armature h d. MuJoCo would add that only after the constraints, and a light joint would then
- * obey its servo sluggishly. The neutral system has the armature from the start. */
-static void take_damping(struct axis_dof *dof, double step)
+/* Most of a small model's data is room for the statistics of 20 islands' solvers, which MuJoCo has
+ * just cleared. Giving those pages back leaves them as clear. */
+static mjData *make_data(const mjModel *m)
 {
-    mjModel *m = dof->system->model;
-    dof->damping = m->dof_damping[dof->index];
-    m->dof_armature[dof->index] += step * dof->damping;
-    m->dof_damping[dof->index] = 0;
-    dof->system->stale |= dof->damping > 0;
+    mjData *d = mj_makeData(m);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)d->solver % page;
+    madvise((char *)d->solver + skipped, (sizeof d->solver - skipped) / page * page, MADV_DONTNEED);
+    return d;
 }
 
 static void connect_axes(struct engine *engine, size_t index)
@@ -20,9 +21,9 @@ static void connect_axes(struct engine *engine, size_t index)
     struct system *system = object->system;
     object->first_drive = engine->axis_count;
     struct axis_dof *first = &engine->axis_dofs[engine->axis_count];
+    engine->axis_count += model->axis_count;
     for (size_t i = 0; i < model->axis_count; i++) {
         const struct axis *axis = &model->axes[i];
-        const struct drive *drive = &engine->setup.exchange->drives[engine->axis_count++];
         struct axis_dof *dof = &first[i];
         *dof = (struct axis_dof){system,
                                  index,
@@ -31,8 +32,6 @@ static void connect_axes(struct engine *engine, size_t index)
                                  system->data->qpos + object->coordinates[i],
                                  .lower = -INFINITY,
                                  .upper = INFINITY};
-        if (system->native && drive->damping > 0)
-            take_damping(dof, step_of(engine));
         if (system->native)
             continue;
         double armature = axis->armature + step_of(engine) * axis->damping;
@@ -102,7 +101,7 @@ static void lay_out_neutral(struct engine *engine)
 {
     const mjModel *m = engine->neutral->model;
     size_t dofs = (size_t)m->nv;
-    engine->next = mj_makeData(m);
+    engine->next = make_data(m);
     engine->passive_force = ARENA_NEW(&engine->arena, double, dofs);
     engine->spin_accelerations = ARENA_NEW(&engine->arena, double, dofs);
     engine->force = ARENA_NEW(&engine->arena, double, dofs);
@@ -115,15 +114,29 @@ static void lay_out_neutral(struct engine *engine)
     lay_out_light_links(engine);
 }
 
+static void make_readings(struct object *object, const struct native *native, struct arena *arena)
+{
+    const struct mjcf_source *source = native->source;
+    object->readings = ARENA_NEW(arena, double,
+                                 native->inner_state_size + source->sensor_value_count +
+                                     POSE_NUMBERS * source->camera_count);
+}
+
 int lay_out_engine(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     struct arena *arena = &engine->arena;
     FOR_EACH (s, engine->systems, engine->system_count) {
-        s->data = mj_makeData(s->model);
+        s->data = make_data(s->model);
         s->velocities_before = ARENA_NEW(arena, mjtNum, (size_t)s->model->nv);
         s->accelerations = ARENA_NEW(arena, mjtNum, (size_t)s->model->nv);
         add_trees(engine, s);
+        s->plain = s->native && is_plain(s->model);
+        if (s->plain || !s->native) {
+            s->blank =
+                ARENA_NEW(arena, mjtNum, (size_t)mj_stateSize(s->model, mjSTATE_INTEGRATION));
+            mj_getState(s->model, s->data, s->blank, mjSTATE_INTEGRATION);
+        }
     }
     size_t dofs = engine->solver.dof_count;
     engine->axis_dofs = ARENA_NEW(arena, struct axis_dof, dofs);
@@ -136,6 +149,8 @@ int lay_out_engine(struct engine *engine)
     for (size_t index = 0; index < world->model_count; index++) {
         connect_axes(engine, index);
         find_slices(engine, index);
+        if (world->models[index].native)
+            make_readings(&engine->objects[index], world->models[index].native, arena);
         for (size_t i = 0; i < world->models[index].weld_count; i++)
             if (connect_weld(engine, index, &world->models[index].welds[i]) < 0)
                 return -1;
@@ -147,6 +162,8 @@ int lay_out_engine(struct engine *engine)
         lay_out_neutral(engine);
     engine->solver.arena = arena;
     solver_open(&engine->solver);
+    if (!engine->setup.like) /* else it may be one of thousands */
+        solver_reserve(&engine->solver);
     reserve_caches(engine);
     engine->collider = collider_new(world, engine->report);
     return 0;

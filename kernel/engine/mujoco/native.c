@@ -1,36 +1,10 @@
-/* Puts MJCF models into their systems' specs, with whatever the scene changed in their
- * descriptions. */
+/* Puts MJCF models into their systems' specs, with those of the scene's changes that must be
+ * compiled. native_edits.c has the others. */
 
 #include <mujoco/mjxmacro.h>
 
 #include "kernel/engine/mujoco/builder.h"
 #include "kernel/model/inertia.h"
-
-static bool same_inertia(const struct link *a, const struct link *b)
-{
-    return a->mass == b->mass && same_numbers(&a->center, &b->center, 3) &&
-           same_numbers(&a->inertia, &b->inertia, 6);
-}
-
-static bool same_dynamics(const struct axis *a, const struct axis *b)
-{
-    return a->lower == b->lower && a->upper == b->upper && a->damping == b->damping &&
-           a->friction == b->friction && a->armature == b->armature &&
-           a->stiffness == b->stiffness && a->spring_reference == b->spring_reference;
-}
-
-bool is_same_native(const struct model *model, const struct model *original)
-{
-    for (size_t i = 0; i < model->link_count; i++) {
-        const struct link *link = &model->links[i];
-        if (!same_inertia(link, &original->links[i]))
-            return false;
-        for (size_t k = 0; k < link->collision_count; k++)
-            if (link->collisions[k].friction != original->links[i].collisions[k].friction)
-                return false;
-    }
-    return model->base == BASE_FREE || same_numbers(&model->pose, &original->pose, 7);
-}
 
 /* Whether it has what MuJoCo allows only in a world that stands still. */
 static bool has_scenery(const struct model *model)
@@ -74,14 +48,12 @@ static int check_changes(const struct builder *builder, const struct model *mode
                         model->name, change);
 }
 
+/* Masses that are only scaled stay the file's here, for edit_native to change. */
 static int set_inertias(const struct builder *builder, const struct model *model, mjSpec *spec)
 {
     const struct mjcf_source *source = model->native->source;
-    bool changed = spec != builder->spec && spec->compiler.settotalmass > 0;
-    for (size_t i = 0; i < model->link_count; i++)
-        changed |=
-            !model->links[i].hidden && !same_inertia(&model->links[i], &source->links[i].link);
-    if (!changed)
+    bool scaled = has_scaled_masses(model);
+    if (scaled && (spec == builder->spec || spec->compiler.settotalmass <= 0))
         return 0;
     if (spec->compiler.alignfree || spec->compiler.fusestatic)
         return report_error(builder->engine->report, model->place,
@@ -96,24 +68,9 @@ static int set_inertias(const struct builder *builder, const struct model *model
         mjsBody *body = mjs_findBody(spec, source->links[i].body);
         body->fullinertia[0] = NAN;
         body->ialt.type = mjORIENTATION_QUAT;
-        set_inertia(body, &model->links[i]);
+        set_inertia(body, scaled ? &source->links[i].link : &model->links[i]);
     }
     return 0;
-}
-
-/* A <pair> has a friction of its own. It takes that of its geoms which the scene has changed, or
- * the larger of two. */
-static void set_pair_frictions(mjSpec *spec, const struct table *changed)
-{
-    for (mjsElement *next = mjs_firstElement(spec, mjOBJ_PAIR); next;
-         next = mjs_nextElement(spec, next)) {
-        mjsPair *pair = mjs_asPair(next);
-        const mjsGeom *first = table_get(changed, mjs_getString(pair->geomname1));
-        const mjsGeom *second = table_get(changed, mjs_getString(pair->geomname2));
-        if (first || second)
-            pair->friction[0] = pair->friction[1] =
-                fmax(first ? first->friction[0] : 0, second ? second->friction[0] : 0);
-    }
 }
 
 static void find_elements(struct builder *builder, size_t index, mjSpec *spec)
@@ -121,21 +78,16 @@ static void find_elements(struct builder *builder, size_t index, mjSpec *spec)
     const struct model *model = &builder->world->models[index];
     const struct mjcf_source *source = model->native->source;
     struct spec_elements *elements = &builder->elements[index];
-    struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch), changed = {0};
+    struct table geoms = elements_by_name(spec, mjOBJ_GEOM, &builder->scratch);
     for (size_t i = 0; i < model->link_count; i++) {
         const struct mjcf_link *link = &source->links[i];
         elements->bodies[i] = mjs_findBody(spec, link->body ? link->body : "world");
         for (size_t k = 0; k < link->link.collision_count; k++) {
-            const struct shape *shape = &model->links[i].collisions[k];
             mjsGeom *geom = mjs_asGeom(table_get(&geoms, link->geoms[k]));
-            if (geom->friction[0] != shape->friction)
-                table_put(&changed, link->geoms[k], geom, &builder->scratch);
-            geom->friction[0] = shape->friction;
             *ARENA_APPEND(&builder->scratch, builder->geoms, builder->geom_count) =
                 (struct owned_geom){geom, {index, i}};
         }
     }
-    set_pair_frictions(spec, &changed);
     elements->cameras = ARENA_NEW(&builder->scratch, mjsElement *, source->camera_count);
     for (size_t i = 0; i < source->camera_count; i++)
         elements->cameras[i] = mjs_findElement(spec, mjOBJ_CAMERA, source->cameras[i]);
@@ -304,35 +256,6 @@ int filter_native_contact(const mjModel *m, mjData *d, int first, int second)
              m->geom_contype[second] & m->geom_conaffinity[first]);
 }
 
-static void edit_axis(mjModel *m, const struct axis *axis, size_t dof)
-{
-    size_t joint = (size_t)m->dof_jntid[dof];
-    m->dof_damping[dof] = axis->damping;
-    m->dof_frictionloss[dof] = axis->friction;
-    m->dof_armature[dof] = axis->armature;
-    m->jnt_stiffness[joint] = axis->stiffness;
-    if (m->jnt_type[joint] == mjJNT_FREE || m->jnt_type[joint] == mjJNT_BALL)
-        return;
-    m->qpos_spring[m->jnt_qposadr[joint]] = axis->spring_reference;
-    m->jnt_limited[joint] = !isinf(axis->lower) || !isinf(axis->upper);
-    m->jnt_range[2 * joint] = fmax(axis->lower, -MUJOCO_INFINITY);
-    m->jnt_range[2 * joint + 1] = fmin(axis->upper, MUJOCO_INFINITY);
-}
-
-/* The file's own limit on its actuators holds as well. */
-static void limit_effort(mjModel *m, double max_effort, size_t dof)
-{
-    size_t joint = (size_t)m->dof_jntid[dof];
-    mjtNum *range = m->jnt_actfrcrange + 2 * joint;
-    if (m->jnt_type[joint] == mjJNT_FREE || m->jnt_type[joint] == mjJNT_BALL || isinf(max_effort))
-        return;
-    for (size_t i = 0; i < 2; i++)
-        range[i] = m->jnt_actfrclimited[joint] ? clamp(range[i], -max_effort, max_effort)
-                   : i                         ? max_effort
-                                               : -max_effort;
-    m->jnt_actfrclimited[joint] = true;
-}
-
 /* Finds where MuJoCo has the numbers of a model's readings, and the geoms that its sensors feel. */
 static void map_readings(struct builder *builder, size_t index)
 {
@@ -351,9 +274,6 @@ static void map_readings(struct builder *builder, size_t index)
     object->cameras = ARENA_NEW(arena, size_t, source->camera_count);
     for (size_t i = 0; i < source->camera_count; i++)
         object->cameras[i] = (size_t)mjs_getId(elements->cameras[i]);
-    object->readings = ARENA_NEW(arena, double,
-                                 model->native->inner_state_size + source->sensor_value_count +
-                                     POSE_NUMBERS * source->camera_count);
     object->geoms = ARENA_NEW(arena, int *, model->link_count);
     size_t *counts = ARENA_NEW(&builder->scratch, size_t, model->link_count);
     FOR_EACH (added, builder->geoms, builder->geom_count)
@@ -366,7 +286,6 @@ void map_native(struct builder *builder, size_t index)
 {
     struct engine *engine = builder->engine;
     const struct model *model = &builder->world->models[index];
-    const struct mjcf_source *source = model->native->source;
     const struct spec_elements *elements = &builder->elements[index];
     struct object *object = &engine->objects[index];
     object->actuator_count = elements->actuator_count;
@@ -374,14 +293,6 @@ void map_native(struct builder *builder, size_t index)
         elements->first_actuator ? (size_t)mjs_getId(elements->first_actuator) : 0;
     map_readings(builder, index);
     engine->has_mocap |= model->native->mocap_count && engine->setup.exchange->guides;
-    for (size_t i = 0; i < model->axis_count; i++) {
-        if (model->axes[i].max_effort != source->axes[i].max_effort)
-            limit_effort(builder->system->model, model->axes[i].max_effort, object->dofs[i]);
-        if (!same_dynamics(&model->axes[i], &source->axes[i])) {
-            edit_axis(builder->system->model, &model->axes[i], object->dofs[i]);
-            builder->system->stale = true;
-        }
-    }
     FOR_EACH (joint, model->joints, model->joint_count)
         if (model->links[joint->child].hidden)
             *ARENA_APPEND(&engine->arena, object->inner_joints, object->inner_joint_count) =

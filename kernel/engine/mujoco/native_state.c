@@ -85,7 +85,8 @@ void move_mocap_bodies(struct engine *engine)
                                      guides[index].mocap_poses[i]);
     }
     if (any_moved) {
-        find_all_kinematics(engine);
+        find_all_kinematics(engine, false);
+        finish_native_passes(engine);
         engine->searched = false;
     }
 }

@@ -161,5 +161,5 @@ void step_native(struct engine *engine, struct system *system, bool moves)
 void step_by_runge_kutta(struct system *system)
 {
     if (!system->coupled && system->model->opt.integrator == mjINT_RK4)
-        mj_RungeKutta(system->model, system->data, 4);
+        run_runge_kutta(system);
 }

@@ -31,7 +31,8 @@ struct object {
     size_t *balls;          /* the first axis of each */
     mjtNum started;         /* 1 if it has taken a step since its state was set, else 0 */
     size_t required_slices; /* snapshots of 0.1.0 end after these */
-    struct slice *slices;   /* all of its state but the cache */
+    size_t required_numbers, slice_numbers; /* in those, and in all */
+    struct slice *slices;                   /* all of its state but the cache */
     struct contact_cache cache;
 
     /* For an MJCF model. Of several joints in one body, all but the last are inner ones. Their
@@ -93,6 +94,7 @@ struct engine {
     struct arena arena;
     struct engine_setup setup;
     struct report *report;
+    struct compilation *compilation;
     size_t system_count;
     struct system *systems;
     struct system *neutral; /* the first, or NULL */
@@ -105,6 +107,7 @@ struct engine {
     struct rider *riders;      /* by rising depth */
     const struct world *world; /* of the last reset */
 
+    bool edited_as_created; /* its MJCF systems have the parameters of the world of its setup */
     bool has_mocap;
     size_t stand_in_count;
     struct stand_in *stand_ins;
@@ -201,13 +204,22 @@ static inline struct solver_row two_way_row(double gap, double inverse_mass, dou
                                .gap = gap};
 }
 
-/* native.c. True if the two differ only in what needs no compiling. */
-bool is_same_native(const struct model *model, const struct model *original);
+/* compilation.c. The first sets `systems`, without their data, and `objects`. */
+int take_compilation(struct engine *engine);
+bool compiles_like(const struct world *world, const struct engine *like); /* but for the edits */
+void undo_edits(const struct engine *engine, struct system *system);
+void leave_compilation(struct compilation *compilation);
 
-/* For mjcb_contactfilter. Returns 1 if MuJoCo is to ignore two geoms. */
+/* native_edits.c */
+bool has_scaled_masses(const struct model *model); /* its file's, each times some number */
+bool native_compiles_alike(const struct model *a, const struct model *b);
+bool has_same_frictions(const struct model *a, const struct model *b);
+void edit_natives(struct engine *engine, const struct world *world);
+
+/* native.c, for mjcb_contactfilter. Returns 1 if MuJoCo is to ignore two geoms. */
 int filter_native_contact(const mjModel *m, mjData *d, int first, int second);
 
-/* build.c. Sets `systems`, without their data, and `objects`. */
+/* build.c. The first compiles what take_compilation then copies. */
 int build_systems(struct engine *engine);
 bool takes_body(const struct world *world);
 
@@ -222,7 +234,7 @@ struct quat principal_axes(struct tensor t);
 struct vec3 principal_moments(struct tensor inertia);
 
 /* reset.c */
-bool can_edit_into(const struct engine *engine, const struct world *world);
+bool has_same_frames(const struct model *a, const struct model *b); /* of their inertias */
 void place_base(const struct object *object, struct link_state state);
 void start_from(struct engine *engine, const struct world *world);
 
@@ -283,6 +295,14 @@ void add_native_rows(struct engine *engine);
 void step_native(struct engine *engine, struct system *system, bool moves);
 void step_by_runge_kutta(struct system *system);
 
+/* native_stages.c. A pass is mj_step1. Its beginning finds the poses, and the twists too if they
+ * are to be `shown`. */
+bool is_plain(const mjModel *m);
+void lay_out_stages(struct system *system, struct arena *arena);
+void begin_native_pass(const struct system *system, bool shown);
+void finish_native_passes(struct engine *engine);
+void run_runge_kutta(const struct system *system);
+
 /* native_state.c. The first says whether that moved the body. */
 bool place_mocap(mjData *d, int mocap, struct pose pose);
 void start_native(const struct object *object, const struct model *model);
@@ -335,8 +355,8 @@ void place_free_joints(const struct object *object, const struct model *model);
 void read_free_joints(const struct object *object, const struct model *model,
                       const struct model_state *state);
 
-/* read.c. The first does all that needs only the positions and velocities. */
-void find_all_kinematics(struct engine *engine);
+/* read.c. Unless they are to be `shown`, the first may leave the twists to prepare_step. */
+void find_all_kinematics(struct engine *engine, bool shown);
 void read_states(struct engine *engine, const struct model_state *states);
 
 /* probes.c */

@@ -1,13 +1,17 @@
 /* Reads MuJoCo's poses and velocities out in Yoke's terms. */
 #include "kernel/engine/mujoco/plugin.h"
 
-void find_all_kinematics(struct engine *engine)
+void find_all_kinematics(struct engine *engine, bool shown)
 {
     place_riders(engine);
     if (engine->stand_in_count)
         place_stand_ins(engine);
-    FOR_EACH (s, engine->systems, engine->system_count)
-        (s->native ? mj_step1 : move_bodies)(s->model, s->data);
+    FOR_EACH (s, engine->systems, engine->system_count) {
+        if (s->native)
+            begin_native_pass(s, shown);
+        else
+            move_bodies(s->model, s->data);
+    }
 }
 
 /* The hidden link between two joints of one MJCF body. */

@@ -6,22 +6,21 @@
 /* The armature of a prescribed base, in masses of all that can move: see force_prescribed_base. */
 #define PRESCRIBED_ARMATURE 1e7
 
-static bool has_same_frame(const struct link *link, const struct link *original)
+static bool same_axes(struct tensor a, struct tensor b)
 {
-    struct quat a = principal_axes(link->inertia), b = principal_axes(original->inertia);
-    return (link->mass == 0) == (original->mass == 0) && same_numbers(&a, &b, 4) &&
-           same_numbers(&link->center, &original->center, 3);
+    if (same_numbers(&a, &b, 6))
+        return true;
+    struct quat first = principal_axes(a), second = principal_axes(b);
+    return same_numbers(&first, &second, 4);
 }
 
-bool can_edit_into(const struct engine *engine, const struct world *world)
+bool has_same_frames(const struct model *a, const struct model *b)
 {
-    for (size_t m = 0; m < world->model_count; m++) {
-        const struct model *model = &world->models[m], *original = &engine->setup.world->models[m];
-        if (model->native && !is_same_native(model, original))
+    for (size_t i = 0; i < a->link_count; i++) {
+        const struct link *one = &a->links[i], *other = &b->links[i];
+        if (!same_axes(one->inertia, other->inertia) || (one->mass == 0) != (other->mass == 0) ||
+            !same_numbers(&one->center, &other->center, 3))
             return false;
-        for (size_t i = 0; i < model->link_count; i++)
-            if (!has_same_frame(&model->links[i], &original->links[i]))
-                return false;
     }
     return true;
 }
@@ -69,13 +68,22 @@ static void hold_riders(const struct engine *engine, const struct system *system
     }
 }
 
+/* mj_resetData takes longer than several steps of a small model. */
+static void clear_data(const struct system *system)
+{
+    if (system->blank)
+        mj_setState(system->model, system->data, system->blank, mjSTATE_INTEGRATION);
+    else
+        mj_resetData(system->model, system->data);
+}
+
 static void find_constants(struct engine *engine, struct system *system)
 {
     mjModel *m = system->model;
     double armature = PRESCRIBED_ARMATURE * (1 + mj_getTotalmass(m));
     for (size_t i = 0; i < engine->prescribed_count && !system->native; i++)
         mju_fill(m->dof_armature + engine->prescribed_bases[i].dof, armature, 6);
-    mj_resetData(m, system->data);
+    clear_data(system);
     hold_riders(engine, system, armature);
     mj_setConst(m, system->data); /* uses the data as scratch */
     hold_riders(engine, system, 0);
@@ -111,7 +119,7 @@ void start_from(struct engine *engine, const struct world *world)
 {
     remove_added_inertia(engine);
     engine->world = world;
-
+    edit_natives(engine, world);
     for (size_t i = 0; i < world->model_count; i++)
         if (!world->models[i].native)
             engine->neutral->stale |= edit_model(&engine->objects[i], &world->models[i]);
@@ -120,7 +128,7 @@ void start_from(struct engine *engine, const struct world *world)
         vec3_store(s->model->opt.gravity, s->native ? world->gravity : (struct vec3){0});
         if (s->stale)
             find_constants(engine, s);
-        mj_resetData(s->model, s->data);
+        clear_data(s);
     }
     for (size_t i = 0; i < world->model_count; i++) {
         place_model(&engine->objects[i], &world->models[i]);

@@ -22,7 +22,6 @@ void lay_out_riders(struct engine *engine)
                 (struct body_weld){{parent, link_body(engine, i, model->order[0])},
                                    model->mounting.pose,
                                    .holds_rider = true};
-            engine->objects[i].system->stale |= model->native != NULL; /* see hold_riders */
         }
     }
 }

@@ -88,7 +88,7 @@ static void add_reading_slices(struct engine *engine, size_t model)
     }
 }
 
-void find_slices(struct engine *engine, size_t model)
+static void add_slices(struct engine *engine, size_t model)
 {
     struct object *object = &engine->objects[model];
     const mjModel *m = object->system->model;
@@ -121,28 +121,44 @@ void find_slices(struct engine *engine, size_t model)
     }
 }
 
-size_t save_model(struct engine *engine, size_t model, double *state)
-{
-    const struct object *object = &engine->objects[model];
-    size_t count = 0;
-    for (size_t i = 0; i < object->slice_count; count += object->slices[i++].count)
-        if (state)
-            mju_copy(state + count, object->slices[i].numbers, (int)object->slices[i].count);
-    const mjData *d = object->system->data;
-    struct counters counters = counters_of(object->system->model);
-    for (size_t i = 0; state && i < counters.trees + counters.vertices; i++)
-        state[count + i] =
-            i < counters.trees ? d->tree_asleep[i] : d->flexvert_conage[i - counters.trees];
-    count += counters.trees + counters.vertices;
-    return count + save_cache(&object->cache, state ? state + count : NULL);
-}
-
 static size_t numbers_in(const struct object *object, size_t slice_count)
 {
     size_t count = 0;
     for (size_t i = 0; i < slice_count; i++)
         count += object->slices[i].count;
     return count;
+}
+
+void find_slices(struct engine *engine, size_t model)
+{
+    struct object *object = &engine->objects[model];
+    add_slices(engine, model);
+    object->required_numbers = numbers_in(object, object->required_slices);
+    object->slice_numbers = numbers_in(object, object->slice_count);
+}
+
+/* Most slices have one number, for which a call would cost more than the copy. */
+static void copy_numbers(double *to, const double *from, size_t count)
+{
+    if (count == 1)
+        *to = *from;
+    else if (count)
+        memcpy(to, from, count * sizeof *to);
+}
+
+size_t save_model(struct engine *engine, size_t model, double *state)
+{
+    const struct object *object = &engine->objects[model];
+    const mjData *d = object->system->data;
+    struct counters counters = counters_of(object->system->model);
+    size_t fixed = object->slice_numbers + counters.trees + counters.vertices;
+    if (!state)
+        return fixed + save_cache(&object->cache, NULL);
+    for (size_t i = 0; i < object->slice_count; state += object->slices[i++].count)
+        copy_numbers(state, object->slices[i].numbers, object->slices[i].count);
+    for (size_t i = 0; i < counters.trees + counters.vertices; i++)
+        *state++ = i < counters.trees ? d->tree_asleep[i] : d->flexvert_conage[i - counters.trees];
+    return fixed + save_cache(&object->cache, state);
 }
 
 /* What a state of some length has before its cache. */
@@ -153,10 +169,10 @@ struct extent {
 
 static struct extent extent_of(const struct object *object, size_t count)
 {
-    if (count == numbers_in(object, object->required_slices)) /* as in 0.1.0 */
+    if (count == object->required_numbers) /* as in 0.1.0 */
         return (struct extent){object->required_slices, count, .fixed = count};
     struct counters counters = counters_of(object->system->model);
-    size_t in_slices = numbers_in(object, object->slice_count);
+    size_t in_slices = object->slice_numbers;
     return (struct extent){object->slice_count, in_slices,
                            in_slices + counters.trees + counters.vertices, counters};
 }
@@ -242,7 +258,7 @@ void restore_model(struct engine *engine, size_t model, const double *state, siz
     }
     restore_cache(&object->cache, &engine->arena, state + fixed, count - fixed);
     for (size_t i = 0; i < slice_count; state += object->slices[i++].count)
-        mju_copy(object->slices[i].numbers, state, (int)object->slices[i].count);
+        copy_numbers(object->slices[i].numbers, state, object->slices[i].count);
     restore_counters(object->system, extent.counters, state);
     if (slice_count < object->slice_count && !object->system->native) {
         for (size_t i = slice_count; i < object->slice_count; i++)

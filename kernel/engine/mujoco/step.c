@@ -29,6 +29,7 @@ void prepare_step(struct engine *engine)
 {
     if (engine->neutral)
         find_passive_forces(engine);
+    finish_native_passes(engine);
     search(engine);
 }
 

@@ -18,6 +18,7 @@ struct system {
     bool stale;       /* edited since MuJoCo derived its constants, which takes long */
     bool loaded;      /* xfrc_applied is not all 0 */
     bool probed;
+    mjtNum *blank; /* the state that mj_resetData gives, if that is all that counts; or NULL */
     mjtNum *velocities_before, *accelerations; /* of the last step, for the probes */
 
     /* If it is MJCF. */
@@ -27,6 +28,10 @@ struct system {
     bool in_solver;       /* the solver has its rows in this step, */
     size_t first_row;     /* from this one on, */
     bool coupled;         /* and a servo or another object acts on it */
+
+    /* For native_stages.c. */
+    bool plain, touches_only_world, has_only_limits;
+    mjtNum *stages; /* the first qpos, a sum of slopes, and the slope of each; or NULL */
 };
 
 struct body {

@@ -309,6 +309,7 @@ __attribute__((visibility("default"))) const struct engine_interface yoke_engine
     .contacts = list_contacts,
     .save = save_model,
     .restore = engine_restore,
+    .resume = engine_prepare,
     .place_link = place_link,
     .takes_body = takes_body,
 };

@@ -18,6 +18,7 @@ static void open_solver(struct engine *engine)
         solver->trees[i] = (struct tree){
             6 * i, 6, 6 * i, sizes, starts, columns, engine->masses + MASS_NUMBERS * i};
     solver_open(solver);
+    solver_reserve(solver);
 }
 
 static void store_twist(double *numbers, struct screw twist)

@@ -60,12 +60,17 @@ void solver_open(struct solver *solver)
     solver->vectors = ARENA_NEW(arena, double, dofs *ISLAND_VECTORS);
     solver->batch_table = ARENA_NEW(arena, double, dofs * 2 * BATCH_ROWS);
     solver->sensitivities = ARENA_NEW(arena, double, dofs *MOST_SLIDERS);
+    solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
+}
+
+void solver_reserve(struct solver *solver)
+{
+    struct arena *arena = solver->arena;
     pool_grow(&solver->row_pool, arena, USUAL_ROWS, sizeof(struct solver_row));
     pool_grow(&solver->set.member_pool, arena, USUAL_ROWS, sizeof(struct solver_row *));
     pool_grow(&solver->edge_pool, arena, USUAL_ROWS, sizeof(struct edge));
     pool_grow(&solver->entry_pool, arena, USUAL_NUMBERS, sizeof(struct jacobian_entry));
     pool_grow(&solver->factor_pool, arena, USUAL_NUMBERS, sizeof(double));
-    solver->masses = ARENA_NEW(arena, struct mass_entry, masses);
 }
 
 struct solver_row *solver_add_row(struct solver *solver, size_t first_entry,

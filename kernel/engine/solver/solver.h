@@ -158,6 +158,9 @@ static inline void *pool_reserve(struct pool *pool, struct arena *arena, size_t 
 /* islands.c. Set `arena`, `dof_count` and the trees first. */
 void solver_open(struct solver *solver);
 
+/* Takes the memory that most worlds need now, rather than in the steps that first need it. */
+void solver_reserve(struct solver *solver);
+
 /* Add a row's entries first, and then the row. Entries for prescribed dofs go into its free speed
  * and are dropped. The result is valid until the next row is added. */
 struct solver_row *solver_add_row(struct solver *solver, size_t first_entry,

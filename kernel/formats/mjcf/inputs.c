@@ -77,6 +77,16 @@ static struct setpoint setpoint_of(const mjModel *m, int actuator, const char *i
     return (struct setpoint){0};
 }
 
+/* Whether the bias is -kp * length - kd * speed. Of a <pid>'s inputs, the position has the gains.
+ */
+static bool has_gains(const mjModel *m, int actuator, yoke_control_mode input)
+{
+    const double *bias = m->actuator_biasprm + mjNBIAS * (size_t)actuator;
+    int gain = m->actuator_gaintype[actuator];
+    return (gain == mjGAIN_FIXED || (gain == mjGAIN_PID && input == YOKE_POSITION)) &&
+           m->actuator_biastype[actuator] == mjBIAS_AFFINE && bias[1] <= 0 && bias[2] <= 0;
+}
+
 void describe_input(const mjModel *m, int index, const char *input, struct actuator *to)
 {
     struct transmission transmission = transmission_of(m, index);
@@ -88,9 +98,11 @@ void describe_input(const mjModel *m, int index, const char *input, struct actua
         to->scale = scale;
         to->slides = transmission.slides;
     }
+    const double *bias = m->actuator_biasprm + mjNBIAS * (size_t)index;
     bool has_spring = m->actuator_biastype[index] != mjBIAS_MUSCLE &&
                       m->actuator_biastype[index] != mjBIAS_DCMOTOR &&
-                      m->actuator_biastype[index] != mjBIAS_NONE &&
-                      m->actuator_biasprm[mjNBIAS * (size_t)index + 1] != 0;
+                      m->actuator_biastype[index] != mjBIAS_NONE && bias[1] != 0;
+    if (setpoint.kind && has_gains(m, index, setpoint.kind))
+        to->gains = (struct gains){fabs(bias[1]), fabs(bias[2])};
     to->positions = setpoint.kind ? setpoint.kind == YOKE_POSITION : has_spring;
 }

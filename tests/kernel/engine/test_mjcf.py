@@ -6,7 +6,7 @@ import mujoco
 import pytest
 from pytest import approx
 
-from harness import G, values
+from harness import FIXTURES, G, values
 from robots import cube
 
 CRANE = """<mujoco model="crane">
@@ -89,6 +89,18 @@ def test_actuators_and_sensors_keep_those_bits(yoke, integrator):
         "objects": {"crane": {"model": file.name, "controls": CONTROLS, "sensors": sensors}},
     }
     assert_same_bits(yoke.check(scene, steps=500), stepped_by_mujoco(file, 500, (0.5, 0.8)))
+
+
+@pytest.mark.parametrize("integrator", ["Euler", "RK4", "implicitfast"])
+def test_a_walker_whose_step_leaves_stages_out_keeps_those_bits(yoke, integrator):
+    """It has no sensors or tendons, and touches only the floor. It falls, lands and hits limits."""
+    text = (FIXTURES / "ant.xml").read_text().replace("RK4", integrator)
+    file = yoke.write("ant.xml", text.replace('pos="0 0 0.5"', 'pos="0 0 0.9" euler="20 50 0"'))
+    controls = {"*_hip": {"mode": "actuator", "value": 0.1}, "*_knee": {"mode": "actuator"}}
+    state = yoke.check({"objects": {"ant": {"model": file.name, "controls": controls}}}, steps=150)
+    data = stepped_by_mujoco(file, 150, 4 * [0.1, 0])
+    assert data.ncon and data.nl
+    assert values(state, "ant/joints/velocity") == list(data.qvel)
 
 
 def test_axes_and_controls_have_the_names_of_the_file(yoke):

@@ -6,7 +6,7 @@
 #include "kernel/devices/forces/pushes.h"
 #include "tests/support/unit.h"
 
-enum { COPIES = 7, PERIOD = 7, PERIODS = 6 };
+enum { COPIES = 8, PERIOD = 7, PERIODS = 6 };
 
 /* A quadrotor with lagging rotors and an IMU with every kind of error, and an arm with a servo. */
 #define NEUTRAL                                                                                    \
@@ -166,12 +166,17 @@ static const yoke_override NEUTRAL_CHANGES[COPIES] = {
     {"arm/joints/damping", VALUES(300)},
     {"arm/pose", VALUES(0, 5, 3, 1, 0, 0, 0)},
     {"robot/control/lag", VALUES(0.05)},
+    {"arm/control/kp", VALUES(30)},
 };
 
 static const yoke_override NATIVE_CHANGES[COPIES] = {
-    {"robot/links/leg/mass", VALUES(7)},           {"robot/friction", VALUES(0.01)},
-    {"robot/keyframe[high]", VALUES(0)},           {"gravity", VALUES(0, 1, -5)},
-    {"robot/joints/damping[hinge]", VALUES(3)},    {"robot/joints/position[hinge]", VALUES(0.1)},
+    {"robot/links/leg/mass", VALUES(7)},
+    {"robot/friction", VALUES(0.01)},
+    {"robot/keyframe[high]", VALUES(0)},
+    {"robot/control/kd", VALUES(3)},
+    {"gravity", VALUES(0, 1, -5)},
+    {"robot/joints/damping[hinge]", VALUES(3)},
+    {"robot/joints/position[hinge]", VALUES(0.1)},
     {"robot/links/leg/center", VALUES(0, 0, 0.1)},
 };
 

@@ -1,7 +1,6 @@
 """Changing a large world, and stepping a crowded one. All figures are the kernel's CPU time."""
 
 import json
-import os
 import random
 import statistics
 import struct
@@ -14,7 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from common import BUILD, ENVIRONMENT, KERNEL, NAME, PROGRAMS, YOKE, Command, run, show
+import mujoco  # type: ignore[import-untyped]
+
+from common import BUILD, ENVIRONMENT, KERNEL, NAME, show
 
 sys.path.insert(0, str(BUILD / "python"))
 import yoke
@@ -100,20 +101,27 @@ def stacks(count: int, across: int) -> Objects:
 
 
 def stacked(folder: Path) -> list[bool]:
-    model = folder / "stacks.mjb"
-    run([YOKE, "check", write_scene(folder, stacks(1000, 20))], YOKE_MUJOCO_SAVE=str(model))
+    bodies = "".join(
+        '<body pos="{} {} {}"><freejoint/><geom type="box" size="0.05 0.05 0.05"/></body>'.format(
+            *box["position"]
+        )
+        for box in stacks(1000, 20).values()
+    )
+    model = mujoco.MjModel.from_xml_string(
+        f"""<mujoco><option timestep="0.001"/><size memory="1G"/>
+        <worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>"""
+    )
 
-    def mujoco_ms(steps: int) -> float:
-        flags = "--robot=none", "--warm-up=0", f"--steps={steps}"
-        command: Command = [PROGRAMS / "mujoco_alone", *flags, model]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            usage = os.wait4(process.pid, 0)[2]
-        return 1000 * (usage.ru_utime + usage.ru_stime)
+    def mujoco_ms() -> float:
+        data = mujoco.MjData(model)
+        started = time.process_time()
+        mujoco.mj_step(model, data, 3)
+        return 1000 * (time.process_time() - started)
 
     def once() -> tuple[float, ...]:
         scenes = stacks(1000, 20), stacks(100, 5)
         own = [kernel_ms(write_scene(folder, x), lambda sim: sim.advance(3))[1] for x in scenes]
-        return *own, mujoco_ms(4) - mujoco_ms(1)
+        return *own, mujoco_ms()
 
     thousand, hundred, plain = median_of(once)
     return [

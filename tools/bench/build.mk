@@ -24,4 +24,4 @@ bench-programs: $(BENCH_PROGRAMS)
 bench: all bench-programs $(VENV)/test.installed
 	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python tools/bench/bench.py $(CASES)
 
-include tools/bench/copies.mk tools/bench/peers.mk tools/bench/realtime.mk
+include tools/bench/batch.mk tools/bench/copies.mk tools/bench/peers.mk tools/bench/realtime.mk

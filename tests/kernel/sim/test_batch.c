@@ -127,8 +127,9 @@ static void push(struct instance *instance, double force)
 {
     struct device_state *pushes = &instance->owners[0].devices[PUSHES_DEVICE];
     device_state_resize(pushes, PUSH_NUMBERS, &instance->arena);
-    *pushes_in(pushes) =
-        (struct push){0, -1, YOKE_IN_WORLD, .wrench.linear.x = force, .steps_left = 2.5 * PERIOD};
+    double link = (double)model_main_link(instance->scene->world.models);
+    *pushes_in(pushes) = (struct push){link, -1, YOKE_IN_WORLD, .wrench.linear.x = force,
+                                       .steps_left = 2.5 * PERIOD};
 }
 
 TEST(copies_have_the_bits_of_single_runs_on_any_number_of_threads)
@@ -221,7 +222,7 @@ TEST(a_fault_stops_only_its_copy_until_that_is_reset)
         start(&many, one, 3, "1");
         start(&single, one, 1, "");
         push(batch_open(&many, 1), 1e100);
-        CHECK(run(&many, 0) == 1);
+        REQUIRE(run(&many, 0) == 1);
         CHECK_CONTAINS(batch_fault(&many, 1), "after step 0");
         CHECK(batch_state(&many, 1)->step == 0 && batch_open(&many, 1)->faulted);
         batch_reset_copy(&single, 0, batch_state(&many, 2)->seed);

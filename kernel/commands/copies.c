@@ -13,53 +13,60 @@ static void note_all_restarted(struct request *request)
     request->restarted = true;
 }
 
-/* One copy that is to be reset. */
-struct restart {
-    size_t copy;
-    uint64_t seed;
-    struct draft *draft; /* NULL if it has no overrides */
+/* The copies that are to be reset. Each override has a row of values for each. */
+struct restarts {
+    size_t rows, override_count;
+    size_t *copies;
+    uint64_t *seeds;
+    const yoke_override *overrides;
 };
 
-/* Row `row` of each override's `rows`. */
-static int draft_restart(struct request *request, struct restart *restart,
-                         const yoke_override *overrides, size_t count, size_t row, size_t rows)
+static int set_row(struct request *request, struct draft *next, const struct restarts *restarts,
+                   size_t row)
 {
-    if (count == 0)
-        return 0;
-    yoke_override *own = ARENA_COPY(&request->arena, overrides, count);
-    for (size_t i = 0; i < count; i++) {
-        if (own[i].count % rows)
+    yoke_override *own = ARENA_COPY(&request->arena, restarts->overrides, restarts->override_count);
+    for (yoke_override *one = own; one < own + restarts->override_count; one++) {
+        if (one->count % restarts->rows)
             return refuse(request, "'%s' has %zu values; expected a row for each of %zu copies",
-                          own[i].path, own[i].count, rows);
-        own[i].count /= rows;
-        own[i].values += row * own[i].count;
+                          one->path, one->count, restarts->rows);
+        one->count /= restarts->rows;
+        one->values += row * one->count;
     }
-    restart->draft = batch_fresh_draft(request->batch);
-    restart->draft->scene.seed = restart->seed;
-    return properties_set_at_reset(request, restart->draft, own, count);
+    next->scene.seed = restarts->seeds[row];
+    if (properties_set_at_reset(request, next, own, restarts->override_count) == 0)
+        return 0;
+    return refuse(request, "copy %zu: %s", restarts->copies[row],
+                  arena_text(&request->arena, request->report.error));
 }
 
-/* Every row is checked before any copy is changed. */
-static int restart_copies(struct request *request, struct restart *restarts, size_t rows,
-                          const yoke_override *overrides, size_t count)
+/* Tries all rows on one draft, so that a bad value is found before any copy has changed. */
+static int check_rows(struct request *request, const struct restarts *restarts)
 {
-    struct batch *batch = request->batch;
+    if (restarts->override_count == 0 || restarts->rows == 1)
+        return 0;
+    struct draft *trial = batch_fresh_draft(request->batch);
     int status = 0;
-    for (size_t row = 0; status == 0 && row < rows; row++)
-        if ((status = draft_restart(request, &restarts[row], overrides, count, row, rows)) < 0)
-            report_keep(&request->report, NOWHERE, "copy %zu: %s", restarts[row].copy,
-                        arena_text(&request->arena, request->report.error));
-    for (const struct restart *one = restarts; one < restarts + rows; one++) {
-        request->copy = one->copy;
-        if (one->draft)
-            status = commit_draft(request, one->draft, status);
-        else if (status == 0)
-            batch_reset_copy(batch, one->copy, one->seed);
-        if (status == 0)
-            note_changed(request, one->copy);
-    }
-    request->restarted = true;
+    for (size_t row = 0; status == 0 && row < restarts->rows; row++)
+        status = set_row(request, trial, restarts, row);
+    draft_free(trial, request->batch->live);
     return status;
+}
+
+static int restart_copies(struct request *request, const struct restarts *restarts)
+{
+    if (check_rows(request, restarts) < 0)
+        return -1;
+    request->restarted = true;
+    for (size_t row = 0; row < restarts->rows; row++) {
+        request->copy = restarts->copies[row];
+        struct draft *next = restarts->override_count ? batch_fresh_draft(request->batch) : NULL;
+        if (!next)
+            batch_reset_copy(request->batch, request->copy, restarts->seeds[row]);
+        else if (commit_draft(request, next, set_row(request, next, restarts, row)) < 0)
+            return -1;
+        note_changed(request, request->copy);
+    }
+    return 0;
 }
 
 static int check_has_copies(struct request *request)
@@ -77,23 +84,24 @@ int verb_reset_copies(struct request *request)
         return -1;
     if (request->count < 2 || rows > batch->count || (seeds->count && seeds->count != 2 * rows))
         return refuse(request, "the command '%s' is damaged", listed->path);
-    struct restart *restarts = ARENA_NEW(&request->arena, struct restart, rows);
+    struct restarts restarts = {rows, request->count - 2, ARENA_NEW(&request->arena, size_t, rows),
+                                ARENA_NEW(&request->arena, uint64_t, rows), seeds + 1};
     bool *taken = ARENA_NEW(&request->arena, bool, batch->count);
     for (size_t row = 0; row < rows; row++) {
-        struct restart *one = &restarts[row];
-        one->copy = row;
+        size_t copy = row;
         if (listed->count && read_whole_number(request, "the copy", listed->values[row],
-                                               (double)batch->count, &one->copy) < 0)
+                                               (double)batch->count, &copy) < 0)
             return -1;
-        if (taken[one->copy])
-            return refuse(request, "copy %zu is listed twice", one->copy);
-        taken[one->copy] = true;
-        one->seed = batch->pristine->scene.seed + one->copy;
-        if (seeds->count && read_halves(request, seeds->values + 2 * row, &one->seed) < 0)
+        if (taken[copy])
+            return refuse(request, "copy %zu is listed twice", copy);
+        taken[copy] = true;
+        restarts.copies[row] = copy;
+        restarts.seeds[row] = batch->pristine->scene.seed + copy;
+        if (seeds->count && read_halves(request, seeds->values + 2 * row, &restarts.seeds[row]) < 0)
             return -1;
     }
     request->begins_epoch = listed->count == 0;
-    return restart_copies(request, restarts, rows, seeds + 1, request->count - 2);
+    return restart_copies(request, &restarts);
 }
 
 int verb_spread(struct request *request)
@@ -122,12 +130,12 @@ static int reset(struct request *request)
         note_all_restarted(request);
         return 0;
     }
-    struct restart one = {request->copy, request->batch->pristine->scene.seed + request->copy,
-                          NULL};
-    if (request->items[0].count == 2 &&
-        read_halves(request, request->items[0].values, &one.seed) < 0)
+    size_t copy = request->copy;
+    uint64_t seed = request->batch->pristine->scene.seed + copy;
+    if (request->items[0].count == 2 && read_halves(request, request->items[0].values, &seed) < 0)
         return -1;
-    return restart_copies(request, &one, 1, request->items + 1, request->count - 1);
+    return restart_copies(
+        request, &(struct restarts){1, request->count - 1, &copy, &seed, request->items + 1});
 }
 
 /* A faulted copy is passed over, unless that leaves none. */

@@ -6,12 +6,12 @@
 static const struct property *find_property(const struct property *table, const char *name,
                                             unsigned scopes, struct hint *hint)
 {
-    for (const struct property *p = table; p->name; p++) {
+    for (const struct property *p = table; p->name; p++)
         if (p->scopes & scopes && !strcmp(p->name, name))
             return p;
-        if (p->scopes & scopes && hint)
+    for (const struct property *p = table; hint && p->name; p++)
+        if (p->scopes & scopes)
             hint_offer(hint, p->name);
-    }
     return NULL;
 }
 
@@ -28,12 +28,12 @@ static int pick_elements(struct target *target, const char *label)
         target->first = model_find_axis(target->model, label, NOWHERE, &target->request->report);
         return target->first == NONE ? -1 : 0;
     }
-    struct hint hint = {.wrong = label};
-    for (; target->first < owner->control_count; target->first++) {
+    for (; target->first < owner->control_count; target->first++)
         if (!strcmp(controls_of(target)[target->first].label, label))
             return 0;
-        hint_offer(&hint, controls_of(target)[target->first].label);
-    }
+    struct hint hint = {.wrong = label};
+    for (size_t i = 0; i < owner->control_count; i++)
+        hint_offer(&hint, controls_of(target)[i].label);
     return refuse(target->request, "'%s' has no control '%s'; %s", owner->name, label,
                   hint_text(&hint));
 }

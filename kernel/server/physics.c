@@ -192,7 +192,8 @@ static bool needs_all_frames_read(const struct server *server, const struct part
     const struct batch *batch = server->batch;
     enum verb_kind kind = kind_of(author);
     uint64_t unread = server->journal_end + author->arguments_size - server->journal_read;
-    return kind == VERB_SHOWS || kind == VERB_CHANGES || kind == VERB_BEGINS ||
+    bool may_show = kind == VERB_CHANGES && batch->count == 1; /* one of several copies cannot */
+    return kind == VERB_SHOWS || may_show || kind == VERB_BEGINS ||
            (kind == VERB_RESETS && !drafts_look_alike(batch->live, batch->pristine)) ||
            (kind != VERB_ASKS && unread > server->segment.regions[REGION_JOURNAL].count / 2);
 }

@@ -45,6 +45,9 @@ def seeds_of(seed: Any, chosen: NDArray[np.uintp]) -> bytes | None:
         return (np.uint64(whole_seed(seed)) + chosen.astype(np.uint64)).tobytes()
     if len(seed) != len(chosen):
         raise InvalidError(f"there are {len(seed)} seeds for {len(chosen)} copies")
+    if isinstance(seed, np.ndarray) and seed.ndim == 1 and seed.dtype.kind in "iu":
+        whole_seed(seed.min(initial=0))
+        return seed.astype(np.uint64).tobytes()
     return np.array([whole_seed(one) for one in seed], np.uint64).tobytes()
 
 

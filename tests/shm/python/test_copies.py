@@ -206,3 +206,22 @@ def test_the_tools_work_on_a_chosen_copy_and_adapters_of_one_robot_refuse(harnes
         refusal = harness(adapter, flag, status=2).stderr
         assert f"the adapter '{adapter}' does not work with copies" in refusal
     assert harness.check(pendulum(), "--copies", 2, steps=300)["step"] == 300
+
+
+def test_clients_get_their_own_periods_and_the_clock_can_pace_copies(harness):
+    harness.start(pendulum(copies=2))
+    with (
+        yoke.attach(harness.name, period=0.003, role="follower", copy=1) as follower,
+        yoke.attach(harness.name, period=0.004, role="observer") as observer,
+        yoke.attach(harness.name, period=PERIOD, timeout=30) as sim,
+    ):
+        assert [follower.wait().step, observer.wait().step, sim.step().step] == [0, 0, 5]
+        assert [follower.wait().step, observer.wait().step] == [3, 5]
+        sim.reset(copies=[1])
+        assert sim.step().number == 7  # steps 0, 3 and 5, the reset, and steps 6, 9 and 10
+        frames = [(frame.step, frame.reset) for frame in (follower.wait(), follower.wait())]
+        assert frames == [(1, True), (4, False)]
+    with yoke.launch(harness.scene(pendulum()), copies=2, mode="realtime", period=PERIOD) as sim:
+        sim.claim("pendulum")[:] = [[1], [2]]
+        assert sim.step()["pendulum/control"].tolist() == [[1], [2]]
+        assert sim.reset(copies=[0]).of(0).epoch == 1

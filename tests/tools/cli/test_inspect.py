@@ -143,7 +143,7 @@ def test_a_copy_reads_as_the_original_did_and_a_cut_one_is_refused(yoke, run):
 def test_a_copy_in_which_two_signals_share_a_handle_is_refused(yoke, run):
     """The offsets are those of shm/layout/layout.h and shm/layout/catalog.h."""
     copy = bytearray(yoke.segment.read_bytes())
-    start, count, stride = struct.unpack_from("<3Q", copy, 32 + 2 * 24)  # REGION_DIRECTORY
+    start, count, stride = struct.unpack_from("<3Q", copy, 40 + 2 * 24)  # REGION_DIRECTORY
     for catalog in range(start, start + count * stride, stride):
         table, signals = struct.unpack_from("<2I", copy, catalog + 80 + 3 * 8)  # TABLE_SIGNALS
         if signals:

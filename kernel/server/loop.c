@@ -5,6 +5,7 @@
 #include "kernel/server/commands.h"
 #include "kernel/server/copies.h"
 #include "kernel/server/server.h"
+#include "shm/base/thread_pool.h"
 
 #define POLL_NS (50 * MILLISECOND)
 #define POLL_CLEARANCE_NS (2 * MILLISECOND)
@@ -151,6 +152,7 @@ int server_open(struct server *server, struct batch *batch, const struct segment
         return -1;
     }
     server->run = segment_item(segment, REGION_RUN_INFO, 0);
+    server->run->needs_all_cores = server->copy_count > 1 && batch->thread_count >= usable_cores();
     server->doorbell = segment_item(segment, REGION_DOORBELL, 0);
     server->lockstep = batch->live->scene.mode == YOKE_LOCKSTEP;
     server->pins = ARENA_NEW(arena, uint32_t, segment->regions[REGION_FRAMES].count);

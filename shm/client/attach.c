@@ -135,7 +135,6 @@ static int prepare(yoke_client *client)
     client->claims = calloc(region_count(client, REGION_HOLDERS) + 1, sizeof *client->claims);
     bool drafts_copies = client->copies && client->options.role <= YOKE_WRITER;
     client->draft_epochs = drafts_copies ? calloc(client->copies, sizeof(uint64_t)) : NULL;
-    client->waiter.never_spins = client->copies > 1;
     if (!client->claims || (drafts_copies && !client->draft_epochs) ||
         madvise(page, 1, MADV_WIPEONFORK) < 0)
         return fail_system("cannot set up the client");

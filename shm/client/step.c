@@ -156,7 +156,7 @@ static void commit(yoke_client *client)
     client->active = client->pending = client->options.role == YOKE_CONTROLLER;
     wake_kernel(client);
     client->waiter.unthrottled =
-        client->pending && !client->waiter.never_spins && LOAD(&client->run->unthrottled);
+        client->pending && !client->run->needs_all_cores && LOAD(&client->run->unthrottled);
     time_request(client);
     ask_for_first_step(client);
 }
@@ -226,6 +226,7 @@ static int await_frame(yoke_client *client, bool (*or_faulted)(void *),
                        bool (*ready)(const yoke_client *), double timeout)
 {
     for (;;) {
+        client->waiter.slow |= client->run->needs_all_cores; /* so it sleeps at once */
         int result = wait_for_kernel(client, or_faulted, timeout);
         if (result < 0 || ready(client))
             return result;

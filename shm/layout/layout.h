@@ -162,6 +162,7 @@ struct run_info {
     _Atomic uint32_t sleepers;    /* not 0: a commit or a release must ring the doorbell */
     _Atomic int32_t halt;         /* 0, YOKE_ERROR_FAULTED or YOKE_ERROR_STOPPED */
     _Atomic uint32_t unthrottled; /* not 0: there is no real-time factor */
+    bool needs_all_cores;         /* for its steps, so a client that stayed awake would slow them */
 
     /* Double-buffered, so that one is whole if the kernel is killed while it writes the other. */
     alignas(CACHE_LINE) _Atomic uint64_t status_count;

@@ -83,8 +83,7 @@ bool wait_awake(struct waiter *waiter, const struct condition *condition)
     if (condition->holds(condition->context))
         return true;
     waiter->started_ns = clock_now();
-    return !waiter->slow &&
-           ((!waiter->never_spins && spin(waiter, condition)) || yield(waiter, condition));
+    return !waiter->slow && (spin(waiter, condition) || yield(waiter, condition));
 }
 
 static enum wait_result sleep_until(const struct condition *condition, int64_t deadline_ns)

@@ -20,7 +20,6 @@ struct waiter {
     int64_t yield_again_ns; /* no yielding before this time */
     int64_t started_ns;     /* of the current wait */
     bool unthrottled;       /* set by the owner */
-    bool never_spins;       /* likewise, if the peer needs every core */
     bool slow;              /* the last wait outlasted both stages, so the next sleeps at once */
 };
 

@@ -47,7 +47,8 @@ const char *yoke_copy_fault(yoke_client *client, size_t copy);
 int yoke_reset_copies(yoke_client *client, const size_t *copies, size_t count,
                       const uint64_t *seeds, const yoke_override *overrides, size_t override_count);
 
-/* Every copy becomes this one, with its state, step, seed, overrides and row of the drafts. */
+/* Every copy becomes this one, with its state, step, seed and overrides. Every row of the drafts
+ * gets the controls that it last applied. */
 int yoke_spread(yoke_client *client, size_t from);
 
 #ifdef __cplusplus

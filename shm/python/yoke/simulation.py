@@ -136,7 +136,7 @@ class Simulation(Physics):
         return self._sizes[path]
 
     def spread(self, copy: int) -> Frame:
-        """Every copy becomes this one: its state, step, seed, overrides and row of the drafts."""
+        """Every copy becomes this one: its state, step, seed, overrides and last controls."""
         self._command("spread", copy_number(copy))
         return self.latest()
 

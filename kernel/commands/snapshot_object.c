@@ -280,6 +280,44 @@ static void read_devices(const struct subject *subject)
     }
 }
 
+/* ---- The inner state of a native model */
+
+static void write_inner_state(const struct subject *subject)
+{
+    const struct model *model = subject->model;
+    for (size_t i = 0; model->inner_state && i < model->native->inner_part_count; i++) {
+        const struct inner_part *part = &model->native->inner_parts[i];
+        codec_opaque(subject->codec, "inner state", part->name,
+                     &(struct numbers){model->inner_state + part->first, part->count});
+    }
+}
+
+static void read_inner_state(const struct subject *subject)
+{
+    static const struct native none;
+    struct codec *codec = subject->codec;
+    struct model *model = subject->model;
+    const struct native *native = model->native ? model->native : &none;
+    double *state = NULL;
+    size_t next = 0;
+    for (const char *name; (name = codec_take(codec, "inner state"));) {
+        size_t i =
+            FIND(subject, "state", name, native->inner_parts, native->inner_part_count, &next);
+        if (i == NONE)
+            return;
+        const struct inner_part *part = &native->inner_parts[i];
+        if (codec->item.count != part->count)
+            codec_misfit(codec, "the state '%s' of '%s' now has another size", name, model->name);
+        if (!state)
+            model->inner_state = state =
+                model->inner_state
+                    ? ARENA_COPY(&codec->draft->arena, model->inner_state, native->inner_state_size)
+                    : ARENA_NEW(&codec->draft->arena, double, native->inner_state_size);
+        codec_numbers(codec, state + part->first, part->count * sizeof *state);
+        codec_end(codec);
+    }
+}
+
 /* ---- The exact numbers */
 
 /* Rounding, and the order of commands, leave their marks in these. */
@@ -372,6 +410,7 @@ void codec_owner(struct codec *codec, size_t index)
     (codec->reading ? read_controls : write_controls)(&subject);
     (codec->reading ? read_pushes : write_pushes)(&subject);
     (codec->reading ? read_devices : write_devices)(&subject);
+    (codec->reading ? read_inner_state : write_inner_state)(&subject);
     exact_numbers(&subject, index);
     if (codec->reading)
         codec_check_object(codec, index);

@@ -255,6 +255,13 @@ static inline double interval_reach(struct interval interval)
     return fmax(-interval.lower, interval.upper);
 }
 
+/* A stretch of a native model's inner state, such as "activation/knee". Snapshots keep it by name.
+ */
+struct inner_part {
+    const char *name;
+    size_t first, count;
+};
+
 /* What a model from a file in an engine's own format has besides. The neutral part describes it to
  * the kernel; the engine simulates the file. */
 struct native {
@@ -267,6 +274,8 @@ struct native {
     const struct keyframe *keyframes; /* see native.h */
     const size_t *mocap_links;
     size_t inner_state_size; /* numbers of its state that only its engine understands */
+    size_t inner_part_count;
+    struct inner_part *inner_parts; /* they cover all of those */
     double step_size; /* as the file asks, or else as its format has it, when it is run bare */
     struct vec3 gravity;
     size_t main_link;                  /* see model_main_link */

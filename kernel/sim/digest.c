@@ -61,5 +61,9 @@ uint64_t native_digest(const struct model *model)
         sum = hash_text(sum, model->axes[i].name);
     for (size_t i = 0; i < model->native->actuator_count; i++)
         sum = hash_text(sum, model->native->actuators[i].name);
+    for (size_t i = 0; i < model->native->inner_part_count; i++) {
+        sum = hash_text(sum, model->native->inner_parts[i].name);
+        MIX(model->native->inner_parts[i].count);
+    }
     return sum;
 }

@@ -36,9 +36,20 @@ struct mjcf_link {
     struct link link;   /* as the file has it */
 };
 
-/* A model's readings are MuJoCo's time and its actuators' activations, which are its inner state;
- * then the values of its sensors; and then the poses of those cameras that MuJoCo places. */
+/* A model's readings are MuJoCo's time, its actuators' activations and the histories of its
+ * actuators and sensors, which are its inner state; then the values of its sensors; and then the
+ * poses of those cameras that MuJoCo places. */
 enum { READING_TIME, FIRST_ACTIVATION };
+
+/* A history, which a delay reads from, is a number for the user, a cursor, and a time and `width`
+ * values for each sample. In an inner state the cursor counts from 1, so that zeros mean none. */
+enum { HISTORY_CURSOR = 1 };
+
+static inline size_t history_size(int samples, int width)
+{
+    return samples > 0 ? 2 + (size_t)samples * (1 + (size_t)width) : 0;
+}
+
 enum { POSE_NUMBERS = 7 };
 
 /* MuJoCo's camera looks down its z axis with y up, and Yoke's along x with z up. */
@@ -64,7 +75,7 @@ struct mjcf_source {
     enum base base;
     bool has_flex;
     bool senses_forces, casts_rays, has_tactile; /* with any of its sensors */
-    size_t sensor_value_count, camera_count;
+    size_t activation_count, sensor_value_count, camera_count;
     const char **cameras;  /* those in its readings */
     struct mjcf_key *keys; /* of each keyframe */
     double *length_ranges; /* two for each actuator: finding them takes a simulation */

@@ -57,6 +57,52 @@ static void set_time(const struct object *object, double time)
                 time - fmod(time, m->sensor_interval[2 * i]);
 }
 
+/* The histories of an object are those of its actuators and then those of its sensors. */
+struct history {
+    mjtNum *numbers;
+    size_t size;
+    int samples;
+};
+
+static struct history history_of(const struct object *object, size_t index)
+{
+    const mjModel *m = object->system->model;
+    bool of_sensor = index >= object->actuator_count;
+    size_t i = of_sensor ? object->first_sensor + index - object->actuator_count
+                         : object->first_actuator + index;
+    int samples = (of_sensor ? m->sensor_history : m->actuator_history)[2 * i];
+    if (samples == 0)
+        return (struct history){0};
+    return (struct history){
+        object->system->data->history +
+            (of_sensor ? m->sensor_historyadr : m->actuator_historyadr)[i],
+        history_size(samples, (of_sensor ? m->sensor_dim : m->actuator_ctrlnum)[i]), samples};
+}
+
+static void load_histories(const struct object *object, const double *next)
+{
+    for (size_t i = 0; i < object->actuator_count + object->sensor_count; i++) {
+        struct history history = history_of(object, i);
+        if (history.size && next[HISTORY_CURSOR] >= 1 && next[HISTORY_CURSOR] <= history.samples) {
+            mju_copy(history.numbers, next, (int)history.size);
+            history.numbers[HISTORY_CURSOR]--;
+        }
+        next += history.size;
+    }
+}
+
+static void store_histories(const struct object *object, double *next, const double *end)
+{
+    for (size_t i = 0; next < end; i++) {
+        struct history history = history_of(object, i);
+        if (history.size) {
+            mju_copy(next, history.numbers, (int)history.size);
+            next[HISTORY_CURSOR]++;
+        }
+        next += history.size;
+    }
+}
+
 void start_native(const struct object *object, const struct model *model)
 {
     mjData *d = object->system->data;
@@ -64,9 +110,11 @@ void start_native(const struct object *object, const struct model *model)
         place_mocap(d, mocap_of(object, model, i),
                     model_mocap_pose(model, model->native->mocap_links[i]));
     if (model->inner_state) {
+        const struct mjcf_source *source = model->native->source;
         set_time(object, model->inner_state[READING_TIME]);
         mju_copy(d->act + object->first_activation, model->inner_state + FIRST_ACTIVATION,
-                 (int)model->native->inner_state_size - FIRST_ACTIVATION);
+                 (int)source->activation_count);
+        load_histories(object, model->inner_state + FIRST_ACTIVATION + source->activation_count);
     }
     if (model->keyframe)
         start_at_keyframe(object->system, model);
@@ -168,7 +216,8 @@ void read_native(const struct engine *engine, size_t index)
     double *next = object->readings + native->inner_state_size;
     object->readings[READING_TIME] = d->time;
     mju_copy(object->readings + FIRST_ACTIVATION, d->act + object->first_activation,
-             (int)native->inner_state_size - FIRST_ACTIVATION);
+             (int)source->activation_count);
+    store_histories(object, object->readings + FIRST_ACTIVATION + source->activation_count, next);
     mju_copy(next, d->sensordata + object->first_sensor_value, (int)source->sensor_value_count);
     next += source->sensor_value_count;
     for (size_t i = 0; i < source->camera_count; i++, next += POSE_NUMBERS) {

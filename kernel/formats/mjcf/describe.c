@@ -232,6 +232,35 @@ static void describe_mocap_bodies(const struct describer *describer)
     describer->native->mocap_count = (size_t)m->nmocap;
 }
 
+static void add_inner_part(const struct describer *describer, const char *kind, int name,
+                           size_t count)
+{
+    struct native *native = describer->native;
+    if (count == 0)
+        return;
+    *ARENA_APPEND(describer->arena, native->inner_parts,
+                  native->inner_part_count) = (struct inner_part){
+        name < 0 ? kind : arena_format(describer->arena, "%s/%s", kind, name_at(describer, name)),
+        native->inner_state_size, count};
+    native->inner_state_size += count;
+}
+
+static void describe_inner_state(const struct describer *describer)
+{
+    const mjModel *m = describer->compiled;
+    describer->source->activation_count = (size_t)m->na;
+    add_inner_part(describer, "time", -1, 1);
+    for (size_t i = 0; i < (size_t)m->nactuator; i++)
+        add_inner_part(describer, "activation", m->name_actuatoradr[i],
+                       (size_t)m->actuator_actnum[i]);
+    for (size_t i = 0; i < (size_t)m->nactuator; i++)
+        add_inner_part(describer, "actuator_history", m->name_actuatoradr[i],
+                       history_size(m->actuator_history[2 * i], m->actuator_ctrlnum[i]));
+    for (size_t i = 0; i < (size_t)m->nsensor; i++)
+        add_inner_part(describer, "sensor_history", m->name_sensoradr[i],
+                       history_size(m->sensor_history[2 * i], m->sensor_dim[i]));
+}
+
 /* mjsAuthored has a bit for each option that a file sets, in the order of MJOPTION_FIELDS. */
 #define X(type, name, count) OPTION_##name,
 #define XVEC X
@@ -261,7 +290,7 @@ void describe_model(struct loader *loader, const mjModel *m, const mjsAuthored *
     native->sets_gravity =
         authored->option >> OPTION_gravity & 1 || m->opt.disableflags & mjDSBL_GRAVITY;
     model->name = name_at(&describer, 0);
-    native->inner_state_size = FIRST_ACTIVATION + (size_t)m->na;
+    describe_inner_state(&describer);
     model->native = native;
     model->file_frame = POSE_IDENTITY;
     model->self_collide = true;

@@ -140,3 +140,50 @@ def test_a_camera_sees_the_textures_and_costs_no_memory_until_it_is_used(harness
         assert [at(image.depth, x, 0.05) for x in (0.05, 0.75, 1.25)] == approx([1.8, 2, np.inf])
         places = [(-0.75, 0.75), (-0.25, 0.75), (-0.75, 0.25), (0.05, 0.05)]
         assert [at(image.rgb, *place).argmax() for place in places] == [0, 1, 1, 2]
+
+
+def test_activations_and_delays_outlast_commands_and_an_edited_file(harness):
+    def wheels(*names):
+        bodies = "".join(
+            f'<body pos="{ord(x)} 0 1"><joint name="{x}"/><geom size="0.1"/></body>' for x in names
+        )
+        lag = 'dyntype="filter" dynprm="0.05" delay="0.01" nsample="8"'
+        actuators = "".join(f'<general name="{x}" joint="{x}" {lag}/>' for x in names)
+        sensors = "".join(
+            f'<jointvel name="{x}" joint="{x}" delay="0.02" nsample="12"/>' for x in names
+        )
+        text = f"""<mujoco model="m"><worldbody>{bodies}</worldbody>
+          <actuator>{actuators}</actuator><sensor>{sensors}</sensor></mujoco>"""
+        return harness.write("m.xml", text)
+
+    model = mujoco.MjModel.from_xml_path(str(wheels("a", "b")))
+    data = mujoco.MjData(model)
+    data.ctrl = [1, -2]
+    mujoco.mj_step(model, data, 36)
+    mujoco.mj_step1(model, data)
+    snapshot = harness.folder / "m.snapshot"
+
+    def check_in_six_steps(sim):
+        frame = [sim.step() for _ in range(6)][-1]
+        late = [frame[f"m/sensors/{name}/value"][0] for name in "ab"]
+        assert late == approx(data.sensordata, rel=1e-9)
+        speeds = [sim.get(f"m/joints/velocity[{name}]") for name in "ab"]
+        assert np.ravel(speeds) == approx(data.qvel, rel=1e-9)
+
+    with yoke.launch(wheels("a", "b")) as sim:
+        sim.claim("m")[:] = data.ctrl
+        for _ in range(30):
+            sim.step()
+        sim.snapshot(snapshot)
+        sim.set_pose("m", [5, 0, 0, 1, 0, 0, 0])
+        sim.set({"m/mass": sim.get("m/mass")})
+        check_in_six_steps(sim)
+    with yoke.launch(wheels("c", "b", "a")) as sim:
+        controls = sim.claim("m")
+        sim.restore(snapshot)
+        controls[:] = [0, -2, 1]
+        check_in_six_steps(sim)
+    file = wheels("a", "b")
+    file.write_text(file.read_text().replace('nsample="12"', 'nsample="13"'))
+    with yoke.launch(file) as sim, pytest.raises(yoke.Error, match="'sensor_history/a' of 'm'"):
+        sim.restore(snapshot)

@@ -1,5 +1,9 @@
 /* yoke-kernel: owns the physics and the segment. `yoke run` and `yoke check` start it. */
+#include <limits.h>
 #include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "kernel/server/server.h"
 #include "kernel/server/timing.h"
@@ -12,7 +16,7 @@ struct settings {
     struct scheduling scheduling;
     const char *name, *group;
     uint64_t steps, supervisor_socket, check;
-    bool engines;
+    bool recorded, engines;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -37,6 +41,8 @@ static const struct usage usage = {
         {"cpu", FLAG_WHOLE, AT(scheduling.cpu), "N", "run only on this CPU"},
         {"priority", FLAG_WHOLE, AT(scheduling.priority), "N", "run under SCHED_FIFO, at 1 to 99"},
         {"lock-memory", FLAG_SWITCH, AT(scheduling.lock_memory), NULL, "keep all pages in RAM"},
+        {"recorded", FLAG_SWITCH, AT(recorded), NULL,
+         "in realtime, keep more frames for a recorder"},
         {"supervisor-socket", FLAG_WHOLE, AT(supervisor_socket), "FD",
          "the socket to the supervisor"},
         {"check", FLAG_WHOLE, AT(check), "FD", "build the segment in this file, step, and exit"},
@@ -102,7 +108,7 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
                  struct report *report)
 {
     struct segment_request request = {settings->name, settings->group, descriptor(settings->check),
-                                      settings->scheduling.lock_memory};
+                                      settings->scheduling.lock_memory, settings->recorded};
     struct server server = {
         .steps_left = settings->steps,
         .signalled = &signalled,
@@ -135,6 +141,28 @@ static int serve(struct batch *batch, const struct settings *settings, struct ar
     return faulted || (request.descriptor >= 0 && signalled) ? EXIT_RUN_FAILED : 0;
 }
 
+/* Writes to standard error without `root`, so that a file is named by the path it stands for. */
+static ssize_t write_without_root(void *root, const char *text, size_t size)
+{
+    size_t length = strlen(root);
+    for (const char *end = text + size; text < end;) {
+        const char *found = memmem(text, (size_t)(end - text), root, length);
+        dprintf(STDERR_FILENO, "%.*s", (int)((found ? found : end) - text), text);
+        text = found ? found + length : end;
+    }
+    return (ssize_t)size;
+}
+
+static void hide_root(const char *root, struct report *report)
+{
+    static char real[PATH_MAX];
+    if (!root || !realpath(root, real) || !strcmp(real, "/"))
+        return;
+    FILE *plain = fopencookie(real, "w", (cookie_io_functions_t){.write = write_without_root});
+    if (plain && setvbuf(plain, NULL, _IOLBF, 0) == 0)
+        report->warnings = stderr = plain;
+}
+
 static int run(char **words, struct arena *arena, struct report *report)
 {
     struct settings settings = {
@@ -155,6 +183,7 @@ static int run(char **words, struct arena *arena, struct report *report)
                                                 : NULL;
     if (!file || !settings.name)
         return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
+    hide_root(settings.scene.root, report);
     struct batch batch;
     settings.scene.copies = ARENA_NEW(arena, struct copies, 1);
     if ((result = batch_create(&batch, file, &settings.scene, 0, report)) == 0) {

@@ -213,6 +213,24 @@ static int reserve_fixed(const struct segment *segment, struct report *report)
     return done ? 0 : fail_system(report, "reserve", segment->path);
 }
 
+/* Realtime does not wait for a recorder, so its ring holds two seconds of frames, as far as these
+ * bounds on memory and on addresses allow. */
+static size_t choose_ring_spare(const struct segment_request *request, const struct scene *scene,
+                                const struct extents *used, const struct extents *capacity)
+{
+    enum { SECONDS = 2, MOST_BYTES = 16 << 20, MOST_ADDRESSES = 1 << 30 };
+    bool recorded = request->recorded;
+    for (size_t i = 0; i < scene->adapter_count; i++)
+        recorded |= !strcmp(scene->adapters[i].name, "record");
+    size_t usual = scene->copies ? RING_SPARE_OF_COPIES : RING_SPARE;
+    if (!recorded || scene->mode != YOKE_REALTIME || scene->copies)
+        return usual;
+    size_t most = at_most(MOST_BYTES / (frame_bytes(used->values) + 2 * page_size()),
+                          MOST_ADDRESSES / frame_bytes(capacity->values));
+    double wanted = SECONDS * scene->real_time_factor / scene->world.step_size;
+    return (size_t)fmax(fmin(wanted, (double)most), (double)usual);
+}
+
 /* Regions that clients write are page-aligned, so that each can unprotect only its own pages. */
 static void lay_out(struct segment *segment, const struct scene *scene,
                     const struct extents *capacity)
@@ -220,7 +238,6 @@ static void lay_out(struct segment *segment, const struct scene *scene,
     size_t page = page_size(), by_slot = scene->most_participants + SPARE_PARTICIPANT_SLOTS;
     size_t copies = segment->copies = scene->copies, tail = copies ? sizeof(struct row_tail) : 0;
     size_t frame = segment->row_bytes = round_up(frame_bytes(capacity->values) + tail, CACHE_LINE);
-    segment->ring_spare = copies ? RING_SPARE_OF_COPIES : RING_SPARE;
     size_t slots =
         segment->ring_spare + (copies ? at_most(by_slot, CONTROLLERS_OF_COPIES) : by_slot);
     const size_t counts[REGION_COUNT] = {
@@ -303,6 +320,7 @@ int segment_create(struct segment *segment, const struct segment_request *reques
                    const struct extents *capacity, struct report *report)
 {
     *segment = (struct segment){.descriptor = request->descriptor, .locked = request->locked};
+    segment->ring_spare = choose_ring_spare(request, scene, used, capacity);
     lay_out(segment, scene, capacity);
     if ((request->descriptor < 0 && (take_name(segment, request->name, report) < 0 ||
                                      set_access(segment, request->group, report) < 0)) ||

@@ -19,6 +19,7 @@ struct segment_request {
     const char *group; /* of the users who may attach besides the owner, or NULL */
     int descriptor;    /* a file to build it in, which then has no name; or -1 */
     bool locked;       /* its pages are to stay in RAM */
+    bool recorded;     /* a recorder will follow, though the scene may name none */
 };
 
 /* Its file is sparse. Frames, directories and geometry have addresses for all that the scene's

@@ -49,6 +49,8 @@ static const char **make_arguments(struct arena *arena, const struct kernel_sett
     add_whole(arena, &words, "--priority", settings->priority);
     if (settings->lock_memory)
         words_add(arena, &words, "--lock-memory");
+    if (settings->recorded)
+        words_add(arena, &words, "--recorded");
     for (size_t i = 0; i < settings->paths.count; i++)
         add_flag(arena, &words, "--path", settings->paths.items[i]);
     for (size_t i = 0; i < settings->arguments.count; i++)

@@ -86,12 +86,31 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type)
     return *type && PyModule_AddType(module, *type) == 0;
 }
 
+/* The C library goes on with the remaining handlers when one of them calls exit. */
+static void exit_with_failure(int status, void *process)
+{
+    if (status == 0 && *(pid_t *)process == getpid())
+        exit(EXIT_FAILURE);
+}
+
+/* Python ignores what finalizers raise, and has no way to change its exit status from one. */
+static PyObject *fail_at_exit(PyObject *module, PyObject *unused)
+{
+    static pid_t process;
+    (void)module, (void)unused;
+    if (!process)
+        on_exit(exit_with_failure, &process);
+    process = getpid();
+    Py_RETURN_NONE;
+}
+
 PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     static PyMethodDef functions[] = {
         {"attach", attach, METH_VARARGS, NULL},
         {"inspect", inspect, METH_VARARGS, NULL},
+        {"fail_at_exit", fail_at_exit, METH_NOARGS, NULL},
         {"simulations", simulations, METH_NOARGS,
          "The names of the simulations on this machine, live or dead."},
         {0},

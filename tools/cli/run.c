@@ -54,5 +54,6 @@ int command_run(struct cli *cli, char **words)
             cli, EXIT_BAD_INPUT,
             "--copy picks the one for --record or --view; for how many there are, give --copies");
     settings.command = found.rest;
+    settings.kernel.recorded = settings.record != NULL;
     return supervise(cli, &settings);
 }

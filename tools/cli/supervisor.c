@@ -172,7 +172,8 @@ static void adapter_ended(struct run *run, struct child *child, int wait_status)
     /* A recorder is not restarted: it could only refuse its own file or overwrite it. */
     if (wait_status != 0 && was_recording && !run->failure && is_adapter(child, "record")) {
         report_keep(&run->cli->report, (struct place){.file = child->place},
-                    "the recorder %s, so the recording is cut short", PROCESS_ENDING(wait_status));
+                    "the recorder %s, so the recording is cut short or has gaps",
+                    PROCESS_ENDING(wait_status));
         give_up(run, EXIT_RUN_FAILED);
         return;
     }

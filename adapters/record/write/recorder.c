@@ -298,6 +298,24 @@ static int begin(struct recorder *recorder)
     return yoke_announce(recorder->client, "");
 }
 
+static void report_losses(const struct recorder *recorder, bool is_lockstep)
+{
+    uint64_t captures = recorder->bag.node.lost_captures;
+    report_keep(recorder->report, (struct place){recorder->settings->file, 0},
+                "the recorder %slost %" PRIu64 " frames in %" PRIu64 " gaps and %" PRIu64
+                " images or clouds; the file holds the rest%s%s",
+                is_lockstep ? ""
+                : captures  ? "or the renderer fell behind, and "
+                            : "fell behind, and ",
+                recorder->lost_frames, recorder->gaps, captures,
+                is_lockstep ? ""
+                            : ". Realtime waits for nobody; to lose nothing at the same pace, run "
+                              "with --mode lockstep --rtf 1",
+                !is_lockstep && captures
+                    ? ", or lower the sensors' rates or sizes, or record with no_captures"
+                    : "");
+}
+
 static int finish(struct recorder *recorder, int result)
 {
     struct report *report = recorder->report;
@@ -320,19 +338,14 @@ static int finish(struct recorder *recorder, int result)
                                  : "it reads up to its last whole chunk");
     else if (is_discarded && !error)
         report_warning(report, place, "it is not written, since the recorder got no frame");
-    if (has_losses && !error) /* realtime waits for nobody, so there it is no failure */
-        (is_lockstep ? report_keep : report_warning)(
-            report, place,
-            "the recorder %slost %" PRIu64 " frames in %" PRIu64 " gaps and %" PRIu64
-            " images or clouds",
-            is_lockstep ? "" : "fell behind, and ", recorder->lost_frames, recorder->gaps,
-            recorder->bag.node.lost_captures);
+    if (has_losses && !error)
+        report_losses(recorder, is_lockstep);
     /* As an adapter of `yoke run`, it was to record the whole run. */
     if (recorder->left_early && !error && options_place("file", NULL).file)
         result = report_error(report, place, "a signal ended the recorder before the run");
     arena_free(&recorder->snapshot_arena);
     arena_free(&recorder->sources.arena);
-    return result < 0 || error || (has_losses && is_lockstep) ? EXIT_RUN_FAILED : 0;
+    return result < 0 || error || has_losses ? EXIT_RUN_FAILED : 0;
 }
 
 int record(const struct recorder_settings *settings, struct report *report)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Literal
 
 from ._arguments import File, Mode, Role
+from ._native import fail_at_exit
 from .errors import InvalidError, LaunchError, log
 from .simulation import Simulation, connect
 
@@ -122,6 +123,14 @@ class _Run:
             with self.lock:
                 raise LaunchError("\n".join(["the run failed:", *self.last_lines]))
 
+    def end_unclosed(self) -> None:
+        """For a client that was never closed. Nobody can catch this failure, so Python fails."""
+        try:
+            self.end()
+        except LaunchError:
+            fail_at_exit()
+            raise
+
 
 _sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
@@ -197,5 +206,6 @@ def launch(
         run.end()
         raise
     simulation._connection.on_end(run.end)
-    simulation._end = weakref.finalize(simulation, run.end)
+    simulation._end = run.end
+    weakref.finalize(simulation, run.end_unclosed)
     return simulation

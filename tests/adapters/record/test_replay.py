@@ -205,7 +205,8 @@ def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, recor
     wait_until(lambda: int(last_step()) == yoke.dump()["step"])
     yoke("ctl", "step", 1)
     recorder.terminate()
-    assert "fell behind" in recorder.communicate(timeout=60)[1]
+    said = recorder.communicate(timeout=60)[1]
+    assert "fell behind" in said and "--mode lockstep" in said and recorder.returncode == 1
     numbers = [frame.number for frame in recording.read("/yoke/frames")]
     gaps = recording.read("/yoke/gaps")
     lost = {gap.first + i for gap in gaps for i in range(gap.count)}
@@ -216,6 +217,21 @@ def test_a_gap_in_realtime_is_marked_and_the_replay_goes_on_after_it(yoke, recor
     assert (
         f"{len(lost)} frames are missing" in yoke("dump", "--file", recording.path, "--csv").stderr
     )
+
+
+@pytest.mark.parametrize(("steps_missed", "status"), [(200, 0), (2500, 1)])
+def test_a_realtime_run_outlasts_a_stalled_recorder_or_fails(yoke, recording, steps_missed, status):
+    flags = "--mode=realtime", "--record", recording.path
+    run = yoke.start(FIXTURES / "pendulum.yaml", *flags)
+    step = yoke.until(lambda state: state["step"] > 0)["step"]
+    yoke("ctl", "pause")
+    (recorder,) = yoke.dump()["participants"]
+    with yoke.stopped(recorder["pid"]):
+        yoke("ctl", "step", steps_missed)
+    yoke("ctl", "stop")
+    said = run.communicate(timeout=60)[1]
+    assert (run.returncode, "fell behind" in said) == (status, bool(status))
+    assert recording.read("/yoke/frames")[-1].step >= step + steps_missed
 
 
 def test_a_tampered_control_fails_at_its_step(yoke, recording):

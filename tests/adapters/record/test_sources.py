@@ -117,8 +117,16 @@ def test_a_replay_goes_on_after_a_gap_in_which_another_scene_was_loaded(yoke, re
     wait_until(lambda: "box/pose" in yoke("dump", "--file", recording.path).stdout)
     yoke("ctl", "step", 5)
     yoke("ctl", "stop")
-    assert recorder.wait(60) == 0
+    assert recorder.wait(60) == 1
     assert "7 frames are identical" in recording.replay()
+
+
+def test_a_replays_warnings_name_the_files_as_they_were_recorded(yoke, recording):
+    robot = yoke.write("odd.urdf", '<robot name="odd"><link name="a"><odd/></link></robot>')
+    flags = "--quiet", "--mode=realtime", "--steps=1", "--record", recording.path
+    first = yoke("run", robot, *flags).stderr
+    assert f"{robot}:1: warning" in first
+    assert yoke("replay", recording.path).stderr == first
 
 
 def test_the_room_of_files_that_left_the_world_is_used_again(yoke, recording):

@@ -95,6 +95,17 @@ with yoke.launch({str(FIXTURES / "arm.yaml")!r}, record="run.mcap") as sim:
     assert "No space left on device" in done.stderr.partition("LaunchError")[2]
 
 
+def test_a_recording_that_fails_at_the_end_fails_a_program_that_never_closes(harness):
+    script = f"""
+import os, yoke
+sim = yoke.launch({str(FIXTURES / "arm.yaml")!r}, record="run.mcap")
+os.kill(next(x.pid for x in sim.status().participants if x.name == "record"), 9)
+print("at the last line")
+"""
+    done = harness.execute(sys.executable, "-c", script, status=1)
+    assert done.stdout == "at the last line\n" and "cut short" in done.stderr
+
+
 def test_a_wrong_yoke_bin_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("YOKE_BIN", str(tmp_path / "absent"))
     with pytest.raises(yoke.LaunchError, match=r"YOKE_BIN is .*absent"):

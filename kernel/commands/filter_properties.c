@@ -2,6 +2,7 @@
  * and OBJECT/control/KEY. */
 #include "kernel/commands/properties.h"
 #include "kernel/devices/filters/filters.h"
+#include "shm/base/text.h"
 
 static struct object *object_of(const struct target *target)
 {
@@ -136,6 +137,7 @@ int resolve_filter_key(struct target *target, char *rest, const char *label)
     struct device_key keys[MOST_KEYS];
     size_t count = device_keys(device->type, device->outputs, keys);
     struct hint hint = {.wrong = rest ? rest : ""};
+    char whole[512] = ""; /* the paths that it is the start of */
     target->property = &property;
     for (const struct device_key *key = keys; key < keys + count; key++) {
         if (!key->of_filter || key->offset >= offsetof(struct filters, response))
@@ -147,6 +149,10 @@ int resolve_filter_key(struct target *target, char *rest, const char *label)
         if (!strcmp(path, hint.wrong))
             return pick_axis(target, label);
         hint_offer(&hint, path);
+        if (!strcmp(key->name, hint.wrong))
+            text_append(whole, sizeof whole, "%s'%s'", *whole ? ", " : "", path);
     }
+    if (*whole)
+        return refuse(target->request, "'%s' needs a quantity; expected %s", target->path, whole);
     return refuse(target->request, "'%s' names no property; %s", target->path, hint_text(&hint));
 }

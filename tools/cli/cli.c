@@ -61,6 +61,12 @@ int cli_choose_file(struct cli *cli, struct words operands, struct kernel_settin
 {
     if (operands.count == 0)
         return cli_fail(cli, EXIT_BAD_INPUT, "no file was given; name a scene or a model");
+    const char *assigns = operands.count > 1 ? strstr(operands.items[1], ":=") : NULL;
+    if (assigns)
+        return cli_fail(cli, EXIT_BAD_INPUT,
+                        "unexpected '%s' after the file; give a xacro argument as --arg %.*s=%s",
+                        operands.items[1], (int)(assigns - operands.items[1]), operands.items[1],
+                        assigns + 2);
     if (operands.count > 1)
         return cli_fail(cli, EXIT_BAD_INPUT, "unexpected '%s' after the file; see `%s --help`",
                         operands.items[1], cli->command);

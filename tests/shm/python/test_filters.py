@@ -201,6 +201,7 @@ def test_keys_are_set_at_a_reset_or_meanwhile_and_a_snapshot_goes_on_with_the_sa
         assert (run(sim, 30, 1) == plain).all()
         for path, cause in (
             ("robot/sensors/imu/bias/acceleratoin", "did you mean 'bias/acceleration'"),
+            ("robot/sensors/imu/noise", "needs a quantity; expected 'noise/acceleration', "),
             ("robot/sensors/gyro/rate", "nothing called 'gyro'"),
             ("robot/sensors/e/delay", "expected seconds, and at most"),
             ("robot/control/delay", "expected seconds, and at most"),

@@ -46,6 +46,7 @@ def test_no_command_is_bad_input(yoke):
         ("dump", "no simulation is named"),
         ("run", "no file was given"),
         ("run a b", "unexpected 'b'"),
+        ("check a sim_mode:=true", "as --arg sim_mode=true"),
         ("run a --", "name a command"),
         ("run a --steps -1", "a whole number"),
         ("check", "no file was given"),

@@ -37,7 +37,8 @@ int take_models(struct loader *loader, const struct model_file *file, struct pla
     scene->seed = file->seed;
     scene->has_origin = !isnan(file->origin[0]);
     if (scene->has_origin)
-        scene->origin = (struct geodetic){file->origin[0], file->origin[1], file->origin[2]};
+        scene->origin =
+            (struct geodetic){file->origin[0], file->origin[1], file->origin[2], file->origin[3]};
     world->model_count = file->model_count;
     world->models = file->models;
     return name_models(loader, world);

@@ -173,12 +173,18 @@ static int read_longitude(struct loader *loader, const struct entry *entry, void
     return read_degrees(loader, entry, 180, to);
 }
 
+static int read_heading(struct loader *loader, const struct entry *entry, void *to)
+{
+    return read_degrees(loader, entry, 360, to);
+}
+
 static int read_origin(struct loader *loader, const struct entry *entry, void *to)
 {
     static const struct key keys[] = {
         {"latitude", read_latitude, offsetof(struct geodetic, latitude), .required = true},
         {"longitude", read_longitude, offsetof(struct geodetic, longitude), .required = true},
         {"altitude", read_number, .offset = offsetof(struct geodetic, altitude)},
+        {"heading", read_heading, .offset = offsetof(struct geodetic, heading)},
         {0},
     };
     struct scene *scene = to;

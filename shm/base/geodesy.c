@@ -41,7 +41,8 @@ struct geodetic geodetic_of(struct geodetic origin, struct vec3 position)
         vec3_add(from_center(origin, origin.longitude),
                  vec3_add(vec3_scale(north, position.y), vec3_scale(up, position.z)));
     point.y += position.x;
-    struct geodetic fix = {origin.latitude, origin.longitude, origin.altitude + position.z};
+    struct geodetic fix = {origin.latitude, origin.longitude,
+                           .altitude = origin.altitude + position.z};
     for (int round = 0; round < 8; round++) {
         double sine = sin(fix.latitude * DEGREE), east = atan2(point.y, point.x);
         double normal = EQUATOR_RADIUS / sqrt(1 - ECCENTRICITY_SQUARED * sine * sine);

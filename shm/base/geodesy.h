@@ -8,8 +8,16 @@
 struct geodetic {
     double latitude, longitude; /* degrees */
     double altitude;
+    double heading; /* of an origin: the degrees from east to the world's x, anticlockwise */
 };
 
+/* Turns what is in the world's axes into east, north and up. */
+static inline struct quat world_to_enu(struct geodetic origin)
+{
+    return quat_from_rpy((struct vec3){0, 0, origin.heading * M_PI / 180});
+}
+
+/* East, north and up from the origin, whatever its heading. */
 struct vec3 position_of(struct geodetic origin, struct geodetic fix);
 
 /* The inverse, to well under a millimetre within 1000 km. */

@@ -74,7 +74,7 @@ static double rounded(double value, double resolution)
 static void spoil_fix(double *values, const double *offset, const double *resolution,
                       struct geodetic origin)
 {
-    struct geodetic fix = {values[0], values[1], values[2]};
+    struct geodetic fix = {values[0], values[1], .altitude = values[2]};
     if (vec3_norm(vec3_load(offset)) > 0)
         fix = geodetic_of(fix, vec3_load(offset));
     if (vec3_norm(vec3_load(resolution)) > 0) {

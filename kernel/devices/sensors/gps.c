@@ -18,13 +18,15 @@ static int set_up_gps(struct device *device, const struct device_setup *setup)
 
 static void read_gps(const struct device_context *context, double *outputs)
 {
-    struct geodetic fix = geodetic_of(context->environment->origin, device_pose(context).position);
+    struct geodetic origin = context->environment->origin;
+    struct quat to_enu = world_to_enu(origin);
+    struct geodetic fix = geodetic_of(origin, quat_rotate(to_enu, device_pose(context).position));
     vec3_store(outputs, (struct vec3){fix.latitude, fix.longitude, fix.altitude});
     if (!context->device->outputs[1].name)
         return;
     const struct link_state *link = &context->motion->links[context->device->link];
     struct vec3 offset = quat_rotate(link->pose.rotation, context->device->pose.position);
-    vec3_store(outputs + 3, twist_at(link->twist, offset));
+    vec3_store(outputs + 3, quat_rotate(to_enu, twist_at(link->twist, offset)));
 }
 
 const struct device_type gps_device = {

@@ -1,15 +1,18 @@
 /* An accelerometer and a gyroscope in the sensor's axes, and its attitude in a reference frame. */
 #include "kernel/devices/sensors/probed.h"
 
+/* What its attitude is measured in. START is its own frame at step 0, which is then its state. */
+enum reference { WORLD, START, ENU };
+
 struct imu {
-    double from_start; /* the reference frame is its own at step 0, which is then its state */
+    double reference;
     struct vec3 reference_rpy;
 };
 
 static int set_up_imu(struct device *device, const struct device_setup *setup)
 {
     (void)setup;
-    device->state_size = ((const struct imu *)device->parameters)->from_start != 0 ? 3 : 0;
+    device->state_size = ((const struct imu *)device->parameters)->reference == START ? 3 : 0;
     return 0;
 }
 
@@ -25,6 +28,8 @@ static struct quat in_reference_frame(const struct device_context *context, stru
     if (context->state->count)
         rotation = quat_multiply(quat_inverse(quat_from_turn(vec3_load(context->state->numbers))),
                                  rotation);
+    if (imu->reference == ENU && context->environment->origin.heading != 0)
+        rotation = quat_multiply(world_to_enu(context->environment->origin), rotation);
     if (vec3_dot(imu->reference_rpy, imu->reference_rpy) > 0)
         rotation = quat_multiply(quat_inverse(quat_from_rpy(imu->reference_rpy)), rotation);
     return rotation;
@@ -42,8 +47,9 @@ static void read_imu(const struct device_context *context, double *outputs)
 }
 
 static const struct device_key KEYS[] = {
-    {"reference", offsetof(struct imu, from_start), KEY_WORD,
-     .words = (const struct key_word[]){{"world", 0}, {"start", 1}, {0}}, .optional = true},
+    {"reference", offsetof(struct imu, reference), KEY_WORD,
+     .words = (const struct key_word[]){{"world", WORLD}, {"start", START}, {"enu", ENU}, {0}},
+     .optional = true},
     {"reference_rpy", offsetof(struct imu, reference_rpy), KEY_VECTOR, ANY_NUMBER, .optional = true,
      .unit = "rad"},
     {0},

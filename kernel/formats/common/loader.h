@@ -67,7 +67,7 @@ struct model_file {
     struct model *models; /* named and placed as the file says */
     double step_size;     /* NAN where the file does not say */
     struct vec3 gravity;  /* likewise */
-    double origin[3];     /* latitude, longitude, altitude; likewise */
+    double origin[4];     /* latitude, longitude, altitude, heading; likewise */
     uint64_t seed;        /* of a saved world; else 0 */
     bool sets_gravity;    /* of an SDF world; else its gravity is SDF's default */
 };

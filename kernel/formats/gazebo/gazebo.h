@@ -26,7 +26,7 @@ struct tag_holder {
     int (*read_mount)(const struct tag_holder *holder, const struct xml *sensor, struct pose *pose);
     void *reader, *scope; /* for these functions */
     /* Whether that collision shape of the link comes from the <collision> of this name. NULL if
-     * that cannot be told, as in URDF, where Gazebo makes the names up. */
+     * names are not to count. */
     bool (*names_shape)(const struct tag_holder *holder, const char *name, size_t shape);
 };
 

@@ -106,7 +106,8 @@ static int read_noise_of_axes(const struct reading *reading, const char *quantit
     return read_noise(reading, quantity, noises, COUNT_OF(noises));
 }
 
-/* The frame in which an IMU gives its attitude. Yoke's world is east-north-up. */
+/* The frame in which an IMU gives its attitude. Those named after the compass follow the heading.
+ */
 static int read_reference(const struct reading *reading)
 {
     enum { CUSTOM, ENU, NED, NWU, GRAV_UP, GRAV_DOWN };
@@ -118,7 +119,8 @@ static int read_reference(const struct reading *reading)
         return choice;
     const char *tag = choice == CUSTOM ? "custom_rpy" : "grav_dir_x";
     const char *frame = xml_attribute(xml_child(reference, tag), "parent_frame");
-    bool in_world = (choice > CUSTOM && choice < GRAV_UP) || (frame && !strcmp(frame, "world"));
+    bool by_compass = choice > CUSTOM && choice < GRAV_UP;
+    bool in_world = by_compass || (frame && !strcmp(frame, "world"));
     bool at_start = !frame || !*frame || !strcmp(frame, "local");
     double rpy[3] = {choice == NED || choice == GRAV_DOWN ? M_PI : 0, 0,
                      choice == NED || choice == NWU ? M_PI / 2 : 0};
@@ -133,7 +135,8 @@ static int read_reference(const struct reading *reading)
     if (choice >= GRAV_UP)
         rpy[2] = atan2(forward[1], forward[0]);
     warn_of_degrees(reading->loader, xml_child(reference, "custom_rpy"), rpy, 3);
-    reading_set(reading, "reference", &(double){!in_world}, 1);
+    reading_set(reading, "reference", &(double){by_compass ? 2 : !in_world},
+                1); /* enu, start, world */
     reading_set(reading, "reference_rpy", rpy, 3);
     return 0;
 }

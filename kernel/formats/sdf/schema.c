@@ -18,8 +18,8 @@ static const struct schema_rule RULES[] = {
      "type real_time_* max_contacts magnetic_field ode bullet dart simbody"},
     {"world", "wind", .children = "linear_velocity=0"},
     {"world", "spherical_coordinates",
-     .children = "latitude_deg longitude_deg elevation surface_model=EARTH_WGS84 heading_deg=0 "
-                 "world_frame_orientation=ENU surface_axis_equatorial=0 surface_axis_polar=0"},
+     .children = "latitude_deg longitude_deg elevation surface_model=EARTH_WGS84 heading_deg "
+                 "world_frame_orientation surface_axis_equatorial=0 surface_axis_polar=0"},
     {NULL, "pose", .attributes = "relative_to frame degrees rotation_format"},
     {NULL, "frame", "attached_to yoke:name", .children = "pose"},
     {NULL, "include", "merge", "uri name pose static placement_frame",

@@ -9,9 +9,10 @@
 /* In a world that gives none. */
 #define SDF_GRAVITY 9.8
 
-static int read_origin(struct sdf *sdf, const struct xml *element, double origin[3])
+static int read_origin(struct sdf *sdf, const struct xml *element, double origin[4])
 {
-    static const char *const names[] = {"latitude_deg", "longitude_deg", "elevation"};
+    static const char *const names[] = {"latitude_deg", "longitude_deg", "elevation",
+                                        "heading_deg"};
     for (size_t i = 0; element && i < COUNT_OF(names); i++) {
         origin[i] = 0;
         if (sdf_number(sdf, element, names[i], &origin[i]) < 0)
@@ -21,7 +22,13 @@ static int read_origin(struct sdf *sdf, const struct xml *element, double origin
         return report_error(sdf->report, element->place,
                             "this place is not on Earth; give a latitude from -90 to 90 and a "
                             "longitude from -180 to 180");
+    const struct xml *axes = xml_child(element, "world_frame_orientation");
+    if (axes && strcmp(xml_text(element, "world_frame_orientation", "ENU"), "ENU") != 0)
+        return report_error(sdf->report, axes->place,
+                            "<world_frame_orientation> can only be ENU, as in Gazebo; turn the "
+                            "world with <heading_deg>, which is 90 for north-west-up");
     origin[1] = remainder(origin[1], 360);
+    origin[3] = remainder(origin[3], 360);
     return 0;
 }
 

@@ -139,6 +139,8 @@ static int read_geometry(struct urdf *urdf, const struct xml *parent, struct geo
 int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *link)
 {
     struct geometry fallback = {0};
+    struct shape_origin *origins = NULL;
+    size_t origin_count = 0, rank = 0;
     for (const struct xml *child = element->first_child; child; child = child->next) {
         struct geometry geometry = {&urdf->tree, link, xml_is(child, "visual"),
                                     .missing = &fallback};
@@ -147,6 +149,13 @@ int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *
         read_material(urdf, xml_child(child, "material"), &geometry);
         if (read_geometry(urdf, child, &geometry) < 0)
             return -1;
+        const char *name = xml_attribute(child, "name");
+        while (origin_count < link->collision_count)
+            *ARENA_APPEND(urdf->loader->arena, origins, origin_count) =
+                (struct shape_origin){name && *name ? name : link->name, rank};
+        rank += !geometry.visual;
     }
+    if (origins)
+        table_put(&urdf->origins, link->name, origins, urdf->loader->arena);
     return geometry_add_fallback(fallback, element->place);
 }

@@ -13,6 +13,13 @@ struct urdf {
     struct report *report;
     struct tree tree;
     struct table materials; /* struct xml, by name */
+    struct table origins;   /* by a link's name, a struct shape_origin for each collision shape */
+};
+
+/* The <collision> that a shape comes from. */
+struct shape_origin {
+    const char *name; /* its own, or else its link's */
+    size_t rank;      /* among those of its link */
 };
 
 /* Each of these reads one child of <robot>. */

@@ -101,7 +101,8 @@ TEST(a_fix_is_where_the_ellipsoid_has_it_and_comes_back_also_at_poles_and_the_da
     for (int i = 0; i < ROUNDS; i++) {
         struct vec3 any = any_vector(1), position = any_vector(7e5 * pow(10, -(i % 7)));
         struct geodetic origin = {i % 11 ? 90 * any.x : copysign(90, any.x),
-                                  i % 13 ? 180 * any.y : copysign(180, any.y), 4000 * any.z};
+                                  i % 13 ? 180 * any.y : copysign(180, any.y),
+                                  .altitude = 4000 * any.z};
         position.z = within(10000);
         struct geodetic fix = geodetic_of(origin, position);
         CHECK(fabs(fix.latitude) <= 90 && fabs(fix.longitude) <= 180);

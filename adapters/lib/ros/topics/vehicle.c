@@ -33,7 +33,7 @@ static int receive_fix(struct ros_node *node, struct ros_topic *topic, const voi
 {
     struct vehicle *vehicle = topic->context;
     const struct ros_nav_sat_fix *fix = message;
-    struct geodetic place = {fix->latitude, fix->longitude, fix->altitude};
+    struct geodetic place = {fix->latitude, fix->longitude, .altitude = fix->altitude};
     if (fix->status.status == ROS_STATUS_NO_FIX || !isfinite(place.latitude) ||
         !isfinite(place.longitude) || !isfinite(place.altitude)) {
         report_keep(report, NOWHERE, "there is no fix, so the vehicle stays where it is");
@@ -229,7 +229,8 @@ static void advertise(struct ros_node *node, void *state)
     const yoke_world_info *world = yoke_world(node->client);
     if (world->has_origin) {
         vehicle->has_origin = true;
-        vehicle->origin = (struct geodetic){world->origin[0], world->origin[1], world->origin[2]};
+        vehicle->origin =
+            (struct geodetic){world->origin[0], world->origin[1], .altitude = world->origin[2]};
     }
     const yoke_signal_info *control =
         node->vehicle ? ros_signal(node, node->vehicle->name, "control") : NULL;

@@ -184,6 +184,7 @@ static void write_settings(struct writer *writer, const struct geodetic *origin)
     write_number(writer, "spherical_coordinates/latitude_deg", origin->latitude);
     write_number(writer, "spherical_coordinates/longitude_deg", origin->longitude);
     write_number(writer, "spherical_coordinates/elevation", origin->altitude);
+    write_number(writer, "spherical_coordinates/heading_deg", origin->heading);
 }
 
 static void write_ground(struct writer *writer, struct table *in_world)

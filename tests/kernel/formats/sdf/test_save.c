@@ -36,7 +36,7 @@ TEST(every_kind_of_joint_comes_back_in_motion)
                                    JOIN("j", "revolute", "a", "b", ""))
                     JOIN("between", "revolute", "m::b", "hung::a", OFFSET)));
     struct world world = stirred(file.models, file.model_count);
-    struct model_file again = save_and_load(&world, &(struct geodetic){47.25, -8.5, 400});
+    struct model_file again = save_and_load(&world, &(struct geodetic){47.25, -8.5, 400, 30});
     CHECK(again.step_size == world.step_size && again.gravity.x == 0.1 && again.origin[1] == -8.5);
     CHECK(again.models[2].held && !again.models[1].held && !*warnings);
 }

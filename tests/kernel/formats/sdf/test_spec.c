@@ -151,7 +151,7 @@ static const char *outcome(const char *text)
         return arena_format(&spec_arena, "error: %s", report.error);
     struct world world = {isnan(file.step_size) ? 0.002 : file.step_size, file.gravity,
                           .model_count = file.model_count, file.models};
-    struct geodetic origin = {file.origin[0], file.origin[1], file.origin[2]};
+    struct geodetic origin = {file.origin[0], file.origin[1], file.origin[2], file.origin[3]};
     struct saved_world saved =
         world_save(&world, isnan(origin.latitude) ? NULL : &origin, 0, "files", &arena, &report);
     return arena_format(&spec_arena, "%s\n%s", warnings,

@@ -57,7 +57,7 @@ static int set_inertias(const struct builder *builder, const struct model *model
         return 0;
     if (spec->compiler.alignfree || spec->compiler.fusestatic)
         return report_error(builder->engine->report, model->place,
-                            "the masses of '%s' cannot be changed, since its file asks for "
+                            "the inertias of '%s' can only be scaled, since its file asks for "
                             "alignfree or fusestatic; change them there",
                             model->name);
     spec->compiler.inertiafromgeom = mjINERTIAFROMGEOM_FALSE;

@@ -141,12 +141,14 @@ void step_native(struct engine *engine, struct system *system, bool moves)
     mjData *d = system->data;
     bool integrates = moves && (system->coupled || m->opt.integrator != mjINT_RK4);
     bool feels = system->outside_geom >= 0 && (engine->reaction_count || engine->weld_count);
-    mju_copy(system->velocities_before, d->qvel, (int)m->nv);
+    bool probed = engine->setup.exchange->probe_count;
+    if (probed)
+        mju_copy(system->velocities_before, d->qvel, (int)m->nv);
     if (integrates && !system->coupled && !feels)
         mj_step2(m, d);
     else
         step_in_parts(engine, system, feels, integrates);
-    for (mjtSize i = 0; i < m->nv; i++)
+    for (mjtSize i = 0; probed && i < m->nv; i++)
         system->accelerations[i] =
             integrates ? (d->qvel[i] - system->velocities_before[i]) / m->opt.timestep : d->qacc[i];
     FOR_EACH (model, system->models, system->model_count) {

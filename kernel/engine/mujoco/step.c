@@ -30,7 +30,8 @@ void prepare_step(struct engine *engine)
     if (engine->neutral)
         find_passive_forces(engine);
     finish_native_passes(engine);
-    search(engine);
+    if (engine->collider->moving_count || engine->scenery_moved)
+        search(engine);
 }
 
 /* Tells the collider how the solve moves each link. Returns whether it has new points. */
@@ -213,21 +214,34 @@ static void move(struct engine *engine)
     }
 }
 
+/* MJCF systems that have no servo, and that nothing can touch, are left to MuJoCo. */
+static bool needs_solver(const struct engine *engine)
+{
+    bool needs = engine->neutral || engine->collider->moving_count || engine->weld_count;
+    const struct drive *drives = engine->setup.exchange->drives;
+    for (size_t i = 0; i < engine->axis_count && !needs; i++)
+        needs = drives[i].damping > 0 || drives[i].max_velocity > 0;
+    return needs;
+}
+
 void take_step(struct engine *engine, bool moves)
 {
     FOR_EACH (s, engine->systems, engine->system_count)
         s->in_solver = s->coupled = false;
     if (engine->has_mocap)
         move_mocap_bodies(engine);
-    if (!engine->searched)
+    if (!engine->searched && engine->collider->moving_count)
         search(engine);
     apply_forces(engine);
-    solve_constraints(engine);
-    if (engine->failed)
-        return;
-    collect_efforts(engine);
-    collect_reactions(engine);
-    collect_weld_wrenches(engine);
+    engine->solver.row_count = 0;
+    if (needs_solver(engine)) {
+        solve_constraints(engine);
+        if (engine->failed)
+            return;
+        collect_efforts(engine);
+        collect_reactions(engine);
+        collect_weld_wrenches(engine);
+    }
     FOR_EACH (s, engine->systems, engine->system_count) {
         if (s->native)
             step_native(engine, s, moves);

@@ -1,7 +1,6 @@
 #include "adapters/click/listener.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,20 +10,18 @@
 
 #include "adapters/click/limiter.h"
 #include "adapters/click/request.h"
-#include "shm/base/clock.h"
+#include "adapters/click/waiting.h"
 #include "shm/base/text.h"
 
 #define TCP "tcp://"
 #define IPC "ipc://"
 #define LOCALHOST TCP "localhost:"
-#define SPIN_NS (200 * MICROSECOND)
 
 enum {
     RECEIVE_MS = 100,
     LINGER_MS = 200, /* for the last reply */
     HANDSHAKE_MS = 10000,
     SOCKET_BYTES = 64 << 10, /* libzmq still reads these from a client that is cut off */
-    SPIN_BACK_OFF = 30,
     REQUESTS_PER_CLIENT = 16,
     /* A ROUTER drops replies beyond this, and learns that earlier ones have left only every hundred
      * requests or so. A small number would lose replies to a client that is merely quick. */
@@ -139,29 +136,11 @@ static bool receive_part(struct listener *listener, zmq_msg_t *part)
     return zmq_msg_more(part);
 }
 
-/* Waking an idle core can cost more than a step, so this first polls for SPIN_NS. If that was in
- * vain, because the client is slow or the core is shared, it does not poll again for SPIN_BACK_OFF
- * times as long as it lost. */
-static bool receive_first_part(struct listener *listener, bool block, zmq_msg_t *part)
-{
-    int64_t began_ns = clock_now(), spent_ns = 0;
-    bool spins = block && began_ns >= listener->no_spin_until_ns, received = false;
-    zmq_msg_init(part);
-    while (spins && !received && spent_ns < SPIN_NS) {
-        sched_yield();
-        received = zmq_msg_recv(part, listener->socket, ZMQ_DONTWAIT) >= 0;
-        spent_ns = clock_now() - began_ns;
-    }
-    if (spent_ns >= SPIN_NS)
-        listener->no_spin_until_ns = began_ns + clock_earlier(SPIN_BACK_OFF * spent_ns, SECOND);
-    return received || zmq_msg_recv(part, listener->socket, block ? 0 : ZMQ_DONTWAIT) >= 0;
-}
-
 /* A request is the client's identity, any parts that proxies added, an empty part, and the body.
  * Anything else has no way back, and is dropped as a REP socket would drop it. */
 bool listener_receive(struct listener *listener, bool block, struct call *call)
 {
-    if (!receive_first_part(listener, block, &call->route[0]))
+    if (!receive_soon(listener->socket, block, &listener->no_spin_until_ns, &call->route[0]))
         return false;
     call->route_count = 1;
     bool more = true, routed = false;

@@ -63,7 +63,7 @@ def against_echo(address: str, request: Path) -> bool:
             ours.append(time_c_client(address, request)[0])
             theirs.append(time_c_client(echo_address, request)[0])
     return show(
-        "C client, against a libzmq echo",
+        "C client; an echo that waits alike",
         statistics.median(ours),
         "us",
         1.3,

@@ -2,7 +2,8 @@
  *
  *   click_round_trip ask ADDRESS FILE   sends the file's bytes again and again, then prints the
  *                                       microseconds a round trip took, and the size of a reply
- *   click_round_trip echo SIZE          prints its address, and answers anything with SIZE bytes */
+ *   click_round_trip echo SIZE          prints its address, and answers anything with SIZE bytes.
+ *                                       It waits for a request just as the adapter does. */
 #include <err.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <zmq.h>
 
-#include "shm/base/clock.h"
+#include "adapters/click/waiting.h"
 
 enum { WARM_UP_TRIPS = 300, TIMED_TRIPS = 3000, BUFFER_BYTES = 1 << 16 };
 
@@ -49,8 +50,12 @@ static void echo(void *socket, size_t size)
     check(zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, address, &(size_t){sizeof address}));
     puts(address);
     fflush(stdout);
-    while (size <= sizeof sent && zmq_recv(socket, received, sizeof received, 0) >= 0)
+    int64_t no_spin_until_ns = 0;
+    zmq_msg_t request;
+    while (size <= sizeof sent && receive_soon(socket, true, &no_spin_until_ns, &request)) {
+        zmq_msg_close(&request);
         check(zmq_send(socket, sent, size, 0));
+    }
 }
 
 int main(int count, char **words)

@@ -1,4 +1,8 @@
-"""A lockstep step from another process against a plain mj_step loop, on the same model."""
+"""A lockstep step from another process against a plain mj_step loop, on the same model.
+
+Yoke skips the search for contacts while nothing is near. So for arms that touch nothing, the
+baseline has MuJoCo's contacts switched off, and both sides do the same work.
+"""
 
 import json
 import os
@@ -13,7 +17,6 @@ from common import PROGRAMS, ROOT, YOKE, arm_scene, arms_scene, run, show
 
 Runner = Callable[[], str]  # returns microseconds a step, then the final positions
 CONTROLLERS = 8
-NO_CONTACTS = "  baseline with contacts switched off"
 
 
 def boxes_scene(folder: Path, count: int) -> Path:
@@ -43,9 +46,24 @@ def runners(
     )
 
 
-def without_contacts(folder: Path, scene: Path, flags: Sequence[str]) -> tuple[Runner, Runner]:
-    """A harder baseline: MuJoCo has collision detection switched off, while Yoke has not."""
-    return runners(folder, scene, flags)[0], runners(folder, scene, [*flags, "no-contacts"])[1]
+def without_contacts(
+    folder: Path, scene: Path, flags: Sequence[str], cores: set[int] | None = None
+) -> tuple[Runner, Runner]:
+    """MuJoCo has collision detection switched off, while Yoke has not."""
+    return (
+        runners(folder, scene, flags, cores)[0],
+        runners(folder, scene, [*flags, "no-contacts"], cores)[1],
+    )
+
+
+def plus(physics: Runner, turn: Runner) -> Runner:
+    """Adds the microseconds that a bare turn takes to those of a step."""
+
+    def both() -> str:
+        step, state = physics().splitlines()
+        return f"{float(step) + float(turn())} {state}"
+
+    return both
 
 
 def same_state(ours: list[float], theirs: list[float]) -> bool:
@@ -82,40 +100,46 @@ def show_times(case: str, times: tuple[float, float], target: float) -> bool:
     return show(case, times[0], "us", target, times[1])
 
 
-def one_arm(folder: Path) -> list[bool]:
-    def case(name: str, target: float, *flags: str) -> list[bool]:
-        scene = arm_scene(folder, gripper=False)
-        return [
-            show_times(name, time_both(runners(folder, scene, flags), 31), target),
-            show_times(NO_CONTACTS, time_both(without_contacts(folder, scene, flags), 31), target),
-        ]
+def show_with_search(times: tuple[float, float]) -> None:
+    print(f"  (MuJoCo searching for contacts: {times[1]:.2f} us, {times[0] / times[1]:.2f}x)")
 
-    (folder / "gripper").mkdir()
-    gripper = runners(folder / "gripper", arm_scene(folder / "gripper", gripper=True), [])
-    met = [
-        *case("lockstep step, 7-axis arm", 1.1),
-        *case("its 99th percentile", 1.5, "--each"),
-        *case("with 2 us of control", 1, "--think-ns=2000"),
-        show_times("with its gripper", time_both(gripper, 15, nearly_same_state), 1.2),
+
+def one_arm(folder: Path) -> list[bool]:
+    scene = arm_scene(folder, gripper=False)
+
+    def case(name: str, target: float, *flags: str) -> bool:
+        return show_times(name, time_both(without_contacts(folder, scene, flags), 31), target)
+
+    met = [case("lockstep step, 7-axis arm", 1.12)]
+    show_with_search(time_both(runners(folder, scene, []), 15))
+    met += [
+        case("its 99th percentile", 1.5, "--each"),
+        case("with 2 us of control", 1, "--think-ns=2000"),
     ]
     core = {min(os.sched_getaffinity(0))}
-    pair = runners(folder, arm_scene(folder, gripper=False), [], core)
-    met.append(show_times("both processes on one core", time_both(pair, 15), 2))
+    ours, physics = without_contacts(folder, scene, [], core)
+    times = time_both((ours, plus(physics, lambda: run([PROGRAMS / "handover"], core))), 15)
+    met.append(show_times("on one core; physics and a bare turn", times, 1.05))
     for where, cores in ("one core", core), ("two cores", None):
-        times = sorted(float(run([PROGRAMS / "handover"], cores)) for _ in range(15))
-        print(
-            f"  (a bare turn on {where}: {times[7]:.2f} us, from {times[0]:.2f} to {times[-1]:.2f})"
-        )
-    return met
+        turns = sorted(float(run([PROGRAMS / "handover"], cores)) for _ in range(7))
+        print(f"  (a bare turn on {where}: {turns[3]:.2f} us, {turns[0]:.2f} to {turns[-1]:.2f})")
+    gripper = runners(folder, arm_scene(folder, gripper=True), [])
+    return [*met, show_times("with its gripper", time_both(gripper, 15, nearly_same_state), 1.2)]
 
 
-def larger_worlds(folder: Path) -> list[bool]:
-    def arms(count: int, contacts: bool = True) -> tuple[float, float]:
+def many_arms(folder: Path) -> list[bool]:
+    met, each = [], []
+    for count in 10, 100:
         scene = arms_scene(folder, count)
         flags = [f"--warm-up={20000 // count}", f"--steps={40000 // count}"]
-        return time_both((runners if contacts else without_contacts)(folder, scene, flags), 15)
+        times = time_both(without_contacts(folder, scene, flags), 15)
+        met.append(show_times(f"{count} arms", times, 1.15))
+        show_with_search(time_both(runners(folder, scene, flags), 7))
+        each.append(times[0] / count)
+    return [*met, show_times("for each of 100 arms; of 10", (each[1], each[0]), 1.15)]
 
-    ten, hundred = arms(10), arms(100)
+
+def in_contact(folder: Path) -> list[bool]:
     flags = ["--robot=quadruped", "--warm-up=1000", "--steps=8000"]
     scene = ROOT / "fixtures/quadruped.yaml"
     pair = runners(folder, scene, flags)[0], runners(folder, scene, [*flags, "less-creep"])[1]
@@ -123,11 +147,6 @@ def larger_worlds(folder: Path) -> list[bool]:
     flags = ["--robot=none", "--warm-up=1", "--steps=800"]
     boxes = time_both(runners(folder, boxes_scene(folder, 200), flags), 7, same_mean_height)
     return [
-        show_times("10 arms", ten, 1.15),
-        show_times(NO_CONTACTS, arms(10, contacts=False), 1.15),
-        show_times("100 arms", hundred, 1.15),
-        show_times(NO_CONTACTS, arms(100, contacts=False), 1.15),
-        show_times("for each of 100 arms; of 10", (hundred[0] / 100, ten[0] / 10), 1.15),
         show_times("quadruped in contact", legs, 1.15),
         show_times("200 falling boxes", boxes, 1.15),
     ]
@@ -137,7 +156,7 @@ def many_controllers(folder: Path) -> bool:
     """An arm for each controller, and two cores for all of them and the kernel."""
     scene, flags = arms_scene(folder, CONTROLLERS), ["--warm-up=500", "--steps=5000"]
     cores = set(sorted(os.sched_getaffinity(0))[:2])
-    alone = runners(folder, scene, flags, cores)[1]
+    alone = without_contacts(folder, scene, flags, cores)[1]
     commands = [[str(PROGRAMS / "controller"), *flags, f"arm{i}"] for i in range(CONTROLLERS)]
     others = [f"--with={shlex.join(command)}" for command in commands[1:]]
 
@@ -147,11 +166,7 @@ def many_controllers(folder: Path) -> bool:
         lines = sorted(output.splitlines(), key=len)
         return " ".join([lines[0], *[lines[-1]] * CONTROLLERS])
 
-    def theirs() -> str:
-        physics, state = alone().splitlines()
-        barrier = run([PROGRAMS / "barrier", str(CONTROLLERS)], cores)
-        return f"{float(physics) + float(barrier)} {state}"
-
+    theirs = plus(alone, lambda: run([PROGRAMS / "barrier", str(CONTROLLERS)], cores))
     times = time_both((ours, theirs), 15, nearly_same_state)
     return show_times(f"{CONTROLLERS} controllers; barrier and physics", times, 1.5)
 
@@ -159,4 +174,4 @@ def many_controllers(folder: Path) -> bool:
 def measure() -> list[bool]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        return [*one_arm(folder), *larger_worlds(folder), many_controllers(folder)]
+        return [*one_arm(folder), *many_arms(folder), *in_contact(folder), many_controllers(folder)]

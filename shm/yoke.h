@@ -306,6 +306,8 @@ typedef struct yoke_optics_info {
     double distortion[5];        /* k1 k2 p1 p2 k3 of Brown and Conrady's model, as in OpenCV */
     double min_depth, max_depth; /* what it measures, within the range that it sees */
     double color_noise, color_bias, color_resolution; /* as fractions of white */
+    bool depth_only;                                  /* its captures have no `rgb` */
+    size_t copies; /* of the world, each of which a capture shows; 0 in a single run */
 } yoke_optics_info;
 
 typedef struct yoke_sensor_info {

@@ -7,7 +7,12 @@
  * step's first frame, and is complete with it. A lidar's sweep starts at its stamp, and is complete
  * with the step that stamps the next one. A sensor's delay makes each complete that much later,
  * and leaves its stamp. In lockstep every capture that is subscribed to is
- * rendered, and time waits for that; in realtime a renderer that falls behind leaves some out. */
+ * rendered, and time waits for that; in realtime a renderer that falls behind leaves some out.
+ *
+ * With copies, the steps and epochs above are the batch's, and one capture shows every copy. If a
+ * copy is reset at the step of an image, another image with that stamp follows, and goes with the
+ * frames from then on. A client that has chosen a copy gets only that copy's part, with its step.
+ */
 #ifndef YOKE_OPTICS_H
 #define YOKE_OPTICS_H
 
@@ -41,6 +46,13 @@ yoke_segment yoke_segment_of(const yoke_client *client, size_t link);
 /* The other way: the link's index, or YOKE_NO_LINK for nothing, the ground, and what is gone. */
 size_t yoke_segment_link(const yoke_client *client, yoke_segment segment);
 
+/* What differs between the copies in one capture. */
+typedef struct yoke_capture_part {
+    uint64_t epoch, step; /* the copy's own stamp */
+    uint64_t point_count;
+    double pose[7];
+} yoke_capture_part;
+
 /* An image or a cloud: a small value that points into the segment. */
 typedef struct yoke_capture {
     uint64_t number;      /* counts the sensor's captures from 1, through resets */
@@ -50,15 +62,22 @@ typedef struct yoke_capture {
     size_t width, height; /* as in yoke_optics_info */
     /* A camera's, else NULL. Rows run from the top, with no padding. yoke_optics_info says
      * which way each pixel looks. One at which no ray lands is black, with a depth of NaN. */
-    const uint8_t *rgb; /* sRGB, 3 bytes a pixel */
+    const uint8_t *rgb; /* sRGB, 3 bytes a pixel; NULL too if it is `depth_only` */
     const float *depth; /* along the x axis; +inf where nothing is in range, -inf if too near */
     /* A lidar's, else NULL: by time, then by ring. Rays that hit nothing are left out. */
     const yoke_point *points;
     size_t point_count;
     const void *slot; /* private */
     union {
-        const yoke_segment *segments; /* of a camera with `segmentation`, else NULL */
-        uint64_t reserved[4];         /* the rest is 0; room for a later version */
+        struct {
+            const yoke_segment *segments; /* of a camera with `segmentation`, else NULL */
+            /* If it shows all copies, else 0 and NULL. The members above are then the first's, and
+             * in each array copy k's begin k times width times height pixels or points further on.
+             */
+            size_t copies;
+            const yoke_capture_part *parts;
+        };
+        uint64_t reserved[4]; /* the rest is 0; room for a later version */
     };
 } yoke_capture;
 
@@ -131,7 +150,12 @@ typedef struct yoke_canvas {
     size_t point_count; /* yours to set */
     double pose[7];     /* yours to set */
     union {
-        yoke_segment *segments;
+        struct {
+            yoke_segment *segments;
+            /* With copies, yours to set for each in place of the two above. One that has the copy's
+             * present epoch and step is drawn already. */
+            yoke_capture_part *parts;
+        };
         uint64_t reserved[4]; /* the rest is 0; room for a later version */
     };
 } yoke_canvas;

@@ -5,7 +5,8 @@
 #include "proto/ros/buffer.h"
 #include "shm/yoke.h"
 
-/* Fills an empty buffer. The quality is 1 to 100. */
+/* Fills an empty buffer. The quality is 1 to 100. Without colour it shows depth: the nearer, the
+ * lighter. */
 bool jpeg_encode(struct ros_buffer *out, const yoke_capture *capture, int quality);
 
 #endif

@@ -54,7 +54,7 @@ static void find_column_frames(const struct sweep *sweep, size_t first_column,
         fraction = fraction < 1 ? fraction : 1;
         struct cos_sin azimuth = sweep->lidar->azimuths[column];
         struct pose pose;
-        trajectory_at(sweep->path, fraction, &pose);
+        trajectory_at(sweep->path, fraction, sweep->copy, 1, &pose);
         float origin[3], outward[3], up[3];
         vec3_narrow(origin, clamp_to_traceable(pose.position));
         vec3_narrow(outward,

@@ -28,6 +28,7 @@ struct sweep {
     double duration;
     uint64_t noise_key; /* tells this sweep's noise from every other's */
     yoke_point *points;
+    size_t copy; /* which pose of the path's samples */
 };
 
 struct lidar lidar_new(const yoke_optics_info *optics, struct arena *arena);

@@ -3,7 +3,8 @@
  *
  * render_world.c turns the directory's shapes into geometry, view.c places it for one capture,
  * trace.c finds what rays hit, with raster.c as a short cut, and camera.c and lidar.c make images
- * and points of that. sensor.c decides which frames to capture. */
+ * and points of that. sensor.c decides which frames to capture, and draw.c makes a capture of each
+ * copy of the world. */
 #include <string.h>
 
 #include "adapters/optics/sensor.h"
@@ -158,7 +159,8 @@ static int run(struct server *server, const struct settings *settings, struct ar
     if (result >= 0 && (result = open_sensors(server, &settings->skipped, arena)) >= 0) {
         if (render_world_start(&context->world, report) < 0)
             return EXIT_RUN_FAILED;
-        context->pool = thread_pool_start(settings->threads ? settings->threads : usable_cores());
+        context->threads = settings->threads ? settings->threads : usable_cores();
+        context->pool = thread_pool_start(context->threads);
         result = serve(server);
         thread_pool_stop(context->pool);
     }

@@ -68,6 +68,7 @@ static void clear(struct render_world *world)
                                    .packet_width = world->packet_width,
                                    .textures = world->textures,
                                    .built_in_texels = world->built_in_texels,
+                                   .bakes_nothing = world->bakes_nothing,
                                    .builds = world->builds + 1};
 }
 
@@ -152,7 +153,7 @@ static void add_shape(struct builder *builder, const yoke_shape_info *info, uint
         double fallback = info->texture ? 1 : GROUND_REPEAT;
         instance.repeats = (float)(1 / (info->texture_size > 0 ? info->texture_size : fallback));
         *ARENA_APPEND(&world->arena, world->planes, world->plane_count) = instance;
-    } else if (link && builder->is_static[link->object] &&
+    } else if (link && builder->is_static[link->object] && !world->bakes_nothing &&
                builder->baked_facets + facet_count_of(info) <= MOST_BAKED_FACETS) {
         builder->baked_facets += facet_count_of(info);
         *ARENA_APPEND(&world->arena, world->static_shapes, world->static_count) =

@@ -29,7 +29,8 @@ struct render_world {
     struct texture_store textures;
     size_t built_in_texels; /* of the store, before the shapes' own */
 
-    uint64_t builds; /* counts rebuilds, so that views notice one */
+    bool bakes_nothing; /* set it if the copies disagree about where a static shape is */
+    uint64_t builds;    /* counts rebuilds, so that views notice one */
     struct arena arena;
     struct material *materials; /* of each shape */
     yoke_signal *link_poses;

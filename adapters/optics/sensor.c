@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "adapters/optics/camera.h"
 #include "shm/base/sampling.h"
 
 /* Seconds to wait for one subscriber before turning to the other sensors. */
@@ -27,20 +26,27 @@ int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_
     *sensor = (struct sensor){
         .name = sensor_name(observer, info, arena),
         .is_lidar = info->optics->elevations != NULL,
+        .rows = yoke_copies(observer) ? yoke_copies(observer) : 1,
         .steps = sampling_steps(info->optics->period, yoke_world(observer)->step_size),
     };
     for (const char *letter = sensor->name; *letter; letter++)
         sensor->identity = mix_bits(sensor->identity + (unsigned char)*letter);
-    if (sensor->is_lidar) {
-        sensor->path = trajectory_new(1, PATH_SAMPLES, arena);
+    sensor->frames = ARENA_NEW(arena, yoke_frame, sensor->rows);
+    sensor->path = trajectory_new(sensor->rows, sensor->is_lidar ? PATH_SAMPLES : 1, arena);
+    if (sensor->is_lidar)
         sensor->log = sweep_log_open(observer, (size_t)(info - yoke_sensor_at(observer, 0)));
-    }
     return yoke_render_open(observer, sensor->name, &sensor->renderer);
+}
+
+static void free_views(struct sensor *sensor)
+{
+    for (size_t i = 0; i < sensor->workplace_count; i++)
+        view_free(&sensor->workplaces[i].view);
 }
 
 void sensor_close(struct sensor *sensor)
 {
-    view_free(&sensor->view);
+    free_views(sensor);
     arena_free(&sensor->lens.arena);
     arena_free(&sensor->arena);
 }
@@ -51,6 +57,32 @@ void sensor_idle(struct sensor *sensor)
     sensor->has_published = false;
 }
 
+static yoke_frame frame_of_row(const yoke_frame *frame, size_t row)
+{
+    /* One that has been overwritten is noticed when the reading is over. */
+    yoke_frame one = *frame;
+    if (yoke_copies(frame->client))
+        yoke_frame_of_copy(frame, row, &one);
+    return one;
+}
+
+static void read_links(const struct sensor *sensor, const struct render_world *world,
+                       const yoke_frame *frame, struct pose *links)
+{
+    for (size_t row = 0; row < sensor->rows; row++) {
+        yoke_frame one = frame_of_row(frame, row);
+        render_world_read_poses(world, &one, links + row * world->link_count);
+    }
+}
+
+static void read_viewpoints(struct sensor *sensor, const yoke_frame *frame, struct pose *poses)
+{
+    for (size_t row = 0; row < sensor->rows; row++) {
+        sensor->frames[row] = frame_of_row(frame, row);
+        poses[row] = pose_load(yoke_values(&sensor->frames[row], sensor->pose));
+    }
+}
+
 /* Keeps the sweep under way through a change of the links. A new one counts as having been where
  * it is now since the sweep began. */
 static void carry_over(const struct sensor *sensor, const struct render_world *world,
@@ -58,16 +90,18 @@ static void carry_over(const struct sensor *sensor, const struct render_world *w
 {
     const struct trajectory *old = &sensor->links;
     for (size_t k = 0; k < old->count; k++) {
-        render_world_read_poses(world, frame, trajectory_next(links));
+        read_links(sensor, world, frame, trajectory_next(links));
         trajectory_keep(links, old->steps[k]);
     }
     for (size_t i = 0, from = 0; i < links->width && old->count; i++) {
         for (size_t tries = 0; tries < old->width; tries++, from = (from + 1) % old->width) {
-            yoke_signal before = sensor->link_poses[from], now = world->link_poses[i];
+            yoke_signal before = sensor->link_poses[from % (old->width / sensor->rows)],
+                        now = world->link_poses[i % world->link_count];
             if (before.offset != now.offset || before.birth != now.birth)
                 continue;
             for (size_t k = 0; k < old->count; k++)
                 links->poses[k * links->width + i] = old->poses[k * old->width + from];
+            from = (from + 1) % old->width; /* which is then in the same copy as the next */
             break;
         }
     }
@@ -79,9 +113,9 @@ static void take_optics(struct sensor *sensor, const yoke_client *client,
 {
     sensor->optics = *optics;
     sensor->steps = sampling_steps(optics->period, yoke_world(client)->step_size);
-    if (sensor->is_lidar)
-        sensor->lidar = lidar_new(optics, arena);
-    else
+    for (size_t i = 0; sensor->is_lidar && i < sensor->workplace_count; i++)
+        sensor->workplaces[i].lidar = lidar_new(optics, arena);
+    if (!sensor->is_lidar)
         lens_fit(&sensor->lens, optics);
 }
 
@@ -91,14 +125,19 @@ static void follow_rebuild(struct sensor *sensor, const struct render_context *c
     const struct render_world *world = &context->world;
     size_t instants = sensor->is_lidar ? SWEEP_INSTANTS : 1;
     struct arena arena = {0};
-    struct trajectory links = trajectory_new(world->link_count, instants, &arena);
+    struct trajectory links = trajectory_new(sensor->rows * world->link_count, instants, &arena);
     carry_over(sensor, world, frame, &links);
+    free_views(sensor);
     arena_free(&sensor->arena);
     sensor->build = world->builds;
     sensor->links = links;
     sensor->link_poses =
         arena_copy(&arena, world->link_poses, world->link_count, sizeof(yoke_signal));
-    sensor->instants = ARENA_NEW(&arena, struct pose, instants * world->link_count);
+    sensor->workplace_count = sensor->rows < context->threads ? 1 : context->threads;
+    sensor->workplaces = ARENA_NEW(&arena, struct workplace, sensor->workplace_count);
+    for (size_t i = 0; i < sensor->workplace_count; i++)
+        sensor->workplaces[i].instants =
+            ARENA_NEW(&arena, struct pose, instants * world->link_count);
     sensor->parent = YOKE_NO_LINK;
     const yoke_sensor_info *info;
     for (size_t i = 0; (info = yoke_sensor_at(context->follower, i)); i++) {
@@ -109,6 +148,21 @@ static void follow_rebuild(struct sensor *sensor, const struct render_context *c
         }
     }
     sensor->arena = arena;
+}
+
+/* The copies share one baked body, which will not do once a reset has moved a part of it in some.
+ */
+static bool scenery_differs(const struct render_world *world, const yoke_frame *frame)
+{
+    size_t copies = yoke_copies(frame->client), stride = yoke_copy_stride(frame->client);
+    for (size_t i = 0; copies > 1 && i < world->static_count; i++) {
+        const double *first =
+            yoke_values(frame, world->link_poses[world->static_shapes[i].info->link]);
+        for (size_t k = 1; k < copies; k++)
+            if (!pose_equal(pose_load(first), pose_load(first + k * stride)))
+                return true;
+    }
+    return false;
 }
 
 /* False if the frame cannot be drawn: the sensor is gone, or in realtime the directory is newer. */
@@ -122,6 +176,10 @@ static bool prepare(struct sensor *sensor, struct render_context *context, const
     if (!context->is_built)
         render_world_build(&context->world, client, &(struct report){.warnings = stderr});
     context->is_built = true;
+    if (yoke_render_due(sensor->renderer, frame->step) && scenery_differs(&context->world, frame)) {
+        context->world.bakes_nothing = true;
+        render_world_build(&context->world, client, &(struct report){0});
+    }
     if (sensor->build != context->world.builds)
         follow_rebuild(sensor, context, frame);
     return sensor->parent != YOKE_NO_LINK;
@@ -149,11 +207,6 @@ static void publish(struct sensor *sensor, const struct render_context *context,
     yoke_render_publish(sensor->renderer, canvas);
 }
 
-static uint64_t noise_key(const struct sensor *sensor, const yoke_frame *frame, uint64_t stamp)
-{
-    return mix_bits(mix_bits(mix_bits(frame->seed) + sensor->identity) + stamp);
-}
-
 static int process_camera(struct sensor *sensor, struct render_context *context,
                           const yoke_frame *frame)
 {
@@ -163,17 +216,11 @@ static int process_camera(struct sensor *sensor, struct render_context *context,
     int result = yoke_render_begin(sensor->renderer, frame, SLOT_TIMEOUT, &canvas);
     if (result < 0 || !prepare(sensor, context, frame))
         return result;
-    struct pose pose = pose_load(yoke_values(frame, sensor->pose));
-    render_world_read_poses(&context->world, frame, sensor->instants);
+    read_viewpoints(sensor, frame, sensor->path.poses);
+    read_links(sensor, &context->world, frame, sensor->links.poses);
     if (!yoke_intact(frame))
         return YOKE_OK;
-    render_world_update_static(&context->world, sensor->instants);
-    view_place(&sensor->view, &context->world, sensor->instants, 1, sensor->parent, pose.position);
-    camera_render(&(struct camera_capture){&sensor->view, &sensor->optics, pose, canvas.rgb,
-                                           canvas.depth, canvas.segments, &sensor->lens,
-                                           noise_key(sensor, frame, canvas.step)},
-                  context->pool);
-    pose_store(canvas.pose, pose);
+    sensor_draw(sensor, context, 0, &canvas);
     publish(sensor, context, frame, &canvas);
     return YOKE_OK;
 }
@@ -187,9 +234,9 @@ static bool sample(struct sensor *sensor, struct render_context *context, const 
     bool for_path = is_end || trajectory_wants(&sensor->path, frame->step, sensor->steps);
     bool for_links = is_end || trajectory_wants(&sensor->links, frame->step, sensor->steps);
     if (for_path)
-        *trajectory_next(&sensor->path) = pose_load(yoke_values(frame, sensor->pose));
+        read_viewpoints(sensor, frame, trajectory_next(&sensor->path));
     if (for_links)
-        render_world_read_poses(&context->world, frame, trajectory_next(&sensor->links));
+        read_links(sensor, &context->world, frame, trajectory_next(&sensor->links));
     if (!yoke_intact(frame))
         return false;
     if (for_path)
@@ -206,22 +253,7 @@ static int finish_sweep(struct sensor *sensor, struct render_context *context,
     int result = yoke_render_begin(sensor->renderer, frame, SLOT_TIMEOUT, &canvas);
     if (result < 0 || canvas.step != sensor->path.steps[0] || !sample(sensor, context, frame, true))
         return result;
-    for (size_t k = 0; k < SWEEP_INSTANTS; k++)
-        trajectory_at(&sensor->links, (double)k / (SWEEP_INSTANTS - 1),
-                      sensor->instants + k * sensor->links.width);
-    render_world_update_static(&context->world, sensor->instants);
-    view_place(&sensor->view, &context->world, sensor->instants, SWEEP_INSTANTS, sensor->parent,
-               sensor->path.poses[0].position);
-    struct sweep sweep = {
-        .lidar = &sensor->lidar,
-        .view = &sensor->view,
-        .path = &sensor->path,
-        .duration = (double)(frame->step - canvas.step) * yoke_world(context->observer)->step_size,
-        .noise_key = noise_key(sensor, frame, canvas.step),
-        .points = canvas.points,
-    };
-    canvas.point_count = lidar_sweep(&sweep, context->pool);
-    pose_store(canvas.pose, sensor->path.poses[0]);
+    sensor_draw(sensor, context, frame->step - canvas.step, &canvas);
     publish(sensor, context, frame, &canvas);
     return YOKE_OK;
 }
@@ -236,8 +268,11 @@ static int process_lidar(struct sensor *sensor, struct render_context *context,
         sensor->epoch = frame->epoch;
     }
     bool under_way = sensor->path.count > 0;
-    if (under_way && frame->step == sensor->path.steps[0])
-        return YOKE_OK;
+    if (under_way && frame->step == sensor->path.steps[0]) {
+        if (!yoke_copies(frame->client))
+            return YOKE_OK;
+        under_way = false; /* a copy may have been reset, so the sweep begins again */
+    }
     if (!yoke_render_due(sensor->renderer, frame->step)) {
         if (under_way)
             sample(sensor, context, frame, false);

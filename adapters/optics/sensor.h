@@ -11,16 +11,27 @@ struct render_context {
     yoke_client *observer; /* owns the slots, and is never waited for */
     yoke_client *follower; /* NULL while nobody subscribes */
     struct thread_pool *pool;
+    size_t threads;
     struct render_world world;
     bool is_built; /* `world` matches the follower's directory */
 };
 
+/* What one thread needs to draw a copy of the world. */
+struct workplace {
+    struct view view;
+    struct lidar lidar;
+    struct pose *instants; /* of every link through a sweep, for view_place */
+};
+
+/* A sample of `path` has a pose for each copy, and one of `links` has each copy's links in turn. A
+ * single run has one of each. A camera keeps no samples, and draws the next. */
 struct sensor {
     const char *name;
     uint64_t identity; /* a hash of the name */
     yoke_renderer *renderer;
     yoke_optics_info optics;
     bool is_lidar;
+    size_t rows;                              /* the copies, or 1 */
     double steps;                             /* in a period */
     bool has_published;                       /* since it was last idle */
     uint64_t published_epoch, published_step; /* of its last capture */
@@ -32,13 +43,13 @@ struct sensor {
     /* These belong to one build of the render_world. */
     uint64_t build;
     struct arena arena;
-    struct view view;
-    struct lidar lidar;
+    struct workplace *workplaces;
+    size_t workplace_count;
     size_t parent; /* YOKE_NO_LINK while its object is not in the world */
     yoke_signal pose;
     yoke_signal *link_poses;
     struct trajectory links;
-    struct pose *instants; /* of every link, for view_place */
+    yoke_frame *frames; /* of each copy, as last read */
 };
 
 /* "uav/camera" */
@@ -57,5 +68,9 @@ void sensor_idle(struct sensor *sensor);
 /* Captures or samples the frame, if it is due; repeating the call does no harm. YOKE_ERROR_TIMEOUT
  * means that a subscriber still holds the slot, so it must be called again. */
 int sensor_process(struct sensor *sensor, struct render_context *context, const yoke_frame *frame);
+
+/* In draw.c. Fills the canvas from the samples; a sweep has lasted `steps`. */
+void sensor_draw(struct sensor *sensor, struct render_context *context, uint64_t steps,
+                 yoke_canvas *canvas);
 
 #endif

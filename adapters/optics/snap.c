@@ -7,13 +7,14 @@
 #include "shm/base/exit_status.h"
 #include "shm/base/number.h"
 #include "shm/base/options.h"
+#include "shm/base/shown_copy.h"
 #include "shm/base/text.h"
 
 enum { MOST_SAMPLES = 4, TRIES = 1000 };
 
 struct settings {
     const char *name, *camera, *from, *at, *depth, *segments;
-    uint64_t width, height, samples;
+    uint64_t width, height, samples, copy;
     double fov;
     bool overwrite;
     struct vec3 eye, target;
@@ -28,6 +29,7 @@ static const struct usage USAGE = {
     "scene's first camera, or without one of the whole scene.\n",
     (const struct flag[]){
         NAME_FLAG(AT(name)),
+        COPY_FLAG(AT(copy)),
         {"camera", FLAG_TEXT, AT(camera), "OBJ/SENSOR", "look through this one"},
         {"from", FLAG_TEXT, AT(from), "X,Y,Z", "look from here instead"},
         {"at", FLAG_TEXT, AT(at), "X,Y,Z", "look at this; default: the middle of the scene"},
@@ -284,7 +286,7 @@ static int run(struct snap *snap)
 {
     const struct settings *settings = snap->settings;
     int result = yoke_open(settings->name, &snap->client);
-    if (result < 0)
+    if (result < 0 || (result = show_copy(snap->client, settings->copy)) < 0)
         return report_exit(exit_status_of(result), &snap->report, NOWHERE, "%s", yoke_error());
     if (render_world_start(&snap->world, &snap->report) < 0)
         return EXIT_RUN_FAILED;
@@ -321,7 +323,7 @@ static int run(struct snap *snap)
 int main(int argc, char **argv)
 {
     (void)argc;
-    struct settings settings = {.samples = 1};
+    struct settings settings = {.copy = YOKE_ALL_COPIES, .samples = 1};
     struct snap snap = {.settings = &settings, .report.warnings = stderr};
     int parsed = read_settings(argv + 1, &settings, &snap);
     int status = parsed < 0 ? EXIT_BAD_INPUT : parsed ? 0 : run(&snap);

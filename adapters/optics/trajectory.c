@@ -35,7 +35,8 @@ static struct pose between(struct pose a, struct pose b, double part)
                              p.y + (sign * q.y - p.y) * part, p.z + (sign * q.z - p.z) * part})};
 }
 
-void trajectory_at(const struct trajectory *trajectory, double fraction, struct pose *poses)
+void trajectory_at(const struct trajectory *trajectory, double fraction, size_t first, size_t count,
+                   struct pose *poses)
 {
     const uint64_t *steps = trajectory->steps;
     double since = fraction * (double)(steps[trajectory->count - 1] - steps[0]);
@@ -46,7 +47,7 @@ void trajectory_at(const struct trajectory *trajectory, double fraction, struct 
     }
     double span = (double)(steps[high] - steps[low]);
     double part = span > 0 ? (since - (double)(steps[low] - steps[0])) / span : 0;
-    for (size_t i = 0; i < trajectory->width; i++)
-        poses[i] = between(trajectory->poses[low * trajectory->width + i],
-                           trajectory->poses[high * trajectory->width + i], part);
+    for (size_t i = 0; i < count; i++)
+        poses[i] = between(trajectory->poses[low * trajectory->width + first + i],
+                           trajectory->poses[high * trajectory->width + first + i], part);
 }

@@ -25,7 +25,9 @@ void trajectory_keep(struct trajectory *trajectory, uint64_t step);
  * one more after those. */
 bool trajectory_wants(const struct trajectory *trajectory, uint64_t step, double length);
 
-/* All poses at a fraction of the way from the first sample to the last. */
-void trajectory_at(const struct trajectory *trajectory, double fraction, struct pose *poses);
+/* `count` of the poses, from `first` on, at a fraction of the way from the first sample to the
+ * last. */
+void trajectory_at(const struct trajectory *trajectory, double fraction, size_t first, size_t count,
+                   struct pose *poses);
 
 #endif

@@ -25,11 +25,12 @@ const struct optics_place *place_optics(struct placement_builder *builder, const
                                         const struct device *sensor)
 {
     struct placement *placement = builder->placement;
-    const yoke_optics_info *optics = sensor->optics;
+    yoke_optics_info shape = *sensor->optics, *optics = &shape;
+    shape.copies = builder->draft->scene.copies;
     /* Subscribers keep a ring's shape, so it serves only a sensor that has the same. */
-    const char *path = arena_format(&placement->arena, "%s/%s %s %zu %zu %zu %d", object,
+    const char *path = arena_format(&placement->arena, "%s/%s %s %zu %zu %zu %d %d", object,
                                     sensor->name, sensor->type->name, optics->width, optics->height,
-                                    optics->slots, optics->segmentation);
+                                    optics->slots, optics->segmentation, optics->depth_only);
     size_t size = round_up(capture_ring_size(optics), page_size());
     if (builder->first)
         return table_get(&builder->first->optics_by_path, path);

@@ -180,6 +180,8 @@ static void describe_optics(struct writer *writer, const struct optics_place *pl
     memcpy(entry->distortion, optics->distortion, sizeof entry->distortion);
     entry->slots = (uint32_t)optics->slots;
     entry->segmentation = optics->segmentation;
+    entry->depth_only = optics->depth_only;
+    entry->copies = (uint32_t)writer->builder->draft->scene.copies;
     entry->on_demand = optics->on_demand;
     entry->tracks = sensor->type->has_readings;
     entry->ring_offset = place->offset;

@@ -134,6 +134,8 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
         .gimbal = entry->gimbal,
         .slots = check_range(reader, entry->slots, 0, MOST_CAPTURE_SLOTS),
         .segmentation = entry->segmentation,
+        .depth_only = entry->depth_only,
+        .copies = check_range(reader, entry->copies, 0, 1 << 20),
         .on_demand = entry->on_demand,
         .tracks = entry->tracks,
     };

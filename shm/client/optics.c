@@ -100,6 +100,8 @@ int endpoint_new(yoke_client *client, const char *name, size_t size, bool subscr
         .contents_size = optics_contents_size(sensor->optics),
         .is_lidar = sensor->optics->elevations != NULL,
         .slots = sensor->optics->slots,
+        .copies = sensor->optics->copies,
+        .depth_only = sensor->optics->depth_only,
         .segmentation = sensor->optics->segmentation,
     };
     take_schedule(end, entry, yoke_world(client)->step_size, yoke_world(client)->generation);

@@ -15,8 +15,8 @@ struct endpoint {
     yoke_client *client;
     char name[2 * NAME_BYTES];
     struct capture_ring *ring;
-    size_t index, width, height, contents_size, slots;
-    bool is_lidar, segmentation;
+    size_t index, width, height, contents_size, slots, copies;
+    bool is_lidar, segmentation, depth_only;
     uint64_t generation; /* of the directory that gave these two: */
     double steps;        /* in a period, as from sampling_steps */
     uint64_t delay;      /* in steps */
@@ -47,6 +47,19 @@ static inline uint64_t timestamp_of(uint64_t epoch, uint64_t step)
     return (epoch << 40) + step;
 }
 
+/* With copies, the batch's. */
+static inline uint64_t batch_epoch(const yoke_frame *frame)
+{
+    const yoke_client *client = frame->client;
+    return client->copies ? tail_of_row(frame->slot, client->row_bytes)->epoch : frame->epoch;
+}
+
+/* Whether a copy's reset at this step is followed by another image. */
+static inline bool optics_redraws_at(const struct endpoint *end, uint64_t step)
+{
+    return end->copies && !end->is_lidar && !end->delay && sampling_is_due(end->steps, step);
+}
+
 static inline bool is_before(uint64_t timestamp, uint64_t other)
 {
     return (int64_t)(timestamp - other) < 0;
@@ -57,17 +70,25 @@ static inline struct capture_slot *optics_slot(const struct endpoint *end, uint6
     return &end->ring->slots[number % end->slots];
 }
 
-/* Where the contents of a capture lie. */
-static inline yoke_canvas optics_contents(const struct endpoint *end, uint64_t number)
+/* Where the contents of a capture lie, from this copy's on. */
+static inline yoke_canvas optics_contents(const struct endpoint *end, uint64_t number, size_t copy)
 {
-    void *contents = (char *)(end->ring + 1) + number % end->slots * end->contents_size;
-    if (end->is_lidar)
-        return (yoke_canvas){.points = contents};
-    size_t pixels = end->width * end->height;
+    yoke_capture_part *parts =
+        (void *)((char *)(end->ring + 1) + number % end->slots * end->contents_size);
+    void *contents = parts + end->copies;
+    size_t first = copy * end->width * end->height;
+    size_t pixels = row_count(end->copies) * end->width * end->height;
+    yoke_canvas canvas = {.parts = end->copies ? parts + copy : NULL};
+    if (end->is_lidar) {
+        canvas.points = (yoke_point *)contents + first;
+        return canvas;
+    }
     yoke_segment *segments = (yoke_segment *)((float *)contents + pixels);
-    return (yoke_canvas){.depth = contents,
-                         .segments = end->segmentation ? segments : NULL,
-                         .rgb = (uint8_t *)(segments + (end->segmentation ? pixels : 0))};
+    uint8_t *rgb = (uint8_t *)(segments + (end->segmentation ? pixels : 0));
+    canvas.depth = (float *)contents + first;
+    canvas.segments = end->segmentation ? segments + first : NULL;
+    canvas.rgb = end->depth_only ? NULL : rgb + 3 * first;
+    return canvas;
 }
 
 #endif

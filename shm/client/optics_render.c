@@ -222,6 +222,33 @@ static bool blocker_drains(yoke_renderer *renderer)
     return blocker_has_moved_on(renderer);
 }
 
+/* Whether the newest capture is of this step, and a copy has been reset since. */
+static bool is_outdated(const struct endpoint *end, const yoke_frame *frame)
+{
+    uint64_t newest = LOAD(&end->ring->newest);
+    const struct capture_slot *slot = whole_slot(end, newest);
+    if (!optics_redraws_at(end, frame->step) || !newest || !slot || slot->frame >= frame->number ||
+        slot->epoch != frame->epoch || slot->step != frame->step)
+        return false;
+    const yoke_capture_part *parts = optics_contents(end, newest, 0).parts;
+    yoke_frame one;
+    for (size_t k = 0; k < end->copies && yoke_frame_of_copy(frame, k, &one) == YOKE_OK; k++)
+        if (one.epoch != parts[k].epoch || one.step != parts[k].step)
+            return true;
+    return false;
+}
+
+static yoke_canvas open_canvas(const struct endpoint *end, uint64_t number, bool redraws)
+{
+    yoke_canvas canvas = optics_contents(end, number, 0);
+    if (redraws)
+        memcpy(canvas.parts, optics_contents(end, number - 1, 0).parts, end->contents_size);
+    for (size_t k = 0; !redraws && k < end->copies; k++)
+        canvas.parts[k] = (yoke_capture_part){.step = UINT64_MAX, .pose[3] = 1};
+    canvas.pose[3] = 1;
+    return canvas;
+}
+
 int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double timeout,
                       yoke_canvas *canvas)
 {
@@ -232,8 +259,9 @@ int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double t
     uint64_t rendered = optics_complete_by(end, frame->step, 0),
              stamp = rendered ? rendered - 1 : 0;
     uint64_t newest = LOAD(&end->ring->newest);
-    bool is_new = rendered && yoke_render_due(renderer, frame->step) &&
-                  !is_passed(end, timestamp_of(frame->epoch, stamp));
+    bool redraws = is_outdated(end, frame);
+    bool is_new = redraws || (rendered && yoke_render_due(renderer, frame->step) &&
+                              !is_passed(end, timestamp_of(frame->epoch, stamp)));
     const struct capture_slot *delayed;
     for (renderer->number = newest + 1; (delayed = whole_slot(end, renderer->number));
          renderer->number++)
@@ -250,9 +278,9 @@ int yoke_render_begin(yoke_renderer *renderer, const yoke_frame *frame, double t
     seqlock_begin(&slot->number);
     slot->epoch = frame->epoch;
     slot->step = stamp;
-    *canvas = optics_contents(end, renderer->number);
+    slot->frame = frame->number;
+    *canvas = open_canvas(end, renderer->number, redraws);
     canvas->step = stamp;
-    canvas->pose[3] = 1;
     return YOKE_OK;
 }
 
@@ -271,8 +299,11 @@ void yoke_render_pass(yoke_renderer *renderer, const yoke_frame *frame)
     uint64_t complete = optics_complete_by(end, frame->step, end->delay);
     uint64_t watermark = timestamp_of(frame->epoch, complete);
     publish_complete(end, frame->epoch, complete);
-    if (watermark == LOAD(&end->ring->watermark) && LOAD(&end->ring->serving))
+    bool is_awaited =
+        optics_redraws_at(end, frame->step) && LOAD(&end->ring->passed) != frame->number;
+    if (watermark == LOAD(&end->ring->watermark) && LOAD(&end->ring->serving) && !is_awaited)
         return;
+    STORE(&end->ring->passed, frame->number);
     if (!is_passed(end, watermark))
         STORE(&end->ring->watermark, watermark);
     STORE(&end->ring->serving, 1);

@@ -11,6 +11,7 @@ struct yoke_subscription {
     uint64_t start;         /* the timestamp of the newest frame when it began */
     uint64_t consumed;      /* the last capture that was returned or skipped */
     uint64_t target;        /* the timestamp that yoke_capture_for waits for */
+    uint64_t target_frame;  /* and the frame that the renderer must have passed, or 0 */
     struct notifier *notifier;
     int descriptor; /* of the notifier, if there is one */
 };
@@ -50,19 +51,37 @@ static bool is_served(void *context)
            optics_renders_itself(end) || LOAD(&end->ring->serving);
 }
 
+static bool read_timestamp(const struct endpoint *end, uint64_t number, uint64_t *timestamp)
+{
+    const struct capture_slot *slot = optics_slot(end, number);
+    if (number == 0 || LOAD(&slot->number) != number)
+        return false;
+    *timestamp = timestamp_of(slot->epoch, slot->step);
+    return seqlock_held(&slot->number, number);
+}
+
 static bool open_slot(const struct endpoint *end, uint64_t number, yoke_capture *capture)
 {
     const struct capture_slot *slot = optics_slot(end, number);
     if (number == 0 || LOAD(&slot->number) != number)
         return false;
-    size_t rays = end->width * end->height;
+    bool is_chosen = end->copies && end->client->copy != YOKE_ALL_COPIES;
+    yoke_canvas contents = optics_contents(end, number, is_chosen ? end->client->copy : 0);
+    const yoke_capture_part *part = contents.parts;
     yoke_capture found = {.number = number, .epoch = slot->epoch, .step = slot->step, .slot = slot};
+    if (part && is_chosen) {
+        found.step = part->step;
+        found.epoch = follows_own_epochs(end->client) ? part->epoch : found.epoch;
+    } else {
+        found.copies = end->copies;
+        found.parts = part;
+    }
     found.time = (double)found.step * yoke_world(end->client)->step_size;
-    memcpy(found.pose, slot->pose, sizeof found.pose);
+    memcpy(found.pose, part ? part->pose : slot->pose, sizeof found.pose);
     found.width = end->width;
     found.height = end->height;
-    yoke_canvas contents = optics_contents(end, number);
-    uint64_t count = contents.points ? slot->point_count : 0;
+    uint64_t count = !contents.points ? 0 : part ? part->point_count : slot->point_count;
+    size_t rays = end->width * end->height;
     found.points = contents.points;
     found.point_count = count < rays ? count : rays;
     found.depth = contents.depth;
@@ -82,10 +101,8 @@ static uint64_t oldest_in_ring(const struct endpoint *end, uint64_t newest)
 /* The number of the last capture that is stamped before this time, as far as the ring tells. */
 static uint64_t last_before(const struct endpoint *end, uint64_t timestamp)
 {
-    uint64_t number = LOAD(&end->ring->newest);
-    yoke_capture capture;
-    while (open_slot(end, number, &capture) &&
-           !is_before(timestamp_of(capture.epoch, capture.step), timestamp))
+    uint64_t number = LOAD(&end->ring->newest), stamp;
+    while (read_timestamp(end, number, &stamp) && !is_before(stamp, timestamp))
         number--;
     return number;
 }
@@ -98,7 +115,7 @@ static int start(yoke_subscription *subscription)
     int result = frame_open_newest(client, &frame);
     if (result < 0)
         return result;
-    subscription->start = timestamp_of(frame.epoch, frame.step);
+    subscription->start = timestamp_of(batch_epoch(&frame), frame_batch_step(&frame));
     subscription->consumed = last_before(end, subscription->start);
     release_before(subscription, subscription->consumed + 1);
     /* Pairs with the fence of a renderer that starts, or is about to stop serving. */
@@ -229,11 +246,17 @@ int yoke_capture_next(yoke_subscription *subscription, double timeout, yoke_capt
     return yoke_capture_latest(subscription, capture);
 }
 
-static bool find_target(const yoke_subscription *subscription, yoke_capture *capture)
+/* Its number, or 0. Of several with one stamp, a frame from before a copy's reset gets the earlier.
+ */
+static uint64_t find_target(const yoke_subscription *subscription)
 {
     const struct endpoint *end = &subscription->end;
-    return open_slot(end, last_before(end, subscription->target + 1), capture) &&
-           timestamp_of(capture->epoch, capture->step) == subscription->target;
+    uint64_t number = last_before(end, subscription->target + 1), stamp;
+    while (subscription->target_frame &&
+           optics_slot(end, number)->frame > subscription->target_frame &&
+           read_timestamp(end, number - 1, &stamp) && stamp == subscription->target)
+        number--;
+    return read_timestamp(end, number, &stamp) && stamp == subscription->target ? number : 0;
 }
 
 static void skip_before(yoke_subscription *subscription, uint64_t timestamp)
@@ -251,8 +274,12 @@ static bool target_is_settled(void *context)
 {
     yoke_subscription *subscription = context;
     skip_before(subscription, subscription->target);
+    uint64_t so_far = subscription->target_frame ? find_target(subscription) : 0;
+    if (so_far > subscription->consumed)
+        release_before(subscription, so_far);
     uint64_t watermark = LOAD(&subscription->end.ring->watermark);
-    return watermark && is_before(subscription->target, watermark);
+    return watermark && is_before(subscription->target, watermark) &&
+           LOAD(&subscription->end.ring->passed) >= subscription->target_frame;
 }
 
 int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, double timeout,
@@ -263,8 +290,9 @@ int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, d
     if (result < 0)
         return result;
     optics_follow_directory(&subscription->end);
-    uint64_t complete = optics_complete_by(end, frame->step, end->delay);
-    subscription->target = timestamp_of(frame->epoch, complete ? complete - 1 : 0);
+    uint64_t step = frame_batch_step(frame), complete = optics_complete_by(end, step, end->delay);
+    subscription->target = timestamp_of(batch_epoch(frame), complete ? complete - 1 : 0);
+    subscription->target_frame = optics_redraws_at(end, step) ? frame->number : 0;
     if (!complete || is_before(subscription->target, subscription->start)) {
         skip_before(subscription, subscription->target);
         return fail(YOKE_ERROR_NOT_FOUND, "'%s' has completed no capture since %s", end->name,
@@ -274,7 +302,7 @@ int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, d
     if ((result = sleep_until(end->client, NULL, settled, timeout, "capture from", end->name)) < 0)
         return result;
     yoke_capture found;
-    if (!find_target(subscription, &found))
+    if (!open_slot(end, find_target(subscription), &found))
         return fail(YOKE_ERROR_NOT_FOUND,
                     "the capture of '%s' for step %llu was left out or is overwritten", end->name,
                     (unsigned long long)frame->step);

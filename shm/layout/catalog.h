@@ -87,8 +87,8 @@ struct sensor_entry {
 #undef X
     double distortion[5];
     uint64_t ring_offset; /* in REGION_OPTICS */
-    uint32_t ring_index, width, height, gimbal, slots, segmentation;
-    uint16_t on_demand, tracks;
+    uint32_t ring_index, width, height, gimbal, slots, copies;
+    uint8_t segmentation, depth_only, on_demand, tracks;
     uint32_t first_elevation; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 

@@ -14,15 +14,18 @@ enum { MOST_CAPTURE_SLOTS = YOKE_CAPTURE_SLOTS + 63 };
 struct capture_slot {
     alignas(CACHE_LINE) _Atomic uint64_t number; /* the seqlock, of the contents too */
     uint64_t epoch, step, point_count;
+    uint64_t frame; /* the number of the one that completed it */
     double pose[7];
 };
 
-/* After this come the contents of each slot: depths, any segments and colours; or points. */
+/* After this come the contents of each slot: depths, any segments and any colours; or points. With
+ * copies, each of those has a row for each copy, and a yoke_capture_part for each comes first. */
 struct capture_ring {
     alignas(CACHE_LINE) _Atomic uint32_t futex; /* incremented after any change below */
     _Atomic uint32_t serving;                   /* the renderer knows that it has subscribers */
     _Atomic uint64_t newest;                    /* the number of a capture */
     _Atomic uint64_t watermark; /* a timestamp: no earlier capture is still to come */
+    _Atomic uint64_t passed;    /* the number of the last frame that the renderer has dealt with */
     struct capture_slot slots[MOST_CAPTURE_SLOTS];
 };
 
@@ -45,9 +48,12 @@ _Static_assert(sizeof(yoke_point) == 22, "layout of yoke_point");
 
 static inline size_t optics_contents_size(const yoke_optics_info *optics)
 {
-    size_t each = optics->elevations ? sizeof(yoke_point) : sizeof(float) + 3;
+    size_t each =
+        optics->elevations ? sizeof(yoke_point) : sizeof(float) + (optics->depth_only ? 0 : 3);
     each += optics->segmentation ? sizeof(yoke_segment) : 0;
-    return round_up(optics->width * optics->height * each, CACHE_LINE);
+    return round_up(optics->copies * sizeof(yoke_capture_part) +
+                        row_count(optics->copies) * optics->width * optics->height * each,
+                    CACHE_LINE);
 }
 
 static inline size_t capture_ring_size(const yoke_optics_info *optics)

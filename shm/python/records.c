@@ -50,9 +50,9 @@ RECORD(JOINT, yoke_joint_info, ONE(name), ONE(type), ONE(parent_link), ONE(child
        ONE(first_axis), ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
 RECORD(OPTICS, yoke_optics_info, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range),
        ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal), ONE(bias),
-       ONE(resolution), ONE(heading), ONE(segmentation), ONE(on_demand), ONE(tracks), ONE(fx),
-       ONE(fy), ONE(cx), ONE(cy), ONE(skew), ARRAY(distortion), ONE(min_depth), ONE(max_depth),
-       ONE(color_noise), ONE(color_bias), ONE(color_resolution));
+       ONE(resolution), ONE(heading), ONE(segmentation), ONE(depth_only), ONE(on_demand),
+       ONE(tracks), ONE(fx), ONE(fy), ONE(cx), ONE(cy), ONE(skew), ARRAY(distortion),
+       ONE(min_depth), ONE(max_depth), ONE(color_noise), ONE(color_bias), ONE(color_resolution));
 RECORD(SENSOR, yoke_sensor_info, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose),
        ONE(first_signal), ONE(signal_count), {AT(optics), 'r', .record = OPTICS}, ONE(period),
        ONE(delay));
@@ -80,8 +80,9 @@ struct sized_capture {
 };
 #define PIXELS(m, bytes) {AT(m), 'w', bytes, 0, offsetof(struct sized_capture, pixels)}
 RECORD(CAPTURE, yoke_capture, ONE(number), ONE(epoch), ONE(step), ONE(time), ARRAY(pose),
-       ONE(width), ONE(height), PIXELS(rgb, 3), PIXELS(depth, sizeof(float)),
-       PIXELS(segments, sizeof(yoke_segment)), VIEW(points, point_count, sizeof(yoke_point)));
+       ONE(width), ONE(height), VIEW(parts, copies, sizeof(yoke_capture_part)), PIXELS(rgb, 3),
+       PIXELS(depth, sizeof(float)), PIXELS(segments, sizeof(yoke_segment)),
+       VIEW(points, point_count, sizeof(yoke_point)));
 
 static PyObject *record_copy(const struct connection *connection, record_table *members,
                              const void *record);
@@ -179,6 +180,8 @@ static PyObject *guarded_copy(const struct connection *connection, record_table 
 PyObject *capture_describe(const struct connection *connection, const yoke_capture *capture)
 {
     struct sized_capture sized = {*capture, capture->width * capture->height};
+    if (capture->copies) /* all rows, each of its full length */
+        sized.capture.point_count = sized.pixels *= capture->copies;
     return guarded_copy(connection, CAPTURE, &sized);
 }
 

@@ -43,6 +43,23 @@ def town(folder: Path) -> Path:
     return folder / "uav.yaml"
 
 
+def workcells(folder: Path) -> Path:
+    """256 copies of the arm beside a table and some parts, seen from above by a depth camera."""
+    camera = {"type": "camera", "width": 64, "height": 64, "depth_only": True}
+    mast = {"shape": {"sphere": 0.05}, "color": [0, 0, 0, 0], "base": "fixed"}
+    objects: dict[str, object] = {
+        "arm": {"model": str(ROOT / "fixtures/arm.urdf")},
+        "table": {"shape": {"box": [0.6, 1, 0.3]}, "base": "fixed", "position": [0.6, 0, 0.15]},
+        "mast": mast
+        | {"position": [1.5, 0, 1.3], "rpy": [0, 0.6, math.pi], "sensors": {"camera": camera}},
+    }
+    for i in range(3):
+        objects[f"part{i}"] = {"shape": {"box": [0.1] * 3}, "position": [0.6, 0.3 * i - 0.3, 0.35]}
+    scene = {"copies": 256, "ground": True, "objects": objects}
+    (folder / "workcells.yaml").write_text(json.dumps(scene))
+    return folder / "workcells.yaml"
+
+
 def figures(scene: Path, mode: str, *command: Path | str) -> list[float]:
     cores = set(sorted(os.sched_getaffinity(0))[:2])
     printed = run([YOKE, "run", "--quiet", "--mode", mode, scene, "--", *command], cores)
@@ -68,6 +85,7 @@ def measure() -> list[bool]:
         met = [
             *capture("640x480 image of 200 boxes, JPEG", box_scene, "camera", 1.8),
             *capture("640x480 image of the town, JPEG", uav, "camera", 1.8),
+            *capture("64x64 depth of each of 256 copies", workcells(Path(name)), "camera", 1.5),
             *capture("VLP-16 sweep of 200 boxes", box_scene, "lidar", 1.3),
             *capture("VLP-16 sweep of the town", uav, "velodyne", 1.3),
         ]

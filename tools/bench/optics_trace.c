@@ -227,21 +227,22 @@ static void time_sides(struct bench *b, clockid_t clock, void (*const *sides)(st
 static void take_frame(struct bench *b, yoke_client *client)
 {
     const yoke_optics_info *optics = b->sensor->optics;
-    b->copies = 1;
+    b->copies = yoke_copies(client) ? yoke_copies(client) : 1;
     b->instants = optics->elevations ? SWEEP_INSTANTS : 1;
     b->rays = optics->width * optics->height;
     b->poses = ARENA_NEW(&b->arena, struct pose, b->copies);
     b->links = ARENA_NEW(&b->arena, struct pose, b->copies * b->instants * b->world.link_count);
     for (size_t k = 0; k < b->copies; k++) {
         yoke_frame frame;
-        if (yoke_latest(client, &frame) < 0)
+        if (yoke_latest(client, &frame) < 0 ||
+            (yoke_copies(client) && yoke_frame_of_copy(&frame, k, &frame) < 0))
             errx(1, "%s", yoke_error());
         b->poses[k] = pose_load(yoke_values(&frame, sensor_pose_signal(client, b->sensor)));
         for (size_t i = 0; i < b->instants; i++)
             render_world_read_poses(&b->world, &frame, links_of(b, k) + i * b->world.link_count);
     }
     if (!optics->elevations) {
-        b->rgb = arena_alloc(&b->arena, b->rays, 3);
+        b->rgb = optics->depth_only ? NULL : arena_alloc(&b->arena, b->rays, 3);
         b->depth = ARENA_NEW(&b->arena, float, b->copies * b->rays);
         return;
     }
@@ -250,8 +251,8 @@ static void take_frame(struct bench *b, yoke_client *client)
     for (uint64_t step = 0; step < path.capacity; trajectory_keep(&path, step++))
         *trajectory_next(&path) = b->poses[0];
     b->lidar = lidar_new(optics, &b->arena);
-    b->sweep = (struct sweep){&b->lidar,      &b->view, &path,
-                              optics->period, 0,        ARENA_NEW(&b->arena, yoke_point, b->rays)};
+    b->sweep = (struct sweep){&b->lidar, &b->view, &path, optics->period,
+                              .points = ARENA_NEW(&b->arena, yoke_point, b->rays)};
 }
 
 int main(int count, char **words)

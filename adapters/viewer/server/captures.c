@@ -55,8 +55,8 @@ static int answer_capture(const struct invocation *in)
     bool is_new = yoke_capture_latest(lease->subscription, &capture) >= 0 &&
                   capture.epoch >= in->node->epoch &&
                   capture.number != view_whole(view_argument(in, "after")) &&
-                  (capture.rgb ? jpeg_encode(&data, &capture, (int)in->node->settings->quality)
-                               : encode_cloud(&data, &capture)) &&
+                  (capture.depth ? jpeg_encode(&data, &capture, (int)in->node->settings->quality)
+                                 : encode_cloud(&data, &capture)) &&
                   yoke_capture_intact(&capture);
     if (is_new) {
         json_whole(in->json, "number", capture.number);

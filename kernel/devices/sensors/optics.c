@@ -10,6 +10,7 @@ struct optics {
     double width, height, fov, rate, range[2], gimbal, preset, heading, on_demand;
     struct numbers elevations;                                 /* of a lidar's rings */
     double fx, fy, cx, cy, skew, depth_range[2], segmentation; /* NAN follows from the others */
+    double depth_only;
     struct numbers distortion;
 };
 
@@ -59,6 +60,7 @@ static int set_up_camera(struct device *device, const struct device_setup *setup
     struct optics *own = device->parameters;
     yoke_optics_info info = {
         .segmentation = own->segmentation != 0,
+        .depth_only = own->depth_only != 0,
         .on_demand = own->on_demand != 0,
         .fx = given_or(own->fx, given_or(own->fy, own->width / 2 / tan(own->fov / 2))),
         .cx = given_or(own->cx, (own->width - 1) / 2),
@@ -139,6 +141,7 @@ static const struct device_key CAMERA_KEYS[] = {
      .optional = true},
     {"depth_range", AT(depth_range), KEY_PAIR, NOT_NEGATIVE, .optional = true},
     {"segmentation", AT(segmentation), KEY_FLAG, .optional = true},
+    {"depth_only", AT(depth_only), KEY_FLAG, .optional = true},
     {"on_demand", AT(on_demand), KEY_FLAG, .optional = true},
     {0},
 };

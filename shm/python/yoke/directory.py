@@ -83,6 +83,7 @@ class Optics:
     resolution: float
     heading: float
     segmentation: bool
+    depth_only: bool
     on_demand: bool
     tracks: bool
     fx: float

@@ -16,19 +16,24 @@ from .errors import InvalidError, NotFoundError
 POINT = np.dtype(
     [("x", "f4"), ("y", "f4"), ("z", "f4"), ("intensity", "f4"), ("ring", "u2"), ("time", "f4")]
 )
+PART = np.dtype([("epoch", "u8"), ("step", "u8"), ("point_count", "u8"), ("pose", "f8", 7)])
 
-# A capture's arrays, each from its bytes and the sensor's height and width.
-ARRAYS: dict[str, Callable[[Any, tuple[int, int]], Any]] = {
+# A capture's arrays, each from its bytes and the count of any copies, the height and the width.
+ARRAYS: dict[str, Callable[[Any, tuple[int, ...]], Any]] = {
     "rgb": lambda window, size: view(window, np.uint8, *size, 3),
     "depth": lambda window, size: view(window, np.float32, *size),
     "segments": lambda window, size: view(window, np.uint16, *size, 2),
-    "points": lambda window, _: view(window, POINT, -1),
+    "points": lambda window, size: view(window, POINT, *size[:-2], -1),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """A camera's `rgb` and `depth`, or a lidar's `points`. Each is copied when it is first read."""
+    """A camera's `rgb` and `depth`, or a lidar's `points`. Each is copied when it is first read.
+
+    With copies each has a row for each copy, and `parts` has their `epoch`, `step`, `pose` and
+    `point_count`. A row of points is filled up with points at NaN.
+    """
 
     number: int
     epoch: int
@@ -37,6 +42,7 @@ class Capture:
     pose: Numbers
     width: int
     height: int
+    parts: NDArray[np.void] | None = field(repr=False)
     intact: Callable[[], bool] = field(repr=False)
     _views: dict[str, Any] = field(repr=False)
 
@@ -130,6 +136,9 @@ class Subscription:
         found, intact = self._connection.capture(
             self._open_handle(), newest, frame, seconds(timeout)
         )
-        size = found["height"], found["width"]
+        size: tuple[int, ...] = found["height"], found["width"]
+        if found["parts"] is not None:
+            found["parts"] = view(found["parts"], PART, -1).copy()
+            size = len(found["parts"]), *size
         views = {name: shape(found.pop(name), size) for name, shape in ARRAYS.items()}
         return Capture(**found, intact=intact, _views=views)

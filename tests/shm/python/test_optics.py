@@ -121,3 +121,26 @@ def test_a_lidar_sees_a_fast_propeller_at_its_true_size(harness):
         for _ in range(100):
             frame = sim.step()
         assert list(scan.at(frame).points["x"]) == approx([4] * 100, abs=1e-3)
+
+
+def test_static_shapes_look_as_moving_ones_do(harness):
+    """Static facets are rasterised, and the same shapes on a prescribed base go through Embree."""
+    rng = np.random.default_rng(3)
+    shapes = {}
+    for i in range(40):
+        shape = {"box": rng.uniform(0.1, 2, 3).tolist()} if i % 8 else {"sphere": 0.5}
+        place = rng.uniform([2, -6, -2], [9, 6, 3]).tolist()
+        shapes[f"shape{i}"] = {"shape": shape, "position": place, "rpy": rng.random(3).tolist()}
+    shapes["floor"] = {"shape": {"box": [40, 40, 1]}, "position": [0, 0, -3]}
+    sensors = {"eye": CAMERA | {"width": 163, "height": 121, "fov": 2, "segmentation": True}}
+    images = []
+    for base in "fixed", "prescribed":
+        objects = {name: one | {"base": base, "collide": False} for name, one in shapes.items()}
+        with rig(harness, sensors, objects) as sim:
+            feed = sim.subscribe("rig/eye")
+            images.append(feed.at(sim.reset()).copy())
+    ours, theirs = images
+    assert len(np.unique(ours.segments[..., 0])) > 15
+    same = (ours.segments == theirs.segments).all(axis=2)
+    assert (~same).sum() <= 2 and ours.depth[same] == approx(theirs.depth[same], rel=1e-4)
+    assert (abs(ours.rgb.astype(int) - theirs.rgb).max(axis=2) > 1).sum() <= 4  # edges of shadows

@@ -179,7 +179,7 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
             (struct ros_compressed_image){.format = "jpeg", .data = {jpeg.bytes, jpeg.size}};
     struct ros_topic *topic = feed->topics[output];
     message.header = (struct ros_header){topic->sequence, stamp,
-                                         capture->rgb ? feed->optical_frame_id : feed->frame_id};
+                                         capture->depth ? feed->optical_frame_id : feed->frame_id};
     good = good && node->transport->publish(node->backend, topic, &message,
                                             (struct ros_delivery){.capture = capture});
     ros_buffer_free(&jpeg);
@@ -195,7 +195,7 @@ static void publish_pose(struct ros_node *node, const struct sensor_feed *feed,
         {{0, stamp, feed->frame_id}, feed->optical_frame_id, {.rotation = ROS_OPTICAL_ROTATION}},
     };
     node->transport->publish(node->backend, topic,
-                             &(struct ros_tf){{transforms, feed->capture.rgb ? 2 : 1}},
+                             &(struct ros_tf){{transforms, feed->capture.depth ? 2 : 1}},
                              (struct ros_delivery){.capture = &feed->capture});
 }
 
@@ -204,7 +204,7 @@ static bool is_too_early(const struct ros_node *node, const yoke_capture *captur
 {
     return node->time == TIME_FOLLOW &&
            (!node->follow.anchored || capture->epoch < node->epoch ||
-            nanoseconds_of(capture->time) < node->follow.anchor_ns + (capture->rgb != NULL));
+            nanoseconds_of(capture->time) < node->follow.anchor_ns + (capture->depth != NULL));
 }
 
 static bool publish_capture(struct ros_node *node, const struct sensor_feed *feed)
@@ -230,11 +230,14 @@ static void drain(struct ros_node *node, struct sensor_feed *feed)
             break;
         if (capture->number && next.number > capture->number)
             lost += next.number - capture->number - 1;
+        /* When one copy is reset, the others' images come again. */
+        bool repeats = capture->number && next.number > capture->number &&
+                       next.epoch == capture->epoch && next.step == capture->step;
         *capture = next;
         /* A recording's clock runs on through a reset, so it cannot yet stamp a later epoch. */
         if ((feed->held = node->transport->is_recording && capture->epoch > node->epoch))
             break;
-        lost += !is_too_early(node, capture) && !publish_capture(node, feed);
+        lost += !repeats && !is_too_early(node, capture) && !publish_capture(node, feed);
     }
     node->lost_captures += lost;
     yoke_count_drops(node->client, lost);
@@ -281,10 +284,13 @@ static void add_feed(struct ros_node *node, const yoke_sensor_info *sensor)
     for (enum sensor_output i = 0; i < OUTPUT_COUNT; i++) {
         bool of_segments = i == CAMERA_SEGMENTS || i == CAMERA_SEGMENT_NAMES;
         if (strcmp(sensor->type, OUTPUTS[i].sensor_type) != 0 ||
-            (of_segments && !sensor->optics->segmentation))
+            (of_segments && !sensor->optics->segmentation) ||
+            (i >= CAMERA_JPEG && i <= CAMERA_RAW && sensor->optics->depth_only))
             continue;
         const char *name = output_name(node, sensor, path, i);
-        struct ros_topic topic = {OUTPUTS[i].type, OUTPUTS[i].flags | TOPIC_CAPTURE,
+        /* Depth is recorded only on request, unless it is all that the camera has. */
+        unsigned flags = OUTPUTS[i].flags & ~(sensor->optics->depth_only ? TOPIC_DEPTH : 0U);
+        struct ros_topic topic = {OUTPUTS[i].type, flags | TOPIC_CAPTURE,
                                   i <= CAMERA_INFO_ABOVE ? produce_info : NULL,
                                   .peers_changed = peers_changed};
         feed->topics[i] = name ? ros_add_topic(node, name, topic, feed) : NULL;

@@ -63,8 +63,9 @@ static bool is_for_actuators(const struct control_list *list, const struct entry
 static const char *candidate(const struct control_list *list, const struct entry *entry,
                              size_t index)
 {
+    const struct native *native = list->model->native;
     if (is_for_actuators(list, entry))
-        return list->model->native->actuators[index].name;
+        return native ? native->actuators[index].name : NULL;
     bool fits = !has_mode(entry, YOKE_ROTOR) || device_control_of(list->object, index);
     return fits && is_open(list, index) ? list->model->axes[index].name : NULL;
 }

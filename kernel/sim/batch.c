@@ -7,11 +7,6 @@
 #include "kernel/sim/copies.h"
 #include "kernel/sim/inverse_kinematics.h"
 
-static bool same_bits(const void *a, const void *b, size_t size)
-{
-    return memcmp(a, b, size) == 0;
-}
-
 static bool same_signals(const struct draft *a, const struct draft *b)
 {
     if (!a || a->topology != b->topology)
@@ -262,7 +257,7 @@ int batch_create(struct batch *batch, const char *file, const struct scene_flags
             engine_load(pristine->scene.engine, pristine->scene.engine_place, &files, report);
     if (count == 0)
         batch->count = pristine && pristine->scene.copies ? pristine->scene.copies : 1;
-    if (!batch->interface || copies_create(batch, report) < 0) {
+    if (!pristine || !batch->interface || copies_create(batch, report) < 0) {
         draft_free(pristine, NULL);
         arena_free(&files);
     } else if (batch_replace_scene(batch, pristine, &files, report) == 0) {

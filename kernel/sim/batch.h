@@ -93,18 +93,18 @@ struct copy_hooks {
  * are faulted. `hooks` may be NULL. */
 size_t batch_run(struct batch *batch, uint64_t steps, const struct copy_hooks *hooks);
 
-const struct state *batch_state(const struct batch *batch, size_t copy);
-const char *batch_fault(const struct batch *batch, size_t copy); /* NULL if it has none */
+const struct state *batch_state(const struct batch *batch, size_t index);
+const char *batch_fault(const struct batch *batch, size_t index); /* NULL if it has none */
 
 /* An instance that holds the copy, until another is opened or any is run or started. What is done
  * to it until then is done to the copy. */
-struct instance *batch_open(struct batch *batch, size_t copy);
+struct instance *batch_open(struct batch *batch, size_t index);
 
 /* Starts one copy from the pristine draft, with this seed. That mostly only copies a state. */
-void batch_reset_copy(struct batch *batch, size_t copy, uint64_t seed);
+void batch_reset_copy(struct batch *batch, size_t index, uint64_t seed);
 
 /* As batch_replace_world, for one copy. The directory goes on showing the live draft. */
-int batch_start_copy(struct batch *batch, size_t copy, struct draft *next,
+int batch_start_copy(struct batch *batch, size_t index, struct draft *next,
                      const struct loose_link *loose, struct report *report);
 
 /* Every copy becomes this one: its state, its seed and its parameters. */

@@ -68,13 +68,13 @@ void copy_load(struct instance *instance, const struct saved_state *saved, const
 
 struct instance *batch_open(struct batch *batch, size_t index)
 {
-    const struct world_copy *copy = &batch->set->copies[index];
-    if (!copy_holder(batch, index)) {
+    struct world_copy *copy = &batch->set->copies[index];
+    struct instance *instance = copy->own ? &copy->own->instance : batch->instance;
+    if (!copy->own && batch->set->opened != index) {
         close_copy(batch);
-        copy_load(batch->instance, &copy->saved, copy->fault);
+        copy_load(instance, &copy->saved, copy->fault);
         batch->set->opened = index;
     }
-    struct instance *instance = copy_holder(batch, index);
     if (!instance->awaited)
         instance_prepare(instance);
     return instance;

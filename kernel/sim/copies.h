@@ -32,6 +32,11 @@ struct copy_set {
     struct saved_state start;  /* of the pristine draft, before its sensors' filters; or empty */
 };
 
+static inline bool same_bits(const void *a, const void *b, size_t size)
+{
+    return memcmp(a, b, size) == 0;
+}
+
 /* copies.c */
 int copies_create(struct batch *batch, struct report *report);
 void copies_destroy(struct batch *batch);

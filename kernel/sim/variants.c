@@ -7,7 +7,7 @@
 #include "kernel/sim/copies.h"
 #include "shm/base/text.h"
 
-#define SAME(a, b, member) (memcmp(&(a)->member, &(b)->member, sizeof(a)->member) == 0)
+#define SAME(a, b, member) same_bits(&(a)->member, &(b)->member, sizeof(a)->member)
 
 static bool same_links(const struct link *a, const struct link *b)
 {
@@ -29,7 +29,7 @@ static bool same_models(const struct model *a, const struct model *b)
 
 static bool same_filters(const struct device *a, const struct device *b)
 {
-    return memcmp(filters_of(a), filters_of(b), sizeof(struct filters)) == 0;
+    return same_bits(filters_of(a), filters_of(b), sizeof(struct filters));
 }
 
 /* Whether a state that started from the draft can go on in the batch's own instances. */

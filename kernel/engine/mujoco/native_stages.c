@@ -44,7 +44,7 @@ void lay_out_stages(struct system *system, struct arena *arena)
     system->has_only_limits = has_only_limits(m);
     if (system->plain && m->opt.integrator == mjINT_RK4 && m->na + m->nhistory == 0 &&
         !system->stages)
-        system->stages = ARENA_NEW(arena, mjtNum, (size_t)(m->nq + 2 * (STAGES + 1) * m->nv));
+        system->stages = ARENA_NEW(arena, mjtNum, (size_t)(m->nq + m->nv * 2 * (STAGES + 1)));
 }
 
 /* MuJoCo's broad phase first pairs the world with every body. It then sorts the other geoms along

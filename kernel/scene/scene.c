@@ -328,34 +328,16 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
     return apply_flags(loader, flags, entry_find(&root, "clock"), scene);
 }
 
-/* These adapters speak for one robot, and would drive only the first copy. */
-static int fit_to_copies(struct loader *loader, struct scene *scene)
-{
-    static const char *const unfit[] = {"click", "rosbridge", "fmi"};
-    if (!scene->copies)
-        return 0;
-    scene->spare_values = scene->spare_geometry = 0; /* nothing can be added */
-    for (const struct adapter *adapter = scene->adapters;
-         adapter < scene->adapters + scene->adapter_count; adapter++)
-        for (size_t i = 0; i < COUNT_OF(unfit); i++)
-            if (strcspn(adapter->name, "/") == strlen(unfit[i]) &&
-                !strncmp(adapter->name, unfit[i], strlen(unfit[i])))
-                return report_error(loader->report, adapter->place,
-                                    "the adapter '%s' does not work with copies; take it out, or "
-                                    "run with --copies 0",
-                                    adapter->name);
-    return 0;
-}
-
 int scene_load(struct scene *scene, const char *file, const struct scene_flags *flags,
                struct arena *arena, struct report *report)
 {
     const char *engine = flags->engine ? flags->engine : DEFAULT_ENGINE;
     struct loader loader = scene_loader(flags, flags->paths, engine, arena, report);
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
-    if (take_argument_flags(&loader, flags->arguments) < 0 ||
-        read_file(&loader, flags, scene) < 0 || fit_to_copies(&loader, scene) < 0)
+    if (take_argument_flags(&loader, flags->arguments) < 0 || read_file(&loader, flags, scene) < 0)
         return -1;
+    if (scene->copies) /* nothing can be added to them */
+        scene->spare_values = scene->spare_geometry = 0;
     record_sources(&loader, flags, scene);
     return 0;
 }

@@ -11,6 +11,7 @@ static inline int show_copy(yoke_client *client, uint64_t flag)
 }
 
 /* The error of an adapter that drives one robot. It takes the adapter's name. */
-#define UNFIT_FOR_COPIES "the adapter '%s' does not work with copies; run with --copies 0"
+#define UNFIT_FOR_COPIES                                                                           \
+    "the adapter '%s' does not work with copies; run with --no-adapters, or --copies 0"
 
 #endif

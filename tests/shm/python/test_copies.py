@@ -129,8 +129,10 @@ def test_a_fault_stops_only_its_copy_and_bad_commands_change_nothing(harness):
             sim.step()
         sim.reset(copies=[0, 2])
         assert not sim.step().faulted.any() and sim.faults() == {}
-    with pytest.raises(yoke.InvalidError, match=r"yaml:\d+: the adapter 'click' does not work"):
-        yoke.launch(harness.scene(pendulum(adapters={"click": {}})), copies=2)
+    scene = harness.scene(pendulum(adapters={"click": {"addr": f"ipc://{harness.folder}/click"}}))
+    with pytest.raises(yoke.InvalidError, match="the adapter 'click' does not work with copies"):
+        yoke.launch(scene, copies=2)
+    yoke.launch(scene, copies=2, adapters=False).close()
 
 
 TRAINER = """

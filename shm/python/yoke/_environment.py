@@ -14,6 +14,7 @@ from .errors import InvalidError, NotFoundError
 from .launcher import launch
 from .optics import Subscription
 
+Mask = NDArray[np.bool_]
 Randomize = Callable[[np.random.Generator], Overrides]
 
 
@@ -35,6 +36,7 @@ class LaunchedScene:
         self,
         scene: File,
         copies: int,
+        /,
         *,
         period: float = 0,
         claims: Sequence[str] | None = None,
@@ -44,6 +46,8 @@ class LaunchedScene:
         **options: Any,
     ) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any]]:
         """Returns the spaces of one copy's observation and action."""
+        if "copies" in options:
+            raise InvalidError("`copies` is no option here; give gymnasium.make_vec `num_envs`")
         self.render_mode = render_mode
         self._rows = (copies,) if copies else ()
         options = {"mode": "lockstep", "real_time_factor": 0, **options}
@@ -109,8 +113,8 @@ class LaunchedScene:
     def _observation(self) -> Array:
         return np.concatenate([self.frame[path] for path in self.observed], axis=-1)
 
-    def _write_action(self, action: ArrayLike) -> Array:
-        """Fills the drafts, and returns the action as it will be applied."""
+    def _write_action(self, action: ArrayLike, ignored: Mask | None = None) -> Array:
+        """Fills the drafts, but for the `ignored` copies. Returns the action within its limits."""
         given = np.asarray(action, np.float64)
         shape = (*self._rows, len(self._lower))
         if given.shape != shape:
@@ -118,10 +122,10 @@ class LaunchedScene:
         values: Array = np.minimum(np.maximum(given, self._lower), self._upper)
         if self._events.size:
             values[..., self._events] = values[..., self._events].round()
-        start = 0
+        start, wanted = 0, True if ignored is None else ~ignored[:, None]
         for draft in self._drafts:
             end = start + draft.shape[-1]
-            draft[...] = values[..., start:end]
+            np.copyto(draft, values[..., start:end], where=wanted)
             start = end
         return values
 

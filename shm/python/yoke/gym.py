@@ -13,11 +13,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Array, File, Overrides
-from ._environment import LaunchedScene, Randomize, draw_episode
+from ._environment import LaunchedScene, Mask, Randomize, draw_episode
 from ._native import Frame
 from .errors import FaultedError, InvalidError
 
-Mask = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
@@ -106,6 +105,7 @@ class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]
         self._reward, self._terminated, self._randomize = reward, terminated, randomize
         self._generators: dict[int, np.random.Generator] = defaultdict(np.random.default_rng)
         self._actions_taken = np.zeros(num_envs, np.int64)
+        self._steps = np.zeros(num_envs, np.int64)  # of the physics, in each episode
         self._ended = np.zeros(num_envs, bool)  # and not yet reset
         spaces = self._launch(scene, self.num_envs, **options)
         self.single_observation_space, self.single_action_space = spaces
@@ -151,7 +151,7 @@ class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]
             rows = {path: text or _rows_of(path, each) for path, text in form}
             is_all = len(copies) == self.num_envs
             self.frame = self.simulation.reset(seeds, rows, copies=None if is_all else copies)
-            self._actions_taken[copies], self._ended[copies] = 0, False
+            self._actions_taken[copies] = self._steps[copies] = self._ended[copies] = 0
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Mask, Mask, Info]:
         """A copy whose physics diverges is terminated, and info["fault"] says why."""
@@ -161,10 +161,12 @@ class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]
                 f"the episode of copy {restarting.argmax()} has ended; without autoreset, "
                 "call reset(options={'reset_mask': terminated | truncated})"
             )
-        values = self._write_action(actions)
+        values = self._write_action(actions, restarting)
         self.frame = self.simulation.step()
         self._actions_taken += 1
-        truncated = np.full(self.num_envs, self.frame.reset)  # by someone else
+        # Someone else has reset the whole simulation, or a copy whose time has not gone on.
+        before, self._steps = self._steps, self.frame.steps
+        truncated = (self._steps <= before) & ~self.frame.faulted | self.frame.reset
         if restarting is not None:
             self._begin_episodes(restarting)
         if self.max_episode_steps:

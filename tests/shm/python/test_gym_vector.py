@@ -10,7 +10,7 @@ import yoke
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
-from yoke.gym import SceneVectorEnv
+from yoke.gym import SceneEnv, SceneVectorEnv
 
 from harness import FIXTURES
 
@@ -89,18 +89,26 @@ def test_copies_have_their_own_overrides_and_faults_and_work_under_wrappers():
         assert list(envs.step(np.zeros((3, 1)))[4]["time"]) == [0.003, 0, 0.003]
 
 
-def test_someone_elses_reset_truncates_every_episode():
+def test_someone_elses_reset_truncates_the_episode():
     name = f"vector-{os.getpid()}"
     with contextlib.closing(SceneVectorEnv(PENDULUM, 2, name=name)) as envs:
         envs.reset()
         assert not envs.step(np.zeros((2, 1)))[3].any()
         with yoke.attach(name, role="observer") as other:
+            other.reset(copies=[1])
+            assert list(envs.step(np.zeros((2, 1)))[3]) == [False, True]
+            assert not envs.step([[0], [np.nan]])[3].any()  # the action of copy 1 is ignored
             other.reset()
-        assert envs.step(np.zeros((2, 1)))[3].all()
+            assert envs.step(np.zeros((2, 1)))[3].all()
 
 
 def test_mistakes_are_named():
-    for wrong in {"num_envs": 0}, {"autoreset_mode": "next"}, {"max_episode_steps": 0}:
+    for wrong in (
+        {"num_envs": 0},
+        {"autoreset_mode": "next"},
+        {"max_episode_steps": 0},
+        {"copies": 2},
+    ):
         with pytest.raises(yoke.InvalidError, match=next(iter(wrong))):
             SceneVectorEnv(PENDULUM, **wrong)
     for_one_world = {"reward": lambda frame, action: frame[ANGLE][0]}
@@ -128,3 +136,22 @@ def test_dlpack_shares_views_and_drafts():
         assert taken[:, 0] - taken[0, 0] == pytest.approx([0, 0.001, 0.002])
     del sim, frame, view
     assert taken[2, 0] - taken[0, 0] == pytest.approx(0.002)  # it keeps the segment mapped
+
+
+def test_each_copy_is_rendered_from_its_own_keyframe(harness):
+    model = """<mujoco><worldbody><camera name="eye" pos="0 0 2" resolution="16 12"/>
+        <body><joint type="slide" axis="1 0 0"/><geom size="0.3" rgba="1 0 0 1"/></body></worldbody>
+        <keyframe><key name="here" qpos="0"/><key name="away" qpos="5"/></keyframe></mujoco>"""
+    ball = {"model": str(harness.write("ball.xml", model)), "sensors": {"eye": True}}
+    scene = harness.scene({"copies": 5, "objects": {"ball": ball}})
+    keyframes = [{"ball/keyframe": name} for name in ("here", "away", "here")]
+    with (
+        contextlib.closing(SceneVectorEnv(scene, 3, render_mode="rgb_array")) as envs,
+        SceneEnv(scene, render_mode="rgb_array") as alone,
+    ):
+        assert list(envs.reset(options={"overrides": keyframes})[0][:, 0]) == [0, 5, 0]
+        images = envs.render()
+        assert not np.array_equal(images[0], images[1])
+        for image, overrides in zip(images, keyframes, strict=True):
+            alone.reset(options={"overrides": overrides})
+            assert np.array_equal(image, alone.render())

@@ -99,13 +99,17 @@ class LaunchedScene:
 
     def _cameras(self) -> dict[str, Sensor]:
         owners, sensors = self.simulation.objects(), self.simulation.sensors()
-        return {f"{owners[x.object].name}/{x.name}": x for x in sensors if x.type == "camera"}
+        return {
+            f"{owners[x.object].name}/{x.name}": x
+            for x in sensors
+            if x.type == "camera" and x.optics and not x.optics.depth_only
+        }
 
     def _subscribe(self, cameras: dict[str, Sensor], camera: str | None) -> Subscription:
         if self.render_mode != "rgb_array":
             raise InvalidError(f"render_mode is {self.render_mode!r}; expected 'rgb_array' or None")
         if not cameras or camera not in (None, *cameras):
-            known = ", ".join(cameras) or "none; add a sensor of type camera"
+            known = ", ".join(cameras) or "none; add a camera that is not `depth_only`"
             raise NotFoundError(f"rendering needs one of the scene's cameras: {known}")
         self._camera_name = camera or next(iter(cameras))
         return self.simulation.subscribe(self._camera_name)

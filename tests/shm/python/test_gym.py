@@ -40,6 +40,9 @@ def test_it_renders_through_a_camera(harness):
         assert not env.render().any()
         env.step(env.action_space.sample())
         assert env.render().any()
+    eye["depth_only"] = True
+    with pytest.raises(yoke.NotFoundError, match="not `depth_only`"):
+        SceneEnv(harness.scene(scene), render_mode="rgb_array")
     with pytest.raises(yoke.NotFoundError, match="camera"):
         SceneEnv(PENDULUM, render_mode="rgb_array")
 

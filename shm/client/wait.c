@@ -1,4 +1,6 @@
 /* Waking the kernel, and waits that also end when the kernel does. */
+#include <string.h>
+
 #include "shm/base/number.h"
 #include "shm/client/client.h"
 
@@ -78,6 +80,21 @@ int sleep_until(yoke_client *client, struct waiter *waiter, struct condition con
     }
 }
 
+static void add_who_is_awaited(const yoke_client *client)
+{
+    struct run_status status;
+    read_run_status(client, &status);
+    if ((status.state != YOKE_WAITING && status.state != YOKE_PAUSED) || suspended_kernel(client))
+        return;
+    char text[MESSAGE_BYTES];
+    text_copy(text, sizeof text, yoke_error());
+    const char *lead = "; time waits for";
+    for (const char *name = status.waiting_for; status.state == YOKE_WAITING && *name;
+         name += strlen(name) + 1, lead = ",")
+        text_append(text, sizeof text, "%s %s", lead, name);
+    error_keep("%s%s", text, status.state == YOKE_PAUSED ? "; it is paused" : "");
+}
+
 int wait_for_kernel(yoke_client *client, bool (*holds)(void *client), double timeout)
 {
     struct condition condition = {holds, client, &client->slot->futex, &client->record->sleepers};
@@ -85,6 +102,9 @@ int wait_for_kernel(yoke_client *client, bool (*holds)(void *client), double tim
         client->waiter.unthrottled = false;
     if (timeout != 0 && wait_awake(&client->waiter, &condition))
         return YOKE_OK;
-    return sleep_until(client, &client->waiter, condition, timeout, "answer from simulation",
-                       client->directory->world.name);
+    int result = sleep_until(client, &client->waiter, condition, timeout, "answer from simulation",
+                             client->directory->world.name);
+    if (result == YOKE_ERROR_TIMEOUT && timeout > 0)
+        add_who_is_awaited(client);
+    return result;
 }

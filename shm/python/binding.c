@@ -98,8 +98,10 @@ int connection_wait(struct connection *connection, double timeout,
             return result;
         left = fmax(0, (double)(deadline_ns - clock_now()) / 1e9);
         if (result == YOKE_ERROR_TIMEOUT && left == 0) {
-            char message[128];
-            snprintf(message, sizeof message, "no answer within %s s", NUMBER(timeout));
+            char message[1024]; /* libyoke's has the last slice's length, and then any cause */
+            const char *cause = strstr(yoke_error(), "; ");
+            snprintf(message, sizeof message, "no answer within %s s%s", NUMBER(timeout),
+                     cause ? cause : "");
             raise_as(result, message);
         } else if (result != YOKE_ERROR_TIMEOUT && result != YOKE_ERROR_INTERRUPTED) {
             connection_raise(connection, result);

@@ -35,10 +35,10 @@ struct connection {
 
 struct frame {
     PyObject ob_base;
-    struct connection *connection;
-    PyObject *mapping; /* so that intact() also works after detaching; NULL in a copy */
-    PyObject *values;  /* NULL, or a private copy of the slot */
-    PyObject *places;  /* as in frame_layout; only in a copy */
+    struct connection *connection; /* NULL in a copy that was unpickled */
+    PyObject *mapping;             /* so that intact() also works after detaching; NULL in a copy */
+    PyObject *values;              /* NULL, or a private copy of the slot */
+    PyObject *places;              /* as in frame_layout; only in a copy */
     yoke_frame frame;
     bool reset;
     size_t rows, row_bytes; /* 0 rows unless it shows all the copies */

@@ -58,6 +58,9 @@ PyObject *connection_capture(PyObject *self, PyObject *arguments)
     if (frame != Py_None) {
         if (Py_TYPE(frame) != binding.frame_type)
             return PyErr_Format(PyExc_TypeError, "expected a yoke.Frame");
+        if (!((struct frame *)frame)->connection)
+            return raise_as(YOKE_ERROR_INVALID,
+                            "expected a frame that a client of this process gave");
         request.frame = &((struct frame *)frame)->frame;
     }
     if (connection_wait(connection, timeout, try_capturing, &request) < 0)

@@ -49,9 +49,9 @@ PyObject *frame_new(struct connection *connection, const yoke_frame *frame, int 
 static void frame_free(PyObject *self)
 {
     struct frame *frame = (void *)self;
-    if (frame->connection->backed_up == frame)
+    if (frame->connection && frame->connection->backed_up == frame)
         frame->connection->backed_up = NULL;
-    Py_DECREF(frame->connection);
+    Py_XDECREF((PyObject *)frame->connection);
     Py_XDECREF(frame->mapping);
     Py_XDECREF(frame->values);
     Py_XDECREF(frame->places);
@@ -68,13 +68,23 @@ static void free_cached_signal(PyObject *capsule)
 }
 
 /* Returns a capsule of a cached_signal. */
-static PyObject *cache_signal(struct connection *connection, PyObject *path)
+static PyObject *cache_signal(const struct frame *frame, PyObject *path)
 {
+    struct connection *connection = frame->connection;
     const char *text;
     yoke_signal signal;
     if (!connection_is_usable(connection) || !PyArg_Parse(path, "s:a signal's path", &text))
         return NULL;
     int result = yoke_find(connection->client, text, &signal);
+    if (result == YOKE_ERROR_NOT_FOUND &&
+        frame->frame.generation != yoke_world(connection->client)->generation) {
+        char message[400];
+        snprintf(message, sizeof message,
+                 "the world has changed since this frame, and now has no signal '%.200s'; to read "
+                 "what is removed later, keep frame.copy() or frame[path]",
+                 text);
+        return raise_as(result, message);
+    }
     if (result < 0)
         return raise_result(result);
     struct cached_signal *cached = malloc(sizeof *cached);
@@ -202,7 +212,7 @@ static inline PyObject *read_signal(const struct frame *frame, PyObject *path,
         PyDict_Clear(connection->signals);
     }
     PyObject *capsule = Py_XNewRef(PyDict_GetItemWithError(connection->signals, path));
-    if (!capsule && (PyErr_Occurred() || !(capsule = cache_signal(connection, path))))
+    if (!capsule && (PyErr_Occurred() || !(capsule = cache_signal(frame, path))))
         return NULL;
     PyObject *array = read(frame, PyCapsule_GetPointer(capsule, NULL));
     Py_DECREF(capsule);
@@ -245,6 +255,40 @@ static PyObject *frame_copy(PyObject *self, PyObject *Py_UNUSED(none))
     return (PyObject *)copy;
 }
 
+/* A frame is pickled as its copy, without its client. */
+static PyObject *frame_reduce(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    struct frame *copy = (void *)frame_copy(self, NULL);
+    if (!copy)
+        return NULL;
+    const yoke_frame *head = &copy->frame;
+    PyObject *reduced = Py_BuildValue(
+        "N(OOKdKKKKinn)", PyObject_GetAttrString((PyObject *)binding.frame_type, "_unpickle"),
+        copy->values, copy->places, head->step, head->time, head->number, head->epoch,
+        head->generation, head->seed, (int)copy->reset, (Py_ssize_t)copy->rows,
+        (Py_ssize_t)copy->row_bytes);
+    Py_DECREF((PyObject *)copy);
+    return reduced;
+}
+
+static PyObject *frame_unpickle(PyObject *Py_UNUSED(type), PyObject *arguments)
+{
+    PyObject *values, *places;
+    yoke_frame head = {0};
+    int reset;
+    Py_ssize_t rows, row_bytes;
+    if (!PyArg_ParseTuple(arguments, "SO!KdKKKKpnn", &values, &PyDict_Type, &places, &head.step,
+                          &head.time, &head.number, &head.epoch, &head.generation, &head.seed,
+                          &reset, &rows, &row_bytes))
+        return NULL;
+    struct frame *frame = PyObject_New(struct frame, binding.frame_type);
+    if (frame)
+        *frame = (struct frame){frame->ob_base,    NULL, NULL,  Py_NewRef(values),
+                                Py_NewRef(places), head, reset, (size_t)rows,
+                                (size_t)row_bytes};
+    return (PyObject *)frame;
+}
+
 static PyObject *frame_is_intact(PyObject *self, PyObject *Py_UNUSED(none))
 {
     const struct frame *frame = (void *)self;
@@ -272,6 +316,10 @@ static PyMemberDef members[] = {
 
 static PyMethodDef methods[] = {
     {"copy", frame_copy, METH_NOARGS, "A frame with values of its own, which lasts for ever."},
+    {"__copy__", frame_copy, METH_NOARGS, NULL},
+    {"__deepcopy__", frame_copy, METH_O, NULL},
+    {"__reduce__", frame_reduce, METH_NOARGS, NULL},
+    {"_unpickle", frame_unpickle, METH_VARARGS | METH_CLASS, NULL},
     {"view", frame_view, METH_O, "A signal in place: it changes when the ring comes round."},
     {"of", frame_of, METH_O, "The frame of one of the copies."},
     {"intact", frame_is_intact, METH_NOARGS,

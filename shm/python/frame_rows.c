@@ -111,7 +111,7 @@ PyObject *frame_of(PyObject *self, PyObject *number)
     struct frame *one = PyObject_New(struct frame, binding.frame_type);
     if (!one)
         return NULL;
-    Py_INCREF((PyObject *)frame->connection);
+    Py_XINCREF((PyObject *)frame->connection);
     *one = (struct frame){one->ob_base,
                           frame->connection,
                           Py_XNewRef(frame->mapping),

@@ -1,7 +1,9 @@
 """Stepping, views, errors and signals."""
 
+import copy
 import gc
 import os
+import pickle
 import select
 import signal
 import sys
@@ -379,3 +381,32 @@ def test_stepping_keeps_no_memory():
         sim.claim("pendulum")
         first = blocks_after_stepping()
         assert blocks_after_stepping() - first < 200
+
+
+def test_frames_can_be_pickled_and_outlive_what_is_removed():
+    with yoke.launch(PENDULUM) as sim:
+        sim.claim("pendulum")
+        frame = sim.step()
+        angle, deep = frame[ANGLE], copy.deepcopy(frame)
+        assert sim.get_pose(deep, "pendulum") == pytest.approx(frame["pendulum/pose"])
+        packed = pickle.dumps(frame.copy())
+        sim.remove("pendulum")
+        sim.step()
+        with pytest.raises(yoke.NotFoundError, match="has changed since this frame"):
+            frame[SPEED]
+    for kept in deep, pickle.loads(packed):
+        assert (kept.step, kept.time, kept[ANGLE]) == (1, 0.001, angle)
+    with yoke.launch(PENDULUM, copies=2) as sim:
+        sim.claim("pendulum")
+        packed = pickle.dumps(sim.step())
+    assert list(pickle.loads(packed).steps) == [1, 1]
+    assert pickle.loads(packed).of(1)[ANGLE] == pytest.approx(angle)
+
+
+def test_a_time_out_says_whom_time_waits_for(harness):
+    harness.start(PENDULUM)
+    with (
+        yoke.attach(harness.name, timeout=1) as sim,
+        pytest.raises(yoke.Error, match="within 1 s; time waits for pendulum"),
+    ):
+        sim.step()

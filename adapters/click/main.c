@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "adapters/click/session.h"
+#include "shm/base/launched.h"
 #include "shm/base/shown_copy.h"
 
 #define DEFAULT_ADDRESS "tcp://127.0.0.1:5555"
@@ -95,7 +96,7 @@ static int run(struct adapter *adapter)
     options.timeout = SESSION_TIMEOUT;
     int result;
     do
-        result = yoke_attach(settings->name, &options, &adapter->sim);
+        result = attach_tool(settings->name, &options, &adapter->sim);
     while (result == YOKE_ERROR_TIMEOUT);
     if (result < 0)
         return exit_status(adapter, result, result == YOKE_ERROR_INVALID ? "period" : "name");

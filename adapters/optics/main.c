@@ -10,6 +10,7 @@
 #include "adapters/optics/sensor.h"
 #include "shm/base/clock.h"
 #include "shm/base/exit_status.h"
+#include "shm/base/launched.h"
 #include "shm/base/options.h"
 #include "shm/base/text.h"
 
@@ -153,7 +154,7 @@ static int run(struct server *server, const struct settings *settings, struct ar
     yoke_options options = yoke_default_options();
     options.name = "optics";
     options.role = YOKE_OBSERVER;
-    int result = yoke_attach(settings->name, &options, &context->observer);
+    int result = attach_tool(settings->name, &options, &context->observer);
     if (result >= 0 && check_skipped(context->observer, &settings->skipped, arena, report) < 0)
         return EXIT_BAD_INPUT;
     if (result >= 0 && (result = open_sensors(server, &settings->skipped, arena)) >= 0) {

@@ -112,6 +112,7 @@ static void apply(struct server *server, struct participant *participant)
 {
     switch (participant->command.operation) {
     case OPERATION_NOTHING:
+    case OPERATION_STOP: /* server_stop replies */
         break;
     case OPERATION_PHYSICS:
         serve_if_not_physics(server, participant);
@@ -132,11 +133,6 @@ static void apply(struct server *server, struct participant *participant)
         break;
     case OPERATION_ADVANCE:
         advance(server, participant);
-        break;
-    case OPERATION_STOP:
-        server->stopping = true;
-        segment_remove(&server->segment); /* so that the name is free once this returns */
-        reply_ok(server, participant);
         break;
     case OPERATION_FETCH_CHUNK:
         command_send_chunk(server, participant, participant->command.number);

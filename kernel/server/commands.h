@@ -16,6 +16,8 @@ void command_send_chunk(struct server *server, struct participant *participant, 
 void participants_init(struct server *server);
 void participants_read_mail(struct server *server);
 void participants_evict_dead(struct server *server);
+/* Keeps the segment open until a dead renderer's successor has it, to render the last frames. */
+void participants_await_renderer(struct server *server);
 void participants_close(struct server *server);
 
 /* keepers.c. keepers_gather is true once all have given their states, and may refuse the author's

@@ -72,7 +72,8 @@ static const char *find_state(const struct keeper *keeper, const unsigned char *
         if (item->count < STATE_HEAD_NUMBERS)
             return "could not save its state when the snapshot was taken";
         if (item->values[0] != keeper->identity[0] || item->values[1] != keeper->identity[1])
-            return "was another model, or had other parameters, when the snapshot was taken";
+            return "was another model, or had other parameters or another period, when the "
+                   "snapshot was taken";
         return NULL;
     }
     return "has no state in the snapshot";

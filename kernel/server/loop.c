@@ -8,6 +8,7 @@
 #include "shm/base/thread_pool.h"
 
 #define POLL_NS (50 * MILLISECOND)
+#define LINGER_NS (20 * MILLISECOND)
 #define POLL_CLEARANCE_NS (2 * MILLISECOND)
 
 static bool step_single(struct server *server)
@@ -103,7 +104,32 @@ static void poll_slow_events(struct server *server)
 static bool is_over(const struct server *server)
 {
     return server->stopping || *server->signalled || server->steps_left == 0 ||
+           first_with_command(server, OPERATION_STOP) ||
            (server->instance->faulted && server->steps_left != UINT64_MAX);
+}
+
+/* A tool needs several exchanges to attach and give a command, and one for each chunk of a long
+ * answer. So that each does not cost it a slow step, tools get as much time as that step took,
+ * for as long as they keep asking. A paced run that keeps up leaves them time anyway. */
+static void step_and_give_turn(struct server *server)
+{
+    int64_t began_ns = clock_roughly_now();
+    server_step(server);
+    int64_t took_ns = clock_roughly_now() - began_ns;
+    const struct scene *scene = &server->batch->live->scene;
+    bool is_slow = took_ns > LINGER_NS &&
+                   (scene->real_time_factor == 0 ||
+                    (double)took_ns * scene->real_time_factor > scene->world.step_size * 1e9);
+    server->turn_ns = is_slow ? clock_now() + took_ns : 0;
+    server->linger_ns = 0;
+}
+
+static bool lingers(struct server *server)
+{
+    if (server->has_served && server->turn_ns)
+        server->linger_ns = clock_earlier(clock_now() + LINGER_NS, server->turn_ns);
+    server->has_served = false;
+    return server->linger_ns && clock_now() < server->linger_ns;
 }
 
 void server_run(struct server *server)
@@ -128,11 +154,11 @@ void server_run(struct server *server)
             continue;
         }
         status_publish_running(server);
-        int64_t deadline_ns = pacing_deadline(server);
+        int64_t deadline_ns = lingers(server) ? server->linger_ns : pacing_deadline(server);
         if (deadline_ns)
             sleep_until_step(server, deadline_ns);
         else
-            server_step(server);
+            step_and_give_turn(server);
     }
 }
 
@@ -167,8 +193,12 @@ int server_open(struct server *server, struct batch *batch, const struct segment
 
 void server_stop(struct server *server)
 {
+    participants_await_renderer(server);
     server->stopping = true;
-    segment_remove(&server->segment);
+    segment_remove(&server->segment); /* first, so that the name is free once yoke_stop returns */
+    for (struct participant *asker; (asker = first_with_command(server, OPERATION_STOP));)
+        command_reply(server, asker, (struct reply){.result = YOKE_OK});
+    notify_flush(server);
     epoch_halt(server, YOKE_ERROR_STOPPED);
 }
 

@@ -25,6 +25,7 @@ void command_forget(struct server *server, struct participant *participant)
 void command_reply(struct server *server, struct participant *participant, struct reply reply)
 {
     command_forget(server, participant);
+    server->has_served |= participant->phase == PHASE_IDLE || !server->lockstep;
     status_publish(server);
     reply.epoch = server->epoch;
     reply.frame = reference_number(server->newest);

@@ -6,6 +6,10 @@
 #include "shm/base/text.h"
 #include "shm/layout/lock.h"
 
+/* At the end of a run: for a new renderer to attach, and for one that was killed to be gone. */
+#define SUCCESSOR_WAIT_NS (4 * SECOND)
+#define DYING_WAIT_NS (200 * MILLISECOND)
+
 void participants_init(struct server *server)
 {
     size_t count = server->segment.regions[REGION_PARTICIPANTS].count;
@@ -68,7 +72,7 @@ static void admit_if_hello(struct server *server, struct participant *participan
         participant - server->by_slot >= CONTROLLERS_OF_COPIES)
         hello.role = YOKE_OBSERVER; /* the ring has no slot to pin for it */
     hello.period_steps = hello.period_steps ? hello.period_steps : 1;
-    participant->present = true;
+    participant->present = server->has_served = true;
     participant->hello = participant->slot->hello = hello;
     const struct participant *predecessor = predecessor_of(server, participant);
     participant->released = predecessor && hello.role == YOKE_FOLLOWER
@@ -158,4 +162,33 @@ void participants_read_mail(struct server *server)
     }
     evict_if_gone(server, false);
     notify_flush(server);
+}
+
+/* How long the end of the run may be put off for the renderer; 0 if nobody needs its captures. */
+static int64_t patience_for_renderer(struct server *server)
+{
+    bool is_recorded = false, is_dead = false, is_behind = false;
+    FOR_EACH_PARTICIPANT (follower, server) {
+        if (follower->hello.role != YOKE_FOLLOWER)
+            continue;
+        if (!follower->stands_in)
+            frames_take_release(server, follower);
+        bool renders = is_lockstep_renderer(server, follower);
+        is_recorded |= !renders;
+        is_dead |= follower->stands_in;
+        is_behind |= renders && frames_backlog(server, follower) > 0;
+    }
+    return !is_recorded ? 0 : is_dead ? SUCCESSOR_WAIT_NS : is_behind ? DYING_WAIT_NS : 0;
+}
+
+void participants_await_renderer(struct server *server)
+{
+    for (int64_t began_ns = clock_now();;) {
+        participants_evict_dead(server);
+        if (clock_now() - began_ns >= patience_for_renderer(server))
+            return;
+        clock_sleep_until(clock_now() + MILLISECOND);
+        participants_read_mail(server);
+        commands_apply(server);
+    }
 }

@@ -154,6 +154,9 @@ struct server {
     struct scheduling scheduling;
     struct waiter waiter;
     int64_t next_poll_ns;
+    bool has_served;        /* a tool has been admitted or answered since the loop last looked */
+    int64_t linger_ns;      /* the next step waits until then for that tool's next command */
+    int64_t turn_ns;        /* but no longer than this; 0 unless the last step was slow */
     int64_t paced_since_ns; /* 0: pacing starts afresh */
     uint64_t paced_steps;
     struct run_status status; /* as last published */

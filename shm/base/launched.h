@@ -23,4 +23,16 @@ static inline yoke_client *attach_if_launched(const char *simulation, const char
     return observer;
 }
 
+/* As yoke_attach, for a tool or an adapter. It waits for a simulation to appear, but says at once
+ * that a kernel is suspended. */
+static inline int attach_tool(const char *simulation, const yoke_options *options,
+                              yoke_client **client)
+{
+    yoke_options own = *options;
+    if (yoke_open(simulation, client) == YOKE_OK && yoke_status(*client)->state == YOKE_SUSPENDED)
+        own.attach_timeout = 0;
+    yoke_detach(*client);
+    return yoke_attach(simulation, &own, client);
+}
+
 #endif

@@ -149,6 +149,13 @@ static int check_replaceable(const struct output *output, const struct stat *old
                   noun ? ", and is not " : "", noun ? noun : "", noun ? " as Yoke wrote it" : "");
 }
 
+int output_check(const char *name, enum output_kind kind, struct output_rules rules)
+{
+    struct output output = {name, kind, .rules = rules};
+    struct stat old;
+    return stat(name, &old) == 0 ? check_replaceable(&output, &old) : YOKE_OK;
+}
+
 /* Unlike realpath(), it also follows a link to a file that is not there yet. */
 static bool follow_links(char path[PATH_MAX], const char *name)
 {

@@ -42,6 +42,9 @@ struct output_file {
     size_t size;
 };
 
+/* What output_save would say of a file that is there now, to ask before its bytes are made. */
+int output_check(const char *name, enum output_kind kind, struct output_rules rules);
+
 /* Replaces none of them until all are on the disk. */
 int output_save(const struct output_file *files, size_t count, struct output_rules rules);
 

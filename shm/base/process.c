@@ -193,3 +193,10 @@ const char *process_ending(char text[PROCESS_ENDING_BYTES], int wait_status)
         snprintf(text, PROCESS_ENDING_BYTES, "exited with status %d", WEXITSTATUS(wait_status));
     return text;
 }
+
+bool process_is_stopped(pid_t pid)
+{
+    siginfo_t change = {0};
+    return waitid(P_PID, (id_t)pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           change.si_pid != 0;
+}

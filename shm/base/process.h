@@ -52,6 +52,10 @@ int process_capture(const char *const *arguments, char *output, size_t size);
 /* Blocks until the child ends, and returns its wait status: that of exit(1) if it is unknown. */
 int process_wait(pid_t pid);
 
+/* Whether a child needs SIGCONT before it can act on a signal. Sending that to one that runs would
+ * cancel the stop that a debugger or a leak checker is waiting for. */
+bool process_is_stopped(pid_t pid);
+
 /* The exit status as a shell gives it: 128 plus the signal's number if it was killed. */
 int process_exit_status(int wait_status);
 

@@ -37,6 +37,7 @@ static bool read_all(int file, void *bytes, size_t size)
     return true;
 }
 
+/* With a count of 0 it only checks that the first could be replaced. */
 static int write_files(yoke_client *client, const struct output_file *files, size_t count,
                        unsigned flags)
 {
@@ -44,9 +45,9 @@ static int write_files(yoke_client *client, const struct output_file *files, siz
     int result = directory_update(client);
     if (result < 0)
         return result;
-    result = output_save(
-        files, count,
-        (struct output_rules){&client->directory->world, flags & YOKE_OVERWRITE, &report});
+    struct output_rules rules = {&client->directory->world, flags & YOKE_OVERWRITE, &report};
+    result =
+        count ? output_save(files, count, rules) : output_check(files->name, files->kind, rules);
     return result < 0 ? fail(result, "%s", report.error) : result;
 }
 
@@ -72,7 +73,9 @@ int yoke_snapshot_with(yoke_client *client, const char *file, unsigned flags)
     struct buffer *answer = &client->answer;
     client->warning[0] = '\0';
     int result =
-        client->keeper.keeps ? keeper_put_state(client, client->keeper.requests_served) : 0;
+        write_files(client, &(struct output_file){file, .kind = OUTPUT_SNAPSHOT}, 0, flags);
+    if (result >= 0 && client->keeper.keeps)
+        result = keeper_put_state(client, client->keeper.requests_served);
     if (result < 0 ||
         (result = send_items(client, &(yoke_override){"snapshot", &(double){1}, 1}, NULL, 0)) < 0)
         return result;
@@ -190,8 +193,10 @@ int yoke_save_with(yoke_client *client, const char *file, unsigned flags)
     char assets[PATH_MAX];
     snprintf(assets, sizeof assets, "%.*s_files", (int)(dot ? (size_t)(dot - name) : strlen(name)),
              name);
-    int result =
-        send_items(client, &(yoke_override){.path = "save"}, &(yoke_override){.path = assets}, 1);
+    int result = write_files(client, &(struct output_file){file, .kind = OUTPUT_WORLD}, 0, flags);
+    if (result >= 0)
+        result = send_items(client, &(yoke_override){.path = "save"},
+                            &(yoke_override){.path = assets}, 1);
     return result < 0 ? result : write_world(client, file, (int)(name - file), assets, flags);
 }
 

@@ -217,13 +217,6 @@ int64_t child_plan_restart(struct child *child, int64_t now_ns)
     return child->back_off_ns;
 }
 
-bool is_stopped(pid_t pid)
-{
-    siginfo_t change = {0};
-    return waitid(P_PID, (id_t)pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
-           change.si_pid != 0;
-}
-
 static void signal_with_descendants(const struct child *child, int number)
 {
     pid_t target = child->group ? -child->group : child->pid;
@@ -236,7 +229,7 @@ static void signal_with_descendants(const struct child *child, int number)
 void child_signal(const struct child *child, int number)
 {
     signal_with_descendants(child, number);
-    if (!child->pid || is_stopped(child->pid))
+    if (!child->pid || process_is_stopped(child->pid))
         signal_with_descendants(child, SIGCONT);
 }
 

@@ -61,8 +61,4 @@ void child_signal(const struct child *child, int number);
 /* True while child_signal() would reach any process. */
 bool child_is_alive(struct child *child);
 
-/* Whether a child needs SIGCONT before it can act on a signal. Sending that to one that runs would
- * cancel the stop that a debugger or a leak checker is waiting for. */
-bool is_stopped(pid_t pid);
-
 #endif

@@ -63,16 +63,30 @@ static bool is_following(const struct run *run, const struct child *child)
     return false;
 }
 
+static bool is_recorded(const struct run *run)
+{
+    for (const struct child *child = run->children.first; child; child = child->next)
+        if (child->pid && is_adapter(child, "record"))
+            return true;
+    return false;
+}
+
+/* Before it ends, a lockstep kernel waits for a new renderer to make the recording's last images.
+ */
+static bool is_needed_to_the_end(const struct run *run, const struct child *child)
+{
+    return run->kernel.pid && is_adapter(child, "optics") && child->announced && is_recorded(run) &&
+           yoke_world(run->client)->mode == YOKE_LOCKSTEP;
+}
+
 /* Whether a child gets --grace seconds to end by itself. Besides the main commands, a follower
  * does, since it may have frames left to work through; so do a recorder and its renderer. */
 static bool gets_grace_period(const struct run *run, const struct child *child)
 {
-    bool is_recorded = false;
-    for (const struct child *other = run->children.first; other; other = other->next)
-        is_recorded |= other->pid && is_adapter(other, "record");
     bool records = is_adapter(child, "record") || is_adapter(child, "optics");
-    return child->pid &&
-           (child->kind == CHILD_MAIN || (is_recorded && records) || is_following(run, child));
+    return is_needed_to_the_end(run, child) ||
+           (child->pid && (child->kind == CHILD_MAIN || (records && is_recorded(run)) ||
+                           is_following(run, child)));
 }
 
 /* Stops the kernel first. That tells every client to finish, and lets followers read the frames
@@ -88,7 +102,8 @@ static void begin_ending(struct run *run)
     }
     kernel_process_disconnect(&run->kernel);
     for (struct child *child = run->children.first; child; child = child->next) {
-        child->restart_ns = NEVER;
+        bool restarts = child->restart_ns != NEVER && is_needed_to_the_end(run, child);
+        child->restart_ns = restarts ? run->now_ns : NEVER;
         child->terminate_ns = run->now_ns + NOTICE_NS;
         int64_t grace_ns = clock_after(run->settings->grace);
         if (gets_grace_period(run, child) &&
@@ -177,7 +192,8 @@ static void adapter_ended(struct run *run, struct child *child, int wait_status)
         give_up(run, EXIT_RUN_FAILED);
         return;
     }
-    if (run->phase == ENDING || yoke_status(run->client)->state == YOKE_DEAD)
+    if ((run->phase == ENDING || yoke_status(run->client)->state == YOKE_DEAD) &&
+        !is_needed_to_the_end(run, child))
         return;
     if (wait_status == 0) { /* it has done its work */
         child->announced = true;
@@ -221,6 +237,8 @@ static void kernel_ended(struct run *run, int wait_status)
     bool as_asked = run->phase == ENDING && wait_status == W_EXITCODE(0, SIGTERM);
     run->kernel_wait_status = as_asked ? 0 : wait_status;
     run->kernel.pid = 0;
+    for (struct child *child = run->children.first; child; child = child->next)
+        child->restart_ns = NEVER;
     if (run->watchdog.targets)
         run->watchdog.targets[0] = 0;
     if (run->client)
@@ -307,7 +325,7 @@ static void enforce_kernel_deadline(const struct run *run)
 {
     if (run->now_ns >= run->kill_kernel_ns)
         kill(run->kernel.pid, SIGKILL);
-    else if (is_stopped(run->kernel.pid))
+    else if (process_is_stopped(run->kernel.pid))
         kill(run->kernel.pid, SIGCONT);
 }
 

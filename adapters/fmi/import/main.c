@@ -66,18 +66,24 @@ struct outcome {
     int status; /* -1 unless the worker came to its end */
 };
 
-/* Times the worker's calls into the FMU. It counts ticks rather than read a clock, so that the time
- * for which the whole run was suspended does not count. */
+/* Times the worker's calls into the FMU, and how long a signal has stopped it. It counts ticks
+ * rather than read a clock, so that the time for which the whole run was suspended does not count.
+ */
 static struct {
     const struct progress *progress;
     _Atomic uint64_t calls, ticks, most_ticks;
+    _Atomic bool is_stopped;
 } watchdog;
 
 static void on_tick(int number)
 {
     (void)number;
+    if (watchdog.ticks >= watchdog.most_ticks)
+        return; /* it has been killed, and the cause must stay */
     uint64_t calls = watchdog.progress->calls;
-    watchdog.ticks = calls % 2 && calls == watchdog.calls ? watchdog.ticks + 1 : 0;
+    watchdog.is_stopped = worker_pid > 0 && process_is_stopped(worker_pid);
+    bool hangs = (calls % 2 || watchdog.is_stopped) && calls == watchdog.calls;
+    watchdog.ticks = hangs ? watchdog.ticks + 1 : 0;
     watchdog.calls = calls;
     if (watchdog.ticks >= watchdog.most_ticks && worker_pid > 0)
         kill(worker_pid, SIGKILL);
@@ -128,7 +134,9 @@ static int run_worker(const struct task *task, struct outcome *outcome)
     if (signalled || outcome->status >= 0)
         return signalled ? 0 : outcome->status;
     if (timed_out)
-        snprintf(failure, size, "it did not return from a call within its 'timeout' of %s s",
+        snprintf(failure, size, "%s its 'timeout' of %s s",
+                 watchdog.is_stopped ? "its process was suspended for"
+                                     : "it did not return from a call within",
                  NUMBER(task->settings->timeout));
     else
         snprintf(failure, size, "it %s", PROCESS_ENDING(wait_status));

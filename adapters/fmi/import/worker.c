@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "shm/base/clock.h"
+#include "shm/base/launched.h"
 #include "shm/base/number.h"
 #include "shm/base/shown_copy.h"
 
@@ -249,7 +250,7 @@ static int open_simulation(struct worker *worker)
     options.period = settings->period;
     if (check(worker, settings->check
                           ? yoke_open_file(settings->check, &worker->client)
-                          : yoke_attach(settings->simulation, &options, &worker->client)) < 0)
+                          : attach_tool(settings->simulation, &options, &worker->client)) < 0)
         return -1;
     if (yoke_copies(worker->client))
         return report_error(worker->report, NOWHERE, UNFIT_FOR_COPIES, "fmi");

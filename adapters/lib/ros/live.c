@@ -3,6 +3,7 @@
 
 #include "adapters/lib/ros/inputs.h"
 #include "shm/base/exit_status.h"
+#include "shm/base/launched.h"
 #include "shm/base/shown_copy.h"
 #include "shm/base/text.h"
 
@@ -29,7 +30,7 @@ static int attach(struct ros_node *node)
     options.name = node->settings->participant;
     options.role = YOKE_OBSERVER;
     yoke_client *probe;
-    int result = yoke_attach(node->settings->simulation, &options, &probe);
+    int result = attach_tool(node->settings->simulation, &options, &probe);
     if (result < 0)
         return result;
     const yoke_world_info *world = yoke_world(probe);

@@ -6,6 +6,7 @@
 
 #include "shm/base/exit_status.h"
 #include "shm/base/hash.h"
+#include "shm/base/launched.h"
 #include "shm/base/output.h"
 #include "shm/base/shown_copy.h"
 
@@ -354,7 +355,7 @@ int record(const struct recorder_settings *settings, struct report *report)
     yoke_options options = yoke_default_options();
     options.name = "record";
     options.role = YOKE_FOLLOWER;
-    int result = yoke_attach(settings->name, &options, &recorder.client);
+    int result = attach_tool(settings->name, &options, &recorder.client);
     if (result >= 0 && (result = show_copy(recorder.client, settings->copy)) < 0)
         yoke_detach(recorder.client);
     if (result < 0)

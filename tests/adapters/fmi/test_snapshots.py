@@ -1,6 +1,8 @@
 """FMUs in snapshots."""
 
 import math
+import os
+import signal
 
 import pytest
 
@@ -58,3 +60,14 @@ def test_one_that_cannot_save_its_state_is_restarted_only_when_asked(yoke, motor
 
     edited = motor_scene(AWAIT_DRIVE, ("0.4", "0.8"))
     assert "the FMU 'motor' has other settings" in sim.load(edited, expect=INVALID)
+
+
+def test_an_fmu_that_is_suspended_faults_the_run_until_a_reset(yoke, motor_scene):
+    yoke.start(motor_scene(AWAIT_DRIVE, ("resistance: 0.4}", "resistance: 0.4}\n    timeout: 1")))
+    sim = Physics(yoke, "drive")
+    sim("step", 3)
+    (pid,) = (x["pid"] for x in yoke.dump()["participants"] if x["name"] == "motor")
+    os.kill(pid, signal.SIGSTOP)
+    assert "was suspended for its 'timeout' of 1 s" in sim("step", 3, expect=FAULTED).error
+    yoke("ctl", "reset")
+    yoke.until(lambda state: state["state"] == "waiting" and not state["fault"])

@@ -52,10 +52,11 @@ static int read_metadata(struct playback *playback, struct span content, struct 
     }
     if (map.overrun)
         return mcap_damaged(&playback->reader, "its metadata is malformed, or above 1 MiB", report);
-    if (strcmp(metadata->format, RECORDING_FORMAT) != 0)
+    if (strcmp(metadata->format, RECORDING_FORMAT) != 0 &&
+        strcmp(metadata->format, FIRST_RECORDING_FORMAT) != 0)
         return report_error(
             report, playback->reader.place,
-            "it has format '%s', from Yoke %s; this Yoke reads format %s, so use a newer one",
+            "it has format '%s', from Yoke %s; this Yoke reads up to format %s, so use a newer one",
             metadata->format, metadata->yoke, RECORDING_FORMAT);
     return 0;
 }

@@ -12,7 +12,10 @@
 #include "shm/yoke.h"
 
 #define RECORDING_METADATA "yoke"
-#define RECORDING_FORMAT "1" /* changes only if an older reader would misread the file */
+/* It changes only if an older reader would misread the file. The scene in one of the first format
+ * ran with 0.1.0's default step and gravity. */
+#define RECORDING_FORMAT "2"
+#define FIRST_RECORDING_FORMAT "1"
 
 /* Of one message on /yoke/signals. Items are the signals and their elements together. */
 enum { MOST_STORED_ITEMS = 1 << 22, LARGEST_STORED_SIGNALS = 128 << 20 };

@@ -3,6 +3,7 @@
  */
 #include "kernel/commands/snapshot_codec.h"
 #include "kernel/devices/actuators/motors.h"
+#include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/sim/digest.h"
 #include "kernel/sim/inverse_kinematics.h"
@@ -271,7 +272,17 @@ static void read_devices(const struct subject *subject)
         size_t count = codec->item.count;
         if (i == NONE)
             return;
-        if (!subject->object->devices[i].type->grows && owner->devices[i].count != count)
+        const struct device *device = &subject->object->devices[i];
+        bool fits = device->type->grows || owner->devices[i].count == count;
+        if (!fits && device->type == &sensor_filter_device)
+            codec_misfit(
+                codec,
+                "the sensor '%s/%s' now has another delay, rate, drift or number of readings",
+                owner->name, device->name);
+        else if (!fits && device->type == &control_filter_device)
+            codec_misfit(codec, "the control '%s' of '%s' now has another delay", device->name,
+                         owner->name);
+        else if (!fits)
             codec_misfit(codec, "the device '%s' of '%s' now has a state of another size", name,
                          owner->name);
         else

@@ -7,6 +7,7 @@
 #include "kernel/devices/actuators/prescribed_base.h"
 #include "kernel/devices/forces/pushes.h"
 #include "shm/base/hash.h"
+#include "shm/base/number.h"
 
 /* 0.1.0 ran a scene at the default step even if an MJCF file in it set another. A snapshot of such
  * a run brings its step back, until a reset. */
@@ -312,6 +313,30 @@ static void take_scene_edits(struct codec *codec, const struct draft *pristine, 
                        c.differences->path, c.count);
 }
 
+/* Nothing in the snapshot tells which control a value was for: the digest leaves their order out,
+ * and a servo holds no copy of its target. Only the scene's files in a replay cannot have changed.
+ */
+static void warn_of_control_order(const struct codec *codec)
+{
+    struct request *request = codec->request;
+    const struct scene *scene = &codec->draft->scene;
+    for (size_t i = 0; !request->batch->flags.root && i < owner_count(scene); i++) {
+        const struct owner *owner = &codec->draft->owners[i];
+        size_t objects = scene->world.model_count, other = 1;
+        size_t count = i < objects ? first_mocap_control(&scene->objects[i]) : owner->control_count;
+        const struct control *controls =
+            i < objects ? scene->objects[i].controls : scene->channels[i - objects].controls;
+        while (other < count && owner->controls[other] == owner->controls[0])
+            other++;
+        if (other < count)
+            report_warning(&request->report, (struct place){scene->file, 0},
+                           "a snapshot of version 1 holds controls by position, so those of '%s' "
+                           "must be in the order that they then had: '%s' gets %s, and '%s' %s",
+                           owner->name, controls[0].label, NUMBER(owner->controls[0]),
+                           controls[other].label, NUMBER(owner->controls[other]));
+    }
+}
+
 void v1_read_owners(struct codec *codec, const struct draft *pristine, uint64_t digest)
 {
     for (const char *name; (name = codec_take(codec, "controls"));) {
@@ -338,4 +363,5 @@ void v1_read_owners(struct codec *codec, const struct draft *pristine, uint64_t 
         return;
     take_scene_edits(codec, pristine, digest);
     drop_stale_numbers(codec);
+    warn_of_control_order(codec);
 }

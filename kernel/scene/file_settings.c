@@ -53,7 +53,7 @@ int take_native_settings(struct loader *loader, const struct object_ref *target,
 {
     const struct native *native = target->model->native;
     struct scene *scene = target->scene;
-    if (!native)
+    if (!native || loader->old_defaults)
         return 0;
     double gravity[3], asked[3];
     vec3_store(gravity, scene->world.gravity);

@@ -5,6 +5,9 @@
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
+/* Files round their limits, as 120 degrees to 2.09. An angle in degrees this near one means it. */
+#define LIMIT_ROUNDING 0.005
+
 /* A position of the axis. */
 static int read_on_axis(struct loader *loader, const struct entry *entry, const struct axis *axis,
                         value_reader *read, double *to)
@@ -198,6 +201,10 @@ int read_axis_position(struct loader *loader, const struct entry *entry, const s
 {
     if (read_on_axis(loader, entry, axis, read_number, position) < 0)
         return -1;
+    double nearest = fmin(fmax(*position, axis->lower), axis->upper);
+    if (number_parse_angle(entry->value->text, &(double){0}) &&
+        !strstr(entry->value->text, "rad") && fabs(nearest - *position) < LIMIT_ROUNDING)
+        *position = nearest;
     if (*position >= axis->lower && *position <= axis->upper)
         return 0;
     /* In full, so that a limit copied from the message is accepted. */

@@ -246,7 +246,13 @@ int read_in_unit(struct loader *loader, const struct entry *entry, const char *u
                  value_reader *read, void *to)
 {
     double radians;
-    if (!angle_unit_fits(number_parse_angle(entry->value->text, &radians), unit))
+    const char *given = number_parse_angle(entry->value->text, &radians);
+    if (given && unit && !strncmp(unit, "rad", 3) && !angle_unit_fits(given, unit))
+        return report_error(
+            loader->report, entry->place,
+            "'%.80s' is '%.80s', but it is not measured in %s; write it in deg%s or %s", entry->key,
+            entry->value->text, given, unit + 3, unit);
+    if (!angle_unit_fits(given, unit))
         return read(loader, entry, to);
     char text[NUMBER_BYTES];
     struct node value = {.kind = NODE_SCALAR, .text = number_format(text, radians)};
@@ -257,11 +263,14 @@ int read_angle(struct loader *loader, const struct entry *entry, value_reader *r
 {
     const char *text = entry->value->text;
     double plain;
-    if (number_parse(text, &plain) && fabs(plain) > 2 * M_PI + 0.1)
-        report_warning(loader->report, entry->place,
-                       "'%.80s' holds more than a full turn, since angles are in radians; write "
-                       "'%.20s deg' for degrees, or '%.20s rad' if that is meant",
-                       entry->key, text, text);
+    if (number_parse(text, &plain) && fabs(plain) > MOST_PLAIN_ANGLE) {
+        /* A pattern has its entry read once for each joint that it matches. */
+        const char *key =
+            arena_format(loader->arena, "%d %s %s", entry->place.line, entry->key, text);
+        if (!table_get(&loader->warned_angles, key))
+            report_warning(loader->report, entry->place, LIKELY_DEGREES, entry->key, text, text);
+        table_put(&loader->warned_angles, key, loader, loader->arena);
+    }
     return read_in_unit(loader, entry, "rad", read, to);
 }
 

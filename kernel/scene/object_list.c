@@ -32,7 +32,8 @@ int take_models(struct loader *loader, const struct model_file *file, struct pla
         return -1;
     if (!isnan(file->step_size))
         world->step_size = file->step_size;
-    if (!isnan(file->gravity.x))
+    if (!isnan(file->gravity.x) &&
+        (file->sets_gravity || file->kind != FILE_SDF_WORLD || !loader->old_defaults))
         world->gravity = file->gravity;
     scene->seed = file->seed;
     scene->has_origin = !isnan(file->origin[0]);

@@ -61,6 +61,7 @@ struct scene_flags {
     const char *engine, *mode, *copy_count;
     const char *base, *controls, *keyframe; /* only for a bare model */
     double real_time_factor;
+    bool old_defaults; /* the step and the gravity that 0.1.0 gave a scene which names none */
     struct words paths;
     struct words arguments; /* for the xacro of a bare file, or of a scene's world */
     struct copies *copies;  /* as in struct loader */

@@ -16,6 +16,7 @@ struct loader scene_loader(const struct scene_flags *flags, struct words paths, 
 {
     struct loader loader = {arena, report, .read_native = flags->read_native, .engine = engine};
     loader.copies = flags->copies;
+    loader.old_defaults = flags->old_defaults;
     const char *root = flags->root ? file_real_path(flags->root, arena) : "/";
     loader.root = strcmp(root, "/") != 0 ? root : NULL;
     for (size_t i = 0; i < paths.count; i++)
@@ -129,6 +130,8 @@ void record_sources(struct loader *loader, const struct scene_flags *flags, stru
     words_add(arena, &words, arena_format(arena, "--engine=%s", scene->engine));
     if (scene->copies || flags->copy_count) /* it is loaded again as a single run */
         words_add(arena, &words, "--copies=0");
+    if (flags->old_defaults)
+        words_add(arena, &words, "--old-defaults");
     const struct node *bare = bare_flags(flags, arena).value;
     for (size_t i = 0; i < bare->count; i++)
         words_add(

@@ -37,6 +37,7 @@ static const struct usage usage = {
         {"copies", FLAG_TEXT, AT(scene.copy_count), "N", "this many copies of the world"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},
+        {"old-defaults", FLAG_SWITCH, AT(scene.old_defaults), NULL, "0.1.0's step and gravity"},
         {"group", FLAG_TEXT, AT(group), "GROUP", "let this Unix group attach"},
         {"cpu", FLAG_WHOLE, AT(scheduling.cpu), "N", "run only on this CPU"},
         {"priority", FLAG_WHOLE, AT(scheduling.priority), "N", "run under SCHED_FIFO, at 1 to 99"},

@@ -51,6 +51,8 @@ static const char **make_arguments(struct arena *arena, const struct kernel_sett
         words_add(arena, &words, "--lock-memory");
     if (settings->recorded)
         words_add(arena, &words, "--recorded");
+    if (settings->old_defaults)
+        words_add(arena, &words, OLD_DEFAULTS_FLAG);
     for (size_t i = 0; i < settings->paths.count; i++)
         add_flag(arena, &words, "--path", settings->paths.items[i]);
     for (size_t i = 0; i < settings->arguments.count; i++)

@@ -12,13 +12,16 @@ struct kernel_settings {
     const char *file, *name, *engine, *mode, *base, *controls, *keyframe, *copies, *group, *root;
     double real_time_factor;
     uint64_t steps, cpu, priority;
-    bool lock_memory, recorded;
+    bool lock_memory, recorded, old_defaults;
     struct words paths, arguments;
 };
 
 #define KERNEL_DEFAULTS                                                                            \
     ((struct kernel_settings){                                                                     \
         .real_time_factor = -1, .steps = UINT64_MAX, .cpu = UINT64_MAX, .priority = UINT64_MAX})
+
+/* For `yoke run`, to run a scene that 0.1.0 stored in an FMU or a recording as it ran then. */
+#define OLD_DEFAULTS_FLAG "--old-defaults"
 
 struct scene_adapter {
     const char *name, *place;

@@ -33,4 +33,11 @@ char *number_round(char text[NUMBER_BYTES], double value, int digits);
 /* For messages: text that lives to the end of the enclosing block. */
 #define NUMBER(value) number_round((char[NUMBER_BYTES]){0}, (value), 9)
 
+/* A plain angle beyond this was likely meant in degrees. The warning takes what it is for, and then
+ * its text twice. */
+#define MOST_PLAIN_ANGLE 6.38
+#define LIKELY_DEGREES                                                                             \
+    "'%.80s' holds more than a full turn, since angles are in radians; write "                     \
+    "'%.20s deg' for degrees, or '%.20s rad' if that is meant"
+
 #endif

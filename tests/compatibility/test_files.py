@@ -152,3 +152,10 @@ def test_files_of_a_later_format_are_refused_as_such(yoke, release):
     segment = yoke.segment.read_bytes()
     copy = yoke.write("segment", segment[:8] + struct.pack("<I", 99) + segment[12:])
     assert "the segment has layout 99" in refusal("dump", "--file", copy)
+
+
+def test_a_snapshot_that_holds_controls_by_position_says_so(yoke, release):
+    run = yoke.start(release / "scene.yaml", "--no-adapters")
+    yoke("ctl", "restore", release / "world.snapshot")
+    run.terminate()
+    assert "those of 'robot' must be in the order that they then had" in run.communicate()[1]

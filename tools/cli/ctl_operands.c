@@ -198,8 +198,24 @@ static const char *unit_of(const char *action, const struct request *request,
     return yoke_element_at(request->client, signal, joint->first_axis + request->axis)->unit;
 }
 
+/* Only for roll, pitch and yaw, since a joint may well have turned several times. */
+static void warn_of_plain_degrees(const struct request *request)
+{
+    for (size_t i = 3; i < request->value_count; i++) {
+        bool is_plain = true;
+        for (size_t k = 0; k < request->angle_count; k++)
+            is_plain &= request->angles[k].index != i;
+        const char *text = NUMBER(request->values[i]);
+        if (is_plain && fabs(request->values[i]) > MOST_PLAIN_ANGLE)
+            log_line("%s: warning: " LIKELY_DEGREES, request->cli->command,
+                     (const char *[]){"roll", "pitch", "yaw"}[i - 3], text, text);
+    }
+}
+
 int ctl_check_angles(const struct action *action, const struct request *request)
 {
+    if (!strcmp(action->name, "pose") && request->value_count == 6)
+        warn_of_plain_degrees(request);
     for (size_t i = 0; i < request->angle_count; i++) {
         const struct typed_angle *angle = &request->angles[i];
         if (angle_unit_fits(angle->unit, unit_of(action->name, request, angle)))

@@ -32,6 +32,7 @@ static const struct usage USAGE = {
         {"lock-memory", FLAG_SWITCH, AT(kernel.lock_memory), NULL,
          "keep the kernel's memory and the segment in RAM"},
         {"quiet", FLAG_SWITCH, AT(quiet), NULL, "print only errors and warnings"},
+        {"old-defaults", FLAG_SWITCH, AT(kernel.old_defaults), NULL, NULL},
         {0},
     },
 };

@@ -4,7 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define FORMAT "1" /* of the manifest, and of the messages in protocol.h */
+#include "shm/base/kernel_process.h"
+
+/* Of the manifest, and of the messages in protocol.h. Format 1 differs only in that its scene was
+ * exported with 0.1.0's default step and gravity. */
+#define FORMAT "2"
 
 enum { MOST_BYTES = 64 << 20 };
 
@@ -46,9 +50,12 @@ int manifest_parse(struct manifest *manifest, const char *file, char *text, stru
 {
     *manifest = (struct manifest){0};
     const char *format = strsep(&text, "\n");
-    if (strcmp(format, "format " FORMAT) != 0)
+    bool is_old = !strcmp(format, "format 1");
+    if (is_old)
+        words_add(arena, &manifest->arguments, OLD_DEFAULTS_FLAG);
+    else if (strcmp(format, "format " FORMAT) != 0)
         return report_error(report, (struct place){file, 1},
-                            "it begins with '%.80s', and this Yoke reads format " FORMAT
+                            "it begins with '%.80s', and this Yoke reads up to format " FORMAT
                             "; use a newer one, or export the FMU again",
                             format);
     for (struct place place = {file, 2}; text && *text; place.line++) {
@@ -64,7 +71,7 @@ int manifest_parse(struct manifest *manifest, const char *file, char *text, stru
         struct words *list = (void *)((char *)manifest + LISTS[l].offset);
         words_add(arena, list, unescape(value));
     }
-    if (manifest->guid.count == 1 && manifest->arguments.count > 0)
+    if (manifest->guid.count == 1 && manifest->arguments.count > (size_t)is_old)
         return 0;
     return report_error(report, (struct place){file, 1},
                         "the guid or the scene is missing; export the FMU again");

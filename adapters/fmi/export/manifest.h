@@ -1,4 +1,4 @@
-/* What an exported FMU tells the Yoke that runs it. After "format 1", each line is a key, a space
+/* What an exported FMU tells the Yoke that runs it. After "format 2", each line is a key, a space
  * and a value, with backslashes and line ends escaped. Variables go by name, so they survive a
  * change of layout. */
 #ifndef YOKE_FMI_MANIFEST_H

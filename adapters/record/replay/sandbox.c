@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "shm/base/install.h"
+#include "shm/base/kernel_process.h"
 #include "shm/base/number.h"
 #include "shm/base/process.h"
 
@@ -143,7 +144,8 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
             path = word;
         else if (starts_with(word, PATH_FLAG))
             path = arena_format(&sandbox->arena, "%s/", word + strlen(PATH_FLAG));
-        else if (starts_with(word, "--keyframe=") || !strcmp(word, "--copies=0"))
+        else if (starts_with(word, "--keyframe=") || !strcmp(word, "--copies=0") ||
+                 !strcmp(word, OLD_DEFAULTS_FLAG))
             continue;
         else if (strchr(word, '/') ||
                  !(starts_with(word, "--engine=") || starts_with(word, "--base=") ||
@@ -225,9 +227,11 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
         arena_format(arena, "--rtf=%s", NUMBER(settings->real_time_factor)),
         settings->view ? "--view" : "--quiet",
     };
-    const char **words = ARENA_NEW(arena, const char *, COUNT_OF(fixed) + arguments.count + 1);
+    const char **words = ARENA_NEW(arena, const char *, COUNT_OF(fixed) + arguments.count + 2);
     memcpy(words, fixed, sizeof fixed);
     memcpy(words + COUNT_OF(fixed), arguments.items, arguments.count * sizeof *words);
+    if (!strcmp(metadata->format, FIRST_RECORDING_FORMAT))
+        words[COUNT_OF(fixed) + arguments.count] = OLD_DEFAULTS_FLAG;
     struct process_options options = {.parent_death_signal = SIGTERM};
     if ((sandbox->supervisor = process_spawn(words, &options)) < 0)
         return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words[0],

@@ -47,6 +47,8 @@ struct loader {
     struct words files; /* every file read so far, by its absolute path, each once */
     struct sources sources;
     struct copies *copies; /* gets the bytes of the sources, unless it is NULL */
+    struct table warned_angles;
+    bool old_defaults; /* as in struct scene_flags */
 
     /* xacro is code, so it is never run under a root, or for what a snapshot holds. */
     bool runs_no_code;

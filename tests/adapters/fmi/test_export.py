@@ -192,3 +192,15 @@ def test_a_full_disk_leaves_an_earlier_fmu_whole(yoke):
     assert "arm.fmu: cannot write it" in done.stderr
     assert "No space left on device" in done.stderr
     assert (list(earlier.parent.iterdir()), earlier.read_bytes()) == ([earlier], b"earlier")
+
+
+@pytest.mark.parametrize(("version", "speed"), [(1, -0.002 * G), (2, -0.002 * 3)])
+def test_an_fmu_of_0_1_0_keeps_the_step_and_gravity_of_its_export(yoke, version, speed):
+    ball = '<worldbody><body><freejoint/><geom size="0.1"/></body></worldbody>'
+    yoke.write("a.xml", f'<mujoco><option timestep="0.002" gravity="0 0 -3"/>{ball}</mujoco>')
+    file = export(yoke, yoke.scene({"objects": {"a": {"model": "a.xml"}}}))
+    folder = fmpy.extract(file, yoke.folder / "fmu")
+    manifest = Path(folder, "resources/manifest.txt")
+    manifest.write_text(manifest.read_text().replace("format 2", f"format {version}"))
+    rows = fmpy.simulate_fmu(folder, stop_time=0.002, output_interval=0.001 * version)
+    assert rows["a/twist[vz]"] == pytest.approx(numpy.linspace(0, speed, 4 - version))

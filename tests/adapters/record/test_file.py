@@ -61,7 +61,7 @@ def test_the_summary_indexes_every_chunk_and_file(yoke, recording):
         assert {chunk.compression for chunk in summary.chunk_indexes} == {"zstd"}
         files = {attachment.name: attachment.data for attachment in reader.iter_attachments()}
         assert files[str(FIXTURES / "arm.urdf")] == (FIXTURES / "arm.urdf").read_bytes()
-        assert next(reader.iter_metadata()).metadata["format"] == "1"
+        assert next(reader.iter_metadata()).metadata["format"] == "2"
         late = reader.iter_messages(["/yoke/frames"], starting_at=900_000_000)
         assert len(list(late)) == 101
 

@@ -264,7 +264,7 @@ def with_metadata(changes):
     [
         ({"engine_version": "0.0.1"}, 0, "recorded with mujoco 0.0.1"),
         ({"engine": "other"}, 2, "the engine 'other', which is not installed"),
-        ({"format": "2"}, 2, "it has format '2'"),
+        ({"format": "3"}, 2, "it has format '3'"),
         (
             {"argument.0000": "--with=touch ran"},
             2,
@@ -311,3 +311,23 @@ def test_a_reset_of_the_replay_is_not_blamed_on_the_recording(yoke, recording):
     yoke("ctl", "reset")
     assert "someone reset the replay" in replay.communicate(timeout=60)[1]
     assert replay.returncode == 1
+
+
+def test_a_recording_of_0_1_0_replays_at_the_step_and_gravity_of_its_time(yoke, recording):
+    def as_of_0_1_0(record):
+        if isinstance(record, records.Metadata):
+            known = record.metadata | {"format": "1"}
+            record.metadata = {
+                k: v.replace("--old-defaults", "--copies=0") for k, v in known.items()
+            }
+        return record
+
+    ball = '<worldbody><body><freejoint/><geom size="0.1"/></body></worldbody>'
+    yoke.write("a.xml", f'<mujoco><option timestep="0.004"/>{ball}</mujoco>')
+    yoke.write("w.sdf", "<sdf version='1.9'><world name='w'/></sdf>")
+    scene = yoke.scene({"world": "w.sdf", "objects": {"a": {"model": "a.xml"}}})
+    yoke("run", scene, "--old-defaults", "--record", recording.path, "--", YOKE, "ctl", "step", 5)
+    last = yoke("dump", "--file", recording.path, "--csv", "--only", "a/twist").stdout.split()[-1]
+    assert float(last.split(",")[-4]) == pytest.approx(5 * 0.001 * -9.81)
+    recording.rewrite(as_of_0_1_0)
+    assert "every frame is identical: 6 frames" in recording.replay()

@@ -213,7 +213,9 @@ TEST(angles_and_rates_may_be_written_in_degrees)
     CHECK(lidar->optics->fov == 1.5 * M_PI && lidar->optics->elevations[0] == -M_PI / 4);
     CHECK_REFUSED(ARM "sensors: {imu: {type: imu, noise: {acceleration: 1 deg}}}", 4, "in rad");
     CHECK_REFUSED(ARM "initial: {left: 1 deg}", 4, "not measured in rad");
-    CHECK_REFUSED(ARM "initial: {wrist: 1 deg/s}", 4, "not measured in rad/s");
+    CHECK_REFUSED(ARM "initial: {wrist: 1 deg/s}", 4, "not measured in rad/s; write it in deg or");
+    LOAD(ARM "joints: {shoulder: {upper: 1.57}}\n    initial: {shoulder: 90 deg}");
+    CHECK(first_model()->axes[SHOULDER].position == 1.57);
     CHECK_REFUSED(ARM "position: [0, 0, 45 deg]", 4, "not measured in rad");
     CHECK_REFUSED(ARM "initial: {shoulder: 120 deg}", 4, "-114.591559 to 114.591559 deg");
 }

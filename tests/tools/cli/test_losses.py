@@ -60,6 +60,28 @@ def test_lockstep_waits_for_a_killed_renderer_and_the_captures_keep_their_bits(y
     assert disturbed == captures("calm.mcap", kills=False)
 
 
+@pytest.mark.parametrize("ending", ["stop", "signal"])
+def test_a_renderer_that_is_killed_just_before_the_end_is_replaced_for_the_last_images(
+    yoke, ending
+):
+    rig = cube(sensors={"eye": {"type": "camera", "width": 8, "height": 6, "rate": 100}})
+    run = yoke.start({"clock": {"wait_for": []}, "objects": {"rig": rig}}, "--record", "run.mcap")
+    wait_until((yoke.folder / "run.mcap").exists)
+    yoke("ctl", "step", 10)
+    os.kill(renderer := pid_of(yoke, "optics"), signal.SIGSTOP)
+    yoke("ctl", "step", 30)
+    os.kill(renderer, signal.SIGKILL)
+    if ending == "stop":
+        yoke("ctl", "stop")
+    else:
+        run.terminate()
+    assert "lost" not in run.communicate(timeout=60)[1]
+    assert run.returncode == 0
+    with (yoke.folder / "run.mcap").open("rb") as stream:
+        names = [schema.name for schema, _, _ in make_reader(stream).iter_messages()]
+    assert sum(name.endswith("Image") for name in names) == 5
+
+
 def test_a_follower_beside_the_command_gets_time_for_the_last_frames(yoke):
     script = """
 import time, yoke
@@ -85,7 +107,8 @@ def test_a_suspended_kernel_is_called_so(yoke):
     with yoke.stopped(kernel):
         (listed,) = json.loads(yoke("ls", "--name", yoke.name, "--json").stdout)
         assert listed["state"] == "suspended"
-        assert f"`kill -CONT {kernel}`" in yoke("ctl", "pause", status=1).stderr
+        for tool in ["ctl", "pause"], ["record", "run.mcap"], ["optics"]:
+            assert f"`kill -CONT {kernel}`" in yoke(*tool, status=1, timeout=9).stderr
     assert yoke.dump()["state"] == "waiting"
     yoke("ctl", "step")
 
@@ -98,3 +121,11 @@ def test_a_child_that_leaves_its_session_and_environment_ends_with_the_run(yoke,
     daemons = [int(run.stdout.readline()) for _ in range(2)]
     run.send_signal(ending)
     wait_until(lambda: all(map(has_ended, daemons)))
+
+
+def test_degrees_without_a_unit_get_one_warning_each(yoke):
+    arm = {"model": str(FIXTURES / "arm.urdf"), "joints": {"*": {"lower": -90, "upper": 90}}}
+    run = yoke.start({"objects": {"arm": arm, "box": cube()}})
+    assert yoke("ctl", "pose", "box", 0, 0, 9, "90deg", 0, 90).stderr.count("a full turn") == 1
+    run.terminate()
+    assert run.communicate()[1].count("a full turn") == 2

@@ -191,3 +191,17 @@ def test_bodies_that_sleep_do_so_after_a_restore_and_wake_with_the_same_bits(yok
     assert not any(expected[0]) and any(expected[1]), "the ball wakes them"
     sim.restore("asleep")
     assert course() == expected
+
+
+def test_a_changed_delay_is_refused_as_such(yoke):
+    def delayed(sensor, control):
+        box = cube(sensors={"imu": {"type": "imu", "delay": sensor}})
+        return scene(yoke, controls={"a": {"mode": "position", "delay": control}}, box=box)
+
+    yoke.start(delayed(0.002, 0.002))
+    sim = Physics(yoke)
+    sim.snapshot("state")
+    sim.load(delayed(0.004, 0.002))
+    assert "the sensor 'box/imu' now has another delay" in sim.restore("state", expect=INVALID)
+    sim.load(delayed(0.002, 0.004))
+    assert "control 'a' of 'robot' now has another delay" in sim.restore("state", expect=INVALID)

@@ -45,7 +45,7 @@ char *text_cut_value(char *pair)
 char *text_cut_extension(char *name)
 {
     char *dot = strrchr(name, '.');
-    bool is_xacro = dot && !strcmp(dot, ".xacro");
+    bool is_xacro = dot && !strcasecmp(dot, ".xacro");
     if (dot && dot > name)
         *dot = '\0';
     return is_xacro && dot > name ? text_cut_extension(name) : name;

@@ -79,7 +79,7 @@ static int check_xacro(struct urdf *urdf, const struct xml *robot)
     if (!any)
         return 0;
     if (find_xacro(robot, XACRO_DIRECTIVES) || !xml_child(robot, "joint") ||
-        strstr(basename(robot->place.file), ".xacro"))
+        strcasestr(basename(robot->place.file), ".xacro"))
         return report_error(urdf->report, any->place, "<%.100s> has not been expanded; %s",
                             any->name, XACRO_ADVICE);
     report_warning(urdf->report, any->place,

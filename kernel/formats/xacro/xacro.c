@@ -49,7 +49,7 @@ static bool holds_xacro(const struct xml *element, bool is_read)
 bool xacro_is_needed(const struct xml *root)
 {
     return !xml_is(root, "mujoco") &&
-           (strstr(basename(root->place.file), ".xacro") || holds_xacro(root, true));
+           (strcasestr(basename(root->place.file), ".xacro") || holds_xacro(root, true));
 }
 
 /* If the child has gone, that shows when we next read. */

@@ -123,6 +123,8 @@ def test_sdf_a_plain_name_and_the_forms_of_ros_1_are_expanded_too(yoke):
         "name the file that calls them"
         in yoke("check", yoke.write("m.xacro", SEGMENT), status=2).stderr
     )
+    shouted = yoke.write("a.urdf.XACRO", '<robot name="o"><link name="l"/></robot>')
+    assert tip(yoke.check(shouted), "a") == [0, 0, 0]
     refused = yoke("check", FIXTURES / "pendulum.urdf", "--arg", "a=1", status=2)
     assert "holds no xacro" in refused.stderr
 

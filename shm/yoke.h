@@ -251,6 +251,7 @@ typedef struct yoke_world_info {
     size_t file_count, argument_count;
     const char *const *files;     /* all that were read for the world, by absolute path */
     const char *const *arguments; /* for `yoke run`, that load the scene again; the file is last */
+    double heading; /* at the origin, the degrees from east to the world's x, anticlockwise */
 } yoke_world_info;
 
 typedef struct yoke_object_info {

@@ -309,6 +309,7 @@ static struct catalog describe_world(struct writer *writer)
     struct catalog catalog = {
         .step_size = scene->world.step_size,
         .origin = {scene->origin.latitude, scene->origin.longitude, scene->origin.altitude},
+        .heading = scene->origin.heading,
         .has_origin = scene->has_origin,
     };
     catalog.name = text(writer, writer->builder->name);

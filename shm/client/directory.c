@@ -289,6 +289,7 @@ static void read_world(struct reader *reader)
         .capabilities = text(reader, catalog->capabilities),
         .has_origin = catalog->has_origin,
         .origin = {catalog->origin[0], catalog->origin[1], catalog->origin[2]},
+        .heading = catalog->heading,
         .file_count = catalog->file_count,
         .argument_count = catalog->argument_count,
         .files = words,

@@ -36,7 +36,7 @@ enum table_id {
 struct catalog {
     _Atomic uint64_t generation; /* the seqlock */
     uint64_t size;               /* with the tables */
-    double step_size, origin[3];
+    double step_size, origin[3], heading;
     uint32_t name, engine, file, capabilities, has_origin;
     uint32_t file_count, argument_count, reserved; /* TABLE_WORDS has the files, then these */
     struct {
@@ -132,7 +132,7 @@ static inline const void *catalog_entry(const struct catalog *catalog, enum tabl
 }
 
 #define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
-PIN_SIZE(catalog, 80 + 8 * 14);
+PIN_SIZE(catalog, 88 + 8 * 14);
 PIN_SIZE(object_entry, 48);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);

@@ -41,7 +41,7 @@ struct member {
 
 RECORD(WORLD, yoke_world_info, ONE(name), ONE(engine), ONE(file), ONE(mode), ONE(step_size),
        ONE(history), ONE(generation), ONE(capabilities), ONE(has_origin), ARRAY(origin),
-       LIST(files, file_count), LIST(arguments, argument_count));
+       LIST(files, file_count), LIST(arguments, argument_count), ONE(heading));
 RECORD(OBJECT, yoke_object_info, ONE(name), ONE(mass), ONE(first_link), ONE(link_count),
        ONE(first_joint), ONE(joint_count), ONE(root_link), ONE(base), ONE(parent), ONE(id));
 RECORD(LINK, yoke_link_info, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass),

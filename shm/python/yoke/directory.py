@@ -25,6 +25,7 @@ class World:
     origin: Numbers | None
     files: tuple[str, ...]
     arguments: tuple[str, ...]
+    heading: float = 0
 
 
 @dataclass(frozen=True)

@@ -121,6 +121,16 @@ def test_the_gimbal_is_set_in_compass_degrees_whatever_the_body_does(yoke, join)
     assert edge["transform"]["rotation"] == approx(pitched_down, abs=1e-12)
 
 
+def test_north_is_north_in_a_world_with_a_heading(yoke, join):
+    peer = join(start(yoke, vehicle_scene({"camera": CAMERA}, origin=ORIGIN | {"heading": 90})))
+    peer.publish(FIX, fix(north_degrees=0.001))
+    peer.publish(ATTITUDE, heading(0, math.pi / 2))
+    peer.publish(GIMBAL, {"vector": {"z": 0}})
+    peer.step()
+    assert signal(yoke, "uav/pose") == approx([111.337, 0, 0, 1, 0, 0, 0], abs=1e-3)
+    assert signal(yoke, "uav/control")[-1] == approx(0)
+
+
 def test_actuators_turn_in_their_stated_senses(yoke, join):
     axes = {"fr": (0, 0, 1), "rl": (0, 0, -1), "fl": (0, 0, 1), "flap": (0, 1, 0)}
     parts = [link(x, 0.1) + joint(x, "continuous", "base", x, axis) for x, axis in axes.items()]

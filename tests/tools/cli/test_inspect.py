@@ -145,7 +145,7 @@ def test_a_copy_in_which_two_signals_share_a_handle_is_refused(yoke, run):
     copy = bytearray(yoke.segment.read_bytes())
     start, count, stride = struct.unpack_from("<3Q", copy, 40 + 2 * 24)  # REGION_DIRECTORY
     for catalog in range(start, start + count * stride, stride):
-        table, signals = struct.unpack_from("<2I", copy, catalog + 80 + 3 * 8)  # TABLE_SIGNALS
+        table, signals = struct.unpack_from("<2I", copy, catalog + 88 + 3 * 8)  # TABLE_SIGNALS
         if signals:
             first = catalog + table + 16
             copy[first + 24 : first + 28] = copy[first : first + 4]

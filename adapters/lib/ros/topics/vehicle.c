@@ -48,7 +48,8 @@ static int receive_fix(struct ros_node *node, struct ros_topic *topic, const voi
     if (!vehicle->has_origin)
         vehicle->origin = place;
     double position[3];
-    vec3_store(position, position_of(vehicle->origin, place));
+    vec3_store(position,
+               quat_unrotate(world_to_enu(vehicle->origin), position_of(vehicle->origin, place)));
     if (stream_submit(node, vehicle->streams[POSITION], fix->header.stamp, position, report) < 0)
         return -1;
     vehicle->has_origin = true;
@@ -64,7 +65,8 @@ static int receive_attitude(struct ros_node *node, struct ros_topic *topic, cons
     if (!isfinite(norm) || norm < 1e-6)
         return report_error(report, NOWHERE, "the quaternion's length is %s; expected 1",
                             NUMBER(norm));
-    quat_store(values, quat_normalize(attitude->quaternion));
+    quat_store(values, quat_multiply(quat_inverse(world_to_enu(vehicle->origin)),
+                                     quat_normalize(attitude->quaternion)));
     return stream_submit(node, vehicle->streams[ATTITUDE], attitude->header.stamp, values, report);
 }
 
@@ -74,7 +76,8 @@ static int receive_gimbal(struct ros_node *node, struct ros_topic *topic, const 
 {
     const struct vehicle *vehicle = topic->context;
     const struct ros_vector3_stamped *angles = message;
-    double values[] = {-angles->vector.x, angles->vector.y, 90 - angles->vector.z};
+    double values[] = {-angles->vector.x, angles->vector.y,
+                       90 - angles->vector.z - vehicle->origin.heading};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         if (!isfinite(values[i]))
             return report_error(report, NOWHERE, "an angle is not finite; expected degrees");
@@ -230,7 +233,7 @@ static void advertise(struct ros_node *node, void *state)
     if (world->has_origin) {
         vehicle->has_origin = true;
         vehicle->origin =
-            (struct geodetic){world->origin[0], world->origin[1], .altitude = world->origin[2]};
+            (struct geodetic){world->origin[0], world->origin[1], world->origin[2], world->heading};
     }
     const yoke_signal_info *control =
         node->vehicle ? ros_signal(node, node->vehicle->name, "control") : NULL;

@@ -225,7 +225,7 @@ def test_a_realtime_run_outlasts_a_stalled_recorder_or_fails(yoke, recording, st
     run = yoke.start(FIXTURES / "pendulum.yaml", *flags)
     step = yoke.until(lambda state: state["step"] > 0)["step"]
     yoke("ctl", "pause")
-    (recorder,) = yoke.dump()["participants"]
+    (recorder,) = (x for x in yoke.dump()["participants"] if x["name"] == "record")
     with yoke.stopped(recorder["pid"]):
         yoke("ctl", "step", steps_missed)
     yoke("ctl", "stop")

@@ -104,6 +104,18 @@ def test_lockstep_loses_no_image_or_cloud(yoke, recording):
     assert "every frame is identical" in recording.replay()
 
 
+def test_a_copy_s_depth_camera_is_recorded_once_whatever_the_others_do(yoke, recording):
+    eye = {"type": "camera", "width": 9, "height": 7, "rate": 200, "depth_only": True}
+    wall = {"shape": {"box": [1, 50, 50]}, "base": "fixed", "position": [3.5, 0, 0]}
+    scene = {"objects": {"rig": cube(0.01, base="fixed", sensors={"eye": eye}), "wall": wall}}
+    steps = "yoke ctl step 5 && yoke ctl reset --copy 0 && yoke ctl step 5".replace("yoke", '"$0"')
+    flags = "--mode", "lockstep", "--copies", 2, "--record", recording.path, "--copy", 1
+    yoke("run", yoke.scene(scene), *flags, "--", "sh", "-c", steps, YOKE)
+    images = recording.read("/rig/eye/depth")
+    assert [seconds(image.header) for image in images] == pytest.approx([0, 0.005, 0.01])
+    assert images[-1].data.view("<f4") == pytest.approx([3] * 63, abs=1e-3)
+
+
 def start_recording_a_camera(yoke, recording):
     """Returns the renderer, the recorder, and a controller."""
     eye = {"type": "camera", "width": 4, "height": 3, "rate": 200}

@@ -3,34 +3,30 @@
 #include "kernel/engine/half_kick.h"
 #include "kernel/engine/mujoco/mechanism.h"
 
-static bool gets_half_kick(const struct mechanism *mechanism)
-{
-    return mechanism->passive && mechanism->oscillates;
-}
-
 /* Returns whether any mechanism gets a half kick. */
 static bool find_passive_mechanisms(struct engine *engine)
 {
     const struct world *world = engine->setup.world;
     const struct exchange *exchange = engine->setup.exchange;
-    FOR_EACH (dof, engine->axis_dofs, engine->axis_count)
-        if (!dof->system->native)
-            mechanism_of(engine, dof->index)->passive = true;
-    for (size_t i = 0; i < engine->axis_count; i++) {
+    size_t candidates = 0;
+    FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count)
+        candidates += mechanism->passive =
+            mechanism->has_axis && mechanism->oscillates && !mechanism->carried;
+    for (size_t i = 0; i < engine->axis_count && candidates; i++) {
         const struct axis_dof *dof = &engine->axis_dofs[i];
-        struct mechanism *mechanism = dof->system->native ? NULL : mechanism_of(engine, dof->index);
-        if (mechanism && mechanism->passive)
-            mechanism->passive = mechanism->oscillates && !mechanism->carried &&
-                                 !is_too_stiff(engine, dof) &&
-                                 is_passive_axis(dof->axis, &exchange->drives[i], *dof->position,
-                                                 engine->velocity[dof->index], world->step_size);
+        if (!dof->mechanism || !dof->mechanism->passive)
+            continue;
+        dof->mechanism->passive = is_passive_axis(dof->axis, &exchange->drives[i], *dof->position,
+                                                  engine->velocity[dof->index], world->step_size) &&
+                                  !is_too_stiff(engine, dof);
+        candidates -= !dof->mechanism->passive;
     }
     bool any = false;
     FOR_EACH (mechanism, engine->mechanisms, engine->mechanism_count) {
         for (size_t k = 0; k < mechanism->tree_count && mechanism->passive; k++)
             mechanism->passive = is_undisturbed(world, exchange, engine->collider,
                                                 engine->tree_models[mechanism->trees[k]]);
-        any |= gets_half_kick(mechanism);
+        any |= mechanism->passive;
     }
     return any;
 }
@@ -43,7 +39,7 @@ static void kick(struct engine *engine, const double *force, double *change)
     if (engine->solver.row_count)
         solver_apply_inverse(&engine->solver, force, change);
     for (size_t i = 0; i < (size_t)m->nv; i++)
-        change[i] = gets_half_kick(mechanism_of(engine, i)) ? m->opt.timestep / 2 * change[i] : 0;
+        change[i] = mechanism_of(engine, i)->passive ? m->opt.timestep / 2 * change[i] : 0;
 }
 
 void find_half_kicks(struct engine *engine)

@@ -20,18 +20,18 @@ bool watch_limits(struct engine *engine, const double *velocity)
 {
     double step = step_of(engine);
     bool more = false;
-    for (size_t i = 0; i < engine->axis_count; i++) {
-        const struct drive *drive = &engine->setup.exchange->drives[i];
-        struct axis_dof *dof = &engine->axis_dofs[i];
-        if (dof->system->native && (drive->damping > 0 || is_limited(drive)))
+    const struct drive *drive = engine->setup.exchange->drives;
+    for (struct axis_dof *dof = engine->axis_dofs, *end = dof + engine->axis_count; dof < end;
+         dof++, drive++) {
+        if (!dof->mechanism && (drive->damping > 0 || is_limited(drive)))
             join_solver(engine, dof->system);
         double speed = velocity[dof_of(dof)], now = *dof->position;
         double next = now + step * speed;
-        if (!dof->near_lower && (next < now ? next : now) < dof->lower + CONTACT_SLOP)
+        if ((next < now ? next : now) < dof->lower + CONTACT_SLOP && !dof->near_lower)
             more = dof->near_lower = true;
-        if (!dof->near_upper && (next > now ? next : now) > dof->upper - CONTACT_SLOP)
+        if ((next > now ? next : now) > dof->upper - CONTACT_SLOP && !dof->near_upper)
             more = dof->near_upper = true;
-        if (!dof->near_top_speed && is_limited(drive) &&
+        if (fabs(speed) > drive->max_velocity && !dof->near_top_speed && is_limited(drive) &&
             (drive->effort > 0 ? speed : -speed) > drive->max_velocity)
             more = dof->near_top_speed = true;
     }

@@ -12,6 +12,7 @@ struct mechanism {
     bool rigid;      /* it is one free body */
     bool welded;     /* within itself, or to something fixed */
     bool oscillates; /* see can_oscillate */
+    bool has_axis;
     bool weightless; /* some link of it is */
     bool carried;    /* by a prescribed base or an MJCF object */
 

@@ -84,6 +84,11 @@ void lay_out_mechanisms(struct engine *engine)
     engine->scratch = ARENA_NEW(&engine->arena, double, SCRATCH_VECTORS *(size_t)m->nv);
     group_trees(engine);
     find_models(engine);
+    FOR_EACH (dof, engine->axis_dofs, engine->axis_count) {
+        dof->mechanism = dof->system->native ? NULL : mechanism_of(engine, dof->index);
+        if (dof->mechanism)
+            dof->mechanism->has_axis = true;
+    }
     for (size_t i = 0; i < 2 * engine->weld_count; i++) {
         struct body own = engine->welds[i / 2].bodies[i % 2];
         struct body other = engine->welds[i / 2].bodies[1 - i % 2];
@@ -99,26 +104,38 @@ void lay_out_mechanisms(struct engine *engine)
             mechanism->free && !mechanism->welded && m->tree_dofnum[mechanism->trees[0]] == 6;
 }
 
-/* With the forces c of integrate.c, Euler's method adds about h c' M^-1 c / 2 of power. A loop must
- * stay closed, and what floats free must keep its momentum, whatever their motors do. */
-static bool needs_midpoint(const struct engine *engine, const struct mechanism *mechanism)
+static bool turns(const struct engine *engine, const struct mechanism *mechanism)
 {
     const mjModel *m = engine->neutral->model;
-    const mjData *d = engine->neutral->data;
-    double step = m->opt.timestep, error = 0;
-    bool turns = false;
     for (size_t k = 0; k < mechanism->tree_count; k++) {
         struct range range = dofs_of(m, mechanism->trees[k]);
         for (size_t i = range.first; i < range.end; i++) {
             /* A slide within a free tree changes its inertia as much as a turn does. */
             bool counts = !engine->slides[i] || (mechanism->free && i >= range.first + 3);
-            turns |= counts && step * fabs(engine->velocity[i]) > NEGLIGIBLE_TURN;
-            error += step * d->qfrc_bias[i] * d->qfrc_bias[i] * d->qLDiagInv[i] / 2;
+            if (counts && m->opt.timestep * fabs(engine->velocity[i]) > NEGLIGIBLE_TURN)
+                return true;
         }
     }
+    return false;
+}
+
+/* With the forces c of integrate.c, Euler's method adds about h c' M^-1 c / 2 of power. A loop must
+ * stay closed, and what floats free must keep its momentum, whatever their motors do. */
+static bool needs_midpoint(const struct engine *engine, const struct mechanism *mechanism)
+{
     if (mechanism->welded || (mechanism->free && !mechanism->touching))
-        return turns;
-    return turns && mechanism->has_free_axis && error > NEGLIGIBLE_POWER * mechanism->power;
+        return turns(engine, mechanism);
+    if (!mechanism->has_free_axis)
+        return false;
+    const mjModel *m = engine->neutral->model;
+    const mjData *d = engine->neutral->data;
+    double error = 0;
+    for (size_t k = 0; k < mechanism->tree_count; k++) {
+        struct range range = dofs_of(m, mechanism->trees[k]);
+        for (size_t i = range.first; i < range.end; i++)
+            error += m->opt.timestep * d->qfrc_bias[i] * d->qfrc_bias[i] * d->qLDiagInv[i] / 2;
+    }
+    return error > NEGLIGIBLE_POWER * mechanism->power && turns(engine, mechanism);
 }
 
 static void note_touches(struct engine *engine)
@@ -147,9 +164,9 @@ bool choose_integrators(struct engine *engine)
     for (size_t i = 0; i < engine->axis_count; i++) {
         const struct axis_dof *dof = &engine->axis_dofs[i];
         const struct drive *drive = &engine->setup.exchange->drives[i];
-        if (dof->system->native)
+        struct mechanism *mechanism = dof->mechanism;
+        if (!mechanism)
             continue;
-        struct mechanism *mechanism = mechanism_of(engine, dof->index);
         double speed = fabs(engine->velocity[dof->index]);
         mechanism->has_free_axis |= drive->damping == 0 && !dof->leader;
         mechanism->powered |= dof->drive_row != NONE;

@@ -54,6 +54,7 @@ struct axis_dof {
     double damping;      /* the joint's, where this engine applies it: see take_damping */
     double lower, upper; /* this and the rest stay unset in an MJCF model, where MuJoCo has them */
     double friction, stiffness;
+    struct mechanism *mechanism;   /* NULL in an MJCF model */
     const struct axis_dof *leader; /* or NULL */
     double multiplier, offset;
 

@@ -1,6 +1,5 @@
 """Stepping, views, errors and signals."""
 
-import copy
 import gc
 import os
 import pickle
@@ -8,6 +7,7 @@ import select
 import signal
 import sys
 import threading
+from copy import deepcopy
 from dataclasses import astuple
 from pathlib import Path
 
@@ -387,7 +387,7 @@ def test_frames_can_be_pickled_and_outlive_what_is_removed():
     with yoke.launch(PENDULUM) as sim:
         sim.claim("pendulum")
         frame = sim.step()
-        angle, deep = frame[ANGLE], copy.deepcopy(frame)
+        angle, deep = frame[ANGLE], deepcopy(frame)
         assert sim.get_pose(deep, "pendulum") == pytest.approx(frame["pendulum/pose"])
         packed = pickle.dumps(frame.copy())
         sim.remove("pendulum")

@@ -36,13 +36,21 @@ class SceneEnv(LaunchedScene, gymnasium.Env[Array, NDArray[Any]]):
         self,
         scene: File,
         *,
+        period: float = 0,
+        claims: Sequence[str] | None = None,
+        observe: Sequence[str] | None = None,
         reward: Callable[[Frame, Array], float] | None = None,
         terminated: Callable[[Frame], bool] | None = None,
         randomize: Randomize | None = None,
+        camera: str | None = None,
+        render_mode: str | None = None,
         **options: Any,
     ) -> None:
         self._reward, self._terminated, self._randomize = reward, terminated, randomize
-        self.observation_space, self.action_space = self._launch(scene, 0, **options)
+        options.update(period=period, claims=claims, observe=observe)
+        self.observation_space, self.action_space = self._launch(
+            scene, 0, camera=camera, render_mode=render_mode, **options
+        )
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         """`options["overrides"]` are applied on top of those from `randomize`."""

@@ -37,6 +37,9 @@ int yoke_frame_of_copy(const yoke_frame *frame, size_t copy, yoke_frame *one);
 bool yoke_faulted(const yoke_frame *one);
 bool yoke_repeats(const yoke_frame *one);
 
+/* The batch's step in any frame, by which periods and cameras count. In a single run, its own. */
+uint64_t yoke_batch_step(const yoke_frame *frame);
+
 /* What has stopped the copy now, or "". It lives until the client's next such call. */
 const char *yoke_copy_fault(yoke_client *client, size_t copy);
 

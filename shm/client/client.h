@@ -169,7 +169,6 @@ int find_by_name(const void *items, size_t stride, size_t count, struct hint *hi
 /* frame.c */
 bool frame_open(const yoke_client *client, uint64_t reference, yoke_frame *frame);
 int frame_open_newest(const yoke_client *client, yoke_frame *frame);
-uint64_t frame_batch_step(const yoke_frame *frame); /* which periods count */
 int check_copy(const yoke_client *client, size_t copy);
 void read_copy_fault(const yoke_client *client, size_t copy, char text[MESSAGE_BYTES]);
 

@@ -82,7 +82,7 @@ bool yoke_intact(const yoke_frame *frame)
     return seqlock_held(&((const struct frame_slot *)frame->slot)->number, frame->number);
 }
 
-uint64_t frame_batch_step(const yoke_frame *frame)
+uint64_t yoke_batch_step(const yoke_frame *frame)
 {
     return ((const yoke_client *)frame->client)->copies ? tail_of(frame)->step : frame->step;
 }

@@ -115,7 +115,7 @@ static int start(yoke_subscription *subscription)
     int result = frame_open_newest(client, &frame);
     if (result < 0)
         return result;
-    subscription->start = timestamp_of(batch_epoch(&frame), frame_batch_step(&frame));
+    subscription->start = timestamp_of(batch_epoch(&frame), yoke_batch_step(&frame));
     subscription->consumed = last_before(end, subscription->start);
     release_before(subscription, subscription->consumed + 1);
     /* Pairs with the fence of a renderer that starts, or is about to stop serving. */
@@ -290,7 +290,7 @@ int yoke_capture_for(yoke_subscription *subscription, const yoke_frame *frame, d
     if (result < 0)
         return result;
     optics_follow_directory(&subscription->end);
-    uint64_t step = frame_batch_step(frame), complete = optics_complete_by(end, step, end->delay);
+    uint64_t step = yoke_batch_step(frame), complete = optics_complete_by(end, step, end->delay);
     subscription->target = timestamp_of(batch_epoch(frame), complete ? complete - 1 : 0);
     subscription->target_frame = optics_redraws_at(end, step) ? frame->number : 0;
     if (!complete || is_before(subscription->target, subscription->start)) {

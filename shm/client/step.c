@@ -275,7 +275,7 @@ static bool take_next_due(yoke_client *client, yoke_frame *frame)
     while (client->seen < newest) {
         if (yoke_recall(client, ++client->seen, &next) < 0) {
             yoke_count_drops(client, client->seen % client->period_steps == 0);
-        } else if (frame_batch_step(&next) % client->period_steps == 0) {
+        } else if (yoke_batch_step(&next) % client->period_steps == 0) {
             *frame = next;
             return true;
         }

@@ -54,12 +54,15 @@ void bag_set_time(struct bag *bag, const yoke_frame *frame, bool is_first)
     }
     if (is_first || frame->epoch != node->epoch)
         bag->epoch_began = frame->time;
+    bag->batch_lead =
+        (double)yoke_batch_step(frame) * yoke_world(node->client)->step_size - frame->time;
     node->epoch = frame->epoch;
     node->now_ns = ros_stamp_ns(node, frame->epoch, frame->time);
 }
 
 /* How many captures that are complete by this time have not come. Capture n is stamped at n
- * periods, and a lidar's is complete one period later. A delay adds to that. */
+ * periods, and a lidar's is complete one period later. A delay adds to that. With copies, those are
+ * periods of the batch's time. */
 static uint64_t count_missing(const struct bag *bag, const struct sensor_feed *feed, double time)
 {
     const yoke_capture *last = &feed->capture;
@@ -67,9 +70,12 @@ static uint64_t count_missing(const struct bag *bag, const struct sensor_feed *f
         return 0;
     double period = feed->optics->period, sweep = feed->optics->elevations ? period : 0;
     double since = feed->started.epoch == bag->node.epoch ? feed->started.time : bag->epoch_began;
-    double had = last->number && last->epoch == bag->node.epoch ? floor(last->time / period + 1e-9)
-                                                                : ceil(since / period - 1e-9) - 1;
-    return (uint64_t)fmax(0, floor((time - sweep - feed->delay) / period + 1e-9) - had);
+    /* A delayed camera is not drawn again for a copy that is reset at the step of an image. */
+    double lead = bag->batch_lead, slack = fabs(lead) > 1e-9 && feed->delay > 0 ? 1e-9 : -1e-9;
+    double had = last->number && last->epoch == bag->node.epoch
+                     ? floor((last->time + lead) / period + 1e-9)
+                     : ceil((since + lead) / period + slack) - 1;
+    return (uint64_t)fmax(0, floor((time + lead - sweep - feed->delay) / period + 1e-9) - had);
 }
 
 /* Those whose renderer is alive, which is so as long as its place cannot be taken. */

@@ -29,6 +29,7 @@ struct bag {
     struct ros_node node; /* its now_ns is the clock of the file */
     unsigned skipped;     /* topics with any of these flags are left out */
     double epoch_began;   /* the time of the epoch's first frame, which is not 0 after a restore */
+    double batch_lead;    /* the time of a batch of copies less that of the recorded one; else 0 */
 };
 
 void bag_open(struct bag *bag, yoke_client *client, int file, unsigned skipped);

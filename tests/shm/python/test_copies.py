@@ -188,6 +188,17 @@ def test_a_recording_of_one_copy_replays_as_a_single_run(harness):
     assert "every frame is identical: 96 frames, 6 commands" in harness("replay", file).stdout
 
 
+def test_a_recorder_expects_images_by_the_clock_of_the_batch(harness):
+    eye = {"type": "camera", "width": 8, "height": 8, "rate": 100}
+    scene = harness.scene({"objects": {"box": cube(sensors={"eye": eye})}})
+    file = harness.folder / "one.mcap"
+    with yoke.launch(scene, copies=2, period=0.004, record=file, shown_copy=1) as sim:
+        for _ in range(7):  # so the copy ends at 20 ms, when no image is due
+            frame = sim.reset(copies=[1]) if sim.step().step == 8 else sim.latest()
+        assert (frame.step, frame.steps[1]) == (28, 20)
+    assert "every frame is identical: 30 frames" in harness("replay", file).stdout
+
+
 def test_the_tools_work_on_a_chosen_copy_and_adapters_of_one_robot_refuse(harness):
     harness.start(pendulum(), "--copies", 3)
     harness("ctl", "reset", "--copy", 2, f"{ANGLE}=0.25")

@@ -69,7 +69,7 @@ typedef struct yoke_capture {
     size_t point_count;
     const void *slot; /* private */
     union {
-        struct {
+        __extension__ struct {
             const yoke_segment *segments; /* of a camera with `segmentation`, else NULL */
             /* If it shows all copies, else 0 and NULL. The members above are then the first's, and
              * in each array copy k's begin k times width times height pixels or points further on.
@@ -150,7 +150,7 @@ typedef struct yoke_canvas {
     size_t point_count; /* yours to set */
     double pose[7];     /* yours to set */
     union {
-        struct {
+        __extension__ struct {
             yoke_segment *segments;
             /* With copies, yours to set for each in place of the two above. One that has the copy's
              * present epoch and step is drawn already. */

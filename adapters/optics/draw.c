@@ -89,7 +89,7 @@ void sensor_draw(struct sensor *sensor, struct render_context *context, uint64_t
     struct drawing drawing = {sensor, context, is_shared_out ? context->pool : NULL,
                               steps,  canvas,  canvas->parts ? canvas->parts : &only};
     run_on(is_shared_out ? NULL : context->pool, sensor->is_lidar ? draw_cloud : draw_image,
-           &drawing, sensor->rows);
+           &drawing, canvas->parts ? sensor->rows : 1);
     canvas->point_count = drawing.parts->point_count;
     pose_store(canvas->pose, sensor->path.poses[0]);
 }

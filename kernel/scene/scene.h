@@ -63,9 +63,9 @@ struct scene_flags {
     double real_time_factor;
     bool old_defaults; /* the step and the gravity that 0.1.0 gave a scene which names none */
     struct words paths;
-    struct words arguments; /* for the xacro of a bare file, or of a scene's world */
-    struct copies *copies;  /* as in struct loader */
-    const char *root;       /* as in struct loader */
+    struct words arguments;    /* for the xacro of a bare file, or of a scene's world */
+    struct contents *contents; /* as in struct loader */
+    const char *root;          /* as in struct loader */
     int (*read_native)(struct loader *loader, const char *path, struct place wanted_at,
                        struct model *model);
 };

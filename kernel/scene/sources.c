@@ -15,7 +15,7 @@ struct loader scene_loader(const struct scene_flags *flags, struct words paths, 
                            struct arena *arena, struct report *report)
 {
     struct loader loader = {arena, report, .read_native = flags->read_native, .engine = engine};
-    loader.copies = flags->copies;
+    loader.contents = flags->contents;
     loader.old_defaults = flags->old_defaults;
     const char *root = flags->root ? file_real_path(flags->root, arena) : "/";
     loader.root = strcmp(root, "/") != 0 ? root : NULL;

@@ -186,12 +186,12 @@ static int run(char **words, struct arena *arena, struct report *report)
         return report_error(report, NOWHERE, "usage: %s", usage.synopsis);
     hide_root(settings.scene.root, report);
     struct batch batch;
-    settings.scene.copies = ARENA_NEW(arena, struct copies, 1);
+    settings.scene.contents = ARENA_NEW(arena, struct contents, 1);
     if ((result = batch_create(&batch, file, &settings.scene, 0, report)) == 0) {
         result = serve(&batch, &settings, arena, report);
         batch_destroy(&batch);
     }
-    arena_free(&settings.scene.copies->arena);
+    arena_free(&settings.scene.contents->arena);
     return result;
 }
 

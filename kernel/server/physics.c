@@ -126,7 +126,7 @@ static void record_copies(struct server *server, const struct participant *autho
 static void show_failure(struct server *server, const struct participant *author,
                          const struct request *request, uint64_t changes)
 {
-    store_drop_copies(server);
+    store_drop_contents(server);
     directory_update(server);
     if (request->changed_count) {
         record_copies(server, author, request, changes);

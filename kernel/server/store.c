@@ -84,7 +84,7 @@ static bool write_at(const struct segment *segment, const void *bytes, struct st
 }
 
 /* Puts it in the first gap that is large enough. */
-static void add(struct server *server, const struct copy *copy)
+static void add(struct server *server, const struct content *copy)
 {
     struct store *store = &server->store;
     struct stored place = {server->segment.size, copy->source.size, copy->source.hash};
@@ -109,42 +109,44 @@ static struct stored list(struct server *server, struct source source, bool in_s
     return item->place;
 }
 
-static struct stored put(struct server *server, const struct copy *copy, bool in_scene)
+static struct stored put(struct server *server, const struct content *copy, bool in_scene)
 {
     if (!table_get(&server->store.by_hash, KEY(copy->source.hash)))
         add(server, copy);
     return list(server, copy->source, in_scene);
 }
 
-static struct copy copy_of(const void *bytes, size_t size)
+static struct content copy_of(const void *bytes, size_t size)
 {
-    return (struct copy){{.hash = hash_content(bytes, size), .size = size}, bytes};
+    return (struct content){{.hash = hash_content(bytes, size), .size = size}, bytes};
 }
 
 struct stored store_put(struct server *server, const void *bytes, size_t size)
 {
-    struct copy copy = copy_of(bytes, size);
+    struct content copy = copy_of(bytes, size);
     sweep(server);
     return put(server, &copy, false);
 }
 
-void store_drop_copies(struct server *server)
+void store_drop_contents(struct server *server)
 {
-    struct copies *copies = server->batch->flags.copies;
-    arena_free(&copies->arena);
-    *copies = (struct copies){0};
+    struct contents *contents = server->batch->flags.contents;
+    arena_free(&contents->arena);
+    *contents = (struct contents){0};
 }
 
-/* Only copies of files that are listed are kept, so bytes that loader_keep replaced never get out.
+/* Only contents of files that are listed are kept, so bytes that loader_keep replaced never get
+ * out.
  */
 static struct stored put_listing(struct server *server, struct sources files, bool in_scene)
 {
-    const struct copies *copies = server->batch->flags.copies;
+    const struct contents *contents = server->batch->flags.contents;
     struct arena scratch = {0};
     struct table fresh = {0};
-    for (struct copy *copy = copies->items; copy < copies->items + copies->count; copy++)
-        if (!list(server, copy->source, false).offset)
-            table_put(&fresh, KEY(copy->source.hash), copy, &scratch);
+    for (struct content *content = contents->items; content < contents->items + contents->count;
+         content++)
+        if (!list(server, content->source, false).offset)
+            table_put(&fresh, KEY(content->source.hash), content, &scratch);
     if (fresh.count)
         sweep(server);
     size_t size = 0;
@@ -152,14 +154,15 @@ static struct stored put_listing(struct server *server, struct sources files, bo
         size += sizeof(struct stored) + strlen(files.files[i].path) + 1;
     char *listing = arena_alloc(&scratch, size, 1), *end = listing;
     for (const struct source *file = files.files; file < files.files + files.file_count; file++) {
-        const struct copy *copy = table_get(&fresh, KEY(file->hash));
-        struct stored place = copy ? put(server, copy, in_scene) : list(server, *file, in_scene);
+        const struct content *content = table_get(&fresh, KEY(file->hash));
+        struct stored place =
+            content ? put(server, content, in_scene) : list(server, *file, in_scene);
         end = stpcpy(mempcpy(end, &place, sizeof place), file->path) + 1;
     }
-    struct copy whole = copy_of(listing, size);
+    struct content whole = copy_of(listing, size);
     struct stored place = put(server, &whole, in_scene);
     arena_free(&scratch);
-    store_drop_copies(server);
+    store_drop_contents(server);
     return place;
 }
 
@@ -179,7 +182,7 @@ static struct stored put_world(struct server *server, size_t edit_count, bool in
 {
     const struct draft *live = server->batch->live;
     struct arena scratch = {0};
-    struct source_tree tree = {server->batch->flags.copies, .arena = &scratch};
+    struct source_tree tree = {server->batch->flags.contents, .arena = &scratch};
     source_tree_add(&tree, &live->scene.sources, 0);
     for (size_t i = 0; i < edit_count; i++)
         source_tree_add(&tree, &live->edits[i]->sources, i);
@@ -205,7 +208,7 @@ struct stored store_world(struct server *server)
 struct stored store_edit(struct server *server, const struct sources *sources)
 {
     struct arena scratch = {0};
-    struct source_tree tree = {server->batch->flags.copies, .arena = &scratch};
+    struct source_tree tree = {server->batch->flags.contents, .arena = &scratch};
     source_tree_add(&tree, sources, 0);
     struct stored listing = put_listing(server, source_tree_finish(&tree), false);
     arena_free(&scratch);

@@ -20,14 +20,14 @@ struct server;
 /* Returns where the bytes are. Its offset is 0 if there is no room. */
 struct stored store_put(struct server *server, const void *bytes, size_t size);
 
-/* Each takes the copies of the files that have just been read, and returns where it has put a
+/* Each takes the contents of the files that have just been read, and returns where it has put a
  * listing of all that it takes to load the scene again, or the world with its edits, or one edit.
  */
 struct stored store_scene(struct server *server);
 struct stored store_world(struct server *server);
 struct stored store_edit(struct server *server, const struct sources *sources);
 
-/* Forgets those copies. */
-void store_drop_copies(struct server *server);
+/* Forgets those contents. */
+void store_drop_contents(struct server *server);
 
 #endif

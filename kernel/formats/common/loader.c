@@ -47,7 +47,7 @@ void loader_keep(struct loader *loader, const char *path, const void *bytes, siz
 {
     struct sources *sources = &loader->sources;
     struct table *indices = &loader_cache(loader)->sources;
-    struct source source = bytes ? copies_add(loader->copies, bytes, size) : (struct source){0};
+    struct source source = bytes ? contents_add(loader->contents, bytes, size) : (struct source){0};
     source.path = loader_stored_path(loader, path);
     loader_note_file(loader, path);
     const size_t *index = table_get(indices, source.path);

@@ -46,7 +46,7 @@ struct loader {
     const char *root;
     struct words files; /* every file read so far, by its absolute path, each once */
     struct sources sources;
-    struct copies *copies; /* gets the bytes of the sources, unless it is NULL */
+    struct contents *contents; /* gets the bytes of the sources, unless it is NULL */
     struct table warned_angles;
     bool old_defaults; /* as in struct scene_flags */
 

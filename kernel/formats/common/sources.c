@@ -10,12 +10,12 @@ struct layer {
     struct table files, answers; /* by path, a source; by question, a text */
 };
 
-struct source copies_add(struct copies *copies, const void *bytes, size_t size)
+struct source contents_add(struct contents *contents, const void *bytes, size_t size)
 {
     struct source source = {.hash = hash_content(bytes, size), .size = size};
-    if (copies)
-        *ARENA_APPEND(&copies->arena, copies->items, copies->count) =
-            (struct copy){source, arena_copy(&copies->arena, bytes, size, 1)};
+    if (contents)
+        *ARENA_APPEND(&contents->arena, contents->items, contents->count) =
+            (struct content){source, arena_copy(&contents->arena, bytes, size, 1)};
     return source;
 }
 
@@ -77,7 +77,7 @@ struct source source_tree_write(struct source_tree *tree, const char *path, cons
     char *bytes = arena_alloc(tree->arena, size, 1), *end = stpcpy(bytes, first) + 1;
     for (size_t i = 0; i < rest.count; i++)
         end = stpcpy(end, rest.items[i]) + 1;
-    struct source source = copies_add(tree->copies, bytes, size);
+    struct source source = contents_add(tree->contents, bytes, size);
     source.path = path;
     return source;
 }

@@ -25,22 +25,22 @@ struct sources {
 };
 
 /* The bytes of files that have just been read, until their owner has stored them. */
-struct copies {
+struct contents {
     struct arena arena;
     size_t count;
-    struct copy {
+    struct content {
         struct source source; /* without a path */
         const void *bytes;
     } *items;
 };
 
-/* Returns a source without a path. `copies` may be NULL. */
-struct source copies_add(struct copies *copies, const void *bytes, size_t size);
+/* Returns a source without a path. `contents` may be NULL. */
+struct source contents_add(struct contents *contents, const void *bytes, size_t size);
 
 /* The files of a root folder under which several loads can all be made again. Start from
- * {.copies, .arena}. */
+ * {.contents, .arena}. */
 struct source_tree {
-    struct copies *copies;
+    struct contents *contents;
     struct arena *arena;
     size_t layer_count;
     struct layer *layers;
@@ -50,10 +50,10 @@ struct source_tree {
  * saw other bytes or answers than an earlier load did gets a root of its own, within the root. */
 void source_tree_add(struct source_tree *tree, const struct sources *sources, size_t edit);
 
-/* All its files, among them LOOKUPS_FILE, whose bytes go to the copies. */
+/* All its files, among them LOOKUPS_FILE, whose bytes go to the contents. */
 struct sources source_tree_finish(struct source_tree *tree);
 
-/* A file of texts that each end in NUL. Its bytes go to the copies. */
+/* A file of texts that each end in NUL. Its bytes go to the contents. */
 struct source source_tree_write(struct source_tree *tree, const char *path, const char *first,
                                 struct words rest);
 

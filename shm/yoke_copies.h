@@ -22,8 +22,9 @@ size_t yoke_copies(const yoke_client *client);
 size_t yoke_copy_stride(const yoke_client *client);
 
 /* From now on the client's frames, status, journal and commands are those of one copy, as if that
- * ran alone; or again those of all. Drafts keep all their rows, and periods count the batch's
- * steps. For a follower or an observer, each reset of that copy begins an epoch. */
+ * ran alone; or again those of all. yoke_claim then gives that copy's row of the draft, though the
+ * claim is of all rows. Periods count the batch's steps. For a follower or an observer, each reset
+ * of that copy begins an epoch. */
 int yoke_choose_copy(yoke_client *client, size_t copy);
 size_t yoke_chosen_copy(const yoke_client *client);
 

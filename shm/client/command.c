@@ -155,7 +155,8 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
         i++;
     if (i == client->claim_count && (result = add_claim(client, name, entry)) < 0)
         return result;
-    *controls = client->claims[i].draft;
+    size_t row = client->copy == YOKE_ALL_COPIES ? 0 : client->copy;
+    *controls = client->claims[i].draft + row * client->claims[i].width;
     if (count)
         *count = client->claims[i].width;
     return YOKE_OK;

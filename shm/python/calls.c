@@ -190,7 +190,8 @@ static PyObject *perform(struct connection *connection, const struct call *call,
         call->function == call_snapshot_with ? yoke_snapshot_warning(connection->client) : "";
     if (*warning && PyErr_WarnEx(PyExc_RuntimeWarning, warning, 3) < 0)
         return NULL;
-    size_t copies = yoke_copies(connection->client), rows = copies ? copies : 1;
+    size_t copies = yoke_copies(connection->client);
+    size_t rows = copies && yoke_chosen_copy(connection->client) == YOKE_ALL_COPIES ? copies : 1;
     if (strchr(call->signature, '>'))
         return window_new(connection, P(1), a[1].bytes * rows * sizeof(double), true);
     return PyLong_FromLong(result);

@@ -1,6 +1,7 @@
 """Resetting some of the copies, and giving commands to one."""
 
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,9 @@ from ._native import Connection
 from .errors import InvalidError
 
 ALL_COPIES = int(np.iinfo(np.uintp).max)
+
+# The properties in which one number can stand for every control or axis.
+ONE_FOR_ALL_ELEMENTS = re.compile(r"/control/\w+$|/sensors/")
 
 
 def copy_number(copy: int) -> int:
@@ -28,12 +32,15 @@ def chosen_copies(copies: ArrayLike, count: int) -> NDArray[np.uintp]:
             raise InvalidError(f"the mask has the shape {given.shape}; expected ({count},)")
         return given.nonzero()[0].view(np.uintp)
     if given.ndim > 1 or (given.size and (given.dtype.kind not in "iu" or given.min() < 0)):
-        raise InvalidError("`copies` is neither a mask nor a list of whole numbers from 0")
+        raise InvalidError(
+            f"`copies` is {given.dtype} of shape {given.shape}; expected a mask, or a list of "
+            "whole numbers from 0"
+        )
     return given.astype(np.uintp).reshape(-1)
 
 
 def whole_seed(seed: Any) -> int:
-    if not 0 <= operator.index(seed) < 2**64:
+    if seed is None or not 0 <= operator.index(seed) < 2**64:
         raise InvalidError(f"the seed is {seed}; expected a whole number from 0 to 2**64 - 1")
     return operator.index(seed)
 
@@ -56,7 +63,14 @@ def differs(path: str, values: ArrayLike, count: int, size_of: Callable[[str], i
     shape = np.shape(values)
     if len(shape) > 1 and shape[0] != count:
         raise InvalidError(f"'{path}' has {shape[0]} rows for {count} copies")
-    return len(shape) > 1 or (shape == (count,) and count > 1 and size_of(path) == 1)
+    if shape != (count,) or count == 1:
+        return len(shape) > 1
+    if size_of(path) == count and ONE_FOR_ALL_ELEMENTS.search(path):
+        raise InvalidError(
+            f"the {count} values of '{path}' could be for its elements or for the copies; give an "
+            f"array of shape ({count}, {count}) or ({count}, 1), with a row for each copy"
+        )
+    return size_of(path) == 1 or bool(ONE_FOR_ALL_ELEMENTS.search(path))
 
 
 def rows_of(

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -51,6 +51,7 @@ class Simulation(Physics):
         self._connection = connection
         self.copies = connection.call("copies", ())
         self._chosen = ALL_COPIES if copy is None else copy_number(copy)
+        self._run_seeds: ArrayLike | None = None  # that a sweep gave it: one, or one for each copy
         self._sizes: dict[str, int] = {}  # of properties
         connection.call("choose_copy", (self._chosen,))
         self._end: Callable[[], object] | None = None  # ends the run that launch started
@@ -77,7 +78,8 @@ class Simulation(Physics):
     def claim(self, name: str) -> Array:
         """Claims an object, a control group or a channel. Write the draft in place."""
         draft = np.frombuffer(self._connection.call("claim", (name,)))
-        return draft.reshape(self.copies, draft.size // self.copies) if self.copies else draft
+        has_rows = self.copies and self._chosen == ALL_COPIES
+        return draft.reshape(self.copies, draft.size // self.copies) if has_rows else draft
 
     def latest(self) -> Frame:
         """The newest frame, also once the kernel is gone."""
@@ -112,6 +114,13 @@ class Simulation(Physics):
         value for all, or a row for each.
         """
         overrides = overrides or {}
+        if not isinstance(overrides, Mapping):
+            raise InvalidError(
+                "`overrides` is no dict; give each path one value, or a row for each"
+            )
+        if seed is None and self._run_seeds is not None:
+            picked = ... if copies is None else chosen_copies(copies, self.copies)
+            seed = np.asarray(self._run_seeds, np.uint64)[picked].tolist()
         if copies is None and not self._resets_apart(seed, overrides):
             packed = None if seed is None else np.uint64(whole_seed(seed)).tobytes()
             self._command("reset", packed, pairs(overrides))
@@ -134,6 +143,12 @@ class Simulation(Physics):
         if path not in self._sizes:
             self._sizes[path] = self.get(path).size
         return self._sizes[path]
+
+    def set(self, changes: Overrides) -> None:
+        for path, values in changes.items():
+            if self.copies and np.ndim(values) > 1 and len(np.asarray(values)) > 1:
+                raise InvalidError(f"'{path}' has several rows; use sim.of(k).set, or a reset")
+        super().set(changes)
 
     def spread(self, copy: int) -> Frame:
         """Every copy becomes this one: its state, step, seed, overrides and last controls."""

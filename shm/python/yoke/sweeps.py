@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ._arguments import File
+from .copies import whole_seed
 from .errors import FaultedError, InvalidError
 from .launcher import launch
 
@@ -44,7 +45,8 @@ def _run_alone(
 ) -> list[Outcome[Value]]:
     with launch(run.scene, **options) as simulation:
         if run.seed is not None:
-            simulation.reset(run.seed)
+            simulation._run_seeds = whole_seed(run.seed)
+            simulation.reset()
         return [replace(run, value=task(simulation, **run.parameters))]
 
 
@@ -62,7 +64,10 @@ def _run_as_copies(
     parameters = {key: _column([run.parameters[key] for run in runs]) for key in runs[0].parameters}
     with launch(runs[0].scene, copies=len(runs), **options) as simulation:
         default = int(simulation.latest().seeds[0])
-        simulation.reset([default if run.seed is None else run.seed for run in runs])
+        simulation._run_seeds = [
+            default if run.seed is None else whole_seed(run.seed) for run in runs
+        ]
+        simulation.reset()
         values = task(simulation, **parameters)
         faults = simulation.faults()
     if isinstance(values, np.ndarray) and values.ndim < 2:

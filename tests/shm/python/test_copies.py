@@ -238,3 +238,38 @@ def test_clients_get_their_own_periods_and_the_clock_can_pace_copies(harness):
         sim.claim("pendulum")[:] = [[1], [2]]
         assert sim.step()["pendulum/control"].tolist() == [[1], [2]]
         assert sim.reset(copies=[0]).of(0).epoch == 1
+
+
+def test_a_client_of_one_copy_drives_only_that_one(harness):
+    harness.start(pendulum(copies=3))
+    with yoke.attach(harness.name, copy=2, timeout=30) as sim:
+        torque = sim.claim("pendulum")
+        torque[0] = 3
+        assert torque.shape == (1,) and sim.step()["pendulum/control"] == [3]
+        with yoke.inspect(harness.name) as everything:
+            assert everything.latest()["pendulum/control"].tolist() == [[0], [0], [3]]
+
+
+def test_plain_numbers_are_never_taken_for_the_wrong_axis_of_a_gain(harness):
+    arm = {
+        "model": str(FIXTURES / "arm.urdf"),
+        "controls": {"joint1": "position", "joint2": "position"},
+    }
+    with yoke.launch(harness.scene({"objects": {"arm": arm}}), copies=3) as sim:
+        sim.reset(overrides={"arm/control/kd": [1, 2, 3]})
+        assert sim.of(1).get("arm/control/kd") == approx([2, 2])
+        with pytest.raises(yoke.InvalidError, match="for its elements or for the copies"):
+            sim.reset(overrides={"arm/control/kd": [1, 2]}, copies=[0, 1])
+        with pytest.raises(yoke.InvalidError, match="several rows"):
+            sim.set({"arm/control/kd": [[5], [6]]})
+
+
+@pytest.mark.parametrize("copies", [None, 2])
+def test_a_reset_in_a_sweep_keeps_the_seed_of_its_run(harness, copies):
+    def task(sim):
+        frame = sim.reset(overrides={"pendulum/mass": 2}, copies=[0] if copies else None)
+        return frame.seeds if copies else frame.seed
+
+    scene = harness.scene(pendulum())
+    outcomes = yoke.sweep(task, scene, seeds=[10, 20, 30], copies=copies, progress=False)
+    assert [outcome.value for outcome in outcomes] == [10, 20, 30]

@@ -83,7 +83,7 @@ static bool everyone_is_present(const struct server *server)
 
 bool barrier_is_open(const struct server *server)
 {
-    if (server->instance->faulted || server->awaiting_followers)
+    if (server->instance->faulted || server->awaiting_followers || server->unannounced_recorders)
         return false;
     FOR_EACH_PARTICIPANT (participant, server)
         if (barrier_waits_for(server, participant))

@@ -225,6 +225,13 @@ static bool followers_are_ready(struct server *server, const struct participant 
     return ready;
 }
 
+/* A tool may be quicker than the recorder that the run has launched, which must miss nothing. */
+static bool awaits_recorder(const struct server *server, const struct participant *participant)
+{
+    return server->unannounced_recorders && !participant->hello.ticket &&
+           kind_of(participant) != VERB_ASKS;
+}
+
 /* False if the command has to wait for followers or keepers, and is still open. */
 static bool try_command(struct server *server, struct participant *participant)
 {
@@ -235,7 +242,7 @@ static bool try_command(struct server *server, struct participant *participant)
              frames_backlog(server, participant) >= backlog_for_reset(server))
         command_refuse(server, participant, YOKE_ERROR_BUSY,
                        "the ring is full of this follower's frames; take some first");
-    else if (followers_are_ready(server, participant) &&
+    else if (!awaits_recorder(server, participant) && followers_are_ready(server, participant) &&
              (!needs_keepers(server, participant) || keepers_gather(server, participant)))
         carry_out(server, participant);
     return !has_physics_command(participant);

@@ -91,6 +91,7 @@ struct program {
     bool started;     /* it has asked for its first step, or has ended */
     bool unannounced; /* an adapter that has not called yoke_announce yet */
     bool is_renderer; /* if it dies, lockstep waits until it has been started again */
+    bool is_recorder;
 };
 
 struct server {
@@ -149,6 +150,7 @@ struct server {
 
     int supervisor_socket; /* or -1 */
     size_t program_count, unstarted_programs, unannounced_adapters;
+    size_t unannounced_recorders; /* while there is one, even tools leave the world as it is */
     struct program *programs;
 
     struct scheduling scheduling;

@@ -9,8 +9,10 @@ void program_announced(struct server *server, uint64_t ticket)
 {
     if (ticket == 0 || ticket > server->program_count)
         return;
-    server->unannounced_adapters -= server->programs[ticket - 1].unannounced;
-    server->programs[ticket - 1].unannounced = false;
+    struct program *program = &server->programs[ticket - 1];
+    server->unannounced_adapters -= program->unannounced;
+    server->unannounced_recorders -= program->unannounced && program->is_recorder;
+    program->unannounced = false;
 }
 
 void program_started(struct server *server, uint64_t ticket)
@@ -33,10 +35,13 @@ static bool receive(struct server *server, bool block)
     uint64_t ticket;
     if (!strcmp(message.words[0], "expect")) {
         bool is_adapter = strcmp(message.words[2], "command") != 0;
+        bool is_recorder = !strcmp(message.words[2], "recorder");
         *ARENA_APPEND(server->arena, server->programs, server->program_count) =
             (struct program){.label = arena_text(server->arena, message.words[1]),
                              .unannounced = is_adapter,
-                             .is_renderer = !strcmp(message.words[2], "renderer")};
+                             .is_renderer = !strcmp(message.words[2], "renderer"),
+                             .is_recorder = is_recorder};
+        server->unannounced_recorders += is_recorder;
         server->unannounced_adapters += is_adapter;
         server->unstarted_programs++;
     } else if (!strcmp(message.words[0], "ended") &&

@@ -5,7 +5,7 @@
  *               setting KEY VALUE PLACE   for each setting of that adapter
  *               ready                     the segment can be attached to
  *   supervisor  expect LABEL KIND         time waits for the next ticket, counted from 1;
- *                                         KIND is "adapter", "renderer" or "command"
+ *                                         KIND is adapter, renderer, recorder or command
  *               go                        no more are expected; the kernel starts serving
  *               ended TICKET              at any later time: wait for that one no longer
  *

@@ -137,6 +137,7 @@ static void start_adapters(struct run *run)
     for (struct child *child = run->children.first; child; child = child->next)
         socket_send_words(run->kernel.socket, "expect", child->label,
                           is_adapter(child, "optics")    ? "renderer"
+                          : is_adapter(child, "record")  ? "recorder"
                           : child->kind == CHILD_ADAPTER ? "adapter"
                                                          : "command",
                           NULL);

@@ -331,3 +331,16 @@ def test_a_recording_of_0_1_0_replays_at_the_step_and_gravity_of_its_time(yoke, 
     assert float(last.split(",")[-4]) == pytest.approx(5 * 0.001 * -9.81)
     recording.rewrite(as_of_0_1_0)
     assert "every frame is identical: 6 frames" in recording.replay()
+
+
+def test_a_tool_that_is_quicker_than_the_recorder_waits_for_it(yoke):
+    os.mkfifo(pipe := yoke.folder / "pipe")  # the recorder cannot start until this has a reader
+    run = yoke.start(FIXTURES / "box.yaml", "--mode", "lockstep", "--record", pipe)
+    tool = yoke.spawn("sh", "-c", f"{YOKE} ctl set box/mass=3 && {YOKE} ctl step 5")
+    yoke.until(lambda state: state["participants"][1:])
+    assert yoke.dump()["step"] == 0 and tool.poll() is None
+    reader = yoke.spawn("sh", "-c", "cat pipe >run.mcap")
+    assert tool.wait(60) == 0
+    yoke("ctl", "stop")
+    assert run.wait(60) == reader.wait(60) == 0
+    assert "identical: 7 frames, 1 commands" in yoke("replay", "run.mcap").stdout

@@ -106,16 +106,19 @@ static void produce_sample(struct ros_node *node, struct ros_topic *topic, const
     if (frame->step < delay)
         return;
     uint64_t count = sampling_count(source->period_steps, frame->step - delay);
-    if (!node->new_only) {
-        if (source->period_steps > 1 && frame->epoch == source->sent_epoch &&
-            count == source->sent_count)
-            return;
-        source->sent_epoch = frame->epoch;
-        source->sent_count = count;
-    }
+    bool is_held = source->period_steps > 1, new_only = node->new_only;
+    bool was_sent = frame->epoch == source->sent_epoch && count == source->sent_count;
+    if (is_held && was_sent && !new_only)
+        return;
+    /* If a new subscriber is the first to get it, so does everyone, or that one would get it twice.
+     */
+    node->new_only &= !is_held || was_sent;
+    source->sent_epoch = frame->epoch;
+    source->sent_count = count;
     uint64_t age = frame->step - sampling_step(source->period_steps, count - 1);
     source->age_ns = nanoseconds_of((double)age * source->step_size);
     source->produce(node, topic, frame);
+    node->new_only = new_only;
 }
 
 /* For each type of sensor: its topic, and the signals that quantity() gives it, in order. */

@@ -68,7 +68,7 @@ void draft_settle(struct draft *draft);
 void draft_match_owners(struct draft *draft, size_t count);
 
 /* After filters_fit: gives the object's filters their state. */
-void draft_fit_filters(struct draft *draft, size_t object);
+void draft_fit_filters(struct draft *draft, size_t index);
 
 /* Resets an object's controls and devices, for a run that starts from its model's state. */
 void draft_start_object(struct draft *draft, size_t object);

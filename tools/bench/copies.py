@@ -6,6 +6,7 @@ import math
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from common import BUILD, ENVIRONMENT, ROOT, show
@@ -65,6 +66,8 @@ def compare(everyone: list[Contender], model: str, copies: int, actions: int, sp
     for number in range(ROUNDS):
         for one in ours, *peers:
             times[one] += one.ask("run", actions)
+            if one.variant == "asynchronous":
+                time.sleep(0.2)  # it still has actions under way, which would slow the next one
         if number == 1:  # those that are far behind would only make the rest take longer
             best = min(min(times[peer]) for peer in peers)
             peers = [peer for peer in peers if min(times[peer]) < 1.4 * best]

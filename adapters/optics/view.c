@@ -97,23 +97,9 @@ static bool encloses(const struct body *body, int width, struct vec3 point)
     return behind >= 6; /* a mesh may have a hole or two */
 }
 
-/* Embree blends two matrices in a straight line, which shrinks what turns between them. Quaternions
- * keep its size but are slower to trace, so they are for what turns fast, such as a propeller. */
-static void follow_turning(const struct render_world *world, const struct instance *instance,
-                           RTCGeometry geometry, const struct pose *links, unsigned count)
+static void set_quaternions(RTCGeometry geometry, const struct pose *poses, unsigned count)
 {
-    const double slow_turn = 0.02; /* radians, which shrink it by less than 0.01% */
-    struct pose poses[SWEEP_INSTANTS] = {pose_of(instance, links)};
-    bool is_fast = false;
-    for (unsigned k = 1; k < count; k++) {
-        poses[k] = pose_of(instance, links + k * world->link_count);
-        struct quat *q = &poses[k].rotation;
-        double half_cosine = quat_multiply(*q, quat_inverse(poses[k - 1].rotation)).w;
-        if (half_cosine < 0) /* the same rotation, the short way round */
-            *q = (struct quat){-q->w, -q->x, -q->y, -q->z};
-        is_fast |= fabs(half_cosine) < cos(slow_turn / 2);
-    }
-    for (unsigned k = 0; is_fast && k < count; k++) {
+    for (unsigned k = 0; k < count; k++) {
         struct RTCQuaternionDecomposition placed;
         struct quat q = poses[k].rotation;
         struct vec3 at = poses[k].position;
@@ -122,6 +108,50 @@ static void follow_turning(const struct render_world *world, const struct instan
                                                 (float)q.z);
         rtcQuaternionDecompositionSetTranslation(&placed, (float)at.x, (float)at.y, (float)at.z);
         rtcSetGeometryTransformQuaternion(geometry, k, &placed);
+    }
+}
+
+/* Embree blends two matrices in a straight line, which shrinks what turns between them by an eighth
+ * of the angle squared. So what turns fast, such as a propeller, gets further matrices in between.
+ * Quaternions are exact, but Embree takes about 10 ms to bound each such shape, so they are only
+ * for one so large that it would still shrink by more than `most_shrinking`. */
+static void follow_turning(const struct render_world *world, const struct instance *instance,
+                           RTCGeometry geometry, const struct pose *links, unsigned count)
+{
+    const double slow_turn = 0.02;       /* radians, which shrink it by less than 0.01% */
+    const double most_shrinking = 0.005; /* metres */
+    struct pose poses[SWEEP_INSTANTS] = {pose_of(instance, links)};
+    struct vec3 turns[SWEEP_INSTANTS] = {0};
+    double most = 0;
+    for (unsigned k = 1; k < count; k++) {
+        poses[k] = pose_of(instance, links + k * world->link_count);
+        struct quat *q = &poses[k].rotation;
+        struct quat turn = quat_multiply(*q, quat_inverse(poses[k - 1].rotation));
+        if (turn.w < 0) /* the same rotation, the short way round */
+            *q = (struct quat){-q->w, -q->x, -q->y, -q->z};
+        turns[k - 1] = quat_to_turn(turn);
+        most = fmax(most, vec3_norm(turns[k - 1]));
+    }
+    if (most <= slow_turn)
+        return;
+    unsigned room = (RTC_MAX_TIME_STEP_COUNT - 1) / (count - 1);
+    unsigned parts = (unsigned)fmin(ceil(most / slow_turn), room), last = (count - 1) * parts;
+    double reach = vec3_norm(instance->body->center) + vec3_norm(instance->body->half);
+    if (reach * (1 - cos(most / parts / 2)) > most_shrinking) {
+        set_quaternions(geometry, poses, count);
+        return;
+    }
+    rtcSetGeometryTimeStepCount(geometry, last + 1);
+    for (unsigned i = 0; i <= last; i++) {
+        unsigned k = i / parts;
+        double share = (double)(i % parts) / parts;
+        struct vec3 way = vec3_sub(poses[k + (i < last)].position, poses[k].position);
+        struct pose pose = {
+            vec3_add(poses[k].position, vec3_scale(way, share)),
+            quat_multiply(quat_from_turn(vec3_scale(turns[k], share)), poses[k].rotation)};
+        float matrix[3][4];
+        matrix_store(matrix, pose);
+        rtcSetGeometryTransform(geometry, i, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, matrix);
     }
 }
 

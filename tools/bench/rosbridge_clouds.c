@@ -88,8 +88,8 @@ int main(int count, char **words)
     for (int i = 0; i < POINTS; i++)
         points[i] = (yoke_point){sinf((float)i), cosf((float)i), 1, 100, (uint16_t)(i % 16), 0};
     struct ros_point_cloud cloud = ros_velodyne_cloud(points, POINTS);
-    struct publication publication = {
-        "/sim/velodyne_points", &ros_point_cloud_type, &cloud, ROS_2, .latched = false};
+    struct publication publication = {"/sim/velodyne_points", &ros_point_cloud_type, &cloud, ROS_2,
+                                      .latched = false};
     struct ros_node node = {.poller = &(struct poller){0}};
     struct broker broker = {&node, .version = ROS_2};
     struct packet *ready = packet_publish(&broker.pool, &publication, AS_JSON);

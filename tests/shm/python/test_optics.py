@@ -113,14 +113,16 @@ def test_a_delayed_capture_comes_late_and_shows_the_world_at_its_stamp(harness, 
                 frame = sim.step()
 
 
-def test_a_lidar_sees_a_fast_propeller_at_its_true_size(harness):
-    disc = {"shape": {"cylinder": {"radius": 1, "length": 1}}, "position": [5, 0, 0]}
+@pytest.mark.parametrize("radius", [1, 0.05])
+def test_a_lidar_sees_a_fast_propeller_at_its_true_size(harness, radius):
+    disc = {"shape": {"cylinder": {"radius": radius, "length": 1 if radius == 1 else 0.3}}}
+    disc["position"] = [5, 0, 0]
     lidar = {"type": "lidar", "elevations": 0, "columns": 100, "fov": 0}
     with rig(harness, {"scan": lidar}, {"disc": disc | {"twist": [0, 0, 0, 0, 0, 400]}}) as sim:
         scan = sim.subscribe("rig/scan")
         for _ in range(100):
             frame = sim.step()
-        assert list(scan.at(frame).points["x"]) == approx([4] * 100, abs=1e-3)
+        assert list(scan.at(frame).points["x"]) == approx([5 - radius] * 100, abs=1e-3)
 
 
 def test_static_shapes_look_as_moving_ones_do(harness):

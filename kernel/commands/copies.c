@@ -152,10 +152,26 @@ static int give_to_each(struct request *request, const struct verb *verb)
         request->instance = batch_open(batch, copy);
         if (verb_carry_out(request, verb) < 0)
             return -1;
-        if (verb->kind != VERB_ASKS)
+        if (verb->kind != VERB_ASKS && !request->is_trial)
             note_changed(request, copy);
         done++;
     }
+    return 0;
+}
+
+/* Whether a link or a joint can be placed depends on each copy's state, as with inverse kinematics.
+ * So that is tried on all of them before any is changed. */
+static int try_on_each(struct request *request, const struct verb *verb)
+{
+    if (request->copy != NONE || verb->kind != VERB_CHANGES || is_verb(request, "set"))
+        return 0;
+    request->is_trial = true;
+    int status = give_to_each(request, verb);
+    request->is_trial = false;
+    if (status < 0)
+        return refuse(request, "copy %zu: %s", request->copy,
+                      arena_text(&request->arena, request->report.error));
+    request->copy = NONE;
     return 0;
 }
 
@@ -170,5 +186,7 @@ int carry_out_on_copies(struct request *request, const struct verb *verb)
     }
     if (is_verb(request, "reset"))
         return reset(request);
-    return verb->on_copies == ONCE ? verb->carry_out(request) : give_to_each(request, verb);
+    if (verb->on_copies == ONCE)
+        return verb->carry_out(request);
+    return try_on_each(request, verb) < 0 ? -1 : give_to_each(request, verb);
 }

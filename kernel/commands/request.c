@@ -45,6 +45,10 @@ void *pack_items(const yoke_override *items, size_t count, struct arena *arena, 
 
 int start_from_draft(struct request *request, struct draft *next, const struct loose_link *loose)
 {
+    if (request->is_trial) {
+        draft_free(next, request->batch->live);
+        return 0;
+    }
     struct batch *batch = request->batch;
     return batch->live->scene.copies && request->copy != NONE
                ? batch_start_copy(batch, request->copy, next, loose, &request->report)

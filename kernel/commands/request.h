@@ -20,6 +20,7 @@ struct request {
     struct batch *batch;
     struct instance *instance; /* whose state it reads */
     size_t copy;               /* with copies: the one that it is for, or NONE for all */
+    bool is_trial;             /* its draft is only checked, and then thrown away */
     struct requester requester;
     struct arena arena; /* for the answer, and whatever else lasts only as long as the request */
     const void *bytes;

@@ -273,3 +273,18 @@ def test_a_reset_in_a_sweep_keeps_the_seed_of_its_run(harness, copies):
     scene = harness.scene(pendulum())
     outcomes = yoke.sweep(task, scene, seeds=[10, 20, 30], copies=copies, progress=False)
     assert [outcome.value for outcome in outcomes] == [10, 20, 30]
+
+
+def test_a_goal_that_one_copy_cannot_reach_moves_none(harness):
+    scene = harness.scene({"objects": {"arm": {"model": str(FIXTURES / "arm.urdf")}}})
+    with yoke.launch(scene, copies=2) as sim:
+        sim.of(1).set({"arm/pose": [9, 0, 0, 1, 0, 0, 0]})
+        goal = [0.4, 0, 0.3, np.nan, 0, 0, 0]
+        with pytest.raises(yoke.InvalidError, match="copy 1: the joints of 'arm' cannot"):
+            sim.set_pose("arm/tool", goal, method="solved")
+        assert not sim.latest()["arm/joints/position"].any()
+        sim.of(1).set({"arm/pose": [0.1, 0, 0, 1, 0, 0, 0]})
+        sim.set_pose("arm/tool", goal, method="solved")
+        assert sim.latest()["arm/links/tool/pose"][:, :3] == approx(
+            np.array([goal[:3]] * 2), abs=1e-6
+        )

@@ -39,10 +39,11 @@ static bool amends(struct loader *loader, const struct entry *entry, const struc
 {
     bool wanted = entry->value->kind == NODE_MAP && !entry_find(entry, "type");
     parse_switch(entry->value->text, &wanted);
-    for (const struct device_description *d = model->devices;
-         wanted && d < model->devices + model->device_count; d++)
+    for (size_t i = 0; wanted && i < model->device_count; i++) {
+        const struct device_description *d = &model->devices[i];
         if (kind_of(d) == kind && !strcmp(make_name(d->name, d->type, loader->arena), entry->key))
             return true;
+    }
     return false;
 }
 
@@ -51,10 +52,11 @@ static int check_not_misspelt(struct loader *loader, const struct entry *entry,
                               const struct model *model, enum device_kind kind)
 {
     struct hint hint = {.wrong = entry->key};
-    for (const struct device_description *d = model->devices;
-         d < model->devices + model->device_count; d++)
+    for (size_t i = 0; i < model->device_count; i++) {
+        const struct device_description *d = &model->devices[i];
         if (kind_of(d) == kind)
             hint_offer(&hint, make_name(d->name, d->type, loader->arena));
+    }
     if (!hint.offered || entry_find(entry, "type"))
         return 0;
     return report_error(loader->report, entry->place,

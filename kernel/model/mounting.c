@@ -24,13 +24,6 @@ size_t world_carrying_link(const struct world *world, size_t model, size_t carri
     return NONE;
 }
 
-struct link_state mounted_state(const struct model_mounting *mounting, struct link_state parent)
-{
-    struct pose pose = pose_compose(parent.pose, mounting->pose);
-    parent.twist.linear = twist_at(parent.twist, vec3_sub(pose.position, parent.pose.position));
-    return (struct link_state){pose, parent.twist};
-}
-
 static void place_with_parents(struct world *world, size_t index)
 {
     size_t parent = world_parent_of(world, index);
@@ -42,7 +35,7 @@ static void place_with_parents(struct world *world, size_t index)
     struct link_state *links =
         ARENA_NEW(&scratch, struct link_state, world->models[parent].link_count);
     model_link_states(&world->models[parent], links);
-    struct link_state root = mounted_state(&model->mounting, links[model->mounting.link]);
+    struct link_state root = link_state_at(links[model->mounting.link], model->mounting.pose);
     model->pose = root.pose;
     model->twist = root.twist;
     arena_free(&scratch);

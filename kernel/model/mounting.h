@@ -28,14 +28,11 @@ size_t world_mounting_depth(const struct world *world, size_t model);
 /* The link of `carrier` that bears `model`, directly or through other models; or NONE. */
 size_t world_carrying_link(const struct world *world, size_t model, size_t carrier);
 
-/* If so, mounting `carrier` on `model` would make a circle. */
+/* Whether `model` is `carrier` or is borne by it. Then `carrier` cannot be mounted on `model`. */
 static inline bool world_is_or_bears(const struct world *world, size_t carrier, size_t model)
 {
     return carrier == model || world_carrying_link(world, model, carrier) != NONE;
 }
-
-/* The state of a mounted model's root, from that of its parent link. */
-struct link_state mounted_state(const struct model_mounting *mounting, struct link_state parent);
 
 /* Sets the starting pose and twist of every mounted model from its parent's. */
 void world_place_mounted(struct world *world);

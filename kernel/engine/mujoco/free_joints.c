@@ -7,10 +7,8 @@ static struct link_state frame_of(const struct object *object, const struct mode
 {
     if (model->native)
         return (struct link_state){.pose = model->pose};
-    struct link_state parent = read_body(object->system, object->bodies[joint->parent]);
-    struct pose pose = pose_compose(parent.pose, joint->in_parent);
-    parent.twist.linear = twist_at(parent.twist, vec3_sub(pose.position, parent.pose.position));
-    return (struct link_state){pose, parent.twist};
+    return link_state_at(read_body(object->system, object->bodies[joint->parent]),
+                         joint->in_parent);
 }
 
 /* A free joint of a file that starts as the file says keeps the bits that the compiler gave it. */

@@ -34,7 +34,7 @@ void place_riders(struct engine *engine)
             rider[-1].parent.system != system)
             move_bodies(system->model, system->data);
         place_base(&engine->objects[rider->model],
-                   mounted_state(&engine->setup.world->models[rider->model].mounting,
-                                 read_body(system, rider->parent.index)));
+                   link_state_at(read_body(system, rider->parent.index),
+                                 engine->setup.world->models[rider->model].mounting.pose));
     }
 }

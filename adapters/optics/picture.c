@@ -72,7 +72,7 @@ static void encode_png(struct output_file *file, const struct picture *picture, 
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     void *bytes = arena_alloc(arena, size, 1);
     if (!png_image_write_to_memory(&image, bytes, &size, 0, pixels, 0, NULL))
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     file->bytes = bytes;
     file->size = size;
 }
@@ -88,7 +88,7 @@ void picture_encode(struct output_file *file, const struct picture *picture, str
     unsigned long size = 0;
     if (tjCompress2(encoder, picture->rgb, (int)picture->width, 0, (int)picture->height, TJPF_RGB,
                     &bytes, &size, TJSAMP_420, JPEG_QUALITY, 0) < 0)
-        abort(); /* out of memory */
+        out_of_memory();
     file->bytes = arena_copy(arena, bytes, size, 1);
     file->size = size;
     tjFree(bytes);

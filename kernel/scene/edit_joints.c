@@ -88,7 +88,7 @@ static const char *with_child_frame(struct editor *editor, struct pose frame)
     size_t size;
     struct json json = {.out = open_memstream(&text, &size)};
     if (!json.out)
-        abort(); /* out of memory, as in the arena */
+        out_of_memory();
     json_begin_object(&json, NULL);
     const struct node *map = editor->root.value;
     for (const struct entry *entry = map->entries; entry < map->entries + map->count; entry++) {

@@ -74,7 +74,7 @@ const char *scene_without_secrets(const struct entry *root, struct arena *arena)
     if (writer.out)
         write_node(&writer, root->value, 0, false);
     if (!writer.out || fclose(writer.out) != 0)
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     const char *text = arena_format(arena, "%s\n", bytes);
     free(bytes);
     return text;

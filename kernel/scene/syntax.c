@@ -44,7 +44,7 @@ static void join_surrogates(struct yaml_input *input, struct arena *arena)
 void syntax_start(struct yaml_input *input, struct arena *arena)
 {
     if (!yaml_parser_initialize(&input->yaml))
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     join_surrogates(input, arena);
     yaml_parser_set_input_string(&input->yaml, (const unsigned char *)input->bytes, input->size);
 }

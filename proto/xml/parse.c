@@ -251,7 +251,7 @@ static void run_parser(struct builder *builder)
     xmlInitParser();
     xmlParserCtxt *parser = builder->parser = xmlNewParserCtxt();
     if (!parser)
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     builder->stack[0].element = &builder->document;
     parser->_private = builder;
     *parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,

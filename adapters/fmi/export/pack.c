@@ -52,7 +52,7 @@ static const char *manifest_text(const struct manifest *manifest, struct arena *
     if (out)
         manifest_write(manifest, out);
     if (!out || fclose(out) != 0)
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     const char *text = arena_text(arena, bytes);
     free(bytes);
     return text;
@@ -121,7 +121,7 @@ static int zip_in_memory(struct output_file *file, const struct fmu_interface *i
     zip_source_t *memory = zip_source_buffer_create(NULL, 0, 0, NULL);
     struct archive archive = {zip_open_from_source(memory, ZIP_TRUNCATE, NULL), arena, false};
     if (!archive.zip)
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     zip_source_keep(memory);
     int result = add_all(&archive, interface);
     zip_stat_t status;

@@ -1,6 +1,7 @@
 /* libzip loads an archive's whole listing before it says how many entries there are. To bound that
  * memory, it reads through a source that gives it only so many bytes until the archive is open. */
 #include "adapters/fmi/import/zip_file.h"
+#include "shm/base/arena.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,7 +73,7 @@ static zip_t *open_source(int descriptor, off_t size, const char *file, struct r
     zip_source_t *handle =
         source ? zip_source_function_create(handle_command, source, &error) : NULL;
     if (!handle)
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     zip_t *zip = zip_open_from_source(handle, ZIP_RDONLY, &error);
     if (zip)
         source->bytes_allowed = INT64_MAX;

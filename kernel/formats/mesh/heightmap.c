@@ -76,7 +76,7 @@ static struct mesh *decode(const struct texture *image, struct vec3 size, struct
     png_infop info = png_create_info_struct(png);
     FILE *file = fmemopen((void *)image->bytes, image->size, "r");
     if (!info || !file)
-        abort(); /* out of memory, as in an arena */
+        out_of_memory();
     struct mesh *mesh = read_samples(png, info, file) ? grid_of(png, info, size, arena) : NULL;
     png_destroy_read_struct(&png, &info, NULL);
     fclose(file);
@@ -127,7 +127,7 @@ const void *heightmap_encode(const struct mesh *grid, size_t *byte_count, struct
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     void *bytes = arena_alloc(arena, size, 1);
     if (!png_image_write_to_memory(&image, bytes, &size, 0, samples, 0, NULL))
-        abort(); /* out of memory */
+        out_of_memory();
     *byte_count = size;
     return bytes;
 }

@@ -121,6 +121,10 @@ static struct adapter_list choose_adapters(const struct kernel_process *kernel,
         require_adapter(&list, "record", copy, arena);
     if (settings->view)
         require_adapter(&list, "view", copy, arena);
+#define REQUIRE_IF_ON(name, help)                                                                  \
+    if (settings->name)                                                                            \
+        require_adapter(&list, #name, NULL, arena);
+    ADAPTER_SWITCHES(REQUIRE_IF_ON)
     return list;
 }
 

@@ -2,6 +2,7 @@
 #include "tools/cli/supervisor.h"
 
 #define AT(member) offsetof(struct run_settings, member)
+#define AS_FLAG(name, help) {#name, FLAG_SWITCH, AT(name), NULL, help},
 static const struct usage USAGE = {
     "yoke run FILE [FLAGS] [-- COMMAND...]",
     "Starts a scene or a model, and the scene's adapters. With a command, runs that once the\n"
@@ -20,6 +21,9 @@ static const struct usage USAGE = {
          "with --record: replace the file if it exists"},
         {"view", FLAG_SWITCH, AT(view), NULL, "serve the browser view"},
         {"copy", FLAG_TEXT, AT(copy), "K", "with --record or --view: which of the copies, from 0"},
+        /* clang-format off */
+        ADAPTER_SWITCHES(AS_FLAG)
+        /* clang-format on */
         {"no-adapters", FLAG_SWITCH, AT(no_adapters), NULL, "start none of the scene's adapters"},
         {"only-adapters", FLAG_LIST, AT(only_adapters), "GLOB",
          "start only those that match, such as 'fmi/*'; repeatable"},

@@ -5,6 +5,11 @@
 
 #include "tools/cli/cli.h"
 
+/* The flags of `yoke run` that each start the adapter of the same name, with their help. */
+#define ADAPTER_SWITCHES(X) X(ros2, "be a ROS 2 node, with the robot's topics and services")
+
+#define AS_SWITCH_MEMBER(name, help) bool name;
+
 struct run_settings {
     struct kernel_settings kernel;
     char **command; /* NULL-terminated, or NULL */
@@ -12,6 +17,7 @@ struct run_settings {
     double grace; /* seconds */
     const char *record, *copy;
     bool overwrite, view, no_adapters, quiet, fail_fast;
+    ADAPTER_SWITCHES(AS_SWITCH_MEMBER)
 };
 
 /* Returns the exit status of `yoke run`, once every process that it started has ended. */

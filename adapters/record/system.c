@@ -1,4 +1,4 @@
-#include "adapters/record/recording.h"
+#include "adapters/record/system.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -4,7 +4,8 @@
 
 #include <sys/types.h>
 
-#include "adapters/record/recording.h"
+#include "adapters/lib/recording/recording.h"
+#include "adapters/record/system.h"
 #include "shm/base/path_set.h"
 #include "shm/base/scratch.h"
 

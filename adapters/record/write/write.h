@@ -5,8 +5,9 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "adapters/lib/recording/recording.h"
 #include "adapters/lib/ros/node.h"
-#include "adapters/record/recording.h"
+#include "adapters/record/system.h"
 
 /* ---- recorder.c ----
  * Follows a simulation and writes all that happens in it. */

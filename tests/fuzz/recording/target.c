@@ -2,7 +2,7 @@
  * replay is given a copy of the segment of a world at rest, which seeds.py leaves. */
 #include <stdlib.h>
 
-#include "adapters/record/recording.h"
+#include "adapters/lib/recording/recording.h"
 #include "adapters/record/replay/replay.h"
 #include "adapters/record/write/write.h"
 #include "shm/base/process.h"

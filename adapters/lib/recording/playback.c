@@ -1,4 +1,4 @@
-#include "adapters/record/recording.h"
+#include "adapters/lib/recording/recording.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 #define ROS_DEFINE_TABLES
-#include "adapters/record/recording.h"
+#include "adapters/lib/recording/recording.h"
 
 const struct topic_info TOPICS[TOPIC_COUNT] = {
     [TOPIC_SIGNALS] = {"/yoke/signals", &stored_directory_type},

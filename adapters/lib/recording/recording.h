@@ -1,10 +1,9 @@
 /* Yoke's own topics, which hold all that a replay needs. They are ROS 2 messages like the others,
  * so any ROS tool can read them. A later version may add fields at the end.
  *
- * write/ is `yoke record` and `yoke dump --file`, and replay/ is `yoke replay`. They use libyoke's
- * public headers, proto/, and adapters/lib/ros/ for the standard topics. */
-#ifndef YOKE_RECORD_RECORDING_H
-#define YOKE_RECORD_RECORDING_H
+ * adapters/record/ writes and replays them. */
+#ifndef YOKE_LIB_RECORDING_H
+#define YOKE_LIB_RECORDING_H
 
 #include "proto/mcap/mcap.h"
 #include "proto/ros/table.h"
@@ -116,14 +115,5 @@ int playback_open(struct playback *playback, const char *path, struct report *re
 int playback_next(struct playback *playback, struct event *event, struct report *report);
 
 void playback_close(struct playback *playback);
-
-/* ---- system.c: what both programs need of the system and of the installed kernel ---- */
-
-/* From now on SIGINT, SIGTERM and SIGHUP are only counted. */
-void catch_signals(void);
-int signals_caught(void);
-
-/* The version of one of the installed kernel's engines, or "" if it has none of that name. */
-const char *installed_engine_version(const char *engine, struct arena *arena);
 
 #endif

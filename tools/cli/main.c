@@ -26,6 +26,7 @@ static const struct command {
     {"snap", NULL, "save a picture of a simulation"},
     {"record", NULL, "write a simulation to an MCAP file"},
     {"replay", NULL, "run a recording again and compare every frame"},
+    {"diff", NULL, "compare two recordings"},
     {"fmu", NULL, "make an FMU of a scene or a model"},
     {"click", NULL, "serve a simulation to controllers that speak Click"},
     {"rosbridge", NULL, "offer a simulation as ROS topics and services"},

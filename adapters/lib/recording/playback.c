@@ -34,12 +34,13 @@ static int read_metadata(struct playback *playback, struct span content, struct 
     struct arena *arena = &playback->arena;
     if (!span_is(take_sized(&content), RECORDING_METADATA) || metadata->format)
         return 0;
-    *metadata = (struct metadata){"", "", "", "", "", "", {0}};
+    *metadata = (struct metadata){"", "", "", "", "", "", "", {0}};
     const struct {
         const char *key, **value;
-    } known[] = {{"format", &metadata->format}, {"yoke", &metadata->yoke},
-                 {"name", &metadata->name},     {"engine", &metadata->engine},
-                 {"mode", &metadata->mode},     {"engine_version", &metadata->engine_version}};
+    } known[] = {{"format", &metadata->format},      {"yoke", &metadata->yoke},
+                 {"name", &metadata->name},          {"engine", &metadata->engine},
+                 {"mode", &metadata->mode},          {"engine_version", &metadata->engine_version},
+                 {"step_size", &metadata->step_size}};
     struct span map = take_sized(&content);
     map.overrun |= map.size > LARGEST_METADATA;
     while (map.size && !map.overrun) {

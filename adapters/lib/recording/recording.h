@@ -90,7 +90,7 @@ struct event {
 
 /* Members that the file lacks are "". */
 struct metadata {
-    const char *format, *yoke, *name, *engine, *engine_version, *mode;
+    const char *format, *yoke, *name, *engine, *engine_version, *mode, *step_size;
     struct words arguments;
 };
 

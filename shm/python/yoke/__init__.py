@@ -29,6 +29,7 @@ from .errors import (
 from .launcher import find_command, launch
 from .optics import POINT, Capture, Subscription
 from .physics import CONTACT
+from .recordings import Recording, diff, load
 from .simulation import Simulation, attach, inspect
 from .sweeps import Outcome, sweep
 
@@ -36,7 +37,7 @@ __version__ = _native.VERSION
 __all__ = [
     "CONTACT", "POINT", "BusyError", "Capture", "CommandInterruptedError", "DeadError", "Error",
     "FaultedError", "FormatError", "Frame", "InvalidError", "LaunchError", "NotFoundError",
-    "Outcome", "PlatformError", "ResetError", "Simulation", "StoppedError", "Subscription",
-    "TimedOutError", "UnsupportedError", "attach", "directory", "find_command", "inspect", "launch",
-    "simulations", "sweep",
+    "Outcome", "PlatformError", "Recording", "ResetError", "Simulation", "StoppedError",
+    "Subscription", "TimedOutError", "UnsupportedError", "attach", "diff", "directory",
+    "find_command", "inspect", "launch", "load", "simulations", "sweep",
 ]  # fmt: skip

@@ -60,7 +60,10 @@ static int resolve_within(struct target *target, const struct property *table, c
     if (of_object && !strncmp(name, "control/", 8))
         table = RESPONSE_PROPERTIES;
     struct hint hint = {.wrong = name};
-    if (!(target->property = find_property(table, name, scopes, &hint)))
+    target->property = find_property(table, name, scopes, &hint);
+    if (!target->property && label && target->model && find_property(table, name, OF_OBJECT, NULL))
+        return refuse(target->request, "'%s' is set whole; leave out '[%s]'", name, label);
+    if (!target->property)
         return refuse(target->request, "'%s' names no property; %s", target->path,
                       hint_text(&hint));
     target->count = target->property->size;

@@ -138,6 +138,7 @@ def test_a_bad_override_is_named_and_nothing_is_reset(yoke):
         "bax/mass=1": "did you mean 'box'?",
         "box/mas=1": "did you mean 'mass'?",
         "box=1": "names no property",
+        "box/twist[vx]=1": "is set whole; leave out '[vx]'",
         "box/mass=0": "expected at least",
         "box/mass=nan": "expected finite",
         "box/mass=1,2": "has 2 values; expected 1",

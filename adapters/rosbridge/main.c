@@ -1,6 +1,5 @@
 /* yoke-rosbridge: a simulation as ROS topics and services, over the rosbridge protocol. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "adapters/rosbridge/rosapi.h"
 
@@ -11,21 +10,13 @@ static const struct flag FLAGS[] = {
     {"listen", FLAG_TEXT, AT(network.listen), "HOST:PORT", "be a server; default 127.0.0.1:9090"},
     {"connect", FLAG_TEXT, AT(network.connect), "URL", "be a client of this rosbridge_server"},
     {"ros", FLAG_WHOLE, AT(ros.version), "1|2", "the version to write; default 2, or the server's"},
-    {"time", FLAG_TEXT, AT(ros.time), "OWNER", "sim (default), source or follow"},
-    {"vehicle", FLAG_TEXT, AT(ros.vehicle), "OBJECT", "what the /sim topics are about"},
-    {"actuators", FLAG_LIST, AT(ros.actuators), "JOINT",
-     "for the next axis of /sim/actuators, or null"},
-    {"rate", FLAG_NUMBER, AT(ros.rate), "HZ", "of states, in simulated time; default 50"},
-    {"quality", FLAG_WHOLE, AT(ros.quality), "1..100", "of JPEG images; default 85"},
-    {"topics", FLAG_LIST, AT(ros.topics), "GLOB", "offer only these topics; repeatable"},
-    {"rename", FLAG_LIST, AT(ros.rename), "OLD=NEW", "a topic or a service; repeatable"},
     {"token", FLAG_TEXT, AT(network.token), "TEXT",
      "that clients must give; default $YOKE_ROS_TOKEN"},
     {"allow-origin", FLAG_LIST, AT(network.allow_origin), "URL",
      "let in pages from there; repeatable"},
     {"pages", FLAG_TEXT, AT(network.pages), "DIR", "serve these files over HTTP, at the same port"},
     {"ca", FLAG_TEXT, AT(network.ca), "FILE", "the certificates to trust for wss, in PEM"},
-    NAME_FLAG(AT(ros.simulation)),
+    ROS_FLAGS,
     {0},
 };
 
@@ -35,28 +26,13 @@ static const struct usage USAGE = {
 
 static const struct ros_module *const MODULES[] = {ROS_MODULES, &rosapi_module, NULL};
 
-static int wrong(struct report *report, const char *flag, const char *complaint)
-{
-    return report_error(report, options_place(flag, NULL), "%s %s", flag, complaint);
-}
-
 static int check(const struct bridge_settings *settings, struct report *report)
 {
     if (settings->network.listen && settings->network.connect)
-        return wrong(report, "connect", "and listen are both given; choose one");
+        return ros_wrong_setting(report, "connect", "and listen are both given; choose one");
     if (settings->ros.version != 1 && settings->ros.version != 2 && settings->ros.version != UNSET)
-        return wrong(report, "ros", "is not a version; expected 1 or 2");
-    if (settings->ros.rate == 0)
-        return wrong(report, "rate", "is 0; expected messages a second, above 0");
-    if (settings->ros.quality < 1 || settings->ros.quality > 100)
-        return wrong(report, "quality", "is out of range; expected 1 to 100");
-    for (size_t i = 0; i < settings->ros.rename.count; i++) {
-        const char *rename = settings->ros.rename.items[i], *equals = strchr(rename, '=');
-        if (!equals || !name_is_valid(equals + 1))
-            return report_error(report, options_place("rename", rename),
-                                "rename is '%s'; write OLD=NEW, and for NEW " NAME_RULE, rename);
-    }
-    return 0;
+        return ros_wrong_setting(report, "ros", "is not a version; expected 1 or 2");
+    return ros_check_settings(&settings->ros, report);
 }
 
 int main(int count, char **words)

@@ -33,11 +33,11 @@ MESSAGE(ros_pose_with_covariance_stamped, ("geometry_msgs", "PoseWithCovarianceS
     HEADER, FIELD_OF(ros_pose_with_covariance, pose));
 
 static const struct ros_type no_arguments = {
-    "std_srvs", "Trigger_Request", 1, .fields = &(const struct ros_field){0}};
+    "std_srvs", "Trigger_Request", 1, .fields = &(const struct ros_field){0}, .folder = "srv"};
 
 const struct ros_service_type
-    ros_trigger_service = {"std_srvs", "Trigger", &no_arguments, &ros_trigger_response_type},
-    ros_step_service = {"std_srvs", "Trigger", &ros_step_request_type, &ros_trigger_response_type};
+    ros_trigger_service = {"std_srvs", "Trigger", &no_arguments, .response = &ros_trigger_response_type},
+    ros_step_service = {"std_srvs", "Trigger", &ros_step_request_type, .response = &ros_trigger_response_type};
 
 const struct ros_type *const ros_types[] = {
     &ros_header_type, &ros_string_type, &ros_bool_type, &ros_int32_type, &ros_float32_type,

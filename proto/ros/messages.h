@@ -160,11 +160,12 @@ MESSAGE(ros_point_cloud, ("sensor_msgs", "PointCloud2"),
     FIELD_LIST(UINT8, data),
     FIELD(BOOL, is_dense));
 
-MESSAGE(ros_trigger_response, ("std_srvs", "Trigger_Response"),
+MESSAGE(ros_trigger_response, ("std_srvs", "Trigger_Response", .folder = "srv"),
     FIELD(BOOL, success),
     FIELD(STRING, message));
 
-MESSAGE(ros_step_request, ("std_srvs", "Trigger_Request", .defaults = &(const uint32_t){1}),
+MESSAGE(ros_step_request, ("std_srvs", "Trigger_Request", .folder = "srv",
+    .defaults = &(const uint32_t){1}),
     FIELD_WITH(FIELD(UINT32, steps), .unwritten = true));
 /* clang-format on */
 

@@ -7,6 +7,7 @@ struct reader {
     const unsigned char *body; /* after the header; alignment counts from here */
     size_t size, at, budget;
     struct arena *arena;
+    bool big_endian;
 };
 
 /* The next `count` items, aligned to their size; NULL if the message ends first. */
@@ -19,20 +20,30 @@ static const void *take(struct reader *reader, size_t count, size_t size)
     return reader->body + start;
 }
 
+static bool take_numbers(struct reader *reader, void *to, size_t count, size_t size)
+{
+    const unsigned char *from = take(reader, count, size);
+    if (from && !reader->big_endian)
+        memcpy(to, from, count * size);
+    for (size_t i = 0; from && reader->big_endian && i < count * size; i++)
+        ((unsigned char *)to)[i] = from[i ^ (size - 1)]; /* reverses each number's bytes */
+    return from;
+}
+
 /* Every item takes at least a byte, so a length beyond the message's end is refused. */
 static bool take_length(struct reader *reader, uint32_t *length)
 {
-    const void *bytes = take(reader, 1, sizeof *length);
-    if (bytes)
-        memcpy(length, bytes, sizeof *length);
-    return bytes && *length <= reader->size - reader->at;
+    return take_numbers(reader, length, 1, sizeof *length) && *length <= reader->size - reader->at;
 }
 
+/* The length counts the closing NUL, but some writers give an empty string neither. */
 static bool read_string(struct reader *reader, const char **text)
 {
     uint32_t length;
-    return take_length(reader, &length) && length && (*text = take(reader, length, 1)) &&
-           (*text)[length - 1] == '\0';
+    if (!take_length(reader, &length))
+        return false;
+    *text = length ? take(reader, length, 1) : "";
+    return !length || (*text)[length - 1] == '\0';
 }
 
 static bool read_message(struct reader *reader, const struct ros_type *type, char *message);
@@ -41,11 +52,10 @@ static bool read_items(struct reader *reader, const struct ros_field *field, cha
 {
     size_t stride = ros_field_stride(field);
     if (field->kind < ROS_STRING) {
-        const unsigned char *from = take(reader, count, stride);
-        for (size_t i = 0; from && field->kind == ROS_BOOL && i < count; i++)
-            if (from[i] > 1)
-                return false;
-        return from && memcpy(to, from, count * stride);
+        bool good = take_numbers(reader, to, count, stride);
+        for (size_t i = 0; good && field->kind == ROS_BOOL && i < count; i++)
+            good = (unsigned char)to[i] <= 1;
+        return good;
     }
     for (; count--; to += stride)
         if (field->type ? !read_message(reader, field->type, to) : !read_string(reader, (void *)to))
@@ -74,6 +84,8 @@ static bool read_sequence(struct reader *reader, const struct ros_field *field,
 
 static bool read_message(struct reader *reader, const struct ros_type *type, char *message)
 {
+    if (ros_is_empty(type))
+        return take(reader, 1, 1);
     for (const struct ros_field *field = type->fields; field->name; field++) {
         char *member = message + field->offset;
         if (!ros_field_name(field, ROS_2))
@@ -89,11 +101,12 @@ static bool read_message(struct reader *reader, const struct ros_type *type, cha
 void *ros_read_cdr(const void *bytes, size_t size, const struct ros_type *type, size_t budget,
                    struct arena *arena)
 {
-    enum { HEADER_BYTES = 4 }; /* 0 1 for little-endian CDR, and two bytes of options */
+    enum { HEADER_BYTES = 4 }; /* 0, then 0 for big-endian or 1 for little, and two of options */
     const unsigned char *header = bytes;
-    if (size < HEADER_BYTES || header[0] != 0 || header[1] != 1)
+    if (size < HEADER_BYTES || header[0] != 0 || header[1] > 1)
         return NULL;
-    struct reader reader = {header + HEADER_BYTES, size - HEADER_BYTES, 0, budget, arena};
+    struct reader reader = {
+        header + HEADER_BYTES, size - HEADER_BYTES, 0, budget, arena, !header[1]};
     char *message = ros_message_new(type, arena);
     return read_message(&reader, type, message) ? message : NULL;
 }

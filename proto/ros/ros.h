@@ -30,9 +30,11 @@ enum ros_kind {
     ROS_BOOL,
     ROS_INT8,
     ROS_UINT8,
+    ROS_BYTE, /* a uint8_t too; only its type hash differs */
     ROS_UINT16,
     ROS_INT32,
     ROS_UINT32,
+    ROS_INT64,
     ROS_UINT64,
     ROS_FLOAT32,
     ROS_FLOAT64,
@@ -45,6 +47,7 @@ struct ros_kind_info {
     size_t size;
     double lowest, highest; /* of an integer */
     unsigned cbor_tag;      /* of a little-endian typed array (RFC 8746), or 0 */
+    unsigned type_id;       /* in type_description_interfaces/FieldType */
 };
 
 extern const struct ros_kind_info ros_kinds[];
@@ -63,6 +66,7 @@ struct ros_field {
     enum ros_kind kind;
     const struct ros_type *type; /* of a ROS_MESSAGE */
     int length;                  /* 0: one value; ROS_SEQUENCE: a ros_array; else a C array */
+    int bound;                   /* of a sequence that ROS 2 declares as [<=N], or 0 */
     const char *ros1_name;       /* where it differs */
     bool ros1_name_suits_either;
     bool ros1_only;
@@ -75,11 +79,13 @@ struct ros_type {
     const struct ros_field *fields; /* ends with a NULL name */
     const char *constants;          /* lines of the definition, or NULL; ROS 1 hashes them */
     const void *defaults;           /* the struct that readers start from; NULL for zeros */
+    const char *folder;             /* "srv" or "action"; NULL for "msg" */
 };
 
 struct ros_service_type {
     const char *package, *name;
     const struct ros_type *request, *response;
+    const char *folder; /* "action"; NULL for "srv" */
 };
 
 /* "std_msgs/Header" in ROS 1 and "std_msgs/msg/Header" in ROS 2. Returns `name`. */
@@ -92,7 +98,7 @@ char *ros_type_name(char name[ROS_NAME_BYTES], const struct ros_type *type,
 const struct ros_type *ros_type_find(const char *name);
 
 /* The type itself, then each type that it contains, once. Returns how many. */
-enum { ROS_MAX_CLOSURE = 16 };
+enum { ROS_MAX_CLOSURE = 32 };
 size_t ros_type_closure(const struct ros_type *type, enum ros_version version,
                         const struct ros_type *types[ROS_MAX_CLOSURE]);
 
@@ -129,9 +135,13 @@ void *ros_message_new(const struct ros_type *type, struct arena *arena);
 /* One value of any kind but a string or a message. */
 double ros_number(enum ros_kind kind, const void *item);
 
-/* Decodes little-endian CDR, or returns NULL if it is malformed. Bytes after the last field are
- * ignored. Strings and arrays of bytes point into `bytes`; the rest is in the arena. A sequence of
- * strings or messages takes more memory than CDR, so together they may take only `budget` bytes. */
+/* ROS 2 gives a message without fields one byte, as IDL has no empty structs. */
+bool ros_is_empty(const struct ros_type *type);
+
+/* Decodes CDR of either byte order, or returns NULL if it is malformed. Bytes after the last field
+ * are ignored. Strings and arrays of bytes point into `bytes`; the rest is in the arena. A sequence
+ * of strings or messages takes more memory than CDR, so together they may take only `budget` bytes.
+ */
 void *ros_read_cdr(const void *bytes, size_t size, const struct ros_type *type, size_t budget,
                    struct arena *arena);
 
@@ -139,6 +149,10 @@ void *ros_read_cdr(const void *bytes, size_t size, const struct ros_type *type, 
  * holds. */
 const char *ros_definition(struct ros_buffer *text, const struct ros_type *type,
                            enum ros_version version);
+
+/* The JSON whose SHA-256 is the type's hash in ROS 2 (REP 2011, version RIHS01). It replaces what
+ * `text` holds. */
+const char *ros_type_description(struct ros_buffer *text, const struct ros_type *type);
 
 /* ---- Writing: each appends to the buffer ---- */
 

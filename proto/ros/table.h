@@ -25,9 +25,11 @@
 typedef bool HELD_BOOL;
 typedef int8_t HELD_INT8;
 typedef uint8_t HELD_UINT8;
+typedef uint8_t HELD_BYTE;
 typedef uint16_t HELD_UINT16;
 typedef int32_t HELD_INT32;
 typedef uint32_t HELD_UINT32;
+typedef int64_t HELD_INT64;
 typedef uint64_t HELD_UINT64;
 typedef float HELD_FLOAT32;
 typedef double HELD_FLOAT64;

@@ -53,6 +53,7 @@ static void binary_text(const struct binary *binary, const char *text)
 static void binary_message(const struct binary *binary, const struct ros_type *type,
                            const void *message)
 {
+    size_t start = binary->out->size;
     for (const struct ros_field *field = type->fields; field->name; field++) {
         if (!ros_field_name(field, binary->version))
             continue;
@@ -70,6 +71,8 @@ static void binary_message(const struct binary *binary, const struct ros_type *t
                 binary_text(binary, text_at(item_at(field, array, i)));
         }
     }
+    if (binary->version == ROS_2 && binary->out->size == start) /* see ros_is_empty */
+        *ros_buffer_extend(binary->out, 1) = 0;
 }
 
 void ros_write_binary(struct ros_buffer *out, const struct ros_type *type, const void *message,

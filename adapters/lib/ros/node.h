@@ -92,8 +92,12 @@ struct ros_node {
     double step_size;
     uint64_t period_steps, checked; /* the latter is the number of the frame at the last check */
     int64_t next_wait_ns, next_check_ns;
-    bool has_new_subscribers; /* the back end sets it, to have the present state published */
-    bool input_full;          /* the back end should stop reading from its peers */
+    int64_t log_busy_until_ns; /* each refusal in the log adds a second */
+    bool has_new_subscribers;  /* the back end sets it, to have the present state published */
+    bool input_full;           /* the back end should stop reading from its peers */
+    /* For the back end to call, once for each topic that a peer publishes and nobody subscribes to.
+     * The type is spelt as in "geometry_msgs/msg/Twist". May be NULL. */
+    void (*stray_publisher)(struct ros_node *node, const char *name, const char *type_name);
 };
 
 void ros_node_open(struct ros_node *node);

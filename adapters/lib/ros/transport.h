@@ -1,6 +1,7 @@
-/* The table between the ROS mapping and a back end that carries its messages: rosbridge
- * (adapters/lib/rosbridge/) or an MCAP file (adapters/record/). Messages cross it as the structs of
- * proto/ros/, and all calls in both directions are made on one thread. */
+/* The table between the ROS mapping and a back end that carries its messages: DDS
+ * (adapters/ros2/), rosbridge (adapters/lib/rosbridge/) or an MCAP file (adapters/record/).
+ * Messages cross it as the structs of proto/ros/, and all calls in both directions are made on one
+ * thread. */
 #ifndef YOKE_LIB_ROS_TRANSPORT_H
 #define YOKE_LIB_ROS_TRANSPORT_H
 
@@ -9,6 +10,7 @@
 #include "shm/yoke.h"
 
 struct ros_node;
+struct ros_action_transport;
 
 enum ros_topic_flag {
     TOPIC_LATCHED = 1,    /* published only when it changes, so late subscribers need the last */
@@ -32,12 +34,15 @@ struct ros_topic {
     /* For the back end to call when a peer has come or gone. May be NULL. */
     void (*peers_changed)(struct ros_node *node, struct ros_topic *topic);
     void *context;
+    /* A second type that an input takes, as /cmd_vel does with and without a stamp; or NULL. */
+    const struct ros_type *other_type;
     const char *name;
     struct ros_topic *next;
     /* The back end sets these. */
     void *handle;
-    bool has_peers;    /* subscribers of an output, or publishers of an input */
-    uint32_t sequence; /* for a ROS 1 header */
+    const struct ros_type *received_type; /* with `other_type`: which one `receive` is given */
+    bool has_peers;                       /* subscribers of an output, or publishers of an input */
+    uint32_t sequence;                    /* for a ROS 1 header */
 };
 
 /* The back end's record of whom to answer. The mapping only copies it. */
@@ -95,6 +100,9 @@ struct ros_transport {
     /* A recording has only `advertise` and `publish`. It gets every capture, one /tf that also has
      * the static transforms, and no /sim names. */
     bool is_recording;
+
+    /* NULL if an action travels as the services and topics that it is made of. */
+    const struct ros_action_transport *actions;
 };
 
 #endif

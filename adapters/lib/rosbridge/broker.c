@@ -1,19 +1,10 @@
 /* The lists of topics and services. */
 #include "adapters/lib/rosbridge/broker.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shm/base/text.h"
-
-bool name_is_valid(const char *name)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] == '/')
-        length++;
-    return !name[length] && length > (*name == '/') && length <= 250;
-}
 
 bool names_match(const char *full, const char *given)
 {

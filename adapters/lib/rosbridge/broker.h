@@ -4,7 +4,8 @@
 #ifndef YOKE_LIB_BROKER_H
 #define YOKE_LIB_BROKER_H
 
-#include "adapters/lib/ros/node.h"
+#include "adapters/lib/ros/refusals.h"
+#include "adapters/lib/ros/settings.h"
 #include "adapters/lib/rosbridge/packet.h"
 #include "proto/ros/read_json.h"
 
@@ -104,8 +105,6 @@ struct assembly {
     size_t total, count, bytes;
 };
 
-enum { REMEMBERED_REFUSALS = 16 };
-
 struct peer {
     struct broker *broker;
     size_t slot;
@@ -116,8 +115,7 @@ struct peer {
     struct queue replies; /* never dropped: while there are many, the peer is not read from */
     size_t queued_bytes;  /* in its subscriptions */
     int64_t progress_ns;  /* when it last took a message, or had none to take */
-    uint64_t logged[REMEMBERED_REFUSALS]; /* hashes of the last reasons in the log, as a ring */
-    size_t logged_count;
+    struct refusals logged;
     int64_t probe_until_ns; /* how long a server's ROS version is waited for; 0 once it is not */
     struct splitter splitter;
     struct assembly assembly;
@@ -140,7 +138,6 @@ struct broker {
     struct peer *peers[MAX_PEERS];
     uint64_t peers_ever, drops;
     size_t latched_bytes;
-    int64_t log_busy_until_ns; /* each refusal in the log adds a second */
 };
 
 #define FOR_EACH_PEER(peer, broker)                                                                \
@@ -154,9 +151,6 @@ static inline struct ros_defaults broker_defaults(const struct broker *broker)
 }
 
 /* ---- broker.c ---- */
-
-#define NAME_RULE "expected up to 250 letters, digits, '_' and '/'"
-bool name_is_valid(const char *name);
 
 /* A name without its leading slash means the same. */
 bool names_match(const char *full, const char *given);
@@ -246,7 +240,6 @@ void reply_failure(struct broker *broker, const union call *call, const char *re
 void peer_status(struct peer *peer, enum level level, const char *id, const char *text);
 
 /* Logs why a peer's message was refused, since many clients show no status. */
-void peer_log_refusal(struct peer *peer, const char *reason);
 
 /* ---- latch.c: a publisher's last message, kept for later subscribers until it unadvertises ----
  */

@@ -1,6 +1,5 @@
 /* Queues publications, replies and statuses for the peers. */
 #include "adapters/lib/rosbridge/broker.h"
-#include "shm/base/hash.h"
 
 const char *const LEVEL_NAMES[] = {"none", "error", "warning", "info"};
 
@@ -137,24 +136,4 @@ void peer_status(struct peer *peer, enum level level, const char *id, const char
     json_text(&packet->buffer.json, "level", LEVEL_NAMES[level]);
     json_text(&packet->buffer.json, "msg", text);
     peer_send(peer, packet_end(packet), 0);
-}
-
-/* A fault tends to come with every message of a stream, so a reason is logged once for each peer.
- */
-void peer_log_refusal(struct peer *peer, const char *reason)
-{
-    enum { BURST = 20 }; /* lines, after which there is one a second */
-    struct broker *broker = peer->broker;
-    uint64_t hash = hash_text(HASH_START, reason);
-    for (size_t i = 0; i < REMEMBERED_REFUSALS; i++)
-        if (peer->logged[i] == hash)
-            return;
-    int64_t now = clock_now();
-    if (broker->log_busy_until_ns < now)
-        broker->log_busy_until_ns = now;
-    if (broker->log_busy_until_ns >= now + BURST * SECOND)
-        return;
-    broker->log_busy_until_ns += SECOND;
-    peer->logged[peer->logged_count++ % REMEMBERED_REFUSALS] = hash;
-    ros_warn(broker->node, "a message was refused: %s", reason);
 }

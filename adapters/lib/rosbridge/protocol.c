@@ -363,7 +363,7 @@ static void receive(struct peer *peer, const char *text, size_t size, int depth)
         peer_status(peer, result < 0 ? LEVEL_ERROR : LEVEL_WARNING, incoming.id,
                     incoming.report.error);
     if (result && !incoming.answered)
-        peer_log_refusal(peer, incoming.report.error);
+        ros_log_refusal(peer->broker->node, &peer->logged, incoming.report.error);
     cJSON_Delete(json);
 }
 
@@ -373,7 +373,7 @@ void protocol_receive(struct peer *peer, const void *bytes, size_t size, bool la
     struct report report;
     if (!peer->overflowed && budget_admit(peer->broker, peer->inbox.size + size, &report) < 0) {
         peer_status(peer, LEVEL_ERROR, "", report.error);
-        peer_log_refusal(peer, report.error);
+        ros_log_refusal(peer->broker->node, &peer->logged, report.error);
         peer->overflowed = true;
         ros_buffer_free(&peer->inbox);
     }

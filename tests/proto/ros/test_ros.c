@@ -50,6 +50,35 @@ TEST(cdr_reads_back_but_not_if_it_is_cut_short_or_over_its_budget)
     arena_free(&arena);
 }
 
+TEST(big_endian_cdr_is_read_too)
+{
+    static const char bytes[] =
+        "\0\0\0\0\0\0\0\2\0\0\0\3\0\0\0\0\0\0\0\1\0\0\0\2j\0\0\0\0\0\0\2\0\0\0\0"
+        "\x3f\xf0\0\0\0\0\0\0\xc0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0";
+    struct arena arena = {0};
+    const struct ros_joint_state *state =
+        ros_read_cdr(bytes, sizeof bytes - 1, &ros_joint_state_type, SIZE_MAX, &arena);
+    CHECK(state && state->header.stamp.sec == 2 && state->header.stamp.nanosec == 3 &&
+          !*state->header.frame_id && !strcmp(*(const char *const *)state->name.items, "j") &&
+          state->position.count == 2 && ((const double *)state->position.items)[0] == 1 &&
+          ((const double *)state->position.items)[1] == -2);
+    arena_free(&arena);
+}
+
+TEST(a_message_without_fields_is_one_byte_of_cdr)
+{
+    struct arena arena = {0};
+    struct ros_buffer out = {0};
+    ros_write_binary(&out, ros_trigger_service.request, "", ROS_2);
+    CHECK_BYTES(out, "\0\1\0\0\0");
+    CHECK(!ros_read_cdr(out.bytes, 4, &ros_step_request_type, 0, &arena));
+    const struct ros_step_request *step =
+        ros_read_cdr(out.bytes, 5, &ros_step_request_type, 0, &arena);
+    CHECK(step && step->steps == 1);
+    ros_buffer_free(&out);
+    arena_free(&arena);
+}
+
 TEST(a_cbor_head_takes_its_shortest_form)
 {
     static const uint64_t arguments[] = {23, 24, 255, 256, 65535, 65536, UINT64_C(1) << 32};

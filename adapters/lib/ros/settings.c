@@ -1,0 +1,32 @@
+#include "adapters/lib/ros/settings.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool name_is_valid(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] == '/')
+        length++;
+    return !name[length] && length > (*name == '/') && length <= 250;
+}
+
+int ros_wrong_setting(struct report *report, const char *flag, const char *complaint)
+{
+    return report_error(report, options_place(flag, NULL), "%s %s", flag, complaint);
+}
+
+int ros_check_settings(const struct ros_settings *settings, struct report *report)
+{
+    if (settings->rate == 0)
+        return ros_wrong_setting(report, "rate", "is 0; expected messages a second, above 0");
+    if (settings->quality < 1 || settings->quality > 100)
+        return ros_wrong_setting(report, "quality", "is out of range; expected 1 to 100");
+    for (size_t i = 0; i < settings->rename.count; i++) {
+        const char *rename = settings->rename.items[i], *equals = strchr(rename, '=');
+        if (!equals || !name_is_valid(equals + 1))
+            return report_error(report, options_place("rename", rename),
+                                "rename is '%s'; write OLD=NEW, and for NEW " NAME_RULE, rename);
+    }
+    return 0;
+}

@@ -1,0 +1,33 @@
+/* The flags that every live back end of the mapping takes. A program's table lists ROS_FLAGS, and
+ * its settings begin with a struct ros_settings. */
+#ifndef YOKE_LIB_ROS_SETTINGS_H
+#define YOKE_LIB_ROS_SETTINGS_H
+
+#include "adapters/lib/ros/node.h"
+
+/* clang-format off */
+#define ROS_FLAG(name, kind, member, placeholder, help) \
+    {name, kind, offsetof(struct ros_settings, member), placeholder, help}
+
+#define ROS_FLAGS \
+    ROS_FLAG("time", FLAG_TEXT, time, "OWNER", "sim (default), source or follow"), \
+    ROS_FLAG("vehicle", FLAG_TEXT, vehicle, "OBJECT", "what the /sim topics are about"), \
+    ROS_FLAG("actuators", FLAG_LIST, actuators, "JOINT", "for the next axis of /sim/actuators, or null"), \
+    ROS_FLAG("rate", FLAG_NUMBER, rate, "HZ", "of states, in simulated time; default 50"), \
+    ROS_FLAG("quality", FLAG_WHOLE, quality, "1..100", "of JPEG images; default 85"), \
+    ROS_FLAG("topics", FLAG_LIST, topics, "GLOB", "offer only these topics; repeatable"), \
+    ROS_FLAG("rename", FLAG_LIST, rename, "OLD=NEW", "a topic or a service; repeatable"), \
+    NAME_FLAG(offsetof(struct ros_settings, simulation))
+/* clang-format on */
+
+/* Returns 0, or -1 with the place of the wrong setting. */
+int ros_check_settings(const struct ros_settings *settings, struct report *report);
+
+/* Reports "FLAG COMPLAINT" at the place where that flag was set. Returns -1. */
+int ros_wrong_setting(struct report *report, const char *flag, const char *complaint);
+
+/* Of a topic or a service, with or without its leading slash. */
+#define NAME_RULE "expected up to 250 letters, digits, '_' and '/'"
+bool name_is_valid(const char *name);
+
+#endif

@@ -282,6 +282,7 @@ typedef struct yoke_joint_info {
     double pose[7];                /* in the child link */
     double direction[3];           /* of its first axis, in that frame */
     bool broken;
+    const char *leader; /* the label of the axis that its first axis mimics, or "" */
 } yoke_joint_info;
 
 /* A camera or a lidar looks along its x axis, with z up. */

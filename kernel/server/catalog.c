@@ -141,6 +141,8 @@ static void add_joint(struct writer *writer, size_t object, size_t index)
     };
     entry.name = text(writer, joint->name);
     entry.type = text(writer, joint->type);
+    size_t leader = joint->axis_count ? model->axes[joint->first_axis].leader : NONE;
+    entry.leader = text(writer, leader == NONE ? "" : model->axes[leader].name);
     memcpy(entry.pose, &joint->in_child, sizeof entry.pose);
     if (joint->axis_count)
         vec3_store(entry.direction, model->axes[joint->first_axis].direction);

@@ -118,6 +118,7 @@ static void read_joint(struct reader *reader, const void *item, size_t index)
         .first_axis = range(reader, TABLE_ELEMENTS, entry->first_axis, entry->axis_count),
         .axis_count = entry->axis_count,
         .broken = entry->broken,
+        .leader = text(reader, entry->leader),
     };
     memcpy(joint->pose, entry->pose, sizeof joint->pose);
     memcpy(joint->direction, entry->direction, sizeof joint->direction);

@@ -68,6 +68,7 @@ struct site_entry {
 struct joint_entry {
     double pose[7], direction[3];
     uint32_t name, type, parent_link, child_link, first_axis, axis_count, wrench_signal, broken;
+    uint32_t leader, unused;
 };
 
 /* The numbers that a sensor_entry and a yoke_optics_info share. */
@@ -136,7 +137,7 @@ PIN_SIZE(catalog, 88 + 8 * 14);
 PIN_SIZE(object_entry, 48);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);
-PIN_SIZE(joint_entry, 112);
+PIN_SIZE(joint_entry, 120);
 PIN_SIZE(sensor_entry, 312);
 PIN_SIZE(signal_entry, 24);
 PIN_SIZE(element_entry, 56);

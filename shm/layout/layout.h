@@ -20,7 +20,7 @@
 #define SEGMENT_PREFIX "yoke."
 
 enum {
-    LAYOUT_VERSION = 4,
+    LAYOUT_VERSION = 5,
     CACHE_LINE = 64,
     NAME_BYTES = 128,
     LONGEST_SEGMENT_NAME = 100,

@@ -47,7 +47,7 @@ RECORD(OBJECT, yoke_object_info, ONE(name), ONE(mass), ONE(first_link), ONE(link
 RECORD(LINK, yoke_link_info, ONE(name), ONE(object), ONE(pose), ONE(twist), ONE(parent), ONE(mass),
        ARRAY(center), ARRAY(inertia));
 RECORD(JOINT, yoke_joint_info, ONE(name), ONE(type), ONE(parent_link), ONE(child_link),
-       ONE(first_axis), ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken));
+       ONE(first_axis), ONE(axis_count), ARRAY(pose), ARRAY(direction), ONE(broken), ONE(leader));
 RECORD(OPTICS, yoke_optics_info, ONE(period), ONE(width), ONE(height), ONE(fov), ONE(min_range),
        ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal), ONE(bias),
        ONE(resolution), ONE(heading), ONE(segmentation), ONE(depth_only), ONE(on_demand),

@@ -67,6 +67,7 @@ class Joint:
     pose: Numbers
     direction: Numbers
     broken: bool
+    leader: str
 
 
 @dataclass(frozen=True)

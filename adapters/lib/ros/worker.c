@@ -1,13 +1,14 @@
 #include "adapters/lib/ros/worker.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "shm/base/text.h"
 
-enum { MAX_WAITING = 32, TIMEOUT_SECONDS = 60 };
+enum { MAX_WAITING = 32, TIMEOUT_SECONDS = 60, IDLE_MS = 300 };
 
 union job_buffer {
     struct job job;
@@ -25,11 +26,16 @@ static void *work(void *argument)
     union job_buffer buffer;
     struct job *job = &buffer.job;
     while (recv(socket, &buffer, sizeof buffer, 0) > 0) {
+        options.name = job->participant;
         job->success = (client || yoke_attach(job->simulation, &options, &client) >= 0) &&
                        yoke_choose_copy(client, job->copy) >= 0 && job->run(client, job) >= 0;
         text_copy(job->message, sizeof job->message, job->success ? "" : yoke_error());
         if (send(socket, &buffer, job->size, MSG_NOSIGNAL) < 0)
             break;
+        if (poll(&(struct pollfd){socket, .events = POLLIN}, 1, IDLE_MS) == 0) {
+            yoke_detach(client);
+            client = NULL;
+        }
     }
     yoke_detach(client);
     close(socket);
@@ -60,6 +66,7 @@ int worker_submit(struct ros_node *node, struct worker *worker, struct job *job,
         return report_error(report, NOWHERE, "%d calls are waiting; wait for their replies",
                             MAX_WAITING);
     text_copy(job->simulation, sizeof job->simulation, node->simulation);
+    snprintf(job->participant, sizeof job->participant, "%s/commands", node->settings->participant);
     job->copy = yoke_chosen_copy(node->client);
     if ((!worker->started && start_thread(node, worker) < 0) ||
         send(worker->socket, job, job->size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)

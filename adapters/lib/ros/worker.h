@@ -1,5 +1,6 @@
 /* Commands can block for as long as a controller does. A worker is a thread with a client of its
- * own that carries them out, in order, while the topics flow on. A zeroed one is ready for use. */
+ * own that carries them out, in order, while the topics flow on. That client is attached only while
+ * there are commands to give. A zeroed worker is ready for use. */
 #ifndef YOKE_LIB_ROS_WORKER_H
 #define YOKE_LIB_ROS_WORKER_H
 
@@ -17,7 +18,7 @@ struct job {
     /* Replies, in the main thread. With NULL the reply is a std_srvs/Trigger response. */
     void (*reply)(struct ros_node *node, const void *whole);
     struct ros_call call;
-    char simulation[NAME_BYTES];
+    char simulation[NAME_BYTES], participant[NAME_BYTES];
     size_t copy;
     bool success;
     char message[256];

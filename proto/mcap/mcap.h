@@ -94,6 +94,10 @@ struct mcap_reader {
 int mcap_next(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span *content,
               struct report *report);
 
+/* The same, but a chunk is one record. With `skips_chunks`, its content is not read. */
+int mcap_next_outer(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span *content,
+                    struct report *report);
+
 /* Reports that the last record is malformed, and returns -1. */
 int mcap_damaged(const struct mcap_reader *reader, const char *what, struct report *report);
 

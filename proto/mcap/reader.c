@@ -55,8 +55,8 @@ static int open_chunk(struct mcap_reader *reader, struct span content, struct re
     return 0;
 }
 
-static int next_in_file(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span *content,
-                        struct report *report)
+int mcap_next_outer(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span *content,
+                    struct report *report)
 {
     if (reader->offset == 0) {
         if (read_bytes(reader, MCAP_MAGIC_BYTES, content, report) < 0)
@@ -77,8 +77,10 @@ static int next_in_file(struct mcap_reader *reader, enum mcap_opcode *opcode, st
     if (size >
         MCAP_LARGEST_RECORD + (*opcode == MCAP_ATTACHMENT ? MCAP_LONGEST_ATTACHMENT_HEAD : 0U))
         return mcap_damaged(reader, "its size is above 256 MiB", report);
-    if (*opcode == MCAP_CHUNK && reader->skips_chunks)
+    if (*opcode == MCAP_CHUNK && reader->skips_chunks) {
+        reader->offset += size;
         return fseek(reader->in, (long)size, SEEK_CUR) == 0;
+    }
     return read_bytes(reader, size, content, report);
 }
 
@@ -86,7 +88,7 @@ int mcap_next(struct mcap_reader *reader, enum mcap_opcode *opcode, struct span 
               struct report *report)
 {
     while (reader->unread.size == 0) {
-        int result = next_in_file(reader, opcode, content, report);
+        int result = mcap_next_outer(reader, opcode, content, report);
         if (result <= 0 || *opcode != MCAP_CHUNK)
             return result;
         if (!reader->skips_chunks && open_chunk(reader, *content, report) < 0)

@@ -18,8 +18,8 @@
 #define POLL_PERIOD 0.02
 
 struct settings {
-    const char *name;
-    uint64_t threads;
+    const char *name, *still;
+    uint64_t threads, copy;
     struct words skipped;
 };
 
@@ -33,6 +33,9 @@ static const struct usage USAGE = {
          "render on this many; default: one for each core"},
         {"skip", FLAG_LIST, offsetof(struct settings, skipped), "OBJ/SENSOR",
          "leave this one to another renderer; repeatable"},
+        /* For the viewer, which shows a world that stands still. */
+        {"still", FLAG_TEXT, offsetof(struct settings, still), "OBJ/SENSOR", NULL},
+        {"copy", FLAG_WHOLE, offsetof(struct settings, copy), "K", NULL},
         {0},
     },
 };
@@ -185,14 +188,16 @@ static int read_settings(char **words, struct settings *settings, struct arena *
 int main(int argc, char **argv)
 {
     (void)argc;
-    struct settings settings = {0};
+    struct settings settings = {.copy = YOKE_ALL_COPIES};
     struct server server = {0};
     struct arena arena = {0};
     struct report report = {0};
     int parsed = read_settings(argv + 1, &settings, &arena, &report);
     int status = parsed < 0 ? EXIT_BAD_INPUT
                  : parsed   ? 0
-                            : run(&server, &settings, &arena, &report);
+                 : settings.still
+                     ? write_still(settings.name, settings.still, settings.copy, &report)
+                     : run(&server, &settings, &arena, &report);
     if (status)
         log_line("%s", report.error);
     for (size_t i = 0; i < server.sensor_count; i++)

@@ -20,19 +20,26 @@ yoke_signal sensor_pose_signal(const yoke_client *client, const yoke_sensor_info
     return yoke_signal_at(client, info->first_signal)->signal;
 }
 
+struct sensor sensor_new(const yoke_client *client, const yoke_sensor_info *info, size_t rows,
+                         struct arena *arena)
+{
+    struct sensor sensor = {
+        .name = sensor_name(client, info, arena),
+        .is_lidar = info->optics->elevations != NULL,
+        .rows = rows,
+        .steps = sampling_steps(info->optics->period, yoke_world(client)->step_size),
+        .frames = ARENA_NEW(arena, yoke_frame, rows),
+    };
+    for (const char *letter = sensor.name; *letter; letter++)
+        sensor.identity = mix_bits(sensor.identity + (unsigned char)*letter);
+    sensor.path = trajectory_new(rows, sensor.is_lidar ? PATH_SAMPLES : 1, arena);
+    return sensor;
+}
+
 int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_info *info,
                 struct arena *arena)
 {
-    *sensor = (struct sensor){
-        .name = sensor_name(observer, info, arena),
-        .is_lidar = info->optics->elevations != NULL,
-        .rows = yoke_copies(observer) ? yoke_copies(observer) : 1,
-        .steps = sampling_steps(info->optics->period, yoke_world(observer)->step_size),
-    };
-    for (const char *letter = sensor->name; *letter; letter++)
-        sensor->identity = mix_bits(sensor->identity + (unsigned char)*letter);
-    sensor->frames = ARENA_NEW(arena, yoke_frame, sensor->rows);
-    sensor->path = trajectory_new(sensor->rows, sensor->is_lidar ? PATH_SAMPLES : 1, arena);
+    *sensor = sensor_new(observer, info, yoke_copies(observer) ? yoke_copies(observer) : 1, arena);
     if (sensor->is_lidar)
         sensor->log = sweep_log_open(observer, (size_t)(info - yoke_sensor_at(observer, 0)));
     return yoke_render_open(observer, sensor->name, &sensor->renderer);
@@ -61,7 +68,7 @@ static yoke_frame frame_of_row(const yoke_frame *frame, size_t row)
 {
     /* One that has been overwritten is noticed when the reading is over. */
     yoke_frame one = *frame;
-    if (yoke_copies(frame->client))
+    if (yoke_copies(frame->client) && yoke_chosen_copy(frame->client) == YOKE_ALL_COPIES)
         yoke_frame_of_copy(frame, row, &one);
     return one;
 }
@@ -295,4 +302,19 @@ int sensor_process(struct sensor *sensor, struct render_context *context, const 
     sweep_log_write(&sensor->log, &sensor->path, &sensor->links, frame);
     yoke_render_pass(sensor->renderer, frame);
     return YOKE_OK;
+}
+
+bool sensor_draw_still(struct sensor *sensor, struct render_context *context,
+                       const yoke_frame *frame, yoke_canvas *canvas)
+{
+    render_world_build(&context->world, context->follower, &(struct report){0});
+    follow_rebuild(sensor, context, frame);
+    if (sensor->parent == YOKE_NO_LINK)
+        return false;
+    read_viewpoints(sensor, frame, sensor->path.poses);
+    read_links(sensor, &context->world, frame, sensor->links.poses);
+    trajectory_keep(&sensor->path, frame->step);
+    trajectory_keep(&sensor->links, frame->step);
+    sensor_draw(sensor, context, 0, canvas);
+    return true;
 }

@@ -57,6 +57,10 @@ const char *sensor_name(const yoke_client *client, const yoke_sensor_info *info,
                         struct arena *arena);
 yoke_signal sensor_pose_signal(const yoke_client *client, const yoke_sensor_info *info);
 
+/* A sensor for `rows` copies that has no renderer yet. */
+struct sensor sensor_new(const yoke_client *client, const yoke_sensor_info *info, size_t rows,
+                         struct arena *arena);
+
 /* Returns a yoke_result. */
 int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_info *info,
                 struct arena *arena);
@@ -68,6 +72,16 @@ void sensor_idle(struct sensor *sensor);
 /* Captures or samples the frame, if it is due; repeating the call does no harm. YOKE_ERROR_TIMEOUT
  * means that a subscriber still holds the slot, so it must be called again. */
 int sensor_process(struct sensor *sensor, struct render_context *context, const yoke_frame *frame);
+
+/* Draws the frame as it is, with no slot and no renderer: a lidar's whole sweep takes no time. With
+ * copies it draws the one that the context's clients have chosen. False if the sensor is gone. */
+bool sensor_draw_still(struct sensor *sensor, struct render_context *context,
+                       const yoke_frame *frame, yoke_canvas *canvas);
+
+/* In still.c. Writes such a capture of the newest frame to standard output: the sensor's pose as 7
+ * doubles, then a camera's colours or else its depths, or a lidar's points. Returns an exit status.
+ */
+int write_still(const char *simulation, const char *name, uint64_t copy, struct report *report);
 
 /* In draw.c. Fills the canvas from the samples; a sweep has lasted `steps`. */
 void sensor_draw(struct sensor *sensor, struct render_context *context, uint64_t steps,

@@ -262,6 +262,10 @@ typedef struct yoke_object_info {
     const char *base; /* "fixed", "free", "prescribed"; or "mounted", if `parent` can move it */
     size_t parent;    /* the link of another object that it is mounted on, or YOKE_NO_LINK */
     size_t id;        /* in segmentation images. Unlike its index, it stays while the object does */
+    /* Of a robot from a URDF file, that file with its xacro expanded; else NULL. It lies in the
+     * segment, has no NUL after it, and is erased once the object has left the world. */
+    const char *urdf;
+    size_t urdf_bytes;
 } yoke_object_info;
 
 typedef struct yoke_link_info {
@@ -310,6 +314,8 @@ typedef struct yoke_optics_info {
     double color_noise, color_bias, color_resolution; /* as fractions of white */
     bool depth_only;                                  /* its captures have no `rgb` */
     size_t copies; /* of the world, each of which a capture shows; 0 in a single run */
+
+    bool instant; /* a lidar that casts all its rays at once, at the end of each period */
 } yoke_optics_info;
 
 typedef struct yoke_sensor_info {
@@ -321,6 +327,8 @@ typedef struct yoke_sensor_info {
     /* Sample n is taken at the first step at or after n periods, and shows `delay` later. */
     double period; /* 0 for one at every step */
     double delay;  /* a whole number of steps, in seconds */
+    /* What its model's file calls its ROS topics and frames, such as "scan=/scan frame=laser". */
+    const char *ros_names;
 } yoke_sensor_info;
 
 typedef struct yoke_signal_info {

@@ -81,6 +81,14 @@ typedef struct yoke_capture {
     };
 } yoke_capture;
 
+/* After a cloud's points come the rays that met something nearer than the least range, each with
+ * its `ring`, and with its azimuth in `time`. Count `index` up from `point_count` while this is
+ * true. */
+static inline bool yoke_ray_is_blocked(const yoke_capture *capture, size_t index)
+{
+    return index < capture->width * capture->height && capture->points[index].intensity < 0;
+}
+
 /* ---- Subscribing ----------------------------------------------------------------------------- */
 
 typedef struct yoke_subscription yoke_subscription;

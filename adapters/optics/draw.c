@@ -56,6 +56,7 @@ static void draw_cloud(void *context, size_t thread, size_t copy)
     yoke_capture_part *part = &drawing->parts[copy];
     *part = (yoke_capture_part){.epoch = frame->epoch};
     pose_store(part->pose, sensor->path.poses[copy]);
+    size_t filled = 0;
     if (frame->step >= drawing->steps) {
         part->step = frame->step - drawing->steps;
         for (size_t k = 0; k < SWEEP_INSTANTS; k++)
@@ -73,8 +74,9 @@ static void draw_cloud(void *context, size_t thread, size_t copy)
             .copy = copy,
         };
         part->point_count = lidar_sweep(&sweep, drawing->pool);
+        filled = sweep.filled;
     }
-    for (size_t i = part->point_count; drawing->canvas->parts && i < rays; i++)
+    for (size_t i = filled; drawing->canvas->parts && i < rays; i++)
         points[i] = (yoke_point){.x = NAN, .y = NAN, .z = NAN};
 }
 

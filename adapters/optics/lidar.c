@@ -33,10 +33,12 @@ static struct cos_sin cos_sin_of(double angle)
 struct lidar lidar_new(const yoke_optics_info *optics, struct arena *arena)
 {
     size_t sectors = sector_count(optics);
-    struct lidar lidar = {*optics, ARENA_NEW(arena, struct cos_sin, sectors * LANES),
+    struct lidar lidar = {*optics,
+                          ARENA_NEW(arena, struct cos_sin, sectors * LANES),
                           ARENA_NEW(arena, struct cos_sin, optics->height),
                           ARENA_NEW(arena, struct returns, sectors * optics->height),
-                          ARENA_NEW(arena, size_t, sectors)};
+                          ARENA_NEW(arena, size_t, sectors),
+                          ARENA_NEW(arena, bool, sectors)};
     lidar.optics.elevations = NULL; /* it would not outlive the directory */
     for (size_t i = 0; i < sectors * LANES; i++)
         lidar.azimuths[i] = cos_sin_of(azimuth_of(optics, i));
@@ -51,7 +53,7 @@ static void find_column_frames(const struct sweep *sweep, size_t first_column,
     FOR_LANES (i) {
         size_t column = first_column + (size_t)i;
         double fraction = (double)column / (double)sweep->lidar->optics.width;
-        fraction = fraction < 1 ? fraction : 1;
+        fraction = fraction < 1 && !sweep->lidar->optics.instant ? fraction : 1;
         struct cos_sin azimuth = sweep->lidar->azimuths[column];
         struct pose pose;
         trajectory_at(sweep->path, fraction, sweep->copy, 1, &pose);
@@ -99,7 +101,7 @@ VECTORISED static void cast_ring(const struct sweep *sweep, const struct column_
         float grey = 0.3f * hits.color[0][i] * texture[0][i] +
                      0.59f * hits.color[1][i] * texture[1][i] +
                      0.11f * hits.color[2][i] * texture[2][i];
-        returns->range[i] = pick(-(returns->range[i] < near), INFINITY, returns->range[i]);
+        returns->range[i] = pick(-(returns->range[i] < near), -INFINITY, returns->range[i]);
         returns->intensity[i] = WHITE_INTENSITY * smaller(grey, 1) * hits.facing[i];
     }
 }
@@ -120,13 +122,14 @@ static void sweep_sector(void *context, size_t thread, size_t sector)
         cast_ring(sweep, &frames, ring, &returns[ring]);
     yoke_point *start = sweep->points + first * rings, *point = start;
     struct errors errors = range_errors(&lidar->optics);
-    bool is_exact = !errors_any(errors);
+    bool is_exact = !errors_any(errors), blocked = false;
     for (size_t i = 0; i < columns; i++) {
         struct cos_sin azimuth = lidar->azimuths[first + i];
         float time = frames.fraction[i] * (float)sweep->duration;
         for (size_t ring = 0; ring < rings; ring++) {
             float range = returns[ring].range[i];
-            if (range == INFINITY)
+            blocked |= range < 0;
+            if (range == INFINITY || range < 0)
                 continue;
             if (!is_exact)
                 range = with_errors(range, errors, sweep->noise_key, (first + i) * rings + ring);
@@ -140,6 +143,21 @@ static void sweep_sector(void *context, size_t thread, size_t sector)
         }
     }
     lidar->counts[sector] = (size_t)(point - start);
+    lidar->blocked[sector] = blocked;
+}
+
+/* As yoke_ray_is_blocked describes them. Returns where they end. */
+static size_t add_blocked_rays(const struct lidar *lidar, yoke_point *points, size_t count)
+{
+    size_t rings = lidar->optics.height;
+    for (size_t column = 0; column < lidar->optics.width; column++)
+        for (size_t ring = 0; lidar->blocked[column / LANES] && ring < rings; ring++)
+            if (lidar->returns[column / LANES * rings + ring].range[column % LANES] < 0)
+                points[count++] = (yoke_point){
+                    NAN, NAN, NAN, -1, (uint16_t)ring, (float)azimuth_of(&lidar->optics, column)};
+    if (count < lidar->optics.width * rings)
+        points[count].intensity = 0;
+    return count;
 }
 
 size_t lidar_sweep(struct sweep *sweep, struct thread_pool *pool)
@@ -150,5 +168,6 @@ size_t lidar_sweep(struct sweep *sweep, struct thread_pool *pool)
     for (size_t i = 0; i < sectors; count += lidar->counts[i++])
         memmove(sweep->points + count, sweep->points + i * LANES * lidar->optics.height,
                 lidar->counts[i] * sizeof(yoke_point));
+    sweep->filled = add_blocked_rays(lidar, sweep->points, count);
     return count;
 }

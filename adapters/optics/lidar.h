@@ -19,6 +19,7 @@ struct lidar {
     struct cos_sin *azimuths, *elevations; /* the first goes on to a whole number of sectors */
     struct returns *returns;               /* for each sector and ring */
     size_t *counts;                        /* of points in each sector */
+    bool *blocked; /* whether a sector has a ray that met something too near */
 };
 
 struct sweep {
@@ -28,7 +29,8 @@ struct sweep {
     double duration;
     uint64_t noise_key; /* tells this sweep's noise from every other's */
     yoke_point *points;
-    size_t copy; /* which pose of the path's samples */
+    size_t copy;   /* which pose of the path's samples */
+    size_t filled; /* set by lidar_sweep: the points, and the blocked rays that follow them */
 };
 
 struct lidar lidar_new(const yoke_optics_info *optics, struct arena *arena);

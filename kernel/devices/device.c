@@ -20,6 +20,11 @@ static size_t count_of(const struct device_key *key)
     return key->form == KEY_PAIR ? 2 : key->form == KEY_VECTOR || key->form == KEY_AXES ? 3 : 1;
 }
 
+static bool is_list(const struct device_key *key)
+{
+    return key->form == KEY_LIST || key->form == KEY_JOINTS;
+}
+
 static bool is_allowed(const struct device_key *key, double value)
 {
     for (const struct key_word *word = key->words; word && word->word; word++)
@@ -28,7 +33,7 @@ static bool is_allowed(const struct device_key *key, double value)
     if (key->form == KEY_FLAG)
         return value == 0 || value == 1;
     return !key->words && value >= key->least && value <= key->most &&
-           (key->form != KEY_WHOLE || value == floor(value));
+           ((key->form != KEY_WHOLE && key->form != KEY_JOINTS) || value == floor(value));
 }
 
 static int store(const struct device_key *key, const struct device_setting *setting, void *to,
@@ -36,7 +41,7 @@ static int store(const struct device_key *key, const struct device_setting *sett
 {
     struct numbers given = setting->numbers;
     bool for_all = key->form == KEY_AXES && given.count == 1;
-    if (key->form != KEY_LIST && !for_all && given.count != count_of(key))
+    if (!is_list(key) && !for_all && given.count != count_of(key))
         return report_error(report, setting->place, "'%s' has %zu numbers; expected %zu",
                             setting->key, given.count, count_of(key));
     for (size_t i = 0; i < given.count; i++)
@@ -44,9 +49,9 @@ static int store(const struct device_key *key, const struct device_setting *sett
             return report_error(report, setting->place, "'%s' is %s; expected %s", setting->key,
                                 NUMBER(given.values[i]),
                                 key->expected ? key->expected : "one of its choices");
-    if (key->form == KEY_LIST)
+    if (is_list(key))
         *(struct numbers *)to = given;
-    for (size_t i = 0; key->form != KEY_LIST && i < count_of(key); i++)
+    for (size_t i = 0; !is_list(key) && i < count_of(key); i++)
         ((double *)to)[i] = given.values[for_all ? 0 : i];
     return 0;
 }
@@ -115,6 +120,20 @@ struct device device_new(const struct device_type *type, const char *name, struc
     return device;
 }
 
+/* Only a damaged file can hold an index that is out of range. */
+static int check_joints(const struct device *device, const struct device_setup *setup)
+{
+    for (const struct device_key *key = device->type->keys; key && key->name; key++) {
+        const struct numbers *axes = (const void *)((char *)device->parameters + key->offset);
+        for (size_t i = 0; key->form == KEY_JOINTS && i < axes->count; i++)
+            if (axes->values[i] >= (double)setup->model->axis_count)
+                return report_error(setup->report, device->place,
+                                    "'%s' has a joint that '%s' lacks; give it by name", key->name,
+                                    setup->model->name);
+    }
+    return 0;
+}
+
 int device_create(struct device *device, const struct device_description *description,
                   const struct device_setup *setup)
 {
@@ -127,9 +146,12 @@ int device_create(struct device *device, const struct device_description *descri
     device->link = description->link;
     device->axis = description->axis;
     device->pose = description->pose;
+    device->ros_names = description->ros_names;
     for (size_t i = 0; i < description->setting_count; i++)
         if (device_set(device, &description->settings[i], setup->arena, setup->report) < 0)
             return -1;
+    if (check_joints(device, setup) < 0)
+        return -1;
     return type->setup ? type->setup(device, setup) : 0;
 }
 
@@ -139,6 +161,7 @@ struct device_description device_describe(const struct device *device, struct ar
     const struct device_type *type = device->type;
     struct device_description description = {type->name,   device->name, device->place,
                                              device->link, device->axis, .pose = device->pose};
+    description.ros_names = device->ros_names;
     struct device_key keys[MOST_KEYS];
     size_t count = device_keys(type, device->outputs, keys);
     for (const struct device_key *key = keys; key < keys + count; key++) {
@@ -146,8 +169,8 @@ struct device_description device_describe(const struct device *device, struct ar
         const void *at = holder + key->offset, *usual = zeros;
         if (!key->of_filter && type->defaults)
             usual = (const char *)type->defaults + key->offset;
-        struct numbers numbers = key->form == KEY_LIST ? *(const struct numbers *)at
-                                                       : (struct numbers){at, count_of(key)};
+        struct numbers numbers =
+            is_list(key) ? *(const struct numbers *)at : (struct numbers){at, count_of(key)};
         if (key->optional && !memcmp(at, usual, count_of(key) * sizeof(double)))
             continue;
         const double *values = numbers.values;

@@ -32,6 +32,7 @@ enum key_form {
     KEY_VECTOR, /* struct vec3 */
     KEY_LIST,   /* struct numbers */
     KEY_AXES,   /* double[3], from three numbers or one for all */
+    KEY_JOINTS, /* struct numbers: the axes of joints that have one each. Files give their names */
 };
 
 struct key_word {
@@ -58,6 +59,7 @@ struct device_key {
 #define ANY_NUMBER -DBL_MAX, DBL_MAX, .expected = "a finite number"
 #define NOT_NEGATIVE 0, DBL_MAX, .expected = "a number that is 0 or more"
 #define POSITIVE DBL_MIN, DBL_MAX, .expected = "a number above 0"
+#define JOINT_NAMES KEY_JOINTS, 0, DBL_MAX, .expected = "the names of joints"
 
 /* What an output's elements are. */
 enum elements {
@@ -142,6 +144,10 @@ struct device_type {
     /* Once its keys are read: checks them against each other. Returns 0, or -1 with an error. */
     int (*setup)(struct device *device, const struct device_setup *setup);
 
+    /* For a type that steers several motors: the kind of control that this axis must have, or NULL
+     * if the device leaves it alone. */
+    const struct control *(*axis_control)(const struct device *device, size_t axis);
+
     /* Memory to work in, which carries nothing from one step to the next. */
     void *(*make_workspace)(const struct model *model, struct arena *arena);
 
@@ -170,6 +176,7 @@ struct device {
     size_t axis;      /* for MOUNT_AXIS, else NONE */
     struct pose pose; /* in the link */
     void *parameters;
+    const char *ros_names;   /* as in its description */
     struct filters *filters; /* NULL if it has none of their keys */
     size_t filter_device;    /* the index of the one that holds its filter's state, or 0 */
 

@@ -220,6 +220,7 @@ struct device_description {
     size_t rank; /* among its model's, from 1, where a saved world gives that; else 0 */
     size_t reading_count;
     struct native_reading *readings; /* each replaces an output of the type, or adds one */
+    const char *ros_names;           /* as in yoke_sensor_info, or NULL */
 };
 
 /* Adds a setting, with a copy of the numbers. Of several with one key, the last counts. */
@@ -293,6 +294,13 @@ struct model_mounting {
     struct pose pose; /* of its root in that link */
 };
 
+/* Where a model's file says that the controllers of ros2_control are configured. */
+struct controller_files {
+    struct place place;
+    struct words names, remappings; /* the latter are "FROM:=TO" */
+    const char *space;              /* the ROS namespace, or "" */
+};
+
 struct model {
     const char *name;
     struct place place;
@@ -312,6 +320,8 @@ struct model {
     const double *inner_state;          /* of that, at the start; NULL: as its file has it */
     struct gains *gains;                /* of each of that one's actuators; NULL: likewise */
     struct pose file_frame;             /* of that: where the scene has put its file */
+    const char *urdf;                   /* its file as ROS takes it, if that is URDF; or NULL */
+    const struct controller_files *controllers; /* or NULL */
     enum base base;
     struct model_mounting mounting;
     bool self_collide;

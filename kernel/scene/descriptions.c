@@ -123,6 +123,34 @@ static int read_setting(struct loader *loader, const struct entry *entry,
     return status;
 }
 
+/* Each item is the name of a joint, or a pattern for several. */
+static int read_joints(struct loader *loader, const struct entry *entry, const struct model *model,
+                       struct device_description *description)
+{
+    double *axes = NULL;
+    size_t count = 0, items;
+    if (expect_list(loader, entry, &items) < 0)
+        return -1;
+    for (size_t i = 0, before = 0; i < items; i++, before = count) {
+        struct entry item = list_item(entry, i);
+        const char *name;
+        if (read_text(loader, &item, &name) < 0)
+            return -1;
+        for (size_t k = 0; is_pattern(name) && k < model->axis_count; k++)
+            if (!model->axes[k].hidden && pattern_matches(name, model->axes[k].name))
+                *ARENA_APPEND(loader->arena, axes, count) = (double)k;
+        if (count > before)
+            continue;
+        size_t axis = model_find_axis(model, name, item.place, loader->report);
+        if (axis == NONE)
+            return -1;
+        *ARENA_APPEND(loader->arena, axes, count) = (double)axis;
+    }
+    description_set(description, entry->key, (struct numbers){axes, count}, entry->place,
+                    loader->arena);
+    return 0;
+}
+
 /* The keys from `first` up to `end` have one name, and a quantity each. If there is only one, its
  * value may stand without it. */
 static int read_quantities(struct loader *loader, const struct entry *entry,
@@ -146,7 +174,7 @@ static int read_quantities(struct loader *loader, const struct entry *entry,
 
 /* The entry may also have `others`. */
 static int read_settings(struct loader *loader, const struct entry *entry, const struct key *others,
-                         struct device_description *description)
+                         const struct model *model, struct device_description *description)
 {
     const struct device_type *type = device_type_of(description, loader->arena);
     struct device_key keys[MOST_KEYS];
@@ -161,7 +189,9 @@ static int read_settings(struct loader *loader, const struct entry *entry, const
         const struct entry *given = entry_find(entry, key->name);
         while (next < end && !strcmp(next->name, key->name))
             next++;
-        if (given && read_quantities(loader, given, key, next, description) < 0)
+        if (given &&
+            (key->form == KEY_JOINTS ? read_joints(loader, given, model, description)
+                                     : read_quantities(loader, given, key, next, description)) < 0)
             return -1;
     }
     return 0;
@@ -207,14 +237,14 @@ int read_description(struct loader *loader, const struct entry *entry, const str
     *description = (struct device_description){type->name, entry->key, entry->place,
                                                model_main_link(model), .axis = NONE};
     struct mounting mounting = {model, description, POSE_IDENTITY, POSE_IDENTITY};
-    if (read_settings(loader, entry, MOUNT_KEYS[type->mount], description) < 0 ||
+    if (read_settings(loader, entry, MOUNT_KEYS[type->mount], model, description) < 0 ||
         read_known_keys(loader, entry, MOUNT_KEYS[type->mount], &mounting) < 0)
         return -1;
     description->pose = pose_compose(mounting.frame, mounting.pose);
     return 0;
 }
 
-int amend_description(struct loader *loader, const struct entry *entry,
+int amend_description(struct loader *loader, const struct entry *entry, const struct model *model,
                       struct device_description *description)
 {
     description->place = entry->place; /* what is wrong with it now is most likely written here */
@@ -222,7 +252,7 @@ int amend_description(struct loader *loader, const struct entry *entry,
         description_set(description, "on_demand", (struct numbers){&(double){0}, 1}, entry->place,
                         loader->arena);
     return entry->value->kind == NODE_MAP
-               ? read_settings(loader, entry, &(struct key){0}, description)
+               ? read_settings(loader, entry, &(struct key){0}, model, description)
                : 0;
 }
 
@@ -257,7 +287,7 @@ static int read_rotor(struct loader *loader, const struct entry *entry, const st
         if (!can_spin(model, &model->axes[i]) || !pattern_matches(entry->key, model->axes[i].name))
             continue;
         matched = true;
-        if (read_settings(loader, entry, &(struct key){0},
+        if (read_settings(loader, entry, &(struct key){0}, model,
                           rotor_on(loader, entry, model, i, list)) < 0)
             return -1;
     }

@@ -104,7 +104,7 @@ static int list_from_file(struct loader *loader, const struct entry *written,
         for (size_t k = 0; k < found->setting_count; k++)
             *ARENA_APPEND(loader->arena, copy->settings, copy->setting_count) = found->settings[k];
         entry = entry_find(written, copy->name);
-        if (entry && amend_description(loader, entry, copy) < 0)
+        if (entry && amend_description(loader, entry, model, copy) < 0)
             return -1;
     }
     return 0;

@@ -194,12 +194,16 @@ int read_control_filter(struct loader *loader, const struct entry *entry, const 
 /* Of contact sensors that nothing can touch. Call once the model's shapes are final. */
 void warn_of_numb_sensors(struct loader *loader, const struct object_ref *target);
 
-/* The control that a device takes in place of the axis's motor, or NULL. */
+/* The control that a device takes in place of the axis's motor, or needs that to have; or NULL. */
 static inline const struct control *device_control_of(const struct object *object, size_t axis)
 {
-    for (size_t i = 0; i < object->device_count; i++)
-        if (object->devices[i].type->drives_axis && object->devices[i].axis == axis)
-            return object->devices[i].controls;
+    for (const struct device *d = object->devices; d < object->devices + object->device_count;
+         d++) {
+        if (d->type->drives_axis && d->axis == axis)
+            return d->controls;
+        if (d->type->axis_control && d->type->axis_control(d, axis))
+            return d->type->axis_control(d, axis);
+    }
     return NULL;
 }
 
@@ -215,7 +219,7 @@ int read_description(struct loader *loader, const struct entry *entry, const str
                      enum device_kind kind, struct device_description *description);
 
 /* An entry that only adds keys to a device of the model's file. A camera so named is wanted. */
-int amend_description(struct loader *loader, const struct entry *entry,
+int amend_description(struct loader *loader, const struct entry *entry, const struct model *model,
                       struct device_description *description);
 
 /* Adds to the rotors that are listed, or changes them. */

@@ -191,6 +191,7 @@ static void describe_optics(struct writer *writer, const struct optics_place *pl
     entry->width = (uint32_t)optics->width;
     entry->height = (uint32_t)optics->height;
     entry->gimbal = optics->gimbal;
+    entry->instant = optics->instant;
     entry->first_elevation = optics->elevations ? next(writer, TABLE_NUMBERS) : LAYOUT_NONE;
     for (size_t i = 0; optics->elevations && i < optics->height; i++)
         APPEND(writer, NUMBERS, double) = optics->elevations[i];
@@ -206,6 +207,7 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
     };
     entry.name = text(writer, sensor->name);
     entry.type = text(writer, sensor->type->name);
+    entry.ros_names = text(writer, sensor->ros_names ? sensor->ros_names : "");
     memcpy(entry.pose, &sensor->pose, sizeof entry.pose);
     const struct filters *filters = filters_of(sensor);
     double step_size = writer->world->step_size;
@@ -243,6 +245,8 @@ static int add_object(struct writer *writer, size_t index)
     };
     entry.name = text(writer, model->name);
     entry.base = text(writer, model_rides(model) ? "mounted" : bases[model->base]);
+    entry.urdf_bytes = model->urdf ? (uint32_t)strlen(model->urdf) : 0;
+    entry.urdf = place_blob(writer->builder, model->urdf, entry.urdf_bytes);
     size_t parent = world_parent_of(writer->world, index);
     entry.parent = parent == NONE ? LAYOUT_NONE : link_index(writer, parent, model->mounting.link);
     for (size_t i = 0; i < model->link_count; i++)

@@ -55,6 +55,13 @@ static const yoke_signal_info *signal(struct reader *reader, size_t index, size_
     return info;
 }
 
+static const void *geometry(struct reader *reader, uint64_t offset, size_t size, bool needed)
+{
+    reader->damaged |= offset % sizeof(float) || (needed && size && !offset);
+    size_t checked = offset ? region_range(reader, REGION_GEOMETRY, offset, size) : 0;
+    return checked ? region_item(reader->client, REGION_GEOMETRY, checked) : NULL;
+}
+
 static void read_word(struct reader *reader, const void *item, size_t index)
 {
     reader->directory->words[index] = text(reader, *(const uint32_t *)item);
@@ -74,6 +81,8 @@ static void read_object(struct reader *reader, const void *item, size_t index)
         .base = text(reader, entry->base),
         .parent = link_or_none(reader, entry->parent),
         .id = entry->id,
+        .urdf = geometry(reader, entry->urdf, entry->urdf_bytes, true),
+        .urdf_bytes = entry->urdf_bytes,
     };
 }
 
@@ -139,6 +148,7 @@ static yoke_optics_info read_optics(struct reader *reader, const struct sensor_e
         .copies = check_range(reader, entry->copies, 0, 1 << 20),
         .on_demand = entry->on_demand,
         .tracks = entry->tracks,
+        .instant = entry->instant,
     };
 #define X(name) optics.name = entry->name;
     OPTICS_NUMBERS(X)
@@ -164,6 +174,7 @@ static void read_mounted(struct reader *reader, const struct sensor_entry *entry
         .signal_count = entry->signal_count,
         .period = entry->period,
         .delay = entry->delay,
+        .ros_names = text(reader, entry->ros_names),
     };
     memcpy(sensor->pose, entry->pose, sizeof sensor->pose);
 }
@@ -236,13 +247,6 @@ static void read_group(struct reader *reader, const void *item, size_t index)
         .elements = members,
         .required = entry->required,
     };
-}
-
-static const void *geometry(struct reader *reader, uint64_t offset, size_t size, bool needed)
-{
-    reader->damaged |= offset % sizeof(float) || (needed && size && !offset);
-    size_t checked = offset ? region_range(reader, REGION_GEOMETRY, offset, size) : 0;
-    return checked ? region_item(reader->client, REGION_GEOMETRY, checked) : NULL;
 }
 
 static void read_shape(struct reader *reader, const void *item, size_t index)

@@ -47,7 +47,8 @@ struct catalog {
 struct object_entry {
     double mass;
     uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, parent;
-    uint32_t id, reserved;
+    uint32_t id, urdf_bytes;
+    uint64_t urdf; /* in REGION_GEOMETRY; 0: none */
 };
 
 /* Signals are given by their place in TABLE_SIGNALS, or as LAYOUT_NONE. */
@@ -81,15 +82,15 @@ struct joint_entry {
 
 struct sensor_entry {
     double pose[7], period, delay;
-    uint32_t name, type, object, link, first_signal, signal_count;
+    uint32_t name, type, object, link, first_signal, signal_count, ros_names, unused;
     /* Of a camera or a lidar; the width of any other is 0. */
 #define X(name) double name;
     OPTICS_NUMBERS(X)
 #undef X
     double distortion[5];
     uint64_t ring_offset; /* in REGION_OPTICS */
-    uint32_t ring_index, width, height, gimbal, slots, copies;
-    uint8_t segmentation, depth_only, on_demand, tracks;
+    uint32_t ring_index, width, height, slots, copies;
+    uint8_t segmentation, depth_only, on_demand, tracks, gimbal, instant, reserved[2];
     uint32_t first_elevation; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 
@@ -134,11 +135,11 @@ static inline const void *catalog_entry(const struct catalog *catalog, enum tabl
 
 #define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
 PIN_SIZE(catalog, 88 + 8 * 14);
-PIN_SIZE(object_entry, 48);
+PIN_SIZE(object_entry, 56);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);
 PIN_SIZE(joint_entry, 120);
-PIN_SIZE(sensor_entry, 312);
+PIN_SIZE(sensor_entry, 320);
 PIN_SIZE(signal_entry, 24);
 PIN_SIZE(element_entry, 56);
 PIN_SIZE(group_entry, 40);

@@ -52,10 +52,11 @@ RECORD(OPTICS, yoke_optics_info, ONE(period), ONE(width), ONE(height), ONE(fov),
        ONE(max_range), ONE(noise), LIST(elevations, height), ONE(gimbal), ONE(bias),
        ONE(resolution), ONE(heading), ONE(segmentation), ONE(depth_only), ONE(on_demand),
        ONE(tracks), ONE(fx), ONE(fy), ONE(cx), ONE(cy), ONE(skew), ARRAY(distortion),
-       ONE(min_depth), ONE(max_depth), ONE(color_noise), ONE(color_bias), ONE(color_resolution));
+       ONE(min_depth), ONE(max_depth), ONE(color_noise), ONE(color_bias), ONE(color_resolution),
+       ONE(instant));
 RECORD(SENSOR, yoke_sensor_info, ONE(name), ONE(type), ONE(object), ONE(link), ARRAY(pose),
        ONE(first_signal), ONE(signal_count), {AT(optics), 'r', .record = OPTICS}, ONE(period),
-       ONE(delay));
+       ONE(delay), ONE(ros_names));
 RECORD(SIGNAL, yoke_signal_info, ONE(path), ONE(size), ONE(offset));
 RECORD(ELEMENT, yoke_element_info, ONE(label), ONE(unit), ONE(lower), ONE(upper), {AT(mode), 'm'},
        ONE(variance), {AT(sets), 'm'}, ONE(scale), ONE(scaled_unit));

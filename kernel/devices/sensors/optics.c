@@ -10,7 +10,7 @@ struct optics {
     double width, height, fov, rate, range[2], gimbal, preset, heading, on_demand;
     struct numbers elevations;                                 /* of a lidar's rings */
     double fx, fy, cx, cy, skew, depth_range[2], segmentation; /* NAN follows from the others */
-    double depth_only;
+    double depth_only, instant;
     struct numbers distortion;
 };
 
@@ -98,7 +98,8 @@ static int set_up_lidar(struct device *device, const struct device_setup *setup)
                             device->name, MOST_RINGS);
     own->height = (double)own->elevations.count;
     own->fov = own->fov >= 6.28 ? 2 * M_PI : own->fov;
-    return set_up_optics(device, setup, (yoke_optics_info){.heading = own->heading});
+    return set_up_optics(device, setup,
+                         (yoke_optics_info){.heading = own->heading, .instant = own->instant != 0});
 }
 
 /* A gimbal's angles are in the world, and start as those of its mount. */
@@ -180,6 +181,7 @@ static const struct device_key LIDAR_KEYS[] = {
     {"heading", AT(heading), KEY_NUMBER, -6.3, 6.3, "radians within a full turn", .optional = true,
      .unit = "rad"},
     {"columns", AT(width), SAMPLES},
+    {"instant", AT(instant), KEY_FLAG, .optional = true},
     {"fov", AT(fov), KEY_NUMBER, 0, 6.3, .expected = "radians from 0 to a full turn",
      .unit = "rad"},
     {"rate", AT(rate), KEY_NUMBER, POSITIVE},

@@ -22,6 +22,11 @@ struct reading {
 void reading_set(const struct reading *reading, const char *key, const double *values,
                  size_t count);
 
+/* Sets a key of the form KEY_JOINTS to the joints that are named by those children of `parent`
+ * whose tags are in the list. One that the model lacks, or that has several axes, is left out. */
+void reading_set_joints(const struct reading *reading, const char *key, const struct xml *parent,
+                        const char *tags);
+
 /* These read the text at `path` in `parent`, and leave the values alone if there is none. */
 int reading_numbers(const struct reading *reading, const struct xml *parent, const char *path,
                     double *values, size_t count);

@@ -86,9 +86,10 @@ static void check_sensor(const struct reading *reading)
 {
     char passed[256] = "always_on visualize enable_metrics plugin yoke:settings ";
     text_append(passed, sizeof passed, "%s", BLOCKS);
-    const struct schema_rule rules[] = {
-        {NULL, reading->element->name, "type axis yoke:name yoke:rank", "pose update_rate", passed},
-        RULES[COUNT_OF(RULES) - 1]};
+    const struct schema_rule rules[] = {{NULL, reading->element->name,
+                                         "type axis yoke:name yoke:rank yoke:ros",
+                                         "pose update_rate", passed},
+                                        RULES[COUNT_OF(RULES) - 1]};
     schema_check(reading->loader,
                  &(struct schema){rules, COUNT_OF(rules), SCHEMA.passed, .reads_text = true},
                  reading->element);
@@ -253,12 +254,16 @@ static const struct sensor_type {
     {"lidar gpu_lidar ray gpu_ray", "lidar", "lidar ray", read_lidar, .usual_rate = 10},
 };
 
-/* Each child of <yoke:settings> is a key of the device, with its numbers. */
+/* Each child of <yoke:settings> is a key of the device, with its numbers or its <joint>s. */
 static int read_settings(const struct reading *reading)
 {
     struct arena *arena = reading->loader->arena;
     const struct xml *settings = xml_child(reading->element, "yoke:settings");
     for (const struct xml *key = xml_first(settings); key; key = key->next) {
+        if (xml_child(key, "joint")) {
+            reading_set_joints(reading, arena_text(arena, key->name), key, "joint");
+            continue;
+        }
         size_t count = words_split(arena, key->text).count;
         double *numbers = ARENA_NEW(arena, double, count);
         if (xml_numbers(key, NULL, numbers, count, reading->report) < 0)
@@ -354,6 +359,9 @@ static int read_device(struct reading reading, const struct sensor_type *type, c
         return -1;
     if (type->usual_rate > 0 && !description_get(&device, "rate").count)
         reading_set(&reading, "rate", &type->usual_rate, 1);
+    if (xml_attribute(reading.element, "yoke:ros"))
+        device.ros_names =
+            arena_text(reading.loader->arena, xml_attribute(reading.element, "yoke:ros"));
     return read_settings(&reading) < 0 ? -1 : add_device(&reading, name);
 }
 

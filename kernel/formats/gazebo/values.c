@@ -17,6 +17,23 @@ void reading_set(const struct reading *reading, const char *key, const double *v
                     reading->loader->arena);
 }
 
+void reading_set_joints(const struct reading *reading, const char *key, const struct xml *parent,
+                        const char *tags)
+{
+    double *axes = NULL;
+    size_t count = 0;
+    for (const struct xml *tag = xml_first(parent); tag; tag = tag->next) {
+        if (!schema_lists(tags, tag->name))
+            continue;
+        struct model_part part = reading->holder->find(reading->holder, tag->text, true);
+        if (part.model && part.model == reading->part.model &&
+            part.model->joints[part.joint].axis_count == 1)
+            *ARENA_APPEND(reading->loader->arena, axes, count) =
+                (double)part.model->joints[part.joint].first_axis;
+    }
+    reading_set(reading, key, axes, count);
+}
+
 static const struct xml *filled_child(const struct xml *parent, const char *path)
 {
     const struct xml *child = xml_child(parent, path);

@@ -99,6 +99,7 @@ class Optics:
     color_noise: float
     color_bias: float
     color_resolution: float
+    instant: bool
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class Sensor:
     optics: Optics | None
     period: float
     delay: float
+    ros_names: str
 
 
 class Device(Sensor):

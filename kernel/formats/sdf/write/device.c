@@ -96,14 +96,37 @@ static const struct tag {
      "rate gimbal preset elevations columns fov range noise.range"},
 };
 
+static bool names_joints(const struct device_description *device, const char *name)
+{
+    const struct device_key *key = device_type_named(device->type)->keys;
+    while (key && key->name && strcmp(key->name, name) != 0)
+        key++;
+    return key && key->form == KEY_JOINTS;
+}
+
+/* By name, as the axes may be numbered in another order when the file is read. */
+static void write_joint_names(struct writer *writer, const struct model *model,
+                              const struct device_setting *setting)
+{
+    const struct written_model *own = &writer->models[model - writer->world->models];
+    const char *path = arena_format(&writer->scratch, "yoke:settings/%s/joint", setting->key);
+    for (size_t i = 0; i < setting->numbers.count; i++)
+        write_leaf(writer, path, own->joints[model->axes[(size_t)setting->numbers.values[i]].joint],
+                   NULL);
+}
+
 /* All of them; or beside a <sensor>, those that it has not said. */
-static void write_settings(struct writer *writer, const struct device_description *device,
-                           const struct tag *tag)
+static void write_settings(struct writer *writer, const struct model *model,
+                           const struct device_description *device, const struct tag *tag)
 {
     for (size_t i = 0; i < device->setting_count; i++) {
         const struct device_setting *setting = &device->settings[i];
         if (tag && schema_lists(tag->keys, setting->key))
             continue;
+        if (names_joints(device, setting->key)) {
+            write_joint_names(writer, model, setting);
+            continue;
+        }
         double *numbers = ARENA_NEW(&writer->scratch, double, setting->numbers.count);
         for (size_t k = 0; k < setting->numbers.count; k++)
             numbers[k] = number_of(device, setting->key, k);
@@ -123,7 +146,8 @@ static void write_device(struct writer *writer, const struct model *model,
         device->axis == NONE ? NULL : EXACT((double)axis_number(model, device->axis));
     write_open(writer, tag ? "sensor" : "yoke:device", "name", name, "type",
                tag ? tag->sdf_type : device->type, "yoke:name", write_original(device->name, name),
-               "axis", axis, "yoke:rank", EXACT((double)(device - model->devices + 1)), NULL);
+               "axis", axis, "yoke:rank", EXACT((double)(device - model->devices + 1)), "yoke:ros",
+               device->ros_names, NULL);
     write_pose(writer, "pose", pose_compose(pose_inverse(frame), device->pose));
     if (tag) {
         if (number_of(device, "rate", 0) > 0)
@@ -134,7 +158,7 @@ static void write_device(struct writer *writer, const struct model *model,
             tag->write(writer, device);
         write_close(writer);
     }
-    write_settings(writer, device, tag);
+    write_settings(writer, model, device, tag);
     write_close(writer);
 }
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import BUILD, ENGINES, ROOT, Harness
+from ros2 import Ros2
 
 # A script's background job ignores Ctrl-C, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -69,6 +70,15 @@ def yoke(tmp_path):
     harness = Harness(tmp_path)
     yield harness
     harness.close()
+
+
+@pytest.fixture
+def ros2(yoke):
+    """Real ROS 2 nodes, in a domain that the test's simulation shares with nobody else."""
+    peers = Ros2(yoke)
+    yield peers
+    yoke.close()  # before another test can have the domain
+    peers.close()
 
 
 @pytest.fixture(params=ENGINES)

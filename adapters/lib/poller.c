@@ -25,7 +25,7 @@ void poller_close(struct poller *poller)
 void poller_watch(struct poller *poller, int descriptor, bool watched)
 {
     epoll_ctl(poller->epoll, watched ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, descriptor,
-              &(struct epoll_event){.events = EPOLLIN});
+              &(struct epoll_event){.events = EPOLLIN, .data.fd = descriptor});
 }
 
 /* Setting the timer also clears its last expiry, so it is never read. A time of 0 would stop it. */

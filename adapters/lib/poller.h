@@ -16,7 +16,7 @@ struct poller {
 int poller_open(struct poller *poller, struct report *report);
 void poller_close(struct poller *poller);
 
-/* While a watched descriptor is readable, so is `epoll`. */
+/* While a watched descriptor is readable, so is `epoll`, and epoll_wait names it in data.fd. */
 void poller_watch(struct poller *poller, int descriptor, bool watched);
 
 /* Ends the next sleep at this time at the latest. */

@@ -66,7 +66,7 @@ struct ros_field {
     enum ros_kind kind;
     const struct ros_type *type; /* of a ROS_MESSAGE */
     int length;                  /* 0: one value; ROS_SEQUENCE: a ros_array; else a C array */
-    int bound;                   /* of a sequence that ROS 2 declares as [<=N], or 0 */
+    int bound;                   /* N of ROS 2's TYPE[<=N] or string<=N, or 0 */
     const char *ros1_name;       /* where it differs */
     bool ros1_name_suits_either;
     bool ros1_only;

@@ -109,7 +109,7 @@ static void print_fields(FILE *out, const struct ros_type *type, enum ros_versio
         const char *item = ros_field_type((char[ROS_NAME_BYTES]){0}, field, version);
         if (name && field->length > 0)
             fprintf(out, "%s[%d] %s\n", item, field->length, name);
-        else if (name && field->bound && version == ROS_2)
+        else if (name && field->length && field->bound && version == ROS_2)
             fprintf(out, "%s[<=%d] %s\n", item, field->bound, name);
         else if (name)
             fprintf(out, "%s%s %s\n", item, field->length ? "[]" : "", name);
@@ -134,17 +134,17 @@ const char *ros_definition(struct ros_buffer *text, const struct ros_type *type,
 
 static void describe_field(FILE *out, const struct ros_field *field)
 {
-    enum { ARRAY = 48, BOUNDED_SEQUENCE = 96, SEQUENCE = 144 }; /* added to an item's type_id */
-    unsigned container = field->length > 0 ? ARRAY
-                         : field->bound    ? BOUNDED_SEQUENCE
-                         : field->length   ? SEQUENCE
-                                           : 0;
+    enum { BOUNDED_STRING = 21, ARRAY = 48, BOUNDED_SEQUENCE = 96, SEQUENCE = 144 };
+    unsigned id = ros_kinds[field->kind].type_id;
+    if (field->length)
+        id += field->length > 0 ? ARRAY : field->bound ? BOUNDED_SEQUENCE : SEQUENCE;
+    else if (field->bound)
+        id = BOUNDED_STRING;
     fprintf(out,
             "{\"name\": \"%s\", \"type\": {\"type_id\": %u, \"capacity\": %d, "
-            "\"string_capacity\": 0, \"nested_type_name\": \"%s\"}}",
-            field->name, ros_kinds[field->kind].type_id + container,
-            field->length > 0 ? field->length : field->bound,
-            field->type ? ROS_TYPE_NAME(field->type, ROS_2) : "");
+            "\"string_capacity\": %d, \"nested_type_name\": \"%s\"}}",
+            field->name, id, field->length == ROS_SEQUENCE ? field->bound : field->length,
+            field->length ? 0 : field->bound, field->type ? ROS_TYPE_NAME(field->type, ROS_2) : "");
 }
 
 static void describe_type(FILE *out, const struct ros_type *type)

@@ -12,7 +12,7 @@ from harness import BUILD, YOKE, wait_until
 SHARE = BUILD / "share"
 # What is typed, and what Tab makes of it.
 TABS = {
-    "yoke ros": "yoke rosbridge",
+    "yoke rosb": "yoke rosbridge",
     "yoke help du": "yoke help dump",
     "yoke run --ste": "yoke run --steps",
     "yoke top --fil": "yoke top --filter",

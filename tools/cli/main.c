@@ -29,7 +29,8 @@ static const struct command {
     {"diff", NULL, "compare two recordings"},
     {"fmu", NULL, "make an FMU of a scene or a model"},
     {"click", NULL, "serve a simulation to controllers that speak Click"},
-    {"rosbridge", NULL, "offer a simulation as ROS topics and services"},
+    {"ros2", NULL, "make a simulation a ROS 2 node"},
+    {"rosbridge", NULL, "offer ROS topics and services over WebSockets"},
     {"version", command_version, "print the versions of Yoke and its engines"},
     {"help", command_help, "show this text, or the flags of one command"},
 };

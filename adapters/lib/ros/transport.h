@@ -42,6 +42,7 @@ struct ros_topic {
     void *handle;
     const struct ros_type *received_type; /* with `other_type`: which one `receive` is given */
     bool has_peers;                       /* subscribers of an output, or publishers of an input */
+    uint32_t arrivals; /* how many have ever come; only DDS counts them */
     uint32_t sequence;                    /* for a ROS 1 header */
 };
 

@@ -1,0 +1,29 @@
+/* Carries events from Fast DDS's threads to the main one, in the order in which they came. */
+#ifndef YOKE_ROS2_INBOX_H
+#define YOKE_ROS2_INBOX_H
+
+#include <pthread.h>
+
+#include "adapters/ros2/dds.h"
+#include "proto/ros/buffer.h"
+
+struct inbox {
+    int descriptor; /* readable while events wait */
+    pthread_mutex_t mutex;
+    struct ros_buffer waiting, taken;
+    uint64_t overflows; /* samples for which there was no room */
+};
+
+/* Returns 0, or -1 with errno. */
+int inbox_open(struct inbox *inbox);
+void inbox_close(struct inbox *inbox);
+
+/* For dds_settings.notify. */
+void inbox_add(void *inbox, const struct dds_event *event);
+
+/* Hands over every waiting event; `handle` may change its bytes. Returns how many samples have been
+ * lost since the last call. */
+uint64_t inbox_empty(struct inbox *inbox, void (*handle)(void *context, struct dds_event *event),
+                     void *context);
+
+#endif

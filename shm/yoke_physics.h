@@ -82,6 +82,7 @@ int yoke_get_joint_wrench(yoke_client *client, const yoke_frame *frame, const ch
  *   OBJ/joints/position, /velocity, /damping, /friction, /max_effort     one for each axis
  *   OBJ/control                    what the next step applies; only the unclaimed can be set
  *   OBJ/control/kp, /kd            the gains of servos, one for each control; 0 where it has none
+ *   OBJ/control/mode               YOKE_EFFORT, YOKE_VELOCITY or YOKE_POSITION, for each control
  * Those with one for each axis or control also take "[LABEL]" at the end, and then one value.
  * Each `friction` holds in every direction. Beside it is a `friction2`, for across the direction of
  * friction, which wins if both are set at once.

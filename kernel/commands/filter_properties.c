@@ -91,8 +91,14 @@ static int set_key(const struct target *target, const double *values)
     {"control/" #key,          OF_CONTROLS, 0, 0, offsetof(struct gains, key), get_gain, set_gain, \
      .takes_one_for_all = true}
 
-const struct property RESPONSE_PROPERTIES[] = {RESPONSE(delay), RESPONSE(lag), RESPONSE(backlash),
-                                               GAIN(kp),        GAIN(kd),      {0}};
+const struct property RESPONSE_PROPERTIES[] = {
+    RESPONSE(delay),
+    RESPONSE(lag),
+    RESPONSE(backlash),
+    GAIN(kp),
+    GAIN(kd),
+    {"control/mode", OF_CONTROLS, 0, 0, 0, get_mode, set_mode, .takes_one_for_all = true},
+    {0}};
 
 static int find_device(struct target *target, const char *folder, const char *name)
 {

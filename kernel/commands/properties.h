@@ -73,6 +73,10 @@ int set_keyframe(const struct target *target, const double *values);
 int get_gain(const struct target *target, double *values);
 int set_gain(const struct target *target, const double *values);
 
+/* mode_property.c */
+int get_mode(const struct target *target, double *values);
+int set_mode(const struct target *target, const double *values);
+
 /* paths.c. Fills in a target that has its request, its draft and its path. The table ends with a
  * NULL name. */
 int target_resolve(struct target *target, const struct property *table);

@@ -43,17 +43,23 @@ static void edits(struct codec *codec)
     }
 }
 
-/* Setting a mass scales the inertia, so masses come before the rest. A path may have lost its
- * meaning, as that of a joint whose place another has taken. */
+/* Setting a mass scales the inertia, and setting a control's mode chooses its gains. */
+static bool sets_others(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return (slash && !strcmp(slash, "/mass")) || strstr(path, "/control/mode[");
+}
+
+/* Those that set others come first. A path may have lost its meaning, as that of a joint whose
+ * place another has taken. */
 static void write_changes(struct codec *codec, const char *lines)
 {
     struct request *request = codec->request;
-    for (int masses = 1; lines && masses >= 0; masses--) {
+    for (int first = 1; lines && first >= 0; first--) {
         char *rest = arena_text(&request->arena, lines);
         for (const char *path; *(path = strsep(&rest, "\n"));) {
-            const char *slash = strrchr(path, '/');
             struct numbers values;
-            if (masses == (slash && !strcmp(slash, "/mass")) &&
+            if (first == sets_others(path) &&
                 property_get_settable(request, codec->draft, path, &values))
                 codec_opaque(codec, "change", path, &values);
         }

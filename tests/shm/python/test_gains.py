@@ -60,3 +60,30 @@ def test_gains_and_masses_of_an_mjcf_model_are_as_if_its_file_had_them(harness):
             assert run(sim, draft, data.ctrl) == data.qpos.tolist()
         with pytest.raises(yoke.Error, match="control 'wheel' of 'arm' has no kp"):
             sim.set({"arm/control/kp": 5})
+
+
+def test_a_motor_is_switched_between_position_velocity_and_effort(harness, engine, tmp_path):
+    controls = {"hinge": {"mode": "position", "kp": 30, "delay": 0.01}}
+    arm = {"model": str(FIXTURES / "pendulum.urdf"), "controls": controls}
+    scene = harness.scene({"gravity": [0, 0, 0], "objects": {"arm": arm}})
+    with yoke.launch(scene, name=harness.name, engine=engine, period=0.2) as sim:
+        draft = sim.claim("arm")
+        run(sim, draft, 0.5)
+        sim.set({"arm/control/mode": 2})
+        run(sim, draft, -1)
+        assert sim.step()["arm/joints/velocity"][0] == approx(-1, abs=1e-3)
+        sim.snapshot(saved := tmp_path / "mode.snapshot")
+        expected = run(sim, draft, 0.25)
+        sim.set({"arm/control/mode[hinge]": 1})
+        run(sim, draft, 0.125)
+        assert sim.step()["arm/joints/effort"][0] == 0.125
+        sim.set({"arm/control/mode": 3})
+        assert sim.get("arm/control/kp")[0] == 30
+        with pytest.raises(yoke.Error, match="is 4; expected 1 for effort"):
+            sim.set({"arm/control/mode": 4})
+        refused = harness("ctl", "set", "arm/control/mode", 1, status=None)
+        assert "is claimed by" in refused.stderr
+        sim.restore(saved)
+        assert run(sim, draft, 0.25) == expected
+        sim.reset()
+        assert sim.get("arm/control/mode")[0] == 3

@@ -144,28 +144,61 @@ static bool has_sensor(const struct model *model, const char *name)
     return false;
 }
 
-/* It stands for the Gazebo sensor of its name. Without one, it is simulated if its `frame_id` is a
- * link: a force sensor then measures at that link's joint. */
-static int read_control_sensor(const struct tag_holder *holder, const struct xml *element)
+static bool has_state(const struct xml *sensor, const char *prefix)
+{
+    for (const struct xml *each = xml_child(sensor, "state_interface"); each; each = xml_next(each))
+        if (xml_attribute(each, "name") &&
+            !strncmp(xml_attribute(each, "name"), prefix, strlen(prefix)))
+            return true;
+    return false;
+}
+
+/* The link that the block's last joint moves. An arm has its force sensor there, at the wrist. */
+static struct model_part last_link(const struct tag_holder *holder, const struct xml *block)
+{
+    struct model_part last = {0};
+    for (const struct xml *joint = xml_child(block, "joint"); joint; joint = xml_next(joint)) {
+        const char *name = xml_attribute(joint, "name");
+        if (axis_of(holder, name) && xml_child(joint, "command_interface"))
+            last = holder->find(holder, name, true);
+    }
+    return last;
+}
+
+/* The link that `frame_id` names, or else the one with the sensor's own name. Failing both, it is
+ * where such a sensor usually is: on the link `imu_link`, or at the wrist. */
+static struct model_part sensor_link(const struct tag_holder *holder, const struct xml *block,
+                                     const struct xml *sensor, bool is_imu)
+{
+    const struct xml *frame = find_param(sensor, "frame_id");
+    struct model_part part =
+        holder->find(holder, frame ? frame->text : xml_attribute(sensor, "name"), false);
+    if (part.model || frame)
+        return part;
+    return is_imu ? holder->find(holder, "imu_link", false) : last_link(holder, block);
+}
+
+/* It stands for the Gazebo sensor of its name, if there is one. A sensor of a link's pose needs no
+ * device, since every frame has that. A force sensor measures at its link's joint. */
+static int read_control_sensor(const struct tag_holder *holder, const struct xml *block,
+                               const struct xml *element)
 {
     const char *name = xml_attribute(element, "name");
-    const char *first = xml_attribute(xml_child(element, "state_interface"), "name");
-    const struct xml *frame = find_param(element, "frame_id");
-    if (has_sensor(holder->part.model, name))
+    if (has_sensor(holder->part.model, name) || has_state(element, "position."))
         return 0;
-    struct model_part part = holder->find(holder, frame ? frame->text : "", false);
-    const char *type = NULL;
-    if (name && first && part.model) {
-        char *quantity =
-            arena_format(holder->loader->arena, "%.*s", (int)strcspn(first, "."), first);
-        if (schema_lists("orientation angular_velocity linear_acceleration", quantity))
-            type = "imu";
-        if (schema_lists("force torque", quantity) && part.model->links[part.link].joint != NONE)
-            type = "force_torque";
-    }
-    struct device_description device = {type,      NULL, element->place,
-                                        part.link, NONE, .pose = POSE_IDENTITY};
-    if (type)
+    bool is_imu = has_state(element, "orientation.") || has_state(element, "angular_velocity.") ||
+                  has_state(element, "linear_acceleration.");
+    bool is_force = has_state(element, "force.") || has_state(element, "torque.");
+    struct model_part part = name && (is_imu || is_force)
+                                 ? sensor_link(holder, block, element, is_imu)
+                                 : (struct model_part){0};
+    struct device_description device = {is_imu ? "imu" : "force_torque",
+                                        NULL,
+                                        element->place,
+                                        part.link,
+                                        NONE,
+                                        .pose = POSE_IDENTITY};
+    if (part.model && (is_imu || part.model->links[part.link].joint != NONE))
         return add_device(&(struct reading){holder, holder->loader, holder->loader->report, element,
                                             .part = part, &device},
                           name);
@@ -182,7 +215,7 @@ int gazebo_read_ros2_control(const struct tag_holder *holder, const struct xml *
     for (const struct xml *child = element->first_child; child; child = child->next) {
         if (xml_is(child, "joint"))
             read_control_joint(holder, child);
-        if (xml_is(child, "sensor") && read_control_sensor(holder, child) < 0)
+        if (xml_is(child, "sensor") && read_control_sensor(holder, element, child) < 0)
             return -1;
     }
     return 0;

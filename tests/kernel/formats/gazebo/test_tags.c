@@ -74,6 +74,12 @@ TEST(classic_plugins_and_stereo_cameras_add_sensors)
     model = load(ARM("<ros2_control><sensor name='wrist'><state_interface name='force.x'/>"
                      PARAM("frame_id", "c") "</sensor></ros2_control>"));
     CHECK(model.device_count == 1 && !strcmp(model.devices->type, "force_torque") && model.devices->link == 2);
+    model = load(ARM("<ros2_control><joint name='j'><command_interface name='effort'/></joint>"
+                     "<sensor name='wrist'><state_interface name='torque.z'/></sensor>"
+                     "<sensor name='tool'><state_interface name='position.x'/></sensor>"
+                     "<sensor name='c'><state_interface name='orientation.w'/></sensor></ros2_control>"));
+    REQUIRE(model.device_count == 2 && !*warnings);
+    CHECK(!strcmp(model.links[model.devices[0].link].name, "b") && !strcmp(model.devices[1].type, "imu"));
 }
 
 TEST(ros2_control_wins_over_a_plugin_and_that_over_a_transmission)

@@ -175,6 +175,11 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame);
  * command; YOKE_ERROR_BUSY names who holds the claim. Claiming it again gives the same draft. */
 int yoke_claim(yoke_client *client, const char *name, double **controls, size_t *count);
 
+/* For an adapter's controller that steps on behalf of programs which never attach. From now on
+ * lockstep waits for it, as after a claim, and no longer for the command that `yoke run` launched.
+ * While it has no claim, the status shows its name as what time waits for. This is a command. */
+int yoke_claim_time(yoke_client *client);
+
 /* Commits all drafts as one, then blocks for the first due frame that was computed with them.
  * Returns YOKE_OK, or YOKE_RESET with the new epoch's frame and the commit dropped. A draft that
  * is not finite is YOKE_ERROR_INVALID, and nothing is committed. After YOKE_ERROR_TIMEOUT or

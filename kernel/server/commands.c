@@ -39,6 +39,20 @@ static void claim(struct server *server, struct participant *participant)
     }
 }
 
+static void claim_time(struct server *server, struct participant *participant)
+{
+    if (participant->hello.role != YOKE_CONTROLLER) {
+        command_refuse(server, participant, YOKE_ERROR_INVALID, "only a controller can claim time");
+        return;
+    }
+    for (size_t i = 0; i < server->program_count; i++)
+        if (server->programs[i].is_command)
+            program_started(server, i + 1);
+    if (participant->phase == PHASE_IDLE)
+        frames_deliver_pinned(server, participant);
+    reply_ok(server, participant);
+}
+
 static void announce(struct server *server, struct participant *participant)
 {
     struct participant_slot *slot = participant->slot;
@@ -121,6 +135,9 @@ static void apply(struct server *server, struct participant *participant)
         /* In the middle of a round, the first frame would depend on how far the round has got. */
         if (!physics_round_is_running(server))
             claim(server, participant);
+        break;
+    case OPERATION_CLAIM_TIME:
+        claim_time(server, participant);
         break;
     case OPERATION_ANNOUNCE:
         announce(server, participant);

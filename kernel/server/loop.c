@@ -132,6 +132,24 @@ static bool lingers(struct server *server)
     return server->linger_ns && clock_now() < server->linger_ns;
 }
 
+/* Writers come last, so that a step has whatever they committed before its controllers did. */
+static void take_input(struct server *server)
+{
+    bool has_writers = false;
+    FOR_EACH_PARTICIPANT (participant, server) {
+        if (participant->hello.role == YOKE_FOLLOWER)
+            frames_take_release(server, participant);
+        else if (participant->hello.role == YOKE_WRITER)
+            has_writers = true;
+        else
+            commit_take(server, participant);
+    }
+    if (has_writers)
+        FOR_EACH_PARTICIPANT (participant, server)
+            if (participant->hello.role == YOKE_WRITER)
+                commit_take(server, participant);
+}
+
 void server_run(struct server *server)
 {
     for (;;) {
@@ -139,12 +157,7 @@ void server_run(struct server *server)
             poll_slow_events(server);
         if (has_mail(server))
             participants_read_mail(server);
-        FOR_EACH_PARTICIPANT (participant, server) {
-            if (participant->hello.role == YOKE_FOLLOWER)
-                frames_take_release(server, participant);
-            else
-                commit_take(server, participant);
-        }
+        take_input(server);
         if (server->open_commands)
             commands_apply(server);
         if (is_over(server))

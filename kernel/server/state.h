@@ -92,6 +92,7 @@ struct program {
     bool unannounced; /* an adapter that has not called yoke_announce yet */
     bool is_renderer; /* if it dies, lockstep waits until it has been started again */
     bool is_recorder;
+    bool is_command; /* from after the `--`, and no adapter */
 };
 
 struct server {

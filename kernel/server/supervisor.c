@@ -39,6 +39,7 @@ static bool receive(struct server *server, bool block)
         *ARENA_APPEND(server->arena, server->programs, server->program_count) =
             (struct program){.label = arena_text(server->arena, message.words[1]),
                              .unannounced = is_adapter,
+                             .is_command = !is_adapter,
                              .is_renderer = !strcmp(message.words[2], "renderer"),
                              .is_recorder = is_recorder};
         server->unannounced_recorders += is_recorder;

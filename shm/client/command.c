@@ -162,6 +162,13 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
     return YOKE_OK;
 }
 
+int yoke_claim_time(yoke_client *client)
+{
+    int result = call(client, OPERATION_CLAIM_TIME, 0, NULL, 0);
+    client->active |= result == YOKE_OK;
+    return result;
+}
+
 int yoke_reset(yoke_client *client, const uint64_t *seed, const yoke_override *overrides,
                size_t count)
 {

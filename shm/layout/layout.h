@@ -289,6 +289,7 @@ enum operation {
     OPERATION_PHYSICS, /* the arguments are a list of items: see shm/layout/order.h */
     OPERATION_SEND_CHUNK,
     OPERATION_FETCH_CHUNK,
+    OPERATION_CLAIM_TIME,
 };
 
 struct command {

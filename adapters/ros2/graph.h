@@ -176,4 +176,8 @@ bool node_list_open(struct graph *graph);
 /* Tells the graph which writers and readers are this node's. */
 void node_list_publish(struct graph *graph);
 
+/* ---- parameters.c ---- */
+
+extern const struct ros_module parameters_module;
+
 #endif

@@ -30,7 +30,7 @@ static const struct usage USAGE = {
     },
 };
 
-static const struct ros_module *const MODULES[] = {ROS_MODULES, NULL};
+static const struct ros_module *const MODULES[] = {ROS_MODULES, &parameters_module, NULL};
 
 static const char *with_slash(const char *name, struct arena *arena)
 {

@@ -9,7 +9,8 @@
 int poller_open(struct poller *poller, struct report *report)
 {
     *poller = (struct poller){.epoll = epoll_create1(EPOLL_CLOEXEC),
-                              .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
+                              .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+                              .timer_ns = NEVER};
     if (poller->epoll < 0 || poller->timer < 0)
         return report_error(report, NOWHERE, "cannot make descriptors: %s", strerror(errno));
     poller_watch(poller, poller->timer, true);

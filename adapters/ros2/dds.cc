@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "adapters/ros2/loopback.hh"
+#include "adapters/ros2/udp.hh"
 
 namespace
 {
@@ -175,10 +175,8 @@ static void choose_network(RTPSParticipantAttributes &attributes, const dds_sett
         udp->maxInitialPeersRange = 120;
         discovery.leaseDuration_announcementperiod = {0, 250 * MILLISECOND};
         udp->interfaceWhiteList = {LOOPBACK_ADDRESS};
-        attributes.userTransports.push_back(std::make_shared<LoopbackDescriptor>(udp));
-        return;
     }
-    attributes.userTransports.push_back(udp);
+    attributes.userTransports.push_back(std::make_shared<UdpDescriptor>(udp));
     for (size_t i = 0; i < settings.static_peer_count; i++) {
         IPLocator::setIPv4(peer, reinterpret_cast<const octet *>(&settings.static_peers[i]));
         add_peer(peer);

@@ -49,10 +49,15 @@ def subscribers(peer):
 
     assert not is_rendering()
     images = []
-    camera = peer.node.create_subscription(Image, "/rig/eye/image_raw", images.append, 5, raw=True)
+    camera = peer.node.create_subscription(
+        Image, "/rig/eye/image_raw", images.append, qos_profile_sensor_data, raw=True
+    )
     peer.until(is_rendering)
-    peer.yoke("ctl", "step", 100)
-    peer.until(lambda: images)
+    # Each is larger than the socket's buffer, and at best effort is not sent twice.
+    for _ in range(5):
+        images.clear()
+        peer.yoke("ctl", "step", 100)
+        peer.until(lambda: images)
     image = deserialize_message(images[0], Image)
     assert (image.width, image.height, len(image.data)) == (640, 480, 640 * 480 * 3)
     peer.node.destroy_subscription(camera)

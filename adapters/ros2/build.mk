@@ -16,9 +16,13 @@ $(DDS_SHIM): adapters/ros2/dds.cc
 	$(Q)$(CXX) -std=c++17 -I. $(filter-out %-prototypes,$(WARNINGS)) $(SANITIZERS) -fPIC \
 	    $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(LIBEXEC)/yoke-ros2: $(ROS2_OBJECTS) $(ADAPTER_PARTS)
+bench-programs: $(BUILD)/bench/ros2_ends
+$(LIBEXEC)/yoke-ros2: $(ROS2_OBJECTS)
+$(BUILD)/bench/ros2_ends: $(call objects,tools/bench/ros2_ends.c) $(filter-out %/main.o,$(ROS2_OBJECTS))
+$(LIBEXEC)/yoke-ros2 $(BUILD)/bench/ros2_ends: $(ADAPTER_PARTS)
 	$(call say,LD,$@)
-	$(Q)$(LINK) $^ $(DDS_LIBRARIES) $(call libraries,libcrypto) $(ADAPTER_LIBRARIES) -o $@
+	$(Q)$(LINK) $(filter %.o,$^) $(ADAPTER_PARTS) $(DDS_LIBRARIES) $(call libraries,libcrypto) \
+	    $(ADAPTER_LIBRARIES) -o $@
 
 # The tests' peers: rclpy of each release, in a folder that is named after its pinned list.
 RCLPY_LISTS := $(wildcard tests/adapters/ros2/rclpy-*.txt)

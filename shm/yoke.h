@@ -18,7 +18,8 @@
  * The kernel is the process that runs the physics, and the segment is the shared memory in which it
  * publishes a frame after each step. An epoch is the part of a run between two resets.
  *
- * This header brings in yoke_physics.h, yoke_optics.h, yoke_journal.h and yoke_copies.h. */
+ * This header brings in yoke_physics.h, yoke_optics.h, yoke_journal.h, yoke_copies.h and
+ * yoke_timeline.h. */
 #ifndef YOKE_H
 #define YOKE_H
 
@@ -223,7 +224,8 @@ int yoke_pause(yoke_client *client);
 int yoke_resume(yoke_client *client);
 
 /* Takes this many steps, even when paused and without the controllers that are absent. Not for a
- * client that lockstep waits for. */
+ * client that lockstep waits for. Returns YOKE_RESET if a reset, a restore or a seek has dropped
+ * the rest of them; one by a controller that is stepping does not. */
 int yoke_advance(yoke_client *client, uint64_t steps);
 
 /* Ends the simulation. Every client's next wait returns YOKE_ERROR_STOPPED. */
@@ -471,6 +473,7 @@ typedef struct yoke_status_info {
     const char *const *waiting_for; /* claims, participants and launched programs */
     size_t participant_count;
     const yoke_participant_info *const *participants;
+    uint64_t pending_steps; /* that yoke_advance has asked for, and that are yet to be taken */
 } yoke_status_info;
 
 /* The current status. Never NULL, even once the kernel is gone. The result lives until the client's
@@ -491,5 +494,6 @@ const char *yoke_control_mode_name(yoke_control_mode mode);
 #include "yoke_journal.h"
 #include "yoke_optics.h"
 #include "yoke_physics.h"
+#include "yoke_timeline.h"
 
 #endif

@@ -51,6 +51,12 @@ int yoke_journal_apply(yoke_client *client, const void *bytes, size_t size);
  * Its files are those of the scene and of all that was added to it. */
 int yoke_journal_snapshot(yoke_client *client, const yoke_journal_entry **entry);
 
+/* Takes such a snapshot, but loses no entry: yoke_journal_next gives it in its place among them,
+ * with the verb YOKE_CHECKPOINT. Do not apply it in passing; it is for starting from there. It
+ * replaces any earlier one that is still unread. */
+#define YOKE_CHECKPOINT "checkpoint"
+int yoke_journal_checkpoint(yoke_client *client);
+
 /* An entry with no command, and with the files of the scene. Any client can ask for it. */
 int yoke_journal_scene(yoke_client *client, const yoke_journal_entry **entry);
 

@@ -12,7 +12,7 @@ enum { VERB, OWNER, NAME, TEXT, FOLDER, BUILD_ITEMS };
 
 /* Drops the edits of an object that was created and is now removed, so that snapshots stay small.
  * Not if a joint was added since, which may have involved it. */
-static bool forget_object(struct draft *next, const struct draft *live, const char *name)
+static bool forget_object(struct draft *next, const char *name)
 {
     size_t first = next->edit_count, kept;
     for (size_t i = 0; i < next->edit_count; i++)
@@ -29,8 +29,8 @@ static bool forget_object(struct draft *next, const struct draft *live, const ch
     for (size_t i = first; i < next->edit_count; i++) {
         if (strcmp(next->edits[i]->object, name) != 0)
             next->edits[kept++] = next->edits[i];
-        else if (i >= live->edit_count || live->edits[i] != next->edits[i])
-            arena_free(&(struct arena){next->edits[i]->arena.newest}); /* a snapshot brought it */
+        else
+            edit_release(next->edits[i]);
     }
     next->edit_count = kept;
     return true;
@@ -122,8 +122,7 @@ static int build(struct request *request, struct draft *next, const yoke_overrid
     request->sources = record->sources;
     next->topology = ++request->batch->topologies;
     draft_match_owners(next, owners);
-    if (!strcmp(items[VERB].path, "remove") &&
-        forget_object(next, request->batch->live, record->object))
+    if (!strcmp(items[VERB].path, "remove") && forget_object(next, record->object))
         arena_free(&(struct arena){record->arena.newest});
     else
         *ARENA_APPEND(&next->arena, next->edits, next->edit_count) = record;
@@ -226,7 +225,7 @@ int verb_load(struct request *request)
     struct draft *loaded = batch_read_scene(request->batch, file, &flags, &files, &request->report);
     if (!loaded || check_step(request, loaded) < 0 ||
         scene_check_same_fmus(scene, &loaded->scene, &request->report) < 0) {
-        draft_free(loaded, NULL);
+        draft_free(loaded);
         arena_free(&files);
         return -1;
     }
@@ -266,6 +265,6 @@ int verb_save(struct request *request)
         *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
             (yoke_override){file->name ? file->name : "", numbers, count};
     }
-    draft_free(present, request->batch->live);
+    draft_free(present);
     return saved.file_count ? 0 : -1;
 }

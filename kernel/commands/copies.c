@@ -48,7 +48,7 @@ static int check_rows(struct request *request, const struct restarts *restarts)
     int status = 0;
     for (size_t row = 0; status == 0 && row < restarts->rows; row++)
         status = set_row(request, trial, restarts, row);
-    draft_free(trial, request->batch->live);
+    draft_free(trial);
     return status;
 }
 

@@ -326,7 +326,7 @@ int verb_set(struct request *request)
         for (size_t i = 0; i < owner_count(&now->scene); i++)
             memcpy(request->instance->owners[i].controls, next->owners[i].controls,
                    now->owners[i].control_count * sizeof(double));
-        draft_free(next, now);
+        draft_free(next);
         return 0;
     }
     if (commit_draft(request, next, status) < 0)
@@ -342,7 +342,7 @@ int verb_get(struct request *request)
     double *values = ARENA_NEW(&request->arena, double, target.count);
     if (status == 0 && (status = target.property->get(&target, values)) == 0)
         answer_with(request, target.path, values, target.count);
-    draft_free(target.draft, request->batch->live);
+    draft_free(target.draft);
     return status;
 }
 

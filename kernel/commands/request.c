@@ -46,7 +46,7 @@ void *pack_items(const yoke_override *items, size_t count, struct arena *arena, 
 int start_from_draft(struct request *request, struct draft *next, const struct loose_link *loose)
 {
     if (request->is_trial) {
-        draft_free(next, request->batch->live);
+        draft_free(next);
         return 0;
     }
     struct batch *batch = request->batch;
@@ -59,7 +59,7 @@ int commit_draft(struct request *request, struct draft *next, int status)
 {
     if (status == 0)
         return start_from_draft(request, next, NULL);
-    draft_free(next, request->batch->live);
+    draft_free(next);
     return -1;
 }
 

@@ -38,7 +38,7 @@ static void edits(struct codec *codec)
             codec_misfit(codec, "a change cannot be made again: %s", request->report.error);
         } else if (codec->next_item % EDITS_BETWEEN_COPIES == 0) {
             codec->draft = draft_copy(draft, draft->owners);
-            draft_free(draft, codec->draft);
+            draft_free(draft);
         }
     }
 }
@@ -211,7 +211,7 @@ int verb_snapshot(struct request *request)
     codec.version = SNAPSHOT_VERSION;
     answer_with(request, "restore", &(double){SNAPSHOT_VERSION}, 1);
     everything(&codec, request->batch->pristine);
-    draft_free(codec.draft, request->batch->live);
+    draft_free(codec.draft);
     return 0;
 }
 
@@ -251,15 +251,15 @@ int verb_restore(struct request *request)
     request->error = YOKE_ERROR_INVALID;
     if (commit_draft(request, codec.draft, codec.failed ? -1 : check_step(request, codec.draft)) <
         0) {
-        draft_free(pristine, NULL);
+        draft_free(pristine);
         return -1;
     }
     if (request->batch->live->scene.copies) { /* whose initial poses are always the scene's */
-        draft_free(pristine, NULL);
+        draft_free(pristine);
         return 0;
     }
     keep_watching(pristine, &request->batch->live->scene, &request->arena);
-    draft_free(request->batch->pristine, NULL);
+    draft_free(request->batch->pristine);
     request->batch->pristine = pristine;
     return 0;
 }

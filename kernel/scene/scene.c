@@ -14,6 +14,7 @@ enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1
 enum { MOST_COPIES = 65536 };
 enum { DEFAULT_SPARE_VALUES = 65536, MOST_SPARE_VALUES = 1 << 22 };
 enum { MEGABYTE = 1 << 20, DEFAULT_SPARE_MEGABYTES = 64, MOST_SPARE_MEGABYTES = 1024 };
+enum { DEFAULT_HISTORY_MEGABYTES = 64, MOST_HISTORY_MEGABYTES = 4096 };
 
 #define DEFAULT_ENGINE "mujoco"
 #define SLOWEST_FACTOR 1e-6
@@ -138,12 +139,21 @@ static int read_spare_geometry(struct loader *loader, const struct entry *entry,
     return 0;
 }
 
+static int read_history(struct loader *loader, const struct entry *entry, void *to)
+{
+    if (read_count(loader, entry, 0, MOST_HISTORY_MEGABYTES, to) < 0)
+        return -1;
+    *(size_t *)to *= MEGABYTE;
+    return 0;
+}
+
 static int read_limits(struct loader *loader, const struct entry *entry, void *scene)
 {
     static const struct key keys[] = {
         {"participants", read_participants, .offset = offsetof(struct scene, most_participants)},
         {"values", read_spare_values, .offset = offsetof(struct scene, spare_values)},
         {"geometry", read_spare_geometry, .offset = offsetof(struct scene, spare_geometry)},
+        {"history", read_history, .offset = offsetof(struct scene, history_bytes)},
         {0},
     };
     return read_keys(loader, entry, keys, scene);
@@ -284,6 +294,7 @@ static struct scene default_scene(const char *file)
         .most_participants = DEFAULT_PARTICIPANTS,
         .spare_values = DEFAULT_SPARE_VALUES,
         .spare_geometry = (size_t)DEFAULT_SPARE_MEGABYTES * MEGABYTE,
+        .history_bytes = (size_t)DEFAULT_HISTORY_MEGABYTES * MEGABYTE,
         .world = {.step_size = DEFAULT_STEP_SIZE,
                   .gravity = {0, 0, -9.81},
                   .ground = {.type = YOKE_PLANE,

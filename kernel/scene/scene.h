@@ -45,6 +45,7 @@ struct scene {
         arguments; /* for yoke-kernel, that load it again from anywhere; the file is last */
     size_t spare_values, spare_geometry; /* room for what is added at run time: numbers, bytes */
     size_t most_participants;
+    size_t history_bytes;  /* the budget for rewinding */
     struct words wait_for; /* names of claims */
     struct world world;    /* each model is named after its object */
     /* The files that gave the step and the gravity: `file` itself, another, or NULL for none. */

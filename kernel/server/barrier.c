@@ -55,6 +55,19 @@ static bool may_miss_directory(const struct server *server, const struct partici
            follower->command.operation != OPERATION_ADVANCE;
 }
 
+/* Wakes a follower whose backlog is too long. One that is blocked in a command of its own cannot
+ * catch up, so it is never waited for. */
+bool barrier_follower_is_ready(struct server *server, struct participant *follower,
+                               uint64_t too_long)
+{
+    uint64_t backlog = frames_backlog(server, follower);
+    follower->must_catch_up = backlog >= too_long && (!has_physics_command(follower) ||
+                                                      backlog >= backlog_for_reset(server));
+    if (follower->must_catch_up && LOAD(&follower->slot->frame) != server->newest)
+        frames_deliver(server, follower);
+    return !follower->must_catch_up || has_physics_command(follower);
+}
+
 bool barrier_waits_for(const struct server *server, struct participant *participant)
 {
     if (!server->lockstep)
@@ -83,12 +96,13 @@ static bool everyone_is_present(const struct server *server)
 
 bool barrier_is_open(const struct server *server)
 {
-    if (server->instance->faulted || server->awaiting_followers || server->unannounced_recorders)
+    if (server->instance->faulted || server->awaiting_followers || server->unannounced_recorders ||
+        is_rerunning(server))
         return false;
     FOR_EACH_PARTICIPANT (participant, server)
         if (barrier_waits_for(server, participant))
             return false;
-    if (first_with_command(server, OPERATION_ADVANCE))
+    if (first_with_command(server, OPERATION_ADVANCE) || is_fast_forwarding(server))
         return true;
     return !server->paused &&
            (server->lockstep ? everyone_is_present(server) : !server->unannounced_adapters);

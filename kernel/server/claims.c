@@ -137,13 +137,15 @@ static void make_safe(struct server *server, struct claim *claim, size_t member)
     }
 }
 
-/* Lockstep waits for a successor to a required claim, so those controls are left unchanged. */
+/* Lockstep waits for a successor to a required claim, so those controls are left unchanged. So are
+ * those of a replay that is handed over. */
 void claims_vacate(struct server *server, struct participant *holder)
 {
     while (holder->claim_count) {
         struct claim *claim = holder->claims[--holder->claim_count];
         const struct control_group *group = claim->group;
-        for (size_t i = 0; group && i < group->count && !(server->lockstep && group->required); i++)
+        bool stays = !group || (server->lockstep && group->required) || holder == server->player;
+        for (size_t i = 0; !stays && i < group->count; i++)
             make_safe(server, claim, i);
         uint64_t period = holder->hello.period_steps, step = server->instance->state->step;
         bool still_valid =

@@ -18,6 +18,8 @@ static void claim(struct server *server, struct participant *participant)
              count = participant->command.number & UINT32_MAX;
     struct claim *wanted = slot < server->capacity.slots ? &server->claims[slot] : NULL;
     const char *name = (const char *)participant->arguments;
+    if (participant->is_held || player_refuses(server, participant, "controls"))
+        return;
     if (participant->hello.role > YOKE_WRITER) {
         command_refuse(server, participant, YOKE_ERROR_INVALID,
                        "only a controller or a writer can claim");
@@ -66,6 +68,8 @@ static void announce(struct server *server, struct participant *participant)
 /* Unless it is refused, the command stays open while commands_count_step counts its steps down. */
 static void advance(struct server *server, struct participant *participant)
 {
+    if (player_refuses_to_go_on(server, participant))
+        return;
     if (server->lockstep && participant->phase != PHASE_IDLE)
         command_refuse(
             server, participant, YOKE_ERROR_INVALID,
@@ -82,13 +86,17 @@ static void advance(struct server *server, struct participant *participant)
     else if (server->instance->faulted)
         command_refuse(server, participant, YOKE_ERROR_FAULTED, "%s",
                        server->instance->fault.error);
+    else if (!participant->is_counted)
+        status_publish(server); /* with the pending steps */
+    participant->is_counted = participant->command.operation == OPERATION_ADVANCE;
 }
 
 void commands_count_step(struct server *server)
 {
     struct participant *participant = first_with_command(server, OPERATION_ADVANCE);
-    if (!participant)
+    if (!participant || is_fast_forwarding(server))
         return;
+    STORE(&server->run->pending_steps, LOAD(&server->run->pending_steps) - server->last_stride);
     server->cooldown.steps = server->steps;
     if ((participant->command.number -= server->last_stride) == 0)
         reply_ok(server, participant);
@@ -116,9 +124,13 @@ static void serve_if_not_physics(struct server *server, struct participant *part
 {
     yoke_override verb, item;
     size_t at = 0;
-    if (item_read(participant->arguments, participant->arguments_size, &at, &verb) &&
-        item_read(participant->arguments, participant->arguments_size, &at, &item) &&
-        !keepers_serve(server, participant, &verb, &item) && !strcmp(verb.path, "fault"))
+    if (!item_read(participant->arguments, participant->arguments_size, &at, &verb))
+        return;
+    if (!strcmp(verb.path, "play"))
+        player_report(server, participant);
+    else if (item_read(participant->arguments, participant->arguments_size, &at, &item) &&
+             !keepers_serve(server, participant, &verb, &item) && !strcmp(verb.path, "fault") &&
+             !player_refuses(server, participant, "faults"))
         fault(server, participant, item.path);
 }
 
@@ -144,6 +156,9 @@ static void apply(struct server *server, struct participant *participant)
         break;
     case OPERATION_PAUSE:
     case OPERATION_RESUME:
+        if (participant->command.operation == OPERATION_RESUME &&
+            player_refuses_to_go_on(server, participant))
+            break;
         server->paused = participant->command.operation == OPERATION_PAUSE;
         server->paced_since_ns = server->paused ? 0 : server->paced_since_ns;
         reply_ok(server, participant);

@@ -14,6 +14,7 @@ void epoch_halt(struct server *server, yoke_result reason)
 void epoch_halt_on_fault(struct server *server)
 {
     log_line("fault: %s", server->instance->fault.error);
+    timeline_note_fault(server);
     epoch_halt(server, YOKE_ERROR_FAULTED);
 }
 
@@ -26,10 +27,9 @@ void epoch_begin(struct server *server)
     if (server->copy_count) {
         server->instance->state->step = 0;
         server->instance->faulted = false;
-        copies_publish(server);
-    } else {
-        frames_publish(server);
     }
+    timeline_publish(server);
+    (server->copy_count ? copies_publish : frames_publish)(server);
     STORE(&server->run->epoch, server->epoch);
     status_publish(server);
     frames_deliver_due(server, true);

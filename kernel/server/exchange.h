@@ -60,4 +60,18 @@ void journal_write(struct server *server, const struct participant *author, stru
 void journal_write_for_copies(struct server *server, const struct participant *author,
                               const struct request *request);
 
+/* Appends a command that restores the present state of a single run. */
+void journal_write_state(struct server *server, const char *author);
+
+/* timeline.c. timeline_restart forgets the history and the marks. `rebuilds` is true if the command
+ * has changed the world's links, joints or shapes. */
+double timeline_position(const struct server *server);
+const char *timeline_unavailable(const struct server *server); /* why, or "" */
+void timeline_publish(struct server *server);
+void timeline_restart(struct server *server);
+void timeline_forget_future(struct server *server);
+void timeline_add_mark(struct server *server, struct shared_mark mark);
+void timeline_note_fault(struct server *server);
+void timeline_note_command(struct server *server, const struct request *request, bool rebuilds);
+
 #endif

@@ -86,6 +86,8 @@ void frames_unpin(struct server *server, struct participant *participant)
 /* Pins the frame, so that the controller can read it in place for as long as it takes. */
 void frames_deliver_pinned(struct server *server, struct participant *controller)
 {
+    if (controller->is_held)
+        return;
     frames_unpin(server, controller);
     controller->pinned = server->newest;
     server->pins[reference_slot(server->newest)]++;

@@ -17,12 +17,12 @@ static void put(struct server *server, const void *bytes, size_t size)
     server->journal_end += size;
 }
 
-static void append(struct server *server, const struct participant *author, size_t copy,
-                   const void *command, size_t size, struct stored files)
+static void append(struct server *server, const char *author, size_t copy, const void *command,
+                   size_t size, struct stored files)
 {
     struct journal_head head = {
         reference_number(server->newest), copy, {.size = size}, .files = files};
-    text_copy(head.author, sizeof head.author, author->hello.name);
+    text_copy(head.author, sizeof head.author, author);
     if (size > server->segment.regions[REGION_JOURNAL].count / 4) {
         head.command = store_put(server, command, size);
         size = 0;
@@ -37,22 +37,30 @@ static void append(struct server *server, const struct participant *author, size
 
 void journal_write(struct server *server, const struct participant *author, struct stored files)
 {
-    append(server, author, YOKE_ALL_COPIES, author->arguments, author->arguments_size, files);
+    append(server, author->hello.name, YOKE_ALL_COPIES, author->arguments, author->arguments_size,
+           files);
 }
 
-/* However a copy was restarted, a single run gets there by restoring a snapshot of it. */
-static void append_snapshot(struct server *server, const struct participant *author, size_t copy)
+/* However a copy was restarted or a run was rewound, a replay gets there by restoring a snapshot.
+ */
+static void append_snapshot(struct server *server, const char *author, size_t copy)
 {
-    struct request request = {.batch = server->batch, .copy = copy};
+    struct request request = {server->batch, server->batch->instance, .copy = copy};
     request.bytes =
         pack_items(&(yoke_override){.path = "snapshot"}, 1, &request.arena, &request.size);
     if (command_carry_out(&request) == 0) {
         size_t size;
         const void *restore =
             pack_items(request.answer, request.answer_count, &request.arena, &size);
-        append(server, author, copy, restore, size, (struct stored){0});
+        append(server, author, copy, restore, size,
+               server->copy_count ? (struct stored){0} : store_world(server));
     }
     arena_free(&request.arena);
+}
+
+void journal_write_state(struct server *server, const char *author)
+{
+    append_snapshot(server, author, YOKE_ALL_COPIES);
 }
 
 static bool is_followed(const struct server *server, size_t copy)
@@ -69,7 +77,8 @@ void journal_write_for_copies(struct server *server, const struct participant *a
     for (const size_t *copy = request->changed; copy < request->changed + request->changed_count;
          copy++)
         if (is_followed(server, *copy) && request->restarted)
-            append_snapshot(server, author, *copy);
+            append_snapshot(server, author->hello.name, *copy);
         else if (is_followed(server, *copy) && !request->unrecorded)
-            append(server, author, *copy, author->arguments, request->size, (struct stored){0});
+            append(server, author->hello.name, *copy, author->arguments, request->size,
+                   (struct stored){0});
 }

@@ -11,18 +11,13 @@
 
 enum { MOST_SECONDS_TO_ANSWER = 30 };
 
-static bool is_keeper(const struct participant *participant)
-{
-    return participant->keeper.item_name[0];
-}
-
 static const char *name_of(const struct keeper *keeper)
 {
     return keeper->item_name + strlen(STATE_ITEM);
 }
 
 /* False if the keeper has not been asked since the world last changed, or has not answered. */
-static bool has_answered(struct server *server, struct participant *participant)
+bool keeper_has_answered(struct server *server, struct participant *participant)
 {
     struct keeper *keeper = &participant->keeper;
     if (keeper->asked_at != server->newest) {
@@ -44,7 +39,7 @@ bool keepers_gather(struct server *server, struct participant *author)
         if (!is_keeper(participant) || participant == author) /* which has sent its own ahead */
             continue;
         participant->keeper.asked_at = begins ? 0 : participant->keeper.asked_at;
-        late = has_answered(server, participant) ? late : participant;
+        late = keeper_has_answered(server, participant) ? late : participant;
     }
     if (late && clock_now() > author->gather_deadline_ns)
         command_refuse(server, author, YOKE_ERROR_TIMEOUT,
@@ -53,13 +48,58 @@ bool keepers_gather(struct server *server, struct participant *author)
     return !late;
 }
 
+static yoke_override item_of(const struct keeper *keeper)
+{
+    return (yoke_override){keeper->item_name, keeper->state.numbers, keeper->state.count};
+}
+
 void keepers_add_states(const struct server *server, struct request *request)
 {
     FOR_EACH_PARTICIPANT (participant, server)
         if (is_keeper(participant))
             *ARENA_APPEND(&request->arena, request->answer, request->answer_count) =
-                (yoke_override){participant->keeper.item_name, participant->keeper.state.values,
-                                participant->keeper.state.count};
+                item_of(&participant->keeper);
+}
+
+size_t keepers_count(const struct server *server)
+{
+    size_t count = 0;
+    FOR_EACH_PARTICIPANT (participant, server)
+        count += is_keeper(participant);
+    return count;
+}
+
+bool keepers_can_save(const struct server *server)
+{
+    FOR_EACH_PARTICIPANT (participant, server)
+        if (participant->keeper.cannot_save)
+            return false;
+    return keepers_count(server) > 0;
+}
+
+bool keepers_have_answered(struct server *server)
+{
+    bool all = true;
+    FOR_EACH_PARTICIPANT (participant, server)
+        all &= !is_keeper(participant) || keeper_has_answered(server, participant);
+    return all;
+}
+
+const void *keepers_pack_states(struct server *server, size_t *size)
+{
+    struct device_state *packed = &server->keeper_states.block;
+    packed->count = 0;
+    FOR_EACH_PARTICIPANT (participant, server) {
+        if (!is_keeper(participant))
+            continue;
+        yoke_override item = item_of(&participant->keeper);
+        size_t at = packed->count;
+        device_state_resize(packed, at + item_size(&item) / sizeof(double),
+                            &server->keeper_states.arena);
+        item_write((unsigned char *)(packed->numbers + at), &item);
+    }
+    *size = packed->count * sizeof(double);
+    return packed->numbers;
 }
 
 /* Why these items have no state that the keeper can go on from; or NULL, with that state. */
@@ -77,6 +117,15 @@ static const char *find_state(const struct keeper *keeper, const unsigned char *
         return NULL;
     }
     return "has no state in the snapshot";
+}
+
+bool keepers_find_states(const struct server *server, const void *states, size_t size)
+{
+    FOR_EACH_PARTICIPANT (participant, server)
+        if (is_keeper(participant) &&
+            find_state(&participant->keeper, states, size, &(yoke_override){0}))
+            return false;
+    return true;
 }
 
 int keepers_take_states(const struct server *server, struct request *request)
@@ -112,8 +161,10 @@ void keepers_begin_epoch(struct server *server, const void *states, size_t size)
     server->restored.step = server->instance->state->step;
 }
 
-static void become_keeper(struct keeper *keeper, const yoke_override *item)
+static void become_keeper(struct server *server, struct keeper *keeper, const yoke_override *item)
 {
+    server->gathering = (struct gathering){0}; /* its state is wanted before the next step */
+    keeper->cannot_save = false;
     snprintf(keeper->item_name, sizeof keeper->item_name, STATE_ITEM "%s", item->path);
     for (size_t i = 0; i < COUNT_OF(keeper->identity) && i < item->count; i++)
         keeper->identity[i] = item->values[i];
@@ -125,9 +176,10 @@ static void take_state(const struct server *server, struct participant *particip
                        const yoke_override *item)
 {
     struct keeper *keeper = &participant->keeper;
-    arena_free(&keeper->arena);
-    keeper->state =
-        (struct numbers){ARENA_COPY(&keeper->arena, item->values, item->count), item->count};
+    device_state_resize(&keeper->state, item->count, &keeper->arena);
+    if (item->count)
+        memcpy(keeper->state.numbers, item->values, item->count * sizeof(double));
+    keeper->cannot_save = item->count == 0;
     keeper->answered = request == (double)keeper->requests;
     if (participant->command.epoch != server->epoch)
         keeper->asked_at = 0;
@@ -151,7 +203,7 @@ bool keepers_serve(struct server *server, struct participant *participant,
 {
     yoke_result result = YOKE_OK;
     if (!strcmp(verb->path, "keep_state"))
-        become_keeper(&participant->keeper, item);
+        become_keeper(server, &participant->keeper, item);
     else if (!strcmp(verb->path, "put_state") && verb->count == 1)
         take_state(server, participant, verb->values[0], item);
     else if (strcmp(verb->path, "get_state") != 0)

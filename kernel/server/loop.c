@@ -14,7 +14,11 @@
 static bool step_single(struct server *server)
 {
     frames_prefetch(server);
-    if (!step_and_handle_events(server->batch, server->instance)) {
+    if (server->history.is_back)
+        timeline_forget_future(server);
+    if (server->keeps_history)
+        history_log_controls(&server->history);
+    if (server->instance->faulted || !step_and_handle_events(server->batch, server->instance)) {
         directory_update(server); /* a joint may have broken first */
         epoch_halt_on_fault(server);
         return false;
@@ -33,6 +37,8 @@ void server_step(struct server *server)
     frames_deliver_due(server, false);
     if (!server->copy_count)
         instance_prepare(server->instance); /* while the controllers think */
+    if (server->keeps_history && history_count_step(&server->history))
+        timeline_publish(server);
     commands_count_step(server);
     notify_flush(server);
     server->steps_left -= server->steps_left == UINT64_MAX ? 0 : server->last_stride;
@@ -150,6 +156,16 @@ static void take_input(struct server *server)
                 commit_take(server, participant);
 }
 
+/* Until when the next step waits, or 0. */
+static int64_t next_step_deadline(struct server *server)
+{
+    bool is_due = server->keeps_history && server->history.tick >= server->gathering.tick;
+    int64_t deadline_ns = is_due ? rewind_gather_states(server) : 0;
+    return deadline_ns       ? deadline_ns
+           : lingers(server) ? server->linger_ns
+                             : pacing_deadline(server);
+}
+
 void server_run(struct server *server)
 {
     for (;;) {
@@ -163,11 +179,12 @@ void server_run(struct server *server)
         if (is_over(server))
             return;
         if (!barrier_is_open(server)) {
-            wait_for_clients(server);
+            if (!is_rerunning(server) || !rewind_go_on(server))
+                wait_for_clients(server);
             continue;
         }
         status_publish_running(server);
-        int64_t deadline_ns = lingers(server) ? server->linger_ns : pacing_deadline(server);
+        int64_t deadline_ns = next_step_deadline(server);
         if (deadline_ns)
             sleep_until_step(server, deadline_ns);
         else
@@ -198,6 +215,9 @@ int server_open(struct server *server, struct batch *batch, const struct segment
     server->status.pid = getpid();
     participants_init(server);
     claims_init(server);
+    if (!server->copy_count && batch->live->scene.history_bytes)
+        history_open(&server->history, batch, batch->live->scene.history_bytes);
+    timeline_restart(server);
     epoch_begin(server);
     store_scene(server);
     STORE(&((struct header *)segment->base)->ready, 1);
@@ -218,6 +238,7 @@ void server_stop(struct server *server)
 void server_close(struct server *server)
 {
     arena_free(&server->store.arena);
+    history_close(&server->history);
     participants_close(server);
     directory_close(server);
 }

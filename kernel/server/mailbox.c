@@ -17,8 +17,10 @@ void command_forget(struct server *server, struct participant *participant)
     server->open_commands -= is_open(participant);
     server->awaiting_followers &= server->open_commands > 0;
     participant->command.operation = OPERATION_NOTHING;
-    participant->in_round = false;
+    participant->in_round = participant->is_counted = false;
     participant->gather_deadline_ns = 0;
+    if (server->seek.author == participant)
+        server->seek.author = NULL;
 }
 
 /* The status is published first, so that a client that has its reply sees the command's effects. */
@@ -44,6 +46,32 @@ void command_refuse(struct server *server, struct participant *participant, yoke
     va_end(arguments);
     text_make_printable(participant->slot->message);
     command_reply(server, participant, (struct reply){.result = result});
+}
+
+/* A reset discards the commit that this controller still had in flight, so answer it now. A
+ * controller that is computing gets the newest frame, which shows what its command did. */
+void command_finish(struct server *server, struct participant *participant, yoke_result result,
+                    bool began_epoch)
+{
+    if (began_epoch && participant->hello.role == YOKE_CONTROLLER) {
+        commit_take(server, participant);
+        frames_deliver_pinned(server, participant);
+    } else if (participant->phase == PHASE_COMPUTING &&
+               participant->command.epoch == server->epoch) {
+        frames_deliver_pinned(server, participant);
+    }
+    command_reply(server, participant,
+                  (struct reply){.result = result,
+                                 .began_epoch = began_epoch,
+                                 .value = participant->answer_size});
+}
+
+/* A controller that steps may reset between its episodes, while a tool counts the steps. */
+void commands_drop_steps(struct server *server, const struct participant *author)
+{
+    struct participant *asker;
+    while (author->phase == PHASE_IDLE && (asker = first_with_command(server, OPERATION_ADVANCE)))
+        command_reply(server, asker, (struct reply){.result = YOKE_RESET});
 }
 
 static size_t chunk_capacity(const struct server *server)

@@ -21,7 +21,7 @@ static void restart_clock(struct server *server, int64_t now)
 int64_t pacing_deadline(struct server *server)
 {
     const struct scene *scene = &server->batch->live->scene;
-    if (scene->real_time_factor == 0 ||
+    if (scene->real_time_factor == 0 || is_fast_forwarding(server) ||
         ((server->paused || server->lockstep) && first_with_command(server, OPERATION_ADVANCE)))
         return 0;
     int64_t now = clock_now();

@@ -104,6 +104,8 @@ static void evict(struct server *server, size_t position)
     commit_take(server, participant);
     claims_vacate(server, participant);
     command_forget(server, participant);
+    if (participant == server->player)
+        player_leave(server);
     frames_unpin(server, participant);
     memmove(&server->participants[position], &server->participants[position + 1],
             (server->participant_count-- - position) * sizeof *server->participants);
@@ -143,6 +145,7 @@ void participants_close(struct server *server)
         arena_free(&participant->keeper.arena);
     }
     arena_free(&server->restored.arena);
+    arena_free(&server->keeper_states.arena);
 }
 
 void participants_evict_dead(struct server *server)

@@ -8,14 +8,10 @@
 #include "kernel/commands/request.h"
 #include "kernel/server/commands.h"
 #include "kernel/server/copies.h"
+#include "shm/base/number.h"
 
 #define BURST_NS (20 * MILLISECOND) /* time that commands may take before a cooldown starts */
 #define LONGEST_COOLDOWN_NS (250 * MILLISECOND)
-
-static enum verb_kind kind_of(const struct participant *participant)
-{
-    return command_verb_kind(participant->arguments, participant->arguments_size);
-}
 
 /* True if its command has this verb, and at least this many numbers with it. */
 static bool has_verb(const struct participant *participant, const char *verb, size_t count)
@@ -23,6 +19,18 @@ static bool has_verb(const struct participant *participant, const char *verb, si
     yoke_override first;
     return item_read(participant->arguments, participant->arguments_size, &(size_t){0}, &first) &&
            !strcmp(first.path, verb) && first.count >= count;
+}
+
+static bool is_seek(const struct participant *participant)
+{
+    return has_verb(participant, "seek", 2);
+}
+
+static enum verb_kind kind_of(const struct participant *participant)
+{
+    return is_seek(participant)
+               ? VERB_BEGINS
+               : command_verb_kind(participant->arguments, participant->arguments_size);
 }
 
 /* A snapshot for a replay has no number: the frames show what the keepers did. */
@@ -38,24 +46,6 @@ static bool is_outdated(const struct server *server, const struct participant *p
     return participant->command.epoch != server->epoch &&
            (participant->claim_count || participant->phase != PHASE_IDLE) &&
            kind_of(participant) != VERB_ASKS;
-}
-
-/* A reset discards the commit that this controller still had in flight, so answer it now. A
- * controller that is computing gets the newest frame, which shows what its command did. */
-static void finish(struct server *server, struct participant *participant, yoke_result result,
-                   bool began_epoch)
-{
-    if (began_epoch && participant->hello.role == YOKE_CONTROLLER) {
-        commit_take(server, participant);
-        frames_deliver_pinned(server, participant);
-    } else if (participant->phase == PHASE_COMPUTING &&
-               participant->command.epoch == server->epoch) {
-        frames_deliver_pinned(server, participant);
-    }
-    command_reply(server, participant,
-                  (struct reply){.result = result,
-                                 .began_epoch = began_epoch,
-                                 .value = participant->answer_size});
 }
 
 struct caller {
@@ -134,12 +124,21 @@ static void show_failure(struct server *server, const struct participant *author
     }
 }
 
+static void record(struct server *server, const struct participant *author,
+                   const struct request *request, bool rebuilds)
+{
+    journal_write(server, author, author->slot->files);
+    timeline_note_command(server, request, rebuilds);
+}
+
 static void carry_out(struct server *server, struct participant *participant)
 {
     struct batch *batch = server->batch;
     enum verb_kind kind = kind_of(participant);
     double factor = batch->live->scene.real_time_factor;
     uint64_t changes = batch->changes;
+    uint64_t topology = batch->live->topology;
+    double position = timeline_position(server);
     bool was_faulted = server->instance->faulted;
     struct request request = {
         .batch = batch,
@@ -162,7 +161,7 @@ static void carry_out(struct server *server, struct participant *participant)
         arena_free(&request.arena);
         return;
     }
-    struct stored files = participant->slot->files = store_files(server, &request);
+    participant->slot->files = store_files(server, &request);
     if (needs_keepers(server, participant))
         keepers_add_states(server, &request);
     if (request.begins_epoch)
@@ -172,9 +171,17 @@ static void carry_out(struct server *server, struct participant *participant)
     if (server->copy_count)
         record_copies(server, participant, &request, changes);
     else if (kind != VERB_ASKS && !request.unrecorded)
-        journal_write(server, participant, files);
+        record(server, participant, &request, batch->live->topology != topology);
+    bool plays_reset = request.begins_epoch && participant == server->player;
+    if (plays_reset) /* which takes a step on the timeline, as it did in the run */
+        server->timeline.offset +=
+            position + batch->live->scene.world.step_size - timeline_position(server);
     if (batch->changes != changes)
         publish_change(server, request.begins_epoch);
+    if (plays_reset)
+        commands_count_step(server);
+    else if (request.begins_epoch)
+        commands_drop_steps(server, participant);
     if (batch->live->scene.real_time_factor != factor)
         server->paced_since_ns = 0;
     if (request.answer_count)
@@ -182,7 +189,7 @@ static void carry_out(struct server *server, struct participant *participant)
                                          &participant->answers, &participant->answer_size);
     arena_free(&request.arena);
     command_send_chunk(server, participant, 0);
-    finish(server, participant, YOKE_OK, request.begins_epoch);
+    command_finish(server, participant, YOKE_OK, request.begins_epoch);
 }
 
 /* True if the command may replace the directory or overwrite unread journal entries. Followers must
@@ -198,19 +205,6 @@ static bool needs_all_frames_read(const struct server *server, const struct part
            (kind != VERB_ASKS && unread > server->segment.regions[REGION_JOURNAL].count / 2);
 }
 
-/* Wakes a follower whose backlog is too long. One that is blocked in a command of its own cannot
- * catch up, so it is never waited for. */
-static bool follower_is_ready(struct server *server, struct participant *follower,
-                              uint64_t too_long)
-{
-    uint64_t backlog = frames_backlog(server, follower);
-    follower->must_catch_up = backlog >= too_long && (!has_physics_command(follower) ||
-                                                      backlog >= backlog_for_reset(server));
-    if (follower->must_catch_up && LOAD(&follower->slot->frame) != server->newest)
-        frames_deliver(server, follower);
-    return !follower->must_catch_up || has_physics_command(follower);
-}
-
 static bool followers_are_ready(struct server *server, const struct participant *author)
 {
     bool all = needs_all_frames_read(server, author), ready = true;
@@ -219,7 +213,7 @@ static bool followers_are_ready(struct server *server, const struct participant 
                                                        : backlog_for_reset(server);
     FOR_EACH_PARTICIPANT (follower, server)
         if (server->lockstep && follower->hello.role == YOKE_FOLLOWER)
-            ready &= follower_is_ready(server, follower, too_long);
+            ready &= barrier_follower_is_ready(server, follower, too_long);
     if (ready && all)
         server->journal_read = server->journal_end;
     return ready;
@@ -232,11 +226,68 @@ static bool awaits_recorder(const struct server *server, const struct participan
            kind_of(participant) != VERB_ASKS;
 }
 
+/* A replay takes a plain reset as a seek to its start. */
+static void seek(struct server *server, struct participant *author)
+{
+    yoke_override verb;
+    item_read(author->arguments, author->arguments_size, &(size_t){0}, &verb);
+    bool is_relative = is_seek(author) && verb.values[1] != 0;
+    double seconds = is_seek(author) ? verb.values[0] : -INFINITY, now = timeline_position(server);
+    double slack = server->instance->scene->world.step_size / 2;
+    timeline_publish(server);
+    double before = now - server->timeline.begin, after = server->timeline.end - now;
+    if (*server->timeline.unavailable)
+        command_refuse(server, author, YOKE_ERROR_UNSUPPORTED, "%s", server->timeline.unavailable);
+    else if (isnan(seconds))
+        command_refuse(server, author, YOKE_ERROR_INVALID, "the time is NaN; expected seconds");
+    else if (is_relative && (-seconds > before + slack || seconds > after + slack))
+        command_refuse(server, author, YOKE_ERROR_NOT_FOUND,
+                       "cannot go %s %s s; the timeline reaches %s s back and %s s forward",
+                       seconds < 0 ? "back" : "forward", NUMBER(fabs(seconds)), NUMBER(before),
+                       NUMBER(fmax(after, 0)));
+    else
+        (server->player ? player_seek : rewind_begin)(server, author,
+                                                      is_relative ? now + seconds : seconds);
+}
+
+/* Looking at a replay and setting its speed change nothing that was recorded. */
+static bool suits_a_replay(const struct participant *participant)
+{
+    yoke_override item;
+    size_t at = 0;
+    bool sets_speed = has_verb(participant, "set", 0);
+    item_read(participant->arguments, participant->arguments_size, &at, &item);
+    while (sets_speed && item_read(participant->arguments, participant->arguments_size, &at, &item))
+        sets_speed = !strcmp(item.path, "real_time_factor");
+    return sets_speed || kind_of(participant) <= VERB_SHOWS || is_seek(participant) ||
+           (kind_of(participant) == VERB_RESETS && !has_verb(participant, "reset", 1));
+}
+
+/* While a replay is paused, so are its recorded commands. */
+static bool awaits_resume(const struct server *server, const struct participant *participant)
+{
+    return participant == server->player && server->paused && !server->timeline.seeking &&
+           kind_of(participant) != VERB_ASKS && !first_with_command(server, OPERATION_ADVANCE);
+}
+
+static bool is_passed_to_player(const struct server *server, const struct participant *participant)
+{
+    return server->player && participant != server->player && kind_of(participant) >= VERB_RESETS;
+}
+
 /* False if the command has to wait for followers or keepers, and is still open. */
 static bool try_command(struct server *server, struct participant *participant)
 {
+    bool seeks = is_seek(participant) || is_passed_to_player(server, participant);
+    if (participant == server->seek.author || (seeks && server->timeline.seeking))
+        return true; /* it is open too, but time must move for the seek to end */
+    if (server->player && !suits_a_replay(participant) &&
+        player_refuses(server, participant, "changes"))
+        return true;
     if (is_outdated(server, participant))
-        finish(server, participant, YOKE_RESET, true);
+        command_finish(server, participant, YOKE_RESET, true);
+    else if (awaits_resume(server, participant))
+        return false;
     else if (server->lockstep && participant->hello.role == YOKE_FOLLOWER &&
              kind_of(participant) != VERB_ASKS &&
              frames_backlog(server, participant) >= backlog_for_reset(server))
@@ -244,8 +295,8 @@ static bool try_command(struct server *server, struct participant *participant)
                        "the ring is full of this follower's frames; take some first");
     else if (!awaits_recorder(server, participant) && followers_are_ready(server, participant) &&
              (!needs_keepers(server, participant) || keepers_gather(server, participant)))
-        carry_out(server, participant);
-    return !has_physics_command(participant);
+        (seeks ? seek : carry_out)(server, participant);
+    return !has_physics_command(participant) || participant == server->seek.author;
 }
 
 /* An adapter may query the world before it announces itself. That cannot wait for a round, which
@@ -286,7 +337,7 @@ static struct participant *next_in_round(const struct server *server)
 
 bool physics_round_is_running(const struct server *server)
 {
-    return next_in_round(server) != NULL;
+    return next_in_round(server) && !is_rerunning(server);
 }
 
 /* A round's members are fixed when it begins, so the first to be answered cannot get a second
@@ -296,9 +347,13 @@ static bool run_round(struct server *server)
     if (!next_in_round(server) && barrier_round_may_begin(server))
         FOR_EACH_PARTICIPANT (participant, server)
             participant->in_round = needs_round(server, participant);
-    for (struct participant *member; (member = next_in_round(server));)
+    for (struct participant *member; (member = next_in_round(server));) {
         if (!try_command(server, member))
             return false;
+        member->in_round = false; /* a seek may still be open */
+        if (is_rerunning(server))
+            break;
+    }
     return true;
 }
 
@@ -337,7 +392,7 @@ static bool serve_at_once(struct server *server)
     bool done = true, cooling_down = false;
     int64_t began_ns = 0;
     FOR_EACH_PARTICIPANT (participant, server) {
-        if (!has_physics_command(participant) || participant->in_round ||
+        if (!has_physics_command(participant) || participant->in_round || is_rerunning(server) ||
             needs_round(server, participant))
             continue;
         if (!began_ns && can_be_delayed(server, participant))
@@ -350,9 +405,30 @@ static bool serve_at_once(struct server *server)
     return done;
 }
 
+/* What the keepers did to the world is in the history, and is done again from there. Everyone
+ * else's commands wait, but for the questions of followers and of those who have come since. */
+static void serve_during_rerun(struct server *server)
+{
+    FOR_EACH_PARTICIPANT (participant, server) {
+        if (!has_physics_command(participant) || needs_keepers(server, participant) ||
+            (participant->is_held && participant->hello.role != YOKE_FOLLOWER))
+            continue;
+        if (is_keeper(participant) && is_outdated(server, participant))
+            command_finish(server, participant, YOKE_RESET, true);
+        else if (kind_of(participant) == VERB_ASKS)
+            carry_out(server, participant);
+        else if (is_keeper(participant))
+            command_finish(server, participant, YOKE_OK, false);
+    }
+}
+
 void physics_commands_apply(struct server *server)
 {
+    if (is_rerunning(server)) {
+        serve_during_rerun(server);
+        return;
+    }
     bool done = serve_at_once(server);
-    done &= run_round(server);
+    done &= is_rerunning(server) || run_round(server);
     server->awaiting_followers = !done;
 }

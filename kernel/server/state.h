@@ -8,6 +8,7 @@
 #include "kernel/server/placement.h"
 #include "kernel/server/scheduling.h"
 #include "kernel/server/store.h"
+#include "kernel/sim/history.h"
 #include "shm/base/clock.h"
 #include "shm/layout/sync.h"
 #include "shm/layout/wait.h"
@@ -25,9 +26,9 @@ struct keeper {
     char item_name[NAME_BYTES + 16]; /* "" unless it keeps one */
     double identity[2];
     uint64_t requests, asked_at; /* how often it was asked, and the newest frame the last time */
-    bool answered;
+    bool answered, cannot_save;
     struct arena arena;
-    struct numbers state;
+    struct device_state state;
 };
 
 struct participant {
@@ -38,6 +39,7 @@ struct participant {
     enum phase phase;
     bool started;    /* it has asked for its first step */
     bool stands_in;  /* a dead renderer, kept as a follower until its successor has come */
+    bool is_held;    /* it gets no frame until a rewind has brought the keepers along */
     bool may_sleep;  /* notified, but not yet seen to be awake behind a fence */
     size_t copy;     /* that its command is for, or NONE */
     uint64_t pinned; /* the frame that the ring keeps for it, or 0 */
@@ -45,6 +47,7 @@ struct participant {
     uint64_t released;        /* a follower's last finished frame */
     uint64_t command_number;  /* the last one read */
     struct command command;   /* OPERATION_NOTHING once it has its reply */
+    bool is_counted;          /* the status has the steps that it asks for */
     bool in_round;            /* its command is in the current round; see physics.c */
     bool must_catch_up;       /* a follower that a command is waiting for */
     unsigned char *arguments; /* of that command */
@@ -95,6 +98,22 @@ struct program {
     bool is_command; /* from after the `--`, and no adapter */
 };
 
+/* A seek that is under way, or else the last one. */
+struct seek {
+    struct participant *author; /* NULL once it has its reply, or has given up */
+    uint64_t tick;
+    bool repeats_last_commands;
+    size_t keeper_count; /* not 0 while they work their way to that tick; see rewind.c */
+    int64_t deadline_ns; /* for them to finish a frame */
+};
+
+/* Asking the keepers for their states, for a keyframe. */
+struct gathering {
+    uint64_t tick;    /* at which that is next due, or began */
+    int64_t began_ns; /* or 0 */
+    int64_t next_ns;
+};
+
 struct server {
     struct batch *batch;
     struct instance *instance; /* the one that the segment shows; but see copies.h */
@@ -135,6 +154,16 @@ struct server {
         size_t size;
         uint64_t step;
     } restored; /* what this epoch began with */
+
+    struct history history; /* its batch is NULL if the scene allows none */
+    bool keeps_history;
+    struct gathering gathering;
+    struct saved_state keeper_states; /* packed for a keyframe */
+    struct seek seek;
+    struct participant *player; /* of a replay, or NULL; see player.c */
+    struct timeline_span timeline;
+    struct shared_mark marks[YOKE_MOST_MARKS];
+    uint64_t timelines_published;
 
     uint64_t newest; /* a frame reference */
     uint32_t *pins;  /* how many controllers hold each slot */
@@ -195,6 +224,22 @@ static inline size_t chosen_copy(const struct server *server, const struct parti
 {
     size_t chosen = LOAD(&participant->record->chosen);
     return chosen > 0 && chosen <= server->copy_count ? chosen - 1 : NONE;
+}
+
+static inline bool is_keeper(const struct participant *participant)
+{
+    return participant->keeper.item_name[0];
+}
+
+static inline bool is_rerunning(const struct server *server)
+{
+    return server->seek.keeper_count > 0;
+}
+
+/* A replay's player is on its way to another moment, which no pause holds up. */
+static inline bool is_fast_forwarding(const struct server *server)
+{
+    return server->player && server->timeline.seeking;
 }
 
 static inline bool has_physics_command(const struct participant *participant)

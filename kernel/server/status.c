@@ -81,9 +81,14 @@ static void publish(struct server *server, yoke_state state)
         text_copy(update.status.fault, sizeof update.status.fault, instance->fault.error);
     if (state == YOKE_WAITING)
         list_awaited(server, &update);
-    FOR_EACH_PARTICIPANT (participant, server)
+    uint64_t pending = 0;
+    FOR_EACH_PARTICIPANT (participant, server) {
         STORE(&participant->slot->awaited,
               state == YOKE_WAITING && barrier_waits_for(server, participant));
+        if (participant->command.operation == OPERATION_ADVANCE)
+            pending += participant->command.number;
+    }
+    STORE(&server->run->pending_steps, pending);
     server->waiter.unthrottled = update.status.real_time_factor == 0;
     STORE(&server->run->unthrottled, server->waiter.unthrottled);
     server->status = update.status;

@@ -36,19 +36,27 @@ static bool may_be_read(const struct server *server, const struct store_item *it
            server->journal_end - item->journal_end <= server->segment.regions[REGION_JOURNAL].count;
 }
 
-/* Forgets what is no longer needed, and gives back any room at the end. */
-static void sweep(struct server *server)
+static void keep_files_of(struct store *store, const struct draft *draft)
 {
-    struct store *store = &server->store, kept = {0};
-    const struct draft *live = server->batch->live;
-    for (size_t e = 0; e < live->edit_count; e++) {
-        const struct sources *sources = &live->edits[e]->sources;
+    for (size_t e = 0; e < draft->edit_count; e++) {
+        const struct sources *sources = &draft->edits[e]->sources;
         for (size_t i = 0; i < sources->file_count; i++) {
             struct store_item *item = table_get(&store->by_hash, KEY(sources->files[i].hash));
             if (item)
                 item->in_world = true;
         }
     }
+}
+
+/* Forgets what is no longer needed, and gives back any room at the end. A rewind may bring back any
+ * world of the history. */
+static void sweep(struct server *server)
+{
+    struct store *store = &server->store, kept = {0};
+    keep_files_of(store, server->batch->live);
+    for (const struct keyframe *one = server->history.oldest; one; one = one->newer)
+        if (!one->older || one->older->world != one->world)
+            keep_files_of(store, one->world->draft);
     uint64_t end = server->segment.size;
     struct store_item **link = &kept.first;
     for (const struct store_item *item = store->first; item; item = item->next) {

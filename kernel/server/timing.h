@@ -11,6 +11,8 @@ void program_started(struct server *server, uint64_t ticket);
 
 /* barrier.c. */
 bool barrier_waits_for(const struct server *server, struct participant *participant);
+bool barrier_follower_is_ready(struct server *server, struct participant *follower,
+                               uint64_t too_long);
 bool barrier_round_may_begin(const struct server *server);
 bool barrier_is_open(const struct server *server);
 

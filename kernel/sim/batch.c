@@ -78,7 +78,7 @@ static int replace_world(struct batch *batch, struct draft *next, const struct l
         (shown && check->admit && check->admit(check->context, next, &signals, report) < 0) ||
         (!put_off && start_engine(batch, next, report) < 0)) {
         arena_free(&arena);
-        draft_free(next, batch->live);
+        draft_free(next);
         return -1;
     }
     if (new_signals) {
@@ -86,7 +86,7 @@ static int replace_world(struct batch *batch, struct draft *next, const struct l
         batch->signal_arena = arena;
         batch->signals = signals;
     }
-    draft_free(batch->live, next);
+    draft_free(batch->live);
     batch->live = next;
     batch->live_is_pristine = false;
     batch->changes++;
@@ -231,13 +231,13 @@ int batch_replace_scene(struct batch *batch, struct draft *pristine, struct aren
                         struct report *report)
 {
     if (start_afresh(batch, draft_copy(pristine, pristine->owners), report) < 0) {
-        draft_free(pristine, NULL);
+        draft_free(pristine);
         arena_free(files);
         return -1;
     }
     engine_instance_free(batch->instance->scene_engine);
     batch->instance->scene_engine = batch->instance->engine;
-    draft_free(batch->pristine, NULL);
+    draft_free(batch->pristine);
     arena_free(&batch->files);
     batch->pristine = pristine;
     batch->files = *files;
@@ -258,7 +258,7 @@ int batch_create(struct batch *batch, const char *file, const struct scene_flags
     if (count == 0)
         batch->count = pristine && pristine->scene.copies ? pristine->scene.copies : 1;
     if (!pristine || !batch->interface || copies_create(batch, report) < 0) {
-        draft_free(pristine, NULL);
+        draft_free(pristine);
         arena_free(&files);
     } else if (batch_replace_scene(batch, pristine, &files, report) == 0) {
         return 0;
@@ -271,8 +271,8 @@ void batch_destroy(struct batch *batch)
 {
     copies_destroy(batch);
     instance_free(batch->instance);
-    draft_free(batch->live, NULL);
-    draft_free(batch->pristine, NULL);
+    draft_free(batch->live);
+    draft_free(batch->pristine);
     arena_free(&batch->start.arena);
     arena_free(&batch->signal_arena);
     arena_free(&batch->files);

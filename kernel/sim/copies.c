@@ -43,7 +43,7 @@ void copy_take(struct batch *batch, size_t index, const struct instance *instanc
 {
     struct copy_set *set = batch->set;
     save_copy(&set->copies[index], instance);
-    variant_free(batch, set->copies[index].own);
+    variant_free(set->copies[index].own);
     set->copies[index].own = NULL;
     set->opened = set->opened == index ? NONE : set->opened;
 }
@@ -161,7 +161,7 @@ void copies_start(struct batch *batch, const struct loose_link *loose)
     uint64_t seed = batch->live->scene.seed;
     make_rows(batch);
     batch_forget_start(batch);
-    variant_free(batch, set->starter);
+    variant_free(set->starter);
     set->starter = NULL;
     for (size_t i = 1; i < batch->thread_count; i++)
         start_instance(batch, set->workers[i], batch->live, NULL, &unused);
@@ -206,11 +206,11 @@ void copies_destroy(struct batch *batch)
     for (size_t i = 1; i < batch->thread_count; i++)
         instance_free(set->workers[i]);
     for (struct world_copy *copy = set->copies; copy < set->copies + batch->count; copy++) {
-        variant_free(batch, copy->own);
+        variant_free(copy->own);
         arena_free(&copy->saved.arena);
         free(copy->fault);
     }
-    variant_free(batch, set->starter);
+    variant_free(set->starter);
     arena_free(&set->start.arena);
     arena_free(&set->arena);
 }

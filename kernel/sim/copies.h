@@ -55,7 +55,7 @@ struct instance *copy_holder(const struct batch *batch, size_t index);
 
 /* variants.c. The first fails if the draft has what copies cannot. */
 int check_fit_for_copies(const struct draft *next, struct report *report);
-void variant_free(const struct batch *batch, struct variant *variant);
+void variant_free(struct variant *variant);
 
 /* Starts an instance from a draft, on its engine if that fits, or else on a new one. If the engine
  * refuses the draft, nothing has changed. */

@@ -178,8 +178,10 @@ struct draft *draft_copy(const struct draft *draft, const struct owner *owners)
     copy->step = draft->step;
     copy->topology = draft->topology;
     copy->changes = draft->changes ? arena_text(arena, draft->changes) : NULL;
-    for (size_t i = 0; i < draft->edit_count; i++)
+    for (size_t i = 0; i < draft->edit_count; i++) {
         *ARENA_APPEND(arena, copy->edits, copy->edit_count) = draft->edits[i];
+        draft->edits[i]->copies++;
+    }
     copy->owners = ARENA_COPY(arena, owners, count);
     for (struct owner *owner = copy->owners; owner < copy->owners + count; owner++) {
         owner->controls = ARENA_COPY(arena, owner->controls, owner->control_count);
@@ -205,16 +207,28 @@ void draft_settle(struct draft *draft)
                 draft->owners[i].engine_state.count = 0;
 }
 
-void draft_free(struct draft *draft, const struct draft *other)
+struct draft *draft_hold(struct draft *draft)
 {
-    if (!draft)
+    draft->holds++;
+    return draft;
+}
+
+void edit_release(struct edit_record *edit)
+{
+    if (edit->copies)
+        edit->copies--;
+    else
+        arena_free(&(struct arena){edit->arena.newest});
+}
+
+void draft_free(struct draft *draft)
+{
+    if (draft && draft->holds) {
+        draft->holds--;
         return;
-    for (size_t i = 0; i < draft->edit_count; i++) {
-        bool shared = false;
-        for (size_t j = 0; other && j < other->edit_count && !shared; j++)
-            shared = other->edits[(i + j) % other->edit_count] == draft->edits[i];
-        if (!shared)
-            arena_free(&(struct arena){draft->edits[i]->arena.newest});
     }
-    arena_free(&(struct arena){draft->arena.newest});
+    for (size_t i = 0; draft && i < draft->edit_count; i++)
+        edit_release(draft->edits[i]);
+    if (draft)
+        arena_free(&(struct arena){draft->arena.newest});
 }

@@ -28,6 +28,7 @@ struct owner {
  * these, to repeat them. Drafts share them. */
 struct edit_record {
     struct arena arena;
+    size_t copies; /* how many drafts have it, besides the first */
     const char *object;
     bool creates, adds_joint;
     const void *command;
@@ -40,6 +41,7 @@ struct draft {
     struct arena arena;   /* holds all but what edits and the scene's files brought */
     struct scene scene;   /* whose models stand in the state to start from */
     struct owner *owners; /* the objects, then the channels */
+    size_t holds;
     uint64_t step;
     uint64_t topology;   /* the same for any two with the same links, joints and shapes */
     const char *changes; /* as an owner's, of the world's own properties */
@@ -58,8 +60,12 @@ struct draft *draft_new(const struct scene *scene);
 /* `owners` gives the controls and the devices' state: the draft's own, or a running instance's. */
 struct draft *draft_copy(const struct draft *draft, const struct owner *owners);
 
-/* Also frees those of its edits that the other, which may be NULL, does not share. */
-void draft_free(struct draft *draft, const struct draft *other);
+/* Keeps it until one more draft_free. It must not be edited while it is shared. */
+struct draft *draft_hold(struct draft *draft);
+void draft_free(struct draft *draft);
+
+/* For a draft that no longer has this edit. The last to let go frees it. */
+void edit_release(struct edit_record *edit);
 
 /* After any edits, and before it is started from: twins and mounted objects follow. */
 void draft_settle(struct draft *draft);

@@ -106,12 +106,12 @@ int start_instance(const struct batch *batch, struct instance *instance, const s
     return 0;
 }
 
-void variant_free(const struct batch *batch, struct variant *variant)
+void variant_free(struct variant *variant)
 {
     if (!variant)
         return;
     instance_free(&variant->instance);
-    draft_free(variant->draft, batch->live);
+    draft_free(variant->draft);
     free(variant);
 }
 
@@ -124,11 +124,11 @@ static int start_variant(struct batch *batch, struct variant **place, struct dra
         out_of_memory();
     variant->instance.unfiltered = unfiltered;
     if (start_instance(batch, &variant->instance, next, loose, report) < 0) {
-        draft_free(next, batch->live);
-        variant_free(batch, *place ? NULL : variant);
+        draft_free(next);
+        variant_free(*place ? NULL : variant);
         return -1;
     }
-    draft_free(variant->draft, batch->live);
+    draft_free(variant->draft);
     variant->draft = next;
     *place = variant;
     return 0;
@@ -142,7 +142,7 @@ int batch_start_copy(struct batch *batch, size_t index, struct draft *next,
         return batch_replace_world(batch, next, loose, report);
     if (check_fit_for_copies(next, report) < 0 ||
         check_same_directory(&batch->live->scene, &next->scene, report) < 0) {
-        draft_free(next, batch->live);
+        draft_free(next);
         return -1;
     }
     draft_settle(next);
@@ -171,7 +171,7 @@ static void find_start(struct batch *batch)
     struct draft *fresh = batch_fresh_draft(batch);
     draft_settle(fresh);
     if (!has_live_parameters(batch, fresh))
-        draft_free(fresh, batch->live);
+        draft_free(fresh);
     else if (start_variant(batch, &set->starter, fresh, NULL, true, &(struct report){0}) == 0 &&
              !set->starter->instance.faulted)
         instance_save(&set->starter->instance, &set->start);
@@ -182,7 +182,7 @@ static void give_state(struct batch *batch, size_t index, const struct saved_sta
 {
     struct copy_set *set = batch->set;
     struct world_copy *copy = &set->copies[index];
-    variant_free(batch, copy->own);
+    variant_free(copy->own);
     free(copy->fault);
     *copy = (struct world_copy){.saved = copy->saved};
     saved_state_copy(&copy->saved, state);

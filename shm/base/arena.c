@@ -121,6 +121,14 @@ void arena_free(struct arena *arena)
     }
 }
 
+size_t arena_size(const struct arena *arena)
+{
+    size_t size = 0;
+    for (const struct arena_block *block = arena->newest; block; block = block->older)
+        size += sizeof *block + block->capacity + arena_size(&block->child);
+    return size;
+}
+
 void words_add(struct arena *arena, struct words *words, const char *word)
 {
     *ARENA_APPEND(arena, words->items, words->count) = word;

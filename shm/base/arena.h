@@ -21,6 +21,9 @@ char *arena_format(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void arena_free(struct arena *arena);
 
+/* The bytes of memory that it holds, with its children. */
+size_t arena_size(const struct arena *arena);
+
 /* An empty arena that is freed with its parent, and stays where it is if that one is moved. */
 struct arena *arena_child(struct arena *parent);
 

@@ -81,9 +81,10 @@ struct yoke_client {
     const struct run_info *run;
     yoke_region_info region_infos[REGION_COUNT];
     struct directory *directory;
-    uint64_t refreshed;    /* the generation at the last yoke_refresh */
-    struct status *status; /* what yoke_status last returned */
-    uint64_t epoch;        /* the newest that the caller has been told of */
+    uint64_t refreshed;        /* the generation at the last yoke_refresh */
+    struct status *status;     /* what yoke_status last returned */
+    struct timeline *timeline; /* and yoke_timeline */
+    uint64_t epoch;            /* the newest that the caller has been told of */
     size_t copies, row_bytes;
     size_t copy;         /* the chosen one, or YOKE_ALL_COPIES */
     uint64_t copy_epoch; /* as `epoch`, of that copy */
@@ -120,6 +121,11 @@ struct yoke_client {
         struct journal_head head;
         struct buffer bytes, listing, files;
     } journal;
+    struct {
+        struct buffer bytes; /* empty unless one is unread */
+        struct journal_head head;
+        uint64_t position; /* in the journal */
+    } checkpoint;
 };
 
 static inline size_t region_count(const yoke_client *client, enum region_id id)
@@ -223,6 +229,9 @@ int send_items(yoke_client *client, const yoke_override *first, const yoke_overr
 
 /* keeper.c. Sends the client's own state, as the answer to the kernel's request of that number. */
 int keeper_put_state(yoke_client *client, uint64_t request);
+
+/* timeline.c. free() frees it. */
+struct timeline *timeline_new(void);
 
 /* physics_files.c. Reads the command "restore" that a snapshot file holds. */
 int snapshot_read(const char *path, struct buffer *command);

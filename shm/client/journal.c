@@ -86,6 +86,17 @@ static int lost(yoke_client *client)
                 "commands were overwritten in the journal before they were read");
 }
 
+static int give_checkpoint(yoke_client *client, const yoke_journal_entry **entry)
+{
+    struct buffer spare = client->journal.bytes;
+    client->journal.bytes = client->checkpoint.bytes;
+    client->journal.head = client->checkpoint.head;
+    client->checkpoint.bytes = (struct buffer){spare.bytes, 0, spare.capacity};
+    int result = describe(client, entry);
+    client->journal.entry.verb = YOKE_CHECKPOINT;
+    return result < 0 ? result : 1;
+}
+
 int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
                       const yoke_journal_entry **entry)
 {
@@ -93,6 +104,10 @@ int yoke_journal_next(yoke_client *client, const yoke_frame *frame,
     int result = participant_check(client);
     size_t size;
     for (;; client->journal.position += sizeof *head + size) {
+        if (result >= 0 && client->checkpoint.bytes.size &&
+            client->checkpoint.position == client->journal.position)
+            return client->checkpoint.head.after < frame->number ? give_checkpoint(client, entry)
+                                                                 : 0;
         if (result < 0 || client->journal.position == LOAD(&client->run->journal_end))
             return result;
         if (!copy_out(client, 0, head, sizeof *head))
@@ -119,7 +134,20 @@ int yoke_journal_snapshot(yoke_client *client, const yoke_journal_entry **entry)
     client->journal.head =
         (struct journal_head){.after = client->slot->reply.frame, .files = client->slot->files};
     client->journal.position = client->slot->reply.journal_end;
+    client->checkpoint.bytes.size = 0;
     return describe(client, entry);
+}
+
+int yoke_journal_checkpoint(yoke_client *client)
+{
+    int result = send_items(client, &(yoke_override){.path = "snapshot"}, NULL, 0);
+    if (result < 0 || (result = buffer_resize(&client->checkpoint.bytes, client->answer.size)) < 0)
+        return result;
+    memcpy(client->checkpoint.bytes.bytes, client->answer.bytes, client->answer.size);
+    client->checkpoint.head =
+        (struct journal_head){.after = client->slot->reply.frame, .files = client->slot->files};
+    client->checkpoint.position = client->slot->reply.journal_end;
+    return YOKE_OK;
 }
 
 int yoke_journal_scene(yoke_client *client, const yoke_journal_entry **entry)

@@ -53,6 +53,8 @@ void segment_close(yoke_client *client)
     close(client->descriptor);
     directory_free(client->directory);
     free(client->status);
+    free(client->timeline);
+    free(client->checkpoint.bytes.bytes);
     free(client);
 }
 
@@ -126,7 +128,8 @@ static int map(yoke_client *client, const char *label)
     client->refreshed = client->directory->world.generation;
     client->epoch = LOAD(&client->run->epoch);
     client->status = status_new(client);
-    return client->status ? YOKE_OK : fail(YOKE_ERROR_SYSTEM, "out of memory");
+    client->timeline = timeline_new();
+    return client->status && client->timeline ? YOKE_OK : fail(YOKE_ERROR_SYSTEM, "out of memory");
 }
 
 /* Takes the descriptor, whatever the outcome. */

@@ -171,6 +171,7 @@ const yoke_status_info *yoke_status(yoke_client *client)
         .lateness_max = lateness_quantile(&client->run->lateness, 1),
         .waiting_for = status->waiting_for,
         .participants = status->pointers,
+        .pending_steps = LOAD(&client->run->pending_steps),
     };
     for (const char *name = run_status->waiting_for; *name; name += strlen(name) + 1)
         status->waiting_for[status->info.waiting_count++] = name;

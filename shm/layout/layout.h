@@ -15,6 +15,7 @@
 
 #include "shm/layout/catalog.h"
 #include "shm/layout/lateness.h"
+#include "shm/yoke.h"
 
 #define LAYOUT_MAGIC "YOKESEG"
 #define SEGMENT_PREFIX "yoke."
@@ -149,6 +150,27 @@ struct stored {
     uint64_t offset, size, hash; /* by hash_content */
 };
 
+/* As in yoke_timeline_info, when it was last published. Steps since then add to the position. */
+struct timeline_span {
+    double begin, dense_from, end, position, offset, wanted;
+    uint64_t epoch;
+    uint64_t first_mark, mark_end; /* mark n lies at n % YOKE_MOST_MARKS */
+    uint8_t seeking, is_replay, at_end, awaits_viewer;
+    char unavailable[108];
+};
+
+struct shared_mark {
+    double position, time;
+    uint32_t kind;
+    char text[76];
+};
+
+struct shared_timeline {
+    _Atomic uint64_t version; /* the seqlock */
+    struct timeline_span span;
+    struct shared_mark marks[YOKE_MOST_MARKS];
+};
+
 struct run_info {
     alignas(CACHE_LINE) _Atomic uint64_t newest; /* a frame reference */
     _Atomic uint64_t steps, overruns;
@@ -170,6 +192,8 @@ struct run_info {
     struct run_status statuses[2];
 
     alignas(CACHE_LINE) struct lateness lateness;
+    alignas(CACHE_LINE) _Atomic uint64_t pending_steps;
+    alignas(CACHE_LINE) struct shared_timeline timeline;
 };
 
 /* What a client says about itself when it attaches. */
@@ -349,7 +373,7 @@ PIN_SIZE(row_tail, 24);
 PIN_SIZE(copy_fault, 520);
 PIN_SIZE(holder, 132);
 PIN_SIZE(journal_head, 192);
-PIN_SIZE(run_info, 12608);
+PIN_SIZE(run_info, 12672 + 192 + 96 * 256);
 PIN_SIZE(participant_slot, 1088);
 PIN_SIZE(doorbell, 64);
 PIN_SIZE(record, 3456);

@@ -74,6 +74,17 @@ static inline void halves_store(double *to, uint64_t number)
 #define RESTART_ITEM "restart"
 enum { STATE_HEAD_NUMBERS = 3 };
 
+/* The numbers of "play", which an item for each mark follows: its position, time and kind. */
+enum {
+    PLAY_BEGIN,
+    PLAY_END,
+    PLAY_POSITION,
+    PLAY_SEEKING,
+    PLAY_AT_END,
+    PLAY_AWAITS_VIEWER,
+    PLAY_NUMBERS
+};
+
 /* The numbers of one contact in the answer to "contacts": two links, then as in yoke_contact. */
 enum { CONTACT_NUMBERS = 12 };
 

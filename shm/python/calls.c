@@ -40,6 +40,9 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
     X(spread, "i", I(0))                                                                           \
     X(choose_copy, "i", I(0))                                                                      \
     X(advance, "i", I(0))                                                                          \
+    X(rewind, "d", D(0))                                                                           \
+    X(seek, "d", D(0))                                                                             \
+    X(seek_position, "d", D(0))                                                                    \
     X(get_pose, FROM_FRAME)                                                                        \
     X(get_twist, FROM_FRAME)                                                                       \
     X(get_acceleration, FROM_FRAME)                                                                \

@@ -73,7 +73,12 @@ RECORD(PARTICIPANT, yoke_participant_info, ONE(name), ONE(address), ONE(pid), ON
 RECORD(STATUS, yoke_status_info, ONE(state), ONE(fault), ONE(pid), {AT(seed), 'K'},
        ONE(real_time_factor), ONE(steps), ONE(overruns), ONE(lateness_median), ONE(lateness_p99),
        ONE(lateness_max), LIST(waiting_for, waiting_count),
-       {AT(participants), 'r', sizeof(void *), 0, offsetof(T, participant_count), PARTICIPANT});
+       {AT(participants), 'r', sizeof(void *), 0, offsetof(T, participant_count), PARTICIPANT},
+       ONE(pending_steps));
+RECORD(MARK, yoke_mark, ONE(kind), ONE(position), ONE(time), ONE(text));
+RECORD(TIMELINE, yoke_timeline_info, ONE(unavailable), ONE(begin), ONE(end), ONE(dense_from),
+       ONE(position), ONE(epoch), ONE(offset), ONE(seeking), ONE(is_replay), ONE(at_end),
+       ONE(awaits_viewer), {AT(marks), 'r', sizeof(void *), 0, offsetof(T, mark_count), MARK});
 
 struct sized_capture {
     yoke_capture capture;
@@ -191,6 +196,7 @@ PyObject *capture_describe(const struct connection *connection, const yoke_captu
 #define TABLES(X)                                                                                  \
     X(WORLD, index ? NULL : yoke_world(client))                                                    \
     X(STATUS, index ? NULL : yoke_status(client))                                                  \
+    X(TIMELINE, index ? NULL : yoke_timeline(client))                                              \
     X(OBJECT, yoke_object_at(client, index))                                                       \
     X(LINK, yoke_link_at(client, index))                                                           \
     X(JOINT, yoke_joint_at(client, index))                                                         \

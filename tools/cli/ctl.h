@@ -112,6 +112,7 @@ const char *const *ctl_labels(const struct request *request, yoke_signal signal)
 
 action_function ctl_call, ctl_call_with_name, ctl_call_with_file, ctl_step, ctl_reset, ctl_spread,
     ctl_stop;
+action_function ctl_rewind, ctl_seek, ctl_timeline;
 action_function ctl_capabilities, ctl_get, ctl_set, ctl_contacts;
 action_function ctl_create, ctl_add_named, ctl_add_shape;
 

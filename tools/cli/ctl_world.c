@@ -32,7 +32,10 @@ int ctl_call_with_file(const struct request *request)
 
 int ctl_step(const struct request *request)
 {
-    return yoke_advance(request->client, request->steps);
+    int result = yoke_advance(request->client, request->steps);
+    if (result == YOKE_RESET)
+        log_line("yoke ctl: a reset or a seek has dropped the steps that were left");
+    return result == YOKE_RESET ? YOKE_OK : result;
 }
 
 int ctl_reset(const struct request *request)

@@ -92,6 +92,7 @@ void print_state_json(struct json *json, const struct frame_copy *copy,
     json_number(json, "lateness_median", status->lateness_median);
     json_number(json, "lateness_p99", status->lateness_p99);
     json_number(json, "lateness_max", status->lateness_max);
+    json_whole(json, "pending_steps", status->pending_steps);
     json_texts(json, "waiting_for", status->waiting_for, status->waiting_count);
     json_begin_object(json, "objects");
     for (size_t i = 0; yoke_object_at(selection->client, i); i++)

@@ -233,8 +233,12 @@ const char *describe_state(const yoke_status_info *status, struct arena *scratch
         return arena_format(scratch, "suspended until `kill -CONT %d`", status->pid);
     if (status->state != YOKE_WAITING || status->waiting_count == 0)
         return yoke_state_name(status->state);
-    return arena_format(scratch, "waiting for %s",
-                        words_join(scratch, status->waiting_for, status->waiting_count));
+    const char *names = words_join(scratch, status->waiting_for, status->waiting_count);
+    if (!status->pending_steps)
+        return arena_format(scratch, "waiting for %s", names);
+    return arena_format(scratch, "waiting for %s, with %llu step%s pending", names,
+                        (unsigned long long)status->pending_steps,
+                        status->pending_steps == 1 ? "" : "s");
 }
 
 void print_state(FILE *out, const struct frame_copy *copy, const yoke_status_info *status,

@@ -1,7 +1,7 @@
 """Descriptions of a simulation. Each is a copy of a struct that yoke.h documents."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ._arguments import Mode, Role, ShapeType, State
 
 Numbers = tuple[float, ...]
+MarkKind = Literal["reset", "command", "fault"]
 
 
 @dataclass(frozen=True)
@@ -212,6 +213,31 @@ class Status:
     lateness_max: float
     waiting_for: tuple[str, ...]
     participants: tuple[Participant, ...]
+    pending_steps: int = 0
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: MarkKind
+    position: float
+    time: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    unavailable: str
+    begin: float
+    end: float
+    dense_from: float
+    position: float
+    epoch: int
+    offset: float
+    seeking: bool
+    is_replay: bool
+    at_end: bool
+    awaits_viewer: bool
+    marks: tuple[Mark, ...]
 
 
 def view(window: Any, dtype: Any, *shape: int) -> Any:
@@ -241,6 +267,8 @@ _REFINEMENTS: dict[type, dict[str, Any]] = {
         "texture_points": lambda window: _copy(window, np.float32, -1, 2),
         "texture": lambda window: _copy(window, np.uint8, -1),
     },
+    Mark: {"kind": get_args(MarkKind).__getitem__},
+    Timeline: {"marks": lambda rows: tuple(make_record(Mark, row) for row in rows)},
     Participant: {"role": get_args(Role).__getitem__},
     Status: {
         "state": get_args(State).__getitem__,

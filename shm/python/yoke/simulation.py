@@ -179,6 +179,25 @@ class Simulation(Physics):
         """Takes steps, even when paused. Not for a client that lockstep waits for."""
         self._command("advance", operator.index(steps))
 
+    def rewind(self, seconds: float) -> Frame:
+        """Goes back along the timeline, or forward again if negative. Returns the frame there."""
+        self._command("rewind", float(seconds))
+        return self.latest()
+
+    def seek(self, time: float) -> Frame:
+        """Goes to the frame that has this time, with the bits that it had, and returns it."""
+        self._command("seek", float(time))
+        return self.latest()
+
+    def seek_position(self, position: float) -> Frame:
+        """The same for a position on the timeline, which runs on through resets."""
+        self._command("seek_position", float(position))
+        return self.latest()
+
+    def timeline(self) -> directory.Timeline:
+        """How far those three reach, and the resets, commands and faults on the way."""
+        return self._table(directory.Timeline)[0]
+
     def stop(self) -> None:
         """Ends the simulation. Every client's next wait raises StoppedError."""
         self._command("stop")

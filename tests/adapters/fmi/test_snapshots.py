@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from harness import YOKE
-from puppet import FAULTED, INVALID, Physics
+from puppet import FAULTED, INVALID, RESET, Physics
 
 AWAIT_DRIVE = ("wait_for: []", "wait_for: [drive]")
 SLOW = ("resistance: 0.4}", "resistance: 0.4, inductance: 0.02}\n    period: 0.004")
@@ -71,3 +71,40 @@ def test_an_fmu_that_is_suspended_faults_the_run_until_a_reset(yoke, motor_scene
     assert "was suspended for its 'timeout' of 1 s" in sim("step", 3, expect=FAULTED).error
     yoke("ctl", "reset")
     yoke.until(lambda state: state["state"] == "waiting" and not state["fault"])
+
+
+@pytest.mark.parametrize("can_save", [True, False])
+def test_a_rewind_takes_an_fmu_back_to_any_step(yoke, motor_scene, can_save):
+    unable = [] if can_save else [('canSerializeFMUstate="true"', "")]
+    run = yoke.start(motor_scene(AWAIT_DRIVE, SLOW, description=unable), "--record", "run.mcap")
+    sim = Physics(yoke, "drive")
+    sim("step", 262)
+    sim.set_joint_position("pendulum/hinge", 0, 0.2)
+    sim("step", 3)
+    sim.create("ball", {"shape": {"sphere": 0.1}, "mass": 1})
+    sim("step", 2)
+    expected = course(sim) + course(sim)
+    for step in 270, 268, 273:
+        yoke("ctl", "seek", step / 1000)
+        assert sim("step", 1, expect=RESET).step == step
+        assert course(sim) == expected[step - 267 :][:12]
+
+    sim("draft", 1e308)
+    assert "FMU 'motor' failed" in sim("step", 20, expect=FAULTED).error
+    yoke("ctl", "seek", 0.269)
+    assert sim("step", 1, expect=RESET).step == 269
+    assert course(sim) == expected[2:14], "also in a new process"
+    sim("stop")
+    assert run.wait(30) == 0
+    assert "every frame is identical" in yoke("replay", "run.mcap").stdout
+
+
+def test_an_fmu_is_rewound_in_realtime(yoke, motor_scene):
+    yoke.start(motor_scene(SLOW), "--mode", "realtime")
+    yoke.until(lambda state: state["time"] > 0.4)
+    yoke("ctl", "pause")
+    yoke("ctl", "seek", 0.3)
+    before = yoke.dump()
+    yoke("ctl", "resume")
+    after = yoke.until(lambda state: state["time"] > 0.31)
+    assert (before["step"], after["epoch"], after["fault"]) == (300, 1, None)

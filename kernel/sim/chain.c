@@ -1,0 +1,80 @@
+#include "kernel/sim/chain.h"
+
+#include <string.h>
+
+static void add_block(struct chain *chain, struct pool *pool)
+{
+    struct block *block = pool->freed ? pool->freed : pool->untouched++;
+    if (pool->freed)
+        pool->freed = block->next;
+    pool->available--;
+    block->next = NULL;
+    block->used = 0;
+    chain_join(chain, &(struct chain){block, block, 1, 0});
+}
+
+void chain_append(struct chain *chain, struct pool *pool, const void *bytes, size_t size)
+{
+    for (size_t done = 0, piece; done < size; done += piece) {
+        if (!chain->last || chain->last->used == BLOCK_ROOM)
+            add_block(chain, pool);
+        struct block *block = chain->last;
+        piece = size - done < BLOCK_ROOM - block->used ? size - done : BLOCK_ROOM - block->used;
+        memcpy(block->bytes + block->used, (const char *)bytes + done, piece);
+        block->used += piece;
+    }
+    chain->size += size;
+}
+
+void chain_join(struct chain *to, struct chain *from)
+{
+    if (!from->first)
+        return;
+    *(to->last ? &to->last->next : &to->first) = from->first;
+    to->last = from->last;
+    to->block_count += from->block_count;
+    to->size += from->size;
+    *from = (struct chain){0};
+}
+
+size_t chain_read(struct chain_place *place, void *to, size_t size)
+{
+    size_t done = 0;
+    while (done < size && place->block) {
+        size_t left = place->block->used - place->at;
+        size_t piece = size - done < left ? size - done : left;
+        memcpy((char *)to + done, place->block->bytes + place->at, piece);
+        place->at += piece;
+        if ((done += piece) == size || !place->block->next)
+            break;
+        *place = (struct chain_place){place->block->next, 0};
+    }
+    return done;
+}
+
+void chain_cut(struct chain *chain, struct pool *pool, struct chain_place place)
+{
+    if (!place.block)
+        return;
+    struct chain rest = {place.block->next, chain->last, 0, place.block->used - place.at};
+    for (const struct block *block = rest.first; block; block = block->next) {
+        rest.block_count++;
+        rest.size += block->used;
+    }
+    place.block->next = NULL;
+    place.block->used = place.at;
+    *chain = (struct chain){chain->first, place.block, chain->block_count - rest.block_count,
+                            chain->size - rest.size};
+    chain_free(&rest, pool);
+}
+
+void chain_free(struct chain *chain, struct pool *pool)
+{
+    struct chain freed = *chain; /* it may lie in one of its own blocks */
+    *chain = (struct chain){0};
+    if (!freed.first)
+        return;
+    freed.last->next = pool->freed;
+    pool->freed = freed.first;
+    pool->available += freed.block_count;
+}

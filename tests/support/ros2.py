@@ -80,7 +80,9 @@ class Ros2:
             "ROS_LOG_DIR": str(self.yoke.folder / "ros-log"),
             # With any other range, ROS adds sockets on every interface, and shared memory.
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-            "FASTDDS_DEFAULT_PROFILES_FILE" if self.release != "jazzy" else "FASTRTPS_DEFAULT_PROFILES_FILE": str(HERE / "ros2_loopback.xml"),
+            "FASTDDS_DEFAULT_PROFILES_FILE"
+            if self.release != "jazzy"
+            else "FASTRTPS_DEFAULT_PROFILES_FILE": str(HERE / "ros2_loopback.xml"),
         }
 
     def command(self, node, *arguments):
@@ -89,10 +91,16 @@ class Ros2:
             return sys.executable, node, *arguments
         text = textwrap.dedent(inspect.getsource(node))
         text += f"\n\nimport ros2_peer\nros2_peer.main({node.__name__})\n"
-        return sys.executable, self.yoke.write(f"{node.__name__}_node.py", text), json.dumps(arguments)
+        return (
+            sys.executable,
+            self.yoke.write(f"{node.__name__}_node.py", text),
+            json.dumps(arguments),
+        )
 
     def spawn(self, node, *arguments, **options):
-        return self.yoke.spawn(*self.command(node, *arguments), **{"env": self.environment} | options)
+        return self.yoke.spawn(
+            *self.command(node, *arguments), **{"env": self.environment} | options
+        )
 
     def run(self, node, *arguments):
         """Runs a function as a node, and returns its result. An assertion in it fails the test."""

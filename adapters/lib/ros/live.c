@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "adapters/lib/ros/inputs.h"
+#include "adapters/lib/ros/lockstep.h"
 #include "shm/base/exit_status.h"
 #include "shm/base/launched.h"
 #include "shm/base/shown_copy.h"
@@ -44,6 +45,11 @@ static int attach(struct ros_node *node)
     if (node->settings->observer)
         options.role = YOKE_OBSERVER;
     options.period = node->time == TIME_FOLLOW ? 0 : steps * node->step_size;
+    if (node->settings->period !=
+        0) { /* yoke_attach refuses one that is no whole number of steps */
+        options.period = node->settings->period;
+        node->period_steps = (uint64_t)fmin(round(options.period / node->step_size), 1e12);
+    }
     options.timeout = COMMAND_TIMEOUT;
     result = yoke_attach(node->simulation, &options, &node->client);
     return result < 0 ? result : show_copy(node->client, node->settings->copy);
@@ -74,7 +80,9 @@ int ros_live_start(struct ros_node *node, const char *address, struct report *re
         return EXIT_BAD_INPUT;
     int result = attach(node);
     if (result < 0)
-        return report_exit(exit_status_of(result), report, NOWHERE, "%s", yoke_error());
+        return report_exit(exit_status_of(result), report,
+                           result == YOKE_ERROR_INVALID ? options_place("period", NULL) : NOWHERE,
+                           "%s", yoke_error());
     if (yoke_copies(node->client) && !node->settings->observer)
         return report_exit(EXIT_BAD_INPUT, report, NOWHERE, UNFIT_FOR_COPIES,
                            node->settings->participant);
@@ -82,6 +90,12 @@ int ros_live_start(struct ros_node *node, const char *address, struct report *re
         return report_exit(
             EXIT_BAD_INPUT, report, options_place("time", NULL),
             "time is 'follow' but the simulation is in realtime; run it with --mode lockstep");
+    if (node->settings->lockstep.count && !node->lockstep)
+        return report_exit(
+            EXIT_BAD_INPUT, report, options_place("lockstep", NULL),
+            "time cannot wait for a topic in realtime; run the simulation with --mode lockstep");
+    if (node->settings->lockstep.count && (result = lockstep_start(node, report)))
+        return result;
     if (ros_node_advertise(node) < 0)
         return report_exit(EXIT_BAD_INPUT, report, NOWHERE, "%s", node->report.error);
     if (check_renames(node, report) < 0)
@@ -102,7 +116,11 @@ static int latest(struct ros_node *node, yoke_frame *frame)
 void ros_live_publish_latest(struct ros_node *node)
 {
     yoke_frame frame;
-    if (latest(node, &frame) >= 0)
+    if (latest(node, &frame) < 0)
+        return;
+    if (node->turns) /* a state outside its turn would be answered too */
+        ros_node_note_frame(node, &frame);
+    else
         ros_node_publish_frame(node, &frame);
 }
 
@@ -167,7 +185,9 @@ int ros_live_poll(struct ros_node *node)
     int64_t now = clock_now();
     if (node->time == TIME_FOLLOW)
         watch_frames(node, true);
-    int result = node->time == TIME_FOLLOW ? follow_poll(node) : poll_frames(node, now);
+    int result = node->turns                 ? lockstep_poll(node)
+                 : node->time == TIME_FOLLOW ? follow_poll(node)
+                                             : poll_frames(node, now);
     if (result == YOKE_ERROR_FAULTED && !node->faulted) {
         node->faulted = true;
         ros_warn(node, "%s", yoke_error());
@@ -178,9 +198,10 @@ int ros_live_poll(struct ros_node *node)
         return result;
     if (now >= node->next_check_ns) {
         node->next_check_ns = now + CHECK_PERIOD_NS;
-        check_world(node);
+        if (!node->turns)
+            check_world(node);
     }
-    if (node->has_new_subscribers)
+    if (node->has_new_subscribers && !node->turns)
         serve_new_subscribers(node);
     poller_wake_at(node->poller, node->next_check_ns);
     ros_node_poll(node);

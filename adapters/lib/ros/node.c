@@ -68,6 +68,7 @@ void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *mes
                  const yoke_frame *frame)
 {
     struct ros_delivery delivery = {.frame = frame, .new_only = node->new_only};
+    topic->was_published = true;
     if (!node->transport->publish(node->backend, topic, message, delivery))
         yoke_count_drops(node->client, 1);
 }

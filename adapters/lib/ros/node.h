@@ -22,7 +22,8 @@ struct ros_settings {
     bool skip_optional;      /* leave out TOPIC_OPTIONAL topics unless `topics` names them */
     const char *time, *vehicle;
     uint64_t version, quality, copy;
-    double rate;
+    double rate, period; /* the latter is 0 unless it is set */
+    struct words lockstep, answers;
     struct words actuators, rename, topics;
 };
 
@@ -86,6 +87,7 @@ struct ros_node {
     /* Only for a live node (live.c). */
     enum time_owner time;
     struct follow_clock follow;
+    struct turns *turns; /* NULL unless there are `lockstep` topics */
     char simulation[NAME_BYTES];
     bool lockstep, watching, faulted;
     int descriptor; /* of the client */

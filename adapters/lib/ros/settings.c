@@ -22,6 +22,12 @@ int ros_check_settings(const struct ros_settings *settings, struct report *repor
         return ros_wrong_setting(report, "rate", "is 0; expected messages a second, above 0");
     if (settings->quality < 1 || settings->quality > 100)
         return ros_wrong_setting(report, "quality", "is out of range; expected 1 to 100");
+    if (settings->answers.count && settings->answers.count != settings->lockstep.count)
+        return ros_wrong_setting(report, "answers", "needs one topic for each topic in lockstep");
+    if (settings->period != 0 && !settings->lockstep.count)
+        return ros_wrong_setting(report, "period", "is only for lockstep; set that, or use rate");
+    if (settings->lockstep.count && strcmp(settings->time, "sim") != 0)
+        return ros_wrong_setting(report, "time", "must be sim with lockstep topics");
     for (size_t i = 0; i < settings->rename.count; i++) {
         const char *rename = settings->rename.items[i], *equals = strchr(rename, '=');
         if (!equals || !name_is_valid(equals + 1))

@@ -14,6 +14,9 @@
     ROS_FLAG("vehicle", FLAG_TEXT, vehicle, "OBJECT", "what the /sim topics are about"), \
     ROS_FLAG("actuators", FLAG_LIST, actuators, "JOINT", "for the next axis of /sim/actuators, or null"), \
     ROS_FLAG("rate", FLAG_NUMBER, rate, "HZ", "of states, in simulated time; default 50"), \
+    ROS_FLAG("lockstep", FLAG_LIST, lockstep, "TOPIC", "time waits for a command on it; repeatable"), \
+    ROS_FLAG("answers", FLAG_LIST, answers, "TOPIC", "the state that those commands answer"), \
+    ROS_FLAG("period", FLAG_NUMBER, period, "SECONDS", "between the turns of lockstep; default 1/rate"), \
     ROS_FLAG("quality", FLAG_WHOLE, quality, "1..100", "of JPEG images; default 85"), \
     ROS_FLAG("topics", FLAG_LIST, topics, "GLOB", "offer only these topics; repeatable"), \
     ROS_FLAG("rename", FLAG_LIST, rename, "OLD=NEW", "a topic or a service; repeatable"), \

@@ -38,11 +38,12 @@ struct ros_topic {
     const struct ros_type *other_type;
     const char *name;
     struct ros_topic *next;
+    bool was_published; /* ros_publish sets it, for whoever has cleared it */
     /* The back end sets these. */
     void *handle;
     const struct ros_type *received_type; /* with `other_type`: which one `receive` is given */
     bool has_peers;                       /* subscribers of an output, or publishers of an input */
-    uint32_t arrivals; /* how many have ever come; only DDS counts them */
+    uint32_t arrivals;                    /* how many have ever come; only DDS counts them */
     uint32_t sequence;                    /* for a ROS 1 header */
 };
 

@@ -20,7 +20,9 @@ static int subscribe(struct ros_node *node, struct sensor_feed *feed)
         return -1;
     if (node->transport->is_recording)
         return yoke_latest(node->client, &feed->started);
-    if ((feed->descriptor = yoke_capture_descriptor(feed->subscription)) < 0)
+    /* With lockstep topics, captures are taken in the turns and not as they come. */
+    feed->descriptor = node->turns ? -1 : yoke_capture_descriptor(feed->subscription);
+    if (feed->descriptor < 0 && !node->turns)
         return -1;
     poller_watch(node->poller, feed->descriptor, true);
     /* Only a YOKE_EVERY subscription waits until the renderer has noticed it. Without a brief one,
@@ -32,9 +34,9 @@ static int subscribe(struct ros_node *node, struct sensor_feed *feed)
     return 0;
 }
 
-static void update_subscription(struct ros_node *node, struct sensor_feed *feed)
+void ros_update_subscription(struct ros_node *node, struct sensor_feed *feed)
 {
-    bool wanted = false;
+    bool wanted = feed->is_answered;
     for (size_t i = CAMERA_JPEG; i < OUTPUT_COUNT; i++)
         wanted |= feed->topics[i] && feed->topics[i]->has_peers;
     feed->refused &= wanted;
@@ -54,7 +56,7 @@ static void update_subscription(struct ros_node *node, struct sensor_feed *feed)
 /* At once, so that a step which the peer asks for next is rendered. */
 static void peers_changed(struct ros_node *node, struct ros_topic *topic)
 {
-    update_subscription(node, topic->context);
+    ros_update_subscription(node, topic->context);
 }
 
 /* The image is not rectified, so P is the pinhole that a rectified one would have. */
@@ -77,7 +79,7 @@ static void produce_info(struct ros_node *node, struct ros_topic *topic, const y
 {
     (void)frame;
     const struct sensor_feed *feed = topic->context;
-    if (feed->subscription && !node->new_only)
+    if (feed->subscription && (!node->new_only || node->turns))
         return;
     struct ros_camera_info info = camera_info_of(feed->optics);
     info.header = ros_header(node, topic, feed->optical_frame_id);
@@ -141,9 +143,9 @@ static bool publish_segment_names(struct ros_node *node, const struct sensor_fee
     }
     json_end_object(&json);
     bool good = fclose(json.out) == 0 &&
-                node->transport->publish(node->backend, feed->topics[CAMERA_SEGMENT_NAMES],
-                                         &(struct ros_string){text},
-                                         (struct ros_delivery){.capture = &feed->capture});
+                node->transport->publish(
+                    node->backend, feed->topics[CAMERA_SEGMENT_NAMES], &(struct ros_string){text},
+                    (struct ros_delivery){NULL, &feed->capture, node->new_only});
     free(text);
     return good;
 }
@@ -181,7 +183,7 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
     message.header = (struct ros_header){topic->sequence, stamp,
                                          capture->depth ? feed->optical_frame_id : feed->frame_id};
     good = good && node->transport->publish(node->backend, topic, &message,
-                                            (struct ros_delivery){.capture = capture});
+                                            (struct ros_delivery){NULL, capture, node->new_only});
     ros_buffer_free(&jpeg);
     return good;
 }
@@ -207,7 +209,7 @@ static bool is_too_early(const struct ros_node *node, const yoke_capture *captur
             nanoseconds_of(capture->time) < node->follow.anchor_ns + (capture->depth != NULL));
 }
 
-static bool publish_capture(struct ros_node *node, const struct sensor_feed *feed)
+bool ros_publish_capture(struct ros_node *node, const struct sensor_feed *feed)
 {
     struct ros_time stamp =
         ros_time_of(ros_stamp_ns(node, feed->capture.epoch, feed->capture.time));
@@ -237,7 +239,7 @@ static void drain(struct ros_node *node, struct sensor_feed *feed)
         /* A recording's clock runs on through a reset, so it cannot yet stamp a later epoch. */
         if ((feed->held = node->transport->is_recording && capture->epoch > node->epoch))
             break;
-        lost += !repeats && !is_too_early(node, capture) && !publish_capture(node, feed);
+        lost += !repeats && !is_too_early(node, capture) && !ros_publish_capture(node, feed);
     }
     node->lost_captures += lost;
     yoke_count_drops(node->client, lost);
@@ -247,7 +249,7 @@ static void poll_feeds(struct ros_node *node, void *state)
 {
     (void)state;
     for (struct sensor_feed *feed = node->feeds; feed; feed = feed->next)
-        if (feed->subscription)
+        if (feed->subscription && !node->turns)
             drain(node, feed);
 }
 
@@ -311,7 +313,7 @@ static void rebuild_feeds(struct ros_node *node, bool closing)
             add_feed(node, sensor);
     for (struct sensor_feed **link = &node->feeds, *feed; (feed = *link);) {
         if (feed->subscription)
-            update_subscription(node, feed);
+            ros_update_subscription(node, feed);
         if (feed->optics) {
             link = &feed->next;
         } else {

@@ -6,11 +6,13 @@
 #include "adapters/lib/ros/node.h"
 
 extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_module,
-    ros_vehicle_module, ros_captures_module, ros_joints_module, ros_commands_module;
+    ros_vehicle_module, ros_captures_module, ros_joints_module, ros_commands_module,
+    ros_lockstep_module;
 
 #define ROS_MODULES                                                                                \
     &ros_controls_module, &ros_state_module, &ros_tf_module, &ros_vehicle_module,                  \
-        &ros_captures_module, &ros_joints_module, &ros_commands_module
+        &ros_captures_module, &ros_joints_module, &ros_commands_module,                            \
+        &ros_lockstep_module /* the last, as it looks for topics */
 
 enum sensor_output {
     CAMERA_INFO,
@@ -37,10 +39,20 @@ struct sensor_feed {
     bool refused;                           /* the last attempt to subscribe failed */
     int descriptor;
     yoke_capture capture; /* the last one taken */
+    /* For lockstep topics. */
+    bool is_answered;  /* so it is rendered even without subscribers */
+    bool is_due;       /* `capture` is new in this turn */
+    uint64_t last_due; /* the number of the last that was */
     /* For a recording. */
     bool held;          /* `capture` is not published yet */
     bool unrendered;    /* its renderer has gone */
     yoke_frame started; /* the newest frame when the subscription began */
 };
+
+/* Subscribes to the sensor or leaves it, as its topics are wanted or not. */
+void ros_update_subscription(struct ros_node *node, struct sensor_feed *feed);
+
+/* Publishes feed->capture on each topic that is wanted. Returns false if it is lost. */
+bool ros_publish_capture(struct ros_node *node, const struct sensor_feed *feed);
 
 #endif

@@ -1,0 +1,57 @@
+"""A node on the real rclpy, which knows nothing of Yoke, in lockstep."""
+
+import sys
+
+from harness import FIXTURES, values, wait_until
+
+TURNS, PERIOD = 100, 0.02
+COMMANDS, STATES = "/pendulum/joint_commands", "/pendulum/joint_states"
+
+
+def swing(peer, commands, states, until, most_delay):
+    """Pumps the pendulum up, which is sensitive to any late command. It stops answering `until`."""
+    import random
+    import time
+
+    from rclpy.parameter import Parameter
+    from rclpy.qos import qos_profile_sensor_data
+    from sensor_msgs.msg import JointState
+
+    peer.node.set_parameters([Parameter("use_sim_time", value=True)])
+    publisher = peer.node.create_publisher(JointState, commands, 10)
+    seen = []
+
+    def answer(state):
+        seen.append([state.header.stamp.sec * 10**9 + state.header.stamp.nanosec, *state.position])
+        if seen[-1][0] < until * 1e9:
+            time.sleep(random.uniform(0, most_delay))
+            effort = 0.5 * state.velocity[0] + 0.1
+            publisher.publish(JointState(header=state.header, name=state.name, effort=[effort]))
+
+    peer.node.create_subscription(JointState, states, answer, qos_profile_sensor_data)
+    peer.until(lambda: seen and seen[-1][0] >= until * 1e9)
+    return seen
+
+
+def test_a_run_has_the_same_bits_under_load_and_with_a_node_that_is_killed(yoke, ros2):
+    pendulum = {"model": str(FIXTURES / "pendulum.urdf"), "initial": {"hinge": 0.5}}
+    scene = {
+        "objects": {"pendulum": pendulum},
+        "adapters": {"ros2": {"lockstep": COMMANDS, "period": PERIOD}},
+    }
+    yoke.start(scene)
+    first = ros2.run(swing, COMMANDS, STATES, TURNS * PERIOD, 0)
+    assert [stamp for stamp, _ in first] == [turn * 2 * 10**7 for turn in range(TURNS + 1)]
+    assert max(angle for _, angle in first) > 0.6
+    end = yoke.until(lambda state: state["waiting_for"] == [COMMANDS])
+    assert values(end, "pendulum/joints/position") == first[-1][1:]
+
+    yoke("ctl", "reset")
+    ros2.release = "kilted"
+    load = yoke.spawn(sys.executable, "-c", "for _ in range(10**9): pass")
+    doomed = ros2.spawn(swing, COMMANDS, STATES, 100, 0.02)
+    wait_until(lambda: yoke.dump()["time"] > 10 * PERIOD)
+    doomed.kill()
+    second = ros2.run(swing, COMMANDS, STATES, TURNS * PERIOD, 0.002)
+    load.kill()
+    assert 0 < len(second) < TURNS - 9 and second == first[-len(second) :]

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernel/devices/actuators/motors.h"
 #include "kernel/formats/load.h"
 #include "kernel/model/mounting.h"
 #include "kernel/sim/copies.h"
@@ -18,7 +19,8 @@ static bool same_signals(const struct draft *a, const struct draft *b)
             return false;
         for (size_t i = 0; i < a->scene.world.models[m].axis_count; i++)
             if (a->scene.world.models[m].axes[i].max_effort !=
-                b->scene.world.models[m].axes[i].max_effort)
+                    b->scene.world.models[m].axes[i].max_effort ||
+                a->scene.objects[m].motors[i].mode != b->scene.objects[m].motors[i].mode)
                 return false;
     }
     return true;

@@ -71,6 +71,7 @@ def test_a_motor_is_switched_between_position_velocity_and_effort(harness, engin
         run(sim, draft, 0.5)
         sim.set({"arm/control/mode": 2})
         run(sim, draft, -1)
+        assert harness.dump()["signals"]["arm/control"]["units"] == ["rad/s"]
         assert sim.step()["arm/joints/velocity"][0] == approx(-1, abs=1e-3)
         sim.snapshot(saved := tmp_path / "mode.snapshot")
         expected = run(sim, draft, 0.25)

@@ -106,7 +106,8 @@ static int run(struct graph *graph, const struct settings *settings, struct aren
 int main(int count, char **words)
 {
     (void)count;
-    struct settings settings = {{.participant = "ros2", ROS_DEFAULT_SETTINGS}, .node_name = "yoke"};
+    struct settings settings = {{.participant = "ros2", .names = "ros", ROS_DEFAULT_SETTINGS},
+                                .node_name = "yoke"};
     struct arena arena = {0};
     struct report report = {.warnings = stderr};
     signal(SIGPIPE, SIG_IGN);

@@ -14,6 +14,10 @@
     X(camera)                                                                                      \
     X(lidar)                                                                                       \
     X(force)                                                                                       \
+    X(differential)                                                                                \
+    X(skid_steer)                                                                                  \
+    X(mecanum)                                                                                     \
+    X(ackermann)                                                                                   \
     X(rotor)                                                                                       \
     X(control_filter)
 

@@ -36,7 +36,8 @@ static double reach(const struct shape *shape, struct vec3 direction)
     return farthest;
 }
 
-static void stand_on_ground(struct model *model, struct arena *arena)
+/* The height by which the model must rise to stand on the ground; 0 if nothing of it collides. */
+static double rise_to_ground(const struct model *model, struct arena *arena)
 {
     struct pose *poses = ARENA_NEW(arena, struct pose, model->link_count);
     double lowest = INFINITY;
@@ -49,8 +50,14 @@ static void stand_on_ground(struct model *model, struct arena *arena)
             lowest = fmin(lowest, pose.position.z - reach(shape, down));
         }
     }
-    if (isfinite(lowest))
-        model->pose.position.z += CLEARANCE - lowest;
+    return isfinite(lowest) ? CLEARANCE - lowest : 0;
+}
+
+/* Whether an MJCF file has a free robot, and nothing fixed for it to stand on. */
+static bool lacks_floor(const struct model *model)
+{
+    return model_main_link(model) != model->order[0] &&
+           !model->links[model->order[0]].collision_count;
 }
 
 struct entry bare_flags(const struct scene_flags *flags, struct arena *arena)
@@ -70,15 +77,23 @@ struct entry bare_flags(const struct scene_flags *flags, struct arena *arena)
     return (struct entry){.value = map};
 }
 
-/* Reads the objects as if a scene gave each of the file's models the flags as its keys. */
+/* Reads the objects as if a scene gave each of the file's models the flags as its keys. In a whole
+ * world, --robot is for the models that have drives, and not for its doors and drawers. */
 static int read_flagged_objects(struct loader *loader, const struct scene_flags *flags,
-                                struct scene *scene)
+                                bool is_world, struct scene *scene)
 {
-    struct entry keys = bare_flags(flags, loader->arena);
+    static const struct node yes = {NODE_SCALAR, .text = "true"};
     struct node map = {NODE_MAP, .text = ""};
-    for (size_t i = 0; keys.value->count && i < scene->world.model_count; i++)
-        *ARENA_APPEND(loader->arena, map.entries, map.count) =
-            (struct entry){scene->world.models[i].name, scene->world.models[i].place, keys.value};
+    for (size_t i = 0; i < scene->world.model_count; i++) {
+        const struct model *model = &scene->world.models[i];
+        struct node *keys = (struct node *)bare_flags(flags, loader->arena).value;
+        if (flags->robot && (!is_world || file_drives_joints(model)))
+            *ARENA_APPEND(loader->arena, keys->entries, keys->count) =
+                (struct entry){"robot", NOWHERE, &yes};
+        if (keys->count)
+            *ARENA_APPEND(loader->arena, map.entries, map.count) =
+                (struct entry){model->name, model->place, keys};
+    }
     return read_objects(loader, &(struct entry){"objects", NOWHERE, &map}, scene);
 }
 
@@ -97,14 +112,21 @@ int wrap_bare_file(struct loader *loader, const struct scene_flags *flags, struc
         file.models->name = text_cut_extension(arena_text(loader->arena, basename(scene->file)));
     if (read_flag(loader, "--base", base, read_base, file.models) < 0)
         return -1;
-    bool lifted = file.kind == FILE_URDF && file.models->base == BASE_FREE;
-    world->has_ground = lifted || file.kind == FILE_SDF_MODEL;
+    bool may_be_lifted = file.kind == FILE_URDF && (flags->robot || file.models->base == BASE_FREE);
+    world->has_ground = may_be_lifted || file.kind == FILE_SDF_MODEL ||
+                        (flags->robot && file.kind == FILE_NATIVE && lacks_floor(file.models));
     if (world->has_ground && !strcmp(file.models->name, "ground"))
         file.models->name = "model";
     if (take_models(loader, &file, place, scene) < 0 ||
-        read_flagged_objects(loader, flags, scene) < 0)
+        read_flagged_objects(loader, flags, file.kind == FILE_SDF_WORLD, scene) < 0)
         return -1;
-    if (lifted)
-        stand_on_ground(world->models, loader->arena);
+    if (may_be_lifted)
+        world->has_ground = world->models->base == BASE_FREE;
+    if (may_be_lifted && world->has_ground)
+        world->models->pose.position.z += rise_to_ground(world->models, loader->arena);
+    if (flags->robot && file.kind == FILE_SDF_MODEL && world->models->base == BASE_FREE)
+        world->models->pose.position.z += fmax(rise_to_ground(world->models, loader->arena), 0);
+    if (flags->robot)
+        scene->mode = YOKE_REALTIME;
     return read_adapters(loader, NULL, scene);
 }

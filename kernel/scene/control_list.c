@@ -180,6 +180,11 @@ static const struct entry *entry_for(const struct entry *controls, const char *a
     return found;
 }
 
+bool takes_file_drive(const struct entry *controls, const struct axis *axis)
+{
+    return asks_for_file_drive(entry_for(controls, axis->name));
+}
+
 /* True if there are axes to drive, and neither the file nor a device drives any. */
 static bool file_lacks_drives(const struct control_list *list)
 {
@@ -198,7 +203,7 @@ void apply_file_drives(const struct entry *controls, struct model *model)
     for (size_t i = 0; i < model->axis_count; i++) {
         struct axis *axis = &model->axes[i];
         const struct file_drive *drive = axis->drive;
-        if (!drive || axis->leader != NONE || !asks_for_file_drive(entry_for(controls, axis->name)))
+        if (!drive || axis->leader != NONE || !takes_file_drive(controls, axis))
             continue;
         if (drive->mode == YOKE_POSITION && drive->lower <= axis->upper &&
             drive->upper >= axis->lower) {

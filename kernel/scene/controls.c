@@ -190,7 +190,8 @@ static int read_control(struct loader *loader, const struct entry *entry,
     if (axis == NONE || ((!passive || model->axes[axis].leader == NONE) &&
                          find_movable_axis(loader, entry, reader) == NONE))
         return -1;
-    if (settings.mode == YOKE_ROTOR && !device_control_of(reader->object, axis))
+    const struct control *own = device_control_of(reader->object, axis);
+    if (settings.mode == YOKE_ROTOR && (!own || own->mode != YOKE_ROTOR))
         return report_error(loader->report, entry->place,
                             "the joint '%s' is not a rotor; describe it under 'rotors'",
                             entry->key);

@@ -151,7 +151,8 @@ static int add_devices(struct loader *loader, const struct entry *entry, enum de
     const struct entry *written = entry_find(entry, kind == DEVICE_SENSOR ? "sensors" : "devices");
     const struct entry *rotors = kind == DEVICE_SENSOR ? NULL : entry_find(entry, "rotors");
     struct descriptions list = {0};
-    if (list_written(loader, written, target->model, kind, &list) < 0)
+    if ((kind == DEVICE_OTHER && list_drive(loader, entry, target->model, &written) < 0) ||
+        list_written(loader, written, target->model, kind, &list) < 0)
         return -1;
     size_t written_count = list.count;
     if (list_from_file(loader, written, target->model, kind, &list) < 0 ||

@@ -68,6 +68,8 @@ static const struct key OBJECT_KEYS[] = {
     {"links", read_link_overrides, .offset = 0},
     {.name = "parent"},
     {.name = "rotors"},
+    {.name = "robot"},
+    {.name = "drive"},
     {.name = "devices"},
     {.name = "collide"},
     {.name = "loops"},
@@ -127,6 +129,7 @@ static int make_devices(struct loader *loader, const struct entry *entry,
     if ((loops && read_loops(loader, loops, target) < 0) ||
         read_devices(loader, entry, target) < 0 ||
         read_controls(loader, entry, target->model, target->object) < 0 ||
+        connect_drive(loader, target) < 0 ||
         (initial && read_initial(loader, initial, target->model) < 0) ||
         (watch && read_switch(loader, watch, &target->object->watched) < 0))
         return -1;
@@ -187,6 +190,8 @@ int finish_object(struct loader *loader, const struct entry *entry, const struct
     struct model *model = target->model;
     const struct entry *collide = entry_find(entry, "collide");
     bool collides = true;
+    if (expand_robot(loader, &entry, model) < 0)
+        return -1;
     apply_file_drives(entry_find(entry, "controls"), model);
     if (refuse_both(loader, entry, "rpy", "orientation") < 0 ||
         (entry && read_model_keys(loader, entry, model) < 0) ||

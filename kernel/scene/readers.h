@@ -91,6 +91,12 @@ int check_file_step(struct loader *loader, double step_size, struct place place)
 int finish_object(struct loader *loader, const struct entry *entry,
                   const struct object_ref *target);
 
+/* Replaces an entry that has `robot: true` by one with the keys that this stands for. */
+int expand_robot(struct loader *loader, const struct entry **entry, const struct model *model);
+
+/* Whether the model's file says how any of its joints is driven. */
+bool file_drives_joints(const struct model *model);
+
 /* The object that an entry `parent` names, or NONE with an error. */
 size_t find_parent_object(struct loader *loader, const struct entry *parent,
                           const struct world *world);
@@ -170,6 +176,9 @@ void drop_weld(struct model *model, size_t weld);
  * before the scene's own overrides. `controls` may be NULL. */
 void apply_file_drives(const struct entry *controls, struct model *model);
 
+/* Whether `controls`, which may be NULL, gives the axis the mode `model`. */
+bool takes_file_drive(const struct entry *controls, const struct axis *axis);
+
 /* Replaces `controls` by a map without patterns, or by NULL for the defaults. `events` has, for
  * each axis, the event that moves it or NULL. */
 int expand_controls(struct loader *loader, const struct entry **controls, const struct model *model,
@@ -186,6 +195,17 @@ int read_devices(struct loader *loader, const struct entry *entry, const struct 
 
 /* After the controls: makes the sensors, and adds every device's own controls. */
 int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target);
+
+/* Adds the object's `drive` to its entry `devices`, either of which may be NULL; or hides the
+ * file's drive there, if nothing asks for it. */
+int list_drive(struct loader *loader, const struct entry *object, struct model *model,
+               const struct entry **devices);
+
+/* Adds to the model's devices the drive that its `controllers` configure, if there is one. */
+void describe_controller_drive(struct loader *loader, struct model *model);
+
+/* After the controls: makes the motors of a drive's joints the servos that it needs. */
+int connect_drive(struct loader *loader, const struct object_ref *target);
 
 /* The `delay`, `lag` and `backlash` in the entry of the control that was added last. */
 int read_control_filter(struct loader *loader, const struct entry *entry, const char *unit,

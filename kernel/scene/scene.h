@@ -61,6 +61,7 @@ struct scene {
 struct scene_flags {
     const char *engine, *mode, *copy_count;
     const char *base, *controls, *keyframe; /* only for a bare model */
+    bool robot; /* a bare file is set up as a launch file would; a scene is left as it is */
     double real_time_factor;
     bool old_defaults; /* the step and the gravity that 0.1.0 gave a scene which names none */
     struct words paths;

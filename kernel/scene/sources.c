@@ -130,6 +130,8 @@ void record_sources(struct loader *loader, const struct scene_flags *flags, stru
     words_add(arena, &words, arena_format(arena, "--engine=%s", scene->engine));
     if (scene->copies || flags->copy_count) /* it is loaded again as a single run */
         words_add(arena, &words, "--copies=0");
+    if (flags->robot)
+        words_add(arena, &words, "--robot");
     if (flags->old_defaults)
         words_add(arena, &words, "--old-defaults");
     const struct node *bare = bare_flags(flags, arena).value;

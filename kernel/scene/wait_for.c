@@ -20,9 +20,12 @@ static void add_claim(struct claims *claims, const struct control *control, bool
                       struct arena *arena)
 {
     const char *name = control->claim;
-    if (table_get(&claims->by_name, name))
+    struct claim *claim = table_get(&claims->by_name, name);
+    if (claim) {
+        claim->awaited |= awaited;
         return;
-    struct claim *claim = ARENA_NEW(arena, struct claim, 1);
+    }
+    claim = ARENA_NEW(arena, struct claim, 1);
     *claim = (struct claim){.name = name, .awaited = awaited || control->fmu};
     table_put(&claims->by_name, name, claim, arena);
     *claims->end = claim;
@@ -58,6 +61,14 @@ static size_t count_before_sensors(const struct object *object)
     return object->control_count;
 }
 
+/* A base with a drive may be run by that or by its wheels, so time waits for neither. */
+static bool is_of_drive(const struct object *object, const struct control *control)
+{
+    bool has_axis = control->axis != NONE && control->mode != YOKE_ACTUATOR;
+    const struct control *own = has_axis ? device_control_of(object, control->axis) : NULL;
+    return own && own->mode != YOKE_ROTOR;
+}
+
 int read_wait_for(struct loader *loader, const struct entry *wait_for, const struct entry *objects,
                   struct scene *scene)
 {
@@ -71,7 +82,8 @@ int read_wait_for(struct loader *loader, const struct entry *wait_for, const str
         size_t awaited =
             table_get(&controlled, scene->world.models[i].name) ? count_before_sensors(object) : 0;
         for (size_t c = 0; c < object->control_count; c++)
-            add_claim(&claims, &object->controls[c], c < awaited, loader->arena);
+            add_claim(&claims, &object->controls[c],
+                      c < awaited && !is_of_drive(object, &object->controls[c]), loader->arena);
     }
     for (size_t i = 0; i < scene->channel_count; i++)
         for (size_t c = 0; c < scene->channels[i].control_count; c++)

@@ -32,6 +32,7 @@ static const struct usage usage = {
         {"steps", FLAG_WHOLE, AT(steps), "K", "stop after this many steps"},
         {"base", FLAG_TEXT, AT(scene.base), "BASE", "fixed or free, for a bare model"},
         {"controls", FLAG_TEXT, AT(scene.controls), "MODE", "of a bare model, as in a scene"},
+        {"robot", FLAG_SWITCH, AT(scene.robot), NULL, "set a bare model up as a launch file would"},
         {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE", "an argument of a xacro file"},
         {"keyframe", FLAG_TEXT, AT(scene.keyframe), "NAME", "of a bare MJCF file, to start at"},
         {"copies", FLAG_TEXT, AT(scene.copy_count), "N", "this many copies of the world"},

@@ -28,7 +28,6 @@ MESSAGE(ros_float32, ("std_msgs", "Float32"), FIELD(FLOAT32, data));
 MESSAGE(ros_float64, ("std_msgs", "Float64"), FIELD(FLOAT64, data));
 MESSAGE(ros_point_stamped, ("geometry_msgs", "PointStamped"), HEADER, FIELD_AS(vec3, ros_point_type, point));
 MESSAGE(ros_pose_stamped, ("geometry_msgs", "PoseStamped"), HEADER, FIELD_OF(pose, pose));
-MESSAGE(ros_twist_stamped, ("geometry_msgs", "TwistStamped"), HEADER, FIELD_AS(screw, ros_twist_type, twist));
 MESSAGE(ros_pose_with_covariance_stamped, ("geometry_msgs", "PoseWithCovarianceStamped"),
     HEADER, FIELD_OF(ros_pose_with_covariance, pose));
 
@@ -48,7 +47,7 @@ const struct ros_type *const ros_types[] = {
     &ros_transform_stamped_type, &ros_twist_stamped_type, &ros_wrench_stamped_type,
     &ros_tf_type, &ros_odometry_type,
     &ros_joint_state_type, &ros_imu_type, &ros_nav_sat_fix_type, &ros_joy_type, &ros_image_type,
-    &ros_compressed_image_type, &ros_camera_info_type, &ros_point_cloud_type,
+    &ros_compressed_image_type, &ros_camera_info_type, &ros_point_cloud_type, &ros_laser_scan_type,
     NULL};
 /* clang-format on */
 

@@ -47,6 +47,10 @@ MESSAGE(ros_wrench_stamped, ("geometry_msgs", "WrenchStamped"),
     HEADER,
     FIELD_AS(screw, ros_wrench_type, wrench));
 
+MESSAGE(ros_twist_stamped, ("geometry_msgs", "TwistStamped"),
+    HEADER,
+    FIELD_AS(screw, ros_twist_type, twist));
+
 MESSAGE(ros_transform_stamped, ("geometry_msgs", "TransformStamped"),
     HEADER,
     FIELD(STRING, child_frame_id),
@@ -140,6 +144,18 @@ MESSAGE(ros_camera_info, ("sensor_msgs", "CameraInfo"),
     FIELD(UINT32, binning_x),
     FIELD(UINT32, binning_y),
     FIELD_OF(ros_region_of_interest, roi));
+
+MESSAGE(ros_laser_scan, ("sensor_msgs", "LaserScan"),
+    HEADER,
+    FIELD(FLOAT32, angle_min),
+    FIELD(FLOAT32, angle_max),
+    FIELD(FLOAT32, angle_increment),
+    FIELD(FLOAT32, time_increment),
+    FIELD(FLOAT32, scan_time),
+    FIELD(FLOAT32, range_min),
+    FIELD(FLOAT32, range_max),
+    FIELD_LIST(FLOAT32, ranges),
+    FIELD_LIST(FLOAT32, intensities));
 
 MESSAGE(ros_point_field, ("sensor_msgs", "PointField",
     .constants = "uint8 INT8=1\nuint8 UINT8=2\nuint8 INT16=3\nuint8 UINT16=4\nuint8 INT32=5\n"

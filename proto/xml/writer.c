@@ -82,6 +82,12 @@ void xml_add_attribute(struct xml_writer *writer, const char *name, const char *
                                           checked(writer, value)));
 }
 
+void xml_add_text(struct xml_writer *writer, const char *text)
+{
+    if (text)
+        check(xmlTextWriterWriteString(writer->out, checked(writer, text)));
+}
+
 static void close_down_to(struct xml_writer *writer, size_t depth)
 {
     for (; writer->depth > depth; writer->depth--)
@@ -126,8 +132,7 @@ void xml_leaf(struct xml_writer *writer, const char *element, const char *text, 
     va_start(attributes, text);
     start_element(writer, element, attributes);
     va_end(attributes);
-    if (text)
-        check(xmlTextWriterWriteString(writer->out, checked(writer, text)));
+    xml_add_text(writer, text);
     xml_close(writer);
 }
 

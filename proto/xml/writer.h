@@ -21,7 +21,8 @@ void xml_leaf(struct xml_writer *writer, const char *element, const char *text, 
     __attribute__((sentinel));
 void xml_close(struct xml_writer *writer);
 
-/* Adds an attribute to the element that was just opened. */
+/* These add to the element that was just opened; the text comes last. */
+void xml_add_text(struct xml_writer *writer, const char *text);
 void xml_add_attribute(struct xml_writer *writer, const char *name, const char *value);
 
 #endif

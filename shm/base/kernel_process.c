@@ -47,6 +47,8 @@ static const char **make_arguments(struct arena *arena, const struct kernel_sett
     add_whole(arena, &words, "--steps", settings->steps);
     add_whole(arena, &words, "--cpu", settings->cpu);
     add_whole(arena, &words, "--priority", settings->priority);
+    if (settings->robot)
+        words_add(arena, &words, "--robot");
     if (settings->lock_memory)
         words_add(arena, &words, "--lock-memory");
     if (settings->recorded)

@@ -12,7 +12,7 @@ struct kernel_settings {
     const char *file, *name, *engine, *mode, *base, *controls, *keyframe, *copies, *group, *root;
     double real_time_factor;
     uint64_t steps, cpu, priority;
-    bool lock_memory, recorded, old_defaults;
+    bool robot, lock_memory, recorded, old_defaults;
     struct words paths, arguments;
 };
 

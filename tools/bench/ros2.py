@@ -36,8 +36,8 @@ def round_trips(scene: Path) -> tuple[float, float]:
 def lockstep_scene(folder: Path) -> Path:
     path = arm_scene(folder, gripper=False)
     adapter = {
-        "lockstep": "/arm/joint_commands",
-        "answers": "/arm/joint_states",
+        "lockstep": "/joint_commands",
+        "answers": "/joint_states",
         "period": 0.001,
     }
     path.write_text(json.dumps(json.loads(path.read_text()) | {"adapters": {"ros2": adapter}}))

@@ -1,6 +1,6 @@
 /* The ends of the ROS 2 benchmarks that are not a running Yoke. All stay on 127.0.0.1.
  *
- *   ros2_ends node          answers each /arm/joint_states with /arm/joint_commands, then prints
+ *   ros2_ends node          answers each /joint_states with /joint_commands, then prints
  * the median microseconds from one state to the next, and the size of a state ros2_ends echo SIZE
  * answers each of those commands with SIZE bytes, from Fast DDS's listener ros2_ends images yoke
  * sends 640x480 images to another process, each when the last has come, and prints the median
@@ -105,8 +105,8 @@ static void be_node(void)
                                       .effort = {efforts, COUNT_OF(names)}};
     ros_write_binary(&outgoing, &ros_joint_state_type, &command, ROS_2);
     struct dds_participant *participant = join(answer_state);
-    writer = open_end(participant, "rt/arm/joint_commands", &ros_joint_state_type, true);
-    open_end(participant, "rt/arm/joint_states", &ros_joint_state_type, false);
+    writer = open_end(participant, "rt/joint_commands", &ros_joint_state_type, true);
+    open_end(participant, "rt/joint_states", &ros_joint_state_type, false);
     size_t size = await_size();
     printf("%.2f %zu\n", median_interval_us(times_ns + WARM_UP, TRIPS), size);
 }
@@ -124,8 +124,8 @@ static void be_echo(size_t size)
     memset(ros_buffer_extend(&outgoing, size), 0, size);
     outgoing.bytes[1] = 1; /* little-endian CDR */
     struct dds_participant *participant = join(answer_command);
-    writer = open_end(participant, "rt/arm/joint_states", &ros_joint_state_type, true);
-    open_end(participant, "rt/arm/joint_commands", &ros_joint_state_type, false);
+    writer = open_end(participant, "rt/joint_states", &ros_joint_state_type, true);
+    open_end(participant, "rt/joint_commands", &ros_joint_state_type, false);
     await_matches(2);
     send_outgoing();
     pause();

@@ -52,6 +52,8 @@ bool cli_flush(struct cli *cli, int *status);
      "of a bare model: fixed, free (which adds ground) or prescribed"},                            \
     {"controls", FLAG_TEXT, offsetof(type, kernel.controls), "MODE",                               \
      "of a bare model: model (its own drives), effort, velocity, position or passive"},            \
+    {"robot", FLAG_SWITCH, offsetof(type, kernel.robot), NULL,                                     \
+     "set a bare model up as in Gazebo: its own drives, a free base, ground and realtime"},        \
     {"arg", FLAG_LIST, offsetof(type, kernel.arguments), "NAME=VALUE",                             \
      "an argument of a xacro file; repeatable"},                                                   \
     {"keyframe", FLAG_TEXT, offsetof(type, kernel.keyframe), "NAME",                               \

@@ -59,6 +59,7 @@ int command_run(struct cli *cli, char **words)
             cli, EXIT_BAD_INPUT,
             "--copy picks the one for --record or --view; for how many there are, give --copies");
     settings.command = found.rest;
+    settings.kernel.robot |= settings.ros2;
     settings.kernel.recorded = settings.record != NULL;
     return supervise(cli, &settings);
 }

@@ -181,7 +181,7 @@ static bool is_in_use(const struct object_controls *controls)
 {
     for (size_t i = 0; i < STREAM_KINDS; i++)
         if (controls->streams[i].topic &&
-            (controls->permanent || controls->streams[i].topic->has_peers))
+            (controls->permanent || ros_has_peers(controls->streams[i].topic)))
             return true;
     return false;
 }

@@ -9,7 +9,7 @@
 #define COMMAND_TIMEOUT 5.0
 
 /* The first three are interpolated; the others hold each value until the next. */
-enum stream_kind { POSITION, ATTITUDE, GIMBAL, ACTUATORS, JOINTS, STREAM_KINDS };
+enum stream_kind { POSITION, ATTITUDE, GIMBAL, ACTUATORS, JOINTS, DRIVE, STREAM_KINDS };
 
 enum { NO_ELEMENT = -1 };
 

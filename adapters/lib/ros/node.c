@@ -1,6 +1,5 @@
 #include "adapters/lib/ros/node.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdarg.h>
 #include <string.h>
@@ -29,18 +28,19 @@ static bool is_chosen(const struct ros_settings *settings, const struct ros_topi
     return !settings->topics.count && !(topic->flags & TOPIC_OPTIONAL && settings->skip_optional);
 }
 
-struct ros_topic *ros_add_topic(struct ros_node *node, const char *name, struct ros_topic topic,
-                                void *context)
+static struct ros_topic *declare_topic(struct ros_node *node, const char *name,
+                                       struct ros_topic topic)
 {
     bool (*declare)(void *, struct ros_topic *) =
         topic.receive ? node->transport->subscribe : node->transport->advertise;
     topic.name = ros_renamed(node, name);
-    topic.context = context;
     if (!declare || !is_chosen(node->settings, &topic))
         return NULL;
-    if (table_get(&node->topics_by_name, topic.name)) {
-        log_line("%s: two topics would be called %s, so the second is left out",
-                 node->settings->participant, topic.name);
+    const struct ros_topic *namesake = table_get(&node->topics_by_name, topic.name);
+    if (namesake) {
+        if (namesake->context != topic.context)
+            log_line("%s: two topics would be called %s, so the second is left out",
+                     node->settings->participant, topic.name);
         return NULL;
     }
     struct ros_topic *added = ARENA_COPY(&node->arena, &topic, 1);
@@ -52,6 +52,22 @@ struct ros_topic *ros_add_topic(struct ros_node *node, const char *name, struct 
     return added;
 }
 
+struct ros_topic *ros_add_topic(struct ros_node *node, const char *name, struct ros_topic topic,
+                                void *context)
+{
+    topic.context = context;
+    struct ros_topic *first = declare_topic(node, name, topic);
+    const char *alias = table_get(&node->names.aliases, name);
+    if (!alias || table_get(&node->topics_by_name, alias))
+        return first;
+    topic.flags |= TOPIC_OPTIONAL;
+    topic.produce = first ? NULL : topic.produce;
+    struct ros_topic *second = declare_topic(node, alias, topic);
+    if (first)
+        first->alias = second;
+    return first ? first : second;
+}
+
 void ros_add_service(struct ros_node *node, struct ros_service service)
 {
     service.name = ros_renamed(node, service.name);
@@ -59,9 +75,22 @@ void ros_add_service(struct ros_node *node, struct ros_service service)
         node->transport->serve(node->backend, ARENA_COPY(&node->arena, &service, 1));
 }
 
-bool ros_is_wanted(const struct ros_node *node, const struct ros_topic *topic)
+static bool reaches_anyone(const struct ros_node *node, const struct ros_topic *topic)
 {
     return !node->transport->wants || node->transport->wants(node->backend, topic, node->new_only);
+}
+
+bool ros_is_wanted(const struct ros_node *node, const struct ros_topic *topic)
+{
+    return reaches_anyone(node, topic) || (topic->alias && reaches_anyone(node, topic->alias));
+}
+
+bool ros_deliver(struct ros_node *node, struct ros_topic *topic, const void *message,
+                 struct ros_delivery delivery)
+{
+    bool sent = node->transport->publish(node->backend, topic, message, delivery);
+    return sent && (!topic->alias ||
+                    node->transport->publish(node->backend, topic->alias, message, delivery));
 }
 
 void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *message,
@@ -69,7 +98,7 @@ void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *mes
 {
     struct ros_delivery delivery = {.frame = frame, .new_only = node->new_only};
     topic->was_published = true;
-    if (!node->transport->publish(node->backend, topic, message, delivery))
+    if (!ros_deliver(node, topic, message, delivery))
         yoke_count_drops(node->client, 1);
 }
 
@@ -86,85 +115,6 @@ void ros_warn(struct ros_node *node, const char *format, ...)
     for (struct ros_topic *topic = node->topics; topic; topic = topic->next)
         if (topic->type == &ros_log_type)
             ros_publish(node, topic, &log, NULL);
-}
-
-static const char *spell_for_ros(const char *word, struct arena *arena)
-{
-    char *spelt = arena_format(arena, "%s%s", isdigit((unsigned char)*word) ? "_" : "", word);
-    for (char *at = spelt; *at; at++)
-        *at = isalnum((unsigned char)*at) ? *at : (char)'_';
-    return spelt;
-}
-
-/* The name that `word` has within the namespace `parent`, for the rest of the run. Words that are
- * spelt alike are numbered. A sensor also keeps clear of its object's own topics. */
-static const char *name_within(struct ros_node *node, const char *parent, const char *word,
-                               bool is_sensor)
-{
-    static const char *const own_topics[] = {"odom", "joint_states", "joint_commands"};
-    const char *key = arena_format(&node->arena, "%d%s/%s", is_sensor, parent, word);
-    const char *name = table_get(&node->names_by_word, key);
-    if (name)
-        return name;
-    const char *spelt = spell_for_ros(word, &node->arena);
-    bool is_reserved =
-        is_sensor &&
-        words_contain((struct words){(const char **)own_topics, COUNT_OF(own_topics)}, spelt);
-    name = arena_format(&node->lasting, "%s/%s", parent, spelt);
-    for (int number = 2; is_reserved || table_get(&node->names_taken, name); is_reserved = false)
-        name = arena_format(&node->lasting, "%s/%s_%d", parent, spelt, number++);
-    table_put(&node->names_taken, name, node, &node->lasting);
-    table_put(&node->names_by_word, key, (void *)name, &node->lasting);
-    return name;
-}
-
-/* Those that ROS can spell come first, so that they are never the ones to be numbered. */
-static void name_objects_and_sensors(struct ros_node *node)
-{
-    const yoke_object_info *object;
-    const yoke_sensor_info *sensor;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++)
-            if (pass || !strcmp(object->name, spell_for_ros(object->name, &node->arena)))
-                name_within(node, "", object->name, false);
-    for (size_t i = 0; (sensor = yoke_sensor_at(node->client, i)); i++)
-        if (!strcmp(sensor->name, spell_for_ros(sensor->name, &node->arena)))
-            ros_sensor_topic_name(node, yoke_object_at(node->client, sensor->object)->name,
-                                  sensor->name);
-}
-
-const char *ros_sensor_topic_name(struct ros_node *node, const char *object, const char *sensor)
-{
-    return name_within(node, name_within(node, "", object, false), sensor, true);
-}
-
-const char *ros_topic_name(struct ros_node *node, const char *owner, const char *rest)
-{
-    char *sensor = arena_text(&node->arena, owner);
-    const char *object = strsep(&sensor, "/");
-    return arena_format(&node->arena, "%s/%s",
-                        sensor ? ros_sensor_topic_name(node, object, sensor)
-                               : name_within(node, "", object, false),
-                        rest);
-}
-
-const char *ros_link_frame(struct ros_node *node, size_t link)
-{
-    const yoke_link_info *info = yoke_link_at(node->client, link);
-    return info ? arena_format(&node->arena, "%s/%s",
-                               yoke_object_at(node->client, info->object)->name, info->name)
-                : WORLD_FRAME;
-}
-
-const char *ros_sensor_frame(struct ros_node *node, const yoke_sensor_info *sensor)
-{
-    return arena_format(&node->arena, "%s/sensors/%s",
-                        yoke_object_at(node->client, sensor->object)->name, sensor->name);
-}
-
-const char *ros_optical_frame(struct ros_node *node, const yoke_sensor_info *sensor)
-{
-    return arena_format(&node->arena, "%s/optical", ros_sensor_frame(node, sensor));
 }
 
 const yoke_signal_info *ros_signal(struct ros_node *node, const char *object, const char *rest)
@@ -233,7 +183,7 @@ int ros_node_advertise(struct ros_node *node)
     for (size_t i = 0; (info = yoke_signal_at(node->client, i)); i++)
         table_put(&node->signals_by_path, info->path, (void *)info, &node->arena);
     find_vehicle(node);
-    name_objects_and_sensors(node);
+    ros_names_update(node);
     for (size_t i = 0; node->modules[i]; i++)
         if (node->modules[i]->advertise)
             node->modules[i]->advertise(node, node->states[i]);
@@ -267,8 +217,40 @@ void ros_node_publish_frame(struct ros_node *node, const yoke_frame *frame)
             topic->produce(node, topic, frame);
 }
 
+/* A robot that stands still because of a wrong name gives no other sign of it. */
+static void warn_of_stray_command(struct ros_node *node, const char *name, const char *type_name)
+{
+    enum { MOST_WARNINGS = 64 };
+    static const char *const types[] = {"Twist", "TwistStamped", "JointTrajectory"};
+    bool is_command =
+        words_contain((struct words){(const char **)types, COUNT_OF(types)}, basename(type_name)) ||
+        strstr(name, "command") || strstr(name, "cmd") || !strncmp(name, "/sim/", 5);
+    if (!is_command || node->strays.count == MOST_WARNINGS || table_get(&node->strays, name))
+        return;
+    table_put(&node->strays, name, node, &node->lasting);
+    /* The nearest may differ by a whole namespace, and is then the one of the same type. */
+    struct hint hint = {.wrong = name};
+    const char *of_type = NULL;
+    for (const struct ros_topic *topic = node->topics; topic; topic = topic->next) {
+        if (!topic->receive)
+            continue;
+        hint_offer(&hint, topic->name);
+        bool fits = !strcmp(topic->type->name, basename(type_name)) ||
+                    (topic->other_type && !strcmp(topic->other_type->name, basename(type_name)));
+        of_type = fits && !of_type ? topic->name : of_type;
+    }
+    const char *advice = hint_text(&hint);
+    if (of_type && strncmp(advice, "did you", 7) != 0)
+        ros_warn(node, "%.200s is published, but nothing listens to it; did you mean '%s'?", name,
+                 of_type);
+    else
+        ros_warn(node, "%.200s is published, but nothing listens to it; %s", name,
+                 hint.offered ? advice : "no object takes commands");
+}
+
 void ros_node_open(struct ros_node *node)
 {
+    node->stray_publisher = warn_of_stray_command;
     node->renamed = ARENA_NEW(&node->lasting, bool, node->settings->rename.count);
     for (size_t count = 0; node->modules[count];) {
         void *state = arena_alloc(&node->lasting, 1, node->modules[count]->size);

@@ -5,6 +5,7 @@
 #define YOKE_LIB_ROS_NODE_H
 
 #include "adapters/lib/poller.h"
+#include "adapters/lib/ros/names.h"
 #include "adapters/lib/ros/transport.h"
 #include "shm/base/options.h"
 #include "shm/base/table.h"
@@ -21,6 +22,8 @@ struct ros_settings {
     bool observer;           /* no module writes controls */
     bool skip_optional;      /* leave out TOPIC_OPTIONAL topics unless `topics` names them */
     const char *time, *vehicle;
+    const char *names, *robot, *odom_parent; /* or NULL; docs/ros-topics.md explains these */
+    bool no_odom_tf;
     uint64_t version, quality, copy;
     double rate, period; /* the latter is 0 unless it is set */
     struct words lockstep, answers;
@@ -63,7 +66,8 @@ struct ros_node {
     struct poller *poller; /* NULL for a recording */
 
     struct arena lasting;
-    struct table names_by_word, names_taken; /* of objects and sensors, as ROS spells them */
+    struct ros_names names;
+    struct table strays; /* the topics that `stray_publisher` has warned of */
     void **states;
     bool *renamed; /* for each of settings->rename, whether it has matched */
     struct sensor_feed *feeds;
@@ -139,23 +143,21 @@ const char *ros_renamed(struct ros_node *node, const char *name);
 
 bool ros_is_wanted(const struct ros_node *node, const struct ros_topic *topic);
 
-/* `frame` is the one that the message was read from, or NULL. */
+static inline bool ros_has_peers(const struct ros_topic *topic)
+{
+    return topic->has_peers || (topic->alias && topic->alias->has_peers);
+}
+
+/* Publishes under both of the topic's names. Returns whether the message's source was intact. */
+bool ros_deliver(struct ros_node *node, struct ros_topic *topic, const void *message,
+                 struct ros_delivery delivery);
+
+/* The same, and counts a loss. `frame` is the one that the message was read from, or NULL. */
 void ros_publish(struct ros_node *node, struct ros_topic *topic, const void *message,
                  const yoke_frame *frame);
 
 /* Writes to standard error and /rosout. */
 void ros_warn(struct ros_node *node, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* "/OWNER/REST", where the owner is OBJECT or OBJECT/SENSOR, and "/OBJECT/SENSOR". They have '_'
- * for what a ROS name cannot hold, and a number where two names would then be the same. */
-const char *ros_topic_name(struct ros_node *node, const char *owner, const char *rest);
-const char *ros_sensor_topic_name(struct ros_node *node, const char *object, const char *sensor);
-
-/* The names of tf frames. */
-#define WORLD_FRAME "world"
-const char *ros_link_frame(struct ros_node *node, size_t link);
-const char *ros_sensor_frame(struct ros_node *node, const yoke_sensor_info *sensor);
-const char *ros_optical_frame(struct ros_node *node, const yoke_sensor_info *sensor);
 
 /* The signal "OBJECT/REST", or NULL. Unlike yoke_find, it never refreshes the directory. */
 const yoke_signal_info *ros_signal(struct ros_node *node, const char *object, const char *rest);

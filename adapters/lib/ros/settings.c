@@ -18,6 +18,11 @@ int ros_wrong_setting(struct report *report, const char *flag, const char *compl
 
 int ros_check_settings(const struct ros_settings *settings, struct report *report)
 {
+    if (settings->names && strcmp(settings->names, "ros") != 0 &&
+        strcmp(settings->names, "objects") != 0)
+        return ros_wrong_setting(report, "names", "is not a style; expected ros or objects");
+    if (settings->odom_parent && !*settings->odom_parent)
+        return ros_wrong_setting(report, "odom-parent", "is empty; expected a frame such as map");
     if (settings->rate == 0)
         return ros_wrong_setting(report, "rate", "is 0; expected messages a second, above 0");
     if (settings->quality < 1 || settings->quality > 100)

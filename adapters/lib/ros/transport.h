@@ -39,6 +39,7 @@ struct ros_topic {
     const char *name;
     struct ros_topic *next;
     bool was_published; /* ros_publish sets it, for whoever has cleared it */
+    struct ros_topic *alias; /* the same under another name, with no `produce`; or NULL */
     /* The back end sets these. */
     void *handle;
     const struct ros_type *received_type; /* with `other_type`: which one `receive` is given */

@@ -115,6 +115,10 @@ static struct topic *typed_topic(struct incoming *incoming, const char *default_
         return check_new_topic(incoming, name, type) < 0
                    ? NULL
                    : broker_add_topic(incoming->broker, name, ros_type_find(type));
+    if (topic->local && topic->local->other_type && ros_type_find(type) &&
+        (ros_type_find(type) == topic->local->type ||
+         ros_type_find(type) == topic->local->other_type))
+        topic->type = ros_type_find(type);
     if (topic->type == ros_type_find(type))
         return topic;
     report_keep(&incoming->report, NOWHERE, "%s is not of type '%.80s'; it is %s", topic->name,
@@ -154,6 +158,18 @@ static void *read_published(struct incoming *incoming, const struct topic *topic
     return ros_read_json(member(incoming, "msg"), topic->type, defaults, arena, &incoming->report);
 }
 
+/* An input with two types has the one that was last advertised, unless a message has a field that
+ * only the other knows. */
+static void choose_type(struct topic *topic, const cJSON *message)
+{
+    struct ros_topic *local = topic->local;
+    const struct ros_type *other = topic->type == local->type ? local->other_type : local->type;
+    for (const struct ros_field *field = other->fields; field->name; field++)
+        if (cJSON_GetObjectItemCaseSensitive(message, field->name))
+            topic->type = other;
+    local->received_type = topic->type;
+}
+
 static int publish(struct incoming *incoming)
 {
     struct peer *peer = incoming->peer;
@@ -162,6 +178,11 @@ static int publish(struct incoming *incoming)
     struct topic *topic = known_topic(incoming);
     if (!topic)
         return -1;
+    if (topic->local && topic->local->other_type)
+        choose_type(topic, member(incoming, "msg"));
+    struct ros_node *node = incoming->broker->node;
+    if (!topic->local && !topic->subscribers && node->stray_publisher)
+        node->stray_publisher(node, topic->name, ROS_TYPE_NAME(topic->type, ROS_2));
     struct arena arena = {0};
     struct report *report = &incoming->report;
     bool latched =
@@ -169,7 +190,7 @@ static int publish(struct incoming *incoming)
     const void *message = read_published(incoming, topic, false, &arena);
     int result = !message ? -1 : latched ? latch_admit(peer, topic, message, report) : 0;
     if (result == 0 && topic->local && topic->local->receive)
-        result = topic->local->receive(incoming->broker->node, topic->local,
+        result = topic->local->receive(node, topic->local,
                                        read_published(incoming, topic, true, &arena), report);
     if (result >= 0)
         peer_set_publishing(peer, topic, true);

@@ -145,7 +145,7 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
         else if (starts_with(word, PATH_FLAG))
             path = arena_format(&sandbox->arena, "%s/", word + strlen(PATH_FLAG));
         else if (starts_with(word, "--keyframe=") || !strcmp(word, "--copies=0") ||
-                 !strcmp(word, OLD_DEFAULTS_FLAG))
+                 !strcmp(word, "--robot") || !strcmp(word, OLD_DEFAULTS_FLAG))
             continue;
         else if (strchr(word, '/') ||
                  !(starts_with(word, "--engine=") || starts_with(word, "--base=") ||

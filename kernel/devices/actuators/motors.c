@@ -208,6 +208,17 @@ static double effort_of(const struct object *object, const struct motor *motor,
     return position_effort(servo, axis, clamp(target, axis->lower, axis->upper) - position);
 }
 
+void motor_set_target(const struct device_context *context, size_t axis, double target)
+{
+    struct motor motor = context->object->motors[axis];
+    struct servo servo = servos_in(context->motors)[axis];
+    motor.control = NONE;
+    servo.held = target;
+    context->drives[axis].effort =
+        effort_of(context->object, &motor, &servo, &context->model->axes[axis], NULL,
+                  context->motion->positions[axis]);
+}
+
 static void drive_motors(const struct device_context *context)
 {
     const struct model *model = context->model;

@@ -32,6 +32,9 @@ static inline struct servo *servos_in(const struct device_state *state)
 
 extern const struct device_type motors_device;
 
+/* Gives a servo of velocity or position this target for the step, in place of its control's. */
+void motor_set_target(const struct device_context *context, size_t axis, double target);
+
 /* Fills the servos from `first_axis` on, with gains for the pose in `model`. */
 void motors_tune(const struct world *world, size_t index, const struct object *object,
                  size_t first_axis, struct servo *servos);

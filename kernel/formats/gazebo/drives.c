@@ -283,22 +283,6 @@ int read_position_controller(struct reading *reading)
     return read_controller(reading, YOKE_POSITION, "initial_position", !by_speed);
 }
 
-/* The plugins for wheeled bases limit the torque on each wheel, under one of three names. */
-int read_wheel_drive(struct reading *reading)
-{
-    const struct xml *limit = child_among(reading->element, "max_wheel_torque wheelTorque torque");
-    double torque = 0;
-    if (xml_amount(limit, NULL, &torque, reading->report) < 0)
-        return -1;
-    for (const struct xml *tag = reading->element->first_child; tag && torque > 0;
-         tag = tag->next) {
-        struct axis *axis = strstr(tag->name, "oint") ? axis_of(reading->holder, tag->text) : NULL;
-        if (axis && axis->drive && axis->drive->mode == YOKE_VELOCITY)
-            drive_of_axis(reading->loader, axis, YOKE_VELOCITY)->max_effort = torque;
-    }
-    return 0;
-}
-
 /* The nth <initial_position> goes with the nth <joint_name>. With no name, it drives all joints. */
 int read_trajectory_controller(struct reading *reading)
 {

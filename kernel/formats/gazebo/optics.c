@@ -160,6 +160,11 @@ int read_lidar(struct reading *reading)
         read_noise(reading, "range", &noise, 1) < 0)
         return -1;
     reading_set(reading, "columns", &across.count, 1);
+    /* Gazebo takes a scan at once, and the programs that are tuned on its planar ones count on it.
+     * A saved world has the key itself. */
+    if (description_get(reading->device, "elevations").count == 1 &&
+        !xml_attribute(reading->element, "yoke:rank"))
+        reading_set(reading, "instant", &(double){1}, 1);
     if (resolution > 0)
         reading_set(reading, "resolution.range", &resolution, 1);
     /* A whole turn is often written short by one ray. Its rays then start at the first angle. */

@@ -111,7 +111,17 @@ static int read_breaking_force(struct reading *reading)
 #define NO_OFFSETS "xyzOffset=0 rpyOffset=0 xyzOffsets=0 rpyOffsets=0"
 #define PID "p_gain d_gain i_gain=0 cmd_max cmd_min cmd_offset=0 "
 #define ACTUATOR_MESSAGE "i_max i_min use_actuator_msg actuator_number actuatorNumber"
-#define NO_DRIVE_LOGIC "is not simulated; under 'controls: model' its joints take their own targets"
+#define WHEEL_KEYS                                                                                 \
+    "wheel_radius wheel_diameter* wheelDiameter wheel_separation* wheelSeparation wheelbase "      \
+    "wheel_base "                                                                                  \
+    "kingpin_width steering_limit max_wheel_acceleration wheelAcceleration max_wheel_torque "      \
+    "wheelTorque torque "                                                                          \
+    "steering_only=false|0 use_actuator_msg=false|0"
+/* Odometry is always the wheels' own, at the ROS adapter's rate. Steering is by a tuned servo. */
+#define WHEEL_EXTRAS                                                                               \
+    "m[ai][xn]_*velocity m[ai][xn]_*acceleration *_frequency *[Rr]ate publish* broadcastTF "       \
+    "covariance_* "                                                                                \
+    "odometry[_S]*ource num_wheel_pairs legacyMode rosDebugLevel steer_*"
 
 /* The first row that fits counts. */
 const struct plugin_type PLUGIN_TYPES[] = {
@@ -147,16 +157,14 @@ const struct plugin_type PLUGIN_TYPES[] = {
     {"apply-joint-force-system", .efforts = "joint_name"},
 
     {"diff-drive-system diff_drive skid_steer_drive mecanum-drive-system ackermann-steering-system",
-     .speeds = "left_joint right_joint leftJoint rightJoint leftFrontJoint rightFrontJoint "
-               "leftRearJoint rightRearJoint front_left_joint front_right_joint back_left_joint "
-               "back_right_joint",
-     "left_steering_joint right_steering_joint", read_wheel_drive, .passed = "*", NO_DRIVE_LOGIC},
+     .speeds = WHEEL_TAGS, STEERING_TAGS, read_wheel_drive, WHEEL_KEYS, WHEEL_EXTRAS},
+    {"ros2_control", .read = read_controller_files, .passed = "*"},
 
     /* These only watch, or do what Yoke does anyway. Drives come from <ros2_control> itself. */
     {"physics-system scene-broadcaster user-commands sensors-system imu-system contact-system "
      "navsat forcetorque air-pressure air-speed magnetometer altimeter label-system log-system "
      "particle-emitter pose-publisher odometry-publisher joint-state-publisher "
-     "joint_state_publisher gazebo_ros_p3d gazebo_ros_state groundtruth ros2_control ros_control",
+     "joint_state_publisher gazebo_ros_p3d gazebo_ros_state groundtruth ros_control",
      .passed = "*"},
     {0},
 };

@@ -99,6 +99,8 @@ static int read_row(struct reading *reading, const struct plugin_type *type)
     for (const struct plugin_tag *tag = type->tags; tag && tag->names; tag++)
         if (read_tag(reading, tag) < 0)
             return -1;
+    if (type->device && reading->device)
+        read_plugin_names(reading);
     return type->read ? type->read(reading) : 0;
 }
 

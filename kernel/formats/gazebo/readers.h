@@ -39,6 +39,9 @@ int reading_choice(const struct reading *reading, const char *path, const char *
 /* The first child that has one of these names, which stand between spaces; or NULL. */
 const struct xml *child_among(const struct xml *parent, const char *names);
 
+/* That child's text, unless it has none. */
+const char *text_among(const struct xml *parent, const char *names, const char *otherwise);
+
 /* Sets a quantity's noise, bias, drift and resolution from 1 or 3 <noise>, which may be NULL. */
 int read_noise(const struct reading *reading, const char *quantity, const struct xml *const *noises,
                size_t count);
@@ -60,6 +63,23 @@ struct file_drive *drive_of(const struct tag_holder *holder, const struct xml *e
 int read_speed_controller(struct reading *reading);
 int read_position_controller(struct reading *reading);
 int read_trajectory_controller(struct reading *reading);
+
+/* wheels.c */
+#define WHEEL_TAGS                                                                                 \
+    "left_joint right_joint leftJoint rightJoint leftFrontJoint rightFrontJoint "                  \
+    "leftRearJoint rightRearJoint front_left_joint front_right_joint back_left_joint "             \
+    "back_right_joint"
+#define STEERING_TAGS "left_steering_joint right_steering_joint"
+#define WHEEL_TORQUE_TAGS "max_wheel_torque wheelTorque torque"
 int read_wheel_drive(struct reading *reading);
+int read_controller_files(struct reading *reading);
+
+/* ros_names.c. The first gives the device a ROS name, unless that is NULL or none that ROS could
+ * take; of several with one key, the last counts. The second does so for a topic, after the
+ * remappings and the namespace of the plugin that is being read. */
+void reading_name(const struct reading *reading, const char *key, const char *name);
+void reading_topic(const struct reading *reading, const char *key, const char *topic);
+void read_sensor_names(const struct reading *reading);
+void read_plugin_names(const struct reading *reading); /* of a plugin for a sensor */
 
 #endif

@@ -355,6 +355,7 @@ static int read_device(struct reading reading, const struct sensor_type *type, c
     int status = type->read ? type->read(&reading) : 0;
     if (status != 0)
         return status == LEFT_OUT ? 0 : -1;
+    read_sensor_names(&reading);
     if (xml_is(reading.element, "sensor") && read_sensor_plugins(&reading) < 0)
         return -1;
     if (type->usual_rate > 0 && !description_get(&device, "rate").count)

@@ -75,6 +75,12 @@ const struct xml *child_among(const struct xml *parent, const char *names)
     return child;
 }
 
+const char *text_among(const struct xml *parent, const char *names, const char *otherwise)
+{
+    const struct xml *child = child_among(parent, names);
+    return child && *child->text ? child->text : otherwise;
+}
+
 enum { DRIFT, DRIFT_TIME };
 
 static const struct {

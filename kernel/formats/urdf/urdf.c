@@ -95,6 +95,7 @@ int urdf_read(struct loader *loader, const struct xml *robot, struct model *mode
         tree_finish(&urdf.tree) < 0)
         return -1;
     *model = urdf.tree.model;
+    model->urdf = urdf_describe(loader, robot);
     if (floats_in_world(model))
         tree_free_from_root(model, loader->arena);
     return 0;

@@ -37,6 +37,9 @@ int urdf_read_shapes(struct urdf *urdf, const struct xml *element, struct link *
 /* The <origin> inside `parent`, or the identity. */
 int urdf_read_origin(struct urdf *urdf, const struct xml *parent, struct pose *pose);
 
+/* The text for `model.urdf`; NULL if XML cannot hold one of its values. */
+const char *urdf_describe(struct loader *loader, const struct xml *robot);
+
 /* Refuses unexpanded xacro, and warns of whatever the reader ignores. */
 int urdf_check_schema(struct urdf *urdf, const struct xml *robot);
 

@@ -5,7 +5,7 @@ import sys
 from harness import FIXTURES, values, wait_until
 
 TURNS, PERIOD = 100, 0.02
-COMMANDS, STATES = "/pendulum/joint_commands", "/pendulum/joint_states"
+COMMANDS, STATES = "/joint_commands", "/joint_states"
 
 
 def swing(peer, commands, states, until, most_delay):

@@ -92,8 +92,8 @@ def publishers(peer):
     def command(speed, joint="hinge"):
         return serialize_message(JointState(name=[joint], velocity=[speed]))
 
-    topic, log = "/wheel/joint_commands", peer.listen(Log, "/rosout")
-    peer.node.create_subscription(String, "/wheel/joint_states", print, 1)
+    topic, log = "/joint_commands", peer.listen(Log, "/rosout")
+    peer.node.create_subscription(String, "/joint_states", print, 1)
     reliable = peer.publisher(JointState, topic)
     reliable.publish(command(0.25))
     peer.until(lambda: control() == 0.25)
@@ -118,16 +118,16 @@ def test_commands_come_with_any_qos_and_bad_ones_are_dropped_and_counted(yoke, r
     yoke.start(scene())
     drops, (cdr, name, kind) = ros2.run(publishers)
     assert drops == 2  # once each, although two readers got them
-    assert "/wheel/joint_commands: it is not the CDR of a sensor_msgs/msg/JointState" in cdr
+    assert "/joint_commands: it is not the CDR of a sensor_msgs/msg/JointState" in cdr
     assert "did you mean 'hinge'" in name
-    assert "subscriber to /wheel/joint_states has the type std_msgs/msg/String" in kind
+    assert "subscriber to /joint_states has the type std_msgs/msg/String" in kind
 
 
 def steer(peer):
     """Goes on until it is killed."""
     from sensor_msgs.msg import JointState
 
-    commands = peer.node.create_publisher(JointState, "/wheel/joint_commands", 1)
+    commands = peer.node.create_publisher(JointState, "/joint_commands", 1)
     peer.node.create_timer(
         0.02, lambda: commands.publish(JointState(name=["hinge"], velocity=[0.5]))
     )

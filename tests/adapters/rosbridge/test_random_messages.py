@@ -14,7 +14,7 @@ from rosbags.interfaces import Nodetype
 
 from robots import cube
 
-TYPE_COUNT = {1: 32, 2: 33}  # ROS 1 has no rcl_interfaces
+TYPE_COUNT = {1: 33, 2: 34}  # ROS 1 has no rcl_interfaces
 TIME = "builtin_interfaces/msg/Time"
 TYPED_ARRAYS = {78: "<i4", 85: "<f4", 86: "<f8"}  # RFC 8746
 SPECIAL = [0.0, -0.0, math.nan, math.inf, -math.inf, 1.0, -(2.0**63), 2.0**24]

@@ -38,7 +38,7 @@ void ros_update_subscription(struct ros_node *node, struct sensor_feed *feed)
 {
     bool wanted = feed->is_answered;
     for (size_t i = CAMERA_JPEG; i < OUTPUT_COUNT; i++)
-        wanted |= feed->topics[i] && feed->topics[i]->has_peers;
+        wanted |= feed->topics[i] && ros_has_peers(feed->topics[i]);
     feed->refused &= wanted;
     if (feed->subscription && !wanted) {
         if (node->poller)
@@ -107,6 +107,7 @@ static const struct {
     [CAMERA_SEGMENT_NAMES] = {"camera", "segment_names", "/sim/camera/segment_names",
                               &ros_string_type, TOPIC_OPTIONAL},
     [LIDAR_POINTS] = {"lidar", "points", "/sim/velodyne_points", &ros_point_cloud_type, 0},
+    [LIDAR_SCAN] = {"lidar", "scan", NULL, &ros_laser_scan_type, 0},
 };
 
 static struct ros_image image_of(const yoke_capture *capture, const char *encoding,
@@ -143,10 +144,23 @@ static bool publish_segment_names(struct ros_node *node, const struct sensor_fee
     }
     json_end_object(&json);
     bool good = fclose(json.out) == 0 &&
-                node->transport->publish(
-                    node->backend, feed->topics[CAMERA_SEGMENT_NAMES], &(struct ros_string){text},
-                    (struct ros_delivery){NULL, &feed->capture, node->new_only});
+                ros_deliver(node, feed->topics[CAMERA_SEGMENT_NAMES], &(struct ros_string){text}, (struct ros_delivery){NULL, &feed->capture, node->new_only});
     free(text);
+    return good;
+}
+
+static bool publish_scan(struct ros_node *node, const struct sensor_feed *feed,
+                         struct ros_time stamp)
+{
+    struct ros_topic *topic = feed->topics[LIDAR_SCAN];
+    struct ros_buffer room = {0};
+    double lag;
+    struct ros_laser_scan scan =
+        scan_of(feed->optics, &feed->capture, yoke_world(node->client)->step_size, &room, &lag);
+    scan.header = (struct ros_header){
+        topic->sequence, ros_time_of(ros_nanoseconds(stamp) + nanoseconds_of(lag)), feed->frame_id};
+    bool good = ros_deliver(node, topic, &scan, (struct ros_delivery){NULL, &feed->capture, node->new_only});
+    ros_buffer_free(&room);
     return good;
 }
 
@@ -156,6 +170,8 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
 {
     if (output == CAMERA_SEGMENT_NAMES)
         return publish_segment_names(node, feed);
+    if (output == LIDAR_SCAN)
+        return publish_scan(node, feed, stamp);
     const yoke_capture *capture = &feed->capture;
     union {
         struct ros_header header;
@@ -182,8 +198,7 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
     struct ros_topic *topic = feed->topics[output];
     message.header = (struct ros_header){topic->sequence, stamp,
                                          capture->depth ? feed->optical_frame_id : feed->frame_id};
-    good = good && node->transport->publish(node->backend, topic, &message,
-                                            (struct ros_delivery){NULL, capture, node->new_only});
+    good = good && ros_deliver(node, topic, &message, (struct ros_delivery){NULL, capture, node->new_only});
     ros_buffer_free(&jpeg);
     return good;
 }
@@ -253,15 +268,35 @@ static void poll_feeds(struct ros_node *node, void *state)
             drain(node, feed);
 }
 
+/* A planar lidar has a scan, as has one whose file names it. A robot's only one is just "scan". */
+static const char *scan_name(struct ros_node *node, const yoke_sensor_info *sensor,
+                             const char *path)
+{
+    if (sensor->optics->height > 1 && !ros_given_name(node, sensor, "scan"))
+        return NULL;
+    const yoke_sensor_info *other;
+    for (size_t i = 0; (other = yoke_sensor_at(node->client, i)); i++)
+        if (other != sensor && other->object == sensor->object && other->optics &&
+            other->optics->elevations &&
+            (other->optics->height == 1 || ros_given_name(node, other, "scan")))
+            return ros_topic_name(node, path, "scan");
+    return ros_robot_topic_name(node, sensor, "scan");
+}
+
 /* NULL if it has none. /OBJECT/camera_info could not say which of several cameras it is for. */
 static const char *output_name(struct ros_node *node, const yoke_sensor_info *sensor,
                                const char *path, enum sensor_output output)
 {
+    if (output == LIDAR_SCAN)
+        return scan_name(node, sensor, path);
     const yoke_sensor_info *of_vehicle = ros_vehicle_sensor(node, sensor->type), *other;
     if (sensor == of_vehicle)
         return OUTPUTS[output].vehicle_name;
     if (output != CAMERA_INFO_ABOVE)
         return ros_topic_name(node, path, OUTPUTS[output].name);
+    if (node->names.as_launched && !node->names.has_aliases &&
+        ros_given_name(node, sensor, "camera_info"))
+        return NULL;
     for (size_t i = 0; (other = yoke_sensor_at(node->client, i)); i++)
         if (other != sensor && other != of_vehicle && other->object == sensor->object &&
             !strcmp(other->type, sensor->type))

@@ -114,10 +114,15 @@ static void claim_joints(struct ros_node *node, struct ros_topic *topic)
         controls_claim(node, stream->controls, stream->elements[i], &(struct report){0});
 }
 
-/* A base's pose and a gimbal are prescribed too, but are not joints. */
+/* A base's pose and a gimbal are prescribed too, but are not joints. Nor are a drive's speeds. */
 static bool is_for_joints(struct ros_node *node, const yoke_object_info *object,
                           const yoke_element_info *control)
 {
+    const yoke_sensor_info *drive =
+        control->mode == YOKE_VELOCITY ? ros_drive_of(node, object) : NULL;
+    if (drive && !strncmp(control->label, drive->name, strlen(drive->name)) &&
+        control->label[strlen(drive->name)] == ':')
+        return false;
     for (size_t i = 0; control->mode == YOKE_PRESCRIBED && i < object->joint_count; i++)
         if (!strcmp(yoke_joint_at(node->client, object->first_joint + i)->name, control->label))
             return true;

@@ -9,6 +9,8 @@ enum { MAX_QUANTITIES = 3 };
 struct source {
     const char *frame_id;
     yoke_signal signals[MAX_QUANTITIES];
+    const char *parent_frame; /* of odometry */
+    struct pose frame;        /* of that, in its link */
     /* The rest is a sensor's. */
     double step_size, period_steps;
     uint64_t delay_steps;
@@ -49,13 +51,16 @@ static void produce_clock(struct ros_node *node, struct ros_topic *topic, const 
 static void produce_odometry(struct ros_node *node, struct ros_topic *topic,
                              const yoke_frame *frame)
 {
+    const struct source *source = topic->context;
     struct ros_odometry odometry = {.header = header_of(node, topic)};
     odometry.child_frame_id = odometry.header.frame_id;
-    odometry.header.frame_id = WORLD_FRAME;
-    odometry.pose.pose = pose_at(quantity(topic, frame, 0));
-    const double *twist = quantity(topic, frame, 1);
-    odometry.twist.twist = screw_rotate(quat_inverse(odometry.pose.pose.rotation),
-                                        (struct screw){vec3_load(twist), vec3_load(twist + 3)});
+    odometry.header.frame_id = source->parent_frame;
+    struct pose pose = pose_at(quantity(topic, frame, 0));
+    const double *values = quantity(topic, frame, 1);
+    struct screw twist = {vec3_load(values), vec3_load(values + 3)};
+    twist.linear = twist_at(twist, quat_rotate(pose.rotation, source->frame.position));
+    odometry.pose.pose = pose_compose(pose, source->frame);
+    odometry.twist.twist = screw_rotate(quat_inverse(odometry.pose.pose.rotation), twist);
     ros_publish(node, topic, &odometry, frame);
 }
 
@@ -161,16 +166,22 @@ static void add_sensor(struct ros_node *node, const yoke_sensor_info *sensor,
     ros_add_topic(node, ros_sensor_topic_name(node, object, sensor->name), topic, source);
 }
 
+/* The true motion of a base. Where a drive's estimate has the name odom, it is ground_truth. */
 static void add_odometry(struct ros_node *node, const yoke_object_info *object)
 {
-    const yoke_link_info *root = yoke_link_at(node->client, object->root_link);
+    const yoke_sensor_info *drive = ros_drive_of(node, object);
+    size_t link = drive ? drive->link : object->root_link;
+    const yoke_link_info *root = yoke_link_at(node->client, link);
     struct source *source = ARENA_NEW(&node->arena, struct source, 1);
-    *source = (struct source){ros_link_frame(node, object->root_link),
-                              .signals = {root->pose, root->twist}};
+    *source = (struct source){ros_link_frame(node, link),
+                              {root->pose, root->twist},
+                              drive ? WORLD_FRAME : ros_odom_frame(node, object),
+                              .frame = node->names.frames[link]};
     bool is_robot = object->joint_count || object == node->vehicle;
     struct ros_topic topic = {&ros_odometry_type, is_robot ? 0 : TOPIC_OPTIONAL,
                               .produce = produce_odometry};
-    ros_add_topic(node, ros_topic_name(node, object->name, "odom"), topic, source);
+    ros_add_topic(node, ros_topic_name(node, object->name, drive ? "ground_truth" : "odom"), topic,
+                  source);
 }
 
 static void advertise(struct ros_node *node, void *state)
@@ -187,7 +198,7 @@ static void advertise(struct ros_node *node, void *state)
                       NULL);
     const yoke_object_info *object;
     for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++)
-        if (strcmp(object->base, "fixed") != 0)
+        if (strcmp(object->base, "fixed") != 0 || ros_drive_of(node, object))
             add_odometry(node, object);
     const yoke_sensor_info *sensor;
     for (size_t i = 0; (sensor = yoke_sensor_at(node->client, i)); i++)

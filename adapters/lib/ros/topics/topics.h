@@ -7,11 +7,11 @@
 
 extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_module,
     ros_vehicle_module, ros_captures_module, ros_joints_module, ros_commands_module,
-    ros_lockstep_module;
+    ros_drive_module, ros_description_module, ros_lockstep_module;
 
 #define ROS_MODULES                                                                                \
     &ros_controls_module, &ros_state_module, &ros_tf_module, &ros_vehicle_module,                  \
-        &ros_captures_module, &ros_joints_module, &ros_commands_module,                            \
+        &ros_captures_module, &ros_joints_module, &ros_drive_module, &ros_description_module, &ros_commands_module,                            \
         &ros_lockstep_module /* the last, as it looks for topics */
 
 enum sensor_output {
@@ -24,6 +24,7 @@ enum sensor_output {
     CAMERA_SEGMENTS,
     CAMERA_SEGMENT_NAMES,
     LIDAR_POINTS,
+    LIDAR_SCAN,
     OUTPUT_COUNT
 };
 
@@ -54,5 +55,10 @@ void ros_update_subscription(struct ros_node *node, struct sensor_feed *feed);
 
 /* Publishes feed->capture on each topic that is wanted. Returns false if it is lost. */
 bool ros_publish_capture(struct ros_node *node, const struct sensor_feed *feed);
+
+/* scan.c. The lidar's most level ring, with its ranges in `room`. Its stamp is `lag` seconds after
+ * the capture's. */
+struct ros_laser_scan scan_of(const yoke_optics_info *optics, const yoke_capture *capture,
+                              double step_size, struct ros_buffer *room, double *lag);
 
 #endif

@@ -102,6 +102,8 @@ bool barrier_is_open(const struct server *server)
     FOR_EACH_PARTICIPANT (participant, server)
         if (barrier_waits_for(server, participant))
             return false;
+    if (server->player && server->player->phase == PHASE_IDLE) /* it has yet to commit */
+        return false;
     if (first_with_command(server, OPERATION_ADVANCE) || is_fast_forwarding(server))
         return true;
     return !server->paused &&

@@ -108,7 +108,8 @@ static void trim_sparse(struct history *history)
     }
 }
 
-/* Merges two keyframes in the older half of the dense part. False if no two can be. */
+/* Merges two keyframes in the older half of the dense part, where states take a share of the room
+ * that is worth saving. False if there are no such two. */
 static bool merge(struct history *history)
 {
     uint64_t middle = (history->dense->tick + history->tick) / 2;
@@ -118,7 +119,7 @@ static bool merge(struct history *history)
         if (next->tick > middle)
             return false;
         if (!next->is_needed && next->newer->tick - first->tick <= MERGED_STEPS &&
-            (first->has_clients || !next->has_clients)) {
+            first->log.size < 8 * next->state.size && (first->has_clients || !next->has_clients)) {
             chain_join(&first->log, &next->log);
             drop(history, next);
             return true;
@@ -157,10 +158,14 @@ static size_t bytes_left_behind(const struct draft *old, const struct draft *liv
 {
     size_t bytes = arena_size(&old->arena);
     for (size_t i = 0, kept = 0; i < old->edit_count; i++) {
-        if (kept < live->edit_count && live->edits[kept] == old->edits[i])
+        const struct edit_record *edit = old->edits[i];
+        if (kept < live->edit_count && live->edits[kept] == edit) {
             kept++;
-        else
-            bytes += arena_size(&old->edits[i]->arena);
+            continue;
+        }
+        bytes += arena_size(&edit->arena);
+        for (size_t k = 0; k < edit->sources.file_count; k++)
+            bytes += edit->sources.files[k].size; /* which the server keeps for recorders */
     }
     return bytes;
 }

@@ -72,29 +72,30 @@ static void read_channel(struct playback *playback, struct span content)
             playback->channels[topic] = id + 1;
 }
 
-/* The message is copied, since its strings must outlive the chunk. */
-static bool decode_signals(struct playback *playback, struct span message)
+/* The message is copied, since its strings must outlive the chunk. A checkpoint starts as a
+ * directory does. Returns it, or NULL if it is malformed. */
+static const void *decode_signals(struct playback *playback, enum topic topic, struct span message)
 {
     struct arena *arena = &playback->signals_arena;
     arena_free(arena);
     playback->signals = (struct stored_signals){0};
     if (message.size > LARGEST_STORED_SIGNALS)
-        return false;
-    const struct stored_directory *list = ros_read_cdr(
-        arena_copy(arena, message.bytes, message.size, 1), message.size, TOPICS[TOPIC_SIGNALS].type,
-        MOST_STORED_ITEMS * sizeof(struct stored_signal), arena);
+        return NULL;
+    const struct stored_directory *list =
+        ros_read_cdr(arena_copy(arena, message.bytes, message.size, 1), message.size,
+                     TOPICS[topic].type, MOST_STORED_ITEMS * sizeof(struct stored_signal), arena);
     if (!list)
-        return false;
+        return NULL;
     struct stored_signals signals = {(struct stored_signal *)list->signals.items,
                                      list->signals.count, 0};
     for (struct stored_signal *each = signals.items; each < signals.items + signals.count; each++) {
         if (each->units.count != each->labels.count)
-            return false;
+            return NULL;
         each->first = signals.value_count;
         signals.value_count += each->labels.count;
     }
     playback->signals = signals;
-    return signals.count + signals.value_count <= MOST_STORED_ITEMS;
+    return signals.count + signals.value_count <= MOST_STORED_ITEMS ? list : NULL;
 }
 
 static bool decode(struct playback *playback, enum topic topic, struct span message,
@@ -102,7 +103,7 @@ static bool decode(struct playback *playback, enum topic topic, struct span mess
 {
     event->kind = topic;
     if (topic == TOPIC_SIGNALS)
-        return decode_signals(playback, message);
+        return decode_signals(playback, topic, message);
     arena_free(&playback->event_arena);
     const struct ros_type *type = TOPICS[topic].type;
     const void *decoded =
@@ -118,16 +119,26 @@ static bool decode(struct playback *playback, enum topic topic, struct span mess
            (playback->signals.items && event->frame.values.count == playback->signals.value_count);
 }
 
-/* Returns 0 for a topic that is not Yoke's own. */
-static int read_message(struct playback *playback, struct span content, struct event *event,
-                        struct report *report)
+/* Returns TOPIC_COUNT for a topic that is not Yoke's own. */
+static enum topic take_message_head(const struct playback *playback, struct span *content,
+                                    uint64_t *time_ns)
 {
-    uint64_t id = take_whole(&content, 2);
-    take_span(&content, 20); /* its sequence number and times */
+    uint64_t id = take_whole(content, 2);
+    take_span(content, 4); /* its sequence number */
+    *time_ns = take_whole(content, 8);
+    take_span(content, 8); /* when it was published */
     enum topic topic = 0;
     while (topic < TOPIC_COUNT && playback->channels[topic] != id + 1)
         topic++;
-    if (topic == TOPIC_COUNT)
+    return topic;
+}
+
+/* Returns 0 for a message that is no event. */
+static int read_message(struct playback *playback, struct span content, struct event *event,
+                        struct report *report)
+{
+    enum topic topic = take_message_head(playback, &content, &event->time_ns);
+    if (topic >= TOPIC_CHECKPOINTS)
         return 0;
     if (!playback->metadata.format)
         return report_error(report, playback->reader.place,
@@ -156,7 +167,7 @@ static int read_attachment(struct playback *playback, struct span content, struc
     return 1;
 }
 
-static int reach_end(const struct playback *playback, struct report *report)
+static int reach_end(struct playback *playback, struct report *report)
 {
     const struct mcap_reader *reader = &playback->reader;
     if (playback->frames == 0)
@@ -164,10 +175,11 @@ static int reach_end(const struct playback *playback, struct report *report)
                             reader->cut_short
                                 ? "it was cut short before its first frame"
                                 : "it holds no frames; expected a file from `yoke record`");
-    if (reader->cut_short)
+    if (reader->cut_short && !playback->has_reached_end)
         report_warning(report, reader->place,
                        "it was cut short; read up to its last whole chunk. For other tools, give "
                        "it an index with `yoke record --reindex`");
+    playback->has_reached_end = true;
     return 0;
 }
 
@@ -190,4 +202,35 @@ int playback_next(struct playback *playback, struct event *event, struct report 
         if (result != 0)
             return result;
     }
+}
+
+int playback_move(struct playback *playback, uint64_t offset, struct report *report)
+{
+    struct mcap_reader *reader = &playback->reader;
+    if (fseek(reader->in, (long)offset, SEEK_SET) < 0)
+        return report_error(report, reader->place, "cannot go back in it: %s", strerror(errno));
+    reader->offset = offset;
+    reader->unread = (struct span){0};
+    return 0;
+}
+
+int playback_checkpoint(struct playback *playback, uint64_t time_ns, struct event *event,
+                        struct report *report)
+{
+    enum mcap_opcode opcode;
+    struct span content;
+    int found;
+    while ((found = mcap_next(&playback->reader, &opcode, &content, report)) > 0)
+        if (opcode == MCAP_MESSAGE &&
+            take_message_head(playback, &content, &event->time_ns) == TOPIC_CHECKPOINTS &&
+            event->time_ns == time_ns)
+            break;
+    const struct stored_checkpoint *checkpoint =
+        found > 0 ? decode_signals(playback, TOPIC_CHECKPOINTS, content) : NULL;
+    if (!checkpoint)
+        return found < 0 ? -1
+                         : mcap_damaged(&playback->reader, "a checkpoint is malformed", report);
+    event->kind = TOPIC_SNAPSHOTS;
+    event->command = (struct stored_command){0, "", "restore", checkpoint->data};
+    return 0;
 }

@@ -25,6 +25,8 @@ enum topic {
     TOPIC_COMMANDS,
     TOPIC_SNAPSHOTS,
     TOPIC_GAPS,
+    TOPIC_CHECKPOINTS, /* this and the next are for seeking; playback_next passes over them */
+    TOPIC_FAULTS,
     TOPIC_COUNT
 };
 
@@ -59,6 +61,13 @@ MESSAGE(stored_command, ("yoke_msgs", "Command"),
 
 /* Frames that were lost. With a count of 0, only commands were. */
 MESSAGE(stored_gap, ("yoke_msgs", "Gap"), FIELD(UINT64, first), FIELD(UINT64, count));
+
+/* All that a replay needs to start between two frames: the signals of the next, and a snapshot. */
+MESSAGE(stored_checkpoint, ("yoke_msgs", "Checkpoint"),
+    FIELD_LIST_OF(stored_signal, signals),
+    FIELD_LIST(UINT8, data));
+
+MESSAGE(stored_fault, ("yoke_msgs", "Fault"), FIELD(UINT64, after), FIELD(STRING, text));
 /* clang-format on */
 
 static inline const double *stored_values(const struct stored_frame *frame)
@@ -86,6 +95,7 @@ struct event {
         struct stored_command command;
         struct stored_gap gap;
     };
+    uint64_t time_ns; /* of a message */
 };
 
 /* Members that the file lacks are "". */
@@ -104,6 +114,7 @@ struct playback {
     struct metadata metadata; /* known by the first event that is not a file */
     struct stored_signals signals;
     uint64_t frames, commands, gaps, lost_frames; /* so far */
+    bool has_reached_end;
     struct arena arena, signals_arena, event_arena;
     uint32_t channels[TOPIC_COUNT]; /* the id plus 1 */
 };
@@ -113,6 +124,14 @@ int playback_open(struct playback *playback, const char *path, struct report *re
 /* Returns 1, 0 at the end, or -1. Warns if the file was cut short; one without frames
  * is an error. */
 int playback_next(struct playback *playback, struct event *event, struct report *report);
+
+/* Reads on from this offset of a chunk or an attachment, once the file's first message has been
+ * read. The signals stay as they were. */
+int playback_move(struct playback *playback, uint64_t offset, struct report *report);
+
+/* Reads on to the checkpoint of this time, takes its signals, and gives it as a snapshot. */
+int playback_checkpoint(struct playback *playback, uint64_t time_ns, struct event *event,
+                        struct report *report);
 
 void playback_close(struct playback *playback);
 

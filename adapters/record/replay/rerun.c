@@ -10,24 +10,6 @@ struct control_copy {
     size_t value;
 };
 
-struct rerun {
-    struct playback *playback;
-    struct sandbox *sandbox;
-    struct report *report;
-    yoke_frame live;
-    uint64_t compared_number; /* of the last live frame that was compared */
-    struct stored_frame last; /* recorded; its values are gone */
-    bool needs_snapshot;      /* from a gap until the next snapshot */
-    uint64_t compared;
-    /* How the recorded signals and the live ones belong together. */
-    uint64_t generation; /* 0 until they are matched */
-    struct arena arena;
-    const yoke_signal_info *
-        *live_signals; /* for each recorded signal; NULL if the world lacks it */
-    struct control_copy *copies;
-    size_t copy_count;
-};
-
 static int fail_at(const struct rerun *run, const struct stored_frame *frame, const char *what)
 {
     char epoch[64] = "";
@@ -36,6 +18,11 @@ static int fail_at(const struct rerun *run, const struct stored_frame *frame, co
     return report_exit(EXIT_RUN_FAILED, run->report, run->sandbox->place,
                        "step %" PRIu64 "%s (%s s): %s", frame->step, epoch, NUMBER(frame->seconds),
                        what);
+}
+
+int rerun_fail(const struct rerun *run, const char *what)
+{
+    return fail_at(run, &run->last, what);
 }
 
 /* The order is nearly always the recorded one, so the search starts there. */
@@ -92,11 +79,20 @@ static int report_difference(struct rerun *run, const struct stored_frame *frame
     while (i + 1 < signal->labels.count &&
            !memcmp((const void *)&recorded[i], (const void *)&values[i], sizeof(double)))
         i++;
+    if (run->tolerates && run->has_differed)
+        return 0;
     char was[NUMBER_BYTES], is[NUMBER_BYTES];
-    return fail_at(run, frame,
-                   arena_format(&run->arena, "%s[%s] differs: recorded %s, replayed %s",
-                                signal->path, stored_label(signal, i),
-                                number_format(was, recorded[i]), number_format(is, values[i])));
+    int status =
+        fail_at(run, frame,
+                arena_format(&run->arena, "%s[%s] differs: recorded %s, replayed %s", signal->path,
+                             stored_label(signal, i), number_format(was, recorded[i]),
+                             number_format(is, values[i])));
+    if (!run->tolerates)
+        return status;
+    log_line("%s; it goes on with the recorded controls", run->report->error);
+    *run->report->error = '\0';
+    run->has_differed = true;
+    return 0;
 }
 
 static int compare(struct rerun *run, const struct stored_frame *frame)
@@ -118,40 +114,46 @@ static int compare(struct rerun *run, const struct stored_frame *frame)
             return report_difference(run, frame, signal, values);
     }
     run->compared++;
-    run->compared_number = run->live.number;
-    run->last = *frame;
     return 0;
 }
 
-/* Steps to the frame, unless a command or the start has already produced a new one. */
-static int play_frame(struct rerun *run, const struct stored_frame *frame)
+/* Steps to the frame, unless a command or the start has already produced one of its step. */
+static int play_frame(struct rerun *run, const struct stored_frame *frame, bool *is_done)
 {
     int result = bind_signals(run);
-    if (result >= 0 && run->live.number == run->compared_number) {
+    if (result >= 0 && run->live.step != frame->step) {
         for (size_t i = 0; i < run->copy_count; i++)
             *run->copies[i].draft = stored_values(frame)[run->copies[i].value];
         result = yoke_step(run->sandbox->client, &run->live);
-        if (result == YOKE_RESET)
-            return fail_at(run, frame, "someone reset the replay, so the rest is not checked");
+        if (result == YOKE_RESET) {
+            run->is_interrupted = true;
+            *is_done = false;
+            return 0;
+        }
         if (result >= 0)
             result = bind_signals(run);
     }
+    run->last = *frame;
     return result < 0 ? fail_at(run, frame, yoke_error()) : compare(run, frame);
 }
 
-static int play_command(struct rerun *run, const struct stored_command *command)
+static int play_command(struct rerun *run, const struct stored_command *command, bool *is_done)
 {
-    yoke_client *client = run->sandbox->client;
-    if (yoke_journal_apply(client, command->data.items, command->data.count) < 0 ||
-        yoke_latest(client, &run->live) < 0)
-        return fail_at(run, &run->last,
-                       arena_format(&run->arena, "the command '%s' that follows it fails: %s",
-                                    command->verb, yoke_error()));
-    run->sandbox->is_outdated = false; /* if it was, this was the load */
+    struct sandbox *sandbox = run->sandbox;
+    int result = yoke_journal_apply(sandbox->client, command->data.items, command->data.count);
+    int latest = result < 0 ? result : yoke_latest(sandbox->client, &run->live);
+    if (latest < 0)
+        return rerun_fail(run,
+                          arena_format(&run->arena, "the command '%s' that follows it fails: %s",
+                                       command->verb, yoke_error()));
+    run->is_interrupted |= result == YOKE_RESET || latest == YOKE_RESET;
+    *is_done = result == YOKE_OK;
+    if (*is_done && !strcmp(command->verb, "load")) /* 0.1.0 stored no scene to tell them apart */
+        sandbox->loaded_hash = sandbox->scene_hash + !sandbox->scene.count;
     return 0;
 }
 
-static int start(struct rerun *run)
+int rerun_start(struct rerun *run)
 {
     const struct metadata *from = &run->playback->metadata;
     const char *version = installed_engine_version(from->engine, &run->arena);
@@ -169,56 +171,23 @@ static int start(struct rerun *run)
                        from->engine, from->engine_version, from->yoke, from->engine, version,
                        yoke_version());
     int status = sandbox_start(run->sandbox, from, run->report);
-    run->generation = run->compared_number = 0;
+    run->generation = 0;
     if (status == 0 && yoke_latest(run->sandbox->client, &run->live) < 0)
-        return fail_at(run, &run->last, yoke_error());
+        return rerun_fail(run, yoke_error());
     return status;
 }
 
-static int play(struct rerun *run, const struct event *event)
+int rerun_event(struct rerun *run, const struct event *event, bool *is_done)
 {
+    *is_done = true;
     if (event->kind == EVENT_FILE)
         return sandbox_unpack(run->sandbox, event->file.path, event->file.content, run->report);
-    /* A snapshot is of the latest scene, which may have been loaded during a gap. */
-    bool must_start =
-        !run->sandbox->client || (event->kind == TOPIC_SNAPSHOTS && run->sandbox->is_outdated);
-    int status = must_start ? start(run) : 0;
-    if (status != 0)
-        return status;
     if (event->kind == TOPIC_SIGNALS)
         run->generation = 0;
     else if (event->kind == TOPIC_GAPS || event->kind == TOPIC_SNAPSHOTS)
         run->needs_snapshot = event->kind == TOPIC_GAPS;
     if (event->kind == TOPIC_SIGNALS || run->needs_snapshot)
         return 0;
-    return event->kind == TOPIC_FRAMES ? play_frame(run, &event->frame)
-                                       : play_command(run, &event->command);
-}
-
-static void print_result(const struct rerun *run)
-{
-    const struct playback *playback = run->playback;
-    if (playback->gaps == 0)
-        printf("every frame is identical: %" PRIu64 " frames, %" PRIu64 " commands\n",
-               run->compared, playback->commands);
-    else
-        printf("%" PRIu64 " frames are identical; %" PRIu64 " were lost in %" PRIu64
-               " gaps, and %" PRIu64 " between a gap and the next snapshot cannot be checked\n",
-               run->compared, playback->lost_frames, playback->gaps,
-               playback->frames - run->compared);
-}
-
-int rerun(struct playback *playback, struct sandbox *sandbox, struct report *report)
-{
-    struct rerun run = {.playback = playback, .sandbox = sandbox, .report = report};
-    struct event event;
-    int status = 0, result = 0;
-    while (status == 0 && (result = playback_next(playback, &event, report)) > 0)
-        status = signals_caught() ? fail_at(&run, &run.last, "interrupted") : play(&run, &event);
-    if (result < 0)
-        status = EXIT_BAD_INPUT;
-    if (status == 0)
-        print_result(&run);
-    arena_free(&run.arena);
-    return status;
+    return event->kind == TOPIC_FRAMES ? play_frame(run, &event->frame, is_done)
+                                       : play_command(run, &event->command, is_done);
 }

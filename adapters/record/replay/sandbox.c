@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "shm/base/hash.h"
 #include "shm/base/install.h"
 #include "shm/base/kernel_process.h"
 #include "shm/base/number.h"
@@ -18,7 +19,7 @@
 /* Attachments are not compressed, so their bytes are bounded by the recording's own. */
 enum { MOST_ENTRIES = 1 << 16, DEEPEST = 128, LARGEST_SCENE_FILE = 1 << 20 };
 
-static int count_path(struct sandbox *sandbox, struct span path, struct report *report)
+int sandbox_count_path(struct sandbox *sandbox, struct span path, struct report *report)
 {
     size_t length = path.size < PATH_MAX ? path.size : PATH_MAX;
     if (path_set_add(&sandbox->files, (const char *)path.bytes, length) <= MOST_ENTRIES)
@@ -27,30 +28,8 @@ static int count_path(struct sandbox *sandbox, struct span path, struct report *
                        "it holds more than %d files and folders", MOST_ENTRIES);
 }
 
-/* Unpacking too many files would take minutes, so count them first, unless the recording is a pipe.
- * The replay reports any other damage. */
-static int count_files(struct sandbox *sandbox, struct report *report)
-{
-    struct stat file;
-    struct playback playback;
-    struct event event;
-    struct report ignored = {0};
-    if (stat(sandbox->place.file, &file) < 0 || !S_ISREG(file.st_mode) ||
-        playback_open(&playback, sandbox->place.file, &ignored) < 0)
-        return 0;
-    playback.reader.skips_chunks = true;
-    int status = 0;
-    while (status == 0 && playback_next(&playback, &event, &ignored) > 0)
-        if (event.kind == EVENT_FILE)
-            status = count_path(sandbox, event.file.path, report);
-    playback_close(&playback);
-    return status;
-}
-
 int sandbox_open(struct sandbox *sandbox, struct report *report)
 {
-    if (count_files(sandbox, report) != 0)
-        return EXIT_BAD_INPUT;
     if (scratch_make(&sandbox->folder, "yoke-replay", &sandbox->arena) < 0)
         return report_exit(EXIT_RUN_FAILED, report, (struct place){scratch_parent(), 0},
                            "cannot create a folder in it: %s", strerror(errno));
@@ -84,7 +63,7 @@ static int make_folders(struct sandbox *sandbox, struct span path, char rooted[P
         return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
                            "it names the file '%.*s'; expected an absolute path that stays below /",
                            shown, (const char *)path.bytes);
-    if (count_path(sandbox, path, report) != 0)
+    if (sandbox_count_path(sandbox, path, report) != 0)
         return EXIT_BAD_INPUT;
     for (char *slash = rooted + top; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
@@ -98,7 +77,7 @@ static void note_scene(struct sandbox *sandbox, struct span content)
     struct arena *arena = &sandbox->scene_arena;
     arena_free(arena);
     sandbox->scene = (struct words){0};
-    sandbox->is_outdated = true;
+    sandbox->scene_hash = hash_content(content.bytes, content.size);
     size_t size = content.size < LARGEST_SCENE_FILE ? content.size : LARGEST_SCENE_FILE;
     const char *texts = memcpy(arena_alloc(arena, size + 1, 1), content.bytes, size);
     for (const char *at = texts + strlen(texts) + 1; at < texts + size; at += strlen(at) + 1)
@@ -191,25 +170,52 @@ static int attach(struct sandbox *sandbox, const char *name, struct report *repo
     return report_exit(EXIT_RUN_FAILED, report, sandbox->place, "interrupted");
 }
 
+static void end_process(pid_t *pid)
+{
+    if (*pid > 0) {
+        kill(*pid, SIGTERM);
+        process_wait(*pid);
+    }
+    *pid = 0;
+}
+
 static void stop(struct sandbox *sandbox)
 {
-    if (sandbox->supervisor > 0) {
-        kill(sandbox->supervisor, SIGTERM);
-        process_wait(sandbox->supervisor);
-    }
+    end_process(&sandbox->supervisor);
     yoke_detach(sandbox->client);
-    sandbox->supervisor = 0;
     sandbox->client = NULL;
+}
+
+/* It reads the images, the clouds and the ghost from the files, and outlasts any one simulation. */
+static int start_viewer(struct sandbox *sandbox, struct report *report)
+{
+    struct arena *arena = &sandbox->arena;
+    const struct sandbox_settings *settings = &sandbox->settings;
+    struct words words = {0};
+    words_add(arena, &words, install_command(arena));
+    words_add(arena, &words, "view");
+    words_add(arena, &words, arena_format(arena, "--name=%s", sandbox->name));
+    if (!settings->live)
+        words_add(arena, &words, arena_format(arena, "--recording=%s", sandbox->place.file));
+    if (settings->ghost)
+        words_add(arena, &words, arena_format(arena, "--ghost=%s", settings->ghost));
+    words_add(arena, &words, NULL);
+    struct process_options options = {.parent_death_signal = SIGTERM};
+    if ((sandbox->viewer = process_spawn(words.items, &options)) < 0)
+        return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words.items[0],
+                           strerror(errno));
+    return 0;
 }
 
 int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, struct report *report)
 {
     struct arena *arena = &sandbox->arena;
     const struct sandbox_settings *settings = &sandbox->settings;
-    struct words arguments = sandbox->client ? sandbox->scene : metadata->arguments;
+    struct words arguments =
+        sandbox->client && sandbox->scene.count ? sandbox->scene : metadata->arguments;
     stop(sandbox);
-    sandbox->is_outdated = false;
-    const char *name =
+    sandbox->loaded_hash = sandbox->scene_hash;
+    const char *name = sandbox->name =
         settings->name ? settings->name : strrchr(sandbox->folder.path, '/') + strlen("/yoke-");
     int status = check_arguments(sandbox, arguments, report);
     if (status != 0)
@@ -225,7 +231,7 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
         arena_format(arena, "--root=%s", sandbox->folder.path),
         arena_format(arena, "--name=%s", name),
         arena_format(arena, "--rtf=%s", NUMBER(settings->real_time_factor)),
-        settings->view ? "--view" : "--quiet",
+        "--quiet",
     };
     const char **words = ARENA_NEW(arena, const char *, COUNT_OF(fixed) + arguments.count + 2);
     memcpy(words, fixed, sizeof fixed);
@@ -236,11 +242,29 @@ int sandbox_start(struct sandbox *sandbox, const struct metadata *metadata, stru
     if ((sandbox->supervisor = process_spawn(words, &options)) < 0)
         return report_exit(EXIT_RUN_FAILED, report, NOWHERE, "cannot start %s: %s", words[0],
                            strerror(errno));
-    return attach(sandbox, name, report);
+    status = attach(sandbox, name, report);
+    return status == 0 && settings->view && !sandbox->viewer ? start_viewer(sandbox, report)
+                                                             : status;
+}
+
+/* The command "load" takes no flags, so a scene that has its own needs a new simulation. */
+bool sandbox_load_scene(struct sandbox *sandbox)
+{
+    struct words scene = sandbox->scene;
+    if (sandbox->loaded_hash == sandbox->scene_hash)
+        return true;
+    for (size_t i = 0; i + 1 < scene.count; i++)
+        if (!starts_with(scene.items[i], "--engine=") && !starts_with(scene.items[i], PATH_FLAG))
+            return false;
+    if (!scene.count || yoke_load(sandbox->client, scene.items[scene.count - 1]) != YOKE_OK)
+        return false;
+    sandbox->loaded_hash = sandbox->scene_hash;
+    return true;
 }
 
 void sandbox_close(struct sandbox *sandbox)
 {
+    end_process(&sandbox->viewer);
     stop(sandbox);
     arena_free(&sandbox->scene_arena);
     scratch_remove(&sandbox->folder);

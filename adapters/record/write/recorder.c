@@ -44,11 +44,14 @@ struct recorder {
     struct arena snapshot_arena;
     bool needs_snapshot; /* a replay cannot get to the next frame from what the file holds */
     bool began_faulted;  /* so no snapshot could be taken for the first frame */
-    bool left_early;     /* a signal ended it while the simulation went on */
+    bool has_noted_fault;
+    bool left_early;                         /* a signal ended it while the simulation went on */
     int64_t next_snapshot_ns, next_flush_ns; /* by the wall clock */
     int64_t next_topics_ns;                  /* by the file's clock */
     uint64_t last_number, frames, lost_frames, gaps;
+    uint64_t next_checkpoint; /* a count of frames */
     double last_time;
+    double fault_position; /* on the timeline, of the last fault that was written */
 };
 
 static void put(struct recorder *recorder, enum topic topic, const void *message)
@@ -85,9 +88,13 @@ static void write_commands(struct recorder *recorder, const yoke_frame *before)
     int result;
     while ((result = yoke_journal_next(recorder->client, before, &entry)) > 0) {
         attach_files(recorder, result, entry);
-        put(recorder, TOPIC_COMMANDS,
-            &(struct stored_command){
-                entry->after, entry->author, entry->verb, {entry->bytes, entry->size}});
+        struct ros_array data = {entry->bytes, entry->size};
+        if (strcmp(entry->verb, YOKE_CHECKPOINT) != 0)
+            put(recorder, TOPIC_COMMANDS,
+                &(struct stored_command){entry->after, entry->author, entry->verb, data});
+        else if (!recorder->needs_snapshot && entry->after == recorder->last_number)
+            put(recorder, TOPIC_CHECKPOINTS,
+                &(struct stored_checkpoint){recorder->directory.signals, data});
     }
     if (result < 0)
         mark_gap(recorder, 0);
@@ -180,6 +187,48 @@ static void write_ros_topics(struct recorder *recorder, const yoke_frame *frame)
     ros_node_publish_frame(node, frame);
 }
 
+/* A seek replays the frames since the last checkpoint. The more numbers a frame has, the longer its
+ * step is likely to take, so the closer they are. */
+static void ask_for_checkpoint(struct recorder *recorder)
+{
+    enum { FEWEST_FRAMES = 100, MOST_FRAMES = 2000, NUMBERS = 1000000 };
+    if (recorder->frames < recorder->next_checkpoint || recorder->needs_snapshot)
+        return;
+    if (recorder->next_checkpoint)
+        yoke_journal_checkpoint(recorder->client); /* a failure only makes seeking slower */
+    double frames = NUMBERS / ((double)recorder->frame.values.count + 1);
+    recorder->next_checkpoint =
+        recorder->frames + (uint64_t)clamp(frames, FEWEST_FRAMES, MOST_FRAMES);
+}
+
+/* A fault adds no frame, so it is written once those before it are. */
+static void write_fault(struct recorder *recorder, const char *text, double position)
+{
+    if (recorder->frames && !recorder->has_noted_fault)
+        put(recorder, TOPIC_FAULTS, &(struct stored_fault){recorder->last_number, text});
+    recorder->has_noted_fault = true;
+    recorder->fault_position = position;
+}
+
+/* A reset may clear a fault before the recorder gets there, and then only its mark is left. */
+static void write_cleared_fault(struct recorder *recorder)
+{
+    const yoke_timeline_info *timeline = yoke_timeline(recorder->client);
+    const yoke_mark *fault = NULL;
+    for (size_t i = 0; i < timeline->mark_count; i++)
+        if (timeline->marks[i]->kind == YOKE_MARK_FAULT &&
+            timeline->marks[i]->time == recorder->last_time)
+            fault = timeline->marks[i];
+    if (fault && fault->position != recorder->fault_position)
+        write_fault(recorder, fault->text, fault->position);
+}
+
+static void wait_out_fault(struct recorder *recorder)
+{
+    write_fault(recorder, yoke_error(), yoke_timeline(recorder->client)->position);
+    clock_sleep_until(clock_now() + FAULT_NAP_NS);
+}
+
 static void write_frame(struct recorder *recorder, const yoke_frame *frame)
 {
     bool is_first = recorder->frames == 0;
@@ -199,6 +248,8 @@ static void write_frame(struct recorder *recorder, const yoke_frame *frame)
     if (frame->number != recorder->last_number + 1 && !is_first)
         mark_gap(recorder, frame->number - recorder->last_number - 1);
     recorder->needs_snapshot |= is_first && frame->number != 1;
+    if (frame->epoch != recorder->bag.node.epoch)
+        write_cleared_fault(recorder);
     write_commands(recorder, frame);
     bag_set_time(&recorder->bag, frame, is_first);
     if (recorder->needs_snapshot && frame->number > recorder->snapshot.after &&
@@ -222,6 +273,8 @@ static void write_frame(struct recorder *recorder, const yoke_frame *frame)
     recorder->frames++;
     recorder->last_number = frame->number;
     recorder->last_time = frame->time;
+    recorder->has_noted_fault = false;
+    ask_for_checkpoint(recorder);
 }
 
 /* A follower that waits for each frame takes a core from the kernel and its controller, or costs
@@ -255,7 +308,7 @@ static int follow(struct recorder *recorder)
         if (result >= 0)
             write_frame(recorder, &frame);
         else if (result == YOKE_ERROR_FAULTED)
-            clock_sleep_until(clock_now() + FAULT_NAP_NS);
+            wait_out_fault(recorder);
         else if (result != YOKE_ERROR_TIMEOUT)
             return result == YOKE_ERROR_STOPPED || result == YOKE_ERROR_DEAD ? YOKE_OK : result;
         if (recorder->frames)
@@ -351,7 +404,7 @@ static int finish(struct recorder *recorder, int result)
 
 int record(const struct recorder_settings *settings, struct report *report)
 {
-    struct recorder recorder = {settings, .report = report};
+    struct recorder recorder = {settings, .report = report, .fault_position = -1};
     yoke_options options = yoke_default_options();
     options.name = "record";
     options.role = YOKE_FOLLOWER;

@@ -303,16 +303,6 @@ def test_a_replay_can_be_watched_by_name_and_interrupted(yoke, recording):
     assert not yoke.segment.exists()
 
 
-def test_a_reset_of_the_replay_is_not_blamed_on_the_recording(yoke, recording):
-    recording.record_arm()
-    replay = yoke.spawn(YOKE, "replay", recording.path, "--name", yoke.name, "--rtf", 0.002)
-    wait_until(lambda: yoke("dump", status=None).returncode == 0)
-    yoke.until(lambda state: state["step"] > 0)
-    yoke("ctl", "reset")
-    assert "someone reset the replay" in replay.communicate(timeout=60)[1]
-    assert replay.returncode == 1
-
-
 def test_a_recording_of_0_1_0_replays_at_the_step_and_gravity_of_its_time(yoke, recording):
     def as_of_0_1_0(record):
         if isinstance(record, records.Metadata):

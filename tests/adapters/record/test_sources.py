@@ -129,8 +129,9 @@ def test_a_replays_warnings_name_the_files_as_they_were_recorded(yoke, recording
     assert yoke("replay", recording.path).stderr == first
 
 
-def test_the_room_of_files_that_left_the_world_is_used_again(yoke, recording):
-    run = yoke.start({"objects": {"box": cube()}}, "--record", recording.path)
+def test_the_room_of_files_that_left_the_world_and_its_history_is_used_again(yoke, recording):
+    scene = {"objects": {"box": cube()}, "limits": {"history": 1}}
+    run = yoke.start(scene, "--record", recording.path)
     sim, sizes = Physics(yoke), []
     for episode in range(12):
         write_models(yoke, 0.1 + episode / 100, padding=100_000)

@@ -59,14 +59,20 @@ WRAP(int, yoke_journal_apply, yoke_client *client, const void *bytes, size_t siz
     return fwrite(bytes, 1, size, stdout) % 8 ? YOKE_ERROR_INVALID : YOKE_OK;
 }
 
+WRAP(int, yoke_play, yoke_client *client, const yoke_timeline_info *timeline)
+{
+    (void)client, (void)timeline;
+    return YOKE_OK;
+}
+
 static void replay(const char *file)
 {
     struct report report = {.warnings = stdout};
-    struct sandbox sandbox = {.place.file = file};
+    struct sandbox sandbox = {.settings = {.name = "fuzz", .from = 0.002}, .place.file = file};
     struct playback playback;
     if (playback_open(&playback, file, &report) < 0)
         abort();
-    if ((sandbox_open(&sandbox, &report) != 0 || rerun(&playback, &sandbox, &report) != 0) &&
+    if ((sandbox_open(&sandbox, &report) != 0 || play(&playback, &sandbox, &report) != 0) &&
         !*report.error)
         abort();
     playback_close(&playback);

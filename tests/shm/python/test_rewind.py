@@ -1,13 +1,15 @@
-"""Going back in a live run. What is expected is always what the run itself showed earlier."""
+"""Going back in a live run and in a recording. What is expected is what the run showed earlier."""
 
+import json
 import math
 import random
+import sys
 
 import pytest
 import yoke
 from pytest import approx
 
-from harness import ENGINES, FIXTURES, YOKE, wait_until
+from harness import ENGINES, FIXTURES, ROOT, YOKE, wait_until
 
 STEP = 0.001
 BALL = {"shape": {"sphere": 0.05}, "mass": 0.5, "position": [0.4, 0, 0.3]}
@@ -142,7 +144,7 @@ def test_old_history_thins_out_to_fit_its_budget(harness):
         timeline = sim.timeline()
         kept_steps = (timeline.end - timeline.dense_from) / STEP
         assert timeline.begin == 0
-        assert 2**20 / 2 < kept_steps * 50 * 8 < 2**20
+        assert 2**20 / 3 < kept_steps * 50 * 8 < 2**20
         for time in timeline.dense_from + STEP, 5.999:
             frame = sim.seek(time)
             assert (frame.time, frame["wide/control"][0]) == approx((time, time / STEP - 1))
@@ -201,3 +203,95 @@ def test_a_run_without_a_history_says_why(harness, keys, reason):
         for call in sim.rewind, sim.seek:
             with pytest.raises(yoke.UnsupportedError, match=reason):
                 call(0)
+
+
+GOES_ON = """
+import math, yoke
+with yoke.attach() as sim:
+    torque, frame = sim.claim("pendulum"), sim.latest()
+    print(frame.step, torque[0])
+    for tick in range(2105, 2110):
+        torque[0] = math.sin(tick / 30)
+        frame = sim.step()
+    print(frame["pendulum/twist"].tobytes().hex(), sim.rewind(0.005).step)
+"""
+
+
+def open_replay(harness, file, *flags):
+    replay = harness.spawn(YOKE, "replay", file, "--stay", "--name", harness.name, *flags)
+    sim = yoke.attach(harness.name, role="observer", timeout=30)
+    wait_until(lambda: (x := sim.timeline()).is_replay and not x.seeking)
+    return replay, sim
+
+
+def test_a_replay_goes_anywhere_in_its_recording_and_can_be_handed_over(harness):
+    mesh = harness.write("wedge.obj", WEDGE.format(0.1))
+    wedge = {"shape": {"mesh": str(mesh)}, "mass": 1, "position": [2, 0, 0.001]}
+    with yoke.launch(scene_of(harness), record=harness.folder / "run.mcap") as sim:
+        seen = [bits(sim, sim.latest())]
+        sim.create("wedge", wedge)
+        drive(sim, 1990, seen)
+        drive(sim, 120, seen, lambda: sim.add_wrench("box", [20, 0, 0, 0, 0, 0.1]))
+        sim.remove("wedge")
+        mesh.write_text(WEDGE.format(0.3))
+        sim.create("wedge", wedge)
+        drive(sim, 10, seen)
+        sim.claim("pendulum")[0] = 1e300
+        with pytest.raises(yoke.FaultedError):
+            sim.step()
+        sim.load(FIXTURES / "pendulum.yaml")
+        seen.append(bits(sim, sim.latest()))
+        drive(sim, 20, seen)
+    assert "identical" in harness("replay", "run.mcap").stdout
+
+    replay, sim = open_replay(harness, "run.mcap", "--from", 0.5)
+    with sim:
+        assert (sim.status().state, bits(sim, sim.latest())) == ("paused", seen[500])
+        timeline = sim.timeline()
+        assert (timeline.begin, timeline.position, timeline.end) == approx((0, 0.5, 2.141))
+        assert [(x.kind, x.position, x.time) for x in timeline.marks if x.kind != "command"] == [
+            ("fault", 2.12, 2.12),
+            ("reset", 2.121, 0),
+        ]
+        ticks = [0, 2141, 1, 2111, 2110, 2121, 2120, 2122, 2070]
+        for tick in ticks:
+            assert bits(sim, sim.seek_position(tick * STEP)) == seen[tick], tick
+            assert sim.timeline().position == approx(tick * STEP)
+        steps = sim.seek(2.1) and sim.status().steps
+        assert bits(sim, sim.rewind(STEP)) == seen[2099]
+        assert sim.status().steps - steps <= 100, "it started from a checkpoint"
+        for tick in 2119, 2120, 2121, 2122:
+            harness("ctl", "step", 20 if tick == 2119 else 1)
+            assert bits(sim, sim.latest()) == seen[tick], "also over a recorded load"
+
+        for words in ("set", "gravity=0,0,0"), ("remove", "pendulum"), ("reset", "--seed=1"):
+            assert "this is a replay" in harness("ctl", *words, status=None).stderr
+        with yoke.attach(harness.name) as other, pytest.raises(yoke.UnsupportedError):
+            other.claim("pendulum")
+        harness("ctl", "set", "real_time_factor=2")
+        harness("ctl", "resume")
+        wait_until(lambda: sim.timeline().at_end)
+        assert "the recording ends here" in harness("ctl", "step", status=None).stderr
+        assert bits(sim, sim.reset()) == seen[0]
+        sim.stop()
+    output, errors = replay.communicate(timeout=30)
+    assert (replay.returncode, "differs" in errors, "identical" in output) == (0, False, True)
+
+    assert "played is identical" in harness("replay", "run.mcap", "--from", 2.1).stdout
+    assert "from 0 s to 2.141 s" in harness("replay", "run.mcap", "--from", 3, status=2).stderr
+    live = "--from", 2.104, "--live", "--", sys.executable, "-c", GOES_ON
+    assert harness("replay", "run.mcap", *live).stdout.split() == [
+        *("2104", repr(math.sin(2104 / 30))),
+        *(seen[2109][1]["pendulum/twist"].hex(), "2104"),
+    ]
+
+
+def test_a_recording_of_0_1_0_seeks(harness):
+    file = ROOT / "tests/compatibility/0.1.0/run.mcap"
+    frames = [json.loads(x) for x in harness("dump", "--file", file, "--json").stdout.splitlines()]
+    with open_replay(harness, file)[1] as sim:
+        for step in 15, 3, 20, 0:
+            recorded = next(x for x in frames if x["step"] == step)
+            frame = sim.seek(recorded["time"])
+            assert frame.step == step
+            assert frame["ball/twist"] == approx(recorded["signals"]["ball/twist"]["values"])

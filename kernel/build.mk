@@ -1,6 +1,6 @@
 KERNEL_PACKAGES := yaml-0.1 libxml-2.0 assimp libpng
 FORMAT_SOURCES := $(shell find kernel/formats proto/xml -name '*.c' -not -path '*/mjcf/*' | sort)
-DEVICE_SOURCES := $(shell find kernel/devices -name '*.c' | sort)
+DEVICE_SOURCES := $(shell find kernel/devices -name '*.c' | sort) kernel/engine/collision/bvh.c
 KERNEL_OBJECTS := $(call objects,$(addsuffix /*.c,$(addprefix kernel/,model engine scene sim commands server)) \
                                  $(FORMAT_SOURCES) $(DEVICE_SOURCES) shm/layout/*.c)
 KERNEL_PARTS := $(BUILD)/obj/libkernel.a

@@ -31,6 +31,7 @@ RULES = {
     "kernel/model/": MODEL,
     r"kernel/engine/\w+/": [*PLUGIN, "OWN"],
     "kernel/engine/": PLUGIN,
+    "kernel/devices/sensors/rays.c": [*DEVICES, "kernel/engine/collision/bvh.h"],
     "kernel/devices/": DEVICES,
     "kernel/formats/mjcf/": [*FORMATS, "kernel/engine/mujoco/"],  # part of that engine's library
     "kernel/formats/": FORMATS,

@@ -254,8 +254,8 @@ int verb_save(struct request *request)
     for (size_t i = 0; i < scene->world.model_count; i++)
         describe_devices(&scene->world.models[i], &scene->objects[i], &present->arena);
     struct saved_world saved =
-        world_save(&scene->world, scene->has_origin ? &scene->origin : NULL, scene->seed,
-                   request->items[1].path, &request->arena, &request->report);
+        world_save(&scene->world, scene->has_origin ? &scene->origin : NULL, &scene->air,
+                   scene->seed, request->items[1].path, &request->arena, &request->report);
     for (const struct saved_file *file = saved.files; file < saved.files + saved.file_count;
          file++) {
         size_t count = 1 + (file->size + sizeof(double) - 1) / sizeof(double);

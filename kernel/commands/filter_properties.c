@@ -50,7 +50,10 @@ static int set_response(const struct target *target, const double *values)
         struct device *filter = control_filter_of(object, target->first + i);
         if (!filter)
             filter = control_filter_add(object, target->first + i, NOWHERE, &target->draft->arena);
-        *(double *)((char *)filter->filters + target->property->offset) = values[i];
+        struct device_setting setting = {
+            strchr(target->property->name, '/') + 1, {values + i, 1}, NOWHERE};
+        if (device_set(filter, &setting, &target->draft->arena, &target->request->report) < 0)
+            return -1;
     }
     return fit(target);
 }
@@ -81,7 +84,7 @@ static int set_key(const struct target *target, const double *values)
     {"control/" #key,                                                                              \
      OF_CONTROLS,                                                                                  \
      0,                                                                                            \
-     0,                                                                                            \
+     -INFINITY,                                                                                    \
      offsetof(struct filters, response.key),                                                       \
      get_response,                                                                                 \
      set_response,                                                                                 \
@@ -95,6 +98,9 @@ const struct property RESPONSE_PROPERTIES[] = {
     RESPONSE(delay),
     RESPONSE(lag),
     RESPONSE(backlash),
+    RESPONSE(stuck),
+    RESPONSE(loss),
+    RESPONSE(offset),
     GAIN(kp),
     GAIN(kd),
     {"control/mode", OF_CONTROLS, 0, 0, 0, get_mode, set_mode, .takes_one_for_all = true},

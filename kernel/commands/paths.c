@@ -80,6 +80,8 @@ int target_resolve(struct target *target, const struct property *table)
         target->count = target->property->size;
         return 0;
     }
+    if (resolve_air_key(target))
+        return 0;
     char *rest = arena_text(&target->request->arena, target->path), *name = strsep(&rest, "/");
     struct hint hint = {.wrong = name};
     for (target->object = 0; target->object < owner_count(&draft->scene); target->object++) {
@@ -94,6 +96,10 @@ int target_resolve(struct target *target, const struct property *table)
         hint_offer(&hint, draft->owners[i].name);
     if (!rest)
         find_property(table, "", OF_WORLD, &hint);
+    if (!rest || !strcmp(name, "wind") || !strcmp(name, "atmosphere")) {
+        hint.wrong = target->path;
+        offer_air_keys(&hint);
+    }
     target->request->error = YOKE_ERROR_NOT_FOUND;
     return refuse(target->request, "'%s' names no object; %s", target->path, hint_text(&hint));
 }

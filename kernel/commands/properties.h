@@ -62,6 +62,11 @@ void changes_note_target(const struct target *target);
 extern const struct property RESPONSE_PROPERTIES[];
 int resolve_filter_key(struct target *target, char *rest, const char *label);
 
+/* air_properties.c. The first is false, and changes nothing, unless the path is one of the air's.
+ */
+bool resolve_air_key(struct target *target);
+void offer_air_keys(struct hint *hint);
+
 /* base_properties.c */
 int get_base(const struct target *target, double *values);
 int set_base_pose(const struct target *target, const double *values);

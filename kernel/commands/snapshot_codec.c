@@ -1,5 +1,6 @@
 #include "kernel/commands/snapshot_codec.h"
 
+#include "kernel/devices/filters/filters.h"
 #include <stdarg.h>
 
 void codec_misfit(struct codec *codec, const char *format, ...)
@@ -217,11 +218,31 @@ static bool are_finite(const double *values, size_t count)
     return finite;
 }
 
+/* An object's values are those of its joints, its controls, its devices and then its links. Only
+ * the readings of a sensor that is lost, or out of its range, need not be finite. */
+static bool values_are_valid(const struct model *model, const struct object *object,
+                             struct numbers values)
+{
+    size_t checked = 0, at = 3 * model->axis_count + object->control_count;
+    bool valid = true;
+    for (const struct device *d = object->devices; d < object->devices + object->device_count;
+         d++) {
+        size_t end = at + sensor_filter_width(d, model);
+        if (end <= values.count && (filters_of(d)->lost != 0 || output_has_range(d->outputs))) {
+            valid &= are_finite(values.values + checked, at - checked);
+            checked = end;
+        }
+        at = end;
+    }
+    return valid && (!values.count || are_finite(values.values + checked, values.count - checked));
+}
+
 void codec_check_object(struct codec *codec, size_t index)
 {
     struct draft *draft = codec->draft;
     const struct owner *owner = &draft->owners[index];
-    bool valid = are_finite(owner->values.values, owner->values.count) &&
+    bool valid = values_are_valid(&draft->scene.world.models[index], &draft->scene.objects[index],
+                                  owner->values) &&
                  are_finite(owner->engine_state.values, owner->engine_state.count);
     for (size_t i = 0; i < owner->device_count && valid && !codec->failed; i++) {
         struct device_context context = device_context_of(&draft->scene, draft->owners, index, i);

@@ -8,8 +8,8 @@
 
 #include <float.h>
 
+#include "kernel/devices/air/air.h"
 #include "kernel/engine/engine.h"
-#include "shm/base/geodesy.h"
 
 /* ---- What a type declares */
 
@@ -50,8 +50,7 @@ struct device_key {
     bool optional;                /* a description leaves it out while it has its default */
     const char *unit; /* of an angle or an angular rate, so that it may be in degrees; or NULL */
 
-    /* Only of the keys that filters add, whose offset is in struct filters. */
-    bool of_filter;
+    bool of_filter;       /* a filter adds it, and its offset is in struct filters */
     const char *quantity; /* or NULL. A setting is NAME.QUANTITY, and YAML has NAME: {QUANTITY: } */
 };
 
@@ -85,6 +84,7 @@ struct output {
     const char *unit;
     const char *sliding_unit; /* on a sliding axis, where that differs */
     size_t count;
+    struct interval range; /* that it can measure, if not empty. It is infinite outside that */
 };
 
 /* One element of OBJECT/control, or of a channel. A type gives the first five members. */
@@ -135,6 +135,7 @@ struct device_type {
     bool needs_probe;              /* the engine's forces and accelerations on its link */
     bool has_readings;             /* see sensors/readings.c */
     bool needs_origin;             /* a place on Earth */
+    bool in_wind;                  /* it asks for the wind: see air/flow.h */
 
     /* All that it remembers between steps: this many numbers, which start as 0. A device whose
      * state `grows` starts with none, and is applied only while it has some. */
@@ -150,6 +151,9 @@ struct device_type {
 
     /* Memory to work in, which carries nothing from one step to the next. */
     void *(*make_workspace)(const struct model *model, struct arena *arena);
+
+    /* Before each run of a world: makes what it needs to look at other objects. */
+    void (*prepare_world)(const struct world *world);
 
     /* Sets its state and controls for a run that starts from the state in the model. Of the
      * context, only the members up to `controls` are valid; likewise for `is_valid`. */
@@ -201,6 +205,7 @@ struct object {
     struct control *controls; /* of joints or MJCF actuators, then of events, then of devices */
     struct motor *motors;     /* one for each axis */
     bool watched;             /* its forces and accelerations are signals */
+    size_t turbulence_device; /* its index, or 0 if no device is in the wind */
 };
 
 /* ---- What a type's functions work with */
@@ -216,6 +221,9 @@ struct environment {
     struct geodetic origin;
     const struct world *world;
     const struct model_state *motions; /* of each of its models */
+    const struct air *air;
+    struct quat to_enu;          /* from the world's axes to east, north and up */
+    const uint64_t *step, *seed; /* `apply` sees the step that starts, and `read` the next */
 };
 
 struct device_context {
@@ -236,6 +244,7 @@ struct device_context {
     struct drive *drives; /* of its model */
     struct exchange *exchange;
     void *workspace;
+    const struct device_state *turbulence; /* that of its object, if it is in the wind */
 };
 
 /* Where the device is now, in the world. */
@@ -299,6 +308,11 @@ struct device_description device_describe(const struct device *device, struct ar
 struct pose device_start_pose(const struct device_context *context);
 
 size_t output_size(const struct output *output, const struct model *model);
+
+static inline bool output_has_range(const struct output *output)
+{
+    return output->range.lower < output->range.upper;
+}
 
 static inline bool output_takes_noise(const struct output *output)
 {

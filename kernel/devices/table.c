@@ -11,6 +11,11 @@
     X(dynamics)                                                                                    \
     X(jacobian)                                                                                    \
     X(gps)                                                                                         \
+    X(barometer)                                                                                   \
+    X(magnetometer)                                                                                \
+    X(airspeed)                                                                                    \
+    X(anemometer)                                                                                  \
+    X(rangefinder)                                                                                 \
     X(camera)                                                                                      \
     X(lidar)                                                                                       \
     X(force)                                                                                       \
@@ -19,6 +24,10 @@
     X(mecanum)                                                                                     \
     X(ackermann)                                                                                   \
     X(rotor)                                                                                       \
+    X(propeller)                                                                                   \
+    X(wing)                                                                                        \
+    X(airframe)                                                                                    \
+    X(drag)                                                                                        \
     X(control_filter)
 
 #define DECLARE(name) extern const struct device_type name##_device;

@@ -45,7 +45,8 @@ static int read_by_format(struct loader *loader, const char *path, const struct 
                                 .models = ARENA_NEW(loader->arena, struct model, 1),
                                 .step_size = NAN,
                                 .gravity = {NAN, NAN, NAN},
-                                .origin = {NAN, NAN, NAN}};
+                                .origin = {NAN, NAN, NAN},
+                                .air = STILL_AIR};
     if (xml_is(root, "robot"))
         return urdf_read(loader, root, file->models);
     if (xml_is(root, "mujoco"))

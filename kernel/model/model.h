@@ -33,10 +33,13 @@ struct mesh {
 };
 
 /* Where the collider keeps the hull and the tree that it has made of a mesh, for as long as the
- * mesh lives. So a change of the world does not make them again, and engines share them. */
+ * mesh lives. So a change of the world does not make them again, and engines share them.
+ * Rangefinders keep their tree here likewise. */
 struct mesh_memo {
     struct arena *arena;
     struct mesh_cache *cache;
+    struct arena *ray_arena;
+    const struct bvh *ray_tree;
 };
 
 /* A copy of a finished mesh, with an empty memo. */
@@ -44,6 +47,7 @@ static inline struct mesh *mesh_keep(struct mesh mesh, struct arena *arena)
 {
     mesh.memo = ARENA_NEW(arena, struct mesh_memo, 1);
     mesh.memo->arena = arena_child(arena);
+    mesh.memo->ray_arena = arena_child(arena);
     return ARENA_COPY(arena, &mesh, 1);
 }
 

@@ -159,7 +159,7 @@ static int read_quantities(struct loader *loader, const struct entry *entry,
 {
     if (!first->quantity || (end == first + 1 && entry->value->kind != NODE_MAP))
         return read_setting(loader, entry, first, description);
-    struct key quantities[MOST_OUTPUTS + 1] = {0};
+    struct key quantities[MOST_KEYS + 1] = {0};
     for (const struct device_key *key = first; key < end; key++)
         quantities[key - first].name = key->quantity;
     if (check_keys(loader, entry, quantities) < 0)

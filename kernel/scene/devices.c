@@ -3,6 +3,7 @@
 
 #include "kernel/devices/actuators/native_actuators.h"
 #include "kernel/devices/actuators/prescribed_base.h"
+#include "kernel/devices/air/flow.h"
 #include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
 #include "kernel/scene/readers.h"
@@ -290,6 +291,16 @@ int read_control_filter(struct loader *loader, const struct entry *entry, const 
     return 0;
 }
 
+static void add_turbulence(struct loader *loader, const struct object_ref *target)
+{
+    struct object *object = target->object;
+    for (size_t i = 0; i < object->device_count; i++)
+        if (object->devices[i].type->in_wind)
+            object->turbulence_device = object->device_count;
+    if (object->turbulence_device)
+        add_implied(loader, &turbulence_device, target->model->place, object);
+}
+
 int read_sensors(struct loader *loader, const struct entry *entry, const struct object_ref *target)
 {
     struct object *object = target->object;
@@ -303,6 +314,7 @@ int read_sensors(struct loader *loader, const struct entry *entry, const struct 
     for (struct device *d = object->devices; d < object->devices + object->device_count; d++)
         if (d->controls && !d->type->drives_axis && add_controls(loader, d, target) < 0)
             return -1;
+    add_turbulence(loader, target);
     return add_filters(loader, target);
 }
 

@@ -36,6 +36,8 @@ int take_models(struct loader *loader, const struct model_file *file, struct pla
         (file->sets_gravity || file->kind != FILE_SDF_WORLD || !loader->old_defaults))
         world->gravity = file->gravity;
     scene->seed = file->seed;
+    scene->air = file->air;
+    scene->has_stock_field = file->has_stock_field;
     scene->has_origin = !isnan(file->origin[0]);
     if (scene->has_origin)
         scene->origin =

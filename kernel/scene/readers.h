@@ -43,6 +43,12 @@ int take_models(struct loader *loader, const struct model_file *file, struct pla
  * devices. Call after the clock, the origin and the ground. */
 int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene);
 
+value_reader read_air_group; /* `wind` or `atmosphere`, into a struct air */
+value_reader read_magnetic_field;
+
+/* Call last: gives it the Earth's field at its origin, unless it has another. */
+void settle_magnetic_field(struct scene *scene);
+
 value_reader read_channels; /* after the objects */
 value_reader read_fmus;     /* after the channels and the adapters, to which it adds */
 

@@ -229,6 +229,9 @@ static const struct key SCENE_KEYS[] = {
     {"clock", read_clock, .offset = 0},
     {"gravity", read_vector, .offset = offsetof(struct scene, world.gravity)},
     {"origin", read_origin, .offset = 0},
+    {"wind", read_air_group, .offset = offsetof(struct scene, air)},
+    {"atmosphere", read_air_group, .offset = offsetof(struct scene, air)},
+    {"magnetic_field", read_magnetic_field, .offset = 0},
     {"ground", read_ground, .offset = offsetof(struct scene, world)},
     {"seed", read_whole, .offset = offsetof(struct scene, seed)},
     {"copies", read_copies, .offset = offsetof(struct scene, copies)},
@@ -295,6 +298,7 @@ static struct scene default_scene(const char *file)
         .spare_values = DEFAULT_SPARE_VALUES,
         .spare_geometry = (size_t)DEFAULT_SPARE_MEGABYTES * MEGABYTE,
         .history_bytes = (size_t)DEFAULT_HISTORY_MEGABYTES * MEGABYTE,
+        .air = STILL_AIR,
         .world = {.step_size = DEFAULT_STEP_SIZE,
                   .gravity = {0, 0, -9.81},
                   .ground = {.type = YOKE_PLANE,
@@ -347,6 +351,7 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
     if (take_argument_flags(&loader, flags->arguments) < 0 || read_file(&loader, flags, scene) < 0)
         return -1;
+    settle_magnetic_field(scene);
     if (scene->copies) /* nothing can be added to them */
         scene->spare_values = scene->spare_geometry = 0;
     record_sources(&loader, flags, scene);

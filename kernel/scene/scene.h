@@ -39,7 +39,9 @@ struct scene {
     size_t copies; /* 0 for a single run */
     bool has_origin;
     struct geodetic origin; /* all 0 if it has none */
-    struct words files;     /* that were read for it, itself too */
+    struct air air;
+    bool has_stock_field; /* as in struct model_file */
+    struct words files;   /* that were read for it, itself too */
     struct sources sources;
     struct words
         arguments; /* for yoke-kernel, that load it again from anywhere; the file is last */

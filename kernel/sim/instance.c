@@ -90,6 +90,7 @@ static void bind_device(struct instance *instance, size_t object, size_t index)
     context->step_size = instance->scene->world.step_size;
     context->environment = &instance->environment;
     context->motion = &instance->motions[object];
+    context->turbulence = &instance->owners[object].devices[context->object->turbulence_device];
     context->model_index = object;
     context->drives = instance->objects[object].drives;
     context->exchange = &instance->engine->exchange;
@@ -100,6 +101,8 @@ static void bind_device(struct instance *instance, size_t object, size_t index)
     }
     if (device->probes_parent)
         add_probe(instance, object, model_parent(context->model, device->link));
+    if (type->prepare_world)
+        type->prepare_world(&instance->scene->world);
     if (type->make_workspace)
         context->workspace = type->make_workspace(context->model, &instance->arena);
     bound.controls = context->controls;
@@ -176,8 +179,10 @@ static void bind_objects(struct instance *instance)
         ARENA_NEW(arena, struct probe, links + 2 * devices + 1); /* one for instance_try */
     exchange->loads = ARENA_NEW(arena, struct load, links);
     instance->motions = ARENA_NEW(arena, struct model_state, count);
-    instance->environment =
-        (struct environment){scene->world.gravity, scene->origin, &scene->world, instance->motions};
+    instance->environment = (struct environment){
+        scene->world.gravity,   scene->origin,         &scene->world,
+        instance->motions,      &scene->air,           world_to_enu(scene->origin),
+        &instance->state->step, &instance->state->seed};
     instance->objects = ARENA_NEW(arena, struct bound_object, count);
     instance->drive_count = instance->actor_count = instance->reader_count =
         instance->filter_count = 0;

@@ -216,8 +216,10 @@ static size_t add_device(struct builder *builder, const struct model *model,
         add_signal(builder, owner, output->name, size);
         for (size_t i = 0; i < size; i++) {
             add_output_element(builder, model, device, output, i);
-            builder->all.elements[builder->all.element_count - 1].variance =
-                filter_variance(device, (size_t)(output - device->outputs), i);
+            yoke_element_info *element = &builder->all.elements[builder->all.element_count - 1];
+            element->variance = filter_variance(device, (size_t)(output - device->outputs), i);
+            if (output_has_range(output))
+                element->lower = output->range.lower, element->upper = output->range.upper;
         }
     }
     return first;

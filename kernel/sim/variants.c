@@ -36,7 +36,7 @@ static bool same_filters(const struct device *a, const struct device *b)
 static bool has_live_parameters(const struct batch *batch, const struct draft *draft)
 {
     const struct scene *a = &batch->live->scene, *b = &draft->scene;
-    bool same = SAME(a, b, world.gravity) && SAME(a, b, world.ground.friction) &&
+    bool same = SAME(a, b, world.gravity) && SAME(a, b, air) && SAME(a, b, world.ground.friction) &&
                 SAME(a, b, world.ground.traction) &&
                 engine_instance_fits(batch->instance->engine, draft);
     for (size_t m = 0; same && m < a->world.model_count; m++) {

@@ -9,7 +9,7 @@
  * latitude p, altitude h, the equator's radius a and the eccentricity e, a point is (N + h) cos p
  * from the axis and (N (1 - e^2) + h) sin p above the equator, where N = a / sqrt(1 - e^2 sin^2
  * p). */
-static struct vec3 from_center(struct geodetic fix, double meridian)
+struct vec3 geodetic_from_center(struct geodetic fix, double meridian)
 {
     double sine = sin(fix.latitude * DEGREE), east = (fix.longitude - meridian) * DEGREE;
     double normal = EQUATOR_RADIUS / sqrt(1 - ECCENTRICITY_SQUARED * sine * sine);
@@ -25,8 +25,8 @@ static struct vec3 up_at(double latitude, double east)
 
 struct vec3 position_of(struct geodetic origin, struct geodetic fix)
 {
-    struct vec3 offset =
-        vec3_sub(from_center(fix, origin.longitude), from_center(origin, origin.longitude));
+    struct vec3 offset = vec3_sub(geodetic_from_center(fix, origin.longitude),
+                                  geodetic_from_center(origin, origin.longitude));
     struct vec3 north = up_at(origin.latitude * DEGREE + M_PI / 2, 0);
     return (struct vec3){offset.y, vec3_dot(offset, north), fix.altitude - origin.altitude};
 }
@@ -38,7 +38,7 @@ struct geodetic geodetic_of(struct geodetic origin, struct vec3 position)
     struct vec3 up = up_at(origin.latitude * DEGREE, 0);
     struct vec3 north = up_at(origin.latitude * DEGREE + M_PI / 2, 0);
     struct vec3 point =
-        vec3_add(from_center(origin, origin.longitude),
+        vec3_add(geodetic_from_center(origin, origin.longitude),
                  vec3_add(vec3_scale(north, position.y), vec3_scale(up, position.z)));
     point.y += position.x;
     struct geodetic fix = {origin.latitude, origin.longitude,
@@ -50,8 +50,8 @@ struct geodetic geodetic_of(struct geodetic origin, struct vec3 position)
             atan2(point.z + ECCENTRICITY_SQUARED * normal * sine, hypot(point.x, point.y));
         fix.latitude = latitude / DEGREE;
         fix.longitude = remainder(origin.longitude + east / DEGREE, 360);
-        double excess =
-            vec3_dot(vec3_sub(point, from_center(fix, origin.longitude)), up_at(latitude, east));
+        double excess = vec3_dot(vec3_sub(point, geodetic_from_center(fix, origin.longitude)),
+                                 up_at(latitude, east));
         point = vec3_sub(point, vec3_scale(up, excess));
     }
     return fix;

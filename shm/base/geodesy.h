@@ -17,6 +17,9 @@ static inline struct quat world_to_enu(struct geodetic origin)
     return quat_from_rpy((struct vec3){0, 0, origin.heading * M_PI / 180});
 }
 
+/* From the Earth's centre, with z towards the north pole and x towards the `meridian`. */
+struct vec3 geodetic_from_center(struct geodetic fix, double meridian);
+
 /* East, north and up from the origin, whatever its heading. */
 struct vec3 position_of(struct geodetic origin, struct geodetic fix);
 

@@ -119,7 +119,7 @@ static int fuzz_model(const char *name, const uint8_t *data, size_t size)
         }
         struct world world = {
             .step_size = 0.001, .model_count = file.model_count, .models = file.models};
-        PROMISE(world_save(&world, NULL, 0, "assets", &arena, &report).file_count > 0);
+        PROMISE(world_save(&world, NULL, &STILL_AIR, 0, "assets", &arena, &report).file_count > 0);
     }
     arena_free(&arena);
     return 0;

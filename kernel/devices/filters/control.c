@@ -1,10 +1,11 @@
-/* What a control goes through on its way to its device: a delay, a first-order lag and backlash. */
+/* What a control goes through on its way to its device: a delay, a first-order lag and backlash,
+ * and then any faults. */
 #include "kernel/devices/filters/filters.h"
 
 enum { NEWEST, STARTED, LAGGED, OUTPUT };
 
-double control_filter_run(const struct response *response, struct device_state *state,
-                          double control, double step_size, bool advance)
+static double respond(const struct response *response, struct device_state *state, double control,
+                      double step_size, bool advance)
 {
     double *numbers = state->numbers;
     struct delay_line line = {&numbers[NEWEST], numbers + CONTROL_FILTER_NUMBERS,
@@ -15,7 +16,7 @@ double control_filter_run(const struct response *response, struct device_state *
     }
     if (advance || numbers[NEWEST] < 1)
         delay_line_push(line, &control);
-    if (!advance)
+    if (!advance || response->stuck != 0)
         return numbers[OUTPUT];
 
     /* This is exact for a control that is constant over the step. A weighted mean cannot overflow,
@@ -27,4 +28,11 @@ double control_filter_run(const struct response *response, struct device_state *
     /* The output stays where it is until either side of the gap reaches it. */
     return numbers[OUTPUT] = clamp(numbers[OUTPUT], lagged - response->backlash / 2,
                                    lagged + response->backlash / 2);
+}
+
+double control_filter_run(const struct response *response, struct device_state *state,
+                          double control, double step_size, bool advance)
+{
+    return (1 - response->loss) * respond(response, state, control, step_size, advance) +
+           response->offset;
 }

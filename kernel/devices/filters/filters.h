@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "kernel/devices/device.h"
+#include "shm/base/sampling.h"
 
 /* What can be wrong with a quantity. Cameras and lidars have only those before ERROR_SPREAD. */
 enum error_kind {
@@ -25,11 +26,14 @@ enum error_kind {
 /* What a control goes through, in this order. */
 struct response {
     double delay, lag, backlash;
+    /* Faults. Stuck, it stays as it is; its device then gets (1 - loss) times that, plus offset. */
+    double stuck, loss, offset;
 };
 
 /* The filter keys of one device; 0 turns each off. This is flat, so that a draft can copy it. */
 struct filters {
     double rate, delay;
+    double stuck, lost; /* faults: it takes no new samples; or all that it shows is NAN */
     /* For each quantity and kind, three axes. A quantity of another size has only the first. */
     double errors[MOST_OUTPUTS][ERROR_KINDS][3];
     struct response response;
@@ -51,6 +55,15 @@ static inline bool has_axes(const struct output *output)
 static inline size_t delay_in_steps(double delay, double step_size)
 {
     return (size_t)fmin(round(delay / step_size), 1e15);
+}
+
+/* False in a step whose reading the device's filter would throw away, so `read` can skip it. */
+static inline bool sample_is_due(const struct device_context *context)
+{
+    double rate = filters_of(context->device)->rate;
+    return rate == 0 || !context->advance ||
+           sampling_is_due(sampling_steps(1 / rate, context->step_size),
+                           *context->environment->step);
 }
 
 /* ---- keys.c */

@@ -10,8 +10,17 @@ static void start_afresh(const struct device_context *context)
     memset(context->state->numbers, 0, context->state->count * sizeof(double));
 }
 
-const struct device_type sensor_filter_device = {"sensor_filter", DEVICE_IMPLIED,
-                                                 .reset = start_afresh};
+/* A rangefinder's samples may be infinite. */
+static bool samples_are_valid(const struct device_context *context)
+{
+    bool valid = true;
+    for (size_t i = 0; i < context->state->count; i++)
+        valid &= !isnan(context->state->numbers[i]);
+    return valid;
+}
+
+const struct device_type sensor_filter_device = {
+    "sensor_filter", DEVICE_IMPLIED, .reset = start_afresh, .is_valid = samples_are_valid};
 const struct device_type control_filter_device = {"control_filter", DEVICE_IMPLIED,
                                                   .reset = start_afresh};
 
@@ -31,6 +40,23 @@ static size_t add_key(struct device_key *keys, size_t count, struct device_key k
     {                                                                                              \
         name, offsetof(struct filters, member), KEY_NUMBER, NOT_NEGATIVE                           \
     }
+
+#define FLAG(name, member)                                                                         \
+    (struct device_key)                                                                            \
+    {                                                                                              \
+        name, offsetof(struct filters, member), .form = KEY_FLAG                                   \
+    }
+
+static size_t add_control_faults(struct device_key *keys, size_t count)
+{
+    count = add_key(keys, count, FLAG("stuck", response.stuck));
+    count = add_key(keys, count,
+                    (struct device_key){"loss", offsetof(struct filters, response.loss), KEY_NUMBER,
+                                        0, 1, .expected = "a share from 0 to 1"});
+    return add_key(keys, count,
+                   (struct device_key){"offset", offsetof(struct filters, response.offset),
+                                       KEY_NUMBER, ANY_NUMBER});
+}
 
 static size_t add_error_keys(const struct output *quantities, size_t kinds, struct device_key *keys,
                              size_t count)
@@ -61,6 +87,12 @@ size_t filter_keys(const struct device_type *type, const struct output *outputs,
         count = add_key(keys, count, KEY("rate", rate));
     if (is_sensor)
         count = add_key(keys, count, KEY("delay", delay));
+    if (is_sensor && !type->rendered) {
+        count = add_key(keys, count, FLAG("stuck", stuck));
+        count = add_key(keys, count, FLAG("lost", lost));
+    }
+    if (type == &control_filter_device)
+        count = add_control_faults(keys, count);
     if (!is_sensor || type->controls) {
         count = add_key(keys, count, KEY(is_sensor ? "control_delay" : "delay", response.delay));
         count = add_key(keys, count, KEY("lag", response.lag));

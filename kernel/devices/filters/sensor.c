@@ -4,7 +4,6 @@
  * Every random number is a pure function of the seed, the signal's path, the step and the element.
  * So none has a state, and adding a sensor leaves the errors of every other as they were. */
 #include "kernel/devices/filters/filters.h"
-#include "shm/base/sampling.h"
 
 /* One round of SplitMix64. */
 static uint64_t mix(uint64_t state, uint64_t word)
@@ -67,7 +66,7 @@ static void wander(double *drift, double density, double time, double period, ui
 
 static double rounded(double value, double resolution)
 {
-    return resolution > 0 ? value - remainder(value, resolution) : value;
+    return resolution > 0 && isfinite(value) ? value - remainder(value, resolution) : value;
 }
 
 /* A fix's errors are in metres east, north and up, and its grid starts at the world's origin. */
@@ -136,15 +135,15 @@ size_t sensor_filter_state_size(const struct device *device, const struct model 
     const struct filters *filters = device->filters;
     size_t width = sensor_filter_width(device, model);
     size_t steps = delay_in_steps(filters->delay, step_size);
-    bool remembers = steps > 0 || filters->rate > 0;
+    bool remembers = steps > 0 || filters->rate > 0 || filters->stuck != 0;
     for (size_t i = 0; device->outputs[i].name; i++)
         for (size_t k = 0; k < 3; k++)
             remembers |= filters->errors[i][ERROR_DRIFT][k] > 0;
     return remembers && width ? 1 + (steps + 2) * width : 0;
 }
 
-void sensor_filter_run(const struct sensor_filter *filter, uint64_t seed, uint64_t step,
-                       bool advance)
+static void sample_and_delay(const struct sensor_filter *filter, uint64_t seed, uint64_t step,
+                             bool advance)
 {
     const struct filters *keys = filter->device->filters;
     double steps = keys->rate > 0 ? sampling_steps(1 / keys->rate, filter->step_size) : 1;
@@ -156,12 +155,21 @@ void sensor_filter_run(const struct sensor_filter *filter, uint64_t seed, uint64
     double *numbers = filter->state.numbers;
     struct delay_line line = {numbers, numbers + 1 + filter->width,
                               (filter->state.count - 1) / filter->width - 1, filter->width};
-    bool is_empty = *line.newest < 1, is_prompt = steps == 1 && line.length == 1;
-    bool is_due = is_empty || is_prompt || (advance && sampling_is_due(steps, step));
+    bool is_empty = *line.newest < 1, works = keys->stuck == 0;
+    bool is_prompt = works && steps == 1 && line.length == 1;
+    bool is_due = is_empty || is_prompt || (works && advance && sampling_is_due(steps, step));
     if (is_due)
         take_sample(filter, seed, step, elapsed);
     if (advance || is_empty)
         delay_line_push(line, is_due ? filter->values : delay_line_slot(line, 0));
     if (!is_prompt)
         memcpy(filter->values, delay_line_slot(line, 1), filter->width * sizeof(double));
+}
+
+void sensor_filter_run(const struct sensor_filter *filter, uint64_t seed, uint64_t step,
+                       bool advance)
+{
+    sample_and_delay(filter, seed, step, advance);
+    for (size_t i = 0; filter->device->filters->lost != 0 && i < filter->width; i++)
+        filter->values[i] = NAN;
 }

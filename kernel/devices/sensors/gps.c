@@ -18,8 +18,10 @@ static int set_up_gps(struct device *device, const struct device_setup *setup)
 
 static void read_gps(const struct device_context *context, double *outputs)
 {
+    if (!sample_is_due(context))
+        return;
     struct geodetic origin = context->environment->origin;
-    struct quat to_enu = world_to_enu(origin);
+    struct quat to_enu = context->environment->to_enu;
     struct geodetic fix = geodetic_of(origin, quat_rotate(to_enu, device_pose(context).position));
     vec3_store(outputs, (struct vec3){fix.latitude, fix.longitude, fix.altitude});
     if (!context->device->outputs[1].name)

@@ -251,7 +251,7 @@ static void fit_mesh(struct geom *geom, struct mesh_cache *cache, struct arena *
 static void shape_mesh(struct geom *geom, struct arena *arena)
 {
     const struct mesh *mesh = geom->shape->mesh;
-    struct mesh_memo *memo = mesh->memo ? mesh->memo : &(struct mesh_memo){arena, NULL};
+    struct mesh_memo *memo = mesh->memo ? mesh->memo : &(struct mesh_memo){.arena = arena};
     pthread_mutex_lock(&memo_lock);
     if (!memo->cache) {
         struct mesh_cache cache = mesh_cache_new(mesh);

@@ -5,6 +5,7 @@
 #ifndef YOKE_FORMATS_COMMON_LOADER_H
 #define YOKE_FORMATS_COMMON_LOADER_H
 
+#include "kernel/devices/air/air.h"
 #include "kernel/formats/common/sources.h"
 #include "kernel/model/model.h"
 #include "shm/base/options.h"
@@ -72,6 +73,8 @@ struct model_file {
     double origin[4];     /* latitude, longitude, altitude, heading; likewise */
     uint64_t seed;        /* of a saved world; else 0 */
     bool sets_gravity;    /* of an SDF world; else its gravity is SDF's default */
+    struct air air;
+    bool has_stock_field; /* its magnetic field is SDF's default, written out */
 };
 
 /* Creates it on first use. */

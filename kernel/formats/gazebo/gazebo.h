@@ -44,6 +44,10 @@ int gazebo_read_pose(struct loader *loader, const struct xml *element, struct po
 /* The colour of one of Gazebo's own materials, such as "Gazebo/Red". False if it is none. */
 bool gazebo_stock_color(const char *name, float color[4]);
 
+/* Parts of the file names of the plugins that give a world's links drag, and that make its wind. */
+#define WIND_EFFECTS_PLUGIN "wind-effects-system"
+#define PX4_WIND_PLUGIN "libgazebo_wind_plugin"
+
 /* For a schema: the elements that change only how Gazebo lights what a camera sees. */
 extern const char GAZEBO_LIGHTING[];
 

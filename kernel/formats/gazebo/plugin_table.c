@@ -13,6 +13,7 @@ const struct plugin_tag ROTOR_TAGS[] = {
     {"timeConstantDown",         "fall_time",    TAG_DEFAULTS, .usual = 1.0 / 40},
     {"maxRotVelocity",           "max_speed",    TAG_DEFAULTS, .usual = 838},
     {"rotorVelocitySlowdownSim", "slowdown",     TAG_DEFAULTS, .usual = 10},
+    {"reversible",               "reversible",   .effect = TAG_SWITCHES},
     {0},
 };
 
@@ -71,14 +72,33 @@ static bool can_spin(const struct model *model, const struct joint *joint)
     return true;
 }
 
+/* PX4's plugin for Gazebo Classic loses its thrust with airspeed. It is also the only one whose
+ * rolling moment follows the sense of the turn, as Yoke's does. */
+static int read_rotor_in_air(const struct reading *reading, double sense)
+{
+    bool is_px4 = strstr(xml_attribute(reading->element, "filename"), "libgazebo_motor_model");
+    double rolling = 1e-6, airspeed = is_px4 ? 25 : 0;
+    if (reading_numbers(reading, reading->element, "rollingMomentCoefficient", &rolling, 1) < 0 ||
+        reading_numbers(reading, reading->element, "maxRelativeAirspeed", &airspeed, 1) < 0)
+        return -1;
+    reading_set(reading, "rolling_moment", &(double){is_px4 ? rolling : sense * rolling}, 1);
+    reading_set(reading, "max_airspeed", &airspeed, 1);
+    return 0;
+}
+
 static int read_rotor(struct reading *reading)
 {
     static const char *const directions[] = {"cw", "ccw", NULL};
     const struct xml *plugin = reading->element;
     const struct model *model = reading->part.model;
     const struct joint *joint = &model->joints[reading->part.joint];
-    if (!can_spin(model, joint) ||
-        strcasecmp(xml_text(plugin, "motorType", "velocity"), "velocity") != 0) {
+    const char *kind = xml_text(plugin, "motorType", "velocity");
+    if (!strcasecmp(kind, "position") || !strcasecmp(kind, "force")) { /* a servo, and no rotor */
+        drive_of(reading->holder, plugin, xml_text(plugin, "jointName", ""),
+                 strcasecmp(kind, "force") ? YOKE_POSITION : YOKE_EFFORT);
+        return LEFT_OUT;
+    }
+    if (!can_spin(model, joint) || strcasecmp(kind, "velocity") != 0) {
         loader_warn_once(reading->loader, plugin->place,
                          "the rotor on '%s' is not simulated; it needs a revolute joint of its "
                          "own and a <motorType> of velocity",
@@ -98,7 +118,7 @@ static int read_rotor(struct reading *reading)
                          "the rotor on '%s' pushes along its joint's axis, where Gazebo's pushes "
                          "along its link's z",
                          joint->name);
-    return 0;
+    return reading->loader->old_defaults ? 0 : read_rotor_in_air(reading, anticlockwise ? 1 : -1);
 }
 
 static int read_breaking_force(struct reading *reading)
@@ -110,7 +130,7 @@ static int read_breaking_force(struct reading *reading)
 
 #define NO_OFFSETS "xyzOffset=0 rpyOffset=0 xyzOffsets=0 rpyOffsets=0"
 #define PID "p_gain d_gain i_gain=0 cmd_max cmd_min cmd_offset=0 "
-#define ACTUATOR_MESSAGE "i_max i_min use_actuator_msg actuator_number actuatorNumber"
+#define ACTUATOR_MESSAGE "i_max i_min err_max use_actuator_msg actuator_number actuatorNumber"
 #define WHEEL_KEYS                                                                                 \
     "wheel_radius wheel_diameter* wheelDiameter wheel_separation* wheelSeparation wheelbase "      \
     "wheel_base "                                                                                  \
@@ -125,9 +145,10 @@ static int read_breaking_force(struct reading *reading)
 
 /* The first row that fits counts. */
 const struct plugin_type PLUGIN_TYPES[] = {
-    {"multicopter-motor-model gazebo_motor_model", "rotor", .joint = "jointName", ROTOR_TAGS,
-     .read = read_rotor, "turningDirection motorType rollingMomentCoefficient=0",
-     "linkName motorNumber actuator_number"},
+    {"multicopter-motor-model gazebo_motor_model GenericMotorModel", "rotor", .joint = "jointName",
+     ROTOR_TAGS, .read = read_rotor,
+     "turningDirection motorType rollingMomentCoefficient maxRelativeAirspeed",
+     "linkName motorNumber actuator_number controlMethod"},
     {"BreakableJointPlugin", "force_torque", .read = read_breaking_force, "breaking_force_N"},
 
     {"gazebo_ros_imu_sensor", "imu", .tags = IMU_TAGS, .children = NO_OFFSETS, "bodyName"},
@@ -155,6 +176,8 @@ const struct plugin_type PLUGIN_TYPES[] = {
      .positions = "joint_name", .read = read_trajectory_controller, "initial_position*",
      "use_header_start_time update_rate updateRate"},
     {"apply-joint-force-system", .efforts = "joint_name"},
+    {"gazebo_gimbal_controller_plugin", .positions = "joint_yaw joint_roll joint_pitch",
+     .passed = "*", "is not simulated; under 'controls: model' its joints are position servos"},
 
     {"diff-drive-system diff_drive skid_steer_drive mecanum-drive-system ackermann-steering-system",
      .speeds = WHEEL_TAGS, STEERING_TAGS, read_wheel_drive, WHEEL_KEYS, WHEEL_EXTRAS},

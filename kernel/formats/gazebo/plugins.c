@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/formats/gazebo/readers.h"
+#include "kernel/formats/gazebo/flight.h"
 #include "shm/base/text.h"
 
 enum { MOST_KEY_NUMBERS = 5 };
@@ -12,9 +12,9 @@ enum { MOST_KEY_NUMBERS = 5 };
 static const char NAMES[] = "ros *[Tt]opic* *[Ff]rame* *[Nn]amespace serviceName alwaysOn "
                             "always_on xacro:* action element_id";
 
-static const struct plugin_type *type_of(const char *file)
+static const struct plugin_type *type_among(const struct plugin_type *table, const char *file)
 {
-    for (const struct plugin_type *type = PLUGIN_TYPES; type->files; type++) {
+    for (const struct plugin_type *type = table; type->files; type++) {
         for (const char *word = type->files; *word; word += strspn(word, " ")) {
             size_t length = strcspn(word, " ");
             if (memmem(file, strlen(file), word, length))
@@ -23,6 +23,15 @@ static const struct plugin_type *type_of(const char *file)
         }
     }
     return NULL;
+}
+
+/* What 0.1.0 recorded or exported had no air. */
+static const struct plugin_type *type_of(const struct loader *loader, const char *file)
+{
+    const struct plugin_type *type = NULL;
+    if (!loader->old_defaults && !(type = type_among(AERODYNAMIC_PLUGINS, file)))
+        type = type_among(FLIGHT_SENSOR_PLUGINS, file);
+    return type ? type : type_among(PLUGIN_TYPES, file);
 }
 
 static void check_children(const struct reading *reading, const struct plugin_type *type)
@@ -61,6 +70,8 @@ static int read_tag(const struct reading *reading, const struct plugin_tag *tag)
 {
     const struct xml *given = child_among(reading->element, tag->names);
     given = given && *given->text ? given : NULL;
+    if (given && !strcmp(given->text, "0.0.")) /* a slip in PX4's VTOLs, which Gazebo passes over */
+        given = NULL;
     if (!given && tag->effect != TAG_DEFAULTS)
         return 0;
     if (tag->effect == TAG_ADDS_NOISE)
@@ -104,13 +115,29 @@ static int read_row(struct reading *reading, const struct plugin_type *type)
     return type->read ? type->read(reading) : 0;
 }
 
+/* Gazebo's plugins are all named after their class. A model's second wing is then wing_2. */
+static const char *device_name(const struct reading *reading, const char *given)
+{
+    const struct model *model = reading->part.model;
+    const char *type = reading->device->type;
+    if (given && *given && !strstr(given, "::"))
+        return given;
+    size_t number = 1;
+    for (size_t i = 0; i < model->device_count; i++)
+        number += !strcmp(model->devices[i].type, type);
+    return number > 1 ? arena_format(reading->loader->arena, "%s_%zu", type, number) : type;
+}
+
 /* A device on an axis has that axis's name, and any other the plugin's. */
 static int read_device(struct reading reading, const struct plugin_type *type)
 {
     const struct xml *plugin = reading.element;
     const struct xml *mount = child_among(plugin, type->joint ? type->joint : type->link);
     const char *name = xml_attribute(plugin, "name");
-    reading.part = reading.holder->find(reading.holder, mount ? mount->text : "", type->joint);
+    if (mount || !type->root_by_default)
+        reading.part = reading.holder->find(reading.holder, mount ? mount->text : "", type->joint);
+    else if (reading.part.model && reading.part.link == NONE)
+        reading.part.link = model_main_link(reading.part.model);
     struct model *model = reading.part.model;
     if (!model) {
         loader_warn_once(reading.loader, plugin->place,
@@ -126,14 +153,14 @@ static int read_device(struct reading reading, const struct plugin_type *type)
     int status = read_row(&reading, type);
     if (status != 0)
         return status == LEFT_OUT ? 0 : -1;
-    return add_device(&reading, device.name ? device.name : name && *name ? name : type->device);
+    return add_device(&reading, device.name ? device.name : device_name(&reading, name));
 }
 
 /* `reading.device` is the sensor that holds the plugin, or NULL. */
 static int read_plugin(struct reading reading)
 {
     const char *given = xml_attribute(reading.element, "filename"), *file = given ? given : "";
-    const struct plugin_type *type = type_of(file);
+    const struct plugin_type *type = type_of(reading.loader, file);
     reading.block = reading.element;
     if (!type || type->lacking)
         loader_warn_once(reading.loader, reading.element->place, "<plugin> '%.200s' %s", file,

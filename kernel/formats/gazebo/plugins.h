@@ -3,6 +3,8 @@
 #ifndef YOKE_FORMATS_GAZEBO_PLUGINS_H
 #define YOKE_FORMATS_GAZEBO_PLUGINS_H
 
+#include <stdbool.h>
+
 enum tag_effect {
     TAG_SETS,
     TAG_DEFAULTS,   /* the same, with `usual` where the tag is absent */
@@ -40,6 +42,7 @@ struct plugin_type {
     const char *children;                 /* the tags that this reads, as in a schema's rule */
     const char *passed;                   /* the tags that cannot change any signal, likewise */
     const char *lacking;                  /* what of it is not simulated, for a warning; or NULL */
+    bool root_by_default; /* with no `link` tag, its device is on the model's root */
 };
 
 /* Of the rotor's row, for the writer of saved worlds. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernel/formats/common/tree.h"
-#include "kernel/formats/gazebo/readers.h"
+#include "kernel/formats/gazebo/flight.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
@@ -40,6 +40,12 @@ static const struct schema_rule RULES[] = {
     {NULL, "gps", .children = "position_sensing velocity_sensing"},
     {NULL, "position_sensing", .children = "horizontal vertical"},
     {NULL, "velocity_sensing", .children = "horizontal vertical"},
+
+    {NULL, "air_pressure", .children = "pressure reference_altitude=0"},
+    {NULL, "air_speed", .children = "pressure"},
+    {NULL, "pressure", .children = "noise"},
+    {NULL, "magnetometer", .children = "x y z"},
+    {NULL, "sonar", .children = "min max radius=0 geometry=cone"},
 
     {NULL, "camera", "yoke:gimbal",
      "pose horizontal_fov image clip depth_camera noise distortion lens triggered=false|0 "
@@ -175,11 +181,14 @@ static int read_force_torque(struct reading *reading)
     return read_noise_of_axes(reading, "torque", "torque", NULL);
 }
 
+/* It measures its velocity, as Gazebo's does, unless it is from a saved world; that says so itself.
+ */
 static int read_gps(struct reading *reading)
 {
     static const char *const tags[][2] = {{"position_sensing", "fix"},
                                           {"velocity_sensing", "velocity"}};
-    if (xml_child(reading->block, "velocity_sensing"))
+    if (xml_child(reading->block, "velocity_sensing") ||
+        !xml_attribute(reading->element, "yoke:rank"))
         reading_set(reading, "velocity", &(double){1}, 1);
     for (size_t i = 0; i < COUNT_OF(tags); i++) {
         const struct xml *sensing = xml_child(reading->block, tags[i][0]);
@@ -249,6 +258,10 @@ static const struct sensor_type {
     {"force_torque", "force_torque", "force_torque", read_force_torque, .needs_joint = true},
     {"contact", "contact", "contact", .read = read_contact},
     {"navsat gps", "gps", "navsat gps", .read = read_gps},
+    {"air_pressure", "barometer", "air_pressure", .read = read_pressure_sensor},
+    {"air_speed", "airspeed", "air_speed", .read = read_pressure_sensor},
+    {"magnetometer", "magnetometer", "magnetometer", .read = read_magnetometer},
+    {"sonar rangefinder", "rangefinder", "sonar lidar ray", .read = read_rangefinder},
     {"camera multicamera depth depth_camera rgbd rgbd_camera segmentation segmentation_camera",
      "camera", "camera", read_camera, .usual_rate = 30},
     {"lidar gpu_lidar ray gpu_ray", "lidar", "lidar ray", read_lidar, .usual_rate = 10},
@@ -386,8 +399,9 @@ int gazebo_read_sensor(const struct tag_holder *holder, const struct xml *elemen
         return -1;
     const struct sensor_type *type = NULL,
                              any = {given, arena_text(loader->arena, given), .read = read_axis};
+    const char *meant = true_sensor_type(loader, element, given);
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-        type = schema_lists(TYPES[i].names, given) ? &TYPES[i] : type;
+        type = schema_lists(TYPES[i].names, meant) ? &TYPES[i] : type;
     type = xml_is(element, "yoke:device") ? &any : type;
     const struct model_part *part = &holder->part;
     if (!type || !part->model || part->link == NONE || (type->needs_joint && part->joint == NONE)) {

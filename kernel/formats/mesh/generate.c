@@ -12,13 +12,13 @@ struct builder {
 static struct builder start(const char *name, size_t vertex_count, size_t most_triangles,
                             struct arena *arena)
 {
-    struct builder builder = {ARENA_NEW(arena, struct mesh, 1),
-                              ARENA_NEW(arena, float, 3 * vertex_count),
-                              ARENA_NEW(arena, uint32_t, 3 * most_triangles)};
-    *builder.mesh = (struct mesh){.file = name,
-                                  .vertex_count = vertex_count,
-                                  .vertices = builder.vertices,
-                                  .triangles = builder.corners};
+    struct builder builder = {.vertices = ARENA_NEW(arena, float, 3 * vertex_count),
+                              .corners = ARENA_NEW(arena, uint32_t, 3 * most_triangles)};
+    builder.mesh = mesh_keep((struct mesh){.file = name,
+                                           .vertex_count = vertex_count,
+                                           .vertices = builder.vertices,
+                                           .triangles = builder.corners},
+                             arena);
     return builder;
 }
 

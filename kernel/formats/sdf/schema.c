@@ -12,11 +12,15 @@ static const struct schema_rule RULES[] = {
     {NULL, "sdf", "version", .children = "world model include"},
     {NULL, "gazebo", "version", .children = "world model"},
     {NULL, "world", NULL,
-     "model* include* joint* frame* physics* gravity spherical_coordinates wind",
-     "yoke:seed plugin state gui audio atmosphere magnetic_field"},
+     "model* include* joint* frame* physics* gravity spherical_coordinates wind atmosphere "
+     "magnetic_field",
+     "yoke:seed plugin state gui audio"},
     {"world", "physics", "default", "max_step_size gravity",
      "type real_time_* max_contacts magnetic_field ode bullet dart simbody"},
-    {"world", "wind", .children = "linear_velocity=0"},
+    {"world", "wind",
+     .children = "linear_velocity yoke:shear yoke:height yoke:turbulence yoke:gust "
+                 "yoke:gust_start yoke:gust_duration yoke:gust_period"},
+    {"world", "atmosphere", "type", .children = "temperature pressure temperature_gradient"},
     {"world", "spherical_coordinates",
      .children = "latitude_deg longitude_deg elevation surface_model=EARTH_WGS84 heading_deg "
                  "world_frame_orientation surface_axis_equatorial=0 surface_axis_polar=0"},

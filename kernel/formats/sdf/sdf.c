@@ -127,7 +127,7 @@ static int read_all(struct sdf *sdf, const struct xml *root, struct model_file *
         if (sdf->frames[i]->kind == FRAME_JOINT && sdf_read_joint(sdf, sdf->frames[i]) < 0)
             return -1;
     if (read_settings(sdf, world, file) < 0 || build_models(sdf, file) < 0 ||
-        sdf_read_devices(sdf) < 0)
+        sdf_read_devices(sdf) < 0 || sdf_read_air(sdf, file) < 0)
         return -1;
     struct world models = {.model_count = file->model_count, .models = file->models};
     for (size_t i = 0; i < sdf->frame_count; i++) {

@@ -143,6 +143,9 @@ int sdf_couple_axes(struct sdf *sdf, struct frame *outermost, struct model *mode
 /* devices.c: sensors, plugins and drives, once every model is built. */
 int sdf_read_devices(struct sdf *sdf);
 
+/* air.c: after the world's origin and the devices. */
+int sdf_read_air(struct sdf *sdf, struct model_file *file);
+
 /* state.c */
 int sdf_read_state(struct sdf *sdf, const struct xml *state);
 

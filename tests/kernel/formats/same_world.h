@@ -133,7 +133,7 @@ static inline struct model_file save_and_load(const struct world *world,
                                               const struct geodetic *origin)
 {
     static int count;
-    struct saved_world saved = world_save(world, origin, 0, "assets", &arena, &report);
+    struct saved_world saved = world_save(world, origin, &STILL_AIR, 0, "assets", &arena, &report);
     const char *own = arena_format(&arena, "saved-%d.sdf", count++), *path = NULL;
     for (const struct saved_file *file = saved.files; file < saved.files + saved.file_count; file++)
         path = unit_write_bytes(file->name ? file->name : own, file->bytes, file->size);

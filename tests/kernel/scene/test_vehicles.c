@@ -32,7 +32,7 @@ TEST(a_base_and_a_gimbal_come_after_the_events_and_only_the_base_is_waited_for)
 TEST(a_rotor_is_controlled_by_its_speed)
 {
     LOAD(ARM "rotors: {'*': {thrust: 1e-5, slowdown: 10}, wrist: {sense: cw}}");
-    REQUIRE(scene.objects[0].device_count == 3);
+    REQUIRE(scene.objects[0].device_count == 4 && scene.objects[0].turbulence_device == 3);
     struct device_description rotor = device_describe(&scene.objects[0].devices[2], &arena);
     CHECK(rotor.axis == WRIST && *description_get(&rotor, "sense").values == -1);
     CHECK(*description_get(&rotor, "thrust").values == 1e-5);

@@ -91,6 +91,9 @@ static const struct tag {
     {"force_torque", "force_torque", "force_torque", write_force_torque, ""},
     {"contact", "contact", "contact", write_contact, ""},
     {"gps", "navsat", "navsat", NULL, ""},
+    {"barometer", "air_pressure", "air_pressure", NULL, ""},
+    {"airspeed", "air_speed", "air_speed", NULL, ""},
+    {"magnetometer", "magnetometer", "magnetometer", NULL, ""},
     {"camera", "rgbd_camera", "camera", write_camera, "rate gimbal width height fov range"},
     {"lidar", "gpu_lidar", "lidar", write_lidar,
      "rate gimbal preset elevations columns fov range noise.range"},
@@ -210,7 +213,10 @@ void write_rotors(struct writer *writer, const struct written_model *own)
         write_leaf(writer, "motorType", "velocity", NULL);
         write_leaf(writer, "commandSubTopic", "command/motor_speed", NULL);
         write_number(writer, "motorNumber", (double)number++);
-        write_number(writer, "rollingMomentCoefficient", 0);
+        write_number(writer, "rollingMomentCoefficient",
+                     number_of(device, "sense", 0) * number_of(device, "rolling_moment", 0) + 0.0);
+        if (number_of(device, "max_airspeed", 0) > 0)
+            write_number(writer, "maxRelativeAirspeed", number_of(device, "max_airspeed", 0));
         for (const struct plugin_tag *tag = ROTOR_TAGS; tag->names; tag++)
             write_number(writer, tag->names, number_of(device, tag->key, 0));
         write_close(writer);

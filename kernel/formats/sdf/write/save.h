@@ -2,8 +2,8 @@
 #ifndef YOKE_FORMATS_SDF_WRITE_SAVE_H
 #define YOKE_FORMATS_SDF_WRITE_SAVE_H
 
+#include "kernel/devices/air/air.h"
 #include "kernel/model/model.h"
-#include "shm/base/geodesy.h"
 
 struct saved_file {
     const char *name; /* relative to the world file's folder; NULL for that file, which is last */
@@ -21,7 +21,7 @@ struct saved_world {
  * earlier save. It warns of what SDF cannot hold, and leaves writing the files to the caller.
  * It gives no files, and an error, if XML cannot hold a name. */
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
-                              uint64_t seed, const char *assets, struct arena *arena,
-                              struct report *report);
+                              const struct air *air, uint64_t seed, const char *assets,
+                              struct arena *arena, struct report *report);
 
 #endif

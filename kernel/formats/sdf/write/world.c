@@ -187,6 +187,22 @@ static void write_settings(struct writer *writer, const struct geodetic *origin)
     write_number(writer, "spherical_coordinates/heading_deg", origin->heading);
 }
 
+/* Only what differs from still, standard air at that place. SDF's vectors are in the world's axes.
+ */
+static void write_air(struct writer *writer, struct air air, struct geodetic origin)
+{
+    struct air usual = STILL_AIR;
+    usual.magnetic_field = earth_magnetic_field(origin);
+    for (const struct air_key *key = AIR_KEYS; key->path; key++) {
+        double *values = air_values(&air, key);
+        if (isnan(*values) || same_numbers(values, air_values(&usual, key), key->count))
+            continue;
+        if (key->count == 3)
+            vec3_store(values, quat_unrotate(world_to_enu(origin), vec3_load(values)));
+        write_numbers(writer, key->tag, values, key->count);
+    }
+}
+
 static void write_ground(struct writer *writer, struct table *in_world)
 {
     struct shape shape = writer->world->ground;
@@ -230,8 +246,8 @@ static void write_world(struct writer *writer, const struct geodetic *origin)
 }
 
 struct saved_world world_save(const struct world *world, const struct geodetic *origin,
-                              uint64_t seed, const char *assets, struct arena *arena,
-                              struct report *report)
+                              const struct air *air, uint64_t seed, const char *assets,
+                              struct arena *arena, struct report *report)
 {
     struct writer writer = {.xml = xml_writer_start(arena),
                             .world = world,
@@ -245,6 +261,7 @@ struct saved_world world_save(const struct world *world, const struct geodetic *
     if (seed)
         write_leaf(&writer, "yoke:seed",
                    arena_format(&writer.scratch, "%llu", (unsigned long long)seed), NULL);
+    write_air(&writer, *air, origin ? *origin : (struct geodetic){0});
     write_world(&writer, origin);
     const char *text = xml_writer_finish(writer.xml, report);
     arena_free(&writer.scratch);

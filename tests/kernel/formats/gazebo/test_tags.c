@@ -118,7 +118,7 @@ TEST(what_is_unknown_or_misplaced_or_in_degrees_gets_a_warning)
     static const char *const cases[][2] = {
         {ARM(ON("a", SENSOR("imu", TAG("update_rat", "1")))), "did you mean 'update_rate'?"},
         {ARM(ON("a", SENSOR("camera", "<camera><image><format>L8</format></image></camera>"))), "<format>"},
-        {ARM(ON("a", SENSOR("sonar", ""))), "'sonar' is not simulated"},
+        {ARM(ON("a", SENSOR("rfid", ""))), "'rfid' is not simulated"},
         {ARM(ON("a", SENSOR("force_torque", ""))), "can read nothing here; put it on a joint"},
         {ARM(TAG("gazebo", SENSOR("imu", ""))), "can read nothing here; put it on a link"},
         {ARM(ON("a", SENSOR("imu", PLUGIN("libgazebo_ros_camera.so", "")))), "can read nothing"},

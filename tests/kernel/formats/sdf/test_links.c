@@ -156,7 +156,7 @@ TEST(sensors_and_rotors_are_read)
         BODY("a", "",
              "<sensor name='s' type='imu'><imu><angular_velocity><y><noise type='gaussian'>"
              "<stddev>0.1</stddev></noise></y></angular_velocity></imu></sensor>"
-             "<sensor name='m' type='magnetometer'/>")
+             "<sensor name='m' type='altimeter'/>")
             BODY("b", "",
                  "<sensor name='s' type='gpu_lidar'><update_rate>5</update_rate><lidar><scan>"
                  "<horizontal><samples>9</samples><max_angle>1</max_angle></horizontal>"
@@ -179,7 +179,7 @@ TEST(sensors_and_rotors_are_read)
                                                                                   "plugin>"
                                                                                   "<plugin "
                                                                                   "filename='"
-                                                                                  "libLiftDragPlugi"
+                                                                                  "libBuoyancyPlugi"
                                                                                   "n.so'/>"));
     REQUIRE(model.device_count == 4); /* the model's own plugin comes last */
     const struct device_description *imu = model.devices, *lidar = imu + 1, *force = imu + 2,
@@ -192,8 +192,8 @@ TEST(sensors_and_rotors_are_read)
     CHECK(setting(lidar, "heading") == 0.5 && lidar->pose.rotation.w == 1);
     CHECK(force->link == 1 && force->pose.position.z == 1 && force->pose.rotation.w == 1);
     CHECK(setting(rotor, "sense") == -1 && setting(rotor, "thrust") == 2e-5);
-    CHECK_CONTAINS(warnings, "'magnetometer' is not simulated");
-    CHECK_CONTAINS(warnings, "'libLiftDragPlugin.so' is not simulated");
+    CHECK_CONTAINS(warnings, "'altimeter' is not simulated");
+    CHECK_CONTAINS(warnings, "'libBuoyancyPlugin.so' is not simulated");
 }
 
 TEST(a_polyline_within_another_is_a_hole_and_one_within_that_an_island)

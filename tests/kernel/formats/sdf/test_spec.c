@@ -23,9 +23,9 @@ static const char *const HARMLESS[] = {
     "physics/dart", "world/physics/simbody", "provide_feedback", "cfm_damping",
     "implicit_spring_damper", "fudge_factor", "physics/ode/erp", "suspension/erp", "max_vel",
     "min_depth", "split_impulse*", "allow_auto_disable", "must_be_base_link", "auto_inertia_params",
-    "convex_decomposition", "use_terrain_paging", "sampling",
+    "convex_decomposition", "atmosphere/@type", "use_terrain_paging", "sampling",
     /* What only matters to something else, which gets the warning. */
-    "atmosphere", "magnetic_field", "enable_wind", "battery", "poissons_ratio",
+    "enable_wind", "battery", "poissons_ratio",
     "collide_without_contact_bitmask", "lens/type", "scale_to_hfov", "custom_function",
     "cutoff_angle", "env_texture_size", "collision/*/texture",
     /* What follows from the rest of a state. */
@@ -152,8 +152,8 @@ static const char *outcome(const char *text)
     struct world world = {isnan(file.step_size) ? 0.002 : file.step_size, file.gravity,
                           .model_count = file.model_count, file.models};
     struct geodetic origin = {file.origin[0], file.origin[1], file.origin[2], file.origin[3]};
-    struct saved_world saved =
-        world_save(&world, isnan(origin.latitude) ? NULL : &origin, 0, "files", &arena, &report);
+    struct saved_world saved = world_save(&world, isnan(origin.latitude) ? NULL : &origin,
+                                          &file.air, 0, "files", &arena, &report);
     return arena_format(&spec_arena, "%s\n%s", warnings,
                         (const char *)saved.files[saved.file_count - 1].bytes);
 }
@@ -162,6 +162,8 @@ static const char *other_value(const struct xml *described, const char *value)
 {
     if (xml_attribute_is(described, "type", "bool"))
         return strchr("t1", *value) ? "false" : "true";
+    if (xml_attribute_is(described, "name", "temperature_gradient"))
+        return "0.005";
     if (xml_attribute_is(described, "type", "string"))
         return "other";
     bool whole = strstr(xml_attribute(described, "type"), "int") &&

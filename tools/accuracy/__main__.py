@@ -1,4 +1,7 @@
-"""Runs every experiment on every simulator, and rewrites the results in docs/accuracy.md."""
+"""Runs every experiment on every simulator, and rewrites the results in docs/accuracy.md.
+
+With the argument `flight` or `mechanics`, it rewrites only that part.
+"""
 
 import math
 import sys
@@ -10,6 +13,7 @@ from pathlib import Path
 import yoke
 from tqdm import tqdm
 
+from . import flight
 from .experiments import KINDS
 from .on_mujoco import run_mujoco
 from .on_pybullet import run_pybullet
@@ -18,6 +22,7 @@ from .trial import InexpressibleError, Reading, Tracks, Trial
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/accuracy.md"
 MARK = "<!-- `make accuracy` writes the rest of this page. -->\n"
+FLIGHT = "\n### Flight\n"
 STEP = 0.001
 SCALES = {"mm": 1e3, "mm/min": 6e4, "%": 100, "°": 180 / math.pi}
 SIMULATORS: dict[str, Callable[[Trial, Path, float], Tracks]] = {
@@ -53,14 +58,18 @@ def show(cell: Cell) -> str:
     return figure(cell.value, cell) if cell.holds else f"**{figure(cell.value, cell)}**"
 
 
+def describe(reading: Reading) -> list[str]:
+    """The cells that say what was measured, and what it should be."""
+    exact = f"{figure(reading.exact, reading)} ± {figure(reading.tolerance, reading)}"
+    return [", ".join(filter(None, (reading.quantity, reading.unit))), exact]
+
+
 def line(title: str, cells: list[Cell]) -> str:
     any_one = next(cell for cell in cells if isinstance(cell, Reading))
     errors = [cell.error if isinstance(cell, Reading) else math.inf for cell in cells]
     to_beat = max(errors[:2]) - any_one.tolerance / 100
     nearer = [name for name, x in list(zip(SIMULATORS, errors, strict=True))[2:] if x < to_beat]
-    exact = f"{figure(any_one.exact, any_one)} ± {figure(any_one.tolerance, any_one)}"
-    quantity = f"{any_one.quantity}, {any_one.unit}"
-    return f"| {' | '.join([title, quantity, exact, *map(show, cells), ', '.join(nearer)])} |\n"
+    return f"| {' | '.join([title, *describe(any_one), *map(show, cells), ', '.join(nearer)])} |\n"
 
 
 def score(results: Sequence[list[Reading] | str]) -> str:
@@ -72,7 +81,7 @@ def heading(*titles: str) -> str:
     return f"\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|\n"
 
 
-def main() -> None:
+def mechanics_tables() -> str:
     tables, every = "", []
     for kind, experiments in KINDS.items():
         tables += f"\n### {kind}\n"
@@ -86,8 +95,34 @@ def main() -> None:
     scores = " | ".join(map(score, zip(*every, strict=True)))
     summary = heading("", *SIMULATORS) + f"| experiments within tolerance | {scores} |\n"
     peers = f"\nThe peers are MuJoCo {version('mujoco')} and PyBullet {version('pybullet')}.\n"
-    PAGE.write_text(PAGE.read_text().partition(MARK)[0] + MARK + summary + peers + tables)
-    sys.stdout.write(summary + tables)
+    return summary + peers + tables
+
+
+def flight_table() -> str:
+    engines = "mujoco", "ode"
+    table = f"\nJSBSim is version {version('jsbsim')}.\n"
+    table += heading("experiment", "quantity", "reference", *(f"Yoke `{x}`" for x in engines))
+    for experiment in tqdm(flight.EXPERIMENTS, "Flight", disable=None):
+        results = []
+        for engine in engines:
+            with tempfile.TemporaryDirectory() as folder:
+                results.append(experiment(engine, Path(folder)))
+        for i, cells in enumerate(zip(*results, strict=True)):
+            title = "" if i else str(experiment.__doc__)
+            table += f"| {' | '.join([title, *describe(cells[0]), *map(show, cells)])} |\n"
+    return table
+
+
+def main() -> None:
+    parts = sys.argv[1:] or ["mechanics", "flight"]
+    if not set(parts) <= {"mechanics", "flight"}:
+        sys.exit("usage: make accuracy [PARTS='mechanics flight']")
+    method, _, results = PAGE.read_text().partition(MARK)
+    on_ground, _, in_air = results.partition(FLIGHT)
+    results = mechanics_tables() if "mechanics" in parts else on_ground
+    results += FLIGHT + (flight_table() if "flight" in parts else in_air)
+    PAGE.write_text(method + MARK + results)
+    sys.stdout.write(results)
 
 
 main()

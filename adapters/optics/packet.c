@@ -1,5 +1,6 @@
 #include "adapters/optics/packet.h"
 
+#include <math.h>
 #include <string.h>
 
 union narrow {
@@ -43,10 +44,24 @@ INLINE void occlude(RTCScene scene, size_t width, const int *valid, float *rays)
     copy_members(rays, LANES, (float *)&part, width, MEMBER(ray.tfar), MEMBER(ray.tfar) + 1);
 }
 
+/* Embree sorts a packet by the signs of its directions, but takes a component of under 1e-18 to be
+ * positive when it divides by it. One that is tiny and negative, as on a robot that drives straight
+ * along an axis, then makes it miss surfaces for the whole packet. */
+INLINE void flush_directions(struct RTCRay16 *rays)
+{
+    const float tiny = 1e-12f;
+    FOR_LANES (i) {
+        rays->dir_x[i] = pick(-(fabsf(rays->dir_x[i]) < tiny), tiny, rays->dir_x[i]);
+        rays->dir_y[i] = pick(-(fabsf(rays->dir_y[i]) < tiny), tiny, rays->dir_y[i]);
+        rays->dir_z[i] = pick(-(fabsf(rays->dir_z[i]) < tiny), tiny, rays->dir_z[i]);
+    }
+}
+
 /* Each width is spelt out, so that the copies are of a known size. */
 VECTORISED void packet_intersect(RTCScene scene, int width, const int *valid,
                                  struct RTCRayHit16 *rays)
 {
+    flush_directions(&rays->ray);
     for (int first = 0; first < LANES; first += width) {
         if (width == 8)
             intersect(scene, 8, valid + first, (float *)rays + first);
@@ -57,6 +72,7 @@ VECTORISED void packet_intersect(RTCScene scene, int width, const int *valid,
 
 VECTORISED void packet_occlude(RTCScene scene, int width, const int *valid, struct RTCRay16 *rays)
 {
+    flush_directions(rays);
     for (int first = 0; first < LANES; first += width) {
         if (width == 8)
             occlude(scene, 8, valid + first, (float *)rays + first);

@@ -38,6 +38,7 @@ std::vector<octet> octets_of(const char *text)
 struct dds_participant final : RTPSParticipantListener {
     dds_settings settings;
     RTPSParticipant *rtps = nullptr;
+    PolledSocket polled;
 
     void notify(const dds_event &event) const
     {
@@ -152,11 +153,12 @@ struct dds_endpoint final : WriterListener, ReaderListener, IReaderDataFilter {
 
 // Only UDP is used. Fast DDS's shared memory leaves files behind when a process is killed, and does
 // not work between its versions.
-static void choose_network(RTPSParticipantAttributes &attributes, const dds_settings &settings)
+static void choose_network(RTPSParticipantAttributes &attributes, dds_participant &participant)
 {
+    const dds_settings &settings = participant.settings;
     auto udp = std::make_shared<UDPv4TransportDescriptor>();
-    udp->receiveBufferSize = 4 << 20; // or as much as the system allows
-    udp->maxInitialPeersRange = 32;   // ports to try on each static peer, as in ROS
+    udp->receiveBufferSize = RECEIVE_BUFFER_BYTES;
+    udp->maxInitialPeersRange = 32; // ports to try on each static peer, as in ROS
     attributes.useBuiltinTransports = false;
     auto &discovery = attributes.builtin.discovery_config;
     auto add_peer = [&](const Locator_t &peer) {
@@ -176,7 +178,8 @@ static void choose_network(RTPSParticipantAttributes &attributes, const dds_sett
         discovery.leaseDuration_announcementperiod = {0, 250 * MILLISECOND};
         udp->interfaceWhiteList = {LOOPBACK_ADDRESS};
     }
-    attributes.userTransports.push_back(std::make_shared<UdpDescriptor>(udp));
+    attributes.userTransports.push_back(
+        std::make_shared<UdpDescriptor>(udp, settings.polled ? &participant.polled : nullptr));
     for (size_t i = 0; i < settings.static_peer_count; i++) {
         IPLocator::setIPv4(peer, reinterpret_cast<const octet *>(&settings.static_peers[i]));
         add_peer(peer);
@@ -196,13 +199,24 @@ dds_participant *dds_open(const dds_settings *settings, dds_guid *guid)
     attributes.setName("yoke");
     attributes.userData = octets_of(settings->user_data);
     attributes.builtin.discovery_config.leaseDuration = {10, 0};
-    choose_network(attributes, *settings);
+    choose_network(attributes, *participant);
     participant->rtps =
         RTPSDomain::createParticipant(settings->domain, attributes, participant.get());
     if (!participant->rtps)
         return nullptr;
     *guid = from_fast(participant->rtps->getGuid());
     return participant.release();
+}
+
+int dds_descriptor(const dds_participant *participant)
+{
+    return participant->polled.descriptor;
+}
+
+void dds_receive(dds_participant *participant)
+{
+    for (int left = 64; left > 0 && participant->polled.receive();) // so a flood starves nothing
+        left--;
 }
 
 void dds_close(dds_participant *participant)

@@ -54,6 +54,7 @@ struct dds_settings {
     const uint32_t *static_peers; /* IPv4, in network byte order */
     size_t static_peer_count;
     const char *user_data;
+    bool polled; /* samples and confirmations are taken in by dds_receive, and not by a thread */
     /* Called on any thread, even within the functions below. The event lasts only for the call. */
     void (*notify)(void *listener, const struct dds_event *event);
     void *listener;
@@ -62,6 +63,10 @@ struct dds_settings {
 /* Returns NULL if it cannot open its sockets. Close every endpoint before the participant. */
 struct dds_participant *dds_open(const struct dds_settings *settings, struct dds_guid *guid);
 void dds_close(struct dds_participant *participant);
+
+/* With `polled`: call the second whenever the first is readable. It never waits. */
+int dds_descriptor(const struct dds_participant *participant);
+void dds_receive(struct dds_participant *participant);
 
 struct dds_endpoint_settings {
     const char *topic, *type, *user_data;

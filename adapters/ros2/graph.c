@@ -119,6 +119,12 @@ static void handle(void *context, struct dds_event *event)
 
 void graph_receive(struct graph *graph)
 {
+    if (graph->node->input_full) { /* confirmations still count, and samples wait in the inbox */
+        dds_receive(graph->participant);
+        return;
+    }
+    inbox_expect(&graph->inbox);
+    dds_receive(graph->participant);
     yoke_count_drops(graph->node->client, inbox_empty(&graph->inbox, handle, graph));
 }
 
@@ -130,6 +136,10 @@ void graph_poll(struct graph *graph)
         topics_greet(graph, now_ns);
     if (now_ns >= graph->next_survey_ns)
         remotes_survey(graph, now_ns);
+    if (graph->is_listening == graph->node->input_full) {
+        graph->is_listening = !graph->is_listening;
+        poller_watch(graph->node->poller, graph->inbox.descriptor, graph->is_listening);
+    }
     if (graph->endpoints_changed)
         node_list_publish(graph);
     poller_wake_at(graph->node->poller, graph->next_greeting_ns);
@@ -141,8 +151,10 @@ void graph_flush(struct graph *graph, int64_t deadline_ns)
         const struct endpoint *writer =
             &channel->endpoints[channel->kind == SERVICE ? REPLIES : WRITER];
         while (writer->dds && writer->is_writer && dds_unconfirmed(writer->dds) &&
-               clock_now() < deadline_ns)
-            clock_sleep_until(clock_now() + 2 * MILLISECOND);
+               clock_now() < deadline_ns) {
+            clock_sleep_until(clock_now() + MILLISECOND);
+            dds_receive(graph->participant);
+        }
     }
 }
 
@@ -152,6 +164,7 @@ int graph_open(struct graph *graph, struct dds_settings settings, struct report 
     if (inbox_open(&graph->inbox) < 0)
         return report_error(report, NOWHERE, "cannot make descriptors: %s", strerror(errno));
     settings.user_data = "enclave=/;";
+    settings.polled = true;
     settings.notify = inbox_add;
     settings.listener = &graph->inbox;
     if (!(graph->participant = dds_open(&settings, &graph->guid)) || !node_list_open(graph))

@@ -52,6 +52,7 @@ struct graph {
 
     struct arena arena;
     struct inbox inbox;
+    bool is_listening; /* the poller watches the inbox */
     struct dds_participant *participant;
     struct dds_guid guid;
     struct channel *channels;
@@ -76,7 +77,7 @@ extern const struct ros_transport graph_transport;
 int graph_open(struct graph *graph, struct dds_settings settings, struct report *report);
 void graph_close(struct graph *graph);
 
-/* Hands what has come to the mapping. Call it whenever the inbox's descriptor is readable. */
+/* Hands what has come to the mapping. Call it whenever the poller has woken. */
 void graph_receive(struct graph *graph);
 
 /* Does what is due, and tells the node's poller when more will be. */

@@ -31,7 +31,6 @@ void inbox_add(void *listener, const struct dds_event *event)
 {
     struct inbox *inbox = listener;
     pthread_mutex_lock(&inbox->mutex);
-    bool was_empty = !inbox->waiting.size;
     if (event->kind == DDS_SAMPLE && inbox->waiting.size + event->size > MAX_WAITING_BYTES) {
         inbox->overflows++;
     } else {
@@ -40,17 +39,25 @@ void inbox_add(void *listener, const struct dds_event *event)
         if (event->size)
             memcpy(stored + 1, event->bytes, event->size);
     }
+    if (!inbox->signalled && !inbox->expected)
+        inbox->signalled = eventfd_write(inbox->descriptor, 1) == 0;
     pthread_mutex_unlock(&inbox->mutex);
-    if (was_empty)
-        eventfd_write(inbox->descriptor, 1);
+}
+
+void inbox_expect(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->mutex);
+    inbox->expected = true;
+    pthread_mutex_unlock(&inbox->mutex);
 }
 
 uint64_t inbox_empty(struct inbox *inbox, void (*handle)(void *context, struct dds_event *event),
                      void *context)
 {
-    eventfd_t count;
-    eventfd_read(inbox->descriptor, &count);
     pthread_mutex_lock(&inbox->mutex);
+    if (inbox->signalled)
+        eventfd_read(inbox->descriptor, &(eventfd_t){0});
+    inbox->signalled = inbox->expected = false;
     struct ros_buffer events = inbox->waiting;
     inbox->waiting = inbox->taken;
     inbox->waiting.size = 0;

@@ -1,4 +1,5 @@
-/* Carries events from Fast DDS's threads to the main one, in the order in which they came. */
+/* Keeps Fast DDS's events until the main thread is ready for them, in the order in which they came.
+ * They come from its threads, and from within calls to it. */
 #ifndef YOKE_ROS2_INBOX_H
 #define YOKE_ROS2_INBOX_H
 
@@ -10,6 +11,7 @@
 struct inbox {
     int descriptor; /* readable while events wait */
     pthread_mutex_t mutex;
+    bool signalled, expected; /* the descriptor has been written to; that is not needed */
     struct ros_buffer waiting, taken;
     uint64_t overflows; /* samples for which there was no room */
 };
@@ -20,6 +22,9 @@ void inbox_close(struct inbox *inbox);
 
 /* For dds_settings.notify. */
 void inbox_add(void *inbox, const struct dds_event *event);
+
+/* Promises that inbox_empty is about to be called, which saves waking the main thread. */
+void inbox_expect(struct inbox *inbox);
 
 /* Hands over every waiting event; `handle` may change its bytes. Returns how many samples have been
  * lost since the last call. */

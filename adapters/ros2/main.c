@@ -58,20 +58,16 @@ static int serve(struct graph *graph, int signals)
 {
     struct ros_node *node = graph->node;
     poller_watch(node->poller, signals, true);
-    bool listening = false;
+    poller_watch(node->poller, dds_descriptor(graph->participant), true);
     int result;
     while ((result = ros_live_poll(node)) >= 0) {
         graph_poll(graph);
-        if (listening == node->input_full)
-            poller_watch(node->poller, graph->inbox.descriptor, listening = !listening);
         poller_arm(node->poller);
         struct epoll_event ready[16];
-        for (int i = epoll_wait(node->poller->epoll, ready, COUNT_OF(ready), -1); i-- > 0;) {
+        for (int i = epoll_wait(node->poller->epoll, ready, COUNT_OF(ready), -1); i-- > 0;)
             if (ready[i].data.fd == signals)
                 return 0;
-            if (ready[i].data.fd == graph->inbox.descriptor)
-                graph_receive(graph);
-        }
+        graph_receive(graph);
     }
     graph_flush(graph, clock_now() + FLUSH_NS);
     return result;

@@ -150,8 +150,6 @@ bool topics_are_congested(void *backend)
         congested |= channel->congested_since_ns &&
                      clock_now() < channel->congested_since_ns + CONGESTION_TIMEOUT_NS;
     }
-    if (congested) /* a confirmation is no event, so look again soon */
-        poller_wake_at(graph->node->poller, clock_now() + MILLISECOND);
     return congested;
 }
 

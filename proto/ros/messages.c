@@ -48,6 +48,7 @@ const struct ros_type *const ros_types[] = {
     &ros_tf_type, &ros_odometry_type,
     &ros_joint_state_type, &ros_imu_type, &ros_nav_sat_fix_type, &ros_joy_type, &ros_image_type,
     &ros_compressed_image_type, &ros_camera_info_type, &ros_point_cloud_type, &ros_laser_scan_type,
+    &ros_fluid_pressure_type, &ros_magnetic_field_type, &ros_range_type,
     NULL};
 /* clang-format on */
 

@@ -13,6 +13,7 @@ extern const struct ros_type vec3_type, quat_type, pose_type, ros_transform_type
 #define HEADER FIELD_OF(ros_header, header)
 
 enum { ROS_STATUS_NO_FIX = -1, ROS_SERVICE_GPS = 1, ROS_COVARIANCE_DIAGONAL_KNOWN = 2 };
+enum { ROS_INFRARED = 1 };
 
 /* clang-format off */
 MESSAGE(ros_time, ("builtin_interfaces", "Time"),
@@ -105,6 +106,25 @@ MESSAGE(ros_nav_sat_fix, ("sensor_msgs", "NavSatFix",
     FIELD(FLOAT64, altitude),
     FIELD_ARRAY(FLOAT64, position_covariance, 9),
     FIELD(UINT8, position_covariance_type));
+
+MESSAGE(ros_fluid_pressure, ("sensor_msgs", "FluidPressure"),
+    HEADER,
+    FIELD(FLOAT64, fluid_pressure),
+    FIELD(FLOAT64, variance));
+
+MESSAGE(ros_magnetic_field, ("sensor_msgs", "MagneticField"),
+    HEADER,
+    FIELD_OF(vec3, magnetic_field),
+    FIELD_ARRAY(FLOAT64, magnetic_field_covariance, 9));
+
+MESSAGE(ros_range, ("sensor_msgs", "Range", .constants = "uint8 ULTRASOUND=0\nuint8 INFRARED=1\n"),
+    HEADER,
+    FIELD(UINT8, radiation_type),
+    FIELD(FLOAT32, field_of_view),
+    FIELD(FLOAT32, min_range),
+    FIELD(FLOAT32, max_range),
+    FIELD(FLOAT32, range),
+    FIELD_WITH(FIELD(FLOAT32, variance), .ros2_only = true));
 
 MESSAGE(ros_joy, ("sensor_msgs", "Joy"),
     HEADER,

@@ -69,7 +69,7 @@ struct ros_field {
     int bound;                   /* N of ROS 2's TYPE[<=N] or string<=N, or 0 */
     const char *ros1_name;       /* where it differs */
     bool ros1_name_suits_either;
-    bool ros1_only;
+    bool ros1_only, ros2_only;
     bool unwritten; /* no part of the definition, so only the JSON reader takes it */
 };
 
@@ -105,7 +105,8 @@ size_t ros_type_closure(const struct ros_type *type, enum ros_version version,
 /* NULL if that version lacks the field. */
 static inline const char *ros_field_name(const struct ros_field *field, enum ros_version version)
 {
-    if (field->unwritten || (field->ros1_only && version != ROS_1))
+    if (field->unwritten || (field->ros1_only && version != ROS_1) ||
+        (field->ros2_only && version != ROS_2))
         return NULL;
     bool as_ros1 = version == ROS_1 || (version == ROS_EITHER && field->ros1_name_suits_either);
     return as_ros1 && field->ros1_name ? field->ros1_name : field->name;

@@ -385,7 +385,8 @@ static struct ros_topic *find_topic(struct ros_node *node, const char *name, boo
             (topic->produce || topic->flags & TOPIC_CAPTURE) && !(topic->flags & TOPIC_LATCHED);
         if (is_input ? !topic->receive || topic->receive == receive : !is_state)
             continue;
-        if (!strcmp(topic->name, name) || (!is_input && topic->alias && !strcmp(topic->alias->name, name)))
+        if (!strcmp(topic->name, name) ||
+            (!is_input && topic->alias && !strcmp(topic->alias->name, name)))
             return topic;
         hint_offer(&hint, topic->name);
     }

@@ -38,7 +38,7 @@ struct ros_topic {
     const struct ros_type *other_type;
     const char *name;
     struct ros_topic *next;
-    bool was_published; /* ros_publish sets it, for whoever has cleared it */
+    bool was_published;      /* ros_publish sets it, for whoever has cleared it */
     struct ros_topic *alias; /* the same under another name, with no `produce`; or NULL */
     /* The back end sets these. */
     void *handle;

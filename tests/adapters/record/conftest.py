@@ -16,7 +16,7 @@ class Recording:
     def __init__(self, yoke):
         self.yoke = yoke
         self.path = yoke.folder / "run.mcap"
-        self.types = get_typestore(Stores.ROS2_HUMBLE)
+        self.types = get_typestore(Stores.ROS2_JAZZY)
 
     def record_arm(self, steps=300):
         controller = EXAMPLES / "joint_controller"

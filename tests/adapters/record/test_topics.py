@@ -95,6 +95,43 @@ def test_sensors_and_odometry_have_the_values_of_their_frames(yoke, recording):
     assert "every frame is identical" in recording.replay()
 
 
+def test_flight_sensors_have_their_usual_messages_and_lost_ones_fall_silent(yoke, recording):
+    sensors = {
+        "baro": {"type": "barometer", "noise": 2},
+        "pitot": {"type": "airspeed"},
+        "vane": {"type": "anemometer"},
+        "compass": {"type": "magnetometer", "noise": 1e-7},
+        "laser": {"type": "rangefinder", "rpy": [0, "90 deg", 0], "range": [0.5, 8], "noise": 0.25},
+        "gps": {"type": "gps", "velocity": True},
+    }
+    scene = {"origin": {"latitude": 47, "longitude": 8}, "ground": True, "wind": [-6, 2, 0]}
+    scene["objects"] = {"it": cube(position=[0, 0, 5], sensors=sensors)}
+    losses = f"{YOKE} ctl set it/sensors/gps/lost=1 it/sensors/baro/lost=1"
+    script = f"{YOKE} ctl step 50 && {losses} && {YOKE} ctl step 50"
+    yoke("run", yoke.scene(scene), "--record", recording.path, "--", "sh", "-c", script)
+
+    frames = {x.step: x.values for x in recording.read("/yoke/frames")}
+    cases = {
+        "baro": ("baro/pressure", 3, lambda x: [x.fluid_pressure]),
+        "pitot": ("pitot/pressure", 6, lambda x: [x.fluid_pressure]),
+        "vane": ("vane/velocity", 6, lambda x: xyz(x.vector)),
+        "compass": ("compass/field", 6, lambda x: xyz(x.magnetic_field)),
+        "laser": ("laser/range", 6, lambda x: [x.range]),
+        "gps/velocity": ("gps/velocity", 3, lambda x: xyz(x.twist.linear)),
+    }
+    for topic, (path, count, numbers) in cases.items():
+        at, found = recording.offset(f"it/sensors/{path}"), recording.read(f"/it/{topic}")
+        wanted = [
+            frames[i * STEPS_A_MESSAGE][at : at + len(numbers(found[0]))] for i in range(count)
+        ]
+        assert np.array([numbers(x) for x in found]) == pytest.approx(np.array(wanted)), topic
+    assert [x.status.status for x in recording.read("/it/gps")] == [0, 0, 0, -1, -1, -1]
+    baro, compass, laser = (recording.read(f"/it/{x}")[0] for x in ("baro", "compass", "laser"))
+    assert baro.variance == 4
+    assert compass.magnetic_field_covariance * 1e14 == pytest.approx(np.eye(3).ravel())
+    assert (laser.min_range, laser.max_range, laser.variance) == (0.5, 8, 0.0625)
+
+
 def test_a_ros_rate_of_zero_leaves_them_all_out(yoke, recording):
     record(yoke, recording, ros_rate=0)
     assert topics(recording) == {}

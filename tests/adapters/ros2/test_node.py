@@ -23,7 +23,8 @@ SCENE = {
             "position": [5, 0, 0],
             "sensors": {
                 "imu": {"type": "imu"},
-                "gps": {"type": "gps"},
+                "gps": {"type": "gps", "velocity": True},
+                **{x: {"type": x} for x in ("barometer", "magnetometer", "rangefinder")},
                 "camera": {
                     "type": "camera",
                     "width": 640,
@@ -93,7 +94,7 @@ def test_the_node_has_the_topics_services_and_hashes_that_ros_expects(yoke, ros2
     assert seen["subscriptions"]["/sim/gps_position"] == ["sensor_msgs/msg/NavSatFix"]
     known = {(kind, digest) for _, kind, digest, _, _ in seen["endpoints"] if kind in hashes}
     assert known == {(kind, hashes[kind]) for kind, _ in known}
-    assert len(known) >= 28
+    assert len(known) >= 31
     qos = {topic: qos for topic, _, _, *qos in seen["endpoints"]}
     for topic in "rt/tf_static", "rt/rosout":
         assert qos[topic] == ["RELIABLE", "TRANSIENT_LOCAL"]

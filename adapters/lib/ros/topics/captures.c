@@ -144,7 +144,8 @@ static bool publish_segment_names(struct ros_node *node, const struct sensor_fee
     }
     json_end_object(&json);
     bool good = fclose(json.out) == 0 &&
-                ros_deliver(node, feed->topics[CAMERA_SEGMENT_NAMES], &(struct ros_string){text}, (struct ros_delivery){NULL, &feed->capture, node->new_only});
+                ros_deliver(node, feed->topics[CAMERA_SEGMENT_NAMES], &(struct ros_string){text},
+                            (struct ros_delivery){NULL, &feed->capture, node->new_only});
     free(text);
     return good;
 }
@@ -159,7 +160,8 @@ static bool publish_scan(struct ros_node *node, const struct sensor_feed *feed,
         scan_of(feed->optics, &feed->capture, yoke_world(node->client)->step_size, &room, &lag);
     scan.header = (struct ros_header){
         topic->sequence, ros_time_of(ros_nanoseconds(stamp) + nanoseconds_of(lag)), feed->frame_id};
-    bool good = ros_deliver(node, topic, &scan, (struct ros_delivery){NULL, &feed->capture, node->new_only});
+    bool good = ros_deliver(node, topic, &scan,
+                            (struct ros_delivery){NULL, &feed->capture, node->new_only});
     ros_buffer_free(&room);
     return good;
 }
@@ -198,7 +200,8 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
     struct ros_topic *topic = feed->topics[output];
     message.header = (struct ros_header){topic->sequence, stamp,
                                          capture->depth ? feed->optical_frame_id : feed->frame_id};
-    good = good && ros_deliver(node, topic, &message, (struct ros_delivery){NULL, capture, node->new_only});
+    good = good &&
+           ros_deliver(node, topic, &message, (struct ros_delivery){NULL, capture, node->new_only});
     ros_buffer_free(&jpeg);
     return good;
 }

@@ -16,6 +16,7 @@ struct source {
     uint64_t delay_steps;
     void (*produce)(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame);
     double variances[MAX_QUANTITIES][3];
+    double lower, upper;             /* of its first quantity */
     int64_t age_ns;                  /* of the sample in the frame that is being published */
     uint64_t sent_epoch, sent_count; /* of the last sample that was, counted from 1 */
 };
@@ -92,14 +93,60 @@ static void produce_fix(struct ros_node *node, struct ros_topic *topic, const yo
     const double *place = quantity(topic, frame, 0);
     struct ros_nav_sat_fix fix = {
         .header = header_of(node, topic),
-        .status.service = ROS_SERVICE_GPS,
+        .status = {isnan(place[0]) ? ROS_STATUS_NO_FIX : 0, ROS_SERVICE_GPS},
         .latitude = place[0],
         .longitude = place[1],
         .altitude = place[2],
     };
-    if (fill_covariance(fix.position_covariance, topic, 0))
+    if (!isnan(place[0]) && fill_covariance(fix.position_covariance, topic, 0))
         fix.position_covariance_type = ROS_COVARIANCE_DIAGONAL_KNOWN;
     ros_publish(node, topic, &fix, frame);
+}
+
+static void produce_velocity(struct ros_node *node, struct ros_topic *topic,
+                             const yoke_frame *frame)
+{
+    struct ros_twist_stamped velocity = {header_of(node, topic),
+                                         {.linear = vec3_load(quantity(topic, frame, 0))}};
+    ros_publish(node, topic, &velocity, frame);
+}
+
+static void produce_vector(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
+{
+    struct ros_vector3_stamped vector = {header_of(node, topic),
+                                         vec3_load(quantity(topic, frame, 0))};
+    ros_publish(node, topic, &vector, frame);
+}
+
+static void produce_pressure(struct ros_node *node, struct ros_topic *topic,
+                             const yoke_frame *frame)
+{
+    const struct source *source = topic->context;
+    struct ros_fluid_pressure pressure = {header_of(node, topic), *quantity(topic, frame, 0),
+                                          source->variances[0][0]};
+    ros_publish(node, topic, &pressure, frame);
+}
+
+static void produce_field(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
+{
+    struct ros_magnetic_field field = {header_of(node, topic),
+                                       .magnetic_field = vec3_load(quantity(topic, frame, 0))};
+    fill_covariance(field.magnetic_field_covariance, topic, 0);
+    ros_publish(node, topic, &field, frame);
+}
+
+static void produce_range(struct ros_node *node, struct ros_topic *topic, const yoke_frame *frame)
+{
+    const struct source *source = topic->context;
+    struct ros_range range = {
+        .header = header_of(node, topic),
+        .radiation_type = ROS_INFRARED,
+        .min_range = (float)source->lower,
+        .max_range = (float)source->upper,
+        .range = (float)*quantity(topic, frame, 0),
+        .variance = (float)source->variances[0][0],
+    };
+    ros_publish(node, topic, &range, frame);
 }
 
 /* A signal holds its sample until the next one shows. An estimator would take a repeat for a new
@@ -108,7 +155,9 @@ static void produce_sample(struct ros_node *node, struct ros_topic *topic, const
 {
     struct source *source = topic->context;
     uint64_t delay = source->delay_steps;
-    if (frame->step < delay)
+    /* A sensor that is lost reads NaN, and falls silent. Only a fix has a way to say so. */
+    bool is_lost = isnan(*quantity(topic, frame, 0));
+    if (frame->step < delay || (is_lost && source->produce != produce_fix))
         return;
     uint64_t count = sampling_count(source->period_steps, frame->step - delay);
     bool is_held = source->period_steps > 1, new_only = node->new_only;
@@ -126,7 +175,8 @@ static void produce_sample(struct ros_node *node, struct ros_topic *topic, const
     node->new_only = new_only;
 }
 
-/* For each type of sensor: its topic, and the signals that quantity() gives it, in order. */
+/* For each type of sensor: its topics, and the signals that quantity() gives each, in order. The
+ * first topic has the sensor's name, and any other is SENSOR/QUANTITY. */
 static const struct sensor_topic {
     const char *type;
     struct ros_topic topic;
@@ -135,6 +185,12 @@ static const struct sensor_topic {
     {"imu", {&ros_imu_type, .produce = produce_imu}, {"acceleration", "angular_velocity", "rpy"}},
     {"force_torque", {&ros_wrench_stamped_type, .produce = produce_wrench}, {"force", "torque"}},
     {"gps", {&ros_nav_sat_fix_type, .produce = produce_fix}, {"fix"}},
+    {"gps", {&ros_twist_stamped_type, .produce = produce_velocity}, {"velocity"}},
+    {"barometer", {&ros_fluid_pressure_type, .produce = produce_pressure}, {"pressure"}},
+    {"airspeed", {&ros_fluid_pressure_type, .produce = produce_pressure}, {"pressure"}},
+    {"anemometer", {&ros_vector3_stamped_type, .produce = produce_vector}, {"velocity"}},
+    {"magnetometer", {&ros_magnetic_field_type, .produce = produce_field}, {"field"}},
+    {"rangefinder", {&ros_range_type, .produce = produce_range}, {"range"}},
 };
 
 static void set_quantity(const struct ros_node *node, struct source *source, size_t index,
@@ -143,6 +199,10 @@ static void set_quantity(const struct ros_node *node, struct source *source, siz
     source->signals[index] = info->signal;
     for (size_t i = 0; i < info->size && i < 3; i++)
         source->variances[index][i] = yoke_element_at(node->client, info->signal, i)->variance;
+    if (index == 0) {
+        source->lower = yoke_element_at(node->client, info->signal, 0)->lower;
+        source->upper = yoke_element_at(node->client, info->signal, 0)->upper;
+    }
 }
 
 static void add_sensor(struct ros_node *node, const yoke_sensor_info *sensor,
@@ -154,16 +214,25 @@ static void add_sensor(struct ros_node *node, const yoke_sensor_info *sensor,
     source->period_steps = sampling_steps(sensor->period, source->step_size);
     source->delay_steps = (uint64_t)llround(sensor->delay / source->step_size);
     source->produce = row->topic.produce;
+    bool is_measured = false;
     for (size_t i = 0; i < sensor->signal_count; i++) {
         const yoke_signal_info *info = yoke_signal_at(node->client, sensor->first_signal + i);
         for (size_t k = 0; k < MAX_QUANTITIES && row->quantities[k]; k++)
-            if (!strcmp(strrchr(info->path, '/') + 1, row->quantities[k]))
+            if (!strcmp(strrchr(info->path, '/') + 1, row->quantities[k])) {
                 set_quantity(node, source, k, info);
+                is_measured = true;
+            }
     }
+    if (!is_measured)
+        return;
     struct ros_topic topic = row->topic;
     topic.produce = produce_sample;
     const char *object = yoke_object_at(node->client, sensor->object)->name;
-    ros_add_topic(node, ros_sensor_topic_name(node, object, sensor->name), topic, source);
+    const char *path = arena_format(&node->arena, "%s/%s", object, sensor->name);
+    bool is_first = row == SENSOR_TOPICS || strcmp(row[-1].type, row->type) != 0;
+    const char *name = is_first ? ros_sensor_topic_name(node, object, sensor->name)
+                                : ros_topic_name(node, path, row->quantities[0]);
+    ros_add_topic(node, name, topic, source);
 }
 
 /* The true motion of a base. Where a drive's estimate has the name odom, it is ground_truth. */

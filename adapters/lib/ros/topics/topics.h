@@ -11,8 +11,8 @@ extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_mod
 
 #define ROS_MODULES                                                                                \
     &ros_controls_module, &ros_state_module, &ros_tf_module, &ros_vehicle_module,                  \
-        &ros_captures_module, &ros_joints_module, &ros_drive_module, &ros_description_module, &ros_commands_module,                            \
-        &ros_lockstep_module /* the last, as it looks for topics */
+        &ros_captures_module, &ros_joints_module, &ros_drive_module, &ros_description_module,      \
+        &ros_commands_module, &ros_lockstep_module /* the last, as it looks for topics */
 
 enum sensor_output {
     CAMERA_INFO,

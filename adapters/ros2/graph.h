@@ -179,6 +179,6 @@ void node_list_publish(struct graph *graph);
 
 /* ---- parameters.c ---- */
 
-extern const struct ros_module parameters_module;
+extern const struct ros_module parameters_module, managed_module;
 
 #endif

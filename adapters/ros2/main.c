@@ -30,7 +30,8 @@ static const struct usage USAGE = {
     },
 };
 
-static const struct ros_module *const MODULES[] = {ROS_MODULES, &parameters_module, NULL};
+static const struct ros_module *const MODULES[] = {ROS_MODULES, &parameters_module, &managed_module,
+                                                   NULL};
 
 static const char *with_slash(const char *name, struct arena *arena)
 {

@@ -175,6 +175,7 @@ static void describe(struct controller *controller)
     const char *base = text_of(controller, "base_frame_id", "base_link");
     size_t link = model_find_link(controller->model, base, NOWHERE, &(struct report){0});
     controller->drive.link = link == NONE ? controller->model->order[0] : link;
+    add_name(controller, "controller", controller->name);
     add_name(controller, "frame", link == NONE ? base : NULL);
     add_name(controller, "odom_frame", text_of(controller, "odom_frame_id", NULL));
     add_name(controller, "odom_tf", is_off(controller, "enable_odom_tf") ? "false" : NULL);

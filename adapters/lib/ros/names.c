@@ -184,6 +184,19 @@ const yoke_sensor_info *ros_drive_of(const struct ros_node *node, const yoke_obj
     return NULL;
 }
 
+bool ros_is_managed(const struct ros_node *node, const yoke_object_info *object)
+{
+    return table_get(&node->names.managed, object->name) != NULL;
+}
+
+bool ros_base_is_managed(struct ros_node *node, const yoke_object_info *object)
+{
+    if (!ros_is_managed(node, object))
+        return false;
+    const yoke_sensor_info *drive = ros_drive_of(node, object);
+    return !drive || ros_given_name(node, drive, "controller");
+}
+
 const char *ros_odom_frame(struct ros_node *node, const yoke_object_info *object)
 {
     const yoke_sensor_info *drive = ros_drive_of(node, object);

@@ -17,6 +17,7 @@ struct ros_names {
     bool has_aliases;  /* a topic is also offered under its other name */
     const char *robot; /* the object whose names have no namespace and no prefix, or NULL */
     struct table by_word, taken; /* objects and sensors, as ROS spells them */
+    struct table managed;        /* by name, the objects that ros2_control drives */
 
     /* Made anew for each generation of the directory. */
     struct table aliases; /* by a topic's first name */
@@ -44,6 +45,13 @@ const char *ros_given_name(struct ros_node *node, const yoke_sensor_info *device
 
 /* The object's drive, or NULL. */
 const yoke_sensor_info *ros_drive_of(const struct ros_node *node, const yoke_object_info *object);
+
+/* Whether ros2_control's controllers publish the object's joint states and serve its actions. */
+bool ros_is_managed(const struct ros_node *node, const yoke_object_info *object);
+
+/* Whether they also have its cmd_vel and odometry, as its drive is none or only stands in for one.
+ */
+bool ros_base_is_managed(struct ros_node *node, const yoke_object_info *object);
 
 /* The names of tf frames. */
 #define WORLD_FRAME "world"

@@ -101,7 +101,7 @@ static void advertise(struct ros_node *node, void *state)
     (void)state;
     const yoke_object_info *object;
     for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++)
-        if (ros_drive_of(node, object))
+        if (ros_drive_of(node, object) && !ros_base_is_managed(node, object))
             add_drive(node, object, ros_drive_of(node, object));
 }
 

@@ -160,7 +160,7 @@ static void advertise(struct ros_node *node, void *state)
     (void)state;
     const yoke_object_info *object;
     for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++) {
-        if (object->joint_count) {
+        if (object->joint_count && !ros_is_managed(node, object)) {
             add_states(node, object->name);
             add_commands(node, object);
         }

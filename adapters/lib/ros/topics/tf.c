@@ -150,7 +150,7 @@ static void add_odometry(struct trees *trees, const yoke_object_info *object, co
     const char *above = node->settings->odom_parent ? node->settings->odom_parent
                         : node->names.as_launched   ? NULL
                                                     : WORLD_FRAME;
-    bool leaves_out = node->settings->no_odom_tf ||
+    bool leaves_out = node->settings->no_odom_tf || ros_base_is_managed(node, object) ||
                       (node->names.as_launched && ros_given_name(node, drive, "odom_tf"));
     struct tree *tree = leaves_out ? NULL : trees->moving;
     size_t base = drive ? drive->link : object->root_link;

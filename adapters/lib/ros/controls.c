@@ -179,10 +179,11 @@ static void disconnect_streams(struct ros_node *node, void *state)
 
 static bool is_in_use(const struct object_controls *controls)
 {
-    for (size_t i = 0; i < STREAM_KINDS; i++)
-        if (controls->streams[i].topic &&
-            (controls->permanent || ros_has_peers(controls->streams[i].topic)))
+    for (size_t i = 0; i < STREAM_KINDS; i++) {
+        const struct ros_topic *topic = controls->streams[i].topic;
+        if (topic && (controls->permanent || topic->flags & TOPIC_AWAITED || ros_has_peers(topic)))
             return true;
+    }
     return false;
 }
 

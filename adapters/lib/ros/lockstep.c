@@ -383,7 +383,7 @@ static struct ros_topic *find_topic(struct ros_node *node, const char *name, boo
     for (struct ros_topic *topic = node->topics; topic; topic = topic->next) {
         bool is_state =
             (topic->produce || topic->flags & TOPIC_CAPTURE) && !(topic->flags & TOPIC_LATCHED);
-        if (is_input ? !topic->receive || topic->receive == receive : !is_state)
+        if (is_input ? !topic->receive || topic->flags & TOPIC_AWAITED : !is_state)
             continue;
         if (!strcmp(topic->name, name) ||
             (!is_input && topic->alias && !strcmp(topic->alias->name, name)))
@@ -406,6 +406,7 @@ static void advertise(struct ros_node *node, void *state)
         if ((each->command = find_topic(node, each->command_name, true))) {
             each->receive = each->command->receive;
             each->command->receive = receive;
+            each->command->flags |= TOPIC_AWAITED;
         }
         each->state = each->state_name ? find_topic(node, each->state_name, false) : NULL;
         if (each->state && each->state->flags & TOPIC_CAPTURE)

@@ -18,6 +18,7 @@ enum ros_topic_flag {
     TOPIC_UNRECORDED = 4, /* it would add nothing to a recording */
     TOPIC_CAPTURE = 8,    /* of a camera or a lidar */
     TOPIC_DEPTH = 16,
+    TOPIC_AWAITED = 32, /* an input that time waits for, so its controls outlast its publishers */
 };
 
 enum { ROS_IGNORED = 1 };

@@ -79,6 +79,14 @@ def test_time_waits_for_each_topic_when_the_state_that_it_answers_has_gone_out(y
     assert next_state(fast) == (0.125, 5)
     assert yoke.dump()["signals"]["other/joints/effort"]["values"] == [4]
 
+    # A node that leaves takes nothing with it: its command lasts until the next answer.
+    slow.socket.close()
+    yoke.until(lambda state: state["waiting_for"] == [COMMANDS])
+    slow = node(join, address, scan, other)
+    answer(fast, 0.125, 6)
+    assert next_state(fast) == (0.15, 6)
+    assert yoke.dump()["signals"]["other/joints/effort"]["values"] == [4]
+
     # A node may ask for a reset in place of its answer.
     assert fast.call("/sim/reset")["success"]
     assert next_state(fast) == (0, 0)

@@ -94,6 +94,10 @@ static int set_key(const struct target *target, const double *values)
     {"control/" #key,          OF_CONTROLS, 0, 0, offsetof(struct gains, key), get_gain, set_gain, \
      .takes_one_for_all = true}
 
+#define WIRING(key)                                                                                \
+    {"control/wiring/" #key, OF_CONTROLS, 0, -INFINITY, offsetof(struct wiring, key), get_wiring,  \
+     .set = set_wiring}
+
 const struct property RESPONSE_PROPERTIES[] = {
     RESPONSE(delay),
     RESPONSE(lag),
@@ -104,6 +108,13 @@ const struct property RESPONSE_PROPERTIES[] = {
     GAIN(kp),
     GAIN(kd),
     {"control/mode", OF_CONTROLS, 0, 0, 0, get_mode, set_mode, .takes_one_for_all = true},
+    WIRING(output),
+    WIRING(low),
+    WIRING(high),
+    WIRING(disarmed),
+    WIRING(pulse_min),
+    WIRING(pulse_max),
+    WIRING(instance),
     {0}};
 
 static int find_device(struct target *target, const char *folder, const char *name)

@@ -82,6 +82,10 @@ int set_gain(const struct target *target, const double *values);
 int get_mode(const struct target *target, double *values);
 int set_mode(const struct target *target, const double *values);
 
+/* wiring_properties.c */
+int get_wiring(const struct target *target, double *values);
+int set_wiring(const struct target *target, const double *values);
+
 /* paths.c. Fills in a target that has its request, its draft and its path. The table ends with a
  * NULL name. */
 int target_resolve(struct target *target, const struct property *table);

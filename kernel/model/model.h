@@ -146,6 +146,19 @@ struct file_drive {
     double value, kp, kd;                          /* as a control's keys; likewise */
 };
 
+/* How a file connects an axis to an autopilot. Each member is NAN where it says nothing. */
+struct wiring {
+    double motor, servo;         /* its number among the model's motors, or among its servos */
+    double output;               /* of the autopilot, from 0; it wins over those numbers */
+    double low, high;            /* the control at the two ends of that output's range */
+    double disarmed;             /* and while the output is off */
+    double pulse_min, pulse_max; /* that range as pulse widths, in microseconds */
+    double instance;             /* of the autopilot, among several on one machine */
+};
+
+/* The link or site that is a vehicle's airframe, forward-left-up, if its root link is not. */
+#define AUTOPILOT_SITE "autopilot"
+
 /* One degree of freedom. A limit that is absent is infinite. */
 struct axis {
     const char *name; /* its joint's; JOINT:x, JOINT:yaw and so on where the joint has several */
@@ -159,6 +172,7 @@ struct axis {
     double position, velocity;      /* at the start */
     bool hidden;                    /* as a link may be; such axes come last */
     const struct file_drive *drive; /* or NULL */
+    const struct wiring *wiring;    /* likewise */
 };
 
 enum { MOST_JOINT_AXES = 6 };

@@ -110,23 +110,30 @@ int wrap_bare_file(struct loader *loader, const struct scene_flags *flags, struc
                             "--base is for a bare URDF or SDF model; leave it out for this file");
     if (file.kind == FILE_URDF)
         file.models->name = text_cut_extension(arena_text(loader->arena, basename(scene->file)));
+    if (flags->autopilot && file.kind == FILE_URDF)
+        file.models->base = BASE_FREE;
     if (read_flag(loader, "--base", base, read_base, file.models) < 0)
         return -1;
+    bool must_stand = flags->robot || flags->autopilot;
     bool may_be_lifted = file.kind == FILE_URDF && (flags->robot || file.models->base == BASE_FREE);
     world->has_ground = may_be_lifted || file.kind == FILE_SDF_MODEL ||
-                        (flags->robot && file.kind == FILE_NATIVE && lacks_floor(file.models));
+                        (must_stand && file.kind == FILE_NATIVE && lacks_floor(file.models));
     if (world->has_ground && !strcmp(file.models->name, "ground"))
         file.models->name = "model";
     if (take_models(loader, &file, place, scene) < 0 ||
-        read_flagged_objects(loader, flags, file.kind == FILE_SDF_WORLD, scene) < 0)
+        choose_autopilots(loader, flags->autopilot, NULL, scene) < 0)
+        return -1;
+    if (flags->autopilot && isnan(file.step_size))
+        world->step_size = autopilot_step_size(scene);
+    if (read_flagged_objects(loader, flags, file.kind == FILE_SDF_WORLD, scene) < 0)
         return -1;
     if (may_be_lifted)
         world->has_ground = world->models->base == BASE_FREE;
     if (may_be_lifted && world->has_ground)
         world->models->pose.position.z += rise_to_ground(world->models, loader->arena);
-    if (flags->robot && file.kind == FILE_SDF_MODEL && world->models->base == BASE_FREE)
+    if (must_stand && file.kind == FILE_SDF_MODEL && world->models->base == BASE_FREE)
         world->models->pose.position.z += fmax(rise_to_ground(world->models, loader->arena), 0);
-    if (flags->robot)
+    if (flags->robot && !flags->autopilot)
         scene->mode = YOKE_REALTIME;
     return read_adapters(loader, NULL, scene);
 }

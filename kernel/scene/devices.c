@@ -164,6 +164,8 @@ static int add_devices(struct loader *loader, const struct entry *entry, enum de
         return report_error(loader->report, list.items[MOST_SENSORS].place,
                             "'%s' has too many sensors; keep to %d", target->model->name,
                             MOST_SENSORS);
+    for (size_t i = 0; target->autopilot && i < list.count; i++)
+        complete_flight_sensor(target->autopilot, &list.items[i], loader->arena);
     for (size_t i = 0; i < list.count; i++)
         if (add_device(loader, &list.items[i], i >= written_count, target) < 0)
             return -1;

@@ -110,8 +110,9 @@ static int finish_after_parent(const struct finisher *finisher, size_t index)
         return -1;
     finisher->progress[index] = FINISHED;
     struct object_ref target = {scene, model, &scene->objects[index], .at_run_time = false};
-    if (finish_object(loader, entry, &target) < 0)
+    if (finish_object(loader, equip_vehicle(loader, entry, &target), &target) < 0)
         return -1;
+    await_vehicle(&target, loader->arena);
     count_devices(finisher->totals, model, target.object);
     return check_totals(loader, finisher->totals, model->name, entry ? entry->place : model->place);
 }

@@ -74,8 +74,9 @@ struct entry bare_flags(const struct scene_flags *flags, struct arena *arena);
 struct object_ref {
     struct scene *scene;
     struct model *model;
-    struct object *object; /* zeroed at first */
-    bool at_run_time;      /* it is added to a scene that runs */
+    struct object *object;             /* zeroed at first */
+    bool at_run_time;                  /* it is added to a scene that runs */
+    const struct autopilot *autopilot; /* that flies it, or NULL */
 };
 
 int check_object_name(struct loader *loader, const struct scene *scene, const char *name,
@@ -132,6 +133,27 @@ int read_link_contacts(struct loader *loader, const struct entry *map, struct mo
 int refuse_native_keys(struct loader *loader, const struct entry *entry, const char *const *keys,
                        size_t count);
 int refuse_native_contact_keys(struct loader *loader, const struct entry *map);
+
+/* ---- For autopilots ---- */
+
+/* Before the objects are read. `flag` is that of --autopilot; it and `adapters` may be NULL. */
+int choose_autopilots(struct loader *loader, const char *flag, const struct entry *adapters,
+                      struct scene *scene);
+
+/* The step that suits the first of them. */
+double autopilot_step_size(const struct scene *scene);
+
+/* Before finish_object: if an autopilot flies the object, notes that in the target and gives its
+ * model the sensors that it lacks. Returns the entry to go on with, which may be NULL. */
+const struct entry *equip_vehicle(struct loader *loader, const struct entry *entry,
+                                  struct object_ref *target);
+
+/* Gives a vehicle's sensor the rate and noise that its autopilot needs, unless it has its own. */
+void complete_flight_sensor(const struct autopilot *autopilot, struct device_description *sensor,
+                            struct arena *arena);
+
+/* After finish_object: makes time wait for a vehicle's claim. */
+void await_vehicle(const struct object_ref *target, struct arena *arena);
 
 /* ---- Into a struct model ---- */
 

@@ -243,7 +243,8 @@ static const struct key SCENE_KEYS[] = {
     {0},
 };
 
-static int read_scene(struct loader *loader, const struct entry *root, struct scene *scene)
+static int read_scene(struct loader *loader, const struct entry *root, const char *autopilot,
+                      struct scene *scene)
 {
     const struct entry *version = entry_find(root, "version"), *fmus = entry_find(root, "fmus");
     const struct entry *objects = entry_find(root, "objects");
@@ -256,7 +257,8 @@ static int read_scene(struct loader *loader, const struct entry *root, struct sc
         scene->step_source = scene->file;
     if (entry_find(root, "gravity"))
         scene->gravity_source = scene->file;
-    if (read_objects(loader, objects, scene) < 0 ||
+    if (choose_autopilots(loader, autopilot, entry_find(root, "adapters"), scene) < 0 ||
+        read_objects(loader, objects, scene) < 0 ||
         (channels && read_channels(loader, channels, scene) < 0) ||
         read_adapters(loader, entry_find(root, "adapters"), scene) < 0 ||
         (fmus && read_fmus(loader, fmus, scene) < 0))
@@ -338,7 +340,7 @@ static int read_file(struct loader *loader, const struct scene_flags *flags, str
     const struct entry *engine = entry_find(&root, "engine");
     if (engine && !flags->engine)
         loader->engine = engine->value->text;
-    if (read_scene(loader, &root, scene) < 0)
+    if (read_scene(loader, &root, flags->autopilot, scene) < 0)
         return -1;
     return apply_flags(loader, flags, entry_find(&root, "clock"), scene);
 }

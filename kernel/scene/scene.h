@@ -57,6 +57,8 @@ struct scene {
     size_t channel_count, adapter_count;
     struct channel *channels;
     struct adapter *adapters;
+    size_t autopilot_count;
+    struct autopilot_use *autopilots; /* for which its vehicles are equipped as it is read */
 };
 
 /* The command line's say, which wins over the file's. NULL and NAN: not given. */
@@ -64,6 +66,7 @@ struct scene_flags {
     const char *engine, *mode, *copy_count;
     const char *base, *controls, *keyframe; /* only for a bare model */
     bool robot; /* a bare file is set up as a launch file would; a scene is left as it is */
+    const char *autopilot;
     double real_time_factor;
     bool old_defaults; /* the step and the gravity that 0.1.0 gave a scene which names none */
     struct words paths;

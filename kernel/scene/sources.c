@@ -132,6 +132,8 @@ void record_sources(struct loader *loader, const struct scene_flags *flags, stru
         words_add(arena, &words, "--copies=0");
     if (flags->robot)
         words_add(arena, &words, "--robot");
+    if (flags->autopilot)
+        words_add(arena, &words, arena_format(arena, "--autopilot=%s", flags->autopilot));
     if (flags->old_defaults)
         words_add(arena, &words, "--old-defaults");
     const struct node *bare = bare_flags(flags, arena).value;

@@ -74,6 +74,9 @@ int read_wait_for(struct loader *loader, const struct entry *wait_for, const str
 {
     struct claims claims = {.end = &claims.first};
     struct table controlled = {0};
+    for (size_t i = 0; !wait_for && i < scene->wait_for.count; i++) /* autopilots' vehicles */
+        table_put(&controlled, scene->wait_for.items[i], scene, loader->arena);
+    scene->wait_for = (struct words){0};
     for (size_t i = 0; !wait_for && objects && i < objects->value->count; i++)
         if (entry_find(&objects->value->entries[i], "controls"))
             table_put(&controlled, objects->value->entries[i].key, scene, loader->arena);

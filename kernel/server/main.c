@@ -35,6 +35,7 @@ static const struct usage usage = {
         {"robot", FLAG_SWITCH, AT(scene.robot), NULL, "set a bare model up as a launch file would"},
         {"arg", FLAG_LIST, AT(scene.arguments), "NAME=VALUE", "an argument of a xacro file"},
         {"keyframe", FLAG_TEXT, AT(scene.keyframe), "NAME", "of a bare MJCF file, to start at"},
+        {"autopilot", FLAG_TEXT, AT(scene.autopilot), "NAME", "equip the vehicles for this one"},
         {"copies", FLAG_TEXT, AT(scene.copy_count), "N", "this many copies of the world"},
         {"path", FLAG_LIST, AT(scene.paths), "DIR", "look for packages here first"},
         {"root", FLAG_TEXT, AT(scene.root), "DIR", "find absolute paths under this folder"},

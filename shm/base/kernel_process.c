@@ -38,6 +38,7 @@ static const char **make_arguments(struct arena *arena, const struct kernel_sett
     add_flag(arena, &words, "--base", settings->base);
     add_flag(arena, &words, "--controls", settings->controls);
     add_flag(arena, &words, "--keyframe", settings->keyframe);
+    add_flag(arena, &words, "--autopilot", settings->autopilot);
     add_flag(arena, &words, "--copies", settings->copies);
     add_flag(arena, &words, "--root", settings->root);
     add_flag(arena, &words, "--group", settings->group);

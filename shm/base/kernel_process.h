@@ -10,6 +10,7 @@
 /* What is NULL, negative or UINT64_MAX is left to the scene. */
 struct kernel_settings {
     const char *file, *name, *engine, *mode, *base, *controls, *keyframe, *copies, *group, *root;
+    const char *autopilot;
     double real_time_factor;
     uint64_t steps, cpu, priority;
     bool robot, lock_memory, recorded, old_defaults;

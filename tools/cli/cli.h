@@ -58,6 +58,8 @@ bool cli_flush(struct cli *cli, int *status);
      "an argument of a xacro file; repeatable"},                                                   \
     {"keyframe", FLAG_TEXT, offsetof(type, kernel.keyframe), "NAME",                               \
      "of a bare MJCF file: start at this one, with its controls"},                                 \
+    {"autopilot", FLAG_TEXT, offsetof(type, kernel.autopilot), "NAME",                             \
+     "equip the vehicles for px4 or ardupilot; --px4 and --ardupilot imply it"},                   \
     {"copies", FLAG_TEXT, offsetof(type, kernel.copies), "N",                                      \
      "this many independent copies of the world; 0 is a single run"},                              \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \

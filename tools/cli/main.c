@@ -31,6 +31,8 @@ static const struct command {
     {"click", NULL, "serve a simulation to controllers that speak Click"},
     {"ros2", NULL, "make a simulation a ROS 2 node"},
     {"rosbridge", NULL, "offer ROS topics and services over WebSockets"},
+    {"px4", NULL, "let PX4 fly a simulation's vehicles"},
+    {"ardupilot", NULL, "let ArduPilot fly a simulation's vehicles"},
     {"version", command_version, "print the versions of Yoke and its engines"},
     {"help", command_help, "show this text, or the flags of one command"},
 };

@@ -58,6 +58,12 @@ int command_run(struct cli *cli, char **words)
         return cli_fail(
             cli, EXIT_BAD_INPUT,
             "--copy picks the one for --record or --view; for how many there are, give --copies");
+    if (settings.px4 && settings.ardupilot)
+        return cli_fail(cli, EXIT_BAD_INPUT,
+                        "--px4 and --ardupilot would fly the same vehicles; in a scene, give each "
+                        "adapter its 'objects'");
+    if (settings.px4 || settings.ardupilot)
+        settings.kernel.autopilot = settings.px4 ? "px4" : "ardupilot";
     settings.command = found.rest;
     settings.kernel.robot |= settings.ros2;
     settings.kernel.recorded = settings.record != NULL;

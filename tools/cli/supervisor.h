@@ -6,7 +6,10 @@
 #include "tools/cli/cli.h"
 
 /* The flags of `yoke run` that each start the adapter of the same name, with their help. */
-#define ADAPTER_SWITCHES(X) X(ros2, "be a ROS 2 node, with the robot's topics and services")
+#define ADAPTER_SWITCHES(X)                                                                        \
+    X(px4, "let PX4 fly the vehicles")                                                             \
+    X(ardupilot, "let ArduPilot fly the vehicles")                                                 \
+    X(ros2, "be a ROS 2 node, with the robot's topics and services")
 
 #define AS_SWITCH_MEMBER(name, help) bool name;
 

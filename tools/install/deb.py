@@ -37,6 +37,8 @@ contains, are in /usr/share/doc/yoke/mujoco.
 xacro (BSD) and PyYAML (MIT) are in /usr/libexec/yoke/xacro, each with its
 licence.
 
+yoke-px4 contains MAVLink's generated C code, which is under the MIT licence.
+
 The licences of the libraries in the viewer's page are in
 /usr/share/yoke/viewer/licenses.txt.
 """

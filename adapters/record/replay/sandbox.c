@@ -128,10 +128,10 @@ static int check_arguments(struct sandbox *sandbox, struct words arguments, stru
             continue;
         else if (strchr(word, '/') ||
                  !(starts_with(word, "--engine=") || starts_with(word, "--base=") ||
-                   starts_with(word, "--controls=")))
+                   starts_with(word, "--autopilot=") || starts_with(word, "--controls=")))
             return report_exit(EXIT_BAD_INPUT, report, sandbox->place,
                                "it has the argument '%s'; expected --engine, --base, --controls, "
-                               "--keyframe or --path",
+                               "--keyframe, --autopilot or --path",
                                word);
         if (path)
             status = make_folders(sandbox, (struct span){(const void *)path, strlen(path), false},

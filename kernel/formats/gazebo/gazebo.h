@@ -59,4 +59,8 @@ extern const struct drive_attribute {
     size_t offset; /* of its number in struct file_drive */
 } DRIVE_ATTRIBUTES[];
 
+/* The same for its <yoke:wiring>, with offsets in struct wiring. */
+int gazebo_read_saved_wiring(struct loader *loader, const struct xml *element, struct axis *axis);
+extern const struct drive_attribute WIRING_ATTRIBUTES[];
+
 #endif

@@ -183,6 +183,15 @@ const struct plugin_type PLUGIN_TYPES[] = {
      .speeds = WHEEL_TAGS, STEERING_TAGS, read_wheel_drive, WHEEL_KEYS, WHEEL_EXTRAS},
     {"ros2_control", .read = read_controller_files, .passed = "*"},
 
+    /* The adapters stand for these two. What is passed says how Gazebo reaches the autopilot. */
+    {"ArduPilotPlugin", .read = read_ardupilot_plugin, "fdm_port_in imuName",
+     "control fdm_addr listen_addr fdm_port_out connectionTimeoutMaxCount lock_step no_time_sync "
+     "have_32_channels gazeboXYZToNED modelXYZToAirplaneXForwardZDown"},
+    {"gazebo_mavlink_interface", .read = read_mavlink_interface,
+     "mavlink_tcp_port send_vision_estimation=false|0 send_odometry=false|0",
+     "control_channels *_addr *_udp_port serial* baudRate hil_* enable_lockstep use_tcp "
+     "vehicle_is_tailsitter protocol_version"},
+
     /* These only watch, or do what Yoke does anyway. Drives come from <ros2_control> itself. */
     {"physics-system scene-broadcaster user-commands sensors-system imu-system contact-system "
      "navsat forcetorque air-pressure air-speed magnetometer altimeter label-system log-system "

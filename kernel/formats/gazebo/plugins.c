@@ -167,6 +167,7 @@ static int read_plugin(struct reading reading)
                          type ? type->lacking : "is not simulated");
     if (!type)
         return 0;
+    read_actuator_number(&reading);
     bool in_its_sensor =
         type->device && reading.device && !strcmp(type->device, reading.device->type);
     if (!type->device || (in_its_sensor && !type->joint))

@@ -49,6 +49,11 @@ int read_noise(const struct reading *reading, const char *quantity, const struct
 /* sensor.c. Gives the device a name that is free in its model, and adds it there. */
 int add_device(const struct reading *reading, const char *name);
 
+/* autopilot.c. The last is for any plugin: it notes the number of a motor or a servo. */
+int read_ardupilot_plugin(struct reading *reading);
+int read_mavlink_interface(struct reading *reading);
+void read_actuator_number(const struct reading *reading);
+
 /* optics.c */
 int read_camera(struct reading *reading);
 int read_lidar(struct reading *reading);

@@ -75,6 +75,7 @@ static int read_axis(struct sdf *sdf, struct sdf_joint *joint, size_t number, bo
     }
     if (axis_read_dynamics(element, false, axis, sdf->report) < 0 ||
         gazebo_read_saved_drive(sdf->loader, xml_child(element, "yoke:drive"), axis) < 0 ||
+        gazebo_read_saved_wiring(sdf->loader, xml_child(element, "yoke:wiring"), axis) < 0 ||
         sdf_amount(sdf, element, "dynamics/yoke:armature", &axis->armature) < 0 ||
         sdf_amount(sdf, element, "dynamics/spring_stiffness", &axis->stiffness) < 0)
         return -1;

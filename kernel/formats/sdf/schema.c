@@ -4,7 +4,8 @@
 #include "kernel/formats/gazebo/surface.h"
 #include "kernel/formats/sdf/sdf.h"
 
-#define AXIS "xyz dynamics limit mimic use_parent_model_frame initial_position=0 yoke:drive"
+#define AXIS                                                                                       \
+    "xyz dynamics limit mimic use_parent_model_frame initial_position=0 yoke:drive yoke:wiring"
 #define GEOMETRY "box sphere cylinder capsule ellipsoid cone plane mesh heightmap polyline* empty"
 
 /* <sensor>, <plugin>, <ros2_control>, <yoke:device> and <state> have checks of their own. */
@@ -75,6 +76,8 @@ static const struct schema_rule RULES[] = {
     {"joint", "yoke:axes", "type ball", .children = "yoke:axis*"},
     {"yoke:axes", "yoke:axis", "slides", .children = AXIS},
     {NULL, "yoke:drive", .attributes = "mode lower upper max_velocity max_effort value kp kd"},
+    {NULL, "yoke:wiring",
+     .attributes = "motor servo output low high disarmed pulse_min pulse_max instance"},
     {NULL, "xyz", .attributes = "expressed_in"},
     {"joint", "yoke:pose_in_parent", .attributes = "rotation_format"},
     {NULL, "dynamics",

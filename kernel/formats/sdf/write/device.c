@@ -212,7 +212,10 @@ void write_rotors(struct writer *writer, const struct written_model *own)
                    NULL);
         write_leaf(writer, "motorType", "velocity", NULL);
         write_leaf(writer, "commandSubTopic", "command/motor_speed", NULL);
-        write_number(writer, "motorNumber", (double)number++);
+        const struct wiring *wiring = model->axes[device->axis].wiring;
+        write_number(writer, "motorNumber",
+                     wiring && wiring->motor >= 0 ? wiring->motor : (double)number);
+        number++;
         write_number(writer, "rollingMomentCoefficient",
                      number_of(device, "sense", 0) * number_of(device, "rolling_moment", 0) + 0.0);
         if (number_of(device, "max_airspeed", 0) > 0)

@@ -103,11 +103,12 @@ static void write_mimic(struct writer *writer, const struct written_model *own,
     write_close(writer);
 }
 
-static void write_drive(struct writer *writer, const struct file_drive *drive)
+/* Gives the open element those of the struct's numbers that are finite, and closes it. */
+static void write_attributes(struct writer *writer, const struct drive_attribute *attributes,
+                             const void *numbers)
 {
-    write_open(writer, "yoke:drive", "mode", yoke_control_mode_name(drive->mode), NULL);
-    for (const struct drive_attribute *each = DRIVE_ATTRIBUTES; each->name; each++) {
-        double value = *(const double *)((const char *)drive + each->offset);
+    for (const struct drive_attribute *each = attributes; each->name; each++) {
+        double value = *(const double *)((const char *)numbers + each->offset);
         if (isfinite(value))
             xml_add_attribute(writer->xml, each->name, EXACT(value));
     }
@@ -136,8 +137,15 @@ static void write_axis(struct writer *writer, const struct written_model *own,
             write_number(writer, fields[i].path, fields[i].value);
     if (axis->leader != NONE)
         write_mimic(writer, own, axis);
-    if (axis->drive && axis->drive->mode)
-        write_drive(writer, axis->drive);
+    if (axis->drive && axis->drive->mode) {
+        write_open(writer, "yoke:drive", "mode", yoke_control_mode_name(axis->drive->mode), NULL);
+        write_attributes(writer, DRIVE_ATTRIBUTES, axis->drive);
+    }
+    /* A motor's number is in its plugin. */
+    if (axis->wiring && (axis->wiring->output >= 0 || axis->wiring->servo >= 0)) {
+        write_open(writer, "yoke:wiring", NULL);
+        write_attributes(writer, WIRING_ATTRIBUTES, axis->wiring);
+    }
     write_close(writer);
 }
 

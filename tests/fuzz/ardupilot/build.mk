@@ -1,0 +1,1 @@
+$(FUZZ)/ardupilot/target: $(call objects,adapters/ardupilot/ardupilot.c)

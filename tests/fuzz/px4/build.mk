@@ -1,0 +1,1 @@
+$(FUZZ)/px4/target: $(PX4_OBJECTS)

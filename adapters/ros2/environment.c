@@ -74,6 +74,10 @@ int environment_read(struct dds_settings *settings, struct arena *arena, struct 
         return 0;
     if (range && read_range(settings, range, report) < 0)
         return -1;
+    if (settings->range == DDS_SUBNET) /* ROS's setup.bash sets that without being asked */
+        log_line("ros2: other machines can hear and drive this simulation, as " RANGE
+                 " is %s; set it to LOCALHOST to prevent that",
+                 range);
     if (peers && !range)
         log_line("ros2: ROS_STATIC_PEERS is ignored while " RANGE
                  " is unset; set that to LOCALHOST to reach those peers");

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FIXTURES, YOKE
+from harness import FIXTURES, ROOT, YOKE
 
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 OUTER = "192.0.2.7"  # given to the loopback interface, to stand for the machine's own address
@@ -40,6 +40,7 @@ def test_it_calls_and_listens_only_as_far_as_it_is_told_to(yoke, namespace, vari
     done = yoke.execute(*namespace, YOKE, "run", BOX, "--ros2", "--", "cat", "/proc/net/udp")
     *table, heard = done.stdout.splitlines()
     assert json.loads(heard) == reach
+    assert ("other machines can hear" in done.stderr) == ("multicast" in reach)
     port = 7400 + 250 * int(yoke.environment["ROS_DOMAIN_ID"])
     bound = [line.split()[1].split(":") for line in table[1:]]
     own = {host for host, number in bound if int(number, 16) not in (port, port + 70)}
@@ -58,6 +59,22 @@ def test_a_node_with_the_default_settings_of_ros_reaches_it_on_this_machine(yoke
     defaults["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"  # a namespace does not isolate shared memory
     node = "env", *(f"{k}={v}" for k, v in defaults.items() if yoke.environment.get(k) != v)
     yoke.execute(*namespace, YOKE, "run", BOX, "--ros2", "--", *node, *ros2.command(reset))
+
+
+@pytest.mark.usefixtures("ros2")
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"CYCLONEDDS_URI": "<Discovery><ParticipantIndex>auto</></>"},  # as ROS sets it
+        {"CYCLONEDDS_URI": "", RANGE: "SUBNET"},  # it has a random port, and uses only 127.0.0.1
+    ],
+)
+def test_cyclone_dds_gets_topics_and_the_replies_to_its_requests(yoke, namespace, variables):
+    yoke.environment |= variables | {"PYTHONPATH": str(ROOT / "tests/support")}
+    node = sys.executable, Path(__file__).with_name("cyclone_node.py")
+    done = yoke.execute(*namespace, YOKE, "run", BOX, "--ros2", "--mode=lockstep", "--", *node)
+    replies = json.loads(done.stdout.splitlines()[0])
+    assert replies == [[2**63 + 5, 1, True], [77, 1, True], [77, 2, True]]
 
 
 @pytest.mark.usefixtures("ros2")

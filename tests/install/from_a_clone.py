@@ -202,9 +202,11 @@ def test_the_adapters_start_and_a_camera_takes_a_picture(user):
         "adapters": {"click": {"addr": "ipc://click"}, "rosbridge": {"listen": "127.0.0.1:0"}},
     }
     user.scene(scene).chmod(0o644)
-    found = user("run", "scene.yaml", "--", "sh", "-ec", "yoke snap >&2; yoke dump --json").stdout
+    user.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "OFF"
+    script = "yoke snap >&2; yoke dump --json"
+    found = user("run", "scene.yaml", "--ros2", "--", "sh", "-ec", script).stdout
     names = {participant["name"] for participant in json.loads(found)["participants"]}
-    assert {"click", "rosbridge", "optics"} <= names
+    assert {"click", "rosbridge", "ros2", "optics"} <= names
     assert (user.folder / "snap.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -1,11 +1,13 @@
 /* The ends of the ROS 2 benchmarks that are not a running Yoke. All stay on 127.0.0.1.
  *
- *   ros2_ends node          answers each /joint_states with /joint_commands, then prints
- * the median microseconds from one state to the next, and the size of a state ros2_ends echo SIZE
- * answers each of those commands with SIZE bytes, from Fast DDS's listener ros2_ends images yoke
- * sends 640x480 images to another process, each when the last has come, and prints the median
- * microseconds. The adapter's code encodes and sends them ros2_ends images bare   the same, but
- * Fast DDS is given bytes that were made once */
+ * `node` answers each /joint_states with /joint_commands. It then prints the median microseconds
+ * from one state to the next, and the size of a state.
+ *
+ * `echo SIZE` answers each of those commands with SIZE bytes, from Fast DDS's listener.
+ *
+ * `images yoke` sends 640x480 images to another process, each when the last has come, and prints
+ * the median microseconds. The adapter's code encodes and sends them. With `images bare`, Fast DDS
+ * is given bytes that were made once. */
 #include <err.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -164,6 +166,8 @@ static void send_images(bool bare)
             graph_transport.publish(&graph, &topic, &image, (struct ros_delivery){0});
         if (await_size() < sizeof pixels)
             errx(1, "an image was cut short");
+        if (!bare) /* the confirmations, as the adapter's loop would */
+            dds_receive(graph.participant);
     }
     printf("%.2f\n", median_interval_us(times_ns + WARM_UP, IMAGES));
 }

@@ -31,6 +31,7 @@ PLAIN_ONLY = (
     "viewer/test_page.py",
     "tests/shm/python/",  # the extension module is never sanitized
     "test_the_circuit_example",
+    "rosbridge/test_flying_fixture.py",
     "ros2/test_lockstep.py",
     # These run for long to measure an error, on code that shorter tests also reach.
     "accuracy/test_experiments.py",

@@ -153,6 +153,15 @@ static int read_triangles(struct import *import, const struct aiMesh *source,
     return 0;
 }
 
+/* Exporters put a mesh's pivot into a node of its own, which has no name or one made up by Assimp.
+ * Its part is then called after the nearest node above it that has one. */
+static const char *part_name(const struct aiNode *node)
+{
+    while (node->mParent && (!node->mName.length || strstr(node->mName.data, "$ColladaAutoName$")))
+        node = node->mParent;
+    return node->mName.data;
+}
+
 static int add_submesh(struct import *import, const struct aiNode *node,
                        const struct aiMesh *source, const struct aiMatrix4x4 *transform)
 {
@@ -163,7 +172,7 @@ static int add_submesh(struct import *import, const struct aiNode *node,
                             "'%s' is too detailed; the limits are %d triangles and %d submeshes",
                             import->path, MOST_FILE_TRIANGLES, MOST_SUBMESHES);
     struct submesh submesh = {.object = import->object,
-                              .names = {arena_text(import->arena, node->mName.data),
+                              .names = {arena_text(import->arena, part_name(node)),
                                         arena_text(import->arena, source->mName.data)},
                               .image = ""};
     const struct aiVector3D *uvs = source->mTextureCoords[0];

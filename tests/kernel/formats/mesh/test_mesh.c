@@ -3,6 +3,7 @@
 
 #include "shm/base/text.h"
 #include "tests/kernel/formats/loading.h"
+#include "tests/kernel/formats/sdf_text.h"
 
 /* The corner of the unit cube: its volume is 1/6. */
 static const float CORNER[4][9] = {{0, 0, 0, 0, 1, 0, 1, 0, 0},
@@ -111,6 +112,19 @@ TEST(collada_is_scaled_by_its_unit_and_moved_by_its_nodes_but_never_set_upright)
     const struct mesh *mesh = load_link("inches.dae", "1 1 1").collisions[0].mesh;
     CHECK_VECTOR(sum_of_vertices(mesh), -0.0254, 2 * 0.0254, 41 * 0.0254);
     CHECK_NEAR(volume_of(mesh), 2 * pow(0.0254, 3) / 6, 1e-10);
+}
+
+TEST(a_mesh_in_a_node_without_a_name_is_part_of_the_node_above)
+{
+    write_collada("pivot.dae", "",
+                  "<node name='blade'><node><instance_geometry url='#g'/></node></node>");
+    const char *sdf = unit_write(
+        "pivot.sdf",
+        SDF_MODEL("<link name='a'><visual name='v'><geometry><mesh><uri>pivot.dae</uri>"
+                  "<submesh><name>blade</name></submesh></mesh></geometry></visual></link>"));
+    start_afresh();
+    struct link link = load_file(sdf).links[0];
+    CHECK(link.visual_count == 1 && link.visuals->mesh->triangle_count == 4);
 }
 
 TEST(a_negative_scale_mirrors_and_still_faces_outward)

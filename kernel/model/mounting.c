@@ -8,6 +8,12 @@ size_t world_parent_of(const struct world *world, size_t model)
     return name ? world_find_model(world, name, strlen(name), NULL) : NONE;
 }
 
+size_t world_vehicle_of(const struct world *world, size_t model)
+{
+    size_t parent = world_parent_of(world, model);
+    return parent == NONE ? model : world_vehicle_of(world, parent);
+}
+
 size_t world_mounting_depth(const struct world *world, size_t model)
 {
     size_t depth = 0;

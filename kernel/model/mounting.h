@@ -22,6 +22,9 @@ static inline bool model_has_base_dofs(const struct model *model)
 /* The model that this one is mounted on, or NONE. */
 size_t world_parent_of(const struct world *world, size_t model);
 
+/* The model that bears this one and is not mounted itself; or this one, if it is not mounted. */
+size_t world_vehicle_of(const struct world *world, size_t model);
+
 /* How many mountings lie between it and a model that has none. */
 size_t world_mounting_depth(const struct world *world, size_t model);
 

@@ -32,9 +32,7 @@ static void read_rangefinder(const struct device_context *context, double *outpu
     const struct world *world = context->environment->world;
     if (!sample_is_due(context))
         return;
-    size_t vehicle = context->model_index;
-    while (world_parent_of(world, vehicle) != NONE)
-        vehicle = world_parent_of(world, vehicle);
+    size_t vehicle = world_vehicle_of(world, context->model_index);
     struct pose pose = device_pose(context);
     struct ray ray = {pose.position, quat_rotate(pose.rotation, (struct vec3){1, 0, 0})};
     double beyond = nextafter(range->upper, INFINITY);

@@ -156,6 +156,23 @@ def test_faults_of_sensors_and_controls_come_and_go_and_last_through_files(yoke)
     assert saved.stdout.split()[-1] == "1"
 
 
+def test_a_light_body_under_a_large_parachute_settles_to_its_terminal_velocity(yoke, engine):
+    def chute(*position):
+        return {"chute": {"type": "drag", "area": 3, "position": position}}
+
+    thrown = {"shape": {"sphere": 0.1}, "mass": 0.5, "twist": [40, 0, -40, 0, 0, 0]}
+    objects = {
+        "centred": thrown | {"devices": chute(0, 0, 0)},
+        "hanging": thrown | {"devices": chute(0.5, 0.5, 0.5), "position": [0, 5, 0]},
+        "carrier": thrown | {"mass": 0.499, "position": [0, 10, 0]},
+        "pack": cube(mass=0.001, parent="carrier/base", devices=chute(0, 0, 1)),
+    }
+    state = yoke.check({"clock": {"step": 0.004}, "objects": objects}, steps=1000)
+    for name in "centred", "hanging", "carrier":
+        terminal = sqrt(2 * 0.5 * 9.81 / (1.225 * 3))
+        assert values(state, f"{name}/twist")[2] == approx(-terminal, rel=0.01), (engine, name)
+
+
 WING = {"type": "wing", "lift": {"joint": 1}}
 PROPELLER = {"type": "propeller", "joint": "j", "diameter": 0.2, "advance_ratio": [0, 1]}
 

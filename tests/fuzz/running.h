@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "kernel/commands/request.h"
+#include "kernel/devices/filters/filters.h"
 #include "shm/base/install.h"
 
 /* The ODE engine gives up a world in which ODE aborted mid-step, since that cannot be destroyed. */
@@ -65,6 +66,21 @@ static inline void take_steps(struct batch *simulation, size_t count)
     }
 }
 
+/* A rangefinder reads infinity out of range, and a sensor that is lost reads NaN. */
+static inline bool may_lack_a_reading(const struct batch *simulation, size_t signal)
+{
+    const struct scene *scene = &simulation->live->scene;
+    for (size_t m = 0; m < scene->world.model_count; m++)
+        for (size_t d = 0; d < scene->objects[m].device_count; d++) {
+            const struct device *device = &scene->objects[m].devices[d];
+            bool may = filters_of(device)->lost != 0 || !strcmp(device->type->name, "rangefinder");
+            for (size_t k = 0; may && device->outputs[k].name; k++)
+                if (simulation->signals.objects[m].devices[d] + k == signal)
+                    return true;
+        }
+    return false;
+}
+
 /* Ends the program unless a simulation that runs shows finite values and can go back to a snapshot
  * of itself. */
 static inline void insist_on_soundness(struct batch *simulation)
@@ -74,7 +90,8 @@ static inline void insist_on_soundness(struct batch *simulation)
         return;
     for (size_t s = 0; s < simulation->signals.signal_count; s++) {
         for (size_t i = 0; i < simulation->signals.signals[s].size; i++) {
-            if (!isfinite(instance_values(simulation->instance, s)[i])) {
+            if (!isfinite(instance_values(simulation->instance, s)[i]) &&
+                !may_lack_a_reading(simulation, s)) {
                 fprintf(stderr, "%s is not finite\n", simulation->signals.signals[s].path);
                 abort();
             }

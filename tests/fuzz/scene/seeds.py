@@ -62,6 +62,14 @@ SCENES = [
     ARM + "base: free\n  controls: {c: rotor, a: prescribed, b: passive}\n"
     "  rotors: {c: {sense: cw, thrust: 1e-5, torque_ratio: 0.1, drag: 1, rise_time: 1,\n"
     "   fall_time: 1, max_speed: 9, slowdown: 10}}\n",
+    ARM + "base: free\n  devices:\n   w: {type: wing, joint: a, lift: {joint: 1}, radial: true}\n"
+    "   f: {type: airframe, joints: [a, b], roll: {p: -1, joints: [1, 2]}}\n"
+    "   d: {type: drag, link: tip, area: [1, 2, 3]}\n"
+    "   p: {type: propeller, joint: c, diameter: 1, advance_ratio: [0, 1],\n"
+    "    thrust_coefficient: [1, 0], power_coefficient: [1, 0]}\n"
+    "  sensors: {r: {type: rangefinder, range: [1, 9]}, b: {type: barometer, lost: true}}\n"
+    "wind: {velocity: [5, 1, 0], shear: 0.2, turbulence: 1, gust: [0, 0, 1], gust_period: 1}\n"
+    "atmosphere: {temperature: 300}\nmagnetic_field: [0, 1e-5, 0]\n",
     ARM + "sensors:\n   i: {type: imu, link: tip, position: [0, 0, 1], noise: {rpy: 0.1}}\n"
     "   m: {type: motion}\n   f: {type: force_torque, joint: d}\n   t: {type: contact}\n"
     "   j: {type: joint, joint: a}\n   d: {type: dynamics}\n   k: {type: jacobian, link: tip}\n"

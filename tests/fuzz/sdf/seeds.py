@@ -83,6 +83,11 @@ def models():
     listed = '<yoke:axes type="planar"><axis name="x" slides="1"/><axis name="y"/></yoke:axes>'
     yield A + B + joint("j", "fixed", "a", "b", listed)
     yield PAIR + named("plugin", "p", tags(jointName="j"), 'filename="gazebo_motor_model"')
+    wing = tags(link_name="a", control_joint_name="j", cp="1 0 0", upward="0 1 1", cla=4)
+    yield PAIR + named("plugin", "p", wing, 'filename="gz-sim-lift-drag-system"')
+    surface = tags(name="j", direction=-1, CL_ctrl=0.1)
+    plane = tags(link_name="a", AR=6, eff=0.9, num_ctrl_surfaces=1, control_surface=surface)
+    yield PAIR + named("plugin", "p", plane, 'filename="gz-sim-advanced-lift-drag-system"')
     turned = '<pose relative_to="n::a" rotation_format="quat_xyzw">1 0 0 0 1 0 1</pose>'
     inertial = tags(inertial=tags(mass=1, inertia=tags(ixx=3, ixy=1)), kinematic=0, gravity=0)
     yield (
@@ -110,6 +115,13 @@ def worlds():
         + tags(state=named("model", "m", POSE + moving + angle) + named("model", "n", moving))
         + tags(gravity="0 0 -1", physics=tags(max_step_size=0.01))
         + tags(spherical_coordinates=tags(latitude_deg=1, longitude_deg=2))
+    )
+    gust = tags(windVelocityMean=2, windGustVelocityMean=3, windGustDuration=1)
+    yield (
+        named("model", "m", PAIR + tags(enable_wind=1))
+        + tags(wind=tags(linear_velocity="1 2 0"), atmosphere=tags(pressure=9e4))
+        + named("plugin", "p", gust, 'filename="libgazebo_wind_plugin.so"')
+        + named("plugin", "q", "", 'filename="gz-sim-wind-effects-system"')
     )
 
 

@@ -105,7 +105,7 @@ def against_jsbsim(engine: str, folder: Path) -> list[Reading]:
 
 
 # The APC Slow Flyer 10x7, from the UIUC Propeller Data Site: advance ratio, thrust coefficient and
-# power coefficient. Yoke gets the first table, measured at 5000 rpm, and is held against the others.
+# power coefficient. Yoke gets the first table, measured at 5000 rpm, and is held against the rest.
 GIVEN = (
     (0, 0.1564, 0.0763),
     (0.202, 0.1379, 0.0757),

@@ -63,7 +63,7 @@ def aeronautical(rows: Array) -> Array:
     """From a pose and a twist to u, v, w, p, q, r, roll and pitch, with y right and z down."""
 
     def in_body(vectors: Array) -> Array:
-        return rotate(rows[:, 3:7] * (1, -1, -1, -1), vectors) * np.array([1, -1, -1])
+        return np.asarray(rotate(rows[:, 3:7] * (1, -1, -1, -1), vectors) * (1, -1, -1))
 
     down = in_body(np.array([0.0, 0.0, -1.0]))
     angles = np.arctan2(down[:, 1], down[:, 2]), -np.arcsin(down[:, 0])

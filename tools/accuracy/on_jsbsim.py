@@ -55,7 +55,7 @@ def fly_jsbsim(folder: Path, period: float) -> Array:
     path = folder / "aircraft/glider/glider.xml"
     path.parent.mkdir(parents=True)
     path.write_text(_aircraft())
-    jsbsim.FGJSBBase().debug_lvl = 0
+    jsbsim.FGJSBBase().debug_lvl = 0  # type: ignore[no-untyped-call]
     model = jsbsim.FGFDMExec(str(folder))
     model.load_model("glider")
     model.set_dt(STEP)

@@ -77,8 +77,10 @@ static void apply_wing(const struct device_context *context)
 }
 
 #define AT(member) #member, offsetof(struct wing, member)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names */
 #define TERM(curve, term)                                                                          \
     #curve, offsetof(struct wing, curve.term), KEY_NUMBER, .quantity = #term, .least =
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct device_key KEYS[] = {
     {AT(area), KEY_NUMBER, NOT_NEGATIVE},

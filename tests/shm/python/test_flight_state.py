@@ -29,7 +29,11 @@ SENSORS = {
 CHANGES = [
     {},
     {"robot/control/stuck[flap]": 1, "robot/control[flap]": -0.3, "wind": [0, 4, 1]},
-    {"robot/control/loss[prop]": 1, "robot/sensors/gps/lost": 1, "robot/sensors/rangefinder/stuck": 1},
+    {
+        "robot/control/loss[prop]": 1,
+        "robot/sensors/gps/lost": 1,
+        "robot/sensors/rangefinder/stuck": 1,
+    },
     {},
     {"robot/sensors/barometer/bias/pressure": 50, "atmosphere/temperature": 300},
     {"robot/control/stuck": 0, "robot/sensors/gps/lost": 0, "robot/sensors/rangefinder/stuck": 0},

@@ -23,6 +23,7 @@
     X(skid_steer)                                                                                  \
     X(mecanum)                                                                                     \
     X(ackermann)                                                                                   \
+    X(holonomic)                                                                                   \
     X(rotor)                                                                                       \
     X(propeller)                                                                                   \
     X(wing)                                                                                        \

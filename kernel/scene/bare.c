@@ -87,7 +87,7 @@ static int read_flagged_objects(struct loader *loader, const struct scene_flags 
     for (size_t i = 0; i < scene->world.model_count; i++) {
         const struct model *model = &scene->world.models[i];
         struct node *keys = (struct node *)bare_flags(flags, loader->arena).value;
-        if (flags->robot && (!is_world || file_drives_joints(model)))
+        if (flags->robot && (!is_world || file_drives_joints(model) || file_moves_base(model)))
             *ARENA_APPEND(loader->arena, keys->entries, keys->count) =
                 (struct entry){"robot", NOWHERE, &yes};
         if (keys->count)

@@ -10,6 +10,19 @@ static const struct device_description *file_drive_of(const struct model *model)
     return NULL;
 }
 
+bool file_moves_base(const struct model *model)
+{
+    return file_drive_of(model) && !strcmp(file_drive_of(model)->type, "holonomic");
+}
+
+static bool is_robot(const struct entry *object)
+{
+    bool on = false;
+    if (entry_find(object, "robot"))
+        parse_switch(entry_find(object, "robot")->value->text, &on);
+    return on;
+}
+
 static bool takes_a_file_velocity(const struct entry *controls, const struct model *model)
 {
     for (const struct axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
@@ -40,7 +53,8 @@ int list_drive(struct loader *loader, const struct entry *object, struct model *
     if (given && (lists_a_drive(*devices) || entry_find(*devices, "drive")))
         return report_error(loader->report, given->place,
                             "'%s' also has a drive under 'devices'; keep one of them", model->name);
-    bool wanted = given || takes_a_file_velocity(entry_find(object, "controls"), model);
+    bool wanted = given || takes_a_file_velocity(entry_find(object, "controls"), model) ||
+                  (is_robot(object) && file_moves_base(model));
     if (given)
         parse_switch(given->value->text, &wanted);
     wanted &= !entry_find(given, "type") && !lists_a_drive(*devices);

@@ -232,6 +232,9 @@ int list_drive(struct loader *loader, const struct entry *object, struct model *
 /* Adds to the model's devices the drive that its `controllers` configure, if there is one. */
 void describe_controller_drive(struct loader *loader, struct model *model);
 
+/* Whether the model's file has a drive that needs no joints. */
+bool file_moves_base(const struct model *model);
+
 /* After the controls: makes the motors of a drive's joints the servos that it needs. */
 int connect_drive(struct loader *loader, const struct object_ref *target);
 

@@ -27,7 +27,10 @@ static struct node controls_for(const struct entry *entry, const struct model *m
                                 struct arena *arena)
 {
     static const struct node own = {NODE_SCALAR, .text = "model"},
-                             held = {NODE_SCALAR, .text = "position"};
+                             held = {NODE_SCALAR, .text = "position"},
+                             loose = {NODE_SCALAR, .text = "passive"};
+    if (file_moves_base(model) && !file_drives_joints(model))
+        return loose;
     if (entry_find(entry, "drive") && !entry_find(entry, "drive")->value->text[0])
         return own;
     if (!file_drives_joints(model))

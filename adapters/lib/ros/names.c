@@ -177,7 +177,7 @@ const char *ros_optical_frame(struct ros_node *node, const yoke_sensor_info *sen
 const yoke_sensor_info *ros_drive_of(const struct ros_node *node, const yoke_object_info *object)
 {
     const yoke_sensor_info *device;
-    for (size_t i = 0; object->joint_count && (device = yoke_device_at(node->client, i)); i++)
+    for (size_t i = 0; (device = yoke_device_at(node->client, i)); i++)
         if (yoke_object_at(node->client, device->object) == object && device->signal_count &&
             !strcmp(basename(yoke_signal_at(node->client, device->first_signal)->path), "odometry"))
             return device;
@@ -270,7 +270,8 @@ static int rank_as_robot(struct ros_node *node, const yoke_object_info *object, 
     bool is_driven = false;
     for (size_t i = 0; control && i < control->size; i++)
         is_driven |= yoke_element_at(node->client, control->signal, i)->mode != YOKE_EFFORT;
-    if ((has_axes && is_driven) || object == node->vehicle ||
+    if ((has_axes && is_driven) || (control && ros_drive_of(node, object)) ||
+        object == node->vehicle ||
         (has_sensors && (has_axes || strcmp(object->base, "fixed") != 0)))
         return 2;
     return has_axes || has_sensors;

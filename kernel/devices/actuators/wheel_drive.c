@@ -1,5 +1,5 @@
-/* Differential, skid-steer, mecanum and Ackermann drives. A planar twist is held in a struct vec3:
- * the speeds ahead and to the left, and the turn rate. */
+/* Differential, skid-steer, mecanum, Ackermann and holonomic drives. A planar twist is held in a
+ * struct vec3: the speeds ahead and to the left, and the turn rate. */
 #include "kernel/devices/actuators/wheel_drive.h"
 
 #include "kernel/devices/actuators/motors.h"
@@ -11,12 +11,17 @@ struct drive_state {
     struct vec3 twist;                         /* that it asks of the wheels, within its limits */
     double curvature;                          /* that a car steers for */
     double x, y, yaw;                          /* of its frame, from where that started */
-    double angles[];                           /* of the wheels, before the step */
+    double angles[]; /* of the wheels, before the step; or a struct base_servo */
 };
 
 static struct drive_state *state_of(const struct device_context *context)
 {
     return (struct drive_state *)context->state->numbers;
+}
+
+static bool moves_sideways(const struct device *device)
+{
+    return device->type == &mecanum_device || device->type == &holonomic_device;
 }
 
 static double limited(double value, struct numbers limit, double scale)
@@ -59,7 +64,7 @@ static struct vec3 take_command(const struct device_context *context)
     if (controls[HEARTBEAT] != 0 && (state->steps_held + 0.5) * context->step_size > drive->timeout)
         return (struct vec3){0};
     const double most = LARGEST_STATE;
-    double sideways = context->device->type == &mecanum_device ? controls[1] : 0;
+    double sideways = moves_sideways(context->device) ? controls[1] : 0;
     return (struct vec3){limited(clamp(controls[0], -most, most), drive->speed_limit, 1),
                          limited(clamp(sideways, -most, most), drive->speed_limit, 1),
                          limited(clamp(controls[2], -most, most), drive->turn_rate_limit, 1)};
@@ -110,6 +115,8 @@ static void drive_joints(const struct device_context *context)
         if (overridden)
             state->twist = (struct vec3){0}, state->curvature = 0;
     }
+    if (context->device->type == &holonomic_device)
+        base_servo_apply(context, (struct base_servo *)state->angles, state->twist);
     for (size_t i = 0; !overridden && i < drive->joint_count; i++) {
         const struct drive_joint *joint = &drive->joints[i];
         double k = state->curvature;
@@ -161,8 +168,14 @@ static void read_odometry(const struct device_context *context, double *outputs)
 {
     const struct wheel_drive *drive = context->device->parameters;
     struct drive_state *state = state_of(context);
+    struct vec3 rates = drive->wheel_count
+                            ? motion_of_wheels(context, context->motion->velocities, NULL)
+                            : base_servo_twist(context);
     if (context->advance) {
-        struct vec3 moved = motion_of_wheels(context, context->motion->positions, state->angles);
+        struct vec3 moved =
+            drive->wheel_count
+                ? motion_of_wheels(context, context->motion->positions, state->angles)
+                : vec3_scale(rates, context->step_size);
         double yaw = state->yaw + moved.z / 2; /* an arc's chord has the heading of its middle */
         state->x += moved.x * cos(yaw) - moved.y * sin(yaw);
         state->y += moved.x * sin(yaw) + moved.y * cos(yaw);
@@ -170,7 +183,6 @@ static void read_odometry(const struct device_context *context, double *outputs)
     }
     struct pose travel = {{state->x, state->y, 0}, quat_about(vec3_basis(2), state->yaw)};
     struct pose pose = pose_compose(pose_compose(drive->frame, travel), pose_inverse(drive->frame));
-    struct vec3 rates = motion_of_wheels(context, context->motion->velocities, NULL);
     struct screw twist =
         screw_rotate(drive->frame.rotation, (struct screw){{rates.x, rates.y, 0}, {0, 0, rates.z}});
     vec3_store(outputs, pose.position);
@@ -217,23 +229,31 @@ static int set_up_drive(struct device *device, const struct device_setup *setup)
     struct control *controls = ARENA_COPY(setup->arena, CONTROLS, COUNT_OF(CONTROLS));
     for (size_t i = 0; i < HEARTBEAT; i++) {
         struct numbers limit = i < 2 ? drive->speed_limit : drive->turn_rate_limit;
-        if (i != 1 || device->type == &mecanum_device)
+        if (i != 1 || moves_sideways(device))
             controls[i].lower = limited(-INFINITY, limit, 1),
             controls[i].upper = limited(INFINITY, limit, 1);
     }
     device->controls = controls;
     device->state_size = sizeof(struct drive_state) / sizeof(double) + drive->wheel_axes.count;
-    return wheel_drive_measure(device, setup);
+    if (device->type != &holonomic_device)
+        return wheel_drive_measure(device, setup);
+    device->state_size += sizeof(struct base_servo) / sizeof(double);
+    base_servo_measure(device, setup);
+    return 0;
 }
 
 #define AT(member) #member, offsetof(struct wheel_drive, member)
 #define LENGTH KEY_NUMBER, 1e-6, 1e6, "metres above 0", .optional = true
 #define LIMIT KEY_LIST, -INFINITY, INFINITY, "a number or .inf", .optional = true
 /* clang-format off */
-#define COMMON_KEYS                                                                                \
+#define WHEEL_KEYS                                                                                 \
     {"wheels", offsetof(struct wheel_drive, wheel_axes), JOINT_NAMES},                             \
     {AT(wheel_radius), LENGTH},                                                                    \
-    {AT(wheel_separation), LENGTH},                                                                \
+    {AT(wheel_separation), LENGTH}
+
+#define TURN_KEY {AT(turn_acceleration_limit), LIMIT}
+
+#define COMMON_KEYS                                                                                \
     {AT(timeout), KEY_NUMBER, DBL_MIN, INFINITY, .expected = "seconds above 0, or .inf for none"}, \
     {AT(speed_limit), LIMIT},                                                                      \
     {AT(turn_rate_limit), LIMIT, .unit = "rad/s"},                                                 \
@@ -252,11 +272,11 @@ static const struct wheel_drive DEFAULTS = {.steering_limit = 1.2, .timeout = 0.
 
 /* The first two differ only in name: wheels that must skid take a larger `wheel_separation`. */
 const struct device_type
-    differential_device = DRIVE_TYPE("differential", {AT(turn_acceleration_limit), LIMIT}),
-    skid_steer_device = DRIVE_TYPE("skid_steer", {AT(turn_acceleration_limit), LIMIT}),
-    mecanum_device = DRIVE_TYPE("mecanum", {AT(turn_acceleration_limit), LIMIT},
-                                {AT(wheelbase), LENGTH}),
-    ackermann_device = DRIVE_TYPE("ackermann",
+    differential_device = DRIVE_TYPE("differential", WHEEL_KEYS, TURN_KEY),
+    skid_steer_device = DRIVE_TYPE("skid_steer", WHEEL_KEYS, TURN_KEY),
+    mecanum_device = DRIVE_TYPE("mecanum", WHEEL_KEYS, TURN_KEY, {AT(wheelbase), LENGTH}),
+    holonomic_device = DRIVE_TYPE("holonomic", TURN_KEY),
+    ackermann_device = DRIVE_TYPE("ackermann", WHEEL_KEYS,
         {"steering", offsetof(struct wheel_drive, steering_axes), JOINT_NAMES},
         {AT(wheelbase), LENGTH},
         {AT(kingpin_width), LENGTH},

@@ -32,6 +32,10 @@ struct wheel_drive {
     struct drive_joint *joints; /* the wheels, then the steering */
     struct tensor inverse;      /* of the sum of row * row^T, for the rows of wheel_row */
     double most_curvature;
+
+    /* Of a holonomic base's whole model as it starts, in the link. */
+    double mass, yaw_inertia;
+    struct vec3 center;
 };
 
 /* A wheel that is not steered rolls at row . (vx, vy, wz), for that twist of the drive's frame. */
@@ -40,7 +44,7 @@ static inline struct vec3 wheel_row(const struct drive_joint *wheel)
     return (struct vec3){1, wheel->slant, wheel->slant * wheel->x - wheel->y};
 }
 
-extern const struct device_type mecanum_device, ackermann_device;
+extern const struct device_type mecanum_device, ackermann_device, holonomic_device;
 
 static inline bool is_wheel_drive(const struct device_type *type)
 {
@@ -52,5 +56,16 @@ int wheel_drive_measure(struct device *device, const struct device_setup *setup)
 
 /* Gives each mecanum wheel that is a plain solid the friction of rollers. */
 void wheel_drive_fit_rollers(const struct device *device, struct model *model);
+
+/* base_servo.c, for a holonomic base. Each vector is ahead, to the left, and about z. */
+struct base_servo {
+    struct vec3 twist;       /* of the centre of mass, before the step */
+    struct vec3 asked, loss; /* accelerations */
+};
+
+void base_servo_measure(struct device *device, const struct device_setup *setup);
+struct vec3 base_servo_twist(const struct device_context *context); /* of the link, now */
+void base_servo_apply(const struct device_context *context, struct base_servo *servo,
+                      struct vec3 wanted);
 
 #endif

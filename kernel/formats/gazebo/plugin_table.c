@@ -181,6 +181,7 @@ const struct plugin_type PLUGIN_TYPES[] = {
 
     {"diff-drive-system diff_drive skid_steer_drive mecanum-drive-system ackermann-steering-system",
      .speeds = WHEEL_TAGS, STEERING_TAGS, read_wheel_drive, WHEEL_KEYS, WHEEL_EXTRAS},
+    {"planar_move", .read = read_planar_move, "cmdTimeout cmd_timeout", WHEEL_EXTRAS},
     {"ros2_control", .read = read_controller_files, .passed = "*"},
 
     /* The adapters stand for these two. What is passed says how Gazebo reaches the autopilot. */

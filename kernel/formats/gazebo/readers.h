@@ -77,6 +77,7 @@ int read_trajectory_controller(struct reading *reading);
 #define STEERING_TAGS "left_steering_joint right_steering_joint"
 #define WHEEL_TORQUE_TAGS "max_wheel_torque wheelTorque torque"
 int read_wheel_drive(struct reading *reading);
+int read_planar_move(struct reading *reading);
 int read_controller_files(struct reading *reading);
 
 /* ros_names.c. The first gives the device a ROS name, unless that is NULL or none that ROS could

@@ -88,11 +88,13 @@ static int limit_torques(const struct reading *reading)
     return 0;
 }
 
-/* The topmost link above the first wheel, short of the world. The tree is not in order yet. */
+/* The topmost link above the first wheel or link, short of the world. The tree is not in order yet.
+ */
 static size_t find_base(const struct model *model, const struct device_description *drive)
 {
+    struct numbers wheels = description_get(drive, "wheels");
     size_t link =
-        model->joints[model->axes[(size_t)*description_get(drive, "wheels").values].joint].parent;
+        wheels.count ? model->joints[model->axes[(size_t)*wheels.values].joint].parent : 0;
     for (size_t depth = 0, below = NONE; link != below && depth < model->link_count; depth++) {
         below = link;
         for (const struct joint *j = model->joints; j < model->joints + model->joint_count; j++)
@@ -102,17 +104,39 @@ static size_t find_base(const struct model *model, const struct device_descripti
     return link;
 }
 
-static int add_drive(struct reading *reading, const char *base_frame)
+static int read_names(const struct reading *reading)
+{
+    const struct xml *plugin = reading->element;
+    bool publishes_tf = true;
+    if (xml_bool(child_among(plugin, "publish_odom_tf publishOdomTF broadcastTF"), NULL,
+                 &publishes_tf, reading->report) < 0)
+        return -1;
+    reading_topic(reading, "cmd_vel",
+                  text_among(plugin, "topic command_topic commandTopic", "cmd_vel"));
+    reading_topic(reading, "odom",
+                  text_among(plugin, "odom_topic odometry_topic odometryTopic", "odom"));
+    reading_name(reading, "odom_frame",
+                 text_among(plugin, "frame_id odometry_frame odometryFrame", NULL));
+    reading_name(reading, "odom_tf", publishes_tf ? NULL : "false");
+    return 0;
+}
+
+static int add_drive(struct reading *reading)
 {
     const struct model *model = reading->part.model;
+    const char *base_frame =
+        text_among(reading->element, "child_frame_id robot_base_frame robotBaseFrame", "");
     struct model_part base = reading->holder->find(reading->holder, base_frame, false);
     for (size_t i = 0; i < model->device_count; i++) {
-        if (!schema_lists("differential skid_steer mecanum ackermann", model->devices[i].type))
+        if (!schema_lists("differential skid_steer mecanum ackermann holonomic",
+                          model->devices[i].type))
             continue;
         loader_warn_once(reading->loader, reading->element->place,
                          "this drive is not simulated, since its model already has one");
         return 0;
     }
+    if (read_names(reading) < 0)
+        return -1;
     reading->device->link = base.model == model ? base.link : find_base(model, reading->device);
     if (base.model != model)
         reading_name(reading, "frame", base_frame);
@@ -123,7 +147,7 @@ int read_wheel_drive(struct reading *reading)
 {
     const struct xml *plugin = reading->element;
     const char *file = xml_attribute(plugin, "filename");
-    bool is_car = strstr(file, "ackermann"), publishes_tf = true;
+    bool is_car = strstr(file, "ackermann");
     struct device_description device = {is_car                    ? "ackermann"
                                         : strstr(file, "mecanum") ? "mecanum"
                                                                   : "differential",
@@ -143,19 +167,19 @@ int read_wheel_drive(struct reading *reading)
     }
     if (wheels > 2 && !strcmp(device.type, "differential"))
         device.type = "skid_steer";
-    const struct xml *tf = child_among(plugin, "publish_odom_tf publishOdomTF broadcastTF");
-    if (read_sizes(&own, is_car) < 0 || read_limits(&own, is_car) < 0 ||
-        xml_bool(tf, NULL, &publishes_tf, own.report) < 0)
-        return -1;
-    reading_topic(&own, "cmd_vel",
-                  text_among(plugin, "topic command_topic commandTopic", "cmd_vel"));
-    reading_topic(&own, "odom",
-                  text_among(plugin, "odom_topic odometry_topic odometryTopic", "odom"));
-    reading_name(&own, "odom_frame",
-                 text_among(plugin, "frame_id odometry_frame odometryFrame", NULL));
-    reading_name(&own, "odom_tf", publishes_tf ? NULL : "false");
-    return add_drive(&own,
-                     text_among(plugin, "child_frame_id robot_base_frame robotBaseFrame", ""));
+    return read_sizes(&own, is_car) < 0 || read_limits(&own, is_car) < 0 ? -1 : add_drive(&own);
+}
+
+/* Gazebo Classic has no mecanum drive, and such robots have this plugin move the base itself. */
+int read_planar_move(struct reading *reading)
+{
+    struct device_description device = {"holonomic", NULL, reading->element->place, .axis = NONE,
+                                        .pose = POSE_IDENTITY};
+    struct reading own = *reading;
+    own.device = &device;
+    if (!own.part.model || !own.part.model->link_count)
+        return 0;
+    return read_amount(&own, "timeout", "cmdTimeout cmd_timeout", 1) < 0 ? -1 : add_drive(&own);
 }
 
 /* The plugin that runs ros2_control names the files that configure its controllers. They are YAML,

@@ -8,7 +8,7 @@ from pytest import approx
 
 from harness import FIXTURES, YOKE
 from puppet import physics
-from robots import ball, joint, link
+from robots import ball, cube, joint, link
 
 ROVER = str(FIXTURES / "rover.urdf")
 CORNERS = {"fl": (1, 1), "fr": (1, -1), "rl": (-1, 1), "rr": (-1, -1)}
@@ -65,10 +65,12 @@ def test_each_kind_follows_its_arc_and_its_odometry_agrees(yoke):
     yoke.write("omni.urdf", cart(extra=plugin("gz-sim-mecanum-drive-system", **corners)))
     car = plugin("gz-sim-ackermann-steering-system", left_joint="rl", right_joint="rr", **steering)
     yoke.write("car.urdf", cart(True, car))
+    yoke.write("glider.urdf", cart(extra=plugin("libgazebo_ros_planar_move.so")))
     front = {"type": "ackermann", "wheels": "f?", "steering": "*_steer", "wheelbase": 0.4}
     objects = {
         "rover": {"model": ROVER},
         "omni": {"model": "omni.urdf"},
+        "omni_glider": {"model": "glider.urdf"},
         "car": {"model": "car.urdf"},
         "front": {"model": "car.urdf", "drive": front, "controls": {"r?": "passive"}},
     }
@@ -124,6 +126,20 @@ def test_odometry_counts_wheels_that_spin_in_place(yoke):
     sim("step", 500)
     assert sim["rover/joints/velocity"] == approx([22 * 20 / 28, 20], abs=1e-2)
     assert sim["rover/devices/drive/odometry"][0] > 0.2 and sim["rover/pose"][0] == 0
+
+
+def test_a_holonomic_base_stops_at_a_wall_and_can_then_move_along_it(yoke):
+    puck = {"shape": {"box": [0.4, 0.4, 0.05]}, "mass": 9, "position": [0, 0, 0.025]}
+    wall = cube(2, base="fixed", position=[1.3, 0, 1], friction=0)
+    objects = {"puck": puck | {"drive": {"type": "holonomic"}}, "wall": wall}
+    sim = physics(yoke, {"clock": {"step": 0.002}, "ground": True, "objects": objects})
+    sim.set("puck/control", [0.5, 0, 0, 0])
+    sim("step", 250)
+    assert sim["puck/pose"][:2] == approx([0.1, 0], abs=1e-3)
+    assert sim["puck/devices/drive/odometry"][:2] == approx([0.1, 0], abs=2e-3)
+    sim.set("puck/control", [0, 0.2, 0, 0])
+    sim("step", 250)
+    assert sim["puck/twist"][:2] == approx([0, 0.2], abs=1e-3)
 
 
 CONTROLLERS = """

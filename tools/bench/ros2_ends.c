@@ -7,7 +7,10 @@
  *
  * `images yoke` sends 640x480 images to another process, each when the last has come, and prints
  * the median microseconds. The adapter's code encodes and sends them. With `images bare`, Fast DDS
- * is given bytes that were made once. */
+ * is given bytes that were made once.
+ *
+ * `scans COUNT` answers each /scan with a /cmd_vel for a circle, and after COUNT of them prints the
+ * seconds from the first to the last. */
 #include <err.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -113,6 +116,33 @@ static void be_node(void)
     printf("%.2f %zu\n", median_interval_us(times_ns + WARM_UP, TRIPS), size);
 }
 
+static size_t scan_count;
+
+static void answer_scan(void *listener, const struct dds_event *event)
+{
+    (void)listener;
+    static size_t count;
+    if (event->kind != DDS_SAMPLE || count == scan_count)
+        return;
+    times_ns[1] = clock_now();
+    if (count++ == 0)
+        times_ns[0] = times_ns[1];
+    send_outgoing();
+    if (count == scan_count)
+        signal_size(event->size);
+}
+
+static void be_driver(size_t count)
+{
+    scan_count = count;
+    ros_write_binary(&outgoing, &ros_twist_type, &(struct screw){{0.3, 0, 0}, {0, 0, 0.5}}, ROS_2);
+    struct dds_participant *participant = join(answer_scan);
+    writer = open_end(participant, "rt/cmd_vel", &ros_twist_type, true);
+    open_end(participant, "rt/scan", &ros_laser_scan_type, false);
+    await_size();
+    printf("%.6f\n", (double)(times_ns[1] - times_ns[0]) / 1e9);
+}
+
 static void answer_command(void *listener, const struct dds_event *event)
 {
     (void)listener;
@@ -201,8 +231,10 @@ int main(int count, char **words)
         be_echo(strtoul(words[2], NULL, 10));
     else if (count == 3 && !strcmp(words[1], "images"))
         time_images(!strcmp(words[2], "bare"));
+    else if (count == 3 && !strcmp(words[1], "scans"))
+        be_driver(strtoul(words[2], NULL, 10));
     else
-        errx(2, "usage: ros2_ends node | echo SIZE | images yoke|bare");
+        errx(2, "usage: ros2_ends node | echo SIZE | images yoke|bare | scans COUNT");
     fflush(stdout);
     _exit(0); /* Fast DDS's threads are still running */
 }

@@ -165,6 +165,7 @@ def launch(
     steps: int | None = None,
     base: Literal["fixed", "free", "prescribed"] | None = None,
     controls: Literal["model", "effort", "velocity", "position", "passive"] | None = None,
+    robot: bool = False,
     args: Mapping[str, object] | None = None,
     keyframe: str | None = None,
     paths: Iterable[File] = (),
@@ -195,7 +196,7 @@ def launch(
         *(("with", x if isinstance(x, str) else shlex.join(map(str, x))) for x in commands),
     ]
     arguments = [f"--{flag}={value}" for flag, value in flags if value is not None]
-    arguments += ["--overwrite"] * overwrite + ["--view"] * view
+    arguments += ["--overwrite"] * overwrite + ["--view"] * view + ["--robot"] * robot
     arguments += ["--no-adapters"] * (not adapters)
     file = os.fspath(scene)
     arguments.append(f"./{file}" if file.startswith("-") else file)

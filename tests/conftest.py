@@ -28,7 +28,7 @@ PLAIN_ONLY = (
     "tests/docs/",
     "tests/install/",
     "tests/model_check/",
-    "viewer/test_page.py",
+    "viewer/test_page",
     "tests/shm/python/",  # the extension module is never sanitized
     "test_the_circuit_example",
     "rosbridge/test_flying_fixture.py",

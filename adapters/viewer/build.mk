@@ -26,7 +26,7 @@ $(VIEWER_MODULES): $(VIEWER)/package-lock.json
 	@echo "Installing three.js, uPlot and their tools into $(@D)"
 	@cd $(VIEWER) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
 
-$(VIEWER_PAGES)/index.html: $(VIEWER)/index.html $(wildcard $(VIEWER)/src/*) $(VIEWER_MODULES)
+$(VIEWER_PAGES)/index.html: $(VIEWER)/index.html $(wildcard $(VIEWER)/src/*.* $(VIEWER)/src/*/*) $(VIEWER_MODULES)
 	$(call say,PAGE,$(@D))
 	$(Q)cd $(VIEWER) && $(VIEWER_TOOLS)/esbuild src/main.ts --bundle --minify --format=esm \
 	    --target=chrome111,firefox115,safari16.4 --log-level=warning --outdir=$(abspath $(@D))

@@ -150,7 +150,8 @@ class Newcomer:
                     shown.extend(screen.read(65536))
                 return process.poll() is not None
 
-            wait_until(lambda: has_ended() or (shown and self.is_up()), 60)
+            # A replay has a name of its own, so the address of its view tells that it is up.
+            wait_until(lambda: has_ended() or b"http://" in shown or (shown and self.is_up()), 60)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(0.3)
             assert not has_ended(), f"`{command}` ended by itself:\n{shown.decode()}"

@@ -98,8 +98,8 @@ static const void *decode_signals(struct playback *playback, enum topic topic, s
     return signals.count + signals.value_count <= MOST_STORED_ITEMS ? list : NULL;
 }
 
-static bool decode(struct playback *playback, enum topic topic, struct span message,
-                   struct event *event)
+bool playback_decode(struct playback *playback, enum topic topic, struct span message,
+                     struct event *event)
 {
     event->kind = topic;
     if (topic == TOPIC_SIGNALS)
@@ -144,7 +144,7 @@ static int read_message(struct playback *playback, struct span content, struct e
         return report_error(report, playback->reader.place,
                             "it lacks the metadata '%s'; expected a file from `yoke record`",
                             RECORDING_METADATA);
-    if (!decode(playback, topic, content, event))
+    if (!playback_decode(playback, topic, content, event))
         return mcap_damaged(
             &playback->reader,
             topic == TOPIC_SIGNALS

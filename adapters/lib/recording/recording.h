@@ -133,6 +133,10 @@ int playback_move(struct playback *playback, uint64_t offset, struct report *rep
 int playback_checkpoint(struct playback *playback, uint64_t time_ns, struct event *event,
                         struct report *report);
 
+/* Takes a message that was found in another way as the next event. False if it is malformed. */
+bool playback_decode(struct playback *playback, enum topic topic, struct span message,
+                     struct event *event);
+
 void playback_close(struct playback *playback);
 
 #endif

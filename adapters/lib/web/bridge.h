@@ -11,6 +11,7 @@ struct bridge_settings {
     struct ros_settings ros;
     struct network_settings network;
     bool unlisted; /* announce no address */
+    bool outlasts; /* when the simulation ends, go on listening, and serve the next of its name */
 };
 
 struct bridge {
@@ -18,11 +19,10 @@ struct bridge {
     struct poller poller;
     struct broker broker;
     struct network network;
-    bool interrupted; /* a signal ended the run */
 };
 
 /* Serves until the simulation ends or a signal comes. Returns an exit status, and has printed any
- * error. SIGINT and SIGTERM stay blocked afterwards. */
+ * error. */
 int bridge_run(const struct bridge_settings *settings, const struct ros_module *const *modules);
 
 /* The first step of bridge_run. Returns an exit status. */

@@ -92,6 +92,27 @@ static int refuse_or_allow(const struct network *network, struct lws *socket, co
     return -1;
 }
 
+static bool asks_for_admission(struct lws *socket)
+{
+    char path[16];
+    return lws_hdr_copy(socket, path, sizeof path, WSI_TOKEN_GET_URI) > 0 &&
+           !strcmp(path, "/admission");
+}
+
+/* A browser does not tell a page why its WebSocket was refused. So a page can ask for /admission,
+ * whose text is the status that would refuse it now, or is empty. */
+static int tell_admission(const struct network *network, struct lws *socket)
+{
+    const char *status = server_check_upgrade(network, socket);
+    char response[LWS_PRE + 192], *text = response + LWS_PRE;
+    int size = snprintf(text, sizeof response - LWS_PRE,
+                        "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nCache-Control: no-store\r\n"
+                        "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
+                        status ? strlen(status) : 0, status ? status : "");
+    lws_write(socket, (unsigned char *)text, (size_t)size, LWS_WRITE_HTTP_HEADERS);
+    return -1;
+}
+
 static int add_token(const char *token, struct lws *socket, unsigned char **at, size_t room)
 {
     char value[BEARER_BYTES];
@@ -122,6 +143,10 @@ static int on_socket(struct lws *socket, enum lws_callback_reasons reason, void 
     switch (reason) {
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return refuse_or_allow(network, socket, in);
+    case LWS_CALLBACK_HTTP: /* for a path that is no file */
+        return network->settings->pages && asks_for_admission(socket)
+                   ? tell_admission(network, socket)
+                   : lws_callback_http_dummy(socket, reason, user, in, size);
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
         *borrowed_name = '\0';
         return 0;

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "adapters/viewer/server/recording.h"
 #include "adapters/viewer/server/view.h"
 #include "shm/base/install.h"
 #include "shm/base/process.h"
-#include "shm/base/text.h"
 
 #define USUAL_ADDRESS "127.0.0.1:9653"
 
@@ -18,13 +18,10 @@
 struct view_settings {
     struct bridge_settings bridge;
     bool open;
+    const char *recording, *ghost;
 };
 
-/* What lasts from one run of the simulation to the next. */
-static struct {
-    bool open_browser, simulation_died;
-    char simulation[NAME_BYTES], address[320];
-} session;
+static bool is_to_open_browser;
 
 #define AT(member) offsetof(struct view_settings, member)
 
@@ -35,6 +32,9 @@ static const struct flag FLAGS[] = {
      "open a browser, as where there is a display; or --no-open"},
     {"token", FLAG_TEXT, AT(bridge.network.token), "TEXT",
      "that pages must give; default $YOKE_ROS_TOKEN"},
+    {"ghost", FLAG_TEXT, AT(ghost), "FILE.mcap",
+     "show this recording too, in the scene and the plots"},
+    {"recording", FLAG_TEXT, AT(recording), "FILE.mcap", NULL}, /* that `yoke replay` is playing */
     NAME_FLAG(AT(bridge.ros.simulation)),
     COPY_FLAG(AT(bridge.ros.copy)),
     {0},
@@ -62,49 +62,23 @@ static void open_browser(const char *address)
 static void poll_session(struct ros_node *node, void *state)
 {
     const struct bridge *bridge = (struct bridge *)node;
+    const char *address = bridge->network.address + strlen("ws://");
     int64_t *open_ns = state;
     if (!*open_ns) {
         *open_ns = clock_now() + RETURN_NS;
-        text_copy(session.simulation, sizeof session.simulation, node->simulation);
-        text_copy(session.address, sizeof session.address,
-                  bridge->network.address + strlen("ws://"));
-        log_line("view: %s is at http://%s/%s", session.simulation, session.address,
+        log_line("view: %s is at http://%s/%s", node->simulation, address,
                  bridge->network.settings->token ? " (add ?token= and your token)" : "");
     }
-    if (!session.open_browser || clock_now() < *open_ns)
+    if (!is_to_open_browser || clock_now() < *open_ns)
         return;
-    session.open_browser = false;
+    is_to_open_browser = false;
     if (!bridge->broker.peers_ever)
-        open_browser(session.address);
+        open_browser(address);
 }
 
-static void close_session(struct ros_node *node, void *state)
-{
-    session.simulation_died = *(const int64_t *)state && !((struct bridge *)node)->interrupted &&
-                              yoke_status(node->client)->state == YOKE_DEAD;
-}
-
-static const struct ros_module session_module = {sizeof(int64_t), NULL, poll_session,
-                                                 close_session};
+static const struct ros_module session_module = {sizeof(int64_t), .poll = poll_session};
 
 static const struct ros_module *const MODULES[] = {&session_module, VIEW_MODULES, NULL};
-
-/* False if a signal came first; bridge_run has left those blocked. */
-static bool await_return(const char *simulation)
-{
-    log_line("view: %s has ended; waiting for it to run again", simulation);
-    sigset_t blocked;
-    sigprocmask(SIG_BLOCK, NULL, &blocked);
-    struct timespec pause = clock_timespec(200 * MILLISECOND);
-    while (sigtimedwait(&blocked, NULL, &pause) < 0) {
-        yoke_client *client;
-        bool alive = yoke_open(simulation, &client) >= 0 && yoke_status(client)->state != YOKE_DEAD;
-        yoke_detach(client);
-        if (alive)
-            return true;
-    }
-    return false;
-}
 
 static int serve(struct bridge_settings *settings)
 {
@@ -112,16 +86,9 @@ static int serve(struct bridge_settings *settings)
     if (!settings->network.listen)
         settings->network.listen = USUAL_ADDRESS;
     /* Told of an address, `yoke run` would let time start before its commands have attached. */
-    bool launched = settings->unlisted = getenv("YOKE_TICKET") != NULL;
-    for (;;) {
-        int status = bridge_run(settings, MODULES);
-        if (launched || !session.simulation_died)
-            return status;
-        if (!await_return(session.simulation))
-            return 0;
-        settings->ros.simulation = session.simulation;
-        settings->network.listen = session.address;
-    }
+    settings->unlisted = getenv("YOKE_TICKET") != NULL;
+    settings->outlasts = !settings->unlisted;
+    return bridge_run(settings, MODULES);
 }
 
 static const char *variable(const char *name)
@@ -146,10 +113,16 @@ int main(int count, char **words)
         result = report_error(&report, NOWHERE,
                               "the page is not in %s; install Node.js and npm, then run make again",
                               pages);
-    session.open_browser = settings.open;
+    const char *files[] = {[REPLAYED] = settings.recording, [GHOST] = settings.ghost};
+    for (size_t i = 0; i < COUNT_OF(files) && !result; i++)
+        if (files[i] && !(view_recordings[i] = recording_open(files[i], &report)))
+            result = -1;
+    is_to_open_browser = settings.open;
     if (result < 0)
         log_line("%s", report.error);
     int status = result < 0 ? EXIT_BAD_INPUT : result ? 0 : serve(&settings.bridge);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        recording_close(view_recordings[i]);
     arena_free(&arena);
     return status;
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "adapters/viewer/server/recording.h"
 #include "adapters/viewer/server/view.h"
 
 static void write_link_index(struct json *json, const char *key, size_t link)
@@ -23,6 +24,13 @@ static void write_object(struct json *json, const yoke_client *client, size_t in
         json_text(json, "name", joint->name);
         json_whole(json, "first_axis", joint->first_axis);
         json_whole(json, "axis_count", joint->axis_count);
+        json_text(json, "type", joint->type);
+        json_text(json, "leader", joint->leader);
+        json_bool(json, "broken", joint->broken);
+        json_whole(json, "parent", joint->parent_link);
+        json_whole(json, "child", joint->child_link);
+        json_numbers(json, "pose", joint->pose, 7);
+        json_numbers(json, "direction", joint->direction, 3);
         json_end_object(json);
     }
     json_end_array(json);
@@ -33,6 +41,8 @@ static void write_link(struct json *json, const yoke_client *client, size_t inde
     const yoke_link_info *link = yoke_link_at(client, index);
     json_text(json, "name", link->name);
     json_whole(json, "object", link->object);
+    write_link_index(json, "parent", link->parent);
+    json_number(json, "mass", link->mass);
 }
 
 static void write_sensor(struct json *json, const yoke_client *client, size_t index)
@@ -152,6 +162,9 @@ static int answer_world(const struct invocation *in)
     const yoke_client *client = in->node->client;
     const yoke_world_info *world = yoke_world(client);
     json_text(in->json, "name", world->name);
+    json_text(in->json, "scene", basename(world->file));
+    json_text(in->json, "recording", recording_name(view_recordings[REPLAYED]));
+    json_text(in->json, "ghost", recording_name(view_recordings[GHOST]));
     json_text(in->json, "engine", world->engine);
     json_text(in->json, "mode", yoke_clock_mode_name(world->mode));
     json_number(in->json, "step_size", world->step_size);

@@ -5,7 +5,7 @@ import { Ground } from "./ground";
 import type { Shape, World } from "./protocol";
 
 /** What a toggle shows or hides is on a layer of its own. */
-export const LAYERS = { visuals: 1, collisions: 2, frames: 3, contacts: 4, lidar: 5 };
+export const LAYERS = { visuals: 1, collisions: 2, frames: 3, contacts: 4, lidar: 5, ghost: 6 };
 
 const FLOOR = new THREE.Color("#c9cfd8");
 const COLLISION = new THREE.MeshLambertMaterial({
@@ -16,6 +16,16 @@ const COLLISION = new THREE.MeshLambertMaterial({
   polygonOffset: true,
   polygonOffsetFactor: -1,
   polygonOffsetUnits: -2,
+});
+
+const GHOST = new THREE.MeshLambertMaterial({
+  color: "#9d6bff",
+  transparent: true,
+  opacity: 0.5,
+  depthWrite: false,
+  polygonOffset: true,
+  polygonOffsetFactor: 1,
+  polygonOffsetUnits: 2,
 });
 
 const AXES = ["#e5484d", "#1f9d55", "#2f6fed"].map((color, axis) => {
@@ -41,6 +51,7 @@ export class Bodies extends THREE.Group {
   readonly links: THREE.Group[];
   readonly grounds: Ground[] = [];
   private readonly materials = new Map<string, THREE.Material>();
+  private readonly ghosts: THREE.Group[];
   private readonly triads: THREE.Object3D[];
 
   constructor(
@@ -51,7 +62,7 @@ export class Bodies extends THREE.Group {
     this.links = world.links.map(() => new THREE.Group());
     this.triads = this.links.map((link, index) => {
       const triad = new THREE.Group().add(...AXES.map((axis) => axis.clone()));
-      link.userData.object = world.links[index].object;
+      link.userData.link = index;
       this.add(link.add(triad));
       return triad;
     });
@@ -61,10 +72,17 @@ export class Bodies extends THREE.Group {
       if (!shape.visual && shape.type !== "plane")
         this.addMesh(shape, COLLISION).layers.set(LAYERS.collisions);
     }
+    this.ghosts = world.ghost ? this.links.map((link) => this.addGhost(link)) : [];
   }
 
-  pose(poses: Float64Array): void {
+  /** A link's ghost shows only while it is somewhere else, so scenery has none. */
+  pose(poses: Float64Array, ghostPoses: Float64Array): void {
     this.links.forEach((link, index) => place(link, poses, 7 * index));
+    this.ghosts.forEach((ghost, index) => {
+      const own = ghostPoses.subarray(7 * index, 7 * index + 7);
+      ghost.visible = own.some((value, i) => Math.abs(value - poses[7 * index + i]) > 1e-6);
+      if (ghost.visible) place(ghost, own);
+    });
   }
 
   sizeFrames(length: number): void {
@@ -100,6 +118,19 @@ export class Bodies extends THREE.Group {
       ground.material.dispose();
     }
     this.removeFromParent();
+  }
+
+  private addGhost(link: THREE.Group): THREE.Group {
+    const ghost = new THREE.Group();
+    for (const child of link.children) {
+      if (!(child instanceof THREE.Mesh) || !child.layers.isEnabled(LAYERS.visuals)) continue;
+      const mesh = new THREE.Mesh(child.geometry as THREE.BufferGeometry, GHOST);
+      mesh.applyMatrix4(new THREE.Matrix4().compose(child.position, child.quaternion, child.scale));
+      mesh.layers.set(LAYERS.ghost);
+      ghost.add(mesh);
+    }
+    this.add(ghost);
+    return ghost;
   }
 
   private addGround(holder: THREE.Group, ground: Ground, parent: THREE.Object3D): void {

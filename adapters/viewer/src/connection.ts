@@ -1,7 +1,38 @@
 // Service calls of the rosbridge protocol, over a socket that reconnects by itself.
+import { showError } from "./dom";
 import type { Replies } from "./protocol";
 
 const RECONNECT_MS = 500;
+
+/** Why the page is not connected, by the status with which the server would refuse it. */
+const TROUBLES: Record<string, Trouble | undefined> = {
+  401: ["needs a token", "This view needs a token. Add ?token= and the token to the address."],
+  403: ["refused", "Without a token, this view can only be opened as localhost or 127.0.0.1."],
+  502: ["waiting for a run", "The run has ended. The next one of that name will show here."],
+  503: ["refused", "Too many pages are open on this view. Close one of them."],
+};
+const UNREACHABLE: Trouble = [
+  "disconnected",
+  "Nothing answers at this address. The page connects again when a run is viewed here.",
+];
+
+export type Trouble = [brief: string, advice: string];
+
+/** Gives values to a slow call one at a time. Of those that come meanwhile, only the last is kept. */
+export class Latest<Value> {
+  busy = false;
+  private unsent: Value[] = [];
+
+  constructor(private readonly call: (value: Value) => Promise<unknown>) {}
+
+  async send(value: Value): Promise<void> {
+    this.unsent = [value];
+    if (this.busy) return;
+    this.busy = true;
+    while (this.unsent.length) await this.call(this.unsent.splice(0)[0]).catch(showError);
+    this.busy = false;
+  }
+}
 
 interface Response {
   id?: number;
@@ -16,8 +47,8 @@ export class Connection {
   private calls = 0;
   private readonly pending = new Map<number, (response: Response) => void>();
 
-  constructor(private readonly onChange: (open: boolean) => void) {
-    this.connect();
+  constructor(private readonly onChange: (trouble?: Trouble) => void) {
+    void this.connect();
   }
 
   get open(): boolean {
@@ -53,13 +84,22 @@ export class Connection {
     void turn();
   }
 
-  private connect(): void {
+  /** It asks first, since a browser does not say why a socket was refused. */
+  private async connect(): Promise<void> {
+    const refusal = await fetch(`admission${location.search}`)
+      .then((response) => response.text())
+      .catch(() => "none");
+    if (refusal) {
+      this.onChange(TROUBLES[refusal.slice(0, 3)] ?? UNREACHABLE);
+      setTimeout(() => void this.connect(), RECONNECT_MS);
+      return;
+    }
     const scheme = location.protocol === "https:" ? "wss" : "ws";
     const socket = new WebSocket(`${scheme}://${location.host}/${location.search}`);
     this.socket = socket;
     socket.onopen = () => {
       this.session++;
-      this.onChange(true);
+      this.onChange();
     };
     socket.onmessage = (event: MessageEvent<string>) => {
       const response = JSON.parse(event.data) as Response & { op: string };
@@ -71,8 +111,7 @@ export class Connection {
       for (const settle of this.pending.values())
         settle({ result: false, values: "the connection was lost" });
       this.pending.clear();
-      this.onChange(false);
-      setTimeout(() => this.connect(), RECONNECT_MS);
+      setTimeout(() => void this.connect(), RECONNECT_MS / 5);
     };
   }
 }

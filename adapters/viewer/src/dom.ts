@@ -20,10 +20,23 @@ export function setText(element: HTMLElement, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
 
-export function formatNumber(value: number): string {
+/** Replaces the children. The keyboard's focus goes to the control that has the same label. */
+export function refill(parent: HTMLElement, children: HTMLElement[]): void {
+  const label = parent.querySelector(":focus")?.getAttribute("aria-label");
+  parent.replaceChildren(...children);
+  if (label) parent.querySelector<HTMLElement>(`[aria-label="${CSS.escape(label)}"]`)?.focus();
+}
+
+/** The decimals that it takes to tell numbers apart that differ by this much. */
+export function decimalsFor(difference: number): number {
+  return difference > 0 ? Math.max(Math.ceil(-Math.log10(difference) - 1e-9), 0) : 0;
+}
+
+export function formatNumber(value: number, decimals = 3): string {
   if (!Number.isFinite(value)) return "–";
-  const size = Math.abs(value);
-  return size >= 1e6 ? value.toExponential(2) : (size < 5e-4 ? 0 : value).toFixed(3);
+  if (Math.abs(value) >= 1e7 || (decimals > 10 && Math.abs(value) < 1e-4))
+    return value ? value.toExponential(3) : "0";
+  return value.toFixed(Math.min(decimals, 12)).replace(/^-(?=[0.]*$)/, "");
 }
 
 let toastTimer = 0;

@@ -5,13 +5,16 @@ import { Assets } from "./assets";
 import { Bodies } from "./bodies";
 import { Connection } from "./connection";
 import { Contacts } from "./contacts";
-import { byId, make, setText } from "./dom";
+import { byId, make, refill, setText } from "./dom";
+import { Grab } from "./grab";
+import { recall, remember, rememberFor } from "./memory";
 import { Optics } from "./optics";
 import { Plots } from "./plots";
 import { decode, type Frame, type World, type WorldObject } from "./protocol";
 import { Sliders } from "./sliders";
 import { Viewport } from "./viewport";
 import { StatusBar } from "./status";
+import { Timeline } from "./timeline";
 import { Toggles } from "./toggles";
 
 /** The number of joint axes; a base that can move counts as half of one. */
@@ -19,15 +22,34 @@ function mobility({ joints, base }: WorldObject): number {
   return joints.reduce((sum, joint) => sum + joint.axis_count, base === "fixed" ? 0 : 0.5);
 }
 
+/** The object that the user last chose, or else the one that can move in the most ways. */
+function firstSubject({ objects }: World): WorldObject | undefined {
+  return (
+    objects.find(({ name }) => name === recall("object")) ??
+    [...objects].sort((a, b) => mobility(b) - mobility(a)).at(0)
+  );
+}
+
+function suggestedPlots(object: WorldObject): string[] {
+  const joints = object.base === "fixed" ? [`${object.name}/joints/position`] : [];
+  return mobility(object) ? [...joints, `${object.name}/pose`] : [];
+}
+
+function pose(bodies: Bodies, { values, ghost }: Frame): void {
+  bodies.pose(new Float64Array(decode(values)), new Float64Array(decode(ghost)));
+}
+
 class Page {
   private readonly viewport = new Viewport(byId("scene"));
-  private readonly connection = new Connection((open) => this.bar.setConnected(open));
-  private readonly bar: StatusBar = new StatusBar(this.connection);
+  private readonly bar = new StatusBar();
+  private readonly connection = new Connection((trouble) => this.bar.setTrouble(trouble));
+  private readonly timeline = new Timeline(this.connection);
+  private readonly grab = new Grab(this.connection, this.viewport);
   private readonly assets = new Assets();
   private readonly contacts = new Contacts();
   private readonly optics = new Optics(this.viewport);
   private readonly sliders = new Sliders();
-  private readonly plots = new Plots(() => (this.wantsValues = true));
+  private readonly plots = new Plots(this.connection);
   private readonly toggles = new Toggles((name, on) => {
     if (name !== "camera" && name !== "follow") this.viewport.setLayer(name, on);
     if (name === "contacts") setText(byId("contact-count"), "");
@@ -40,16 +62,21 @@ class Page {
   private selected?: WorldObject;
   private wantsValues = false; // fetch them even if the frame has been shown
   private contactsOf?: Frame;
+  private steps = 0; // in the last status
 
   constructor() {
     this.viewport.scene.add(this.contacts);
     byId("scene").ondblclick = (event) => {
-      const object = this.world?.objects[this.viewport.pick(event) ?? -1];
-      if (object) this.goTo(object);
+      const link = this.world?.links[this.viewport.pick(event)?.link ?? -1];
+      if (this.world && link) this.goTo(this.world.objects[link.object]);
     };
     byId("fit").onclick = () => this.focus(() => true);
     this.connection.repeat(0, () => this.nextFrame());
     this.whileShown(250, (world) => this.nextStatus(world));
+    this.whileShown(60, async (world) => {
+      if (this.frame && this.timeline.info)
+        await this.plots.update(world, this.frame, this.timeline.info);
+    });
     this.whileShown(100, () => this.nextContacts());
     this.whileShown(30, (world) =>
       this.optics.update(this.connection, world, (type) => this.toggles.has(type)),
@@ -58,24 +85,21 @@ class Page {
 
   private whileShown(intervalMs: number, task: (world: World) => Promise<void>): void {
     this.connection.repeat(intervalMs, async () => {
-      if (this.world) await task(this.world);
+      if (this.world && this.session === this.connection.session) await task(this.world);
     });
   }
 
   private async nextFrame(): Promise<void> {
     const { world, connection } = this;
     if (!world || this.outdated || this.session !== connection.session) return this.nextWorld();
-    const signals = [...new Set([...this.plots.signals, this.sliders.signal])].filter(
-      (i) => i >= 0,
-    );
     const { generation } = world;
-    const forced = this.wantsValues;
-    this.wantsValues = false;
-    const after = signals.length ? this.frame?.number : undefined;
-    const frame = await connection.call("/view/frame", { generation, signals, after });
+    const { signal } = this.sliders;
+    const after = this.wantsValues ? undefined : this.frame?.number;
+    const frame = await connection.call("/view/frame", { generation, signal, after });
     if (frame.generation !== generation) this.outdated = true;
-    if (frame.poses === undefined) this.wantsValues ||= forced;
-    else if (forced || frame.number !== this.frame?.number) this.showFrame(world, frame, signals);
+    if (frame.values === undefined || signal !== this.sliders.signal) return;
+    this.wantsValues = false;
+    this.showFrame(world, frame);
   }
 
   /** The old world stays on screen until the new one is whole. */
@@ -84,58 +108,50 @@ class Page {
     const world = await this.connection.call("/view/world");
     await this.assets.load(this.connection, world);
     const frame = await this.connection.call("/view/frame", { generation: world.generation });
-    if (frame.poses === undefined) return;
+    if (frame.values === undefined) return;
     const bodies = new Bodies(world, this.assets);
-    bodies.pose(new Float64Array(decode(frame.poses)));
+    pose(bodies, frame);
     const kept = world.objects.find(({ name }) => name === this.selected?.name);
     this.following(() => {
       this.viewport.show(bodies);
       this.selected = kept;
     });
-    if (session !== this.session) this.plots.clear();
+    const isNewRun = session !== this.session;
     this.world = world;
+    this.frame = frame;
     this.session = session;
     this.outdated = false;
+    rememberFor(world.scene);
     this.bar.showWorld(world);
+    this.timeline.showWorld(world, isNewRun);
     this.toggles.setWorld(world);
-    this.plots.setWorld(world);
-    if (kept) this.select(kept);
-    else this.showInitialView(world);
+    this.select(kept ?? firstSubject(world));
+    this.plots.setWorld(world, isNewRun, this.selected ? suggestedPlots(this.selected) : []);
+    if (!kept) this.showInitialView(); // in the room that the plots leave
     document.body.classList.remove("loading");
   }
 
-  /** Starts with the object that can move in the most ways, and whatever lies loose near it. */
-  private showInitialView(world: World): void {
-    const subject = [...world.objects].sort((a, b) => mobility(b) - mobility(a)).at(0);
-    this.select(subject);
+  /** The selected object, and whatever lies loose near it. */
+  private showInitialView(): void {
+    const subject = this.selected;
     const links = this.viewport.bodies?.links ?? [];
     const isNear = (object: WorldObject) =>
       object.base !== "fixed" &&
       subject !== undefined &&
       links[object.root].position.distanceTo(links[subject.root].position) < 2;
     this.focus((object) => !subject || !mobility(subject) || object === subject || isNear(object));
-    if (!subject || !mobility(subject)) return;
-    const joints = subject.base === "fixed" ? [`${subject.name}/joints/position`] : [];
-    this.plots.suggest([...joints, `${subject.name}/pose`]);
   }
 
-  private showFrame(world: World, frame: Frame, signals: number[]): void {
-    const last = this.frame;
-    if (last && (frame.epoch !== last.epoch || frame.time < last.time)) this.plots.clear();
+  private showFrame(world: World, frame: Frame): void {
+    const { bodies } = this.viewport;
+    if (bodies && (frame.values !== this.frame?.values || frame.ghost !== this.frame?.ghost)) {
+      this.following(() => pose(bodies, frame));
+      this.grab.showSpring();
+    }
     this.frame = frame;
     this.bar.showFrame(frame);
-    if (frame.poses !== last?.poses)
-      this.following(() => this.viewport.bodies?.pose(new Float64Array(decode(frame.poses))));
-    const samples = new Float64Array(decode(frame.samples));
-    const values = new Map<number, Float64Array>();
-    for (let at = 0; at < samples.length;) {
-      const time = samples[at++];
-      for (const signal of signals)
-        values.set(signal, samples.subarray(at, (at += world.signals[signal].elements.length)));
-      this.plots.add(time, values);
-    }
-    this.plots.draw();
-    this.sliders.show(values);
+    this.timeline.showFrame(frame);
+    this.sliders.show(new Float64Array(decode(frame.values)).subarray(7 * world.links.length));
   }
 
   /** Makes a change to the bodies, and keeps the selected object where it was on screen. */
@@ -144,14 +160,20 @@ class Page {
     const before = place();
     change();
     const after = place();
-    if (before && after && this.toggles.has("follow")) this.viewport.shift(after.sub(before));
+    const follows = this.toggles.has("follow") && !this.grab.isHolding;
+    if (before && after && follows) this.viewport.shift(after.sub(before));
     this.viewport.redraw();
   }
 
   private async nextStatus(world: World): Promise<void> {
     const status = await this.connection.call("/view/status");
-    this.bar.showStatus(status, world);
-    this.sliders.setClaims(status);
+    this.timeline.showStatus(status);
+    this.bar.showStatus(status, world, this.timeline.queuedSteps);
+    const stands =
+      status.state !== "running" && (this.timeline.paused || status.steps === this.steps);
+    this.steps = status.steps;
+    this.sliders.showStatus(status, stands);
+    this.grab.showStatus(status, stands);
   }
 
   private async nextContacts(): Promise<void> {
@@ -171,6 +193,7 @@ class Page {
   }
 
   private goTo(object: WorldObject): void {
+    remember("object", object.name);
     this.select(object);
     this.focus((other) => other === object);
   }
@@ -189,11 +212,12 @@ class Page {
         make("span", "name", object.name),
         make("span", "detail", detail),
       );
+      row.setAttribute("aria-label", object.name);
       row.ariaPressed = String(object === selected);
       row.onclick = () => this.goTo(object);
       return row;
     });
-    byId("objects").replaceChildren(...rows);
+    refill(byId("objects"), rows);
   }
 }
 

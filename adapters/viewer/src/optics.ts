@@ -16,8 +16,10 @@ class Picture implements Feed {
   private readonly figure: HTMLElement;
 
   constructor(name: string) {
-    this.figure = make("figure", "", this.canvas, make("figcaption", "", name));
-    this.figure.onclick = () => this.figure.classList.toggle("large");
+    const button = make("button", "", this.canvas);
+    button.ariaLabel = `Enlarge ${name}`;
+    button.onclick = () => (button.ariaPressed = String(this.figure.classList.toggle("large")));
+    this.figure = make("figure", "", button, make("figcaption", "", name));
   }
 
   async show(capture: Capture): Promise<void> {
@@ -50,10 +52,11 @@ class Cloud implements Feed {
     viewport.scene.add(this.points);
   }
 
-  /** Each point is in the sensor's frame at its own time. The sensor is taken to go on as it did
-   * between the last two sweeps, which keeps walls straight while it moves. */
+  /** Each point is in the sensor's frame at its own time. To keep walls straight while it moves,
+   * its path is taken from the recording, or else to go on as it did between the last two sweeps. */
   show(capture: Capture): void {
-    const before = this.previous?.epoch === capture.epoch ? this.previous : capture;
+    const before =
+      capture.later ?? (this.previous?.epoch === capture.epoch ? this.previous : capture);
     const span = capture.time - before.time || Infinity;
     const [then, now, at] = [new THREE.Object3D(), this.points, new THREE.Object3D()];
     place(then, before.pose);
@@ -118,7 +121,7 @@ export class Optics {
       this.feeds.set(sensor, entry);
       const capture = await connection.call("/view/capture", { sensor, after: entry.after });
       if (capture.data === undefined) return;
-      entry.after = capture.number;
+      entry.after = capture.serial;
       await entry.feed.show(capture);
     });
     await Promise.all(updates);

@@ -1,29 +1,12 @@
-// Live plots of signals against simulated time.
-import uPlot from "uplot";
-import { byId, showError, formatNumber, make, setText } from "./dom";
-import { findSignal, type World } from "./protocol";
+// The plots: which are open, the stretch of time that they show, and fetching their samples.
+import type { Connection } from "./connection";
+import { byId, decimalsFor, showError } from "./dom";
+import { recall, remember } from "./memory";
+import { Plot, type Source, type Window } from "./plot";
+import { decode, elementsOf, type Frame, type TimelineInfo, type World } from "./protocol";
 
-const MAX_PLOTS = 4;
-const MAX_LINES = 12;
-const MAX_SAMPLES = 12000;
-const WINDOW_SECONDS = 10;
-const COLORS = [
-  "#6cb6ff",
-  "#ffab70",
-  "#6fd69b",
-  "#f58bb6",
-  "#c4a3ff",
-  "#ecd06f",
-  "#5ed4d9",
-  "#ff8585",
-  "#b4bfcf",
-];
-const AXIS = {
-  stroke: "#8a94a3",
-  font: "11px system-ui, sans-serif",
-  grid: { stroke: "#262c36", width: 1 },
-  ticks: { show: false },
-};
+const MAX_PLOTS = 16;
+const READ_AHEAD = 1; // seconds of a recording, so that a window that slides needs few calls
 
 /** "PATH" is every element of a signal, and "PATH[LABEL]" one. */
 function resolve(world: World, name: string): { signal: number; elements: number[] } | undefined {
@@ -32,176 +15,169 @@ function resolve(world: World, name: string): { signal: number; elements: number
     const chosen = [...elements.keys()].filter(
       (i) => name === path || name === `${path}[${elements[i].label}]`,
     );
-    if (chosen.length) return { signal, elements: chosen.slice(0, MAX_LINES) };
+    if (chosen.length) return { signal, elements: chosen };
   }
   return undefined;
 }
 
-class Plot {
-  readonly card: HTMLElement;
-  private readonly chart: uPlot;
-  private readonly watcher: ResizeObserver;
-  private readonly columns: (number | null)[][];
-  private readonly readings: HTMLElement[];
-  private times: number[] = [];
-
-  constructor(
-    name: string,
-    world: World,
-    public signal: number,
-    readonly elements: number[],
-    onClose: () => void,
-  ) {
-    const lines = elements.map((i) => world.signals[signal].elements[i]);
-    const color = (i: number) => COLORS[i % COLORS.length];
-    this.columns = lines.map(() => []);
-    this.readings = lines.map(() => make("output"));
-    const legend = lines.map(({ label, unit }, i) => {
-      const key = make("span", "name", label);
-      key.style.color = color(i);
-      return make("li", "", key, this.readings[i], make("span", "unit", unit));
-    });
-    const close = make("button", "close", "×");
-    close.ariaLabel = `Close ${name}`;
-    close.onclick = onClose;
-    const area = make("div", "chart");
-    const title = make("h3", "", make("span", "name", name), close);
-    this.card = make("article", "plot", title, area, make("ul", "legend", ...legend));
-    const options: uPlot.Options = {
-      width: 100,
-      height: 100,
-      pxAlign: false,
-      legend: { show: false },
-      cursor: { y: false, drag: { x: false, y: false } },
-      scales: {
-        x: { time: false, range: () => this.span() },
-      },
-      axes: [
-        { ...AXIS, size: 22 },
-        { ...AXIS, size: 46, space: 24 },
-      ],
-      series: [
-        {},
-        ...lines.map((_, i) => ({ stroke: color(i), width: 1.5, points: { show: false } })),
-      ],
-      hooks: { setCursor: [() => this.read()] },
-    };
-    this.chart = new uPlot(options, [[], ...this.columns], area);
-    this.watcher = new ResizeObserver(() =>
-      this.chart.setSize({ width: area.clientWidth, height: area.clientHeight }),
-    );
-    this.watcher.observe(area);
-  }
-
-  add(time: number, values: Float64Array): void {
-    if (time === this.times.at(-1)) for (const each of [this.times, ...this.columns]) each.pop();
-    this.times.push(time);
-    this.elements.forEach((element, i) =>
-      this.columns[i].push(Number.isFinite(values[element]) ? values[element] : null),
-    );
-  }
-
-  clear(): void {
-    this.times = [];
-    for (const column of this.columns) column.length = 0;
-  }
-
-  draw(): void {
-    const newest = this.times.at(-1) ?? 0;
-    const first = this.times.findIndex((time) => time >= newest - WINDOW_SECONDS);
-    const surplus = Math.max(first - 1, this.times.length - MAX_SAMPLES, 0);
-    for (const each of [this.times, ...this.columns]) each.splice(0, surplus);
-    this.chart.setData([this.times, ...this.columns]);
-    this.read();
-  }
-
-  close(): void {
-    this.watcher.disconnect();
-    this.chart.destroy();
-    this.card.remove();
-  }
-
-  private span(): [number, number] {
-    const first = this.times.at(0) ?? 0;
-    return [first, Math.max(this.times.at(-1) ?? 0, first + 0.1)];
-  }
-
-  /** The legend has the values under the pointer, or else the newest. */
-  private read(): void {
-    const at = this.chart.cursor.idx ?? -1;
-    this.readings.forEach((reading, i) =>
-      setText(reading, formatNumber(this.columns[i].at(at) ?? NaN)),
-    );
-  }
-}
-
 export class Plots {
+  private readonly input = byId<HTMLInputElement>("signal");
+  private readonly span = byId<HTMLSelectElement>("span");
   private readonly plots = new Map<string, Plot>();
+  /** What the user has asked for, even if the world lacks it for now. */
+  private names: string[] = [];
   private world?: World;
+  private from = 0; // the time at which the window begins
+  private drawn = "";
+  /** The positions that have been read from each recording, for every plot. */
+  private read: Partial<Record<Source, { from: number; to: number }>> = {};
 
-  constructor(private readonly onChange: () => void) {
-    const input = byId<HTMLInputElement>("signal");
+  constructor(private readonly connection: Connection) {
+    const { input, span } = this;
     input.onchange = () => {
-      if (input.value && this.open(input.value)) input.value = "";
+      if (input.value && this.open(input.value.trim())) input.value = "";
+    };
+    span.onchange = () => {
+      remember("span", span.value);
+      this.from = Infinity;
     };
   }
 
-  get signals(): number[] {
-    return [...this.plots.values()].map((plot) => plot.signal);
-  }
-
-  setWorld(world: World): void {
-    this.world = world;
+  /** The suggestions are for a scene of which the page remembers nothing: the first that exists. */
+  setWorld(world: World, isNewRun: boolean, suggestions: string[]): void {
     const options = document.createDocumentFragment();
     for (const { path, elements } of world.signals)
       if (elements.length) options.append(new Option(path));
     byId("signals").replaceChildren(options);
     for (const [name, plot] of this.plots) {
-      const found = resolve(world, name);
-      if (found && String(found.elements) === String(plot.elements)) plot.signal = found.signal;
-      else this.close(name);
+      const [found, old] = [resolve(world, name), this.world?.signals[plot.signal]];
+      const elements = found && world.signals[found.signal].elements;
+      if (found && !isNewRun && JSON.stringify(elements) === JSON.stringify(old?.elements))
+        plot.signal = found.signal;
+      else this.remove(name);
     }
+    this.world = world;
+    if (isNewRun) {
+      const suggested = suggestions.filter((path) => elementsOf(world, path).length).slice(0, 1);
+      this.names = recall("plots") ?? suggested;
+      this.span.value = recall("span") ?? this.span.value;
+    }
+    for (const name of this.names) this.add(name);
   }
 
-  /** Opens the first of these that the world has, unless something is plotted already. */
-  suggest(paths: string[]): void {
-    for (const path of paths) {
-      const signal = this.world?.signals[findSignal(this.world, path)];
-      if (!this.plots.size && signal?.elements.length) this.open(path);
-    }
+  async update(world: World, frame: Frame, timeline: TimelineInfo): Promise<void> {
+    const plots = [...this.plots.values()];
+    if (!plots.length) return;
+    const isRecorded = timeline.is_replay && world.recording !== "";
+    let grew = !isRecorded && (await this.fetchLive(world, plots));
+    const window = this.moveWindow(world, frame, timeline, plots);
+    if (isRecorded) grew = await this.fetchRecorded(world, "own", window);
+    if (world.ghost) grew = (await this.fetchRecorded(world, "ghost", window)) || grew;
+    const drawn = String([window.from, window.to, window.offsets.own, ...this.plots.keys()]);
+    for (const plot of plots)
+      if (plot.card.isConnected) plot.show(window, grew || drawn !== this.drawn);
+    this.drawn = drawn;
   }
 
-  open(name: string): boolean {
-    const found = this.world && resolve(this.world, name);
-    if (!this.world || !found) {
-      showError(`there is no signal '${name}'; choose from the list, or add [LABEL] to one`);
-      return false;
+  /** The window keeps to the part of the run between two resets, and moves only when the frame
+   * leaves it: along with a live run, and a page at a time in a replay. */
+  private moveWindow(world: World, frame: Frame, timeline: TimelineInfo, plots: Plot[]): Window {
+    const [now, offset, span] = [frame.time, frame.position - frame.time, Number(this.span.value)];
+    const resets = timeline.marks.filter(({ kind }) => kind === "reset");
+    const starts = [
+      timeline.unavailable ? 0 : timeline.begin,
+      ...resets.map((x) => x.position),
+    ].map((position) => position - offset);
+    const newest = timeline.is_replay
+      ? timeline.end
+      : Math.max(...plots.map((x) => x.series.own.end));
+    const first = Math.max(0, ...starts.filter((time) => time < now + world.step_size / 2));
+    const later = starts.filter((time) => time > now + world.step_size / 2);
+    const last = Math.max(now, Math.min(newest - offset, ...later.map((x) => x - world.step_size)));
+    if (now > this.from + span) this.from = timeline.is_replay ? now - span / 10 : now - span;
+    if (now < this.from) this.from = now - span / 2;
+    const from = (this.from = Math.max(Math.min(this.from, last - span), first));
+    return {
+      from,
+      to: Math.max(Math.min(from + span, last), from + 10 * world.step_size),
+      now,
+      offsets: { own: offset, ghost: timeline.is_replay ? offset : 0 },
+      decimals: Math.max(decimalsFor(world.step_size), 3),
+    };
+  }
+
+  /** These two return whether there were new samples. */
+  private async fetchLive({ generation }: World, plots: Plot[]): Promise<boolean> {
+    const signals = plots.map((plot) => plot.signal);
+    const after = plots.map((plot) => plot.series.own.number);
+    const { rows } = await this.connection.call("/view/samples", { generation, signals, after });
+    rows.forEach((each, i) => plots[i].series.own.add(new Float64Array(decode(each))));
+    return rows.some(Boolean);
+  }
+
+  private async fetchRecorded(
+    { generation }: World,
+    source: Source,
+    window: Window,
+  ): Promise<boolean> {
+    const plots = [...this.plots.values()]; // one may have been opened during the last call
+    const [from, to] = [window.from, window.to].map((time) => time + window.offsets[source]);
+    let read = this.read[source];
+    if (!read || from < read.from || from > read.to) {
+      this.read[source] = read = { from, to: from };
+      for (const plot of plots) plot.clear(source);
     }
-    if (this.plots.has(name)) return true;
-    if (this.plots.size === MAX_PLOTS) this.close([...this.plots.keys()][0]);
-    const plot = new Plot(name, this.world, found.signal, found.elements, () => this.close(name));
-    this.plots.set(name, plot);
-    byId("plots").append(plot.card);
-    this.onChange();
+    if (read.to >= to) return false;
+    read.from = from;
+    const signals = plots.map((plot) => plot.signal);
+    const asked = { generation, signals, ghost: source === "ghost" };
+    const stretch = { from: read.to, to: to + READ_AHEAD };
+    const { rows, until } = await this.connection.call("/view/recorded", { ...asked, ...stretch });
+    read.to = until ?? Infinity;
+    rows.forEach((each, i) => {
+      plots[i].series[source].dropBefore(from);
+      plots[i].series[source].add(new Float64Array(decode(each)));
+    });
     return true;
   }
 
-  add(time: number, values: Map<number, Float64Array>): void {
-    for (const plot of this.plots.values()) {
-      const own = values.get(plot.signal);
-      if (own) plot.add(time, own);
+  private open(name: string): boolean {
+    if (!this.plots.has(name) && this.plots.size === MAX_PLOTS) {
+      showError(`${MAX_PLOTS} plots are open; close one first`);
+      return false;
     }
+    if (!this.add(name)) {
+      showError(`there is no signal '${name}'; choose from the list, or add [LABEL] to one`);
+      return false;
+    }
+    remember("plots", (this.names = [...new Set([...this.names, name])]));
+    this.plots.get(name)?.card.scrollIntoView({ block: "nearest" });
+    return true;
   }
 
-  clear(): void {
-    for (const plot of this.plots.values()) plot.clear();
+  private add(name: string): boolean {
+    if (this.plots.has(name)) return true;
+    const found = this.world && resolve(this.world, name);
+    if (!this.world || !found || this.plots.size === MAX_PLOTS) return false;
+    const plot = new Plot(name, this.world, found.signal, found.elements);
+    plot.closer.onclick = () => this.close(name);
+    this.plots.set(name, plot);
+    byId("plots").append(plot.card);
+    this.read = {};
+    this.drawn = "";
+    return true;
   }
 
-  draw(): void {
-    for (const plot of this.plots.values()) plot.draw();
-  }
-
+  /** The keyboard's focus goes on to another plot, or to the timeline. */
   private close(name: string): void {
+    const index = [...this.plots.keys()].indexOf(name);
+    this.remove(name);
+    remember("plots", (this.names = this.names.filter((each) => each !== name)));
+    const left = [...this.plots.values()];
+    ((left.at(index) ?? left.at(-1))?.closer ?? byId("pause")).focus({ preventScroll: true });
+  }
+
+  private remove(name: string): void {
     this.plots.get(name)?.close();
     this.plots.delete(name);
   }

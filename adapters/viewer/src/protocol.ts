@@ -21,22 +21,38 @@ export interface Shape {
   texture?: string;
 }
 
+export interface Joint {
+  name: string;
+  type: string;
+  leader: string; // the axis that it mimics, or ""
+  broken: boolean;
+  first_axis: number;
+  axis_count: number;
+  parent: number; // these two are links
+  child: number;
+  pose: number[]; // in the child
+  direction: Triple;
+}
+
 export interface WorldObject {
   name: string;
   base: string;
   mass: number;
   root: number;
-  joints: { name: string; first_axis: number; axis_count: number }[];
+  joints: Joint[];
 }
 
 export interface World {
   name: string;
+  scene: string; // these three are names of files, or ""
+  recording: string;
+  ghost: string;
   engine: string;
   mode: "lockstep" | "realtime";
   step_size: number;
   generation: number;
   objects: WorldObject[];
-  links: { name: string; object: number }[];
+  links: { name: string; object: number; parent: number; mass: number }[];
   sensors: { name: string; type: string; object: number }[];
   signals: { path: string; elements: Element[] }[];
   groups: { name: string; elements: number[] }[];
@@ -49,14 +65,38 @@ export interface Frame {
   epoch: number;
   step: number;
   time: number;
-  poses?: string; // 7 doubles for each link; without it, only `generation` is given
-  samples: string; // rows of doubles: the time, then the signals that were asked for
+  position: number; // on the timeline, which runs on through resets
+  // Doubles: 7 for each link, then the signal that was asked for. Without them there is nothing
+  // new, and only `generation` is given.
+  values?: string;
+  ghost?: string; // 7 doubles for each link
+}
+
+export interface Mark {
+  kind: "reset" | "command" | "fault";
+  position: number;
+  time: number;
+  text: string;
+}
+
+export interface TimelineInfo {
+  unavailable: string; // why there is none, or ""
+  begin: number;
+  end: number;
+  dense_from: number;
+  is_replay: boolean;
+  at_end: boolean;
+  awaits_viewer: boolean;
+  marks: Mark[];
 }
 
 export interface Status {
   state: string;
   fault: string;
   steps: number;
+  pending_steps: number;
+  speed: number; // the real-time factor that was asked for
+  timeline: TimelineInfo;
   clock: number;
   waiting_for: string[];
   participants: {
@@ -71,10 +111,11 @@ export interface Status {
 }
 
 export interface Capture {
-  number: number;
+  serial: number;
   epoch: number;
   time: number;
   pose: number[];
+  later?: { time: number; pose: number[] }; // of the sensor, at the end of a recorded sweep
   data?: string; // a JPEG file, or floats x y z time; without it there is nothing new
 }
 
@@ -92,7 +133,12 @@ export interface Replies {
   "/view/status": Status;
   "/view/capture": Capture;
   "/view/contacts": { count: number; contacts: Contact[] };
-  "/view/move": object;
+  // For each signal, rows of doubles: a frame's number, epoch and position, then the values.
+  "/view/samples": { rows: string[] };
+  "/view/recorded": { rows: string[]; until?: number };
+  "/view/pull": { force: number };
+  "/view/set": object;
+  "/view/seek": object;
   "/sim/pause": object;
   "/sim/resume": object;
   "/view/step": object;
@@ -108,4 +154,8 @@ export function decode(base64 = ""): ArrayBuffer {
 
 export function findSignal(world: World, path: string): number {
   return world.signals.findIndex((signal) => signal.path === path);
+}
+
+export function elementsOf(world: World, path: string): Element[] {
+  return world.signals[findSignal(world, path)]?.elements ?? [];
 }

@@ -1,80 +1,84 @@
-// A slider for each joint of one object. It shows the joint, and moves it unless someone else does.
-import type { Connection } from "./connection";
-import { byId, showError, formatNumber, make, setText } from "./dom";
+// A slider for each joint of one object. It shows the joint, and moves it or says why it cannot.
+import { type Connection, Latest } from "./connection";
+import { byId, formatNumber, make, refill, setText } from "./dom";
+import { Axis } from "./joints";
 import { findSignal, type Status, type World, type WorldObject } from "./protocol";
+
+const HOLD_MS = 30;
 
 class Slider {
   readonly row: HTMLElement;
+  /** Why it is off, or what became of its last move. */
+  note = "";
   private readonly input = make("input");
   private readonly reading = make("output");
-  private readonly target: { control: string } | { joint: string };
-  private readonly group?: string;
   private readonly endless: boolean;
+  private readonly moves: Latest<number>;
   private held = false;
-  private sending = false;
-  private unsent?: number;
+  private running = false;
+  private wasLetGo = false;
+  private holding = 0;
 
   constructor(
-    private readonly connection: Connection,
-    world: World,
-    private readonly object: string,
-    joint: string,
-    readonly axis: number,
+    connection: Connection,
+    private readonly axis: Axis,
   ) {
-    const elementsOf = (rest: string) =>
-      world.signals[findSignal(world, `${object}/${rest}`)]?.elements ?? [];
-    const { label, unit, range } = elementsOf("joints/position")[axis];
-    const controls = elementsOf("control");
-    const control = controls.findIndex((element) => element.label === label);
-    const mode = controls[control]?.mode;
-    this.target =
-      mode === "position" || mode === "prescribed"
-        ? { control: `${object}/control[${label}]` }
-        : { joint: `${object}/${joint}` };
-    this.group = world.groups.find(
-      ({ name, elements }) => this.isOwn(name) && elements.includes(control),
-    )?.name;
+    const { input } = this;
+    const { unit, range, joint } = axis;
+    // A servo takes its joint there only while time passes.
+    this.moves = new Latest((value) =>
+      connection.call("/view/set", {
+        ...(axis.hasServo && this.running ? {} : axis.put(value)),
+        ...axis.aim(value),
+      }),
+    );
     this.endless = !range && unit === "rad";
     const [min, max] = range ?? (this.endless ? [-Math.PI, Math.PI] : [-1, 1]);
-    Object.assign(this.input, { type: "range", min, max, step: "any", ariaLabel: joint });
-    this.input.oninput = () => void this.send(this.input.valueAsNumber);
-    this.input.onpointerdown = () => (this.held = true);
-    this.input.onpointerup = this.input.onpointercancel = () => (this.held = false);
-    const name = make("span", "name", make("bdi", "", joint));
-    name.title = joint;
-    this.row = make("li", "", name, this.input, this.reading, make("span", "unit", unit));
+    Object.assign(input, { type: "range", min, max, step: "any" });
+    input.setAttribute("aria-label", joint.name);
+    input.oninput = () => this.move();
+    input.onpointerdown = () => this.hold(true);
+    input.onpointerup = input.onpointercancel = input.onblur = () => this.hold(false);
+    const name = make("span", "name", make("bdi", "", joint.name));
+    name.title = joint.name;
+    this.row = make("li", "", name, input, this.reading, make("span", "unit", unit));
   }
 
-  show(position: number): void {
+  show(positions: Float64Array): void {
+    const position = positions[this.axis.joint.first_axis];
     const shown = this.endless ? Math.atan2(Math.sin(position), Math.cos(position)) : position;
     setText(this.reading, formatNumber(shown));
-    if (!this.held && !this.sending) this.input.value = String(shown);
+    if (!this.held && !this.moves.busy) this.input.value = String(shown);
   }
 
-  /** A joint without a control counts as claimed if any control of its object is. */
-  setClaims({ participants }: Status): void {
-    const owner = participants.find(({ claims }) =>
-      claims.some((claim) => (this.group ? claim === this.group : this.isOwn(claim))),
-    );
-    this.input.disabled = owner !== undefined;
-    this.input.title = owner ? `Claimed by ${owner.name}` : "";
+  showStatus(status: Status, stands: boolean): void {
+    const { name, leader, broken } = this.axis.joint;
+    const holder = this.axis.holder(status);
+    this.running = !stands;
+    this.wasLetGo &&= this.running;
+    const reason = [
+      status.timeline.is_replay && "A replay shows what was recorded, so its sliders are off.",
+      holder && `${holder} controls the grey joints.`,
+      leader && `${name} mimics ${leader}; move that instead.`,
+      broken && `${name} is broken.`,
+    ].find(Boolean);
+    this.input.disabled = Boolean(reason);
+    this.input.title = reason || "";
+    const letGo = `No servo holds ${name}, so it moves on when you let go. Pause to place it.`;
+    this.note = reason || (this.wasLetGo ? letGo : "");
   }
 
-  private isOwn(claim: string): boolean {
-    return claim === this.object || claim.startsWith(`${this.object}/`);
+  /** A joint without a servo would fall away under the pointer, so it is put back over and over. */
+  hold(held: boolean): void {
+    this.held = held && !this.input.disabled;
+    clearInterval(this.holding);
+    if (this.held && !this.axis.hasServo)
+      this.holding = setInterval(() => this.running && this.move(), HOLD_MS);
   }
 
-  /** One call at a time; of the values that come meanwhile, only the last is sent. */
-  private async send(value: number): Promise<void> {
-    this.unsent = value;
-    if (this.sending) return;
-    this.sending = true;
-    while (this.unsent !== undefined) {
-      const args = { ...this.target, value: this.unsent };
-      this.unsent = undefined;
-      await this.connection.call("/view/move", args).catch(showError);
-    }
-    this.sending = false;
+  private move(): void {
+    this.wasLetGo = this.running && !this.axis.hasServo;
+    void this.moves.send(this.input.valueAsNumber);
   }
 }
 
@@ -82,27 +86,31 @@ export class Sliders {
   /** The index of the signal with the joints' positions, or -1. */
   signal = -1;
   private sliders: Slider[] = [];
-  private status?: Status;
+  private last?: [Status, boolean];
 
   setObject(connection: Connection, world: World, object?: WorldObject): void {
+    for (const slider of this.sliders) slider.hold(false);
     this.signal = object ? findSignal(world, `${object.name}/joints/position`) : -1;
     this.sliders = [];
     if (object && this.signal >= 0)
       this.sliders = object.joints
         .filter((joint) => joint.axis_count === 1)
-        .map((joint) => new Slider(connection, world, object.name, joint.name, joint.first_axis));
-    if (this.status) this.setClaims(this.status);
-    byId("joints").replaceChildren(...this.sliders.map((slider) => slider.row));
-    byId("joints-section").hidden = !this.sliders.length;
+        .map((joint) => new Slider(connection, new Axis(world, object, joint)));
+    if (this.last) this.showStatus(...this.last);
+    const rows = this.sliders.map((slider) => slider.row);
+    refill(byId("joints"), rows);
+    byId("joints-section").hidden = !rows.length;
   }
 
-  show(values: Map<number, Float64Array>): void {
-    const positions = values.get(this.signal);
-    if (positions) for (const slider of this.sliders) slider.show(positions[slider.axis]);
+  show(positions: Float64Array): void {
+    for (const slider of this.sliders) slider.show(positions);
   }
 
-  setClaims(status: Status): void {
-    this.status = status;
-    for (const slider of this.sliders) slider.setClaims(status);
+  /** `stands` is whether time does. */
+  showStatus(status: Status, stands: boolean): void {
+    this.last = [status, stands];
+    for (const slider of this.sliders) slider.showStatus(status, stands);
+    const notes = new Set(this.sliders.map((slider) => slider.note).filter(Boolean));
+    setText(byId("joint-notes"), [...notes].join("\n"));
   }
 }

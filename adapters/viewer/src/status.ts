@@ -1,6 +1,6 @@
-// The bar at the top, with its buttons and keys, and the list of participants.
-import type { Connection } from "./connection";
-import { byId, showError, make, setText } from "./dom";
+// The bar at the top, and the list of participants.
+import type { Trouble } from "./connection";
+import { byId, make, setText } from "./dom";
 import type { Frame, Status, World } from "./protocol";
 
 function duration(seconds: number): string {
@@ -20,59 +20,62 @@ function participantRow(participant: Status["participants"][number]): HTMLElemen
   return make("li", awaited ? "awaited" : "", make("span", "name", name), detail);
 }
 
+/** The kernel names claims, participants and launched programs alike. */
+function describeAwaited(name: string, { participants }: Status, world: World): string {
+  const holder = participants.find(({ claims }) => claims.includes(name));
+  if (holder) return `${holder.name}, which controls ${name}`;
+  if (name === "any controller") return "a controller: none is attached";
+  const isClaim = world.groups.some((group) => group.name === name);
+  return isClaim ? `a controller of ${name}: none is attached` : name;
+}
+
+/** A replay waits for its own player at every step, which tells a user nothing. */
+function describeState(status: Status, world: World): [kind: string, text: string] {
+  const { state, waiting_for, fault, timeline } = status;
+  if (fault) return [state, `${state}: ${fault}`];
+  if (timeline.at_end) return ["paused", "end of the recording"];
+  if (timeline.is_replay && (state === "running" || state === "waiting"))
+    return ["running", "playing"];
+  if (state !== "waiting" || !waiting_for.length) return [state, state];
+  const awaited = waiting_for.map((name) => describeAwaited(name, status, world));
+  return [state, `waiting for ${awaited.join("; ")}`];
+}
+
 export class StatusBar {
   private recent: Status[] = [];
-  private paused = false;
 
-  constructor(connection: Connection) {
-    const send = (service: `/sim/${"pause" | "resume" | "reset"}`) => connection.call(service);
-    const actions = {
-      pause: () => send(this.paused ? "/sim/resume" : "/sim/pause"),
-      step: () => send("/sim/pause").then(() => connection.call("/view/step")),
-      reset: () => send("/sim/reset"),
-    };
-    for (const [id, act] of Object.entries(actions))
-      byId(id).onclick = () => void act().catch(showError);
-    const keys: Record<string, string | undefined> = { " ": "pause", ".": "step" };
-    addEventListener("keydown", (event) => {
-      const id = keys[event.key];
-      const taken = event.key === " " ? "input, button" : "input";
-      if (!id || (event.target as HTMLElement).matches(taken)) return;
-      event.preventDefault();
-      byId(id).click();
-    });
-  }
-
-  setConnected(connected: boolean): void {
-    document.body.classList.toggle("offline", !connected);
-    for (const id of ["pause", "step", "reset"]) byId<HTMLButtonElement>(id).disabled = !connected;
+  setTrouble(trouble?: Trouble): void {
+    document.body.classList.toggle("offline", trouble !== undefined);
+    byId<HTMLFieldSetElement>("timeline").disabled = trouble !== undefined;
+    setText(byId("notice"), trouble?.[1] ?? "Loading the world…");
     this.recent = [];
-    if (!connected) this.setState("offline", "reconnecting");
+    if (!trouble) return;
+    this.setState("offline", trouble[0]);
+    setText(byId("factor"), "–");
+    setText(byId("pending"), "");
+    byId("participants").replaceChildren();
   }
 
-  showWorld(world: World): void {
-    document.title = `${world.name} · Yoke`;
-    setText(byId("name"), world.name);
-    setText(byId("about"), `${world.engine} · ${world.mode}`);
+  showWorld({ name, recording, ghost, engine, mode }: World): void {
+    document.title = `${recording || name} · Yoke`;
+    setText(byId("name"), recording || name);
+    setText(byId("about"), `${engine} · ${recording ? "replay" : mode}`);
+    setText(byId("against"), ghost && `ghost: ${ghost}`);
   }
 
   showFrame(frame: Frame): void {
-    setText(byId("time"), frame.time.toFixed(3));
     setText(byId("steps"), String(frame.step));
   }
 
-  showStatus(status: Status, world: World): void {
-    const { state, waiting_for, fault } = status;
-    this.paused = state === "paused";
-    setText(byId("pause"), this.paused ? "Resume" : "Pause");
-    this.recent = this.paused ? [status] : [...this.recent.slice(-4), status];
+  showStatus(status: Status, world: World, queuedSteps: number): void {
+    this.recent = status.state === "paused" ? [status] : [...this.recent.slice(-4), status];
     const [oldest] = this.recent;
     const rate = (status.steps - oldest.steps) / (status.clock - oldest.clock) || 0;
     const factor = rate * world.step_size;
     setText(byId("factor"), factor.toFixed(factor < 100 ? 2 : 0));
-    const awaited =
-      state === "waiting" && waiting_for.length ? ` for ${waiting_for.join(", ")}` : "";
-    this.setState(state, state + awaited + (fault && `: ${fault}`));
+    this.setState(...describeState(status, world));
+    const pending = status.pending_steps + queuedSteps;
+    setText(byId("pending"), pending ? `${pending} step${pending > 1 ? "s" : ""} pending` : "");
     byId("participants").replaceChildren(...status.participants.map(participantRow));
   }
 

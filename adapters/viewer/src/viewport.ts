@@ -7,6 +7,8 @@ const HORIZON = "#dfe5ec";
 const ZENITH = "#8fb4e3";
 const SUN = new THREE.Vector3(-0.3, -0.7, 1).normalize();
 const FIRST_LOOK = new THREE.Vector3(0.75, -1, 0.5).normalize();
+const CHIPS_PIXELS = 120; // of the height, which the buttons over the scene take
+const { clamp } = THREE.MathUtils;
 
 function makeSky(): THREE.Mesh {
   const dome = new THREE.SphereGeometry(1, 16, 32).rotateX(Math.PI / 2);
@@ -83,8 +85,10 @@ export class Viewport {
     const isFlat = size.z < 0.45 * Math.min(size.x, size.y) && box.min.z < size.z;
     if (isFlat) back.z = Math.max(back.z, 0.9 * Math.hypot(back.x, back.y)); // see into a room
     const span = Math.max(radius, 0.05) * (isFlat ? 2.4 : 3.2);
+    const { clientWidth, clientHeight } = this.canvas;
+    const room = Math.min(clientWidth, 1.1 * (clientHeight - CHIPS_PIXELS)) / clientHeight;
     this.orbit.target.copy(center);
-    this.camera.position.copy(center).add(back.setLength(span / Math.min(this.camera.aspect, 1)));
+    this.camera.position.copy(center).add(back.setLength(span / clamp(room || 1, 0.4, 1)));
     this.orbit.update();
   }
 
@@ -93,15 +97,31 @@ export class Viewport {
     this.camera.position.add(by);
   }
 
-  /** The index of the object under the pointer. */
-  pick(event: MouseEvent): number | undefined {
-    const ray = new THREE.Raycaster();
-    const x = (2 * event.offsetX) / this.canvas.clientWidth - 1;
-    const y = 1 - (2 * event.offsetY) / this.canvas.clientHeight;
-    ray.setFromCamera(new THREE.Vector2(x, y), this.camera);
-    ray.layers.set(LAYERS.visuals);
-    const hit = ray.intersectObjects(this.bodies?.links ?? []).at(0);
-    return hit?.object.parent?.userData.object as number | undefined;
+  rayAt(event: MouseEvent): THREE.Raycaster {
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    const x = (2 * (event.clientX - left)) / width - 1;
+    const y = 1 - (2 * (event.clientY - top)) / height;
+    const caster = new THREE.Raycaster();
+    caster.setFromCamera(new THREE.Vector2(x, y), this.camera);
+    return caster;
+  }
+
+  /** The index of the link under the pointer, and the place on it. */
+  pick(event: MouseEvent): { link: number; point: THREE.Vector3 } | undefined {
+    const caster = this.rayAt(event);
+    caster.layers.mask =
+      this.camera.layers.mask & ((1 << LAYERS.visuals) | (1 << LAYERS.collisions));
+    const hit = caster.intersectObjects(this.bodies?.links ?? []).at(0);
+    return hit && { link: hit.object.parent?.userData.link as number, point: hit.point };
+  }
+
+  get facing(): THREE.Vector3 {
+    return this.camera.getWorldDirection(new THREE.Vector3());
+  }
+
+  /** While a body is held, the pointer does not move the view. */
+  set orbits(orbits: boolean) {
+    this.orbit.enableRotate = orbits;
   }
 
   /** From the camera to what it orbits: the scale of whatever is drawn to a size on screen. */

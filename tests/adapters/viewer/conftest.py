@@ -32,12 +32,15 @@ def browser():
 
 @pytest.fixture
 def serve(yoke):
-    """serve(*flags) starts `yoke view`, and returns the URL that it prints."""
+    """serve(*flags) starts `yoke view` or a viewed replay, and returns the URL that it prints."""
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "YOKE_ROS_TOKEN"):
         yoke.environment.pop(name, None)
 
-    def start(*flags):
-        yoke.view = yoke.spawn(YOKE, "view", *(flags or ("--listen", "127.0.0.1:0")))
+    def start(*flags, replay=None):
+        if replay:
+            yoke.view = yoke.spawn(YOKE, "replay", replay, "--view", "--name", yoke.name, *flags)
+        else:
+            yoke.view = yoke.spawn(YOKE, "view", *(flags or ("--listen", "127.0.0.1:0")))
         line = yoke.view.stderr.readline()
         found = re.search(r"http://\S+", line)
         assert found, line
@@ -53,8 +56,8 @@ class View:
     def __call__(self, selector):
         return self.page.locator(selector)
 
-    def open(self, *flags, query=""):
-        self.url = self.serve(*flags)
+    def open(self, *flags, query="", **options):
+        self.url = self.serve(*flags, **options)
         self.page.goto(self.url + query)
         expect(self("#notice")).to_be_hidden()
 
@@ -64,6 +67,10 @@ class View:
     def slide(self, joint, value):
         move = "(input, value) => { input.value = value; input.dispatchEvent(new Event('input')) }"
         self.slider(joint).evaluate(move, value)
+
+    def enter(self, selector, text):
+        self(selector).fill(text)
+        self(selector).press("Enter")
 
     def pixels(self, selector, wanted):
         """Where on screen the element has colours for which wanted(r, g, b) holds."""
@@ -82,7 +89,7 @@ class View:
 
 @pytest.fixture
 def view(browser, serve):
-    page = browser.new_page(viewport={"width": 760, "height": 480})
+    page = browser.new_page(viewport={"width": 760, "height": 600}, has_touch=True)
     page.set_default_timeout(1000 * PATIENCE_SECONDS)
     errors, requests = [], []
     page.on("pageerror", lambda error: errors.append(error))

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from harness import YOKE, values, wait_until
+from harness import values, wait_until
 from puppet import Puppet
-from robots import cube, joint, link, scene_of, wheel
+from robots import cube, joint, link, scene_of
 
 REALTIME = {"clock": {"mode": "realtime", "wait_for": []}}
 
@@ -73,72 +73,100 @@ def test_a_slider_sets_the_target_of_a_servo_until_that_is_claimed(yoke, view):
     view.slide("lift", 0.25)
     yoke.until(lambda state: values(state, "robot/control") == [0.25])
     wait_until(lambda: abs(position(yoke) - 0.25) < 1e-3)
+    view("#pause").click()
+    expect(view("#hint")).to_have_text("Drag a body to place it")
+    view.slide("lift", 0.5)
+    expect(view("#joints output")).to_have_text("0.500")
+    view.slider("lift").focus()
+    view.page.keyboard.press("Space")
+    yoke.until(lambda state: state["state"] == "running")
+    assert values(yoke.dump(), "robot/control") == [0.5]
     owner = Puppet(yoke, "robot", name="owner")
     expect(view.slider("lift")).to_be_disabled()
+    expect(view("#joint-notes")).to_have_text("owner controls the grey joints.")
     owner.kill()
     expect(view.slider("lift")).to_be_enabled()
 
 
-def test_a_stopped_controller_is_named(yoke, view):
-    yoke.start(wheel(yoke))
-    controller = Puppet(yoke, "robot", name="sleeper")
-    controller("step", 7)
-    with yoke.stopped(controller.process.pid):
-        view.open()
-        expect(view("#state")).to_have_text("waiting for robot")
-        expect(view("#participants .awaited .name")).to_have_text("sleeper")
-        expect(view("#steps")).to_have_text("7")
-
-
-def test_pause_pauses_and_step_and_reset_do_as_they_say(yoke, view):
-    yoke.start(wheel(yoke, scene=REALTIME))
+def test_a_slider_holds_a_falling_joint_and_that_of_a_mimic_says_why_it_is_off(yoke, view):
+    weights = [link(name, 1) for name in ("car", "twin")]
+    follows = '<mimic joint="lift"/>'
+    slides = [
+        joint("lift", "prismatic", "base", "car", lower=0, upper=1),
+        joint("copy", "prismatic", "base", "twin", extra=follows, lower=0, upper=1),
+    ]
+    slow = {"gravity": [0, 0, -0.5], **REALTIME}
+    yoke.start(scene_of(yoke, *weights, *slides, scene=slow, controls={}))
     view.open()
-    view("#pause").click()
-    expect(view("#state")).to_have_text("paused")
-    step = yoke.dump()["step"]
-    expect(view("#steps")).to_have_text(str(step))
-    view("#step").click()
-    expect(view("#steps")).to_have_text(str(step + 1))
-    view("#reset").click()
-    expect(view("#time")).to_have_text("0.000")
-    view.page.get_by_role("button", name="Resume").click()
-    yoke.until(lambda state: state["step"] > 0)
+    expect(view.slider("copy")).to_be_disabled()
+    expect(view("#joint-notes")).to_have_text("copy mimics lift; move that instead.")
+    view.slider("lift").hover()
+    view.page.mouse.down()
+    expect(view("#joint-notes")).to_contain_text("No servo holds lift")
+    began = yoke.dump()["time"]
+    yoke.until(  # it would have fallen by 25 cm
+        lambda state: state["time"] > began + 1 and values(state, "robot/joints/position")[0] > 0.45
+    )
 
 
-def test_a_step_that_a_controller_holds_up_does_not_block_the_other_buttons(yoke, view):
-    yoke.start(wheel(yoke))
-    Puppet(yoke, "robot")
+def test_on_a_phone_a_finger_places_a_paused_body_and_the_mouse_pushes_it(yoke, view):
+    sensors = {name: {"type": name, "rate": 0.1} for name in ("camera", "lidar")}
+    sensors["camera"] |= {"width": 8, "height": 6}
+    sensors["lidar"] |= {"preset": "vlp16"}
+    crate = cube(color=[1, 0, 0], sensors=sensors)
+    yoke.start({"gravity": [0, 0, 0], "objects": {"crate": crate}, **REALTIME})
+    view.page.set_viewport_size({"width": 390, "height": 600})
     view.open()
-    view("#pause").click()
-    expect(view("#state")).to_have_text("paused")
-    view("#step").click()
-    expect(view("#state")).to_have_text("waiting for robot")
-    view("#reset").click()
-    yoke.until(lambda state: state["epoch"] == 1)
+    for button in view("main button:visible, #timeline button:visible").all():
+        box = button.bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 390
+    for button in ("#camera", "#lidar", "#follow", "#pause"):
+        view(button).tap()
+    expect(view("#hint")).to_have_text("Drag a body to place it")
+    near, box = view.until(red), view("#scene").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    screen = view.page.context.new_cdp_session(view.page)
+
+    def swipe(starts, ends):
+        """The fingers rest before they lift, since a tap that follows a fling only stops it."""
+        for kind, fingers in (("Start", starts), ("Move", ends), ("End", [])):
+            points = [{"x": x + right, "y": y, "id": i} for i, right in enumerate(fingers)]
+            screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+            view.page.wait_for_timeout(100)
+
+    swipe([-30, 30], [-10, 10])  # a pinch zooms, even on a body
+    places = view.until(red, lambda places: 0 < len(places) < len(near) / 4)
+    assert values(yoke.dump(), "crate/pose")[:3] == [0, 0, 0]
+    swipe([0], [60])
+    view.until(red, lambda moved: abs(column(moved) - column(places) - 60) < 10)
+    placed = yoke.dump()
+    assert placed["state"] == "paused"
+    assert values(placed, "crate/twist") == [0] * 6
+
+    view("#pause").tap()
+    expect(view("#hint")).to_contain_text("Drag a body to push it")
+    view.page.mouse.move(x + 60, y)
+    view.page.mouse.down()
+    view.page.mouse.move(x, y)
+    expect(view("#hint")).to_contain_text("Pushing crate with")
+    far = math.hypot(*values(placed, "crate/pose")[:3])
+    yoke.until(lambda state: math.hypot(*values(state, "crate/pose")[:3]) < 0.7 * far)
 
 
-def test_it_shows_a_replay(yoke, view):
-    scene = yoke.scene(wheel(yoke))
-    yoke("run", scene, "--record", "run.mcap", "--", YOKE, "ctl", "step", 2000)
-    yoke.spawn(YOKE, "replay", "run.mcap", "--name", yoke.name, "--rtf", 0.01)
+def test_dragging_a_link_while_time_stands_moves_its_joints_within_their_limits(yoke, view):
+    yoke.start(lift(yoke, "position"))
     view.open()
-    expect(view.slider("hinge")).to_be_disabled()
-    expect(view("#steps")).not_to_have_text("0")
-
-
-def test_a_plot_draws_any_signal_and_an_unknown_one_is_explained(yoke, view):
-    yoke.start(wheel(yoke, mode={"mode": "effort", "value": 2}))
-    view.open()
-    view(".plot .close").click()
-    for name in ("robot/speed", "robot/joints/velocity[hinge]"):
-        view("#signal").fill(name)
-        view("#signal").press("Enter")
-    expect(view("#toast")).to_contain_text("there is no signal 'robot/speed'")
-    expect(view(".legend output")).to_have_text("0.000")
-    yoke("ctl", "step", 500)
-    expect(view(".legend li")).to_have_text("hinge1.000rad/s")  # 2 Nm on 1 kg m^2 for 0.5 s
-    line = view.until(lambda r, g, b: b > 200 > r + 60, selector=".chart")
-    assert min(line)[1] > max(line)[1] + 50  # it rises from left to right
+    expect(view("#hint")).to_have_text("Drag a body to place it")
+    places, box, mouse = view.until(red), view("#scene").bounding_box(), view.page.mouse
+    x, y = box["x"] + column(places), box["y"] + row(places)
+    mouse.move(x, y)
+    mouse.down()
+    mouse.move(x, y + 40)
+    view.until(red, lambda moved: abs(row(moved) - row(places) - 40) < 8)
+    mouse.move(x, y - 100)
+    wait_until(lambda: position(yoke) == 1)
+    yoke("ctl", "step", 1)
+    assert values(yoke.dump(), "robot/control") == [1]  # so its servo keeps it there
 
 
 def test_names_from_files_stay_text(yoke, view):
@@ -196,12 +224,10 @@ def test_in_lockstep_the_camera_and_the_cloud_come_when_asked_for(yoke, view):
         expect(view(toggle)).to_have_attribute("aria-pressed", "false")
         view(toggle).click()
     view("#visuals").click()
-    wait_until(lambda: yoke("ctl", "step", 100) and view("figure").count(), 90)
     expect(view("figcaption")).to_have_text("mast/eye")
     view.until(green, lambda places: len(places) > 2000, "figure")
     view("#camera").click()
     expect(view("figure")).to_have_count(0)
-    yoke("ctl", "step", 200)
     view.until(pink, lambda places: len(places) > 100)
 
 
@@ -245,12 +271,19 @@ def test_dragging_orbits_and_pans_and_the_wheel_zooms(yoke, view):
     view.until(red, lambda places: 0 < len(places) < len(west) / 2)
 
 
-def test_it_reconnects_after_a_restart(yoke, view):
-    first = yoke.start({"objects": {"old": cube(base="fixed")}})
-    view.open("--listen", "127.0.0.1:0", "--token", "secret", query="?token=secret")
+def test_it_says_why_it_is_not_connected_and_shows_the_next_run(yoke, view):
+    first = yoke.start({"objects": {"old": cube(base="fixed")}, **REALTIME})
+    view.url = view.serve("--listen", "127.0.0.1:0", "--token", "secret")
+    view.page.goto(view.url)
+    expect(view("#notice")).to_contain_text("needs a token")
+    view.page.goto(view.url + "?token=secret")
+    expect(view("#state")).to_have_text("running")
     first.terminate()
     first.wait()
-    expect(view("#state")).to_have_text("reconnecting")
+    expect(view("#state")).to_have_text("waiting for a run")
+    expect(view("#factor")).not_to_contain_text("0")
+    view.page.reload()
+    expect(view("#notice")).to_contain_text("The run has ended")
     yoke.start({"objects": {"new": cube(base="fixed", color=[0, 1, 0])}})
     expect(view("#objects .name")).to_have_text(["new"])
     view.until(green)

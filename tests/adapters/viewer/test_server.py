@@ -1,17 +1,19 @@
 """yoke-view itself: where it listens, what it refuses, and that it leaves a run alone."""
 
 import base64
+import io
 import json
 import os
-import struct
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pytest
+from PIL import Image
 from websockets.sync.client import connect
 
-from harness import values, wait_until
+from harness import YOKE, values, wait_until
 from puppet import Puppet
-from robots import wheel
+from robots import cube, wheel
 
 
 def call(socket, service, **args):
@@ -71,27 +73,88 @@ def test_with_the_view_time_still_waits_for_every_command(yoke):
         assert any("cat" in name for name in yoke.dump()["waiting_for"])
 
 
-def test_a_frame_brings_every_step_since_the_last_that_the_ring_still_has(yoke, serve):
+def numbers(text, kind=np.float64):
+    return np.frombuffer(base64.b64decode(text), kind)
+
+
+def about(socket, path):
+    """The generation, and the signal's index in it."""
+    world = call(socket, "world")
+    return {"generation": world["generation"]}, [x["path"] for x in world["signals"]].index(path)
+
+
+def test_a_page_that_asks_seldom_still_gets_every_step(yoke, serve):
     yoke.start(wheel(yoke, mode={"mode": "effort", "value": 2}))
     with dial(serve()) as socket:
-        world = call(socket, "world")
-        signal = [each["path"] for each in world["signals"]].index("robot/joints/velocity")
-        asked = {"generation": world["generation"], "signals": [signal]}
-        first = call(socket, "frame", **asked)
-        yoke("ctl", "step", 3)
-        samples = base64.b64decode(call(socket, "frame", after=first["number"], **asked)["samples"])
-    assert struct.unpack("6d", samples) == pytest.approx([0.001, 0.002, 0.002, 0.004, 0.003, 0.006])
+        now, signal = about(socket, "robot/joints/velocity")
+        for _ in range(4):  # far more steps than the segment keeps; any call makes it look
+            call(socket, "samples", signals=[signal], **now)
+            assert call(socket, "step", steps=50, epoch=0)["success"]
+        rows = numbers(call(socket, "samples", signals=[signal], after=[1], **now)["rows"][0])
+        yoke.until(lambda state: [x["name"] for x in state["participants"]] == ["view"])
+    times = np.arange(1, 201) / 1000
+    assert rows.reshape(-1, 4)[:, 2:] == pytest.approx(np.column_stack([times, 2 * times]))
 
 
 def test_it_shows_and_moves_only_the_chosen_copy(yoke, serve):
     yoke.start(wheel(yoke), "--copies", 2)
     with dial(serve("--copy", 1)) as socket:
-        assert call(socket, "move", joint="robot/hinge", value=1)["success"]
-        world = call(socket, "world")
-        signal = [each["path"] for each in world["signals"]].index("robot/joints/position")
-        frame = call(socket, "frame", generation=world["generation"], signals=[signal])
-    assert struct.unpack("2d", base64.b64decode(frame["samples"])[-16:]) == (0, 1)
+        assert call(socket, "set", **{"robot/joints/position[hinge]": [1]})["success"]
+        now, signal = about(socket, "robot/joints/position")
+        assert numbers(call(socket, "frame", signal=signal, **now)["values"])[-1] == 1
     assert values(yoke.dump(), "robot/joints/position") == [0]
+
+
+def mast_and_wall():
+    """The wall's face is 1.5 m ahead of the sensors."""
+    sensors = {
+        "eye": {"type": "camera", "width": 32, "height": 24, "fov": 0.5, "rate": 10},
+        "lidar": {"type": "lidar", "preset": "vlp16", "rate": 10, "noise": 0},
+    }
+    mast = {"shape": {"sphere": 0.01}, "base": "fixed", "sensors": sensors}
+    wall = cube(1, base="fixed", position=[2, 0, 0], color=[0, 1, 0])
+    return {"objects": {"mast": mast, "wall": wall}}
+
+
+def await_wall(socket, distance):
+    """Waits for a cloud in which the wall is so far away, and returns it."""
+
+    def look():
+        capture = call(socket, "capture", sensor="mast/lidar")
+        ahead = numbers(capture.get("data", ""), np.float32)[::4]
+        return len(ahead) and np.allclose(ahead, distance, atol=1e-3) and capture
+
+    return wait_until(look)
+
+
+def is_green(socket):
+    data = wait_until(lambda: call(socket, "capture", sensor="mast/eye").get("data"))
+    red, green, blue = Image.open(io.BytesIO(base64.b64decode(data))).getpixel((16, 12))
+    return green > 3 * max(red, blue)
+
+
+def test_sensors_show_a_world_that_stands_still_as_it_is(yoke, serve):
+    yoke.start(mast_and_wall())
+    yoke("ctl", "step", 37)
+    with dial(serve()) as socket:
+        await_wall(socket, 1.5)
+        assert is_green(socket)
+        yoke("ctl", "set", "wall/pose", 3, 0, 0, 1, 0, 0, 0)
+        await_wall(socket, 2.5)
+        yoke("ctl", "reset")
+        await_wall(socket, 1.5)
+    assert yoke.dump()["step"] == 0
+
+
+def test_a_replay_shows_the_captures_in_its_file(yoke, serve):
+    moves = f"{YOKE} ctl step 200; {YOKE} ctl set wall/pose 3 0 0 1 0 0 0; {YOKE} ctl step 250"
+    yoke("run", yoke.scene(mast_and_wall()), "--record", "run.mcap", "--", "sh", "-c", moves)
+    with dial(serve(replay="run.mcap")) as socket:
+        for time, stamp, distance in ((0.45, 0.3, 2.5), (0.15, 0, 1.5)):
+            assert call(socket, "seek", time=time)["success"]
+            wait_until(lambda s=stamp, d=distance: await_wall(socket, d)["time"] == s)
+            assert "later" in await_wall(socket, distance)  # which no still has
+        assert is_green(socket)
 
 
 def test_bad_calls_are_explained_and_change_nothing(yoke, serve):
@@ -100,12 +163,18 @@ def test_bad_calls_are_explained_and_change_nothing(yoke, serve):
     with dial(serve()) as socket:
         now = {"generation": call(socket, "world")["generation"]}
         for signals in ([-1], [1e99], ["x"], [0.5], [0] * 17):
-            assert "expected up to 16" in call(socket, "frame", signals=signals, **now)
-        assert "poses" not in call(socket, "frame", generation=99)
+            assert "expected up to 16" in call(socket, "samples", signals=signals, **now)
+        assert "values" not in call(socket, "frame", generation=99)
         assert "no such shape" in call(socket, "shape", shape=99, **now)
+        assert "no such part" in call(socket, "recorded", to=1, **{"from": 0}, **now)
         assert "expected OBJECT/SENSOR" in call(socket, "capture")
         assert "nothing" in call(socket, "capture", sensor="robot/nothing")
-        for args in ({"joint": "robot/hinge"}, {"value": 1}, {"control": "robot/mass", "value": 1}):
-            assert "the arguments are wrong" in call(socket, "move", **args)
-        assert not call(socket, "move", joint="robot/nothing", value=1)["success"]
+        assert "nothing to pull" in call(socket, "pull", link=1, point=[0], target=[0] * 3, **now)
+        assert "steps is wrong" in call(socket, "step", steps=-1)
+        for args in ({"robot/pose": []}, {"robot/pose": [0] * 8}, {"robot/mass": [1]}):
+            assert "the arguments are wrong" in call(socket, "set", **args)
+        assert not call(socket, "set", **{"robot/joints/position[nothing]": [1]})["success"]
+        assert not call(socket, "seek", time=5)["success"]
     assert yoke.dump()["signals"] == before
+    yoke.write("notes.mcap", "some words, and no recording")
+    assert "not an MCAP file" in yoke("view", "--ghost", "notes.mcap", status=2).stderr

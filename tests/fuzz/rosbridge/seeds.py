@@ -97,13 +97,15 @@ def wrappings():
 
 def views(generation):
     yield call("/view/world", compression="png") + call("/view/status") + call("/view/contacts")
-    frame = {"generation": generation, "signals": [0, 2], "after": 1}
-    yield call("/view/step") + call("/view/frame", frame)
+    now = {"generation": generation}
+    yield call("/view/step", {"steps": 1, "epoch": 0}) + call("/view/frame", now | {"signal": 2})
+    yield call("/view/samples", now | {"signals": [0, 2], "after": [1, 0]})
+    yield call("/view/pull", now | {"link": 1, "point": [0, 0, 0], "target": [1, 0, 0]})
+    yield call("/view/pull") + call("/view/seek", {"back": 0.001})
     yield call("/view/shape", {"generation": generation, "shape": 0, "image": True})
     for sensor in "robot/camera", "robot/velodyne":
         yield call("/view/capture", {"sensor": sensor, "after": 0})
-    yield call("/view/move", {"control": "robot/control[b]", "value": 1})
-    yield call("/view/move", {"joint": "robot/c", "value": -0.5})
+    yield call("/view/set", {"robot/control[b]": [1], "robot/joints/position[c]": [-0.5]})
 
 
 def seeds(yoke):

@@ -134,6 +134,20 @@ int yoke_set_joint_position(yoke_client *client, const char *joint, size_t axis,
  * until a reset or until it is set to NaN. */
 int yoke_set_joint_velocity(yoke_client *client, const char *joint, size_t axis, double velocity);
 
+/* Has the joints' motors follow paths, whatever their control modes, and then hold the last point.
+ * A path names "OBJECT/JOINT", and has four values for each point: the time since `start`, a
+ * position, a velocity and an acceleration. The last two may be NaN. `start` is a time of this
+ * epoch, or NaN for now. Between two points the path is a line, a cubic or a quintic, by what both
+ * give, and it leads to the first from where the joint is now. Unless `max_effort` is 0, no motor
+ * pushes with more. Unless `began` is NULL, it gets the point at which each path began, with a time
+ * of this epoch.
+ *
+ * A joint's control is set to the last position, or to 0 if it is a velocity or an effort, so it
+ * must not be claimed by another client. The joint is left to its control again as soon as that
+ * changes, or when it is given a path of no points. */
+int yoke_move_joints(yoke_client *client, const yoke_override *paths, size_t count, double start,
+                     double max_effort, double *began);
+
 /* ---- Forces ----------------------------------------------------------------------------------
  * Each lasts for `duration` seconds: 0 is one step, INFINITY until a reset. */
 

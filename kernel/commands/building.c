@@ -166,8 +166,10 @@ static void break_joint(struct batch *batch, struct instance *instance, size_t o
 
 bool step_and_handle_events(struct batch *batch, struct instance *instance)
 {
-    if (instance->awaited) {
+    if (instance->awaited || instance->may_have_tracks) {
         batch_catch_up(batch);
+        if (!instance->faulted)
+            end_overruled_tracks(batch, instance);
         if (instance->faulted)
             return false;
     }

@@ -122,6 +122,9 @@ int pose_load(struct request *request, const char *what, const double *values, s
 int axes_set(struct request *request, struct draft *next, struct object_member first,
              bool positions, const double *values, size_t count);
 
+/* moving.c. Ends the tracks of joints whose controls have changed. It may replace the world. */
+void end_overruled_tracks(struct batch *batch, struct instance *instance);
+
 /* building.c. Repeats the command of an edit_record; `scene_was_in` is for follow_folder. */
 int edit_repeat(struct request *request, struct draft *next, const void *order, size_t size,
                 const char *scene_was_in);
@@ -141,7 +144,7 @@ typedef int handler(struct request *request);
 typedef int draft_handler(struct request *request, struct draft *next);
 handler verb_get, verb_set, verb_reset, verb_contacts, verb_wrench, verb_add_effort,
     verb_set_acceleration, verb_set_link, verb_watch, verb_load, verb_save, verb_snapshot,
-    verb_restore, verb_reset_copies, verb_spread;
+    verb_restore, verb_reset_copies, verb_spread, verb_move_joints;
 draft_handler verb_set_generalised, verb_set_joint, verb_assemble, verb_build;
 
 /* `items` is how many follow the first, and `values` how many numbers the second has; -1 is any. A

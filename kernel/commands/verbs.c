@@ -17,6 +17,7 @@ static const struct verb verbs[] = {
     {"set_twist", VERB_CHANGES, 1, 6, .carry_out = verb_set_link},
     {"set_joint_position", VERB_CHANGES, 1, 1, .edit = verb_set_joint},
     {"set_joint_velocity", VERB_CHANGES, 1, 1, .edit = verb_set_joint},
+    {"move_joints", VERB_CHANGES, -1, -1, .carry_out = verb_move_joints, .on_copies = REFUSED},
     {"assemble", VERB_CHANGES, 1, 0, .edit = verb_assemble},
     {"watch", VERB_SHOWS, 1, 0, .carry_out = verb_watch, .on_copies = REFUSED},
     {"create", VERB_CHANGES, 4, 0, .edit = verb_build, .on_copies = REFUSED},

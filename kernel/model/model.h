@@ -262,6 +262,7 @@ struct actuator {
     double scale;
     bool slides;        /* what it sets is in metres or newtons */
     struct gains gains; /* as its file has them; both 0 unless it is a servo */
+    bool *moves;        /* for each axis, whether it acts on that: directly, or by a fixed tendon */
 };
 
 struct interval {

@@ -3,6 +3,7 @@
 
 #include "kernel/devices/actuators/native_actuators.h"
 #include "kernel/devices/actuators/prescribed_base.h"
+#include "kernel/devices/actuators/trajectories.h"
 #include "kernel/devices/air/flow.h"
 #include "kernel/devices/filters/filters.h"
 #include "kernel/devices/forces/pushes.h"
@@ -130,17 +131,6 @@ static int add_device(struct loader *loader, const struct device_description *de
         return report_error(loader->report, device.place,
                             "another device drives the joint of '%s'; keep one of them",
                             device.name);
-    if (target->at_run_time && device.optics && !from_file)
-        return report_error(loader->report, device.place,
-                            "there is no room for the %s '%s' in a world that runs; put its object "
-                            "in the scene",
-                            device.type->name, device.name);
-    if (target->at_run_time && device.optics) {
-        report_warning(loader->report, device.place,
-                       "there is no room for the %s '%s' in a world that runs; leaving it out",
-                       device.type->name, device.name);
-        return 0;
-    }
     scene->has_origin |= device.type->needs_origin;
     *ARENA_APPEND(loader->arena, target->object->devices, target->object->device_count) = device;
     return 0;
@@ -181,6 +171,8 @@ int read_devices(struct loader *loader, const struct entry *entry, const struct 
         add_implied(loader, &prescribed_base_device, place, target->object);
     if (target->model->native)
         add_implied(loader, &native_actuators_device, place, target->object);
+    if (target->model->axis_count)
+        add_implied(loader, &trajectories_device, place, target->object);
     return add_devices(loader, entry, DEVICE_OTHER, target);
 }
 

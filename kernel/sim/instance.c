@@ -187,6 +187,7 @@ static void bind_objects(struct instance *instance)
     instance->drive_count = instance->actor_count = instance->reader_count =
         instance->filter_count = 0;
     instance->breakable = instance->filters_controls = false;
+    instance->may_have_tracks = true;
     for (size_t i = 0; i < count; i++)
         bind_object(instance, i);
     for (size_t i = 0; i < count; i++)

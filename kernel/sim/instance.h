@@ -62,6 +62,7 @@ struct instance {
     struct sensor_filter *filters;
     bool filters_controls;
     bool breakable;
+    bool may_have_tracks; /* of yoke_move_joints; whoever finds that it has none clears this */
 };
 
 static inline double *instance_values(const struct instance *instance, size_t signal)

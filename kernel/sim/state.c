@@ -48,6 +48,7 @@ static void load(struct instance *instance, const struct saved_state *saved, boo
         if (!context->device->type->grows)
             continue;
         struct numbers piece = next_piece(&at);
+        instance->may_have_tracks |= piece.count > 0;
         device_state_resize(context->state, piece.count, &instance->arena);
         memcpy(context->state->numbers, piece.values, piece.count * sizeof(double));
     }

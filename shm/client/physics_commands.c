@@ -91,6 +91,18 @@ int yoke_set_joint_velocity(yoke_client *client, const char *joint, size_t axis,
     return send_verb(client, "set_joint_velocity", PARAMETERS((double)axis), joint, &velocity, 1);
 }
 
+int yoke_move_joints(yoke_client *client, const yoke_override *paths, size_t count, double start,
+                     double max_effort, double *began)
+{
+    yoke_override verb = {"move_joints", PARAMETERS(start, max_effort), MOST_PARAMETERS}, point;
+    int result = send_items(client, &verb, paths, count);
+    for (size_t at = 0; result == YOKE_OK && began &&
+                        item_read(client->answer.bytes, client->answer.size, &at, &point);
+         began += point.count)
+        memcpy(began, point.values, point.count * sizeof *began);
+    return result;
+}
+
 static int send_wrench(yoke_client *client, const char *verb, const char *link,
                        yoke_reference reference, const double *point, const double wrench[6],
                        double duration)

@@ -62,6 +62,7 @@ _Static_assert(sizeof(yoke_contact) == 128, "CONTACT in physics.py has this size
     X(assemble, "s", S(0))                                                                         \
     X(set_joint_position, "sid", S(0), I(1), D(2))                                                 \
     X(set_joint_velocity, "sid", S(0), I(1), D(2))                                                 \
+    X(move_joints, "odd", ALL(0, yoke_override), D(1), D(2), NULL)                                 \
     X(add_wrench, "sibbd", S(0), IN(1), P(2), P(3), D(4))                                          \
     X(set_wrench, "sibbd", S(0), IN(1), P(2), P(3), D(4))                                          \
     X(add_effort, "sidd", S(0), I(1), D(2), D(3))                                                  \

@@ -235,6 +235,34 @@ static void drive_motors(const struct device_context *context)
     }
 }
 
+/* A servo of velocity closes an error of position by asking for the speed error / SETTLING_TIME.
+ * The inertia that it must brake is not kept, but a tuned gain is at least LEAST_GAIN times that.
+ */
+void motor_aim(const struct device_context *context, size_t index, double now, double next,
+               double max_effort)
+{
+    const struct motor *motor = &context->object->motors[index];
+    const struct axis *axis = &context->model->axes[index];
+    const struct servo *own = &servos_in(context->motors)[index];
+    struct servo servo = *own;
+    servo.damping = motor_drive_constants(motor, own).damping;
+    if (motor->mode != YOKE_POSITION && motor->mode != YOKE_PRESCRIBED) {
+        servo.stiffness = servo.damping / fmax(SETTLING_TIME, context->step_size);
+        servo.braking = BRAKING_SHARE * motor->max_effort * LEAST_GAIN / own->velocity_gain;
+    }
+    double position = context->motion->positions[index];
+    double error = clamp(now, axis->lower, axis->upper) - position;
+    double travel = clamp(next, axis->lower, axis->upper) - clamp(now, axis->lower, axis->upper);
+    double effort =
+        position_effort(&servo, axis, error) + servo.damping * travel / context->step_size;
+    double coasting = servo.damping * context->motion->velocities[index];
+    if (max_effort > 0) /* it may brake harder than it may push */
+        effort =
+            error > 0 ? fmin(effort, coasting + max_effort) : fmax(effort, coasting - max_effort);
+    context->drives[index].effort +=
+        effort - effort_of(context->object, motor, own, axis, context->controls, position);
+}
+
 void motors_limit(size_t count, struct drive *drives)
 {
     for (struct drive *drive = drives; drive < drives + count; drive++)

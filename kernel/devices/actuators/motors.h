@@ -49,6 +49,12 @@ void motor_retune(const struct world *world, size_t index, struct object *object
 /* The damping and the limit, which an engine needs when it is created. */
 struct drive motor_drive_constants(const struct motor *motor, const struct servo *servo);
 
+/* Replaces the effort that the axis's motor has been given for this step by one that takes it along
+ * from the position `now` to `next`. It must be a servo, or `commanded`. Unless `max_effort` is 0,
+ * it pushes with no more than that. */
+void motor_aim(const struct device_context *context, size_t index, double now, double next,
+               double max_effort);
+
 /* Clamps plain efforts, once every device has added its own. */
 void motors_limit(size_t count, struct drive *drives);
 

@@ -27,6 +27,7 @@ void describe_actuators(const struct describer *describer)
             double upper = limited ? m->actuator_ctrlrange[2 * input + 1] : INFINITY;
             native->actuators[input] = (struct actuator){
                 name, lower, upper, .initial = mju_clip(start->ctrl[input], lower, upper)};
+            native->actuators[input].moves = ARENA_NEW(describer->arena, bool, (size_t)m->nv);
             describe_input(m, index, part, &native->actuators[input]);
         }
     }
@@ -64,12 +65,17 @@ static struct interval force_range(const mjModel *m, size_t actuator)
 }
 
 /* Adds what an actuator can give to one joint, through a ratio. */
-static void add_drive(const mjModel *m, size_t actuator, size_t joint, double ratio,
-                      struct interval *sums)
+static void add_drive(const struct describer *describer, size_t actuator, size_t joint,
+                      double ratio, struct interval *sums)
 {
+    const mjModel *m = describer->compiled;
     ratio *= m->actuator_gear[6 * (size_t)m->actuator_outadr[actuator]];
     if (ratio == 0 || m->jnt_type[joint] == mjJNT_FREE || m->jnt_type[joint] == mjJNT_BALL)
         return;
+    struct actuator *inputs = &describer->native->actuators[m->actuator_ctrladr[actuator]];
+    for (size_t axis = 0; axis < describer->model->axis_count; axis++)
+        for (int i = 0; i < m->actuator_ctrlnum[actuator]; i++)
+            inputs[i].moves[axis] |= dof_of_axis(describer, axis) == (size_t)m->jnt_dofadr[joint];
     struct interval range = scaled(force_range(m, actuator), ratio);
     sums[joint].lower += fmin(range.lower, 0);
     sums[joint].upper += fmax(range.upper, 0);
@@ -84,11 +90,11 @@ void describe_efforts(const struct describer *describer)
     for (size_t i = 0; i < (size_t)m->nactuator; i++) {
         int type = m->actuator_trntype[i], target = m->actuator_trnid[2 * i];
         if (type == mjTRN_JOINT || type == mjTRN_JOINTINPARENT)
-            add_drive(m, i, (size_t)target, 1, sums);
+            add_drive(describer, i, (size_t)target, 1, sums);
         for (int k = 0; type == mjTRN_TENDON && k < m->tendon_num[target]; k++) {
             int wrap = m->tendon_adr[target] + k;
             if (m->wrap_type[wrap] == mjWRAP_JOINT)
-                add_drive(m, i, (size_t)m->wrap_objid[wrap], m->wrap_prm[wrap], sums);
+                add_drive(describer, i, (size_t)m->wrap_objid[wrap], m->wrap_prm[wrap], sums);
         }
     }
     struct model *model = describer->model;

@@ -164,6 +164,10 @@ class Physics:
         """Sets the velocity and keeps it by a motor, until a reset or until it is set to NaN."""
         self._command("set_joint_velocity", joint, axis, velocity)
 
+    def move_joints(self, paths: Overrides, start: float = np.nan, max_effort: float = 0) -> None:
+        """Has each joint follow its rows of time, position, velocity and acceleration."""
+        self._command("move_joints", pairs(paths), start, max_effort)
+
     def add_wrench(
         self,
         link: str,

@@ -22,7 +22,7 @@ TEST(a_base_and_a_gimbal_come_after_the_events_and_only_the_base_is_waited_for)
         CHECK(arm->controls[i].mode == YOKE_PRESCRIBED && arm->controls[i].axis == NONE);
     CHECK(scene.wait_for.count == 1 && same(scene.wait_for.items[0], "arm"));
     LOAD(ARM);
-    CHECK(scene.objects[0].device_count == BASE_DEVICE);
+    CHECK(scene.objects[0].device_count == PUSHES_DEVICE + 2); /* and its trajectories */
     CHECK_REFUSED(ARM "base: prescribed\n    twist: [1, 0, 0, 0, 0, 0]", 5, "prescribed base");
     CHECK_REFUSED(ARM "controls: {wrist: {mode: effort, group: eye}}\n"
                       "    sensors: {eye: {type: camera, gimbal: true}}",
@@ -32,8 +32,8 @@ TEST(a_base_and_a_gimbal_come_after_the_events_and_only_the_base_is_waited_for)
 TEST(a_rotor_is_controlled_by_its_speed)
 {
     LOAD(ARM "rotors: {'*': {thrust: 1e-5, slowdown: 10}, wrist: {sense: cw}}");
-    REQUIRE(scene.objects[0].device_count == 4 && scene.objects[0].turbulence_device == 3);
-    struct device_description rotor = device_describe(&scene.objects[0].devices[2], &arena);
+    REQUIRE(scene.objects[0].device_count == 5 && scene.objects[0].turbulence_device == 4);
+    struct device_description rotor = device_describe(&scene.objects[0].devices[3], &arena);
     CHECK(rotor.axis == WRIST && *description_get(&rotor, "sense").values == -1);
     CHECK(*description_get(&rotor, "thrust").values == 1e-5);
     CHECK(*description_get(&rotor, "slowdown").values == 10);

@@ -106,7 +106,9 @@ typedef enum yoke_delivery {
 
 /* Subscribes to a sensor such as "uav/camera", from the newest frame on. A client can have 256
  * subscriptions, which end with yoke_detach. In lockstep a controller, a follower, and whoever asks
- * for YOKE_EVERY, blocks until the renderer, if there is one yet, has seen the subscription. */
+ * for YOKE_EVERY, blocks until the renderer, if there is one yet, has seen the subscription. For
+ * a sensor that was added at run time, that includes a renderer that `yoke run` has yet to start.
+ */
 int yoke_subscribe(yoke_client *client, const char *sensor, yoke_delivery delivery,
                    yoke_subscription **subscription);
 
@@ -170,6 +172,10 @@ typedef struct yoke_canvas {
 
 /* Becomes the sensor's one renderer until yoke_detach, or returns YOKE_ERROR_BUSY. */
 int yoke_render_open(yoke_client *client, const char *sensor, yoke_renderer **renderer);
+
+/* Gives that up earlier. The room of a sensor that has left the world is used again only once it
+ * has neither a renderer nor a subscriber. NULL is allowed. */
+void yoke_render_close(yoke_renderer *renderer);
 
 /* True if anyone subscribes. */
 bool yoke_render_wanted(yoke_renderer *renderer);

@@ -17,6 +17,9 @@
 /* Seconds between checks for a new subscriber while no frames come. */
 #define POLL_PERIOD 0.02
 
+/* Likewise for new sensors, while nothing is rendered. */
+#define IDLE_PERIOD 0.05
+
 struct settings {
     const char *name, *still;
     uint64_t threads, copy;
@@ -42,8 +45,9 @@ static const struct usage USAGE = {
 
 struct server {
     struct render_context context;
+    const struct words *skipped;
     struct sensor *sensors;
-    size_t sensor_count;
+    uint64_t generation; /* of the directory that they were taken from */
 };
 
 static bool contains(const struct words *words, const char *word)
@@ -76,16 +80,43 @@ static int check_skipped(const yoke_client *client, const struct words *skipped,
     return 0;
 }
 
-static int open_sensors(struct server *server, const struct words *skipped, struct arena *arena)
+/* Opens the directory's sensors that are new, and closes those that have left it. One that still
+ * has a subscriber stays open, in case it comes back. False if any could not be opened. */
+static bool update_sensors(struct server *server)
 {
     yoke_client *observer = server->context.observer;
+    yoke_refresh(observer);
+    if (server->generation == yoke_world(observer)->generation)
+        return true;
+    bool is_first = !server->generation, good = true;
+    server->generation = yoke_world(observer)->generation;
+    struct arena scratch = {0};
+    struct sensor *old = server->sensors, **end = &server->sensors, **link;
     const yoke_sensor_info *info;
-    int result = YOKE_OK;
-    for (size_t i = 0; result >= 0 && (info = yoke_sensor_at(observer, i)); i++)
-        if (info->optics && !contains(skipped, sensor_name(observer, info, arena)))
-            result = sensor_open(ARENA_APPEND(arena, server->sensors, server->sensor_count),
-                                 observer, info, arena);
-    return result;
+    for (size_t i = 0; (info = yoke_sensor_at(observer, i)); i++) {
+        if (!info->optics || contains(server->skipped, sensor_name(observer, info, &scratch)))
+            continue;
+        const char *kind = sensor_kind(observer, info, &scratch);
+        for (link = &old; *link && strcmp((*link)->kind, kind) != 0;)
+            link = &(*link)->next;
+        struct sensor *sensor = *link ? *link : sensor_open(observer, info);
+        *link = *link ? (*link)->next : NULL;
+        if ((*end = sensor))
+            end = &sensor->next;
+        else if (!is_first)
+            log_line("optics: %s", yoke_error());
+        good &= sensor != NULL;
+    }
+    for (struct sensor *gone; (gone = old);) {
+        old = gone->next;
+        if (yoke_render_wanted(gone->renderer))
+            end = &(*end = gone)->next;
+        else
+            sensor_close(gone);
+    }
+    *end = NULL;
+    arena_free(&scratch);
+    return good;
 }
 
 /* Returns how many sensors have subscribers. The sensors take turns, so that one whose subscriber
@@ -94,10 +125,11 @@ static size_t process_frame(struct server *server, const yoke_frame *frame)
 {
     size_t wanted;
     bool is_blocked;
+    if (frame->generation > server->generation)
+        update_sensors(server);
     do {
         wanted = is_blocked = 0;
-        for (size_t i = 0; i < server->sensor_count; i++) {
-            struct sensor *sensor = &server->sensors[i];
+        for (struct sensor *sensor = server->sensors; sensor; sensor = sensor->next) {
             if (!yoke_render_wanted(sensor->renderer)) {
                 sensor_idle(sensor);
                 continue;
@@ -145,8 +177,11 @@ static int serve(struct server *server)
         result = follow(server);
     if (result >= 0)
         yoke_wait(observer, 0, &(yoke_frame){0});
-    while (result >= 0 && (result = yoke_render_await(observer, -1)) >= 0)
-        result = follow(server);
+    while (result >= 0) {
+        update_sensors(server);
+        result = yoke_render_await(observer, IDLE_PERIOD);
+        result = result >= 0 ? follow(server) : result == YOKE_ERROR_TIMEOUT ? YOKE_OK : result;
+    }
     return result;
 }
 
@@ -160,7 +195,8 @@ static int run(struct server *server, const struct settings *settings, struct ar
     int result = attach_tool(settings->name, &options, &context->observer);
     if (result >= 0 && check_skipped(context->observer, &settings->skipped, arena, report) < 0)
         return EXIT_BAD_INPUT;
-    if (result >= 0 && (result = open_sensors(server, &settings->skipped, arena)) >= 0) {
+    server->skipped = &settings->skipped;
+    if (result >= 0 && update_sensors(server)) {
         if (render_world_start(&context->world, report) < 0)
             return EXIT_RUN_FAILED;
         context->threads = settings->threads ? settings->threads : usable_cores();
@@ -200,8 +236,8 @@ int main(int argc, char **argv)
                      : run(&server, &settings, &arena, &report);
     if (status)
         log_line("%s", report.error);
-    for (size_t i = 0; i < server.sensor_count; i++)
-        sensor_close(&server.sensors[i]);
+    for (struct sensor *sensor; (sensor = server.sensors); sensor_close(sensor))
+        server.sensors = sensor->next;
     render_world_free(&server.context.world);
     yoke_detach(server.context.observer);
     arena_free(&arena);

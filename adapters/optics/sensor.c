@@ -25,6 +25,7 @@ struct sensor sensor_new(const yoke_client *client, const yoke_sensor_info *info
 {
     struct sensor sensor = {
         .name = sensor_name(client, info, arena),
+        .kind = sensor_kind(client, info, arena),
         .is_lidar = info->optics->elevations != NULL,
         .rows = rows,
         .steps = sampling_steps(info->optics->period, yoke_world(client)->step_size),
@@ -36,13 +37,25 @@ struct sensor sensor_new(const yoke_client *client, const yoke_sensor_info *info
     return sensor;
 }
 
-int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_info *info,
-                struct arena *arena)
+const char *sensor_kind(const yoke_client *client, const yoke_sensor_info *info,
+                        struct arena *arena)
 {
+    const yoke_optics_info *optics = info->optics;
+    return arena_format(arena, "%s %s %zu %zu %zu %d %d", sensor_name(client, info, arena),
+                        info->type, optics->width, optics->height, optics->slots,
+                        optics->segmentation, optics->depth_only);
+}
+
+struct sensor *sensor_open(yoke_client *observer, const yoke_sensor_info *info)
+{
+    struct arena lasting = {0}, *arena = &lasting;
+    struct sensor *sensor = ARENA_NEW(arena, struct sensor, 1);
     *sensor = sensor_new(observer, info, yoke_copies(observer) ? yoke_copies(observer) : 1, arena);
-    if (sensor->is_lidar)
-        sensor->log = sweep_log_open(observer, (size_t)(info - yoke_sensor_at(observer, 0)));
-    return yoke_render_open(observer, sensor->name, &sensor->renderer);
+    sensor->lasting = lasting;
+    if (yoke_render_open(observer, sensor->name, &sensor->renderer) >= 0)
+        return sensor;
+    sensor_close(sensor);
+    return NULL;
 }
 
 static void free_views(struct sensor *sensor)
@@ -56,6 +69,8 @@ void sensor_close(struct sensor *sensor)
     free_views(sensor);
     arena_free(&sensor->lens.arena);
     arena_free(&sensor->arena);
+    yoke_render_close(sensor->renderer);
+    arena_free(&(struct arena){sensor->lasting.newest});
 }
 
 void sensor_idle(struct sensor *sensor)
@@ -148,7 +163,9 @@ static void follow_rebuild(struct sensor *sensor, const struct render_context *c
     sensor->parent = YOKE_NO_LINK;
     const yoke_sensor_info *info;
     for (size_t i = 0; (info = yoke_sensor_at(context->follower, i)); i++) {
-        if (info->optics && !strcmp(sensor_name(context->follower, info, &arena), sensor->name)) {
+        if (info->optics && !strcmp(sensor_kind(context->follower, info, &arena), sensor->kind)) {
+            if (sensor->is_lidar) /* its index may have changed, but then so has the generation */
+                sensor->log = sweep_log_open(context->follower, i, sensor->log.is_read);
             sensor->parent = info->object;
             sensor->pose = sensor_pose_signal(context->follower, info);
             take_optics(sensor, context->follower, info->optics, &arena);
@@ -270,7 +287,7 @@ static int process_lidar(struct sensor *sensor, struct render_context *context,
 {
     if (sensor->epoch != frame->epoch)
         sensor_idle(sensor);
-    if (sensor->log.file && !sensor->log.is_read && prepare(sensor, context, frame)) {
+    if (!sensor->log.is_read && prepare(sensor, context, frame)) {
         sweep_log_read(&sensor->log, &sensor->path, &sensor->links, frame, sensor->steps);
         sensor->epoch = frame->epoch;
     }

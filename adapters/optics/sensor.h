@@ -26,7 +26,10 @@ struct workplace {
 /* A sample of `path` has a pose for each copy, and one of `links` has each copy's links in turn. A
  * single run has one of each. A camera keeps no samples, and draws the next. */
 struct sensor {
+    struct sensor *next;
+    struct arena lasting; /* holds the sensor itself */
     const char *name;
+    const char *kind;  /* from sensor_kind */
     uint64_t identity; /* a hash of the name */
     yoke_renderer *renderer;
     yoke_optics_info optics;
@@ -61,9 +64,12 @@ yoke_signal sensor_pose_signal(const yoke_client *client, const yoke_sensor_info
 struct sensor sensor_new(const yoke_client *client, const yoke_sensor_info *info, size_t rows,
                          struct arena *arena);
 
-/* Returns a yoke_result. */
-int sensor_open(struct sensor *sensor, yoke_client *observer, const yoke_sensor_info *info,
-                struct arena *arena);
+/* Its name and the shape of its captures, which together say which ring it has. */
+const char *sensor_kind(const yoke_client *client, const yoke_sensor_info *info,
+                        struct arena *arena);
+
+/* NULL on an error, for which see yoke_error. */
+struct sensor *sensor_open(yoke_client *observer, const yoke_sensor_info *info);
 void sensor_close(struct sensor *sensor);
 
 /* Drops the sweep under way. Call it for a frame during which the sensor has no subscriber. */

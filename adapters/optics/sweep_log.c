@@ -12,11 +12,11 @@ struct sample_head {
     uint64_t step, frame_number;
 };
 
-struct sweep_log sweep_log_open(const yoke_client *client, size_t index)
+struct sweep_log sweep_log_open(const yoke_client *client, size_t index, bool is_read)
 {
     const char *file = getenv(OPTIONS_MEMORY_VARIABLE);
     bool is_kept = file && yoke_world(client)->mode == YOKE_LOCKSTEP;
-    return (struct sweep_log){is_kept ? (int)strtol(file, NULL, 10) : 0, .index = index};
+    return (struct sweep_log){is_kept ? (int)strtol(file, NULL, 10) : 0, index, .is_read = is_read};
 }
 
 static size_t bytes_of(const struct trajectory *trajectory, size_t samples)
@@ -58,7 +58,7 @@ void sweep_log_read(struct sweep_log *log, struct trajectory *path, struct traje
     const struct trajectory *const both[] = {path, links};
     struct sample_head head;
     log->is_read = true;
-    if (!transfer(log, both, 0, 0, &head, false) ||
+    if (!log->file || !transfer(log, both, 0, 0, &head, false) ||
         (double)(frame->step - head.sweep.first_step) > ceil(sweep_steps))
         return;
     struct sweep_id sweep = {frame->epoch, frame->generation, head.sweep.first_step};

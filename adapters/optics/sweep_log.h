@@ -19,7 +19,7 @@ struct sweep_log {
     size_t written[2]; /* samples of that sweep, for each trajectory */
 };
 
-struct sweep_log sweep_log_open(const yoke_client *client, size_t index);
+struct sweep_log sweep_log_open(const yoke_client *client, size_t index, bool is_read);
 
 /* Writes the samples that are new. */
 void sweep_log_write(struct sweep_log *log, const struct trajectory *path,

@@ -121,6 +121,7 @@ int read_adapters(struct loader *loader, const struct entry *adapters, struct sc
         if (wanted && read_adapter(loader, &entry, &scene->adapters[scene->adapter_count++]) < 0)
             return -1;
     }
+    scene->renders_later = !entry_find(adapters, "optics") && !has_optics(scene);
     if (!entry_find(adapters, "optics") && has_optics(scene))
         scene->adapters[scene->adapter_count++] =
             (struct adapter){.name = "optics", .place = {scene->file, 1}};

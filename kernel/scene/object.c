@@ -101,7 +101,8 @@ int make_model(struct loader *loader, const struct entry *entry, struct model *m
                             entry->key);
     if (shape ? read_shape(loader, shape, mass, model) < 0
               : read_text(loader, file, &name) < 0 ||
-                    model_load(loader, name, file->place, model) < 0)
+                    (loader_is_model(name, strlen(name)) ? model_parse : model_load)(
+                        loader, name, file->place, model) < 0)
         return -1;
     model->name = entry->key;
     return 0;

@@ -15,6 +15,7 @@ enum { MOST_COPIES = 65536 };
 enum { DEFAULT_SPARE_VALUES = 65536, MOST_SPARE_VALUES = 1 << 22 };
 enum { MEGABYTE = 1 << 20, DEFAULT_SPARE_MEGABYTES = 64, MOST_SPARE_MEGABYTES = 1024 };
 enum { DEFAULT_HISTORY_MEGABYTES = 64, MOST_HISTORY_MEGABYTES = 4096 };
+enum { DEFAULT_IMAGE_MEGABYTES = 256 };
 
 #define DEFAULT_ENGINE "mujoco"
 #define SLOWEST_FACTOR 1e-6
@@ -131,7 +132,7 @@ static int read_spare_values(struct loader *loader, const struct entry *entry, v
     return read_count(loader, entry, 0, MOST_SPARE_VALUES, to);
 }
 
-static int read_spare_geometry(struct loader *loader, const struct entry *entry, void *to)
+static int read_megabytes(struct loader *loader, const struct entry *entry, void *to)
 {
     if (read_count(loader, entry, 0, MOST_SPARE_MEGABYTES, to) < 0)
         return -1;
@@ -152,8 +153,9 @@ static int read_limits(struct loader *loader, const struct entry *entry, void *s
     static const struct key keys[] = {
         {"participants", read_participants, .offset = offsetof(struct scene, most_participants)},
         {"values", read_spare_values, .offset = offsetof(struct scene, spare_values)},
-        {"geometry", read_spare_geometry, .offset = offsetof(struct scene, spare_geometry)},
         {"history", read_history, .offset = offsetof(struct scene, history_bytes)},
+        {"geometry", read_megabytes, .offset = offsetof(struct scene, spare_geometry)},
+        {"images", read_megabytes, .offset = offsetof(struct scene, spare_images)},
         {0},
     };
     return read_keys(loader, entry, keys, scene);
@@ -301,6 +303,7 @@ static struct scene default_scene(const char *file)
         .spare_geometry = (size_t)DEFAULT_SPARE_MEGABYTES * MEGABYTE,
         .history_bytes = (size_t)DEFAULT_HISTORY_MEGABYTES * MEGABYTE,
         .air = STILL_AIR,
+        .spare_images = (size_t)DEFAULT_IMAGE_MEGABYTES * MEGABYTE,
         .world = {.step_size = DEFAULT_STEP_SIZE,
                   .gravity = {0, 0, -9.81},
                   .ground = {.type = YOKE_PLANE,
@@ -355,7 +358,7 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
         return -1;
     settle_magnetic_field(scene);
     if (scene->copies) /* nothing can be added to them */
-        scene->spare_values = scene->spare_geometry = 0;
+        scene->spare_values = scene->spare_geometry = scene->spare_images = 0;
     record_sources(&loader, flags, scene);
     return 0;
 }

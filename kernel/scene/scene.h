@@ -45,7 +45,8 @@ struct scene {
     struct sources sources;
     struct words
         arguments; /* for yoke-kernel, that load it again from anywhere; the file is last */
-    size_t spare_values, spare_geometry; /* room for what is added at run time: numbers, bytes */
+    size_t spare_values, spare_geometry, spare_images; /* room to grow: numbers, bytes, bytes */
+    bool renders_later; /* it has no renderer, but would have one if it had a camera or a lidar */
     size_t most_participants;
     size_t history_bytes;  /* the budget for rewinding */
     struct words wait_for; /* names of claims */

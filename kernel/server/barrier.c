@@ -46,13 +46,14 @@ static bool holds_required_claim(const struct participant *participant)
 }
 
 /* The segment holds only two directories, so a follower must not fall two behind. Commands wait for
- * followers, but a joint breaks inside a step, so the step has to wait instead. A follower that is
- * itself in yoke_advance could never catch up. */
+ * followers, but a joint breaks inside a step, so the step has to wait instead. It also waits
+ * after a camera or a lidar was added, so that a recorder can subscribe from that frame on. A
+ * follower that is itself in yoke_advance could never catch up. */
 static bool may_miss_directory(const struct server *server, const struct participant *follower)
 {
-    return server->may_break && follower->released < server->directory_frame &&
-           frames_backlog(server, follower) > 0 && follower->hello.period_steps == 1 &&
-           follower->command.operation != OPERATION_ADVANCE;
+    uint64_t awaited = server->may_break ? server->directory_frame : server->optics_frame;
+    return follower->released < awaited && frames_backlog(server, follower) > 0 &&
+           follower->hello.period_steps == 1 && follower->command.operation != OPERATION_ADVANCE;
 }
 
 /* Wakes a follower whose backlog is too long. One that is blocked in a command of its own cannot

@@ -21,8 +21,8 @@ uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t
     return blob->offset;
 }
 
-const struct optics_place *place_optics(struct placement_builder *builder, const char *object,
-                                        const struct device *sensor)
+const struct ring *place_optics(struct placement_builder *builder, const char *object,
+                                const struct device *sensor)
 {
     struct placement *placement = builder->placement;
     yoke_optics_info shape = *sensor->optics, *optics = &shape;
@@ -32,15 +32,18 @@ const struct optics_place *place_optics(struct placement_builder *builder, const
                                     sensor->name, sensor->type->name, optics->width, optics->height,
                                     optics->slots, optics->segmentation, optics->depth_only);
     size_t size = round_up(capture_ring_size(optics), page_size());
-    if (builder->first)
-        return table_get(&builder->first->optics_by_path, path);
-    /* Cameras that nobody has asked for leave room for those that a later object names. */
-    if (placement->optics_by_path.count >= (optics->on_demand ? MOST_OPTICS / 2 : MOST_OPTICS))
+    struct ring *ring = rings_find(builder->rings, path);
+    if (!ring) /* cameras that nobody has asked for leave room for those that a later object names
+                */
+        ring =
+            rings_add(builder->rings, path, size, optics->on_demand ? MOST_OPTICS / 2 : MOST_OPTICS,
+                      builder->first ? builder->capacity.optics : SIZE_MAX);
+    if (!ring)
         return NULL;
-    struct optics_place place = {placement->used.optics, size, placement->optics_by_path.count};
-    struct optics_place *kept = arena_copy(&placement->arena, &place, 1, sizeof place);
-    table_put(&placement->optics_by_path, path, kept, &placement->arena);
+    ring->is_of_scene |= !builder->first;
+    placement->adds_optics |= builder->first && !ring->is_of_scene && !ring->is_shown;
+    ring->is_placed = true;
     placement->used.optics += size;
     placement->used.idle_optics += optics->on_demand ? size : 0;
-    return kept;
+    return ring;
 }

@@ -158,8 +158,7 @@ static int lack_room(struct writer *writer, size_t object, const struct device *
     const char *message =
         arena_format(&writer->scratch,
                      "there is no room for the images of '%s/%s': a run has up to %d "
-                     "cameras and lidars, all in the scene that it starts with and of the size "
-                     "that they have there",
+                     "cameras and lidars, and those that are added to it must fit in limits.images",
                      writer->world->models[object].name, sensor->name, MOST_OPTICS);
     if (!sensor->optics->on_demand)
         return report_error(builder->report, NOWHERE, "%s", message);
@@ -171,7 +170,7 @@ static int lack_room(struct writer *writer, size_t object, const struct device *
     return 0;
 }
 
-static void describe_optics(struct writer *writer, const struct optics_place *place,
+static void describe_optics(struct writer *writer, const struct ring *place,
                             const struct device *sensor, struct sensor_entry *entry)
 {
     yoke_optics_info filtered = filtered_optics(sensor), *optics = &filtered;
@@ -187,7 +186,8 @@ static void describe_optics(struct writer *writer, const struct optics_place *pl
     entry->on_demand = optics->on_demand;
     entry->tracks = sensor->type->has_readings;
     entry->ring_offset = place->offset;
-    entry->ring_index = (uint32_t)place->index;
+    entry->ring_index = (uint32_t)(place - writer->builder->rings->all);
+    entry->awaits_renderer = !place->is_of_scene && writer->builder->has_renderer;
     entry->width = (uint32_t)optics->width;
     entry->height = (uint32_t)optics->height;
     entry->gimbal = optics->gimbal;
@@ -218,7 +218,7 @@ static int add_sensor(struct writer *writer, size_t object, size_t index)
     if (entry.signal_count == 0)
         entry.first_signal = 0;
     if (sensor->optics) {
-        const struct optics_place *place =
+        const struct ring *place =
             place_optics(writer->builder, writer->world->models[object].name, sensor);
         if (!place)
             return lack_room(writer, object, sensor, entry.first_signal);

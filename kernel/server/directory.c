@@ -3,6 +3,7 @@
 
 #include "kernel/server/copies.h"
 #include "kernel/server/exchange.h"
+#include "kernel/server/timing.h"
 
 static struct placement_builder builder_for(struct server *server, const struct draft *draft,
                                             const struct signals *signals, struct report *report)
@@ -14,6 +15,8 @@ static struct placement_builder builder_for(struct server *server, const struct 
         .signals = signals,
         .report = report,
         .geometry = &server->geometry,
+        .rings = &server->rings,
+        .has_renderer = server->has_renderer,
     };
 }
 
@@ -34,6 +37,7 @@ static int admit(void *context, const struct draft *draft, const struct signals 
     builder.slots_held = held;
     placement_free(server->next_placement);
     geometry_reclaim(&server->geometry, &server->segment);
+    rings_reclaim(&server->rings, &server->segment);
     const struct placement *next = server->next_placement = placement_make(&builder);
     arena_free(&scratch);
     if (next && segment_grow(&server->segment, &next->used, report) == 0 &&
@@ -92,6 +96,7 @@ static void publish(struct server *server, const struct placement *placement)
     geometry_show(&server->geometry, placement->blobs, placement->blob_count,
                   server->batch->live->edit_count == 0);
     geometry_reclaim(&server->geometry, &server->segment);
+    rings_show(&server->rings);
 }
 
 void directory_update(struct server *server)
@@ -107,6 +112,10 @@ void directory_update(struct server *server)
         server->next_placement = NULL;
         if (server->newest) /* clients read the first directory when they attach */
             server->directory_frame = reference_number(server->newest) + 1;
+        if (server->placement->adds_optics) {
+            server->optics_frame = server->directory_frame;
+            supervisor_ask_for_renderer(server);
+        }
     }
     if (server->copy_count)
         copies_follow_world(server);
@@ -123,4 +132,5 @@ void directory_close(struct server *server)
     placement_free(server->placement != server->first_placement ? server->placement : NULL);
     placement_free(server->first_placement);
     geometry_free(&server->geometry);
+    rings_free(&server->rings);
 }

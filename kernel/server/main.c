@@ -98,7 +98,7 @@ static void send_adapters(int supervisor_socket, const struct scene *scene, stru
                               adapter->settings[i].value,
                               place_text(adapter->settings[i].place, arena), NULL);
     }
-    socket_send_words(supervisor_socket, "ready", NULL);
+    socket_send_words(supervisor_socket, "ready", scene->renders_later ? "standby" : "", NULL);
 }
 
 static int descriptor(uint64_t flag)

@@ -315,6 +315,7 @@ struct extents placement_capacity(const struct placement *first, const struct sc
     capacity.values += scene->spare_values;
     capacity.handles += scene->spare_values / 2 + 1;
     capacity.geometry += scene->spare_geometry;
+    capacity.optics += scene->spare_images;
     capacity.directory = round_up(capacity.directory + LEAST_SPARE_DIRECTORY +
                                       scene->spare_values * SPARE_DIRECTORY_BYTES,
                                   CACHE_LINE);

@@ -4,6 +4,7 @@
 #define YOKE_SERVER_PLACEMENT_H
 
 #include "kernel/server/geometry.h"
+#include "kernel/server/rings.h"
 #include "kernel/sim/batch.h"
 #include "shm/base/table.h"
 #include "shm/layout/layout.h"
@@ -28,10 +29,6 @@ struct control_slot {
     size_t count, offset, first_initial;
 };
 
-struct optics_place {
-    size_t offset, size, index;
-};
-
 struct placement {
     struct arena arena;
     uint32_t generation;
@@ -44,7 +41,7 @@ struct placement {
     size_t *group_slots; /* one for each group */
     struct blob **blobs; /* all that it names */
     struct table blobs_by_address;
-    struct table optics_by_path; /* only in the first placement */
+    bool adds_optics; /* it has a camera or a lidar that the previous one lacks */
     struct catalog *catalog;
 };
 
@@ -54,11 +51,13 @@ struct placement_builder {
     const struct signals *signals;
     struct report *report;
     struct geometry *geometry; /* gets the blobs that are new */
+    struct rings *rings;       /* likewise */
 
     /* All zero for the first placement, by which the segment is then sized. */
     const struct placement *first, *previous;
     struct extents capacity;
     const bool *slots_held;
+    bool has_renderer; /* that will open any new ring */
 
     struct placement *placement; /* being made */
 };
@@ -74,8 +73,8 @@ struct extents placement_capacity(const struct placement *first, const struct sc
 uint64_t place_blob(struct placement_builder *builder, const void *bytes, size_t size);
 
 /* NULL if the segment has no room for that sensor's images. */
-const struct optics_place *place_optics(struct placement_builder *builder, const char *object,
-                                        const struct device *sensor);
+const struct ring *place_optics(struct placement_builder *builder, const char *object,
+                                const struct device *sensor);
 
 /* catalog.c. Sets placement->catalog, with its generation left 0. */
 int catalog_write(struct placement_builder *builder);

@@ -135,6 +135,7 @@ struct server {
     struct extents capacity;
     struct placement *first_placement, *placement, *next_placement;
     struct geometry geometry;
+    struct rings rings;
     uint64_t changes_seen, admissions_seen;
 
     struct store store;
@@ -142,6 +143,7 @@ struct server {
     uint64_t journal_read;    /* every follower has read this far */
     bool awaiting_followers;  /* a command waits for followers or keepers, so time stands */
     uint64_t directory_frame; /* the first frame since the directory was replaced, or 0 */
+    uint64_t optics_frame;    /* the first with the newest camera or lidar that was added, or 0 */
     bool may_break;           /* a joint can break, so any step may replace the directory */
     struct {
         int64_t until_ns;
@@ -182,6 +184,7 @@ struct server {
     size_t program_count, unstarted_programs, unannounced_adapters;
     size_t unannounced_recorders; /* while there is one, even tools leave the world as it is */
     struct program *programs;
+    bool has_renderer, renderer_stands_by; /* the latter: it is started when the kernel asks */
 
     struct scheduling scheduling;
     struct waiter waiter;

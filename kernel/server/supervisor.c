@@ -36,20 +36,33 @@ static bool receive(struct server *server, bool block)
     if (!strcmp(message.words[0], "expect")) {
         bool is_adapter = strcmp(message.words[2], "command") != 0;
         bool is_recorder = !strcmp(message.words[2], "recorder");
+        bool stands_by = !strcmp(message.words[2], "standby");
+        bool is_renderer = stands_by || !strcmp(message.words[2], "renderer");
         *ARENA_APPEND(server->arena, server->programs, server->program_count) =
             (struct program){.label = arena_text(server->arena, message.words[1]),
                              .unannounced = is_adapter,
                              .is_command = !is_adapter,
-                             .is_renderer = !strcmp(message.words[2], "renderer"),
+                             .is_renderer = is_renderer,
                              .is_recorder = is_recorder};
         server->unannounced_recorders += is_recorder;
         server->unannounced_adapters += is_adapter;
         server->unstarted_programs++;
+        server->has_renderer |= is_renderer;
+        server->renderer_stands_by |= stands_by;
+        if (stands_by)
+            program_started(server, server->program_count);
     } else if (!strcmp(message.words[0], "ended") &&
                number_parse_whole(message.words[1], &ticket)) {
         program_started(server, ticket);
     }
     return strcmp(message.words[0], "go") != 0;
+}
+
+void supervisor_ask_for_renderer(struct server *server)
+{
+    if (server->renderer_stands_by)
+        socket_send_words(server->supervisor_socket, "render", NULL);
+    server->renderer_stands_by = false;
 }
 
 void supervisor_listen(struct server *server, bool until_go)

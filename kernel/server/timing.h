@@ -6,6 +6,7 @@
 
 /* supervisor.c. The last two ignore a ticket that no program has. */
 void supervisor_listen(struct server *server, bool until_go);
+void supervisor_ask_for_renderer(struct server *server); /* if one stands by */
 void program_announced(struct server *server, uint64_t ticket);
 void program_started(struct server *server, uint64_t ticket);
 

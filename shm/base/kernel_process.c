@@ -124,6 +124,9 @@ void kernel_process_listen(struct kernel_process *kernel, struct arena *arena)
     const char *const *words = message.words;
     if (!strcmp(words[0], "ready")) {
         kernel->ready = true;
+        kernel->may_need_renderer = *words[1];
+    } else if (!strcmp(words[0], "render")) {
+        kernel->needs_renderer = true;
     } else if (!strcmp(words[0], "adapter")) {
         *ARENA_APPEND(arena, kernel->adapters, kernel->adapter_count) = (struct scene_adapter){
             .name = arena_text(arena, words[1]),

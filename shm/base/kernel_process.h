@@ -32,9 +32,10 @@ struct scene_adapter {
 
 struct kernel_process {
     pid_t pid;
-    int socket;  /* -1 once either end is closed */
-    bool ready;  /* the segment can be attached to */
-    int segment; /* after kernel_process_check */
+    int socket;                             /* -1 once either end is closed */
+    bool ready;                             /* the segment can be attached to */
+    int segment;                            /* after kernel_process_check */
+    bool may_need_renderer, needs_renderer; /* though the scene has none among its adapters */
     struct scene_adapter *adapters;
     size_t adapter_count;
 };

@@ -3,9 +3,12 @@
  *
  *   kernel      adapter NAME PLACE        for each adapter; PLACE is "file:line"
  *               setting KEY VALUE PLACE   for each setting of that adapter
- *               ready                     the segment can be attached to
+ *               ready [standby]           the segment can be attached to; with that word, the
+ *                                         scene has no renderer yet but may come to need one
+ *               render                    at any later time: it does now
  *   supervisor  expect LABEL KIND         time waits for the next ticket, counted from 1;
- *                                         KIND is adapter, renderer, recorder or command
+ *                                         KIND is adapter, renderer, recorder, command, or
+ *                                         standby for a renderer that is not started yet
  *               go                        no more are expected; the kernel starts serving
  *               ended TICKET              at any later time: wait for that one no longer
  *

@@ -81,7 +81,8 @@ int endpoint_new(yoke_client *client, const char *name, size_t size, bool subscr
 {
     const yoke_sensor_info *sensor;
     int result = participant_check(client);
-    if (result < 0 || (result = find_sensor(client, name ? name : "", &sensor)) < 0)
+    if (result < 0 || (result = directory_update(client)) < 0 ||
+        (result = find_sensor(client, name ? name : "", &sensor)) < 0)
         return result;
     const struct sensor_entry *entry =
         table_entry(client, TABLE_SENSORS, (size_t)(sensor - client->directory->sensors));
@@ -103,6 +104,7 @@ int endpoint_new(yoke_client *client, const char *name, size_t size, bool subscr
         .copies = sensor->optics->copies,
         .depth_only = sensor->optics->depth_only,
         .segmentation = sensor->optics->segmentation,
+        .awaits_renderer = entry->awaits_renderer,
     };
     take_schedule(end, entry, yoke_world(client)->step_size, yoke_world(client)->generation);
     text_copy(end->name, sizeof end->name, name);

@@ -16,7 +16,7 @@ struct endpoint {
     char name[2 * NAME_BYTES];
     struct capture_ring *ring;
     size_t index, width, height, contents_size, slots, copies;
-    bool is_lidar, segmentation, depth_only;
+    bool is_lidar, segmentation, depth_only, awaits_renderer;
     uint64_t generation; /* of the directory that gave these two: */
     double steps;        /* in a period, as from sampling_steps */
     uint64_t delay;      /* in steps */

@@ -102,6 +102,12 @@ int yoke_render_open(yoke_client *client, const char *sensor, yoke_renderer **re
     return result;
 }
 
+void yoke_render_close(yoke_renderer *renderer)
+{
+    if (renderer)
+        endpoint_free(&renderer->end);
+}
+
 static bool subscribes(const yoke_renderer *renderer, union subscription_word word)
 {
     return word.sensor == renderer->end.index + 1;

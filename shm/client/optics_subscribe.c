@@ -43,12 +43,13 @@ static void close_subscription(struct endpoint *end)
     notifier_free(subscription->notifier);
 }
 
-/* True unless there is a renderer that has yet to notice its subscribers. */
+/* True unless there is a renderer that has yet to notice its subscribers, or one is on its way. */
 static bool is_served(void *context)
 {
     const struct endpoint *end = context;
-    return !lock_is_held(end->client->descriptor, LOCK_FIRST_OPTICS + end->index) ||
-           optics_renders_itself(end) || LOAD(&end->ring->serving);
+    bool has_renderer = lock_is_held(end->client->descriptor, LOCK_FIRST_OPTICS + end->index);
+    return optics_renders_itself(end) ||
+           (has_renderer ? LOAD(&end->ring->serving) : !end->awaits_renderer);
 }
 
 static bool read_timestamp(const struct endpoint *end, uint64_t number, uint64_t *timestamp)

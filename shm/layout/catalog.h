@@ -90,7 +90,8 @@ struct sensor_entry {
     double distortion[5];
     uint64_t ring_offset; /* in REGION_OPTICS */
     uint32_t ring_index, width, height, slots, copies;
-    uint8_t segmentation, depth_only, on_demand, tracks, gimbal, instant, reserved[2];
+    uint8_t segmentation, depth_only, on_demand, tracks, gimbal, instant, reserved;
+    uint8_t awaits_renderer;  /* it came at run time, and the run's renderer is sure to open it */
     uint32_t first_elevation; /* in TABLE_NUMBERS, or LAYOUT_NONE */
 };
 

@@ -101,17 +101,21 @@ static void require_adapter(struct adapter_list *list, const char *name, const c
     words_add(arena, &list->items[index].places, place);
 }
 
+static bool is_allowed(const struct run_settings *settings, const char *adapter)
+{
+    bool named = settings->only_adapters.count == 0;
+    for (size_t i = 0; i < settings->only_adapters.count; i++)
+        named |= !fnmatch(settings->only_adapters.items[i], adapter, 0);
+    return named && !settings->no_adapters;
+}
+
 static struct adapter_list choose_adapters(const struct kernel_process *kernel,
                                            const struct run_settings *settings, struct arena *arena)
 {
     struct adapter_list list = {0};
-    for (size_t a = 0; !settings->no_adapters && a < kernel->adapter_count; a++) {
-        bool wanted = settings->only_adapters.count == 0;
-        for (size_t i = 0; i < settings->only_adapters.count; i++)
-            wanted |= !fnmatch(settings->only_adapters.items[i], kernel->adapters[a].name, 0);
-        if (wanted)
+    for (size_t a = 0; a < kernel->adapter_count; a++)
+        if (is_allowed(settings, kernel->adapters[a].name))
             *ARENA_APPEND(arena, list.items, list.count) = kernel->adapters[a];
-    }
     if (settings->record)
         require_adapter(&list, "record", arena_format(arena, "--file=%s", settings->record), arena);
     if (settings->overwrite)
@@ -169,30 +173,41 @@ static void give_memory(struct child *child, struct arena *arena)
               arena_format(arena, OPTIONS_MEMORY_VARIABLE "=%d", file));
 }
 
+static int add_adapter(struct cli *cli, struct children *children,
+                       const struct scene_adapter *adapter, const struct kernel_settings *scene)
+{
+    struct arena *arena = &cli->arena;
+    const char *root = scene->root && scene->file[0] == '/' ? scene->root : "";
+    const char *program = install_find_program(arena, adapter->program);
+    if (!program)
+        return report_error(&cli->report, (struct place){.file = adapter->place}, NO_SUCH_ADAPTER,
+                            adapter->program, adapter->program, install_libexec(arena));
+    struct child *child = add_child(arena, children, CHILD_ADAPTER, adapter->name, scene->name);
+    child->place = adapter->place;
+    words_add(arena, &child->arguments, program);
+    words_add(arena, &child->options.environment,
+              arena_format(arena, "YOKE_SCENE=%s%s", root, scene->file));
+    child_pass_settings(child, adapter, arena);
+    if (is_adapter(child, "optics"))
+        give_memory(child, arena);
+    return 0;
+}
+
 int children_list(struct cli *cli, struct children *children, const struct kernel_process *kernel,
                   const struct run_settings *settings)
 {
     struct arena *arena = &cli->arena;
     const struct kernel_settings *scene = &settings->kernel;
-    const char *root = scene->root && scene->file[0] == '/' ? scene->root : "";
     struct adapter_list adapters = choose_adapters(kernel, settings, arena);
-    for (size_t i = 0; i < adapters.count; i++) {
-        const struct scene_adapter *adapter = &adapters.items[i];
-        const char *program = install_find_program(arena, adapter->program);
-        if (!program)
-            return report_error(&cli->report, (struct place){.file = adapter->place},
-                                NO_SUCH_ADAPTER, adapter->program, adapter->program,
-                                install_libexec(arena));
-        struct child *child = add_child(arena, children, CHILD_ADAPTER, adapter->name, scene->name);
-        child->place = adapter->place;
-        words_add(arena, &child->arguments, program);
-        words_add(arena, &child->options.environment,
-                  arena_format(arena, "YOKE_SCENE=%s%s", root, scene->file));
-        child_pass_settings(child, adapter, arena);
-        if (is_adapter(child, "optics"))
-            give_memory(child, arena);
-    }
+    for (size_t i = 0; i < adapters.count; i++)
+        if (add_adapter(cli, children, &adapters.items[i], scene) < 0)
+            return -1;
     add_commands(arena, children, settings->command, settings->with, scene->name);
+    const struct scene_adapter renderer = {"optics", "yoke run", .program = "optics"};
+    if (kernel->may_need_renderer && is_allowed(settings, renderer.name) &&
+        install_find_program(arena, renderer.program) &&
+        add_adapter(cli, children, &renderer, scene) == 0)
+        children->last->stands_by = children->last->announced = true;
     return 0;
 }
 

@@ -27,6 +27,7 @@ struct child {
     pid_t group;          /* 0 once its whole process group has ended, or if it leads none */
     bool has_descendants; /* false once none of the processes that it started is left */
     bool announced, killed;
+    bool stands_by; /* a renderer that is started once an object with a camera or a lidar comes */
     int64_t started_ns, back_off_ns;
     int64_t restart_ns, terminate_ns, kill_ns; /* NEVER unless planned */
 };

@@ -75,8 +75,8 @@ static bool is_recorded(const struct run *run)
  */
 static bool is_needed_to_the_end(const struct run *run, const struct child *child)
 {
-    return run->kernel.pid && is_adapter(child, "optics") && child->announced && is_recorded(run) &&
-           yoke_world(run->client)->mode == YOKE_LOCKSTEP;
+    return run->kernel.pid && is_adapter(child, "optics") && child->announced &&
+           !child->stands_by && is_recorded(run) && yoke_world(run->client)->mode == YOKE_LOCKSTEP;
 }
 
 /* Whether a child gets --grace seconds to end by itself. Besides the main commands, a follower
@@ -136,7 +136,8 @@ static void start_adapters(struct run *run)
     }
     for (struct child *child = run->children.first; child; child = child->next)
         socket_send_words(run->kernel.socket, "expect", child->label,
-                          is_adapter(child, "optics")    ? "renderer"
+                          child->stands_by               ? "standby"
+                          : is_adapter(child, "optics")  ? "renderer"
                           : is_adapter(child, "record")  ? "recorder"
                           : child->kind == CHILD_ADAPTER ? "adapter"
                                                          : "command",
@@ -145,7 +146,7 @@ static void start_adapters(struct run *run)
     socket_send_words(run->kernel.socket, "go", NULL);
     enter(run, AWAITING_ADAPTERS);
     for (struct child *child = run->children.first; child; child = child->next)
-        if (child->kind == CHILD_ADAPTER && run->phase != ENDING &&
+        if (child->kind == CHILD_ADAPTER && !child->stands_by && run->phase != ENDING &&
             !child_start(run->cli, child, run->now_ns))
             give_up(run, EXIT_BAD_INPUT);
 }
@@ -302,6 +303,10 @@ static void take_signals(struct run *run, int signals)
 
 static void enforce_deadlines(struct run *run, struct child *child)
 {
+    if (child->stands_by && run->kernel.needs_renderer && run->phase != ENDING) {
+        child->stands_by = false;
+        child->restart_ns = run->now_ns;
+    }
     if (run->now_ns >= child->restart_ns && !child_start(run->cli, child, run->now_ns))
         give_up(run, EXIT_RUN_FAILED);
     if (!child_is_alive(child))

@@ -73,8 +73,6 @@ TEST(an_object_comes_from_an_entry_or_from_a_models_text)
     REFUSED(scene_add_object(with("{shape: {sphere: 1}}"), "a/b"), "object name");
     REFUSED(scene_add_object(with("{shape: {sphere: 1},\n mas: 1}"), "x"), "did you mean 'mass'");
     CHECK(!strncmp(report.error, "(text):2: ", 10));
-    REFUSED(scene_add_object(with("{shape: {sphere: 1}, sensors: {eye: {type: camera}}}"), "x"),
-            "no room for the camera");
     REFUSED(scene_remove_object(with(""), "onr"), "did you mean 'one'?");
 }
 

@@ -273,6 +273,8 @@ typedef struct yoke_object_info {
      * segment, has no NUL after it, and is erased once the object has left the world. */
     const char *urdf;
     size_t urdf_bytes;
+    /* The YAML files that its model gives to a ros2_control plugin, with a newline after each. */
+    const char *controller_files;
 } yoke_object_info;
 
 typedef struct yoke_link_info {

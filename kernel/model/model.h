@@ -318,6 +318,7 @@ struct controller_files {
     struct place place;
     struct words names, remappings; /* the latter are "FROM:=TO" */
     const char *space;              /* the ROS namespace, or "" */
+    const char *paths;              /* of the files that were found, with a newline after each */
 };
 
 struct model {

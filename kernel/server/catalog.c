@@ -245,6 +245,7 @@ static int add_object(struct writer *writer, size_t index)
     };
     entry.name = text(writer, model->name);
     entry.base = text(writer, model_rides(model) ? "mounted" : bases[model->base]);
+    entry.controller_files = text(writer, model->controllers ? model->controllers->paths : "");
     entry.urdf_bytes = model->urdf ? (uint32_t)strlen(model->urdf) : 0;
     entry.urdf = place_blob(writer->builder, model->urdf, entry.urdf_bytes);
     size_t parent = world_parent_of(writer->world, index);

@@ -83,6 +83,7 @@ static void read_object(struct reader *reader, const void *item, size_t index)
         .id = entry->id,
         .urdf = geometry(reader, entry->urdf, entry->urdf_bytes, true),
         .urdf_bytes = entry->urdf_bytes,
+        .controller_files = text(reader, entry->controller_files),
     };
 }
 

@@ -47,7 +47,7 @@ struct catalog {
 struct object_entry {
     double mass;
     uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, parent;
-    uint32_t id, urdf_bytes;
+    uint32_t id, urdf_bytes, controller_files, reserved;
     uint64_t urdf; /* in REGION_GEOMETRY; 0: none */
 };
 
@@ -136,7 +136,7 @@ static inline const void *catalog_entry(const struct catalog *catalog, enum tabl
 
 #define PIN_SIZE(type, size) _Static_assert(sizeof(struct type) == (size), "layout of " #type)
 PIN_SIZE(catalog, 88 + 8 * 14);
-PIN_SIZE(object_entry, 56);
+PIN_SIZE(object_entry, 64);
 PIN_SIZE(link_entry, 104);
 PIN_SIZE(site_entry, 64);
 PIN_SIZE(joint_entry, 120);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/formats/gazebo/readers.h"
+#include "kernel/formats/uri/uri.h"
 
 /* Gazebo has a tag for each end of a limit: for one kind of motion, or else for both. */
 static int read_limit(const struct reading *reading, const char *key, const char *motion,
@@ -182,6 +183,21 @@ int read_planar_move(struct reading *reading)
     return read_amount(&own, "timeout", "cmdTimeout cmd_timeout", 1) < 0 ? -1 : add_drive(&own);
 }
 
+/* A file that is missing only matters to whoever comes to read it. */
+static const char *find_controller_files(struct loader *loader, const struct controller_files *files)
+{
+    struct report *report = loader->report, quiet = {0};
+    const char *paths = "";
+    loader->report = &quiet;
+    for (size_t i = 0; i < files->names.count; i++) {
+        const char *path = uri_find(loader, files->names.items[i], files->place, URI_LENIENT);
+        if (path)
+            paths = arena_format(loader->arena, "%s%s\n", paths, loader_stored_path(loader, path));
+    }
+    loader->report = report;
+    return paths;
+}
+
 /* The plugin that runs ros2_control names the files that configure its controllers. They are YAML,
  * so the scene's reader takes it from here. */
 int read_controller_files(struct reading *reading)
@@ -199,6 +215,7 @@ int read_controller_files(struct reading *reading)
     for (const struct xml *tag = xml_child(reading->element, "ros/remapping"); tag;
          tag = xml_next(tag))
         words_add(arena, &files->remappings, arena_text(arena, tag->text));
+    files->paths = find_controller_files(reading->loader, files);
     model->controllers = files;
     return 0;
 }

@@ -29,7 +29,8 @@ bool output_open(struct graph *graph, struct channel *channel)
                  : topic->flags & TOPIC_CAPTURE ? CAPTURE_DEPTH
                                                 : STATE_DEPTH,
     };
-    channel->needs_first = latched;
+    channel->needs_first =
+        latched && !(topic->flags & TOPIC_UNCHANGED && channel->endpoints[WRITER].dds);
     graph->node->has_new_subscribers |= latched;
     return endpoint_open(graph, &channel->endpoints[WRITER], topic->type, settings);
 }

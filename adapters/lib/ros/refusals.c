@@ -14,6 +14,8 @@ void ros_log_refusal(struct ros_node *node, struct refusals *logged, const char 
         node->log_busy_until_ns = now;
     if (node->log_busy_until_ns >= now + BURST * SECOND)
         return;
+    if (yoke_status(node->client)->state == YOKE_DEAD) /* the sender cannot know that yet */
+        return;
     node->log_busy_until_ns += SECOND;
     logged->hashes[logged->count++ % REMEMBERED_REFUSALS] = hash;
     ros_warn(node, "a message was refused: %s", reason);

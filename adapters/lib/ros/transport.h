@@ -19,6 +19,8 @@ enum ros_topic_flag {
     TOPIC_CAPTURE = 8,    /* of a camera or a lidar */
     TOPIC_DEPTH = 16,
     TOPIC_AWAITED = 32, /* an input that time waits for, so its controls outlast its publishers */
+    TOPIC_UNCHANGED =
+        64, /* latched, and what was published before the last `withdraw` still holds */
 };
 
 enum { ROS_IGNORED = 1 };

@@ -14,8 +14,9 @@ def drive_a_square(peer):
 
     from geometry_msgs.msg import Twist, TwistStamped
     from nav_msgs.msg import Odometry
-    from rclpy.qos import qos_profile_sensor_data
+    from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
     from sensor_msgs.msg import LaserScan
+    from std_msgs.msg import String
 
     def planar(message):
         at, turn = message.pose.pose.position, message.pose.pose.orientation
@@ -26,7 +27,9 @@ def drive_a_square(peer):
 
     scans = peer.listen(LaserScan, "/scan", qos_profile_sensor_data)
     odometry, truth = peer.listen(Odometry, "/odom", 1), peer.listen(Odometry, "/ground_truth", 1)
-    peer.until(lambda: odometry and truth)
+    latched = QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    descriptions = peer.listen(String, "/robot_description", latched)
+    peer.until(lambda: odometry and truth and descriptions)
 
     def steer(kind, law):
         """Applies the law, a speed and a turn rate for each pose, until the rover stands."""
@@ -63,6 +66,10 @@ def drive_a_square(peer):
         angles = [scan.angle_min + i * scan.angle_increment for i in range(len(scan.ranges))]
         rays = list(zip(angles, scan.ranges, strict=True))
         corners.append([planar(odometry[-1]), planar(truth[-1]), rays])
+    # The robot is the same in a world without a wall, so RViz must not be made to load it again.
+    peer.yoke("ctl", "remove", "east")
+    peer.until(lambda: math.inf in scans[-1].ranges)
+    assert len(descriptions) == 1 and '<robot name="rover"' in descriptions[0].data
     names = odometry[-1].header.frame_id, odometry[-1].child_frame_id, scans[-1].header.frame_id
     return corners, names
 

@@ -53,10 +53,9 @@ static void advertise(struct ros_node *node, void *state)
         own->is_sent =
             before && before->is_sent && !memcmp(before->parts, own->parts, sizeof own->parts);
         table_put(&next.sent, object->name, own, &next.arena);
+        unsigned flags = TOPIC_LATCHED | TOPIC_UNRECORDED | (own->is_sent ? TOPIC_UNCHANGED : 0);
         ros_add_topic(node, ros_topic_name(node, object->name, "robot_description"),
-                      (struct ros_topic){&ros_string_type, TOPIC_LATCHED | TOPIC_UNRECORDED,
-                                         .produce = produce},
-                      own);
+                      (struct ros_topic){&ros_string_type, flags, .produce = produce}, own);
     }
     arena_free(&all->arena);
     *all = next;

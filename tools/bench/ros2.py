@@ -10,7 +10,7 @@ from pathlib import Path
 from common import ENVIRONMENT, PROGRAMS, YOKE, arm_scene, run, show
 
 ENDS = PROGRAMS / "ros2_ends"
-ROUNDS = 7
+ROUNDS = 5
 NETWORK = {"ROS_DOMAIN_ID": "29", "ROS_LOCALHOST_ONLY": "1"}
 
 

@@ -4,10 +4,9 @@
 
 #include "proto/mavlink/stream.h"
 
-/* Until the first answer, steps come this far apart on the wall clock, which PX4 can keep up with.
- * After this many simulated seconds without an answer, time stands. */
-#define BOOT_PACE_NS MILLISECOND
-#define LONGEST_SILENCE 20.0
+/* Outside lockstep, time stands after this many simulated seconds without an answer. */
+#define LONGEST_BOOT 60.0
+#define LONGEST_SILENCE 2.0
 
 /* PX4 stores a sample in 16 bits over the range of a real part, and wraps around beyond it. */
 #define MOST_ACCELERATION (15.99 * 9.80665)
@@ -30,13 +29,15 @@ struct px4 {
     double silence; /* simulated seconds since its last answer */
 };
 
+/* A PX4 that boots, or was built without lockstep, is fed at real time. Any faster, and on a busy
+ * machine it loses samples and declares its sensors failed. */
 static int64_t patience_ns(const struct session *session)
 {
     const struct px4 *px4 = session->state;
-    if (px4->phase == IN_LOCKSTEP || px4->silence > LONGEST_SILENCE)
+    bool is_booting = px4->phase == BOOTING;
+    if (px4->phase == IN_LOCKSTEP || px4->silence > (is_booting ? LONGEST_BOOT : LONGEST_SILENCE))
         return NEVER;
-    /* A PX4 that was built without lockstep goes by the wall clock, so the world must too. */
-    return px4->phase == BOOTING ? BOOT_PACE_NS : (int64_t)(session->period * 1e9);
+    return (int64_t)(session->period * 1e9);
 }
 
 static void take_message(void *context, const mavlink_message_t *message)

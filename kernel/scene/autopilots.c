@@ -35,9 +35,10 @@ static const struct autopilot {
     double step_size; /* for a bare model */
     struct geodetic origin;
     const struct flight_sensor *sensors;
+    double least_gyro_noise; /* in rad/s */
 } AUTOPILOTS[] = {
-    {"px4", 0.004, {47.397742, 8.545594, 488, 0}, PX4_SENSORS},
-    {"ardupilot", 0.001, {-35.363261, 149.16523, 584, 0}, ARDUPILOT_SENSORS},
+    {"px4", 0.004, {47.397742, 8.545594, 488, 0}, PX4_SENSORS, 0.0008},
+    {"ardupilot", 0.001, {-35.363261, 149.16523, 584, 0}, ARDUPILOT_SENSORS, 0},
 };
 
 /* An autopilot that the scene or the command line asks for. */
@@ -152,6 +153,27 @@ static struct entry default_controls(const struct entry *object, const struct mo
     return (struct entry){"controls", place, has_drives ? &own : ARENA_COPY(arena, &map, 1)};
 }
 
+/* Over MAVLink, PX4 cuts a gyro's samples down to whole steps of 0.001 rad/s. Several of its own
+ * models have so much less noise that a gyro at rest would read a constant 0, and count as failed.
+ * Other objects may share the file's descriptions, so this changes copies. */
+static void raise_gyro_noise(struct model *model, double least, struct arena *arena)
+{
+    static const char key[] = "noise.angular_velocity";
+    model->devices = ARENA_COPY(arena, model->devices, model->device_count);
+    for (size_t i = 0; i < model->device_count; i++) {
+        struct device_description *sensor = &model->devices[i];
+        struct numbers own = description_get(sensor, key);
+        if (!own.count)
+            continue;
+        double *raised = ARENA_NEW(arena, double, own.count);
+        for (size_t k = 0; k < own.count; k++)
+            raised[k] = fmax(own.values[k], least);
+        sensor->settings = ARENA_WIDEN(arena, sensor->settings, sensor->setting_count, 1);
+        sensor->settings[sensor->setting_count++] =
+            (struct device_setting){key, {raised, own.count}, sensor->place};
+    }
+}
+
 const struct entry *equip_vehicle(struct loader *loader, const struct entry *entry,
                                   struct object_ref *target)
 {
@@ -159,6 +181,7 @@ const struct entry *equip_vehicle(struct loader *loader, const struct entry *ent
     struct model *model = target->model;
     if (!(target->autopilot = autopilot_of(target->scene, entry, model)))
         return entry;
+    raise_gyro_noise(model, target->autopilot->least_gyro_noise, arena);
     /* The sensors count as the file's, so that a scene can change them or leave them out. */
     struct site body = model_find_site(model, AUTOPILOT_SITE, NOWHERE, &(struct report){0});
     if (body.link == NONE)

@@ -135,6 +135,22 @@ def test_a_bare_vehicle_gets_a_ground_an_origin_a_step_and_sensors(yoke):
     assert not [x for x in yoke.check(DRONE)["signals"] if "/sensors/" in x]
 
 
+def test_a_files_gyro_gets_enough_noise_to_survive_px4s_rounding(yoke):
+    """PX4 keeps whole steps of 2000 / 32768 degrees a second, and fails a gyro that never moves."""
+    noise = "".join(
+        tags(**{x: "<noise type='gaussian'><stddev>1e-4</stddev></noise>"}) for x in "xyz"
+    )
+    imu = f"<sensor name='imu' type='imu'>{tags(imu=tags(angular_velocity=noise))}</sensor></link>"
+    model = yoke.write("craft.sdf", aircraft(MOTOR).replace("</link>", imu, 1)).name
+    objects = {x: {"model": model} for x in ("flown", "quiet", "parked")}
+    objects["quiet"]["sensors"] = {"imu": {"noise": {"angular_velocity": 0}}}
+    adapters = {"px4": {"port": 0, "objects": ["flown", "quiet"]}}
+    yoke.start({"objects": objects, "adapters": adapters})
+    paths = [f"{x}/sensors/imu/noise/angular_velocity" for x in objects]
+    found = [float(yoke("ctl", "get", f"{x}[x]").stdout.split()[-1]) for x in paths]
+    assert math.radians(2000 / 32768) / found[0] < 1.5 and found[1:] == [0, 1e-4]
+
+
 def test_each_instance_has_the_autopilots_own_port_on_loopback(yoke):
     """A network namespace keeps these fixed ports from the rest of the machine."""
     objects = {x: {"model": str(DRONE), "position": [i, 0, 0]} for i, x in enumerate("abcd")}

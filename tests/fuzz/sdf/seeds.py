@@ -88,6 +88,12 @@ def models():
     surface = tags(name="j", direction=-1, CL_ctrl=0.1)
     plane = tags(link_name="a", AR=6, eff=0.9, num_ctrl_surfaces=1, control_surface=surface)
     yield PAIR + named("plugin", "p", plane, 'filename="gz-sim-advanced-lift-drag-system"')
+    control = tags(jointName="j", type="POSITION", multiplier=2, servo_min=900, p_gain=1, cmd_max=2)
+    pilot = tags(fdm_port_in=9012, control=control, modelXYZToAirplaneXForwardZDown="0 0 0 3 0 0")
+    yield PAIR + named("plugin", "p", pilot, 'filename="ArduPilotPlugin"')
+    channel = tags(input_index=1, joint_name="j", input_scaling=2, joint_control_pid=tags(p=1))
+    pilot = tags(mavlink_tcp_port=4561, control_channels=tags(channel=channel))
+    yield PAIR + named("plugin", "p", pilot, 'filename="gazebo_mavlink_interface"')
     turned = '<pose relative_to="n::a" rotation_format="quat_xyzw">1 0 0 0 1 0 1</pose>'
     inertial = tags(inertial=tags(mass=1, inertia=tags(ixx=3, ixy=1)), kinematic=0, gravity=0)
     yield (

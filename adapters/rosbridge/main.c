@@ -16,6 +16,7 @@ static const struct flag FLAGS[] = {
      "let in pages from there; repeatable"},
     {"pages", FLAG_TEXT, AT(network.pages), "DIR", "serve these files over HTTP, at the same port"},
     {"ca", FLAG_TEXT, AT(network.ca), "FILE", "the certificates to trust for wss, in PEM"},
+    {"stamped", FLAG_SWITCH, AT(ros.stamped), NULL, "with --connect: cmd_vel is TwistStamped"},
     ROS_FLAGS,
     {0},
 };

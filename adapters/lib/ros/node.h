@@ -24,6 +24,7 @@ struct ros_settings {
     const char *time, *vehicle;
     const char *names, *robot, *odom_parent; /* or NULL; docs/ros-topics.md explains these */
     bool no_odom_tf;
+    bool stamped; /* of an input's two types, ask a rosbridge_server for the second */
     uint64_t version, quality, copy;
     double rate, period; /* the latter is 0 unless it is set */
     struct words lockstep, answers;

@@ -31,6 +31,8 @@ static void send_typed(struct peer *server, const char *op, const char *topic,
 static void declare(struct peer *server, struct topic *topic)
 {
     bool input = topic->local->receive;
+    if (topic->local->other_type && server->broker->node->settings->stamped)
+        topic->type = topic->local->other_type;
     send_typed(server, input ? "subscribe" : "advertise", topic->name, topic->type,
                topic->local->flags & TOPIC_LATCHED);
     topic->undo_op = input ? "unsubscribe" : "unadvertise";

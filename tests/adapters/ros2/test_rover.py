@@ -14,6 +14,7 @@ def drive_a_square(peer):
 
     from geometry_msgs.msg import Twist, TwistStamped
     from nav_msgs.msg import Odometry
+    from rcl_interfaces.msg import Log
     from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
     from sensor_msgs.msg import LaserScan
     from std_msgs.msg import String
@@ -29,6 +30,8 @@ def drive_a_square(peer):
     odometry, truth = peer.listen(Odometry, "/odom", 1), peer.listen(Odometry, "/ground_truth", 1)
     latched = QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     descriptions = peer.listen(String, "/robot_description", latched)
+    log = peer.listen(Log, "/rosout", latched)
+    peer.node.create_publisher(Twist, "/cmd_vel_nav", 1).publish(Twist())
     peer.until(lambda: odometry and truth and descriptions)
 
     def steer(kind, law):
@@ -70,6 +73,8 @@ def drive_a_square(peer):
     peer.yoke("ctl", "remove", "east")
     peer.until(lambda: math.inf in scans[-1].ranges)
     assert len(descriptions) == 1 and '<robot name="rover"' in descriptions[0].data
+    [hint] = peer.until(lambda: [x.msg for x in log if "nothing listens" in x.msg])
+    assert hint.startswith("/cmd_vel_nav ") and hint.endswith("did you mean '/cmd_vel'?")
     names = odometry[-1].header.frame_id, odometry[-1].child_frame_id, scans[-1].header.frame_id
     return corners, names
 

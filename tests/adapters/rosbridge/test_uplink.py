@@ -10,6 +10,7 @@ from pytest import approx
 from ros import CAMERA, Peer, seconds, start, vehicle_scene
 from websockets.sync.server import serve
 
+from harness import FIXTURES
 from robots import wheel
 
 
@@ -77,6 +78,18 @@ def test_it_writes_what_either_version_takes_until_the_server_shows_its_own(yoke
             assert message["header"]["stamp"] == echo["stamp"]
             peer.socket.close()
         assert "k" in accept().next(info), "a server that never answers still gets it"
+
+
+def test_it_asks_for_a_drives_commands_in_the_type_that_is_set(yoke):
+    scene = {"ground": True, "objects": {"r": {"model": f"{FIXTURES}/rover.urdf", "robot": True}}}
+    with server() as (port, accept):
+        start(yoke, scene, connect=f"ws://127.0.0.1:{port}", ros=2, stamped=True)
+        peer = accept()
+        peer.expect("subscribe", topic="/cmd_vel", type="geometry_msgs/msg/TwistStamped")
+        peer.publish("/cmd_vel", {"twist": {"linear": {"x": 0.1}}})
+        assert peer.call("/sim/step", steps=300)["success"]
+        odometry = [x for x in peer.unread if x.get("topic") == "/odom"][-1]["msg"]
+        assert odometry["twist"]["twist"]["linear"]["x"] == approx(0.1, abs=1e-3)
 
 
 def tls_for(yoke, host):

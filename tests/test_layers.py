@@ -39,6 +39,7 @@ RULES = {
     "kernel/sim/": SIM,
     "kernel/commands/": COMMANDS,
     "kernel/server/": [*COMMANDS, "shm/layout/", "OWN"],
+    "adapters/ros2_control/": [],  # colcon builds it against an installation
     r"adapters/\w+/": [*COMMON, "proto/", "adapters/lib/", "OWN"],
     "proto/": ["shm/base/", "OWN"],
     "tools/bench/": ["shm/", "adapters/", "proto/", "OWN"],  # it times their insides

@@ -4,7 +4,7 @@ SOURCE_FOLDERS := $(wildcard shm kernel adapters proto tools examples tests)
 # The files of past releases are frozen, so they are neither checked nor formatted.
 UNTOUCHED := \( -name node_modules -o -path 'tests/compatibility/[0-9]*' \) -prune -o
 C_FILES = $(shell find $(SOURCE_FOLDERS) $(UNTOUCHED) -name '*.[ch]' -print | sort)
-CXX_FILES = $(wildcard adapters/ros2/*.cc adapters/ros2/*.hh tools/bench/*.cc tools/bench/*.hh)
+CXX_FILES = $(wildcard adapters/ros2/*.cc adapters/ros2/*.hh adapters/ros2_control/*.cc tools/bench/*.cc tools/bench/*.hh)
 TYPED_PYTHON = $(shell find setup.py fixtures $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
 SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.sh' -print)
 TIDIED := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
@@ -45,8 +45,9 @@ $(TIDIED): tidy/%: | tidy-inputs need-lint need-kernel need-test $(MUJOCO_HEADER
 	@printf '  TIDY %s\n' $*
 	$(Q)$(call tidy,$*,$(TIDY_FLAGS))
 
-# The benchmarks' C++ needs Gazebo's headers: `make lint GAZEBO=DIR`.
-CXX_TIDIED := $(addprefix tidy/,$(filter %.cc,$(CXX_FILES)))
+# The benchmarks' C++ needs Gazebo's headers: `make lint GAZEBO=DIR`. That of ros2_control
+# needs ROS's, and is only formatted.
+CXX_TIDIED := $(addprefix tidy/,$(filter-out adapters/ros2_control/%,$(filter %.cc,$(CXX_FILES))))
 .PHONY: $(CXX_TIDIED)
 lint: $(filter $(if $(GAZEBO),%,tidy/adapters/%),$(CXX_TIDIED))
 $(CXX_TIDIED): tidy/%: | tidy-inputs need-lint

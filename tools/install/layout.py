@@ -20,6 +20,7 @@ FROM_SOURCE = [
     *((name, f"{DOCS}/{name}") for name in ("LICENSE", "docs", "proto/click/Messaging.proto")),
     ("fixtures", "share/yoke/fixtures"),
     ("examples", "share/yoke/examples"),
+    ("adapters/ros2_control", "share/yoke/ros2_control"),  # for colcon to build
     ("adapters/fmi/fmi2.h", "share/yoke/adapters/fmi/fmi2.h"),  # which the example FMU includes
 ]
 # These links let the manual's commands run in share/yoke, and its relative links resolve.

@@ -1,8 +1,13 @@
 """A node on the real rclpy, which knows nothing of Yoke, in lockstep."""
 
+import math
+import shlex
 import sys
 
-from harness import FIXTURES, values, wait_until
+from pytest import approx
+
+from harness import FIXTURES, ROOT, G, values, wait_until
+from manual import blocks
 
 TURNS, PERIOD = 100, 0.02
 COMMANDS, STATES = "/joint_commands", "/joint_states"
@@ -55,3 +60,24 @@ def test_a_run_has_the_same_bits_under_load_and_with_a_node_that_is_killed(yoke,
     second = ros2.run(swing, COMMANDS, STATES, TURNS * PERIOD, 0.002)
     load.kill()
     assert 0 < len(second) < TURNS - 9 and second == first[-len(second) :]
+
+
+def test_the_manuals_node_brakes_the_pendulum(yoke, ros2):
+    scene, node, command, output = (x.text for x in blocks(ROOT / "docs/ros-lockstep.md"))
+    (yoke.folder / "fixtures").symlink_to(FIXTURES)
+    yoke.write("waiting.yaml", scene)
+    yoke.write("damper.py", node)
+    variables = [f"{name}={value}" for name, value in ros2.environment.items()]
+    *run, python, script = shlex.split(command)[1:]
+    assert python == "python3"
+    printed = yoke(*run, "env", *variables, sys.executable, script).stdout
+    assert printed == output
+
+    # The same pendulum, with each torque held for 0.01 s.
+    angle, rate, torque, angles = 0.5, 0, 0, []
+    for step in range(20_001):
+        angles += [angle] if step % 10_000 == 0 else []
+        torque = -2 * rate if step % 100 == 0 else torque
+        rate += 1e-4 * (torque - G * math.sin(angle)) / 1.001
+        angle += 1e-4 * rate
+    assert [float(x.split()[2]) for x in output.splitlines()] == approx(angles, abs=1e-3)

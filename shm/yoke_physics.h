@@ -232,12 +232,12 @@ const char *yoke_snapshot_warning(const yoke_client *client);
  * Returns 0, or -1 if it cannot. It must not use the client. */
 typedef int yoke_state_saver(void *context, const void **bytes, size_t *size);
 
-/* From now on snapshots hold this client's state under `name`. It costs a step nothing: `save` is
- * called only for a snapshot, while the client waits in yoke_step or yoke_wait and has no frame
- * left to work on, or takes that snapshot itself. Time stands until then, for at most 30 s. With a
- * NULL `save`, the client has a state that cannot be saved. `identity` is any text that changes
- * when earlier states no longer fit, such as a model's version and parameters. This is a command.
- */
+/* From now on snapshots hold this client's state under `name`, and a seek takes it along. `save` is
+ * called for a snapshot, and every few hundred steps for the history, while the client waits in
+ * yoke_step or yoke_wait and has no frame left to work on, or takes that snapshot itself. For a
+ * snapshot, time stands until then, for at most 30 s. With a NULL `save`, the client has a state
+ * that cannot be saved. `identity` is any text that changes when earlier states no longer fit, such
+ * as a model's version and parameters. This is a command. */
 int yoke_keep_state(yoke_client *client, const char *name, const char *identity,
                     yoke_state_saver *save, void *context);
 

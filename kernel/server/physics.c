@@ -230,9 +230,10 @@ static bool awaits_recorder(const struct server *server, const struct participan
 static void seek(struct server *server, struct participant *author)
 {
     yoke_override verb;
-    item_read(author->arguments, author->arguments_size, &(size_t){0}, &verb);
-    bool is_relative = is_seek(author) && verb.values[1] != 0;
-    double seconds = is_seek(author) ? verb.values[0] : -INFINITY, now = timeline_position(server);
+    bool has_time = is_seek(author) &&
+                    item_read(author->arguments, author->arguments_size, &(size_t){0}, &verb);
+    bool is_relative = has_time && verb.values[1] != 0;
+    double seconds = has_time ? verb.values[0] : -INFINITY, now = timeline_position(server);
     double slack = server->instance->scene->world.step_size / 2;
     timeline_publish(server);
     double before = now - server->timeline.begin, after = server->timeline.end - now;

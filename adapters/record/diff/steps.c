@@ -109,10 +109,15 @@ static void take_frame(struct steps *steps)
 
 static int read_ahead(struct steps *steps, struct report *report)
 {
+    const struct event *event = &steps->ahead;
     int result;
+    steps->ahead_is_restored = false;
     while ((result = playback_next(&steps->playback, &steps->ahead, report)) > 0 &&
-           steps->ahead.kind != TOPIC_FRAMES)
-        steps->has_new_signals |= steps->ahead.kind == TOPIC_SIGNALS;
+           event->kind != TOPIC_FRAMES) {
+        steps->has_new_signals |= event->kind == TOPIC_SIGNALS;
+        steps->ahead_is_restored |=
+            event->kind == TOPIC_COMMANDS && !strcmp(event->command.verb, "restore");
+    }
     steps->has_ahead = result > 0;
     return result;
 }
@@ -127,18 +132,25 @@ int steps_open(struct steps *steps, const char *path, struct columns *columns, u
 
 int steps_next(struct steps *steps, struct report *report)
 {
-    if (!steps->has_ahead)
-        return 0;
     const struct stored_frame *ahead = &steps->ahead.frame;
-    steps->run += steps->rows++ && ahead->seconds < steps->time;
-    steps->after_gap = steps->playback.lost_frames != steps->lost_frames;
-    steps->lost_frames = steps->playback.lost_frames;
-    do {
-        take_frame(steps);
-        if (read_ahead(steps, report) < 0)
-            return -1;
-    } while (steps->has_ahead && ahead->seconds == steps->time);
-    return 1;
+    double last_time = steps->time;
+    while (steps->has_ahead) {
+        bool is_restored = steps->ahead_is_restored;
+        uint64_t lost_frames = steps->playback.lost_frames;
+        do {
+            take_frame(steps);
+            if (read_ahead(steps, report) < 0)
+                return -1;
+        } while (steps->has_ahead && ahead->seconds == steps->time);
+        bool goes_on = steps->has_ahead && ahead->epoch == steps->epoch;
+        if (is_restored && steps->rows && (!goes_on || steps->time == last_time))
+            continue;
+        steps->run += steps->rows++ && steps->time < last_time;
+        steps->after_gap = lost_frames != steps->lost_frames;
+        steps->lost_frames = lost_frames;
+        return 1;
+    }
+    return 0;
 }
 
 void steps_close(struct steps *steps)

@@ -32,7 +32,9 @@ bool column_matches(const struct column *column, const char *pattern);
 int columns_check_pattern(const struct columns *columns, const char *flag, const char *pattern,
                           struct report *report);
 
-/* A command adds a frame to its step. The row is the last frame: the one that time went on from. */
+/* A command adds a frame to its step. The row is the last frame: the one that time went on from.
+ * Someone who only looks around on the timeline adds no rows: a seek, which is stored as a restore,
+ * has one only if time goes on from there, and not from where it had stopped. */
 struct steps {
     uint64_t epoch, step;
     double time;
@@ -45,7 +47,7 @@ struct steps {
     struct columns *columns;
     unsigned bit;
     struct event ahead; /* the first frame of the next row */
-    bool has_ahead, has_new_signals;
+    bool has_ahead, ahead_is_restored, has_new_signals;
     uint64_t rows, lost_frames;
     size_t *targets; /* for each value of a frame, its column's index */
     struct arena arena;

@@ -104,6 +104,70 @@ def test_every_step_comes_back_with_its_bits_across_changes_and_the_run_replays(
     assert "every frame is identical" in harness("replay", "run.mcap").stdout
 
 
+def vehicles():
+    wings = {
+        "main": {"type": "wing", "area": 0.25, "incidence": "5 deg"},
+        "tail": {"type": "wing", "area": 0.04, "position": [-0.6, 0, 0]},
+    }
+    glider = {"shape": {"box": [0.8, 1.2, 0.05]}, "mass": 1, "position": [0, 0, 20]}
+    sensors = {x: {"type": x, "noise": 0.1} for x in ("barometer", "anemometer", "rangefinder")}
+    quad = {"model": str(FIXTURES / "quad.urdf"), "base": "free", "position": [0, 3, 5]}
+    rotor = {"thrust": 6e-6, "torque_ratio": 0.016, "max_speed": 1100, "slowdown": 10}
+    return {
+        "ground": True,
+        "wind": {"velocity": [-4, 1, 0], "turbulence": 1.5, "gust": [3, 0, 0], "gust_start": 0.1},
+        "objects": {
+            "glider": glider | {"twist": [8, 0, 0, 0, 0, 0], "devices": wings, "sensors": sensors},
+            "quad": quad | {"rotors": {"rotor_*": rotor}},
+            "rover": {"model": str(FIXTURES / "rover.urdf"), "robot": True},
+        },
+    }
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_drives_wind_and_faulty_devices_go_back_too(harness, engine):
+    changes = {
+        100: {"wind": [0, 6, 0], "quad/control/loss[rotor_front_left]": 0.5},
+        200: {"quad/control/stuck[rotor_rear_left]": 1, "glider/sensors/barometer/stuck": 1},
+        300: {"wind/turbulence": 0.5, "glider/sensors/anemometer/lost": 1},
+    }
+    scene = harness.write("scene.yaml", vehicles())
+    with yoke.launch(scene, engine=engine, record=harness.folder / "run.mcap") as sim:
+        rotors, wheels = sim.claim("quad"), sim.claim("rover/drive")
+        seen = [bits(sim, sim.latest())]
+        for step in range(330):
+            if step in changes:
+                sim.set(changes[step])
+            rotors[:] = 600 + step // 7
+            wheels[:] = 0.2, 0, math.sin(step // 50), step // 50
+            seen.append(bits(sim, sim.step()))
+        assert sim.latest()["rover/pose"][0] > 0.01
+        for step in 329, 101, 257, 50, 301, 256, 201, 330:
+            assert bits(sim, sim.seek(step * STEP)) == seen[step], step
+    assert "every frame is identical" in harness("replay", "run.mcap").stdout
+
+
+def test_diff_and_load_take_a_rewind_for_a_new_run_unless_it_only_looked_around(harness):
+    def record(name, *seeks):
+        with yoke.launch(scene_of(harness), record=harness.folder / name) as sim:
+            sim.claim("pendulum")[0] = 1
+            for _ in range(20):
+                sim.step()
+            for step in seeks:
+                sim.seek(step * STEP)
+            for _ in range(10):
+                sim.step()
+            sim.seek(0.002)
+        return harness.folder / name
+
+    straight, rewound = record("a.mcap"), record("b.mcap", 5, 15)
+    assert yoke.diff(straight, record("c.mcap", 5, 12, 20)) == ""
+    assert "from step 15 (0.015 s of run 2) on" in yoke.diff(straight, rewound)
+    run, steps = yoke.load(rewound), [*range(21), *range(15, 26)]
+    assert list(run.step) == steps
+    assert (run["pendulum/twist"] == yoke.load(straight)["pendulum/twist"][steps]).all()
+
+
 def test_a_fault_is_marked_and_can_be_gone_back_from(harness):
     with yoke.launch(scene_of(harness)) as sim:
         seen = [bits(sim, sim.latest())]

@@ -1,4 +1,4 @@
-# Fast DDS 3 renamed its library, and its Debian package to libfastdds-dev.
+# Fast DDS 3 renamed its library.
 DDS_SHIM := $(BUILD)/obj/adapters/ros2/dds.o
 DDS_LIBRARIES = $(shell test -d /usr/include/fastrtps && echo -lfastrtps || echo -lfastdds) \
     -lfastcdr -lstdc++

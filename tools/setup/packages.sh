@@ -2,6 +2,7 @@
 # usage: packages.sh GROUP
 # Installs the missing system packages of GROUP, or lists them if it cannot install.
 # They are listed in the packages.txt here, and in that of each adapter and engine.
+# OLD|NEW is a package that later releases of Debian have renamed.
 set -euo pipefail
 list=$(dirname "$0")/packages.txt
 shopt -s nullglob
@@ -43,4 +44,9 @@ fi
 echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
 apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
 "${apt[@]}" update || echo "apt-get update failed; trying the package lists at hand" >&2
+for i in "${!missing[@]}"; do
+    old=${missing[i]%|*} new=${missing[i]#*|}
+    [[ $old == "$new" || -n $(apt-cache show "$new" 2>/dev/null) ]] || new=$old
+    missing[i]=$new
+done
 "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null

@@ -7,6 +7,15 @@
 
 #include "adapters/ros2/udp.hh"
 
+#ifdef __SANITIZE_ADDRESS__
+// Fast DDS 2.9 deletes each endpoint's statistics through a smaller base class. That frees them
+// all the same, but would end a sanitized build whenever a topic is closed.
+extern "C" const char *__asan_default_options()
+{
+    return "new_delete_type_mismatch=0";
+}
+#endif
+
 namespace
 {
 

@@ -69,6 +69,8 @@ class Ros2:
         for name in [x for x in yoke.environment if x.startswith(("ROS_", "RMW_", "FAST"))]:
             del yoke.environment[name]
         yoke.environment["ROS_DOMAIN_ID"] = str(self.domain)
+        # An adapter that a sanitizer ends is started again, and the test might never notice.
+        yoke.environment["ASAN_OPTIONS"] += f":log_path={yoke.folder}/sanitizer"
 
     @property
     def environment(self):
@@ -109,3 +111,5 @@ class Ros2:
 
     def close(self):
         self.lock.close()
+        reports = "".join(x.read_text() for x in self.yoke.folder.glob("sanitizer.*"))
+        assert "ERROR" not in reports, reports

@@ -9,6 +9,7 @@ from harness import KERNEL
 
 SANITIZED = b"__asan_init" in KERNEL.read_bytes()
 SANITIZED_SLOWNESS = 6
+SPARE_IMAGE_MEGABYTES = 256  # of addresses with no pages, in each mapping of a segment
 
 
 class Cost(NamedTuple):
@@ -30,7 +31,7 @@ def cost(yoke, *command, status=0, **options):
     return Cost(done.returncode, done.stdout, done.stderr, user + system, kilobytes / 1024)
 
 
-def caps(megabytes=1024, seconds=5):
+def caps(megabytes=1024, seconds=5, mappings=1):
     """A command prefix that sets the caps.
 
     AddressSanitizer reserves terabytes of addresses, so there the cap is on resident memory.
@@ -39,7 +40,8 @@ def caps(megabytes=1024, seconds=5):
         limits = f"hard_rss_limit_mb={2 * megabytes}:max_allocation_size_mb={megabytes}"
         options = f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:{limits}"
         return "env", options, "prlimit", f"--cpu={SANITIZED_SLOWNESS * seconds}:", "--core=0"
-    return "prlimit", f"--as={megabytes << 20}", f"--cpu={seconds}:", "--core=0"
+    addresses = megabytes + mappings * SPARE_IMAGE_MEGABYTES
+    return "prlimit", f"--as={addresses << 20}", f"--cpu={seconds}:", "--core=0"
 
 
 def capped(yoke, *command, status=2, megabytes=1024, seconds=5, **options):

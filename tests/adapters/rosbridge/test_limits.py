@@ -26,7 +26,9 @@ UPGRADE = (
 class Server:
     def __init__(self, yoke, join, *limits):
         yoke.run = yoke.start({"objects": {"box": cube()}})
-        self.process = yoke.spawn(*caps(), *limits, YOKE, "rosbridge", "--listen", "127.0.0.1:0")
+        self.process = yoke.spawn(
+            *caps(mappings=2), *limits, YOKE, "rosbridge", "--listen", "127.0.0.1:0"
+        )
         self.address = announced(yoke)["address"]
         self.bystander = join(self.address)
 

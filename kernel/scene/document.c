@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "kernel/formats/load.h"
 #include "kernel/scene/syntax.h"
 #include "shm/base/number.h"
 #include "shm/base/table.h"
@@ -15,6 +16,7 @@ struct parser {
     yaml_event_t event; /* the current one */
     struct yaml_input input;
     size_t expanded_size; /* of all so far, with the aliases written out */
+    bool is_at_model;     /* the current event is the value of `model`, which may be a whole file */
     struct table anchors;
     struct arena *arena;
     struct report *report;
@@ -77,7 +79,7 @@ static int parse_scalar(struct parser *parser, struct node *node)
     size_t length = parser->event.data.scalar.length;
     if (strlen(text) != length)
         return report_error(parser->report, here(parser), "a value holds a NUL; take it out");
-    if (length > LONGEST_SCALAR)
+    if (length > LONGEST_SCALAR && !parser->is_at_model)
         return report_error(parser->report, here(parser),
                             "'%.20s...' is too long; a key or a value has at most %d bytes", text,
                             LONGEST_SCALAR);
@@ -155,7 +157,15 @@ static int parse_entry(struct parser *parser, int depth, struct entry *entry)
                             "a list or a map stands where a key belongs; write 'name: value', and "
                             "put quotes around a name that starts with a bracket");
     entry->key = key->text;
-    return advance(parser) < 0 ? -1 : parse_node(parser, depth + 1, &entry->value);
+    if (advance(parser) < 0)
+        return -1;
+    const char *text = parser->event.type == YAML_SCALAR_EVENT
+                           ? (const char *)parser->event.data.scalar.value
+                           : "";
+    parser->is_at_model = !strcmp(key->text, "model") && loader_is_model(text, strlen(text));
+    int result = parse_node(parser, depth + 1, &entry->value);
+    parser->is_at_model = false;
+    return result;
 }
 
 /* YAML reads {mass: 0,5} as a mass of 0 and a key "5" that has no value. */

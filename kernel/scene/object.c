@@ -82,12 +82,26 @@ static const struct key OBJECT_KEYS[] = {
     {0},
 };
 
+/* A text may have come from a ROS peer, so no xacro in it is run. */
+static int read_model(struct loader *loader, const struct entry *entry, struct model *model)
+{
+    const char *name;
+    if (read_text(loader, entry, &name) < 0)
+        return -1;
+    if (!loader_is_model(name, strlen(name)))
+        return model_load(loader, name, entry->place, model);
+    bool ran_no_code = loader->runs_no_code;
+    loader->runs_no_code = true;
+    int result = model_parse(loader, name, entry->place, model);
+    loader->runs_no_code = ran_no_code;
+    return result;
+}
+
 int make_model(struct loader *loader, const struct entry *entry, struct model *model)
 {
     const struct entry *file = entry_find(entry, "model"), *shape = entry_find(entry, "shape");
     const struct entry *given_mass = entry_find(entry, "mass"), *args = entry_find(entry, "args");
     double mass = NAN;
-    const char *name;
     if (check_surface_keys(loader, entry, OBJECT_KEYS) < 0 ||
         refuse_both(loader, entry, "model", "shape") < 0 ||
         refuse_both(loader, entry, "args", "shape") < 0 ||
@@ -99,10 +113,7 @@ int make_model(struct loader *loader, const struct entry *entry, struct model *m
                             "the object '%s' is made of nothing; give it 'model: FILE', or a "
                             "'shape' such as {box: [1, 1, 1]}",
                             entry->key);
-    if (shape ? read_shape(loader, shape, mass, model) < 0
-              : read_text(loader, file, &name) < 0 ||
-                    (loader_is_model(name, strlen(name)) ? model_parse : model_load)(
-                        loader, name, file->place, model) < 0)
+    if (shape ? read_shape(loader, shape, mass, model) < 0 : read_model(loader, file, model) < 0)
         return -1;
     model->name = entry->key;
     return 0;

@@ -184,7 +184,8 @@ int read_planar_move(struct reading *reading)
 }
 
 /* A file that is missing only matters to whoever comes to read it. */
-static const char *find_controller_files(struct loader *loader, const struct controller_files *files)
+static const char *find_controller_files(struct loader *loader,
+                                         const struct controller_files *files)
 {
     struct report *report = loader->report, quiet = {0};
     const char *paths = "";

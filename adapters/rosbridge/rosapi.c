@@ -103,6 +103,14 @@ static void service_node(const struct query *query)
     json_text(query->json, query->key, broker_service(query->broker, query->text) ? NODE : "");
 }
 
+static void action_servers(const struct query *query)
+{
+    json_begin_array(query->json, query->key);
+    for (const struct ros_action *each = ros_actions(query->broker->node); each; each = each->next)
+        json_text(query->json, NULL, each->name);
+    json_end_array(query->json);
+}
+
 static void node_details(const struct query *query)
 {
     for (int publishing = 0; publishing <= 1; publishing++) {
@@ -198,7 +206,7 @@ static const struct row {
     {"service_node", "ServiceNode", "service", "node", service_node},
     {"nodes", "Nodes", NULL, "\"nodes\":[\"" NODE "\",\"" CLIENTS_NODE "\"]", constant},
     {"node_details", "NodeDetails", "node", "services", node_details},
-    {"action_servers", "GetActionServers", NULL, "\"action_servers\":[]", constant},
+    {"action_servers", "GetActionServers", NULL, "action_servers", action_servers},
     {"get_param_names", "GetParamNames", NULL, "\"names\":[]", constant},
     {"has_param", "HasParam", "name", "\"exists\":false", constant},
     {"get_param", "GetParam", "name", "value", get_param},

@@ -1,6 +1,9 @@
 #define ROS_DEFINE_TABLES
 #include "proto/ros/messages.h"
 
+#include "proto/ros/control_messages.h"
+#include "proto/ros/simulation_messages.h"
+
 /* clang-format off */
 #define XYZ FIELD(FLOAT64, x), FIELD(FLOAT64, y), FIELD(FLOAT64, z)
 MESSAGE_TABLE(vec3_type, vec3, ("geometry_msgs", "Vector3"), XYZ);
@@ -27,7 +30,6 @@ MESSAGE(ros_int32, ("std_msgs", "Int32"), FIELD(INT32, data));
 MESSAGE(ros_float32, ("std_msgs", "Float32"), FIELD(FLOAT32, data));
 MESSAGE(ros_float64, ("std_msgs", "Float64"), FIELD(FLOAT64, data));
 MESSAGE(ros_point_stamped, ("geometry_msgs", "PointStamped"), HEADER, FIELD_AS(vec3, ros_point_type, point));
-MESSAGE(ros_pose_stamped, ("geometry_msgs", "PoseStamped"), HEADER, FIELD_OF(pose, pose));
 MESSAGE(ros_pose_with_covariance_stamped, ("geometry_msgs", "PoseWithCovarianceStamped"),
     HEADER, FIELD_OF(ros_pose_with_covariance, pose));
 
@@ -49,7 +51,7 @@ const struct ros_type *const ros_types[] = {
     &ros_joint_state_type, &ros_imu_type, &ros_nav_sat_fix_type, &ros_joy_type, &ros_image_type,
     &ros_compressed_image_type, &ros_camera_info_type, &ros_point_cloud_type, &ros_laser_scan_type,
     &ros_fluid_pressure_type, &ros_magnetic_field_type, &ros_range_type,
-    NULL};
+    &ros_trajectory_type, NULL};
 /* clang-format on */
 
 struct ros_point_cloud ros_velodyne_cloud(const void *points, size_t count)

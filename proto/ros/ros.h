@@ -80,6 +80,7 @@ struct ros_type {
     const char *constants;          /* lines of the definition, or NULL; ROS 1 hashes them */
     const void *defaults;           /* the struct that readers start from; NULL for zeros */
     const char *folder;             /* "srv" or "action"; NULL for "msg" */
+    size_t spare_bytes;             /* of zeros after its CDR, for fields that later releases add */
 };
 
 struct ros_service_type {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/ros/messages.h"
+#include "proto/ros/control_messages.h"
 
 const struct ros_kind_info ros_kinds[] = {
     [ROS_BOOL] = {"bool", sizeof(bool), 0, 1, 0, 15},
@@ -43,7 +43,7 @@ const struct ros_type *ros_type_find(const char *name)
 
 static bool is_built_in(const struct ros_type *type, enum ros_version version)
 {
-    return type == &ros_time_type && version == ROS_1;
+    return (type == &ros_time_type || type == &ros_duration_type) && version == ROS_1;
 }
 
 static size_t add_to_closure(const struct ros_type *type, enum ros_version version,
@@ -70,7 +70,8 @@ char *ros_field_type(char name[ROS_NAME_BYTES], const struct ros_field *field,
 {
     if (field->type && !is_built_in(field->type, version))
         return ros_type_name(name, field->type, ROS_1); /* ROS 2 leaves out "msg" here too */
-    snprintf(name, ROS_NAME_BYTES, "%s", field->type ? "time" : ros_kinds[field->kind].name);
+    const char *built_in = field->type == &ros_time_type ? "time" : "duration";
+    snprintf(name, ROS_NAME_BYTES, "%s", field->type ? built_in : ros_kinds[field->kind].name);
     return name;
 }
 

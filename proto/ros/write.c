@@ -73,6 +73,8 @@ static void binary_message(const struct binary *binary, const struct ros_type *t
     }
     if (binary->version == ROS_2 && binary->out->size == start) /* see ros_is_empty */
         *ros_buffer_extend(binary->out, 1) = 0;
+    if (type->spare_bytes)
+        memset(ros_buffer_extend(binary->out, type->spare_bytes), 0, type->spare_bytes);
 }
 
 void ros_write_binary(struct ros_buffer *out, const struct ros_type *type, const void *message,

@@ -49,7 +49,7 @@ def heading(stamp, yaw):
 
 
 def store_for(version):
-    store = get_typestore(Stores.ROS1_NOETIC if version == 1 else Stores.ROS2_HUMBLE)
+    store = get_typestore(Stores.ROS1_NOETIC if version == 1 else Stores.ROS2_JAZZY)
     if "tf2_msgs/msg/TFMessage" not in store.types:
         text = "geometry_msgs/TransformStamped[] transforms"
         store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
@@ -148,5 +148,5 @@ class Peer:
         return messages
 
     def step(self, steps=1):
-        assert self.call("/sim/step", steps=steps)["success"]
+        assert (response := self.call("/sim/step", steps=steps))["success"], response
         assert not self.settle()

@@ -45,6 +45,11 @@ static const char *namespace_of(struct ros_node *node, const char *object)
     return name_within(node, "", object, false);
 }
 
+void ros_reserve_namespace(struct ros_node *node, const char *object)
+{
+    namespace_of(node, object);
+}
+
 static const char *object_of(const struct ros_node *node, const yoke_sensor_info *device)
 {
     return yoke_object_at(node->client, device->object)->name;

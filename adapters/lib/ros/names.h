@@ -40,6 +40,9 @@ const char *ros_sensor_topic_name(struct ros_node *node, const char *object, con
 const char *ros_robot_topic_name(struct ros_node *node, const yoke_sensor_info *device,
                                  const char *rest);
 
+/* An object that comes to have this name is put in its namespace, even if it is the only robot. */
+void ros_reserve_namespace(struct ros_node *node, const char *object);
+
 /* The value of a key in a device's `ros_names`, or NULL. */
 const char *ros_given_name(struct ros_node *node, const yoke_sensor_info *device, const char *key);
 

@@ -6,6 +6,14 @@
 
 #include "shm/base/text.h"
 
+void *ros_module_state(const struct ros_node *node, const struct ros_module *module)
+{
+    for (size_t i = 0; node->modules[i]; i++)
+        if (node->modules[i] == module)
+            return node->states[i];
+    return NULL;
+}
+
 const char *ros_renamed(struct ros_node *node, const char *name)
 {
     const struct words *renames = &node->settings->rename;
@@ -22,6 +30,8 @@ const char *ros_renamed(struct ros_node *node, const char *name)
 
 static bool is_chosen(const struct ros_settings *settings, const struct ros_topic *topic)
 {
+    if (topic->flags & TOPIC_OF_ACTION)
+        return true;
     for (size_t i = 0; i < settings->topics.count; i++)
         if (!fnmatch(settings->topics.items[i], topic->name, 0))
             return true;

@@ -28,7 +28,7 @@ struct ros_settings {
     uint64_t version, quality, copy;
     double rate, period; /* the latter is 0 unless it is set */
     struct words lockstep, answers;
-    struct words actuators, rename, topics;
+    struct words actuators, controllers, rename, topics;
 };
 
 #define ROS_DEFAULT_SETTINGS                                                                       \
@@ -133,6 +133,9 @@ int ros_live_poll(struct ros_node *node);
 void ros_live_publish_latest(struct ros_node *node);
 
 /* ---- For modules ---- */
+
+/* NULL if the node lacks that module. */
+void *ros_module_state(const struct ros_node *node, const struct ros_module *module);
 
 /* Declares a copy of `topic`. Returns NULL if the settings or the back end leave it out. */
 struct ros_topic *ros_add_topic(struct ros_node *node, const char *name, struct ros_topic topic,

@@ -17,6 +17,7 @@
     ROS_FLAG("robot", FLAG_TEXT, robot, "OBJECT", "the one with plain names, or none; default the only robot"), \
     ROS_FLAG("no-odom-tf", FLAG_SWITCH, no_odom_tf, NULL, "leave the transform from odom to the base to another node"), \
     ROS_FLAG("odom-parent", FLAG_TEXT, odom_parent, "FRAME", "place odom in this frame, such as map, by the ground truth"), \
+    ROS_FLAG("controllers", FLAG_LIST, controllers, "FILE", "YAML of ros2_control or MoveIt that names the actions; repeatable"), \
     ROS_FLAG("rate", FLAG_NUMBER, rate, "HZ", "of states, in simulated time; default 50"), \
     ROS_FLAG("lockstep", FLAG_LIST, lockstep, "TOPIC", "time waits for a command on it; repeatable"), \
     ROS_FLAG("answers", FLAG_LIST, answers, "TOPIC", "the state that those commands answer"), \

@@ -21,6 +21,7 @@ enum ros_topic_flag {
     TOPIC_AWAITED = 32, /* an input that time waits for, so its controls outlast its publishers */
     TOPIC_UNCHANGED =
         64, /* latched, and what was published before the last `withdraw` still holds */
+    TOPIC_OF_ACTION = 128, /* the setting `topics` cannot leave it out */
 };
 
 enum { ROS_IGNORED = 1 };

@@ -4,6 +4,7 @@
 #ifndef YOKE_LIB_BROKER_H
 #define YOKE_LIB_BROKER_H
 
+#include "adapters/lib/ros/action.h"
 #include "adapters/lib/ros/refusals.h"
 #include "adapters/lib/ros/settings.h"
 #include "adapters/lib/rosbridge/packet.h"
@@ -35,6 +36,7 @@ union call {
         char id[NAME_BYTES], service[NAME_BYTES];
         size_t fragment_size;
         enum encoding encoding;
+        bool wants_feedback; /* of a goal, whose action is `service` */
     };
     struct ros_call opaque;
 };
@@ -138,6 +140,8 @@ struct broker {
     struct peer *peers[MAX_PEERS];
     uint64_t peers_ever, drops;
     size_t latched_bytes;
+    struct table offered; /* the services and actions that a rosbridge_server has been told of */
+    struct arena offered_names;
 };
 
 #define FOR_EACH_PEER(peer, broker)                                                                \
@@ -228,6 +232,12 @@ void subscription_send(struct subscription *subscription, const void *message);
 /* Queues a reply, in fragments unless their size is 0, and releases the packet. */
 void peer_send(struct peer *peer, struct packet *packet, size_t fragment_size);
 
+/* NULL if it has left. */
+struct peer *broker_caller(const struct broker *broker, const union call *call);
+
+/* Queues a whole message as the caller asked for it, and releases the packet. */
+void reply_packet(struct broker *broker, const union call *call, struct packet *packet);
+
 /* Between these two, write the members of the reply's values to packet->buffer.json. */
 struct packet *reply_begin(struct broker *broker, const union call *call);
 void reply_send(struct broker *broker, const union call *call, struct packet *packet);
@@ -240,6 +250,21 @@ void reply_failure(struct broker *broker, const union call *call, const char *re
 void peer_status(struct peer *peer, enum level level, const char *id, const char *text);
 
 /* Logs why a peer's message was refused, since many clients show no status. */
+
+/* ---- actions.c ---- */
+
+extern const struct ros_action_transport rosbridge_actions;
+
+/* "control_msgs/action/GripperCommand". Returns `name`. */
+char *action_type_name(char name[ROS_NAME_BYTES], const struct ros_action *action);
+
+/* Returns 0, after which the caller gets a result; or -1, which is for goal_refuse. */
+int goal_send(struct broker *broker, const union call *call, const cJSON *arguments,
+              struct report *report);
+void goal_refuse(struct broker *broker, const union call *call, const char *reason);
+
+/* False if the caller has no such goal under way. */
+bool goal_cancel(struct broker *broker, const union call *call);
 
 /* ---- latch.c: a publisher's last message, kept for later subscribers until it unadvertises ----
  */

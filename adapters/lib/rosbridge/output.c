@@ -84,17 +84,22 @@ static struct packet *begin_response(struct broker *broker, const union call *ca
     return packet;
 }
 
-static void send_response(struct broker *broker, const union call *call, struct packet *packet)
+struct peer *broker_caller(const struct broker *broker, const union call *call)
 {
-    if (call->encoding == AS_PNG)
-        packet = compress_instead(packet);
-    FOR_EACH_PEER (peer, broker) {
-        if (peer->serial == call->peer) {
-            peer_send(peer, packet, call->fragment_size);
-            return;
-        }
-    }
-    packet_release(packet);
+    FOR_EACH_PEER (peer, broker)
+        if (peer->serial == call->peer)
+            return peer;
+    return NULL;
+}
+
+void reply_packet(struct broker *broker, const union call *call, struct packet *packet)
+{
+    struct peer *peer = broker_caller(broker, call);
+    if (peer)
+        peer_send(peer, call->encoding == AS_PNG ? compress_instead(packet) : packet,
+                  call->fragment_size);
+    else
+        packet_release(packet);
 }
 
 struct packet *reply_begin(struct broker *broker, const union call *call)
@@ -107,7 +112,7 @@ struct packet *reply_begin(struct broker *broker, const union call *call)
 void reply_send(struct broker *broker, const union call *call, struct packet *packet)
 {
     json_end_object(&packet->buffer.json);
-    send_response(broker, call, packet_end(packet));
+    reply_packet(broker, call, packet_end(packet));
 }
 
 void reply_message(void *broker, const struct ros_call *opaque, const struct ros_type *type,
@@ -116,14 +121,14 @@ void reply_message(void *broker, const struct ros_call *opaque, const struct ros
     const union call *call = &(union call){.opaque = *opaque};
     struct packet *packet = begin_response(broker, call, true);
     ros_write_json(&packet->buffer, "values", type, message, ((struct broker *)broker)->version);
-    send_response(broker, call, packet_end(packet));
+    reply_packet(broker, call, packet_end(packet));
 }
 
 void reply_failure(struct broker *broker, const union call *call, const char *reason)
 {
     struct packet *packet = begin_response(broker, call, false);
     json_text(&packet->buffer.json, "values", reason);
-    send_response(broker, call, packet_end(packet));
+    reply_packet(broker, call, packet_end(packet));
 }
 
 void peer_status(struct peer *peer, enum level level, const char *id, const char *text)

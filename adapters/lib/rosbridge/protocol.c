@@ -254,8 +254,17 @@ static int invoke(struct incoming *incoming, const struct service *service, cons
     return result < 0 ? -1 : 0;
 }
 
-static int answer(struct incoming *incoming, const char *name, union call *call)
+/* Reads whom to answer and how, from an operation that names its service or action by `key`. */
+static int read_call(struct incoming *incoming, const char *key, union call *call)
 {
+    *call = (union call){.peer = incoming->peer->serial};
+    const char *name = text_member(incoming, key, NULL);
+    if (!name)
+        return -1;
+    text_copy(call->id, sizeof call->id, incoming->id);
+    text_copy(call->service, sizeof call->service, name);
+    call->wants_feedback = cJSON_IsTrue(member(incoming, "feedback"));
+    incoming->answered = true;
     int encoding =
         choice_member(incoming, "compression", "none", ENCODINGS, AS_PNG + 1, sizeof *ENCODINGS);
     if (encoding < 0 || size_member(incoming, "fragment_size", &call->fragment_size) < 0)
@@ -264,9 +273,15 @@ static int answer(struct incoming *incoming, const char *name, union call *call)
     const cJSON *arguments = member(incoming, "args");
     if (arguments && !cJSON_IsObject(arguments) && !cJSON_IsArray(arguments))
         return REFUSE(incoming, "'args' is wrong; expected an object or a list");
+    return 0;
+}
+
+static int answer(struct incoming *incoming, const union call *call)
+{
+    const char *name = call->service;
     const struct service *service = broker_service(incoming->broker, name);
     if (service)
-        return invoke(incoming, service, call, arguments);
+        return invoke(incoming, service, call, member(incoming, "args"));
     struct hint hint = {.wrong = name};
     for (service = incoming->broker->services; service; service = service->next)
         hint_offer(&hint, service->name);
@@ -275,17 +290,32 @@ static int answer(struct incoming *incoming, const char *name, union call *call)
 
 static int call_service(struct incoming *incoming)
 {
-    const char *name = text_member(incoming, "service", NULL);
-    if (!name)
-        return -1;
-    union call call = {.peer = incoming->peer->serial};
-    text_copy(call.id, sizeof call.id, incoming->id);
-    text_copy(call.service, sizeof call.service, name);
-    int result = answer(incoming, name, &call);
-    incoming->answered = true;
-    if (result < 0)
+    union call call;
+    int result = read_call(incoming, "service", &call) < 0 ? -1 : answer(incoming, &call);
+    if (result < 0 && incoming->answered)
         reply_failure(incoming->broker, &call, incoming->report.error);
     return result;
+}
+
+static int send_action_goal(struct incoming *incoming)
+{
+    union call call;
+    int result = read_call(incoming, "action", &call);
+    if (result == 0)
+        result = goal_send(incoming->broker, &call, member(incoming, "args"), &incoming->report);
+    if (result < 0 && incoming->answered)
+        goal_refuse(incoming->broker, &call, incoming->report.error);
+    return result;
+}
+
+static int cancel_action_goal(struct incoming *incoming)
+{
+    union call call;
+    if (read_call(incoming, "action", &call) < 0)
+        return -1;
+    return goal_cancel(incoming->broker, &call)
+               ? 0
+               : IGNORE(incoming, "you have no such goal under way");
 }
 
 static int set_level(struct incoming *incoming)
@@ -344,11 +374,18 @@ static const struct {
     int (*perform)(struct incoming *incoming);
     bool confirmed; /* at the level "info" */
 } OPERATIONS[] = {
-    {"publish", publish, false},        {"advertise", advertise, true},
-    {"unadvertise", unadvertise, true}, {"subscribe", subscribe, true},
-    {"unsubscribe", unsubscribe, true}, {"call_service", call_service, false},
-    {"set_level", set_level, false},    {"status", status, false},
-    {"fragment", unwrap, false},        {"png", unwrap, false},
+    {"publish", publish, false},
+    {"advertise", advertise, true},
+    {"unadvertise", unadvertise, true},
+    {"subscribe", subscribe, true},
+    {"unsubscribe", unsubscribe, true},
+    {"call_service", call_service, false},
+    {"set_level", set_level, false},
+    {"status", status, false},
+    {"fragment", unwrap, false},
+    {"png", unwrap, false},
+    {"send_action_goal", send_action_goal, false},
+    {"cancel_action_goal", cancel_action_goal, false},
 };
 
 static int read_id(struct incoming *incoming)

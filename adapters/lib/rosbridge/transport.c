@@ -84,6 +84,7 @@ const struct ros_transport rosbridge_transport = {
     .sweep = sweep,
     .wants = wants,
     .is_congested = broker_is_congested,
+    .actions = &rosbridge_actions,
 };
 
 void broker_free(struct broker *broker)
@@ -92,5 +93,6 @@ void broker_free(struct broker *broker)
     FOR_EACH_PEER (peer, broker)
         peer_close(peer);
     broker_sweep(broker);
+    arena_free(&broker->offered_names);
     pool_free(&broker->pool);
 }

@@ -56,6 +56,35 @@ static bool server_takes(const struct peer *server, const struct ros_type *type)
     return !server->probe_until_ns || (type != &ros_camera_info_type && type != &ros_log_type);
 }
 
+/* `key` is "service" or "action". One that leaves the world stays offered, and refuses its callers.
+ */
+static void offer(struct peer *server, const char *op, const char *key, const char *name,
+                  const char *type)
+{
+    struct broker *broker = server->broker;
+    if (table_get(&broker->offered, name))
+        return;
+    table_put(&broker->offered, name, broker, &broker->offered_names);
+    struct packet *packet = packet_begin(&broker->pool, op, "");
+    json_text(&packet->buffer.json, key, name);
+    json_text(&packet->buffer.json, "type", type);
+    peer_send(server, packet_end(packet), 0);
+}
+
+/* ROS 1 has neither simulation_interfaces nor the protocol's actions. */
+static void offer_services_and_actions(struct peer *server)
+{
+    struct broker *broker = server->broker;
+    char type[ROS_NAME_BYTES];
+    for (const struct service *each = broker->services; each; each = each->next)
+        if (broker->version == ROS_2 || strcmp(each->package, "simulation_interfaces") != 0)
+            offer(server, "advertise_service", "service", each->name,
+                  service_type_name(type, each, broker->version));
+    for (const struct ros_action *each = ros_actions(broker->node); each; each = each->next)
+        if (broker->version == ROS_2)
+            offer(server, "advertise_action", "action", each->name, action_type_name(type, each));
+}
+
 void uplink_update(struct peer *server)
 {
     for (struct topic *topic = server->broker->topics; topic; topic = topic->next) {
@@ -65,6 +94,7 @@ void uplink_update(struct peer *server)
         else if (!offered && topic->undo_op)
             retract(server, topic);
     }
+    offer_services_and_actions(server);
 }
 
 /* It is latched, as the server's subscriber may connect after the message has gone. */
@@ -115,12 +145,7 @@ void uplink_start(struct peer *server)
         send_probe(server);
     for (struct topic *topic = broker->topics; topic; topic = topic->next)
         topic->undo_op = NULL;
+    arena_free(&broker->offered_names);
+    broker->offered = (struct table){0};
     uplink_update(server);
-    for (const struct service *service = broker->services; service; service = service->next) {
-        char type[ROS_NAME_BYTES];
-        struct packet *packet = packet_begin(&broker->pool, "advertise_service", "");
-        json_text(&packet->buffer.json, "service", service->name);
-        json_text(&packet->buffer.json, "type", service_type_name(type, service, broker->version));
-        peer_send(server, packet_end(packet), 0);
-    }
 }

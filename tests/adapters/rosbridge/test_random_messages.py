@@ -14,8 +14,8 @@ from rosbags.interfaces import Nodetype
 
 from robots import cube
 
-TYPE_COUNT = {1: 33, 2: 34}  # ROS 1 has no rcl_interfaces
-TIME = "builtin_interfaces/msg/Time"
+TYPE_COUNT = {1: 37, 2: 38}  # ROS 1 has no rcl_interfaces
+TIMES = "builtin_interfaces/msg/Time", "builtin_interfaces/msg/Duration"
 TYPED_ARRAYS = {78: "<i4", 85: "<f4", 86: "<f8"}  # RFC 8746
 SPECIAL = [0.0, -0.0, math.nan, math.inf, -math.inf, 1.0, -(2.0**63), 2.0**24]
 EXTREME = {
@@ -71,7 +71,7 @@ def canonical(store, node, value):
         fields = store.fielddefs[detail][1]
         if not isinstance(value, dict):
             value = {name: getattr(value, name) for name, _ in fields}
-        assert detail == TIME or list(value) == [name for name, _ in fields]
+        assert detail in TIMES or list(value) == [name for name, _ in fields]
         return [canonical(store, x, y) for (_, x), y in zip(fields, value.values(), strict=True)]
     if kind != Nodetype.BASE:
         if isinstance(value, cbor2.CBORTag):

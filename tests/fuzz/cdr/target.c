@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/ros/messages.h"
+#include "proto/ros/control_messages.h"
 #include "proto/ros/parameter_messages.h"
+#include "proto/ros/simulation_messages.h"
 
 static const struct ros_service_type *const SERVICES[] = {
-    &ros_trigger_service,
-    &ros_list_parameters_service,
-    &ros_set_parameters_service,
+    &ros_trigger_service,         &ros_list_parameters_service, &ros_set_parameters_service,
+    &ros_follow_action.send_goal, &ros_spawn_all_service,       &ros_entities_service,
 };
 
 static void read_as(const struct ros_type *type, const uint8_t *data, size_t size)

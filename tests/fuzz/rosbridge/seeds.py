@@ -53,6 +53,15 @@ def flights():
     yield publish(ACTUATORS, {"header": header(2), "axes": [100, 0, 0, 0, 5.5], "buttons": [1]})
     command = {"name": ["a", "b", "c"]} | dict.fromkeys(("position", "velocity", "effort"), [1] * 3)
     yield publish("/robot/joint_commands", command) + call("/sim/reset")
+    point = {"positions": [1], "velocities": [0], "time_from_start": {"nanosec": 2_000_000}}
+    goal = {
+        "trajectory": {"joint_names": ["a"], "points": [point]},
+        "path_tolerance": [{"name": "a"}],
+    }
+    action = {"id": "g", "action": "/robot/arm_controller/follow_joint_trajectory"}
+    send = say("send_action_goal", args=goal, feedback=True, **action)
+    yield send + call("/sim/step") + say("cancel_action_goal", **action)
+    yield send + publish("/robot/arm_controller/joint_trajectory", goal["trajectory"])
 
 
 def chats():

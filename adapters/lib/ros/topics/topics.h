@@ -7,12 +7,14 @@
 
 extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_module,
     ros_vehicle_module, ros_captures_module, ros_joints_module, ros_commands_module,
-    ros_drive_module, ros_description_module, ros_lockstep_module;
+    ros_drive_module, ros_description_module, ros_lockstep_module, ros_actions_module,
+    ros_moves_module, ros_simulation_module;
 
 #define ROS_MODULES                                                                                \
     &ros_controls_module, &ros_state_module, &ros_tf_module, &ros_vehicle_module,                  \
         &ros_captures_module, &ros_joints_module, &ros_drive_module, &ros_description_module,      \
-        &ros_commands_module, &ros_lockstep_module /* the last, as it looks for topics */
+        &ros_commands_module, &ros_actions_module, &ros_moves_module, &ros_simulation_module,      \
+        &ros_lockstep_module /* the last, as it looks for topics */
 
 enum sensor_output {
     CAMERA_INFO,

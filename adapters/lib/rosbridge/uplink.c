@@ -1,5 +1,5 @@
 /* As the client of a rosbridge_server. The server cannot say who listens, so it counts as a
- * subscriber of every output.
+ * subscriber of every output, and as a publisher of those inputs that time waits for.
  *
  * Nor does the protocol tell its ROS version, and a real server sends no status for what it
  * refuses. So unless the version is set, all is written as ROS_EITHER at first, and an empty header
@@ -38,6 +38,8 @@ static void declare(struct peer *server, struct topic *topic)
     topic->undo_op = input ? "unsubscribe" : "unadvertise";
     if (!input)
         peer_subscribe(server, topic, (struct request){0});
+    else if (topic->local->flags & TOPIC_AWAITED)
+        peer_set_publishing(server, topic, true);
 }
 
 static void retract(struct peer *server, struct topic *topic)

@@ -92,6 +92,19 @@ def test_it_asks_for_a_drives_commands_in_the_type_that_is_set(yoke):
         assert odometry["twist"]["twist"]["linear"]["x"] == approx(0.1, abs=1e-3)
 
 
+def test_in_lockstep_the_server_gets_each_state_once_and_its_answers_move_time(yoke):
+    commands, states = "/robot/joint_commands", "/robot/joint_states"
+    with server() as (port, accept):
+        url = f"ws://127.0.0.1:{port}"
+        start(yoke, wheel(yoke), connect=url, ros=2, lockstep=commands, period=0.01)
+        peer = accept()
+        for turn in range(3):
+            state = peer.next(states)
+            assert seconds(state["header"]["stamp"]) == approx(turn / 100)
+            assert state["effort"] == [turn]
+            peer.publish(commands, state | {"effort": [turn + 1]})
+
+
 def tls_for(yoke, host):
     key, certificate = yoke.folder / "key.pem", yoke.folder / "certificate.pem"
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]

@@ -256,8 +256,10 @@ int play(struct playback *playback, struct sandbox *sandbox, struct report *repo
         status = play_all(&player);
     bool was_closed = sandbox->client && player.settings->stay &&
                       (signals_caught() || yoke_status(sandbox->client)->state == YOKE_DEAD);
-    if (was_closed)
-        status = *report->error = 0;
+    if (was_closed) {
+        status = 0;
+        *report->error = '\0';
+    }
     if (status == 0 && player.run.has_differed && !player.settings->live)
         status = EXIT_RUN_FAILED;
     else if (status == 0 && !player.settings->stay && !player.settings->live)

@@ -5,8 +5,9 @@ import statistics
 import subprocess
 import time
 
-from common import ENVIRONMENT, ROOT, YOKE, run, show
 from ros2 import ENDS, NETWORK
+
+from common import ENVIRONMENT, ROOT, YOKE, run, show
 
 ROVER = ROOT / "fixtures/rover.yaml"
 ROUNDS, SCANS, PERIOD = 5, 600, 0.1

@@ -112,8 +112,8 @@ def test_a_scan_tells_too_near_from_too_far(yoke, join, instant):
 
 
 ARM_SDF = """<sdf version="1.9"><model name="arm">
-  <link name="base"><visual name="v"><geometry><ellipsoid><radii>1 2 3</radii></ellipsoid></geometry>
-    </visual></link>
+  <link name="base"><visual name="v"><geometry><ellipsoid><radii>1 2 3</radii></ellipsoid>
+    </geometry></visual></link>
   <link name="upper"><pose>1 0 0 0 0 0.5</pose><visual name="v"><pose>0 1 0 0 0 0</pose>
     <geometry><box><size>1 2 3</size></box></geometry></visual></link>
   <link name="tip"><pose>2 0 1 0.3 0 0</pose></link>

@@ -85,9 +85,9 @@ static bool write_material(const yoke_shape_info *shape, const char *stem, struc
            write_bytes(arena_format(arena, "%s.mtl", stem), text, strlen(text));
 }
 
-const char *mesh_file_write(const yoke_shape_info *given, const char *folder, struct arena *arena)
+const char *mesh_file_write(const yoke_shape_info *source, const char *folder, struct arena *arena)
 {
-    yoke_shape_info shape = given->type == YOKE_MESH ? *given : meshed_ellipsoid(*given, arena);
+    yoke_shape_info shape = source->type == YOKE_MESH ? *source : meshed_ellipsoid(*source, arena);
     bool is_textured = shape.texture && shape.texture_points;
     uint64_t hash = hash_content(shape.vertices, shape.vertex_count * sizeof(float[3]));
     hash ^= hash_content(shape.triangles, shape.triangle_count * sizeof(uint32_t[3]));

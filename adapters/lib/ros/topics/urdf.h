@@ -12,6 +12,6 @@ const char *urdf_of_object(struct ros_node *node, const yoke_object_info *object
                            const yoke_frame *frame, struct scratch *folder, struct arena *arena);
 
 /* mesh_files.c. Writes a mesh or an ellipsoid. Returns the file's path, or NULL with errno. */
-const char *mesh_file_write(const yoke_shape_info *shape, const char *folder, struct arena *arena);
+const char *mesh_file_write(const yoke_shape_info *source, const char *folder, struct arena *arena);
 
 #endif

@@ -92,11 +92,11 @@ struct dds_sample {
     int64_t request_sequence;
 };
 
-/* Sends at once, and never waits for a reader. */
-bool dds_write(struct dds_endpoint *writer, const struct dds_sample *sample);
+/* A writer sends at once, and never waits for a reader. */
+bool dds_write(struct dds_endpoint *endpoint, const struct dds_sample *sample);
 
-/* How many samples of the history some reliable reader has not confirmed yet. */
-size_t dds_unconfirmed(struct dds_endpoint *writer);
+/* How many samples of a writer's history some reliable reader has not confirmed yet. */
+size_t dds_unconfirmed(struct dds_endpoint *endpoint);
 
 #ifdef __cplusplus
 }

@@ -20,8 +20,8 @@ struct inbox {
 int inbox_open(struct inbox *inbox);
 void inbox_close(struct inbox *inbox);
 
-/* For dds_settings.notify. */
-void inbox_add(void *inbox, const struct dds_event *event);
+/* For dds_settings.notify, with the inbox as the listener. */
+void inbox_add(void *listener, const struct dds_event *event);
 
 /* Promises that inbox_empty is about to be called, which saves waking the main thread. */
 void inbox_expect(struct inbox *inbox);

@@ -54,7 +54,19 @@ def test_the_readme_leads_to_every_page():
 
 @pytest.mark.parametrize(
     "command",
-    ["top", "view", "snap", "record", "replay", "diff", "fmu", "click", "rosbridge", "optics"],
+    [
+        "top",
+        "view",
+        "snap",
+        "record",
+        "replay",
+        "diff",
+        "fmu",
+        "click",
+        "ros2",
+        "rosbridge",
+        "optics",
+    ],
 )
 def test_the_manual_has_each_flag_of_a_program(yoke, command):
     pages = "".join(x.read_text() for x in PAGES if re.search(f"yoke[ -]{command}", x.read_text()))

@@ -2,9 +2,9 @@
 
 import pytest
 from pytest import approx
-from ros2 import RELEASES
 
 from harness import FIXTURES, values
+from ros2 import RELEASES
 
 CLOCK = {"mode": "lockstep", "wait_for": []}
 SUCCEEDED, CANCELED = 4, 5

@@ -32,7 +32,7 @@ static void *work(void *argument)
         text_copy(job->message, sizeof job->message, job->success ? "" : yoke_error());
         if (send(socket, &buffer, job->size, MSG_NOSIGNAL) < 0)
             break;
-        if (poll(&(struct pollfd){socket, .events = POLLIN}, 1, IDLE_MS) == 0) {
+        if (job->detaches && poll(&(struct pollfd){socket, .events = POLLIN}, 1, IDLE_MS) == 0) {
             yoke_detach(client);
             client = NULL;
         }
@@ -67,6 +67,7 @@ int worker_submit(struct ros_node *node, struct worker *worker, struct job *job,
                             MAX_WAITING);
     text_copy(job->simulation, sizeof job->simulation, node->simulation);
     snprintf(job->participant, sizeof job->participant, "%s/commands", node->settings->participant);
+    job->detaches = node->settings->observer;
     job->copy = yoke_chosen_copy(node->client);
     if ((!worker->started && start_thread(node, worker) < 0) ||
         send(worker->socket, job, job->size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)

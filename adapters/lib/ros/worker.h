@@ -1,6 +1,7 @@
 /* Commands can block for as long as a controller does. A worker is a thread with a client of its
- * own that carries them out, in order, while the topics flow on. That client is attached only while
- * there are commands to give. A zeroed worker is ready for use. */
+ * own that carries them out, in order, while the topics flow on. An observer's is attached only
+ * while there are commands to give. Any other stays, as peers may have used up the descriptors by
+ * the next one. A zeroed worker is ready for use. */
 #ifndef YOKE_LIB_ROS_WORKER_H
 #define YOKE_LIB_ROS_WORKER_H
 
@@ -20,7 +21,7 @@ struct job {
     struct ros_call call;
     char simulation[NAME_BYTES], participant[NAME_BYTES];
     size_t copy;
-    bool success;
+    bool detaches, success;
     char message[256];
 };
 

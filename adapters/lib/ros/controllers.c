@@ -36,7 +36,7 @@ static const struct {
     {"*", "joint_trajectory_controller", FOLLOW},
     {"*", "arm_controller", FOLLOW},
     {"*shoulder_pan_joint", "scaled_joint_trajectory_controller", FOLLOW},
-    {"*_joint1", "_arm_controller", FOLLOW},
+    {"!(*finger)_joint1", "_arm_controller", FOLLOW},
     {"*@(finger|gripper|knuckle|jaw)*", "gripper_controller", GRIP},
     {"*robotiq*", "robotiq_gripper_controller", GRIP},
     {"*_finger_joint1", "_hand_controller", GRIP},
@@ -50,6 +50,8 @@ struct reader {
     struct words typed; /* the keys that have a "type" under them */
     size_t count;
     struct arena *arena;
+    const char *file;
+    struct report *report;
 };
 
 static const char *scalar_of(const yaml_node_t *node)
@@ -65,26 +67,42 @@ static const char *last_word(const char *key)
     return word;
 }
 
-/* What is under a node's `ros__parameters` is filed under the node's name alone. Aliases can make
- * a small file endless, so this returns false past a limit. */
-static bool flatten(struct reader *reader, const yaml_node_t *node, const char *key, int depth)
+/* A tolerance that could not be read would silently be no tolerance. */
+static int add_value(struct reader *reader, const yaml_node_t *node, const char *key)
+{
+    static const char numbers[] = "*.@(constraints.*|goal_tolerance|stall_*|max_effort)";
+    bool is_list = node->type == YAML_SEQUENCE_NODE;
+    double number;
+    if (!fnmatch(numbers, key, FNM_EXTMATCH) && (is_list || *scalar_of(node)) &&
+        !number_parse(scalar_of(node), &number) && strcasecmp(scalar_of(node), "true") != 0 &&
+        strcasecmp(scalar_of(node), "false") != 0)
+        return report_error(
+            reader->report, (struct place){reader->file, (int)node->start_mark.line + 1},
+            "%.200s is '%.40s'; expected a number such as 0.1", key, scalar_of(node));
+    size_t count =
+        is_list ? (size_t)(node->data.sequence.items.top - node->data.sequence.items.start) : 1;
+    struct words *words = ARENA_NEW(reader->arena, struct words, 1);
+    for (size_t i = 0; i < count; i++, reader->count++) {
+        const yaml_node_t *item =
+            is_list ? yaml_document_get_node(&reader->document, node->data.sequence.items.start[i])
+                    : node;
+        words_add(reader->arena, words, arena_text(reader->arena, scalar_of(item)));
+    }
+    table_put(reader->values, key, words, reader->arena);
+    return 0;
+}
+
+/* What is under a node's `ros__parameters` is filed under the node's name alone. The limits are
+ * there since aliases can make a small file endless. */
+static int flatten(struct reader *reader, const yaml_node_t *node, const char *key, int depth)
 {
     yaml_document_t *document = &reader->document;
     if (depth > MAX_DEPTH || ++reader->count > MAX_VALUES)
-        return false;
-    if (node->type != YAML_MAPPING_NODE) {
-        struct words words = {0};
-        if (node->type == YAML_SCALAR_NODE)
-            words_add(reader->arena, &words, arena_text(reader->arena, scalar_of(node)));
-        for (const yaml_node_item_t *item = node->data.sequence.items.start;
-             node->type == YAML_SEQUENCE_NODE && item < node->data.sequence.items.top;
-             item++, reader->count++)
-            words_add(
-                reader->arena, &words,
-                arena_text(reader->arena, scalar_of(yaml_document_get_node(document, *item))));
-        table_put(reader->values, key, ARENA_COPY(reader->arena, &words, 1), reader->arena);
-        return true;
-    }
+        return report_error(reader->report, (struct place){reader->file, 0},
+                            "it is too large; it can hold %d values, %d deep", MAX_VALUES,
+                            MAX_DEPTH);
+    if (node->type != YAML_MAPPING_NODE)
+        return add_value(reader, node, key);
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
         const char *name = scalar_of(yaml_document_get_node(document, pair->key));
@@ -94,11 +112,11 @@ static bool flatten(struct reader *reader, const yaml_node_t *node, const char *
         const char *inner = !*key || !strcmp(last_word(key), "moveit_simple_controller_manager")
                                 ? arena_text(reader->arena, name)
                                 : arena_format(reader->arena, "%s.%s", key, name);
-        if (!flatten(reader, yaml_document_get_node(document, pair->value),
-                     is_node ? last_word(key) : inner, depth + 1))
-            return false;
+        if (flatten(reader, yaml_document_get_node(document, pair->value),
+                    is_node ? last_word(key) : inner, depth + 1) < 0)
+            return -1;
     }
-    return true;
+    return 0;
 }
 
 static struct words words_at(const struct table *values, const char *owner, const char *key)
@@ -143,16 +161,17 @@ int controllers_read(struct controllers *list, const char *file, struct arena *a
     FILE *stream = fopen(file, "re");
     if (!stream)
         return report_error(report, place, "cannot read the controllers: %s", strerror(errno));
-    struct reader reader = {.values = ARENA_NEW(arena, struct table, 1), .arena = arena};
+    struct reader reader = {.values = ARENA_NEW(arena, struct table, 1),
+                            .arena = arena,
+                            .file = file,
+                            .report = report};
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_file(&parser, stream);
     int result = 0;
     if (yaml_parser_load(&parser, &reader.document)) {
         const yaml_node_t *root = yaml_document_get_root_node(&reader.document);
-        if (root && !flatten(&reader, root, "", 0))
-            result = report_error(report, place, "it is too large; it can hold %d values, %d deep",
-                                  MAX_VALUES, MAX_DEPTH);
+        result = root ? flatten(&reader, root, "", 0) : 0;
         yaml_document_delete(&reader.document);
     } else {
         result = report_error(report, (struct place){file, (int)parser.problem_mark.line + 1},

@@ -10,6 +10,8 @@
 /* The ring has the frames of a few times this, at the usual step and in real time. */
 #define WATCH_PERIOD_NS (10 * MILLISECOND)
 
+#define ROBOT_HAS_LEFT "the robot has left the world, or has other joints"
+
 struct moves {
     struct move *first;
     struct table files;  /* the controllers in each file that has been read, by its path */
@@ -183,7 +185,8 @@ void move_end(struct ros_node *node, struct move *move, bool halts, enum ros_goa
     if (halts)
         halt(node, move, NULL);
     ros_live_publish_latest(node); /* MoveIt plans its next motion from the last /joint_states */
-    move->end(node, move, state, code, reason);
+    if (move->goal)                /* or that has found its robot gone, and ended it */
+        move->end(node, move, state, code, reason);
     move->goal = NULL;
 }
 
@@ -236,7 +239,7 @@ static const char *find_interruption(const struct move *move, const yoke_frame *
     for (const struct moved_joint *joint = move->joints; joint < move->joints + move->count;
          joint++) {
         if (isnan(yoke_values(frame, move->position)[joint->axis]))
-            return "the robot has left the world, or has other joints";
+            return ROBOT_HAS_LEFT;
         if (joint->control >= 0 && frame->time > joint->start.time &&
             yoke_values(frame, move->control)[joint->control] != joint->input)
             return "another command has taken a joint over";
@@ -331,11 +334,22 @@ static struct controllers listed_for(struct ros_node *node, const yoke_object_in
     return list;
 }
 
+/* On DDS, this is the last moment at which the action of a robot that has left can answer. */
+static void end_orphans(struct ros_node *node, const struct moves *moves)
+{
+    for (struct move *move = moves->first; move; move = move->next) {
+        if (!move->goal || ros_joint(node, move->controller.object, move->joints->name))
+            continue;
+        move->end(node, move, GOAL_ABORTED, ROS_INVALID_GOAL, ROBOT_HAS_LEFT);
+        move->goal = NULL;
+    }
+}
+
 static void advertise(struct ros_node *node, void *state)
 {
-    (void)state;
     if (!node->transport->serve)
         return;
+    end_orphans(node, state);
     listed_for(node, NULL); /* a wrong file is an error even before there is a robot */
     const yoke_object_info *object;
     for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++) {

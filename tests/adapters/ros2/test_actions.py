@@ -13,7 +13,7 @@ SUCCEEDED, CANCELED = 4, 5
 def move_the_arm(peer):
     from builtin_interfaces.msg import Duration
     from rclpy.action import ActionClient
-    from ros2_interfaces import FollowJointTrajectory, GripperCommand, JointTolerance
+    from ros2_interfaces import DeleteEntity, FollowJointTrajectory, GripperCommand, JointTolerance
     from trajectory_msgs.msg import JointTrajectoryPoint
 
     arm = ActionClient(peer.node, FollowJointTrajectory, "/arm_controller/follow_joint_trajectory")
@@ -62,7 +62,12 @@ def move_the_arm(peer):
     goal = GripperCommand.Goal()
     goal.command.position = 0.03
     grip = finish(peer.result(gripper.send_goal_async(goal)))
-    return seen | {"grip": [grip.status, grip.result.reached_goal, grip.result.position]}
+    seen["grip"] = [grip.status, grip.result.reached_goal, grip.result.position]
+    seen["state"] = peer.dump()
+
+    orphan = send("joint1", 1.0).get_result_async()
+    peer.call(DeleteEntity, "/delete_entity", entity="arm")
+    return seen | {"orphan": peer.result(orphan).result.error_string}
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -76,7 +81,8 @@ def test_an_action_client_moves_an_arm_and_its_gripper(yoke, ros2, release):
     cubic = [3 * min(t, 1) ** 2 - 2 * min(t, 1) ** 3 for t in times]
     assert desired == approx(cubic) and actual == approx(cubic, abs=0.01)
     assert seen["grip"] == [SUCCEEDED, True, approx(0.03, abs=1e-3)]
-    assert values(yoke.dump(), "arm/joints/position")[0] == approx(0.5, abs=0.01)
+    assert values(seen["state"], "arm/joints/position")[0] == approx(0.5, abs=0.01)
+    assert "has left the world" in seen["orphan"]
 
 
 def spawn_and_step(peer, rover):

@@ -199,6 +199,10 @@ def test_actions_have_the_names_and_tolerances_in_the_controllers_files(yoke, jo
     status, result = finish(peer, send(peer, "/hand/gripper_cmd", command={"position": [0.03]}))
     assert (status, result["state"]["position"]) == (SUCCEEDED, approx([0.03], abs=1e-3))
 
-    for text, complaint in ("a: [1\nb: 2", "bad.yaml:2: "), ("a: 1", "no trajectory or gripper"):
+    for text, complaint in {
+        "a: [1\nb: 2": "bad.yaml:2: ",
+        "a: 1": "no trajectory or gripper",
+        "a:\n  goal_tolerance: 0,1": "bad.yaml:2: a.goal_tolerance is '0,1'; expected a number",
+    }.items():
         flags = "--listen=127.0.0.1:0", "--controllers", yoke.write("bad.yaml", text)
         assert complaint in yoke("rosbridge", *flags, status=2).stderr

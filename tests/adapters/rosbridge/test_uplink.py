@@ -131,3 +131,20 @@ def test_wss_refuses_an_unknown_or_misnamed_certificate(yoke, host, trust):
     with server(ssl=tls_for(yoke, host)) as (port, _):
         start(yoke, wheel(yoke), connect=f"wss://127.0.0.1:{port}", **trust)
         assert "no connection" in next(x for x in yoke.run.stderr if x.startswith("rosbridge:"))
+
+
+def test_a_ros_2_server_is_offered_the_actions_and_passes_goals_on(yoke):
+    action = "/arm_controller/follow_joint_trajectory"
+    point = {"positions": [0.01], "time_from_start": {"nanosec": 50_000_000}}
+    with server() as (port, accept):
+        start(yoke, wheel(yoke, mode="position"), connect=f"ws://127.0.0.1:{port}", ros=2)
+        peer = accept()
+        peer.expect(
+            "advertise_action", action=action, type="control_msgs/action/FollowJointTrajectory"
+        )
+        peer.expect("advertise_service", type="simulation_interfaces/srv/SpawnEntity")
+        for joint, status in ("knee", 6), ("hinge", 4):
+            goal = {"trajectory": {"joint_names": [joint], "points": [point]}}
+            peer.send("send_action_goal", id=joint, action=action, args=goal)
+            peer.call("/sim/step", steps=500)
+            peer.expect("action_result", id=joint, status=status, result=True)

@@ -249,8 +249,9 @@ struct ros_outcome entity_set_state(struct simulation_call *call)
         frame.twist.angular};
     struct screw twist = screw_add(carried, screw_rotate(frame.pose.rotation, state.twist), 1);
     /* No step may come between the two commands. */
-    bool runs =
-        is_free && yoke_status(call->client)->state != YOKE_PAUSED && yoke_pause(call->client) >= 0;
+    const yoke_status_info *status = yoke_status(call->client);
+    bool runs = is_free && (status->state == YOKE_RUNNING || status->state == YOKE_WAITING) &&
+                !status->pending_steps && yoke_pause(call->client) >= 0;
     int result = yoke_set_pose(call->client, request->entity, YOKE_IN_WORLD,
                                (const double *)&state.pose, YOKE_WELDED);
     if (result >= 0 && is_free)

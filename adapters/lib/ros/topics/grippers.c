@@ -72,9 +72,10 @@ static int start(struct ros_node *node, const struct ros_action *action, struct 
                                              first_or(state->effort, 0)}
               : *(const struct ros_gripper_command *)message;
     const char *name = controller->joints.items[0];
-    for (size_t i = 0; i < controller->joints.count; i++) /* MoveIt lists the followers too */
-        if (*ros_joint(node, controller->object, name)->leader)
-            name = controller->joints.items[i];
+    for (size_t i = 1; i < controller->joints.count; i++) { /* MoveIt lists the followers too */
+        const yoke_joint_info *info = ros_joint(node, controller->object, name);
+        name = info && *info->leader ? controller->joints.items[i] : name;
+    }
     struct moved_joint *joint = move_add_joint(node, move, name, report);
     if (joint) {
         double speed = state ? first_or(state->velocity, 0) : 0;

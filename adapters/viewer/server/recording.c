@@ -73,7 +73,7 @@ uint64_t recording_time_ns(double position)
 struct recorded_frame recording_frame(const struct recording *recording)
 {
     const struct stored_frame *frame = &recording->event.frame;
-    return (struct recorded_frame){frame->number, frame->epoch,
+    return (struct recorded_frame){frame->step, frame->epoch,
                                    (double)recording->message.time_ns / SECOND};
 }
 

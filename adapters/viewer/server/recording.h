@@ -28,7 +28,7 @@ int recording_seek(struct recording *recording, double position, struct report *
 int recording_advance(struct recording *recording, struct report *report);
 
 struct recorded_frame {
-    uint64_t number, epoch;
+    uint64_t step, epoch;
     double position;
 };
 

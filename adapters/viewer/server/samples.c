@@ -124,7 +124,8 @@ static int answer_samples(const struct invocation *in)
 }
 
 /* For each signal, a recording's rows from the position `from` towards `to`. The reply says how far
- * it got, or has no `until` if that is the end. */
+ * it got, or has no `until` if that is the end. These rows are numbered by their steps, since
+ * frames that commands add within one step may be passed over. */
 static int answer_recorded(const struct invocation *in)
 {
     struct recording *recording = view_recordings[cJSON_IsTrue(view_argument(in, "ghost"))];
@@ -140,7 +141,7 @@ static int answer_recorded(const struct invocation *in)
         double position = frame.position;
         size_t bytes = 0;
         for (int i = 0; i < count; bytes += rows[i++].size) {
-            append_head(&rows[i], frame.number, frame.epoch, position);
+            append_head(&rows[i], frame.step, frame.epoch, position);
             recording_append(recording, signals[i], &rows[i]);
         }
         if (position > from && (position >= to || bytes > REPLY_BYTES || clock_now() > deadline_ns))

@@ -60,7 +60,8 @@ const loneSamples: uPlot.Series.Points.Filter = (chart, series) => {
   return lone.length ? lone : null;
 };
 
-/** Enough for a thousandth of what the line spans. A degree is 111 km, so it gets centimetres. */
+/** Enough for a hundredth of what the line spans, within seven digits. A degree is 111 km, so it
+ * gets centimetres. */
 function decimalsOf({ unit }: Element, column: Column): number {
   let [low, high] = [Infinity, -Infinity];
   for (const value of column) {
@@ -70,7 +71,8 @@ function decimalsOf({ unit }: Element, column: Column): number {
   }
   const size = Math.max(-low, high);
   const span = high - low > 1e-9 * size ? high - low : size;
-  return Math.max(unit === "deg" ? 7 : 3, span > 1e-12 ? decimalsFor(span / 100) : 0);
+  const finest = span > 1e-12 ? Math.max(span / 100, size / 1e6) : 1;
+  return Math.max(unit === "deg" ? 7 : 3, decimalsFor(finest));
 }
 
 export class Plot {

@@ -4,6 +4,7 @@ import { byId, decimalsFor, showError } from "./dom";
 import { recall, remember } from "./memory";
 import { Plot, type Source, type Window } from "./plot";
 import { decode, elementsOf, type Frame, type TimelineInfo, type World } from "./protocol";
+import { SAME } from "./series";
 
 const MAX_PLOTS = 16;
 const READ_AHEAD = 1; // seconds of a recording, so that a window that slides needs few calls
@@ -90,7 +91,7 @@ export class Plots {
     ].map((position) => position - offset);
     const newest = timeline.is_replay
       ? timeline.end
-      : Math.max(...plots.map((x) => x.series.own.end));
+      : Math.max(...plots.map((x) => x.series.own.endFor(frame)));
     const first = Math.max(0, ...starts.filter((time) => time < now + world.step_size / 2));
     const later = starts.filter((time) => time > now + world.step_size / 2);
     const last = Math.max(now, Math.min(newest - offset, ...later.map((x) => x - world.step_size)));
@@ -123,7 +124,7 @@ export class Plots {
     const plots = [...this.plots.values()]; // one may have been opened during the last call
     const [from, to] = [window.from, window.to].map((time) => time + window.offsets[source]);
     let read = this.read[source];
-    if (!read || from < read.from || from > read.to) {
+    if (!read || from < read.from - SAME || from > read.to) {
       this.read[source] = read = { from, to: from };
       for (const plot of plots) plot.clear(source);
     }

@@ -1,7 +1,8 @@
 // The samples of one plot, from one source, in the order of their positions on the timeline.
+import type { Frame } from "./protocol";
 
 const HEAD = 3; // a row begins with its frame's number, epoch and position
-const SAME = 1e-7; // positions this near are of one step
+export const SAME = 1e-7; // positions this near are of one step
 const MOST_SAMPLES = 120_000;
 const MOST_VALUES = 3e6;
 
@@ -26,8 +27,14 @@ export class Series {
     return this.previous[0] || 0;
   }
 
-  get end(): number {
+  private get end(): number {
     return this.positions.at(-1) ?? -Infinity;
+  }
+
+  /** How far to plot while this frame is shown. Samples that are simply newer wait for the scene;
+   * those that a seek has left ahead of it are shown. */
+  endFor({ epoch, number, position }: Frame): number {
+    return epoch === this.previous[1] && number < this.number ? position : this.end;
   }
 
   add(rows: Float64Array): void {
@@ -50,11 +57,11 @@ export class Series {
     return [times, ...this.columns.map((column) => column.slice(first, last))];
   }
 
-  /** NaN in a gap. */
+  /** NaN in a gap, and beyond the samples. */
   valuesAt(position: number): number[] {
     if (Math.abs(position - this.previous[2]) < SAME)
       return this.elements.map((element) => this.previous[HEAD + element]);
-    const index = this.countUpTo(position) - 1;
+    const index = position > this.end + SAME ? -1 : this.countUpTo(position) - 1;
     return this.columns.map((column) => column[index] ?? NaN);
   }
 

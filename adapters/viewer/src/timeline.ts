@@ -61,9 +61,15 @@ export class Timeline {
     };
     time.oninput = () => (this.typing = true);
     time.onblur = () => this.endTyping();
-    time.onkeydown = ({ key }) => {
-      if (key === "Enter") this.goToTyped();
-      if (key === "Escape") time.blur();
+    time.onkeydown = (event) => {
+      if (event.key === "Enter") this.goToTyped();
+      if (event.key === "Escape") time.blur();
+      if (this.typing) return;
+      // After Enter the box keeps the focus: Space plays from there, and a digit begins a new time.
+      if (/^\d$/.test(event.key)) time.select();
+      if (event.key !== " ") return;
+      event.preventDefault();
+      byId("pause").click();
     };
     speed.onchange = () =>
       void connection.call("/view/set", { real_time_factor: [+speed.value] }).catch(showError);
@@ -183,7 +189,7 @@ export class Timeline {
     byId("back").ariaDisabled = String(!length || frame.position < info.begin + this.halfStep);
     // For those who cannot hover over a mark.
     const here = info.marks.filter((x) => Math.abs(x.position - frame.position) < this.halfStep);
-    setText(byId("mark"), this.paused ? here.map((mark) => this.describe(mark)).join("; ") : "");
+    setText(byId("mark"), this.paused ? this.describe(here, ", ") : "");
     if (this.held || this.seeks.busy) return;
     Object.assign(slider, { min: info.begin, max: info.begin + length, value: frame.position });
     slider.ariaValueText = `${time} s`;
@@ -213,7 +219,7 @@ export class Timeline {
     const buttons = [...places.values()].map((group) => {
       const chief = group.reduce((a, b) => (WEIGHTS[b.kind] > WEIGHTS[a.kind] ? b : a));
       const button = make("button", chief.kind);
-      button.title = group.map((mark) => this.describe(mark)).join("\n");
+      button.title = this.describe(group, "\n");
       button.tabIndex = -1; // the keyboard has [ and ]
       button.style.left = `${100 * share(chief.position)}%`;
       button.onclick = () => void this.seeks.send({ position: chief.position });
@@ -222,7 +228,12 @@ export class Timeline {
     byId("marks").replaceChildren(...buttons);
   }
 
-  private describe({ kind, time, text }: Mark): string {
-    return `${this.format(time)} s: ${kind === "fault" ? `fault: ${text}` : text || kind}`;
+  /** A time is given once. Of a fault it leaves out the advice, which a mark has only in part. */
+  private describe(marks: Mark[], separator: string): string {
+    const texts = marks.map(({ kind, time, text }, i) => {
+      const what = kind === "fault" ? `fault: ${text.split(";")[0]}` : text || kind;
+      return time === marks[i - 1]?.time ? what : `${this.format(time)} s: ${what}`;
+    });
+    return texts.join(separator);
   }
 }

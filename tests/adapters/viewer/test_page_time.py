@@ -34,11 +34,14 @@ def test_the_timeline_goes_back_and_forth_in_a_live_run(yoke, view):
     expect(view("#toast")).to_contain_text("'soon' is not a time")
     view.enter("#time", "0,5 s")
     expect(view("#steps")).to_have_text("500")
+    expect(view("#time")).to_have_value("0.500")
     assert abs(values(yoke.dump(), "robot/joints/velocity")[0] - 1) < 1e-9
+    keys.type("0.4\n")  # the box still has the focus
+    expect(view("#steps")).to_have_text("400")
     view("#back").click()
-    expect(view("#time")).to_have_value("0.499")
+    expect(view("#time")).to_have_value("0.399")
     keys.press(".")
-    expect(view("#steps")).to_have_text("500")
+    expect(view("#steps")).to_have_text("400")
     keys.press("[")
     expect(view("#mark")).to_contain_text("0.300 s: set")
     view("#position").press("End")
@@ -53,6 +56,13 @@ def test_the_timeline_goes_back_and_forth_in_a_live_run(yoke, view):
     epoch = yoke.dump()["epoch"]
     keys.press("Space")
     assert yoke.until(lambda state: state["state"] != "paused")["epoch"] == epoch
+
+    yoke("ctl", "set", "robot/control", 1e300)
+    assert "diverged" in yoke("ctl", "step", 9, status=None).stderr
+    expect(view("#state")).to_contain_text("faulted")
+    view("#marks .fault").click()
+    expect(view("#state")).to_have_text("paused")
+    expect(view("#mark")).to_contain_text("fault: 'robot' diverged")
 
 
 def test_steps_under_a_frozen_controller_show_as_pending_and_a_reset_drops_them(yoke, view):
@@ -106,10 +116,10 @@ def test_plots_have_gaps_digits_and_every_element_and_last_through_a_reload(yoke
 
 
 def test_a_replay_waits_for_its_page_and_shows_a_second_recording_as_a_ghost(yoke, view):
-    for name, torque, push in (("a.mcap", 2, 0), ("b.mcap", 3, 1)):
+    for name, torque, push, steps in (("a.mcap", 2, 0, 300), ("b.mcap", 3, 1, 200)):
         scene = driven_wheel(yoke, torque, scene={"gravity": [0, 0, 0]})
         scene["objects"]["crate"] = cube(twist=[0, push, 0, 0, 0, 0], position=[0.5, 0, 0])
-        yoke("run", yoke.scene(scene), "--record", name, "--", YOKE, "ctl", "step", 300)
+        yoke("run", yoke.scene(scene), "--record", name, "--", YOKE, "ctl", "step", steps)
     view.url = view.serve("--ghost", "b.mcap", replay="a.mcap")
     assert yoke.until(lambda state: state["state"] == "paused")["step"] == 0
     view.page.goto(view.url)
@@ -118,7 +128,7 @@ def test_a_replay_waits_for_its_page_and_shows_a_second_recording_as_a_ghost(yok
     view.until(violet, lambda places: len(places) > 50)
     view(".plot .close").click()
     view.enter("#signal", SPEED)
-    expect(view(".legend output")).to_have_text(["0.600", "0.900"])
+    expect(view(".legend output")).to_have_text(["0.600", "\N{EN DASH}"])  # the ghost has ended
     view.enter("#time", "0.1")
     expect(view(".legend output")).to_have_text(["0.200", "0.300"])
     view("#reset").click()

@@ -23,7 +23,7 @@ struct bridge {
 
 /* Serves until the simulation ends or a signal comes. Returns an exit status, and has printed any
  * error. */
-int bridge_run(const struct bridge_settings *settings, const struct ros_module *const *modules);
+int bridge_run(const struct bridge_settings *given, const struct ros_module *const *modules);
 
 /* The first step of bridge_run. Returns an exit status. */
 int bridge_open(struct bridge *bridge, const struct bridge_settings *settings,

@@ -48,7 +48,7 @@ static int answer_frame(const struct invocation *in)
     uint64_t generation = yoke_world(client)->generation;
     bool current = view_is_current(in), whole = false;
     struct ros_buffer values = {0};
-    yoke_frame frame;
+    yoke_frame frame = {0};
     for (int attempt = 0; current && !whole && attempt < ATTEMPTS; attempt++) {
         current = yoke_latest(client, &frame) >= 0 && frame.generation == generation;
         whole = current && copy_frame(client, &frame, signal, &values);

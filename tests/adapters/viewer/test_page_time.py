@@ -76,7 +76,7 @@ def test_steps_under_a_frozen_controller_show_as_pending_and_a_reset_drops_them(
     for _ in range(3):
         view("#step").click()
     expect(view("#pending")).to_have_text("3 steps pending")
-    expect(view("#participants .name")).to_have_text(["view", "sleeper"])
+    expect(view("#participants li:not(.awaited) .name")).to_have_text(["view"])
     view("#reset").click()
     expect(view("#pending")).to_be_hidden()
     controller.kill()

@@ -1,4 +1,4 @@
-OPTICS_OBJECTS := $(call objects,adapters/optics/*.c)
+OPTICS_OBJECTS := $(call objects,adapters/optics/*.c adapters/lib/lens.c)
 OPTICS_PARTS := $(filter-out %/main.o %/snap.o,$(OPTICS_OBJECTS))
 EMBREE = embree$(if $(shell $(CC) -E -include embree4/rtcore.h - </dev/null >/dev/null 2>&1 || echo no),3,4)
 OPTICS_LIBRARIES = -l$(EMBREE) $(call libraries,libpng) -lturbojpeg -pthread -lm

@@ -2,7 +2,7 @@
 #ifndef YOKE_OPTICS_CAMERA_H
 #define YOKE_OPTICS_CAMERA_H
 
-#include "adapters/optics/lens.h"
+#include "adapters/lib/lens.h"
 #include "adapters/optics/view.h"
 
 struct camera_capture {

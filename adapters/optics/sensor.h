@@ -2,7 +2,7 @@
 #ifndef YOKE_OPTICS_SENSOR_H
 #define YOKE_OPTICS_SENSOR_H
 
-#include "adapters/optics/lens.h"
+#include "adapters/lib/lens.h"
 #include "adapters/optics/lidar.h"
 #include "adapters/optics/sweep_log.h"
 

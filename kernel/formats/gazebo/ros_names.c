@@ -77,8 +77,11 @@ static void name_camera_topics(const struct reading *reading, const char *topic)
         name_under(reading, "image_raw", topic, "image");
         name_under(reading, "depth", topic, "depth_image");
         name_under(reading, "camera_info", topic, "camera_info");
+        name_under(reading, "points", topic, "points");
         return;
     }
+    if (strstr(type, "depth"))
+        name_under(reading, "points", topic, "points");
     reading_topic(reading, strstr(type, "depth") ? "depth" : "image_raw", topic);
     name_under(
         reading, "camera_info",
@@ -118,6 +121,7 @@ void read_plugin_names(const struct reading *reading)
                    text_among(plugin, "cameraInfoTopicName", "camera_info"));
         name_under(reading, "depth", camera,
                    text_among(plugin, "depthImageTopicName", "depth/image_raw"));
+        name_under(reading, "points", camera, text_among(plugin, "pointCloudTopicName", "points"));
         return;
     }
     bool is_cloud = strstr(xml_text(plugin, "output_type", "PointCloud"), "PointCloud") &&

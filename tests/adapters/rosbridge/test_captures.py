@@ -59,6 +59,27 @@ def test_a_marker_lands_where_camera_info_puts_it(yoke, join):
     assert struct.unpack_from("<f", base64.b64decode(depth["data"]), at) == approx([9.7], abs=0.03)
 
 
+def test_the_points_of_a_camera_lie_on_what_it_sees_whatever_its_lens(yoke, join):
+    ball = {"shape": {"sphere": 1}, "base": "fixed", "color": [1, 0, 0], "position": [3, 1, 5.5]}
+    cameras = {"ideal": CAMERA, "bent": CAMERA | {"distortion": [-0.1, 0.02, 0.01]}}
+    cameras["grey"] = CAMERA | {"depth_only": True}
+    head = {"shape": {"sphere": 0.01}, "base": "fixed", "position": [0, 0, 5]}
+    head["sensors"] = {name: keys | {"gimbal": False} for name, keys in cameras.items()}
+    peer = join(start(yoke, {"ground": False, "objects": {"ball": ball, "head": head}}))
+    for name in cameras:
+        peer.subscribe(f"/head/{name}/points")
+    peer.step(100)
+    for name in cameras:
+        cloud = peer.next(f"/head/{name}/points")
+        assert cloud["header"]["frame_id"] == f"head/sensors/{name}/optical"
+        points = np.frombuffer(base64.b64decode(cloud["data"]), "3<f4, 4u1")
+        seen = points[~np.isnan(points["f0"][:, 2])]
+        assert 50 < len(seen) < len(points) == cloud["width"] * cloud["height"]
+        assert np.linalg.norm(seen["f0"] - [-1, -0.5, 3], axis=1) == approx(1, abs=0.01)
+        assert (cloud["fields"][-1]["name"] == "rgb") == (name != "grey")
+        assert name == "grey" or all(seen["f1"][:, 2] > seen["f1"][:, 0])
+
+
 @pytest.mark.parametrize("gimbal", [False, True])
 def test_a_marker_lands_there_under_a_rolled_and_pitched_body_and_gimbal(
     yoke, join, rotation, gimbal

@@ -102,6 +102,8 @@ static const struct {
                     TOPIC_OPTIONAL},
     [CAMERA_DEPTH] = {"camera", "depth", "/sim/camera/depth", &ros_image_type,
                       TOPIC_OPTIONAL | TOPIC_DEPTH},
+    [CAMERA_POINTS] = {"camera", "points", "/sim/camera/points", &ros_point_cloud_type,
+                       TOPIC_OPTIONAL | TOPIC_UNRECORDED},
     [CAMERA_SEGMENTS] = {"camera", "segments", "/sim/camera/segments", &ros_image_type,
                          TOPIC_OPTIONAL},
     [CAMERA_SEGMENT_NAMES] = {"camera", "segment_names", "/sim/camera/segment_names",
@@ -167,7 +169,7 @@ static bool publish_scan(struct ros_node *node, const struct sensor_feed *feed,
 }
 
 /* Returns false if the message is lost. */
-static bool publish_output(struct ros_node *node, const struct sensor_feed *feed,
+static bool publish_output(struct ros_node *node, struct sensor_feed *feed,
                            enum sensor_output output, struct ros_time stamp)
 {
     if (output == CAMERA_SEGMENT_NAMES)
@@ -182,7 +184,7 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
         struct ros_image image;
         struct ros_point_cloud cloud;
     } message;
-    struct ros_buffer jpeg = {0};
+    struct ros_buffer room = {0};
     bool good = true;
     if (output <= CAMERA_INFO_ABOVE)
         message.info = camera_info_of(feed->optics);
@@ -190,19 +192,21 @@ static bool publish_output(struct ros_node *node, const struct sensor_feed *feed
         message.image = image_of(capture, "rgb8", capture->rgb, 3);
     else if (output == CAMERA_DEPTH)
         message.image = image_of(capture, "32FC1", capture->depth, sizeof(float));
+    else if (output == CAMERA_POINTS)
+        message.cloud = depth_cloud_of(feed, &room);
     else if (output == CAMERA_SEGMENTS)
         message.image = image_of(capture, "16UC2", capture->segments, sizeof(yoke_segment));
     else if (output == LIDAR_POINTS)
         message.cloud = ros_velodyne_cloud(capture->points, capture->point_count);
-    else if ((good = jpeg_encode(&jpeg, capture, (int)node->settings->quality)))
+    else if ((good = jpeg_encode(&room, capture, (int)node->settings->quality)))
         message.jpeg =
-            (struct ros_compressed_image){.format = "jpeg", .data = {jpeg.bytes, jpeg.size}};
+            (struct ros_compressed_image){.format = "jpeg", .data = {room.bytes, room.size}};
     struct ros_topic *topic = feed->topics[output];
     message.header = (struct ros_header){topic->sequence, stamp,
                                          capture->depth ? feed->optical_frame_id : feed->frame_id};
     good = good &&
            ros_deliver(node, topic, &message, (struct ros_delivery){NULL, capture, node->new_only});
-    ros_buffer_free(&jpeg);
+    ros_buffer_free(&room);
     return good;
 }
 
@@ -227,7 +231,7 @@ static bool is_too_early(const struct ros_node *node, const yoke_capture *captur
             nanoseconds_of(capture->time) < node->follow.anchor_ns + (capture->depth != NULL));
 }
 
-bool ros_publish_capture(struct ros_node *node, const struct sensor_feed *feed)
+bool ros_publish_capture(struct ros_node *node, struct sensor_feed *feed)
 {
     struct ros_time stamp =
         ros_time_of(ros_stamp_ns(node, feed->capture.epoch, feed->capture.time));
@@ -356,6 +360,7 @@ static void rebuild_feeds(struct ros_node *node, bool closing)
             link = &feed->next;
         } else {
             *link = feed->next;
+            arena_free(&feed->lens.arena);
             free(feed);
         }
     }

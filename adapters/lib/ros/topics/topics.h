@@ -3,6 +3,7 @@
 #ifndef YOKE_LIB_ROS_TOPICS_H
 #define YOKE_LIB_ROS_TOPICS_H
 
+#include "adapters/lib/lens.h"
 #include "adapters/lib/ros/node.h"
 
 extern const struct ros_module ros_controls_module, ros_state_module, ros_tf_module,
@@ -23,6 +24,7 @@ enum sensor_output {
     CAMERA_RAW_JPEG, /* the same, where it looks for the JPEG form of CAMERA_RAW */
     CAMERA_RAW,
     CAMERA_DEPTH,
+    CAMERA_POINTS,
     CAMERA_SEGMENTS,
     CAMERA_SEGMENT_NAMES,
     LIDAR_POINTS,
@@ -42,6 +44,7 @@ struct sensor_feed {
     bool refused;                           /* the last attempt to subscribe failed */
     int descriptor;
     yoke_capture capture; /* the last one taken */
+    struct lens lens;     /* for a camera's points */
     /* For lockstep topics. */
     bool is_answered;  /* so it is rendered even without subscribers */
     bool is_due;       /* `capture` is new in this turn */
@@ -56,7 +59,10 @@ struct sensor_feed {
 void ros_update_subscription(struct ros_node *node, struct sensor_feed *feed);
 
 /* Publishes feed->capture on each topic that is wanted. Returns false if it is lost. */
-bool ros_publish_capture(struct ros_node *node, const struct sensor_feed *feed);
+bool ros_publish_capture(struct ros_node *node, struct sensor_feed *feed);
+
+/* depth_cloud.c. Of feed->capture, with its points in `room`. */
+struct ros_point_cloud depth_cloud_of(struct sensor_feed *feed, struct ros_buffer *room);
 
 /* scan.c. The lidar's most level ring, with its ranges in `room`. Its stamp is `lag` seconds after
  * the capture's. */

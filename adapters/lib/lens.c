@@ -5,7 +5,7 @@
  *
  * A ray tracer needs the inverse, which Newton's method finds once for each pixel. So a distorted
  * image is as sharp as any other, and has no empty border. */
-#include "adapters/optics/lens.h"
+#include "adapters/lib/lens.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Which way each pixel of a distorting lens looks. */
-#ifndef YOKE_OPTICS_LENS_H
-#define YOKE_OPTICS_LENS_H
+#ifndef YOKE_LENS_H
+#define YOKE_LENS_H
 
 #include "shm/base/arena.h"
 #include "shm/yoke.h"

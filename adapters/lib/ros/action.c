@@ -232,9 +232,9 @@ static int cancel_goal(struct ros_node *node, const struct ros_service *service,
         if (!strcmp(goal->action, action->name) && !has_ended(goal) &&
             (goal == named || ros_nanoseconds(goal->status.goal_info.stamp) <= until_ns))
             *ARENA_APPEND(&arena, list, count) = goal->status.goal_info;
-    int8_t code = count ? CANCELING : !has_id ? REJECTED : named ? TERMINATED : UNKNOWN_ID;
+    int code = count ? CANCELING : !has_id ? REJECTED : named ? TERMINATED : UNKNOWN_ID;
     node->transport->reply(node->backend, call, service->type->response,
-                           &(struct ros_cancel_response){code, {list, count}});
+                           &(struct ros_cancel_response){(int8_t)code, {list, count}});
     for (size_t i = 0; i < count; i++)
         ros_goal_cancel(node, find_goal(node, action, &list[i].goal_id));
     arena_free(&arena);

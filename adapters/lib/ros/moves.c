@@ -334,12 +334,23 @@ static struct controllers listed_for(struct ros_node *node, const yoke_object_in
     return list;
 }
 
-/* On DDS, this is the last moment at which the action of a robot that has left can answer. */
+static int reject(struct ros_node *node, const struct ros_action *action, struct ros_goal *goal,
+                  const void *message, struct report *report)
+{
+    (void)node, (void)action, (void)goal, (void)message;
+    return report_error(report, NOWHERE, ROBOT_HAS_LEFT);
+}
+
+/* Ends the goals of robots that have left. On DDS a result is lost if its action closes at once, so
+ * that stays until the world next changes. */
 static void end_orphans(struct ros_node *node, const struct moves *moves)
 {
     for (struct move *move = moves->first; move; move = move->next) {
         if (!move->goal || ros_joint(node, move->controller.object, move->joints->name))
             continue;
+        const char *name = arena_text(&node->arena, move->goal->action);
+        if (!node->transport->actions)
+            ros_add_action(node, (struct ros_action){name, move->goal->type, .start = reject});
         move->end(node, move, GOAL_ABORTED, ROS_INVALID_GOAL, ROBOT_HAS_LEFT);
         move->goal = NULL;
     }
@@ -349,7 +360,6 @@ static void advertise(struct ros_node *node, void *state)
 {
     if (!node->transport->serve)
         return;
-    end_orphans(node, state);
     listed_for(node, NULL); /* a wrong file is an error even before there is a robot */
     const yoke_object_info *object;
     for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++) {
@@ -364,6 +374,7 @@ static void advertise(struct ros_node *node, void *state)
                 node, each, ros_topic_name(node, object->name, action));
         }
     }
+    end_orphans(node, state);
 }
 
 static void close_moves(struct ros_node *node, void *state)

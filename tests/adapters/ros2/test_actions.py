@@ -4,9 +4,11 @@ import pytest
 from pytest import approx
 
 from harness import FIXTURES, values
+from puppet import Puppet
 from ros2 import RELEASES
 
 CLOCK = {"mode": "lockstep", "wait_for": []}
+ARM = {"model": str(FIXTURES / "arm.urdf"), "robot": True, "base": "fixed"}
 SUCCEEDED, CANCELED = 4, 5
 
 
@@ -65,16 +67,15 @@ def move_the_arm(peer):
     seen["grip"] = [grip.status, grip.result.reached_goal, grip.result.position]
     seen["state"] = peer.dump()
 
-    orphan = send("joint1", 1.0).get_result_async()
+    orphan = send("joint1", 1.0)
     peer.call(DeleteEntity, "/delete_entity", entity="arm")
-    return seen | {"orphan": peer.result(orphan).result.error_string}
+    return seen | {"orphan": peer.result(orphan.get_result_async()).result.error_string}
 
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_an_action_client_moves_an_arm_and_its_gripper(yoke, ros2, release):
     ros2.release = release
-    arm = {"model": str(FIXTURES / "arm.urdf"), "robot": True, "base": "fixed"}
-    yoke.start({"clock": CLOCK, "objects": {"arm": arm}}, "--ros2")
+    yoke.start({"clock": CLOCK, "objects": {"arm": ARM}}, "--ros2")
     seen = ros2.run(move_the_arm)
     assert (seen["reached"], seen["cancelled"]) == (SUCCEEDED, CANCELED)
     times, desired, actual = zip(*seen["path"], strict=True)
@@ -83,6 +84,21 @@ def test_an_action_client_moves_an_arm_and_its_gripper(yoke, ros2, release):
     assert seen["grip"] == [SUCCEEDED, True, approx(0.03, abs=1e-3)]
     assert values(seen["state"], "arm/joints/position")[0] == approx(0.5, abs=0.01)
     assert "has left the world" in seen["orphan"]
+
+
+def watch_the_action(peer):
+    status = "/arm_controller/follow_joint_trajectory/_action/status"
+    peer.until(lambda: peer.node.count_publishers(status))
+    print("offered", flush=True)
+    peer.until(lambda: not peer.node.count_publishers(status))
+
+
+def test_an_arm_that_ros2_control_claims_is_left_to_its_controllers(yoke, ros2):
+    yoke.start({"clock": CLOCK, "objects": {"arm": ARM}}, "--ros2")
+    node = ros2.spawn(watch_the_action)
+    assert node.stdout.readline() == "offered\n", node.stderr.read()
+    Puppet(yoke, "arm", name="ros2_control")
+    assert node.wait(60) == 0, node.stderr.read()
 
 
 def spawn_and_step(peer, rover):

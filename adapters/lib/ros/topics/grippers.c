@@ -66,11 +66,11 @@ static int start(struct ros_node *node, const struct ros_action *action, struct 
     move->end = end;
     move->point_count = 1;
     move->patience = controller_number(controller, "stall_timeout", 1);
-    const struct ros_joint_state *state = is_parallel(move) ? message : NULL;
+    const struct ros_joint_state *state = message; /* if it is parallel */
     struct ros_gripper_command command =
-        state ? (struct ros_gripper_command){first_or(state->position, NAN),
-                                             first_or(state->effort, 0)}
-              : *(const struct ros_gripper_command *)message;
+        is_parallel(move) ? (struct ros_gripper_command){first_or(state->position, NAN),
+                                                         first_or(state->effort, 0)}
+                          : *(const struct ros_gripper_command *)message;
     const char *name = controller->joints.items[0];
     for (size_t i = 1; i < controller->joints.count; i++) { /* MoveIt lists the followers too */
         const yoke_joint_info *info = ros_joint(node, controller->object, name);
@@ -78,7 +78,7 @@ static int start(struct ros_node *node, const struct ros_action *action, struct 
     }
     struct moved_joint *joint = move_add_joint(node, move, name, report);
     if (joint) {
-        double speed = state ? first_or(state->velocity, 0) : 0;
+        double speed = is_parallel(move) ? first_or(state->velocity, 0) : 0;
         double time = speed > 0 ? fabs(command.position - joint->actual[POSITIONS]) / speed : 0;
         *joint->points = (struct waypoint){time, command.position, NAN, NAN};
         joint->goal_tolerance[POSITIONS] = controller_number(controller, "goal_tolerance", 0.01);

@@ -17,11 +17,14 @@ EXCHANGE = PROGRAMS / "autopilot_exchange"
 
 @contextlib.contextmanager
 def first_line_of(command: Command) -> Iterator[str]:
-    """The command runs on meanwhile."""
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as process:
+    """The command runs on meanwhile. Its log, of stand-ins that leave, is shown if it fails."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=pipe, stderr=pipe, text=True) as process:
         try:
             assert process.stdout
-            yield process.stdout.readline()
+            line = process.stdout.readline()
+            assert line, process.communicate()[1]
+            yield line
         finally:
             process.terminate()
 

@@ -9,10 +9,10 @@
 /* No wait is longer than this, so that resets, signals and ended processes are noticed. */
 #define TURN_NS (50 * MILLISECOND)
 
-/* Waking from a sleep takes longer than a fast autopilot's step, so a wait begins by yielding. A
- * yield that lost the core to other work for long turns that off for a while. */
-#define AWAKE_NS (300 * MICROSECOND)
-#define SLOW_YIELD_NS (500 * MICROSECOND)
+/* Waking from a sleep takes longer than a fast autopilot's step, so a wait begins by yielding.
+ * If that goes on for longer than this, the autopilot is slow or other work wants the core. Waits
+ * then sleep at once, for a multiple of the time that was lost. */
+#define AWAKE_NS (150 * MICROSECOND)
 enum { YIELD_BAN_FACTOR = 30 };
 
 /* An autopilot that has owed its answer for this long is taken to hang. */
@@ -43,11 +43,11 @@ static bool await_answers_awake(struct fleet *fleet)
                 break;
             int64_t now_ns = clock_now();
             began_ns = began_ns ? began_ns : now_ns;
-            if (now_ns < fleet->yield_again_ns || now_ns - began_ns > AWAKE_NS)
+            if (now_ns < fleet->yield_again_ns)
                 return false;
             sched_yield();
-            int64_t lost_ns = clock_now() - now_ns;
-            if (lost_ns > SLOW_YIELD_NS)
+            int64_t lost_ns = clock_now() - began_ns;
+            if (lost_ns > AWAKE_NS)
                 fleet->yield_again_ns = now_ns + clock_earlier(YIELD_BAN_FACTOR * lost_ns, SECOND);
         }
     }

@@ -81,8 +81,8 @@ struct fleet {
 };
 
 #define FOR_EACH_VEHICLE(vehicle, fleet)                                                           \
-    for (struct vehicle *vehicle = (fleet)->vehicles;                                              \
-         vehicle < (fleet)->vehicles + (fleet)->count; vehicle++)
+    for (struct vehicle * (vehicle) = (fleet)->vehicles;                                           \
+         (vehicle) < (fleet)->vehicles + (fleet)->count; (vehicle)++)
 
 /* Unless said otherwise, a function that returns int gives 0, or -1 with an error in the report. */
 

@@ -79,7 +79,9 @@ def measure() -> list[bool]:
         ]
     one, echo, physics, each = (statistics.median(x) for x in zip(*rounds, strict=True))
     return [
-        show("an exchange; an echo plus the physics", one, "us", 1.2, echo + physics),
+        show(
+            f"an exchange; echo {echo:.1f} + physics {physics:.1f}", one, "us", 1.2, echo + physics
+        ),
         show(f"a 4 ms step: {STEP_US / one:.0f} times real time", one, "us", STEP_US / 200),
         show(f"each of {SWARM} vehicles; one alone", each, "us", 1.15, one),
     ]

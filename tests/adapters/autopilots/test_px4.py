@@ -226,6 +226,8 @@ def test_a_command_is_started_again_at_a_reset_and_a_restore(yoke, connect):
 
 
 def test_a_command_that_cannot_run_faults_the_run(yoke):
-    yoke.start(scene(px4={"command": "no-such-autopilot"}))
+    """The command is a script beside the scene, which is not in the working folder."""
+    yoke.write("my drone/start.sh", "no-such-autopilot || exit 42\n").chmod(0o755)
+    yoke.start(yoke.write("my drone/scene.yaml", scene(px4={"command": "./start.sh"})))
     fault = yoke.until(lambda x: x["state"] == "faulted")["fault"]
-    assert "scene.yaml:" in fault and "exited with status 127 before it connected" in fault
+    assert "scene.yaml:" in fault and "exited with status 42 before it connected" in fault

@@ -42,7 +42,7 @@ def parse(text: str) -> Usage:
     for line in body.splitlines():
         if flag := re.fullmatch(r"  (--\S+) (\S*) +(.*)", line):
             usage.flags.append(Entry(flag[1], flag[2].strip("'"), flag[3]))
-        elif word := re.fullmatch(r"  ([a-z][a-z-]*)((?: \S+)*)  +(.*)", line):
+        elif word := re.fullmatch(r"  ([a-z][a-z0-9-]*)((?: \S+)*)  +(.*)", line):
             usage.subcommands.append(Entry(word[1], word[2].strip(), word[3]))
         else:
             prose.append(line)

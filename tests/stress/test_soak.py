@@ -41,6 +41,7 @@ def edit_world(yoke, sim, rng, number):
 def test_memory_and_descriptors_stay_flat(yoke, report):
     scene = storm.scene(yoke)
     scene["clock"]["wait_for"] = ["robot"]
+    scene["limits"] = {**scene.get("limits", {}), "history": 1}  # which is full from early on
     run, rng = yoke.start(scene, "--quiet"), random.Random(4)
     sim, role = storm.inspect(yoke), ("controller", 256 * storm.STEP, "robot")
     core = {"kernel": sim.status().pid, "supervisor": run.pid}

@@ -31,7 +31,7 @@ def cost(yoke, *command, status=0, **options):
     return Cost(done.returncode, done.stdout, done.stderr, user + system, kilobytes / 1024)
 
 
-def caps(megabytes=1024, seconds=5, mappings=1):
+def caps(megabytes=1024, seconds=5, mappings=0):
     """A command prefix that sets the caps.
 
     AddressSanitizer reserves terabytes of addresses, so there the cap is on resident memory.

@@ -268,7 +268,7 @@ def with_metadata(changes):
         (
             {"argument.0000": "--with=touch ran"},
             2,
-            "expected --engine, --base, --controls, --keyframe or --path",
+            "expected --engine, --base, --controls, --keyframe, --autopilot or --path",
         ),
     ],
 )

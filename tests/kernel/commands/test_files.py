@@ -112,7 +112,7 @@ def test_what_is_no_whole_snapshot_is_refused_at_once(yoke):
 
 @pytest.mark.parametrize("deed", ["create o{} ", "add_link box l{}", "add_shape box "])
 def test_thousands_of_changes_are_made_again_in_little_memory(yoke, deed):
-    kernel = yoke.spawn(*caps(megabytes=600), YOKE, "run", yoke.scene(SCENE))
+    kernel = yoke.spawn(*caps(megabytes=600, mappings=1), YOKE, "run", yoke.scene(SCENE))
     wait_until(lambda: yoke("dump", status=None).returncode == 0)
     yoke("ctl", "snapshot", "plain")
     plain = (yoke.folder / "plain").read_bytes()[32:]

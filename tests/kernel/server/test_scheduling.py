@@ -73,10 +73,11 @@ def test_the_whole_segment_is_locked(yoke):
     maps = Path(f"/proc/{yoke.dump()['pid']}/smaps").read_text()
     parts = re.findall(rf"{yoke.name}\nSize: +(\d+).*?Rss: +(\d+).*?VmFlags:(.*?)\n", maps, re.S)
     locked = 1024 * sum(int(resident) for _, resident, flags in parts if "lo" in flags.split())
-    # The copies of the model's files lie after the mapping, and no step touches them.
+    # The copies of the model's files lie after the mapping, and no step touches them. Nor does one
+    # touch the robot's description, which takes a page among the meshes.
     file = yoke.segment.stat()
     copies = file.st_size - 1024 * sum(int(size) for size, _, _ in parts)
-    assert locked == 512 * file.st_blocks - 4096 * -(-copies // 4096) < 18e6
+    assert locked == 512 * file.st_blocks - 4096 * (-(-copies // 4096) + 1) < 18e6
 
 
 @pytest.mark.parametrize(

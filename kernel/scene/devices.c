@@ -183,9 +183,10 @@ static int add_controls(struct loader *loader, struct device *device,
 {
     struct object *object = target->object;
     bool is_group = device->type->kind == DEVICE_SENSOR;
-    const char *claim = target->model->name, *group = is_group ? device->name : device->type->group;
-    if (group)
-        claim = arena_format(loader->arena, "%s/%s", claim, group);
+    const char *claim = target->model->name;
+    if (is_group || device->type->group)
+        claim = arena_format(loader->arena, "%s/%s", claim,
+                             is_group ? device->name : device->type->group);
     device->first_control = object->control_count;
     for (const struct control *given = device->controls; given->label; given++) {
         struct control control = {given->label, given->mode, given->unit,    given->lower,

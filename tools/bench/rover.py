@@ -5,9 +5,8 @@ import statistics
 import subprocess
 import time
 
-from ros2 import ENDS, NETWORK
-
 from common import ENVIRONMENT, ROOT, YOKE, run, show
+from ros2 import ENDS, NETWORK
 
 ROVER = ROOT / "fixtures/rover.yaml"
 ROUNDS, SCANS, PERIOD = 5, 600, 0.1

@@ -45,10 +45,12 @@ char *text_cut_value(char *pair)
 char *text_cut_extension(char *name)
 {
     char *dot = strrchr(name, '.');
-    bool is_xacro = dot && !strcasecmp(dot, ".xacro");
-    if (dot && dot > name)
-        *dot = '\0';
-    return is_xacro && dot > name ? text_cut_extension(name) : name;
+    if (!dot || dot == name)
+        return name;
+    bool is_xacro = !strcasecmp(dot, ".xacro");
+    *dot = '\0';
+    dot = strrchr(name, '.');
+    return is_xacro || (dot && !strcasecmp(dot, ".xacro")) ? text_cut_extension(name) : name;
 }
 
 size_t text_character_size(const char *text)

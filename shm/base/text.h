@@ -16,7 +16,8 @@ char *text_cut_label(char *path);
  * NULL if it has none. */
 char *text_cut_value(char *pair);
 
-/* Cuts "arm.urdf" or "arm.urdf.xacro" down to "arm", and returns it. A leading dot stays. */
+/* Cuts "arm.urdf", "arm.urdf.xacro" or "arm.xacro.urdf" down to "arm", and returns it. A leading
+ * dot stays. */
 char *text_cut_extension(char *name);
 
 /* Bytes in the well-formed UTF-8 character at `text`, or 0 if there is none. */

@@ -275,6 +275,8 @@ typedef struct yoke_object_info {
     size_t urdf_bytes;
     /* The YAML files that its model gives to a ros2_control plugin, with a newline after each. */
     const char *controller_files;
+    uint32_t generation; /* of the directory in which it was added; 0 for the scene's own */
+    bool ros_namespace;  /* its ROS names have a namespace, even if it is the only robot */
 } yoke_object_info;
 
 typedef struct yoke_link_info {

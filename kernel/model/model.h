@@ -345,6 +345,7 @@ struct model {
     enum base base;
     struct model_mounting mounting;
     bool self_collide;
+    bool ros_namespace; /* as in yoke_object_info */
     bool held;          /* a static model: its axes stay where they are set, whatever pushes them */
     struct pose pose;   /* of the root link in the world, at the start */
     struct screw twist; /* likewise, in world axes */

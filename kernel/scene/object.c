@@ -64,6 +64,7 @@ static const struct key OBJECT_KEYS[] = {
     {"orientation", read_orientation, .offset = offsetof(struct model, pose.rotation)},
     {"twist", read_twist, .offset = 0},
     {"self_collide", read_self_collide, .offset = 0},
+    {"ros_namespace", read_switch, .offset = offsetof(struct model, ros_namespace)},
     {"joints", read_joint_overrides, .offset = 0},
     {"links", read_link_overrides, .offset = 0},
     {.name = "parent"},

@@ -242,6 +242,7 @@ static int add_object(struct writer *writer, size_t index)
         .first_link = next(writer, TABLE_LINKS),
         .root_link = link_index(writer, index, model->order[0]),
         .first_joint = next(writer, TABLE_JOINTS),
+        .ros_namespace = model->ros_namespace,
     };
     entry.name = text(writer, model->name);
     entry.base = text(writer, model_rides(model) ? "mounted" : bases[model->base]);

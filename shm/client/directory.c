@@ -84,6 +84,7 @@ static void read_object(struct reader *reader, const void *item, size_t index)
         .urdf = geometry(reader, entry->urdf, entry->urdf_bytes, true),
         .urdf_bytes = entry->urdf_bytes,
         .controller_files = text(reader, entry->controller_files),
+        .ros_namespace = entry->ros_namespace,
     };
 }
 
@@ -99,6 +100,8 @@ static void read_link(struct reader *reader, const void *item, size_t index)
         .parent = link_or_none(reader, entry->parent),
         .mass = entry->mass,
     };
+    if (!reader->damaged && reader->directory->objects[link->object].root_link == index)
+        reader->directory->objects[link->object].generation = link->pose.birth;
     memcpy(link->center, entry->center, sizeof link->center);
     memcpy(link->inertia, entry->inertia, sizeof link->inertia);
     if (entry->acceleration_signal != LAYOUT_NONE)

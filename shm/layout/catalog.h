@@ -47,7 +47,7 @@ struct catalog {
 struct object_entry {
     double mass;
     uint32_t name, base, first_link, link_count, root_link, first_joint, joint_count, parent;
-    uint32_t id, urdf_bytes, controller_files, reserved;
+    uint32_t id, urdf_bytes, controller_files, ros_namespace;
     uint64_t urdf; /* in REGION_GEOMETRY; 0: none */
 };
 

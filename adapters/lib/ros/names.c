@@ -12,19 +12,13 @@ static const char *spell_for_ros(const char *word, struct arena *arena)
     return spelt;
 }
 
-static const char *word_key(struct ros_node *node, const char *parent, const char *word,
-                            bool is_sensor)
-{
-    return arena_format(&node->arena, "%d%s/%s", is_sensor, parent, word);
-}
-
 /* The name that `word` has within the namespace `parent`, for the rest of the run. Words that are
  * spelt alike are numbered. A sensor also keeps clear of its object's own topics. */
 static const char *name_within(struct ros_node *node, const char *parent, const char *word,
                                bool is_sensor)
 {
     static const char *const own_topics[] = {"odom", "joint_states", "joint_commands"};
-    const char *key = word_key(node, parent, word, is_sensor);
+    const char *key = arena_format(&node->arena, "%d%s/%s", is_sensor, parent, word);
     const char *name = table_get(&node->names.by_word, key);
     if (name)
         return name;
@@ -43,11 +37,6 @@ static const char *name_within(struct ros_node *node, const char *parent, const 
 static const char *namespace_of(struct ros_node *node, const char *object)
 {
     return name_within(node, "", object, false);
-}
-
-void ros_reserve_namespace(struct ros_node *node, const char *object)
-{
-    namespace_of(node, object);
 }
 
 static const char *object_of(const struct ros_node *node, const yoke_sensor_info *device)
@@ -282,8 +271,8 @@ static int rank_as_robot(struct ros_node *node, const yoke_object_info *object, 
     return has_axes || has_sensors;
 }
 
-/* Returns the only one, or NULL. */
-static const yoke_object_info *find_robots(struct ros_node *node, size_t count)
+/* Sets `is_robot`, and returns each object's rank. */
+static const int *find_robots(struct ros_node *node, size_t count)
 {
     int *ranks = ARENA_NEW(&node->arena, int, count), best = 1;
     const yoke_sensor_info *sensor;
@@ -293,40 +282,87 @@ static const yoke_object_info *find_robots(struct ros_node *node, size_t count)
         if ((ranks[i] = rank_as_robot(node, yoke_object_at(node->client, i), ranks[i])) > best)
             best = ranks[i];
     node->names.is_robot = ARENA_NEW(&node->arena, bool, count);
-    const yoke_object_info *found = NULL;
-    size_t robots = 0;
     for (size_t i = 0; i < count; i++)
-        if ((node->names.is_robot[i] = ranks[i] == best))
-            found = yoke_object_at(node->client, i), robots++;
-    return robots == 1 ? found : NULL;
+        node->names.is_robot[i] = ranks[i] == best;
+    return ranks;
 }
 
-/* A robot gets the plain names if it is alone when it first appears, and keeps them while it stays.
- */
+/* Whether the object was the only robot when it was added. This is worked out from the directory,
+ * so that an adapter which starts later, or again, comes to the same names. */
+static bool came_alone(const struct ros_node *node, const int *ranks, size_t index)
+{
+    uint32_t generation = yoke_object_at(node->client, index)->generation;
+    const yoke_object_info *other;
+    for (size_t i = 0; ranks[index] && (other = yoke_object_at(node->client, i)); i++)
+        if (i != index && other->generation <= generation && ranks[i] >= ranks[index])
+            return false;
+    return ranks[index] > 0;
+}
+
+/* An object that has had a namespace keeps it when the robots before it leave. */
+static bool keeps_namespace(const struct ros_node *node, const yoke_object_info *object)
+{
+    const uint32_t *generation = table_get(&node->names.namespaced, object->name);
+    return object->ros_namespace || (generation && *generation == object->generation);
+}
+
+static void note_namespace(struct ros_node *node, const yoke_object_info *object)
+{
+    uint32_t *generation = table_get(&node->names.namespaced, object->name);
+    if (!generation) {
+        generation = ARENA_NEW(&node->lasting, uint32_t, 1);
+        table_put(&node->names.namespaced, object->name, generation, &node->lasting);
+    }
+    *generation = object->generation;
+}
+
+/* A robot gets the plain names if it is alone when it appears, and keeps them while it stays. So
+ * does one that comes back under its name, unless another has taken them meanwhile. */
+static void give_plain_names(struct ros_node *node, const int *ranks)
+{
+    const yoke_object_info *object, *oldest = NULL;
+    for (size_t i = 0; (object = yoke_object_at(node->client, i)); i++) {
+        if (is_plain(node, object->name) && !object->ros_namespace)
+            return;
+        if (is_plain(node, object->name))
+            node->names.robot = NULL;
+        if ((!oldest || object->generation < oldest->generation) &&
+            !keeps_namespace(node, object) && came_alone(node, ranks, i))
+            oldest = object;
+    }
+    if (oldest)
+        node->names.robot = arena_text(&node->lasting, oldest->name);
+}
+
 static void choose_robot(struct ros_node *node)
 {
     struct ros_names *names = &node->names;
     const char *wanted = node->settings->robot;
-    names->robot = wanted ? wanted : names->robot;
+    size_t count = 0;
+    while (yoke_object_at(node->client, count))
+        count++;
+    const int *ranks = find_robots(node, count);
+    if (wanted)
+        names->robot = wanted;
+    else
+        give_plain_names(node, ranks);
     struct hint hint = {.wrong = wanted ? wanted : ""};
-    const yoke_object_info *object;
-    size_t count = 0, own = YOKE_NO_LINK;
-    for (; (object = yoke_object_at(node->client, count)); count++) {
-        own = is_plain(node, object->name) ? count : own;
-        if (wanted)
+    bool is_missing = wanted && !names->is_decided && strcmp(wanted, "none") != 0;
+    for (size_t i = 0; i < count; i++) {
+        const yoke_object_info *object = yoke_object_at(node->client, i);
+        if (is_plain(node, object->name))
+            names->is_robot[i] = true, is_missing = false;
+        else if (ranks[i])
+            note_namespace(node, object);
+        if (is_missing)
             hint_offer(&hint, object->name);
     }
-    const yoke_object_info *only = find_robots(node, count);
-    if (own != YOKE_NO_LINK)
-        names->is_robot[own] = true;
-    else if (wanted && !names->is_decided && strcmp(wanted, "none") != 0)
+    if (is_missing)
         report_keep(&node->report, options_place("robot", NULL), "there is no object '%s'; %s",
                     wanted, hint_text(&hint));
-    else if (!wanted && only && !table_get(&names->by_word, word_key(node, "", only->name, false)))
-        names->robot = arena_text(&node->lasting, only->name);
 }
 
-/* Without a setting, frames stay as they always were unless the world has a drive. */
+/* Without a setting, frames stay as they always were unless the scene has a drive. */
 static void choose_style(struct ros_node *node)
 {
     const char *style = node->transport->is_recording ? "objects" : node->settings->names;
@@ -334,7 +370,7 @@ static void choose_style(struct ros_node *node)
     node->names.as_launched = style && !strcmp(style, "ros");
     const yoke_object_info *object;
     for (size_t i = 0; !style && (object = yoke_object_at(node->client, i)); i++)
-        node->names.as_launched |= ros_drive_of(node, object) != NULL;
+        node->names.as_launched |= !object->generation && ros_drive_of(node, object);
 }
 
 void ros_names_update(struct ros_node *node)

@@ -17,7 +17,8 @@ struct ros_names {
     bool has_aliases;  /* a topic is also offered under its other name */
     const char *robot; /* the object whose names have no namespace and no prefix, or NULL */
     struct table by_word, taken; /* objects and sensors, as ROS spells them */
-    struct table managed;        /* by name, the objects that ros2_control drives */
+    struct table namespaced; /* by name, the `generation` of an object that was given a namespace */
+    struct table managed;    /* by name, the objects that ros2_control drives */
 
     /* Made anew for each generation of the directory. */
     struct table aliases; /* by a topic's first name */
@@ -39,9 +40,6 @@ const char *ros_sensor_topic_name(struct ros_node *node, const char *object, con
 /* For a drive, or a robot's only sensor of a kind: a launch file calls the topic just `rest`. */
 const char *ros_robot_topic_name(struct ros_node *node, const yoke_sensor_info *device,
                                  const char *rest);
-
-/* An object that comes to have this name is put in its namespace, even if it is the only robot. */
-void ros_reserve_namespace(struct ros_node *node, const char *object);
 
 /* The value of a key in a device's `ros_names`, or NULL. */
 const char *ros_given_name(struct ros_node *node, const yoke_sensor_info *device, const char *key);

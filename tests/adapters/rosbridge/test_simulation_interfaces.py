@@ -1,11 +1,13 @@
 """The services of simulation_interfaces. The codes are those of its messages."""
 
 import math
+import os
+import signal
 
 from pytest import approx
-from ros import seconds, start
+from ros import announced, seconds, start
 
-from harness import FIXTURES
+from harness import FIXTURES, wait_until
 
 OK, NOT_FOUND, FAILED = 1, 2, 4
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)
@@ -120,6 +122,9 @@ def test_spawned_robots_get_their_names_and_actions_until_they_go(yoke, join):
     assert spawn(name="a/b", resource_string=text) == 102
     assert [spawn(name="x", resource_string="{}"), spawn(name="x")] == [103, 104]
     assert spawn(name="x", resource_string="<robot>") == 106
+    assert "no name was found" in str(peer.call("/spawn_entity", resource_string="<robot>"))
+    missing = peer.call("/spawn_entity", uri="/nowhere/a.urdf")["result"]["error_message"]
+    assert missing.startswith("cannot find '/nowhere/a.urdf'")
     macro = '<robot xmlns:xacro="x"><xacro:if value="1"><link name="a"/></xacro:if></robot>'
     assert "has not been expanded" in str(peer.call("/spawn_entity", resource_string=macro))
 
@@ -132,3 +137,40 @@ def test_spawned_robots_get_their_names_and_actions_until_they_go(yoke, join):
     assert not [name for name in offered() if name.startswith("/left")]
     assert code(peer, "/reset_simulation") == OK
     assert entities(peer) == ["ball", "post"]
+
+
+def test_names_outlive_the_adapter_but_not_their_robot(yoke, join, tmp_path):
+    peer = join(start(yoke, SCENE, names="ros"))
+    model = tmp_path / "a.xacro.urdf"
+    model.write_text((FIXTURES / "arm.urdf").read_text())
+
+    def spawn(**request):
+        assert code(peer, "/spawn_entity", uri=str(model), **request) == OK
+
+    def namespaces():
+        topics = peer.call("/rosapi/topics")["topics"]
+        return {x.removesuffix("joint_states") for x in topics if x.endswith("/joint_states")}
+
+    def restart():
+        killed = announced(yoke)["pid"]
+        os.kill(killed, signal.SIGKILL)
+        wait_until(lambda: announced(yoke)["pid"] != killed)
+        return join(announced(yoke)["address"])
+
+    spawn()
+    spawn(name="b")
+    assert entities(peer) == ["ball", "post", "a", "b"]
+    assert namespaces() == {"/", "/b/"}
+    peer = restart()
+    assert namespaces() == {"/", "/b/"}
+    assert code(peer, "/delete_entity", entity="a") == OK
+    assert namespaces() == {"/b/"}
+
+    assert code(peer, "/reset_simulation") == OK
+    spawn(name="b")
+    assert namespaces() == {"/"}
+    assert code(peer, "/delete_entity", entity="b") == OK
+    spawn(entity_namespace="b")
+    assert namespaces() == {"/b/"}
+    peer = restart()
+    assert namespaces() == {"/b/"}

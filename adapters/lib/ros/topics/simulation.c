@@ -176,7 +176,6 @@ static int submit(struct ros_node *node, struct simulation_job *job, const void 
     call->request = ros_read_cdr(arena_copy(&arena, cdr.bytes, cdr.size, 1), cdr.size,
                                  type->request, SIZE_MAX, &arena);
     call->response = ros_message_new(type->response, &arena);
-    entities_reserve_namespaces(node, type, call->request);
     call->offset_ns = node->offset_ns;
     call->follows_stamps = node->time == TIME_FOLLOW;
     call->arena = arena;

@@ -48,8 +48,4 @@ simulation_handler entities_list, entities_get_states, entity_get_state, entity_
 /* spawning.c */
 simulation_handler entity_spawn, entities_spawn;
 
-/* In the main thread, before a call is carried out. Does nothing unless it is to spawn. */
-void entities_reserve_namespaces(struct ros_node *node, const struct ros_service_type *type,
-                                 const void *request);
-
 #endif

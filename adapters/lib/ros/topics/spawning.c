@@ -5,6 +5,9 @@
 #include "shm/base/json.h"
 #include "shm/base/text.h"
 
+#define ENTRY_PLACE                                                                                \
+    "(text):1: " /* how the kernel begins an error in the entry that create() writes */
+
 /* That of the robot or the model in a text, or else of a URI's file or folder. */
 static char *own_name(struct simulation_call *call, const struct ros_resource *resource)
 {
@@ -22,11 +25,16 @@ static char *own_name(struct simulation_call *call, const struct ros_resource *r
     return arena_format(&call->arena, "%.*s", (int)strcspn(name, "\"'"), name);
 }
 
+static const char *space_of(const struct ros_spawn_order *order)
+{
+    return order->entity_namespace + (*order->entity_namespace == '/');
+}
+
 /* An object's topics are under its own name, so a namespace has to become that. */
 static struct ros_outcome choose_name(struct simulation_call *call,
                                       const struct ros_spawn_order *order, const char **chosen)
 {
-    const char *space = order->entity_namespace + (*order->entity_namespace == '/');
+    const char *space = space_of(order);
     const char *name = *space         ? space
                        : *order->name ? order->name
                                       : own_name(call, &order->entity_resource);
@@ -35,7 +43,10 @@ static struct ros_outcome choose_name(struct simulation_call *call,
         return FAILURE(
             call, SPAWN_NAMESPACE_INVALID,
             "an entity's namespace is its name; give one word for both, or allow renaming");
-    if ((!*name && !order->allow_renaming) || strpbrk(name, "/[]*? "))
+    if (!*name && !order->allow_renaming)
+        return FAILURE(call, SPAWN_NAME_INVALID,
+                       "no name was found in the model; give a name, or allow renaming");
+    if (strpbrk(name, "/[]*? "))
         return FAILURE(call, SPAWN_NAME_INVALID,
                        "'%.80s' cannot name an entity; use letters, digits and '_'", name);
     *chosen = *name ? name : (name = "entity");
@@ -48,13 +59,15 @@ static struct ros_outcome choose_name(struct simulation_call *call,
 }
 
 /* The object's entry, as in a scene. JSON is YAML. */
-static int create(yoke_client *client, const char *name, const char *model, struct pose pose)
+static int create(yoke_client *client, const char *name, const char *model, struct pose pose,
+                  bool has_namespace)
 {
     struct ros_buffer text = {0};
     struct json *json = ros_buffer_json(&text);
     json_begin_object(json, NULL);
     json_text(json, "model", model);
     json_bool(json, "robot", true);
+    json_bool(json, "ros_namespace", has_namespace);
     json_numbers(json, "position", (const double *)&pose.position, 3);
     json_numbers(json, "orientation", (const double *)&pose.rotation, 4);
     json_end_object(json);
@@ -83,9 +96,13 @@ static struct ros_spawn_result spawn(struct simulation_call *call,
         outcome = entity_place(call, order->initial_pose.header.frame_id, &pose,
                                &(struct motion){0}, SPAWN_INVALID_POSE);
     if (outcome.result == RESULT_OK) {
-        int result = create(call->client, name, model, pose);
+        int result = create(call->client, name, model, pose, *space_of(order));
         outcome = outcome_of(call, result,
                              result == YOKE_ERROR_INVALID ? SPAWN_PARSE_ERROR : RESULT_FAILED);
+        /* The caller never saw the entry, so a place in it would only confuse. */
+        if (*resource->uri && result < 0 &&
+            !strncmp(outcome.error_message, ENTRY_PLACE, strlen(ENTRY_PLACE)))
+            outcome.error_message += strlen(ENTRY_PLACE);
     }
     yoke_refresh(call->client);
     return (struct ros_spawn_result){outcome, outcome.result == RESULT_OK ? name : ""};
@@ -118,22 +135,4 @@ struct ros_outcome entities_spawn(struct simulation_call *call)
         (struct ros_array){results, orders.count};
     return failed ? FAILURE(call, SPAWN_SOME_FAILED, "%zu of %zu have failed", failed, orders.count)
                   : SUCCESS;
-}
-
-static void reserve(struct ros_node *node, const char *space)
-{
-    if (*(space += *space == '/') && strlen(space) < NAME_BYTES)
-        ros_reserve_namespace(node, space);
-}
-
-void entities_reserve_namespaces(struct ros_node *node, const struct ros_service_type *type,
-                                 const void *request)
-{
-    if (type == &ros_spawn_service)
-        reserve(node, ((const struct ros_spawn_request *)request)->entity_namespace);
-    if (type != &ros_spawn_all_service)
-        return;
-    struct ros_array orders = ((const struct ros_spawn_all_request *)request)->spawn_requests;
-    for (size_t i = 0; i < orders.count; i++)
-        reserve(node, ((const struct ros_spawn_order *)orders.items)[i].entity_namespace);
 }

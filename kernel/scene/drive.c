@@ -108,6 +108,7 @@ int connect_drive(struct loader *loader, const struct object_ref *target)
             if (connect_joint(loader, target, d, drive->joints[i].axis) < 0)
                 return -1;
         wheel_drive_fit_rollers(d, target->model);
+        wheel_drive_warn_of_casters(d, target->model, loader->arena, loader->report);
     }
     return 0;
 }

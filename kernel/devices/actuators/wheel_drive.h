@@ -44,7 +44,8 @@ static inline struct vec3 wheel_row(const struct drive_joint *wheel)
     return (struct vec3){1, wheel->slant, wheel->slant * wheel->x - wheel->y};
 }
 
-extern const struct device_type mecanum_device, ackermann_device, holonomic_device;
+extern const struct device_type differential_device, mecanum_device, ackermann_device,
+    holonomic_device;
 
 static inline bool is_wheel_drive(const struct device_type *type)
 {
@@ -56,6 +57,10 @@ int wheel_drive_measure(struct device *device, const struct device_setup *setup)
 
 /* Gives each mecanum wheel that is a plain solid the friction of rollers. */
 void wheel_drive_fit_rollers(const struct device *device, struct model *model);
+
+/* Warns of each fixed ball that a differential base stands on, unless it can slide. */
+void wheel_drive_warn_of_casters(const struct device *device, const struct model *model,
+                                 struct arena *arena, struct report *report);
 
 /* base_servo.c, for a holonomic base. Each vector is ahead, to the left, and about z. */
 struct base_servo {

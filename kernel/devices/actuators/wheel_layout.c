@@ -267,3 +267,42 @@ void wheel_drive_fit_rollers(const struct device *device, struct model *model)
         }
     }
 }
+
+/* A caster is often modelled as a ball that is fixed to the base, and must then slide. With
+ * friction like the tyres', its drag makes them slip, so the base turns far less than its odometry
+ * says. */
+void wheel_drive_warn_of_casters(const struct device *device, const struct model *model,
+                                 struct arena *arena, struct report *report)
+{
+    const double sticky = 0.5,
+                 near = 0.02; /* a coefficient of friction; a part of a tyre's radius */
+    const struct drive_joint *wheel = ((const struct wheel_drive *)device->parameters)->joints;
+    double radius;
+    if (device->type != &differential_device || model->native || !find_tyre(model, wheel, &radius))
+        return;
+    struct pose *poses = ARENA_NEW(arena, struct pose, model->link_count);
+    model_link_poses(model, poses);
+    struct pose back = pose_inverse(poses[device->link]);
+    const struct joint *axle = joint_of(model, wheel);
+    double floor =
+        pose_apply(back, pose_apply(poses[axle->child], axle->in_child.position)).z - radius;
+    for (size_t i = 0; i < model->link_count; i++) {
+        const struct link *link = &model->links[i];
+        if (model_body_of(model, i) != model_body_of(model, device->link))
+            continue;
+        for (size_t k = 0; k < link->collision_count; k++) {
+            const struct shape *ball = &link->collisions[k];
+            double bottom =
+                pose_apply(back, pose_apply(poses[i], ball->pose.position)).z - ball->size.x / 2;
+            if (ball->type != YOKE_SPHERE || ball->friction < sticky ||
+                bottom > floor + near * radius)
+                continue;
+            report_warning(
+                report, link->place,
+                "the ball of '%s' is fixed and has a friction of %g, so it drags and the "
+                "wheels may slip; if it is a caster, give it a friction of 0",
+                link->name, ball->friction);
+            break;
+        }
+    }
+}

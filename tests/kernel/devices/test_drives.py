@@ -203,3 +203,17 @@ def test_a_drive_that_cannot_work_is_refused(yoke, keys, complaint):
     scene = yoke.scene({"objects": {"car": {"model": "car.urdf", **keys}}})
     errors = yoke("check", scene, status=2).stderr
     assert complaint in errors and "scene.yaml:" in errors
+
+
+def test_a_fixed_ball_that_would_drag_is_warned_of(yoke):
+    balls = {"caster": -0.03, "slider": -0.03, "knob": 0.1}
+    parts = [
+        link(name, 0.1, extra=ball(0.02))
+        + joint(f"to_{name}", "fixed", "chassis", name, at=(0.3, 0, z))
+        for name, z in balls.items()
+    ]
+    slides = '<gazebo reference="slider"><mu1>0</mu1><mu2>0</mu2></gazebo>'
+    drive = plugin("gz-sim-diff-drive-system", left_joint="rl", right_joint="rr")
+    yoke.write("cart.urdf", cart(extra="".join(parts) + slides + drive))
+    said = yoke("check", "cart.urdf", "--robot").stderr
+    assert [name for name in balls if f"the ball of '{name}'" in said] == ["caster"]

@@ -76,7 +76,7 @@ def test_cbor_raw_and_cbor_say_what_json_does(yoke, join, version):
     found = driver.call("/rosapi/topics")
     outputs = set(driver.call("/rosapi/node_details", node="/yoke")["publishing"]) - {"/rosout"}
     types = {x: y for x, y in zip(found["topics"], found["types"], strict=True) if x in outputs}
-    assert len(types) == 22
+    assert len(types) == 23
     driver.step(1250)
     for compression, peer in peers.items():
         for topic in types:

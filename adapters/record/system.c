@@ -3,16 +3,20 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "shm/base/install.h"
 #include "shm/base/process.h"
 
-static volatile sig_atomic_t signal_count;
+static volatile sig_atomic_t signal_count, sets_alarm;
 
 static void note_signal(int number)
 {
-    (void)number;
+    if (number == SIGALRM)
+        return;
     signal_count++;
+    if (sets_alarm)
+        alarm(1);
 }
 
 void catch_signals(void)
@@ -22,6 +26,13 @@ void catch_signals(void)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaction(numbers[i], &action, NULL);
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
+}
+
+void echo_signals(void)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART},
+              NULL);
+    sets_alarm = true;
 }
 
 int signals_caught(void)

@@ -101,6 +101,7 @@ static int replay(char **words, struct sandbox *sandbox, struct report *report)
         return EXIT_BAD_INPUT;
     output_protect(fileno(playback.reader.in));
     catch_signals();
+    echo_signals();
     if ((status = sandbox_open(sandbox, report)) == 0)
         status = play(&playback, sandbox, report);
     playback_close(&playback);

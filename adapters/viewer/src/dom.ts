@@ -46,5 +46,9 @@ export function showError(error: unknown): void {
   toast.textContent = error instanceof Error ? error.message : String(error);
   toast.hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (toast.hidden = true), 6000);
+  toastTimer = setTimeout(hideError, 6000);
+}
+
+export function hideError(): void {
+  byId("toast").hidden = true;
 }

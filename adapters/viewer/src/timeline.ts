@@ -1,6 +1,6 @@
 // The bar that moves time: its buttons, the time to type, the slider with its marks, and the speed.
 import { type Connection, Latest } from "./connection";
-import { byId, decimalsFor, make, setText, showError } from "./dom";
+import { byId, decimalsFor, hideError, make, setText, showError } from "./dom";
 import { bindKeys } from "./keys";
 import type { Frame, Mark, Status, TimelineInfo, World } from "./protocol";
 
@@ -164,6 +164,7 @@ export class Timeline {
     const time = Number(typed.replace(",", ".").replace(/\s*s$/, "") || NaN);
     if (!Number.isFinite(time))
       return showError(`'${typed}' is not a time; expected seconds, such as 1.25`);
+    hideError();
     void this.seeks.send({ time }).then(() => this.endTyping());
   }
 

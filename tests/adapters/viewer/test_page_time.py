@@ -34,6 +34,7 @@ def test_the_timeline_goes_back_and_forth_in_a_live_run(yoke, view):
     expect(view("#toast")).to_contain_text("'soon' is not a time")
     view.enter("#time", "0,5 s")
     expect(view("#steps")).to_have_text("500")
+    assert view("#toast").is_hidden()
     expect(view("#time")).to_have_value("0.500")
     assert abs(values(yoke.dump(), "robot/joints/velocity")[0] - 1) < 1e-9
     keys.type("0.4\n")  # the box still has the focus

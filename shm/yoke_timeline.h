@@ -75,6 +75,12 @@ int yoke_seek_position(yoke_client *client, double position);
  * got there and calls this without `seeking`. */
 int yoke_play(yoke_client *client, const yoke_timeline_info *timeline);
 
+/* For that player, where the physics does not repeat the recording. Until the next call, frames of
+ * this step show these values in place of the world's own. If the run is at that step, a new frame
+ * does so at once. A signal that the world lacks, or has in another size, is left out. */
+int yoke_play_signals(yoke_client *client, uint64_t step, const yoke_override *signals,
+                      size_t count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -128,6 +128,8 @@ static void serve_if_not_physics(struct server *server, struct participant *part
         return;
     if (!strcmp(verb.path, "play"))
         player_report(server, participant);
+    else if (!strcmp(verb.path, "play_signals"))
+        player_take_signals(server, participant);
     else if (item_read(participant->arguments, participant->arguments_size, &at, &item) &&
              !keepers_serve(server, participant, &verb, &item) && !strcmp(verb.path, "fault") &&
              !player_refuses(server, participant, "faults"))

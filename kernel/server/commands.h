@@ -17,6 +17,7 @@ void command_send_chunk(struct server *server, struct participant *participant, 
 
 /* player.c. The two that refuse are true if they have, and false in a live run. */
 void player_report(struct server *server, struct participant *player);
+void player_take_signals(struct server *server, struct participant *player);
 void player_seek(struct server *server, struct participant *author, double position);
 void player_leave(struct server *server);
 bool player_refuses(struct server *server, struct participant *participant, const char *what);

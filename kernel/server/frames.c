@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernel/server/exchange.h"
+#include "shm/layout/order.h"
 
 /* Skips pinned slots. There are more slots than controllers, so a free one is always found. */
 static uint32_t next_slot(const struct server *server)
@@ -59,10 +60,29 @@ void frames_end(struct server *server, struct frame_slot *slot)
     STORE(&server->run->newest, server->newest);
 }
 
+/* The recorded signals are nearly always in the world's order, so each search starts where the last
+ * one ended. */
+static void show_recorded_signals(const struct server *server, struct frame_slot *slot)
+{
+    const struct signals *signals = server->instance->signals;
+    size_t at = 0, index = 0;
+    for (yoke_override item; item_read(server->recorded.items, server->recorded.size, &at, &item);)
+        for (size_t tried = 0; tried < signals->signal_count; tried++) {
+            const struct signal_place *place = &server->placement->signal_places[index];
+            if (!strcmp(signals->signals[index].path, item.path) && place->size == item.count) {
+                memcpy(slot->values + place->offset, item.values, item.count * sizeof(double));
+                break;
+            }
+            index = (index + 1) % signals->signal_count;
+        }
+}
+
 void frames_publish(struct server *server)
 {
     struct frame_slot *slot = frames_begin(server);
     frames_fill(server, slot, server->instance->state, server->epoch);
+    if (server->recorded.size && server->recorded.step == (double)slot->step)
+        show_recorded_signals(server, slot);
     frames_end(server, slot);
 }
 

@@ -146,6 +146,7 @@ void participants_close(struct server *server)
     }
     arena_free(&server->restored.arena);
     arena_free(&server->keeper_states.arena);
+    arena_free(&server->recorded.arena);
 }
 
 void participants_evict_dead(struct server *server)

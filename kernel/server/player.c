@@ -65,6 +65,34 @@ void player_report(struct server *server, struct participant *player)
     command_reply(server, player, (struct reply){.result = YOKE_OK});
 }
 
+void player_take_signals(struct server *server, struct participant *player)
+{
+    yoke_override verb;
+    size_t at = 0;
+    if (!item_read(player->arguments, player->arguments_size, &at, &verb) || verb.count != 1 ||
+        player != server->player) {
+        command_refuse(server, player, YOKE_ERROR_INVALID,
+                       "only the player of a recording can give the values of signals");
+        return;
+    }
+    if (player->command.epoch != server->epoch) {
+        command_finish(server, player, YOKE_RESET, true);
+        return;
+    }
+    size_t size = player->arguments_size - at;
+    arena_free(&server->recorded.arena);
+    server->recorded.items =
+        memcpy(ARENA_NEW(&server->recorded.arena, double, size / sizeof(double) + 1),
+               player->arguments + at, size);
+    server->recorded.size = size;
+    server->recorded.step = verb.values[0];
+    if (verb.values[0] == (double)server->instance->state->step) {
+        frames_publish(server);
+        frames_deliver_to_readers(server);
+    }
+    command_finish(server, player, YOKE_OK, false);
+}
+
 /* The new epoch only wakes the player. The author's reply comes when that has got there. */
 void player_seek(struct server *server, struct participant *author, double position)
 {
@@ -81,6 +109,7 @@ void player_seek(struct server *server, struct participant *author, double posit
 void player_leave(struct server *server)
 {
     server->player = NULL;
+    server->recorded.size = 0;
     timeline_restart(server);
     timeline_publish(server);
     if (server->seek.author)

@@ -163,6 +163,12 @@ struct server {
     struct saved_state keeper_states; /* packed for a keyframe */
     struct seek seek;
     struct participant *player; /* of a replay, or NULL; see player.c */
+    struct {
+        struct arena arena;
+        const unsigned char *items; /* a path and its values for each signal */
+        size_t size;
+        double step;
+    } recorded; /* what the player wants the frames of one step to show */
     struct timeline_span timeline;
     struct shared_mark marks[YOKE_MOST_MARKS];
     uint64_t timelines_published;

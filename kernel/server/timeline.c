@@ -80,6 +80,9 @@ static struct shared_mark *mark_at(struct server *server, uint64_t number)
 void timeline_add_mark(struct server *server, struct shared_mark mark)
 {
     struct timeline_span *span = &server->timeline;
+    char *advice = mark.kind == YOKE_MARK_FAULT ? strstr(mark.text, "; ") : NULL;
+    if (advice) /* for which a mark has no room */
+        *advice = '\0';
     text_make_printable(mark.text);
     begin_writing(server)->marks[span->mark_end % YOKE_MOST_MARKS] = mark;
     *mark_at(server, span->mark_end++) = mark;

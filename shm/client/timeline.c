@@ -158,3 +158,10 @@ int yoke_play(yoke_client *client, const yoke_timeline_info *timeline)
     return send_items(client, &(yoke_override){"play", numbers, PLAY_NUMBERS}, marks,
                       timeline->mark_count);
 }
+
+int yoke_play_signals(yoke_client *client, uint64_t step, const yoke_override *signals,
+                      size_t count)
+{
+    return send_items(client, &(yoke_override){"play_signals", &(double){(double)step}, 1}, signals,
+                      count);
+}

@@ -1,4 +1,6 @@
 /* The actions of `yoke ctl` that move along the timeline, and print it. */
+#include <math.h>
+
 #include "shm/base/json.h"
 #include "shm/base/number.h"
 #include "tools/cli/ctl.h"
@@ -56,6 +58,14 @@ static void print_json(const yoke_timeline_info *timeline)
     json_end_line(json);
 }
 
+/* After a reset, the time that `seek` takes is not the position. */
+static void end_line_with_time(const struct request *request, double position, double time)
+{
+    if (fabs(position - time) > yoke_world(request->client)->step_size / 2)
+        printf(" (time %s s)", NUMBER(time));
+    putchar('\n');
+}
+
 int ctl_timeline(const struct request *request)
 {
     const yoke_timeline_info *timeline = yoke_timeline(request->client);
@@ -67,13 +77,15 @@ int ctl_timeline(const struct request *request)
         puts(timeline->unavailable);
         return YOKE_OK;
     }
-    printf("%s from %s s to %s s, now at %s s\n", timeline->is_replay ? "a replay" : "a live run",
+    printf("%s from %s s to %s s, now at %s s", timeline->is_replay ? "a replay" : "a live run",
            NUMBER(timeline->begin), NUMBER(timeline->end), NUMBER(timeline->position));
+    end_line_with_time(request, timeline->position, timeline->position - timeline->offset);
     if (timeline->dense_from > timeline->begin)
         printf("only some steps before %s s are kept\n", NUMBER(timeline->dense_from));
     for (size_t i = 0; i < timeline->mark_count; i++) {
         const yoke_mark *mark = timeline->marks[i];
-        printf("%10s s  %-7s  %s\n", NUMBER(mark->position), kind_name(mark->kind), mark->text);
+        printf("%10s s  %-7s  %s", NUMBER(mark->position), kind_name(mark->kind), mark->text);
+        end_line_with_time(request, mark->position, mark->time);
     }
     return YOKE_OK;
 }

@@ -134,12 +134,13 @@ static void print_text(struct comparison *comparison, const struct finding *find
                        bool agree)
 {
     struct arena *arena = &comparison->columns.arena;
-    print_line(arena_format(arena, "%s and %s %s: compared %zu values in %" PRIu64 " steps.",
+    print_line(arena_format(arena, "%s and %s %s: compared %zu value%s in %" PRIu64 " step%s.",
                             comparison->files[0], comparison->files[1],
                             !agree  ? "differ"
                             : count ? "agree within the tolerance"
                                     : "agree",
-                            comparison->columns.count, comparison->compared));
+                            comparison->columns.count, comparison->columns.count == 1 ? "" : "s",
+                            comparison->compared, comparison->compared == 1 ? "" : "s"));
     if (count && findings->first->first_at.order)
         print_first(comparison, findings->first, arena);
     for (int side = 0; side < 2; side++)

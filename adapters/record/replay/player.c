@@ -203,8 +203,8 @@ static int play_event(struct player *player)
     double position = (double)event->time_ns / 1e9;
     bool arrives = is_shown && player->timeline.seeking &&
                    position > player->timeline.wanted - step_size(player) / 2;
-    run->tolerates =
-        player->settings->stay || player->settings->live || (player->timeline.seeking && !arrives);
+    /* A seek past the end stops at the last frame. */
+    run->is_passing = player->timeline.seeking && !arrives && position < player->contents.end;
     int status = rerun_event(run, event, &is_done);
     player->has_event = !is_done;
     if (status != 0 || !is_done || !is_shown)
@@ -251,6 +251,7 @@ static int play_all(struct player *player)
 int play(struct playback *playback, struct sandbox *sandbox, struct report *report)
 {
     struct player player = {{playback, sandbox, .report = report}, .settings = &sandbox->settings};
+    player.run.tolerates = player.settings->stay || player.settings->live;
     int status = contents_read(&player.contents, sandbox, report);
     if (status == 0)
         status = play_all(&player);

@@ -84,7 +84,8 @@ struct rerun {
     bool needs_snapshot;      /* from a gap until the next snapshot */
     bool is_interrupted;      /* by a seek */
     bool tolerates;           /* a frame that differs is only a warning */
-    bool has_differed;
+    bool has_differed;        /* so the world is made to follow the recording */
+    bool is_passing;          /* nobody looks at this frame, which is on the way to another */
     uint64_t compared;
     /* How the recorded signals and the live ones belong together. */
     uint64_t generation; /* 0 until they are matched */
@@ -99,6 +100,16 @@ struct rerun {
 int rerun_start(struct rerun *run);
 int rerun_event(struct rerun *run, const struct event *event, bool *is_done);
 int rerun_fail(const struct rerun *run, const char *what);
+
+/* ---- follow.c ----
+ * Another version or processor does not repeat a recording's bits, and with the recorded controls
+ * alone its world drifts ever further from what happened. These return a yoke_result. */
+
+/* Makes the frames of that step show the recorded values. */
+int follow_signals(struct rerun *run, const struct stored_frame *frame);
+
+/* Puts the world itself at the recorded positions and velocities. */
+int follow_state(struct rerun *run, const struct stored_frame *frame);
 
 /* ---- player.c ----
  * Plays a recording from wherever the flags, and then the simulation's other clients, say. */

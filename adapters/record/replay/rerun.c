@@ -4,6 +4,9 @@
 
 #include "shm/base/number.h"
 
+/* On the way to another moment, a world that has differed is put right once in so many steps. */
+enum { PASSING_STEPS = 64 };
+
 /* One value that goes from each recorded frame into a draft. */
 struct control_copy {
     double *draft;
@@ -79,29 +82,16 @@ static int report_difference(struct rerun *run, const struct stored_frame *frame
     while (i + 1 < signal->labels.count &&
            !memcmp((const void *)&recorded[i], (const void *)&values[i], sizeof(double)))
         i++;
-    if (run->tolerates && run->has_differed)
-        return 0;
     char was[NUMBER_BYTES], is[NUMBER_BYTES];
-    int status =
-        fail_at(run, frame,
-                arena_format(&run->arena, "%s[%s] differs: recorded %s, replayed %s", signal->path,
-                             stored_label(signal, i), number_format(was, recorded[i]),
-                             number_format(is, values[i])));
-    if (!run->tolerates)
-        return status;
-    log_line("%s; it goes on with the recorded controls", run->report->error);
-    *run->report->error = '\0';
-    run->has_differed = true;
-    return 0;
+    return fail_at(run, frame,
+                   arena_format(&run->arena, "%s[%s] differs: recorded %s, replayed %s",
+                                signal->path, stored_label(signal, i),
+                                number_format(was, recorded[i]), number_format(is, values[i])));
 }
 
 static int compare(struct rerun *run, const struct stored_frame *frame)
 {
     const struct stored_signals *signals = &run->playback->signals;
-    if (run->live.step != frame->step)
-        return fail_at(
-            run, frame,
-            arena_format(&run->arena, "the replay is at step %" PRIu64 " instead", run->live.step));
     for (size_t s = 0; s < signals->count; s++) {
         const struct stored_signal *signal = &signals->items[s];
         if (!run->live_signals[s])
@@ -118,23 +108,52 @@ static int compare(struct rerun *run, const struct stored_frame *frame)
 }
 
 /* Steps to the frame, unless a command or the start has already produced one of its step. */
-static int play_frame(struct rerun *run, const struct stored_frame *frame, bool *is_done)
+static int reach_frame(struct rerun *run, const struct stored_frame *frame)
 {
     int result = bind_signals(run);
-    if (result >= 0 && run->live.step != frame->step) {
-        for (size_t i = 0; i < run->copy_count; i++)
-            *run->copies[i].draft = stored_values(frame)[run->copies[i].value];
-        result = yoke_step(run->sandbox->client, &run->live);
-        if (result == YOKE_RESET) {
-            run->is_interrupted = true;
-            *is_done = false;
-            return 0;
-        }
-        if (result >= 0)
-            result = bind_signals(run);
+    if (result >= 0 && run->has_differed && !run->is_passing)
+        result = follow_signals(run, frame);
+    if (result != YOKE_OK || run->live.step == frame->step)
+        return result;
+    for (size_t i = 0; i < run->copy_count; i++)
+        *run->copies[i].draft = stored_values(frame)[run->copies[i].value];
+    result = yoke_step(run->sandbox->client, &run->live);
+    return result == YOKE_OK ? bind_signals(run) : result;
+}
+
+static int play_frame(struct rerun *run, const struct stored_frame *frame, bool *is_done)
+{
+    int result = reach_frame(run, frame);
+    if (result == YOKE_RESET) {
+        run->is_interrupted = true;
+        *is_done = false;
+        return 0;
     }
     run->last = *frame;
-    return result < 0 ? fail_at(run, frame, yoke_error()) : compare(run, frame);
+    if (result < 0)
+        return rerun_fail(run, yoke_error());
+    if (run->live.step != frame->step)
+        return rerun_fail(
+            run,
+            arena_format(&run->arena, "the replay is at step %" PRIu64 " instead", run->live.step));
+    if (!run->has_differed) {
+        int status = compare(run, frame);
+        if (status == 0 || !run->tolerates)
+            return status;
+        log_line("%s; so the replay shows the recorded values in place of its own",
+                 run->report->error);
+        *run->report->error = '\0';
+        run->has_differed = true;
+        result = follow_signals(run, frame);
+    }
+    if (result == YOKE_OK && (!run->is_passing || frame->step % PASSING_STEPS == 0))
+        result = follow_state(run, frame);
+    run->is_interrupted |= result == YOKE_RESET;
+    /* A state that this world refuses can still be shown, but not handed over. */
+    bool is_handed_over = run->sandbox->settings.live && !run->is_passing;
+    if (result < 0 && (result != YOKE_ERROR_INVALID || is_handed_over))
+        return rerun_fail(run, yoke_error());
+    return 0;
 }
 
 static int play_command(struct rerun *run, const struct stored_command *command, bool *is_done)

@@ -1,5 +1,6 @@
 """A recording runs again to the same bits, or says where it does not."""
 
+import json
 import os
 import shutil
 import struct
@@ -7,7 +8,7 @@ import struct
 import pytest
 from mcap import records
 
-from harness import FIXTURES, YOKE, wait_until
+from harness import FIXTURES, YOKE, values, wait_until
 from puppet import FAULTED, LINK, WELDED, WORLD, Physics, Puppet
 from robots import cube, wheel
 
@@ -248,6 +249,47 @@ def test_a_tampered_control_fails_at_its_step(yoke, recording):
     assert "every frame is identical: 301 frames" in recording.replay()
     recording.rewrite(tamper)
     assert "step 123 (0.123 s): arm/joints/position[joint1] differs" in recording.replay(status=1)
+
+
+def test_where_the_physics_has_changed_a_replay_shows_what_was_recorded(yoke, engine, recording):
+    pendulum = {"model": str(FIXTURES / "pendulum.urdf"), "initial": {"hinge": 0.5}}
+    pendulum["joints"] = {"hinge": {"lower": -2.125, "upper": 3}}
+    box = cube(position=[5, 0, 0], sensors={"imu": {"type": "imu"}})
+    scene = {"engine": engine, "gravity": [0, 0, -7.75], "objects": {"arm": pendulum, "box": box}}
+    steps = "--", YOKE, "ctl", "step", 200
+    yoke("run", yoke.write("scene.yaml", scene), "--record", recording.path, *steps)
+    lines = yoke("dump", "--file", recording.path, "--json").stdout.splitlines()
+    recorded = [json.loads(line)["signals"] for line in lines]
+
+    def weaken_gravity_and_narrow_the_hinge(record):
+        if isinstance(record, records.Attachment):
+            record.data = record.data.replace(b"-7.75", b"-2.00").replace(b"-2.125", b"0.4750")
+        return record
+
+    def shows(step):
+        signals = yoke.dump()["signals"]
+        return all(signals[path]["values"] == x["values"] for path, x in recorded[step].items())
+
+    recording.rewrite(weaken_gravity_and_narrow_the_hinge)
+    replay = yoke.spawn(YOKE, "replay", recording.path, "--stay", "--name", yoke.name)
+    assert any("is paused" in line for line in replay.stderr)
+    for command, step in ("seek 0.15", 150), ("step 3", 153), ("rewind 0.1", 53), ("reset", 0):
+        yoke("ctl", *command.split())
+        assert shows(step), command
+    yoke("ctl", "resume")
+    yoke.until(lambda state: state["step"] == 200 and state["state"] == "paused")
+    assert shows(200)
+    yoke("ctl", "stop")
+    assert replay.stderr.read().count("shows the recorded values") == 1
+    assert replay.wait(30) == 1
+
+    # It has fallen for 0.15 s under the recorded gravity, and then for 0.01 s under the new one.
+    go_on = f"{YOKE} ctl step 10 && {YOKE} dump --json"
+    state = json.loads(
+        yoke("replay", recording.path, "--from", 0.15, "--live", "--", "sh", "-c", go_on).stdout
+    )
+    assert values(state, "box/twist")[2] == pytest.approx(-7.75 * 0.15 - 2 * 0.01)
+    assert values(state, "arm/joints/position") == pytest.approx([0.475], abs=0.005)
 
 
 def with_metadata(changes):

@@ -177,6 +177,7 @@ def test_a_fault_is_marked_and_can_be_gone_back_from(harness):
             sim.step()
         (mark,) = sim.timeline().marks
         assert (mark.kind, mark.position, "diverged" in mark.text) == ("fault", 0.03, True)
+        assert mark.text.endswith("after step 30 (0.03 s)")
         assert bits(sim, sim.rewind(0)) == seen[30]
         assert (sim.status().fault, sim.claim("pendulum")[0]) == ("", math.sin(1))
         drive(sim, 1, seen)
@@ -317,6 +318,7 @@ def test_a_replay_goes_anywhere_in_its_recording_and_can_be_handed_over(harness)
             ("fault", 2.12, 2.12),
             ("reset", 2.121, 0),
         ]
+        assert "2.121 s  reset    load (time 0 s)\n" in harness("ctl", "timeline").stdout
         ticks = [0, 2141, 1, 2111, 2110, 2121, 2120, 2122, 2070]
         for tick in ticks:
             assert bits(sim, sim.seek_position(tick * STEP)) == seen[tick], tick
@@ -353,9 +355,12 @@ def test_a_replay_goes_anywhere_in_its_recording_and_can_be_handed_over(harness)
 def test_a_recording_of_0_1_0_seeks(harness):
     file = ROOT / "tests/compatibility/0.1.0/run.mcap"
     frames = [json.loads(x) for x in harness("dump", "--file", file, "--json").stdout.splitlines()]
-    with open_replay(harness, file)[1] as sim:
+    replay, sim = open_replay(harness, file)
+    with sim:
         for step in 15, 3, 20, 0:
             recorded = next(x for x in frames if x["step"] == step)
             frame = sim.seek(recorded["time"])
             assert frame.step == step
-            assert frame["ball/twist"] == approx(recorded["signals"]["ball/twist"]["values"])
+            assert list(frame["ball/twist"]) == recorded["signals"]["ball/twist"]["values"]
+    replay.terminate()  # just as it begins to wait again
+    assert replay.wait(30) in (0, 1)

@@ -1,5 +1,6 @@
-/* What a scene needs for an autopilot to fly its vehicles: a place on Earth, the file's own drives,
- * and flight sensors. It gets each only where neither it nor the model's file has its own. */
+/* What a scene needs for an autopilot to fly its vehicles: a place on Earth, a free base, the
+ * file's own drives, and flight sensors. It gets each only where neither it nor the model's file
+ * has its own. */
 #include <string.h>
 
 #include "kernel/formats/common/schema.h"
@@ -181,6 +182,8 @@ const struct entry *equip_vehicle(struct loader *loader, const struct entry *ent
     struct model *model = target->model;
     if (!(target->autopilot = autopilot_of(target->scene, entry, model)))
         return entry;
+    if (is_fixed_only_by_default(entry, model))
+        model->base = BASE_FREE;
     raise_gyro_noise(model, target->autopilot->least_gyro_noise, arena);
     /* The sensors count as the file's, so that a scene can change them or leave them out. */
     struct site body = model_find_site(model, AUTOPILOT_SITE, NOWHERE, &(struct report){0});

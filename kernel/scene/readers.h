@@ -101,6 +101,10 @@ int finish_object(struct loader *loader, const struct entry *entry,
 /* Replaces an entry that has `robot: true` by one with the keys that this stands for. */
 int expand_robot(struct loader *loader, const struct entry **entry, const struct model *model);
 
+/* Whether the object is a URDF model that neither its file nor its entry fixes, frees or mounts.
+ * The other formats say themselves whether a model is free. */
+bool is_fixed_only_by_default(const struct entry *entry, const struct model *model);
+
 /* Whether the model's file says how any of its joints is driven. */
 bool file_drives_joints(const struct model *model);
 

@@ -45,6 +45,12 @@ static struct node controls_for(const struct entry *entry, const struct model *m
     return map;
 }
 
+bool is_fixed_only_by_default(const struct entry *entry, const struct model *model)
+{
+    return model->urdf && !model->held && !entry_find(entry, "base") &&
+           !entry_find(entry, "parent") && strcmp(model->links[model->order[0]].name, "world") != 0;
+}
+
 int expand_robot(struct loader *loader, const struct entry **entry, const struct model *model)
 {
     const struct entry *given = entry_find(*entry, "robot"), *base = entry_find(*entry, "base");
@@ -57,9 +63,7 @@ int expand_robot(struct loader *loader, const struct entry **entry, const struct
     struct node map = {NODE_MAP, .text = ""};
     for (size_t i = 0; i < (*entry)->value->count; i++)
         *ARENA_APPEND(arena, map.entries, map.count) = (*entry)->value->entries[i];
-    /* SDF says itself whether a model is free. */
-    bool frees = !base && model->urdf && !model->held && !entry_find(*entry, "parent") &&
-                 strcmp(model->links[model->order[0]].name, "world") != 0;
+    bool frees = is_fixed_only_by_default(*entry, model);
     bool roams =
         base ? strcmp(base->value->text, "fixed") != 0 : frees || model->base != BASE_FIXED;
     if (frees)

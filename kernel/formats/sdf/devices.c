@@ -21,11 +21,17 @@ static struct model_part part_of(const struct sdf *sdf, const struct frame *fram
     return part;
 }
 
+/* Gazebo Classic also finds a part under its scoped name, which starts with the model's own. */
 static struct model_part find_part(const struct tag_holder *holder, const char *name, bool is_joint)
 {
     const struct frame *frame = holder->scope, *scope = frame->prefix ? frame : frame->owner;
-    return part_of(holder->reader,
-                   sdf_look_up(holder->reader, scope, is_joint ? FRAME_JOINT : FRAME_LINK, name));
+    enum frame_kind kind = is_joint ? FRAME_JOINT : FRAME_LINK;
+    const struct frame *found = sdf_look_up(holder->reader, scope, kind, name);
+    const char *own = xml_attribute(scope->element, "name");
+    size_t length = own ? strlen(own) : 0;
+    if (!found && own && name && !strncmp(name, own, length) && !strncmp(name + length, "::", 2))
+        found = sdf_look_up(holder->reader, scope, kind, name + length + 2);
+    return part_of(holder->reader, found);
 }
 
 static int read_mount(const struct tag_holder *holder, const struct xml *sensor, struct pose *pose)

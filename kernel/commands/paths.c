@@ -96,10 +96,12 @@ int target_resolve(struct target *target, const struct property *table)
         hint_offer(&hint, draft->owners[i].name);
     if (!rest)
         find_property(table, "", OF_WORLD, &hint);
-    if (!rest || !strcmp(name, "wind") || !strcmp(name, "atmosphere")) {
+    bool is_of_air = !strcmp(name, "wind") || !strcmp(name, "atmosphere");
+    if (!rest || is_of_air) {
         hint.wrong = target->path;
         offer_air_keys(&hint);
     }
     target->request->error = YOKE_ERROR_NOT_FOUND;
-    return refuse(target->request, "'%s' names no object; %s", target->path, hint_text(&hint));
+    return refuse(target->request, "'%s' names no %s; %s", target->path,
+                  is_of_air ? "property" : "object", hint_text(&hint));
 }

@@ -48,7 +48,9 @@ static int store(const struct device_key *key, const struct device_setting *sett
         if (!is_allowed(key, given.values[i]))
             return report_error(report, setting->place, "'%s' is %s; expected %s", setting->key,
                                 NUMBER(given.values[i]),
-                                key->expected ? key->expected : "one of its choices");
+                                key->expected           ? key->expected
+                                : key->form == KEY_FLAG ? "0 or 1"
+                                                        : "one of its choices");
     if (is_list(key))
         *(struct numbers *)to = given;
     for (size_t i = 0; !is_list(key) && i < count_of(key); i++)

@@ -35,6 +35,8 @@ const struct air_key AIR_KEYS[] = {
 const struct air_key *air_key_named(const char *path)
 {
     const struct air_key *key = AIR_KEYS;
+    if (!strcmp(path, "wind/velocity")) /* as a scene calls the mean wind */
+        path = "wind";
     while (key->path && strcmp(key->path, path) != 0)
         key++;
     return key->path ? key : NULL;

@@ -9,7 +9,6 @@
 static const struct plugin_tag WING_TAGS[] = {
     {"area",        "area",          TAG_DEFAULTS, .usual = 1},
     {"air_density", "density",       TAG_DEFAULTS, .usual = USUAL_DENSITY},
-    {"a0",          "incidence",     TAG_DEFAULTS, .usual = 0},
     {"alpha_stall", "stall_angle",   TAG_DEFAULTS, .usual = M_PI / 2},
     {"cla",         "lift.alpha",    TAG_DEFAULTS, .usual = 1},
     {"cla_stall",   "lift.stalled",  TAG_DEFAULTS, .usual = 0},
@@ -95,12 +94,15 @@ static int read_wing(struct reading *reading, double sweep_power)
 {
     const struct xml *plugin = reading->element;
     const char *joint = xml_text(plugin, "control_joint_name", "");
-    double lift = 4, pitch = 0;
+    double incidence = 0, lift = 4, pitch = 0;
     bool reversible = false;
     if (reading_switch(reading, plugin, "reversible", &reversible) < 0 ||
+        reading_numbers(reading, plugin, "a0", &incidence, 1) < 0 ||
         reading_numbers(reading, plugin, "control_joint_rad_to_cl", &lift, 1) < 0 ||
         reading_numbers(reading, plugin, "cm_delta", &pitch, 1) < 0)
         return -1;
+    /* Angles of attack repeat after half a turn, so any <a0> fits the key's range. */
+    set_number(reading, "incidence", remainder(incidence, M_PI));
     set_number(reading, "reversible", reversible);
     set_number(reading, "sweep_power", sweep_power);
     size_t axis = *joint ? find_surface(reading, plugin, joint) : NONE;
@@ -191,7 +193,7 @@ static int read_classic_airframe(struct reading *reading)
     return read_airframe(reading, "ref_pt");
 }
 
-#define WING "cp forward upward reversible control_joint_name* control_joint_rad_to_cl cm_delta"
+#define WING "a0 cp forward upward reversible control_joint_name* control_joint_rad_to_cl cm_delta"
 #define AIRFRAME "forward upward AR eff mac num_ctrl_surfaces "
 
 /* PX4's aircraft have these, but the plugin's equations use none of them. */

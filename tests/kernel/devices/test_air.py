@@ -63,7 +63,7 @@ def test_wind_has_its_shear_and_gusts_can_be_set_and_is_saved(yoke):
     assert sim["it/sensors/magnetometer/field"] == approx([2e-5, -1e-5, 3e-5])
 
     sim.set("wind", [0, -1, 0])
-    assert sim[felt] == approx([4, 0, 0])
+    assert sim[felt] == approx([4, 0, 0]) and sim.get("wind/velocity") == [0, -1, 0]
     sim.snapshot("state")
     assert "'wind/shear' is 2; expected an exponent" in sim.set("wind/shear", [2], expect=INVALID)
     assert "wind/turbulence" in sim.set("wind/turbulance", [2], expect=NOT_FOUND)
@@ -185,6 +185,7 @@ PROPELLER = {"type": "propeller", "joint": "j", "diameter": 0.2, "advance_ratio"
         ({"atmosphere": {"temperature": 15}}, None, "expected kelvin"),
         ({}, WING, "give it one 'joint'"),
         ({}, {"type": "wing", "stall_angle": 15}, "such as 15 deg"),
+        ({}, {"type": "wing", "incidence": 3}, "such as 5 deg"),
         ({}, {"type": "airframe", "joints": "j", "roll": {"joints": [1, 2]}}, "each of its 1"),
         ({}, PROPELLER, "as many numbers"),
         ({}, PROPELLER | {"advance_ratio": [1, 0]}, "rising numbers"),

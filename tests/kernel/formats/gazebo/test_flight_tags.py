@@ -68,6 +68,10 @@ def test_lift_drag_gives_its_coefficients_before_and_past_the_stall(yoke, engine
     alpha = atan2(1, 10)
     cases = {
         "plain": (wing(), expected(4 * alpha, 0.2 * alpha, 0.5 * alpha)),
+        "scoped": (
+            wing(link_name="scoped::body", control_joint_name="scoped::hinge", a0=pi),
+            expected(4 * alpha, 0.2 * alpha, 0.5 * alpha),
+        ),
         "stalled": (wing(a0=0.5 - alpha), expected(1.2 - 0.4, 0.06 + 0.3, 0.15 + 0.02)),
         "inverted": (wing(a0=-1.3 - alpha), expected(0, 0.06 + 1.5, -0.15 - 0.1)),
         "classic": (

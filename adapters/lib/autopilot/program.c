@@ -156,6 +156,7 @@ static int set_up(struct fleet *fleet)
     FOR_EACH_VEHICLE (vehicle, fleet)
         if (open_vehicle(fleet, vehicle) < 0)
             return -1;
+    wiring_log(fleet);
     /* The first announcement tells `yoke run` that all of them are ready. */
     FOR_EACH_VEHICLE (vehicle, fleet)
         if (launch_start(fleet, vehicle) < 0 ||

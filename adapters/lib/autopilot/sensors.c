@@ -41,12 +41,21 @@ static bool take_sensor(yoke_client *client, const yoke_sensor_info *info, size_
     return true;
 }
 
-/* Of each kind it takes the first that is on the link `main`, or else the first of all, so that the
+/* The number of joints between a link and `main`, or SIZE_MAX if it does not hang from that. */
+static size_t depth_below(const yoke_client *client, size_t link, size_t main)
+{
+    size_t depth = 0;
+    for (; link != main && link != YOKE_NO_LINK; depth++)
+        link = yoke_link_at(client, link)->parent;
+    return link == main ? depth : SIZE_MAX;
+}
+
+/* Of each kind it takes the first of those that are fewest joints from the link `main`, so that the
  * IMU of a gimbal is passed over. It takes all rangefinders, in order. */
 static void take_sensors(struct vehicle *vehicle, size_t object, size_t main)
 {
     struct sensor *sensors = vehicle->sensors;
-    bool is_on_main[SENSOR_RANGEFINDER] = {0};
+    size_t depths[SENSOR_RANGEFINDER] = {0};
     size_t next_rangefinder = SENSOR_RANGEFINDER;
     const yoke_sensor_info *info;
     memset(vehicle->sensors, 0, sizeof vehicle->sensors);
@@ -56,12 +65,13 @@ static void take_sensors(struct vehicle *vehicle, size_t object, size_t main)
             kind++;
         if (info->object != object || kind == COUNT_OF(KINDS))
             continue;
+        size_t depth = depth_below(vehicle->client, info->link, main);
         if (kind == SENSOR_RANGEFINDER) {
             if (next_rangefinder < SENSOR_COUNT)
                 take_sensor(vehicle->client, info, kind, &sensors[next_rangefinder++]);
-        } else if (!sensors[kind].is_present || (info->link == main && !is_on_main[kind])) {
-            is_on_main[kind] =
-                take_sensor(vehicle->client, info, kind, &sensors[kind]) && info->link == main;
+        } else if (!sensors[kind].is_present || depth < depths[kind]) {
+            if (take_sensor(vehicle->client, info, kind, &sensors[kind]))
+                depths[kind] = depth;
         }
     }
 }

@@ -97,6 +97,9 @@ double wiring_instance(struct fleet *fleet, const char *object);
 /* Gives every vehicle its wires: from its file, or else in order; and then from the settings. */
 int wiring_build(struct fleet *fleet);
 
+/* Says which output drives which control, for each vehicle that differs from the one before it. */
+void wiring_log(struct fleet *fleet);
+
 /* Sets the vehicle's draft from its autopilot's outputs. */
 void wiring_apply(struct vehicle *vehicle);
 

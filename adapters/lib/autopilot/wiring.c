@@ -228,6 +228,32 @@ int wiring_build(struct fleet *fleet)
     return 0;
 }
 
+/* As items of the setting `outputs`, by rising output. */
+static const char *describe_wires(struct fleet *fleet, const struct vehicle *vehicle)
+{
+    const yoke_group_info *claim = claim_of(fleet->tool, vehicle->name);
+    const char *text = "";
+    for (size_t output = 0; output < fleet->protocol->output_count; output++)
+        for (size_t i = 0; i < vehicle->wire_count; i++)
+            if (vehicle->wires[i].output == output)
+                text = arena_format(&fleet->arena, "%s%s%s=%zu", text, *text ? ", " : "",
+                                    control_at(fleet, claim, vehicle->wires[i].element)->label,
+                                    output);
+    return text;
+}
+
+void wiring_log(struct fleet *fleet)
+{
+    const char *previous = "";
+    FOR_EACH_VEHICLE (vehicle, fleet) {
+        const char *text = describe_wires(fleet, vehicle);
+        if (strcmp(text, previous) != 0)
+            log_line("yoke %s: '%s' has the outputs %s", fleet->protocol->name, vehicle->name,
+                     text);
+        previous = text;
+    }
+}
+
 void wiring_apply(struct vehicle *vehicle)
 {
     for (const struct wire *wire = vehicle->wires; wire < vehicle->wires + vehicle->wire_count;

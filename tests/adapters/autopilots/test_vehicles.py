@@ -7,6 +7,7 @@ import pytest
 
 from autopilots import address_of
 from harness import FIXTURES, G, values, wait_until
+from robots import joint, link, scene_of
 
 DRONE = FIXTURES / "drone.sdf"
 INERTIAL = "<inertial><mass>{}</mass><inertia><ixx>0.1</ixx><iyy>0.1</iyy><izz>0.1</izz></inertia>"
@@ -58,7 +59,11 @@ def test_px4s_outputs_are_wired_by_the_file_in_order_or_by_the_scene(yoke, conne
     servo = "gz-sim-joint-position-controller-system"
     topics = [plugin(servo, joint_name=x, sub_topic=f"servo_{i}") for i, x in enumerate(SERVOS)]
     channels = channel(0, "velocity", input_scaling=700, zero_position_armed=100) + channel(
-        9, "position_kinematic", joint_name="left", input_scaling=-0.4, zero_position_disarmed=0.25
+        9,
+        "position_kinematic",
+        joint_name="craft::left",
+        input_scaling=-0.4,
+        zero_position_disarmed=0.25,
     )
     classic = plugin("libgazebo_mavlink_interface.so", control_channels=channels)
     files = {
@@ -94,7 +99,9 @@ def test_px4s_outputs_are_wired_by_the_file_in_order_or_by_the_scene(yoke, conne
     wiring = {x: yoke("ctl", "get", f"{x}/control/wiring/output").stdout for x in ("gz", "classic")}
     yoke("ctl", "save", "saved.sdf")
     yoke("ctl", "stop")
-    assert "warning" not in run.communicate()[1]
+    log = run.communicate()[1]
+    assert "warning" not in log
+    assert "'bare' has the outputs shaft=0, left=1, right=2, rudder=8\n" in log
     yoke.start(yoke.folder / "saved.sdf", "--autopilot", "px4")
     assert {x: yoke("ctl", "get", f"{x}/control/wiring/output").stdout for x in wiring} == wiring
 
@@ -133,6 +140,28 @@ def test_a_bare_vehicle_gets_a_ground_an_origin_a_step_and_sensors(yoke):
         48e-6, abs=2e-6
     )
     assert not [x for x in yoke.check(DRONE)["signals"] if "/sensors/" in x]
+
+
+def test_a_urdf_vehicle_of_a_scene_is_free_unless_the_scene_fixes_it(yoke):
+    flown = {"model": str(FIXTURES / "quad.urdf"), "rotors": {"rotor_*": {"max_speed": 900}}}
+    objects = {"flown": flown, "tied": flown | {"base": "fixed", "position": [2, 0, 0]}}
+    objects["parked"] = {"model": flown["model"], "position": [4, 0, 0]}
+    state = yoke.check(yoke.scene({"objects": objects}), "--autopilot", "px4", steps=100)
+    heights = [values(state, f"{x}/pose")[2] for x in objects]
+    assert heights == pytest.approx([-G * 0.1**2 / 2, 0, 0], abs=1e-3)
+
+
+def test_the_autopilot_gets_the_imu_nearest_to_the_airframe(yoke, connect):
+    """PX4's Typhoon lists its camera's IMU first, and has its own on a link of its own too."""
+    chain = ("board", "base"), ("arm", "base"), ("camera", "arm")
+    parts = (link(x, 1) + joint(x, "revolute", above, x, lower=-1, upper=1) for x, above in chain)
+    sensors = {
+        x: {"type": "imu", "link": x, "bias": {"angular_velocity": bias}}
+        for x, bias in (("camera", 1), ("board", 0.25))
+    }
+    scene = {"adapters": {"ardupilot": {"port": 0}}}
+    yoke.start(scene_of(yoke, *parts, scene=scene, base="fixed", sensors=sensors))
+    assert connect("ardupilot/robot").exchange()["imu"]["gyro"][0] == pytest.approx(0.25)
 
 
 def test_a_files_gyro_gets_enough_noise_to_survive_px4s_rounding(yoke):

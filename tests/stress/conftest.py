@@ -108,7 +108,7 @@ class FullRun:
         with self.context.socket(zmq.REQ) as socket:
             socket.linger, socket.reconnect_ivl = 0, -1
             socket.connect(adapter.address)
-            request = make.create_sensorrequestmessage()
+            request, is_faulted = make.create_sensorrequestmessage(), False
             while not self.over.is_set():
                 with contextlib.suppress(zmq.Again):
                     socket.send(request.SerializeToString(), zmq.DONTWAIT)
@@ -120,15 +120,16 @@ class FullRun:
                     if "a reset brings it back" not in reply.errormessage:
                         return reply.errormessage
                     self.over.wait(0.01)
-                    request = make.create_sensorrequestmessage()
+                    request, is_faulted = make.create_sensorrequestmessage(), True
                     continue
                 if isinstance(reply, pclick.ResetMessage):
                     track.append({})
-                    request = make.create_sensorrequestmessage()
+                    request, is_faulted = make.create_sensorrequestmessage(), False
                     continue
                 now, objects = reply.simVars.simulatedTime, reply.objects
                 angles = [*objects["robot"].angleSensors, *objects["pendulum"].angleSensors]
-                assert track[-1].setdefault(now, angles) == angles
+                # A fault can stop time within a period, where no other run is sampled.
+                assert is_faulted or track[-1].setdefault(now, angles) == angles
                 request = make.create_controlmessage()
                 speed = objects["robot"].angularVelocitySensors[1]
                 request.objects["robot"].values.append(now % 1 - 3 * angles[1] - speed)

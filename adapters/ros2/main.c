@@ -1,4 +1,5 @@
 /* yoke-ros2: a simulation as a ROS 2 node, over DDS and with no ROS installed. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
@@ -11,6 +12,8 @@
 
 /* `yoke run` gives an adapter half a second to end. */
 #define FLUSH_NS (250 * MILLISECOND)
+
+#define SHORT_WAIT_NS (200 * MICROSECOND)
 
 struct settings {
     struct ros_settings ros;
@@ -54,6 +57,19 @@ static int check(struct settings *settings, struct arena *arena, struct report *
     return environment_read(&settings->dds, arena, report);
 }
 
+/* Waking from a sleep adds a quarter to a lockstep round trip with a fast node. So after a wait
+ * that was short, the next begins by yielding. */
+static int wait_for_events(const struct ros_node *node, bool *was_short, struct epoll_event *ready,
+                           int room)
+{
+    int64_t short_ns = clock_now() + SHORT_WAIT_NS, awake_ns = *was_short ? short_ns : 0;
+    int count;
+    while (!(count = epoll_wait(node->poller->epoll, ready, room, clock_now() < awake_ns ? 0 : -1)))
+        sched_yield();
+    *was_short = node->turns && clock_now() < short_ns;
+    return count;
+}
+
 /* Returns 0 when a signal comes, or else the yoke_result that ends the run. */
 static int serve(struct graph *graph, int signals)
 {
@@ -61,11 +77,12 @@ static int serve(struct graph *graph, int signals)
     poller_watch(node->poller, signals, true);
     poller_watch(node->poller, dds_descriptor(graph->participant), true);
     int result;
+    bool was_short = false;
     while ((result = ros_live_poll(node)) >= 0) {
         graph_poll(graph);
         poller_arm(node->poller);
         struct epoll_event ready[16];
-        for (int i = epoll_wait(node->poller->epoll, ready, COUNT_OF(ready), -1); i-- > 0;)
+        for (int i = wait_for_events(node, &was_short, ready, COUNT_OF(ready)); i-- > 0;)
             if (ready[i].data.fd == signals)
                 return 0;
         graph_receive(graph);

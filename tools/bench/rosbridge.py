@@ -31,6 +31,9 @@ def microseconds_a_cloud(sender: str) -> float:
             reader.sendall(HANDSHAKE)
             buffer, left = bytearray(1 << 20), CLOUDS * size
             reader.recv_into(buffer)
+            if not buffer.startswith(b"HTTP/1.1 101"):
+                server.kill()
+                raise RuntimeError(f"the {sender} server refused: {buffer.splitlines()[0]!r}")
             began = time.perf_counter()
             while left > 0:
                 left -= reader.recv_into(buffer) or left

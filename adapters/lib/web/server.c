@@ -206,7 +206,7 @@ const char *server_check_upgrade(const struct network *network, struct lws *sock
         return "401 Unauthorized";
     if (!origin_is_allowed(settings, socket))
         return "403 Forbidden";
-    if (!network->broker->node->client)
+    if (settings->pages && !network->broker->node->client) /* the viewer, between two runs */
         return "502 Bad Gateway";
     for (size_t slot = 0; slot < MAX_PEERS; slot++)
         if (!network->broker->peers[slot])

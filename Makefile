@@ -7,6 +7,7 @@
 # make test-sanitized                        the tests of C code, under ASan and UBSan
 # make test-install                          install a fresh clone, and use it as a user would
 # make accuracy                              compare the physics with closed-form answers
+# make docs                                  build the manual as a site with search
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.
 # JOBS=N runs N tests at once. MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
@@ -45,7 +46,7 @@ $(BUILD)/obj/%.o: %.c | need-compiler
 # Each part adds what it builds to `all`, and what `yoke help` lists to COMMAND_PROGRAMS.
 include tools/setup/build.mk shm/build.mk shm/python/build.mk kernel/build.mk tools/build.mk
 include $(wildcard adapters/*/build.mk) examples/build.mk
-include tools/install/build.mk tools/bench/build.mk tools/accuracy/build.mk
+include tools/install/build.mk tools/bench/build.mk tools/accuracy/build.mk tools/docs/build.mk
 include tests/build.mk tests/fuzz/build.mk tools/lint.mk
 
 .PHONY: all clean

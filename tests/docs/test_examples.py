@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from harness import ROOT
-from manual import PAGES, blocks
+from manual import PAGES, blocks, short_name
 from newcomer import Newcomer
 
 RUNNABLE = ("sh", "c", "python", "yaml")
@@ -25,7 +25,7 @@ def is_to_follow(block):
 
 
 @pytest.mark.parametrize(
-    "page", [x for x in PAGES if any(map(is_to_follow, blocks(x)))], ids=lambda page: page.stem
+    "page", [x for x in PAGES if any(map(is_to_follow, blocks(x)))], ids=short_name
 )
 def test_a_newcomer_can_follow(newcomer, page):
     for block in filter(is_to_follow, blocks(page)):

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from harness import BUILD, ROOT
-from manual import PAGES, prose
+from manual import PAGES, prose, short_name
 
 FOLDERS = "shm|kernel|adapters|proto|tools|tests|fixtures|examples|docs"
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+each_page = pytest.mark.parametrize("page", PAGES, ids=short_name)
 
 
 def anchors(page):
@@ -50,6 +50,11 @@ def test_named_functions_and_constants_exist(page):
 
 def test_the_readme_leads_to_every_page():
     assert set(PAGES[1:]) - {file for file, _ in links(PAGES[0])} == set()
+
+
+def test_the_sites_menu_has_every_page():
+    listed = re.findall(r"(\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
+    assert {ROOT / x for x in listed} == {*PAGES, ROOT / "CHANGELOG.md"}
 
 
 @pytest.mark.parametrize(

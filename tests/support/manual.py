@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 MARKS = {"skip", "elsewhere", "file", "beside", "interrupt", "extends", "object", "run", "output"}
 FENCED = re.compile(
     r"^(?:<!-- test:(?P<comment>(?:(?!-->).)*)-->\n)?"
@@ -22,6 +22,11 @@ class Block:
     text: str
     marks: dict
     preamble: str  # lines that the page hides
+
+
+def short_name(page):
+    """Such as "scenes" or "guides/arm"."""
+    return str(page.relative_to(ROOT).with_suffix("")).removeprefix("docs/")
 
 
 def blocks(page):

@@ -6,6 +6,8 @@ $(BUILD)/bin/yoke: $(call objects,tools/cli/*.c) $(LIBYOKE) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ -pthread -lm -o $@
 
+include tools/schema/build.mk
+
 TOP_OBJECTS := $(call objects,tools/top/*.c)
 
 .PHONY: top

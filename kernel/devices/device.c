@@ -15,7 +15,7 @@ const struct device_type *device_type_named(const char *name)
     return *type;
 }
 
-static size_t count_of(const struct device_key *key)
+size_t device_key_count(const struct device_key *key)
 {
     return key->form == KEY_PAIR ? 2 : key->form == KEY_VECTOR || key->form == KEY_AXES ? 3 : 1;
 }
@@ -41,9 +41,9 @@ static int store(const struct device_key *key, const struct device_setting *sett
 {
     struct numbers given = setting->numbers;
     bool for_all = key->form == KEY_AXES && given.count == 1;
-    if (!is_list(key) && !for_all && given.count != count_of(key))
+    if (!is_list(key) && !for_all && given.count != device_key_count(key))
         return report_error(report, setting->place, "'%s' has %zu numbers; expected %zu",
-                            setting->key, given.count, count_of(key));
+                            setting->key, given.count, device_key_count(key));
     for (size_t i = 0; i < given.count; i++)
         if (!is_allowed(key, given.values[i]))
             return report_error(report, setting->place, "'%s' is %s; expected %s", setting->key,
@@ -53,7 +53,7 @@ static int store(const struct device_key *key, const struct device_setting *sett
                                                         : "one of its choices");
     if (is_list(key))
         *(struct numbers *)to = given;
-    for (size_t i = 0; !is_list(key) && i < count_of(key); i++)
+    for (size_t i = 0; !is_list(key) && i < device_key_count(key); i++)
         ((double *)to)[i] = given.values[for_all ? 0 : i];
     return 0;
 }
@@ -171,9 +171,9 @@ struct device_description device_describe(const struct device *device, struct ar
         const void *at = holder + key->offset, *usual = zeros;
         if (!key->of_filter && type->defaults)
             usual = (const char *)type->defaults + key->offset;
-        struct numbers numbers =
-            is_list(key) ? *(const struct numbers *)at : (struct numbers){at, count_of(key)};
-        if (key->optional && !memcmp(at, usual, count_of(key) * sizeof(double)))
+        struct numbers numbers = is_list(key) ? *(const struct numbers *)at
+                                              : (struct numbers){at, device_key_count(key)};
+        if (key->optional && !memcmp(at, usual, device_key_count(key) * sizeof(double)))
             continue;
         const double *values = numbers.values;
         if (key->form == KEY_AXES && values[0] == values[1] && values[1] == values[2])

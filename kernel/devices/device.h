@@ -52,6 +52,10 @@ struct device_key {
 
     bool of_filter;       /* a filter adds it, and its offset is in struct filters */
     const char *quantity; /* or NULL. A setting is NAME.QUANTITY, and YAML has NAME: {QUANTITY: } */
+
+    /* For the manual and the JSON Schema: one sentence, and the default in words where the number
+     * in `defaults` would mislead. */
+    const char *help, *usual;
 };
 
 /* The usual ends of a key's row. */
@@ -126,6 +130,8 @@ struct device_type {
     const struct device_key *keys; /* ends with a NULL name */
     const void *defaults;
     size_t parameter_size;
+
+    const char *help; /* one sentence, for the manual */
 
     struct output outputs[MOST_OUTPUTS + 1]; /* ends with a NULL name */
     const struct control *controls;          /* ends with a NULL label */
@@ -285,6 +291,9 @@ const struct device_type *device_type_of(const struct device_description *descri
  * many there are. */
 size_t device_keys(const struct device_type *type, const struct output *outputs,
                    struct device_key keys[MOST_KEYS]);
+
+/* How many numbers the key has, unless it is a list. */
+size_t device_key_count(const struct device_key *key);
 
 /* The key's name in a setting. */
 const char *device_key_name(const struct device_key *key, struct arena *arena);

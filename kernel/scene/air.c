@@ -1,6 +1,4 @@
 /* A scene's `wind`, `atmosphere` and `magnetic_field`, by the table of the air's keys. */
-#include <string.h>
-
 #include "kernel/scene/readers.h"
 
 static int read_air_key(struct loader *loader, const struct entry *entry, const struct air_key *key,
@@ -14,16 +12,6 @@ static int read_air_key(struct loader *loader, const struct entry *entry, const 
     return air_set(air, key, values, entry->place, loader->report);
 }
 
-/* A key's name in the map `group`, or NULL if it is not one of that's. The wind itself is
- * `velocity` there. */
-static const char *name_within(const struct air_key *key, const char *group)
-{
-    size_t length = strlen(group);
-    if (strncmp(key->path, group, length) != 0)
-        return NULL;
-    return key->path[length] ? key->path + length + 1 : "velocity";
-}
-
 int read_air_group(struct loader *loader, const struct entry *entry, void *air)
 {
     const struct air_key *whole = air_key_named(entry->key);
@@ -32,14 +20,14 @@ int read_air_group(struct loader *loader, const struct entry *entry, void *air)
     struct key *names = NULL;
     size_t count = 0;
     for (const struct air_key *key = AIR_KEYS; key->path; key++)
-        if (name_within(key, entry->key))
+        if (air_key_name_within(key, entry->key))
             *ARENA_APPEND(loader->arena, names, count) =
-                (struct key){.name = name_within(key, entry->key)};
+                (struct key){.name = air_key_name_within(key, entry->key)};
     *ARENA_APPEND(loader->arena, names, count) = (struct key){0};
     if (check_keys(loader, entry, names) < 0)
         return -1;
     for (const struct air_key *key = AIR_KEYS; key->path; key++) {
-        const char *name = name_within(key, entry->key);
+        const char *name = air_key_name_within(key, entry->key);
         const struct entry *given = name ? entry_find(entry, name) : NULL;
         if (given && read_air_key(loader, given, key, air) < 0)
             return -1;

@@ -71,10 +71,11 @@ static int read_units(struct loader *loader, const struct entry *entry, void *to
     return 0;
 }
 
-static const struct key CHANNEL_KEYS[] = {
-    {"labels", read_labels, .required = true},
-    {"units", read_units, .offset = 0},
-    {"initial", read_values, .offset = 0},
+const struct key CHANNEL_KEYS[] = {
+    {"labels", read_labels, .required = true,
+     DOC("text or list of texts", "", "The name of each value.")},
+    {"units", read_units, DOC("text or list of texts", "none", "The unit of each value.")},
+    {"initial", read_values, DOC("value or list of values", "`0`", "Each value at the start.")},
     {0},
 };
 

@@ -36,26 +36,47 @@ static int read_mode(struct loader *loader, const struct entry *entry, void *to)
     return 0;
 }
 
-static const struct key CONTROL_KEYS[] = {
-    {"mode", read_mode, offsetof(struct control_settings, mode), .required = true},
-    {.name = "value"},
-    {"kp", read_not_negative, .offset = offsetof(struct control_settings, kp)},
-    {"kd", read_not_negative, .offset = offsetof(struct control_settings, kd)},
-    {.name = "delay"},
-    {.name = "lag"},
-    {.name = "backlash"},
-    {"group", read_name, .offset = offsetof(struct control_settings, group)},
+const struct key CONTROL_KEYS[] = {
+    {"mode", read_mode, offsetof(struct control_settings, mode), .required = true,
+     DOC("`effort` or `velocity` or `position` or `prescribed` or `rotor` or `actuator` or "
+         "`passive` or `model`",
+         "", "What the control's number means.")},
+    {"value", DOC("value",
+                  "`0` for an effort or a rotor, the file's for an actuator, and otherwise the "
+                  "initial state",
+                  "The value that applies until a controller commits another.")},
+    {"kp", read_not_negative, offsetof(struct control_settings, kp),
+     DOC("number from 0", "tuned from the model",
+         "A position servo's effort for each unit of position error.")},
+    {"kd", read_not_negative, offsetof(struct control_settings, kd),
+     DOC("number from 0", "tuned from the model",
+         "A position or velocity servo's effort for each unit of speed error.")},
+    {"delay", DOC("number from 0", "`0`", "The seconds after which a new value takes effect.")},
+    {"lag", DOC("number from 0", "`0`", "The time constant of a first-order lag, in seconds.")},
+    {"backlash", DOC("value from 0", "`0`",
+                     "The width of a gap that the value must cross before the output follows.")},
+    {"group", read_name, offsetof(struct control_settings, group),
+     DOC("text", "",
+         "Controllers then claim it apart from the object's other controls, as `OBJECT/GROUP`.")},
     {0},
 };
 
-static const struct key EVENT_KEYS[] = {
-    {"active", .required = true},
-    {"inactive", .required = true},
-    {.name = "delay"},
-    {"max_effort", read_positive_limit, .offset = offsetof(struct control_settings, max_effort)},
-    {"kp", read_not_negative, .offset = offsetof(struct control_settings, kp)},
-    {"kd", read_not_negative, .offset = offsetof(struct control_settings, kd)},
-    {"group", read_name, .offset = offsetof(struct control_settings, group)},
+const struct key EVENT_KEYS[] = {
+    {"active", .required = true,
+     DOC("map of position", "", "The position of each of its joints while it is on.")},
+    {"inactive", .required = true,
+     DOC("map of position", "", "The positions of the same joints while it is off.")},
+    {"delay", DOC("number from 0", "`0`", "The seconds after which a change takes effect.")},
+    {"max_effort", read_positive_limit, offsetof(struct control_settings, max_effort),
+     DOC("number above 0 or infinity", "the joints' own",
+         "Lowers the joints' limit of torque or force.")},
+    {"kp", read_not_negative, offsetof(struct control_settings, kp),
+     DOC("number from 0", "tuned from the model", "The effort for each unit of position error.")},
+    {"kd", read_not_negative, offsetof(struct control_settings, kd),
+     DOC("number from 0", "tuned from the model", "The effort for each unit of speed error.")},
+    {"group", read_name, offsetof(struct control_settings, group),
+     DOC("text", "",
+         "Controllers then claim it apart from the object's other controls, as `OBJECT/GROUP`.")},
     {0},
 };
 

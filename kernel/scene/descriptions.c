@@ -61,14 +61,19 @@ static int read_axis(struct loader *loader, const struct entry *entry, void *to)
 
 /* clang-format off */
 #define TYPE     {.name = "type"}
-#define LINK     {"link", read_link, .offset = 0}
-#define JOINT    {"joint", read_joint, .required = true}
-#define AXIS     {"joint", read_axis, .required = true}
-#define POSITION {"position", read_vector, .offset = offsetof(struct mounting, pose.position)}
-#define RPY      {"rpy", read_rpy, .offset = offsetof(struct mounting, pose.rotation)}
+#define LINK     {"link", read_link, \
+                  DOC("text", "the root link", "The link, MJCF site or SDF frame that it is on.")}
+#define JOINT    {"joint", read_joint, .required = true, \
+                  DOC("text", "", "For `force_torque`, the joint that it is in, even a fixed one.")}
+#define AXIS     {"joint", read_axis, .required = true, \
+                  DOC("text", "", "For the others, the moving joint that it reads or turns.")}
+#define POSITION {"position", read_vector, offsetof(struct mounting, pose.position), \
+                  DOC("list of 3 numbers", "`[0, 0, 0]`", "Where it is in that link or joint.")}
+#define RPY      {"rpy", read_rpy, offsetof(struct mounting, pose.rotation), \
+                  DOC("list of 3 angles", "`[0, 0, 0]`", "Its roll, pitch and yaw there.")}
 /* clang-format on */
 
-static const struct key *const MOUNT_KEYS[] = {
+const struct key *const MOUNT_KEYS[] = {
     [MOUNT_NONE] = (const struct key[]){TYPE, {0}},
     [MOUNT_LINK] = (const struct key[]){TYPE, LINK, {0}},
     [MOUNT_LINK_FRAME] = (const struct key[]){TYPE, LINK, POSITION, RPY, {0}},

@@ -74,9 +74,11 @@ static struct link_state state_of(struct end end)
     return state;
 }
 
-static const struct key IN_CHILD_KEYS[] = {
-    {"child_position", read_vector, .offset = offsetof(struct pose, position)},
-    {"child_orientation", read_orientation, .offset = offsetof(struct pose, rotation)},
+const struct key IN_CHILD_KEYS[] = {
+    {"child_position", read_vector, offsetof(struct pose, position),
+     DOC("list of 3 numbers", "where the two links now are", "Where the joint is in the child.")},
+    {"child_orientation", read_orientation, offsetof(struct pose, rotation),
+     DOC("list of 4 numbers", "", "The joint's quaternion in the child, beside `child_position`.")},
     {0},
 };
 
@@ -198,13 +200,20 @@ static void join(struct editor *editor, size_t reused, struct new_joint *made, s
     world_match_twins(&editor->edit->scene->world);
 }
 
+const struct key JOINT_END_KEYS[] = {
+    {"parent", DOC("text", "the root link", "A link of the object.")},
+    {"child", .required = true,
+     DOC("text", "",
+         "Another of its links, `OBJECT/LINK` or `OBJECT` for another object's, or `world`.")},
+    {0},
+};
+
 static int add_joint(struct editor *editor, const char *name, const char **resolved)
 {
-    static const struct key ends[] = {{.name = "parent"}, {"child", .required = true}, {0}};
     struct loader *loader = &editor->loader;
     const struct entry *root = &editor->root;
-    const struct key *others =
-        join_keys(ends, join_keys(POSE_KEYS, IN_CHILD_KEYS, loader->arena), loader->arena);
+    const struct key *others = join_keys(
+        JOINT_END_KEYS, join_keys(POSE_KEYS, IN_CHILD_KEYS, loader->arena), loader->arena);
     struct new_joint made = {.joint.name = arena_text(loader->arena, name)};
     struct joint *joint = &made.joint;
     struct end child;

@@ -138,10 +138,14 @@ static int check_new_link(struct editor *editor, const char *name, size_t parent
     return 0;
 }
 
+const struct key JOINT_NAME_KEYS[] = {
+    {"name", DOC("text", "`LINK_joint`", "The joint's name.")},
+    {0},
+};
+
 /* `joint` is a type, a map, or left out. */
 static int read_own_joint(struct editor *editor, struct new_joint *made)
 {
-    static const struct key others[] = {{.name = "name"}, {0}};
     struct loader *loader = &editor->loader;
     const struct entry *joint = entry_find(&editor->root, "joint");
     const struct entry *name = entry_find(joint, "name");
@@ -153,20 +157,28 @@ static int read_own_joint(struct editor *editor, struct new_joint *made)
     if ((name && read_text(loader, name, &made->joint.name) < 0) ||
         check_joint_name(editor, made->joint.name) < 0)
         return -1;
-    return read_new_joint(loader, joint && joint->value->kind == NODE_MAP ? joint : &as_map, others,
-                          made);
+    return read_new_joint(loader, joint && joint->value->kind == NODE_MAP ? joint : &as_map,
+                          JOINT_NAME_KEYS, made);
 }
+
+const struct key NEW_LINK_KEYS[] = {
+    {"parent", DOC("text", "the root link", "The link that it hangs from.")},
+    {"joint", DOC("[joint of a new link], or only its `type`", "`fixed`",
+                  "The passive joint by which it hangs.")},
+    {"shape", DOC("[shape]", "none",
+                  "Its shape, which also gives its mass and inertia, as dense as water.")},
+    {0},
+};
 
 static int add_link(struct editor *editor, const char *object, const char *name)
 {
-    static const struct key own[] = {{.name = "parent"}, {.name = "joint"}, {.name = "shape"}, {0}};
     struct loader *loader = &editor->loader;
     struct new_joint made = {0};
     struct link link;
     struct pose pose;
     if (editor_extend(editor, object) < 0 || check_name(loader, "link", name, NOWHERE) < 0 ||
         editor_parse(editor, editor->edit->text, name) < 0 ||
-        read_body(editor, join_keys(own, LINK_KEYS, loader->arena), &link, &pose) < 0)
+        read_body(editor, join_keys(NEW_LINK_KEYS, LINK_KEYS, loader->arena), &link, &pose) < 0)
         return -1;
     struct model *model = editor->target.model;
     struct site parent = read_parent(editor);
@@ -201,17 +213,22 @@ static void append_shapes(struct shape **shapes, size_t *count, const struct sha
     }
 }
 
+struct uses {
+    bool visual, collision;
+};
+
+const struct key NEW_SHAPE_KEYS[] = {
+    {"shape", .required = true, DOC("[shape]", "", "The shape.")},
+    {"visual", read_switch, offsetof(struct uses, visual),
+     DOC("boolean", "`true`", "Whether it is drawn.")},
+    {"collision", read_switch, offsetof(struct uses, collision),
+     DOC("boolean", "`true`", "Whether it collides.")},
+    {0},
+};
+
 static int add_shape(struct editor *editor, const char *object, const char *link_name)
 {
-    struct uses {
-        bool visual, collision;
-    } uses = {true, true};
-    static const struct key own[] = {
-        {"shape", .required = true},
-        {"visual", read_switch, .offset = offsetof(struct uses, visual)},
-        {"collision", read_switch, .offset = offsetof(struct uses, collision)},
-        {0},
-    };
+    struct uses uses = {true, true};
     struct loader *loader = &editor->loader;
     struct link body;
     struct pose pose;
@@ -221,9 +238,9 @@ static int add_shape(struct editor *editor, const char *object, const char *link
     struct site site =
         model_find_site(model, link_name && *link_name ? link_name : NULL, NOWHERE, loader->report);
     if (site.link == NONE || editor_parse(editor, editor->edit->text, "the new shape") < 0 ||
-        read_body(editor, own, &body, &pose) < 0 ||
+        read_body(editor, NEW_SHAPE_KEYS, &body, &pose) < 0 ||
         read_link_surface(loader, &editor->root, model, &body) < 0 ||
-        read_known_keys(loader, &editor->root, own, &uses) < 0)
+        read_known_keys(loader, &editor->root, NEW_SHAPE_KEYS, &uses) < 0)
         return -1;
     if (!uses.visual && !uses.collision)
         return report_error(loader->report, editor->root.place,

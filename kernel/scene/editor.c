@@ -64,9 +64,12 @@ int editor_extend(struct editor *editor, const char *object)
 }
 
 const struct key POSE_KEYS[] = {
-    {"position", read_vector, .offset = offsetof(struct pose, position)},
-    {"rpy", read_rpy, .offset = offsetof(struct pose, rotation)},
-    {"orientation", read_orientation, .offset = offsetof(struct pose, rotation)},
+    {"position", read_vector, offsetof(struct pose, position),
+     DOC("list of 3 numbers", "`[0, 0, 0]`", "Where it is, in the link that it is added to.")},
+    {"rpy", read_rpy, offsetof(struct pose, rotation),
+     DOC("list of 3 angles", "`[0, 0, 0]`", "Its roll, pitch and yaw in that link.")},
+    {"orientation", read_orientation, offsetof(struct pose, rotation),
+     DOC("list of 4 numbers", "", "A quaternion `[w, x, y, z]` in place of `rpy`.")},
     {0},
 };
 
@@ -135,22 +138,34 @@ struct site read_parent(struct editor *editor)
                            editor->loader.report);
 }
 
+const struct key JOINT_TYPE_KEYS[] = {
+    {"type", .required = true,
+     DOC("`fixed` or `revolute` or `continuous` or `prismatic` or `ball`", "", "How it can move.")},
+    {0},
+};
+
+const struct key JOINT_AXIS_KEYS[] = {
+    {"axis", read_direction, offsetof(struct axis, direction),
+     DOC("list of 3 numbers", "`[0, 0, 1]`",
+         "The direction that it turns about or slides along, in the joint's frame.")},
+    {0},
+};
+
 int read_new_joint(struct loader *loader, const struct entry *entry, const struct key *others,
                    struct new_joint *made)
 {
     enum { FIXED, REVOLUTE, CONTINUOUS, PRISMATIC, BALL };
     static const char *const types[] = {"fixed", "revolute", "continuous", "prismatic", "ball"};
-    static const struct key type_key[] = {{"type", .required = true}, {0}};
-    static const struct key axis_key[] = {
-        {"axis", read_direction, .offset = offsetof(struct axis, direction)}, {0}};
     struct arena *arena = loader->arena;
     struct joint *joint = &made->joint;
     const struct entry *given = entry_find(entry, "type");
     size_t type = REVOLUTE;
     if (given && read_choice(loader, given, types, COUNT_OF(types), &type) < 0)
         return -1;
-    const struct key *keys = join_keys(type_key, join_keys(others, BREAK_KEYS, arena), arena);
-    const struct key *of_axes = type == BALL ? AXIS_KEYS : join_keys(axis_key, AXIS_KEYS, arena);
+    const struct key *keys =
+        join_keys(JOINT_TYPE_KEYS, join_keys(others, BREAK_KEYS, arena), arena);
+    const struct key *of_axes =
+        type == BALL ? AXIS_KEYS : join_keys(JOINT_AXIS_KEYS, AXIS_KEYS, arena);
     *joint = (struct joint){joint->name,
                             types[type],
                             entry->place,

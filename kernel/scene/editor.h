@@ -30,9 +30,6 @@ int check_joint_name(struct editor *editor, const char *name);
 /* The link or site that the text's `parent` names, by default the root; as model_find_site. */
 struct site read_parent(struct editor *editor);
 
-/* `position`, and `rpy` or `orientation`, into a struct pose. */
-extern const struct key POSE_KEYS[];
-
 /* A joint that is not part of a model yet. */
 struct new_joint {
     struct joint joint;

@@ -36,10 +36,27 @@ struct fmu_reader {
     struct table outputs; /* of all FMUs: "VARIABLE=UNIT=FILE" by path */
 };
 
-static const struct key FMU_KEYS[] = {
-    {"file", .required = true}, {.name = "period"},  {.name = "parameters"},
-    {.name = "inputs"},         {.name = "outputs"}, {.name = "units"},
-    {.name = "timeout"},        {.name = "log"},     {0},
+const struct key FMU_KEYS[] = {
+    {"file", .required = true,
+     DOC("text", "", "The FMU's archive, as a `package://` URI or a path from the scene file.")},
+    {"period",
+     DOC("number above 0", "the scene's step",
+         "The seconds of each communication step, which must be a whole number of steps.")},
+    {"parameters", DOC("map of text or list of texts", "",
+                       "Values for its variables, which are set before it is initialised.")},
+    {"inputs",
+     DOC("map of text", "",
+         "For each input variable, the element of a signal that it reads, as `PATH[LABEL]`.")},
+    {"outputs", DOC("map of text or list of texts or nothing", "",
+                    "For each of one or more variables, the controls that it sets, as "
+                    "`OWNER/control[LABEL]`; `[]` only publishes it.")},
+    {"units", DOC("map of text", "the FMU's own", "The units of wired variables.")},
+    {"timeout",
+     DOC("number above 0 or infinity", "`60`",
+         "The seconds on the wall clock after which a call into the FMU counts as a failure.")},
+    {"log", DOC("boolean", "`false`",
+                "Prints the FMU's debug messages, besides its warnings and errors.")},
+    {0},
 };
 
 /* Adds --FLAG=VARIABLE=VALUE. */

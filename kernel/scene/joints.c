@@ -48,21 +48,38 @@ static int read_max_velocity(struct loader *loader, const struct entry *entry, v
 }
 
 const struct key AXIS_KEYS[] = {
-    {"damping", read_not_negative, .offset = offsetof(struct axis, damping)},
-    {"friction", read_not_negative, .offset = offsetof(struct axis, friction)},
-    {"armature", read_not_negative, .offset = offsetof(struct axis, armature)},
-    {"stiffness", read_not_negative, .offset = offsetof(struct axis, stiffness)},
-    {"spring_reference", read_spring_reference, .offset = 0},
-    {"lower", read_lower, .offset = 0},
-    {"upper", read_upper, .offset = 0},
-    {"max_effort", read_positive_limit, .offset = offsetof(struct axis, max_effort)},
-    {"max_velocity", read_max_velocity, .offset = 0},
+    {"damping", read_not_negative, offsetof(struct axis, damping),
+     DOC("number from 0", "the file's", "The effort that resists each unit of speed.")},
+    {"friction", read_not_negative, offsetof(struct axis, friction),
+     DOC("number from 0", "the file's", "Dry friction, as an effort.")},
+    {"armature", read_not_negative, offsetof(struct axis, armature),
+     DOC("number from 0", "the file's", "Added inertia, such as that of a geared motor.")},
+    {"stiffness", read_not_negative, offsetof(struct axis, stiffness),
+     DOC("number from 0", "the file's",
+         "The effort of a spring for each unit of distance from `spring_reference`.")},
+    {"spring_reference", read_spring_reference,
+     DOC("position", "the file's", "The position at which the spring is at rest.")},
+    {"lower", read_lower,
+     DOC("position or infinity", "the file's",
+         "The lowest position; `-.inf` takes the limit away.")},
+    {"upper", read_upper,
+     DOC("position or infinity", "the file's",
+         "The highest position; `.inf` takes the limit away.")},
+    {"max_effort", read_positive_limit, offsetof(struct axis, max_effort),
+     DOC("number above 0 or infinity", "the file's",
+         "The greatest torque or force of its motor; `.inf` takes the limit away.")},
+    {"max_velocity", read_max_velocity,
+     DOC("speed from 0 or infinity", "the file's",
+         "The greatest speed; `.inf` or 0 takes the limit away.")},
     {0},
 };
 
 const struct key BREAK_KEYS[] = {
-    {"break_force", read_not_negative, .offset = offsetof(struct joint, break_force)},
-    {"break_torque", read_not_negative, .offset = offsetof(struct joint, break_torque)},
+    {"break_force", read_not_negative, offsetof(struct joint, break_force),
+     DOC("number from 0", "`0`",
+         "The force in N at which the joint, even a fixed one, lets its child go; 0 is never.")},
+    {"break_torque", read_not_negative, offsetof(struct joint, break_torque),
+     DOC("number from 0", "`0`", "The torque in Nm at which it does so; 0 is never.")},
     {0},
 };
 
@@ -85,22 +102,27 @@ int check_axis_limits(struct loader *loader, const struct entry *entry, struct j
     return 0;
 }
 
+struct gear {
+    const char *joint;
+    double multiplier, offset;
+};
+
+const struct key GEAR_KEYS[] = {
+    {"joint", read_text, offsetof(struct gear, joint), .required = true,
+     DOC("text", "", "The joint that this one follows.")},
+    {"multiplier", read_number, offsetof(struct gear, multiplier),
+     DOC("number", "`1`", "The factor on that joint's position.")},
+    {"offset", DOC("position", "`0`", "What is added to the product.")},
+    {0},
+};
+
 /* Makes the axis, and those that follow it, follow the head of the named joint's chain. */
 static int read_mimic(struct loader *loader, const struct entry *entry, struct model *model,
                       size_t index)
 {
-    struct gear {
-        const char *joint;
-        double multiplier, offset;
-    } gear = {.multiplier = 1};
-    static const struct key keys[] = {
-        {"joint", read_text, offsetof(struct gear, joint), .required = true},
-        {"multiplier", read_number, .offset = offsetof(struct gear, multiplier)},
-        {.name = "offset"},
-        {0},
-    };
+    struct gear gear = {.multiplier = 1};
     const struct entry *offset = entry_find(entry, "offset");
-    if (read_keys(loader, entry, keys, &gear) < 0 ||
+    if (read_keys(loader, entry, GEAR_KEYS, &gear) < 0 ||
         (offset &&
          read_on_axis(loader, offset, &model->axes[index], read_number, &gear.offset) < 0))
         return -1;
@@ -151,11 +173,15 @@ static int override_joint(struct loader *loader, const struct entry *entry, stru
     return matched && read_known_keys(loader, entry, BREAK_KEYS, joint) < 0 ? -1 : matched;
 }
 
+const struct key MIMIC_KEYS[] = {
+    {"mimic", DOC("[mimic]", "the file's", "Makes it follow another joint, as through a gearbox.")},
+    {0},
+};
+
 static int check_joint_keys(struct loader *loader, const struct entry *entry,
                             const struct model *model, struct arena *scratch)
 {
-    static const struct key mimic[] = {{.name = "mimic"}, {0}};
-    const struct key *keys = join_keys(BREAK_KEYS, mimic, scratch);
+    const struct key *keys = join_keys(BREAK_KEYS, MIMIC_KEYS, scratch);
     if (check_keys(loader, entry, join_keys(AXIS_KEYS, keys, scratch)) < 0)
         return -1;
     for (const struct key *key = keys; model->native && key->name; key++)
@@ -231,19 +257,21 @@ static int read_initial_velocity(struct loader *loader, const struct entry *entr
     return read_axis_velocity(loader, entry, axis, read_number, &axis->velocity);
 }
 
+const struct key STATE_KEYS[] = {
+    {"position", read_initial_position,
+     DOC("position", "the file's", "The position, which must be within the joint's limits.")},
+    {"velocity", read_initial_velocity, DOC("speed", "`0`", "The velocity.")},
+    {0},
+};
+
 static int read_state(struct loader *loader, const struct entry *entry, struct model *model,
                       const struct names *names)
 {
-    static const struct key keys[] = {
-        {"position", read_initial_position, .offset = 0},
-        {"velocity", read_initial_velocity, .offset = 0},
-        {0},
-    };
     size_t index = find_independent_axis(loader, entry, names);
     if (index == NONE)
         return -1;
     struct axis *axis = &model->axes[index];
-    return entry->value->kind == NODE_MAP ? read_keys(loader, entry, keys, axis)
+    return entry->value->kind == NODE_MAP ? read_keys(loader, entry, STATE_KEYS, axis)
                                           : read_initial_position(loader, entry, axis);
 }
 

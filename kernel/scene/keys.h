@@ -1,5 +1,6 @@
 /* Tables of keys, and the readers of plain values that their rows name. To add a key to the scene,
- * add a row to the table of the map that it belongs in. */
+ * add a row to the table of the map that it belongs in. The manual's reference and the JSON Schema
+ * are made from the same rows: see reference.h. */
 #ifndef YOKE_SCENE_KEYS_H
 #define YOKE_SCENE_KEYS_H
 
@@ -20,7 +21,14 @@ struct key {
     value_reader *read; /* NULL: the table's owner reads it, by entry_find */
     size_t offset;      /* of `to` in the struct that the table fills; 0 also gives all of it */
     bool required;
+    struct {
+        const char *type;  /* in the words that tools/schema/key_types.py describes */
+        const char *usual; /* what holds without the key, or "" */
+        const char *help;
+    } doc;
 };
+
+#define DOC(type, usual, help) .doc = {type, usual, help}
 
 /* Refuses unknown and missing keys. The table ends with a NULL name. */
 int check_keys(struct loader *loader, const struct entry *map, const struct key *keys);

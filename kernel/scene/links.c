@@ -30,10 +30,17 @@ static int read_link_inertia(struct loader *loader, const struct entry *entry, v
 }
 
 const struct key LINK_KEYS[] = {
-    {"mass", read_link_mass, .offset = 0},
-    {"center", read_vector, .offset = offsetof(struct link, center)},
-    {"inertia", read_link_inertia, .offset = 0},
-    {.name = "self_collide"},
+    {"mass", read_link_mass,
+     DOC("number from 0", "the file's", "The mass in kg; the inertia is scaled in proportion.")},
+    {"center", read_vector, offsetof(struct link, center),
+     DOC("list of 3 numbers", "the file's", "The centre of mass, in the link's frame.")},
+    {"inertia", read_link_inertia,
+     DOC("list of 3 numbers or list of 6 numbers", "the file's",
+         "`[xx, yy, zz]` or `[xx, yy, zz, xy, xz, yz]` in kg m², about the centre of mass and in "
+         "the link's axes.")},
+    {"self_collide", DOC("boolean", "the object's",
+                         "Whether it collides with the object's other links; two links collide if "
+                         "either says so.")},
     {0},
 };
 

@@ -5,6 +5,7 @@
 #include "kernel/devices/actuators/motors.h"
 #include "kernel/scene/limits.h"
 #include "kernel/scene/names.h"
+#include "kernel/scene/reference.h"
 
 /* Within these, a step's wall-clock time is a sound number of nanoseconds. */
 #define SHORTEST_STEP 1e-9
@@ -42,6 +43,10 @@ int take_models(struct loader *loader, const struct model_file *file, struct pla
 /* Adds the entries of `objects`, which may be NULL, to the world file's models, and gives all their
  * devices. Call after the clock, the origin and the ground. */
 int read_objects(struct loader *loader, const struct entry *objects, struct scene *scene);
+
+void set_default_limits(struct scene *scene);
+value_reader read_limits;
+value_reader read_origin;
 
 value_reader read_air_group; /* `wind` or `atmosphere`, into a struct air */
 value_reader read_magnetic_field;
@@ -117,9 +122,6 @@ size_t find_parent_object(struct loader *loader, const struct entry *parent,
 int read_mounting(struct loader *loader, const struct entry *entry,
                   const struct object_ref *target);
 
-/* Into a struct shape. */
-extern const struct key SURFACE_KEYS[];
-
 /* As check_keys, for a map that may have `others` and all that read_link_surface reads. */
 int check_surface_keys(struct loader *loader, const struct entry *map, const struct key *others);
 
@@ -165,12 +167,6 @@ value_reader read_base;
 value_reader read_joint_overrides;
 value_reader read_link_overrides;
 value_reader read_initial; /* after the events, whose starting positions it overrides */
-
-/* Into a struct link, and a struct axis. */
-extern const struct key LINK_KEYS[], AXIS_KEYS[];
-
-/* Into a struct joint. */
-extern const struct key BREAK_KEYS[];
 
 /* After AXIS_KEYS: checks the limits that the entry gives, and starts the axis within them. */
 int check_axis_limits(struct loader *loader, const struct entry *entry, struct joint *joint,

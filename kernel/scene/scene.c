@@ -10,12 +10,7 @@
 #include "kernel/scene/secrets.h"
 #include "shm/base/number.h"
 
-enum { FEWEST_PARTICIPANTS = 2, DEFAULT_PARTICIPANTS = 64, MOST_PARTICIPANTS = 1024 };
 enum { MOST_COPIES = 65536 };
-enum { DEFAULT_SPARE_VALUES = 65536, MOST_SPARE_VALUES = 1 << 22 };
-enum { MEGABYTE = 1 << 20, DEFAULT_SPARE_MEGABYTES = 64, MOST_SPARE_MEGABYTES = 1024 };
-enum { DEFAULT_HISTORY_MEGABYTES = 64, MOST_HISTORY_MEGABYTES = 4096 };
-enum { DEFAULT_IMAGE_MEGABYTES = 256 };
 
 #define DEFAULT_ENGINE "mujoco"
 #define SLOWEST_FACTOR 1e-6
@@ -67,16 +62,27 @@ static int read_factor(struct loader *loader, const struct entry *entry, void *t
     return 0;
 }
 
+const struct key CLOCK_KEYS[] = {
+    {"step", read_step, offsetof(struct scene, world.step_size),
+     DOC("number from 1e-9 to 3600", "`0.001`, unless a file gives another",
+         "The simulated seconds of one physics step.")},
+    {"mode", read_mode, offsetof(struct scene, mode),
+     DOC("`lockstep` or `realtime`", "`lockstep`",
+         "In lockstep, time waits for the controllers; in realtime it follows the wall clock and "
+         "waits for nobody.")},
+    {"real_time_factor", read_factor, offsetof(struct scene, real_time_factor),
+     DOC("number from 0", "`0` in lockstep, `1` in realtime",
+         "Simulated seconds for each second of the wall clock; 0 is as fast as possible, which "
+         "realtime cannot be.")},
+    {"wait_for",
+     DOC("text or list of texts", "the claims of each object with `controls`, and all channels",
+         "The claims without which lockstep time stands still.")},
+    {0},
+};
+
 static int read_clock(struct loader *loader, const struct entry *entry, void *scene)
 {
-    static const struct key keys[] = {
-        {"step", read_step, .offset = offsetof(struct scene, world.step_size)},
-        {"mode", read_mode, .offset = offsetof(struct scene, mode)},
-        {"real_time_factor", read_factor, .offset = offsetof(struct scene, real_time_factor)},
-        {.name = "wait_for"},
-        {0},
-    };
-    return read_keys(loader, entry, keys, scene);
+    return read_keys(loader, entry, CLOCK_KEYS, scene);
 }
 
 static int read_ground(struct loader *loader, const struct entry *entry, void *to)
@@ -117,92 +123,9 @@ static int read_paths(struct loader *loader, const struct entry *entry, void *to
     return 0;
 }
 
-static int read_participants(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_count(loader, entry, FEWEST_PARTICIPANTS, MOST_PARTICIPANTS, to);
-}
-
 static int read_copies(struct loader *loader, const struct entry *entry, void *to)
 {
     return read_count(loader, entry, 0, MOST_COPIES, to);
-}
-
-static int read_spare_values(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_count(loader, entry, 0, MOST_SPARE_VALUES, to);
-}
-
-static int read_megabytes(struct loader *loader, const struct entry *entry, void *to)
-{
-    if (read_count(loader, entry, 0, MOST_SPARE_MEGABYTES, to) < 0)
-        return -1;
-    *(size_t *)to *= MEGABYTE;
-    return 0;
-}
-
-static int read_history(struct loader *loader, const struct entry *entry, void *to)
-{
-    if (read_count(loader, entry, 0, MOST_HISTORY_MEGABYTES, to) < 0)
-        return -1;
-    *(size_t *)to *= MEGABYTE;
-    return 0;
-}
-
-static int read_limits(struct loader *loader, const struct entry *entry, void *scene)
-{
-    static const struct key keys[] = {
-        {"participants", read_participants, .offset = offsetof(struct scene, most_participants)},
-        {"values", read_spare_values, .offset = offsetof(struct scene, spare_values)},
-        {"history", read_history, .offset = offsetof(struct scene, history_bytes)},
-        {"geometry", read_megabytes, .offset = offsetof(struct scene, spare_geometry)},
-        {"images", read_megabytes, .offset = offsetof(struct scene, spare_images)},
-        {0},
-    };
-    return read_keys(loader, entry, keys, scene);
-}
-
-/* Here alone a plain number is in degrees. */
-static int read_degrees(struct loader *loader, const struct entry *entry, int most, double *to)
-{
-    const char *text = entry->value->text;
-    const char *expected = arena_format(loader->arena, "degrees from %d to %d", -most, most);
-    if (!angle_unit_fits(number_parse_angle(text, to), "rad"))
-        return read_between(loader, entry, -most, most, expected, to);
-    if (strstr(text, "rad"))
-        *to *= 180 / M_PI;
-    else
-        number_scan(text, to);
-    return fabs(*to) <= most ? 0 : wrong_value(loader, entry, expected);
-}
-
-static int read_latitude(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_degrees(loader, entry, 90, to);
-}
-
-static int read_longitude(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_degrees(loader, entry, 180, to);
-}
-
-static int read_heading(struct loader *loader, const struct entry *entry, void *to)
-{
-    return read_degrees(loader, entry, 360, to);
-}
-
-static int read_origin(struct loader *loader, const struct entry *entry, void *to)
-{
-    static const struct key keys[] = {
-        {"latitude", read_latitude, offsetof(struct geodetic, latitude), .required = true},
-        {"longitude", read_longitude, offsetof(struct geodetic, longitude), .required = true},
-        {"altitude", read_number, .offset = offsetof(struct geodetic, altitude)},
-        {"heading", read_heading, .offset = offsetof(struct geodetic, heading)},
-        {0},
-    };
-    struct scene *scene = to;
-    scene->has_origin = true;
-    scene->origin = (struct geodetic){0};
-    return read_keys(loader, entry, keys, &scene->origin);
 }
 
 static int read_world(struct loader *loader, const struct entry *entry, void *to)
@@ -223,25 +146,52 @@ static int read_world(struct loader *loader, const struct entry *entry, void *to
 }
 
 /* The world comes before the keys that win over it. Those without a reader come after the rest. */
-static const struct key SCENE_KEYS[] = {
-    {.name = "version"},
-    {"engine", read_engine, .offset = 0},
-    {"paths", read_paths, .offset = 0},
-    {"world", read_world, .offset = 0},
-    {"clock", read_clock, .offset = 0},
-    {"gravity", read_vector, .offset = offsetof(struct scene, world.gravity)},
-    {"origin", read_origin, .offset = 0},
-    {"wind", read_air_group, .offset = offsetof(struct scene, air)},
-    {"atmosphere", read_air_group, .offset = offsetof(struct scene, air)},
-    {"magnetic_field", read_magnetic_field, .offset = 0},
-    {"ground", read_ground, .offset = offsetof(struct scene, world)},
-    {"seed", read_whole, .offset = offsetof(struct scene, seed)},
-    {"copies", read_copies, .offset = offsetof(struct scene, copies)},
-    {"limits", read_limits, .offset = 0},
-    {.name = "objects"},
-    {.name = "channels"},
-    {.name = "adapters"},
-    {.name = "fmus"},
+const struct key SCENE_KEYS[] = {
+    {"version", DOC("whole number from 1 to 1", "`1`",
+                    "The version of the scene format; a newer one than Yoke knows is an error.")},
+    {"engine", read_engine,
+     DOC("text", "`mujoco`",
+         "The physics engine: `mujoco`, `ode`, or one that you have installed.")},
+    {"paths", read_paths,
+     DOC("text or list of texts", "",
+         "Folders in which to look for `package://` and `model://` URIs, relative to the scene "
+         "file.")},
+    {"world", read_world,
+     DOC("text", "", "An SDF world file, each of whose models becomes an object.")},
+    {"clock", read_clock,
+     DOC("[clock]", "",
+         "The step size, and how simulated time follows the controllers or the wall clock.")},
+    {"gravity", read_vector, offsetof(struct scene, world.gravity),
+     DOC("list of 3 numbers", "`[0, 0, -9.81]`, unless a file gives another",
+         "The acceleration of gravity in m/s², in the world's axes.")},
+    {"origin", read_origin,
+     DOC("[origin]", "", "Where the world's origin is on Earth, which a GPS needs.")},
+    {"wind", read_air_group, offsetof(struct scene, air),
+     DOC("list of 3 numbers from -1000 to 1000 or [wind]", "still air",
+         "The wind; a list is its mean velocity east, north and up in m/s.")},
+    {"atmosphere", read_air_group, offsetof(struct scene, air),
+     DOC("[atmosphere]", "the standard atmosphere",
+         "The temperature and the pressure of the air.")},
+    {"magnetic_field", read_magnetic_field,
+     DOC("list of 3 numbers from -100 to 100", "the Earth's at the `origin`",
+         "The magnetic field east, north and up, in tesla.")},
+    {"ground", read_ground, offsetof(struct scene, world),
+     DOC("boolean or [surface]", "`false`", "Adds an endless plane at z = 0.")},
+    {"seed", read_whole, offsetof(struct scene, seed),
+     DOC("whole number from 0", "`0`", "The seed of sensor noise and turbulence, below 2^64.")},
+    {"copies", read_copies, offsetof(struct scene, copies),
+     DOC("whole number from 0 to 65536", "`0`",
+         "Runs this many independent copies of the world; 0 is a single run.")},
+    {"limits", read_limits,
+     DOC("[limits]", "",
+         "How much room is set aside for processes, for rewinding, and for what is added at run "
+         "time.")},
+    {"objects", DOC("map of [object]", "", "The robots and all other bodies, by name.")},
+    {"channels", DOC("map of [channel]", "", "Values that one process passes to others, by name.")},
+    {"adapters",
+     DOC("[adapters]", "",
+         "The programs that `yoke run` starts beside the simulation, with their settings.")},
+    {"fmus", DOC("map of [FMU]", "", "The co-simulation FMUs to run, by name.")},
     {0},
 };
 
@@ -298,12 +248,7 @@ static struct scene default_scene(const char *file)
         .engine = DEFAULT_ENGINE,
         .mode = YOKE_LOCKSTEP,
         .real_time_factor = NAN, /* until the mode is final */
-        .most_participants = DEFAULT_PARTICIPANTS,
-        .spare_values = DEFAULT_SPARE_VALUES,
-        .spare_geometry = (size_t)DEFAULT_SPARE_MEGABYTES * MEGABYTE,
-        .history_bytes = (size_t)DEFAULT_HISTORY_MEGABYTES * MEGABYTE,
         .air = STILL_AIR,
-        .spare_images = (size_t)DEFAULT_IMAGE_MEGABYTES * MEGABYTE,
         .world = {.step_size = DEFAULT_STEP_SIZE,
                   .gravity = {0, 0, -9.81},
                   .ground = {.type = YOKE_PLANE,
@@ -354,6 +299,7 @@ int scene_load(struct scene *scene, const char *file, const struct scene_flags *
     const char *engine = flags->engine ? flags->engine : DEFAULT_ENGINE;
     struct loader loader = scene_loader(flags, flags->paths, engine, arena, report);
     *scene = default_scene(arena_text(arena, with_root(&loader, file)));
+    set_default_limits(scene);
     if (take_argument_flags(&loader, flags->arguments) < 0 || read_file(&loader, flags, scene) < 0)
         return -1;
     settle_magnetic_field(scene);

@@ -44,18 +44,23 @@ static int read_sphere(struct loader *loader, const struct entry *entry, void *t
     return 0;
 }
 
+struct rod {
+    double radius, length;
+};
+
+const struct key CYLINDER_KEYS[] = {
+    {"radius", read_positive, offsetof(struct rod, radius), .required = true,
+     DOC("number above 0", "", "The radius in metres.")},
+    {"length", read_positive, offsetof(struct rod, length), .required = true,
+     DOC("number above 0", "", "The length along z, without the caps of a capsule.")},
+    {0},
+};
+
 static int read_cylinder(struct loader *loader, const struct entry *entry, void *to)
 {
-    struct rod {
-        double radius, length;
-    } rod = {0};
-    static const struct key keys[] = {
-        {"radius", read_positive, offsetof(struct rod, radius), .required = true},
-        {"length", read_positive, offsetof(struct rod, length), .required = true},
-        {0},
-    };
+    struct rod rod = {0};
     struct shape *shape = to;
-    if (read_keys(loader, entry, keys, &rod) < 0)
+    if (read_keys(loader, entry, CYLINDER_KEYS, &rod) < 0)
         return -1;
     shape->type = YOKE_CYLINDER;
     shape->size = (struct vec3){2 * rod.radius, 2 * rod.radius, rod.length};
@@ -119,16 +124,27 @@ static int load_heightmap(struct loader *loader, const struct entry *entry,
     return shape->mesh ? 0 : report_error(loader->report, place, "%s", loader->report->error);
 }
 
-static const struct key SHAPE_KEYS[] = {
-    {"box", read_box, .offset = offsetof(struct shape_settings, shape)},
-    {"sphere", read_sphere, .offset = offsetof(struct shape_settings, shape)},
-    {"cylinder", read_cylinder, .offset = offsetof(struct shape_settings, shape)},
-    {"capsule", read_capsule, .offset = offsetof(struct shape_settings, shape)},
-    {"ellipsoid", read_ellipsoid, .offset = offsetof(struct shape_settings, shape)},
-    {"mesh", read_text, .offset = offsetof(struct shape_settings, mesh)},
-    {"heightmap", read_text, .offset = offsetof(struct shape_settings, heightmap)},
-    {"scale", read_scale, .offset = 0},
-    {"size", read_size, .offset = 0},
+const struct key SHAPE_KEYS[] = {
+    {"box", read_box, offsetof(struct shape_settings, shape),
+     DOC("list of 3 numbers above 0", "", "A box with these full side lengths.")},
+    {"sphere", read_sphere, offsetof(struct shape_settings, shape),
+     DOC("number above 0", "", "A sphere with this radius.")},
+    {"cylinder", read_cylinder, offsetof(struct shape_settings, shape),
+     DOC("[cylinder]", "", "A cylinder along z.")},
+    {"capsule", read_capsule, offsetof(struct shape_settings, shape),
+     DOC("[cylinder]", "", "A cylinder along z with a half sphere on each end.")},
+    {"ellipsoid", read_ellipsoid, offsetof(struct shape_settings, shape),
+     DOC("list of 3 numbers above 0", "",
+         "An ellipsoid with these full extents, which are twice its radii.")},
+    {"mesh", read_text, offsetof(struct shape_settings, mesh),
+     DOC("text", "", "An STL, OBJ or COLLADA file.")},
+    {"heightmap", read_text, offsetof(struct shape_settings, heightmap),
+     DOC("text", "", "A PNG image of terrain, which needs a `size`.")},
+    {"scale", read_scale,
+     DOC("number or list of 3 numbers", "`1`",
+         "Scales a mesh by one factor, or by one for each axis.")},
+    {"size", read_size,
+     DOC("list of 3 numbers above 0", "", "The full extents of a heightmap, in metres.")},
     {0},
 };
 

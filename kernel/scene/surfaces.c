@@ -85,18 +85,41 @@ static int read_texture(struct loader *loader, const struct entry *entry, void *
 }
 
 const struct key SURFACE_KEYS[] = {
-    {"friction", read_friction, .offset = 0},
-    {"friction2", read_friction2, .offset = 0},
-    {"friction_direction", read_friction_direction, .offset = 0},
-    {"slip", read_slip, .offset = offsetof(struct shape, traction.slip)},
-    {"torsional_friction", read_not_negative, .offset = offsetof(struct shape, traction.torsional)},
-    {"rolling_friction", read_not_negative, .offset = offsetof(struct shape, traction.rolling)},
-    {"restitution", read_fraction, .offset = offsetof(struct shape, restitution)},
-    {"collide_bitmask", read_collide_mask, .offset = offsetof(struct shape, masks)},
-    {"category_bitmask", read_category_mask, .offset = offsetof(struct shape, masks)},
-    {"texture", read_texture, .offset = 0},
-    {"texture_size", read_positive, .offset = offsetof(struct shape, texture_size)},
-    {"color", read_color, .offset = offsetof(struct shape, color)},
+    {"friction", read_friction,
+     DOC("number from 0", "`1`",
+         "The coefficient of friction; a contact takes the smaller of its two.")},
+    {"friction2", read_friction2,
+     DOC("number from 0", "`friction`", "The coefficient across `friction_direction`.")},
+    {"friction_direction", read_friction_direction,
+     DOC("list of 3 numbers", "the world's x axis",
+         "The direction in which `friction` holds, in the link's axes.")},
+    {"slip", read_slip, offsetof(struct shape, traction.slip),
+     DOC("number from 0 or list of 2 numbers from 0", "`0`",
+         "The m/s of slipping for each newton of friction, as one number or `[along, across]`.")},
+    {"torsional_friction", read_not_negative, offsetof(struct shape, traction.torsional),
+     DOC("number from 0", "`0`",
+         "The greatest torque against turning about the normal, in Nm for each newton of normal "
+         "force; a contact takes the larger.")},
+    {"rolling_friction", read_not_negative, offsetof(struct shape, traction.rolling),
+     DOC("number from 0", "`0`", "The same against rolling.")},
+    {"restitution", read_fraction, offsetof(struct shape, restitution),
+     DOC("number from 0 to 1", "`0`",
+         "The share of its speed with which a body bounces back; a contact takes the larger.")},
+    {"collide_bitmask", read_collide_mask, offsetof(struct shape, masks),
+     DOC("whole number from 0 to 65535", "`0xffff`",
+         "The categories that it collides with; two shapes collide if either is in a category that "
+         "the other collides with.")},
+    {"category_bitmask", read_category_mask, offsetof(struct shape, masks),
+     DOC("whole number from 0 to 65535", "`collide_bitmask`", "The categories that it is in.")},
+    {"texture", read_texture,
+     DOC("text", "",
+         "A PNG or JPEG file, which replaces the colour and is tinted by a `color` beside it.")},
+    {"texture_size", read_positive, offsetof(struct shape, texture_size),
+     DOC("number above 0", "once on each face",
+         "The metres after which the texture repeats, on a shape without texture coordinates.")},
+    {"color", read_color, offsetof(struct shape, color),
+     DOC("list of 3 to 4 numbers from 0 to 1", "grey",
+         "Red, green, blue and an optional opacity.")},
     {0},
 };
 
@@ -153,11 +176,20 @@ int read_link_surface(struct loader *loader, const struct entry *map, const stru
     return entry_find(map, "friction_frame") ? read_friction_frame(loader, map, model, link) : 0;
 }
 
+const struct key LINK_SURFACE_KEYS[] = {
+    {"friction_frame",
+     DOC("text", "the link itself",
+         "Another link of the object, in whose axes the `friction_direction` beside it is given.")},
+    {"concave",
+     DOC("boolean", "`true`, unless the file asks for hulls",
+         "Whether meshes collide as they are drawn, rather than as their convex hulls.")},
+    {0},
+};
+
 int check_surface_keys(struct loader *loader, const struct entry *map, const struct key *others)
 {
-    static const struct key of_links[] = {{.name = "friction_frame"}, {.name = "concave"}, {0}};
     struct arena scratch = {0};
-    const struct key *keys = join_keys(SURFACE_KEYS, of_links, &scratch);
+    const struct key *keys = join_keys(SURFACE_KEYS, LINK_SURFACE_KEYS, &scratch);
     int result = check_keys(loader, map, join_keys(others, keys, &scratch));
     arena_free(&scratch);
     return result;

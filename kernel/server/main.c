@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kernel/scene/reference.h"
 #include "kernel/server/server.h"
 #include "kernel/server/timing.h"
 #include "shm/base/supervisor_socket.h"
@@ -16,7 +17,7 @@ struct settings {
     struct scheduling scheduling;
     const char *name, *group;
     uint64_t steps, supervisor_socket, check;
-    bool recorded, engines;
+    bool recorded, engines, keys;
 };
 
 #define AT(member) offsetof(struct settings, member)
@@ -50,6 +51,7 @@ static const struct usage usage = {
          "the socket to the supervisor"},
         {"check", FLAG_WHOLE, AT(check), "FD", "build the segment in this file, step, and exit"},
         {"engines", FLAG_SWITCH, AT(engines), NULL, "list the engines"},
+        {"keys", FLAG_SWITCH, AT(keys), NULL, "describe the keys of scenes, as lines of JSON"},
         {0},
     },
 };
@@ -181,6 +183,10 @@ static int run(char **words, struct arena *arena, struct report *report)
         return result == OPTIONS_HELP ? 0 : -1;
     if (settings.engines)
         return list_engines(arena, report);
+    if (settings.keys) {
+        print_scene_keys(stdout, arena);
+        return 0;
+    }
     const char *file = arguments.operands.count ? arguments.operands.items[0]
                        : arguments.rest         ? arguments.rest[0]
                                                 : NULL;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shm/base/json.h"
 #include "shm/base/number.h"
 #include "shm/base/text.h"
 
@@ -20,6 +21,28 @@ static void print_help(const struct usage *usage)
         printf("  %-20s %s\n", left, flag->help);
     }
     printf("  %-20s %s\n", "--help", "show this text");
+}
+
+/* For --help=json, from which tools/schema learns what a scene may say to an adapter. */
+static void print_help_as_json(const struct usage *usage)
+{
+    static const char *const kinds[] = {[FLAG_SWITCH] = "switch",
+                                        [FLAG_TEXT] = "text",
+                                        [FLAG_NUMBER] = "number",
+                                        [FLAG_WHOLE] = "whole",
+                                        [FLAG_LIST] = "list"};
+    struct json json = {.out = stdout};
+    json_begin_object(&json, NULL);
+    json_text(&json, "description", usage->description);
+    json_begin_array(&json, "flags");
+    for (const struct flag *flag = usage->flags; flag->name; flag++)
+        if (flag->help)
+            json_texts(
+                &json, NULL,
+                (const char *[]){flag->name, kinds[flag->kind], flag->placeholder, flag->help}, 4);
+    json_end_array(&json);
+    json_end_object(&json);
+    json_end_line(&json);
 }
 
 static bool is_dash(char c)
@@ -190,6 +213,10 @@ int options_parse(const struct usage *usage, char **words, void *values, struct 
         }
         if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
             print_help(usage);
+            return OPTIONS_HELP;
+        }
+        if (!strcmp(word, "--help=json")) {
+            print_help_as_json(usage);
             return OPTIONS_HELP;
         }
         if (is_operand)

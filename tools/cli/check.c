@@ -19,7 +19,7 @@ static const struct usage USAGE = {
     "yoke check FILE [FLAGS]",
     "Loads a scene or a model, lists what it holds and every warning, and exits.\n"
     "It initialises each of the scene's FMUs once, which runs their code with your rights.\n"
-    "It starts no other adapter, and disturbs no running simulation.\n",
+    "It checks the keys of Yoke's own adapters, and disturbs no running simulation.\n",
     (const struct flag[]){
         KERNEL_FLAGS(struct settings),
         {"steps", FLAG_WHOLE, offsetof(struct settings, kernel.steps), "K",
@@ -40,27 +40,39 @@ static void warn_of_missing_adapters(struct cli *cli, const struct kernel_proces
     }
 }
 
-/* Only yoke-fmi can tell whether the scene fits an FMU. It prints its own errors. */
-static int check_fmus(struct cli *cli, const struct kernel_process *kernel)
+/* Yoke's own adapters parse their flags in order, and do nothing else once they come to --help.
+ * What another program would do is unknown, so that is never started. */
+static bool stops_at_help(const char *program)
+{
+    static const char *const own[] = {"view", "record",    "optics", "click",
+                                      "ros2", "rosbridge", "px4",    "ardupilot"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        found |= !strcmp(own[i], program);
+    return found;
+}
+
+/* Only an adapter knows its keys, and only yoke-fmi can tell whether the scene fits an FMU. Each
+ * prints its own errors. */
+static int check_adapter(struct cli *cli, const struct scene_adapter *adapter, int segment)
 {
     struct arena *arena = &cli->arena;
-    const char *program = install_find_program(arena, "fmi");
-    for (size_t i = 0; program && i < kernel->adapter_count; i++) {
-        if (strcmp(kernel->adapters[i].program, "fmi") != 0)
-            continue;
-        struct child child = {.options = {PROCESS_OWN_GROUP, .parent_death_signal = SIGTERM,
-                                          .input = PROCESS_DEV_NULL, .output = STDERR_FILENO,
-                                          .inherited = {kernel->segment}}};
-        words_add(arena, &child.arguments, program);
-        words_add(arena, &child.arguments,
-                  arena_format(arena, "--check=" SEGMENT_PATH, kernel->segment));
-        child_pass_settings(&child, &kernel->adapters[i], arena);
-        int status = child_start(cli, &child, 0) ? process_exit_status(process_wait(child.pid))
-                                                 : EXIT_RUN_FAILED;
-        if (status != 0)
-            return status == EXIT_BAD_INPUT ? status : EXIT_RUN_FAILED;
-    }
-    return 0;
+    const char *program = install_find_program(arena, adapter->program);
+    bool is_fmu = !strcmp(adapter->program, "fmi");
+    if (!program || !(is_fmu || (adapter->flags.count && stops_at_help(adapter->program))))
+        return 0;
+    struct child child = {
+        .options = {PROCESS_OWN_GROUP, .parent_death_signal = SIGTERM, .input = PROCESS_DEV_NULL,
+                    .output = is_fmu ? STDERR_FILENO : PROCESS_DEV_NULL, .inherited = {segment}}};
+    words_add(arena, &child.arguments, program);
+    if (is_fmu)
+        words_add(arena, &child.arguments, arena_format(arena, "--check=" SEGMENT_PATH, segment));
+    child_pass_settings(&child, adapter, arena);
+    if (!is_fmu)
+        words_add(arena, &child.arguments, "--help");
+    int status = child_start(cli, &child, 0) ? process_exit_status(process_wait(child.pid))
+                                             : EXIT_RUN_FAILED;
+    return status == 0 || status == EXIT_BAD_INPUT ? status : EXIT_RUN_FAILED;
 }
 
 static void print_json(const struct kernel_process *kernel, const struct frame_copy *copy,
@@ -146,7 +158,9 @@ static int check(struct cli *cli, const struct settings *settings)
     int result = yoke_open_file(arena_format(&cli->arena, SEGMENT_PATH, kernel.segment), &client);
     if (result < 0) /* a kernel that failed has said why */
         return kernel_status ? kernel_status : cli_fail(cli, EXIT_RUN_FAILED, "%s", yoke_error());
-    int status = check_fmus(cli, &kernel);
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < kernel.adapter_count; i++)
+        status = check_adapter(cli, &kernel.adapters[i], kernel.segment);
     if (status == 0)
         status = describe(cli, &kernel, client, settings->json);
     yoke_detach(client);

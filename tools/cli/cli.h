@@ -17,6 +17,7 @@ struct cli {
 
 int command_run(struct cli *cli, char **words);
 int command_check(struct cli *cli, char **words);
+int command_schema(struct cli *cli, char **words);
 int command_dump(struct cli *cli, char **words);
 int command_ls(struct cli *cli, char **words);
 int command_ctl(struct cli *cli, char **words);

@@ -18,6 +18,7 @@ static const struct command {
 } COMMANDS[] = {
     {"run", command_run, "start a simulation, its adapters and your controllers"},
     {"check", command_check, "load a scene or a model and list what it holds"},
+    {"schema", command_schema, "print the JSON Schema of scenes, for an editor"},
     {"dump", command_dump, "print the state of a simulation"},
     {"ls", command_ls, "list the simulations on this machine"},
     {"ctl", command_ctl, "pause, step or reset a simulation, and read or change its physics"},

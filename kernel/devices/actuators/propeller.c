@@ -63,24 +63,30 @@ static void apply_propeller(const struct device_context *context)
 #define AT(member) #member, offsetof(struct propeller, member)
 
 static const struct device_key KEYS[] = {
-    {AT(diameter), KEY_NUMBER, POSITIVE},
-    {AT(advance_ratio), KEY_LIST, ANY_NUMBER},
-    {AT(thrust_coefficient), KEY_LIST, ANY_NUMBER},
-    {AT(power_coefficient), KEY_LIST, ANY_NUMBER},
+    {AT(diameter), KEY_NUMBER, POSITIVE, .help = "The diameter D in metres, which it needs.",
+     .usual = "none"},
+    {AT(advance_ratio), KEY_LIST, ANY_NUMBER,
+     .help = "Two or more rising values of V / (n D), at the airspeed V and n turns a second."},
+    {AT(thrust_coefficient), KEY_LIST, ANY_NUMBER,
+     .help = "For each advance ratio, the thrust divided by density times n² D⁴."},
+    {AT(power_coefficient), KEY_LIST, ANY_NUMBER,
+     .help = "For each advance ratio, the power divided by density times n³ D⁵."},
     SPINNER_KEYS,
     {0},
 };
 
 static const struct propeller DEFAULTS = {.spinner = SPINNER_DEFAULTS};
 
-const struct device_type propeller_device = {"propeller",
-                                             DEVICE_OTHER,
-                                             MOUNT_AXIS,
-                                             KEYS,
-                                             &DEFAULTS,
-                                             sizeof DEFAULTS,
-                                             .drives_axis = true,
-                                             .in_wind = true,
-                                             .state_size = 1,
-                                             .setup = set_up_propeller,
-                                             .apply = apply_propeller};
+const struct device_type propeller_device = {
+    "propeller",
+    DEVICE_OTHER,
+    MOUNT_AXIS,
+    KEYS,
+    &DEFAULTS,
+    sizeof DEFAULTS,
+    .drives_axis = true,
+    .in_wind = true,
+    .state_size = 1,
+    .setup = set_up_propeller,
+    .apply = apply_propeller,
+    .help = "A propeller whose thrust and power follow a table of coefficients."};

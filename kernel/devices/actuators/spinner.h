@@ -28,15 +28,22 @@ extern const struct key_word SPINNER_SENSES[];
 /* clang-format off */
 #define SPINNER_KEY(member) #member, offsetof(struct spinner, member)
 #define SPINNER_KEYS                                                                               \
-    {SPINNER_KEY(sense), KEY_WORD, .words = SPINNER_SENSES},                                       \
-    {SPINNER_KEY(drag), KEY_NUMBER, NOT_NEGATIVE},                                                 \
-    {SPINNER_KEY(rolling_moment), KEY_NUMBER, ANY_NUMBER},                                         \
-    {SPINNER_KEY(rise_time), KEY_NUMBER, NOT_NEGATIVE},                                            \
-    {SPINNER_KEY(fall_time), KEY_NUMBER, NOT_NEGATIVE},                                            \
+    {SPINNER_KEY(sense), KEY_WORD, .words = SPINNER_SENSES,                                        \
+     .help = "How a positive speed turns it about its axis: anticlockwise (1) or clockwise."},     \
+    {SPINNER_KEY(drag), KEY_NUMBER, NOT_NEGATIVE,                                                  \
+     .help = "The force against air across the axis, in N for each m/s and rad/s."},               \
+    {SPINNER_KEY(rolling_moment), KEY_NUMBER, ANY_NUMBER,                                          \
+     .help = "The moment with which that air rolls the mount, in Nm for each m/s and rad/s."},     \
+    {SPINNER_KEY(rise_time), KEY_NUMBER, NOT_NEGATIVE,                                             \
+     .help = "The time constant with which its speed rises to the control."},                      \
+    {SPINNER_KEY(fall_time), KEY_NUMBER, NOT_NEGATIVE,                                             \
+     .help = "The time constant with which its speed falls to the control."},                      \
     {SPINNER_KEY(max_speed), KEY_NUMBER, 0, INFINITY, .expected = "0 or more, or .inf for none",   \
-     .unit = "rad/s"},                                                                             \
-    {SPINNER_KEY(slowdown), KEY_NUMBER, POSITIVE},                                                 \
-    {SPINNER_KEY(reversible), .form = KEY_FLAG}
+     .unit = "rad/s", .help = "Its greatest speed."},                                              \
+    {SPINNER_KEY(slowdown), KEY_NUMBER, POSITIVE,                                                  \
+     .help = "The joint turns this many times slower, so that a step can follow it."},             \
+    {SPINNER_KEY(reversible), .form = KEY_FLAG,                                                    \
+     .help = "It takes negative speeds too, and then pushes the other way."}
 /* clang-format on */
 
 struct blade_load {

@@ -243,25 +243,33 @@ static int set_up_drive(struct device *device, const struct device_setup *setup)
 }
 
 #define AT(member) #member, offsetof(struct wheel_drive, member)
-#define LENGTH KEY_NUMBER, 1e-6, 1e6, "metres above 0", .optional = true
+#define LENGTH KEY_NUMBER, 1e-6, 1e6, "metres above 0", .optional = true, .usual = "measured"
 #define LIMIT KEY_LIST, -INFINITY, INFINITY, "a number or .inf", .optional = true
 /* clang-format off */
 #define WHEEL_KEYS                                                                                 \
-    {"wheels", offsetof(struct wheel_drive, wheel_axes), JOINT_NAMES},                             \
-    {AT(wheel_radius), LENGTH},                                                                    \
-    {AT(wheel_separation), LENGTH}
+    {"wheels", offsetof(struct wheel_drive, wheel_axes), JOINT_NAMES,                              \
+     .help = "The joints of the driven wheels, by name or pattern."},                              \
+    {AT(wheel_radius), LENGTH, .help = "The radius of the wheels, in metres."},                    \
+    {AT(wheel_separation), LENGTH, .help = "The metres between the left and the right wheels."}
 
-#define TURN_KEY {AT(turn_acceleration_limit), LIMIT}
+#define TURN_KEY                                                                                   \
+    {AT(turn_acceleration_limit), LIMIT,                                                           \
+     .help = "In rad/s², as one size for both ways or as `[least, most]`."}
+
+#define WHEELBASE_KEY {AT(wheelbase), LENGTH, .help = "The metres between front and rear axle."}
 
 #define COMMON_KEYS                                                                                \
-    {AT(timeout), KEY_NUMBER, DBL_MIN, INFINITY, .expected = "seconds above 0, or .inf for none"}, \
-    {AT(speed_limit), LIMIT},                                                                      \
-    {AT(turn_rate_limit), LIMIT, .unit = "rad/s"},                                                 \
-    {AT(acceleration_limit), LIMIT}
+    {AT(timeout), KEY_NUMBER, DBL_MIN, INFINITY, .expected = "seconds above 0, or .inf for none",  \
+     .help = "The simulated seconds after which a command with a heartbeat lapses."},              \
+    {AT(speed_limit), LIMIT, .help = "In m/s, as one size for both ways or as `[least, most]`."},  \
+    {AT(turn_rate_limit), LIMIT, .unit = "rad/s",                                                  \
+     .help = "In rad/s, as one size for both ways or as `[least, most]`."},                        \
+    {AT(acceleration_limit), LIMIT,                                                                \
+     .help = "In m/s², as one size for both ways or as `[least, most]`."}
 
-#define DRIVE_TYPE(name, ...)                                                                      \
+#define DRIVE_TYPE(name, text, ...)                                                                \
     {name, DEVICE_OTHER, MOUNT_LINK, (const struct device_key[]){COMMON_KEYS, __VA_ARGS__, {0}},   \
-     &DEFAULTS, sizeof DEFAULTS,                                                                   \
+     &DEFAULTS, sizeof DEFAULTS, text,                                                             \
      .outputs = {{"odometry", ELEMENTS_POSE, NULL, NULL},                                          \
                  {"velocity", ELEMENTS_XYZ, .unit = "m/s"},                                        \
                  {"angular_velocity", ELEMENTS_XYZ, .unit = "rad/s"}},                             \
@@ -272,13 +280,19 @@ static const struct wheel_drive DEFAULTS = {.steering_limit = 1.2, .timeout = 0.
 
 /* The first two differ only in name: wheels that must skid take a larger `wheel_separation`. */
 const struct device_type
-    differential_device = DRIVE_TYPE("differential", WHEEL_KEYS, TURN_KEY),
-    skid_steer_device = DRIVE_TYPE("skid_steer", WHEEL_KEYS, TURN_KEY),
-    mecanum_device = DRIVE_TYPE("mecanum", WHEEL_KEYS, TURN_KEY, {AT(wheelbase), LENGTH}),
-    holonomic_device = DRIVE_TYPE("holonomic", TURN_KEY),
-    ackermann_device = DRIVE_TYPE("ackermann", WHEEL_KEYS,
-        {"steering", offsetof(struct wheel_drive, steering_axes), JOINT_NAMES},
-        {AT(wheelbase), LENGTH},
-        {AT(kingpin_width), LENGTH},
-        {AT(steering_limit), KEY_NUMBER, 0, 1.5, "radians from 0 to 1.5", .unit = "rad"});
+    differential_device = DRIVE_TYPE("differential", "A base with a driven wheel on each side.",
+        WHEEL_KEYS, TURN_KEY),
+    skid_steer_device = DRIVE_TYPE("skid_steer", "A base with several driven wheels on each side.",
+        WHEEL_KEYS, TURN_KEY),
+    mecanum_device = DRIVE_TYPE("mecanum", "A base with slanted rollers on a wheel at each corner.",
+        WHEEL_KEYS, TURN_KEY, WHEELBASE_KEY),
+    holonomic_device = DRIVE_TYPE("holonomic", "Moves any free base by a force, without wheels.",
+        TURN_KEY),
+    ackermann_device = DRIVE_TYPE("ackermann", "A car, which steers its wheels.", WHEEL_KEYS,
+        {"steering", offsetof(struct wheel_drive, steering_axes), JOINT_NAMES,
+         .help = "The joints that steer, by name or pattern."},
+        WHEELBASE_KEY,
+        {AT(kingpin_width), LENGTH, .help = "The metres between the steering axes."},
+        {AT(steering_limit), KEY_NUMBER, 0, 1.5, "radians from 0 to 1.5", .unit = "rad",
+         .help = "The greatest angle of a wheel midway between the steered ones."});
 /* clang-format on */

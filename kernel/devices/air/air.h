@@ -27,6 +27,7 @@ struct air_key {
     size_t offset, count;
     double least, most; /* of each number */
     const char *expected;
+    const char *help; /* one sentence, for the manual; NULL if it is in no map of a scene */
 };
 
 extern const struct air STILL_AIR;
@@ -34,6 +35,10 @@ extern const struct air_key AIR_KEYS[]; /* ends with a NULL path */
 
 /* NULL if there is none. */
 const struct air_key *air_key_named(const char *path);
+
+/* The key's name in a scene's map `group`, or NULL if it is in no such map. The wind itself is
+ * `velocity` there. */
+const char *air_key_name_within(const struct air_key *key, const char *group);
 
 static inline double *air_values(const struct air *air, const struct air_key *key)
 {

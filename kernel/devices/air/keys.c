@@ -16,19 +16,32 @@ const struct air STILL_AIR = {.height = 10,
 
 /* The ranges of the atmosphere keep its temperature above 0 K at every altitude. */
 const struct air_key AIR_KEYS[] = {
-    {"wind", "wind/linear_velocity", AT(wind), -1000, 1000, "m/s from -1000 to 1000"},
-    {WIND(shear), 0, 1, "an exponent from 0 to 1, such as 0.14"},
-    {WIND(height), 1e-3, 1e5, "metres from 0.001 to 100000"},
-    {WIND(turbulence), 0, 100, "m/s from 0 to 100"},
-    {WIND(gust), -1000, 1000, "m/s from -1000 to 1000"},
-    {WIND(gust_start), 0, 1e9, "seconds from 0 to 1e9"},
-    {WIND(gust_duration), 1e-3, 1e9, "seconds from 0.001 to 1e9"},
-    {WIND(gust_period), 0, 1e9, "seconds up to 1e9, or 0 for a single gust"},
-    {ATMOSPHERE(temperature), 150, 1000, "kelvin from 150 to 1000, such as 288.15"},
-    {ATMOSPHERE(pressure), 0, 1e8, "pascals from 0 to 1e8, such as 101325"},
-    {ATMOSPHERE(temperature_gradient), -0.01, 0.01, "K/m from -0.01 to 0.01, such as -0.0065"},
+    {"wind", "wind/linear_velocity", AT(wind), -1000, 1000, "m/s from -1000 to 1000",
+     .help = "The mean wind east, north and up, in m/s."},
+    {WIND(shear), 0, 1, "an exponent from 0 to 1, such as 0.14",
+     .help = "The level wind at z is the mean times (z / `height`) to this power; 0.14 suits open "
+             "land, and 0.3 a town."},
+    {WIND(height), 1e-3, 1e5, "metres from 0.001 to 100000",
+     .help = "The height in metres at which the wind has its mean."},
+    {WIND(turbulence), 0, 100, "m/s from 0 to 100",
+     .help = "The standard deviation of the upward wind in m/s; 0.8 is light, 1.5 moderate and 2.3 "
+             "severe."},
+    {WIND(gust), -1000, 1000, "m/s from -1000 to 1000",
+     .help = "The peak of a gust that is added to the wind, and rises and falls as 1 - cos."},
+    {WIND(gust_start), 0, 1e9, "seconds from 0 to 1e9",
+     .help = "The simulated time at which the gust starts."},
+    {WIND(gust_duration), 1e-3, 1e9, "seconds from 0.001 to 1e9",
+     .help = "The seconds for which it blows."},
+    {WIND(gust_period), 0, 1e9, "seconds up to 1e9, or 0 for a single gust",
+     .help = "The seconds after which it comes again; with 0 it comes once."},
+    {ATMOSPHERE(temperature), 150, 1000, "kelvin from 150 to 1000, such as 288.15",
+     .help = "The temperature at sea level, in kelvin."},
+    {ATMOSPHERE(pressure), 0, 1e8, "pascals from 0 to 1e8, such as 101325",
+     .help = "The pressure at sea level in pascals; 0 is a vacuum."},
+    {ATMOSPHERE(temperature_gradient), -0.01, 0.01, "K/m from -0.01 to 0.01, such as -0.0065",
+     .help = "The change of temperature with altitude up to 11 km, in K/m."},
     {"magnetic_field", "magnetic_field", AT(magnetic_field), -100, 100,
-     "tesla from -100 to 100; the Earth's is about 5e-5"},
+     "tesla from -100 to 100; the Earth's is about 5e-5", NULL},
     {0},
 };
 
@@ -40,6 +53,14 @@ const struct air_key *air_key_named(const char *path)
     while (key->path && strcmp(key->path, path) != 0)
         key++;
     return key->path ? key : NULL;
+}
+
+const char *air_key_name_within(const struct air_key *key, const char *group)
+{
+    size_t length = strlen(group);
+    if (strncmp(key->path, group, length) != 0)
+        return NULL;
+    return key->path[length] ? key->path + length + 1 : "velocity";
 }
 
 int air_set(struct air *air, const struct air_key *key, const double *values, struct place place,

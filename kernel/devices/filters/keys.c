@@ -35,21 +35,21 @@ static size_t add_key(struct device_key *keys, size_t count, struct device_key k
     return count + 1;
 }
 
-#define KEY(name, member)                                                                          \
+#define KEY(name, member, text)                                                                    \
     (struct device_key)                                                                            \
     {                                                                                              \
-        name, offsetof(struct filters, member), KEY_NUMBER, NOT_NEGATIVE                           \
+        name, offsetof(struct filters, member), KEY_NUMBER, NOT_NEGATIVE, .help = (text)           \
     }
 
-#define FLAG(name, member)                                                                         \
+#define FLAG(name, member, text)                                                                   \
     (struct device_key)                                                                            \
     {                                                                                              \
-        name, offsetof(struct filters, member), .form = KEY_FLAG                                   \
+        name, offsetof(struct filters, member), .form = KEY_FLAG, .help = (text)                   \
     }
 
 static size_t add_control_faults(struct device_key *keys, size_t count)
 {
-    count = add_key(keys, count, FLAG("stuck", response.stuck));
+    count = add_key(keys, count, FLAG("stuck", response.stuck, NULL));
     count = add_key(keys, count,
                     (struct device_key){"loss", offsetof(struct filters, response.loss), KEY_NUMBER,
                                         0, 1, .expected = "a share from 0 to 1"});
@@ -58,16 +58,27 @@ static size_t add_control_faults(struct device_key *keys, size_t count)
                                        KEY_NUMBER, ANY_NUMBER});
 }
 
+static const struct {
+    const char *name, *help;
+} ERRORS[ERROR_KINDS] = {
+    {"noise", "The standard deviation of white, normal noise on each sample."},
+    {"bias", "A constant offset."},
+    {"resolution", "Each reading is rounded to the nearest multiple of this."},
+    {"bias_spread", "The standard deviation of an offset that the seed draws once for the run."},
+    {"bias_magnitude", "An offset of this size, whose sign the seed draws."},
+    {"drift", "A random walk from 0, whose standard deviation after t seconds is this times √t."},
+    {"drift_time", "The seconds in which the drift decays by a factor of e; 0 is never."},
+};
+
 static size_t add_error_keys(const struct output *quantities, size_t kinds, struct device_key *keys,
                              size_t count)
 {
-    static const char *const names[ERROR_KINDS] = {
-        "noise", "bias", "resolution", "bias_spread", "bias_magnitude", "drift", "drift_time"};
     for (size_t kind = 0; kind < kinds; kind++) {
         for (size_t i = 0; quantities[i].name; i++) {
-            struct device_key key = KEY(names[kind], errors);
+            struct device_key key = KEY(ERRORS[kind].name, errors, ERRORS[kind].help);
             if (kind == ERROR_BIAS || kind == ERROR_MAGNITUDE)
-                key = (struct device_key){key.name, key.offset, KEY_NUMBER, ANY_NUMBER};
+                key = (struct device_key){key.name, key.offset, KEY_NUMBER, ANY_NUMBER,
+                                          .help = key.help};
             key.offset += (i * ERROR_KINDS + kind) * sizeof(double[3]);
             key.form = has_axes(&quantities[i]) ? KEY_AXES : KEY_NUMBER;
             key.quantity = quantities[i].name;
@@ -84,19 +95,29 @@ size_t filter_keys(const struct device_type *type, const struct output *outputs,
 {
     bool is_sensor = type->kind == DEVICE_SENSOR;
     if (is_sensor || outputs[0].name)
-        count = add_key(keys, count, KEY("rate", rate));
+        count =
+            add_key(keys, count, KEY("rate", rate, "Samples a second; 0 takes one in every step."));
     if (is_sensor)
-        count = add_key(keys, count, KEY("delay", delay));
+        count = add_key(keys, count,
+                        KEY("delay", delay, "The seconds after which a sensor shows a sample."));
     if (is_sensor && !type->rendered) {
-        count = add_key(keys, count, FLAG("stuck", stuck));
-        count = add_key(keys, count, FLAG("lost", lost));
+        count =
+            add_key(keys, count, FLAG("stuck", stuck, "A fault: the sensor takes no new samples."));
+        count = add_key(keys, count,
+                        FLAG("lost", lost, "A fault: all of the sensor's readings are NaN."));
     }
     if (type == &control_filter_device)
         count = add_control_faults(keys, count);
     if (!is_sensor || type->controls) {
-        count = add_key(keys, count, KEY(is_sensor ? "control_delay" : "delay", response.delay));
-        count = add_key(keys, count, KEY("lag", response.lag));
-        struct device_key backlash = KEY("backlash", response.backlash);
+        count = add_key(keys, count,
+                        KEY(is_sensor ? "control_delay" : "delay", response.delay,
+                            "The seconds after which a device's controls take effect."));
+        count = add_key(
+            keys, count,
+            KEY("lag", response.lag, "The time constant of a first-order lag on its controls."));
+        struct device_key backlash =
+            KEY("backlash", response.backlash,
+                "The width of a gap that a control must cross before its output follows.");
         backlash.unit = is_sensor           ? "rad"
                         : type->drives_axis ? "rad/s"
                                             : NULL; /* a gimbal, a rotor */

@@ -97,36 +97,43 @@ static void apply_airframe(const struct device_context *context)
 }
 
 #define AT(member) #member, offsetof(struct airframe, member)
-#define TERM(name, index, term, form)                                                              \
-    {name,                                                                                         \
-     offsetof(struct airframe, of[index].term),                                                    \
-     form,                                                                                         \
-     ANY_NUMBER,                                                                                   \
-     .optional = true,                                                                             \
-     .quantity = #term}
+/* clang-format off */
+#define TERM(name, index, term, form, text)                                                        \
+    {name, offsetof(struct airframe, of[index].term), form, ANY_NUMBER, .optional = true,          \
+     .quantity = #term, .help = (text)}
+
 #define TERMS(name, index)                                                                         \
-    TERM(name, index, zero, KEY_NUMBER), TERM(name, index, alpha, KEY_NUMBER),                     \
-        TERM(name, index, beta, KEY_NUMBER), TERM(name, index, p, KEY_NUMBER),                     \
-        TERM(name, index, q, KEY_NUMBER), TERM(name, index, r, KEY_NUMBER),                        \
-        TERM(name, index, joints, KEY_LIST)
+    TERM(name, index, zero, KEY_NUMBER, "The coefficient with all else at 0."),                    \
+    TERM(name, index, alpha, KEY_NUMBER, "Its slope for each radian of the angle of attack."),     \
+    TERM(name, index, beta, KEY_NUMBER, "Its slope for each radian of sideslip."),                 \
+    TERM(name, index, p, KEY_NUMBER, "Its slope by the roll rate times span / 2V."),               \
+    TERM(name, index, q, KEY_NUMBER, "Its slope by the pitch rate times chord / 2V."),             \
+    TERM(name, index, r, KEY_NUMBER, "Its slope by the yaw rate times span / 2V."),                \
+    TERM(name, index, joints, KEY_LIST, "Its slope for each radian of each of the `joints`.")
+/* clang-format on */
 
 static const struct device_key KEYS[] = {
-    {AT(area), KEY_NUMBER, POSITIVE},
-    {AT(span), KEY_NUMBER, POSITIVE},
-    {AT(chord), KEY_NUMBER, POSITIVE},
-    {AT(density), KEY_NUMBER, NOT_NEGATIVE},
+    {AT(area), KEY_NUMBER, POSITIVE, .help = "The reference area, in m²."},
+    {AT(span), KEY_NUMBER, POSITIVE, .help = "The wing span, in metres."},
+    {AT(chord), KEY_NUMBER, POSITIVE, .help = "The mean chord, in metres."},
+    {AT(density), KEY_NUMBER, NOT_NEGATIVE,
+     .help =
+         "The density of the air in kg/m³ that it meets at sea level in the standard atmosphere."},
     {AT(stall_angle), KEY_NUMBER, 0, 2 * M_PI, "an angle from 0 to a quarter turn, such as 15 deg",
-     .unit = "rad"},
-    {AT(stall_sharpness), KEY_NUMBER, POSITIVE},
-    {AT(joints), JOINT_NAMES, .optional = true},
+     .unit = "rad",
+     .help = "The angle of attack around which lift and drag blend into those of a flat plate."},
+    {AT(stall_sharpness), KEY_NUMBER, POSITIVE,
+     .help = "The steepness of that logistic blend, for each radian."},
+    {AT(joints), JOINT_NAMES, .optional = true, .help = "The hinges of its control surfaces."},
     TERMS("lift", LIFT),
     TERMS("drag", DRAG),
-    {"drag", offsetof(struct airframe, induced), KEY_NUMBER, NOT_NEGATIVE, .quantity = "induced"},
+    {"drag", offsetof(struct airframe, induced), KEY_NUMBER, NOT_NEGATIVE, .quantity = "induced",
+     .help = "The drag coefficient gains this times the square of the lift coefficient."},
     TERMS("side", SIDE),
     TERMS("roll", ROLL),
     TERMS("pitch", PITCH),
     {"pitch", offsetof(struct airframe, stalled_pitch), KEY_NUMBER, ANY_NUMBER,
-     .quantity = "stalled"},
+     .quantity = "stalled", .help = "The slope that replaces `pitch.alpha` past the stall."},
     TERMS("yaw", YAW),
     {0},
 };
@@ -138,12 +145,14 @@ static const struct airframe DEFAULTS = {.area = 1,
                                          .stall_angle = M_PI / 12,
                                          .stall_sharpness = 50};
 
-const struct device_type airframe_device = {"airframe",
-                                            DEVICE_OTHER,
-                                            MOUNT_LINK_FRAME,
-                                            KEYS,
-                                            &DEFAULTS,
-                                            sizeof DEFAULTS,
-                                            .in_wind = true,
-                                            .setup = set_up_airframe,
-                                            .apply = apply_airframe};
+const struct device_type airframe_device = {
+    "airframe",
+    DEVICE_OTHER,
+    MOUNT_LINK_FRAME,
+    KEYS,
+    &DEFAULTS,
+    sizeof DEFAULTS,
+    .in_wind = true,
+    .setup = set_up_airframe,
+    .apply = apply_airframe,
+    .help = "A whole aircraft, described by its stability derivatives."};

@@ -71,12 +71,24 @@ static void apply_drag(const struct device_context *context)
                         (struct screw){.linear = quat_unrotate(flow.pose.rotation, force)});
 }
 
-#define AXES(member) {#member, offsetof(struct drag, member), KEY_AXES, NOT_NEGATIVE}
+#define AXES(member) #member, offsetof(struct drag, member), KEY_AXES, NOT_NEGATIVE
 
-static const struct device_key KEYS[] = {AXES(area), AXES(coefficient), AXES(linear), {0}};
+static const struct device_key KEYS[] = {
+    {AXES(area), .help = "The area in m² that faces each of its axes."},
+    {AXES(coefficient), .help = "The drag coefficient of that area."},
+    {AXES(linear), .help = "A further force, in N for each m/s."},
+    {0},
+};
 
 static const struct drag DEFAULTS = {.coefficient = {1, 1, 1}};
 
 const struct device_type drag_device = {
-    "drag",    DEVICE_OTHER,    MOUNT_LINK_FRAME, KEYS,
-    &DEFAULTS, sizeof DEFAULTS, .in_wind = true,  .apply = apply_drag};
+    "drag",
+    DEVICE_OTHER,
+    MOUNT_LINK_FRAME,
+    KEYS,
+    &DEFAULTS,
+    sizeof DEFAULTS,
+    .in_wind = true,
+    .apply = apply_drag,
+    .help = "The drag of a body that has no lift, such as a fuselage or a parachute."};

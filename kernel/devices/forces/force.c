@@ -42,16 +42,21 @@ static const struct control CONTROLS[] = {CONTROL("fx", "N"),
 static const struct key_word AXES[] = {{"world", YOKE_IN_WORLD}, {"link", YOKE_IN_LINK}, {0}};
 
 static const struct device_key KEYS[] = {
-    {"in", offsetof(struct force, in), KEY_WORD, .words = AXES}, {0}};
+    {"in", offsetof(struct force, in), KEY_WORD, .words = AXES,
+     .help = "Whether its controls are in the axes of the world, or in its own, which turn with "
+             "the link."},
+    {0}};
 
 static const struct force DEFAULTS = {YOKE_IN_WORLD};
 
-const struct device_type force_device = {"force",
-                                         DEVICE_OTHER,
-                                         MOUNT_LINK_FRAME,
-                                         KEYS,
-                                         &DEFAULTS,
-                                         sizeof DEFAULTS,
-                                         .controls = CONTROLS,
-                                         .setup = set_up_force,
-                                         .apply = apply_force};
+const struct device_type force_device = {
+    "force",
+    DEVICE_OTHER,
+    MOUNT_LINK_FRAME,
+    KEYS,
+    &DEFAULTS,
+    sizeof DEFAULTS,
+    .controls = CONTROLS,
+    .setup = set_up_force,
+    .apply = apply_force,
+    .help = "Pushes a link with the force and the torque that its six controls give."};

@@ -15,4 +15,5 @@ const struct device_type airspeed_device = {
     MOUNT_LINK_FRAME,
     .outputs = {{"pressure", ELEMENTS_ONE, "Pa", NULL}, {"speed", ELEMENTS_ONE, "m/s", NULL}},
     .in_wind = true,
-    .read = read_airspeed};
+    .read = read_airspeed,
+    .help = "A pitot tube along x, which reads the dynamic pressure and the true airspeed."};

@@ -7,6 +7,10 @@ static void read_anemometer(const struct device_context *context, double *output
 }
 
 const struct device_type anemometer_device = {
-    "anemometer",     DEVICE_SENSOR,
-    MOUNT_LINK_FRAME, .outputs = {{"velocity", ELEMENTS_XYZ, "m/s", NULL}},
-    .in_wind = true,  .read = read_anemometer};
+    "anemometer",
+    DEVICE_SENSOR,
+    MOUNT_LINK_FRAME,
+    .outputs = {{"velocity", ELEMENTS_XYZ, "m/s", NULL}},
+    .in_wind = true,
+    .read = read_anemometer,
+    .help = "Reads the velocity of the air past it, in its own axes."};

@@ -32,11 +32,14 @@ const struct device_type contact_device = {
     DEVICE_SENSOR,
     MOUNT_LINK,
     (const struct device_key[]){{"shapes", offsetof(struct contact_sensor, shapes), KEY_LIST,
-                                 NOT_NEGATIVE, .optional = true},
+                                 NOT_NEGATIVE, .optional = true,
+                                 .help = "The collision shapes that it feels, counted from 0.",
+                                 .usual = "all"},
                                 {0}},
     &(const struct contact_sensor){{0}},
     sizeof(struct contact_sensor),
     .setup = set_up_contact,
     .outputs = {{"touching", ELEMENTS_FLAG, "", NULL}, {"force", ELEMENTS_ONE, "N", NULL}},
     .needs_probe = true,
-    .read = read_contact};
+    .read = read_contact,
+    .help = "Tells whether a link touches anything, and with what normal force."};

@@ -40,7 +40,8 @@ const struct device_type dynamics_device = {
                 {"bias", ELEMENTS_PER_DOF, "Nm", "N"},
                 {"gravity", ELEMENTS_PER_DOF, "Nm", "N"}},
     .make_workspace = make_dynamics,
-    .read = read_dynamics};
+    .read = read_dynamics,
+    .help = "Gives the terms of the whole object's equations of motion."};
 
 static void read_jacobian(const struct device_context *context, double *outputs)
 {
@@ -55,4 +56,5 @@ const struct device_type jacobian_device = {
     MOUNT_LINK_FRAME,
     .outputs = {{"jacobian", ELEMENTS_JACOBIAN, NULL, NULL}},
     .make_workspace = make_dynamics,
-    .read = read_jacobian};
+    .read = read_jacobian,
+    .help = "Gives the Jacobian of a point on a link."};

@@ -37,9 +37,11 @@ static const struct key_word FRAMES[] = {
 static const struct key_word DIRECTIONS[] = {{"child_to_parent", 1}, {"parent_to_child", -1}, {0}};
 
 static const struct device_key KEYS[] = {
-    {"frame", offsetof(struct force_torque, frame), KEY_WORD, .words = FRAMES, .optional = true},
+    {"frame", offsetof(struct force_torque, frame), KEY_WORD, .words = FRAMES, .optional = true,
+     .help = "Whose axes it reports in: its own, or those of the joint's child or parent."},
     {"direction", offsetof(struct force_torque, direction), KEY_WORD, .words = DIRECTIONS,
-     .optional = true},
+     .optional = true,
+     .help = "Whether it reports what the child exerts on the parent, or the opposite."},
     {0},
 };
 
@@ -53,4 +55,5 @@ const struct device_type force_torque_device = {
     .outputs = {{"force", ELEMENTS_XYZ, "N", NULL}, {"torque", ELEMENTS_XYZ, "Nm", NULL}},
     .needs_probe = true,
     .setup = set_up_wrench,
-    .read = read_wrench};
+    .read = read_wrench,
+    .help = "Reads the force and the torque that pass through a joint."};

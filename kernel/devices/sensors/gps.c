@@ -35,9 +35,12 @@ const struct device_type gps_device = {
     "gps",
     DEVICE_SENSOR,
     MOUNT_LINK_FRAME,
-    (const struct device_key[]){{"velocity", 0, KEY_FLAG, .optional = true}, {0}},
+    (const struct device_key[]){{"velocity", 0, KEY_FLAG, .optional = true,
+                                 .help = "Adds its velocity east, north and up, in m/s."},
+                                {0}},
     .parameter_size = sizeof(double),
     .outputs = {{"fix", ELEMENTS_FIX, NULL, NULL}, {"velocity", ELEMENTS_XYZ, "m/s", NULL}},
     .needs_origin = true,
     .setup = set_up_gps,
-    .read = read_gps};
+    .read = read_gps,
+    .help = "Reads its latitude, longitude and altitude; the scene needs an `origin`."};

@@ -49,9 +49,10 @@ static void read_imu(const struct device_context *context, double *outputs)
 static const struct device_key KEYS[] = {
     {"reference", offsetof(struct imu, reference), KEY_WORD,
      .words = (const struct key_word[]){{"world", WORLD}, {"start", START}, {"enu", ENU}, {0}},
-     .optional = true},
+     .optional = true,
+     .help = "The frame of its `rpy`: the world's, its own at step 0, or east-north-up."},
     {"reference_rpy", offsetof(struct imu, reference_rpy), KEY_VECTOR, ANY_NUMBER, .optional = true,
-     .unit = "rad"},
+     .unit = "rad", .help = "Turns that frame."},
     {0},
 };
 
@@ -67,4 +68,5 @@ const struct device_type imu_device = {
     .needs_probe = true,
     .setup = set_up_imu,
     .reset = remember_attitude,
-    .read = read_imu};
+    .read = read_imu,
+    .help = "An accelerometer and a gyro, with an attitude."};

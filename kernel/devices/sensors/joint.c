@@ -24,11 +24,13 @@ static void read_joint(const struct device_context *context, double *outputs)
     outputs[2] = context->drives[axis].applied;
 }
 
-const struct device_type joint_device = {"joint",
-                                         DEVICE_SENSOR,
-                                         MOUNT_AXIS,
-                                         .outputs = {{"position", ELEMENTS_ONE, "rad", "m"},
-                                                     {"velocity", ELEMENTS_ONE, "rad/s", "m/s"},
-                                                     {"effort", ELEMENTS_ONE, "Nm", "N"}},
-                                         .setup = set_up_joint,
-                                         .read = read_joint};
+const struct device_type joint_device = {
+    "joint",
+    DEVICE_SENSOR,
+    MOUNT_AXIS,
+    .outputs = {{"position", ELEMENTS_ONE, "rad", "m"},
+                {"velocity", ELEMENTS_ONE, "rad/s", "m/s"},
+                {"effort", ELEMENTS_ONE, "Nm", "N"}},
+    .setup = set_up_joint,
+    .read = read_joint,
+    .help = "Reads the position, velocity and effort of one joint."};

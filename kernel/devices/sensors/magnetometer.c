@@ -8,6 +8,10 @@ static void read_magnetometer(const struct device_context *context, double *outp
     vec3_store(outputs, quat_unrotate(to_enu, environment->air->magnetic_field));
 }
 
-const struct device_type magnetometer_device = {"magnetometer", DEVICE_SENSOR, MOUNT_LINK_FRAME,
+const struct device_type magnetometer_device = {"magnetometer",
+                                                DEVICE_SENSOR,
+                                                MOUNT_LINK_FRAME,
                                                 .outputs = {{"field", ELEMENTS_XYZ, "T", NULL}},
-                                                .read = read_magnetometer};
+                                                .read = read_magnetometer,
+                                                .help =
+                                                    "Reads the magnetic field along its own axes."};

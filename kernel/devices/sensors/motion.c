@@ -25,4 +25,5 @@ const struct device_type motion_device = {
                 {"acceleration", ELEMENTS_XYZ, "m/s^2", NULL},
                 {"angular_acceleration", ELEMENTS_XYZ, "rad/s^2", NULL}},
     .needs_probe = true,
-    .read = read_motion};
+    .read = read_motion,
+    .help = "Reads the pose, velocity and acceleration of a point on a link."};

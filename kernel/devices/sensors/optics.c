@@ -126,24 +126,36 @@ static void read_viewpoint(const struct device_context *context, double *outputs
 #define PIXELS KEY_NUMBER, -1e6, 1e6, "pixels within a million", .optional = true
 
 static const struct device_key CAMERA_KEYS[] = {
-    {"width", AT(width), SAMPLES},
-    {"height", AT(height), SAMPLES},
+    {"width", AT(width), SAMPLES,
+     .help = "The columns of pixels; an image has at most 4096² pixels in all."},
+    {"height", AT(height), SAMPLES, .help = "The rows of pixels."},
     {"fov", AT(fov), KEY_NUMBER, DBL_MIN, 3.14, .expected = "radians above 0, up to 3.14",
-     .unit = "rad"},
-    {"rate", AT(rate), KEY_NUMBER, POSITIVE},
-    {"range", AT(range), KEY_PAIR, NOT_NEGATIVE},
-    {"gimbal", AT(gimbal), .form = KEY_FLAG},
-    {"fx", AT(fx), FOCAL_LENGTH},
-    {"fy", AT(fy), FOCAL_LENGTH},
-    {"cx", AT(cx), PIXELS},
-    {"cy", AT(cy), PIXELS},
-    {"skew", AT(skew), PIXELS},
+     .unit = "rad", .help = "The horizontal field of view."},
+    {"rate", AT(rate), KEY_NUMBER, POSITIVE,
+     .help = "Images a second, with at most one in a step."},
+    {"range", AT(range), KEY_PAIR, NOT_NEGATIVE,
+     .help = "The nearest and the farthest distance that it sees."},
+    {"gimbal", AT(gimbal), .form = KEY_FLAG,
+     .help = "Adds controls for its roll, pitch and yaw in the world."},
+    {"fx", AT(fx), FOCAL_LENGTH,
+     .help = "The horizontal focal length in pixels, which wins over `fov`.",
+     .usual = "`fy`, or from `fov`"},
+    {"fy", AT(fy), FOCAL_LENGTH, .help = "The vertical focal length in pixels.", .usual = "`fx`"},
+    {"cx", AT(cx), PIXELS, .help = "The column at which the x axis meets the image.",
+     .usual = "(`width` - 1) / 2"},
+    {"cy", AT(cy), PIXELS, .help = "The row at which it does.", .usual = "(`height` - 1) / 2"},
+    {"skew", AT(skew), PIXELS, .help = "The second number of the camera matrix."},
     {"distortion", AT(distortion), KEY_LIST, -1e6, 1e6, "numbers within a million",
-     .optional = true},
-    {"depth_range", AT(depth_range), KEY_PAIR, NOT_NEGATIVE, .optional = true},
-    {"segmentation", AT(segmentation), KEY_FLAG, .optional = true},
-    {"depth_only", AT(depth_only), KEY_FLAG, .optional = true},
-    {"on_demand", AT(on_demand), KEY_FLAG, .optional = true},
+     .optional = true,
+     .help = "Up to five of `[k1, k2, p1, p2, k3]`, as in OpenCV and ROS's `plumb_bob`."},
+    {"depth_range", AT(depth_range), KEY_PAIR, NOT_NEGATIVE, .optional = true,
+     .help = "The nearest and the farthest depth that it measures.", .usual = "`range`"},
+    {"segmentation", AT(segmentation), KEY_FLAG, .optional = true,
+     .help = "Adds an image of which object and link each pixel shows."},
+    {"depth_only", AT(depth_only), KEY_FLAG, .optional = true,
+     .help = "Leaves out the colour, which saves time."},
+    {"on_demand", AT(on_demand), KEY_FLAG, .optional = true,
+     .help = "It is not recorded, and takes no memory until someone subscribes."},
     {0},
 };
 
@@ -162,7 +174,8 @@ const struct device_type camera_device = {
                                         {0}},
     .setup = set_up_camera,
     .reset = level_gimbal,
-    .read = read_viewpoint};
+    .read = read_viewpoint,
+    .help = "A colour and depth camera that looks along its x axis, with z up."};
 
 /* The only preset is also what a lidar is unless its keys say otherwise. */
 static const double VLP16_ELEVATIONS[] = {
@@ -175,18 +188,25 @@ static const struct optics VLP16 = {1800, .fov = 2 * M_PI, .rate = 10, .range = 
                                     .elevations = {VLP16_ELEVATIONS, COUNT_OF(VLP16_ELEVATIONS)}};
 
 static const struct device_key LIDAR_KEYS[] = {
-    {"preset", AT(preset), KEY_WORD, .words = (const struct key_word[]){{"vlp16", 0}, {0}}},
+    {"preset", AT(preset), KEY_WORD, .words = (const struct key_word[]){{"vlp16", 0}, {0}},
+     .help = "The model whose values are the defaults."},
     {"elevations", AT(elevations), KEY_LIST, -M_PI, M_PI, .expected = "radians from -pi to pi",
-     .unit = "rad"},
+     .unit = "rad", .help = "The angles of up to 1024 rings, rising.",
+     .usual = "16 from -15° to 15°"},
     {"heading", AT(heading), KEY_NUMBER, -6.3, 6.3, "radians within a full turn", .optional = true,
-     .unit = "rad"},
-    {"columns", AT(width), SAMPLES},
-    {"instant", AT(instant), KEY_FLAG, .optional = true},
-    {"fov", AT(fov), KEY_NUMBER, 0, 6.3, .expected = "radians from 0 to a full turn",
-     .unit = "rad"},
-    {"rate", AT(rate), KEY_NUMBER, POSITIVE},
-    {"range", AT(range), KEY_PAIR, NOT_NEGATIVE},
-    {"gimbal", AT(gimbal), .form = KEY_FLAG},
+     .unit = "rad", .help = "The middle of its sweep, anticlockwise from x."},
+    {"columns", AT(width), SAMPLES,
+     .help = "The rays of each ring; a sweep has at most 2^20 in all."},
+    {"instant", AT(instant), KEY_FLAG, .optional = true,
+     .help = "All rays of a sweep leave at once, so that motion does not skew the cloud."},
+    {"fov", AT(fov), KEY_NUMBER, 0, 6.3, .expected = "radians from 0 to a full turn", .unit = "rad",
+     .help = "The horizontal angle that it sweeps."},
+    {"rate", AT(rate), KEY_NUMBER, POSITIVE,
+     .help = "Sweeps a second, with at most one in a step."},
+    {"range", AT(range), KEY_PAIR, NOT_NEGATIVE,
+     .help = "The nearest and the farthest distance that it sees."},
+    {"gimbal", AT(gimbal), .form = KEY_FLAG,
+     .help = "Adds controls for its roll, pitch and yaw in the world."},
     {0},
 };
 
@@ -202,4 +222,5 @@ const struct device_type lidar_device = {
     .rendered = (const struct output[]){{"range", .elements = ELEMENTS_ONE}, {0}},
     .setup = set_up_lidar,
     .reset = level_gimbal,
-    .read = read_viewpoint};
+    .read = read_viewpoint,
+    .help = "A scanning lidar that turns about its z axis."};

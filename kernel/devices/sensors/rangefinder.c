@@ -54,10 +54,13 @@ const struct device_type rangefinder_device = {
     "rangefinder",
     DEVICE_SENSOR,
     MOUNT_LINK_FRAME,
-    (const struct device_key[]){{"range", 0, KEY_PAIR, NOT_NEGATIVE}, {0}},
+    (const struct device_key[]){{"range", 0, KEY_PAIR, NOT_NEGATIVE,
+                                 .help = "The nearest and the farthest distance that it measures."},
+                                {0}},
     &(const struct interval){0, 100},
     sizeof(struct interval),
     .outputs = {{"range", ELEMENTS_ONE, "m", NULL}},
     .setup = set_up_rangefinder,
     .prepare_world = prepare_shapes,
-    .read = read_rangefinder};
+    .read = read_rangefinder,
+    .help = "Reads the distance along x to the ground or to another object."};

@@ -32,6 +32,7 @@ nav:
   - Start:
       - README.md
       - docs/getting-started.md
+      - docs/concepts.md
       - docs/install.md
   # Guides go here.
   - Worlds:
@@ -69,7 +70,10 @@ nav:
       - docs/autopilots.md
       - docs/fmi.md
       - docs/click.md
-  # The reference goes here.
+  - Reference:
+      - docs/reference/commands.md
+      - docs/reference/c.md
+      - docs/reference/python.md
   - Inside Yoke:
       - docs/architecture.md
       - docs/engines.md

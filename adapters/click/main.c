@@ -23,7 +23,7 @@ static const struct usage USAGE = {
     (const struct flag[]){
         NAME_FLAG(offsetof(struct settings, name)),
         {"addr", FLAG_TEXT, offsetof(struct settings, address), "ADDR",
-         "tcp://HOST:PORT or ipc://PATH; default " DEFAULT_ADDRESS},
+         "listen at tcp://HOST:PORT or ipc://PATH; default " DEFAULT_ADDRESS},
         {"objects", FLAG_LIST, offsetof(struct settings, objects), "NAME",
          "an object or group that clients control; repeatable; default all"},
         {"period", FLAG_NUMBER, offsetof(struct settings, period), "SECONDS",

@@ -33,9 +33,9 @@ static const struct usage USAGE = {
     (const struct flag[]){
         NAME_FLAG(offsetof(struct settings, name)),
         {"threads", FLAG_WHOLE, offsetof(struct settings, threads), "N",
-         "render on this many; default: one for each core"},
+         "render on this many threads; default one for each core"},
         {"skip", FLAG_LIST, offsetof(struct settings, skipped), "OBJ/SENSOR",
-         "leave this one to another renderer; repeatable"},
+         "leave this sensor to another renderer; repeatable"},
         /* For the viewer, which shows a world that stands still. */
         {"still", FLAG_TEXT, offsetof(struct settings, still), "OBJ/SENSOR", NULL},
         {"copy", FLAG_WHOLE, offsetof(struct settings, copy), "K", NULL},

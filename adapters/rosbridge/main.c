@@ -7,13 +7,15 @@
 #define AT(member) offsetof(struct bridge_settings, member)
 
 static const struct flag FLAGS[] = {
-    {"listen", FLAG_TEXT, AT(network.listen), "HOST:PORT", "be a server; default 127.0.0.1:9090"},
+    {"listen", FLAG_TEXT, AT(network.listen), "HOST:PORT",
+     "be a server at this address; default 127.0.0.1:9090"},
     {"connect", FLAG_TEXT, AT(network.connect), "URL", "be a client of this rosbridge_server"},
-    {"ros", FLAG_WHOLE, AT(ros.version), "1|2", "the version to write; default 2, or the server's"},
+    {"ros", FLAG_WHOLE, AT(ros.version), "1|2",
+     "the ROS version of the messages; default 2, or the server's"},
     {"token", FLAG_TEXT, AT(network.token), "TEXT",
-     "that clients must give; default $YOKE_ROS_TOKEN"},
+     "a secret that clients must give; default $YOKE_ROS_TOKEN"},
     {"allow-origin", FLAG_LIST, AT(network.allow_origin), "URL",
-     "let in pages from there; repeatable"},
+     "let web pages from this origin connect; repeatable"},
     {"pages", FLAG_TEXT, AT(network.pages), "DIR", "serve these files over HTTP, at the same port"},
     {"ca", FLAG_TEXT, AT(network.ca), "FILE", "the certificates to trust for wss, in PEM"},
     {"stamped", FLAG_SWITCH, AT(ros.stamped), NULL, "with --connect: cmd_vel is TwistStamped"},

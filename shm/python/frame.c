@@ -304,26 +304,27 @@ static PyObject *frame_repr(PyObject *self)
 
 #define AT(member) offsetof(struct frame, member), READONLY
 static PyMemberDef members[] = {
-    {"step", T_ULONGLONG, AT(frame.step), "Steps since the last reset."},
-    {"time", T_DOUBLE, AT(frame.time), "The step times the step size, in seconds."},
-    {"number", T_ULONGLONG, AT(frame.number), "Counts frames from 1, through resets."},
+    {"step", T_ULONGLONG, AT(frame.step), "The number of steps since the last reset."},
+    {"time", T_DOUBLE, AT(frame.time), "The simulated time in seconds."},
+    {"number", T_ULONGLONG, AT(frame.number), "Counts frames from 1, across resets."},
     {"epoch", T_ULONGLONG, AT(frame.epoch), "Counts resets, restores and loads from 0."},
-    {"generation", T_ULONGLONG, AT(frame.generation), "Changes when the directory does."},
-    {"seed", T_ULONGLONG, AT(frame.seed), "Of the noise in it."},
+    {"generation", T_ULONGLONG, AT(frame.generation), "Rises when objects or masses change."},
+    {"seed", T_ULONGLONG, AT(frame.seed), "The seed of the sensors' noise."},
     {"reset", T_BOOL, AT(reset), "True for the first frame after someone else's reset."},
     {0},
 };
 
 static PyMethodDef methods[] = {
-    {"copy", frame_copy, METH_NOARGS, "A frame with values of its own, which lasts for ever."},
+    {"copy", frame_copy, METH_NOARGS, "Returns a frame with its own values, which you can keep."},
     {"__copy__", frame_copy, METH_NOARGS, NULL},
     {"__deepcopy__", frame_copy, METH_O, NULL},
     {"__reduce__", frame_reduce, METH_NOARGS, NULL},
     {"_unpickle", frame_unpickle, METH_VARARGS | METH_CLASS, NULL},
-    {"view", frame_view, METH_O, "A signal in place: it changes when the ring comes round."},
-    {"of", frame_of, METH_O, "The frame of one of the copies."},
+    {"view", frame_view, METH_O,
+     "Returns a signal in shared memory, without a copy. A later frame overwrites it."},
+    {"of", frame_of, METH_O, "Returns the frame of one of the copies."},
     {"intact", frame_is_intact, METH_NOARGS,
-     "True if all that was read through view() so far was whole. Ask after reading."},
+     "Returns true if the frame has not been overwritten. Call it after reading a `view`."},
     {0},
 };
 
@@ -333,7 +334,8 @@ PyType_Spec frame_spec = {
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .slots =
         (PyType_Slot[]){
-            {Py_tp_doc, "The whole world at one instant. frame[path] is a read-only copy."},
+            {Py_tp_doc, "The whole world at one instant. `frame[path]` gives a signal as a "
+                        "read-only array that you can keep."},
             {Py_tp_members, members},
             {Py_tp_methods, methods},
             {Py_tp_getset, frame_columns},

@@ -112,7 +112,7 @@ PyMODINIT_FUNC PyInit__native(void)
         {"inspect", inspect, METH_VARARGS, NULL},
         {"fail_at_exit", fail_at_exit, METH_NOARGS, NULL},
         {"simulations", simulations, METH_NOARGS,
-         "The names of the simulations on this machine, live or dead."},
+         "Lists the names of the simulations on this machine, live or dead."},
         {0},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "yoke._native", .m_size = -1,

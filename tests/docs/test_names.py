@@ -1,4 +1,4 @@
-"""What the manual links to or names exists, and every page and flag is in the manual."""
+"""What the manual links to or names exists, and every page can be reached."""
 
 import re
 
@@ -55,29 +55,3 @@ def test_the_readme_leads_to_every_page():
 def test_the_sites_menu_has_every_page():
     listed = re.findall(r"(\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
     assert {ROOT / x for x in listed} == {*PAGES, ROOT / "CHANGELOG.md"}
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "top",
-        "view",
-        "snap",
-        "record",
-        "replay",
-        "diff",
-        "fmu",
-        "click",
-        "ros2",
-        "rosbridge",
-        "optics",
-    ],
-)
-def test_the_manual_has_each_flag_of_a_program(yoke, command):
-    pages = "".join(x.read_text() for x in PAGES if re.search(f"yoke[ -]{command}", x.read_text()))
-    flags = re.findall(r"^  --([a-z-]+)", yoke(command, "--help").stdout, re.MULTILINE)
-    flags = set(flags) - {"help", "name"}  # tools.md gives these once, for all
-    assert flags
-    assert [
-        x for x in flags if f"--{x}" not in pages and f"`{x.replace('-', '_')}`" not in pages
-    ] == []

@@ -16,7 +16,7 @@ static const struct usage USAGE = {
     "yoke ls [FLAGS]",
     "Lists the simulations on this machine, also those whose kernel has died.\n",
     (const struct flag[]){
-        {"name", FLAG_TEXT, offsetof(struct listing, name), "NAME", "only this simulation"},
+        {"name", FLAG_TEXT, offsetof(struct listing, name), "NAME", "list only this simulation"},
         {"json", FLAG_SWITCH, offsetof(struct listing, as_json), NULL, "print a JSON array"},
         {0},
     },

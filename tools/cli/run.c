@@ -5,13 +5,15 @@
 #define AS_FLAG(name, help) {#name, FLAG_SWITCH, AT(name), NULL, help},
 static const struct usage USAGE = {
     "yoke run FILE [FLAGS] [-- COMMAND...]",
-    "Starts a scene or a model, and the scene's adapters. With a command, runs that once the\n"
-    "adapters are ready, ends when it does, and exits with its status.\n",
+    "Starts a simulation and its adapters. FILE is a scene, or a model file in URDF, SDF or MJCF.\n"
+    "If you give a COMMAND, it runs once the adapters are ready. The simulation then ends when\n"
+    "the command does, and `yoke run` exits with the command's status.\n",
     (const struct flag[]){
         KERNEL_FLAGS(struct run_settings),
-        {"mode", FLAG_TEXT, AT(kernel.mode), "MODE", "lockstep or realtime"},
+        {"mode", FLAG_TEXT, AT(kernel.mode), "MODE",
+         "how time moves, instead of the scene's choice: lockstep or realtime"},
         {"rtf", FLAG_NUMBER, AT(kernel.real_time_factor), "X",
-         "simulated seconds per second; 0 is unthrottled"},
+         "the real-time factor, in simulated seconds per second; 0 is unthrottled"},
         {"steps", FLAG_WHOLE, AT(kernel.steps), "K", "end after K steps"},
         {"with", FLAG_LIST, AT(with), "'COMMAND'", "also run this shell command; repeatable"},
         {"fail-fast", FLAG_SWITCH, AT(fail_fast), NULL,
@@ -19,17 +21,19 @@ static const struct usage USAGE = {
         {"record", FLAG_TEXT, AT(record), "FILE", "record the run in this MCAP file"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL,
          "with --record: replace the file if it exists"},
-        {"view", FLAG_SWITCH, AT(view), NULL, "serve the browser view"},
+        {"view", FLAG_SWITCH, AT(view), NULL, "show the simulation in the browser"},
         {"copy", FLAG_TEXT, AT(copy), "K", "with --record or --view: which of the copies, from 0"},
         /* clang-format off */
         ADAPTER_SWITCHES(AS_FLAG)
         /* clang-format on */
-        {"no-adapters", FLAG_SWITCH, AT(no_adapters), NULL, "start none of the scene's adapters"},
+        {"no-adapters", FLAG_SWITCH, AT(no_adapters), NULL,
+         "start none of the scene's adapters and FMUs"},
         {"only-adapters", FLAG_LIST, AT(only_adapters), "GLOB",
-         "start only those that match, such as 'fmi/*'; repeatable"},
+         "start only the adapters that match, such as 'fmi/*'; repeatable"},
         {"grace", FLAG_NUMBER, AT(grace), "SECONDS",
-         "how long a command may take to end; default 5"},
-        {"group", FLAG_TEXT, AT(kernel.group), "GROUP", "let this Unix group attach too"},
+         "how long a command may go on after the simulation has ended; default 5"},
+        {"group", FLAG_TEXT, AT(kernel.group), "GROUP",
+         "let the members of this Unix group attach too"},
         {"cpu", FLAG_WHOLE, AT(kernel.cpu), "N", "pin the kernel to this CPU"},
         {"priority", FLAG_WHOLE, AT(kernel.priority), "N",
          "run the kernel under SCHED_FIFO, at 1 to 99"},

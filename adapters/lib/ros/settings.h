@@ -10,21 +10,21 @@
     {name, kind, offsetof(struct ros_settings, member), placeholder, help}
 
 #define ROS_FLAGS \
-    ROS_FLAG("time", FLAG_TEXT, time, "OWNER", "sim (default), source or follow"), \
-    ROS_FLAG("vehicle", FLAG_TEXT, vehicle, "OBJECT", "what the /sim topics are about"), \
-    ROS_FLAG("actuators", FLAG_LIST, actuators, "JOINT", "for the next axis of /sim/actuators, or null"), \
-    ROS_FLAG("names", FLAG_TEXT, names, "STYLE", "ros, as in a launch file; or objects, with each object's name in front"), \
-    ROS_FLAG("robot", FLAG_TEXT, robot, "OBJECT", "the one with plain names, or none; default the only robot"), \
-    ROS_FLAG("no-odom-tf", FLAG_SWITCH, no_odom_tf, NULL, "leave the transform from odom to the base to another node"), \
-    ROS_FLAG("odom-parent", FLAG_TEXT, odom_parent, "FRAME", "place odom in this frame, such as map, by the ground truth"), \
-    ROS_FLAG("controllers", FLAG_LIST, controllers, "FILE", "YAML of ros2_control or MoveIt that names the actions; repeatable"), \
-    ROS_FLAG("rate", FLAG_NUMBER, rate, "HZ", "of states, in simulated time; default 50"), \
-    ROS_FLAG("lockstep", FLAG_LIST, lockstep, "TOPIC", "time waits for a command on it; repeatable"), \
-    ROS_FLAG("answers", FLAG_LIST, answers, "TOPIC", "the state that those commands answer"), \
-    ROS_FLAG("period", FLAG_NUMBER, period, "SECONDS", "between the turns of lockstep; default 1/rate"), \
-    ROS_FLAG("quality", FLAG_WHOLE, quality, "1..100", "of JPEG images; default 85"), \
+    ROS_FLAG("time", FLAG_TEXT, time, "OWNER", "whose clock stamps the messages: sim (default), source or follow"), \
+    ROS_FLAG("vehicle", FLAG_TEXT, vehicle, "OBJECT", "the vehicle that the /sim topics move and describe"), \
+    ROS_FLAG("actuators", FLAG_LIST, actuators, "JOINT", "the joint that an axis of /sim/actuators drives, or null; repeatable, in order"), \
+    ROS_FLAG("names", FLAG_TEXT, names, "STYLE", "how to name topics: ros (as a launch file would) or objects (each under its object)"), \
+    ROS_FLAG("robot", FLAG_TEXT, robot, "OBJECT", "the robot whose topics get no prefix, or none; default the only robot"), \
+    ROS_FLAG("no-odom-tf", FLAG_SWITCH, no_odom_tf, NULL, "do not publish the transform from odom to the base"), \
+    ROS_FLAG("odom-parent", FLAG_TEXT, odom_parent, "FRAME", "publish the true transform from this frame, such as map, to odom"), \
+    ROS_FLAG("controllers", FLAG_LIST, controllers, "FILE", "take the actions' names from this YAML of ros2_control or MoveIt; repeatable"), \
+    ROS_FLAG("rate", FLAG_NUMBER, rate, "HZ", "publish each state topic this often, in simulated time; default 50"), \
+    ROS_FLAG("lockstep", FLAG_LIST, lockstep, "TOPIC", "make time wait for a command on this topic; repeatable"), \
+    ROS_FLAG("answers", FLAG_LIST, answers, "TOPIC", "with --lockstep: wait only when this state topic has a new message"), \
+    ROS_FLAG("period", FLAG_NUMBER, period, "SECONDS", "with --lockstep: the simulated time between commands; default 1/rate"), \
+    ROS_FLAG("quality", FLAG_WHOLE, quality, "1..100", "the quality of JPEG images; default 85"), \
     ROS_FLAG("topics", FLAG_LIST, topics, "GLOB", "offer only these topics; repeatable"), \
-    ROS_FLAG("rename", FLAG_LIST, rename, "OLD=NEW", "a topic or a service; repeatable"), \
+    ROS_FLAG("rename", FLAG_LIST, rename, "OLD=NEW", "rename a topic or a service; repeatable"), \
     NAME_FLAG(offsetof(struct ros_settings, simulation))
 /* clang-format on */
 

@@ -17,7 +17,7 @@ static const struct usage USAGE = {
     "names the first step and signal that differ and the largest difference of each, and exits\n"
     "with 1.\n",
     (const struct flag[]){
-        {"only", FLAG_LIST, AT(only), "GLOB", "only the signals that match; repeatable"},
+        {"only", FLAG_LIST, AT(only), "GLOB", "compare only the signals that match; repeatable"},
         {"tolerance", FLAG_LIST, AT(tolerances), "[GLOB=]X",
          "the absolute difference to allow, in all signals or those that match; repeatable"},
         {"json", FLAG_SWITCH, AT(json), NULL, "print the result as JSON"},

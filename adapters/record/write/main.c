@@ -11,14 +11,15 @@ static const struct usage USAGE = {
     (const struct flag[]){
         NAME_FLAG(AT(name)),
         COPY_FLAG(AT(copy)),
-        {"file", FLAG_TEXT, AT(file), "FILE", "the same as the operand"},
+        {"file", FLAG_TEXT, AT(file), "FILE",
+         "another way to give FILE.mcap, for a scene's `adapters`"},
         {"overwrite", FLAG_SWITCH, AT(overwrite), NULL, "replace the file if it exists"},
         {"ros-rate", FLAG_NUMBER, AT(ros_rate), "HZ",
-         "of the ROS topics, in simulated time; default 50, and 0 leaves them out"},
+         "record ROS topics this often, in simulated time; default 50; 0 leaves them out"},
         {"no-captures", FLAG_SWITCH, AT(no_captures), NULL, "leave out images and clouds"},
         {"depth", FLAG_SWITCH, AT(depth), NULL, "record depth images too"},
         {"reindex", FLAG_SWITCH, AT(reindex), NULL,
-         "record nothing; give a file that was cut short its index back"},
+         "record nothing, but rebuild the index of a file that was cut short"},
         {0},
     },
 };

@@ -27,11 +27,11 @@ static bool is_to_open_browser;
 
 static const struct flag FLAGS[] = {
     {"listen", FLAG_TEXT, AT(bridge.network.listen), "HOST:PORT",
-     "default " USUAL_ADDRESS ", or a free port if that is taken"},
+     "serve at this address; default " USUAL_ADDRESS ", or a free port if that is taken"},
     {"open", FLAG_SWITCH, AT(open), NULL,
-     "open a browser, as where there is a display; or --no-open"},
+     "open a browser, which is the default if there is a display; --no-open does not"},
     {"token", FLAG_TEXT, AT(bridge.network.token), "TEXT",
-     "that pages must give; default $YOKE_ROS_TOKEN"},
+     "a secret that the browser must give; default $YOKE_ROS_TOKEN"},
     {"ghost", FLAG_TEXT, AT(ghost), "FILE.mcap",
      "show this recording too, in the scene and the plots"},
     {"recording", FLAG_TEXT, AT(recording), "FILE.mcap", NULL}, /* that `yoke replay` is playing */

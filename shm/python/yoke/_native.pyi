@@ -1,3 +1,5 @@
+"""The state of the world after a step, and the names of the simulations that there are."""
+
 from collections.abc import Callable
 from typing import Any, Final, final
 

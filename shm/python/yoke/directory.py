@@ -1,4 +1,8 @@
-"""Descriptions of a simulation. Each is a copy of a struct that yoke.h documents."""
+"""Descriptions of what is in a simulation. Each is a copy of a struct of the C API.
+
+A field that is named after a list, such as `link`, is an index into what `Simulation.links` or the
+like returns.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -15,6 +19,8 @@ MarkKind = Literal["reset", "command", "fault"]
 
 @dataclass(frozen=True)
 class World:
+    """The simulation as a whole. See yoke_world_info."""
+
     name: str
     engine: str
     file: str
@@ -31,6 +37,8 @@ class World:
 
 @dataclass(frozen=True)
 class Object:
+    """An object, such as a robot or a box. See yoke_object_info."""
+
     name: str
     mass: float
     first_link: int
@@ -45,7 +53,7 @@ class Object:
 
 @dataclass(frozen=True)
 class Link:
-    """`pose` and `twist` are the paths of its signals."""
+    """One rigid body. `pose` and `twist` are the paths of its signals. See yoke_link_info."""
 
     name: str
     object: int
@@ -59,6 +67,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Joint:
+    """A joint between two links. See yoke_joint_info."""
+
     name: str
     type: str
     parent_link: int | None
@@ -73,6 +83,8 @@ class Joint:
 
 @dataclass(frozen=True)
 class Optics:
+    """The settings of a camera or a lidar. See yoke_optics_info."""
+
     period: float
     width: int
     height: int
@@ -105,6 +117,8 @@ class Optics:
 
 @dataclass(frozen=True)
 class Sensor:
+    """A sensor on a link. See yoke_sensor_info."""
+
     name: str
     type: str
     object: int
@@ -119,11 +133,13 @@ class Sensor:
 
 
 class Device(Sensor):
-    """A device that is no sensor, such as a rotor."""
+    """A device that is not a sensor, such as a rotor. It has the fields of `Sensor`."""
 
 
 @dataclass(frozen=True)
 class Signal:
+    """A named array of numbers in every frame. See yoke_signal_info."""
+
     path: str
     size: int
     offset: int
@@ -131,7 +147,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class Element:
-    """One number of a signal. The mode is "none" unless it is a control."""
+    """One number of a signal. `mode` is "none" unless it is a control. See yoke_element_info."""
 
     label: str
     unit: str
@@ -146,7 +162,7 @@ class Element:
 
 @dataclass(frozen=True)
 class Group:
-    """What can be claimed: its draft sets these elements of the signal `control`."""
+    """Something to claim. Its draft sets these `elements` of the signal `control`."""
 
     name: str
     control: str
@@ -156,7 +172,7 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """Its arrays are read-only copies. The link is None for the ground."""
+    """A shape, with read-only arrays. `link` is None for the ground. See yoke_shape_info."""
 
     link: int | None
     type: ShapeType
@@ -173,6 +189,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class Region:
+    """A region of the shared-memory segment. See yoke_region_info."""
+
     name: str
     writer: str
     offset: int
@@ -182,6 +200,8 @@ class Region:
 
 @dataclass(frozen=True)
 class Participant:
+    """One of the clients that are attached. See yoke_participant_info."""
+
     name: str
     address: str | None
     pid: int
@@ -201,6 +221,8 @@ class Participant:
 
 @dataclass(frozen=True)
 class Status:
+    """What the simulation and its clients are doing now. See yoke_status_info."""
+
     state: State
     fault: str
     pid: int
@@ -218,6 +240,8 @@ class Status:
 
 @dataclass(frozen=True)
 class Mark:
+    """A reset, a command or a fault on the timeline. See yoke_mark."""
+
     kind: MarkKind
     position: float
     time: float
@@ -226,6 +250,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Timeline:
+    """The part of a run that you can rewind to. See yoke_timeline_info."""
+
     unavailable: str
     begin: float
     end: float

@@ -1,4 +1,4 @@
-"""One exception for each way in which a call of libyoke can fail."""
+"""The exceptions. There is one for each way in which a call can fail."""
 
 import logging
 
@@ -6,31 +6,31 @@ log = logging.getLogger("yoke")
 
 
 class Error(Exception):
-    """The base of all that Yoke raises. Its text is the C library's, or the kernel's."""
+    """The base of all of Yoke's exceptions. Its text says what went wrong."""
 
 
 class InvalidError(Error, ValueError):
-    """A bad argument, value or scene. Nothing was applied."""
+    """An argument, a value or a scene was refused. Nothing was applied."""
 
 
 class NotFoundError(Error, LookupError):
-    """No such simulation, signal, label or claim; or no such frame or capture, or no longer."""
+    """There is no such simulation, signal, label, claim, frame or capture, or it is overwritten."""
 
 
 class BusyError(Error):
-    """Another holds it, or there is no room."""
+    """Another client holds the claim, another thread is using this client, or there is no room."""
 
 
 class TimedOutError(Error, TimeoutError):
-    """The time-out passed first. A commit stands, and the next step only waits for it."""
+    """The time-out has passed. A commit is still pending, and the next step only waits for it."""
 
 
 class CommandInterruptedError(Error, InterruptedError):
-    """A signal handler ran and raised nothing. The command may or may not have been applied."""
+    """A handler of a Unix signal ran during a command, which may or may not have been applied."""
 
 
 class FaultedError(Error):
-    """The physics diverged, or an FMU failed. The world stands until a reset."""
+    """The physics diverged, or an FMU failed. Time stands until a reset."""
 
 
 class StoppedError(Error):
@@ -42,15 +42,15 @@ class DeadError(Error):
 
 
 class FormatError(Error):
-    """Not a segment that this version can read."""
+    """The shared memory was written by a version of Yoke that this package cannot read."""
 
 
 class PlatformError(Error, OSError):
-    """The operating system refused."""
+    """A call of the operating system failed."""
 
 
 class UnsupportedError(Error):
-    """The engine lacks a capability."""
+    """The engine or this run cannot do what was asked."""
 
 
 class ResetError(Error):
@@ -58,7 +58,7 @@ class ResetError(Error):
 
 
 class LaunchError(Error):
-    """The `yoke` command is missing, or a launched run failed: its recorder, say, or a command."""
+    """The `yoke` command is missing, or a launched run's recorder or one of its commands failed."""
 
 
 BY_RESULT: dict[int, type[Error]] = {

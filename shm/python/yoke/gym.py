@@ -21,13 +21,20 @@ Info = dict[str, Any]
 
 
 class SceneEnv(LaunchedScene, gymnasium.Env[Array, NDArray[Any]]):
-    """Launches the scene in lockstep. One step of the environment lasts `period` seconds.
+    """A Gymnasium environment that launches a scene in lockstep, at full speed.
 
-    The action is the drafts of `claims`, end to end; by default all that nobody else has claimed.
-    The observation is the signals in `observe`, end to end; by default every object's joint
-    positions and velocities, its pose and twist unless it is fixed, and its sensors.
-    `randomize` draws the overrides of each reset. With a `render_mode`, `camera` names the one to
-    show. Other options go to yoke.launch.
+    One action lasts for `period` simulated seconds, by default one step. The action is the drafts
+    of `claims` joined end to end, and is clipped to the controls' limits. By default these are all
+    that nobody else has claimed. A control that is an event is active above 0.5.
+
+    The observation is the signals in `observe` joined end to end. By default these are every
+    object's joint positions and velocities, its pose and twist unless it is fixed, and its sensors.
+    The attribute `observed` lists them.
+
+    `reward(frame, action)` gives the reward, by default 0, and `terminated(frame)` ends the
+    episode. `randomize(generator)` returns the overrides of each reset. With
+    `render_mode="rgb_array"`, `camera` names the camera to show, by default the first. All other
+    options go to `launch`. The attributes `simulation` and `frame` give you the rest of the API.
     """
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012 (Gymnasium declares it so)
@@ -53,14 +60,18 @@ class SceneEnv(LaunchedScene, gymnasium.Env[Array, NDArray[Any]]):
         )
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        """`options["overrides"]` are applied on top of those from `randomize`."""
+        """Starts an episode. `options["overrides"]` is applied on top of `randomize`'s."""
         super().reset(seed=seed)
         given = (options or {}).get("overrides", {})
         self.frame = self.simulation.reset(*draw_episode(self.np_random, self._randomize, given))
         return self._observation(), {"time": self.frame.time}
 
     def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, Info]:
-        """Physics that diverges terminates the episode, and info["fault"] says why."""
+        """Applies an action for one period.
+
+        If the physics diverges, the episode is terminated and `info["fault"]` says why. Someone
+        else's reset truncates it.
+        """
         values = self._write_action(action)
         try:
             self.frame = self.simulation.step()
@@ -74,18 +85,21 @@ class SceneEnv(LaunchedScene, gymnasium.Env[Array, NDArray[Any]]):
         return self._observation(), reward, terminated, self.frame.reset, {"time": self.frame.time}
 
     def render(self) -> Any:
+        """Returns the camera's image of the present frame, or None without a `render_mode`."""
         return self._image(self._camera) if self._camera else None
 
     def close(self) -> None:
+        """Ends the simulation."""
         self.simulation.close()
 
 
 class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]):
-    """`num_envs` copies of the scene in one kernel, which behave as that many of SceneEnv.
+    """A vector environment with `num_envs` copies of the scene in one kernel.
 
-    `reward` and `terminated` are called once for all copies. Signals and actions have a row for
-    each, and they return one value for each. `randomize` is called for each copy that is reset,
-    with that copy's own generator.
+    It behaves like that many of `SceneEnv`, and takes the same options. `reward` and `terminated`
+    are called once for all copies: signals and actions have a row for each copy, and both must
+    return a value for each. `randomize` is called for each copy that is reset, with that copy's own
+    generator.
     """
 
     def __init__(
@@ -123,8 +137,11 @@ class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        """Copy k gets `seed + k` or `seed[k]`. `options["reset_mask"]` chooses the copies, and
-        `options["overrides"]` is one dict for all, or a list with one for each copy."""
+        """Starts new episodes. Copy k gets `seed + k`, or `seed[k]` from a list.
+
+        `options["reset_mask"]` chooses the copies. `options["overrides"]` is one dict for all, or a
+        list with one for each copy.
+        """
         count, options = self.num_envs, options or {}
         chosen = np.array(options.get("reset_mask", np.ones(count, bool)))
         if chosen.dtype != bool or chosen.shape != (count,):
@@ -162,7 +179,10 @@ class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]
             self._actions_taken[copies] = self._steps[copies] = self._ended[copies] = 0
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Mask, Mask, Info]:
-        """A copy whose physics diverges is terminated, and info["fault"] says why."""
+        """Applies a row of actions to each copy, for one period.
+
+        A copy whose physics diverges is terminated, and `info["fault"]` says why.
+        """
         restarting = self._ended.copy() if self._ended.any() else None
         if restarting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
             raise InvalidError(
@@ -228,10 +248,11 @@ class SceneVectorEnv(LaunchedScene, VectorEnv[Array, NDArray[Any], NDArray[Any]]
         return final | {f"_{key}": ended.copy() for key in final}
 
     def render(self) -> Any:
-        """A tuple of each copy's image."""
+        """Returns a tuple with each copy's image, or None without a `render_mode`."""
         return tuple(self._image(self._camera)) if self._camera else None
 
     def close_extras(self, **_: Any) -> None:
+        """Ends the simulation. Gymnasium's `close` calls this."""
         self.simulation.close()
 
 

@@ -1,4 +1,4 @@
-"""Starting a simulation that lasts as long as its client."""
+"""Starting a simulation from Python."""
 
 import collections
 import contextlib
@@ -178,11 +178,17 @@ def launch(
 ) -> Simulation:
     """Starts a scene or a model with its adapters, and attaches to it.
 
-    Lockstep time stands until the first step. The simulation ends when the client is closed or
-    collected, or when Python ends in any way. The first four options are those of attach, and the
-    rest are flags of `yoke run`; `shown_copy` is --copy. Each of `commands` is a shell line
-    or a list of words. If one of them or the recorder fails, the run ends, and the next step or
-    close raises LaunchError.
+    Lockstep time stands until your first step. The simulation ends when the result is closed or
+    garbage-collected, or when Python ends in any way. A bad scene raises `InvalidError`.
+
+    `period`, `role`, `participant` and `timeout` are as for `attach`. The other options are the
+    flags of `yoke run` that have the same names, except that `real_time_factor` is --rtf, `paths`
+    is --path, `shown_copy` is --copy, and `adapters=False` is --no-adapters. `args` has the
+    arguments of a xacro file. Without a `name`, the simulation gets a new one of its own.
+
+    `commands` are programs to run beside the simulation, each as a shell line or a list of words.
+    If one of them or the recorder fails, the run ends, and the next step or `close` raises
+    `LaunchError`.
     """
     if isinstance(paths, str) or isinstance(commands, str):
         raise InvalidError("`paths` and `commands` are lists; put a single one in brackets")

@@ -1,4 +1,4 @@
-"""Images and clouds."""
+"""Images from cameras, and point clouds from lidars."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,6 +16,10 @@ from .errors import InvalidError, NotFoundError
 POINT = np.dtype(
     [("x", "f4"), ("y", "f4"), ("z", "f4"), ("intensity", "f4"), ("ring", "u2"), ("time", "f4")]
 )
+"""The NumPy type of a lidar's point: the fields `x`, `y`, `z`, `intensity`, `ring` and `time` of
+yoke_point.
+"""
+
 PART = np.dtype([("epoch", "u8"), ("step", "u8"), ("point_count", "u8"), ("pose", "f8", 7)])
 
 # A capture's arrays, each from its bytes and the count of any copies, the height and the width.
@@ -29,10 +33,14 @@ ARRAYS: dict[str, Callable[[Any, tuple[int, ...]], Any]] = {
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """A camera's `rgb` and `depth`, or a lidar's `points`. Each is copied when it is first read.
+    """One image of a camera, or one sweep of a lidar. Its fields are those of yoke_capture.
 
-    With copies each has a row for each copy, and `parts` has their `epoch`, `step`, `pose` and
-    `point_count`. A row of points is filled up with points at NaN.
+    Each array is copied out of shared memory when you first read it, and is then yours to keep.
+    That first read raises `NotFoundError` if later captures have overwritten this one, which
+    `intact()` tells you. An array that the sensor does not have is None.
+
+    With copies, each array has a row for each copy, and `parts` has their `epoch`, `step`, `pose`
+    and `point_count`. A row of points is filled up with points at NaN.
     """
 
     number: int
@@ -48,23 +56,29 @@ class Capture:
 
     @cached_property
     def rgb(self) -> NDArray[np.uint8] | None:
+        """The colour image, of shape (height, width, 3)."""
         return self._copy_of("rgb")
 
     @cached_property
     def depth(self) -> NDArray[np.float32] | None:
+        """The depth along the camera's axis in metres, of shape (height, width)."""
         return self._copy_of("depth")
 
     @cached_property
     def segments(self) -> NDArray[np.uint16] | None:
-        """An object's id and a link's number for each pixel; see `Simulation.segment_names`."""
+        """What each pixel shows, of shape (height, width, 2); see `Simulation.segment_names`."""
         return self._copy_of("segments")
 
     @cached_property
     def points(self) -> NDArray[np.void] | None:
+        """The lidar's points, as an array of the type `POINT`."""
         return self._copy_of("points")
 
     def view(self, name: str) -> NDArray[Any] | None:
-        """One of those in place. It changes when the ring comes round, which `intact()` tells."""
+        """Returns "rgb", "depth", "segments" or "points" in shared memory, without a copy.
+
+        A later capture overwrites it. Call `intact()` after reading to learn whether one has.
+        """
         if name not in self._views:
             raise InvalidError(f"a capture has no '{name}'; expected one of: {', '.join(ARRAYS)}")
         array: NDArray[Any] | None = self._views[name]
@@ -76,7 +90,7 @@ class Capture:
         return array
 
     def copy(self) -> Self:
-        """A capture with arrays of its own, which lasts for ever."""
+        """Returns a capture that has its own copy of every array, so that you can keep it."""
         arrays = {name: getattr(self, name) for name in ARRAYS}
         copy = replace(self, intact=lambda: True, _views=arrays)
         vars(copy).update(arrays)
@@ -92,29 +106,36 @@ class Capture:
 
 
 class Subscription:
-    """A sensor is rendered for as long as someone has one. It ends with close or its client."""
+    """A subscription to a camera or a lidar, from `Simulation.subscribe`.
+
+    A sensor is rendered only while someone has one. It ends with `close`, or with its client.
+    """
 
     def __init__(self, connection: Connection, sensor: str, every: bool) -> None:
         self._connection = connection
         self._handle: object = connection.subscribe(sensor, every)
 
     def latest(self) -> Capture:
-        """The newest capture, however old. Never waits."""
+        """Returns the newest capture, however old it is, without waiting."""
         return self._capture(True, None, None)
 
     def next(self, timeout: float | None = None) -> Capture:
-        """Waits for one that you have not had: the newest, or with `every` the oldest."""
+        """Waits for a capture that you have not had: the newest, or with `every` the oldest."""
         return self._capture(False, None, timeout)
 
     def at(self, frame: Frame, timeout: float | None = None) -> Capture:
-        """Waits for the last one that is complete with this frame: the same bits on every run."""
+        """Waits for the last capture that is complete with this frame.
+
+        In lockstep, this gives the same bits on every run. See yoke_capture_for.
+        """
         return self._capture(False, frame, timeout)
 
     def fileno(self) -> int:
-        """For an event loop: readable when `next(0)` may have a capture."""
+        """Returns a descriptor for an event loop. It is readable when `next(0)` may return."""
         return int(self._connection.call("capture_descriptor", (self._open_handle(),)))
 
     def close(self) -> None:
+        """Ends the subscription. Closing it twice is harmless."""
         try:
             self._connection.call("unsubscribe", (self._open_handle(),))
         except InvalidError:

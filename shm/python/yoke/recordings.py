@@ -104,11 +104,11 @@ class Recording(Mapping[str, Array]):
         return f"<yoke.Recording: {len(self)} signals, {len(self.time)} steps>"
 
     def labels(self, path: str) -> list[str]:
-        """The label of each of a signal's columns."""
+        """Lists the label of each of a signal's columns."""
         return [self._columns[x][1] for x in self._find(path)]
 
     def units(self, path: str) -> list[str]:
-        """The unit of each of a signal's columns."""
+        """Lists the unit of each of a signal's columns."""
         return [self._columns[x][2] for x in self._find(path)]
 
 
@@ -126,9 +126,10 @@ def load(file: File, only: Patterns = ()) -> Recording:
 
 
 def diff(first: File, second: File, only: Patterns = (), tolerance: Tolerance = 0) -> str:
-    """How two recordings differ, as `yoke diff` prints it; or "" if they agree.
+    """Returns how two recordings differ, as `yoke diff` prints it, or "" if they agree.
 
-    `tolerance` is the absolute difference to allow: a number, or a dict of one for each pattern.
+    `only` limits the comparison to the signals that match these patterns. `tolerance` is the
+    absolute difference to allow: one number, or a dict with a number for each pattern.
     """
     sizes = tolerance.items() if isinstance(tolerance, Mapping) else [("", tolerance)]
     flags = [f"--tolerance={pattern and pattern + '='}{size}" for pattern, size in sizes]

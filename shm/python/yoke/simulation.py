@@ -1,4 +1,4 @@
-"""Attaching to a simulation, and all that a client can do with it."""
+"""Attaching to a simulation, stepping it, and asking what is in it."""
 
 import itertools
 import math
@@ -34,17 +34,19 @@ Record = TypeVar("Record")
 
 
 class Simulation(Physics):
-    """A client of one simulation, from attach, launch or inspect. One thread may use it at a time.
+    """A connection to one simulation, from `attach`, `launch` or `inspect`.
 
-    Drafts, and what `view` gives, are arrays in shared memory. They are safe to touch for as long
-    as they exist, also after close.
+    It also has all the methods of `Physics`. Only one thread may use it at a time. Use it in a
+    `with` statement, or call `close` when you are done.
     """
 
     step: Callable[[], Frame]
-    """Commits all drafts as one, and waits for the first due frame computed with them."""
+    """Commits all drafts at once, and returns the first frame of this client's period that was
+    computed with them. After someone else's reset, it returns a frame whose `reset` is true.
+    """
 
     copies: int
-    """How many copies of the world there are; 0 in a single run."""
+    """The number of copies of the world, or 0 in a single run."""
 
     def __init__(self, connection: Connection, copy: int | None = None) -> None:
         super().__init__(connection)
@@ -59,9 +61,10 @@ class Simulation(Physics):
         _open_simulations.add(self)
 
     def close(self) -> None:
-        """Gives up all claims at once. A simulation that this client launched ends first.
+        """Gives up all claims and detaches. If this client launched the simulation, it ends it.
 
-        Raises LaunchError if that run failed, so that its recording may not be whole.
+        Raises `LaunchError` if the launched run failed, in which case its recording may be
+        incomplete.
         """
         try:
             if self._end:
@@ -76,29 +79,38 @@ class Simulation(Physics):
         self.close()
 
     def claim(self, name: str) -> Array:
-        """Claims an object, a control group or a channel. Write the draft in place."""
+        """Takes the sole right to write the controls of an object, a control group or a channel.
+
+        Returns the draft: an array in shared memory whose values the next `step` commits. Write
+        into it with `draft[:] = x`. With copies, it has a row for each copy. Raises `BusyError` if
+        another client holds the claim.
+        """
         draft = np.frombuffer(self._connection.call("claim", (name,)))
         has_rows = self.copies and self._chosen == ALL_COPIES
         return draft.reshape(self.copies, draft.size // self.copies) if has_rows else draft
 
     def latest(self) -> Frame:
-        """The newest frame, also once the kernel is gone."""
+        """Returns the newest frame without taking a step, even after the kernel has gone."""
         return self._connection.latest()
 
     def recall(self, number: int) -> Frame:
-        """An earlier frame by its number, for as long as the ring holds it."""
+        """Returns an earlier frame by its `number`, unless it has been overwritten."""
         return self._connection.recall(number)
 
     def commit(self) -> None:
-        """The first half of step. It never waits."""
+        """Commits all drafts without waiting. It is the first half of `step`."""
         self._command("commit")
 
     def wait(self, timeout: float | None = None) -> Frame:
-        """The second half of step; or a follower's next frame, or an observer's newest."""
+        """Waits for a frame, for up to `timeout` seconds. It is the second half of `step`.
+
+        A controller gets the frame that answers its commit, a follower gets its next frame, and
+        other roles get the newest one that they have not had.
+        """
         return self._connection.wait(seconds(timeout))
 
     def fileno(self) -> int:
-        """For an event loop: readable when `wait(0)` may have a frame or an error."""
+        """Returns a descriptor for an event loop. It is readable when `wait(0)` may return."""
         return int(self._connection.call("descriptor", ()))
 
     def reset(
@@ -107,11 +119,14 @@ class Simulation(Physics):
         overrides: Overrides | None = None,
         copies: ArrayLike | None = None,
     ) -> Frame:
-        """Starts again from the scene as written, with these changes. Returns frame 0.
+        """Starts again from the scene as it is written, and returns frame 0.
 
-        `copies` picks some of the copies, by their numbers or by a mask, and leaves the rest as
-        they are. Copy k gets `seed` plus k, unless there is a seed for each. An override has one
-        value for all, or a row for each.
+        `seed` is a new seed for the sensors' noise. `overrides` changes properties until the next
+        reset, as in `{"box/mass": 2}`; the paths are listed with yoke_set.
+
+        With copies, `copies` picks the ones to reset, by their numbers or by a mask, and leaves the
+        rest as they are. Copy k gets `seed` plus k, unless you give a seed for each. An override
+        has one value for all copies, or a row for each.
         """
         overrides = overrides or {}
         if not isinstance(overrides, Mapping):
@@ -151,16 +166,16 @@ class Simulation(Physics):
         super().set(changes)
 
     def spread(self, copy: int) -> Frame:
-        """Every copy becomes this one: its state, step, seed, overrides and last controls."""
+        """Gives every copy the state, step, seed, overrides and last controls of this one."""
         self._command("spread", copy_number(copy))
         return self.latest()
 
     def of(self, copy: int) -> Physics:
-        """The physics API of one of the copies."""
+        """Returns an object whose physics methods read and change only this copy."""
         return Physics(CopyConnection(self._connection, copy_number(copy), self._chosen))
 
     def faults(self) -> dict[int, str]:
-        """What has stopped each copy that is faulted now."""
+        """Returns the message of each copy that is faulted now, by the copy's number."""
         text = bytearray(512)
         return {
             copy: text[:size].decode(errors="replace")
@@ -169,51 +184,52 @@ class Simulation(Physics):
         }
 
     def pause(self) -> None:
-        """Holds time, for everyone, until anyone resumes."""
+        """Stops time for all clients, until any of them resumes."""
         self._command("pause")
 
     def resume(self) -> None:
+        """Lets time go on after a pause."""
         self._command("resume")
 
     def advance(self, steps: int) -> None:
-        """Takes steps, even when paused. Not for a client that lockstep waits for."""
+        """Takes this many steps, even when paused. A client that lockstep waits for cannot."""
         self._command("advance", operator.index(steps))
 
     def rewind(self, seconds: float) -> Frame:
-        """Goes back along the timeline, or forward again if negative. Returns the frame there."""
+        """Goes back in time, or forward if `seconds` is negative, and returns the frame there."""
         self._command("rewind", float(seconds))
         return self.latest()
 
     def seek(self, time: float) -> Frame:
-        """Goes to the frame that has this time, with the bits that it had, and returns it."""
+        """Goes to the frame that has this time, exactly as it was, and returns it."""
         self._command("seek", float(time))
         return self.latest()
 
     def seek_position(self, position: float) -> Frame:
-        """The same for a position on the timeline, which runs on through resets."""
+        """Like `seek`, for a position on the timeline, which does not start again at a reset."""
         self._command("seek_position", float(position))
         return self.latest()
 
     def timeline(self) -> directory.Timeline:
-        """How far those three reach, and the resets, commands and faults on the way."""
+        """Says how far you can rewind, and lists the resets, commands and faults on the way."""
         return self._table(directory.Timeline)[0]
 
     def stop(self) -> None:
-        """Ends the simulation. Every client's next wait raises StoppedError."""
+        """Ends the simulation. Every client's next wait raises `StoppedError`."""
         self._command("stop")
 
     def announce(self, address: str = "") -> None:
-        """Tells the tools where this adapter listens, and `yoke run` that it is ready."""
+        """Tells `yoke run` that this adapter is ready, and the tools where it listens."""
         self._command("announce", address)
 
     def count_drops(self, count: int) -> None:
-        """Adds to what the tools show as this participant's drops."""
+        """Reports that this client has left out `count` more messages, for the tools to show."""
         self._command("count_drops", operator.index(count))
 
     def subscribe(self, sensor: str, *, every: bool = False) -> Subscription:
         """Subscribes to a camera or a lidar, such as "uav/camera".
 
-        With `every`, lockstep waits rather than overwrite a capture that you have not taken.
+        With `every`, lockstep waits rather than overwrite a capture that you have not taken yet.
         """
         return Subscription(self._connection, sensor, every)
 
@@ -224,19 +240,23 @@ class Simulation(Physics):
         return [directory.make_record(kind, row) for row in found]
 
     def world(self) -> directory.World:
+        """Describes the simulation as a whole: its name, engine, step size and files."""
         return self._table(directory.World)[0]
 
     def status(self) -> directory.Status:
+        """Says what the simulation is doing, who is attached, and whom time waits for."""
         return self._table(directory.Status)[0]
 
     def objects(self) -> list[directory.Object]:
+        """Lists the objects in the world."""
         return self._table(directory.Object)
 
     def links(self) -> list[directory.Link]:
+        """Lists the links of all objects."""
         return self._table(directory.Link)
 
     def segment_names(self) -> dict[tuple[int, int], str]:
-        """Gives "OBJECT/LINK" or "ground" for the two numbers of a pixel in `segments`."""
+        """Maps the two numbers of a pixel in `Capture.segments` to "OBJECT/LINK" or "ground"."""
         links = self.links()
         return {(0xFFFF, 0): "ground"} | {
             (one.id, number): f"{one.name}/{links[one.first_link + number].name}"
@@ -245,35 +265,43 @@ class Simulation(Physics):
         }
 
     def joints(self) -> list[directory.Joint]:
+        """Lists the joints of all objects."""
         return self._table(directory.Joint)
 
     def sensors(self) -> list[directory.Sensor]:
+        """Lists the sensors of all objects."""
         return self._table(directory.Sensor)
 
     def devices(self) -> list[directory.Device]:
+        """Lists the devices that are not sensors, such as rotors."""
         return self._table(directory.Device)
 
     def signals(self) -> list[directory.Signal]:
+        """Lists the signals that a frame holds."""
         return self._table(directory.Signal)
 
     def groups(self) -> list[directory.Group]:
+        """Lists all that can be claimed: objects, control groups and channels."""
         return self._table(directory.Group)
 
     def shapes(self) -> list[directory.Shape]:
+        """Lists the visual and collision shapes, with their meshes and textures."""
         return self._table(directory.Shape)
 
     def regions(self) -> list[directory.Region]:
+        """Lists the regions of the shared-memory segment, as `yoke dump --layout` does."""
         return self._table(directory.Region)
 
     def elements(self, path: str) -> list[directory.Element]:
-        """The label, unit and limits of each number of a signal."""
+        """Lists the label, unit and limits of each element of a signal."""
         return self._table(directory.Element, path)
 
     def labels(self, path: str) -> list[str]:
+        """Lists the label of each element of a signal, such as the names of the joints."""
         return [element.label for element in self.elements(path)]
 
     def controls(self, name: str) -> list[directory.Element]:
-        """The same for each number of the draft that `claim(name)` gives."""
+        """Lists the label, unit, limits and mode of each element of the draft of a claim."""
         groups = {group.name: group for group in self.groups()}
         if name not in groups:
             known = ", ".join(groups) or "none"
@@ -320,11 +348,15 @@ def attach(
     attach_timeout: float | None = 10,
     copy: int | None = None,
 ) -> Simulation:
-    """Joins the simulation `name`, or the one in $YOKE_NAME, or the only one that is running.
+    """Joins the simulation `name`, or else the one in $YOKE_NAME, or else the only one running.
 
-    `period` is the simulated time between frames, 0 for every step. `participant` is the name that
-    the tools show. `timeout` limits each step and command, and `attach_timeout` the wait for the
-    simulation to appear; None is no limit. With `copy`, frames and commands are that copy's.
+    `period` is the simulated time between this client's frames, in whole steps; 0 is every step.
+    `role` says whether lockstep waits for it; see yoke_role. `participant` is the name that the
+    tools show for it, by default that of the script.
+
+    `timeout` limits each step and command, and `attach_timeout` limits the wait for the simulation
+    to appear. Both are in seconds of the wall clock, and None is no limit. With `copy`, the frames
+    and commands are those of that one copy.
     """
     deadline = math.inf if attach_timeout is None else time.monotonic() + seconds(attach_timeout)
     while True:
@@ -340,5 +372,9 @@ def attach(
 def inspect(
     name: str | None = None, *, file: File | None = None, copy: int | None = None
 ) -> Simulation:
-    """Opens a simulation, live or dead, or a copy of a segment, read-only, without attaching."""
+    """Opens a simulation read-only, without its kernel knowing. The kernel may be dead.
+
+    With `file`, it opens a copy of a segment instead. The result can read frames and list what is
+    in the world, but cannot step or give commands.
+    """
     return Simulation(_native.inspect(name, None if file is None else os.fspath(file)), copy)

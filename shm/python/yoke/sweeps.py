@@ -1,4 +1,4 @@
-"""Many runs, through any concurrent.futures executor."""
+"""Running one task for many scenes, seeds and parameters."""
 
 import contextlib
 import functools
@@ -25,7 +25,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Outcome(Generic[Value]):
-    """One run of a sweep: what the task returned, or why it failed."""
+    """One run of a sweep. It has the task's `value`, or else an `error` and its `traceback`."""
 
     scene: str
     seed: int | None
@@ -121,12 +121,16 @@ def sweep(
 ) -> list[Outcome[Value]]:
     """Calls `task(simulation, **parameters)` for every scene, seed and set of parameters.
 
-    Each run has a simulation of its own, launched with `options` where the executor runs it;
-    without an executor they take turns here. The outcomes are in order, with scenes varying
-    slowest. A run that fails is reported on standard error and in its outcome, and the rest go on.
+    Each run gets a simulation of its own, which is launched with `options` wherever `executor` runs
+    it. That can be any executor of `concurrent.futures`; without one, the runs take turns in this
+    process. `progress=False` hides the progress bar.
 
-    With `copies`, up to that many runs are the copies of one simulation. The task is called once
-    for them, each parameter has an item for each copy, and it returns a value for each.
+    The outcomes are in order, with the scenes varying slowest. A run that fails is reported on
+    standard error and in its outcome, and the rest go on.
+
+    With `copies`, up to that many runs become the copies of one simulation. The task is then called
+    once for all of them. Each parameter has an item for each copy, and the task returns a value for
+    each.
     """
     from tqdm import tqdm  # it takes longer to import than a simulation takes to start
 

@@ -1,4 +1,7 @@
-"""A pytest plugin, with the fixture `rig`. pip registers it; otherwise give `-p yoke.testing`."""
+"""A pytest plugin with the fixture `rig`.
+
+pip registers the plugin. If you installed Yoke in another way, give pytest `-p yoke.testing`.
+"""
 
 import contextlib
 import os
@@ -31,14 +34,14 @@ class _Launch:
 
 
 class Rig:
-    """Launches the simulations of one test, and records each."""
+    """What the fixture `rig` gives a test. It launches simulations, and records each of them."""
 
     def __init__(self, folder: Path, updates: bool) -> None:
         self._folder, self._updates = folder, updates
         self._launches: list[_Launch] = []
 
     def launch(self, scene: File, **options: Any) -> Simulation:
-        """As yoke.launch, but in lockstep at full speed unless the options say otherwise."""
+        """Like `yoke.launch`, but in lockstep at full speed unless the options say otherwise."""
         if "record" in options:
             raise InvalidError("the rig records every run by itself; leave out `record`")
         if options.setdefault("mode", "lockstep") == "lockstep":

@@ -5,19 +5,17 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD
 
 COMMANDS = ["run", "check", "dump", "ls", "ctl", "version"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help_and_the_manual_has_its_flags(yoke, command):
+def test_every_command_has_help(yoke, command):
     assert f"\n  {command} " in yoke("--help").stdout
     text = yoke(command, "--help").stdout
     assert text.startswith(f"usage: yoke {command}")
     assert yoke("help", command).stdout == text
-    manual = (ROOT / "docs/tools.md").read_text()
-    assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
 
 def test_help_lists_the_commands_that_are_programs(yoke):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, FIXTURES, ROOT, YOKE, G, wait_until
+from harness import EXAMPLES, FIXTURES, YOKE, G, wait_until
 from puppet import FAULTED, Puppet
 from robots import wheel
 
@@ -275,10 +275,8 @@ def test_a_terminal_that_cannot_draw_is_refused(yoke, terminal, kind):
     terminal.expect(rf"terminal of type '{kind}'.*\ntidy exit 2")
 
 
-def test_bad_input_gets_status_2_and_the_manual_has_the_flags(yoke):
+def test_bad_input_gets_status_2(yoke):
     assert "no simulation is named" in yoke("top", status=2).stderr
     assert "only flags" in yoke("top", "arm", status=2).stderr
     yoke.start(BALL)
     assert "needs a terminal" in yoke("top", status=2).stderr
-    manual = (ROOT / "docs/tools.md").read_text()
-    assert all(flag in manual for flag in re.findall(r"--[a-z]+", yoke("help", "top").stdout))

@@ -34,7 +34,11 @@ nav:
       - docs/getting-started.md
       - docs/concepts.md
       - docs/install.md
-  # Guides go here.
+  - Guides:
+      - docs/guides/arm.md
+      - docs/guides/policy.md
+      - docs/guides/fmu.md
+      - docs/guides/debugging.md
   - Worlds:
       - docs/scenes.md
       - docs/models.md

@@ -75,6 +75,7 @@ nav:
       - docs/fmi.md
       - docs/click.md
   - Reference:
+      - docs/reference/scene.md
       - docs/reference/commands.md
       - docs/reference/c.md
       - docs/reference/python.md

@@ -124,3 +124,14 @@ def test_the_schema_judges_as_yoke_check_does(yoke, is_right):
         assert done.returncode == (0 if is_right else 2), f"{text}\n{done.stderr}"
         assert is_right or "scene.yaml:1: " in done.stderr, text
         assert (complaint(text) is None) == is_right, f"{text}\n{complaint(text)}"
+
+
+@pytest.mark.parametrize("name", ["clock", "origin", "limits"])
+def test_each_upper_limit_is_the_one_that_yoke_names(yoke, name):
+    required = {"latitude": 0, "longitude": 0} if name == "origin" else {}
+    keys = VALIDATOR.schema["definitions"][name]["properties"]
+    limits = {key: re.search(r'"maximum": (\d+)', json.dumps(x)) for key, x in keys.items()}
+    assert any(limits.values())
+    for key, most in ((key, int(found[1])) for key, found in limits.items() if found):
+        scene = yoke.scene({name: required | {key: most + 1}})
+        assert re.search(rf" to {most}\b", yoke("check", scene, status=2).stderr), key

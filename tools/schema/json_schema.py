@@ -125,7 +125,7 @@ def main() -> None:
     share_repeats(definitions)
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "Yoke scene",
+        "description": "A scene for the simulator Yoke.",
         "allOf": [reference("scene")],
         "definitions": definitions,
     }

@@ -35,6 +35,7 @@ FLAG_TYPES = {
     "whole": "whole number from 0",
     "list": "text or list of entries",
 }
+UNITS = {"HZ": " (Hz)", "SECONDS": " (seconds)"}
 
 
 def ask(*command: str) -> str:
@@ -43,16 +44,19 @@ def ask(*command: str) -> str:
 
 def flag_key(name: str, kind: str, placeholder: str | None, text: str) -> Key:
     """A flag's help has parts between semicolons, of which one may give the default."""
-    default, parts = "`false`" if kind == "switch" else "", []
+    default, parts = "`false`" if kind == "switch" and "default" not in text else "", []
     for part in text.split("; "):
         if given := re.fullmatch(r"default:? (.*)", part):
             default = given[1]
-        elif part != "repeatable":
+        elif not part.startswith("repeatable"):
             parts.append(part)
     text = re.sub(r"--([a-z-]+)", lambda x: f"`{x[1].replace('-', '_')}`", "; ".join(parts))
-    form = f"`{placeholder.strip(chr(39))}`" if placeholder and kind in ("text", "list") else ""
-    text = ": ".join(filter(None, [form, text])) if form else text[:1].upper() + text[1:]
-    return Key(name.replace("-", "_"), FLAG_TYPES[kind], default, f"{text}.")
+    if marked := re.search(r"(\w+) \(default\)", text):
+        default, text = marked[1], text.replace(" (default)", "")
+    form = (placeholder or "").replace("|", "` or `")
+    note = UNITS.get(form) or (f" (`{form}`)" if re.search(r"[:=/`]|\.\.", form) else "")
+    sentence = f"{text[:1].upper()}{text[1:]}{note}."
+    return Key(name.replace("-", "_"), FLAG_TYPES[kind], default, sentence)
 
 
 def adapter_map(program: str) -> Map:

@@ -36,9 +36,12 @@ nav:
       - docs/install.md
   - Guides:
       - docs/guides/arm.md
+      - docs/guides/mobile-robot.md
+      - docs/guides/px4.md
       - docs/guides/policy.md
       - docs/guides/fmu.md
       - docs/guides/debugging.md
+      - docs/guides/coming-from.md
   - Worlds:
       - docs/scenes.md
       - docs/models.md

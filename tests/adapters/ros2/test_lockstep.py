@@ -4,9 +4,10 @@ import math
 import shlex
 import sys
 
+import numpy as np
 from pytest import approx
 
-from harness import FIXTURES, ROOT, G, values, wait_until
+from harness import BUILD, FIXTURES, ROOT, G, values, wait_until
 from manual import blocks
 
 TURNS, PERIOD = 100, 0.02
@@ -81,3 +82,37 @@ def test_the_manuals_node_brakes_the_pendulum(yoke, ros2):
         rate += 1e-4 * (torque - G * math.sin(angle)) / 1.001
         angle += 1e-4 * rate
     assert [float(x.split()[2]) for x in output.splitlines()] == approx(angles, abs=1e-3)
+
+
+def test_the_guides_rover_laps_the_shelf_and_its_odometry_drifts(yoke, ros2):
+    steps = [
+        x.text
+        for x in blocks(ROOT / "docs/guides/mobile-robot.md")
+        if x.marks.get("elsewhere", "").endswith("test_lockstep.py")
+    ]
+    scene, node, commands, comparison, plot, drift = steps
+    (yoke.folder / "fixtures").symlink_to(FIXTURES)
+    yoke.write("shelf.yaml", scene)
+    yoke.write("follow_wall.py", node)
+    python = [
+        "env",
+        *(f"{name}={value}" for name, value in ros2.environment.items()),
+        sys.executable,
+    ]
+    for command in commands.splitlines():
+        printed = yoke(*shlex.split(command.replace("python3", shlex.join(python)))[1:]).stdout
+    assert printed == comparison
+
+    plotting = yoke.environment | {"PYTHONPATH": str(BUILD / "python")}
+    said = yoke.execute(sys.executable, "-c", plot, env=plotting).stdout
+    assert float(said.split()[3]) == approx(float(drift.split()[3]), abs=0.02)
+
+    # Wheels that are taken to be further apart seem to turn the base less, in that ratio.
+    def turn(signal):
+        table = yoke("dump", "--file", "laps.mcap", "--csv", "--only", signal).stdout
+        qw, qz = np.loadtxt(table.splitlines()[1::50], delimiter=",", usecols=(5, 8)).T
+        return np.unwrap(2 * np.arctan2(qz, qw))[-1]
+
+    turned = turn("rover/pose")
+    assert turned > 2 * math.tau
+    assert turn("rover/devices/drive/odometry") / turned == approx(240 / 245, abs=0.005)

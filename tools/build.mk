@@ -22,6 +22,8 @@ $(LIBEXEC)/yoke-top: $(TOP_OBJECTS) $(LIBYOKE) $(UTIL)
 	$(call say,LD,$@)
 	$(Q)$(LINK) $^ $(call libraries,ncursesw) -pthread -lm -o $@
 
+include tools/new/build.mk
+
 test-programs: $(BUILD)/tests/tools/cli/skip_sleeps.so
 $(BUILD)/tests/tools/cli/skip_sleeps.so: tests/tools/cli/skip_sleeps.c | need-compiler
 	$(call say,CC,$<)

@@ -16,6 +16,7 @@ static const struct command {
     int (*run)(struct cli *cli, char **words); /* NULL: it is the program yoke-NAME */
     const char *summary;
 } COMMANDS[] = {
+    {"new", NULL, "write a scene, a controller and a test for your robot"},
     {"run", command_run, "start a simulation, its adapters and your controllers"},
     {"check", command_check, "load a scene or a model and list what it holds"},
     {"schema", command_schema, "print the JSON Schema of scenes, for an editor"},

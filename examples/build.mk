@@ -11,8 +11,24 @@ $(EXAMPLES): $(BUILD)/%: %.c $(BUILD)/lib/libyoke.so $(HEADERS)
 	$(Q)$(COMPILE) $(LDFLAGS) -I$(BUILD)/include $< -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' \
 	    -lyoke -lm -o $@
 
-# The dump runs while the kernel still stands on the controller's last frame.
-run: kernel tools examples
-	@$(BUILD)/bin/yoke run --name demo-$$$$ fixtures/arm.yaml -- sh -c \
-	    '$(BUILD)/examples/joint_controller arm 60 && \
-	     $(BUILD)/bin/yoke dump --only "arm/joints/*" --only "arm/links/tool/*"'
+define AFTER_RUN
+
+A 7-axis arm picked up a box and set it down 0.3 m away. The physics ran in one process, and the
+controller, examples/pick_and_place.c, in another. To go on:
+
+  export PATH=$(abspath $(BUILD))/bin:$$PATH
+
+  # Watch the same run in a browser, at its true speed.
+  yoke run fixtures/arm.yaml --rtf 1 --view -- $(BUILD)/examples/pick_and_place
+
+  # Get a scene, a controller and a test for your own URDF, xacro, SDF or MJCF file.
+  yoke new my_robot path/to/robot.urdf
+
+docs/getting-started.md takes ten minutes, and README.md lists the rest of the manual.
+endef
+
+# It builds everything, since the next steps need the viewer and Python.
+run: export NEXT_STEPS = $(AFTER_RUN)
+run: all
+	@$(BUILD)/bin/yoke run --name demo-$$$$ fixtures/arm.yaml -- $(BUILD)/examples/pick_and_place
+	@printf '%s\n' "$$NEXT_STEPS"

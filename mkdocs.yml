@@ -34,6 +34,7 @@ nav:
       - docs/getting-started.md
       - docs/concepts.md
       - docs/install.md
+      - docs/troubleshooting.md
   - Guides:
       - docs/guides/arm.md
       - docs/guides/mobile-robot.md

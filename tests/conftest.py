@@ -33,6 +33,8 @@ PLAIN_ONLY = (
     "test_the_circuit_example",
     "rosbridge/test_flying_fixture.py",
     "ros2/test_lockstep.py",
+    "---python]",  # of test_new.py, whose projects in C reach the same code
+    "test_make_run_ends",
     # These run for long to measure an error, on code that shorter tests also reach.
     "accuracy/test_experiments.py",
     "accuracy/test_joint_loads.py",

@@ -21,6 +21,8 @@ plugins:
   - search:
       separator: '[\s\-/.,:()=]+'
 
+extra_css: [tools/docs/site.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
@@ -79,7 +81,7 @@ nav:
       - docs/fmi.md
       - docs/click.md
   - Reference:
-      - docs/reference/scene.md
+      - Scene keys: docs/reference/scene.md
       - docs/reference/commands.md
       - docs/reference/c.md
       - docs/reference/python.md

@@ -46,23 +46,23 @@ bool cli_flush(struct cli *cli, int *status);
 // clang-format off
 #define KERNEL_FLAGS(type)                                                                         \
     {"name", FLAG_TEXT, offsetof(type, kernel.name), "NAME",                                       \
-     "the simulation's name; default $YOKE_NAME, or the file's stem"},                                \
+     "the simulation's name; default $YOKE_NAME, or the file's stem"},                             \
     {"engine", FLAG_TEXT, offsetof(type, kernel.engine), "ENGINE",                                 \
-     "instead of the scene's; `yoke version` lists them"},                                         \
+     "use this engine instead of the scene's; `yoke version` lists them"},                         \
     {"base", FLAG_TEXT, offsetof(type, kernel.base), "BASE",                                       \
-     "of a bare model: fixed, free (which adds ground) or prescribed"},                            \
+     "how a model file's base is held: fixed, free (which adds ground) or prescribed"},            \
     {"controls", FLAG_TEXT, offsetof(type, kernel.controls), "MODE",                               \
-     "of a bare model: model (its own drives), effort, velocity, position or passive"},            \
+     "how its joints are driven: model (its own drives), effort, velocity, position or passive"},  \
     {"robot", FLAG_SWITCH, offsetof(type, kernel.robot), NULL,                                     \
-     "set a bare model up as in Gazebo: its own drives, a free base, ground and realtime"},        \
+     "run a model file as Gazebo would: its own drives, a free base, ground and realtime"},        \
     {"arg", FLAG_LIST, offsetof(type, kernel.arguments), "NAME=VALUE",                             \
      "an argument of a xacro file; repeatable"},                                                   \
     {"keyframe", FLAG_TEXT, offsetof(type, kernel.keyframe), "NAME",                               \
-     "of a bare MJCF file: start at this one, with its controls"},                                 \
+     "start an MJCF file at this keyframe, with the keyframe's controls"},                         \
     {"autopilot", FLAG_TEXT, offsetof(type, kernel.autopilot), "NAME",                             \
      "equip the vehicles for px4 or ardupilot; --px4 and --ardupilot imply it"},                   \
     {"copies", FLAG_TEXT, offsetof(type, kernel.copies), "N",                                      \
-     "this many independent copies of the world; 0 is a single run"},                              \
+     "run this many independent copies of the world; 0 is a single run"},                          \
     {"path", FLAG_LIST, offsetof(type, kernel.paths), "DIR",                                       \
      "look here for package:// and model:// URIs; repeatable"},                                    \
     {"root", FLAG_TEXT, offsetof(type, kernel.root), "DIR",                                        \

@@ -16,6 +16,7 @@ from mkdocs.structure.files import (  # type: ignore[import-not-found, unused-ig
 
 ROOT = Path(__file__).resolve().parents[2]
 LINK_TARGET = re.compile(r"(?<=\]\()[\w./-]+(?=[#)])")
+LANGUAGES = {".h": "c", ".cc": "cpp", ".mk": "make", ".urdf": "xml", ".sdf": "xml"}
 
 
 def source_at(target: str, page: str) -> Path | None:
@@ -33,8 +34,9 @@ def source_page(path: Path) -> str:
     if path.is_dir():
         body = "\n".join(f"- [`{x.name}`]({path.name}/{x.name})" for x in contents(path))
     else:
+        language = LANGUAGES.get(path.suffix, path.suffix[1:])
         try:
-            body = f"````{path.suffix[1:]}\n{path.read_text(encoding='utf-8')}\n````"
+            body = f"````{language}\n{path.read_text(encoding='utf-8')}\n````"
         except UnicodeDecodeError:
             body = "This file is not text."
     return f"---\nsearch: {{exclude: true}}\n---\n# `{path.relative_to(ROOT)}`\n\n{body}\n"
@@ -43,7 +45,7 @@ def source_page(path: Path) -> str:
 def on_files(files: Any, config: Any) -> Any:
     site = Files(x for x in files if x.src_dir != config.docs_dir)  # the theme's own
     names = [f"docs/{x.src_uri}" for x in files if x.src_dir == config.docs_dir]
-    for name in *names, *(x.name for x in ROOT.glob("*.md")):
+    for name in *names, *config.extra_css, *(x.name for x in ROOT.glob("*.md")):
         site.append(File(name, str(ROOT), config.site_dir, config.use_directory_urls))
     sources = [
         source

@@ -35,5 +35,7 @@ def paragraphs(text: str, links: Mapping[str, str]) -> list[str]:
 
 
 def page(source: str, blocks: Iterable[str]) -> str:
+    """The notice follows the first block, since MkDocs wants the title on the first line."""
+    first, *rest = blocks
     notice = f"<!-- Written by `make reference` from {source}. Edit those, not this file. -->"
-    return "\n\n".join([notice, *blocks]) + "\n"
+    return "\n\n".join([first, notice, *rest]) + "\n"

@@ -8,6 +8,11 @@
 /* Between a freed model and the ground, in metres. */
 #define CLEARANCE 0.001
 
+/* That of Gazebo's ground plane. A contact has the smaller friction of its two surfaces, so on this
+ * ground a robot's own counts, and robots for Gazebo rely on that to keep their wheels from
+ * slipping. */
+#define GAZEBO_GROUND_FRICTION 100
+
 /* How far a shape reaches from its origin along a unit vector in its own axes. */
 static double reach(const struct shape *shape, struct vec3 direction)
 {
@@ -133,7 +138,10 @@ int wrap_bare_file(struct loader *loader, const struct scene_flags *flags, struc
         world->models->pose.position.z += rise_to_ground(world->models, loader->arena);
     if (must_stand && file.kind == FILE_SDF_MODEL && world->models->base == BASE_FREE)
         world->models->pose.position.z += fmax(rise_to_ground(world->models, loader->arena), 0);
-    if (flags->robot && !flags->autopilot)
+    if (flags->robot && !flags->autopilot) {
         scene->mode = YOKE_REALTIME;
+        if (file.kind != FILE_NATIVE)
+            world->ground.friction = GAZEBO_GROUND_FRICTION;
+    }
     return read_adapters(loader, NULL, scene);
 }

@@ -217,3 +217,17 @@ def test_a_fixed_ball_that_would_drag_is_warned_of(yoke):
     yoke.write("cart.urdf", cart(extra="".join(parts) + slides + drive))
     said = yoke("check", "cart.urdf", "--robot").stderr
     assert [name for name in balls if f"the ball of '{name}'" in said] == ["caster"]
+
+
+@pytest.mark.parametrize("friction", [1.5, 3])
+def test_on_the_ground_of_a_bare_robot_its_own_friction_counts(yoke, engine, friction):
+    grip = f'<gazebo reference="it"><mu1>{friction}</mu1><mu2>{friction}</mu2></gazebo>'
+    slab = '<collision><geometry><box size="1 1 0.05"/></geometry></collision>'
+    yoke.write("sled.urdf", f'<robot name="sled">{link("it", 1, 0.1, extra=slab)}{grip}</robot>')
+    yoke.start(yoke.folder / "sled.urdf", "--robot", "--mode", "lockstep", "--rtf", 0)
+    yoke("ctl", "pause")
+    yoke("ctl", "step", 100)
+    yoke("ctl", "set", "gravity=20,0,-10")
+    yoke("ctl", "step", 200)
+    speed = float(yoke("ctl", "twist", "sled").stdout.split()[0])
+    assert speed == approx(max(20 - 10 * friction, 0) * 0.2, abs=0.02)

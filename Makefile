@@ -3,6 +3,7 @@
 # make stress   the long fault tests         make fuzz    fuzz every reader for ten minutes
 # make lint     formatter, linters, types    make format  rewrite the source in the house style
 # make clean    remove what was built        make deb     pack a Debian package
+# make wheel, make test-wheel                pack everything for pip; try that on a bare Debian
 # make install, make uninstall               under PREFIX (/usr/local), below DESTDIR
 # make test-sanitized                        the tests of C code, under ASan and UBSan
 # make test-install                          install a fresh clone, and use it as a user would
@@ -10,7 +11,8 @@
 # make docs                                  build the manual as a site with search
 #
 # BUILD=DIR builds elsewhere. SANITIZE=address,undefined and WERROR=1 do what they say.
-# JOBS=N runs N tests at once. MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing.
+# JOBS=N runs N tests at once. MUJOCO_DIR=DIR uses your own MuJoCo. SETUP=no installs nothing,
+# and SETUP=local no system packages.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

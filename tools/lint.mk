@@ -5,7 +5,7 @@ SOURCE_FOLDERS := $(wildcard shm kernel adapters proto tools examples tests)
 UNTOUCHED := \( -name node_modules -o -path 'tests/compatibility/[0-9]*' \) -prune -o
 C_FILES = $(shell find $(SOURCE_FOLDERS) $(UNTOUCHED) -name '*.[ch]' -print | sort)
 CXX_FILES = $(wildcard adapters/ros2/*.cc adapters/ros2/*.hh adapters/ros2_control/*.cc tools/bench/*.cc tools/bench/*.hh)
-TYPED_PYTHON = $(shell find setup.py fixtures $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
+TYPED_PYTHON = $(shell find fixtures $(filter-out tests,$(SOURCE_FOLDERS)) -name node_modules -prune -o -name '*.py' -print)
 SCRIPTS = .ci/run $(shell find $(SOURCE_FOLDERS) -name node_modules -prune -o -name '*.sh' -print)
 TIDIED := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 

@@ -1,4 +1,4 @@
-# The package `yoke`, ready to import from $(BUILD)/python. setup.py builds the same for pip.
+# The package `yoke`, ready to import from $(BUILD)/python.
 
 PYTHON_PACKAGE := $(BUILD)/python/yoke
 PYTHON_FILES := $(patsubst shm/python/yoke/%,$(PYTHON_PACKAGE)/%, \

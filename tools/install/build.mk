@@ -41,7 +41,7 @@ $(INSTALLED_EXAMPLES): $(BUILD)/install/%: %.c $(LIBYOKE) $(HEADERS)
 $(BUILD)/install/examples/motor.fmu: $(BUILD)/examples/motor.fmu
 	$(Q)install -D -m 644 $< $@
 
-.PHONY: install uninstall deb test-install
+.PHONY: install uninstall deb wheel test-install test-wheel
 install: all
 	@$(INSTALLER)/install.py install $(INSTALL_FOLDER) $(BUILD)
 
@@ -51,6 +51,24 @@ uninstall:
 deb: all | need-deb
 	@$(INSTALLER)/deb.py $(BUILD) $(VERSION)
 
+wheel: all $(VENV)/wheel.installed
+	@rm -f $(BUILD)/dist/*.whl
+	@YOKE_BUILD=$(BUILD) $(VENV)/bin/python -B -m hatchling build -t wheel -d $(BUILD)/dist
+
 # It sets up and builds a clone, which is too slow for `make test`.
 test-install: all $(VENV)/test.installed | need-test need-deb-test
 	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest tests/install/from_a_clone.py $(PYTEST)
+
+# Debian with nothing but Python, and the wheels of the packages that the test installs in it.
+BARE_ROOT := .deps/bare-root
+$(BARE_ROOT): | need-wheel-test $(VENV)/bin/pip
+	@echo "Making a Debian root in $@"
+	@rm -rf $@.part
+	@unshare --mount debootstrap --variant=minbase --include=python3-venv bookworm $@.part >/dev/null
+	@$(VENV)/bin/pip download --quiet --disable-pip-version-check --only-binary :all: \
+	    --python-version 3.11 --dest $@.part/opt/wheels numpy tqdm pytest
+	@mv -T $@.part $@
+
+# It needs root, and takes minutes.
+test-wheel: wheel $(VENV)/test.installed | need-test $(BARE_ROOT)
+	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest tests/install/from_a_wheel.py $(PYTEST)

@@ -1,13 +1,16 @@
 """usage: deb.py BUILD VERSION    packs an installation in /usr as BUILD/yoke_VERSION_MACHINE.deb"""
 
+import email.utils
+import getpass
 import hashlib
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from layout import DOCS, PYTHON, SOURCE, copy_installation
+from layout import DOCS, PYTHON, SOURCE, check_complete, copy_installation
 
 CONTROL = """\
 Package: yoke
@@ -32,7 +35,8 @@ Description: shared-memory co-simulation kernel for robotics
 NOTICES = """
 MuJoCo's library, in /usr/libexec/yoke, is under the Apache License 2.0
 (/usr/share/common-licenses/Apache-2.0). Its licence, and those of what it
-contains, are in /usr/share/doc/yoke/mujoco.
+contains, are in /usr/share/doc/yoke/mujoco. The library search path of its
+plugins has been changed.
 
 xacro (BSD) and PyYAML (MIT) are in /usr/libexec/yoke/xacro, each with its
 licence.
@@ -43,8 +47,21 @@ The licences of the libraries in the viewer's page are in
 /usr/share/yoke/viewer/licenses.txt.
 """
 
-# The build only warns when it cannot make these, but a package must not ship without them.
-REQUIRED = ("share/yoke/viewer/index.html", f"{DOCS}/mujoco/LICENSE")
+CHANGELOG = """\
+yoke ({version}) unstable; urgency=medium
+
+  * The changes of each release are in /usr/share/doc/yoke/CHANGELOG.md.
+
+ -- {maintainer}  {date}
+"""
+
+LINTIAN_OVERRIDES = """\
+# The library works only with the kernel of its own build, so they are one package.
+yoke: link-to-shared-library-in-wrong-package
+yoke: package-name-doesnt-match-sonames
+# The .pc files find the prefix from where they lie, as in any other installation.
+yoke: pkg-config-unavailable-for-cross-compilation
+"""
 
 
 def output(*command: str | Path, folder: Path | None = None) -> str:
@@ -55,15 +72,30 @@ def needed_libraries(root: Path, files: list[Path]) -> str:
     """The value of Depends. dpkg-shlibdeps needs a source package around debian/yoke."""
     (root.parent / "control").write_text("Source: yoke\n\nPackage: yoke\nArchitecture: any\n")
     binaries = [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
-    own = f"-l{root}/usr/libexec/yoke"  # where MuJoCo's plugins find its library
-    found = output("dpkg-shlibdeps", "-O", "--warnings=0", own, *binaries, folder=root.parents[1])
+    found = output("dpkg-shlibdeps", "-O", "--warnings=0", *binaries, folder=root.parents[1])
     return found.removeprefix("shlibs:Depends=")
 
 
 def maintainer() -> str:
-    """From DEBFULLNAME and DEBEMAIL, as Debian's own tools take it."""
-    name, address = os.environ.get("DEBFULLNAME", "The Yoke authors"), os.environ.get("DEBEMAIL")
-    return f"{name} <{address}>" if address else name
+    """From DEBFULLNAME and DEBEMAIL, or else the local mail address, as Debian's own tools do."""
+    address = os.environ.get("DEBEMAIL") or f"{getpass.getuser()}@{socket.gethostname()}"
+    return f"{os.environ.get('DEBFULLNAME') or 'The Yoke authors'} <{address}>"
+
+
+def follow_debian_policy(usr: Path, version: str) -> None:
+    (usr / DOCS / "copyright").write_text((SOURCE / "LICENSE").read_text() + NOTICES)
+    (usr / DOCS / "LICENSE").unlink()
+    (usr / DOCS / "LICENSE").symlink_to("copyright")
+    changelog, date = usr / DOCS / "changelog", email.utils.formatdate(localtime=True)
+    changelog.write_text(CHANGELOG.format(version=version, maintainer=maintainer(), date=date))
+    output("gzip", "-9n", changelog, *usr.glob("share/man/*/*"))
+    zsh = usr / "share/zsh"  # Debian's zsh reads site-functions only in /usr/local
+    (zsh / "site-functions").rename(zsh / "vendor-completions")
+    # As they come, these look for libraries in the folder where MuJoCo's makers built them.
+    for plugin in usr.glob("libexec/yoke/mujoco_plugin/*.so"):
+        output("patchelf", "--set-rpath", "$ORIGIN/..", plugin)
+    (usr / "share/lintian/overrides").mkdir(parents=True)
+    (usr / "share/lintian/overrides/yoke").write_text(LINTIAN_OVERRIDES)
 
 
 def write_control_files(root: Path, version: str, architecture: str) -> None:
@@ -91,18 +123,13 @@ def write_control_files(root: Path, version: str, architecture: str) -> None:
 
 def main(build: str, version: str) -> None:
     os.umask(0o022)
-    for name in REQUIRED:
-        if not Path(build, name).exists():
-            sys.exit(f"make deb: {build}/{name} is missing; `make` says why")
+    check_complete(Path(build))
     architecture = output("dpkg", "--print-architecture")
     package = f"{build}/yoke_{version}_{architecture}.deb"
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "debian/yoke")
         copy_installation(Path(build), root / "usr")
-        (root / "usr" / DOCS / "copyright").write_text((SOURCE / "LICENSE").read_text() + NOTICES)
-        output("gzip", "-9n", *root.glob("usr/share/man/*/*"))
-        zsh = root / "usr/share/zsh"  # Debian's zsh reads site-functions only in /usr/local
-        (zsh / "site-functions").rename(zsh / "vendor-completions")
+        follow_debian_policy(root / "usr", version)
         write_control_files(root, version, architecture)
         output("dpkg-deb", "--root-owner-group", "--build", root, package)
     print(f"Made {package}")

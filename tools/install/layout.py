@@ -1,19 +1,21 @@
-"""What is installed, and where below the prefix. install.py and deb.py both start from this."""
+"""What is installed, and where below the prefix. Each kind of package starts from this."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 DOCS = "share/doc/yoke"
 PYTHON = "lib/python3/dist-packages"
+EXAMPLE_PROGRAMS = "libexec/yoke/examples"
 
 # Pairs of (source, destination). The build folder is already laid out like a prefix.
 FROM_BUILD = [
     *((folder, folder) for folder in ("bin", "include", "lib", "libexec", "share")),
     ("python", PYTHON),
-    ("install/examples", "libexec/yoke/examples"),
+    ("install/examples", EXAMPLE_PROGRAMS),
 ]
 FROM_SOURCE = [
     *((page.name, f"{DOCS}/{page.name}") for page in SOURCE.glob("*.md")),
@@ -25,12 +27,19 @@ FROM_SOURCE = [
 ]
 # These links let the manual's commands run in share/yoke, and its relative links resolve.
 LINKS = {
-    "share/yoke/build/examples": "../../../libexec/yoke/examples",
+    "share/yoke/build/examples": f"../../../{EXAMPLE_PROGRAMS}",
     f"{DOCS}/examples": "../../yoke/examples",
     f"{DOCS}/fixtures": "../../yoke/fixtures",
     f"{DOCS}/shm": "../../../include/yoke/shm",
 }
 IGNORED = shutil.ignore_patterns(".*", "__pycache__", "build.mk", "libmujoco.so")
+
+
+def check_complete(build: Path) -> None:
+    """The build only warns when it cannot make these, but a package must not ship without them."""
+    for name in "share/yoke/viewer/index.html", f"{DOCS}/mujoco/LICENSE":
+        if not (build / name).exists():
+            sys.exit(f"{build / name} is missing; `make` says why")
 
 
 def set_mode_and_strip(file: Path) -> None:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# usage: packages.sh GROUP
-# Installs the missing system packages of GROUP, or lists them if it cannot install.
+# usage: packages.sh GROUP...
+# Installs the missing system packages of each GROUP. With SETUP=no or SETUP=local, or where it
+# cannot install, it prints the command that does.
 # They are listed in the packages.txt here, and in that of each adapter and engine.
 # OLD|NEW is a package that later releases of Debian have renamed.
 set -euo pipefail
@@ -27,7 +28,8 @@ flock 9
 
 missing=()
 while read -r group package probe; do
-    if [[ $group == "$1" || $group == compiler ]] && ! present "$probe"; then
+    if [[ " compiler $* " == *" $group "* && " ${missing[*]} " != *" $package "* ]] &&
+        ! present "$probe"; then
         missing+=("$package")
     fi
 done < <(cat "${lists[@]}")
@@ -35,9 +37,11 @@ done < <(cat "${lists[@]}")
 
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
-if [[ ${SETUP:-} == no ]] || ! type apt-get "${as_root[@]}" &>/dev/null; then
-    echo "Yoke needs these packages, by their Debian names: ${missing[*]}" >&2
-    echo "Install them, then run make again." >&2
+if [[ ${SETUP:-} =~ ^(no|local)$ ]] || ! type apt-get "${as_root[@]}" &>/dev/null; then
+    sudo=${as_root[*]:+sudo }
+    wanted=$(IFS=, && echo "${missing[*]}")
+    echo "Yoke needs some system packages. Install them, then try again. On Debian or Ubuntu:" >&2
+    echo "${sudo}apt-get update && ${sudo}apt-get satisfy --no-install-recommends '${wanted//,/, }'" >&2
     exit 1
 fi
 

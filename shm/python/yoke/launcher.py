@@ -2,17 +2,15 @@
 
 import collections
 import contextlib
-import json
 import os
 import shlex
 import shutil
 import socket
 import subprocess
 import threading
-import urllib.parse
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -28,17 +26,13 @@ _PLACEHOLDER = ("/bin/sh", "-c", 'echo "$YOKE_TICKET" >&0; read -r _; exit 0')
 _RUN_FAILED, _BAD_INPUT = 1, 2
 
 
-def _built_commands() -> Iterator[Path]:
+def _own_command() -> Path:
     here = Path(__file__).resolve().parent
-    if here.parent.name == "python":  # as make leaves it
-        yield here.parent.parent / "bin/yoke"
-    if here.match("lib/python3/dist-packages/yoke"):  # as make installs it
-        yield here.parents[3] / "bin/yoke"
-    # Installers note where a package came from.
-    for note in here.parent.glob("yoke_sim-*.dist-info/direct_url.json"):
-        url = urllib.parse.urlparse(json.loads(note.read_text())["url"])
-        if url.scheme == "file":
-            yield Path(urllib.parse.unquote(url.path), "build/bin/yoke")
+    if here.match("lib*/python3*/*-packages/yoke"):  # as pip and make install it
+        return here.parents[3] / "bin/yoke"
+    if here.parent.name == "python" and (built := here.parents[1] / "bin/yoke").exists():
+        return built
+    return here.parent / "bin/yoke"  # as `pip install --target` leaves it
 
 
 def find_command() -> str:
@@ -47,12 +41,12 @@ def find_command() -> str:
         if found := shutil.which(chosen):
             return found
         raise LaunchError(f"YOKE_BIN is '{chosen}', which is no program; name the `yoke` command")
-    for candidate in *map(str, _built_commands()), "yoke":
+    for candidate in str(_own_command()), "yoke":
         if found := shutil.which(candidate):
             return found
     raise LaunchError(
-        "cannot find the `yoke` command, which this package does not include; run `make` in Yoke's "
-        "checkout, then put its build/bin in PATH or set YOKE_BIN to its build/bin/yoke"
+        "cannot find the `yoke` command, with this package or in PATH; install Yoke again, or set "
+        "YOKE_BIN to the command's path"
     )
 
 

@@ -1,4 +1,4 @@
-"""yoke.launch, and installing the package."""
+"""yoke.launch."""
 
 import gc
 import os
@@ -11,7 +11,7 @@ import pytest
 import yoke
 
 from disk import on_small_disk
-from harness import EXAMPLES, FIXTURES, ROOT, YOKE, has_ended, wait_until
+from harness import EXAMPLES, FIXTURES, has_ended, wait_until
 
 PENDULUM = FIXTURES / "pendulum.yaml"
 
@@ -110,28 +110,6 @@ def test_a_wrong_yoke_bin_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("YOKE_BIN", str(tmp_path / "absent"))
     with pytest.raises(yoke.LaunchError, match=r"YOKE_BIN is .*absent"):
         yoke.launch(PENDULUM)
-
-
-def test_pip_installs_it_from_a_git_url_and_it_finds_that_checkouts_command(harness):
-    checkout, site = harness.folder / "checkout", harness.folder / "site"
-    for folder in "shm", "docs":
-        shutil.copytree(ROOT / folder, checkout / folder)
-    for file in "setup.py", "pyproject.toml", "LICENSE":
-        shutil.copy(ROOT / file, checkout)
-    git = "git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.invalid"
-    for words in ("init",), ("add", "."), ("commit", "--no-gpg-sign", "-m", "all"):
-        harness.execute(*git, *words)
-    pip = sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index"
-    fast = harness.environment | {"CFLAGS": "-O0"}
-    harness.execute(*pip, "--target", site, f"git+file://{checkout}", env=fast, timeout=600)
-    assert (site / "yoke/py.typed").exists() and (site / "yoke/_native.pyi").exists()
-
-    script = f"import yoke; print(yoke.launch({str(PENDULUM)!r}).latest().step)"
-    bare = {"PYTHONPATH": str(site), "PATH": str(harness.folder)}
-    missing = harness.execute(sys.executable, "-c", script, env=bare, status=1)
-    assert "cannot find the `yoke` command" in missing.stderr
-    (checkout / "build").symlink_to(YOKE.parent.parent)
-    assert harness.execute(sys.executable, "-c", script, env=bare).stdout == "0\n"
 
 
 def test_xacro_takes_arguments_at_the_start_and_for_a_new_object(tmp_path):

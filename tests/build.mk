@@ -24,7 +24,7 @@ JOBS ?= $(if $(PYTEST),0,$(shell nproc))
 .PHONY: test test-programs test-sanitized test-programs-sanitized
 test-programs: $(VENV)/test.installed need-test all $(UNIT_TESTS) $(TEST_PROGRAMS) $(BENCH_PROGRAMS)
 test: test-programs
-	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest -n $(JOBS) $(PYTEST)
+	@YOKE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest -n $(JOBS) --dist=worksteal $(PYTEST)
 
 # Under sanitizers, -O1 compiles in 60% of the time of -O2, and -g1 gives their reports' lines.
 # Undefined behaviour traps, and ASan reports where: programs start sooner without UBSan's library.

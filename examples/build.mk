@@ -18,8 +18,8 @@ controller, examples/pick_and_place.c, in another. To go on:
 
   export PATH=$(abspath $(BUILD))/bin:$$PATH
 
-  # Watch the same run in a browser, at its true speed.
-  yoke run fixtures/arm.yaml --rtf 1 --view -- $(BUILD)/examples/pick_and_place
+  # Watch this run in a browser.
+  yoke replay $(BUILD)/demo.mcap --view
 
   # Get a scene, a controller and a test for your own URDF, xacro, SDF or MJCF file.
   yoke new my_robot path/to/robot.urdf
@@ -30,5 +30,6 @@ endef
 # It builds everything, since the next steps need the viewer and Python.
 run: export NEXT_STEPS = $(AFTER_RUN)
 run: all
-	@$(BUILD)/bin/yoke run --name demo-$$$$ fixtures/arm.yaml -- $(BUILD)/examples/pick_and_place
+	@$(BUILD)/bin/yoke run --name demo-$$$$ fixtures/arm.yaml --record $(BUILD)/demo.mcap \
+	    --overwrite -- $(BUILD)/examples/pick_and_place
 	@printf '%s\n' "$$NEXT_STEPS"

@@ -184,13 +184,14 @@ static void print_next_steps(struct project *project, struct words names)
     printf("Wrote %s into %s.\n", words_join(&project->arena, names.items, names.count),
            project->folder);
     describe_task(project);
-    puts("\nTo run it, test it, and watch it in a browser:\n");
+    puts("\nTo run it, test it, and then record a run and watch that in a browser:\n");
     print_variables(project);
     printf("  cd %s\n%s", shell_word(&project->arena, project->folder),
            project->c ? "  make\n" : "");
     printf("  yoke run scene.yaml -- %s\n", controller);
     printf("  %s\n", project->c ? "make test" : "python3 test_controller.py");
-    printf("  yoke run scene.yaml --rtf 1 --view -- %s\n", controller);
+    printf("  yoke run scene.yaml --record run.mcap --overwrite -- %s\n", controller);
+    puts("  yoke replay run.mcap --view");
 }
 
 static int run(struct project *project, char **words)

@@ -63,10 +63,9 @@ struct trial {
     bool failed; /* a step has, as when the physics diverges */
 };
 
-/* Runs the bare model as `yoke run --robot` does. This prints the model's errors and warnings. */
+/* These run the bare model as `yoke run --robot` does, and the scene as it would be written now.
+ * If the file does not load, they print the kernel's messages. */
 int trial_of_model(struct project *project, struct trial *trial);
-
-/* Runs the scene as it would be written now. */
 int trial_of_scene(struct project *project, struct trial *trial);
 
 void trial_end(struct trial *trial);

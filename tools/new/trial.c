@@ -29,8 +29,9 @@ static int attach(struct project *project, struct trial *trial, const char *name
     return EXIT_RUN_FAILED;
 }
 
-static int start(struct project *project, struct trial *trial, struct words arguments,
-                 struct process_options options)
+/* A model's warnings are kept back, since some are only true of the way that it is tried here. The
+ * user gets those of the finished scene when they run it. */
+static int start(struct project *project, struct trial *trial, struct words arguments, int input)
 {
     struct arena *arena = &project->arena;
     unsigned tag = 0; /* since processes in different containers can have the same id */
@@ -41,12 +42,23 @@ static int start(struct project *project, struct trial *trial, struct words argu
     const char **words = ARENA_NEW(arena, const char *, COUNT_OF(flags) + arguments.count + 1);
     memcpy(words, flags, sizeof flags);
     memcpy(words + COUNT_OF(flags), arguments.items, arguments.count * sizeof *words);
-    options.parent_death_signal = SIGTERM;
-    *trial = (struct trial){.pid = process_spawn(words, &options)};
+    int log = memfd_create("log", MFD_CLOEXEC), status;
+    struct process_options options = {
+        .parent_death_signal = SIGTERM, .input = input, .errors = log};
+    *trial = (struct trial){.pid = log < 0 ? -1 : process_spawn(words, &options)};
     if (trial->pid < 0)
-        return report_exit(EXIT_RUN_FAILED, &project->report, NOWHERE, "cannot start %s: %s",
-                           words[0], strerror(errno));
-    return attach(project, trial, name);
+        status = report_exit(EXIT_RUN_FAILED, &project->report, NOWHERE, "cannot start %s: %s",
+                             words[0], strerror(errno));
+    else
+        status = attach(project, trial, name);
+    char messages[4096];
+    ssize_t size;
+    for (off_t at = 0; status != 0 && (size = pread(log, messages, sizeof messages, at)) > 0;
+         at += size)
+        fwrite(messages, 1, (size_t)size, stderr);
+    if (log >= 0)
+        close(log);
+    return status;
 }
 
 int trial_of_model(struct project *project, struct trial *trial)
@@ -63,33 +75,26 @@ int trial_of_model(struct project *project, struct trial *trial)
     for (size_t i = 0; i < project->arguments.count; i++)
         words_add(arena, &words, arena_format(arena, "--arg=%s", project->arguments.items[i]));
     words_add(arena, &words, project->model);
-    return start(project, trial, words, (struct process_options){.input = PROCESS_DEV_NULL});
+    return start(project, trial, words, PROCESS_DEV_NULL);
 }
 
-/* The model's warnings have been printed once already, so messages are shown only on a failure. */
 int trial_of_scene(struct project *project, struct trial *trial)
 {
     const char *text = project_text(project, "scene.yaml", NULL);
     if (!text)
         return EXIT_RUN_FAILED;
-    int scene = memfd_create("scene.yaml", MFD_CLOEXEC), log = memfd_create("log", MFD_CLOEXEC);
-    int status;
-    if (scene < 0 || log < 0 || pwrite(scene, text, strlen(text), 0) < 0)
+    int scene = memfd_create("scene.yaml", MFD_CLOEXEC), status;
+    if (scene < 0 || pwrite(scene, text, strlen(text), 0) < 0)
         status = report_exit(EXIT_RUN_FAILED, &project->report, NOWHERE,
                              "cannot try the scene out: %s", strerror(errno));
     else
-        status = start(project, trial, (struct words){(const char *[]){"/dev/stdin"}, 1},
-                       (struct process_options){.input = scene, .errors = log});
-    if (status != 0 && !project->report.error[0]) {
-        char messages[1 << 16] = "";
-        ssize_t size = pread(log, messages, sizeof messages - 1, 0);
-        messages[size > 0 ? size - 1 : 0] = '\0';
-        const char *last = strrchr(messages, '\n');
+        status = start(project, trial, (struct words){(const char *[]){"/dev/stdin"}, 1}, scene);
+    if (status != 0 && !project->report.error[0])
         report_keep(&project->report, (struct place){.file = project->model},
-                    "cannot be the model of an object in a scene: %s", last ? last + 1 : messages);
-    }
-    close(scene);
-    close(log);
+                    "a scene with this as its robot does not load; name a URDF, xacro, SDF or "
+                    "MJCF model, and not a scene or a world");
+    if (scene >= 0)
+        close(scene);
     return status;
 }
 

@@ -14,11 +14,13 @@ HAND = """<mujoco><worldbody>
   <body><joint name="wrist: y" axis="0 1 0" range="-90 10"/><geom size=".05" pos=".2 0 0"/>
     <body pos=".3 0 0"><joint name="a" damping="1"/><geom size=".02" contype="0"/></body>
     <body pos=".3 .1 0"><joint name="b" damping="1"/><geom size=".02" contype="0"/></body></body>
-  <body pos="0 1 0"><joint name="weak" axis="0 1 0" damping="9"/><geom size=".1" pos=".3 0 0"/></body>
+  <body pos="0 1 0"><joint name="weak" axis="0 1 0" damping="9"/>
+    <geom size=".1" pos=".3 0 0"/></body>
   </worldbody>
   <tendon><fixed name="both"><joint joint="a" coef="1"/><joint joint="b" coef="1"/></fixed></tendon>
   <actuator><motor name="first" joint="wrist: y" ctrlrange="-9 9"/>
-    <motor name="grip" tendon="both"/><motor name="last" joint="weak" ctrlrange="-.1 .1"/></actuator>
+    <motor name="grip" tendon="both"/>
+    <motor name="last" joint="weak" ctrlrange="-.1 .1"/></actuator>
   <keyframe><key name="home" qpos="-.5 0 0 0"/></keyframe></mujoco>"""
 
 
@@ -50,7 +52,7 @@ def test_each_kind_of_robot_gets_a_project_whose_test_passes(yoke, language, mod
 
 @pytest.mark.parametrize("language", ["--python", "--c"])
 def test_the_written_test_fails_for_a_goal_out_of_reach(yoke, language):
-    yoke("new", "first", language)
+    assert yoke("new", "first", language).stderr == ""
     (yoke.folder / "first").rename(yoke.folder / "moved")
     file = yoke.folder / "moved" / ("goal.h" if language == "--c" else "controller.py")
     file.write_text(file.read_text().replace("0.3", "3"))
@@ -91,6 +93,7 @@ def test_the_scene_keeps_arguments_and_paths_and_moves_with_the_model(yoke):
         (["other", "absent.urdf"], "absent.urdf: No such file"),
         (["other", "bad.urdf"], "bad.urdf:1: "),
         (["other", "rock.urdf"], "nothing to control"),
+        (["other", FIXTURES / "pendulum.yaml"], "not a scene or a world"),
         ([], "no folder was given"),
     ],
 )

@@ -201,10 +201,10 @@ int yoke_recall(yoke_client *client, uint64_t number, yoke_frame *frame);
  * a channel. This is a command. If another client holds the claim, the result is YOKE_ERROR_BUSY
  * and the message names that client.
  *
- * `*controls` is set to the claim's draft: an array of `*count` values in shared memory, which you
- * write and which take effect when you commit them. `count` may be NULL. The draft starts with the
+ * `*controls` is set to the claim's own array of `*count` controls in shared memory, which you
+ * write and which take effect when you commit them. `count` may be NULL. The array starts with the
  * values that are applied now, goes back to the initial values at a reset, and is valid until
- * yoke_detach. Claiming the same name again gives the same draft. */
+ * yoke_detach. Claiming the same name again gives the same array. */
 int yoke_claim(yoke_client *client, const char *name, double **controls, size_t *count);
 
 /* Makes lockstep wait for this controller although it has claimed no controls. It is for an adapter
@@ -213,17 +213,17 @@ int yoke_claim(yoke_client *client, const char *name, double **controls, size_t 
  * its name as what time waits for. This is a command. */
 int yoke_claim_time(yoke_client *client);
 
-/* Commits all of the client's drafts at once, and waits for the first frame of its period that was
+/* Commits all claimed controls at once, and waits for the first frame of its period that was
  * computed with them. For a follower or an observer, it is the same as yoke_wait.
  *
  * Returns YOKE_OK, or YOKE_RESET if someone else has reset the world. In that case the commit is
- * dropped, and `*frame` is a frame of the new epoch. On an error, `*frame` is unchanged. If a draft
- * holds NaN or an infinity, the result is YOKE_ERROR_INVALID and nothing is committed. After
+ * dropped, and `*frame` is a frame of the new epoch. On an error, `*frame` is unchanged. If any
+ * control is NaN or an infinity, the result is YOKE_ERROR_INVALID and nothing is committed. After
  * YOKE_ERROR_TIMEOUT or YOKE_ERROR_INTERRUPTED, a controller's commit is still pending, and the
  * next call only goes on waiting for its frame. */
 int yoke_step(yoke_client *client, yoke_frame *frame);
 
-/* Commits all of the client's drafts at once, without blocking. It is the first half of yoke_step,
+/* Commits all claimed controls at once, without blocking. It is the first half of yoke_step,
  * and yoke_wait is the second.
  *
  * A controller must get its frame before it commits again, or else the result is YOKE_ERROR_BUSY. A

@@ -1,6 +1,6 @@
 /* Copies: many independent worlds of one scene, which one kernel steps together as a batch.
  *
- * In a simulation with copies, a frame holds the values of every copy, and a draft has a row of
+ * In a simulation with copies, a frame holds the values of every copy, and a claim has a row of
  * `count` values for each. A frame's step, time and epoch are those of the whole batch, and its
  * seed is that of the first copy. A command that changes the world goes to every copy that is not
  * faulted, and one that only reads goes to the first. If one copy's physics diverges, yoke_step
@@ -27,7 +27,7 @@ size_t yoke_copy_stride(const yoke_client *client);
 /* Makes the client's frames, status, journal and commands those of one copy, as if that copy ran
  * alone. YOKE_ALL_COPIES undoes this.
  *
- * yoke_claim then gives that copy's row of the draft, although the claim still covers all rows.
+ * yoke_claim then gives that copy's row of the array, although the claim still covers all rows.
  * Periods still count the steps of the batch. For a follower or an observer, each reset of that
  * copy begins an epoch. */
 int yoke_choose_copy(yoke_client *client, size_t copy);
@@ -56,7 +56,7 @@ uint64_t yoke_batch_step(const yoke_frame *frame);
  * valid until the client's next call of this function. */
 const char *yoke_copy_fault(yoke_client *client, size_t copy);
 
-/* Resets the `count` copies whose numbers are in `copies`, and puts their rows of the drafts back
+/* Resets the `count` copies whose numbers are in `copies`, and puts their rows of all claims back
  * to the initial controls. It takes no step, so yoke_latest then gives a frame in which the other
  * copies are as they were.
  *
@@ -66,7 +66,7 @@ const char *yoke_copy_fault(yoke_client *client, size_t copy);
 int yoke_reset_copies(yoke_client *client, const size_t *copies, size_t count,
                       const uint64_t *seeds, const yoke_override *overrides, size_t override_count);
 
-/* Gives every copy the state, step, seed and overrides of copy `from`. Every row of the drafts gets
+/* Gives every copy the state, step, seed and overrides of copy `from`. Every row of each claim gets
  * the controls that this copy last applied. */
 int yoke_spread(yoke_client *client, size_t from);
 

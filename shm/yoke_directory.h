@@ -175,7 +175,7 @@ typedef struct yoke_element_info {
 typedef struct yoke_group_info {
     const char *name;
     yoke_signal control;      /* the signal that shows its values: OBJ/control, or the channel's */
-    size_t count;             /* of values in its draft */
+    size_t count;             /* of controls in the claim */
     const uint32_t *elements; /* for each of them, which element of `control` it sets */
     bool required;            /* lockstep waits until it is claimed: it is in `wait_for` */
 } yoke_group_info;

@@ -317,7 +317,7 @@ int yoke_keep_state(yoke_client *client, const char *name, const char *identity,
  * is a command, and returns YOKE_RESET if there is a still newer epoch.
  *
  * `*step` is the step at which the epoch began. `*bytes` is the saved state, valid until the
- * client's next command or wait, or NULL if the client is to start afresh. The drafts hold the
+ * client's next command or wait, or NULL if the client is to start afresh. Its claims hold the
  * controls of that moment. */
 int yoke_restored_state(yoke_client *client, const void **bytes, size_t *size, uint64_t *step);
 

@@ -129,7 +129,7 @@ static void connection_free(PyObject *self)
 
 static PyMethodDef methods[] = {
     {"step", step, METH_NOARGS,
-     "Commits all drafts as one, and waits for the first due frame computed with them."},
+     "Commits all claimed controls, and returns the first frame that was computed with them."},
     {"latest", latest, METH_NOARGS, NULL},
     {"wait", wait_for_frame, METH_VARARGS, NULL},
     {"recall", recall, METH_VARARGS, NULL},

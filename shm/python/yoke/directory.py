@@ -162,7 +162,7 @@ class Element:
 
 @dataclass(frozen=True)
 class Group:
-    """Something to claim. Its draft sets these `elements` of the signal `control`."""
+    """Something to claim. Its controls are these `elements` of the signal `control`."""
 
     name: str
     control: str

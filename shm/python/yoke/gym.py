@@ -23,7 +23,7 @@ Info = dict[str, Any]
 class SceneEnv(LaunchedScene, gymnasium.Env[Array, NDArray[Any]]):
     """A Gymnasium environment that launches a scene in lockstep, at full speed.
 
-    One action lasts for `period` simulated seconds, by default one step. The action is the drafts
+    One action lasts for `period` simulated seconds, by default one step. The action is the controls
     of `claims` joined end to end, and is clipped to the controls' limits. By default these are all
     that nobody else has claimed. A control that is an event is active above 0.5.
 

@@ -41,7 +41,7 @@ class Simulation(Physics):
     """
 
     step: Callable[[], Frame]
-    """Commits all drafts at once, and returns the first frame of this client's period that was
+    """Commits all claimed controls, and returns the first frame of this client's period that was
     computed with them. After someone else's reset, it returns a frame whose `reset` is true.
     """
 
@@ -81,8 +81,8 @@ class Simulation(Physics):
     def claim(self, name: str) -> Array:
         """Takes the sole right to write the controls of an object, a control group or a channel.
 
-        Returns the draft: an array in shared memory whose values the next `step` commits. Write
-        into it with `draft[:] = x`. With copies, it has a row for each copy. Raises `BusyError` if
+        Returns an array in shared memory whose values the next `step` commits. Write
+        into it with `array[:] = x`. With copies, it has a row for each copy. Raises `BusyError` if
         another client holds the claim.
         """
         draft = np.frombuffer(self._connection.call("claim", (name,)))
@@ -98,7 +98,7 @@ class Simulation(Physics):
         return self._connection.recall(number)
 
     def commit(self) -> None:
-        """Commits all drafts without waiting. It is the first half of `step`."""
+        """Commits all claimed controls without waiting. It is the first half of `step`."""
         self._command("commit")
 
     def wait(self, timeout: float | None = None) -> Frame:
@@ -301,7 +301,7 @@ class Simulation(Physics):
         return [element.label for element in self.elements(path)]
 
     def controls(self, name: str) -> list[directory.Element]:
-        """Lists the label, unit, limits and mode of each element of the draft of a claim."""
+        """Lists the label, unit, limits and mode of each control of a claim, in order."""
         groups = {group.name: group for group in self.groups()}
         if name not in groups:
             known = ", ".join(groups) or "none"

@@ -66,19 +66,39 @@ static struct place numbered_place(size_t number)
     return (struct place){.file = getenv(variable)};
 }
 
+#define SETTING_PREFIX strcspn(OPTIONS_SETTING_VARIABLE, "%")
+
+/* The value in a variable of the environment if that holds this setting of the scene, or NULL. */
+static const char *value_of_setting(const char *variable, const char *name)
+{
+    const char *setting = strchr(variable, '=');
+    if (!setting || strncmp(variable, OPTIONS_SETTING_VARIABLE, SETTING_PREFIX) != 0)
+        return NULL;
+    const char *rest = after_name(setting + 1 + strspn(setting + 1, "-"), name);
+    return rest && *rest == '=' ? rest + 1 : NULL;
+}
+
+/* A scene's list comes as one setting for each item. */
+static bool has_other_setting(const char *name, const char *value)
+{
+    for (char **variable = environ; *variable; variable++) {
+        const char *other = value_of_setting(*variable, name);
+        if (other && strcmp(other, value) != 0)
+            return true;
+    }
+    return false;
+}
+
 /* Where the scene gives this setting, or NOWHERE. A scene may have thousands, so this makes one
  * pass over the environment instead of calling getenv() for each. */
 static struct place setting_place(const char *name, const char *value)
 {
-    size_t prefix = strcspn(OPTIONS_SETTING_VARIABLE, "%"), first = SIZE_MAX;
+    size_t first = SIZE_MAX;
     for (char **variable = environ; *variable; variable++) {
-        const char *setting = strchr(*variable, '=');
-        if (!setting || strncmp(*variable, OPTIONS_SETTING_VARIABLE, prefix) != 0)
+        const char *given = value_of_setting(*variable, name);
+        if (!given || (value && strcmp(given, value) != 0))
             continue;
-        const char *rest = after_name(setting + 1 + strspn(setting + 1, "-"), name);
-        if (!rest || *rest != '=' || (value && strcmp(rest + 1, value) != 0))
-            continue;
-        size_t number = strtoul(*variable + prefix, NULL, 10);
+        size_t number = strtoul(*variable + SETTING_PREFIX, NULL, 10);
         first = number < first ? number : first;
     }
     return first == SIZE_MAX ? NOWHERE : numbered_place(first);
@@ -183,6 +203,8 @@ static int parse_flag(const struct usage *usage, char **words, void *values, str
         text = arena_text(arena, text);
         memset(shown, '*', strlen(shown));
     }
+    if (place.file && flag->kind != FLAG_LIST && has_other_setting(name, text))
+        return report_error(report, place, "%s is a list; expected one value", name);
     void *value = (char *)values + flag->offset;
     const char *wanted = store(flag, text, value, arena);
     if (wanted)

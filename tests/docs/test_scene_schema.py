@@ -106,6 +106,7 @@ CASES = [
     of_object(QUAD, "rotors: {'*': {sense: <-1|2>}}"),
     of_object(f"model: {FIXTURES}/rover.urdf", "robot: true, drive: {<timeout|time_out>: 1}"),
     "adapters: {record: {<ros_rate|ros-rate>: <5|fast>, captures: false}}",
+    "adapters: {click: {period: <0.002|[0.001, 0.002]>}}",
     "adapters: {mine: {any: <[1, a]|{b: 1}>}}",
     *(
         f"adapters: {{{name}: {{<name|nmae>: a}}}}"

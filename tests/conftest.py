@@ -104,7 +104,9 @@ def run_unit_program(source, argument):
 
 class UnitTest(pytest.Item):
     def runtest(self):
-        run_unit_program(self.path, self.name)
+        _, skipped, reason = run_unit_program(self.path, self.name).partition("SKIPPED: ")
+        if skipped:
+            pytest.skip(reason.splitlines()[0])
 
     def reportinfo(self):
         return self.path, None, self.name

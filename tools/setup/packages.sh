@@ -3,7 +3,8 @@
 # Installs the missing system packages of each GROUP. With SETUP=no or SETUP=local, or where it
 # cannot install, it prints the command that does.
 # They are listed in the packages.txt here, and in that of each adapter and engine.
-# OLD|NEW is a package that later releases of Debian have renamed.
+# OLD|NEW is a package that later releases of Debian have renamed. NAME? is one that some releases
+# lack: it is installed along with the rest if apt has it, and is never asked for alone.
 set -euo pipefail
 list=$(dirname "$0")/packages.txt
 shopt -s nullglob
@@ -21,16 +22,20 @@ present() {
     esac >/dev/null 2>&1
 }
 
+offered() {
+    [[ -n $(apt-cache show "$1" 2>/dev/null) ]]
+}
+
 # Parallel make runs several of these at once, and apt runs only one at a time. The lock is
 # on the root folder, which every user and every checkout can open.
 exec 9</
 flock 9
 
-missing=()
+missing=() optional=()
 while read -r group package probe; do
     if [[ " compiler $* " == *" $group "* && " ${missing[*]} " != *" $package "* ]] &&
         ! present "$probe"; then
-        missing+=("$package")
+        if [[ $package == *\? ]]; then optional+=("${package%\?}"); else missing+=("$package"); fi
     fi
 done < <(cat "${lists[@]}")
 ((${#missing[@]})) || exit 0
@@ -45,12 +50,15 @@ if [[ ${SETUP:-} =~ ^(no|local)$ ]] || ! type apt-get "${as_root[@]}" &>/dev/nul
     exit 1
 fi
 
-echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}${optional[*]:+, and if it has it, ${optional[*]}}"
 apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
 "${apt[@]}" update || echo "apt-get update failed; trying the package lists at hand" >&2
 for i in "${!missing[@]}"; do
     old=${missing[i]%|*} new=${missing[i]#*|}
-    [[ $old == "$new" || -n $(apt-cache show "$new" 2>/dev/null) ]] || new=$old
+    [[ $old == "$new" ]] || offered "$new" || new=$old
     missing[i]=$new
+done
+for package in "${optional[@]}"; do
+    ! offered "$package" || missing+=("$package")
 done
 "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null

@@ -33,7 +33,7 @@ extern "C" {
 #endif
 
 /* The version of this header. yoke_version gives that of the library. */
-#define YOKE_VERSION "0.1.0"
+#define YOKE_VERSION "0.2.0"
 
 /* What a call returns. The two results that are not negative are no errors. */
 typedef enum yoke_result {

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>yoke_ros2_control</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs ros2_control's controllers on a robot that Yoke simulates.</description>
   <maintainer email="maintainers@yoke.invalid">The Yoke authors</maintainer>
   <license>MIT</license>

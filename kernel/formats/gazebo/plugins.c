@@ -153,6 +153,11 @@ static int read_device(struct reading reading, const struct plugin_type *type)
     int status = read_row(&reading, type);
     if (status != 0)
         return status == LEFT_OUT ? 0 : -1;
+    /* A macro often gives each joint a plugin of the same name, and all of them are the model's. */
+    struct tag_holder owner = *reading.holder;
+    owner.name =
+        type->joint ? model->joints[reading.part.joint].name : model->links[reading.part.link].name;
+    reading.holder = &owner;
     return add_device(&reading, device.name ? device.name : device_name(&reading, name));
 }
 

@@ -82,6 +82,17 @@ TEST(classic_plugins_and_stereo_cameras_add_sensors)
     CHECK(!strcmp(model.links[model.devices[0].link].name, "b") && !strcmp(model.devices[1].type, "imu"));
 }
 
+TEST(plugins_of_one_name_are_told_apart_by_their_joint_or_link)
+{
+#define NAMED(file, tag) TAG("gazebo", "<plugin name='same' filename='" file "'>" tag "</plugin>")
+    struct model model = load(ARM(NAMED("libgazebo_ros_ft_sensor.so", TAG("jointName", "j"))
+                                  NAMED("libgazebo_ros_ft_sensor.so", TAG("jointName", "k"))
+                                  NAMED("libgazebo_ros_imu.so", TAG("bodyName", "c"))));
+    REQUIRE(model.device_count == 3);
+    CHECK(!strcmp(model.devices[0].name, "same") && !strcmp(model.devices[1].name, "k::same"));
+    CHECK(!strcmp(model.devices[2].name, "c::same") && !*warnings);
+}
+
 TEST(ros2_control_wins_over_a_plugin_and_that_over_a_transmission)
 {
 #define EFFORT(joint) "<transmission><joint name='" joint "'><hardwareInterface>hardware_interface/" \

@@ -88,8 +88,8 @@ static void set_masses_from_shapes(struct model *model, const size_t *bodies, st
     if (model_mass(model) > 0)
         report_warning(report, model->place,
                        "no link of '%s' has any mass; taking the collision shapes of those that "
-                       "move to be as dense as water, %s kg in all",
-                       model->name, NUMBER(model_mass(model)));
+                       "move to be as dense as water, %g kg in all",
+                       model->name, model_mass(model));
 }
 
 /* Fills either the ordinary links or the twins. Twins come second, since most get their mass from a

@@ -152,8 +152,11 @@ static void describe_task(struct project *project)
         puts("The robot's base is free, and the controller holds its joints where they start.");
     if (project->kind == ROBOT_JOINTS && project->is_free && !project->stands)
         puts("That does not keep it upright, so your controller will have to balance it.");
+    if (project->lacks_drive)
+        puts("Yoke has no drive for wheels like its own. To stand it on them, give --base free.");
     if (project->stuck.count)
-        printf("These joints did not reach a goal when they were tried, and have none: %s.\n",
+        printf("These joints get no goal, because they missed it in a trial run: %s.\n"
+               "Such a joint is blocked, or needs a higher `kp` or `max_effort` in the scene.\n",
                words_join(&project->arena, project->stuck.items, project->stuck.count));
 }
 

@@ -40,6 +40,7 @@ struct project {
     double height;          /* by which the model is raised to stand on the ground */
     struct words wheels;    /* the joints of a drive that the model's file lacks */
     struct words steering;  /* and those that steer it, if it is a car */
+    bool lacks_drive;       /* it is fixed only because no kind of drive suits its wheels */
     struct words servos;    /* of an MJCF model: joints whose actuator a position servo replaces */
     struct words actuators; /* and the actuators that it keeps */
     const char *claim;

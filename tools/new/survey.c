@@ -53,21 +53,24 @@ static bool has_legs(const struct trial *trial)
 }
 
 /* Wheels are the endless joints with "wheel" in their name or their link's, but for casters. Those
- * on the body are taken as driven. One that has another joint above it is steered by that. */
-static void find_wheels(struct project *project, yoke_client *sim)
+ * on the body are taken as driven. One that has another joint above it is steered by that.
+ * Returns how many wheels there are of any kind. */
+static size_t find_wheels(struct project *project, yoke_client *sim)
 {
     struct arena *arena = &project->arena;
     const yoke_joint_info *joint, *first;
     yoke_signal positions;
     const char *path = arena_format(arena, "%s/joints/position", yoke_object_at(sim, 0)->name);
     if (yoke_find(sim, path, &positions) < 0)
-        return;
+        return 0;
+    size_t count = 0;
     for (size_t i = 0; (joint = yoke_joint_at(sim, i)); i++) {
         if (joint->axis_count != 1 || *joint->leader ||
             yoke_element_at(sim, positions, joint->first_axis)->upper < ENDLESS)
             continue;
         const char *names =
             arena_format(arena, "%s %s", joint->name, yoke_link_at(sim, joint->child_link)->name);
+        count += strcasestr(names, "wheel") != NULL;
         if (!strcasestr(names, "wheel") || strcasestr(names, "caster"))
             continue;
         size_t depth = count_axes_above(sim, joint->child_link, &first);
@@ -78,6 +81,7 @@ static void find_wheels(struct project *project, yoke_client *sim)
     }
     if (project->wheels.count == 0 || project->wheels.count % 2 != 0)
         project->wheels = project->steering = (struct words){0};
+    return count;
 }
 
 /* The first claim that has a control in this mode and, unless that is NULL, with this label. */
@@ -196,8 +200,8 @@ static void survey(struct project *project, struct trial *trial)
         return;
     }
     bool has_rotors = project->is_free && find_claim(trial, YOKE_ROTOR, NULL);
-    if (project->is_free && !has_rotors && !drive)
-        find_wheels(project, trial->sim);
+    size_t wheel_count =
+        project->is_free && !has_rotors && !drive ? find_wheels(project, trial->sim) : 0;
     if (has_rotors) {
         project->kind = ROBOT_ROTORS;
     } else if (project->is_free && (drive || project->wheels.count)) {
@@ -206,6 +210,7 @@ static void survey(struct project *project, struct trial *trial)
             arena_format(arena, ROBOT "%s", drive ? drive->name + strlen(object->name) : "/drive");
     } else if (object->urdf && !project->base) { /* URDF does not say whether a base is fixed */
         project->is_free = project->has_ground = project->is_free && has_legs(trial);
+        project->lacks_drive = !project->is_free && wheel_count > 2;
     }
     if (object->urdf)
         project->base = project->is_free ? "free" : "fixed";

@@ -41,6 +41,13 @@ static void move_joints(struct trial *trial, double *targets, const double *goal
     } while (!trial->failed && trial->frame.time < MOVE_SECONDS + SETTLE_SECONDS);
 }
 
+/* A finger's whole move can be shorter than the tolerance, so it must also get half way. */
+static bool has_arrived(double start, double goal, double position, bool is_free)
+{
+    double error = fabs(position - goal);
+    return error < JOINT_TOLERANCE && (is_free || error <= fabs(goal - start) / 2);
+}
+
 /* Joints that do not get to their goals, for a weak motor or a collision, are left out, and the
  * rest are tried again without them. */
 static void choose_goals(struct project *project, struct trial *trial)
@@ -52,6 +59,7 @@ static void choose_goals(struct project *project, struct trial *trial)
     if (!targets || yoke_find(trial->sim, ROBOT "/joints/position", &positions) < 0)
         return;
     double *goals = ARENA_NEW(arena, double, group->count);
+    const double *start = ARENA_COPY(arena, targets, group->count);
     int *axes = ARENA_NEW(arena, int, group->count);
     for (size_t i = 0; i < group->count; i++) {
         const yoke_element_info *control = trial_control(trial, group, i);
@@ -64,7 +72,8 @@ static void choose_goals(struct project *project, struct trial *trial)
         move_joints(trial, targets, goals, group->count, arena);
         const double *reached = yoke_values(&trial->frame, positions);
         for (size_t i = 0; i < group->count && !trial->failed; i++) {
-            if (isnan(goals[i]) || fabs(reached[axes[i]] - goals[i]) < JOINT_TOLERANCE)
+            if (isnan(goals[i]) ||
+                has_arrived(start[i], goals[i], reached[axes[i]], project->is_free))
                 continue;
             goals[i] = NAN;
             words_add(arena, &project->stuck,

@@ -61,11 +61,27 @@ def test_the_written_test_fails_for_a_goal_out_of_reach(yoke, language):
 
 def test_servos_stand_in_for_the_mjcf_actuators_of_single_joints(yoke):
     said = yoke("new", "hand", yoke.write("hand.xml", HAND)).stdout
-    assert "have none: weak." in said
+    assert "in a trial run: weak." in said
     state = yoke.check(yoke.folder / "hand/scene.yaml")
     assert state["signals"]["robot/control"]["labels"] == ["wrist: y", "weak", "grip"]
     assert values(state, "robot/joints/position")[0] == -0.5
     assert "passed" in run_project(yoke, "hand", "--python")
+
+
+def test_wheels_with_no_drive_and_a_finger_that_cannot_move_are_pointed_out(yoke):
+    def part(name, parent, kind="continuous", more=""):
+        return f"""<link name="{name}"><inertial><mass value="1"/>
+            <inertia ixx=".1" iyy=".1" izz=".1"/></inertial></link>
+            <joint name="{name}" type="{kind}"><parent link="{parent}"/><child link="{name}"/>
+            {more}</joint>"""
+
+    swerve = "".join(part(f"pivot{i}", "body") + part(f"wheel{i}", f"pivot{i}") for i in range(4))
+    tight = '<limit upper=".01" effort="1" velocity="1"/><dynamics friction="5"/>'
+    parts = part("body", "root", "fixed") + swerve + part("finger", "body", "prismatic", tight)
+    model = yoke.write("swerve.urdf", f'<robot name="r"><link name="root"/>{parts}</robot>')
+    said = yoke("new", "swerve", model).stdout
+    assert "give --base free" in said
+    assert "in a trial run: finger." in said
 
 
 def test_the_scene_keeps_arguments_and_paths_and_moves_with_the_model(yoke):

@@ -83,10 +83,25 @@ static bool warn_if_suspended(const struct connection *connection)
     return true;
 }
 
+/* A script that forgot a claim would otherwise hang at its first step without a word. */
+static bool warn_if_not_starting(const struct connection *connection, int64_t waited_ns)
+{
+    if (connection->options.role != YOKE_CONTROLLER || waited_ns < 2 * SECOND)
+        return false;
+    const yoke_status_info *status = yoke_status(connection->client);
+    if (status->state != YOKE_WAITING || status->steps || !status->waiting_count)
+        return false;
+    Py_XDECREF(PyObject_CallMethod(binding.logger, "warning", "ss",
+                                   "time has not started: it is waiting for %s",
+                                   status->waiting_for[0]));
+    return true;
+}
+
 int connection_wait(struct connection *connection, double timeout,
                     int (*attempt)(void *context, double timeout), void *context)
 {
     int64_t deadline_ns = timeout < 0 ? NEVER : clock_after(timeout);
+    int64_t first_slice_ns = 0; /* the clock is not read unless the call has to wait */
     bool has_warned = false;
     for (double left = timeout < 0 ? INFINITY : timeout; connection_is_usable(connection);) {
         connection->busy = waits_in_slices = true;
@@ -106,7 +121,9 @@ int connection_wait(struct connection *connection, double timeout,
         } else if (result != YOKE_ERROR_TIMEOUT && result != YOKE_ERROR_INTERRUPTED) {
             connection_raise(connection, result);
         } else if (left > 0 && !has_warned && !PyErr_Occurred()) {
-            has_warned = warn_if_suspended(connection);
+            first_slice_ns = first_slice_ns ? first_slice_ns : clock_now();
+            has_warned = warn_if_suspended(connection) ||
+                         warn_if_not_starting(connection, clock_now() - first_slice_ns);
         }
         if (PyErr_Occurred() || PyErr_CheckSignals() < 0)
             return result;

@@ -123,3 +123,9 @@ def test_xacro_takes_arguments_at_the_start_and_for_a_new_object(tmp_path):
         sim.create("late", {"model": str(model), "args": {"tall": True, "top": [0, 0, 3]}})
         frame = sim.step()
         assert (frame["pole/links/b/pose"][2], frame["late/links/b/pose"][2]) == (2, 3)
+
+
+def test_a_first_step_that_does_not_come_names_what_time_waits_for(harness, caplog):
+    with yoke.launch(PENDULUM, timeout=4) as sim, pytest.raises(TimeoutError):
+        sim.step()
+    assert caplog.messages == ["time has not started: it is waiting for pendulum"]

@@ -76,6 +76,10 @@ def test_a_python_controller_brings_the_pendulum_to_rest(user, engine):
     assert abs(user.swing("./controller.py", "--engine", engine)) < 1e-6
 
 
+def test_a_new_project_runs_at_once(user):
+    assert "1 passed" in user.shell("yoke new first && pytest first")
+
+
 def test_pytest_has_the_fixture_in_an_environment_that_is_not_activated(user):
     scene = user.examples / "fixtures/pendulum.yaml"
     test = f"def test(rig): assert rig.launch('{scene}').latest()['pendulum/joints/position'] == .5"

@@ -25,8 +25,10 @@ PACKAGE_GROUPS = "python binding kernel collision ode top adapters click fmi opt
 
 def run_make(build: Path) -> None:
     """Never asks for root. If system packages are missing, it names them all before it starts."""
-    # The build makes a Python environment of its own, which pip's PYTHONPATH would leak into.
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    # pip's PYTHONPATH would leak into the build's own Python environment, and an outer make's
+    # job server cannot be reached from here.
+    outer = "PYTHONPATH", "MAKEFLAGS", "MAKELEVEL"
+    environment = {name: value for name, value in os.environ.items() if name not in outer}
     path = f"{Path(sys.executable).parent}:{os.environ.get('PATH', os.defpath)}"
     environment |= {"PATH": path, "SETUP": os.environ.get("SETUP") or "local"}
     check = ["tools/setup/packages.sh", *PACKAGE_GROUPS.split()]

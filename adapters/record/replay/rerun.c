@@ -61,7 +61,8 @@ static int bind_signals(struct rerun *run)
     const struct stored_signals *signals = &run->playback->signals;
     if (run->generation == run->live.generation)
         return YOKE_OK;
-    int result = yoke_refresh(client);
+    int refreshed = yoke_refresh(client); /* its 1 for a new directory is not YOKE_RESET */
+    int result = refreshed < 0 ? refreshed : YOKE_OK;
     arena_free(&run->arena);
     run->copies = NULL;
     run->copy_count = 0;

@@ -352,6 +352,17 @@ def test_a_replay_goes_anywhere_in_its_recording_and_can_be_handed_over(harness)
     ]
 
 
+def test_a_seek_passes_a_change_of_a_world_that_has_no_controls(harness):
+    scene = harness.scene({"objects": {"ball": {"shape": {"sphere": 0.1}}}})
+    with yoke.launch(scene, record=harness.folder / "run.mcap") as sim:
+        sim.advance(10)
+        sim.set({"ball/mass": 3})
+        sim.advance(10)
+    live = "--from", 15 * STEP, "--live", "--", *harness.command("dump", "--json")
+    state = json.loads(harness("replay", "run.mcap", *live).stdout)
+    assert (state["step"], state["objects"]["ball"]["mass"]) == (15, 3)
+
+
 def test_a_recording_of_0_1_0_seeks(harness):
     file = ROOT / "tests/compatibility/0.1.0/run.mcap"
     frames = [json.loads(x) for x in harness("dump", "--file", file, "--json").stdout.splitlines()]

@@ -1,18 +1,19 @@
 """What a release has stored opens whole, also where an engine or processor gives other bits."""
 
 import csv
-import ctypes
 import io
 import json
 import math
+import os
 import re
 import struct
 import zipfile
+from pathlib import Path
 
-import fmpy
 import pytest
+from releases import simulate_fmu
 
-from harness import BUILD, YOKE, values
+from harness import BUILD, values
 
 STATE = "/pose", "/twist", "/joints/position", "/joints/velocity"
 
@@ -117,44 +118,40 @@ def test_the_recording_replays_as_far_as_the_bits_allow(yoke, release):
 
 
 def test_the_exported_fmu_runs_on_this_yoke(yoke, release, monkeypatch):
-    folder = fmpy.extract(release / "scene.fmu", yoke.folder / "fmu")
-    try:
-        ctypes.CDLL(f"{folder}/binaries/linux64/scene.so")
-    except OSError as error:
-        pytest.skip(f"its library is for another kind of machine: {error}")
-    monkeypatch.setenv("YOKE_BIN", str(YOKE))
-    start = {"robot/control[axle]": 4}
-    rows = fmpy.simulate_fmu(folder, stop_time=0.04, output_interval=0.02, start_values=start)
+    rows = simulate_fmu(yoke, release / "scene.fmu", {"robot/control[axle]": 4}, monkeypatch)
     assert rows["robot/joints/velocity[axle]"] == pytest.approx([0, 0.04, 0.08], rel=1e-3)
 
 
 def test_files_of_a_later_format_are_refused_as_such(yoke, release):
     def later(name, old, new):
-        content = (release / name).read_bytes()
-        assert old in content
-        return yoke.write(name, content.replace(old, new, 1))
+        content, count = re.subn(old, new, (release / name).read_bytes(), count=1)
+        assert count == 1
+        return yoke.write(name, content)
 
     def refusal(*command):
         return yoke(*command, status=2).stderr
 
     assert "version" in refusal("check", later("scene.yaml", b"version: 1", b"version: 99"))
     assert "no version that is known" in refusal("check", later("world.sdf", b'"1.11"', b'"2.0"'))
-    recording = later("run.mcap", b"format\1\0\0\0001", b"format\1\0\0\0009")
+    recording = later("run.mcap", rb"format\x01\0\0\0\d", b"format\1\0\0\0009")
     assert "it has format '9'" in refusal("dump", "--file", recording)
     assert "it has format '9'" in refusal("replay", recording)
     with zipfile.ZipFile(release / "scene.fmu") as archive:
-        manifest = archive.read("resources/manifest.txt").replace(b"format 1", b"format 99")
+        manifest = re.sub(rb"^format \d+", b"format 99", archive.read("resources/manifest.txt"))
     resources = yoke.write("resources/manifest.txt", manifest).parent
     assert "'format 99', and this Yoke reads" in refusal("fmu", "--serve", resources)
     yoke.start(release / "scene.yaml", "--no-adapters")
-    snapshot = later("world.snapshot", b"YOKESNAP\1", b"YOKESNAP\x63")
+    snapshot = later("world.snapshot", b"YOKESNAP.", b"YOKESNAP\x63")
     assert "version 99" in refusal("ctl", "restore", snapshot)
-    segment = yoke.segment.read_bytes()
-    copy = yoke.write("segment", segment[:8] + struct.pack("<I", 99) + segment[12:])
+    with yoke.segment.open("rb") as segment:
+        head = segment.read(4096)
+    copy = yoke.write("segment", head[:8] + struct.pack("<I", 99) + head[12:])
+    os.truncate(copy, yoke.segment.stat().st_size)
     assert "the segment has layout 99" in refusal("dump", "--file", copy)
 
 
-def test_a_snapshot_that_holds_controls_by_position_says_so(yoke, release):
+def test_a_snapshot_that_holds_controls_by_position_says_so(yoke):
+    release = Path(__file__).with_name("0.1.0")  # later snapshots hold them by name
     run = yoke.start(release / "scene.yaml", "--no-adapters")
     yoke("ctl", "restore", release / "world.snapshot")
     run.terminate()

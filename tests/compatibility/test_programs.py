@@ -8,25 +8,16 @@ from pathlib import Path
 
 import pytest
 from outside import install_engine
+from releases import HEADERS, RELEASES, build, run_python
 
-from caps import SANITIZED
-from harness import BUILD, ROOT, G, values
+from harness import ROOT, G, values
 from robots import cube
 
-HEADERS = BUILD / "include"
 # The controllers put 4 Nm on the wheel for 0.04 s, and 4 N on the ball for half of that. They look
 # from 1 m up, through a row 2.5 pixels below the middle.
 SEEN = {"step_size": 0.002, "seed": 7, "ball": 2, "time": 0.04, "controls": 3, "unknown": 1}
 SEEN |= {"wheel": 4 / 2 * 0.04, "vx": 1 + 4 / 2 * 0.02, "vz": 2 - 10 * 0.04}
 SEEN |= {"image": 8 * 6, "ground": 4 / math.tan(0.5) / 2.5}
-
-
-def build(yoke, source, headers):
-    flags = "-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{headers}"
-    linking = f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lyoke"
-    sanitizers = ["-fsanitize=address,undefined"] * SANITIZED
-    yoke.execute("cc", *flags, *sanitizers, source, *linking, "-o", "program")
-    return yoke.folder / "program"
 
 
 @pytest.mark.parametrize("headers", ["its own", "today's"])
@@ -37,9 +28,8 @@ def test_a_controller_in_c_runs_with_todays_library(yoke, release, headers):
 
 
 def test_a_controller_in_python_runs(yoke, release):
-    yoke.environment |= {"PYTHONPATH": str(BUILD / "python"), "YOKE_BIN": str(BUILD / "bin/yoke")}
-    done = yoke.execute(sys.executable, release / "controller.py", release / "scene.yaml")
-    assert json.loads(done.stdout) == pytest.approx(SEEN, rel=1e-3)
+    seen = run_python(yoke, release / "controller.py", release / "scene.yaml")
+    assert seen == pytest.approx(SEEN, rel=1e-3)
 
 
 def test_an_engine_builds_unchanged_and_steps(yoke, release):
@@ -48,12 +38,21 @@ def test_an_engine_builds_unchanged_and_steps(yoke, release):
     assert values(state, "box/pose")[2] == pytest.approx(-G * 0.5**2 / 2)
 
 
-def test_every_command_flag_and_call_is_still_offered(yoke, release):
+def test_every_command_flag_and_call_is_still_offered(yoke):
     yoke.environment["PYTHONPATH"] = str(ROOT / "tests/support")
     offered = yoke.execute(sys.executable, Path(__file__).with_name("offers.py")).stdout
-    promised = set((release / "offers.txt").read_text().splitlines())
+    lists = [(release / "offers.txt").read_text() for release in RELEASES]
+    promised = {line for text in lists for line in text.splitlines()}
     assert {"yoke run --steps", "yoke ctl pause", "python yoke.Simulation.claim 1 name"} < promised
     assert promised - set(offered.splitlines()) == set()
+
+
+SHOW = r"""
+#include <stdio.h>
+#include <yoke.h>
+#define SHOW(x) printf(_Generic((x), char *: "%s %s\n", default: "%s %lld\n"), #x, \
+                       _Generic((x), char *: (x), default: (long long)(x)))
+"""
 
 
 def declarations(folder):
@@ -78,9 +77,9 @@ def test_no_constant_member_or_function_has_changed(yoke, release):
     """The compiler refuses a function that is declared again with other types."""
     text = declarations(release / "include")
     functions = re.findall(r"^(?!static|typedef)\w[\w *]*\byoke_\w+\([^;{]*\);", text, re.M)
-    prints = [f'printf("{each} %lld\\n", (long long)({each}));' for each in layout(text)]
+    prints = [f"SHOW({each});" for each in layout(text)]
     assert len(functions) > 70 and len(prints) > 400
-    lines = "#include <stdio.h>", "#include <yoke.h>", *functions, "int main(void) {", *prints, "}"
+    lines = SHOW, *functions, "int main(void) {", *prints, "}"
     source = yoke.write("layout.c", "\n".join(lines))
     then = yoke.execute(build(yoke, source, release / "include")).stdout.splitlines()
     assert yoke.execute(build(yoke, source, HEADERS)).stdout.splitlines() == then

@@ -24,6 +24,8 @@ from harness import BUILD, ROOT, YOKE, Harness  # noqa: E402
 
 NEUTRAL = Path("/tmp/yoke-release")  # stored files name their sources by absolute path
 SOURCES = "scene.yaml", "fmus.yaml", "robot.urdf", "parts", "controller.c", "controller.py"
+SOURCES += "vehicles.yaml", "rover.urdf.xacro", "arm.xml", "vehicles.c"
+SOURCES += "coasting.yaml", "copies.py"
 ENGINE = ROOT / "examples/engine/falling.c"
 
 
@@ -38,15 +40,28 @@ def copy_sources(release):
         shutil.copy(header, NEUTRAL / "include")
 
 
-def record(yoke):
-    library = BUILD / "lib/libyoke.a"
-    yoke.execute("cc", "controller.c", "-Iinclude", library, "-pthread", "-o", "controller")
-    flags = "--name", "release", "--record", "run.mcap"
-    yoke("run", "scene.yaml", *flags, "--", "./controller", ".")
+def record(yoke, scene, recording, *command):
+    """Returns the last frame, once the recording is seen to replay."""
+    yoke("run", scene, "--name", "release", "--record", recording, "--", *command)
+    yoke("replay", recording)
+    return yoke("dump", "--file", recording, "--json").stdout.splitlines()[-1] + "\n"
+
+
+def record_controller(yoke, scene, recording, source, argument):
+    yoke.execute("cc", source, "-Iinclude", BUILD / "lib/libyoke.a", "-pthread", "-o", "controller")
+    last_frame = record(yoke, scene, recording, "./controller", argument)
     (NEUTRAL / "controller").unlink()
-    yoke("replay", "run.mcap")
-    frames = yoke("dump", "--file", "run.mcap", "--json").stdout
-    yoke.write("last_frame.json", frames.splitlines()[-1] + "\n")
+    return last_frame
+
+
+def record_all(yoke):
+    last_frame = record_controller(yoke, "scene.yaml", "run.mcap", "controller.c", ".")
+    yoke.write("last_frame.json", last_frame)
+    last_frame = record_controller(yoke, "vehicles.yaml", "vehicles.mcap", "vehicles.c", "store")
+    yoke.write("vehicles.json", last_frame)
+    # The first checkpoint comes after 2,000 frames. The run goes back from step 2,080 to 2,048.
+    script = "$0 ctl step 2080; $0 ctl seek 2; $0 ctl set ball/mass=3; $0 ctl step 16"
+    record(yoke, "coasting.yaml", "coasting.mcap", "sh", "-ec", script, YOKE)
 
 
 def snapshot_with_a_file(yoke):
@@ -54,11 +69,12 @@ def snapshot_with_a_file(yoke):
     yoke("run", "scene.yaml", "--no-adapters", "--", "sh", "-ec", script, YOKE)
 
 
-def export(yoke):
+def export(yoke, name, signals):
     """Without what tells of this machine: the library's debugging data, and where `yoke` lies."""
-    yoke("fmu", "scene.yaml", "-o", "scene.fmu", "--only", "robot/joints")
-    exported = io.BytesIO((NEUTRAL / "scene.fmu").read_bytes())
-    with zipfile.ZipFile(exported) as old, zipfile.ZipFile(NEUTRAL / "scene.fmu", "w") as new:
+    fmu = NEUTRAL / f"{name}.fmu"
+    yoke("fmu", f"{name}.yaml", "-o", fmu, "--only", signals)
+    exported = io.BytesIO(fmu.read_bytes())
+    with zipfile.ZipFile(exported) as old, zipfile.ZipFile(fmu, "w") as new:
         for entry in old.infolist():
             content = (
                 b"/usr/bin/yoke" if entry.filename.endswith("program.txt") else old.read(entry)
@@ -93,9 +109,10 @@ def main():
     yoke = Harness(NEUTRAL)
     try:
         copy_sources(release)
-        record(yoke)
+        record_all(yoke)
         snapshot_with_a_file(yoke)
-        export(yoke)
+        export(yoke, "scene", "robot/joints")
+        export(yoke, "vehicles", "rover/joints")
         yoke.environment["PYTHONPATH"] = str(SUPPORT)
         yoke.write("offers.txt", yoke.execute(sys.executable, HERE / "offers.py").stdout)
         check_for_own_paths()

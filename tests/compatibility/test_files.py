@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import shutil
 import struct
 import zipfile
 from pathlib import Path
@@ -156,3 +157,11 @@ def test_a_snapshot_that_holds_controls_by_position_says_so(yoke):
     yoke("ctl", "restore", release / "world.snapshot")
     run.terminate()
     assert "those of 'robot' must be in the order that they then had" in run.communicate()[1]
+
+
+def test_a_mesh_that_was_saved_as_concave_gets_no_warning(yoke):
+    folder = shutil.copytree(Path(__file__).with_name("0.1.0"), yoke.folder / "old")
+    text = (folder / "world.sdf").read_text()
+    world = yoke.write("old/world.sdf", text.replace("<mesh>", '<mesh yoke:concave="true">'))
+    assert world.read_text() != text
+    assert yoke("check", world).stderr == ""

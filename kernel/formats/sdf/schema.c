@@ -57,7 +57,8 @@ static const struct schema_rule RULES[] = {
     {"geometry", "cone", .children = "radius length"},
     {"geometry", "plane", .children = "normal size"},
     {"geometry", "polyline", .children = "point* height"},
-    {"geometry", "mesh", "optimization", "uri scale submesh", "convex_decomposition"},
+    /* The worlds that 0.1.0 saved say yoke:concave, which is now the default. */
+    {"geometry", "mesh", "optimization yoke:concave", "uri scale submesh", "convex_decomposition"},
     {"mesh", "submesh", .children = "name center"},
     {"geometry", "heightmap", NULL, "uri size pos texture", "use_terrain_paging sampling"},
     {"heightmap", "texture", .children = "size diffuse"},

@@ -228,8 +228,8 @@ static int start_library(struct network *network, struct report *report)
         .ka_time = 30,
         .ka_probes = 3,
         .ka_interval = 10,
-        .uid = -1,
-        .gid = -1,
+        .uid = (__typeof__(info.uid))-1, /* signed in older versions of the library */
+        .gid = (__typeof__(info.gid))-1,
         .user = network,
     };
     lws_set_log_level(0, NULL);

@@ -1,9 +1,23 @@
 #include "kernel/sim/chain.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* A page fault takes as long as a small robot's step, and one step in fifty would have one. So
+ * pages are asked for many at a time. If the system refuses, they still come one by one. */
+static void fetch_pages(const struct pool *pool)
+{
+    enum { BLOCKS_AT_ONCE = 64, BYTES = BLOCKS_AT_ONCE * sizeof(struct block) };
+    size_t past_boundary = (uintptr_t)(pool->untouched + 1) % BYTES;
+    if (past_boundary < sizeof(struct block) && pool->available > BLOCKS_AT_ONCE)
+        madvise((char *)(pool->untouched + 1) - past_boundary, BYTES, MADV_POPULATE_WRITE);
+}
 
 static void add_block(struct chain *chain, struct pool *pool)
 {
+    if (!pool->freed)
+        fetch_pages(pool);
     struct block *block = pool->freed ? pool->freed : pool->untouched++;
     if (pool->freed)
         pool->freed = block->next;

@@ -5,6 +5,7 @@
 #include <gz/msgs/double_v.pb.h>
 #include <gz/transport/Node.hh>
 
+#define _Noreturn [[noreturn]] /* which C++ spells so */
 extern "C" {
 #include "tools/bench/workload.h"
 }

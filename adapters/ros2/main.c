@@ -36,11 +36,6 @@ static const struct usage USAGE = {
 static const struct ros_module *const MODULES[] = {ROS_MODULES, &parameters_module, &managed_module,
                                                    NULL};
 
-static const char *with_slash(const char *name, struct arena *arena)
-{
-    return arena_format(arena, "/%s", name + (*name == '/'));
-}
-
 static int check(struct settings *settings, struct arena *arena, struct report *report)
 {
 #define RULE "up to 245 letters, digits, '_' and single '/', with no digit first or after a '/'"
@@ -48,11 +43,11 @@ static int check(struct settings *settings, struct arena *arena, struct report *
         return -1;
     for (size_t i = 0; i < settings->ros.rename.count; i++) {
         const char *rename = settings->ros.rename.items[i];
-        if (!is_ros2_name(with_slash(strchr(rename, '=') + 1, arena)))
+        if (!is_ros2_name(ros_with_slash(strchr(rename, '=') + 1, arena)))
             return report_error(report, options_place("rename", rename),
                                 "rename is '%s'; in ROS 2 the new name must be " RULE, rename);
     }
-    if (!is_ros2_name(settings->node_name = with_slash(settings->node_name, arena)))
+    if (!is_ros2_name(settings->node_name = ros_with_slash(settings->node_name, arena)))
         return ros_wrong_setting(report, "node", "is not a ROS 2 name; expected " RULE);
     return environment_read(&settings->dds, arena, report);
 }

@@ -349,11 +349,6 @@ int lockstep_poll(struct ros_node *node)
 
 /* ---- Setting up */
 
-static const char *with_slash(struct ros_node *node, const char *name)
-{
-    return arena_format(&node->lasting, "/%s", name + (*name == '/'));
-}
-
 int lockstep_start(struct ros_node *node, struct report *report)
 {
     const struct ros_settings *settings = node->settings;
@@ -362,9 +357,10 @@ int lockstep_start(struct ros_node *node, struct report *report)
     turns->awaited = ARENA_NEW(&node->lasting, struct awaited, turns->count);
     for (size_t i = 0; i < turns->count; i++) {
         struct awaited *each = &turns->awaited[i];
-        each->command_name = with_slash(node, settings->lockstep.items[i]);
-        each->state_name =
-            settings->answers.count ? with_slash(node, settings->answers.items[i]) : NULL;
+        each->command_name = ros_with_slash(settings->lockstep.items[i], &node->lasting);
+        each->state_name = settings->answers.count
+                               ? ros_with_slash(settings->answers.items[i], &node->lasting)
+                               : NULL;
         each->stamp_ns = -1;
         yoke_options options = yoke_default_options();
         options.name = each->command_name;

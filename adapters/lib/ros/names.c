@@ -103,6 +103,11 @@ const char *ros_sensor_topic_name(struct ros_node *node, const char *object, con
 }
 
 /* What lies under a topic that the file names, as image_raw/compressed does, moves with it. */
+const char *ros_with_slash(const char *name, struct arena *arena)
+{
+    return arena_format(arena, "/%s", name + (*name == '/'));
+}
+
 const char *ros_topic_name(struct ros_node *node, const char *owner, const char *rest)
 {
     struct arena *arena = &node->arena;

@@ -41,6 +41,9 @@ const char *ros_sensor_topic_name(struct ros_node *node, const char *object, con
 const char *ros_robot_topic_name(struct ros_node *node, const yoke_sensor_info *device,
                                  const char *rest);
 
+/* Users may leave out the slash that a name begins with. */
+const char *ros_with_slash(const char *name, struct arena *arena);
+
 /* The value of a key in a device's `ros_names`, or NULL. */
 const char *ros_given_name(struct ros_node *node, const yoke_sensor_info *device, const char *key);
 

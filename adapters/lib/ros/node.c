@@ -22,7 +22,7 @@ const char *ros_renamed(struct ros_node *node, const char *name)
         if (!strncmp(renames->items[i], name, length) && renames->items[i][length] == '=') {
             const char *new_name = renames->items[i] + length + 1;
             node->renamed[i] = true;
-            return arena_format(&node->arena, "/%s", new_name + (*new_name == '/'));
+            return ros_with_slash(new_name, &node->arena);
         }
     }
     return name;
